@@ -1,0 +1,71 @@
+//! Look-ups in the SPIR-V grammar.
+
+use std::sync::LazyLock;
+
+use rspirv::dr::Operand;
+use rspirv::grammar::{
+    self, ExtInstOp, Instruction, InstructionTable, LogicalOperand, OperandKind,
+};
+use rustc_hash::FxHashMap;
+
+use crate::reflection::IMPORT_PREFIX;
+
+pub(super) fn core_instruction(opcode: u32) -> Option<&'static Instruction<'static>> {
+    // The table's own look-up scans all of it.
+    static BY_OPCODE: LazyLock<FxHashMap<u32, &Instruction>> = LazyLock::new(|| {
+        grammar::INSTRUCTION_TABLE.iter().map(|entry| (entry.opcode as u32, entry)).collect()
+    });
+    BY_OPCODE.get(&opcode).copied()
+}
+
+pub(super) fn instruction_set(import: &str) -> Option<&'static InstructionTable<ExtInstOp>> {
+    if import.starts_with(IMPORT_PREFIX) {
+        return Some(&grammar::NONSEMANTIC_CLSPVREFLECTION_INSTRUCTION_TABLE);
+    }
+    grammar::ext_inst_table(import)
+}
+
+/// The named value or set of flags that `word` stands for, if we know it.
+pub(super) fn enumerant(kind: OperandKind, word: u32) -> Option<Operand> {
+    flags(kind, word).or_else(|| value(kind, word))
+}
+
+/// The operands that follow an enumerant. Those of a set of flags come in the order of its bits.
+pub(super) fn parameters(kind: OperandKind, word: u32) -> Vec<LogicalOperand> {
+    if let Some(value) = value(kind, word) {
+        return value.additional_operands();
+    }
+    (0..u32::BITS)
+        .filter_map(|bit| flags(kind, word & (1 << bit)))
+        .flat_map(|flag| flag.additional_operands())
+        .collect()
+}
+
+/// Relies on an operand kind, its type and its `Operand` variant having one name.
+macro_rules! decode {
+    ($kind:expr, $constructor:ident($word:expr), [$($name:ident),* $(,)?]) => {
+        match $kind {
+            $(OperandKind::$name => spirv::$name::$constructor($word).map(Operand::$name),)*
+            _ => None,
+        }
+    };
+}
+
+#[rustfmt::skip]
+fn flags(kind: OperandKind, word: u32) -> Option<Operand> {
+    decode!(kind, from_bits(word), [
+        CooperativeMatrixOperands, FPFastMathMode, FunctionControl, ImageOperands,
+        KernelProfilingInfo, LoopControl, MemoryAccess, MemorySemantics, SelectionControl,
+    ])
+}
+
+#[rustfmt::skip]
+fn value(kind: OperandKind, word: u32) -> Option<Operand> {
+    decode!(kind, from_u32(word), [
+        AccessQualifier, AddressingModel, BuiltIn, Capability, Decoration, Dim, ExecutionMode,
+        ExecutionModel, FPEncoding, FPRoundingMode, FunctionParameterAttribute, GroupOperation,
+        ImageChannelDataType, ImageChannelOrder, ImageFormat, LinkageType, MemoryModel,
+        PackedVectorFormat, SamplerAddressingMode, SamplerFilterMode, Scope, SourceLanguage,
+        StorageClass,
+    ])
+}
