@@ -1,0 +1,174 @@
+//! What every stage returns to say that something is wrong, and where.
+
+use std::fmt;
+
+use text_size::TextRange;
+
+use crate::SourceFile;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub file: SourceFile,
+    pub range: TextRange,
+}
+
+/// A span, with the macros and includes that led there.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    /// For text that came from a macro, the outermost use of a macro.
+    pub span: Span,
+    /// Outermost first.
+    pub expansions: Vec<Expansion>,
+    /// The `#include` lines that brought in the span's file, innermost first.
+    pub includes: Vec<Span>,
+}
+
+impl Location {
+    /// For what concerns a file as a whole.
+    pub fn start_of(file: SourceFile) -> Location {
+        Span { file, range: TextRange::default() }.into()
+    }
+}
+
+impl From<Span> for Location {
+    fn from(span: Span) -> Location {
+        Location { span, expansions: Vec::new(), includes: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Expansion {
+    pub macro_name: String,
+    /// The place in the macro's definition; none for a predefined or command-line macro.
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Related {
+    pub span: Span,
+    pub label: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub code: Code,
+    pub message: String,
+    pub location: Location,
+    pub related: Vec<Related>,
+}
+
+impl Diagnostic {
+    /// A diagnostic with the severity that its code is declared with.
+    pub fn new(code: Code, message: impl Into<String>, location: impl Into<Location>) -> Self {
+        Diagnostic {
+            severity: code.severity(),
+            code,
+            message: message.into(),
+            location: location.into(),
+            related: Vec::new(),
+        }
+    }
+
+    pub fn with_related(mut self, span: Span, label: impl Into<String>) -> Self {
+        self.related.push(Related { span, label: label.into() });
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $severity:ident $summary:literal;)*) => {
+        /// The kind of a diagnostic. Its name is stable, since scripts and editors match on it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Code {
+            $(#[doc = $summary] $variant,)*
+        }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Code::$variant => $name,)* }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self { $(Code::$variant => Severity::$severity,)* }
+            }
+
+            pub fn summary(self) -> &'static str {
+                match self { $(Code::$variant => $summary,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    FileNotFound "file-not-found" Error "A source file or header does not exist.";
+    UnreadableFile "unreadable-file" Error "A source file or header cannot be read.";
+    InvalidDirective "invalid-directive" Error "A preprocessor directive is malformed.";
+    InvalidMacro "invalid-macro" Error "A macro is defined or used wrongly.";
+    MacroRedefined "macro-redefined" Warning "A macro is defined again, differently.";
+    UserError "user-error" Error "An `#error` directive was reached.";
+    UserWarning "user-warning" Warning "A `#warning` directive was reached.";
+    IgnoredPragma "ignored-pragma" Warning "A pragma is malformed or names an unknown extension.";
+    InvalidToken "invalid-token" Error "A comment or literal is malformed, or a character is stray.";
+    Syntax "syntax" Error "The source does not follow the grammar.";
+    UndeclaredName "undeclared-name" Error "A name or label is used without a declaration.";
+    Redefinition "redefinition" Error "A name, label or case conflicts with an earlier one.";
+    InvalidType "invalid-type" Error "A type is malformed, incomplete or not allowed here.";
+    InvalidDeclaration "invalid-declaration" Error "A declaration breaks a rule of the language.";
+    InvalidAttribute "invalid-attribute" Error "An attribute has the wrong arguments.";
+    InvalidInitializer "invalid-initializer" Error "An initialiser does not fit its object.";
+    ExcessInitializer "excess-initializer" Warning "An initialiser has more values than fit.";
+    InvalidStatement "invalid-statement" Error "A statement is not allowed where it stands.";
+    InvalidOperands "invalid-operands" Error "An operator does not apply to its operands.";
+    InvalidSwizzle "invalid-swizzle" Error "A vector has no such components.";
+    InvalidKernel "invalid-kernel" Error "A kernel has a parameter or result that is not allowed.";
+    UnknownMember "unknown-member" Error "A struct or union has no such member.";
+    TypeMismatch "type-mismatch" Error "A value cannot be converted to the type that is needed.";
+    AddressSpace "address-space" Error "An address space is wrong for this pointer or variable.";
+    IncompatiblePointer "incompatible-pointer" Warning "A pointer changes type without a cast.";
+    NotAssignable "not-assignable" Error "The target of an assignment cannot be written.";
+    NotConstant "not-constant" Error "A value must be known at compile time and is not.";
+    InvalidCall "invalid-call" Error "No function of this name takes these arguments.";
+    AmbiguousCall "ambiguous-call" Error "Several overloads fit a call equally well.";
+    StaticAssertion "static-assertion" Error "A `_Static_assert` does not hold.";
+    Recursion "recursion" Error "A function that a kernel reaches calls itself.";
+    UndefinedFunction "undefined-function" Error "A kernel reaches a function that has no body.";
+    UndefinedVariable "undefined-variable" Error "A kernel reaches a variable that is only declared.";
+    Unsupported "unsupported" Error "querk or the target lacks a feature.";
+    HostPointer "host-pointer" Error "A pointer from outside the launch needs physical addressing.";
+    LimitExceeded "limit-exceeded" Error "The input is beyond one of querk's limits.";
+    InternalError "internal-error" Error "querk found a fault in itself.";
+}
+
+impl Code {
+    pub fn from_name(name: &str) -> Option<Code> {
+        Code::ALL.iter().copied().find(|code| code.name() == name)
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,163 @@
+//! Source files as salsa inputs, created on first use.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
+use salsa::{Durability, Setter};
+use text_size::TextSize;
+
+use crate::{Db, LanguageOptions, Unit};
+
+/// The tables that find an input again. Clones share them, as clones of a database must.
+#[derive(Clone, Default)]
+pub struct Files {
+    by_path: Arc<DashMap<PathBuf, SourceFile, FxBuildHasher>>,
+    pub(crate) embedded_units: Arc<DashMap<(SourceFile, LanguageOptions), Unit, FxBuildHasher>>,
+}
+
+impl Files {
+    /// Every file that was asked for, missing ones included, in no particular order.
+    pub fn all(&self) -> Vec<SourceFile> {
+        self.by_path.iter().map(|entry| *entry.value()).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Contents {
+    Text(String),
+    /// An input like any other, so that creating a header invalidates whoever looked for it.
+    Missing,
+    /// The file exists, and this is why it cannot be read.
+    Unreadable(String),
+}
+
+impl Contents {
+    fn read(path: &Path) -> Contents {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        match std::fs::read(path) {
+            Ok(bytes) => Contents::from_text(String::from_utf8_lossy(&bytes).into_owned()),
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Contents::Missing,
+            Err(error) => Contents::Unreadable(error.to_string()),
+        }
+    }
+
+    fn from_text(text: String) -> Contents {
+        match u32::try_from(text.len()) {
+            Ok(_) => Contents::Text(text),
+            Err(_) => Contents::Unreadable("the file is larger than 4 GiB".to_owned()),
+        }
+    }
+}
+
+#[salsa::input(debug)]
+pub struct SourceFile {
+    #[returns(deref)]
+    pub path: PathBuf,
+    pub contents: Contents,
+}
+
+/// A position for people: both count from 1, and the column counts characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LineColumn {
+    pub line: u32,
+    pub column: u32,
+}
+
+impl SourceFile {
+    /// The input for `path`, read from disk the first time. May be called inside a query.
+    pub fn open(db: &dyn Db, path: &Path) -> SourceFile {
+        Self::find_or_create(db, path, Durability::LOW, Contents::read)
+    }
+
+    /// A file whose text is part of the binary. `path` only names it and should be one that no
+    /// real file has, such as `<querk>/math.cl`. Embedded files can include one another.
+    pub fn embedded(db: &dyn Db, path: &str, text: &str) -> SourceFile {
+        let contents = |_: &Path| Contents::from_text(text.to_owned());
+        Self::find_or_create(db, Path::new(path), Durability::NEVER_CHANGE, contents)
+    }
+
+    /// Gives `path` the text of an editor buffer, whatever the disk holds.
+    pub fn set_text(db: &mut dyn Db, path: &Path, text: String) -> SourceFile {
+        let file = Self::find_or_create(db, path, Durability::LOW, |_| Contents::Missing);
+        file.update(db, Contents::from_text(text));
+        file
+    }
+
+    /// Reads the file from disk again, which also drops an editor buffer.
+    pub fn reload(self, db: &mut dyn Db) {
+        let contents = Contents::read(self.path(db));
+        self.update(db, contents);
+    }
+
+    /// The text, which is empty for a file that is missing or unreadable.
+    pub fn text(self, db: &dyn Db) -> &str {
+        match self.contents(db) {
+            Contents::Text(text) => text,
+            Contents::Missing | Contents::Unreadable(_) => "",
+        }
+    }
+
+    pub fn line_column(self, db: &dyn Db, offset: TextSize) -> LineColumn {
+        let text = self.text(db);
+        let offset = text.floor_char_boundary(offset.into());
+        let starts = line_starts(db, self);
+        let line = starts.partition_point(|&start| start as usize <= offset).max(1);
+        let start = (starts[line - 1] as usize).min(offset);
+        LineColumn { line: line as u32, column: text[start..offset].chars().count() as u32 + 1 }
+    }
+
+    fn update(self, db: &mut dyn Db, contents: Contents) {
+        // A salsa setter starts a new revision even for an equal value.
+        if *self.contents(db) != contents {
+            self.set_contents(db).to(contents);
+        }
+    }
+
+    fn find_or_create(
+        db: &dyn Db,
+        path: &Path,
+        durability: Durability,
+        contents: impl FnOnce(&Path) -> Contents,
+    ) -> SourceFile {
+        let path = normalize(path);
+        let entry = db.files().by_path.entry(path.clone());
+        *entry.or_insert_with(|| {
+            let contents = contents(&path);
+            SourceFile::builder(path, contents).durability(durability).new(db)
+        })
+    }
+}
+
+/// The offset at which each line starts. LF, CRLF and a lone CR all end a line, and a byte-order
+/// mark is not part of the first.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn line_starts(db: &dyn Db, file: SourceFile) -> Vec<u32> {
+    let text = file.text(db);
+    let bytes = text.as_bytes();
+    let mut starts = vec![(text.len() - text.trim_start_matches('\u{feff}').len()) as u32];
+    for (offset, &byte) in bytes.iter().enumerate() {
+        if byte == b'\n' || (byte == b'\r' && bytes.get(offset + 1) != Some(&b'\n')) {
+            starts.push(offset as u32 + 1);
+        }
+    }
+    starts
+}
+
+/// Drops `.` and `dir/..`, so that a header reached by two routes is one input.
+fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            // The parent of a link is not the directory that holds the link.
+            Component::ParentDir if normal.file_name().is_some() && !normal.is_symlink() => {
+                normal.pop();
+            }
+            _ => normal.push(component),
+        }
+    }
+    normal
+}

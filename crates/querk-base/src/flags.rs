@@ -1,0 +1,176 @@
+//! The single-dash compiler flags, shared by the command line and `querk.toml`.
+
+use std::path::Path;
+
+use crate::{Dialect, MacroOption, OptLevel, Options, SpirvVersion, Standard, Warnings};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FlagError {
+    #[error("unknown flag `{0}`")]
+    Unknown(String),
+    #[error("`{0}` needs a value")]
+    MissingValue(&'static str),
+    #[error("`{value}` is not a value of `{flag}`; expected {expected}")]
+    InvalidValue { flag: &'static str, value: String, expected: &'static str },
+    #[error("`-physical-storage-buffers` needs `-arch=spir64`")]
+    PhysicalNeedsSpir64,
+}
+
+/// Flags whose value is either joined to them or the next word.
+const JOINED_OR_SEPARATE: [&str; 5] = ["-D", "-U", "-I", "-include", "-x"];
+/// Flags whose value either follows `=` or is the next word.
+const EQUALS_OR_SEPARATE: [&str; 3] = ["-cl-std", "-spv-version", "-arch"];
+
+impl Options {
+    /// The default options, changed by `words`. Relative paths start at `base_dir`.
+    pub fn from_flags(words: &[impl AsRef<str>], base_dir: &Path) -> Result<Options, FlagError> {
+        let mut options = Options::default();
+        options.apply_flags(words, base_dir)?;
+        options.validate()?;
+        Ok(options)
+    }
+
+    /// Applies one of several lists of flags. Call [`Options::validate`] after the last.
+    pub fn apply_flags(
+        &mut self,
+        words: &[impl AsRef<str>],
+        base_dir: &Path,
+    ) -> Result<(), FlagError> {
+        let mut words = words.iter().map(AsRef::as_ref);
+        while let Some(word) = words.next() {
+            match split_value(word) {
+                Some((flag, joined)) => {
+                    let value = joined.or_else(|| words.next());
+                    self.apply_value(flag, value.ok_or(FlagError::MissingValue(flag))?, base_dir)?;
+                }
+                None => self.apply_switch(word)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks the rules that span several flags.
+    pub fn validate(&self) -> Result<(), FlagError> {
+        if self.codegen.physical_storage_buffers && self.language.pointer_bits != 64 {
+            return Err(FlagError::PhysicalNeedsSpir64);
+        }
+        Ok(())
+    }
+
+    /// Whether `word` is a flag that takes the next word as its value.
+    pub fn flag_takes_next_word(word: &str) -> bool {
+        matches!(split_value(word), Some((_, None)))
+    }
+
+    fn apply_value(
+        &mut self,
+        flag: &'static str,
+        value: &str,
+        base_dir: &Path,
+    ) -> Result<(), FlagError> {
+        let invalid = |expected| FlagError::InvalidValue { flag, value: value.into(), expected };
+        let language = &mut self.language;
+        match flag {
+            "-D" | "-U" if !value.starts_with(starts_name) => return Err(invalid("a macro name")),
+            "-D" => {
+                let (name, body) = value.split_once('=').unwrap_or((value, "1"));
+                language.macros.push(MacroOption::define(name, body));
+            }
+            "-U" => language.macros.push(MacroOption::Undefine { name: value.to_owned() }),
+            "-I" => language.include_dirs.push(base_dir.join(value)),
+            "-include" => language.forced_includes.push(base_dir.join(value)),
+            "-x" => {
+                language.dialect = Some(match value {
+                    "cl" => Dialect::OpenCl,
+                    "hip" | "cuda" => Dialect::Hip,
+                    "ir" => Dialect::LlvmIr,
+                    "spirv" => Dialect::Spirv,
+                    _ => return Err(invalid("cl, hip, cuda, ir or spirv")),
+                });
+            }
+            "-cl-std" => {
+                language.standard = match value.to_ascii_uppercase().as_str() {
+                    "CL" | "CL1.0" => Standard::Cl10,
+                    "CL1.1" => Standard::Cl11,
+                    "CL1.2" => Standard::Cl12,
+                    "CL2.0" => Standard::Cl20,
+                    "CL3.0" => Standard::Cl30,
+                    _ => return Err(invalid("CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0")),
+                };
+            }
+            "-spv-version" => match value.as_bytes() {
+                [b'1', b'.', minor @ b'0'..=b'6'] => {
+                    self.codegen.spirv_version = SpirvVersion { major: 1, minor: minor - b'0' };
+                }
+                _ => return Err(invalid("1.0 to 1.6")),
+            },
+            "-arch" => {
+                language.pointer_bits = match value {
+                    "spir" => 32,
+                    "spir64" => 64,
+                    _ => return Err(invalid("spir or spir64")),
+                };
+            }
+            _ => return Err(FlagError::Unknown(flag.to_owned())),
+        }
+        Ok(())
+    }
+
+    fn apply_switch(&mut self, word: &str) -> Result<(), FlagError> {
+        let codegen = &mut self.codegen;
+        match word {
+            "-w" => self.warnings = Warnings::Ignore,
+            // As in other compilers, `-w` wins wherever it stands.
+            "-Werror" if self.warnings == Warnings::Ignore => {}
+            "-Werror" => self.warnings = Warnings::Deny,
+            "-g" => codegen.debug_info = true,
+            "-O0" | "-cl-opt-disable" => codegen.opt_level = OptLevel::None,
+            "-O" | "-O1" | "-O2" | "-O3" => codegen.opt_level = OptLevel::Speed,
+            "-Os" => codegen.opt_level = OptLevel::Size,
+            "-physical-storage-buffers" => codegen.physical_storage_buffers = true,
+            "-cl-single-precision-constant" => self.language.single_precision_constants = true,
+            "-cl-kernel-arg-info" => codegen.kernel_arg_info = true,
+            "-cl-uniform-work-group-size" => codegen.uniform_work_group_size = true,
+            "-cl-denorms-are-zero" => codegen.math.denorms_are_zero = true,
+            "-cl-fp32-correctly-rounded-divide-sqrt" => {
+                codegen.math.correctly_rounded_divide_sqrt = true;
+            }
+            "-cl-mad-enable" => codegen.math.mad_enable = true,
+            "-cl-no-signed-zeros" => codegen.math.no_signed_zeros = true,
+            "-cl-finite-math-only" => codegen.math.finite_only = true,
+            "-cl-unsafe-math-optimizations" => {
+                codegen.math.unsafe_optimizations = true;
+                codegen.math.no_signed_zeros = true;
+                codegen.math.mad_enable = true;
+            }
+            "-cl-fast-relaxed-math" => {
+                self.language.fast_relaxed_math = true;
+                codegen.math.fast_relaxed = true;
+                codegen.math.finite_only = true;
+                self.apply_switch("-cl-unsafe-math-optimizations")?;
+            }
+            // These only grant liberties, which querk does not take.
+            "-cl-strict-aliasing" | "-cl-no-subgroup-ifp" => {}
+            _ => return Err(FlagError::Unknown(word.to_owned())),
+        }
+        Ok(())
+    }
+}
+
+fn starts_name(first: char) -> bool {
+    first.is_alphabetic() || first == '_' || first == '$'
+}
+
+/// Recognises a flag that has a value, and returns the value too if it is in the same word.
+fn split_value(word: &str) -> Option<(&'static str, Option<&str>)> {
+    let joined = JOINED_OR_SEPARATE.into_iter().find_map(|flag| {
+        let rest = word.strip_prefix(flag)?;
+        Some((flag, (!rest.is_empty()).then_some(rest)))
+    });
+    joined.or_else(|| {
+        EQUALS_OR_SEPARATE.into_iter().find_map(|flag| match word.strip_prefix(flag)? {
+            "" => Some((flag, None)),
+            rest => Some((flag, Some(rest.strip_prefix('=')?))),
+        })
+    })
+}

@@ -1,0 +1,52 @@
+//! Internal to querk, with no stable API: the inputs of the database (files, units, options) and
+//! the diagnostics that every stage returns.
+
+mod diagnostic;
+mod files;
+mod flags;
+mod options;
+mod render;
+mod unit;
+
+pub use text_size::{TextRange, TextSize};
+
+pub use crate::diagnostic::{Code, Diagnostic, Expansion, Location, Related, Severity, Span};
+pub use crate::files::{Contents, Files, LineColumn, SourceFile};
+pub use crate::flags::FlagError;
+pub use crate::options::{
+    CodegenOptions, Dialect, LanguageOptions, MacroOption, MathOptions, OptLevel, Options,
+    SpirvVersion, Standard, Warnings,
+};
+pub use crate::render::Style;
+pub use crate::unit::Unit;
+
+/// The database as the front end sees it.
+#[salsa::db]
+pub trait Db: salsa::Database {
+    fn files(&self) -> &Files;
+}
+
+/// A database with nothing but the inputs, for tools and tests that need no more.
+#[salsa::db]
+#[derive(Clone, Default)]
+pub struct BaseDatabase {
+    storage: salsa::Storage<Self>,
+    files: Files,
+}
+
+impl BaseDatabase {
+    /// A database that reports each of salsa's events to `observer`.
+    pub fn observed(observer: impl Fn(salsa::Event) + Send + Sync + 'static) -> Self {
+        Self { storage: salsa::Storage::new(Some(Box::new(observer))), files: Files::default() }
+    }
+}
+
+#[salsa::db]
+impl salsa::Database for BaseDatabase {}
+
+#[salsa::db]
+impl Db for BaseDatabase {
+    fn files(&self) -> &Files {
+        &self.files
+    }
+}

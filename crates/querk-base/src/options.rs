@@ -1,0 +1,160 @@
+//! What a unit is compiled with, as plain data.
+
+use std::path::PathBuf;
+
+use crate::{Diagnostic, Severity};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    pub language: LanguageOptions,
+    pub codegen: CodegenOptions,
+    pub warnings: Warnings,
+}
+
+/// Everything that decides what the source means.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct LanguageOptions {
+    /// From `-x`. Without it the file's extension decides.
+    pub dialect: Option<Dialect>,
+    pub standard: Standard,
+    /// `-D` and `-U`, in order.
+    pub macros: Vec<MacroOption>,
+    pub include_dirs: Vec<PathBuf>,
+    /// The `-include` files, in order.
+    pub forced_includes: Vec<PathBuf>,
+    /// The width of pointers and `size_t`: 32 or 64.
+    pub pointer_bits: u8,
+    pub fp64: bool,
+    pub fp16: bool,
+    pub single_precision_constants: bool,
+    /// Defines `__FAST_RELAXED_MATH__`. [`MathOptions`] holds the effect on code.
+    pub fast_relaxed_math: bool,
+}
+
+impl Default for LanguageOptions {
+    fn default() -> Self {
+        LanguageOptions {
+            dialect: None,
+            standard: Standard::Cl12,
+            macros: Vec::new(),
+            include_dirs: Vec::new(),
+            forced_includes: Vec::new(),
+            pointer_bits: 32,
+            fp64: true,
+            fp16: true,
+            single_precision_constants: false,
+            fast_relaxed_math: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    OpenCl,
+    Hip,
+    LlvmIr,
+    Spirv,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Standard {
+    Cl10 = 100,
+    Cl11 = 110,
+    Cl12 = 120,
+    Cl20 = 200,
+    Cl30 = 300,
+}
+
+impl Standard {
+    /// Whether unqualified pointers are generic and `global` variables may be at program scope.
+    pub fn has_generic_space(self) -> bool {
+        self >= Standard::Cl20
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum MacroOption {
+    /// `name` includes the parameter list of a function-like macro.
+    Define {
+        name: String,
+        value: String,
+    },
+    Undefine {
+        name: String,
+    },
+}
+
+impl MacroOption {
+    pub fn define(name: impl Into<String>, value: impl Into<String>) -> MacroOption {
+        MacroOption::Define { name: name.into(), value: value.into() }
+    }
+}
+
+/// Everything that decides only what code is generated.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct CodegenOptions {
+    pub opt_level: OptLevel,
+    pub spirv_version: SpirvVersion,
+    pub physical_storage_buffers: bool,
+    pub debug_info: bool,
+    pub kernel_arg_info: bool,
+    pub uniform_work_group_size: bool,
+    pub math: MathOptions,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum OptLevel {
+    None,
+    #[default]
+    Speed,
+    Size,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SpirvVersion {
+    pub major: u8,
+    pub minor: u8,
+}
+
+impl Default for SpirvVersion {
+    fn default() -> Self {
+        SpirvVersion { major: 1, minor: 3 }
+    }
+}
+
+/// The `-cl-*` floating-point flags, with those that another implies already set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MathOptions {
+    pub mad_enable: bool,
+    pub no_signed_zeros: bool,
+    pub unsafe_optimizations: bool,
+    pub finite_only: bool,
+    pub fast_relaxed: bool,
+    pub denorms_are_zero: bool,
+    pub correctly_rounded_divide_sqrt: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Warnings {
+    #[default]
+    Report,
+    /// `-w`
+    Ignore,
+    /// `-Werror`
+    Deny,
+}
+
+impl Warnings {
+    /// Drops the warnings, or turns them into errors.
+    pub fn apply(self, diagnostics: &mut Vec<Diagnostic>) {
+        match self {
+            Warnings::Report => {}
+            Warnings::Ignore => diagnostics.retain(Diagnostic::is_error),
+            Warnings::Deny => {
+                for diagnostic in diagnostics {
+                    diagnostic.severity = Severity::Error;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! A translation unit: a root file and the options that it is compiled with.
+
+use salsa::{Durability, Setter};
+
+use crate::{CodegenOptions, Db, LanguageOptions, Options, SourceFile, Warnings};
+
+/// The options are separate fields, so that a change to one kind leaves the others' readers valid.
+#[salsa::input(debug)]
+pub struct Unit {
+    #[returns(copy)]
+    pub root: SourceFile,
+    pub language: LanguageOptions,
+    pub codegen: CodegenOptions,
+    #[returns(copy)]
+    pub warnings: Warnings,
+}
+
+impl Unit {
+    pub fn with_options(db: &dyn Db, root: SourceFile, options: Options) -> Unit {
+        Unit::new(db, root, options.language, options.codegen, options.warnings)
+    }
+
+    /// The unit for a [`SourceFile::embedded`] root. Equal arguments give the same unit, which
+    /// never changes, so this may be called inside a query and all callers share its results.
+    pub fn embedded(db: &dyn Db, root: SourceFile, language: LanguageOptions) -> Unit {
+        let entry = db.files().embedded_units.entry((root, language.clone()));
+        *entry.or_insert_with(|| {
+            Unit::builder(root, language, CodegenOptions::default(), Warnings::default())
+                .durability(Durability::NEVER_CHANGE)
+                .new(db)
+        })
+    }
+
+    /// Sets those fields that differ from `options`.
+    pub fn set_options(self, db: &mut dyn Db, options: Options) {
+        if *self.language(db) != options.language {
+            self.set_language(db).to(options.language);
+        }
+        if *self.codegen(db) != options.codegen {
+            self.set_codegen(db).to(options.codegen);
+        }
+        if self.warnings(db) != options.warnings {
+            self.set_warnings(db).to(options.warnings);
+        }
+    }
+}
