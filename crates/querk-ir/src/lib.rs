@@ -1,1 +1,70 @@
-//! The intermediate representation. Internal to querk: its API may change in any release.
+//! querk's one intermediate representation: SSA values in structured regions.
+//!
+//! A [`Function`] is immutable. A pass reads one and fills a [`Builder`], usually through
+//! [`Rewrite`], and what is dead is simply not in the result. The crate knows nothing of salsa,
+//! files or source languages.
+//!
+//! Internal to querk: the API may change in any release.
+
+mod builder;
+mod function;
+mod op;
+mod program;
+mod rebuild;
+mod structurize;
+pub mod text;
+mod types;
+mod verify;
+
+pub use builder::{Builder, LoopLabels, Values};
+pub use function::{
+    Arm, Cases, Construct, ConstructId, FormatId, Function, Inlining, Inst, Label, LabelDef, List,
+    Loop, Origin, PrintfFormat, Signature, Source, SourceId, Symbol, SymbolId, Unroll, Value,
+};
+pub use op::{
+    Access, AtomicOp, BinaryOp, CompareOp, ConvertOp, Fences, Flags, ImageOp, MathOp, Op, Texel,
+    WorkItem,
+};
+pub use program::{
+    Definitions, Global, Kernel, KernelParam, ParamKind, Program, Qualifiers, Relocation,
+};
+pub use rebuild::{Rebuild, Rewrite, rewrite};
+pub use structurize::{Blocks, Branch, structurize};
+pub use types::{ImageAccess, ImageDim, ImageType, Scalar, Space, Type};
+pub use verify::{Violation, verify};
+
+/// Declares a field-less enum together with each variant's spelling in the text form.
+macro_rules! spelled_enum {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $name {
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)*
+                }
+            }
+
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name {
+                    $($text => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+use spelled_enum;
+
+/// The position of an arena entry, for side tables that are plain vectors.
+pub fn index_of<T>(id: la_arena::Idx<T>) -> usize {
+    id.into_raw().into_u32() as usize
+}
+
+fn id_at<T>(index: usize) -> la_arena::Idx<T> {
+    la_arena::Idx::from_raw(la_arena::RawIdx::from_u32(index as u32))
+}

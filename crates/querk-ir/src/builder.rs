@@ -1,0 +1,260 @@
+//! The only way to make a function.
+//!
+//! The builder folds constants, simplifies and numbers values as instructions are added, drops
+//! whatever is added where control cannot reach, and leaves dead code out of the finished function.
+//! So every pass is also a clean-up, and callers need no special cases for any of these.
+
+mod bytes;
+mod compact;
+mod control;
+mod emit;
+mod fold;
+mod guards;
+mod liveness;
+mod simplify;
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+pub use self::control::LoopLabels;
+use self::control::{Frame, Inbound};
+use crate::{
+    FormatId, Function, ImageAccess, ImageOp, Inst, Op, Origin, PrintfFormat, Signature, Source,
+    SourceId, Space, Symbol, SymbolId, Type, Value, id_at, index_of,
+};
+
+pub type Values = SmallVec<[Value; 8]>;
+
+pub struct Builder {
+    /// Holds dead entries too, and in no particular order, until `finish`.
+    draft: Function,
+    params: Vec<Value>,
+    /// The instructions of the open regions, outermost first.
+    pending: Vec<Value>,
+    frames: Vec<Frame>,
+    inbound: Vec<Inbound>,
+    reachable: bool,
+    origin: Origin,
+    /// Pure instructions and loads, with their hashes.
+    numbered: HashTable<(Value, u32)>,
+    /// Whether each value's region is still open.
+    visible: Vec<bool>,
+    /// For each address space, loads that were added before this value may be stale.
+    fresh_from: [u32; 6],
+    /// Loop parameters that turned out never to change, and their values.
+    invariants: FxHashMap<Value, Value>,
+    symbol_ids: FxHashMap<Symbol, SymbolId>,
+}
+
+impl Builder {
+    pub fn new(signature: Signature) -> Builder {
+        Builder::with_capacity(signature, 32)
+    }
+
+    /// A builder with room for about `size` instructions.
+    pub fn with_capacity(signature: Signature, size: usize) -> Builder {
+        Builder {
+            draft: Function::empty(signature, size),
+            params: Vec::new(),
+            pending: Vec::with_capacity(size / 2),
+            frames: Vec::new(),
+            inbound: Vec::new(),
+            reachable: true,
+            origin: Origin { source: id_at(0), node: 0 },
+            numbered: HashTable::with_capacity(size),
+            visible: Vec::with_capacity(size),
+            fresh_from: [0; 6],
+            invariants: FxHashMap::default(),
+            symbol_ids: FxHashMap::default(),
+        }
+    }
+
+    /// Returns, if control reaches this point, and gives the live part of the function.
+    pub fn finish(mut self) -> Function {
+        assert!(self.frames.is_empty(), "a construct was left open");
+        let result = self.draft.signature.result;
+        let value = (result != Type::Void).then(|| self.undef(result));
+        self.ret(value);
+        self.draft.body = self.draft.add_list(&self.pending);
+        self.draft.params = self.draft.add_list(&self.params);
+        compact::compact(&self.draft, &self.invariants)
+    }
+
+    /// Adds a parameter to the function.
+    pub fn param(&mut self, ty: Type) -> Value {
+        let param = self.allocate(Op::Param, ty, &[]);
+        self.params.push(param);
+        param
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.draft.ty(value)
+    }
+
+    pub fn op(&self, value: Value) -> Op {
+        self.draft.op(value)
+    }
+
+    pub fn args(&self, value: Value) -> &[Value] {
+        self.draft.args(value)
+    }
+
+    /// See [`Function::constant`].
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        self.draft.constant(value)
+    }
+
+    pub fn signed_constant(&self, value: Value) -> Option<i64> {
+        self.draft.signed_constant(value)
+    }
+
+    pub fn symbol(&self, id: SymbolId) -> &Symbol {
+        self.draft.symbol(id)
+    }
+
+    pub fn pointer_bytes(&self) -> u32 {
+        self.draft.signature.pointer_bytes
+    }
+
+    /// How many values have been added, dead ones included.
+    pub fn size(&self) -> usize {
+        self.draft.size()
+    }
+
+    pub fn is_reachable(&self) -> bool {
+        self.reachable
+    }
+
+    /// Attributes the following instructions to a syntax node of the function being built.
+    pub fn set_node(&mut self, node: u32) {
+        self.origin = Origin { source: id_at(0), node };
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.origin
+    }
+
+    pub(crate) fn set_origin(&mut self, origin: Origin) {
+        self.origin = origin;
+    }
+
+    pub(crate) fn add_source(&mut self, source: Source) -> SourceId {
+        if self.draft.sources[id_at(0)] == source {
+            return id_at(0);
+        }
+        self.draft.sources.alloc(source)
+    }
+
+    pub fn intern_symbol(&mut self, name: &Symbol) -> SymbolId {
+        if let Some(&id) = self.symbol_ids.get(name) {
+            return id;
+        }
+        let id = self.draft.symbols.alloc(name.clone());
+        self.symbol_ids.insert(name.clone(), id);
+        id
+    }
+
+    pub fn intern_format(&mut self, format: &PrintfFormat) -> FormatId {
+        let known = self.draft.formats.iter().find(|(_, known)| *known == format).map(|(id, _)| id);
+        known.unwrap_or_else(|| self.draft.formats.alloc(format.clone()))
+    }
+
+    /// Adds any instruction but a parameter, a construct or a terminator. The result may be an
+    /// earlier or a simpler value.
+    pub fn inst(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        if matches!(op, Op::Const(_) | Op::Undef | Op::Global(_)) {
+            return self.number(op, ty, &[], 0, true);
+        }
+        if let Some(simpler) = self.fold(op, ty, args).or_else(|| self.simplify(op, ty, args)) {
+            return simpler;
+        }
+        if op == Op::Vector && args.iter().all(|&lane| self.constant(lane).is_some()) {
+            return self.number(op, ty, args, 0, true);
+        }
+        if !self.reachable {
+            return self.undef(ty);
+        }
+        if op.has_effect() {
+            self.clobber(op, args);
+            return self.append(op, ty, args);
+        }
+        match op {
+            Op::Alloca { .. } => self.append(op, ty, args),
+            Op::Image(ImageOp::Read(_)) if self.is_writable_image(args[0]) => {
+                self.append(op, ty, args)
+            }
+            Op::Load(_) => {
+                let space = self.ty(args[0]).space().expect("a load takes a pointer");
+                let oldest = if space.is_read_only() { 0 } else { self.fresh_from[space as usize] };
+                self.number(op, ty, args, oldest, false)
+            }
+            _ => self.number(op, ty, args, 0, false),
+        }
+    }
+
+    fn is_writable_image(&self, image: Value) -> bool {
+        matches!(self.ty(image), Type::Image(image) if image.access != ImageAccess::Read)
+    }
+
+    /// Forgets the loads that `op` may outdate.
+    fn clobber(&mut self, op: Op, args: &[Value]) {
+        let written = match op {
+            Op::Store(_) | Op::Copy { .. } | Op::Zero { .. } => self.ty(args[0]).space(),
+            _ => None,
+        };
+        match written {
+            None | Some(Space::Generic) => self.forget_loads(),
+            Some(space) => {
+                self.fresh_from[space as usize] = self.size() as u32;
+                self.fresh_from[Space::Generic as usize] = self.size() as u32;
+            }
+        }
+    }
+
+    fn forget_loads(&mut self) {
+        self.fresh_from.fill(self.draft.size() as u32);
+    }
+
+    /// Reuses an equal visible value that is no older than `oldest`, or else adds this one.
+    fn number(&mut self, op: Op, ty: Type, args: &[Value], oldest: u32, floats: bool) -> Value {
+        let hash = FxBuildHasher.hash_one((op, ty, args)) as u32;
+        let spread = |hash: u32| u64::from(hash) * 0x1_0000_0001;
+        let draft = &self.draft;
+        let is_equal = |&(known, known_hash): &(Value, u32)| {
+            known_hash == hash
+                && draft.op(known) == op
+                && draft.ty(known) == ty
+                && draft.args(known) == args
+        };
+        let fresh = id_at(draft.size());
+        match self.numbered.entry(spread(hash), is_equal, |&(_, hash)| spread(hash)) {
+            Entry::Occupied(mut entry) => {
+                let known = entry.get().0;
+                if self.visible[index_of(known)] && index_of(known) >= oldest as usize {
+                    return known;
+                }
+                entry.get_mut().0 = fresh;
+            }
+            Entry::Vacant(entry) => {
+                entry.insert((fresh, hash));
+            }
+        }
+        if floats { self.allocate(op, ty, args) } else { self.append(op, ty, args) }
+    }
+
+    fn allocate(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let args = self.draft.add_list(args);
+        self.visible.push(true);
+        self.draft.insts.alloc(Inst { op, ty, args, origin: self.origin })
+    }
+
+    fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let value = self.allocate(op, ty, args);
+        self.pending.push(value);
+        value
+    }
+}

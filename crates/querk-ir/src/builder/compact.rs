@@ -1,0 +1,166 @@
+//! Copies the live part of a draft into a fresh function, in program order.
+
+use rustc_hash::FxHashMap;
+
+use super::liveness::{live_values, settled};
+use crate::{
+    Arm, Construct, Function, Inst, Label, LabelDef, List, Loop, Op, Origin, Source, SourceId,
+    SymbolId, Value, Values, id_at, index_of,
+};
+
+struct Compactor<'a> {
+    draft: &'a Function,
+    invariants: &'a FxHashMap<Value, Value>,
+    live: Vec<bool>,
+    out: Function,
+    values: Vec<Option<Value>>,
+    labels: Vec<Option<Label>>,
+    symbols: Vec<Option<SymbolId>>,
+    sources: Vec<Option<SourceId>>,
+    /// The copied instructions of the regions being copied.
+    pending: Vec<Value>,
+}
+
+pub(super) fn compact(draft: &Function, invariants: &FxHashMap<Value, Value>) -> Function {
+    let live = live_values(draft, invariants);
+    let size = live.iter().filter(|&&live| live).count() + draft.params().len() + 1;
+    let mut compactor = Compactor {
+        draft,
+        invariants,
+        live,
+        out: Function::empty(draft.signature.clone(), size),
+        values: vec![None; draft.size()],
+        labels: vec![None; draft.label_count()],
+        symbols: vec![None; draft.symbols.len()],
+        sources: vec![None; draft.sources.len()],
+        pending: Vec::with_capacity(size),
+    };
+    compactor.sources[0] = Some(id_at(0));
+    let params: Values = draft.params().iter().map(|&param| compactor.inst(param)).collect();
+    compactor.out.params = compactor.out.add_list(&params);
+    compactor.out.body = compactor.region(draft.body());
+    compactor.out
+}
+
+impl Compactor<'_> {
+    fn region(&mut self, region: List) -> List {
+        let start = self.pending.len();
+        for &value in self.draft.list(region) {
+            if self.live[index_of(value)] || self.draft.op(value).is_terminator() {
+                let copy = self.inst(value);
+                self.pending.push(copy);
+            }
+        }
+        let copied = self.out.add_list(&self.pending[start..]);
+        self.pending.truncate(start);
+        copied
+    }
+
+    fn inst(&mut self, value: Value) -> Value {
+        let draft = self.draft;
+        let Inst { mut op, ty, origin, .. } = draft.insts[value];
+        let mut args = Values::new();
+        if let Op::Jump(label) = op {
+            for (&arg, &param) in draft.args(value).iter().zip(draft.label_params(label)) {
+                if self.live[index_of(param)] {
+                    args.push(self.operand(arg));
+                }
+            }
+        } else {
+            args.extend(draft.args(value).iter().map(|&arg| self.operand(arg)));
+        }
+        match &mut op {
+            Op::Jump(label) => *label = self.label(*label),
+            Op::Global(name) | Op::Element(name) | Op::Call(name) => *name = self.symbol(*name),
+            Op::FormatId(id) => *id = self.out.formats.alloc(draft.format(*id).clone()),
+            _ => {}
+        }
+        let inst = Inst { op, ty, args: self.out.add_list(&args), origin: self.origin(origin) };
+        let copy = self.out.insts.alloc(inst);
+        self.values[index_of(value)] = Some(copy);
+        if let Op::Construct(id) = op {
+            let construct = self.construct(draft.construct(id));
+            self.out.insts[copy].op = Op::Construct(self.out.constructs.alloc(construct));
+        }
+        copy
+    }
+
+    #[inline]
+    fn operand(&mut self, value: Value) -> Value {
+        if let Some(copy) = self.values[index_of(value)] {
+            return copy;
+        }
+        let value = settled(self.draft, self.invariants, value);
+        self.values[index_of(value)].unwrap_or_else(|| {
+            assert!(self.draft.is_floating(value), "a value is used before it is defined");
+            self.inst(value)
+        })
+    }
+
+    fn construct(&mut self, construct: &Construct) -> Construct {
+        let exit = self.label(construct.exit());
+        let copy = match construct {
+            Construct::Block { body, .. } => Construct::Block { exit, body: self.region(*body) },
+            Construct::If { then, otherwise, .. } => {
+                Construct::If { exit, then: self.region(*then), otherwise: self.region(*otherwise) }
+            }
+            Construct::Switch { arms, .. } => {
+                let entries: Vec<_> = arms.iter().map(|arm| Some(self.inst(arm.entry?))).collect();
+                let arms = arms.iter().zip(entries).map(|(arm, entry)| {
+                    if let Some(entry) = arm.entry {
+                        self.params(self.draft.target(entry));
+                    }
+                    Arm { cases: arm.cases.clone(), entry, body: self.region(arm.body) }
+                });
+                Construct::Switch { exit, arms: arms.collect() }
+            }
+            Construct::Loop(repeated) => {
+                let entry = self.inst(repeated.entry);
+                let head = self.params(repeated.head);
+                let body = self.region(repeated.body);
+                let next = self.params(repeated.next);
+                let continuing = self.region(repeated.continuing);
+                Construct::Loop(Loop { exit, entry, head, body, next, continuing, ..*repeated })
+            }
+        };
+        self.params(construct.exit());
+        copy
+    }
+
+    /// Copies the live parameters of a label.
+    fn params(&mut self, label: Label) -> Label {
+        let mut params = Values::new();
+        for &param in self.draft.label_params(label) {
+            if self.live[index_of(param)] {
+                params.push(self.inst(param));
+            }
+        }
+        let copy = self.label(label);
+        self.out.labels[copy].params = self.out.add_list(&params);
+        copy
+    }
+
+    fn label(&mut self, label: Label) -> Label {
+        *self.labels[index_of(label)]
+            .get_or_insert_with(|| self.out.labels.alloc(LabelDef::default()))
+    }
+
+    fn symbol(&mut self, id: SymbolId) -> SymbolId {
+        *self.symbols[index_of(id)]
+            .get_or_insert_with(|| self.out.symbols.alloc(self.draft.symbol(id).clone()))
+    }
+
+    #[inline]
+    fn origin(&mut self, origin: Origin) -> Origin {
+        let source = self.sources[index_of(origin.source)];
+        Origin { source: source.unwrap_or_else(|| self.source(origin.source)), ..origin }
+    }
+
+    fn source(&mut self, id: SourceId) -> SourceId {
+        let Source { function, inlined_at } = self.draft.sources[id].clone();
+        let inlined_at = inlined_at.map(|call| self.origin(call));
+        let copy = self.out.sources.alloc(Source { function, inlined_at });
+        self.sources[index_of(id)] = Some(copy);
+        copy
+    }
+}

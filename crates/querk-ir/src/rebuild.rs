@@ -1,0 +1,246 @@
+//! The skeleton of every pass: walks one function and builds another.
+//!
+//! [`Rebuild`] copies the control flow, and skips what the builder has found unreachable. A pass
+//! implements [`Rewrite`] to change instructions, or what flows along jumps.
+
+use crate::{
+    Builder, Construct, ConstructId, Function, Label, List, Loop, Op, Origin, Source, SourceId,
+    Value, Values, index_of,
+};
+
+pub trait Rewrite {
+    /// Adds the code for an instruction that is neither a construct nor a jump.
+    fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
+        cx.copy(value);
+    }
+
+    /// The values that the new form of `jump` carries.
+    fn send(&mut self, cx: &mut Rebuild<'_>, jump: Value) -> Values {
+        cx.args(jump)
+    }
+
+    /// Takes the values that arrive at the new form of `label`.
+    fn receive(&mut self, cx: &mut Rebuild<'_>, label: Label, values: &[Value]) {
+        cx.bind_all(cx.from.label_params(label), values);
+    }
+
+    /// Adds a jump that ends a region, other than one to a loop's head or to the next arm.
+    fn jump(&mut self, cx: &mut Rebuild<'_>, jump: Value) {
+        let values = self.send(cx, jump);
+        cx.to.jump(cx.label(cx.from.target(jump)), &values);
+    }
+
+    fn before_construct(&mut self, _cx: &mut Rebuild<'_>, _id: ConstructId) {}
+
+    /// Called where an arm of an `if` or a `switch` begins.
+    fn before_arm(&mut self, _cx: &mut Rebuild<'_>, _id: ConstructId) {}
+
+    fn after_construct(&mut self, _cx: &mut Rebuild<'_>, _id: ConstructId) {}
+}
+
+/// Rebuilds `function` through `pass`, with the same signature and parameters.
+pub fn rewrite(function: &Function, pass: &mut impl Rewrite) -> Function {
+    let mut builder = Builder::with_capacity(function.signature.clone(), function.size());
+    let mut cx = Rebuild::new(function, &mut builder, None);
+    for &param in function.params() {
+        cx.copy(param);
+    }
+    cx.run(pass);
+    builder.finish()
+}
+
+pub struct Rebuild<'a> {
+    pub from: &'a Function,
+    pub to: &'a mut Builder,
+    values: Vec<Option<Value>>,
+    labels: Vec<Option<Label>>,
+    sources: Vec<Option<SourceId>>,
+    inlined_at: Option<Origin>,
+}
+
+impl<'a> Rebuild<'a> {
+    /// `inlined_at` is the origin, in `to`, of the call that `from` replaces.
+    pub fn new(from: &'a Function, to: &'a mut Builder, inlined_at: Option<Origin>) -> Self {
+        Rebuild {
+            from,
+            to,
+            values: vec![None; from.size()],
+            labels: vec![None; from.label_count()],
+            sources: vec![None; from.sources.len()],
+            inlined_at,
+        }
+    }
+
+    /// Walks the body. The function's parameters must be bound already.
+    pub fn run(&mut self, pass: &mut impl Rewrite) {
+        self.region(pass, self.from.body(), None);
+    }
+
+    pub fn bind(&mut self, old: Value, new: Value) {
+        self.values[index_of(old)] = Some(new);
+    }
+
+    pub fn bind_all(&mut self, old: &[Value], new: &[Value]) {
+        for (&old, &new) in old.iter().zip(new) {
+            self.bind(old, new);
+        }
+    }
+
+    /// The new form of a value that is bound or floating.
+    #[inline]
+    pub fn value(&mut self, old: Value) -> Value {
+        self.values[index_of(old)].unwrap_or_else(|| {
+            debug_assert!(self.from.is_floating(old), "{:?} is not bound", self.from.op(old));
+            self.copy(old)
+        })
+    }
+
+    pub fn args(&mut self, old: Value) -> Values {
+        self.from.args(old).iter().map(|&arg| self.value(arg)).collect()
+    }
+
+    pub fn label(&self, old: Label) -> Label {
+        self.labels[index_of(old)].expect("jumps go to enclosing constructs")
+    }
+
+    /// Adds `old` as it is, with the new forms of its operands, and binds it.
+    pub fn copy(&mut self, old: Value) -> Value {
+        let args = self.args(old);
+        let (op, ty) = (self.op(old), self.from.ty(old));
+        let new = match op {
+            Op::Param => {
+                self.attribute_to(old);
+                self.to.param(ty)
+            }
+            Op::Return | Op::Unreachable => {
+                if op == Op::Return {
+                    self.to.ret(args.first().copied());
+                }
+                self.to.unreachable();
+                return old;
+            }
+            _ => self.to.inst(op, ty, &args),
+        };
+        self.bind(old, new);
+        new
+    }
+
+    /// The operation of `old`, with its symbol or format entered in the new function.
+    #[inline]
+    pub fn op(&mut self, old: Value) -> Op {
+        let mut op = self.from.op(old);
+        match &mut op {
+            Op::Global(name) | Op::Element(name) | Op::Call(name) => {
+                *name = self.to.intern_symbol(self.from.symbol(*name));
+            }
+            Op::FormatId(format) => *format = self.to.intern_format(self.from.format(*format)),
+            _ => {}
+        }
+        op
+    }
+
+    #[inline]
+    fn attribute_to(&mut self, old: Value) {
+        let origin = self.origin(self.from.origin(old));
+        self.to.set_origin(origin);
+    }
+
+    #[inline]
+    fn origin(&mut self, old: Origin) -> Origin {
+        let source = self.sources[index_of(old.source)];
+        Origin { source: source.unwrap_or_else(|| self.source(old.source)), ..old }
+    }
+
+    fn source(&mut self, old: SourceId) -> SourceId {
+        let Source { function, inlined_at } = self.from.sources[old].clone();
+        let inlined_at = inlined_at.map(|call| self.origin(call)).or(self.inlined_at);
+        let new = self.to.add_source(Source { function, inlined_at });
+        self.sources[index_of(old)] = Some(new);
+        new
+    }
+
+    /// Walks a region. If it ends by going on to `onward`, returns the values that it sends there.
+    fn region(
+        &mut self,
+        pass: &mut impl Rewrite,
+        region: List,
+        onward: Option<Label>,
+    ) -> Option<Values> {
+        for &value in self.from.list(region) {
+            if !self.to.is_reachable() {
+                break;
+            }
+            self.attribute_to(value);
+            match self.from.op(value) {
+                Op::Construct(id) => self.construct(pass, value, id),
+                Op::Jump(label) if Some(label) == onward => return Some(pass.send(self, value)),
+                Op::Jump(_) => pass.jump(self, value),
+                _ => pass.inst(self, value),
+            }
+        }
+        None
+    }
+
+    fn construct(&mut self, pass: &mut impl Rewrite, value: Value, id: ConstructId) {
+        let from = self.from;
+        let exit = from.construct(id).exit();
+        pass.before_construct(self, id);
+        match from.construct(id) {
+            Construct::Block { body, .. } => {
+                self.labels[index_of(exit)] = Some(self.to.begin_block());
+                self.region(pass, *body, None);
+            }
+            Construct::If { then, otherwise, .. } => {
+                let condition = self.value(from.args(value)[0]);
+                self.labels[index_of(exit)] = Some(self.to.begin_if(condition));
+                pass.before_arm(self, id);
+                self.region(pass, *then, None);
+                self.to.begin_else();
+                pass.before_arm(self, id);
+                self.region(pass, *otherwise, None);
+            }
+            Construct::Switch { arms, .. } => {
+                let selector = self.value(from.args(value)[0]);
+                let on_entry: Vec<Values> = arms
+                    .iter()
+                    .map(|arm| arm.entry.map(|entry| pass.send(self, entry)).unwrap_or_default())
+                    .collect();
+                let cases = arms.iter().map(|arm| arm.cases.clone());
+                self.labels[index_of(exit)] = Some(self.to.begin_switch(selector, cases));
+                let label_of = |at: usize| Some(from.target(arms.get(at)?.entry?));
+                for (at, arm) in arms.iter().enumerate() {
+                    let params = self.to.begin_arm(&on_entry[at]);
+                    pass.before_arm(self, id);
+                    if let Some(label) = label_of(at) {
+                        pass.receive(self, label, &params);
+                    }
+                    if let Some(values) = self.region(pass, arm.body, label_of(at + 1)) {
+                        self.to.fall_through(&values);
+                    }
+                }
+            }
+            Construct::Loop(repeated) => self.repeated(pass, repeated),
+        }
+        let results = self.to.end();
+        if self.to.is_reachable() {
+            pass.receive(self, exit, &results);
+        }
+        pass.after_construct(self, id);
+    }
+
+    fn repeated(&mut self, pass: &mut impl Rewrite, repeated: &Loop) {
+        let initial = pass.send(self, repeated.entry);
+        let (labels, params) = self.to.begin_loop(&initial, repeated.unroll);
+        self.labels[index_of(repeated.exit)] = Some(labels.exit);
+        self.labels[index_of(repeated.next)] = Some(labels.next);
+        pass.receive(self, repeated.head, &params);
+        self.region(pass, repeated.body, None);
+        let values = self.to.begin_continuing();
+        if self.to.is_reachable() {
+            pass.receive(self, repeated.next, &values);
+        }
+        if let Some(values) = self.region(pass, repeated.continuing, Some(repeated.head)) {
+            self.to.repeat(&values);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Operations and types to and from their names.
+
+use crate::{
+    Access, AtomicOp, BinaryOp, CompareOp, ConvertOp, Fences, Flags, ImageAccess, ImageDim,
+    ImageOp, ImageType, MathOp, Op, Scalar, Space, Texel, Type, WorkItem,
+};
+
+/// An operation's name and attributes. A symbol, format or label is not among them.
+pub(super) fn spell(op: Op) -> (&'static str, Vec<String>) {
+    let set = |flags: &[(bool, &str)]| -> Vec<String> {
+        flags.iter().filter(|(is_set, _)| *is_set).map(|(_, name)| name.to_string()).collect()
+    };
+    let numbered = |numbers: &[u32], flags: &[(bool, &str)]| {
+        numbers.iter().map(u32::to_string).chain(set(flags)).collect()
+    };
+    let memory = |size: Option<u32>, access: Access| {
+        let numbers: Vec<u32> = size.into_iter().chain([access.align.into()]).collect();
+        numbered(&numbers, &[(access.volatile, "volatile")])
+    };
+    let fences =
+        |it: Fences| set(&[(it.local, "local"), (it.global, "global"), (it.image, "image")]);
+    let named = |name: &str| vec![name.to_string()];
+    match op {
+        Op::Binary(op, flags) => {
+            (op.name(), set(&[(flags.no_signed_wrap, "nsw"), (flags.relaxed, "relaxed")]))
+        }
+        Op::Compare(op) => (op.name(), vec![]),
+        Op::Convert(op) => (op.name(), vec![]),
+        Op::Math(op) => (op.name(), vec![]),
+        Op::WorkItem(fact) => (fact.name(), vec![]),
+        Op::Select => ("select", vec![]),
+        Op::Vector => ("vector", vec![]),
+        Op::Extract(lane) => ("extract", numbered(&[lane.into()], &[])),
+        Op::Alloca { size, align } => ("alloca", numbered(&[size, align], &[])),
+        Op::PtrAdd { stride, no_wrap } => ("ptradd", numbered(&[stride], &[(!no_wrap, "wraps")])),
+        Op::PtrDiff => ("ptrdiff", vec![]),
+        Op::Element(_) => ("element", vec![]),
+        Op::Load(access) => ("load", memory(None, access)),
+        Op::Store(access) => ("store", memory(None, access)),
+        Op::Copy { size, access } => ("copy", memory(Some(size), access)),
+        Op::Zero { size, access } => ("zero", memory(Some(size), access)),
+        Op::Atomic(op) => ("atomic", named(op.name())),
+        Op::Barrier(kinds) => ("barrier", fences(kinds)),
+        Op::Fence(kinds) => ("fence", fences(kinds)),
+        Op::Image(ImageOp::Sample(texel)) => ("image_sample", named(texel.name())),
+        Op::Image(ImageOp::Read(texel)) => ("image_read", named(texel.name())),
+        Op::Image(ImageOp::Write(texel)) => ("image_write", named(texel.name())),
+        Op::Image(ImageOp::Size) => ("image_size", vec![]),
+        Op::Image(ImageOp::ChannelOrder) => ("image_channel_order", vec![]),
+        Op::Image(ImageOp::ChannelType) => ("image_channel_type", vec![]),
+        Op::FormatId(_) => ("format_id", vec![]),
+        Op::PrintfBuffer => ("printf_buffer", vec![]),
+        Op::PrintfCapacity => ("printf_capacity", vec![]),
+        Op::Call(_) => ("call", vec![]),
+        Op::Jump(_) => ("jump", vec![]),
+        Op::Return => ("return", vec![]),
+        Op::Unreachable => ("unreachable", vec![]),
+        Op::Construct(_) => ("construct", vec![]),
+        Op::Const(_) | Op::Undef | Op::Global(_) | Op::Param => ("value", vec![]),
+    }
+}
+
+/// The inverse of `spell`, for operations with no symbol, format or label.
+pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
+    let has = |flag: &str| attributes.contains(&flag);
+    let number = |at: usize| attributes.get(at)?.parse::<u32>().ok();
+    let access = |at: usize| {
+        let align = number(at).filter(|align| align.is_power_of_two())?;
+        Some(Access { volatile: has("volatile"), ..Access::aligned(align) })
+    };
+    let fences = Fences { local: has("local"), global: has("global"), image: has("image") };
+    let texel = || Texel::from_name(attributes.first()?);
+    let flags = Flags { no_signed_wrap: has("nsw"), relaxed: has("relaxed") };
+    Some(match name {
+        "select" => Op::Select,
+        "vector" => Op::Vector,
+        "extract" => Op::Extract(number(0)?.try_into().ok()?),
+        "alloca" => Op::Alloca { size: number(0)?, align: number(1)? },
+        "ptradd" => Op::PtrAdd { stride: number(0)?, no_wrap: !has("wraps") },
+        "ptrdiff" => Op::PtrDiff,
+        "load" => Op::Load(access(0)?),
+        "store" => Op::Store(access(0)?),
+        "copy" => Op::Copy { size: number(0)?, access: access(1)? },
+        "zero" => Op::Zero { size: number(0)?, access: access(1)? },
+        "atomic" => Op::Atomic(AtomicOp::from_name(attributes.first()?)?),
+        "barrier" => Op::Barrier(fences),
+        "fence" => Op::Fence(fences),
+        "image_sample" => Op::Image(ImageOp::Sample(texel()?)),
+        "image_read" => Op::Image(ImageOp::Read(texel()?)),
+        "image_write" => Op::Image(ImageOp::Write(texel()?)),
+        "image_size" => Op::Image(ImageOp::Size),
+        "image_channel_order" => Op::Image(ImageOp::ChannelOrder),
+        "image_channel_type" => Op::Image(ImageOp::ChannelType),
+        "printf_buffer" => Op::PrintfBuffer,
+        "printf_capacity" => Op::PrintfCapacity,
+        _ => BinaryOp::from_name(name)
+            .map(|op| Op::Binary(op, flags))
+            .or(CompareOp::from_name(name).map(Op::Compare))
+            .or(ConvertOp::from_name(name).map(Op::Convert))
+            .or(MathOp::from_name(name).map(Op::Math))
+            .or(WorkItem::from_name(name).map(Op::WorkItem))?,
+    })
+}
+
+pub(super) fn type_named(name: &str) -> Option<Type> {
+    let number = |name: &str| match name.split_once('x') {
+        Some((scalar, lanes)) => Some((Scalar::from_name(scalar)?, lanes.parse().ok()?)),
+        None => Some((Scalar::from_name(name)?, 1)),
+    };
+    Some(match *name.split('.').collect::<Vec<_>>() {
+        ["void"] => Type::Void,
+        ["sampler"] => Type::Sampler,
+        ["ptr", space] => Type::Ptr(Space::from_name(space)?),
+        ["ref", space, element] => {
+            let (scalar, lanes) = number(element)?;
+            Type::Ref(Space::from_name(space)?, scalar, lanes)
+        }
+        ["image", dim, access] => Type::Image(ImageType {
+            dim: ImageDim::from_name(dim)?,
+            access: ImageAccess::from_name(access)?,
+        }),
+        _ => number(name).map(|(scalar, lanes)| Type::Num(scalar, lanes))?,
+    })
+}
