@@ -1,0 +1,28 @@
+use std::io;
+use std::path::PathBuf;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The kernel's name, sizes or arguments are wrong: the caller's mistake.
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Binary(#[from] querk_spirv::binary::Error),
+    /// The module contradicts its own reflection.
+    #[error("malformed module: {0}")]
+    Malformed(String),
+    #[error(
+        "{0}\ninstall the Vulkan loader and a driver; on Debian or Ubuntu, \
+         `apt-get install libvulkan1 mesa-vulkan-drivers` gives one that runs on the CPU"
+    )]
+    NoDriver(String),
+    /// The launch is beyond this device's features or limits.
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("the Vulkan driver could not {action}: {code}")]
+    Driver { action: &'static str, code: ash::vk::Result },
+    #[error("cannot {action} {}: {error}", path.display())]
+    File { action: &'static str, path: PathBuf, error: io::Error },
+}

@@ -1,0 +1,30 @@
+//! Runs a module's kernels on a Vulkan device, with arguments bound from reflection alone.
+//!
+//! [`run`] does the whole of `querk run`, from argument texts to printed results. Below it,
+//! [`Device::launch`] takes arguments as bytes. Modules must be valid: drivers do not check them.
+//!
+//! This crate is internal to querk, and its API may change in any release.
+
+mod argument;
+mod command;
+mod error;
+mod image;
+mod layout;
+mod module;
+mod printf;
+mod range;
+mod sampler;
+mod spec;
+#[expect(unsafe_code, reason = "Vulkan is a C interface")]
+mod vulkan;
+
+pub use argument::Arg;
+pub use command::{Request, run};
+pub use error::{Error, Result};
+pub use image::{ChannelOrder, ChannelType, Image, ImageKind};
+pub use module::Module;
+pub use printf::Printed;
+pub use range::NdRange;
+pub use sampler::{Addressing, Sampler};
+pub use spec::SPEC_HELP;
+pub use vulkan::Device;

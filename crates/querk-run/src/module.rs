@@ -1,0 +1,144 @@
+//! What the runner needs to know about a module, read once.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use querk_spirv::Reflection;
+use querk_spirv::binary::{self, Header, Instruction, Version};
+use querk_spirv::reflection::{Binding, Kernel};
+use spirv::{Decoration, Dim, Op};
+
+use crate::{Error, ImageKind, Result};
+
+pub struct Module<'a> {
+    pub(crate) words: &'a [u32],
+    pub(crate) version: Version,
+    pub(crate) capabilities: Vec<u32>,
+    pub(crate) extensions: Vec<String>,
+    reflection: Reflection,
+    entry_points: BTreeMap<String, u32>,
+    images: ImageUses,
+}
+
+impl<'a> Module<'a> {
+    pub fn new(words: &'a [u32]) -> Result<Self> {
+        let mut module = Self {
+            words,
+            version: Header::parse(words)?.version,
+            capabilities: Vec::new(),
+            extensions: Vec::new(),
+            reflection: Reflection::from_words(words)?,
+            entry_points: BTreeMap::new(),
+            images: ImageUses::default(),
+        };
+        for instruction in binary::instructions(words)? {
+            let instruction = instruction?;
+            let mut operands = instruction.reader();
+            match instruction.op() {
+                Some(Op::Capability) => module.capabilities.push(operands.word()?),
+                Some(Op::Extension) => module.extensions.push(operands.string()?),
+                Some(Op::EntryPoint) => {
+                    let (_model, function) = (operands.word()?, operands.word()?);
+                    module.entry_points.insert(operands.string()?, function);
+                }
+                _ => module.images.record(&instruction),
+            }
+        }
+        Ok(module)
+    }
+
+    pub fn reflection(&self) -> &Reflection {
+        &self.reflection
+    }
+
+    /// The error lists the kernels that there are.
+    pub fn kernel(&self, name: &str) -> Result<&Kernel> {
+        let Some(kernel) = self.reflection.kernel(name) else {
+            let names: Vec<_> = self.reflection.kernels.iter().map(|k| k.name.as_str()).collect();
+            return Err(Error::Usage(match names[..] {
+                [] => format!("no kernel named `{name}`: the module's reflection lists none"),
+                _ => format!("no kernel named `{name}`; the module has {}", names.join(", ")),
+            }));
+        };
+        if !self.entry_points.contains_key(name) {
+            return Err(Error::Malformed(format!("kernel `{name}` has no entry point")));
+        }
+        Ok(kernel)
+    }
+
+    /// The types of the images that a kernel touches, which reflection does not give.
+    pub(crate) fn image_types(&self, kernel: &Kernel) -> BTreeMap<Binding, ImageType> {
+        let ImageUses { types, bindings, mentions, .. } = &self.images;
+        let mut pending: Vec<u32> =
+            self.entry_points.get(&kernel.name).copied().into_iter().collect();
+        let mut reached = BTreeSet::new();
+        while let Some(id) = pending.pop() {
+            if reached.insert(id) {
+                pending.extend(mentions.get(&id).into_iter().flatten());
+            }
+        }
+        reached.iter().filter_map(|id| Some((*bindings.get(id)?, *types.get(id)?))).collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ImageType {
+    pub(crate) kind: ImageKind,
+    pub(crate) is_integer: bool,
+}
+
+/// Kernels reuse bindings, so a binding's image type depends on which variables a kernel reaches.
+#[derive(Default)]
+struct ImageUses {
+    integer_types: BTreeSet<u32>,
+    /// For image types, pointers to them, and variables.
+    types: BTreeMap<u32, ImageType>,
+    bindings: BTreeMap<u32, Binding>,
+    /// For each function, its callees and its image variables.
+    mentions: BTreeMap<u32, Vec<u32>>,
+    current_function: u32,
+}
+
+impl ImageUses {
+    fn record(&mut self, instruction: &Instruction) {
+        let Some(op) = instruction.op() else { return };
+        match (op, instruction.operands) {
+            (Op::Decorate, &[id, decoration, value]) => match Decoration::from_u32(decoration) {
+                Some(Decoration::DescriptorSet) => self.bindings.entry(id).or_default().set = value,
+                Some(Decoration::Binding) => self.bindings.entry(id).or_default().binding = value,
+                _ => {}
+            },
+            (Op::TypeInt, &[id, ..]) => {
+                self.integer_types.insert(id);
+            }
+            (Op::TypeImage, &[id, texel, dim, _depth, arrayed, ..]) => {
+                let kind = match (Dim::from_u32(dim), arrayed != 0) {
+                    (Some(Dim::Dim1D), false) => ImageKind::D1,
+                    (Some(Dim::Dim1D), true) => ImageKind::D1Array,
+                    (Some(Dim::DimBuffer), _) => ImageKind::D1Buffer,
+                    (Some(Dim::Dim2D), false) => ImageKind::D2,
+                    (Some(Dim::Dim2D), true) => ImageKind::D2Array,
+                    (Some(Dim::Dim3D), _) => ImageKind::D3,
+                    _ => return,
+                };
+                let is_integer = self.integer_types.contains(&texel);
+                self.types.insert(id, ImageType { kind, is_integer });
+            }
+            (Op::TypePointer, &[id, _, inner]) | (Op::Variable, &[inner, id, ..]) => {
+                if let Some(&image) = self.types.get(&inner) {
+                    self.types.insert(id, image);
+                }
+            }
+            (Op::Function, &[_, id, ..]) => self.current_function = id,
+            (Op::Load, &[_, _, pointer, ..]) if self.types.contains_key(&pointer) => {
+                self.mentions.entry(self.current_function).or_default().push(pointer);
+            }
+            (Op::FunctionCall, [_, _, callee_and_arguments @ ..]) => {
+                self.mentions
+                    .entry(self.current_function)
+                    .or_default()
+                    .extend(callee_and_arguments);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! OpenCL C's scalar and vector types, between text and bytes.
+
+use std::fmt;
+
+use half::f16;
+
+/// With the size in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scalar {
+    Signed(usize),
+    Unsigned(usize),
+    Float(usize),
+}
+
+const SCALARS: [(&str, Scalar); 11] = [
+    ("char", Scalar::Signed(1)),
+    ("uchar", Scalar::Unsigned(1)),
+    ("short", Scalar::Signed(2)),
+    ("ushort", Scalar::Unsigned(2)),
+    ("int", Scalar::Signed(4)),
+    ("uint", Scalar::Unsigned(4)),
+    ("long", Scalar::Signed(8)),
+    ("ulong", Scalar::Unsigned(8)),
+    ("half", Scalar::Float(2)),
+    ("float", Scalar::Float(4)),
+    ("double", Scalar::Float(8)),
+];
+
+impl Scalar {
+    fn size(self) -> usize {
+        let (Self::Signed(size) | Self::Unsigned(size) | Self::Float(size)) = self;
+        size
+    }
+
+    /// The value's bits, or `None` if the text is no value of this type.
+    fn parse(self, text: &str) -> Option<u64> {
+        let bits = 8 * self.size();
+        let range = match self {
+            Self::Signed(_) => -(1 << (bits - 1))..1 << (bits - 1),
+            Self::Unsigned(_) => 0..1 << bits,
+            Self::Float(size) => return parse_float(text, size),
+        };
+        // Hexadecimal gives the bits, so it may set a signed type's top one.
+        let value = match text.strip_prefix("0x") {
+            Some(digits) => {
+                i128::from_str_radix(digits, 16).ok().filter(|value| value >> bits == 0)
+            }
+            None => text.parse::<i128>().ok().filter(|value| range.contains(value)),
+        };
+        Some(value? as u64)
+    }
+
+    fn format(self, bytes: &[u8]) -> String {
+        let mut padded = [0; 8];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        let bits = u64::from_le_bytes(padded);
+        let float = match self {
+            Self::Unsigned(_) => return bits.to_string(),
+            Self::Signed(size) => {
+                let spare = 64 - 8 * size;
+                return ((bits << spare) as i64 >> spare).to_string();
+            }
+            Self::Float(2) => format!("{:?}", f16::from_bits(bits as u16).to_f32()),
+            Self::Float(4) => format!("{:?}", f32::from_bits(bits as u32)),
+            Self::Float(_) => format!("{:?}", f64::from_bits(bits)),
+        };
+        float.strip_suffix(".0").unwrap_or(&float).to_owned()
+    }
+}
+
+/// A finite number that the type can only hold as infinity is out of range.
+fn parse_float(text: &str, size: usize) -> Option<u64> {
+    // People copy literals such as `1.5f` from their source.
+    let text = text.strip_suffix('f').filter(|rest| rest.parse::<f64>().is_ok()).unwrap_or(text);
+    let double: f64 = text.parse().ok()?;
+    let (bits, infinite) = match size {
+        2 => (f16::from_f64(double).to_bits().into(), f16::from_f64(double).is_infinite()),
+        4 => {
+            let single: f32 = text.parse().ok()?;
+            (single.to_bits().into(), single.is_infinite())
+        }
+        _ => (double.to_bits(), double.is_infinite()),
+    };
+    (!infinite || !text.contains(|c: char| c.is_ascii_digit())).then_some(bits)
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entry = SCALARS.iter().find(|(_, scalar)| scalar == self);
+        f.write_str(entry.map_or("number", |(name, _)| name))
+    }
+}
+
+/// A scalar, if it has one lane, or a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Element {
+    pub(crate) scalar: Scalar,
+    pub(crate) lanes: usize,
+}
+
+impl Element {
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let lanes = match &name[stem.len()..] {
+            "" => 1,
+            digits => digits.parse().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes))?,
+        };
+        let (_, scalar) = SCALARS.into_iter().find(|&(known, _)| known == stem)?;
+        Some(Self { scalar, lanes })
+    }
+
+    /// In bytes. Three lanes take the room of four.
+    pub(crate) fn size(self) -> usize {
+        self.scalar.size() * self.lanes.next_power_of_two()
+    }
+
+    /// One element. A single number fills every lane.
+    pub(crate) fn parse_one(self, text: &str) -> Result<Vec<u8>, String> {
+        let mut values = self.values(text)?;
+        if let [value] = values[..] {
+            values.resize(self.lanes, value);
+        }
+        match (self.lanes, values.len()) {
+            (lanes, given) if lanes == given => Ok(self.encode(&values)),
+            (1, given) => {
+                Err(format!("expected 1 value, found {given}; for a buffer, start with `buffer:`"))
+            }
+            (lanes, given) => Err(format!("expected 1 or {lanes} values, found {given}")),
+        }
+    }
+
+    /// One element or more.
+    pub(crate) fn parse_many(self, text: &str) -> Result<Vec<u8>, String> {
+        let values = self.values(text)?;
+        match values.len() {
+            0 => Err("there are no values".to_owned()),
+            given if given.is_multiple_of(self.lanes) => Ok(self.encode(&values)),
+            given => Err(format!("{given} values do not fill whole vectors of {}", self.lanes)),
+        }
+    }
+
+    /// Text that [`Self::parse_many`] reads back, with `per_line` elements on a line.
+    pub(crate) fn format(self, bytes: &[u8], per_line: usize) -> Vec<String> {
+        let element = |bytes: &[u8]| {
+            let lanes = bytes.chunks(self.scalar.size()).take(self.lanes);
+            let text = lanes.map(|lane| self.scalar.format(lane)).collect::<Vec<_>>().join(",");
+            if self.lanes == 1 { text } else { format!("({text})") }
+        };
+        let line =
+            |bytes: &[u8]| bytes.chunks(self.size()).map(element).collect::<Vec<_>>().join(" ");
+        bytes.chunks(self.size().saturating_mul(per_line)).map(line).collect()
+    }
+
+    fn values(self, text: &str) -> Result<Vec<u64>, String> {
+        let is_separator = |c: char| c.is_whitespace() || matches!(c, ',' | '(' | ')');
+        let has_lines = text.contains('\n');
+        let mut values = Vec::new();
+        for (line, number) in text.lines().zip(1..) {
+            for word in line.split(is_separator).filter(|word| !word.is_empty()) {
+                values.push(self.scalar.parse(word).ok_or_else(|| {
+                    let place = if has_lines { format!("line {number}: ") } else { String::new() };
+                    format!("{place}`{word}` is not a value of type {}", self.scalar)
+                })?);
+            }
+        }
+        Ok(values)
+    }
+
+    fn encode(self, values: &[u64]) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for element in values.chunks(self.lanes) {
+            for value in element {
+                bytes.extend(&value.to_le_bytes()[..self.scalar.size()]);
+            }
+            bytes.resize(bytes.len().next_multiple_of(self.size()), 0);
+        }
+        bytes
+    }
+}

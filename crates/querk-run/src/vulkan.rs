@@ -1,0 +1,31 @@
+//! Everything that calls Vulkan.
+//!
+//! The `unsafe` calls here rest on three facts. Each object belongs to one [`scope::Scope`], which
+//! borrows the device and outlives the object's uses. A dispatch has finished before its scope
+//! ends. Features, limits and arguments are checked before the driver sees them.
+
+mod bind;
+mod buffer;
+mod device;
+mod dispatch;
+mod features;
+mod image;
+mod launch;
+mod pipeline;
+mod scope;
+
+use ash::prelude::VkResult;
+pub use device::Device;
+
+use crate::{Error, Result};
+
+trait DriverResult<T> {
+    /// Completes the sentence "the driver could not ...".
+    fn to(self, action: &'static str) -> Result<T>;
+}
+
+impl<T> DriverResult<T> for VkResult<T> {
+    fn to(self, action: &'static str) -> Result<T> {
+        self.map_err(|code| Error::Driver { action, code })
+    }
+}

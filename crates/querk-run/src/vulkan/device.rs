@@ -1,0 +1,170 @@
+//! Finding and opening a device.
+
+use std::sync::Mutex;
+
+use ash::vk;
+
+use super::DriverResult;
+use super::features::{Features, Support};
+use crate::{Error, Result};
+
+/// The newest Vulkan whose features we know.
+const NEWEST_VERSION: u32 = vk::API_VERSION_1_3;
+
+/// An open Vulkan device. Several threads may launch on it at once.
+pub struct Device {
+    pub(super) raw: ash::Device,
+    pub(super) physical: vk::PhysicalDevice,
+    pub(super) queue: Mutex<vk::Queue>,
+    pub(super) queue_family: u32,
+    pub(super) limits: vk::PhysicalDeviceLimits,
+    pub(super) support: Support,
+    name: String,
+    pub(super) instance: Instance,
+}
+
+impl Device {
+    /// Opens the device with this index, or with this text in its name. Without a choice, a
+    /// real GPU is preferred.
+    pub fn open(choice: Option<&str>) -> Result<Self> {
+        let instance = Instance::new()?;
+        let candidate = choose(instance.candidates()?, choice)?;
+        let Candidate { physical, queue_family, name, properties } = candidate;
+        let version = properties.api_version.min(NEWEST_VERSION);
+        let features = Features::query(&instance.raw, physical, version)?;
+        let (raw, support) = features.create_device(&instance.raw, physical, queue_family)?;
+        // SAFETY: the device was created with one queue of this family.
+        let queue = Mutex::new(unsafe { raw.get_device_queue(queue_family, 0) });
+        let limits = properties.limits;
+        Ok(Self { raw, physical, queue, queue_family, limits, support, name, instance })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The driver's name and version, where the device gives them.
+    pub fn driver(&self) -> Option<&str> {
+        self.support.driver.as_deref()
+    }
+
+    pub(super) fn unsupported(&self, what: impl std::fmt::Display) -> Error {
+        Error::Unsupported(format!("device `{}` does not support {what}", self.name))
+    }
+
+    pub(super) fn check_limit(&self, what: &str, needed: u64, limit: u32) -> Result<()> {
+        if needed > u64::from(limit) {
+            return Err(self.unsupported(format_args!("{needed} {what}: its limit is {limit}")));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // SAFETY: scopes borrow the device, so its objects are gone. The instance is dropped next.
+        unsafe { self.raw.destroy_device(None) }
+    }
+}
+
+pub(super) struct Instance {
+    pub(super) raw: ash::Instance,
+    /// Keeps the loader's library in memory.
+    _entry: ash::Entry,
+}
+
+impl Instance {
+    fn new() -> Result<Self> {
+        // SAFETY: the system's loader is trusted, and stays loaded as long as the instance.
+        let entry = unsafe { ash::Entry::load() }
+            .map_err(|error| Error::NoDriver(format!("cannot load Vulkan: {error}")))?;
+        let application =
+            vk::ApplicationInfo::default().application_name(c"querk").api_version(NEWEST_VERSION);
+        let info = vk::InstanceCreateInfo::default().application_info(&application);
+        // SAFETY: the description is complete and asks for nothing optional.
+        let raw = unsafe { entry.create_instance(&info, None) }
+            .map_err(|error| Error::NoDriver(format!("cannot start Vulkan: {error}")))?;
+        Ok(Self { raw, _entry: entry })
+    }
+
+    /// The devices that have Vulkan 1.1 and a compute queue.
+    fn candidates(&self) -> Result<Vec<Candidate>> {
+        // SAFETY: the instance is alive.
+        let devices = match unsafe { self.raw.enumerate_physical_devices() } {
+            // This is how the loader says that its drivers found no hardware.
+            Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Vec::new(),
+            result => result.to("list its devices")?,
+        };
+        Ok(devices.into_iter().filter_map(|physical| self.candidate(physical)).collect())
+    }
+
+    fn candidate(&self, physical: vk::PhysicalDevice) -> Option<Candidate> {
+        // SAFETY: the handle comes from this instance.
+        let (properties, families) = unsafe {
+            (
+                self.raw.get_physical_device_properties(physical),
+                self.raw.get_physical_device_queue_family_properties(physical),
+            )
+        };
+        let computes = |family: &vk::QueueFamilyProperties| {
+            family.queue_flags.contains(vk::QueueFlags::COMPUTE)
+        };
+        let queue_family = families.iter().position(computes)? as u32;
+        let name = properties.device_name_as_c_str().ok()?.to_string_lossy().into_owned();
+        (properties.api_version >= vk::API_VERSION_1_1).then_some(Candidate {
+            physical,
+            queue_family,
+            name,
+            properties,
+        })
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: the only device, if there was one, has been destroyed.
+        unsafe { self.raw.destroy_instance(None) }
+    }
+}
+
+struct Candidate {
+    physical: vk::PhysicalDevice,
+    queue_family: u32,
+    name: String,
+    properties: vk::PhysicalDeviceProperties,
+}
+
+impl Candidate {
+    /// Lower is better.
+    fn rank(&self) -> u32 {
+        match self.properties.device_type {
+            vk::PhysicalDeviceType::DISCRETE_GPU => 0,
+            vk::PhysicalDeviceType::INTEGRATED_GPU => 1,
+            vk::PhysicalDeviceType::VIRTUAL_GPU => 2,
+            _ => 3,
+        }
+    }
+}
+
+fn choose(mut candidates: Vec<Candidate>, choice: Option<&str>) -> Result<Candidate> {
+    let none = || Error::NoDriver("found no device with Vulkan 1.1 or later".to_owned());
+    let Some(choice) = choice.filter(|_| !candidates.is_empty()) else {
+        return candidates.into_iter().min_by_key(Candidate::rank).ok_or_else(none);
+    };
+    let index = match choice.parse::<usize>() {
+        Ok(index) if index < candidates.len() => Some(index),
+        // A single digit is an index that is out of range, not part of a model number.
+        Ok(..10) => None,
+        _ => {
+            let wanted = choice.to_lowercase();
+            candidates.iter().position(|candidate| candidate.name.to_lowercase().contains(&wanted))
+        }
+    };
+    let Some(index) = index else {
+        let line =
+            |(index, candidate): (usize, &Candidate)| format!("\n  {index}: {}", candidate.name);
+        let list: String = candidates.iter().enumerate().map(line).collect();
+        return Err(Error::Usage(format!("no Vulkan device matches `{choice}`; there are:{list}")));
+    };
+    Ok(candidates.swap_remove(index))
+}

@@ -1,0 +1,216 @@
+//! Records one dispatch, submits it and waits for it.
+
+use std::sync::PoisonError;
+
+use ash::vk::{self, AccessFlags as Access, ImageLayout, PipelineStageFlags as Stage};
+use querk_spirv::reflection::DescriptorKind;
+
+use super::DriverResult;
+use super::bind::{Bound, Resource};
+use super::image::{ALL_LAYERS, DeviceImage};
+use super::pipeline::{Pipeline, descriptor_type};
+use super::scope::Scope;
+use crate::Result;
+
+impl Scope<'_> {
+    pub(super) fn dispatch(
+        &mut self,
+        pipeline: &Pipeline,
+        bound: &Bound,
+        groups: [u32; 3],
+    ) -> Result<()> {
+        let device = &self.device.raw;
+        for (count, limit) in
+            groups.into_iter().zip(self.device.limits.max_compute_work_group_count)
+        {
+            self.device.check_limit("work-groups along one axis", count.into(), limit)?;
+        }
+        let sets = self.descriptor_sets(pipeline, bound)?;
+        let commands = self.begin_commands()?;
+        let compute = vk::PipelineBindPoint::COMPUTE;
+        let [x, y, z] = groups;
+        // SAFETY: the commands are being recorded, and all that they name is in this scope.
+        unsafe {
+            for image in &bound.images {
+                upload(device, commands, image);
+            }
+            barrier(device, commands, Stage::ALL_COMMANDS);
+            device.cmd_bind_pipeline(commands, compute, pipeline.raw);
+            if !sets.is_empty() {
+                device.cmd_bind_descriptor_sets(
+                    commands,
+                    compute,
+                    pipeline.raw_layout,
+                    0,
+                    &sets,
+                    &[],
+                );
+            }
+            if !bound.push_constants.is_empty() {
+                let stage = vk::ShaderStageFlags::COMPUTE;
+                device.cmd_push_constants(
+                    commands,
+                    pipeline.raw_layout,
+                    stage,
+                    0,
+                    &bound.push_constants,
+                );
+            }
+            device.cmd_dispatch(commands, x, y, z);
+            barrier(device, commands, Stage::ALL_COMMANDS);
+            for &DeviceImage { raw, staging, whole, .. } in &bound.images {
+                device.cmd_copy_image_to_buffer(
+                    commands,
+                    raw,
+                    ImageLayout::GENERAL,
+                    staging.raw,
+                    &[whole],
+                );
+            }
+            barrier(device, commands, Stage::HOST);
+            device.end_command_buffer(commands).to("record commands")?;
+        }
+        self.submit_and_wait(commands)
+    }
+
+    fn descriptor_sets(
+        &mut self,
+        pipeline: &Pipeline,
+        bound: &Bound,
+    ) -> Result<Vec<vk::DescriptorSet>> {
+        if pipeline.set_layouts.is_empty() {
+            return Ok(Vec::new());
+        }
+        let device = &self.device.raw;
+        let descriptors = &pipeline.layout.descriptors;
+        let one = |&kind| vk::DescriptorPoolSize { ty: descriptor_type(kind), descriptor_count: 1 };
+        let sizes: Vec<_> = descriptors.values().map(one).collect();
+        let info = vk::DescriptorPoolCreateInfo::default()
+            .max_sets(pipeline.set_layouts.len() as u32)
+            .pool_sizes(&sizes);
+        // SAFETY: the pool has room for exactly these sets, and frees them when it is destroyed.
+        let sets = unsafe {
+            let pool = device.create_descriptor_pool(&info, None);
+            let pool =
+                self.own(pool, ash::Device::destroy_descriptor_pool, "create descriptors")?;
+            let info = vk::DescriptorSetAllocateInfo::default()
+                .descriptor_pool(pool)
+                .set_layouts(&pipeline.set_layouts);
+            device.allocate_descriptor_sets(&info).to("allocate descriptors")?
+        };
+        for (binding, &kind) in descriptors {
+            let set = sets[binding.set as usize];
+            self.write_descriptor(set, binding.binding, kind, bound.descriptors[binding])?;
+        }
+        Ok(sets)
+    }
+
+    fn write_descriptor(
+        &self,
+        set: vk::DescriptorSet,
+        binding: u32,
+        kind: DescriptorKind,
+        resource: Resource,
+    ) -> Result<()> {
+        let write = vk::WriteDescriptorSet::default()
+            .dst_set(set)
+            .dst_binding(binding)
+            .descriptor_type(descriptor_type(kind));
+        // SAFETY: the set is not in use yet, and the resource is of the descriptor's kind.
+        let update = |write: vk::WriteDescriptorSet| unsafe {
+            self.device.raw.update_descriptor_sets(&[write], &[]);
+        };
+        let image_info = vk::DescriptorImageInfo::default().image_layout(ImageLayout::GENERAL);
+        match resource {
+            Resource::Buffer(buffer) => {
+                let limit = match kind {
+                    DescriptorKind::UniformBuffer => self.device.limits.max_uniform_buffer_range,
+                    _ => self.device.limits.max_storage_buffer_range,
+                };
+                let range = buffer.size as u64;
+                self.device.check_limit(&format!("bytes in a {kind}"), range, limit)?;
+                let info = vk::DescriptorBufferInfo { buffer: buffer.raw, offset: 0, range };
+                update(write.buffer_info(&[info]));
+            }
+            Resource::TexelBuffer(view) => update(write.texel_buffer_view(&[view])),
+            Resource::Image(view) => update(write.image_info(&[image_info.image_view(view)])),
+            Resource::Sampler(sampler) => update(write.image_info(&[image_info.sampler(sampler)])),
+        }
+        Ok(())
+    }
+
+    fn begin_commands(&mut self) -> Result<vk::CommandBuffer> {
+        let device = &self.device.raw;
+        let info =
+            vk::CommandPoolCreateInfo::default().queue_family_index(self.device.queue_family);
+        // SAFETY: the pool is this launch's alone, and frees its buffer when it is destroyed.
+        unsafe {
+            let pool = device.create_command_pool(&info, None);
+            let pool =
+                self.own(pool, ash::Device::destroy_command_pool, "create a command pool")?;
+            let info =
+                vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+            let commands = device.allocate_command_buffers(&info).to("allocate commands")?[0];
+            let info = vk::CommandBufferBeginInfo::default();
+            device.begin_command_buffer(commands, &info).to("record commands")?;
+            Ok(commands)
+        }
+    }
+
+    fn submit_and_wait(&mut self, commands: vk::CommandBuffer) -> Result<()> {
+        let device = self.device;
+        let commands = [commands];
+        let submit = vk::SubmitInfo::default().command_buffers(&commands);
+        let queue = device.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: the lock makes the queue ours until the work is done.
+        unsafe {
+            device.raw.queue_submit(*queue, &[submit], vk::Fence::null()).to("start the kernel")?;
+            device.raw.queue_wait_idle(*queue).to("finish the kernel")
+        }
+    }
+}
+
+/// # Safety
+///
+/// `commands` must be in the recording state.
+unsafe fn upload(device: &ash::Device, commands: vk::CommandBuffer, image: &DeviceImage) {
+    let transition = vk::ImageMemoryBarrier::default()
+        .dst_access_mask(Access::TRANSFER_WRITE)
+        .old_layout(ImageLayout::UNDEFINED)
+        .new_layout(ImageLayout::GENERAL)
+        .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+        .image(image.raw)
+        .subresource_range(ALL_LAYERS);
+    let (from, to, flags) = (Stage::TOP_OF_PIPE, Stage::TRANSFER, vk::DependencyFlags::empty());
+    let DeviceImage { raw, staging, whole, .. } = *image;
+    // SAFETY: the staging buffer holds all of the image's texels.
+    unsafe {
+        device.cmd_pipeline_barrier(commands, from, to, flags, &[], &[], &[transition]);
+        device.cmd_copy_buffer_to_image(commands, staging.raw, raw, ImageLayout::GENERAL, &[whole]);
+    }
+}
+
+/// Makes every earlier write visible to `reader`.
+///
+/// # Safety
+///
+/// `commands` must be in the recording state.
+unsafe fn barrier(device: &ash::Device, commands: vk::CommandBuffer, reader: Stage) {
+    let memory = vk::MemoryBarrier::default()
+        .src_access_mask(Access::MEMORY_WRITE)
+        .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE);
+    let flags = vk::DependencyFlags::empty();
+    // SAFETY: these stages and accesses are valid on every queue.
+    unsafe {
+        device.cmd_pipeline_barrier(
+            commands,
+            Stage::ALL_COMMANDS,
+            reader,
+            flags,
+            &[memory],
+            &[],
+            &[],
+        );
+    }
+}

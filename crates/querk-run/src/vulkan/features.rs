@@ -1,0 +1,315 @@
+//! Turns on what a device offers to kernels, and says which modules it can then take.
+//!
+//! The mapping follows the appendix "Vulkan Environment for SPIR-V" of the Vulkan specification.
+
+use std::ffi::CStr;
+
+use ash::vk::{self, API_VERSION_1_2, API_VERSION_1_3};
+use ash::{ext, khr};
+use querk_spirv::binary::Version;
+use spirv::Capability;
+
+use super::{Device, DriverResult};
+use crate::{Module, Result};
+
+/// Stands for the version that absorbed an extension, where none has.
+const NEVER: u32 = u32::MAX;
+
+/// The extensions that we use, with the Vulkan versions that include them.
+const EXTENSIONS: &[(&CStr, u32)] = &[
+    (khr::_8bit_storage::NAME, API_VERSION_1_2),
+    (khr::buffer_device_address::NAME, API_VERSION_1_2),
+    (khr::driver_properties::NAME, API_VERSION_1_2),
+    (khr::shader_atomic_int64::NAME, API_VERSION_1_2),
+    (khr::shader_float16_int8::NAME, API_VERSION_1_2),
+    (khr::shader_float_controls::NAME, API_VERSION_1_2),
+    (khr::shader_subgroup_extended_types::NAME, API_VERSION_1_2),
+    (khr::spirv_1_4::NAME, API_VERSION_1_2),
+    (khr::uniform_buffer_standard_layout::NAME, API_VERSION_1_2),
+    (khr::vulkan_memory_model::NAME, API_VERSION_1_2),
+    (ext::scalar_block_layout::NAME, API_VERSION_1_2),
+    (khr::format_feature_flags2::NAME, API_VERSION_1_3),
+    (khr::maintenance4::NAME, API_VERSION_1_3),
+    (khr::shader_integer_dot_product::NAME, API_VERSION_1_3),
+    (khr::shader_non_semantic_info::NAME, API_VERSION_1_3),
+    (khr::shader_subgroup_rotate::NAME, NEVER),
+    (ext::shader_atomic_float::NAME, NEVER),
+];
+
+/// What an open device accepts.
+pub(super) struct Support {
+    pub(super) vulkan_version: u32,
+    pub(super) subgroup_size: u32,
+    pub(super) driver: Option<String>,
+    spirv_version: Version,
+    capabilities: Vec<Capability>,
+    non_semantic_info: bool,
+}
+
+impl Support {
+    pub(super) fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+}
+
+impl Device {
+    /// Says why the device cannot take this module, if it cannot.
+    pub fn check_module(&self, module: &Module) -> Result<()> {
+        let (needed, newest) = (module.version, self.support.spirv_version);
+        if needed > newest {
+            return Err(self.unsupported(format_args!("SPIR-V {needed}: its newest is {newest}")));
+        }
+        for &number in &module.capabilities {
+            match Capability::from_u32(number) {
+                Some(capability) if self.support.has(capability) => {}
+                Some(other) => return Err(self.unsupported(format_args!("capability {other:?}"))),
+                None => return Err(self.unsupported(format_args!("capability {number}"))),
+            }
+        }
+        // Other extensions come with a capability, which has been checked.
+        let non_semantic = "SPV_KHR_non_semantic_info";
+        if !self.support.non_semantic_info && module.extensions.iter().any(|e| e == non_semantic) {
+            return Err(self.unsupported(non_semantic));
+        }
+        Ok(())
+    }
+}
+
+/// A device's offer. Structures of extensions that it lacks stay zero.
+#[derive(Default)]
+pub(super) struct Features {
+    version: u32,
+    /// The extensions to enable: offered, and not part of `version`.
+    extensions: Vec<&'static CStr>,
+    core: vk::PhysicalDeviceFeatures,
+    optional: OptionalFeatures,
+    subgroup: vk::PhysicalDeviceSubgroupProperties<'static>,
+    float_controls: vk::PhysicalDeviceFloatControlsProperties<'static>,
+    driver: vk::PhysicalDeviceDriverProperties<'static>,
+}
+
+#[derive(Clone, Default)]
+struct OptionalFeatures {
+    storage16: vk::PhysicalDevice16BitStorageFeatures<'static>,
+    variable_pointers: vk::PhysicalDeviceVariablePointersFeatures<'static>,
+    storage8: vk::PhysicalDevice8BitStorageFeatures<'static>,
+    address: vk::PhysicalDeviceBufferDeviceAddressFeatures<'static>,
+    atomic64: vk::PhysicalDeviceShaderAtomicInt64Features<'static>,
+    narrow: vk::PhysicalDeviceShaderFloat16Int8Features<'static>,
+    subgroup_types: vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures<'static>,
+    uniform_layout: vk::PhysicalDeviceUniformBufferStandardLayoutFeatures<'static>,
+    memory_model: vk::PhysicalDeviceVulkanMemoryModelFeatures<'static>,
+    scalar_layout: vk::PhysicalDeviceScalarBlockLayoutFeatures<'static>,
+    maintenance4: vk::PhysicalDeviceMaintenance4Features<'static>,
+    dot_product: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
+    rotate: vk::PhysicalDeviceShaderSubgroupRotateFeaturesKHR<'static>,
+    atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
+}
+
+impl OptionalFeatures {
+    /// Links the structures that the device knows, to be filled in or to be enabled.
+    fn chain(&mut self, offer: &Features) -> vk::PhysicalDeviceFeatures2<'_> {
+        let mut head = vk::PhysicalDeviceFeatures2::default().features(offer.core);
+        let optional: [(&CStr, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); _] = [
+            (khr::_8bit_storage::NAME, &mut self.storage8),
+            (khr::buffer_device_address::NAME, &mut self.address),
+            (khr::shader_atomic_int64::NAME, &mut self.atomic64),
+            (khr::shader_float16_int8::NAME, &mut self.narrow),
+            (khr::shader_subgroup_extended_types::NAME, &mut self.subgroup_types),
+            (khr::uniform_buffer_standard_layout::NAME, &mut self.uniform_layout),
+            (khr::vulkan_memory_model::NAME, &mut self.memory_model),
+            (ext::scalar_block_layout::NAME, &mut self.scalar_layout),
+            (khr::maintenance4::NAME, &mut self.maintenance4),
+            (khr::shader_integer_dot_product::NAME, &mut self.dot_product),
+            (khr::shader_subgroup_rotate::NAME, &mut self.rotate),
+            (ext::shader_atomic_float::NAME, &mut self.atomic_float),
+        ];
+        let known = optional.into_iter().filter(|(extension, _)| offer.has(extension));
+        let always: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; _] =
+            [&mut self.storage16, &mut self.variable_pointers];
+        for structure in known.map(|(_, structure)| structure).chain(always) {
+            // SAFETY: every extending structure starts like `BaseOutStructure`. A link left by an
+            // earlier chain must go, since `push_next` would follow it.
+            unsafe {
+                (*(&raw mut *structure).cast::<vk::BaseOutStructure>()).p_next =
+                    std::ptr::null_mut();
+            }
+            head = head.push_next(structure);
+        }
+        head
+    }
+}
+
+impl Features {
+    pub(super) fn query(
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        version: u32,
+    ) -> Result<Self> {
+        // SAFETY: the handle comes from this instance.
+        let offered = unsafe { instance.enumerate_device_extension_properties(physical) }
+            .to("list its extensions")?;
+        let is_offered = |name| offered.iter().any(|e| e.extension_name_as_c_str() == Ok(name));
+        let extensions = EXTENSIONS
+            .iter()
+            .filter(|&&(name, absorbed)| version < absorbed && is_offered(name))
+            .map(|&(name, _)| name)
+            .collect();
+        let mut offer = Self { version, extensions, ..Self::default() };
+
+        let mut optional = OptionalFeatures::default();
+        let mut features = optional.chain(&offer);
+        // SAFETY: the chain holds only structures that the device knows.
+        unsafe { instance.get_physical_device_features2(physical, &mut features) };
+        offer.core = for_kernels(&features.features);
+        // These two serve debuggers and device groups, and may cost speed.
+        optional.address.buffer_device_address_capture_replay = vk::FALSE;
+        optional.address.buffer_device_address_multi_device = vk::FALSE;
+        offer.optional = optional;
+
+        let has_float_controls = offer.has(khr::shader_float_controls::NAME);
+        let has_driver = offer.has(khr::driver_properties::NAME);
+        let mut properties =
+            vk::PhysicalDeviceProperties2::default().push_next(&mut offer.subgroup);
+        if has_float_controls {
+            properties = properties.push_next(&mut offer.float_controls);
+        }
+        if has_driver {
+            properties = properties.push_next(&mut offer.driver);
+        }
+        // SAFETY: the chain holds only structures that the device knows.
+        unsafe { instance.get_physical_device_properties2(physical, &mut properties) };
+        Ok(offer)
+    }
+
+    pub(super) fn create_device(
+        &self,
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        queue_family: u32,
+    ) -> Result<(ash::Device, Support)> {
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(queue_family)
+            .queue_priorities(&[1.0])];
+        let extensions: Vec<_> = self.extensions.iter().map(|name| name.as_ptr()).collect();
+        let mut optional = self.optional.clone();
+        let mut features = optional.chain(self);
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .push_next(&mut features);
+        // SAFETY: everything that is asked for was offered.
+        let device =
+            unsafe { instance.create_device(physical, &info, None) }.to("open the device")?;
+        Ok((device, self.support()))
+    }
+
+    fn has(&self, extension: &CStr) -> bool {
+        self.extensions.contains(&extension)
+            || EXTENSIONS
+                .iter()
+                .any(|&(name, absorbed)| name == extension && self.version >= absorbed)
+    }
+
+    fn support(&self) -> Support {
+        let minor = match self.version {
+            API_VERSION_1_3.. => 6,
+            API_VERSION_1_2.. => 5,
+            _ if self.has(khr::spirv_1_4::NAME) => 4,
+            _ => 3,
+        };
+        let name = self.driver.driver_name_as_c_str().unwrap_or_default().to_string_lossy();
+        let details = self.driver.driver_info_as_c_str().unwrap_or_default().to_string_lossy();
+        Support {
+            vulkan_version: self.version,
+            subgroup_size: self.subgroup.subgroup_size,
+            driver: (!name.is_empty()).then(|| format!("{name}, {details}")),
+            spirv_version: Version { major: 1, minor },
+            capabilities: self.capabilities(),
+            non_semantic_info: self.has(khr::shader_non_semantic_info::NAME),
+        }
+    }
+
+    #[rustfmt::skip]
+    fn capabilities(&self) -> Vec<Capability> {
+        use Capability as C;
+        use vk::SubgroupFeatureFlags as Subgroup;
+        let Self { core, float_controls: float, .. } = self;
+        let OptionalFeatures {
+            storage16, variable_pointers, storage8, address, atomic64, narrow, memory_model,
+            dot_product, rotate, atomic_float, ..
+        } = &self.optional;
+        let subgroup = |operations| u32::from(self.subgroup.supported_operations.contains(operations));
+        let per_format = u32::from(self.has(khr::format_feature_flags2::NAME));
+        let table: &[(&[Capability], vk::Bool32)] = &[
+            (&[C::Shader, C::Matrix, C::ImageQuery, C::StorageImageExtendedFormats], vk::TRUE),
+            (&[C::Sampled1D, C::Image1D, C::SampledBuffer, C::ImageBuffer], vk::TRUE),
+            (&[C::Int8], narrow.shader_int8),
+            (&[C::Int16], core.shader_int16),
+            (&[C::Int64], core.shader_int64),
+            (&[C::Float16], narrow.shader_float16),
+            (&[C::Float64], core.shader_float64),
+            (&[C::Int64Atomics], atomic64.shader_buffer_int64_atomics | atomic64.shader_shared_int64_atomics),
+            (&[C::AtomicFloat32AddEXT], atomic_float.shader_buffer_float32_atomic_add),
+            (&[C::AtomicFloat64AddEXT], atomic_float.shader_buffer_float64_atomic_add),
+            (&[C::StorageBuffer8BitAccess], storage8.storage_buffer8_bit_access),
+            (&[C::UniformAndStorageBuffer8BitAccess], storage8.uniform_and_storage_buffer8_bit_access),
+            (&[C::StoragePushConstant8], storage8.storage_push_constant8),
+            (&[C::StorageBuffer16BitAccess], storage16.storage_buffer16_bit_access),
+            (&[C::UniformAndStorageBuffer16BitAccess], storage16.uniform_and_storage_buffer16_bit_access),
+            (&[C::StoragePushConstant16], storage16.storage_push_constant16),
+            (&[C::VariablePointersStorageBuffer], variable_pointers.variable_pointers_storage_buffer),
+            (&[C::VariablePointers], variable_pointers.variable_pointers),
+            (&[C::PhysicalStorageBufferAddresses], address.buffer_device_address),
+            (&[C::StorageImageReadWithoutFormat], core.shader_storage_image_read_without_format | per_format),
+            (&[C::StorageImageWriteWithoutFormat], core.shader_storage_image_write_without_format | per_format),
+            (&[C::VulkanMemoryModel], memory_model.vulkan_memory_model),
+            (&[C::VulkanMemoryModelDeviceScope], memory_model.vulkan_memory_model_device_scope),
+            (&[C::DotProduct, C::DotProductInputAll], dot_product.shader_integer_dot_product),
+            (&[C::DotProductInput4x8Bit, C::DotProductInput4x8BitPacked], dot_product.shader_integer_dot_product),
+            (&[C::ShaderNonUniform], u32::from(self.version >= API_VERSION_1_2)),
+            (&[C::GroupNonUniform], subgroup(Subgroup::BASIC)),
+            (&[C::GroupNonUniformVote], subgroup(Subgroup::VOTE)),
+            (&[C::GroupNonUniformArithmetic], subgroup(Subgroup::ARITHMETIC)),
+            (&[C::GroupNonUniformBallot], subgroup(Subgroup::BALLOT)),
+            (&[C::GroupNonUniformShuffle], subgroup(Subgroup::SHUFFLE)),
+            (&[C::GroupNonUniformShuffleRelative], subgroup(Subgroup::SHUFFLE_RELATIVE)),
+            (&[C::GroupNonUniformClustered], subgroup(Subgroup::CLUSTERED)),
+            (&[C::GroupNonUniformQuad], subgroup(Subgroup::QUAD)),
+            (&[C::GroupNonUniformRotateKHR], rotate.shader_subgroup_rotate),
+            (&[C::DenormPreserve], float.shader_denorm_preserve_float16
+                | float.shader_denorm_preserve_float32
+                | float.shader_denorm_preserve_float64),
+            (&[C::DenormFlushToZero], float.shader_denorm_flush_to_zero_float16
+                | float.shader_denorm_flush_to_zero_float32
+                | float.shader_denorm_flush_to_zero_float64),
+            (&[C::SignedZeroInfNanPreserve], float.shader_signed_zero_inf_nan_preserve_float16
+                | float.shader_signed_zero_inf_nan_preserve_float32
+                | float.shader_signed_zero_inf_nan_preserve_float64),
+            (&[C::RoundingModeRTE], float.shader_rounding_mode_rte_float16
+                | float.shader_rounding_mode_rte_float32
+                | float.shader_rounding_mode_rte_float64),
+            (&[C::RoundingModeRTZ], float.shader_rounding_mode_rtz_float16
+                | float.shader_rounding_mode_rtz_float32
+                | float.shader_rounding_mode_rtz_float64),
+        ];
+        let offered = table.iter().filter(|(_, offered)| *offered != vk::FALSE);
+        offered.flat_map(|(capabilities, _)| capabilities.iter().copied()).collect()
+    }
+}
+
+/// The Vulkan 1.0 features that matter to kernels.
+fn for_kernels(offered: &vk::PhysicalDeviceFeatures) -> vk::PhysicalDeviceFeatures {
+    vk::PhysicalDeviceFeatures {
+        // A buffer that is too short should give wrong numbers, not a crash.
+        robust_buffer_access: offered.robust_buffer_access,
+        shader_int16: offered.shader_int16,
+        shader_int64: offered.shader_int64,
+        shader_float64: offered.shader_float64,
+        shader_storage_image_extended_formats: offered.shader_storage_image_extended_formats,
+        shader_storage_image_read_without_format: offered.shader_storage_image_read_without_format,
+        shader_storage_image_write_without_format: offered
+            .shader_storage_image_write_without_format,
+        ..Default::default()
+    }
+}

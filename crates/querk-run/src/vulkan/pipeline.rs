@@ -1,0 +1,188 @@
+//! A kernel's pipeline, specialized for one launch.
+
+use std::collections::BTreeMap;
+use std::ffi::CString;
+
+use ash::vk;
+use querk_spirv::reflection::{ArgumentKind, Block, DescriptorKind, Kernel};
+
+use super::Device;
+use super::scope::Scope;
+use crate::layout::Layout;
+use crate::range::Grid;
+use crate::{Arg, Error, Module, Result};
+
+pub(super) struct Pipeline {
+    pub(super) raw: vk::Pipeline,
+    pub(super) raw_layout: vk::PipelineLayout,
+    pub(super) set_layouts: Vec<vk::DescriptorSetLayout>,
+    pub(super) layout: Layout,
+}
+
+impl Scope<'_> {
+    /// A `local` parameter that has no argument gets one element.
+    pub(super) fn pipeline(
+        &mut self,
+        module: &Module,
+        kernel: &Kernel,
+        grid: &Grid,
+        args: &[Arg],
+    ) -> Result<Pipeline> {
+        let device = &self.device.raw;
+        let layout = Layout::new(module.reflection(), kernel);
+        self.device.check_module(module)?;
+        self.device.check_layout(&layout)?;
+        self.device.check_grid(grid)?;
+        let constants = self.device.spec_constants(module, kernel, grid, args)?;
+
+        let set_layouts = (0..layout.set_count() as u32).map(|set| self.set_layout(&layout, set));
+        let set_layouts = set_layouts.collect::<Result<Vec<_>>>()?;
+        let raw_layout = self.pipeline_layout(&set_layouts, layout.push_constant_size() as u32)?;
+
+        let entry =
+            |(&constant_id, offset)| vk::SpecializationMapEntry { constant_id, offset, size: 4 };
+        let entries: Vec<_> = constants.keys().zip((0..).step_by(4)).map(entry).collect();
+        let values: Vec<u8> = constants.values().flat_map(|value| value.to_ne_bytes()).collect();
+        let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&values);
+        let name = CString::new(kernel.name.as_str())
+            .map_err(|_| Error::Malformed("a kernel's name holds a zero byte".to_owned()))?;
+        // SAFETY: the device has the module's capabilities, and the layout is the module's own.
+        let raw = unsafe {
+            let info = vk::ShaderModuleCreateInfo::default().code(module.words);
+            let shader = device.create_shader_module(&info, None);
+            let shader = self.own(shader, ash::Device::destroy_shader_module, "load the module")?;
+            let stage = vk::PipelineShaderStageCreateInfo::default()
+                .stage(vk::ShaderStageFlags::COMPUTE)
+                .module(shader)
+                .name(&name)
+                .specialization_info(&specialization);
+            let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(raw_layout);
+            let created = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            let created = created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code);
+            self.own(created, ash::Device::destroy_pipeline, "create a pipeline")?
+        };
+        Ok(Pipeline { raw, raw_layout, set_layouts, layout })
+    }
+
+    fn set_layout(&mut self, layout: &Layout, set: u32) -> Result<vk::DescriptorSetLayout> {
+        let in_set = layout.descriptors.iter().filter(|(binding, _)| binding.set == set);
+        let bindings: Vec<_> = in_set
+            .map(|(binding, &kind)| {
+                vk::DescriptorSetLayoutBinding::default()
+                    .binding(binding.binding)
+                    .descriptor_type(descriptor_type(kind))
+                    .descriptor_count(1)
+                    .stage_flags(vk::ShaderStageFlags::COMPUTE)
+            })
+            .collect();
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        // SAFETY: the bindings are distinct and within the device's limits.
+        unsafe {
+            let raw = self.device.raw.create_descriptor_set_layout(&info, None);
+            self.own(raw, ash::Device::destroy_descriptor_set_layout, "lay out a descriptor set")
+        }
+    }
+
+    fn pipeline_layout(
+        &mut self,
+        set_layouts: &[vk::DescriptorSetLayout],
+        push_constant_size: u32,
+    ) -> Result<vk::PipelineLayout> {
+        let range = vk::PushConstantRange::default()
+            .stage_flags(vk::ShaderStageFlags::COMPUTE)
+            .size(push_constant_size);
+        let ranges = (push_constant_size > 0).then_some(range);
+        let info = vk::PipelineLayoutCreateInfo::default()
+            .set_layouts(set_layouts)
+            .push_constant_ranges(ranges.as_slice());
+        // SAFETY: the sets and the range are within the device's limits.
+        unsafe {
+            let raw = self.device.raw.create_pipeline_layout(&info, None);
+            self.own(raw, ash::Device::destroy_pipeline_layout, "lay out a pipeline")
+        }
+    }
+}
+
+impl Device {
+    fn check_layout(&self, layout: &Layout) -> Result<()> {
+        use DescriptorKind as D;
+        let limits = &self.limits;
+        let pushed = layout.push_constant_size();
+        self.check_limit("bytes of push constants", pushed, limits.max_push_constants_size)?;
+        self.check_limit("descriptor sets", layout.set_count(), limits.max_bound_descriptor_sets)?;
+        let resources = layout.descriptors.len() as u64 - layout.count(&[D::Sampler]);
+        self.check_limit("buffers and images", resources, limits.max_per_stage_resources)?;
+        #[rustfmt::skip]
+        let groups: [(&str, &[D], u32); _] = [
+            ("storage buffers", &[D::StorageBuffer], limits.max_per_stage_descriptor_storage_buffers),
+            ("uniform buffers", &[D::UniformBuffer], limits.max_per_stage_descriptor_uniform_buffers),
+            ("samplers", &[D::Sampler], limits.max_per_stage_descriptor_samplers),
+            ("read-only images", &[D::SampledImage, D::UniformTexelBuffer], limits.max_per_stage_descriptor_sampled_images),
+            ("writable images", &[D::StorageImage, D::StorageTexelBuffer], limits.max_per_stage_descriptor_storage_images),
+        ];
+        for (what, kinds, limit) in groups {
+            self.check_limit(what, layout.count(kinds), limit)?;
+        }
+        for (block, &size) in &layout.blocks {
+            let limit = match block {
+                Block::Uniform(_) => limits.max_uniform_buffer_range,
+                _ => limits.max_storage_buffer_range,
+            };
+            self.check_limit("bytes of arguments", size, limit)?;
+        }
+        Ok(())
+    }
+
+    fn check_grid(&self, grid: &Grid) -> Result<()> {
+        let limits = &self.limits;
+        for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+            let what = format!("work-items along {name} in a group");
+            let limit = limits.max_compute_work_group_size[axis];
+            self.check_limit(&what, grid.local_size[axis].into(), limit)?;
+        }
+        let items = grid.local_size.map(u64::from).into_iter().fold(1, u64::saturating_mul);
+        self.check_limit("work-items in a group", items, limits.max_compute_work_group_invocations)
+    }
+
+    /// The value of each specialization constant, by id.
+    fn spec_constants(
+        &self,
+        module: &Module,
+        kernel: &Kernel,
+        grid: &Grid,
+        args: &[Arg],
+    ) -> Result<BTreeMap<u32, u32>> {
+        let ids = module.reflection().spec_constants;
+        let mut constants = BTreeMap::new();
+        constants.extend(ids.workgroup_size.into_iter().flatten().zip(grid.local_size));
+        constants.extend(ids.global_offset.into_iter().flatten().zip(grid.global_offset));
+        constants.extend(ids.work_dim.map(|id| (id, grid.dimensions)));
+        constants.extend(ids.subgroup_max_size.map(|id| (id, self.support.subgroup_size)));
+        let mut local_bytes = 0;
+        for argument in &kernel.arguments {
+            if let ArgumentKind::Workgroup { spec_id, element_size } = argument.kind {
+                let elements = match args.get(argument.ordinal as usize) {
+                    Some(Arg::Local(bytes)) => bytes.div_ceil(element_size.max(1)),
+                    _ => 1,
+                };
+                constants.insert(spec_id, elements);
+                local_bytes += u64::from(elements) * u64::from(element_size);
+            }
+        }
+        let limit = self.limits.max_compute_shared_memory_size;
+        self.check_limit("bytes of local memory", local_bytes, limit)?;
+        Ok(constants)
+    }
+}
+
+pub(super) fn descriptor_type(kind: DescriptorKind) -> vk::DescriptorType {
+    match kind {
+        DescriptorKind::StorageBuffer => vk::DescriptorType::STORAGE_BUFFER,
+        DescriptorKind::UniformBuffer => vk::DescriptorType::UNIFORM_BUFFER,
+        DescriptorKind::SampledImage => vk::DescriptorType::SAMPLED_IMAGE,
+        DescriptorKind::StorageImage => vk::DescriptorType::STORAGE_IMAGE,
+        DescriptorKind::Sampler => vk::DescriptorType::SAMPLER,
+        DescriptorKind::StorageTexelBuffer => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
+        DescriptorKind::UniformTexelBuffer => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
+    }
+}
