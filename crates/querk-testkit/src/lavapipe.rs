@@ -1,0 +1,64 @@
+//! Runs test kernels on Mesa's Vulkan driver for the CPU.
+
+use std::sync::LazyLock;
+
+use anyhow::{Result, anyhow, ensure};
+use querk_run::{Arg, Device, Module, NdRange};
+
+use crate::validate;
+
+/// Lavapipe's device bears the name of the rasteriser beneath it.
+pub const LAVAPIPE_NAME: &str = "llvmpipe";
+
+/// The number of words in a test kernel's `in`.
+const INPUT_WORDS: u32 = 64;
+
+/// The one device that a process's tests share.
+pub fn lavapipe() -> Result<&'static Device> {
+    static DEVICE: LazyLock<querk_run::Result<Device>> =
+        LazyLock::new(|| Device::open(Some(LAVAPIPE_NAME)));
+    DEVICE.as_ref().map_err(|error| {
+        anyhow!("cannot open lavapipe: run `cargo xtask test`, which installs it\n{error}")
+    })
+}
+
+pub(crate) fn input() -> Vec<u32> {
+    (0..INPUT_WORDS).map(|index| index.wrapping_mul(2_654_435_761).wrapping_add(12_345)).collect()
+}
+
+/// Validates a module, runs its `test(global uint *out, global const uint *in)`, and returns `out`.
+///
+/// `out` starts as `out_words` zeros. `in` has 64 words, and `in[i]` is `i * 2654435761 + 12345`.
+pub fn run_test_kernel(
+    words: &[u32],
+    global_size: u32,
+    local_size: u32,
+    out_words: usize,
+) -> Result<Vec<u32>> {
+    validate(words)?;
+    let range = NdRange {
+        global_size: vec![global_size],
+        local_size: vec![local_size],
+        ..NdRange::default()
+    };
+    let input = Arg::buffer_of_words(&input());
+    let mut args = [Arg::buffer_of_words(&vec![0; out_words]), input.clone()];
+    lavapipe()?.launch(&Module::new(words)?, "test", &range, &mut args)?;
+    ensure!(args[1] == input, "the kernel changed `in`");
+    Ok(words_of(args[0].memory().unwrap_or_default()))
+}
+
+pub(crate) fn words_of(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
+/// The error shows the first few words that differ.
+pub(crate) fn compare(actual: &[u32], expected: &[u32]) -> Result<()> {
+    let wrong: Vec<String> = (actual.iter().zip(expected).enumerate())
+        .filter(|(_, (actual, expected))| actual != expected)
+        .map(|(index, (actual, expected))| format!("out[{index}] is {actual}, not {expected}"))
+        .collect();
+    let shown = wrong[..wrong.len().min(4)].join("; ");
+    ensure!(wrong.is_empty(), "{} of {} words are wrong: {shown}", wrong.len(), expected.len());
+    Ok(())
+}

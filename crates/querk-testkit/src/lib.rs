@@ -1,0 +1,29 @@
+//! Judges a module from outside: `spirv-val` says whether it is valid, lavapipe runs it, and
+//! recorded answers or the host's C compiler say what it should compute.
+//!
+//! This crate is internal to querk's tests and tasks. It knows nothing of the compiler.
+
+mod case;
+mod differential;
+mod generate;
+mod lavapipe;
+mod oracle;
+mod tool;
+mod validate;
+
+use std::path::{Path, PathBuf};
+
+pub use case::{Case, execution_cases};
+pub use differential::check_seeds;
+pub use generate::generate;
+pub use lavapipe::{LAVAPIPE_NAME, lavapipe, run_test_kernel};
+pub use validate::{assemble, validate, validate_for, validator_version};
+
+/// The flags that make `global` and `constant` pointers device addresses.
+pub const PHYSICAL_FLAGS: [&str; 2] = ["-arch=spir64", "-physical-storage-buffers"];
+
+/// The repository's `test-data` folder.
+pub fn test_data() -> PathBuf {
+    let crate_folder = Path::new(env!("CARGO_MANIFEST_DIR"));
+    crate_folder.ancestors().nth(2).expect("the crate is in crates/").join("test-data")
+}

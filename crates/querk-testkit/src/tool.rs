@@ -1,0 +1,24 @@
+//! Runs an outside program.
+
+use std::io::{ErrorKind, Seek, Write};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+/// The program's standard output. A failure carries what it printed.
+pub(crate) fn run(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
+    let name = command.get_program().to_string_lossy().into_owned();
+    // Unlike a pipe, a file cannot block while the program fills its output.
+    let mut stdin = tempfile::tempfile()?;
+    stdin.write_all(input)?;
+    stdin.rewind()?;
+    let output = match command.stdin(stdin).output() {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            bail!("`{name}` is not on PATH: run `cargo xtask test`, which installs it")
+        }
+        result => result.with_context(|| format!("cannot run `{name}`"))?,
+    };
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{name}: {} ({})", complaint.trim_end(), output.status);
+    Ok(output.stdout)
+}

@@ -1,0 +1,35 @@
+//! The SPIRV-Tools programs on PATH.
+
+use std::process::Command;
+
+use anyhow::Result;
+use querk_spirv::binary;
+
+use crate::tool;
+
+/// The environment of querk's default target.
+const DEFAULT_ENVIRONMENT: &str = "vulkan1.1";
+
+/// Has `spirv-val` check a module for Vulkan 1.1.
+pub fn validate(words: &[u32]) -> Result<()> {
+    validate_for(words, DEFAULT_ENVIRONMENT)
+}
+
+/// `environment` is a value of `spirv-val --target-env`.
+pub fn validate_for(words: &[u32], environment: &str) -> Result<()> {
+    let bytes = binary::bytes_from_words(words);
+    tool::run(Command::new("spirv-val").args(["--target-env", environment, "-"]), &bytes)?;
+    Ok(())
+}
+
+pub fn validator_version() -> Result<String> {
+    let output = tool::run(Command::new("spirv-val").arg("--version"), &[])?;
+    Ok(String::from_utf8_lossy(&output).lines().next().unwrap_or_default().to_owned())
+}
+
+/// Has `spirv-as` assemble a module for Vulkan 1.1.
+pub fn assemble(text: &str) -> Result<Vec<u32>> {
+    let arguments = ["--target-env", DEFAULT_ENVIRONMENT, "-", "-o", "-"];
+    let bytes = tool::run(Command::new("spirv-as").args(arguments), text.as_bytes())?;
+    Ok(binary::words_from_bytes(&bytes)?)
+}

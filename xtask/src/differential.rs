@@ -1,0 +1,65 @@
+//! `cargo xtask differential`.
+
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use querk_testkit::{check_seeds, generate};
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use crate::querk::{self, Querk};
+use crate::with_jobs;
+
+/// The number of seeds between two lines of progress.
+const BATCH: u64 = 25;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// The number of programs
+    #[arg(long, default_value_t = 100)]
+    seeds: u64,
+    /// The first seed
+    #[arg(long, default_value_t = 0)]
+    first: u64,
+    /// Print the first seed's program, and check nothing
+    #[arg(long)]
+    print: bool,
+    #[command(flatten)]
+    querk: querk::Choice,
+    /// The number of programs to work on at once
+    #[arg(short, long, default_value_t = 2)]
+    jobs: usize,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    if options.print {
+        print!("{}", generate(options.first));
+        return Ok(());
+    }
+    let end = options.first.checked_add(options.seeds).context("the last seed exceeds 64 bits")?;
+    let querk = options.querk.prepare()?;
+    let compile = |source: &str, flags: &[&str]| {
+        compile(&querk, source, flags).map_err(|error| format!("{error:#}"))
+    };
+    let batch_fails = |&start: &u64| {
+        let seeds = start..start.saturating_add(BATCH).min(end);
+        let result = check_seeds(seeds.clone(), compile);
+        match &result {
+            Ok(()) => println!("seeds {seeds:?}: ok"),
+            Err(error) => println!("seeds {seeds:?}: failed\n{error:#}"),
+        }
+        result.is_err()
+    };
+    let starts = (options.first..end).step_by(BATCH as usize);
+    let failed = with_jobs(options.jobs, || starts.par_bridge().filter(batch_fails).count())?;
+    ensure!(failed == 0, "{failed} of {} batches of seeds failed", options.seeds.div_ceil(BATCH));
+    println!("All {} seeds agree with the C compiler, at -O0 and at -O.", options.seeds);
+    Ok(())
+}
+
+fn compile(querk: &Querk, source: &str, flags: &[&str]) -> Result<Vec<u32>> {
+    let folder = tempfile::tempdir()?;
+    let (input, output) = (folder.path().join("seed.cl"), folder.path().join("seed.spv"));
+    fs::write(&input, source)?;
+    querk::finish(querk.compile(flags, &input, &output).arg("-w"))?;
+    querk::read_module(&output)
+}

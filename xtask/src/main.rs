@@ -1,0 +1,59 @@
+//! Tasks for developing querk, run as `cargo xtask`. This crate is internal to querk.
+
+mod apt;
+mod bench;
+mod corpus;
+mod differential;
+mod packages;
+mod querk;
+mod test;
+mod units;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Tasks for developing querk")]
+enum Task {
+    /// Install what the tests need, then run them all
+    Test(test::Options),
+    /// Compile real applications' kernels, validate them and create their pipelines
+    Corpus(corpus::Options),
+    /// Measure querk's time and memory on the corpus, beside the clspv on PATH
+    Bench(bench::Options),
+    /// Compare querk with the host's C compiler on generated programs
+    Differential(differential::Options),
+    /// Create a module's pipelines, in a process that the driver is free to crash
+    #[command(hide = true)]
+    Pipelines { module: PathBuf },
+}
+
+fn main() -> ExitCode {
+    let result = match Task::parse() {
+        Task::Test(options) => test::run(&options),
+        Task::Corpus(options) => corpus::run(&options),
+        Task::Bench(options) => bench::run(&options),
+        Task::Differential(options) => differential::run(&options),
+        Task::Pipelines { module } => corpus::create_pipelines(&module),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the repository")
+}
+
+/// Runs `work` with rayon limited to this many threads.
+fn with_jobs<T: Send>(jobs: usize, work: impl FnOnce() -> T + Send) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
+    Ok(pool.context("cannot start threads")?.install(work))
+}

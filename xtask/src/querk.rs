@@ -1,0 +1,66 @@
+//! The `querk` binary that a task examines.
+
+use std::ffi::OsStr;
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::repository;
+
+#[derive(clap::Args)]
+#[group(id = "binary")]
+pub(crate) struct Choice {
+    /// Use this binary instead of building querk in release mode
+    #[arg(long, value_name = "PATH")]
+    querk: Option<PathBuf>,
+}
+
+pub(crate) struct Querk {
+    path: PathBuf,
+}
+
+impl Choice {
+    pub(crate) fn prepare(&self) -> Result<Querk> {
+        if let Some(path) = &self.querk {
+            ensure!(path.is_file(), "there is no file {}", path.display());
+            return Ok(Querk { path: path::absolute(path)? });
+        }
+        let shell = Shell::new()?;
+        let (cargo, manifest) = (env!("CARGO"), repository().join("Cargo.toml"));
+        cmd!(shell, "{cargo} build --manifest-path {manifest} --release --package querk").run()?;
+        // Cargo put this program in the same target folder, wherever that is configured to be.
+        let xtask = env::current_exe()?;
+        let target = xtask.ancestors().nth(2).context("xtask is not in a target folder")?;
+        Ok(Querk { path: target.join("release").join(format!("querk{}", env::consts::EXE_SUFFIX)) })
+    }
+}
+
+impl Querk {
+    pub(crate) fn compile(
+        &self,
+        flags: &[impl AsRef<OsStr>],
+        source: &Path,
+        output: &Path,
+    ) -> Command {
+        let mut command = Command::new(&self.path);
+        command.arg("compile").args(flags).arg(source).arg("-o").arg(output);
+        command
+    }
+}
+
+/// Runs a command to its end. The error is what it printed, and how it ended.
+pub(crate) fn finish(command: &mut Command) -> Result<()> {
+    let name = command.get_program().display().to_string();
+    let output = command.output().with_context(|| format!("cannot run {name}"))?;
+    let log = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{}", format!("{log}({})", output.status).trim_start());
+    Ok(())
+}
+
+pub(crate) fn read_module(path: &Path) -> Result<Vec<u32>> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(querk_spirv::binary::words_from_bytes(&bytes)?)
+}
