@@ -1,0 +1,451 @@
+//! The syntax tree of one item. Where the source is broken it has a `Missing` node.
+//!
+//! Chains that real code makes long are flat lists (`else if`, commas, labels), except binary
+//! operators: walk a left operand with a loop. All other depth is bounded by the parser.
+
+use la_arena::{Arena, Idx};
+use querk_base::Code;
+
+use crate::item::NodeId;
+use crate::list::{List, Pool};
+use crate::name::{Name, sym};
+
+pub type ExprId = Idx<Expr>;
+pub type StmtId = Idx<Stmt>;
+pub type DeclarationId = Idx<Declaration>;
+/// A parameter or type name: a declaration with exactly one declarator.
+pub type TypeNameId = Idx<Declaration>;
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Ast {
+    /// The declaration, assertion or function definition that the item is.
+    pub root: Option<StmtId>,
+    pub errors: Vec<SyntaxError>,
+    pub exprs: Arena<Expr>,
+    pub stmts: Arena<Stmt>,
+    pub declarations: Arena<Declaration>,
+    pub(crate) tagged: Arena<Tagged>,
+    pub(crate) expr_lists: Pool<ExprId>,
+    pub(crate) stmt_lists: Pool<StmtId>,
+    pub(crate) parameters: Pool<TypeNameId>,
+    pub(crate) declarators: Pool<Declarator>,
+    pub(crate) derivations: Pool<Derivation>,
+    pub(crate) attributes: Pool<Attribute>,
+    pub(crate) enumerators: Pool<Enumerator>,
+    pub(crate) designators: Pool<Designator>,
+    pub(crate) associations: Pool<Association>,
+    pub(crate) arms: Pool<IfArm>,
+    pub(crate) names: Pool<Name>,
+}
+
+crate::index_by!(Ast {
+    exprs: ExprId => Expr,
+    stmts: StmtId => Stmt,
+    declarations: DeclarationId => Declaration,
+    tagged: Idx<Tagged> => Tagged,
+    expr_lists: List<ExprId> => [ExprId],
+    stmt_lists: List<StmtId> => [StmtId],
+    parameters: List<TypeNameId> => [TypeNameId],
+    declarators: List<Declarator> => [Declarator],
+    derivations: List<Derivation> => [Derivation],
+    attributes: List<Attribute> => [Attribute],
+    enumerators: List<Enumerator> => [Enumerator],
+    designators: List<Designator> => [Designator],
+    associations: List<Association> => [Association],
+    arms: List<IfArm> => [IfArm],
+    names: List<Name> => [Name],
+});
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub code: Code,
+    pub message: String,
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExprKind {
+    Missing,
+    Name(Name),
+    Number(Name),
+    Char(Name),
+    Bool(bool),
+    /// Adjacent string literals.
+    String(List<Name>),
+    Unary(UnaryOp, ExprId),
+    Binary(BinaryOp, ExprId, ExprId),
+    Assign(Option<BinaryOp>, ExprId, ExprId),
+    /// `++` (with `Add`) or `--` (with `Sub`).
+    Step {
+        op: BinaryOp,
+        is_postfix: bool,
+        operand: ExprId,
+    },
+    Conditional {
+        condition: ExprId,
+        then: Option<ExprId>,
+        otherwise: ExprId,
+    },
+    Comma(List<ExprId>),
+    Call {
+        callee: ExprId,
+        arguments: List<ExprId>,
+    },
+    Index {
+        base: ExprId,
+        index: ExprId,
+    },
+    Member {
+        base: ExprId,
+        name: Name,
+        is_arrow: bool,
+    },
+    Cast {
+        ty: TypeNameId,
+        operand: ExprId,
+    },
+    /// The parentheses straight after a cast: a vector's components if the cast is to a vector,
+    /// and otherwise a comma expression. Postfix operators may stand between it and its `Cast`.
+    CastArguments(List<ExprId>),
+    CompoundLiteral {
+        ty: TypeNameId,
+        initializer: ExprId,
+    },
+    /// `({ ... })`
+    Statements(List<StmtId>),
+    MeasureType(Measure, TypeNameId),
+    MeasureExpr(Measure, ExprId),
+    AsType {
+        operand: ExprId,
+        ty: TypeNameId,
+    },
+    ConvertVector {
+        operand: ExprId,
+        ty: TypeNameId,
+    },
+    OffsetOf {
+        ty: TypeNameId,
+        path: List<Designator>,
+    },
+    Generic {
+        control: ExprId,
+        associations: List<Association>,
+    },
+    /// Braces in an initialiser.
+    InitializerList(List<ExprId>),
+    /// An element of an initialiser list.
+    Designated {
+        path: List<Designator>,
+        value: ExprId,
+    },
+    /// A type as the argument of an attribute.
+    Type(TypeNameId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    Size,
+    Align,
+    VecStep,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    Plus,
+    Minus,
+    BitNot,
+    LogicalNot,
+    Deref,
+    AddressOf,
+}
+
+impl UnaryOp {
+    pub fn spelling(self) -> &'static str {
+        match self {
+            UnaryOp::Plus => "+",
+            UnaryOp::Minus => "-",
+            UnaryOp::BitNot => "~",
+            UnaryOp::LogicalNot => "!",
+            UnaryOp::Deref => "*",
+            UnaryOp::AddressOf => "&",
+        }
+    }
+}
+
+macro_rules! binary_ops {
+    ($($op:ident $token:ident $precedence:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum BinaryOp { $($op,)* }
+
+        impl BinaryOp {
+            #[inline]
+            pub(crate) fn from_token(token: Name) -> Option<BinaryOp> {
+                match token { $(sym::$token => Some(BinaryOp::$op),)* _ => None }
+            }
+
+            /// Higher binds tighter, and the lowest is 1.
+            pub(crate) fn precedence(self) -> u8 {
+                match self { $(BinaryOp::$op => $precedence,)* }
+            }
+
+            pub fn spelling(self) -> &'static str {
+                match self { $(BinaryOp::$op => sym::$token.as_str(),)* }
+            }
+        }
+    };
+}
+
+binary_ops! {
+    Mul STAR 10, Div SLASH 10, Rem PERCENT 10,
+    Add PLUS 9, Sub MINUS 9,
+    Shl SHL 8, Shr SHR 8,
+    Lt LT 7, Gt GT 7, Le LE 7, Ge GE 7,
+    Eq EQ_EQ 6, Ne NE 6,
+    BitAnd AMP 5, BitXor CARET 4, BitOr PIPE 3,
+    LogicalAnd AMP_AMP 2, LogicalOr PIPE_PIPE 1,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Designator {
+    Field(Name, NodeId),
+    /// `[first]`, or GNU's `[first ... last]`.
+    Index {
+        first: ExprId,
+        last: Option<ExprId>,
+    },
+}
+
+/// A case of `_Generic`; the default has no type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Association {
+    pub ty: Option<TypeNameId>,
+    pub value: ExprId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StmtKind {
+    Empty,
+    Expr(ExprId),
+    Declaration(DeclarationId),
+    /// Only as the root.
+    Function {
+        head: TypeNameId,
+        body: List<StmtId>,
+    },
+    StaticAssert {
+        condition: ExprId,
+        message: Option<ExprId>,
+    },
+    Block(List<StmtId>),
+    If {
+        arms: List<IfArm>,
+        otherwise: Option<StmtId>,
+    },
+    While {
+        condition: ExprId,
+        body: StmtId,
+    },
+    DoWhile {
+        body: StmtId,
+        condition: ExprId,
+    },
+    For {
+        init: StmtId,
+        condition: Option<ExprId>,
+        step: Option<ExprId>,
+        body: StmtId,
+    },
+    /// A loop with `#pragma unroll` or `opencl_unroll_hint`.
+    Unroll {
+        count: Option<ExprId>,
+        body: StmtId,
+    },
+    Switch {
+        value: ExprId,
+        body: StmtId,
+    },
+    /// Labels are statements of their own, always in a block, before what they label.
+    Label(Name),
+    Case {
+        low: ExprId,
+        high: Option<ExprId>,
+    },
+    Default,
+    Goto(Name),
+    Break,
+    Continue,
+    Return(Option<ExprId>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IfArm {
+    pub condition: ExprId,
+    pub body: StmtId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Declaration {
+    pub specifiers: Specifiers,
+    pub declarators: List<Declarator>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Specifiers {
+    pub base: BaseType,
+    pub qualifiers: Qualifiers,
+    pub storage: Option<Storage>,
+    pub is_kernel: bool,
+    pub is_inline: bool,
+    pub attributes: List<Attribute>,
+    /// The tokens of the base type.
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BaseType {
+    Missing,
+    /// The keywords of a scalar type or `void`, as the one word that OpenCL has for them.
+    Primitive(Name),
+    Typedef(Name),
+    Tagged(Idx<Tagged>),
+    TypeofExpr(ExprId),
+    TypeofType(TypeNameId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    Typedef,
+    Extern,
+    Static,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Qualifiers {
+    pub is_const: bool,
+    pub is_volatile: bool,
+    pub is_restrict: bool,
+    pub space: Option<AddressSpace>,
+    pub access: Option<Access>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AddressSpace {
+    Private,
+    Global,
+    Constant,
+    Local,
+    Generic,
+}
+
+impl AddressSpace {
+    pub fn spelling(self) -> &'static str {
+        match self {
+            AddressSpace::Private => "private",
+            AddressSpace::Global => "global",
+            AddressSpace::Constant => "constant",
+            AddressSpace::Local => "local",
+            AddressSpace::Generic => "generic",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    ReadOnly,
+    WriteOnly,
+    ReadWrite,
+}
+
+impl Access {
+    pub fn spelling(self) -> &'static str {
+        match self {
+            Access::ReadOnly => "read_only",
+            Access::WriteOnly => "write_only",
+            Access::ReadWrite => "read_write",
+        }
+    }
+}
+
+/// A use or definition of a struct, union or enum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tagged {
+    pub kind: TagKind,
+    pub tag: Option<Name>,
+    pub body: Option<TagBody>,
+    pub attributes: List<Attribute>,
+    /// The tag, or the keyword if there is none.
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TagKind {
+    Struct,
+    Union,
+    Enum,
+}
+
+impl TagKind {
+    pub fn spelling(self) -> &'static str {
+        match self {
+            TagKind::Struct => "struct",
+            TagKind::Union => "union",
+            TagKind::Enum => "enum",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TagBody {
+    /// Declarations and assertions.
+    Members(List<StmtId>),
+    Enumerators(List<Enumerator>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Enumerator {
+    pub name: Name,
+    pub value: Option<ExprId>,
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Declarator {
+    pub name: Option<Name>,
+    /// In the order that they apply to the base type: `*a[3]` is a pointer, then an array.
+    pub derivations: List<Derivation>,
+    pub attributes: List<Attribute>,
+    pub initializer: Option<ExprId>,
+    /// The name, or the token before where it would be.
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Derivation {
+    Pointer(Qualifiers),
+    /// The qualifiers are for the pointer that an array parameter stands for.
+    Array(Option<ExprId>, Qualifiers),
+    Function {
+        parameters: List<TypeNameId>,
+        is_variadic: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attribute {
+    /// Without the underscores that may surround it.
+    pub name: Name,
+    pub arguments: List<ExprId>,
+    pub node: NodeId,
+}

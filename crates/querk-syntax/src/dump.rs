@@ -1,0 +1,323 @@
+//! The text of `--emit pp` and `--emit ast`.
+
+use querk_base::{Db, Unit};
+
+use crate::ast::{
+    Ast, Attribute, BaseType, DeclarationId, Declarator, Derivation, Designator, ExprId, ExprKind,
+    Measure, Qualifiers, StmtId, StmtKind, Storage, TagBody, Tagged,
+};
+use crate::item::items;
+use crate::lexer::lex_fragment;
+use crate::list::List;
+use crate::name::{Name, sym};
+use crate::parser::parse;
+use crate::preprocessor::{run_preamble, run_rest};
+use crate::token::Token;
+
+/// The unit after preprocessing, as source that means the same.
+pub fn dump_preprocessed(db: &dyn Db, unit: Unit) -> String {
+    let (state, preamble) = run_preamble(db, unit);
+    let (_, rest) = run_rest(db, unit, &state);
+    let mut text = String::new();
+    let end_line = |text: &mut String| {
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+    };
+    let (mut previous, mut depth, mut in_pragma) = (sym::EMPTY, 0usize, false);
+    for output in [preamble, rest] {
+        let mut pragmas = output.pragmas.iter().peekable();
+        for index in 0..=output.lexemes.len() {
+            while let Some((_, pragma)) = pragmas.next_if(|(before, _)| *before == index) {
+                end_line(&mut text);
+                text.push_str(&format!("{pragma}\n"));
+            }
+            let Some(lexeme) = output.lexemes.get(index) else { break };
+            let name = lexeme.name();
+            if matches!(name, sym::PRAGMA_UNROLL | sym::END_OF_DIRECTIVE) {
+                in_pragma = name == sym::PRAGMA_UNROLL;
+                end_line(&mut text);
+            } else if lexeme.token.has(Token::LINE_START) && !in_pragma {
+                end_line(&mut text);
+            }
+            if name == sym::END_OF_DIRECTIVE {
+                continue;
+            }
+            depth = depth.saturating_sub(usize::from(name == sym::R_BRACE));
+            if text.is_empty() || text.ends_with('\n') {
+                text.push_str(&"    ".repeat(depth.min(16)));
+            } else if lexeme.token.has(Token::SPACE) || would_merge(previous, name) {
+                text.push(' ');
+            }
+            text.push_str(name.as_str());
+            depth += usize::from(name == sym::L_BRACE);
+            previous = name;
+        }
+    }
+    end_line(&mut text);
+    text
+}
+
+fn would_merge(first: Name, second: Name) -> bool {
+    let tokens = lex_fragment(&[first.as_str(), second.as_str()].concat());
+    tokens.first().is_none_or(|token| token.name() != first)
+        || (first, second) == (sym::DOT, sym::DOT)
+}
+
+/// Each item's tree: a line for each statement, with every operator in its own parentheses.
+pub fn dump_ast(db: &dyn Db, unit: Unit) -> String {
+    let mut text = String::new();
+    for &item in items(db, unit) {
+        let ast = parse(db, item);
+        text.push_str(&format!("item {}\n", item.key(db)));
+        if let Some(root) = ast.root {
+            text.push_str(&Printer { ast }.stmt(root, 1));
+        }
+    }
+    text
+}
+
+struct Printer<'a> {
+    ast: &'a Ast,
+}
+
+fn join<T>(values: &[T], separator: &str, show: impl FnMut(&T) -> String) -> String {
+    values.iter().map(show).collect::<Vec<_>>().join(separator)
+}
+
+fn qualifiers(qualifiers: Qualifiers) -> String {
+    let words = [
+        qualifiers.space.map(|space| space.spelling()),
+        qualifiers.access.map(|access| access.spelling()),
+        qualifiers.is_const.then_some("const"),
+        qualifiers.is_volatile.then_some("volatile"),
+        qualifiers.is_restrict.then_some("restrict"),
+    ];
+    words.into_iter().flatten().map(|word| format!("{word} ")).collect()
+}
+
+impl Printer<'_> {
+    fn stmt(&self, id: StmtId, depth: usize) -> String {
+        let line = |text: String| format!("{}{text}\n", "  ".repeat(depth));
+        let nest = |text: String, body: StmtId| line(text) + &self.stmt(body, depth + 1);
+        let list = |body: List<StmtId>| join(&self.ast[body], "", |&it| self.stmt(it, depth + 1));
+        let optional = |prefix: &str, expr: Option<ExprId>| {
+            expr.map(|expr| format!("{prefix}{}", self.expr(expr))).unwrap_or_default()
+        };
+        match self.ast[id].kind {
+            StmtKind::Empty => line("empty".into()),
+            StmtKind::Expr(expr) => line(self.expr(expr)),
+            StmtKind::Declaration(id) => line(format!("declare {}", self.declaration(id))),
+            StmtKind::Function { head, body } => {
+                line(format!("define {}", self.declaration(head))) + &list(body)
+            }
+            StmtKind::StaticAssert { condition, message } => {
+                line(format!("assert {}{}", self.expr(condition), optional(", ", message)))
+            }
+            StmtKind::Block(body) => line("block".into()) + &list(body),
+            StmtKind::If { arms, otherwise } => {
+                let mut keywords = std::iter::once("if").chain(std::iter::repeat("else if"));
+                let arms = join(&self.ast[arms], "", |arm| {
+                    let keyword = keywords.next().unwrap_or_default();
+                    nest(format!("{keyword} {}", self.expr(arm.condition)), arm.body)
+                });
+                arms + &otherwise.map(|body| nest("else".into(), body)).unwrap_or_default()
+            }
+            StmtKind::While { condition, body } => {
+                nest(format!("while {}", self.expr(condition)), body)
+            }
+            StmtKind::DoWhile { body, condition } => {
+                nest(format!("do while {}", self.expr(condition)), body)
+            }
+            StmtKind::For { init, condition, step, body } => {
+                let init = self.stmt(init, 0);
+                let (condition, step) = (optional(" ", condition), optional(" ", step));
+                nest(format!("for {};{condition};{step}", init.trim_end()), body)
+            }
+            StmtKind::Unroll { count, body } => {
+                nest(format!("unroll{}", optional(" ", count)), body)
+            }
+            StmtKind::Switch { value, body } => nest(format!("switch {}", self.expr(value)), body),
+            StmtKind::Label(name) => line(format!("{name}:")),
+            StmtKind::Case { low, high } => {
+                line(format!("case {}{}:", self.expr(low), optional(" ... ", high)))
+            }
+            StmtKind::Default => line("default:".into()),
+            StmtKind::Goto(name) => line(format!("goto {name}")),
+            StmtKind::Break => line("break".into()),
+            StmtKind::Continue => line("continue".into()),
+            StmtKind::Return(value) => line(format!("return{}", optional(" ", value))),
+        }
+    }
+
+    fn inline_stmts(&self, stmts: List<StmtId>) -> String {
+        join(&self.ast[stmts], "; ", |&stmt| self.stmt(stmt, 0).trim_end().replace('\n', "; "))
+    }
+
+    fn declaration(&self, id: DeclarationId) -> String {
+        let declaration = self.ast[id];
+        let specifiers = declaration.specifiers;
+        let mut text = String::from(match specifiers.storage {
+            Some(Storage::Typedef) => "typedef ",
+            Some(Storage::Extern) => "extern ",
+            Some(Storage::Static) => "static ",
+            None => "",
+        });
+        text += if specifiers.is_kernel { "kernel " } else { "" };
+        text += if specifiers.is_inline { "inline " } else { "" };
+        text += &qualifiers(specifiers.qualifiers);
+        text += &match specifiers.base {
+            BaseType::Missing => "<missing>".to_owned(),
+            BaseType::Primitive(name) | BaseType::Typedef(name) => name.to_string(),
+            BaseType::Tagged(tagged) => self.tagged(self.ast[tagged]),
+            BaseType::TypeofExpr(expr) => format!("typeof({})", self.expr(expr)),
+            BaseType::TypeofType(ty) => format!("typeof({})", self.declaration(ty)),
+        };
+        text += &self.attributes(specifiers.attributes);
+        text + &join(&self.ast[declaration.declarators], ",", |it| self.declarator(it))
+    }
+
+    fn tagged(&self, tagged: Tagged) -> String {
+        let tag = tagged.tag.map(|tag| format!(" {tag}")).unwrap_or_default();
+        let body = tagged.body.map(|body| match body {
+            TagBody::Members(members) => self.inline_stmts(members),
+            TagBody::Enumerators(enumerators) => {
+                join(&self.ast[enumerators], ", ", |it| match it.value {
+                    Some(value) => format!("{} = {}", it.name, self.expr(value)),
+                    None => it.name.to_string(),
+                })
+            }
+        });
+        let body = body.map(|body| format!(" {{{body}}}")).unwrap_or_default();
+        format!("{}{tag}{body}{}", tagged.kind.spelling(), self.attributes(tagged.attributes))
+    }
+
+    /// Derivations stand left to right in the order that they apply, and the name comes last.
+    fn declarator(&self, declarator: &Declarator) -> String {
+        let mut text =
+            join(&self.ast[declarator.derivations], "", |derivation| match *derivation {
+                Derivation::Pointer(it) => format!(" *{}", qualifiers(it).trim_end()),
+                Derivation::Array(len, it) => {
+                    format!(
+                        " [{}{}]",
+                        qualifiers(it),
+                        len.map(|len| self.expr(len)).unwrap_or_default()
+                    )
+                }
+                Derivation::Function { parameters, is_variadic } => {
+                    let parameters = join(&self.ast[parameters], ", ", |&it| self.declaration(it));
+                    format!(" ({parameters}{})", if is_variadic { ", ..." } else { "" })
+                }
+            });
+        if let Some(name) = declarator.name {
+            text += &format!(" {name}");
+        }
+        text += &self.attributes(declarator.attributes);
+        if let Some(initializer) = declarator.initializer {
+            text += &format!(" = {}", self.expr(initializer));
+        }
+        text
+    }
+
+    fn attributes(&self, attributes: List<Attribute>) -> String {
+        join(&self.ast[attributes], "", |it| format!(" @{}({})", it.name, self.exprs(it.arguments)))
+    }
+
+    fn exprs(&self, exprs: List<ExprId>) -> String {
+        join(&self.ast[exprs], ", ", |&expr| self.expr(expr))
+    }
+
+    fn path(&self, path: List<Designator>) -> String {
+        join(&self.ast[path], "", |designator| match *designator {
+            Designator::Field(name, _) => format!(".{name}"),
+            Designator::Index { first, last: None } => format!("[{}]", self.expr(first)),
+            Designator::Index { first, last: Some(last) } => {
+                format!("[{} ... {}]", self.expr(first), self.expr(last))
+            }
+        })
+    }
+
+    fn binary_chain(&self, mut left: ExprId) -> String {
+        let mut steps = Vec::new();
+        while let ExprKind::Binary(op, operand, right) = self.ast[left].kind {
+            steps.push(format!(" {} {})", op.spelling(), self.expr(right)));
+            left = operand;
+        }
+        steps.reverse();
+        "(".repeat(steps.len()) + &self.expr(left) + &steps.concat()
+    }
+
+    fn expr(&self, id: ExprId) -> String {
+        let expr = |id| self.expr(id);
+        let ty = |id| self.declaration(id);
+        let keyword = |measure| match measure {
+            Measure::Size => "sizeof",
+            Measure::Align => "alignof",
+            Measure::VecStep => "vec_step",
+        };
+        match self.ast[id].kind {
+            ExprKind::Missing => "<missing>".to_owned(),
+            ExprKind::Name(name) | ExprKind::Number(name) | ExprKind::Char(name) => {
+                name.to_string()
+            }
+            ExprKind::Bool(value) => value.to_string(),
+            ExprKind::String(pieces) => join(&self.ast[pieces], " ", Name::to_string),
+            ExprKind::Unary(op, operand) => format!("({}{})", op.spelling(), expr(operand)),
+            ExprKind::Binary(..) => self.binary_chain(id),
+            ExprKind::Assign(op, target, value) => {
+                format!("({} {}= {})", expr(target), op.map_or("", |op| op.spelling()), expr(value))
+            }
+            ExprKind::Step { op, is_postfix: true, operand } => {
+                format!("({}{1}{1})", expr(operand), op.spelling())
+            }
+            ExprKind::Step { op, operand, .. } => {
+                format!("({1}{1}{})", expr(operand), op.spelling())
+            }
+            ExprKind::Conditional { condition, then, otherwise } => {
+                format!(
+                    "({} ? {} : {})",
+                    expr(condition),
+                    then.map(expr).unwrap_or_default(),
+                    expr(otherwise)
+                )
+            }
+            ExprKind::Comma(list) | ExprKind::CastArguments(list) => {
+                format!("({})", self.exprs(list))
+            }
+            ExprKind::Call { callee, arguments } => {
+                format!("{}({})", expr(callee), self.exprs(arguments))
+            }
+            ExprKind::Index { base, index } => format!("{}[{}]", expr(base), expr(index)),
+            ExprKind::Member { base, name, is_arrow } => {
+                format!("{}{}{name}", expr(base), if is_arrow { "->" } else { "." })
+            }
+            ExprKind::Cast { ty: to, operand } => format!("cast<{}>({})", ty(to), expr(operand)),
+            ExprKind::CompoundLiteral { ty: of, initializer } => {
+                format!("literal<{}>{}", ty(of), expr(initializer))
+            }
+            ExprKind::Statements(stmts) => format!("({{{}}})", self.inline_stmts(stmts)),
+            ExprKind::MeasureType(measure, of) => format!("{}<{}>", keyword(measure), ty(of)),
+            ExprKind::MeasureExpr(measure, of) => format!("{}({})", keyword(measure), expr(of)),
+            ExprKind::AsType { operand, ty: to } => {
+                format!("astype<{}>({})", ty(to), expr(operand))
+            }
+            ExprKind::ConvertVector { operand, ty: to } => {
+                format!("convertvector<{}>({})", ty(to), expr(operand))
+            }
+            ExprKind::OffsetOf { ty: of, path } => {
+                format!("offsetof<{}>({})", ty(of), self.path(path))
+            }
+            ExprKind::Generic { control, associations } => {
+                let cases = join(&self.ast[associations], ", ", |case| {
+                    format!("{}: {}", case.ty.map_or("default".to_owned(), ty), expr(case.value))
+                });
+                format!("generic({}, {cases})", expr(control))
+            }
+            ExprKind::InitializerList(elements) => format!("{{{}}}", self.exprs(elements)),
+            ExprKind::Designated { path, value } => {
+                format!("{} = {}", self.path(path), expr(value))
+            }
+            ExprKind::Type(id) => ty(id),
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Items, the unit of incremental work: one function definition or one declaration each.
+//!
+//! The preamble owns the items of the headers, so an edit below it does not touch them.
+
+use std::fmt;
+
+use querk_base::{Db, Diagnostic, Location, SourceFile, Unit};
+
+use crate::cut::Cutter;
+use crate::location::{Loc, Region, Regions, Source};
+use crate::lookup::scope;
+use crate::name::Name;
+use crate::preprocessor::{self, Output, Problem, State};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ItemKind {
+    /// A function with a body.
+    Function,
+    Declaration,
+}
+
+/// Identifies an item in its unit, whatever is added around it.
+///
+/// Its text is `name` for a function and `decl:name` otherwise, with `#nth` unless that is zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ItemKey {
+    pub kind: ItemKind,
+    /// The first name that the item declares, or an empty one.
+    pub name: Name,
+    /// How many earlier items have the same kind and name.
+    pub nth: u32,
+}
+
+impl ItemKey {
+    /// The inverse of `Display`.
+    pub fn parse(text: &str) -> Option<ItemKey> {
+        let (kind, text) = match text.strip_prefix("decl:") {
+            Some(rest) => (ItemKind::Declaration, rest),
+            None => (ItemKind::Function, text),
+        };
+        let (name, nth) = text.split_once('#').unwrap_or((text, "0"));
+        Some(ItemKey { kind, name: Name::new(name), nth: nth.parse().ok()? })
+    }
+}
+
+impl fmt::Display for ItemKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.kind == ItemKind::Declaration {
+            f.write_str("decl:")?;
+        }
+        match self.nth {
+            0 => write!(f, "{}", self.name),
+            nth => write!(f, "{}#{nth}", self.name),
+        }
+    }
+}
+
+/// A syntax node, as the run of its item's tokens that it covers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct NodeId(pub u32);
+
+impl NodeId {
+    const LEN_BITS: u32 = 8;
+
+    /// A run too long to record stands for its first token.
+    pub(crate) fn new(first: usize, last: usize) -> NodeId {
+        let more = u8::try_from(last.saturating_sub(first)).unwrap_or(0);
+        NodeId((first as u32) << NodeId::LEN_BITS | u32::from(more))
+    }
+
+    /// The indices of the first and the last token.
+    pub fn tokens(self) -> std::ops::RangeInclusive<usize> {
+        let first = (self.0 >> NodeId::LEN_BITS) as usize;
+        first..=first + usize::from(self.0 as u8)
+    }
+
+    pub fn last_token(self) -> NodeId {
+        NodeId::new(*self.tokens().end(), 0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum NameKind {
+    Type,
+    /// A function, variable or enumeration constant.
+    Value,
+    /// A struct, union or enum that is defined, not just mentioned.
+    Tag,
+}
+
+/// The state of the pragmas for an item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pragmas {
+    /// False if `FP_CONTRACT` is off anywhere in the item.
+    pub fp_contract: bool,
+    /// True if `cl_khr_fp16` is enabled anywhere in the item.
+    pub fp16: bool,
+    pub pack: Option<u8>,
+    /// `#pragma pack` changes inside the item, which one value cannot describe.
+    pub pack_changes: bool,
+}
+
+impl Default for Pragmas {
+    fn default() -> Self {
+        Pragmas { fp_contract: true, fp16: false, pack: None, pack_changes: false }
+    }
+}
+
+#[salsa::tracked(debug)]
+pub struct Item<'db> {
+    #[returns(copy)]
+    pub unit: Unit,
+    #[returns(copy)]
+    pub key: ItemKey,
+    #[returns(copy)]
+    pub(crate) is_in_preamble: bool,
+    /// What the item declares at file scope.
+    #[tracked]
+    #[returns(deref)]
+    pub names: Vec<(Name, NameKind)>,
+    #[tracked]
+    #[returns(deref)]
+    pub tokens: Vec<Name>,
+    #[tracked]
+    #[returns(copy)]
+    pub pragmas: Pragmas,
+    /// One for each token. A field of its own, since it changes whenever the item moves.
+    #[tracked]
+    #[returns(deref)]
+    pub(crate) locs: Vec<Loc>,
+}
+
+impl<'db> Item<'db> {
+    /// Where a node stands. This depends on every edit to the unit, so call it only for what is
+    /// shown to the user, and never from a query that should stay valid.
+    pub fn locate(self, db: &'db dyn Db, node: NodeId) -> Location {
+        let locs = self.locs(db);
+        let loc = |index: usize| locs.get(index).or(locs.last()).copied().unwrap_or(Loc::NONE);
+        let (first, last) = node.tokens().into_inner();
+        regions(db, self.unit(db)).locate_range(loc(first), loc(last))
+    }
+}
+
+/// [`Item::locate`] for an item that is known by its key.
+pub fn locate(db: &dyn Db, unit: Unit, item: ItemKey, node: NodeId) -> Location {
+    match scope(db, unit).item(item) {
+        Some(item) => item.locate(db, node),
+        None => Location::start_of(unit.root(db)),
+    }
+}
+
+/// The result of one stage of preprocessing.
+#[derive(salsa::SalsaValue)]
+pub(crate) struct Stage<'db> {
+    pub(crate) items: Vec<Item<'db>>,
+    regions: Vec<Region>,
+    problems: Vec<Problem>,
+    is_truncated: bool,
+}
+
+#[derive(salsa::SalsaValue)]
+pub(crate) struct Preamble<'db> {
+    pub(crate) stage: Stage<'db>,
+    state: State,
+    cutter: Cutter,
+}
+
+#[salsa::tracked(no_eq)]
+pub(crate) fn preamble<'db>(db: &'db dyn Db, unit: Unit) -> Preamble<'db> {
+    let (state, Output { lexemes, pragmas, regions, problems }) =
+        preprocessor::run_preamble(db, unit);
+    let mut cutter = Cutter::default();
+    let items = cutter.cut(db, unit, lexemes, pragmas, true);
+    let stage = Stage { items, regions, problems, is_truncated: state.is_truncated };
+    Preamble { stage, state, cutter }
+}
+
+/// Everything after the preamble.
+#[salsa::tracked(no_eq)]
+fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Stage<'db> {
+    let preamble = preamble(db, unit);
+    let (state, output) = preprocessor::run_rest(db, unit, &preamble.state);
+    let Output { lexemes, pragmas, regions, problems } = output;
+    let items = preamble.cutter.clone().cut(db, unit, lexemes, pragmas, false);
+    Stage { items, regions, problems, is_truncated: state.is_truncated }
+}
+
+fn stages(db: &dyn Db, unit: Unit) -> [&Stage<'_>; 2] {
+    [&preamble(db, unit).stage, preprocess(db, unit)]
+}
+
+fn regions(db: &dyn Db, unit: Unit) -> Regions<'_> {
+    Regions { db, root: unit.root(db), parts: stages(db, unit).map(|stage| &stage.regions[..]) }
+}
+
+/// The unit's items in source order.
+#[salsa::tracked(returns(deref))]
+pub fn items<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Item<'db>> {
+    stages(db, unit).map(|stage| &stage.items[..]).concat()
+}
+
+/// Whether text was lost, as when a header is missing. Errors in items would then be mere echoes.
+#[salsa::tracked(returns(copy))]
+pub fn is_truncated(db: &dyn Db, unit: Unit) -> bool {
+    preprocess(db, unit).is_truncated
+}
+
+pub fn preprocessor_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+    let regions = regions(db, unit);
+    let problems = stages(db, unit).into_iter().flat_map(|stage| &stage.problems);
+    problems
+        .map(|Problem { code, message, loc, related }| {
+            let diagnostic = Diagnostic::new(*code, message, regions.locate(*loc));
+            match related.filter(|&(loc, _)| loc != Loc::NONE) {
+                Some((loc, label)) => diagnostic.with_related(regions.locate(loc).span, label),
+                None => diagnostic,
+            }
+        })
+        .collect()
+}
+
+/// The root file and every header that was read, each once, in order of first use.
+pub fn included_files(db: &dyn Db, unit: Unit) -> Vec<SourceFile> {
+    let mut files = vec![unit.root(db)];
+    for region in regions(db, unit).parts.into_iter().flatten() {
+        if let Source::File { file, .. } = region.source
+            && !files.contains(&file)
+        {
+            files.push(file);
+        }
+    }
+    files
+}

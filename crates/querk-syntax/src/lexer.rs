@@ -1,0 +1,329 @@
+//! Text to preprocessing tokens. Lexing never fails: what is wrong becomes a token of its own, and
+//! is an error only if it survives the preprocessor.
+
+use std::borrow::Cow;
+use std::hash::Hasher;
+use std::sync::Arc;
+
+use memchr::{memchr_iter, memchr2, memmem};
+use querk_base::{Db, SourceFile, TextRange};
+use rustc_hash::FxHasher;
+
+use crate::name::{Name, starts_word, sym};
+use crate::token::Token;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Lexed {
+    /// A directive is bracketed by `DIRECTIVE` (its `#`) and `END_OF_DIRECTIVE`.
+    pub(crate) tokens: Arc<Vec<Token>>,
+    /// Where each token starts, in the text without its line splices.
+    offsets: Vec<u32>,
+    splices: Vec<Splice>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+struct Splice {
+    /// An offset in the text without splices.
+    at: u32,
+    /// The bytes that this splice and all earlier ones took out.
+    removed: u32,
+}
+
+impl Lexed {
+    pub(crate) fn range(&self, index: usize) -> TextRange {
+        let (Some(token), Some(&start)) = (self.tokens.get(index), self.offsets.get(index)) else {
+            return TextRange::default();
+        };
+        let len = match token.name() {
+            sym::END_OF_DIRECTIVE | sym::DIRECTIVE => 1,
+            sym::OPEN_COMMENT => 2,
+            name => name.as_str().len() as u32,
+        };
+        let original = |offset: u32| {
+            let before = self.splices.partition_point(|splice| splice.at <= offset);
+            offset + self.splices[..before].last().map_or(0, |splice| splice.removed)
+        };
+        TextRange::new(original(start).into(), (original(start + len - 1) + 1).into())
+    }
+}
+
+#[salsa::tracked(no_eq)]
+pub(crate) fn lexed(db: &dyn Db, file: SourceFile) -> Lexed {
+    let (text, splices) = remove_splices(file.text(db));
+    let mut lexer = Lexer::new(&text, FRESH_LINE);
+    lexer.position = text.len() - text.trim_start_matches('\u{feff}').len();
+    lexer.run();
+    Lexed { tokens: Arc::new(lexer.tokens), offsets: lexer.offsets, splices }
+}
+
+/// A file's tokens without their offsets, so that an edit to a comment stops here.
+#[salsa::tracked]
+pub(crate) fn tokens(db: &dyn Db, file: SourceFile) -> Arc<Vec<Token>> {
+    Arc::clone(&lexed(db, file).tokens)
+}
+
+/// The directives that come before the file's first other token.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn leading_directives(db: &dyn Db, file: SourceFile) -> Vec<Token> {
+    let lines = tokens(db, file).split_inclusive(|token| token.name() == sym::END_OF_DIRECTIVE);
+    lines.take_while(|line| line[0].name() == sym::DIRECTIVE).flatten().copied().collect()
+}
+
+/// Lexes text that stands in the middle of a line, such as the result of `##`.
+pub(crate) fn lex_fragment(text: &str) -> Vec<Token> {
+    let mut lexer = Lexer::new(text, 0);
+    lexer.run();
+    lexer.tokens
+}
+
+/// Joins each line that ends in a backslash, blanks after it allowed, to the next.
+fn remove_splices(text: &str) -> (Cow<'_, str>, Vec<Splice>) {
+    let bytes = text.as_bytes();
+    let mut joined = String::new();
+    let mut splices = Vec::new();
+    let mut copied = 0;
+    for backslash in memchr_iter(b'\\', bytes) {
+        let rest = &bytes[backslash + 1..];
+        let blanks = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        let newline = match &rest[blanks..] {
+            [b'\r', b'\n', ..] => 2,
+            [b'\r' | b'\n', ..] => 1,
+            _ => continue,
+        };
+        joined.reserve(text.len() - copied);
+        joined.push_str(&text[copied..backslash]);
+        copied = backslash + 1 + blanks + newline;
+        splices.push(Splice { at: joined.len() as u32, removed: (copied - joined.len()) as u32 });
+    }
+    if splices.is_empty() {
+        return (Cow::Borrowed(text), splices);
+    }
+    joined.push_str(&text[copied..]);
+    (Cow::Owned(joined), splices)
+}
+
+const FRESH_LINE: u32 = Token::LINE_START | Token::COLUMN_ZERO | Token::SPACE;
+
+static CONTINUES_WORD: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+        byte += 1;
+    }
+    table
+};
+
+struct Lexer<'a> {
+    text: &'a str,
+    position: usize,
+    /// The flags of the next token.
+    flags: u32,
+    in_directive: bool,
+    tokens: Vec<Token>,
+    offsets: Vec<u32>,
+    /// A direct-mapped cache that keeps most words away from the interner's lock.
+    recent: Vec<(&'static str, Name)>,
+}
+
+impl<'a> Lexer<'a> {
+    fn new(text: &'a str, flags: u32) -> Self {
+        Lexer {
+            text,
+            position: 0,
+            flags,
+            in_directive: false,
+            tokens: Vec::with_capacity(text.len() / 3),
+            offsets: Vec::with_capacity(text.len() / 3),
+            recent: vec![("", sym::EMPTY); (text.len() / 32).min(2048).next_power_of_two()],
+        }
+    }
+
+    fn run(&mut self) {
+        let bytes = self.text.as_bytes();
+        while let Some(&byte) = bytes.get(self.position) {
+            let rest = &bytes[self.position..];
+            match byte {
+                // 0x1a is the end-of-file mark of old editors.
+                b' ' | b'\t' | 0x0b | 0x0c | 0x1a => {
+                    self.skip(1 + rest[1..].iter().take_while(|&&byte| byte == b' ').count());
+                }
+                b'\n' | b'\r' => {
+                    self.end_line();
+                    self.position += 1;
+                }
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => self.push_spelled(self.word_len()),
+                b'0'..=b'9' => self.push_spelled(number_len(rest)),
+                b'.' if rest.get(1).is_some_and(u8::is_ascii_digit) => {
+                    self.push_spelled(number_len(rest));
+                }
+                b'"' | b'\'' => self.push_spelled(quoted_len(rest).unwrap_or(1)),
+                b'/' if rest.get(1) == Some(&b'/') => {
+                    self.skip(memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
+                }
+                b'/' if rest.get(1) == Some(&b'*') => match memmem::find(&rest[2..], b"*/") {
+                    Some(len) => self.skip(len + 4),
+                    None => {
+                        self.end_line();
+                        self.push(sym::OPEN_COMMENT, rest.len());
+                    }
+                },
+                _ => match punctuator(rest) {
+                    Some((sym::HASH, len)) if self.flags & Token::LINE_START != 0 => {
+                        self.in_directive = true;
+                        self.push(sym::DIRECTIVE, len);
+                    }
+                    Some((name, len)) => self.push(name, len),
+                    None => self.unusual_character(),
+                },
+            }
+        }
+        self.end_line();
+    }
+
+    #[cold]
+    fn unusual_character(&mut self) {
+        let character = self.text[self.position..].chars().next().unwrap_or_default();
+        if character.is_whitespace() || character == '\u{feff}' {
+            self.skip(character.len_utf8());
+        } else if starts_word(character) {
+            self.push_spelled(self.word_len());
+        } else {
+            self.push_spelled(character.len_utf8());
+        }
+    }
+
+    fn word_len(&self) -> usize {
+        let rest = &self.text.as_bytes()[self.position..];
+        let ascii = rest.iter().take_while(|&&byte| CONTINUES_WORD[byte as usize]).count();
+        if rest.get(ascii).is_none_or(u8::is_ascii) {
+            return ascii;
+        }
+        let rest = &self.text[self.position..];
+        rest.find(|next: char| !starts_word(next) && !next.is_ascii_digit()).unwrap_or(rest.len())
+    }
+
+    fn skip(&mut self, len: usize) {
+        self.position += len;
+        self.flags = self.flags & !Token::COLUMN_ZERO | Token::SPACE;
+    }
+
+    fn end_line(&mut self) {
+        if self.in_directive {
+            self.in_directive = false;
+            self.flags = 0;
+            self.push(sym::END_OF_DIRECTIVE, 0);
+        }
+        self.flags = FRESH_LINE;
+    }
+
+    #[inline(always)]
+    fn push_spelled(&mut self, len: usize) {
+        let text = &self.text[self.position..self.position + len];
+        let mut hasher = FxHasher::default();
+        hasher.write(text.as_bytes());
+        let slot = hasher.finish() as usize & (self.recent.len() - 1);
+        if self.recent[slot].0 != text {
+            let (name, spelling) = Name::intern(text);
+            self.recent[slot] = (spelling, name);
+        }
+        self.push(self.recent[slot].1, len);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, name: Name, len: usize) {
+        self.tokens.push(Token::new(name, self.flags));
+        self.offsets.push(self.position as u32);
+        self.position += len;
+        self.flags = 0;
+    }
+}
+
+/// A preprocessing number, which is wider than a valid literal: `1e+`, `0x1.p-3h` and `1..2` fit.
+fn number_len(bytes: &[u8]) -> usize {
+    let mut len = 1;
+    while let Some(&byte) = bytes.get(len) {
+        let is_exponent_sign =
+            matches!(byte, b'+' | b'-') && matches!(bytes[len - 1], b'e' | b'E' | b'p' | b'P');
+        if !(CONTINUES_WORD[byte as usize] || byte == b'.' || is_exponent_sign) {
+            break;
+        }
+        len += 1;
+    }
+    len
+}
+
+/// The length of a string or character literal that is closed on its line.
+fn quoted_len(bytes: &[u8]) -> Option<usize> {
+    let mut len = 1;
+    loop {
+        match *bytes.get(len)? {
+            b'\n' | b'\r' => return None,
+            b'\\' => len += 2,
+            byte if byte == bytes[0] => return Some(len + 1),
+            _ => len += 1,
+        }
+    }
+}
+
+#[inline(always)]
+fn punctuator(bytes: &[u8]) -> Option<(Name, usize)> {
+    let at = |index: usize| bytes.get(index).copied().unwrap_or(0);
+    Some(match (at(0), at(1)) {
+        (b'(', _) => (sym::L_PAREN, 1),
+        (b')', _) => (sym::R_PAREN, 1),
+        (b'[', _) => (sym::L_BRACKET, 1),
+        (b']', _) => (sym::R_BRACKET, 1),
+        (b'{', _) => (sym::L_BRACE, 1),
+        (b'}', _) => (sym::R_BRACE, 1),
+        (b',', _) => (sym::COMMA, 1),
+        (b';', _) => (sym::SEMICOLON, 1),
+        (b'?', _) => (sym::QUESTION, 1),
+        (b'~', _) => (sym::TILDE, 1),
+        (b':', b'>') => (sym::R_BRACKET, 2),
+        (b':', _) => (sym::COLON, 1),
+        (b'.', b'.') if at(2) == b'.' => (sym::ELLIPSIS, 3),
+        (b'.', _) => (sym::DOT, 1),
+        (b'#', b'#') => (sym::HASH_HASH, 2),
+        (b'#', _) => (sym::HASH, 1),
+        (b'+', b'+') => (sym::PLUS_PLUS, 2),
+        (b'+', b'=') => (sym::PLUS_EQ, 2),
+        (b'+', _) => (sym::PLUS, 1),
+        (b'-', b'-') => (sym::MINUS_MINUS, 2),
+        (b'-', b'=') => (sym::MINUS_EQ, 2),
+        (b'-', b'>') => (sym::ARROW, 2),
+        (b'-', _) => (sym::MINUS, 1),
+        (b'*', b'=') => (sym::STAR_EQ, 2),
+        (b'*', _) => (sym::STAR, 1),
+        (b'/', b'=') => (sym::SLASH_EQ, 2),
+        (b'/', _) => (sym::SLASH, 1),
+        (b'%', b'=') => (sym::PERCENT_EQ, 2),
+        (b'%', b'>') => (sym::R_BRACE, 2),
+        (b'%', b':') if (at(2), at(3)) == (b'%', b':') => (sym::HASH_HASH, 4),
+        (b'%', b':') => (sym::HASH, 2),
+        (b'%', _) => (sym::PERCENT, 1),
+        (b'&', b'&') => (sym::AMP_AMP, 2),
+        (b'&', b'=') => (sym::AMP_EQ, 2),
+        (b'&', _) => (sym::AMP, 1),
+        (b'|', b'|') => (sym::PIPE_PIPE, 2),
+        (b'|', b'=') => (sym::PIPE_EQ, 2),
+        (b'|', _) => (sym::PIPE, 1),
+        (b'^', b'=') => (sym::CARET_EQ, 2),
+        (b'^', _) => (sym::CARET, 1),
+        (b'!', b'=') => (sym::NE, 2),
+        (b'!', _) => (sym::BANG, 1),
+        (b'=', b'=') => (sym::EQ_EQ, 2),
+        (b'=', _) => (sym::EQ, 1),
+        (b'<', b'<') if at(2) == b'=' => (sym::SHL_EQ, 3),
+        (b'<', b'<') => (sym::SHL, 2),
+        (b'<', b'=') => (sym::LE, 2),
+        (b'<', b':') => (sym::L_BRACKET, 2),
+        (b'<', b'%') => (sym::L_BRACE, 2),
+        (b'<', _) => (sym::LT, 1),
+        (b'>', b'>') if at(2) == b'=' => (sym::SHR_EQ, 3),
+        (b'>', b'>') => (sym::SHR, 2),
+        (b'>', b'=') => (sym::GE, 2),
+        (b'>', _) => (sym::GT, 1),
+        _ => return None,
+    })
+}

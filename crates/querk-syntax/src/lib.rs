@@ -1,0 +1,33 @@
+//! Internal to querk, with no stable API: from source text to one syntax tree per item.
+//!
+//! ```text
+//! tokens(file) ─ preamble(unit) ─ preprocess(unit) ─ items(unit) ─ scope(unit)
+//!                                                    visible(item) ─ parse(item)
+//! ```
+//!
+//! Trees hold no positions. A [`NodeId`] counts tokens from the start of its item, and
+//! [`Item::locate`] turns it into a place in a file.
+
+pub mod ast;
+mod cut;
+mod dump;
+mod item;
+mod lexer;
+mod list;
+pub mod literal;
+mod location;
+mod lookup;
+mod name;
+mod parser;
+mod preprocessor;
+mod token;
+
+pub use crate::dump::{dump_ast, dump_preprocessed};
+pub use crate::item::{
+    Item, ItemKey, ItemKind, NameKind, NodeId, Pragmas, included_files, is_truncated, items,
+    locate, preprocessor_diagnostics,
+};
+pub use crate::list::{List, Pool};
+pub use crate::lookup::{Binding, Scope, Visible, scope, visible};
+pub use crate::name::{Class, Name, sym};
+pub use crate::parser::parse;

@@ -1,0 +1,492 @@
+//! Declarations: specifiers, declarators, structs, enums and attributes.
+
+use la_arena::Idx;
+use querk_base::Code;
+use smallvec::SmallVec;
+
+use super::Parser;
+use super::statement::Stmts;
+use crate::ast::{
+    Access, AddressSpace, Attribute, BaseType, Declaration, Declarator, Derivation, Enumerator,
+    ExprId, ExprKind, Qualifiers, Specifiers, StmtId, StmtKind, Storage, TagBody, TagKind, Tagged,
+    TypeNameId,
+};
+use crate::list::List;
+use crate::name::{Class, Name, sym};
+
+pub(super) type Attributes = SmallVec<[Attribute; 2]>;
+type Derivations = SmallVec<[Derivation; 4]>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Context {
+    File,
+    Block,
+    Member,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Naming {
+    Required,
+    Optional,
+    Forbidden,
+}
+
+impl Parser<'_> {
+    pub(super) fn item(&mut self) -> Option<StmtId> {
+        while self.eat(sym::EXTENSION_GNU) {}
+        let root = if self.current == sym::STATIC_ASSERT_C {
+            self.static_assert()
+        } else if self.current.is_specifier_keyword() || self.current.is_identifier() {
+            self.declaration(Context::File, Attributes::new(), 0)
+        } else {
+            self.expected("a declaration");
+            return None;
+        };
+        if self.current != sym::END && self.ast.errors.is_empty() {
+            self.expected("the end of the declaration");
+        }
+        Some(root)
+    }
+
+    pub(super) fn declaration(
+        &mut self,
+        context: Context,
+        attributes: Attributes,
+        start: usize,
+    ) -> StmtId {
+        let specifiers = self.specifiers(attributes);
+        let mut declarators = SmallVec::<[Declarator; 2]>::new();
+        let mut has_more = !matches!(self.current, sym::SEMICOLON | sym::END);
+        while has_more {
+            let mut declarator = self.declarator(Naming::Required);
+            if let Some(name) = declarator.name.filter(|_| context != Context::Member) {
+                self.declare(name, specifiers.storage == Some(Storage::Typedef));
+            }
+            if let Some(&Derivation::Function { parameters, .. }) =
+                self.ast[declarator.derivations].last()
+                && self.current == sym::L_BRACE
+                && declarators.is_empty()
+            {
+                let head = self.single_declaration(specifiers, declarator);
+                return self.function_definition(context, head, parameters);
+            }
+            if context != Context::Member && self.eat(sym::EQ) {
+                declarator.initializer = Some(self.initializer());
+            } else if context == Context::Member && self.eat(sym::COLON) {
+                self.complain(Code::InvalidType, "OpenCL C has no bit-fields", declarator.node);
+                self.conditional();
+            }
+            declarators.push(declarator);
+            has_more = self.eat(sym::COMMA);
+        }
+        let declarators = self.ast.declarators.alloc(&declarators);
+        let declaration = self.ast.declarations.alloc(Declaration { specifiers, declarators });
+        let statement = self.add_stmt(StmtKind::Declaration(declaration), start);
+        if context != Context::Member || self.current != sym::R_BRACE {
+            self.end_statement();
+        }
+        statement
+    }
+
+    fn function_definition(
+        &mut self,
+        context: Context,
+        head: TypeNameId,
+        parameters: List<TypeNameId>,
+    ) -> StmtId {
+        let open = self.current_node();
+        if context != Context::File {
+            self.complain(
+                Code::Syntax,
+                "a function cannot be defined here; is a `}` missing?",
+                open,
+            );
+        }
+        let body = self.scoped(|parser| {
+            for index in 0..parameters.len() {
+                let parameter = parser.ast[parser.ast[parameters][index]];
+                if let Some(name) = parser.ast[parameter.declarators][0].name {
+                    parser.declare(name, false);
+                }
+            }
+            parser.block()
+        });
+        let kind = match context {
+            Context::File => StmtKind::Function { head, body },
+            Context::Block | Context::Member => StmtKind::Declaration(head),
+        };
+        self.add_stmt(kind, *open.tokens().start())
+    }
+
+    pub(super) fn type_name(&mut self) -> TypeNameId {
+        self.typed_declarator(Naming::Forbidden)
+    }
+
+    fn typed_declarator(&mut self, naming: Naming) -> TypeNameId {
+        let specifiers = self.specifiers(Attributes::new());
+        if specifiers.storage.is_some() {
+            let message = "a storage class is not allowed here";
+            self.complain(Code::InvalidDeclaration, message, specifiers.node);
+        }
+        let declarator = self.declarator(naming);
+        self.single_declaration(specifiers, declarator)
+    }
+
+    fn single_declaration(&mut self, specifiers: Specifiers, declarator: Declarator) -> TypeNameId {
+        let declarators = self.ast.declarators.alloc(&[declarator]);
+        self.ast.declarations.alloc(Declaration { specifiers, declarators })
+    }
+
+    fn specifiers(&mut self, mut attributes: Attributes) -> Specifiers {
+        let mut specifiers = Specifiers {
+            base: BaseType::Missing,
+            qualifiers: Qualifiers::default(),
+            storage: None,
+            is_kernel: false,
+            is_inline: false,
+            attributes: List::EMPTY,
+            node: self.current_node(),
+        };
+        let mut keywords = SmallVec::<[Name; 4]>::new();
+        let mut keywords_start = self.position;
+        loop {
+            let (name, start) = (self.current, self.position);
+            let has_type = specifiers.base != BaseType::Missing || !keywords.is_empty();
+            let base = match name {
+                _ if name.is_identifier() => {
+                    // `f(` with an unknown `f` is a function that lacks its type.
+                    if has_type || (self.peek(1) == sym::L_PAREN && !self.is_type_name(name)) {
+                        break;
+                    }
+                    BaseType::Typedef(self.bump())
+                }
+                _ if !name.is_specifier_keyword() => break,
+                _ if name.is_primitive_keyword() && specifiers.base == BaseType::Missing => {
+                    if keywords.is_empty() {
+                        keywords_start = start;
+                    }
+                    keywords.push(self.bump());
+                    specifiers.node = self.node_from(keywords_start);
+                    continue;
+                }
+                _ if self.other_specifier(&mut specifiers, &mut attributes) => continue,
+                // A second type most likely starts the next declaration.
+                _ if has_type => {
+                    self.expected("a name or `;`");
+                    break;
+                }
+                sym::STRUCT | sym::UNION | sym::ENUM => BaseType::Tagged(self.nested(Self::tagged)),
+                _ => self.nested(Self::typeof_specifier),
+            };
+            specifiers.base = base;
+            specifiers.node = self.node_from(start);
+        }
+
+        if !keywords.is_empty() {
+            match primitive(&keywords) {
+                Ok(name) => specifiers.base = BaseType::Primitive(name),
+                Err(message) => self.complain(Code::InvalidType, message, specifiers.node),
+            }
+        } else if specifiers.base == BaseType::Missing {
+            self.expected("a type");
+        }
+        specifiers.attributes = self.ast.attributes.alloc(&attributes);
+        specifiers
+    }
+
+    /// Consumes a specifier that is not part of the base type, if one is next.
+    fn other_specifier(
+        &mut self,
+        specifiers: &mut Specifiers,
+        attributes: &mut Attributes,
+    ) -> bool {
+        let mut storage = None;
+        match self.current {
+            sym::TYPEDEF => storage = Some(Storage::Typedef),
+            sym::EXTERN => storage = Some(Storage::Extern),
+            sym::STATIC => storage = Some(Storage::Static),
+            sym::AUTO | sym::REGISTER => {
+                let message = format!("OpenCL C has no `{}` storage class", self.current);
+                self.complain(Code::InvalidDeclaration, message, self.current_node());
+            }
+            sym::INLINE | sym::INLINE_ALT | sym::INLINE_GNU => specifiers.is_inline = true,
+            sym::KERNEL | sym::KERNEL_ALT => specifiers.is_kernel = true,
+            sym::NORETURN_C => {}
+            sym::ALIGNAS_C => {
+                let node = self.current_node();
+                self.bump();
+                let arguments = self.attribute_arguments();
+                attributes.push(Attribute { name: Name::new("aligned"), arguments, node });
+                return true;
+            }
+            name if name.is_attribute_keyword() => {
+                self.attributes(attributes);
+                return true;
+            }
+            _ => return self.qualifier(&mut specifiers.qualifiers),
+        }
+        if storage.is_some() && specifiers.storage.is_some_and(|first| Some(first) != storage) {
+            let message = "a declaration can have only one storage class";
+            self.complain(Code::InvalidDeclaration, message, self.current_node());
+        }
+        specifiers.storage = specifiers.storage.or(storage);
+        self.bump();
+        true
+    }
+
+    fn qualifier(&mut self, qualifiers: &mut Qualifiers) -> bool {
+        let before = *qualifiers;
+        match self.current {
+            sym::CONST | sym::CONST_ALT | sym::CONST_GNU => qualifiers.is_const = true,
+            sym::VOLATILE | sym::VOLATILE_ALT | sym::VOLATILE_GNU => qualifiers.is_volatile = true,
+            sym::RESTRICT | sym::RESTRICT_ALT | sym::RESTRICT_GNU => qualifiers.is_restrict = true,
+            sym::GLOBAL | sym::GLOBAL_ALT => qualifiers.space = Some(AddressSpace::Global),
+            sym::LOCAL | sym::LOCAL_ALT => qualifiers.space = Some(AddressSpace::Local),
+            sym::CONSTANT | sym::CONSTANT_ALT => qualifiers.space = Some(AddressSpace::Constant),
+            sym::PRIVATE | sym::PRIVATE_ALT => qualifiers.space = Some(AddressSpace::Private),
+            sym::GENERIC | sym::GENERIC_ALT => qualifiers.space = Some(AddressSpace::Generic),
+            sym::READ_ONLY | sym::READ_ONLY_ALT => qualifiers.access = Some(Access::ReadOnly),
+            sym::WRITE_ONLY | sym::WRITE_ONLY_ALT => qualifiers.access = Some(Access::WriteOnly),
+            sym::READ_WRITE | sym::READ_WRITE_ALT => qualifiers.access = Some(Access::ReadWrite),
+            _ => return false,
+        }
+        let node = self.current_node();
+        if before.space.is_some() && before.space != qualifiers.space {
+            self.complain(Code::AddressSpace, "a type can be in only one address space", node);
+        } else if before.access.is_some() && before.access != qualifiers.access {
+            self.complain(Code::InvalidType, "a type can have only one access qualifier", node);
+        }
+        self.bump();
+        true
+    }
+
+    fn typeof_specifier(&mut self) -> BaseType {
+        self.bump();
+        self.expect(sym::L_PAREN);
+        let base = match self.starts_type(0) {
+            true => BaseType::TypeofType(self.type_name()),
+            false => BaseType::TypeofExpr(self.expression()),
+        };
+        self.close(sym::R_PAREN);
+        base
+    }
+
+    fn tagged(&mut self) -> Idx<Tagged> {
+        let mut node = self.current_node();
+        let kind = match self.bump() {
+            sym::STRUCT => TagKind::Struct,
+            sym::UNION => TagKind::Union,
+            _ => TagKind::Enum,
+        };
+        let mut attributes = Attributes::new();
+        self.attributes(&mut attributes);
+        let tag = self.eat_identifier();
+        if tag.is_some() {
+            node = self.previous_node();
+        }
+        let body = self.eat(sym::L_BRACE).then(|| {
+            let body = if kind == TagKind::Enum { self.enumerators() } else { self.members() };
+            self.close(sym::R_BRACE);
+            self.attributes(&mut attributes);
+            body
+        });
+        if tag.is_none() && body.is_none() {
+            self.expected("a name or `{`");
+        }
+        let attributes = self.ast.attributes.alloc(&attributes);
+        self.ast.tagged.alloc(Tagged { kind, tag, body, attributes, node })
+    }
+
+    fn members(&mut self) -> TagBody {
+        let mut members = Stmts::new();
+        while !matches!(self.current, sym::R_BRACE | sym::END) {
+            let start = self.position;
+            match self.current {
+                sym::SEMICOLON | sym::EXTENSION_GNU => {}
+                sym::STATIC_ASSERT_C => members.push(self.static_assert()),
+                _ => members.push(self.declaration(Context::Member, Attributes::new(), start)),
+            }
+            if self.position == start {
+                self.bump();
+            }
+        }
+        TagBody::Members(self.ast.stmt_lists.alloc(&members))
+    }
+
+    fn enumerators(&mut self) -> TagBody {
+        let mut enumerators = Vec::new();
+        while let Some(name) = self.expect_identifier() {
+            let node = self.previous_node();
+            self.attributes(&mut Attributes::new());
+            let value = self.eat(sym::EQ).then(|| self.conditional());
+            self.declare(name, false);
+            enumerators.push(Enumerator { name, value, node });
+            if !self.eat(sym::COMMA) || self.current == sym::R_BRACE {
+                break;
+            }
+        }
+        TagBody::Enumerators(self.ast.enumerators.alloc(&enumerators))
+    }
+
+    fn declarator(&mut self, naming: Naming) -> Declarator {
+        let mut declarator = Declarator {
+            name: None,
+            derivations: List::EMPTY,
+            attributes: List::EMPTY,
+            initializer: None,
+            node: self.previous_node(),
+        };
+        let mut attributes = Attributes::new();
+        let derivations = self.derivations(naming, &mut declarator, &mut attributes);
+        declarator.derivations = self.ast.derivations.alloc(&derivations);
+        declarator.attributes = self.ast.attributes.alloc(&attributes);
+        declarator
+    }
+
+    /// Pointers, then a name or a declarator in parentheses, then arrays and parameter lists.
+    fn derivations(
+        &mut self,
+        naming: Naming,
+        declarator: &mut Declarator,
+        attributes: &mut Attributes,
+    ) -> Derivations {
+        let outer_depth = self.depth;
+        let mut derivations = Derivations::new();
+        self.attributes(attributes);
+        while self.eat(sym::STAR) {
+            let mut qualifiers = Qualifiers::default();
+            self.attributes(attributes);
+            while self.qualifier(&mut qualifiers) {
+                self.attributes(attributes);
+            }
+            derivations.push(Derivation::Pointer(qualifiers));
+            self.descend();
+        }
+
+        let mut inner = Derivations::new();
+        let opens_parameters = self.current == sym::L_PAREN
+            && naming != Naming::Required
+            && (self.peek(1) == sym::R_PAREN || self.starts_type(1));
+        if !opens_parameters && self.eat(sym::L_PAREN) {
+            inner = self.nested(|parser| parser.derivations(naming, declarator, attributes));
+            self.close(sym::R_PAREN);
+        } else if naming != Naming::Forbidden && self.current.is_identifier() {
+            declarator.node = self.current_node();
+            declarator.name = Some(self.bump());
+        } else if naming == Naming::Required {
+            self.expected("a name");
+        }
+
+        let first_suffix = derivations.len();
+        while matches!(self.current, sym::L_BRACKET | sym::L_PAREN) {
+            self.descend();
+            let is_array = self.bump() == sym::L_BRACKET;
+            derivations.push(if is_array { self.array() } else { self.scoped(Self::parameters) });
+        }
+        derivations[first_suffix..].reverse();
+        derivations.extend(inner);
+        self.attributes(attributes);
+        self.depth = outer_depth;
+        derivations
+    }
+
+    fn array(&mut self) -> Derivation {
+        let mut qualifiers = Qualifiers::default();
+        while self.qualifier(&mut qualifiers) || self.eat(sym::STATIC) {}
+        let len = (self.current != sym::R_BRACKET).then(|| self.assignment());
+        self.close(sym::R_BRACKET);
+        Derivation::Array(len, qualifiers)
+    }
+
+    fn parameters(&mut self) -> Derivation {
+        let mut parameters = SmallVec::<[TypeNameId; 16]>::new();
+        let mut is_variadic = false;
+        let mut has_more = self.current != sym::R_PAREN;
+        while has_more {
+            is_variadic = self.eat(sym::ELLIPSIS);
+            if !is_variadic {
+                parameters.push(self.typed_declarator(Naming::Optional));
+            }
+            has_more = !is_variadic && self.eat(sym::COMMA);
+        }
+        self.close(sym::R_PAREN);
+        Derivation::Function { parameters: self.ast.parameters.alloc(&parameters), is_variadic }
+    }
+
+    #[inline]
+    pub(super) fn attributes(&mut self, attributes: &mut Attributes) {
+        while self.current.is_attribute_keyword() {
+            self.attribute_group(attributes);
+        }
+    }
+
+    fn attribute_group(&mut self, attributes: &mut Attributes) {
+        self.bump();
+        self.expect(sym::L_PAREN);
+        self.expect(sym::L_PAREN);
+        loop {
+            if self.current.class() == Class::Word {
+                let node = self.current_node();
+                let spelling = self.bump().as_str();
+                let bare = spelling.strip_prefix("__").and_then(|rest| rest.strip_suffix("__"));
+                let name = Name::new(bare.unwrap_or(spelling));
+                let arguments = self.attribute_arguments();
+                attributes.push(Attribute { name, arguments, node });
+            }
+            if !self.eat(sym::COMMA) {
+                break;
+            }
+        }
+        self.close(sym::R_PAREN);
+        self.close(sym::R_PAREN);
+    }
+
+    fn attribute_arguments(&mut self) -> List<ExprId> {
+        if !self.eat(sym::L_PAREN) {
+            return List::EMPTY;
+        }
+        let mut arguments = Vec::new();
+        while self.current != sym::R_PAREN && (arguments.is_empty() || self.eat(sym::COMMA)) {
+            arguments.push(self.nested(|parser| {
+                let start = parser.position;
+                if !parser.starts_type(0) {
+                    return parser.assignment();
+                }
+                let ty = parser.type_name();
+                parser.add_expr(ExprKind::Type(ty), start)
+            }));
+        }
+        self.close(sym::R_PAREN);
+        self.ast.expr_lists.alloc(&arguments)
+    }
+}
+
+/// The one word for a type that is spelled with `keywords`, in any order.
+fn primitive(keywords: &[Name]) -> Result<Name, &'static str> {
+    const INVALID: &str = "these keywords do not form a type";
+    let (mut is_unsigned, mut has_int, mut size) = (None, false, None);
+    for &keyword in keywords {
+        match keyword {
+            sym::UNSIGNED | sym::SIGNED | sym::SIGNED_ALT | sym::SIGNED_GNU => {
+                let this = keyword == sym::UNSIGNED;
+                if is_unsigned.replace(this) == Some(!this) {
+                    return Err(INVALID);
+                }
+            }
+            sym::INT if !has_int => has_int = true,
+            sym::LONG if size == Some(sym::LONG) => {}
+            _ if size.is_none() && keyword != sym::INT => size = Some(keyword),
+            _ => return Err(INVALID),
+        }
+    }
+    let (signed, unsigned) = match size {
+        None => (sym::INT, sym::UINT),
+        Some(sym::SHORT) => (sym::SHORT, sym::USHORT),
+        Some(sym::LONG) => (sym::LONG, sym::ULONG),
+        Some(sym::CHAR) if !has_int => (sym::CHAR, sym::UCHAR),
+        Some(_) if has_int || is_unsigned.is_some() => return Err(INVALID),
+        Some(sym::BOOL_C) => return Ok(sym::BOOL),
+        Some(other) => return Ok(other),
+    };
+    Ok(if is_unsigned == Some(true) { unsigned } else { signed })
+}

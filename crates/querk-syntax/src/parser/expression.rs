@@ -1,0 +1,350 @@
+//! Expressions and initialisers.
+
+use querk_base::Code;
+use smallvec::SmallVec;
+
+use super::Parser;
+use crate::ast::{
+    Association, BinaryOp, Designator, ExprId, ExprKind, Measure, TypeNameId, UnaryOp,
+};
+use crate::list::List;
+use crate::name::{Class, Name, sym};
+
+type Exprs = SmallVec<[ExprId; 16]>;
+
+impl Parser<'_> {
+    pub(super) fn expression(&mut self) -> ExprId {
+        let start = self.position;
+        let first = self.assignment();
+        if self.current != sym::COMMA {
+            return first;
+        }
+        let mut operands = Exprs::from_slice(&[first]);
+        while self.eat(sym::COMMA) {
+            operands.push(self.assignment());
+        }
+        let operands = self.ast.expr_lists.alloc(&operands);
+        self.add_expr(ExprKind::Comma(operands), start)
+    }
+
+    pub(super) fn assignment(&mut self) -> ExprId {
+        let start = self.position;
+        let target = self.conditional();
+        let op = match self.current {
+            sym::EQ => None,
+            sym::PLUS_EQ => Some(BinaryOp::Add),
+            sym::MINUS_EQ => Some(BinaryOp::Sub),
+            sym::STAR_EQ => Some(BinaryOp::Mul),
+            sym::SLASH_EQ => Some(BinaryOp::Div),
+            sym::PERCENT_EQ => Some(BinaryOp::Rem),
+            sym::AMP_EQ => Some(BinaryOp::BitAnd),
+            sym::PIPE_EQ => Some(BinaryOp::BitOr),
+            sym::CARET_EQ => Some(BinaryOp::BitXor),
+            sym::SHL_EQ => Some(BinaryOp::Shl),
+            sym::SHR_EQ => Some(BinaryOp::Shr),
+            _ => return target,
+        };
+        self.bump();
+        let value = self.nested(Self::assignment);
+        self.add_expr(ExprKind::Assign(op, target, value), start)
+    }
+
+    pub(super) fn conditional(&mut self) -> ExprId {
+        let start = self.position;
+        let condition = self.binary(0);
+        if !self.eat(sym::QUESTION) {
+            return condition;
+        }
+        let then = (self.current != sym::COLON).then(|| self.nested(Self::expression));
+        let otherwise =
+            if self.expect(sym::COLON) { self.nested(Self::conditional) } else { self.missing() };
+        self.add_expr(ExprKind::Conditional { condition, then, otherwise }, start)
+    }
+
+    /// Operators that bind tighter than the precedence `above`.
+    fn binary(&mut self, above: u8) -> ExprId {
+        let start = self.position;
+        let mut left = self.unary();
+        while let Some(op) = BinaryOp::from_token(self.current).filter(|op| op.precedence() > above)
+        {
+            self.bump();
+            let right = self.nested(|parser| parser.binary(op.precedence()));
+            left = self.add_expr(ExprKind::Binary(op, left, right), start);
+        }
+        left
+    }
+
+    fn unary(&mut self) -> ExprId {
+        let start = self.position;
+        let op = match self.current {
+            name if name.is_identifier() => {
+                self.bump();
+                let name = self.add_expr(ExprKind::Name(name), start);
+                return self.postfix(name, start);
+            }
+            sym::PLUS => UnaryOp::Plus,
+            sym::MINUS => UnaryOp::Minus,
+            sym::TILDE => UnaryOp::BitNot,
+            sym::BANG => UnaryOp::LogicalNot,
+            sym::STAR => UnaryOp::Deref,
+            sym::AMP => UnaryOp::AddressOf,
+            sym::PLUS_PLUS | sym::MINUS_MINUS => {
+                let op = step_op(self.bump());
+                let operand = self.nested(Self::unary);
+                return self.add_expr(ExprKind::Step { op, is_postfix: false, operand }, start);
+            }
+            sym::EXTENSION_GNU => {
+                self.bump();
+                return self.nested(Self::unary);
+            }
+            sym::SIZEOF => return self.nested(|parser| parser.measure(Measure::Size)),
+            sym::VEC_STEP => return self.nested(|parser| parser.measure(Measure::VecStep)),
+            sym::ALIGNOF_C | sym::ALIGNOF_ALT | sym::ALIGNOF_GNU => {
+                return self.nested(|parser| parser.measure(Measure::Align));
+            }
+            sym::L_PAREN if self.starts_type(1) => return self.nested(Self::cast),
+            _ => {
+                let primary = self.nested(Self::primary);
+                return self.postfix(primary, start);
+            }
+        };
+        self.bump();
+        let operand = self.nested(Self::unary);
+        self.add_expr(ExprKind::Unary(op, operand), start)
+    }
+
+    fn measure(&mut self, measure: Measure) -> ExprId {
+        let start = self.position;
+        self.bump();
+        let operand = if self.current == sym::L_PAREN && self.starts_type(1) {
+            let ty = self.parenthesized_type();
+            if self.current != sym::L_BRACE {
+                return self.add_expr(ExprKind::MeasureType(measure, ty), start);
+            }
+            self.compound_literal(ty, start + 1)
+        } else {
+            self.unary()
+        };
+        self.add_expr(ExprKind::MeasureExpr(measure, operand), start)
+    }
+
+    fn parenthesized_type(&mut self) -> TypeNameId {
+        self.bump();
+        let ty = self.type_name();
+        self.close(sym::R_PAREN);
+        ty
+    }
+
+    fn cast(&mut self) -> ExprId {
+        let start = self.position;
+        let ty = self.parenthesized_type();
+        let operand = match self.current {
+            sym::L_BRACE => return self.compound_literal(ty, start),
+            sym::L_PAREN
+                if !self.starts_type(1) && !matches!(self.peek(1), sym::L_BRACE | sym::R_PAREN) =>
+            {
+                let open = self.position;
+                let arguments = self.arguments();
+                let arguments = self.add_expr(ExprKind::CastArguments(arguments), open);
+                self.postfix(arguments, open)
+            }
+            _ => self.unary(),
+        };
+        self.add_expr(ExprKind::Cast { ty, operand }, start)
+    }
+
+    fn compound_literal(&mut self, ty: TypeNameId, start: usize) -> ExprId {
+        let initializer = self.initializer();
+        let literal = self.add_expr(ExprKind::CompoundLiteral { ty, initializer }, start);
+        self.postfix(literal, start)
+    }
+
+    fn postfix(&mut self, mut base: ExprId, start: usize) -> ExprId {
+        let outer_depth = self.depth;
+        loop {
+            let kind = match self.current {
+                sym::L_BRACKET => {
+                    self.bump();
+                    let index = self.nested(Self::expression);
+                    self.close(sym::R_BRACKET);
+                    ExprKind::Index { base, index }
+                }
+                sym::L_PAREN => {
+                    ExprKind::Call { callee: base, arguments: self.nested(Self::arguments) }
+                }
+                sym::DOT | sym::ARROW => {
+                    let is_arrow = self.bump() == sym::ARROW;
+                    let name = self.expect_identifier();
+                    name.map_or(ExprKind::Missing, |name| ExprKind::Member { base, name, is_arrow })
+                }
+                sym::PLUS_PLUS | sym::MINUS_MINUS => {
+                    ExprKind::Step { op: step_op(self.bump()), is_postfix: true, operand: base }
+                }
+                _ => break,
+            };
+            base = self.add_expr(kind, start);
+            // The tree deepens although the parser does not.
+            self.descend();
+        }
+        self.depth = outer_depth;
+        base
+    }
+
+    /// A list in parentheses. A broken one ends in a hole, so that its length is not judged.
+    fn arguments(&mut self) -> List<ExprId> {
+        self.bump();
+        let mut arguments = Exprs::new();
+        if self.current != sym::R_PAREN {
+            arguments.push(self.assignment());
+            while self.eat(sym::COMMA) {
+                arguments.push(self.assignment());
+            }
+        }
+        if !self.close(sym::R_PAREN) {
+            arguments.push(self.missing());
+        }
+        self.ast.expr_lists.alloc(&arguments)
+    }
+
+    fn primary(&mut self) -> ExprId {
+        let start = self.position;
+        let kind = match (self.current, self.current.class()) {
+            (_, Class::Number) => ExprKind::Number(self.bump()),
+            (sym::L_PAREN, _) => {
+                self.bump();
+                if self.current != sym::L_BRACE {
+                    let inner = self.expression();
+                    self.close(sym::R_PAREN);
+                    return inner;
+                }
+                let statements = self.block();
+                self.close(sym::R_PAREN);
+                ExprKind::Statements(statements)
+            }
+            (_, Class::Char) => ExprKind::Char(self.bump()),
+            (_, Class::String) => {
+                while self.current.class() == Class::String {
+                    self.bump();
+                }
+                ExprKind::String(self.ast.names.alloc(&self.tokens[start..self.position]))
+            }
+            (sym::TRUE | sym::FALSE, _) => ExprKind::Bool(self.bump() == sym::TRUE),
+            (
+                sym::BUILTIN_ASTYPE
+                | sym::BUILTIN_CONVERTVECTOR
+                | sym::BUILTIN_OFFSETOF
+                | sym::GENERIC_C,
+                _,
+            ) => self.keyword_call().unwrap_or(ExprKind::Missing),
+            _ => {
+                self.expected("an expression");
+                return self.missing();
+            }
+        };
+        self.add_expr(kind, start)
+    }
+
+    /// A keyword that is used like a function but takes types.
+    fn keyword_call(&mut self) -> Option<ExprKind> {
+        let keyword = self.bump();
+        self.expect(sym::L_PAREN).then_some(())?;
+        let kind = if keyword == sym::BUILTIN_OFFSETOF {
+            let ty = self.type_name();
+            self.expect(sym::COMMA);
+            let first = Designator::Field(self.expect_identifier()?, self.previous_node());
+            ExprKind::OffsetOf { ty, path: self.designators(Some(first)) }
+        } else {
+            let operand = self.assignment();
+            self.expect(sym::COMMA);
+            match keyword {
+                sym::BUILTIN_ASTYPE => ExprKind::AsType { operand, ty: self.type_name() },
+                sym::BUILTIN_CONVERTVECTOR => {
+                    ExprKind::ConvertVector { operand, ty: self.type_name() }
+                }
+                _ => ExprKind::Generic { control: operand, associations: self.associations() },
+            }
+        };
+        self.close(sym::R_PAREN).then_some(kind)
+    }
+
+    fn associations(&mut self) -> List<Association> {
+        let mut associations = Vec::new();
+        while associations.is_empty() || self.eat(sym::COMMA) {
+            let ty = (!self.eat(sym::DEFAULT)).then(|| self.type_name());
+            self.expect(sym::COLON);
+            associations.push(Association { ty, value: self.assignment() });
+        }
+        self.ast.associations.alloc(&associations)
+    }
+
+    pub(super) fn initializer(&mut self) -> ExprId {
+        let start = self.position;
+        if !self.eat(sym::L_BRACE) {
+            return self.assignment();
+        }
+        let mut elements = Exprs::new();
+        while !matches!(self.current, sym::R_BRACE | sym::END) {
+            elements.push(self.nested(Self::initializer_element));
+            if !self.eat(sym::COMMA) {
+                break;
+            }
+        }
+        self.close(sym::R_BRACE);
+        let elements = self.ast.expr_lists.alloc(&elements);
+        self.add_expr(ExprKind::InitializerList(elements), start)
+    }
+
+    fn initializer_element(&mut self) -> ExprId {
+        let start = self.position;
+        let path = match self.current {
+            sym::DOT | sym::L_BRACKET => {
+                let path = self.designators(None);
+                self.expect(sym::EQ);
+                path
+            }
+            // GNU's older spelling, `field: value`.
+            name if name.is_identifier() && self.peek(1) == sym::COLON => {
+                let field = Designator::Field(self.bump(), self.previous_node());
+                self.bump();
+                self.ast.designators.alloc(&[field])
+            }
+            _ => return self.initializer(),
+        };
+        let value = self.initializer();
+        let kind =
+            if path.is_empty() { ExprKind::Missing } else { ExprKind::Designated { path, value } };
+        self.add_expr(kind, start)
+    }
+
+    fn designators(&mut self, first: Option<Designator>) -> List<Designator> {
+        let mut path = Vec::from_iter(first);
+        let outer_depth = self.depth;
+        loop {
+            if self.eat(sym::DOT) {
+                let Some(name) = self.expect_identifier() else { break };
+                path.push(Designator::Field(name, self.previous_node()));
+            } else if self.eat(sym::L_BRACKET) {
+                let first = self.conditional();
+                let last = self.eat(sym::ELLIPSIS).then(|| self.conditional());
+                self.close(sym::R_BRACKET);
+                path.push(Designator::Index { first, last });
+            } else {
+                break;
+            }
+            self.descend();
+        }
+        self.depth = outer_depth;
+        self.ast.designators.alloc(&path)
+    }
+
+    /// Skips what querk recognises and does not support, up to the end of its parentheses.
+    pub(super) fn unsupported(&mut self, what: &str) {
+        self.error(Code::Unsupported, format!("{what} is not supported"), self.current_node());
+        while !matches!(self.bump(), sym::L_PAREN | sym::END) {}
+        self.close(sym::R_PAREN);
+    }
+}
+
+fn step_op(token: Name) -> BinaryOp {
+    if token == sym::PLUS_PLUS { BinaryOp::Add } else { BinaryOp::Sub }
+}

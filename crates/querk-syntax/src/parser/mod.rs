@@ -1,0 +1,252 @@
+//! A recursive-descent parser for one item, which always gives a tree.
+//!
+//! After an error it stays quiet until the next statement starts, so a mistake is reported once.
+
+mod declaration;
+mod expression;
+mod statement;
+
+use querk_base::{Code, Db};
+
+use crate::ast::{Ast, Expr, ExprId, ExprKind, Stmt, StmtId, StmtKind, SyntaxError};
+use crate::item::{Item, NameKind, NodeId};
+use crate::lookup::{Visible, visible};
+use crate::name::{Class, Name, sym};
+
+/// Bounds the recursion of the parser and of everything that walks its trees.
+const MAX_DEPTH: usize = 512;
+
+#[salsa::tracked]
+pub fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> Ast {
+    let tokens = item.tokens(db);
+    let mut parser = Parser {
+        tokens,
+        position: 0,
+        current: tokens.first().copied().unwrap_or(sym::END),
+        visible: visible(db, item),
+        local_names: Vec::new(),
+        depth: 0,
+        is_recovering: false,
+        gave_up: false,
+        ast: Ast::default(),
+    };
+    parser.ast.exprs = la_arena::Arena::with_capacity(tokens.len() * 2 / 3);
+    parser.ast.root = parser.item();
+    parser.ast
+}
+
+struct Parser<'db> {
+    tokens: &'db [Name],
+    position: usize,
+    current: Name,
+    visible: &'db Visible<'db>,
+    /// The item's own typedefs (true), and its other names that hide a type (false).
+    local_names: Vec<(Name, bool)>,
+    depth: usize,
+    is_recovering: bool,
+    gave_up: bool,
+    ast: Ast,
+}
+
+impl Parser<'_> {
+    fn peek(&self, ahead: usize) -> Name {
+        self.tokens.get(self.position + ahead).copied().unwrap_or(sym::END)
+    }
+
+    fn bump(&mut self) -> Name {
+        let name = self.current;
+        self.position = (self.position + 1).min(self.tokens.len());
+        self.current = self.peek(0);
+        name
+    }
+
+    fn eat(&mut self, name: Name) -> bool {
+        let is_there = self.current == name;
+        if is_there {
+            self.bump();
+        }
+        is_there
+    }
+
+    fn eat_identifier(&mut self) -> Option<Name> {
+        self.current.is_identifier().then(|| self.bump())
+    }
+
+    fn expect(&mut self, name: Name) -> bool {
+        let is_there = self.eat(name);
+        if !is_there {
+            self.expected(&format!("`{name}`"));
+        }
+        is_there
+    }
+
+    fn expect_identifier(&mut self) -> Option<Name> {
+        let name = self.eat_identifier();
+        if name.is_none() {
+            self.expected("a name");
+        }
+        name
+    }
+
+    /// Expects a closing bracket. If it is not next, skips to it unless the statement ends first.
+    fn close(&mut self, bracket: Name) -> bool {
+        if self.expect(bracket) {
+            return true;
+        }
+        let mut depth = 0usize;
+        loop {
+            match self.current {
+                sym::END | sym::SEMICOLON => return false,
+                sym::L_BRACE if bracket != sym::R_BRACE => return false,
+                sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE => depth += 1,
+                sym::R_PAREN | sym::R_BRACKET | sym::R_BRACE if depth > 0 => depth -= 1,
+                sym::R_PAREN | sym::R_BRACKET | sym::R_BRACE => {
+                    self.eat(bracket);
+                    return false;
+                }
+                _ => {}
+            }
+            self.bump();
+        }
+    }
+
+    /// Expects a `;`. If it is not next, skips to where another statement can start.
+    fn end_statement(&mut self) {
+        if self.current != sym::SEMICOLON {
+            if self.current.class() == Class::Stray {
+                self.expected("`;`");
+            }
+            let previous = self.previous_node();
+            let message = format!("expected `;` after `{}`", self.tokens[*previous.tokens().end()]);
+            self.error(Code::Syntax, message, previous);
+            while !self.is_at_statement_boundary() {
+                self.bump();
+            }
+        }
+        if self.eat(sym::SEMICOLON) {
+            self.is_recovering = false;
+        }
+    }
+
+    fn is_at_statement_boundary(&self) -> bool {
+        let is_cast = self.tokens[..self.position].last() == Some(&sym::L_PAREN);
+        matches!(self.current, sym::END | sym::SEMICOLON | sym::L_BRACE | sym::R_BRACE)
+            || self.current.is_statement_keyword()
+            || (self.starts_type(0) && !is_cast)
+    }
+
+    #[cold]
+    fn expected(&mut self, what: &str) {
+        let found = self.current;
+        let (code, message) = match (found, found.class(), found.as_str()) {
+            (sym::END | sym::END_OF_DIRECTIVE, ..) => {
+                (Code::Syntax, format!("expected {what} after this"))
+            }
+            (_, Class::Stray, "\"" | "'") => {
+                (Code::InvalidToken, "this quote is not closed on its line".to_owned())
+            }
+            (_, Class::Stray, "\u{fffd}") => {
+                (Code::InvalidToken, "the file is not valid UTF-8 here".to_owned())
+            }
+            (_, Class::Stray, text) => {
+                let code = u32::from(text.chars().next().unwrap_or_default());
+                (
+                    Code::InvalidToken,
+                    format!("stray character `{}` (U+{code:04X})", text.escape_debug()),
+                )
+            }
+            _ => (Code::Syntax, format!("expected {what}, found `{found}`")),
+        };
+        self.error(code, message, self.current_node());
+    }
+
+    /// Reports an error after which the parser may be out of step with the source.
+    #[cold]
+    fn error(&mut self, code: Code, message: impl Into<String>, node: NodeId) {
+        self.complain(code, message, node);
+        self.is_recovering = true;
+    }
+
+    /// Reports an error in source that was understood.
+    #[cold]
+    fn complain(&mut self, code: Code, message: impl Into<String>, node: NodeId) {
+        let is_repeat = self.ast.errors.last().is_some_and(|last| last.node == node);
+        if !self.is_recovering && !self.gave_up && !is_repeat {
+            self.ast.errors.push(SyntaxError { code, message: message.into(), node });
+        }
+    }
+
+    /// Counts a level of nesting. Past the limit it drops the remaining tokens, so that every
+    /// rule returns.
+    fn descend(&mut self) {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            self.is_recovering = false;
+            let message = format!("the code is nested more than {MAX_DEPTH} deep");
+            self.error(Code::LimitExceeded, message, self.current_node());
+            self.gave_up = true;
+            self.position = self.tokens.len();
+            self.current = sym::END;
+        }
+    }
+
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        self.descend();
+        let result = parse(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.local_names.len();
+        let result = parse(self);
+        self.local_names.truncate(outer);
+        result
+    }
+
+    fn declare(&mut self, name: Name, is_type: bool) {
+        if is_type || self.is_type_name(name) {
+            self.local_names.push((name, is_type));
+        }
+    }
+
+    fn is_type_name(&self, name: Name) -> bool {
+        match self.local_names.iter().rfind(|&&(local, _)| local == name) {
+            Some(&(_, is_type)) => is_type,
+            None => name.is_builtin_type() || self.visible.name_kind(name) == Some(NameKind::Type),
+        }
+    }
+
+    fn starts_type(&self, ahead: usize) -> bool {
+        let name = self.peek(ahead);
+        name.is_specifier_keyword() || (name.is_identifier() && self.is_type_name(name))
+    }
+
+    fn current_node(&self) -> NodeId {
+        NodeId::new(self.position.min(self.tokens.len().saturating_sub(1)), 0)
+    }
+
+    fn previous_node(&self) -> NodeId {
+        NodeId::new(self.position.saturating_sub(1), 0)
+    }
+
+    /// From the token at `start` to the last one consumed.
+    fn node_from(&self, start: usize) -> NodeId {
+        NodeId::new(start, self.position.saturating_sub(1))
+    }
+
+    fn add_expr(&mut self, kind: ExprKind, start: usize) -> ExprId {
+        let node = self.node_from(start);
+        self.ast.exprs.alloc(Expr { kind, node })
+    }
+
+    fn add_stmt(&mut self, kind: StmtKind, start: usize) -> StmtId {
+        let node = self.node_from(start);
+        self.ast.stmts.alloc(Stmt { kind, node })
+    }
+
+    fn missing(&mut self) -> ExprId {
+        let node = self.current_node();
+        self.ast.exprs.alloc(Expr { kind: ExprKind::Missing, node })
+    }
+}

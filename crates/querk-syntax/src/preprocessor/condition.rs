@@ -1,0 +1,185 @@
+//! The value of the expression after `#if`, in 64-bit arithmetic.
+
+use querk_base::Code;
+
+use super::Preprocessor;
+use crate::ast::BinaryOp;
+use crate::literal::{self, Number};
+use crate::location::Loc;
+use crate::name::{Class, Name, sym};
+use crate::token::Lexeme;
+
+const MAX_DEPTH: usize = 256;
+
+impl Preprocessor<'_> {
+    pub(super) fn evaluate_condition(&mut self, line: Vec<Lexeme>, directive: Loc) -> bool {
+        let problems = self.output.problems.len();
+        self.in_condition = true;
+        let line = self.expand_line(line);
+        self.in_condition = false;
+        if self.output.problems.len() > problems {
+            return false;
+        }
+
+        let mut evaluator = Evaluator { rest: &line, loc: directive, depth: 0 };
+        let value = evaluator.conditional(true).and_then(|value| match evaluator.next() {
+            sym::END => Ok(value),
+            other => Err(invalid(format!("unexpected `{other}` in a condition"))),
+        });
+        match value {
+            Ok(value) => value.bits != 0,
+            Err((code, message)) => {
+                self.report(code, message, evaluator.loc);
+                false
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Value {
+    bits: u64,
+    is_unsigned: bool,
+}
+
+impl Value {
+    fn signed(value: impl Into<i64>) -> Value {
+        Value { bits: value.into() as u64, is_unsigned: false }
+    }
+}
+
+type Outcome = Result<Value, (Code, String)>;
+
+fn invalid(message: impl Into<String>) -> (Code, String) {
+    (Code::InvalidDirective, message.into())
+}
+
+/// Each method's `is_live` is false in an operand that `&&`, `||` or `?:` does not evaluate.
+struct Evaluator<'a> {
+    rest: &'a [Lexeme],
+    /// The last token that was consumed.
+    loc: Loc,
+    depth: usize,
+}
+
+impl Evaluator<'_> {
+    fn peek(&self) -> Name {
+        self.rest.first().map_or(sym::END, |lexeme| lexeme.name())
+    }
+
+    fn next(&mut self) -> Name {
+        let Some(lexeme) = self.rest.split_off_first() else { return sym::END };
+        self.loc = lexeme.loc;
+        lexeme.name()
+    }
+
+    fn expect(&mut self, name: Name) -> Result<(), (Code, String)> {
+        if self.next() == name { Ok(()) } else { Err(invalid(format!("expected `{name}`"))) }
+    }
+
+    fn nested(&mut self, evaluate: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        if self.depth == MAX_DEPTH {
+            let message = format!("the condition is nested more than {MAX_DEPTH} deep");
+            return Err((Code::LimitExceeded, message));
+        }
+        self.depth += 1;
+        let outcome = evaluate(self);
+        self.depth -= 1;
+        outcome
+    }
+
+    fn conditional(&mut self, is_live: bool) -> Outcome {
+        let condition = self.binary(0, is_live)?;
+        if self.peek() != sym::QUESTION {
+            return Ok(condition);
+        }
+        self.next();
+        let holds = condition.bits != 0;
+        let then = self.nested(|this| this.conditional(is_live && holds))?;
+        self.expect(sym::COLON)?;
+        let otherwise = self.nested(|this| this.conditional(is_live && !holds))?;
+        let bits = if holds { then.bits } else { otherwise.bits };
+        Ok(Value { bits, is_unsigned: then.is_unsigned || otherwise.is_unsigned })
+    }
+
+    fn binary(&mut self, above: u8, is_live: bool) -> Outcome {
+        let mut left = self.unary(is_live)?;
+        while let Some(op) = BinaryOp::from_token(self.peek()).filter(|op| op.precedence() > above)
+        {
+            self.next();
+            let is_skipped = match op {
+                BinaryOp::LogicalAnd => left.bits == 0,
+                BinaryOp::LogicalOr => left.bits != 0,
+                _ => false,
+            };
+            let right = self.binary(op.precedence(), is_live && !is_skipped)?;
+            if is_live && right.bits == 0 && matches!(op, BinaryOp::Div | BinaryOp::Rem) {
+                return Err(invalid("division by zero in a condition"));
+            }
+            left = apply(op, left, right);
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self, is_live: bool) -> Outcome {
+        let name = self.next();
+        match (name, name.class()) {
+            (sym::PLUS | sym::MINUS | sym::TILDE | sym::BANG, _) => {
+                let operand = self.nested(|this| this.unary(is_live))?;
+                Ok(match name {
+                    sym::MINUS => Value { bits: operand.bits.wrapping_neg(), ..operand },
+                    sym::TILDE => Value { bits: !operand.bits, ..operand },
+                    sym::BANG => Value::signed(operand.bits == 0),
+                    _ => operand,
+                })
+            }
+            (sym::L_PAREN, _) => {
+                let value = self.nested(|this| this.conditional(is_live))?;
+                self.expect(sym::R_PAREN).map(|()| value)
+            }
+            (_, Class::Word) if self.peek() == sym::L_PAREN => {
+                Err(invalid(format!("function-like macro `{name}` is not defined")))
+            }
+            (_, Class::Word) => Ok(Value::signed(name == sym::TRUE)),
+            (_, Class::Char) => {
+                literal::character(name.as_str()).map(Value::signed).map_err(invalid)
+            }
+            (_, Class::Number) => match literal::number(name.as_str()).map_err(invalid)? {
+                Number::Integer(integer) => Ok(Value {
+                    bits: integer.value,
+                    is_unsigned: integer.has_unsigned_suffix || integer.value > i64::MAX as u64,
+                }),
+                Number::Float(_) => Err(invalid("a condition cannot use floating-point numbers")),
+            },
+            _ => Err(invalid("expected a value in the condition")),
+        }
+    }
+}
+
+fn apply(op: BinaryOp, left: Value, right: Value) -> Value {
+    let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
+    let is_unsigned = left.is_unsigned || (right.is_unsigned && !is_shift);
+    let widen = |bits: u64| if is_unsigned { i128::from(bits) } else { i128::from(bits as i64) };
+    let (a, b) = (widen(left.bits), widen(right.bits));
+    let result = match op {
+        BinaryOp::Add => a + b,
+        BinaryOp::Sub => a - b,
+        BinaryOp::Mul => a.wrapping_mul(b),
+        BinaryOp::Div => a.checked_div(b).unwrap_or(0),
+        BinaryOp::Rem => a.checked_rem(b).unwrap_or(0),
+        BinaryOp::Shl => a << right.bits.min(64),
+        BinaryOp::Shr => a >> right.bits.min(64),
+        BinaryOp::BitAnd => a & b,
+        BinaryOp::BitOr => a | b,
+        BinaryOp::BitXor => a ^ b,
+        BinaryOp::Lt => return Value::signed(a < b),
+        BinaryOp::Gt => return Value::signed(a > b),
+        BinaryOp::Le => return Value::signed(a <= b),
+        BinaryOp::Ge => return Value::signed(a >= b),
+        BinaryOp::Eq => return Value::signed(a == b),
+        BinaryOp::Ne => return Value::signed(a != b),
+        BinaryOp::LogicalAnd => return Value::signed(a != 0 && b != 0),
+        BinaryOp::LogicalOr => return Value::signed(a != 0 || b != 0),
+    };
+    Value { bits: result as u64, is_unsigned }
+}

@@ -1,0 +1,339 @@
+//! The C preprocessor, in two stages: the preamble, which is the command line and the root file's
+//! leading directives with all that they include, and then the rest of the root file.
+//!
+//! It reads tokens and not text, so its result does not depend on comments or positions.
+
+mod condition;
+mod directive;
+mod expand;
+mod macros;
+mod pragma;
+mod predefined;
+
+use querk_base::{Code, Contents, Db, LanguageOptions, MacroOption, SourceFile, Unit};
+
+use self::directive::Conditional;
+use self::macros::Macros;
+pub(crate) use self::pragma::Pragma;
+use crate::lexer::{leading_directives, lex_fragment, lexed, tokens};
+use crate::location::{Loc, Region, Source};
+use crate::name::{Name, sym};
+use crate::token::{Lexeme, Token};
+
+/// The most tokens that a stage may emit, which also keeps a `NodeId` in range.
+const MAX_OUTPUT_TOKENS: usize = 1 << 23;
+/// The most tokens that may be read from files or copied while expanding macros.
+const MAX_WORK: usize = 1 << 26;
+/// Charged for each file and expansion, which cost more than their tokens.
+const REGION_WORK: usize = 8;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Problem {
+    pub(crate) code: Code,
+    pub(crate) message: String,
+    pub(crate) loc: Loc,
+    pub(crate) related: Option<(Loc, &'static str)>,
+}
+
+/// What the second stage takes over from the first.
+#[derive(Clone, Default)]
+pub(crate) struct State {
+    macros: Macros,
+    conditionals: Vec<Conditional>,
+    included_once: Vec<SourceFile>,
+    /// The alignments that `#pragma pack` has set, innermost last.
+    pack: Vec<Option<u8>>,
+    counter: u32,
+    next_loc: u32,
+    /// What `#line` said in the root file.
+    root_presumed: Presumed,
+    /// A limit was hit or a file is missing, so later errors would only be echoes.
+    pub(crate) is_truncated: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Presumed {
+    line_offset: i64,
+    file_name: Option<Name>,
+}
+
+#[derive(Default)]
+pub(crate) struct Output {
+    pub(crate) lexemes: Vec<Lexeme>,
+    /// Each pragma that changes a state, with the index of the lexeme that follows it.
+    pub(crate) pragmas: Vec<(usize, Pragma)>,
+    pub(crate) regions: Vec<Region>,
+    pub(crate) problems: Vec<Problem>,
+}
+
+/// A file that is being read.
+#[derive(Clone, Copy)]
+struct Frame<'db> {
+    file: SourceFile,
+    tokens: &'db [Token],
+    position: usize,
+    /// The index in the file, and the location, of `tokens[0]`.
+    first: usize,
+    start: Loc,
+    /// How many conditionals were open when the file was entered.
+    outer_conditionals: usize,
+    presumed: Presumed,
+}
+
+struct Preprocessor<'db> {
+    db: &'db dyn Db,
+    options: &'db LanguageOptions,
+    state: State,
+    output: Output,
+    frame: Frame<'db>,
+    includers: Vec<Frame<'db>>,
+    /// Tokens to read before the file's next one, in reverse order.
+    pending: Vec<Lexeme>,
+    /// The layout flags of the macro names that the next token replaces.
+    carried_layout: u32,
+    spare_buffers: Vec<Vec<Lexeme>>,
+    argument_depth: usize,
+    in_condition: bool,
+    work: usize,
+    /// Set with `is_truncated` when this stage must stop at once.
+    gave_up: bool,
+}
+
+pub(crate) fn run_preamble(db: &dyn Db, unit: Unit) -> (State, Output) {
+    let root = unit.root(db);
+    let mut preprocessor = Preprocessor::new(db, unit, State::default());
+    preprocessor.frame.tokens = command_line(db, unit);
+    preprocessor.run();
+    for path in &unit.language(db).forced_includes {
+        let file = SourceFile::open(db, path);
+        let on_search_path = || preprocessor.find_header(path.to_str()?, false);
+        let file = if exists(db, file) { file } else { on_search_path().unwrap_or(file) };
+        preprocessor.include(file, Loc::NONE);
+        preprocessor.run();
+    }
+    preprocessor.frame = preprocessor.open(root, leading_directives(db, root), 0, Loc::NONE);
+    preprocessor.run();
+    preprocessor.state.root_presumed = preprocessor.frame.presumed;
+    (preprocessor.state, preprocessor.output)
+}
+
+pub(crate) fn run_rest(db: &dyn Db, unit: Unit, preamble: &State) -> (State, Output) {
+    let root = unit.root(db);
+    let mut preprocessor = Preprocessor::new(db, unit, preamble.clone());
+    if preprocessor.check_readable(root, Loc::NONE) {
+        let first = leading_directives(db, root).len();
+        let rest = &tokens(db, root)[first..];
+        let frame = preprocessor.open(root, rest, first, Loc::NONE);
+        preprocessor.frame =
+            Frame { outer_conditionals: 0, presumed: preamble.root_presumed, ..frame };
+        preprocessor.output.lexemes.reserve(rest.len());
+        preprocessor.skip_inactive();
+        preprocessor.run();
+        preprocessor.close_conditionals();
+    }
+    (preprocessor.state, preprocessor.output)
+}
+
+/// The `-D` and `-U` options as directives.
+#[salsa::tracked(returns(deref))]
+fn command_line(db: &dyn Db, unit: Unit) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    for option in &unit.language(db).macros {
+        let text = match option {
+            MacroOption::Define { name, value } => format!("define {name} {value}"),
+            MacroOption::Undefine { name } => format!("undef {name}"),
+        };
+        tokens.push(Token::new(sym::DIRECTIVE, 0));
+        tokens.extend(lex_fragment(&text.replace(['\r', '\n'], " ")));
+        tokens.push(Token::new(sym::END_OF_DIRECTIVE, 0));
+    }
+    tokens
+}
+
+/// Why a file has no text. A query, so that an edit to a header's text does not show through it.
+#[salsa::tracked]
+fn absence(db: &dyn Db, file: SourceFile) -> Option<(Code, String)> {
+    let path = file.path(db).display();
+    match file.contents(db) {
+        Contents::Text(_) => None,
+        Contents::Missing => Some((Code::FileNotFound, format!("`{path}` does not exist"))),
+        Contents::Unreadable(cause) => {
+            Some((Code::UnreadableFile, format!("cannot read `{path}`: {cause}")))
+        }
+    }
+}
+
+fn exists(db: &dyn Db, file: SourceFile) -> bool {
+    !matches!(absence(db, file), Some((Code::FileNotFound, _)))
+}
+
+impl<'db> Preprocessor<'db> {
+    fn new(db: &'db dyn Db, unit: Unit, state: State) -> Self {
+        let frame = Frame {
+            file: unit.root(db),
+            tokens: &[],
+            position: 0,
+            first: 0,
+            start: Loc::NONE,
+            outer_conditionals: 0,
+            presumed: Presumed::default(),
+        };
+        Preprocessor {
+            db,
+            options: unit.language(db),
+            state,
+            output: Output::default(),
+            frame,
+            includers: Vec::new(),
+            pending: Vec::new(),
+            carried_layout: 0,
+            spare_buffers: Vec::new(),
+            argument_depth: 0,
+            in_condition: false,
+            work: 0,
+            gave_up: false,
+        }
+    }
+
+    /// Emits tokens until the outermost file ends.
+    fn run(&mut self) {
+        while !self.gave_up {
+            let lexeme = self.next_expanded();
+            match lexeme.name() {
+                sym::END => {
+                    let Some(includer) = self.includers.pop() else { return };
+                    self.close_conditionals();
+                    self.frame = includer;
+                    self.db.unwind_if_revision_cancelled();
+                }
+                sym::OPEN_COMMENT => self.report_open_comment(lexeme.loc),
+                _ if self.output.lexemes.len() == MAX_OUTPUT_TOKENS => {
+                    let message = format!("the unit has more than {MAX_OUTPUT_TOKENS} tokens");
+                    self.give_up(message, lexeme.loc);
+                }
+                _ => self.output.lexemes.push(lexeme),
+            }
+        }
+    }
+
+    /// The next token, unexpanded. The `END` of a file or of an argument is not consumed.
+    #[inline(always)]
+    fn next_raw(&mut self) -> Lexeme {
+        loop {
+            if let Some(&lexeme) = self.pending.last() {
+                match lexeme.name() {
+                    sym::END => return lexeme,
+                    sym::END_OF_MACRO => {
+                        self.pending.pop();
+                        self.state.macros.end_expansion(lexeme);
+                        continue;
+                    }
+                    _ => {
+                        self.pending.pop();
+                        return lexeme;
+                    }
+                }
+            }
+            let loc = self.frame.start.plus(self.frame.position);
+            let Some(&token) = self.frame.tokens.get(self.frame.position) else {
+                return Lexeme::new(sym::END, Loc::NONE);
+            };
+            if token.name() != sym::DIRECTIVE {
+                self.frame.position += 1;
+                return Lexeme { token, loc };
+            }
+            self.directive();
+            self.skip_inactive();
+        }
+    }
+
+    fn unread(&mut self, lexeme: Lexeme) {
+        if lexeme.name() != sym::END {
+            self.pending.push(lexeme);
+        }
+    }
+
+    fn open(
+        &mut self,
+        file: SourceFile,
+        tokens: &'db [Token],
+        first: usize,
+        at: Loc,
+    ) -> Frame<'db> {
+        let source = Source::File { file, first: first as u32, included_at: at };
+        let start = self.add_region(source, tokens.len(), at);
+        Frame {
+            file,
+            tokens: if self.gave_up { &[] } else { tokens },
+            position: 0,
+            first,
+            start,
+            outer_conditionals: self.state.conditionals.len(),
+            presumed: Presumed::default(),
+        }
+    }
+
+    fn add_region(&mut self, source: Source, len: usize, at: Loc) -> Loc {
+        let start = Loc(self.state.next_loc);
+        self.output.regions.push(Region { start, source });
+        self.state.next_loc = start.plus(len).0;
+        self.charge(len + REGION_WORK, at);
+        start
+    }
+
+    fn charge(&mut self, work: usize, at: Loc) {
+        self.work += work;
+        if self.work > MAX_WORK {
+            self.give_up(format!("preprocessing takes more than {MAX_WORK} tokens"), at);
+        }
+    }
+
+    fn check_readable(&mut self, file: SourceFile, at: Loc) -> bool {
+        let Some((code, message)) = absence(self.db, file) else { return true };
+        self.report(*code, message.clone(), at);
+        self.state.is_truncated = true;
+        false
+    }
+
+    /// The line of the last token that was read from the file, before any `#line`.
+    fn physical_line(&self) -> i64 {
+        let Frame { file, first, position, .. } = self.frame;
+        let range = lexed(self.db, file).range((first + position).saturating_sub(1));
+        file.line_column(self.db, range.start()).line.into()
+    }
+
+    #[cold]
+    fn report(&mut self, code: Code, message: impl Into<String>, loc: Loc) {
+        self.report_related(code, message.into(), loc, None);
+    }
+
+    fn report_related(
+        &mut self,
+        code: Code,
+        mut message: String,
+        loc: Loc,
+        related: Option<(Loc, &'static str)>,
+    ) {
+        if self.gave_up {
+            return;
+        }
+        if self.frame.start == Loc::NONE && !self.frame.tokens.is_empty() {
+            message.push_str(" (on the command line)");
+        }
+        self.output.problems.push(Problem { code, message, loc, related });
+    }
+
+    fn report_open_comment(&mut self, loc: Loc) {
+        self.report(Code::InvalidToken, "this comment is never closed", loc);
+        self.state.is_truncated = true;
+    }
+
+    #[cold]
+    fn give_up(&mut self, message: String, loc: Loc) {
+        self.report(Code::LimitExceeded, message, loc);
+        self.gave_up = true;
+        self.state.is_truncated = true;
+        self.frame.position = self.frame.tokens.len();
+        self.includers.clear();
+    }
+}

@@ -1,0 +1,295 @@
+//! The predefined macros. Nothing is defined at start-up: a name is looked up here the first time
+//! that a unit mentions it.
+
+use querk_base::{LanguageOptions, Standard};
+
+/// A macro or operator whose value is computed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Special {
+    Defined,
+    File,
+    Line,
+    Counter,
+    Pragma,
+    HasInclude,
+    Has(Feature),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Feature {
+    Attribute,
+    Builtin,
+    Language,
+}
+
+pub(super) const KERNEL_EXEC: &str = "__kernel __attribute__((work_group_size_hint(X, 1, 1))) \
+                                      __attribute__((vec_type_hint(typen)))";
+
+pub(super) fn special(name: &str) -> Option<Special> {
+    Some(match name {
+        "defined" => Special::Defined,
+        "__FILE__" | "__FILE_NAME__" => Special::File,
+        "__LINE__" => Special::Line,
+        "__COUNTER__" => Special::Counter,
+        "_Pragma" => Special::Pragma,
+        "__has_include" => Special::HasInclude,
+        "__has_attribute" => Special::Has(Feature::Attribute),
+        "__has_builtin" => Special::Has(Feature::Builtin),
+        "__has_extension" | "__has_feature" => Special::Has(Feature::Language),
+        _ => return None,
+    })
+}
+
+pub(super) fn has(feature: Feature, name: &str) -> bool {
+    let known = match feature {
+        Feature::Attribute => {
+            "aligned always_inline const ext_vector_type noinline opencl_unroll_hint overloadable \
+             packed pure reqd_work_group_size unused vec_type_hint work_group_size_hint"
+        }
+        Feature::Builtin => {
+            "builtin_astype builtin_convertvector builtin_expect builtin_huge_val \
+             builtin_huge_valf builtin_inf builtin_inff builtin_nan builtin_nanf builtin_offsetof"
+        }
+        Feature::Language => {
+            "attribute_ext_vector_type attribute_overloadable c_alignas c_alignof \
+             c_generic_selections c_static_assert"
+        }
+    };
+    known.split(' ').any(|known| known == name.trim_matches('_'))
+}
+
+pub(super) fn has_extension(name: &str, options: &LanguageOptions) -> bool {
+    match name {
+        "cl_khr_fp64" => options.fp64,
+        "cl_khr_fp16" => options.fp16,
+        "cl_khr_global_int32_base_atomics"
+        | "cl_khr_global_int32_extended_atomics"
+        | "cl_khr_local_int32_base_atomics"
+        | "cl_khr_local_int32_extended_atomics"
+        | "cl_khr_int64_base_atomics"
+        | "cl_khr_int64_extended_atomics"
+        | "cl_khr_byte_addressable_store"
+        | "cl_khr_3d_image_writes" => true,
+        _ => false,
+    }
+}
+
+/// The replacement text of an object-like macro.
+pub(super) fn body(name: &str, options: &LanguageOptions) -> Option<&'static str> {
+    if let Some(constant) = name.strip_prefix("CLK_") {
+        return clk_constant(constant);
+    }
+    environment(name, options)
+        .or_else(|| integer_limit(name))
+        .or_else(|| float_constant(name))
+        .or_else(|| double_constant(name).filter(|_| options.fp64))
+        .or_else(|| half_constant(name).filter(|_| options.fp16))
+}
+
+fn environment(name: &str, options: &LanguageOptions) -> Option<&'static str> {
+    let is_cl3 = options.standard == Standard::Cl30;
+    Some(match name {
+        "__OPENCL_C_VERSION__" | "__OPENCL_VERSION__" => match options.standard {
+            Standard::Cl10 => "100",
+            Standard::Cl11 => "110",
+            Standard::Cl12 => "120",
+            Standard::Cl20 => "200",
+            Standard::Cl30 => "300",
+        },
+        "CL_VERSION_1_0" | "VULKAN" => "100",
+        "CL_VERSION_1_1" => "110",
+        "CL_VERSION_1_2" => "120",
+        "CL_VERSION_2_0" => "200",
+        "CL_VERSION_3_0" => "300",
+        "__STDC_VERSION__" => "199901L",
+        "__STDC__" | "__querk__" | "__ENDIAN_LITTLE__" | "__IMAGE_SUPPORT__" => "1",
+        "__SPIR32__" if options.pointer_bits == 32 => "1",
+        "__SPIR64__" if options.pointer_bits == 64 => "1",
+        "__FAST_RELAXED_MATH__" if options.fast_relaxed_math => "1",
+        "__opencl_c_fp64" if is_cl3 && options.fp64 => "1",
+        "__opencl_c_int64"
+        | "__opencl_c_images"
+        | "__opencl_c_3d_image_writes"
+        | "__opencl_c_generic_address_space"
+        | "__opencl_c_program_scope_global_variables"
+            if is_cl3 =>
+        {
+            "1"
+        }
+        // Output must not depend on the clock.
+        "__DATE__" => "\"Jan  1 1970\"",
+        "__TIME__" => "\"00:00:00\"",
+        "NULL" => "((void*)0)",
+        _ if has_extension(name, options) => "1",
+        _ => return None,
+    })
+}
+
+fn integer_limit(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "CHAR_BIT" => "8",
+        "CHAR_MAX" => "127",
+        "CHAR_MIN" => "(-128)",
+        "SCHAR_MAX" => "127",
+        "SCHAR_MIN" => "(-128)",
+        "UCHAR_MAX" => "255",
+        "SHRT_MAX" => "32767",
+        "SHRT_MIN" => "(-32768)",
+        "USHRT_MAX" => "65535",
+        "INT_MAX" => "2147483647",
+        "INT_MIN" => "(-2147483647-1)",
+        "UINT_MAX" => "0xffffffff",
+        "LONG_MAX" => "0x7fffffffffffffffL",
+        "LONG_MIN" => "(-0x7fffffffffffffffL-1)",
+        "ULONG_MAX" => "0xffffffffffffffffUL",
+        _ => return None,
+    })
+}
+
+fn float_constant(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "FLT_DIG" => "6",
+        "FLT_MANT_DIG" => "24",
+        "FLT_MAX_10_EXP" => "38",
+        "FLT_MAX_EXP" => "128",
+        "FLT_MIN_10_EXP" => "(-37)",
+        "FLT_MIN_EXP" => "(-125)",
+        "FLT_RADIX" => "2",
+        "FLT_MAX" => "0x1.fffffep127f",
+        "FLT_MIN" => "0x1.0p-126f",
+        "FLT_EPSILON" => "0x1.0p-23f",
+        "MAXFLOAT" => "0x1.fffffep127f",
+        "HUGE_VALF" => "__builtin_huge_valf()",
+        "INFINITY" => "__builtin_inff()",
+        "NAN" => "__builtin_astype(0x7fffffff, float)",
+        "FP_ILOGB0" => "(-2147483647 - 1)",
+        "FP_ILOGBNAN" => "2147483647",
+        "M_E_F" => "2.718281828459f",
+        "M_LOG2E_F" => "1.442695040889f",
+        "M_LOG10E_F" => "0.434294481903f",
+        "M_LN2_F" => "0.693147180560f",
+        "M_LN10_F" => "2.302585092994f",
+        "M_PI_F" => "3.141592653590f",
+        "M_PI_2_F" => "1.570796326795f",
+        "M_PI_4_F" => "0.785398163397f",
+        "M_1_PI_F" => "0.318309886184f",
+        "M_2_PI_F" => "0.636619772368f",
+        "M_2_SQRTPI_F" => "1.128379167096f",
+        "M_SQRT2_F" => "1.414213562373f",
+        "M_SQRT1_2_F" => "0.707106781187f",
+        _ => return None,
+    })
+}
+
+fn double_constant(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "DBL_DIG" => "15",
+        "DBL_MANT_DIG" => "53",
+        "DBL_MAX_10_EXP" => "308",
+        "DBL_MAX_EXP" => "1024",
+        "DBL_MIN_10_EXP" => "(-307)",
+        "DBL_MIN_EXP" => "(-1021)",
+        "DBL_RADIX" => "2",
+        "DBL_MAX" => "0x1.fffffffffffffp1023",
+        "DBL_MIN" => "0x1.0p-1022",
+        "DBL_EPSILON" => "0x1.0p-52",
+        "HUGE_VAL" => "__builtin_huge_val()",
+        "M_E" => "2.718281828459045235360",
+        "M_LOG2E" => "1.442695040888963407360",
+        "M_LOG10E" => "0.434294481903251827651",
+        "M_LN2" => "0.693147180559945309417",
+        "M_LN10" => "2.302585092994045684018",
+        "M_PI" => "3.141592653589793238463",
+        "M_PI_2" => "1.570796326794896619231",
+        "M_PI_4" => "0.785398163397448309616",
+        "M_1_PI" => "0.318309886183790671538",
+        "M_2_PI" => "0.636619772367581343076",
+        "M_2_SQRTPI" => "1.128379167095512573896",
+        "M_SQRT2" => "1.414213562373095048802",
+        "M_SQRT1_2" => "0.707106781186547524401",
+        _ => return None,
+    })
+}
+
+fn half_constant(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "HALF_DIG" => "3",
+        "HALF_MANT_DIG" => "11",
+        "HALF_MAX_10_EXP" => "4",
+        "HALF_MAX_EXP" => "16",
+        "HALF_MIN_10_EXP" => "(-4)",
+        "HALF_MIN_EXP" => "(-13)",
+        "HALF_RADIX" => "2",
+        "HALF_MAX" => "0x1.ffcp15h",
+        "HALF_MIN" => "0x1.0p-14h",
+        "HALF_EPSILON" => "0x1.0p-10h",
+        "M_E_H" => "2.71828183h",
+        "M_LOG2E_H" => "1.44269504h",
+        "M_LOG10E_H" => "0.43429448h",
+        "M_LN2_H" => "0.69314718h",
+        "M_LN10_H" => "2.30258509h",
+        "M_PI_H" => "3.14159265h",
+        "M_PI_2_H" => "1.57079633h",
+        "M_PI_4_H" => "0.78539816h",
+        "M_1_PI_H" => "0.31830989h",
+        "M_2_PI_H" => "0.63661977h",
+        "M_2_SQRTPI_H" => "1.12837917h",
+        "M_SQRT2_H" => "1.41421356h",
+        "M_SQRT1_2_H" => "0.70710678h",
+        _ => return None,
+    })
+}
+
+fn clk_constant(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "LOCAL_MEM_FENCE" => "0x01",
+        "GLOBAL_MEM_FENCE" => "0x02",
+        "IMAGE_MEM_FENCE" => "0x04",
+        "NORMALIZED_COORDS_FALSE" => "0",
+        "NORMALIZED_COORDS_TRUE" => "1",
+        "ADDRESS_NONE" => "0",
+        "ADDRESS_CLAMP_TO_EDGE" => "2",
+        "ADDRESS_CLAMP" => "4",
+        "ADDRESS_REPEAT" => "6",
+        "ADDRESS_MIRRORED_REPEAT" => "8",
+        "FILTER_NEAREST" => "0x10",
+        "FILTER_LINEAR" => "0x20",
+        "R" => "0x10B0",
+        "A" => "0x10B1",
+        "RG" => "0x10B2",
+        "RA" => "0x10B3",
+        "RGB" => "0x10B4",
+        "RGBA" => "0x10B5",
+        "BGRA" => "0x10B6",
+        "ARGB" => "0x10B7",
+        "INTENSITY" => "0x10B8",
+        "LUMINANCE" => "0x10B9",
+        "Rx" => "0x10BA",
+        "RGx" => "0x10BB",
+        "RGBx" => "0x10BC",
+        "DEPTH" => "0x10BD",
+        "DEPTH_STENCIL" => "0x10BE",
+        "sRGB" => "0x10BF",
+        "sRGBx" => "0x10C0",
+        "sRGBA" => "0x10C1",
+        "sBGRA" => "0x10C2",
+        "ABGR" => "0x10C3",
+        "SNORM_INT8" => "0x10D0",
+        "SNORM_INT16" => "0x10D1",
+        "UNORM_INT8" => "0x10D2",
+        "UNORM_INT16" => "0x10D3",
+        "UNORM_SHORT_565" => "0x10D4",
+        "UNORM_SHORT_555" => "0x10D5",
+        "UNORM_INT_101010" => "0x10D6",
+        "SIGNED_INT8" => "0x10D7",
+        "SIGNED_INT16" => "0x10D8",
+        "SIGNED_INT32" => "0x10D9",
+        "UNSIGNED_INT8" => "0x10DA",
+        "UNSIGNED_INT16" => "0x10DB",
+        "UNSIGNED_INT32" => "0x10DC",
+        "HALF_FLOAT" => "0x10DD",
+        "FLOAT" => "0x10DE",
+        "UNORM_INT24" => "0x10DF",
+        _ => return None,
+    })
+}
