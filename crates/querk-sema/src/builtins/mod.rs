@@ -1,0 +1,5 @@
+//! The built-in functions.
+
+mod conversion;
+
+pub use self::conversion::{Conversion, Rounding};

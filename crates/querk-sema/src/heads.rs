@@ -1,0 +1,103 @@
+//! What a function's head says.
+
+use std::fmt;
+
+use querk_syntax::ast::{Access, AddressSpace};
+use querk_syntax::{Name, NodeId};
+
+use crate::types::{QualType, Type};
+
+/// Names a function in its unit: `name`, or `name(type,type)` if it is `overloadable`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionKey(Name);
+
+impl FunctionKey {
+    /// The inverse of [`FunctionKey::as_str`].
+    pub fn new(text: &str) -> FunctionKey {
+        FunctionKey(Name::new(text))
+    }
+
+    /// The key of a function that is not `overloadable`.
+    pub fn plain(name: Name) -> FunctionKey {
+        FunctionKey(name)
+    }
+
+    pub fn overload(name: Name, params: impl IntoIterator<Item = Type>) -> FunctionKey {
+        let params: Vec<String> = params.into_iter().map(|ty| ty.to_string()).collect();
+        FunctionKey::new(&format!("{name}({})", params.join(",")))
+    }
+
+    pub fn as_str(self) -> &'static str {
+        self.0.as_str()
+    }
+
+    /// The name in the source.
+    pub fn name(self) -> Name {
+        self.as_str().split_once('(').map_or(self.0, |(name, _)| Name::new(name))
+    }
+}
+
+impl fmt::Display for FunctionKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    pub name: Name,
+    pub key: FunctionKey,
+    pub params: Box<[Param]>,
+    pub result: Type,
+    /// With those of earlier prototypes.
+    pub attributes: FunctionAttributes,
+    /// The function's name.
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Param {
+    pub name: Option<Name>,
+    /// An array has already become a pointer.
+    pub ty: QualType,
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FunctionAttributes {
+    pub is_kernel: bool,
+    pub is_overloadable: bool,
+    pub inlining: Inlining,
+    pub reqd_work_group_size: Option<[u32; 3]>,
+    pub work_group_size_hint: Option<[u32; 3]>,
+    pub vec_type_hint: Option<Type>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Inlining {
+    #[default]
+    Default,
+    /// The `inline` keyword. The function is callable all the same.
+    Hint,
+    Always,
+    Never,
+}
+
+/// What `clGetKernelArgInfo` and the argument ABI need to know.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelParam {
+    pub name: Name,
+    pub ty: Type,
+    /// As written, without qualifiers: `float4*`, `uint`, `my_typedef`, `image2d_t`.
+    pub type_name: String,
+    /// A pointer's; `Global` for an image and `Private` for a value.
+    pub space: AddressSpace,
+    /// The complete type that a pointer points to, if it has one.
+    pub pointee: Option<Type>,
+    /// Of a pointer's target, which is `const` in the constant space too. False for a value.
+    pub is_const: bool,
+    pub is_volatile: bool,
+    pub is_restrict: bool,
+    pub access: Option<Access>,
+    pub node: NodeId,
+}

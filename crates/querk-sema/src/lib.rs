@@ -1,0 +1,30 @@
+//! Internal to querk, with no stable API: names, types, layout, constants and overloads.
+//!
+//! [`diagnostics`] checks a whole unit. [`kernels`] and [`function`] find functions, [`body`] gives
+//! the typed tree that is lowered, and [`static_data`] the bytes of what it mentions. Results hold
+//! no positions: `querk_syntax::locate` maps [`Body::item`] and a node to one.
+
+#![expect(dead_code, reason = "the checker does not use it all yet")]
+
+mod builtins;
+mod check;
+mod entities;
+mod heads;
+mod queries;
+mod statics;
+pub mod tree;
+mod types;
+
+pub use querk_syntax::ast::{Access, AddressSpace};
+pub use querk_syntax::{ItemKey, List, Name, NodeId};
+
+pub use crate::builtins::{Conversion, Rounding};
+pub use crate::heads::{FunctionAttributes, FunctionKey, Inlining, KernelParam, Param, Signature};
+pub use crate::queries::{
+    Function, body, diagnostics, function, functions, kernels, signature, static_data,
+};
+pub use crate::statics::{Relocation, Static, StaticKey};
+pub use crate::tree::Body;
+pub use crate::types::{
+    Field, ImageDim, Pointer, QualType, Record, RecordId, Scalar, Type, TypeKind,
+};

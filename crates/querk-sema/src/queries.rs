@@ -1,0 +1,138 @@
+//! The crate's queries.
+
+use std::sync::Arc;
+
+use querk_base::{Code, Db, Diagnostic, Unit};
+use querk_syntax::{
+    Item, ItemKey, ItemKind, NodeId, is_truncated, items, locate, preprocessor_diagnostics, scope,
+};
+
+use crate::check;
+use crate::entities::{Declarations, declarations};
+use crate::heads::{FunctionKey, Signature};
+use crate::statics::{Static, StaticKey};
+use crate::tree::Body;
+
+/// A function that has a body: the key for [`body`] and for every later stage.
+#[salsa::interned(debug)]
+pub struct Function<'db> {
+    #[returns(copy)]
+    pub item: Item<'db>,
+}
+
+impl<'db> Function<'db> {
+    pub fn unit(self, db: &'db dyn Db) -> Unit {
+        self.item(db).unit(db)
+    }
+
+    pub fn key(self, db: &'db dyn Db) -> FunctionKey {
+        signature(db, self).key
+    }
+}
+
+/// A diagnostic without a position.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Problem {
+    pub(crate) code: Code,
+    pub(crate) message: String,
+    pub(crate) node: NodeId,
+    pub(crate) related: Option<(ItemKey, NodeId, &'static str)>,
+}
+
+/// Everything that checking one item yields.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Typed {
+    pub(crate) declarations: Arc<Declarations>,
+    /// Empty unless the item is a function.
+    pub(crate) body: Body,
+    pub(crate) statics: Vec<Arc<Static>>,
+    /// Syntax errors too, in source order.
+    pub(crate) problems: Vec<Problem>,
+}
+
+#[salsa::tracked]
+pub(crate) fn typed<'db>(db: &'db dyn Db, item: Item<'db>) -> Typed {
+    check::item(db, item)
+}
+
+/// The signature of the function that `item` defines, if its head is whole enough to have one.
+fn defined_by<'db>(db: &'db dyn Db, item: Item<'db>) -> Option<&'db Signature> {
+    let is_function = item.key(db).kind == ItemKind::Function;
+    declarations(db, item).functions.first().filter(|_| is_function)
+}
+
+pub fn signature<'db>(db: &'db dyn Db, function: Function<'db>) -> &'db Signature {
+    defined_by(db, function.item(db)).expect("a function is made only for a definition")
+}
+
+/// Stays valid across every edit that leaves the function's tokens, and the declarations that it
+/// uses, as they were.
+pub fn body<'db>(db: &'db dyn Db, function: Function<'db>) -> &'db Body {
+    &typed(db, function.item(db)).body
+}
+
+/// Every function that the unit defines, in source order.
+#[salsa::tracked(returns(deref))]
+pub fn functions<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Function<'db>> {
+    functions_where(db, unit, |_| true)
+}
+
+/// In source order.
+#[salsa::tracked(returns(deref))]
+pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Function<'db>> {
+    functions_where(db, unit, |signature| signature.attributes.is_kernel)
+}
+
+/// Asks for the declarations of all items in order, so a long chain of them never recurses.
+fn functions_where(db: &dyn Db, unit: Unit, wanted: fn(&Signature) -> bool) -> Vec<Function<'_>> {
+    let items = items(db, unit).iter().filter(|&&item| defined_by(db, item).is_some_and(wanted));
+    items.map(|&item| Function::new(db, item)).collect()
+}
+
+/// The definition that `key` names, or none if the function is only declared.
+#[salsa::tracked(returns(copy))]
+pub fn function<'db>(db: &'db dyn Db, unit: Unit, key: FunctionKey) -> Option<Function<'db>> {
+    let mut items = scope(db, unit).bindings(key.name()).map(|binding| binding.item);
+    let item = items.find(|&item| defined_by(db, item).is_some_and(|it| it.key == key))?;
+    Some(Function::new(db, item))
+}
+
+/// The object that `key` names, or none if it is only declared `extern`.
+#[salsa::tracked(returns(as_deref))]
+pub fn static_data(db: &dyn Db, unit: Unit, key: StaticKey) -> Option<Arc<Static>> {
+    let scope = scope(db, unit);
+    let defined_in = |item| typed(db, item).statics.iter().find(|data| data.key == key).cloned();
+    match key.owner() {
+        Some(owner) => defined_in(scope.item(owner)?),
+        // A definition with an initialiser may follow a tentative one.
+        None => scope.bindings(key.0).filter_map(|binding| defined_in(binding.item)).last(),
+    }
+}
+
+/// The items that have something to report. It keeps [`diagnostics`], which every edit to the text
+/// invalidates, from visiting the others.
+#[salsa::tracked(returns(deref))]
+fn items_with_problems<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Item<'db>> {
+    items(db, unit).iter().copied().filter(|&item| !typed(db, item).problems.is_empty()).collect()
+}
+
+/// The errors and warnings of the preprocessor, then those of each item in source order, with `-w`
+/// and `-Werror` applied. Every function is checked, whether or not a kernel calls it.
+#[salsa::tracked(returns(deref))]
+pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+    let mut diagnostics = preprocessor_diagnostics(db, unit);
+    let items = if is_truncated(db, unit) { &[] } else { items_with_problems(db, unit) };
+    for &item in items {
+        for Problem { code, message, node, related } in &typed(db, item).problems {
+            let diagnostic = Diagnostic::new(*code, message, item.locate(db, *node));
+            diagnostics.push(match *related {
+                Some((key, node, label)) => {
+                    diagnostic.with_related(locate(db, unit, key, node).span, label)
+                }
+                None => diagnostic,
+            });
+        }
+    }
+    unit.warnings(db).apply(&mut diagnostics);
+    diagnostics
+}
