@@ -4,11 +4,10 @@
 //! the typed tree that is lowered, and [`static_data`] the bytes of what it mentions. Results hold
 //! no positions: `querk_syntax::locate` maps [`Body::item`] and a node to one.
 
-#![expect(dead_code, reason = "the checker does not use it all yet")]
-
 mod builtins;
 mod check;
 mod entities;
+mod fold;
 mod heads;
 mod queries;
 mod statics;

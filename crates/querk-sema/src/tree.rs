@@ -121,7 +121,7 @@ pub enum CallTarget {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Expr {
     pub kind: ExprKind,
-    /// Never an array, except for a `Load` that is an [`InitValue`].
+    /// Never an array.
     pub ty: Type,
     pub node: NodeId,
 }

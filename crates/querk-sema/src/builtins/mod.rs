@@ -1,5 +1,166 @@
-//! The built-in functions.
+//! The signatures of the built-in functions. A name's overloads are spelled out the first time
+//! that the process meets it.
 
 mod conversion;
+mod images;
+mod table;
+
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use querk_base::LanguageOptions;
+use querk_syntax::Name;
+use querk_syntax::ast::AddressSpace;
+use rustc_hash::FxHashMap;
 
 pub use self::conversion::{Conversion, Rounding};
+use self::table::{Family, TABLE};
+use crate::tree::{CallTarget, Callee};
+use crate::types::{QualType, Scalar, Type};
+
+/// The options that decide which overloads exist.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Profile {
+    pointer_bits: u8,
+    fp16: bool,
+    fp64: bool,
+    is_cl2: bool,
+}
+
+/// Parameter types and a result.
+type Shape = (Vec<Type>, Type);
+
+type Cache = FxHashMap<(Name, Profile), &'static [Callee]>;
+static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
+
+/// Every overload of `name`, and none if it is not a built-in. `printf` and `as_*` take any type,
+/// so the checker knows them itself.
+pub(crate) fn overloads(name: Name, options: &LanguageOptions) -> &'static [Callee] {
+    let profile = Profile {
+        pointer_bits: options.pointer_bits,
+        fp16: options.fp16,
+        fp64: options.fp64,
+        is_cl2: options.standard.has_generic_space(),
+    };
+    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    cache.entry((name, profile)).or_insert_with(|| {
+        let target = CallTarget::Builtin(name);
+        let callee = |(params, result): Shape| Callee { target, params: params.into(), result };
+        Vec::leak(profile.shapes(name.as_str()).into_iter().map(callee).collect())
+    })
+}
+
+impl Profile {
+    fn has(self, element: Scalar) -> bool {
+        match element {
+            Scalar::Half => self.fp16,
+            Scalar::Double => self.fp64,
+            _ => true,
+        }
+    }
+
+    fn size_type(self) -> Type {
+        Type::scalar(if self.pointer_bits == 64 { Scalar::ULong } else { Scalar::UInt })
+    }
+
+    fn shapes(self, name: &str) -> Vec<Shape> {
+        if let Some(Conversion { target, .. }) = Conversion::parse(name) {
+            let Some((_, lanes)) = target.numeric().filter(|&(element, _)| self.has(element))
+            else {
+                return Vec::new();
+            };
+            let sources = table::NUMBERS.iter().filter(|&&element| self.has(element));
+            return sources.map(|&element| (vec![Type::vector(element, lanes)], target)).collect();
+        }
+
+        let mut shapes = images::shapes(name, self);
+        for family in TABLE {
+            for &lanes in lanes_for(family, name) {
+                for &element in family.elements.iter().filter(|&&element| self.has(element)) {
+                    // For a scalar, `T(T,S)` repeats `T(T,T)`.
+                    let start = shapes.len();
+                    for signature in family.signatures.split(' ') {
+                        for shape in self.instantiate(signature, element, lanes) {
+                            if !shapes[start..].contains(&shape) {
+                                shapes.push(shape);
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        shapes
+    }
+
+    /// One shape for each address space that the signature's pointers may be in.
+    fn instantiate(self, signature: &str, element: Scalar, lanes: u8) -> Vec<Shape> {
+        let (result, params) = signature.split_once('(').expect("a signature has parentheses");
+        let mut shapes = vec![(Vec::new(), self.resolve(result, element, lanes))];
+        for param in params.trim_end_matches(')').split_terminator(',') {
+            let (prefix, pointee) = param.split_once('*').unwrap_or(("", param));
+            let ty = self.resolve(pointee, element, lanes);
+            if prefix.is_empty() {
+                shapes.iter_mut().for_each(|(params, _)| params.push(ty));
+                continue;
+            }
+            let pointers = self.pointers(prefix, ty);
+            let extend = |(params, result): Shape| {
+                pointers.iter().map(move |&pointer| ([&params[..], &[pointer]].concat(), result))
+            };
+            shapes = shapes.into_iter().flat_map(extend).collect();
+        }
+        shapes
+    }
+
+    fn pointers(self, prefix: &str, ty: Type) -> Vec<Type> {
+        let pointee = QualType {
+            is_const: prefix.contains('K'),
+            is_volatile: prefix.contains('V'),
+            ..ty.into()
+        };
+        let spaces = [
+            (prefix.contains('g'), AddressSpace::Global),
+            (prefix.contains('l'), AddressSpace::Local),
+            (prefix.contains('c'), AddressSpace::Constant),
+            (prefix.contains('p'), AddressSpace::Private),
+            (prefix.contains('p') && self.is_cl2, AddressSpace::Generic),
+        ];
+        let spaces = spaces.into_iter().filter(|&(is_offered, _)| is_offered);
+        spaces.map(|(_, space)| Type::pointer(pointee.in_space(space), self.pointer_bits)).collect()
+    }
+
+    /// A type in the notation of [`table`].
+    fn resolve(self, word: &str, element: Scalar, lanes: u8) -> Type {
+        match word {
+            "T" => Type::vector(element, lanes),
+            "S" => Type::scalar(element),
+            "I" => Type::vector(Scalar::Int, lanes),
+            "U" => Type::vector(element.unsigned(), lanes),
+            "G" => Type::vector(element.signed(), lanes),
+            "R" if lanes == 1 => Type::INT,
+            "R" => Type::vector(element.signed(), lanes),
+            "W" => Type::vector(Scalar::ALL[element as usize + 2], lanes),
+            "T2" | "T4" | "T8" | "T16" => Type::vector(element, word[1..].parse().unwrap_or(1)),
+            "void" => Type::VOID,
+            "size" => self.size_type(),
+            "event" => Type::EVENT,
+            _ => Type::from_name(word).expect("the table names only known types"),
+        }
+    }
+}
+
+/// The lane counts that `family` has under `name`.
+fn lanes_for(family: &Family, name: &str) -> &'static [u8] {
+    for pattern in family.names.split(' ') {
+        if pattern == name {
+            return family.lanes;
+        }
+        let Some((stem, rounds)) = pattern.split_once('#') else { continue };
+        let name = if rounds == "~" { Rounding::split_suffix(name).0 } else { name };
+        let Some(count) = name.strip_prefix(stem) else { continue };
+        let spelled = |lanes: u8| if lanes == 1 { String::new() } else { lanes.to_string() };
+        if let Some(lanes) = family.lanes.iter().find(|&&lanes| spelled(lanes) == count) {
+            return std::slice::from_ref(lanes);
+        }
+    }
+    &[]
+}

@@ -1,0 +1,68 @@
+//! The built-in functions that read, write and measure images.
+
+use querk_syntax::ast::Access;
+
+use super::{Profile, Shape};
+use crate::types::{ImageDim, Scalar, Type};
+
+pub(super) fn shapes(name: &str, profile: Profile) -> Vec<Shape> {
+    let mut shapes = Vec::new();
+    let Some((verb, suffix)) = name.split_once("_image") else { return shapes };
+    let accesses = [Access::ReadOnly, Access::WriteOnly, Access::ReadWrite];
+    let accesses = &accesses[..if profile.is_cl2 { 3 } else { 2 }];
+    for (dim, &access) in
+        ImageDim::ALL.into_iter().flat_map(|dim| accesses.iter().map(move |it| (dim, it)))
+    {
+        let image = Type::image(dim, access);
+        let [int, float] =
+            [Scalar::Int, Scalar::Float].map(|it| Type::vector(it, coordinates(dim)));
+        match (verb, texel(suffix, profile)) {
+            ("get", _) => {
+                shapes.extend(query(suffix, dim, profile).map(|result| (vec![image], result)))
+            }
+            ("write", Some(texel)) if access != Access::ReadOnly => {
+                shapes.push((vec![image, int, texel], Type::VOID));
+            }
+            ("read", Some(texel)) if access != Access::WriteOnly => {
+                shapes.push((vec![image, int], texel));
+                if access == Access::ReadOnly && dim != ImageDim::D1Buffer {
+                    shapes.extend([int, float].map(|at| (vec![image, Type::SAMPLER, at], texel)));
+                }
+            }
+            _ => {}
+        }
+    }
+    shapes
+}
+
+fn coordinates(dim: ImageDim) -> u8 {
+    match dim {
+        ImageDim::D1 | ImageDim::D1Buffer => 1,
+        ImageDim::D1Array | ImageDim::D2 => 2,
+        ImageDim::D2Array | ImageDim::D3 => 4,
+    }
+}
+
+fn texel(suffix: &str, profile: Profile) -> Option<Type> {
+    let element = match suffix {
+        "f" => Scalar::Float,
+        "i" => Scalar::Int,
+        "ui" => Scalar::UInt,
+        "h" if profile.fp16 => Scalar::Half,
+        _ => return None,
+    };
+    Some(Type::vector(element, 4))
+}
+
+fn query(suffix: &str, dim: ImageDim, profile: Profile) -> Option<Type> {
+    use ImageDim::{D1Array, D2, D2Array, D3};
+    match (suffix, dim) {
+        ("_width" | "_channel_data_type" | "_channel_order", _)
+        | ("_height", D2 | D2Array | D3)
+        | ("_depth", D3) => Some(Type::INT),
+        ("_dim", D2 | D2Array) => Some(Type::vector(Scalar::Int, 2)),
+        ("_dim", D3) => Some(Type::vector(Scalar::Int, 4)),
+        ("_array_size", D1Array | D2Array) => Some(profile.size_type()),
+        _ => None,
+    }
+}

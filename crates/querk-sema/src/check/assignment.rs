@@ -1,0 +1,139 @@
+//! `=`, compound assignment, `++` and `--`.
+
+use querk_base::Code;
+use querk_syntax::NodeId;
+use querk_syntax::ast::{self, AddressSpace};
+
+use super::operators::{Operator, computation_type};
+use super::{Checker, Operand};
+use crate::tree::{ExprId, ExprKind, PlaceId, PlaceKind};
+use crate::types::{Scalar, Type, TypeKind};
+
+fn has_const_member(ty: Type) -> bool {
+    match ty.innermost().kind() {
+        TypeKind::Record(record) => {
+            record.fields.iter().any(|field| field.ty.is_const || has_const_member(field.ty.ty))
+        }
+        _ => false,
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn assignment(
+        &mut self,
+        op: Option<ast::BinaryOp>,
+        target: ast::ExprId,
+        value: ast::ExprId,
+        node: NodeId,
+    ) -> ExprId {
+        let place = self.writable(target);
+        let value = self.value(value);
+        match (place, op) {
+            (None, _) => self.missing(node),
+            (Some(place), Some(op)) => self.update(place, op, value, false, node),
+            (Some(place), None) => {
+                let value = self.coerce(value, self.body[place].ty);
+                self.write_no_padding(
+                    place,
+                    value,
+                    |place, value| ExprKind::Assign { place, value },
+                    node,
+                )
+            }
+        }
+    }
+
+    pub(super) fn step(
+        &mut self,
+        op: ast::BinaryOp,
+        is_postfix: bool,
+        target: ast::ExprId,
+        node: NodeId,
+    ) -> ExprId {
+        let Some(place) = self.writable(target) else { return self.missing(node) };
+        let ty = self.body[place].ty;
+        if !matches!(ty.kind(), TypeKind::Scalar(_) | TypeKind::Pointer(_))
+            && !ty.numeric().is_some_and(|(element, _)| element.is_integer())
+        {
+            return self.fail(
+                Code::InvalidOperands,
+                format!("cannot apply `{0}{0}` to `{ty}`", op.spelling()),
+                node,
+            );
+        }
+        // The lowest rank, so that it suits every vector.
+        let one = self.constant(1, Type::scalar(Scalar::Char), node);
+        self.update(place, op, one, is_postfix, node)
+    }
+
+    fn update(
+        &mut self,
+        place: PlaceId,
+        op: ast::BinaryOp,
+        operand: ExprId,
+        yields_old: bool,
+        node: NodeId,
+    ) -> ExprId {
+        let (ty, operand_type) = (self.body[place].ty, self.type_of(operand));
+        let Operator::Arithmetic(arithmetic) = op.into() else { return self.missing(node) };
+        if let Some(pointer) = ty.as_pointer() {
+            if let Some(index) = self.pointer_step(arithmetic, operand) {
+                let Some(stride) = self.stride(pointer, node) else { return self.missing(node) };
+                return self.add(
+                    ExprKind::UpdatePointer { place, index, stride, yields_old },
+                    ty,
+                    node,
+                );
+            }
+        } else if let Some(computation) = computation_type(arithmetic, ty, operand_type)
+            && computation.is_vector() == ty.is_vector()
+        {
+            let operand = self.convert(operand, computation);
+            let update =
+                |place, operand| ExprKind::Update { place, op: arithmetic, operand, yields_old };
+            return self.write_no_padding(place, operand, update, node);
+        }
+        self.invalid_operands(&format!("{}=", op.spelling()), ty, operand_type, node)
+    }
+
+    /// Checks the target of an assignment.
+    fn writable(&mut self, target: ast::ExprId) -> Option<PlaceId> {
+        let node = self.ast[target].node;
+        let id = match self.operand(target) {
+            Operand::Place(id) => id,
+            Operand::Value(value) => {
+                if !self.type_of(value).is_error() {
+                    self.report(
+                        Code::NotAssignable,
+                        "this is a value, and cannot be assigned to",
+                        node,
+                    );
+                }
+                return None;
+            }
+        };
+        let place = self.body[id];
+        let repeats_lane = match place.kind {
+            PlaceKind::Lanes { lanes, .. } => {
+                lanes.iter().fold(0u16, |seen, lane| seen | 1 << lane).count_ones()
+                    < lanes.count().into()
+            }
+            _ => false,
+        };
+        let reason = match place.ty.kind() {
+            _ if place.space == AddressSpace::Constant => "it is in the `constant` address space",
+            _ if place.is_const => "it is `const`",
+            _ if repeats_lane => "it names a component twice",
+            TypeKind::Array { .. } => "it is an array",
+            TypeKind::Image(..) | TypeKind::Sampler => "it is an image or a sampler",
+            TypeKind::Void | TypeKind::Incomplete(_) => "its type is incomplete",
+            TypeKind::Record(_) if has_const_member(place.ty) => "it has a `const` member",
+            _ => {
+                self.check_half(place.ty, node);
+                return Some(id);
+            }
+        };
+        self.report(Code::NotAssignable, format!("cannot assign to this, since {reason}"), node);
+        None
+    }
+}

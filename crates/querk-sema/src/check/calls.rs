@@ -1,0 +1,270 @@
+//! Calls of the user's functions and of built-ins.
+
+use querk_base::Code;
+use querk_syntax::ast::{self, AddressSpace};
+use querk_syntax::{Name, NodeId};
+use smallvec::SmallVec;
+
+use super::Checker;
+use super::operators::promote;
+use super::overloads::Resolution;
+use crate::entities::Entity;
+use crate::tree::{CallTarget, Callee, CalleeId, ExprId, ExprKind, StmtKind};
+use crate::types::{QualType, Scalar, Type};
+use crate::{builtins, fold};
+
+type Arguments = SmallVec<[ExprId; 8]>;
+
+fn list(types: impl Iterator<Item = Type>) -> String {
+    types.map(|ty| ty.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+impl Checker<'_> {
+    pub(super) fn call(
+        &mut self,
+        callee: ast::ExprId,
+        arguments: &[ast::ExprId],
+        node: NodeId,
+    ) -> ExprId {
+        let mut arguments: Arguments =
+            arguments.iter().map(|&argument| self.value(argument)).collect();
+        let ast::Expr { kind, node: callee_node } = self.ast[callee];
+        if let ast::ExprKind::Name(name) = kind {
+            match self.lookup(name) {
+                Some(Entity::Function) => return self.call_declared(name, &mut arguments, node),
+                None => {
+                    if let Some(call) = self.call_builtin(name, &mut arguments, node) {
+                        return call;
+                    }
+                    self.mark_broken(name);
+                    return self.fail(
+                        Code::UndeclaredName,
+                        format!("the function `{name}` is not declared"),
+                        callee_node,
+                    );
+                }
+                Some(_) => {}
+            }
+        }
+        let callee = self.value(callee);
+        match self.type_of(callee) {
+            ty if ty.is_error() => callee,
+            ty => self.fail(
+                Code::InvalidCall,
+                format!("a value of type `{ty}` cannot be called"),
+                callee_node,
+            ),
+        }
+    }
+
+    fn has_hole(&self, arguments: &[ExprId]) -> bool {
+        arguments.iter().any(|&argument| self.type_of(argument).is_error())
+    }
+
+    /// A function that is not `overloadable` hides the built-ins of its name; others join them.
+    fn call_declared(&mut self, name: Name, arguments: &mut [ExprId], node: NodeId) -> ExprId {
+        if let Some(&callee) = self.plain_callees.get(&name) {
+            return self.finish_call(name, callee, arguments, node);
+        }
+        let mut is_overloaded = false;
+        let mut candidates: Vec<Callee> = Vec::new();
+        for (signature, _) in self.signatures(name) {
+            is_overloaded |= signature.attributes.is_overloadable;
+            let params = signature.params.iter().map(|param| param.ty.ty).collect();
+            candidates.push(Callee {
+                target: CallTarget::User(signature.key),
+                params,
+                result: signature.result,
+            });
+        }
+        // A prototype may be older than the definition of a struct that it takes.
+        for candidate in &mut candidates {
+            for ty in candidate.params.iter_mut().chain([&mut candidate.result]) {
+                *ty = self.complete(*ty);
+            }
+        }
+
+        let callee = if is_overloaded {
+            if candidates.iter().any(|candidate| candidate.params.contains(&Type::ERROR)) {
+                return self.missing(node);
+            }
+            let candidates = candidates.iter().chain(builtins::overloads(name, self.options));
+            self.choose_overload(name, candidates, arguments, node).cloned()
+        } else {
+            candidates.pop()
+        };
+        let Some(callee) =
+            callee.filter(|it| it.result == Type::VOID || self.require_complete(it.result, node))
+        else {
+            return self.missing(node);
+        };
+        let known = self.body.callees.iter().find(|(_, known)| **known == callee).map(|(id, _)| id);
+        let callee = known.unwrap_or_else(|| self.body.callees.alloc(callee));
+        if !is_overloaded {
+            self.plain_callees.insert(name, callee);
+        }
+        self.finish_call(name, callee, arguments, node)
+    }
+
+    /// None if there is no built-in of this name.
+    fn call_builtin(
+        &mut self,
+        name: Name,
+        arguments: &mut [ExprId],
+        node: NodeId,
+    ) -> Option<ExprId> {
+        let candidates = builtins::overloads(name, self.options);
+        if candidates.is_empty() {
+            return self.call_special(name, arguments, node);
+        }
+        let Some(callee) = self.choose_overload(name, candidates.iter(), arguments, node) else {
+            return Some(self.missing(node));
+        };
+        let callee = *self
+            .builtin_callees
+            .entry(callee)
+            .or_insert_with(|| self.body.callees.alloc(callee.clone()));
+        Some(self.finish_call(name, callee, arguments, node))
+    }
+
+    fn choose_overload<'a>(
+        &mut self,
+        name: Name,
+        candidates: impl Iterator<Item = &'a Callee> + Clone,
+        arguments: &[ExprId],
+        node: NodeId,
+    ) -> Option<&'a Callee> {
+        let given = || list(arguments.iter().map(|&argument| self.type_of(argument)));
+        let (code, message) = match self.resolve(candidates, arguments) {
+            Resolution::Found(callee) => return Some(callee),
+            _ if self.has_hole(arguments) => return None,
+            Resolution::NoneFits => {
+                (Code::InvalidCall, format!("there is no `{name}({})`", given()))
+            }
+            Resolution::Ambiguous(first, second) => {
+                let [first, second] =
+                    [first, second].map(|callee| list(callee.params.iter().copied()));
+                let message = format!(
+                    "`{name}({})` could mean `{name}({first})` or `{name}({second})`",
+                    given()
+                );
+                (Code::AmbiguousCall, message)
+            }
+        };
+        self.report(code, message, node);
+        None
+    }
+
+    fn finish_call(
+        &mut self,
+        name: Name,
+        callee: CalleeId,
+        arguments: &mut [ExprId],
+        node: NodeId,
+    ) -> ExprId {
+        let wanted = self.body[callee].params.len();
+        if arguments.len() != wanted {
+            return self.wrong_count(name, wanted, arguments, node);
+        }
+        for (index, argument) in arguments.iter_mut().enumerate() {
+            *argument = self.coerce(*argument, self.body[callee].params[index]);
+        }
+        let arguments = self.body.expr_lists.alloc(arguments);
+        self.add(ExprKind::Call { callee, arguments }, self.body[callee].result, node)
+    }
+
+    fn wrong_count(
+        &mut self,
+        name: Name,
+        wanted: usize,
+        arguments: &[ExprId],
+        node: NodeId,
+    ) -> ExprId {
+        if self.has_hole(arguments)
+            || self
+                .signatures(name)
+                .any(|(it, _)| it.params.iter().any(|param| param.ty.ty.is_error()))
+        {
+            return self.missing(node);
+        }
+        let plural = if wanted == 1 { "" } else { "s" };
+        self.fail(
+            Code::InvalidCall,
+            format!("`{name}` takes {wanted} argument{plural}, not {}", arguments.len()),
+            node,
+        )
+    }
+
+    /// The built-ins that no list of signatures describes.
+    fn call_special(
+        &mut self,
+        name: Name,
+        arguments: &mut [ExprId],
+        node: NodeId,
+    ) -> Option<ExprId> {
+        let reinterpreted = name.as_str().strip_prefix("as_").and_then(|target| match target {
+            "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" => {
+                Some(self.builtin_type(Name::new(target)).ty)
+            }
+            _ => Type::from_name(target),
+        });
+        if let Some(ty) = reinterpreted {
+            let &mut [value] = arguments else {
+                return Some(self.wrong_count(name, 1, arguments, node));
+            };
+            return Some(self.reinterpret(value, ty, node));
+        }
+        let (value, ty, wanted) = match name.as_str() {
+            "printf" => return Some(self.printf(name, arguments, node)),
+            "__builtin_expect" => return Some(self.expect(name, arguments, node)),
+            "__builtin_inff" | "__builtin_huge_valf" => (f64::INFINITY, Scalar::Float, 0),
+            "__builtin_inf" | "__builtin_huge_val" => (f64::INFINITY, Scalar::Double, 0),
+            "__builtin_nanf" => (f64::NAN, Scalar::Float, 1),
+            "__builtin_nan" => (f64::NAN, Scalar::Double, 1),
+            _ => return None,
+        };
+        if arguments.len() != wanted {
+            return Some(self.wrong_count(name, wanted, arguments, node));
+        }
+        Some(self.constant(fold::float_bits(value, ty), Type::scalar(ty), node))
+    }
+
+    fn expect(&mut self, name: Name, arguments: &[ExprId], node: NodeId) -> ExprId {
+        let &[value, expected] = arguments else {
+            return self.wrong_count(name, 2, arguments, node);
+        };
+        let mark = self.statements.len();
+        if self.constant_bits(expected).is_none() {
+            self.emit(StmtKind::Expr(expected), node);
+        }
+        let value = self.coerce(value, Type::scalar(Scalar::Long));
+        self.sequence(mark, value, node)
+    }
+
+    fn printf(&mut self, name: Name, arguments: &mut [ExprId], node: NodeId) -> ExprId {
+        let Some(rest) = arguments.get(1..) else {
+            return self.fail(Code::InvalidCall, "`printf` needs a format", node);
+        };
+        let text = QualType { is_const: true, ..Type::scalar(Scalar::Char).into() };
+        let mut params = vec![self.pointer_to(text.in_space(AddressSpace::Constant))];
+        for &argument in rest {
+            let ty = self.type_of(argument);
+            if ty.numeric().is_none() && ty.as_pointer().is_none() && !ty.is_error() {
+                return self.fail(
+                    Code::InvalidCall,
+                    format!("`printf` cannot print `{ty}`"),
+                    self.body[argument].node,
+                );
+            }
+            params.push(if ty.as_scalar() == Some(Scalar::Half) {
+                Type::scalar(Scalar::Float)
+            } else {
+                promote(ty)
+            });
+        }
+        let callee =
+            Callee { target: CallTarget::Builtin(name), params: params.into(), result: Type::INT };
+        let callee = self.body.callees.alloc(callee);
+        self.finish_call(name, callee, arguments, node)
+    }
+}

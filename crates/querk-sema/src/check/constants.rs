@@ -1,0 +1,312 @@
+//! Constant expressions beyond the scalars that are folded as they are checked: vectors,
+//! addresses, and parts of other constants. These become the bytes of statics.
+
+use std::sync::Arc;
+
+use querk_base::Code;
+use querk_syntax::NodeId;
+use querk_syntax::ast::{self, AddressSpace};
+use smallvec::{SmallVec, smallvec};
+
+use super::Checker;
+use crate::fold;
+use crate::queries::typed;
+use crate::statics::{Relocation, Static, StaticKey};
+use crate::tree::{Expr, ExprId, ExprKind, Lanes, LogicalOp, PlaceId, PlaceKind};
+use crate::types::{QualType, Scalar, Type};
+
+const MAX_STATIC_SIZE: u64 = 1 << 28;
+
+type Bits = SmallVec<[u64; 4]>;
+
+pub(super) enum Value {
+    /// A scalar, a vector, or a pointer that was made from an integer.
+    Lanes(Bits),
+    Address(StaticKey, i64),
+    /// An aggregate that is a part of a static, from this offset.
+    Part(Arc<Static>, usize),
+}
+
+pub(super) fn read_bits(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
+fn lane_size(ty: Type) -> usize {
+    ty.numeric().map_or(ty.size() as usize, |(element, _)| element.size() as usize)
+}
+
+fn read_lanes(bytes: &[u8], ty: Type) -> Bits {
+    let lanes = ty.numeric().map_or(1, |(_, lanes)| lanes.into());
+    bytes.chunks(lane_size(ty)).take(lanes).map(read_bits).collect()
+}
+
+fn write_lanes(bytes: &mut [u8], ty: Type, lanes: &[u64]) {
+    for (lane, bits) in bytes.chunks_mut(lane_size(ty)).zip(lanes) {
+        lane.copy_from_slice(&bits.to_le_bytes()[..lane.len()]);
+    }
+}
+
+fn pick(vector: &[u64], lanes: Lanes) -> Value {
+    Value::Lanes(lanes.iter().map(|lane| vector[usize::from(lane)]).collect())
+}
+
+impl Value {
+    fn plus(self, bytes: i64) -> Option<Value> {
+        match self {
+            Value::Lanes(bits) => Some(Value::Lanes(smallvec![bits[0].wrapping_add_signed(bytes)])),
+            Value::Address(key, offset) => Some(Value::Address(key, offset.wrapping_add(bytes))),
+            Value::Part(..) => None,
+        }
+    }
+}
+
+impl Checker<'_> {
+    /// Reports an error, with `what` as its subject, unless the expression is a constant integer.
+    pub(super) fn integer_constant(&mut self, id: ast::ExprId, what: &str) -> Option<i128> {
+        let value = self.value(id);
+        let ty = self.type_of(value);
+        let integer = ty.as_scalar().filter(|scalar| scalar.is_integer());
+        let result =
+            integer.and_then(|scalar| Some(fold::integer_value(self.lanes(value)?[0], scalar)));
+        if result.is_none() && !ty.is_error() {
+            self.report(
+                Code::NotConstant,
+                format!("{what} must be a constant integer"),
+                self.ast[id].node,
+            );
+        }
+        result
+    }
+
+    /// Returns the type, which the initialiser may have completed.
+    pub(super) fn define_static(
+        &mut self,
+        key: StaticKey,
+        ty: QualType,
+        initializer: Option<ast::ExprId>,
+        node: NodeId,
+    ) -> Type {
+        let outer = std::mem::replace(&mut self.in_static_initializer, true);
+        let checked = initializer.map(|initializer| self.initializer(ty.ty, initializer));
+        self.in_static_initializer = outer;
+        let ty = QualType { ty: checked.map_or(ty.ty, |(complete, _)| complete), ..ty };
+        if ty.ty.size() > MAX_STATIC_SIZE {
+            self.report(Code::LimitExceeded, "this variable is larger than 256 MiB", node);
+            return ty.ty;
+        }
+
+        let mut data = self.new_static(key, ty, vec![0; ty.ty.size() as usize], node);
+        let values = checked.map_or(&[][..], |(_, init)| &self.body[init.values]);
+        let culprit = values.iter().find(|it| self.store(&mut data, it.offset, it.value).is_none());
+        if let Some(culprit) = culprit.map(|it| self.body[it.value]).filter(|it| !it.ty.is_error())
+        {
+            self.report(Code::NotConstant, "this initialiser must be a constant", culprit.node);
+        }
+        data.relocations.sort_by_key(|relocation| relocation.offset);
+        self.statics.push(Arc::new(data));
+        ty.ty
+    }
+
+    pub(super) fn new_static(
+        &self,
+        key: StaticKey,
+        ty: QualType,
+        bytes: Vec<u8>,
+        node: NodeId,
+    ) -> Static {
+        let space = ty.space.unwrap_or(AddressSpace::Constant);
+        let item = self.body.item;
+        Static {
+            key,
+            ty: ty.ty,
+            space,
+            align: ty.align(),
+            bytes,
+            relocations: Vec::new(),
+            item,
+            node,
+        }
+    }
+
+    fn store(&self, data: &mut Static, offset: u32, expr: ExprId) -> Option<()> {
+        let ty = self.type_of(expr);
+        let value = self.evaluate(expr)?;
+        let range = offset..offset + ty.size() as u32;
+        if data.relocations.last().is_some_and(|last| last.offset >= offset) {
+            data.relocations.retain(|relocation| !range.contains(&relocation.offset));
+        }
+        let bytes = &mut data.bytes[range.start as usize..range.end as usize];
+        match value {
+            Value::Lanes(lanes) => write_lanes(bytes, ty, &lanes),
+            Value::Address(target, addend) => {
+                bytes.fill(0);
+                data.relocations.push(Relocation { offset, target, addend });
+            }
+            Value::Part(source, start) => {
+                bytes.copy_from_slice(&source.bytes[start..][..bytes.len()]);
+                data.relocations.extend(source.relocations.iter().filter_map(|relocation| {
+                    let offset = offset + relocation.offset.checked_sub(start as u32)?;
+                    range.contains(&offset).then_some(Relocation { offset, ..*relocation })
+                }));
+            }
+        }
+        // Kept ascending, so that the check above needs to see only the last.
+        if !data
+            .relocations
+            .iter()
+            .rev()
+            .take(2)
+            .is_sorted_by_key(|it| std::cmp::Reverse(it.offset))
+        {
+            data.relocations.sort_by_key(|relocation| relocation.offset);
+        }
+        Some(())
+    }
+
+    fn lanes(&self, expr: ExprId) -> Option<Bits> {
+        match self.evaluate(expr)? {
+            Value::Lanes(lanes) => Some(lanes),
+            _ => None,
+        }
+    }
+
+    fn element(&self, expr: ExprId) -> Option<Scalar> {
+        self.type_of(expr).numeric().map(|(element, _)| element)
+    }
+
+    fn zip(
+        &self,
+        left: ExprId,
+        right: ExprId,
+        op: impl Fn(u64, u64) -> Option<u64>,
+    ) -> Option<Bits> {
+        self.lanes(left)?.into_iter().zip(self.lanes(right)?).map(|(a, b)| op(a, b)).collect()
+    }
+
+    pub(super) fn evaluate(&self, expr: ExprId) -> Option<Value> {
+        let Expr { kind, ty, .. } = self.body[expr];
+        let lanes = match kind {
+            ExprKind::Constant(bits) => smallvec![bits],
+            ExprKind::Load(place) => return self.evaluate_load(place),
+            ExprKind::AddressOf(place) => return self.evaluate_address(place),
+            ExprKind::Convert(operand) => return self.evaluate_conversion(operand, ty),
+            ExprKind::Swizzle(vector, lanes) => return Some(pick(&self.lanes(vector)?, lanes)),
+            ExprKind::PointerAdd { pointer, index, stride } => {
+                return self.evaluate_sum(pointer, index, stride.into());
+            }
+            ExprKind::Conditional { condition, then, otherwise } => {
+                return self.evaluate(if self.lanes(condition)?[0] != 0 {
+                    then
+                } else {
+                    otherwise
+                });
+            }
+            ExprKind::Logical(op, left, right) => {
+                let is_decided = (self.lanes(left)?[0] != 0) == (op == LogicalOp::Or);
+                self.lanes(if is_decided { left } else { right })?
+            }
+            ExprKind::Splat(scalar) => smallvec![self.lanes(scalar)?[0]; ty.numeric()?.1.into()],
+            ExprKind::Vector(parts) => {
+                let parts: Option<Vec<Bits>> =
+                    self.body[parts].iter().map(|&part| self.lanes(part)).collect();
+                parts?.into_iter().flatten().collect()
+            }
+            ExprKind::Bitcast(operand) => {
+                let mut bytes = vec![0; ty.size() as usize];
+                write_lanes(&mut bytes, self.type_of(operand), &self.lanes(operand)?);
+                read_lanes(&bytes, ty)
+            }
+            ExprKind::Unary(op, operand) => {
+                let element = self.element(expr)?;
+                self.lanes(operand)?
+                    .into_iter()
+                    .map(|bits| fold::unary(op, element, bits))
+                    .collect()
+            }
+            ExprKind::Binary(op, left, right) => {
+                let element = self.element(expr)?;
+                self.zip(left, right, |a, b| fold::binary(op, element, a, b))?
+            }
+            ExprKind::Compare(op, left, right) => {
+                let (operands, result) = (self.element(left)?, self.element(expr)?);
+                let truth = |holds: bool| fold::integer_bits(-i128::from(holds), result);
+                self.zip(left, right, |a, b| Some(truth(fold::compare(op, operands, a, b))))?
+            }
+            ExprKind::Select { mask, then, otherwise } => {
+                let top_bit = 1 << (self.element(mask)?.bits() - 1);
+                let arms = self.lanes(then)?.into_iter().zip(self.lanes(otherwise)?);
+                arms.zip(self.lanes(mask)?)
+                    .map(|((a, b), mask)| if mask & top_bit != 0 { a } else { b })
+                    .collect()
+            }
+            _ => return None,
+        };
+        Some(Value::Lanes(lanes))
+    }
+
+    fn evaluate_conversion(&self, operand: ExprId, to: Type) -> Option<Value> {
+        let value = self.evaluate(operand)?;
+        match (value, to.numeric()) {
+            (Value::Lanes(lanes), Some((to, _))) => {
+                let from = self.element(operand).unwrap_or(Scalar::ULong);
+                Some(Value::Lanes(
+                    lanes.into_iter().map(|bits| fold::convert(bits, from, to)).collect(),
+                ))
+            }
+            (Value::Address(..), Some((Scalar::Bool, _))) => Some(Value::Lanes(smallvec![1])),
+            (value, _) => to.as_pointer().map(|_| value),
+        }
+    }
+
+    fn evaluate_sum(&self, pointer: ExprId, index: ExprId, stride: u64) -> Option<Value> {
+        let index = fold::integer_value(self.lanes(index)?[0], self.index_scalar());
+        self.evaluate(pointer)?.plus((index as i64).wrapping_mul(stride as i64))
+    }
+
+    fn evaluate_address(&self, id: PlaceId) -> Option<Value> {
+        let place = self.body[id];
+        match place.kind {
+            PlaceKind::Static(key) => Some(Value::Address(key, 0)),
+            PlaceKind::Deref(pointer) => self.evaluate(pointer),
+            PlaceKind::Index { pointer, index } => {
+                self.evaluate_sum(pointer, index, place.ty.size())
+            }
+            PlaceKind::Field { base, offset } => self.evaluate_address(base)?.plus(offset.into()),
+            _ => None,
+        }
+    }
+
+    fn evaluate_load(&self, id: PlaceId) -> Option<Value> {
+        let place = self.body[id];
+        if let PlaceKind::Lanes { base, lanes } = place.kind {
+            let Value::Lanes(vector) = self.evaluate_load(base)? else { return None };
+            return Some(pick(&vector, lanes));
+        }
+        let Value::Address(key, offset) = self.evaluate_address(id)? else { return None };
+        let is_literal = key.as_str().contains("/.");
+        if place.is_volatile
+            || !(place.space == AddressSpace::Constant || place.is_const || is_literal)
+        {
+            return None;
+        }
+        let data = self.find_static(key)?;
+        let offset = usize::try_from(offset).ok()?;
+        let bytes = data.bytes.get(offset..)?.get(..place.ty.size() as usize)?;
+        if place.ty.is_aggregate() {
+            return Some(Value::Part(data, offset));
+        }
+        match data.relocations.iter().find(|relocation| relocation.offset as usize == offset) {
+            Some(it) => place.ty.as_pointer().map(|_| Value::Address(it.target, it.addend)),
+            None => Some(Value::Lanes(read_lanes(bytes, place.ty))),
+        }
+    }
+
+    /// Looks only at this item and earlier ones, so that no query can depend on itself.
+    fn find_static(&self, key: StaticKey) -> Option<Arc<Static>> {
+        let find = |statics: &[Arc<Static>]| statics.iter().rfind(|data| data.key == key).cloned();
+        find(&self.statics).or_else(|| {
+            let mut earlier = self.visible.bindings(key.0).iter().rev();
+            earlier.find_map(|binding| find(&typed(self.db, binding.item).statics))
+        })
+    }
+}

@@ -1,0 +1,182 @@
+//! From specifiers and declarators to types.
+
+use querk_base::Code;
+use querk_syntax::NodeId;
+use querk_syntax::ast::{
+    Access, AddressSpace, BaseType, Declarator, Derivation, ExprId, Qualifiers, Specifiers,
+    TypeNameId,
+};
+
+use super::{Checker, MAX_OBJECT_SIZE, Operand};
+use crate::entities::Entity;
+use crate::types::{QualType, Scalar, Type, TypeKind};
+
+/// Bounds every walk over a type. Typedefs could otherwise nest without end.
+const MAX_TYPE_DEPTH: u32 = 128;
+
+impl Checker<'_> {
+    pub(super) fn type_name(&mut self, id: TypeNameId) -> QualType {
+        let declaration = &self.ast[id];
+        let base = self.base_type(&declaration.specifiers);
+        self.declared_type(base, &self.ast[declaration.declarators][0])
+    }
+
+    pub(super) fn base_type(&mut self, specifiers: &Specifiers) -> QualType {
+        let node = specifiers.node;
+        let base = match specifiers.base {
+            BaseType::Missing => Type::ERROR.into(),
+            BaseType::Primitive(name) => self.builtin_type(name),
+            BaseType::Typedef(name) => match self.lookup(name) {
+                Some(Entity::Typedef(ty)) => ty,
+                Some(Entity::Broken) => Type::ERROR.into(),
+                Some(_) => self.invalid_type(format!("`{name}` is not a type"), node),
+                None => {
+                    self.report(Code::UndeclaredName, format!("unknown type `{name}`"), node);
+                    self.mark_broken(name);
+                    Type::ERROR.into()
+                }
+            },
+            BaseType::Tagged(tagged) => self.tagged_type(&self.ast[tagged]).into(),
+            BaseType::TypeofType(ty) => self.type_name(ty),
+            BaseType::TypeofExpr(expr) => match self.operand(expr) {
+                Operand::Value(value) => self.type_of(value).into(),
+                Operand::Place(place) => self.place_type(place),
+            },
+        };
+        if !self.options.fp64 && matches!(base.ty.numeric(), Some((Scalar::Double, _))) {
+            self.report(Code::Unsupported, "the target has no `double`", node);
+        }
+        let base = self.with_type_attributes(base, specifiers.attributes);
+        self.qualify(base, specifiers.qualifiers, node)
+    }
+
+    pub(super) fn declared_type(&mut self, base: QualType, declarator: &Declarator) -> QualType {
+        self.derive(base, declarator, &self.ast[declarator.derivations])
+    }
+
+    /// Applies `derivations`, which are the first of those of `declarator`.
+    pub(super) fn derive(
+        &mut self,
+        base: QualType,
+        declarator: &Declarator,
+        derivations: &[Derivation],
+    ) -> QualType {
+        let node = declarator.node;
+        let mut ty = self.with_type_attributes(base, declarator.attributes);
+        for derivation in derivations {
+            ty = match *derivation {
+                _ if ty.ty.is_error() => return ty,
+                Derivation::Pointer(qualifiers) => self.pointer_type(ty, qualifiers, node),
+                Derivation::Array(len, _) => self.array_type(ty, len, node),
+                Derivation::Function { .. } => {
+                    self.invalid_type("OpenCL C has no function types or pointers to them", node)
+                }
+            };
+            ty.ty = self.within_limits(ty.ty, node);
+        }
+        QualType { ty: self.complete(ty.ty), ..ty }
+    }
+
+    pub(super) fn pointer_type(
+        &mut self,
+        mut pointee: QualType,
+        qualifiers: Qualifiers,
+        node: NodeId,
+    ) -> QualType {
+        if matches!(pointee.ty.kind(), TypeKind::Image(..) | TypeKind::Sampler) {
+            return self.invalid_type(format!("there are no pointers to `{}`", pointee.ty), node);
+        }
+        if self.options.standard.has_generic_space() {
+            pointee.space.get_or_insert(AddressSpace::Generic);
+        }
+        self.qualify(self.pointer_to(pointee).into(), qualifiers, node)
+    }
+
+    fn array_type(&mut self, element: QualType, len: Option<ExprId>, node: NodeId) -> QualType {
+        let ty = self.complete(element.ty);
+        if matches!(ty.kind(), TypeKind::Image(..) | TypeKind::Sampler) {
+            return self.invalid_type(format!("there are no arrays of `{ty}`"), node);
+        }
+        if !self.require_complete(ty, node) {
+            return Type::ERROR.into();
+        }
+        let Some(len) = len else { return QualType { ty: Type::array(ty, None), ..element } };
+        match self.integer_constant(len, "the length of an array") {
+            None => Type::ERROR.into(),
+            Some(..0) => {
+                self.invalid_type("an array cannot have a negative length", self.ast[len].node)
+            }
+            Some(len) => {
+                // Clamped, so that the size cannot overflow before it is checked.
+                let len = len.min(i128::from(MAX_OBJECT_SIZE) + 1) as u64;
+                QualType { ty: Type::array(ty, Some(len)), ..element }
+            }
+        }
+    }
+
+    pub(super) fn within_limits(&mut self, ty: Type, node: NodeId) -> Type {
+        let message = if ty.depth() > MAX_TYPE_DEPTH {
+            format!("this type is nested more than {MAX_TYPE_DEPTH} deep")
+        } else if ty.size() > MAX_OBJECT_SIZE {
+            "this type is larger than 2 GiB".to_owned()
+        } else {
+            return ty;
+        };
+        self.report(Code::LimitExceeded, message, node);
+        Type::ERROR
+    }
+
+    /// Whether an object can have this type. Reports it if not.
+    pub(super) fn require_complete(&mut self, ty: Type, node: NodeId) -> bool {
+        match ty.kind() {
+            TypeKind::Error => false,
+            TypeKind::Void | TypeKind::Incomplete(_) | TypeKind::Array { len: None, .. } => {
+                self.report(Code::InvalidType, format!("the size of `{ty}` is not known"), node);
+                false
+            }
+            _ => true,
+        }
+    }
+
+    fn qualify(&mut self, mut ty: QualType, qualifiers: Qualifiers, node: NodeId) -> QualType {
+        let has_cl2 = self.options.standard.has_generic_space();
+        ty.is_const |= qualifiers.is_const;
+        ty.is_volatile |= qualifiers.is_volatile;
+        ty.is_restrict |= qualifiers.is_restrict;
+        if qualifiers.is_restrict && ty.ty.innermost().as_pointer().is_none() && !ty.ty.is_error() {
+            self.report(Code::InvalidType, "only a pointer can be `restrict`", node);
+        }
+        if let Some(space) = qualifiers.space {
+            if ty.space.is_some_and(|earlier| earlier != space) {
+                self.report(Code::AddressSpace, "a type can be in only one address space", node);
+            } else if space == AddressSpace::Generic && !has_cl2 {
+                self.report(
+                    Code::AddressSpace,
+                    "the generic address space needs `-cl-std=CL2.0`",
+                    node,
+                );
+            }
+            ty.space = Some(space);
+        }
+        match (qualifiers.access, ty.ty.kind()) {
+            (None, _) | (_, TypeKind::Error) => {}
+            (Some(Access::ReadWrite), TypeKind::Image(..)) if !has_cl2 => {
+                return self.invalid_type("`read_write` images need `-cl-std=CL2.0`", node);
+            }
+            (Some(access), TypeKind::Image(dim, _)) => ty.ty = Type::image(*dim, access),
+            (Some(access), _) => {
+                self.report(
+                    Code::InvalidType,
+                    format!("only an image can be `{}`", access.spelling()),
+                    node,
+                );
+            }
+        }
+        ty
+    }
+
+    pub(super) fn invalid_type(&mut self, message: impl Into<String>, node: NodeId) -> QualType {
+        self.report(Code::InvalidType, message, node);
+        Type::ERROR.into()
+    }
+}

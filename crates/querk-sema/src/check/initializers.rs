@@ -1,0 +1,376 @@
+//! Initialisers, flattened to values at byte offsets, after C99 6.7.8.
+
+use querk_base::Code;
+use querk_syntax::NodeId;
+use querk_syntax::ast::{self, Designator};
+use smallvec::SmallVec;
+
+use super::records::field_path;
+use super::{Checker, MAX_OBJECT_SIZE};
+use crate::tree::{ExprId, Init, InitValue};
+use crate::types::{Scalar, Type, TypeKind};
+
+const MAX_RANGE_LEN: u64 = 1 << 20;
+
+#[derive(Default)]
+struct Flattened {
+    values: SmallVec<[InitValue; 4]>,
+    /// Where the furthest value ends.
+    end: u64,
+    overlaps: bool,
+    /// The member that each union was last given, if a designator chose it.
+    union_members: Vec<(Object, u64)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Object {
+    ty: Type,
+    offset: u64,
+}
+
+/// An aggregate that is being filled, and the member that comes next.
+#[derive(Clone, Copy)]
+struct Cursor {
+    object: Object,
+    index: u64,
+}
+
+/// The aggregate whose braces are open, then those whose braces were left out.
+type Path = SmallVec<[Cursor; 4]>;
+
+impl Cursor {
+    fn member(self) -> Option<Object> {
+        let (ty, offset) = match self.object.ty.kind() {
+            TypeKind::Array { element, len } => {
+                let len = len.unwrap_or(MAX_OBJECT_SIZE / element.size().max(1));
+                (self.index < len).then(|| (*element, self.index * element.size()))?
+            }
+            TypeKind::Record(record) => {
+                let field = record.fields.get(usize::try_from(self.index).ok()?)?;
+                // A flexible array member has no room of its own.
+                let is_flexible = matches!(field.ty.ty.kind(), TypeKind::Array { len: None, .. });
+                (!is_flexible).then_some((field.ty.ty, field.offset))?
+            }
+            _ => return None,
+        };
+        Some(Object { ty, offset: self.object.offset + offset })
+    }
+
+    fn is_union(self) -> bool {
+        matches!(self.object.ty.kind(), TypeKind::Record(record) if record.id.is_union)
+    }
+
+    fn advance(&mut self) {
+        self.index = if self.is_union() { u64::MAX } else { self.index + 1 };
+    }
+}
+
+impl Flattened {
+    /// Forgets earlier values for an object that is initialised again.
+    fn clear(&mut self, object: Object) {
+        if object.offset < self.end {
+            let range = object.offset..object.offset + object.ty.size();
+            self.values.retain(|value| !range.contains(&value.offset.into()));
+        }
+    }
+
+    fn push(&mut self, object: Object, value: ExprId) {
+        self.overlaps |= object.offset < self.end;
+        self.end = self.end.max(object.offset + object.ty.size());
+        self.values.push(InitValue { offset: object.offset as u32, value });
+    }
+
+    fn choose(&mut self, cursor: &mut Cursor, index: u64) {
+        cursor.index = index;
+        if cursor.is_union() {
+            let chosen = self.union_members.iter().rfind(|(object, _)| *object == cursor.object);
+            if chosen.map_or(0, |&(_, member)| member) != index {
+                self.clear(cursor.object);
+                self.union_members.push((cursor.object, index));
+            }
+        }
+    }
+}
+
+fn is_char_array(ty: Type) -> bool {
+    matches!(ty.kind(), TypeKind::Array { element, .. } if matches!(element.as_scalar(), Some(Scalar::Char | Scalar::UChar)))
+}
+
+impl Checker<'_> {
+    /// Also returns the type, with the length that the initialiser gives an array without one.
+    pub(super) fn initializer(&mut self, ty: Type, initializer: ast::ExprId) -> (Type, Init) {
+        let mut flat = Flattened::default();
+        let count = self.initialize(&mut flat, Object { ty, offset: 0 }, initializer);
+        let ty = match ty.kind() {
+            TypeKind::Array { element, len: None } => Type::array(*element, Some(count)),
+            _ => ty,
+        };
+        let covered: u64 = flat.values.iter().map(|it| self.type_of(it.value).size()).sum();
+        let zero_fill = ty.is_aggregate() && (flat.overlaps || covered != ty.size());
+        (ty, Init { zero_fill, values: self.body.init_values.alloc(&flat.values) })
+    }
+
+    /// Initialises all of `object`, and returns how many elements that gave an array.
+    fn initialize(&mut self, flat: &mut Flattened, object: Object, id: ast::ExprId) -> u64 {
+        let ast::Expr { kind, node } = self.ast[id];
+        match kind {
+            ast::ExprKind::String(pieces) if is_char_array(object.ty) => {
+                let bytes = self.string_bytes(pieces, node);
+                self.initialize_string(flat, object, &bytes, node)
+            }
+            ast::ExprKind::InitializerList(elements) => {
+                flat.clear(object);
+                self.initialize_from_list(flat, object, &self.ast[elements], node)
+            }
+            _ => {
+                let value = self.value(id);
+                if matches!(object.ty.kind(), TypeKind::Array { .. })
+                    && !self.type_of(value).is_error()
+                {
+                    self.report(
+                        Code::InvalidInitializer,
+                        "an array's initialiser needs braces",
+                        node,
+                    );
+                } else {
+                    flat.push(object, self.coerce(value, object.ty));
+                }
+                1
+            }
+        }
+    }
+
+    /// `bytes` ends in the terminator, which is dropped if it alone does not fit.
+    fn initialize_string(
+        &mut self,
+        flat: &mut Flattened,
+        array: Object,
+        bytes: &[u8],
+        node: NodeId,
+    ) -> u64 {
+        let TypeKind::Array { element, len } = *array.ty.kind() else { return 0 };
+        let len = len.unwrap_or(bytes.len() as u64);
+        if bytes.len() as u64 > len + 1 {
+            self.report(Code::ExcessInitializer, "the string is longer than the array", node);
+        }
+        flat.clear(array);
+        for (index, &byte) in (0..len).zip(bytes) {
+            let value = self.constant(byte.into(), element, node);
+            flat.push(Object { ty: element, offset: array.offset + index }, value);
+        }
+        len
+    }
+
+    fn initialize_from_list(
+        &mut self,
+        flat: &mut Flattened,
+        object: Object,
+        elements: &[ast::ExprId],
+        node: NodeId,
+    ) -> u64 {
+        let is_string = |id: ast::ExprId| matches!(self.ast[id].kind, ast::ExprKind::String(_));
+        let value = match *elements {
+            [only] if is_char_array(object.ty) && is_string(only) => {
+                return self.initialize(flat, object, only);
+            }
+            _ if object.ty.is_aggregate() => {
+                return self.initialize_members(flat, object, elements);
+            }
+            _ if object.ty.is_error() => self.missing(node),
+            [] => self.zero(object.ty, node),
+            _ if object.ty.is_vector() => self.vector_from(object.ty, elements, false, node),
+            [first, ref rest @ ..] => {
+                if let Some(&excess) = rest.first() {
+                    self.report_excess(object.ty, excess);
+                }
+                return self.initialize(flat, object, first);
+            }
+        };
+        flat.push(object, value);
+        1
+    }
+
+    fn report_excess(&mut self, ty: Type, element: ast::ExprId) {
+        let message = format!("there are more values than `{ty}` has room for");
+        self.report(Code::ExcessInitializer, message, self.ast[element].node);
+    }
+
+    fn initialize_members(
+        &mut self,
+        flat: &mut Flattened,
+        object: Object,
+        elements: &[ast::ExprId],
+    ) -> u64 {
+        let mut path = Path::from_slice(&[Cursor { object, index: 0 }]);
+        let mut count = 0;
+        let mut has_excess = false;
+        for &element in elements {
+            let outermost = match self.ast[element].kind {
+                ast::ExprKind::Designated { path: designators, value } => {
+                    path.truncate(1);
+                    let Some(index) =
+                        self.designate(flat, &mut path, &self.ast[designators], value)
+                    else {
+                        return count.max(1);
+                    };
+                    Some(index)
+                }
+                _ => self.initialize_next(flat, &mut path, element),
+            };
+            match outermost {
+                Some(index) => count = count.max(index + 1),
+                None if !std::mem::replace(&mut has_excess, true) => {
+                    self.report_excess(object.ty, element)
+                }
+                None => {}
+            }
+        }
+        count
+    }
+
+    /// Gives `element` to the next member, entering aggregates whose braces were left out. Returns
+    /// the index in the outermost aggregate, or none if that is full.
+    fn initialize_next(
+        &mut self,
+        flat: &mut Flattened,
+        path: &mut Path,
+        element: ast::ExprId,
+    ) -> Option<u64> {
+        let kind = self.ast[element].kind;
+        // Checked once, although its type is needed at every level.
+        let mut checked = None;
+        loop {
+            let Some(member) = path.last()?.member() else {
+                if path.len() == 1 {
+                    return None;
+                }
+                path.pop();
+                path.last_mut()?.advance();
+                continue;
+            };
+            let takes_whole = match kind {
+                ast::ExprKind::InitializerList(_) => true,
+                ast::ExprKind::String(_) => is_char_array(member.ty) || !member.ty.is_aggregate(),
+                _ => {
+                    let value = *checked.get_or_insert_with(|| self.value(element));
+                    !member.ty.is_aggregate()
+                        || self.type_of(value) == member.ty
+                        || self.type_of(value).is_error()
+                }
+            };
+            if !takes_whole && member.ty.size() > 0 {
+                path.push(Cursor { object: member, index: 0 });
+                continue;
+            }
+            match checked {
+                Some(value) => flat.push(member, self.coerce(value, member.ty)),
+                None => drop(self.initialize(flat, member, element)),
+            }
+            let outermost = path[0].index;
+            path.last_mut()?.advance();
+            return Some(outermost);
+        }
+    }
+
+    /// Follows `designators` from the end of `path` and initialises what they name. Returns as
+    /// [`Self::initialize_next`] does, but none means that an error was reported.
+    fn designate(
+        &mut self,
+        flat: &mut Flattened,
+        path: &mut Path,
+        designators: &[Designator],
+        value: ast::ExprId,
+    ) -> Option<u64> {
+        let (&designator, rest) = designators.split_first()?;
+        let ty = path.last()?.object.ty;
+        let indices = match (designator, ty.kind()) {
+            (_, TypeKind::Error) => return None,
+            (Designator::Field(name, node), kind) => {
+                let steps = if let TypeKind::Record(record) = kind {
+                    field_path(record, name)
+                } else {
+                    None
+                };
+                let Some((&last, anonymous)) = steps.as_deref().and_then(<[usize]>::split_first)
+                else {
+                    self.report(
+                        Code::UnknownMember,
+                        format!("`{ty}` has no member `{name}`"),
+                        node,
+                    );
+                    return None;
+                };
+                for &index in anonymous.iter().rev() {
+                    flat.choose(path.last_mut()?, index as u64);
+                    path.push(Cursor { object: path.last()?.member()?, index: 0 });
+                }
+                last as u64..=last as u64
+            }
+            (Designator::Index { first, last }, _) => {
+                self.designated_indices(*path.last()?, first, last)?
+            }
+        };
+
+        let depth = path.len();
+        let mut outermost = None;
+        for index in indices.clone() {
+            let (values, problems) = (flat.values.len(), self.problems.len());
+            path.truncate(depth);
+            flat.choose(path.last_mut()?, index);
+            let Some(object) = path.last()?.member() else {
+                let message = "a flexible array member cannot be initialised";
+                self.report(Code::InvalidInitializer, message, self.ast[value].node);
+                return None;
+            };
+            outermost = if rest.is_empty() {
+                self.initialize_next(flat, path, value)
+            } else {
+                path.push(Cursor { object, index: 0 });
+                self.designate(flat, path, rest, value)
+            };
+            // The value is checked anew for each element, so it must have no effects.
+            let is_repeated = index < *indices.end();
+            let added = flat.values.get(values..).unwrap_or_default();
+            if is_repeated
+                && self.problems.len() == problems
+                && added.iter().any(|it| self.evaluate(it.value).is_none())
+            {
+                self.report(
+                    Code::Unsupported,
+                    "a range's value must be a constant",
+                    self.ast[value].node,
+                );
+            }
+            if is_repeated && (self.problems.len() > problems || outermost.is_none()) {
+                return None;
+            }
+        }
+        outermost
+    }
+
+    fn designated_indices(
+        &mut self,
+        array: Cursor,
+        first: ast::ExprId,
+        last: Option<ast::ExprId>,
+    ) -> Option<std::ops::RangeInclusive<u64>> {
+        let low = self.integer_constant(first, "an index in an initialiser")?;
+        let high = last
+            .map_or(Some(low), |last| self.integer_constant(last, "an index in an initialiser"))?;
+        let ty = array.object.ty;
+        let (code, message) = if !matches!(ty.kind(), TypeKind::Array { .. }) {
+            (Code::InvalidInitializer, format!("`{ty}` is not an array"))
+        } else if low < 0
+            || low > high
+            || (Cursor { index: high as u64, ..array }).member().is_none()
+        {
+            (Code::InvalidInitializer, format!("this index is outside `{ty}`"))
+        } else if (high - low) as u64 >= MAX_RANGE_LEN {
+            (Code::LimitExceeded, format!("this range has more than {MAX_RANGE_LEN} elements"))
+        } else {
+            return Some(low as u64..=high as u64);
+        };
+        self.report(code, message, self.ast[first].node);
+        None
+    }
+}

@@ -1,0 +1,240 @@
+//! Structs, unions and enums, and their layout.
+
+use querk_base::Code;
+use querk_syntax::ast::{
+    BaseType, Declaration, Enumerator, StmtId, StmtKind, TagBody, TagKind, Tagged,
+};
+use querk_syntax::{Name, NodeId};
+use rustc_hash::FxHashMap;
+
+use super::Checker;
+use super::attributes::LayoutAttributes;
+use crate::entities::{Entity, Tag};
+use crate::fold;
+use crate::types::{Field, QualType, Record, RecordId, Scalar, Type, TypeKind};
+
+struct Layout {
+    record: Record,
+    fields: Vec<Field>,
+    is_packed: bool,
+    member_names: FxHashMap<Name, NodeId>,
+}
+
+/// The field indices that lead to `name`, through anonymous members, innermost first.
+pub(super) fn field_path(record: &Record, name: Name) -> Option<smallvec::SmallVec<[usize; 2]>> {
+    record.fields.iter().enumerate().find_map(|(index, field)| {
+        let mut path = match (field.name, field.ty.ty.kind()) {
+            (None, TypeKind::Record(inner)) => field_path(inner, name)?,
+            _ if field.name == Some(name) => smallvec::SmallVec::new(),
+            _ => return None,
+        };
+        path.push(index);
+        Some(path)
+    })
+}
+
+/// The member `name`, with its offset from the start of `record`.
+pub(super) fn find_field(record: &Record, name: Name) -> Option<Field> {
+    record.fields.iter().find_map(|field| match (field.name, field.ty.ty.kind()) {
+        (None, TypeKind::Record(inner)) => {
+            let mut found = find_field(inner, name)?;
+            found.offset += field.offset;
+            found.ty.is_const |= field.ty.is_const;
+            found.ty.is_volatile |= field.ty.is_volatile;
+            Some(found)
+        }
+        _ => (field.name == Some(name)).then_some(*field),
+    })
+}
+
+fn tag_kind(ty: Type) -> Option<TagKind> {
+    match ty.kind() {
+        TypeKind::Error => None,
+        TypeKind::Record(record) if record.id.is_union => Some(TagKind::Union),
+        TypeKind::Record(_) => Some(TagKind::Struct),
+        _ => Some(TagKind::Enum),
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn tagged_type(&mut self, tagged: &Tagged) -> Type {
+        let Tagged { kind, tag, node, .. } = *tagged;
+        let earlier = tag.and_then(|tag| self.lookup_tag(tag));
+        let mut id = RecordId { is_union: kind == TagKind::Union, tag, site: None };
+        let Some(body) = tagged.body else {
+            let Some(tag) = tag else { return Type::ERROR };
+            // Inside its own definition a tag means the new struct, not one that it hides.
+            if let Some(&open) = self.open_records.iter().rfind(|open| open.tag == Some(tag)) {
+                return Type::incomplete(open);
+            }
+            return match earlier {
+                Some((Tag { ty, .. }, ..)) if tag_kind(ty).is_none_or(|it| it == kind) => ty,
+                Some(_) => {
+                    self.invalid_type(
+                        format!("`{tag}` is not the tag of a {}", kind.spelling()),
+                        node,
+                    )
+                    .ty
+                }
+                None if kind == TagKind::Enum => Type::scalar(Scalar::UInt),
+                None => Type::incomplete(id),
+            };
+        };
+
+        if let (Some(tag), Some((first, item, true))) = (tag, earlier) {
+            let message = format!("`{} {tag}` is already defined", kind.spelling());
+            self.report_conflict(message, node, Some((item, first.node)));
+        }
+        if tag.is_none() || earlier.is_some() {
+            id.site = Some((self.body.item, node));
+        }
+        let attributes = self.layout_attributes(&[tagged.attributes]);
+        let ty = match body {
+            TagBody::Enumerators(enumerators) => {
+                self.enumeration(&self.ast[enumerators], attributes)
+            }
+            TagBody::Members(members) => self.record(id, &self.ast[members], attributes, node),
+        };
+        if let Some(tag) = tag {
+            self.bind_tag(tag, Tag { ty, node });
+        }
+        ty
+    }
+
+    /// Declares the constants, and returns the enum's integer type as clang picks it.
+    fn enumeration(&mut self, enumerators: &[Enumerator], attributes: LayoutAttributes) -> Type {
+        let fits = |value: i128, ty: Scalar| {
+            fold::integer_value(fold::integer_bits(value, ty), ty) == value
+        };
+        let first_fit = |types: &[Scalar], low, high| {
+            types
+                .iter()
+                .copied()
+                .find(|&ty| fits(low, ty) && fits(high, ty))
+                .unwrap_or(Scalar::ULong)
+        };
+        let (mut next, mut low, mut high) = (0, 0, 0);
+        for &Enumerator { name, value, node } in enumerators {
+            let value = value
+                .and_then(|value| self.integer_constant(value, "an enumerator"))
+                .unwrap_or(next);
+            let ty = first_fit(&[Scalar::Int, Scalar::UInt, Scalar::Long], value, value);
+            self.declare(
+                name,
+                Entity::Constant(Type::scalar(ty), fold::integer_bits(value, ty)),
+                node,
+            );
+            (next, low, high) = (value + 1, low.min(value), high.max(value));
+        }
+        use Scalar::{Char, Int, Long, Short, UChar, UInt, ULong, UShort};
+        let types = [UChar, Char, UShort, Short, UInt, Int, ULong, Long];
+        Type::scalar(first_fit(&types[if attributes.is_packed { 0 } else { 4 }..], low, high))
+    }
+
+    fn record(
+        &mut self,
+        id: RecordId,
+        members: &[StmtId],
+        attributes: LayoutAttributes,
+        node: NodeId,
+    ) -> Type {
+        if self.pragmas.pack_changes {
+            let message = "`#pragma pack` is supported only between top-level declarations";
+            self.report(Code::Unsupported, message, node);
+        }
+        let align = attributes.align.unwrap_or(1);
+        let mut layout = Layout {
+            record: Record { id, fields: Box::new([]), size: 0, align, depth: 1 },
+            fields: Vec::new(),
+            is_packed: attributes.is_packed,
+            member_names: FxHashMap::default(),
+        };
+        self.open_records.push(id);
+        for (index, &member) in members.iter().enumerate() {
+            match self.ast[member].kind {
+                StmtKind::Declaration(declaration) => {
+                    self.member(&mut layout, &self.ast[declaration], index + 1 == members.len());
+                }
+                _ => self.statement(member),
+            }
+        }
+        self.open_records.pop();
+        let Layout { record, fields, .. } = layout;
+        let size = record.size.next_multiple_of(record.align.into());
+        self.within_limits(Type::record(Record { fields: fields.into(), size, ..record }), node)
+    }
+
+    fn member(&mut self, layout: &mut Layout, declaration: &Declaration, is_last: bool) {
+        let specifiers = &declaration.specifiers;
+        if specifiers.storage.is_some() {
+            self.report(
+                Code::InvalidDeclaration,
+                "a member cannot have a storage class",
+                specifiers.node,
+            );
+        }
+        let base = self.base_type(specifiers);
+        let declarators = &self.ast[declaration.declarators];
+        if declarators.is_empty()
+            && matches!(specifiers.base, BaseType::Tagged(tagged) if self.ast[tagged].tag.is_none())
+            && base.ty.is_aggregate()
+        {
+            let attributes = self.layout_attributes(&[specifiers.attributes]);
+            self.add_field(layout, None, base, attributes, specifiers.node);
+        }
+        for (index, declarator) in declarators.iter().enumerate() {
+            let node = declarator.node;
+            let mut ty = self.declared_type(base, declarator);
+            let is_last = is_last && index + 1 == declarators.len();
+            let is_flexible = is_last && matches!(ty.ty.kind(), TypeKind::Array { len: None, .. });
+            if matches!(
+                ty.ty.innermost().kind(),
+                TypeKind::Image(..) | TypeKind::Sampler | TypeKind::Event
+            ) {
+                ty = self.invalid_type(format!("a member cannot have type `{}`", ty.ty), node);
+            } else if !is_flexible && !self.require_complete(ty.ty, node) {
+                ty.ty = Type::ERROR;
+            } else if ty.space.take().is_some() {
+                self.report(Code::AddressSpace, "a member cannot have an address space", node);
+            }
+            let attributes =
+                self.layout_attributes(&[specifiers.attributes, declarator.attributes]);
+            if declarator.name.is_some() {
+                self.add_field(layout, declarator.name, ty, attributes, node);
+            }
+        }
+    }
+
+    fn add_field(
+        &mut self,
+        layout: &mut Layout,
+        name: Option<Name>,
+        ty: QualType,
+        attributes: LayoutAttributes,
+        node: NodeId,
+    ) {
+        let natural = if layout.is_packed || attributes.is_packed { 1 } else { ty.align() };
+        let align = natural.max(attributes.align.unwrap_or(1));
+        let align = self.pragmas.pack.map_or(align, |pack| align.min(pack.into()));
+        let record = &mut layout.record;
+        let offset =
+            if record.id.is_union { 0 } else { record.size.next_multiple_of(align.into()) };
+        record.size = record.size.max(offset + ty.ty.size());
+        record.align = record.align.max(align);
+        record.depth = record.depth.max(ty.ty.depth() + 1);
+        let field = Field { name, ty, offset, align };
+        self.claim_member_names(layout, &field, node);
+        layout.fields.push(field);
+    }
+
+    fn claim_member_names(&mut self, layout: &mut Layout, field: &Field, node: NodeId) {
+        if let Some(name) = field.name {
+            if let Some(earlier) = layout.member_names.insert(name, node) {
+                let message = format!("there is already a member `{name}`");
+                self.report_conflict(message, node, Some((self.body.item, earlier)));
+            }
+        } else if let TypeKind::Record(inner) = field.ty.ty.kind() {
+            inner.fields.iter().for_each(|field| self.claim_member_names(layout, field, node));
+        }
+    }
+}
