@@ -282,6 +282,11 @@ impl Function {
         &self.symbols[id]
     }
 
+    /// Every name that the function mentions, in order.
+    pub fn symbols(&self) -> impl Iterator<Item = &Symbol> {
+        self.symbols.values()
+    }
+
     pub fn format(&self, id: FormatId) -> &PrintfFormat {
         &self.formats[id]
     }

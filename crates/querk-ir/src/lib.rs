@@ -11,6 +11,7 @@ mod function;
 mod op;
 mod program;
 mod rebuild;
+pub mod shader;
 mod structurize;
 pub mod text;
 mod types;

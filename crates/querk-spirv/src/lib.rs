@@ -5,6 +5,8 @@
 pub mod binary;
 mod disassemble;
 pub mod reflection;
+mod write;
 
 pub use disassemble::disassemble;
 pub use reflection::Reflection;
+pub use write::{Code, LinkOptions, emit, link};

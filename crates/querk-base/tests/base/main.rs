@@ -40,7 +40,8 @@ fn wrong_flags_are_named() {
         `-I` needs a value
         `=1` is not a value of `-D`; expected a macro name
         `1.7` is not a value of `-spv-version`; expected 1.0 to 1.6
-        `-physical-storage-buffers` needs `-arch=spir64`"#]].assert_eq(&lines.map(|line| flags(line).unwrap_err()).join("\n"));
+        `-physical-storage-buffers` needs `-arch=spir64`"#]]
+    .assert_eq(&lines.map(|line| flags(line).unwrap_err()).join("\n"));
 }
 
 #[test]
@@ -99,7 +100,8 @@ fn renders_the_whole_trail() {
          --> b.h:2:5
           |
         2 | int x;
-          |     -"#]].assert_eq(&diagnostic.render(&db, Style::Plain));
+          |     -"#]]
+    .assert_eq(&diagnostic.render(&db, Style::Plain));
 }
 
 #[test]

@@ -10,32 +10,25 @@ impl Builder {
 
     /// The value of type `to` whose bytes are those of `pieces`, end to end.
     pub fn assemble(&mut self, pieces: &[Value], to: Type) -> Value {
-        if let &[whole] = pieces {
+        self.slice(pieces, 0, to)
+    }
+
+    /// The value of type `to` that starts `offset` bytes into `pieces`, laid end to end.
+    pub fn slice(&mut self, pieces: &[Value], offset: u32, to: Type) -> Value {
+        if let (&[whole], 0) = (pieces, offset) {
             let from = self.ty(whole);
             if from == to {
                 return whole;
             }
             let is_plain = |ty: Type| ty.is_int() || ty.is_float();
-            if is_plain(from) && is_plain(to) && from.lanes() == to.lanes() {
+            let has_same_shape = from.lanes() == to.lanes() && from.bytes(0) == to.bytes(0);
+            if is_plain(from) && is_plain(to) && has_same_shape {
                 return self.convert(ConvertOp::Bitcast, whole, to);
             }
         }
         let lane_bytes = to.lane().bytes(self.pointer_bytes());
         let lanes: Values = (0..u32::from(to.lanes()))
-            .map(|lane| self.scalar_at(pieces, lane * lane_bytes, to.lane()))
-            .collect();
-        self.vector(&lanes)
-    }
-
-    /// The value of type `to` that starts `offset` bytes into `value`.
-    pub fn slice(&mut self, value: Value, offset: u32, to: Type) -> Value {
-        let pointer_bytes = self.pointer_bytes();
-        if self.ty(value).bytes(pointer_bytes) == to.bytes(pointer_bytes) {
-            return self.reinterpret(value, to);
-        }
-        let lane_bytes = to.lane().bytes(pointer_bytes);
-        let lanes: Values = (0..u32::from(to.lanes()))
-            .map(|lane| self.scalar_at(&[value], offset + lane * lane_bytes, to.lane()))
+            .map(|lane| self.scalar_at(pieces, offset + lane * lane_bytes, to.lane()))
             .collect();
         self.vector(&lanes)
     }

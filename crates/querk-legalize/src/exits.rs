@@ -1,0 +1,177 @@
+//! Turns jumps that SPIR-V does not allow into flags.
+//!
+//! SPIR-V can leave the innermost `switch` (which is also how a block is written), and leave or
+//! continue the innermost loop. Any other jump is *far*. It goes to the exit of a construct that it
+//! can leave, with its target's number and its values as extra results, and goes on from there.
+
+use querk_ir::{CompareOp, Type};
+use querk_ir::{
+    Construct, ConstructId, Function, Label, List, Op, Rebuild, Rewrite, Value, Values, index_of,
+    rewrite,
+};
+use smallvec::SmallVec;
+
+use crate::{Reason, Refusal};
+
+/// SPIR-V allows 1,023 levels, and an access through one of several objects may add two.
+const MAX_NESTING: usize = 1_000;
+
+/// `None` if the function has no far jump.
+pub(crate) fn flag_far_jumps(function: &Function) -> Result<Option<Function>, Refusal> {
+    let mut flagger = Flagger {
+        passing: vec![SmallVec::new(); function.label_count()],
+        enclosing: Enclosing::default(),
+        arrived: Values::new(),
+    };
+    flagger.survey(function, function.body())?;
+    let has_far_jumps = flagger.passing.iter().any(|targets| !targets.is_empty());
+    Ok(has_far_jumps.then(|| rewrite(function, &mut flagger)))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    If,
+    /// A block or a switch, with its exit.
+    Breakable(Label),
+    Loop {
+        exit: Label,
+        next: Label,
+    },
+}
+
+#[derive(Default)]
+struct Enclosing(Vec<Level>);
+
+impl Enclosing {
+    fn enter(&mut self, construct: &Construct) {
+        self.0.push(match *construct {
+            Construct::If { .. } => Level::If,
+            Construct::Loop(repeated) => Level::Loop { exit: repeated.exit, next: repeated.next },
+            _ => Level::Breakable(construct.exit()),
+        });
+    }
+
+    /// For a far jump from within the first `depth` levels, the depth and exit of the outermost
+    /// construct that it can leave on its way.
+    fn stopover(&self, depth: usize, target: Label) -> Option<(usize, Label)> {
+        let mut innermost = None;
+        let mut levels = self.0[..depth].iter().enumerate().rev();
+        let stopover = loop {
+            match levels.next()? {
+                (_, &Level::Breakable(exit)) if exit == target => return innermost,
+                (at, &Level::Breakable(exit)) => innermost = innermost.or(Some((at, exit))),
+                (_, &Level::Loop { exit, next }) if target == exit || target == next => {
+                    return None;
+                }
+                (at, &Level::Loop { exit, .. }) => break (at, exit),
+                (_, Level::If) => {}
+            }
+        };
+        // Otherwise it is the exit of an `if`, a loop's head or the next arm, which are never far.
+        let is_outer_target = levels.any(|(_, level)| match *level {
+            Level::Breakable(exit) => exit == target,
+            Level::Loop { exit, next } => target == exit || target == next,
+            Level::If => false,
+        });
+        is_outer_target.then_some(stopover)
+    }
+}
+
+struct Flagger {
+    /// For each exit, the targets of the far jumps that stop there.
+    passing: Vec<SmallVec<[Label; 2]>>,
+    enclosing: Enclosing,
+    /// The extra results of the construct that has just ended.
+    arrived: Values,
+}
+
+impl Flagger {
+    fn survey(&mut self, function: &Function, region: List) -> Result<(), Refusal> {
+        for &value in function.list(region) {
+            match function.op(value) {
+                Op::Construct(_) if self.enclosing.0.len() == MAX_NESTING => {
+                    return Err(
+                        Reason::Limit("nested branches and loops", MAX_NESTING).at(function, value)
+                    );
+                }
+                Op::Construct(id) => {
+                    self.enclosing.enter(function.construct(id));
+                    for region in function.construct(id).regions() {
+                        self.survey(function, region)?;
+                    }
+                    self.enclosing.0.pop();
+                }
+                Op::Jump(target) => {
+                    let mut depth = self.enclosing.0.len();
+                    while let Some((outer, exit)) = self.enclosing.stopover(depth, target)
+                        && !self.passing[index_of(exit)].contains(&target)
+                    {
+                        self.passing[index_of(exit)].push(target);
+                        depth = outer;
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// What a jump to `exit` carries so that `values` reach `target`, which is `exit` itself or a
+    /// label beyond it: the exit's own values, the target's number, and each passing label's values.
+    fn pack(&self, cx: &mut Rebuild<'_>, exit: Label, target: Label, values: &[Value]) -> Values {
+        let passing = &self.passing[index_of(exit)];
+        let mut packed = Values::new();
+        for (number, &label) in std::iter::once(&exit).chain(passing).enumerate() {
+            if label == target {
+                packed.extend_from_slice(values);
+            } else {
+                packed.extend(
+                    cx.from.label_params(label).iter().map(|&it| cx.to.undef(cx.from.ty(it))),
+                );
+            }
+            if number == 0 && !passing.is_empty() {
+                let position = passing.iter().position(|&label| label == target);
+                packed.push(cx.to.int(Type::I32, position.map_or(0, |at| at as u64 + 1)));
+            }
+        }
+        packed
+    }
+
+    fn go(&self, cx: &mut Rebuild<'_>, target: Label, values: &[Value]) {
+        let stopover = self.enclosing.stopover(self.enclosing.0.len(), target);
+        let exit = stopover.map_or(target, |(_, exit)| exit);
+        let packed = self.pack(cx, exit, target, values);
+        cx.to.jump(cx.label(exit), &packed);
+    }
+}
+
+impl Rewrite for Flagger {
+    fn jump(&mut self, cx: &mut Rebuild<'_>, jump: Value) {
+        let values = cx.args(jump);
+        self.go(cx, cx.from.target(jump), &values);
+    }
+
+    fn receive(&mut self, cx: &mut Rebuild<'_>, label: Label, values: &[Value]) {
+        let params = cx.from.label_params(label);
+        cx.bind_all(params, values);
+        self.arrived = values[params.len()..].into();
+    }
+
+    fn before_construct(&mut self, cx: &mut Rebuild<'_>, id: ConstructId) {
+        self.enclosing.enter(cx.from.construct(id));
+    }
+
+    fn after_construct(&mut self, cx: &mut Rebuild<'_>, id: ConstructId) {
+        self.enclosing.0.pop();
+        let arrived = std::mem::take(&mut self.arrived);
+        let Some((&which, mut values)) = arrived.split_first() else { return };
+        for (number, &target) in (1..).zip(&self.passing[index_of(cx.from.construct(id).exit())]) {
+            let (own, rest) = values.split_at(cx.from.label_params(target).len());
+            let is_taken = cx.to.compare_const(CompareOp::Eq, which, number);
+            cx.to.begin_if(is_taken);
+            self.go(cx, target, own);
+            cx.to.end();
+            values = rest;
+        }
+    }
+}

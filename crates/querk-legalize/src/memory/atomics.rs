@@ -1,0 +1,80 @@
+//! Atomic operations, also where the object's elements cannot take them directly.
+
+use querk_ir::{
+    Access, AtomicOp, BinaryOp, Builder, CompareOp, MathOp, Rebuild, Type, Unroll, Value, Values,
+};
+
+use super::Lowering;
+use super::access::Field;
+use super::pointers::Place;
+
+impl Lowering<'_, '_> {
+    pub(super) fn atomic(&mut self, cx: &mut Rebuild<'_>, atomic: Value, op: AtomicOp) -> Value {
+        let (ty, args) = (cx.from.ty(atomic), cx.from.args(atomic));
+        let operands: Values = args[1..].iter().map(|&arg| cx.value(arg)).collect();
+        self.dispatch(cx, args[0], ty, |this, cx, place| {
+            Some(this.atomic_at(cx.to, place, op, &operands))
+        })
+        .expect("an atomic has a result")
+    }
+
+    fn atomic_at(
+        &mut self,
+        builder: &mut Builder,
+        place: Place,
+        op: AtomicOp,
+        operands: &[Value],
+    ) -> Value {
+        let ty = builder.ty(operands[0]);
+        // Vulkan has no atomics on private memory, and nothing could race with them.
+        if self.is_private(place.object) {
+            let access = Access::aligned(ty.bytes(0));
+            let before = self.read(builder, place, ty, access);
+            let after = apply(builder, op, before, operands);
+            self.write(builder, place, after, access);
+            return before;
+        }
+        let element = match self.is_physical(place.object) {
+            true => ty,
+            false => self.plan.units[place.object.index()].view(ty.bytes(0)),
+        };
+        let pointer = self.element(builder, place, element);
+        if element == ty {
+            return builder.atomic(op, pointer, operands);
+        }
+        // Work-group memory has one view, and 64-bit atomics elsewhere in it have made that wide.
+        let field = Field::at(builder, place, element, ty);
+        let guess = builder.int(Type::I64, 0);
+        let (labels, expected) = builder.begin_loop(&[guess], Unroll::Unspecified);
+        let before = field.extract(builder, expected[0]);
+        let after = apply(builder, op, before, operands);
+        let desired = field.insert(builder, expected[0], after);
+        let found = builder.atomic(AtomicOp::CompareExchange, pointer, &[desired, expected[0]]);
+        let has_won = builder.compare(CompareOp::Eq, found, expected[0]);
+        builder.jump_if(has_won, labels.exit, &[before]);
+        builder.begin_continuing();
+        builder.repeat(&[found]);
+        builder.end_with(ty)
+    }
+}
+
+/// The value that `op` leaves where `before` was.
+fn apply(builder: &mut Builder, op: AtomicOp, before: Value, operands: &[Value]) -> Value {
+    let operand = operands[0];
+    match op {
+        AtomicOp::Add => builder.binary(BinaryOp::Add, before, operand),
+        AtomicOp::Sub => builder.binary(BinaryOp::Sub, before, operand),
+        AtomicOp::And => builder.binary(BinaryOp::And, before, operand),
+        AtomicOp::Or => builder.binary(BinaryOp::Or, before, operand),
+        AtomicOp::Xor => builder.binary(BinaryOp::Xor, before, operand),
+        AtomicOp::SMin => builder.math(MathOp::SMin, &[before, operand]),
+        AtomicOp::SMax => builder.math(MathOp::SMax, &[before, operand]),
+        AtomicOp::UMin => builder.math(MathOp::UMin, &[before, operand]),
+        AtomicOp::UMax => builder.math(MathOp::UMax, &[before, operand]),
+        AtomicOp::Exchange => operand,
+        AtomicOp::CompareExchange => {
+            let is_expected = builder.compare(CompareOp::Eq, before, operands[1]);
+            builder.select(is_expected, operand, before)
+        }
+    }
+}

@@ -1,0 +1,337 @@
+//! Pointers as integers: their forms, their arithmetic, and conversions between the forms.
+
+use querk_ir::{
+    BinaryOp, Builder, CompareOp, ConvertOp, Op, Rebuild, Scalar, Type, Value, Values, index_of,
+};
+
+use super::Lowering;
+use crate::granules::Granule;
+use crate::objects::ObjectId;
+use crate::provenance::Pointee;
+
+#[derive(Clone, Copy)]
+pub(super) enum Pointer {
+    /// An object's number, and a signed count of granules from its start. Both are `i32`.
+    Split { tag: Value, offset: Value },
+    /// An integer of the pointer's size.
+    Address(Value),
+}
+
+impl Pointer {
+    pub(super) fn parts(self) -> Values {
+        match self {
+            Pointer::Split { tag, offset } => Values::from_slice(&[tag, offset]),
+            Pointer::Address(address) => Values::from_slice(&[address]),
+        }
+    }
+}
+
+/// The type in which a value crosses a call; `Void` if its specialisation says it all.
+pub(super) fn passed_type(pointee: Pointee, ty: Type, pointer_bytes: u32) -> Type {
+    match pointee {
+        _ if !ty.is_handle() => ty,
+        Pointee::Address | Pointee::FromHost(_) => Type::int(pointer_bytes),
+        Pointee::Several(_) => Type::I32.with_lanes(2),
+        Pointee::One(_) if matches!(ty, Type::Ptr(_)) => Type::I32,
+        Pointee::One(_) | Pointee::Nothing => Type::Void,
+    }
+}
+
+/// A count of `from` granules, as a count of the finer `to` granules.
+pub(super) fn refine(builder: &mut Builder, count: Value, from: Granule, to: Granule) -> Value {
+    builder.binary_const(BinaryOp::Mul, count, 1 << (from - to))
+}
+
+impl Lowering<'_, '_> {
+    pub(super) fn set(&mut self, builder: &mut Builder, old: Value, mut pointer: Pointer) {
+        if let (Pointer::Split { tag, .. }, Pointee::One(object)) =
+            (&mut pointer, self.instance.pointee(old))
+        {
+            *tag = builder.i32(object.0);
+        }
+        self.pointers[index_of(old)] = Some(pointer);
+    }
+
+    /// A value that was never set is the start of its object.
+    pub(super) fn get(&self, builder: &mut Builder, old: Value) -> Pointer {
+        self.pointers[index_of(old)].unwrap_or_else(|| match self.instance.pointee(old) {
+            Pointee::One(object) => {
+                Pointer::Split { tag: builder.i32(object.0), offset: builder.i32(0) }
+            }
+            _ => Pointer::Split { tag: builder.undef(Type::I32), offset: builder.undef(Type::I32) },
+        })
+    }
+
+    pub(super) fn address(&self, cx: &mut Rebuild<'_>, old: Value) -> Value {
+        let builder = &mut *cx.to;
+        let (tag, offset) = match self.get(builder, old) {
+            Pointer::Address(address) => return address,
+            Pointer::Split { tag, offset } => (tag, offset),
+        };
+        let size_type = builder.size_type();
+        let mut base = builder.undef(size_type);
+        for object in self.plan.provenance.members(self.instance.pointee(old)) {
+            let is_object = builder.compare_const(CompareOp::Eq, tag, object.0.into());
+            let own_base = builder.int(size_type, self.plan.addresses.of(object).base);
+            base = builder.select(is_object, own_base, base);
+        }
+        let offset = builder.resize(offset, size_type.scalar(), true);
+        let bytes = refine(builder, offset, self.granules.get(old), 0);
+        builder.binary(BinaryOp::Add, base, bytes)
+    }
+
+    /// `old` as an address, or split with its offset in the given granules.
+    fn in_form(
+        &self,
+        cx: &mut Rebuild<'_>,
+        old: Value,
+        as_address: bool,
+        granule: Granule,
+    ) -> Pointer {
+        match self.get(cx.to, old) {
+            Pointer::Split { tag, offset } if !as_address => Pointer::Split {
+                tag,
+                offset: refine(cx.to, offset, self.granules.get(old), granule),
+            },
+            _ => Pointer::Address(self.address(cx, old)),
+        }
+    }
+
+    /// `old` in the form of `merged`, a value that it flows into.
+    pub(super) fn in_form_of(&self, cx: &mut Rebuild<'_>, old: Value, merged: Value) -> Pointer {
+        self.in_form(cx, old, self.instance.pointee(merged).is_address(), self.granules.get(merged))
+    }
+
+    /// `old` as an argument or a result whose pointee is `pointee`.
+    pub(super) fn pass(&self, cx: &mut Rebuild<'_>, old: Value, pointee: Pointee) -> Option<Value> {
+        let ty = cx.from.ty(old);
+        if !ty.is_handle() {
+            return Some(cx.value(old));
+        }
+        match (
+            self.in_form(cx, old, pointee.is_address(), 0),
+            passed_type(pointee, ty, cx.to.pointer_bytes()),
+        ) {
+            (_, Type::Void) => None,
+            (Pointer::Split { offset, .. }, Type::I32) => Some(offset),
+            (pointer, _) => Some(cx.to.vector(&pointer.parts())),
+        }
+    }
+
+    /// The other end of `pass`.
+    pub(super) fn bind_passed(&mut self, cx: &mut Rebuild<'_>, old: Value, passed: Option<Value>) {
+        let Some(passed) = passed else { return };
+        if !cx.from.ty(old).is_handle() {
+            return cx.bind(old, passed);
+        }
+        let pointer = if self.instance.pointee(old).is_address() {
+            Pointer::Address(passed)
+        } else {
+            Pointer::Split { tag: cx.to.extract(passed, 0), offset: cx.to.extract(passed, 1) }
+        };
+        self.set(cx.to, old, pointer);
+    }
+
+    /// Lowers an instruction that gives a handle, other than a load or a call.
+    pub(super) fn derive_pointer(&mut self, cx: &mut Rebuild<'_>, value: Value) {
+        let args = cx.from.args(value);
+        let pointer = match cx.from.op(value) {
+            Op::PtrAdd { stride, .. } => self.advance(cx, value, stride),
+            Op::Convert(ConvertOp::SpaceCast) => self.get(cx.to, args[0]),
+            Op::Convert(_) => Pointer::Address(cx.value(args[0])),
+            Op::Select => {
+                let condition = cx.value(args[0]);
+                let [yes, no] =
+                    [args[1], args[2]].map(|arg| self.in_form_of(cx, arg, value).parts());
+                let mut part = |at: usize| cx.to.select(condition, yes[at], no[at]);
+                match yes.len() {
+                    1 => Pointer::Address(part(0)),
+                    _ => Pointer::Split { tag: part(0), offset: part(1) },
+                }
+            }
+            _ => return,
+        };
+        self.set(cx.to, value, pointer);
+    }
+
+    fn advance(&self, cx: &mut Rebuild<'_>, value: Value, stride: u32) -> Pointer {
+        let args = cx.from.args(value);
+        let (base, index) = (self.in_form_of(cx, args[0], value), cx.value(args[1]));
+        let builder = &mut *cx.to;
+        let mut moved = |start: Value, granule: Granule| {
+            let ty = builder.ty(start);
+            let step = match cx.from.signed_constant(args[1]) {
+                Some(index) => {
+                    builder.int(ty, (index.wrapping_mul(stride.into()) >> granule) as u64)
+                }
+                None => {
+                    let index = builder.resize(index, ty.scalar(), true);
+                    builder.binary_const(BinaryOp::Mul, index, (stride >> granule).into())
+                }
+            };
+            builder.binary(BinaryOp::Add, start, step)
+        };
+        match base {
+            Pointer::Address(address) => Pointer::Address(moved(address, 0)),
+            Pointer::Split { tag, offset } => {
+                Pointer::Split { tag, offset: moved(offset, self.granules.get(value)) }
+            }
+        }
+    }
+
+    /// The two operands of `value` in one form, and that form's granule.
+    fn operands(&self, cx: &mut Rebuild<'_>, value: Value) -> ([Pointer; 2], Granule) {
+        let operands = [0, 1].map(|at| cx.from.args(value)[at]);
+        let as_address = operands.iter().any(|&it| self.instance.pointee(it).is_address());
+        let granule = self.granules.get(operands[0]).min(self.granules.get(operands[1]));
+        (operands.map(|it| self.in_form(cx, it, as_address, granule)), granule)
+    }
+
+    pub(super) fn compare(&self, cx: &mut Rebuild<'_>, value: Value, op: CompareOp) -> Value {
+        let ([left, right], _) = self.operands(cx, value);
+        let (left, right, builder) = (left.parts(), right.parts(), &mut *cx.to);
+        let (&[left_tag, left], &[right_tag, right]) = (left.as_slice(), right.as_slice()) else {
+            return builder.compare(op, left[0], right[0]);
+        };
+        let by_offset = match op {
+            CompareOp::Eq | CompareOp::Ne => builder.compare(op, left, right),
+            // By the sign of the distance, so that a pointer just before its object still sorts.
+            _ => {
+                let distance = builder.binary(BinaryOp::Sub, left, right);
+                let op = if op == CompareOp::ULt { CompareOp::SLt } else { CompareOp::SLe };
+                builder.compare_const(op, distance, 0)
+            }
+        };
+        let is_one_object = builder.compare(CompareOp::Eq, left_tag, right_tag);
+        let by_object = builder.compare(op, left_tag, right_tag);
+        builder.select(is_one_object, by_offset, by_object)
+    }
+
+    pub(super) fn difference(&self, cx: &mut Rebuild<'_>, value: Value) -> Value {
+        let result = cx.from.ty(value).scalar();
+        let (left, right, granule) = match self.operands(cx, value) {
+            (
+                [Pointer::Split { offset: left, .. }, Pointer::Split { offset: right, .. }],
+                granule,
+            ) => (left, right, granule),
+            ([left, right], _) => (left.parts()[0], right.parts()[0], 0),
+        };
+        let distance = cx.to.binary(BinaryOp::Sub, left, right);
+        let distance = cx.to.resize(distance, result, true);
+        refine(cx.to, distance, granule, 0)
+    }
+
+    /// Runs `access` on the object that `old` designates at run time, and gives its result if
+    /// `result` is not `Void`. Where several objects are possible, this is a switch on the tag.
+    pub(super) fn dispatch(
+        &mut self,
+        cx: &mut Rebuild<'_>,
+        old: Value,
+        result: Type,
+        mut access: impl FnMut(&mut Self, &mut Rebuild<'_>, Place) -> Option<Value>,
+    ) -> Option<Value> {
+        let candidates =
+            self.plan.provenance.candidates(self.instance.pointee(old), cx.from.ty(old));
+        let pointer = self.get(cx.to, old);
+        let granule = self.granules.get(old);
+        let mut visit = |this: &mut Self, cx: &mut Rebuild<'_>, object| {
+            let place = this.place(cx.to, pointer, granule, object);
+            access(this, cx, place)
+        };
+        let Some((&default, others)) = candidates.split_first() else {
+            return (result != Type::Void).then(|| cx.to.undef(result));
+        };
+        if others.is_empty() {
+            return visit(self, cx, default);
+        }
+        let tag = match pointer {
+            Pointer::Split { tag, .. } => tag,
+            Pointer::Address(address) => self.tag_at(cx.to, address, default, others),
+        };
+        let cases = others.iter().map(|object| querk_ir::Cases::from_slice(&[object.0.into()]));
+        let exit = cx.to.begin_switch(tag, cases.chain([querk_ir::Cases::new()]));
+        for &object in others.iter().chain([&default]) {
+            cx.to.begin_arm(&[]);
+            let value = visit(self, cx, object);
+            cx.to.jump(exit, value.as_slice());
+        }
+        cx.to.end().first().copied()
+    }
+
+    /// Physical memory has no range of its own, but it is the first object and so the default.
+    fn tag_at(
+        &self,
+        builder: &mut Builder,
+        address: Value,
+        default: ObjectId,
+        others: &[ObjectId],
+    ) -> Value {
+        others.iter().fold(builder.i32(default.0), |rest, &object| {
+            let range = self.plan.addresses.of(object);
+            let offset = builder.binary_const(BinaryOp::Sub, address, range.base);
+            let is_within = builder.compare_const(CompareOp::ULt, offset, range.length);
+            let tag = builder.i32(object.0);
+            builder.select(is_within, tag, rest)
+        })
+    }
+
+    fn place(
+        &self,
+        builder: &mut Builder,
+        pointer: Pointer,
+        granule: Granule,
+        object: ObjectId,
+    ) -> Place {
+        match pointer {
+            Pointer::Split { offset, .. } => Place { object, offset, granule },
+            Pointer::Address(address) if self.is_physical(object) => {
+                Place { object, offset: address, granule: 0 }
+            }
+            Pointer::Address(address) => {
+                let offset = builder.resize(address, Scalar::I32, false);
+                let offset = builder.binary_const(
+                    BinaryOp::Sub,
+                    offset,
+                    self.plan.addresses.of(object).base,
+                );
+                Place { object, offset, granule: 0 }
+            }
+        }
+    }
+}
+
+/// A position in one known object. In physical memory, the offset is the 64-bit address.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub(super) object: ObjectId,
+    pub(super) offset: Value,
+    pub(super) granule: Granule,
+}
+
+impl Place {
+    /// The place `count` steps of `bytes` (a power of two) further on.
+    pub(super) fn stepped(self, builder: &mut Builder, count: Value, bytes: u32) -> Place {
+        let granule = self.granule.min(bytes.ilog2() as Granule);
+        let start = refine(builder, self.offset, self.granule, granule);
+        let count = builder.resize(count, builder.ty(start).scalar(), false);
+        let step = builder.binary_const(BinaryOp::Mul, count, (bytes >> granule).into());
+        Place { offset: builder.binary(BinaryOp::Add, start, step), granule, ..self }
+    }
+
+    pub(super) fn plus(self, builder: &mut Builder, bytes: u32) -> Place {
+        if bytes == 0 {
+            return self;
+        }
+        let count = builder.i32(bytes >> bytes.trailing_zeros());
+        self.stepped(builder, count, 1 << bytes.trailing_zeros())
+    }
+
+    /// The offset in whole units of `bytes`, a power of two.
+    pub(super) fn index(self, builder: &mut Builder, bytes: u32) -> Value {
+        let unit = bytes.ilog2() as Granule;
+        match unit.checked_sub(self.granule) {
+            Some(shift) => builder.binary_const(BinaryOp::LShr, self.offset, shift.into()),
+            None => refine(builder, self.offset, self.granule, unit),
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Declares the variables that stand for objects, as the code first asks for them.
+//!
+//! Names say what a variable is, not who uses it, so that linking can merge those of two kernels.
+
+use indexmap::IndexMap;
+use querk_ir::shader::{ArgumentBlock, Binding, Shader, Sharing, Storage, Variable};
+use querk_ir::{Function, Global, Space, Symbol, Texel, Type, index_of};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::Plan;
+use crate::Placement;
+use crate::objects::{ObjectId, ObjectKind};
+use crate::storage::Unit;
+
+pub(super) struct Variables<'p> {
+    plan: &'p Plan<'p>,
+    declared: FxHashMap<Symbol, Variable>,
+    arrays: FxHashMap<(ObjectId, Type), Symbol>,
+}
+
+impl<'p> Variables<'p> {
+    pub(super) fn new(plan: &'p Plan<'p>) -> Self {
+        Variables { plan, declared: FxHashMap::default(), arrays: FxHashMap::default() }
+    }
+
+    /// The shader's variables are those that its final functions mention.
+    pub(super) fn into_shader(mut self, functions: Vec<Function>) -> Shader {
+        let mut variables = IndexMap::<_, _, FxBuildHasher>::default();
+        for function in &functions {
+            variables
+                .extend(function.symbols().filter_map(|name| self.declared.remove_entry(name)));
+        }
+        Shader { functions, variables }
+    }
+
+    fn declare(&mut self, name: Symbol, variable: Variable) -> Symbol {
+        self.declared.insert(name.clone(), variable);
+        name
+    }
+
+    pub(super) fn array(&mut self, object: ObjectId, element: Type) -> &Symbol {
+        if !self.arrays.contains_key(&(object, element)) {
+            let name = self.declare_array(object, element);
+            self.arrays.insert((object, element), name);
+        }
+        &self.arrays[&(object, element)]
+    }
+
+    pub(super) fn block(&mut self, block: ArgumentBlock) -> Symbol {
+        let (name, bytes) = match block {
+            ArgumentBlock::PushConstants => {
+                (".push_constants", self.plan.layout.push_constant_bytes)
+            }
+            _ => (".arguments", self.plan.layout.block_bytes),
+        };
+        let storage = Storage::Arguments { block, length: bytes / 4 };
+        self.declare(Symbol::new_static(name), Variable::Array { element: Type::I32, storage })
+    }
+
+    pub(super) fn image(&mut self, object: ObjectId, texel: Texel) -> Symbol {
+        let Type::Image(ty) = self.plan.provenance.objects[object].handle else {
+            unreachable!("the object is an image");
+        };
+        let binding = self.binding(object);
+        let name = format!(".image{}.{}", binding.binding, texel.name());
+        self.declare(name.into(), Variable::Image { binding, ty, texel })
+    }
+
+    pub(super) fn sampler(&mut self, object: ObjectId) -> Symbol {
+        self.sampler_at(self.binding(object))
+    }
+
+    pub(super) fn literal_sampler(&mut self, mask: u32) -> Symbol {
+        let known = self.plan.abi.literal_samplers.iter().find(|(known, _)| *known == mask);
+        self.sampler_at(known.expect("the ABI has the kernel's samplers").1)
+    }
+
+    fn sampler_at(&mut self, binding: Binding) -> Symbol {
+        let name = format!(".sampler{}.{}", binding.set, binding.binding);
+        self.declare(name.into(), Variable::Sampler { binding })
+    }
+
+    fn placement(&self, object: ObjectId) -> Placement {
+        match *self.plan.provenance.objects.kind(object) {
+            ObjectKind::Param(ordinal) => self.plan.layout.arguments[ordinal as usize],
+            _ => unreachable!("the object is an argument"),
+        }
+    }
+
+    fn binding(&self, object: ObjectId) -> Binding {
+        match self.placement(object) {
+            Placement::Descriptor(binding) => binding,
+            _ => unreachable!("the argument has a descriptor"),
+        }
+    }
+
+    fn declare_array(&mut self, object: ObjectId, element: Type) -> Symbol {
+        let Plan { provenance, usage, layout, abi, .. } = *self.plan;
+        let length = provenance.objects[object].size.unwrap_or(0).div_ceil(element.bytes(0)).max(1);
+        let (name, storage) = match provenance.objects.kind(object) {
+            ObjectKind::Param(_) => match self.placement(object) {
+                Placement::Workgroup { spec_id, .. } => {
+                    (format!(".local{spec_id}"), Storage::WorkgroupArgument { spec_id })
+                }
+                Placement::Descriptor(binding) => {
+                    let name = format!(".buffer{}.{element}", binding.binding);
+                    (name, Storage::Buffer { binding, sharing: self.sharing(object) })
+                }
+                _ => return self.block(layout.block),
+            },
+            ObjectKind::PrintfBuffer => {
+                let binding =
+                    abi.printf_buffer.expect("the ABI has a buffer for the kernel's formats");
+                (
+                    format!(".printf.{element}"),
+                    Storage::Buffer { binding, sharing: Sharing::default() },
+                )
+            }
+            ObjectKind::Physical => {
+                let coherent = self.is_coherent(object, &[object]);
+                (format!(".physical.{element}"), Storage::Physical { coherent })
+            }
+            ObjectKind::Global(name) => {
+                let global = &provenance.program.globals[name];
+                let storage = match global.space {
+                    Space::Local => Storage::Workgroup { length },
+                    _ => Storage::Private { length, initial: self.initial_lanes(global, element) },
+                };
+                (name.to_string(), storage)
+            }
+            &ObjectKind::Alloca(function, value) => {
+                let name = format!(
+                    "{}.var{}",
+                    provenance.program.functions[function].name(),
+                    index_of(value)
+                );
+                match usage[object].crosses_calls {
+                    true => (name, Storage::Private { length, initial: None }),
+                    false => (name, Storage::Function { length }),
+                }
+            }
+            ObjectKind::Null | ObjectKind::LiteralSampler(_) => {
+                unreachable!("the object is memory")
+            }
+        };
+        self.declare(name.into(), Variable::Array { element, storage })
+    }
+
+    fn initial_lanes(&self, global: &Global, element: Type) -> Option<Vec<u64>> {
+        let provenance = self.plan.provenance;
+        let pointer_bytes = provenance.program.entry().signature.pointer_bytes as usize;
+        let mut bytes = global.bytes.clone()?;
+        for pointer in &global.relocations {
+            let target = provenance.objects.find(&ObjectKind::Global(pointer.target.clone()));
+            let base = self.plan.addresses.of(target.expect("targets are objects")).base;
+            let address = base.wrapping_add_signed(pointer.addend).to_le_bytes();
+            let start = pointer.offset as usize;
+            bytes.resize(bytes.len().max(start + pointer_bytes), 0);
+            bytes[start..][..pointer_bytes].copy_from_slice(&address[..pointer_bytes]);
+        }
+        let lane = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        Some(bytes.chunks(element.scalar().bytes() as usize).map(lane).collect())
+    }
+
+    fn sharing(&self, buffer: ObjectId) -> Sharing {
+        let Plan { provenance, usage, kernel, units, .. } = *self.plan;
+        let may_alias = |object: ObjectId| match *provenance.objects.kind(object) {
+            ObjectKind::Param(ordinal) => {
+                provenance.objects[object].space() == Some(Space::Global)
+                    && !kernel.params[ordinal as usize].qualifiers.restrict
+                    && !usage[object].shapes.is_empty()
+            }
+            _ => false,
+        };
+        let all = provenance.objects.iter().map(|(object, _)| object);
+        let group: Vec<ObjectId> =
+            all.filter(|&it| it == buffer || may_alias(it) && may_alias(buffer)).collect();
+        let is_written = group.iter().any(|&object| usage[object].is_written());
+        let has_views = matches!(units[buffer.index()], Unit::Views(_));
+        Sharing {
+            read_only: !is_written && !usage[buffer].is_volatile,
+            aliased: is_written && (group.len() > 1 || has_views),
+            coherent: self.is_coherent(buffer, &group),
+        }
+    }
+
+    /// `group` is the objects that may be the same memory as `object`.
+    fn is_coherent(&self, object: ObjectId, group: &[ObjectId]) -> bool {
+        let usage = self.plan.usage;
+        let is_exchanged = group.iter().any(|&it| usage[it].is_written())
+            && group.iter().any(|&it| usage[it].is_read());
+        usage[object].is_volatile || usage.orders_global_memory && is_exchanged
+    }
+}

@@ -1,0 +1,322 @@
+//! Finds the objects that each pointer, image and sampler may designate.
+//!
+//! A function is analysed once for each tuple of arguments' pointees; each such [`Instance`]
+//! becomes a function of its own. A pointer that is stored or cast to an integer makes its objects
+//! escape, and one that is loaded or cast back may be any escaped object of its address space.
+
+use indexmap::IndexSet;
+use querk_ir::{
+    ConvertOp, Function, Kernel, Op, ParamKind, Program, Space, Symbol, Type, Value, index_of,
+};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use crate::granules::Granules;
+use crate::long_vectors::piece_count;
+use crate::objects::{ObjectId, ObjectKind, Objects};
+use crate::{Reason, Refusal, Target};
+
+/// Bounds the work where each level of a call tree doubles the tuples of objects.
+const MAX_SPECIALIZED_SIZE: usize = 4_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Pointee {
+    /// Undefined, or no handle at all.
+    Nothing,
+    One(ObjectId),
+    /// The position of a sorted set of objects.
+    Several(u32),
+    /// Any escaped object.
+    Address,
+    /// The same, but read from this argument of the kernel, so perhaps made by the host.
+    FromHost(ObjectId),
+}
+
+impl Pointee {
+    pub(crate) fn is_address(self) -> bool {
+        matches!(self, Pointee::Address | Pointee::FromHost(_))
+    }
+}
+
+pub(crate) type ObjectSet = SmallVec<[ObjectId; 4]>;
+
+pub(crate) struct Instance {
+    /// The function's position in the program.
+    pub(crate) function: usize,
+    pointees: Vec<Pointee>,
+    pub(crate) result: Pointee,
+    /// The instance that each call goes to.
+    pub(crate) callees: FxHashMap<Value, usize>,
+}
+
+impl Instance {
+    pub(crate) fn pointee(&self, value: Value) -> Pointee {
+        self.pointees[index_of(value)]
+    }
+}
+
+pub(crate) struct Provenance<'a> {
+    pub(crate) program: &'a Program,
+    pub(crate) objects: Objects,
+    pub(crate) instances: Vec<Instance>,
+    /// The instances that the kernel reaches, callees first. Others were guesses on the way.
+    pub(crate) reached: Vec<usize>,
+    /// For each function of the program.
+    pub(crate) granules: Vec<Granules>,
+    sets: IndexSet<ObjectSet, FxBuildHasher>,
+    known: FxHashMap<(usize, Vec<Pointee>), usize>,
+    /// The ordinal of each parameter of the entry function, where long vectors have several.
+    ordinals: Vec<u32>,
+    physical: bool,
+    specialized_size: usize,
+}
+
+impl<'a> Provenance<'a> {
+    pub(crate) fn of(
+        kernel: &Kernel,
+        program: &'a Program,
+        target: &Target,
+    ) -> Result<Self, Refusal> {
+        let entry = program.functions.len() - 1;
+        let functions = program.functions.values().enumerate();
+        let ordinals = (0..).zip(&kernel.params).flat_map(|(ordinal, param)| {
+            let pieces = if let ParamKind::Number(ty) = param.kind { piece_count(ty) } else { 1 };
+            std::iter::repeat_n(ordinal, pieces)
+        });
+        let mut provenance = Provenance {
+            program,
+            objects: Objects::new(),
+            instances: Vec::new(),
+            reached: Vec::new(),
+            granules: functions.map(|(at, function)| Granules::of(function, at == entry)).collect(),
+            sets: IndexSet::default(),
+            known: FxHashMap::default(),
+            ordinals: ordinals.collect(),
+            physical: target.physical,
+            specialized_size: 0,
+        };
+        if target.physical {
+            let memory =
+                provenance.objects.add(ObjectKind::Physical, Type::Ptr(Space::Global), None);
+            provenance.objects[memory].escapes = true;
+        }
+        let params = program.entry().params().iter().map(|&param| provenance.argument(param));
+        let params = params.collect();
+        let root = provenance.instantiate(entry, params)?;
+        provenance.reach(root, &mut vec![false; provenance.instances.len()]);
+        Ok(provenance)
+    }
+
+    pub(crate) fn function(&self, instance: &Instance) -> &'a Function {
+        &self.program.functions[instance.function]
+    }
+
+    /// The objects that a valid access through a handle of type `handle` may touch.
+    pub(crate) fn candidates(&self, pointee: Pointee, handle: Type) -> ObjectSet {
+        let mut objects = self.members(pointee);
+        if pointee.is_address() {
+            objects.extend(self.objects.iter().filter(|(_, it)| it.escapes).map(|(id, _)| id));
+        }
+        objects.retain(|&mut id| self.objects.admits(id, handle));
+        objects
+    }
+
+    /// The objects that are known by name, null among them.
+    pub(crate) fn members(&self, pointee: Pointee) -> ObjectSet {
+        match pointee {
+            Pointee::One(object) => ObjectSet::from_slice(&[object]),
+            Pointee::Several(set) => self.sets[set as usize].clone(),
+            _ => ObjectSet::new(),
+        }
+    }
+
+    fn argument(&mut self, param: Value) -> Pointee {
+        let kind = ObjectKind::Param(self.ordinals[index_of(param)]);
+        match self.program.entry().ty(param) {
+            Type::Ptr(Space::Global | Space::Constant) if self.physical => Pointee::Address,
+            ty @ Type::Ptr(_) => Pointee::One(self.objects.add(kind, ty, None)),
+            ty if ty.is_handle() => Pointee::One(self.objects.add(kind, ty, Some(0))),
+            _ => Pointee::Nothing,
+        }
+    }
+
+    fn reach(&mut self, instance: usize, seen: &mut [bool]) {
+        if std::mem::replace(&mut seen[instance], true) {
+            return;
+        }
+        for (call, _) in self.function(&self.instances[instance]).calls() {
+            self.reach(self.instances[instance].callees[&call], seen);
+        }
+        self.reached.push(instance);
+    }
+
+    fn instantiate(&mut self, position: usize, params: Vec<Pointee>) -> Result<usize, Refusal> {
+        let key = (position, params);
+        if let Some(&known) = self.known.get(&key) {
+            return Ok(known);
+        }
+        let function = &self.program.functions[position];
+        self.specialized_size += function.size();
+        if self.specialized_size > MAX_SPECIALIZED_SIZE {
+            let what = "instructions, once functions are specialised for their pointer arguments";
+            return Err(Reason::Limit(what, MAX_SPECIALIZED_SIZE).for_kernel());
+        }
+        let mut pointees = key.1.clone();
+        pointees.resize(function.size(), Pointee::Nothing);
+        let (result, callees) = (Pointee::Nothing, FxHashMap::default());
+        let mut instance = Instance { function: position, pointees, result, callees };
+        while self.scan(&mut instance)? {}
+        self.instances.push(instance);
+        self.known.insert(key, self.instances.len() - 1);
+        Ok(self.instances.len() - 1)
+    }
+
+    /// Returns whether a loop's parameter changed, so that another scan is due.
+    fn scan(&mut self, instance: &mut Instance) -> Result<bool, Refusal> {
+        let function = self.function(instance);
+        let mut is_stale = false;
+        for (value, inst) in function.values() {
+            let args = function.args(value);
+            match inst.op {
+                Op::Jump(label) => {
+                    for (&param, &arg) in function.label_params(label).iter().zip(args) {
+                        let joined = self.join(instance.pointee(param), instance.pointee(arg));
+                        is_stale |= param < value && joined != instance.pointee(param);
+                        instance.pointees[index_of(param)] = joined;
+                    }
+                }
+                Op::Return if let &[result] = args => {
+                    instance.result = self.join(instance.result, instance.pointee(result));
+                }
+                Op::Call(name) => {
+                    let position = self.program.functions.get_index_of(function.symbol(name));
+                    let params = args.iter().map(|&arg| instance.pointee(arg)).collect();
+                    let callee =
+                        self.instantiate(position.expect("callees are defined"), params)?;
+                    instance.callees.insert(value, callee);
+                    instance.pointees[index_of(value)] = self.instances[callee].result;
+                }
+                Op::Store(_) => self.escape(instance.pointee(args[1])),
+                Op::Convert(ConvertOp::PtrToInt) => self.escape(instance.pointee(args[0])),
+                // Pointers are compared as addresses if either is one.
+                Op::Compare(_) | Op::PtrDiff => {
+                    let [left, right] = [args[0], args[1]].map(|arg| instance.pointee(arg));
+                    if left.is_address() || right.is_address() {
+                        self.join(left, right);
+                    }
+                }
+                Op::Param => {}
+                _ if inst.ty.is_handle() => {
+                    instance.pointees[index_of(value)] = self.pointee_of(instance, value)?;
+                }
+                _ => {}
+            }
+        }
+        Ok(is_stale)
+    }
+
+    fn pointee_of(&mut self, instance: &Instance, value: Value) -> Result<Pointee, Refusal> {
+        let function = self.function(instance);
+        let (ty, args) = (function.ty(value), function.args(value));
+        let mut add = |kind, size| Pointee::One(self.objects.add(kind, ty, size));
+        Ok(match function.op(value) {
+            Op::Const(mask) if ty == Type::Sampler => {
+                add(ObjectKind::LiteralSampler(mask as u32), Some(0))
+            }
+            Op::Const(_) => Pointee::One(ObjectId::NULL),
+            Op::Alloca { size, .. } => {
+                add(ObjectKind::Alloca(instance.function, value), Some(size))
+            }
+            Op::PrintfBuffer => add(ObjectKind::PrintfBuffer, None),
+            Op::Global(name) => Pointee::One(self.global(function.symbol(name))),
+            Op::PtrAdd { .. } | Op::Convert(ConvertOp::SpaceCast) => instance.pointee(args[0]),
+            Op::Select => self.join(instance.pointee(args[1]), instance.pointee(args[2])),
+            Op::Load(_) => {
+                self.host_source(instance, value, 0).map_or(Pointee::Address, Pointee::FromHost)
+            }
+            Op::Convert(_) => {
+                self.host_source(instance, args[0], 8).map_or(Pointee::Address, Pointee::FromHost)
+            }
+            _ => Pointee::Nothing,
+        })
+    }
+
+    /// The argument that `value` is computed from, if the host supplies all that goes into it.
+    fn host_source(&mut self, instance: &Instance, value: Value, depth: u32) -> Option<ObjectId> {
+        if self.physical {
+            return None;
+        }
+        let function = self.function(instance);
+        let args = function.args(value);
+        match function.op(value) {
+            Op::Load(_) => {
+                let sources = self.members(instance.pointee(args[0]));
+                sources.into_iter().find(|&object| self.objects.is_from_host(object))
+            }
+            Op::Param
+                if std::ptr::eq(function, &**self.program.entry())
+                    && !function.ty(value).is_handle() =>
+            {
+                let kind = ObjectKind::Param(*self.ordinals.get(index_of(value))?);
+                Some(self.objects.add(kind, Type::Ptr(Space::Argument), None))
+            }
+            Op::Convert(_) | Op::Binary(..) | Op::Extract(_) if depth > 0 => {
+                let variables = args.iter().filter(|&&arg| function.constant(arg).is_none());
+                let sources = variables.map(|&arg| self.host_source(instance, arg, depth - 1));
+                sources.collect::<Option<ObjectSet>>()?.first().copied()
+            }
+            _ => None,
+        }
+    }
+
+    fn global(&mut self, name: &Symbol) -> ObjectId {
+        let id = self.add_global(name);
+        let mut holders = vec![name];
+        while let Some(holder) = holders.pop() {
+            for pointer in &self.program.globals[holder].relocations {
+                let target = self.add_global(&pointer.target);
+                if !std::mem::replace(&mut self.objects[target].escapes, true) {
+                    holders.push(&pointer.target);
+                }
+            }
+        }
+        id
+    }
+
+    fn add_global(&mut self, name: &Symbol) -> ObjectId {
+        let global = &self.program.globals[name];
+        self.objects.add(
+            ObjectKind::Global(name.clone()),
+            Type::Ptr(global.space),
+            Some(global.size),
+        )
+    }
+
+    fn escape(&mut self, pointee: Pointee) {
+        for object in self.members(pointee) {
+            self.objects[object].escapes = true;
+        }
+    }
+
+    #[inline]
+    fn join(&mut self, left: Pointee, right: Pointee) -> Pointee {
+        match (left, right) {
+            (only, Pointee::Nothing) | (Pointee::Nothing, only) => only,
+            _ if left == right => left,
+            (address @ Pointee::FromHost(_), other)
+            | (other, address @ Pointee::FromHost(_))
+            | (address @ Pointee::Address, other)
+            | (other, address @ Pointee::Address) => {
+                self.escape(other);
+                address
+            }
+            _ => {
+                let mut union = self.members(left);
+                union.extend(self.members(right));
+                union.sort_unstable();
+                union.dedup();
+                Pointee::Several(self.sets.insert_full(union).0 as u32)
+            }
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Collects how the kernel uses each object.
+
+use std::ops::Index;
+
+use querk_ir::{Access, Function, ImageOp, Op, Scalar, Space, Texel, Type, Value};
+
+use crate::abi::needs_normalized_coordinates;
+use crate::objects::{ObjectId, ObjectKind};
+use crate::provenance::{Instance, Pointee, Provenance};
+use crate::{PropertyKind, Reason, Refusal};
+
+/// One way in which an object's memory is accessed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Shape {
+    /// A number; bools and pointers are stored as integers.
+    pub(crate) ty: Type,
+    pub(crate) align: u32,
+    pub(crate) writes: bool,
+    pub(crate) is_atomic: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct ObjectUsage {
+    pub(crate) shapes: Vec<Shape>,
+    /// For private memory, the largest unit that divides every run of bytes that is cleared.
+    pub(crate) cleared_in: Option<u32>,
+    pub(crate) is_volatile: bool,
+    /// An `alloca` that other functions than its own access.
+    pub(crate) crosses_calls: bool,
+    /// How an image is first read or written.
+    pub(crate) texel: Option<Texel>,
+    pub(crate) properties: Vec<PropertyKind>,
+}
+
+impl ObjectUsage {
+    pub(crate) fn is_written(&self) -> bool {
+        self.shapes.iter().any(|shape| shape.writes)
+    }
+
+    pub(crate) fn is_read(&self) -> bool {
+        self.shapes.iter().any(|shape| !shape.writes || shape.is_atomic)
+    }
+}
+
+pub(crate) struct Usage {
+    objects: Vec<ObjectUsage>,
+    /// Some barrier or fence orders global memory.
+    pub(crate) orders_global_memory: bool,
+    /// Accesses through pointers that were read from each argument.
+    suspects: Vec<(ObjectId, Refusal)>,
+}
+
+impl Index<ObjectId> for Usage {
+    type Output = ObjectUsage;
+
+    fn index(&self, id: ObjectId) -> &ObjectUsage {
+        &self.objects[id.index()]
+    }
+}
+
+/// The number type that stands for `ty` in memory.
+pub(crate) fn stored_type(ty: Type, pointer_bytes: u32) -> Type {
+    match ty {
+        Type::Num(Scalar::Bool, _) => ty.with_scalar(Scalar::I8),
+        Type::Num(..) => ty,
+        _ => Type::int(pointer_bytes),
+    }
+}
+
+/// The integer in which `size` untyped bytes are moved.
+pub(crate) fn transfer_type(size: u32, access: Access) -> Type {
+    Type::int(1 << (size | u32::from(access.align) | 4).trailing_zeros())
+}
+
+struct Site<'a> {
+    provenance: &'a Provenance<'a>,
+    instance: &'a Instance,
+    function: &'a Function,
+    value: Value,
+}
+
+impl Usage {
+    pub(crate) fn of(provenance: &Provenance<'_>) -> Result<Usage, Refusal> {
+        let objects = vec![ObjectUsage::default(); provenance.objects.count()];
+        let mut usage = Usage { objects, orders_global_memory: false, suspects: Vec::new() };
+        for &instance in &provenance.reached {
+            let instance = &provenance.instances[instance];
+            let function = provenance.function(instance);
+            for (value, _) in function.values() {
+                usage.note(&Site { provenance, instance, function, value })?;
+            }
+        }
+        // A pointer in an argument is this launch's own only if the kernel can have put it there.
+        match usage.suspects.iter().find(|(source, _)| !usage[*source].is_written()) {
+            Some((_, refusal)) => Err(refusal.clone()),
+            None => Ok(usage),
+        }
+    }
+
+    fn note(&mut self, site: &Site<'_>) -> Result<(), Refusal> {
+        let Site { function, value, .. } = *site;
+        let args = function.args(value);
+        let op = function.op(value);
+        match op {
+            Op::Load(access) => self.access(site, args[0], function.ty(value), access, false),
+            Op::Store(access) => self.access(site, args[0], function.ty(args[1]), access, true),
+            Op::Atomic(_) => {
+                let ty = function.ty(value);
+                self.access(site, args[0], ty, Access::aligned(ty.bytes(0)), true)
+            }
+            Op::Copy { size, access } => {
+                self.access(site, args[0], transfer_type(size, access), access, true)?;
+                self.access(site, args[1], transfer_type(size, access), access, false)
+            }
+            Op::Zero { size, access } => {
+                self.access(site, args[0], transfer_type(size, access), access, true)
+            }
+            Op::Barrier(fences) | Op::Fence(fences) => {
+                self.orders_global_memory |= fences.global;
+                Ok(())
+            }
+            Op::Image(op) => {
+                self.image(site, op);
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn access(
+        &mut self,
+        site: &Site<'_>,
+        pointer: Value,
+        ty: Type,
+        access: Access,
+        writes: bool,
+    ) -> Result<(), Refusal> {
+        let Site { provenance, instance, function, value } = *site;
+        let pointee = instance.pointee(pointer);
+        let candidates = provenance.candidates(pointee, function.ty(pointer));
+        if pointee.is_address() && candidates.is_empty() {
+            return Err(Reason::HostPointer.at(function, value));
+        }
+        if let Pointee::FromHost(source) = pointee {
+            self.suspects.push((source, Reason::HostPointer.at(function, value)));
+        }
+        let op = function.op(value);
+        let granule = provenance.granules[instance.function].get(pointer);
+        let known_align = if pointee.is_address() { 1 } else { 1 << granule };
+        let ty = stored_type(ty, function.signature.pointer_bytes);
+        let align = u32::from(access.align).max(known_align);
+        let is_atomic = matches!(op, Op::Atomic(_));
+        let shape =
+            Shape { ty, align: align.min(ty.bytes(0).next_power_of_two()), writes, is_atomic };
+        for object in candidates {
+            let usage = &mut self.objects[object.index()];
+            let space = provenance.objects[object].space();
+            match *provenance.objects.kind(object) {
+                ObjectKind::Alloca(owner, _) => usage.crosses_calls |= owner != instance.function,
+                ObjectKind::Global(_) if space == Some(Space::Global) => {
+                    return Err(Reason::WritableGlobal.at(function, value));
+                }
+                _ => {}
+            }
+            usage.is_volatile |= access.volatile;
+            if let (Op::Zero { size, .. }, Some(Space::Private)) = (op, space) {
+                let unit = 1 << (size | align).trailing_zeros();
+                usage.cleared_in = Some(usage.cleared_in.unwrap_or(unit).min(unit));
+            } else if !usage.shapes.contains(&shape) {
+                usage.shapes.push(shape);
+            }
+        }
+        Ok(())
+    }
+
+    fn image(&mut self, site: &Site<'_>, op: ImageOp) {
+        let Site { provenance, instance, function, value } = *site;
+        let args = function.args(value);
+        let candidates =
+            |handle: Value| provenance.candidates(instance.pointee(handle), function.ty(handle));
+        let mut require = |handle: Value, kind: PropertyKind| {
+            for object in candidates(handle) {
+                let properties = &mut self.objects[object.index()].properties;
+                if !properties.contains(&kind) {
+                    properties.push(kind);
+                }
+            }
+        };
+        match (op, function.ty(args[0])) {
+            (ImageOp::ChannelOrder, _) => require(args[0], PropertyKind::ChannelOrder),
+            (ImageOp::ChannelType, _) => require(args[0], PropertyKind::ChannelType),
+            (ImageOp::Sample(_), Type::Image(image)) if needs_normalized_coordinates(image.dim) => {
+                require(args[1], PropertyKind::SamplerMask);
+            }
+            _ => {}
+        }
+        if let ImageOp::Sample(texel) | ImageOp::Read(texel) | ImageOp::Write(texel) = op {
+            for image in candidates(args[0]) {
+                self.objects[image.index()].texel.get_or_insert(texel);
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Replaces calls by their callees' bodies, under a budget.
+//!
+//! Drivers inline everything in the end, so the gain here is what promotion and folding can then
+//! see. That is not worth a module that grows many times over.
+
+use querk_ir::{Definitions, Function, Inlining, Label, Op, Rebuild, Rewrite, Value, rewrite};
+
+use crate::{Level, verified};
+
+/// A callee this small costs little more than the call.
+const TINY_CALLEE: usize = 24;
+const SMALL_CALLEE: usize = 120;
+/// Bounds the growth of a tree of `always_inline` functions.
+const LARGEST_FORCED_CALLEE: usize = 4_000;
+/// Once a caller has grown by this much, only tiny and forced callees are inlined.
+const GROWTH_BUDGET: usize = 20_000;
+/// Bounds the stack here, and the nesting of the result.
+const MAX_DEPTH: usize = 32;
+
+/// `None` if there is nothing to inline.
+pub(crate) fn small_callees(
+    function: &Function,
+    definitions: &dyn Definitions,
+    level: Level,
+) -> Option<Function> {
+    inline(function, definitions, |callee, growth| {
+        let limit = match (callee.signature.inlining, level) {
+            (Inlining::Always, _) => LARGEST_FORCED_CALLEE,
+            (Inlining::Never, _) | (_, Level::None) => 0,
+            (_, Level::Speed) if growth < GROWTH_BUDGET => SMALL_CALLEE,
+            _ => TINY_CALLEE,
+        };
+        callee.size() <= limit
+    })
+}
+
+/// Inlines each callee that `is_wanted`, given the caller's growth so far. `None` if none is.
+pub(crate) fn inline(
+    function: &Function,
+    definitions: &dyn Definitions,
+    is_wanted: impl Fn(&Function, usize) -> bool,
+) -> Option<Function> {
+    let mut callees = function.calls().filter_map(|(_, name)| definitions.function(name));
+    if !callees.any(|callee| is_wanted(callee, 0)) {
+        return None;
+    }
+    let mut inliner = Inliner { definitions, is_wanted, growth: 0, returns: Vec::new() };
+    Some(verified("inlining", rewrite(function, &mut inliner)))
+}
+
+struct Inliner<'a, F> {
+    definitions: &'a dyn Definitions,
+    is_wanted: F,
+    growth: usize,
+    /// Where each callee that is being inlined returns to.
+    returns: Vec<Label>,
+}
+
+impl<F: Fn(&Function, usize) -> bool> Rewrite for Inliner<'_, F> {
+    fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
+        match cx.from.op(value) {
+            Op::Return if let Some(&exit) = self.returns.last() => {
+                let results = cx.args(value);
+                cx.to.jump(exit, &results);
+            }
+            Op::Call(name)
+                if let Some(callee) = self.definitions.function(cx.from.symbol(name))
+                    && self.returns.len() < MAX_DEPTH
+                    && (self.is_wanted)(callee, self.growth) =>
+            {
+                self.expand(cx, value, callee);
+            }
+            _ => _ = cx.copy(value),
+        }
+    }
+}
+
+impl<F: Fn(&Function, usize) -> bool> Inliner<'_, F> {
+    fn expand(&mut self, cx: &mut Rebuild<'_>, call: Value, callee: &Function) {
+        let args = cx.args(call);
+        let called_at = cx.to.origin();
+        self.growth += callee.size();
+        self.returns.push(cx.to.begin_block());
+        let mut body = Rebuild::new(callee, cx.to, Some(called_at));
+        body.bind_all(callee.params(), &args);
+        body.run(self);
+        self.returns.pop();
+        if let Some(&result) = cx.to.end().first() {
+            cx.bind(call, result);
+        }
+    }
+}

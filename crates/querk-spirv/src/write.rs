@@ -1,0 +1,59 @@
+//! IR to SPIR-V, in two steps. [`emit`] writes one kernel with ids of its own, so that the result
+//! does not depend on other kernels. [`link`] merges what is equal and numbers it in source order.
+
+mod control;
+mod declarations;
+mod function;
+mod images;
+mod items;
+mod link;
+mod memory;
+mod operations;
+mod reflect;
+mod variables;
+
+use std::collections::BTreeSet;
+
+use querk_ir::Kernel;
+use querk_legalize::{KernelAbi, Legalized};
+use spirv::Capability;
+
+use self::declarations::Declarations;
+use self::items::{Item, ItemId};
+pub use self::link::{LinkOptions, link};
+use crate::binary::Version;
+use crate::reflection;
+
+/// One kernel's SPIR-V, before linking.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Code {
+    /// Each refers only to earlier ones, and the last is the entry point.
+    items: Vec<Item>,
+    capabilities: BTreeSet<Capability>,
+    /// The `local` variables that the kernel declares, with their sizes in bytes.
+    workgroup_variables: Vec<(ItemId, u32)>,
+    reflection: reflection::Kernel,
+}
+
+/// `describes_arguments` adds what `clGetKernelArgInfo` reports.
+pub fn emit(
+    kernel: &Kernel,
+    legalized: &Legalized,
+    abi: &KernelAbi,
+    version: Version,
+    describes_arguments: bool,
+) -> Code {
+    let Legalized { shader, layout } = legalized;
+    let mut declarations = Declarations::new(shader, abi.work_dim_spec_id, version);
+    for (position, function) in shader.functions.iter().enumerate() {
+        let is_entry = position + 1 == shader.functions.len();
+        function::emit(&mut declarations, function, is_entry.then_some(&kernel.name));
+    }
+    let workgroup_variables = layout.workgroup_bytes.iter();
+    let workgroup_variables = workgroup_variables
+        .filter_map(|(name, bytes)| Some((declarations.declared_variable(name)?, *bytes)))
+        .collect();
+    let (items, capabilities) = declarations.finish();
+    let reflection = reflect::kernel(kernel, layout, abi, describes_arguments);
+    Code { items, capabilities, workgroup_variables, reflection }
+}

@@ -1,0 +1,177 @@
+//! One kernel's types and constants, and the capabilities that they call for.
+
+use std::collections::BTreeSet;
+
+use querk_ir::shader::Shader;
+use querk_ir::{ImageAccess, ImageDim, ImageType, Scalar, Symbol, Texel, Type};
+use rustc_hash::FxHashMap;
+use spirv::{Capability, Dim, ImageFormat, Op, StorageClass};
+
+use super::items::{ITSELF, Item, ItemId, Items, Section, Word, Words};
+use super::variables::Declared;
+use crate::binary::Version;
+
+pub(super) struct Declarations<'a> {
+    pub(super) shader: &'a Shader,
+    pub(super) version: Version,
+    pub(super) items: Items,
+    pub(super) functions: FxHashMap<&'a Symbol, ItemId>,
+    pub(super) variables: FxHashMap<Symbol, Declared>,
+    work_dim_spec_id: Option<u32>,
+    capabilities: BTreeSet<Capability>,
+    types: FxHashMap<Type, ItemId>,
+    constants: FxHashMap<(Type, u64), ItemId>,
+}
+
+impl<'a> Declarations<'a> {
+    pub(super) fn new(shader: &'a Shader, work_dim_spec_id: Option<u32>, version: Version) -> Self {
+        Declarations {
+            shader,
+            version,
+            items: Items::default(),
+            functions: FxHashMap::default(),
+            variables: FxHashMap::default(),
+            work_dim_spec_id,
+            capabilities: BTreeSet::new(),
+            types: FxHashMap::default(),
+            constants: FxHashMap::default(),
+        }
+    }
+
+    pub(super) fn finish(self) -> (Vec<Item>, BTreeSet<Capability>) {
+        (self.items.into_vec(), self.capabilities)
+    }
+
+    pub(super) fn require(&mut self, capability: Capability) {
+        self.capabilities.insert(capability);
+    }
+
+    pub(super) fn declare(&mut self, op: Op, operands: &[Word]) -> ItemId {
+        self.items.add(Item::new(op, operands))
+    }
+
+    pub(super) fn glsl(&mut self) -> ItemId {
+        self.items.add(Item { section: Section::Import, ..Item::new(Op::ExtInstImport, &[]) })
+    }
+
+    /// Void, a number or a sampler. Integers are declared unsigned.
+    pub(super) fn ty(&mut self, ty: Type) -> ItemId {
+        if let Some(&known) = self.types.get(&ty) {
+            return known;
+        }
+        let id = match ty {
+            Type::Void => self.declare(Op::TypeVoid, &[ITSELF]),
+            Type::Sampler => self.declare(Op::TypeSampler, &[ITSELF]),
+            Type::Num(scalar, 1) => self.scalar(scalar),
+            Type::Num(_, lanes) => {
+                let lane = self.ty(ty.lane());
+                self.vector(lane, lanes)
+            }
+            _ => unreachable!("`{ty}` takes its SPIR-V type from its variable"),
+        };
+        self.types.insert(ty, id);
+        id
+    }
+
+    fn scalar(&mut self, scalar: Scalar) -> ItemId {
+        self.capabilities.extend(match scalar {
+            Scalar::I8 => Some(Capability::Int8),
+            Scalar::I16 => Some(Capability::Int16),
+            Scalar::I64 => Some(Capability::Int64),
+            Scalar::F16 => Some(Capability::Float16),
+            Scalar::F64 => Some(Capability::Float64),
+            Scalar::Bool | Scalar::I32 | Scalar::F32 => None,
+        });
+        let bits = Word::Literal(scalar.bits());
+        match scalar {
+            Scalar::Bool => self.declare(Op::TypeBool, &[ITSELF]),
+            _ if scalar.is_int() => self.declare(Op::TypeInt, &[ITSELF, bits, Word::Literal(0)]),
+            _ => self.declare(Op::TypeFloat, &[ITSELF, bits]),
+        }
+    }
+
+    pub(super) fn vector(&mut self, lane: ItemId, lanes: u8) -> ItemId {
+        self.declare(Op::TypeVector, &[ITSELF, lane.into(), Word::Literal(lanes.into())])
+    }
+
+    pub(super) fn pointer(&mut self, class: StorageClass, pointee: ItemId) -> ItemId {
+        self.declare(Op::TypePointer, &[ITSELF, Word::Literal(class as u32), pointee.into()])
+    }
+
+    /// The type of one channel. This is the only place where a sign is part of a type.
+    pub(super) fn channel(&mut self, texel: Texel) -> ItemId {
+        match texel {
+            Texel::Float => self.ty(Type::F32),
+            Texel::Unsigned => self.ty(Type::I32),
+            Texel::Signed => {
+                self.declare(Op::TypeInt, &[ITSELF, Word::Literal(32), Word::Literal(1)])
+            }
+        }
+    }
+
+    pub(super) fn image(&mut self, image: ImageType, texel: Texel) -> ItemId {
+        let is_sampled = image.access == ImageAccess::Read;
+        let (dim, capabilities) = match image.dim {
+            ImageDim::D1 | ImageDim::D1Array => {
+                (Dim::Dim1D, Some([Capability::Image1D, Capability::Sampled1D]))
+            }
+            ImageDim::Buffer => {
+                (Dim::DimBuffer, Some([Capability::ImageBuffer, Capability::SampledBuffer]))
+            }
+            ImageDim::D2 | ImageDim::D2Array => (Dim::Dim2D, None),
+            ImageDim::D3 => (Dim::Dim3D, None),
+        };
+        self.capabilities.extend(capabilities.map(|pair| pair[usize::from(is_sampled)]));
+        let (depth, multisampled, sampled) = (0, 0, if is_sampled { 1 } else { 2 });
+        let arrayed = image.dim.is_array().into();
+        let literals =
+            [dim as u32, depth, arrayed, multisampled, sampled, ImageFormat::Unknown as u32];
+        let channel = self.channel(texel);
+        let operands: Words =
+            [ITSELF, channel.into()].into_iter().chain(literals.map(Word::Literal)).collect();
+        self.declare(Op::TypeImage, &operands)
+    }
+
+    /// The constant with these bits in every lane.
+    pub(super) fn constant(&mut self, ty: Type, bits: u64) -> ItemId {
+        if let Some(&known) = self.constants.get(&(ty, bits)) {
+            return known;
+        }
+        let type_id = self.ty(ty);
+        let [low, high] = [bits as u32, (bits >> 32) as u32].map(Word::Literal);
+        let id = match ty {
+            Type::BOOL if bits == 0 => self.declare(Op::ConstantFalse, &[type_id.into(), ITSELF]),
+            Type::BOOL => self.declare(Op::ConstantTrue, &[type_id.into(), ITSELF]),
+            Type::I64 | Type::F64 => {
+                self.declare(Op::Constant, &[type_id.into(), ITSELF, low, high])
+            }
+            Type::Num(_, 1) => self.declare(Op::Constant, &[type_id.into(), ITSELF, low]),
+            _ => {
+                let lane = self.constant(ty.lane(), bits);
+                self.composite(type_id, &[lane; 4][..ty.lanes().into()])
+            }
+        };
+        self.constants.insert((ty, bits), id);
+        id
+    }
+
+    pub(super) fn word(&mut self, value: u32) -> Word {
+        self.constant(Type::I32, value.into()).into()
+    }
+
+    pub(super) fn composite(&mut self, ty: ItemId, parts: &[ItemId]) -> ItemId {
+        let parts = parts.iter().map(|&part| part.into());
+        let operands: Words = [ty.into(), ITSELF].into_iter().chain(parts).collect();
+        self.declare(Op::ConstantComposite, &operands)
+    }
+
+    pub(super) fn undef(&mut self, ty: Type) -> ItemId {
+        let ty = self.ty(ty);
+        self.declare(Op::Undef, &[ty.into(), ITSELF])
+    }
+
+    pub(super) fn work_dim(&mut self) -> ItemId {
+        self.items
+            .spec_constant(self.work_dim_spec_id.expect("the ABI has what the kernel needs"), 3)
+    }
+}

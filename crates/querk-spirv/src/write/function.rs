@@ -1,0 +1,172 @@
+//! Writes one function: its frame, its ids, and the instructions that need no more than that.
+
+use querk_ir::{Function, Op as IrOp, Symbol, Type, Value, index_of};
+use rustc_hash::FxHashMap;
+use spirv::Op;
+
+use super::control::Control;
+use super::declarations::Declarations;
+use super::items::{ITSELF, Item, ItemId, Section, Word, Words, push};
+
+pub(super) struct Writer<'a, 'd> {
+    pub(super) function: &'a Function,
+    pub(super) module: &'d mut Declarations<'a>,
+    pub(super) control: Control,
+    pub(super) body: Vec<Word>,
+    pub(super) decorations: Vec<Word>,
+    /// The `OpVariable`s, which must open the first block.
+    pub(super) prologue: Vec<Word>,
+    pub(super) local_variables: FxHashMap<querk_ir::SymbolId, Word>,
+    /// Which extractions have a user other than a shuffle.
+    pub(super) is_needed: Vec<bool>,
+    ids: Vec<Option<Word>>,
+    id_count: u32,
+}
+
+/// `kernel` is the entry point's name, if the function is one.
+pub(super) fn emit<'a>(
+    module: &mut Declarations<'a>,
+    function: &'a Function,
+    kernel: Option<&Symbol>,
+) {
+    let mut writer = Writer {
+        function,
+        module,
+        control: Control::new(function),
+        body: Vec::with_capacity(function.size() * 5),
+        decorations: Vec::new(),
+        prologue: Vec::new(),
+        local_variables: FxHashMap::default(),
+        is_needed: super::operations::needed_values(function),
+        ids: vec![None; function.size()],
+        id_count: 1,
+    };
+    let mut words = writer.header();
+    writer.region(function.body());
+    words.extend_from_slice(&writer.prologue);
+    words.extend_from_slice(&writer.body);
+    push(&mut words, Op::FunctionEnd, &[]);
+    let item = Item {
+        section: Section::Function,
+        words,
+        decorations: writer.decorations,
+        id_count: writer.id_count,
+        identity: kernel.cloned(),
+    };
+    let id = module.items.add(item);
+    module.functions.insert(function.name(), id);
+}
+
+impl Writer<'_, '_> {
+    fn header(&mut self) -> Words {
+        let function = self.function;
+        let result = self.module.ty(function.signature.result).into();
+        let mut signature = Words::from_slice(&[ITSELF, result]);
+        signature.extend(function.params().iter().map(|&param| self.type_of(param)));
+        let signature = self.module.declare(Op::TypeFunction, &signature).into();
+        let mut words = Words::new();
+        push(&mut words, Op::Function, &[result, ITSELF, Word::Literal(0), signature]);
+        for &param in function.params() {
+            let id = self.fresh();
+            self.bind(param, id);
+            push(&mut words, Op::FunctionParameter, &[self.type_of(param), id]);
+        }
+        self.control.block = self.fresh();
+        push(&mut words, Op::Label, &[self.control.block]);
+        words
+    }
+
+    pub(super) fn fresh(&mut self) -> Word {
+        self.id_count += 1;
+        Word::Local(self.id_count - 1)
+    }
+
+    pub(super) fn bind(&mut self, value: Value, id: Word) {
+        self.ids[index_of(value)] = Some(id);
+    }
+
+    pub(super) fn type_of(&mut self, value: Value) -> Word {
+        self.module.ty(self.function.ty(value)).into()
+    }
+
+    /// The id of a value that has been written, or of a constant.
+    pub(super) fn id(&mut self, value: Value) -> Word {
+        self.ids[index_of(value)].unwrap_or_else(|| {
+            let id = self.constant(value).into();
+            self.bind(value, id);
+            id
+        })
+    }
+
+    fn constant(&mut self, value: Value) -> ItemId {
+        let ty = self.function.ty(value);
+        match self.function.op(value) {
+            IrOp::Const(bits) => self.module.constant(ty, bits),
+            IrOp::Undef => self.module.undef(ty),
+            IrOp::Vector => {
+                let lanes = self.function.args(value).iter();
+                let lanes: Vec<ItemId> = lanes.map(|&lane| self.constant(lane)).collect();
+                let ty = self.module.ty(ty);
+                self.module.composite(ty, &lanes)
+            }
+            other => unreachable!("{other:?} is used before it is written"),
+        }
+    }
+
+    pub(super) fn args(&mut self, value: Value) -> Words {
+        self.function.args(value).iter().map(|&arg| self.id(arg)).collect()
+    }
+
+    /// Writes an instruction that has no result.
+    pub(super) fn effect(&mut self, op: Op, operands: &[Word]) {
+        push(&mut self.body, op, operands);
+    }
+
+    /// Writes an instruction whose result has the SPIR-V type `ty`.
+    pub(super) fn typed(&mut self, op: Op, ty: ItemId, operands: &[Word]) -> Word {
+        let id = self.fresh();
+        let first = Word::Literal((operands.len() as u32 + 3) << 16 | op as u32);
+        self.body.extend_from_slice(&[first, ty.into(), id]);
+        self.body.extend_from_slice(operands);
+        id
+    }
+
+    pub(super) fn result(&mut self, op: Op, ty: Type, operands: &[Word]) -> Word {
+        let ty = self.module.ty(ty);
+        self.typed(op, ty, operands)
+    }
+
+    /// Writes an instruction that is neither a construct nor a terminator.
+    pub(super) fn inst(&mut self, value: Value) {
+        let function = self.function;
+        let id = match function.op(value) {
+            IrOp::Binary(op, flags) => self.binary(value, op, flags),
+            IrOp::Compare(op) => self.compare(value, op),
+            IrOp::Select => self.select(value),
+            IrOp::Convert(op) => self.convert(value, op),
+            IrOp::Math(op) => self.math(value, op),
+            IrOp::Vector => self.vector(value),
+            IrOp::Extract(_) if !self.is_needed[index_of(value)] => return,
+            IrOp::Extract(lane) => {
+                let operands = [self.id(function.args(value)[0]), Word::Literal(lane.into())];
+                self.result(Op::CompositeExtract, function.ty(value), &operands)
+            }
+            IrOp::Element(variable) => self.element(value, variable),
+            IrOp::Load(access) => self.load(value, access),
+            IrOp::Store(access) => return self.store(value, access),
+            IrOp::Atomic(op) => self.atomic(value, op),
+            IrOp::Barrier(fences) => return self.barrier(fences),
+            IrOp::Fence(fences) => return self.fence(fences),
+            IrOp::WorkItem(fact) => self.work_item(fact),
+            IrOp::Image(querk_ir::ImageOp::Write(texel)) => return self.write_image(value, texel),
+            IrOp::Image(op) => self.read_image(value, op),
+            IrOp::Call(callee) => {
+                let mut operands = self.args(value);
+                operands.insert(0, self.module.functions[function.symbol(callee)].into());
+                self.result(Op::FunctionCall, function.ty(value), &operands)
+            }
+            other => unreachable!("legalisation leaves no {other:?}"),
+        };
+        self.bind(value, id);
+    }
+}

@@ -1,0 +1,130 @@
+//! The parts of a module that have an id at module scope. They are compared by content, so a table
+//! of them holds each type, constant, variable and helper function once.
+
+use indexmap::IndexSet;
+use querk_ir::Symbol;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+use spirv::{Decoration, Op};
+
+/// A position in a table of items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct ItemId(pub(super) u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Word {
+    Literal(u32),
+    Item(ItemId),
+    /// An id within a function, where 0 is the function itself. In a declaration, its own id.
+    Local(u32),
+}
+
+impl From<ItemId> for Word {
+    fn from(item: ItemId) -> Word {
+        Word::Item(item)
+    }
+}
+
+pub(super) const ITSELF: Word = Word::Local(0);
+
+pub(super) type Words = SmallVec<[Word; 6]>;
+
+/// Appends one instruction.
+pub(super) fn push(words: &mut impl Extend<Word>, op: Op, operands: &[Word]) {
+    words.extend([Word::Literal((operands.len() as u32 + 1) << 16 | op as u32)]);
+    words.extend(operands.iter().copied());
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Section {
+    /// The import of `GLSL.std.450`, which has no words of its own.
+    Import,
+    /// A type or a constant.
+    Declaration,
+    /// A built-in input, which every entry point that uses it must list.
+    Input,
+    Variable,
+    Function,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Item {
+    pub(super) section: Section,
+    /// Whole instructions.
+    pub(super) words: Words,
+    pub(super) decorations: Vec<Word>,
+    /// How many ids it defines.
+    pub(super) id_count: u32,
+    /// Tells apart variables and entry points that are otherwise equal.
+    pub(super) identity: Option<Symbol>,
+}
+
+impl Item {
+    pub(super) fn new(op: Op, operands: &[Word]) -> Item {
+        let mut words = Words::new();
+        push(&mut words, op, operands);
+        Item {
+            section: Section::Declaration,
+            words,
+            decorations: vec![],
+            id_count: 1,
+            identity: None,
+        }
+    }
+
+    pub(super) fn decorated(mut self, decoration: Decoration, operand: Option<u32>) -> Item {
+        let literals = [decoration as u32].into_iter().chain(operand).map(Word::Literal);
+        let operands: Words = [ITSELF].into_iter().chain(literals).collect();
+        push(&mut self.decorations, Op::Decorate, &operands);
+        self
+    }
+
+    pub(super) fn member_decorated(
+        mut self,
+        member: u32,
+        decoration: Decoration,
+        operand: Option<u32>,
+    ) -> Item {
+        let literals = [member, decoration as u32].into_iter().chain(operand).map(Word::Literal);
+        let operands: Words = [ITSELF].into_iter().chain(literals).collect();
+        push(&mut self.decorations, Op::MemberDecorate, &operands);
+        self
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Items(IndexSet<Item, FxBuildHasher>);
+
+impl Items {
+    pub(super) fn add(&mut self, item: Item) -> ItemId {
+        ItemId(self.0.insert_full(item).0 as u32)
+    }
+
+    pub(super) fn word_type(&mut self) -> ItemId {
+        self.add(Item::new(Op::TypeInt, &[ITSELF, Word::Literal(32), Word::Literal(0)]))
+    }
+
+    pub(super) fn word(&mut self, value: u32) -> ItemId {
+        let ty = self.word_type();
+        self.add(Item::new(Op::Constant, &[ty.into(), ITSELF, Word::Literal(value)]))
+    }
+
+    pub(super) fn spec_constant(&mut self, spec_id: u32, default: u32) -> ItemId {
+        let ty = self.word_type();
+        let constant = Item::new(Op::SpecConstant, &[ty.into(), ITSELF, Word::Literal(default)]);
+        self.add(constant.decorated(Decoration::SpecId, Some(spec_id)))
+    }
+
+    /// The work-group size of every kernel in the module, as specialization constants 0 to 2.
+    pub(super) fn workgroup_size(&mut self) -> ItemId {
+        let word = self.word_type();
+        let ty = self.add(Item::new(Op::TypeVector, &[ITSELF, word.into(), Word::Literal(3)]));
+        let [x, y, z] = [0, 1, 2].map(|spec_id| self.spec_constant(spec_id, 1).into());
+        let size = Item::new(Op::SpecConstantComposite, &[ty.into(), ITSELF, x, y, z]);
+        self.add(size.decorated(Decoration::BuiltIn, Some(spirv::BuiltIn::WorkgroupSize as u32)))
+    }
+
+    pub(super) fn into_vec(self) -> Vec<Item> {
+        self.0.into_iter().collect()
+    }
+}

@@ -1,0 +1,228 @@
+//! Joins kernels into one module. Equal items are merged, and ids follow source order.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+use querk_legalize::Abi;
+use rustc_hash::FxBuildHasher;
+use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op};
+
+use super::Code;
+use super::items::{ITSELF, Item, ItemId, Items, Section, Word};
+use super::reflect::{Instructions, Operand};
+use crate::binary::Version;
+use crate::reflection::IMPORT_NAME;
+
+/// The id for generators that Khronos has not registered.
+const GENERATOR: u32 = 0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct LinkOptions {
+    pub version: Version,
+    pub printf_buffer_bytes: u32,
+}
+
+struct EntryPoint<'a> {
+    code: &'a Code,
+    function: ItemId,
+    interface: Vec<ItemId>,
+}
+
+pub fn link(kernels: &[&Code], abi: &Abi, options: LinkOptions) -> Vec<u32> {
+    let mut items = Items::default();
+    let mut reflection = Instructions::default();
+    if !abi.has_fixed_sizes {
+        items.workgroup_size();
+    }
+    let entry_points: Vec<EntryPoint<'_>> = kernels
+        .iter()
+        .map(|code| merge(code, &mut items, &mut reflection, options.version))
+        .collect();
+    reflection.add_module(abi, options.printf_buffer_bytes);
+
+    let void = items.add(Item::new(Op::TypeVoid, &[ITSELF]));
+    let mut strings = IndexSet::<&str, FxBuildHasher>::default();
+    for operand in reflection.0.iter_mut().flat_map(|(_, operands)| operands) {
+        match *operand {
+            Operand::Number(value) => *operand = Operand::Item(items.word(value)),
+            Operand::Text(text) => _ = strings.insert(text),
+            Operand::Item(_) | Operand::Earlier(_) => {}
+        }
+    }
+
+    let mut module = Module::new(items.into_vec(), options.version);
+    let import = module.reserve(1);
+    let first_string = module.reserve(strings.len());
+    let first_reflection = module.reserve(reflection.0.len());
+    module.preamble(kernels, import);
+    module.entry_points(&entry_points, abi.has_fixed_sizes);
+    for (id, text) in (first_string..).zip(&strings) {
+        module.inst_with_text(Op::String, &[id], text, &[]);
+    }
+    module.items();
+    for (id, (op, operands)) in (first_reflection..).zip(&reflection.0) {
+        let mut words = vec![module.id(void), id, import, *op as u32];
+        words.extend(operands.iter().map(|operand| match *operand {
+            Operand::Item(item) => module.id(item),
+            Operand::Text(text) => {
+                first_string + strings.get_index_of(text).expect("it was added") as u32
+            }
+            Operand::Earlier(position) => first_reflection + position as u32,
+            Operand::Number(_) => unreachable!("numbers have become constants"),
+        }));
+        module.inst(Op::ExtInst, &words);
+    }
+    module.finish()
+}
+
+fn merge<'a>(
+    code: &'a Code,
+    items: &mut Items,
+    reflection: &mut Instructions<'a>,
+    version: Version,
+) -> EntryPoint<'a> {
+    let lists_all_variables = version >= Version { major: 1, minor: 4 };
+    let mut merged: Vec<ItemId> = Vec::with_capacity(code.items.len());
+    let mut interface = Vec::new();
+    for item in &code.items {
+        let mut copy = item.clone();
+        for word in &mut copy.words {
+            if let Word::Item(id) = word {
+                *id = merged[id.0 as usize];
+            }
+        }
+        let id = items.add(copy);
+        merged.push(id);
+        if item.section == Section::Input
+            || item.section == Section::Variable && lists_all_variables
+        {
+            interface.push(id);
+        }
+    }
+    let function = *merged.last().expect("a kernel has an entry point");
+    reflection.add_kernel(&code.reflection, function);
+    for &(variable, bytes) in &code.workgroup_variables {
+        reflection.add_workgroup_variable(merged[variable.0 as usize], bytes);
+    }
+    EntryPoint { code, function, interface }
+}
+
+struct Module {
+    words: Vec<u32>,
+    items: Vec<Item>,
+    /// Each item's own id, which those within it follow.
+    first_ids: Vec<u32>,
+    id_bound: u32,
+    version: Version,
+}
+
+impl Module {
+    fn new(items: Vec<Item>, version: Version) -> Module {
+        let size: usize = items.iter().map(|item| item.words.len() + item.decorations.len()).sum();
+        let mut words = Vec::with_capacity(size * 5 / 4);
+        let version_word = u32::from(version.major) << 16 | u32::from(version.minor) << 8;
+        words.extend([spirv::MAGIC_NUMBER, version_word, GENERATOR, 0, 0]);
+        let mut module =
+            Module { words, items: Vec::new(), first_ids: Vec::new(), id_bound: 1, version };
+        module.first_ids =
+            items.iter().map(|item| module.reserve(item.id_count as usize)).collect();
+        module.items = items;
+        module
+    }
+
+    fn finish(mut self) -> Vec<u32> {
+        self.words[3] = self.id_bound;
+        self.words
+    }
+
+    fn reserve(&mut self, count: usize) -> u32 {
+        self.id_bound += count as u32;
+        self.id_bound - count as u32
+    }
+
+    fn id(&self, item: ItemId) -> u32 {
+        self.first_ids[item.0 as usize]
+    }
+
+    fn inst(&mut self, op: Op, operands: &[u32]) {
+        self.words.push((operands.len() as u32 + 1) << 16 | op as u32);
+        self.words.extend_from_slice(operands);
+    }
+
+    fn inst_with_text(&mut self, op: Op, before: &[u32], text: &str, after: &[u32]) {
+        let mut bytes = text.as_bytes().to_vec();
+        bytes.resize((text.len() + 1).next_multiple_of(4), 0);
+        let text: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+        self.inst(op, &[before, &text, after].concat());
+    }
+
+    fn preamble(&mut self, kernels: &[&Code], reflection_import: u32) {
+        let mut capabilities = BTreeSet::from([Capability::Shader]);
+        capabilities.extend(kernels.iter().flat_map(|code| &code.capabilities));
+        if kernels.is_empty() {
+            // Only a library may go without an entry point.
+            capabilities.insert(Capability::Linkage);
+        }
+        for &capability in &capabilities {
+            self.inst(Op::Capability, &[capability as u32]);
+        }
+        // Each with the minor version that took it in.
+        let extensions = [
+            (Capability::Shader, 3, "SPV_KHR_storage_buffer_storage_class"),
+            (Capability::StorageBuffer16BitAccess, 3, "SPV_KHR_16bit_storage"),
+            (Capability::StorageBuffer8BitAccess, 5, "SPV_KHR_8bit_storage"),
+            (Capability::PhysicalStorageBufferAddresses, 5, "SPV_KHR_physical_storage_buffer"),
+            (Capability::Shader, 6, "SPV_KHR_non_semantic_info"),
+        ];
+        for (capability, minor, name) in extensions {
+            if capabilities.contains(&capability) && self.version.minor < minor {
+                self.inst_with_text(Op::Extension, &[], name, &[]);
+            }
+        }
+        if let Some(glsl) = self.items.iter().position(|item| item.section == Section::Import) {
+            self.inst_with_text(Op::ExtInstImport, &[self.first_ids[glsl]], "GLSL.std.450", &[]);
+        }
+        self.inst_with_text(Op::ExtInstImport, &[reflection_import], IMPORT_NAME, &[]);
+        let addressing = match capabilities.contains(&Capability::PhysicalStorageBufferAddresses) {
+            true => AddressingModel::PhysicalStorageBuffer64,
+            false => AddressingModel::Logical,
+        };
+        self.inst(Op::MemoryModel, &[addressing as u32, MemoryModel::GLSL450 as u32]);
+    }
+
+    fn entry_points(&mut self, entry_points: &[EntryPoint<'_>], has_fixed_sizes: bool) {
+        for EntryPoint { code, function, interface } in entry_points {
+            let header = [ExecutionModel::GLCompute as u32, self.id(*function)];
+            let interface: Vec<u32> = interface.iter().map(|&variable| self.id(variable)).collect();
+            self.inst_with_text(Op::EntryPoint, &header, &code.reflection.name, &interface);
+        }
+        for EntryPoint { code, function, .. } in entry_points {
+            if has_fixed_sizes && let Some([x, y, z]) = code.reflection.required_workgroup_size {
+                self.inst(
+                    Op::ExecutionMode,
+                    &[self.id(*function), ExecutionMode::LocalSize as u32, x, y, z],
+                );
+            }
+        }
+    }
+
+    /// Writes the decorations, then the declarations, then the functions.
+    fn items(&mut self) {
+        self.write_parts(|item| &item.decorations);
+        self.write_parts(|item| match item.section {
+            Section::Declaration | Section::Input | Section::Variable => &item.words,
+            Section::Import | Section::Function => &[],
+        });
+        self.write_parts(|item| if item.section == Section::Function { &item.words } else { &[] });
+    }
+
+    fn write_parts(&mut self, part: impl Fn(&Item) -> &[Word]) {
+        for (item, &first_id) in self.items.iter().zip(&self.first_ids) {
+            self.words.extend(part(item).iter().map(|&word| match word {
+                Word::Literal(value) => value,
+                Word::Item(other) => self.first_ids[other.0 as usize],
+                Word::Local(number) => first_id + number,
+            }));
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Writes accesses to variables, atomics, barriers and the built-in inputs.
+
+use querk_ir::{Access, AtomicOp, Fences, Space, SymbolId, Type, Value, WorkItem};
+use spirv::{BuiltIn, Capability, MemoryAccess, MemorySemantics, Op, Scope, StorageClass};
+
+use super::function::Writer;
+use super::items::{Word, Words, push};
+use super::variables::{Declared, Path, ROW_LENGTH};
+
+fn semantics(fences: Fences) -> MemorySemantics {
+    let mut semantics = MemorySemantics::empty();
+    semantics.set(MemorySemantics::WORKGROUP_MEMORY, fences.local);
+    semantics.set(MemorySemantics::UNIFORM_MEMORY, fences.global);
+    semantics.set(MemorySemantics::IMAGE_MEMORY, fences.image);
+    semantics.set(MemorySemantics::ACQUIRE_RELEASE, !semantics.is_empty());
+    semantics
+}
+
+impl Writer<'_, '_> {
+    pub(super) fn element(&mut self, value: Value, name: SymbolId) -> Word {
+        let Declared { variable, ty, path } = self.module.variable(self.function.symbol(name));
+        let index = self.id(self.function.args(value)[0]);
+        let chain = match path {
+            Path::Direct => Words::from_slice(&[variable.into(), index]),
+            Path::InBlock => Words::from_slice(&[variable.into(), self.module.word(0), index]),
+            Path::InRows => {
+                let operands = [index, self.module.word(ROW_LENGTH)];
+                let [row, column] =
+                    [Op::UDiv, Op::UMod].map(|op| self.result(op, Type::I32, &operands));
+                Words::from_slice(&[variable.into(), row, column])
+            }
+            Path::Physical => Words::from_slice(&[
+                self.typed(Op::ConvertUToPtr, variable, &[index]),
+                self.module.word(0),
+            ]),
+            Path::InFunction => {
+                Words::from_slice(&[self.local_variable(name, variable.into()), index])
+            }
+        };
+        self.typed(Op::AccessChain, ty, &chain)
+    }
+
+    fn local_variable(&mut self, name: SymbolId, ty: Word) -> Word {
+        if let Some(&known) = self.local_variables.get(&name) {
+            return known;
+        }
+        let id = self.fresh();
+        push(
+            &mut self.prologue,
+            Op::Variable,
+            &[ty, id, Word::Literal(StorageClass::Function as u32)],
+        );
+        self.local_variables.insert(name, id);
+        id
+    }
+
+    /// The operands of a load or store, with those that describe the access.
+    fn access_operands(&mut self, value: Value, access: Access) -> Words {
+        let pointer = self.function.args(value)[0];
+        // Only physical memory is indexed by 64-bit addresses.
+        let is_physical = self.function.ty(self.function.args(pointer)[0]) == Type::I64;
+        let mut mask = MemoryAccess::NONE;
+        mask.set(MemoryAccess::VOLATILE, access.volatile);
+        mask.set(MemoryAccess::ALIGNED, is_physical);
+        let mut operands = self.args(value);
+        operands.extend((!mask.is_empty()).then_some(Word::Literal(mask.bits())));
+        operands.extend(is_physical.then_some(Word::Literal(access.align.into())));
+        operands
+    }
+
+    pub(super) fn load(&mut self, value: Value, access: Access) -> Word {
+        let operands = self.access_operands(value, access);
+        self.result(Op::Load, self.function.ty(value), &operands)
+    }
+
+    pub(super) fn store(&mut self, value: Value, access: Access) {
+        let operands = self.access_operands(value, access);
+        self.effect(Op::Store, &operands);
+    }
+
+    pub(super) fn atomic(&mut self, value: Value, op: AtomicOp) -> Word {
+        let ty = self.function.ty(value);
+        if ty == Type::I64 {
+            self.module.require(Capability::Int64Atomics);
+        }
+        let opcode = match op {
+            AtomicOp::Add => Op::AtomicIAdd,
+            AtomicOp::Sub => Op::AtomicISub,
+            AtomicOp::And => Op::AtomicAnd,
+            AtomicOp::Or => Op::AtomicOr,
+            AtomicOp::Xor => Op::AtomicXor,
+            AtomicOp::SMin => Op::AtomicSMin,
+            AtomicOp::SMax => Op::AtomicSMax,
+            AtomicOp::UMin => Op::AtomicUMin,
+            AtomicOp::UMax => Op::AtomicUMax,
+            AtomicOp::Exchange => Op::AtomicExchange,
+            AtomicOp::CompareExchange => Op::AtomicCompareExchange,
+        };
+        let is_local = self.function.ty(self.function.args(value)[0]).space() == Some(Space::Local);
+        let scope =
+            self.module.word(if is_local { Scope::Workgroup } else { Scope::Device } as u32);
+        let relaxed = self.module.word(MemorySemantics::empty().bits());
+        let mut operands = self.args(value);
+        operands.insert_from_slice(1, &[scope, relaxed]);
+        if op == AtomicOp::CompareExchange {
+            operands.insert(2, relaxed);
+        }
+        self.result(opcode, ty, &operands)
+    }
+
+    pub(super) fn barrier(&mut self, fences: Fences) {
+        let group = self.module.word(Scope::Workgroup as u32);
+        let semantics = self.module.word(semantics(fences).bits());
+        self.effect(Op::ControlBarrier, &[group, group, semantics]);
+    }
+
+    pub(super) fn fence(&mut self, fences: Fences) {
+        // Vulkan forbids a memory barrier that orders nothing.
+        if fences != Fences::default() {
+            let scope = if fences.global { Scope::Device } else { Scope::Workgroup };
+            let operands = [scope as u32, semantics(fences).bits()].map(|it| self.module.word(it));
+            self.effect(Op::MemoryBarrier, &operands);
+        }
+    }
+
+    pub(super) fn work_item(&mut self, fact: WorkItem) -> Word {
+        let built_in = match fact {
+            WorkItem::GlobalId => BuiltIn::GlobalInvocationId,
+            WorkItem::LocalId => BuiltIn::LocalInvocationId,
+            WorkItem::GroupId => BuiltIn::WorkgroupId,
+            WorkItem::GroupCount => BuiltIn::NumWorkgroups,
+            WorkItem::LocalSize => return self.module.items.workgroup_size().into(),
+            WorkItem::WorkDim => return self.module.work_dim().into(),
+            WorkItem::GlobalSize | WorkItem::GlobalOffset => {
+                unreachable!("legalisation computes {fact:?}")
+            }
+        };
+        let input = self.module.input(built_in).into();
+        self.result(Op::Load, Type::I32.with_lanes(3), &[input])
+    }
+}

@@ -1,0 +1,243 @@
+//! Declares a shader's variables, with their layouts and decorations.
+
+use querk_ir::shader::{ArgumentBlock, Binding, Sharing, Storage, Variable};
+use querk_ir::{ImageAccess, Symbol, Type};
+use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
+
+use super::declarations::Declarations;
+use super::items::{ITSELF, Item, ItemId, Section, Word, Words};
+
+/// An instruction has at most 65,535 words, so a longer constant is an array of rows this long.
+pub(super) const ROW_LENGTH: u32 = 1 << 15;
+
+/// How an index reaches an element.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Path {
+    Direct,
+    /// Through the only member of a block.
+    InBlock,
+    InRows,
+    /// The index is an address, and the "variable" is the type of a pointer to a block.
+    Physical,
+    /// The "variable" is the pointer type of one that the function must declare.
+    InFunction,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Declared {
+    pub(super) variable: ItemId,
+    /// The type of a pointer to an element, or of an image or sampler itself.
+    pub(super) ty: ItemId,
+    pub(super) path: Path,
+}
+
+fn bound(variable: Item, at: Binding) -> Item {
+    variable
+        .decorated(Decoration::DescriptorSet, Some(at.set))
+        .decorated(Decoration::Binding, Some(at.binding))
+}
+
+fn flagged(item: Item, is_set: bool, decoration: Decoration) -> Item {
+    if is_set { item.decorated(decoration, None) } else { item }
+}
+
+impl Declarations<'_> {
+    pub(super) fn declared_variable(&self, name: &Symbol) -> Option<ItemId> {
+        self.variables.get(name).map(|declared| declared.variable)
+    }
+
+    pub(super) fn variable(&mut self, name: &Symbol) -> Declared {
+        if let Some(&known) = self.variables.get(name) {
+            return known;
+        }
+        let declared = match self.shader.variables[name] {
+            Variable::Array { element, ref storage } => self.array(name, element, storage),
+            Variable::Image { binding, ty, texel } => {
+                let type_id = self.image(ty, texel);
+                let variable = bound(
+                    self.new_variable(name, StorageClass::UniformConstant, type_id, None),
+                    binding,
+                );
+                let variable =
+                    flagged(variable, ty.access == ImageAccess::Write, Decoration::NonReadable);
+                let variable =
+                    flagged(variable, ty.access == ImageAccess::ReadWrite, Decoration::Coherent);
+                Declared { variable: self.items.add(variable), ty: type_id, path: Path::Direct }
+            }
+            Variable::Sampler { binding } => {
+                let ty = self.ty(Type::Sampler);
+                let variable = bound(
+                    self.new_variable(name, StorageClass::UniformConstant, ty, None),
+                    binding,
+                );
+                Declared { variable: self.items.add(variable), ty, path: Path::Direct }
+            }
+        };
+        self.variables.insert(name.clone(), declared);
+        declared
+    }
+
+    pub(super) fn input(&mut self, built_in: BuiltIn) -> ItemId {
+        let ty = self.ty(Type::I32.with_lanes(3));
+        let variable = self.new_variable(&Symbol::default(), StorageClass::Input, ty, None);
+        let variable = variable.decorated(Decoration::BuiltIn, Some(built_in as u32));
+        self.items.add(Item { section: Section::Input, ..variable })
+    }
+
+    fn new_variable(
+        &mut self,
+        name: &Symbol,
+        class: StorageClass,
+        ty: ItemId,
+        initial: Option<ItemId>,
+    ) -> Item {
+        let pointer = self.pointer(class, ty);
+        let mut operands =
+            Words::from_slice(&[pointer.into(), ITSELF, Word::Literal(class as u32)]);
+        operands.extend(initial.map(Word::Item));
+        Item {
+            section: Section::Variable,
+            identity: Some(name.clone()),
+            ..Item::new(Op::Variable, &operands)
+        }
+    }
+
+    fn array(&mut self, name: &Symbol, element: Type, storage: &Storage) -> Declared {
+        let element_id = self.ty(element);
+        let (class, path, variable) = match *storage {
+            Storage::Buffer { binding, sharing } => {
+                let buffer = bound(self.buffer(name, element, sharing), binding);
+                (StorageClass::StorageBuffer, Path::InBlock, self.items.add(buffer))
+            }
+            Storage::Physical { coherent } => {
+                self.require(Capability::PhysicalStorageBufferAddresses);
+                let block =
+                    self.block_of(element, element_id, Sharing { coherent, ..Sharing::default() });
+                let class = StorageClass::PhysicalStorageBuffer;
+                (class, Path::Physical, self.pointer(class, block))
+            }
+            Storage::Arguments { block, length } => {
+                let (class, variable) = self.arguments(name, block, length);
+                (class, Path::Direct, self.items.add(variable))
+            }
+            Storage::Workgroup { length } => {
+                let length = self.word(length);
+                (StorageClass::Workgroup, Path::Direct, self.workgroup(name, element_id, length))
+            }
+            Storage::WorkgroupArgument { spec_id } => {
+                let length = self.items.spec_constant(spec_id, 1).into();
+                (StorageClass::Workgroup, Path::Direct, self.workgroup(name, element_id, length))
+            }
+            Storage::Private { length, ref initial } => {
+                let (path, ty, initial) = match initial {
+                    Some(lanes) => self.initialized(element, length, lanes),
+                    None => (Path::Direct, self.array_of(element_id, length), None),
+                };
+                let variable = self.new_variable(name, StorageClass::Private, ty, initial);
+                (StorageClass::Private, path, self.items.add(variable))
+            }
+            Storage::Function { length } => {
+                let ty = self.array_of(element_id, length);
+                (StorageClass::Function, Path::InFunction, self.pointer(StorageClass::Function, ty))
+            }
+        };
+        Declared { variable, ty: self.pointer(class, element_id), path }
+    }
+
+    fn array_of(&mut self, element: ItemId, length: u32) -> ItemId {
+        let length = self.word(length);
+        self.declare(Op::TypeArray, &[ITSELF, element.into(), length])
+    }
+
+    fn workgroup(&mut self, name: &Symbol, element: ItemId, length: Word) -> ItemId {
+        let ty = self.declare(Op::TypeArray, &[ITSELF, element.into(), length]);
+        let variable = self.new_variable(name, StorageClass::Workgroup, ty, None);
+        self.items.add(variable)
+    }
+
+    fn buffer(&mut self, name: &Symbol, element: Type, sharing: Sharing) -> Item {
+        let array = Item::new(Op::TypeRuntimeArray, &[ITSELF, self.ty(element).into()]);
+        let array =
+            self.items.add(array.decorated(Decoration::ArrayStride, Some(element.bytes(0))));
+        let block = self.block_of(element, array, Sharing::default());
+        let variable = self.new_variable(name, StorageClass::StorageBuffer, block, None);
+        let variable = flagged(variable, sharing.read_only, Decoration::NonWritable);
+        let variable = flagged(variable, sharing.aliased, Decoration::Aliased);
+        flagged(variable, sharing.coherent, Decoration::Coherent)
+    }
+
+    /// A block of device memory whose only member is, or is an array of, `element`.
+    fn block_of(&mut self, element: Type, member: ItemId, sharing: Sharing) -> ItemId {
+        match element.scalar().bytes() {
+            1 => self.require(Capability::StorageBuffer8BitAccess),
+            2 => self.require(Capability::StorageBuffer16BitAccess),
+            _ => {}
+        }
+        let mut block = Item::new(Op::TypeStruct, &[ITSELF, member.into()])
+            .decorated(Decoration::Block, None)
+            .member_decorated(0, Decoration::Offset, Some(0));
+        if sharing.coherent {
+            block = block.member_decorated(0, Decoration::Coherent, None);
+        }
+        self.items.add(block)
+    }
+
+    /// A struct of words meets every kind of block's layout rules, and needs no narrow storage.
+    fn arguments(
+        &mut self,
+        name: &Symbol,
+        block: ArgumentBlock,
+        length: u32,
+    ) -> (StorageClass, Item) {
+        let members = std::iter::repeat_n(self.ty(Type::I32).into(), length as usize);
+        let operands: Words = [ITSELF].into_iter().chain(members).collect();
+        let ty = (0..length).fold(Item::new(Op::TypeStruct, &operands), |ty, member| {
+            ty.member_decorated(member, Decoration::Offset, Some(4 * member))
+        });
+        let ty = self.items.add(ty.decorated(Decoration::Block, None));
+        let (class, binding) = match block {
+            ArgumentBlock::PushConstants => (StorageClass::PushConstant, None),
+            ArgumentBlock::Uniform(binding) => (StorageClass::Uniform, Some(binding)),
+            ArgumentBlock::Storage(binding) => (StorageClass::StorageBuffer, Some(binding)),
+        };
+        let variable = self.new_variable(name, class, ty, None);
+        (class, binding.into_iter().fold(variable, bound))
+    }
+
+    /// The path into, the type of and the value of an array with these first lanes.
+    fn initialized(
+        &mut self,
+        element: Type,
+        length: u32,
+        lanes: &[u64],
+    ) -> (Path, ItemId, Option<ItemId>) {
+        let element_id = self.ty(element);
+        if lanes.iter().all(|&bits| bits == 0) {
+            let ty = self.array_of(element_id, length);
+            return (Path::Direct, ty, Some(self.declare(Op::ConstantNull, &[ty.into(), ITSELF])));
+        }
+        let row_length = length.min(ROW_LENGTH);
+        let row_type = self.array_of(element_id, row_length);
+        let mut lanes = lanes.iter().copied();
+        let mut next_element = |this: &mut Self| {
+            let mut lane = || this.constant(element.lane(), lanes.next().unwrap_or(0));
+            match element.lanes() {
+                1 => lane(),
+                count => {
+                    let parts: Vec<ItemId> = (0..count).map(|_| lane()).collect();
+                    this.composite(element_id, &parts)
+                }
+            }
+        };
+        let mut rows = Vec::new();
+        for _ in 0..length.div_ceil(row_length) {
+            let elements: Vec<ItemId> = (0..row_length).map(|_| next_element(self)).collect();
+            rows.push(self.composite(row_type, &elements));
+        }
+        if let [only] = *rows {
+            return (Path::Direct, row_type, Some(only));
+        }
+        let ty = self.array_of(row_type, rows.len() as u32);
+        (Path::InRows, ty, Some(self.composite(ty, &rows)))
+    }
+}
