@@ -2,12 +2,12 @@
 //! is an error only if it survives the preprocessor.
 
 use std::borrow::Cow;
-use std::hash::Hasher;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use memchr::{memchr_iter, memchr2, memmem};
 use querk_base::{Db, SourceFile, TextRange};
-use rustc_hash::FxHasher;
+use rustc_hash::FxBuildHasher;
 
 use crate::name::{Name, starts_word, sym};
 use crate::token::Token;
@@ -122,8 +122,9 @@ struct Lexer<'a> {
     in_directive: bool,
     tokens: Vec<Token>,
     offsets: Vec<u32>,
-    /// A direct-mapped cache that keeps most words away from the interner's lock.
-    recent: Vec<(&'static str, Name)>,
+    /// A direct-mapped cache that keeps most words away from the interner's lock. The key is the
+    /// spelling itself, of 16 bytes at most.
+    recent: Vec<(u128, Name)>,
 }
 
 impl<'a> Lexer<'a> {
@@ -135,7 +136,7 @@ impl<'a> Lexer<'a> {
             in_directive: false,
             tokens: Vec::with_capacity(text.len() / 3),
             offsets: Vec::with_capacity(text.len() / 3),
-            recent: vec![("", sym::EMPTY); (text.len() / 32).min(2048).next_power_of_two()],
+            recent: vec![(u128::MAX, sym::EMPTY); (text.len() / 64).min(1024).next_power_of_two()],
         }
     }
 
@@ -193,12 +194,18 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(always)]
     fn word_len(&self) -> usize {
         let rest = &self.text.as_bytes()[self.position..];
         let ascii = rest.iter().take_while(|&&byte| CONTINUES_WORD[byte as usize]).count();
         if rest.get(ascii).is_none_or(u8::is_ascii) {
             return ascii;
         }
+        self.unicode_word_len()
+    }
+
+    #[cold]
+    fn unicode_word_len(&self) -> usize {
         let rest = &self.text[self.position..];
         rest.find(|next: char| !starts_word(next) && !next.is_ascii_digit()).unwrap_or(rest.len())
     }
@@ -219,15 +226,20 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     fn push_spelled(&mut self, len: usize) {
-        let text = &self.text[self.position..self.position + len];
-        let mut hasher = FxHasher::default();
-        hasher.write(text.as_bytes());
-        let slot = hasher.finish() as usize & (self.recent.len() - 1);
-        if self.recent[slot].0 != text {
-            let (name, spelling) = Name::intern(text);
-            self.recent[slot] = (spelling, name);
-        }
-        self.push(self.recent[slot].1, len);
+        let window = self.text.as_bytes()[self.position..].first_chunk::<16>();
+        let intern = || Name::new(&self.text[self.position..self.position + len]);
+        let name = match window.filter(|_| len <= 16) {
+            Some(&window) => {
+                let key = u128::from_le_bytes(window) << (8 * (16 - len));
+                let slot = FxBuildHasher.hash_one(key) as usize & (self.recent.len() - 1);
+                if self.recent[slot].0 != key {
+                    self.recent[slot] = (key, intern());
+                }
+                self.recent[slot].1
+            }
+            None => intern(),
+        };
+        self.push(name, len);
     }
 
     #[inline(always)]

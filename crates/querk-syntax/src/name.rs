@@ -131,20 +131,16 @@ fn spelling_slot(index: usize) -> &'static OnceLock<&'static str> {
 
 impl Name {
     pub fn new(text: &str) -> Name {
-        Name::intern(text).0
-    }
-
-    pub(crate) fn intern(text: &str) -> (Name, &'static str) {
         let mut names = INTERNER.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((&spelling, &name)) = names.get_key_value(text) {
-            return (name, spelling);
+        if let Some(&name) = names.get(text) {
+            return name;
         }
         let index = names.len();
         assert!(index < 1 << INDEX_BITS, "more distinct spellings than a token can number");
         let name = Name::pack(classify(text), index as u32);
         let spelling = *spelling_slot(index).get_or_init(|| Box::leak(text.into()));
         names.insert(spelling, name);
-        (name, spelling)
+        name
     }
 
     pub fn as_str(self) -> &'static str {

@@ -230,11 +230,6 @@ impl Checker<'_> {
                 }
                 self.convert(value, to)
             }
-            (TypeKind::Vector(..), TypeKind::Scalar(scalar))
-                if scalar.is_integer() && from.size() == to.size() =>
-            {
-                self.reinterpret(value, to, node)
-            }
             _ => return self.mismatch(from, to, node),
         };
         if self.constant_bits(result).is_some() || result != value {

@@ -28,7 +28,12 @@ pub(super) enum Resolution<'a> {
 
 type Fits = SmallVec<[Fit; 8]>;
 
+/// A call that needs no warning beats one that does, and otherwise no argument may fit worse.
 fn is_better(first: &Fits, second: &Fits) -> bool {
+    let is_sound = |fits: &Fits| !fits.contains(&Fit::IncompatiblePointer);
+    if is_sound(first) != is_sound(second) {
+        return is_sound(first);
+    }
     first != second && first.iter().zip(second).all(|(a, b)| a <= b)
 }
 

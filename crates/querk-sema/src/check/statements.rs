@@ -355,7 +355,7 @@ impl Checker<'_> {
                 if result != Type::VOID && !result.is_error() {
                     self.report(
                         Code::TypeMismatch,
-                        format!("this function must return a `{result}`"),
+                        format!("this function must return `{result}`"),
                         node,
                     );
                 }

@@ -118,7 +118,9 @@ impl Parser<'_> {
             }
             let previous = self.previous_node();
             let message = format!("expected `;` after `{}`", self.tokens[*previous.tokens().end()]);
-            self.error(Code::Syntax, message, previous);
+            self.complain(Code::Syntax, message, previous);
+            // Before a keyword or a type, the `;` is all that is wrong.
+            self.is_recovering |= !self.is_at_statement_boundary();
             while !self.is_at_statement_boundary() {
                 self.bump();
             }

@@ -177,6 +177,7 @@ impl Parser<'_> {
         self.expect(sym::L_PAREN);
         let condition = self.expression();
         self.close(sym::R_PAREN);
+        self.is_recovering &= self.tokens[self.position - 1] != sym::R_PAREN;
         condition
     }
 
