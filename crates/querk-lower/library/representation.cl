@@ -1,0 +1,80 @@
+// Taking floats apart and putting them together. These go by the bits, so they see subnormal
+// numbers even on a device whose arithmetic flushes them.
+
+//: ilogb
+int lib_ilogb(T x) {
+    U magnitude = as_U(x) << 1 >> 1;
+    int biased = (int)(magnitude >> FRACTION_BITS);
+    int highest_bit = BITS - 1 - (int)clz(magnitude);
+    int exponent = biased == 0 ? highest_bit - FRACTION_BITS + 1 - BIAS : biased - BIAS;
+    return magnitude == 0 ? FP_ILOGB0 : biased == 2 * BIAS + 1 ? INT_MAX : exponent;
+}
+
+//: logb
+T lib_logb(T x) {
+    int exponent = ilogb(x);
+    return exponent == FP_ILOGB0 ? -INFINITY : isfinite(x) ? (T)exponent : fabs(x);
+}
+
+//: frexp_exponent
+__attribute__((always_inline)) int lib_frexp_exponent(T x) {
+    int exponent = ilogb(x);
+    return exponent == FP_ILOGB0 || exponent == INT_MAX ? 0 : exponent + 1;
+}
+
+//: frexp_fraction
+T lib_frexp_fraction(T x) {
+    U magnitude = as_U(x) << 1 >> 1;
+    int shift = max((int)clz(magnitude) - (BITS - 1 - FRACTION_BITS), 0);
+    U fraction = magnitude << shift & (((U)1 << FRACTION_BITS) - 1);
+    T normal = copysign(as_T(fraction | (U)(BIAS - 1) << FRACTION_BITS), x);
+    return magnitude != 0 && isfinite(x) ? normal : x;
+}
+
+//: ldexp
+T lib_ldexp(T x, int n) {
+    int exponent;
+    T fraction = frexp(x, &exponent);
+    exponent += clamp(n, -4 * BIAS, 4 * BIAS);
+    exponent = clamp(exponent, -BIAS - FRACTION_BITS - 2, BIAS + 2);
+    // Both factors are normal, and only the second product can round.
+    int first = exponent >> 1;
+    T partly = fraction * as_T((U)(first + BIAS) << FRACTION_BITS);
+    return partly * as_T((U)(exponent - first + BIAS) << FRACTION_BITS);
+}
+
+//: pack_half
+enum { NEAREST_EVEN, TOWARD_ZERO, TOWARD_POSITIVE, TOWARD_NEGATIVE };
+
+// The bits of x as a half.
+uint lib_pack_half(T x, int rounding) {
+    uint sign = (uint)(as_U(x) >> (BITS - 16)) & 0x8000;
+    U magnitude = as_U(x) << 1 >> 1;
+    U hidden_bit = (U)1 << FRACTION_BITS;
+    U fraction = magnitude & (hidden_bit - 1);
+    int exponent = (int)(magnitude >> FRACTION_BITS) - BIAS;
+    U significand = exponent > -BIAS ? fraction | hidden_bit : fraction;
+
+    // The hidden bit, and any carry from rounding, add to the exponent field.
+    int dropped = clamp(FRACTION_BITS - 24 - exponent, FRACTION_BITS - 10, FRACTION_BITS + 2);
+    uint kept = (uint)(significand >> dropped) + (max(exponent + 14, 0) << 10);
+    U rest = significand & (((U)1 << dropped) - 1);
+    U tie = (U)1 << (dropped - 1);
+
+    bool is_nearest = rounding == NEAREST_EVEN;
+    bool is_outward = rounding == (sign ? TOWARD_NEGATIVE : TOWARD_POSITIVE);
+    bool rounds_up = is_nearest ? rest + (kept & 1) > tie : is_outward && rest != 0;
+    uint finite = min(kept + rounds_up, is_nearest || is_outward ? 0x7c00u : 0x7bffu);
+    uint not_finite = fraction != 0 ? 0x7e00u : 0x7c00u;
+    return sign | (exponent > BIAS ? not_finite : finite);
+}
+
+//: wide_product
+// The rounded product, and what rounding lost. `fma` cannot give that, since it need not be fused.
+T2 lib_wide_product(T a, T b) {
+    U upper_half = ~(U)0 << (FRACTION_BITS / 2 + 1);
+    T a_high = as_T(as_U(a) & upper_half), a_low = a - a_high;
+    T b_high = as_T(as_U(b) & upper_half), b_low = b - b_high;
+    T product = a * b;
+    return (T2)(product, a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low);
+}

@@ -1,0 +1,66 @@
+//! Expands a call of a built-in function into instructions, or into calls of the library.
+//!
+//! The checker has chosen the overload, so each family goes by the name and trusts the types.
+
+mod common;
+mod conversion;
+mod geometric;
+mod image;
+mod integer;
+mod math;
+mod memory;
+mod relational;
+mod synchronization;
+mod work_item;
+
+use querk_ir::{Builder, Type, Value, Values};
+use querk_sema as sema;
+
+use crate::types;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) args: &'a [Value],
+    pub(crate) params: &'a [sema::Type],
+    pub(crate) result: Type,
+    /// `-cl-fast-relaxed-math`: arguments are finite, and the driver's accuracy will do.
+    pub(crate) is_fast: bool,
+}
+
+impl Call<'_> {
+    /// Whether the first parameter is a signed integer.
+    fn is_signed(&self) -> bool {
+        self.params.first().is_some_and(|&ty| types::is_signed(ty))
+    }
+
+    /// The arguments, with each scalar repeated to as many lanes as the result has.
+    fn broadcast(&self, b: &mut Builder) -> Values {
+        let widen = |&arg: &Value| match b.ty(arg) {
+            Type::Num(_, 1) => b.splat(arg, self.result.lanes()),
+            _ => arg,
+        };
+        self.args.iter().map(widen).collect()
+    }
+}
+
+/// Gives none, and adds nothing, if the name is not one of the family's.
+type Family = fn(&mut Builder, Call<'_>) -> Option<Value>;
+
+/// The result of the call, or none for an unknown name. A `void` result must not be used.
+pub(crate) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
+    let whole: [Family; 7] = [
+        work_item::expand,
+        synchronization::expand,
+        image::expand,
+        memory::expand,
+        conversion::expand,
+        geometric::expand,
+        relational::expand,
+    ];
+    let lane_by_lane: [Family; 3] = [integer::expand, common::expand, math::expand];
+    whole.iter().find_map(|family| family(b, call)).or_else(|| {
+        let args = call.broadcast(b);
+        lane_by_lane.iter().find_map(|family| family(b, Call { args: &args, ..call }))
+    })
+}

@@ -1,0 +1,152 @@
+//! Finding, reading and writing places.
+
+use querk_ir::{Access, Builder, Space, Type, Value, index_of};
+use querk_sema::tree::{Lanes, LocalId, PlaceId, PlaceKind};
+
+use super::{Lowerer, Slot, symbol};
+use crate::arithmetic::Arithmetic;
+use crate::types;
+
+#[derive(Clone, Copy)]
+pub(super) struct Memory {
+    pub(super) pointer: Value,
+    pub(super) access: Access,
+}
+
+impl Memory {
+    pub(super) fn at(self, b: &mut Builder, offset: u32) -> Memory {
+        if offset == 0 {
+            return self;
+        }
+        Memory {
+            pointer: b.ptr_offset(self.pointer, offset.into()),
+            access: self.access.at(offset),
+        }
+    }
+
+    pub(super) fn load(self, b: &mut Builder, ty: Type) -> Value {
+        b.load(ty, self.pointer, self.access)
+    }
+
+    pub(super) fn store(self, b: &mut Builder, value: Value) {
+        b.store(self.pointer, value, self.access);
+    }
+}
+
+/// A place whose operands have been evaluated.
+#[derive(Clone, Copy)]
+pub(super) enum Location {
+    /// All or part of a local that never changes.
+    Value(Value),
+    Whole(Memory, Type),
+    /// Some lanes of a vector of this type.
+    Lanes(Memory, Type, Lanes),
+}
+
+impl Lowerer<'_> {
+    pub(super) fn location(&mut self, id: PlaceId) -> Location {
+        let place = &self.body[id];
+        let ty = types::value(place.ty);
+        let access = Access { volatile: place.is_volatile, ..Access::aligned(place.align.into()) };
+        let whole = |pointer| Location::Whole(Memory { pointer, access }, ty);
+        match place.kind {
+            PlaceKind::Local(local) => self.local(local, access),
+            PlaceKind::Temporary { local, init } => {
+                self.declare(local, Some(init));
+                self.local(local, access)
+            }
+            PlaceKind::Static(key) => {
+                let name = symbol(key.as_str(), self.precision);
+                whole(self.b.global(&name, Type::Ptr(types::space(place.space))))
+            }
+            PlaceKind::Deref(pointer) => whole(self.value(pointer)),
+            PlaceKind::Index { pointer, index } => {
+                let (pointer, index) = (self.value(pointer), self.value(index));
+                self.b.set_node(place.node.0);
+                whole(self.b.ptr_add(pointer, index, types::size(place.ty)))
+            }
+            PlaceKind::Field { base, offset } => {
+                whole(self.memory(base).at(&mut self.b, offset).pointer)
+            }
+            PlaceKind::Lanes { base, lanes } => match self.location(base) {
+                Location::Whole(memory, vector) => Location::Lanes(memory, vector, lanes),
+                other => {
+                    let vector = self.read(other);
+                    Location::Value(self.b.swizzle(vector, lanes.iter()))
+                }
+            },
+            PlaceKind::DynamicLane { base, index } => {
+                let (base, index) = (self.location(base), self.value(index));
+                self.dynamic_lane(base, index)
+            }
+        }
+    }
+
+    fn local(&mut self, local: LocalId, access: Access) -> Location {
+        let ty = types::value(self.body[local].ty);
+        match self.slots[index_of(local)] {
+            Slot::Address(pointer) => Location::Whole(Memory { pointer, access }, ty),
+            Slot::Value(value) => Location::Value(value),
+            Slot::Undeclared if self.needs_memory[index_of(local)] => {
+                Location::Whole(self.allocate(local), ty)
+            }
+            // It is read in its own initialiser.
+            Slot::Undeclared => Location::Value(self.b.undef(ty)),
+        }
+    }
+
+    fn dynamic_lane(&mut self, base: Location, index: Value) -> Location {
+        if let Location::Whole(Memory { pointer, access }, vector) = base {
+            let stride = vector.scalar().bytes();
+            let pointer = self.b.ptr_add(pointer, index, stride);
+            return Location::Whole(Memory { pointer, access: access.at(stride) }, vector.lane());
+        }
+        let vector = self.read(base);
+        let lanes = self.b.lanes(vector);
+        Location::Value(self.b.choose(index, &lanes))
+    }
+
+    /// The memory of a record, an array, or a place whose address is taken.
+    pub(super) fn memory(&mut self, place: PlaceId) -> Memory {
+        match self.location(place) {
+            Location::Whole(memory, _) => memory,
+            Location::Value(_) | Location::Lanes(..) => unreachable!("the place has no address"),
+        }
+    }
+
+    pub(super) fn read(&mut self, location: Location) -> Value {
+        let b = &mut self.b;
+        match location {
+            Location::Value(value) => value,
+            Location::Whole(_, Type::Void) => b.undef(Type::Void),
+            Location::Whole(memory, ty) => memory.load(b, ty),
+            // Another work-item may be writing the lanes beside it.
+            Location::Lanes(memory, vector, lanes)
+                if lanes.count() == 1 && b.ty(memory.pointer) != Type::Ptr(Space::Private) =>
+            {
+                memory.at(b, lane_offset(vector, lanes.get(0))).load(b, vector.lane())
+            }
+            Location::Lanes(memory, vector, lanes) => {
+                let vector = memory.load(b, vector);
+                b.swizzle(vector, lanes.iter())
+            }
+        }
+    }
+
+    pub(super) fn write(&mut self, location: Location, value: Value) {
+        let b = &mut self.b;
+        match location {
+            Location::Value(_) => unreachable!("a local that is assigned lives in memory"),
+            Location::Whole(memory, _) => memory.store(b, value),
+            Location::Lanes(memory, vector, lanes) => {
+                for (lane, scalar) in lanes.iter().zip(b.lanes(value)) {
+                    memory.at(b, lane_offset(vector, lane)).store(b, scalar);
+                }
+            }
+        }
+    }
+}
+
+fn lane_offset(vector: Type, lane: u8) -> u32 {
+    vector.scalar().bytes() * u32::from(lane)
+}

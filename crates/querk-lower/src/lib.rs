@@ -1,0 +1,23 @@
+//! Lowers typed function bodies to IR, and holds the built-in library.
+//!
+//! Start from [`kernels`], take each function's [`lowered`] form, and resolve the symbols that it
+//! mentions with [`function_named`] and [`global_named`].
+//!
+//! Records and arrays are never values. A record is passed as a private pointer to a copy that the
+//! callee may change, and returned through a private pointer that comes before the parameters.
+//!
+//! Internal to querk: the API may change in any release.
+
+mod arithmetic;
+mod builtins;
+mod function;
+mod kernel;
+mod library;
+mod queries;
+mod types;
+mod work_group;
+
+pub use crate::queries::{
+    FunctionKey, KernelEntry, Lowered, Refusal, function_named, global_named, kernels, locate,
+    lowered,
+};

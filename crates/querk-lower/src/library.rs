@@ -1,0 +1,119 @@
+//! The built-ins that are written in OpenCL C.
+//!
+//! A line `//: a b` starts a section that defines `lib_a` and `lib_b`. Each section is compiled as a
+//! unit of its own, once for each precision that is asked for, so a kernel pays only for what it
+//! calls. A section reaches another through a prototype, or by calling the built-in itself. In the
+//! IR, `lib_a` for `float` is `querk.a.float`, which no name in the source can spell.
+
+use std::sync::LazyLock;
+
+use querk_base::{Db, LanguageOptions, MacroOption, SourceFile, Unit};
+use querk_ir::{Scalar, Symbol};
+use rustc_hash::FxHashMap;
+use smol_str::format_smolstr;
+
+use crate::queries::settings;
+
+const FILES: [&str; 6] = [
+    include_str!("../library/representation.cl"),
+    include_str!("../library/remainder.cl"),
+    include_str!("../library/exponential.cl"),
+    include_str!("../library/power.cl"),
+    include_str!("../library/trigonometric.cl"),
+    include_str!("../library/special.cl"),
+];
+
+const SECTION_MARK: &str = "\n//: ";
+const SOURCE_PREFIX: &str = "lib_";
+const SYMBOL_PREFIX: &str = "querk.";
+
+/// The type that `T` stands for in a section.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Precision {
+    Single,
+    Double,
+}
+
+impl Precision {
+    pub(crate) fn of(scalar: Scalar) -> Precision {
+        if scalar == Scalar::F64 { Precision::Double } else { Precision::Single }
+    }
+
+    fn type_name(self) -> &'static str {
+        match self {
+            Precision::Single => "float",
+            Precision::Double => "double",
+        }
+    }
+
+    /// Sections are written in terms of these.
+    fn macros(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let table = [
+            ("T", "float", "double"),
+            ("T2", "float2", "double2"),
+            ("U", "uint", "ulong"),
+            ("as_T", "as_float", "as_double"),
+            ("as_U", "as_uint", "as_ulong"),
+            ("BITS", "32", "64"),
+            ("FRACTION_BITS", "23", "52"),
+            ("BIAS", "127", "1023"),
+        ];
+        table.into_iter().map(move |(name, single, double)| match self {
+            Precision::Single => (name, single),
+            Precision::Double => (name, double),
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Section {
+    names: &'static str,
+    text: &'static str,
+}
+
+static SECTIONS: LazyLock<FxHashMap<&str, Section>> = LazyLock::new(|| {
+    let sections = FILES.iter().flat_map(|file| file.split(SECTION_MARK).skip(1));
+    sections
+        .filter_map(|section| section.split_once('\n'))
+        .flat_map(|(names, text)| {
+            names.split_whitespace().map(move |name| (name, Section { names, text }))
+        })
+        .collect()
+});
+
+pub(crate) fn defines(name: &str) -> bool {
+    SECTIONS.contains_key(name)
+}
+
+pub(crate) fn owns(symbol: &str) -> bool {
+    symbol.starts_with(SYMBOL_PREFIX)
+}
+
+/// The symbol of a function or table, given its name in the library with or without `lib_`.
+pub(crate) fn symbol(name: &str, precision: Precision) -> Symbol {
+    let name = name.trim_start_matches(SOURCE_PREFIX);
+    format_smolstr!("{SYMBOL_PREFIX}{name}.{}", precision.type_name())
+}
+
+pub(crate) struct Entry {
+    pub(crate) unit: Unit,
+    pub(crate) source_name: String,
+    pub(crate) precision: Precision,
+}
+
+/// The section that defines `symbol`, compiled to suit the unit `user`.
+pub(crate) fn find(db: &dyn Db, user: Unit, symbol: &str) -> Option<Entry> {
+    let (name, type_name) = symbol.strip_prefix(SYMBOL_PREFIX)?.split_once('.')?;
+    let mut precisions = [Precision::Single, Precision::Double].into_iter();
+    let precision = precisions.find(|precision| precision.type_name() == type_name)?;
+    let section = SECTIONS.get(name)?;
+    let root = SourceFile::embedded(db, &format!("<querk>/{}.cl", section.names), section.text);
+    let language = LanguageOptions {
+        macros: precision.macros().map(|(name, value)| MacroOption::define(name, value)).collect(),
+        pointer_bits: settings(db, user).pointer_bytes as u8 * 8,
+        single_precision_constants: precision == Precision::Single,
+        ..LanguageOptions::default()
+    };
+    let unit = Unit::embedded(db, root, language);
+    Some(Entry { unit, source_name: format!("{SOURCE_PREFIX}{name}"), precision })
+}

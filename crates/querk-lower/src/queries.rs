@@ -1,0 +1,137 @@
+//! The crate's queries.
+
+use std::sync::Arc;
+
+use querk_base::{Code, Db, Location, MathOptions, Unit};
+use querk_ir::{Function, Global, Kernel, Relocation, Symbol};
+use querk_sema::{self as sema, NodeId, StaticKey};
+
+use crate::library::{self, Precision};
+use crate::{function, kernel, types, work_group};
+
+/// A function that has a body: the user's, or an instance of one in the library.
+#[salsa::interned(debug)]
+pub struct FunctionKey<'db> {
+    #[returns(copy)]
+    pub definition: sema::Function<'db>,
+    /// Set for a function of the library.
+    #[returns(copy)]
+    pub precision: Option<Precision>,
+}
+
+#[derive(Debug, PartialEq, Eq, salsa::SalsaValue)]
+pub struct KernelEntry<'db> {
+    pub kernel: Kernel,
+    pub function: FunctionKey<'db>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Lowered {
+    /// Always well formed, but it means nothing if there are refusals.
+    pub function: Arc<Function>,
+    pub refusals: Vec<Refusal>,
+}
+
+/// Valid source that cannot be lowered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub code: Code,
+    pub message: String,
+    /// For [`locate`].
+    pub node: u32,
+}
+
+/// In source order.
+#[salsa::tracked(returns(deref))]
+pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
+    let entry = |&definition| KernelEntry {
+        kernel: kernel::describe(sema::signature(db, definition), sema::body(db, definition)),
+        function: FunctionKey::new(db, definition, None),
+    };
+    sema::kernels(db, unit).iter().map(entry).collect()
+}
+
+#[salsa::tracked]
+pub fn lowered<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Lowered {
+    function::lower(db, function)
+}
+
+/// The function that a call names, or none if it is only declared.
+pub fn function_named<'db>(db: &'db dyn Db, unit: Unit, name: &Symbol) -> Option<FunctionKey<'db>> {
+    if library::owns(name) {
+        return library_function(db, unit, name.clone());
+    }
+    let definition = sema::function(db, unit, sema::FunctionKey::new(name))?;
+    Some(FunctionKey::new(db, definition, None))
+}
+
+#[salsa::tracked(returns(copy))]
+fn library_function<'db>(db: &'db dyn Db, unit: Unit, name: Symbol) -> Option<FunctionKey<'db>> {
+    let entry = library::find(db, unit, &name)?;
+    let definition = sema::function(db, entry.unit, sema::FunctionKey::new(&entry.source_name))?;
+    Some(FunctionKey::new(db, definition, Some(entry.precision)))
+}
+
+/// The variable or string that an instruction or a relocation names, or none if it is only
+/// declared.
+pub fn global_named<'db>(db: &'db dyn Db, unit: Unit, name: &Symbol) -> Option<&'db Arc<Global>> {
+    global(db, unit, name.clone())
+}
+
+#[salsa::tracked(returns(as_ref))]
+fn global(db: &dyn Db, unit: Unit, name: Symbol) -> Option<Arc<Global>> {
+    let global = if library::owns(&name) {
+        let entry = library::find(db, unit, &name)?;
+        static_global(db, entry.unit, &entry.source_name)
+    } else if let Some(owner) = work_group::owner(&name) {
+        let definition = sema::function(db, unit, owner)?;
+        work_group::find(owner, sema::body(db, definition), &name)
+    } else {
+        static_global(db, unit, &name)
+    };
+    global.map(Arc::new)
+}
+
+fn static_global(db: &dyn Db, unit: Unit, name: &str) -> Option<Global> {
+    let data = sema::static_data(db, unit, StaticKey::new(name))?;
+    let relocation = |pointer: &sema::Relocation| Relocation {
+        offset: pointer.offset,
+        target: Symbol::new_static(pointer.target.as_str()),
+        addend: pointer.addend,
+    };
+    Some(Global {
+        space: types::space(data.space),
+        size: types::size(data.ty),
+        align: data.align,
+        bytes: Some(data.bytes.clone()),
+        relocations: data.relocations.iter().map(relocation).collect(),
+    })
+}
+
+/// Where a node of the named function stands, or none inside the library. This depends on every
+/// edit to the unit, so call it only for what is shown to the user.
+pub fn locate(db: &dyn Db, unit: Unit, function: &Symbol, node: u32) -> Option<Location> {
+    if library::owns(function) {
+        return None;
+    }
+    let definition = sema::function(db, unit, sema::FunctionKey::new(function))?;
+    Some(querk_syntax::locate(db, unit, sema::body(db, definition).item, NodeId(node)))
+}
+
+/// The options that lowering reads. A change to any other leaves lowered functions valid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Settings {
+    pub(crate) pointer_bytes: u32,
+    pub(crate) fp64: bool,
+    pub(crate) math: MathOptions,
+}
+
+#[salsa::tracked(returns(copy))]
+pub(crate) fn settings(db: &dyn Db, unit: Unit) -> Settings {
+    let language = unit.language(db);
+    Settings {
+        pointer_bytes: u32::from(language.pointer_bits / 8),
+        fp64: language.fp64,
+        math: unit.codegen(db).math,
+    }
+}

@@ -1,0 +1,43 @@
+//! A kernel's `local` variables, which are globals in the IR.
+//!
+//! One is named `kernel::variable`, with `#n` if `n` earlier ones have the same name.
+
+use querk_ir::{Global, Space, Symbol};
+use querk_sema::tree::LocalId;
+use querk_sema::{AddressSpace, Body, FunctionKey};
+use rustc_hash::FxHashMap;
+use smol_str::format_smolstr;
+
+use crate::types;
+
+pub(crate) fn variables(
+    owner: FunctionKey,
+    body: &Body,
+) -> impl Iterator<Item = (LocalId, Symbol)> {
+    let mut counts = FxHashMap::default();
+    let shared = body.locals.iter().filter(|(_, local)| local.space == AddressSpace::Local);
+    shared.map(move |(id, local)| {
+        let name = local.name.map_or("", |name| name.as_str());
+        let nth = *counts.entry(name).and_modify(|count| *count += 1).or_insert(0);
+        match nth {
+            0 => (id, format_smolstr!("{owner}::{name}")),
+            _ => (id, format_smolstr!("{owner}::{name}#{nth}")),
+        }
+    })
+}
+
+/// The kernel that declares the variable, if `name` is that of a `local` variable.
+pub(crate) fn owner(name: &str) -> Option<FunctionKey> {
+    name.split_once("::").map(|(owner, _)| FunctionKey::new(owner))
+}
+
+pub(crate) fn find(owner: FunctionKey, body: &Body, name: &Symbol) -> Option<Global> {
+    let (id, _) = variables(owner, body).find(|(_, symbol)| symbol == name)?;
+    Some(Global {
+        space: Space::Local,
+        size: types::size(body[id].ty),
+        align: body[id].align,
+        bytes: None,
+        relocations: Vec::new(),
+    })
+}
