@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::item::{Item, ItemKey, ItemKind, NameKind, Pragmas};
 use crate::name::{Name, sym};
-use crate::preprocessor::Pragma;
+use crate::preprocessor::{Batch, Pragma};
 use crate::token::{Lexeme, Token};
 
 /// How far to look for the body of what may be a function's head.
@@ -17,11 +17,9 @@ const MAX_HEAD_TOKENS: usize = 2048;
 /// What cutting carries over from the preamble to the rest of the unit.
 #[derive(Clone, Default)]
 pub(crate) struct Cutter {
+    is_in_preamble: bool,
     counts: FxHashMap<(ItemKind, Name), u32>,
     pragmas: Pragmas,
-    /// The start of an item that the preamble does not finish, and the pragmas inside it.
-    unfinished: Vec<Lexeme>,
-    unfinished_pragmas: Vec<(usize, Pragma)>,
 }
 
 struct Extent {
@@ -33,25 +31,30 @@ struct Extent {
 }
 
 impl Cutter {
+    pub(crate) fn for_preamble() -> Cutter {
+        Cutter { is_in_preamble: true, ..Cutter::default() }
+    }
+
+    /// A cutter that goes on where this one, the preamble's, has stopped.
+    pub(crate) fn for_rest(&self) -> Cutter {
+        Cutter { is_in_preamble: false, ..self.clone() }
+    }
+
+    /// Takes the items out of `batch`. Unless it `is_last`, an unfinished one stays in it.
     pub(crate) fn cut<'db>(
         &mut self,
         db: &'db dyn Db,
         unit: Unit,
-        mut lexemes: Vec<Lexeme>,
-        new_pragmas: Vec<(usize, Pragma)>,
-        is_in_preamble: bool,
+        batch: &mut Batch,
+        is_last: bool,
     ) -> Vec<Item<'db>> {
-        let carried = self.unfinished.len();
-        let mut pragmas = std::mem::take(&mut self.unfinished_pragmas);
-        pragmas.extend(new_pragmas.into_iter().map(|(index, pragma)| (index + carried, pragma)));
-        lexemes.splice(0..0, self.unfinished.drain(..));
-
+        let lexemes = &batch.lexemes;
+        let mut pragmas = &batch.pragmas[..];
         let mut items = Vec::new();
-        let mut pragmas = &pragmas[..];
         let mut start = 0;
         while start < lexemes.len() {
             let extent = measure(&lexemes[start..]);
-            if is_in_preamble && !extent.is_finished {
+            if !is_last && !extent.is_finished {
                 break;
             }
             let range = start..start + extent.len;
@@ -71,11 +74,11 @@ impl Cutter {
             let key = ItemKey { kind, name, nth: *count };
             *count += 1;
             let locs = lexemes.iter().map(|lexeme| lexeme.loc).collect();
-            items.push(Item::new(db, unit, key, is_in_preamble, names, tokens, state, locs));
+            items.push(Item::new(db, unit, key, self.is_in_preamble, names, tokens, state, locs));
         }
-        self.unfinished = lexemes[start..].to_vec();
-        self.unfinished_pragmas =
+        batch.pragmas =
             pragmas.iter().map(|&(index, pragma)| (index.saturating_sub(start), pragma)).collect();
+        batch.lexemes.drain(..start);
         items
     }
 

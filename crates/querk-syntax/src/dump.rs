@@ -16,8 +16,9 @@ use crate::token::Token;
 
 /// The unit after preprocessing, as source that means the same.
 pub fn dump_preprocessed(db: &dyn Db, unit: Unit) -> String {
-    let (state, preamble) = run_preamble(db, unit);
-    let (_, rest) = run_rest(db, unit, &state);
+    let (state, preamble) = run_preamble(db, unit, &mut |_| {});
+    let (_, output) = run_rest(db, unit, &state, preamble.batch, &mut |_| {});
+    let output = output.batch;
     let mut text = String::new();
     let end_line = |text: &mut String| {
         if !text.is_empty() && !text.ends_with('\n') {
@@ -25,34 +26,32 @@ pub fn dump_preprocessed(db: &dyn Db, unit: Unit) -> String {
         }
     };
     let (mut previous, mut depth, mut in_pragma) = (sym::EMPTY, 0usize, false);
-    for output in [preamble, rest] {
-        let mut pragmas = output.pragmas.iter().peekable();
-        for index in 0..=output.lexemes.len() {
-            while let Some((_, pragma)) = pragmas.next_if(|(before, _)| *before == index) {
-                end_line(&mut text);
-                text.push_str(&format!("{pragma}\n"));
-            }
-            let Some(lexeme) = output.lexemes.get(index) else { break };
-            let name = lexeme.name();
-            if matches!(name, sym::PRAGMA_UNROLL | sym::END_OF_DIRECTIVE) {
-                in_pragma = name == sym::PRAGMA_UNROLL;
-                end_line(&mut text);
-            } else if lexeme.token.has(Token::LINE_START) && !in_pragma {
-                end_line(&mut text);
-            }
-            if name == sym::END_OF_DIRECTIVE {
-                continue;
-            }
-            depth = depth.saturating_sub(usize::from(name == sym::R_BRACE));
-            if text.is_empty() || text.ends_with('\n') {
-                text.push_str(&"    ".repeat(depth.min(16)));
-            } else if lexeme.token.has(Token::SPACE) || would_merge(previous, name) {
-                text.push(' ');
-            }
-            text.push_str(name.as_str());
-            depth += usize::from(name == sym::L_BRACE);
-            previous = name;
+    let mut pragmas = output.pragmas.iter().peekable();
+    for index in 0..=output.lexemes.len() {
+        while let Some((_, pragma)) = pragmas.next_if(|(before, _)| *before == index) {
+            end_line(&mut text);
+            text.push_str(&format!("{pragma}\n"));
         }
+        let Some(lexeme) = output.lexemes.get(index) else { break };
+        let name = lexeme.name();
+        if matches!(name, sym::PRAGMA_UNROLL | sym::END_OF_DIRECTIVE) {
+            in_pragma = name == sym::PRAGMA_UNROLL;
+            end_line(&mut text);
+        } else if lexeme.token.has(Token::LINE_START) && !in_pragma {
+            end_line(&mut text);
+        }
+        if name == sym::END_OF_DIRECTIVE {
+            continue;
+        }
+        depth = depth.saturating_sub(usize::from(name == sym::R_BRACE));
+        if text.is_empty() || text.ends_with('\n') {
+            text.push_str(&"    ".repeat(depth.min(16)));
+        } else if lexeme.token.has(Token::SPACE) || would_merge(previous, name) {
+            text.push(' ');
+        }
+        text.push_str(name.as_str());
+        depth += usize::from(name == sym::L_BRACE);
+        previous = name;
     }
     end_line(&mut text);
     text

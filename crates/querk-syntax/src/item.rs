@@ -10,7 +10,7 @@ use crate::cut::Cutter;
 use crate::location::{Loc, Region, Regions, Source};
 use crate::lookup::scope;
 use crate::name::Name;
-use crate::preprocessor::{self, Output, Problem, State};
+use crate::preprocessor::{self, Batch, Output, Problem, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ItemKind {
@@ -163,25 +163,36 @@ pub(crate) struct Preamble<'db> {
     pub(crate) stage: Stage<'db>,
     state: State,
     cutter: Cutter,
+    /// The start of an item that a header does not finish.
+    unfinished: Batch,
 }
 
 #[salsa::tracked(no_eq)]
 pub(crate) fn preamble<'db>(db: &'db dyn Db, unit: Unit) -> Preamble<'db> {
-    let (state, Output { lexemes, pragmas, regions, problems }) =
-        preprocessor::run_preamble(db, unit);
-    let mut cutter = Cutter::default();
-    let items = cutter.cut(db, unit, lexemes, pragmas, true);
+    let (mut cutter, mut items) = (Cutter::for_preamble(), Vec::new());
+    let mut consume = |batch: &mut Batch| items.extend(cutter.cut(db, unit, batch, false));
+    let (state, output) = preprocessor::run_preamble(db, unit, &mut consume);
+    let Output { mut batch, regions, problems } = output;
+    consume(&mut batch);
     let stage = Stage { items, regions, problems, is_truncated: state.is_truncated };
-    Preamble { stage, state, cutter }
+    Preamble { stage, state, cutter, unfinished: batch }
 }
 
 /// Everything after the preamble.
 #[salsa::tracked(no_eq)]
 fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Stage<'db> {
     let preamble = preamble(db, unit);
-    let (state, output) = preprocessor::run_rest(db, unit, &preamble.state);
-    let Output { lexemes, pragmas, regions, problems } = output;
-    let items = preamble.cutter.clone().cut(db, unit, lexemes, pragmas, false);
+    let (mut cutter, mut items) = (preamble.cutter.for_rest(), Vec::new());
+    let mut consume = |batch: &mut Batch| items.extend(cutter.cut(db, unit, batch, false));
+    let (state, output) = preprocessor::run_rest(
+        db,
+        unit,
+        &preamble.state,
+        preamble.unfinished.clone(),
+        &mut consume,
+    );
+    let Output { mut batch, regions, problems } = output;
+    items.extend(cutter.cut(db, unit, &mut batch, true));
     Stage { items, regions, problems, is_truncated: state.is_truncated }
 }
 

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::ops::Range;
 
 use memchr::{memchr_iter, memchr2, memmem};
 use querk_base::{Db, SourceFile, TextRange};
@@ -12,12 +12,11 @@ use rustc_hash::FxBuildHasher;
 use crate::name::{Name, starts_word, sym};
 use crate::token::Token;
 
+/// Where a file's tokens stand.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Lexed {
-    /// A directive is bracketed by `DIRECTIVE` (its `#`) and `END_OF_DIRECTIVE`.
-    pub(crate) tokens: Arc<Vec<Token>>,
-    /// Where each token starts, in the text without its line splices.
-    offsets: Vec<u32>,
+pub(crate) struct Positions {
+    /// In the text without its line splices.
+    ranges: Vec<Range<u32>>,
     splices: Vec<Splice>,
 }
 
@@ -29,37 +28,37 @@ struct Splice {
     removed: u32,
 }
 
-impl Lexed {
+impl Positions {
     pub(crate) fn range(&self, index: usize) -> TextRange {
-        let (Some(token), Some(&start)) = (self.tokens.get(index), self.offsets.get(index)) else {
+        let Some(&Range { start, end }) = self.ranges.get(index) else {
             return TextRange::default();
-        };
-        let len = match token.name() {
-            sym::END_OF_DIRECTIVE | sym::DIRECTIVE => 1,
-            sym::OPEN_COMMENT => 2,
-            name => name.as_str().len() as u32,
         };
         let original = |offset: u32| {
             let before = self.splices.partition_point(|splice| splice.at <= offset);
             offset + self.splices[..before].last().map_or(0, |splice| splice.removed)
         };
-        TextRange::new(original(start).into(), (original(start + len - 1) + 1).into())
+        TextRange::new(original(start).into(), (original(end.max(start + 1) - 1) + 1).into())
     }
 }
 
-#[salsa::tracked(no_eq)]
-pub(crate) fn lexed(db: &dyn Db, file: SourceFile) -> Lexed {
-    let (text, splices) = remove_splices(file.text(db));
-    let mut lexer = Lexer::new(&text, FRESH_LINE);
-    lexer.position = text.len() - text.trim_start_matches('\u{feff}').len();
-    lexer.run();
-    Lexed { tokens: Arc::new(lexer.tokens), offsets: lexer.offsets, splices }
+/// A file's tokens and nothing else, so that an edit to a comment stops here. A directive is
+/// bracketed by `DIRECTIVE` (its `#`) and `END_OF_DIRECTIVE`.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn tokens(db: &dyn Db, file: SourceFile) -> Vec<Token> {
+    let (text, _) = remove_splices(file.text(db));
+    let mut tokens = Vec::with_capacity(text.len() / 2);
+    lex(&text, FRESH_LINE, |token, _| tokens.push(token));
+    tokens.shrink_to_fit();
+    tokens
 }
 
-/// A file's tokens without their offsets, so that an edit to a comment stops here.
+/// Lexes the file a second time, which most files are spared: only a diagnostic asks.
 #[salsa::tracked]
-pub(crate) fn tokens(db: &dyn Db, file: SourceFile) -> Arc<Vec<Token>> {
-    Arc::clone(&lexed(db, file).tokens)
+pub(crate) fn positions(db: &dyn Db, file: SourceFile) -> Positions {
+    let (text, splices) = remove_splices(file.text(db));
+    let mut ranges = Vec::new();
+    lex(&text, FRESH_LINE, |_, range| ranges.push(range.start as u32..range.end as u32));
+    Positions { ranges, splices }
 }
 
 /// The directives that come before the file's first other token.
@@ -71,9 +70,16 @@ pub(crate) fn leading_directives(db: &dyn Db, file: SourceFile) -> Vec<Token> {
 
 /// Lexes text that stands in the middle of a line, such as the result of `##`.
 pub(crate) fn lex_fragment(text: &str) -> Vec<Token> {
-    let mut lexer = Lexer::new(text, 0);
-    lexer.run();
-    lexer.tokens
+    let mut tokens = Vec::new();
+    lex(text, 0, |token, _| tokens.push(token));
+    tokens
+}
+
+/// Hands each token to `emit`, with its place in `text`. `flags` are those of the first.
+fn lex(text: &str, flags: u32, emit: impl FnMut(Token, Range<usize>)) {
+    let byte_order_mark = text.len() - text.trim_start_matches('\u{feff}').len();
+    let recent = vec![(u128::MAX, sym::EMPTY); (text.len() / 64).min(1024).next_power_of_two()];
+    Lexer { text, position: byte_order_mark, flags, in_directive: false, emit, recent }.run();
 }
 
 /// Joins each line that ends in a backslash, blanks after it allowed, to the next.
@@ -114,32 +120,19 @@ static CONTINUES_WORD: [bool; 256] = {
     table
 };
 
-struct Lexer<'a> {
+struct Lexer<'a, F> {
     text: &'a str,
     position: usize,
     /// The flags of the next token.
     flags: u32,
     in_directive: bool,
-    tokens: Vec<Token>,
-    offsets: Vec<u32>,
+    emit: F,
     /// A direct-mapped cache that keeps most words away from the interner's lock. The key is the
     /// spelling itself, of 16 bytes at most.
     recent: Vec<(u128, Name)>,
 }
 
-impl<'a> Lexer<'a> {
-    fn new(text: &'a str, flags: u32) -> Self {
-        Lexer {
-            text,
-            position: 0,
-            flags,
-            in_directive: false,
-            tokens: Vec::with_capacity(text.len() / 3),
-            offsets: Vec::with_capacity(text.len() / 3),
-            recent: vec![(u128::MAX, sym::EMPTY); (text.len() / 64).min(1024).next_power_of_two()],
-        }
-    }
-
+impl<F: FnMut(Token, Range<usize>)> Lexer<'_, F> {
     fn run(&mut self) {
         let bytes = self.text.as_bytes();
         while let Some(&byte) = bytes.get(self.position) {
@@ -166,7 +159,8 @@ impl<'a> Lexer<'a> {
                     Some(len) => self.skip(len + 4),
                     None => {
                         self.end_line();
-                        self.push(sym::OPEN_COMMENT, rest.len());
+                        self.push(sym::OPEN_COMMENT, 2);
+                        self.skip(rest.len() - 2);
                     }
                 },
                 _ => match punctuator(rest) {
@@ -244,8 +238,7 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     fn push(&mut self, name: Name, len: usize) {
-        self.tokens.push(Token::new(name, self.flags));
-        self.offsets.push(self.position as u32);
+        (self.emit)(Token::new(name, self.flags), self.position..self.position + len);
         self.position += len;
         self.flags = 0;
     }

@@ -5,7 +5,7 @@
 
 use querk_base::{Db, Expansion, Location, SourceFile, Span};
 
-use crate::lexer::lexed;
+use crate::lexer::positions;
 use crate::name::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,7 @@ impl Regions<'_> {
             return None;
         };
         Some((
-            Span { file, range: lexed(self.db, file).range(first as usize + offset) },
+            Span { file, range: positions(self.db, file).range(first as usize + offset) },
             included_at,
         ))
     }

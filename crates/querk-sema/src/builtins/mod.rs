@@ -94,7 +94,7 @@ impl Profile {
     /// One shape for each address space that the signature's pointers may be in.
     fn instantiate(self, signature: &str, element: Scalar, lanes: u8) -> Vec<Shape> {
         let (result, params) = signature.split_once('(').expect("a signature has parentheses");
-        let mut shapes = vec![(Vec::new(), self.resolve(result, element, lanes))];
+        let mut shapes = vec![(Vec::with_capacity(4), self.resolve(result, element, lanes))];
         for param in params.trim_end_matches(')').split_terminator(',') {
             let (prefix, pointee) = param.split_once('*').unwrap_or(("", param));
             let ty = self.resolve(pointee, element, lanes);
@@ -150,6 +150,10 @@ impl Profile {
 
 /// The lane counts that `family` has under `name`.
 fn lanes_for(family: &Family, name: &str) -> &'static [u8] {
+    // Searching the whole list at once rules most families out quickly.
+    if !family.names.contains(name) && !family.names.contains('#') {
+        return &[];
+    }
     for pattern in family.names.split(' ') {
         if pattern == name {
             return family.lanes;

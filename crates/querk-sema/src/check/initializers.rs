@@ -102,7 +102,10 @@ impl Checker<'_> {
         let mut flat = Flattened::default();
         let count = self.initialize(&mut flat, Object { ty, offset: 0 }, initializer);
         let ty = match ty.kind() {
-            TypeKind::Array { element, len: None } => Type::array(*element, Some(count)),
+            // After an error the count may fall short of values that were already placed.
+            TypeKind::Array { element, len: None } => {
+                Type::array(*element, Some(count.max(flat.end.div_ceil(element.size().max(1)))))
+            }
             _ => ty,
         };
         let covered: u64 = flat.values.iter().map(|it| self.type_of(it.value).size()).sum();

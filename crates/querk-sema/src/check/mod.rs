@@ -44,6 +44,7 @@ const MAX_OBJECT_SIZE: u64 = i32::MAX as u64;
 pub(crate) fn item<'db>(db: &'db dyn Db, item: Item<'db>) -> Typed {
     let mut checker = Checker::new(db, item);
     checker.body.exprs = la_arena::Arena::with_capacity(checker.ast.exprs.len());
+    checker.body.places = la_arena::Arena::with_capacity(checker.ast.exprs.len() / 2);
     checker.root(true);
 
     let Checker { ast, mut body, exported, statics, mut problems, .. } = checker;
@@ -59,6 +60,7 @@ pub(crate) fn item<'db>(db: &'db dyn Db, item: Item<'db>) -> Typed {
     body.has_errors |= problems.iter().any(|problem| problem.code.severity() == Severity::Error);
     if body.has_errors || item.key(db).kind == querk_syntax::ItemKind::Function {
         body.exprs.shrink_to_fit();
+        body.places.shrink_to_fit();
     } else {
         // The expressions of a table have served their purpose once it is bytes.
         body = Body::new(body.item);

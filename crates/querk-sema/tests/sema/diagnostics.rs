@@ -192,6 +192,8 @@ struct S { int a : 3; };
 int g(void); constant int x = g();
 constant int a[2] = { 1, 2, 3 };
 constant int a[2] = { [2] = 1 };
+constant int a[] = { [1 ... 2] = missing };
+constant int a[][1] = { [1 ... 2] = { 1, 2 } };
 constant struct { int a; } s = { .b = 1 };
 _Static_assert(sizeof(int) == 8, \"wide\");
 ",
@@ -211,6 +213,8 @@ _Static_assert(sizeof(int) == 8, \"wide\");
             g()  <- error[not-constant] this initialiser must be a constant
             3  <- warning[excess-initializer] there are more values than `int[2]` has room for
             2  <- error[invalid-initializer] this index is outside `int[2]`
+            missing  <- error[undeclared-name] `missing` is not declared
+            2  <- warning[excess-initializer] there are more values than `int[1]` has room for
             b  <- error[unknown-member] `struct s` has no member `b`
             sizeof(int) == 8  <- error[static-assertion] static assertion failed: "wide"
         "#]],

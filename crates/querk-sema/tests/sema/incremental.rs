@@ -71,18 +71,16 @@ fn a_comment_stops_at_the_lexer() {
     check(
         replace("a.cl", "// root", "// root\n\n/* more */"),
         expect![[r#"
-        absence
-        lexed
-        tokens
-    "#]],
+            absence
+            tokens
+        "#]],
     );
     check(
         replace("b.h", "// header", "// header\n// more"),
         expect![[r#"
-        absence
-        lexed
-        tokens
-    "#]],
+            absence
+            tokens
+        "#]],
     );
 }
 
@@ -91,20 +89,19 @@ fn a_body_edit_checks_that_body() {
     check(
         replace("a.cl", "2.0f", "3.0f + x"),
         expect![[r#"
-        absence
-        declarations(scale)
-        diagnostics
-        is_truncated
-        items
-        items_with_problems
-        leading_directives
-        lexed
-        parse(scale)
-        preprocess
-        tokens
-        typed(scale)
-        visible(scale)
-    "#]],
+            absence
+            declarations(scale)
+            diagnostics
+            is_truncated
+            items
+            items_with_problems
+            leading_directives
+            parse(scale)
+            preprocess
+            tokens
+            typed(scale)
+            visible(scale)
+        "#]],
     );
 }
 
@@ -113,26 +110,25 @@ fn a_new_function_checks_no_other() {
     check(
         replace("a.cl", "// root", "int added(void) { return 1; }"),
         expect![[r#"
-        absence
-        declarations(added)
-        diagnostics
-        is_truncated
-        items
-        items_with_problems
-        kernels
-        leading_directives
-        lexed
-        parse(added)
-        preprocess
-        scope
-        tag_definition
-        tokens
-        typed(added)
-        visible(added)
-        visible(first)
-        visible(scale)
-        visible(second)
-    "#]],
+            absence
+            declarations(added)
+            diagnostics
+            is_truncated
+            items
+            items_with_problems
+            kernels
+            leading_directives
+            parse(added)
+            preprocess
+            scope
+            tag_definition
+            tokens
+            typed(added)
+            visible(added)
+            visible(first)
+            visible(scale)
+            visible(second)
+        "#]],
     );
 }
 
@@ -141,21 +137,20 @@ fn new_values_in_a_table_do_not_check_its_users() {
     check(
         replace("b.h", "0.25f", "0.5f"),
         expect![[r#"
-        absence
-        declarations(decl:weights)
-        diagnostics
-        is_truncated
-        items
-        items_with_problems
-        lexed
-        parse(decl:weights)
-        preamble
-        preamble_scope
-        preprocess
-        tokens
-        typed(decl:weights)
-        visible(decl:weights)
-    "#]],
+            absence
+            declarations(decl:weights)
+            diagnostics
+            is_truncated
+            items
+            items_with_problems
+            parse(decl:weights)
+            preamble
+            preamble_scope
+            preprocess
+            tokens
+            typed(decl:weights)
+            visible(decl:weights)
+        "#]],
     );
 }
 
@@ -164,22 +159,21 @@ fn a_new_signature_checks_the_callers() {
     check(
         replace("a.cl", "float x", "double x"),
         expect![[r#"
-        absence
-        declarations(scale)
-        diagnostics
-        is_truncated
-        items
-        items_with_problems
-        kernels
-        leading_directives
-        lexed
-        parse(scale)
-        preprocess
-        tokens
-        typed(first)
-        typed(scale)
-        visible(scale)
-    "#]],
+            absence
+            declarations(scale)
+            diagnostics
+            is_truncated
+            items
+            items_with_problems
+            kernels
+            leading_directives
+            parse(scale)
+            preprocess
+            tokens
+            typed(first)
+            typed(scale)
+            visible(scale)
+        "#]],
     );
 }
 

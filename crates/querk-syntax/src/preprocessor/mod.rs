@@ -15,7 +15,7 @@ use querk_base::{Code, Contents, Db, LanguageOptions, MacroOption, SourceFile, U
 use self::directive::Conditional;
 use self::macros::Macros;
 pub(crate) use self::pragma::Pragma;
-use crate::lexer::{leading_directives, lex_fragment, lexed, tokens};
+use crate::lexer::{leading_directives, lex_fragment, positions, tokens};
 use crate::location::{Loc, Region, Source};
 use crate::name::{Name, sym};
 use crate::token::{Lexeme, Token};
@@ -26,6 +26,7 @@ const MAX_OUTPUT_TOKENS: usize = 1 << 23;
 const MAX_WORK: usize = 1 << 26;
 /// Charged for each file and expansion, which cost more than their tokens.
 const REGION_WORK: usize = 8;
+const BATCH_LEN: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Problem {
@@ -57,14 +58,24 @@ struct Presumed {
     file_name: Option<Name>,
 }
 
-#[derive(Default)]
-pub(crate) struct Output {
+/// A run of emitted tokens.
+#[derive(Clone, Default)]
+pub(crate) struct Batch {
     pub(crate) lexemes: Vec<Lexeme>,
     /// Each pragma that changes a state, with the index of the lexeme that follows it.
     pub(crate) pragmas: Vec<(usize, Pragma)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Output {
+    /// The tokens that nobody has taken yet.
+    pub(crate) batch: Batch,
     pub(crate) regions: Vec<Region>,
     pub(crate) problems: Vec<Problem>,
 }
+
+/// Takes tokens from the front of a batch, so that they never all sit in memory twice.
+type Consumer<'a> = &'a mut dyn FnMut(&mut Batch);
 
 /// A file that is being read.
 #[derive(Clone, Copy)]
@@ -95,40 +106,47 @@ struct Preprocessor<'db> {
     argument_depth: usize,
     in_condition: bool,
     work: usize,
+    emitted: usize,
     /// Set with `is_truncated` when this stage must stop at once.
     gave_up: bool,
 }
 
-pub(crate) fn run_preamble(db: &dyn Db, unit: Unit) -> (State, Output) {
+pub(crate) fn run_preamble(db: &dyn Db, unit: Unit, consume: Consumer<'_>) -> (State, Output) {
     let root = unit.root(db);
     let mut preprocessor = Preprocessor::new(db, unit, State::default());
     preprocessor.frame.tokens = command_line(db, unit);
-    preprocessor.run();
+    preprocessor.run(consume);
     for path in &unit.language(db).forced_includes {
         let file = SourceFile::open(db, path);
         let on_search_path = || preprocessor.find_header(path.to_str()?, false);
         let file = if exists(db, file) { file } else { on_search_path().unwrap_or(file) };
         preprocessor.include(file, Loc::NONE);
-        preprocessor.run();
+        preprocessor.run(consume);
     }
     preprocessor.frame = preprocessor.open(root, leading_directives(db, root), 0, Loc::NONE);
-    preprocessor.run();
+    preprocessor.run(consume);
     preprocessor.state.root_presumed = preprocessor.frame.presumed;
     (preprocessor.state, preprocessor.output)
 }
 
-pub(crate) fn run_rest(db: &dyn Db, unit: Unit, preamble: &State) -> (State, Output) {
+pub(crate) fn run_rest(
+    db: &dyn Db,
+    unit: Unit,
+    preamble: &State,
+    carried: Batch,
+    consume: Consumer<'_>,
+) -> (State, Output) {
     let root = unit.root(db);
     let mut preprocessor = Preprocessor::new(db, unit, preamble.clone());
+    preprocessor.output.batch = carried;
     if preprocessor.check_readable(root, Loc::NONE) {
         let first = leading_directives(db, root).len();
         let rest = &tokens(db, root)[first..];
         let frame = preprocessor.open(root, rest, first, Loc::NONE);
         preprocessor.frame =
             Frame { outer_conditionals: 0, presumed: preamble.root_presumed, ..frame };
-        preprocessor.output.lexemes.reserve(rest.len());
         preprocessor.skip_inactive();
-        preprocessor.run();
+        preprocessor.run(consume);
         preprocessor.close_conditionals();
     }
     (preprocessor.state, preprocessor.output)
@@ -191,12 +209,14 @@ impl<'db> Preprocessor<'db> {
             argument_depth: 0,
             in_condition: false,
             work: 0,
+            emitted: 0,
             gave_up: false,
         }
     }
 
     /// Emits tokens until the outermost file ends.
-    fn run(&mut self) {
+    fn run(&mut self, consume: Consumer<'_>) {
+        let mut full_len = BATCH_LEN;
         while !self.gave_up {
             let lexeme = self.next_expanded();
             match lexeme.name() {
@@ -207,11 +227,20 @@ impl<'db> Preprocessor<'db> {
                     self.db.unwind_if_revision_cancelled();
                 }
                 sym::OPEN_COMMENT => self.report_open_comment(lexeme.loc),
-                _ if self.output.lexemes.len() == MAX_OUTPUT_TOKENS => {
+                _ if self.emitted == MAX_OUTPUT_TOKENS => {
                     let message = format!("the unit has more than {MAX_OUTPUT_TOKENS} tokens");
                     self.give_up(message, lexeme.loc);
                 }
-                _ => self.output.lexemes.push(lexeme),
+                _ => {
+                    let batch = &mut self.output.batch;
+                    batch.lexemes.push(lexeme);
+                    self.emitted += 1;
+                    if batch.lexemes.len() >= full_len {
+                        consume(batch);
+                        // What is left is looked at again, so it must not be offered too often.
+                        full_len = BATCH_LEN + 4 * batch.lexemes.len();
+                    }
+                }
             }
         }
     }
@@ -298,7 +327,7 @@ impl<'db> Preprocessor<'db> {
     /// The line of the last token that was read from the file, before any `#line`.
     fn physical_line(&self) -> i64 {
         let Frame { file, first, position, .. } = self.frame;
-        let range = lexed(self.db, file).range((first + position).saturating_sub(1));
+        let range = positions(self.db, file).range((first + position).saturating_sub(1));
         file.line_column(self.db, range.start()).line.into()
     }
 

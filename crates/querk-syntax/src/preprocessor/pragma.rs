@@ -89,7 +89,8 @@ impl Preprocessor<'_> {
     }
 
     fn change(&mut self, pragma: Pragma) {
-        self.output.pragmas.push((self.output.lexemes.len(), pragma));
+        let batch = &mut self.output.batch;
+        batch.pragmas.push((batch.lexemes.len(), pragma));
     }
 
     /// Goes on to the parser as tokens, so that the count is expanded and evaluated like any other.

@@ -212,3 +212,18 @@ fn nesting_is_limited_but_chains_are_not() {
         }
     });
 }
+
+#[test]
+fn items_and_pragmas_survive_the_batches_that_tokens_come_in() {
+    let function = |n: usize| {
+        let pragma = if n.is_multiple_of(3) { "OFF" } else { "ON" };
+        format!(
+            "#pragma OPENCL FP_CONTRACT {pragma}\nvoid f{n}(void) {{ {} }}\n",
+            "a;".repeat(n * n)
+        )
+    };
+    let (db, unit) = fixture(&[], &(0..70).map(function).collect::<String>());
+    let items = items(&db, unit).iter();
+    let found = items.map(|item| (item.tokens(&db).len(), item.pragmas(&db).fp_contract));
+    assert!(found.eq((0..70usize).map(|n| (7 + 2 * n * n, !n.is_multiple_of(3)))));
+}
