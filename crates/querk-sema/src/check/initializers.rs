@@ -1,12 +1,13 @@
 //! Initialisers, flattened to values at byte offsets, after C99 6.7.8.
 
-use querk_base::Code;
+use querk_base::{Code, Severity};
 use querk_syntax::NodeId;
 use querk_syntax::ast::{self, Designator};
 use smallvec::SmallVec;
 
 use super::records::field_path;
 use super::{Checker, MAX_OBJECT_SIZE};
+use crate::queries::Problem;
 use crate::tree::{ExprId, Init, InitValue};
 use crate::types::{Scalar, Type, TypeKind};
 
@@ -331,20 +332,20 @@ impl Checker<'_> {
                 path.push(Cursor { object, index: 0 });
                 self.designate(flat, path, rest, value)
             };
-            // The value is checked anew for each element, so it must have no effects.
-            let is_repeated = index < *indices.end();
-            let added = flat.values.get(values..).unwrap_or_default();
-            if is_repeated
-                && self.problems.len() == problems
-                && added.iter().any(|it| self.evaluate(it.value).is_none())
-            {
-                self.report(
-                    Code::Unsupported,
-                    "a range's value must be a constant",
-                    self.ast[value].node,
-                );
+            if index == *indices.end() {
+                break;
             }
-            if is_repeated && (self.problems.len() > problems || outermost.is_none()) {
+            let is_error = |problem: &Problem| problem.code.severity() == Severity::Error;
+            if outermost.is_none() || self.problems[problems..].iter().any(is_error) {
+                return None;
+            }
+            // The value is checked anew for each element: it must have no effects, and the last
+            // round reports its warnings.
+            self.problems.truncate(problems);
+            let added = flat.values.get(values..).unwrap_or_default();
+            if added.iter().any(|it| self.evaluate(it.value).is_none()) {
+                let message = "a range's value must be a constant";
+                self.report(Code::Unsupported, message, self.ast[value].node);
                 return None;
             }
         }

@@ -206,6 +206,18 @@ fn initializers() {
 }
 
 #[test]
+fn a_warning_does_not_cut_a_range_short() {
+    check(
+        &["-w"],
+        "void f(void) { int a[][1] = { [0 ... 1] = { 1, 2 }, { 3 } }; }",
+        expect![[r#"
+        f
+          private int[3][1] a = {0: 1, 4: 1, 8: 3}
+    "#]],
+    );
+}
+
+#[test]
 fn control_flow() {
     check(
         &[],
