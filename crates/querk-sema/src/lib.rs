@@ -17,7 +17,9 @@ mod types;
 pub use querk_syntax::ast::{Access, AddressSpace};
 pub use querk_syntax::{ItemKey, List, Name, NodeId};
 
-pub use crate::builtins::{Conversion, Rounding};
+pub use crate::builtins::{
+    Conversion, Rounding, names as builtin_names, overloads as builtin_overloads,
+};
 pub use crate::heads::{FunctionAttributes, FunctionKey, Inlining, KernelParam, Param, Signature};
 pub use crate::queries::{
     Function, body, diagnostics, function, functions, kernels, signature, static_data,

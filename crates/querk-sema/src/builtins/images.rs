@@ -5,6 +5,10 @@ use querk_syntax::ast::Access;
 use super::{Profile, Shape};
 use crate::types::{ImageDim, Scalar, Type};
 
+pub(super) const NAMES: &str = "read_imagef read_imageh read_imagei read_imageui write_imagef \
+    write_imageh write_imagei write_imageui get_image_width get_image_height get_image_depth \
+    get_image_dim get_image_array_size get_image_channel_data_type get_image_channel_order";
+
 pub(super) fn shapes(name: &str, profile: Profile) -> Vec<Shape> {
     let mut shapes = Vec::new();
     let Some((verb, suffix)) = name.split_once("_image") else { return shapes };

@@ -34,7 +34,7 @@ static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
 
 /// Every overload of `name`, and none if it is not a built-in. `printf` and `as_*` take any type,
 /// so the checker knows them itself.
-pub(crate) fn overloads(name: Name, options: &LanguageOptions) -> &'static [Callee] {
+pub fn overloads(name: Name, options: &LanguageOptions) -> &'static [Callee] {
     let profile = Profile {
         pointer_bits: options.pointer_bits,
         fp16: options.fp16,
@@ -47,6 +47,29 @@ pub(crate) fn overloads(name: Name, options: &LanguageOptions) -> &'static [Call
         let callee = |(params, result): Shape| Callee { target, params: params.into(), result };
         Vec::leak(profile.shapes(name.as_str()).into_iter().map(callee).collect())
     })
+}
+
+/// The name of every function that has [`overloads`] under the default options, in sorted order.
+pub fn names() -> Vec<Name> {
+    let expand = |patterns: Vec<String>, mark: char, choices: &[&str]| -> Vec<String> {
+        let spellings = |pattern: &String| -> Vec<String> {
+            let choices = if pattern.contains(mark) { choices } else { &[""] };
+            choices.iter().map(|choice| pattern.replace(mark, choice)).collect()
+        };
+        patterns.iter().flat_map(spellings).collect()
+    };
+    let conversions = table::NUMBERS.iter().flat_map(|element| {
+        ["", "_sat"].map(|saturation| format!("convert_{}#{saturation}~", element.name()))
+    });
+    let listed = TABLE.iter().map(|family| family.names).chain([images::NAMES]);
+    let patterns = listed.flat_map(str::split_whitespace).map(str::to_owned).chain(conversions);
+    let patterns = expand(patterns.collect(), '#', &["", "2", "3", "4", "8", "16"]);
+    let mut spellings = expand(patterns, '~', &["", "_rte", "_rtz", "_rtp", "_rtn"]);
+    spellings.sort();
+    spellings.dedup();
+    let options = LanguageOptions::default();
+    let names = spellings.iter().map(|spelling| Name::new(spelling));
+    names.filter(|&name| !overloads(name, &options).is_empty()).collect()
 }
 
 impl Profile {

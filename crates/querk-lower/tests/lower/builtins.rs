@@ -1,0 +1,270 @@
+use std::collections::BTreeSet;
+
+use expect_test::expect;
+use querk_ir::Symbol;
+use querk_sema::tree::Callee;
+use querk_sema::{Name, Type, builtin_names, builtin_overloads};
+
+use crate::{Fixture, check, check_with};
+
+#[test]
+fn dimensions_past_the_third_have_one_work_item() {
+    check(
+        "
+        size_t known(void) { return get_global_id(1) + get_local_size(3); }
+        size_t unknown(uint d) { return get_num_groups(d); }
+        ",
+        expect![[r#"
+            fn @known() -> i32 {
+              %0: i32x3 = global_id
+              %1: i32 = extract[1] %0
+              %2: i32 = add %1, 1:i32
+              return %2
+            }
+            fn @unknown(%0: i32) -> i32 {
+              %1: i32x3 = group_count
+              %2: i32 = extract[0] %1
+              %3: i32 = extract[1] %1
+              %4: i32 = extract[2] %1
+              %5: bool = eq %0, 2:i32
+              %6: i32 = select %5, %4, 1:i32
+              %7: bool = eq %0, 1:i32
+              %8: i32 = select %7, %3, %6
+              %9: bool = eq %0, 0:i32
+              %10: i32 = select %9, %2, %8
+              return %10
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn vector_loads_step_by_whole_vectors() {
+    check(
+        "
+        void f(global float *p, global half *h, uint i) { vstore3(vloada_half3(i, h), i, p); }
+        ",
+        expect![[r#"
+            fn @f(%0: ptr.global, %1: ptr.global, %2: i32) {
+              %3: ptr.global = ptradd[8] %1, %2
+              %4: i16x3 = load[8] %3
+              %5: i16 = extract[0] %4
+              %6: i32 = zext %5
+              %7: f32 = unpackhalf %6
+              %8: i16 = extract[1] %4
+              %9: i32 = zext %8
+              %10: f32 = unpackhalf %9
+              %11: i16 = extract[2] %4
+              %12: i32 = zext %11
+              %13: f32 = unpackhalf %12
+              %14: f32x3 = vector %7, %10, %13
+              %15: ptr.global = ptradd[12] %0, %2
+              store[4] %15, %14
+              return
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn the_library_is_called_lane_by_lane() {
+    check(
+        "
+        half2 f(half2 x) { return tanh(x); }
+        double g(float x) { return sin(x) + sin((double)x); }
+        ",
+        expect![[r#"
+            fn @f(%0: f16x2) -> f16x2 {
+              %1: f32x2 = fresize %0
+              %2: f32 = extract[0] %1
+              %3: f32 = call @querk.tanh.float(%2)
+              %4: f32 = extract[1] %1
+              %5: f32 = call @querk.tanh.float(%4)
+              %6: f32x2 = vector %3, %5
+              %7: f16x2 = fresize %6
+              return %7
+            }
+            fn @g(%0: f32) -> f64 {
+              %1: f32 = sin %0
+              %2: f64 = fresize %1
+              %3: f64 = fresize %0
+              %4: f64 = call @querk.sin.double(%3)
+              %5: f64 = fadd %2, %4
+              return %5
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn a_constant_sampler_is_its_mask() {
+    check(
+        "
+        constant sampler_t nearest = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+        float4 f(read_only image3d_t image, int4 at) { return read_imagef(image, nearest, at); }
+        ",
+        expect![[r#"
+            fn @f(%0: image.3d.read, %1: i32x4) -> f32x4 {
+              %2: i32 = extract[0] %1
+              %3: i32 = extract[1] %1
+              %4: i32 = extract[2] %1
+              %5: i32x3 = vector %2, %3, %4
+              %6: f32x4 = image_sample[float] %0, 0x14:sampler, %5
+              return %6
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn printf_appends_a_record() {
+    check(
+        r#"
+        int f(int c, float x, char3 v) { return printf("%s %f%% %v3hhd", c ? "yes" : "no", x, v); }
+        "#,
+        expect![[r#"
+            fn @f(%0: i32, %1: f32, %2: i8x3) -> i32 {
+              %3: bool = ne %0, 0:i32
+              if %3 {
+                %4: i32 = format_id "yes"
+                jump ^0(%4)
+              } else {
+                %5: i32 = format_id "no"
+                jump ^0(%5)
+              } ^0(%6: i32)
+              %7: f64 = fresize %1
+              %8: i8 = extract[0] %2
+              %9: i8 = extract[1] %2
+              %10: i8 = extract[2] %2
+              %11: i8x4 = vector %8, %9, %10, 0:i8
+              %12: i32 = format_id "%s %f%% %v3hhd", 4, 8, 4
+              %13: ptr.global = printf_buffer
+              %14: i32 = printf_capacity
+              %15: i32 = lshr %14, 2:i32
+              %16: i32 = add %15, -1:i32
+              %17: i32 = atomic[add] %13, 5:i32
+              %18: bool = ult %17, %16
+              %19: i32 = sub %16, %17
+              %20: bool = ule 5:i32, %19
+              %21: bool = and %18, %20
+              %22: ptr.global = ptradd[4] %13, %17
+              if %18 {
+                %23: ptr.global = ptradd[1] %22, 4:i32
+                store[4] %23, %12
+                jump ^1
+              } else {
+                jump ^1
+              } ^1
+              if %21 {
+                %24: ptr.global = ptradd[1] %22, 8:i32
+                store[4] %24, %6
+                %25: ptr.global = ptradd[1] %22, 12:i32
+                store[4] %25, %7
+                %26: ptr.global = ptradd[1] %22, 20:i32
+                store[4] %26, %11
+                jump ^2
+              } else {
+                jump ^2
+              } ^2
+              %27: bool = xor %21, true:bool
+              %28: i32 = sext %27
+              return %28
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn printf_needs_its_strings_at_compile_time() {
+    check(
+        r#"
+        void f(constant char *s) {
+            printf(s + 1);
+            printf("%s", s);
+        }
+        "#,
+        expect![[r#"
+            not-constant at `s + 1`: the format of `printf` must be a string literal
+            not-constant at `s`: the argument for `%s` must be a string literal
+        "#]],
+    );
+}
+
+#[test]
+fn fast_maths_uses_the_driver() {
+    check_with(
+        "
+        float f(float x) { return asin(x); }
+        ",
+        &["-cl-fast-relaxed-math"],
+        expect![[r#"
+            fn @f(%0: f32) -> f32 {
+              %1: f32 = asin %0
+              return %1
+            }
+        "#]],
+    );
+}
+
+/// A function that passes its parameters on to one overload.
+fn forwarder(name: Name, nth: usize, callee: &Callee) -> String {
+    let args: Vec<_> = (0..callee.params.len()).map(|index| format!("a{index}")).collect();
+    let params: Vec<_> =
+        callee.params.iter().zip(&args).map(|(ty, arg)| format!("{ty} {arg}")).collect();
+    let verb = if callee.result == Type::VOID { "" } else { "return" };
+    let (params, args) = (params.join(", "), args.join(", "));
+    format!("{} f_{name}_{nth}({params}) {{ {verb} {name}({args}); }}\n", callee.result)
+}
+
+/// Lowers every overload of the names, and gives the library functions that they reach.
+fn lower_all(names: impl Iterator<Item = Name>, flags: &[&str]) -> BTreeSet<Symbol> {
+    let options = querk_base::Options::from_flags(flags, "".as_ref()).unwrap().language;
+    let mut source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n".to_owned();
+    for name in names {
+        let overloads = builtin_overloads(name, &options).iter().enumerate();
+        source.extend(overloads.map(|(nth, callee)| forwarder(name, nth, callee)));
+    }
+    let fixture = Fixture::new(&source, flags);
+    let mut pending = fixture.names();
+    assert!(pending.len() > 100);
+    let mut reached = BTreeSet::new();
+    while let Some(name) = pending.pop() {
+        let lowered = fixture.verified(&name);
+        assert_eq!(lowered.refusals, [], "{name}");
+        let callees = lowered.function.calls().map(|(_, callee)| callee.clone());
+        pending.extend(callees.filter(|callee| reached.insert(callee.clone())));
+    }
+    reached
+}
+
+fn is_conversion(name: &Name) -> bool {
+    name.as_str().starts_with("convert_")
+}
+
+#[test]
+fn every_conversion_lowers_without_the_library() {
+    assert!(lower_all(builtin_names().into_iter().filter(is_conversion), &[]).is_empty());
+}
+
+#[test]
+fn every_other_signature_lowers() {
+    let reached = lower_all(builtin_names().into_iter().filter(|name| !is_conversion(name)), &[]);
+    assert!(reached.contains("querk.reduce_large_angle.double"));
+
+    // Many devices have neither type.
+    let fixture = Fixture::new("", &[]);
+    for name in reached.iter().filter(|name| name.ends_with(".float")) {
+        let text = fixture.verified(name).function.to_string();
+        assert!(!text.contains("f64") && !text.contains("i64"), "{text}");
+    }
+}
+
+#[test]
+fn every_other_signature_lowers_with_wide_and_generic_pointers() {
+    let flags =
+        ["-cl-std=CL2.0", "-arch=spir64", "-physical-storage-buffers", "-cl-fast-relaxed-math"];
+    assert!(
+        !lower_all(builtin_names().into_iter().filter(|name| !is_conversion(name)), &flags)
+            .is_empty()
+    );
+}
