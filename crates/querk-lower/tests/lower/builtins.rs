@@ -125,48 +125,44 @@ fn printf_appends_a_record() {
         expect![[r#"
             fn @f(%0: i32, %1: f32, %2: i8x3) -> i32 {
               %3: bool = ne %0, 0:i32
-              if %3 {
-                %4: i32 = format_id "yes"
-                jump ^0(%4)
-              } else {
-                %5: i32 = format_id "no"
-                jump ^0(%5)
-              } ^0(%6: i32)
+              %4: i32 = format_id "yes"
+              %5: i32 = format_id "no"
+              %6: i32 = select %3, %4, %5
               %7: f64 = fresize %1
               %8: i8 = extract[0] %2
               %9: i8 = extract[1] %2
               %10: i8 = extract[2] %2
               %11: i8x4 = vector %8, %9, %10, 0:i8
-              %12: i32 = format_id "%s %f%% %v3hhd", 4, 8, 4
-              %13: ptr.global = printf_buffer
-              %14: i32 = printf_capacity
-              %15: i32 = lshr %14, 2:i32
-              %16: i32 = add %15, -1:i32
-              %17: i32 = atomic[add] %13, 5:i32
-              %18: bool = ult %17, %16
-              %19: i32 = sub %16, %17
-              %20: bool = ule 5:i32, %19
-              %21: bool = and %18, %20
-              %22: ptr.global = ptradd[4] %13, %17
-              if %18 {
-                %23: ptr.global = ptradd[1] %22, 4:i32
-                store[4] %23, %12
+              %12: i32 = printf_capacity
+              %13: i32 = lshr %12, 2:i32
+              %14: ptr.global = printf_buffer
+              %15: i32 = add %13, -1:i32
+              %16: i32 = atomic[add] %14, 5:i32
+              %17: i32 = format_id "%s %f%% %v3hhd", 4, 8, 4
+              %18: ptr.global = ptradd[4] %14, %16
+              %19: bool = ult %16, %15
+              if %19 {
+                %20: ptr.global = ptradd[1] %18, 4:i32
+                store[4] %20, %17
+                jump ^0
+              } else {
+                jump ^0
+              } ^0
+              %21: i32 = sub %15, %16
+              %22: bool = ule 5:i32, %21
+              %23: bool = and %19, %22
+              if %23 {
+                %24: ptr.global = ptradd[1] %18, 8:i32
+                store[4] %24, %6
+                %25: ptr.global = ptradd[1] %18, 12:i32
+                store[4] %25, %7
+                %26: ptr.global = ptradd[1] %18, 20:i32
+                store[4] %26, %11
                 jump ^1
               } else {
                 jump ^1
               } ^1
-              if %21 {
-                %24: ptr.global = ptradd[1] %22, 8:i32
-                store[4] %24, %6
-                %25: ptr.global = ptradd[1] %22, 12:i32
-                store[4] %25, %7
-                %26: ptr.global = ptradd[1] %22, 20:i32
-                store[4] %26, %11
-                jump ^2
-              } else {
-                jump ^2
-              } ^2
-              %27: bool = xor %21, true:bool
+              %27: bool = xor %23, true:bool
               %28: i32 = sext %27
               return %28
             }
@@ -175,17 +171,17 @@ fn printf_appends_a_record() {
 }
 
 #[test]
-fn printf_needs_its_strings_at_compile_time() {
+fn printf_needs_a_literal_format_and_printable_arguments() {
     check(
         r#"
         void f(constant char *s) {
             printf(s + 1);
-            printf("%s", s);
+            printf("%s", 5);
         }
         "#,
         expect![[r#"
             not-constant at `s + 1`: the format of `printf` must be a string literal
-            not-constant at `s`: the argument for `%s` must be a string literal
+            invalid-call at `5`: `%s` cannot print a value of type `int`
         "#]],
     );
 }
