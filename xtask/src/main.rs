@@ -9,6 +9,7 @@ mod querk;
 mod test;
 mod units;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -18,6 +19,12 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Tasks for developing querk")]
 enum Task {
+    /// Compile a folder of kernels; the same as `querk build`
+    #[command(disable_help_flag = true)]
+    Compile {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
     /// Install what the tests need, then run them all
     Test(test::Options),
     /// Compile real applications' kernels, validate them and create their pipelines
@@ -33,6 +40,9 @@ enum Task {
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
+        Task::Compile { args } => {
+            return ::querk::main(["querk", "build"].map(OsString::from).into_iter().chain(args));
+        }
         Task::Test(options) => test::run(&options),
         Task::Corpus(options) => corpus::run(&options),
         Task::Bench(options) => bench::run(&options),

@@ -1,0 +1,141 @@
+//! The database's public face: inputs in, modules and diagnostics out.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::Path;
+
+use querk_base::{BaseDatabase, Code, Db, Location, SourceFile};
+
+use crate::queries::unit;
+use crate::{Diagnostic, Options};
+
+/// The stack that a thread needs to compile any input within querk's limits. Memory is committed
+/// only as it is used.
+pub const STACK_BYTES: usize = 64 << 20;
+
+/// Source files, and all that has been derived from them.
+///
+/// Clones share everything and can compile on other threads. An edit waits until all other clones
+/// have been dropped.
+#[derive(Clone, Default)]
+pub struct Database(pub(crate) BaseDatabase);
+
+/// A root file with its options. It belongs to the database that made it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Unit(querk_base::Unit);
+
+/// A form of a unit that [`Database::dump`] can print. The texts are for people, and may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// The source after preprocessing.
+    Preprocessed,
+    /// The syntax trees.
+    Ast,
+    /// Each kernel's optimised IR.
+    Ir,
+    /// The module in SPIR-V assembly.
+    Assembly,
+    /// What a host needs to know to launch the kernels.
+    Reflection,
+}
+
+/// The result of compiling a unit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Compiled<T> {
+    /// `None` exactly if one of the diagnostics is an error.
+    pub output: Option<T>,
+    /// Errors and warnings.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Database {
+    /// An empty database. It reads each file from disk when it is first needed.
+    pub fn new() -> Database {
+        Database::default()
+    }
+
+    /// A database that reports salsa's events, for querk's own tests.
+    #[doc(hidden)]
+    pub fn observed(observer: impl Fn(salsa::Event) + Send + Sync + 'static) -> Database {
+        Database(BaseDatabase::observed(observer))
+    }
+
+    /// The database and a unit as querk's own crates see them.
+    #[doc(hidden)]
+    pub fn internals(&self, unit: Unit) -> (&dyn Db, querk_base::Unit) {
+        (&self.0, unit.0)
+    }
+
+    /// A new unit whose root file is `path`. Keep it to compile the file again after an edit.
+    pub fn unit(&self, path: impl AsRef<Path>, options: &Options) -> Unit {
+        let root = SourceFile::open(&self.0, path.as_ref());
+        Unit(querk_base::Unit::with_options(&self.0, root, options.0.clone()))
+    }
+
+    /// Changes a unit's options.
+    pub fn set_options(&mut self, unit: Unit, options: &Options) {
+        unit.0.set_options(&mut self.0, options.0.clone());
+    }
+
+    /// Gives a file this text, whatever the disk holds.
+    pub fn set_text(&mut self, path: impl AsRef<Path>, text: impl Into<String>) {
+        SourceFile::set_text(&mut self.0, path.as_ref(), text.into());
+    }
+
+    /// Reads a file from disk again, which also undoes [`Database::set_text`].
+    pub fn reload(&mut self, path: impl AsRef<Path>) {
+        SourceFile::open(&self.0, path.as_ref()).reload(&mut self.0);
+    }
+
+    /// The unit's SPIR-V module, as words.
+    pub fn compile(&self, unit: Unit) -> Compiled<Vec<u32>> {
+        self.derive(unit, unit::diagnostics, |db, unit| unit::module(db, unit).to_vec())
+    }
+
+    /// The unit at one stage of compilation, as text. Only the stages up to that one must succeed.
+    pub fn dump(&self, unit: Unit, stage: Stage) -> Compiled<String> {
+        const OWN: &str = "querk reads the modules that it writes";
+        match stage {
+            Stage::Preprocessed => {
+                self.derive(unit, unit::token_diagnostics, querk_syntax::dump_preprocessed)
+            }
+            Stage::Ast => self.derive(unit, unit::source_diagnostics, querk_syntax::dump_ast),
+            Stage::Ir => self.derive(unit, unit::program_diagnostics, unit::ir_text),
+            Stage::Assembly => self.derive(unit, unit::diagnostics, |db, unit| {
+                querk_spirv::disassemble(unit::module(db, unit)).expect(OWN)
+            }),
+            Stage::Reflection => self.derive(unit, unit::diagnostics, |db, unit| {
+                querk_spirv::Reflection::from_words(unit::module(db, unit)).expect(OWN).to_string()
+            }),
+        }
+    }
+
+    /// Makes the output if `check` finds no error. A panic in either becomes a diagnostic.
+    fn derive<T>(
+        &self,
+        Unit(unit): Unit,
+        check: fn(&dyn Db, querk_base::Unit) -> Vec<querk_base::Diagnostic>,
+        output: impl FnOnce(&dyn Db, querk_base::Unit) -> T,
+    ) -> Compiled<T> {
+        let db: &dyn Db = &self.0;
+        let _span = tracing::info_span!("unit", path = %unit.root(db).path(db).display()).entered();
+        let attempt = catch_unwind(AssertUnwindSafe(|| {
+            let diagnostics = check(db, unit);
+            let has_errors = diagnostics.iter().any(querk_base::Diagnostic::is_error);
+            ((!has_errors).then(|| output(db, unit)), diagnostics)
+        }));
+        let (output, diagnostics) = attempt.unwrap_or_else(|panic| {
+            if let Some(salsa::Cancelled::PendingWrite) = panic.downcast_ref() {
+                resume_unwind(panic);
+            }
+            let cause = panic.downcast_ref::<String>().map(String::as_str);
+            let cause = cause.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a query failed");
+            let message = format!("querk has a fault that this file brings out: {cause}");
+            let location = Location::start_of(unit.root(db));
+            (None, vec![querk_base::Diagnostic::new(Code::InternalError, message, location)])
+        });
+        let diagnostics = diagnostics.into_iter().map(|it| Diagnostic::new(db, it)).collect();
+        Compiled { output, diagnostics }
+    }
+}

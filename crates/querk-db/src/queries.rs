@@ -1,0 +1,15 @@
+//! The queries from lowered functions to a module.
+//!
+//! ```text
+//! per function:  lowered ─ simplified
+//! per kernel:    call_graph ─ optimized ─ needs ─ kernel_abi ─ legalized ─ code
+//! per unit:      abi, from every kernel's needs;  module, from every kernel's code
+//! ```
+//!
+//! Nothing here holds a position: a `Problem` names a syntax node, which is located only when it
+//! is shown.
+
+mod call_graph;
+mod kernel;
+mod problem;
+pub(crate) mod unit;

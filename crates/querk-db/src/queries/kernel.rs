@@ -1,0 +1,117 @@
+//! From lowered functions to one kernel's SPIR-V. These queries assume that the source has no
+//! errors and that the kernel's `call_graph` has no problems.
+
+use std::sync::Arc;
+
+use querk_base::{Db, OptLevel, SpirvVersion, Unit};
+use querk_ir::{Definitions, Function, Global, Kernel, Program, Symbol};
+use querk_legalize::{KernelAbi, Legalized, Needs, Refusal, Target};
+use querk_lower::{FunctionKey, function_named, global_named, kernels, lowered};
+use querk_opt::Level;
+use querk_spirv::Code;
+use querk_spirv::binary::Version;
+
+use super::unit::abi;
+
+pub(super) fn unit_of<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Unit {
+    function.definition(db).unit(db)
+}
+
+/// One kernel's share of `kernels`, so that a change to another's leaves its readers valid.
+#[salsa::tracked]
+fn kernel_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kernel {
+    let entry = kernels(db, unit_of(db, kernel)).iter().find(|entry| entry.function == kernel);
+    entry.expect("the function is a kernel").kernel.clone()
+}
+
+/// The options are projected, so that a change to one leaves the others' readers valid.
+#[salsa::tracked(returns(copy))]
+fn level(db: &dyn Db, unit: Unit) -> Level {
+    match unit.codegen(db).opt_level {
+        OptLevel::None => Level::None,
+        OptLevel::Speed => Level::Speed,
+        OptLevel::Size => Level::Size,
+    }
+}
+
+#[salsa::tracked]
+pub(super) fn target(db: &dyn Db, unit: Unit) -> Target {
+    let options = unit.codegen(db);
+    Target {
+        physical: options.physical_storage_buffers,
+        keeps_unused_arguments: options.kernel_arg_info,
+        ..Target::default()
+    }
+}
+
+pub(super) fn version(db: &dyn Db, unit: Unit) -> Version {
+    let SpirvVersion { major, minor } = unit.codegen(db).spirv_version;
+    Version { major, minor }
+}
+
+/// A unit's symbols, with its functions simplified.
+struct Simplified<'db> {
+    db: &'db dyn Db,
+    unit: Unit,
+}
+
+impl Definitions for Simplified<'_> {
+    fn function(&self, name: &Symbol) -> Option<&Arc<Function>> {
+        Some(simplified(self.db, function_named(self.db, self.unit, name)?))
+    }
+
+    fn global(&self, name: &Symbol) -> Option<&Arc<Global>> {
+        global_named(self.db, self.unit, name)
+    }
+}
+
+/// The library's functions have units of their own, which are always optimised.
+#[salsa::tracked]
+fn simplified<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Arc<Function> {
+    let unit = unit_of(db, function);
+    let lowered = &lowered(db, function).function;
+    Arc::new(querk_opt::simplify(lowered, &Simplified { db, unit }, level(db, unit)))
+}
+
+#[salsa::tracked]
+pub(super) fn optimized<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Program {
+    let (unit, signature) = (unit_of(db, kernel), kernel_signature(db, kernel));
+    let (function, level) = (simplified(db, kernel), level(db, unit));
+    let program = querk_opt::optimize_kernel(signature, function, &Simplified { db, unit }, level);
+    tracing::debug!(kernel = %signature.name, functions = program.functions.len(), "optimized");
+    program
+}
+
+#[salsa::tracked]
+pub(super) fn needs<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Needs {
+    Needs::of(kernel_signature(db, kernel), optimized(db, kernel), target(db, unit_of(db, kernel)))
+}
+
+#[salsa::tracked]
+fn kernel_abi<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> KernelAbi {
+    abi(db, unit_of(db, kernel)).slice(needs(db, kernel))
+}
+
+#[salsa::tracked(returns(as_ref))]
+pub(super) fn legalized<'db>(
+    db: &'db dyn Db,
+    kernel: FunctionKey<'db>,
+) -> Result<Legalized, Refusal> {
+    let (signature, target) = (kernel_signature(db, kernel), target(db, unit_of(db, kernel)));
+    let legalized =
+        querk_legalize::legalize(signature, optimized(db, kernel), target, kernel_abi(db, kernel))?;
+    tracing::trace!(kernel = %signature.name, "legalized\n{}", legalized.shader);
+    Ok(legalized)
+}
+
+#[salsa::tracked]
+pub(super) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Code {
+    let unit = unit_of(db, kernel);
+    querk_spirv::emit(
+        kernel_signature(db, kernel),
+        legalized(db, kernel).expect("a refused kernel has no code"),
+        kernel_abi(db, kernel),
+        version(db, unit),
+        unit.codegen(db).kernel_arg_info,
+    )
+}

@@ -1,0 +1,52 @@
+//! Why a kernel cannot be compiled, and how that is worded.
+
+use querk_base::{Code, Db, Diagnostic, Location, Unit};
+use querk_ir::Symbol;
+use querk_legalize::{Reason, Refusal};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Problem {
+    pub(super) code: Code,
+    pub(super) message: String,
+    /// A function and a syntax node, then each call through which that was inlined.
+    pub(super) trace: Vec<(Symbol, u32)>,
+}
+
+impl From<&Refusal> for Problem {
+    fn from(refusal: &Refusal) -> Problem {
+        let (code, message) = match refusal.reason {
+            Reason::HostPointer => (
+                Code::HostPointer,
+                "this pointer comes from outside the launch, which needs `-arch=spir64 \
+                 -physical-storage-buffers`"
+                    .to_string(),
+            ),
+            Reason::WritableGlobal => (
+                Code::Unsupported,
+                "program-scope variables in the `global` address space are not supported"
+                    .to_string(),
+            ),
+            Reason::Limit(what, most) => (Code::LimitExceeded, format!("more than {most} {what}")),
+        };
+        Problem { code, message, trace: refusal.trace.clone() }
+    }
+}
+
+impl Problem {
+    /// Points at the innermost place that is the user's own code, or else at `kernel`.
+    pub(super) fn locate(
+        &self,
+        db: &dyn Db,
+        unit: Unit,
+        kernel: impl FnOnce() -> Location,
+    ) -> Diagnostic {
+        let locate =
+            |(function, node): &(Symbol, u32)| querk_lower::locate(db, unit, function, *node);
+        let mut places = self.trace.iter().filter_map(locate);
+        let diagnostic =
+            Diagnostic::new(self.code, &self.message, places.next().unwrap_or_else(kernel));
+        places.fold(diagnostic, |diagnostic, call| {
+            diagnostic.with_related(call.span, "called from here")
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! Control flow at sizes that generated programs do not reach.
+
+use crate::support::{check_run, compile, launch, try_compile};
+
+#[test]
+fn plain_inline_functions_are_always_callable() {
+    check_run(
+        "inline int triple(int x) { return 3 * x; }
+         kernel void inner(global int *p) { *p = triple(*p); }
+         kernel void k(global int *p) { inner(p); inner(p); }",
+        &[1],
+        &["buffer:int:2"],
+        "p: 18",
+    );
+}
+
+#[test]
+fn a_loop_step_may_call_a_function_that_loops_and_returns_early() {
+    check_run(
+        "int next_odd_multiple(int from, int of) {
+             for (int n = from + 1;; n++) switch (n % of) { case 0: if (n & 1) return n; }
+         }
+         kernel void k(global int *out) {
+             for (int n = 0, count = 0; n < 20; n = next_odd_multiple(n, 3)) {
+                 if (n == 9) continue;
+                 out[count++] = n;
+             }
+         }",
+        &[1],
+        &["buffer:int:zeros=3"],
+        "out: 0 3 15",
+    );
+}
+
+#[test]
+fn a_long_else_if_chain_does_not_nest() {
+    let arms: String =
+        (0..3000).map(|arm| format!("if (x == {arm}) p[{}] = {arm}; else ", arm % 2)).collect();
+    compile(&format!("kernel void k(global int *p, int x) {{ {arms} *p = -1; }}"), &[]);
+}
+
+fn doubling_calls(levels: u32, params: &str, args: &str) -> String {
+    let level =
+        |at| format!("int f{at}({params}) {{ return f{0}({args}) + f{0}({args}); }}\n", at - 1);
+    format!("int f0({params}) {{ return ++*p; }}\n{}", (1..=levels).map(level).collect::<String>())
+}
+
+#[test]
+fn inlining_has_a_budget() {
+    let source =
+        doubling_calls(40, "global int *p", "p") + "kernel void k(global int *p) { f40(p); }";
+    assert!(compile(&source, &[]).len() < 20_000);
+    let source =
+        doubling_calls(8, "global int *p", "p") + "kernel void k(global int *p) { f8(p); }";
+    assert_eq!(launch(&compile(&source, &[]), &[1], &["buffer:int:0"]), "p: 256");
+}
+
+#[test]
+fn calls_nest_only_so_deep() {
+    let level = |at| format!("int f{at}(int x) {{ return f{}(x) + 1; }}\n", at - 1);
+    let source = |depth: u32| {
+        let chain: String = (1..=depth).map(level).collect();
+        format!(
+            "int f0(int x) {{ return x; }}\n{chain}kernel void k(global int *p) {{ *p = f{depth}(*p); }}"
+        )
+    };
+    assert_eq!(launch(&compile(&source(900), &[]), &[1], &["buffer:int:1"]), "p: 901");
+    assert!(try_compile(&source(1100), &[]).unwrap_err().contains("limit-exceeded"));
+}

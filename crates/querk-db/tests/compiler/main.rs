@@ -1,0 +1,11 @@
+//! Tests of the whole compiler. Every module is validated, and most are run on lavapipe.
+
+mod abi;
+mod cases;
+mod control;
+mod errors;
+mod images;
+mod incremental;
+mod memory;
+mod saved_files;
+mod support;

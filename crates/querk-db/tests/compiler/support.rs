@@ -1,0 +1,71 @@
+use querk_db::{Compiled, Database, Options, Stage, Unit};
+use querk_run::{NdRange, Request};
+use querk_testkit::{LAVAPIPE_NAME, validate};
+
+/// Optimised or not, in logical and in physical addressing.
+pub(crate) const MODES: [&[&str]; 4] = [
+    &["-O"],
+    &["-O0"],
+    &["-O", "-arch=spir64", "-physical-storage-buffers"],
+    &["-O0", "-arch=spir64", "-physical-storage-buffers"],
+];
+
+pub(crate) fn open(source: &str, flags: &[&str]) -> (Database, Unit) {
+    let mut db = Database::new();
+    db.set_text("test.cl", source);
+    let unit = db.unit("test.cl", &Options::from_flags(flags, "").unwrap());
+    (db, unit)
+}
+
+pub(crate) fn rendered<T>(db: &Database, compiled: &Compiled<T>) -> String {
+    compiled.diagnostics.iter().map(|diagnostic| diagnostic.render(db, false) + "\n").collect()
+}
+
+/// Runs `work` with the stack that the compiler asks for.
+pub(crate) fn with_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let thread = std::thread::Builder::new().stack_size(querk_db::STACK_BYTES);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap())
+}
+
+pub(crate) fn try_compile(source: &str, flags: &[&str]) -> Result<Vec<u32>, String> {
+    with_stack(|| {
+        let (db, unit) = open(source, flags);
+        let compiled = db.compile(unit);
+        let errors = rendered(&db, &compiled);
+        compiled.output.ok_or(errors)
+    })
+}
+
+/// A module that `spirv-val` accepts.
+#[track_caller]
+pub(crate) fn compile(source: &str, flags: &[&str]) -> Vec<u32> {
+    let words = try_compile(source, flags).unwrap_or_else(|errors| panic!("{flags:?}\n{errors}"));
+    validate(&words).unwrap_or_else(|error| panic!("{flags:?}: {error:#}"));
+    words
+}
+
+#[track_caller]
+pub(crate) fn dump(source: &str, flags: &[&str], stage: Stage) -> String {
+    compile(source, flags);
+    let (db, unit) = open(source, flags);
+    db.dump(unit, stage).output.unwrap()
+}
+
+/// Launches the kernel `k` as one work-group, with arguments as `querk run` spells them.
+pub(crate) fn launch(words: &[u32], size: &[u32], args: &[&str]) -> String {
+    let request = Request {
+        kernel: "k".into(),
+        range: NdRange { global_size: size.into(), local_size: size.into(), ..NdRange::default() },
+        args: args.iter().map(ToString::to_string).collect(),
+        device: Some(LAVAPIPE_NAME.into()),
+    };
+    querk_run::run(words, &request).unwrap().text.trim_end().to_owned()
+}
+
+/// Checks what the kernel `k` leaves, in every mode.
+#[track_caller]
+pub(crate) fn check_run(source: &str, size: &[u32], args: &[&str], expected: &str) {
+    for flags in MODES {
+        assert_eq!(launch(&compile(source, flags), size, args), expected, "{flags:?}");
+    }
+}

@@ -1,0 +1,141 @@
+//! The command line. Compiler flags keep their usual single-dash spelling, which clap cannot
+//! express, so they are set aside before it sees the rest.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, ValueEnum};
+use querk_db::Options;
+
+use crate::Failure;
+
+const FLAGS_HELP: &str = "\
+Compiler flags:
+  -D NAME[=VALUE], -U NAME    Define or undefine a macro
+  -I DIR, -include FILE       Search DIR for headers; read FILE first
+  -O0, -O, -Os                Optimise little, for speed (the default) or for size
+  -w, -Werror                 Hide warnings, or treat them as errors
+  -cl-std=CL1.2, -cl-*        OpenCL's build options
+  -x cl                       Read OpenCL C, whatever the extension
+  -spv-version=1.3            The SPIR-V version, from 1.0 to 1.6
+  -arch=spir|spir64           32-bit (the default) or 64-bit pointers
+  -physical-storage-buffers   Pass buffers as device addresses; needs -arch=spir64";
+
+#[derive(Parser)]
+#[command(name = "querk", version, about = "Compiles OpenCL C kernels to Vulkan SPIR-V")]
+pub(crate) enum Command {
+    /// Compile kernel files
+    #[command(after_help = FLAGS_HELP)]
+    Compile(CompileArgs),
+    /// Compile a folder of kernel files in parallel, as its querk.toml says
+    #[command(after_help = FLAGS_HELP)]
+    Build(BuildArgs),
+    /// Compile a kernel and launch it on a Vulkan device
+    #[command(after_help = FLAGS_HELP)]
+    Run(RunArgs),
+}
+
+#[derive(Args)]
+pub(crate) struct CompileArgs {
+    #[arg(required = true, value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+    /// The output file (- for standard output), or a folder for several inputs
+    /// [default: NAME.spv, or standard output for text]
+    #[arg(short, long, value_name = "OUT")]
+    pub(crate) output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_enum, default_value_t)]
+    pub(crate) emit: Emit,
+    /// The kind of SPIR-V to make
+    #[arg(long, value_enum, default_value_t)]
+    target: Target,
+    /// What reads the source
+    #[arg(long, value_enum, default_value_t)]
+    frontend: Frontend,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Emit {
+    /// A SPIR-V module
+    #[default]
+    Spv,
+    /// SPIR-V assembly
+    Spvasm,
+    /// The preprocessed source
+    Pp,
+    /// The syntax trees
+    Ast,
+    /// Each kernel's optimised IR
+    Ir,
+    /// The kernels' arguments and bindings
+    Reflection,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Target {
+    #[default]
+    Vulkan,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Frontend {
+    #[default]
+    Native,
+}
+
+#[derive(Args)]
+pub(crate) struct BuildArgs {
+    #[arg(default_value = ".")]
+    pub(crate) dir: PathBuf,
+    /// Where the modules go [default: querk.toml's out-dir, or DIR/querk-out]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out_dir: Option<PathBuf>,
+    /// The number of threads [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub(crate) jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// A kernel file, or a compiled .spv module
+    pub(crate) file: PathBuf,
+    pub(crate) kernel: String,
+    /// The number of work-items
+    #[arg(long, required = true, value_name = "X[,Y[,Z]]", value_delimiter = ',')]
+    pub(crate) global_size: Vec<u32>,
+    /// The size of a work-group
+    #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',')]
+    pub(crate) local_size: Vec<u32>,
+    /// One for each of the kernel's parameters; see --help
+    #[arg(long = "arg", value_name = "SPEC", long_help = querk_run::SPEC_HELP)]
+    pub(crate) args: Vec<String>,
+    /// A device's number, or part of its name
+    #[arg(long)]
+    pub(crate) device: Option<String>,
+    /// The kind of driver to run on
+    #[arg(long, value_enum, default_value_t)]
+    target: Target,
+}
+
+/// The command, and its compiler flags. Exits if clap rejects the rest, or was asked for help.
+pub(crate) fn parse(args: Vec<OsString>) -> Result<(Command, Vec<String>), Failure> {
+    let (mut own, mut flags) = (Vec::new(), Vec::new());
+    let mut args = args.into_iter();
+    let as_text = |word: OsString| {
+        word.into_string().map_err(|word| Failure::Usage(format!("{word:?} is not valid UTF-8")))
+    };
+    while let Some(word) = args.next() {
+        match word.as_encoded_bytes() {
+            b"--" => own.extend([word].into_iter().chain(args.by_ref())),
+            [b'-', letter, ..] if !b"-ojhV".contains(letter) => {
+                let flag = as_text(word)?;
+                let value = Options::flag_takes_next_word(&flag).then(|| args.next()).flatten();
+                flags.push(flag);
+                flags.extend(value.map(as_text).transpose()?);
+            }
+            _ => own.push(word),
+        }
+    }
+    Ok((Command::parse_from(own), flags))
+}

@@ -1,0 +1,108 @@
+//! `querk compile`
+
+use std::path::{Path, PathBuf};
+
+use querk_db::{Compiled, Database, Stage, Unit};
+use querk_spirv::binary::bytes_from_words;
+
+use crate::Failure;
+use crate::cli::{CompileArgs, Emit};
+use crate::output::{print, report, report_diagnostics, write_file};
+
+impl Emit {
+    fn stage(self) -> Option<Stage> {
+        match self {
+            Emit::Spv => None,
+            Emit::Spvasm => Some(Stage::Assembly),
+            Emit::Pp => Some(Stage::Preprocessed),
+            Emit::Ast => Some(Stage::Ast),
+            Emit::Ir => Some(Stage::Ir),
+            Emit::Reflection => Some(Stage::Reflection),
+        }
+    }
+
+    fn extension(self) -> &'static str {
+        match self {
+            Emit::Spv => "spv",
+            Emit::Spvasm => "spvasm",
+            Emit::Pp => "i",
+            Emit::Ast => "ast",
+            Emit::Ir => "qir",
+            Emit::Reflection => "reflection",
+        }
+    }
+}
+
+pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failure> {
+    let options = crate::options(flags)?;
+    let destinations = destinations(args)?;
+    let db = crate::database();
+    let mut outcome = Ok(());
+    for (file, destination) in args.files.iter().zip(destinations) {
+        let written =
+            output(&db, db.unit(file, &options), args.emit).and_then(|bytes| match destination {
+                Some(path) => write_file(&path, &bytes),
+                None => print(&bytes),
+            });
+        if let Err(failure) = written {
+            if !matches!(failure, Failure::Reported) {
+                report(&format!("error: {failure}"));
+            }
+            outcome = Err(Failure::Reported);
+        }
+    }
+    outcome
+}
+
+fn output(db: &Database, unit: Unit, emit: Emit) -> Result<Vec<u8>, Failure> {
+    match emit.stage() {
+        Some(stage) => reported(db, db.dump(unit, stage)).map(String::into_bytes),
+        None => reported(db, db.compile(unit)).map(|words| bytes_from_words(&words)),
+    }
+}
+
+/// Shows the diagnostics, and gives the output if there is one.
+pub(crate) fn reported<T>(db: &Database, compiled: Compiled<T>) -> Result<T, Failure> {
+    report_diagnostics(db, &compiled.diagnostics);
+    compiled.output.ok_or(Failure::Reported)
+}
+
+/// The file for each input's output; none for standard output.
+fn destinations(args: &CompileArgs) -> Result<Vec<Option<PathBuf>>, Failure> {
+    let usage = |message: String| Err(Failure::Usage(message));
+    let (is_binary, is_several) = (args.emit == Emit::Spv, args.files.len() > 1);
+    let in_folder = |folder: &Path| -> Vec<PathBuf> {
+        let name = |file: &PathBuf| {
+            Path::new(file.file_name().unwrap_or_default()).with_extension(args.emit.extension())
+        };
+        args.files.iter().map(|file| folder.join(name(file))).collect()
+    };
+    let paths = match args.output.as_deref() {
+        None if is_binary => in_folder(Path::new("")),
+        Some(out) if out.is_dir() || out.to_string_lossy().ends_with(std::path::is_separator) => {
+            in_folder(out)
+        }
+        Some(out) if is_several && (is_binary || out != "-") => {
+            return usage(format!(
+                "with several inputs, `-o` names a folder, such as `-o out/`, not `{}`",
+                out.display()
+            ));
+        }
+        Some(out) if out != "-" => vec![out.to_owned()],
+        _ => return Ok(vec![None; args.files.len()]),
+    };
+    for (position, path) in paths.iter().enumerate() {
+        if paths[..position].contains(path) {
+            return usage(format!("two inputs would both be written to `{}`", path.display()));
+        }
+        if let Ok(existing) = path.canonicalize()
+            && args
+                .files
+                .iter()
+                .any(|file| file.canonicalize().is_ok_and(|input| input == existing))
+        {
+            return usage(format!("the output `{}` is also an input", path.display()));
+        }
+    }
+    Ok(paths.into_iter().map(Some).collect())
+}

@@ -1,0 +1,73 @@
+//! The `querk` command. It is a library only so that `cargo xtask compile` can call it.
+//!
+//! Internal to querk: the API may change in any release. To embed the compiler, use `querk-db`.
+
+mod build;
+mod cli;
+mod compile;
+mod output;
+mod run;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::cli::Command;
+use crate::output::report;
+
+/// Why a command did not succeed.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    /// The input has errors, which have been shown.
+    #[error("the input has errors")]
+    Reported,
+    #[error("{0}")]
+    Input(String),
+    #[error("{0}")]
+    Usage(String),
+}
+
+/// Runs a command line, which starts with the program's name.
+pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let args: Vec<OsString> = args.into_iter().collect();
+    let thread = std::thread::Builder::new().stack_size(querk_db::STACK_BYTES);
+    let result = match thread.spawn(move || execute(args)) {
+        Ok(thread) => thread.join().unwrap_or(Err(Failure::Reported)),
+        Err(error) => Err(Failure::Input(format!("cannot start a thread: {error}"))),
+    };
+    let Err(failure) = result else { return ExitCode::SUCCESS };
+    if !matches!(failure, Failure::Reported) {
+        report(&format!("error: {failure}"));
+    }
+    ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+}
+
+fn execute(args: Vec<OsString>) -> Result<(), Failure> {
+    start_logging()?;
+    let (command, flags) = cli::parse(args)?;
+    match command {
+        Command::Compile(args) => compile::compile(&args, &flags),
+        Command::Build(args) => build::build(&args, &flags),
+        Command::Run(args) => run::run(args, &flags),
+    }
+}
+
+fn start_logging() -> Result<(), Failure> {
+    let Ok(filter) = std::env::var("QUERK_LOG") else { return Ok(()) };
+    let filter: Targets =
+        filter.parse().map_err(|error| Failure::Usage(format!("QUERK_LOG: {error}")))?;
+    let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    tracing_subscriber::registry().with(log.with_filter(filter)).init();
+    Ok(())
+}
+
+/// A database that is never dropped: the process is about to end, and freeing takes time.
+fn database() -> std::mem::ManuallyDrop<querk_db::Database> {
+    std::mem::ManuallyDrop::new(querk_db::Database::new())
+}
+
+fn options(flags: &[String]) -> Result<querk_db::Options, Failure> {
+    querk_db::Options::from_flags(flags, "").map_err(|error| Failure::Usage(error.to_string()))
+}

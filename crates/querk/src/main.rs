@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    querk::main(std::env::args_os())
+}

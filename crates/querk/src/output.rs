@@ -1,0 +1,53 @@
+//! Writing results and messages.
+
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use querk_db::{Database, Diagnostic};
+
+use crate::Failure;
+
+/// Prints a line to standard error. If that is closed, there is nobody to tell.
+pub(crate) fn report(message: &str) {
+    _ = writeln!(io::stderr(), "{message}");
+}
+
+pub(crate) fn report_diagnostics(db: &Database, diagnostics: &[Diagnostic]) {
+    for diagnostic in diagnostics {
+        let colored = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        report(&format!("{}\n", diagnostic.render(db, colored)));
+    }
+}
+
+pub(crate) fn print(bytes: &[u8]) -> Result<(), Failure> {
+    let mut stdout = io::stdout();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        // A reader such as `head` has seen enough.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::Input(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Gives `path` these contents, or leaves it as it was. Missing folders are created.
+pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    replace(path, bytes)
+        .map_err(|error| Failure::Input(format!("cannot write `{}`: {error}", path.display())))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Renaming over a device, a pipe or a link would destroy it.
+    let path = match fs::metadata(path) {
+        Ok(existing) if !existing.is_file() => return fs::write(path, bytes),
+        Ok(_) if path.is_symlink() => &fs::canonicalize(path)?,
+        _ => path,
+    };
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let create = |name: &Path| fs::File::create_new(name);
+    let mut temporary = tempfile::Builder::new().prefix(".querk").make_in(folder, create)?;
+    temporary.as_file_mut().write_all(bytes)?;
+    temporary.persist(path).map(drop).map_err(|failed| failed.error)
+}

@@ -1,0 +1,42 @@
+//! `querk run`
+
+use std::path::Path;
+
+use querk_run::{NdRange, Request};
+
+use crate::Failure;
+use crate::cli::RunArgs;
+use crate::compile::reported;
+use crate::output::{print, report};
+
+pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
+    let options = crate::options(flags)?;
+    let words = if args.file.extension().is_some_and(|extension| extension == "spv") {
+        read_module(&args.file)?
+    } else {
+        let db = crate::database();
+        reported(&db, db.compile(db.unit(&args.file, &options)))?
+    };
+    let range = NdRange {
+        global_size: args.global_size,
+        local_size: args.local_size,
+        ..NdRange::default()
+    };
+    let request = Request { kernel: args.kernel, range, args: args.args, device: args.device };
+    let printed = querk_run::run(&words, &request).map_err(|error| match error {
+        querk_run::Error::Usage(_) => Failure::Usage(error.to_string()),
+        _ => Failure::Input(error.to_string()),
+    })?;
+    print(printed.text.as_bytes())?;
+    if printed.overflowed {
+        report("warning: the printf buffer was full, so some output is missing");
+    }
+    Ok(())
+}
+
+fn read_module(path: &Path) -> Result<Vec<u32>, Failure> {
+    let failed =
+        |cause: &dyn std::fmt::Display| Failure::Input(format!("`{}`: {cause}", path.display()));
+    let bytes = std::fs::read(path).map_err(|error| failed(&error))?;
+    querk_spirv::binary::words_from_bytes(&bytes).map_err(|error| failed(&error))
+}

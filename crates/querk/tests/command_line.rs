@@ -1,0 +1,242 @@
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use expect_test::expect;
+use querk_spirv::binary::words_from_bytes;
+use querk_testkit::{LAVAPIPE_NAME, test_data, validate};
+use tempfile::TempDir;
+
+const GOOD: &str = "kernel void k(global int *p) { p[get_global_id(0)] += STEP; }";
+const BAD: &str = "kernel void k(global int *p) { *p = nothing; }";
+
+struct Outcome {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Folder {
+        let folder = Folder(tempfile::tempdir().unwrap());
+        for (name, text) in files {
+            let path = folder.0.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        folder
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_querk"));
+        command.args(args).current_dir(self.0.path());
+        command
+    }
+
+    /// `line` is split at spaces.
+    fn querk(&self, line: &str) -> Outcome {
+        outcome(&mut self.command(&line.split(' ').collect::<Vec<_>>()))
+    }
+
+    #[track_caller]
+    fn succeeds(&self, line: &str) -> String {
+        let outcome = self.querk(line);
+        assert_eq!(outcome.code, 0, "{}", outcome.stderr);
+        outcome.stdout
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    fn files(&self) -> Vec<String> {
+        let entries =
+            walkdir::WalkDir::new(self.0.path()).sort_by_file_name().into_iter().flatten();
+        let relative =
+            |path: &Path| path.strip_prefix(self.0.path()).unwrap().display().to_string();
+        entries
+            .filter(|entry| entry.file_type().is_file())
+            .map(|entry| relative(entry.path()))
+            .collect()
+    }
+}
+
+fn outcome(command: &mut Command) -> Outcome {
+    let output = command.output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into_owned());
+    Outcome { code: output.status.code().unwrap(), stdout, stderr }
+}
+
+#[test]
+fn compile_writes_a_valid_module_named_after_its_input() {
+    let folder = Folder::with(&[("src/a.cl", GOOD), ("src/b.cl", GOOD)]);
+    folder.succeeds("compile -D STEP=2 src/a.cl");
+    folder.succeeds("compile src/a.cl src/b.cl -DSTEP=2 -o out/");
+    validate(&words_from_bytes(&folder.read("a.spv")).unwrap()).unwrap();
+    assert_eq!(folder.read("a.spv"), folder.read("out/b.spv"));
+    assert_eq!(folder.files(), ["a.spv", "out/a.spv", "out/b.spv", "src/a.cl", "src/b.cl"]);
+}
+
+#[test]
+fn text_stages_go_to_standard_output() {
+    let folder = Folder::with(&[("a.cl", GOOD)]);
+    let stages = ["pp", "ast", "ir", "reflection"];
+    let texts =
+        stages.map(|stage| folder.succeeds(&format!("compile a.cl -DSTEP=2 --emit {stage}")));
+    expect![].assert_eq(&texts.join("\n"));
+    let assembly = folder.succeeds("compile a.cl -DSTEP=2 --emit spvasm");
+    validate(&querk_testkit::assemble(&assembly).unwrap()).unwrap();
+    assert_eq!(folder.files(), ["a.cl"]);
+}
+
+#[test]
+fn an_error_is_located_and_leaves_the_old_output() {
+    let folder =
+        Folder::with(&[("a.cl", "#include \"bad.h\"\n"), ("bad.h", BAD), ("a.spv", "old")]);
+    let outcome = folder.querk("compile a.cl -o a.spv");
+    assert_eq!(outcome.code, 1);
+    expect![].assert_eq(&outcome.stderr);
+    assert_eq!(folder.read("a.spv"), b"old");
+    assert_eq!(folder.files(), ["a.cl", "a.spv", "bad.h"]);
+}
+
+#[test]
+fn wrong_command_lines_exit_with_2_and_wrong_inputs_with_1() {
+    let folder = Folder::with(&[("a.cl", GOOD), ("b/a.cl", GOOD)]);
+    for (line, code, cause) in [
+        ("compile a.cl -Wnonsense", 2, "unknown flag `-Wnonsense`"),
+        ("compile a.cl -physical-storage-buffers", 2, "needs `-arch=spir64`"),
+        ("compile a.cl --emit nonsense", 2, "possible values"),
+        ("compile a.cl -o a.cl", 2, "also an input"),
+        ("compile a.cl b/a.cl", 2, "both be written"),
+        ("compile a.cl b/a.cl -o one.spv", 2, "names a folder"),
+        ("build nowhere", 2, "not a folder"),
+        ("run a.cl k -DSTEP=1 --global-size 1", 2, "argument"),
+        ("compile missing.cl", 1, "file-not-found"),
+        ("compile a.cl -DSTEP=1 -o a.cl/out.spv", 1, "cannot write"),
+    ] {
+        let outcome = folder.querk(line);
+        assert_eq!(outcome.code, code, "{line}");
+        assert!(outcome.stderr.contains(cause), "{line}: {}", outcome.stderr);
+    }
+    assert_eq!(folder.read("a.cl"), GOOD.as_bytes());
+}
+
+#[test]
+fn one_bad_file_does_not_stop_a_build() {
+    let folder =
+        Folder::with(&[("a/bad.cl", BAD), ("a/good.cl", GOOD), (".hidden/skipped.cl", BAD)]);
+    let outcome = folder.querk("build --out-dir out -DSTEP=1");
+    assert_eq!(outcome.code, 1);
+    assert!(
+        outcome.stderr.contains("a/bad.cl:1:37") && outcome.stderr.contains("1 failed"),
+        "{}",
+        outcome.stderr
+    );
+    assert_eq!(folder.files(), [".hidden/skipped.cl", "a/bad.cl", "a/good.cl", "out/a/good.spv"]);
+}
+
+#[test]
+fn querk_toml_gives_each_glob_its_flags() {
+    let config = "\u{feff}flags = ['-Iinclude']\r\nout-dir = 'modules'\r\nexclude = ['**/old']\r\n
+        [[kernels]]\nfiles = ['**/*.cl']\nflags = ['-DSTEP=1']
+        [[kernels]]\nfiles = ['big/*.cl']\nflags = ['-USTEP', '-include', 'step.h']";
+    let folder = Folder::with(&[
+        ("p/querk.toml", config),
+        ("p/include/step.h", "#define STEP 50"),
+        ("p/small.cl", GOOD),
+        ("p/big/large.cl", GOOD),
+        ("p/big/old/bad.cl", BAD),
+    ]);
+    folder.succeeds("build p");
+    folder.succeeds("compile p/small.cl -DSTEP=1");
+    folder.succeeds("compile p/big/large.cl -DSTEP=50");
+    assert_eq!(folder.read("p/modules/small.spv"), folder.read("small.spv"));
+    assert_eq!(folder.read("p/modules/big/large.spv"), folder.read("large.spv"));
+}
+
+#[test]
+fn a_wrong_querk_toml_names_the_cause() {
+    for (config, cause) in [
+        ("flag = []", "unknown field `flag`"),
+        ("flags = '-w'", "line 1"),
+        ("flags = ['-nonsense']", "unknown flag `-nonsense`"),
+        ("[[kernels]]\nfiles = ['*.c1']", "`*.c1` matches no file"),
+    ] {
+        let outcome = Folder::with(&[("querk.toml", config), ("a.cl", GOOD)]).querk("build");
+        assert_eq!(outcome.code, 1);
+        assert!(
+            outcome.stderr.contains("querk.toml") && outcome.stderr.contains(cause),
+            "{}",
+            outcome.stderr
+        );
+    }
+}
+
+#[test]
+fn a_batch_gives_the_bytes_of_single_compiles_at_any_thread_count() {
+    let cases = querk_testkit::execution_cases().unwrap();
+    let cases: Vec<_> = cases.iter().filter(|case| case.flags == ["-cl-std=CL1.2"]).collect();
+    let names: Vec<String> = cases.iter().map(|case| format!("{}.cl", case.name)).collect();
+    let files: Vec<(&str, &str)> =
+        names.iter().zip(&cases).map(|(name, case)| (&**name, &*case.source)).collect();
+    let folder = Folder::with(&files);
+    for jobs in [1, 2, 7] {
+        folder.succeeds(&format!("build -j {jobs} --out-dir j{jobs}"));
+    }
+    assert!(!cases.is_empty());
+    for case in cases {
+        folder.succeeds(&format!("compile {}.cl -o single.spv", case.name));
+        for jobs in [1, 2, 7] {
+            assert!(
+                folder.read(&format!("j{jobs}/{}.spv", case.name)) == folder.read("single.spv"),
+                "{}",
+                case.name
+            );
+        }
+    }
+}
+
+#[test]
+fn the_examples_build_into_valid_modules() {
+    let (folder, examples) = (Folder::with(&[]), test_data().join("examples"));
+    let outcome =
+        outcome(&mut folder.command(&["build", examples.to_str().unwrap(), "--out-dir", "."]));
+    assert_eq!(outcome.code, 0, "{}", outcome.stderr);
+    assert_eq!(folder.files(), ["blur.spv", "histogram.spv", "reduce.spv", "saxpy.spv"]);
+    for module in folder.files() {
+        validate(&words_from_bytes(&folder.read(&module)).unwrap()).unwrap();
+    }
+}
+
+#[test]
+fn run_takes_a_source_or_a_module() {
+    let folder = Folder::with(&[("a.cl", GOOD), ("in.txt", "1 2\n3\n")]);
+    let launch = format!("k --device {LAVAPIPE_NAME} --global-size 3 --arg buffer:int:text=in.txt");
+    assert_eq!(folder.succeeds(&format!("run a.cl {launch} -DSTEP=10")), "p: 11 12 13\n");
+    folder.succeeds("compile a.cl -DSTEP=-1");
+    assert_eq!(folder.succeeds(&format!("run a.spv {launch}:save-text=out.txt")), "");
+    assert_eq!(folder.read("out.txt"), b"0\n1\n2\n");
+}
+
+#[test]
+fn run_without_a_driver_says_what_to_install() {
+    let folder = Folder::with(&[("a.cl", GOOD)]);
+    let mut command = folder.command(&[
+        "run",
+        "a.cl",
+        "k",
+        "-DSTEP=1",
+        "--global-size",
+        "1",
+        "--arg",
+        "buffer:int:1",
+    ]);
+    let outcome =
+        outcome(command.env("VK_ICD_FILENAMES", "none.json").env("VK_DRIVER_FILES", "none.json"));
+    assert_eq!(outcome.code, 1);
+    assert!(outcome.stderr.contains("mesa-vulkan-drivers"), "{}", outcome.stderr);
+}
