@@ -86,7 +86,29 @@ fn text_stages_go_to_standard_output() {
     let stages = ["pp", "ast", "ir", "reflection"];
     let texts =
         stages.map(|stage| folder.succeeds(&format!("compile a.cl -DSTEP=2 --emit {stage}")));
-    expect![].assert_eq(&texts.join("\n"));
+    expect![[r#"
+        kernel void k(global int *p) { p[get_global_id(0)] += 2; }
+
+        item k
+          define kernel void (global int * p) k
+            (p[get_global_id(0)] += 2)
+
+        ; kernel k
+        fn @k(%0: ptr.global) {
+          %1: i32x3 = global_id
+          %2: i32 = extract[0] %1
+          %3: ptr.global = ptradd[4] %0, %2
+          %4: i32 = load[4] %3
+          %5: i32 = add[nsw] %4, 2:i32
+          store[4] %3, %5
+          return
+        }
+
+        kernel k, 1 argument
+          0 p: storage buffer, set 0, binding 0
+        spec constants work-group size: ids 0, 1, 2
+    "#]]
+    .assert_eq(&texts.join("\n"));
     let assembly = folder.succeeds("compile a.cl -DSTEP=2 --emit spvasm");
     validate(&querk_testkit::assemble(&assembly).unwrap()).unwrap();
     assert_eq!(folder.files(), ["a.cl"]);
@@ -98,7 +120,17 @@ fn an_error_is_located_and_leaves_the_old_output() {
         Folder::with(&[("a.cl", "#include \"bad.h\"\n"), ("bad.h", BAD), ("a.spv", "old")]);
     let outcome = folder.querk("compile a.cl -o a.spv");
     assert_eq!(outcome.code, 1);
-    expect![].assert_eq(&outcome.stderr);
+    expect![[r#"
+        error[undeclared-name]: `nothing` is not declared
+         --> bad.h:1:37
+          |
+        1 | kernel void k(global int *p) { *p = nothing; }
+          |                                     ^^^^^^^
+          |
+          = note: included from a.cl:1:10
+
+    "#]]
+    .assert_eq(&outcome.stderr);
     assert_eq!(folder.read("a.spv"), b"old");
     assert_eq!(folder.files(), ["a.cl", "a.spv", "bad.h"]);
 }

@@ -19,7 +19,21 @@ const MIXED: &str = "
 
 #[test]
 fn values_are_push_constants_and_used_buffers_are_bound_in_order() {
-    check_reflection(MIXED, &[], expect![]);
+    check_reflection(
+        MIXED,
+        &[],
+        expect![[r#"
+        kernel k, 7 arguments
+          0 out: storage buffer, set 0, binding 0
+          1 c: value in push constants, offset 0, size 1
+          3 v: value in push constants, offset 16, size 12
+          4 scratch: local memory, spec id 3, element size 4
+          5 s: value in push constants, offset 32, size 2
+          6 table: storage buffer, set 0, binding 1
+        spec constants work-group size: ids 0, 1, 2
+        spec constant work dimension: id 4
+    "#]],
+    );
     let args = [
         "buffer:float:zeros=2",
         "char:-3",
@@ -34,7 +48,22 @@ fn values_are_push_constants_and_used_buffers_are_bound_in_order() {
 
 #[test]
 fn physical_pointers_are_members_of_the_block() {
-    check_reflection(MIXED, MODES[2], expect![]);
+    check_reflection(
+        MIXED,
+        MODES[2],
+        expect![[r#"
+        kernel k, 7 arguments
+          0 out: address in push constants, offset 0, size 8
+          1 c: value in push constants, offset 8, size 1
+          2 unused: address in push constants, offset 16, size 8
+          3 v: value in push constants, offset 32, size 12
+          4 scratch: local memory, spec id 3, element size 4
+          5 s: value in push constants, offset 48, size 2
+          6 table: address in push constants, offset 56, size 8
+        spec constants work-group size: ids 0, 1, 2
+        spec constant work dimension: id 4
+    "#]],
+    );
 }
 
 #[test]
@@ -43,7 +72,14 @@ fn argument_info_keeps_unused_arguments() {
         "kernel __attribute__((reqd_work_group_size(4, 2, 1)))
          void k(global const volatile uint *restrict p, write_only image2d_t image, uchar4 v) {}",
         &["-cl-kernel-arg-info"],
-        expect![],
+        expect![[r#"
+            kernel k, 3 arguments
+              attributes: reqd_work_group_size(4,2,1)
+              required work-group size: 4, 2, 1
+              0 p (uint*, address 0x119b, access 0x11a3, qualifiers 0x7): storage buffer, set 0, binding 0
+              1 image (image2d_t, address 0x119b, access 0x11a1, qualifiers 0x0): storage image, set 0, binding 1
+              2 v (uchar4, address 0x119e, access 0x11a3, qualifiers 0x0): value in push constants, offset 0, size 4
+        "#]],
     );
 }
 
@@ -55,7 +91,17 @@ fn large_values_move_to_a_uniform_buffer() {
             table.items[0] += table.tag;
             out[get_global_id(0)] = table.items[get_global_id(0) * 39] + wide.sf;
         }";
-    check_reflection(source, &[], expect![]);
+    check_reflection(
+        source,
+        &[],
+        expect![[r#"
+        kernel k, 3 arguments
+          0 out: storage buffer, set 0, binding 0
+          1 table: value in uniform buffer, set 0, binding 1, offset 0, size 164
+          2 wide: value in uniform buffer, set 0, binding 1, offset 256, size 128
+        spec constants work-group size: ids 0, 1, 2
+    "#]],
+    );
     let items: Vec<String> = (1..=40).map(|item| item.to_string()).collect();
     let table = format!("struct:char:7/int:{}", items.join(","));
     check_run(source, &[2], &["buffer:int:zeros=2", &table, "long16:100"], "out: 108 140");
@@ -68,7 +114,24 @@ fn literal_samplers_take_the_first_set_and_printf_the_last() {
             *out = read_imagef(image, CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST, (int2)(0));
         }
         kernel void k(int n) { printf("%s: %d %.1f\n", n ? "some" : "none", n, 0.5f); }"#;
-    check_reflection(source, &[], expect![]);
+    check_reflection(
+        source,
+        &[],
+        expect![[r#"
+        kernel first, 2 arguments
+          0 out: storage buffer, set 1, binding 0
+          1 image: sampled image, set 1, binding 1
+        kernel k, 1 argument
+          may use printf
+          0 n: value in push constants, offset 0, size 4
+        spec constants work-group size: ids 0, 1, 2
+        literal sampler 0x14: set 0, binding 0
+        printf buffer of 1048576 bytes: storage buffer, set 2, binding 0
+        printf 0: "some", sizes []
+        printf 1: "none", sizes []
+        printf 2: "%s: %d %.1f\n", sizes [4, 4, 8]
+    "#]],
+    );
     check_run(source, &[1], &["int:4"], "some: 4 0.5");
 }
 
@@ -145,7 +208,91 @@ fn a_natural_array_needs_no_shifts() {
         size_t i = get_global_id(0);
         out[i] = in[i].wzyx * by;
     }";
-    expect![].assert_eq(&dump(source, &[], Stage::Assembly));
+    expect![[r#"
+        ; SPIR-V
+        ; Version: 1.3
+        ; Generator: 0x00000000
+        ; Bound: 55
+        ; Schema: 0
+                       OpCapability Shader
+                       OpExtension "SPV_KHR_non_semantic_info"
+                 %41 = OpExtInstImport "NonSemantic.ClspvReflection.5"
+                       OpMemoryModel Logical GLSL450
+                       OpEntryPoint GLCompute %24 "k" %gl_GlobalInvocationId
+                 %42 = OpString "k"
+                 %43 = OpString ""
+                 %44 = OpString "out"
+                 %45 = OpString "in"
+                 %46 = OpString "by"
+                       OpDecorate %3 SpecId 0
+                       OpDecorate %4 SpecId 1
+                       OpDecorate %5 SpecId 2
+                       OpDecorate %gl_WorkgroupSize BuiltIn WorkgroupSize
+                       OpMemberDecorate %_struct_9 0 Offset 0
+                       OpDecorate %_struct_9 Block
+                       OpDecorate %gl_GlobalInvocationId BuiltIn GlobalInvocationId
+                       OpDecorate %_runtimearr_v4float ArrayStride 16
+                       OpDecorate %_struct_19 Block
+                       OpMemberDecorate %_struct_19 0 Offset 0
+                       OpDecorate %21 NonWritable
+                       OpDecorate %21 DescriptorSet 0
+                       OpDecorate %21 Binding 1
+                       OpDecorate %23 DescriptorSet 0
+                       OpDecorate %23 Binding 0
+                       OpDecorate %35 NoContraction
+               %uint = OpTypeInt 32 0
+             %v3uint = OpTypeVector %uint 3
+                  %3 = OpSpecConstant %uint 1
+                  %4 = OpSpecConstant %uint 1
+                  %5 = OpSpecConstant %uint 1
+        %gl_WorkgroupSize = OpSpecConstantComposite %v3uint %3 %4 %5
+               %void = OpTypeVoid
+                  %8 = OpTypeFunction %void
+          %_struct_9 = OpTypeStruct %uint
+        %_ptr_PushConstant__struct_9 = OpTypePointer PushConstant %_struct_9
+                 %11 = OpVariable %_ptr_PushConstant__struct_9 PushConstant
+        %_ptr_PushConstant_uint = OpTypePointer PushConstant %uint
+             %uint_0 = OpConstant %uint 0
+              %float = OpTypeFloat 32
+        %_ptr_Input_v3uint = OpTypePointer Input %v3uint
+        %gl_GlobalInvocationId = OpVariable %_ptr_Input_v3uint Input
+            %v4float = OpTypeVector %float 4
+        %_runtimearr_v4float = OpTypeRuntimeArray %v4float
+         %_struct_19 = OpTypeStruct %_runtimearr_v4float
+        %_ptr_StorageBuffer__struct_19 = OpTypePointer StorageBuffer %_struct_19
+                 %21 = OpVariable %_ptr_StorageBuffer__struct_19 StorageBuffer
+        %_ptr_StorageBuffer_v4float = OpTypePointer StorageBuffer %v4float
+                 %23 = OpVariable %_ptr_StorageBuffer__struct_19 StorageBuffer
+             %uint_3 = OpConstant %uint 3
+             %uint_1 = OpConstant %uint 1
+             %uint_2 = OpConstant %uint 2
+             %uint_4 = OpConstant %uint 4
+                 %24 = OpFunction %void None %8
+                 %25 = OpLabel
+                 %26 = OpAccessChain %_ptr_PushConstant_uint %11 %uint_0
+                 %27 = OpLoad %uint %26
+                 %28 = OpBitcast %float %27
+                 %29 = OpLoad %v3uint %gl_GlobalInvocationId
+                 %30 = OpCompositeExtract %uint %29 0
+                 %31 = OpAccessChain %_ptr_StorageBuffer_v4float %21 %uint_0 %30
+                 %32 = OpLoad %v4float %31
+                 %33 = OpVectorShuffle %v4float %32 %32 3 2 1 0
+                 %34 = OpCompositeConstruct %v4float %28 %28 %28 %28
+                 %35 = OpFMul %v4float %33 %34
+                 %36 = OpAccessChain %_ptr_StorageBuffer_v4float %23 %uint_0 %30
+                       OpStore %36 %35
+                       OpReturn
+                       OpFunctionEnd
+                 %47 = OpExtInst %void %41 Kernel %24 %42 %uint_3 %uint_0 %43
+                 %48 = OpExtInst %void %41 ArgumentInfo %44
+                 %49 = OpExtInst %void %41 ArgumentStorageBuffer %47 %uint_0 %uint_0 %uint_0 %48
+                 %50 = OpExtInst %void %41 ArgumentInfo %45
+                 %51 = OpExtInst %void %41 ArgumentStorageBuffer %47 %uint_1 %uint_0 %uint_1 %50
+                 %52 = OpExtInst %void %41 ArgumentInfo %46
+                 %53 = OpExtInst %void %41 ArgumentPodPushConstant %47 %uint_2 %uint_0 %uint_4 %52
+                 %54 = OpExtInst %void %41 SpecConstantWorkgroupSize %uint_0 %uint_1 %uint_2
+    "#]]
+    .assert_eq(&dump(source, &[], Stage::Assembly));
 }
 
 #[test]

@@ -78,7 +78,17 @@ fn a_global_without_users_is_absent_from_the_next_module() {
         before.contains("7919") && before.contains("Private") && before.contains("Workgroup %")
     );
 
-    expect![].assert_eq(&session.edit("seen[*p] = primes[*p]; p[1] = seen[0];", ""));
+    expect![[r#"
+        lowered(lookup)
+        call_graph(lookup)
+        simplified(lookup)
+        optimized(lookup)
+        legalized(lookup)
+        needs(lookup)
+        code(lookup)
+        module
+    "#]]
+    .assert_eq(&session.edit("seen[*p] = primes[*p]; p[1] = seen[0];", ""));
     let after = session.assembly();
     assert!(
         !after.contains("7919") && !after.contains("Private") && !after.contains("Workgroup %")
@@ -87,12 +97,31 @@ fn a_global_without_users_is_absent_from_the_next_module() {
 
 #[test]
 fn an_edit_to_a_helper_reaches_only_its_callers() {
-    expect![].assert_eq(&Session::new(SOURCE).edit("2 * x", "x + x"));
+    expect![[r#"
+        lowered(twice)
+        call_graph(scale)
+        simplified(twice)
+        simplified(scale)
+        optimized(scale)
+        needs(scale)
+        legalized(scale)
+        code(scale)
+        module
+    "#]]
+    .assert_eq(&Session::new(SOURCE).edit("2 * x", "x + x"));
 }
 
 #[test]
 fn an_edit_to_a_table_reaches_only_its_readers() {
-    expect![].assert_eq(&Session::new(SOURCE).edit("7919", "11"));
+    expect![[r#"
+        call_graph(lookup)
+        optimized(lookup)
+        legalized(lookup)
+        needs(lookup)
+        code(lookup)
+        module
+    "#]]
+    .assert_eq(&Session::new(SOURCE).edit("7919", "11"));
 }
 
 #[test]
