@@ -151,7 +151,7 @@ T lib_lgamma_of_positive(T x) {
     if (x < 12) {
         T near_one = -log1p(lib_gamma_excess(x - floor(x)));
         if (x < 1)
-            return near_one - log(x);
+            return near_one - (x < 0.5 ? log(x) : log1p(x - 1));
         T product = 1;
         for (; x >= 2; x -= 1)
             product *= x - 1;

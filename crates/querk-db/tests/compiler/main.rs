@@ -1,6 +1,7 @@
 //! Tests of the whole compiler. Every module is validated, and most are run on lavapipe.
 
 mod abi;
+mod builtins;
 mod cases;
 mod control;
 mod errors;

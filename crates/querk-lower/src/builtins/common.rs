@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use querk_ir::{Access, BinaryOp, Builder, ConvertOp, MathOp, Type, Value};
+use querk_ir::{Access, BinaryOp, Builder, ConvertOp, MathOp, Scalar, Type, Value};
 
 use super::Call;
 use crate::arithmetic::{Arithmetic, precision_bits};
@@ -31,6 +31,10 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         }
         ("smoothstep", &[start, end, x]) => smoothstep(b, start, end, x),
         ("sign", &[x]) => sign(b, x),
+        ("floor", &[x]) => to_whole(b, MathOp::Floor, x),
+        ("ceil", &[x]) => to_whole(b, MathOp::Ceil, x),
+        ("trunc", &[x]) => to_whole(b, MathOp::Trunc, x),
+        ("rint", &[x]) => to_whole(b, MathOp::RoundEven, x),
         ("round", &[x]) => round(b, x),
         ("fdim", &[x, y]) => {
             let (is_zero, zero, difference) = (b.fle(x, y), b.float_like(x, 0.0), b.fsub(x, y));
@@ -41,7 +45,7 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         ("nextafter", &[x, y]) => next_after(b, x, y),
         ("nan", &[payload]) => nan(b, payload, call.result),
         ("fract", &[x, pointer]) => {
-            let whole = b.math(MathOp::Floor, &[x]);
+            let whole = to_whole(b, MathOp::Floor, x);
             store_result(b, pointer, whole);
             let (fraction, one) = (minus_whole(b, x, whole), b.float_like(x, 1.0));
             // A tiny negative number would round up to one.
@@ -50,7 +54,7 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
             b.select(is_one, below_one, fraction)
         }
         ("modf", &[x, pointer]) => {
-            let whole = b.math(MathOp::Trunc, &[x]);
+            let whole = to_whole(b, MathOp::Trunc, x);
             store_result(b, pointer, whole);
             let fraction = minus_whole(b, x, whole);
             b.copysign(fraction, x)
@@ -62,10 +66,6 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
 fn instruction(name: &str) -> Option<MathOp> {
     Some(match name {
         "fabs" => MathOp::FAbs,
-        "floor" => MathOp::Floor,
-        "ceil" => MathOp::Ceil,
-        "trunc" => MathOp::Trunc,
-        "rint" => MathOp::RoundEven,
         "min" | "fmin" => MathOp::FMin,
         "max" | "fmax" => MathOp::FMax,
         "fma" | "mad" => MathOp::Fma,
@@ -104,10 +104,38 @@ fn sign(b: &mut Builder, x: Value) -> Value {
     b.select(is_nan, zero, sign)
 }
 
+/// Rounds as the instruction `op` does. For `double` it avoids that instruction: lavapipe 22.3
+/// leaves numbers over 2^24 as they are, and rounds to nearest by truncating.
+pub(super) fn to_whole(b: &mut Builder, op: MathOp, x: Value) -> Value {
+    if b.ty(x).scalar() != Scalar::F64 {
+        return b.math(op, &[x]);
+    }
+    // From here on there is no room for a fraction.
+    let threshold = b.float_like(x, 2f64.powi(52));
+    let (magnitude, one) = (b.fabs(x), b.float_like(x, 1.0));
+    let (may_have_fraction, raised) = (b.flt(magnitude, threshold), b.fadd(magnitude, threshold));
+    let lowered = b.fsub(raised, threshold);
+    let near = b.select(may_have_fraction, lowered, magnitude);
+    let (overshoots, corrected, near) = match op {
+        MathOp::Trunc => (b.flt(magnitude, near), b.fsub(near, one), near),
+        MathOp::Floor => {
+            let near = b.copysign(near, x);
+            (b.flt(x, near), b.fsub(near, one), near)
+        }
+        MathOp::Ceil => {
+            let near = b.copysign(near, x);
+            (b.flt(near, x), b.fadd(near, one), near)
+        }
+        _ => return b.copysign(near, x),
+    };
+    let whole = b.select(overshoots, corrected, near);
+    b.copysign(whole, x)
+}
+
 /// Ties go away from zero. Adding a half first would round twice.
 fn round(b: &mut Builder, x: Value) -> Value {
     let (half, one) = (b.float_like(x, 0.5), b.float_like(x, 1.0));
-    let whole = b.math(MathOp::Trunc, &[x]);
+    let whole = to_whole(b, MathOp::Trunc, x);
     let fraction = b.fsub(x, whole);
     let (fraction, step) = (b.fabs(fraction), b.copysign(one, x));
     let (goes_away, away) = (b.fle(half, fraction), b.fadd(whole, step));

@@ -1,14 +1,15 @@
 //! `convert_*`, with saturation and every rounding mode.
-//!
-//! A conversion to a float takes the driver's result, which is one of the two neighbours of the
-//! exact value, and steps to the other if the mode asks for it.
 
 use querk_ir::{BinaryOp, Builder, MathOp, Scalar, Type, Value};
 use querk_sema::{Conversion, Rounding};
 
 use super::Call;
+use super::common::to_whole;
+use super::integer::leading_zeros;
 use crate::arithmetic::{Arithmetic, integer_range, precision_bits};
 use crate::types;
+
+const GREATEST_HALF: u64 = 65504;
 
 pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
     let Conversion { target, saturate, rounding } = Conversion::parse(call.name)?;
@@ -22,9 +23,9 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         (true, false) => {
             let whole = match rounding {
                 None | Some(Rounding::TowardZero) => value,
-                Some(Rounding::NearestEven) => b.math(MathOp::RoundEven, &[value]),
-                Some(Rounding::TowardPositive) => b.math(MathOp::Ceil, &[value]),
-                Some(Rounding::TowardNegative) => b.math(MathOp::Floor, &[value]),
+                Some(Rounding::NearestEven) => to_whole(b, MathOp::RoundEven, value),
+                Some(Rounding::TowardPositive) => to_whole(b, MathOp::Ceil, value),
+                Some(Rounding::TowardNegative) => to_whole(b, MathOp::Floor, value),
             };
             if saturate {
                 saturate_float(b, whole, to, to_signed)
@@ -32,7 +33,17 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
                 b.convert_number(whole, false, to, to_signed)
             }
         }
-        (_, true) => to_float(b, value, from_signed, to, rounding.unwrap_or(Rounding::NearestEven)),
+        (is_float, true) => {
+            let digits =
+                if is_float { precision_bits(from.scalar()) } else { from.scalar().bits() };
+            match rounding.filter(|_| digits > precision_bits(to.scalar())) {
+                None | Some(Rounding::NearestEven) => {
+                    b.convert_number(value, from_signed, to, false)
+                }
+                Some(directed) if is_float => narrow_float(b, value, to, directed),
+                Some(directed) => narrow_integer(b, value, from_signed, to, directed),
+            }
+        }
     })
 }
 
@@ -51,25 +62,15 @@ fn clamp(b: &mut Builder, mut value: Value, signed: bool, to: Type, to_signed: b
     value
 }
 
-/// A `half` cannot hold the limits of the wider integers.
-fn at_least_float(b: &mut Builder, value: Value) -> Value {
-    b.float_resize(value, b.ty(value).scalar().max(Scalar::F32))
-}
-
-/// Where a float is past the greatest value of an integer type, and where it is below the least.
-fn out_of_range(b: &mut Builder, value: Value, integer: Type, signed: bool) -> (Value, Value) {
-    let (least, greatest) = integer_range(integer.scalar(), signed);
+fn saturate_float(b: &mut Builder, value: Value, to: Type, signed: bool) -> Value {
+    // A `half` cannot hold the limits of the wider integers.
+    let value = b.float_resize(value, b.ty(value).scalar().max(Scalar::F32));
+    let (least, greatest) = integer_range(to.scalar(), signed);
     // Both are zero or a power of two, and so exact.
     let floor = b.float_like(value, least as f64);
     let end = b.float_like(value, (greatest + 1) as f64);
-    (b.fle(end, value), b.flt(value, floor))
-}
-
-fn saturate_float(b: &mut Builder, value: Value, to: Type, signed: bool) -> Value {
-    let value = at_least_float(b, value);
-    let (least, greatest) = integer_range(to.scalar(), signed);
-    let (is_high, is_low) = out_of_range(b, value, to, signed);
-    let exceptions = [(is_high, greatest), (is_low, least), (b.is_nan(value), 0)];
+    let exceptions =
+        [(b.fle(end, value), greatest), (b.flt(value, floor), least), (b.is_nan(value), 0)];
     let converted = b.convert_number(value, false, to, signed);
     exceptions.into_iter().fold(converted, |otherwise, (applies, limit)| {
         let limit = b.int(to, limit as u64);
@@ -77,20 +78,13 @@ fn saturate_float(b: &mut Builder, value: Value, to: Type, signed: bool) -> Valu
     })
 }
 
-fn to_float(b: &mut Builder, value: Value, signed: bool, to: Type, rounding: Rounding) -> Value {
-    let from = b.ty(value);
-    let near = b.convert_number(value, signed, to, false);
-    let digits = if from.is_float() { precision_bits(from.scalar()) } else { from.scalar().bits() };
-    if rounding == Rounding::NearestEven || digits <= precision_bits(to.scalar()) {
-        return near;
-    }
-    let (is_above, is_below) = if from.is_float() {
-        let back = b.float_resize(near, from.scalar());
-        (b.flt(value, back), b.flt(back, value))
-    } else {
-        compare_with_integer(b, near, value, signed)
-    };
-    let is_negative = b.has_sign(near);
+/// The driver gives one of the two neighbours of the exact value. This steps to the other if the
+/// mode asks for it.
+fn narrow_float(b: &mut Builder, value: Value, to: Type, rounding: Rounding) -> Value {
+    let near = b.float_resize(value, to.scalar());
+    let back = b.float_resize(near, b.ty(value).scalar());
+    let (is_above, is_below, is_negative) =
+        (b.flt(value, back), b.flt(back, value), b.has_sign(near));
     let too_far = b.select(is_negative, is_below, is_above);
     let steps = match rounding {
         Rounding::TowardPositive => is_below,
@@ -105,17 +99,43 @@ fn to_float(b: &mut Builder, value: Value, signed: bool, to: Type, rounding: Rou
     b.cast_like(near, bits)
 }
 
-/// Where the whole number `float` is above `integer`, and where it is below.
-fn compare_with_integer(
+/// Clears the bits that do not fit, so that the driver's conversion is exact. Converting back to
+/// compare would not do: Mesa takes the round trip for the identity.
+fn narrow_integer(
     b: &mut Builder,
-    float: Value,
-    integer: Value,
+    value: Value,
     signed: bool,
-) -> (Value, Value) {
-    let (float, ty) = (at_least_float(b, float), b.ty(integer));
-    let (is_high, is_low) = out_of_range(b, float, ty, signed);
-    let is_outside = b.or(is_high, is_low);
-    let back = b.convert_number(float, false, ty, signed);
-    let (is_above, is_below) = (b.less(integer, back, signed), b.less(back, integer, signed));
-    (b.select(is_outside, is_high, is_above), b.select(is_outside, is_low, is_below))
+    to: Type,
+    rounding: Rounding,
+) -> Value {
+    let from = b.ty(value);
+    let magnitude = if signed { b.math(MathOp::SAbs, &[value]) } else { value };
+    let nonzero = b.binary_const(BinaryOp::Or, magnitude, 1);
+    let unused = leading_zeros(b, nonzero);
+    let most_lost = b.int(from, from.scalar().mask() >> precision_bits(to.scalar()));
+    let lost = b.binary(BinaryOp::LShr, most_lost, unused);
+    let fitting = b.not(lost);
+    let mut kept = b.and(magnitude, fitting);
+    if to.scalar() == Scalar::F16 {
+        let greatest = b.int(from, GREATEST_HALF);
+        kept = b.minimum(kept, greatest, false);
+    }
+
+    let zero = b.int(from, 0);
+    let (is_negative, is_positive) = (b.less(value, zero, signed), b.less(zero, value, signed));
+    let is_outward = match rounding {
+        Rounding::TowardPositive => is_positive,
+        Rounding::TowardNegative => is_negative,
+        _ => b.int_like(is_negative, 0),
+    };
+    let is_inexact = b.less(kept, magnitude, false);
+    let steps = b.and(is_outward, is_inexact);
+
+    let inward = b.convert_number(kept, false, to, false);
+    let bits = b.bits_of(inward);
+    let step = b.resize(steps, b.ty(bits).scalar(), false);
+    let bits = b.add(bits, step);
+    let rounded = b.cast_like(inward, bits);
+    let negated = b.math(MathOp::FNeg, &[rounded]);
+    b.select(is_negative, negated, rounded)
 }

@@ -158,7 +158,7 @@ fn popcount(b: &mut Builder, x: Value) -> Value {
     b.resize(count, b.ty(x).scalar(), false)
 }
 
-fn leading_zeros(b: &mut Builder, x: Value) -> Value {
+pub(super) fn leading_zeros(b: &mut Builder, x: Value) -> Value {
     let (low, high) = words(b, x);
     let mut position = b.math(MathOp::HighestBit, &[low]);
     if let Some(high) = high {

@@ -1,0 +1,108 @@
+use std::cmp::Ordering;
+
+use super::{Check, DOUBLE, FLOAT, HALF, INTEGERS, Scalar, run_checks};
+
+const MODES: [&str; 4] = ["rte", "rtz", "rtp", "rtn"];
+
+/// The bits of the float that a number rounds to. `compare` orders a float against that number,
+/// and `near` is close enough to round to one of its neighbours.
+fn round(to: Scalar, mode: &str, near: f64, compare: impl Fn(f64) -> Ordering) -> u64 {
+    let bits = to.float_bits(near);
+    let (order, is_negative) = (compare(to.float(bits)), near.is_sign_negative());
+    let is_too_far = order == if is_negative { Ordering::Less } else { Ordering::Greater };
+    let is_wrong = match mode {
+        "rtz" => is_too_far,
+        "rtp" => order == Ordering::Less,
+        "rtn" => order == Ordering::Greater,
+        _ => false,
+    };
+    match (is_wrong, is_too_far) {
+        (false, _) => bits,
+        (true, true) => bits - 1,
+        (true, false) => bits + 1,
+    }
+}
+
+fn rows(samples: impl IntoIterator<Item = u64>) -> Vec<[u64; 3]> {
+    samples.into_iter().map(|x| [x, 0, 0]).collect()
+}
+
+#[test]
+fn integers_saturate_and_round() {
+    for from in INTEGERS {
+        let mut checks = Vec::new();
+        for to in INTEGERS {
+            let expected = move |[x, ..]: [u64; 3]| Some(to.saturate(from.integer(x)) as u64);
+            checks.push(Check::exact(format!("convert_{}_sat(x)", to.name), to, expected));
+        }
+        for to in [HALF, FLOAT, DOUBLE] {
+            // Vulkan lets a driver pick either neighbour, so only the directed modes are certain.
+            for &mode in &MODES[1..] {
+                let expected = move |[x, ..]: [u64; 3]| {
+                    let x = from.integer(x);
+                    Some(round(to, mode, x as f64, |float| (float as i128).cmp(&x)))
+                };
+                checks.push(Check::exact(format!("convert_{}_{mode}(x)", to.name), to, expected));
+            }
+        }
+        run_checks(from, &checks, &rows(from.integer_samples()));
+    }
+}
+
+/// Ties, the limits of the integers and of `half`, and their neighbours.
+fn float_samples(ty: Scalar) -> Vec<[u64; 3]> {
+    let powers = [-30, -25, -24, -14, 0, 7, 8, 15, 16, 31, 32, 63, 64].map(|it| 2f64.powi(it));
+    let others = [0.1, 0.5, 1.5, 2.5, 127.5, 254.5, 2049.0, 2051.0, 65504.0, 65520.0, 1e30, 9e-8];
+    let centres = powers.into_iter().chain(others).map(|it| ty.float_bits(it));
+    let near = centres.flat_map(|bits| [bits.saturating_sub(1), bits, bits + 1]);
+    let all = near.chain([0.0, f64::INFINITY, f64::NAN].map(|it| ty.float_bits(it)));
+    rows(all.flat_map(|bits| [bits, bits | 1 << (ty.bits - 1)]))
+}
+
+#[test]
+fn floats_saturate_in_every_mode() {
+    let roundings = [f64::round_ties_even, f64::trunc, f64::ceil, f64::floor];
+    for from in [HALF, FLOAT, DOUBLE] {
+        let mut checks = Vec::new();
+        for to in INTEGERS {
+            for (mode, whole) in MODES.into_iter().zip(roundings) {
+                let expected =
+                    move |[x, ..]: [u64; 3]| Some(to.saturate(whole(from.float(x)) as i128) as u64);
+                checks.push(Check::exact(
+                    format!("convert_{}_sat_{mode}(x)", to.name),
+                    to,
+                    expected,
+                ));
+            }
+        }
+        run_checks(from, &checks, &float_samples(from));
+    }
+}
+
+fn narrowed(from: Scalar, to: Scalar, mode: &'static str) -> impl Fn([u64; 3]) -> Option<u64> {
+    move |[x, ..]| {
+        let x = from.float(x);
+        (!x.is_nan()).then(|| round(to, mode, x, |float| float.total_cmp(&x)))
+    }
+}
+
+#[test]
+fn floats_narrow_in_the_directed_modes() {
+    for (from, to) in [(DOUBLE, FLOAT), (DOUBLE, HALF), (FLOAT, HALF)] {
+        let check = |&mode: &&'static str| {
+            Check::exact(format!("convert_{}_{mode}(x)", to.name), to, narrowed(from, to, mode))
+        };
+        run_checks(from, &MODES[1..].iter().map(check).collect::<Vec<_>>(), &float_samples(from));
+    }
+}
+
+#[test]
+fn halves_are_stored_in_every_mode() {
+    for from in [FLOAT, DOUBLE] {
+        let check = |mode| {
+            let store = format!("({{ ushort h; vstore_half_{mode}(x, 0, (half *)&h); h; }})");
+            Check::exact(store, HALF, narrowed(from, HALF, mode))
+        };
+        run_checks(from, &MODES.map(check), &float_samples(from));
+    }
+}
