@@ -12,10 +12,21 @@ use text_size::TextSize;
 use crate::{Db, LanguageOptions, Unit};
 
 /// The tables that find an input again. Clones share them, as clones of a database must.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Files {
     by_path: Arc<DashMap<PathBuf, SourceFile, FxBuildHasher>>,
     pub(crate) embedded_units: Arc<DashMap<(SourceFile, LanguageOptions), Unit, FxBuildHasher>>,
+}
+
+impl Default for Files {
+    fn default() -> Files {
+        // By default dashmap counts the cores, which costs dozens of system calls.
+        const SHARDS: usize = 16;
+        Files {
+            by_path: Arc::new(DashMap::with_hasher_and_shard_amount(FxBuildHasher, SHARDS)),
+            embedded_units: Arc::new(DashMap::with_hasher_and_shard_amount(FxBuildHasher, SHARDS)),
+        }
+    }
 }
 
 impl Files {

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crate::{Dialect, MacroOption, OptLevel, Options, SpirvVersion, Standard, Warnings};
+use crate::{
+    Dialect, ForcedInclude, MacroOption, OptLevel, Options, SpirvVersion, Standard, Warnings,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FlagError {
@@ -78,7 +80,9 @@ impl Options {
             }
             "-U" => language.macros.push(MacroOption::Undefine { name: value.to_owned() }),
             "-I" => language.include_dirs.push(base_dir.join(value)),
-            "-include" => language.forced_includes.push(base_dir.join(value)),
+            "-include" => language
+                .forced_includes
+                .push(ForcedInclude { base_dir: base_dir.into(), name: value.into() }),
             "-x" => {
                 language.dialect = Some(match value {
                     "cl" => Dialect::OpenCl,

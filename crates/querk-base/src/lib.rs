@@ -14,8 +14,8 @@ pub use crate::diagnostic::{Code, Diagnostic, Expansion, Location, Related, Seve
 pub use crate::files::{Contents, Files, LineColumn, SourceFile};
 pub use crate::flags::FlagError;
 pub use crate::options::{
-    CodegenOptions, Dialect, LanguageOptions, MacroOption, MathOptions, OptLevel, Options,
-    SpirvVersion, Standard, Warnings,
+    CodegenOptions, Dialect, ForcedInclude, LanguageOptions, MacroOption, MathOptions, OptLevel,
+    Options, SpirvVersion, Standard, Warnings,
 };
 pub use crate::render::Style;
 pub use crate::unit::Unit;

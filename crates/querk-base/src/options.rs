@@ -21,7 +21,7 @@ pub struct LanguageOptions {
     pub macros: Vec<MacroOption>,
     pub include_dirs: Vec<PathBuf>,
     /// The `-include` files, in order.
-    pub forced_includes: Vec<PathBuf>,
+    pub forced_includes: Vec<ForcedInclude>,
     /// The width of pointers and `size_t`: 32 or 64.
     pub pointer_bits: u8,
     pub fp64: bool,
@@ -46,6 +46,13 @@ impl Default for LanguageOptions {
             fast_relaxed_math: false,
         }
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ForcedInclude {
+    /// Where the file is looked for before the `-I` folders.
+    pub base_dir: PathBuf,
+    pub name: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -143,7 +143,10 @@ fn buffer_decorations(source: &str) -> String {
     let describe = |line: &str| {
         let prefix = format!("OpDecorate {} ", line.split_whitespace().next().unwrap());
         let decorations = text.lines().filter_map(|line| line.trim().strip_prefix(&prefix));
-        decorations.filter(|it| !it.starts_with("DescriptorSet")).collect::<Vec<_>>().join(", ")
+        let mut decorations: Vec<&str> =
+            decorations.filter(|it| !it.starts_with("DescriptorSet")).collect();
+        decorations.sort_by_key(|it| !it.starts_with("Binding"));
+        decorations.join(", ")
     };
     let mut lines: Vec<String> = variables.map(describe).collect();
     lines.sort();

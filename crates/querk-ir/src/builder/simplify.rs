@@ -154,7 +154,15 @@ impl Builder {
         if is_equality && self.constant(left).is_some() && self.constant(right).is_none() {
             return Some(self.compare(op, right, left));
         }
-        if self.constant(right) != Some(0) {
+        let limit = self.constant(right)?;
+        if self.ty(left).is_int() && self.possible_bits(left) < limit {
+            match op {
+                CompareOp::ULt | CompareOp::ULe | CompareOp::Ne => return Some(self.int(ty, 1)),
+                CompareOp::Eq => return Some(self.int(ty, 0)),
+                _ => {}
+            }
+        }
+        if limit != 0 {
             return None;
         }
         let operand = self.args(left).first().copied();

@@ -116,9 +116,9 @@ pub(crate) fn run_preamble(db: &dyn Db, unit: Unit, consume: Consumer<'_>) -> (S
     let mut preprocessor = Preprocessor::new(db, unit, State::default());
     preprocessor.frame.tokens = command_line(db, unit);
     preprocessor.run(consume);
-    for path in &unit.language(db).forced_includes {
-        let file = SourceFile::open(db, path);
-        let on_search_path = || preprocessor.find_header(path.to_str()?, false);
+    for forced in &unit.language(db).forced_includes {
+        let file = SourceFile::open(db, &forced.base_dir.join(&forced.name));
+        let on_search_path = || preprocessor.find_header(&forced.name, false);
         let file = if exists(db, file) { file } else { on_search_path().unwrap_or(file) };
         preprocessor.include(file, Loc::NONE);
         preprocessor.run(consume);
