@@ -172,3 +172,19 @@ fn the_remainder_has_the_sign_of_the_dividend() {
         "pairs: -1 3 1 -3 -1 -3",
     );
 }
+
+#[test]
+fn a_byte_that_is_sometimes_a_bool_keeps_all_its_bits() {
+    check_run(
+        "kernel void k(global int *p) {
+             union { bool flag; int number; } u;
+             u.flag = p[0];
+             p[0] = u.flag;
+             u.number = p[1];
+             p[1] = u.number + 1;
+         }",
+        &[1],
+        &["buffer:int:7,254"],
+        "p: 1 255",
+    );
+}

@@ -22,8 +22,7 @@ pub(super) struct Extent {
 
 /// The offset and type of each cell, in order. Bytes that no load or store touches get none.
 pub(super) fn cut(accesses: &mut Vec<Extent>, pointer_bytes: u32) -> Vec<(u32, Type)> {
-    // A bool comes last, since a cell of that type could not hold every byte.
-    accesses.sort_by_key(|access| (access.start, access.end, access.ty == Type::BOOL));
+    accesses.sort_by_key(|access| (access.start, access.end));
     accesses.dedup();
     let cuts = cut_points(accesses, pointer_bytes);
     accesses.retain(|access| access.ty != Type::Void);
@@ -38,9 +37,12 @@ pub(super) fn cut(accesses: &mut Vec<Extent>, pointer_bytes: u32) -> Vec<(u32, T
         if covering.peek().is_none() {
             continue;
         }
+        let has_other_than_bool = covering.clone().any(|it| it.ty != Type::BOOL);
         let is_one_lane = |it: &&Extent| it.ty.lane().bytes(pointer_bytes) == end - start;
         let exact = covering.clone().find(|it| (it.start, it.end) == (start, end)).map(|it| it.ty);
         match exact.or_else(|| covering.find(is_one_lane).map(|it| it.ty.lane())) {
+            // A bool cannot hold every byte of another type.
+            Some(Type::BOOL) if has_other_than_bool => cells.push((start, Type::int(1))),
             Some(ty) => cells.push((start, ty)),
             None => cells.extend(integers_over(start, end)),
         }
