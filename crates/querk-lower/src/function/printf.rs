@@ -16,12 +16,15 @@ use self::format::Specification;
 use super::Lowerer;
 use crate::arithmetic::Arithmetic;
 
+/// A SPIR-V instruction holds under 256 KiB, and a byte that is not UTF-8 grows to three.
+const MAX_TEXT_BYTES: usize = 65_536;
+
 impl Lowerer<'_> {
     pub(super) fn printf(&mut self, arguments: &[ExprId], node: NodeId) -> Value {
         let (&format, arguments) = arguments.split_first().expect("`printf` has a format");
         let pointer = self.value(format);
         let Some(text) = self.text_at(pointer) else {
-            let message = "the format of `printf` must be a string literal";
+            let message = "the format of `printf` must be a constant string of at most 64 KiB";
             self.refuse(Code::NotConstant, message, self.body[format].node);
             return self.b.undef(Type::I32);
         };
@@ -98,16 +101,32 @@ impl Lowerer<'_> {
 
     /// The string that starts at a known place in a constant.
     fn text_at(&self, pointer: Value) -> Option<String> {
-        let (base, offset) = match (self.b.op(pointer), self.b.args(pointer)) {
-            (Op::PtrAdd { stride: 1, .. }, &[base, offset]) => (base, self.b.constant(offset)?),
-            _ => (pointer, 0),
-        };
-        let (Op::Global(name), Type::Ptr(Space::Constant)) = (self.b.op(base), self.b.ty(base))
-        else {
+        let (key, offset) = self.place_in_constant(pointer)?;
+        let data = sema::static_data(self.db, self.unit, key)?;
+        let rest = data.bytes.get(usize::try_from(offset).ok()?..)?;
+        let bytes = rest.split(|&byte| byte == 0).next()?;
+        (bytes.len() <= MAX_TEXT_BYTES).then(|| String::from_utf8_lossy(bytes).into_owned())
+    }
+
+    /// The constant that `pointer` is known to point into, and the offset.
+    fn place_in_constant(&self, pointer: Value) -> Option<(StaticKey, i64)> {
+        if self.b.ty(pointer) != Type::Ptr(Space::Constant) {
             return None;
-        };
-        let data = sema::static_data(self.db, self.unit, StaticKey::new(self.b.symbol(name)))?;
-        let bytes = data.bytes.get(offset as usize..)?.split(|&byte| byte == 0).next()?;
-        Some(String::from_utf8_lossy(bytes).into_owned())
+        }
+        match (self.b.op(pointer), self.b.args(pointer)) {
+            (Op::Global(name), _) => Some((StaticKey::new(self.b.symbol(name)), 0)),
+            (Op::PtrAdd { stride: 1, .. }, &[base, step]) => {
+                let step = self.b.signed_constant(step)?;
+                let (key, offset) = self.place_in_constant(base)?;
+                Some((key, offset.checked_add(step)?))
+            }
+            (Op::Load(_), &[address]) => {
+                let (holder, offset) = self.place_in_constant(address)?;
+                let data = sema::static_data(self.db, self.unit, holder)?;
+                let held = data.relocations.iter().find(|it| i64::from(it.offset) == offset)?;
+                Some((held.target, held.addend))
+            }
+            _ => None,
+        }
     }
 }

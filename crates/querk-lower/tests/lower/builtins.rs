@@ -180,7 +180,7 @@ fn printf_needs_a_literal_format_and_printable_arguments() {
         }
         "#,
         expect![[r#"
-            not-constant at `s + 1`: the format of `printf` must be a string literal
+            not-constant at `s + 1`: the format of `printf` must be a constant string of at most 64 KiB
             invalid-call at `5`: `%s` cannot print a value of type `int`
         "#]],
     );

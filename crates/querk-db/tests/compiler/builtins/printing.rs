@@ -1,4 +1,4 @@
-use crate::support::check_run;
+use crate::support::{check_run, try_compile};
 
 #[test]
 fn printf_formats_numbers_vectors_and_literals() {
@@ -25,4 +25,21 @@ fn printf_takes_strings_that_are_chosen_at_run_time() {
         &["int:3"],
         "<zero> 0   zero|zero  |ze\n<one> 1    one|one   |on\n<> 2       |      |",
     );
+}
+
+#[test]
+fn the_format_may_come_through_a_constant_pointer() {
+    check_run(
+        r#"constant char *constant formats[] = {"%d,", "..%x"};
+        kernel void k(int n) { printf(formats[0], n); printf(formats[1] + 2, n); }"#,
+        &[1],
+        &["int:26"],
+        "26,1a",
+    );
+}
+
+#[test]
+fn a_format_too_long_for_a_module_is_refused() {
+    let source = format!("kernel void k() {{ printf(\"{}\"); }}", "a".repeat(300_000));
+    assert!(try_compile(&source, &[]).unwrap_err().contains("at most 64 KiB"));
 }
