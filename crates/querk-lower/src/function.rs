@@ -3,6 +3,7 @@
 mod call;
 mod expr;
 mod graph;
+mod jumps;
 mod place;
 mod printf;
 mod record;
@@ -11,10 +12,11 @@ mod stmt;
 use std::sync::Arc;
 
 use querk_base::{Code, Db, Unit};
-use querk_ir::{Access, Builder, Inlining, Signature, Space, Symbol, Type, Value, index_of};
-use querk_sema::tree::{ExprKind, LocalId, PlaceId, PlaceKind, StmtKind};
+use querk_ir::{Access, Builder, Inlining, Label, Signature, Space, Symbol, Type, Value, index_of};
+use querk_sema::tree::{ExprKind, LabelId, LocalId, PlaceId, PlaceKind, StmtKind};
 use querk_sema::{self as sema, Body, NodeId};
 
+use self::graph::Ending;
 use self::place::Memory;
 use self::stmt::Targets;
 use crate::library::{self, Precision};
@@ -48,6 +50,7 @@ pub(crate) fn lower<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Lowered
         has_jumping_expressions: has_jumping_expressions(body),
         result: None,
         targets: Targets::default(),
+        goto_targets: Vec::new(),
         refusals: Vec::new(),
     };
     lowerer.function(head);
@@ -75,6 +78,8 @@ struct Lowerer<'db> {
     /// Where a returned record goes.
     result: Option<Memory>,
     targets: Targets,
+    /// Where a `goto` that leaves an expression goes, the innermost last.
+    goto_targets: Vec<(LabelId, Label)>,
     refusals: Vec<Refusal>,
 }
 
@@ -116,7 +121,7 @@ impl Lowerer<'_> {
             for (local, _) in self.body.locals.iter() {
                 self.allocate(local);
             }
-            self.unstructured(head.result);
+            self.unstructured(self.body.statements, Ending::Return(types::result(head.result)));
         } else {
             self.statements(&self.body[self.body.statements]);
         }

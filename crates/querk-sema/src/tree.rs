@@ -326,7 +326,7 @@ pub enum PlaceKind {
         base: PlaceId,
         lanes: Lanes,
     },
-    /// `vector[index]` of a whole vector, with an index as for `Index`.
+    /// `vector[index]` of a whole vector or of `Lanes`, with an index as for `Index`.
     DynamicLane {
         base: PlaceId,
         index: ExprId,

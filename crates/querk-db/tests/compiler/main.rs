@@ -5,6 +5,7 @@ mod builtins;
 mod cases;
 mod control;
 mod errors;
+mod expressions;
 mod images;
 mod incremental;
 mod memory;

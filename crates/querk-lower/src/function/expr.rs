@@ -112,7 +112,7 @@ impl Lowerer<'_> {
             }
             ExprKind::Call { callee, arguments } => self.call(callee, arguments, None, expr.node),
             ExprKind::Sequence { statements, value } => {
-                self.statements(&body[statements]);
+                self.inner_statements(statements);
                 self.value(value)
             }
         }

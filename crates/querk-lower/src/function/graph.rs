@@ -1,16 +1,37 @@
 //! Functions with `goto` or nested case labels: their statements become a graph for `structurize`.
 //!
-//! Expressions stay whole, so an edge cannot start inside one.
+//! Expressions stay whole. One that can jump ends its block, which then switches on the jump that
+//! was taken, and a statement expression with labels of its own is a graph of its own.
 
-use querk_ir::{Blocks, Branch, Builder, Type, Value, structurize};
+use querk_ir::{Access, Blocks, Branch, Builder, Label, Type, Value, structurize};
 use querk_sema::tree::{ExprId, ExprKind, IfArm, LabelId, Stmt, StmtKind};
-use querk_sema::{self as sema, Body, List};
+use querk_sema::{Body, List};
 
 use super::Lowerer;
+use super::jumps::{Jump, Jumps, Piece};
+use super::place::Memory;
 use crate::types;
 
+/// What control does at the end of the statements.
+#[derive(Clone, Copy)]
+pub(super) enum Ending {
+    /// Returns an undefined value of this type.
+    Return(Type),
+    Jump(Label),
+}
+
 impl Lowerer<'_> {
-    pub(super) fn unstructured(&mut self, result: sema::Type) {
+    /// Lowers the statements within an expression.
+    pub(super) fn inner_statements(&mut self, statements: List<Stmt>) {
+        if !self.body.is_unstructured || Jumps::within(self.body, statements).labels.is_empty() {
+            return self.statements(&self.body[statements]);
+        }
+        let exit = self.b.begin_block();
+        self.unstructured(statements, Ending::Jump(exit));
+        self.b.end();
+    }
+
+    pub(super) fn unstructured(&mut self, statements: List<Stmt>, ending: Ending) {
         let blocks = 1 + self.body.label_count as usize;
         let mut graph = Graph {
             body: self.body,
@@ -20,9 +41,16 @@ impl Lowerer<'_> {
             on_break: None,
             on_continue: None,
         };
-        graph.statements(self.body.statements);
-        let result = types::result(result);
-        let mut emitter = Emitter { lowerer: self, graph: &graph, result };
+        graph.statements(statements);
+        for (label, node) in Jumps::within(self.body, statements).outward_gotos() {
+            let goto = Stmt { kind: StmtKind::Goto(label), node };
+            graph.contents[block_of(label)].statements.push(goto);
+        }
+        let saves_operands =
+            graph.contents.iter().any(|it| matches!(it.operand, Some(Operand::Saved(_))));
+        let operand_slot = saves_operands
+            .then(|| Memory { pointer: self.b.alloca(8, 8), access: Access::aligned(8) });
+        let mut emitter = Emitter { lowerer: self, graph: &graph, ending, operand_slot };
         structurize(&graph.branches, &mut emitter);
     }
 }
@@ -30,8 +58,16 @@ impl Lowerer<'_> {
 #[derive(Clone, Default)]
 struct Contents {
     statements: Vec<Stmt>,
-    /// The condition or selector of the block's branch.
-    operand: Option<ExprId>,
+    operand: Option<Operand>,
+}
+
+/// The condition or selector of a block's branch.
+#[derive(Clone)]
+enum Operand {
+    Expr(ExprId),
+    /// The value that a `Piece::Operand` left in the block before.
+    Saved(Type),
+    JumpTaken(Piece, Vec<Jump>),
 }
 
 /// Block 0 is the entry, and the labels' blocks follow it in order.
@@ -67,16 +103,18 @@ impl Graph<'_> {
             StmtKind::If { arms, otherwise } => self.conditional(&body[arms], otherwise),
             // Any other loop stays whole, and so keeps its unrolling hint.
             StmtKind::Loop { condition, is_do_while, body: statements, step, .. }
-                if has_labels(body, statements) =>
+                if Jumps::of(body, Piece::Statement(stmt)).involves_labels() =>
             {
                 let step = step.map(|step| Stmt { kind: StmtKind::Expr(step), ..stmt });
                 self.repetition(condition, is_do_while, statements, step);
             }
+            StmtKind::Loop { .. } => self.contents[self.current].statements.push(stmt),
             StmtKind::Switch { value, cases, default, body: statements } => {
                 let exit = self.new_block();
                 let cases = body[cases].iter().map(|case| (case.value, block_of(case.label)));
                 let default = default.map_or(exit, block_of);
-                self.branch(Branch::Switch { cases: cases.collect(), default }, Some(value));
+                let selector = self.operand(value);
+                self.branch(Branch::Switch { cases: cases.collect(), default }, Some(selector));
                 let outer = self.on_break.replace(exit);
                 self.statements(statements);
                 self.on_break = outer;
@@ -87,11 +125,46 @@ impl Graph<'_> {
             StmtKind::Break if let Some(target) = self.on_break => self.goto(target),
             StmtKind::Continue if let Some(target) = self.on_continue => self.goto(target),
             StmtKind::Return(_) => {
-                self.contents[self.current].statements.push(stmt);
+                self.simple_statement(stmt);
                 self.branch(Branch::Stop, None);
             }
-            _ => self.contents[self.current].statements.push(stmt),
+            _ => self.simple_statement(stmt),
         }
+    }
+
+    fn simple_statement(&mut self, stmt: Stmt) {
+        if !self.branch_on_jumps(Piece::Statement(stmt)) {
+            self.contents[self.current].statements.push(stmt);
+        }
+    }
+
+    fn operand(&mut self, expr: ExprId) -> Operand {
+        if self.branch_on_jumps(Piece::Operand(expr)) {
+            Operand::Saved(types::value(self.body[expr].ty))
+        } else {
+            Operand::Expr(expr)
+        }
+    }
+
+    /// If `piece` may jump to some block, ends the current one with it and returns true.
+    fn branch_on_jumps(&mut self, piece: Piece) -> bool {
+        let found = Jumps::of(self.body, piece);
+        let on_break = self.on_break.filter(|_| found.has_break);
+        let on_continue = self.on_continue.filter(|_| found.has_continue);
+        let (jumps, targets): (Vec<Jump>, Vec<usize>) = found
+            .outward_gotos()
+            .map(|(label, _)| (Jump::Goto(label), block_of(label)))
+            .chain(on_break.map(|target| (Jump::Break, target)))
+            .chain(on_continue.map(|target| (Jump::Continue, target)))
+            .unzip();
+        if jumps.is_empty() {
+            return false;
+        }
+        let next = self.new_block();
+        let branch = Branch::Switch { cases: (0..).zip(targets).collect(), default: next };
+        self.branch(branch, Some(Operand::JumpTaken(piece, jumps)));
+        self.current = next;
+        true
     }
 
     fn conditional(&mut self, arms: &[IfArm], otherwise: List<Stmt>) {
@@ -140,7 +213,7 @@ impl Graph<'_> {
     }
 
     /// Ends the current block. What follows is unreachable until a block is entered.
-    fn branch(&mut self, branch: Branch, operand: Option<ExprId>) {
+    fn branch(&mut self, branch: Branch, operand: Option<Operand>) {
         self.branches[self.current] = branch;
         self.contents[self.current].operand = operand;
         self.current = self.new_block();
@@ -157,33 +230,58 @@ impl Graph<'_> {
 
     /// Goes on if the condition holds.
     fn test(&mut self, condition: ExprId, otherwise: usize) {
+        let condition = self.operand(condition);
         let then = self.new_block();
         self.branch(Branch::If { then, otherwise }, Some(condition));
         self.current = then;
     }
 }
 
-/// Whether the statements define or name a label.
-fn has_labels(body: &Body, statements: List<Stmt>) -> bool {
-    body[statements].iter().any(|stmt| match stmt.kind {
-        StmtKind::Case(_) | StmtKind::Label(_) | StmtKind::Goto(_) => true,
-        StmtKind::If { arms, otherwise } => {
-            body[arms].iter().any(|arm| has_labels(body, arm.body)) || has_labels(body, otherwise)
-        }
-        StmtKind::Loop { body: inner, .. } | StmtKind::Switch { body: inner, .. } => {
-            has_labels(body, inner)
-        }
-        StmtKind::Expr(expr) if let ExprKind::Sequence { statements, .. } = body[expr].kind => {
-            has_labels(body, statements)
-        }
-        _ => false,
-    })
-}
-
 struct Emitter<'a, 'db> {
     lowerer: &'a mut Lowerer<'db>,
     graph: &'a Graph<'db>,
-    result: Type,
+    ending: Ending,
+    /// Carries an operand from the block that computes it to the one that branches on it.
+    operand_slot: Option<Memory>,
+}
+
+impl Emitter<'_, '_> {
+    fn slot(&self) -> Memory {
+        self.operand_slot.expect("a graph that saves operands has a slot")
+    }
+
+    /// Gives the position of the jump that was taken, or the count of jumps if none was.
+    fn escaping(&mut self, piece: Piece, jumps: &[Jump]) -> Value {
+        let this = &mut *self.lowerer;
+        let (outer_targets, outer_gotos) = (this.targets, this.goto_targets.len());
+        let exit = this.b.begin_block();
+        for &jump in jumps {
+            let label = this.b.begin_block();
+            match jump {
+                Jump::Break => this.targets.on_break = Some(label),
+                Jump::Continue => this.targets.on_continue = Some(label),
+                Jump::Goto(target) => this.goto_targets.push((target, label)),
+            }
+        }
+        match piece {
+            Piece::Statement(stmt) => this.statement(&stmt),
+            Piece::Operand(operand) => {
+                let value = this.value(operand);
+                self.slot().store(&mut self.lowerer.b, value);
+            }
+        }
+        let this = &mut *self.lowerer;
+        this.targets = outer_targets;
+        this.goto_targets.truncate(outer_gotos);
+        for position in (1..=jumps.len()).rev() {
+            let taken = this.b.i32(position as u32);
+            this.b.jump(exit, &[taken]);
+            this.b.end();
+        }
+        let first = this.b.i32(0);
+        this.b.jump(exit, &[first]);
+        this.b.end_with(Type::I32)
+    }
 }
 
 impl Blocks for Emitter<'_, '_> {
@@ -196,9 +294,18 @@ impl Blocks for Emitter<'_, '_> {
         self.lowerer.statements(statements);
         if self.graph.branches[block] == Branch::Stop {
             let b = &mut self.lowerer.b;
-            let value = (self.result != Type::Void).then(|| b.undef(self.result));
-            b.ret(value);
+            match self.ending {
+                Ending::Return(result) => {
+                    let value = (result != Type::Void).then(|| b.undef(result));
+                    b.ret(value);
+                }
+                Ending::Jump(exit) => b.jump(exit, &[]),
+            }
         }
-        operand.map(|operand| self.lowerer.value(operand))
+        operand.as_ref().map(|operand| match operand {
+            Operand::Expr(expr) => self.lowerer.value(*expr),
+            Operand::Saved(ty) => self.slot().load(&mut self.lowerer.b, *ty),
+            Operand::JumpTaken(piece, jumps) => self.escaping(*piece, jumps),
+        })
     }
 }

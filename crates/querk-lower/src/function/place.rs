@@ -1,6 +1,6 @@
 //! Finding, reading and writing places.
 
-use querk_ir::{Access, Builder, Space, Type, Value, index_of};
+use querk_ir::{Access, Builder, Space, Type, Value, Values, index_of};
 use querk_sema::tree::{Lanes, LocalId, PlaceId, PlaceKind};
 
 use super::{Lowerer, Slot, symbol};
@@ -96,6 +96,11 @@ impl Lowerer<'_> {
     }
 
     fn dynamic_lane(&mut self, base: Location, index: Value) -> Location {
+        if let Location::Lanes(memory, vector, lanes) = base {
+            let lanes: Values = lanes.iter().map(|it| self.b.int_like(index, it.into())).collect();
+            let lane = self.b.choose(index, &lanes);
+            return self.dynamic_lane(Location::Whole(memory, vector), lane);
+        }
         if let Location::Whole(Memory { pointer, access }, vector) = base {
             let stride = vector.scalar().bytes();
             let pointer = self.b.ptr_add(pointer, index, stride);

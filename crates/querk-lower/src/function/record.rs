@@ -74,7 +74,7 @@ impl Lowerer<'_> {
                 result
             }
             ExprKind::Sequence { statements, value } => {
-                self.statements(&self.body[statements]);
+                self.inner_statements(statements);
                 self.record(value)
             }
             ExprKind::Convert(operand) => self.record(operand),

@@ -13,8 +13,8 @@ const NESTED_ARMS: usize = 3;
 /// Where `break` and `continue` go.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Targets {
-    on_break: Option<Label>,
-    on_continue: Option<Label>,
+    pub(super) on_break: Option<Label>,
+    pub(super) on_continue: Option<Label>,
 }
 
 /// The statements from one group of case labels to the next.
@@ -50,21 +50,24 @@ impl Lowerer<'_> {
                 self.switch(value, &body[cases], default, &body[statements]);
             }
             StmtKind::Label(_) => {}
-            StmtKind::Case(_) | StmtKind::Goto(_) => self.jump(None, stmt),
+            StmtKind::Case(_) => self.jump(None, stmt),
+            StmtKind::Goto(label) => {
+                let target = self.goto_targets.iter().rfind(|(known, _)| *known == label);
+                self.jump(target.map(|&(_, target)| target), stmt);
+            }
             StmtKind::Break => self.jump(self.targets.on_break, stmt),
             StmtKind::Continue => self.jump(self.targets.on_continue, stmt),
             StmtKind::Return(value) => self.leave(value),
         }
     }
 
-    /// Only a jump inside an expression can lack its label: see the `graph` module.
+    /// A statement expression's value is computed after its graph has ended, so it lacks its labels.
     fn jump(&mut self, label: Option<Label>, stmt: &Stmt) {
         match label {
             Some(label) => self.b.jump(label, &[]),
             None => self.refuse(
                 Code::Unsupported,
-                "a function that uses `goto` or nested `case` labels cannot have this jump inside \
-                 a statement expression",
+                "the value of a statement expression cannot jump back into it",
                 stmt.node,
             ),
         }

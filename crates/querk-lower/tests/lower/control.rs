@@ -250,17 +250,15 @@ fn goto_becomes_regions() {
 }
 
 #[test]
-fn goto_from_inside_an_expression_is_refused() {
+fn goto_from_a_value_into_its_own_statement_expression_is_refused() {
     check(
         "
         int f(int n) {
-            return 1 + ({ if (n) goto out; n; });
-        out:
-            return 0;
+            return 1 + ({ again: n--; n + ({ if (n) goto again; 1; }); });
         }
         ",
         expect![[r#"
-            unsupported at `goto out;`: a function that uses `goto` or nested `case` labels cannot have this jump inside a statement expression
+            unsupported at `goto again;`: the value of a statement expression cannot jump back into it
         "#]],
     );
 }

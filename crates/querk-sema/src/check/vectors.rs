@@ -54,6 +54,9 @@ impl Checker<'_> {
         if let [only] = parts[..]
             && (may_splat || self.type_of(only) == ty)
         {
+            // Only a cast turns `true` into -1; a literal converts it as C does.
+            let is_bool = self.type_of(only) == Type::BOOL;
+            let only = if is_bool { self.convert(only, Type::scalar(element)) } else { only };
             return self.explicit_cast(only, ty, node);
         }
         let mut given = 0;
@@ -125,8 +128,7 @@ impl Checker<'_> {
         if let Some(lane) = self.constant_bits(index).filter(|&lane| lane < count.into()) {
             return self.select_lanes(vector, Lanes::from_iter([lane as u8]), node);
         }
-        if matches!(vector, Operand::Place(place) if matches!(self.body[place].kind, PlaceKind::Lanes { .. }))
-        {
+        if matches!(vector, Operand::Place(place) if self.padded_lanes(place).is_some()) {
             vector = Operand::Value(self.load(vector));
         }
         let Operand::Place(base) = self.materialize(vector) else { return vector };
