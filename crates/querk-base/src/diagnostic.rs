@@ -152,16 +152,27 @@ codes! {
     InvalidCall "invalid-call" Error "No function of this name takes these arguments.";
     AmbiguousCall "ambiguous-call" Error "Several overloads fit a call equally well.";
     StaticAssertion "static-assertion" Error "A `_Static_assert` does not hold.";
+    UnusedVariable "unused-variable" Warning "A variable is declared and never used.";
+    UninitializedVariable "uninitialized-variable" Warning "A variable is read before it has a value.";
+    MissingReturn "missing-return" Warning "A function with a result can end without one.";
+    DoublePromotion "double-promotion" Warning "A `double` literal widens `float` arithmetic.";
+    PointerTruncation "pointer-truncation" Warning "A pointer is cast to a narrower integer.";
     Recursion "recursion" Error "A function that a kernel reaches calls itself.";
     UndefinedFunction "undefined-function" Error "A kernel reaches a function that has no body.";
     UndefinedVariable "undefined-variable" Error "A kernel reaches a variable that is only declared.";
     Unsupported "unsupported" Error "querk or the target lacks a feature.";
     HostPointer "host-pointer" Error "A pointer from outside the launch needs physical addressing.";
     LimitExceeded "limit-exceeded" Error "The input is beyond one of querk's limits.";
+    InvalidConfig "invalid-config" Error "A file that gives compiler flags is wrong.";
     InternalError "internal-error" Error "querk found a fault in itself.";
 }
 
 impl Code {
+    /// Whether it is about code that works as written, which only `check` and the editor mention.
+    pub fn is_advice(self) -> bool {
+        matches!(self, Code::UnusedVariable | Code::DoublePromotion)
+    }
+
     pub fn from_name(name: &str) -> Option<Code> {
         Code::ALL.iter().copied().find(|code| code.name() == name)
     }

@@ -12,6 +12,8 @@ use crate::{Diagnostic, Options};
 /// only as it is used.
 pub const STACK_BYTES: usize = 64 << 20;
 
+const OWN: &str = "querk reads the modules that it writes";
+
 /// Source files, and all that has been derived from them.
 ///
 /// Clones share everything and can compile on other threads. An edit waits until all other clones
@@ -67,6 +69,12 @@ impl Database {
         (&self.0, unit.0)
     }
 
+    /// The database as querk's own crates see it.
+    #[doc(hidden)]
+    pub fn base(&self) -> &dyn Db {
+        &self.0
+    }
+
     /// A new unit whose root file is `path`. Keep it to compile the file again after an edit.
     pub fn unit(&self, path: impl AsRef<Path>, options: &Options) -> Unit {
         let root = SourceFile::open(&self.0, path.as_ref());
@@ -93,15 +101,35 @@ impl Database {
         self.derive(unit, unit::diagnostics, |db, unit| unit::module(db, unit).to_vec())
     }
 
+    /// Every diagnostic for the unit, in source order. Beyond those of [`Database::compile`], there
+    /// are warnings about style, and about functions that no kernel reaches.
+    pub fn check(&self, unit: Unit) -> Vec<Diagnostic> {
+        self.derive(unit, unit::all_diagnostics, |_, _| ()).diagnostics
+    }
+
+    /// One kernel's optimised IR, or its SPIR-V assembly. For the editor.
+    #[doc(hidden)]
+    pub fn dump_kernel(&self, unit: Unit, kernel: &str, as_assembly: bool) -> Compiled<String> {
+        if as_assembly {
+            self.derive(unit, unit::diagnostics, |db, unit| {
+                querk_spirv::disassemble(&unit::link(db, unit, Some(kernel))).expect(OWN)
+            })
+        } else {
+            self.derive(unit, unit::program_diagnostics, |db, unit| {
+                unit::ir_text(db, unit, Some(kernel))
+            })
+        }
+    }
+
     /// The unit at one stage of compilation, as text. Only the stages up to that one must succeed.
     pub fn dump(&self, unit: Unit, stage: Stage) -> Compiled<String> {
-        const OWN: &str = "querk reads the modules that it writes";
         match stage {
             Stage::Preprocessed => {
                 self.derive(unit, unit::token_diagnostics, querk_syntax::dump_preprocessed)
             }
             Stage::Ast => self.derive(unit, unit::source_diagnostics, querk_syntax::dump_ast),
-            Stage::Ir => self.derive(unit, unit::program_diagnostics, unit::ir_text),
+            Stage::Ir => self
+                .derive(unit, unit::program_diagnostics, |db, unit| unit::ir_text(db, unit, None)),
             Stage::Assembly => self.derive(unit, unit::diagnostics, |db, unit| {
                 querk_spirv::disassemble(unit::module(db, unit)).expect(OWN)
             }),
@@ -126,7 +154,9 @@ impl Database {
             ((!has_errors).then(|| output(db, unit)), diagnostics)
         }));
         let (output, diagnostics) = attempt.unwrap_or_else(|panic| {
-            if let Some(salsa::Cancelled::PendingWrite) = panic.downcast_ref() {
+            if let Some(salsa::Cancelled::PendingWrite | salsa::Cancelled::Local) =
+                panic.downcast_ref()
+            {
                 resume_unwind(panic);
             }
             let cause = panic.downcast_ref::<String>().map(String::as_str);

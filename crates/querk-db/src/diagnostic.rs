@@ -45,7 +45,9 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(db: &dyn Db, details: querk_base::Diagnostic) -> Diagnostic {
+    /// For querk's own crates.
+    #[doc(hidden)]
+    pub fn new(db: &dyn Db, details: querk_base::Diagnostic) -> Diagnostic {
         let span = details.location.span;
         let position = span.file.line_column(db, span.range.start());
         Diagnostic {
@@ -57,6 +59,12 @@ impl Diagnostic {
             column: position.column,
             details,
         }
+    }
+
+    /// The diagnostic as querk's own crates see it.
+    #[doc(hidden)]
+    pub fn details(&self) -> &querk_base::Diagnostic {
+        &self.details
     }
 
     /// The message with its source lines, and the macros and includes that led there. Call it

@@ -13,6 +13,7 @@ mod queries;
 mod statics;
 pub mod tree;
 mod types;
+mod warnings;
 
 pub use querk_syntax::ast::{Access, AddressSpace};
 pub use querk_syntax::{ItemKey, List, Name, NodeId};
@@ -29,3 +30,4 @@ pub use crate::tree::Body;
 pub use crate::types::{
     Field, ImageDim, Pointer, QualType, Record, RecordId, Scalar, Type, TypeKind,
 };
+pub use crate::warnings::{functions_with_warnings, warnings};

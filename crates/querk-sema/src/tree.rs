@@ -97,6 +97,8 @@ pub struct Local {
     pub is_restrict: bool,
     /// An `AddressOf` reaches it or a part of it, as it does whenever an array is indexed.
     pub is_address_taken: bool,
+    /// It has the attribute `unused`.
+    pub may_be_unused: bool,
     pub node: NodeId,
 }
 

@@ -74,6 +74,11 @@ impl NodeId {
         first..=first + usize::from(self.0 as u8)
     }
 
+    /// The token at `index` alone.
+    pub fn token(index: usize) -> NodeId {
+        NodeId::new(index, index)
+    }
+
     pub fn last_token(self) -> NodeId {
         NodeId::new(*self.tokens().end(), 0)
     }

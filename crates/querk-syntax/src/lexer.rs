@@ -221,7 +221,7 @@ impl<F: FnMut(Token, Range<usize>)> Lexer<'_, F> {
     #[inline(always)]
     fn push_spelled(&mut self, len: usize) {
         let window = self.text.as_bytes()[self.position..].first_chunk::<16>();
-        let intern = || Name::new(&self.text[self.position..self.position + len]);
+        let intern = || Name::new(&shortened(&self.text[self.position..self.position + len]));
         let name = match window.filter(|_| len <= 16) {
             Some(&window) => {
                 let key = u128::from_le_bytes(window) << (8 * (16 - len));
@@ -242,6 +242,25 @@ impl<F: FnMut(Token, Range<usize>)> Lexer<'_, F> {
         self.position += len;
         self.flags = 0;
     }
+}
+
+/// A decimal float without the digits that cannot change its value. Spellings are interned for
+/// good, so a key held down in an editor would otherwise leave ever longer ones behind.
+fn shortened(token: &str) -> Cow<'_, str> {
+    /// Every `double`, and every midpoint between two, has at most this many decimal places.
+    const PLACES: usize = 1075;
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    if token.len() > PLACES
+        && let Some((whole, rest)) = token.split_once('.')
+        && let suffix = rest.trim_start_matches(|c: char| c.is_ascii_digit())
+        && let Some((kept, dropped)) = rest[..rest.len() - suffix.len()].split_at_checked(PLACES)
+        && is_digits(whole)
+        && !suffix.starts_with(['e', 'E'])
+    {
+        let sticky = if dropped.bytes().all(|digit| digit == b'0') { "" } else { "1" };
+        return format!("{whole}.{kept}{sticky}{suffix}").into();
+    }
+    token.into()
 }
 
 /// A preprocessing number, which is wider than a valid literal: `1e+`, `0x1.p-3h` and `1..2` fit.

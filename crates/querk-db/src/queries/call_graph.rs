@@ -11,19 +11,27 @@ use super::problem::Problem;
 /// Queries and passes recurse along calls.
 const MAX_CALL_DEPTH: usize = 1_000;
 
-/// Empty if every function and global that the kernel reaches is defined, and none is recursive.
-#[salsa::tracked(returns(deref))]
-pub(super) fn call_graph<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Vec<Problem> {
+#[derive(PartialEq, Eq, salsa::SalsaValue)]
+pub(super) struct CallGraph<'db> {
+    /// The kernel, and all that it calls.
+    pub(super) functions: Vec<FunctionKey<'db>>,
+    /// Empty if all that the kernel reaches is defined, and no function is recursive.
+    pub(super) problems: Vec<Problem>,
+}
+
+#[salsa::tracked]
+pub(super) fn call_graph<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> CallGraph<'db> {
     let mut walk = Walk {
         db,
         unit: unit_of(db, kernel),
         path: Vec::new(),
         heights: FxHashMap::default(),
         globals: FxHashSet::default(),
+        functions: Vec::new(),
         problems: Vec::new(),
     };
     walk.function(kernel);
-    walk.problems
+    CallGraph { functions: walk.functions, problems: walk.problems }
 }
 
 struct Walk<'db> {
@@ -34,6 +42,7 @@ struct Walk<'db> {
     /// The longest chain of calls below each function that has been visited.
     heights: FxHashMap<&'db Symbol, usize>,
     globals: FxHashSet<&'db Symbol>,
+    functions: Vec<FunctionKey<'db>>,
     problems: Vec<Problem>,
 }
 
@@ -44,6 +53,7 @@ fn source_name(symbol: &Symbol) -> &str {
 
 impl<'db> Walk<'db> {
     fn function(&mut self, key: FunctionKey<'db>) -> usize {
+        self.functions.push(key);
         let lowered = lowered(self.db, key);
         let function = &*lowered.function;
         self.problems.extend(lowered.refusals.iter().map(|refusal| Problem {

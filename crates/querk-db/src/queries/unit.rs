@@ -1,12 +1,11 @@
 //! What is derived for a whole unit. Each list of diagnostics covers one more stage than the one
 //! before, and stops at the first stage that has an error.
 
-use std::fmt::Write;
-
-use querk_base::{Code, Db, Diagnostic, Dialect, Location, Unit};
+use querk_base::{Code, Db, Diagnostic, Dialect, Location, Unit, Warnings};
 use querk_legalize::{Abi, Needs};
 use querk_lower::{FunctionKey, KernelEntry, kernels};
 use querk_spirv::LinkOptions;
+use rustc_hash::FxHashSet;
 
 use super::call_graph::call_graph;
 use super::kernel::{code, legalized, needs, optimized, target, version};
@@ -15,7 +14,7 @@ use super::problem::Problem;
 #[salsa::tracked]
 pub(super) fn abi(db: &dyn Db, unit: Unit) -> Abi {
     let kernels = kernels(db, unit).iter().map(|entry| entry.function);
-    let sound = kernels.filter(|&kernel| call_graph(db, kernel).is_empty());
+    let sound = kernels.filter(|&kernel| call_graph(db, kernel).problems.is_empty());
     let needs: Vec<&Needs> = sound.map(|kernel| needs(db, kernel)).collect();
     Abi::of(&needs)
 }
@@ -23,7 +22,19 @@ pub(super) fn abi(db: &dyn Db, unit: Unit) -> Abi {
 /// The unit must have no errors.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn module(db: &dyn Db, unit: Unit) -> Vec<u32> {
-    let codes: Vec<_> = kernels(db, unit).iter().map(|entry| code(db, entry.function)).collect();
+    link(db, unit, None)
+}
+
+fn chosen<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+    only: Option<&str>,
+) -> impl Iterator<Item = &'db KernelEntry<'db>> {
+    kernels(db, unit).iter().filter(move |entry| only.is_none_or(|name| entry.kernel.name == name))
+}
+
+pub(crate) fn link(db: &dyn Db, unit: Unit, only: Option<&str>) -> Vec<u32> {
+    let codes: Vec<_> = chosen(db, unit, only).map(|entry| code(db, entry.function)).collect();
     let printf_buffer_bytes = target(db, unit).printf_buffer_bytes;
     let options = LinkOptions { version: version(db, unit), printf_buffer_bytes };
     let words = querk_spirv::link(&codes, abi(db, unit), options);
@@ -31,14 +42,11 @@ pub(crate) fn module(db: &dyn Db, unit: Unit) -> Vec<u32> {
     words
 }
 
-pub(crate) fn ir_text(db: &dyn Db, unit: Unit) -> String {
-    let mut text = String::new();
-    for KernelEntry { kernel, function } in kernels(db, unit) {
-        let separator = if text.is_empty() { "" } else { "\n" };
-        let (name, program) = (&kernel.name, optimized(db, *function));
-        write!(text, "{separator}; kernel {name}\n{program}").expect("it is a string");
-    }
-    text
+pub(crate) fn ir_text(db: &dyn Db, unit: Unit, only: Option<&str>) -> String {
+    let text = |entry: &KernelEntry<'_>| {
+        format!("; kernel {}\n{}", entry.kernel.name, optimized(db, entry.function))
+    };
+    chosen(db, unit, only).map(text).collect::<Vec<_>>().join("\n")
 }
 
 fn unsupported_language(db: &dyn Db, unit: Unit) -> Option<Vec<Diagnostic>> {
@@ -67,13 +75,64 @@ pub(crate) fn source_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 }
 
 pub(crate) fn program_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    with_problems(db, unit, source_diagnostics(db, unit), |kernel| call_graph(db, kernel).to_vec())
+    with_problems(db, unit, source_diagnostics(db, unit), |kernel| {
+        call_graph(db, kernel).problems.clone()
+    })
 }
 
-pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+fn target_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     with_problems(db, unit, program_diagnostics(db, unit), |kernel| {
         legalized(db, kernel).err().map(Problem::from).into_iter().collect()
     })
+}
+
+/// What compiling reports. Of the warnings about bodies, it has only those that suggest a fault in
+/// the output.
+pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+    let diagnostics = target_diagnostics(db, unit);
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return diagnostics;
+    }
+    let mut seen = FxHashSet::default();
+    let reached =
+        kernels(db, unit).iter().flat_map(|entry| &call_graph(db, entry.function).functions);
+    let own = reached
+        .map(|function| function.definition(db))
+        .filter(|&it| it.unit(db) == unit && seen.insert(it));
+    with_warnings(db, unit, diagnostics, own, |code| !code.is_advice())
+}
+
+pub(crate) fn all_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+    let diagnostics = target_diagnostics(db, unit);
+    if unsupported_language(db, unit).is_some() || querk_syntax::is_truncated(db, unit) {
+        return diagnostics;
+    }
+    let functions = querk_sema::functions_with_warnings(db, unit).iter();
+    with_warnings(db, unit, diagnostics, functions.copied(), |_| true)
+}
+
+fn with_warnings<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+    mut diagnostics: Vec<Diagnostic>,
+    functions: impl Iterator<Item = querk_sema::Function<'db>>,
+    is_wanted: fn(Code) -> bool,
+) -> Vec<Diagnostic> {
+    if unit.warnings(db) != Warnings::Ignore {
+        diagnostics
+            .extend(functions.flat_map(|function| querk_sema::warnings(db, function, is_wanted)));
+        unit.warnings(db).apply(&mut diagnostics);
+    }
+    diagnostics.sort_by_cached_key(|diagnostic| {
+        let Location { span, includes, .. } = &diagnostic.location;
+        let outermost = includes.last().unwrap_or(span);
+        // What is not within the root file came from `-include`, before it.
+        let before_root = (outermost.file != unit.root(db)).then(|| outermost.file.path(db));
+        let offsets: Vec<_> =
+            includes.iter().rev().chain([span]).map(|it| it.range.start()).collect();
+        (before_root.is_none(), before_root, offsets)
+    });
+    diagnostics
 }
 
 fn kernel_location<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Location {

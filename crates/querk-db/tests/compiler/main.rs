@@ -11,3 +11,4 @@ mod incremental;
 mod memory;
 mod saved_files;
 mod support;
+mod warnings;

@@ -230,6 +230,7 @@ impl<'db> Checker<'db> {
             is_volatile: ty.is_volatile,
             is_restrict: ty.is_restrict,
             is_address_taken: false,
+            may_be_unused: false,
             node,
         })
     }

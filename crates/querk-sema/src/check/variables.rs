@@ -9,7 +9,7 @@ use querk_syntax::{Name, NodeId};
 use super::Checker;
 use crate::entities::Entity;
 use crate::statics::StaticKey;
-use crate::tree::StmtKind;
+use crate::tree::{LocalId, StmtKind};
 use crate::types::{QualType, Type, TypeKind};
 
 #[derive(Clone, Copy)]
@@ -82,7 +82,11 @@ impl Checker<'_> {
         } else if is_static || ty.space == Some(AddressSpace::Constant) {
             self.static_variable(variable);
         } else {
-            self.local_variable(variable);
+            let id = self.local_variable(variable);
+            let ast = self.ast;
+            let mut attributes =
+                ast[specifiers.attributes].iter().chain(&ast[declarator.attributes]);
+            self.body.locals[id].may_be_unused = attributes.any(|it| it.name.as_str() == "unused");
         }
     }
 
@@ -153,7 +157,10 @@ impl Checker<'_> {
         }
     }
 
-    fn local_variable(&mut self, Variable { name, mut ty, initializer, node, .. }: Variable) {
+    fn local_variable(
+        &mut self,
+        Variable { name, mut ty, initializer, node, .. }: Variable,
+    ) -> LocalId {
         match ty.space {
             None | Some(AddressSpace::Private) => {}
             Some(AddressSpace::Local)
@@ -185,6 +192,7 @@ impl Checker<'_> {
             self.bind(name, Entity::Local { id, is_const: true, value: Some(bits) }, node);
         }
         self.emit(StmtKind::Declare { local: id, init }, node);
+        id
     }
 
     fn static_space(&mut self, variable: Variable) -> AddressSpace {

@@ -1,0 +1,116 @@
+//! Conversions that the author probably did not mean.
+
+use querk_base::Code;
+use querk_syntax::{Class, Name, NodeId};
+
+use super::problem;
+use crate::queries::Problem;
+use crate::tree::{Body, ExprId, ExprKind};
+use crate::types::{Scalar, Type};
+
+pub(super) fn check(body: &Body, tokens: &[Name]) -> Vec<Problem> {
+    let finder = Finder { body, tokens };
+    let mut problems = Vec::new();
+    for (id, expr) in body.exprs.iter() {
+        let literal = match expr.kind {
+            ExprKind::Binary(_, left, right) | ExprKind::Compare(_, left, right) => {
+                match (finder.is_promoted_float(left), finder.is_promoted_float(right)) {
+                    (true, _) => finder.widening_literal(right),
+                    (_, true) => finder.widening_literal(left),
+                    _ => None,
+                }
+            }
+            ExprKind::Update { place, operand, .. }
+                if body[place].ty == Type::scalar(Scalar::Float) =>
+            {
+                finder.widening_literal(operand)
+            }
+            ExprKind::Convert(_) => {
+                problems.extend(finder.truncated_pointer(id));
+                None
+            }
+            _ => None,
+        };
+        problems.extend(literal.map(|node| {
+            let text = tokens[*node.tokens().start()];
+            let message =
+                format!("`{text}` is a `double`, so this `float` arithmetic is done in `double`");
+            problem(Code::DoublePromotion, message, node)
+        }));
+    }
+    problems
+}
+
+struct Finder<'a> {
+    body: &'a Body,
+    tokens: &'a [Name],
+}
+
+impl Finder<'_> {
+    /// The operand of a conversion that the source does not spell out.
+    fn implicitly_converted(&self, expr: ExprId) -> Option<ExprId> {
+        match self.body[expr].kind {
+            ExprKind::Convert(operand) if self.body[operand].node == self.body[expr].node => {
+                Some(operand)
+            }
+            _ => None,
+        }
+    }
+
+    fn is_promoted_float(&self, expr: ExprId) -> bool {
+        self.body[expr].ty == Type::scalar(Scalar::Double)
+            && self
+                .implicitly_converted(expr)
+                .is_some_and(|it| self.body[it].ty == Type::scalar(Scalar::Float))
+    }
+
+    /// A literal in `expr`, if `expr` is a `double` only because of its literals, and has no `float`
+    /// in it that would have its own warning.
+    fn widening_literal(&self, expr: ExprId) -> Option<NodeId> {
+        if self.body[expr].ty != Type::scalar(Scalar::Double) {
+            return None;
+        }
+        match self.body[expr].kind {
+            ExprKind::Constant(_) => {
+                let node = self.body[expr].node;
+                let names_something = |at: usize| self.tokens[at].class() == Class::Word;
+                let literal = node.tokens().find(|&at| is_double_literal(self.tokens[at]))?;
+                (!node.tokens().any(names_something)).then(|| NodeId::token(literal))
+            }
+            ExprKind::Binary(_, left, right) => {
+                let is_integer = |it: ExprId| {
+                    let converted = self.implicitly_converted(it);
+                    converted.is_some_and(|it| self.body[it].ty.is_integer())
+                        || matches!(self.body[it].kind, ExprKind::Constant(_))
+                };
+                let left_literal = is_integer(right).then(|| self.widening_literal(left)).flatten();
+                left_literal.or_else(|| is_integer(left).then(|| self.widening_literal(right))?)
+            }
+            _ => None,
+        }
+    }
+
+    fn truncated_pointer(&self, expr: ExprId) -> Option<Problem> {
+        let ExprKind::Convert(address) = self.body[expr].kind else { return None };
+        let (from, to) = (self.body[self.implicitly_converted(address)?].ty, self.body[expr].ty);
+        let loses_bits = from.as_pointer().is_some() && to.is_integer() && to.size() < from.size();
+        (loses_bits && self.body[address].ty != Type::BOOL).then(|| {
+            let message = format!(
+                "`{to}` has {} bits, and this pointer has {}",
+                to.size() * 8,
+                from.size() * 8
+            );
+            problem(Code::PointerTruncation, message, self.body[expr].node)
+        })
+    }
+}
+
+fn is_double_literal(token: Name) -> bool {
+    let text = token.as_str();
+    let marks: &[char] = if text.starts_with("0x") || text.starts_with("0X") {
+        &['p', 'P']
+    } else {
+        &['.', 'e', 'E']
+    };
+    token.class() == Class::Number && text.contains(marks) && !text.ends_with(char::is_alphabetic)
+}
