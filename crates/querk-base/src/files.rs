@@ -158,7 +158,7 @@ pub(crate) fn line_starts(db: &dyn Db, file: SourceFile) -> Vec<u32> {
 }
 
 /// Drops `.` and `dir/..`, so that a header reached by two routes is one input.
-fn normalize(path: &Path) -> PathBuf {
+pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         match component {

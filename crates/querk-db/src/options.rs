@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use querk_base::FlagError;
+
 /// What a unit is compiled with. The default is OpenCL C 1.2 to SPIR-V 1.3, optimised.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options(pub(crate) querk_base::Options);
@@ -28,6 +30,11 @@ impl Options {
         Ok(self)
     }
 
+    /// Whether `word` names a flag, whatever its value.
+    pub fn is_flag(word: &str) -> bool {
+        !matches!(Options::from_flags(&[word], ""), Err(OptionsError(FlagError::Unknown(_))))
+    }
+
     /// Whether `word` is a flag, such as `-I`, whose value is the next word.
     pub fn flag_takes_next_word(word: &str) -> bool {
         querk_base::Options::flag_takes_next_word(word)
@@ -36,7 +43,21 @@ impl Options {
 
 /// A flag that is unknown, lacks its value, or contradicts another.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct OptionsError(querk_base::FlagError);
+pub struct OptionsError(FlagError);
+
+impl OptionsError {
+    /// Whether `word`, one of those that were read, is at fault.
+    pub fn is_about(&self, word: &str) -> bool {
+        match &self.0 {
+            FlagError::Unknown(flag) => word == flag,
+            FlagError::MissingValue(flag) => word == *flag,
+            FlagError::InvalidValue { flag, value, .. } => {
+                word == value || word.starts_with(flag) && word.ends_with(value)
+            }
+            FlagError::PhysicalNeedsSpir64 => word == "-physical-storage-buffers",
+        }
+    }
+}
 
 impl fmt::Display for OptionsError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,6 +1,5 @@
 //! `querk build`: every unit of a project, on one database and all cores.
 
-mod config;
 mod project;
 
 use std::time::Instant;
@@ -22,14 +21,14 @@ struct Outcome {
 
 pub(crate) fn build(args: &BuildArgs, flags: &[String]) -> Result<(), Failure> {
     let started = Instant::now();
-    let project = Project::load(args, flags)?;
+    let db = crate::database();
+    let project = Project::load(&db, args, flags)?;
     let threads = rayon::ThreadPoolBuilder::new()
         .num_threads(args.jobs.map_or(0, usize::from).min(project.jobs.len()))
         .stack_size(querk_db::STACK_BYTES)
         .build()
         .map_err(|error| Failure::Input(format!("cannot start threads: {error}")))?;
 
-    let db = crate::database();
     // It draws only on a terminal.
     let progress = ProgressBar::new(project.jobs.len() as u64).with_style(
         ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}").expect("it is valid"),

@@ -194,7 +194,7 @@ fn querk_toml_gives_each_glob_its_flags() {
 fn a_wrong_querk_toml_names_the_cause() {
     for (config, cause) in [
         ("flag = []", "unknown field `flag`"),
-        ("flags = '-w'", "line 1"),
+        ("flags = '-w'", "querk.toml:1:9"),
         ("flags = ['-nonsense']", "unknown flag `-nonsense`"),
         ("[[kernels]]\nfiles = ['*.c1']", "`*.c1` matches no file"),
     ] {

@@ -1,0 +1,145 @@
+//! `querk.toml`
+
+use std::path::{Path, PathBuf};
+
+use glob::{MatchOptions, Pattern};
+use querk_db::{Database, Options};
+use serde::Deserialize;
+use toml::Spanned;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::{FlagFile, Invalid};
+
+pub const CONFIG_NAME: &str = "querk.toml";
+
+type Flag = Spanned<String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    /// For every file.
+    flags: Vec<Flag>,
+    /// Relative to the project's folder.
+    pub out_dir: Option<PathBuf>,
+    exclude: Vec<Glob>,
+    /// If there are none, every `.cl` file is a unit.
+    kernels: Vec<Group>,
+    /// None for the default, which has no flags and no globs.
+    #[serde(skip)]
+    file: Option<FlagFile>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Group {
+    files: Vec<Spanned<Glob>>,
+    #[serde(default)]
+    flags: Vec<Flag>,
+}
+
+impl Group {
+    fn holds(&self, file: &Path) -> bool {
+        self.files.iter().any(|glob| glob.get_ref().matches(file))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Glob(Pattern);
+
+impl TryFrom<String> for Glob {
+    type Error = glob::PatternError;
+
+    fn try_from(text: String) -> Result<Glob, Self::Error> {
+        Pattern::new(text.trim_start_matches("./").trim_end_matches('/')).map(Glob)
+    }
+}
+
+impl Glob {
+    fn matches(&self, path: &Path) -> bool {
+        self.0.matches_path_with(
+            path,
+            MatchOptions { require_literal_separator: true, ..MatchOptions::new() },
+        )
+    }
+}
+
+impl Config {
+    /// `None` if there is no such file.
+    pub fn read(db: &Database, path: &Path) -> Result<Option<Config>, Invalid> {
+        let Some(file) = FlagFile::open(db, path)? else { return Ok(None) };
+        let config: Config = toml::from_str(file.text(db))
+            .map_err(|error| file.invalid(db, error.span().unwrap_or_default(), error.message()))?;
+        let config = Config { file: Some(file), ..config };
+        config.options_of(db, config.kernels.iter())?;
+        Ok(Some(config))
+    }
+
+    /// `file` is relative to the project's folder.
+    pub fn options(&self, db: &Database, file: &Path) -> Result<Options, Invalid> {
+        self.options_of(db, self.kernels.iter().filter(|group| group.holds(file)))
+    }
+
+    fn options_of<'a>(
+        &'a self,
+        db: &Database,
+        groups: impl Iterator<Item = &'a Group>,
+    ) -> Result<Options, Invalid> {
+        let Some(file) = self.file else { return Ok(Options::default()) };
+        let flags: Vec<&Flag> =
+            self.flags.iter().chain(groups.flat_map(|group| &group.flags)).collect();
+        let words: Vec<&String> = flags.iter().map(|flag| flag.get_ref()).collect();
+        Options::from_flags(&words, file.folder(db)).map_err(|error| {
+            let blamed =
+                flags.iter().find(|flag| error.is_about(flag.get_ref())).unwrap_or(&flags[0]);
+            file.invalid(db, blamed.span(), error)
+        })
+    }
+
+    /// The units' root files, relative to the project's `folder` and sorted. What cannot be listed
+    /// goes to `warn`.
+    pub fn units(
+        &self,
+        db: &Database,
+        folder: &Path,
+        warn: impl FnMut(walkdir::Error),
+    ) -> Result<Vec<PathBuf>, Invalid> {
+        let mut files = self.files_under(folder, warn);
+        for glob in self.kernels.iter().flat_map(|group| &group.files) {
+            if let Some(config) = self.file
+                && !files.iter().any(|file| glob.get_ref().matches(file))
+            {
+                return Err(config.invalid(
+                    db,
+                    glob.span(),
+                    format!("`{}` matches no file", glob.get_ref().0),
+                ));
+            }
+        }
+        files.retain(|file| match *self.kernels {
+            [] => file.extension().is_some_and(|extension| extension == "cl"),
+            _ => self.kernels.iter().any(|group| group.holds(file)),
+        });
+        Ok(files)
+    }
+
+    /// Without what is hidden or excluded, and without modules.
+    fn files_under(&self, folder: &Path, mut warn: impl FnMut(walkdir::Error)) -> Vec<PathBuf> {
+        let relative = |entry: &DirEntry| {
+            entry.path().strip_prefix(folder).expect("it is under the root").to_owned()
+        };
+        let is_wanted = |entry: &DirEntry| {
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            let is_module = entry.path().extension().is_some_and(|extension| extension == "spv");
+            !is_hidden
+                && !is_module
+                && !self.exclude.iter().any(|glob| glob.matches(&relative(entry)))
+        };
+        let walk = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
+        let entries = walk
+            .into_iter()
+            .filter_entry(is_wanted)
+            .filter_map(|entry| entry.map_err(&mut warn).ok());
+        entries.filter(|entry| entry.file_type().is_file()).map(|entry| relative(&entry)).collect()
+    }
+}
