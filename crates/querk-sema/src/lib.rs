@@ -6,6 +6,7 @@
 
 mod builtins;
 mod check;
+pub mod editor;
 mod entities;
 mod fold;
 mod heads;

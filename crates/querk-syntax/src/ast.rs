@@ -101,6 +101,7 @@ pub enum ExprKind {
         base: ExprId,
         index: ExprId,
     },
+    /// The name is empty if the source lacks it, as it does when an editor asks for the members.
     Member {
         base: ExprId,
         name: Name,
@@ -213,12 +214,10 @@ binary_ops! {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Designator {
+    /// The name is empty if the source lacks it.
     Field(Name, NodeId),
     /// `[first]`, or GNU's `[first ... last]`.
-    Index {
-        first: ExprId,
-        last: Option<ExprId>,
-    },
+    Index { first: ExprId, last: Option<ExprId> },
 }
 
 /// A case of `_Generic`; the default has no type.

@@ -158,7 +158,7 @@ pub fn locate(db: &dyn Db, unit: Unit, item: ItemKey, node: NodeId) -> Location 
 #[derive(salsa::SalsaValue)]
 pub(crate) struct Stage<'db> {
     pub(crate) items: Vec<Item<'db>>,
-    regions: Vec<Region>,
+    pub(crate) regions: Vec<Region>,
     problems: Vec<Problem>,
     is_truncated: bool,
 }
@@ -166,7 +166,7 @@ pub(crate) struct Stage<'db> {
 #[derive(salsa::SalsaValue)]
 pub(crate) struct Preamble<'db> {
     pub(crate) stage: Stage<'db>,
-    state: State,
+    pub(crate) state: State,
     cutter: Cutter,
     /// The start of an item that a header does not finish.
     unfinished: Batch,
@@ -201,11 +201,11 @@ fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Stage<'db> {
     Stage { items, regions, problems, is_truncated: state.is_truncated }
 }
 
-fn stages(db: &dyn Db, unit: Unit) -> [&Stage<'_>; 2] {
+pub(crate) fn stages(db: &dyn Db, unit: Unit) -> [&Stage<'_>; 2] {
     [&preamble(db, unit).stage, preprocess(db, unit)]
 }
 
-fn regions(db: &dyn Db, unit: Unit) -> Regions<'_> {
+pub(crate) fn regions(db: &dyn Db, unit: Unit) -> Regions<'_> {
     Regions { db, root: unit.root(db), parts: stages(db, unit).map(|stage| &stage.regions[..]) }
 }
 

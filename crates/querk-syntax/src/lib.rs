@@ -11,6 +11,7 @@
 pub mod ast;
 mod cut;
 mod dump;
+pub mod editor;
 mod item;
 mod lexer;
 mod list;

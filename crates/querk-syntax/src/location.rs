@@ -86,7 +86,7 @@ impl Regions<'_> {
         ))
     }
 
-    fn find(&self, loc: Loc) -> Option<(Source, usize)> {
+    pub(crate) fn find(&self, loc: Loc) -> Option<(Source, usize)> {
         if loc == Loc::NONE {
             return None;
         }

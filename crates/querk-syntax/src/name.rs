@@ -175,7 +175,13 @@ impl Name {
         self.is_between(sym::UCHAR, sym::DOUBLE16)
     }
 
-    pub(crate) fn is_primitive_keyword(self) -> bool {
+    /// Every keyword, in all its spellings, and every built-in typedef.
+    pub fn reserved() -> impl Iterator<Item = Name> {
+        let names = PREDEFINED.iter().map(|&(_, name)| name);
+        names.filter(|name| name.is_between(sym::VOID, sym::DOUBLE16))
+    }
+
+    pub fn is_primitive_keyword(self) -> bool {
         self.is_between(sym::VOID, sym::UNSIGNED)
     }
 

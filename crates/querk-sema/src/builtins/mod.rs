@@ -2,6 +2,7 @@
 //! that the process meets it.
 
 mod conversion;
+mod forms;
 mod images;
 mod table;
 
@@ -13,6 +14,7 @@ use querk_syntax::ast::AddressSpace;
 use rustc_hash::FxHashMap;
 
 pub use self::conversion::{Conversion, Rounding};
+pub use self::forms::{Form, forms};
 use self::table::{Family, TABLE};
 use crate::tree::{CallTarget, Callee};
 use crate::types::{QualType, Scalar, Type};
@@ -35,12 +37,7 @@ static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
 /// Every overload of `name`, and none if it is not a built-in. `printf` and `as_*` take any type,
 /// so the checker knows them itself.
 pub fn overloads(name: Name, options: &LanguageOptions) -> &'static [Callee] {
-    let profile = Profile {
-        pointer_bits: options.pointer_bits,
-        fp16: options.fp16,
-        fp64: options.fp64,
-        is_cl2: options.standard.has_generic_space(),
-    };
+    let profile = Profile::new(options);
     let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
     cache.entry((name, profile)).or_insert_with(|| {
         let target = CallTarget::Builtin(name);
@@ -73,6 +70,15 @@ pub fn names() -> Vec<Name> {
 }
 
 impl Profile {
+    fn new(options: &LanguageOptions) -> Profile {
+        Profile {
+            pointer_bits: options.pointer_bits,
+            fp16: options.fp16,
+            fp64: options.fp64,
+            is_cl2: options.standard.has_generic_space(),
+        }
+    }
+
     fn has(self, element: Scalar) -> bool {
         match element {
             Scalar::Half => self.fp16,

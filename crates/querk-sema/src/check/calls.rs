@@ -30,6 +30,7 @@ impl Checker<'_> {
             arguments.iter().map(|&argument| self.value(argument)).collect();
         let ast::Expr { kind, node: callee_node } = self.ast[callee];
         if let ast::ExprKind::Name(name) = kind {
+            self.note_name(name, callee_node);
             match self.lookup(name) {
                 Some(Entity::Function) => return self.call_declared(name, &mut arguments, node),
                 None => {
@@ -162,6 +163,7 @@ impl Checker<'_> {
         arguments: &mut [ExprId],
         node: NodeId,
     ) -> ExprId {
+        self.note_call(name, callee, node);
         let wanted = self.body[callee].params.len();
         if arguments.len() != wanted {
             return self.wrong_count(name, wanted, arguments, node);

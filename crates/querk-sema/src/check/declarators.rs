@@ -23,6 +23,9 @@ impl Checker<'_> {
 
     pub(super) fn base_type(&mut self, specifiers: &Specifiers) -> QualType {
         let node = specifiers.node;
+        if let BaseType::Typedef(name) = specifiers.base {
+            self.note_name(name, node);
+        }
         let base = match specifiers.base {
             BaseType::Missing => Type::ERROR.into(),
             BaseType::Primitive(name) => self.builtin_type(name),
@@ -36,7 +39,11 @@ impl Checker<'_> {
                     Type::ERROR.into()
                 }
             },
-            BaseType::Tagged(tagged) => self.tagged_type(&self.ast[tagged]).into(),
+            BaseType::Tagged(tagged) => {
+                let ty = self.tagged_type(&self.ast[tagged]);
+                self.note_tag(&self.ast[tagged], ty);
+                ty.into()
+            }
             BaseType::TypeofType(ty) => self.type_name(ty),
             BaseType::TypeofExpr(expr) => match self.operand(expr) {
                 Operand::Value(value) => self.type_of(value).into(),

@@ -2,7 +2,7 @@
 
 use querk_base::Code;
 use querk_syntax::ast::{self, Association, Designator, Measure, TypeNameId};
-use querk_syntax::{Name, NodeId};
+use querk_syntax::{Name, NodeId, sym};
 
 use super::records::find_field;
 use super::{Checker, Operand};
@@ -81,6 +81,7 @@ impl Checker<'_> {
     }
 
     fn name(&mut self, name: Name, node: NodeId) -> Operand {
+        self.note_name(name, node);
         let (code, message) = match self.lookup(name) {
             Some(Entity::Local { id, is_const, .. }) => {
                 return self.local_place(id, is_const, node);
@@ -166,7 +167,9 @@ impl Checker<'_> {
         for &designator in path {
             match (designator, ty.kind()) {
                 (_, TypeKind::Error) => return None,
+                (Designator::Field(sym::EMPTY, _), _) => return None,
                 (Designator::Field(name, node), TypeKind::Record(record)) => {
+                    self.note_member(ty, name, node);
                     let Some(field) = find_field(record, name) else {
                         self.report(
                             Code::UnknownMember,

@@ -101,6 +101,7 @@ impl<'db> Checker<'db> {
         }
         self.plain_callees.remove(&name);
         self.prototypes.push(signature.clone());
+        self.note_function(&signature);
         if self.names.depth == 0 {
             self.exported.functions.push(signature.clone());
         }

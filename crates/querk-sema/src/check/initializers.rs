@@ -290,6 +290,10 @@ impl Checker<'_> {
         let indices = match (designator, ty.kind()) {
             (_, TypeKind::Error) => return None,
             (Designator::Field(name, node), kind) => {
+                self.note_member(ty, name, node);
+                if name == querk_syntax::sym::EMPTY {
+                    return None;
+                }
                 let steps = if let TypeKind::Record(record) = kind {
                     field_path(record, name)
                 } else {

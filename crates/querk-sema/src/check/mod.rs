@@ -14,6 +14,7 @@ mod functions;
 mod initializers;
 mod literals;
 mod names;
+mod notes;
 mod operators;
 mod overloads;
 mod places;
@@ -30,6 +31,9 @@ use querk_syntax::{Item, ItemKey, Name, NodeId, Pragmas, Visible, parse, visible
 use rustc_hash::FxHashMap;
 
 use self::names::Names;
+use self::notes::Notes;
+pub(crate) use self::notes::facts;
+pub(crate) use self::records::find_field;
 use self::statements::Flow;
 use crate::entities::Declarations;
 use crate::heads::Signature;
@@ -115,6 +119,8 @@ struct Checker<'db> {
     in_static_initializer: bool,
     /// How many operators of unfinished chains will stand above the current expression.
     chain_depth: usize,
+    /// Only in a run for an editor.
+    notes: Option<Box<Notes>>,
 }
 
 impl<'db> Checker<'db> {
@@ -143,6 +149,7 @@ impl<'db> Checker<'db> {
             vector_literal: None,
             in_static_initializer: false,
             chain_depth: 0,
+            notes: None,
         }
     }
 

@@ -12,7 +12,7 @@ use crate::types::{ImageDim, QualType, Scalar, Type, TypeKind};
 pub(super) struct Declared {
     pub(super) entity: Entity,
     /// 0 at file scope, and 1 for a function's parameters and outermost block.
-    depth: u32,
+    pub(super) depth: u32,
     /// None for a built-in.
     pub(super) site: Option<(ItemKey, NodeId)>,
 }
@@ -57,6 +57,11 @@ impl Checker<'_> {
         }
     }
 
+    /// What [`Checker::lookup`] finds, and where it is declared.
+    pub(super) fn lookup_declared(&mut self, name: Name) -> Option<Declared> {
+        self.names.ordinary.get(&name).copied().or_else(|| self.lookup_at_file_scope(name))
+    }
+
     fn lookup_at_file_scope(&mut self, name: Name) -> Option<Declared> {
         let declared = if name.is_builtin_type() {
             Declared { entity: Entity::Typedef(self.builtin_type(name)), depth: 0, site: None }
@@ -99,6 +104,7 @@ impl Checker<'_> {
         } else {
             self.names.hidden.push((name, outer));
         }
+        self.note_name(name, node);
     }
 
     /// Keeps later uses of an undeclared name quiet.

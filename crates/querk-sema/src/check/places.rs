@@ -2,7 +2,7 @@
 
 use querk_base::Code;
 use querk_syntax::ast::{self, AddressSpace};
-use querk_syntax::{Name, NodeId};
+use querk_syntax::{Name, NodeId, sym};
 
 use super::records::find_field;
 use super::{Checker, Operand};
@@ -261,8 +261,10 @@ impl Checker<'_> {
             base = self.deref(pointer, self.body[pointer].node);
         }
         let ty = self.operand_type(base);
+        self.note_member(ty, name, node.last_token());
         let field = match ty.kind() {
             TypeKind::Error => return base,
+            _ if name == sym::EMPTY => return Operand::Value(self.missing(node)),
             TypeKind::Vector(..) => return self.swizzle(base, name, node),
             TypeKind::Record(record) => find_field(record, name),
             _ => None,

@@ -34,7 +34,7 @@ pub(super) fn field_path(record: &Record, name: Name) -> Option<smallvec::SmallV
 }
 
 /// The member `name`, with its offset from the start of `record`.
-pub(super) fn find_field(record: &Record, name: Name) -> Option<Field> {
+pub(crate) fn find_field(record: &Record, name: Name) -> Option<Field> {
     record.fields.iter().find_map(|field| match (field.name, field.ty.ty.kind()) {
         (None, TypeKind::Record(inner)) => {
             let mut found = find_field(inner, name)?;
@@ -223,6 +223,7 @@ impl Checker<'_> {
         record.align = record.align.max(align);
         record.depth = record.depth.max(ty.ty.depth() + 1);
         let field = Field { name, ty, offset, align };
+        self.note_field(layout.record.id, field, node);
         self.claim_member_names(layout, &field, node);
         layout.fields.push(field);
     }

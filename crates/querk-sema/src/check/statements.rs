@@ -154,6 +154,7 @@ impl Checker<'_> {
             Syntax::Switch { value, body } => self.switch(value, body),
             Syntax::Label(name) => self.define_label(name, node),
             Syntax::Goto(name) => {
+                self.note_label(name, node, false);
                 self.body.is_unstructured = true;
                 self.flow.gotos.push((name, node, self.flow.enclosure.clone()));
                 StmtKind::Goto(self.label(name).id)
@@ -329,6 +330,7 @@ impl Checker<'_> {
     }
 
     fn define_label(&mut self, name: Name, node: NodeId) -> StmtKind {
+        self.note_label(name, node, true);
         let definition = (node, self.flow.enclosure.clone());
         if let Some((earlier, _)) = self.label(name).definition.replace(definition) {
             self.report_conflict(

@@ -12,7 +12,7 @@ use crate::types::{LANE_COUNTS, Type};
 /// The lane that `.hi` and `.odd` name in a vector of three, which has no value.
 const PADDING_LANE: u8 = 3;
 
-fn parse_swizzle(name: &str, count: u8) -> Option<Lanes> {
+pub(super) fn parse_swizzle(name: &str, count: u8) -> Option<Lanes> {
     let half = count.div_ceil(2);
     let lanes: Option<SmallVec<[u8; 16]>> = match name.as_bytes() {
         b"lo" => return Some((0..half).collect()),

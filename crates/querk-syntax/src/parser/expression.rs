@@ -174,8 +174,8 @@ impl Parser<'_> {
                 }
                 sym::DOT | sym::ARROW => {
                     let is_arrow = self.bump() == sym::ARROW;
-                    let name = self.expect_identifier();
-                    name.map_or(ExprKind::Missing, |name| ExprKind::Member { base, name, is_arrow })
+                    let name = self.expect_identifier().unwrap_or(sym::EMPTY);
+                    ExprKind::Member { base, name, is_arrow }
                 }
                 sym::PLUS_PLUS | sym::MINUS_MINUS => {
                     ExprKind::Step { op: step_op(self.bump()), is_postfix: true, operand: base }
@@ -321,7 +321,7 @@ impl Parser<'_> {
         let outer_depth = self.depth;
         loop {
             if self.eat(sym::DOT) {
-                let Some(name) = self.expect_identifier() else { break };
+                let name = self.expect_identifier().unwrap_or(sym::EMPTY);
                 path.push(Designator::Field(name, self.previous_node()));
             } else if self.eat(sym::L_BRACKET) {
                 let first = self.conditional();

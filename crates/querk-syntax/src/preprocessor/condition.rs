@@ -17,6 +17,9 @@ impl Preprocessor<'_> {
         self.in_condition = true;
         let line = self.expand_line(line);
         self.in_condition = false;
+        for word in line.iter().filter(|lexeme| lexeme.name().is_identifier()) {
+            self.note_macro(word.name(), word.loc);
+        }
         if self.output.problems.len() > problems {
             return false;
         }

@@ -52,11 +52,14 @@ impl<'db> Preprocessor<'db> {
 
     /// Jumps from directive to directive until the text is active or the file ends.
     pub(super) fn skip_inactive(&mut self) {
+        let start = self.frame.position;
+        let mut end = start;
         while !self.is_active() {
             let rest = &self.frame.tokens[self.frame.position..];
             match rest.iter().position(|token| token.name() == sym::DIRECTIVE) {
                 Some(skipped) => {
                     self.frame.position += skipped;
+                    end = self.frame.position;
                     self.directive();
                 }
                 None => {
@@ -64,10 +67,12 @@ impl<'db> Preprocessor<'db> {
                     if rest.last().is_some_and(|token| token.name() == sym::OPEN_COMMENT) {
                         self.report_open_comment(self.frame.start.plus(self.frame.position - 1));
                     }
-                    return;
+                    end = self.frame.position;
+                    break;
                 }
             }
         }
+        self.note_skipped(start..end);
     }
 
     /// Consumes and obeys the directive whose `#` is the file's next token.
@@ -95,6 +100,7 @@ impl<'db> Preprocessor<'db> {
             }
             "undef" => {
                 if let Some(name) = self.macro_name(line) {
+                    self.note_macro(name, loc.plus(1));
                     self.state.macros.bind(name, None);
                 }
             }
@@ -135,9 +141,10 @@ impl<'db> Preprocessor<'db> {
         let holds = match line.keyword {
             "else" => true,
             "if" | "elif" => self.evaluate_condition(line.lexemes(), line.loc),
-            keyword => self
-                .macro_name(line)
-                .is_some_and(|name| self.lookup(name).is_some() != keyword.ends_with("ndef")),
+            keyword => self.macro_name(line).is_some_and(|name| {
+                self.note_macro(name, line.loc.plus(1));
+                self.lookup(name).is_some() != keyword.ends_with("ndef")
+            }),
         };
         if holds { Branch::Active } else { Branch::Seeking }
     }
@@ -185,6 +192,7 @@ impl<'db> Preprocessor<'db> {
     }
 
     pub(super) fn include(&mut self, file: SourceFile, at: Loc) {
+        self.note_include(file, at);
         if self.includers.len() == MAX_INCLUDE_DEPTH {
             self.give_up(format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep"), at);
         } else if self.check_readable(file, at) && !self.state.included_once.contains(&file) {

@@ -130,6 +130,7 @@ impl Preprocessor<'_> {
         }
         self.carried_layout |= name.token.layout();
         self.pending.push(self.state.macros.begin_expansion(id));
+        self.note_expansion(name, &replacement);
         self.pending.extend(replacement.drain(..).rev());
 
         self.spare_buffers.push(replacement);
@@ -375,14 +376,19 @@ impl Preprocessor<'_> {
                 u8::from(predefined::has(feature, &spell(&operand))).to_string()
             }
         };
-        self.pending
-            .push(Lexeme { token: Token::new(Name::new(&text), name.token.layout()), ..name });
+        let value = Lexeme { token: Token::new(Name::new(&text), name.token.layout()), ..name };
+        if special != Special::Defined {
+            self.note_expansion(name, &[value]);
+        }
+        self.pending.push(value);
         true
     }
 
     fn defined_operator(&mut self, keyword: Lexeme) -> bool {
         let has_parentheses = self.eat_raw(sym::L_PAREN);
-        let name = self.next_raw().name();
+        let operand = self.next_raw();
+        let name = operand.name();
+        self.note_macro(name, operand.loc);
         if name.class() != Class::Word || (has_parentheses && !self.eat_raw(sym::R_PAREN)) {
             self.report(Code::InvalidDirective, "`defined` takes the name of a macro", keyword.loc);
         }

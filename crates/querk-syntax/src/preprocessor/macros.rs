@@ -32,7 +32,7 @@ pub(super) struct Macro {
     /// A range of [`Macros::bodies`], in which parameters have [`Class::Parameter`].
     pub(super) body: Range<usize>,
     pub(super) body_loc: Loc,
-    name_loc: Loc,
+    pub(super) name_loc: Loc,
     pub(super) is_expanding: bool,
 }
 
@@ -227,6 +227,8 @@ impl Preprocessor<'_> {
         let macros = &mut self.state.macros;
         let id = macros.add(shape, &body, loc, loc.plus(body_start));
         macros.bind(name, Some(id));
+        self.note_macro(name, loc);
+        let macros = &self.state.macros;
         if let Some(previous) = previous.filter(|&previous| !macros.are_alike(previous, id)) {
             let related = Some((macros.get(previous).name_loc, "the earlier definition"));
             let message = format!("macro `{name}` is redefined");

@@ -8,13 +8,15 @@ mod directive;
 mod expand;
 mod macros;
 mod pragma;
-mod predefined;
+pub(crate) mod predefined;
+pub(crate) mod trace;
 
 use querk_base::{Code, Contents, Db, LanguageOptions, MacroOption, SourceFile, Unit};
 
 use self::directive::Conditional;
 use self::macros::Macros;
 pub(crate) use self::pragma::Pragma;
+use self::trace::Trace;
 use crate::lexer::{leading_directives, lex_fragment, positions, tokens};
 use crate::location::{Loc, Region, Source};
 use crate::name::{Name, sym};
@@ -45,7 +47,7 @@ pub(crate) struct State {
     /// The alignments that `#pragma pack` has set, innermost last.
     pack: Vec<Option<u8>>,
     counter: u32,
-    next_loc: u32,
+    pub(crate) next_loc: u32,
     /// What `#line` said in the root file.
     root_presumed: Presumed,
     /// A limit was hit or a file is missing, so later errors would only be echoes.
@@ -109,23 +111,13 @@ struct Preprocessor<'db> {
     emitted: usize,
     /// Set with `is_truncated` when this stage must stop at once.
     gave_up: bool,
+    /// Only in a run for an editor.
+    trace: Option<Box<Trace>>,
 }
 
 pub(crate) fn run_preamble(db: &dyn Db, unit: Unit, consume: Consumer<'_>) -> (State, Output) {
-    let root = unit.root(db);
     let mut preprocessor = Preprocessor::new(db, unit, State::default());
-    preprocessor.frame.tokens = command_line(db, unit);
-    preprocessor.run(consume);
-    for forced in &unit.language(db).forced_includes {
-        let file = SourceFile::open(db, &forced.base_dir.join(&forced.name));
-        let on_search_path = || preprocessor.find_header(&forced.name, false);
-        let file = if exists(db, file) { file } else { on_search_path().unwrap_or(file) };
-        preprocessor.include(file, Loc::NONE);
-        preprocessor.run(consume);
-    }
-    preprocessor.frame = preprocessor.open(root, leading_directives(db, root), 0, Loc::NONE);
-    preprocessor.run(consume);
-    preprocessor.state.root_presumed = preprocessor.frame.presumed;
+    preprocessor.read_preamble(unit, consume);
     (preprocessor.state, preprocessor.output)
 }
 
@@ -136,19 +128,9 @@ pub(crate) fn run_rest(
     carried: Batch,
     consume: Consumer<'_>,
 ) -> (State, Output) {
-    let root = unit.root(db);
     let mut preprocessor = Preprocessor::new(db, unit, preamble.clone());
     preprocessor.output.batch = carried;
-    if preprocessor.check_readable(root, Loc::NONE) {
-        let first = leading_directives(db, root).len();
-        let rest = &tokens(db, root)[first..];
-        let frame = preprocessor.open(root, rest, first, Loc::NONE);
-        preprocessor.frame =
-            Frame { outer_conditionals: 0, presumed: preamble.root_presumed, ..frame };
-        preprocessor.skip_inactive();
-        preprocessor.run(consume);
-        preprocessor.close_conditionals();
-    }
+    preprocessor.read_rest(unit, consume);
     (preprocessor.state, preprocessor.output)
 }
 
@@ -211,6 +193,37 @@ impl<'db> Preprocessor<'db> {
             work: 0,
             emitted: 0,
             gave_up: false,
+            trace: None,
+        }
+    }
+
+    fn read_preamble(&mut self, unit: Unit, consume: Consumer<'_>) {
+        let (db, root) = (self.db, unit.root(self.db));
+        self.frame.tokens = command_line(db, unit);
+        self.run(consume);
+        for forced in &unit.language(db).forced_includes {
+            let file = SourceFile::open(db, &forced.base_dir.join(&forced.name));
+            let on_search_path = || self.find_header(&forced.name, false);
+            let file = if exists(db, file) { file } else { on_search_path().unwrap_or(file) };
+            self.include(file, Loc::NONE);
+            self.run(consume);
+        }
+        self.frame = self.open(root, leading_directives(db, root), 0, Loc::NONE);
+        self.run(consume);
+        self.state.root_presumed = self.frame.presumed;
+    }
+
+    /// The state must be the one that the preamble left.
+    fn read_rest(&mut self, unit: Unit, consume: Consumer<'_>) {
+        let (db, root) = (self.db, unit.root(self.db));
+        if self.check_readable(root, Loc::NONE) {
+            let first = leading_directives(db, root).len();
+            let frame = self.open(root, &tokens(db, root)[first..], first, Loc::NONE);
+            self.frame =
+                Frame { outer_conditionals: 0, presumed: self.state.root_presumed, ..frame };
+            self.skip_inactive();
+            self.run(consume);
+            self.close_conditionals();
         }
     }
 

@@ -1,0 +1,321 @@
+//! What may be typed at a position.
+
+use querk_base::TextSize;
+use querk_db::{Database, Unit};
+use querk_sema::editor::{Meaning, Referent, builtin_forms, facts, members};
+use querk_sema::{Scalar, Type, TypeKind};
+use querk_syntax::editor::{FileTokens, MacroOrigin, predefined_macros};
+use querk_syntax::{Class, Name, NameKind, sym};
+use rustc_hash::FxHashSet;
+
+use crate::analysis::Analysis;
+use crate::display::{declaration, shorten};
+use crate::macros::Define;
+use crate::resolve::Named;
+use crate::symbols::{MAX_DETAIL_LEN, SymbolKind};
+use crate::{Position, builtins};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Completion {
+    pub label: String,
+    pub kind: SymbolKind,
+    pub detail: String,
+}
+
+/// In order of relevance. Each label starts, in either case, with the word before the position.
+pub fn completions(db: &Database, unit: Unit, position: Position) -> Vec<Completion> {
+    let analysis = Analysis::new(db, unit);
+    let tokens = analysis.tokens(position.file);
+    let Some((index, prefix)) = typed_word(&tokens, position.offset) else { return Vec::new() };
+    let has_prefix =
+        |label: &str| label.get(..prefix.len()).is_some_and(|it| it.eq_ignore_ascii_case(prefix));
+    let mut completions = analysis.candidates_at(&tokens, index, &has_prefix);
+    completions.extend(analysis.longer_swizzles(&tokens, index, prefix));
+    let mut seen = FxHashSet::default();
+    completions.retain(|completion| seen.insert(completion.label.clone()));
+    completions.sort_by_key(|completion| !completion.label.starts_with(prefix));
+    completions
+}
+
+/// The index that the word at `offset` has or would have, and its part before the offset.
+fn typed_word<'db>(tokens: &FileTokens<'db>, offset: TextSize) -> Option<(usize, &'db str)> {
+    if !is_code(tokens, offset) {
+        return None;
+    }
+    let next = tokens.count_before(offset);
+    let Some(last) = next.checked_sub(1).filter(|&last| tokens.range(last).end() >= offset) else {
+        return Some((next, ""));
+    };
+    match tokens.name(last).class() {
+        Class::Word => {
+            Some((last, tokens.text.get(tokens.range(last).start().into()..offset.into())?))
+        }
+        Class::Number => None,
+        _ => Some((next, "")),
+    }
+}
+
+/// False in a comment, and in a string or character whether or not it is closed.
+pub(crate) fn is_code(tokens: &FileTokens<'_>, offset: TextSize) -> bool {
+    let next = tokens.count_before(offset);
+    let gap_start = next.checked_sub(1).map_or(0.into(), |last| tokens.range(last).end());
+    if gap_start > offset {
+        return !matches!(tokens.name(next - 1).class(), Class::String | Class::Char);
+    }
+    let Some(mut gap) = tokens.text.get(gap_start.into()..offset.into()) else { return false };
+    let is_same_line = !gap.contains(['\n', '\r']);
+    let line =
+        (0..next).rev().take_while(|&index| index + 1 == next || !tokens.starts_line(index + 1));
+    let has_open_quote =
+        line.map(|index| tokens.name(index).as_str()).any(|it| matches!(it, "\"" | "'"));
+    if tokens.name_before(next) == sym::OPEN_COMMENT || (is_same_line && has_open_quote) {
+        return false;
+    }
+    // Between tokens, a slash can only start a comment.
+    while let Some((_, comment)) = gap.split_once('/') {
+        let end = match comment.strip_prefix('*') {
+            Some(block) => block.split_once("*/"),
+            None => comment.split_once(['\n', '\r']),
+        };
+        let Some((_, rest)) = end else { return false };
+        gap = rest;
+    }
+    true
+}
+
+/// Collects the candidates whose labels pass a test. Details are made only for those.
+struct Collector<'a, 'db> {
+    analysis: &'a Analysis<'db>,
+    wanted: &'a dyn Fn(&str) -> bool,
+    found: Vec<Completion>,
+}
+
+impl<'db> Analysis<'db> {
+    /// What may stand as the token `index`. Of two with one label, the first hides the second.
+    pub(crate) fn candidates_at(
+        &self,
+        tokens: &FileTokens<'db>,
+        index: usize,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Vec<Completion> {
+        let mut collector = Collector { analysis: self, wanted, found: Vec::new() };
+        let before = tokens.name_before(index);
+        let line = index.checked_sub(1).and_then(|before| tokens.directive_around(before));
+        let line = line.filter(|_| before != sym::END_OF_DIRECTIVE);
+        let operands = line.map(|line| (tokens.name(line.start).as_str(), line.start + 1));
+        match (operands, before) {
+            (_, sym::DIRECTIVE) => {}
+            (
+                Some(("if" | "elif" | "ifdef" | "ifndef" | "elifdef" | "elifndef" | "undef", _)),
+                _,
+            ) => collector.macros(tokens, index),
+            (Some((keyword, first)), _) if keyword != "define" || index == first => {}
+            (_, sym::DOT | sym::ARROW) => collector.members(tokens, index - 1),
+            (_, sym::GOTO) => collector.labels(tokens, index),
+            (_, sym::STRUCT | sym::UNION | sym::ENUM) => collector.declared(tokens, index, true),
+            _ => {
+                collector.macro_parameters(tokens, index);
+                collector.declared(tokens, index, false);
+                collector.macros(tokens, index);
+                collector.language();
+            }
+        }
+        collector.found
+    }
+
+    /// The type whose member the `.` or `->` at `operator` selects.
+    fn receiver(&self, tokens: &FileTokens<'db>, operator: usize) -> Option<Type> {
+        let checked = self.map.copies(tokens.token(operator)).into_iter().find_map(|copy| {
+            let receivers = &facts(self.db, copy.item).receivers;
+            receivers.iter().find(|&&(token, _)| token == copy.index).map(|&(_, ty)| ty)
+        });
+        checked.or_else(|| self.unchecked_receiver(tokens, operator))
+    }
+
+    /// Follows a path such as `a[i].b->` where the checker never gets: in the unclosed arguments
+    /// of a macro, or in what the parser skips after an error.
+    fn unchecked_receiver(&self, tokens: &FileTokens<'db>, operator: usize) -> Option<Type> {
+        let mut steps = vec![operator];
+        let mut index = operator.checked_sub(1)?;
+        loop {
+            if tokens.name(index) == sym::R_BRACKET {
+                let mut depth = 0;
+                index = (0..=index).rev().find(|&index| {
+                    let name = tokens.name(index);
+                    depth += i32::from(name == sym::R_BRACKET) - i32::from(name == sym::L_BRACKET);
+                    depth == 0
+                })?;
+            } else if matches!(tokens.name_before(index), sym::DOT | sym::ARROW) {
+                index -= 1;
+            } else {
+                break;
+            }
+            steps.push(index);
+            index = index.checked_sub(1)?;
+        }
+
+        let (Meaning::Variable { ty, .. } | Meaning::Parameter { ty, .. }) =
+            self.guess(tokens, index)?.meaning
+        else {
+            return None;
+        };
+        steps.into_iter().rev().try_fold(ty.ty, |ty, step| {
+            let ty = match ty.kind() {
+                _ if tokens.name(step) == sym::DOT => ty,
+                TypeKind::Pointer(pointer) => self.complete(pointer.pointee.ty),
+                TypeKind::Array { element, .. } => *element,
+                _ => return None,
+            };
+            match ty.kind() {
+                _ if step == operator || tokens.name(step) == sym::L_BRACKET => Some(ty),
+                TypeKind::Record(record) => {
+                    let mut fields = members(record).into_iter();
+                    fields.find(|it| it.name == Some(tokens.name(step + 1))).map(|it| it.ty.ty)
+                }
+                _ => None,
+            }
+        })
+    }
+
+    /// Swizzles are too many to list, so the typed one is offered with each lane after it.
+    fn longer_swizzles(
+        &self,
+        tokens: &FileTokens<'db>,
+        index: usize,
+        prefix: &str,
+    ) -> Vec<Completion> {
+        let follows_operator = matches!(tokens.name_before(index), sym::DOT | sym::ARROW);
+        let receiver = follows_operator.then(|| self.receiver(tokens, index - 1)).flatten();
+        let Some(&TypeKind::Vector(element, count)) = receiver.map(Type::kind) else {
+            return Vec::new();
+        };
+        let (alphabet, typed) = match prefix.strip_prefix(['s', 'S']) {
+            Some(digits) => ("0123456789abcdef", digits),
+            None if prefix.starts_with(['r', 'g', 'b', 'a']) => ("rgba", prefix),
+            None => ("xyzw", prefix),
+        };
+        let alphabet = &alphabet[..alphabet.len().min(count.into())];
+        if typed.is_empty()
+            || !typed.chars().all(|lane| alphabet.contains(lane.to_ascii_lowercase()))
+        {
+            return Vec::new();
+        }
+        let longer = alphabet.chars().map(|lane| (format!("{prefix}{lane}"), typed.len() + 1));
+        let swizzles = [(prefix.to_owned(), typed.len())].into_iter().chain(longer);
+        let swizzles = swizzles.filter(|(_, lanes)| matches!(lanes, 1..=4 | 8 | 16));
+        swizzles.map(|(label, lanes)| swizzle(label, element, lanes as u8)).collect()
+    }
+}
+
+fn swizzle(label: String, element: Scalar, lanes: u8) -> Completion {
+    let detail = Type::vector(element, lanes).to_string();
+    Completion { label, kind: SymbolKind::Swizzle, detail }
+}
+
+impl<'db> Collector<'_, 'db> {
+    fn add(&mut self, label: &str, kind: SymbolKind, detail: impl FnOnce() -> String) {
+        if (self.wanted)(label) {
+            self.found.push(Completion { label: label.to_owned(), kind, detail: detail() });
+        }
+    }
+
+    fn add_named(&mut self, named: Named<'db>) {
+        let (analysis, kind) = (self.analysis, SymbolKind::of(named.referent, named.meaning));
+        self.add(named.name.as_str(), kind, || analysis.detail(&named));
+    }
+
+    fn members(&mut self, tokens: &FileTokens<'db>, operator: usize) {
+        match self.analysis.receiver(tokens, operator).map(Type::kind) {
+            Some(TypeKind::Record(record)) => {
+                for field in members(record) {
+                    let name = field.name.map_or("", Name::as_str);
+                    self.add(name, SymbolKind::Field, || declaration(field.ty, ""));
+                }
+            }
+            Some(&TypeKind::Vector(element, count)) => {
+                let letters = &"xyzw"[..usize::from(count.min(4))];
+                let lanes = letters.chars().map(|letter| (letter.to_string(), 1));
+                let runs = (2..=letters.len()).map(|len| (letters[..len].to_owned(), len as u8));
+                let halves =
+                    ["lo", "hi", "even", "odd"].map(|it| (it.to_owned(), count.div_ceil(2)));
+                let numbered = (0..count).map(|lane| (format!("s{lane:x}"), 1));
+                let swizzles = lanes.chain(runs).chain(halves).chain(numbered);
+                let swizzles = swizzles.filter(|(label, _)| (self.wanted)(label));
+                self.found.extend(swizzles.map(|(label, lanes)| swizzle(label, element, lanes)));
+            }
+            _ => {}
+        }
+    }
+
+    fn labels(&mut self, tokens: &FileTokens<'db>, index: usize) {
+        let Some(anchor) = self.analysis.anchor(tokens, index) else { return };
+        for mention in &facts(self.analysis.db, anchor.item).mentions {
+            if mention.is_declaration && mention.meaning == Meaning::Label {
+                self.add(mention.name.as_str(), SymbolKind::Label, String::new);
+            }
+        }
+    }
+
+    /// Locals and then file-scope names: either the tags or all the others.
+    fn declared(&mut self, tokens: &FileTokens<'db>, index: usize, wants_tags: bool) {
+        let analysis = self.analysis;
+        let anchor = analysis.anchor(tokens, index);
+        for local in analysis.locals(anchor) {
+            if matches!(local.meaning, Meaning::Tag(..)) == wants_tags {
+                self.add_named(local);
+            }
+        }
+        for binding in analysis.file_scope(tokens, anchor) {
+            if (binding.kind == NameKind::Tag) == wants_tags
+                && (self.wanted)(binding.name.as_str())
+                && let Some(named) = analysis.named(binding)
+            {
+                self.add_named(named);
+            }
+        }
+    }
+
+    fn macro_parameters(&mut self, tokens: &FileTokens<'db>, index: usize) {
+        let define = index.checked_sub(1).and_then(|before| Define::around(tokens, before));
+        let define = define.filter(|define| (define.body.start..=define.body.end).contains(&index));
+        let names =
+            define.and_then(|it| it.parameters).into_iter().flatten().map(|it| tokens.name(it));
+        for name in names.filter(|name| name.class() == Class::Word) {
+            self.add(name.as_str(), SymbolKind::Parameter, String::new);
+        }
+    }
+
+    fn macros(&mut self, tokens: &FileTokens<'db>, index: usize) {
+        let analysis = self.analysis;
+        let mut add = |label: &str, origin| {
+            self.add(label, SymbolKind::Macro, || {
+                let text = analysis.macro_text(Name::new(label), origin);
+                shorten(text.map(|text| text.directive()).unwrap_or_default(), MAX_DETAIL_LEN)
+            });
+        };
+        for (name, token) in analysis.directives().definitions().rev() {
+            if token.file != tokens.file || token.index < index {
+                add(name.as_str(), MacroOrigin::File(token));
+            }
+        }
+        analysis.command_line_macros().for_each(|it| add(it.name.as_str(), MacroOrigin::Outside));
+        predefined_macros(analysis.options()).for_each(|name| add(&name, MacroOrigin::Outside));
+    }
+
+    /// Built-in functions, types and keywords.
+    fn language(&mut self) {
+        for &name in builtins::NAMES.iter() {
+            if (self.wanted)(name.as_str())
+                && !builtin_forms(name, self.analysis.options()).is_empty()
+            {
+                let (referent, meaning) =
+                    (Referent::Language(name), Meaning::Builtin { overload: None });
+                self.add_named(Named { name, referent, meaning, item: None });
+            }
+        }
+        let (types, keywords): (Vec<_>, Vec<_>) = Name::reserved()
+            .partition(|name| name.is_builtin_type() || name.is_primitive_keyword());
+        types.iter().for_each(|name| self.add(name.as_str(), SymbolKind::Type, String::new));
+        keywords.iter().for_each(|name| self.add(name.as_str(), SymbolKind::Keyword, String::new));
+    }
+}

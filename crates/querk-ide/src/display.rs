@@ -1,0 +1,124 @@
+//! Declarations as OpenCL C, and text as Markdown.
+
+use querk_sema::editor::{Meaning, builtin_forms, complete_type, constant_text, facts};
+use querk_sema::{QualType, Signature, Type, TypeKind};
+use querk_syntax::Name;
+
+use crate::analysis::Analysis;
+use crate::builtins;
+use crate::resolve::Named;
+
+/// `name` with its type, which has its typedefs resolved.
+pub(crate) fn declaration(ty: QualType, name: &str) -> String {
+    if ty.ty.is_error() {
+        return name.to_owned();
+    }
+    let element = QualType { ty: ty.ty.innermost(), ..ty };
+    let mut text = element.to_string();
+    if let Some(scalar) = element.ty.as_scalar().filter(|_| ty.is_pointer_sized) {
+        text = text.replace(scalar.name(), if scalar.is_signed() { "ptrdiff_t" } else { "size_t" });
+    }
+    if ty.is_restrict {
+        text.push_str(" restrict");
+    }
+    if !name.is_empty() {
+        text = format!("{text} {name}");
+    }
+    let mut rest = ty.ty;
+    while let TypeKind::Array { element, len } = rest.kind() {
+        text += &format!("[{}]", len.map(|len| len.to_string()).unwrap_or_default());
+        rest = *element;
+    }
+    text
+}
+
+/// A function's head, in the pieces that signature help needs.
+pub(crate) struct Head {
+    /// Everything before the `(`.
+    pub(crate) prefix: String,
+    pub(crate) parameters: Vec<String>,
+}
+
+impl Head {
+    pub(crate) fn of(signature: &Signature) -> Head {
+        let kernel = if signature.attributes.is_kernel { "kernel " } else { "" };
+        let name = |name: Option<Name>| name.map_or("", Name::as_str);
+        Head {
+            prefix: kernel.to_owned()
+                + &declaration(signature.result.into(), signature.name.as_str()),
+            parameters: signature
+                .params
+                .iter()
+                .map(|it| declaration(it.ty, name(it.name)))
+                .collect(),
+        }
+    }
+
+    pub(crate) fn line(&self) -> String {
+        format!("{}({})", self.prefix, self.parameters.join(", "))
+    }
+
+    /// One parameter to a line, if they do not all fit in a hover.
+    pub(crate) fn wrapped(&self) -> String {
+        match self.line() {
+            line if line.len() <= 80 => line,
+            _ => format!("{}(\n    {})", self.prefix, self.parameters.join(",\n    ")),
+        }
+    }
+}
+
+impl<'db> Analysis<'db> {
+    /// The signature of a function, which a block may declare as well as the file.
+    pub(crate) fn signature_of(&self, named: &Named<'db>) -> Option<&'db Signature> {
+        let Meaning::Function { key, .. } = named.meaning else { return None };
+        let at_file_scope = self.signatures(named.name).into_iter().find(|it| it.key == key);
+        at_file_scope.or_else(|| {
+            let signatures = &facts(self.db, named.item?).signatures;
+            signatures.iter().find(|signature| signature.key == key)
+        })
+    }
+
+    /// One line to show beside the name in a list.
+    pub(crate) fn detail(&self, named: &Named<'db>) -> String {
+        match named.meaning {
+            Meaning::Variable { ty, .. } | Meaning::Parameter { ty, .. } | Meaning::Typedef(ty) => {
+                declaration(ty, "")
+            }
+            Meaning::Field { field, .. } => declaration(field.ty, ""),
+            Meaning::Enumerator { ty, value } => constant_text(value, ty),
+            Meaning::Function { .. } => {
+                self.signature_of(named).map(|it| Head::of(it).line()).unwrap_or_default()
+            }
+            Meaning::Builtin { .. } => {
+                let forms = builtin_forms(named.name, self.options());
+                forms
+                    .first()
+                    .map(|form| builtins::head(named.name, form).line())
+                    .unwrap_or_default()
+            }
+            Meaning::Tag(kind, _) => kind.spelling().to_owned(),
+            Meaning::Swizzle { ty, .. } => ty.to_string(),
+            Meaning::Label => String::new(),
+        }
+    }
+
+    pub(crate) fn complete(&self, ty: Type) -> Type {
+        complete_type(self.db, self.unit, ty)
+    }
+}
+
+/// Cuts text that would swamp a popup.
+pub(crate) fn shorten(mut text: String, limit: usize) -> String {
+    if text.len() > limit {
+        text.truncate(text.floor_char_boundary(limit));
+        text.push('…');
+    }
+    text
+}
+
+/// A fenced block that no backticks in `code` can close.
+pub(crate) fn code_block(code: &str) -> String {
+    let longest_run = code.split(|it| it != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}c\n{code}\n{fence}")
+}

@@ -1,0 +1,265 @@
+//! What the name under the cursor is, in Markdown.
+
+use querk_base::TextRange;
+use querk_db::{Database, Unit};
+use querk_sema::editor::{
+    Form, Meaning, Referent, builtin_forms, constant_text, declared_functions, members,
+};
+use querk_sema::{AddressSpace, QualType, Type, TypeKind, builtin_overloads};
+use querk_spirv::Reflection;
+use querk_spirv::reflection::{ArgumentKind, Binding, Block, DescriptorKind, Slot};
+use querk_syntax::editor::{MacroMention, MacroOrigin};
+use querk_syntax::{ItemKind, Name};
+
+use crate::analysis::{Analysis, first_token};
+use crate::display::{Head, code_block, declaration, shorten};
+use crate::macros::Define;
+use crate::resolve::{Named, Resolved, Target};
+use crate::{Position, builtins};
+
+const MAX_CODE_LEN: usize = 2000;
+const MAX_FORMS: usize = 6;
+const MAX_MEMBERS: usize = 24;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hover {
+    pub range: TextRange,
+    pub markdown: String,
+}
+
+pub fn hover(db: &Database, unit: Unit, position: Position) -> Option<Hover> {
+    let analysis = Analysis::new(db, unit);
+    let Resolved { range, target, .. } = analysis.resolve(position)?;
+    let mut paragraphs = match target {
+        Target::Named(named) => {
+            let mut paragraphs = analysis.describe(&named[0]);
+            if let Some((kernel, ordinal)) = analysis.kernel_parameter(&named[0]) {
+                paragraphs.extend(argument_binding(db, unit, kernel, ordinal));
+            }
+            paragraphs
+        }
+        Target::Guess(named) => analysis.describe(&named),
+        Target::Macro { name, origins, mention } => {
+            analysis.describe_macro(name, origins[0], mention)
+        }
+        Target::MacroParameter { name, define } => {
+            let owner = define.name.name(analysis.db);
+            vec![code_block(name.as_str()), format!("A parameter of the macro `{owner}`.")]
+        }
+        Target::Header(file) => {
+            vec![code_block(&format!("\"{}\"", file.path(analysis.db).display()))]
+        }
+    };
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+    Some(Hover { range, markdown: paragraphs.join("\n\n") })
+}
+
+impl<'db> Analysis<'db> {
+    fn describe(&self, named: &Named<'db>) -> Vec<String> {
+        let name = named.name.as_str();
+        match named.meaning {
+            Meaning::Variable { ty, value } => {
+                let value = value.map(|bits| format!("Value: {}", constant_text(bits, ty.ty)));
+                vec![
+                    code_block(&declaration(ty, name)),
+                    value.unwrap_or_default(),
+                    storage("Variable", ty),
+                ]
+            }
+            Meaning::Parameter { ty, .. } => {
+                vec![code_block(&declaration(ty, name)), storage("Parameter", ty)]
+            }
+            Meaning::Enumerator { ty, value } => {
+                vec![
+                    code_block(&format!("{ty} {name}")),
+                    format!("Enumerator. Value: {}", constant_text(value, ty)),
+                ]
+            }
+            Meaning::Function { .. } => {
+                let head = self.signature_of(named).map(|signature| Head::of(signature).wrapped());
+                vec![code_block(head.as_deref().unwrap_or(name))]
+            }
+            Meaning::Builtin { overload } => self.describe_builtin(named.name, overload),
+            Meaning::Typedef(ty) => {
+                let ty = QualType { ty: self.complete(ty.ty), ..ty };
+                let code = match named.referent {
+                    Referent::Language(_) => name.to_owned(),
+                    _ => format!("typedef {}", declaration(ty, name)),
+                };
+                vec![code_block(&(code + &fields(ty.ty))), layout(ty)]
+            }
+            Meaning::Tag(kind, ty) => {
+                let ty = self.complete(ty);
+                vec![
+                    code_block(&format!("{} {name}{}", kind.spelling(), fields(ty))),
+                    layout(ty.into()),
+                ]
+            }
+            Meaning::Field { owner, field } => {
+                let keyword = if owner.is_union { "union" } else { "struct" };
+                let owner =
+                    owner.tag.map_or(format!("a {keyword}"), |tag| format!("`{keyword} {tag}`"));
+                let ty = QualType { align_log2: Some(field.align.ilog2() as u8), ..field.ty };
+                let place =
+                    format!("Member of {owner}, at offset {}. {}", field.offset, layout(ty));
+                vec![code_block(&declaration(field.ty, name)), place.trim_end().to_owned()]
+            }
+            Meaning::Swizzle { vector, ty } => {
+                vec![code_block(&format!("{ty} {name}")), format!("Swizzle of `{vector}`.")]
+            }
+            Meaning::Label => vec![code_block(&format!("{name}:")), "Label.".to_owned()],
+        }
+    }
+
+    fn describe_builtin(&self, name: Name, overload: Option<usize>) -> Vec<String> {
+        let forms = builtin_forms(name, self.options());
+        let line = |form: &Form| builtins::head(name, form).line();
+        let called = overload.map(|index| &builtin_overloads(name, self.options())[index]);
+        let called = called.map(|callee| Form {
+            result: callee.result.to_string(),
+            params: callee.params.iter().map(Type::to_string).collect(),
+            legend: String::new(),
+        });
+
+        let mut paragraphs = Vec::new();
+        let is_generic = forms.iter().any(|form| !form.legend.is_empty());
+        if let Some(called) = called.filter(|_| is_generic || forms.len() > 1) {
+            paragraphs.extend([code_block(&line(&called)), builtins::description(name).to_owned()]);
+            if !is_generic {
+                paragraphs.push(format!("One of {} overloads.", forms.len()));
+                return paragraphs;
+            }
+        }
+        let mut lines: Vec<String> = forms.iter().take(MAX_FORMS).map(line).collect();
+        if forms.len() > MAX_FORMS {
+            lines.push(format!("// and {} more", forms.len() - MAX_FORMS));
+        }
+        let is_described = !paragraphs.is_empty();
+        paragraphs.push(code_block(&lines.join("\n")));
+        paragraphs.extend(forms.first().map(|form| form.legend.clone()));
+        if !is_described {
+            paragraphs.push(builtins::description(name).to_owned());
+        }
+        paragraphs
+    }
+
+    fn describe_macro(
+        &self,
+        name: Name,
+        origin: MacroOrigin,
+        mention: Option<&MacroMention>,
+    ) -> Vec<String> {
+        let text = self.macro_text(name, origin);
+        let directive = text.as_ref().map_or(name.to_string(), |text| text.directive());
+        let source = match origin {
+            MacroOrigin::File(_) => "",
+            MacroOrigin::Undefined => "No macro of this name is defined here.",
+            MacroOrigin::Outside if self.command_line_macro(name).is_some() => {
+                "Defined on the command line."
+            }
+            MacroOrigin::Outside => "Predefined.",
+        };
+        let mut paragraphs = vec![code_block(&shorten(directive, MAX_CODE_LEN)), source.to_owned()];
+
+        // A use in a macro's body has as many expansions as that macro has uses.
+        let mention = mention.filter(|mention| {
+            let tokens = self.tokens(mention.token.file);
+            Define::around(&tokens, mention.token.index).is_none()
+        });
+        let expansion = mention.and_then(|mention| self.directives().expansion(mention));
+        match expansion.filter(|expansion| text.is_none_or(|text| text.body != *expansion)) {
+            Some(expansion) if expansion.is_empty() => {
+                paragraphs.push("Expands to nothing.".to_owned())
+            }
+            Some(expansion) => {
+                paragraphs.extend([
+                    "Expands to:".to_owned(),
+                    code_block(&shorten(expansion, MAX_CODE_LEN)),
+                ]);
+            }
+            None => {}
+        }
+        paragraphs
+    }
+
+    fn kernel_parameter(&self, named: &Named<'db>) -> Option<(Name, usize)> {
+        let (Referent::Local(key, token), Meaning::Parameter { ordinal, .. }) =
+            (named.referent, named.meaning)
+        else {
+            return None;
+        };
+        let signature = declared_functions(self.db, named.item?).first()?;
+        let is_kernel = signature.attributes.is_kernel && key.kind == ItemKind::Function;
+        let is_own = first_token(signature.params.get(ordinal)?.node) == token;
+        (is_kernel && is_own).then_some((signature.name, ordinal))
+    }
+}
+
+fn storage(what: &str, ty: QualType) -> String {
+    let space = ty.space.unwrap_or(AddressSpace::Private).spelling();
+    match layout(ty) {
+        layout if layout.is_empty() => format!("{what}."),
+        layout => format!("{what} in `{space}` memory. {layout}"),
+    }
+}
+
+/// Empty for a type whose size is unknown or means nothing.
+fn layout(ty: QualType) -> String {
+    match ty.ty.kind() {
+        TypeKind::Image(..) | TypeKind::Sampler | TypeKind::Event => String::new(),
+        _ if ty.ty.size() == 0 => String::new(),
+        _ => format!("Size {}, alignment {}.", ty.ty.size(), ty.align()),
+    }
+}
+
+/// A record's members as comments, each with its offset.
+fn fields(ty: Type) -> String {
+    let TypeKind::Record(record) = ty.kind() else { return String::new() };
+    let members = members(record);
+    let lines = members.iter().take(MAX_MEMBERS).map(|field| {
+        let name = field.name.map_or("", Name::as_str);
+        format!("\n// {:>4}: {}", field.offset, declaration(field.ty, name))
+    });
+    let rest = members.len().saturating_sub(MAX_MEMBERS);
+    lines.chain((rest > 0).then(|| format!("\n// and {rest} more"))).collect()
+}
+
+/// How the host passes an argument. None while the unit has errors.
+fn argument_binding(db: &Database, unit: Unit, kernel: Name, ordinal: usize) -> Option<String> {
+    let reflection = Reflection::from_words(&db.compile(unit).output?).ok()?;
+    let arguments = &reflection.kernel(kernel.as_str())?.arguments;
+    let at = |Binding { set, binding }| format!("set {set}, binding {binding}");
+    let slot = |Slot { block, offset, size }| {
+        let block = match block {
+            Block::PushConstants => "the push constants".to_owned(),
+            Block::Uniform(binding) => format!("the uniform buffer at {}", at(binding)),
+            Block::Storage(binding) => format!("the storage buffer at {}", at(binding)),
+        };
+        format!("{size} bytes at offset {offset} of {block}")
+    };
+    let argument = arguments.iter().find(|argument| argument.ordinal as usize == ordinal);
+    let binding = match argument.map(|argument| argument.kind) {
+        Some(ArgumentKind::Descriptor(kind, binding)) => {
+            format!("{} at {}", descriptor(kind), at(binding))
+        }
+        Some(ArgumentKind::Pod(place)) => slot(place),
+        Some(ArgumentKind::Pointer(place)) => format!("a device address, {}", slot(place)),
+        Some(ArgumentKind::Workgroup { spec_id, element_size }) => format!(
+            "work-group memory. Specialization constant {spec_id} counts its elements of {element_size} bytes"
+        ),
+        None => "unused, so it has no binding".to_owned(),
+    };
+    Some(format!("Kernel argument {ordinal}: {binding}."))
+}
+
+fn descriptor(kind: DescriptorKind) -> &'static str {
+    match kind {
+        DescriptorKind::StorageBuffer => "a storage buffer",
+        DescriptorKind::UniformBuffer => "a uniform buffer",
+        DescriptorKind::SampledImage => "a sampled image",
+        DescriptorKind::StorageImage => "a storage image",
+        DescriptorKind::Sampler => "a sampler",
+        DescriptorKind::StorageTexelBuffer => "a storage texel buffer",
+        DescriptorKind::UniformTexelBuffer => "a uniform texel buffer",
+    }
+}

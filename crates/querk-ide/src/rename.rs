@@ -1,0 +1,198 @@
+//! Renaming. A rename is tried on a copy of each unit, and stands only if every name there still
+//! means what it meant.
+
+use querk_base::{BaseDatabase, Db, Options, SourceFile, Span, TextRange};
+use querk_db::{Database, Unit};
+use querk_sema::editor::{Meaning, Referent, builtin_forms, facts};
+use querk_syntax::editor::{MacroOrigin, single_token};
+use querk_syntax::{Class, Item, Name, included_files, items, sym};
+use rustc_hash::FxHashMap;
+
+use crate::Position;
+use crate::analysis::Analysis;
+use crate::resolve::{Resolved, Target};
+use crate::search::occurrences;
+
+/// The range of the name at the position, or why it cannot be renamed.
+pub fn prepare_rename(db: &Database, unit: Unit, position: Position) -> Result<TextRange, String> {
+    let (resolved, _) = renamable(&[Analysis::new(db, unit)], position)?;
+    Ok(resolved.range)
+}
+
+/// The spans to replace with `new_name`. The first unit holds the position.
+pub fn rename(
+    db: &Database,
+    units: &[Unit],
+    position: Position,
+    new_name: &str,
+) -> Result<Vec<Span>, String> {
+    let units: Vec<_> = units.iter().map(|&unit| Analysis::new(db, unit)).collect();
+    let (Resolved { token, target, .. }, spans) = renamable(&units, position)?;
+    let (old, new) = (token.name(units[0].db), valid_name(new_name)?);
+    if old == new {
+        return Ok(spans);
+    }
+    for unit in &units {
+        let files = included_files(unit.db, unit.unit);
+        if spans.iter().any(|span| files.contains(&span.file)) {
+            unit.check_name_is_free(&target, &files, new)?;
+            unit.try_rename(&files, &spans, old, new)?;
+        }
+    }
+    Ok(spans)
+}
+
+fn renamable<'db>(
+    units: &[Analysis<'db>],
+    position: Position,
+) -> Result<(Resolved<'db>, Vec<Span>), String> {
+    const NOTHING: &str = "there is no name here that can be renamed";
+    let unit = units.first().ok_or(NOTHING)?;
+    let resolved = unit.resolve(position).ok_or(NOTHING)?;
+    let name = resolved.token.name(unit.db);
+    match &resolved.target {
+        Target::Header(_) => return Err(NOTHING.to_owned()),
+        Target::Guess(_) => {
+            return Err(format!("`{name}` is not compiled here, so its meaning is not known"));
+        }
+        Target::Named(named) if named.iter().any(|it| it.referent == Referent::Language(name)) => {
+            return Err(format!("`{name}` is built in"));
+        }
+        Target::Macro { origins, .. }
+            if origins.contains(&MacroOrigin::Outside)
+                || unit.macro_text(name, MacroOrigin::Outside).is_some() =>
+        {
+            return Err(format!("`{name}` is predefined or comes from the command line"));
+        }
+        Target::Named(_) | Target::Macro { .. } | Target::MacroParameter { .. } => {}
+    }
+    let found = occurrences(units, &resolved.target);
+    if found.iter().any(|occurrence| !occurrence.is_spelled) {
+        return Err(format!("`{name}` is also made by `##` or by a macro from the command line"));
+    }
+    if !found.iter().any(|occurrence| occurrence.is_declaration) {
+        return Err(format!("`{name}` is not defined in the source"));
+    }
+    Ok((resolved, found.iter().map(|occurrence| occurrence.span).collect()))
+}
+
+fn valid_name(text: &str) -> Result<Name, String> {
+    match single_token(text).filter(|name| name.class() == Class::Word) {
+        None => Err(format!("`{text}` is not a valid name")),
+        Some(name) if name.is_builtin_type() => Err(format!("`{text}` is a built-in type")),
+        Some(name)
+            if !name.is_identifier()
+                || matches!(name, sym::DEFINED | sym::VA_ARGS | sym::VA_OPT) =>
+        {
+            Err(format!("`{text}` is a keyword"))
+        }
+        Some(name) => Ok(name),
+    }
+}
+
+impl<'db> Analysis<'db> {
+    /// The collisions that change nothing yet, and that a trial would therefore miss.
+    fn check_name_is_free(
+        &self,
+        target: &Target<'db>,
+        files: &[SourceFile],
+        new: Name,
+    ) -> Result<(), String> {
+        let hides_builtins = match target {
+            Target::MacroParameter { define, .. } => {
+                return match define.find(&self.tokens(define.name.file), new).next() {
+                    Some(_) => Err(format!("this macro already uses the name `{new}`")),
+                    None => Ok(()),
+                };
+            }
+            Target::Macro { .. } => {
+                let mut files = files.iter().map(|&file| self.tokens(file));
+                if files.any(|tokens| (0..tokens.count()).any(|index| tokens.name(index) == new)) {
+                    return Err(format!("`{new}` is already in use, and a macro would replace it"));
+                }
+                true
+            }
+            Target::Named(named) => {
+                matches!(named[0].referent, Referent::Global(_) | Referent::Function(_))
+            }
+            Target::Guess(_) | Target::Header(_) => false,
+        };
+        if self.macro_named(new).is_some() {
+            Err(format!("`{new}` is a macro"))
+        } else if hides_builtins && !builtin_forms(new, self.options()).is_empty() {
+            Err(format!("`{new}` is a built-in function"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn try_rename(
+        &self,
+        files: &[SourceFile],
+        spans: &[Span],
+        old: Name,
+        new: Name,
+    ) -> Result<(), String> {
+        let db = self.db;
+        let mut copy = BaseDatabase::default();
+        for &file in files {
+            let mut text = file.text(db).to_owned();
+            for span in spans.iter().rev().filter(|span| span.file == file) {
+                text.replace_range(std::ops::Range::<usize>::from(span.range), new.as_str());
+            }
+            SourceFile::set_text(&mut copy, file.path(db), text);
+        }
+        let options = Options {
+            language: self.options().clone(),
+            warnings: self.unit.warnings(db),
+            ..Options::default()
+        };
+        let root = SourceFile::open(&copy, self.unit.root(db).path(db));
+        let renamed = querk_base::Unit::with_options(&copy, root, options);
+
+        let (before, after) = (items(db, self.unit), items(&copy, renamed));
+        let is_same_token = |(&before, &after): (&Name, &Name)| {
+            // `#` may have made a string of the name.
+            let are_strings = before.class() == Class::String && after.class() == Class::String;
+            before == after || (before, after) == (old, new) || are_strings
+        };
+        let is_same_item = |(before, after): (&Item<'_>, &Item<'_>)| {
+            let (before, after) = (before.tokens(db), after.tokens(&copy));
+            before.len() == after.len() && before.iter().zip(after).all(is_same_token)
+        };
+        if before.len() != after.len() || !before.iter().zip(after).all(is_same_item) {
+            return Err(format!(
+                "with `{old}` renamed to `{new}`, a macro would expand differently"
+            ));
+        }
+        let errors = |db: &dyn Db, unit| {
+            querk_sema::diagnostics(db, unit).iter().filter(|it| it.is_error()).count()
+        };
+        if bindings(db, before, [old, new]) != bindings(&copy, after, [old, new])
+            || errors(&copy, renamed) > errors(db, self.unit)
+        {
+            return Err(format!(
+                "with `{old}` renamed to `{new}`, a name would collide or change its meaning"
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// For each mention of the names: its item, its token, and a number for what it refers to.
+fn bindings(db: &dyn Db, items: &[Item<'_>], names: [Name; 2]) -> Vec<(usize, usize, usize)> {
+    let mut numbers = FxHashMap::default();
+    let mut bindings = Vec::new();
+    for (ordinal, &item) in items.iter().enumerate() {
+        if !item.tokens(db).iter().any(|name| names.contains(name)) {
+            continue;
+        }
+        for mention in facts(db, item).mentions.iter().filter(|it| names.contains(&it.name)) {
+            let is_swizzle = matches!(mention.meaning, Meaning::Swizzle { .. });
+            let next = numbers.len();
+            let number = *numbers.entry((mention.referent, is_swizzle)).or_insert(next);
+            bindings.push((ordinal, mention.token, number));
+        }
+    }
+    bindings
+}

@@ -1,0 +1,163 @@
+//! Every occurrence of one thing, in several units.
+
+use querk_base::Span;
+use querk_sema::editor::{Mention, Referent, facts};
+use querk_syntax::editor::{FileToken, FileTokens, ItemToken};
+use querk_syntax::{Item, Name, included_files, items, sym};
+use rustc_hash::FxHashSet;
+
+use crate::analysis::Analysis;
+use crate::macros::Define;
+use crate::resolve::{Named, Target};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Occurrence {
+    pub(crate) span: Span,
+    pub(crate) is_declaration: bool,
+    /// False if the span is only the use of a macro that makes the name.
+    pub(crate) is_spelled: bool,
+}
+
+/// The target belongs to the first unit. The result is in order of path and offset.
+pub(crate) fn occurrences<'db>(units: &[Analysis<'db>], target: &Target<'db>) -> Vec<Occurrence> {
+    let db = units[0].db;
+    let mut found = match target {
+        Target::Named(named) => of_named(units, named),
+        Target::Guess(named) => of_named(units, &[*named]),
+        Target::Macro { name, .. } => of_macro(units, *name),
+        Target::MacroParameter { name, define } => {
+            let tokens = units[0].tokens(define.name.file);
+            let occurrence = |index| Occurrence {
+                span: tokens.token(index).span(db),
+                is_declaration: index < define.body.start,
+                is_spelled: true,
+            };
+            define.find(&tokens, *name).map(occurrence).collect()
+        }
+        Target::Header(_) => Vec::new(),
+    };
+    found.sort_by_key(|it| (it.span.file.path(db), it.span.range.start(), !it.is_declaration));
+    found.dedup_by_key(|it| it.span);
+    found
+}
+
+/// Two things are the same if one token declares both. That joins the units that share a header,
+/// and the variables that each expansion of a macro declares.
+fn of_named<'db>(units: &[Analysis<'db>], named: &[Named<'db>]) -> Vec<Occurrence> {
+    let name = named[0].name;
+    let local = units[0].plain_local(named);
+    let mentions: Vec<(usize, Referent, Occurrence)> = (0..units.len())
+        .flat_map(|unit| units[unit].candidates(name, local).into_iter().map(move |it| (unit, it)))
+        .flat_map(|(unit, item)| {
+            let mentions = units[unit].mentions_of(item, name);
+            mentions.map(move |(mention, occurrence)| (unit, mention.referent, occurrence))
+        })
+        .collect();
+
+    let mut selected: FxHashSet<_> = named.iter().map(|it| (0, it.referent)).collect();
+    if named[0].referent == Referent::Language(name) {
+        selected.extend((0..units.len()).map(|unit| (unit, named[0].referent)));
+    }
+    let declarations = || mentions.iter().filter(|(.., occurrence)| occurrence.is_declaration);
+    loop {
+        let known = selected.len();
+        let chosen = declarations().filter(|&&(unit, it, _)| selected.contains(&(unit, it)));
+        let spans: FxHashSet<Span> = chosen.map(|(.., occurrence)| occurrence.span).collect();
+        let joined = declarations().filter(|(.., occurrence)| spans.contains(&occurrence.span));
+        selected.extend(joined.map(|&(unit, referent, _)| (unit, referent)));
+        if selected.len() == known {
+            break;
+        }
+    }
+    let chosen = mentions.into_iter().filter(|&(unit, it, _)| selected.contains(&(unit, it)));
+    chosen.map(|(.., occurrence)| occurrence).collect()
+}
+
+/// A macro goes by its name alone, so all its definitions count, in skipped regions too.
+fn of_macro(units: &[Analysis<'_>], name: Name) -> Vec<Occurrence> {
+    let definitions = |unit: &Analysis<'_>| -> Vec<FileToken> {
+        let definitions = unit.directives().definitions().filter(|&(it, _)| it == name);
+        definitions.map(|(_, token)| token).collect()
+    };
+    let wanted = definitions(&units[0]);
+    let mut found = Vec::new();
+    for unit in units {
+        let files = included_files(unit.db, unit.unit);
+        let is_shared = match &wanted[..] {
+            [] => definitions(unit).is_empty(),
+            _ => wanted.iter().any(|token| files.contains(&token.file)),
+        };
+        for tokens in files.into_iter().filter(|_| is_shared).map(|file| unit.tokens(file)) {
+            let indices = (0..tokens.count()).filter(|&index| tokens.name(index) == name);
+            let spelled = indices.filter(|&index| unit.may_be_macro(&tokens, index));
+            found.extend(spelled.map(|index| Occurrence {
+                span: tokens.token(index).span(unit.db),
+                is_declaration:
+                    Define::around(&tokens, index).is_some_and(|it| it.name.index == index),
+                is_spelled: true,
+            }));
+            let mentions = unit.directives().mentions_in(tokens.file);
+            let made = mentions.filter(|it| it.name == name && tokens.name(it.token.index) != name);
+            found.extend(made.map(|mention| Occurrence {
+                span: mention.token.span(unit.db),
+                is_declaration: false,
+                is_spelled: false,
+            }));
+        }
+    }
+    found
+}
+
+impl<'db> Analysis<'db> {
+    /// The declaration of a local that no macro's body declares. Few items can mention that.
+    fn plain_local(&self, named: &[Named<'db>]) -> Option<FileToken> {
+        let [Named { referent: Referent::Local(_, index), item: Some(item), .. }] = *named else {
+            return None;
+        };
+        let token = ItemToken { item, index };
+        self.map.spelled(token).filter(|&spelled| Some(spelled) == self.map.written(token))
+    }
+
+    fn candidates(&self, name: Name, local: Option<FileToken>) -> Vec<Item<'db>> {
+        let mut items: Vec<Item<'db>> = match local {
+            Some(local) => self.map.copies(local).into_iter().map(|copy| copy.item).collect(),
+            None => items(self.db, self.unit).to_vec(),
+        };
+        items.dedup();
+        items.retain(|item| item.tokens(self.db).contains(&name));
+        items
+    }
+
+    pub(crate) fn mentions_of(
+        &self,
+        item: Item<'db>,
+        name: Name,
+    ) -> impl Iterator<Item = (&'db Mention, Occurrence)> {
+        let mentions = facts(self.db, item).mentions.iter().filter(move |it| it.name == name);
+        mentions.filter_map(move |mention| {
+            let token = ItemToken { item, index: mention.token };
+            let is_spelled = self.map.spelled(token).is_some();
+            let is_declaration = mention.is_declaration;
+            Some((mention, Occurrence { span: self.span(token)?, is_declaration, is_spelled }))
+        })
+    }
+
+    /// Whether a token that has a macro's name is that macro, or would be if it were reached.
+    fn may_be_macro(&self, tokens: &FileTokens<'db>, index: usize) -> bool {
+        let token = tokens.token(index);
+        if self.directives().mentions_at(token).next().is_some() {
+            return true;
+        }
+        let keyword = tokens.directive_around(index).map(|line| tokens.name(line.start).as_str());
+        let define = Define::around(tokens, index);
+        let is_parameter =
+            define.is_some_and(|it| it.parameter(tokens, tokens.name(index)).is_some());
+        let is_pasted =
+            [tokens.name_before(index), tokens.name(index + 1)].contains(&sym::HASH_HASH);
+        !matches!(keyword, Some("include" | "error" | "warning"))
+            && tokens.name_before(index) != sym::DIRECTIVE
+            && !is_parameter
+            && !is_pasted
+            && self.map.copies(token).is_empty()
+    }
+}

@@ -1,0 +1,141 @@
+//! The signature of the call around a position. It is found among the file's own tokens, since an
+//! unclosed call has no tree, and the call of a macro never has one.
+
+use std::ops::Range;
+
+use querk_db::{Database, Unit};
+use querk_sema::editor::{Meaning, builtin_forms};
+use querk_sema::{Type, builtin_overloads};
+use querk_syntax::editor::FileTokens;
+use querk_syntax::{Name, sym};
+
+use crate::analysis::Analysis;
+use crate::display::{Head, code_block, shorten};
+use crate::resolve::{Named, Target};
+use crate::symbols::MAX_DETAIL_LEN;
+use crate::{Position, builtins};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SignatureHelp {
+    pub signatures: Vec<Signature>,
+    pub active_signature: usize,
+    /// May be past the last parameter, if the call has too many arguments.
+    pub active_parameter: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    pub label: String,
+    /// In bytes of `label`.
+    pub parameters: Vec<Range<usize>>,
+    /// Markdown.
+    pub documentation: String,
+}
+
+impl Signature {
+    fn new(head: &Head, documentation: String) -> Signature {
+        let mut start = head.prefix.len() + "(".len();
+        let parameters = head.parameters.iter().map(|parameter| {
+            let range = start..start + parameter.len();
+            start = range.end + ", ".len();
+            range
+        });
+        Signature { label: head.line(), parameters: parameters.collect(), documentation }
+    }
+
+    fn is_variadic(&self) -> bool {
+        self.label.ends_with("...)")
+    }
+}
+
+pub fn signature_help(db: &Database, unit: Unit, position: Position) -> Option<SignatureHelp> {
+    let analysis = Analysis::new(db, unit);
+    let tokens = analysis.tokens(position.file);
+    let (mut depth, mut commas) = (0, 0);
+    for index in (0..tokens.count_before(position.offset)).rev() {
+        match tokens.name(index) {
+            sym::SEMICOLON | sym::DIRECTIVE | sym::END_OF_DIRECTIVE => return None,
+            sym::R_PAREN | sym::R_BRACKET | sym::R_BRACE => depth += 1,
+            sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE if depth > 0 => depth -= 1,
+            sym::L_PAREN if tokens.name_before(index).is_identifier() => {
+                return analysis.call_help(&tokens, index - 1, commas);
+            }
+            // The commas so far belong to a group inside the argument.
+            sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE => commas = 0,
+            sym::COMMA if depth == 0 => commas += 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+impl<'db> Analysis<'db> {
+    fn call_help(
+        &self,
+        tokens: &FileTokens<'db>,
+        callee: usize,
+        argument: usize,
+    ) -> Option<SignatureHelp> {
+        let (signatures, called) = match self.resolve_word(tokens, callee)? {
+            Target::Named(named) => self.function_signatures(&named[0]),
+            Target::Guess(named) => self.function_signatures(&named),
+            Target::Macro { name, origins, .. } => {
+                let text = self.macro_text(name, origins[0])?;
+                let documentation = code_block(&shorten(text.directive(), 4 * MAX_DETAIL_LEN));
+                match text.parameters {
+                    Some(parameters) => {
+                        let head = Head { prefix: name.to_string(), parameters };
+                        (vec![Signature::new(&head, documentation)], None)
+                    }
+                    // A macro may be just another name for a function.
+                    None => (self.all_signatures(Name::new(&text.body)), None),
+                }
+            }
+            Target::MacroParameter { .. } | Target::Header(_) => return None,
+        };
+        let fits = |it: &Signature| argument < it.parameters.len().max(1) || it.is_variadic();
+        let called = called.filter(|&called| fits(&signatures[called]));
+        let active_signature = called.or_else(|| signatures.iter().position(fits)).unwrap_or(0);
+        let active = signatures.get(active_signature)?;
+        let last = if active.is_variadic() { active.parameters.len() - 1 } else { usize::MAX };
+        Some(SignatureHelp { signatures, active_signature, active_parameter: argument.min(last) })
+    }
+
+    /// With the one that the call picks, if it is whole enough for that.
+    fn function_signatures(&self, named: &Named<'db>) -> (Vec<Signature>, Option<usize>) {
+        let mut signatures = self.all_signatures(named.name);
+        let label = match named.meaning {
+            Meaning::Function { .. } => {
+                let head = self.signature_of(named).map(Head::of);
+                if signatures.is_empty() {
+                    signatures.extend(head.iter().map(|head| Signature::new(head, String::new())));
+                }
+                head.map(|head| head.line())
+            }
+            Meaning::Builtin { overload: Some(overload) } => {
+                let callee = &builtin_overloads(named.name, self.options())[overload];
+                let params: Vec<String> = callee.params.iter().map(Type::to_string).collect();
+                let forms = builtin_forms(named.name, self.options());
+                let form = forms.iter().find(|form| form.params == params);
+                form.map(|form| builtins::head(named.name, form).line())
+            }
+            Meaning::Builtin { overload: None } => None,
+            _ => return (Vec::new(), None),
+        };
+        let called = signatures.iter().position(|it| Some(&it.label) == label.as_ref());
+        (signatures, called)
+    }
+
+    /// A function that is not `overloadable` hides the built-ins of its name.
+    fn all_signatures(&self, name: Name) -> Vec<Signature> {
+        let declared = self.signatures(name);
+        let hides_builtins = declared.iter().any(|it| !it.attributes.is_overloadable);
+        let forms = if hides_builtins { Vec::new() } else { builtin_forms(name, self.options()) };
+        let builtin = forms.iter().map(|form| {
+            let documentation = format!("{}\n\n{}", builtins::description(name), form.legend);
+            Signature::new(&builtins::head(name, form), documentation.trim().to_owned())
+        });
+        let declared = declared.iter().map(|it| Signature::new(&Head::of(it), String::new()));
+        declared.chain(builtin).collect()
+    }
+}
