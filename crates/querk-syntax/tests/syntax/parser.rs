@@ -174,7 +174,7 @@ void g(void) { c; }",
                 declare int b = g(1, <missing>)
                 if (a > <missing>)
                   (b = <missing>)
-                return <missing>
+                return a.
             item decl:S
               declare struct S {declare int x}
             item unclosed

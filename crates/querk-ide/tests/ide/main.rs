@@ -1,0 +1,11 @@
+//! Each feature over small fixtures, and all of them over broken source.
+
+mod completion;
+mod fixes;
+mod fixture;
+mod hover;
+mod navigation;
+mod outline;
+mod rename;
+mod robustness;
+mod signature_help;
