@@ -90,6 +90,11 @@ impl SourceFile {
         Self::find_or_create(db, Path::new(path), Durability::NEVER_CHANGE, contents)
     }
 
+    /// Whether it is named as an embedded file is, and so has nothing on disk to reload.
+    pub fn is_embedded(self, db: &dyn Db) -> bool {
+        self.path(db).starts_with("<querk>")
+    }
+
     /// Gives `path` the text of an editor buffer, whatever the disk holds.
     pub fn set_text(db: &mut dyn Db, path: &Path, text: String) -> SourceFile {
         let file = Self::find_or_create(db, path, Durability::LOW, |_| Contents::Missing);

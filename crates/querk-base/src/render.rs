@@ -1,5 +1,7 @@
 //! Diagnostics as text for a terminal.
 
+use std::path::Path;
+
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::files::line_starts;
@@ -18,14 +20,20 @@ pub enum Style {
 impl Diagnostic {
     /// The message with its source lines, without a final newline.
     pub fn render(&self, db: &dyn Db, style: Style) -> String {
+        self.render_within(db, style, Path::new(""))
+    }
+
+    /// As [`Diagnostic::render`], with the files under `folder` named from there.
+    pub fn render_within(&self, db: &dyn Db, style: Style, folder: &Path) -> String {
+        let show = |group, span, primary| show(db, folder, group, span, primary);
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
         let title = level.primary_title(&self.message).id(self.code.name());
-        let mut main = show(db, Group::with_title(title), self.location.span, true);
+        let mut main = show(Group::with_title(title), self.location.span, true);
         for &include in self.location.includes.iter().take(MAX_INCLUDES_SHOWN) {
-            let text = format!("included from {}", include.position(db));
+            let text = format!("included from {}", include.position_within(db, folder));
             main = main.element(Level::NOTE.message(text));
         }
 
@@ -38,7 +46,7 @@ impl Diagnostic {
             if !hidden.contains(&index) {
                 let group = note(format!("in expansion of macro `{}`", expansion.macro_name));
                 groups.push(match expansion.span {
-                    Some(span) => show(db, group, span, false),
+                    Some(span) => show(group, span, false),
                     None => group,
                 });
             } else if index == hidden.start {
@@ -46,7 +54,7 @@ impl Diagnostic {
             }
         }
         for related in &self.related {
-            groups.push(show(db, note(related.label.clone()), related.span, false));
+            groups.push(show(note(related.label.clone()), related.span, false));
         }
 
         match style {
@@ -65,15 +73,31 @@ impl Diagnostic {
 impl Span {
     /// `file:line:column` of the span's start.
     pub fn position(self, db: &dyn Db) -> String {
+        self.position_within(db, Path::new(""))
+    }
+
+    /// The span's file, named from `folder` if it is under that.
+    pub fn path_within<'db>(self, db: &'db dyn Db, folder: &Path) -> &'db Path {
+        let path = self.file.path(db);
+        path.strip_prefix(folder).unwrap_or(path)
+    }
+
+    fn position_within(self, db: &dyn Db, folder: &Path) -> String {
         let start = self.file.line_column(db, self.range.start());
-        format!("{}:{}:{}", self.file.path(db).display(), start.line, start.column)
+        format!("{}:{}:{}", self.path_within(db, folder).display(), start.line, start.column)
     }
 }
 
 /// Adds the first line of `span`. Handing over that line alone keeps line endings, and spans that
 /// are stale or inside a character, away from the renderer.
-fn show<'a>(db: &'a dyn Db, group: Group<'a>, span: Span, primary: bool) -> Group<'a> {
-    let path = span.file.path(db).to_string_lossy();
+fn show<'a>(
+    db: &'a dyn Db,
+    folder: &Path,
+    group: Group<'a>,
+    span: Span,
+    primary: bool,
+) -> Group<'a> {
+    let path = span.path_within(db, folder).to_string_lossy();
     let text = span.file.text(db);
     if text.is_empty() {
         return group.element(Origin::path(path));

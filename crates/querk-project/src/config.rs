@@ -1,5 +1,6 @@
 //! `querk.toml`
 
+use std::fs::FileType;
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
@@ -104,7 +105,7 @@ impl Config {
         folder: &Path,
         warn: impl FnMut(walkdir::Error),
     ) -> Result<Vec<PathBuf>, Invalid> {
-        let mut files = self.files_under(folder, warn);
+        let mut files = self.entries_under(folder, FileType::is_file, warn);
         for glob in self.kernels.iter().flat_map(|group| &group.files) {
             if let Some(config) = self.file
                 && !files.iter().any(|file| glob.get_ref().matches(file))
@@ -123,8 +124,18 @@ impl Config {
         Ok(files)
     }
 
+    /// The folders below the project's `folder` in which a unit may appear, relative to it.
+    pub fn folders(&self, folder: &Path) -> Vec<PathBuf> {
+        self.entries_under(folder, FileType::is_dir, drop)
+    }
+
     /// Without what is hidden or excluded, and without modules.
-    fn files_under(&self, folder: &Path, mut warn: impl FnMut(walkdir::Error)) -> Vec<PathBuf> {
+    fn entries_under(
+        &self,
+        folder: &Path,
+        is_kind: fn(&FileType) -> bool,
+        mut warn: impl FnMut(walkdir::Error),
+    ) -> Vec<PathBuf> {
         let relative = |entry: &DirEntry| {
             entry.path().strip_prefix(folder).expect("it is under the root").to_owned()
         };
@@ -140,6 +151,6 @@ impl Config {
             .into_iter()
             .filter_entry(is_wanted)
             .filter_map(|entry| entry.map_err(&mut warn).ok());
-        entries.filter(|entry| entry.file_type().is_file()).map(|entry| relative(&entry)).collect()
+        entries.filter(|entry| is_kind(&entry.file_type())).map(|entry| relative(&entry)).collect()
     }
 }

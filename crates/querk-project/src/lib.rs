@@ -63,7 +63,7 @@ pub fn check_flag_file(db: &Database, path: &Path) -> Option<Invalid> {
 }
 
 /// Also without `..`, so that paths can be compared and their ancestors searched.
-fn absolute(path: &Path) -> PathBuf {
+pub fn absolute(path: &Path) -> PathBuf {
     querk_base::normalize(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
 }
 

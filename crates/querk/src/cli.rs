@@ -31,6 +31,14 @@ pub(crate) enum Command {
     /// Compile a folder of kernel files in parallel, as its querk.toml says
     #[command(after_help = FLAGS_HELP)]
     Build(BuildArgs),
+    /// Report every error and warning, and write no module
+    #[command(after_help = FLAGS_HELP)]
+    Check(CheckArgs),
+    /// Describe a diagnostic's code, or list the codes
+    Explain {
+        /// As in a diagnostic's brackets, such as undeclared-name
+        code: Option<String>,
+    },
     /// Compile a kernel and launch it on a Vulkan device
     #[command(after_help = FLAGS_HELP)]
     Run(RunArgs),
@@ -94,6 +102,33 @@ pub(crate) struct BuildArgs {
     /// The number of threads [default: one for each core]
     #[arg(short, long, value_name = "N")]
     pub(crate) jobs: Option<NonZeroUsize>,
+    /// Keep running, and rebuild what each edit touches
+    #[arg(long)]
+    pub(crate) watch: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct CheckArgs {
+    /// Kernel files, or folders of them
+    #[arg(required = true, value_name = "FILE")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// How to print the diagnostics
+    #[arg(long, value_enum, default_value_t)]
+    pub(crate) format: Format,
+    /// The number of threads [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub(crate) jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(crate) enum Format {
+    /// With source lines, on standard error
+    #[default]
+    Human,
+    /// One JSON object a line
+    Json,
+    /// A SARIF 2.1.0 log
+    Sarif,
 }
 
 #[derive(Args)]

@@ -7,7 +7,7 @@ use querk_spirv::binary::bytes_from_words;
 
 use crate::Failure;
 use crate::cli::{CompileArgs, Emit};
-use crate::output::{print, report, report_diagnostics, write_file};
+use crate::output::{print, report_diagnostics, write_file};
 
 impl Emit {
     fn stage(self) -> Option<Stage> {
@@ -45,9 +45,7 @@ pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failur
                 None => print(&bytes),
             });
         if let Err(failure) = written {
-            if !matches!(failure, Failure::Reported) {
-                report(&format!("error: {failure}"));
-            }
+            failure.report();
             outcome = Err(Failure::Reported);
         }
     }

@@ -3,12 +3,15 @@
 //! Internal to querk: the API may change in any release. To embed the compiler, use `querk-db`.
 
 mod build;
+mod check;
 mod cli;
 mod compile;
+mod explain;
 mod output;
 mod run;
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use tracing_subscriber::filter::Targets;
@@ -18,7 +21,7 @@ use crate::cli::Command;
 use crate::output::report;
 
 /// Why a command did not succeed.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, PartialEq, thiserror::Error)]
 enum Failure {
     /// The input has errors, which have been shown.
     #[error("the input has errors")]
@@ -27,6 +30,19 @@ enum Failure {
     Input(String),
     #[error("{0}")]
     Usage(String),
+    /// A rendered diagnostic about `querk.toml`.
+    #[error("{0}")]
+    Config(String),
+}
+
+impl Failure {
+    fn report(&self) {
+        match self {
+            Failure::Reported => {}
+            Failure::Config(diagnostic) => report(&format!("{diagnostic}\n")),
+            Failure::Input(_) | Failure::Usage(_) => report(&format!("error: {self}")),
+        }
+    }
 }
 
 /// Runs a command line, which starts with the program's name.
@@ -38,9 +54,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         Err(error) => Err(Failure::Input(format!("cannot start a thread: {error}"))),
     };
     let Err(failure) = result else { return ExitCode::SUCCESS };
-    if !matches!(failure, Failure::Reported) {
-        report(&format!("error: {failure}"));
-    }
+    failure.report();
     ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
 }
 
@@ -50,6 +64,8 @@ fn execute(args: Vec<OsString>) -> Result<(), Failure> {
     match command {
         Command::Compile(args) => compile::compile(&args, &flags),
         Command::Build(args) => build::build(&args, &flags),
+        Command::Check(args) => check::check(&args, &flags),
+        Command::Explain { code } => explain::explain(code.as_deref(), &flags),
         Command::Run(args) => run::run(args, &flags),
     }
 }
@@ -66,6 +82,16 @@ fn start_logging() -> Result<(), Failure> {
 /// A database that is never dropped: the process is about to end, and freeing takes time.
 fn database() -> std::mem::ManuallyDrop<querk_db::Database> {
     std::mem::ManuallyDrop::new(querk_db::Database::new())
+}
+
+/// Threads that can compile, for this many units.
+fn threads(jobs: Option<NonZeroUsize>, units: usize) -> Result<rayon::ThreadPool, Failure> {
+    let wanted = jobs.or_else(|| std::thread::available_parallelism().ok());
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(wanted.map_or(1, usize::from).min(units.max(1)))
+        .stack_size(querk_db::STACK_BYTES)
+        .build()
+        .map_err(|error| Failure::Input(format!("cannot start threads: {error}")))
 }
 
 fn options(flags: &[String]) -> Result<querk_db::Options, Failure> {

@@ -15,9 +15,16 @@ pub(crate) fn report(message: &str) {
 
 pub(crate) fn report_diagnostics(db: &Database, diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics {
-        let colored = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-        report(&format!("{}\n", diagnostic.render(db, colored)));
+        report(&format!("{}\n", diagnostic.render(db, is_colored())));
     }
+}
+
+pub(crate) fn is_colored() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()
+}
+
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub(crate) fn print(bytes: &[u8]) -> Result<(), Failure> {
@@ -35,6 +42,16 @@ pub(crate) fn print(bytes: &[u8]) -> Result<(), Failure> {
 pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     replace(path, bytes)
         .map_err(|error| Failure::Input(format!("cannot write `{}`: {error}", path.display())))
+}
+
+/// As [`write_file`], but a file with these contents keeps its date. Returns whether it wrote.
+pub(crate) fn update_file(path: &Path, bytes: &[u8]) -> Result<bool, Failure> {
+    // Reading a pipe would wait for ever.
+    let is_current = path.is_file() && fs::read(path).is_ok_and(|existing| existing == bytes);
+    if !is_current {
+        write_file(path, bytes)?;
+    }
+    Ok(!is_current)
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -8,20 +8,24 @@ use querk_project::{CONFIG_NAME, Config, Invalid};
 
 use crate::Failure;
 use crate::cli::BuildArgs;
-use crate::output::{report, report_diagnostics};
+use crate::output::is_colored;
 
 const DEFAULT_OUT_DIR: &str = "querk-out";
 
+#[derive(PartialEq)]
 pub(super) struct Job {
     pub(super) source: PathBuf,
     pub(super) output: PathBuf,
     pub(super) options: Options,
 }
 
+#[derive(PartialEq)]
 pub(super) struct Project {
     /// In the order of their paths, and never empty.
     pub(super) jobs: Vec<Job>,
     pub(super) out_dir: PathBuf,
+    /// What could not be listed.
+    pub(super) warnings: Vec<String>,
 }
 
 impl Project {
@@ -35,20 +39,18 @@ impl Project {
         if !dir.is_dir() {
             return Err(Failure::Usage(format!("`{}` is not a folder", dir.display())));
         }
-        let shown = |problem: Invalid| {
-            report_diagnostics(db, &[*problem]);
-            Failure::Reported
-        };
-        let config = Config::read(db, &dir.join(CONFIG_NAME)).map_err(shown)?.unwrap_or_default();
+        let invalid = |problem: Invalid| Failure::Config(problem.render(db, is_colored()));
+        let config = Config::read(db, &dir.join(CONFIG_NAME)).map_err(invalid)?.unwrap_or_default();
         let configured_out_dir =
             || dir.join(config.out_dir.as_deref().unwrap_or(DEFAULT_OUT_DIR.as_ref()));
         let out_dir = args.out_dir.clone().unwrap_or_else(configured_out_dir);
 
         let mut jobs = Vec::new();
+        let mut warnings = Vec::new();
         for file in
-            config.units(db, dir, |error| report(&format!("warning: {error}"))).map_err(shown)?
+            config.units(db, dir, |error| warnings.push(error.to_string())).map_err(invalid)?
         {
-            let options = config.options(db, &file).map_err(shown)?;
+            let options = config.options(db, &file).map_err(invalid)?;
             let options =
                 options.with_flags(flags, "").map_err(|error| Failure::Usage(error.to_string()))?;
             jobs.push(Job {
@@ -64,7 +66,7 @@ impl Project {
             )));
         }
         check_outputs_differ(&jobs)?;
-        Ok(Project { jobs, out_dir })
+        Ok(Project { jobs, out_dir, warnings })
     }
 }
 

@@ -1,74 +1,10 @@
-use std::fs;
-use std::path::Path;
-use std::process::Command;
+//! `querk compile`, `build` and `run`
 
 use expect_test::expect;
 use querk_spirv::binary::words_from_bytes;
 use querk_testkit::{LAVAPIPE_NAME, test_data, validate};
-use tempfile::TempDir;
 
-const GOOD: &str = "kernel void k(global int *p) { p[get_global_id(0)] += STEP; }";
-const BAD: &str = "kernel void k(global int *p) { *p = nothing; }";
-
-struct Outcome {
-    code: i32,
-    stdout: String,
-    stderr: String,
-}
-
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(files: &[(&str, &str)]) -> Folder {
-        let folder = Folder(tempfile::tempdir().unwrap());
-        for (name, text) in files {
-            let path = folder.0.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
-        }
-        folder
-    }
-
-    fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_querk"));
-        command.args(args).current_dir(self.0.path());
-        command
-    }
-
-    /// `line` is split at spaces.
-    fn querk(&self, line: &str) -> Outcome {
-        outcome(&mut self.command(&line.split(' ').collect::<Vec<_>>()))
-    }
-
-    #[track_caller]
-    fn succeeds(&self, line: &str) -> String {
-        let outcome = self.querk(line);
-        assert_eq!(outcome.code, 0, "{}", outcome.stderr);
-        outcome.stdout
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    fn files(&self) -> Vec<String> {
-        let entries =
-            walkdir::WalkDir::new(self.0.path()).sort_by_file_name().into_iter().flatten();
-        let relative =
-            |path: &Path| path.strip_prefix(self.0.path()).unwrap().display().to_string();
-        entries
-            .filter(|entry| entry.file_type().is_file())
-            .map(|entry| relative(entry.path()))
-            .collect()
-    }
-}
-
-fn outcome(command: &mut Command) -> Outcome {
-    let output = command.output().unwrap();
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into_owned());
-    Outcome { code: output.status.code().unwrap(), stdout, stderr }
-}
+use crate::support::{BAD, Folder, GOOD, outcome};
 
 #[test]
 fn compile_writes_a_valid_module_named_after_its_input() {
@@ -271,4 +207,15 @@ fn run_without_a_driver_says_what_to_install() {
         outcome(command.env("VK_ICD_FILENAMES", "none.json").env("VK_DRIVER_FILES", "none.json"));
     assert_eq!(outcome.code, 1);
     assert!(outcome.stderr.contains("mesa-vulkan-drivers"), "{}", outcome.stderr);
+}
+
+#[test]
+fn a_build_leaves_equal_outputs_untouched() {
+    let folder = Folder::with(&[("a.cl", GOOD), ("b.cl", GOOD)]);
+    folder.succeeds("build --out-dir out -DSTEP=1");
+    folder.age("out/a.spv");
+    folder.age("out/b.spv");
+    folder.write("b.cl", &GOOD.replace("+=", "-="));
+    folder.succeeds("build --out-dir out -DSTEP=1");
+    assert!(!folder.was_written("out/a.spv") && folder.was_written("out/b.spv"));
 }

@@ -1,0 +1,123 @@
+//! Waits until the disk may have changed in a way that matters to a build.
+//!
+//! Folders are watched, never files: a save by rename replaces the file, and a missing header has
+//! nothing to watch. Paths are canonical, which is how some systems report them.
+
+use std::collections::BTreeSet;
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use notify::event::ModifyKind;
+use notify::{
+    Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher,
+};
+
+use crate::Failure;
+use crate::output::report;
+
+/// A save is several events, and has ended after a pause this long.
+const QUIET: Duration = Duration::from_millis(30);
+/// Events that never pause delay a round by this much.
+const LONGEST_DELAY: Duration = Duration::from_millis(500);
+
+#[derive(Default, PartialEq)]
+pub(super) struct Interests {
+    /// Files whose text matters. They need not exist.
+    files: BTreeSet<PathBuf>,
+    /// Folders whose list of entries matters.
+    listings: BTreeSet<PathBuf>,
+    /// The existing folders that report on both.
+    folders: BTreeSet<PathBuf>,
+}
+
+impl Interests {
+    pub(super) fn add_file(&mut self, path: &Path) {
+        let path = querk_project::absolute(path);
+        // A link may be replaced, and so may the file that it leads to.
+        for path in path.canonicalize().into_iter().chain([path]) {
+            let nearest = path.ancestors().skip(1).find(|folder| folder.is_dir());
+            if let Some(nearest) = nearest
+                && let (Ok(folder), Ok(rest)) = (nearest.canonicalize(), path.strip_prefix(nearest))
+            {
+                self.files.insert(folder.join(rest));
+                self.folders.insert(folder);
+            }
+        }
+    }
+
+    pub(super) fn add_listing(&mut self, folder: &Path) {
+        if let Ok(folder) = folder.canonicalize() {
+            self.listings.insert(folder.clone());
+            self.folders.insert(folder);
+        }
+    }
+
+    fn are_touched_by(&self, event: &Event) -> bool {
+        let is_edit = matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)));
+        let touches = |path: &PathBuf| self.leads_to_file(path) || !is_edit && self.is_listed(path);
+        event.need_rescan() || event.paths.iter().any(touches)
+    }
+
+    fn leads_to_file(&self, path: &Path) -> bool {
+        let mut later = self.files.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
+        later.next().is_some_and(|file| file.starts_with(path))
+    }
+
+    /// Modules are not, nor are hidden files such as those that modules are written through.
+    fn is_listed(&self, path: &Path) -> bool {
+        let is_hidden = path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+        let is_module = path.extension().is_some_and(|extension| extension == "spv");
+        !is_hidden && !is_module && path.parent().is_some_and(|it| self.listings.contains(it))
+    }
+}
+
+/// The changes since it was made.
+pub(super) struct Changes {
+    interests: Interests,
+    events: Receiver<notify::Result<Event>>,
+    _watcher: RecommendedWatcher,
+}
+
+impl Changes {
+    pub(super) fn listen(interests: Interests) -> Result<Changes, Failure> {
+        let (sender, events) = mpsc::channel();
+        // Without the events for reading, which a build causes itself.
+        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let mut watcher = RecommendedWatcher::new(sender, config).map_err(cannot_watch)?;
+        for folder in &interests.folders {
+            match watcher.watch(folder, RecursiveMode::NonRecursive) {
+                Err(error) if matches!(error.kind, ErrorKind::MaxFilesWatch) => {
+                    return Err(cannot_watch(error));
+                }
+                Err(error) if folder.exists() => {
+                    report(&format!("warning: {}", cannot_watch(error)))
+                }
+                _ => {}
+            }
+        }
+        Ok(Changes { interests, events, _watcher: watcher })
+    }
+
+    pub(super) fn interests(&self) -> &Interests {
+        &self.interests
+    }
+
+    pub(super) fn wait(&self) -> Result<(), Failure> {
+        // An error may stand for a lost event.
+        let matters = |event: notify::Result<Event>| {
+            event.map_or(true, |event| self.interests.are_touched_by(&event))
+        };
+        if !self.events.iter().any(matters) {
+            return Err(cannot_watch("the system stopped sending events"));
+        }
+        let deadline = Instant::now() + LONGEST_DELAY;
+        while Instant::now() < deadline && self.events.recv_timeout(QUIET).is_ok() {}
+        Ok(())
+    }
+}
+
+fn cannot_watch(cause: impl std::fmt::Display) -> Failure {
+    Failure::Input(format!("cannot watch for changes: {cause}"))
+}

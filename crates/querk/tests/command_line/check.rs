@@ -1,0 +1,138 @@
+use expect_test::expect;
+use serde_json::Value;
+
+use crate::support::{BAD, Folder, GOOD, outcome};
+
+const UNUSED: &str = "kernel void k(void) { int idle; }";
+
+#[test]
+fn warnings_fail_only_under_werror() {
+    let folder = Folder::with(&[("a.cl", UNUSED)]);
+    let outcome = folder.querk("check a.cl");
+    assert_eq!((outcome.code, &*outcome.stdout), (0, ""));
+    expect![[r#"
+        warning[unused-variable]: `idle` is never used
+         --> a.cl:1:27
+          |
+        1 | kernel void k(void) { int idle; }
+          |                           ^^^^
+
+        checked 1 file: 0 errors, 1 warning
+    "#]]
+    .assert_eq(&outcome.stderr);
+    assert_eq!(folder.querk("check a.cl -Werror").code, 1);
+    assert_eq!(folder.succeeds("check a.cl -w --format json"), "");
+    assert_eq!(folder.files(), ["a.cl"]);
+}
+
+#[test]
+fn a_folder_is_checked_in_order_and_a_shared_header_is_reported_once() {
+    let root = format!("#include <shared.h>\n{UNUSED}");
+    let folder = Folder::with(&[
+        ("p/querk.toml", "flags = ['-Iinclude']\nexclude = ['old']"),
+        ("p/include/shared.h", "#warning say \"é\\\\\"\n"),
+        ("p/a.cl", &root),
+        ("p/more/b.cl", &root),
+        ("p/old/bad.cl", BAD),
+    ]);
+    let printed = folder.succeeds("check p p/a.cl --format json -j 1");
+    expect![[r##"
+        {"file":"p/include/shared.h","line":1,"column":2,"severity":"warning","code":"user-warning","message":"#warning say \"é\\\\\""}
+        {"file":"p/a.cl","line":2,"column":27,"severity":"warning","code":"unused-variable","message":"`idle` is never used"}
+        {"file":"p/more/b.cl","line":2,"column":27,"severity":"warning","code":"unused-variable","message":"`idle` is never used"}
+    "##]].assert_eq(&printed);
+    assert_eq!(folder.succeeds("check p --format json -j 4"), printed);
+    assert!(
+        folder.querk("check p/more").stderr.ends_with("checked 1 file: 0 errors, 2 warnings\n")
+    );
+}
+
+#[test]
+fn flags_come_from_the_project_and_then_the_command_line() {
+    let folder = Folder::with(&[
+        ("toml/querk.toml", "flags = ['-DSTEP=1']"),
+        ("toml/deep/a.cl", GOOD),
+        ("list/compile_flags.txt", "-DSTEP=1\n"),
+        ("list/a.cl", GOOD),
+    ]);
+    folder.succeeds("check toml/deep/a.cl list");
+    assert_eq!(folder.querk("check toml/deep/a.cl -USTEP").code, 1);
+}
+
+#[test]
+fn a_header_is_one_file_by_every_route() {
+    let folder = Folder::with(&[
+        ("querk.toml", "flags = ['-Iinclude']"),
+        ("include/once.h", "#pragma once\nint one(void) { return 1; }"),
+        ("a.cl", "#include <once.h>\n#include \"include/once.h\"\n"),
+    ]);
+    folder.succeeds("check a.cl");
+}
+
+#[test]
+fn a_bad_config_is_reported_once() {
+    let folder =
+        Folder::with(&[("querk.toml", "flags = ['-nonsense']"), ("a.cl", GOOD), ("b.cl", GOOD)]);
+    let outcome = folder.querk("check a.cl b.cl . --format json");
+    assert_eq!(outcome.code, 1);
+    expect![[r#"
+        {"file":"querk.toml","line":1,"column":10,"severity":"error","code":"invalid-config","message":"unknown flag `-nonsense`"}
+    "#]].assert_eq(&outcome.stdout);
+}
+
+#[test]
+fn wrong_command_lines_exit_with_2_and_wrong_inputs_with_1() {
+    let folder = Folder::with(&[("a.cl", UNUSED), ("empty/notes.txt", "")]);
+    for (line, code, cause) in [
+        ("check", 2, "<FILE>"),
+        ("check a.cl --format xml", 2, "possible values"),
+        ("check a.cl -Wnonsense", 2, "unknown flag `-Wnonsense`"),
+        ("check missing.cl", 1, "file-not-found"),
+        ("check empty", 1, "no kernel file under `empty`"),
+    ] {
+        let outcome = folder.querk(line);
+        assert_eq!(outcome.code, code, "{line}");
+        assert!(outcome.stderr.contains(cause), "{line}: {}", outcome.stderr);
+    }
+}
+
+#[test]
+fn sarif_has_regions_macro_expansions_and_encoded_names() {
+    let source = "#define FIRST(p) p[nothing]\n/* 🙂 */ kernel void k(global int *p) { FIRST(p) = 1; }\n#warning {0}";
+    let folder = Folder::with(&[("my kernels/é#1.cl", source)]);
+    let outcome = outcome(&mut folder.command(&["check", "my kernels", "--format", "sarif"]));
+    assert_eq!((outcome.code, &*outcome.stderr), (1, ""));
+    let log: Value = serde_json::from_str(&outcome.stdout).unwrap();
+    let run = &log["runs"][0];
+    let mut lines = String::new();
+    for result in run["results"].as_array().unwrap() {
+        let rule = &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize];
+        assert_eq!(rule["id"], result["ruleId"]);
+        for (key, value) in result.as_object().unwrap().iter().filter(|it| it.0 != "ruleIndex") {
+            lines += &format!("{key}: {value}\n");
+        }
+    }
+    expect![[r##"
+        level: "error"
+        locations: [{"physicalLocation":{"artifactLocation":{"uri":"my%20kernels/%C3%A9%231.cl","uriBaseId":"SRCROOT"},"region":{"endColumn":45,"endLine":2,"startColumn":40,"startLine":2}}}]
+        message: {"text":"`nothing` is not declared"}
+        relatedLocations: [{"id":0,"message":{"text":"in expansion of macro `FIRST`"},"physicalLocation":{"artifactLocation":{"uri":"my%20kernels/%C3%A9%231.cl","uriBaseId":"SRCROOT"},"region":{"endColumn":27,"endLine":1,"startColumn":20,"startLine":1}}}]
+        ruleId: "undeclared-name"
+        level: "warning"
+        locations: [{"physicalLocation":{"artifactLocation":{"uri":"my%20kernels/%C3%A9%231.cl","uriBaseId":"SRCROOT"},"region":{"endColumn":9,"endLine":3,"startColumn":2,"startLine":3}}}]
+        message: {"text":"#warning {{0}}"}
+        ruleId: "user-warning"
+    "##]].assert_eq(&lines);
+    let base = run["originalUriBaseIds"]["SRCROOT"]["uri"].as_str().unwrap();
+    assert!(base.starts_with("file:///") && base.ends_with('/'), "{base}");
+}
+
+#[test]
+fn sarif_without_findings_has_an_empty_list() {
+    let folder = Folder::with(&[("a.cl", GOOD)]);
+    let log: Value =
+        serde_json::from_str(&folder.succeeds("check a.cl -DSTEP=1 --format sarif")).unwrap();
+    assert_eq!(log["version"], "2.1.0");
+    assert_eq!(log["runs"][0]["columnKind"], "unicodeCodePoints");
+    assert_eq!(log["runs"][0]["results"], Value::Array(Vec::new()));
+}
