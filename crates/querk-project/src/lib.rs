@@ -7,6 +7,7 @@
 
 mod clang;
 mod config;
+mod sources;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use querk_base::{Code, Contents, SourceFile, Span, TextRange};
 use querk_db::{Database, Diagnostic, Options};
 
 pub use config::{CONFIG_NAME, Config};
+pub use sources::{SOURCE_EXTENSIONS, Source, Sources};
 
 /// The names of the files that flags come from.
 pub const FLAG_FILES: [&str; 3] = [CONFIG_NAME, clang::COMMANDS_NAME, clang::FLAGS_NAME];

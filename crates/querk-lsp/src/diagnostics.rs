@@ -1,0 +1,54 @@
+//! A unit's diagnostics as one of its documents shows them.
+
+use querk_base::{Code, Diagnostic, SourceFile, Span, TextRange};
+use querk_db::Unit;
+use serde_json::{Value, json};
+
+use crate::snapshot::View;
+
+const ERROR: u8 = 1;
+const WARNING: u8 = 2;
+/// The tag for code that an editor may fade out.
+const UNNECESSARY: u8 = 1;
+
+/// Those in `file` itself, and on each `#include` the first error that it brings in.
+pub(crate) fn of_document(view: &View<'_>, unit: Unit, file: SourceFile) -> Vec<Value> {
+    let (db, inner) = view.db.internals(unit);
+    let start_of_root = (inner.root(db) == file).then_some(Span { file, range: TextRange::default() });
+    let mut blamed = Vec::new();
+    let mut shown = Vec::new();
+    for diagnostic in view.db.check(unit) {
+        let diagnostic = diagnostic.details();
+        let include = diagnostic.location.includes.iter().copied().find(|include| include.file == file);
+        if diagnostic.location.span.file == file {
+            shown.push(to_protocol(view, diagnostic));
+        } else if let Some(include) = include.or(start_of_root)
+            && diagnostic.is_error()
+            && !blamed.contains(&include)
+        {
+            blamed.push(include);
+            let message = format!("in an included file: {}", diagnostic.message);
+            let echo = Diagnostic { message, location: include.into(), related: Vec::new(), ..*diagnostic };
+            shown.push(to_protocol(view, &echo.with_related(diagnostic.location.span, "the error is here")));
+        }
+    }
+    shown.dedup();
+    shown
+}
+
+pub(crate) fn to_protocol(view: &View<'_>, diagnostic: &Diagnostic) -> Value {
+    let expansions = diagnostic.location.expansions.iter();
+    let expansions = expansions.filter_map(|it| Some((it.span?, format!("in expansion of macro `{}`", it.macro_name))));
+    let related = diagnostic.related.iter().map(|it| (it.span, it.label.clone())).chain(expansions);
+    let related: Vec<Value> =
+        related.map(|(span, message)| json!({ "location": view.location(span), "message": message })).collect();
+    json!({
+        "range": view.range(diagnostic.location.span),
+        "severity": if diagnostic.is_error() { ERROR } else { WARNING },
+        "code": diagnostic.code.name(),
+        "source": "querk",
+        "message": diagnostic.message,
+        "relatedInformation": related,
+        "tags": (diagnostic.code == Code::UnusedVariable).then_some(UNNECESSARY).as_slice(),
+    })
+}

@@ -1,0 +1,49 @@
+//! The language server protocol, and nothing else: what is answered comes from `querk-ide`.
+//!
+//! One thread owns the state and applies edits. Two workers read snapshots of it, one for
+//! diagnostics and one for requests, and an edit cancels whatever they are doing.
+//!
+//! Internal to querk: the API may change in any release.
+
+mod capabilities;
+mod client;
+mod diagnostics;
+mod notifications;
+mod requests;
+mod server;
+mod snapshot;
+mod text;
+mod uri;
+mod worker;
+mod workspace;
+
+use std::io::{self, BufRead, Write};
+use std::sync::mpsc::{self, Sender};
+
+use lsp_server::Message;
+
+use crate::server::{Event, Server};
+
+/// Serves one client until it says `exit` or goes away. Returns whether it shut the server down
+/// first. The calling thread needs [`querk_db::STACK_BYTES`] of stack.
+pub fn serve(input: impl BufRead + Send + 'static, output: impl Write + 'static) -> io::Result<bool> {
+    let (sender, events) = mpsc::channel();
+    let server = Server::new(client::Client::new(output), &sender)?;
+    std::thread::Builder::new().name("reader".into()).spawn(move || read(input, &sender))?;
+    Ok(server.run(&events))
+}
+
+/// `lsp_server`'s own reader stops at the first malformed message, where this one goes on.
+fn read(mut input: impl BufRead, events: &Sender<Event>) {
+    loop {
+        let event = match Message::read(&mut input) {
+            Ok(Some(message)) => Event::Message(message),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => Event::Malformed(error.to_string()),
+            Ok(None) | Err(_) => break,
+        };
+        if events.send(event).is_err() {
+            return;
+        }
+    }
+    _ = events.send(Event::Disconnected);
+}
