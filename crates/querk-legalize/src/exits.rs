@@ -51,29 +51,32 @@ impl Enclosing {
         });
     }
 
-    /// For a far jump from within the first `depth` levels, the depth and exit of the outermost
-    /// construct that it can leave on its way.
+    /// For a far jump from within the first `depth` levels, the depth and exit of the construct
+    /// that it leaves first.
     fn stopover(&self, depth: usize, target: Label) -> Option<(usize, Label)> {
-        let mut innermost = None;
-        let mut levels = self.0[..depth].iter().enumerate().rev();
-        let stopover = loop {
-            match levels.next()? {
-                (_, &Level::Breakable(exit)) if exit == target => return innermost,
-                (at, &Level::Breakable(exit)) => innermost = innermost.or(Some((at, exit))),
-                (_, &Level::Loop { exit, next }) if target == exit || target == next => {
-                    return None;
-                }
-                (at, &Level::Loop { exit, .. }) => break (at, exit),
-                (_, Level::If) => {}
-            }
-        };
-        // Otherwise it is the exit of an `if`, a loop's head or the next arm, which are never far.
-        let is_outer_target = levels.any(|(_, level)| match *level {
-            Level::Breakable(exit) => exit == target,
-            Level::Loop { exit, next } => target == exit || target == next,
-            Level::If => false,
-        });
-        is_outer_target.then_some(stopover)
+        // If no level has the target, it is the exit of an `if`, which is never far.
+        let goal = self.0[..depth].iter().rposition(|level| level.has(target))?;
+        let mut crossed = (goal + 1..depth).rev().filter_map(|at| Some((at, self.0[at].exit()?)));
+        let innermost = crossed.next()?;
+        // SPIR-V lets a jump to a loop's label cross any number of switches, but Mesa 26 loses its
+        // way if there is more than one.
+        let is_allowed = matches!(self.0[goal], Level::Loop { .. })
+            && matches!(self.0[innermost.0], Level::Breakable(_))
+            && crossed.next().is_none();
+        (!is_allowed).then_some(innermost)
+    }
+}
+
+impl Level {
+    fn exit(self) -> Option<Label> {
+        match self {
+            Level::If => None,
+            Level::Breakable(exit) | Level::Loop { exit, .. } => Some(exit),
+        }
+    }
+
+    fn has(self, label: Label) -> bool {
+        self.exit() == Some(label) || matches!(self, Level::Loop { next, .. } if next == label)
     }
 }
 

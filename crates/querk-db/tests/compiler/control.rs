@@ -1,6 +1,8 @@
 //! Control flow at sizes that generated programs do not reach.
 
-use crate::support::{check_run, compile, launch, try_compile};
+use querk_db::Stage;
+
+use crate::support::{check_run, compile, dump, launch, try_compile};
 
 #[test]
 fn plain_inline_functions_are_always_callable() {
@@ -30,6 +32,23 @@ fn a_loop_step_may_call_a_function_that_loops_and_returns_early() {
         &["buffer:int:zeros=3"],
         "out: 0 3 15",
     );
+}
+
+#[test]
+fn a_continue_crosses_at_most_one_switch_at_a_time() {
+    let source = "kernel void k(global int *p) {
+        for (int i = 0; i < 4; i++) {
+            switch (p[i]) {
+            case 0: switch (i) { case 1: continue; case 2: p[i] = 5; }
+            case 1: p[i] += 10;
+            }
+            p[i] += 100;
+        }
+    }";
+    check_run(source, &[1], &["buffer:int:0,0,0,2"], "p: 110 0 115 102");
+    // The inner switch hands over a flag, so the outer one is followed by no test of its own.
+    let text = dump(source, &[], Stage::Assembly);
+    assert_eq!(text.matches("OpIEqual").count(), 1, "{text}");
 }
 
 #[test]

@@ -165,9 +165,9 @@ impl<'a> Declarations<'a> {
         self.declare(Op::ConstantComposite, &operands)
     }
 
+    /// Zero rather than `OpUndef`, with which Mesa 26 gets some phis wrong.
     pub(super) fn undef(&mut self, ty: Type) -> ItemId {
-        let ty = self.ty(ty);
-        self.declare(Op::Undef, &[ty.into(), ITSELF])
+        self.constant(ty, 0)
     }
 
     pub(super) fn work_dim(&mut self) -> ItemId {
