@@ -21,7 +21,9 @@ pub struct Source {
 impl Source {
     fn read(path: PathBuf) -> Option<Source> {
         let text = String::from_utf8_lossy(&std::fs::read(&path).ok()?).into_owned();
-        let directives = text.lines().filter(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']).starts_with('#'));
+        let directives = text
+            .lines()
+            .filter(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']).starts_with('#'));
         let names = directives.flat_map(|line| line.split(['"', '<', '>', '(', ')', '/', '\\']));
         let mentions = names.filter(|name| name.contains('.')).map(str::to_owned).collect();
         Some(Source { path, text, mentions })
@@ -35,9 +37,11 @@ impl Sources {
     pub fn under(folder: &Path) -> Sources {
         let is_shown = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
         let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-        let paths = walk.filter_entry(is_shown).take(MAX_ENTRIES).flatten().map(DirEntry::into_path);
+        let paths =
+            walk.filter_entry(is_shown).take(MAX_ENTRIES).flatten().map(DirEntry::into_path);
         let is_source = |path: &PathBuf| {
-            path.extension().is_some_and(|it| SOURCE_EXTENSIONS.iter().any(|&known| it == known)) && path.is_file()
+            path.extension().is_some_and(|it| SOURCE_EXTENSIONS.iter().any(|&known| it == known))
+                && path.is_file()
         };
         Sources(paths.filter(is_source).filter_map(Source::read).collect())
     }

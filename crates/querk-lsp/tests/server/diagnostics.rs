@@ -1,0 +1,104 @@
+use expect_test::expect;
+use serde_json::json;
+
+use crate::client::Client;
+
+const NONE: [&str; 0] = [];
+const USER: &str = "typedef float real;\n#include \"include/scale.h\"\nkernel void k(global real *p) { *p = scale(*p); }\n";
+const HEADER: &str = "real scale(real x) { return x * 2; }\n";
+
+#[test]
+fn every_stage_reports_with_its_related_places() {
+    let source = "#define FIRST(p) (*(p))
+kernel void k(global int *out, ulong address) {
+    int unused;
+    *out = FIRST((global int *)(size_t)address);
+}";
+    let mut client = Client::start(&[("a.cl", source)]);
+    client.open("a.cl");
+    let pushed = client.pushed("a.cl", Some(1));
+    let lines: Vec<String> = pushed.as_array().unwrap().iter().map(|it| client.shown(it) + "\n").collect();
+    expect![].assert_eq(&lines.concat());
+}
+
+#[test]
+fn an_unsaved_header_rechecks_its_includers_until_it_is_closed() {
+    let mut client = Client::start(&[("a.cl", USER), ("include/scale.h", HEADER)]);
+    client.open("a.cl");
+    client.open("include/scale.h");
+    assert_eq!(client.codes("a.cl", Some(1)), NONE);
+    client.edit("include/scale.h", 2, 0, [5, 10], "shrink");
+    assert_eq!(client.codes("a.cl", Some(1)), ["2:37 undeclared-name"]);
+    client.edit("include/scale.h", 3, 0, [5, 11], "scale(real x) { return y; } real other");
+    assert_eq!(client.codes("include/scale.h", Some(3)), ["0:28 undeclared-name"]);
+    assert_eq!(client.codes("a.cl", Some(1)), ["1:9 undeclared-name"]);
+
+    client.notify("textDocument/didClose", json!({ "textDocument": { "uri": client.uri("include/scale.h") } }));
+    assert_eq!(client.codes("include/scale.h", None), NONE);
+    assert_eq!(client.codes("a.cl", Some(1)), NONE);
+}
+
+#[test]
+fn a_header_opened_alone_is_checked_where_it_is_included() {
+    let files = [
+        ("src/a.cl", "typedef float real;\n#include \"outer.cl\"\nkernel void k() {}"),
+        ("lib/outer.cl", "#include \"inner/scale.h\"\nreal twice(real x) { return scale(x); }"),
+        ("lib/inner/scale.h", HEADER),
+        ("lib/orphan.h", HEADER),
+        ("querk.toml", "flags = ['-Ilib']"),
+    ];
+    for name in ["lib/inner/scale.h", "lib/outer.cl"] {
+        let mut client = Client::start(&files);
+        client.open(name);
+        assert_eq!(client.codes(name, Some(1)), NONE);
+        client.open("lib/orphan.h");
+        assert_ne!(client.codes("lib/orphan.h", Some(1)), NONE);
+    }
+}
+
+#[test]
+fn a_watched_header_may_come_later() {
+    let capabilities = json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
+    let (mut client, _) = Client::with_capabilities(&[("a.cl", USER)], capabilities);
+    let registration = client.wait_for(|it| it["method"] == "client/registerCapability");
+    assert!(registration.to_string().contains("**/*.h"));
+    client.open("a.cl");
+    assert_eq!(client.codes("a.cl", Some(1)), ["1:9 file-not-found"]);
+    client.write("include/scale.h", HEADER);
+    let changes = json!([{ "uri": client.uri("include/scale.h"), "type": 1 }]);
+    client.notify("workspace/didChangeWatchedFiles", json!({ "changes": changes }));
+    assert_eq!(client.codes("a.cl", Some(1)), NONE);
+}
+
+#[test]
+fn a_bad_config_is_a_diagnostic_on_that_file_until_it_is_mended() {
+    let mut client = Client::start(&[("a.cl", "constant int n = N;"), ("querk.toml", "flags = ['-DN=1', '-fast']")]);
+    client.open("a.cl");
+    assert_eq!(client.codes("querk.toml", None), ["0:18 invalid-config"]);
+    assert_eq!(client.codes("a.cl", Some(1)), ["0:17 undeclared-name"]);
+    client.write("querk.toml", "flags = ['-DN=1']");
+    client.notify("textDocument/didSave", json!({ "textDocument": { "uri": client.uri("a.cl") } }));
+    assert_eq!(client.codes("querk.toml", None), NONE);
+    assert_eq!(client.codes("a.cl", Some(1)), NONE);
+
+    client.open("querk.toml");
+    client.edit("querk.toml", 2, 0, [12, 13], "M");
+    assert_eq!(client.codes("a.cl", Some(1)), ["0:17 undeclared-name"]);
+}
+
+#[test]
+fn a_client_that_pulls_is_told_when_to_pull_again() {
+    let capabilities = json!({
+        "textDocument": { "diagnostic": {} },
+        "workspace": { "diagnostics": { "refreshSupport": true } },
+    });
+    let (mut client, _) = Client::with_capabilities(&[("a.cl", USER), ("include/scale.h", HEADER)], capabilities);
+    client.open("a.cl");
+    client.open("include/scale.h");
+    client.pushed("a.cl", Some(1));
+    let document = json!({ "textDocument": { "uri": client.uri("a.cl") } });
+    assert_eq!(client.result("textDocument/diagnostic", document.clone()), json!({ "kind": "full", "items": [] }));
+    client.edit("include/scale.h", 2, 0, [5, 10], "shrink");
+    client.wait_for(|it| it["method"] == "workspace/diagnostic/refresh");
+    assert_eq!(client.result("textDocument/diagnostic", document)["items"][0]["code"], "undeclared-name");
+}
