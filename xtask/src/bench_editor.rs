@@ -54,9 +54,17 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 
         println!("{name}");
         let ratio = peer_millis / own_millis;
-        println!("  CPU time an edit: querk {own_millis:.2} ms, clangd {peer_millis:.1} ms, ratio {ratio:.1}");
-        println!("  memory after {EARLY_EDITS} edits: querk {early_megabytes:.1} MB, clangd {peer_megabytes:.1} MB");
-        println!("  memory after {} edits: querk {:.1} MB", options.edits, own.resident_megabytes()?);
+        println!(
+            "  CPU time an edit: querk {own_millis:.2} ms, clangd {peer_millis:.1} ms, ratio {ratio:.1}"
+        );
+        println!(
+            "  memory after {EARLY_EDITS} edits: querk {early_megabytes:.1} MB, clangd {peer_megabytes:.1} MB"
+        );
+        println!(
+            "  memory after {} edits: querk {:.1} MB",
+            options.edits,
+            own.resident_megabytes()?
+        );
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod apt;
 mod bench;
+mod bench_editor;
 mod corpus;
 mod differential;
 mod packages;
@@ -31,6 +32,8 @@ enum Task {
     Corpus(corpus::Options),
     /// Measure querk's time and memory on the corpus, beside the clspv on PATH
     Bench(bench::Options),
+    /// Measure the language server's time and memory for an edit, beside clangd
+    BenchEditor(bench_editor::Options),
     /// Compare querk with the host's C compiler on generated programs
     Differential(differential::Options),
     /// Create a module's pipelines, in a process that the driver is free to crash
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
         Task::Test(options) => test::run(&options),
         Task::Corpus(options) => corpus::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::BenchEditor(options) => bench_editor::run(&options),
         Task::Differential(options) => differential::run(&options),
         Task::Pipelines { module } => corpus::create_pipelines(&module),
     };

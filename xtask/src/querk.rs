@@ -39,14 +39,20 @@ impl Choice {
 }
 
 impl Querk {
+    pub(crate) fn subcommand(&self, name: &str) -> Command {
+        let mut command = Command::new(&self.path);
+        command.arg(name);
+        command
+    }
+
     pub(crate) fn compile(
         &self,
         flags: &[impl AsRef<OsStr>],
         source: &Path,
         output: &Path,
     ) -> Command {
-        let mut command = Command::new(&self.path);
-        command.arg("compile").args(flags).arg(source).arg("-o").arg(output);
+        let mut command = self.subcommand("compile");
+        command.args(flags).arg(source).arg("-o").arg(output);
         command
     }
 }

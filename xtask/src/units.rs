@@ -98,7 +98,7 @@ impl Selection {
     }
 }
 
-fn all_units() -> Result<Vec<Unit>> {
+pub(crate) fn all_units() -> Result<Vec<Unit>> {
     table_rows(include_str!("../../test-data/corpus/kernels.tsv"))
         .map(|row| {
             Unit::parse(&row).with_context(|| format!("kernels.tsv has a malformed row: {row:?}"))

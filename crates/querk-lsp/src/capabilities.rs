@@ -26,7 +26,10 @@ impl Capabilities {
         let has = |pointer: &str| offered.pointer(pointer) == Some(&Value::Bool(true));
         let encodings = offered["general"]["positionEncodings"].as_array().into_iter().flatten();
         Capabilities {
-            encoding: encodings.filter_map(|it| Encoding::deserialize(it).ok()).next().unwrap_or_default(),
+            encoding: encodings
+                .filter_map(|it| Encoding::deserialize(it).ok())
+                .next()
+                .unwrap_or_default(),
             registers_watchers: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
             pulls_diagnostics: offered["textDocument"]["diagnostic"].is_object(),
             refreshes_diagnostics: has("/workspace/diagnostics/refreshSupport"),
@@ -66,8 +69,10 @@ impl Capabilities {
 
 /// The folders that the parameters of `initialize` name.
 pub(crate) fn workspace_folders(params: &Value) -> Vec<PathBuf> {
-    let folders = params["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
-    let mut paths: Vec<PathBuf> = folders.chain([&params["rootUri"]]).filter_map(Value::as_str).map(uri::to_path).collect();
+    let folders =
+        params["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
+    let mut paths: Vec<PathBuf> =
+        folders.chain([&params["rootUri"]]).filter_map(Value::as_str).map(uri::to_path).collect();
     paths.sort();
     paths.dedup();
     paths
@@ -77,7 +82,8 @@ pub(crate) fn workspace_folders(params: &Value) -> Vec<PathBuf> {
 pub(crate) fn watchers() -> Value {
     let sources = querk_project::SOURCE_EXTENSIONS.map(|extension| format!("**/*.{extension}"));
     let flag_files = querk_project::FLAG_FILES.map(|name| format!("**/{name}"));
-    let watchers: Vec<Value> = sources.iter().chain(&flag_files).map(|glob| json!({ "globPattern": glob })).collect();
+    let watchers: Vec<Value> =
+        sources.iter().chain(&flag_files).map(|glob| json!({ "globPattern": glob })).collect();
     json!({
         "registrations": [{
             "id": "querk-files",

@@ -50,7 +50,8 @@ impl Client {
 
     /// The reply to what is no message has a null id, which `lsp_server` cannot express.
     pub(crate) fn reject(&mut self, cause: String) {
-        let body = json!({ "jsonrpc": "2.0", "id": null, "error": error(ErrorCode::ParseError, cause) });
+        let body =
+            json!({ "jsonrpc": "2.0", "id": null, "error": error(ErrorCode::ParseError, cause) });
         let body = body.to_string();
         _ = write!(self.output, "Content-Length: {}\r\n\r\n{body}", body.len());
         _ = self.output.flush();

@@ -14,12 +14,14 @@ const UNNECESSARY: u8 = 1;
 /// Those in `file` itself, and on each `#include` the first error that it brings in.
 pub(crate) fn of_document(view: &View<'_>, unit: Unit, file: SourceFile) -> Vec<Value> {
     let (db, inner) = view.db.internals(unit);
-    let start_of_root = (inner.root(db) == file).then_some(Span { file, range: TextRange::default() });
+    let start_of_root =
+        (inner.root(db) == file).then_some(Span { file, range: TextRange::default() });
     let mut blamed = Vec::new();
     let mut shown = Vec::new();
     for diagnostic in view.db.check(unit) {
         let diagnostic = diagnostic.details();
-        let include = diagnostic.location.includes.iter().copied().find(|include| include.file == file);
+        let include =
+            diagnostic.location.includes.iter().copied().find(|include| include.file == file);
         if diagnostic.location.span.file == file {
             shown.push(to_protocol(view, diagnostic));
         } else if let Some(include) = include.or(start_of_root)
@@ -28,8 +30,16 @@ pub(crate) fn of_document(view: &View<'_>, unit: Unit, file: SourceFile) -> Vec<
         {
             blamed.push(include);
             let message = format!("in an included file: {}", diagnostic.message);
-            let echo = Diagnostic { message, location: include.into(), related: Vec::new(), ..*diagnostic };
-            shown.push(to_protocol(view, &echo.with_related(diagnostic.location.span, "the error is here")));
+            let echo = Diagnostic {
+                message,
+                location: include.into(),
+                related: Vec::new(),
+                ..*diagnostic
+            };
+            shown.push(to_protocol(
+                view,
+                &echo.with_related(diagnostic.location.span, "the error is here"),
+            ));
         }
     }
     shown.dedup();
@@ -38,10 +48,12 @@ pub(crate) fn of_document(view: &View<'_>, unit: Unit, file: SourceFile) -> Vec<
 
 pub(crate) fn to_protocol(view: &View<'_>, diagnostic: &Diagnostic) -> Value {
     let expansions = diagnostic.location.expansions.iter();
-    let expansions = expansions.filter_map(|it| Some((it.span?, format!("in expansion of macro `{}`", it.macro_name))));
+    let expansions = expansions
+        .filter_map(|it| Some((it.span?, format!("in expansion of macro `{}`", it.macro_name))));
     let related = diagnostic.related.iter().map(|it| (it.span, it.label.clone())).chain(expansions);
-    let related: Vec<Value> =
-        related.map(|(span, message)| json!({ "location": view.location(span), "message": message })).collect();
+    let related: Vec<Value> = related
+        .map(|(span, message)| json!({ "location": view.location(span), "message": message }))
+        .collect();
     json!({
         "range": view.range(diagnostic.location.span),
         "severity": if diagnostic.is_error() { ERROR } else { WARNING },

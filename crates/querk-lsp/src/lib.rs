@@ -26,7 +26,10 @@ use crate::server::{Event, Server};
 
 /// Serves one client until it says `exit` or goes away. Returns whether it shut the server down
 /// first. The calling thread needs [`querk_db::STACK_BYTES`] of stack.
-pub fn serve(input: impl BufRead + Send + 'static, output: impl Write + 'static) -> io::Result<bool> {
+pub fn serve(
+    input: impl BufRead + Send + 'static,
+    output: impl Write + 'static,
+) -> io::Result<bool> {
     let (sender, events) = mpsc::channel();
     let server = Server::new(client::Client::new(output), &sender)?;
     std::thread::Builder::new().name("reader".into()).spawn(move || read(input, &sender))?;
@@ -38,7 +41,9 @@ fn read(mut input: impl BufRead, events: &Sender<Event>) {
     loop {
         let event = match Message::read(&mut input) {
             Ok(Some(message)) => Event::Message(message),
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => Event::Malformed(error.to_string()),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                Event::Malformed(error.to_string())
+            }
             Ok(None) | Err(_) => break,
         };
         if events.send(event).is_err() {

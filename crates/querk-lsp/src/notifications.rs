@@ -72,7 +72,11 @@ impl Server {
         self.reconfigure();
     }
 
-    fn change(&mut self, Versioned { uri, version }: &Versioned, changes: Vec<Change>) -> Answer<()> {
+    fn change(
+        &mut self,
+        Versioned { uri, version }: &Versioned,
+        changes: Vec<Change>,
+    ) -> Answer<()> {
         let path = uri::to_path(uri);
         let document = self.workspace.documents_mut().get_mut(&path);
         document.ok_or_else(|| invalid(format!("`{uri}` is not open")))?.version = *version;
@@ -99,7 +103,8 @@ impl Server {
 
     fn close(&mut self, DocumentId { uri }: DocumentId) {
         let path = uri::to_path(&uri);
-        self.client.notify("textDocument/publishDiagnostics", json!({ "uri": uri, "diagnostics": [] }));
+        self.client
+            .notify("textDocument/publishDiagnostics", json!({ "uri": uri, "diagnostics": [] }));
         self.workspace.documents_mut().remove(&path);
         self.checks.remove(&path);
         self.workspace.db.reload(&path);
@@ -109,7 +114,8 @@ impl Server {
     fn cancel(&mut self, id: RequestId) {
         if let Some(token) = self.pending.remove(&id) {
             token.cancel();
-            self.client.respond(id, Err(error(ErrorCode::RequestCanceled, "the client cancelled it")));
+            self.client
+                .respond(id, Err(error(ErrorCode::RequestCanceled, "the client cancelled it")));
         }
     }
 }

@@ -50,9 +50,13 @@ pub(crate) fn prepare(server: &mut Server, method: &str, params: &Value) -> Answ
         "workspace/symbol" => {
             let query: String = parse(&params["query"])?;
             let units = server.workspace.units_mentioning(&query, MAX_FILES_FOR_SYMBOLS);
-            Ok(Box::new(move |view| Ok(Reply::Plain(navigation::workspace_symbols(view, &units, &query)))))
+            Ok(Box::new(move |view| {
+                Ok(Reply::Plain(navigation::workspace_symbols(view, &units, &query)))
+            }))
         }
-        "textDocument/semanticTokens/full" | "textDocument/semanticTokens/range" => handler(params, tokens::tokens),
+        "textDocument/semanticTokens/full" | "textDocument/semanticTokens/range" => {
+            handler(params, tokens::tokens)
+        }
         "textDocument/codeAction" => handler(params, actions::code_actions),
         "workspace/executeCommand" => {
             let command = parse(params)?;
@@ -71,11 +75,19 @@ pub(crate) fn prepare(server: &mut Server, method: &str, params: &Value) -> Answ
 fn units_to_search(server: &mut Server, at: &AtPosition) -> Answer<Vec<Unit>> {
     let snapshot = server.snapshot();
     let (db, (unit, position)) = (&snapshot.db, snapshot.view().position(at)?);
-    let Some(&home) = querk_ide::definition(db, unit, position).first() else { return Ok(vec![unit]) };
+    let Some(&home) = querk_ide::definition(db, unit, position).first() else {
+        return Ok(vec![unit]);
+    };
     let name = &home.file.text(db.base())[home.range];
-    server.workspace.units_using(unit, name, home.file.path(db.base()), MAX_FILES_SEARCHED).ok_or_else(|| {
-        error(ErrorCode::RequestFailed, format!("`{name}` is in more than {MAX_FILES_SEARCHED} files"))
-    })
+    server
+        .workspace
+        .units_using(unit, name, home.file.path(db.base()), MAX_FILES_SEARCHED)
+        .ok_or_else(|| {
+            error(
+                ErrorCode::RequestFailed,
+                format!("`{name}` is in more than {MAX_FILES_SEARCHED} files"),
+            )
+        })
 }
 
 fn pull_diagnostics(view: &View<'_>, params: InDocument) -> Answer {
@@ -83,7 +95,10 @@ fn pull_diagnostics(view: &View<'_>, params: InDocument) -> Answer {
         (file, Some(unit)) => diagnostics::of_document(view, unit, file),
         (file, None) => {
             let problem = querk_project::check_flag_file(view.db, file.path(view.db.base()));
-            problem.iter().map(|problem| diagnostics::to_protocol(view, problem.details())).collect()
+            problem
+                .iter()
+                .map(|problem| diagnostics::to_protocol(view, problem.details()))
+                .collect()
         }
     };
     Ok(json!({ "kind": "full", "items": items }))

@@ -28,7 +28,10 @@ pub(crate) enum Event {
 pub(crate) enum Reply {
     Plain(Value),
     /// Text that is also to be opened in the editor, as a file of this name.
-    Document { name: String, text: String },
+    Document {
+        name: String,
+        text: String,
+    },
 }
 
 pub(crate) struct Report {
@@ -111,7 +114,9 @@ impl Server {
             });
             match event.expect("the workers hold senders") {
                 Event::Disconnected => is_leaving = true,
-                Event::Message(Message::Notification(it)) if it.method == "exit" => is_leaving = true,
+                Event::Message(Message::Notification(it)) if it.method == "exit" => {
+                    is_leaving = true
+                }
                 Event::Message(Message::Notification(it)) if self.phase == Phase::Running => {
                     tracing::debug!(method = it.method, "notification");
                     if let Err(fault) = guarded(|| self.notification(&it.method, &it.params)) {
@@ -142,9 +147,15 @@ impl Server {
                 self.workspace.folders = workspace_folders(&params);
                 Ok(self.capabilities.offer())
             }
-            (Phase::Starting, _) => Err(error(ErrorCode::ServerNotInitialized, "`initialize` comes first")),
-            (Phase::ShutDown, _) => Err(error(ErrorCode::InvalidRequest, "the server has shut down")),
-            (Phase::Running, "initialize") => Err(error(ErrorCode::InvalidRequest, "`initialize` comes once")),
+            (Phase::Starting, _) => {
+                Err(error(ErrorCode::ServerNotInitialized, "`initialize` comes first"))
+            }
+            (Phase::ShutDown, _) => {
+                Err(error(ErrorCode::InvalidRequest, "the server has shut down"))
+            }
+            (Phase::Running, "initialize") => {
+                Err(error(ErrorCode::InvalidRequest, "`initialize` comes once"))
+            }
             (Phase::Running, "shutdown") => {
                 self.phase = Phase::ShutDown;
                 Ok(Value::Null)
@@ -153,7 +164,9 @@ impl Server {
                 Ok(handler) => {
                     let snapshot = self.snapshot();
                     self.pending.insert(id.clone(), snapshot.db.base().cancellation_token());
-                    return self.responder.start(snapshot, handler, move |reply| Event::Answered(id, reply));
+                    return self
+                        .responder
+                        .start(snapshot, handler, move |reply| Event::Answered(id, reply));
                 }
                 Err(fault) => Err(fault),
             },
@@ -185,7 +198,10 @@ impl Server {
         };
         let path = folder.path().join(name);
         std::fs::write(&path, text)?;
-        self.client.request("window/showDocument", json!({ "uri": uri::from_path(&path), "takeFocus": true }));
+        self.client.request(
+            "window/showDocument",
+            json!({ "uri": uri::from_path(&path), "takeFocus": true }),
+        );
         Ok(())
     }
 
@@ -203,7 +219,9 @@ impl Server {
     /// changed; none if it may be anything.
     pub(crate) fn invalidate(&mut self, file: Option<SourceFile>) {
         for check in self.checks.values_mut() {
-            if check.progress != Progress::Done || file.is_none_or(|file| check.files.contains(&file)) {
+            if check.progress != Progress::Done
+                || file.is_none_or(|file| check.files.contains(&file))
+            {
                 check.progress = Progress::Stale;
             }
         }
@@ -217,12 +235,19 @@ impl Server {
         let faulty = problems.iter().map(|problem| problem.file.clone()).collect();
         let mut paths = std::mem::replace(&mut self.faulty_flag_files, faulty);
         paths.extend(self.faulty_flag_files.iter().cloned());
-        paths.extend(snapshot.documents.iter().filter(|(_, it)| it.unit.is_none()).map(|(path, _)| path.clone()));
+        paths.extend(
+            snapshot
+                .documents
+                .iter()
+                .filter(|(_, it)| it.unit.is_none())
+                .map(|(path, _)| path.clone()),
+        );
         paths.sort();
         paths.dedup();
         for path in paths {
             let own = problems.iter().filter(|problem| problem.file == path);
-            let shown: Vec<Value> = own.map(|it| diagnostics::to_protocol(&snapshot.view(), it.details())).collect();
+            let shown: Vec<Value> =
+                own.map(|it| diagnostics::to_protocol(&snapshot.view(), it.details())).collect();
             self.publish(&path, snapshot.documents.get(&path).map(|it| it.version), &shown);
         }
     }
@@ -251,14 +276,21 @@ impl Server {
             self.checks.get_mut(&path).expect("it was listed").progress = Progress::Started(number);
             self.checker.start(
                 self.snapshot(),
-                move |view| Ok(Report { diagnostics: diagnostics::of_document(view, unit, file), files: files_of(view.db, unit) }),
+                move |view| {
+                    Ok(Report {
+                        diagnostics: diagnostics::of_document(view, unit, file),
+                        files: files_of(view.db, unit),
+                    })
+                },
                 move |report| Event::Checked(path, number, report),
             );
         }
     }
 
     fn checked(&mut self, path: &Path, number: u64, report: Answer<Report>) {
-        let Some(check) = self.checks.get_mut(path).filter(|it| it.progress == Progress::Started(number)) else {
+        let Some(check) =
+            self.checks.get_mut(path).filter(|it| it.progress == Progress::Started(number))
+        else {
             return;
         };
         let Report { diagnostics, files } = match report {

@@ -69,7 +69,10 @@ impl<'a> View<'a> {
     /// An open document's file, and its unit unless it is a file of flags.
     pub(crate) fn document(&self, id: &DocumentId) -> Answer<(SourceFile, Option<Unit>)> {
         let path = uri::to_path(&id.uri);
-        let document = self.documents.get(&path).ok_or_else(|| invalid(format!("`{}` is not open", id.uri)))?;
+        let document = self
+            .documents
+            .get(&path)
+            .ok_or_else(|| invalid(format!("`{}` is not open", id.uri)))?;
         Ok((SourceFile::open(self.db.base(), &path), document.unit))
     }
 
@@ -88,7 +91,9 @@ impl<'a> View<'a> {
     /// An open document keeps the client's own spelling.
     pub(crate) fn uri(&self, file: SourceFile) -> String {
         let path = file.path(self.db.base());
-        self.documents.get(path).map_or_else(|| uri::from_path(path), |document| document.uri.clone())
+        self.documents
+            .get(path)
+            .map_or_else(|| uri::from_path(path), |document| document.uri.clone())
     }
 
     pub(crate) fn range(&self, span: Span) -> Range {

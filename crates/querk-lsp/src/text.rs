@@ -46,8 +46,13 @@ pub(crate) struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub(crate) fn new(text: &'a str, encoding: Encoding) -> Lines<'a> {
         let bytes = text.as_bytes();
-        let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-        Lines { text, starts: std::iter::once(0).chain(ends.map(|end| end + 1)).collect(), encoding }
+        let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
+            .filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+        Lines {
+            text,
+            starts: std::iter::once(0).chain(ends.map(|end| end + 1)).collect(),
+            encoding,
+        }
     }
 
     /// An editor that opens a file leaves its byte-order mark out.
@@ -77,7 +82,8 @@ impl<'a> Lines<'a> {
 
     /// What lies beyond the text means its end.
     pub(crate) fn clamped(&self, range: Range) -> TextRange {
-        let [start, end] = [range.start, range.end].map(|it| self.offset(it).unwrap_or(TextSize::of(self.text)));
+        let [start, end] =
+            [range.start, range.end].map(|it| self.offset(it).unwrap_or(TextSize::of(self.text)));
         TextRange::new(start, end.max(start))
     }
 

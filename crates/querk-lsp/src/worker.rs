@@ -18,7 +18,8 @@ pub(crate) struct Worker(Sender<Job>);
 impl Worker {
     pub(crate) fn spawn(name: &str, events: Sender<Event>) -> io::Result<Worker> {
         let (sender, jobs) = mpsc::channel::<Job>();
-        let thread = std::thread::Builder::new().name(name.to_owned()).stack_size(querk_db::STACK_BYTES);
+        let thread =
+            std::thread::Builder::new().name(name.to_owned()).stack_size(querk_db::STACK_BYTES);
         thread.spawn(move || jobs.iter().try_for_each(|job| events.send(job()).ok()))?;
         Ok(Worker(sender))
     }

@@ -90,7 +90,10 @@ impl Workspace {
 
     fn unit(&mut self, root: &Path) -> Unit {
         let db = &self.db;
-        *self.units.entry(root.to_owned()).or_insert_with(|| db.unit(root, &settings(db, root).options))
+        *self
+            .units
+            .entry(root.to_owned())
+            .or_insert_with(|| db.unit(root, &settings(db, root).options))
     }
 
     /// A `.cl` file without kernels is often a header in all but name.
@@ -141,7 +144,13 @@ impl Workspace {
 
     /// The units in which a `name` that `home` declares may be used, starting with `first`. `None`
     /// if more than `most` closed files have to be read for it.
-    pub(crate) fn units_using(&mut self, first: Unit, name: &str, home: &Path, most: usize) -> Option<Vec<Unit>> {
+    pub(crate) fn units_using(
+        &mut self,
+        first: Unit,
+        name: &str,
+        home: &Path,
+        most: usize,
+    ) -> Option<Vec<Unit>> {
         let sources = self.sources_around(home);
         let users = sources.includers(home).into_iter().filter(|source| source.text.contains(name));
         let users: Vec<PathBuf> = users.map(|source| source.path.clone()).collect();
@@ -150,7 +159,8 @@ impl Workspace {
         }
         let mut sources = Some(sources);
         let mut units = vec![first];
-        let others: Vec<Unit> = users.iter().map(|path| self.context_of(path, &mut sources)).collect();
+        let others: Vec<Unit> =
+            users.iter().map(|path| self.context_of(path, &mut sources)).collect();
         for unit in self.open_units().into_iter().chain(others) {
             if !units.contains(&unit) {
                 units.push(unit);
@@ -162,8 +172,10 @@ impl Workspace {
     /// The open units, and up to `most` others whose text has `query` in it.
     pub(crate) fn units_mentioning(&mut self, query: &str, most: usize) -> Vec<Unit> {
         let query = query.to_lowercase();
-        let sources = Sources(self.folders.iter().flat_map(|folder| Sources::under(folder).0).collect());
-        let matching = sources.0.iter().filter(|source| source.text.to_lowercase().contains(&query));
+        let sources =
+            Sources(self.folders.iter().flat_map(|folder| Sources::under(folder).0).collect());
+        let matching =
+            sources.0.iter().filter(|source| source.text.to_lowercase().contains(&query));
         let paths: Vec<PathBuf> = matching.take(most).map(|source| source.path.clone()).collect();
         let (mut units, mut sources) = (self.open_units(), Some(sources));
         for path in paths {

@@ -42,6 +42,12 @@ pub(crate) enum Command {
     /// Compile a kernel and launch it on a Vulkan device
     #[command(after_help = FLAGS_HELP)]
     Run(RunArgs),
+    /// Serve an editor, with the language server protocol on standard input and output
+    Lsp {
+        /// Accepted because some editors add it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
 }
 
 #[derive(Args)]

@@ -67,6 +67,20 @@ fn execute(args: Vec<OsString>) -> Result<(), Failure> {
         Command::Check(args) => check::check(&args, &flags),
         Command::Explain { code } => explain::explain(code.as_deref(), &flags),
         Command::Run(args) => run::run(args, &flags),
+        Command::Lsp { .. } => serve(&flags),
+    }
+}
+
+fn serve(flags: &[String]) -> Result<(), Failure> {
+    if let Some(flag) = flags.first() {
+        return Err(Failure::Usage(format!(
+            "the server takes its flags from querk.toml, not `{flag}`"
+        )));
+    }
+    match querk_lsp::serve(std::io::BufReader::new(std::io::stdin()), std::io::stdout()) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(Failure::Input("the editor left without `shutdown`".to_owned())),
+        Err(error) => Err(Failure::Input(format!("cannot start the server: {error}"))),
     }
 }
 

@@ -24,14 +24,24 @@ pub(super) struct Session {
 
 impl Session {
     pub(super) fn open(mut server: Command, file: &Path) -> Result<Session> {
-        let spawned = server.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-        let mut process = spawned.with_context(|| format!("cannot run {}", server.get_program().display()))?;
+        let spawned =
+            server.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+        let mut process =
+            spawned.with_context(|| format!("cannot run {}", server.get_program().display()))?;
         let input = process.stdin.take().expect("it is piped");
         let output = BufReader::new(process.stdout.take().expect("it is piped"));
-        let mut session = Session { process, input, output, uri: format!("file://{}", file.display()), version: 0 };
+        let mut session = Session {
+            process,
+            input,
+            output,
+            uri: format!("file://{}", file.display()),
+            version: 0,
+        };
 
-        let capabilities = json!({ "textDocument": { "publishDiagnostics": { "versionSupport": true } } });
-        let initialize = Request::new(1.into(), "initialize".into(), json!({ "capabilities": capabilities }));
+        let capabilities =
+            json!({ "textDocument": { "publishDiagnostics": { "versionSupport": true } } });
+        let initialize =
+            Request::new(1.into(), "initialize".into(), json!({ "capabilities": capabilities }));
         Message::from(initialize).write(&mut session.input)?;
         Message::read(&mut session.output)?;
         session.notify("initialized", json!({}))?;
@@ -48,7 +58,8 @@ impl Session {
     /// Replaces some columns of a line, and waits for the diagnostics.
     pub(super) fn edit(&mut self, line: u32, columns: Range<u32>, text: &str) -> Result<()> {
         self.version += 1;
-        let [start, end] = [columns.start, columns.end].map(|column| json!({ "line": line, "character": column }));
+        let [start, end] =
+            [columns.start, columns.end].map(|column| json!({ "line": line, "character": column }));
         let params = json!({
             "textDocument": { "uri": self.uri, "version": self.version },
             "contentChanges": [{ "range": { "start": start, "end": end }, "text": text }],
@@ -65,7 +76,8 @@ impl Session {
 
     fn await_diagnostics(&mut self) -> Result<()> {
         loop {
-            if let Message::Notification(it) = Message::read(&mut self.output)?.context("the server has exited")?
+            if let Message::Notification(it) =
+                Message::read(&mut self.output)?.context("the server has exited")?
                 && it.method == "textDocument/publishDiagnostics"
                 && it.params["version"] == self.version
             {
@@ -91,7 +103,8 @@ impl Session {
 
     pub(super) fn resident_megabytes(&self) -> Result<f64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
-        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).context("no VmRSS")?;
+        let line =
+            status.lines().find_map(|line| line.strip_prefix("VmRSS:")).context("no VmRSS")?;
         Ok(line.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
     }
 }

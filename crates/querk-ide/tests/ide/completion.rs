@@ -64,7 +64,8 @@ int shown_later(void);",
         Macro SHUFFLES #define SHUFFLES 2
         Macro SHRT_MAX #define SHRT_MAX 32767
         Macro SHRT_MIN #define SHRT_MIN (-32768)
-    "#]].assert_eq(&lines.collect::<String>());
+    "#]]
+    .assert_eq(&lines.collect::<String>());
 }
 
 #[test]

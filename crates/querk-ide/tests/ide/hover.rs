@@ -325,11 +325,14 @@ kernel void k(global float *out, local float *$0tile, int a, float2 $0b, read_on
             Kernel argument 0: a storage buffer at set 0, binding 0.
         "#]],
     );
-    check("kernel void k(global float *$0out) { *out = ; }", expect![[r#"
+    check(
+        "kernel void k(global float *$0out) { *out = ; }",
+        expect![[r#"
         == out
         ```c
         global float* out
         ```
         Parameter in `private` memory. Size 4, alignment 4.
-    "#]]);
+    "#]],
+    );
 }

@@ -152,18 +152,26 @@ struct A { int x; }; struct B { int x; };
 #define TWICE(v) ((v) + ($0v))
 int f(struct A a, struct B b, int $0x) { { int x = a.$0x; } return TWICE(x) + b.x; }
 int g(struct A a, int x) { return a.x + $0abs(x) + abs(1); }";
-    check_references(text, true, expect![[r#"
+    check_references(
+        text,
+        true,
+        expect![[r#"
         main.cl:2:15 v, main.cl:2:20 v, main.cl:2:26 v
         main.cl:3:35 x, main.cl:3:70 x
         main.cl:1:16 x, main.cl:3:52 x, main.cl:4:37 x
         main.cl:4:41 abs, main.cl:4:50 abs
-    "#]]);
-    check_references(text, false, expect![[r#"
+    "#]],
+    );
+    check_references(
+        text,
+        false,
+        expect![[r#"
         main.cl:2:20 v, main.cl:2:26 v
         main.cl:3:70 x
         main.cl:3:52 x, main.cl:4:37 x
         main.cl:4:41 abs, main.cl:4:50 abs
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -219,5 +227,6 @@ kernel void unclosed(void) { if ($01",
         None
         Some("second")
         Some("unclosed")
-    "#]].assert_eq(&answers);
+    "#]]
+    .assert_eq(&answers);
 }

@@ -106,7 +106,8 @@ enum Mode { MODE_BLUR, MODE_COPY };",
         Kernel a.cl:2:13 box_blur
         Enumerator a.h:2:13 MODE_BLUR
         Function b.cl:3:6 build_lut_row
-    "#]].assert_eq(&lines.collect::<String>());
+    "#]]
+    .assert_eq(&lines.collect::<String>());
 }
 
 #[test]

@@ -137,13 +137,21 @@ int f(int $0x, int unused) { { int inner = 0; x += inner; } return min(x, limit)
             int f(int max, int unused) { { int inner = 0; max += inner; } return min(max, limit); }
         "#]],
     );
-    check("struct S { int $0a, b; }; int $0f(void); int b(void);", &["b"], expect![[r#"
+    check(
+        "struct S { int $0a, b; }; int $0f(void); int b(void);",
+        &["b"],
+        expect![[r#"
         refused: with `a` renamed to `b`, a name would collide or change its meaning
         refused: with `f` renamed to `b`, a name would collide or change its meaning
-    "#]]);
-    check("#define M(a) ($0a + b)", &["b"], expect![[r#"
+    "#]],
+    );
+    check(
+        "#define M(a) ($0a + b)",
+        &["b"],
+        expect![[r#"
         refused: this macro already uses the name `b`
-    "#]]);
+    "#]],
+    );
     check(
         "#define NEXT (i + 1)\nint f(int $0i) { return NEXT; }\nint g(int i) { return NEXT; }",
         &["j"],

@@ -39,14 +39,18 @@ impl Context {
     }
 }
 
-pub(super) fn code_actions(view: &View<'_>, CodeActions { text_document, range, context }: CodeActions) -> Answer {
+pub(super) fn code_actions(
+    view: &View<'_>,
+    CodeActions { text_document, range, context }: CodeActions,
+) -> Answer {
     let at = AtPosition { text_document, position: range.start };
     let (unit, position) = view.position(&at)?;
     let mut actions = Vec::new();
     for diagnostic in view.db.check(unit).iter().filter(|_| context.wants("quickfix")) {
         let span = diagnostic.details().location.span;
         // A missing `;` has no width, so anywhere on its line will do.
-        let is_near = |own: Range| own.start.line <= range.end.line && range.start.line <= own.end.line;
+        let is_near =
+            |own: Range| own.start.line <= range.end.line && range.start.line <= own.end.line;
         if span.file != position.file || !is_near(view.range(span)) {
             continue;
         }
@@ -91,7 +95,10 @@ struct Shown {
     open: bool,
 }
 
-pub(super) fn execute(view: &View<'_>, Command { command, arguments: [shown] }: Command) -> Answer<Reply> {
+pub(super) fn execute(
+    view: &View<'_>,
+    Command { command, arguments: [shown] }: Command,
+) -> Answer<Reply> {
     let (as_assembly, extension) = match command.as_str() {
         SHOW_IR => (false, "qir"),
         SHOW_SPIRV => (true, "spvasm"),
@@ -106,5 +113,9 @@ pub(super) fn execute(view: &View<'_>, Command { command, arguments: [shown] }: 
         let first = compiled.diagnostics.iter().find(|it| it.severity == Severity::Error);
         failed(first.expect("an error is why there is no output").to_string())
     })?;
-    Ok(if shown.open { Reply::Document { name: format!("{kernel}.{extension}"), text } } else { Reply::Plain(text.into()) })
+    Ok(if shown.open {
+        Reply::Document { name: format!("{kernel}.{extension}"), text }
+    } else {
+        Reply::Plain(text.into())
+    })
 }

@@ -16,10 +16,9 @@ pub(super) fn hover(view: &View<'_>, at: AtPosition) -> Answer {
 
 pub(super) fn completion(view: &View<'_>, at: AtPosition) -> Answer {
     let (unit, position) = view.position(&at)?;
-    let item = |(rank, it): (usize, querk_ide::Completion)| {
-        json!({ "label": it.label, "kind": completion_kind(it.kind), "detail": it.detail, "sortText": format!("{rank:05}") })
-    };
-    let items: Vec<Value> = querk_ide::completions(view.db, unit, position).into_iter().enumerate().map(item).collect();
+    let item = |(rank, it): (usize, querk_ide::Completion)| json!({ "label": it.label, "kind": completion_kind(it.kind), "detail": it.detail, "sortText": format!("{rank:05}") });
+    let items: Vec<Value> =
+        querk_ide::completions(view.db, unit, position).into_iter().enumerate().map(item).collect();
     // The list is filtered by what has been typed, so the client must ask again as that changes.
     Ok(json!({ "isIncomplete": true, "items": items }))
 }
@@ -42,12 +41,17 @@ fn completion_kind(kind: SymbolKind) -> u8 {
 
 pub(super) fn signature_help(view: &View<'_>, at: AtPosition) -> Answer {
     let (unit, position) = view.position(&at)?;
-    let Some(help) = querk_ide::signature_help(view.db, unit, position) else { return Ok(Value::Null) };
+    let Some(help) = querk_ide::signature_help(view.db, unit, position) else {
+        return Ok(Value::Null);
+    };
     let signature = |it: &querk_ide::Signature| {
         // These offsets count UTF-16 units, whatever the positions' encoding.
         let offset = |byte: usize| it.label[..byte].encode_utf16().count();
-        let parameters: Vec<Value> =
-            it.parameters.iter().map(|range| json!({ "label": [offset(range.start), offset(range.end)] })).collect();
+        let parameters: Vec<Value> = it
+            .parameters
+            .iter()
+            .map(|range| json!({ "label": [offset(range.start), offset(range.end)] }))
+            .collect();
         json!({ "label": it.label, "documentation": it.documentation, "parameters": parameters })
     };
     Ok(json!({

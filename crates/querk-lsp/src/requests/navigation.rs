@@ -12,7 +12,10 @@ use crate::snapshot::{AtPosition, InDocument, View};
 
 pub(super) fn definition(view: &View<'_>, at: AtPosition) -> Answer {
     let (unit, position) = view.position(&at)?;
-    Ok(querk_ide::definition(view.db, unit, position).into_iter().map(|span| view.location(span)).collect())
+    Ok(querk_ide::definition(view.db, unit, position)
+        .into_iter()
+        .map(|span| view.location(span))
+        .collect())
 }
 
 #[derive(Deserialize)]
@@ -25,7 +28,12 @@ pub(super) struct References {
 
 pub(super) fn references(view: &View<'_>, units: &[Unit], params: References) -> Answer {
     let (_, position) = view.position(&params.at)?;
-    let spans = querk_ide::references(view.db, units, position, params.context["includeDeclaration"] == true);
+    let spans = querk_ide::references(
+        view.db,
+        units,
+        position,
+        params.context["includeDeclaration"] == true,
+    );
     Ok(spans.into_iter().map(|span| view.location(span)).collect())
 }
 

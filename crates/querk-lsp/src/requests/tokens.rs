@@ -9,7 +9,18 @@ use crate::snapshot::{DocumentId, View};
 use crate::text::{Position, Range};
 
 pub(crate) const TOKEN_TYPES: [&str; 12] = [
-    "function", "variable", "parameter", "struct", "enum", "enumMember", "property", "type", "macro", "label", "keyword", "comment",
+    "function",
+    "variable",
+    "parameter",
+    "struct",
+    "enum",
+    "enumMember",
+    "property",
+    "type",
+    "macro",
+    "label",
+    "keyword",
+    "comment",
 ];
 pub(crate) const TOKEN_MODIFIERS: [&str; 3] = ["declaration", "readonly", "defaultLibrary"];
 
@@ -32,10 +43,17 @@ pub(super) fn tokens(view: &View<'_>, params: Params) -> Answer {
         }
         // Few clients take a token that spans lines.
         let whole = lines.range(token.range);
-        let pieces = (whole.start.line..=whole.end.line).filter_map(|line| lines.line(line)?.intersect(token.range));
-        for Range { start, end } in pieces.filter(|piece| !piece.is_empty()).map(|piece| lines.range(piece)) {
+        let pieces = (whole.start.line..=whole.end.line)
+            .filter_map(|line| lines.line(line)?.intersect(token.range));
+        for Range { start, end } in
+            pieces.filter(|piece| !piece.is_empty()).map(|piece| lines.range(piece))
+        {
             let from = if start.line == previous.line { previous.character } else { 0 };
-            data.extend([start.line - previous.line, start.character - from, end.character - start.character]);
+            data.extend([
+                start.line - previous.line,
+                start.character - from,
+                end.character - start.character,
+            ]);
             data.extend([type_index(token.kind), modifiers(&token)]);
             previous = start;
         }
@@ -65,6 +83,9 @@ fn type_index(kind: TokenKind) -> u32 {
 }
 
 fn modifiers(token: &SemanticToken) -> u32 {
-    let is_built_in = matches!(token.kind, TokenKind::Symbol(SymbolKind::Builtin | SymbolKind::Type));
-    u32::from(token.is_declaration) | u32::from(token.is_readonly) << 1 | u32::from(is_built_in) << 2
+    let is_built_in =
+        matches!(token.kind, TokenKind::Symbol(SymbolKind::Builtin | SymbolKind::Type));
+    u32::from(token.is_declaration)
+        | u32::from(token.is_readonly) << 1
+        | u32::from(is_built_in) << 2
 }

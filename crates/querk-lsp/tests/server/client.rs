@@ -33,23 +33,40 @@ fn read_message(output: &mut impl BufRead) -> Option<Value> {
 impl Client {
     /// A server that has not been initialised, in a folder with these files.
     pub(crate) fn connect(files: &[(&str, &str)]) -> Client {
-        let ((server_input, input), (output, server_output)) = (std::io::pipe().unwrap(), std::io::pipe().unwrap());
+        let ((server_input, input), (output, server_output)) =
+            (std::io::pipe().unwrap(), std::io::pipe().unwrap());
         let serve = move || querk_lsp::serve(BufReader::new(server_input), server_output).unwrap();
-        let server = std::thread::Builder::new().stack_size(querk_db::STACK_BYTES).spawn(serve).unwrap();
+        let server =
+            std::thread::Builder::new().stack_size(querk_db::STACK_BYTES).spawn(serve).unwrap();
         let (sender, messages) = mpsc::channel();
         let mut output = BufReader::new(output);
-        std::thread::spawn(move || std::iter::from_fn(|| read_message(&mut output)).try_for_each(|it| sender.send(it)));
+        std::thread::spawn(move || {
+            std::iter::from_fn(|| read_message(&mut output)).try_for_each(|it| sender.send(it))
+        });
         let folder = TempDir::with_prefix("querk é ").unwrap();
-        let client = Client { folder, input, output: messages, backlog: VecDeque::new(), server, last_id: 0 };
+        let client = Client {
+            folder,
+            input,
+            output: messages,
+            backlog: VecDeque::new(),
+            server,
+            last_id: 0,
+        };
         for (name, text) in files {
             client.write(name, text);
         }
         client
     }
 
-    pub(crate) fn with_capabilities(files: &[(&str, &str)], capabilities: Value) -> (Client, Value) {
+    pub(crate) fn with_capabilities(
+        files: &[(&str, &str)],
+        capabilities: Value,
+    ) -> (Client, Value) {
         let mut client = Client::connect(files);
-        let offer = client.result("initialize", json!({ "rootUri": client.uri(""), "capabilities": capabilities }));
+        let offer = client.result(
+            "initialize",
+            json!({ "rootUri": client.uri(""), "capabilities": capabilities }),
+        );
         client.notify("initialized", json!({}));
         (client, offer)
     }
@@ -95,7 +112,10 @@ impl Client {
 
     pub(crate) fn ask(&mut self, method: &str, params: Value) -> i32 {
         self.last_id += 1;
-        self.send(&json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }).to_string());
+        self.send(
+            &json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params })
+                .to_string(),
+        );
         self.last_id
     }
 
@@ -122,23 +142,36 @@ impl Client {
     /// Opens a file as it is on disk, as version 1.
     pub(crate) fn open(&mut self, name: &str) {
         let text = std::fs::read_to_string(self.path(name)).unwrap();
-        let document = json!({ "uri": self.uri(name), "languageId": "opencl", "version": 1, "text": text });
+        let document =
+            json!({ "uri": self.uri(name), "languageId": "opencl", "version": 1, "text": text });
         self.notify("textDocument/didOpen", json!({ "textDocument": document }));
     }
 
     /// Replaces the given columns of one line.
-    pub(crate) fn edit(&mut self, name: &str, version: i32, line: u32, columns: [u32; 2], text: &str) {
+    pub(crate) fn edit(
+        &mut self,
+        name: &str,
+        version: i32,
+        line: u32,
+        columns: [u32; 2],
+        text: &str,
+    ) {
         let [start, end] = columns.map(|character| json!({ "line": line, "character": character }));
         let change = json!({ "range": { "start": start, "end": end }, "text": text });
         let document = json!({ "uri": self.uri(name), "version": version });
-        self.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [change] }));
+        self.notify(
+            "textDocument/didChange",
+            json!({ "textDocument": document, "contentChanges": [change] }),
+        );
     }
 
     /// The next diagnostics that are pushed for this version of a file.
     pub(crate) fn pushed(&mut self, name: &str, version: Option<i32>) -> Value {
         let uri = self.uri(name);
         let is_wanted = |it: &Value| {
-            it["method"] == "textDocument/publishDiagnostics" && it["params"]["uri"] == uri && it["params"]["version"] == json!(version)
+            it["method"] == "textDocument/publishDiagnostics"
+                && it["params"]["uri"] == uri
+                && it["params"]["version"] == json!(version)
         };
         self.wait_for(is_wanted)["params"]["diagnostics"].clone()
     }

@@ -17,7 +17,8 @@ kernel void k(global int *out, ulong address) {
     let mut client = Client::start(&[("a.cl", source)]);
     client.open("a.cl");
     let pushed = client.pushed("a.cl", Some(1));
-    let lines: Vec<String> = pushed.as_array().unwrap().iter().map(|it| client.shown(it) + "\n").collect();
+    let lines: Vec<String> =
+        pushed.as_array().unwrap().iter().map(|it| client.shown(it) + "\n").collect();
     expect![].assert_eq(&lines.concat());
 }
 
@@ -33,7 +34,10 @@ fn an_unsaved_header_rechecks_its_includers_until_it_is_closed() {
     assert_eq!(client.codes("include/scale.h", Some(3)), ["0:28 undeclared-name"]);
     assert_eq!(client.codes("a.cl", Some(1)), ["1:9 undeclared-name"]);
 
-    client.notify("textDocument/didClose", json!({ "textDocument": { "uri": client.uri("include/scale.h") } }));
+    client.notify(
+        "textDocument/didClose",
+        json!({ "textDocument": { "uri": client.uri("include/scale.h") } }),
+    );
     assert_eq!(client.codes("include/scale.h", None), NONE);
     assert_eq!(client.codes("a.cl", Some(1)), NONE);
 }
@@ -58,7 +62,8 @@ fn a_header_opened_alone_is_checked_where_it_is_included() {
 
 #[test]
 fn a_watched_header_may_come_later() {
-    let capabilities = json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
+    let capabilities =
+        json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
     let (mut client, _) = Client::with_capabilities(&[("a.cl", USER)], capabilities);
     let registration = client.wait_for(|it| it["method"] == "client/registerCapability");
     assert!(registration.to_string().contains("**/*.h"));
@@ -72,7 +77,10 @@ fn a_watched_header_may_come_later() {
 
 #[test]
 fn a_bad_config_is_a_diagnostic_on_that_file_until_it_is_mended() {
-    let mut client = Client::start(&[("a.cl", "constant int n = N;"), ("querk.toml", "flags = ['-DN=1', '-fast']")]);
+    let mut client = Client::start(&[
+        ("a.cl", "constant int n = N;"),
+        ("querk.toml", "flags = ['-DN=1', '-fast']"),
+    ]);
     client.open("a.cl");
     assert_eq!(client.codes("querk.toml", None), ["0:18 invalid-config"]);
     assert_eq!(client.codes("a.cl", Some(1)), ["0:17 undeclared-name"]);
@@ -92,13 +100,20 @@ fn a_client_that_pulls_is_told_when_to_pull_again() {
         "textDocument": { "diagnostic": {} },
         "workspace": { "diagnostics": { "refreshSupport": true } },
     });
-    let (mut client, _) = Client::with_capabilities(&[("a.cl", USER), ("include/scale.h", HEADER)], capabilities);
+    let (mut client, _) =
+        Client::with_capabilities(&[("a.cl", USER), ("include/scale.h", HEADER)], capabilities);
     client.open("a.cl");
     client.open("include/scale.h");
     client.pushed("a.cl", Some(1));
     let document = json!({ "textDocument": { "uri": client.uri("a.cl") } });
-    assert_eq!(client.result("textDocument/diagnostic", document.clone()), json!({ "kind": "full", "items": [] }));
+    assert_eq!(
+        client.result("textDocument/diagnostic", document.clone()),
+        json!({ "kind": "full", "items": [] })
+    );
     client.edit("include/scale.h", 2, 0, [5, 10], "shrink");
     client.wait_for(|it| it["method"] == "workspace/diagnostic/refresh");
-    assert_eq!(client.result("textDocument/diagnostic", document)["items"][0]["code"], "undeclared-name");
+    assert_eq!(
+        client.result("textDocument/diagnostic", document)["items"][0]["code"],
+        "undeclared-name"
+    );
 }

@@ -7,7 +7,10 @@ use crate::client::Client;
 
 const FILES: [(&str, &str); 3] = [
     ("scale.h", "\u{feff}float scale(float x) { return x * 2; }\n"),
-    ("a.cl", "#include \"scale.h\"\nkernel void k(global float *total) {\n    *total = scale(*total);\n}\n#if 0\nold\n#endif\n"),
+    (
+        "a.cl",
+        "#include \"scale.h\"\nkernel void k(global float *total) {\n    *total = scale(*total);\n}\n#if 0\nold\n#endif\n",
+    ),
     ("closed.cl", "#include \"scale.h\"\nkernel void other(global float *p) { *p = scale(1); }\n"),
 ];
 
@@ -49,7 +52,8 @@ fn symbols_nest_if_the_client_can_take_that() {
 #[test]
 fn hover_completion_and_signatures() {
     let mut client = opened(json!({}));
-    let [parameter, prefix, argument] = [(1, 30), (2, 8), (2, 19)].map(|(line, column)| client.at("a.cl", line, column));
+    let [parameter, prefix, argument] =
+        [(1, 30), (2, 8), (2, 19)].map(|(line, column)| client.at("a.cl", line, column));
     expect![].assert_eq(&answer(&mut client, "textDocument/hover", parameter));
     expect![].assert_eq(&answer(&mut client, "textDocument/completion", prefix));
     expect![].assert_eq(&answer(&mut client, "textDocument/signatureHelp", argument));
@@ -88,7 +92,10 @@ fn commands_show_the_kernel_under_the_cursor() {
     let command = |client: &Client, name: &str, line| json!({ "command": name, "arguments": [client.at("a.cl", line, 0)] });
     let ir = client.result("workspace/executeCommand", command(&client, "querk.showIr", 2));
     expect![].assert_eq(ir.as_str().unwrap());
-    assert_eq!(client.error_code("workspace/executeCommand", command(&client, "querk.showIr", 0)), -32803);
+    assert_eq!(
+        client.error_code("workspace/executeCommand", command(&client, "querk.showIr", 0)),
+        -32803
+    );
 
     let position = json!({ "line": 2, "character": 0 });
     let params = json!({ "textDocument": { "uri": client.uri("a.cl") }, "range": { "start": position, "end": position } });

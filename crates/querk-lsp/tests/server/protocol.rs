@@ -27,10 +27,17 @@ fn wrong_messages_get_errors_and_the_server_lives_on() {
     assert_eq!(client.error_code("no/such/method", json!({})), -32601);
     let mut negative = client.at("a.cl", 0, 0);
     negative["position"]["line"] = json!(-1);
-    for method in ["hover", "definition", "references", "completion", "signatureHelp", "prepareRename"] {
-        let wrong = [Value::Null, negative.clone(), client.at("a.cl", 2, 0), client.at("closed.cl", 0, 0)];
+    for method in
+        ["hover", "definition", "references", "completion", "signatureHelp", "prepareRename"]
+    {
+        let wrong =
+            [Value::Null, negative.clone(), client.at("a.cl", 2, 0), client.at("closed.cl", 0, 0)];
         for params in wrong {
-            assert_eq!(client.error_code(&format!("textDocument/{method}"), params), -32602, "{method}");
+            assert_eq!(
+                client.error_code(&format!("textDocument/{method}"), params),
+                -32602,
+                "{method}"
+            );
         }
     }
     client.notify("textDocument/didChange", json!({ "textDocument": 5 }));
@@ -44,13 +51,20 @@ fn wrong_messages_get_errors_and_the_server_lives_on() {
 #[test]
 fn positions_count_in_the_agreed_encoding() {
     let source = "/* é😀 */ int f(void) { return x; }\r\n\rint g(void) { return y; }";
-    for (offered, agreed, column) in [(json!(["utf-8"]), "utf-8", 34), (json!(["ebcdic", "utf-32"]), "utf-32", 30), (Value::Null, "utf-16", 31)] {
+    for (offered, agreed, column) in [
+        (json!(["utf-8"]), "utf-8", 34),
+        (json!(["ebcdic", "utf-32"]), "utf-32", 30),
+        (Value::Null, "utf-16", 31),
+    ] {
         let capabilities = json!({ "general": { "positionEncodings": offered } });
         let (mut client, offer) = Client::with_capabilities(&[("a.cl", source)], capabilities);
         assert_eq!(offer["capabilities"]["positionEncoding"], agreed);
         client.open("a.cl");
         let later = "2:21 undeclared-name".to_owned();
-        assert_eq!(client.codes("a.cl", Some(1)), [format!("0:{column} undeclared-name"), later.clone()]);
+        assert_eq!(
+            client.codes("a.cl", Some(1)),
+            [format!("0:{column} undeclared-name"), later.clone()]
+        );
         client.edit("a.cl", 2, 0, [column, column + 1], "1");
         assert_eq!(client.codes("a.cl", Some(2)), [later]);
     }
@@ -79,7 +93,8 @@ fn every_request_gets_one_answer_amid_edits_and_cancellations() {
 #[test]
 fn a_buffer_need_not_be_a_file() {
     let mut client = Client::start(&[]);
-    let document = json!({ "uri": "untitled:Untitled-1", "version": 1, "text": "int f(void) { return x; }" });
+    let document =
+        json!({ "uri": "untitled:Untitled-1", "version": 1, "text": "int f(void) { return x; }" });
     client.notify("textDocument/didOpen", json!({ "textDocument": document }));
     let pushed = client.wait_for(|it| it["params"]["uri"] == "untitled:Untitled-1");
     assert_eq!(pushed["params"]["diagnostics"][0]["code"], "undeclared-name");
