@@ -29,14 +29,14 @@ fn answer(client: &mut Client, method: &str, params: Value) -> String {
 fn navigation_reaches_files_that_are_not_open() {
     let mut client = opened(json!({}));
     let mut at = client.at("a.cl", 2, 15);
-    expect![].assert_eq(&answer(&mut client, "textDocument/definition", at.clone()));
+    expect![[r#"[{"range":{"end":{"character":11,"line":0},"start":{"character":6,"line":0}},"uri":"scale.h"}]"#]].assert_eq(&answer(&mut client, "textDocument/definition", at.clone()));
     at["context"] = json!({ "includeDeclaration": false });
-    expect![].assert_eq(&answer(&mut client, "textDocument/references", at.clone()));
+    expect![[r#"[{"range":{"end":{"character":18,"line":2},"start":{"character":13,"line":2}},"uri":"a.cl"},{"range":{"end":{"character":47,"line":1},"start":{"character":42,"line":1}},"uri":"closed.cl"}]"#]].assert_eq(&answer(&mut client, "textDocument/references", at.clone()));
     at["newName"] = json!("grow");
-    expect![].assert_eq(&answer(&mut client, "textDocument/rename", at.clone()));
+    expect![[r#"{"changes":{"a.cl":[{"newText":"grow","range":{"end":{"character":18,"line":2},"start":{"character":13,"line":2}}}],"closed.cl":[{"newText":"grow","range":{"end":{"character":47,"line":1},"start":{"character":42,"line":1}}}],"scale.h":[{"newText":"grow","range":{"end":{"character":11,"line":0},"start":{"character":6,"line":0}}}]}}"#]].assert_eq(&answer(&mut client, "textDocument/rename", at.clone()));
     at["newName"] = json!("not a name");
     assert_eq!(client.error_code("textDocument/rename", at), -32803);
-    expect![].assert_eq(&answer(&mut client, "workspace/symbol", json!({ "query": "othe" })));
+    expect![[r#"[{"kind":12,"location":{"range":{"end":{"character":17,"line":1},"start":{"character":12,"line":1}},"uri":"closed.cl"},"name":"other"}]"#]].assert_eq(&answer(&mut client, "workspace/symbol", json!({ "query": "othe" })));
 }
 
 #[test]
@@ -54,9 +54,9 @@ fn hover_completion_and_signatures() {
     let mut client = opened(json!({}));
     let [parameter, prefix, argument] =
         [(1, 30), (2, 8), (2, 19)].map(|(line, column)| client.at("a.cl", line, column));
-    expect![].assert_eq(&answer(&mut client, "textDocument/hover", parameter));
-    expect![].assert_eq(&answer(&mut client, "textDocument/completion", prefix));
-    expect![].assert_eq(&answer(&mut client, "textDocument/signatureHelp", argument));
+    expect![[r#"{"contents":{"kind":"markdown","value":"```c\nglobal float* total\n```\n\nParameter in `private` memory. Size 4, alignment 4.\n\nKernel argument 0: a storage buffer at set 0, binding 0."},"range":{"end":{"character":33,"line":1},"start":{"character":28,"line":1}}}"#]].assert_eq(&answer(&mut client, "textDocument/hover", parameter));
+    expect![[r#"{"isIncomplete":true,"items":[{"detail":"global float*","kind":6,"label":"total","sortText":"00000"}]}"#]].assert_eq(&answer(&mut client, "textDocument/completion", prefix));
+    expect![[r#"{"activeParameter":0,"activeSignature":0,"signatures":[{"documentation":"","label":"float scale(float x)","parameters":[{"label":[12,19]}]}]}"#]].assert_eq(&answer(&mut client, "textDocument/signatureHelp", argument));
 }
 
 #[test]
@@ -73,7 +73,15 @@ fn semantic_tokens_are_relative_and_cut_at_line_ends() {
         let text = &FILES[1].1.lines().nth(line).unwrap()[column..][..token[2]];
         shown += &format!("{text} {} {}\n", legend[token[3]], token[4]);
     }
-    expect![].assert_eq(&shown);
+    expect![[r#"
+        k "function" 1
+        total "parameter" 1
+        total "parameter" 0
+        scale "function" 0
+        total "parameter" 0
+        old "comment" 0
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
@@ -83,7 +91,7 @@ fn a_quick_fix_is_an_edit() {
     let range = client.pushed("a.cl", Some(2))[0]["range"].clone();
     let params = json!({ "textDocument": { "uri": client.uri("a.cl") }, "range": range, "context": { "diagnostics": [] } });
     let actions = client.result("textDocument/codeAction", params);
-    expect![].assert_eq(&client.shown(&actions[0]["edit"]));
+    expect![[r#"{"changes":{"a.cl":[{"newText":"total","range":{"end":{"character":9,"line":2},"start":{"character":5,"line":2}}}]}}"#]].assert_eq(&client.shown(&actions[0]["edit"]));
 }
 
 #[test]
@@ -91,7 +99,16 @@ fn commands_show_the_kernel_under_the_cursor() {
     let mut client = opened(json!({ "window": { "showDocument": { "support": true } } }));
     let command = |client: &Client, name: &str, line| json!({ "command": name, "arguments": [client.at("a.cl", line, 0)] });
     let ir = client.result("workspace/executeCommand", command(&client, "querk.showIr", 2));
-    expect![].assert_eq(ir.as_str().unwrap());
+    expect![[r#"
+        ; kernel k
+        fn @k(%0: ptr.global) {
+          %1: f32 = load[4] %0
+          %2: f32 = fmul %1, 2.0:f32
+          store[4] %0, %2
+          return
+        }
+    "#]]
+    .assert_eq(ir.as_str().unwrap());
     assert_eq!(
         client.error_code("workspace/executeCommand", command(&client, "querk.showIr", 0)),
         -32803

@@ -42,8 +42,8 @@ fn wrong_messages_get_errors_and_the_server_lives_on() {
     }
     client.notify("textDocument/didChange", json!({ "textDocument": 5 }));
     client.edit("closed.cl", 2, 0, [0, 0], "x");
-    client.edit("a.cl", 2, 99, [7, 3], "oops");
-    assert_eq!(client.codes("a.cl", Some(2)).len(), 1);
+    client.edit("a.cl", 2, 99, [7, 3], "#error the end");
+    assert_eq!(client.codes("a.cl", Some(2)), ["1:1 user-error"]);
     // A column past the end of its line means that end.
     assert_eq!(client.result("textDocument/hover", client.at("a.cl", 0, 9999)), Value::Null);
 }
