@@ -30,8 +30,12 @@ pub fn fixes(db: &Database, unit: Unit, diagnostic: &querk_db::Diagnostic) -> Ve
             missing_semicolon(&tokens, if is_from_macro { end_of_use(&tokens, last) } else { last })
         }
         _ if is_from_macro => None,
+        // A missing label is reported at the whole `goto` statement.
+        Code::UndeclaredName if tokens.name(last) == sym::SEMICOLON => {
+            analysis.misspelling(&tokens, last.saturating_sub(1), message)
+        }
         Code::UndeclaredName | Code::UnknownMember => analysis.misspelling(&tokens, last, message),
-        _ if code.name() == "double-promotion" => float_suffix(&tokens, last),
+        Code::DoublePromotion => float_suffix(&tokens, last),
         _ => None,
     };
     Vec::from_iter(fix)

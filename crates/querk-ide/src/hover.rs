@@ -63,11 +63,11 @@ impl<'db> Analysis<'db> {
                 vec![
                     code_block(&declaration(ty, name)),
                     value.unwrap_or_default(),
-                    storage("Variable", ty),
+                    self.storage("Variable", ty),
                 ]
             }
             Meaning::Parameter { ty, .. } => {
-                vec![code_block(&declaration(ty, name)), storage("Parameter", ty)]
+                vec![code_block(&declaration(ty, name)), self.storage("Parameter", ty)]
             }
             Meaning::Enumerator { ty, value } => {
                 vec![
@@ -109,6 +109,25 @@ impl<'db> Analysis<'db> {
             }
             Meaning::Label => vec![code_block(&format!("{name}:")), "Label.".to_owned()],
         }
+    }
+
+    fn storage(&self, what: &str, ty: QualType) -> String {
+        let space = ty.space.unwrap_or(AddressSpace::Private).spelling();
+        let Some(pointer) = ty.ty.as_pointer() else {
+            return match layout(ty) {
+                layout if layout.is_empty() => format!("{what}."),
+                layout => format!("{what} in `{space}` memory. {layout}"),
+            };
+        };
+        let elements = match self.complete(pointer.pointee.ty).size() {
+            0 => String::new(),
+            size => format!(", in steps of {size}"),
+        };
+        format!(
+            "{what} that points to `{}` memory{elements}. {}",
+            pointer.space().spelling(),
+            layout(ty)
+        )
     }
 
     fn describe_builtin(&self, name: Name, overload: Option<usize>) -> Vec<String> {
@@ -192,14 +211,6 @@ impl<'db> Analysis<'db> {
         let is_kernel = signature.attributes.is_kernel && key.kind == ItemKind::Function;
         let is_own = first_token(signature.params.get(ordinal)?.node) == token;
         (is_kernel && is_own).then_some((signature.name, ordinal))
-    }
-}
-
-fn storage(what: &str, ty: QualType) -> String {
-    let space = ty.space.unwrap_or(AddressSpace::Private).spelling();
-    match layout(ty) {
-        layout if layout.is_empty() => format!("{what}."),
-        layout => format!("{what} in `{space}` memory. {layout}"),
     }
 }
 

@@ -3,7 +3,7 @@
 
 use querk_base::{BaseDatabase, Db, Options, SourceFile, Span, TextRange};
 use querk_db::{Database, Unit};
-use querk_sema::editor::{Meaning, Referent, builtin_forms, facts};
+use querk_sema::editor::{Referent, builtin_forms, facts};
 use querk_syntax::editor::{MacroOrigin, single_token};
 use querk_syntax::{Class, Item, Name, included_files, items, sym};
 use rustc_hash::FxHashMap;
@@ -188,9 +188,8 @@ fn bindings(db: &dyn Db, items: &[Item<'_>], names: [Name; 2]) -> Vec<(usize, us
             continue;
         }
         for mention in facts(db, item).mentions.iter().filter(|it| names.contains(&it.name)) {
-            let is_swizzle = matches!(mention.meaning, Meaning::Swizzle { .. });
             let next = numbers.len();
-            let number = *numbers.entry((mention.referent, is_swizzle)).or_insert(next);
+            let number = *numbers.entry(mention.referent).or_insert(next);
             bindings.push((ordinal, mention.token, number));
         }
     }

@@ -1,10 +1,10 @@
 //! Every occurrence of one thing, in several units.
 
-use querk_base::Span;
+use querk_base::{SourceFile, Span};
 use querk_sema::editor::{Mention, Referent, facts};
 use querk_syntax::editor::{FileToken, FileTokens, ItemToken};
 use querk_syntax::{Item, Name, included_files, items, sym};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Analysis;
 use crate::macros::Define;
@@ -69,8 +69,25 @@ fn of_named<'db>(units: &[Analysis<'db>], named: &[Named<'db>]) -> Vec<Occurrenc
             break;
         }
     }
-    let chosen = mentions.into_iter().filter(|&(unit, it, _)| selected.contains(&(unit, it)));
-    chosen.map(|(.., occurrence)| occurrence).collect()
+    let chosen = mentions.iter().filter(|&&(unit, it, _)| selected.contains(&(unit, it)));
+    let mut found: Vec<Occurrence> = chosen.map(|&(.., occurrence)| occurrence).collect();
+
+    // What one unit skips, another may have checked.
+    let checked: FxHashSet<Span> =
+        mentions.iter().map(|(.., occurrence)| occurrence.span).collect();
+    for (ordinal, unit) in units.iter().enumerate() {
+        let files = local.map_or_else(|| included_files(unit.db, unit.unit), |it| vec![it.file]);
+        let is_selected = |referent| selected.contains(&(ordinal, referent));
+        let spans = files
+            .into_iter()
+            .flat_map(|file| unit.unchecked_uses(file, name, &checked, is_selected));
+        found.extend(spans.map(|span| Occurrence {
+            span,
+            is_declaration: false,
+            is_spelled: true,
+        }));
+    }
+    found
 }
 
 /// A macro goes by its name alone, so all its definitions count, in skipped regions too.
@@ -140,6 +157,42 @@ impl<'db> Analysis<'db> {
             let is_declaration = mention.is_declaration;
             Some((mention, Occurrence { span: self.span(token)?, is_declaration, is_spelled }))
         })
+    }
+
+    /// The names in skipped regions and dropped arguments that would mean what is wanted if they
+    /// were compiled. That leaves out members, which have no type to go by.
+    fn unchecked_uses(
+        &self,
+        file: SourceFile,
+        name: Name,
+        checked: &FxHashSet<Span>,
+        is_wanted: impl Fn(Referent) -> bool,
+    ) -> Vec<Span> {
+        let (tokens, directives) = (self.tokens(file), self.directives());
+        let dropped = directives.dropped(file).map(|index| index..index + 1);
+        let mut spans = Vec::new();
+        for run in directives.inactive(file).into_iter().chain(dropped) {
+            // A lookup is slow, and within a run only the token before the name changes its answer.
+            let mut answers = FxHashMap::default();
+            for index in run.filter(|&index| tokens.name(index) == name) {
+                let span = tokens.token(index).span(self.db);
+                let is_code = match Define::around(&tokens, index) {
+                    Some(define) => {
+                        define.body.contains(&index) && define.parameter(&tokens, name).is_none()
+                    }
+                    None => tokens.directive_around(index).is_none(),
+                };
+                let look_up =
+                    || self.guess(&tokens, index).is_some_and(|it| is_wanted(it.referent));
+                if is_code
+                    && !checked.contains(&span)
+                    && *answers.entry(tokens.name_before(index)).or_insert_with(look_up)
+                {
+                    spans.push(span);
+                }
+            }
+        }
+        spans
     }
 
     /// Whether a token that has a macro's name is that macro, or would be if it were reached.

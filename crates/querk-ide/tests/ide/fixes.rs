@@ -8,7 +8,7 @@ use crate::fixture::Fixture;
 fn check(text: &str, expect: Expect) {
     let fixture = Fixture::new(text);
     let mut shown = String::new();
-    let diagnostics = fixture.db.compile(fixture.units[0]).diagnostics;
+    let diagnostics = fixture.db.check(fixture.units[0]);
     for diagnostic in diagnostics.iter().filter(|it| it.code != "unused-variable") {
         shown += &format!("{}\n", diagnostic.message);
         for fix in fixes(&fixture.db, fixture.units[0], diagnostic) {
@@ -58,6 +58,7 @@ finish: ;
             `ac` is not declared
             `lenght` is not declared
             there is no label `finsh`
+                Change to `finish`: goto finish;
         "#]],
     );
 }
@@ -93,6 +94,10 @@ fn missing_suffixes() {
 #define TENTH 0.1
 float f(float x) { return x * 0.1; }
 float g(float x) { return x * TENTH; }",
-        expect![[""]],
+        expect![[r#"
+            `0.1` is a `double`, so this `float` arithmetic is done in `double`
+                Change to `0.1f`: float f(float x) { return x * 0.1f; }
+            `0.1` is a `double`, so this `float` arithmetic is done in `double`
+        "#]],
     );
 }

@@ -113,7 +113,7 @@ float $0mass(global $0Cell *restrict $0cell, size_t n) { $0uint3 u; return cell-
             ```c
             global struct Cell* restrict cell
             ```
-            Parameter in `private` memory. Size 4, alignment 4.
+            Parameter that points to `global` memory, in steps of 48. Size 4, alignment 4.
             == uint3
             ```c
             uint3
@@ -303,7 +303,7 @@ kernel void k(global float *out, local float *$0tile, int a, float2 $0b, read_on
             ```c
             local float* tile
             ```
-            Parameter in `private` memory. Size 4, alignment 4.
+            Parameter that points to `local` memory, in steps of 4. Size 4, alignment 4.
             Kernel argument 1: work-group memory. Specialization constant 3 counts its elements of 4 bytes.
             == b
             ```c
@@ -321,18 +321,18 @@ kernel void k(global float *out, local float *$0tile, int a, float2 $0b, read_on
             ```c
             global float* out
             ```
-            Parameter in `private` memory. Size 4, alignment 4.
+            Parameter that points to `global` memory, in steps of 4. Size 4, alignment 4.
             Kernel argument 0: a storage buffer at set 0, binding 0.
         "#]],
     );
     check(
         "kernel void k(global float *$0out) { *out = ; }",
         expect![[r#"
-        == out
-        ```c
-        global float* out
-        ```
-        Parameter in `private` memory. Size 4, alignment 4.
-    "#]],
+            == out
+            ```c
+            global float* out
+            ```
+            Parameter that points to `global` memory, in steps of 4. Size 4, alignment 4.
+        "#]],
     );
 }

@@ -188,7 +188,7 @@ int skipped(void);
 #[test]
 fn an_edit_checks_one_function_again_and_a_compile_takes_no_notes() {
     const SOURCE: &str =
-        "#include \"a.h\"\nint f(void) { return 1; }\nkernel void k(void) { f(); }";
+        "#include \"a.h\"\n#define F f\nint f(void) { return 1; }\nkernel void k(void) { F(); }";
     let executed = Arc::new(Mutex::new(Vec::new()));
     let log = Arc::clone(&executed);
     let db = Database::observed(move |event| {

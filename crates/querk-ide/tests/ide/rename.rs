@@ -100,6 +100,39 @@ constant int a[$0SIZE] = { 0 };",
 }
 
 #[test]
+fn uses_that_are_not_compiled_follow_their_declaration() {
+    check(
+        "
+#define LOG(x)
+#define CALL(x) x##_impl()
+int $0total(void), n_impl(void);
+int f(int $0n, float2 v) {
+    LOG(n + total()); CALL(n);
+#ifdef DEBUG
+    n += total() + v.n;
+#endif
+    return n;
+}
+int g(int n, int total) {
+#ifdef DEBUG
+    n += total;
+#endif
+    return n;
+}",
+        &["fresh"],
+        expect![[r#"
+            int fresh(void), n_impl(void);
+                LOG(n + fresh()); CALL(n);
+                n += fresh() + v.n;
+            int f(int fresh, float2 v) {
+                LOG(fresh + total()); CALL(n);
+                fresh += total() + v.n;
+                return fresh;
+        "#]],
+    );
+}
+
+#[test]
 fn invalid_names_are_refused() {
     check(
         "#define M 1\nint $0f(void) { return 0; }",

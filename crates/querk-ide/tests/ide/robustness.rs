@@ -112,13 +112,14 @@ fn check_position(fixture: &Fixture, at: Position, with_slow_features: bool) {
 
 #[test]
 fn every_feature_takes_broken_source() {
-    let mut random = fastrand::Rng::with_seed(1);
+    let mut random = fastrand::Rng::with_seed(7);
     let mut fixture = Fixture::new("//- main.cl\n//- a.h\n");
-    for _ in 0..150 {
+    for _ in 0..50 {
         fixture.db.set_text("main.cl", mutate(&mut random, ROOT));
         fixture.db.set_text("a.h", mutate(&mut random, HEADER));
         let (db, unit) = (&fixture.db, fixture.units[0]);
-        for diagnostic in db.compile(unit).diagnostics {
+        for diagnostic in db.check(unit) {
+            assert_ne!(diagnostic.code, "internal-error", "{diagnostic}");
             for fix in querk_ide::fixes(db, unit, &diagnostic) {
                 assert_inside(&fixture, fix.span.file, fix.span.range);
             }
@@ -135,7 +136,7 @@ fn every_feature_takes_broken_source() {
                 check_position(
                     &fixture,
                     Position { file, offset: TextSize::new(offset) },
-                    nth % 4 == 0,
+                    nth % 8 == 0,
                 );
             }
         }

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::FileToken;
 use crate::item::preamble;
+use crate::lexer::leading_directives;
 use crate::location::{Loc, Region, Regions, Source};
 use crate::name::Name;
 use crate::preprocessor::predefined;
@@ -52,6 +53,7 @@ struct FileNotes {
     /// The first operand of each `#include`, and the header.
     includes: Vec<(usize, SourceFile)>,
     skipped: Vec<Range<usize>>,
+    dropped: FxHashSet<usize>,
     times_included: usize,
 }
 
@@ -69,6 +71,12 @@ fn rest_notes(db: &dyn Db, unit: Unit) -> Notes {
 impl Notes {
     fn new(db: &dyn Db, unit: Unit, earlier: &[Region], trace: Trace) -> Notes {
         let regions = Regions { db, root: unit.root(db), parts: [earlier, &trace.regions] };
+        // Reading all the root's tokens would make the preamble's notes depend on every edit.
+        let leading = leading_directives(db, regions.root);
+        let name_of = |token: &FileToken| match leading.get(token.index) {
+            Some(leading) if token.file == regions.root => leading.name(),
+            _ => token.name(db),
+        };
         let mut notes = Notes::default();
         let mut seen = FxHashSet::default();
         for &MacroNote { name, loc, definition } in &trace.macros {
@@ -77,7 +85,7 @@ impl Notes {
             if !seen.insert((name, spelled, definition.map(|loc| loc.0))) {
                 continue;
             }
-            let spelled = spelled.filter(|token| token.name(db) == name);
+            let spelled = spelled.filter(|token| name_of(token) == name);
             let Some(token) = spelled.or_else(|| regions.written(loc)) else { continue };
             let origin = definition.map_or(MacroOrigin::Undefined, |definition| {
                 regions.spelled(definition).map_or(MacroOrigin::Outside, MacroOrigin::File)
@@ -92,6 +100,9 @@ impl Notes {
             if let Some(operand) = regions.spelled(at) {
                 notes.file(operand.file).includes.push((operand.index, header));
             }
+        }
+        for token in trace.dropped.iter().filter_map(|&loc| regions.spelled(loc)) {
+            notes.file(token.file).dropped.insert(token.index);
         }
         for (file, indices) in &trace.skipped {
             notes.file(*file).skipped.push(indices.clone());
@@ -152,6 +163,11 @@ impl<'db> Directives<'db> {
     pub fn header(self, operand: FileToken) -> Option<SourceFile> {
         let mut includes = self.of(operand.file).flat_map(|notes| &notes.includes);
         includes.find(|&&(index, _)| index == operand.index).map(|&(_, header)| header)
+    }
+
+    /// The identifiers in arguments that a macro made no use of, in no particular order.
+    pub fn dropped(self, file: SourceFile) -> impl Iterator<Item = usize> {
+        self.of(file).flat_map(|notes| &notes.dropped).copied()
     }
 
     /// The runs of tokens that were skipped every time that the file was read, in order.

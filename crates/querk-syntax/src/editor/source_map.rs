@@ -68,9 +68,13 @@ impl<'db> SourceMap<'db> {
     /// Every token of an item that is spelled as `token`. One in a macro has many.
     pub fn copies(&self, token: FileToken) -> Vec<ItemToken<'db>> {
         let db = self.regions.db;
-        let mut runs = self.file_runs(token.file, token.index..token.index + 1);
+        // The preamble is large, and cannot hold a token from below it.
+        let is_below = token.file == self.regions.root
+            && token.index >= leading_directives(db, token.file).len();
+        let first_stage = usize::from(is_below);
+        let mut runs = self.file_runs(token.file, token.index..token.index + 1, first_stage);
         let in_file: Vec<u32> = runs.iter().map(|run| run.locs.start).collect();
-        for (locs, source) in self.regions_from(self.first_stage(token.file, token.index)) {
+        for (locs, source) in self.regions_from(first_stage) {
             let Source::Macro { body, .. } = source else { continue };
             let offsets = in_file.iter().filter_map(|loc| loc.checked_sub(body.0));
             let copies = offsets.filter_map(|offset| locs.start.checked_add(offset));
@@ -80,8 +84,7 @@ impl<'db> SourceMap<'db> {
         }
         runs.sort_by_key(|run| run.locs.start);
         let name = token.name(db);
-        let copies = self.find(&runs, self.first_stage(token.file, token.index));
-        let copies = copies.into_iter().map(|(copy, _)| copy);
+        let copies = self.find(&runs, first_stage).into_iter().map(|(copy, _)| copy);
         copies.filter(|copy| copy.item.tokens(db)[copy.index] == name).collect()
     }
 
@@ -90,13 +93,7 @@ impl<'db> SourceMap<'db> {
     pub fn emitted(&self, file: SourceFile, indices: Range<usize>) -> Vec<(ItemToken<'db>, usize)> {
         // The root's part of the preamble is all directives, which emit nothing themselves.
         let first_stage = usize::from(file == self.regions.root);
-        self.find(&self.file_runs(file, indices), first_stage)
-    }
-
-    /// The preamble is large, and cannot hold a token from below it.
-    fn first_stage(&self, file: SourceFile, index: usize) -> usize {
-        let Regions { db, root, .. } = self.regions;
-        usize::from(file == root && index >= leading_directives(db, root).len())
+        self.find(&self.file_runs(file, indices, first_stage), first_stage)
     }
 
     fn regions_from(&self, stage: usize) -> impl Iterator<Item = (Range<u32>, Source)> {
@@ -109,9 +106,9 @@ impl<'db> SourceMap<'db> {
     }
 
     /// One run for each time that the tokens were read, in ascending order.
-    fn file_runs(&self, wanted: SourceFile, indices: Range<usize>) -> Vec<Run> {
+    fn file_runs(&self, wanted: SourceFile, indices: Range<usize>, first_stage: usize) -> Vec<Run> {
         let mut runs = Vec::new();
-        for (locs, source) in self.regions_from(self.first_stage(wanted, indices.start)) {
+        for (locs, source) in self.regions_from(first_stage) {
             let Source::File { file, first, .. } = source else { continue };
             let first = first as usize;
             let (start, end) = (indices.start.max(first), indices.end.min(first + locs.len()));

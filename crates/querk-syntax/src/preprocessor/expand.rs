@@ -116,6 +116,11 @@ impl Preprocessor<'_> {
                     self.state.is_truncated = true;
                     return true;
                 }
+                if self.trace.is_some() {
+                    let Invocation { arguments, buffer, .. } = &invocation;
+                    let arguments = arguments.iter().map(|it| &buffer[it.raw.clone()]);
+                    self.note_arguments(definition.body.clone(), arguments);
+                }
             }
         }
 

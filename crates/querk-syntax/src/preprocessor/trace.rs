@@ -18,6 +18,8 @@ pub(crate) struct Trace {
     pub(crate) includes: Vec<(SourceFile, Loc)>,
     /// Runs of a file's tokens that a conditional skipped.
     pub(crate) skipped: Vec<(SourceFile, Range<usize>)>,
+    /// The identifiers in arguments whose parameter the macro does not use.
+    pub(crate) dropped: Vec<Loc>,
     pub(crate) regions: Vec<Region>,
     /// The use of a macro at which to stop, and what it expands to.
     probe: Option<Loc>,
@@ -72,6 +74,22 @@ impl Preprocessor<'_> {
             let expansion = spell(&self.expand_line(replacement.to_vec()));
             self.trace.get_or_insert_default().expansion = Some(expansion);
             self.gave_up = true;
+        }
+    }
+
+    #[cold]
+    pub(super) fn note_arguments<'a>(
+        &mut self,
+        body: Range<usize>,
+        arguments: impl Iterator<Item = &'a [Lexeme]>,
+    ) {
+        let Some(trace) = &mut self.trace else { return };
+        let body = &self.state.macros.bodies[body];
+        for (index, argument) in (0..).zip(arguments) {
+            if body.iter().all(|token| token.name() != Name::pack(Class::Parameter, index)) {
+                let identifiers = argument.iter().filter(|lexeme| lexeme.name().is_identifier());
+                trace.dropped.extend(identifiers.map(|lexeme| lexeme.loc));
+            }
         }
     }
 
