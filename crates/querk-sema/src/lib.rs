@@ -9,6 +9,7 @@ mod check;
 pub mod editor;
 mod entities;
 mod fold;
+mod follow_on;
 mod heads;
 mod queries;
 mod statics;

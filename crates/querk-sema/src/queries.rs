@@ -9,6 +9,7 @@ use querk_syntax::{
 
 use crate::check;
 use crate::entities::{Declarations, declarations};
+use crate::follow_on::own_problems;
 use crate::heads::{FunctionKey, Signature};
 use crate::statics::{Static, StaticKey};
 use crate::tree::Body;
@@ -122,16 +123,14 @@ fn items_with_problems<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Item<'db>> {
 pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let mut diagnostics = preprocessor_diagnostics(db, unit);
     let items = if is_truncated(db, unit) { &[] } else { items_with_problems(db, unit) };
-    for &item in items {
-        for Problem { code, message, node, related } in &typed(db, item).problems {
-            let diagnostic = Diagnostic::new(*code, message, item.locate(db, *node));
-            diagnostics.push(match *related {
-                Some((key, node, label)) => {
-                    diagnostic.with_related(locate(db, unit, key, node).span, label)
-                }
-                None => diagnostic,
-            });
-        }
+    for (item, Problem { code, message, node, related }) in own_problems(db, items) {
+        let diagnostic = Diagnostic::new(*code, message, item.locate(db, *node));
+        diagnostics.push(match *related {
+            Some((key, node, label)) => {
+                diagnostic.with_related(locate(db, unit, key, node).span, label)
+            }
+            None => diagnostic,
+        });
     }
     unit.warnings(db).apply(&mut diagnostics);
     diagnostics

@@ -63,6 +63,14 @@ pub struct SyntaxError {
     pub node: NodeId,
 }
 
+pub(crate) const UNCLOSED_BLOCK: &str = "this `{` is never closed";
+
+impl SyntaxError {
+    pub fn is_unclosed_block(&self) -> bool {
+        self.message == UNCLOSED_BLOCK
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Expr {
     pub kind: ExprKind,

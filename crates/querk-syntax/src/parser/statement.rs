@@ -30,7 +30,7 @@ impl Parser<'_> {
         if self.eat(sym::R_BRACE) {
             self.is_recovering = false;
         } else {
-            self.error(Code::Syntax, "this `{` is never closed", open);
+            self.error(Code::Syntax, crate::ast::UNCLOSED_BLOCK, open);
         }
         self.ast.stmt_lists.alloc(&statements)
     }
