@@ -1,5 +1,7 @@
-//! Which queries run after an edit. Each result must also equal a cold compile's.
+//! Every query that runs after each kind of edit, for `check` and then `compile`. Each result must
+//! also equal a cold compile's.
 
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use expect_test::expect;
@@ -8,50 +10,106 @@ use salsa::plumbing::AsId;
 
 use crate::support::compile;
 
+const HEADER: &str = "
+    #define BIAS 10
+    typedef struct { int low, high; } Range;
+    int width(Range range) { return range.high - range.low; }
+";
+
+const SOURCE: &str = "#include \"range.h\"
+    constant int primes[4] = {2, 3, 5, 7919};
+    int twice(int x) { return 2 * x; }
+    kernel void lookup(global int *p) {
+        local int seen[8];
+        seen[*p] = primes[*p]; p[1] = seen[0];
+        p[0] = BIAS;
+    }
+    kernel void scale(global int *p) { *p = twice(*p); }
+    kernel void measure(global int *p, Range range) { *p = width(range); }";
+
 struct Session {
     db: Database,
     unit: Unit,
+    header: String,
     source: String,
+    flags: &'static [&'static str],
     executed: Arc<Mutex<Vec<salsa::DatabaseKeyIndex>>>,
 }
 
 impl Session {
-    fn new(source: &str) -> Session {
+    fn new() -> Session {
         let executed = Arc::new(Mutex::new(Vec::new()));
         let log = executed.clone();
-        let mut db = Database::observed(move |event| {
+        let db = Database::observed(move |event| {
             if let salsa::EventKind::WillExecute { database_key } = event.kind {
                 log.lock().unwrap().push(database_key);
             }
         });
-        db.set_text("test.cl", source);
         let unit = db.unit("test.cl", &Options::default());
-        assert!(db.compile(unit).output.is_some());
-        Session { db, unit, source: source.to_owned(), executed }
+        let (header, source) = (HEADER.to_owned(), SOURCE.to_owned());
+        let mut session = Session { db, unit, header, source, flags: &[], executed };
+        session.run();
+        session
     }
 
-    /// The queries that ran for a function or a kernel, and those that join the kernels.
     fn edit(&mut self, from: &str, to: &str) -> String {
-        assert!(self.source.contains(from));
-        self.source = self.source.replace(from, to);
-        self.executed.lock().unwrap().clear();
-        self.db.set_text("test.cl", &self.source);
-        assert_eq!(self.db.compile(self.unit).output, Some(compile(&self.source, &[])));
-        let executed = self.executed.lock().unwrap().clone();
-        executed.into_iter().filter_map(|key| self.describe(key)).collect()
+        let text = if self.source.contains(from) { &mut self.source } else { &mut self.header };
+        assert!(text.contains(from));
+        *text = text.replace(from, to);
+        self.run()
     }
 
-    fn describe(&self, key: salsa::DatabaseKeyIndex) -> Option<String> {
-        let (db, unit) = self.db.internals(self.unit);
-        let query = db.ingredient_debug_name(key.ingredient_index());
-        let is_key = |name: &&str| {
-            let function = querk_lower::function_named(db, unit, &(*name).into());
-            function.is_some_and(|function| function.as_id() == key.key_index())
-        };
-        match ["twice", "lookup", "scale", "clear", "unused"].into_iter().find(is_key) {
-            Some(name) => Some(format!("{query}({name})\n")),
-            None => matches!(&*query, "abi" | "module").then(|| format!("{query}\n")),
+    fn set_flags(&mut self, flags: &'static [&'static str]) -> String {
+        self.flags = flags;
+        self.run()
+    }
+
+    /// A line for each file or item with the queries that ran for it, and one for all the others.
+    fn run(&mut self) -> String {
+        self.db.set_text("range.h", &self.header);
+        self.db.set_text("test.cl", &self.source);
+        self.db.set_options(self.unit, &Options::from_flags(self.flags, "").unwrap());
+        self.executed.lock().unwrap().clear();
+        self.db.check(self.unit);
+        let words = self.db.compile(self.unit).output;
+        let executed = self.executed.lock().unwrap().clone();
+        let joined = self.source.replace("#include \"range.h\"", &self.header);
+        assert_eq!(words, Some(compile(&joined, self.flags)));
+
+        let names = self.key_names();
+        let mut lines: BTreeMap<&str, BTreeMap<String, usize>> = BTreeMap::new();
+        for key in executed {
+            let query = self.db.base().ingredient_debug_name(key.ingredient_index());
+            let name = names.get(&key.key_index()).map_or("(unit)", String::as_str);
+            *lines.entry(name).or_default().entry(query.into_owned()).or_default() += 1;
         }
+        let counted = |(query, count): (String, usize)| match count {
+            1 => format!(" {query}"),
+            _ => format!(" {query}*{count}"),
+        };
+        let line = |(name, queries): (&str, BTreeMap<String, usize>)| {
+            format!("{name}:{}\n", queries.into_iter().map(counted).collect::<String>())
+        };
+        lines.into_iter().map(line).collect()
+    }
+
+    /// An item is a key in three forms: as syntax, as a typed function and as IR.
+    fn key_names(&self) -> HashMap<salsa::Id, String> {
+        let (db, unit) = self.db.internals(self.unit);
+        let mut names = HashMap::new();
+        for file in db.files().all() {
+            names.insert(file.as_id(), file.path(db).display().to_string());
+        }
+        for item in querk_syntax::items(db, unit) {
+            names.insert(item.as_id(), item.key(db).to_string());
+        }
+        for &function in querk_sema::functions(db, unit) {
+            for id in [function.as_id(), querk_lower::FunctionKey::new(db, function, None).as_id()]
+            {
+                names.insert(id, function.item(db).key(db).to_string());
+            }
+        }
+        names
     }
 
     fn assembly(&self) -> String {
@@ -59,74 +117,178 @@ impl Session {
     }
 }
 
-const SOURCE: &str = "
-    constant int primes[4] = {2, 3, 5, 7919};
-    int twice(int x) { return 2 * x; }
-    kernel void lookup(global int *p) {
-        local int seen[8];
-        seen[*p] = primes[*p]; p[1] = seen[0];
-        p[0] = 1;
-    }
-    kernel void scale(global int *p) { *p = twice(*p); }
-    kernel void clear(global int *p) { *p = 0; }";
+#[test]
+fn saving_the_same_text_runs_nothing() {
+    assert_eq!(Session::new().run(), "");
+}
 
 #[test]
-fn a_global_without_users_is_absent_from_the_next_module() {
-    let mut session = Session::new(SOURCE);
-    let before = session.assembly();
-    assert!(
-        before.contains("7919") && before.contains("Private") && before.contains("Workgroup %")
-    );
-
+fn a_comment_checks_no_body() {
+    let mut session = Session::new();
     expect![[r#"
-        lowered(lookup)
-        call_graph(lookup)
-        simplified(lookup)
-        optimized(lookup)
-        legalized(lookup)
-        needs(lookup)
-        code(lookup)
-        module
+        (unit): diagnostics is_truncated items preprocess
+        test.cl: absence leading_directives tokens
     "#]]
-    .assert_eq(&session.edit("seen[*p] = primes[*p]; p[1] = seen[0];", ""));
-    let after = session.assembly();
-    assert!(
-        !after.contains("7919") && !after.contains("Private") && !after.contains("Workgroup %")
-    );
+    .assert_eq(&session.edit("int twice", "// Doubles.\nint twice"));
+    expect![[r#"
+        range.h: absence tokens
+    "#]]
+    .assert_eq(&session.edit("int width", "/* Never negative. */ int width"));
 }
 
 #[test]
 fn an_edit_to_a_helper_reaches_only_its_callers() {
     expect![[r#"
-        lowered(twice)
-        call_graph(scale)
-        simplified(twice)
-        simplified(scale)
-        optimized(scale)
-        needs(scale)
-        legalized(scale)
-        code(scale)
-        module
+        (unit): diagnostics is_truncated items items_with_problems module preprocess
+        scale: call_graph code legalized needs optimized simplified
+        test.cl: absence leading_directives tokens
+        twice: declarations function_warnings lowered parse simplified typed visible
     "#]]
-    .assert_eq(&Session::new(SOURCE).edit("2 * x", "x + x"));
+    .assert_eq(&Session::new().edit("2 * x", "x + x"));
+}
+
+#[test]
+fn so_does_an_edit_to_a_helper_in_a_header() {
+    expect![[r#"
+        (unit): diagnostics is_truncated items items_with_problems module preamble preamble_scope preprocess
+        measure: call_graph code legalized needs optimized simplified
+        range.h: absence tokens
+        width: declarations function_warnings lowered parse simplified typed visible
+    "#]].assert_eq(&Session::new().edit("range.low;", "range.low + 1;"));
+}
+
+#[test]
+fn an_edit_to_a_kernel_reaches_no_other() {
+    expect![[r#"
+        (unit): diagnostics is_truncated items items_with_problems kernels module preprocess
+        scale: call_graph code declarations function_warnings legalized lowered needs optimized parse simplified typed visible
+        test.cl: absence leading_directives tokens
+    "#]].assert_eq(&Session::new().edit("twice(*p)", "twice(*p + 1)"));
+}
+
+#[test]
+fn an_edit_that_gives_the_same_code_links_nothing() {
+    expect![[r#"
+        (unit): diagnostics is_truncated items items_with_problems preprocess
+        scale: call_graph code legalized needs optimized simplified
+        test.cl: absence leading_directives tokens
+        twice: declarations function_warnings lowered parse simplified typed visible
+    "#]]
+    .assert_eq(&Session::new().edit("return 2 * x", "return (2 * x)"));
+}
+
+#[test]
+fn a_new_signature_checks_the_callers() {
+    expect![[r#"
+        (unit): diagnostics function functions is_truncated items items_with_problems kernels*2 module preprocess
+        scale: call_graph code function_warnings legalized lowered needs optimized simplified typed
+        test.cl: absence leading_directives tokens
+        twice: declarations function_warnings lowered parse simplified typed visible
+    "#]].assert_eq(&Session::new().edit("twice(int x)", "twice(short x)"));
+}
+
+#[test]
+fn a_new_function_checks_no_other() {
+    let mut session = Session::new();
+    let helper = "int unused(void) { return 1; }\nint twice";
+    expect![[r#"
+        (unit): diagnostics function*4 functions functions_with_warnings is_truncated items items_with_problems kernels preprocess scope static_data
+        decl:primes: visible
+        lookup: visible
+        measure: visible
+        scale: visible
+        test.cl: absence leading_directives tokens
+        twice: visible
+        unused: declarations function_warnings parse typed visible
+    "#]].assert_eq(&session.edit("int twice", helper));
+    expect![[r#"
+        (unit): diagnostics function*4 functions functions_with_warnings is_truncated items items_with_problems kernels preprocess scope static_data
+        decl:primes: visible
+        lookup: visible
+        measure: visible
+        scale: visible
+        test.cl: absence leading_directives tokens
+        twice: visible
+    "#]].assert_eq(&session.edit(helper, "int twice"));
+}
+
+#[test]
+fn a_new_kernel_compiles_no_other() {
+    let kernel = "kernel void clear(global int *p) { *p = 0; }\nint twice";
+    expect![[r#"
+        (unit): abi diagnostics function*4 functions functions_with_warnings is_truncated items items_with_problems kernels*2 module preprocess scope static_data
+        clear: call_graph code declarations function_warnings kernel_abi kernel_signature legalized lowered needs optimized parse simplified typed visible
+        decl:primes: visible
+        lookup: kernel_signature visible
+        measure: kernel_signature visible
+        scale: kernel_signature visible
+        test.cl: absence leading_directives tokens
+        twice: visible
+    "#]].assert_eq(&Session::new().edit("int twice", kernel));
 }
 
 #[test]
 fn an_edit_to_a_table_reaches_only_its_readers() {
     expect![[r#"
-        call_graph(lookup)
-        optimized(lookup)
-        legalized(lookup)
-        needs(lookup)
-        code(lookup)
-        module
-    "#]]
-    .assert_eq(&Session::new(SOURCE).edit("7919", "11"));
+        (unit): diagnostics global is_truncated items items_with_problems module preprocess static_data
+        decl:primes: declarations parse typed visible
+        lookup: call_graph code legalized needs optimized
+        test.cl: absence leading_directives tokens
+    "#]].assert_eq(&Session::new().edit("7919", "11"));
 }
 
 #[test]
-fn a_comment_or_an_unused_function_reaches_no_kernel() {
-    let mut session = Session::new(SOURCE);
-    assert_eq!(session.edit("int twice", "// Doubles.\nint twice"), "");
-    assert_eq!(session.edit("int twice", "int unused(void) { return 1; }\nint twice"), "");
+fn an_edit_to_a_macro_reaches_only_its_users() {
+    expect![[r#"
+        (unit): diagnostics global is_truncated items items_with_problems kernels module preamble preamble_scope preprocess
+        lookup: call_graph code declarations function_warnings legalized lowered needs optimized parse simplified typed visible
+        range.h: absence tokens
+    "#]].assert_eq(&Session::new().edit("BIAS 10", "BIAS 20"));
+}
+
+#[test]
+fn an_edit_to_a_struct_reaches_only_its_users() {
+    expect![[r#"
+        (unit): diagnostics function*2 functions is_truncated items items_with_problems kernels*2 module preamble preamble_scope preprocess
+        decl:Range: declarations parse typed visible
+        measure: call_graph code declarations function_warnings legalized lowered needs optimized simplified typed
+        range.h: absence tokens
+        width: declarations function_warnings lowered simplified typed
+    "#]].assert_eq(&Session::new().edit("low, high", "high, low"));
+}
+
+#[test]
+fn an_option_reaches_only_the_stages_that_read_it() {
+    expect![[r#"
+        (unit): command_line diagnostics is_truncated items preamble preamble_scope preprocess settings
+        decl:Range: typed
+        decl:primes: typed
+        lookup: declarations typed
+        measure: declarations typed
+        scale: declarations typed
+        twice: declarations typed
+        width: declarations typed
+    "#]].assert_eq(&Session::new().set_flags(&["-DSPARE"]));
+    expect![[r#"
+        (unit): diagnostics
+    "#]]
+    .assert_eq(&Session::new().set_flags(&["-Werror"]));
+    expect![[r#"
+        (unit): level module settings target
+        lookup: code
+        measure: code
+        scale: code
+    "#]]
+    .assert_eq(&Session::new().set_flags(&["-spv-version=1.1"]));
+}
+
+#[test]
+fn a_global_without_users_is_absent_from_the_next_module() {
+    let marks = ["7919", "Private", "Workgroup %"];
+    let mut session = Session::new();
+    let before = session.assembly();
+    assert!(marks.iter().all(|mark| before.contains(mark)));
+    session.edit("seen[*p] = primes[*p]; p[1] = seen[0];", "");
+    let after = session.assembly();
+    assert!(!marks.iter().any(|mark| after.contains(mark)));
 }
