@@ -5,8 +5,11 @@ mod bench;
 mod bench_editor;
 mod corpus;
 mod differential;
+mod editors;
+mod neovim;
 mod packages;
 mod querk;
+mod requirements;
 mod test;
 mod units;
 
@@ -36,6 +39,12 @@ enum Task {
     BenchEditor(bench_editor::Options),
     /// Compare querk with the host's C compiler on generated programs
     Differential(differential::Options),
+    /// Check the editors' set-up code with tsc, eslint and luacheck
+    LintEditors,
+    /// Package the VS Code extension as target/querk.vsix
+    Vscode,
+    /// Drive the language server from headless Neovim
+    Neovim(neovim::Options),
     /// Create a module's pipelines, in a process that the driver is free to crash
     #[command(hide = true)]
     Pipelines { module: PathBuf },
@@ -51,6 +60,9 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options),
         Task::BenchEditor(options) => bench_editor::run(&options),
         Task::Differential(options) => differential::run(&options),
+        Task::LintEditors => editors::lint(),
+        Task::Vscode => editors::package_vscode(),
+        Task::Neovim(options) => neovim::run(&options),
         Task::Pipelines { module } => corpus::create_pipelines(&module),
     };
     match result {

@@ -45,6 +45,10 @@ impl Querk {
         command
     }
 
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub(crate) fn compile(
         &self,
         flags: &[impl AsRef<OsStr>],

@@ -1,0 +1,42 @@
+//! The programs that a task needs, installed if they are missing.
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::apt;
+
+pub(crate) struct Requirement {
+    pub(crate) description: &'static str,
+    pub(crate) debian_packages: &'static [&'static str],
+    pub(crate) is_met: fn(&Shell) -> bool,
+}
+
+pub(crate) fn install_missing(shell: &Shell, requirements: &[Requirement]) -> Result<()> {
+    let find_missing =
+        || requirements.iter().filter(|need| !(need.is_met)(shell)).collect::<Vec<_>>();
+    let describe = |needs: &[&Requirement]| {
+        needs.iter().map(|need| need.description).collect::<Vec<_>>().join("; ")
+    };
+    let missing = find_missing();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let advice = format!("install what this task needs: {}", describe(&missing));
+    ensure!(apt::is_available(shell), "there is no apt-get here, so please {advice}");
+    let packages: Vec<&str> =
+        missing.iter().flat_map(|need| need.debian_packages).copied().collect();
+    apt::update(shell)
+        .and_then(|()| apt::install(shell, &packages))
+        .with_context(|| format!("could not {advice}"))?;
+    let missing = find_missing();
+    ensure!(
+        missing.is_empty(),
+        "installed, but still not found: {}; check PATH and VK_ICD_FILENAMES",
+        describe(&missing)
+    );
+    Ok(())
+}
+
+pub(crate) fn runs(shell: &Shell, program: &str) -> bool {
+    cmd!(shell, "{program} --version").quiet().output().is_ok()
+}
