@@ -10,6 +10,18 @@ vim.lsp.config('querk', {
 })
 vim.lsp.enable('querk')
 
+-- On Linux Neovim watches no files, so the server would miss a saved header or querk.toml.
+vim.api.nvim_create_autocmd('BufWritePost', {
+  ---@param event { match: string }
+  callback = function(event)
+    local changed = vim.lsp.protocol.FileChangeType.Changed
+    local changes = { { uri = vim.uri_from_fname(event.match), type = changed } }
+    for _, client in ipairs(vim.lsp.get_clients({ name = 'querk' })) do
+      client:notify('workspace/didChangeWatchedFiles', { changes = changes })
+    end
+  end,
+})
+
 ---@type table<string, string>
 local server_commands = { ir = 'querk.showIr', spirv = 'querk.showSpirv' }
 

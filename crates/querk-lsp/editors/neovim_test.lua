@@ -62,6 +62,24 @@ sees('the error clear, without saving', function()
   return #vim.diagnostic.get() == 0
 end)
 
+---@param name string
+---@param lines string[]
+local function save(name, lines)
+  vim.cmd.split(name)
+  vim.api.nvim_buf_set_lines(0, 0, -1, true, lines)
+  vim.cmd.write({ mods = { silent = true } })
+  vim.cmd.close()
+end
+
+save('scale.h', { 'float renamed(float x) { return x; }' })
+sees('a saved header break the kernel', function()
+  return #vim.diagnostic.get(kernel) > 0
+end)
+save('querk.toml', { 'flags = ["-Drenamed=scaled"]' })
+sees('a saved querk.toml mend it', function()
+  return #vim.diagnostic.get() == 0
+end)
+
 vim.api.nvim_win_set_cursor(0, { 3, call_column })
 shows('ir', '@adjust')
 shows('spirv', 'OpEntryPoint')
