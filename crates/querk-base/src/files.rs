@@ -68,6 +68,11 @@ pub struct SourceFile {
     #[returns(deref)]
     pub path: PathBuf,
     pub contents: Contents,
+    /// For an editor's buffer, the start of its text, to just past its leading directives. This is
+    /// more durable than the contents, so salsa can see at once that typing below the `#include`s
+    /// leaves all that came from the headers valid.
+    #[returns(as_deref)]
+    pub head: Option<String>,
 }
 
 /// A position for people: both count from 1, and the column counts characters.
@@ -80,7 +85,7 @@ pub struct LineColumn {
 impl SourceFile {
     /// The input for `path`, read from disk the first time. May be called inside a query.
     pub fn open(db: &dyn Db, path: &Path) -> SourceFile {
-        Self::find_or_create(db, path, Durability::LOW, Contents::read)
+        Self::find_or_create(db, path, Durability::MEDIUM, Contents::read)
     }
 
     /// A file whose text is part of the binary. `path` only names it and should be one that no
@@ -97,15 +102,32 @@ impl SourceFile {
 
     /// Gives `path` the text of an editor buffer, whatever the disk holds.
     pub fn set_text(db: &mut dyn Db, path: &Path, text: String) -> SourceFile {
-        let file = Self::find_or_create(db, path, Durability::LOW, |_| Contents::Missing);
-        file.update(db, Contents::from_text(text));
+        Self::set_text_with_head(db, path, text, |_, _| None)
+    }
+
+    /// `find_head` is given the text and the previous head, and returns the new head's length.
+    pub fn set_text_with_head(
+        db: &mut dyn Db,
+        path: &Path,
+        text: String,
+        find_head: fn(&str, Option<&str>) -> Option<usize>,
+    ) -> SourceFile {
+        let file = Self::find_or_create(db, path, Durability::MEDIUM, |_| Contents::Missing);
+        let contents = Contents::from_text(text);
+        let head = match &contents {
+            Contents::Text(text) => {
+                find_head(text, file.head(db)).map(|len| text[..len].to_owned())
+            }
+            Contents::Missing | Contents::Unreadable(_) => None,
+        };
+        file.update(db, contents, head, Durability::LOW);
         file
     }
 
     /// Reads the file from disk again, which also drops an editor buffer.
     pub fn reload(self, db: &mut dyn Db) {
         let contents = Contents::read(self.path(db));
-        self.update(db, contents);
+        self.update(db, contents, None, Durability::MEDIUM);
     }
 
     /// The text, which is empty for a file that is missing or unreadable.
@@ -125,10 +147,19 @@ impl SourceFile {
         LineColumn { line: line as u32, column: text[start..offset].chars().count() as u32 + 1 }
     }
 
-    fn update(self, db: &mut dyn Db, contents: Contents) {
+    fn update(
+        self,
+        db: &mut dyn Db,
+        contents: Contents,
+        head: Option<String>,
+        durability: Durability,
+    ) {
         // A salsa setter starts a new revision even for an equal value.
         if *self.contents(db) != contents {
-            self.set_contents(db).to(contents);
+            self.set_contents(db).with_durability(durability).to(contents);
+        }
+        if self.head(db) != head.as_deref() {
+            self.set_head(db).to(head);
         }
     }
 
@@ -142,7 +173,7 @@ impl SourceFile {
         let entry = db.files().by_path.entry(path.clone());
         *entry.or_insert_with(|| {
             let contents = contents(&path);
-            SourceFile::builder(path, contents).durability(durability).new(db)
+            SourceFile::builder(path, contents, None).durability(durability).new(db)
         })
     }
 }

@@ -17,7 +17,9 @@ pub struct Unit {
 
 impl Unit {
     pub fn with_options(db: &dyn Db, root: SourceFile, options: Options) -> Unit {
-        Unit::new(db, root, options.language, options.codegen, options.warnings)
+        Unit::builder(root, options.language, options.codegen, options.warnings)
+            .durability(Durability::MEDIUM)
+            .new(db)
     }
 
     /// The unit for a [`SourceFile::embedded`] root. Equal arguments give the same unit, which

@@ -88,7 +88,12 @@ impl Database {
 
     /// Gives a file this text, whatever the disk holds.
     pub fn set_text(&mut self, path: impl AsRef<Path>, text: impl Into<String>) {
-        SourceFile::set_text(&mut self.0, path.as_ref(), text.into());
+        SourceFile::set_text_with_head(
+            &mut self.0,
+            path.as_ref(),
+            text.into(),
+            querk_syntax::find_head,
+        );
     }
 
     /// Reads a file from disk again, which also undoes [`Database::set_text`].

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use crate::{Reason, Refusal};
 
 /// SPIR-V allows 1,023 levels, and an access through one of several objects may add two.
-const MAX_NESTING: usize = 1_000;
+pub(crate) const MAX_NESTING: usize = 1_000;
 
 /// `None` if the function has no far jump.
 pub(crate) fn flag_far_jumps(function: &Function) -> Result<Option<Function>, Refusal> {

@@ -18,6 +18,7 @@ mod layout;
 mod long_vectors;
 mod memory;
 mod objects;
+mod outline;
 mod provenance;
 mod storage;
 mod usage;
@@ -28,6 +29,7 @@ use querk_opt::verified;
 
 pub use abi::{Abi, KernelAbi, Needs};
 pub use layout::{Layout, Placement, Property, PropertyKind};
+pub use outline::Outline;
 
 /// What the device and the host offer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

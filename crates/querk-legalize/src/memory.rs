@@ -25,8 +25,8 @@ use crate::usage::Usage;
 use crate::{KernelAbi, Layout, Reason, Refusal, Target};
 
 /// SPIR-V's universal limits.
-const MAX_PARAMS: usize = 255;
-const MAX_CASES: usize = 16_383;
+pub(crate) const MAX_PARAMS: usize = 255;
+pub(crate) const MAX_CASES: usize = 16_383;
 
 /// All that was decided before any code is rewritten.
 pub(crate) struct Plan<'a> {

@@ -17,7 +17,7 @@ use crate::objects::{ObjectId, ObjectKind, Objects};
 use crate::{Reason, Refusal, Target};
 
 /// Bounds the work where each level of a call tree doubles the tuples of objects.
-const MAX_SPECIALIZED_SIZE: usize = 4_000_000;
+pub(crate) const MAX_SPECIALIZED_SIZE: usize = 4_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Pointee {

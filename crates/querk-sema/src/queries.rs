@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use querk_base::{Code, Db, Diagnostic, Unit};
 use querk_syntax::{
-    Item, ItemKey, ItemKind, NodeId, is_truncated, items, locate, preprocessor_diagnostics, scope,
+    Item, ItemKey, ItemKind, NodeId, Part, Scope, is_truncated, items_of, locate, preamble_scope,
+    preprocessor_diagnostics, scope,
 };
 
 use crate::check;
@@ -73,28 +74,36 @@ pub fn body<'db>(db: &'db dyn Db, function: Function<'db>) -> &'db Body {
 }
 
 /// Every function that the unit defines, in source order.
-#[salsa::tracked(returns(deref))]
 pub fn functions<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Function<'db>> {
-    functions_where(db, unit, |_| true)
+    Part::BOTH.map(|part| functions_of(db, unit, part)).concat()
 }
 
 /// In source order.
-#[salsa::tracked(returns(deref))]
 pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Function<'db>> {
-    functions_where(db, unit, |signature| signature.attributes.is_kernel)
+    Part::BOTH.map(|part| kernels_of(db, unit, part)).concat()
 }
 
 /// Asks for the declarations of all items in order, so a long chain of them never recurses.
-fn functions_where(db: &dyn Db, unit: Unit, wanted: fn(&Signature) -> bool) -> Vec<Function<'_>> {
-    let items = items(db, unit).iter().filter(|&&item| defined_by(db, item).is_some_and(wanted));
+#[salsa::tracked(returns(deref))]
+pub(crate) fn functions_of<'db>(db: &'db dyn Db, unit: Unit, part: Part) -> Vec<Function<'db>> {
+    let items = items_of(db, unit, part).iter().filter(|&&item| defined_by(db, item).is_some());
     items.map(|&item| Function::new(db, item)).collect()
+}
+
+#[salsa::tracked(returns(deref))]
+fn kernels_of<'db>(db: &'db dyn Db, unit: Unit, part: Part) -> Vec<Function<'db>> {
+    let is_kernel = |&function: &Function<'db>| signature(db, function).attributes.is_kernel;
+    functions_of(db, unit, part).iter().copied().filter(is_kernel).collect()
 }
 
 /// The definition that `key` names, or none if the function is only declared.
 #[salsa::tracked(returns(copy))]
 pub fn function<'db>(db: &'db dyn Db, unit: Unit, key: FunctionKey) -> Option<Function<'db>> {
-    let mut items = scope(db, unit).bindings(key.name()).map(|binding| binding.item);
-    let item = items.find(|&item| defined_by(db, item).is_some_and(|it| it.key == key))?;
+    let find_in = |scope: &Scope<'db>| {
+        let mut items = scope.bindings(key.name()).map(|binding| binding.item);
+        items.find(|&item| defined_by(db, item).is_some_and(|it| it.key == key))
+    };
+    let item = find_in(preamble_scope(db, unit)).or_else(|| find_in(scope(db, unit)))?;
     Some(Function::new(db, item))
 }
 
@@ -113,8 +122,12 @@ pub fn static_data(db: &dyn Db, unit: Unit, key: StaticKey) -> Option<Arc<Static
 /// The items that have something to report. It keeps [`diagnostics`], which every edit to the text
 /// invalidates, from visiting the others.
 #[salsa::tracked(returns(deref))]
-fn items_with_problems<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Item<'db>> {
-    items(db, unit).iter().copied().filter(|&item| !typed(db, item).problems.is_empty()).collect()
+fn items_with_problems<'db>(db: &'db dyn Db, unit: Unit, part: Part) -> Vec<Item<'db>> {
+    items_of(db, unit, part)
+        .iter()
+        .copied()
+        .filter(|&item| !typed(db, item).problems.is_empty())
+        .collect()
 }
 
 /// The errors and warnings of the preprocessor, then those of each item in source order, with `-w`
@@ -122,8 +135,10 @@ fn items_with_problems<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Item<'db>> {
 #[salsa::tracked(returns(deref))]
 pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let mut diagnostics = preprocessor_diagnostics(db, unit);
-    let items = if is_truncated(db, unit) { &[] } else { items_with_problems(db, unit) };
-    for (item, Problem { code, message, node, related }) in own_problems(db, items) {
+    let parts = if is_truncated(db, unit) { &[][..] } else { &Part::BOTH };
+    let items: Vec<Item<'_>> =
+        parts.iter().flat_map(|&part| items_with_problems(db, unit, part)).copied().collect();
+    for (item, Problem { code, message, node, related }) in own_problems(db, &items) {
         let diagnostic = Diagnostic::new(*code, message, item.locate(db, *node));
         diagnostics.push(match *related {
             Some((key, node, label)) => {

@@ -6,9 +6,9 @@ mod missing_return;
 mod uninitialized;
 
 use querk_base::{Code, Db, Diagnostic, Unit};
-use querk_syntax::NodeId;
+use querk_syntax::{NodeId, Part};
 
-use crate::queries::{Function, Problem, body, functions, signature};
+use crate::queries::{Function, Problem, body, functions_of, signature};
 use crate::tree::{Body, PlaceKind};
 
 /// The warnings whose code `is_wanted`, whether or not `-w` is given.
@@ -29,10 +29,17 @@ pub fn warnings<'db>(
 }
 
 /// In source order.
+pub fn functions_with_warnings<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+) -> impl Iterator<Item = Function<'db>> {
+    Part::BOTH.into_iter().flat_map(move |part| warned_of(db, unit, part)).copied()
+}
+
 #[salsa::tracked(returns(deref))]
-pub fn functions_with_warnings<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Function<'db>> {
+fn warned_of<'db>(db: &'db dyn Db, unit: Unit, part: Part) -> Vec<Function<'db>> {
     let has_warnings = |&function: &Function<'db>| !function_warnings(db, function).is_empty();
-    functions(db, unit).iter().copied().filter(has_warnings).collect()
+    functions_of(db, unit, part).iter().copied().filter(has_warnings).collect()
 }
 
 #[salsa::tracked(returns(deref))]

@@ -5,6 +5,7 @@
 use std::fmt;
 
 use querk_base::{Db, Diagnostic, Location, SourceFile, Unit};
+use rustc_hash::FxHashSet;
 
 use crate::cut::Cutter;
 use crate::location::{Loc, Region, Regions, Source};
@@ -202,7 +203,7 @@ fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Stage<'db> {
 }
 
 pub(crate) fn stages(db: &dyn Db, unit: Unit) -> [&Stage<'_>; 2] {
-    [&preamble(db, unit).stage, preprocess(db, unit)]
+    Part::BOTH.map(|part| part.stage(db, unit))
 }
 
 pub(crate) fn regions(db: &dyn Db, unit: Unit) -> Regions<'_> {
@@ -213,6 +214,31 @@ pub(crate) fn regions(db: &dyn Db, unit: Unit) -> Regions<'_> {
 #[salsa::tracked(returns(deref))]
 pub fn items<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Item<'db>> {
     stages(db, unit).map(|stage| &stage.items[..]).concat()
+}
+
+/// One of a unit's two stages. A query over all items is best asked for each part, so that a
+/// keystroke need not revalidate one dependency for every item in the headers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    Preamble,
+    Rest,
+}
+
+impl Part {
+    pub const BOTH: [Part; 2] = [Part::Preamble, Part::Rest];
+
+    fn stage(self, db: &dyn Db, unit: Unit) -> &Stage<'_> {
+        match self {
+            Part::Preamble => &preamble(db, unit).stage,
+            Part::Rest => preprocess(db, unit),
+        }
+    }
+}
+
+/// In source order.
+#[salsa::tracked(returns(deref))]
+pub fn items_of<'db>(db: &'db dyn Db, unit: Unit, part: Part) -> Vec<Item<'db>> {
+    part.stage(db, unit).items.clone()
 }
 
 /// Whether text was lost, as when a header is missing. Errors in items would then be mere echoes.
@@ -237,13 +263,19 @@ pub fn preprocessor_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 
 /// The root file and every header that was read, each once, in order of first use.
 pub fn included_files(db: &dyn Db, unit: Unit) -> Vec<SourceFile> {
-    let mut files = vec![unit.root(db)];
-    for region in regions(db, unit).parts.into_iter().flatten() {
-        if let Source::File { file, .. } = region.source
-            && !files.contains(&file)
-        {
-            files.push(file);
-        }
-    }
-    files
+    let read = Part::BOTH.into_iter().flat_map(|part| files_of(db, unit, part)).copied();
+    distinct(std::iter::once(unit.root(db)).chain(read))
+}
+
+#[salsa::tracked(returns(deref))]
+fn files_of(db: &dyn Db, unit: Unit, part: Part) -> Vec<SourceFile> {
+    distinct(part.stage(db, unit).regions.iter().filter_map(|region| match region.source {
+        Source::File { file, .. } => Some(file),
+        Source::Macro { .. } => None,
+    }))
+}
+
+fn distinct(files: impl Iterator<Item = SourceFile>) -> Vec<SourceFile> {
+    let mut seen = FxHashSet::default();
+    files.filter(|&file| seen.insert(file)).collect()
 }

@@ -45,9 +45,13 @@ impl Positions {
 /// bracketed by `DIRECTIVE` (its `#`) and `END_OF_DIRECTIVE`.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn tokens(db: &dyn Db, file: SourceFile) -> Vec<Token> {
-    let (text, _) = remove_splices(file.text(db));
+    lex_file(file.text(db))
+}
+
+fn lex_file(text: &str) -> Vec<Token> {
+    let (text, _) = remove_splices(text);
     let mut tokens = Vec::with_capacity(text.len() / 2);
-    lex(&text, FRESH_LINE, |token, _| tokens.push(token));
+    lex::<true>(&text, FRESH_LINE, |token, _| tokens.push(token));
     tokens.shrink_to_fit();
     tokens
 }
@@ -55,31 +59,65 @@ pub(crate) fn tokens(db: &dyn Db, file: SourceFile) -> Vec<Token> {
 /// Lexes the file a second time, which most files are spared: only a diagnostic asks.
 #[salsa::tracked]
 pub(crate) fn positions(db: &dyn Db, file: SourceFile) -> Positions {
-    let (text, splices) = remove_splices(file.text(db));
+    positions_in(file.text(db))
+}
+
+fn positions_in(text: &str) -> Positions {
+    let (text, splices) = remove_splices(text);
     let mut ranges = Vec::new();
-    lex(&text, FRESH_LINE, |_, range| ranges.push(range.start as u32..range.end as u32));
+    lex::<false>(&text, FRESH_LINE, |_, range| ranges.push(range.start as u32..range.end as u32));
     Positions { ranges, splices }
 }
 
 /// The directives that come before the file's first other token.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn leading_directives(db: &dyn Db, file: SourceFile) -> Vec<Token> {
-    let lines = tokens(db, file).split_inclusive(|token| token.name() == sym::END_OF_DIRECTIVE);
-    lines.take_while(|line| line[0].name() == sym::DIRECTIVE).flatten().copied().collect()
+    match file.head(db) {
+        Some(head) => directives_at_start(&lex_file(head)).to_vec(),
+        None => directives_at_start(tokens(db, file)).to_vec(),
+    }
+}
+
+fn directives_at_start(tokens: &[Token]) -> &[Token] {
+    let lines = tokens.split_inclusive(|token| token.name() == sym::END_OF_DIRECTIVE);
+    &tokens[..lines.take_while(|line| line[0].name() == sym::DIRECTIVE).map(<[Token]>::len).sum()]
+}
+
+/// The length of a [`SourceFile::head`]. It ends with the letter that starts the first other token,
+/// which nothing after it can turn into a comment or a directive.
+pub fn find_head(text: &str, previous: Option<&str>) -> Option<usize> {
+    if let Some(head) = previous.filter(|head| text.starts_with(head)) {
+        return Some(head.len());
+    }
+    let tokens = lex_file(text);
+    let first_other = directives_at_start(&tokens).len();
+    let start = usize::from(positions_in(text).range(first_other).start());
+    let is_letter = text[start..].starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    (first_other < tokens.len() && is_letter).then_some(start + 1)
 }
 
 /// Lexes text that stands in the middle of a line, such as the result of `##`.
 pub(crate) fn lex_fragment(text: &str) -> Vec<Token> {
     let mut tokens = Vec::new();
-    lex(text, 0, |token, _| tokens.push(token));
+    lex::<true>(text, 0, |token, _| tokens.push(token));
     tokens
 }
 
-/// Hands each token to `emit`, with its place in `text`. `flags` are those of the first.
-fn lex(text: &str, flags: u32, emit: impl FnMut(Token, Range<usize>)) {
+/// Hands each token to `emit`, with its place in `text`. `flags` are those of the first. Unless it
+/// `SPELLS`, words and literals have no name, which saves half the time.
+fn lex<const SPELLS: bool>(text: &str, flags: u32, emit: impl FnMut(Token, Range<usize>)) {
     let byte_order_mark = text.len() - text.trim_start_matches('\u{feff}').len();
-    let recent = vec![(u128::MAX, sym::EMPTY); (text.len() / 64).min(1024).next_power_of_two()];
-    Lexer { text, position: byte_order_mark, flags, in_directive: false, emit, recent }.run();
+    let slots = if SPELLS { (text.len() / 16).min(1024).next_power_of_two() } else { 0 };
+    let recent = vec![(u128::MAX, sym::EMPTY); slots];
+    Lexer::<_, SPELLS> {
+        text,
+        position: byte_order_mark,
+        flags,
+        in_directive: false,
+        emit,
+        recent,
+    }
+    .run();
 }
 
 /// Joins each line that ends in a backslash, blanks after it allowed, to the next.
@@ -120,7 +158,7 @@ static CONTINUES_WORD: [bool; 256] = {
     table
 };
 
-struct Lexer<'a, F> {
+struct Lexer<'a, F, const SPELLS: bool> {
     text: &'a str,
     position: usize,
     /// The flags of the next token.
@@ -132,7 +170,7 @@ struct Lexer<'a, F> {
     recent: Vec<(u128, Name)>,
 }
 
-impl<F: FnMut(Token, Range<usize>)> Lexer<'_, F> {
+impl<F: FnMut(Token, Range<usize>), const SPELLS: bool> Lexer<'_, F, SPELLS> {
     fn run(&mut self) {
         let bytes = self.text.as_bytes();
         while let Some(&byte) = bytes.get(self.position) {
@@ -220,6 +258,9 @@ impl<F: FnMut(Token, Range<usize>)> Lexer<'_, F> {
 
     #[inline(always)]
     fn push_spelled(&mut self, len: usize) {
+        if !SPELLS {
+            return self.push(sym::EMPTY, len);
+        }
         let window = self.text.as_bytes()[self.position..].first_chunk::<16>();
         let intern = || Name::new(&shortened(&self.text[self.position..self.position + len]));
         let name = match window.filter(|_| len <= 16) {

@@ -25,10 +25,11 @@ mod token;
 
 pub use crate::dump::{dump_ast, dump_preprocessed};
 pub use crate::item::{
-    Item, ItemKey, ItemKind, NameKind, NodeId, Pragmas, included_files, is_truncated, items,
-    locate, preprocessor_diagnostics,
+    Item, ItemKey, ItemKind, NameKind, NodeId, Part, Pragmas, included_files, is_truncated, items,
+    items_of, locate, preprocessor_diagnostics,
 };
+pub use crate::lexer::find_head;
 pub use crate::list::{List, Pool};
-pub use crate::lookup::{Binding, Scope, Visible, scope, visible};
+pub use crate::lookup::{Binding, Scope, Visible, preamble_scope, scope, visible};
 pub use crate::name::{Class, Name, sym};
 pub use crate::parser::parse;

@@ -8,7 +8,7 @@ use querk_base::{Db, Unit};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::item::{Item, ItemKey, NameKind, items, preamble};
+use crate::item::{Item, ItemKey, NameKind, Part, items_of};
 use crate::name::{Name, sym};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, salsa::SalsaValue)]
@@ -20,7 +20,7 @@ pub struct Binding<'db> {
 
 type Declarers = SmallVec<[(u32, NameKind); 2]>;
 
-#[derive(PartialEq, Eq, salsa::SalsaValue)]
+#[derive(Clone, Default, PartialEq, Eq, salsa::SalsaValue)]
 pub struct Scope<'db> {
     items: Vec<Item<'db>>,
     ordinals: FxHashMap<ItemKey, u32>,
@@ -29,17 +29,17 @@ pub struct Scope<'db> {
 }
 
 impl<'db> Scope<'db> {
-    fn new(db: &'db dyn Db, items: &[Item<'db>]) -> Self {
-        let mut ordinals = FxHashMap::with_capacity_and_hasher(items.len(), Default::default());
-        let mut declarers: FxHashMap<Name, Declarers> = FxHashMap::default();
-        declarers.reserve(items.len());
-        for (ordinal, item) in (0..).zip(items) {
-            ordinals.insert(item.key(db), ordinal);
+    fn followed_by(mut self, db: &'db dyn Db, items: &[Item<'db>]) -> Self {
+        self.ordinals.reserve(items.len());
+        self.declarers.reserve(items.len());
+        for (ordinal, item) in (self.items.len() as u32..).zip(items) {
+            self.ordinals.insert(item.key(db), ordinal);
             for &(name, kind) in item.names(db) {
-                declarers.entry(name).or_default().push((ordinal, kind));
+                self.declarers.entry(name).or_default().push((ordinal, kind));
             }
         }
-        Scope { items: items.to_vec(), ordinals, declarers }
+        self.items.extend(items);
+        self
     }
 
     /// The smallest scope that holds every item up to `item`.
@@ -77,12 +77,13 @@ impl<'db> Scope<'db> {
 
 #[salsa::tracked]
 pub fn scope<'db>(db: &'db dyn Db, unit: Unit) -> Scope<'db> {
-    Scope::new(db, items(db, unit))
+    preamble_scope(db, unit).clone().followed_by(db, items_of(db, unit, Part::Rest))
 }
 
+/// What is found here stays valid without a look at the rest of the unit.
 #[salsa::tracked]
-fn preamble_scope<'db>(db: &'db dyn Db, unit: Unit) -> Scope<'db> {
-    Scope::new(db, &preamble(db, unit).stage.items)
+pub fn preamble_scope<'db>(db: &'db dyn Db, unit: Unit) -> Scope<'db> {
+    Scope::default().followed_by(db, items_of(db, unit, Part::Preamble))
 }
 
 /// The earlier declarations of the identifiers that an item mentions.

@@ -1,7 +1,8 @@
 //! Checks all that a kernel reaches, so that later queries can follow calls without a cycle.
 
 use querk_base::{Code, Db, Unit};
-use querk_ir::{Function, Symbol, Value};
+use querk_ir::Symbol;
+use querk_legalize::Outline;
 use querk_lower::{FunctionKey, function_named, global_named, lowered};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,6 +18,28 @@ pub(super) struct CallGraph<'db> {
     pub(super) functions: Vec<FunctionKey<'db>>,
     /// Empty if all that the kernel reaches is defined, and no function is recursive.
     pub(super) problems: Vec<Problem>,
+    pub(super) outline: Outline,
+}
+
+/// What the call graph needs of one function. It names no syntax node, so few edits change it.
+#[derive(PartialEq, Eq)]
+struct Uses {
+    /// One for each call.
+    callees: Vec<Symbol>,
+    globals: Vec<Symbol>,
+    has_refusals: bool,
+    outline: Outline,
+}
+
+#[salsa::tracked]
+fn uses<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Uses {
+    let lowered = lowered(db, function);
+    Uses {
+        callees: lowered.function.calls().map(|(_, name)| name.clone()).collect(),
+        globals: lowered.function.globals().map(|(_, name)| name.clone()).collect(),
+        has_refusals: !lowered.refusals.is_empty(),
+        outline: Outline::of_function(&lowered.function),
+    }
 }
 
 #[salsa::tracked]
@@ -25,22 +48,29 @@ pub(super) fn call_graph<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Call
         db,
         unit: unit_of(db, kernel),
         path: Vec::new(),
-        heights: FxHashMap::default(),
+        visited: FxHashMap::default(),
         globals: FxHashSet::default(),
         functions: Vec::new(),
         problems: Vec::new(),
     };
-    walk.function(kernel);
-    CallGraph { functions: walk.functions, problems: walk.problems }
+    let outline = walk.function(kernel).outline;
+    CallGraph { functions: walk.functions, problems: walk.problems, outline }
+}
+
+/// A function with all that it reaches.
+#[derive(Clone, Copy, Default)]
+struct Subtree {
+    /// The functions in its longest chain of calls.
+    height: usize,
+    outline: Outline,
 }
 
 struct Walk<'db> {
     db: &'db dyn Db,
     unit: Unit,
     /// The functions that are being visited, outermost first.
-    path: Vec<&'db Symbol>,
-    /// The longest chain of calls below each function that has been visited.
-    heights: FxHashMap<&'db Symbol, usize>,
+    path: Vec<FunctionKey<'db>>,
+    visited: FxHashMap<&'db Symbol, Subtree>,
     globals: FxHashSet<&'db Symbol>,
     functions: Vec<FunctionKey<'db>>,
     problems: Vec<Problem>,
@@ -52,62 +82,84 @@ fn source_name(symbol: &Symbol) -> &str {
 }
 
 impl<'db> Walk<'db> {
-    fn function(&mut self, key: FunctionKey<'db>) -> usize {
+    fn function(&mut self, key: FunctionKey<'db>) -> Subtree {
         self.functions.push(key);
-        let lowered = lowered(self.db, key);
-        let function = &*lowered.function;
-        self.problems.extend(lowered.refusals.iter().map(|refusal| Problem {
-            code: refusal.code,
-            message: refusal.message.clone(),
-            trace: vec![(function.name().clone(), refusal.node)],
-        }));
-        for (mention, name) in function.globals() {
-            self.global(function, mention, name);
+        let uses = uses(self.db, key);
+        if uses.has_refusals {
+            let lowered = lowered(self.db, key);
+            self.problems.extend(lowered.refusals.iter().map(|refusal| Problem {
+                code: refusal.code,
+                message: refusal.message.clone(),
+                trace: vec![(lowered.function.name().clone(), refusal.node)],
+            }));
         }
-        self.path.push(function.name());
-        let height = function.calls().map(|(call, callee)| self.call(function, call, callee)).max();
+        let globals =
+            uses.globals.iter().enumerate().map(|(nth, name)| self.global(key, nth, name));
+        let globals: Vec<Outline> = globals.collect();
+        self.path.push(key);
+        let callees = uses.callees.iter().enumerate().map(|(nth, name)| self.call(key, nth, name));
+        let callees: Vec<Subtree> = callees.collect();
         self.path.pop();
-        self.heights.insert(function.name(), height.unwrap_or(0));
-        height.unwrap_or(0)
+        Subtree {
+            height: 1 + callees.iter().map(|callee| callee.height).max().unwrap_or(0),
+            outline: uses.outline.with(callees.iter().map(|callee| callee.outline).chain(globals)),
+        }
     }
 
-    /// Returns the length of the longest chain of calls that starts with this one.
-    fn call(&mut self, caller: &Function, call: Value, callee: &'db Symbol) -> usize {
-        let known = self.heights.get(callee).copied();
-        let (code, message) = if self.path.len() + known.unwrap_or(0) > MAX_CALL_DEPTH {
+    fn call(&mut self, caller: FunctionKey<'db>, nth: usize, name: &'db Symbol) -> Subtree {
+        let known = self.visited.get(name).copied();
+        let (code, message) = if self.path.len() + known.map_or(1, |it| it.height) > MAX_CALL_DEPTH
+        {
             (Code::LimitExceeded, format!("calls are nested more than {MAX_CALL_DEPTH} deep"))
-        } else if let Some(height) = known {
-            return height + 1;
-        } else if let Some(start) = self.path.iter().position(|&open| open == callee) {
-            let cycle = self.path[start..].iter().copied().chain([callee]).map(source_name);
-            let cycle = cycle.collect::<Vec<_>>().join("` calls `");
-            (Code::Recursion, format!("a kernel cannot use recursion: `{cycle}`"))
-        } else if let Some(key) = function_named(self.db, self.unit, callee) {
-            return self.function(key) + 1;
+        } else if let Some(subtree) = known {
+            return subtree;
+        } else if let Some(callee) = function_named(self.db, self.unit, name) {
+            let Some(start) = self.path.iter().position(|&open| open == callee) else {
+                let subtree = self.function(callee);
+                self.visited.insert(name, subtree);
+                return subtree;
+            };
+            let cycle = self.path[start..].iter().chain([&callee]);
+            let names: Vec<&str> =
+                cycle.map(|&it| source_name(lowered(self.db, it).function.name())).collect();
+            (
+                Code::Recursion,
+                format!("a kernel cannot use recursion: `{}`", names.join("` calls `")),
+            )
         } else {
             (
                 Code::UndefinedFunction,
-                format!("`{}` is called but never defined", source_name(callee)),
+                format!("`{}` is called but never defined", source_name(name)),
             )
         };
+        let caller = &lowered(self.db, caller).function;
+        let (call, _) = caller.calls().nth(nth).expect("the call is the caller's");
         self.problems.push(Problem { code, message, trace: caller.trace(call) });
-        0
+        Subtree::default()
     }
 
-    fn global(&mut self, function: &Function, mention: Value, name: &'db Symbol) {
+    /// The outline of those globals, among the named one and all that it points to, that are new.
+    fn global(&mut self, user: FunctionKey<'db>, nth: usize, name: &'db Symbol) -> Outline {
+        let mut outlines = Vec::new();
         let mut wanted = vec![name];
         while let Some(name) = wanted.pop() {
             if !self.globals.insert(name) {
                 continue;
             }
-            match global_named(self.db, self.unit, name) {
-                Some(global) => wanted.extend(global.relocations.iter().map(|it| &it.target)),
-                None => self.problems.push(Problem {
-                    code: Code::UndefinedVariable,
-                    message: format!("`{}` is used but never defined", source_name(name)),
-                    trace: function.trace(mention),
-                }),
+            if let Some(global) = global_named(self.db, self.unit, name) {
+                wanted.extend(global.relocations.iter().map(|it| &it.target));
+                outlines.push(Outline::of_global(global));
+                continue;
             }
+            let user = &lowered(self.db, user).function;
+            let (mention, _) = user.globals().nth(nth).expect("the global is the user's");
+            let message = format!("`{}` is used but never defined", source_name(name));
+            self.problems.push(Problem {
+                code: Code::UndefinedVariable,
+                message,
+                trace: user.trace(mention),
+            });
         }
+        Outline::default().with(outlines.into_iter())
     }
 }

@@ -75,21 +75,27 @@ pub(crate) fn source_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 }
 
 pub(crate) fn program_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    with_problems(db, unit, source_diagnostics(db, unit), |kernel| {
-        call_graph(db, kernel).problems.clone()
+    with_problems(db, unit, source_diagnostics(db, unit), |entry| {
+        call_graph(db, entry.function).problems.clone()
     })
 }
 
-fn target_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    with_problems(db, unit, program_diagnostics(db, unit), |kernel| {
-        legalized(db, kernel).err().map(Problem::from).into_iter().collect()
+/// Legalises those kernels that are `suspect`.
+fn target_diagnostics<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+    suspect: impl Fn(&KernelEntry<'db>) -> bool,
+) -> Vec<Diagnostic> {
+    with_problems(db, unit, program_diagnostics(db, unit), |entry| {
+        let refusal = suspect(entry).then(|| legalized(db, entry.function).err()).flatten();
+        refusal.map(Problem::from).into_iter().collect()
     })
 }
 
 /// What compiling reports. Of the warnings about bodies, it has only those that suggest a fault in
 /// the output.
 pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    let diagnostics = target_diagnostics(db, unit);
+    let diagnostics = target_diagnostics(db, unit, |_| true);
     if diagnostics.iter().any(Diagnostic::is_error) {
         return diagnostics;
     }
@@ -103,12 +109,14 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 }
 
 pub(crate) fn all_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    let diagnostics = target_diagnostics(db, unit);
+    let diagnostics = target_diagnostics(db, unit, |KernelEntry { kernel, function }| {
+        call_graph(db, *function).outline.may_be_refused(kernel, target(db, unit))
+    });
     if unsupported_language(db, unit).is_some() || querk_syntax::is_truncated(db, unit) {
         return diagnostics;
     }
-    let functions = querk_sema::functions_with_warnings(db, unit).iter();
-    with_warnings(db, unit, diagnostics, functions.copied(), |_| true)
+    let functions = querk_sema::functions_with_warnings(db, unit);
+    with_warnings(db, unit, diagnostics, functions, |_| true)
 }
 
 fn with_warnings<'db>(
@@ -145,15 +153,14 @@ fn with_problems<'db>(
     db: &'db dyn Db,
     unit: Unit,
     mut diagnostics: Vec<Diagnostic>,
-    problems: impl Fn(FunctionKey<'db>) -> Vec<Problem>,
+    problems: impl Fn(&KernelEntry<'db>) -> Vec<Problem>,
 ) -> Vec<Diagnostic> {
     if diagnostics.iter().any(Diagnostic::is_error) {
         return diagnostics;
     }
     for entry in kernels(db, unit) {
-        let kernel = entry.function;
-        for problem in problems(kernel) {
-            let diagnostic = problem.locate(db, unit, || kernel_location(db, kernel));
+        for problem in problems(entry) {
+            let diagnostic = problem.locate(db, unit, || kernel_location(db, entry.function));
             // Several kernels may reach one faulty function.
             if !diagnostics.contains(&diagnostic) {
                 diagnostics.push(diagnostic);

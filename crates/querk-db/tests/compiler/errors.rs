@@ -2,10 +2,23 @@
 
 use expect_test::{Expect, expect};
 
-use crate::support::{MODES, compile, try_compile};
+use crate::support::{MODES, compile, open, try_compile, with_stack};
+
+/// The code of the one error, which `check` must find too, although it legalises few kernels.
+#[track_caller]
+fn refusal(source: &str, flags: &[&str]) -> &'static str {
+    with_stack(|| {
+        let (db, unit) = open(source, &[flags, &["-w"]].concat());
+        let checked = db.check(unit);
+        assert_eq!(checked, db.compile(unit).diagnostics);
+        assert_eq!(checked.len(), 1, "{checked:?}");
+        checked[0].code
+    })
+}
 
 fn check(source: &str, flags: &[&str], expect: Expect) {
     expect.assert_eq(&try_compile(source, flags).unwrap_err());
+    refusal(source, flags);
 }
 
 #[test]
@@ -151,4 +164,40 @@ fn other_languages_are_refused_by_name() {
           | ^
     "#]],
     );
+}
+
+#[test]
+fn a_host_pointer_is_found_through_a_union_and_through_a_private_array() {
+    let punned = "kernel void k(uint address) { union { uint bits; global int *p; } u = {address}; *u.p = 1; }";
+    assert_eq!(refusal(punned, &[]), "host-pointer");
+    let copied = "typedef struct { global int *p; } H;
+        kernel void k(global H *h, int i) { H own[2] = {h[0], h[1]}; *own[i].p = 1; }";
+    assert_eq!(refusal(copied, &[]), "host-pointer");
+}
+
+#[test]
+fn each_limit_is_an_error() {
+    let list =
+        |count: u32, item: fn(u32) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
+    let many_arguments = format!(
+        "__attribute__((noinline)) int f({}) {{ return a0; }} kernel void k(global int *p) {{ *p = f({}); }}",
+        list(300, |at| format!("int a{at}")),
+        list(300, |at| format!("p[{at}]")),
+    );
+    let nested = |name: &str, inner: &str| {
+        format!(
+            "void {name}(volatile global int *p) {{ {} {inner}; }}\n",
+            "while (*p) ".repeat(400)
+        )
+    };
+    let deep = [nested("a", "*p = 0"), nested("b", "a(p)"), nested("c", "b(p)")].concat()
+        + "kernel void k(global int *p) { c(p); }";
+    for source in [
+        &many_arguments,
+        &deep,
+        "typedef struct { int a[17000]; } Big; kernel void k(global int *p, Big big) { *p = big.a[5]; }",
+        "kernel void k(global int *p) { switch (*p) { case 0 ... 9999: *p = 1; case 20000 ... 29999: p[1] = 2; } }",
+    ] {
+        assert_eq!(refusal(source, &[]), "limit-exceeded");
+    }
 }

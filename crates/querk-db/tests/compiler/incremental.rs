@@ -103,7 +103,7 @@ impl Session {
         for item in querk_syntax::items(db, unit) {
             names.insert(item.as_id(), item.key(db).to_string());
         }
-        for &function in querk_sema::functions(db, unit) {
+        for function in querk_sema::functions(db, unit) {
             for id in [function.as_id(), querk_lower::FunctionKey::new(db, function, None).as_id()]
             {
                 names.insert(id, function.item(db).key(db).to_string());
@@ -126,12 +126,12 @@ fn saving_the_same_text_runs_nothing() {
 fn a_comment_checks_no_body() {
     let mut session = Session::new();
     expect![[r#"
-        (unit): diagnostics is_truncated items preprocess
-        test.cl: absence leading_directives tokens
+        (unit): diagnostics is_truncated items_of preprocess
+        test.cl: tokens
     "#]]
     .assert_eq(&session.edit("int twice", "// Doubles.\nint twice"));
     expect![[r#"
-        range.h: absence tokens
+        range.h: tokens
     "#]]
     .assert_eq(&session.edit("int width", "/* Never negative. */ int width"));
 }
@@ -139,10 +139,10 @@ fn a_comment_checks_no_body() {
 #[test]
 fn an_edit_to_a_helper_reaches_only_its_callers() {
     expect![[r#"
-        (unit): diagnostics is_truncated items items_with_problems module preprocess
-        scale: call_graph code legalized needs optimized simplified
-        test.cl: absence leading_directives tokens
-        twice: declarations function_warnings lowered parse simplified typed visible
+        (unit): diagnostics is_truncated items_of items_with_problems module preprocess
+        scale: code legalized needs optimized simplified
+        test.cl: tokens
+        twice: declarations function_warnings lowered parse simplified typed uses visible
     "#]]
     .assert_eq(&Session::new().edit("2 * x", "x + x"));
 }
@@ -150,29 +150,29 @@ fn an_edit_to_a_helper_reaches_only_its_callers() {
 #[test]
 fn so_does_an_edit_to_a_helper_in_a_header() {
     expect![[r#"
-        (unit): diagnostics is_truncated items items_with_problems module preamble preamble_scope preprocess
+        (unit): abi diagnostics is_truncated items_of*2 items_with_problems module preamble preprocess
         measure: call_graph code legalized needs optimized simplified
-        range.h: absence tokens
-        width: declarations function_warnings lowered parse simplified typed visible
+        range.h: tokens
+        width: declarations function_warnings lowered parse simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("range.low;", "range.low + 1;"));
 }
 
 #[test]
 fn an_edit_to_a_kernel_reaches_no_other() {
     expect![[r#"
-        (unit): diagnostics is_truncated items items_with_problems kernels module preprocess
-        scale: call_graph code declarations function_warnings legalized lowered needs optimized parse simplified typed visible
-        test.cl: absence leading_directives tokens
+        (unit): diagnostics is_truncated items_of items_with_problems kernels module preprocess
+        scale: code declarations function_warnings legalized lowered needs optimized parse simplified typed uses visible
+        test.cl: tokens
     "#]].assert_eq(&Session::new().edit("twice(*p)", "twice(*p + 1)"));
 }
 
 #[test]
 fn an_edit_that_gives_the_same_code_links_nothing() {
     expect![[r#"
-        (unit): diagnostics is_truncated items items_with_problems preprocess
-        scale: call_graph code legalized needs optimized simplified
-        test.cl: absence leading_directives tokens
-        twice: declarations function_warnings lowered parse simplified typed visible
+        (unit): diagnostics is_truncated items_of items_with_problems preprocess
+        scale: code legalized needs optimized simplified
+        test.cl: tokens
+        twice: declarations function_warnings lowered parse simplified typed uses visible
     "#]]
     .assert_eq(&Session::new().edit("return 2 * x", "return (2 * x)"));
 }
@@ -180,10 +180,10 @@ fn an_edit_that_gives_the_same_code_links_nothing() {
 #[test]
 fn a_new_signature_checks_the_callers() {
     expect![[r#"
-        (unit): diagnostics function functions is_truncated items items_with_problems kernels*2 module preprocess
-        scale: call_graph code function_warnings legalized lowered needs optimized simplified typed
-        test.cl: absence leading_directives tokens
-        twice: declarations function_warnings lowered parse simplified typed visible
+        (unit): abi diagnostics function functions_of is_truncated items_of items_with_problems kernels kernels_of module preprocess
+        scale: call_graph code function_warnings legalized lowered needs optimized simplified typed uses
+        test.cl: tokens
+        twice: declarations function_warnings lowered parse simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("twice(int x)", "twice(short x)"));
 }
 
@@ -192,22 +192,22 @@ fn a_new_function_checks_no_other() {
     let mut session = Session::new();
     let helper = "int unused(void) { return 1; }\nint twice";
     expect![[r#"
-        (unit): diagnostics function*4 functions functions_with_warnings is_truncated items items_with_problems kernels preprocess scope static_data
+        (unit): diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels_of preprocess scope static_data warned_of
         decl:primes: visible
         lookup: visible
         measure: visible
         scale: visible
-        test.cl: absence leading_directives tokens
+        test.cl: tokens
         twice: visible
         unused: declarations function_warnings parse typed visible
     "#]].assert_eq(&session.edit("int twice", helper));
     expect![[r#"
-        (unit): diagnostics function*4 functions functions_with_warnings is_truncated items items_with_problems kernels preprocess scope static_data
+        (unit): diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels_of preprocess scope static_data warned_of
         decl:primes: visible
         lookup: visible
         measure: visible
         scale: visible
-        test.cl: absence leading_directives tokens
+        test.cl: tokens
         twice: visible
     "#]].assert_eq(&session.edit(helper, "int twice"));
 }
@@ -216,13 +216,13 @@ fn a_new_function_checks_no_other() {
 fn a_new_kernel_compiles_no_other() {
     let kernel = "kernel void clear(global int *p) { *p = 0; }\nint twice";
     expect![[r#"
-        (unit): abi diagnostics function*4 functions functions_with_warnings is_truncated items items_with_problems kernels*2 module preprocess scope static_data
-        clear: call_graph code declarations function_warnings kernel_abi kernel_signature legalized lowered needs optimized parse simplified typed visible
+        (unit): abi diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels kernels_of module preprocess scope static_data warned_of
+        clear: call_graph code declarations function_warnings kernel_abi kernel_signature legalized lowered needs optimized parse simplified typed uses visible
         decl:primes: visible
         lookup: kernel_signature visible
         measure: kernel_signature visible
         scale: kernel_signature visible
-        test.cl: absence leading_directives tokens
+        test.cl: tokens
         twice: visible
     "#]].assert_eq(&Session::new().edit("int twice", kernel));
 }
@@ -230,18 +230,18 @@ fn a_new_kernel_compiles_no_other() {
 #[test]
 fn an_edit_to_a_table_reaches_only_its_readers() {
     expect![[r#"
-        (unit): diagnostics global is_truncated items items_with_problems module preprocess static_data
+        (unit): diagnostics global is_truncated items_of items_with_problems module preprocess static_data
         decl:primes: declarations parse typed visible
         lookup: call_graph code legalized needs optimized
-        test.cl: absence leading_directives tokens
+        test.cl: tokens
     "#]].assert_eq(&Session::new().edit("7919", "11"));
 }
 
 #[test]
 fn an_edit_to_a_macro_reaches_only_its_users() {
     expect![[r#"
-        (unit): diagnostics global is_truncated items items_with_problems kernels module preamble preamble_scope preprocess
-        lookup: call_graph code declarations function_warnings legalized lowered needs optimized parse simplified typed visible
+        (unit): diagnostics global is_truncated items_of*2 items_with_problems kernels module preamble preprocess
+        lookup: code declarations function_warnings legalized lowered needs optimized parse simplified typed uses visible
         range.h: absence tokens
     "#]].assert_eq(&Session::new().edit("BIAS 10", "BIAS 20"));
 }
@@ -249,18 +249,18 @@ fn an_edit_to_a_macro_reaches_only_its_users() {
 #[test]
 fn an_edit_to_a_struct_reaches_only_its_users() {
     expect![[r#"
-        (unit): diagnostics function*2 functions is_truncated items items_with_problems kernels*2 module preamble preamble_scope preprocess
+        (unit): diagnostics function*2 functions_of*2 is_truncated items_of*2 items_with_problems*2 kernels kernels_of*2 module preamble preprocess
         decl:Range: declarations parse typed visible
-        measure: call_graph code declarations function_warnings legalized lowered needs optimized simplified typed
-        range.h: absence tokens
-        width: declarations function_warnings lowered simplified typed
+        measure: code declarations function_warnings legalized lowered needs optimized simplified typed
+        range.h: tokens
+        width: declarations function_warnings lowered simplified typed uses
     "#]].assert_eq(&Session::new().edit("low, high", "high, low"));
 }
 
 #[test]
 fn an_option_reaches_only_the_stages_that_read_it() {
     expect![[r#"
-        (unit): command_line diagnostics is_truncated items preamble preamble_scope preprocess settings
+        (unit): command_line diagnostics is_truncated items_of*2 preamble preprocess settings
         decl:Range: typed
         decl:primes: typed
         lookup: declarations typed
@@ -268,7 +268,8 @@ fn an_option_reaches_only_the_stages_that_read_it() {
         scale: declarations typed
         twice: declarations typed
         width: declarations typed
-    "#]].assert_eq(&Session::new().set_flags(&["-DSPARE"]));
+    "#]]
+    .assert_eq(&Session::new().set_flags(&["-DSPARE"]));
     expect![[r#"
         (unit): diagnostics
     "#]]

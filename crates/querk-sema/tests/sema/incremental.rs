@@ -42,9 +42,10 @@ fn check(edit: impl FnOnce(&mut BaseDatabase, Unit), expect: Expect) {
     executed.lock().unwrap().clear();
     edit(&mut db, unit);
     assert_eq!(compile(&db), (0, 2));
+    let executed = executed.lock().unwrap().clone();
     let items = querk_syntax::items(&db, unit);
     let mut lines = Vec::new();
-    for key in executed.lock().unwrap().iter() {
+    for key in executed {
         let query = db.ingredient_debug_name(key.ingredient_index());
         lines.push(match items.iter().find(|item| item.as_id() == key.key_index()) {
             Some(item) => format!("{query}({})\n", item.key(&db)),
@@ -93,7 +94,7 @@ fn a_body_edit_checks_that_body() {
             declarations(scale)
             diagnostics
             is_truncated
-            items
+            items_of
             items_with_problems
             leading_directives
             parse(scale)
@@ -113,10 +114,11 @@ fn a_new_function_checks_no_other() {
             absence
             declarations(added)
             diagnostics
+            functions_of
             is_truncated
-            items
+            items_of
             items_with_problems
-            kernels
+            kernels_of
             leading_directives
             parse(added)
             preprocess
@@ -141,11 +143,11 @@ fn new_values_in_a_table_do_not_check_its_users() {
             declarations(decl:weights)
             diagnostics
             is_truncated
-            items
+            items_of
+            items_of
             items_with_problems
             parse(decl:weights)
             preamble
-            preamble_scope
             preprocess
             tokens
             typed(decl:weights)
@@ -162,10 +164,11 @@ fn a_new_signature_checks_the_callers() {
             absence
             declarations(scale)
             diagnostics
+            functions_of
             is_truncated
-            items
+            items_of
             items_with_problems
-            kernels
+            kernels_of
             leading_directives
             parse(scale)
             preprocess

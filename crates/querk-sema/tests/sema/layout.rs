@@ -102,7 +102,7 @@ fn kernel_facts() {
         kernel void second(void) {}",
     );
     let mut output = String::new();
-    for &kernel in kernels(&db, unit) {
+    for kernel in kernels(&db, unit) {
         let it = signature(&db, kernel).attributes;
         let sizes = (it.reqd_work_group_size, it.work_group_size_hint, it.vec_type_hint);
         output += &format!("{} {sizes:?}\n", kernel.key(&db));

@@ -29,7 +29,7 @@ end : return ;
 "#;
 
 fn outcome(db: &BaseDatabase, unit: Unit) -> String {
-    let bodies = functions(db, unit).iter().map(|&function| body(db, function));
+    let bodies = functions(db, unit).into_iter().map(|function| body(db, function));
     let has_error = diagnostics(db, unit).iter().any(|diagnostic| diagnostic.is_error());
     assert!(has_error || bodies.clone().all(|body| !body.has_errors));
     messages(db, unit) + &bodies.map(print).collect::<String>()

@@ -153,6 +153,9 @@ fn command_line(db: &dyn Db, unit: Unit) -> Vec<Token> {
 /// Why a file has no text. A query, so that an edit to a header's text does not show through it.
 #[salsa::tracked]
 fn absence(db: &dyn Db, file: SourceFile) -> Option<(Code, String)> {
+    if file.head(db).is_some() {
+        return None;
+    }
     let path = file.path(db).display();
     match file.contents(db) {
         Contents::Text(_) => None,
