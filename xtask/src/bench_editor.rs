@@ -15,7 +15,7 @@ use crate::{packages, querk};
 
 /// A large file with few headers, and where digits are typed into one of its kernels.
 const LARGE_FILE: (&str, Place) = ("darktable/basic.cl", Place { line: 1538, column: 27 });
-/// Its units each have some 35,000 lines of headers.
+/// Nearly all its units have some 35,000 lines of headers.
 const HEADER_HEAVY_PACKAGE: &str = "hashcat-data";
 
 /// After this many digits they are deleted, so that the number stays valid.

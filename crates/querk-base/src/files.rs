@@ -185,11 +185,9 @@ pub(crate) fn line_starts(db: &dyn Db, file: SourceFile) -> Vec<u32> {
     let text = file.text(db);
     let bytes = text.as_bytes();
     let mut starts = vec![(text.len() - text.trim_start_matches('\u{feff}').len()) as u32];
-    for (offset, &byte) in bytes.iter().enumerate() {
-        if byte == b'\n' || (byte == b'\r' && bytes.get(offset + 1) != Some(&b'\n')) {
-            starts.push(offset as u32 + 1);
-        }
-    }
+    let ends =
+        memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+    starts.extend(ends.map(|end| end as u32 + 1));
     starts
 }
 

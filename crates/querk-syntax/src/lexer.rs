@@ -45,7 +45,7 @@ impl Positions {
 /// bracketed by `DIRECTIVE` (its `#`) and `END_OF_DIRECTIVE`.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn tokens(db: &dyn Db, file: SourceFile) -> Vec<Token> {
-    lex_file(file.text(db))
+    if is_buffer(db, file) { buffer(db, file).0.clone() } else { lex_file(file.text(db)) }
 }
 
 fn lex_file(text: &str) -> Vec<Token> {
@@ -56,17 +56,38 @@ fn lex_file(text: &str) -> Vec<Token> {
     tokens
 }
 
-/// Lexes the file a second time, which most files are spared: only a diagnostic asks.
-#[salsa::tracked]
-pub(crate) fn positions(db: &dyn Db, file: SourceFile) -> Positions {
-    positions_in(file.text(db))
+pub(crate) fn positions(db: &dyn Db, file: SourceFile) -> &Positions {
+    if is_buffer(db, file) { &buffer(db, file).1 } else { relexed(db, file) }
 }
 
-fn positions_in(text: &str) -> Positions {
-    let (text, splices) = remove_splices(text);
+/// Lexes the file a second time, which most files are spared: only a diagnostic asks.
+#[salsa::tracked]
+fn relexed(db: &dyn Db, file: SourceFile) -> Positions {
+    let (text, splices) = remove_splices(file.text(db));
     let mut ranges = Vec::new();
     lex::<false>(&text, FRESH_LINE, |_, range| ranges.push(range.start as u32..range.end as u32));
     Positions { ranges, splices }
+}
+
+fn is_buffer(db: &dyn Db, file: SourceFile) -> bool {
+    file.head(db).is_some()
+}
+
+/// An editor wants positions after nearly every edit, so its buffers get both in one pass.
+#[salsa::tracked(no_eq)]
+fn buffer(db: &dyn Db, file: SourceFile) -> (Vec<Token>, Positions) {
+    lex_with_positions(file.text(db))
+}
+
+fn lex_with_positions(text: &str) -> (Vec<Token>, Positions) {
+    let (text, splices) = remove_splices(text);
+    let (mut tokens, mut ranges) =
+        (Vec::with_capacity(text.len() / 4), Vec::with_capacity(text.len() / 4));
+    lex::<true>(&text, FRESH_LINE, |token, range| {
+        tokens.push(token);
+        ranges.push(range.start as u32..range.end as u32);
+    });
+    (tokens, Positions { ranges, splices })
 }
 
 /// The directives that come before the file's first other token.
@@ -89,9 +110,9 @@ pub fn find_head(text: &str, previous: Option<&str>) -> Option<usize> {
     if let Some(head) = previous.filter(|head| text.starts_with(head)) {
         return Some(head.len());
     }
-    let tokens = lex_file(text);
+    let (tokens, positions) = lex_with_positions(text);
     let first_other = directives_at_start(&tokens).len();
-    let start = usize::from(positions_in(text).range(first_other).start());
+    let start = usize::from(positions.range(first_other).start());
     let is_letter = text[start..].starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
     (first_other < tokens.len() && is_letter).then_some(start + 1)
 }

@@ -127,11 +127,11 @@ fn a_comment_checks_no_body() {
     let mut session = Session::new();
     expect![[r#"
         (unit): diagnostics is_truncated items_of preprocess
-        test.cl: tokens
+        test.cl: buffer tokens
     "#]]
     .assert_eq(&session.edit("int twice", "// Doubles.\nint twice"));
     expect![[r#"
-        range.h: tokens
+        range.h: buffer tokens
     "#]]
     .assert_eq(&session.edit("int width", "/* Never negative. */ int width"));
 }
@@ -141,7 +141,7 @@ fn an_edit_to_a_helper_reaches_only_its_callers() {
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems module preprocess
         scale: code legalized needs optimized simplified
-        test.cl: tokens
+        test.cl: buffer tokens
         twice: declarations function_warnings lowered parse simplified typed uses visible
     "#]]
     .assert_eq(&Session::new().edit("2 * x", "x + x"));
@@ -152,7 +152,7 @@ fn so_does_an_edit_to_a_helper_in_a_header() {
     expect![[r#"
         (unit): abi diagnostics is_truncated items_of*2 items_with_problems module preamble preprocess
         measure: call_graph code legalized needs optimized simplified
-        range.h: tokens
+        range.h: buffer tokens
         width: declarations function_warnings lowered parse simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("range.low;", "range.low + 1;"));
 }
@@ -162,7 +162,7 @@ fn an_edit_to_a_kernel_reaches_no_other() {
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems kernels module preprocess
         scale: code declarations function_warnings legalized lowered needs optimized parse simplified typed uses visible
-        test.cl: tokens
+        test.cl: buffer tokens
     "#]].assert_eq(&Session::new().edit("twice(*p)", "twice(*p + 1)"));
 }
 
@@ -171,7 +171,7 @@ fn an_edit_that_gives_the_same_code_links_nothing() {
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems preprocess
         scale: code legalized needs optimized simplified
-        test.cl: tokens
+        test.cl: buffer tokens
         twice: declarations function_warnings lowered parse simplified typed uses visible
     "#]]
     .assert_eq(&Session::new().edit("return 2 * x", "return (2 * x)"));
@@ -182,7 +182,7 @@ fn a_new_signature_checks_the_callers() {
     expect![[r#"
         (unit): abi diagnostics function functions_of is_truncated items_of items_with_problems kernels kernels_of module preprocess
         scale: call_graph code function_warnings legalized lowered needs optimized simplified typed uses
-        test.cl: tokens
+        test.cl: buffer tokens
         twice: declarations function_warnings lowered parse simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("twice(int x)", "twice(short x)"));
 }
@@ -197,7 +197,7 @@ fn a_new_function_checks_no_other() {
         lookup: visible
         measure: visible
         scale: visible
-        test.cl: tokens
+        test.cl: buffer tokens
         twice: visible
         unused: declarations function_warnings parse typed visible
     "#]].assert_eq(&session.edit("int twice", helper));
@@ -207,7 +207,7 @@ fn a_new_function_checks_no_other() {
         lookup: visible
         measure: visible
         scale: visible
-        test.cl: tokens
+        test.cl: buffer tokens
         twice: visible
     "#]].assert_eq(&session.edit(helper, "int twice"));
 }
@@ -222,7 +222,7 @@ fn a_new_kernel_compiles_no_other() {
         lookup: kernel_signature visible
         measure: kernel_signature visible
         scale: kernel_signature visible
-        test.cl: tokens
+        test.cl: buffer tokens
         twice: visible
     "#]].assert_eq(&Session::new().edit("int twice", kernel));
 }
@@ -233,7 +233,7 @@ fn an_edit_to_a_table_reaches_only_its_readers() {
         (unit): diagnostics global is_truncated items_of items_with_problems module preprocess static_data
         decl:primes: declarations parse typed visible
         lookup: call_graph code legalized needs optimized
-        test.cl: tokens
+        test.cl: buffer tokens
     "#]].assert_eq(&Session::new().edit("7919", "11"));
 }
 
@@ -242,7 +242,7 @@ fn an_edit_to_a_macro_reaches_only_its_users() {
     expect![[r#"
         (unit): diagnostics global is_truncated items_of*2 items_with_problems kernels module preamble preprocess
         lookup: code declarations function_warnings legalized lowered needs optimized parse simplified typed uses visible
-        range.h: absence tokens
+        range.h: absence buffer tokens
     "#]].assert_eq(&Session::new().edit("BIAS 10", "BIAS 20"));
 }
 
@@ -252,7 +252,7 @@ fn an_edit_to_a_struct_reaches_only_its_users() {
         (unit): diagnostics function*2 functions_of*2 is_truncated items_of*2 items_with_problems*2 kernels kernels_of*2 module preamble preprocess
         decl:Range: declarations parse typed visible
         measure: code declarations function_warnings legalized lowered needs optimized simplified typed
-        range.h: tokens
+        range.h: buffer tokens
         width: declarations function_warnings lowered simplified typed uses
     "#]].assert_eq(&Session::new().edit("low, high", "high, low"));
 }

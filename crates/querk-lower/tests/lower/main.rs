@@ -40,7 +40,7 @@ impl Fixture {
 
     /// The unit's own functions, in source order.
     fn names(&self) -> Vec<Symbol> {
-        let functions = querk_sema::functions(&self.db, self.unit).iter();
+        let functions = querk_sema::functions(&self.db, self.unit).into_iter();
         functions.map(|function| function.key(&self.db).as_str().into()).collect()
     }
 
