@@ -54,7 +54,7 @@ fn hover_completion_and_signatures() {
     let mut client = opened(json!({}));
     let [parameter, prefix, argument] =
         [(1, 30), (2, 8), (2, 19)].map(|(line, column)| client.at("a.cl", line, column));
-    expect![[r#"{"contents":{"kind":"markdown","value":"```c\nglobal float* total\n```\n\nParameter in `private` memory. Size 4, alignment 4.\n\nKernel argument 0: a storage buffer at set 0, binding 0."},"range":{"end":{"character":33,"line":1},"start":{"character":28,"line":1}}}"#]].assert_eq(&answer(&mut client, "textDocument/hover", parameter));
+    expect![[r#"{"contents":{"kind":"markdown","value":"```c\nglobal float* total\n```\n\nParameter that points to `global` memory, in steps of 4. Size 4, alignment 4.\n\nKernel argument 0: a storage buffer at set 0, binding 0."},"range":{"end":{"character":33,"line":1},"start":{"character":28,"line":1}}}"#]].assert_eq(&answer(&mut client, "textDocument/hover", parameter));
     expect![[r#"{"isIncomplete":true,"items":[{"detail":"global float*","kind":6,"label":"total","sortText":"00000"}]}"#]].assert_eq(&answer(&mut client, "textDocument/completion", prefix));
     expect![[r#"{"activeParameter":0,"activeSignature":0,"signatures":[{"documentation":"","label":"float scale(float x)","parameters":[{"label":[12,19]}]}]}"#]].assert_eq(&answer(&mut client, "textDocument/signatureHelp", argument));
 }
