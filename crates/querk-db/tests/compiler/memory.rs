@@ -188,3 +188,17 @@ fn a_byte_that_is_sometimes_a_bool_keeps_all_its_bits() {
         "p: 1 255",
     );
 }
+
+#[test]
+fn widened_integers_compare_as_they_did_before() {
+    check_run(
+        "kernel void k(global int *p) {
+             long with_sign = p[get_global_id(0)], without = (uint)with_sign;
+             p[get_global_id(0)] = (with_sign <= 0) + 10 * (-1 < with_sign) + 100 * (without > 2)
+                 + 1000 * ((ulong)with_sign > 2) + 10000 * (without == -1) + 100000 * (without < 0xffffffffL);
+         }",
+        &[3],
+        &["buffer:int:-1,0,3"],
+        "p: 1101 100011 101110",
+    );
+}

@@ -154,6 +154,9 @@ impl Builder {
         if is_equality && self.constant(left).is_some() && self.constant(right).is_none() {
             return Some(self.compare(op, right, left));
         }
+        if let Some(narrow) = self.narrow_comparison(op, left, right) {
+            return Some(narrow);
+        }
         let limit = self.constant(right)?;
         if self.ty(left).is_int() && self.possible_bits(left) < limit {
             match op {
@@ -182,6 +185,28 @@ impl Builder {
             }
             _ => None,
         }
+    }
+
+    /// Compares 64-bit integers in 32 bits if both fit. GPUs have to emulate the wide comparison, and
+    /// Mesa 22 gets that of a sign extension and a constant wrong.
+    fn narrow_comparison(&mut self, op: CompareOp, left: Value, right: Value) -> Option<Value> {
+        if self.ty(left).lane() != Type::I64 {
+            return None;
+        }
+        let fits = |value: Value, extension: ConvertOp| match self.op(value) {
+            Op::Const(bits) if extension == ConvertOp::SExt => i32::try_from(bits as i64).is_ok(),
+            Op::Const(bits) => u32::try_from(bits).is_ok(),
+            op => op == Op::Convert(extension),
+        };
+        let op = match op {
+            _ if fits(left, ConvertOp::SExt) && fits(right, ConvertOp::SExt) => op,
+            _ if !fits(left, ConvertOp::ZExt) || !fits(right, ConvertOp::ZExt) => return None,
+            CompareOp::SLt => CompareOp::ULt,
+            CompareOp::SLe => CompareOp::ULe,
+            _ => op,
+        };
+        let [left, right] = [left, right].map(|wide| self.resize(wide, Scalar::I32, false));
+        Some(self.compare(op, left, right))
     }
 
     fn simplify_select(&mut self, condition: Value, yes: Value, no: Value) -> Option<Value> {
