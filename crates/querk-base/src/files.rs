@@ -178,17 +178,19 @@ impl SourceFile {
     }
 }
 
-/// The offset at which each line starts. LF, CRLF and a lone CR all end a line, and a byte-order
-/// mark is not part of the first.
+/// The offset at which each line starts. A byte-order mark is not part of the first.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn line_starts(db: &dyn Db, file: SourceFile) -> Vec<u32> {
     let text = file.text(db);
+    let first = text.len() - text.trim_start_matches('\u{feff}').len();
+    std::iter::once(first).chain(later_line_starts(text)).map(|start| start as u32).collect()
+}
+
+/// Where each line but the first starts. LF, CRLF and a lone CR all end a line.
+pub fn later_line_starts(text: &str) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
-    let mut starts = vec![(text.len() - text.trim_start_matches('\u{feff}').len()) as u32];
-    let ends =
-        memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-    starts.extend(ends.map(|end| end as u32 + 1));
-    starts
+    let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes);
+    breaks.filter(|&at| !bytes[at..].starts_with(b"\r\n")).map(|end| end + 1)
 }
 
 /// Drops `.` and `dir/..`, so that a header reached by two routes is one input.

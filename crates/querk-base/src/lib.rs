@@ -11,7 +11,7 @@ mod unit;
 pub use text_size::{TextRange, TextSize};
 
 pub use crate::diagnostic::{Code, Diagnostic, Expansion, Location, Related, Severity, Span};
-pub use crate::files::{Contents, Files, LineColumn, SourceFile, normalize};
+pub use crate::files::{Contents, Files, LineColumn, SourceFile, later_line_starts, normalize};
 pub use crate::flags::FlagError;
 pub use crate::options::{
     CodegenOptions, Dialect, ForcedInclude, LanguageOptions, MacroOption, MathOptions, OptLevel,

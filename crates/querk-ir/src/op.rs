@@ -1,6 +1,6 @@
 //! What instructions do. Each variant's doc lists its operands in order.
 
-use crate::{ConstructId, FormatId, Label, SymbolId, spelled_enum};
+use crate::{ConstructId, FormatId, Label, SymbolId, Type, spelled_enum};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -133,6 +133,11 @@ impl Access {
 
     pub fn aligned(align: u32) -> Access {
         Access { align: align.min(Access::MAX_ALIGN) as u16, volatile: false }
+    }
+
+    /// The integer in which `size` untyped bytes are moved.
+    pub fn transfer_type(self, size: u32) -> Type {
+        Type::int(1 << (size | u32::from(self.align) | 4).trailing_zeros())
     }
 
     /// The same access, `offset` bytes further on.

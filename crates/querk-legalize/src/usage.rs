@@ -67,11 +67,6 @@ pub(crate) fn stored_type(ty: Type, pointer_bytes: u32) -> Type {
     }
 }
 
-/// The integer in which `size` untyped bytes are moved.
-pub(crate) fn transfer_type(size: u32, access: Access) -> Type {
-    Type::int(1 << (size | u32::from(access.align) | 4).trailing_zeros())
-}
-
 struct Site<'a> {
     provenance: &'a Provenance<'a>,
     instance: &'a Instance,
@@ -109,11 +104,11 @@ impl Usage {
                 self.access(site, args[0], ty, Access::aligned(ty.bytes(0)), true)
             }
             Op::Copy { size, access } => {
-                self.access(site, args[0], transfer_type(size, access), access, true)?;
-                self.access(site, args[1], transfer_type(size, access), access, false)
+                self.access(site, args[0], access.transfer_type(size), access, true)?;
+                self.access(site, args[1], access.transfer_type(size), access, false)
             }
             Op::Zero { size, access } => {
-                self.access(site, args[0], transfer_type(size, access), access, true)
+                self.access(site, args[0], access.transfer_type(size), access, true)
             }
             Op::Barrier(fences) | Op::Fence(fences) => {
                 self.orders_global_memory |= fences.global;

@@ -1,6 +1,6 @@
 //! The protocol's lines and columns, to and from byte offsets.
 
-use querk_base::{TextRange, TextSize};
+use querk_base::{TextRange, TextSize, later_line_starts};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -45,12 +45,9 @@ pub(crate) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub(crate) fn new(text: &'a str, encoding: Encoding) -> Lines<'a> {
-        let bytes = text.as_bytes();
-        let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
-            .filter(|&at| !bytes[at..].starts_with(b"\r\n"));
         Lines {
             text,
-            starts: std::iter::once(0).chain(ends.map(|end| end + 1)).collect(),
+            starts: std::iter::once(0).chain(later_line_starts(text)).collect(),
             encoding,
         }
     }

@@ -160,10 +160,10 @@ impl Builder {
             self.inst(Op::Copy { size, access }, Type::Void, &[to, from]);
             return;
         }
-        let unit = 1 << (size | u32::from(access.align) | 4).trailing_zeros();
-        for offset in (0..size).step_by(unit as usize) {
+        let unit = access.transfer_type(size);
+        for offset in (0..size).step_by(unit.bytes(0) as usize) {
             let source = self.ptr_offset(from, offset.into());
-            let value = self.load(Type::int(unit), source, access.at(offset));
+            let value = self.load(unit, source, access.at(offset));
             let destination = self.ptr_offset(to, offset.into());
             self.store(destination, value, access.at(offset));
         }

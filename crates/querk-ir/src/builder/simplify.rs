@@ -257,8 +257,7 @@ impl Builder {
             }
             // Widening a float is exact, so narrowing it again gives the original.
             (FloatResize, FloatResize) => {
-                let bytes = |scalar: Scalar| scalar.bytes();
-                let widened = bytes(self.ty(original).scalar()) < bytes(self.ty(value).scalar());
+                let widened = self.ty(original).scalar().bytes() < self.ty(value).scalar().bytes();
                 widened.then(|| self.convert(FloatResize, original, to))
             }
             _ => None,

@@ -3,7 +3,6 @@
 use querk_ir::{Access, BinaryOp, Builder, CompareOp, Rebuild, Type, Unroll, Value};
 
 use super::Lowering;
-use crate::usage::transfer_type;
 
 /// Up to this many steps are written out, so that drivers see constant indices.
 const UNROLLED_STEPS: u32 = 32;
@@ -11,7 +10,7 @@ const UNROLLED_STEPS: u32 = 32;
 impl Lowering<'_, '_> {
     pub(super) fn copy(&mut self, cx: &mut Rebuild<'_>, copy: Value, size: u32, access: Access) {
         let &[to, from] = cx.from.args(copy) else { unreachable!("a copy has two operands") };
-        let ty = transfer_type(size, access);
+        let ty = access.transfer_type(size);
         let step = ty.bytes(0);
         self.dispatch(cx, to, Type::Void, |this, cx, to| {
             this.dispatch(cx, from, Type::Void, |this, cx, from| {
@@ -31,7 +30,7 @@ impl Lowering<'_, '_> {
             let align = u32::from(access.align).max(1 << place.granule);
             let by_element =
                 this.is_private(place.object) && (align | size).is_multiple_of(element.bytes(0));
-            let ty = if by_element { element } else { transfer_type(size, access) };
+            let ty = if by_element { element } else { access.transfer_type(size) };
             let step = ty.bytes(0);
             let value = cx.to.int(ty, 0);
             for_each_step(cx.to, size / step, |builder, count| {
