@@ -3,6 +3,7 @@
 mod apt;
 mod bench;
 mod bench_editor;
+mod conformance;
 mod corpus;
 mod differential;
 mod editors;
@@ -39,6 +40,8 @@ enum Task {
     BenchEditor(bench_editor::Options),
     /// Compare querk with the host's C compiler on generated programs
     Differential(differential::Options),
+    /// Check querk against the OpenCL C specification, on lavapipe
+    Conformance(conformance::Options),
     /// Check the editors' set-up code with tsc, eslint and luacheck
     LintEditors,
     /// Package the VS Code extension as target/querk.vsix
@@ -60,6 +63,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options),
         Task::BenchEditor(options) => bench_editor::run(&options),
         Task::Differential(options) => differential::run(&options),
+        Task::Conformance(options) => conformance::run(&options),
         Task::LintEditors => editors::lint(),
         Task::Vscode => editors::package_vscode(),
         Task::Neovim(options) => neovim::run(&options),
