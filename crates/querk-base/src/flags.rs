@@ -21,7 +21,8 @@ pub enum FlagError {
 /// Flags whose value is either joined to them or the next word.
 const JOINED_OR_SEPARATE: [&str; 5] = ["-D", "-U", "-I", "-include", "-x"];
 /// Flags whose value either follows `=` or is the next word.
-const EQUALS_OR_SEPARATE: [&str; 3] = ["-cl-std", "-spv-version", "-arch"];
+const EQUALS_OR_SEPARATE: [&str; 5] =
+    ["-cl-std", "-spv-version", "-arch", "-use-native-builtins", "-enable-feature-macros"];
 
 impl Options {
     /// The default options, changed by `words`. Relative paths start at `base_dir`.
@@ -115,6 +116,10 @@ impl Options {
                     _ => return Err(invalid("spir or spir64")),
                 };
             }
+            "-use-native-builtins" => self.codegen.native_builtins.extend(list(value)),
+            "-enable-feature-macros" => {
+                language.features.get_or_insert_default().extend(list(value))
+            }
             _ => return Err(FlagError::Unknown(flag.to_owned())),
         }
         Ok(())
@@ -133,6 +138,10 @@ impl Options {
             "-Os" => codegen.opt_level = OptLevel::Size,
             "-physical-storage-buffers" => codegen.physical_storage_buffers = true,
             "-cl-single-precision-constant" => self.language.single_precision_constants = true,
+            "-fp64=0" => self.language.fp64 = false,
+            "-fp16=0" => self.language.fp16 = false,
+            "-images=0" => self.language.images = false,
+            "-cl-arm-integer-dot-product" => self.language.arm_dot_product = true,
             "-cl-kernel-arg-info" => codegen.kernel_arg_info = true,
             "-cl-uniform-work-group-size" => codegen.uniform_work_group_size = true,
             "-cl-denorms-are-zero" => codegen.math.denorms_are_zero = true,
@@ -159,6 +168,10 @@ impl Options {
         }
         Ok(())
     }
+}
+
+fn list(value: &str) -> impl Iterator<Item = String> {
+    value.split(',').filter(|item| !item.is_empty()).map(str::to_owned)
 }
 
 fn starts_name(first: char) -> bool {

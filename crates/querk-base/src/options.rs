@@ -26,6 +26,13 @@ pub struct LanguageOptions {
     pub pointer_bits: u8,
     pub fp64: bool,
     pub fp16: bool,
+    pub images: bool,
+    /// The optional features of OpenCL C 3.0 that are on, by their macros' names. `None` is all.
+    pub features: Option<Vec<String>>,
+    /// The `arm_dot*` functions.
+    pub arm_dot_product: bool,
+    /// Also defines the macros by which sources recognise clspv's front end.
+    pub clspv_macros: bool,
     pub single_precision_constants: bool,
     /// Defines `__FAST_RELAXED_MATH__`. [`MathOptions`] holds the effect on code.
     pub fast_relaxed_math: bool,
@@ -42,6 +49,10 @@ impl Default for LanguageOptions {
             pointer_bits: 32,
             fp64: true,
             fp16: true,
+            images: true,
+            features: None,
+            arm_dot_product: false,
+            clspv_macros: false,
             single_precision_constants: false,
             fast_relaxed_math: false,
         }
@@ -107,6 +118,8 @@ pub struct CodegenOptions {
     pub kernel_arg_info: bool,
     pub uniform_work_group_size: bool,
     pub math: MathOptions,
+    /// The built-in functions for which the driver's own version is good enough.
+    pub native_builtins: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -344,6 +344,8 @@ spelled_enum! {
         GroupId = "group_id",
         GlobalSize = "global_size",
         LocalSize = "local_size",
+        /// The size of every group but those at the edge of a non-uniform launch.
+        EnqueuedLocalSize = "enqueued_local_size",
         GroupCount = "group_count",
         GlobalOffset = "global_offset",
         WorkDim = "work_dim",

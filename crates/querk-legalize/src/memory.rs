@@ -150,6 +150,7 @@ impl Lowering<'_, '_> {
                 let lanes = size.map(|extent| builder.i32(extent));
                 builder.vector(&lanes)
             }
+            (WorkItem::EnqueuedLocalSize, _) => self.work_item(builder, WorkItem::LocalSize),
             (WorkItem::GlobalSize, _) => {
                 let groups = builder.work_item(WorkItem::GroupCount);
                 let size = self.work_item(builder, WorkItem::LocalSize);

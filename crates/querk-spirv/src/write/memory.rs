@@ -131,7 +131,7 @@ impl Writer<'_, '_> {
             WorkItem::GroupCount => BuiltIn::NumWorkgroups,
             WorkItem::LocalSize => return self.module.items.workgroup_size().into(),
             WorkItem::WorkDim => return self.module.work_dim().into(),
-            WorkItem::GlobalSize | WorkItem::GlobalOffset => {
+            WorkItem::GlobalSize | WorkItem::GlobalOffset | WorkItem::EnqueuedLocalSize => {
                 unreachable!("legalisation computes {fact:?}")
             }
         };
