@@ -1,6 +1,10 @@
 //! The single-dash compiler flags, shared by the command line and `querk.toml`.
 
+mod target;
+
 use std::path::Path;
+
+use querk_target::{Target, ValueBlock, Widths};
 
 use crate::{
     Dialect, ForcedInclude, MacroOption, OptLevel, Options, SpirvVersion, Standard, Warnings,
@@ -14,9 +18,12 @@ pub enum FlagError {
     MissingValue(&'static str),
     #[error("`{value}` is not a value of `{flag}`; expected {expected}")]
     InvalidValue { flag: &'static str, value: String, expected: &'static str },
-    #[error("`-physical-storage-buffers` needs `-arch=spir64`")]
-    PhysicalNeedsSpir64,
+    #[error("`{flag}` {reason}")]
+    Conflict { flag: &'static str, reason: &'static str },
 }
+
+/// Describes the values that a flag takes.
+type Expected = &'static str;
 
 /// Flags whose value is either joined to them or the next word.
 const JOINED_OR_SEPARATE: [&str; 5] = ["-D", "-U", "-I", "-include", "-x"];
@@ -54,10 +61,23 @@ impl Options {
 
     /// Checks the rules that span several flags.
     pub fn validate(&self) -> Result<(), FlagError> {
-        if self.codegen.physical_storage_buffers && self.language.pointer_bits != 64 {
-            return Err(FlagError::PhysicalNeedsSpir64);
-        }
-        Ok(())
+        let Target { device, host } = self.codegen.target;
+        let modes = device.float_modes;
+        let is_contested = |&bits: &u32| {
+            modes.preserve_denormals.contains(bits) && modes.flush_denormals.contains(bits)
+        };
+        let (flag, reason) = if host.physical && self.language.pointer_bits != 64 {
+            ("-physical-storage-buffers", "needs `-arch=spir64`")
+        } else if host.physical && host.constant_arguments_are_uniform {
+            ("-constant-args-ubo", "cannot go with `-physical-storage-buffers`")
+        } else if host.values == ValueBlock::PushConstants && !host.clusters_values {
+            ("-pod-pushconstant", "cannot go with `-cluster-pod-kernel-args=0`")
+        } else if Widths::ALL.iter().any(is_contested) {
+            ("-denorm-preserve", "and `-denorm-flush-to-zero` name the same width")
+        } else {
+            return Ok(());
+        };
+        Err(FlagError::Conflict { flag, reason })
     }
 
     /// Whether `word` is a flag that takes the next word as its value.
@@ -116,11 +136,13 @@ impl Options {
                     _ => return Err(invalid("spir or spir64")),
                 };
             }
-            "-use-native-builtins" => self.codegen.native_builtins.extend(list(value)),
-            "-enable-feature-macros" => {
-                language.features.get_or_insert_default().extend(list(value))
+            "-use-native-builtins" => {
+                self.codegen.native_builtins.extend(list(value).map(str::to_owned))
             }
-            _ => return Err(FlagError::Unknown(flag.to_owned())),
+            "-enable-feature-macros" => {
+                language.features.get_or_insert_default().extend(list(value).map(str::to_owned))
+            }
+            _ => target::apply_value(&mut self.codegen.target, flag, value).map_err(invalid)?,
         }
         Ok(())
     }
@@ -136,14 +158,11 @@ impl Options {
             "-O0" | "-cl-opt-disable" => codegen.opt_level = OptLevel::None,
             "-O" | "-O1" | "-O2" | "-O3" => codegen.opt_level = OptLevel::Speed,
             "-Os" => codegen.opt_level = OptLevel::Size,
-            "-physical-storage-buffers" => codegen.physical_storage_buffers = true,
             "-cl-single-precision-constant" => self.language.single_precision_constants = true,
-            "-fp64=0" => self.language.fp64 = false,
-            "-fp16=0" => self.language.fp16 = false,
-            "-images=0" => self.language.images = false,
             "-cl-arm-integer-dot-product" => self.language.arm_dot_product = true,
-            "-cl-kernel-arg-info" => codegen.kernel_arg_info = true,
-            "-cl-uniform-work-group-size" => codegen.uniform_work_group_size = true,
+            "-cl-uniform-work-group-size" | "-uniform-workgroup-size" => {
+                codegen.uniform_work_group_size = true
+            }
             "-cl-denorms-are-zero" => codegen.math.denorms_are_zero = true,
             "-cl-fp32-correctly-rounded-divide-sqrt" => {
                 codegen.math.correctly_rounded_divide_sqrt = true;
@@ -164,14 +183,30 @@ impl Options {
             }
             // These only grant liberties, which querk does not take.
             "-cl-strict-aliasing" | "-cl-no-subgroup-ifp" => {}
-            _ => return Err(FlagError::Unknown(word.to_owned())),
+            _ if target::apply_switch(&mut codegen.target, word) => {}
+            _ => match boolean(word) {
+                Some(("-fp64", is_on)) => self.language.fp64 = is_on,
+                Some(("-fp16", is_on)) => self.language.fp16 = is_on,
+                Some(("-images", is_on)) => self.language.images = is_on,
+                _ => return Err(FlagError::Unknown(word.to_owned())),
+            },
         }
         Ok(())
     }
 }
 
-fn list(value: &str) -> impl Iterator<Item = String> {
-    value.split(',').filter(|item| !item.is_empty()).map(str::to_owned)
+fn list(value: &str) -> impl Iterator<Item = &str> {
+    value.split(',').filter(|item| !item.is_empty())
+}
+
+/// A switch's name, and whether it is turned on: `-fp64`, `-fp64=0` or `-fp64=true`.
+fn boolean(word: &str) -> Option<(&str, bool)> {
+    match word.split_once('=') {
+        None => Some((word, true)),
+        Some((name, "1" | "true")) => Some((name, true)),
+        Some((name, "0" | "false")) => Some((name, false)),
+        Some(_) => None,
+    }
 }
 
 fn starts_name(first: char) -> bool {
@@ -185,9 +220,11 @@ fn split_value(word: &str) -> Option<(&'static str, Option<&str>)> {
         Some((flag, (!rest.is_empty()).then_some(rest)))
     });
     joined.or_else(|| {
-        EQUALS_OR_SEPARATE.into_iter().find_map(|flag| match word.strip_prefix(flag)? {
-            "" => Some((flag, None)),
-            rest => Some((flag, Some(rest.strip_prefix('=')?))),
+        EQUALS_OR_SEPARATE.into_iter().chain(target::WITH_VALUE).find_map(|flag| {
+            match word.strip_prefix(flag)? {
+                "" => Some((flag, None)),
+                rest => Some((flag, Some(rest.strip_prefix('=')?))),
+            }
         })
     })
 }

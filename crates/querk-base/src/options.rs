@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use querk_target::Target;
+
 use crate::{Diagnostic, Severity};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -113,13 +115,26 @@ impl MacroOption {
 pub struct CodegenOptions {
     pub opt_level: OptLevel,
     pub spirv_version: SpirvVersion,
-    pub physical_storage_buffers: bool,
+    /// As the flags give it; see [`CodegenOptions::target_for`].
+    pub target: Target,
     pub debug_info: bool,
-    pub kernel_arg_info: bool,
     pub uniform_work_group_size: bool,
     pub math: MathOptions,
     /// The built-in functions for which the driver's own version is good enough.
     pub native_builtins: Vec<String>,
+}
+
+impl CodegenOptions {
+    /// The target, with what the language version and the other flags imply for it.
+    pub fn target_for(&self, standard: Standard) -> Target {
+        let mut target = self.target;
+        target.host.non_uniform_groups |= standard >= Standard::Cl20;
+        target.host.non_uniform_groups &= !self.uniform_work_group_size;
+        if self.math.denorms_are_zero {
+            target.device.float_modes.preserve_denormals.remove(32);
+        }
+        target
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -54,7 +54,7 @@ impl OptionsError {
             FlagError::InvalidValue { flag, value, .. } => {
                 word == value || word.starts_with(flag) && word.ends_with(value)
             }
-            FlagError::PhysicalNeedsSpir64 => word == "-physical-storage-buffers",
+            FlagError::Conflict { flag, .. } => word.starts_with(flag),
         }
     }
 }

@@ -27,6 +27,22 @@ pub struct Relocation {
 }
 
 impl Global {
+    /// The initial bytes with each pointer filled in. Those past the end are zero.
+    pub fn initial_bytes(
+        &self,
+        pointer_bytes: u32,
+        address_of: impl Fn(&Symbol) -> u64,
+    ) -> Vec<u8> {
+        let (mut bytes, width) = (self.bytes.clone().unwrap_or_default(), pointer_bytes as usize);
+        for pointer in &self.relocations {
+            let address = address_of(&pointer.target).wrapping_add_signed(pointer.addend);
+            let start = pointer.offset as usize;
+            bytes.resize(bytes.len().max(start + width), 0);
+            bytes[start..][..width].copy_from_slice(&address.to_le_bytes()[..width]);
+        }
+        bytes
+    }
+
     /// The initial value of up to eight bytes, without regard to relocations.
     pub fn read(&self, offset: u32, size: u32) -> u64 {
         let bytes = self.bytes.as_deref().unwrap_or_default();

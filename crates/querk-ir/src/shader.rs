@@ -37,6 +37,11 @@ pub enum Storage {
         binding: Binding,
         sharing: Sharing,
     },
+    /// A uniform buffer of at most this many words.
+    Uniform {
+        binding: Binding,
+        length: u32,
+    },
     /// All device memory. The "index" of an element is its 64-bit address.
     Physical {
         coherent: bool,
@@ -116,6 +121,9 @@ impl fmt::Display for Variable {
                 note(sharing.aliased, ", aliased"),
                 note(sharing.coherent, ", coherent"),
             ),
+            Storage::Uniform { binding, length } => {
+                write!(f, "uniform {element}[{length}], {binding}")
+            }
             Storage::Physical { coherent } => {
                 write!(f, "physical {element}{}", note(*coherent, ", coherent"))
             }

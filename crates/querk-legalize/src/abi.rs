@@ -1,83 +1,21 @@
 //! What the kernels of one module share: descriptor sets, literal samplers, specialization
-//! constants and `printf` ids. It is derived from small summaries, and each kernel reads only its
-//! own slice, so that an edit to one kernel seldom touches the code of another.
+//! constants, push constants, data and `printf` ids. It is derived from each kernel's [`Needs`], and
+//! each kernel reads only its own slice, so that an edit to one seldom touches the code of another.
 
 use indexmap::IndexSet;
 use querk_ir::shader::Binding;
-use querk_ir::{
-    Function, ImageDim, ImageOp, Kernel, Op, ParamKind, PrintfFormat, Program, Space, Type,
-    WorkItem, index_of,
-};
+use querk_ir::{PrintfFormat, Symbol};
+use querk_target::{Target, ValueBlock};
 use rustc_hash::FxBuildHasher;
 
-use crate::Target;
+use crate::layout::values_end;
+use crate::{Launch, ModuleData, Needs};
 
 /// Specialization constants 0, 1 and 2 are the work-group size.
 pub(crate) const FIRST_LOCAL_SPEC_ID: u32 = 3;
 
-/// The bit of a sampler's mask that says its coordinates run from 0 to 1.
-pub(crate) const NORMALIZED_COORDINATES: u32 = 1;
-
-/// What one kernel asks of its module.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Needs {
-    literal_samplers: Vec<u32>,
-    formats: Vec<PrintfFormat>,
-    local_arguments: u32,
-    work_dim: bool,
-    has_required_size: bool,
-}
-
-/// Vulkan samples these only with normalised coordinates.
-pub(crate) fn needs_normalized_coordinates(dim: ImageDim) -> bool {
-    dim == ImageDim::D3 || dim.is_array()
-}
-
-impl Needs {
-    pub fn of(kernel: &Kernel, program: &Program, target: &Target) -> Needs {
-        let mut needs =
-            Needs { has_required_size: kernel.required_size.is_some(), ..Needs::default() };
-        let mut normalizes = false;
-        for function in program.functions.values() {
-            for (value, inst) in function.values() {
-                match inst.op {
-                    Op::Const(mask) if inst.ty == Type::Sampler => {
-                        needs.literal_samplers.push(mask as u32);
-                    }
-                    Op::FormatId(format) => needs.formats.push(function.format(format).clone()),
-                    Op::WorkItem(WorkItem::WorkDim) => needs.work_dim = true,
-                    Op::Image(ImageOp::Sample(_)) => {
-                        normalizes |= matches!(function.ty(function.args(value)[0]),
-                            Type::Image(image) if needs_normalized_coordinates(image.dim));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        if normalizes {
-            let masks = needs.literal_samplers.clone();
-            needs.literal_samplers.extend(masks.iter().map(|mask| mask | NORMALIZED_COORDINATES));
-        }
-        let used = used_params(program.entry(), kernel, target);
-        let params = kernel.params.iter().zip(used);
-        let locals =
-            params.filter(|(param, used)| *used && param.kind == ParamKind::Pointer(Space::Local));
-        needs.local_arguments = locals.count() as u32;
-        needs
-    }
-}
-
-/// Whether each of the kernel's parameters gets a binding.
-pub(crate) fn used_params(entry: &Function, kernel: &Kernel, target: &Target) -> Vec<bool> {
-    let mut used = vec![target.keeps_unused_arguments; kernel.params.len()];
-    // A function's parameters are its first values.
-    for &arg in entry.values().flat_map(|(value, _)| entry.args(value)) {
-        if let Some(used) = used.get_mut(index_of(arg)) {
-            *used = true;
-        }
-    }
-    used
-}
+/// What clvk allows.
+const MAX_SKIPPING_HOST_SETS: u32 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Abi {
@@ -85,11 +23,16 @@ pub struct Abi {
     pub literal_samplers: Vec<u32>,
     /// A format's id is its position.
     pub formats: Vec<PrintfFormat>,
-    pub argument_set: u32,
     pub printf_buffer: Option<Binding>,
-    pub work_dim_spec_id: Option<u32>,
+    pub launch: Launch,
+    pub data: ModuleData,
     /// Every kernel has a required work-group size, so none is specialised.
     pub has_fixed_sizes: bool,
+    first_argument_set: u32,
+    /// The kernels in the order of their sets, if each has its own.
+    set_owners: Vec<Symbol>,
+    fills_argument_sets: bool,
+    may_hold_published_pointers: bool,
 }
 
 /// The part of the ABI that one kernel's code depends on.
@@ -99,38 +42,87 @@ pub struct KernelAbi {
     pub literal_samplers: Vec<(u32, Binding)>,
     pub formats: Vec<(PrintfFormat, u32)>,
     pub printf_buffer: Option<Binding>,
-    pub work_dim_spec_id: Option<u32>,
+    pub launch: Launch,
+    pub(crate) data: ModuleData,
+    /// The argument set must not be empty, or the host would misnumber the sets after it.
+    pub(crate) fills_argument_set: bool,
+    /// Program-scope variables may hold pointers that only another launch could follow.
+    pub(crate) inherits_pointers: bool,
+}
+
+fn distinct<'a, T: Clone + Eq + std::hash::Hash + 'a>(
+    items: impl Iterator<Item = &'a T>,
+) -> Vec<T> {
+    items.collect::<IndexSet<_, FxBuildHasher>>().into_iter().cloned().collect()
 }
 
 impl Abi {
     /// Takes the kernels' needs in source order.
-    pub fn of(kernels: &[&Needs]) -> Abi {
-        fn distinct<'a, T: Clone + Eq + std::hash::Hash + 'a>(
-            items: impl Iterator<Item = &'a T>,
-        ) -> Vec<T> {
-            items.collect::<IndexSet<_, FxBuildHasher>>().into_iter().cloned().collect()
-        }
-        let literal_samplers = distinct(kernels.iter().flat_map(|it| &it.literal_samplers));
-        let formats = distinct(kernels.iter().flat_map(|it| &it.formats));
-        let argument_set = u32::from(!literal_samplers.is_empty());
+    pub fn of(kernels: &[&Needs], target: &Target) -> Abi {
+        let host = &target.host;
         let local_arguments = kernels.iter().map(|it| it.local_arguments).max().unwrap_or(0);
-        let uses_work_dim = kernels.iter().any(|it| it.work_dim);
-        Abi {
-            printf_buffer: (!formats.is_empty())
-                .then_some(Binding { set: argument_set + 1, binding: 0 }),
-            work_dim_spec_id: uses_work_dim.then_some(FIRST_LOCAL_SPEC_ID + local_arguments),
-            has_fixed_sizes: kernels.iter().all(|it| it.has_required_size),
+        let uses = |fact| kernels.iter().any(|it| it.facts.contains(&fact));
+        let literal_samplers = distinct(kernels.iter().flat_map(|it| &it.literal_samplers));
+        let owners = kernels.iter().filter(|_| host.has_set_per_kernel);
+        let mut abi = Abi {
+            formats: distinct(kernels.iter().flat_map(|it| &it.formats)),
+            launch: Launch::new(uses, host, FIRST_LOCAL_SPEC_ID + local_arguments),
+            has_fixed_sizes: !host.non_uniform_groups
+                && kernels.iter().all(|it| it.has_required_size),
+            first_argument_set: u32::from(!literal_samplers.is_empty()),
+            set_owners: owners.map(|it| it.name.clone()).collect(),
+            may_hold_published_pointers: kernels.iter().any(|it| it.may_publish_pointers),
             literal_samplers,
-            formats,
-            argument_set,
-        }
+            ..Abi::default()
+        };
+        abi.add_module_buffers(kernels, target);
+        abi
     }
 
-    pub fn slice(&self, needs: &Needs) -> KernelAbi {
+    /// The sets after the arguments': program-scope data, then the `printf` buffer.
+    fn add_module_buffers(&mut self, kernels: &[&Needs], target: &Target) {
+        let host = &target.host;
+        let has_set = |kernel: &&Needs| !host.skips_empty_sets || self.has_set(kernel, target);
+        let (some_have_sets, all_have_sets) =
+            (kernels.iter().any(has_set), kernels.iter().all(has_set));
+        let argument_sets = (self.set_owners.len() as u32).max(some_have_sets.into());
+        let data_set = self.first_argument_set + argument_sets;
+        let prints = !self.formats.is_empty();
+        // Constants work as well inside the module, so they give way where the host has no room.
+        let has_room = !host.skips_empty_sets
+            || some_have_sets == all_have_sets
+                && data_set + u32::from(prints) < MAX_SKIPPING_HOST_SETS;
+        let pointer_bytes = kernels.first().map_or(4, |it| it.pointer_bytes);
+        let globals = kernels.iter().flat_map(|it| &it.data).map(|(name, global)| (name, global));
+        self.data =
+            ModuleData::new(&globals.collect(), host.uploads_constants && has_room, pointer_bytes);
+
+        let mut next_set = data_set;
+        let buffers = [&mut self.data.constants, &mut self.data.variables].into_iter().flatten();
+        for (binding, buffer) in (0..).zip(buffers) {
+            buffer.binding = Binding { set: data_set, binding };
+            next_set = data_set + 1;
+        }
+        self.printf_buffer = prints.then_some(Binding { set: next_set, binding: 0 });
+        self.fills_argument_sets = prints && some_have_sets && !all_have_sets;
+    }
+
+    fn has_set(&self, kernel: &Needs, target: &Target) -> bool {
+        let pushes_values = target.host.clusters_values
+            && target.host.values != ValueBlock::Uniform
+            && values_end(kernel.values.iter().copied(), self.launch.end())
+                <= target.device.max_push_constant_bytes;
+        kernel.has_descriptors || !kernel.values.is_empty() && !pushes_values
+    }
+
+    pub fn slice(&self, needs: &Needs, target: &Target) -> KernelAbi {
         let samplers = self.literal_samplers.iter().zip(0..);
         let formats = self.formats.iter().zip(0..);
+        let own_set = self.set_owners.iter().position(|owner| *owner == needs.name);
+        // Such a host binds the buffer for every kernel of a module that prints.
+        let may_print = target.host.skips_empty_sets || !needs.formats.is_empty();
         KernelAbi {
-            argument_set: self.argument_set,
+            argument_set: self.first_argument_set + own_set.unwrap_or(0) as u32,
             literal_samplers: samplers
                 .filter(|(mask, _)| needs.literal_samplers.contains(mask))
                 .map(|(&mask, binding)| (mask, Binding { set: 0, binding }))
@@ -139,8 +131,11 @@ impl Abi {
                 .filter(|(format, _)| needs.formats.contains(format))
                 .map(|(format, id)| (format.clone(), id))
                 .collect(),
-            printf_buffer: self.printf_buffer.filter(|_| !needs.formats.is_empty()),
-            work_dim_spec_id: self.work_dim_spec_id.filter(|_| needs.work_dim),
+            printf_buffer: self.printf_buffer.filter(|_| may_print),
+            launch: self.launch.as_seen_by(|fact| needs.facts.contains(&fact)),
+            data: self.data.as_seen_by(&needs.data),
+            fills_argument_set: self.fills_argument_sets && !needs.has_descriptors,
+            inherits_pointers: self.may_hold_published_pointers && !needs.may_publish_pointers,
         }
     }
 }

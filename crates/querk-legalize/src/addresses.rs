@@ -3,6 +3,7 @@
 
 use querk_ir::Function;
 
+use crate::data::{Contents, MAX_BUFFER_BYTES};
 use crate::objects::{ObjectId, ObjectKind, Objects};
 use crate::{Reason, Refusal};
 
@@ -21,20 +22,36 @@ pub(crate) struct Range {
     pub(crate) length: u64,
 }
 
+/// The module's buffers come first, at the same addresses in every kernel.
+pub(crate) fn buffer_range(contents: Contents, pointer_bytes: u32) -> Range {
+    let first = if pointer_bytes == 8 { FIRST_64_BIT_BASE } else { PAGE };
+    let length = span(MAX_BUFFER_BYTES);
+    Range { base: first + length * u64::from(contents == Contents::Constants), length }
+}
+
+fn span(size: u32) -> u64 {
+    (u64::from(size) + PAGE).next_multiple_of(PAGE)
+}
+
 pub(crate) struct Addresses(Vec<Range>);
 
 impl Addresses {
     pub(crate) fn assign(objects: &Objects, entry: &Function) -> Result<Addresses, Refusal> {
-        let is_wide = entry.signature.pointer_bytes == 8;
+        let pointer_bytes = entry.signature.pointer_bytes;
+        let is_wide = pointer_bytes == 8;
         let mut ranges = vec![Range::default(); objects.count()];
-        let mut next = if is_wide { FIRST_64_BIT_BASE } else { PAGE };
+        let last_buffer = buffer_range(Contents::Constants, pointer_bytes);
+        let mut next = last_buffer.base + last_buffer.length;
         let mut unknown_sizes = Vec::new();
         for (id, object) in objects.iter().filter(|(_, object)| object.escapes) {
             match (objects.kind(id), object.size) {
                 (ObjectKind::Null | ObjectKind::Physical, _) => {}
+                (&ObjectKind::Data(contents), _) => {
+                    ranges[id.index()] = buffer_range(contents, pointer_bytes)
+                }
                 (_, None) => unknown_sizes.push(id),
                 (_, Some(size)) => {
-                    let length = (u64::from(size) + PAGE).next_multiple_of(PAGE);
+                    let length = span(size);
                     ranges[id.index()] = Range { base: next, length };
                     next += length;
                 }

@@ -1,29 +1,30 @@
-//! Where the host puts each of a kernel's arguments: clspv's default ABI.
+//! Where the host puts each of a kernel's arguments: clspv's ABI.
+
+use std::ops::Range;
 
 use querk_ir::shader::{ArgumentBlock, Binding};
-use querk_ir::{Kernel, KernelParam, ParamKind, Space, Type};
+use querk_ir::{Kernel, KernelParam, ParamKind, Space, Symbol, Type};
+use querk_target::{Target, ValueBlock};
 
 use crate::abi::FIRST_LOCAL_SPEC_ID;
 use crate::objects::{ObjectKind, Objects};
 use crate::storage::Unit;
 use crate::usage::Usage;
-use crate::{KernelAbi, Reason, Refusal, Target};
+use crate::{KernelAbi, Reason, Refusal};
 
 /// Each word of the block is a struct member, of which SPIR-V allows 16,383.
-const MAX_BLOCK_BYTES: u32 = 16_383 * 4;
+pub(crate) const MAX_BLOCK_BYTES: u32 = 16_383 * 4;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     /// One for each parameter.
     pub arguments: Vec<Placement>,
-    /// Holds the by-value arguments, from offset 0.
-    pub block: ArgumentBlock,
-    pub block_bytes: u32,
-    /// Push constants, after the block if that is there too.
+    /// Each block with its size in bytes.
+    blocks: Vec<(ArgumentBlock, u32)>,
+    /// The last of the push constants.
     pub properties: Vec<Property>,
-    pub push_constant_bytes: u32,
     /// The sizes of the `local` variables that the kernel declares and uses.
-    pub workgroup_bytes: Vec<(querk_ir::Symbol, u32)>,
+    pub workgroup_bytes: Vec<(Symbol, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +32,10 @@ pub enum Placement {
     Unused,
     /// A buffer, an image or a sampler.
     Descriptor(Binding),
+    UniformBuffer(Binding),
     /// A value, or a buffer's device address.
     InBlock {
+        block: ArgumentBlock,
         offset: u32,
         size: u32,
     },
@@ -57,18 +60,71 @@ pub enum PropertyKind {
     SamplerMask,
 }
 
-/// The size and alignment of an argument that goes in the block.
-fn block_shape(kind: ParamKind, target: &Target) -> Option<(u32, u32)> {
+/// The size and alignment of an argument that goes in a block.
+pub(crate) fn block_shape(kind: ParamKind, target: &Target) -> Option<(u32, u32)> {
     match kind {
         ParamKind::Number(ty) => Some((ty.bytes(0), ty.bytes(0).next_power_of_two())),
         ParamKind::Record { size, align } => Some((size, align)),
-        ParamKind::Pointer(Space::Global | Space::Constant) if target.physical => Some((8, 8)),
+        ParamKind::Pointer(Space::Global | Space::Constant) if target.host.physical => Some((8, 8)),
         _ => None,
     }
 }
 
+/// The bytes that an argument takes if it is the next after `end`. A three-lane vector is padded to
+/// four, although it is reported without.
+fn span_after(end: u32, (size, align): (u32, u32)) -> Range<u32> {
+    let start = end.checked_next_multiple_of(align).unwrap_or(u32::MAX);
+    start..start.saturating_add(size.max(align))
+}
+
+pub(crate) fn value_shapes(kernel: &Kernel, target: &Target) -> impl Iterator<Item = (u32, u32)> {
+    kernel.params.iter().filter_map(|param| block_shape(param.kind, target))
+}
+
+/// Where by-value arguments end if they share a block from `start` on.
+pub(crate) fn values_end(shapes: impl Iterator<Item = (u32, u32)>, start: u32) -> u32 {
+    shapes.fold(start, |end, shape| span_after(end, shape).end).min(1 << 30).next_multiple_of(4)
+}
+
 fn is_address(param: &KernelParam) -> bool {
     matches!(param.kind, ParamKind::Pointer(Space::Global | Space::Constant))
+}
+
+fn limit(what: &'static str, most: u32) -> Refusal {
+    Reason::Limit(what, most as usize).for_kernel()
+}
+
+/// Hands out one kernel's bindings and blocks.
+struct Allocator<'a> {
+    target: &'a Target,
+    next: Binding,
+    blocks: Vec<(ArgumentBlock, u32)>,
+}
+
+impl Allocator<'_> {
+    fn binding(&mut self) -> Binding {
+        self.next.binding += 1;
+        Binding { binding: self.next.binding - 1, ..self.next }
+    }
+
+    /// A buffer for `bytes` of values.
+    fn buffer(&mut self, bytes: u32, holds_addresses: bool) -> Result<ArgumentBlock, Refusal> {
+        let most_uniform = self.target.device.max_uniform_bytes;
+        let block = if bytes > MAX_BLOCK_BYTES {
+            return Err(limit("bytes of by-value arguments", MAX_BLOCK_BYTES));
+        } else if bytes <= most_uniform {
+            ArgumentBlock::Uniform(self.binding())
+        } else if holds_addresses {
+            // Reflection can only describe addresses in push constants and uniform buffers.
+            return Err(limit("bytes of by-value arguments beside device addresses", most_uniform));
+        } else if self.target.host.values == ValueBlock::Uniform {
+            return Err(limit("bytes of by-value arguments in a uniform buffer", most_uniform));
+        } else {
+            ArgumentBlock::Storage(self.binding())
+        };
+        self.blocks.push((block, bytes.next_multiple_of(4)));
+        Ok(block)
+    }
 }
 
 impl Layout {
@@ -81,78 +137,99 @@ impl Layout {
         target: &Target,
         abi: &KernelAbi,
     ) -> Result<Layout, Refusal> {
-        let mut bindings = (0..).map(|binding| Binding { set: abi.argument_set, binding });
-        let mut next_binding = || bindings.next().expect("the range is endless");
-        let (mut end, mut spec_id) = (0u32, FIRST_LOCAL_SPEC_ID);
-        let mut arguments = Vec::new();
-        let mut properties = Vec::new();
+        let next = Binding { set: abi.argument_set, binding: 0 };
+        let mut allocator = Allocator { target, next, blocks: Vec::new() };
+        let mut spec_ids = FIRST_LOCAL_SPEC_ID..;
+        let mut layout = Layout::default();
         for (ordinal, param) in (0..).zip(&kernel.params) {
             let object = objects.find(&ObjectKind::Param(ordinal));
-            arguments.push(if let Some((size, align)) = block_shape(param.kind, target) {
-                let offset = end.next_multiple_of(align);
-                end = offset.saturating_add(size);
-                if end > MAX_BLOCK_BYTES {
-                    let limit =
-                        Reason::Limit("bytes of by-value arguments", MAX_BLOCK_BYTES as usize);
-                    return Err(limit.for_kernel());
+            layout.arguments.push(match block_shape(param.kind, target) {
+                // It is placed below, when the descriptors have their bindings.
+                Some(_) if target.host.clusters_values => Placement::Unused,
+                Some((size, _)) => {
+                    let block = allocator.buffer(size, is_address(param))?;
+                    Placement::InBlock { block, offset: 0, size }
                 }
-                // A three-lane vector is padded to four, although it is reported without.
-                if let ParamKind::Number(Type::Num(_, 3)) = param.kind {
-                    end = offset + align;
+                None if !used[ordinal as usize] => Placement::Unused,
+                None if param.kind == ParamKind::Pointer(Space::Local) => {
+                    let unit = object.map_or(Type::I32, |object| units[object.index()].element());
+                    let spec_id = spec_ids.next().expect("the range is endless");
+                    Placement::Workgroup { spec_id, element_size: unit.bytes(0) }
                 }
-                Placement::InBlock { offset, size }
-            } else if !used[ordinal as usize] {
-                Placement::Unused
-            } else if param.kind == ParamKind::Pointer(Space::Local) {
-                let unit = object.map_or(Type::I32, |object| units[object.index()].element());
-                spec_id += 1;
-                Placement::Workgroup { spec_id: spec_id - 1, element_size: unit.bytes(0) }
-            } else {
-                Placement::Descriptor(next_binding())
+                None if is_uniform_buffer(param.kind, target) => {
+                    Placement::UniformBuffer(allocator.binding())
+                }
+                None => Placement::Descriptor(allocator.binding()),
             });
             let kinds = object.map_or(&[][..], |object| &usage[object].properties);
-            properties.extend(kinds.iter().map(|&kind| Property { ordinal, kind, offset: 0 }));
+            let properties = kinds.iter().map(|&kind| Property { ordinal, kind, offset: 0 });
+            layout.properties.extend(properties);
         }
-
-        let block_bytes = end.next_multiple_of(4);
-        let property_bytes = 4 * properties.len() as u32;
-        let block = if block_bytes + property_bytes <= target.max_push_constant_bytes {
-            ArgumentBlock::PushConstants
-        } else if block_bytes <= target.max_uniform_bytes {
-            ArgumentBlock::Uniform(next_binding())
-        } else if target.physical && kernel.params.iter().any(is_address) {
-            // Reflection can only describe addresses in push constants and uniform buffers.
-            let what = "bytes of by-value arguments beside device addresses";
-            return Err(Reason::Limit(what, target.max_uniform_bytes as usize).for_kernel());
-        } else {
-            ArgumentBlock::Storage(next_binding())
-        };
-        let mut push_constant_bytes =
-            if block == ArgumentBlock::PushConstants { block_bytes } else { 0 };
-        for property in &mut properties {
-            property.offset = push_constant_bytes;
-            push_constant_bytes += 4;
+        let mut pushed_bytes = abi.launch.end();
+        if target.host.clusters_values {
+            pushed_bytes = layout.place_values(kernel, &mut allocator, abi)?;
         }
-        if push_constant_bytes > target.max_push_constant_bytes {
-            let most = target.max_push_constant_bytes as usize / 4;
-            return Err(Reason::Limit("image and sampler properties", most).for_kernel());
+        for property in &mut layout.properties {
+            property.offset = pushed_bytes;
+            pushed_bytes += 4;
         }
-        let workgroup_bytes = objects
-            .iter()
-            .filter_map(|(id, object)| match (objects.kind(id), object.handle) {
-                (ObjectKind::Global(name), Type::Ptr(Space::Local)) => {
-                    Some((name.clone(), object.size?))
-                }
-                _ => None,
-            })
-            .collect();
-        Ok(Layout {
-            arguments,
-            block,
-            block_bytes,
-            properties,
-            push_constant_bytes,
-            workgroup_bytes,
-        })
+        if pushed_bytes > target.device.max_push_constant_bytes {
+            return Err(limit("bytes of push constants", target.device.max_push_constant_bytes));
+        }
+        layout.blocks = allocator.blocks;
+        layout.blocks.push((ArgumentBlock::PushConstants, pushed_bytes));
+        layout.workgroup_bytes = workgroup_variables(objects);
+        Ok(layout)
     }
+
+    /// Puts all by-value arguments in one block. Returns where the push constants then end.
+    fn place_values(
+        &mut self,
+        kernel: &Kernel,
+        allocator: &mut Allocator<'_>,
+        abi: &KernelAbi,
+    ) -> Result<u32, Refusal> {
+        let target = allocator.target;
+        let start = abi.launch.end();
+        let pushed_end = values_end(value_shapes(kernel, target), start);
+        let fits =
+            pushed_end + 4 * self.properties.len() as u32 <= target.device.max_push_constant_bytes;
+        let is_pushed = match target.host.values {
+            ValueBlock::FirstThatFits => fits && !abi.fills_argument_set,
+            chosen => chosen == ValueBlock::PushConstants,
+        };
+        let (block, mut end) = if is_pushed || pushed_end == start {
+            (ArgumentBlock::PushConstants, start)
+        } else {
+            let holds_addresses = target.host.physical && kernel.params.iter().any(is_address);
+            (allocator.buffer(values_end(value_shapes(kernel, target), 0), holds_addresses)?, 0)
+        };
+        for (param, placement) in kernel.params.iter().zip(&mut self.arguments) {
+            if let Some(shape @ (size, _)) = block_shape(param.kind, target) {
+                let span = span_after(end, shape);
+                *placement = Placement::InBlock { block, offset: span.start, size };
+                end = span.end;
+            }
+        }
+        Ok(if is_pushed { pushed_end } else { start })
+    }
+
+    pub(crate) fn bytes_of(&self, block: ArgumentBlock) -> u32 {
+        self.blocks.iter().find(|(it, _)| *it == block).expect("the block is the kernel's").1
+    }
+}
+
+fn is_uniform_buffer(kind: ParamKind, target: &Target) -> bool {
+    kind == ParamKind::Pointer(Space::Constant) && target.host.constant_arguments_are_uniform
+}
+
+fn workgroup_variables(objects: &Objects) -> Vec<(Symbol, u32)> {
+    let variables =
+        objects.iter().filter_map(|(id, object)| match (objects.kind(id), object.handle) {
+            (ObjectKind::Global(name), Type::Ptr(Space::Local)) => {
+                Some((name.clone(), object.size?))
+            }
+            _ => None,
+        });
+    variables.collect()
 }

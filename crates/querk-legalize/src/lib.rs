@@ -6,17 +6,22 @@
 //! 2. `provenance` finds the objects that each pointer may point at, and specialises functions.
 //! 3. `usage` collects each object's accesses, from which `storage` chooses its type.
 //! 4. `memory` turns pointers into indices, and accesses into those of typed variables.
-//! 5. `exits` turns jumps out of several constructs into flags.
+//! 5. `narrow` replaces the integer types and operations that the device lacks.
+//! 6. `exits` turns jumps out of several constructs into flags.
 //!
 //! Internal to querk: the API may change in any release.
 
 mod abi;
 mod addresses;
+mod data;
 mod exits;
 mod granules;
+mod launch;
 mod layout;
 mod long_vectors;
 mod memory;
+mod narrow;
+mod needs;
 mod objects;
 mod outline;
 mod provenance;
@@ -26,35 +31,14 @@ mod usage;
 use querk_ir::shader::Shader;
 use querk_ir::{Function, Kernel, Program, Symbol, Value};
 use querk_opt::verified;
+use querk_target::Target;
 
-pub use abi::{Abi, KernelAbi, Needs};
+pub use abi::{Abi, KernelAbi};
+pub use data::{ModuleBuffer, ModuleData};
+pub use launch::{Launch, Pushed};
 pub use layout::{Layout, Placement, Property, PropertyKind};
+pub use needs::Needs;
 pub use outline::Outline;
-
-/// What the device and the host offer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Target {
-    /// Global and constant pointers are 64-bit device addresses.
-    pub physical: bool,
-    /// Arguments keep their bindings even if they are unused.
-    pub keeps_unused_arguments: bool,
-    pub max_push_constant_bytes: u32,
-    pub max_uniform_bytes: u32,
-    pub printf_buffer_bytes: u32,
-}
-
-impl Default for Target {
-    /// The sizes are clspv's defaults.
-    fn default() -> Target {
-        Target {
-            physical: false,
-            keeps_unused_arguments: false,
-            max_push_constant_bytes: 128,
-            max_uniform_bytes: 65_536,
-            printf_buffer_bytes: 1 << 20,
-        }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Legalized {
@@ -74,8 +58,6 @@ pub struct Refusal {
 pub enum Reason {
     /// Under logical addressing, an access through a pointer that this launch did not make.
     HostPointer,
-    /// A program-scope variable in the global address space.
-    WritableGlobal,
     /// Says what there is too much of, and the most that is allowed.
     Limit(&'static str, usize),
 }
@@ -96,11 +78,12 @@ pub fn legalize(
     target: &Target,
     abi: &KernelAbi,
 ) -> Result<Legalized, Refusal> {
-    let used = abi::used_params(program.entry(), kernel, target);
+    abi.data.check_size(program)?;
+    let used = needs::used_params(program.entry(), kernel, target);
     let program = long_vectors::split(program);
-    let provenance = provenance::Provenance::of(kernel, &program, target)?;
-    let usage = usage::Usage::of(&provenance)?;
-    let units = storage::choose_units(&provenance.objects, &usage);
+    let provenance = provenance::Provenance::of(kernel, &program, target, abi)?;
+    let usage = usage::Usage::of(&provenance, &target.device)?;
+    let units = storage::choose_units(&provenance.objects, &usage, target);
     let layout = Layout::new(kernel, &used, &provenance.objects, &usage, &units, target, abi)?;
     let addresses = addresses::Addresses::assign(&provenance.objects, program.entry())?;
     let plan = memory::Plan {
@@ -115,6 +98,9 @@ pub fn legalize(
     };
     let mut shader = memory::lower(&plan)?;
     for function in &mut shader.functions {
+        if let Some(replaced) = narrow::replace_unsupported(function, &target.device) {
+            *function = verified("replacing narrow integers", replaced);
+        }
         while let Some(flagged) = exits::flag_far_jumps(function)? {
             *function = verified("flagging exits", flagged);
         }

@@ -7,13 +7,14 @@ mod bulk;
 mod images;
 mod pointers;
 mod variables;
+mod work_items;
 
 use querk_ir::shader::Shader;
 use querk_ir::{
-    BinaryOp, Builder, Function, Kernel, Label, Op, Rebuild, Rewrite, Signature, Symbol, Type,
-    Value, Values, WorkItem,
+    Builder, Function, Kernel, Label, Op, Rebuild, Rewrite, Signature, Symbol, Type, Value, Values,
 };
 use querk_opt::verified;
+use querk_target::Target;
 
 use self::pointers::Pointer;
 use self::variables::Variables;
@@ -22,7 +23,7 @@ use crate::granules::Granules;
 use crate::provenance::{Instance, Provenance};
 use crate::storage::Unit;
 use crate::usage::Usage;
-use crate::{KernelAbi, Layout, Reason, Refusal, Target};
+use crate::{KernelAbi, Layout, Reason, Refusal};
 
 /// SPIR-V's universal limits.
 pub(crate) const MAX_PARAMS: usize = 255;
@@ -143,24 +144,6 @@ impl Lowering<'_, '_> {
         let result = cx.to.call(&self.names[callee], ty, &args);
         self.bind_passed(cx, call, (ty != Type::Void).then_some(result));
     }
-
-    fn work_item(&self, builder: &mut Builder, fact: WorkItem) -> Value {
-        match (fact, self.plan.kernel.required_size) {
-            (WorkItem::LocalSize, Some(size)) => {
-                let lanes = size.map(|extent| builder.i32(extent));
-                builder.vector(&lanes)
-            }
-            (WorkItem::EnqueuedLocalSize, _) => self.work_item(builder, WorkItem::LocalSize),
-            (WorkItem::GlobalSize, _) => {
-                let groups = builder.work_item(WorkItem::GroupCount);
-                let size = self.work_item(builder, WorkItem::LocalSize);
-                builder.binary(BinaryOp::Mul, groups, size)
-            }
-            // The default ABI has no way to pass one.
-            (WorkItem::GlobalOffset, _) => builder.int(Type::I32.with_lanes(3), 0),
-            _ => builder.work_item(fact),
-        }
-    }
 }
 
 impl Rewrite for Lowering<'_, '_> {
@@ -185,7 +168,7 @@ impl Rewrite for Lowering<'_, '_> {
             Op::PtrDiff => self.difference(cx, value),
             Op::Convert(_) if takes_handle() => self.address(cx, from.args(value)[0]),
             Op::WorkItem(fact) => self.work_item(cx.to, fact),
-            Op::PrintfCapacity => cx.to.i32(self.plan.target.printf_buffer_bytes),
+            Op::PrintfCapacity => cx.to.i32(self.plan.target.host.printf_buffer_bytes),
             Op::FormatId(format) => {
                 let known = self.plan.abi.formats.iter().find(|(it, _)| it == from.format(format));
                 cx.to.i32(known.expect("the ABI has the kernel's formats").1)

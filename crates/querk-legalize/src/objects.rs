@@ -6,6 +6,8 @@ use indexmap::IndexMap;
 use querk_ir::{Space, Symbol, Type, Value};
 use rustc_hash::FxBuildHasher;
 
+use crate::data::Contents;
+
 /// Numbered in the order in which the code mentions them. The number is also the tag that tells
 /// objects apart at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,6 +27,8 @@ pub(crate) enum ObjectKind {
     /// What the kernel's parameter of this ordinal designates, or holds by value.
     Param(u32),
     Global(Symbol),
+    /// A buffer of the module, with all the globals in it.
+    Data(Contents),
     /// An `alloca` of the function at this position in the program. There is no recursion, so one
     /// object serves every call.
     Alloca(usize, Value),
@@ -85,7 +89,11 @@ impl Objects {
     /// Whether a valid value of type `handle` can designate the object.
     pub(crate) fn admits(&self, id: ObjectId, handle: Type) -> bool {
         match (handle, self[id].handle) {
-            (Type::Ptr(Space::Constant), _) if *self.kind(id) == ObjectKind::Physical => true,
+            (Type::Ptr(Space::Constant), _)
+                if matches!(self.kind(id), ObjectKind::Physical | ObjectKind::Data(_)) =>
+            {
+                true
+            }
             (Type::Ptr(space), Type::Ptr(home)) => space.reaches(home),
             (handle, own) => handle == own,
         }

@@ -7,8 +7,10 @@ use querk_ir::{
     Construct, ConvertOp, Function, Global, Kernel, List, Op, ParamKind, Space, Type, index_of,
 };
 
-use crate::Target;
+use querk_target::{Device, Target, ValueBlock};
+
 use crate::exits::MAX_NESTING;
+use crate::layout::{MAX_BLOCK_BYTES, value_shapes, values_end};
 use crate::memory::{MAX_CASES, MAX_PARAMS};
 use crate::provenance::MAX_SPECIALIZED_SIZE;
 
@@ -18,7 +20,7 @@ const MARGIN: usize = 4;
 /// With objects this small, and this few arguments, 32-bit addresses and push constants suffice.
 const SMALL_OBJECT_BYTES: u32 = 1 << 20;
 const FEW_ARGUMENTS: usize = MAX_PARAMS / MARGIN;
-const FEW_IMAGES: usize = 16;
+const FEW_IMAGES: usize = 4;
 
 /// What bears on refusals in some code. Sizes are rounded up, so most edits leave it as it was.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,19 +70,17 @@ impl Outline {
 
     /// For the outline of a whole kernel.
     pub fn may_be_refused(self, kernel: &Kernel, target: &Target) -> bool {
-        let kinds = || kernel.params.iter().map(|param| param.kind);
-        let images =
-            kinds().filter(|kind| matches!(kind, ParamKind::Image(_) | ParamKind::Sampler));
-        let record_bytes = kinds().map(|kind| match kind {
-            ParamKind::Record { size, align } => size as usize + align as usize,
-            _ => 0,
-        });
-        self.recovers_pointers && !target.physical
+        let kinds = kernel.params.iter().map(|param| param.kind);
+        let images = kinds.filter(|kind| matches!(kind, ParamKind::Image(_) | ParamKind::Sampler));
+        self.recovers_pointers && !target.host.physical
             || self.is_unusual
             || self.size > MAX_SPECIALIZED_SIZE / MARGIN
             || self.depth > MAX_NESTING / MARGIN
             || images.count() > FEW_IMAGES
-            || record_bytes.sum::<usize>() > target.max_uniform_bytes as usize / MARGIN
+            || target.host.values == ValueBlock::PushConstants
+            || target.device.max_push_constant_bytes < Device::default().max_push_constant_bytes
+            || values_end(value_shapes(kernel, target), 0)
+                > target.device.max_uniform_bytes.min(MAX_BLOCK_BYTES)
     }
 }
 

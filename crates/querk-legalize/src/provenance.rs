@@ -8,13 +8,15 @@ use indexmap::IndexSet;
 use querk_ir::{
     ConvertOp, Function, Kernel, Op, ParamKind, Program, Space, Symbol, Type, Value, index_of,
 };
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use querk_target::Target;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::data::Contents;
 use crate::granules::Granules;
 use crate::long_vectors::piece_count;
 use crate::objects::{ObjectId, ObjectKind, Objects};
-use crate::{Reason, Refusal, Target};
+use crate::{KernelAbi, Reason, Refusal};
 
 /// Bounds the work where each level of a call tree doubles the tuples of objects.
 pub(crate) const MAX_SPECIALIZED_SIZE: usize = 4_000_000;
@@ -67,6 +69,9 @@ pub(crate) struct Provenance<'a> {
     known: FxHashMap<(usize, Vec<Pointee>), usize>,
     /// The ordinal of each parameter of the entry function, where long vectors have several.
     ordinals: Vec<u32>,
+    /// The globals that others point at.
+    targets: FxHashSet<&'a Symbol>,
+    abi: &'a KernelAbi,
     physical: bool,
     specialized_size: usize,
 }
@@ -76,6 +81,7 @@ impl<'a> Provenance<'a> {
         kernel: &Kernel,
         program: &'a Program,
         target: &Target,
+        abi: &'a KernelAbi,
     ) -> Result<Self, Refusal> {
         let entry = program.functions.len() - 1;
         let functions = program.functions.values().enumerate();
@@ -92,13 +98,24 @@ impl<'a> Provenance<'a> {
             sets: IndexSet::default(),
             known: FxHashMap::default(),
             ordinals: ordinals.collect(),
-            physical: target.physical,
+            targets: FxHashSet::default(),
+            abi,
+            physical: target.host.physical,
             specialized_size: 0,
         };
-        if target.physical {
+        if target.host.physical {
             let memory =
                 provenance.objects.add(ObjectKind::Physical, Type::Ptr(Space::Global), None);
             provenance.objects[memory].escapes = true;
+        }
+        // Another kernel may have stored a pointer to a variable, or to a constant beside them.
+        if abi.data.variables.is_some() {
+            for contents in [Contents::Variables, Contents::Constants] {
+                if abi.data.buffer(contents).is_some() {
+                    let buffer = provenance.add_buffer(contents);
+                    provenance.objects[buffer].escapes = true;
+                }
+            }
         }
         let params = program.entry().params().iter().map(|&param| provenance.argument(param));
         let params = params.collect();
@@ -251,7 +268,10 @@ impl<'a> Provenance<'a> {
         match function.op(value) {
             Op::Load(_) => {
                 let sources = self.members(instance.pointee(args[0]));
-                sources.into_iter().find(|&object| self.objects.is_from_host(object))
+                sources.into_iter().find(|&object| match self.objects.kind(object) {
+                    ObjectKind::Data(Contents::Variables) => self.abi.inherits_pointers,
+                    _ => self.objects.is_from_host(object),
+                })
             }
             Op::Param
                 if std::ptr::eq(function, &**self.program.entry())
@@ -275,7 +295,8 @@ impl<'a> Provenance<'a> {
         while let Some(holder) = holders.pop() {
             for pointer in &self.program.globals[holder].relocations {
                 let target = self.add_global(&pointer.target);
-                if !std::mem::replace(&mut self.objects[target].escapes, true) {
+                self.objects[target].escapes = true;
+                if self.targets.insert(&pointer.target) {
                     holders.push(&pointer.target);
                 }
             }
@@ -283,7 +304,15 @@ impl<'a> Provenance<'a> {
         id
     }
 
+    fn add_buffer(&mut self, contents: Contents) -> ObjectId {
+        let space = if contents == Contents::Variables { Space::Global } else { Space::Constant };
+        self.objects.add(ObjectKind::Data(contents), Type::Ptr(space), None)
+    }
+
     fn add_global(&mut self, name: &Symbol) -> ObjectId {
+        if let Some((contents, _)) = self.abi.data.place_of(name) {
+            return self.add_buffer(contents);
+        }
         let global = &self.program.globals[name];
         self.objects.add(
             ObjectKind::Global(name.clone()),

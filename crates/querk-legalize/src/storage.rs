@@ -1,8 +1,9 @@
 //! Chooses each object's element type from all of its accesses.
 
 use querk_ir::{Space, Type};
+use querk_target::{Device, Target};
 
-use crate::objects::{Object, Objects};
+use crate::objects::{Object, ObjectKind, Objects};
 use crate::usage::{ObjectUsage, Shape, Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,26 +34,40 @@ pub(crate) fn width(ty: Type, align: u32) -> u32 {
     ty.scalar().bytes().min(align)
 }
 
-pub(crate) fn choose_units(objects: &Objects, usage: &Usage) -> Vec<Unit> {
-    objects.iter().map(|(id, object)| choose(object, &usage[id])).collect()
+pub(crate) fn choose_units(objects: &Objects, usage: &Usage, target: &Target) -> Vec<Unit> {
+    let is_block = |id, object: &Object| match object.space() {
+        Some(Space::Constant) => {
+            target.host.constant_arguments_are_uniform
+                && matches!(objects.kind(id), ObjectKind::Param(_))
+        }
+        space => space == Some(Space::Argument),
+    };
+    let unit = |(id, object)| match is_block(id, object) {
+        true => Unit::Single(Type::I32),
+        false => choose(object, &usage[id], &target.device),
+    };
+    objects.iter().map(unit).collect()
 }
 
-fn choose(object: &Object, usage: &ObjectUsage) -> Unit {
+fn choose(object: &Object, usage: &ObjectUsage, device: &Device) -> Unit {
     let space = object.space();
-    if space == Some(Space::Argument) {
-        return Unit::Single(Type::I32);
-    }
-    if let Some(natural) = natural(object, usage) {
+    let is_from_host = object.size.is_none();
+    let is_buffer = is_from_host && matches!(space, Some(Space::Global | Space::Constant));
+    let is_allowed =
+        |bytes| if is_buffer { device.can_store(bytes) } else { bytes > 1 || device.int8 };
+    let allowed_width = |bytes| if is_allowed(bytes) { bytes } else { 4 };
+    if let Some(natural) = natural(object, usage).filter(|ty| is_allowed(ty.scalar().bytes())) {
         return Unit::Single(natural);
     }
     let shapes = &usage.shapes;
     let widths =
         |keep: fn(&&Shape) -> bool| shapes.iter().filter(keep).map(|it| width(it.ty, it.align));
     let narrowest = widths(|_| true).min().unwrap_or(4);
-    let is_from_host = object.size.is_none();
     let chosen = match space {
-        Some(Space::Global | Space::Constant) if is_from_host => {
-            return Unit::Views([1, 2, 4, 8].map(|bytes| scalar_of_width(shapes, bytes)));
+        _ if is_buffer => {
+            return Unit::Views(
+                [1, 2, 4, 8].map(|bytes| scalar_of_width(shapes, allowed_width(bytes))),
+            );
         }
         // Narrow loads are cheap on any unit, and narrow stores are not. But the host rounds an
         // argument's size down to whole elements.
@@ -64,7 +79,7 @@ fn choose(object: &Object, usage: &ObjectUsage) -> Unit {
         _ if widths(|_| true).any(|width| width >= 4) => narrowest.max(4),
         _ => narrowest,
     };
-    Unit::Single(scalar_of_width(shapes, chosen))
+    Unit::Single(scalar_of_width(shapes, allowed_width(chosen)))
 }
 
 /// The type of every access, if they agree and the object is an array of it.

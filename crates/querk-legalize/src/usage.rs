@@ -2,9 +2,10 @@
 
 use std::ops::Index;
 
-use querk_ir::{Access, Function, ImageOp, Op, Scalar, Space, Texel, Type, Value};
+use querk_ir::{Access, Function, ImageDim, ImageOp, Op, Scalar, Space, Texel, Type, Value};
+use querk_target::Device;
 
-use crate::abi::needs_normalized_coordinates;
+use crate::needs::needs_normalized_coordinates;
 use crate::objects::{ObjectId, ObjectKind};
 use crate::provenance::{Instance, Pointee, Provenance};
 use crate::{PropertyKind, Reason, Refusal};
@@ -75,24 +76,25 @@ struct Site<'a> {
 }
 
 impl Usage {
-    pub(crate) fn of(provenance: &Provenance<'_>) -> Result<Usage, Refusal> {
+    pub(crate) fn of(provenance: &Provenance<'_>, device: &Device) -> Result<Usage, Refusal> {
         let objects = vec![ObjectUsage::default(); provenance.objects.count()];
         let mut usage = Usage { objects, orders_global_memory: false, suspects: Vec::new() };
         for &instance in &provenance.reached {
             let instance = &provenance.instances[instance];
             let function = provenance.function(instance);
             for (value, _) in function.values() {
-                usage.note(&Site { provenance, instance, function, value })?;
+                usage.note(&Site { provenance, instance, function, value }, device)?;
             }
         }
         // A pointer in an argument is this launch's own only if the kernel can have put it there.
-        match usage.suspects.iter().find(|(source, _)| !usage[*source].is_written()) {
+        let is_own = |source| provenance.objects.is_from_host(source) && usage[source].is_written();
+        match usage.suspects.iter().find(|(source, _)| !is_own(*source)) {
             Some((_, refusal)) => Err(refusal.clone()),
             None => Ok(usage),
         }
     }
 
-    fn note(&mut self, site: &Site<'_>) -> Result<(), Refusal> {
+    fn note(&mut self, site: &Site<'_>, device: &Device) -> Result<(), Refusal> {
         let Site { function, value, .. } = *site;
         let args = function.args(value);
         let op = function.op(value);
@@ -115,7 +117,7 @@ impl Usage {
                 Ok(())
             }
             Op::Image(op) => {
-                self.image(site, op);
+                self.image(site, op, device);
                 Ok(())
             }
             _ => Ok(()),
@@ -150,12 +152,8 @@ impl Usage {
         for object in candidates {
             let usage = &mut self.objects[object.index()];
             let space = provenance.objects[object].space();
-            match *provenance.objects.kind(object) {
-                ObjectKind::Alloca(owner, _) => usage.crosses_calls |= owner != instance.function,
-                ObjectKind::Global(_) if space == Some(Space::Global) => {
-                    return Err(Reason::WritableGlobal.at(function, value));
-                }
-                _ => {}
+            if let ObjectKind::Alloca(owner, _) = *provenance.objects.kind(object) {
+                usage.crosses_calls |= owner != instance.function;
             }
             usage.is_volatile |= access.volatile;
             if let (Op::Zero { size, .. }, Some(Space::Private)) = (op, space) {
@@ -168,7 +166,7 @@ impl Usage {
         Ok(())
     }
 
-    fn image(&mut self, site: &Site<'_>, op: ImageOp) {
+    fn image(&mut self, site: &Site<'_>, op: ImageOp, device: &Device) {
         let Site { provenance, instance, function, value } = *site;
         let args = function.args(value);
         let candidates =
@@ -183,6 +181,11 @@ impl Usage {
         };
         match (op, function.ty(args[0])) {
             (ImageOp::ChannelOrder, _) => require(args[0], PropertyKind::ChannelOrder),
+            (ImageOp::Read(_), Type::Image(image))
+                if image.dim == ImageDim::Buffer && !device.bgra_buffers =>
+            {
+                require(args[0], PropertyKind::ChannelOrder);
+            }
             (ImageOp::ChannelType, _) => require(args[0], PropertyKind::ChannelType),
             (ImageOp::Sample(_), Type::Image(image)) if needs_normalized_coordinates(image.dim) => {
                 require(args[1], PropertyKind::SamplerMask);

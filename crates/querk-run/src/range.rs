@@ -26,6 +26,14 @@ pub(crate) struct Grid {
     pub(crate) global_offset: [u32; 3],
 }
 
+/// A part of a grid whose groups all have one size, so that one dispatch can run it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Region {
+    first_group: [u32; 3],
+    pub(crate) groups: [u32; 3],
+    pub(crate) local_size: [u32; 3],
+}
+
 impl Grid {
     pub(crate) fn new(range: &NdRange, required: Option<[u32; 3]>) -> Result<Self> {
         let usage = |message: String| Err(Error::Usage(message));
@@ -53,11 +61,6 @@ impl Grid {
             ));
         }
         for axis in 0..3 {
-            if !global_size[axis].is_multiple_of(local_size[axis]) {
-                return usage(format!(
-                    "the global size {global_size:?} is not a multiple of the local size {local_size:?}"
-                ));
-            }
             if global_offset[axis].checked_add(global_size[axis] - 1).is_none() {
                 return usage("the global offset plus the global size exceeds 32 bits".to_owned());
             }
@@ -73,15 +76,22 @@ impl Grid {
 
     /// Refuses sizes that the module would silently ignore.
     pub(crate) fn check_reaches(&self, module: &Module, kernel: &Kernel) -> Result<()> {
-        use PushConstantKind::{GlobalOffset, RegionOffset};
+        use PushConstantKind::{GlobalOffset, RegionGroupOffset, RegionOffset};
         let reflection = module.reflection();
         let ids = reflection.spec_constants;
         if ids.workgroup_size.is_none() && kernel.required_workgroup_size.is_none() {
             return Err(Error::Malformed(format!("`{}` has no work-group size", kernel.name)));
         }
-        let mut pushed = reflection.push_constants.iter().map(|constant| constant.kind);
-        let takes_offset = ids.global_offset.is_some()
-            || pushed.any(|kind| matches!(kind, GlobalOffset | RegionOffset));
+        let pushes = |kind| reflection.push_constants.iter().any(|constant| constant.kind == kind);
+        if !self.is_uniform() && !pushes(RegionOffset) && !pushes(RegionGroupOffset) {
+            let Self { global_size, local_size, .. } = self;
+            return Err(Error::Usage(format!(
+                "the global size {global_size:?} is not a multiple of the local size {local_size:?}, \
+                 which needs -cl-std=CL2.0 or -cl-arm-non-uniform-work-group-size"
+            )));
+        }
+        let takes_offset =
+            ids.global_offset.is_some() || pushes(GlobalOffset) || pushes(RegionOffset);
         if self.global_offset != [0; 3] && !takes_offset {
             let message = "the module takes no global offset: compile it with -global-offset";
             return Err(Error::Usage(message.to_owned()));
@@ -89,18 +99,41 @@ impl Grid {
         Ok(())
     }
 
-    pub(crate) fn groups(&self) -> [u32; 3] {
-        [0, 1, 2].map(|axis| self.global_size[axis] / self.local_size[axis])
+    fn is_uniform(&self) -> bool {
+        (0..3).all(|axis| self.global_size[axis].is_multiple_of(self.local_size[axis]))
     }
 
-    /// The whole range is dispatched as one region.
-    pub(crate) fn push_constant(&self, kind: PushConstantKind) -> [u32; 3] {
+    /// Along each axis, the whole groups are apart from the smaller one at the end.
+    pub(crate) fn regions(&self) -> Vec<Region> {
+        let region = |ends: u32| {
+            let mut region = Region::default();
+            for axis in 0..3 {
+                let (global, local) = (self.global_size[axis], self.local_size[axis]);
+                (region.first_group[axis], region.groups[axis], region.local_size[axis]) =
+                    match ends >> axis & 1 {
+                        0 => (0, global / local, local),
+                        _ => (global / local, 1, global % local),
+                    };
+            }
+            region
+        };
+        let is_empty =
+            |region: &Region| region.groups.contains(&0) || region.local_size.contains(&0);
+        (0..8).map(region).filter(|region| !is_empty(region)).collect()
+    }
+
+    pub(crate) fn push_constant(&self, kind: PushConstantKind, region: &Region) -> [u32; 3] {
         match kind {
-            PushConstantKind::GlobalOffset | PushConstantKind::RegionOffset => self.global_offset,
+            PushConstantKind::GlobalOffset => self.global_offset,
+            PushConstantKind::RegionOffset => [0, 1, 2].map(|axis| {
+                self.global_offset[axis] + region.first_group[axis] * self.local_size[axis]
+            }),
             PushConstantKind::EnqueuedLocalSize => self.local_size,
             PushConstantKind::GlobalSize => self.global_size,
-            PushConstantKind::NumWorkgroups => self.groups(),
-            PushConstantKind::RegionGroupOffset => [0; 3],
+            PushConstantKind::NumWorkgroups => {
+                [0, 1, 2].map(|axis| self.global_size[axis].div_ceil(self.local_size[axis]))
+            }
+            PushConstantKind::RegionGroupOffset => region.first_group,
         }
     }
 }
@@ -140,10 +173,6 @@ mod tests {
 
     #[test]
     fn mismatched_sizes_are_errors() {
-        assert_eq!(
-            local_size(&[10], &[4], None),
-            "the global size [10, 1, 1] is not a multiple of the local size [4, 1, 1]"
-        );
         assert_eq!(
             local_size(&[16], &[4], Some([8, 1, 1])),
             "the kernel requires local size [8, 1, 1], not [4, 1, 1]"

@@ -20,7 +20,7 @@ use spirv::Capability;
 
 use self::declarations::Declarations;
 use self::items::{Item, ItemId};
-pub use self::link::{LinkOptions, link};
+pub use self::link::link;
 use crate::binary::Version;
 use crate::reflection;
 
@@ -44,7 +44,7 @@ pub fn emit(
     describes_arguments: bool,
 ) -> Code {
     let Legalized { shader, layout } = legalized;
-    let mut declarations = Declarations::new(shader, abi.work_dim_spec_id, version);
+    let mut declarations = Declarations::new(shader, &abi.launch, version);
     for (position, function) in shader.functions.iter().enumerate() {
         let is_entry = position + 1 == shader.functions.len();
         function::emit(&mut declarations, function, is_entry.then_some(&kernel.name));

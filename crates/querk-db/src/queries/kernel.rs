@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use querk_base::{Db, OptLevel, SpirvVersion, Unit};
 use querk_ir::{Definitions, Function, Global, Kernel, Program, Symbol};
-use querk_legalize::{KernelAbi, Legalized, Needs, Refusal, Target};
+use querk_legalize::{KernelAbi, Legalized, Needs, Refusal};
 use querk_lower::{FunctionKey, function_named, global_named, kernels, lowered};
 use querk_opt::Level;
 use querk_spirv::Code;
 use querk_spirv::binary::Version;
+use querk_target::Target;
 
 use super::unit::abi;
 
@@ -36,12 +37,7 @@ fn level(db: &dyn Db, unit: Unit) -> Level {
 
 #[salsa::tracked]
 pub(super) fn target(db: &dyn Db, unit: Unit) -> Target {
-    let options = unit.codegen(db);
-    Target {
-        physical: options.physical_storage_buffers,
-        keeps_unused_arguments: options.kernel_arg_info,
-        ..Target::default()
-    }
+    unit.codegen(db).target_for(unit.language(db).standard)
 }
 
 pub(super) fn version(db: &dyn Db, unit: Unit) -> Version {
@@ -89,7 +85,8 @@ pub(super) fn needs<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Needs {
 
 #[salsa::tracked]
 fn kernel_abi<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> KernelAbi {
-    abi(db, unit_of(db, kernel)).slice(needs(db, kernel))
+    let unit = unit_of(db, kernel);
+    abi(db, unit).slice(needs(db, kernel), target(db, unit))
 }
 
 #[salsa::tracked(returns(as_ref))]
@@ -112,6 +109,6 @@ pub(super) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Code {
         legalized(db, kernel).expect("a refused kernel has no code"),
         kernel_abi(db, kernel),
         version(db, unit),
-        unit.codegen(db).kernel_arg_info,
+        target(db, unit).host.describes_arguments,
     )
 }

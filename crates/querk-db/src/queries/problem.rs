@@ -21,11 +21,6 @@ impl From<&Refusal> for Problem {
                  -physical-storage-buffers`"
                     .to_string(),
             ),
-            Reason::WritableGlobal => (
-                Code::Unsupported,
-                "program-scope variables in the `global` address space are not supported"
-                    .to_string(),
-            ),
             Reason::Limit(what, most) => (Code::LimitExceeded, format!("more than {most} {what}")),
         };
         Problem { code, message, trace: refusal.trace.clone() }

@@ -4,7 +4,6 @@
 use querk_base::{Code, Db, Diagnostic, Dialect, Location, Unit, Warnings};
 use querk_legalize::{Abi, Needs};
 use querk_lower::{FunctionKey, KernelEntry, kernels};
-use querk_spirv::LinkOptions;
 use rustc_hash::FxHashSet;
 
 use super::call_graph::call_graph;
@@ -16,7 +15,7 @@ pub(super) fn abi(db: &dyn Db, unit: Unit) -> Abi {
     let kernels = kernels(db, unit).iter().map(|entry| entry.function);
     let sound = kernels.filter(|&kernel| call_graph(db, kernel).problems.is_empty());
     let needs: Vec<&Needs> = sound.map(|kernel| needs(db, kernel)).collect();
-    Abi::of(&needs)
+    Abi::of(&needs, target(db, unit))
 }
 
 /// The unit must have no errors.
@@ -35,9 +34,7 @@ fn chosen<'db>(
 
 pub(crate) fn link(db: &dyn Db, unit: Unit, only: Option<&str>) -> Vec<u32> {
     let codes: Vec<_> = chosen(db, unit, only).map(|entry| code(db, entry.function)).collect();
-    let printf_buffer_bytes = target(db, unit).printf_buffer_bytes;
-    let options = LinkOptions { version: version(db, unit), printf_buffer_bytes };
-    let words = querk_spirv::link(&codes, abi(db, unit), options);
+    let words = querk_spirv::link(&codes, abi(db, unit), target(db, unit), version(db, unit));
     tracing::info!(kernels = codes.len(), words = words.len(), "linked");
     words
 }

@@ -6,23 +6,14 @@ use crate::support::{MODES, compile, try_compile};
 
 #[test]
 fn execution_cases_give_their_recorded_words() {
-    let mut cases = execution_cases().unwrap();
-    cases.retain(|case| case.flags.iter().any(|flag| flag == "-cl-std=CL1.2"));
-    assert_eq!(cases.len(), 19);
+    let cases = execution_cases().unwrap();
+    assert_eq!(cases.len(), 21);
     for case in cases {
+        let flags: Vec<&str> = case.flags.iter().map(String::as_str).collect();
         for mode in MODES {
-            let words = compile(&case.source, mode);
+            let words = compile(&case.source, &[mode, &flags].concat());
             case.check(&words).unwrap_or_else(|error| panic!("{mode:?}: {error:#}"));
         }
-    }
-}
-
-#[test]
-fn a_generic_pointer_reaches_three_address_spaces() {
-    let case =
-        querk_testkit::Case::load(&test_data().join("execute/generic_pointer_choice.cl")).unwrap();
-    for mode in MODES {
-        case.check(&compile(&case.source, &[mode, &["-cl-std=CL3.0"]].concat())).unwrap();
     }
 }
 

@@ -137,18 +137,26 @@ fn a_pointer_from_the_host_may_be_copied() {
 }
 
 #[test]
-fn writable_program_scope_variables_are_refused() {
-    check(
-        "global int counter;\nkernel void k() { counter++; }",
-        &["-cl-std=CL2.0"],
-        expect![[r#"
-        error[unsupported]: program-scope variables in the `global` address space are not supported
-         --> test.cl:2:19
-          |
-        2 | kernel void k() { counter++; }
-          |                   ^^^^^^^
-    "#]],
-    );
+fn program_scope_variables_have_a_size_limit() {
+    let source = "global int pool[40000];\nkernel void k(int i) { pool[i]++; }";
+    assert_eq!(refusal(source, &["-cl-std=CL2.0"]), "limit-exceeded");
+}
+
+#[test]
+fn a_variable_cannot_carry_a_buffer_to_another_kernel() {
+    let source = "global int *global kept;
+        kernel void keep(global int *p) { kept = p; }
+        kernel void k() { kept[0] = 1; }";
+    assert_eq!(refusal(source, &["-cl-std=CL2.0"]), "host-pointer");
+}
+
+#[test]
+fn forced_placements_must_fit() {
+    let source = "kernel void k(global float16 *out, float16 a, float16 b, float16 c) {
+        *out = a + b + c;
+    }";
+    assert_eq!(refusal(source, &["-pod-pushconstant"]), "limit-exceeded");
+    assert_eq!(refusal(source, &["-pod-ubo", "-max-ubo-size=128"]), "limit-exceeded");
 }
 
 #[test]

@@ -260,7 +260,7 @@ fn an_edit_to_a_struct_reaches_only_its_users() {
 #[test]
 fn an_option_reaches_only_the_stages_that_read_it() {
     expect![[r#"
-        (unit): command_line diagnostics is_truncated items_of*2 preamble preprocess settings
+        (unit): command_line diagnostics is_truncated items_of*2 preamble preprocess settings target
         decl:Range: typed
         decl:primes: typed
         lookup: declarations typed

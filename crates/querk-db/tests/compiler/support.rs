@@ -53,9 +53,14 @@ pub(crate) fn dump(source: &str, flags: &[&str], stage: Stage) -> String {
 
 /// Launches the kernel `k` as one work-group, with arguments as `querk run` spells them.
 pub(crate) fn launch(words: &[u32], size: &[u32], args: &[&str]) -> String {
+    let range = NdRange { global_size: size.into(), local_size: size.into(), ..NdRange::default() };
+    launch_over(words, range, args)
+}
+
+pub(crate) fn launch_over(words: &[u32], range: NdRange, args: &[&str]) -> String {
     let request = Request {
         kernel: "k".into(),
-        range: NdRange { global_size: size.into(), local_size: size.into(), ..NdRange::default() },
+        range,
         args: args.iter().map(ToString::to_string).collect(),
         device: Some(LAVAPIPE_NAME.into()),
     };

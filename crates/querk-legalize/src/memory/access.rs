@@ -99,7 +99,7 @@ impl Lowering<'_, '_> {
         let mut pieces = Values::new();
         for offset in (0..ty.bytes(0)).step_by(piece.bytes(0) as usize) {
             let place = place.plus(builder, offset);
-            let pointer = self.element(builder, place, element);
+            let pointer = self.holder(builder, place, Cut { element, piece });
             let mut loaded = builder.load(
                 element,
                 pointer,
@@ -124,7 +124,7 @@ impl Lowering<'_, '_> {
         let Cut { element, piece } = self.cut(place, ty, access);
         for offset in (0..ty.bytes(0)).step_by(piece.bytes(0) as usize) {
             let place = place.plus(builder, offset);
-            let pointer = self.element(builder, place, element);
+            let pointer = self.holder(builder, place, Cut { element, piece });
             let access = self.element_access(place, element, access.at(offset));
             let part = builder.slice(&[value], offset, piece);
             if piece == element {
@@ -149,6 +149,7 @@ impl Lowering<'_, '_> {
         let align = u32::from(access.align).max(1 << place.granule);
         let width = width(ty, align);
         let element = match self.is_physical(place.object) {
+            true if !self.plan.target.device.can_store(width) => Type::I32,
             true if width == ty.scalar().bytes() => ty,
             true => Type::int(width),
             false => self.plan.units[place.object.index()].view(width),
@@ -160,7 +161,15 @@ impl Lowering<'_, '_> {
         Cut { element, piece: if fits { element } else { narrow() } }
     }
 
-    /// A typed pointer to the element that holds `place`.
+    /// A typed pointer to the element that holds the piece at `place`.
+    fn holder(&mut self, builder: &mut Builder, mut place: Place, cut: Cut) -> Value {
+        if cut.piece != cut.element && self.is_physical(place.object) {
+            let low_bits = u64::from(cut.element.bytes(0) - 1);
+            place.offset = builder.binary_const(BinaryOp::And, place.offset, !low_bits);
+        }
+        self.element(builder, place, cut.element)
+    }
+
     pub(super) fn element(&mut self, builder: &mut Builder, place: Place, element: Type) -> Value {
         let step = if self.is_physical(place.object) { 1 } else { element.bytes(0) };
         let index = place.index(builder, step);
@@ -175,13 +184,16 @@ impl Lowering<'_, '_> {
 
     /// Alignment only matters for physical memory; elsewhere it would keep equal loads apart.
     fn element_access(&self, place: Place, element: Type, access: Access) -> Access {
-        let align =
-            if self.is_physical(place.object) { access.align } else { element.bytes(0) as u16 };
+        let align = if self.is_physical(place.object) {
+            access.align.max(element.scalar().bytes() as u16)
+        } else {
+            element.bytes(0) as u16
+        };
         Access { align, ..access }
     }
 
     pub(super) fn is_physical(&self, object: ObjectId) -> bool {
-        self.plan.target.physical
+        self.plan.target.host.physical
             && *self.plan.provenance.objects.kind(object) == ObjectKind::Physical
     }
 

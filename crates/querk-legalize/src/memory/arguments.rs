@@ -17,20 +17,15 @@ impl Lowering<'_, '_> {
         for (param, &placement) in plan.kernel.params.iter().zip(&plan.layout.arguments) {
             let pieces = if let ParamKind::Number(ty) = param.kind { piece_count(ty) } else { 1 };
             for (piece, old) in (0..).zip(params.by_ref().take(pieces)) {
-                let Placement::InBlock { offset, .. } = placement else { continue };
+                let Placement::InBlock { block, offset, .. } = placement else { continue };
                 match cx.from.ty(old) {
                     Type::Ptr(Space::Argument) => {}
                     Type::Ptr(_) => {
-                        let address = self.read_block(cx.to, plan.layout.block, offset, Type::I64);
+                        let address = self.read_block(cx.to, block, offset, Type::I64);
                         self.set(cx.to, old, Pointer::Address(address));
                     }
                     ty => {
-                        let value = self.read_block(
-                            cx.to,
-                            plan.layout.block,
-                            offset + piece * ty.bytes(0),
-                            ty,
-                        );
+                        let value = self.read_block(cx.to, block, offset + piece * ty.bytes(0), ty);
                         cx.bind(old, value);
                     }
                 }
@@ -66,7 +61,7 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn read_block(
+    pub(super) fn read_block(
         &mut self,
         builder: &mut Builder,
         block: ArgumentBlock,

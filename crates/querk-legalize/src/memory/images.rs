@@ -7,11 +7,14 @@ use querk_ir::{
 
 use super::Lowering;
 use crate::PropertyKind;
-use crate::abi::{NORMALIZED_COORDINATES, needs_normalized_coordinates};
+use crate::needs::{NORMALIZED_COORDINATES, needs_normalized_coordinates};
 use crate::objects::{ObjectId, ObjectKind};
 
 /// The bit of a sampler's mask for `CLK_FILTER_LINEAR`.
 const LINEAR_FILTER: u64 = 0x20;
+
+/// `CLK_BGRA`
+const BGRA: u64 = 0x10B6;
 
 impl Lowering<'_, '_> {
     pub(super) fn image(&mut self, cx: &mut Rebuild<'_>, value: Value, op: ImageOp) {
@@ -32,12 +35,31 @@ impl Lowering<'_, '_> {
                 let mut operands =
                     Values::from_slice(&[this.image_variable(cx.to, image.object, texel)]);
                 operands.extend(args[1..].iter().map(|&arg| cx.value(arg)));
-                Some(cx.to.inst(Op::Image(op), ty, &operands)).filter(|_| ty != Type::Void)
+                let result = cx.to.inst(Op::Image(op), ty, &operands);
+                match op {
+                    ImageOp::Read(_) => Some(this.reorder_channels(cx.to, image.object, result)),
+                    _ => Some(result).filter(|_| ty != Type::Void),
+                }
             }
         });
         if let Some(result) = result {
             cx.bind(value, result);
         }
+    }
+
+    /// Where the host binds a BGRA buffer as RGBA, swaps red and blue back.
+    fn reorder_channels(&mut self, builder: &mut Builder, image: ObjectId, texel: Value) -> Value {
+        let handle = self.plan.provenance.objects[image].handle;
+        let is_buffer = matches!(handle, Type::Image(it) if it.dim == ImageDim::Buffer);
+        if self.plan.target.device.bgra_buffers || !is_buffer {
+            return texel;
+        }
+        let order = self.property(builder, image, PropertyKind::ChannelOrder);
+        let is_bgra = builder.compare_const(CompareOp::Eq, order.expect("reads ask for it"), BGRA);
+        let mut lanes = builder.lanes(texel);
+        lanes.swap(0, 2);
+        let swapped = builder.vector(&lanes);
+        builder.select(is_bgra, swapped, texel)
     }
 
     fn image_variable(&mut self, builder: &mut Builder, image: ObjectId, texel: Texel) -> Value {

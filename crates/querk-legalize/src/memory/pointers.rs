@@ -52,14 +52,21 @@ impl Lowering<'_, '_> {
         self.pointers[index_of(old)] = Some(pointer);
     }
 
-    /// A value that was never set is the start of its object.
+    /// A value that was never set is the start of its object, or of its global within it.
     pub(super) fn get(&self, builder: &mut Builder, old: Value) -> Pointer {
         self.pointers[index_of(old)].unwrap_or_else(|| match self.instance.pointee(old) {
             Pointee::One(object) => {
-                Pointer::Split { tag: builder.i32(object.0), offset: builder.i32(0) }
+                let offset = self.offset_in_buffer(old) >> self.granules.get(old);
+                Pointer::Split { tag: builder.i32(object.0), offset: builder.i32(offset) }
             }
             _ => Pointer::Split { tag: builder.undef(Type::I32), offset: builder.undef(Type::I32) },
         })
+    }
+
+    fn offset_in_buffer(&self, old: Value) -> u32 {
+        let function = self.plan.provenance.function(self.instance);
+        let Op::Global(name) = function.op(old) else { return 0 };
+        self.plan.abi.data.place_of(function.symbol(name)).map_or(0, |(_, offset)| offset)
     }
 
     pub(super) fn address(&self, cx: &mut Rebuild<'_>, old: Value) -> Value {

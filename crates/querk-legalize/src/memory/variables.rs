@@ -47,14 +47,14 @@ impl<'p> Variables<'p> {
     }
 
     pub(super) fn block(&mut self, block: ArgumentBlock) -> Symbol {
-        let (name, bytes) = match block {
-            ArgumentBlock::PushConstants => {
-                (".push_constants", self.plan.layout.push_constant_bytes)
+        let name = match block {
+            ArgumentBlock::PushConstants => Symbol::new_static(".push_constants"),
+            ArgumentBlock::Uniform(at) | ArgumentBlock::Storage(at) => {
+                format!(".arguments{}", at.binding).into()
             }
-            _ => (".arguments", self.plan.layout.block_bytes),
         };
-        let storage = Storage::Arguments { block, length: bytes / 4 };
-        self.declare(Symbol::new_static(name), Variable::Array { element: Type::I32, storage })
+        let storage = Storage::Arguments { block, length: self.plan.layout.bytes_of(block) / 4 };
+        self.declare(name, Variable::Array { element: Type::I32, storage })
     }
 
     pub(super) fn image(&mut self, object: ObjectId, texel: Texel) -> Symbol {
@@ -95,7 +95,7 @@ impl<'p> Variables<'p> {
     }
 
     fn declare_array(&mut self, object: ObjectId, element: Type) -> Symbol {
-        let Plan { provenance, usage, layout, abi, .. } = *self.plan;
+        let Plan { provenance, usage, target, abi, .. } = *self.plan;
         let length = provenance.objects[object].size.unwrap_or(0).div_ceil(element.bytes(0)).max(1);
         let (name, storage) = match provenance.objects.kind(object) {
             ObjectKind::Param(_) => match self.placement(object) {
@@ -106,8 +106,18 @@ impl<'p> Variables<'p> {
                     let name = format!(".buffer{}.{element}", binding.binding);
                     (name, Storage::Buffer { binding, sharing: self.sharing(object) })
                 }
-                _ => return self.block(layout.block),
+                Placement::UniformBuffer(binding) => {
+                    let length = target.device.max_uniform_bytes / 4;
+                    (format!(".uniform{}", binding.binding), Storage::Uniform { binding, length })
+                }
+                Placement::InBlock { block, .. } => return self.block(block),
+                Placement::Unused => unreachable!("the argument is used"),
             },
+            &ObjectKind::Data(contents) => {
+                let binding = abi.data.buffer(contents).expect("the ABI has the buffer").binding;
+                let name = format!(".data{}.{element}", binding.binding);
+                (name, Storage::Buffer { binding, sharing: self.sharing(object) })
+            }
             ObjectKind::PrintfBuffer => {
                 let binding =
                     abi.printf_buffer.expect("the ABI has a buffer for the kernel's formats");
@@ -148,16 +158,15 @@ impl<'p> Variables<'p> {
 
     fn initial_lanes(&self, global: &Global, element: Type) -> Option<Vec<u64>> {
         let provenance = self.plan.provenance;
-        let pointer_bytes = provenance.program.entry().signature.pointer_bytes as usize;
-        let mut bytes = global.bytes.clone()?;
-        for pointer in &global.relocations {
-            let target = provenance.objects.find(&ObjectKind::Global(pointer.target.clone()));
-            let base = self.plan.addresses.of(target.expect("targets are objects")).base;
-            let address = base.wrapping_add_signed(pointer.addend).to_le_bytes();
-            let start = pointer.offset as usize;
-            bytes.resize(bytes.len().max(start + pointer_bytes), 0);
-            bytes[start..][..pointer_bytes].copy_from_slice(&address[..pointer_bytes]);
-        }
+        let pointer_bytes = provenance.program.entry().signature.pointer_bytes;
+        let address_of = |name: &Symbol| {
+            self.plan.abi.data.address_of(name, pointer_bytes).unwrap_or_else(|| {
+                let target = provenance.objects.find(&ObjectKind::Global(name.clone()));
+                self.plan.addresses.of(target.expect("targets are objects")).base
+            })
+        };
+        let bytes =
+            global.bytes.is_some().then(|| global.initial_bytes(pointer_bytes, address_of))?;
         let lane = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
         Some(bytes.chunks(element.scalar().bytes() as usize).map(lane).collect())
     }

@@ -14,7 +14,7 @@ use super::image::DeviceImage;
 use super::scope::Scope;
 use crate::argument::owner;
 use crate::layout::{Layout, push_constant};
-use crate::range::Grid;
+use crate::range::{Grid, Region};
 use crate::{Arg, Error, ImageKind, Result, Sampler, printf};
 
 /// What a descriptor refers to.
@@ -30,11 +30,33 @@ pub(super) enum Resource {
 #[derive(Default)]
 pub(super) struct Bound {
     pub(super) descriptors: BTreeMap<Binding, Resource>,
-    pub(super) push_constants: Vec<u8>,
+    push_constants: Vec<u8>,
     pub(super) images: Vec<DeviceImage>,
     /// By position, the buffer that holds an argument's bytes before and after the dispatch.
     pub(super) contents: BTreeMap<usize, Buffer>,
     pub(super) printf_buffer: Option<Buffer>,
+}
+
+impl Bound {
+    /// The arguments' push constants, with those that describe the launch.
+    pub(super) fn push_constants(
+        &self,
+        reflection: &Reflection,
+        grid: &Grid,
+        region: &Region,
+    ) -> Vec<u8> {
+        let mut bytes = self.push_constants.clone();
+        for constant in &reflection.push_constants {
+            let words = grid.push_constant(constant.kind, region).map(u32::to_le_bytes);
+            fill(&mut bytes, push_constant(constant.offset, constant.size), words.as_flattened());
+        }
+        bytes
+    }
+}
+
+fn fill(block: &mut [u8], slot: Slot, bytes: &[u8]) {
+    let size = bytes.len().min(slot.size as usize);
+    block[slot.offset as usize..][..size].copy_from_slice(&bytes[..size]);
 }
 
 /// The arguments must have passed [`crate::argument::check`].
@@ -43,7 +65,6 @@ pub(super) fn bind(
     reflection: &Reflection,
     kernel: &Kernel,
     layout: &Layout,
-    grid: &Grid,
     args: &[Arg],
 ) -> Result<Bound> {
     let blocks = layout.blocks.iter().map(|(&block, &size)| (block, vec![0; size as usize]));
@@ -61,7 +82,7 @@ pub(super) fn bind(
     for property in &kernel.argument_properties {
         binder.property(property)?;
     }
-    binder.module(reflection, grid)?;
+    binder.module(reflection)?;
     binder.finish()
 }
 
@@ -164,11 +185,7 @@ impl Binder<'_, '_> {
         Ok(())
     }
 
-    fn module(&mut self, reflection: &Reflection, grid: &Grid) -> Result<()> {
-        for constant in &reflection.push_constants {
-            let words = grid.push_constant(constant.kind).map(u32::to_le_bytes);
-            self.write(push_constant(constant.offset, constant.size), words.as_flattened());
-        }
+    fn module(&mut self, reflection: &Reflection) -> Result<()> {
         for literal in &reflection.literal_samplers {
             let sampler = self.scope.sampler(Sampler::from_mask(literal.mask))?;
             self.bound.descriptors.insert(literal.binding, Resource::Sampler(sampler));
@@ -203,9 +220,7 @@ impl Binder<'_, '_> {
     }
 
     fn write(&mut self, slot: Slot, bytes: &[u8]) {
-        let block = self.blocks.get_mut(&slot.block).expect("the layout covers every slot");
-        let size = bytes.len().min(slot.size as usize);
-        block[slot.offset as usize..][..size].copy_from_slice(&bytes[..size]);
+        fill(self.blocks.get_mut(&slot.block).expect("the layout covers every slot"), slot, bytes);
     }
 
     fn finish(mut self) -> Result<Bound> {

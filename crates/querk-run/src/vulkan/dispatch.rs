@@ -1,4 +1,4 @@
-//! Records one dispatch, submits it and waits for it.
+//! Records one launch, submits it and waits for it.
 
 use std::sync::PoisonError;
 
@@ -12,51 +12,41 @@ use super::pipeline::{Pipeline, descriptor_type};
 use super::scope::Scope;
 use crate::Result;
 
+/// One region of a launch.
+pub(super) struct Dispatch {
+    pub(super) pipeline: Pipeline,
+    pub(super) push_constants: Vec<u8>,
+    pub(super) groups: [u32; 3],
+}
+
 impl Scope<'_> {
-    pub(super) fn dispatch(
-        &mut self,
-        pipeline: &Pipeline,
-        bound: &Bound,
-        groups: [u32; 3],
-    ) -> Result<()> {
+    /// The pipelines' layouts must be alike.
+    pub(super) fn dispatch(&mut self, dispatches: &[Dispatch], bound: &Bound) -> Result<()> {
         let device = &self.device.raw;
-        for (count, limit) in
-            groups.into_iter().zip(self.device.limits.max_compute_work_group_count)
-        {
+        let limits = self.device.limits.max_compute_work_group_count;
+        for (count, limit) in dispatches.iter().flat_map(|it| it.groups.into_iter().zip(limits)) {
             self.device.check_limit("work-groups along one axis", count.into(), limit)?;
         }
-        let sets = self.descriptor_sets(pipeline, bound)?;
+        let sets = self.descriptor_sets(&dispatches[0].pipeline, bound)?;
         let commands = self.begin_commands()?;
-        let compute = vk::PipelineBindPoint::COMPUTE;
-        let [x, y, z] = groups;
+        let (compute, stage) = (vk::PipelineBindPoint::COMPUTE, vk::ShaderStageFlags::COMPUTE);
         // SAFETY: the commands are being recorded, and all that they name is in this scope.
         unsafe {
             for image in &bound.images {
                 upload(device, commands, image);
             }
             barrier(device, commands, Stage::ALL_COMMANDS);
-            device.cmd_bind_pipeline(commands, compute, pipeline.raw);
-            if !sets.is_empty() {
-                device.cmd_bind_descriptor_sets(
-                    commands,
-                    compute,
-                    pipeline.raw_layout,
-                    0,
-                    &sets,
-                    &[],
-                );
+            for Dispatch { pipeline, push_constants, groups: [x, y, z] } in dispatches {
+                let layout = pipeline.raw_layout;
+                device.cmd_bind_pipeline(commands, compute, pipeline.raw);
+                if !sets.is_empty() {
+                    device.cmd_bind_descriptor_sets(commands, compute, layout, 0, &sets, &[]);
+                }
+                if !push_constants.is_empty() {
+                    device.cmd_push_constants(commands, layout, stage, 0, push_constants);
+                }
+                device.cmd_dispatch(commands, *x, *y, *z);
             }
-            if !bound.push_constants.is_empty() {
-                let stage = vk::ShaderStageFlags::COMPUTE;
-                device.cmd_push_constants(
-                    commands,
-                    pipeline.raw_layout,
-                    stage,
-                    0,
-                    &bound.push_constants,
-                );
-            }
-            device.cmd_dispatch(commands, x, y, z);
             barrier(device, commands, Stage::ALL_COMMANDS);
             for &DeviceImage { raw, staging, whole, .. } in &bound.images {
                 device.cmd_copy_image_to_buffer(

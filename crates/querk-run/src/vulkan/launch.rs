@@ -2,6 +2,7 @@
 
 use super::Device;
 use super::bind::bind;
+use super::dispatch::Dispatch;
 use super::scope::Scope;
 use crate::range::Grid;
 use crate::{Arg, Module, NdRange, Printed, Result, argument, printf};
@@ -29,9 +30,18 @@ impl Device {
         argument::check(module, kernel, args)?;
 
         let mut scope = Scope::new(self);
-        let pipeline = scope.pipeline(module, kernel, &grid, args)?;
-        let bound = bind(&mut scope, reflection, kernel, &pipeline.layout, &grid, args)?;
-        scope.dispatch(&pipeline, &bound, grid.groups())?;
+        let regions = grid.regions();
+        let pipelines = regions.iter().map(|region| {
+            scope.pipeline(module, kernel, &Grid { local_size: region.local_size, ..grid }, args)
+        });
+        let pipelines = pipelines.collect::<Result<Vec<_>>>()?;
+        let bound = bind(&mut scope, reflection, kernel, &pipelines[0].layout, args)?;
+        let dispatches = pipelines.into_iter().zip(&regions).map(|(pipeline, region)| Dispatch {
+            pipeline,
+            push_constants: bound.push_constants(reflection, &grid, region),
+            groups: region.groups,
+        });
+        scope.dispatch(&dispatches.collect::<Vec<_>>(), &bound)?;
 
         for (&position, &buffer) in &bound.contents {
             scope.read(buffer, args[position].memory_mut().unwrap_or_default());

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use querk_ir::shader::Shader;
 use querk_ir::{ImageAccess, ImageDim, ImageType, Scalar, Symbol, Texel, Type};
+use querk_legalize::Launch;
 use rustc_hash::FxHashMap;
 use spirv::{Capability, Dim, ImageFormat, Op, StorageClass};
 
@@ -11,27 +12,29 @@ use super::items::{ITSELF, Item, ItemId, Items, Section, Word, Words};
 use super::variables::Declared;
 use crate::binary::Version;
 
+const IN_ABI: &str = "the ABI has what the kernel needs";
+
 pub(super) struct Declarations<'a> {
     pub(super) shader: &'a Shader,
     pub(super) version: Version,
     pub(super) items: Items,
     pub(super) functions: FxHashMap<&'a Symbol, ItemId>,
     pub(super) variables: FxHashMap<Symbol, Declared>,
-    work_dim_spec_id: Option<u32>,
+    launch: &'a Launch,
     capabilities: BTreeSet<Capability>,
     types: FxHashMap<Type, ItemId>,
     constants: FxHashMap<(Type, u64), ItemId>,
 }
 
 impl<'a> Declarations<'a> {
-    pub(super) fn new(shader: &'a Shader, work_dim_spec_id: Option<u32>, version: Version) -> Self {
+    pub(super) fn new(shader: &'a Shader, launch: &'a Launch, version: Version) -> Self {
         Declarations {
             shader,
             version,
             items: Items::default(),
             functions: FxHashMap::default(),
             variables: FxHashMap::default(),
-            work_dim_spec_id,
+            launch,
             capabilities: BTreeSet::new(),
             types: FxHashMap::default(),
             constants: FxHashMap::default(),
@@ -171,7 +174,11 @@ impl<'a> Declarations<'a> {
     }
 
     pub(super) fn work_dim(&mut self) -> ItemId {
-        self.items
-            .spec_constant(self.work_dim_spec_id.expect("the ABI has what the kernel needs"), 3)
+        self.items.spec_constant(self.launch.work_dim_spec_id.expect(IN_ABI), 3)
+    }
+
+    pub(super) fn global_offset(&mut self) -> ItemId {
+        let triple = self.items.spec_triple(self.launch.global_offset_spec_id.expect(IN_ABI), 0);
+        self.items.add(triple)
     }
 }

@@ -115,12 +115,18 @@ impl Items {
         self.add(constant.decorated(Decoration::SpecId, Some(spec_id)))
     }
 
-    /// The work-group size of every kernel in the module, as specialization constants 0 to 2.
-    pub(super) fn workgroup_size(&mut self) -> ItemId {
+    /// A vector of three specialization constants with consecutive ids.
+    pub(super) fn spec_triple(&mut self, first_spec_id: u32, default: u32) -> Item {
         let word = self.word_type();
         let ty = self.add(Item::new(Op::TypeVector, &[ITSELF, word.into(), Word::Literal(3)]));
-        let [x, y, z] = [0, 1, 2].map(|spec_id| self.spec_constant(spec_id, 1).into());
-        let size = Item::new(Op::SpecConstantComposite, &[ty.into(), ITSELF, x, y, z]);
+        let [x, y, z] =
+            [0, 1, 2].map(|axis| self.spec_constant(first_spec_id + axis, default).into());
+        Item::new(Op::SpecConstantComposite, &[ty.into(), ITSELF, x, y, z])
+    }
+
+    /// The work-group size of every kernel in the module, as specialization constants 0 to 2.
+    pub(super) fn workgroup_size(&mut self) -> ItemId {
+        let size = self.spec_triple(0, 1);
         self.add(size.decorated(Decoration::BuiltIn, Some(spirv::BuiltIn::WorkgroupSize as u32)))
     }
 

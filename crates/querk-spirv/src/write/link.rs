@@ -1,9 +1,11 @@
 //! Joins kernels into one module. Equal items are merged, and ids follow source order.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 use querk_legalize::Abi;
+use querk_target::{FloatModes, Target, Widths};
 use rustc_hash::FxBuildHasher;
 use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op};
 
@@ -16,46 +18,42 @@ use crate::reflection::IMPORT_NAME;
 /// The id for generators that Khronos has not registered.
 const GENERATOR: u32 = 0;
 
-#[derive(Clone, Copy, Debug)]
-pub struct LinkOptions {
-    pub version: Version,
-    pub printf_buffer_bytes: u32,
-}
-
 struct EntryPoint<'a> {
     code: &'a Code,
     function: ItemId,
     interface: Vec<ItemId>,
 }
 
-pub fn link(kernels: &[&Code], abi: &Abi, options: LinkOptions) -> Vec<u32> {
+pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> Vec<u32> {
     let mut items = Items::default();
     let mut reflection = Instructions::default();
     if !abi.has_fixed_sizes {
         items.workgroup_size();
     }
-    let entry_points: Vec<EntryPoint<'_>> = kernels
-        .iter()
-        .map(|code| merge(code, &mut items, &mut reflection, options.version))
-        .collect();
-    reflection.add_module(abi, options.printf_buffer_bytes);
+    let entry_points: Vec<EntryPoint<'_>> =
+        kernels.iter().map(|code| merge(code, &mut items, &mut reflection, version)).collect();
+    reflection.add_module(abi, target.host.printf_buffer_bytes);
 
     let void = items.add(Item::new(Op::TypeVoid, &[ITSELF]));
-    let mut strings = IndexSet::<&str, FxBuildHasher>::default();
+    let mut strings = IndexSet::<Cow<'_, str>, FxBuildHasher>::default();
     for operand in reflection.0.iter_mut().flat_map(|(_, operands)| operands) {
         match *operand {
             Operand::Number(value) => *operand = Operand::Item(items.word(value)),
-            Operand::Text(text) => _ = strings.insert(text),
-            Operand::Item(_) | Operand::Earlier(_) => {}
+            Operand::Text(text) => *operand = Operand::String(strings.insert_full(text.into()).0),
+            Operand::Bytes(bytes) => {
+                *operand = Operand::String(strings.insert_full(hex::encode(bytes).into()).0)
+            }
+            Operand::Item(_) | Operand::String(_) | Operand::Earlier(_) => {}
         }
     }
 
-    let mut module = Module::new(items.into_vec(), options.version);
+    let mut module = Module::new(items.into_vec(), version);
     let import = module.reserve(1);
     let first_string = module.reserve(strings.len());
     let first_reflection = module.reserve(reflection.0.len());
-    module.preamble(kernels, import);
-    module.entry_points(&entry_points, abi.has_fixed_sizes);
+    let controls = float_controls(kernels, target.device.float_modes);
+    module.preamble(kernels, &controls, import);
+    module.entry_points(&entry_points, &controls, abi.has_fixed_sizes);
     for (id, text) in (first_string..).zip(&strings) {
         module.inst_with_text(Op::String, &[id], text, &[]);
     }
@@ -64,15 +62,46 @@ pub fn link(kernels: &[&Code], abi: &Abi, options: LinkOptions) -> Vec<u32> {
         let mut words = vec![module.id(void), id, import, *op as u32];
         words.extend(operands.iter().map(|operand| match *operand {
             Operand::Item(item) => module.id(item),
-            Operand::Text(text) => {
-                first_string + strings.get_index_of(text).expect("it was added") as u32
-            }
+            Operand::String(position) => first_string + position as u32,
             Operand::Earlier(position) => first_reflection + position as u32,
-            Operand::Number(_) => unreachable!("numbers have become constants"),
+            _ => unreachable!("values have become constants and strings"),
         }));
         module.inst(Op::ExtInst, &words);
     }
     module.finish()
+}
+
+/// An execution mode for floats of one width.
+struct FloatControl {
+    capability: Capability,
+    mode: ExecutionMode,
+    bits: u32,
+}
+
+/// Those of `modes` that are for a type which the module may use.
+fn float_controls(kernels: &[&Code], modes: FloatModes) -> Vec<FloatControl> {
+    let has = |capability| kernels.iter().any(|code| code.capabilities.contains(&capability));
+    let is_used = |bits| match bits {
+        16 => has(Capability::Float16),
+        64 => has(Capability::Float64),
+        _ => !kernels.is_empty(),
+    };
+    let kinds = [
+        (modes.round_to_even, Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
+        (modes.preserve_denormals, Capability::DenormPreserve, ExecutionMode::DenormPreserve),
+        (modes.flush_denormals, Capability::DenormFlushToZero, ExecutionMode::DenormFlushToZero),
+        (
+            modes.preserve_specials,
+            Capability::SignedZeroInfNanPreserve,
+            ExecutionMode::SignedZeroInfNanPreserve,
+        ),
+    ];
+    let mut controls = Vec::new();
+    for (widths, capability, mode) in kinds {
+        let wanted = Widths::ALL.into_iter().filter(|&bits| widths.contains(bits) && is_used(bits));
+        controls.extend(wanted.map(|bits| FloatControl { capability, mode, bits }));
+    }
+    controls
 }
 
 fn merge<'a>(
@@ -156,9 +185,10 @@ impl Module {
         self.inst(op, &[before, &text, after].concat());
     }
 
-    fn preamble(&mut self, kernels: &[&Code], reflection_import: u32) {
+    fn preamble(&mut self, kernels: &[&Code], controls: &[FloatControl], reflection_import: u32) {
         let mut capabilities = BTreeSet::from([Capability::Shader]);
         capabilities.extend(kernels.iter().flat_map(|code| &code.capabilities));
+        capabilities.extend(controls.iter().map(|control| control.capability));
         if kernels.is_empty() {
             // Only a library may go without an entry point.
             capabilities.insert(Capability::Linkage);
@@ -169,8 +199,6 @@ impl Module {
         // Each with the minor version that took it in.
         let extensions = [
             (Capability::Shader, 3, "SPV_KHR_storage_buffer_storage_class"),
-            (Capability::StorageBuffer16BitAccess, 3, "SPV_KHR_16bit_storage"),
-            (Capability::StorageBuffer8BitAccess, 5, "SPV_KHR_8bit_storage"),
             (Capability::PhysicalStorageBufferAddresses, 5, "SPV_KHR_physical_storage_buffer"),
             (Capability::Shader, 6, "SPV_KHR_non_semantic_info"),
         ];
@@ -178,6 +206,9 @@ impl Module {
             if capabilities.contains(&capability) && self.version.minor < minor {
                 self.inst_with_text(Op::Extension, &[], name, &[]);
             }
+        }
+        if !controls.is_empty() && self.version.minor < 4 {
+            self.inst_with_text(Op::Extension, &[], "SPV_KHR_float_controls", &[]);
         }
         if let Some(glsl) = self.items.iter().position(|item| item.section == Section::Import) {
             self.inst_with_text(Op::ExtInstImport, &[self.first_ids[glsl]], "GLSL.std.450", &[]);
@@ -190,13 +221,24 @@ impl Module {
         self.inst(Op::MemoryModel, &[addressing as u32, MemoryModel::GLSL450 as u32]);
     }
 
-    fn entry_points(&mut self, entry_points: &[EntryPoint<'_>], has_fixed_sizes: bool) {
+    fn entry_points(
+        &mut self,
+        entry_points: &[EntryPoint<'_>],
+        controls: &[FloatControl],
+        has_fixed_sizes: bool,
+    ) {
         for EntryPoint { code, function, interface } in entry_points {
             let header = [ExecutionModel::GLCompute as u32, self.id(*function)];
             let interface: Vec<u32> = interface.iter().map(|&variable| self.id(variable)).collect();
             self.inst_with_text(Op::EntryPoint, &header, &code.reflection.name, &interface);
         }
         for EntryPoint { code, function, .. } in entry_points {
+            for control in controls {
+                self.inst(
+                    Op::ExecutionMode,
+                    &[self.id(*function), control.mode as u32, control.bits],
+                );
+            }
             if has_fixed_sizes && let Some([x, y, z]) = code.reflection.required_workgroup_size {
                 self.inst(
                     Op::ExecutionMode,

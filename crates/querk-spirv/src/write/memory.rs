@@ -23,11 +23,13 @@ impl Writer<'_, '_> {
         let chain = match path {
             Path::Direct => Words::from_slice(&[variable.into(), index]),
             Path::InBlock => Words::from_slice(&[variable.into(), self.module.word(0), index]),
-            Path::InRows => {
-                let operands = [index, self.module.word(ROW_LENGTH)];
+            Path::InRows | Path::InQuads => {
+                let row_length = if path == Path::InRows { ROW_LENGTH } else { 4 };
+                let operands = [index, self.module.word(row_length)];
                 let [row, column] =
                     [Op::UDiv, Op::UMod].map(|op| self.result(op, Type::I32, &operands));
-                Words::from_slice(&[variable.into(), row, column])
+                let member = (path == Path::InQuads).then(|| self.module.word(0));
+                [variable.into()].into_iter().chain(member).chain([row, column]).collect()
             }
             Path::Physical => Words::from_slice(&[
                 self.typed(Op::ConvertUToPtr, variable, &[index]),
@@ -131,7 +133,8 @@ impl Writer<'_, '_> {
             WorkItem::GroupCount => BuiltIn::NumWorkgroups,
             WorkItem::LocalSize => return self.module.items.workgroup_size().into(),
             WorkItem::WorkDim => return self.module.work_dim().into(),
-            WorkItem::GlobalSize | WorkItem::GlobalOffset | WorkItem::EnqueuedLocalSize => {
+            WorkItem::GlobalOffset => return self.module.global_offset().into(),
+            WorkItem::GlobalSize | WorkItem::EnqueuedLocalSize => {
                 unreachable!("legalisation computes {fact:?}")
             }
         };

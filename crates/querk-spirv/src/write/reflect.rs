@@ -2,7 +2,7 @@
 
 use querk_ir::shader::{self, ArgumentBlock};
 use querk_ir::{ImageAccess, ImageDim, ImageType, Kernel, KernelParam, ParamKind, Space};
-use querk_legalize::{Abi, KernelAbi, Layout, Placement, PropertyKind};
+use querk_legalize::{Abi, KernelAbi, Layout, ModuleBuffer, Placement, PropertyKind, Pushed};
 
 use super::items::ItemId;
 use crate::reflection::{
@@ -20,7 +20,7 @@ pub(super) fn kernel(
     let arguments = placed.filter_map(|(ordinal, (param, &placement))| {
         let declaration = describes_arguments.then(|| declaration(param));
         let info = Some(ArgumentInfo { name: param.name.to_string(), declaration });
-        Some(Argument { ordinal, kind: argument_kind(param.kind, placement, layout.block)?, info })
+        Some(Argument { ordinal, kind: argument_kind(param.kind, placement)?, info })
     });
     let properties = layout.properties.iter().map(|property| ArgumentProperty {
         ordinal: property.ordinal,
@@ -46,18 +46,17 @@ fn binding(at: shader::Binding) -> Binding {
     Binding { set: at.set, binding: at.binding }
 }
 
-fn argument_kind(
-    kind: ParamKind,
-    placement: Placement,
-    block: ArgumentBlock,
-) -> Option<ArgumentKind> {
+fn argument_kind(kind: ParamKind, placement: Placement) -> Option<ArgumentKind> {
     Some(match placement {
         Placement::Unused => return None,
         Placement::Descriptor(at) => ArgumentKind::Descriptor(descriptor_kind(kind), binding(at)),
+        Placement::UniformBuffer(at) => {
+            ArgumentKind::Descriptor(DescriptorKind::UniformBuffer, binding(at))
+        }
         Placement::Workgroup { spec_id, element_size } => {
             ArgumentKind::Workgroup { spec_id, element_size }
         }
-        Placement::InBlock { offset, size } => {
+        Placement::InBlock { block, offset, size } => {
             let block = match block {
                 ArgumentBlock::PushConstants => Block::PushConstants,
                 ArgumentBlock::Uniform(at) => Block::Uniform(binding(at)),
@@ -121,7 +120,11 @@ fn declaration(param: &KernelParam) -> ArgumentDeclaration {
 pub(super) enum Operand<'a> {
     Number(u32),
     Text(&'a str),
+    /// Written as a string of hexadecimal digits.
+    Bytes(&'a [u8]),
     Item(ItemId),
+    /// A position among the module's strings.
+    String(usize),
     /// The position of an earlier instruction.
     Earlier(usize),
 }
@@ -217,7 +220,30 @@ impl<'a> Instructions<'a> {
         if !abi.has_fixed_sizes {
             self.add(ReflectionOp::SpecConstantWorkgroupSize, numbers(&[0, 1, 2]));
         }
-        if let Some(spec_id) = abi.work_dim_spec_id {
+        for (item, offset) in abi.launch.pushed() {
+            let op = match item {
+                Pushed::GlobalOffset => ReflectionOp::PushConstantGlobalOffset,
+                Pushed::EnqueuedLocalSize => ReflectionOp::PushConstantEnqueuedLocalSize,
+                Pushed::GlobalSize => ReflectionOp::PushConstantGlobalSize,
+                Pushed::RegionOffset => ReflectionOp::PushConstantRegionOffset,
+                Pushed::GroupCount => ReflectionOp::PushConstantNumWorkgroups,
+                Pushed::RegionGroupOffset => ReflectionOp::PushConstantRegionGroupOffset,
+            };
+            self.add(op, numbers(&[offset, 12]));
+        }
+        let buffers = [
+            (ReflectionOp::ConstantDataStorageBuffer, &abi.data.constants),
+            (ReflectionOp::ProgramScopeVariablesStorageBuffer, &abi.data.variables),
+        ];
+        for (op, buffer) in buffers {
+            if let Some(ModuleBuffer { binding: at, bytes }) = buffer {
+                self.add(op, numbers(&[at.set, at.binding]).chain([Operand::Bytes(bytes)]));
+            }
+        }
+        if let Some(x) = abi.launch.global_offset_spec_id {
+            self.add(ReflectionOp::SpecConstantGlobalOffset, numbers(&[x, x + 1, x + 2]));
+        }
+        if let Some(spec_id) = abi.launch.work_dim_spec_id {
             self.add(ReflectionOp::SpecConstantWorkDim, numbers(&[spec_id]));
         }
         for (binding, &mask) in (0..).zip(&abi.literal_samplers) {

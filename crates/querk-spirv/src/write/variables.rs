@@ -17,6 +17,8 @@ pub(super) enum Path {
     /// Through the only member of a block.
     InBlock,
     InRows,
+    /// Through a block whose only member is an array of four-word vectors.
+    InQuads,
     /// The index is an address, and the "variable" is the type of a pointer to a block.
     Physical,
     /// The "variable" is the pointer type of one that the function must declare.
@@ -109,10 +111,13 @@ impl Declarations<'_> {
                 let buffer = bound(self.buffer(name, element, sharing), binding);
                 (StorageClass::StorageBuffer, Path::InBlock, self.items.add(buffer))
             }
+            Storage::Uniform { binding, length } => {
+                let buffer = bound(self.uniform_buffer(name, length), binding);
+                (StorageClass::Uniform, Path::InQuads, self.items.add(buffer))
+            }
             Storage::Physical { coherent } => {
                 self.require(Capability::PhysicalStorageBufferAddresses);
-                let block =
-                    self.block_of(element, element_id, Sharing { coherent, ..Sharing::default() });
+                let block = self.block_of(element_id, coherent);
                 let class = StorageClass::PhysicalStorageBuffer;
                 (class, Path::Physical, self.pointer(class, block))
             }
@@ -159,24 +164,28 @@ impl Declarations<'_> {
         let array = Item::new(Op::TypeRuntimeArray, &[ITSELF, self.ty(element).into()]);
         let array =
             self.items.add(array.decorated(Decoration::ArrayStride, Some(element.bytes(0))));
-        let block = self.block_of(element, array, Sharing::default());
+        let block = self.block_of(array, false);
         let variable = self.new_variable(name, StorageClass::StorageBuffer, block, None);
         let variable = flagged(variable, sharing.read_only, Decoration::NonWritable);
         let variable = flagged(variable, sharing.aliased, Decoration::Aliased);
         flagged(variable, sharing.coherent, Decoration::Coherent)
     }
 
-    /// A block of device memory whose only member is, or is an array of, `element`.
-    fn block_of(&mut self, element: Type, member: ItemId, sharing: Sharing) -> ItemId {
-        match element.scalar().bytes() {
-            1 => self.require(Capability::StorageBuffer8BitAccess),
-            2 => self.require(Capability::StorageBuffer16BitAccess),
-            _ => {}
-        }
+    /// Every device lays out an array of vectors in a uniform buffer without gaps.
+    fn uniform_buffer(&mut self, name: &Symbol, words: u32) -> Item {
+        let (quad, length) = (self.ty(Type::I32.with_lanes(4)), self.word((words / 4).max(1)));
+        let array = Item::new(Op::TypeArray, &[ITSELF, quad.into(), length]);
+        let array = self.items.add(array.decorated(Decoration::ArrayStride, Some(16)));
+        let block = self.block_of(array, false);
+        self.new_variable(name, StorageClass::Uniform, block, None)
+    }
+
+    /// Narrow members need no storage capability, since the module has their arithmetic one.
+    fn block_of(&mut self, member: ItemId, is_coherent: bool) -> ItemId {
         let mut block = Item::new(Op::TypeStruct, &[ITSELF, member.into()])
             .decorated(Decoration::Block, None)
             .member_decorated(0, Decoration::Offset, Some(0));
-        if sharing.coherent {
+        if is_coherent {
             block = block.member_decorated(0, Decoration::Coherent, None);
         }
         self.items.add(block)

@@ -1,0 +1,145 @@
+//! The buffers in which the host keeps a module's program-scope variables and constants.
+//!
+//! Each buffer is one object with a fixed base address, so a pointer into it means the same in
+//! every kernel and every launch, and initial pointers need no relocation by the host.
+
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use querk_ir::shader::Binding;
+use querk_ir::{Global, Program, Space, Symbol};
+use rustc_hash::FxBuildHasher;
+
+use crate::addresses::buffer_range;
+use crate::{Reason, Refusal, granules};
+
+/// Reflection spells a buffer's contents in one string, with two digits to a byte.
+pub(crate) const MAX_BUFFER_BYTES: u32 = 131_040;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Contents {
+    /// Also holds the constants that variables point at to begin with.
+    Variables,
+    Constants,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModuleBuffer {
+    pub binding: Binding,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ModuleData {
+    pub variables: Option<ModuleBuffer>,
+    pub constants: Option<ModuleBuffer>,
+    places: Places,
+}
+
+type Places = IndexMap<Symbol, (Contents, u32), FxBuildHasher>;
+pub(crate) type Globals<'a> = IndexMap<&'a Symbol, &'a Arc<Global>, FxBuildHasher>;
+
+impl ModuleData {
+    /// What does not fit is left out: constants then stay inside the module.
+    pub(crate) fn new(
+        globals: &Globals<'_>,
+        uploads_constants: bool,
+        pointer_bytes: u32,
+    ) -> ModuleData {
+        let variables = variables_and_targets(globals);
+        let constants =
+            globals.keys().filter(|name| uploads_constants && !variables.contains(*name));
+        let constants = constants.copied().collect();
+        let mut data = ModuleData::default();
+        let variable_bytes = data.place(Contents::Variables, &variables, globals);
+        let constant_bytes = data.place(Contents::Constants, &constants, globals);
+        let buffer = |size: u32, names: &Names<'_>| {
+            let mut bytes = vec![0; size as usize];
+            for &name in names {
+                let address_of = |target: &Symbol| data.address_of(target, pointer_bytes);
+                let initial = globals[name]
+                    .initial_bytes(pointer_bytes, |target| address_of(target).unwrap_or(0));
+                bytes[data.places[name].1 as usize..][..initial.len()].copy_from_slice(&initial);
+            }
+            ModuleBuffer { binding: Binding { set: 0, binding: 0 }, bytes }
+        };
+        let variables = variable_bytes.map(|size| buffer(size, &variables));
+        let constants = constant_bytes.map(|size| buffer(size, &constants));
+        ModuleData { variables, constants, ..data }
+    }
+
+    /// Gives each global an offset, and returns the buffer's size, unless it is empty or too large.
+    fn place(
+        &mut self,
+        contents: Contents,
+        names: &Names<'_>,
+        globals: &Globals<'_>,
+    ) -> Option<u32> {
+        // Pointer analysis takes a global's address to be a whole number of any element.
+        let granule = 1 << granules::LARGEST;
+        let mut places = Vec::new();
+        let mut end = 0u32;
+        for &name in names {
+            let offset = end.next_multiple_of(globals[name].align.max(granule));
+            end = offset
+                .checked_add(globals[name].size.max(1))
+                .filter(|&end| end <= MAX_BUFFER_BYTES)?;
+            places.push((name.clone(), (contents, offset)));
+        }
+        self.places.extend(places);
+        (end > 0).then(|| end.next_multiple_of(granule))
+    }
+
+    /// Which buffer holds the global, and where.
+    pub(crate) fn place_of(&self, name: &Symbol) -> Option<(Contents, u32)> {
+        self.places.get(name).copied()
+    }
+
+    pub(crate) fn address_of(&self, name: &Symbol, pointer_bytes: u32) -> Option<u64> {
+        let (contents, offset) = self.place_of(name)?;
+        Some(buffer_range(contents, pointer_bytes).base + u64::from(offset))
+    }
+
+    pub(crate) fn buffer(&self, contents: Contents) -> Option<&ModuleBuffer> {
+        match contents {
+            Contents::Variables => self.variables.as_ref(),
+            Contents::Constants => self.constants.as_ref(),
+        }
+    }
+
+    /// Refuses a kernel whose variables found no room.
+    pub(crate) fn check_size(&self, program: &Program) -> Result<(), Refusal> {
+        let has_variables = program.globals.values().any(|global| global.space == Space::Global);
+        if has_variables && self.variables.is_none() {
+            let what = "bytes of program-scope variables in one module";
+            return Err(Reason::Limit(what, MAX_BUFFER_BYTES as usize).for_kernel());
+        }
+        Ok(())
+    }
+
+    /// What a kernel that mentions these globals depends on: not the contents.
+    pub(crate) fn as_seen_by(&self, globals: &[(Symbol, Arc<Global>)]) -> ModuleData {
+        let emptied = |buffer: &ModuleBuffer| ModuleBuffer { bytes: Vec::new(), ..*buffer };
+        let places =
+            globals.iter().filter_map(|(name, _)| Some((name.clone(), self.place_of(name)?)));
+        ModuleData {
+            variables: self.variables.as_ref().map(emptied),
+            constants: self.constants.as_ref().map(emptied),
+            places: places.collect(),
+        }
+    }
+}
+
+type Names<'a> = IndexSet<&'a Symbol, FxBuildHasher>;
+
+fn variables_and_targets<'a>(globals: &Globals<'a>) -> Names<'a> {
+    let variables = globals.iter().filter(|(_, global)| global.space == Space::Global);
+    let mut names: Names<'a> = variables.map(|(&name, _)| name).collect();
+    let mut visited = 0;
+    while let Some(&name) = names.get_index(visited) {
+        let global: &'a Global = globals[name];
+        names.extend(global.relocations.iter().map(|pointer| &pointer.target));
+        visited += 1;
+    }
+    names
+}

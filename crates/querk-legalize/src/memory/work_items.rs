@@ -1,0 +1,59 @@
+//! Computes OpenCL's facts about a launch from Vulkan's, and from what the host passes.
+
+use querk_ir::shader::ArgumentBlock;
+use querk_ir::{BinaryOp, Builder, Type, Value, WorkItem};
+
+use super::Lowering;
+use crate::Pushed;
+
+const TRIPLE: Type = Type::Num(querk_ir::Scalar::I32, 3);
+
+impl Lowering<'_, '_> {
+    pub(super) fn work_item(&mut self, builder: &mut Builder, fact: WorkItem) -> Value {
+        let launch = &self.plan.abi.launch;
+        let is_uniform = !self.plan.target.host.non_uniform_groups;
+        match fact {
+            WorkItem::LocalSize | WorkItem::EnqueuedLocalSize
+                if let Some(size) = self.plan.kernel.required_size
+                    && (is_uniform || fact == WorkItem::EnqueuedLocalSize) =>
+            {
+                let lanes = size.map(|extent| builder.i32(extent));
+                builder.vector(&lanes)
+            }
+            WorkItem::EnqueuedLocalSize => self
+                .pushed(builder, Pushed::EnqueuedLocalSize)
+                .unwrap_or_else(|| builder.work_item(WorkItem::LocalSize)),
+            WorkItem::GlobalSize => self.pushed(builder, Pushed::GlobalSize).unwrap_or_else(|| {
+                let groups = builder.work_item(WorkItem::GroupCount);
+                let size = self.work_item(builder, WorkItem::LocalSize);
+                builder.binary(BinaryOp::Mul, groups, size)
+            }),
+            WorkItem::GroupCount => {
+                self.pushed(builder, Pushed::GroupCount).unwrap_or_else(|| builder.work_item(fact))
+            }
+            WorkItem::GlobalOffset if launch.global_offset_spec_id.is_none() => {
+                self.pushed(builder, Pushed::GlobalOffset).unwrap_or_else(|| builder.int(TRIPLE, 0))
+            }
+            WorkItem::GlobalId => {
+                let start = self
+                    .pushed(builder, Pushed::RegionOffset)
+                    .unwrap_or_else(|| self.work_item(builder, WorkItem::GlobalOffset));
+                let within = builder.work_item(fact);
+                builder.binary(BinaryOp::Add, within, start)
+            }
+            WorkItem::GroupId
+                if let Some(start) = self.pushed(builder, Pushed::RegionGroupOffset) =>
+            {
+                let within = builder.work_item(fact);
+                builder.binary(BinaryOp::Add, within, start)
+            }
+            WorkItem::WorkDim if launch.work_dim_spec_id.is_none() => builder.i32(3),
+            _ => builder.work_item(fact),
+        }
+    }
+
+    fn pushed(&mut self, builder: &mut Builder, item: Pushed) -> Option<Value> {
+        let offset = self.plan.abi.launch.offset_of(item)?;
+        Some(self.read_block(builder, ArgumentBlock::PushConstants, offset, TRIPLE))
+    }
+}

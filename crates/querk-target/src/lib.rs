@@ -1,0 +1,143 @@
+//! What a device can do, and how its host passes things to kernels. The defaults are clspv's.
+//!
+//! Internal to querk: the API may change in any release.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub device: Device,
+    pub host: Host,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Device {
+    /// 8-bit integer arithmetic.
+    pub int8: bool,
+    /// 8- and 16-bit accesses to storage buffers. querk makes none to other kinds of block.
+    pub storage_8bit: bool,
+    pub storage_16bit: bool,
+    pub max_push_constant_bytes: u32,
+    pub max_uniform_bytes: u32,
+    pub float_modes: FloatModes,
+    /// `OpUMulExtended` and `OpSMulExtended` work.
+    pub extended_multiply: bool,
+    /// Texel buffers can have BGRA formats. Otherwise the host binds them as RGBA.
+    pub bgra_buffers: bool,
+}
+
+impl Default for Device {
+    fn default() -> Device {
+        Device {
+            int8: true,
+            storage_8bit: true,
+            storage_16bit: true,
+            max_push_constant_bytes: 128,
+            max_uniform_bytes: 65_536,
+            float_modes: FloatModes::default(),
+            extended_multiply: true,
+            bgra_buffers: true,
+        }
+    }
+}
+
+impl Device {
+    /// Whether a buffer can be accessed in scalars of this many bytes.
+    pub fn can_store(&self, bytes: u32) -> bool {
+        match bytes {
+            1 => self.int8 && self.storage_8bit,
+            2 => self.storage_16bit,
+            _ => true,
+        }
+    }
+}
+
+/// The float widths for which each of SPIR-V's float controls is asked of the device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FloatModes {
+    pub round_to_even: Widths,
+    pub preserve_denormals: Widths,
+    pub flush_denormals: Widths,
+    /// Signed zeros, infinities and NaNs.
+    pub preserve_specials: Widths,
+}
+
+/// A subset of 16, 32 and 64 bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Widths(u32);
+
+impl Widths {
+    pub const ALL: [u32; 3] = [16, 32, 64];
+
+    /// `bits` is one of [`Widths::ALL`].
+    pub fn insert(&mut self, bits: u32) {
+        self.0 |= bits;
+    }
+
+    pub fn remove(&mut self, bits: u32) {
+        self.0 &= !bits;
+    }
+
+    pub fn contains(self, bits: u32) -> bool {
+        self.0 & bits != 0
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Host {
+    /// Global and constant pointers are 64-bit device addresses.
+    pub physical: bool,
+    /// It answers `clGetKernelArgInfo`, and binds arguments even if they are unused.
+    pub describes_arguments: bool,
+    pub values: ValueBlock,
+    /// By-value arguments share one block. Otherwise each has a buffer of its own.
+    pub clusters_values: bool,
+    /// `constant` pointer arguments are uniform buffers.
+    pub constant_arguments_are_uniform: bool,
+    /// It uploads program-scope constants.
+    pub uploads_constants: bool,
+    pub has_set_per_kernel: bool,
+    /// It numbers descriptor sets by their position, and leaves out those that a kernel has no
+    /// use for, as clvk does.
+    pub skips_empty_sets: bool,
+    /// It may cut a launch into regions whose groups have different sizes.
+    pub non_uniform_groups: bool,
+    pub global_offset: GlobalOffset,
+    /// It passes the number of dimensions. Otherwise there are three.
+    pub work_dim: bool,
+    pub printf_buffer_bytes: u32,
+}
+
+impl Default for Host {
+    fn default() -> Host {
+        Host {
+            physical: false,
+            describes_arguments: false,
+            values: ValueBlock::FirstThatFits,
+            clusters_values: true,
+            constant_arguments_are_uniform: false,
+            uploads_constants: false,
+            has_set_per_kernel: false,
+            skips_empty_sets: false,
+            non_uniform_groups: false,
+            global_offset: GlobalOffset::Zero,
+            work_dim: true,
+            printf_buffer_bytes: 1 << 20,
+        }
+    }
+}
+
+/// Where by-value arguments go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ValueBlock {
+    /// Push constants, else a uniform buffer, else a storage buffer.
+    FirstThatFits,
+    PushConstants,
+    Uniform,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum GlobalOffset {
+    Zero,
+    /// In specialization constants, unless groups are non-uniform.
+    Specialized,
+    Pushed,
+}
