@@ -29,7 +29,16 @@ fn values_can_go_in_one_uniform_buffer() {
         VALUES,
         &["-pod-ubo", "-distinct-kernel-descriptor-sets"],
         &VALUE_ARGS,
-        expect![[""]],
+        expect![[r#"
+            kernel k, 4 arguments
+              0 c: value in uniform buffer, set 0, binding 2, offset 0, size 1
+              1 out: storage buffer, set 0, binding 0
+              2 table: storage buffer, set 0, binding 1
+              3 v: value in uniform buffer, set 0, binding 2, offset 16, size 12
+            kernel other, 1 argument
+              0 out: storage buffer, set 1, binding 0
+            spec constants work-group size: ids 0, 1, 2
+        "#]],
     );
 }
 
@@ -39,7 +48,16 @@ fn values_can_have_a_buffer_each() {
         VALUES,
         &["-cluster-pod-kernel-args=0", "-constant-args-ubo"],
         &VALUE_ARGS,
-        expect![[""]],
+        expect![[r#"
+            kernel k, 4 arguments
+              0 c: value in uniform buffer, set 0, binding 0, offset 0, size 1
+              1 out: storage buffer, set 0, binding 1
+              2 table: uniform buffer, set 0, binding 2
+              3 v: value in uniform buffer, set 0, binding 3, offset 0, size 12
+            kernel other, 1 argument
+              0 out: storage buffer, set 0, binding 0
+            spec constants work-group size: ids 0, 1, 2
+        "#]],
     );
 }
 
@@ -50,7 +68,24 @@ fn values_follow_the_launch_and_constants_can_be_uploaded() {
         "-cl-arm-non-uniform-work-group-size",
         "-module-constants-in-storage-buffer",
     ];
-    check_variant(VALUES, &flags, &VALUE_ARGS, expect![[""]]);
+    check_variant(
+        VALUES,
+        &flags,
+        &VALUE_ARGS,
+        expect![[r#"
+        kernel k, 4 arguments
+          0 c: value in push constants, offset 32, size 1
+          1 out: storage buffer, set 0, binding 0
+          2 table: storage buffer, set 0, binding 1
+          3 v: value in push constants, offset 48, size 12
+        kernel other, 1 argument
+          0 out: storage buffer, set 0, binding 0
+        push constant global offset: offset 0, size 12
+        push constant region offset: offset 16, size 12
+        spec constants work-group size: ids 0, 1, 2
+        constant data of 32 bytes: storage buffer, set 1, binding 0
+    "#]],
+    );
 }
 
 #[test]
@@ -59,7 +94,16 @@ fn values_leave_push_constants_that_are_too_small() {
         VALUES,
         &["-max-pushconstant-size=16", "-max-ubo-size=16"],
         &VALUE_ARGS,
-        expect![[""]],
+        expect![[r#"
+            kernel k, 4 arguments
+              0 c: value in storage buffer, set 0, binding 2, offset 0, size 1
+              1 out: storage buffer, set 0, binding 0
+              2 table: storage buffer, set 0, binding 1
+              3 v: value in storage buffer, set 0, binding 2, offset 16, size 12
+            kernel other, 1 argument
+              0 out: storage buffer, set 0, binding 0
+            spec constants work-group size: ids 0, 1, 2
+        "#]],
     );
 }
 
@@ -134,6 +178,13 @@ fn kernels_agree_on_where_variables_are() {
         kernel void first() { b++; }
         kernel void k(global int *out) { *out = a * 10 + b; }";
     let flags = ["-cl-std=CL2.0"];
-    expect![[""]].assert_eq(&dump(source, &flags, Stage::Reflection));
+    expect![[r#"
+        kernel first, 0 arguments
+        kernel k, 1 argument
+          0 out: storage buffer, set 0, binding 0
+        spec constants work-group size: ids 0, 1, 2
+        variable data of 64 bytes: storage buffer, set 1, binding 0
+    "#]]
+    .assert_eq(&dump(source, &flags, Stage::Reflection));
     assert_eq!(launch(&compile(source, &flags), &[1], &["buffer:int:zeros=1"]), "out: 12");
 }
