@@ -4,6 +4,7 @@
 
 mod common;
 mod conversion;
+mod dot_product;
 mod geometric;
 mod image;
 mod integer;
@@ -49,12 +50,13 @@ type Family = fn(&mut Builder, Call<'_>) -> Option<Value>;
 
 /// The result of the call, or none for an unknown name. A `void` result must not be used.
 pub(crate) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
-    let whole: [Family; 7] = [
+    let whole: [Family; 8] = [
         work_item::expand,
         synchronization::expand,
         image::expand,
         memory::expand,
         conversion::expand,
+        dot_product::expand,
         geometric::expand,
         relational::expand,
     ];

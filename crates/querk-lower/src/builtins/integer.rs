@@ -53,6 +53,11 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         }
         ("popcount", &[x]) => popcount(b, x),
         ("clz", &[x]) => leading_zeros(b, x),
+        ("ctz", &[x]) => {
+            let (lowered, zeros) = (b.binary_const(BinaryOp::Sub, x, 1), b.not(x));
+            let trailing = b.and(lowered, zeros);
+            popcount(b, trailing)
+        }
         _ => return None,
     })
 }
@@ -89,7 +94,7 @@ fn limit_if(b: &mut Builder, overflows: Value, toward: Value, wrapped: Value) ->
     b.select(overflows, limit, wrapped)
 }
 
-fn add_saturating(b: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
+pub(super) fn add_saturating(b: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
     if !signed {
         let room = b.not(x);
         let added = b.minimum(y, room, false);

@@ -26,6 +26,7 @@ struct Profile {
     fp16: bool,
     fp64: bool,
     is_cl2: bool,
+    arm_dot_product: bool,
 }
 
 /// Parameter types and a result.
@@ -76,6 +77,7 @@ impl Profile {
             fp16: options.fp16,
             fp64: options.fp64,
             is_cl2: options.standard.has_generic_space(),
+            arm_dot_product: options.arm_dot_product,
         }
     }
 
@@ -99,6 +101,10 @@ impl Profile {
             };
             let sources = table::NUMBERS.iter().filter(|&&element| self.has(element));
             return sources.map(|&element| (vec![Type::vector(element, lanes)], target)).collect();
+        }
+
+        if (name == "ctz" && !self.is_cl2) || (name.starts_with("arm_") && !self.arm_dot_product) {
+            return Vec::new();
         }
 
         let mut shapes = images::shapes(name, self);

@@ -94,12 +94,27 @@ pub(super) static TABLE: &[Family] = &[
     // Integers.
     family("abs", "U(T)", INTEGERS, ANY),
     family("abs_diff", "U(T,T)", INTEGERS, ANY),
-    family("clz popcount", "T(T)", INTEGERS, ANY),
+    family("clz ctz popcount", "T(T)", INTEGERS, ANY),
     family("add_sat sub_sat hadd rhadd mul_hi rotate", "T(T,T)", INTEGERS, ANY),
     family("mad_hi mad_sat", "T(T,T,T)", INTEGERS, ANY),
     family("upsample", "W(T,U)", &[Char, UChar, Short, UShort, Int, UInt], ANY),
     family("mul24", "T(T,T)", &[Int, UInt], ANY),
     family("mad24", "T(T,T,T)", &[Int, UInt], ANY),
+    fixed("dot", "uint(uchar4,uchar4) int(char4,char4) int(uchar4,char4) int(char4,uchar4)"),
+    fixed(
+        "dot_acc_sat",
+        "uint(uchar4,uchar4,uint) int(char4,char4,int) int(uchar4,char4,int) int(char4,uchar4,int)",
+    ),
+    fixed("dot_4x8packed_uu_uint", "uint(uint,uint)"),
+    fixed("dot_4x8packed_ss_int dot_4x8packed_us_int dot_4x8packed_su_int", "int(uint,uint)"),
+    fixed("dot_acc_sat_4x8packed_uu_uint", "uint(uint,uint,uint)"),
+    fixed(
+        "dot_acc_sat_4x8packed_ss_int dot_acc_sat_4x8packed_us_int dot_acc_sat_4x8packed_su_int",
+        "int(uint,uint,int)",
+    ),
+    fixed("arm_dot", "uint(uchar4,uchar4) int(char4,char4)"),
+    fixed("arm_dot_acc arm_dot_acc_sat", "uint(uchar4,uchar4,uint) int(char4,char4,int)"),
+    fixed("arm_dot_acc", "uint(ushort2,ushort2,uint) int(short2,short2,int)"),
     // Common.
     family("max min", "T(T,T) T(T,S)", NUMBERS, ANY),
     family("clamp", "T(T,T,T) T(T,S,S)", NUMBERS, ANY),

@@ -60,6 +60,10 @@ pub(super) fn has(feature: Feature, name: &str) -> bool {
 
 pub(super) fn has_extension(name: &str, options: &LanguageOptions) -> bool {
     match name {
+        "cl_arm_integer_dot_product_int8"
+        | "cl_arm_integer_dot_product_accumulate_int8"
+        | "cl_arm_integer_dot_product_accumulate_int16"
+        | "cl_arm_integer_dot_product_accumulate_saturate_int8" => options.arm_dot_product,
         "cl_khr_fp64" => options.fp64,
         "cl_khr_fp16" => options.fp16,
         "cl_khr_global_int32_base_atomics"
@@ -68,6 +72,7 @@ pub(super) fn has_extension(name: &str, options: &LanguageOptions) -> bool {
         | "cl_khr_local_int32_extended_atomics"
         | "cl_khr_int64_base_atomics"
         | "cl_khr_int64_extended_atomics"
+        | "cl_khr_integer_dot_product"
         | "cl_khr_byte_addressable_store"
         | "cl_khr_3d_image_writes" => true,
         _ => false,
@@ -105,6 +110,8 @@ fn environment(name: &str, options: &LanguageOptions) -> Option<&'static str> {
         "__STDC__" | "__querk__" | "__ENDIAN_LITTLE__" | "__IMAGE_SUPPORT__" => "1",
         "__SPIR32__" if options.pointer_bits == 32 => "1",
         "__SPIR64__" if options.pointer_bits == 64 => "1",
+        "__opencl_c_integer_dot_product_input_4x8bit"
+        | "__opencl_c_integer_dot_product_input_4x8bit_packed" => "1",
         "__FAST_RELAXED_MATH__" if options.fast_relaxed_math => "1",
         "__opencl_c_fp64" if is_cl3 && options.fp64 => "1",
         "__opencl_c_int64"
