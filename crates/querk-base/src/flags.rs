@@ -28,8 +28,14 @@ type Expected = &'static str;
 /// Flags whose value is either joined to them or the next word.
 const JOINED_OR_SEPARATE: [&str; 5] = ["-D", "-U", "-I", "-include", "-x"];
 /// Flags whose value either follows `=` or is the next word.
-const EQUALS_OR_SEPARATE: [&str; 5] =
-    ["-cl-std", "-spv-version", "-arch", "-use-native-builtins", "-enable-feature-macros"];
+const EQUALS_OR_SEPARATE: [&str; 6] = [
+    "-cl-std",
+    "-spv-version",
+    "-arch",
+    "-use-native-builtins",
+    "--use-native-builtins",
+    "-enable-feature-macros",
+];
 
 impl Options {
     /// The default options, changed by `words`. Relative paths start at `base_dir`.
@@ -136,7 +142,7 @@ impl Options {
                     _ => return Err(invalid("spir or spir64")),
                 };
             }
-            "-use-native-builtins" => {
+            "-use-native-builtins" | "--use-native-builtins" => {
                 self.codegen.native_builtins.extend(list(value).map(str::to_owned))
             }
             "-enable-feature-macros" => {
@@ -181,6 +187,7 @@ impl Options {
                 codegen.math.finite_only = true;
                 self.apply_switch("-cl-unsafe-math-optimizations")?;
             }
+            "-cl-native-math" => codegen.math.fast_relaxed = true,
             // These only grant liberties, which querk does not take.
             "-cl-strict-aliasing" | "-cl-no-subgroup-ifp" => {}
             _ if target::apply_switch(&mut codegen.target, word) => {}
@@ -200,7 +207,7 @@ fn list(value: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A switch's name, and whether it is turned on: `-fp64`, `-fp64=0` or `-fp64=true`.
-fn boolean(word: &str) -> Option<(&str, bool)> {
+pub fn boolean(word: &str) -> Option<(&str, bool)> {
     match word.split_once('=') {
         None => Some((word, true)),
         Some((name, "1" | "true")) => Some((name, true)),

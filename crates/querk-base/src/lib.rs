@@ -12,7 +12,7 @@ pub use text_size::{TextRange, TextSize};
 
 pub use crate::diagnostic::{Code, Diagnostic, Expansion, Location, Related, Severity, Span};
 pub use crate::files::{Contents, Files, LineColumn, SourceFile, later_line_starts, normalize};
-pub use crate::flags::FlagError;
+pub use crate::flags::{FlagError, boolean};
 pub use crate::options::{
     CodegenOptions, Dialect, ForcedInclude, LanguageOptions, MacroOption, MathOptions, OptLevel,
     Options, SpirvVersion, Standard, Warnings,

@@ -35,6 +35,8 @@ pub struct LanguageOptions {
     pub arm_dot_product: bool,
     /// Also defines the macros by which sources recognise clspv's front end.
     pub clspv_macros: bool,
+    /// The source has been preprocessed already, so no macro is predefined.
+    pub is_preprocessed: bool,
     pub single_precision_constants: bool,
     /// Defines `__FAST_RELAXED_MATH__`. [`MathOptions`] holds the effect on code.
     pub fast_relaxed_math: bool,
@@ -55,6 +57,7 @@ impl Default for LanguageOptions {
             features: None,
             arm_dot_product: false,
             clspv_macros: false,
+            is_preprocessed: false,
             single_precision_constants: false,
             fast_relaxed_math: false,
         }

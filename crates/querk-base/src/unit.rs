@@ -13,6 +13,10 @@ pub struct Unit {
     pub codegen: CodegenOptions,
     #[returns(copy)]
     pub warnings: Warnings,
+    /// All the units of its module, itself among them. Empty if it is alone.
+    #[default]
+    #[returns(deref)]
+    pub linked: Vec<Unit>,
 }
 
 impl Unit {
@@ -31,6 +35,19 @@ impl Unit {
                 .durability(Durability::NEVER_CHANGE)
                 .new(db)
         })
+    }
+
+    /// Makes these units one module.
+    pub fn link(db: &mut dyn Db, units: &[Unit]) {
+        for unit in units {
+            unit.set_linked(db).to(units.to_vec());
+        }
+    }
+
+    /// The units of its module.
+    pub fn members(self, db: &dyn Db) -> impl Iterator<Item = Unit> {
+        let linked = self.linked(db);
+        linked.iter().copied().chain(linked.is_empty().then_some(self))
     }
 
     /// Sets those fields that differ from `options`.

@@ -112,6 +112,22 @@ impl Database {
         self.derive(unit, unit::all_diagnostics, |_, _| ()).diagnostics
     }
 
+    /// Makes these units one module, which the returned unit stands for. They must have one target.
+    #[doc(hidden)]
+    pub fn link(&mut self, units: &[Unit]) -> Unit {
+        if units.len() > 1 {
+            let members: Vec<_> = units.iter().map(|unit| unit.0).collect();
+            querk_base::Unit::link(&mut self.0, &members);
+        }
+        units[0]
+    }
+
+    /// The preprocessed source, if it has no error that linking could not mend.
+    #[doc(hidden)]
+    pub fn checked_source(&self, unit: Unit) -> Compiled<String> {
+        self.derive(unit, unit::source_diagnostics, querk_syntax::dump_preprocessed)
+    }
+
     /// One kernel's optimised IR, or its SPIR-V assembly. For the editor.
     #[doc(hidden)]
     pub fn dump_kernel(&self, unit: Unit, kernel: &str, as_assembly: bool) -> Compiled<String> {

@@ -41,6 +41,13 @@ impl Options {
     }
 }
 
+#[doc(hidden)]
+impl From<querk_base::Options> for Options {
+    fn from(options: querk_base::Options) -> Options {
+        Options(options)
+    }
+}
+
 /// A flag that is unknown, lacks its value, or contradicts another.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OptionsError(FlagError);

@@ -11,5 +11,6 @@
 
 mod call_graph;
 mod kernel;
+mod linking;
 mod problem;
 pub(crate) mod unit;

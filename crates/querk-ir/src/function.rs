@@ -209,6 +209,14 @@ impl Function {
         &self.signature.name
     }
 
+    /// Changes the function's own name, and every name that it mentions.
+    pub fn rename(&mut self, new_name: impl Fn(&Symbol) -> Symbol) {
+        let sources = self.sources.values_mut().map(|source| &mut source.function);
+        for name in self.symbols.values_mut().chain(sources).chain([&mut self.signature.name]) {
+            *name = new_name(name);
+        }
+    }
+
     /// The number of values, which bounds their indices and measures the function's size.
     pub fn size(&self) -> usize {
         self.insts.len()

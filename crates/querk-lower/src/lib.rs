@@ -13,6 +13,7 @@ mod builtins;
 mod function;
 mod kernel;
 mod library;
+mod linking;
 mod queries;
 mod types;
 mod work_group;

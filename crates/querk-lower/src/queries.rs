@@ -7,6 +7,7 @@ use querk_ir::{Function, Global, Kernel, Relocation, Symbol};
 use querk_sema::{self as sema, NodeId, StaticKey};
 
 use crate::library::{self, Precision};
+use crate::linking::{qualified, resolve};
 use crate::{function, kernel, types, work_group};
 
 /// A function that has a body: the user's, or an instance of one in the library.
@@ -53,7 +54,11 @@ pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
 
 #[salsa::tracked]
 pub fn lowered<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Lowered {
-    function::lower(db, function)
+    let (unit, mut lowered) = (function.definition(db).unit(db), function::lower(db, function));
+    if !unit.linked(db).is_empty() {
+        Arc::make_mut(&mut lowered.function).rename(|name| qualified(db, unit, name));
+    }
+    lowered
 }
 
 /// The function that a call names, or none if it is only declared.
@@ -61,7 +66,8 @@ pub fn function_named<'db>(db: &'db dyn Db, unit: Unit, name: &Symbol) -> Option
     if library::owns(name) {
         return library_function(db, unit, name.clone());
     }
-    let definition = sema::function(db, unit, sema::FunctionKey::new(name))?;
+    let (unit, name) = resolve(db, unit, name);
+    let definition = sema::function(db, unit, sema::FunctionKey::new(&name))?;
     Some(FunctionKey::new(db, definition, None))
 }
 
@@ -75,7 +81,8 @@ fn library_function<'db>(db: &'db dyn Db, unit: Unit, name: Symbol) -> Option<Fu
 /// The variable or string that an instruction or a relocation names, or none if it is only
 /// declared.
 pub fn global_named<'db>(db: &'db dyn Db, unit: Unit, name: &Symbol) -> Option<&'db Arc<Global>> {
-    global(db, unit, name.clone())
+    let (unit, name) = resolve(db, unit, name);
+    global(db, unit, name)
 }
 
 #[salsa::tracked(returns(as_ref))]
@@ -96,7 +103,7 @@ fn static_global(db: &dyn Db, unit: Unit, name: &str) -> Option<Global> {
     let data = sema::static_data(db, unit, StaticKey::new(name))?;
     let relocation = |pointer: &sema::Relocation| Relocation {
         offset: pointer.offset,
-        target: Symbol::new_static(pointer.target.as_str()),
+        target: qualified(db, unit, &Symbol::new_static(pointer.target.as_str())),
         addend: pointer.addend,
     };
     Some(Global {
@@ -114,7 +121,8 @@ pub fn locate(db: &dyn Db, unit: Unit, function: &Symbol, node: u32) -> Option<L
     if library::owns(function) {
         return None;
     }
-    let definition = sema::function(db, unit, sema::FunctionKey::new(function))?;
+    let (unit, function) = resolve(db, unit, function);
+    let definition = sema::function(db, unit, sema::FunctionKey::new(&function))?;
     Some(querk_syntax::locate(db, unit, sema::body(db, definition).item, NodeId(node)))
 }
 

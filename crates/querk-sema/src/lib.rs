@@ -11,6 +11,7 @@ mod entities;
 mod fold;
 mod follow_on;
 mod heads;
+mod linkage;
 mod queries;
 mod statics;
 pub mod tree;
@@ -24,6 +25,7 @@ pub use crate::builtins::{
     Conversion, Rounding, names as builtin_names, overloads as builtin_overloads,
 };
 pub use crate::heads::{FunctionAttributes, FunctionKey, Inlining, KernelParam, Param, Signature};
+pub use crate::linkage::{Linkage, linkage};
 pub use crate::queries::{
     Function, body, diagnostics, function, functions, kernels, signature, static_data,
 };

@@ -9,4 +9,4 @@ mod write;
 
 pub use disassemble::disassemble;
 pub use reflection::Reflection;
-pub use write::{Code, emit, link};
+pub use write::{Code, SourceLine, emit, link};

@@ -14,7 +14,7 @@ mod variables;
 
 use std::collections::BTreeSet;
 
-use querk_ir::Kernel;
+use querk_ir::{Kernel, Symbol};
 use querk_legalize::{KernelAbi, Legalized};
 use spirv::Capability;
 
@@ -35,19 +35,29 @@ pub struct Code {
     reflection: reflection::Kernel,
 }
 
-/// `describes_arguments` adds what `clGetKernelArgInfo` reports.
+pub struct SourceLine {
+    pub file: Symbol,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// Finds a syntax node of the named function, unless that is not the user's own.
+type Locate<'a> = &'a dyn Fn(&Symbol, u32) -> Option<SourceLine>;
+
+/// `describes_arguments` adds what `clGetKernelArgInfo` reports, and `locate` adds source lines.
 pub fn emit(
     kernel: &Kernel,
     legalized: &Legalized,
     abi: &KernelAbi,
     version: Version,
     describes_arguments: bool,
+    locate: Option<Locate<'_>>,
 ) -> Code {
     let Legalized { shader, layout } = legalized;
     let mut declarations = Declarations::new(shader, &abi.launch, version);
     for (position, function) in shader.functions.iter().enumerate() {
         let is_entry = position + 1 == shader.functions.len();
-        function::emit(&mut declarations, function, is_entry.then_some(&kernel.name));
+        function::emit(&mut declarations, function, is_entry.then_some(&kernel.name), locate);
     }
     let workgroup_variables = layout.workgroup_bytes.iter();
     let workgroup_variables = workgroup_variables

@@ -10,9 +10,14 @@ use crate::tool;
 /// The environment of querk's default target.
 const DEFAULT_ENVIRONMENT: &str = "vulkan1.1";
 
-/// Has `spirv-val` check a module for Vulkan 1.1.
+/// Has `spirv-val` check a module for Vulkan 1.1, or for the first that takes its version.
 pub fn validate(words: &[u32]) -> Result<()> {
-    validate_for(words, DEFAULT_ENVIRONMENT)
+    let environment = match binary::Header::parse(words)?.version.minor {
+        ..=3 => DEFAULT_ENVIRONMENT,
+        4 | 5 => "vulkan1.2",
+        _ => "vulkan1.3",
+    };
+    validate_for(words, environment)
 }
 
 /// `environment` is a value of `spirv-val --target-env`.

@@ -20,7 +20,8 @@ Compiler flags:
   -x cl                       Read OpenCL C, whatever the extension
   -spv-version=1.3            The SPIR-V version, from 1.0 to 1.6
   -arch=spir|spir64           32-bit (the default) or 64-bit pointers
-  -physical-storage-buffers   Pass buffers as device addresses; needs -arch=spir64";
+  -physical-storage-buffers   Pass buffers as device addresses; needs -arch=spir64
+  -fp64=0, -global-offset...  clspv's flags for a device's limits and the ABI";
 
 #[derive(Parser)]
 #[command(name = "querk", version, about = "Compiles OpenCL C kernels to Vulkan SPIR-V")]
@@ -159,17 +160,23 @@ pub(crate) struct RunArgs {
     target: Target,
 }
 
+/// Whether a word that clap might take for one of its own is a compiler flag.
+fn is_flag(word: &OsString) -> bool {
+    word.to_str().is_some_and(Options::is_flag)
+}
+
+pub(crate) fn as_text(word: OsString) -> Result<String, Failure> {
+    word.into_string().map_err(|word| Failure::Usage(format!("{word:?} is not valid UTF-8")))
+}
+
 /// The command, and its compiler flags. Exits if clap rejects the rest, or was asked for help.
 pub(crate) fn parse(args: Vec<OsString>) -> Result<(Command, Vec<String>), Failure> {
     let (mut own, mut flags) = (Vec::new(), Vec::new());
     let mut args = args.into_iter();
-    let as_text = |word: OsString| {
-        word.into_string().map_err(|word| Failure::Usage(format!("{word:?} is not valid UTF-8")))
-    };
     while let Some(word) = args.next() {
         match word.as_encoded_bytes() {
             b"--" => own.extend([word].into_iter().chain(args.by_ref())),
-            [b'-', letter, ..] if !b"-ojhV".contains(letter) => {
+            [b'-', letter, ..] if !b"-ojhV".contains(letter) || is_flag(&word) => {
                 let flag = as_text(word)?;
                 let value = Options::flag_takes_next_word(&flag).then(|| args.next()).flatten();
                 flags.push(flag);

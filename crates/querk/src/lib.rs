@@ -1,10 +1,12 @@
-//! The `querk` command. It is a library only so that `cargo xtask compile` can call it.
+//! The commands `querk` and `querk-clspv`. They are a library only so that they can share code,
+//! and `cargo xtask compile` can call it.
 //!
 //! Internal to querk: the API may change in any release. To embed the compiler, use `querk-db`.
 
 mod build;
 mod check;
 mod cli;
+pub mod clspv;
 mod compile;
 mod explain;
 mod output;
@@ -48,14 +50,18 @@ impl Failure {
 /// Runs a command line, which starts with the program's name.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     let args: Vec<OsString> = args.into_iter().collect();
-    let thread = std::thread::Builder::new().stack_size(querk_db::STACK_BYTES);
-    let result = match thread.spawn(move || execute(args)) {
-        Ok(thread) => thread.join().unwrap_or(Err(Failure::Reported)),
-        Err(error) => Err(Failure::Input(format!("cannot start a thread: {error}"))),
-    };
-    let Err(failure) = result else { return ExitCode::SUCCESS };
+    let Err(failure) = on_large_stack(move || execute(args)) else { return ExitCode::SUCCESS };
     failure.report();
     ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+}
+
+fn on_large_stack<E: From<Failure> + Send + 'static>(
+    work: impl FnOnce() -> Result<(), E> + Send + 'static,
+) -> Result<(), E> {
+    match std::thread::Builder::new().stack_size(querk_db::STACK_BYTES).spawn(work) {
+        Ok(thread) => thread.join().unwrap_or(Err(Failure::Reported.into())),
+        Err(error) => Err(Failure::Input(format!("cannot start a thread: {error}")).into()),
+    }
 }
 
 fn execute(args: Vec<OsString>) -> Result<(), Failure> {

@@ -77,7 +77,7 @@ struct Walk<'db> {
 }
 
 /// An IR name may have a suffix that tells overloads apart.
-fn source_name(symbol: &Symbol) -> &str {
+pub(super) fn source_name(symbol: &Symbol) -> &str {
     symbol.split(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).next().unwrap_or_default()
 }
 

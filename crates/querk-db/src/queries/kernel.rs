@@ -8,8 +8,8 @@ use querk_ir::{Definitions, Function, Global, Kernel, Program, Symbol};
 use querk_legalize::{KernelAbi, Legalized, Needs, Refusal};
 use querk_lower::{FunctionKey, function_named, global_named, kernels, lowered};
 use querk_opt::Level;
-use querk_spirv::Code;
 use querk_spirv::binary::Version;
+use querk_spirv::{Code, SourceLine};
 use querk_target::Target;
 
 use super::unit::abi;
@@ -37,7 +37,8 @@ fn level(db: &dyn Db, unit: Unit) -> Level {
 
 #[salsa::tracked]
 pub(super) fn target(db: &dyn Db, unit: Unit) -> Target {
-    unit.codegen(db).target_for(unit.language(db).standard)
+    let newest = unit.members(db).map(|member| member.language(db).standard).max();
+    unit.codegen(db).target_for(newest.expect("a unit is its own member"))
 }
 
 pub(super) fn version(db: &dyn Db, unit: Unit) -> Version {
@@ -104,11 +105,18 @@ pub(super) fn legalized<'db>(
 #[salsa::tracked]
 pub(super) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Code {
     let unit = unit_of(db, kernel);
+    let locate = |function: &Symbol, node: u32| {
+        let span = querk_lower::locate(db, unit, function, node)?.span;
+        let position = span.file.line_column(db, span.range.start());
+        let file = span.file.path(db).to_string_lossy().into();
+        Some(SourceLine { file, line: position.line, column: position.column })
+    };
     querk_spirv::emit(
         kernel_signature(db, kernel),
         legalized(db, kernel).expect("a refused kernel has no code"),
         kernel_abi(db, kernel),
         version(db, unit),
         target(db, unit).host.describes_arguments,
+        unit.codegen(db).debug_info.then_some(&locate),
     )
 }

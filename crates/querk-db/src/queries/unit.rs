@@ -3,16 +3,21 @@
 
 use querk_base::{Code, Db, Diagnostic, Dialect, Location, Unit, Warnings};
 use querk_legalize::{Abi, Needs};
-use querk_lower::{FunctionKey, KernelEntry, kernels};
+use querk_lower::{KernelEntry, kernels};
 use rustc_hash::FxHashSet;
 
 use super::call_graph::call_graph;
 use super::kernel::{code, legalized, needs, optimized, target, version};
+use super::linking;
 use super::problem::Problem;
+
+fn module_kernels<'db>(db: &'db dyn Db, unit: Unit) -> impl Iterator<Item = &'db KernelEntry<'db>> {
+    unit.members(db).flat_map(move |member| kernels(db, member))
+}
 
 #[salsa::tracked]
 pub(super) fn abi(db: &dyn Db, unit: Unit) -> Abi {
-    let kernels = kernels(db, unit).iter().map(|entry| entry.function);
+    let kernels = module_kernels(db, unit).map(|entry| entry.function);
     let sound = kernels.filter(|&kernel| call_graph(db, kernel).problems.is_empty());
     let needs: Vec<&Needs> = sound.map(|kernel| needs(db, kernel)).collect();
     Abi::of(&needs, target(db, unit))
@@ -29,7 +34,7 @@ fn chosen<'db>(
     unit: Unit,
     only: Option<&str>,
 ) -> impl Iterator<Item = &'db KernelEntry<'db>> {
-    kernels(db, unit).iter().filter(move |entry| only.is_none_or(|name| entry.kernel.name == name))
+    module_kernels(db, unit).filter(move |entry| only.is_none_or(|name| entry.kernel.name == name))
 }
 
 pub(crate) fn link(db: &dyn Db, unit: Unit, only: Option<&str>) -> Vec<u32> {
@@ -68,12 +73,19 @@ pub(crate) fn token_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 }
 
 pub(crate) fn source_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    unsupported_language(db, unit).unwrap_or_else(|| querk_sema::diagnostics(db, unit).to_vec())
+    unsupported_language(db, unit).unwrap_or_else(|| {
+        let own = unit.members(db).flat_map(|member| querk_sema::diagnostics(db, member)).cloned();
+        own.chain(linking::conflicts(db, unit.linked(db))).collect()
+    })
 }
 
 pub(crate) fn program_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     with_problems(db, unit, source_diagnostics(db, unit), |entry| {
-        call_graph(db, entry.function).problems.clone()
+        let mut problems = call_graph(db, entry.function).problems.clone();
+        if !unit.linked(db).is_empty() {
+            problems.extend(linking::mismatched_calls(db, unit, entry.function));
+        }
+        problems
     })
 }
 
@@ -98,10 +110,10 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     }
     let mut seen = FxHashSet::default();
     let reached =
-        kernels(db, unit).iter().flat_map(|entry| &call_graph(db, entry.function).functions);
+        module_kernels(db, unit).flat_map(|entry| &call_graph(db, entry.function).functions);
     let own = reached
         .map(|function| function.definition(db))
-        .filter(|&it| it.unit(db) == unit && seen.insert(it));
+        .filter(|&it| unit.members(db).any(|member| member == it.unit(db)) && seen.insert(it));
     with_warnings(db, unit, diagnostics, own, |code| !code.is_advice())
 }
 
@@ -140,8 +152,10 @@ fn with_warnings<'db>(
     diagnostics
 }
 
-fn kernel_location<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Location {
-    let definition = kernel.definition(db);
+pub(super) fn definition_location<'db>(
+    db: &'db dyn Db,
+    definition: querk_sema::Function<'db>,
+) -> Location {
     definition.item(db).locate(db, querk_sema::signature(db, definition).node)
 }
 
@@ -155,9 +169,10 @@ fn with_problems<'db>(
     if diagnostics.iter().any(Diagnostic::is_error) {
         return diagnostics;
     }
-    for entry in kernels(db, unit) {
+    for entry in module_kernels(db, unit) {
         for problem in problems(entry) {
-            let diagnostic = problem.locate(db, unit, || kernel_location(db, entry.function));
+            let diagnostic =
+                problem.locate(db, unit, || definition_location(db, entry.function.definition(db)));
             // Several kernels may reach one faulty function.
             if !diagnostics.contains(&diagnostic) {
                 diagnostics.push(diagnostic);

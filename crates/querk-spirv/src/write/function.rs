@@ -1,9 +1,10 @@
 //! Writes one function: its frame, its ids, and the instructions that need no more than that.
 
-use querk_ir::{Function, Op as IrOp, Symbol, Type, Value, index_of};
+use querk_ir::{Function, Op as IrOp, Origin, Symbol, Type, Value, index_of};
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
+use super::Locate;
 use super::control::Control;
 use super::declarations::Declarations;
 use super::items::{ITSELF, Item, ItemId, Section, Word, Words, push};
@@ -19,6 +20,9 @@ pub(super) struct Writer<'a, 'd> {
     pub(super) local_variables: FxHashMap<querk_ir::SymbolId, Word>,
     /// Which extractions have a user other than a shuffle.
     pub(super) is_needed: Vec<bool>,
+    locate: Option<Locate<'d>>,
+    /// The block and the origin that the last `OpLine` was for.
+    line: Option<(Word, Origin)>,
     ids: Vec<Option<Word>>,
     id_count: u32,
 }
@@ -28,6 +32,7 @@ pub(super) fn emit<'a>(
     module: &mut Declarations<'a>,
     function: &'a Function,
     kernel: Option<&Symbol>,
+    locate: Option<Locate<'_>>,
 ) {
     let mut writer = Writer {
         function,
@@ -38,6 +43,8 @@ pub(super) fn emit<'a>(
         prologue: Vec::new(),
         local_variables: FxHashMap::default(),
         is_needed: super::operations::needed_values(function),
+        locate,
+        line: None,
         ids: vec![None; function.size()],
         id_count: 1,
     };
@@ -136,9 +143,32 @@ impl Writer<'_, '_> {
         self.typed(op, ty, operands)
     }
 
+    /// Code from the built-in library belongs to the line that calls it.
+    fn source_line(&mut self, value: Value, locate: Locate<'_>) {
+        let here = Some((self.control.block, self.function.origin(value)));
+        if std::mem::replace(&mut self.line, here) == here {
+            return;
+        }
+        match self.function.trace(value).iter().find_map(|(name, node)| locate(name, *node)) {
+            Some(at) => {
+                let file = Item {
+                    section: Section::String,
+                    identity: Some(at.file),
+                    ..Item::new(Op::String, &[])
+                };
+                let file = self.module.items.add(file).into();
+                self.effect(Op::Line, &[file, Word::Literal(at.line), Word::Literal(at.column)]);
+            }
+            None => self.effect(Op::NoLine, &[]),
+        }
+    }
+
     /// Writes an instruction that is neither a construct nor a terminator.
     pub(super) fn inst(&mut self, value: Value) {
         let function = self.function;
+        if let Some(locate) = self.locate {
+            self.source_line(value, locate);
+        }
         let id = match function.op(value) {
             IrOp::Binary(op, flags) => self.binary(value, op, flags),
             IrOp::Compare(op) => self.compare(value, op),

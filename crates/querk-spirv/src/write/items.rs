@@ -39,6 +39,8 @@ pub(super) fn push(words: &mut impl Extend<Word>, op: Op, operands: &[Word]) {
 pub(super) enum Section {
     /// The import of `GLSL.std.450`, which has no words of its own.
     Import,
+    /// A source file's name, which is its identity.
+    String,
     /// A type or a constant.
     Declaration,
     /// A built-in input, which every entry point that uses it must list.

@@ -248,12 +248,22 @@ impl Module {
         }
     }
 
-    /// Writes the decorations, then the declarations, then the functions.
+    /// Writes the file names, the decorations, the declarations and the functions.
     fn items(&mut self) {
+        let files = self
+            .items
+            .iter()
+            .zip(&self.first_ids)
+            .filter(|(item, _)| item.section == Section::String);
+        let files: Vec<_> =
+            files.filter_map(|(item, &id)| Some((id, item.identity.clone()?))).collect();
+        for (id, name) in files {
+            self.inst_with_text(Op::String, &[id], &name, &[]);
+        }
         self.write_parts(|item| &item.decorations);
         self.write_parts(|item| match item.section {
             Section::Declaration | Section::Input | Section::Variable => &item.words,
-            Section::Import | Section::Function => &[],
+            Section::Import | Section::String | Section::Function => &[],
         });
         self.write_parts(|item| if item.section == Section::Function { &item.words } else { &[] });
     }

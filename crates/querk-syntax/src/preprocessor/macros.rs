@@ -71,7 +71,9 @@ impl Macros {
     #[cold]
     fn first_lookup(&mut self, name: Name, options: &LanguageOptions) -> Option<MacroId> {
         let text = name.as_str();
-        let definition = if let Some(special) = predefined::special(text) {
+        let definition = if options.is_preprocessed {
+            None
+        } else if let Some(special) = predefined::special(text) {
             Some((Shape::Special(special), Vec::new()))
         } else if matches!(text, "kernel_exec" | "__kernel_exec") {
             let parameters = [Name::new("X"), Name::new("typen")];

@@ -1,6 +1,7 @@
 //! Tests that run the binary.
 
 mod check;
+mod clspv;
 mod compile;
 mod explain;
 mod support;

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    querk::clspv::main(std::env::args_os())
+}

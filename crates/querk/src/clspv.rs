@@ -1,0 +1,178 @@
+//! `querk-clspv`: clspv's command line, defaults and exit codes.
+
+mod arguments;
+mod object;
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use querk_base::{FlagError, Options, SpirvVersion, Standard};
+use querk_db::{Database, Unit};
+use querk_spirv::binary::bytes_from_words;
+
+use self::arguments::{Arguments, Format, Request};
+use self::object::Member;
+use crate::Failure;
+use crate::compile::reported;
+use crate::output::{print, write_file};
+
+/// What standard input is called in diagnostics.
+const STANDARD_INPUT: &str = "stdin.cl";
+
+/// A failure, with the status by which clspv tells its kinds apart.
+struct Exit(u8, Failure);
+
+impl Exit {
+    /// An unknown option or value, or a failed link.
+    const UNKNOWN: u8 = 1;
+    /// Everything else.
+    const FAILED: u8 = 255;
+}
+
+impl From<Failure> for Exit {
+    fn from(failure: Failure) -> Exit {
+        Exit(
+            if matches!(failure, Failure::Usage(_)) { Exit::UNKNOWN } else { Exit::FAILED },
+            failure,
+        )
+    }
+}
+
+impl From<FlagError> for Failure {
+    fn from(error: FlagError) -> Failure {
+        match error {
+            FlagError::Conflict { .. } => Failure::Input(error.to_string()),
+            _ => Failure::Usage(error.to_string()),
+        }
+    }
+}
+
+/// Runs a command line, which starts with the program's name.
+pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let args: Vec<OsString> = args.into_iter().skip(1).collect();
+    match crate::on_large_stack(move || execute(args)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Exit(status, failure)) => {
+            failure.report();
+            ExitCode::from(status)
+        }
+    }
+}
+
+fn execute(args: Vec<OsString>) -> Result<(), Exit> {
+    crate::start_logging()?;
+    let arguments = match arguments::parse(args)? {
+        Request::Print(text) => return Ok(print(text.as_bytes())?),
+        Request::Compile(arguments) => arguments,
+    };
+    let options = options(&arguments.flags)?;
+    let mut db = crate::database();
+    let bytes = if arguments.reads_objects {
+        link(&mut db, &arguments, &options)?
+    } else {
+        compile(&mut db, &arguments, options)?
+    };
+    Ok(match arguments.output() {
+        path if path == "-" => print(&bytes),
+        path => write_file(path, &bytes),
+    }?)
+}
+
+/// clspv's defaults, changed by `flags`.
+fn options(flags: &[String]) -> Result<Options, Failure> {
+    let mut options = Options::default();
+    options.language.clspv_macros = true;
+    options.codegen.spirv_version = SpirvVersion { major: 1, minor: 0 };
+    options.codegen.target.host.skips_empty_sets = true;
+    options.apply_flags(flags, Path::new(""))?;
+    options.validate()?;
+    if options.language.standard == Standard::Cl30 {
+        options.language.features.get_or_insert_default();
+    }
+    Ok(options)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    let mut piped = Vec::new();
+    let bytes = match path == "-" {
+        true => std::io::stdin().read_to_end(&mut piped).map(|_| piped),
+        false => std::fs::read(path),
+    };
+    bytes.map_err(|error| Failure::Input(format!("cannot read `{}`: {error}", path.display())))
+}
+
+fn open(db: &mut Database, path: &Path, options: Options) -> Result<Unit, Failure> {
+    if path != "-" {
+        return Ok(db.unit(path, &options.into()));
+    }
+    db.set_text(STANDARD_INPUT, String::from_utf8_lossy(&read(path)?));
+    Ok(db.unit(STANDARD_INPUT, &options.into()))
+}
+
+/// Several source files are linked, as if each had been compiled by itself.
+fn compile(
+    db: &mut Database,
+    arguments: &Arguments,
+    mut options: Options,
+) -> Result<Vec<u8>, Failure> {
+    // As in clspv, the extension says nothing.
+    options.language.dialect = Some(querk_base::Dialect::OpenCl);
+    let units = arguments.inputs.iter().map(|path| open(db, path, options.clone()));
+    let units = units.collect::<Result<Vec<Unit>, Failure>>()?;
+    if !arguments.format.is_object() {
+        return module(db, &units, arguments.format);
+    }
+    let member = |(&unit, path): (&Unit, &PathBuf)| {
+        let source = reported(db, db.checked_source(unit))?;
+        Ok(Member::new(path, &arguments.flags, source))
+    };
+    let members = units.iter().zip(&arguments.inputs).map(member);
+    Ok(object::write(&members.collect::<Result<Vec<_>, Failure>>()?, arguments.format))
+}
+
+fn link(db: &mut Database, arguments: &Arguments, linking: &Options) -> Result<Vec<u8>, Exit> {
+    let mut members = Vec::new();
+    for path in &arguments.inputs {
+        let unusable = |error| Failure::Input(format!("`{}` {error}", path.display()));
+        members.extend(object::read(&read(path)?).map_err(unusable)?);
+    }
+    let mut units = Vec::new();
+    for (position, member) in members.iter().enumerate() {
+        // Linking can relax the maths and sets the target, but cannot change what a source means.
+        let compiled = options(&member.flags)?;
+        let mut options = Options::default();
+        options
+            .apply_flags(&[&member.flags[..], &arguments.flags].concat(), Path::new(""))
+            .map_err(Failure::from)?;
+        options.language = compiled.language;
+        options.language.is_preprocessed = true;
+        options.codegen.target = linking.codegen.target;
+        options.codegen.spirv_version = linking.codegen.spirv_version;
+        options.codegen.uniform_work_group_size = linking.codegen.uniform_work_group_size;
+        // They were shown when the object was made.
+        options.warnings = querk_base::Warnings::Ignore;
+        options.validate().map_err(Failure::from)?;
+        let name = format!("object {}, {} preprocessed", position + 1, member.name);
+        db.set_text(&name, &member.source);
+        units.push(db.unit(&name, &options.into()));
+    }
+    let linked = if arguments.format.is_object() {
+        let unit = db.link(&units);
+        reported(db, db.checked_source(unit)).map(|_| object::write(&members, arguments.format))
+    } else {
+        module(db, &units, arguments.format)
+    };
+    linked.map_err(|failure| Exit(Exit::UNKNOWN, failure))
+}
+
+fn module(db: &mut Database, units: &[Unit], format: Format) -> Result<Vec<u8>, Failure> {
+    let unit = db.link(units);
+    let words = reported(db, db.compile(unit))?;
+    if format == Format::C {
+        let numbers: Vec<String> = words.iter().map(u32::to_string).collect();
+        return Ok(format!("{{{}}}\n", numbers.join(",\n")).into_bytes());
+    }
+    Ok(bytes_from_words(&words))
+}

@@ -1,0 +1,220 @@
+//! Reads clspv's command line, and respells its options as querk's flags.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use querk_base::Options;
+
+use crate::Failure;
+
+const HELP: &str = "\
+Compiles OpenCL C to Vulkan SPIR-V, with clspv's command line
+
+Usage: querk-clspv [INPUT...] [OPTIONS] [@FILE]
+
+  -o FILE                      The output; - for standard output [default: a.spv]
+  --output-format=spv|c|bc|ll  A module, its words as a C initialiser, or an object as bytes or text
+  -x cl|ir                     The inputs are OpenCL C, or objects to link
+  -D NAME[=VALUE], -I DIR      Define a macro; search DIR for headers
+  -cl-std=CL1.2, -cl-*         OpenCL's build options
+
+It takes every option that clvk passes to clspv. docs/clspv.md lists them with their effects.
+";
+
+/// These switch on what querk always does, grant liberties that it does not take, work around
+/// faults that its code does not bring out, or tune LLVM.
+const WITHOUT_EFFECT: &[&str] = &[
+    "-decorate-nonuniform",
+    "-enable-opaque-pointers",
+    "-enable-printf",
+    "-hack-block-order",
+    "-hack-clamp-width",
+    "-hack-convert-to-float",
+    "-hack-dis",
+    "-hack-initializers",
+    "-hack-inserts",
+    "-hack-logical-ptrtoint",
+    "-hack-phis",
+    "-hack-scf",
+    "-hack-undef",
+    "-inline-entry-points",
+    "-long-vector",
+    "-no-dra",
+    "-no-inline-single",
+    "-no-smsv",
+    "-no-vec3-to-vec4",
+    "-no-zero-allocas",
+    "-relaxed-ubo-layout",
+    "-rewrite-packed-structs",
+    "-scalar-block-layout",
+    "-show-ids",
+    "-spv-khr-fma",
+    "-std430-ubo-layout",
+    "-untyped-pointers",
+    "-vec3-to-vec4",
+];
+
+/// The switches that are on unless they are turned off.
+const ON_BY_DEFAULT: [&str; 6] =
+    ["-fp16", "-fp64", "-int8", "-images", "-work-dim", "-cluster-pod-kernel-args"];
+
+/// The options with a value that only this command has.
+const OWN_WITH_VALUE: [&str; 5] = ["-o", "-O", "-x", "-output-format", "-memmove-alloca-limit"];
+
+/// How deep one `@file` may name another.
+const MAX_RESPONSE_DEPTH: usize = 16;
+
+pub(super) enum Request {
+    Print(String),
+    Compile(Arguments),
+}
+
+#[derive(Default)]
+pub(super) struct Arguments {
+    /// `-` is standard input.
+    pub(super) inputs: Vec<PathBuf>,
+    output: Option<PathBuf>,
+    pub(super) format: Format,
+    pub(super) reads_objects: bool,
+    /// One word each, for [`Options::apply_flags`].
+    pub(super) flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Format {
+    #[default]
+    Spirv,
+    C,
+    Object,
+    ObjectText,
+}
+
+impl Format {
+    pub(super) fn is_object(self) -> bool {
+        matches!(self, Format::Object | Format::ObjectText)
+    }
+}
+
+pub(super) fn parse(args: Vec<OsString>) -> Result<Request, Failure> {
+    let mut arguments = Arguments::default();
+    let mut words = expanded(args, 0)?.into_iter();
+    while let Some(word) = words.next() {
+        if word == "-" || !word.starts_with('-') {
+            arguments.inputs.push(word.into());
+            continue;
+        }
+        let word = if word.starts_with("--") { &word[1..] } else { &word };
+        let (name, joined) = split(word);
+        let takes_value = OWN_WITH_VALUE.contains(&name) || Options::flag_takes_next_word(name);
+        match name {
+            "-help" | "-h" => return Ok(Request::Print(HELP.to_owned())),
+            "-version" => {
+                return Ok(Request::Print(format!("querk-clspv {}\n", env!("CARGO_PKG_VERSION"))));
+            }
+            _ if takes_value => {
+                let value = joined.map(str::to_owned).or_else(|| words.next());
+                let missing = || Failure::Usage(format!("`{name}` needs a value"));
+                arguments.add_value(name, &value.ok_or_else(missing)?)?;
+            }
+            _ => arguments.add_switch(word)?,
+        }
+    }
+    if arguments.has("-pod-ubo") && arguments.has("-pod-pushconstant") {
+        return Err(Failure::Input("`-pod-ubo` cannot go with `-pod-pushconstant`".to_owned()));
+    }
+    if arguments.inputs.is_empty() {
+        arguments.inputs.push("-".into());
+    }
+    Ok(Request::Compile(arguments))
+}
+
+/// An option's name, and its value if that is in the same word.
+fn split(word: &str) -> (&str, Option<&str>) {
+    match word.split_at_checked(2) {
+        Some((name @ ("-D" | "-I" | "-O" | "-U"), value)) if !value.is_empty() => {
+            (name, Some(value.strip_prefix('=').unwrap_or(value)))
+        }
+        _ => word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value))),
+    }
+}
+
+/// Replaces each `@file` by the words in it.
+fn expanded(args: Vec<OsString>, depth: usize) -> Result<Vec<String>, Failure> {
+    let mut words = Vec::new();
+    for word in args {
+        let word = crate::cli::as_text(word)?;
+        let Some(path) = word.strip_prefix('@') else {
+            words.push(word);
+            continue;
+        };
+        let unusable = |reason: &str| Failure::Input(format!("cannot use `{word}`: {reason}"));
+        if depth == MAX_RESPONSE_DEPTH {
+            return Err(unusable("it names itself"));
+        }
+        let text = std::fs::read_to_string(path).map_err(|error| unusable(&error.to_string()))?;
+        let text = text.trim_start_matches('\u{feff}').replace('\r', "");
+        let inner = shlex::split(&text).ok_or_else(|| unusable("a quote is not closed"))?;
+        words.extend(expanded(inner.into_iter().map(OsString::from).collect(), depth + 1)?);
+    }
+    Ok(words)
+}
+
+impl Arguments {
+    pub(super) fn output(&self) -> &Path {
+        self.output.as_deref().unwrap_or(Path::new(match self.format {
+            Format::Spirv => "a.spv",
+            Format::C => "a.spvinc",
+            Format::Object => "a.bc",
+            Format::ObjectText => "a.ll",
+        }))
+    }
+
+    fn has(&self, flag: &str) -> bool {
+        self.flags.iter().any(|it| it == flag)
+    }
+
+    fn add_value(&mut self, name: &str, value: &str) -> Result<(), Failure> {
+        match (name, value) {
+            ("-o", _) => self.output = Some(value.into()),
+            ("-x", "cl" | "ir") => self.reads_objects = value == "ir",
+            ("-output-format", "spv") => self.format = Format::Spirv,
+            ("-output-format", "c") => self.format = Format::C,
+            ("-output-format", "bc") => self.format = Format::Object,
+            ("-output-format", "ll") => self.format = Format::ObjectText,
+            ("-memmove-alloca-limit", _) => {}
+            ("-O", "0" | "1" | "2" | "3" | "s") => self.flags.push(format!("-O{value}")),
+            ("-O", "z") => self.flags.push("-Os".to_owned()),
+            ("-O", _) => return Err(Failure::Input(format!("there is no level `-O{value}`"))),
+            ("-x" | "-output-format", _) => {
+                return Err(Failure::Usage(format!("`{value}` is not a value of `{name}`")));
+            }
+            ("-cl-std", "CLC++" | "CLC++2021") => {
+                return Err(Failure::Input(format!(
+                    "C++ for OpenCL (`-cl-std={value}`) is not supported"
+                )));
+            }
+            ("-D" | "-I" | "-U" | "-include", _) if !value.is_empty() => {
+                self.flags.push(format!("{name}{value}"))
+            }
+            _ => self.flags.push(format!("{name}={value}")),
+        }
+        Ok(())
+    }
+
+    fn add_switch(&mut self, word: &str) -> Result<(), Failure> {
+        let unknown = || Failure::Usage(format!("unknown option `{word}`"));
+        let (name, is_on) = querk_base::boolean(word).ok_or_else(unknown)?;
+        if WITHOUT_EFFECT.contains(&name) {
+            return Ok(());
+        }
+        Options::default().apply_flags(&[name], Path::new("")).map_err(|_| unknown())?;
+        if ON_BY_DEFAULT.contains(&name) {
+            self.flags.push(word.to_owned());
+        } else if is_on {
+            self.flags.push(name.to_owned());
+        } else {
+            self.flags.retain(|earlier| earlier != name);
+        }
+        Ok(())
+    }
+}
