@@ -14,8 +14,7 @@ use crate::{Launch, ModuleData, Needs};
 /// Specialization constants 0, 1 and 2 are the work-group size.
 pub(crate) const FIRST_LOCAL_SPEC_ID: u32 = 3;
 
-/// What clvk allows.
-const MAX_SKIPPING_HOST_SETS: u32 = 3;
+const MAX_CLVK_SETS: u32 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Abi {
@@ -82,16 +81,15 @@ impl Abi {
     /// The sets after the arguments': program-scope data, then the `printf` buffer.
     fn add_module_buffers(&mut self, kernels: &[&Needs], target: &Target) {
         let host = &target.host;
-        let has_set = |kernel: &&Needs| !host.skips_empty_sets || self.has_set(kernel, target);
+        let has_set = |kernel: &&Needs| !host.may_be_clvk || self.has_set(kernel, target);
         let (some_have_sets, all_have_sets) =
             (kernels.iter().any(has_set), kernels.iter().all(has_set));
         let argument_sets = (self.set_owners.len() as u32).max(some_have_sets.into());
         let data_set = self.first_argument_set + argument_sets;
         let prints = !self.formats.is_empty();
         // Constants work as well inside the module, so they give way where the host has no room.
-        let has_room = !host.skips_empty_sets
-            || some_have_sets == all_have_sets
-                && data_set + u32::from(prints) < MAX_SKIPPING_HOST_SETS;
+        let has_room = !host.may_be_clvk
+            || some_have_sets == all_have_sets && data_set + u32::from(prints) < MAX_CLVK_SETS;
         let pointer_bytes = kernels.first().map_or(4, |it| it.pointer_bytes);
         let globals = kernels.iter().flat_map(|it| &it.data).map(|(name, global)| (name, global));
         self.data =
@@ -119,8 +117,8 @@ impl Abi {
         let samplers = self.literal_samplers.iter().zip(0..);
         let formats = self.formats.iter().zip(0..);
         let own_set = self.set_owners.iter().position(|owner| *owner == needs.name);
-        // Such a host binds the buffer for every kernel of a module that prints.
-        let may_print = target.host.skips_empty_sets || !needs.formats.is_empty();
+        // clvk binds the buffer for every kernel of a module that prints.
+        let may_print = target.host.may_be_clvk || !needs.formats.is_empty();
         KernelAbi {
             argument_set: self.first_argument_set + own_set.unwrap_or(0) as u32,
             literal_samplers: samplers

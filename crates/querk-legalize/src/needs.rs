@@ -91,7 +91,7 @@ impl Needs {
                 self.has_descriptors = true;
             }
         }
-        if target.host.skips_empty_sets {
+        if target.host.may_be_clvk {
             self.values = value_shapes(kernel, target).collect();
         }
     }

@@ -131,6 +131,7 @@ pub fn locate(db: &dyn Db, unit: Unit, function: &Symbol, node: u32) -> Option<L
 pub(crate) struct Settings {
     pub(crate) pointer_bytes: u32,
     pub(crate) fp64: bool,
+    pub(crate) may_be_clvk: bool,
     pub(crate) math: MathOptions,
 }
 
@@ -140,6 +141,7 @@ pub(crate) fn settings(db: &dyn Db, unit: Unit) -> Settings {
     Settings {
         pointer_bytes: u32::from(language.pointer_bits / 8),
         fp64: language.fp64,
+        may_be_clvk: unit.codegen(db).target.host.may_be_clvk,
         math: unit.codegen(db).math,
     }
 }

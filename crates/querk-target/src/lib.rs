@@ -95,9 +95,9 @@ pub struct Host {
     /// It uploads program-scope constants.
     pub uploads_constants: bool,
     pub has_set_per_kernel: bool,
-    /// It numbers descriptor sets by their position, and leaves out those that a kernel has no
-    /// use for, as clvk does.
-    pub skips_empty_sets: bool,
+    /// clvk numbers its three descriptor sets by position and leaves out empty ones, and it stops
+    /// printing at a format that has no conversion.
+    pub may_be_clvk: bool,
     /// It may cut a launch into regions whose groups have different sizes.
     pub non_uniform_groups: bool,
     pub global_offset: GlobalOffset,
@@ -116,7 +116,7 @@ impl Default for Host {
             constant_arguments_are_uniform: false,
             uploads_constants: false,
             has_set_per_kernel: false,
-            skips_empty_sets: false,
+            may_be_clvk: false,
             non_uniform_groups: false,
             global_offset: GlobalOffset::Zero,
             work_dim: true,

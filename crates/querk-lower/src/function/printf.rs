@@ -46,7 +46,7 @@ impl Lowerer<'_> {
             }
         }
         self.b.set_node(node.0);
-        if pieces.is_empty() {
+        if pieces.is_empty() && (text.is_empty() || !self.settings.may_be_clvk) {
             pieces.push(Piece::Record(text.clone(), values));
         } else {
             pieces.extend(self.part(&text[start..], values));
