@@ -1,202 +1,114 @@
-// Exponentials, logarithms and hyperbolic functions.
-//
-// The driver has exp and log for float, so those sections are compiled only for double. A "wide"
-// number is the sum of a double2's two lanes, of which the second is much the smaller.
+// Exponentials and hyperbolic functions. Each takes whole powers of two out of its argument, and
+// leaves a polynomial what remains.
 
-//: expm1_series
-// Taylor's series, for |x| up to ln(2) / 2.
-T lib_expm1_series(T x) {
+//: exp exp2 exp10 scaled_exp exp_times expm1_series
+// For |x| up to 0.35.
+inline T lib_expm1_series(T x) {
 #if BITS == 64
-    T sum = 1.0 / 6227020800;
-    sum = sum * x + 1.0 / 479001600;
-    sum = sum * x + 1.0 / 39916800;
-    sum = sum * x + 1.0 / 3628800;
-    sum = sum * x + 1.0 / 362880;
-    sum = sum * x + 1.0 / 40320;
-    sum = sum * x + 1.0 / 5040;
+    T sum = mad(2.5053823737043076e-8, x, 2.762738289154597e-7);
+    sum = mad(sum, x, 2.755741095958735e-6);
+    sum = mad(sum, x, 2.4801502035258148e-5);
+    sum = mad(sum, x, 0.00019841269711795003);
+    sum = mad(sum, x, 0.0013888888934113432);
+    sum = mad(sum, x, 0.008333333333394028);
+    sum = mad(sum, x, 0.04166666666656954);
+    sum = mad(sum, x, 0.16666666666666582);
+    sum = mad(sum, x, 0.5000000000000006);
 #else
-    T sum = 1.0 / 5040;
+    T sum = mad(0.00138824139, x, 0.00836717171);
+    sum = mad(sum, x, 0.0416672207);
+    sum = mad(sum, x, 0.166665388);
+    sum = mad(sum, x, 0.49999998);
 #endif
-    sum = sum * x + 1.0 / 720;
-    sum = sum * x + 1.0 / 120;
-    sum = sum * x + 1.0 / 24;
-    sum = sum * x + 1.0 / 6;
-    sum = sum * x + 1.0 / 2;
-    return x + x * x * sum;
+    return mad(x * x, sum, x);
 }
 
-//: atanh_tail
-// atanh(s) - s by Taylor's series, for |s| up to 3 - 2 sqrt(2).
-T lib_atanh_tail(T s) {
-    T z = s * s;
-#if BITS == 64
-    T sum = 1.0 / 23;
-    sum = sum * z + 1.0 / 21;
-    sum = sum * z + 1.0 / 19;
-    sum = sum * z + 1.0 / 17;
-    sum = sum * z + 1.0 / 15;
-    sum = sum * z + 1.0 / 13;
-    sum = sum * z + 1.0 / 11;
-    sum = sum * z + 1.0 / 9;
-#else
-    T sum = 1.0 / 9;
-#endif
-    sum = sum * z + 1.0 / 7;
-    sum = sum * z + 1.0 / 5;
-    sum = sum * z + 1.0 / 3;
-    return s * z * sum;
+// exp(x) 2^n for a small x. Both factors are normal, and only the second product can round.
+inline T lib_scaled_exp(T x, int n) {
+    return (1 + lib_expm1_series(x)) * POWER_OF_TWO(n >> 1) * POWER_OF_TWO(n - (n >> 1));
 }
 
-//: exp_of_wide log_as_wide
-// The first part has 40 bits, so its product with any exponent is exact.
-#define LN2_HIGH 0x1.62e42fefa4p-1
-#define LN2_LOW -0x1.8432a1b0e2634p-43
-
-double lib_expm1_series(double x);
-double lib_atanh_tail(double s);
-double2 lib_wide_product(double a, double b);
-
-double lib_exp_of_wide(double2 x) {
-    if (!(fabs(x.x) < 750))
-        return x.x < 0 ? 0 : x.x + INFINITY;
-    double doublings = rint(x.x * M_LOG2E);
-    double rest = (x.x - doublings * LN2_HIGH) + (x.y - doublings * LN2_LOW);
-    return ldexp(1 + lib_expm1_series(rest), (int)doublings);
+// exp(x) 2^n for a small n, even where exp(x) itself overflows.
+inline T lib_exp_times(T x, int n) {
+    T bounded = clamp(x, -LOG_LIMIT, LOG_LIMIT);
+    T doublings = NEAREST_WHOLE(bounded * M_LOG2E);
+    T rest = bounded - doublings * LN2_HIGH - doublings * LN2_LOW;
+    return isnan(x) ? x : lib_scaled_exp(rest, (int)doublings + n);
 }
 
-// For a finite x above zero. With x = m 2^e, log(m) is 2 atanh(s) where s = (m - 1) / (m + 1).
-double2 lib_log_as_wide(double x) {
-    int e;
-    double m = frexp(x, &e);
-    if (m < M_SQRT1_2) {
-        m *= 2;
-        e -= 1;
-    }
-    double f = m - 1;
-    double s = f / (2 + f);
-    double2 sf = lib_wide_product(s, f);
-    double s_low = (f - 2 * s - sf.x - sf.y) / (2 + f);
-
-    double scale = e * LN2_HIGH;
-    double head = scale + 2 * s;
-    double tail = (scale - head) + 2 * s + e * LN2_LOW;
-    tail += 2 * (lib_atanh_tail(s) + s_low * (1 + s * s));
-    double sum = head + tail;
-    return (double2)(sum, head - sum + tail);
+T lib_exp(T x) {
+    return lib_exp_times(x, 0);
 }
 
-//: exp exp2 exp10
-double lib_exp_of_wide(double2 x);
-double2 lib_wide_product(double a, double b);
-
-__attribute__((always_inline)) double lib_exp(double x) {
-    return lib_exp_of_wide((double2)(x, 0));
+T lib_exp2(T x) {
+    T bounded = clamp(x, -1.5 * BIAS, 1.5 * BIAS);
+    T doublings = NEAREST_WHOLE(bounded);
+    return isnan(x) ? x : lib_scaled_exp((bounded - doublings) * M_LN2, (int)doublings);
 }
 
-double lib_exp2(double x) {
-    return lib_exp_of_wide(lib_wide_product(x, M_LN2) + (double2)(0, x * 0x1.abc9e3b39803fp-56));
-}
-
-double lib_exp10(double x) {
-    return lib_exp_of_wide(lib_wide_product(x, M_LN10) - (double2)(0, x * 0x1.f48ad494ea3e9p-53));
-}
-
-//: log log2 log10 log_times
-double2 lib_log_as_wide(double x);
-double2 lib_wide_product(double a, double b);
-
-// The natural logarithm times a wide factor.
-double lib_log_times(double x, double2 factor) {
-    if (!(x > 0 && x < INFINITY))
-        return x == 0 ? -INFINITY : x < 0 ? NAN : x;
-    double2 natural = lib_log_as_wide(x);
-    double2 product = lib_wide_product(natural.x, factor.x);
-    return product.x + (product.y + natural.x * factor.y + natural.y * factor.x);
-}
-
-__attribute__((always_inline)) double lib_log(double x) {
-    return lib_log_times(x, (double2)(1, 0));
-}
-
-__attribute__((always_inline)) double lib_log2(double x) {
-    return lib_log_times(x, (double2)(M_LOG2E, 0x1.777d0ffda0d24p-56));
-}
-
-__attribute__((always_inline)) double lib_log10(double x) {
-    return lib_log_times(x, (double2)(M_LOG10E, 0x1.95355baaafad3p-57));
+T lib_exp10(T x) {
+    T bounded = clamp(x, -LOG_LIMIT / 2, LOG_LIMIT / 2);
+    T doublings = NEAREST_WHOLE(bounded * 3.3219280948873623);
+    T rest = bounded - doublings * LOG10_2_HIGH - doublings * LOG10_2_LOW;
+    return isnan(x) ? x : lib_scaled_exp(rest * M_LN10, (int)doublings);
 }
 
 //: expm1
 T lib_expm1_series(T x);
 
 T lib_expm1(T x) {
-    if (fabs(x) < M_LN2 / 2)
-        return copysign(lib_expm1_series(x), x);
-    // This loses less to cancellation than subtracting 1 would.
-    if (fabs(x) < M_LN2) {
-        T root = lib_expm1_series(x / 2);
-        return root * (2 + root);
-    }
-    return exp(x) - 1;
+    T bounded = clamp(x, -40.0, (BIAS + 1.4) * M_LN2);
+    T doublings = NEAREST_WHOLE(bounded * M_LOG2E);
+    T series = lib_expm1_series(bounded - doublings * LN2_HIGH - doublings * LN2_LOW);
+    // The whole of this power of two may overflow where the result does not.
+    T half_scale = POWER_OF_TWO((int)doublings - 1);
+    T result = 2 * (half_scale * series + (half_scale - 0.5));
+    return isnan(x) | (fabs(x) < 0x1p-60) ? x : result;
 }
 
-//: log1p
-T lib_atanh_tail(T s);
-
-T lib_log1p(T x) {
-    if (x > M_SQRT1_2 - 1 && x < M_SQRT2 - 1) {
-        // 2 s is x - s x, which keeps the rounding of s out of the leading term.
-        T s = x / (2 + x);
-        return copysign(x - (s * x - 2 * lib_atanh_tail(s)), x);
-    }
-    T sum = 1 + x;
-    T lost = x - (sum - 1);
-    return log(sum) + (sum > 0 && sum < INFINITY ? lost / sum : 0);
-}
-
-//: sinh cosh half_exponential
-// exp(x) / 2, where exp(x) itself may overflow.
-T lib_half_exponential(T x) {
-    T root = exp(x / 2);
-    return root / 2 * root;
-}
+//: sinh cosh
+T lib_exp_times(T x, int n);
 
 T lib_sinh(T x) {
-    if (fabs(x) > 20)
-        return copysign(lib_half_exponential(fabs(x)), x);
-    T t = expm1(fabs(x));
-    return copysign((t + t / (t + 1)) / 2, x);
+    T z = x * x;
+#if BITS == 64
+    T sum = mad(7.759312898415627e-13, z, 1.60572403111938e-10);
+    sum = mad(sum, z, 2.5052123399047294e-8);
+    sum = mad(sum, z, 2.7557319155333e-6);
+    sum = mad(sum, z, 0.00019841269841437697);
+    sum = mad(sum, z, 0.008333333333333139);
+    sum = mad(sum, z, 0.16666666666666669);
+#else
+    T sum = mad(0.000203773968, z, 0.00833021154);
+    sum = mad(sum, z, 0.166667182);
+#endif
+    T rising = lib_exp_times(fabs(x), -1);
+    return copysign(z < 1 ? mad(x * z, sum, x) : rising - 0.25 / fmin(rising, 0x1p60), x);
 }
 
 T lib_cosh(T x) {
-    if (fabs(x) > 20)
-        return lib_half_exponential(fabs(x));
-    T t = exp(fabs(x));
-    return (t + 1 / t) / 2;
+    T rising = lib_exp_times(fabs(x), -1);
+    return rising + 0.25 / fmin(rising, 0x1p60);
 }
 
 //: tanh
 T lib_tanh(T x) {
-    T t = expm1(2 * fabs(x));
-    return copysign(fabs(x) > 20 ? 1 : t / (t + 2), x);
-}
-
-//: asinh
-T lib_asinh(T x) {
-    T a = fabs(x);
-    return copysign(a > 0x1p28 ? log(a) + M_LN2 : log1p(a + a * a / (1 + sqrt(1 + a * a))), x);
-}
-
-//: acosh
-T lib_acosh(T x) {
-    if (!(x >= 1))
-        return NAN;
-    T t = x - 1;
-    return x > 0x1p28 ? log(x) + M_LN2 : log1p(t + sqrt(t * (t + 2)));
-}
-
-//: atanh
-T lib_atanh(T x) {
-    T a = fabs(x);
-    return a <= 1 ? copysign(log1p(2 * a / (1 - a)) / 2, x) : NAN;
+    T z = x * x;
+#if BITS == 64
+    T sum = mad(5.1091437491160374e-5, z, -0.00021040756488633822);
+    sum = mad(sum, z, 0.0005792041033370552);
+    sum = mad(sum, z, -0.0014532404007962902);
+    sum = mad(sum, z, 0.0035917247176118342);
+    sum = mad(sum, z, -0.00886319516060474);
+    sum = mad(sum, z, 0.021869486026649555);
+    sum = mad(sum, z, -0.053968253878395496);
+    sum = mad(sum, z, 0.13333333333173783);
+    sum = mad(sum, z, -0.33333333333332354);
+#else
+    T sum = mad(0.0164588413, z, -0.0526841877);
+    sum = mad(sum, z, 0.133209426);
+    sum = mad(sum, z, -0.333329575);
+#endif
+    T far = 1 - 2 / (exp(2 * fmin(fabs(x), 20.0)) + 1);
+    return copysign(fabs(x) > 0.55 ? far : mad(x * z, sum, x), x);
 }

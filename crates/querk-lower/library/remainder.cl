@@ -1,56 +1,40 @@
 // Exact remainders.
 
-//: long_division
-// The remainder of |x| / |y|, or NaN if there is none, and the low eight bits of the quotient.
-T2 lib_long_division(T x, T y) {
-    x = fabs(x);
-    y = fabs(y);
-    if (!isfinite(x) || !(y > 0))
+//: fmod remainder_and_quotient long_division
+// The remainder of x / y, or NaN if there is none, and the sign and low seven bits of the quotient.
+T2 lib_long_division(T x, T y, bool to_nearest) {
+    int x_exponent, y_exponent;
+    T x_fraction = frexp(fabs(x), &x_exponent), y_fraction = frexp(fabs(y), &y_exponent);
+    if (!isfinite(x) | !(y_fraction > 0))
         return (T2)(NAN, 0);
-    if (x < y)
+    if ((x_exponent < y_exponent - 1) | isinf(y) | (x_fraction == 0))
         return (T2)(x, 0);
 
-    int x_exponent, y_exponent;
+    // Both count halves of the last place of y.
     T whole = (U)2 << FRACTION_BITS;
-    U rest = (U)(frexp(x, &x_exponent) * whole);
-    U divisor = (U)(frexp(y, &y_exponent) * whole);
+    U rest = (U)(x_fraction * whole), divisor = (U)(y_fraction * whole) << 1;
+    int pending = x_exponent - y_exponent + 1;
     uint quotient = 0;
-    int pending = x_exponent - y_exponent;
-    do {
-        int shift = min(pending, BITS - 1 - FRACTION_BITS);
+    while (pending > 0) {
+        int shift = min(pending, BITS - 2 - FRACTION_BITS);
         rest <<= shift;
         U digits = rest / divisor;
         rest -= digits * divisor;
         quotient = (quotient << shift) + (uint)digits;
         pending -= shift;
-    } while (pending > 0);
-    return (T2)(ldexp((T)rest, y_exponent - FRACTION_BITS - 1), (T)(quotient & 255));
+    }
+
+    bool rounds_up = to_nearest & (2 * rest + (quotient & 1) > divisor);
+    T magnitude = ldexp((T)(rounds_up ? divisor - rest : rest), y_exponent - FRACTION_BITS - 2);
+    U sign = (U)(signbit(x) != rounds_up) << (BITS - 1);
+    int low_bits = (quotient + rounds_up) & 127;
+    return (T2)(as_T(as_U(magnitude) | sign), signbit(x) != signbit(y) ? -low_bits : low_bits);
 }
 
-//: fmod
-T2 lib_long_division(T x, T y);
-
-__attribute__((always_inline)) T lib_fmod(T x, T y) {
-    return copysign(lib_long_division(x, y).x, x);
+inline T lib_fmod(T x, T y) {
+    return lib_long_division(x, y, false).x;
 }
 
-//: remainder remainder_quotient nearest_division
-T2 lib_long_division(T x, T y);
-
-// As `lib_long_division`, with the quotient rounded to nearest even.
-T2 lib_nearest_division(T x, T y) {
-    T2 below = lib_long_division(x, y);
-    T gap = fabs(y) - below.x;
-    bool rounds_up = gap < below.x || (gap == below.x && ((int)below.y & 1));
-    return rounds_up ? (T2)(-gap, below.y + 1) : below;
-}
-
-__attribute__((always_inline)) T lib_remainder(T x, T y) {
-    T rest = lib_nearest_division(x, y).x;
-    return signbit(x) ? -rest : rest;
-}
-
-__attribute__((always_inline)) int lib_remainder_quotient(T x, T y) {
-    int quotient = (int)lib_nearest_division(x, y).y & 127;
-    return signbit(x) != signbit(y) ? -quotient : quotient;
+inline T2 lib_remainder_and_quotient(T x, T y) {
+    return lib_long_division(x, y, true);
 }

@@ -16,19 +16,13 @@ T lib_logb(T x) {
     return exponent == FP_ILOGB0 ? -INFINITY : isfinite(x) ? (T)exponent : fabs(x);
 }
 
-//: frexp_exponent
-__attribute__((always_inline)) int lib_frexp_exponent(T x) {
-    int exponent = ilogb(x);
-    return exponent == FP_ILOGB0 || exponent == INT_MAX ? 0 : exponent + 1;
-}
-
-//: frexp_fraction
-T lib_frexp_fraction(T x) {
-    U magnitude = as_U(x) << 1 >> 1;
+//: fraction_and_exponent
+T2 lib_fraction_and_exponent(T x) {
+    U magnitude = as_U(x) & ~SIGN_BIT;
     int shift = max((int)clz(magnitude) - (BITS - 1 - FRACTION_BITS), 0);
-    U fraction = magnitude << shift & (((U)1 << FRACTION_BITS) - 1);
-    T normal = copysign(as_T(fraction | (U)(BIAS - 1) << FRACTION_BITS), x);
-    return magnitude != 0 && isfinite(x) ? normal : x;
+    int exponent = max((int)(magnitude >> FRACTION_BITS), 1) - shift - (BIAS - 1);
+    T fraction = as_T(magnitude << shift & FRACTION_MASK | as_U(0.5) | as_U(x) & SIGN_BIT);
+    return magnitude - 1 < as_U((T)INFINITY) - 1 ? (T2)(fraction, exponent) : (T2)(x, 0);
 }
 
 //: ldexp
@@ -39,15 +33,15 @@ T lib_ldexp(T x, int n) {
     exponent = clamp(exponent, -BIAS - FRACTION_BITS - 2, BIAS + 2);
     // Both factors are normal, and only the second product can round.
     int first = exponent >> 1;
-    T partly = fraction * as_T((U)(first + BIAS) << FRACTION_BITS);
-    return partly * as_T((U)(exponent - first + BIAS) << FRACTION_BITS);
+    T partly = fraction * POWER_OF_TWO(first);
+    return partly * POWER_OF_TWO(exponent - first);
 }
 
 //: pack_half
 enum { NEAREST_EVEN, TOWARD_ZERO, TOWARD_POSITIVE, TOWARD_NEGATIVE };
 
 // The bits of x as a half.
-uint lib_pack_half(T x, int rounding) {
+inline uint lib_pack_half(T x, int rounding) {
     uint sign = (uint)(as_U(x) >> (BITS - 16)) & 0x8000;
     U magnitude = as_U(x) << 1 >> 1;
     U hidden_bit = (U)1 << FRACTION_BITS;
@@ -67,14 +61,4 @@ uint lib_pack_half(T x, int rounding) {
     uint finite = min(kept + rounds_up, is_nearest || is_outward ? 0x7c00u : 0x7bffu);
     uint not_finite = fraction != 0 ? 0x7e00u : 0x7c00u;
     return sign | (exponent > BIAS ? not_finite : finite);
-}
-
-//: wide_product
-// The rounded product, and what rounding lost. `fma` cannot give that, since it need not be fused.
-T2 lib_wide_product(T a, T b) {
-    U upper_half = ~(U)0 << (FRACTION_BITS / 2 + 1);
-    T a_high = as_T(as_U(a) & upper_half), a_low = a - a_high;
-    T b_high = as_T(as_U(b) & upper_half), b_low = b - b_high;
-    T product = a * b;
-    return (T2)(product, a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low);
 }

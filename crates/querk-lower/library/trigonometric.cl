@@ -1,42 +1,62 @@
-// Trigonometric functions and their inverses. The driver has sin, cos and tan for float.
+// Trigonometric functions. A reduced angle is what remains of |x| after the nearest multiple of
+// pi / 2, then what rounding took from that remainder, and then the multiple, at least modulo 4.
 
-//: sine_in_quadrant
-// sin(x + quadrant pi / 2) by Taylor's series, for |x| up to pi / 4.
-T lib_sine_in_quadrant(T x, int quadrant) {
-    T z = x * x, value;
-    if (quadrant & 1) {
+//: sin_and_cos reduce_angle sin_and_cos_of_reduced
+T3 lib_reduce_large_angle(T x);
+
+// Every part of pi / 2 but the last is short enough for its product to be exact.
+inline T3 lib_reduce_angle(T x) {
+    x = fabs(x);
+    if (as_U(x) >= as_U(BITS == 64 ? 0x1p20 : 0x1p12))
+        return lib_reduce_large_angle(x);
+    T n = NEAREST_WHOLE(x * M_2_PI);
 #if BITS == 64
-        T sum = 1.0 / 20922789888000;
-        sum = sum * z - 1.0 / 87178291200;
-        sum = sum * z + 1.0 / 479001600;
-        sum = sum * z - 1.0 / 3628800;
+    T head = x - n * 0x1.921fb544p0;
+    T middle = n * 0x1.0b4611a6p-34, last = n * 0x1.3198a2e037073p-69;
 #else
-        T sum = -1.0 / 3628800;
+    T head = x - n * 0x1.922p0 + n * 0x1.2cp-18;
+    T middle = n * 0x1.11p-26, last = n * 0x1.68c234p-39;
 #endif
-        sum = sum * z + 1.0 / 40320;
-        sum = sum * z - 1.0 / 720;
-        sum = sum * z + 1.0 / 24;
-        value = 1 - (z / 2 - z * z * sum);
-    } else {
-#if BITS == 64
-        T sum = 1.0 / 355687428096000;
-        sum = sum * z - 1.0 / 1307674368000;
-        sum = sum * z + 1.0 / 6227020800;
-        sum = sum * z - 1.0 / 39916800;
-        sum = sum * z + 1.0 / 362880;
-#else
-        T sum = 1.0 / 362880;
-#endif
-        sum = sum * z - 1.0 / 5040;
-        sum = sum * z + 1.0 / 120;
-        sum = sum * z - 1.0 / 6;
-        value = copysign(x + x * z * sum, x);
-    }
-    return quadrant & 2 ? -value : value;
+    T rough = head - middle, lost = head - rough - middle - last;
+    T rest = rough + lost;
+    return (T3)(rest, rough - rest + lost, n);
 }
 
-//: reduce_angle reduce_large_angle angle_bits two_over_pi
-// A word of zeros, and then the bits of 2 / pi after the binary point.
+// The sine takes its sign from x as well.
+inline T2 lib_sin_and_cos_of_reduced(T3 angle, T x) {
+    T z = angle.x * angle.x;
+#if BITS == 64
+    T odd = mad(1.589652968905374e-10, z, -2.505075367974325e-8);
+    odd = mad(odd, z, 2.755731366462438e-6);
+    odd = mad(odd, z, -0.0001984126982973231);
+    odd = mad(odd, z, 0.008333333333322323);
+    odd = mad(odd, z, -0.16666666666666632);
+    T even = mad(-1.1359466066736105e-11, z, 2.08757198856085e-9);
+    even = mad(even, z, -2.7557314328366423e-7);
+    even = mad(even, z, 2.4801587289402756e-5);
+    even = mad(even, z, -0.0013888888888874003);
+    even = mad(even, z, 0.0416666666666666);
+#else
+    T odd = mad(mad(-0.000195167026, z, 0.00833217388), z, -0.166666549);
+    T even = mad(mad(2.44377835e-5, z, -0.00138873619), z, 0.0416666468);
+#endif
+    U sine = as_U(angle.x + mad(angle.x * z, odd, angle.y));
+    U cosine = as_U(mad(mad(even, z, -0.5), z, 1.0));
+    U quadrant = (uint)angle.z;
+    bool is_swapped = quadrant & 1;
+    U sine_sign = (quadrant << (BITS - 2) ^ as_U(x)) & SIGN_BIT;
+    U cosine_sign = (quadrant + 1) << (BITS - 2) & SIGN_BIT;
+    return (T2)(as_T((is_swapped ? cosine : sine) ^ sine_sign),
+                as_T((is_swapped ? sine : cosine) ^ cosine_sign));
+}
+
+T2 lib_sin_and_cos(T x) {
+    return lib_sin_and_cos_of_reduced(lib_reduce_angle(x), x);
+}
+
+//: reduce_large_angle two_over_pi
+// The table has a word of zeros, and then the bits of 2 / pi after the binary point.
+#if BITS == 64
 constant ulong lib_two_over_pi[20] = {
     0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
     0xfe5163abdebbc561, 0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e,
@@ -44,139 +64,100 @@ constant ulong lib_two_over_pi[20] = {
     0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
     0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
 };
-
-// The 64 bits of the table from this position on.
-__attribute__((always_inline)) ulong lib_angle_bits(uint position) {
-    uint word = position / 64, shift = position % 64;
-    return lib_two_over_pi[word] << shift | lib_two_over_pi[word + 1] >> 1 >> (63 - shift);
-}
+#endif
 
 // With x = m 2^e, the bits of 2 / pi before number e - 1 add only whole turns. The product of m and
-// the next 192 bits holds the quadrant in its top two bits, and the fraction of one below them.
-double2 lib_reduce_large_angle(double x) {
-    ulong m = (as_ulong(x) & 0xfffffffffffff) | 0x10000000000000;
-    uint position = (uint)(as_ulong(x) >> 52) - 1075 + 62;
-    ulong second = lib_angle_bits(position + 64);
-    ulong carried = mul_hi(m, lib_angle_bits(position + 128));
-    ulong middle = m * second + carried;
-    ulong top = m * lib_angle_bits(position) + mul_hi(m, second) + (middle < carried);
+// the next three words holds the quadrant in its top two bits, and the fraction of one below them.
+T3 lib_reduce_large_angle(T x) {
+    U m = as_U(x) & FRACTION_MASK | FRACTION_MASK + 1;
+    uint position = (uint)(as_U(x) >> FRACTION_BITS) - (BIAS + FRACTION_BITS + 2 - BITS);
+    uint first = position / BITS, offset = position % BITS;
+#if BITS == 64
+    ulong4 words = vload4(0, lib_two_over_pi + first);
+#else
+    // Constant data could cost a kernel a buffer, and its host a descriptor set.
+    uint4 words = first == 0   ? (uint4)(0x00000000, 0xa2f9836e, 0x4e441529, 0xfc2757d1)
+                  : first == 1 ? (uint4)(0xa2f9836e, 0x4e441529, 0xfc2757d1, 0xf534ddc0)
+                  : first == 2 ? (uint4)(0x4e441529, 0xfc2757d1, 0xf534ddc0, 0xdb629599)
+                  : first == 3 ? (uint4)(0xfc2757d1, 0xf534ddc0, 0xdb629599, 0x3c439041)
+                               : (uint4)(0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab);
+#endif
+    U3 window = words.xyz << offset | words.yzw >> 1 >> ~offset;
+    U carried = mul_hi(m, window.z), middle = m * window.y + carried;
+    U top = m * window.x + mul_hi(m, window.y) + (middle < carried);
 
-    double fraction = (double)(long)(top << 2 | middle >> 62) + (double)(middle << 2) * 0x1p-64;
-    return (double2)(fraction * (M_PI_2 * 0x1p-64), (double)((top + (1UL << 61)) >> 62));
+    // No number comes so near a multiple of pi / 2 that the upper word is empty.
+    U upper = top << 2 | middle >> (BITS - 2), sign = (I)upper >> (BITS - 1);
+    int shift = (int)clz(upper ^ sign);
+    U fraction = (upper ^ sign) << shift | (middle << 2 ^ sign) >> (BITS - shift);
+    U radians = mul_hi(fraction, (U)(0xc90fdaa22168c234 >> (64 - BITS)));
+
+    T unit = as_T(as_U(POWER_OF_TWO(1 - BITS - shift)) | sign & SIGN_BIT);
+    T rest = (T)(radians & ~(U)0xfff), lost = (T)(radians & 0xfff), sum = rest + lost;
+    T quadrant = (uint)(top >> (BITS - 2)) - (uint)sign;
+    return (T3)(isfinite(x) ? sum * unit : NAN, (rest - sum + lost) * unit, quadrant);
 }
 
-// What is left of |x| after the nearest multiple of pi / 2, and that multiple, at least modulo 4.
-double2 lib_reduce_angle(double x) {
-    x = fabs(x);
-    if (!(x < 0x1p20))
-        return isfinite(x) ? lib_reduce_large_angle(x) : (double2)(NAN, 0);
-    // The first two parts of pi / 2 have 33 bits, so their products are exact.
-    double n = rint(x * M_2_PI);
-    return (double2)(x - n * 0x1.921fb544p0 - n * 0x1.0b4611a6p-34 - n * 0x1.3198a2e037073p-69, n);
+//: tan tan_of_reduced
+T3 lib_reduce_angle(T x);
+
+// This takes its sign from x as well.
+inline T lib_tan_of_reduced(T3 angle, T x) {
+    T z = angle.x * angle.x;
+#if BITS == 64
+    T sum = mad(2.0938415663970422e-5, z, -4.5187799362089826e-5);
+    sum = mad(sum, z, 9.002652883978045e-5);
+    sum = mad(sum, z, -2.7008386590417718e-5);
+    sum = mad(sum, z, 0.00013696520231702364);
+    sum = mad(sum, z, 0.00022216720246090378);
+    sum = mad(sum, z, 0.0005951365903504802);
+    sum = mad(sum, z, 0.0014547409437604764);
+    sum = mad(sum, z, 0.0035922918744202906);
+    sum = mad(sum, z, 0.00886321885479964);
+    sum = mad(sum, z, 0.021869489630966972);
+    sum = mad(sum, z, 0.05396825392575012);
+    sum = mad(sum, z, 0.1333333333341655);
+    sum = mad(sum, z, 0.33333333333332765);
+#else
+    T sum = mad(0.00940442652, z, 0.00308830478);
+    sum = mad(sum, z, 0.0244495038);
+    sum = mad(sum, z, 0.053405955);
+    sum = mad(sum, z, 0.133388624);
+    sum = mad(sum, z, 0.333331545);
+#endif
+    T tangent = angle.x + mad(angle.x * z, sum, mad(angle.y, z, angle.y));
+    return as_T(as_U((uint)angle.z & 1 ? -1 / tangent : tangent) ^ as_U(x) & SIGN_BIT);
 }
 
-//: sin cos tan
-double2 lib_reduce_angle(double x);
-double lib_sine_in_quadrant(double x, int quadrant);
-
-double lib_sin(double x) {
-    double2 angle = lib_reduce_angle(x);
-    return lib_sine_in_quadrant(angle.x, (int)angle.y + 2 * signbit(x));
+T lib_tan(T x) {
+    return lib_tan_of_reduced(lib_reduce_angle(x), x);
 }
 
-double lib_cos(double x) {
-    double2 angle = lib_reduce_angle(x);
-    return lib_sine_in_quadrant(angle.x, (int)angle.y + 1);
+//: sinpi cospi tanpi reduce_half_turns
+T2 lib_sin_and_cos_of_reduced(T3 angle, T x);
+T lib_tan_of_reduced(T3 angle, T x);
+
+// Reduces pi x. Every step is exact until the product with pi.
+inline T3 lib_reduce_half_turns(T x) {
+    T turn = fabs(x) - 2 * floor(fabs(x) * 0.5);
+    T quadrant = NEAREST_WHOLE(2 * turn), rest = turn - quadrant * 0.5;
+    T pi_excess = BITS == 64 ? 0x1.1a62633145c07p-53 : -0x1.777a5cp-24;
+    return (T3)(isfinite(x) ? rest * M_PI : NAN, rest * pi_excess, quadrant);
 }
 
-double lib_tan(double x) {
-    double2 angle = lib_reduce_angle(x);
-    double sine = lib_sine_in_quadrant(angle.x, (int)angle.y + 2 * signbit(x));
-    return sine / lib_sine_in_quadrant(angle.x, (int)angle.y + 1);
+T lib_sinpi(T x) {
+    T sine = lib_sin_and_cos_of_reduced(lib_reduce_half_turns(x), x).x;
+    return as_U(sine) << 1 == 0 ? copysign(sine, x) : sine;
 }
 
-//: sinpi cospi tanpi sine_of_half_turns
-T lib_sine_in_quadrant(T x, int quadrant);
-
-// sin(pi x + quadrant pi / 2), whose zeros have the sign of `zero`. Every step is exact until the
-// product with pi.
-T lib_sine_of_half_turns(T x, int quadrant, T zero) {
-    T turn = x - 2 * rint(x * 0.5);
-    T quarters = rint(2 * turn);
-    T sine = lib_sine_in_quadrant((turn - quarters * 0.5) * M_PI, (int)quarters + quadrant);
-    return sine == 0 ? copysign((T)0, zero) : sine;
-}
-
-__attribute__((always_inline)) T lib_sinpi(T x) {
-    return lib_sine_of_half_turns(x, 0, x);
-}
-
-__attribute__((always_inline)) T lib_cospi(T x) {
-    return lib_sine_of_half_turns(x, 1, 1);
+T lib_cospi(T x) {
+    T cosine = lib_sin_and_cos_of_reduced(lib_reduce_half_turns(x), x).y;
+    return as_U(cosine) << 1 == 0 ? fabs(cosine) : cosine;
 }
 
 T lib_tanpi(T x) {
-    return sinpi(x) / cospi(x);
-}
-
-//: first_quadrant_angle
-// The angle of the point (x, y), where neither is negative and one is finite and not zero.
-T lib_first_quadrant_angle(T y, T x) {
-    bool is_steep = y > x;
-    T t = is_steep ? x / y : y / x;
-    bool is_near_diagonal = t > M_SQRT2 - 1;
-    t = is_near_diagonal ? (t - 1) / (t + 1) : t;
-
-    // Chebyshev interpolation of (atan(t) / t - 1) / z, for |t| up to sqrt(2) - 1.
-    T z = t * t;
-#if BITS == 64
-    T sum = -0.019162068915902576;
-    sum = sum * z + 0.039219552532551295;
-    sum = sum * z - 0.050850304928109406;
-    sum = sum * z + 0.058580687568615106;
-    sum = sum * z - 0.066645022156714471;
-    sum = sum * z + 0.076921825351166482;
-    sum = sum * z - 0.09090904549884611;
-    sum = sum * z + 0.11111111014561014;
-    sum = sum * z - 0.14285714284657894;
-    sum = sum * z + 0.19999999999995479;
-    sum = sum * z - 0.3333333333333333;
-#else
-    T sum = -0.0644983522;
-    sum = sum * z + 0.107430997;
-    sum = sum * z - 0.142638971;
-    sum = sum * z + 0.199995388;
-    sum = sum * z - 0.333333318;
-#endif
-    T angle = t + t * z * sum + (is_near_diagonal ? M_PI_4 : 0);
-    return is_steep ? M_PI_2 - angle : angle;
-}
-
-//: atan
-T lib_first_quadrant_angle(T y, T x);
-
-__attribute__((always_inline)) T lib_atan(T x) {
-    return copysign(lib_first_quadrant_angle(fabs(x), 1), x);
-}
-
-//: atan2
-T lib_first_quadrant_angle(T y, T x);
-
-T lib_atan2(T y, T x) {
-    T angle = lib_first_quadrant_angle(fabs(y), fabs(x));
-    angle = fabs(y) != fabs(x) ? angle : y == 0 ? 0 : M_PI_4;
-    return copysign(signbit(x) ? M_PI - angle : angle, y);
-}
-
-//: asin acos
-T lib_first_quadrant_angle(T y, T x);
-
-T lib_asin(T x) {
-    T angle = lib_first_quadrant_angle(fabs(x), sqrt((1 - x) * (1 + x)));
-    return fabs(x) <= 1 ? copysign(angle, x) : NAN;
-}
-
-T lib_acos(T x) {
-    T angle = lib_first_quadrant_angle(sqrt((1 - x) * (1 + x)), fabs(x));
-    return fabs(x) <= 1 ? (x < 0 ? M_PI - angle : angle) : NAN;
+    T3 angle = lib_reduce_half_turns(x);
+    U quadrant = (uint)angle.z;
+    U limit = (quadrant & 1 ? as_U((T)INFINITY) : 0) | (quadrant << (BITS - 2) ^ as_U(x)) & SIGN_BIT;
+    return angle.x == 0 ? as_T(limit) : lib_tan_of_reduced(angle, x);
 }

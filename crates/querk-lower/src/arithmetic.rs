@@ -2,6 +2,9 @@
 
 use querk_ir::{BinaryOp, Builder, CompareOp, ConvertOp, MathOp, Scalar, Type, Value, Values};
 
+/// The least power of two that a `half` cannot hold.
+const HALF_END: f64 = 65536.0;
+
 macro_rules! shorthands {
     ($($method:ident($kind:ident) { $($name:ident: $op:ident,)* })*) => {
         $($(fn $name(&mut self, left: Value, right: Value) -> Value {
@@ -101,6 +104,8 @@ pub(crate) trait Arithmetic {
 
     fn float_resize(&mut self, value: Value, to: Scalar) -> Value {
         let b = self.builder();
+        let narrows_to_half = to == Scalar::F16 && b.ty(value).scalar() != to;
+        let value = if narrows_to_half { nearest_half(b, value) } else { value };
         b.convert(ConvertOp::FloatResize, value, b.ty(value).with_scalar(to))
     }
 
@@ -116,11 +121,15 @@ pub(crate) trait Arithmetic {
                 let (one, zero) = (b.float(to, 1.0), b.float(to, 0.0));
                 return b.select(value, one, zero);
             }
+            (false, true) if to.scalar() == Scalar::F16 && from.scalar() != Scalar::I8 => {
+                let wide = b.convert_number(value, from_signed, to.with_scalar(Scalar::F32), true);
+                return b.float_resize(wide, Scalar::F16);
+            }
             (false, true) if from_signed => ConvertOp::SignedToFloat,
             (false, true) => ConvertOp::UnsignedToFloat,
             (true, false) if signed => ConvertOp::FloatToSigned,
             (true, false) => ConvertOp::FloatToUnsigned,
-            (true, true) => ConvertOp::FloatResize,
+            (true, true) => return b.float_resize(value, to.scalar()),
         };
         b.convert(op, value, to)
     }
@@ -170,6 +179,31 @@ impl Arithmetic for Builder {
     fn builder(&mut self) -> &mut Builder {
         self
     }
+}
+
+/// Rounds a wider float to the nearest `half`, and keeps its type. A driver's own conversion may
+/// truncate or round twice, and Mesa drops it if the result is widened again.
+fn nearest_half(b: &mut Builder, value: Value) -> Value {
+    if b.constant(value).is_some() {
+        return value;
+    }
+    let (wide, bits) = (b.ty(value).scalar(), b.bits_of(value));
+    let [least, end] = [least_normal(Scalar::F16), HALF_END].map(|it| wide.float_bits(it));
+    let [least, end] = [least, end].map(|limit| b.int_like(bits, limit));
+    let power = b.binary_const(BinaryOp::And, bits, wide.float_bits(f64::INFINITY));
+    let power = b.maximum(power, least, false);
+    let power = b.minimum(power, end, false);
+    let power = b.cast_like(value, power);
+    // Adding this pushes out the digits that a `half` lacks.
+    let extra_digits = precision_bits(wide) - precision_bits(Scalar::F16);
+    let shifter = b.scale(power, 1.5 * 2f64.powi(extra_digits as i32));
+    let raised = b.fadd(value, shifter);
+    let rounded = b.fsub(raised, shifter);
+    // This overflows exactly where a `half` would.
+    let headroom = 4.0 / HALF_END / least_normal(wide);
+    let stretched = b.scale(rounded, headroom);
+    let rounded = b.scale(stretched, 1.0 / headroom);
+    b.copysign(rounded, value)
 }
 
 /// The least and the greatest value of an integer type.

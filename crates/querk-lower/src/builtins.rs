@@ -17,6 +17,7 @@ mod work_item;
 use querk_ir::{Builder, Type, Value, Values};
 use querk_sema as sema;
 
+pub(crate) use self::math::precise_quotient;
 use crate::types;
 
 #[derive(Clone, Copy)]
@@ -27,6 +28,10 @@ pub(crate) struct Call<'a> {
     pub(crate) result: Type,
     /// `-cl-fast-relaxed-math`: arguments are finite, and the driver's accuracy will do.
     pub(crate) is_fast: bool,
+    /// `--use-native-builtins` names the function.
+    pub(crate) is_native: bool,
+    /// `-cl-fp32-correctly-rounded-divide-sqrt`.
+    pub(crate) has_rounded_sqrt: bool,
 }
 
 impl Call<'_> {

@@ -20,7 +20,7 @@ use self::graph::Ending;
 use self::place::Memory;
 use self::stmt::Targets;
 use crate::library::{self, Precision};
-use crate::queries::{FunctionKey, Lowered, Refusal, Settings, settings};
+use crate::queries::{FunctionKey, Lowered, Refusal, Settings, native_builtins, settings};
 use crate::{types, work_group};
 
 pub(crate) fn lower<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Lowered {
@@ -32,6 +32,9 @@ pub(crate) fn lower<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Lowered
         name: symbol(head.key.as_str(), precision),
         result: types::result(head.result),
         inlining: match head.attributes.inlining {
+            // Little folds through a maths function, so a copy for each call is not worth its cost.
+            sema::Inlining::Default if precision.is_some() => Inlining::Never,
+            sema::Inlining::Hint if precision.is_some() => Inlining::Always,
             sema::Inlining::Default | sema::Inlining::Hint => Inlining::Auto,
             sema::Inlining::Always => Inlining::Always,
             sema::Inlining::Never => Inlining::Never,
@@ -43,6 +46,7 @@ pub(crate) fn lower<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Lowered
         unit,
         precision,
         settings,
+        native_builtins: native_builtins(db, unit),
         body,
         b: Builder::with_capacity(signature, body.exprs.len() + 16),
         slots: vec![Slot::Undeclared; body.locals.len()],
@@ -68,6 +72,7 @@ struct Lowerer<'db> {
     /// Set inside the library.
     precision: Option<Precision>,
     settings: Settings,
+    native_builtins: &'db [String],
     body: &'db Body,
     b: Builder,
     /// By local.

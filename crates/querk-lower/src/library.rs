@@ -14,12 +14,15 @@ use smol_str::format_smolstr;
 
 use crate::queries::settings;
 
-const FILES: [&str; 6] = [
+const FILES: [&str; 9] = [
     include_str!("../library/representation.cl"),
+    include_str!("../library/rounding.cl"),
     include_str!("../library/remainder.cl"),
     include_str!("../library/exponential.cl"),
+    include_str!("../library/logarithm.cl"),
     include_str!("../library/power.cl"),
     include_str!("../library/trigonometric.cl"),
+    include_str!("../library/inverse_trigonometric.cl"),
     include_str!("../library/special.cl"),
 ];
 
@@ -46,24 +49,42 @@ impl Precision {
         }
     }
 
-    /// Sections are written in terms of these.
     fn macros(self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        let table = [
-            ("T", "float", "double"),
-            ("T2", "float2", "double2"),
-            ("U", "uint", "ulong"),
-            ("as_T", "as_float", "as_double"),
-            ("as_U", "as_uint", "as_ulong"),
-            ("BITS", "32", "64"),
-            ("FRACTION_BITS", "23", "52"),
-            ("BIAS", "127", "1023"),
-        ];
-        table.into_iter().map(move |(name, single, double)| match self {
+        let own = MACROS_BY_PRECISION.into_iter().map(move |(name, single, double)| match self {
             Precision::Single => (name, single),
             Precision::Double => (name, double),
-        })
+        });
+        own.chain(SHARED_MACROS)
     }
 }
+
+/// Sections are written in terms of these, which `docs/built-ins.md` explains.
+const MACROS_BY_PRECISION: [(&str, &str, &str); 18] = [
+    ("T", "float", "double"),
+    ("T2", "float2", "double2"),
+    ("T3", "float3", "double3"),
+    ("U", "uint", "ulong"),
+    ("U3", "uint3", "ulong3"),
+    ("I", "int", "long"),
+    ("as_T", "as_float", "as_double"),
+    ("as_U", "as_uint", "as_ulong"),
+    ("BITS", "32", "64"),
+    ("FRACTION_BITS", "23", "52"),
+    ("BIAS", "127", "1023"),
+    ("SIGN_BIT", "0x80000000", "0x8000000000000000"),
+    ("LOG_LIMIT", "110.0", "760.0"),
+    ("LN2_HIGH", "0x1.62e4p-1", "0x1.62e42fefa2p-1"),
+    ("LN2_LOW", "0x1.7f7d1cp-20", "0x1.9ef35793c7673p-41"),
+    ("LOG10_2_HIGH", "0x1.344p-2", "0x1.34413509f6p-2"),
+    ("LOG10_2_LOW", "0x1.3509f8p-18", "0x1.9fef311f12b36p-42"),
+    ("NEAREST_WHOLE(x)", "rint(x)", "((x) + 0x1.8p52 - 0x1.8p52)"),
+];
+
+const SHARED_MACROS: [(&str, &str); 3] = [
+    ("FRACTION_MASK", "(((U)1 << FRACTION_BITS) - 1)"),
+    ("POWER_OF_TWO(n)", "as_T((U)((n) + BIAS) << FRACTION_BITS)"),
+    ("UPPER_HALF(x)", "as_T(as_U(x) & ~(U)0 << (FRACTION_BITS / 2 + 1))"),
+];
 
 #[derive(Clone, Copy)]
 struct Section {

@@ -145,3 +145,8 @@ pub(crate) fn settings(db: &dyn Db, unit: Unit) -> Settings {
         math: unit.codegen(db).math,
     }
 }
+
+#[salsa::tracked(returns(deref))]
+pub(crate) fn native_builtins(db: &dyn Db, unit: Unit) -> Vec<String> {
+    unit.codegen(db).native_builtins.clone()
+}

@@ -8,6 +8,7 @@ mod differential;
 mod generate;
 mod lavapipe;
 mod oracle;
+mod sweep;
 mod tool;
 mod validate;
 
@@ -17,6 +18,7 @@ pub use case::{Case, execution_cases};
 pub use differential::check_seeds;
 pub use generate::generate;
 pub use lavapipe::{LAVAPIPE_NAME, lavapipe, run_test_kernel};
+pub use sweep::{Format, Measurement, Sweep};
 pub use validate::{assemble, validate, validate_for, validator_version};
 
 /// The flags that make `global` and `constant` pointers device addresses.

@@ -68,9 +68,7 @@ fn instruction(name: &str) -> Option<MathOp> {
         "fabs" => MathOp::FAbs,
         "min" | "fmin" => MathOp::FMin,
         "max" | "fmax" => MathOp::FMax,
-        "fma" | "mad" => MathOp::Fma,
-        "sqrt" | "native_sqrt" | "half_sqrt" => MathOp::Sqrt,
-        "rsqrt" | "native_rsqrt" | "half_rsqrt" => MathOp::InverseSqrt,
+        "mad" => MathOp::Fma,
         _ => return None,
     })
 }
@@ -96,10 +94,17 @@ fn smoothstep(b: &mut Builder, start: Value, end: Value, x: Value) -> Value {
     b.fmul(square, rest)
 }
 
+/// Unlike a comparison, this sees a subnormal number on a device that flushes them.
+fn has_magnitude(b: &mut Builder, x: Value) -> Value {
+    let bits = b.bits_of(x);
+    let magnitude = b.binary_const(BinaryOp::Shl, bits, 1);
+    b.is_nonzero(magnitude)
+}
+
 /// Zeros keep their sign, and a NaN gives zero.
 fn sign(b: &mut Builder, x: Value) -> Value {
     let (zero, one) = (b.float_like(x, 0.0), b.float_like(x, 1.0));
-    let (is_nonzero, is_nan, unit) = (b.is_nonzero(x), b.is_nan(x), b.copysign(one, x));
+    let (is_nonzero, is_nan, unit) = (has_magnitude(b, x), b.is_nan(x), b.copysign(one, x));
     let sign = b.select(is_nonzero, unit, x);
     b.select(is_nan, zero, sign)
 }

@@ -84,13 +84,22 @@ fn normalize(b: &mut Builder, x: Value, is_fast: bool) -> Value {
         let finite = direction_of_infinities(b, x);
         let (factor, _) = rescaling(b, finite);
         let scaled = times(b, finite, factor);
-        return normalize(b, scaled, true);
+        let inverse = inverse_length(b, scaled);
+        // Scaling down comes last, or a small lane would underflow before its result does.
+        let one = b.float_like(factor, 1.0);
+        let [up, down] = [MathOp::FMax, MathOp::FMin].map(|op| b.math(op, &[factor, one]));
+        return [up, inverse, down].into_iter().fold(finite, |x, factor| times(b, x, factor));
     }
+    let inverse = inverse_length(b, x);
+    times(b, x, inverse)
+}
+
+/// This is 1 for a vector of zeros.
+fn inverse_length(b: &mut Builder, x: Value) -> Value {
     let squares = dot(b, x, x);
     let has_length = b.is_nonzero(squares);
     let (inverse, one) = (b.math(MathOp::InverseSqrt, &[squares]), b.float_like(squares, 1.0));
-    let factor = b.select(has_length, inverse, one);
-    times(b, x, factor)
+    b.select(has_length, inverse, one)
 }
 
 /// If a lane is infinite, such lanes become ±1 and finite ones zero.

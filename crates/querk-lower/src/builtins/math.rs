@@ -1,7 +1,8 @@
-//! Functions of floats that go to the driver's transcendental instructions or to the library.
+//! Functions of floats that go to the library, or to the driver where its accuracy will do.
 
 use std::f64::consts::{FRAC_1_PI, LOG2_10, LOG10_2};
 
+use querk_base::MathOptions;
 use querk_ir::{Builder, MathOp, Scalar, Type, Value, Values};
 
 use super::Call;
@@ -9,46 +10,112 @@ use super::common::store_result;
 use crate::arithmetic::Arithmetic;
 use crate::library::{self, Precision};
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Accuracy {
+    /// Whatever the driver's instruction gives.
+    Native,
+    /// OpenCL's bounds for relaxed maths.
+    Relaxed,
+    Full,
+}
+
 pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
     let element = b.ty(*call.args.first()?).lane();
     if !element.is_float() {
         return None;
     }
+    let element = element.scalar();
     let native = call.name.strip_prefix("native_").or(call.name.strip_prefix("half_"));
-    let (name, is_fast) = (native.unwrap_or(call.name), call.is_fast || native.is_some());
-    let apply = |b: &mut Builder, name, args: &[Value]| function(b, name, args, is_fast);
-
-    // These give a second result through a pointer.
-    let (&pointer, args) = call.args.split_last()?;
-    let (first, second) = match name {
-        "sincos" => ("sin", "cos"),
-        "frexp" => ("frexp_fraction", "frexp_exponent"),
-        "lgamma_r" => ("lgamma", "gamma_sign"),
-        "remquo" => ("remainder", "remainder_quotient"),
-        _ => return apply(b, name, call.args),
+    let accuracy = match (native.is_some() || call.is_native, call.is_fast) {
+        (true, _) => Accuracy::Native,
+        (false, true) => Accuracy::Relaxed,
+        (false, false) => Accuracy::Full,
     };
-    let second = apply(b, second, args)?;
-    store_result(b, pointer, second);
-    apply(b, first, args)
+    // The flag outranks `--use-native-builtins`, which vouches only for the usual bound.
+    let name = match (native.unwrap_or(call.name), element) {
+        ("sqrt", Scalar::F32) if call.has_rounded_sqrt && native.is_none() => "rounded_sqrt",
+        ("fma", _) if accuracy < Accuracy::Full => return Some(b.math(MathOp::Fma, call.args)),
+        ("fma", Scalar::F16) => "fma_of_halves",
+        (name, _) => name,
+    };
+
+    // Functions of `half` are worked out in `float`.
+    let resize = |b: &mut Builder, value: Value, to: Scalar| {
+        if b.ty(value).is_float() { b.float_resize(value, to) } else { value }
+    };
+    let args: Values =
+        call.args.iter().map(|&arg| resize(b, arg, element.max(Scalar::F32))).collect();
+    let (&pointer, operands) = args.split_last()?;
+    let result = match two_results(b, name, operands, accuracy) {
+        Some([first, second]) => {
+            let second = resize(b, second, element);
+            store_result(b, pointer, second);
+            first
+        }
+        None => one_result(b, name, &args, accuracy)?,
+    };
+    Some(resize(b, result, element))
 }
 
-/// A function with one result. Those of `half` are worked out in `float`.
-fn function(b: &mut Builder, name: &str, args: &[Value], is_fast: bool) -> Option<Value> {
-    let element = b.ty(args[0]).scalar();
-    let wide = element.max(Scalar::F32);
-    let args: Values = args
-        .iter()
-        .map(|&arg| if b.ty(arg).is_float() { b.float_resize(arg, wide) } else { arg })
-        .collect();
-    let result = derived(b, name, &args, is_fast)
-        .or_else(|| (wide == Scalar::F32).then(|| on_driver(b, name, &args, is_fast)).flatten())
-        .or_else(|| in_library(b, name, &args))?;
-    Some(if b.ty(result).is_float() { b.float_resize(result, element) } else { result })
+/// `x / y`, where that takes more than the driver's instruction.
+pub(crate) fn precise_quotient(
+    b: &mut Builder,
+    x: Value,
+    y: Value,
+    options: MathOptions,
+) -> Option<Value> {
+    if b.constant(x).is_some() && b.constant(y).is_some() {
+        return None;
+    }
+    match b.ty(x).scalar() {
+        Scalar::F32 if options.correctly_rounded_divide_sqrt => {
+            Some(library(b, "rounded_divide", &[x, y], Scalar::F32))
+        }
+        // OpenCL allows 1 ULP, and Vulkan 2.5.
+        Scalar::F16 if !options.unsafe_optimizations => {
+            let (x, y) = (b.float_resize(x, Scalar::F32), b.float_resize(y, Scalar::F32));
+            let quotient = b.fdiv(x, y);
+            Some(b.float_resize(quotient, Scalar::F16))
+        }
+        _ => None,
+    }
 }
 
-/// What another function gives with one more instruction.
-fn derived(b: &mut Builder, name: &str, args: &[Value], is_fast: bool) -> Option<Value> {
+/// The functions that give a second result through a pointer.
+fn two_results(
+    b: &mut Builder,
+    name: &str,
+    args: &[Value],
+    accuracy: Accuracy,
+) -> Option<[Value; 2]> {
+    let [first, whole] = match name {
+        "sincos" => {
+            let [sine, cosine] = ["sin", "cos"].map(|name| on_driver(b, name, args, accuracy));
+            let on_driver = sine.zip(cosine).map(Into::into);
+            return Some(on_driver.unwrap_or_else(|| library_pair(b, "sin_and_cos", args)));
+        }
+        "lgamma_r" => {
+            let logarithm = one_result(b, "lgamma", args, accuracy)?;
+            return Some([logarithm, library(b, "gamma_sign", args, Scalar::I32)]);
+        }
+        "frexp" => library_pair(b, "fraction_and_exponent", args),
+        "remquo" => library_pair(b, "remainder_and_quotient", args),
+        _ => return None,
+    };
+    Some([first, b.convert_number(whole, true, b.ty(whole).with_scalar(Scalar::I32), true)])
+}
+
+fn one_result(b: &mut Builder, name: &str, args: &[Value], accuracy: Accuracy) -> Option<Value> {
+    derived(b, name, args, accuracy)
+        .or_else(|| on_driver(b, name, args, accuracy))
+        .or_else(|| in_library(b, name, args))
+}
+
+/// What takes one instruction at any precision, or one more than another function.
+fn derived(b: &mut Builder, name: &str, args: &[Value], accuracy: Accuracy) -> Option<Value> {
     Some(match (name, args) {
+        ("sqrt", _) => b.math(MathOp::Sqrt, args),
+        ("rsqrt", _) => b.math(MathOp::InverseSqrt, args),
         ("divide", &[x, y]) => b.fdiv(x, y),
         ("recip", &[x]) => {
             let one = b.float_like(x, 1.0);
@@ -57,24 +124,35 @@ fn derived(b: &mut Builder, name: &str, args: &[Value], is_fast: bool) -> Option
         ("pow", &[x, y]) if b.constant(y) == Some(b.ty(y).scalar().float_bits(2.0)) => b.fmul(x, x),
         ("pown", &[x, n]) if b.constant(n) == Some(2) => b.fmul(x, x),
         ("acospi" | "asinpi" | "atanpi" | "atan2pi", _) => {
-            let radians = function(b, name.trim_end_matches("pi"), args, is_fast)?;
+            let radians = one_result(b, name.trim_end_matches("pi"), args, accuracy)?;
             b.scale(radians, FRAC_1_PI)
         }
         _ => return None,
     })
 }
 
-/// Drivers' inverse and hyperbolic functions may be off by thousands of units in the last place,
-/// so only fast maths uses them.
-fn on_driver(b: &mut Builder, name: &str, args: &[Value], is_fast: bool) -> Option<Value> {
+fn on_driver(b: &mut Builder, name: &str, args: &[Value], accuracy: Accuracy) -> Option<Value> {
+    if accuracy == Accuracy::Full || b.ty(args[0]).scalar() != Scalar::F32 {
+        return None;
+    }
     let op = match name {
         "sin" => MathOp::Sin,
         "cos" => MathOp::Cos,
         "tan" => MathOp::Tan,
+        "asin" => MathOp::Asin,
+        "acos" => MathOp::Acos,
+        "atan" => MathOp::Atan,
+        "cosh" => MathOp::Cosh,
+        "asinh" => MathOp::Asinh,
+        "acosh" => MathOp::Acosh,
         "exp" => MathOp::Exp,
         "exp2" => MathOp::Exp2,
         "log" => MathOp::Log,
         "log2" => MathOp::Log2,
+        "powr" => MathOp::Pow,
+        "pow" => return in_library(b, "native_pow", args),
+        "pown" => return in_library(b, "native_pown", args),
+        "rootn" => return in_library(b, "native_rootn", args),
         "exp10" => {
             let exponent = b.scale(args[0], LOG2_10);
             return Some(b.math(MathOp::Exp2, &[exponent]));
@@ -83,28 +161,43 @@ fn on_driver(b: &mut Builder, name: &str, args: &[Value], is_fast: bool) -> Opti
             let binary = b.math(MathOp::Log2, args);
             return Some(b.scale(binary, LOG10_2));
         }
-        _ if !is_fast => return None,
-        "asin" => MathOp::Asin,
-        "acos" => MathOp::Acos,
-        "atan" => MathOp::Atan,
+        // Near zero, Vulkan promises less of these than even the relaxed bounds ask.
+        _ if accuracy > Accuracy::Native => return None,
+        "atan2" => MathOp::Atan2,
         "sinh" => MathOp::Sinh,
-        "cosh" => MathOp::Cosh,
-        "powr" => MathOp::Pow,
+        "tanh" => MathOp::Tanh,
+        "atanh" => MathOp::Atanh,
         _ => return None,
     };
     Some(b.math(op, args))
 }
 
 fn in_library(b: &mut Builder, name: &str, args: &[Value]) -> Option<Value> {
-    let result = match name {
-        "ilogb" | "frexp_exponent" | "gamma_sign" | "remainder_quotient" => Scalar::I32,
-        _ => b.ty(args[0]).scalar(),
-    };
-    library::defines(name).then(|| library(b, name, args, result))
+    Some(match name {
+        "sin" => library_pair(b, "sin_and_cos", args)[0],
+        "cos" => library_pair(b, "sin_and_cos", args)[1],
+        "remainder" => library_pair(b, "remainder_and_quotient", args)[0],
+        "ilogb" => library(b, name, args, Scalar::I32),
+        _ if library::defines(name) => library(b, name, args, b.ty(args[0]).scalar()),
+        _ => return None,
+    })
 }
 
 /// Calls a function of the library for each lane. The first argument sets the precision.
 pub(super) fn library(b: &mut Builder, name: &str, args: &[Value], result: Scalar) -> Value {
     let callee = library::symbol(name, Precision::of(b.ty(args[0]).scalar()));
     b.map_lanes(args, |b, scalars| b.call(&callee, Type::Num(result, 1), scalars))
+}
+
+/// As [`library`], for a function that gives two numbers of its argument's type.
+fn library_pair(b: &mut Builder, name: &str, args: &[Value]) -> [Value; 2] {
+    let element = b.ty(args[0]).scalar();
+    let callee = library::symbol(name, Precision::of(element));
+    let mut seconds = Values::new();
+    let firsts = b.map_lanes(args, |b, scalars| {
+        let pair = b.call(&callee, Type::Num(element, 2), scalars);
+        seconds.push(b.extract(pair, 1));
+        b.extract(pair, 0)
+    });
+    [firsts, b.vector(&seconds)]
 }

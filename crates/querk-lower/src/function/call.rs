@@ -32,8 +32,15 @@ impl Lowerer<'_> {
             }
             CallTarget::Builtin(name) => name.as_str(),
         };
-        let is_fast = self.settings.math.fast_relaxed;
-        let call = Call { name, args: &args, params: &callee.params, result, is_fast };
+        let call = Call {
+            name,
+            args: &args,
+            params: &callee.params,
+            result,
+            is_fast: self.settings.math.fast_relaxed,
+            is_native: self.native_builtins.iter().any(|native| native == name),
+            has_rounded_sqrt: self.settings.math.correctly_rounded_divide_sqrt,
+        };
         builtins::expand(&mut self.b, call).unwrap_or_else(|| {
             self.refuse(Code::Unsupported, format!("the built-in `{name}` is not supported"), node);
             self.b.undef(result)

@@ -6,7 +6,7 @@ use querk_sema::tree::{self, Expr, ExprId, ExprKind, LogicalOp, PlaceId, UnaryOp
 
 use super::Lowerer;
 use crate::arithmetic::Arithmetic;
-use crate::types;
+use crate::{builtins, types};
 
 impl Lowerer<'_> {
     /// Evaluates an expression of any type for its effects.
@@ -215,6 +215,12 @@ impl Lowerer<'_> {
         use tree::BinaryOp as Source;
         let element = self.b.ty(left).scalar();
         let (is_float, is_signed) = (element.is_float(), types::is_signed(ty));
+        if op == Source::Div
+            && let Some(quotient) =
+                builtins::precise_quotient(&mut self.b, left, right, self.settings.math)
+        {
+            return quotient;
+        }
         let op = match op {
             Source::Add if is_float => BinaryOp::FAdd,
             Source::Sub if is_float => BinaryOp::FSub,
