@@ -59,11 +59,10 @@ T lib_fma(T a, T b, T c) {
     exponent = clamp(exponent, 2 - 2 * BIAS, 2 * BIAS - 2);
     T down = POWER_OF_TWO(exponent >> 1), up = POWER_OF_TWO(-(exponent >> 1));
     T partly = result * POWER_OF_TWO(exponent - (exponent >> 1));
-    T lost = partly - partly * down * up, other = partly + lost;
-    T excess = head - result + tail;
-    bool takes_other = (exponent < 0) & (other * down * up == other) & (excess != 0) &
-                       (signbit(lost) == signbit(excess));
-    return (takes_other ? other : partly) * down;
+    T lost = partly - partly * down * up, excess = head - result + tail;
+    bool is_tie = fabs(lost) == up * POWER_OF_TWO(-FRACTION_BITS - 1) * POWER_OF_TWO(1 - BIAS);
+    bool is_past_tie = is_tie & (excess != 0) & (signbit(lost) == signbit(excess));
+    return (is_past_tie ? partly + lost : partly) * down;
 }
 
 //: rounded_divide

@@ -41,9 +41,15 @@ pub struct Measurement {
     error: f64,
     worst: Operands,
     actual: f64,
+    keeps_subnormals: bool,
 }
 
 impl Measurement {
+    /// The format, if the driver flushed its subnormal numbers and the judge allowed for that.
+    pub fn flushed_format(&self) -> Option<Format> {
+        (!self.keeps_subnormals).then_some(self.format)
+    }
+
     pub fn is_within_bound(&self) -> bool {
         self.error <= self.function.bound(self.format)
     }
@@ -51,7 +57,7 @@ impl Measurement {
 
 impl fmt::Display for Measurement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Measurement { function, format, error, worst, actual } = self;
+        let Measurement { function, format, error, worst, actual, .. } = self;
         let (label, bound) = (function.label(), function.bound(*format));
         write!(f, "{label:<26} {:<6} {error:>6.2} of {bound:<4}", format.name())?;
         if *error > 0.0 {
@@ -81,7 +87,14 @@ impl Sweep<'_> {
             for ((&function, job), results) in batch.iter().zip(&jobs).zip(results) {
                 let measure = |(&worst, actual)| {
                     let error = judge::error(&function, worst, actual, keeps_subnormals);
-                    Measurement { function, format: self.format, error, worst, actual }
+                    Measurement {
+                        function,
+                        format: self.format,
+                        error,
+                        worst,
+                        actual,
+                        keeps_subnormals,
+                    }
                 };
                 let all = job.rows.iter().zip(results).map(measure);
                 measurements.extend(all.max_by(|left, right| left.error.total_cmp(&right.error)));

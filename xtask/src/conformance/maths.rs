@@ -40,6 +40,11 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     for measurement in &measurements {
         println!("{measurement}");
     }
+    for format in Format::ALL {
+        if measurements.iter().any(|it| it.flushed_format() == Some(format)) {
+            println!("This driver flushes subnormal numbers of type {}.", format.name());
+        }
+    }
     let outside = measurements.iter().filter(|it| !it.is_within_bound()).count();
     ensure!(outside == 0, "{outside} of {} results are outside their bounds", measurements.len());
     println!("All {} results are within their bounds.", measurements.len());

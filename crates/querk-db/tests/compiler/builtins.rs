@@ -1,11 +1,13 @@
 //! Runs the built-in functions on lavapipe, and compares them with references in Rust.
 
 mod conversions;
+mod floats;
 mod integers;
 mod maths;
 mod memory;
 mod printing;
 mod vectors;
+mod widths;
 
 use querk_run::{Arg, Module, NdRange};
 use querk_testkit::lavapipe;
@@ -82,18 +84,20 @@ impl Scalar {
 
 /// For each row of operands `x`, `y` and `z` of type `ty`, the bits of each expression.
 ///
-/// The expressions may also use the variables `T t` and `int n`, and `BITS` to cast a `T`.
+/// The expressions may also use the types `T` to `T4`, and `BITS` to cast a `T`.
 fn evaluate(ty: Scalar, expressions: &[String], rows: &[[u64; 3]]) -> Vec<Vec<u64>> {
     let (name, unsigned, count) = (ty.name, ty.unsigned_name(), expressions.len());
     let stores: String = expressions.iter().map(|it| format!("*out++ = {it};\n")).collect();
     let source = format!(
         "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
         #define T {name}
+        #define T2 {name}2
+        #define T3 {name}3
+        #define T4 {name}4
         #define BITS as_{unsigned}
         #define OPERAND(i) as_{name}(({unsigned})in[3 * get_global_id(0) + i])
         kernel void k(global ulong *out, global const ulong *in) {{
-            T x = OPERAND(0), y = OPERAND(1), z = OPERAND(2), t;
-            int n;
+            T x = OPERAND(0), y = OPERAND(1), z = OPERAND(2);
             out += {count} * get_global_id(0);
             {stores}
         }}"
@@ -105,7 +109,7 @@ fn evaluate(ty: Scalar, expressions: &[String], rows: &[[u64; 3]]) -> Vec<Vec<u6
     ];
     let range =
         NdRange { global_size: vec![rows.len() as u32], local_size: vec![1], ..NdRange::default() };
-    let code = compile(&source, &[]);
+    let code = compile(&source, &["-cl-std=CL2.0", "-cl-arm-integer-dot-product"]);
     let module = Module::new(&code).unwrap();
     lavapipe().unwrap().launch(&module, "k", &range, &mut args).unwrap();
     let results = args[0].memory().unwrap().as_chunks().0.chunks(count);

@@ -104,9 +104,11 @@ fn inverse_length(b: &mut Builder, x: Value) -> Value {
 
 /// If a lane is infinite, such lanes become ±1 and finite ones zero.
 fn direction_of_infinities(b: &mut Builder, x: Value) -> Value {
-    let (is_infinite, one) = (b.is_infinite(x), b.float_like(x, 1.0));
-    let (units, zeros) = (b.copysign(one, x), b.scale(x, 0.0));
-    let direction = b.select(is_infinite, units, zeros);
+    let (is_infinite, is_nan) = (b.is_infinite(x), b.is_nan(x));
+    let [zero, one] = [0.0, 1.0].map(|it| b.float_like(x, it));
+    let otherwise = b.select(is_nan, x, zero);
+    let size = b.select(is_infinite, one, otherwise);
+    let direction = b.copysign(size, x);
     let has_infinity = b.reduce(BinaryOp::Or, is_infinite);
     b.select(has_infinity, direction, x)
 }

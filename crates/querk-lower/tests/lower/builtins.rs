@@ -70,7 +70,8 @@ fn vector_loads_step_by_whole_vectors() {
 fn the_library_is_called_lane_by_lane() {
     check(
         "
-        half2 f(half2 x) { return tanh(x); }
+        float2 f(float2 x) { return tanh(x); }
+        half h(half x) { return exp(x); }
         double g(float x) { return sin(x) + sin((double)x); }
         ",
         expect![[r#"

@@ -23,7 +23,9 @@ pub(super) fn error(
         for y in choices(operands.y) {
             for z in choices(operands.z) {
                 let flushed = Operands { x, y, z, format };
-                if actual == 0.0 && format.is_subnormal((function.reference)(flushed)) {
+                // A result that rounds up to the least normal number counts as subnormal.
+                let size = (function.reference)(flushed).abs();
+                if actual == 0.0 && size > 0.0 && size <= format.least_normal() {
                     return 0.0;
                 }
                 if [x, y, z] != [operands.x, operands.y, operands.z] {

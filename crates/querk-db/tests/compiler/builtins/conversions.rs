@@ -36,16 +36,21 @@ fn integers_saturate_and_round() {
             checks.push(Check::exact(format!("convert_{}_sat(x)", to.name), to, expected));
         }
         for to in [HALF, FLOAT, DOUBLE] {
-            // Vulkan lets a driver pick either neighbour, so only the directed modes are certain.
-            for &mode in &MODES[1..] {
+            for mode in MODES {
                 let expected = move |[x, ..]: [u64; 3]| {
                     let x = from.integer(x);
-                    Some(round(to, mode, x as f64, |float| (float as i128).cmp(&x)))
+                    // By way of a `double`, a `float` would be rounded twice.
+                    let near = if to == FLOAT { (x as f32).into() } else { x as f64 };
+                    Some(round(to, mode, near, |float| (float as i128).cmp(&x)))
                 };
                 checks.push(Check::exact(format!("convert_{}_{mode}(x)", to.name), to, expected));
             }
         }
-        run_checks(from, &checks, &rows(from.integer_samples()));
+        let ties = [11, 24, 53].into_iter().flat_map(|digits| {
+            let tie = (1u64 << 62 | 1 << (62 - digits)) >> (64 - from.bits);
+            [tie - 1, tie, tie + 1, !tie & from.mask()]
+        });
+        run_checks(from, &checks, &rows(from.integer_samples().into_iter().chain(ties)));
     }
 }
 
@@ -87,12 +92,12 @@ fn narrowed(from: Scalar, to: Scalar, mode: &'static str) -> impl Fn([u64; 3]) -
 }
 
 #[test]
-fn floats_narrow_in_the_directed_modes() {
+fn floats_narrow_in_every_mode() {
     for (from, to) in [(DOUBLE, FLOAT), (DOUBLE, HALF), (FLOAT, HALF)] {
-        let check = |&mode: &&'static str| {
+        let check = |mode| {
             Check::exact(format!("convert_{}_{mode}(x)", to.name), to, narrowed(from, to, mode))
         };
-        run_checks(from, &MODES[1..].iter().map(check).collect::<Vec<_>>(), &float_samples(from));
+        run_checks(from, &MODES.map(check), &float_samples(from));
     }
 }
 
@@ -104,5 +109,28 @@ fn halves_are_stored_in_every_mode() {
             Check::exact(store, HALF, narrowed(from, HALF, mode))
         };
         run_checks(from, &MODES.map(check), &float_samples(from));
+    }
+}
+
+#[test]
+fn a_narrowed_float_stays_rounded_when_it_is_widened_again() {
+    for (from, to) in [(DOUBLE, FLOAT), (DOUBLE, HALF), (FLOAT, HALF)] {
+        let rounded = narrowed(from, to, "rte");
+        let expected = move |row| rounded(row).map(|bits| from.float_bits(to.float(bits)));
+        let check = Check::exact(format!("(T)({})x", to.name), from, expected);
+        run_checks(from, &[check], &float_samples(from));
+    }
+}
+
+#[test]
+fn every_half_is_loaded_exactly() {
+    let expected = |[x, ..]: [u64; 3]| {
+        let value = HALF.float(x);
+        (!value.is_nan()).then(|| FLOAT.float_bits(value))
+    };
+    let check = Check::exact("vload_half(0, (half *)&x)".into(), FLOAT, expected);
+    // A launch has room for only so many work-groups.
+    for start in [0, 1 << 15] {
+        run_checks(INTEGERS[3], std::slice::from_ref(&check), &rows(start..start + (1 << 15)));
     }
 }

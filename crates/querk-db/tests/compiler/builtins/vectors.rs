@@ -58,3 +58,13 @@ fn masks_pick_lanes() {
     ];
     check("int", &calls, "1 2 1 1 13 11 12 10");
 }
+
+#[test]
+fn shuffles_change_the_width() {
+    let calls = [
+        "convert_int4(shuffle((long16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), \
+                              as_ulong4(convert_long4(v))))",
+        "convert_int4(shuffle2((char8)1, (char8)2, as_uchar16(convert_char16((float16)(v, v, v, v)))).sf930)",
+    ];
+    check("int", &calls, "3 12 0 12 2 2 2 1");
+}
