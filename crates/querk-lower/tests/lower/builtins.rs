@@ -71,27 +71,26 @@ fn the_library_is_called_lane_by_lane() {
     check(
         "
         float2 f(float2 x) { return tanh(x); }
-        half h(half x) { return exp(x); }
         double g(float x) { return sin(x) + sin((double)x); }
         ",
         expect![[r#"
-            fn @f(%0: f16x2) -> f16x2 {
-              %1: f32x2 = fresize %0
-              %2: f32 = extract[0] %1
-              %3: f32 = call @querk.tanh.float(%2)
-              %4: f32 = extract[1] %1
-              %5: f32 = call @querk.tanh.float(%4)
-              %6: f32x2 = vector %3, %5
-              %7: f16x2 = fresize %6
-              return %7
+            fn @f(%0: f32x2) -> f32x2 {
+              %1: f32 = extract[0] %0
+              %2: f32 = call @querk.tanh.float(%1)
+              %3: f32 = extract[1] %0
+              %4: f32 = call @querk.tanh.float(%3)
+              %5: f32x2 = vector %2, %4
+              return %5
             }
             fn @g(%0: f32) -> f64 {
-              %1: f32 = sin %0
-              %2: f64 = fresize %1
-              %3: f64 = fresize %0
-              %4: f64 = call @querk.sin.double(%3)
-              %5: f64 = fadd %2, %4
-              return %5
+              %1: f32x2 = call @querk.sin_and_cos.float(%0)
+              %2: f32 = extract[0] %1
+              %3: f64 = fresize %2
+              %4: f64 = fresize %0
+              %5: f64x2 = call @querk.sin_and_cos.double(%4)
+              %6: f64 = extract[0] %5
+              %7: f64 = fadd %3, %6
+              return %7
             }
         "#]],
     );
