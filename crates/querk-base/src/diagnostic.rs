@@ -161,6 +161,9 @@ codes! {
     UndefinedFunction "undefined-function" Error "A kernel reaches a function that has no body.";
     UndefinedVariable "undefined-variable" Error "A kernel reaches a variable that is only declared.";
     Unsupported "unsupported" Error "querk or the target lacks a feature.";
+    UnsupportedPipe "unsupported-pipe" Error "The source uses pipes, which Vulkan lacks.";
+    UnsupportedBlock "unsupported-block" Error "The source uses blocks, which querk lacks.";
+    UnsupportedEnqueue "unsupported-enqueue" Error "A kernel enqueues kernels, which Vulkan lacks.";
     HostPointer "host-pointer" Error "A pointer from outside the launch needs physical addressing.";
     LimitExceeded "limit-exceeded" Error "The input is beyond one of querk's limits.";
     InvalidConfig "invalid-config" Error "A file that gives compiler flags is wrong.";

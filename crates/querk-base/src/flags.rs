@@ -132,6 +132,7 @@ impl Options {
             "-spv-version" => match value.as_bytes() {
                 [b'1', b'.', minor @ b'0'..=b'6'] => {
                     self.codegen.spirv_version = SpirvVersion { major: 1, minor: minor - b'0' };
+                    language.sub_groups = *minor >= b'3';
                 }
                 _ => return Err(invalid("1.0 to 1.6")),
             },

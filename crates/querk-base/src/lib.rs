@@ -2,6 +2,7 @@
 //! the diagnostics that every stage returns.
 
 mod diagnostic;
+mod features;
 mod files;
 mod flags;
 mod options;
@@ -11,6 +12,7 @@ mod unit;
 pub use text_size::{TextRange, TextSize};
 
 pub use crate::diagnostic::{Code, Diagnostic, Expansion, Location, Related, Severity, Span};
+pub use crate::features::Feature;
 pub use crate::files::{Contents, Files, LineColumn, SourceFile, later_line_starts, normalize};
 pub use crate::flags::{FlagError, boolean};
 pub use crate::options::{

@@ -31,6 +31,8 @@ pub struct LanguageOptions {
     pub images: bool,
     /// The optional features of OpenCL C 3.0 that are on, by their macros' names. `None` is all.
     pub features: Option<Vec<String>>,
+    /// Defines the macros of the sub-group extensions. `-spv-version` below 1.3 turns it off.
+    pub sub_groups: bool,
     /// The `arm_dot*` functions.
     pub arm_dot_product: bool,
     /// Also defines the macros by which sources recognise clspv's front end.
@@ -55,6 +57,7 @@ impl Default for LanguageOptions {
             fp16: true,
             images: true,
             features: None,
+            sub_groups: true,
             arm_dot_product: false,
             clspv_macros: false,
             is_preprocessed: false,
@@ -86,13 +89,6 @@ pub enum Standard {
     Cl12 = 120,
     Cl20 = 200,
     Cl30 = 300,
-}
-
-impl Standard {
-    /// Whether unqualified pointers are generic and `global` variables may be at program scope.
-    pub fn has_generic_space(self) -> bool {
-        self >= Standard::Cl20
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

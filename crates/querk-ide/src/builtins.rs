@@ -30,9 +30,13 @@ static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
 
 /// Every built-in function that some options offer, in sorted order.
 pub(crate) static NAMES: LazyLock<Vec<Name>> = LazyLock::new(|| {
-    let types = Name::reserved().filter(|it| querk_sema::Type::from_name(it.as_str()).is_some());
+    let types =
+        Name::reserved(false).filter(|it| querk_sema::Type::from_name(it.as_str()).is_some());
     let casts = types.filter(|it| it.as_str() != "bool").map(|it| Name::new(&format!("as_{it}")));
-    let mut names: Vec<Name> = casts.chain([Name::new("printf")]).chain(builtin_names()).collect();
+    let mut names: Vec<Name> = casts
+        .chain(["printf", "to_global", "to_local", "to_private"].map(Name::new))
+        .chain(builtin_names())
+        .collect();
     names.sort_by_key(|name| name.as_str());
     names
 });

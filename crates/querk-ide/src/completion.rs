@@ -203,8 +203,12 @@ impl<'db> Collector<'_, 'db> {
                 self.add_named(Named { name, referent, meaning, item: None });
             }
         }
-        let (types, keywords): (Vec<_>, Vec<_>) = Name::reserved()
-            .partition(|name| name.is_builtin_type() || name.is_primitive_keyword());
+        let is_cl2 = self.analysis.options().is_cl2();
+        for (name, _) in querk_sema::MEMORY_CONSTANTS.iter().filter(|_| is_cl2) {
+            self.add(name, SymbolKind::Enumerator, String::new);
+        }
+        let (types, keywords): (Vec<_>, Vec<_>) = Name::reserved(is_cl2)
+            .partition(|name| name.is_identifier() || name.is_primitive_keyword());
         types.iter().for_each(|name| self.add(name.as_str(), SymbolKind::Type, String::new));
         keywords.iter().for_each(|name| self.add(name.as_str(), SymbolKind::Keyword, String::new));
     }

@@ -60,7 +60,7 @@ impl<'db> Analysis<'db> {
         let line = tokens.directive_around(index)?;
         let token = tokens.token(line.start + 1);
         // In a computed `#include`, the macros are what their names stand for.
-        if tokens.name(line.start).as_str() != "include"
+        if !matches!(tokens.name(line.start).as_str(), "include" | "include_next")
             || self.directives().mentions_at(tokens.token(index)).next().is_some()
         {
             return None;

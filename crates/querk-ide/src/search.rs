@@ -207,7 +207,7 @@ impl<'db> Analysis<'db> {
             define.is_some_and(|it| it.parameter(tokens, tokens.name(index)).is_some());
         let is_pasted =
             [tokens.name_before(index), tokens.name(index + 1)].contains(&sym::HASH_HASH);
-        !matches!(keyword, Some("include" | "error" | "warning"))
+        !matches!(keyword, Some("include" | "include_next" | "error" | "warning"))
             && tokens.name_before(index) != sym::DIRECTIVE
             && !is_parameter
             && !is_pasted

@@ -184,6 +184,7 @@ impl Builder {
         }
         match op {
             Op::Alloca { .. } => self.append(op, ty, args),
+            _ if op.is_convergent() => self.append(op, ty, args),
             Op::Image(ImageOp::Read(_)) if self.is_writable_image(args[0]) => {
                 self.append(op, ty, args)
             }

@@ -13,6 +13,7 @@ mod program;
 mod rebuild;
 pub mod shader;
 mod structurize;
+mod sub_group;
 pub mod text;
 mod types;
 mod verify;
@@ -31,6 +32,7 @@ pub use program::{
 };
 pub use rebuild::{Rebuild, Rewrite, rewrite};
 pub use structurize::{Blocks, Branch, structurize};
+pub use sub_group::{Combiner, Exchange, Span, SubGroupOp, Vote};
 pub use types::{ImageAccess, ImageDim, ImageType, Scalar, Space, Type};
 pub use verify::{Violation, verify};
 

@@ -1,6 +1,6 @@
 //! What instructions do. Each variant's doc lists its operands in order.
 
-use crate::{ConstructId, FormatId, Label, SymbolId, Type, spelled_enum};
+use crate::{ConstructId, FormatId, Label, Space, SubGroupOp, SymbolId, Type, spelled_enum};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -41,6 +41,8 @@ pub enum Op {
     },
     /// Two pointers into one object: the first minus the second, in bytes.
     PtrDiff,
+    /// A generic pointer: whether its object is in this space. For null, either answer.
+    IsIn(Space),
     /// An index: a typed pointer to that element of the named variable.
     Element(SymbolId),
     /// A pointer.
@@ -58,11 +60,14 @@ pub enum Op {
         access: Access,
     },
     /// A pointer and a 32- or 64-bit integer; for `CompareExchange`, then the expected value.
-    /// Relaxed; gives the old value.
+    /// `Load` takes only the pointer. Relaxed, so order comes from fences; gives the old value.
     Atomic(AtomicOp),
     /// Waits for the work-group, and orders accesses to the given kinds of memory.
     Barrier(Fences),
+    /// The same, for the sub-group.
+    SubGroupBarrier(Fences),
     Fence(Fences),
+    SubGroup(SubGroupOp),
 
     WorkItem(WorkItem),
     Image(ImageOp),
@@ -94,10 +99,17 @@ impl Op {
         match self {
             Op::Load(access) => access.volatile,
             Op::Store(_) | Op::Copy { .. } | Op::Zero { .. } | Op::Atomic(_) => true,
-            Op::Barrier(_) | Op::Fence(_) | Op::Call(_) | Op::Return => true,
+            Op::Barrier(_) | Op::SubGroupBarrier(_) | Op::Fence(_) => true,
+            Op::Call(_) | Op::Return => true,
             Op::Image(op) => matches!(op, ImageOp::Write(_)),
             _ => false,
         }
+    }
+
+    /// Whether what it does depends on which other work-items run it at the same time. Two such
+    /// instructions are never the same value, and none may move to another region.
+    pub fn is_convergent(self) -> bool {
+        matches!(self, Op::Barrier(_) | Op::SubGroupBarrier(_) | Op::SubGroup(_))
     }
 
     /// Whether it is cheap and harmless to run where the program did not ask for it.
@@ -152,6 +164,14 @@ pub struct Fences {
     pub local: bool,
     pub global: bool,
     pub image: bool,
+    /// The order also holds for work-items of other work-groups.
+    pub device: bool,
+}
+
+impl Fences {
+    pub fn is_empty(self) -> bool {
+        !(self.local || self.global || self.image)
+    }
 }
 
 spelled_enum! {
@@ -336,11 +356,23 @@ spelled_enum! {
         UMax = "umax",
         Exchange = "exchange",
         CompareExchange = "compare_exchange",
+        Load = "load",
+    }
+}
+
+impl AtomicOp {
+    /// How many operands follow the pointer.
+    pub fn arity(self) -> usize {
+        match self {
+            AtomicOp::Load => 0,
+            AtomicOp::CompareExchange => 2,
+            _ => 1,
+        }
     }
 }
 
 spelled_enum! {
-    /// Facts about the launch. Each is an `i32x3`, but for `WorkDim`, which is an `i32`.
+    /// Facts about the launch. Each is [`WorkItem::lanes`] times `i32`.
     WorkItem {
         GlobalId = "global_id",
         LocalId = "local_id",
@@ -352,6 +384,29 @@ spelled_enum! {
         GroupCount = "group_count",
         GlobalOffset = "global_offset",
         WorkDim = "work_dim",
+        SubGroupId = "sub_group_id",
+        SubGroupLocalId = "sub_group_local_id",
+        SubGroupCount = "sub_group_count",
+        /// The last sub-group of a work-group may be smaller.
+        MaxSubGroupSize = "max_sub_group_size",
+        /// A bit for each sub-group local id that compares so with this work-item's.
+        EqualMask = "equal_mask",
+        GreaterEqualMask = "greater_equal_mask",
+        GreaterMask = "greater_mask",
+        LessEqualMask = "less_equal_mask",
+        LessMask = "less_mask",
+    }
+}
+
+impl WorkItem {
+    pub fn lanes(self) -> u8 {
+        match self {
+            Self::WorkDim | Self::SubGroupId | Self::SubGroupLocalId => 1,
+            Self::SubGroupCount | Self::MaxSubGroupSize => 1,
+            Self::EqualMask | Self::GreaterEqualMask | Self::GreaterMask => 4,
+            Self::LessEqualMask | Self::LessMask => 4,
+            _ => 3,
+        }
     }
 }
 

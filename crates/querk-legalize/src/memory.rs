@@ -165,6 +165,7 @@ impl Rewrite for Lowering<'_, '_> {
             _ if from.ty(value).is_handle() => return self.derive_pointer(cx, value),
             Op::Atomic(op) => self.atomic(cx, value, op),
             Op::Compare(op) if takes_handle() => self.compare(cx, value, op),
+            Op::IsIn(space) => self.is_in(cx, value, space),
             Op::PtrDiff => self.difference(cx, value),
             Op::Convert(_) if takes_handle() => self.address(cx, from.args(value)[0]),
             Op::WorkItem(fact) => self.work_item(cx.to, fact),

@@ -112,7 +112,7 @@ impl Usage {
             Op::Zero { size, access } => {
                 self.access(site, args[0], access.transfer_type(size), access, true)
             }
-            Op::Barrier(fences) | Op::Fence(fences) => {
+            Op::Barrier(fences) | Op::SubGroupBarrier(fences) | Op::Fence(fences) => {
                 self.orders_global_memory |= fences.global;
                 Ok(())
             }

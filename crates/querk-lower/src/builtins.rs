@@ -2,6 +2,9 @@
 //!
 //! The checker has chosen the overload, so each family goes by the name and trusts the types.
 
+mod atomics;
+mod bits;
+mod combination;
 mod common;
 mod conversion;
 mod dot_product;
@@ -10,8 +13,11 @@ mod image;
 mod integer;
 mod math;
 mod memory;
+mod pointers;
 mod relational;
+mod sub_group;
 mod synchronization;
+mod work_group;
 mod work_item;
 
 use querk_ir::{Builder, Type, Value, Values};
@@ -55,9 +61,14 @@ type Family = fn(&mut Builder, Call<'_>) -> Option<Value>;
 
 /// The result of the call, or none for an unknown name. A `void` result must not be used.
 pub(crate) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
-    let whole: [Family; 8] = [
+    let whole: [Family; 13] = [
         work_item::expand,
         synchronization::expand,
+        atomics::expand,
+        work_group::expand,
+        sub_group::expand,
+        pointers::expand,
+        bits::expand,
         image::expand,
         memory::expand,
         conversion::expand,

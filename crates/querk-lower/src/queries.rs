@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use querk_base::{Code, Db, Location, MathOptions, Unit};
+use querk_base::{Code, Db, Location, MathOptions, SpirvVersion, Unit};
 use querk_ir::{Function, Global, Kernel, Relocation, Symbol};
 use querk_sema::{self as sema, NodeId, StaticKey};
 
@@ -90,6 +90,8 @@ fn global(db: &dyn Db, unit: Unit, name: Symbol) -> Option<Arc<Global>> {
     let global = if library::owns(&name) {
         let entry = library::find(db, unit, &name)?;
         static_global(db, entry.unit, &entry.source_name)
+    } else if let Some(scratch) = work_group::scratch(&name) {
+        Some(scratch)
     } else if let Some(owner) = work_group::owner(&name) {
         let definition = sema::function(db, unit, owner)?;
         work_group::find(owner, sema::body(db, definition), &name)
@@ -132,6 +134,7 @@ pub(crate) struct Settings {
     pub(crate) pointer_bytes: u32,
     pub(crate) fp64: bool,
     pub(crate) may_be_clvk: bool,
+    pub(crate) has_sub_groups: bool,
     pub(crate) math: MathOptions,
 }
 
@@ -142,6 +145,7 @@ pub(crate) fn settings(db: &dyn Db, unit: Unit) -> Settings {
         pointer_bytes: u32::from(language.pointer_bits / 8),
         fp64: language.fp64,
         may_be_clvk: unit.codegen(db).target.host.may_be_clvk,
+        has_sub_groups: unit.codegen(db).spirv_version >= SpirvVersion { major: 1, minor: 3 },
         math: unit.codegen(db).math,
     }
 }

@@ -6,7 +6,7 @@ use querk_sema::{self as sema, AddressSpace, TypeKind};
 /// The type of the value that stands for a `ty`: for a record or an array, a private pointer.
 pub(crate) fn value(ty: sema::Type) -> Type {
     match *ty.kind() {
-        TypeKind::Scalar(element) => Type::Num(scalar(element), 1),
+        TypeKind::Scalar(element) | TypeKind::Atomic(element) => Type::Num(scalar(element), 1),
         TypeKind::Vector(element, lanes) => Type::Num(scalar(element), lanes),
         TypeKind::Pointer(pointer) => Type::Ptr(space(pointer.space())),
         TypeKind::Array { .. } | TypeKind::Record(_) => Type::Ptr(Space::Private),
@@ -58,8 +58,8 @@ fn image(dim: sema::ImageDim, access: sema::Access) -> ImageType {
             sema::ImageDim::D1 => ImageDim::D1,
             sema::ImageDim::D1Array => ImageDim::D1Array,
             sema::ImageDim::D1Buffer => ImageDim::Buffer,
-            sema::ImageDim::D2 => ImageDim::D2,
-            sema::ImageDim::D2Array => ImageDim::D2Array,
+            sema::ImageDim::D2 | sema::ImageDim::D2Depth => ImageDim::D2,
+            sema::ImageDim::D2Array | sema::ImageDim::D2ArrayDepth => ImageDim::D2Array,
             sema::ImageDim::D3 => ImageDim::D3,
         },
         access: match access {

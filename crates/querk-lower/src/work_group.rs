@@ -1,4 +1,4 @@
-//! A kernel's `local` variables, which are globals in the IR.
+//! A kernel's `local` variables and the scratch memory of `work_group_*`, which are globals in the IR.
 //!
 //! One is named `kernel::variable`, with `#n` if `n` earlier ones have the same name.
 
@@ -9,6 +9,25 @@ use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
 
 use crate::types;
+
+/// Larger work-groups take several rounds to scan.
+pub(crate) const SCRATCH_SLOTS: u32 = 256;
+
+/// There is one scratch variable for slots of 4 bytes, and one for 8.
+pub(crate) fn scratch_name(slot_bytes: u32) -> Symbol {
+    format_smolstr!(".scratch{slot_bytes}")
+}
+
+pub(crate) fn scratch(name: &str) -> Option<Global> {
+    let slot_bytes: u32 = name.strip_prefix(".scratch")?.parse().ok()?;
+    Some(Global {
+        space: Space::Local,
+        size: SCRATCH_SLOTS * slot_bytes,
+        align: slot_bytes,
+        bytes: None,
+        relocations: Vec::new(),
+    })
+}
 
 pub(crate) fn variables(
     owner: FunctionKey,

@@ -24,6 +24,7 @@ pub use querk_syntax::{ItemKey, List, Name, NodeId};
 pub use crate::builtins::{
     Conversion, Rounding, names as builtin_names, overloads as builtin_overloads,
 };
+pub use crate::check::MEMORY_CONSTANTS;
 pub use crate::heads::{FunctionAttributes, FunctionKey, Inlining, KernelParam, Param, Signature};
 pub use crate::linkage::{Linkage, linkage};
 pub use crate::queries::{

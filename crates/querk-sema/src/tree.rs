@@ -112,11 +112,18 @@ pub struct Callee {
     pub result: Type,
 }
 
+impl Callee {
+    pub fn never_returns(&self) -> bool {
+        matches!(self.target, CallTarget::Builtin(name) if name.as_str() == "__builtin_unreachable")
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CallTarget {
     /// It may be only declared, in which case [`crate::function`] does not find it.
     User(FunctionKey),
-    /// By its name in the source. For `convert_*` see [`crate::Conversion`]; `as_*` is a `Bitcast`.
+    /// By its name in the source, or the stem of a `__builtin_*` that has one for each type. For
+    /// `convert_*` see [`crate::Conversion`]; `as_*` is a `Bitcast`.
     Builtin(Name),
 }
 

@@ -97,13 +97,15 @@ pub enum ImageDim {
     D1Buffer,
     D2,
     D2Array,
+    D2Depth,
+    D2ArrayDepth,
     D3,
 }
 
 impl ImageDim {
-    pub const ALL: [ImageDim; 6] = {
+    pub const ALL: [ImageDim; 8] = {
         use ImageDim::*;
-        [D1, D1Array, D1Buffer, D2, D2Array, D3]
+        [D1, D1Array, D1Buffer, D2, D2Array, D2Depth, D2ArrayDepth, D3]
     };
 
     pub fn type_name(self) -> &'static str {
@@ -113,7 +115,18 @@ impl ImageDim {
             ImageDim::D1Buffer => "image1d_buffer_t",
             ImageDim::D2 => "image2d_t",
             ImageDim::D2Array => "image2d_array_t",
+            ImageDim::D2Depth => "image2d_depth_t",
+            ImageDim::D2ArrayDepth => "image2d_array_depth_t",
             ImageDim::D3 => "image3d_t",
+        }
+    }
+
+    /// The image of colours that has the same shape.
+    pub fn without_depth(self) -> ImageDim {
+        match self {
+            ImageDim::D2Depth => ImageDim::D2,
+            ImageDim::D2ArrayDepth => ImageDim::D2Array,
+            other => other,
         }
     }
 }
@@ -126,6 +139,8 @@ pub enum TypeKind {
     Scalar(Scalar),
     /// 2, 3, 4, 8 or 16 lanes. Three lanes take the room of four.
     Vector(Scalar, u8),
+    /// Laid out as its scalar. Only the atomic functions and an initialiser write one.
+    Atomic(Scalar),
     Pointer(Pointer),
     Array {
         element: Type,
@@ -280,6 +295,10 @@ impl Type {
         Type::intern(TypeKind::Array { element, len })
     }
 
+    pub fn atomic(scalar: Scalar) -> Type {
+        Type::intern(TypeKind::Atomic(scalar))
+    }
+
     pub fn image(dim: ImageDim, access: Access) -> Type {
         Type::intern(TypeKind::Image(dim, access))
     }
@@ -332,7 +351,7 @@ impl Type {
     pub fn size(self) -> u64 {
         match self.kind() {
             TypeKind::Error | TypeKind::Void | TypeKind::Incomplete(_) => 0,
-            TypeKind::Scalar(scalar) => scalar.size().into(),
+            TypeKind::Scalar(scalar) | TypeKind::Atomic(scalar) => scalar.size().into(),
             TypeKind::Vector(scalar, lanes) => {
                 u64::from(scalar.size()) * u64::from(lanes.next_power_of_two())
             }
@@ -443,6 +462,7 @@ impl fmt::Display for Type {
             TypeKind::Void => f.write_str("void"),
             TypeKind::Scalar(scalar) => f.write_str(scalar.name()),
             TypeKind::Vector(scalar, lanes) => write!(f, "{}{lanes}", scalar.name()),
+            TypeKind::Atomic(scalar) => write!(f, "atomic_{}", scalar.name()),
             TypeKind::Pointer(pointer) => write!(f, "{}*", pointer.pointee),
             TypeKind::Array { .. } => {
                 write!(f, "{}", self.innermost())?;

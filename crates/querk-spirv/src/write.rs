@@ -10,6 +10,7 @@ mod link;
 mod memory;
 mod operations;
 mod reflect;
+mod sub_groups;
 mod variables;
 
 use std::collections::BTreeSet;

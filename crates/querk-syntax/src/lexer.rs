@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use memchr::{memchr_iter, memchr2, memmem};
+use memchr::{memchr2, memchr2_iter, memmem};
 use querk_base::{Db, SourceFile, TextRange};
 use rustc_hash::FxBuildHasher;
 
@@ -141,23 +141,28 @@ fn lex<const SPELLS: bool>(text: &str, flags: u32, emit: impl FnMut(Token, Range
     .run();
 }
 
-/// Joins each line that ends in a backslash, blanks after it allowed, to the next.
+/// Replaces trigraphs, and joins each line that ends in a backslash to the next.
 fn remove_splices(text: &str) -> (Cow<'_, str>, Vec<Splice>) {
     let bytes = text.as_bytes();
     let mut joined = String::new();
     let mut splices = Vec::new();
     let mut copied = 0;
-    for backslash in memchr_iter(b'\\', bytes) {
-        let rest = &bytes[backslash + 1..];
-        let blanks = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-        let newline = match &rest[blanks..] {
-            [b'\r', b'\n', ..] => 2,
-            [b'\r' | b'\n', ..] => 1,
+    for start in memchr2_iter(b'\\', b'?', bytes) {
+        let (character, len) = match bytes[start..] {
+            [b'\\', ..] => ('\\', 1),
+            [b'?', b'?', last, ..] if let Some(character) = trigraph(last) => (character, 3),
             _ => continue,
         };
+        let line_end = if character == '\\' { line_end_len(&bytes[start + len..]) } else { None };
+        if len == 1 && line_end.is_none() {
+            continue;
+        }
         joined.reserve(text.len() - copied);
-        joined.push_str(&text[copied..backslash]);
-        copied = backslash + 1 + blanks + newline;
+        joined.push_str(&text[copied..start]);
+        if line_end.is_none() {
+            joined.push(character);
+        }
+        copied = start + len + line_end.unwrap_or(0);
         splices.push(Splice { at: joined.len() as u32, removed: (copied - joined.len()) as u32 });
     }
     if splices.is_empty() {
@@ -165,6 +170,22 @@ fn remove_splices(text: &str) -> (Cow<'_, str>, Vec<Splice>) {
     }
     joined.push_str(&text[copied..]);
     (Cow::Owned(joined), splices)
+}
+
+/// The character that `??` and `last` stand for.
+fn trigraph(last: u8) -> Option<char> {
+    let position = b"=/'()!<>-".iter().position(|&known| known == last)?;
+    Some(b"#\\^[]|{}~"[position].into())
+}
+
+/// The length of the blanks and the line break that `rest` starts with, if it does.
+fn line_end_len(rest: &[u8]) -> Option<usize> {
+    let blanks = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    match rest[blanks..] {
+        [b'\r', b'\n', ..] => Some(blanks + 2),
+        [b'\r' | b'\n', ..] => Some(blanks + 1),
+        _ => None,
+    }
 }
 
 const FRESH_LINE: u32 = Token::LINE_START | Token::COLUMN_ZERO | Token::SPACE;

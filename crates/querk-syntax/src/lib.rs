@@ -9,6 +9,7 @@
 //! [`Item::locate`] turns it into a place in a file.
 
 pub mod ast;
+mod clang_builtins;
 mod cut;
 mod dump;
 pub mod editor;
@@ -23,6 +24,7 @@ mod parser;
 mod preprocessor;
 mod token;
 
+pub use crate::clang_builtins::ClangBuiltin;
 pub use crate::dump::{dump_ast, dump_preprocessed};
 pub use crate::item::{
     Item, ItemKey, ItemKind, NameKind, NodeId, Part, Pragmas, included_files, is_truncated, items,

@@ -93,7 +93,9 @@ predefined_names! {
         CL_MEM_FENCE_FLAGS "cl_mem_fence_flags", SAMPLER_T "sampler_t", EVENT_T "event_t",
         IMAGE1D_T "image1d_t", IMAGE1D_ARRAY_T "image1d_array_t",
         IMAGE1D_BUFFER_T "image1d_buffer_t", IMAGE2D_T "image2d_t",
-        IMAGE2D_ARRAY_T "image2d_array_t", IMAGE3D_T "image3d_t", CHAR2 "char2", CHAR3 "char3",
+        IMAGE2D_ARRAY_T "image2d_array_t", IMAGE3D_T "image3d_t",
+        IMAGE2D_DEPTH_T "image2d_depth_t", IMAGE2D_ARRAY_DEPTH_T "image2d_array_depth_t",
+        CHAR2 "char2", CHAR3 "char3",
         CHAR4 "char4", CHAR8 "char8", CHAR16 "char16", UCHAR2 "uchar2", UCHAR3 "uchar3",
         UCHAR4 "uchar4", UCHAR8 "uchar8", UCHAR16 "uchar16", SHORT2 "short2", SHORT3 "short3",
         SHORT4 "short4", SHORT8 "short8", SHORT16 "short16", USHORT2 "ushort2", USHORT3 "ushort3",
@@ -105,8 +107,19 @@ predefined_names! {
         HALF16 "half16", FLOAT2 "float2", FLOAT3 "float3", FLOAT4 "float4", FLOAT8 "float8",
         FLOAT16 "float16", DOUBLE2 "double2", DOUBLE3 "double3", DOUBLE4 "double4",
         DOUBLE8 "double8", DOUBLE16 "double16",
+        // The typedefs that OpenCL C 2.0 adds.
+        ATOMIC_INT "atomic_int", ATOMIC_UINT "atomic_uint", ATOMIC_LONG "atomic_long",
+        ATOMIC_ULONG "atomic_ulong", ATOMIC_FLOAT "atomic_float", ATOMIC_DOUBLE "atomic_double",
+        ATOMIC_FLAG "atomic_flag", ATOMIC_SIZE_T "atomic_size_t",
+        ATOMIC_PTRDIFF_T "atomic_ptrdiff_t", ATOMIC_INTPTR_T "atomic_intptr_t",
+        ATOMIC_UINTPTR_T "atomic_uintptr_t", MEMORY_ORDER "memory_order",
+        MEMORY_SCOPE "memory_scope",
+        // Those of its features that querk lacks.
+        RESERVE_ID_T "reserve_id_t", QUEUE_T "queue_t", CLK_EVENT_T "clk_event_t",
+        NDRANGE_T "ndrange_t", KERNEL_ENQUEUE_FLAGS_T "kernel_enqueue_flags_t",
+        CLK_PROFILING_INFO "clk_profiling_info",
         // Other identifiers.
-        EMPTY "", DEFINED "defined", VA_ARGS "__VA_ARGS__", VA_OPT "__VA_OPT__",
+        PIPE_KEYWORD "pipe", EMPTY "", DEFINED "defined", VA_ARGS "__VA_ARGS__", VA_OPT "__VA_OPT__",
     }
 }
 
@@ -175,10 +188,17 @@ impl Name {
         self.is_between(sym::UCHAR, sym::DOUBLE16)
     }
 
-    /// Every keyword, in all its spellings, and every built-in typedef.
-    pub fn reserved() -> impl Iterator<Item = Name> {
+    /// A typedef from OpenCL C 2.0 on, such as `atomic_int`. Before that the name is free.
+    #[inline]
+    pub fn is_cl2_type(self) -> bool {
+        self.is_between(sym::ATOMIC_INT, sym::CLK_PROFILING_INFO)
+    }
+
+    /// Every keyword, in all its spellings, and every built-in typedef that querk supports.
+    pub fn reserved(is_cl2: bool) -> impl Iterator<Item = Name> {
+        let last = if is_cl2 { sym::MEMORY_SCOPE } else { sym::DOUBLE16 };
         let names = PREDEFINED.iter().map(|&(_, name)| name);
-        names.filter(|name| name.is_between(sym::VOID, sym::DOUBLE16))
+        names.filter(move |name| name.is_between(sym::VOID, last))
     }
 
     pub fn is_primitive_keyword(self) -> bool {

@@ -1,7 +1,11 @@
 //! Runs the built-in functions on lavapipe, and compares them with references in Rust.
 
+mod atomics;
+mod clang;
 mod conversions;
+mod dot_products;
 mod floats;
+mod groups;
 mod integers;
 mod maths;
 mod memory;

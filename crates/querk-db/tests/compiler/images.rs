@@ -1,4 +1,4 @@
-use crate::support::check_run;
+use crate::support::{check_run, check_run_with};
 
 #[test]
 fn integer_coordinates_hit_texels_and_follow_the_addressing_mode() {
@@ -66,5 +66,24 @@ fn the_host_passes_the_format_and_buffers_are_images_too() {
         &[1],
         &["buffer:int:zeros=3", "image1d_buffer:2:rg:uchar:1,2,3,4", "image1d:2:r:ushort"],
         "out: 1 1 2\nto: 0 4",
+    );
+}
+
+#[test]
+fn a_depth_is_one_channel_and_an_image_may_be_read_after_it_is_written() {
+    check_run_with(
+        &["-cl-std=CL2.0"],
+        "kernel void k(read_only image2d_array_depth_t from, write_only image2d_depth_t to,
+                       read_write image2d_t both) {
+             const sampler_t nearest = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+             write_imagef(to, (int2)(0), read_imagef(from, nearest, (int4)(1, 0, 1, 0)));
+             write_imagef(to, (int2)(1, 0), read_imagef(from, (int4)(0)) + get_image_array_size(from));
+             write_imagei(both, (int2)(0), read_imagei(both, (int2)(0)) + 1);
+             atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel, memory_scope_work_item);
+             write_imagei(both, (int2)(1, 0), read_imagei(both, (int2)(0)) * get_image_dim(both).x);
+         }",
+        &[1],
+        &["image2d_array:2x1x2:r:float:1,2,3,4", "image2d:2x1:r:float", "image2d:2x1:r:int:5,0"],
+        "to: 4 3\nboth: 6 12",
     );
 }

@@ -280,7 +280,7 @@ fn an_option_reaches_only_the_stages_that_read_it() {
         measure: code
         scale: code
     "#]]
-    .assert_eq(&Session::new().set_flags(&["-spv-version=1.1"]));
+    .assert_eq(&Session::new().set_flags(&["-spv-version=1.4"]));
 }
 
 #[test]

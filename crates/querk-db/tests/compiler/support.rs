@@ -70,7 +70,20 @@ pub(crate) fn launch_over(words: &[u32], range: NdRange, args: &[&str]) -> Strin
 /// Checks what the kernel `k` leaves, in every mode.
 #[track_caller]
 pub(crate) fn check_run(source: &str, size: &[u32], args: &[&str], expected: &str) {
-    for flags in MODES {
-        assert_eq!(launch(&compile(source, flags), size, args), expected, "{flags:?}");
+    check_run_with(&[], source, size, args, expected);
+}
+
+/// The same, with more flags.
+#[track_caller]
+pub(crate) fn check_run_with(
+    flags: &[&str],
+    source: &str,
+    size: &[u32],
+    args: &[&str],
+    expected: &str,
+) {
+    for mode in MODES {
+        let words = compile(source, &[flags, mode].concat());
+        assert_eq!(launch(&words, size, args), expected, "{mode:?}");
     }
 }

@@ -262,7 +262,7 @@ float4 f(float4 v, read_only image2d_t image, global int *p) {
             float4 read_imagef(read_only image2d_t image, int2 coordinate)
             ```
             Reads a texel, through a sampler if one is given.
-            One of 16 overloads.
+            One of 22 overloads.
             == as_int4
             ```c
             int4 as_int4(T x)

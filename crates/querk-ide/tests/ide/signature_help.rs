@@ -54,7 +54,7 @@ void f(read_only image2d_t image, sampler_t s) {
     printf(\"%d, %d\", 1, 2$0);
     mix(1, $0",
         expect![[r#"
-            10 of 16: float4 read_imagef(read_only image2d_t image, sampler_t sampler, [float2 coordinate])
+            10 of 22: float4 read_imagef(read_only image2d_t image, sampler_t sampler, [float2 coordinate])
             1 of 1: int printf(constant char* format, [...])
             1 of 2: T mix(T x, [T y], T weight)
         "#]],
@@ -83,7 +83,9 @@ void f(void) { LOG(\"\", 1, $02); SQUARE($01); ROOT($0); LERP(1, $0",
 fn every_builtin_is_described_and_names_its_parameters() {
     let names = querk_sema::builtin_names();
     let calls: String = names.iter().map(|name| format!("{name}($0);\n")).collect();
-    let fixture = Fixture::new(&format!("void f(void) {{\n{calls}}}"));
+    let fixture = Fixture::new(&format!(
+        "//- main.cl -cl-std=CL3.0 -cl-arm-integer-dot-product\nvoid f(void) {{\n{calls}}}"
+    ));
     for (name, &at) in names.iter().zip(&fixture.cursors) {
         let help = signature_help(&fixture.db, fixture.units[0], at).unwrap();
         for signature in help.signatures {

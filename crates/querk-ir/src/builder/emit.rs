@@ -177,13 +177,23 @@ impl Builder {
 
     /// `operands` is the value, and for `CompareExchange` then the expected one.
     pub fn atomic(&mut self, op: AtomicOp, pointer: Value, operands: &[Value]) -> Value {
+        self.atomic_of(self.ty(operands[0]), op, pointer, operands)
+    }
+
+    /// Also serves `Load`, which has no operand to give the type.
+    pub fn atomic_of(
+        &mut self,
+        ty: Type,
+        op: AtomicOp,
+        pointer: Value,
+        operands: &[Value],
+    ) -> Value {
         let args: Values = std::iter::once(pointer).chain(operands.iter().copied()).collect();
-        self.inst(Op::Atomic(op), self.ty(operands[0]), &args)
+        self.inst(Op::Atomic(op), ty, &args)
     }
 
     pub fn work_item(&mut self, fact: WorkItem) -> Value {
-        let lanes = if fact == WorkItem::WorkDim { 1 } else { 3 };
-        self.inst(Op::WorkItem(fact), Type::I32.with_lanes(lanes), &[])
+        self.inst(Op::WorkItem(fact), Type::I32.with_lanes(fact.lanes()), &[])
     }
 
     pub fn format_id(&mut self, format: &PrintfFormat) -> Value {

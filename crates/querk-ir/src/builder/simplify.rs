@@ -21,6 +21,10 @@ impl Builder {
             Op::PtrAdd { stride, no_wrap } => {
                 self.simplify_ptr_add(args[0], args[1], stride, no_wrap)
             }
+            Op::IsIn(space) if self.op(args[0]) == Op::Convert(ConvertOp::SpaceCast) => {
+                let home = self.ty(self.args(args[0])[0]);
+                Some(self.bool(home == Type::Ptr(space)))
+            }
             Op::Math(MathOp::FNeg) if self.op(args[0]) == op => Some(self.args(args[0])[0]),
             _ => None,
         }

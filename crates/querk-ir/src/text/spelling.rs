@@ -1,8 +1,9 @@
 //! Operations and types to and from their names.
 
 use crate::{
-    Access, AtomicOp, BinaryOp, CompareOp, ConvertOp, Fences, Flags, ImageAccess, ImageDim,
-    ImageOp, ImageType, MathOp, Op, Scalar, Space, Texel, Type, WorkItem,
+    Access, AtomicOp, BinaryOp, Combiner, CompareOp, ConvertOp, Exchange, Fences, Flags,
+    ImageAccess, ImageDim, ImageOp, ImageType, MathOp, Op, Scalar, Space, Span, SubGroupOp, Texel,
+    Type, Vote, WorkItem,
 };
 
 /// An operation's name and attributes. A symbol, format or label is not among them.
@@ -17,8 +18,14 @@ pub(super) fn spell(op: Op) -> (&'static str, Vec<String>) {
         let numbers: Vec<u32> = size.into_iter().chain([access.align.into()]).collect();
         numbered(&numbers, &[(access.volatile, "volatile")])
     };
-    let fences =
-        |it: Fences| set(&[(it.local, "local"), (it.global, "global"), (it.image, "image")]);
+    let fences = |it: Fences| {
+        set(&[
+            (it.local, "local"),
+            (it.global, "global"),
+            (it.image, "image"),
+            (it.device, "device"),
+        ])
+    };
     let named = |name: &str| vec![name.to_string()];
     match op {
         Op::Binary(op, flags) => {
@@ -41,7 +48,15 @@ pub(super) fn spell(op: Op) -> (&'static str, Vec<String>) {
         Op::Zero { size, access } => ("zero", memory(Some(size), access)),
         Op::Atomic(op) => ("atomic", named(op.name())),
         Op::Barrier(kinds) => ("barrier", fences(kinds)),
+        Op::SubGroupBarrier(kinds) => ("sub_group_barrier", fences(kinds)),
         Op::Fence(kinds) => ("fence", fences(kinds)),
+        Op::SubGroup(SubGroupOp::Vote(vote)) => ("sub_group_vote", named(vote.name())),
+        Op::SubGroup(SubGroupOp::Exchange(from)) => ("sub_group_exchange", named(from.name())),
+        Op::SubGroup(SubGroupOp::Combine(combiner, span)) => {
+            ("sub_group_combine", [named(combiner.name()), named(span.name())].concat())
+        }
+        Op::SubGroup(SubGroupOp::CountBits(span)) => ("sub_group_count_bits", named(span.name())),
+        Op::IsIn(space) => ("is_in", named(space.name())),
         Op::Image(ImageOp::Sample(texel)) => ("image_sample", named(texel.name())),
         Op::Image(ImageOp::Read(texel)) => ("image_read", named(texel.name())),
         Op::Image(ImageOp::Write(texel)) => ("image_write", named(texel.name())),
@@ -68,7 +83,13 @@ pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
         let align = number(at).filter(|align| align.is_power_of_two())?;
         Some(Access { volatile: has("volatile"), ..Access::aligned(align) })
     };
-    let fences = Fences { local: has("local"), global: has("global"), image: has("image") };
+    let fences = Fences {
+        local: has("local"),
+        global: has("global"),
+        image: has("image"),
+        device: has("device"),
+    };
+    let word = |at: usize| attributes.get(at).copied();
     let texel = || Texel::from_name(attributes.first()?);
     let flags = Flags { no_signed_wrap: has("nsw"), relaxed: has("relaxed") };
     Some(match name {
@@ -84,7 +105,16 @@ pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
         "zero" => Op::Zero { size: number(0)?, access: access(1)? },
         "atomic" => Op::Atomic(AtomicOp::from_name(attributes.first()?)?),
         "barrier" => Op::Barrier(fences),
+        "sub_group_barrier" => Op::SubGroupBarrier(fences),
         "fence" => Op::Fence(fences),
+        "sub_group_vote" => Op::SubGroup(SubGroupOp::Vote(Vote::from_name(word(0)?)?)),
+        "sub_group_exchange" => Op::SubGroup(SubGroupOp::Exchange(Exchange::from_name(word(0)?)?)),
+        "sub_group_combine" => Op::SubGroup(SubGroupOp::Combine(
+            Combiner::from_name(word(0)?)?,
+            Span::from_name(word(1)?)?,
+        )),
+        "sub_group_count_bits" => Op::SubGroup(SubGroupOp::CountBits(Span::from_name(word(0)?)?)),
+        "is_in" => Op::IsIn(Space::from_name(word(0)?)?),
         "image_sample" => Op::Image(ImageOp::Sample(texel()?)),
         "image_read" => Op::Image(ImageOp::Read(texel()?)),
         "image_write" => Op::Image(ImageOp::Write(texel()?)),

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    AtomicOp, CompareOp, ConvertOp, Function, ImageAccess, ImageOp, ImageType, MathOp, Op, Scalar,
-    Space, Texel, Type, Value,
+    CompareOp, ConvertOp, Exchange, Function, ImageAccess, ImageOp, ImageType, MathOp, Op, Scalar,
+    Space, SubGroupOp, Texel, Type, Value, Vote,
 };
 
 pub(super) fn are_well_typed(function: &Function, value: Value) -> bool {
@@ -46,14 +46,18 @@ pub(super) fn are_well_typed(function: &Function, value: Value) -> bool {
         (Op::Copy { .. }, &[to @ Type::Ptr(_), Type::Ptr(_)]) => is_writable(to),
         (Op::Zero { .. }, &[to @ Type::Ptr(_)]) => is_writable(to),
         (Op::Atomic(op), [pointer, operands @ ..]) => {
-            operands.len() == 1 + usize::from(op == AtomicOp::CompareExchange)
+            operands.len() == op.arity()
                 && operands.iter().all(|&operand| operand == ty)
                 && matches!(ty, Type::I32 | Type::I64)
                 && is_writable(*pointer)
                 && points_to(*pointer, ty)
         }
-        (Op::Barrier(_) | Op::Fence(_) | Op::Unreachable, []) => ty == Type::Void,
-        (Op::WorkItem(_), []) => ty.lane() == Type::I32,
+        (Op::IsIn(_), &[Type::Ptr(Space::Generic)]) => ty == Type::BOOL,
+        (Op::Barrier(_) | Op::SubGroupBarrier(_) | Op::Fence(_) | Op::Unreachable, []) => {
+            ty == Type::Void
+        }
+        (Op::SubGroup(op), args) => involves_sub_group(op, args, ty),
+        (Op::WorkItem(fact), []) => ty == Type::I32.with_lanes(fact.lanes()),
         (Op::Image(op), [Type::Image(image), rest @ ..]) => uses_image(op, *image, rest, ty),
         (Op::FormatId(_) | Op::PrintfCapacity, []) => ty == Type::I32,
         (Op::PrintfBuffer, []) => ty == Type::Ptr(Space::Global),
@@ -114,6 +118,26 @@ fn computes(op: MathOp, args: &[Type], result: Type) -> bool {
         _ => ty.is_int(),
     };
     takes && result == ty && args.iter().all(|&arg| arg == ty)
+}
+
+fn involves_sub_group(op: SubGroupOp, args: &[Type], result: Type) -> bool {
+    const MASK: Type = Type::Num(Scalar::I32, 4);
+    let is_number = |ty: Type| ty.is_int() || ty.is_float();
+    match (op, args) {
+        (SubGroupOp::Vote(Vote::Elect), []) => result == Type::BOOL,
+        (SubGroupOp::Vote(Vote::All | Vote::Any), [Type::BOOL]) => result == Type::BOOL,
+        (SubGroupOp::Vote(Vote::Ballot), [Type::BOOL]) => result == MASK,
+        (
+            SubGroupOp::Vote(Vote::LowestBit | Vote::HighestBit) | SubGroupOp::CountBits(_),
+            [MASK],
+        ) => result == Type::I32,
+        (SubGroupOp::Exchange(Exchange::First), args) => is_number(result) && args == [result],
+        (SubGroupOp::Exchange(_), args) => is_number(result) && args == [result, Type::I32],
+        (SubGroupOp::Combine(combiner, _), &[ty]) => {
+            ty == result && is_number(ty) && ty.lanes() == 1 && ty.is_float() == combiner.is_float()
+        }
+        _ => false,
+    }
 }
 
 fn uses_image(op: ImageOp, image: ImageType, operands: &[Type], result: Type) -> bool {

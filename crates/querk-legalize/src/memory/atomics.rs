@@ -13,7 +13,7 @@ impl Lowering<'_, '_> {
         let (ty, args) = (cx.from.ty(atomic), cx.from.args(atomic));
         let operands: Values = args[1..].iter().map(|&arg| cx.value(arg)).collect();
         self.dispatch(cx, args[0], ty, |this, cx, place| {
-            Some(this.atomic_at(cx.to, place, op, &operands))
+            Some(this.atomic_at(cx.to, place, op, ty, &operands))
         })
         .expect("an atomic has a result")
     }
@@ -23,9 +23,9 @@ impl Lowering<'_, '_> {
         builder: &mut Builder,
         place: Place,
         op: AtomicOp,
+        ty: Type,
         operands: &[Value],
     ) -> Value {
-        let ty = builder.ty(operands[0]);
         // Vulkan has no atomics on private memory, and nothing could race with them.
         if self.is_private(place.object) {
             let access = Access::aligned(ty.bytes(0));
@@ -40,7 +40,7 @@ impl Lowering<'_, '_> {
         };
         let pointer = self.element(builder, place, element);
         if element == ty {
-            return builder.atomic(op, pointer, operands);
+            return builder.atomic_of(ty, op, pointer, operands);
         }
         // Work-group memory has one view, and 64-bit atomics elsewhere in it have made that wide.
         let field = Field::at(builder, place, element, ty);
@@ -60,7 +60,7 @@ impl Lowering<'_, '_> {
 
 /// The value that `op` leaves where `before` was.
 fn apply(builder: &mut Builder, op: AtomicOp, before: Value, operands: &[Value]) -> Value {
-    let operand = operands[0];
+    let operand = operands.first().copied().unwrap_or(before);
     match op {
         AtomicOp::Add => builder.binary(BinaryOp::Add, before, operand),
         AtomicOp::Sub => builder.binary(BinaryOp::Sub, before, operand),
@@ -71,7 +71,7 @@ fn apply(builder: &mut Builder, op: AtomicOp, before: Value, operands: &[Value])
         AtomicOp::SMax => builder.math(MathOp::SMax, &[before, operand]),
         AtomicOp::UMin => builder.math(MathOp::UMin, &[before, operand]),
         AtomicOp::UMax => builder.math(MathOp::UMax, &[before, operand]),
-        AtomicOp::Exchange => operand,
+        AtomicOp::Exchange | AtomicOp::Load => operand,
         AtomicOp::CompareExchange => {
             let is_expected = builder.compare(CompareOp::Eq, before, operands[1]);
             builder.select(is_expected, operand, before)

@@ -1,7 +1,8 @@
 //! Pointers as integers: their forms, their arithmetic, and conversions between the forms.
 
 use querk_ir::{
-    BinaryOp, Builder, CompareOp, ConvertOp, Op, Rebuild, Scalar, Type, Value, Values, index_of,
+    BinaryOp, Builder, CompareOp, ConvertOp, Op, Rebuild, Scalar, Space, Type, Value, Values,
+    index_of,
 };
 
 use super::Lowering;
@@ -226,6 +227,13 @@ impl Lowering<'_, '_> {
         let distance = cx.to.binary(BinaryOp::Sub, left, right);
         let distance = cx.to.resize(distance, result, true);
         refine(cx.to, distance, granule, 0)
+    }
+
+    pub(super) fn is_in(&mut self, cx: &mut Rebuild<'_>, value: Value, space: Space) -> Value {
+        self.dispatch(cx, cx.from.args(value)[0], Type::BOOL, |this, cx, place| {
+            Some(cx.to.bool(this.plan.provenance.objects[place.object].space() == Some(space)))
+        })
+        .expect("the test has a result")
     }
 
     /// Runs `access` on the object that `old` designates at run time, and gives its result if

@@ -30,11 +30,14 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         }
         ("write", &[at, color]) => {
             let at = b.with_lanes(at, coordinates);
+            // A depth is the first channel.
+            let color = b.with_lanes(color, 4);
             let color = b.convert_number(color, false, color_type, false);
             return Some(b.inst(Op::Image(ImageOp::Write(texel)), Type::Void, &[image, at, color]));
         }
         _ => return None,
     };
+    let color = b.with_lanes(color, call.result.lanes());
     Some(b.convert_number(color, false, call.result, false))
 }
 

@@ -3,7 +3,7 @@
 use querk_ir::{Access, Builder, MathOp, Scalar, Type, Unroll, Value, WorkItem};
 use querk_sema::{self as sema, AddressSpace, Rounding};
 
-use super::{Call, math};
+use super::{Call, math, work_item};
 use crate::arithmetic::Arithmetic;
 use crate::types;
 
@@ -85,7 +85,8 @@ fn group_copy(b: &mut Builder, destination: &sema::Pointer, [to, from, count, st
     let ty = types::value(element);
     let ty = ty.with_lanes(ty.lanes().next_power_of_two());
 
-    let (first, group_size) = position_in_group(b);
+    let position = [work_item::local_linear_id(b), work_item::volume(b, WorkItem::LocalSize)];
+    let [first, group_size] = position.map(|it| b.resize(it, b.size_type().scalar(), false));
     let (labels, params) = b.begin_loop(&[first], Unroll::Unspecified);
     let index = params[0];
     let is_inside = b.less(index, count, false);
@@ -103,18 +104,4 @@ fn group_copy(b: &mut Builder, destination: &sema::Pointer, [to, from, count, st
     let next = b.add(index, group_size);
     b.repeat(&[next]);
     b.end();
-}
-
-/// The work-item's linear index in its group, and the size of the group.
-fn position_in_group(b: &mut Builder) -> (Value, Value) {
-    let (ids, sizes) = (b.work_item(WorkItem::LocalId), b.work_item(WorkItem::LocalSize));
-    let (mut index, mut total) = (b.extract(ids, 0), b.extract(sizes, 0));
-    for dimension in 1..3 {
-        let (id, size) = (b.extract(ids, dimension), b.extract(sizes, dimension));
-        let skipped = b.mul(id, total);
-        index = b.add(index, skipped);
-        total = b.mul(total, size);
-    }
-    let size_type = b.size_type().scalar();
-    (b.resize(index, size_type, false), b.resize(total, size_type, false))
 }

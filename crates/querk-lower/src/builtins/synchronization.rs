@@ -1,57 +1,83 @@
-//! Barriers, fences and atomics.
+//! Barriers and fences, and the memory orders and scopes of OpenCL C 2.0.
 
-use querk_ir::{AtomicOp, Builder, Fences, Op, Type, Value};
+use querk_ir::{Builder, Fences, Op, Type, Value};
 
 use super::Call;
-use crate::arithmetic::Arithmetic;
-use crate::types;
+
+pub(super) const LOCAL_FLAG: u32 = 1;
+pub(super) const GLOBAL_FLAG: u32 = 2;
+const IMAGE_FLAG: u32 = 4;
 
 pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
-    let op = match call.name {
-        "barrier" => Op::Barrier(fences(b, call.args[0])),
-        "mem_fence" | "read_mem_fence" | "write_mem_fence" => Op::Fence(fences(b, call.args[0])),
-        // Each work-item has finished its share of every copy by the time that it gets here.
-        "wait_group_events" => Op::Barrier(Fences { local: true, global: true, image: false }),
-        name => {
-            return atomic(b, name.strip_prefix("atomic_").or(name.strip_prefix("atom_"))?, call);
+    let op = match (call.name, call.args) {
+        ("barrier" | "work_group_barrier", &[flags]) => Op::Barrier(fences(b, flags, false)),
+        ("work_group_barrier", &[flags, scope]) => Op::Barrier(fences(b, flags, is_wide(b, scope))),
+        ("sub_group_barrier", &[flags]) => Op::SubGroupBarrier(fences(b, flags, false)),
+        ("sub_group_barrier", &[flags, scope]) => {
+            Op::SubGroupBarrier(fences(b, flags, is_wide(b, scope)))
         }
+        ("mem_fence" | "read_mem_fence" | "write_mem_fence", &[flags]) => {
+            Op::Fence(fences(b, flags, true))
+        }
+        ("atomic_work_item_fence", &[flags, order, scope]) => {
+            if Order::of(b, order) == Order::Relaxed {
+                return Some(b.undef(Type::Void));
+            }
+            Op::Fence(fences(b, flags, is_wide(b, scope)))
+        }
+        // Each work-item has finished its share of every copy by the time that it gets here.
+        ("wait_group_events", _) => {
+            Op::Barrier(Fences { local: true, global: true, ..Fences::default() })
+        }
+        _ => return None,
     };
     Some(b.inst(op, Type::Void, &[]))
 }
 
 /// Flags that are known only at run time stand for all of them.
-fn fences(b: &Builder, flags: Value) -> Fences {
-    let flags = b.constant(flags).unwrap_or(u64::MAX);
-    Fences { local: flags & 1 != 0, global: flags & 2 != 0, image: flags & 4 != 0 }
+fn fences(b: &Builder, flags: Value, is_wide: bool) -> Fences {
+    let flags = b.constant(flags).unwrap_or(u64::MAX) as u32;
+    let [local, global, image] = [LOCAL_FLAG, GLOBAL_FLAG, IMAGE_FLAG].map(|it| flags & it != 0);
+    Fences { local, global, image, device: is_wide && (global || image) }
 }
 
-fn atomic(b: &mut Builder, operation: &str, call: Call<'_>) -> Option<Value> {
-    let is_signed = call.params.last().is_some_and(|&operand| types::is_signed(operand));
-    let op = match operation {
-        "add" | "inc" => AtomicOp::Add,
-        "sub" | "dec" => AtomicOp::Sub,
-        "and" => AtomicOp::And,
-        "or" => AtomicOp::Or,
-        "xor" => AtomicOp::Xor,
-        "min" if is_signed => AtomicOp::SMin,
-        "max" if is_signed => AtomicOp::SMax,
-        "min" => AtomicOp::UMin,
-        "max" => AtomicOp::UMax,
-        "xchg" => AtomicOp::Exchange,
-        "cmpxchg" => AtomicOp::CompareExchange,
-        _ => return None,
-    };
-    Some(match *call.args {
-        [pointer] => {
-            let one = b.int(call.result, 1);
-            b.atomic(op, pointer, &[one])
-        }
-        [pointer, value] => {
-            let bits = b.bits_of(value);
-            let old = b.atomic(op, pointer, &[bits]);
-            b.cast_like(value, old)
-        }
-        [pointer, expected, value] => b.atomic(op, pointer, &[value, expected]),
-        _ => return None,
-    })
+fn is_named(b: &Builder, value: Value, name: &str) -> bool {
+    b.constant(value).is_some_and(|bits| querk_sema::MEMORY_CONSTANTS.contains(&(name, bits)))
+}
+
+/// Whether a `memory_scope` may reach beyond the work-group.
+pub(super) fn is_wide(b: &Builder, scope: Value) -> bool {
+    let narrow = ["memory_scope_work_item", "memory_scope_sub_group", "memory_scope_work_group"];
+    !narrow.iter().any(|name| is_named(b, scope, name))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Order {
+    Relaxed,
+    Acquire,
+    Release,
+    AcquireRelease,
+    Sequential,
+}
+
+impl Order {
+    /// One that is known only at run time stands for the strongest.
+    pub(super) fn of(b: &Builder, order: Value) -> Order {
+        let weaker = [
+            ("memory_order_relaxed", Order::Relaxed),
+            ("memory_order_acquire", Order::Acquire),
+            ("memory_order_release", Order::Release),
+            ("memory_order_acq_rel", Order::AcquireRelease),
+        ];
+        let known = weaker.into_iter().find(|(name, _)| is_named(b, order, name));
+        known.map_or(Order::Sequential, |(_, order)| order)
+    }
+
+    pub(super) fn acquires(self) -> bool {
+        !matches!(self, Order::Relaxed | Order::Release)
+    }
+
+    pub(super) fn releases(self) -> bool {
+        !matches!(self, Order::Relaxed | Order::Acquire)
+    }
 }

@@ -30,8 +30,14 @@ impl Lowerer<'_> {
             CallTarget::User(key) => {
                 return self.b.call(&symbol(key.as_str(), self.precision), result, &args);
             }
+            // Going on is one of the things that it may do.
+            CallTarget::Builtin(_) if callee.never_returns() => return self.b.undef(result),
             CallTarget::Builtin(name) => name.as_str(),
         };
+        if !self.settings.has_sub_groups && name.contains("sub_group") {
+            let message = format!("`{name}` needs `-spv-version=1.3` or later");
+            self.refuse(Code::Unsupported, message, node);
+        }
         let call = Call {
             name,
             args: &args,

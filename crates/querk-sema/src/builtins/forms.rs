@@ -3,8 +3,8 @@
 use querk_base::LanguageOptions;
 use querk_syntax::Name;
 
-use super::table::{Family, NUMBERS, TABLE};
-use super::{Conversion, Profile, images, lanes_for, overloads};
+use super::table::{Family, NUMBERS};
+use super::{Conversion, Profile, cast_space, images, lanes_for, overloads};
 use crate::types::{LANE_COUNTS, Scalar, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,7 +15,8 @@ pub struct Form {
     pub legend: String,
 }
 
-const LETTERS: [(&str, &str); 6] = [
+const LETTERS: [(&str, &str); 7] = [
+    ("A", "its atomic type"),
     ("S", "its element"),
     ("I", "as many `int`s"),
     ("U", "as many unsigned integers of that width"),
@@ -39,6 +40,9 @@ pub fn forms(name: Name, options: &LanguageOptions) -> Vec<Form> {
         let legend = format!("`T` is any scalar or vector with the size of `{target}`.");
         return vec![form(&target, &["T"], &legend)];
     }
+    if let Some(space) = cast_space(text).filter(|_| profile.generic_space) {
+        return vec![form(&format!("{} T*", space.spelling()), &["T*"], "`T` is any type.")];
+    }
     if overloads(name, options).is_empty() {
         return Vec::new();
     }
@@ -51,7 +55,8 @@ pub fn forms(name: Name, options: &LanguageOptions) -> Vec<Form> {
         params: params.iter().map(Type::to_string).collect(),
         ..form(&result, &[], "")
     });
-    let families = TABLE.iter().flat_map(|family| profile.forms(family, lanes_for(family, text)));
+    let families =
+        profile.families().flat_map(|family| profile.forms(family, lanes_for(family, text)));
     images.chain(families).collect()
 }
 
@@ -68,6 +73,7 @@ impl Profile {
         }
         let word = |word: &str| match (word, family.elements, lanes) {
             ("size", ..) => "size_t".to_owned(),
+            ("order" | "scope", ..) => format!("memory_{word}"),
             ("event", ..) => "event_t".to_owned(),
             (_, &[element], &[lanes]) => self.resolve(word, element, lanes).to_string(),
             ("T2" | "T4" | "T8" | "T16", ..) => word.replace('T', "S"),

@@ -11,16 +11,23 @@ pub(super) const NAMES: &str = "read_imagef read_imageh read_imagei read_imageui
 
 pub(super) fn shapes(name: &str, profile: Profile) -> Vec<Shape> {
     let mut shapes = Vec::new();
-    let Some((verb, suffix)) = name.split_once("_image") else { return shapes };
+    let Some((verb, suffix)) = name.split_once("_image").filter(|_| profile.images) else {
+        return shapes;
+    };
     let accesses = [Access::ReadOnly, Access::WriteOnly, Access::ReadWrite];
-    let accesses = &accesses[..if profile.is_cl2 { 3 } else { 2 }];
+    let accesses = &accesses[..if profile.read_write_images { 3 } else { 2 }];
     for (dim, &access) in
         ImageDim::ALL.into_iter().flat_map(|dim| accesses.iter().map(move |it| (dim, it)))
     {
         let image = Type::image(dim, access);
+        let texel = match dim == dim.without_depth() {
+            true => color(suffix, profile),
+            false => (suffix == "f").then_some(Type::scalar(Scalar::Float)),
+        };
+        let dim = dim.without_depth();
         let [int, float] =
             [Scalar::Int, Scalar::Float].map(|it| Type::vector(it, coordinates(dim)));
-        match (verb, texel(suffix, profile)) {
+        match (verb, texel) {
             ("get", _) => {
                 shapes.extend(query(suffix, dim, profile).map(|result| (vec![image], result)))
             }
@@ -42,12 +49,12 @@ pub(super) fn shapes(name: &str, profile: Profile) -> Vec<Shape> {
 fn coordinates(dim: ImageDim) -> u8 {
     match dim {
         ImageDim::D1 | ImageDim::D1Buffer => 1,
-        ImageDim::D1Array | ImageDim::D2 => 2,
-        ImageDim::D2Array | ImageDim::D3 => 4,
+        ImageDim::D1Array | ImageDim::D2 | ImageDim::D2Depth => 2,
+        ImageDim::D2Array | ImageDim::D2ArrayDepth | ImageDim::D3 => 4,
     }
 }
 
-fn texel(suffix: &str, profile: Profile) -> Option<Type> {
+fn color(suffix: &str, profile: Profile) -> Option<Type> {
     let element = match suffix {
         "f" => Scalar::Float,
         "i" => Scalar::Int,

@@ -2,13 +2,14 @@
 //! that the process meets it.
 
 mod conversion;
+mod extensions;
 mod forms;
 mod images;
 mod table;
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use querk_base::LanguageOptions;
+use querk_base::{Feature, LanguageOptions, Standard};
 use querk_syntax::Name;
 use querk_syntax::ast::AddressSpace;
 use rustc_hash::FxHashMap;
@@ -26,6 +27,10 @@ struct Profile {
     fp16: bool,
     fp64: bool,
     is_cl2: bool,
+    generic_space: bool,
+    images: bool,
+    read_write_images: bool,
+    work_group_functions: bool,
     arm_dot_product: bool,
 }
 
@@ -35,7 +40,7 @@ type Shape = (Vec<Type>, Type);
 type Cache = FxHashMap<(Name, Profile), &'static [Callee]>;
 static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
 
-/// Every overload of `name`, and none if it is not a built-in. `printf` and `as_*` take any type,
+/// Every overload of `name`, and none if it is not a built-in. `printf`, `as_*` and `to_*` take any type,
 /// so the checker knows them itself.
 pub fn overloads(name: Name, options: &LanguageOptions) -> &'static [Callee] {
     let profile = Profile::new(options);
@@ -47,8 +52,20 @@ pub fn overloads(name: Name, options: &LanguageOptions) -> &'static [Callee] {
     })
 }
 
-/// The name of every function that has [`overloads`] under the default options, in sorted order.
+/// The space that `to_global` and its kin give a pointer into.
+pub(crate) fn cast_space(name: &str) -> Option<AddressSpace> {
+    match name {
+        "to_global" => Some(AddressSpace::Global),
+        "to_local" => Some(AddressSpace::Local),
+        "to_private" => Some(AddressSpace::Private),
+        _ => None,
+    }
+}
+
+/// The name of every function that has [`overloads`] under some options, in sorted order.
 pub fn names() -> Vec<Name> {
+    let options =
+        LanguageOptions { standard: Standard::Cl30, arm_dot_product: true, ..Default::default() };
     let expand = |patterns: Vec<String>, mark: char, choices: &[&str]| -> Vec<String> {
         let spellings = |pattern: &String| -> Vec<String> {
             let choices = if pattern.contains(mark) { choices } else { &[""] };
@@ -59,13 +76,13 @@ pub fn names() -> Vec<Name> {
     let conversions = table::NUMBERS.iter().flat_map(|element| {
         ["", "_sat"].map(|saturation| format!("convert_{}#{saturation}~", element.name()))
     });
-    let listed = TABLE.iter().map(|family| family.names).chain([images::NAMES]);
+    let listed =
+        Profile::new(&options).families().map(|family| family.names).chain([images::NAMES]);
     let patterns = listed.flat_map(str::split_whitespace).map(str::to_owned).chain(conversions);
     let patterns = expand(patterns.collect(), '#', &["", "2", "3", "4", "8", "16"]);
     let mut spellings = expand(patterns, '~', &["", "_rte", "_rtz", "_rtp", "_rtn"]);
     spellings.sort();
     spellings.dedup();
-    let options = LanguageOptions::default();
     let names = spellings.iter().map(|spelling| Name::new(spelling));
     names.filter(|&name| !overloads(name, &options).is_empty()).collect()
 }
@@ -76,9 +93,26 @@ impl Profile {
             pointer_bits: options.pointer_bits,
             fp16: options.fp16,
             fp64: options.fp64,
-            is_cl2: options.standard.has_generic_space(),
+            is_cl2: options.is_cl2(),
+            generic_space: options.has(Feature::GenericSpace),
+            images: options.images,
+            read_write_images: options.has(Feature::ReadWriteImages),
+            work_group_functions: options.has(Feature::WorkGroupFunctions),
             arm_dot_product: options.arm_dot_product,
         }
+    }
+
+    fn families(self) -> impl Iterator<Item = &'static Family> {
+        let tables = [
+            (true, TABLE),
+            (true, extensions::SUB_GROUP),
+            (true, extensions::DOT_PRODUCT),
+            (self.is_cl2, extensions::CL2),
+            (self.generic_space, extensions::GENERIC_SPACE),
+            (self.work_group_functions, extensions::WORK_GROUP),
+            (self.arm_dot_product, extensions::ARM_DOT_PRODUCT),
+        ];
+        tables.into_iter().filter(|&(is_offered, _)| is_offered).flat_map(|(_, table)| table)
     }
 
     fn has(self, element: Scalar) -> bool {
@@ -103,12 +137,8 @@ impl Profile {
             return sources.map(|&element| (vec![Type::vector(element, lanes)], target)).collect();
         }
 
-        if (name == "ctz" && !self.is_cl2) || (name.starts_with("arm_") && !self.arm_dot_product) {
-            return Vec::new();
-        }
-
         let mut shapes = images::shapes(name, self);
-        for family in TABLE {
+        for family in self.families() {
             for &lanes in lanes_for(family, name) {
                 for &element in family.elements.iter().filter(|&&element| self.has(element)) {
                     // For a scalar, `T(T,S)` repeats `T(T,T)`.
@@ -157,7 +187,7 @@ impl Profile {
             (prefix.contains('l'), AddressSpace::Local),
             (prefix.contains('c'), AddressSpace::Constant),
             (prefix.contains('p'), AddressSpace::Private),
-            (prefix.contains('p') && self.is_cl2, AddressSpace::Generic),
+            (prefix.contains(['p', 'n']) && self.generic_space, AddressSpace::Generic),
         ];
         let spaces = spaces.into_iter().filter(|&(is_offered, _)| is_offered);
         spaces.map(|(_, space)| Type::pointer(pointee.in_space(space), self.pointer_bits)).collect()
@@ -175,6 +205,8 @@ impl Profile {
             "R" => Type::vector(element.signed(), lanes),
             "W" => Type::vector(Scalar::ALL[element as usize + 2], lanes),
             "T2" | "T4" | "T8" | "T16" => Type::vector(element, word[1..].parse().unwrap_or(1)),
+            "A" => Type::atomic(element),
+            "order" | "scope" => Type::scalar(Scalar::UInt),
             "void" => Type::VOID,
             "size" => self.size_type(),
             "event" => Type::EVENT,

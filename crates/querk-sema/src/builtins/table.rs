@@ -8,8 +8,10 @@
 //! | `U`, `G` | as many unsigned, or signed, integers of the same width |
 //! | `I`, `W` | as many `int`s, or integers of twice the width |
 //! | `R` | the result of a comparison |
+//! | `A` | the atomic type of the element |
 //! | `T4` | four of the element |
 //! | `Kglcp*T` | a pointer to `const` (`V`: `volatile`) in global, local, constant or private |
+//! | `n*T` | a generic pointer, if the language has them; `p` implies `n` |
 //!
 //! In a name, `#` is the lane count unless that is 1, and `~` an optional rounding suffix.
 
@@ -25,16 +27,16 @@ pub(super) struct Family {
 
 pub(super) const NUMBERS: &[Scalar] =
     &[Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double];
-const INTEGERS: &[Scalar] = &[Char, UChar, Short, UShort, Int, UInt, Long, ULong];
+pub(super) const INTEGERS: &[Scalar] = &[Char, UChar, Short, UShort, Int, UInt, Long, ULong];
 const FLOATS: &[Scalar] = &[Half, Float, Double];
-const ATOMIC: &[Scalar] = &[Int, UInt, Long, ULong];
+pub(super) const ATOMIC: &[Scalar] = &[Int, UInt, Long, ULong];
 
-const ANY: &[u8] = &LANE_COUNTS;
+pub(super) const ANY: &[u8] = &LANE_COUNTS;
 const VECTOR: &[u8] = &[2, 3, 4, 8, 16];
 const GEOMETRIC: &[u8] = &[1, 2, 3, 4];
 const SHUFFLED: &[u8] = &[2, 4, 8, 16];
 
-const fn family(
+pub(super) const fn family(
     names: &'static str,
     signatures: &'static str,
     elements: &'static [Scalar],
@@ -44,7 +46,7 @@ const fn family(
 }
 
 /// Functions whose signature has no variable in it.
-const fn fixed(names: &'static str, signatures: &'static str) -> Family {
+pub(super) const fn fixed(names: &'static str, signatures: &'static str) -> Family {
     family(names, signatures, &[Int], &[1])
 }
 
@@ -94,27 +96,12 @@ pub(super) static TABLE: &[Family] = &[
     // Integers.
     family("abs", "U(T)", INTEGERS, ANY),
     family("abs_diff", "U(T,T)", INTEGERS, ANY),
-    family("clz ctz popcount", "T(T)", INTEGERS, ANY),
+    family("clz popcount", "T(T)", INTEGERS, ANY),
     family("add_sat sub_sat hadd rhadd mul_hi rotate", "T(T,T)", INTEGERS, ANY),
     family("mad_hi mad_sat", "T(T,T,T)", INTEGERS, ANY),
     family("upsample", "W(T,U)", &[Char, UChar, Short, UShort, Int, UInt], ANY),
     family("mul24", "T(T,T)", &[Int, UInt], ANY),
     family("mad24", "T(T,T,T)", &[Int, UInt], ANY),
-    fixed("dot", "uint(uchar4,uchar4) int(char4,char4) int(uchar4,char4) int(char4,uchar4)"),
-    fixed(
-        "dot_acc_sat",
-        "uint(uchar4,uchar4,uint) int(char4,char4,int) int(uchar4,char4,int) int(char4,uchar4,int)",
-    ),
-    fixed("dot_4x8packed_uu_uint", "uint(uint,uint)"),
-    fixed("dot_4x8packed_ss_int dot_4x8packed_us_int dot_4x8packed_su_int", "int(uint,uint)"),
-    fixed("dot_acc_sat_4x8packed_uu_uint", "uint(uint,uint,uint)"),
-    fixed(
-        "dot_acc_sat_4x8packed_ss_int dot_acc_sat_4x8packed_us_int dot_acc_sat_4x8packed_su_int",
-        "int(uint,uint,int)",
-    ),
-    fixed("arm_dot", "uint(uchar4,uchar4) int(char4,char4)"),
-    fixed("arm_dot_acc arm_dot_acc_sat", "uint(uchar4,uchar4,uint) int(char4,char4,int)"),
-    fixed("arm_dot_acc", "uint(ushort2,ushort2,uint) int(short2,short2,int)"),
     // Common.
     family("max min", "T(T,T) T(T,S)", NUMBERS, ANY),
     family("clamp", "T(T,T,T) T(T,S,S)", NUMBERS, ANY),

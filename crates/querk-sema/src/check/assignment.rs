@@ -125,6 +125,7 @@ impl Checker<'_> {
             _ if place.is_const => "it is `const`",
             _ if repeats_lane => "it names a component twice",
             TypeKind::Array { .. } => "it is an array",
+            TypeKind::Atomic(_) => "it is atomic; use `atomic_store`",
             TypeKind::Image(..) | TypeKind::Sampler => "it is an image or a sampler",
             TypeKind::Void | TypeKind::Incomplete(_) => "its type is incomplete",
             TypeKind::Record(_) if has_const_member(place.ty) => "it has a `const` member",

@@ -2,16 +2,16 @@
 
 use querk_base::Code;
 use querk_syntax::ast::{self, AddressSpace};
-use querk_syntax::{Name, NodeId};
+use querk_syntax::{ClangBuiltin, Name, NodeId};
 use smallvec::SmallVec;
 
 use super::Checker;
 use super::operators::promote;
 use super::overloads::Resolution;
+use crate::builtins;
 use crate::entities::Entity;
-use crate::tree::{CallTarget, Callee, CalleeId, ExprId, ExprKind, StmtKind};
+use crate::tree::{CallTarget, Callee, CalleeId, ExprId, ExprKind};
 use crate::types::{QualType, Scalar, Type};
-use crate::{builtins, fold};
 
 type Arguments = SmallVec<[ExprId; 8]>;
 
@@ -26,9 +26,15 @@ impl Checker<'_> {
         arguments: &[ast::ExprId],
         node: NodeId,
     ) -> ExprId {
+        let ast::Expr { kind, node: callee_node } = self.ast[callee];
+        if let ast::ExprKind::Name(name) = kind
+            && let Some(builtin) = ClangBuiltin::from_name(name.as_str())
+            && self.lookup(name).is_none()
+        {
+            return self.clang_builtin(name, builtin, arguments, node);
+        }
         let mut arguments: Arguments =
             arguments.iter().map(|&argument| self.value(argument)).collect();
-        let ast::Expr { kind, node: callee_node } = self.ast[callee];
         if let ast::ExprKind::Name(name) = kind {
             self.note_name(name, callee_node);
             match self.lookup(name) {
@@ -36,6 +42,9 @@ impl Checker<'_> {
                 None => {
                     if let Some(call) = self.call_builtin(name, &mut arguments, node) {
                         return call;
+                    }
+                    if self.refuse_missing_feature(name, callee_node) {
+                        return self.missing(node);
                     }
                     self.mark_broken(name);
                     return self.fail(
@@ -58,7 +67,7 @@ impl Checker<'_> {
         }
     }
 
-    fn has_hole(&self, arguments: &[ExprId]) -> bool {
+    pub(super) fn has_hole(&self, arguments: &[ExprId]) -> bool {
         arguments.iter().any(|&argument| self.type_of(argument).is_error())
     }
 
@@ -175,7 +184,7 @@ impl Checker<'_> {
         self.add(ExprKind::Call { callee, arguments }, self.body[callee].result, node)
     }
 
-    fn wrong_count(
+    pub(super) fn wrong_count(
         &mut self,
         name: Name,
         wanted: usize,
@@ -214,33 +223,38 @@ impl Checker<'_> {
             let &mut [value] = arguments else {
                 return Some(self.wrong_count(name, 1, arguments, node));
             };
+            self.check_target_has(ty, node);
             return Some(self.reinterpret(value, ty, node));
         }
-        let (value, ty, wanted) = match name.as_str() {
-            "printf" => return Some(self.printf(name, arguments, node)),
-            "__builtin_expect" => return Some(self.expect(name, arguments, node)),
-            "__builtin_inff" | "__builtin_huge_valf" => (f64::INFINITY, Scalar::Float, 0),
-            "__builtin_inf" | "__builtin_huge_val" => (f64::INFINITY, Scalar::Double, 0),
-            "__builtin_nanf" => (f64::NAN, Scalar::Float, 1),
-            "__builtin_nan" => (f64::NAN, Scalar::Double, 1),
-            _ => return None,
-        };
-        if arguments.len() != wanted {
-            return Some(self.wrong_count(name, wanted, arguments, node));
+        match name.as_str() {
+            "printf" => Some(self.printf(name, arguments, node)),
+            _ => self.cast_from_generic(name, arguments, node),
         }
-        Some(self.constant(fold::float_bits(value, ty), Type::scalar(ty), node))
     }
 
-    fn expect(&mut self, name: Name, arguments: &[ExprId], node: NodeId) -> ExprId {
-        let &[value, expected] = arguments else {
-            return self.wrong_count(name, 2, arguments, node);
-        };
-        let mark = self.statements.len();
-        if self.constant_bits(expected).is_none() {
-            self.emit(StmtKind::Expr(expected), node);
-        }
-        let value = self.coerce(value, Type::scalar(Scalar::Long));
-        self.sequence(mark, value, node)
+    /// A call of `name` that is lowered as the built-in `function` with this signature.
+    pub(super) fn call_as(
+        &mut self,
+        name: Name,
+        function: &str,
+        params: &[Type],
+        result: Type,
+        arguments: &mut [ExprId],
+        node: NodeId,
+    ) -> ExprId {
+        let target = CallTarget::Builtin(Name::new(function));
+        let callee = self.body.callees.alloc(Callee { target, params: params.into(), result });
+        self.finish_call(name, callee, arguments, node)
+    }
+
+    pub(super) fn no_such_call(
+        &mut self,
+        name: Name,
+        arguments: &[ExprId],
+        node: NodeId,
+    ) -> ExprId {
+        let given = list(arguments.iter().map(|&argument| self.type_of(argument)));
+        self.fail(Code::InvalidCall, format!("there is no `{name}({given})`"), node)
     }
 
     fn printf(&mut self, name: Name, arguments: &mut [ExprId], node: NodeId) -> ExprId {
@@ -264,9 +278,6 @@ impl Checker<'_> {
                 promote(ty)
             });
         }
-        let callee =
-            Callee { target: CallTarget::Builtin(name), params: params.into(), result: Type::INT };
-        let callee = self.body.callees.alloc(callee);
-        self.finish_call(name, callee, arguments, node)
+        self.call_as(name, name.as_str(), &params, Type::INT, arguments, node)
     }
 }

@@ -80,6 +80,7 @@ impl Checker<'_> {
 
     /// A scalar or pointer as a `bool`.
     pub(super) fn truth(&mut self, value: ExprId) -> ExprId {
+        let value = self.without_atomic(value);
         let Expr { ty, node, .. } = self.body[value];
         match ty.kind() {
             TypeKind::Error | TypeKind::Scalar(_) | TypeKind::Pointer(_) => {
@@ -109,6 +110,11 @@ impl Checker<'_> {
         }
         match (from.kind(), to.kind()) {
             (TypeKind::Error, _) | (_, TypeKind::Error) => {}
+            (_, TypeKind::Atomic(scalar)) => return self.coerce(value, Type::scalar(*scalar)),
+            (TypeKind::Atomic(_), _) => {
+                let value = self.without_atomic(value);
+                return self.coerce(value, to);
+            }
             (TypeKind::Scalar(_), TypeKind::Vector(..)) => return self.splat(value, to),
             (TypeKind::Scalar(_), TypeKind::Scalar(_))
             | (TypeKind::Pointer(_), TypeKind::Scalar(Scalar::Bool)) => {}
@@ -199,6 +205,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn explicit_cast(&mut self, value: ExprId, to: Type, node: NodeId) -> ExprId {
+        let value = self.without_atomic(value);
         let from = self.type_of(value);
         self.check_half(to, node);
         if let Some(opaque) = self.opaque_constant(value, to) {

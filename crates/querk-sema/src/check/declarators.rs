@@ -1,6 +1,6 @@
 //! From specifiers and declarators to types.
 
-use querk_base::Code;
+use querk_base::{Code, Feature};
 use querk_syntax::NodeId;
 use querk_syntax::ast::{
     Access, AddressSpace, BaseType, Declarator, Derivation, ExprId, Qualifiers, Specifiers,
@@ -30,7 +30,12 @@ impl Checker<'_> {
             BaseType::Missing => Type::ERROR.into(),
             BaseType::Primitive(name) => self.builtin_type(name),
             BaseType::Typedef(name) => match self.lookup(name) {
-                Some(Entity::Typedef(ty)) => ty,
+                Some(Entity::Typedef(ty)) => {
+                    if ty.ty.is_error() {
+                        self.refuse_missing_feature(name, node);
+                    }
+                    ty
+                }
                 Some(Entity::Broken) => Type::ERROR.into(),
                 Some(_) => self.invalid_type(format!("`{name}` is not a type"), node),
                 None => {
@@ -50,11 +55,26 @@ impl Checker<'_> {
                 Operand::Place(place) => self.place_type(place),
             },
         };
-        if !self.options.fp64 && matches!(base.ty.numeric(), Some((Scalar::Double, _))) {
-            self.report(Code::Unsupported, "the target has no `double`", node);
-        }
+        self.check_target_has(base.ty, node);
         let base = self.with_type_attributes(base, specifiers.attributes);
         self.qualify(base, specifiers.qualifiers, node)
+    }
+
+    /// A scalar `half` can still be pointed at where the target has no such values.
+    pub(super) fn check_target_has(&mut self, ty: Type, node: NodeId) {
+        let missing = match ty.kind() {
+            TypeKind::Scalar(Scalar::Double)
+            | TypeKind::Vector(Scalar::Double, _)
+            | TypeKind::Atomic(Scalar::Double)
+                if !self.options.fp64 =>
+            {
+                "`double`"
+            }
+            TypeKind::Vector(Scalar::Half, _) if !self.options.fp16 => "vectors of `half`",
+            TypeKind::Image(..) | TypeKind::Sampler if !self.options.images => "images",
+            _ => return,
+        };
+        self.report(Code::Unsupported, format!("the target has no {missing}"), node);
     }
 
     pub(super) fn declared_type(&mut self, base: QualType, declarator: &Declarator) -> QualType {
@@ -93,7 +113,7 @@ impl Checker<'_> {
         if matches!(pointee.ty.kind(), TypeKind::Image(..) | TypeKind::Sampler) {
             return self.invalid_type(format!("there are no pointers to `{}`", pointee.ty), node);
         }
-        if self.options.standard.has_generic_space() {
+        if self.options.has(Feature::GenericSpace) {
             pointee.space.get_or_insert(AddressSpace::Generic);
         }
         self.qualify(self.pointer_to(pointee).into(), qualifiers, node)
@@ -146,7 +166,7 @@ impl Checker<'_> {
     }
 
     fn qualify(&mut self, mut ty: QualType, qualifiers: Qualifiers, node: NodeId) -> QualType {
-        let has_cl2 = self.options.standard.has_generic_space();
+        let options = self.options;
         ty.is_const |= qualifiers.is_const;
         ty.is_volatile |= qualifiers.is_volatile;
         ty.is_restrict |= qualifiers.is_restrict;
@@ -156,10 +176,11 @@ impl Checker<'_> {
         if let Some(space) = qualifiers.space {
             if ty.space.is_some_and(|earlier| earlier != space) {
                 self.report(Code::AddressSpace, "a type can be in only one address space", node);
-            } else if space == AddressSpace::Generic && !has_cl2 {
+            } else if space == AddressSpace::Generic && !options.has(Feature::GenericSpace) {
+                let requirement = options.requirement(Feature::GenericSpace);
                 self.report(
                     Code::AddressSpace,
-                    "the generic address space needs `-cl-std=CL2.0`",
+                    format!("the generic address space needs {requirement}"),
                     node,
                 );
             }
@@ -167,8 +188,11 @@ impl Checker<'_> {
         }
         match (qualifiers.access, ty.ty.kind()) {
             (None, _) | (_, TypeKind::Error) => {}
-            (Some(Access::ReadWrite), TypeKind::Image(..)) if !has_cl2 => {
-                return self.invalid_type("`read_write` images need `-cl-std=CL2.0`", node);
+            (Some(Access::ReadWrite), TypeKind::Image(..))
+                if !options.has(Feature::ReadWriteImages) =>
+            {
+                let requirement = options.requirement(Feature::ReadWriteImages);
+                return self.invalid_type(format!("`read_write` images need {requirement}"), node);
             }
             (Some(access), TypeKind::Image(dim, _)) => ty.ty = Type::image(*dim, access),
             (Some(access), _) => {

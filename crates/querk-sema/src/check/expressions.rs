@@ -97,6 +97,12 @@ impl Checker<'_> {
             None if matches!(name.as_str(), "__func__" | "__FUNCTION__") => {
                 return self.string(format!("{}\0", self.body.item.name).into_bytes(), node);
             }
+            None if let Some(value) = self.cl2_constant(name) => {
+                return Operand::Value(self.constant(value, Type::INT, node));
+            }
+            None if self.refuse_missing_feature(name, node) => {
+                return Operand::Value(self.missing(node));
+            }
             None if builtins::overloads(name, self.options).is_empty() => {
                 self.mark_broken(name);
                 (Code::UndeclaredName, format!("`{name}` is not declared"))

@@ -279,7 +279,7 @@ impl<'db> Checker<'db> {
     }
 
     fn why_not_kernel_param(&self, ty: QualType, is_member: bool) -> Option<String> {
-        let has_shared_memory = self.options.standard.has_generic_space();
+        let has_shared_memory = self.options.is_cl2();
         let verb = if is_member { "have a member of" } else { "have" };
         match ty.ty.innermost().kind() {
             _ if ty.is_pointer_sized => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use querk_base::Code;
+use querk_base::{Code, Feature};
 use querk_syntax::ast::{self, AddressSpace, TypeNameId};
 use querk_syntax::literal::{self, Float, FloatSuffix, Integer, Number};
 use querk_syntax::{List, Name, NodeId};
@@ -93,7 +93,7 @@ impl Checker<'_> {
             return Operand::Value(self.missing(node));
         }
         if self.in_static_initializer {
-            let has_globals = self.options.standard.has_generic_space();
+            let has_globals = self.options.has(Feature::ProgramScopeGlobals);
             ty.space.get_or_insert(if has_globals {
                 AddressSpace::Global
             } else {

@@ -6,6 +6,8 @@
 mod assignment;
 mod attributes;
 mod calls;
+mod cl2;
+mod clang_builtins;
 mod constants;
 mod conversions;
 mod declarators;
@@ -30,6 +32,7 @@ use querk_syntax::ast::{self, AddressSpace, Ast};
 use querk_syntax::{Item, ItemKey, Name, NodeId, Pragmas, Visible, parse, visible};
 use rustc_hash::FxHashMap;
 
+pub use self::cl2::MEMORY_CONSTANTS;
 use self::names::Names;
 use self::notes::Notes;
 pub(crate) use self::notes::facts;
@@ -266,8 +269,14 @@ impl<'db> Checker<'db> {
     #[inline]
     fn check_half(&mut self, ty: Type, node: NodeId) {
         if ty == Type::scalar(Scalar::Half) && !self.pragmas.fp16 {
-            let message =
-                "values of type `half` need `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`";
+            let message = match self.options.fp16 {
+                true => {
+                    "values of type `half` need `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`"
+                }
+                false => {
+                    "the target has no values of type `half`; use `vload_half` and `vstore_half`"
+                }
+            };
             self.report(Code::InvalidType, message, node);
             self.pragmas.fp16 = true;
         }

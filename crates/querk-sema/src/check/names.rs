@@ -65,6 +65,8 @@ impl Checker<'_> {
     fn lookup_at_file_scope(&mut self, name: Name) -> Option<Declared> {
         let declared = if name.is_builtin_type() {
             Declared { entity: Entity::Typedef(self.builtin_type(name)), depth: 0, site: None }
+        } else if name.is_cl2_type() && self.options.is_cl2() {
+            Declared { entity: Entity::Typedef(self.cl2_type(name).into()), depth: 0, site: None }
         } else {
             self.visible.bindings(name).iter().rev().find_map(|binding| {
                 let &(entity, node) = declarations(self.db, binding.item).entities.get(&name)?;

@@ -1,6 +1,6 @@
 //! Declarations of variables and typedefs, and the rules for where a variable may live.
 
-use querk_base::Code;
+use querk_base::{Code, Feature};
 use querk_syntax::ast::{
     self, AddressSpace, Declaration, Declarator, Derivation, Specifiers, Storage,
 };
@@ -162,6 +162,9 @@ impl Checker<'_> {
         Variable { name, mut ty, initializer, node, .. }: Variable,
     ) -> LocalId {
         match ty.space {
+            None | Some(AddressSpace::Private) if matches!(ty.ty.kind(), TypeKind::Atomic(_)) => {
+                self.refuse_initializer(initializer, "an atomic variable that is not `global`");
+            }
             None | Some(AddressSpace::Private) => {}
             Some(AddressSpace::Local)
                 if !matches!(ty.ty.innermost().kind(), TypeKind::Sampler | TypeKind::Event) =>
@@ -196,7 +199,7 @@ impl Checker<'_> {
     }
 
     fn static_space(&mut self, variable: Variable) -> AddressSpace {
-        let has_globals = self.options.standard.has_generic_space();
+        let has_globals = self.options.has(Feature::ProgramScopeGlobals);
         let message = match variable.ty.space {
             _ if variable.ty.ty.innermost() == Type::EVENT => "an event must be a private variable",
             Some(AddressSpace::Constant) => return AddressSpace::Constant,

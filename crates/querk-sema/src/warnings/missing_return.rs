@@ -45,6 +45,7 @@ impl Flow<'_> {
         match statement.kind {
             StmtKind::Expr(expr) => match self.body[expr].kind {
                 ExprKind::Sequence { statements, .. } => self.runs_through(statements, is_reached),
+                ExprKind::Call { callee, .. } => is_reached && !self.body[callee].never_returns(),
                 _ => is_reached,
             },
             StmtKind::Declare { .. } => is_reached,

@@ -2,7 +2,7 @@
 
 use querk_ir::{Function, Op as IrOp, Origin, Symbol, Type, Value, index_of};
 use rustc_hash::FxHashMap;
-use spirv::Op;
+use spirv::{Op, Scope};
 
 use super::Locate;
 use super::control::Control;
@@ -185,7 +185,9 @@ impl Writer<'_, '_> {
             IrOp::Load(access) => self.load(value, access),
             IrOp::Store(access) => return self.store(value, access),
             IrOp::Atomic(op) => self.atomic(value, op),
-            IrOp::Barrier(fences) => return self.barrier(fences),
+            IrOp::Barrier(fences) => return self.barrier(Scope::Workgroup, fences),
+            IrOp::SubGroupBarrier(fences) => return self.barrier(Scope::Subgroup, fences),
+            IrOp::SubGroup(op) => self.sub_group(value, op),
             IrOp::Fence(fences) => return self.fence(fences),
             IrOp::WorkItem(fact) => self.work_item(fact),
             IrOp::Image(querk_ir::ImageOp::Write(texel)) => return self.write_image(value, texel),

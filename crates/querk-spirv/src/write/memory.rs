@@ -97,6 +97,7 @@ impl Writer<'_, '_> {
             AtomicOp::UMax => Op::AtomicUMax,
             AtomicOp::Exchange => Op::AtomicExchange,
             AtomicOp::CompareExchange => Op::AtomicCompareExchange,
+            AtomicOp::Load => Op::AtomicLoad,
         };
         let is_local = self.function.ty(self.function.args(value)[0]).space() == Some(Space::Local);
         let scope =
@@ -110,16 +111,20 @@ impl Writer<'_, '_> {
         self.result(opcode, ty, &operands)
     }
 
-    pub(super) fn barrier(&mut self, fences: Fences) {
-        let group = self.module.word(Scope::Workgroup as u32);
-        let semantics = self.module.word(semantics(fences).bits());
-        self.effect(Op::ControlBarrier, &[group, group, semantics]);
+    pub(super) fn barrier(&mut self, group: Scope, fences: Fences) {
+        if group == Scope::Subgroup {
+            self.module.require(Capability::GroupNonUniform);
+        }
+        let memory = if fences.device { Scope::Device } else { Scope::Workgroup };
+        let operands = [group as u32, memory as u32, semantics(fences).bits()];
+        let operands = operands.map(|it| self.module.word(it));
+        self.effect(Op::ControlBarrier, &operands);
     }
 
     pub(super) fn fence(&mut self, fences: Fences) {
         // Vulkan forbids a memory barrier that orders nothing.
-        if fences != Fences::default() {
-            let scope = if fences.global { Scope::Device } else { Scope::Workgroup };
+        if !fences.is_empty() {
+            let scope = if fences.device { Scope::Device } else { Scope::Workgroup };
             let operands = [scope as u32, semantics(fences).bits()].map(|it| self.module.word(it));
             self.effect(Op::MemoryBarrier, &operands);
         }
@@ -131,6 +136,15 @@ impl Writer<'_, '_> {
             WorkItem::LocalId => BuiltIn::LocalInvocationId,
             WorkItem::GroupId => BuiltIn::WorkgroupId,
             WorkItem::GroupCount => BuiltIn::NumWorkgroups,
+            WorkItem::SubGroupId => BuiltIn::SubgroupId,
+            WorkItem::SubGroupLocalId => BuiltIn::SubgroupLocalInvocationId,
+            WorkItem::SubGroupCount => BuiltIn::NumSubgroups,
+            WorkItem::MaxSubGroupSize => BuiltIn::SubgroupSize,
+            WorkItem::EqualMask => BuiltIn::SubgroupEqMask,
+            WorkItem::GreaterEqualMask => BuiltIn::SubgroupGeMask,
+            WorkItem::GreaterMask => BuiltIn::SubgroupGtMask,
+            WorkItem::LessEqualMask => BuiltIn::SubgroupLeMask,
+            WorkItem::LessMask => BuiltIn::SubgroupLtMask,
             WorkItem::LocalSize => return self.module.items.workgroup_size().into(),
             WorkItem::WorkDim => return self.module.work_dim().into(),
             WorkItem::GlobalOffset => return self.module.global_offset().into(),
@@ -138,7 +152,14 @@ impl Writer<'_, '_> {
                 unreachable!("legalisation computes {fact:?}")
             }
         };
-        let input = self.module.input(built_in).into();
-        self.result(Op::Load, Type::I32.with_lanes(3), &[input])
+        // The single numbers here are about the sub-group, and the fours are its masks.
+        match fact.lanes() {
+            1 => self.module.require(Capability::GroupNonUniform),
+            4 => self.module.require(Capability::GroupNonUniformBallot),
+            _ => {}
+        }
+        let ty = Type::I32.with_lanes(fact.lanes());
+        let input = self.module.input(built_in, ty).into();
+        self.result(Op::Load, ty, &[input])
     }
 }

@@ -79,8 +79,8 @@ impl Declarations<'_> {
         declared
     }
 
-    pub(super) fn input(&mut self, built_in: BuiltIn) -> ItemId {
-        let ty = self.ty(Type::I32.with_lanes(3));
+    pub(super) fn input(&mut self, built_in: BuiltIn, ty: Type) -> ItemId {
+        let ty = self.ty(ty);
         let variable = self.new_variable(&Symbol::default(), StorageClass::Input, ty, None);
         let variable = variable.decorated(Decoration::BuiltIn, Some(built_in as u32));
         self.items.add(Item { section: Section::Input, ..variable })

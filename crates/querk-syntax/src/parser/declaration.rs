@@ -4,8 +4,8 @@ use la_arena::Idx;
 use querk_base::Code;
 use smallvec::SmallVec;
 
-use super::Parser;
 use super::statement::Stmts;
+use super::{Parser, is_cl2};
 use crate::ast::{
     Access, AddressSpace, Attribute, BaseType, Declaration, Declarator, Derivation, Enumerator,
     ExprId, ExprKind, Qualifiers, Specifiers, StmtId, StmtKind, Storage, TagBody, TagKind, Tagged,
@@ -54,11 +54,12 @@ impl Parser<'_> {
         attributes: Attributes,
         start: usize,
     ) -> StmtId {
-        let specifiers = self.specifiers(attributes);
+        let mut specifiers = self.specifiers(attributes);
         let mut declarators = SmallVec::<[Declarator; 2]>::new();
         let mut has_more = !matches!(self.current, sym::SEMICOLON | sym::END);
         while has_more {
             let mut declarator = self.declarator(Naming::Required);
+            self.forget_type_of_block(&mut specifiers);
             if let Some(name) = declarator.name.filter(|_| context != Context::Member) {
                 self.declare(name, specifiers.storage == Some(Storage::Typedef));
             }
@@ -123,13 +124,21 @@ impl Parser<'_> {
     }
 
     fn typed_declarator(&mut self, naming: Naming) -> TypeNameId {
-        let specifiers = self.specifiers(Attributes::new());
+        let mut specifiers = self.specifiers(Attributes::new());
         if specifiers.storage.is_some() {
             let message = "a storage class is not allowed here";
             self.complain(Code::InvalidDeclaration, message, specifiers.node);
         }
         let declarator = self.declarator(naming);
+        self.forget_type_of_block(&mut specifiers);
         self.single_declaration(specifiers, declarator)
+    }
+
+    /// Without a type, no use of the block is reported again.
+    fn forget_type_of_block(&mut self, specifiers: &mut Specifiers) {
+        if std::mem::take(&mut self.declares_block) {
+            specifiers.base = BaseType::Missing;
+        }
     }
 
     fn single_declaration(&mut self, specifiers: Specifiers, declarator: Declarator) -> TypeNameId {
@@ -149,10 +158,17 @@ impl Parser<'_> {
         };
         let mut keywords = SmallVec::<[Name; 4]>::new();
         let mut keywords_start = self.position;
+        let mut is_pipe = false;
         loop {
             let (name, start) = (self.current, self.position);
             let has_type = specifiers.base != BaseType::Missing || !keywords.is_empty();
             let base = match name {
+                sym::PIPE_KEYWORD if !has_type && is_cl2(self.db, self.unit) => {
+                    self.lacks(Code::UnsupportedPipe, "pipes");
+                    self.bump();
+                    is_pipe = true;
+                    continue;
+                }
                 _ if name.is_identifier() => {
                     // `f(` with an unknown `f` is a function that lacks its type.
                     if has_type || (self.peek(1) == sym::L_PAREN && !self.is_type_name(name)) {
@@ -182,7 +198,9 @@ impl Parser<'_> {
             specifiers.node = self.node_from(start);
         }
 
-        if !keywords.is_empty() {
+        if is_pipe {
+            specifiers.base = BaseType::Missing;
+        } else if !keywords.is_empty() {
             match primitive(&keywords) {
                 Ok(name) => specifiers.base = BaseType::Primitive(name),
                 Err(message) => self.complain(Code::InvalidType, message, specifiers.node),
@@ -353,7 +371,13 @@ impl Parser<'_> {
         let outer_depth = self.depth;
         let mut derivations = Derivations::new();
         self.attributes(attributes);
-        while self.eat(sym::STAR) {
+        let mut is_block = false;
+        while matches!(self.current, sym::STAR | sym::CARET) {
+            if self.current == sym::CARET {
+                self.lacks(Code::UnsupportedBlock, "blocks");
+                is_block = true;
+            }
+            self.bump();
             let mut qualifiers = Qualifiers::default();
             self.attributes(attributes);
             while self.qualifier(&mut qualifiers) {
@@ -377,12 +401,15 @@ impl Parser<'_> {
             self.expected("a name");
         }
 
+        // Kept from the parameters, whose own types are sound.
+        is_block |= std::mem::take(&mut self.declares_block);
         let first_suffix = derivations.len();
         while matches!(self.current, sym::L_BRACKET | sym::L_PAREN) {
             self.descend();
             let is_array = self.bump() == sym::L_BRACKET;
             derivations.push(if is_array { self.array() } else { self.scoped(Self::parameters) });
         }
+        self.declares_block = is_block;
         derivations[first_suffix..].reverse();
         derivations.extend(inner);
         self.attributes(attributes);

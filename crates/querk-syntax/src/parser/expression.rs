@@ -228,6 +228,7 @@ impl Parser<'_> {
                 }
                 ExprKind::String(self.ast.names.alloc(&self.tokens[start..self.position]))
             }
+            (sym::CARET, _) if self.starts_block_literal() => self.block_literal(),
             (sym::TRUE | sym::FALSE, _) => ExprKind::Bool(self.bump() == sym::TRUE),
             (
                 sym::BUILTIN_ASTYPE
@@ -242,6 +243,25 @@ impl Parser<'_> {
             }
         };
         self.add_expr(kind, start)
+    }
+
+    fn starts_block_literal(&self) -> bool {
+        match self.peek(1) {
+            sym::L_BRACE => true,
+            sym::L_PAREN => self.peek(2) == sym::R_PAREN || self.starts_type(2),
+            _ => self.starts_type(1),
+        }
+    }
+
+    fn block_literal(&mut self) -> ExprKind {
+        self.lacks(Code::UnsupportedBlock, "blocks");
+        while !matches!(self.current, sym::L_BRACE | sym::SEMICOLON | sym::END) {
+            self.bump();
+        }
+        if self.current == sym::L_BRACE {
+            self.block();
+        }
+        ExprKind::Missing
     }
 
     /// A keyword that is used like a function but takes types.

@@ -6,7 +6,7 @@ mod declaration;
 mod expression;
 mod statement;
 
-use querk_base::{Code, Db};
+use querk_base::{Code, Db, Unit};
 
 use crate::ast::{Ast, Expr, ExprId, ExprKind, Stmt, StmtId, StmtKind, SyntaxError};
 use crate::item::{Item, NameKind, NodeId};
@@ -20,6 +20,8 @@ const MAX_DEPTH: usize = 512;
 pub fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> Ast {
     let tokens = item.tokens(db);
     let mut parser = Parser {
+        db,
+        unit: item.unit(db),
         tokens,
         position: 0,
         current: tokens.first().copied().unwrap_or(sym::END),
@@ -28,6 +30,7 @@ pub fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> Ast {
         depth: 0,
         is_recovering: false,
         gave_up: false,
+        declares_block: false,
         ast: Ast::default(),
     };
     parser.ast.exprs = la_arena::Arena::with_capacity(tokens.len() * 2 / 3);
@@ -35,7 +38,15 @@ pub fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> Ast {
     parser.ast
 }
 
+/// A query, so that only a change of version parses again, and only the items that ask.
+#[salsa::tracked(returns(copy))]
+fn is_cl2(db: &dyn Db, unit: Unit) -> bool {
+    unit.language(db).is_cl2()
+}
+
 struct Parser<'db> {
+    db: &'db dyn Db,
+    unit: Unit,
     tokens: &'db [Name],
     position: usize,
     current: Name,
@@ -45,6 +56,8 @@ struct Parser<'db> {
     depth: usize,
     is_recovering: bool,
     gave_up: bool,
+    /// The last declarator had a `^`.
+    declares_block: bool,
     ast: Ast,
 }
 
@@ -178,6 +191,14 @@ impl Parser<'_> {
         }
     }
 
+    /// Reports a feature that querk lacks, but only where the item first uses it.
+    #[cold]
+    fn lacks(&mut self, code: Code, what: &str) {
+        if self.ast.errors.iter().all(|error| error.code != code) {
+            self.complain(code, format!("{what} are not supported"), self.current_node());
+        }
+    }
+
     /// Counts a level of nesting. Past the limit it drops the remaining tokens, so that every
     /// rule returns.
     fn descend(&mut self) {
@@ -215,6 +236,7 @@ impl Parser<'_> {
     fn is_type_name(&self, name: Name) -> bool {
         match self.local_names.iter().rfind(|&&(local, _)| local == name) {
             Some(&(_, is_type)) => is_type,
+            None if name.is_cl2_type() && is_cl2(self.db, self.unit) => true,
             None => name.is_builtin_type() || self.visible.name_kind(name) == Some(NameKind::Type),
         }
     }

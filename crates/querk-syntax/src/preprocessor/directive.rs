@@ -1,8 +1,8 @@
 //! Directives: dispatch, conditional groups, `#include` and `#line`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use querk_base::{Code, SourceFile};
+use querk_base::{Code, SourceFile, normalize};
 
 use super::{Preprocessor, exists};
 use crate::lexer::tokens;
@@ -104,7 +104,7 @@ impl<'db> Preprocessor<'db> {
                     self.state.macros.bind(name, None);
                 }
             }
-            "include" => self.include_directive(line),
+            "include" | "include_next" => self.include_directive(line),
             "line" => {
                 let operands = self.expand_line(line.lexemes());
                 self.line_directive(operands.iter().map(|lexeme| lexeme.name()), loc);
@@ -182,7 +182,11 @@ impl<'db> Preprocessor<'db> {
             self.state.is_truncated = true;
             return;
         };
-        match self.find_header(&path, is_quoted) {
+        let header = match line.keyword {
+            "include_next" if !self.includers.is_empty() => self.find_next_header(&path),
+            _ => self.find_header(&path, is_quoted),
+        };
+        match header {
             Some(file) => self.include(file, at),
             None => {
                 self.report(Code::FileNotFound, format!("cannot find the header `{path}`"), at);
@@ -226,6 +230,18 @@ impl<'db> Preprocessor<'db> {
         directories
             .map(|directory| SourceFile::open(self.db, &directory.join(path)))
             .find(|&file| exists(self.db, file))
+    }
+
+    /// Looks in the `-I` folders after the one that holds the current file, or else in all.
+    fn find_next_header(&self, path: &str) -> Option<SourceFile> {
+        let (directories, current) = (&self.options.include_dirs, self.frame.file);
+        let open = |directory: &PathBuf| SourceFile::open(self.db, &directory.join(path));
+        let holds_current =
+            |directory: &PathBuf| current.path(self.db).starts_with(normalize(directory));
+        let own = directories.iter().position(|directory| open(directory) == current);
+        let own = own.or_else(|| directories.iter().position(holds_current));
+        let later = &directories[own.map_or(0, |own| own + 1)..];
+        later.iter().map(open).find(|&file| exists(self.db, file))
     }
 
     /// Changes `__LINE__` and `__FILE__` only. Diagnostics keep pointing at the real text.

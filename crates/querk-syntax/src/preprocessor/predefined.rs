@@ -3,6 +3,8 @@
 
 use querk_base::{LanguageOptions, Standard};
 
+use crate::ClangBuiltin;
+
 /// A macro or operator whose value is computed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Special {
@@ -44,12 +46,10 @@ pub(super) fn has(feature: Feature, name: &str) -> bool {
     let known = match feature {
         Feature::Attribute => {
             "aligned always_inline const ext_vector_type noinline opencl_unroll_hint overloadable \
-             packed pure reqd_work_group_size unused vec_type_hint work_group_size_hint"
+             packed pure reqd_work_group_size unused vec_type_hint vector_size work_group_size_hint"
         }
-        Feature::Builtin => {
-            "builtin_astype builtin_convertvector builtin_expect builtin_huge_val \
-             builtin_huge_valf builtin_inf builtin_inff builtin_nan builtin_nanf builtin_offsetof"
-        }
+        Feature::Builtin if ClangBuiltin::from_name(name).is_some() => return true,
+        Feature::Builtin => "builtin_astype builtin_convertvector builtin_offsetof",
         Feature::Language => {
             "attribute_ext_vector_type attribute_overloadable c_alignas c_alignof \
              c_generic_selections c_static_assert"
@@ -60,10 +60,6 @@ pub(super) fn has(feature: Feature, name: &str) -> bool {
 
 pub(super) fn has_extension(name: &str, options: &LanguageOptions) -> bool {
     match name {
-        "cl_arm_integer_dot_product_int8"
-        | "cl_arm_integer_dot_product_accumulate_int8"
-        | "cl_arm_integer_dot_product_accumulate_int16"
-        | "cl_arm_integer_dot_product_accumulate_saturate_int8" => options.arm_dot_product,
         "cl_khr_fp64" => options.fp64,
         "cl_khr_fp16" => options.fp16,
         "cl_khr_global_int32_base_atomics"
@@ -72,10 +68,40 @@ pub(super) fn has_extension(name: &str, options: &LanguageOptions) -> bool {
         | "cl_khr_local_int32_extended_atomics"
         | "cl_khr_int64_base_atomics"
         | "cl_khr_int64_extended_atomics"
-        | "cl_khr_integer_dot_product"
         | "cl_khr_byte_addressable_store"
-        | "cl_khr_3d_image_writes" => true,
+        | "cl_khr_integer_dot_product" => true,
+        "cl_khr_3d_image_writes" | "cl_khr_depth_images" => options.images,
+        "cl_khr_subgroups" => options.sub_groups && options.is_cl2(),
+        "cl_khr_subgroup_extended_types"
+        | "cl_khr_subgroup_non_uniform_vote"
+        | "cl_khr_subgroup_non_uniform_arithmetic"
+        | "cl_khr_subgroup_ballot"
+        | "cl_khr_subgroup_shuffle"
+        | "cl_khr_subgroup_shuffle_relative"
+        | "cl_khr_subgroup_rotate" => options.sub_groups,
+        "cl_arm_integer_dot_product_int8"
+        | "cl_arm_integer_dot_product_accumulate_int8"
+        | "cl_arm_integer_dot_product_accumulate_int16"
+        | "cl_arm_integer_dot_product_accumulate_saturate_int8" => options.arm_dot_product,
         _ => false,
+    }
+}
+
+/// Whether `name` is the macro of a feature that is on.
+fn has_feature(name: &str, options: &LanguageOptions) -> bool {
+    let Some(feature) = name.strip_prefix("__opencl_c_") else { return false };
+    let is_cl3 = options.standard == Standard::Cl30;
+    match feature {
+        "int64"
+        | "integer_dot_product_input_4x8bit"
+        | "integer_dot_product_input_4x8bit_packed" => true,
+        "images" => options.is_cl2() && options.images,
+        "fp64" => is_cl3 && options.fp64,
+        "3d_image_writes" => is_cl3 && options.images && options.enables(name),
+        "subgroups" => is_cl3 && options.sub_groups && options.enables(name),
+        _ => querk_base::Feature::ALL
+            .into_iter()
+            .any(|it| it.macro_name() == name && options.has(it)),
     }
 }
 
@@ -92,7 +118,6 @@ pub(crate) fn body(name: &str, options: &LanguageOptions) -> Option<&'static str
 }
 
 fn environment(name: &str, options: &LanguageOptions) -> Option<&'static str> {
-    let is_cl3 = options.standard == Standard::Cl30;
     Some(match name {
         "__OPENCL_C_VERSION__" | "__OPENCL_VERSION__" => match options.standard {
             Standard::Cl10 => "100",
@@ -107,34 +132,36 @@ fn environment(name: &str, options: &LanguageOptions) -> Option<&'static str> {
         "CL_VERSION_2_0" => "200",
         "CL_VERSION_3_0" => "300",
         "__STDC_VERSION__" => "199901L",
-        "__STDC__" | "__querk__" | "__ENDIAN_LITTLE__" | "__IMAGE_SUPPORT__" => "1",
+        "__STDC__" | "__querk__" | "__ENDIAN_LITTLE__" => "1",
+        "__IMAGE_SUPPORT__" if options.images => "1",
+        "__clang__" if options.clspv_macros => "1",
+        "__clang_major__" if options.clspv_macros => "22",
+        "__clang_minor__" | "__clang_patchlevel__" if options.clspv_macros => "0",
         "__SPIR32__" if options.pointer_bits == 32 => "1",
         "__SPIR64__" if options.pointer_bits == 64 => "1",
-        "__opencl_c_integer_dot_product_input_4x8bit"
-        | "__opencl_c_integer_dot_product_input_4x8bit_packed" => "1",
         "__FAST_RELAXED_MATH__" if options.fast_relaxed_math => "1",
-        "__opencl_c_fp64" if is_cl3 && options.fp64 => "1",
-        "__opencl_c_int64"
-        | "__opencl_c_images"
-        | "__opencl_c_3d_image_writes"
-        | "__opencl_c_generic_address_space"
-        | "__opencl_c_program_scope_global_variables"
-            if is_cl3 =>
-        {
-            "1"
-        }
+        // The parentheses of its use are all that its value needs.
+        "ATOMIC_VAR_INIT" if options.is_cl2() => "",
+        "ATOMIC_FLAG_INIT" if options.is_cl2() => "0",
         // Output must not depend on the clock.
         "__DATE__" => "\"Jan  1 1970\"",
         "__TIME__" => "\"00:00:00\"",
         "NULL" => "((void*)0)",
-        _ if has_extension(name, options) => "1",
+        _ if has_extension(name, options) || has_feature(name, options) => "1",
         _ => return None,
     })
 }
 
 /// The predefined macros that an editor offers.
 pub(crate) fn names(options: &LanguageOptions) -> impl Iterator<Item = String> {
-    let others = ["NULL", "__OPENCL_C_VERSION__", "__OPENCL_VERSION__", "__FAST_RELAXED_MATH__"];
+    let others = [
+        "ATOMIC_VAR_INIT",
+        "ATOMIC_FLAG_INIT",
+        "NULL",
+        "__OPENCL_C_VERSION__",
+        "__OPENCL_VERSION__",
+        "__FAST_RELAXED_MATH__",
+    ];
     let plain = [INTEGER_LIMITS, FLOAT_CONSTANTS, DOUBLE_CONSTANTS, HALF_CONSTANTS, &others];
     let plain = plain.concat().into_iter().map(str::to_owned);
     let flags = CLK_CONSTANTS.iter().map(|name| format!("CLK_{name}"));

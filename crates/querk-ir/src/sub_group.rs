@@ -1,0 +1,79 @@
+//! Operations among those work-items of a sub-group that run them together.
+
+use crate::spelled_enum;
+
+/// A *mask* is an `i32x4` with one bit for each sub-group local id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SubGroupOp {
+    Vote(Vote),
+    /// A number and, but for `First`, an `i32`. Gives another work-item's number.
+    Exchange(Exchange),
+    /// A scalar number.
+    Combine(Combiner, Span),
+    /// A mask. Gives the `i32` count of its bits for the span's work-items, active or not.
+    CountBits(Span),
+}
+
+spelled_enum! {
+    Vote {
+        /// Gives true in the work-item with the lowest id.
+        Elect = "elect",
+        /// A bool, as for `Any`.
+        All = "all",
+        Any = "any",
+        /// A bool. Gives the mask of those for which it is true.
+        Ballot = "ballot",
+        /// A mask. Gives the `i32` id of its lowest bit within the sub-group's size.
+        LowestBit = "lowest_bit",
+        HighestBit = "highest_bit",
+    }
+}
+
+spelled_enum! {
+    /// Whose value is taken.
+    Exchange {
+        /// The one with the lowest id.
+        First = "first",
+        /// The one with the given id, which is the same for all.
+        Broadcast = "broadcast",
+        Shuffle = "shuffle",
+        /// The id is one's own, changed by the operand.
+        Xor = "xor",
+        Up = "up",
+        Down = "down",
+    }
+}
+
+spelled_enum! {
+    Combiner {
+        Add = "add",
+        Mul = "mul",
+        And = "and",
+        Or = "or",
+        Xor = "xor",
+        SMin = "smin",
+        SMax = "smax",
+        UMin = "umin",
+        UMax = "umax",
+        FAdd = "fadd",
+        FMul = "fmul",
+        FMin = "fmin",
+        FMax = "fmax",
+    }
+}
+
+impl Combiner {
+    pub fn is_float(self) -> bool {
+        self >= Combiner::FAdd
+    }
+}
+
+spelled_enum! {
+    /// Which work-items contribute to each one's result.
+    Span {
+        All = "all",
+        /// Those with its own id or a lower one.
+        Inclusive = "inclusive",
+        Exclusive = "exclusive",
+    }
+}
