@@ -13,6 +13,7 @@ mod querk;
 mod requirements;
 mod test;
 mod units;
+mod verdicts;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -40,6 +41,8 @@ enum Task {
     BenchEditor(bench_editor::Options),
     /// Compare querk with the host's C compiler on generated programs
     Differential(differential::Options),
+    /// Compare querk's errors with clang's, on mutated kernels
+    Verdicts(verdicts::Options),
     /// Check querk against the OpenCL C specification, on lavapipe
     Conformance(conformance::Options),
     /// Check the editors' set-up code with tsc, eslint and luacheck
@@ -63,6 +66,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options),
         Task::BenchEditor(options) => bench_editor::run(&options),
         Task::Differential(options) => differential::run(&options),
+        Task::Verdicts(options) => verdicts::run(&options),
         Task::Conformance(options) => conformance::run(&options),
         Task::LintEditors => editors::lint(),
         Task::Vscode => editors::package_vscode(),

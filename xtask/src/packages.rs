@@ -18,6 +18,15 @@ struct Package<'a> {
 
 /// Unpacks the packages that these units read, unless they are there, and returns their folder.
 pub(crate) fn fetch(units: &[Unit]) -> Result<PathBuf> {
+    fetch_where(|name| units.iter().any(|unit| unit.files().any(|file| file.starts_with(name))))
+}
+
+/// Unpacks one package, unless it is there, and returns its own folder.
+pub(crate) fn fetch_package(wanted: &str) -> Result<PathBuf> {
+    Ok(fetch_where(|name| name == wanted)?.join(wanted))
+}
+
+fn fetch_where(is_needed: impl Fn(&str) -> bool) -> Result<PathBuf> {
     let corpus = repository().join("target/corpus");
     for row in table_rows(include_str!("../../test-data/corpus/packages.tsv")) {
         let package = match row[..] {
@@ -25,9 +34,7 @@ pub(crate) fn fetch(units: &[Unit]) -> Result<PathBuf> {
             [name, folder, header] => Package { name, folder, empty_header: Some(header) },
             _ => bail!("packages.tsv has a malformed row: {row:?}"),
         };
-        let is_needed =
-            units.iter().any(|unit| unit.files().any(|file| file.starts_with(package.name)));
-        if is_needed && !corpus.join(package.name).exists() {
+        if is_needed(package.name) && !corpus.join(package.name).exists() {
             unpack(&package, &corpus).with_context(|| format!("cannot fetch {}", package.name))?;
         }
     }

@@ -10,7 +10,7 @@ use xshell::{Shell, cmd};
 
 use crate::repository;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[group(id = "binary")]
 pub(crate) struct Choice {
     /// Use this binary instead of building querk in release mode

@@ -13,6 +13,8 @@ pub(crate) struct Unit {
     /// Relative to the corpus folder, as are the paths in the flags.
     pub(crate) path: PathBuf,
     pub(crate) flags: Vec<String>,
+    /// Those that are not blank after preprocessing.
+    pub(crate) lines: usize,
     pub(crate) kernels: usize,
     /// clspv's recorded result, and the mode in which it did best.
     pub(crate) peer_result: &'static str,
@@ -21,7 +23,7 @@ pub(crate) struct Unit {
 
 impl Unit {
     fn parse(row: &[&'static str]) -> Result<Self> {
-        let &[package, path, flags, _lines, kernels, peer_result, peer_mode, _cpu_ms] = row else {
+        let &[package, path, flags, lines, kernels, peer_result, peer_mode, _cpu_ms] = row else {
             bail!("expected 8 columns");
         };
         let flags = shlex::split(flags).context("the flags are badly quoted")?;
@@ -29,6 +31,7 @@ impl Unit {
             package,
             path: path.into(),
             flags,
+            lines: lines.parse()?,
             kernels: kernels.parse()?,
             peer_result,
             peer_mode,
