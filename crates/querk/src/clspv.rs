@@ -85,6 +85,7 @@ fn options(flags: &[String]) -> Result<Options, Failure> {
     let mut options = Options::default();
     options.language.clspv_macros = true;
     options.codegen.spirv_version = SpirvVersion { major: 1, minor: 0 };
+    options.language.sub_groups = false;
     options.codegen.target.host.may_be_clvk = true;
     options.apply_flags(flags, Path::new(""))?;
     options.validate()?;
