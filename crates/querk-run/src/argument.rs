@@ -159,8 +159,8 @@ fn check_image(expected: ImageType, image: &Image) -> Result<(), String> {
         return Err(format!("must be an {}, not an {}", expected.kind.name(), image.kind.name()));
     }
     match (expected.is_integer, image.channel_type.is_integer()) {
-        (true, false) => Err("must have integer channels".to_owned()),
-        (false, true) => Err("must have float, half, unorm or snorm channels".to_owned()),
+        (Some(true), false) => Err("must have integer channels".to_owned()),
+        (Some(false), true) => Err("must have float, half, unorm or snorm channels".to_owned()),
         _ => Ok(()),
     }
 }

@@ -67,7 +67,7 @@ impl<'a> Module<'a> {
 
     /// The types of the images that a kernel touches, which reflection does not give.
     pub(crate) fn image_types(&self, kernel: &Kernel) -> BTreeMap<Binding, ImageType> {
-        let ImageUses { types, bindings, mentions, .. } = &self.images;
+        let ImageUses { types, bindings, mentions, loaded_from, .. } = &self.images;
         let mut pending: Vec<u32> =
             self.entry_points.get(&kernel.name).copied().into_iter().collect();
         let mut reached = BTreeSet::new();
@@ -76,14 +76,23 @@ impl<'a> Module<'a> {
                 pending.extend(mentions.get(&id).into_iter().flatten());
             }
         }
-        reached.iter().filter_map(|id| Some((*bindings.get(id)?, *types.get(id)?))).collect()
+        let accessed: BTreeSet<&u32> =
+            reached.iter().filter_map(|id| loaded_from.get(id)).collect();
+        let image = |id: &u32| {
+            let ty = *types.get(id)?;
+            let is_integer = ty.is_integer.filter(|_| accessed.contains(id));
+            Some((*bindings.get(id)?, ImageType { is_integer, ..ty }))
+        };
+        // Of a binding's variables, one that is accessed comes last, and so counts.
+        reached.iter().chain(accessed.iter().copied()).filter_map(image).collect()
     }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct ImageType {
     pub(crate) kind: ImageKind,
-    pub(crate) is_integer: bool,
+    /// None if the kernel only asks about the image, so that any channels will do.
+    pub(crate) is_integer: Option<bool>,
 }
 
 /// Kernels reuse bindings, so a binding's image type depends on which variables a kernel reaches.
@@ -93,8 +102,10 @@ struct ImageUses {
     /// For image types, pointers to them, and variables.
     types: BTreeMap<u32, ImageType>,
     bindings: BTreeMap<u32, Binding>,
-    /// For each function, its callees and its image variables.
+    /// For each function, its callees, its image variables, and the images whose texels it accesses.
     mentions: BTreeMap<u32, Vec<u32>>,
+    /// The variable of each image that is loaded.
+    loaded_from: BTreeMap<u32, u32>,
     current_function: u32,
 }
 
@@ -120,7 +131,7 @@ impl ImageUses {
                     (Some(Dim::Dim3D), _) => ImageKind::D3,
                     _ => return,
                 };
-                let is_integer = self.integer_types.contains(&texel);
+                let is_integer = Some(self.integer_types.contains(&texel));
                 self.types.insert(id, ImageType { kind, is_integer });
             }
             (Op::TypePointer, &[id, _, inner]) | (Op::Variable, &[inner, id, ..]) => {
@@ -129,7 +140,12 @@ impl ImageUses {
                 }
             }
             (Op::Function, &[_, id, ..]) => self.current_function = id,
-            (Op::Load, &[_, _, pointer, ..]) if self.types.contains_key(&pointer) => {
+            (Op::SampledImage | Op::ImageFetch | Op::ImageRead, &[_, _, image, ..])
+            | (Op::ImageWrite, &[image, ..]) => {
+                self.mentions.entry(self.current_function).or_default().push(image);
+            }
+            (Op::Load, &[_, image, pointer, ..]) if self.types.contains_key(&pointer) => {
+                self.loaded_from.insert(image, pointer);
                 self.mentions.entry(self.current_function).or_default().push(pointer);
             }
             (Op::FunctionCall, [_, _, callee_and_arguments @ ..]) => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use querk_base::{Code, Db, Diagnostic, Unit};
+use querk_base::{Code, Db, Diagnostic, Location, Unit};
 use querk_syntax::{
     Item, ItemKey, ItemKind, NodeId, Part, Scope, is_truncated, items_of, locate, preamble_scope,
     preprocessor_diagnostics, scope,
@@ -39,6 +39,8 @@ pub(crate) struct Problem {
     pub(crate) message: String,
     pub(crate) node: NodeId,
     pub(crate) related: Option<(ItemKey, NodeId, &'static str)>,
+    /// The token to show instead, if `node` starts on another line. It is the one that clang shows.
+    pub(crate) anchor: Option<NodeId>,
 }
 
 /// Everything that checking one item yields.
@@ -138,8 +140,14 @@ pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let parts = if is_truncated(db, unit) { &[][..] } else { &Part::BOTH };
     let items: Vec<Item<'_>> =
         parts.iter().flat_map(|&part| items_with_problems(db, unit, part)).copied().collect();
-    for (item, Problem { code, message, node, related }) in own_problems(db, &items) {
-        let diagnostic = Diagnostic::new(*code, message, item.locate(db, *node));
+    for (item, Problem { code, message, node, related, anchor }) in own_problems(db, &items) {
+        let line = |at: &Location| {
+            (at.span.file, at.span.file.line_column(db, at.span.range.start()).line)
+        };
+        let whole = item.locate(db, *node);
+        let anchor = anchor.map(|anchor| item.locate(db, anchor));
+        let location = anchor.filter(|anchor| line(anchor) != line(&whole)).unwrap_or(whole);
+        let diagnostic = Diagnostic::new(*code, message, location);
         diagnostics.push(match *related {
             Some((key, node, label)) => {
                 diagnostic.with_related(locate(db, unit, key, node).span, label)

@@ -284,6 +284,10 @@ impl Lanes {
         (u64::from_le_bytes(self.nibbles) >> (4 * index)) as u8 & 15
     }
 
+    pub(crate) fn has_repeats(self) -> bool {
+        self.iter().fold(0u16, |seen, lane| seen | 1 << lane).count_ones() < self.count.into()
+    }
+
     pub fn iter(self) -> impl Iterator<Item = u8> {
         (0..self.count).map(move |index| self.get(index))
     }

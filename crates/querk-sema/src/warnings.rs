@@ -59,7 +59,7 @@ fn function_warnings<'db>(db: &'db dyn Db, function: Function<'db>) -> Vec<Probl
 }
 
 fn problem(code: Code, message: String, node: NodeId) -> Problem {
-    Problem { code, message, node, related: None }
+    Problem { code, message, node, related: None, anchor: None }
 }
 
 fn unused_variables(body: &Body) -> Vec<Problem> {

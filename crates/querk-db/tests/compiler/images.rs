@@ -87,3 +87,41 @@ fn a_depth_is_one_channel_and_an_image_may_be_read_after_it_is_written() {
         "to: 4 3\nboth: 6 12",
     );
 }
+
+#[test]
+fn an_image_that_is_only_measured_may_have_any_channels() {
+    check_run(
+        "kernel void k(global int *out, read_only image2d_t image) { *out = get_image_width(image); }",
+        &[1],
+        &["buffer:int:0", "image2d:3x1:r:uchar"],
+        "out: 3",
+    );
+}
+
+#[test]
+fn every_other_shape_is_read_and_written() {
+    check_run(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+         kernel void k(read_only image1d_t line, read_only image1d_array_t lines,
+                       write_only image1d_array_t rows, write_only image2d_array_t layers,
+                       write_only image3d_t volume, write_only image1d_buffer_t words) {
+             const sampler_t nearest = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+             write_imageh(rows, (int2)(0, 1), read_imageh(line, nearest, 7));
+             write_imagef(layers, (int4)(0, 0, 1, 0), read_imagef(lines, nearest, (float2)(0.5f, 0.6f)));
+             write_imagef(volume, (int4)(0, 1, 0, 0), read_imagef(lines, (int2)(1, 0)));
+             int4 size = get_image_dim(volume);
+             write_imagei(words, 0, 100 * size.y + 10 * size.z + size.w + (int)get_image_array_size(rows));
+             write_imagei(words, 1, get_image_height(layers) - get_image_width(words));
+         }",
+        &[1],
+        &[
+            "image1d:2:r:half:1,2.5",
+            "image1d_array:2x2:r:float:3,4,5,6",
+            "image1d_array:1x2:r:half",
+            "image2d_array:1x1x2:r:float",
+            "image3d:1x2x1:r:float",
+            "image1d_buffer:2:r:int",
+        ],
+        "rows: 0 2.5\nlayers: 0 5\nvolume: 0 4\nwords: 212 -1",
+    );
+}

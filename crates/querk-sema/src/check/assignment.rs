@@ -26,10 +26,27 @@ impl Checker<'_> {
         value: ast::ExprId,
         node: NodeId,
     ) -> ExprId {
-        let place = self.writable(target);
-        let value = self.value(value);
-        match (place, op) {
+        let (target, operand) = ((self.operand(target), self.ast[target].node), self.value(value));
+        self.anchored(|it| it.token_before(value), |it| it.assign(op, target, operand, node))
+    }
+
+    fn assign(
+        &mut self,
+        op: Option<ast::BinaryOp>,
+        (target, target_node): (Operand, NodeId),
+        value: ExprId,
+        node: NodeId,
+    ) -> ExprId {
+        let from = self.type_of(value);
+        match (self.writable(target, target_node), op) {
             (None, _) => self.missing(node),
+            // An initialiser or an argument may do either of these, but `=` may not.
+            (Some(place), None)
+                if matches!(from.kind(), TypeKind::Atomic(_))
+                    || self.is_opaque_constant(value, self.body[place].ty) =>
+            {
+                self.invalid_operands("=", self.body[place].ty, from, node)
+            }
             (Some(place), Some(op)) => self.update(place, op, value, false, node),
             (Some(place), None) => {
                 let value = self.coerce(value, self.body[place].ty);
@@ -50,7 +67,11 @@ impl Checker<'_> {
         target: ast::ExprId,
         node: NodeId,
     ) -> ExprId {
-        let Some(place) = self.writable(target) else { return self.missing(node) };
+        let (target, target_node) = (self.operand(target), self.ast[target].node);
+        let operator = if is_postfix { node.last_token() } else { node };
+        let Some(place) = self.anchored(|_| operator, |it| it.writable(target, target_node)) else {
+            return self.missing(node);
+        };
         let ty = self.body[place].ty;
         if !matches!(ty.kind(), TypeKind::Scalar(_) | TypeKind::Pointer(_))
             && !ty.numeric().is_some_and(|(element, _)| element.is_integer())
@@ -97,9 +118,8 @@ impl Checker<'_> {
     }
 
     /// Checks the target of an assignment.
-    fn writable(&mut self, target: ast::ExprId) -> Option<PlaceId> {
-        let node = self.ast[target].node;
-        let id = match self.operand(target) {
+    fn writable(&mut self, target: Operand, node: NodeId) -> Option<PlaceId> {
+        let id = match target {
             Operand::Place(id) => id,
             Operand::Value(value) => {
                 if !self.type_of(value).is_error() {
@@ -113,13 +133,8 @@ impl Checker<'_> {
             }
         };
         let place = self.body[id];
-        let repeats_lane = match place.kind {
-            PlaceKind::Lanes { lanes, .. } => {
-                lanes.iter().fold(0u16, |seen, lane| seen | 1 << lane).count_ones()
-                    < lanes.count().into()
-            }
-            _ => false,
-        };
+        let repeats_lane =
+            matches!(place.kind, PlaceKind::Lanes { lanes, .. } if lanes.has_repeats());
         let reason = match place.ty.kind() {
             _ if place.space == AddressSpace::Constant => "it is in the `constant` address space",
             _ if place.is_const => "it is `const`",

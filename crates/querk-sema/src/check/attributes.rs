@@ -110,7 +110,10 @@ impl Checker<'_> {
                 }
                 "vec_type_hint" => {
                     found.vec_type_hint = self.type_argument(attribute).map(|ty| ty.ty);
-                    if found.vec_type_hint.and_then(Type::numeric).is_none() {
+                    if found
+                        .vec_type_hint
+                        .is_none_or(|ty| ty.numeric().is_none() || ty == Type::BOOL)
+                    {
                         let message = "`vec_type_hint` takes a scalar or vector type";
                         self.report(Code::InvalidAttribute, message, attribute.node);
                     }

@@ -199,11 +199,12 @@ impl Checker<'_> {
             return self.missing(node);
         }
         let plural = if wanted == 1 { "" } else { "s" };
-        self.fail(
-            Code::InvalidCall,
-            format!("`{name}` takes {wanted} argument{plural}, not {}", arguments.len()),
-            node,
-        )
+        let message = format!("`{name}` takes {wanted} argument{plural}, not {}", arguments.len());
+        let anchor = match arguments.get(wanted) {
+            Some(&excess) => self.body[excess].node,
+            None => node.last_token(),
+        };
+        self.anchored(|_| anchor, |it| it.fail(Code::InvalidCall, message, node))
     }
 
     /// The built-ins that no list of signatures describes.

@@ -19,6 +19,12 @@ pub(super) fn drops_qualifiers(from: &Pointer, to: &Pointer) -> bool {
     (from.is_const && !to.is_const) || (from.is_volatile && !to.is_volatile)
 }
 
+/// Whether two pointers to pointers differ in an address space below their own.
+fn differ_in_inner_space(from: &Pointer, to: &Pointer) -> bool {
+    let inner = from.pointee.ty.as_pointer().zip(to.pointee.ty.as_pointer());
+    inner.is_some_and(|(from, to)| from.space() != to.space() || differ_in_inner_space(from, to))
+}
+
 impl Checker<'_> {
     /// Spells out a conversion that is known to be allowed.
     #[inline]
@@ -120,7 +126,9 @@ impl Checker<'_> {
             | (TypeKind::Pointer(_), TypeKind::Scalar(Scalar::Bool)) => {}
             (_, TypeKind::Pointer(_)) if self.is_null(value) => {}
             (TypeKind::Pointer(source), TypeKind::Pointer(target)) => {
-                if !contains_space(target.space(), source.space()) {
+                if !contains_space(target.space(), source.space())
+                    || differ_in_inner_space(source, target)
+                {
                     return self.fail(
                         Code::AddressSpace,
                         format!("converting `{from}` to `{to}` changes the address space"),
@@ -159,7 +167,10 @@ impl Checker<'_> {
     /// Whether `value` is an integer that can stand for a sampler, or the zero that is no event.
     pub(super) fn is_opaque_constant(&self, value: ExprId, to: Type) -> bool {
         let bits = self.constant_bits(value).filter(|_| self.type_of(value).is_integer());
-        bits.is_some_and(|bits| to == Type::SAMPLER || (to == Type::EVENT && bits == 0))
+        let is_narrow = self.type_of(value).size() <= 4;
+        bits.is_some_and(|bits| {
+            (to == Type::SAMPLER && is_narrow) || (to == Type::EVENT && bits == 0)
+        })
     }
 
     fn opaque_constant(&mut self, value: ExprId, to: Type) -> Option<ExprId> {
@@ -208,7 +219,9 @@ impl Checker<'_> {
         let value = self.without_atomic(value);
         let from = self.type_of(value);
         self.check_half(to, node);
-        if let Some(opaque) = self.opaque_constant(value, to) {
+        if to == Type::EVENT
+            && let Some(opaque) = self.opaque_constant(value, to)
+        {
             return opaque;
         }
         let result = match (from.kind(), to.kind()) {
@@ -247,6 +260,11 @@ impl Checker<'_> {
 
     /// `as_type`
     pub(super) fn reinterpret(&mut self, value: ExprId, to: Type, node: NodeId) -> ExprId {
+        let value = match self.type_of(value) {
+            ty if ty.as_pointer().is_some() => self.convert(value, self.size_type()),
+            ty if ty == Type::BOOL => self.convert(value, Type::scalar(Scalar::UChar)),
+            _ => value,
+        };
         let from = self.type_of(value);
         let is_plain = |ty: Type| ty.numeric().is_some() && ty != Type::BOOL;
         if from.is_error() || to.is_error() {

@@ -33,6 +33,14 @@ impl Checker<'_> {
                 Some(Entity::Typedef(ty)) => {
                     if ty.ty.is_error() {
                         self.refuse_missing_feature(name, node);
+                    } else if let TypeKind::Image(_, access) = *ty.ty.kind()
+                        && specifiers.qualifiers.access.is_some_and(|other| other != access)
+                        && !name.is_builtin_type()
+                    {
+                        self.invalid_type(
+                            format!("`{name}` is already `{}`", access.spelling()),
+                            node,
+                        );
                     }
                     ty
                 }

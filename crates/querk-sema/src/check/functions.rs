@@ -92,6 +92,9 @@ impl<'db> Checker<'db> {
         let mut signature = Signature { name, key, params, result, attributes, node };
         self.reconcile(&mut signature, is_definition);
         self.check_kernel_head(&signature, specifiers);
+        if signature.attributes.is_kernel && !is_definition {
+            signature.params.iter().for_each(|param| self.check_kernel_param(param));
+        }
 
         match self.declared_in_this_scope(name) {
             Some(earlier) if earlier.entity == Entity::Function => {
@@ -232,12 +235,16 @@ impl<'db> Checker<'db> {
         self.report(Code::InvalidKernel, message, signature.node);
     }
 
-    fn kernel_param(&mut self, param: &Param, written: TypeNameId) -> KernelParam {
-        let Param { ty, node, .. } = *param;
-        let name = param.name.unwrap_or(sym::EMPTY);
+    fn check_kernel_param(&mut self, &Param { ty, node, .. }: &Param) {
         if let Some(reason) = self.why_not_kernel_param(ty, false) {
             self.report(Code::InvalidKernel, format!("a kernel's parameter cannot {reason}"), node);
         }
+    }
+
+    fn kernel_param(&mut self, param: &Param, written: TypeNameId) -> KernelParam {
+        let Param { ty, node, .. } = *param;
+        let name = param.name.unwrap_or(sym::EMPTY);
+        self.check_kernel_param(param);
         let pointee = ty.ty.as_pointer().map(|pointer| pointer.pointee);
         let access = match ty.ty.kind() {
             TypeKind::Image(_, access) => Some(*access),
@@ -291,7 +298,10 @@ impl<'db> Checker<'db> {
             TypeKind::Pointer(_) if is_member && !has_shared_memory => {
                 Some(format!("{verb} pointer type"))
             }
-            TypeKind::Pointer(pointer) if !is_member => match pointer.space() {
+            TypeKind::Scalar(Scalar::Half) if is_member && !self.pragmas.fp16 => {
+                Some(format!("{verb} type `half` without `cl_khr_fp16`"))
+            }
+            TypeKind::Pointer(pointer) => match pointer.space() {
                 AddressSpace::Private | AddressSpace::Generic => {
                     Some("point anywhere but to `global`, `constant` or `local` memory".to_owned())
                 }

@@ -137,10 +137,21 @@ impl Checker<'_> {
                         node,
                     );
                 } else {
-                    flat.push(object, self.coerce(value, object.ty));
+                    let value = self
+                        .anchored(|it| it.initialized_name(id), |it| it.coerce(value, object.ty));
+                    flat.push(object, value);
                 }
                 1
             }
+        }
+    }
+
+    /// The end of the declarator before `= initializer`, or else the initialiser itself.
+    pub(super) fn initialized_name(&self, initializer: ast::ExprId) -> NodeId {
+        let before = *self.token_before(initializer).tokens().start();
+        match self.item.tokens(self.db)[before] {
+            querk_syntax::sym::EQ => NodeId::token(before.saturating_sub(1)),
+            _ => self.ast[initializer].node,
         }
     }
 

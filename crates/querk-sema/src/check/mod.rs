@@ -29,7 +29,7 @@ use std::sync::Arc;
 
 use querk_base::{Code, Db, LanguageOptions, Severity};
 use querk_syntax::ast::{self, AddressSpace, Ast};
-use querk_syntax::{Item, ItemKey, Name, NodeId, Pragmas, Visible, parse, visible};
+use querk_syntax::{Item, ItemKey, Name, NodeId, Pragmas, Visible, parse, sym, visible};
 use rustc_hash::FxHashMap;
 
 pub use self::cl2::MEMORY_CONSTANTS;
@@ -60,6 +60,7 @@ pub(crate) fn item<'db>(db: &'db dyn Db, item: Item<'db>) -> Typed {
         message: error.message.clone(),
         node: error.node,
         related: None,
+        anchor: None,
     });
     problems.splice(0..0, syntax_errors);
     problems.sort_by_key(|problem| *problem.node.tokens().start());
@@ -168,7 +169,13 @@ impl<'db> Checker<'db> {
 
     #[cold]
     fn report(&mut self, code: Code, message: impl Into<String>, node: NodeId) {
-        self.problems.push(Problem { code, message: message.into(), node, related: None });
+        self.problems.push(Problem {
+            code,
+            message: message.into(),
+            node,
+            related: None,
+            anchor: None,
+        });
     }
 
     #[cold]
@@ -179,7 +186,35 @@ impl<'db> Checker<'db> {
         earlier: Option<(ItemKey, NodeId)>,
     ) {
         let related = earlier.map(|(item, node)| (item, node, "the earlier one is here"));
-        self.problems.push(Problem { code: Code::Redefinition, message, node, related });
+        self.problems.push(Problem {
+            code: Code::Redefinition,
+            message,
+            node,
+            related,
+            anchor: None,
+        });
+    }
+
+    /// Gives the problems that `check` reports an [anchor](Problem::anchor).
+    #[inline]
+    fn anchored<T>(
+        &mut self,
+        anchor: impl FnOnce(&Self) -> NodeId,
+        check: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let earlier = self.problems.len();
+        let result = check(self);
+        if self.problems.len() > earlier {
+            let anchor = Some(anchor(self));
+            self.problems[earlier..].iter_mut().for_each(|problem| problem.anchor = anchor);
+        }
+        result
+    }
+
+    /// The operator or keyword that comes before an operand and its parentheses.
+    fn token_before(&self, operand: ast::ExprId) -> NodeId {
+        let before = &self.item.tokens(self.db)[..*self.ast[operand].node.tokens().start()];
+        NodeId::token(before.iter().rposition(|&token| token != sym::L_PAREN).unwrap_or(0))
     }
 
     /// Reports an error, and returns the hole that takes the expression's place.

@@ -156,8 +156,9 @@ impl Checker<'_> {
                 let partial = self.spill(result);
                 (result, len) = (self.load_local(partial), 0);
             }
-            let right = self.value(right);
-            result = self.binary(op, result, right, node);
+            let operand = self.value(right);
+            result = self
+                .anchored(|it| it.token_before(right), |it| it.binary(op, result, operand, node));
             len += 1;
         }
         self.chain_depth -= depth;
@@ -369,7 +370,7 @@ impl Checker<'_> {
         otherwise: ast::ExprId,
         node: NodeId,
     ) -> ExprId {
-        let mark = self.statements.len();
+        let (mark, after_operator) = (self.statements.len(), then.unwrap_or(otherwise));
         let condition = self.value(condition);
         let (condition, then) = match (then, self.constant_bits(condition)) {
             (Some(then), _) => (condition, self.value(then)),
@@ -380,6 +381,20 @@ impl Checker<'_> {
             }
         };
         let otherwise = self.value(otherwise);
+        let result = self.anchored(
+            |it| it.token_before(after_operator),
+            |it| it.choose_or_select(condition, then, otherwise, node),
+        );
+        self.sequence(mark, result, node)
+    }
+
+    fn choose_or_select(
+        &mut self,
+        condition: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+        node: NodeId,
+    ) -> ExprId {
         let (a, b) = (self.type_of(then), self.type_of(otherwise));
         let result = match self.type_of(condition).numeric() {
             Some((element, _)) if element.is_float() => {
@@ -389,8 +404,7 @@ impl Checker<'_> {
             Some((_, 2..)) => self.select(condition, then, otherwise, node),
             _ => self.choose(condition, then, otherwise, node),
         };
-        let result = result.unwrap_or_else(|| self.invalid_operands("?:", a, b, node));
-        self.sequence(mark, result, node)
+        result.unwrap_or_else(|| self.invalid_operands("?:", a, b, node))
     }
 
     fn choose(

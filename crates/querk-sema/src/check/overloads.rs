@@ -18,6 +18,7 @@ enum Fit {
     Splat,
     FromVoidPointer,
     IncompatiblePointer,
+    IncompatibleAndGeneric,
 }
 
 pub(super) enum Resolution<'a> {
@@ -30,7 +31,7 @@ type Fits = SmallVec<[Fit; 8]>;
 
 /// A call that needs no warning beats one that does, and otherwise no argument may fit worse.
 fn is_better(first: &Fits, second: &Fits) -> bool {
-    let is_sound = |fits: &Fits| !fits.contains(&Fit::IncompatiblePointer);
+    let is_sound = |fits: &Fits| fits.iter().all(|&fit| fit < Fit::IncompatiblePointer);
     if is_sound(first) != is_sound(second) {
         return is_sound(first);
     }
@@ -97,7 +98,8 @@ impl Checker<'_> {
                     (a, b) if a == b => Fit::BecomesGeneric,
                     (_, b) if b == Type::VOID => Fit::Conversion,
                     (a, _) if a == Type::VOID => Fit::FromVoidPointer,
-                    _ => Fit::IncompatiblePointer,
+                    _ if from.space() == to.space() => Fit::IncompatiblePointer,
+                    _ => Fit::IncompatibleAndGeneric,
                 }
             }
             _ if self.is_opaque_constant(argument, param) => Fit::Conversion,

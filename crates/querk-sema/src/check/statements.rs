@@ -177,7 +177,7 @@ impl Checker<'_> {
 
     fn condition(&mut self, condition: ast::ExprId) -> ExprId {
         let value = self.value(condition);
-        self.truth(value)
+        self.anchored(|it| it.token_before(condition), |it| it.truth(value))
     }
 
     fn if_statement(&mut self, arms: &[ast::IfArm], otherwise: Option<ast::StmtId>) -> StmtKind {

@@ -101,7 +101,11 @@ impl Checker<'_> {
     fn refuse_initializer(&mut self, initializer: Option<ast::ExprId>, what: &str) {
         if let Some(initializer) = initializer {
             let message = format!("{what} cannot have an initialiser");
-            self.report(Code::InvalidInitializer, message, self.ast[initializer].node);
+            let node = self.ast[initializer].node;
+            self.anchored(
+                |it| it.initialized_name(initializer),
+                |it| it.report(Code::InvalidInitializer, message, node),
+            );
         }
     }
 
@@ -118,7 +122,9 @@ impl Checker<'_> {
     }
 
     fn constant_sampler(&mut self, Variable { name, ty, initializer, node, .. }: Variable) {
-        if !ty.is_const && ty.space != Some(AddressSpace::Constant) {
+        if matches!(ty.space, Some(AddressSpace::Global | AddressSpace::Local)) {
+            self.report(Code::AddressSpace, "a sampler cannot be `global` or `local`", node);
+        } else if !ty.is_const && ty.space != Some(AddressSpace::Constant) {
             self.report(
                 Code::InvalidDeclaration,
                 "this sampler must be `const` or `constant`",

@@ -105,14 +105,16 @@ impl Checker<'_> {
                 node,
             )),
             Operand::Place(place) => {
+                let mut is_const = self.body[place].is_const;
                 let kind = match self.body[place].kind {
                     PlaceKind::Lanes { base, lanes: outer } => {
+                        is_const |= outer.has_repeats();
                         let compose = |lane| outer.get(if lane < count { lane } else { 0 });
                         PlaceKind::Lanes { base, lanes: lanes.iter().map(compose).collect() }
                     }
                     _ => PlaceKind::Lanes { base: place, lanes },
                 };
-                self.add_place(Place { kind, ty, node, ..self.body[place] })
+                self.add_place(Place { kind, ty, is_const, node, ..self.body[place] })
             }
         }
     }

@@ -6,10 +6,15 @@ use crate::{fixture, messages};
 
 /// Each line is a unit of its own. Prints its diagnostics, each after the text that it points at.
 #[track_caller]
-fn check(lines: &str, expect: Expect) {
+pub(crate) fn check(lines: &str, expect: Expect) {
+    check_with(&[], lines, expect);
+}
+
+#[track_caller]
+pub(crate) fn check_with(flags: &[&str], lines: &str, expect: Expect) {
     let mut output = String::new();
     for line in lines.trim().lines() {
-        let (db, unit) = fixture(&[], line);
+        let (db, unit) = fixture(flags, line);
         let found = diagnostics(&db, unit).iter().map(|it| {
             format!(
                 "{}  <- {}[{}] {}",

@@ -1,9 +1,11 @@
 mod bodies;
+mod clang;
 mod diagnostics;
 mod incremental;
 mod layout;
 mod printer;
 mod robustness;
+mod versions;
 
 use std::path::Path;
 

@@ -351,3 +351,63 @@ fn limits() {
         .assert_eq(&errors.concat());
     });
 }
+
+#[test]
+fn trigraphs_are_replaced_first() {
+    check(
+        &[],
+        "??=define A(x) x??(0??) ??/\n??!??! ??-x\nA(a) \"???-\" ?? ?",
+        expect![[r#"
+        a[0] || ~a "?~" ?? ?
+    "#]],
+    );
+}
+
+#[test]
+fn feature_macros_follow_the_options() {
+    let names = "__opencl_c_generic_address_space __opencl_c_subgroups __opencl_c_images \
+        __opencl_c_read_write_images __opencl_c_fp64 __opencl_c_pipes cl_khr_subgroups \
+        cl_khr_subgroup_ballot cl_khr_depth_images __IMAGE_SUPPORT__ __clang__";
+    let tests = names.split(' ').map(|name| format!("#ifdef {name}\n\"{name}\"\n#endif\n"));
+    let text: String = tests.collect();
+    let options = [
+        "-cl-std=CL1.2",
+        "-cl-std=CL2.0 -spv-version=1.0",
+        "-cl-std=CL3.0",
+        "-cl-std=CL3.0 -images=0 -fp64=0 -enable-feature-macros=__opencl_c_subgroups",
+    ];
+    let defined = options.map(|flags| {
+        let output = preprocess(&flags.split(' ').collect::<Vec<_>>(), &text).replace('"', "");
+        output.split_whitespace().collect::<Vec<_>>().join(" ") + "\n"
+    });
+    expect![[r#"
+        cl_khr_subgroup_ballot cl_khr_depth_images __IMAGE_SUPPORT__
+        __opencl_c_generic_address_space __opencl_c_images __opencl_c_read_write_images cl_khr_depth_images __IMAGE_SUPPORT__
+        __opencl_c_generic_address_space __opencl_c_subgroups __opencl_c_images __opencl_c_read_write_images __opencl_c_fp64 cl_khr_subgroups cl_khr_subgroup_ballot cl_khr_depth_images __IMAGE_SUPPORT__
+        __opencl_c_subgroups cl_khr_subgroups cl_khr_subgroup_ballot
+    "#]].assert_eq(&defined.concat());
+}
+
+#[test]
+fn include_next_goes_on_along_the_search_path() {
+    check(
+        &["-Ione", "-Itwo", "-Ithree"],
+        "#include <h.h>
+//- one/h.h
+first
+#include_next <h.h>
+//- two/h.h
+second
+#include_next \"other.h\"
+//- one/other.h
+wrong
+//- three/other.h
+third
+",
+        expect![[r#"
+            first
+            second
+            third
+        "#]],
+    );
+}

@@ -5,7 +5,8 @@ use querk_run::{Addressing, Arg, ChannelOrder, ChannelType, Image, ImageKind, Sa
 
 use super::element::{Element, parse_type};
 
-/// piglit passes a null buffer with the size of a handle, whatever length it declares.
+/// piglit gives a `local` buffer this size, whatever length it declares. Some tests rely on that, and
+/// others on the declared length, so they get the greater.
 const HANDLE_BYTES: u32 = 8;
 /// Fills what a test leaves uninitialised, so that a missing store cannot pass for a zero.
 const UNWRITTEN: u8 = 0xa5;
@@ -33,6 +34,11 @@ struct Data {
     tolerance: f64,
 }
 
+fn size_of_type(name: &str) -> Result<u32> {
+    let (element, lanes) = parse_type(name)?;
+    Ok((element.bytes * lanes.next_power_of_two()) as u32)
+}
+
 /// The word after `key`.
 fn property<'a>(words: &[&'a str], key: &str) -> Result<&'a str> {
     let pair = words.windows(2).find(|pair| pair[0] == key);
@@ -47,7 +53,9 @@ impl Argument {
             .collect();
         let is_null = words.last().is_some_and(|last| last.eq_ignore_ascii_case("null"));
         let (form, data) = match *words.get(1..).unwrap_or_default() {
-            ["buffer", ..] if is_null => (Form::Null(HANDLE_BYTES), None),
+            ["buffer", ty, count, _] if is_null => {
+                (Form::Null((size_of_type(ty)? * count.parse::<u32>()?).max(HANDLE_BYTES)), None)
+            }
             ["buffer", ty, count, ref rest @ ..] => {
                 (Form::Buffer, Some(Data::parse(ty, count.parse()?, rest)?))
             }
@@ -57,10 +65,7 @@ impl Argument {
                 (Form::Image(image), Some(Data::parse(ty, texels, rest)?))
             }
             ["sampler", ref rest @ ..] => (Form::Sampler(sampler(rest)?), None),
-            [ty, _] if is_null => {
-                let (element, lanes) = parse_type(ty)?;
-                (Form::Null((element.bytes * lanes.next_power_of_two()) as u32), None)
-            }
+            [ty, _] if is_null => (Form::Null(size_of_type(ty)?), None),
             [ty, ref rest @ ..] => (Form::Value, Some(Data::parse(ty, 1, rest)?)),
             [] => bail!("malformed argument: {text}"),
         };

@@ -130,3 +130,15 @@ fn orders_become_fences_of_the_right_scope() {
     );
     assert!(ir.contains("fence[global device]"), "{ir}");
 }
+
+#[test]
+fn a_program_scope_atomic_starts_with_its_initialiser() {
+    check_run_with(
+        CL2,
+        "atomic_int next = ATOMIC_VAR_INIT(5);
+        kernel void k(global int *out) { out[atomic_fetch_add(&next, 1) - 5] = 1; }",
+        &[3],
+        &["buffer:int:zeros=4"],
+        "out: 1 1 1 0",
+    );
+}
