@@ -37,10 +37,8 @@ spelled_enum! {
         /// The one with the given id, which is the same for all.
         Broadcast = "broadcast",
         Shuffle = "shuffle",
-        /// The id is one's own, changed by the operand.
+        /// The one whose id differs from one's own in the given bits.
         Xor = "xor",
-        Up = "up",
-        Down = "down",
     }
 }
 

@@ -124,7 +124,10 @@ const MUTATIONS: &[Mutation] = &[
         is_type(site.text).then(|| format!("{} {}", pick(SPECIFIERS, random), site.text))
     },
     |site, random| (site.before == ".").then(|| pick(SWIZZLES, random)),
-    |site, random| site.is_operand().then(|| format!("{}.{}", site.text, pick(SWIZZLES, random))),
+    |site, random| {
+        (site.is_operand() && is_name(site.text))
+            .then(|| format!("{}.{}", site.text, pick(SWIZZLES, random)))
+    },
     |site, random| site.is_operand().then(|| format!("({}){}", pick(TYPES, random), site.text)),
     |site, random| site.is_operand().then(|| format!(" {}{}", pick(PREFIXES, random), site.text)),
     |site, random| site.is_operand().then(|| pick(VALUES, random)),

@@ -4,8 +4,8 @@
 //! scans of `long` need the device's extended types.
 
 use querk_ir::{
-    BinaryOp, Builder, Combiner, ConvertOp, Exchange, Op, Scalar, Span, SubGroupOp, Type, Value,
-    Values, Vote, WorkItem,
+    BinaryOp, Builder, Combiner, CompareOp, ConvertOp, Exchange, Op, Scalar, Span, SubGroupOp,
+    Type, Value, Values, Vote, WorkItem,
 };
 
 use super::{Call, combination, work_item};
@@ -35,8 +35,14 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         ("ballot_find_lsb", _) => vote(b, Vote::LowestBit, Type::I32, call.args),
         ("ballot_find_msb", _) => vote(b, Vote::HighestBit, Type::I32, call.args),
         ("broadcast_first", &[value]) => exchange(b, Exchange::First, value, None),
-        ("broadcast" | "shuffle" | "shuffle_xor" | "shuffle_up" | "shuffle_down", &[value, id]) => {
+        ("broadcast" | "shuffle" | "shuffle_xor", &[value, id]) => {
             exchange(b, Exchange::from_name(name.trim_start_matches("shuffle_"))?, value, Some(id))
+        }
+        // clvk refuses the capability of Vulkan's relative shuffles.
+        ("shuffle_up" | "shuffle_down", &[value, delta]) => {
+            let own = b.work_item(WorkItem::SubGroupLocalId);
+            let source = if name == "shuffle_up" { b.sub(own, delta) } else { b.add(own, delta) };
+            exchange(b, Exchange::Shuffle, value, Some(source))
         }
         ("rotate", &[value, delta]) => {
             let size = b.work_item(WorkItem::MaxSubGroupSize);
@@ -119,7 +125,7 @@ fn all_equal(b: &mut Builder, value: Value) -> Value {
     let first = exchange(b, Exchange::First, value, None);
     let is_same = match b.ty(value).is_float() {
         true => b.feq(value, first),
-        false => b.compare(querk_ir::CompareOp::Eq, value, first),
+        false => b.compare(CompareOp::Eq, value, first),
     };
     vote(b, Vote::All, Type::BOOL, &[is_same])
 }

@@ -3,8 +3,8 @@
 //! Every function ends with a barrier, after which the next may write the same memory.
 
 use querk_ir::{
-    Access, AtomicOp, BinaryOp, Builder, Combiner, CompareOp, Fences, Op, Space, Span, Type,
-    Unroll, Value, WorkItem,
+    Access, AtomicOp, BinaryOp, Builder, Combiner, CompareOp, ConvertOp, Fences, Op, Space, Span,
+    Type, Unroll, Value, WorkItem,
 };
 
 use super::combination::{self, combine};
@@ -56,7 +56,7 @@ impl Scratch {
         let pointer = b.ptr_add(self.start, index, bytes);
         let bits = b.load(self.slot, pointer, Access::aligned(bytes));
         let bits = b.resize(bits, Type::int(self.ty.bytes(0)).scalar(), false);
-        b.convert(querk_ir::ConvertOp::Bitcast, bits, self.ty)
+        b.convert(ConvertOp::Bitcast, bits, self.ty)
     }
 
     /// Writes the slot where `condition` holds, and then waits for the group.

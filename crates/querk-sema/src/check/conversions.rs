@@ -7,7 +7,7 @@ use querk_syntax::ast::{self, AddressSpace, TypeNameId};
 use super::{Checker, Operand};
 use crate::fold;
 use crate::tree::{Expr, ExprId, ExprKind, UnaryOp};
-use crate::types::{Pointer, Scalar, Type, TypeKind};
+use crate::types::{Pointer, QualType, Scalar, Type, TypeKind};
 
 /// Whether every pointer into `inner` is also one into `outer`.
 pub(super) fn contains_space(outer: AddressSpace, inner: AddressSpace) -> bool {
@@ -190,9 +190,18 @@ impl Checker<'_> {
     }
 
     pub(super) fn cast(&mut self, ty: TypeNameId, operand: ast::ExprId, node: NodeId) -> Operand {
-        let ty = self.type_name(ty).ty;
+        let QualType { ty, space, .. } = self.type_name(ty);
         // In `(float4)(a, b, c, d).x` the postfix operators apply to the vector.
         if let Some(arguments) = self.cast_arguments(operand).filter(|_| ty.is_vector()) {
+            let has_parts = matches!(self.ast[arguments].kind, ast::ExprKind::CastArguments(parts) if parts.len() > 1);
+            let is_shared = space.is_some_and(|space| space != AddressSpace::Private);
+            if has_parts && is_shared && self.names.depth > 0 {
+                self.report(
+                    Code::AddressSpace,
+                    "a vector literal in a function must be private",
+                    node,
+                );
+            }
             let outer = self.vector_literal.replace((arguments, ty));
             let result = self.operand(operand);
             self.vector_literal = outer;

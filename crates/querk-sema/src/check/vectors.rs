@@ -59,8 +59,11 @@ impl Checker<'_> {
             let only = if is_bool { self.convert(only, Type::scalar(element)) } else { only };
             return self.explicit_cast(only, ty, node);
         }
-        let mut given = 0;
+        let (mut given, mut first_excess) = (0, None);
         for part in &mut parts {
+            if given >= usize::from(wanted) {
+                first_excess.get_or_insert(self.body[*part].node);
+            }
             let part_type = self.type_of(*part);
             match part_type.numeric() {
                 Some((_, 1)) => *part = self.convert(*part, Type::scalar(element)),
@@ -74,11 +77,10 @@ impl Checker<'_> {
             given += part_type.numeric().map_or(0, |(_, lanes)| usize::from(lanes));
         }
         if given != usize::from(wanted) {
-            return self.fail(
-                Code::InvalidInitializer,
-                format!("`{ty}` needs {wanted} components, not {given}"),
-                node,
-            );
+            let message = format!("`{ty}` needs {wanted} components, not {given}");
+            let anchor = first_excess.unwrap_or(node);
+            return self
+                .anchored(|_| anchor, |it| it.fail(Code::InvalidInitializer, message, node));
         }
         let parts = self.body.expr_lists.alloc(&parts);
         self.add(ExprKind::Vector(parts), ty, node)
@@ -90,7 +92,10 @@ impl Checker<'_> {
             Some(lanes) => self.select_lanes(vector, lanes, node),
             None => {
                 let message = format!("`{ty}` has no components `{name}`");
-                Operand::Value(self.fail(Code::InvalidSwizzle, message, node.last_token()))
+                let dot = NodeId::token(node.tokens().end().saturating_sub(1));
+                let fail =
+                    |it: &mut Self| it.fail(Code::InvalidSwizzle, message, node.last_token());
+                Operand::Value(self.anchored(|_| dot, fail))
             }
         }
     }

@@ -12,6 +12,8 @@ fn an_error_over_several_lines_is_on_the_line_of_its_operator() {
         ("v\n+\n(n);", 3),
         ("v\n=\nn;", 3),
         ("*c\n+=\n1;", 3),
+        ("v.\nq;", 2),
+        ("(int2)(1,\n2,\n3);", 4),
         ("c[0]\n++;", 3),
         ("v\n?\n1 : 2;", 3),
         ("if (\nv) {}", 2),
@@ -40,6 +42,7 @@ typedef image2d_t T; kernel void k(read_only T a, write_only T b) {}
 kernel void k(int *p);
 struct S { half h; }; kernel void k(struct S s) {}
 __attribute__((vec_type_hint(bool))) kernel void k(void) {}
+void f(kernel int a) { (global int2)(1, 2); struct { inline int m; } s; }
 void f(global int *p) { as_uint(p); as_char(true); }
 ",
         expect![[r#"

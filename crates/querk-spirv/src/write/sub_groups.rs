@@ -56,10 +56,6 @@ fn exchange(kind: Exchange) -> (Op, Capability) {
         Exchange::Broadcast => (Op::GroupNonUniformBroadcast, Capability::GroupNonUniformBallot),
         Exchange::Shuffle => (Op::GroupNonUniformShuffle, Capability::GroupNonUniformShuffle),
         Exchange::Xor => (Op::GroupNonUniformShuffleXor, Capability::GroupNonUniformShuffle),
-        Exchange::Up => (Op::GroupNonUniformShuffleUp, Capability::GroupNonUniformShuffleRelative),
-        Exchange::Down => {
-            (Op::GroupNonUniformShuffleDown, Capability::GroupNonUniformShuffleRelative)
-        }
     }
 }
 

@@ -55,6 +55,9 @@ impl Parser<'_> {
         start: usize,
     ) -> StmtId {
         let mut specifiers = self.specifiers(attributes);
+        if context == Context::Member || specifiers.storage == Some(Storage::Typedef) {
+            self.refuse_function_specifiers(&specifiers);
+        }
         let mut declarators = SmallVec::<[Declarator; 2]>::new();
         let mut has_more = !matches!(self.current, sym::SEMICOLON | sym::END);
         while has_more {
@@ -129,9 +132,17 @@ impl Parser<'_> {
             let message = "a storage class is not allowed here";
             self.complain(Code::InvalidDeclaration, message, specifiers.node);
         }
+        self.refuse_function_specifiers(&specifiers);
         let declarator = self.declarator(naming);
         self.forget_type_of_block(&mut specifiers);
         self.single_declaration(specifiers, declarator)
+    }
+
+    fn refuse_function_specifiers(&mut self, specifiers: &Specifiers) {
+        if specifiers.is_kernel || specifiers.is_inline {
+            let message = "only a function can be `kernel` or `inline`";
+            self.complain(Code::InvalidDeclaration, message, specifiers.node);
+        }
     }
 
     /// Without a type, no use of the block is reported again.
