@@ -93,7 +93,7 @@ fn an_image_that_is_only_measured_may_have_any_channels() {
     check_run(
         "kernel void k(global int *out, read_only image2d_t image) { *out = get_image_width(image); }",
         &[1],
-        &["buffer:int:0", "image2d:3x1:r:uchar"],
+        &["buffer:int:0", "image2d:3x1:r:uchar:1,2,3"],
         "out: 3",
     );
 }
@@ -122,6 +122,6 @@ fn every_other_shape_is_read_and_written() {
             "image3d:1x2x1:r:float",
             "image1d_buffer:2:r:int",
         ],
-        "rows: 0 2.5\nlayers: 0 5\nvolume: 0 4\nwords: 212 -1",
+        "rows:\n  0\n  2.5\nlayers:\n  0\n  5\nvolume:\n  0\n  4\nwords: 212 -1",
     );
 }

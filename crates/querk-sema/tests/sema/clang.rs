@@ -56,6 +56,9 @@ void f(global int *p) { as_uint(p); as_char(true); }
             p  <- error[invalid-kernel] a kernel's parameter cannot point anywhere but to `global`, `constant` or `local` memory
             s  <- error[invalid-kernel] a kernel's parameter cannot have a member of type `half` without `cl_khr_fp16`
             vec_type_hint  <- error[invalid-attribute] `vec_type_hint` takes a scalar or vector type
+            int  <- error[invalid-declaration] only a function can be `kernel` or `inline`
+              and (global int2)(1, 2)  <- error[address-space] a vector literal in a function must be private
+              and int  <- error[invalid-declaration] only a function can be `kernel` or `inline`
             ok
         "#]],
     );
