@@ -94,7 +94,11 @@ impl Checker<'_> {
             }
             Some(Entity::Broken) => return Operand::Value(self.missing(node)),
             Some(Entity::Typedef(_)) => (Code::Syntax, format!("`{name}` is a type, not a value")),
-            None if matches!(name.as_str(), "__func__" | "__FUNCTION__") => {
+            None if matches!(
+                name.as_str(),
+                "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__"
+            ) =>
+            {
                 return self.string(format!("{}\0", self.body.item.name).into_bytes(), node);
             }
             None if let Some(value) = self.cl2_constant(name) => {

@@ -3,7 +3,7 @@
 use expect_test::expect;
 
 use crate::diagnostics::check;
-use crate::{fixture, messages};
+use crate::{clean_fixture, fixture, messages};
 
 #[test]
 fn an_error_over_several_lines_is_on_the_line_of_its_operator() {
@@ -81,4 +81,18 @@ void f(int n) { __builtin_choose_expr(n, 1, 2); __builtin_clz(); __builtin_isnan
               and __builtin_isnan(n)  <- error[invalid-call] there is no `__builtin_isnan(int)`
         "#]],
     );
+}
+
+#[test]
+fn portable_headers_learn_the_data_model() {
+    let text = "
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ || __has_warning(\"-Wall\") || __has_c_attribute(a)
+#error
+#endif
+_Static_assert(sizeof(__SIZE_TYPE__) == sizeof(void *) && __SIZEOF_POINTER__ == sizeof(size_t), \"\");
+_Static_assert((__UINT16_TYPE__)-1 == 2 * __SHRT_MAX__ + 1 && __FLT_MANT_DIG__ == 24, \"\");
+";
+    for arch in ["-arch=spir", "-arch=spir64"] {
+        clean_fixture(&[arch], text);
+    }
 }

@@ -22,6 +22,8 @@ pub(super) enum Feature {
     Attribute,
     Builtin,
     Language,
+    /// A kind of which querk has none.
+    Absent,
 }
 
 pub(super) const KERNEL_EXEC: &str = "__kernel __attribute__((work_group_size_hint(X, 1, 1))) \
@@ -38,6 +40,7 @@ pub(super) fn special(name: &str) -> Option<Special> {
         "__has_attribute" => Special::Has(Feature::Attribute),
         "__has_builtin" => Special::Has(Feature::Builtin),
         "__has_extension" | "__has_feature" => Special::Has(Feature::Language),
+        "__has_c_attribute" | "__has_warning" => Special::Has(Feature::Absent),
         _ => return None,
     })
 }
@@ -48,6 +51,7 @@ pub(super) fn has(feature: Feature, name: &str) -> bool {
             "aligned always_inline const ext_vector_type noinline opencl_unroll_hint overloadable \
              packed pure reqd_work_group_size unused vec_type_hint vector_size work_group_size_hint"
         }
+        Feature::Absent => return false,
         Feature::Builtin if ClangBuiltin::from_name(name).is_some() => return true,
         Feature::Builtin => "builtin_astype builtin_convertvector builtin_offsetof",
         Feature::Language => {
@@ -110,7 +114,9 @@ pub(crate) fn body(name: &str, options: &LanguageOptions) -> Option<&'static str
     if let Some(constant) = name.strip_prefix("CLK_") {
         return clk_constant(constant);
     }
+    let compiler_name = name.strip_prefix("__").and_then(|name| name.strip_suffix("__"));
     environment(name, options)
+        .or_else(|| data_model(compiler_name?, options))
         .or_else(|| integer_limit(name))
         .or_else(|| float_constant(name))
         .or_else(|| double_constant(name).filter(|_| options.fp64))
@@ -148,6 +154,36 @@ fn environment(name: &str, options: &LanguageOptions) -> Option<&'static str> {
         "__TIME__" => "\"00:00:00\"",
         "NULL" => "((void*)0)",
         _ if has_extension(name, options) || has_feature(name, options) => "1",
+        _ => return None,
+    })
+}
+
+/// What GCC and clang tell portable headers about the target, by the name between `__` and `__`.
+fn data_model(name: &str, options: &LanguageOptions) -> Option<&'static str> {
+    let by_width = |narrow, wide| if options.pointer_bits == 64 { wide } else { narrow };
+    Some(match name {
+        "BYTE_ORDER" | "ORDER_LITTLE_ENDIAN" => "1234",
+        "ORDER_BIG_ENDIAN" => "4321",
+        "LITTLE_ENDIAN" => "1",
+        "SIZEOF_SHORT" => "2",
+        "SIZEOF_INT" | "SIZEOF_FLOAT" => "4",
+        "SIZEOF_LONG" | "SIZEOF_DOUBLE" => "8",
+        "SIZEOF_POINTER" | "SIZEOF_SIZE_T" | "SIZEOF_PTRDIFF_T" => by_width("4", "8"),
+        "INT8_TYPE" => "signed char",
+        "UINT8_TYPE" => "unsigned char",
+        "INT16_TYPE" => "short",
+        "UINT16_TYPE" => "unsigned short",
+        "INT32_TYPE" => "int",
+        "UINT32_TYPE" => "unsigned int",
+        "INT64_TYPE" => "long",
+        "UINT64_TYPE" => "unsigned long",
+        "SIZE_TYPE" | "UINTPTR_TYPE" => by_width("unsigned int", "unsigned long"),
+        "PTRDIFF_TYPE" | "INTPTR_TYPE" => by_width("int", "long"),
+        "CHAR_BIT" | "SCHAR_MAX" | "SHRT_MAX" | "INT_MAX" | "LONG_MAX" => {
+            return integer_limit(name);
+        }
+        _ if name.starts_with("FLT_") => return float_constant(name),
+        _ if name.starts_with("DBL_") && options.fp64 => return double_constant(name),
         _ => return None,
     })
 }
