@@ -33,7 +33,8 @@ inline T lib_exp_times(T x, int n) {
     T bounded = clamp(x, -LOG_LIMIT, LOG_LIMIT);
     T doublings = NEAREST_WHOLE(bounded * M_LOG2E);
     T rest = bounded - doublings * LN2_HIGH - doublings * LN2_LOW;
-    return isnan(x) ? x : lib_scaled_exp(rest, (int)doublings + n);
+    T result = lib_scaled_exp(rest, (int)doublings + n);
+    return isnan(x) ? x : result;
 }
 
 T lib_exp(T x) {
@@ -43,14 +44,16 @@ T lib_exp(T x) {
 T lib_exp2(T x) {
     T bounded = clamp(x, -1.5 * BIAS, 1.5 * BIAS);
     T doublings = NEAREST_WHOLE(bounded);
-    return isnan(x) ? x : lib_scaled_exp((bounded - doublings) * M_LN2, (int)doublings);
+    T result = lib_scaled_exp((bounded - doublings) * M_LN2, (int)doublings);
+    return isnan(x) ? x : result;
 }
 
 T lib_exp10(T x) {
     T bounded = clamp(x, -LOG_LIMIT / 2, LOG_LIMIT / 2);
     T doublings = NEAREST_WHOLE(bounded * 3.3219280948873623);
     T rest = bounded - doublings * LOG10_2_HIGH - doublings * LOG10_2_LOW;
-    return isnan(x) ? x : lib_scaled_exp(rest * M_LN10, (int)doublings);
+    T result = lib_scaled_exp(rest * M_LN10, (int)doublings);
+    return isnan(x) ? x : result;
 }
 
 //: expm1

@@ -57,8 +57,22 @@ impl Builder {
                 BinaryOp::Sub | BinaryOp::Xor => Some(self.int(ty, 0)),
                 _ => None,
             },
+            _ if matches!(op, BinaryOp::And | BinaryOp::Or) => self.combine_bools(op, left, right),
             _ => None,
         }
+    }
+
+    /// C widens the operands of `(a < b) & (c < d)` to `int`, and they are better left as bools.
+    fn combine_bools(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
+        let widened_bool = |value| match self.op(value) {
+            Op::Convert(ConvertOp::ZExt) => {
+                Some(self.args(value)[0]).filter(|&narrow| self.ty(narrow).is_bool())
+            }
+            _ => None,
+        };
+        let (first, second) = (widened_bool(left)?, widened_bool(right)?);
+        let combined = self.binary(op, first, second);
+        Some(self.convert(ConvertOp::ZExt, combined, self.ty(left)))
     }
 
     /// `left op right`, where `right` is the integer or bool constant `bits`.

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use querk_ir::{Access, BinaryOp, Builder, ConvertOp, MathOp, Scalar, Type, Value};
+use querk_ir::{Access, BinaryOp, Builder, CompareOp, ConvertOp, MathOp, Scalar, Type, Value};
 
 use super::Call;
 use crate::arithmetic::{Arithmetic, precision_bits};
@@ -94,17 +94,11 @@ fn smoothstep(b: &mut Builder, start: Value, end: Value, x: Value) -> Value {
     b.fmul(square, rest)
 }
 
-/// Unlike a comparison, this sees a subnormal number on a device that flushes them.
-fn has_magnitude(b: &mut Builder, x: Value) -> Value {
-    let bits = b.bits_of(x);
-    let magnitude = b.binary_const(BinaryOp::Shl, bits, 1);
-    b.is_nonzero(magnitude)
-}
-
 /// Zeros keep their sign, and a NaN gives zero.
 fn sign(b: &mut Builder, x: Value) -> Value {
     let (zero, one) = (b.float_like(x, 0.0), b.float_like(x, 1.0));
-    let (is_nonzero, is_nan, unit) = (has_magnitude(b, x), b.is_nan(x), b.copysign(one, x));
+    let rank = rank(b, x);
+    let (is_nonzero, is_nan, unit) = (b.is_nonzero(rank), b.is_nan(x), b.copysign(one, x));
     let sign = b.select(is_nonzero, unit, x);
     b.select(is_nan, zero, sign)
 }
@@ -167,18 +161,28 @@ fn minus_whole(b: &mut Builder, x: Value, whole: Value) -> Value {
     b.select(keeps_sign, signed_zero, difference)
 }
 
+/// An integer that is ordered as `x` is, even on a device that flushes subnormal numbers.
+fn rank(b: &mut Builder, x: Value) -> Value {
+    let (bits, is_negative) = (b.bits_of(x), b.has_sign(x));
+    let sign_bit = b.int_like(bits, 1 << (b.ty(x).scalar().bits() - 1));
+    let negated_magnitude = b.sub(sign_bit, bits);
+    b.select(is_negative, negated_magnitude, bits)
+}
+
 fn next_after(b: &mut Builder, x: Value, y: Value) -> Value {
-    let (bits, falls, is_negative) = (b.bits_of(x), b.flt(y, x), b.has_sign(x));
+    let (of_x, of_y) = (rank(b, x), rank(b, y));
+    let (bits, falls, is_negative) = (b.bits_of(x), b.less(of_y, of_x, true), b.has_sign(x));
     let goes_inward = b.xor(falls, is_negative);
     let inward = b.binary_const(BinaryOp::Sub, bits, 1);
     let outward = b.binary_const(BinaryOp::Add, bits, 1);
     let neighbour = b.select(goes_inward, inward, outward);
     let neighbour = b.cast_like(x, neighbour);
 
-    let (is_nonzero, least) = (b.is_nonzero(x), b.int_like(x, 1));
+    let (is_nonzero, least) = (b.is_nonzero(of_x), b.int_like(x, 1));
     let from_zero = b.copysign(least, y);
     let next = b.select(is_nonzero, neighbour, from_zero);
-    let (is_there, y_is_nan, x_is_nan) = (b.feq(x, y), b.is_nan(y), b.is_nan(x));
+    let (is_there, y_is_nan, x_is_nan) =
+        (b.compare(CompareOp::Eq, of_x, of_y), b.is_nan(y), b.is_nan(x));
     let gives_y = b.or(is_there, y_is_nan);
     let next = b.select(gives_y, y, next);
     b.select(x_is_nan, x, next)
