@@ -7,7 +7,8 @@
 //! 3. `usage` collects each object's accesses, from which `storage` chooses its type.
 //! 4. `memory` turns pointers into indices, and accesses into those of typed variables.
 //! 5. `narrow` replaces the integer types and operations that the device lacks.
-//! 6. `exits` turns jumps out of several constructs into flags.
+//! 6. `round_trips` keeps a driver from dropping the rounding of an integer to a float.
+//! 7. `exits` turns jumps out of several constructs into flags.
 //!
 //! Internal to querk: the API may change in any release.
 
@@ -25,6 +26,7 @@ mod needs;
 mod objects;
 mod outline;
 mod provenance;
+mod round_trips;
 mod storage;
 mod usage;
 
@@ -100,6 +102,9 @@ pub fn legalize(
     for function in &mut shader.functions {
         if let Some(replaced) = narrow::replace_unsupported(function, &target.device) {
             *function = verified("replacing narrow integers", replaced);
+        }
+        if let Some(guarded) = round_trips::guard(function, &target.device) {
+            *function = verified("guarding conversions", guarded);
         }
         while let Some(flagged) = exits::flag_far_jumps(function)? {
             *function = verified("flagging exits", flagged);

@@ -20,6 +20,8 @@ pub struct Device {
     pub float_modes: FloatModes,
     /// `OpUMulExtended` and `OpSMulExtended` work.
     pub extended_multiply: bool,
+    /// The driver may drop the rounding of any integer that becomes a float.
+    pub loses_integer_rounding: bool,
     /// Texel buffers can have BGRA formats. Otherwise the host binds them as RGBA.
     pub bgra_buffers: bool,
 }
@@ -34,6 +36,7 @@ impl Default for Device {
             max_uniform_bytes: 65_536,
             float_modes: FloatModes::default(),
             extended_multiply: true,
+            loses_integer_rounding: false,
             bgra_buffers: true,
         }
     }

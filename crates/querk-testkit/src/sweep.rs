@@ -19,6 +19,8 @@ use crate::{lavapipe, validate};
 
 /// The number of functions in one kernel. Each launch has a fixed cost that is worth sharing.
 const BATCH: usize = 12;
+/// The inputs of one launch must fit in a buffer of 128 MiB.
+const MOST_ROWS: usize = 4_000_000;
 const GROUP_SIZE: usize = 64;
 
 /// Which functions to measure, and on how many inputs.
@@ -80,8 +82,9 @@ impl Sweep<'_> {
         let functions = self.functions()?;
         let keeps_subnormals = self.keeps_subnormals(&compile)?;
         let alike = functions.chunk_by(|left, right| left.flags == right.flags);
+        let batch_size = (MOST_ROWS / self.samples.max(1)).clamp(1, BATCH);
         let mut measurements = Vec::new();
-        for batch in alike.flat_map(|functions| functions.chunks(BATCH)) {
+        for batch in alike.flat_map(|functions| functions.chunks(batch_size)) {
             let jobs: Vec<Job> = batch.iter().map(|function| self.job(function)).collect();
             let results = evaluate(self.format, &jobs, |source| compile(source, batch[0].flags))?;
             for ((&function, job), results) in batch.iter().zip(&jobs).zip(results) {

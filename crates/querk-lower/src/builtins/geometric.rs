@@ -1,6 +1,6 @@
 //! Products, lengths and directions of vectors.
 
-use querk_ir::{BinaryOp, Builder, MathOp, Scalar, Value};
+use querk_ir::{BinaryOp, Builder, CompareOp, MathOp, Scalar, Value};
 
 use super::Call;
 use crate::arithmetic::{Arithmetic, least_normal, precision_bits};
@@ -104,7 +104,12 @@ fn inverse_length(b: &mut Builder, x: Value) -> Value {
 
 /// If a lane is infinite, such lanes become ±1 and finite ones zero.
 fn direction_of_infinities(b: &mut Builder, x: Value) -> Value {
-    let (is_infinite, is_nan) = (b.is_infinite(x), b.is_nan(x));
+    // A driver may take it that no float is infinite, so this goes by the bits.
+    let (element, bits) = (b.ty(x).scalar(), b.bits_of(x));
+    let magnitude = b.binary_const(BinaryOp::And, bits, element.mask() >> 1);
+    let infinity = b.int_like(bits, element.float_bits(f64::INFINITY));
+    let is_infinite = b.compare(CompareOp::Eq, magnitude, infinity);
+    let is_nan = b.less(infinity, magnitude, false);
     let [zero, one] = [0.0, 1.0].map(|it| b.float_like(x, it));
     let otherwise = b.select(is_nan, x, zero);
     let size = b.select(is_infinite, one, otherwise);

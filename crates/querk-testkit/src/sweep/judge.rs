@@ -18,6 +18,9 @@ pub(super) fn error(
     }
     // Any subnormal operand may have become a zero of either sign, and so may such a result.
     let format = operands.format;
+    // A choice between operands may hand back a subnormal one, which such a device takes for zero.
+    let is_chosen_zero = function.picks_either_zero && format.is_subnormal(actual);
+    let actual = if is_chosen_zero { 0.0 } else { actual };
     let choices = |x: f64| if format.is_subnormal(x) { vec![x, 0.0, -0.0] } else { vec![x] };
     for x in choices(operands.x) {
         for y in choices(operands.y) {

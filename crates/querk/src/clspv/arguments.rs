@@ -29,7 +29,6 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-enable-printf",
     "-hack-block-order",
     "-hack-clamp-width",
-    "-hack-convert-to-float",
     "-hack-dis",
     "-hack-initializers",
     "-hack-inserts",

@@ -1,6 +1,7 @@
 use std::cmp::Ordering;
 
 use super::{Check, DOUBLE, FLOAT, HALF, INTEGERS, Scalar, run_checks};
+use crate::support::{check_run, compile, launch};
 
 const MODES: [&str; 4] = ["rte", "rtz", "rtp", "rtn"];
 
@@ -133,4 +134,28 @@ fn every_half_is_loaded_exactly() {
     for start in [0, 1 << 15] {
         run_checks(INTEGERS[3], std::slice::from_ref(&check), &rows(start..start + (1 << 15)));
     }
+}
+
+#[test]
+fn an_integer_stays_rounded_when_it_is_converted_back() {
+    check_run(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global long *out, int n, long wide) {
+            out[0] = (int)(float)n;
+            out[1] = convert_uint_rte((float)(uint)n);
+            out[2] = (long)(double)wide;
+            out[3] = (int)(half)(n >> 12 | 1);
+        }",
+        &[1],
+        &["buffer:long:zeros=4", "int:16777217", "long:9007199254740993"],
+        "out: 16777216 16777216 9007199254740992 4096",
+    );
+}
+
+#[test]
+fn a_flag_keeps_that_rounding_across_a_call() {
+    let source = "__attribute__((noinline)) float to_float(int n) { return n; }
+        kernel void k(global int *p) { *p = to_float(*p); }";
+    let words = compile(source, &["-hack-convert-to-float"]);
+    assert_eq!(launch(&words, &[1], &["buffer:int:16777217"]), "p: 16777216");
 }

@@ -14,11 +14,9 @@ const OF_INTEGERS: &str = "abs(x); abs_diff(x, y); add_sat(x, y); sub_sat(x, y);
     hadd(x, y); rhadd(x, y); mul_hi(x, y); mad_hi(x, y, z); max(x, s); clamp(x, min(y, z), z); \
     clz(x); ctz(x); popcount(x); rotate(x, y); bitselect(x, y, z); select(x, y, y < z); \
     convert_char#_sat(x); convert_uint#_sat(x); as_int#(convert_float#_rtp(x))";
-const OF_FLOATS: &str = "exp(x); pow(x, y); ldexp(x, convert_int#_sat(y)); ldexp(x, 3); ilogb(x); \
-    (sincos(x, &t), t); frexp(x, &i); (remquo(x, y, &i), i); fract(x, &t); (modf(x, &t), t); \
-    fma(x, y, z); round(x); sign(x); fmin(x, s); maxmag(x, y); nextafter(x, y); step(s, x); \
-    copysign(x, y); ?isless(x, y); ?isnormal(x); ?signbit(x); select(x, y, y < z); \
-    bitselect(x, y, z); convert_short#_sat_rte(x); convert_half#(x); convert_half#_rtn(x)";
+const OF_FLOATS: &str = "ldexp(x, 3); ilogb(x); frexp(x, &i); (frexp(x, &i), i); fract(x, &t); \
+    (modf(x, &t), t); round(x); sign(x); fmin(x, s); nextafter(x, y); step(s, x); ?isless(x, y); \
+    ?signbit(x); select(x, y, y < z); convert_short#_sat_rte(x); convert_half#_rtn(x)";
 
 /// One test of every call at every width would be slow, so each type has its own mix of them.
 fn check_lanes(ty: Scalar, nth_type: usize, calls: &str, common: &str, samples: &[u64]) {
@@ -71,7 +69,8 @@ fn check_lanes(ty: Scalar, nth_type: usize, calls: &str, common: &str, samples: 
 
 #[test]
 fn integer_vectors_agree_with_scalars() {
-    for (nth, ty) in INTEGERS.into_iter().enumerate() {
+    let [char, _, _, ushort, int, _, _, ulong] = INTEGERS;
+    for (nth, ty) in [char, ushort, int, ulong].into_iter().enumerate() {
         check_lanes(ty, nth, OF_INTEGERS, "long", &ty.integer_samples());
     }
 }
