@@ -158,6 +158,7 @@ T lib_cospi(T x) {
 T lib_tanpi(T x) {
     T3 angle = lib_reduce_half_turns(x);
     U quadrant = (uint)angle.z;
-    U limit = (quadrant & 1 ? as_U((T)INFINITY) : 0) | (quadrant << (BITS - 2) ^ as_U(x)) & SIGN_BIT;
+    U sign = (quadrant << (BITS - 2) ^ as_U(x)) & SIGN_BIT;
+    U limit = sign | (quadrant & 1 ? as_U((T)INFINITY) : 0);
     return angle.x == 0 ? as_T(limit) : lib_tan_of_reduced(angle, x);
 }
