@@ -123,16 +123,28 @@ impl Checker<'_> {
             return self.no_such_call(name, arguments, node);
         };
         let result = self.pointer_to(QualType::from(Type::VOID).in_space(space));
-        let params =
-            [self.with_known_alignment(to), self.with_known_alignment(source), self.size_type()];
+        let params = [
+            self.with_known_alignment(to, arguments[0]),
+            self.with_known_alignment(source, arguments[1]),
+            self.size_type(),
+        ];
         self.call_as(name, function, &params, result, arguments, node)
     }
 
-    /// A pointer holds only a struct's tag, so this adds the alignment of its definition.
-    fn with_known_alignment(&mut self, ty: Type) -> Type {
+    /// A pointer holds only a struct's tag, and does not say that it points into a packed one.
+    fn with_known_alignment(&mut self, ty: Type, mut argument: ExprId) -> Type {
         let Some(pointer) = ty.as_pointer() else { return ty };
         let pointee = QualType { ty: self.complete(pointer.pointee.ty), ..pointer.pointee };
-        self.pointer_to(QualType { align_log2: Some(pointee.align().ilog2() as u8), ..pointee })
+        while let ExprKind::PointerAdd { pointer, .. } | ExprKind::Convert(pointer) =
+            self.body[argument].kind
+        {
+            argument = pointer;
+        }
+        let align = match self.body[argument].kind {
+            ExprKind::AddressOf(place) => pointee.align().min(self.body[place].align.into()),
+            _ => pointee.align(),
+        };
+        self.pointer_to(QualType { align_log2: Some(align.ilog2() as u8), ..pointee })
     }
 
     fn shuffle_vector(&mut self, vectors: [ExprId; 2], indices: &[ExprId], node: NodeId) -> ExprId {

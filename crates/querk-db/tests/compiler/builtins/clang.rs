@@ -59,3 +59,16 @@ fn hints_change_nothing_and_the_rest_are_plain_functions() {
         "out: 4 -2.5 1 2 0.5 3",
     );
 }
+
+#[test]
+fn a_copy_from_a_packed_member_is_unaligned() {
+    check_run(
+        "struct __attribute__((packed)) Record { uchar tag; uint value; };
+        kernel void k(global uint *out, global const struct Record *in) {
+            __builtin_memcpy(out, &in->value, 4);
+        }",
+        &[1],
+        &["buffer:uint:0", "buffer:uchar:9,1,1,0,0,0,0,0"],
+        "out: 257",
+    );
+}
