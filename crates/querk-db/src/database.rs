@@ -2,10 +2,11 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
+use std::time::Duration;
 
-use querk_base::{BaseDatabase, Code, Db, Location, SourceFile};
+use querk_base::{BaseDatabase, Code, Db, Dialect, Location, SourceFile};
 
-use crate::queries::unit;
+use crate::queries::{kernel, timing, unit};
 use crate::{Diagnostic, Options};
 
 /// The stack that a thread needs to compile any input within querk's limits. Memory is committed
@@ -126,6 +127,18 @@ impl Database {
     #[doc(hidden)]
     pub fn checked_source(&self, unit: Unit) -> Compiled<String> {
         self.derive(unit, unit::source_diagnostics, querk_syntax::dump_preprocessed)
+    }
+
+    /// The level of optimisation, if the unit's root is a SPIR-V module rather than source.
+    #[doc(hidden)]
+    pub fn spirv_input_level(&self, Unit(unit): Unit) -> Option<querk_opt::Level> {
+        (unit::dialect(&self.0, unit) == Dialect::Spirv).then(|| kernel::level(&self.0, unit))
+    }
+
+    /// Compiles the unit a stage at a time, as far as it has no errors.
+    #[doc(hidden)]
+    pub fn stage_times(&self, unit: Unit) -> Vec<(&'static str, Duration)> {
+        self.derive(unit, |_, _| Vec::new(), timing::stage_times).output.unwrap_or_default()
     }
 
     /// One kernel's optimised IR, or its SPIR-V assembly. For the editor.

@@ -10,7 +10,8 @@
 //! is shown.
 
 mod call_graph;
-mod kernel;
+pub(crate) mod kernel;
 mod linking;
 mod problem;
+pub(crate) mod timing;
 pub(crate) mod unit;

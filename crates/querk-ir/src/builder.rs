@@ -4,6 +4,7 @@
 //! whatever is added where control cannot reach, and leaves dead code out of the finished function.
 //! So every pass is also a clean-up, and callers need no special cases for any of these.
 
+mod aggregates;
 mod bytes;
 mod compact;
 mod control;
@@ -22,9 +23,10 @@ use smallvec::SmallVec;
 
 pub use self::control::LoopLabels;
 use self::control::{Frame, Inbound};
+pub use self::fold::evaluate;
 use crate::{
-    FormatId, Function, ImageAccess, ImageOp, Inst, Op, Origin, PrintfFormat, Signature, Source,
-    SourceId, Space, Symbol, SymbolId, Type, Value, id_at, index_of,
+    Access, FormatId, Function, ImageAccess, ImageOp, Inst, Op, Origin, PrintfFormat, Signature,
+    Source, SourceId, Space, Symbol, SymbolId, Type, Value, id_at, index_of,
 };
 
 pub type Values = SmallVec<[Value; 8]>;
@@ -45,6 +47,8 @@ pub struct Builder {
     visible: Vec<bool>,
     /// For each address space, loads that were added before this value may be stale.
     fresh_from: [u32; 6],
+    /// For each address space, the latest store, whose value a load from the same place can take.
+    last_stores: [Option<Value>; 6],
     /// Loop parameters that turned out never to change, and their values.
     invariants: FxHashMap<Value, Value>,
     symbol_ids: FxHashMap<Symbol, SymbolId>,
@@ -68,6 +72,7 @@ impl Builder {
             numbered: HashTable::with_capacity(size),
             visible: Vec::with_capacity(size),
             fresh_from: [0; 6],
+            last_stores: [None; 6],
             invariants: FxHashMap::default(),
             symbol_ids: FxHashMap::default(),
         }
@@ -175,26 +180,49 @@ impl Builder {
         if op == Op::Vector && args.iter().all(|&lane| self.constant(lane).is_some()) {
             return self.number(op, ty, args, 0, true);
         }
+        if let Op::Aggregate { .. } = op {
+            let is_constant = args.iter().all(|&member| self.is_constant(member));
+            if is_constant || self.reachable {
+                return self.number(Op::Aggregate { is_constant }, ty, args, 0, is_constant);
+            }
+        }
         if !self.reachable {
             return self.undef(ty);
         }
         if op.has_effect() {
             self.clobber(op, args);
-            return self.append(op, ty, args);
+            let effect = self.append(op, ty, args);
+            if let Op::Store(Access { volatile: false, .. }) = op {
+                self.last_stores[self.space_of(args[0]) as usize] = Some(effect);
+            }
+            return effect;
         }
         match op {
+            Op::Variable if args.is_empty() => self.append(op, ty, args),
             Op::Alloca { .. } => self.append(op, ty, args),
             _ if op.is_convergent() => self.append(op, ty, args),
             Op::Image(ImageOp::Read(_)) if self.is_writable_image(args[0]) => {
                 self.append(op, ty, args)
             }
             Op::Load(_) => {
-                let space = self.ty(args[0]).space().expect("a load takes a pointer");
+                let space = self.space_of(args[0]);
                 let oldest = if space.is_read_only() { 0 } else { self.fresh_from[space as usize] };
-                self.number(op, ty, args, oldest, false)
+                let stored = self.stored_since(oldest, args[0]).filter(|&it| self.ty(it) == ty);
+                stored.unwrap_or_else(|| self.number(op, ty, args, oldest, false))
             }
             _ => self.number(op, ty, args, 0, false),
         }
+    }
+
+    fn space_of(&self, pointer: Value) -> Space {
+        self.ty(pointer).space().expect("an access takes a pointer")
+    }
+
+    /// What the latest store left at `pointer`, if that has run and is no older than `oldest`.
+    fn stored_since(&self, oldest: u32, pointer: Value) -> Option<Value> {
+        let store = self.last_stores[self.space_of(pointer) as usize]?;
+        let is_current = self.visible[index_of(store)] && index_of(store) >= oldest as usize;
+        (is_current && self.args(store)[0] == pointer).then(|| self.args(store)[1])
     }
 
     fn is_writable_image(&self, image: Value) -> bool {

@@ -7,7 +7,7 @@
 use la_arena::{Arena, Idx};
 use smallvec::SmallVec;
 
-use crate::{Op, Type};
+use crate::{Op, Type, id_at, index_of};
 
 /// The name of a function or a global: a content key that is unique within a unit.
 pub type Symbol = smol_str::SmolStr;
@@ -180,6 +180,7 @@ pub struct Function {
     pub(crate) symbols: Arena<Symbol>,
     pub(crate) formats: Arena<PrintfFormat>,
     pub(crate) sources: Arena<Source>,
+    pub(crate) has_stale_users: bool,
 }
 
 impl Function {
@@ -196,6 +197,7 @@ impl Function {
             symbols: Arena::new(),
             formats: Arena::new(),
             sources: Arena::from_iter([itself]),
+            has_stale_users: false,
         }
     }
 
@@ -232,6 +234,29 @@ impl Function {
 
     pub fn values(&self) -> impl DoubleEndedIterator<Item = (Value, &Inst)> {
         self.insts.iter()
+    }
+
+    /// The values after `first`, up to and including `last`.
+    pub fn values_between(&self, first: Value, last: Value) -> impl Iterator<Item = Value> + use<> {
+        (index_of(first) + 1..=index_of(last)).map(id_at)
+    }
+
+    /// Each loop, with the instruction that it is.
+    pub fn loops(&self) -> impl Iterator<Item = (Value, &Loop)> {
+        let has_loops = self.constructs.values().any(|it| matches!(it, Construct::Loop(_)));
+        let values = self.values().take(if has_loops { usize::MAX } else { 0 });
+        values.filter_map(|(value, inst)| match inst.op {
+            Op::Construct(id) if let Construct::Loop(repeated) = self.construct(id) => {
+                Some((value, repeated))
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether a loop's parameter turned out to be a constant only after its users were built, so
+    /// that another rebuild would fold more.
+    pub fn has_stale_users(&self) -> bool {
+        self.has_stale_users
     }
 
     pub fn params(&self) -> &[Value] {
@@ -272,6 +297,16 @@ impl Function {
 
     pub fn construct(&self, id: ConstructId) -> &Construct {
         &self.constructs[id]
+    }
+
+    /// The labels that belong to a construct of this function.
+    pub fn labels_of(&self, construct: &Construct) -> SmallVec<[Label; 4]> {
+        let mut labels = smallvec::smallvec![construct.exit()];
+        labels.extend(construct.entries().iter().map(|&entry| self.target(entry)));
+        if let Construct::Loop(repeated) = construct {
+            labels.push(repeated.next);
+        }
+        labels
     }
 
     pub fn terminator(&self, region: List) -> Value {
@@ -316,10 +351,15 @@ impl Function {
     /// everywhere.
     pub fn is_floating(&self, value: Value) -> bool {
         match self.op(value) {
-            Op::Const(_) | Op::Undef | Op::Global(_) => true,
+            Op::Const(_) | Op::Undef | Op::Global(_) | Op::Aggregate { is_constant: true } => true,
             Op::Vector => self.args(value).iter().all(|&lane| self.constant(lane).is_some()),
             _ => false,
         }
+    }
+
+    /// A number, a vector or an aggregate whose every bit is known.
+    pub fn is_constant(&self, value: Value) -> bool {
+        self.is_floating(value) && !matches!(self.op(value), Op::Undef | Op::Global(_))
     }
 
     /// Each call, with its callee.

@@ -18,14 +18,14 @@ pub mod text;
 mod types;
 mod verify;
 
-pub use builder::{Builder, LoopLabels, Values};
+pub use builder::{Builder, LoopLabels, Values, evaluate};
 pub use function::{
     Arm, Cases, Construct, ConstructId, FormatId, Function, Inlining, Inst, Label, LabelDef, List,
     Loop, Origin, PrintfFormat, Signature, Source, SourceId, Symbol, SymbolId, Unroll, Value,
 };
 pub use op::{
-    Access, AtomicOp, BinaryOp, CompareOp, ConvertOp, Fences, Flags, ImageOp, MathOp, Op, Texel,
-    WorkItem,
+    Access, AtomicOp, BinaryOp, CompareOp, ConvertOp, Fences, Flags, ImageOp, MathOp, Op, Purity,
+    Texel, WorkItem,
 };
 pub use program::{
     Definitions, Global, Kernel, KernelParam, ParamKind, Program, Qualifiers, Relocation,
@@ -34,9 +34,10 @@ pub use rebuild::{Rebuild, Rewrite, rewrite};
 pub use structurize::{Blocks, Branch, structurize};
 pub use sub_group::{Combiner, Exchange, Span, SubGroupOp, Vote};
 pub use types::{ImageAccess, ImageDim, ImageType, Scalar, Space, Type};
-pub use verify::{Violation, verify};
+pub use verify::{Violation, is_well_typed, verify};
 
 /// Declares a field-less enum together with each variant's spelling in the text form.
+#[macro_export]
 macro_rules! spelled_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$doc])*
@@ -61,7 +62,6 @@ macro_rules! spelled_enum {
         }
     };
 }
-use spelled_enum;
 
 /// The position of an arena entry, for side tables that are plain vectors.
 pub fn index_of<T>(id: la_arena::Idx<T>) -> usize {

@@ -29,6 +29,23 @@ pub enum Op {
     /// A vector.
     Extract(u8),
 
+    /// The members of an imported struct, array or matrix. The builder sets `is_constant`.
+    Aggregate {
+        is_constant: bool,
+    },
+    /// An aggregate.
+    Member(u32),
+    /// An aggregate, and the new value of this member.
+    Replace(u32),
+    /// A typed private variable. With an operand it always holds that constant; without, it is
+    /// undefined each time that this runs.
+    Variable,
+    /// A typed pointer, and the indices of a part of its pointee.
+    Chain,
+    /// An imported instruction that the IR has no operation for, by its number in the reader's
+    /// table.
+    Opaque(u32, Purity),
+
     /// Private bytes whose contents are undefined each time that this runs.
     Alloca {
         size: u32,
@@ -100,7 +117,7 @@ impl Op {
             Op::Load(access) => access.volatile,
             Op::Store(_) | Op::Copy { .. } | Op::Zero { .. } | Op::Atomic(_) => true,
             Op::Barrier(_) | Op::SubGroupBarrier(_) | Op::Fence(_) => true,
-            Op::Call(_) | Op::Return => true,
+            Op::Call(_) | Op::Return | Op::Opaque(_, Purity::Effect) => true,
             Op::Image(op) => matches!(op, ImageOp::Write(_)),
             _ => false,
         }
@@ -110,6 +127,7 @@ impl Op {
     /// instructions are never the same value, and none may move to another region.
     pub fn is_convergent(self) -> bool {
         matches!(self, Op::Barrier(_) | Op::SubGroupBarrier(_) | Op::SubGroup(_))
+            || matches!(self, Op::Opaque(_, Purity::Varying | Purity::Effect))
     }
 
     /// Whether it is cheap and harmless to run where the program did not ask for it.
@@ -119,8 +137,25 @@ impl Op {
             Op::Math(op) => op.is_cheap(),
             Op::Compare(_) | Op::Select | Op::Convert(_) | Op::Vector | Op::Extract(_) => true,
             Op::PtrAdd { .. } | Op::PtrDiff | Op::WorkItem(_) => true,
+            Op::Aggregate { .. }
+            | Op::Member(_)
+            | Op::Replace(_)
+            | Op::Opaque(_, Purity::Cheap) => true,
             _ => false,
         }
+    }
+}
+
+spelled_enum! {
+    /// What may be done with an opaque instruction, from most to least.
+    Purity {
+        /// It may also run where the program did not ask for it.
+        Cheap = "cheap",
+        /// Its result depends only on its operands.
+        Pure = "pure",
+        /// It reads memory or other invocations' values, so it may only be dropped if unused.
+        Varying = "varying",
+        Effect = "effect",
     }
 }
 
@@ -131,6 +166,8 @@ pub struct Flags {
     pub no_signed_wrap: bool,
     /// The driver may fuse or reassociate this float operation.
     pub relaxed: bool,
+    /// SPIR-V's `RelaxedPrecision`.
+    pub low_precision: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -141,6 +178,7 @@ pub struct Access {
 }
 
 impl Access {
+    pub const UNALIGNED: Access = Access { align: 1, volatile: false };
     const MAX_ALIGN: u32 = 128;
 
     pub fn aligned(align: u32) -> Access {
@@ -186,6 +224,8 @@ spelled_enum! {
         URem = "urem",
         /// Has the sign of the dividend.
         SRem = "srem",
+        /// Has the sign of the divisor.
+        SMod = "smod",
         And = "and",
         Or = "or",
         Xor = "xor",
@@ -213,7 +253,7 @@ impl BinaryOp {
     }
 
     pub fn is_division(self) -> bool {
-        matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem | Self::FDiv)
+        matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem | Self::SMod | Self::FDiv)
     }
 }
 

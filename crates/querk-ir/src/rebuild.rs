@@ -30,6 +30,14 @@ pub trait Rewrite {
         cx.to.jump(cx.label(cx.from.target(jump)), &values);
     }
 
+    /// Begins the new form of a loop, and fills it. It may be any one construct.
+    fn open_loop(&mut self, cx: &mut Rebuild<'_>, _construct: Value, repeated: &Loop)
+    where
+        Self: Sized,
+    {
+        cx.open_loop(self, repeated);
+    }
+
     fn before_construct(&mut self, _cx: &mut Rebuild<'_>, _id: ConstructId) {}
 
     /// Called where an arm of an `if` or a `switch` begins.
@@ -101,6 +109,18 @@ impl<'a> Rebuild<'a> {
 
     pub fn label(&self, old: Label) -> Label {
         self.labels[index_of(old)].expect("jumps go to enclosing constructs")
+    }
+
+    pub fn set_label(&mut self, old: Label, new: Label) {
+        self.labels[index_of(old)] = Some(new);
+    }
+
+    /// As [`Rebuild::copy`], for another instruction than the one that is being rewritten.
+    pub fn copy_here(&mut self, old: Value) {
+        let origin = self.to.origin();
+        self.attribute_to(old);
+        self.copy(old);
+        self.to.set_origin(origin);
     }
 
     /// Adds `old` as it is, with the new forms of its operands, and binds it.
@@ -219,7 +239,7 @@ impl<'a> Rebuild<'a> {
                     }
                 }
             }
-            Construct::Loop(repeated) => self.repeated(pass, repeated),
+            Construct::Loop(repeated) => pass.open_loop(self, value, repeated),
         }
         let results = self.to.end();
         if self.to.is_reachable() {
@@ -228,7 +248,25 @@ impl<'a> Rebuild<'a> {
         pass.after_construct(self, id);
     }
 
-    fn repeated(&mut self, pass: &mut impl Rewrite, repeated: &Loop) {
+    /// Adds one iteration as straight code, and gives the next one's parameters if it can get there.
+    pub fn iteration(
+        &mut self,
+        pass: &mut impl Rewrite,
+        repeated: &Loop,
+        params: &[Value],
+    ) -> Option<Values> {
+        pass.receive(self, repeated.head, params);
+        self.labels[index_of(repeated.next)] = Some(self.to.begin_block());
+        self.region(pass, repeated.body, None);
+        let values = self.to.end();
+        if self.to.is_reachable() {
+            pass.receive(self, repeated.next, &values);
+        }
+        self.region(pass, repeated.continuing, Some(repeated.head))
+    }
+
+    /// See [`Rewrite::open_loop`].
+    pub fn open_loop(&mut self, pass: &mut impl Rewrite, repeated: &Loop) {
         let initial = pass.send(self, repeated.entry);
         let (labels, params) = self.to.begin_loop(&initial, repeated.unroll);
         self.labels[index_of(repeated.exit)] = Some(labels.exit);

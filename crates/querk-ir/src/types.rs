@@ -1,4 +1,4 @@
-//! The types of values. Structs and arrays have none: they are only ever bytes in memory.
+//! The types of values. In kernels, structs and arrays have none: they are only ever bytes in memory.
 
 use std::fmt;
 
@@ -109,6 +109,11 @@ impl Space {
         matches!(self, Space::Constant | Space::Argument)
     }
 
+    /// Whether pointers of the two spaces can point at the same memory.
+    pub fn overlaps(self, other: Space) -> bool {
+        self.reaches(other) || other.reaches(self)
+    }
+
     /// Whether a pointer of this space can point at an object that lives in `home`.
     pub fn reaches(self, home: Space) -> bool {
         self == home || self == Space::Generic && !home.is_read_only()
@@ -166,6 +171,10 @@ pub enum Type {
     Ref(Space, Scalar, u8),
     Image(ImageType),
     Sampler,
+    /// Any other type of an imported module, by its id there.
+    Imported(u32),
+    /// A pointer type of an imported module, which has a pointee.
+    Typed(Space, u32),
 }
 
 impl Type {
@@ -231,10 +240,15 @@ impl Type {
         matches!(self, Type::Ptr(_) | Type::Image(_) | Type::Sampler)
     }
 
-    /// The address space of either kind of pointer.
+    /// SPIR-V restricts `OpSelect` of pointers and aggregates, and legalisation removes only ours.
+    pub fn can_be_selected(self) -> bool {
+        !matches!(self, Type::Imported(_) | Type::Typed(..))
+    }
+
+    /// The address space of any kind of pointer.
     pub fn space(self) -> Option<Space> {
         match self {
-            Type::Ptr(space) | Type::Ref(space, ..) => Some(space),
+            Type::Ptr(space) | Type::Ref(space, ..) | Type::Typed(space, _) => Some(space),
             _ => None,
         }
     }
@@ -244,7 +258,7 @@ impl Type {
         match self {
             Type::Void => 0,
             Type::Num(scalar, lanes) => scalar.bytes() * u32::from(lanes),
-            Type::Ptr(_) | Type::Ref(..) | Type::Image(_) | Type::Sampler => pointer_bytes,
+            _ => pointer_bytes,
         }
     }
 }
@@ -261,6 +275,8 @@ impl fmt::Display for Type {
             }
             Type::Image(image) => write!(f, "image.{}.{}", image.dim.name(), image.access.name()),
             Type::Sampler => f.write_str("sampler"),
+            Type::Imported(id) => write!(f, "type.{id}"),
+            Type::Typed(space, id) => write!(f, "ptr.{}.{id}", space.name()),
         }
     }
 }

@@ -6,6 +6,7 @@ mod operands;
 
 use std::fmt;
 
+pub use self::operands::is_well_typed;
 use crate::{Construct, Function, Label, List, Op, Type, Value, index_of, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

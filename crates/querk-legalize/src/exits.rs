@@ -16,8 +16,15 @@ use crate::{Reason, Refusal};
 /// SPIR-V allows 1,023 levels, and an access through one of several objects may add two.
 pub(crate) const MAX_NESTING: usize = 1_000;
 
+pub fn remove_far_jumps(function: &mut Function) -> Result<(), Refusal> {
+    while let Some(flagged) = flag_far_jumps(function)? {
+        *function = querk_opt::verified("flagging exits", flagged);
+    }
+    Ok(())
+}
+
 /// `None` if the function has no far jump.
-pub(crate) fn flag_far_jumps(function: &Function) -> Result<Option<Function>, Refusal> {
+fn flag_far_jumps(function: &Function) -> Result<Option<Function>, Refusal> {
     let mut flagger = Flagger {
         passing: vec![SmallVec::new(); function.label_count()],
         enclosing: Enclosing::default(),

@@ -37,6 +37,7 @@ use querk_target::Target;
 
 pub use abi::{Abi, KernelAbi};
 pub use data::{ModuleBuffer, ModuleData};
+pub use exits::remove_far_jumps;
 pub use launch::{Launch, Pushed};
 pub use layout::{Layout, Placement, Property, PropertyKind};
 pub use needs::Needs;
@@ -106,9 +107,7 @@ pub fn legalize(
         if let Some(guarded) = round_trips::guard(function, &target.device) {
             *function = verified("guarding conversions", guarded);
         }
-        while let Some(flagged) = exits::flag_far_jumps(function)? {
-            *function = verified("flagging exits", flagged);
-        }
+        exits::remove_far_jumps(function)?;
     }
     Ok(Legalized { shader, layout })
 }

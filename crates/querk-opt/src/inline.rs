@@ -3,9 +3,12 @@
 //! Drivers inline everything in the end, so the gain here is what promotion and folding can then
 //! see. That is not worth a module that grows many times over.
 
-use querk_ir::{Definitions, Function, Inlining, Label, Op, Rebuild, Rewrite, Value, rewrite};
+use querk_ir::{
+    Definitions, Function, Inlining, Label, Op, Rebuild, Rewrite, Symbol, Value, rewrite,
+};
+use rustc_hash::FxHashMap;
 
-use crate::{Level, verified};
+use crate::Level;
 
 /// A callee this small costs little more than the call.
 const TINY_CALLEE: usize = 24;
@@ -17,21 +20,38 @@ const GROWTH_BUDGET: usize = 20_000;
 /// Bounds the stack here, and the nesting of the result.
 const MAX_DEPTH: usize = 32;
 
-/// `None` if there is nothing to inline.
-pub(crate) fn small_callees(
-    function: &Function,
-    definitions: &dyn Definitions,
-    level: Level,
-) -> Option<Function> {
-    inline(function, definitions, |callee, growth| {
-        let limit = match (callee.signature.inlining, level) {
-            (Inlining::Always, _) => LARGEST_FORCED_CALLEE,
-            (Inlining::Never, _) | (_, Level::None) => 0,
-            (_, Level::Speed) if growth < GROWTH_BUDGET => SMALL_CALLEE,
-            _ => TINY_CALLEE,
-        };
-        callee.size() <= limit
-    })
+/// Whether a callee is worth inlining wherever it is called, given the caller's growth so far.
+pub(crate) fn is_small(callee: &Function, growth: usize, level: Level) -> bool {
+    let limit = match (callee.signature.inlining, level) {
+        (Inlining::Always, _) => LARGEST_FORCED_CALLEE,
+        (Inlining::Never, _) | (_, Level::None) => 0,
+        (_, Level::Speed) if growth < GROWTH_BUDGET => SMALL_CALLEE,
+        _ => TINY_CALLEE,
+    };
+    callee.size() <= limit
+}
+
+/// How many places use each function.
+pub(crate) struct CallCounts(FxHashMap<Symbol, u32>);
+
+impl CallCounts {
+    /// `roots` are used from outside, and so must stay whoever else calls them.
+    pub(crate) fn of<'a>(
+        functions: impl Iterator<Item = &'a Function>,
+        roots: &[Symbol],
+    ) -> CallCounts {
+        let mut counts: FxHashMap<Symbol, u32> =
+            roots.iter().map(|root| (root.clone(), 2)).collect();
+        for (_, callee) in functions.flat_map(|function| function.calls()) {
+            *counts.entry(callee.clone()).or_default() += 1;
+        }
+        CallCounts(counts)
+    }
+
+    /// A function that is called once can be inlined for free, whatever its size.
+    pub(crate) fn absorbs(&self, function: &Function) -> bool {
+        self.0.get(function.name()) == Some(&1) && function.signature.inlining != Inlining::Never
+    }
 }
 
 /// Inlines each callee that `is_wanted`, given the caller's growth so far. `None` if none is.
@@ -45,7 +65,7 @@ pub(crate) fn inline(
         return None;
     }
     let mut inliner = Inliner { definitions, is_wanted, growth: 0, returns: Vec::new() };
-    Some(verified("inlining", rewrite(function, &mut inliner)))
+    Some(rewrite(function, &mut inliner))
 }
 
 struct Inliner<'a, F> {

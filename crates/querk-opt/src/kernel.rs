@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use querk_ir::{
-    Access, Builder, Definitions, Function, Global, Inlining, Kernel, ParamKind, Program,
-    Signature, Space, Symbol, Type, Values,
+    Access, Builder, Definitions, Function, Global, Kernel, ParamKind, Program, Signature, Space,
+    Symbol, Type, Values,
 };
 use rustc_hash::FxHashMap;
 
-use crate::inline::inline;
-use crate::promote::{self, promote};
-use crate::{Level, verified};
+use crate::inline::{CallCounts, inline};
+use crate::{Level, Pass, Pipeline, verified};
 
 /// `function` and everything in `definitions` are simplified already. In the result, the kernel
 /// takes each by-value record as a pointer into the argument space.
@@ -27,7 +26,7 @@ pub fn optimize_kernel(
     if level == Level::None || program.functions.len() == 1 {
         return program;
     }
-    inline_single_calls(&program)
+    inline_single_calls(&program, level)
 }
 
 /// A function that gives the kernel's own function a private copy of each record.
@@ -50,23 +49,14 @@ fn copy_records(kernel: &Kernel, function: &Function) -> Function {
     verified("copying records", builder.finish())
 }
 
-/// A function that is called once can be inlined for free, whatever its size.
-fn inline_single_calls(program: &Program) -> Program {
-    let mut call_counts = FxHashMap::<&Symbol, u32>::default();
-    for (_, callee) in program.functions.values().flat_map(|function| function.calls()) {
-        *call_counts.entry(callee).or_default() += 1;
-    }
-    let is_absorbed = |function: &Function| {
-        call_counts.get(function.name()) == Some(&1)
-            && function.signature.inlining != Inlining::Never
-    };
+fn inline_single_calls(program: &Program, level: Level) -> Program {
+    let counts = CallCounts::of(program.functions.values().map(Arc::as_ref), &[]);
+    let pipeline = Pipeline::new(program, level);
     let mut updated = Updated { program, functions: FxHashMap::default() };
-    for function in program.functions.values().filter(|function| !is_absorbed(function)) {
-        if let Some(mut inlined) = inline(function, program, |callee, _| is_absorbed(callee)) {
-            if promote::may_help(&inlined) {
-                inlined = promote(&inlined, program);
-            }
-            updated.functions.insert(function.name(), Arc::new(inlined));
+    for function in program.functions.values().filter(|function| !counts.absorbs(function)) {
+        let inlined = || inline(function, program, |callee, _| counts.absorbs(callee));
+        if let Some(inlined) = pipeline.observed(Pass::Inline, function, inlined) {
+            updated.functions.insert(function.name(), Arc::new(pipeline.after_inlining(inlined)));
         }
     }
     let entry = updated.function(program.entry().name()).expect("the kernel is in its program");

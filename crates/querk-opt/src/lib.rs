@@ -1,18 +1,29 @@
 //! Target-independent passes. Each reads one function and builds another.
 //!
-//! Folding, value numbering and the removal of dead code and dead branches are not passes: the
-//! builder does them in every rebuild.
+//! Folding, value numbering, load forwarding, if-conversion and the removal of dead code and dead
+//! branches are not passes: the builder does them in every rebuild.
 //!
 //! Internal to querk: the API may change in any release.
 
+mod constants;
+mod dead_stores;
+mod hoist;
 mod inline;
 mod kernel;
+mod module;
+mod pipeline;
 mod promote;
+mod strength;
+mod unroll;
+mod variables;
 
 use querk_ir::{Definitions, Function};
 
 pub use kernel::optimize_kernel;
+pub use module::{Module, Schedule};
+pub use pipeline::{Observer, Pass, Pipeline};
 pub use promote::promote;
+pub use variables::Layouts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Level {
@@ -24,12 +35,7 @@ pub enum Level {
 
 /// Optimises one function on its own. `definitions` gives its callees, already simplified.
 pub fn simplify(function: &Function, definitions: &dyn Definitions, level: Level) -> Function {
-    let promoted = promote(function, definitions);
-    match inline::small_callees(&promoted, definitions, level) {
-        Some(inlined) if promote::may_help(&inlined) => promote(&inlined, definitions),
-        Some(inlined) => inlined,
-        None => promoted,
-    }
+    Pipeline::new(definitions, level).simplify(function)
 }
 
 /// Verifies a pass's result in debug builds, which is what the tests run.

@@ -1,6 +1,5 @@
 //! A module as text that `spirv-as` accepts, in the style of `spirv-dis`.
 
-mod grammar;
 mod names;
 mod number;
 
@@ -12,6 +11,7 @@ use rustc_hash::FxHashMap;
 use spirv::Op;
 
 use crate::binary::{self, Error, Header, Instruction, Operands};
+use crate::grammar;
 use names::Names;
 use number::NumberType;
 

@@ -1,12 +1,22 @@
-//! SPIR-V modules: their binary form, their text form and their reflection.
+//! SPIR-V modules: their binary form, their text form and their reflection, writing kernels as
+//! modules, and optimising any module.
 //!
 //! This crate is internal to querk, and its API may change in any release.
 
 pub mod binary;
+mod control;
 mod disassemble;
+mod export;
+mod grammar;
+mod import;
+mod module;
+mod opcodes;
+mod optimize;
 pub mod reflection;
+mod vectors;
 mod write;
 
 pub use disassemble::disassemble;
+pub use optimize::{Optimized, Settings, optimize};
 pub use reflection::Reflection;
 pub use write::{Code, SourceLine, emit, link};

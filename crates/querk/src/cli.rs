@@ -7,8 +7,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
 use querk_db::Options;
+use querk_opt::Pass;
+use querk_spirv::binary::Version;
 
 use crate::Failure;
+use crate::opt::{parse_environment, parse_pass};
 
 const FLAGS_HELP: &str = "\
 Compiler flags:
@@ -40,6 +43,11 @@ pub(crate) enum Command {
         /// As in a diagnostic's brackets, such as undeclared-name
         code: Option<String>,
     },
+    /// Optimise any SPIR-V module
+    #[command(
+        after_help = "Levels:\n  -O, -Os, -O0  Optimise for speed (the default), for size, or hardly at all"
+    )]
+    Opt(OptArgs),
     /// Compile a kernel and launch it on a Vulkan device
     #[command(after_help = FLAGS_HELP)]
     Run(RunArgs),
@@ -62,6 +70,9 @@ pub(crate) struct CompileArgs {
     /// What to write
     #[arg(long, value_enum, default_value_t)]
     pub(crate) emit: Emit,
+    /// Print where the time went
+    #[arg(long)]
+    pub(crate) time: bool,
     /// The kind of SPIR-V to make
     #[arg(long, value_enum, default_value_t)]
     target: Target,
@@ -136,6 +147,39 @@ pub(crate) enum Format {
     Json,
     /// A SARIF 2.1.0 log
     Sarif,
+}
+
+#[derive(Args)]
+pub(crate) struct OptArgs {
+    /// A SPIR-V module, or - for standard input
+    #[arg(value_name = "IN")]
+    pub(crate) input: PathBuf,
+    /// The output file, or - for standard output
+    #[arg(short, long, value_name = "OUT")]
+    pub(crate) output: PathBuf,
+    /// Run only these passes, in this order
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_pass)]
+    pub(crate) passes: Vec<Pass>,
+    /// Print each function's IR after this pass
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = parse_pass)]
+    pub(crate) print_after: Vec<Pass>,
+    /// Refuse a module that is too new for this environment, such as vulkan1.2
+    #[arg(long, value_name = "ENV", value_parser = parse_environment)]
+    pub(crate) target_env: Option<Version>,
+    /// Drop names and source text
+    #[arg(long)]
+    pub(crate) strip_debug: bool,
+    /// Print where the time went
+    #[arg(long)]
+    pub(crate) time: bool,
+    /// spirv-opt's options that ask for what querk always does
+    #[arg(
+        long,
+        hide = true,
+        action = clap::ArgAction::Count,
+        aliases = ["preserve-interface", "preserve-spec-constants", "skip-validation", "skip-block-layout", "relax-block-layout", "scalar-block-layout"]
+    )]
+    preserve_bindings: u8,
 }
 
 #[derive(Args)]

@@ -4,7 +4,6 @@ mod arguments;
 mod object;
 
 use std::ffi::OsString;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -16,7 +15,7 @@ use self::arguments::{Arguments, Format, Request};
 use self::object::Member;
 use crate::Failure;
 use crate::compile::reported;
-use crate::output::{print, write_file};
+use crate::output::{print, read_input, write_output};
 
 /// What standard input is called in diagnostics.
 const STANDARD_INPUT: &str = "stdin.cl";
@@ -74,10 +73,7 @@ fn execute(args: Vec<OsString>) -> Result<(), Exit> {
     } else {
         compile(&mut db, &arguments, options)?
     };
-    Ok(match arguments.output() {
-        path if path == "-" => print(&bytes),
-        path => write_file(path, &bytes),
-    }?)
+    Ok(write_output(arguments.output(), &bytes)?)
 }
 
 /// clspv's defaults, changed by `flags`.
@@ -95,20 +91,11 @@ fn options(flags: &[String]) -> Result<Options, Failure> {
     Ok(options)
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Failure> {
-    let mut piped = Vec::new();
-    let bytes = match path == "-" {
-        true => std::io::stdin().read_to_end(&mut piped).map(|_| piped),
-        false => std::fs::read(path),
-    };
-    bytes.map_err(|error| Failure::Input(format!("cannot read `{}`: {error}", path.display())))
-}
-
 fn open(db: &mut Database, path: &Path, options: Options) -> Result<Unit, Failure> {
     if path != "-" {
         return Ok(db.unit(path, &options.into()));
     }
-    db.set_text(STANDARD_INPUT, String::from_utf8_lossy(&read(path)?));
+    db.set_text(STANDARD_INPUT, String::from_utf8_lossy(&read_input(path)?));
     Ok(db.unit(STANDARD_INPUT, &options.into()))
 }
 
@@ -137,7 +124,7 @@ fn link(db: &mut Database, arguments: &Arguments, linking: &Options) -> Result<V
     let mut members = Vec::new();
     for path in &arguments.inputs {
         let unusable = |error| Failure::Input(format!("`{}` {error}", path.display()));
-        members.extend(object::read(&read(path)?).map_err(unusable)?);
+        members.extend(object::read(&read_input(path)?).map_err(unusable)?);
     }
     let mut units = Vec::new();
     for (position, member) in members.iter().enumerate() {

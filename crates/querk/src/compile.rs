@@ -3,11 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use querk_db::{Compiled, Database, Stage, Unit};
+use querk_opt::{Level, Schedule};
 use querk_spirv::binary::bytes_from_words;
+use querk_spirv::{Reflection, Settings};
 
 use crate::Failure;
 use crate::cli::{CompileArgs, Emit};
+use crate::opt::optimize_file;
 use crate::output::{print, report_diagnostics, write_file};
+use crate::timing::Times;
 
 impl Emit {
     fn stage(self) -> Option<Stage> {
@@ -37,19 +41,52 @@ pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failur
     let options = crate::options(flags)?;
     let destinations = destinations(args)?;
     let db = crate::database();
-    let mut outcome = Ok(());
+    let (mut outcome, mut times) = (Ok(()), Times::default());
     for (file, destination) in args.files.iter().zip(destinations) {
-        let written =
-            output(&db, db.unit(file, &options), args.emit).and_then(|bytes| match destination {
-                Some(path) => write_file(&path, &bytes),
-                None => print(&bytes),
-            });
+        let unit = db.unit(file, &options);
+        let bytes = match db.spirv_input_level(unit) {
+            Some(level) => optimized(file, level, args.emit),
+            None => {
+                if args.time {
+                    db.stage_times(unit)
+                        .into_iter()
+                        .for_each(|(stage, time)| times.add(stage, time));
+                }
+                output(&db, unit, args.emit)
+            }
+        };
+        let written = bytes.and_then(|bytes| match destination {
+            Some(path) => write_file(&path, &bytes),
+            None => print(&bytes),
+        });
         if let Err(failure) = written {
             failure.report();
             outcome = Err(Failure::Reported);
         }
     }
+    if args.time {
+        times.report();
+    }
     outcome
+}
+
+/// Compiling a module is optimising it.
+fn optimized(file: &Path, level: Level, emit: Emit) -> Result<Vec<u8>, Failure> {
+    let settings =
+        Settings { schedule: Schedule::Level(level), strips_debug: false, observer: None };
+    let words = optimize_file(file, &settings, None)?.words;
+    let text = match emit {
+        Emit::Spv => return Ok(bytes_from_words(&words)),
+        Emit::Spvasm => querk_spirv::disassemble(&words),
+        Emit::Reflection => Reflection::from_words(&words).map(|it| it.to_string()),
+        Emit::Pp | Emit::Ast | Emit::Ir => {
+            return Err(Failure::Usage(
+                "from SPIR-V, `--emit` takes spv, spvasm or reflection".to_owned(),
+            ));
+        }
+    };
+    text.map(String::into_bytes)
+        .map_err(|error| Failure::Input(format!("{}: {error}", file.display())))
 }
 
 fn output(db: &Database, unit: Unit, emit: Emit) -> Result<Vec<u8>, Failure> {

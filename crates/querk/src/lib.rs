@@ -9,8 +9,10 @@ mod cli;
 pub mod clspv;
 mod compile;
 mod explain;
+mod opt;
 mod output;
 mod run;
+mod timing;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -72,6 +74,7 @@ fn execute(args: Vec<OsString>) -> Result<(), Failure> {
         Command::Build(args) => build::build(&args, &flags),
         Command::Check(args) => check::check(&args, &flags),
         Command::Explain { code } => explain::explain(code.as_deref(), &flags),
+        Command::Opt(args) => opt::opt(&args, &flags),
         Command::Run(args) => run::run(args, &flags),
         Command::Lsp { .. } => serve(&flags),
     }

@@ -1,7 +1,7 @@
-//! Writing results and messages.
+//! Reading binary input, and writing results and messages.
 
 use std::fs;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 
 use querk_db::{Database, Diagnostic};
@@ -36,6 +36,21 @@ pub(crate) fn print(bytes: &[u8]) -> Result<(), Failure> {
         }
         _ => Ok(()),
     }
+}
+
+/// `-` is standard input.
+pub(crate) fn read_input(path: &Path) -> Result<Vec<u8>, Failure> {
+    let mut piped = Vec::new();
+    let bytes = match path == "-" {
+        true => io::stdin().read_to_end(&mut piped).map(|_| piped),
+        false => fs::read(path),
+    };
+    bytes.map_err(|error| Failure::Input(format!("cannot read `{}`: {error}", path.display())))
+}
+
+/// `-` is standard output.
+pub(crate) fn write_output(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    if path == "-" { print(bytes) } else { write_file(path, bytes) }
 }
 
 /// Gives `path` these contents, or leaves it as it was. Missing folders are created.

@@ -27,7 +27,7 @@ fn kernel_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kernel {
 
 /// The options are projected, so that a change to one leaves the others' readers valid.
 #[salsa::tracked(returns(copy))]
-fn level(db: &dyn Db, unit: Unit) -> Level {
+pub(crate) fn level(db: &dyn Db, unit: Unit) -> Level {
     match unit.codegen(db).opt_level {
         OptLevel::None => Level::None,
         OptLevel::Speed => Level::Speed,

@@ -11,7 +11,10 @@ use super::kernel::{code, legalized, needs, optimized, target, version};
 use super::linking;
 use super::problem::Problem;
 
-fn module_kernels<'db>(db: &'db dyn Db, unit: Unit) -> impl Iterator<Item = &'db KernelEntry<'db>> {
+pub(super) fn module_kernels<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+) -> impl Iterator<Item = &'db KernelEntry<'db>> {
     unit.members(db).flat_map(move |member| kernels(db, member))
 }
 
@@ -51,14 +54,24 @@ pub(crate) fn ir_text(db: &dyn Db, unit: Unit, only: Option<&str>) -> String {
     chosen(db, unit, only).map(text).collect::<Vec<_>>().join("\n")
 }
 
+/// From `-x`, or else from the extension.
+pub(crate) fn dialect(db: &dyn Db, unit: Unit) -> Dialect {
+    let extension = unit.root(db).path(db).extension().and_then(|it| it.to_str());
+    unit.language(db).dialect.unwrap_or(match extension {
+        Some("hip" | "cu") => Dialect::Hip,
+        Some("ll" | "bc") => Dialect::LlvmIr,
+        Some("spv") => Dialect::Spirv,
+        _ => Dialect::OpenCl,
+    })
+}
+
 fn unsupported_language(db: &dyn Db, unit: Unit) -> Option<Vec<Diagnostic>> {
     let root = unit.root(db);
-    let extension = root.path(db).extension().and_then(|it| it.to_str());
-    let language = match (unit.language(db).dialect, extension) {
-        (Some(Dialect::Hip), _) | (None, Some("hip" | "cu")) => "HIP",
-        (Some(Dialect::LlvmIr), _) | (None, Some("ll" | "bc")) => "LLVM IR",
-        (Some(Dialect::Spirv), _) | (None, Some("spv")) => "SPIR-V",
-        _ => return None,
+    let language = match dialect(db, unit) {
+        Dialect::Hip => "HIP",
+        Dialect::LlvmIr => "LLVM IR",
+        Dialect::Spirv => "SPIR-V here",
+        Dialect::OpenCl => return None,
     };
     let message = format!("querk cannot compile {language}; it reads OpenCL C");
     Some(vec![Diagnostic::new(Code::Unsupported, message, Location::start_of(root))])

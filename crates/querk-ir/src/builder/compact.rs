@@ -90,7 +90,9 @@ impl Compactor<'_> {
         if let Some(copy) = self.values[index_of(value)] {
             return copy;
         }
-        let value = settled(self.draft, self.invariants, value);
+        let param = value;
+        let value = settled(self.draft, self.invariants, param);
+        self.out.has_stale_users |= value != param && self.draft.is_constant(value);
         self.values[index_of(value)].unwrap_or_else(|| {
             assert!(self.draft.is_floating(value), "a value is used before it is defined");
             self.inst(value)

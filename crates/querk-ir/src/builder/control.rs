@@ -307,7 +307,8 @@ impl Builder {
         let code = || then_code.iter().chain(else_code).copied();
         let becomes_selects = then_code.len() + else_code.len() <= SPECULATION_BUDGET
             && [then_jump, else_jump].iter().all(|&jump| self.op(jump) == Op::Jump(exit))
-            && code().all(|value| self.op(value).is_speculatable());
+            && code().all(|value| self.op(value).is_speculatable())
+            && self.args(then_jump).iter().all(|&result| self.ty(result).can_be_selected());
         if !becomes_selects {
             return self.add_construct(Construct::If { exit, then, otherwise }, &[condition]);
         }

@@ -136,6 +136,11 @@ impl Builder {
         self.inst(Op::Alloca { size, align }, Type::Ptr(Space::Private), &[])
     }
 
+    /// An allocation with room for one value of any type.
+    pub fn scratch(&mut self) -> Value {
+        self.alloca(Type::I64.with_lanes(16).bytes(0), 1)
+    }
+
     /// `pointer + index * stride`, as in C, where it may not wrap. The index is signed.
     pub fn ptr_add(&mut self, pointer: Value, index: Value, stride: u32) -> Value {
         self.inst(Op::PtrAdd { stride, no_wrap: true }, self.ty(pointer), &[pointer, index])

@@ -14,26 +14,21 @@ impl Builder {
         {
             return None;
         }
-        let (Type::Num(from, lanes), Type::Num(to, _)) = (self.ty(args[0]), ty) else {
-            return None;
-        };
-        if lanes != ty.lanes() {
+        let from = self.ty(args[0]);
+        if from.lanes() != ty.lanes() {
             let is_bitcast = op == Op::Convert(ConvertOp::Bitcast);
             let is_constant = self.draft.is_floating(args[0]);
             return (is_bitcast && is_constant).then(|| self.reinterpret(args[0], ty));
         }
         let mut results = SmallVec::<[u64; 4]>::new();
-        for lane in 0..lanes {
-            let operand = |at: usize| self.lane_constant(*args.get(at)?, lane);
-            results.push(match op {
-                Op::Binary(op, _) if op.is_float() => float(op, from, operand(0)?, operand(1)?)?,
-                Op::Binary(op, _) => integer(op, from, operand(0)?, operand(1)?)?,
-                Op::Compare(op) => compare(op, from, operand(0)?, operand(1)?).into(),
-                Op::Convert(op) => convert(op, from, to, operand(0)?)?,
-                Op::Math(op) if op.arity() == 1 => unary_math(op, from, operand(0)?)?,
-                Op::Math(op) => binary_math(op, from, operand(0)?, operand(1)?)?,
-                _ => return None,
-            });
+        for lane in 0..ty.lanes() {
+            let operands = args.iter().map(|&arg| self.lane_constant(arg, lane));
+            results.push(evaluate(
+                op,
+                from,
+                ty,
+                &operands.collect::<Option<SmallVec<[u64; 3]>>>()?,
+            )?);
         }
         let lanes: Values = results.iter().map(|&bits| self.int(ty.lane(), bits)).collect();
         Some(self.vector(&lanes))
@@ -49,6 +44,22 @@ impl Builder {
     }
 }
 
+/// One lane of the result of type `to`, from that lane of each operand. The first has type `from`.
+pub fn evaluate(op: Op, from: Type, to: Type, operands: &[u64]) -> Option<u64> {
+    let (Type::Num(from, lanes), Type::Num(to, result_lanes)) = (from, to) else { return None };
+    let bits = match (op, operands) {
+        _ if lanes != result_lanes => None,
+        (Op::Binary(op, _), &[left, right]) if op.is_float() => float(op, from, left, right),
+        (Op::Binary(op, _), &[left, right]) => integer(op, from, left, right),
+        (Op::Compare(op), &[left, right]) => Some(compare(op, from, left, right).into()),
+        (Op::Convert(op), &[bits]) => convert(op, from, to, bits),
+        (Op::Math(op), &[bits]) => unary_math(op, from, bits),
+        (Op::Math(op), &[left, right]) => binary_math(op, from, left, right),
+        _ => None,
+    };
+    bits.map(|bits| bits & to.mask())
+}
+
 fn integer(op: BinaryOp, ty: Scalar, left: u64, right: u64) -> Option<u64> {
     let (signed_left, signed_right) = (ty.sign_extend(left), ty.sign_extend(right));
     let shift = || (right < ty.bits().into()).then_some(right);
@@ -60,6 +71,10 @@ fn integer(op: BinaryOp, ty: Scalar, left: u64, right: u64) -> Option<u64> {
         BinaryOp::SDiv => signed_left.checked_div(signed_right)? as u64,
         BinaryOp::URem => left.checked_rem(right)?,
         BinaryOp::SRem => signed_left.checked_rem(signed_right)? as u64,
+        BinaryOp::SMod => match signed_left.checked_rem(signed_right)? {
+            rest if rest != 0 && (rest < 0) != (signed_right < 0) => (rest + signed_right) as u64,
+            rest => rest as u64,
+        },
         BinaryOp::And => left & right,
         BinaryOp::Or => left | right,
         BinaryOp::Xor => left ^ right,

@@ -61,15 +61,6 @@ pub(super) fn live_values(draft: &Function, invariants: &FxHashMap<Value, Value>
     marker.live
 }
 
-fn labels_of(draft: &Function, construct: &Construct) -> smallvec::SmallVec<[Label; 4]> {
-    let mut labels = smallvec::smallvec![construct.exit()];
-    labels.extend(construct.entries().iter().map(|&entry| draft.target(entry)));
-    if let Construct::Loop(repeated) = construct {
-        labels.push(repeated.next);
-    }
-    labels
-}
-
 impl Marker<'_> {
     /// Records where everything stands, and marks the effects.
     fn survey(&mut self, region: List, place: Place) {
@@ -86,7 +77,7 @@ impl Marker<'_> {
     }
 
     fn survey_construct(&mut self, value: Value, construct: &Construct) {
-        for label in labels_of(self.draft, construct) {
+        for label in self.draft.labels_of(construct) {
             self.labels[index_of(label)].owner = Some(value);
             for (at, &param) in self.draft.label_params(label).iter().enumerate() {
                 self.places[index_of(param)] = Place::ParamOf(label, at as u32);
@@ -130,7 +121,7 @@ impl Marker<'_> {
             // Its operands live only if the parameters that they feed do.
             Op::Jump(_) => return,
             Op::Construct(id) => {
-                for label in labels_of(draft, draft.construct(id)) {
+                for label in draft.labels_of(draft.construct(id)) {
                     for jump in 0..self.labels[index_of(label)].jumps.len() {
                         self.mark(self.labels[index_of(label)].jumps[jump]);
                     }

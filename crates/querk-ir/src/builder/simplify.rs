@@ -25,6 +25,9 @@ impl Builder {
                 let home = self.ty(self.args(args[0])[0]);
                 Some(self.bool(home == Type::Ptr(space)))
             }
+            Op::Aggregate { .. } | Op::Member(_) | Op::Replace(_) | Op::Chain => {
+                self.simplify_aggregate(op, ty, args)
+            }
             Op::Math(MathOp::FNeg) if self.op(args[0]) == op => Some(self.args(args[0])[0]),
             _ => None,
         }
@@ -93,7 +96,7 @@ impl Builder {
             (Mul | And, 0) => Some(right),
             (And, _) if self.possible_bits(left) & !bits == 0 => Some(left),
             (Or, _) if bits == all_ones => Some(right),
-            (URem | SRem, 1) => Some(self.int(ty, 0)),
+            (URem | SRem | SMod, 1) => Some(self.int(ty, 0)),
             (UDiv, _) if bits.is_power_of_two() => {
                 Some(self.binary_const(LShr, left, bits.ilog2().into()))
             }
@@ -198,7 +201,7 @@ impl Builder {
             Op::Convert(ConvertOp::SExt) if op == CompareOp::SLt && self.ty(operand?).is_bool() => {
                 operand
             }
-            Op::Alloca { .. } | Op::Global(_) if is_equality => {
+            Op::Alloca { .. } | Op::Global(_) if is_equality && self.ty(left).is_handle() => {
                 Some(self.int(ty, (op == CompareOp::Ne).into()))
             }
             _ => None,

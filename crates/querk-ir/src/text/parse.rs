@@ -319,6 +319,10 @@ impl<'a> BodyParser<'a, '_> {
                 let lanes = self.enclosed_operands("<", ">")?;
                 Ok(self.builder.vector(&lanes))
             }
+            "(" => {
+                let (members, ty) = (self.enclosed_operands("(", ")")?, self.tokens.ty()?);
+                Ok(self.builder.compose(ty, &members))
+            }
             "@" => {
                 let (name, ty) = (self.tokens.symbol()?, self.tokens.ty()?);
                 Ok(self.builder.global(&name, ty))

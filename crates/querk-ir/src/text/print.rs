@@ -106,6 +106,7 @@ impl<'a> Printer<'a> {
             Op::Const(bits) => format!("{}:{ty}", constant(ty, bits)),
             Op::Undef => format!("undef:{ty}"),
             Op::Global(name) => format!("{}:{ty}", symbol(function.symbol(name))),
+            Op::Aggregate { is_constant: true } => format!("({}):{ty}", self.operands(value)),
             _ if function.is_floating(value) => format!("<{}>", self.operands(value)),
             _ => format!("%{}", self.numbers[index_of(value)]),
         }

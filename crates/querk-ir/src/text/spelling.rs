@@ -2,8 +2,8 @@
 
 use crate::{
     Access, AtomicOp, BinaryOp, Combiner, CompareOp, ConvertOp, Exchange, Fences, Flags,
-    ImageAccess, ImageDim, ImageOp, ImageType, MathOp, Op, Scalar, Space, Span, SubGroupOp, Texel,
-    Type, Vote, WorkItem,
+    ImageAccess, ImageDim, ImageOp, ImageType, MathOp, Op, Purity, Scalar, Space, Span, SubGroupOp,
+    Texel, Type, Vote, WorkItem,
 };
 
 /// An operation's name and attributes. A symbol, format or label is not among them.
@@ -28,9 +28,14 @@ pub(super) fn spell(op: Op) -> (&'static str, Vec<String>) {
     };
     let named = |name: &str| vec![name.to_string()];
     match op {
-        Op::Binary(op, flags) => {
-            (op.name(), set(&[(flags.no_signed_wrap, "nsw"), (flags.relaxed, "relaxed")]))
-        }
+        Op::Binary(op, flags) => (
+            op.name(),
+            set(&[
+                (flags.no_signed_wrap, "nsw"),
+                (flags.relaxed, "relaxed"),
+                (flags.low_precision, "low"),
+            ]),
+        ),
         Op::Compare(op) => (op.name(), vec![]),
         Op::Convert(op) => (op.name(), vec![]),
         Op::Math(op) => (op.name(), vec![]),
@@ -38,6 +43,12 @@ pub(super) fn spell(op: Op) -> (&'static str, Vec<String>) {
         Op::Select => ("select", vec![]),
         Op::Vector => ("vector", vec![]),
         Op::Extract(lane) => ("extract", numbered(&[lane.into()], &[])),
+        Op::Aggregate { .. } => ("aggregate", vec![]),
+        Op::Member(index) => ("member", numbered(&[index], &[])),
+        Op::Replace(index) => ("replace", numbered(&[index], &[])),
+        Op::Variable => ("variable", vec![]),
+        Op::Chain => ("chain", vec![]),
+        Op::Opaque(number, purity) => ("opaque", vec![number.to_string(), purity.name().into()]),
         Op::Alloca { size, align } => ("alloca", numbered(&[size, align], &[])),
         Op::PtrAdd { stride, no_wrap } => ("ptradd", numbered(&[stride], &[(!no_wrap, "wraps")])),
         Op::PtrDiff => ("ptrdiff", vec![]),
@@ -91,11 +102,18 @@ pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
     };
     let word = |at: usize| attributes.get(at).copied();
     let texel = || Texel::from_name(attributes.first()?);
-    let flags = Flags { no_signed_wrap: has("nsw"), relaxed: has("relaxed") };
+    let flags =
+        Flags { no_signed_wrap: has("nsw"), relaxed: has("relaxed"), low_precision: has("low") };
     Some(match name {
         "select" => Op::Select,
         "vector" => Op::Vector,
         "extract" => Op::Extract(number(0)?.try_into().ok()?),
+        "aggregate" => Op::Aggregate { is_constant: false },
+        "member" => Op::Member(number(0)?),
+        "replace" => Op::Replace(number(0)?),
+        "variable" => Op::Variable,
+        "chain" => Op::Chain,
+        "opaque" => Op::Opaque(number(0)?, Purity::from_name(word(1)?)?),
         "alloca" => Op::Alloca { size: number(0)?, align: number(1)? },
         "ptradd" => Op::PtrAdd { stride: number(0)?, no_wrap: !has("wraps") },
         "ptrdiff" => Op::PtrDiff,
@@ -141,6 +159,8 @@ pub(super) fn type_named(name: &str) -> Option<Type> {
         ["void"] => Type::Void,
         ["sampler"] => Type::Sampler,
         ["ptr", space] => Type::Ptr(Space::from_name(space)?),
+        ["ptr", space, id] => Type::Typed(Space::from_name(space)?, id.parse().ok()?),
+        ["type", id] => Type::Imported(id.parse().ok()?),
         ["ref", space, element] => {
             let (scalar, lanes) = number(element)?;
             Type::Ref(Space::from_name(space)?, scalar, lanes)

@@ -11,8 +11,21 @@ pub(super) fn are_well_typed(function: &Function, value: Value) -> bool {
     let ty = function.ty(value);
     let args: SmallVec<[Type; 4]> =
         function.args(value).iter().map(|&it| function.ty(it)).collect();
-    let is_index = |ty: Type| ty.is_int() && ty.lanes() == 1;
     match (function.op(value), args.as_slice()) {
+        (Op::Jump(label), args) => {
+            function.label_params(label).iter().map(|&it| function.ty(it)).eq(args.iter().copied())
+        }
+        (Op::Return, []) => function.signature.result == Type::Void,
+        (Op::Return, &[result]) => function.signature.result == result,
+        (op, args) => is_well_typed(op, ty, args, function.signature.pointer_bytes),
+    }
+}
+
+/// Whether an instruction other than a jump or a return can have these operands and this result.
+/// What an imported type holds is not known here.
+pub fn is_well_typed(op: Op, ty: Type, args: &[Type], pointer_bytes: u32) -> bool {
+    let is_index = |ty: Type| ty.is_int() && ty.lanes() == 1;
+    match (op, args) {
         (Op::Binary(op, _), &[left, right]) => {
             let fits = ty.is_int() || ty.is_bool() && op.is_bitwise();
             left == ty && right == ty && if op.is_float() { ty.is_float() } else { fits }
@@ -27,7 +40,7 @@ pub(super) fn are_well_typed(function: &Function, value: Value) -> bool {
         (Op::Select, &[condition, yes, no]) => {
             yes == ty && no == ty && [Type::BOOL, ty.with_scalar(Scalar::Bool)].contains(&condition)
         }
-        (Op::Convert(op), &[from]) => converts(op, from, ty, function.signature.pointer_bytes),
+        (Op::Convert(op), &[from]) => converts(op, from, ty, pointer_bytes),
         (Op::Math(op), args) => args.len() == op.arity() && computes(op, args, ty),
         (Op::Vector, lanes) => {
             matches!(lanes.len(), 2 | 3 | 4 | 8 | 16)
@@ -62,11 +75,14 @@ pub(super) fn are_well_typed(function: &Function, value: Value) -> bool {
         (Op::FormatId(_) | Op::PrintfCapacity, []) => ty == Type::I32,
         (Op::PrintfBuffer, []) => ty == Type::Ptr(Space::Global),
         (Op::Call(_) | Op::Construct(_), _) => !args.contains(&Type::Void),
-        (Op::Jump(label), args) => {
-            function.label_params(label).iter().map(|&it| function.ty(it)).eq(args.iter().copied())
+        (Op::Aggregate { .. }, _) | (Op::Replace(_), [_, _]) => matches!(ty, Type::Imported(_)),
+        (Op::Member(_), [Type::Imported(_)]) | (Op::Opaque(..), _) => true,
+        (Op::Variable, [] | [_]) => matches!(ty, Type::Typed(Space::Private, _)),
+        (Op::Chain, [base @ Type::Typed(..), indices @ ..]) => {
+            matches!(ty, Type::Typed(..))
+                && ty.space() == base.space()
+                && indices.iter().all(|&it| is_index(it))
         }
-        (Op::Return, []) => function.signature.result == Type::Void,
-        (Op::Return, &[result]) => function.signature.result == result,
         _ => false,
     }
 }
@@ -77,7 +93,7 @@ fn is_writable(pointer: Type) -> bool {
 
 fn points_to(pointer: Type, value: Type) -> bool {
     match pointer {
-        Type::Ptr(_) => value != Type::Void,
+        Type::Ptr(_) | Type::Typed(..) => value != Type::Void,
         Type::Ref(_, scalar, lanes) => value == Type::Num(scalar, lanes),
         _ => false,
     }

@@ -248,6 +248,7 @@ impl Lowerer<'_> {
         };
         let can_overflow = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul);
         let flags = Flags {
+            low_precision: false,
             no_signed_wrap: can_overflow && is_signed && !ty.is_vector(),
             relaxed: is_float && self.is_relaxed(),
         };

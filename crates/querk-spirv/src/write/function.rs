@@ -5,24 +5,23 @@ use rustc_hash::FxHashMap;
 use spirv::{Op, Scope};
 
 use super::Locate;
-use super::control::Control;
 use super::declarations::Declarations;
 use super::items::{ITSELF, Item, ItemId, Section, Word, Words, push};
+use crate::control::{Emitter, write_body};
 
 pub(super) struct Writer<'a, 'd> {
     pub(super) function: &'a Function,
     pub(super) module: &'d mut Declarations<'a>,
-    pub(super) control: Control,
     pub(super) body: Vec<Word>,
     pub(super) decorations: Vec<Word>,
     /// The `OpVariable`s, which must open the first block.
     pub(super) prologue: Vec<Word>,
     pub(super) local_variables: FxHashMap<querk_ir::SymbolId, Word>,
-    /// Which extractions have a user other than a shuffle.
+    /// Which values have a user that asks for their id.
     pub(super) is_needed: Vec<bool>,
     locate: Option<Locate<'d>>,
-    /// The block and the origin that the last `OpLine` was for.
-    line: Option<(Word, Origin)>,
+    /// What the last `OpLine` in this block was for.
+    line: Option<Origin>,
     ids: Vec<Option<Word>>,
     id_count: u32,
 }
@@ -37,7 +36,6 @@ pub(super) fn emit<'a>(
     let mut writer = Writer {
         function,
         module,
-        control: Control::new(function),
         body: Vec::with_capacity(function.size() * 5),
         decorations: Vec::new(),
         prologue: Vec::new(),
@@ -49,7 +47,9 @@ pub(super) fn emit<'a>(
         id_count: 1,
     };
     let mut words = writer.header();
-    writer.region(function.body());
+    let entry = writer.fresh();
+    push(&mut words, Op::Label, &[entry]);
+    write_body(&mut writer, function, entry);
     words.extend_from_slice(&writer.prologue);
     words.extend_from_slice(&writer.body);
     push(&mut words, Op::FunctionEnd, &[]);
@@ -62,6 +62,52 @@ pub(super) fn emit<'a>(
     };
     let id = module.items.add(item);
     module.functions.insert(function.name(), id);
+}
+
+impl Emitter for Writer<'_, '_> {
+    type Word = Word;
+
+    fn literal(value: u32) -> Word {
+        Word::Literal(value)
+    }
+
+    fn fresh(&mut self) -> Word {
+        self.id_count += 1;
+        Word::Local(self.id_count - 1)
+    }
+
+    fn body(&mut self) -> &mut Vec<Word> {
+        &mut self.body
+    }
+
+    fn enter_block(&mut self) {
+        self.line = None;
+    }
+
+    fn inst(&mut self, value: Value) -> bool {
+        self.instruction(value);
+        true
+    }
+
+    fn id_for(&mut self, value: Value, _receiver: Value) -> Word {
+        self.id(value)
+    }
+
+    fn type_of(&mut self, value: Value) -> Word {
+        self.module.ty(self.function.ty(value)).into()
+    }
+
+    fn bind(&mut self, value: Value, id: Word) {
+        self.ids[index_of(value)] = Some(id);
+    }
+
+    fn undefined(&mut self, param: Value) -> Word {
+        self.module.undef(self.function.ty(param)).into()
+    }
+
+    fn zero(&mut self) -> Word {
+        self.module.word(0)
+    }
 }
 
 impl Writer<'_, '_> {
@@ -78,22 +124,7 @@ impl Writer<'_, '_> {
             self.bind(param, id);
             push(&mut words, Op::FunctionParameter, &[self.type_of(param), id]);
         }
-        self.control.block = self.fresh();
-        push(&mut words, Op::Label, &[self.control.block]);
         words
-    }
-
-    pub(super) fn fresh(&mut self) -> Word {
-        self.id_count += 1;
-        Word::Local(self.id_count - 1)
-    }
-
-    pub(super) fn bind(&mut self, value: Value, id: Word) {
-        self.ids[index_of(value)] = Some(id);
-    }
-
-    pub(super) fn type_of(&mut self, value: Value) -> Word {
-        self.module.ty(self.function.ty(value)).into()
     }
 
     /// The id of a value that has been written, or of a constant.
@@ -124,11 +155,6 @@ impl Writer<'_, '_> {
         self.function.args(value).iter().map(|&arg| self.id(arg)).collect()
     }
 
-    /// Writes an instruction that has no result.
-    pub(super) fn effect(&mut self, op: Op, operands: &[Word]) {
-        push(&mut self.body, op, operands);
-    }
-
     /// Writes an instruction whose result has the SPIR-V type `ty`.
     pub(super) fn typed(&mut self, op: Op, ty: ItemId, operands: &[Word]) -> Word {
         let id = self.fresh();
@@ -145,7 +171,7 @@ impl Writer<'_, '_> {
 
     /// Code from the built-in library belongs to the line that calls it.
     fn source_line(&mut self, value: Value, locate: Locate<'_>) {
-        let here = Some((self.control.block, self.function.origin(value)));
+        let here = Some(self.function.origin(value));
         if std::mem::replace(&mut self.line, here) == here {
             return;
         }
@@ -163,20 +189,19 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// Writes an instruction that is neither a construct nor a terminator.
-    pub(super) fn inst(&mut self, value: Value) {
+    fn instruction(&mut self, value: Value) {
         let function = self.function;
         if let Some(locate) = self.locate {
             self.source_line(value, locate);
         }
         let id = match function.op(value) {
+            IrOp::Extract(_) | IrOp::Binary(..) if !self.is_needed[index_of(value)] => return,
             IrOp::Binary(op, flags) => self.binary(value, op, flags),
             IrOp::Compare(op) => self.compare(value, op),
             IrOp::Select => self.select(value),
             IrOp::Convert(op) => self.convert(value, op),
             IrOp::Math(op) => self.math(value, op),
             IrOp::Vector => self.vector(value),
-            IrOp::Extract(_) if !self.is_needed[index_of(value)] => return,
             IrOp::Extract(lane) => {
                 let operands = [self.id(function.args(value)[0]), Word::Literal(lane.into())];
                 self.result(Op::CompositeExtract, function.ty(value), &operands)

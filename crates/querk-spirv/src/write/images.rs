@@ -5,6 +5,7 @@ use spirv::{Capability, ImageOperands, Op};
 
 use super::function::Writer;
 use super::items::{ITSELF, ItemId, Word};
+use crate::control::Emitter;
 
 impl Writer<'_, '_> {
     /// Loads an image or a sampler, and gives its SPIR-V type too.

@@ -6,6 +6,7 @@ use spirv::{BuiltIn, Capability, MemoryAccess, MemorySemantics, Op, Scope, Stora
 use super::function::Writer;
 use super::items::{Word, Words, push};
 use super::variables::{Declared, Path, ROW_LENGTH};
+use crate::control::Emitter;
 
 fn semantics(fences: Fences) -> MemorySemantics {
     let mut semantics = MemorySemantics::empty();

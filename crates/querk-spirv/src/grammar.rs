@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::reflection::IMPORT_PREFIX;
 
-pub(super) fn core_instruction(opcode: u32) -> Option<&'static Instruction<'static>> {
+pub(crate) fn core_instruction(opcode: u32) -> Option<&'static Instruction<'static>> {
     // The table's own look-up scans all of it.
     static BY_OPCODE: LazyLock<FxHashMap<u32, &Instruction>> = LazyLock::new(|| {
         grammar::INSTRUCTION_TABLE.iter().map(|entry| (entry.opcode as u32, entry)).collect()
@@ -18,7 +18,7 @@ pub(super) fn core_instruction(opcode: u32) -> Option<&'static Instruction<'stat
     BY_OPCODE.get(&opcode).copied()
 }
 
-pub(super) fn instruction_set(import: &str) -> Option<&'static InstructionTable<ExtInstOp>> {
+pub(crate) fn instruction_set(import: &str) -> Option<&'static InstructionTable<ExtInstOp>> {
     if import.starts_with(IMPORT_PREFIX) {
         return Some(&grammar::NONSEMANTIC_CLSPVREFLECTION_INSTRUCTION_TABLE);
     }
@@ -26,12 +26,12 @@ pub(super) fn instruction_set(import: &str) -> Option<&'static InstructionTable<
 }
 
 /// The named value or set of flags that `word` stands for, if we know it.
-pub(super) fn enumerant(kind: OperandKind, word: u32) -> Option<Operand> {
+pub(crate) fn enumerant(kind: OperandKind, word: u32) -> Option<Operand> {
     flags(kind, word).or_else(|| value(kind, word))
 }
 
 /// The operands that follow an enumerant. Those of a set of flags come in the order of its bits.
-pub(super) fn parameters(kind: OperandKind, word: u32) -> Vec<LogicalOperand> {
+pub(crate) fn parameters(kind: OperandKind, word: u32) -> Vec<LogicalOperand> {
     if let Some(value) = value(kind, word) {
         return value.additional_operands();
     }

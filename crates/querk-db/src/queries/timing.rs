@@ -1,0 +1,38 @@
+//! Where a compile's time goes. Each stage is asked for in turn, and finds the earlier ones done.
+
+use std::time::{Duration, Instant};
+
+use querk_base::{Db, Diagnostic, Unit};
+
+use super::kernel::{code, optimized};
+use super::unit::{self, module_kernels};
+
+pub(crate) fn stage_times(db: &dyn Db, unit: Unit) -> Vec<(&'static str, Duration)> {
+    let kernels = || module_kernels(db, unit).map(|entry| entry.function);
+    let is_clean = |diagnostics: Vec<Diagnostic>| !diagnostics.iter().any(Diagnostic::is_error);
+    // Each says whether the next can run.
+    let stages: [(&str, &dyn Fn() -> bool); _] = [
+        ("preprocess", &|| is_clean(unit::token_diagnostics(db, unit))),
+        ("parse and check", &|| is_clean(unit::source_diagnostics(db, unit))),
+        ("lower", &|| is_clean(unit::program_diagnostics(db, unit))),
+        ("optimise", &|| {
+            kernels().for_each(|kernel| _ = optimized(db, kernel));
+            true
+        }),
+        ("legalise", &|| is_clean(unit::diagnostics(db, unit))),
+        ("write", &|| {
+            kernels().for_each(|kernel| _ = code(db, kernel));
+            !unit::module(db, unit).is_empty()
+        }),
+    ];
+    let mut times = Vec::new();
+    for (name, stage) in stages {
+        let start = Instant::now();
+        let can_go_on = stage();
+        times.push((name, start.elapsed()));
+        if !can_go_on {
+            break;
+        }
+    }
+    times
+}

@@ -1,0 +1,172 @@
+//! Optimises the functions of an imported module together.
+
+use std::sync::Arc;
+
+use querk_ir::{Definitions, Function, Global, Inlining, Symbol};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::inline::{self, CallCounts};
+use crate::{Layouts, Level, Observer, Pass, Pipeline};
+
+/// Inlining can kill a call, which leaves its callee with one call less.
+const MAX_ROUNDS: usize = 8;
+
+/// Which passes to run.
+#[derive(Clone, Debug)]
+pub enum Schedule {
+    Level(Level),
+    Passes(Vec<Pass>),
+}
+
+pub struct Module<'a> {
+    /// A function that is called but missing here is left alone.
+    pub functions: FxHashMap<Symbol, Arc<Function>>,
+    /// The functions that something other than these functions' calls refers to, in order.
+    pub roots: Vec<Symbol>,
+    /// Those of the roots that only run as the whole of an invocation.
+    pub entry_points: Vec<Symbol>,
+    /// The variables of which each invocation has its own, and which only these functions mention.
+    pub private_variables: FxHashSet<Symbol>,
+    pub layouts: &'a dyn Layouts,
+    pub observer: Option<Observer<'a>>,
+}
+
+impl Definitions for Module<'_> {
+    fn function(&self, name: &Symbol) -> Option<&Arc<Function>> {
+        self.functions.get(name)
+    }
+
+    fn global(&self, _: &Symbol) -> Option<&Arc<Global>> {
+        None
+    }
+}
+
+impl Module<'_> {
+    /// Leaves only the functions that the roots reach.
+    pub fn optimize(&mut self, schedule: &Schedule) {
+        match *schedule {
+            Schedule::Level(level) => {
+                self.update_each(level, |pipeline, function| Some(pipeline.simplify(function)));
+                for _ in 0..MAX_ROUNDS {
+                    if level == Level::None || !self.inline(level, true) {
+                        break;
+                    }
+                }
+                self.update_owners(level, |pipeline, function| {
+                    Some(pipeline.after_inlining(pipeline.run(Pass::ScalarReplacement, function)?))
+                });
+            }
+            Schedule::Passes(ref passes) => {
+                // Reading leaves phis in allocations, which cannot be written.
+                self.update_each(Level::Speed, |pipeline, function| {
+                    Some(crate::promote(function, pipeline.definitions))
+                });
+                passes.iter().for_each(|&pass| self.run(pass));
+            }
+        }
+        let live: FxHashSet<Symbol> = self.live_functions().into_iter().collect();
+        self.functions.retain(|name, _| live.contains(name));
+    }
+
+    fn run(&mut self, pass: Pass) {
+        if pass == Pass::Inline {
+            self.inline(Level::Speed, false);
+            return;
+        }
+        self.update_each(Level::Speed, |pipeline, function| pipeline.run(pass, function));
+        if pass == Pass::ScalarReplacement {
+            self.update_owners(Level::Speed, |pipeline, function| pipeline.run(pass, function));
+        }
+    }
+
+    fn pipeline(&self, level: Level) -> Pipeline<'_> {
+        Pipeline {
+            layouts: Some(self.layouts),
+            observer: self.observer,
+            ..Pipeline::new(self, level)
+        }
+    }
+
+    /// Updates each live function, callees first. Returns whether any changed.
+    fn update_each(
+        &mut self,
+        level: Level,
+        update: impl Fn(&Pipeline<'_>, &Function) -> Option<Function>,
+    ) -> bool {
+        let mut has_changed = false;
+        for name in self.live_functions() {
+            if let Some(updated) = update(&self.pipeline(level), &self.functions[&name]) {
+                self.functions.insert(name, Arc::new(updated));
+                has_changed = true;
+            }
+        }
+        has_changed
+    }
+
+    /// Inlines what is small or called once.
+    fn inline(&mut self, level: Level, cleans_up: bool) -> bool {
+        let live = self.live_functions();
+        let counts = CallCounts::of(live.iter().map(|name| &*self.functions[name]), &self.roots);
+        self.update_each(level, |pipeline, function| {
+            if counts.absorbs(function) {
+                return None;
+            }
+            let is_wanted = |callee: &Function, growth| {
+                counts.absorbs(callee) || inline::is_small(callee, growth, level)
+            };
+            let inlined = pipeline.observed(Pass::Inline, function, || {
+                inline::inline(function, pipeline.definitions, is_wanted)
+            })?;
+            Some(if cleans_up { pipeline.after_inlining(inlined) } else { inlined })
+        })
+    }
+
+    /// Updates each entry point that is the only user of some private variables.
+    fn update_owners(
+        &mut self,
+        level: Level,
+        update: impl Fn(&Pipeline<'_>, &Function) -> Option<Function>,
+    ) {
+        let live = self.live_functions();
+        let mut users = FxHashMap::<Symbol, u32>::default();
+        for symbol in live.iter().flat_map(|name| self.functions[name].symbols()) {
+            *users.entry(symbol.clone()).or_default() += 1;
+        }
+        for name in self.entry_points.clone().into_iter().filter(|name| !users.contains_key(name)) {
+            let Some(function) = self.functions.get(&name) else { continue };
+            let is_own =
+                |symbol: &&Symbol| self.private_variables.contains(*symbol) && users[*symbol] == 1;
+            let own: Vec<Symbol> = function.symbols().filter(is_own).cloned().collect();
+            let pipeline = Pipeline { own_variables: &own, ..self.pipeline(level) };
+            if !own.is_empty()
+                && let Some(updated) = update(&pipeline, function)
+            {
+                self.functions.insert(name, Arc::new(updated));
+            }
+        }
+    }
+
+    /// The functions that the roots reach, callees first. One in each cycle is barred from inlining.
+    fn live_functions(&mut self) -> Vec<Symbol> {
+        let (mut order, mut is_finished) = (Vec::new(), FxHashMap::default());
+        let mut work: Vec<(Symbol, bool)> =
+            self.roots.iter().rev().map(|root| (root.clone(), false)).collect();
+        while let Some((name, is_leaving)) = work.pop() {
+            let Some(function) = self.functions.get_mut(&name) else { continue };
+            match is_finished.get(&name) {
+                _ if is_leaving => {
+                    is_finished.insert(name.clone(), true);
+                    order.push(name);
+                }
+                Some(true) => {}
+                Some(false) => Arc::make_mut(function).signature.inlining = Inlining::Never,
+                None => {
+                    is_finished.insert(name.clone(), false);
+                    work.push((name, true));
+                    work.extend(function.calls().map(|(_, callee)| (callee.clone(), false)));
+                }
+            }
+        }
+        order
+    }
+}

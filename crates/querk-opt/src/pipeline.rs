@@ -1,0 +1,150 @@
+//! The passes by name, and the order in which they run on one function.
+
+use std::time::{Duration, Instant};
+
+use querk_ir::{Definitions, Function, Rewrite, Symbol, rewrite};
+
+use crate::variables::{self, Layouts};
+use crate::{Level, constants, dead_stores, hoist, inline, promote, strength, unroll, verified};
+
+/// Each round of unrolling can reveal a constant index or bound for the next.
+const MAX_ROUNDS: usize = 4;
+
+querk_ir::spelled_enum! {
+    Pass {
+        Inline = "inline",
+        /// Cuts typed variables into their members, and promotes those.
+        ScalarReplacement = "scalar-replacement",
+        Promote = "promote",
+        Unroll = "unroll",
+        ConstantPropagation = "sccp",
+        DeadStores = "dead-stores",
+        Hoist = "licm",
+        StrengthReduction = "strength-reduction",
+        /// A plain rebuild.
+        Simplify = "simplify",
+    }
+}
+
+impl Pass {
+    pub const ALL: [Pass; 9] = [
+        Pass::Inline,
+        Pass::ScalarReplacement,
+        Pass::Promote,
+        Pass::Unroll,
+        Pass::ConstantPropagation,
+        Pass::DeadStores,
+        Pass::Hoist,
+        Pass::StrengthReduction,
+        Pass::Simplify,
+    ];
+}
+
+/// Is told of each pass that has run, with the function as it then stands.
+pub type Observer<'a> = &'a dyn Fn(Pass, &Function, Duration);
+
+#[derive(Clone, Copy)]
+pub struct Pipeline<'a> {
+    pub(crate) definitions: &'a dyn Definitions,
+    pub(crate) level: Level,
+    /// For imported code, which has typed variables.
+    pub layouts: Option<&'a dyn Layouts>,
+    /// The module-scope variables that only this function uses, and only one call of it.
+    pub own_variables: &'a [Symbol],
+    pub observer: Option<Observer<'a>>,
+}
+
+struct Unchanged;
+
+impl Rewrite for Unchanged {}
+
+impl<'a> Pipeline<'a> {
+    pub fn new(definitions: &'a dyn Definitions, level: Level) -> Pipeline<'a> {
+        Pipeline { definitions, level, layouts: None, own_variables: &[], observer: None }
+    }
+
+    /// `None` if the pass finds nothing to do.
+    pub fn run(&self, pass: Pass, function: &Function) -> Option<Function> {
+        self.observed(pass, function, || match pass {
+            Pass::Inline => inline::inline(function, self.definitions, |callee, growth| {
+                inline::is_small(callee, growth, self.level)
+            }),
+            Pass::ScalarReplacement => {
+                let split = variables::split(function, self.layouts?, self.own_variables)?;
+                Some(promote(&verified("splitting variables", split), self.definitions))
+            }
+            Pass::Promote => {
+                promote::may_help(function).then(|| promote(function, self.definitions))
+            }
+            Pass::Unroll => unroll::unroll(function, self.level),
+            Pass::ConstantPropagation => constants::propagate(function),
+            Pass::DeadStores => dead_stores::remove(function),
+            Pass::Hoist => hoist::hoist(function),
+            Pass::StrengthReduction => strength::reduce(function),
+            Pass::Simplify => Some(rewrite(function, &mut Unchanged)),
+        })
+    }
+
+    pub(crate) fn observed(
+        &self,
+        pass: Pass,
+        function: &Function,
+        run: impl FnOnce() -> Option<Function>,
+    ) -> Option<Function> {
+        let start = self.observer.map(|_| Instant::now());
+        let result = run().map(|result| verified(pass.name(), result));
+        if let Some((observer, start)) = self.observer.zip(start) {
+            observer(pass, result.as_ref().unwrap_or(function), start.elapsed());
+        }
+        result
+    }
+
+    /// Returns whether the pass changed the function.
+    fn apply(&self, pass: Pass, function: &mut Function) -> bool {
+        self.run(pass, function).map(|result| *function = result).is_some()
+    }
+
+    /// Optimises a function that has just been lowered or read.
+    pub fn simplify(&self, function: &Function) -> Function {
+        let promoted = self
+            .run(Pass::ScalarReplacement, function)
+            .or_else(|| self.run(Pass::Promote, function));
+        let function = promoted.unwrap_or_else(|| function.clone());
+        match self.run(Pass::Inline, &function) {
+            Some(inlined) => self.after_inlining(inlined),
+            None => self.improve(function),
+        }
+    }
+
+    pub(crate) fn after_inlining(&self, mut function: Function) -> Function {
+        self.promote_all(&mut function);
+        self.improve(function)
+    }
+
+    fn promote_all(&self, function: &mut Function) {
+        if !self.apply(Pass::ScalarReplacement, function) {
+            self.apply(Pass::Promote, function);
+        }
+    }
+
+    fn improve(&self, mut function: Function) -> Function {
+        if self.level == Level::None {
+            return function;
+        }
+        for _ in 0..MAX_ROUNDS {
+            let mut has_changed =
+                function.has_stale_users() && self.apply(Pass::Simplify, &mut function);
+            has_changed |= self.apply(Pass::ConstantPropagation, &mut function);
+            has_changed |= self.apply(Pass::Unroll, &mut function);
+            if has_changed {
+                self.promote_all(&mut function);
+            } else if !self.apply(Pass::ScalarReplacement, &mut function) {
+                break;
+            }
+        }
+        for pass in [Pass::DeadStores, Pass::Hoist, Pass::StrengthReduction] {
+            self.apply(pass, &mut function);
+        }
+        function
+    }
+}

@@ -1,0 +1,110 @@
+//! Reads a module's functions into the IR.
+//!
+//! Phis, and values that are used outside their region, go through private variables, which
+//! promotion then removes. An instruction that the IR has no operation for is carried opaquely. A
+//! function that cannot be read at all is left as it is.
+
+mod body;
+mod instructions;
+mod plan;
+mod purity;
+
+use indexmap::IndexSet;
+use querk_ir::{Function, Symbol};
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op};
+
+pub(crate) use self::instructions::constant;
+pub(crate) use self::purity::stops;
+use crate::binary::Error;
+use crate::module::{Id, Module};
+
+/// What an opaque instruction is, apart from its values.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Template {
+    pub(crate) op: Op,
+    /// Zero if it has no result.
+    pub(crate) result_type: Id,
+    pub(crate) operands: SmallVec<[Operand; 4]>,
+    /// Each as an opcode, then the operands that follow the target.
+    pub(crate) decorations: Vec<(Op, Vec<u32>)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Operand {
+    Literal(u32),
+    /// A type, a function, a string or an instruction set.
+    Fixed(Id),
+    /// The next of the IR's operands, which must have this type.
+    Value(Id),
+}
+
+/// An opaque instruction's number is its position here.
+pub(crate) type Templates = IndexSet<Template, FxBuildHasher>;
+
+/// Functions, variables and specialization constants are known by their ids.
+pub(crate) fn symbol(id: Id) -> Symbol {
+    smol_str::format_smolstr!("{id}")
+}
+
+pub(crate) fn id_named(symbol: &Symbol) -> Id {
+    symbol.parse().expect("an imported symbol is an id")
+}
+
+pub(crate) struct Importer<'a> {
+    module: &'a Module<'a>,
+    pub(crate) templates: Templates,
+    /// Float arithmetic rounds to nearest and may keep denormals, so the IR's folding is right.
+    has_default_floats: bool,
+    /// Some buffer or shared memory is `Coherent` or `Volatile`.
+    has_volatile_memory: bool,
+    /// It may have control flow without merge declarations.
+    is_kernel: bool,
+}
+
+impl<'a> Importer<'a> {
+    pub(crate) fn new(module: &'a Module<'a>) -> Importer<'a> {
+        let special_floats = [ExecutionMode::RoundingModeRTZ, ExecutionMode::DenormFlushToZero];
+        let mut modes = module.insts.iter().filter(|inst| inst.op == Op::ExecutionMode);
+        let is_memory = |id| {
+            module.definition(id).is_some_and(|it| {
+                module.types.class(it.result_type) != Some(spirv::StorageClass::UniformConstant)
+            })
+        };
+        Importer {
+            module,
+            templates: Templates::default(),
+            has_default_floats: !modes
+                .any(|inst| special_floats.iter().any(|&it| inst.operands[1] == it as u32)),
+            has_volatile_memory: module
+                .decorated_ids()
+                .any(|id| is_volatile(module, id) && is_memory(id)),
+            is_kernel: !module.has_capability(Capability::Shader)
+                && module.has_capability(Capability::Kernel),
+        }
+    }
+
+    /// The function of this number, unless it must be left as it is.
+    pub(crate) fn function(&mut self, number: usize) -> Result<Option<Function>, Error> {
+        let span = self.module.functions[number].clone();
+        let insts = &self.module.insts[span.clone()];
+        let is_known = |id| self.module.definition(id).is_some_and(|it| it.is_understood);
+        let is_understood = self.module.is_understood()
+            || insts
+                .iter()
+                .all(|inst| inst.is_understood && self.module.references(inst).all(is_known));
+        if !is_understood || !insts.iter().any(|inst| inst.op == Op::Label) {
+            return Ok(None);
+        }
+        body::import(self, span)
+    }
+}
+
+/// Whether two loads of the object, with nothing between them, may differ.
+fn is_volatile(module: &Module<'_>, id: Id) -> bool {
+    module.decorations_of(id).any(|words| {
+        [Decoration::Volatile, Decoration::Coherent].iter().any(|&it| words[0] == it as u32)
+            || words == [Decoration::BuiltIn as u32, BuiltIn::HelperInvocation as u32]
+    })
+}

@@ -1,0 +1,370 @@
+//! Reads one function: its control flow, and the way in which values cross it.
+
+use std::ops::Range;
+
+use querk_ir::{
+    Access, Blocks, Branch, Builder, Function, Inlining, Label, Signature, Type, Value, structurize,
+};
+use rustc_hash::FxHashMap;
+use spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
+
+use super::plan::{self, Arm, Block, Exit, Node};
+use super::{Importer, constant, symbol};
+use crate::binary::Error;
+use crate::module::{Id, Inst, Module};
+
+/// Bounds the recursion in making a pointer or a handle again.
+const MAX_REMADE_DEPTH: usize = 32;
+
+pub(super) struct Body<'i, 'a> {
+    pub(super) importer: &'i mut Importer<'a>,
+    pub(super) module: &'a Module<'a>,
+    pub(super) b: Builder,
+    pub(super) result: Type,
+    blocks: &'i [Block],
+    /// See [`plan::scopes`].
+    scopes: Vec<Range<usize>>,
+    /// The position of the function's first instruction, and what is known of each from there on.
+    first: usize,
+    slots: Vec<Slot>,
+    constants: FxHashMap<Id, Value>,
+    labels: Vec<Option<Label>>,
+    current: usize,
+    remade_depth: usize,
+    /// The first error within `structurize`, which cannot pass it on.
+    failure: Option<Error>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    block: usize,
+    value: Option<Value>,
+    /// Holds the value for users that cannot see it.
+    far: Option<Value>,
+    /// For a phi, holds what the last predecessor sent.
+    incoming: Option<Value>,
+}
+
+pub(super) fn import(
+    importer: &mut Importer<'_>,
+    span: Range<usize>,
+) -> Result<Option<Function>, Error> {
+    let module = importer.module;
+    let params =
+        module.insts[span.start + 1..].iter().take_while(|it| it.op == Op::FunctionParameter);
+    let params = &module.insts[span.start + 1..][..params.count()];
+    let blocks = plan::blocks(module, span.start + 1 + params.len()..span.end - 1)?;
+    let nodes = plan::arrange(module, &blocks);
+    let scopes = match &nodes {
+        Some(nodes) => plan::scopes(nodes, blocks.len()),
+        None if importer.is_kernel => {
+            (0..blocks.len()).map(|at| at..if at == 0 { blocks.len() } else { at + 1 }).collect()
+        }
+        None => return Ok(None),
+    };
+    let signature = signature(module, &module.insts[span.start], params)?;
+    let mut body = Body {
+        importer,
+        module,
+        result: signature.result,
+        b: Builder::with_capacity(signature, span.len()),
+        blocks: &blocks,
+        scopes,
+        first: span.start,
+        slots: vec![Slot::default(); span.len()],
+        constants: FxHashMap::default(),
+        labels: vec![None; blocks.len()],
+        current: 0,
+        remade_depth: 0,
+        failure: None,
+    };
+    for (at, param) in (1..).zip(params) {
+        let ty = body.value_type(param)?;
+        body.slots[at].value = Some(body.b.param(ty));
+    }
+    body.declare_variables();
+    match nodes {
+        Some(nodes) => body.nodes(&nodes)?,
+        None => body.unstructured()?,
+    }
+    Ok(Some(body.b.finish()))
+}
+
+fn signature(
+    module: &Module<'_>,
+    function: &Inst<'_>,
+    params: &[Inst<'_>],
+) -> Result<Signature, Error> {
+    let declared = module.definition(function.operands[1]).filter(|it| it.op == Op::TypeFunction);
+    let types = [function].into_iter().chain(params).map(|it| &it.result_type);
+    let result = module
+        .types
+        .ir(function.result_type)
+        .filter(|_| declared.is_some_and(|it| it.operands.iter().eq(types)));
+    let result =
+        result.ok_or_else(|| function.error("the function does not have its declared type"))?;
+    let by_value = [Decoration::FuncParamAttr as u32, FunctionParameterAttribute::ByVal as u32];
+    let copies =
+        params.iter().any(|param| module.decorations_of(param.result).any(|it| it == by_value));
+    let control = FunctionControl::from_bits_truncate(function.operands[0]);
+    let inlining = if copies || control.contains(FunctionControl::DONT_INLINE) {
+        Inlining::Never
+    } else if control.contains(FunctionControl::INLINE) {
+        Inlining::Always
+    } else {
+        Inlining::Auto
+    };
+    Ok(Signature { name: symbol(function.result), result, inlining, pointer_bytes: 8 })
+}
+
+impl<'a> Body<'_, 'a> {
+    fn declare_variables(&mut self) {
+        let (module, blocks) = (self.module, self.blocks);
+        for (number, block) in blocks.iter().enumerate() {
+            self.slots[block.code.start - 1 - self.first..block.code.end - self.first]
+                .iter_mut()
+                .for_each(|slot| slot.block = number);
+        }
+        for (number, block) in blocks.iter().enumerate() {
+            for position in block.code.clone() {
+                let inst = &module.insts[position];
+                if inst.op != Op::Phi {
+                    module.references(inst).for_each(|id| self.note_use(id, number, 0));
+                    continue;
+                }
+                self.slots[position - self.first].incoming = Some(self.b.scratch());
+                for &[value, from] in inst.operands.as_chunks().0 {
+                    if let Some(from) = self.slot_of(from) {
+                        self.note_use(value, self.slots[from].block, 0);
+                    }
+                }
+            }
+            block.exit.operand().into_iter().for_each(|id| self.note_use(id, number, 0));
+        }
+    }
+
+    fn slot_of(&self, id: Id) -> Option<usize> {
+        self.module.position(id)?.checked_sub(self.first).filter(|&at| at < self.slots.len())
+    }
+
+    fn is_visible(&self, slot: usize, block: usize) -> bool {
+        self.scopes[self.slots[slot].block].contains(&self.scopes[block].start)
+    }
+
+    /// A pointer or a handle must not pass through a phi, so it is computed again where it is used.
+    fn is_remade(&self, slot: usize, depth: usize) -> bool {
+        let inst = &self.module.insts[self.first + slot];
+        let is_repeatable = match inst.op {
+            Op::AccessChain
+            | Op::InBoundsAccessChain
+            | Op::SampledImage
+            | Op::Image
+            | Op::CopyObject => true,
+            Op::Load => self.module.definition(inst.operands[0]).is_some_and(|pointer| {
+                self.module.types.class(pointer.result_type)
+                    == Some(spirv::StorageClass::UniformConstant)
+            }),
+            _ => false,
+        };
+        is_repeatable && depth < MAX_REMADE_DEPTH && !self.module.types.is_data(inst.result_type)
+    }
+
+    fn note_use(&mut self, id: Id, block: usize, depth: usize) {
+        let Some(slot) = self.slot_of(id).filter(|&slot| !self.is_visible(slot, block)) else {
+            return;
+        };
+        if self.is_remade(slot, depth) {
+            let module = self.module;
+            for id in module.references(&module.insts[self.first + slot]) {
+                self.note_use(id, block, depth + 1);
+            }
+        } else if self.slots[slot].far.is_none() {
+            self.slots[slot].far = Some(self.b.scratch());
+        }
+    }
+
+    /// The type of an instruction's result, which must be a value.
+    pub(super) fn value_type(&self, inst: &Inst<'_>) -> Result<Type, Error> {
+        let ty = self.module.types.ir(inst.result_type).filter(|&ty| ty != Type::Void);
+        ty.ok_or_else(|| inst.error("the result type is not that of a value"))
+    }
+
+    /// What `id` is, as an operand of `user`.
+    pub(super) fn value(&mut self, id: Id, user: &Inst<'_>) -> Result<Value, Error> {
+        let unavailable = || user.error(format!("id {id} is not a value that is available here"));
+        let Some(slot) = self.slot_of(id) else {
+            return constant(self.module, &mut self.b, &mut self.constants, id)
+                .ok_or_else(unavailable);
+        };
+        let inst = &self.module.insts[self.first + slot];
+        match self.slots[slot] {
+            Slot { value: Some(value), .. } if self.is_visible(slot, self.current) => Ok(value),
+            Slot { value: Some(_), .. } if self.is_remade(slot, self.remade_depth) => {
+                self.remade_depth += 1;
+                let remade = self.instruction(inst);
+                self.remade_depth -= 1;
+                remade?.ok_or_else(unavailable)
+            }
+            Slot { far: Some(far), .. } => {
+                let ty = self.value_type(inst)?;
+                Ok(self.b.load(ty, far, Access::UNALIGNED))
+            }
+            _ => Err(unavailable()),
+        }
+    }
+
+    /// Adds a block's code, and gives the operand of its branch if it has one.
+    fn code(&mut self, number: usize) -> Result<Option<Value>, Error> {
+        let (module, block) = (self.module, &self.blocks[number]);
+        self.current = number;
+        for position in block.code.clone() {
+            let (inst, slot) = (&module.insts[position], self.slots[position - self.first]);
+            self.b.set_node(inst.result);
+            let value = match slot.incoming {
+                Some(incoming) => {
+                    let ty = self.value_type(inst)?;
+                    Some(self.b.load(ty, incoming, Access::UNALIGNED))
+                }
+                None => self.instruction(inst)?,
+            };
+            self.slots[position - self.first].value = value;
+            if let Some((far, value)) = slot.far.zip(value) {
+                self.b.store(far, value, Access::UNALIGNED);
+            }
+        }
+        self.b.set_node(0);
+        // It does no harm to fill the phis of a successor that is then not taken.
+        for successor in block.exit.successors() {
+            self.send(block.label, successor)?;
+        }
+        self.operand(number)
+    }
+
+    fn send(&mut self, from: Id, to: usize) -> Result<(), Error> {
+        let module = self.module;
+        for position in self.blocks[to].code.clone() {
+            let Some(incoming) = self.slots[position - self.first].incoming else { break };
+            let phi = &module.insts[position];
+            let sent = phi.operands.as_chunks().0.iter().find(|&&[_, block]| block == from);
+            let &[id, _] =
+                sent.ok_or_else(|| phi.error("the phi lacks one of its predecessors"))?;
+            let value = self.value(id, phi)?;
+            if self.b.ty(value) != self.value_type(phi)? {
+                return Err(phi.error("an operand has another type than the phi"));
+            }
+            self.b.store(incoming, value, Access::UNALIGNED);
+        }
+        Ok(())
+    }
+
+    fn operand(&mut self, number: usize) -> Result<Option<Value>, Error> {
+        let block = &self.blocks[number];
+        let Some(id) = block.exit.operand() else { return Ok(None) };
+        let branch = &self.module.insts[block.code.end];
+        let value = self.value(id, branch)?;
+        let ty = self.b.ty(value);
+        let fits = match &block.exit {
+            Exit::Switch { cases, .. } if ty.is_int() && ty.lanes() == 1 => {
+                let mut cases: Vec<u64> =
+                    cases.iter().map(|case| case.0 & ty.scalar().mask()).collect();
+                cases.sort_unstable();
+                cases.is_sorted_by(|a, b| a < b)
+            }
+            exit => matches!(exit, Exit::If { .. }) && ty == Type::BOOL,
+        };
+        if fits {
+            Ok(Some(value))
+        } else {
+            Err(branch.error("the branch has an unsuitable operand"))
+        }
+    }
+
+    fn nodes(&mut self, nodes: &[Node]) -> Result<(), Error> {
+        let mut operand = None;
+        for node in nodes {
+            if !self.b.is_reachable() {
+                break;
+            }
+            match node {
+                &Node::Code(block) => operand = self.code(block)?,
+                &Node::Jump(block) => {
+                    self.b.jump(self.labels[block].expect("its construct is open"), &[])
+                }
+                Node::If { arms: [then, otherwise] } => {
+                    self.b.begin_if(operand.expect("its block comes just before"));
+                    self.nodes(then)?;
+                    self.b.begin_else();
+                    self.nodes(otherwise)?;
+                    self.b.end();
+                }
+                Node::Switch { exit, arms } => {
+                    self.switch(operand.expect("its block comes just before"), *exit, arms)?
+                }
+                Node::Block { exit, body } => {
+                    self.labels[*exit] = Some(self.b.begin_block());
+                    self.nodes(body)?;
+                    self.b.end();
+                }
+                Node::Loop { exit, next, unroll, body, continuing } => {
+                    let (labels, _) = self.b.begin_loop(&[], *unroll);
+                    self.labels[*exit] = Some(labels.exit);
+                    next.iter().for_each(|&next| self.labels[next] = Some(labels.next));
+                    self.nodes(body)?;
+                    self.b.begin_continuing();
+                    self.nodes(continuing)?;
+                    self.b.repeat(&[]);
+                    self.b.end();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn switch(&mut self, selector: Value, exit: usize, arms: &[Arm]) -> Result<(), Error> {
+        // The cases of a narrow signed selector are written with their sign extended.
+        let mask = self.b.ty(selector).scalar().mask();
+        let cases = arms.iter().map(|arm| arm.cases.iter().map(|case| case & mask).collect());
+        self.labels[exit] = Some(self.b.begin_switch(selector, cases));
+        for arm in arms {
+            self.b.begin_arm(&[]);
+            self.nodes(&arm.body)?;
+            if arm.falls {
+                self.b.fall_through(&[]);
+            }
+        }
+        self.b.end();
+        Ok(())
+    }
+
+    fn unstructured(&mut self) -> Result<(), Error> {
+        let branch = |block: &Block| match block.exit {
+            Exit::Stop => Branch::Stop,
+            Exit::Goto(target) => Branch::Goto(target),
+            Exit::If { then, otherwise, .. } => Branch::If { then, otherwise },
+            Exit::Switch { default, ref cases, .. } => {
+                Branch::Switch { cases: cases.clone(), default }
+            }
+        };
+        let branches: Vec<Branch> = self.blocks.iter().map(branch).collect();
+        // Here, the first block's values are visible to all.
+        self.code(0)?;
+        structurize(&branches, self);
+        self.failure.take().map_or(Ok(()), Err)
+    }
+}
+
+impl Blocks for Body<'_, '_> {
+    fn builder(&mut self) -> &mut Builder {
+        &mut self.b
+    }
+
+    fn emit(&mut self, block: usize) -> Option<Value> {
+        self.current = block;
+        let operand = if block == 0 { self.operand(0) } else { self.code(block) };
+        operand.unwrap_or_else(|error| {
+            self.failure.get_or_insert(error);
+            self.b.unreachable();
+            Some(self.b.bool(false))
+        })
+    }
+}

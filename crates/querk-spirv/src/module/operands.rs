@@ -1,0 +1,151 @@
+//! Walks an instruction's operands by the grammar, to find which of them are ids.
+
+use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
+use spirv::Op;
+
+use super::{Id, Inst, InstructionSet, Module};
+use crate::binary::{Error, Instruction, Operands};
+use crate::grammar;
+
+pub(super) fn decode<'a>(module: &mut Module<'a>, raw: Instruction<'a>) -> Result<Inst<'a>, Error> {
+    let first_id = module.id_positions.len();
+    let entry = grammar::core_instruction(raw.opcode.into());
+    let mut expected = entry.map_or(&[][..], |entry| entry.operands);
+    let mut reader = raw.reader();
+    let mut leading = |kind| match expected.split_first() {
+        Some((first, rest)) if first.kind == kind => {
+            expected = rest;
+            checked(reader.word()?, module, &raw)
+        }
+        _ => Ok(0),
+    };
+    let (result_type, result) =
+        (leading(OperandKind::IdResultType)?, leading(OperandKind::IdResult)?);
+    let operands = reader.rest();
+    let mut walk = Walk { module, raw, operands, reader, may_have_more: entry.is_none() };
+    walk.all(expected)?;
+    let is_understood = entry.is_some() && walk.reader.is_empty();
+    if !is_understood {
+        if !walk.may_have_more {
+            return Err(raw.error("the instruction has too many operands"));
+        }
+        module.id_positions.truncate(first_id);
+        module.id_positions.extend(0..operands.len() as u16);
+    }
+    let ids = first_id as u32..module.id_positions.len() as u32;
+    let op = entry.map_or(Op::Nop, |entry| entry.opcode);
+    Ok(Inst { raw, op, result_type, result, operands, is_understood, ids })
+}
+
+fn checked(id: Id, module: &Module<'_>, raw: &Instruction<'_>) -> Result<Id, Error> {
+    match (1..module.header.bound).contains(&id) {
+        true => Ok(id),
+        false => Err(raw.error(format!("id {id} is outside the module's bound"))),
+    }
+}
+
+struct Walk<'m, 'a> {
+    module: &'m mut Module<'a>,
+    raw: Instruction<'a>,
+    operands: &'a [u32],
+    reader: Operands<'a>,
+    /// It has met something that may be newer than our grammar, with operands of its own.
+    may_have_more: bool,
+}
+
+impl Walk<'_, '_> {
+    fn all(&mut self, expected: &[LogicalOperand]) -> Result<(), Error> {
+        for operand in expected {
+            let count = match operand.quantifier {
+                OperandQuantifier::One => {
+                    self.one(operand.kind)?;
+                    0
+                }
+                OperandQuantifier::ZeroOrOne => 1,
+                OperandQuantifier::ZeroOrMore => usize::MAX,
+            };
+            for _ in 0..count {
+                if self.reader.is_empty() || self.is_foreign_call() {
+                    break;
+                }
+                self.one(operand.kind)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The operands of an unknown set's instruction are left unread.
+    fn is_foreign_call(&self) -> bool {
+        self.may_have_more && self.raw.op() == Some(Op::ExtInst)
+    }
+
+    fn id(&mut self) -> Result<(), Error> {
+        let position = self.operands.len() - self.reader.rest().len();
+        checked(self.reader.word()?, self.module, &self.raw)?;
+        self.module.id_positions.push(position as u16);
+        Ok(())
+    }
+
+    fn one(&mut self, kind: OperandKind) -> Result<(), Error> {
+        match kind {
+            OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics => self.id(),
+            OperandKind::LiteralInteger | OperandKind::LiteralFloat => self.reader.word().map(drop),
+            OperandKind::LiteralString => self.reader.string().map(drop),
+            OperandKind::LiteralContextDependentNumber => {
+                (0..self.reader.rest().len().max(1)).try_for_each(|_| self.reader.word().map(drop))
+            }
+            OperandKind::PairLiteralIntegerIdRef => {
+                for _ in 0..self.module.case_words(self.operands[0]) {
+                    self.reader.word()?;
+                }
+                self.id()
+            }
+            OperandKind::PairIdRefLiteralInteger => {
+                self.id().and_then(|()| self.reader.word().map(drop))
+            }
+            OperandKind::PairIdRefIdRef => self.id().and_then(|()| self.id()),
+            OperandKind::LiteralExtInstInteger => self.extended_instruction(),
+            OperandKind::LiteralSpecConstantOpInteger => {
+                let entry = grammar::core_instruction(self.reader.word()?);
+                let entry = entry.filter(|entry| entry.opcode != Op::SpecConstantOp);
+                self.may_have_more |= entry.is_none();
+                self.all(entry.and_then(|entry| entry.operands.get(2..)).unwrap_or_default())
+            }
+            // The grammar's table leaves out the id that follows each of these flags.
+            OperandKind::TensorAddressingOperands => {
+                (0..self.reader.word()?.count_ones()).try_for_each(|_| self.id())
+            }
+            _ => {
+                let word = self.reader.word()?;
+                self.may_have_more |= grammar::enumerant(kind, word).is_none();
+                self.all(&grammar::parameters(kind, word))
+            }
+        }
+    }
+
+    fn extended_instruction(&mut self) -> Result<(), Error> {
+        let number = self.reader.word()?;
+        match self.module.sets.get(&self.operands[0]) {
+            Some(InstructionSet::OpenCl) => {
+                let table = grammar::instruction_set("OpenCL.std");
+                let entry = table.and_then(|table| table.lookup_opcode(number));
+                self.may_have_more |= entry.is_none();
+                self.all(entry.map_or(&[], |entry| entry.operands))
+            }
+            Some(InstructionSet::Glsl | InstructionSet::Other) => Ok(()),
+            Some(_) => {
+                self.may_have_more = true;
+                Ok(())
+            }
+            None => Err(self.raw.error("the instruction set was not imported")),
+        }
+    }
+}
+
+impl Module<'_> {
+    /// The number of words in each case of a switch on `selector`.
+    pub(crate) fn case_words(&self, selector: Id) -> usize {
+        let ty = self.definition(selector).and_then(|it| self.definition(it.result_type));
+        if ty.is_some_and(|ty| ty.operands.first() == Some(&64)) { 2 } else { 1 }
+    }
+}
