@@ -23,9 +23,8 @@ fn locals_that_never_change_need_no_memory() {
               %5: i32 = load[4] %3
               %6: i32 = add[nsw] %5, 1:i32
               store[4] %3, %6
-              %7: i32 = load[4] %3
-              %8: i32 = mul[nsw] %2, %7
-              return %8
+              %7: i32 = mul[nsw] %2, %6
+              return %7
             }
         "#]],
     );
@@ -66,19 +65,18 @@ fn compound_assignment_computes_in_the_wider_type() {
             fn @f(%0: ptr.global, %1: ptr.private) {
               %2: ptr.private = alloca[4 4]
               store[4] %2, %0
-              %3: ptr.global = load[4] %2
-              %4: ptr.global = ptradd[1] %3, 1:i32
-              store[4] %2, %4
-              %5: i8 = load[1] %3
-              %6: i32 = zext %5
-              %7: i32 = sdiv %6, -2:i32
-              %8: i8 = trunc %7
-              store[1] %3, %8
-              %9: bool = load[1] %1
-              %10: f32 = select %9, 1.0:f32, 0.0:f32
-              %11: f32 = fadd %10, 0.5:f32
-              %12: bool = fne %11, 0.0:f32
-              store[1] %1, %12
+              %3: ptr.global = ptradd[1] %0, 1:i32
+              store[4] %2, %3
+              %4: i8 = load[1] %0
+              %5: i32 = zext %4
+              %6: i32 = sdiv %5, -2:i32
+              %7: i8 = trunc %6
+              store[1] %0, %7
+              %8: bool = load[1] %1
+              %9: f32 = select %8, 1.0:f32, 0.0:f32
+              %10: f32 = fadd %9, 0.5:f32
+              %11: bool = fne %10, 0.0:f32
+              store[1] %1, %11
               return
             }
         "#]],

@@ -37,9 +37,8 @@ fn records_travel_by_private_pointers() {
               %10: ptr.private = ptradd[1] %2, 8:i32
               %11: f32x2 = load[8] %10
               store[8] %9, %11
-              %12: f32x2 = load[8] %9
-              %13: f32 = extract[1] %12
-              return %13
+              %12: f32 = extract[1] %11
+              return %12
             }
         "#]],
     );
