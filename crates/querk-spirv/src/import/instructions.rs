@@ -248,7 +248,7 @@ impl Body<'_, '_> {
     fn variable(&mut self, inst: &Inst<'_>, ty: Type, initial: &[Id]) -> Result<Value, Error> {
         let pointee =
             self.module.types.pointee(inst.result_type).and_then(|it| self.module.types.ir(it));
-        if pointee.is_none_or(|pointee| pointee == Type::Void) {
+        if pointee.is_none() {
             return Err(inst.error("the variable has no type"));
         }
         let variable = self.typed(inst, IrOp::Variable, ty, &[])?;
