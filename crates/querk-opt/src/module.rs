@@ -79,12 +79,10 @@ impl Module<'_> {
         }
     }
 
-    fn pipeline(&self, level: Level) -> Pipeline<'_> {
-        Pipeline {
-            layouts: Some(self.layouts),
-            observer: self.observer,
-            ..Pipeline::new(self, level)
-        }
+    fn pipeline<'p>(&'p self, level: Level, own_variables: &'p [Symbol]) -> Pipeline<'p> {
+        let mut pipeline = Pipeline::new(self, level).for_imported(self.layouts, own_variables);
+        pipeline.observer = self.observer;
+        pipeline
     }
 
     /// Updates each live function, callees first. Returns whether any changed.
@@ -95,7 +93,7 @@ impl Module<'_> {
     ) -> bool {
         let mut has_changed = false;
         for name in self.live_functions() {
-            if let Some(updated) = update(&self.pipeline(level), &self.functions[&name]) {
+            if let Some(updated) = update(&self.pipeline(level, &[]), &self.functions[&name]) {
                 self.functions.insert(name, Arc::new(updated));
                 has_changed = true;
             }
@@ -137,7 +135,7 @@ impl Module<'_> {
             let is_own =
                 |symbol: &&Symbol| self.private_variables.contains(*symbol) && users[*symbol] == 1;
             let own: Vec<Symbol> = function.symbols().filter(is_own).cloned().collect();
-            let pipeline = Pipeline { own_variables: &own, ..self.pipeline(level) };
+            let pipeline = self.pipeline(level, &own);
             if !own.is_empty()
                 && let Some(updated) = update(&pipeline, function)
             {

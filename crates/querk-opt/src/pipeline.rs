@@ -47,11 +47,9 @@ pub type Observer<'a> = &'a dyn Fn(Pass, &Function, Duration);
 pub struct Pipeline<'a> {
     pub(crate) definitions: &'a dyn Definitions,
     pub(crate) level: Level,
-    /// For imported code, which has typed variables.
-    pub layouts: Option<&'a dyn Layouts>,
-    /// The module-scope variables that only this function uses, and only one call of it.
-    pub own_variables: &'a [Symbol],
-    pub observer: Option<Observer<'a>>,
+    layouts: Option<&'a dyn Layouts>,
+    own_variables: &'a [Symbol],
+    pub(crate) observer: Option<Observer<'a>>,
 }
 
 struct Unchanged;
@@ -61,6 +59,12 @@ impl Rewrite for Unchanged {}
 impl<'a> Pipeline<'a> {
     pub fn new(definitions: &'a dyn Definitions, level: Level) -> Pipeline<'a> {
         Pipeline { definitions, level, layouts: None, own_variables: &[], observer: None }
+    }
+
+    /// Imported code has typed variables. `own_variables` are those at module scope that only one
+    /// call of one function uses.
+    pub fn for_imported(self, layouts: &'a dyn Layouts, own_variables: &'a [Symbol]) -> Self {
+        Pipeline { layouts: Some(layouts), own_variables, ..self }
     }
 
     /// `None` if the pass finds nothing to do.

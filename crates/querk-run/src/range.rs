@@ -87,7 +87,8 @@ impl Grid {
             let Self { global_size, local_size, .. } = self;
             return Err(Error::Usage(format!(
                 "the global size {global_size:?} is not a multiple of the local size {local_size:?}, \
-                 which needs -cl-std=CL2.0 or -cl-arm-non-uniform-work-group-size"
+                 which needs a module that reads its global or group ids, compiled with \
+                 -cl-std=CL2.0 or -cl-arm-non-uniform-work-group-size"
             )));
         }
         let takes_offset =

@@ -4,5 +4,6 @@ mod check;
 mod clspv;
 mod compile;
 mod explain;
+mod opt;
 mod support;
 mod watch;

@@ -1,3 +1,5 @@
+mod single;
+
 use expect_test::{Expect, expect};
 use querk_ir::text::parse;
 use querk_opt::{Level, simplify};
