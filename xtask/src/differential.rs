@@ -3,7 +3,9 @@
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
-use querk_testkit::{check_seeds, generate};
+use clap::ValueEnum;
+use querk_opt::Pass;
+use querk_testkit::{Trial, check_glsl_seeds, check_seeds, generate, generate_glsl};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::querk::{self, Querk};
@@ -20,6 +22,9 @@ pub(crate) struct Options {
     /// The first seed
     #[arg(long, default_value_t = 0)]
     first: u64,
+    /// Run GLSL shaders before and after `querk opt`, in these ways or else in all
+    #[arg(long, value_name = "TRIAL", num_args = 0..)]
+    glsl: Option<Vec<GlslTrial>>,
     /// Print the first seed's program, and check nothing
     #[arg(long)]
     print: bool,
@@ -30,8 +35,32 @@ pub(crate) struct Options {
     jobs: usize,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum GlslTrial {
+    /// At -O
+    Speed,
+    /// At -Os
+    Size,
+    /// With a random list of passes
+    Passes,
+    /// At -O, from the output of spirv-opt -O
+    AfterPeer,
+}
+
+fn trials<'a>(chosen: &[GlslTrial], passes: &'a [&'a str]) -> Vec<Trial<'a>> {
+    let chosen = if chosen.is_empty() { GlslTrial::value_variants() } else { chosen };
+    let trial = |chosen: &GlslTrial| match chosen {
+        GlslTrial::Speed => Trial::Level("-O"),
+        GlslTrial::Size => Trial::Level("-Os"),
+        GlslTrial::Passes => Trial::Passes(passes),
+        GlslTrial::AfterPeer => Trial::AfterPeer,
+    };
+    chosen.iter().map(trial).collect()
+}
+
 pub(crate) fn run(options: &Options) -> Result<()> {
     if options.print {
+        let generate = if options.glsl.is_some() { generate_glsl } else { generate };
         print!("{}", generate(options.first));
         return Ok(());
     }
@@ -40,9 +69,16 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let compile = |source: &str, flags: &[&str]| {
         compile(&querk, source, flags).map_err(|error| format!("{error:#}"))
     };
+    let optimize = |words: &[u32], flag: &str| {
+        querk.optimize(words, flag).map_err(|error| format!("{error:#}"))
+    };
+    let passes = Pass::ALL.map(Pass::name);
     let batch_fails = |&start: &u64| {
         let seeds = start..start.saturating_add(BATCH).min(end);
-        let result = check_seeds(seeds.clone(), compile);
+        let result = match &options.glsl {
+            Some(chosen) => check_glsl_seeds(seeds.clone(), &trials(chosen, &passes), optimize),
+            None => check_seeds(seeds.clone(), compile),
+        };
         match &result {
             Ok(()) => println!("seeds {seeds:?}: ok"),
             Err(error) => println!("seeds {seeds:?}: failed\n{error:#}"),
@@ -52,7 +88,11 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let starts = (options.first..end).step_by(BATCH as usize);
     let failed = with_jobs(options.jobs, || starts.par_bridge().filter(batch_fails).count())?;
     ensure!(failed == 0, "{failed} of {} batches of seeds failed", options.seeds.div_ceil(BATCH));
-    println!("All {} seeds agree with the C compiler, at -O0 and at -O.", options.seeds);
+    let verdict = match options.glsl {
+        Some(_) => "compute the same before and after",
+        None => "agree with the C compiler, at -O0 and at -O",
+    };
+    println!("All {} seeds {verdict}.", options.seeds);
     Ok(())
 }
 

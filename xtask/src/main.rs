@@ -39,7 +39,7 @@ enum Task {
     Bench(bench::Options),
     /// Measure the language server's time and memory for an edit, beside clangd
     BenchEditor(bench_editor::Options),
-    /// Compare querk with the host's C compiler on generated programs
+    /// Compare querk with the host's C compiler on generated programs, or shaders before and after `opt`
     Differential(differential::Options),
     /// Compare querk's errors with clang's, on mutated kernels
     Verdicts(verdicts::Options),

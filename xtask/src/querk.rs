@@ -59,6 +59,20 @@ impl Querk {
         command.args(flags).arg(source).arg("-o").arg(output);
         command
     }
+
+    pub(crate) fn opt(&self, flag: &str, input: &Path, output: &Path) -> Command {
+        let mut command = self.subcommand("opt");
+        command.arg(flag).arg(input).arg("-o").arg(output);
+        command
+    }
+
+    pub(crate) fn optimize(&self, words: &[u32], flag: &str) -> Result<Vec<u32>> {
+        let folder = tempfile::tempdir()?;
+        let (input, output) = (folder.path().join("in.spv"), folder.path().join("out.spv"));
+        fs::write(&input, querk_spirv::binary::bytes_from_words(words))?;
+        finish(&mut self.opt(flag, &input, &output))?;
+        read_module(&output)
+    }
 }
 
 /// Runs a command to its end. The error is what it printed, and how it ended.

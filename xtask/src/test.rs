@@ -14,11 +14,16 @@ pub(crate) struct Options {
     arguments: Vec<String>,
 }
 
-const REQUIREMENTS: [Requirement; 3] = [
+const REQUIREMENTS: [Requirement; 4] = [
     Requirement {
-        description: "SPIRV-Tools (spirv-val and spirv-as)",
+        description: "SPIRV-Tools (spirv-val, spirv-as and spirv-opt)",
         debian_packages: &["spirv-tools"],
-        is_met: |shell| runs(shell, "spirv-val") && runs(shell, "spirv-as"),
+        is_met: |shell| ["spirv-val", "spirv-as", "spirv-opt"].iter().all(|tool| runs(shell, tool)),
+    },
+    Requirement {
+        description: "glslang (glslangValidator)",
+        debian_packages: &["glslang-tools"],
+        is_met: |shell| runs(shell, "glslangValidator"),
     },
     Requirement {
         description: "the Vulkan loader with Mesa's lavapipe driver",

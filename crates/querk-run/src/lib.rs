@@ -2,6 +2,7 @@
 //!
 //! [`run`] does the whole of `querk run`, from argument texts to printed results. Below it,
 //! [`Device::launch`] takes arguments as bytes. Modules must be valid: drivers do not check them.
+//! [`Device::run_shader`] and [`Device::draw`] let tests run modules that have no reflection.
 //!
 //! This crate is internal to querk, and its API may change in any release.
 
@@ -14,6 +15,7 @@ mod module;
 mod printf;
 mod range;
 mod sampler;
+mod shader;
 mod spec;
 #[expect(unsafe_code, reason = "Vulkan is a C interface")]
 mod vulkan;
@@ -26,5 +28,6 @@ pub use module::Module;
 pub use printf::Printed;
 pub use range::NdRange;
 pub use sampler::{Addressing, Sampler};
+pub use shader::{Descriptor, Drawing, ShaderInputs};
 pub use spec::SPEC_HELP;
 pub use vulkan::Device;

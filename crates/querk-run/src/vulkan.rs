@@ -8,11 +8,13 @@ mod bind;
 mod buffer;
 mod device;
 mod dispatch;
+mod draw;
 mod features;
 mod image;
 mod launch;
 mod pipeline;
 mod scope;
+mod shader;
 
 use ash::prelude::VkResult;
 pub use device::Device;

@@ -90,6 +90,6 @@ fn linkage(rng: &mut Rng) -> &'static str {
     )
 }
 
-fn choose<T: Clone>(rng: &mut Rng, options: &[T]) -> T {
+pub(crate) fn choose<T: Clone>(rng: &mut Rng, options: &[T]) -> T {
     options[rng.usize(..options.len())].clone()
 }

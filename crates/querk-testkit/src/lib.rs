@@ -5,7 +5,9 @@
 
 mod case;
 mod differential;
+mod equivalence;
 mod generate;
+mod glsl;
 mod lavapipe;
 mod oracle;
 mod sweep;
@@ -16,10 +18,14 @@ use std::path::{Path, PathBuf};
 
 pub use case::{Case, execution_cases};
 pub use differential::check_seeds;
+pub use equivalence::{Trial, check_glsl_seeds, generated_module};
 pub use generate::generate;
+pub use glsl::generate_glsl;
 pub use lavapipe::{LAVAPIPE_NAME, lavapipe, run_test_kernel};
 pub use sweep::{Format, Measurement, Sweep};
-pub use validate::{assemble, validate, validate_for, validator_version};
+pub use validate::{
+    assemble, compile_glsl, peer_optimize, validate, validate_for, validator_version,
+};
 
 /// The flags that make `global` and `constant` pointers device addresses.
 pub const PHYSICAL_FLAGS: [&str; 2] = ["-arch=spir64", "-physical-storage-buffers"];

@@ -18,7 +18,9 @@ pub(crate) fn run(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
         }
         result => result.with_context(|| format!("cannot run `{name}`"))?,
     };
-    let complaint = String::from_utf8_lossy(&output.stderr);
+    // glslang complains on its standard output.
+    let log = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+    let complaint = String::from_utf8_lossy(log);
     ensure!(output.status.success(), "{name}: {} ({})", complaint.trim_end(), output.status);
     Ok(output.stdout)
 }

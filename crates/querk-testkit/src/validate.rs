@@ -1,5 +1,6 @@
-//! The SPIRV-Tools programs on PATH.
+//! The SPIRV-Tools programs and the glslang on PATH.
 
+use std::fs;
 use std::process::Command;
 
 use anyhow::Result;
@@ -37,4 +38,20 @@ pub fn assemble(text: &str) -> Result<Vec<u32>> {
     let arguments = ["--target-env", DEFAULT_ENVIRONMENT, "-", "-o", "-"];
     let bytes = tool::run(Command::new("spirv-as").args(arguments), text.as_bytes())?;
     Ok(binary::words_from_bytes(&bytes)?)
+}
+
+/// What `spirv-opt -O` makes of a module.
+pub fn peer_optimize(words: &[u32], environment: &str) -> Result<Vec<u32>> {
+    let mut command = Command::new("spirv-opt");
+    command.arg(format!("--target-env={environment}")).args(["-O", "-", "-o", "-"]);
+    Ok(binary::words_from_bytes(&tool::run(&mut command, &binary::bytes_from_words(words))?)?)
+}
+
+/// Has `glslangValidator` compile a shader, without optimising it. `stage` is such as `comp`.
+pub fn compile_glsl(source: &str, stage: &str, flags: &[&str]) -> Result<Vec<u32>> {
+    let output = tempfile::NamedTempFile::new()?;
+    let mut command = Command::new("glslangValidator");
+    command.args(["--stdin", "-V", "-S", stage]).args(flags).arg("-o").arg(output.path());
+    tool::run(&mut command, source.as_bytes())?;
+    Ok(binary::words_from_bytes(&fs::read(output.path())?)?)
 }

@@ -17,6 +17,7 @@ pub struct Device {
     pub(super) physical: vk::PhysicalDevice,
     pub(super) queue: Mutex<vk::Queue>,
     pub(super) queue_family: u32,
+    pub(super) queue_draws: bool,
     pub(super) limits: vk::PhysicalDeviceLimits,
     pub(super) support: Support,
     name: String,
@@ -29,14 +30,24 @@ impl Device {
     pub fn open(choice: Option<&str>) -> Result<Self> {
         let instance = Instance::new()?;
         let candidate = choose(instance.candidates()?, choice)?;
-        let Candidate { physical, queue_family, name, properties } = candidate;
+        let Candidate { physical, queue_family, queue_draws, name, properties } = candidate;
         let version = properties.api_version.min(NEWEST_VERSION);
         let features = Features::query(&instance.raw, physical, version)?;
         let (raw, support) = features.create_device(&instance.raw, physical, queue_family)?;
         // SAFETY: the device was created with one queue of this family.
         let queue = Mutex::new(unsafe { raw.get_device_queue(queue_family, 0) });
         let limits = properties.limits;
-        Ok(Self { raw, physical, queue, queue_family, limits, support, name, instance })
+        Ok(Self {
+            raw,
+            physical,
+            queue,
+            queue_family,
+            queue_draws,
+            limits,
+            support,
+            name,
+            instance,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -109,11 +120,13 @@ impl Instance {
         let computes = |family: &vk::QueueFamilyProperties| {
             family.queue_flags.contains(vk::QueueFlags::COMPUTE)
         };
-        let queue_family = families.iter().position(computes)? as u32;
+        let queue_family = families.iter().position(computes)?;
+        let queue_draws = families[queue_family].queue_flags.contains(vk::QueueFlags::GRAPHICS);
         let name = properties.device_name_as_c_str().ok()?.to_string_lossy().into_owned();
         (properties.api_version >= vk::API_VERSION_1_1).then_some(Candidate {
             physical,
-            queue_family,
+            queue_family: queue_family as u32,
+            queue_draws,
             name,
             properties,
         })
@@ -130,6 +143,7 @@ impl Drop for Instance {
 struct Candidate {
     physical: vk::PhysicalDevice,
     queue_family: u32,
+    queue_draws: bool,
     name: String,
     properties: vk::PhysicalDeviceProperties,
 }

@@ -68,31 +68,39 @@ impl Scope<'_> {
         pipeline: &Pipeline,
         bound: &Bound,
     ) -> Result<Vec<vk::DescriptorSet>> {
-        if pipeline.set_layouts.is_empty() {
-            return Ok(Vec::new());
-        }
-        let device = &self.device.raw;
         let descriptors = &pipeline.layout.descriptors;
         let one = |&kind| vk::DescriptorPoolSize { ty: descriptor_type(kind), descriptor_count: 1 };
         let sizes: Vec<_> = descriptors.values().map(one).collect();
-        let info = vk::DescriptorPoolCreateInfo::default()
-            .max_sets(pipeline.set_layouts.len() as u32)
-            .pool_sizes(&sizes);
-        // SAFETY: the pool has room for exactly these sets, and frees them when it is destroyed.
-        let sets = unsafe {
-            let pool = device.create_descriptor_pool(&info, None);
-            let pool =
-                self.own(pool, ash::Device::destroy_descriptor_pool, "create descriptors")?;
-            let info = vk::DescriptorSetAllocateInfo::default()
-                .descriptor_pool(pool)
-                .set_layouts(&pipeline.set_layouts);
-            device.allocate_descriptor_sets(&info).to("allocate descriptors")?
-        };
+        let sets = self.allocate_sets(&pipeline.set_layouts, &sizes)?;
         for (binding, &kind) in descriptors {
             let set = sets[binding.set as usize];
             self.write_descriptor(set, binding.binding, kind, bound.descriptors[binding])?;
         }
         Ok(sets)
+    }
+
+    /// `sizes` counts the layouts' descriptors.
+    pub(super) fn allocate_sets(
+        &mut self,
+        layouts: &[vk::DescriptorSetLayout],
+        sizes: &[vk::DescriptorPoolSize],
+    ) -> Result<Vec<vk::DescriptorSet>> {
+        if layouts.is_empty() {
+            return Ok(Vec::new());
+        }
+        let device = &self.device.raw;
+        let info = vk::DescriptorPoolCreateInfo::default()
+            .max_sets(layouts.len() as u32)
+            .pool_sizes(sizes);
+        // SAFETY: the pool has room for exactly these sets, and frees them when it is destroyed.
+        unsafe {
+            let pool = device.create_descriptor_pool(&info, None);
+            let pool =
+                self.own(pool, ash::Device::destroy_descriptor_pool, "create descriptors")?;
+            let info =
+                vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(layouts);
+            device.allocate_descriptor_sets(&info).to("allocate descriptors")
+        }
     }
 
     fn write_descriptor(
@@ -129,7 +137,7 @@ impl Scope<'_> {
         Ok(())
     }
 
-    fn begin_commands(&mut self) -> Result<vk::CommandBuffer> {
+    pub(super) fn begin_commands(&mut self) -> Result<vk::CommandBuffer> {
         let device = &self.device.raw;
         let info =
             vk::CommandPoolCreateInfo::default().queue_family_index(self.device.queue_family);
@@ -147,7 +155,7 @@ impl Scope<'_> {
         }
     }
 
-    fn submit_and_wait(&mut self, commands: vk::CommandBuffer) -> Result<()> {
+    pub(super) fn submit_and_wait(&mut self, commands: vk::CommandBuffer) -> Result<()> {
         let device = self.device;
         let commands = [commands];
         let submit = vk::SubmitInfo::default().command_buffers(&commands);
@@ -163,7 +171,11 @@ impl Scope<'_> {
 /// # Safety
 ///
 /// `commands` must be in the recording state.
-unsafe fn upload(device: &ash::Device, commands: vk::CommandBuffer, image: &DeviceImage) {
+pub(super) unsafe fn upload(
+    device: &ash::Device,
+    commands: vk::CommandBuffer,
+    image: &DeviceImage,
+) {
     let transition = vk::ImageMemoryBarrier::default()
         .dst_access_mask(Access::TRANSFER_WRITE)
         .old_layout(ImageLayout::UNDEFINED)
@@ -186,7 +198,7 @@ unsafe fn upload(device: &ash::Device, commands: vk::CommandBuffer, image: &Devi
 /// # Safety
 ///
 /// `commands` must be in the recording state.
-unsafe fn barrier(device: &ash::Device, commands: vk::CommandBuffer, reader: Stage) {
+pub(super) unsafe fn barrier(device: &ash::Device, commands: vk::CommandBuffer, reader: Stage) {
     let memory = vk::MemoryBarrier::default()
         .src_access_mask(Access::MEMORY_WRITE)
         .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE);

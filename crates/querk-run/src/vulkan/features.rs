@@ -298,11 +298,13 @@ impl Features {
     }
 }
 
-/// The Vulkan 1.0 features that matter to kernels.
+/// The Vulkan 1.0 features that matter to kernels and shaders.
 fn for_kernels(offered: &vk::PhysicalDeviceFeatures) -> vk::PhysicalDeviceFeatures {
     vk::PhysicalDeviceFeatures {
         // A buffer that is too short should give wrong numbers, not a crash.
         robust_buffer_access: offered.robust_buffer_access,
+        shader_sampled_image_array_dynamic_indexing: offered
+            .shader_sampled_image_array_dynamic_indexing,
         shader_int16: offered.shader_int16,
         shader_int64: offered.shader_int64,
         shader_float64: offered.shader_float64,

@@ -34,9 +34,31 @@ impl Scope<'_> {
         staging: Buffer,
         uses: &[DescriptorKind],
     ) -> Result<DeviceImage> {
+        let mut usage = vk::ImageUsageFlags::empty();
+        for kind in uses {
+            usage |= match kind {
+                DescriptorKind::StorageImage => vk::ImageUsageFlags::STORAGE,
+                _ => vk::ImageUsageFlags::SAMPLED,
+            };
+        }
+        self.image_for(image, self.format(image, uses)?, staging, usage)
+    }
+
+    /// An image to draw to. Every device can draw to four floats a pixel.
+    pub(super) fn attachment(&mut self, image: &Image) -> Result<DeviceImage> {
+        let (format, staging) = (self.format(image, &[])?, self.buffer(&image.bytes)?);
+        self.image_for(image, format, staging, vk::ImageUsageFlags::COLOR_ATTACHMENT)
+    }
+
+    fn image_for(
+        &mut self,
+        image: &Image,
+        format: vk::Format,
+        staging: Buffer,
+        usage: vk::ImageUsageFlags,
+    ) -> Result<DeviceImage> {
         use vk::{ImageType as Type, ImageViewType as View};
         let device = self.device;
-        let format = self.format(image, uses)?;
         let [x, y, z] = image.size;
         let (image_type, view_type, [width, height, depth], layers) = match image.kind {
             ImageKind::D1 | ImageKind::D1Buffer => (Type::TYPE_1D, View::TYPE_1D, [x, 1, 1], 1),
@@ -57,13 +79,6 @@ impl Scope<'_> {
         )?;
         device.check_limit("image layers", layers.into(), device.limits.max_image_array_layers)?;
 
-        let mut usage = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
-        for kind in uses {
-            usage |= match kind {
-                DescriptorKind::StorageImage => vk::ImageUsageFlags::STORAGE,
-                _ => vk::ImageUsageFlags::SAMPLED,
-            };
-        }
         let extent = vk::Extent3D { width, height, depth };
         let info = vk::ImageCreateInfo::default()
             .image_type(image_type)
@@ -72,7 +87,7 @@ impl Scope<'_> {
             .mip_levels(1)
             .array_layers(layers)
             .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(usage);
+            .usage(usage | vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST);
         let preferences = [vk::MemoryPropertyFlags::DEVICE_LOCAL, vk::MemoryPropertyFlags::empty()];
         // SAFETY: the format and the size are supported, and the memory meets the requirements.
         let (raw, view) = unsafe {

@@ -1,13 +1,14 @@
 //! A kernel's pipeline, specialized for one launch.
 
 use std::collections::BTreeMap;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 
 use ash::vk;
 use querk_spirv::reflection::{ArgumentKind, Block, DescriptorKind, Kernel};
 
 use super::Device;
 use super::scope::Scope;
+use super::shader::Specialization;
 use crate::layout::Layout;
 use crate::range::Grid;
 use crate::{Arg, Error, Module, Result};
@@ -28,7 +29,6 @@ impl Scope<'_> {
         grid: &Grid,
         args: &[Arg],
     ) -> Result<Pipeline> {
-        let device = &self.device.raw;
         let layout = Layout::new(module.reflection(), kernel);
         self.device.check_module(module)?;
         self.device.check_layout(&layout)?;
@@ -37,31 +37,47 @@ impl Scope<'_> {
 
         let set_layouts = (0..layout.set_count() as u32).map(|set| self.set_layout(&layout, set));
         let set_layouts = set_layouts.collect::<Result<Vec<_>>>()?;
-        let raw_layout = self.pipeline_layout(&set_layouts, layout.push_constant_size() as u32)?;
+        let pushed = layout.push_constant_size() as u32;
+        let raw_layout =
+            self.pipeline_layout(&set_layouts, vk::ShaderStageFlags::COMPUTE, pushed)?;
 
-        let entry =
-            |(&constant_id, offset)| vk::SpecializationMapEntry { constant_id, offset, size: 4 };
-        let entries: Vec<_> = constants.keys().zip((0..).step_by(4)).map(entry).collect();
-        let values: Vec<u8> = constants.values().flat_map(|value| value.to_ne_bytes()).collect();
-        let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&values);
         let name = CString::new(kernel.name.as_str())
             .map_err(|_| Error::Malformed("a kernel's name holds a zero byte".to_owned()))?;
-        // SAFETY: the device has the module's capabilities, and the layout is the module's own.
-        let raw = unsafe {
-            let info = vk::ShaderModuleCreateInfo::default().code(module.words);
-            let shader = device.create_shader_module(&info, None);
-            let shader = self.own(shader, ash::Device::destroy_shader_module, "load the module")?;
-            let stage = vk::PipelineShaderStageCreateInfo::default()
-                .stage(vk::ShaderStageFlags::COMPUTE)
-                .module(shader)
-                .name(&name)
-                .specialization_info(&specialization);
-            let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(raw_layout);
+        let specialization = Specialization::new(&constants);
+        let raw = self.compute_pipeline(module.words, &name, &specialization, raw_layout)?;
+        Ok(Pipeline { raw, raw_layout, set_layouts, layout })
+    }
+
+    pub(super) fn compute_pipeline(
+        &mut self,
+        words: &[u32],
+        entry_point: &CStr,
+        specialization: &Specialization,
+        layout: vk::PipelineLayout,
+    ) -> Result<vk::Pipeline> {
+        let specialization = specialization.info();
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(self.shader(words)?)
+            .name(entry_point)
+            .specialization_info(&specialization);
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
+        let device = &self.device.raw;
+        // SAFETY: the layout is the module's own.
+        unsafe {
             let created = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
             let created = created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code);
-            self.own(created, ash::Device::destroy_pipeline, "create a pipeline")?
-        };
-        Ok(Pipeline { raw, raw_layout, set_layouts, layout })
+            self.own(created, ash::Device::destroy_pipeline, "create a pipeline")
+        }
+    }
+
+    pub(super) fn shader(&mut self, words: &[u32]) -> Result<vk::ShaderModule> {
+        let info = vk::ShaderModuleCreateInfo::default().code(words);
+        // SAFETY: the module is valid, and the device has its capabilities.
+        unsafe {
+            let shader = self.device.raw.create_shader_module(&info, None);
+            self.own(shader, ash::Device::destroy_shader_module, "load the module")
+        }
     }
 
     fn set_layout(&mut self, layout: &Layout, set: u32) -> Result<vk::DescriptorSetLayout> {
@@ -75,7 +91,14 @@ impl Scope<'_> {
                     .stage_flags(vk::ShaderStageFlags::COMPUTE)
             })
             .collect();
-        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        self.set_layout_of(&bindings)
+    }
+
+    pub(super) fn set_layout_of(
+        &mut self,
+        bindings: &[vk::DescriptorSetLayoutBinding],
+    ) -> Result<vk::DescriptorSetLayout> {
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(bindings);
         // SAFETY: the bindings are distinct and within the device's limits.
         unsafe {
             let raw = self.device.raw.create_descriptor_set_layout(&info, None);
@@ -83,14 +106,13 @@ impl Scope<'_> {
         }
     }
 
-    fn pipeline_layout(
+    pub(super) fn pipeline_layout(
         &mut self,
         set_layouts: &[vk::DescriptorSetLayout],
+        stage: vk::ShaderStageFlags,
         push_constant_size: u32,
     ) -> Result<vk::PipelineLayout> {
-        let range = vk::PushConstantRange::default()
-            .stage_flags(vk::ShaderStageFlags::COMPUTE)
-            .size(push_constant_size);
+        let range = vk::PushConstantRange::default().stage_flags(stage).size(push_constant_size);
         let ranges = (push_constant_size > 0).then_some(range);
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(set_layouts)

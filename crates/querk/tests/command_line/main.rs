@@ -5,5 +5,7 @@ mod clspv;
 mod compile;
 mod explain;
 mod opt;
+mod opt_damaged;
+mod opt_equivalence;
 mod support;
 mod watch;
