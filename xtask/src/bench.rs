@@ -2,6 +2,9 @@
 //!
 //! The two compilers take turns, so that a change in the machine's load reaches both.
 
+mod opt;
+mod shapes;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -23,6 +26,12 @@ pub(crate) struct Options {
     selection: Selection,
     #[command(flatten)]
     querk: querk::Choice,
+    /// Measure `querk opt` on the shaders, beside the spirv-opt on PATH
+    #[arg(long, conflicts_with_all = ["packages", "all", "physical"])]
+    opt: bool,
+    /// Measure how the time of `querk opt` grows from 10,000 to 100,000 instructions
+    #[arg(long, conflicts_with_all = ["packages", "all", "physical"])]
+    growth: bool,
     /// Measure querk alone
     #[arg(long)]
     no_peer: bool,
@@ -57,6 +66,9 @@ impl Row<'_> {
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
+    if options.opt || options.growth {
+        return opt::run(options);
+    }
     let units = options.selection.units()?;
     if !options.no_peer {
         let found = Command::new("clspv").arg("--version").output();
@@ -78,7 +90,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let querk = median(samples.collect::<Result<_>>()?);
         let peer = match options.no_peer {
             true => None,
-            false => Some(measure(&mut clspv(unit, &corpus, scratch.path())?, &corpus)?),
+            false => Some(measure(&mut clspv(unit, &corpus, &output)?, &corpus)?),
         };
         let row = Row { unit, querk, peer };
         println!("{:width$}{}", unit.name(), columns(&row));
@@ -93,8 +105,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// The command line that the header of `kernels.tsv` describes.
-fn clspv(unit: &Unit, corpus: &Path, scratch: &Path) -> Result<Command> {
+/// The command line that the header of `kernels.tsv` describes. Its source is put beside `output`.
+pub(crate) fn clspv(unit: &Unit, corpus: &Path, output: &Path) -> Result<Command> {
     let mut command = Command::new("clspv");
     command.args(["-long-vector", "-spv-version=1.3", "-w"]);
     let mut flags = unit.flags.iter();
@@ -123,9 +135,9 @@ fn clspv(unit: &Unit, corpus: &Path, scratch: &Path) -> Result<Command> {
     if uses_printf {
         command.arg("-enable-printf");
     }
-    let source = scratch.join("wrapper.cl");
+    let source = output.with_file_name("wrapper.cl");
     fs::write(&source, wrapper)?;
-    command.arg(source).arg("-o").arg(scratch.join("peer.spv"));
+    command.arg(source).arg("-o").arg(output);
     Ok(command)
 }
 

@@ -30,10 +30,10 @@ pub(crate) struct Options {
     jobs: usize,
 }
 
-struct Failure {
+pub(crate) struct Failure {
     /// One word for the table.
-    verdict: &'static str,
-    error: anyhow::Error,
+    pub(crate) verdict: &'static str,
+    pub(crate) error: anyhow::Error,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
@@ -60,19 +60,23 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         units.iter().par_bridge().filter_map(check_and_print).collect()
     })?;
 
-    failures.sort_by(|a, b| a.0.cmp(&b.0));
-    for (name, Failure { verdict, error }) in &failures {
-        println!("\n{name}: {verdict}");
-        for line in format!("{error:#}").lines().take(MESSAGE_LINES) {
-            println!("    {line}");
-        }
-    }
+    print_failures(&mut failures);
     let (total, passed) = (units.len(), units.len() - failures.len());
     let peer_passed = units.iter().filter(|unit| unit.peer_result == "ok").count();
     println!("\nquerk: {passed} of {total} ok. clspv, as recorded: {peer_passed} of {total} ok.");
     println!("The modules are in {}.", modules.display());
     ensure!(failures.is_empty(), "{} of {total} units failed", failures.len());
     Ok(())
+}
+
+pub(crate) fn print_failures(failures: &mut [(String, Failure)]) {
+    failures.sort_by(|a, b| a.0.cmp(&b.0));
+    for (name, Failure { verdict, error }) in failures {
+        println!("\n{name}: {verdict}");
+        for line in format!("{error:#}").lines().take(MESSAGE_LINES) {
+            println!("    {line}");
+        }
+    }
 }
 
 fn check(

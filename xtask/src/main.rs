@@ -7,10 +7,12 @@ mod conformance;
 mod corpus;
 mod differential;
 mod editors;
+mod modules;
 mod neovim;
 mod packages;
 mod querk;
 mod requirements;
+mod shaders;
 mod test;
 mod units;
 mod verdicts;
@@ -35,7 +37,9 @@ enum Task {
     Test(test::Options),
     /// Compile real applications' kernels, validate them and create their pipelines
     Corpus(corpus::Options),
-    /// Measure querk's time and memory on the corpus, beside the clspv on PATH
+    /// Optimise real shaders, and check that they stay valid and keep their interface
+    Shaders(shaders::Options),
+    /// Measure querk's time and memory on the corpus, beside the clspv or spirv-opt on PATH
     Bench(bench::Options),
     /// Measure the language server's time and memory for an edit, beside clangd
     BenchEditor(bench_editor::Options),
@@ -63,6 +67,7 @@ fn main() -> ExitCode {
         }
         Task::Test(options) => test::run(&options),
         Task::Corpus(options) => corpus::run(&options),
+        Task::Shaders(options) => shaders::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::BenchEditor(options) => bench_editor::run(&options),
         Task::Differential(options) => differential::run(&options),

@@ -1,7 +1,7 @@
 //! Downloads the corpus. Packages are only unpacked: nothing in them is installed or run.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use xshell::{Shell, cmd};
@@ -11,6 +11,8 @@ use crate::{apt, repository};
 
 struct Package<'a> {
     name: &'a str,
+    /// Only a crate has one. Other packages are Debian's.
+    version: Option<&'a str>,
     /// The part of the package to keep.
     folder: &'a str,
     empty_header: Option<&'a str>,
@@ -26,14 +28,17 @@ pub(crate) fn fetch_package(wanted: &str) -> Result<PathBuf> {
     Ok(fetch_where(|name| name == wanted)?.join(wanted))
 }
 
-fn fetch_where(is_needed: impl Fn(&str) -> bool) -> Result<PathBuf> {
+/// Unpacks the packages with such names, unless they are there, and returns their folder.
+pub(crate) fn fetch_where(is_needed: impl Fn(&str) -> bool) -> Result<PathBuf> {
     let corpus = repository().join("target/corpus");
     for row in table_rows(include_str!("../../test-data/corpus/packages.tsv")) {
-        let package = match row[..] {
-            [name, folder] => Package { name, folder, empty_header: None },
-            [name, folder, header] => Package { name, folder, empty_header: Some(header) },
+        let (name, folder, empty_header) = match row[..] {
+            [name, folder] => (name, folder, None),
+            [name, folder, header] => (name, folder, Some(header)),
             _ => bail!("packages.tsv has a malformed row: {row:?}"),
         };
+        let (name, version) = name.split_once('@').map_or((name, None), |it| (it.0, Some(it.1)));
+        let package = Package { name, version, folder, empty_header };
         if is_needed(package.name) && !corpus.join(package.name).exists() {
             unpack(&package, &corpus).with_context(|| format!("cannot fetch {}", package.name))?;
         }
@@ -44,26 +49,44 @@ fn fetch_where(is_needed: impl Fn(&str) -> bool) -> Result<PathBuf> {
 /// The package's folder appears only once it is complete.
 fn unpack(package: &Package, corpus: &Path) -> Result<()> {
     let shell = Shell::new()?;
-    ensure!(
-        apt::is_available(&shell),
-        "the corpus comes from Debian, and there is no apt-get here"
-    );
     fs::create_dir_all(corpus)?;
     let scratch = tempfile::tempdir_in(corpus)?;
     shell.change_dir(scratch.path());
-    let name = package.name;
-    let download = cmd!(shell, "apt-get download --quiet {name}");
-    if download.run().is_err() {
-        // The package lists may be missing or stale.
-        apt::update(&shell)?;
-        download.run()?;
-    }
-    let archive = shell.read_dir(".")?.pop().context("apt-get downloaded nothing")?;
-    cmd!(shell, "dpkg-deb --extract {archive} tree").quiet().run()?;
-    let kept = scratch.path().join("tree").join(package.folder);
+    let tree = match package.version {
+        Some(version) => unpack_crate(&shell, package.name, version)?,
+        None => unpack_debian(&shell, package.name)?,
+    };
+    let kept = scratch.path().join(tree).join(package.folder);
     ensure!(kept.is_dir(), "the package has no folder {}", package.folder);
     if let Some(header) = package.empty_header {
         shell.write_file(kept.join(header), "")?;
     }
-    Ok(fs::rename(kept, corpus.join(name))?)
+    Ok(fs::rename(kept, corpus.join(package.name))?)
+}
+
+/// Returns the folder that it makes, as does [`unpack_crate`].
+fn unpack_debian(shell: &Shell, name: &str) -> Result<String> {
+    ensure!(apt::is_available(shell), "the corpus comes from Debian, and there is no apt-get here");
+    let download = cmd!(shell, "apt-get download --quiet {name}");
+    if download.run().is_err() {
+        // The package lists may be missing or stale.
+        apt::update(shell)?;
+        download.run()?;
+    }
+    let archive = shell.read_dir(".")?.pop().context("apt-get downloaded nothing")?;
+    cmd!(shell, "dpkg-deb --extract {archive} {name}").quiet().run()?;
+    Ok(name.to_owned())
+}
+
+fn unpack_crate(shell: &Shell, name: &str, version: &str) -> Result<String> {
+    // To describe a crate, Cargo downloads it to its cache, and none of its dependencies.
+    let cargo = env!("CARGO");
+    cmd!(shell, "{cargo} info {name}@{version}").ignore_stdout().run()?;
+    let home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(env::home_dir()?.join(".cargo"))).context("Cargo has no home")?;
+    let registries = shell.read_dir(home.join("registry/cache"))?;
+    let mut archives = registries.iter().map(|it| it.join(format!("{name}-{version}.crate")));
+    let archive = archives.find(|it| it.exists()).context("the crate is not in Cargo's cache")?;
+    cmd!(shell, "tar --extract --gzip --file {archive}").quiet().run()?;
+    Ok(format!("{name}-{version}"))
 }

@@ -79,7 +79,9 @@ impl Querk {
 pub(crate) fn finish(command: &mut Command) -> Result<()> {
     let name = command.get_program().display().to_string();
     let output = command.output().with_context(|| format!("cannot run {name}"))?;
-    let log = String::from_utf8_lossy(&output.stderr);
+    // glslang complains on its standard output.
+    let log = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+    let log = String::from_utf8_lossy(log);
     ensure!(output.status.success(), "{}", format!("{log}({})", output.status).trim_start());
     Ok(())
 }

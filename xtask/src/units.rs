@@ -85,10 +85,18 @@ impl Selection {
                 [] => self.all || DEFAULT_PACKAGES.contains(&unit.package),
                 _ => self.packages.iter().any(|package| package == unit.package),
             };
-            in_package && unit.name().contains(self.filter.as_deref().unwrap_or_default())
+            in_package && unit.name().contains(self.filter())
         });
         ensure!(!units.is_empty(), "no unit matches; --all searches every package");
         Ok(units)
+    }
+
+    pub(crate) fn filter(&self) -> &str {
+        self.filter.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn level_flag(&self) -> String {
+        format!("-O{}", self.level.as_deref().unwrap_or_default())
     }
 
     pub(crate) fn querk_flags(&self, unit: &Unit) -> Vec<String> {

@@ -8,8 +8,10 @@ mod differential;
 mod equivalence;
 mod generate;
 mod glsl;
+mod interface;
 mod lavapipe;
 mod oracle;
+mod render;
 mod sweep;
 mod tool;
 mod validate;
@@ -21,7 +23,9 @@ pub use differential::check_seeds;
 pub use equivalence::{Trial, check_glsl_seeds, generated_module};
 pub use generate::generate;
 pub use glsl::generate_glsl;
+pub use interface::check_same_interface;
 pub use lavapipe::{LAVAPIPE_NAME, lavapipe, run_test_kernel};
+pub use render::{Difference, Scene};
 pub use sweep::{Format, Measurement, Sweep};
 pub use validate::{
     assemble, compile_glsl, peer_optimize, validate, validate_for, validator_version,

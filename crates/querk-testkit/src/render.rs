@@ -1,0 +1,126 @@
+//! Draws with a fragment shader on lavapipe, feeding it whatever it declares.
+
+mod declarations;
+mod values;
+
+use anyhow::{Context, Result, bail};
+use fastrand::Rng;
+use querk_run::{Drawing, ShaderInputs};
+use querk_spirv::reflection::Binding;
+use spirv::{Decoration, StorageClass};
+
+use self::declarations::{Declarations, Type};
+use crate::{compile_glsl, lavapipe};
+
+/// In pixels.
+const SIZE: [u32; 2] = [96, 64];
+
+/// All that a drawing needs but its fragment shader.
+pub struct Scene {
+    vertex_shader: Vec<u32>,
+    inputs: ShaderInputs,
+    attachments: u32,
+}
+
+/// How two images differ. A channel's difference is relative to its value, where that is above 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Difference {
+    pub largest: f32,
+    /// The share of pixels that would differ by more than a step in an 8-bit image.
+    pub visible_share: f32,
+}
+
+impl Scene {
+    /// A scene for any module with the interface of this one, or `None` if it has no fragment shader.
+    pub fn new(module: &[u32], seed: u64) -> Result<Option<Scene>> {
+        let declared = Declarations::read(module)?;
+        if !declared.is_fragment_shader {
+            return Ok(None);
+        }
+        let mut rng = Rng::with_seed(seed);
+        let (mut inputs, mut attachments) = (ShaderInputs::default(), 1);
+        let (mut outputs, mut assignments) = (String::new(), String::new());
+        for &(id, class, ty) in &declared.variables {
+            let decoration = |decoration| declared.decoration(id, None, decoration);
+            match (class, decoration(Decoration::Location), decoration(Decoration::Binding)) {
+                (StorageClass::Input, Some(location), _) => {
+                    let (name, value) = varying(&declared, ty, &mut rng)?;
+                    outputs += &format!("layout(location = {location}) out {name} v{id};\n");
+                    assignments += &format!("v{id} = {value};\n");
+                }
+                (StorageClass::Output, Some(location), _) => {
+                    attachments = attachments.max(location + 1);
+                }
+                (StorageClass::PushConstant, ..) => {
+                    inputs.push_constants = values::block(&declared, ty, &mut rng)?;
+                }
+                (_, _, Some(binding)) => {
+                    let set = decoration(Decoration::DescriptorSet).unwrap_or(0);
+                    let descriptor = values::descriptor(&declared, class, ty, &mut rng);
+                    let at = Binding { set, binding };
+                    inputs.descriptors.insert(at, descriptor.with_context(|| format!("{at:?}"))?);
+                }
+                _ => {}
+            }
+        }
+        // The triangle covers the image, over which `p` runs from 0 to 1.
+        let source = format!(
+            "#version 450
+            {outputs}
+            void main() {{
+                vec2 p = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 2.0;
+                gl_Position = vec4(p * 2.0 - 1.0, 0.5, 1.0);
+                {assignments}
+            }}"
+        );
+        Ok(Some(Scene { vertex_shader: compile_glsl(&source, "vert", &[])?, inputs, attachments }))
+    }
+
+    /// The channels of every pixel of every attachment. The module must be valid.
+    pub fn draw(&self, fragment_shader: &[u32]) -> Result<Vec<f32>> {
+        let (vertex_shader, attachments) = (self.vertex_shader.as_slice(), self.attachments);
+        let drawing = Drawing { vertex_shader, fragment_shader, size: SIZE, attachments };
+        Ok(lavapipe()?.draw(&drawing, &self.inputs)?)
+    }
+}
+
+/// A GLSL type, and a value of it whose floats vary over the image.
+fn varying(declared: &Declarations, ty: u32, rng: &mut Rng) -> Result<(String, String)> {
+    let (part, count) = match *declared.ty(ty)? {
+        Type::Float => {
+            let (axis, offset) = (if rng.bool() { 'x' } else { 'y' }, rng.f32() / 4.0);
+            return Ok(("float".to_owned(), format!("p.{axis} * 0.75 + {offset:?}")));
+        }
+        Type::Int { is_signed } => {
+            let name = if is_signed { "int" } else { "uint" };
+            return Ok((name.to_owned(), rng.u32(..2).to_string()));
+        }
+        Type::Vector(part, count) | Type::Matrix(part, count) => (part, count),
+        _ => bail!("an input is no scalar, vector or matrix"),
+    };
+    let parts = (0..count).map(|_| varying(declared, part, rng));
+    let (names, values): (Vec<String>, Vec<String>) = parts.collect::<Result<_>>()?;
+    let name = match *declared.ty(part)? {
+        Type::Float => format!("vec{count}"),
+        Type::Vector(_, rows) => format!("mat{count}x{rows}"),
+        _ => format!("{}vec{count}", &names[0][..1]),
+    };
+    Ok((name.clone(), format!("{name}({})", values.join(", "))))
+}
+
+impl Difference {
+    pub fn between(before: &[f32], after: &[f32]) -> Difference {
+        let of_channel = |(&a, &b): (&f32, &f32)| match (a - b).abs() / a.abs().max(1.0) {
+            _ if a == b || a.is_nan() && b.is_nan() => 0.0,
+            difference if difference.is_nan() => f32::INFINITY,
+            difference => difference,
+        };
+        let of_pixel = |(a, b): (&[f32], &[f32])| a.iter().zip(b).map(of_channel).fold(0.0, f32::max);
+        let pixels: Vec<f32> = before.chunks(4).zip(after.chunks(4)).map(of_pixel).collect();
+        let visible = pixels.iter().filter(|&&difference| difference > 1.0 / 255.0).count();
+        Difference {
+            largest: pixels.iter().copied().fold(0.0, f32::max),
+            visible_share: visible as f32 / pixels.len() as f32,
+        }
+    }
+}
