@@ -47,7 +47,8 @@ pub(crate) fn shaders(filter: &str) -> Result<Vec<Input>> {
         if !name.contains(filter) {
             continue;
         }
-        let flags = shlex::split(flags).with_context(|| format!("{name} has badly quoted flags"))?;
+        let flags =
+            shlex::split(flags).with_context(|| format!("{name} has badly quoted flags"))?;
         let environment = flags.windows(2).find(|pair| pair[0] == "--target-env");
         inputs.push(Input {
             environment: environment.map_or(DEFAULT_ENVIRONMENT, |pair| &pair[1]).to_owned(),

@@ -83,7 +83,8 @@ fn unpack_crate(shell: &Shell, name: &str, version: &str) -> Result<String> {
     let cargo = env!("CARGO");
     cmd!(shell, "{cargo} info {name}@{version}").ignore_stdout().run()?;
     let home = env::var_os("CARGO_HOME").map(PathBuf::from);
-    let home = home.or_else(|| Some(env::home_dir()?.join(".cargo"))).context("Cargo has no home")?;
+    let home =
+        home.or_else(|| Some(env::home_dir()?.join(".cargo"))).context("Cargo has no home")?;
     let registries = shell.read_dir(home.join("registry/cache"))?;
     let mut archives = registries.iter().map(|it| it.join(format!("{name}-{version}.crate")));
     let archive = archives.find(|it| it.exists()).context("the crate is not in Cargo's cache")?;

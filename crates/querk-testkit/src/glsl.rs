@@ -47,6 +47,10 @@ shared uvec2 tile[8];
 #define ID gl_GlobalInvocationID.x
 #define WRAP(x) (mod(x, 128.0) - 64.0)
 
+// glslang writes invalid code for some expressions of specialization constants.
+uint steps = STEPS * 2u + 1u;
+bool enabled = ENABLED;
+int bias = BIAS;
 uint trace = 1u;
 ";
 
@@ -152,7 +156,7 @@ impl Generator {
         self.add("results[ID]", Type::Array(&UINT, 4), true);
         self.add("cells[ID]", Type::Cell, true);
         self.add("tile[gl_LocalInvocationIndex]", UINT.with_lanes(2), true);
-        for (name, ty) in [("STEPS", UINT), ("ENABLED", BOOL), ("BIAS", INT), ("pushed", UINT)] {
+        for (name, ty) in [("steps", UINT), ("enabled", BOOL), ("bias", INT), ("pushed", UINT)] {
             self.add(name, ty, false);
         }
         for _ in 0..self.rng.u32(1..=3) {

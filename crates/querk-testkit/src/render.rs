@@ -115,7 +115,8 @@ impl Difference {
             difference if difference.is_nan() => f32::INFINITY,
             difference => difference,
         };
-        let of_pixel = |(a, b): (&[f32], &[f32])| a.iter().zip(b).map(of_channel).fold(0.0, f32::max);
+        let of_pixel =
+            |(a, b): (&[f32], &[f32])| a.iter().zip(b).map(of_channel).fold(0.0, f32::max);
         let pixels: Vec<f32> = before.chunks(4).zip(after.chunks(4)).map(of_pixel).collect();
         let visible = pixels.iter().filter(|&&difference| difference > 1.0 / 255.0).count();
         Difference {

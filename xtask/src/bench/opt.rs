@@ -68,10 +68,16 @@ impl Bench<'_> {
         println!("\n{:width$}{heading}{peer_heading}", "shader; querk, then its peer");
         let (mut pairs, mut failed) = (Vec::new(), 0);
         for input in &inputs {
-            let module = input.module().with_context(|| format!("cannot compile {}", input.name))?;
+            let module =
+                input.module().with_context(|| format!("cannot compile {}", input.name))?;
             let own = self.own(module)?;
             let peer = self.peer(module, &input.environment, self.options.runs)?;
-            println!("{:width$}{}{}", input.name, columns(own), peer.map(columns).unwrap_or_default());
+            println!(
+                "{:width$}{}{}",
+                input.name,
+                columns(own),
+                peer.map(columns).unwrap_or_default()
+            );
             failed += usize::from(!own.sample.succeeded);
             let peer = peer.filter(|peer| peer.sample.succeeded && own.sample.succeeded);
             pairs.extend(peer.map(|peer| (&input.name, own, peer)));
@@ -142,6 +148,7 @@ impl Bench<'_> {
 }
 
 fn columns(Outcome { sample, instructions }: Outcome) -> String {
-    let instructions = if sample.succeeded { instructions.to_string() } else { "failed".to_owned() };
+    let instructions =
+        if sample.succeeded { instructions.to_string() } else { "failed".to_owned() };
     format!("{instructions:>9}{:10.0}{:7.1}", sample.cpu_micros, sample.peak_megabytes)
 }

@@ -14,7 +14,9 @@ pub(super) struct Shape {
 pub(super) const SHAPES: [Shape; 5] = [
     Shape {
         name: "straight code",
-        source: |steps| in_main(steps, |k| format!("x = x * 3u + data[{k}]; data[x & 1023u] ^= x;")),
+        source: |steps| {
+            in_main(steps, |k| format!("x = x * 3u + data[{k}]; data[x & 1023u] ^= x;"))
+        },
     },
     Shape {
         name: "many ifs",

@@ -167,7 +167,10 @@ fn doubling(hint: &str, bound: &str, extra: &str) -> String {
 
 #[test]
 fn a_counted_loop_is_unrolled_if_it_asks() {
-    check(Pass::Unroll, &doubling("[unroll]", "4:i32", "barrier[local]"), expect![[r#"
+    check(
+        Pass::Unroll,
+        &doubling("[unroll]", "4:i32", "barrier[local]"),
+        expect![[r#"
         fn @f(%0: i32, %1: ptr.global, %2: bool) {
           barrier[local]
           %3: ptr.global = ptradd[1] %1, 4:i32
@@ -177,26 +180,34 @@ fn a_counted_loop_is_unrolled_if_it_asks() {
           store[4] %4, %0
           return
         }
-    "#]]);
+    "#]],
+    );
     check(Pass::Unroll, &doubling("", "4:i32", ""), expect![[""]]);
     check(Pass::Unroll, &doubling("[unroll]", "%n", ""), expect![[""]]);
 }
 
 #[test]
 fn a_loop_that_runs_once_is_unrolled_unless_it_objects() {
-    check(Pass::Unroll, &doubling("", "2:i32", ""), expect![[r#"
+    check(
+        Pass::Unroll,
+        &doubling("", "2:i32", ""),
+        expect![[r#"
         fn @f(%0: i32, %1: ptr.global, %2: bool) {
           %3: ptr.global = ptradd[1] %1, 4:i32
           store[4] %3, %0
           return
         }
-    "#]]);
+    "#]],
+    );
     check(Pass::Unroll, &doubling("[nounroll]", "2:i32", ""), expect![[""]]);
 }
 
 #[test]
 fn a_count_gives_that_many_copies_in_each_iteration() {
-    check(Pass::Unroll, &doubling("[unroll 2]", "%n", ""), expect![[r#"
+    check(
+        Pass::Unroll,
+        &doubling("[unroll 2]", "%n", ""),
+        expect![[r#"
         fn @f(%0: i32, %1: ptr.global, %2: bool) {
           loop[nounroll] ^1(%3: i32 = 1:i32) {
             %4: bool = sle %0, %3
@@ -223,7 +234,8 @@ fn a_count_gives_that_many_copies_in_each_iteration() {
           } ^0
           return
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -239,7 +251,10 @@ fn only_harmless_invariants_leave_a_loop() {
         %vote: i32 = opaque[0 varying] %square
         %sum: i32 = add %ratio, %vote
         store[4] %p, %sum";
-    check(Pass::Hoist, &doubling("", "%n", invariants), expect![[r#"
+    check(
+        Pass::Hoist,
+        &doubling("", "%n", invariants),
+        expect![[r#"
         fn @f(%0: i32, %1: ptr.global, %2: bool) {
           %3: i32 = mul %0, %0
           loop ^1(%4: i32 = 1:i32) {
@@ -262,7 +277,8 @@ fn only_harmless_invariants_leave_a_loop() {
           } ^0
           return
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

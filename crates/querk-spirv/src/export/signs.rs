@@ -59,6 +59,7 @@ impl Context<'_> {
         match function.op(value) {
             Op::Binary(BinaryOp::UDiv | BinaryOp::URem, _) => smallvec![Some(false); 2],
             Op::Store(_) => smallvec![None, sign(types.pointee(self.id_of_type(args[0])))],
+            Op::Variable => smallvec![sign(types.pointee(self.id_of_type(value))); args.len()],
             Op::Replace(index) => {
                 smallvec![None, sign(types.member(self.id_of_type(value), index))]
             }

@@ -17,7 +17,8 @@ impl Generator {
         {
             return call;
         }
-        if self.chance(8) {
+        // glslang may select between aggregates where SPIR-V does not allow it.
+        if matches!(ty, Type::Vector(..)) && self.chance(8) {
             let (condition, [a, b]) = (self.condition(), self.exprs(ty, depth));
             return format!("({condition} ? {a} : {b})");
         }

@@ -127,7 +127,10 @@ impl Generator {
 
     fn branch(&mut self) {
         let control = self.pick(&["", "", "", "", "[[flatten]] ", "[[dont_flatten]] "]);
-        let condition = self.condition();
+        let condition = match self.chance(8) {
+            true => self.pick(&["ENABLED", "!ENABLED", "STEPS > 2u", "BIAS == 0"]).to_owned(),
+            false => self.condition(),
+        };
         let jump_percent = if self.can_break || !self.is_main { 25 } else { 5 };
         self.open(format!("{control}if ({condition})"));
         self.block(jump_percent);

@@ -110,7 +110,12 @@ impl Declarations {
         self.types.get(&id).with_context(|| format!("cannot make up a value of type %{id}"))
     }
 
-    pub(super) fn decoration(&self, id: u32, member: Option<u32>, which: Decoration) -> Option<u32> {
+    pub(super) fn decoration(
+        &self,
+        id: u32,
+        member: Option<u32>,
+        which: Decoration,
+    ) -> Option<u32> {
         self.decorations.get(&(id, member, which as u32)).copied()
     }
 }

@@ -81,9 +81,11 @@ impl Filler<'_> {
             }
             Type::Matrix(column, columns) => {
                 let Type::Vector(_, rows) = *declared.ty(column)? else { bail!("a bad matrix") };
-                let (runs, length) = if member.is_row_major { (rows, columns) } else { (columns, rows) };
+                let (runs, length) =
+                    if member.is_row_major { (rows, columns) } else { (columns, rows) };
                 for run in 0..runs {
-                    (0..length).for_each(|at| self.float(offset + run * member.matrix_stride + 4 * at));
+                    (0..length)
+                        .for_each(|at| self.float(offset + run * member.matrix_stride + 4 * at));
                 }
             }
             Type::Array(element, length) => {
@@ -98,7 +100,8 @@ impl Filler<'_> {
                     let member = Member {
                         matrix_stride: decoration(Decoration::MatrixStride).unwrap_or(0),
                         is_row_major: decoration(Decoration::RowMajor).is_some(),
-                        is_resolution: name.is_some_and(|it| it.to_lowercase().contains("resolution")),
+                        is_resolution: name
+                            .is_some_and(|it| it.to_lowercase().contains("resolution")),
                     };
                     let start = decoration(Decoration::Offset).context("a member has no offset")?;
                     self.fill(member_type, offset + start, member)?;
