@@ -172,6 +172,7 @@ pub(super) fn arrange(module: &Module<'_>, blocks: &[Block]) -> Option<Vec<Node>
         blocks,
         is_placed: vec![false; blocks.len()],
         is_open: vec![false; blocks.len()],
+        continue_target: None,
         depth: 0,
     };
     planner.sequence(0, &mut Ending::at(&[]))
@@ -200,6 +201,8 @@ struct Planner<'a> {
     is_placed: Vec<bool>,
     /// The blocks that a `break` or a `continue` can go to from here.
     is_open: Vec<bool>,
+    /// That of the innermost loop.
+    continue_target: Option<usize>,
     depth: usize,
 }
 
@@ -257,7 +260,11 @@ impl Planner<'_> {
                 nodes.push(Node::If { arms: [arm(then)?, arm(otherwise)?] });
                 Some(merge)
             }
-            (&Exit::If { then, otherwise, .. }, _) if self.is_open[then] => {
+            // Where one way leaves the loop and the other continues it, the `if` is the exit test.
+            (&Exit::If { then, otherwise, .. }, _)
+                if self.is_open[then]
+                    && !(self.is_open[otherwise] && self.continue_target == Some(then)) =>
+            {
                 nodes.push(Node::If { arms: [vec![Node::Jump(then)], Vec::new()] });
                 Some(otherwise)
             }
@@ -352,6 +359,7 @@ impl Planner<'_> {
         next: usize,
         unroll: Unroll,
     ) -> Option<Node> {
+        let outer = self.continue_target.replace(next);
         let (body, continuing) = self.with_open(&[exit], |this| {
             let body = this.with_open(&[next], |this| {
                 let (mut nodes, mut ending) = (Vec::new(), Ending::at(&[]));
@@ -360,6 +368,7 @@ impl Planner<'_> {
             })?;
             Some((body, this.sequence(next, &mut Ending::at(&[header]))?))
         })?;
+        self.continue_target = outer;
         if self.is_plain(&continuing) {
             return Some(Node::Loop { exit, next: Some(next), unroll, body, continuing });
         }
