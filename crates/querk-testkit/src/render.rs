@@ -3,11 +3,12 @@
 mod declarations;
 mod values;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use querk_run::{Drawing, ShaderInputs};
+use querk_spirv::binary;
 use querk_spirv::reflection::Binding;
-use spirv::{Decoration, StorageClass};
+use spirv::{Decoration, Op, StorageClass};
 
 use self::declarations::{Declarations, Type};
 use crate::{compile_glsl, lavapipe};
@@ -31,7 +32,7 @@ pub struct Difference {
 }
 
 impl Scene {
-    /// A scene for any module with the interface of this one, or `None` if it has no fragment shader.
+    /// A scene for this module and its optimised forms, or `None` if it has no fragment shader.
     pub fn new(module: &[u32], seed: u64) -> Result<Option<Scene>> {
         let declared = Declarations::read(module)?;
         if !declared.is_fragment_shader {
@@ -54,11 +55,10 @@ impl Scene {
                 (StorageClass::PushConstant, ..) => {
                     inputs.push_constants = values::block(&declared, ty, &mut rng)?;
                 }
-                (_, _, Some(binding)) => {
-                    let set = decoration(Decoration::DescriptorSet).unwrap_or(0);
+                (_, _, Some(_)) => {
                     let descriptor = values::descriptor(&declared, class, ty, &mut rng);
-                    let at = Binding { set, binding };
-                    inputs.descriptors.insert(at, descriptor.with_context(|| format!("{at:?}"))?);
+                    let descriptor = descriptor.with_context(|| format!("in variable %{id}"))?;
+                    inputs.descriptors.insert(Binding { set: 0, binding: id }, descriptor);
                 }
                 _ => {}
             }
@@ -77,10 +77,32 @@ impl Scene {
     }
 
     /// The channels of every pixel of every attachment. The module must be valid.
-    pub fn draw(&self, fragment_shader: &[u32]) -> Result<Vec<f32>> {
+    pub fn draw(&self, module: &[u32]) -> Result<Vec<f32>> {
+        let fragment_shader = &self.rebound(module)?;
         let (vertex_shader, attachments) = (self.vertex_shader.as_slice(), self.attachments);
         let drawing = Drawing { vertex_shader, fragment_shader, size: SIZE, attachments };
         Ok(lavapipe()?.draw(&drawing, &self.inputs)?)
+    }
+
+    /// Makes each variable's id its binding: glslang's `--amb` can give them all the same one.
+    fn rebound(&self, module: &[u32]) -> Result<Vec<u32>> {
+        let mut words = module.to_vec();
+        for instruction in binary::instructions(module)? {
+            let instruction = instruction?;
+            let (Some(Op::Decorate), &[id, decoration, _]) =
+                (instruction.op(), instruction.operands)
+            else {
+                continue;
+            };
+            words[instruction.offset + 3] = match Decoration::from_u32(decoration) {
+                Some(Decoration::DescriptorSet) => 0,
+                Some(Decoration::Binding) => id,
+                _ => continue,
+            };
+            let is_known = self.inputs.descriptors.contains_key(&Binding { set: 0, binding: id });
+            ensure!(is_known, "the scene's module has no variable %{id}");
+        }
+        Ok(words)
     }
 }
 
