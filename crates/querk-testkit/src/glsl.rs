@@ -123,9 +123,11 @@ pub fn generate_glsl(seed: u64) -> String {
     generator.main();
     let environment = environment(seed);
     let partial = if environment == "vulkan1.1" { "dont_unroll" } else { "partial_count(n)" };
+    // glslang starts three times as fast for this version as for 4.50.
     format!(
-        "#version 450
+        "#version 430
 // Seed {seed}, for {environment}.
+#extension GL_EXT_shader_integer_mix : require
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_control_flow_attributes2 : enable
 #define PARTIAL(n) [[{partial}]]

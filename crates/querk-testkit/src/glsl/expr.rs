@@ -135,12 +135,15 @@ impl Generator {
             0 => self.literal(BOOL),
             1..3 if self.is_main => self.pick(&["never", "!never"]).to_owned(),
             3 => self.leaf(BOOL),
-            4..7 => {
-                let (value, bit) = (self.leaf(UINT), self.rng.u32(..6));
-                format!("((({value} ^ data[ID] >> 7) & {}u) == 0u)", 1 << bit)
-            }
+            4..7 => self.varying_condition(),
             _ => self.boolean(1, 1),
         }
+    }
+
+    /// Differs between invocations.
+    pub(super) fn varying_condition(&mut self) -> String {
+        let (value, bit) = (self.leaf(UINT), self.rng.u32(..6));
+        format!("((({value} ^ data[ID] >> 7) & {}u) == 0u)", 1 << bit)
     }
 
     fn shuffled(&mut self, ty: Type, lanes: usize, depth: u32) -> String {
@@ -195,6 +198,11 @@ impl Generator {
                 }
                 _ => format!("{ty}({value})"),
             };
+        }
+        if ty == UINT && self.chance(6) {
+            let shared =
+                ["results[ID][1]", "cells[ID].words[0]", "tile[gl_LocalInvocationIndex].x"];
+            return format!("atomicAdd({}, {})", self.pick(&shared), self.expr(ty, depth));
         }
         let [a, b] = self.exprs(ty, depth);
         let divisor = match self.rng.bool() {

@@ -26,7 +26,9 @@ impl Generator {
             20..38 if can_nest && self.repeats < MAX_REPEATS => self.repetition(),
             38..45 if can_nest => self.switch(),
             45..57 if self.can_break || self.chance(25) => {
-                let condition = self.condition();
+                // A certain return would leave little of the program to run.
+                let condition =
+                    if self.can_break { self.condition() } else { self.varying_condition() };
                 self.open(format!("if ({condition})"));
                 self.leave();
                 self.close("");
@@ -131,7 +133,7 @@ impl Generator {
             true => self.pick(&["ENABLED", "!ENABLED", "STEPS > 2u", "BIAS == 0"]).to_owned(),
             false => self.condition(),
         };
-        let jump_percent = if self.can_break || !self.is_main { 25 } else { 5 };
+        let jump_percent = if self.can_break || !self.is_main { 25 } else { 2 };
         self.open(format!("{control}if ({condition})"));
         self.block(jump_percent);
         if self.rng.bool() {
