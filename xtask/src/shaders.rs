@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use querk_testkit::{
-    Difference, Scene, check_same_interface, lavapipe, peer_optimize, validate_for,
+    Scene, check_same_interface, image_difference, lavapipe, peer_optimize, validate_for,
     validator_version,
 };
 use rayon::iter::{ParallelBridge, ParallelIterator};
@@ -15,8 +15,8 @@ use crate::with_jobs;
 /// The share by which a second run may change the size of the code.
 const SETTLED: f64 = 0.01;
 
-/// The share of pixels that may differ visibly, beyond those that `spirv-opt -O` changes.
-const VISIBLE_SHARE: f32 = 0.0;
+/// The driver may fuse and reorder float arithmetic, and how it does so depends on the code's form.
+const IMAGE_TOLERANCE: f32 = 1e-5;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -116,23 +116,20 @@ fn check_image(
 ) -> Result<()> {
     let Some(scene) = Scene::new(before, seed)? else { return Ok(()) };
     let original = scene.draw(before)?;
-    let own = Difference::between(&original, &scene.draw(after)?);
+    let own = image_difference(&original, &scene.draw(after)?);
     let mut pixels = original.as_chunks::<4>().0.iter().map(|pixel| pixel.map(f32::to_bits));
     let first = pixels.next();
     if pixels.all(|pixel| Some(pixel) == first) {
         *columns += "  one colour;";
     }
-    if own == Difference::default() {
+    if own == 0.0 {
         *columns += "  same image";
         return Ok(());
     }
     let peer = scene.draw(&peer_optimize(before, &input.environment)?)?;
-    let peer = Difference::between(&original, &peer);
-    let describe = |it: Difference| {
-        format!("up to {:.1e}, visibly in {:.2}%", it.largest, it.visible_share * 100.0)
-    };
-    let report = format!("differs by {}; spirv-opt's by {}", describe(own), describe(peer));
+    let peer = image_difference(&original, &peer);
+    let report = format!("differs by {own:.1e}, and spirv-opt's by {peer:.1e}");
     *columns += &format!("  {report}");
-    ensure!(own.visible_share <= peer.visible_share + VISIBLE_SHARE, "the image {report}");
+    ensure!(own <= peer.max(IMAGE_TOLERANCE), "the image {report}");
     Ok(())
 }

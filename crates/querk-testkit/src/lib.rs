@@ -25,7 +25,7 @@ pub use generate::generate;
 pub use glsl::generate_glsl;
 pub use interface::check_same_interface;
 pub use lavapipe::{LAVAPIPE_NAME, lavapipe, run_test_kernel};
-pub use render::{Difference, Scene};
+pub use render::{Scene, image_difference};
 pub use sweep::{Format, Measurement, Sweep};
 pub use validate::{
     assemble, compile_glsl, peer_optimize, validate, validate_for, validator_version,

@@ -23,14 +23,6 @@ pub struct Scene {
     attachments: u32,
 }
 
-/// How two images differ. A channel's difference is relative to its value, where that is above 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Difference {
-    pub largest: f32,
-    /// The share of pixels that would differ by more than a step in an 8-bit image.
-    pub visible_share: f32,
-}
-
 impl Scene {
     /// A scene for this module and its optimised forms, or `None` if it has no fragment shader.
     pub fn new(module: &[u32], seed: u64) -> Result<Option<Scene>> {
@@ -130,20 +122,12 @@ fn varying(declared: &Declarations, ty: u32, rng: &mut Rng) -> Result<(String, S
     Ok((name.clone(), format!("{name}({})", values.join(", "))))
 }
 
-impl Difference {
-    pub fn between(before: &[f32], after: &[f32]) -> Difference {
-        let of_channel = |(&a, &b): (&f32, &f32)| match (a - b).abs() / a.abs().max(1.0) {
-            _ if a == b || a.is_nan() && b.is_nan() => 0.0,
-            difference if difference.is_nan() => f32::INFINITY,
-            difference => difference,
-        };
-        let of_pixel =
-            |(a, b): (&[f32], &[f32])| a.iter().zip(b).map(of_channel).fold(0.0, f32::max);
-        let pixels: Vec<f32> = before.chunks(4).zip(after.chunks(4)).map(of_pixel).collect();
-        let visible = pixels.iter().filter(|&&difference| difference > 1.0 / 255.0).count();
-        Difference {
-            largest: pixels.iter().copied().fold(0.0, f32::max),
-            visible_share: visible as f32 / pixels.len() as f32,
-        }
-    }
+/// The most that a channel differs between two images, relative to its value if that is above 1.
+pub fn image_difference(before: &[f32], after: &[f32]) -> f32 {
+    let of_channel = |(&a, &b): (&f32, &f32)| match (a - b).abs() / a.abs().max(1.0) {
+        _ if a == b || a.is_nan() && b.is_nan() => 0.0,
+        difference if difference.is_nan() => f32::INFINITY,
+        difference => difference,
+    };
+    before.iter().zip(after).map(of_channel).fold(0.0, f32::max)
 }

@@ -2,10 +2,27 @@
 
 use std::fs;
 
-use querk_testkit::{Case, assemble, check_seeds, execution_cases, validate};
+use querk_testkit::{
+    Case, Scene, Trial, assemble, check_glsl_seeds, check_same_interface, check_seeds,
+    compile_glsl, execution_cases, generated_module, image_difference, validate,
+};
 
 /// `out[id] = in[id]`.
 const COPY: &str = include_str!("copy.spvasm");
+
+const FRAGMENT: &str = "#version 430
+layout(location = 1) in vec2 uv;
+layout(location = 0) out vec4 colour;
+layout(binding = 0) uniform sampler2D picture;
+layout(binding = 1) uniform Scene { vec2 resolution; float gain; };
+layout(constant_id = 3) const int STEPS = 2;
+void main() {
+  colour = vec4(gl_FragCoord.xy / resolution, texture(picture, uv).x * gain, STEPS);
+}";
+
+fn fragment_with(old: &str, new: &str) -> Vec<u32> {
+    compile_glsl(&FRAGMENT.replace(old, new), "frag", &[]).unwrap()
+}
 
 #[test]
 fn a_case_accepts_only_its_recorded_words() {
@@ -46,4 +63,45 @@ fn the_bundled_cases_load() {
     for case in cases {
         assert_eq!(case.expected.len(), 64, "{}", case.name);
     }
+}
+
+#[test]
+fn a_shader_that_computes_something_else_is_reported() {
+    let other = |_: &[u32], _: &str| Ok(generated_module(2).unwrap());
+    let error = check_glsl_seeds(0..1, &[Trial::Level("-O")], other).unwrap_err().to_string();
+    assert!(error.starts_with("seed 0, saved as "), "{error}");
+    assert!(error.contains("words are wrong"), "{error}");
+}
+
+#[test]
+fn an_interface_is_more_than_its_ids_and_less_than_its_code() {
+    let original = fragment_with("", "");
+    check_same_interface(&original, &fragment_with("  colour =", "float unused = 1.0; colour ="))
+        .unwrap();
+    for (old, new) in [
+        ("location = 1", "location = 2"),
+        ("binding = 1", "binding = 2"),
+        ("gain", "loss"),
+        ("STEPS = 2", "STEPS = 3"),
+        ("void main", "layout(early_fragment_tests) in; void main"),
+    ] {
+        let error = check_same_interface(&original, &fragment_with(old, new)).unwrap_err();
+        assert!(error.to_string().contains("gained "), "{new}: {error}");
+    }
+}
+
+#[test]
+fn a_scene_feeds_inputs_uniforms_and_textures() {
+    let original = fragment_with("", "");
+    let scene = Scene::new(&original, 0).unwrap().unwrap();
+    let image = scene.draw(&original).unwrap();
+    let pixels = image.as_chunks::<4>().0;
+    let (first, last) = (pixels[0], pixels[pixels.len() - 1]);
+    assert!(first[0] < 0.01 && first[1] < 0.01 && last[0] > 0.99 && last[1] > 0.99);
+    assert!(pixels.iter().any(|pixel| pixel[2] != first[2]));
+    assert!(pixels.iter().all(|pixel| pixel[3] == 2.0));
+
+    assert_eq!(image_difference(&image, &scene.draw(&original).unwrap()), 0.0);
+    let changed = scene.draw(&fragment_with(".x * gain", ".x + gain")).unwrap();
+    assert!(image_difference(&image, &changed) > 0.01);
 }
