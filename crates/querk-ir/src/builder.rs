@@ -134,6 +134,11 @@ impl Builder {
         self.reachable
     }
 
+    /// The number of constructs that are open.
+    pub fn depth(&self) -> usize {
+        self.frames.len()
+    }
+
     /// Attributes the following instructions to a syntax node of the function being built.
     pub fn set_node(&mut self, node: u32) {
         self.origin = Origin { source: id_at(0), node };

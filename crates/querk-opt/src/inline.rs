@@ -17,8 +17,9 @@ const SMALL_CALLEE: usize = 120;
 const LARGEST_FORCED_CALLEE: usize = 4_000;
 /// Once a caller has grown by this much, only tiny and forced callees are inlined.
 const GROWTH_BUDGET: usize = 20_000;
-/// Bounds the stack here, and the nesting of the result.
-const MAX_DEPTH: usize = 32;
+/// A call within this many constructs and callees stays, which bounds the stack here and keeps the
+/// result within SPIR-V's limit on nesting.
+const MAX_DEPTH: usize = 128;
 
 /// Whether a callee is worth inlining wherever it is called, given the caller's growth so far.
 pub(crate) fn is_small(callee: &Function, growth: usize, level: Level) -> bool {
@@ -85,7 +86,7 @@ impl<F: Fn(&Function, usize) -> bool> Rewrite for Inliner<'_, F> {
             }
             Op::Call(name)
                 if let Some(callee) = self.definitions.function(cx.from.symbol(name))
-                    && self.returns.len() < MAX_DEPTH
+                    && cx.to.depth() < MAX_DEPTH
                     && (self.is_wanted)(callee, self.growth) =>
             {
                 self.expand(cx, value, callee);

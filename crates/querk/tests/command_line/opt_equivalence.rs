@@ -60,3 +60,17 @@ fn dead_branches_lose_their_loops_and_live_loops_stay() {
         assert_eq!(run(&optimized), expected, "{level}");
     }
 }
+
+#[test]
+fn inlining_stops_before_branches_nest_too_deeply() {
+    let mut source = "#version 430
+        layout(binding = 0) buffer Data { uint data[]; };
+        void f0() {}\n"
+        .to_owned();
+    let guards = "if (data[data[0]++] > 0u) ".repeat(40);
+    for callee in 0..30 {
+        source += &format!("void f{}() {{ {guards} f{callee}(); }}\n", callee + 1);
+    }
+    let original = compile_glsl(&(source + "void main() { f30(); }"), "comp", &[]).unwrap();
+    validate(&opt(&original, "-O").unwrap()).unwrap();
+}
