@@ -68,6 +68,7 @@ pub(crate) struct Module<'a> {
     pub(crate) sets: FxHashMap<Id, InstructionSet>,
     pub(crate) decorations: Decorations,
     pub(crate) types: Types,
+    is_understood: bool,
     definitions: FxHashMap<Id, u32>,
     /// For each instruction, where in its operands the ids are.
     id_positions: Vec<u16>,
@@ -89,6 +90,7 @@ impl<'a> Module<'a> {
             sets: FxHashMap::default(),
             decorations: Decorations::default(),
             types: Types::default(),
+            is_understood: true,
             definitions: FxHashMap::with_capacity_and_hasher(words.len() / 6, Default::default()),
             id_positions: Vec::with_capacity(words.len() / 2),
         };
@@ -124,6 +126,7 @@ impl<'a> Module<'a> {
         {
             return Err(inst.error(format!("id {} is defined twice", inst.result)));
         }
+        self.is_understood &= inst.is_understood;
         self.insts.push(inst);
         Ok(())
     }
@@ -174,7 +177,7 @@ impl<'a> Module<'a> {
     }
 
     pub(crate) fn is_understood(&self) -> bool {
-        self.insts.iter().all(|inst| inst.is_understood)
+        self.is_understood
     }
 
     pub(crate) fn has_capability(&self, capability: Capability) -> bool {

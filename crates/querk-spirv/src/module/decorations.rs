@@ -16,6 +16,7 @@ impl Decorations {
     pub(super) fn of(module: &Module<'_>) -> Decorations {
         let mut by_target = FxHashMap::<Id, SmallVec<[u32; 2]>>::default();
         let end = module.functions.first().map_or(module.insts.len(), |function| function.start);
+        let is_group = |id| module.definition(id).is_some_and(|it| it.op == Op::DecorationGroup);
         for (position, inst) in (0..).zip(&module.insts[..end]) {
             match inst.op {
                 Op::Decorate
@@ -25,9 +26,10 @@ impl Decorations {
                 | Op::MemberDecorateString => {
                     by_target.entry(inst.operands[0]).or_default().push(position);
                 }
-                Op::GroupDecorate | Op::GroupMemberDecorate => {
+                // Groups that decorated each other could double their lists with each instruction.
+                Op::GroupDecorate | Op::GroupMemberDecorate if is_group(inst.operands[0]) => {
                     let of_group = by_target.get(&inst.operands[0]).cloned().unwrap_or_default();
-                    for target in module.references(inst).skip(1) {
+                    for target in module.references(inst).skip(1).filter(|&id| !is_group(id)) {
                         by_target.entry(target).or_default().extend_from_slice(&of_group);
                     }
                 }

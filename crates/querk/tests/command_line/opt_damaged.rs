@@ -5,7 +5,7 @@ use std::process::Command;
 
 use querk_spirv::binary::{self, bytes_from_words};
 use querk_testkit::{compile_glsl, test_data, validate};
-use spirv::Op;
+use spirv::{Decoration, Op};
 
 use crate::support::{Folder, Outcome, outcome};
 
@@ -88,4 +88,19 @@ fn a_huge_id_bound_allocates_nothing() {
         assert_eq!(code, 0, "{stderr}");
         validate(&binary::words_from_bytes(&folder.read("out.spv")).unwrap()).unwrap();
     }
+}
+
+#[test]
+fn a_group_that_decorates_itself_stays_within_the_cap() {
+    let mut words = module();
+    let group = words[3];
+    words[3] += 1;
+    let first = |length: u32, op: Op| length << 16 | op as u32;
+    let mut added = vec![first(3, Op::Decorate), group, Decoration::Restrict as u32];
+    added.extend([first(2, Op::DecorationGroup), group]);
+    added.extend([first(3, Op::GroupDecorate), group, group].repeat(64));
+    let at = offset_of(&words, Op::Decorate);
+    words.splice(at..at, added);
+    let (_, Outcome { code, stderr, .. }) = opt_under_cap(&bytes_from_words(&words));
+    assert_eq!(code, 0, "{stderr}");
 }
