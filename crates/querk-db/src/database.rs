@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use querk_base::{BaseDatabase, Code, Db, Dialect, Location, SourceFile};
 
-use crate::queries::{kernel, timing, unit};
+use crate::queries::{kernel, model, timing, unit};
 use crate::{Diagnostic, Options};
 
 /// The stack that a thread needs to compile any input within querk's limits. Memory is committed
@@ -40,6 +40,10 @@ pub enum Stage {
     Assembly,
     /// What a host needs to know to launch the kernels.
     Reflection,
+    /// Each function's loops, with their counters and trip counts.
+    Loops,
+    /// Each function's static control parts and dependences, in isl's notation.
+    Scops,
 }
 
 /// The result of compiling a unit.
@@ -141,6 +145,13 @@ impl Database {
         self.derive(unit, |_, _| Vec::new(), timing::stage_times).output.unwrap_or_default()
     }
 
+    /// The functions that the unit's kernels reach; none if it has errors. For the editor.
+    #[doc(hidden)]
+    pub fn modelled(&self, unit: Unit) -> Vec<model::Modelled<'_>> {
+        let is_sound = self.derive(unit, unit::program_diagnostics, |_, _| ()).output.is_some();
+        if is_sound { model::Modelled::all(&self.0, unit.0) } else { Vec::new() }
+    }
+
     /// One kernel's optimised IR, or its SPIR-V assembly. For the editor.
     #[doc(hidden)]
     pub fn dump_kernel(&self, unit: Unit, kernel: &str, as_assembly: bool) -> Compiled<String> {
@@ -164,6 +175,8 @@ impl Database {
             Stage::Ast => self.derive(unit, unit::source_diagnostics, querk_syntax::dump_ast),
             Stage::Ir => self
                 .derive(unit, unit::program_diagnostics, |db, unit| unit::ir_text(db, unit, None)),
+            Stage::Loops => self.derive(unit, unit::program_diagnostics, model::loops_text),
+            Stage::Scops => self.derive(unit, unit::program_diagnostics, model::scops_text),
             Stage::Assembly => self.derive(unit, unit::diagnostics, |db, unit| {
                 querk_spirv::disassemble(unit::module(db, unit)).expect(OWN)
             }),

@@ -26,3 +26,5 @@ mod queries;
 pub use database::{Compiled, Database, STACK_BYTES, Stage, Unit};
 pub use diagnostic::{Diagnostic, Severity};
 pub use options::{Options, OptionsError};
+#[doc(hidden)]
+pub use queries::model::Modelled;

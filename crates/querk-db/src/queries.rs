@@ -1,7 +1,7 @@
 //! The queries from lowered functions to a module.
 //!
 //! ```text
-//! per function:  lowered ─ simplified
+//! per function:  lowered ─ simplified ─ loops ─ scops
 //! per kernel:    call_graph ─ optimized ─ needs ─ kernel_abi ─ legalized ─ code
 //! per unit:      abi, from every kernel's needs;  module, from every kernel's code
 //! ```
@@ -12,6 +12,7 @@
 mod call_graph;
 pub(crate) mod kernel;
 mod linking;
+pub(crate) mod model;
 mod problem;
 pub(crate) mod timing;
 pub(crate) mod unit;

@@ -17,7 +17,8 @@ fn cheaper(function: &Function, value: Value) -> Option<(BinaryOp, Flags, u64)> 
     };
     let bits = function.constant(function.args(value)[1])?;
     if op == BinaryOp::Mul {
-        let flags = Flags { no_signed_wrap: false, ..flags };
+        let is_positive = function.signed_constant(function.args(value)[1]) > Some(0);
+        let flags = Flags { no_signed_wrap: flags.no_signed_wrap && is_positive, ..flags };
         return bits.is_power_of_two().then(|| (BinaryOp::Shl, flags, bits.ilog2().into()));
     }
     exact_reciprocal(function.ty(value).scalar(), bits).map(|bits| (BinaryOp::FMul, flags, bits))

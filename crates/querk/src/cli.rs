@@ -94,6 +94,10 @@ pub(crate) enum Emit {
     Ast,
     /// Each kernel's optimised IR
     Ir,
+    /// Each function's loops, with their counters and trip counts
+    Loops,
+    /// Each function's polyhedral model and dependences
+    Scops,
     /// The kernels' arguments and bindings
     Reflection,
 }

@@ -21,6 +21,8 @@ impl Emit {
             Emit::Pp => Some(Stage::Preprocessed),
             Emit::Ast => Some(Stage::Ast),
             Emit::Ir => Some(Stage::Ir),
+            Emit::Loops => Some(Stage::Loops),
+            Emit::Scops => Some(Stage::Scops),
             Emit::Reflection => Some(Stage::Reflection),
         }
     }
@@ -32,6 +34,8 @@ impl Emit {
             Emit::Pp => "i",
             Emit::Ast => "ast",
             Emit::Ir => "qir",
+            Emit::Loops => "loops",
+            Emit::Scops => "scops",
             Emit::Reflection => "reflection",
         }
     }
@@ -79,7 +83,7 @@ fn optimized(file: &Path, level: Level, emit: Emit) -> Result<Vec<u8>, Failure> 
         Emit::Spv => return Ok(bytes_from_words(&words)),
         Emit::Spvasm => querk_spirv::disassemble(&words),
         Emit::Reflection => Reflection::from_words(&words).map(|it| it.to_string()),
-        Emit::Pp | Emit::Ast | Emit::Ir => {
+        Emit::Pp | Emit::Ast | Emit::Ir | Emit::Loops | Emit::Scops => {
             return Err(Failure::Usage(
                 "from SPIR-V, `--emit` takes spv, spvasm or reflection".to_owned(),
             ));

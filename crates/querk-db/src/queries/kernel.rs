@@ -20,7 +20,7 @@ pub(super) fn unit_of<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Unit 
 
 /// One kernel's share of `kernels`, so that a change to another's leaves its readers valid.
 #[salsa::tracked]
-fn kernel_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kernel {
+pub(super) fn kernel_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kernel {
     let entry = kernels(db, unit_of(db, kernel)).iter().find(|entry| entry.function == kernel);
     entry.expect("the function is a kernel").kernel.clone()
 }
@@ -47,9 +47,9 @@ pub(super) fn version(db: &dyn Db, unit: Unit) -> Version {
 }
 
 /// A unit's symbols, with its functions simplified.
-struct Simplified<'db> {
-    db: &'db dyn Db,
-    unit: Unit,
+pub(super) struct Simplified<'db> {
+    pub(super) db: &'db dyn Db,
+    pub(super) unit: Unit,
 }
 
 impl Definitions for Simplified<'_> {
@@ -64,7 +64,7 @@ impl Definitions for Simplified<'_> {
 
 /// The library's functions have units of their own, which are always optimised.
 #[salsa::tracked]
-fn simplified<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Arc<Function> {
+pub(super) fn simplified<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Arc<Function> {
     let unit = unit_of(db, function);
     let lowered = &lowered(db, function).function;
     Arc::new(querk_opt::simplify(lowered, &Simplified { db, unit }, level(db, unit)))

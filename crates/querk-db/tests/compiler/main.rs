@@ -12,6 +12,7 @@ mod hosts;
 mod images;
 mod incremental;
 mod memory;
+mod model;
 mod saved_files;
 mod support;
 mod typing;

@@ -325,7 +325,7 @@ fn only_exact_reductions_are_made() {
               %3: f32 = fmul %1, 0.25:f32
               %4: f32 = fdiv %3, 3.0:f32
               store[4] %2, %4
-              %5: i32 = shl %0, 3:i32
+              %5: i32 = shl[nsw] %0, 3:i32
               return %5
             }
         "#]],

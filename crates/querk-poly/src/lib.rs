@@ -1,0 +1,20 @@
+//! The polyhedral model of a function: integer sets, static control parts and dependences.
+//!
+//! Internal to querk: the API may change in any release.
+
+mod dependences;
+mod domain;
+mod isl;
+mod polynomial;
+mod scop;
+pub mod sets;
+mod system;
+
+pub use dependences::{Conflicts, Dependence, DependenceKind, Order, Trust};
+pub use domain::{Constraint, Domain};
+pub use isl::{Printer, scops_text};
+pub use polynomial::{Monomial, Polynomial, Var};
+pub use scop::{
+    Access, Array, Layout, Reason, Rejection, ScalarAccess, Scop, Scops, Statement, Variable,
+};
+pub use system::{Side, System};

@@ -1,0 +1,231 @@
+//! Static control parts: runs of code whose loops are counted by affine tests.
+//!
+//! All is derived from the instructions that a function has, so what has no effect is in no
+//! statement, and an array that no statement touches is not listed. Ids and sizes of a launch are
+//! taken to be below 2^31.
+
+mod arrays;
+mod conditions;
+mod expressions;
+mod find;
+mod scalars;
+mod walk;
+
+use std::fmt;
+
+use querk_analysis::{Facts, Range};
+use querk_ir::{Function, Value, WorkItem};
+
+use crate::sets::Fuel;
+use crate::{Domain, Monomial, Polynomial, Var};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Variable {
+    /// How many iterations of this loop came before the current one.
+    Iteration(Value),
+    /// A lane of an id or a size.
+    WorkItem(WorkItem, u8),
+    /// A value that no loop of the part changes. It may differ between work-items.
+    Parameter(Value, Range),
+    /// A value about which nothing is known.
+    Data(Value),
+    /// A quotient, rounded down.
+    Floor(Polynomial, i64),
+    Min(Polynomial, Polynomial),
+    Max(Polynomial, Polynomial),
+    /// A factor such as `n + 1`, kept whole so that it can be an array's extent.
+    Sum(Polynomial),
+}
+
+impl Variable {
+    pub fn is_id(&self) -> bool {
+        use WorkItem::*;
+        matches!(self, Variable::WorkItem(GlobalId | LocalId | GroupId, _))
+    }
+
+    /// Whether it can change while one work-item runs the part.
+    pub fn changes(&self) -> bool {
+        matches!(self, Variable::Iteration(_) | Variable::Data(_))
+    }
+
+    pub fn is_data(&self) -> bool {
+        matches!(self, Variable::Data(_))
+    }
+
+    /// Whether it tells instances of a statement apart.
+    pub fn varies(&self) -> bool {
+        self.changes() || self.is_id()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Scop {
+    /// Its outermost instructions, which follow each other in one region.
+    pub items: Vec<Value>,
+    pub variables: Vec<Variable>,
+    pub arrays: Vec<Array>,
+    /// In program order.
+    pub statements: Vec<Statement>,
+    /// The model is right only if some arithmetic that may wrap does not, and unsigned values are
+    /// below the sign bit.
+    pub assumes_no_wrap: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Array {
+    /// The pointer that offsets count from.
+    pub base: Value,
+    /// The size in bytes of the unit that subscripts count.
+    pub element: i64,
+    /// The extent of each dimension but the first.
+    pub extents: Vec<Monomial>,
+}
+
+/// Straight code with at most one effect, at its end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Statement {
+    /// Its instructions, less those that only compute addresses, counters and conditions.
+    pub values: Vec<Value>,
+    /// The loops of the part that hold it, outermost first.
+    pub loops: Vec<Value>,
+    /// Its rank within the part, then within each of those loops.
+    pub ranks: Vec<usize>,
+    pub domain: Domain,
+    pub accesses: Vec<Access>,
+    pub scalars: Vec<ScalarAccess>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Access {
+    pub value: Value,
+    /// A position in [`Scop::arrays`].
+    pub array: usize,
+    pub is_write: bool,
+    /// In bytes, as `size` is.
+    pub offset: Polynomial,
+    pub size: i64,
+    pub subscripts: Vec<Polynomial>,
+    pub layout: Layout,
+    /// The operator with which a loop accumulates in this place.
+    pub reduction: Option<&'static str>,
+}
+
+/// Whether an access's inner subscripts stay within their extents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layout {
+    Proven,
+    Assumed,
+}
+
+/// A value that passes between statements, or between iterations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScalarAccess {
+    pub scalar: Value,
+    pub is_write: bool,
+    pub reduction: Option<&'static str>,
+}
+
+/// Why a loop is in no part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rejection {
+    pub construct: Value,
+    pub reason: Reason,
+    /// The instruction at fault.
+    pub at: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Uncounted,
+    Geometric,
+    VariableStep,
+    Bound,
+    Call,
+    InnerLoop,
+    TooLarge,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Reason::Uncounted => "no test of a counter against a fixed bound ends it",
+            Reason::Geometric => "its counter is multiplied or divided",
+            Reason::VariableStep => "its counter's step is not a constant",
+            Reason::Bound => "an inner loop's bound is not affine in its counter",
+            Reason::Call => "it makes a call that may touch memory",
+            Reason::InnerLoop => "it holds a loop that is left out",
+            Reason::TooLarge => "it is too large",
+        })
+    }
+}
+
+/// A function's maximal parts and the loops that are in none, each in program order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Scops {
+    pub scops: Vec<Scop>,
+    pub rejections: Vec<Rejection>,
+}
+
+impl Scop {
+    /// Models instructions that follow each other in one region. The error names the innermost
+    /// loop or call at fault.
+    pub fn of(
+        function: &Function,
+        facts: &Facts,
+        items: &[Value],
+        fuel: &mut Fuel,
+    ) -> Result<Scop, (Reason, Value)> {
+        let mut scop = walk::walk(function, facts, items, fuel)?;
+        scalars::add_scalars(function, facts, &mut scop);
+        arrays::delinearize(&mut scop, fuel);
+        Ok(scop)
+    }
+
+    pub fn variable(&self, variable: Var) -> &Variable {
+        &self.variables[variable.0 as usize]
+    }
+
+    pub fn iteration(&self, construct: Value) -> Var {
+        let position = self.variables.iter().position(|it| *it == Variable::Iteration(construct));
+        Var(position.expect("the loop is in the part") as u32)
+    }
+
+    /// Whether `variable` is, or is computed from, one that passes `test`.
+    pub fn depends(&self, variable: Var, test: &dyn Fn(&Variable) -> bool) -> bool {
+        match self.variable(variable) {
+            Variable::Floor(inner, _) | Variable::Sum(inner) => self.mentions(inner, test),
+            Variable::Min(a, b) | Variable::Max(a, b) => {
+                self.mentions(a, test) || self.mentions(b, test)
+            }
+            leaf => test(leaf),
+        }
+    }
+
+    pub fn mentions(&self, expression: &Polynomial, test: &dyn Fn(&Variable) -> bool) -> bool {
+        expression.variables().any(|variable| self.depends(variable, test))
+    }
+
+    /// Whether it has no data in it, and no product but of parameters.
+    pub fn is_affine(&self, expression: &Polynomial) -> bool {
+        let varies = |&variable: &Var| self.depends(variable, &Variable::varies);
+        !self.mentions(expression, &Variable::is_data)
+            && expression.terms().iter().all(|(it, _)| it.len() < 2 || !it.iter().any(varies))
+    }
+
+    /// Each access, with its statement.
+    pub fn accesses(&self) -> impl Iterator<Item = (&Statement, &Access)> + Clone {
+        self.statements.iter().flat_map(|it| it.accesses.iter().map(move |access| (it, access)))
+    }
+
+    /// A variable's value, given those of the ones that are not computed from others.
+    pub fn evaluate(&self, variable: Var, leaf: &dyn Fn(&Variable) -> Option<i64>) -> Option<i64> {
+        let value = |it: &Polynomial| it.evaluate(&|inner| self.evaluate(inner, leaf));
+        match self.variable(variable) {
+            Variable::Floor(dividend, divisor) => Some(value(dividend)?.div_euclid(*divisor)),
+            Variable::Min(a, b) => Some(value(a)?.min(value(b)?)),
+            Variable::Max(a, b) => Some(value(a)?.max(value(b)?)),
+            Variable::Sum(inner) => value(inner),
+            other => leaf(other),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Branch conditions and loop tests as domains.
+
+use querk_analysis::{LoopInfo, Relation, Step, TripCount};
+use querk_ir::{BinaryOp, CompareOp, Construct, Op, Value};
+
+use super::expressions::Translator;
+use crate::{Domain, Polynomial, Reason, Variable};
+
+const MAX_DEPTH: usize = 6;
+/// How many earlier instructions of each region are searched for guard clauses.
+const MAX_GUARD_DISTANCE: usize = 256;
+
+/// Where a loop's iterations are.
+pub(super) struct Iterations {
+    /// Those that begin, if only by making the test.
+    pub(super) begun: Domain,
+    /// Those that pass the test.
+    pub(super) passed: Domain,
+}
+
+impl Translator<'_> {
+    /// Where `condition` is `holds`.
+    pub(super) fn condition(&mut self, condition: Value, holds: bool) -> Domain {
+        self.condition_within(condition, holds, MAX_DEPTH)
+    }
+
+    fn condition_within(&mut self, value: Value, holds: bool, depth: usize) -> Domain {
+        if let Some(known) = self.tests.get(&value) {
+            return known[usize::from(holds)].clone();
+        }
+        let (function, args) = (self.function, self.function.args(value));
+        let domain = match function.op(value) {
+            _ if depth == 0 => None,
+            Op::Const(bits) => Some(Domain::constant((bits != 0) == holds)),
+            Op::Binary(BinaryOp::Xor, _) if function.constant(args[1]) == Some(1) => {
+                Some(self.condition_within(args[0], !holds, depth - 1))
+            }
+            Op::Binary(op @ (BinaryOp::And | BinaryOp::Or), _) => {
+                let [a, b] = [0, 1].map(|at| self.condition_within(args[at], holds, depth - 1));
+                if (op == BinaryOp::And) == holds { Some(a.and(&b)) } else { a.or(&b) }
+            }
+            Op::Compare(op) if function.ty(args[0]).is_int() => {
+                let assumed_before = self.scop.assumes_no_wrap;
+                let domain = self.comparison(op, args[0], args[1], holds);
+                self.scop.assumes_no_wrap &= assumed_before || domain.is_some();
+                domain
+            }
+            _ => None,
+        };
+        domain.unwrap_or_else(Domain::unknown)
+    }
+
+    fn comparison(&mut self, op: CompareOp, a: Value, b: Value, holds: bool) -> Option<Domain> {
+        let (left, right) = (self.integer(a), self.integer(b));
+        if !self.scop.is_affine(&left) || !self.scop.is_affine(&right) {
+            return None;
+        }
+        let Some((relation, is_signed)) = Relation::of(op, holds) else {
+            return Some(Domain::zero(left.plus(&right, -1)));
+        };
+        let ((small, low), gap, (large, high)) = match relation {
+            Relation::NotEqual => {
+                return Domain::ordered(&left, 1, &right).or(&Domain::ordered(&right, 1, &left));
+            }
+            Relation::Less => ((a, left), 1, (b, right)),
+            Relation::LessOrEqual => ((a, left), 0, (b, right)),
+            Relation::Greater => ((b, right), 1, (a, left)),
+            Relation::GreaterOrEqual => ((b, right), 0, (a, left)),
+        };
+        let ordered = Domain::ordered(&low, gap, &high);
+        let [is_low_safe, is_high_safe] = [small, large].map(|it| self.is_surely_non_negative(it));
+        if is_signed || is_low_safe && is_high_safe {
+            return Some(ordered);
+        }
+        if is_high_safe && !self.scop.mentions(&low, &Variable::varies) {
+            return self.unsigned(small).map(|_| ordered);
+        }
+        // A negative number is large when unsigned, which range checks rely on. The side that
+        // varies may be one; the limit is assumed not to be.
+        if is_high_safe || !self.scop.mentions(&high, &Variable::varies) {
+            self.unsigned(large)?;
+            let floor = if is_low_safe { Polynomial::default() } else { low };
+            return Some(Domain::non_negative(Some(floor)).and(&ordered));
+        }
+        self.unsigned(small)?;
+        ordered.or(&Domain::ordered(&high, 1, &Polynomial::default()))
+    }
+
+    /// What the branches before the part have shown, as far as that needs no assumption.
+    pub(super) fn context(&mut self) -> Domain {
+        let (function, tree) = (self.function, &self.facts.tree);
+        let first = self.scop.items[0];
+        let arms = |value: Value| match function.op(value) {
+            Op::Construct(id)
+                if let Construct::If { exit, then, otherwise } = function.construct(id) =>
+            {
+                Some((*exit, [(true, *then), (false, *otherwise)]))
+            }
+            _ => None,
+        };
+        let mut known = Vec::new();
+        for inner in std::iter::once(first).chain(tree.ancestors(first)) {
+            let region = tree.region_of(function, inner);
+            let earlier = function.list(region).iter().rev().skip_while(|&&it| it >= inner);
+            for &guard in earlier.take(MAX_GUARD_DISTANCE) {
+                let Some((exit, arms)) = arms(guard) else { continue };
+                let leaving = arms
+                    .iter()
+                    .filter(|it| function.op(function.terminator(it.1)) != Op::Jump(exit));
+                known.extend(leaving.map(|&(holds, _)| (guard, !holds)));
+            }
+            if let Some((parent, _)) = tree.parent(inner)
+                && let Some((_, [(_, then), _])) = arms(parent)
+            {
+                known.push((parent, region == then));
+            }
+        }
+        known.sort();
+        let mut context = Domain::constant(true);
+        for (branch, holds) in known {
+            for (part, holds) in
+                querk_analysis::conjuncts(function, function.args(branch)[0], holds)
+            {
+                let domain = self.condition(part, holds);
+                let assumes = std::mem::take(&mut self.scop.assumes_no_wrap);
+                if !assumes && domain.is_exact && domain.cases.len() == 1 {
+                    context = context.and(&domain);
+                }
+            }
+        }
+        context
+    }
+
+    pub(super) fn iterations(&mut self, info: &LoopInfo) -> Result<Iterations, Reason> {
+        let test = info.test.ok_or(Reason::Uncounted)?;
+        let step = match test.counter.step {
+            _ if info.trip_count == TripCount::Unknown => return Err(Reason::Uncounted),
+            Step::Add(step) => step,
+            Step::AddValue(_) => return Err(Reason::VariableStep),
+            Step::Multiply(_) | Step::Divide(_) => return Err(Reason::Geometric),
+        };
+        let iteration = self.intern(Variable::Iteration(info.construct));
+        let is_counted = matches!(info.trip_count, TripCount::Constant(_));
+        // `!=` stands for `<` only if the counter cannot start beyond the bound or step over it.
+        self.scop.assumes_no_wrap |=
+            test.relation == Relation::NotEqual && !is_counted && !test.counter.no_wrap;
+        let (tested, bound) = match test.is_signed {
+            true => (self.integer(test.tested), self.integer(test.bound)),
+            false => {
+                self.unsigned(test.tested).zip(self.unsigned(test.bound)).ok_or(Reason::Bound)?
+            }
+        };
+        if tested.coefficient(&[iteration]) != step {
+            return Err(Reason::Uncounted);
+        }
+        let gap = !matches!(test.relation, Relation::LessOrEqual | Relation::GreaterOrEqual);
+        let room = bound.plus(&tested, -1).and_then(|it| it.scaled(step.signum()));
+        let room = room.and_then(|it| it.shifted(-i64::from(gap)));
+        let room = room.filter(|it| self.scop.is_affine(it)).ok_or(Reason::Bound)?;
+
+        let (zero, iteration) = (Polynomial::default(), Polynomial::from(iteration));
+        let stays = Domain::ordered(&zero, 0, &room);
+        let started = Domain::ordered(&zero, 0, &iteration);
+        let room_before = room.shifted(step.abs()).ok_or(Reason::Bound)?;
+        let room_before_first = room_before.plus(&iteration, step.abs()).ok_or(Reason::Bound)?;
+        let only_first =
+            Domain::zero(Some(iteration)).and(&Domain::ordered(&room_before_first, 1, &zero));
+        let begun = started.and(&Domain::ordered(&zero, 0, &room_before)).or(&only_first);
+
+        let parts = querk_analysis::conjuncts(
+            self.function,
+            self.function.args(test.guard)[0],
+            !test.leaves_if,
+        );
+        let mut outcomes = [Domain::ordered(&room, 1, &zero), stays.clone()];
+        if parts.contains(&(test.comparison, false)) {
+            outcomes.reverse();
+        }
+        self.tests.insert(test.comparison, outcomes);
+        Ok(Iterations { begun: begun.ok_or(Reason::Bound)?, passed: started.and(&stays) })
+    }
+}

@@ -1,0 +1,240 @@
+//! Cuts a part into statements, and finds the domain and the accesses of each.
+
+use querk_analysis::{Effect, Facts, LoopInfo, Tree};
+use querk_ir::{AtomicOp, Construct, Function, Label, Op, Purity, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::expressions::Translator;
+use super::scalars::canonical;
+use crate::sets::Fuel;
+use crate::{Access, Array, Domain, Layout, Reason, Scop, Statement};
+
+type Refusal = (Reason, Value);
+
+pub(super) fn walk(
+    function: &Function,
+    facts: &Facts,
+    items: &[Value],
+    fuel: &mut Fuel,
+) -> Result<Scop, Refusal> {
+    let mut walk = Walk {
+        function,
+        facts,
+        translator: Translator::new(function, facts, items),
+        fuel,
+        loops: Vec::new(),
+        ranks: vec![0],
+        is_open: false,
+        arrivals: FxHashMap::default(),
+        past_tests: FxHashMap::default(),
+        computed: FxHashSet::default(),
+    };
+    let context = walk.translator.context();
+    walk.region(items, context)?;
+    Ok(walk.translator.scop)
+}
+
+/// Whether the instruction may touch memory in ways that no access describes.
+pub(super) fn is_opaque(function: &Function, facts: &Facts, value: Value) -> bool {
+    matches!(function.op(value), Op::Call(_) | Op::Opaque(_, Purity::Effect))
+        && facts.memory.effect(function, value) == Effect::Other
+}
+
+struct Walk<'a> {
+    function: &'a Function,
+    facts: &'a Facts,
+    translator: Translator<'a>,
+    fuel: &'a mut Fuel,
+    loops: Vec<Value>,
+    /// Those of the next statement or loop.
+    ranks: Vec<usize>,
+    /// The latest statement can take more instructions.
+    is_open: bool,
+    /// The union of the domains of the jumps to each label; `None` if it cannot be written down.
+    arrivals: FxHashMap<Label, Option<Domain>>,
+    /// For a loop's only test: the outcome that goes on, and its domain.
+    past_tests: FxHashMap<Value, (bool, Domain)>,
+    /// The values that do not follow from counters and from what came before the part.
+    computed: FxHashSet<Value>,
+}
+
+impl Walk<'_> {
+    fn region(&mut self, items: &[Value], mut domain: Domain) -> Result<(), Refusal> {
+        for &value in items {
+            let cost = 1 + self.translator.scop.variables.len() / 16;
+            self.fuel.spend(cost).ok_or((Reason::TooLarge, value))?;
+            match self.function.op(value) {
+                Op::Construct(id) => {
+                    domain = self.construct(value, self.function.construct(id), domain)?;
+                }
+                Op::Jump(label) => self.jump(value, label, &domain),
+                _ if is_opaque(self.function, self.facts, value) => {
+                    return Err((Reason::Call, value));
+                }
+                _ => self.instruction(value, &domain),
+            }
+        }
+        self.is_open = false;
+        Ok(())
+    }
+
+    /// Returns the domain of what follows.
+    fn construct(
+        &mut self,
+        value: Value,
+        construct: &Construct,
+        domain: Domain,
+    ) -> Result<Domain, Refusal> {
+        let function = self.function;
+        for label in function.labels_of(construct) {
+            let params = function.label_params(label).iter().copied();
+            let scalars = params.filter(|&it| canonical(function, self.facts, it).is_some());
+            self.computed.extend(scalars);
+        }
+        if function.args(value).iter().any(|selector| self.computed.contains(selector)) {
+            self.add(value, &domain);
+        }
+        for entry in construct.entries() {
+            self.send(entry, &domain);
+        }
+        self.is_open = false;
+        match construct {
+            Construct::Block { body, .. } => self.region(function.list(*body), domain.clone())?,
+            Construct::If { then, otherwise, .. } => {
+                for (holds, arm) in [(true, then), (false, otherwise)] {
+                    let inner = match self.past_tests.get(&value) {
+                        Some((goes_on, passed)) if *goes_on == holds => passed.clone(),
+                        _ => domain.and(&self.translator.condition(function.args(value)[0], holds)),
+                    };
+                    self.region(function.list(*arm), inner)?;
+                }
+            }
+            Construct::Switch { arms, .. } => {
+                for arm in arms {
+                    self.region(function.list(arm.body), domain.clone().approximate())?;
+                }
+            }
+            Construct::Loop(_) => {
+                self.repeated(self.facts.loops.get(value).expect("it is a loop"), &domain)?;
+            }
+        }
+        let escapes = |inner| self.facts.tree.escapes(function, inner, value);
+        let has_escapes = Tree::span(function, value).any(escapes);
+        Ok(if has_escapes { self.arrived(construct.exit(), domain) } else { domain })
+    }
+
+    fn arrived(&mut self, label: Label, around: Domain) -> Domain {
+        self.arrivals.remove(&label).flatten().unwrap_or_else(|| around.approximate())
+    }
+
+    fn repeated(&mut self, info: &LoopInfo, around: &Domain) -> Result<(), Refusal> {
+        let iterations = self.translator.iterations(info).map_err(|it| (it, info.construct))?;
+        let mut begun = around.and(&iterations.begun);
+        let passed = around.and(&iterations.passed);
+        match info.test.filter(|test| test.is_only) {
+            Some(test) => _ = self.past_tests.insert(test.guard, (!test.leaves_if, passed)),
+            None => begun.is_exact = false,
+        }
+        self.loops.push(info.construct);
+        self.ranks.push(0);
+        self.region(self.function.list(info.parts.body), begun.clone())?;
+        let continuing = self.arrived(info.parts.next, begun);
+        self.region(self.function.list(info.parts.continuing), continuing)?;
+        self.loops.pop();
+        self.ranks.pop();
+        self.advance();
+        Ok(())
+    }
+
+    fn advance(&mut self) {
+        *self.ranks.last_mut().expect("the part has a rank") += 1;
+    }
+
+    fn jump(&mut self, jump: Value, label: Label, domain: &Domain) {
+        self.send(jump, domain);
+        let owner = self.facts.tree.owner(label);
+        let is_exit = self.facts.loops.get(owner).is_some_and(|it| it.parts.exit == label);
+        // Beyond its loop, a counter means nothing.
+        let leaves_loop = is_exit || self.loops.last().is_some_and(|&inner| inner > owner);
+        let so_far = self.arrivals.entry(label).or_insert(Some(Domain::constant(false)));
+        *so_far = so_far.as_ref().filter(|_| !leaves_loop).and_then(|it| it.or(domain));
+    }
+
+    fn send(&mut self, jump: Value, domain: &Domain) {
+        if super::scalars::sent(self.function, self.facts, jump).next().is_some() {
+            self.add(jump, domain);
+        }
+    }
+
+    fn instruction(&mut self, value: Value, domain: &Domain) {
+        let (function, args) = (self.function, self.function.args(value));
+        let op = function.op(value);
+        let is_arithmetic = op.is_speculatable() || matches!(op, Op::Binary(..));
+        let is_bookkeeping = match op {
+            Op::Alloca { .. } | Op::Unreachable => true,
+            Op::Return => args.is_empty(),
+            _ => is_arithmetic && !function.ty(value).is_float(),
+        };
+        if is_bookkeeping && !args.iter().any(|arg| self.computed.contains(arg)) {
+            return;
+        }
+        self.computed.insert(value);
+        self.add(value, domain);
+        let bytes = |of: Value| function.ty(of).bytes(function.signature.pointer_bytes);
+        match op {
+            Op::Load(_) | Op::Atomic(AtomicOp::Load) => self.access(value, 0, bytes(value), false),
+            Op::Store(_) => self.access(value, 0, bytes(args[1]), true),
+            Op::Zero { size, .. } => self.access(value, 0, size, true),
+            Op::Copy { size, .. } => {
+                self.access(value, 1, size, false);
+                self.access(value, 0, size, true);
+            }
+            Op::Atomic(_) => {
+                self.access(value, 0, bytes(value), false);
+                self.access(value, 0, bytes(value), true);
+            }
+            _ => {}
+        }
+        let effect = self.facts.memory.effect(function, value);
+        self.is_open &= matches!(effect, Effect::None | Effect::Read);
+    }
+
+    fn add(&mut self, value: Value, domain: &Domain) {
+        if !self.is_open || self.function.op(value).is_convergent() {
+            self.translator.scop.statements.push(Statement {
+                values: Vec::new(),
+                loops: self.loops.clone(),
+                ranks: self.ranks.clone(),
+                domain: domain.clone(),
+                accesses: Vec::new(),
+                scalars: Vec::new(),
+            });
+            self.advance();
+            self.is_open = true;
+        }
+        self.statement().values.push(value);
+    }
+
+    fn statement(&mut self) -> &mut Statement {
+        self.translator.scop.statements.last_mut().expect("a statement is open")
+    }
+
+    fn access(&mut self, value: Value, operand: usize, size: u32, is_write: bool) {
+        let (base, offset) = self.translator.address(self.function.args(value)[operand]);
+        let arrays = &mut self.translator.scop.arrays;
+        let array = arrays.iter().position(|array| array.base == base).unwrap_or_else(|| {
+            arrays.push(Array { base, element: 1, extents: Vec::new() });
+            arrays.len() - 1
+        });
+        self.statement().accesses.push(Access {
+            value,
+            array,
+            is_write,
+            offset,
+            size: size.into(),
+            subscripts: Vec::new(),
+            layout: Layout::Proven,
+            reduction: None,
+        });
+    }
+}
