@@ -5,7 +5,9 @@ use std::fs;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use querk_opt::Pass;
-use querk_testkit::{Trial, check_glsl_seeds, check_seeds, generate, generate_glsl};
+use querk_testkit::{
+    Trial, check_glsl_seeds, check_nest_seeds, check_seeds, generate, generate_glsl, generate_nest,
+};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::querk::{self, Querk};
@@ -25,6 +27,9 @@ pub(crate) struct Options {
     /// Run GLSL shaders before and after `querk opt`, in these ways or else in all
     #[arg(long, value_name = "TRIAL", num_args = 0..)]
     glsl: Option<Vec<GlslTrial>>,
+    /// Run loop nests with the polyhedral passes and without
+    #[arg(long, conflicts_with = "glsl")]
+    nests: bool,
     /// Print the first seed's program, and check nothing
     #[arg(long)]
     print: bool,
@@ -60,7 +65,11 @@ fn trials<'a>(chosen: &[GlslTrial], passes: &'a [&'a str]) -> Vec<Trial<'a>> {
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     if options.print {
-        let generate = if options.glsl.is_some() { generate_glsl } else { generate };
+        let generate = match options.glsl {
+            Some(_) => generate_glsl,
+            None if options.nests => generate_nest,
+            None => generate,
+        };
         print!("{}", generate(options.first));
         return Ok(());
     }
@@ -77,6 +86,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let seeds = start..start.saturating_add(BATCH).min(end);
         let result = match &options.glsl {
             Some(chosen) => check_glsl_seeds(seeds.clone(), &trials(chosen, &passes), optimize),
+            None if options.nests => check_nest_seeds(seeds.clone(), compile),
             None => check_seeds(seeds.clone(), compile),
         };
         match &result {
@@ -90,6 +100,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     ensure!(failed == 0, "{failed} of {} batches of seeds failed", options.seeds.div_ceil(BATCH));
     let verdict = match options.glsl {
         Some(_) => "compute the same before and after",
+        None if options.nests => "compute the same with the polyhedral passes and without",
         None => "agree with the C compiler, at -O0 and at -O",
     };
     println!("All {} seeds {verdict}.", options.seeds);

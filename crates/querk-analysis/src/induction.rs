@@ -148,7 +148,7 @@ fn step_of(
 ) -> Option<(Step, bool)> {
     let &[left, right] = function.args(next) else { return None };
     let [left, right] = [left, right].map(|it| resolved(function, tree, info, it));
-    let constant = function.signed_constant(right);
+    let constant = crate::integer_constant(function, right);
     let (op, flags) = match function.op(next) {
         Op::PtrAdd { stride, no_wrap } if left == param => {
             return Some((Step::Add(constant?.checked_mul(stride.into())?), no_wrap));

@@ -10,11 +10,11 @@ mod ranges;
 mod tree;
 mod uniformity;
 
-use querk_ir::{Function, Kernel};
+use querk_ir::{Function, Kernel, Value};
 
 pub use induction::{ExitTest, Induction, Relation, Step, TripCount, conjuncts};
 pub use loops::{LoopInfo, Loops};
-pub use memory::{Effect, Memory, PureFunctions};
+pub use memory::{Effect, Memory, PureFunctions, object_of};
 pub use print::{Names, loops_text};
 pub use ranges::{Range, Ranges};
 pub use tree::Tree;
@@ -28,6 +28,11 @@ pub struct Facts {
     pub ranges: Ranges,
     pub uniformity: Uniformities,
     pub memory: Memory,
+}
+
+/// A constant may also be a float, a null pointer or a sampler.
+fn integer_constant(function: &Function, value: Value) -> Option<i64> {
+    function.ty(value).is_int().then(|| function.signed_constant(value))?
 }
 
 impl Facts {

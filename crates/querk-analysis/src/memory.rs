@@ -75,8 +75,8 @@ pub struct Memory {
     is_pure_call: Vec<bool>,
 }
 
-/// Looks through arithmetic and casts.
-fn object_of(function: &Function, mut pointer: Value) -> Value {
+/// The pointer that another was made from by arithmetic and casts.
+pub fn object_of(function: &Function, mut pointer: Value) -> Value {
     while let Op::PtrAdd { .. } | Op::Convert(ConvertOp::SpaceCast) = function.op(pointer) {
         pointer = function.args(pointer)[0];
     }

@@ -45,7 +45,7 @@ impl Names<'_> {
 
     /// An integer as an expression, in brackets unless it is a single term.
     fn term(&self, function: &Function, loops: &Loops, value: Value, depth: usize) -> String {
-        if let Some(constant) = function.signed_constant(value) {
+        if let Some(constant) = crate::integer_constant(function, value) {
             return constant.to_string();
         }
         if let Some(name) = self.known(function, value) {

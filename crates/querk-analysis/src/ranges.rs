@@ -38,10 +38,11 @@ impl Range {
 
 impl Ranges {
     pub fn of(function: &Function, loops: &Loops, kernel: Option<&Kernel>) -> Ranges {
-        let whole = function.values().map(|(value, _)| match function.signed_constant(value) {
-            Some(constant) if function.ty(value).is_int() => Range { min: constant, max: constant },
-            _ => Range::of_type(function, value),
-        });
+        let whole =
+            function.values().map(|(value, _)| match crate::integer_constant(function, value) {
+                Some(constant) => Range { min: constant, max: constant },
+                None => Range::of_type(function, value),
+            });
         let mut ranges = Ranges { ranges: whole.collect(), may_wrap: vec![true; function.size()] };
         let group_size = kernel.and_then(|kernel| kernel.required_size);
         for (value, inst) in function.values() {

@@ -161,6 +161,8 @@ impl Options {
             // As in other compilers, `-w` wins wherever it stands.
             "-Werror" if self.warnings == Warnings::Ignore => {}
             "-Werror" => self.warnings = Warnings::Deny,
+            "-fpolyhedral" => codegen.no_polyhedral = false,
+            "-fno-polyhedral" => codegen.no_polyhedral = true,
             "-g" => codegen.debug_info = true,
             "-O0" | "-cl-opt-disable" => codegen.opt_level = OptLevel::None,
             "-O" | "-O1" | "-O2" | "-O3" => codegen.opt_level = OptLevel::Speed,

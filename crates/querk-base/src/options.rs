@@ -117,6 +117,8 @@ pub struct CodegenOptions {
     /// As the flags give it; see [`CodegenOptions::target_for`].
     pub target: Target,
     pub debug_info: bool,
+    /// Leaves loop nests as they are written.
+    pub no_polyhedral: bool,
     pub uniform_work_group_size: bool,
     pub math: MathOptions,
     /// The built-in functions for which the driver's own version is good enough.

@@ -44,6 +44,8 @@ pub enum Stage {
     Loops,
     /// Each function's static control parts and dependences, in isl's notation.
     Scops,
+    /// What the polyhedral passes did to each kernel, and what they could not do.
+    Remarks,
 }
 
 /// The result of compiling a unit.
@@ -177,6 +179,7 @@ impl Database {
                 .derive(unit, unit::program_diagnostics, |db, unit| unit::ir_text(db, unit, None)),
             Stage::Loops => self.derive(unit, unit::program_diagnostics, model::loops_text),
             Stage::Scops => self.derive(unit, unit::program_diagnostics, model::scops_text),
+            Stage::Remarks => self.derive(unit, unit::program_diagnostics, model::remarks_text),
             Stage::Assembly => self.derive(unit, unit::diagnostics, |db, unit| {
                 querk_spirv::disassemble(unit::module(db, unit)).expect(OWN)
             }),

@@ -9,6 +9,14 @@ use smallvec::SmallVec;
 const WINDOW: usize = 16;
 
 pub(crate) fn remove(function: &Function) -> Option<Function> {
+    remove_unless(function, |_, _| true)
+}
+
+/// `may_alias` says whether two pointers of overlapping spaces may be into one object.
+pub(crate) fn remove_unless(
+    function: &Function,
+    may_alias: impl Fn(Value, Value) -> bool,
+) -> Option<Function> {
     let mut dead = Dead(Vec::new());
     let mut overwritten = SmallVec::<[(Value, Type); WINDOW]>::new();
     // Values are in program order, and a terminator or a construct bounds every straight run.
@@ -27,6 +35,7 @@ pub(crate) fn remove(function: &Function) -> Option<Function> {
                 let read = function.ty(args[0]).space().expect("a load takes a pointer");
                 overwritten.retain(|&mut (pointer, _)| {
                     function.ty(pointer).space().is_some_and(|space| !space.overlaps(read))
+                        || !may_alias(pointer, args[0])
                 });
             }
             Op::Construct(_) | Op::Opaque(_, Purity::Varying) => overwritten.clear(),

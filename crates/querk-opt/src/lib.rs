@@ -11,6 +11,7 @@ mod hoist;
 mod inline;
 mod kernel;
 mod module;
+mod nests;
 mod pipeline;
 mod promote;
 mod strength;
@@ -21,6 +22,7 @@ use querk_ir::{Definitions, Function};
 
 pub use kernel::optimize_kernel;
 pub use module::{Module, Schedule};
+pub use nests::{Remark, optimize_nests};
 pub use pipeline::{Observer, Pass, Pipeline};
 pub use promote::promote;
 pub use variables::Layouts;

@@ -10,6 +10,7 @@ mod generate;
 mod glsl;
 mod interface;
 mod lavapipe;
+mod nests;
 mod oracle;
 mod render;
 mod sweep;
@@ -25,6 +26,7 @@ pub use generate::generate;
 pub use glsl::generate_glsl;
 pub use interface::check_same_interface;
 pub use lavapipe::{LAVAPIPE_NAME, lavapipe, run_test_kernel};
+pub use nests::{check_nest_seeds, generate_nest};
 pub use render::{Scene, image_difference};
 pub use sweep::{Format, Measurement, Sweep};
 pub use validate::{

@@ -73,6 +73,9 @@ pub(crate) struct CompileArgs {
     /// Print where the time went
     #[arg(long)]
     pub(crate) time: bool,
+    /// Print what was done to loop nests, and what could not be done
+    #[arg(long)]
+    pub(crate) remarks: bool,
     /// The kind of SPIR-V to make
     #[arg(long, value_enum, default_value_t)]
     target: Target,

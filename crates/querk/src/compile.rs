@@ -10,7 +10,7 @@ use querk_spirv::{Reflection, Settings};
 use crate::Failure;
 use crate::cli::{CompileArgs, Emit};
 use crate::opt::optimize_file;
-use crate::output::{print, report_diagnostics, write_file};
+use crate::output::{print, report, report_diagnostics, write_file};
 use crate::timing::Times;
 
 impl Emit {
@@ -55,6 +55,10 @@ pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failur
                     db.stage_times(unit)
                         .into_iter()
                         .for_each(|(stage, time)| times.add(stage, time));
+                }
+                if args.remarks {
+                    let remarks = db.dump(unit, Stage::Remarks).output.unwrap_or_default();
+                    remarks.lines().for_each(report);
                 }
                 output(&db, unit, args.emit)
             }

@@ -7,7 +7,7 @@ use querk_base::{Db, OptLevel, SpirvVersion, Unit};
 use querk_ir::{Definitions, Function, Global, Kernel, Program, Symbol};
 use querk_legalize::{KernelAbi, Legalized, Needs, Refusal};
 use querk_lower::{FunctionKey, function_named, global_named, kernels, lowered};
-use querk_opt::Level;
+use querk_opt::{Level, Remark};
 use querk_spirv::binary::Version;
 use querk_spirv::{Code, SourceLine};
 use querk_target::Target;
@@ -33,6 +33,11 @@ pub(crate) fn level(db: &dyn Db, unit: Unit) -> Level {
         OptLevel::Speed => Level::Speed,
         OptLevel::Size => Level::Size,
     }
+}
+
+#[salsa::tracked(returns(copy))]
+fn is_polyhedral(db: &dyn Db, unit: Unit) -> bool {
+    !unit.codegen(db).no_polyhedral
 }
 
 #[salsa::tracked]
@@ -72,9 +77,21 @@ pub(super) fn simplified<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Ar
 
 #[salsa::tracked]
 pub(super) fn optimized<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Program {
+    optimize(db, kernel, &mut Vec::new())
+}
+
+pub(super) fn optimize<'db>(
+    db: &'db dyn Db,
+    kernel: FunctionKey<'db>,
+    remarks: &mut Vec<Remark>,
+) -> Program {
     let (unit, signature) = (unit_of(db, kernel), kernel_signature(db, kernel));
     let (function, level) = (simplified(db, kernel), level(db, unit));
-    let program = querk_opt::optimize_kernel(signature, function, &Simplified { db, unit }, level);
+    let mut program =
+        querk_opt::optimize_kernel(signature, function, &Simplified { db, unit }, level);
+    if level == Level::Speed && is_polyhedral(db, unit) {
+        program = querk_opt::optimize_nests(signature, program, remarks);
+    }
     tracing::debug!(kernel = %signature.name, functions = program.functions.len(), "optimized");
     program
 }

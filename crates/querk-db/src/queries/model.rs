@@ -4,11 +4,12 @@ use querk_analysis::{Facts, Names, PureFunctions};
 use querk_base::{Db, Location, Unit};
 use querk_ir::{Function, Op, Symbol, Value};
 use querk_lower::{FunctionKey, kernels};
+use querk_opt::Remark;
 use querk_poly::Scops;
 use rustc_hash::FxHashSet;
 
 use super::call_graph::call_graph;
-use super::kernel::{Simplified, kernel_signature, simplified, unit_of};
+use super::kernel::{Simplified, kernel_signature, optimize, simplified, unit_of};
 use super::unit::module_kernels;
 
 #[salsa::tracked(returns(copy))]
@@ -90,11 +91,11 @@ impl<'db> Modelled<'db> {
     }
 }
 
-pub(super) fn locate(db: &dyn Db, unit: Unit, trace: &[(Symbol, u32)]) -> Option<Location> {
+fn locate(db: &dyn Db, unit: Unit, trace: &[(Symbol, u32)]) -> Option<Location> {
     trace.iter().find_map(|(function, node)| querk_lower::locate(db, unit, function, *node))
 }
 
-pub(super) fn place(db: &dyn Db, Location { span, .. }: &Location) -> String {
+fn place(db: &dyn Db, Location { span, .. }: &Location) -> String {
     let position = span.file.line_column(db, span.range.start());
     format!("{}:{}:{}", span.file.path(db).display(), position.line, position.column)
 }
@@ -102,6 +103,24 @@ pub(super) fn place(db: &dyn Db, Location { span, .. }: &Location) -> String {
 fn text(db: &dyn Db, unit: Unit, print: impl Fn(Modelled<'_>, &Names<'_>) -> String) -> String {
     let functions = Modelled::all(db, unit).into_iter();
     functions.map(|it| it.with_names(|names| print(it, names))).collect::<Vec<_>>().join("\n")
+}
+
+/// Optimises each kernel again, so that an ordinary compile need not keep the remarks.
+pub(crate) fn remarks_text(db: &dyn Db, unit: Unit) -> String {
+    let mut lines = Vec::new();
+    for entry in module_kernels(db, unit) {
+        let (mut remarks, unit) = (Vec::new(), unit_of(db, entry.function));
+        optimize(db, entry.function, &mut remarks);
+        let located = remarks.iter().filter_map(|it| Some((locate(db, unit, &it.trace)?, it)));
+        let mut located: Vec<_> = located.collect();
+        located.sort_by_key(|(at, _)| (at.span.file.path(db), at.span.range.start()));
+        lines.extend(located.iter().map(|(location, Remark { pass, is_done, message, .. })| {
+            let verdict = if *is_done { "remark" } else { "missed" };
+            format!("{}: {verdict}[{pass}]: {message}\n", place(db, location))
+        }));
+    }
+    let mut seen = FxHashSet::default();
+    lines.iter().filter(|line| seen.insert(*line)).map(String::as_str).collect()
 }
 
 pub(crate) fn loops_text(db: &dyn Db, unit: Unit) -> String {

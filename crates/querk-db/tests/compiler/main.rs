@@ -13,6 +13,7 @@ mod images;
 mod incremental;
 mod memory;
 mod model;
+mod nests;
 mod saved_files;
 mod support;
 mod typing;

@@ -1,0 +1,190 @@
+//! The passes that stand on the polyhedral model. They see a whole kernel, since what its arguments
+//! may alias decides most of what is legal.
+//!
+//! None reorders the operations that make one float, or touches a loop that holds a barrier, an
+//! atomic, a volatile access or a call with effects.
+
+mod accumulate;
+mod barriers;
+mod counted;
+mod fuse;
+mod interchange;
+mod jam;
+mod pair;
+mod split;
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use querk_analysis::{Facts, Memory, PureFunctions};
+use querk_ir::{Function, Kernel, Op, Program, Symbol, Value};
+use querk_poly::sets::Fuel;
+use querk_poly::{Access, Conflicts, Order, Scop, Statement, Trust};
+
+use crate::{dead_stores, hoist, verified};
+
+/// For all the proofs about one function. What is not proven is not done.
+const FUEL: Fuel = Fuel(100_000);
+/// Each round fuses pairs of loops.
+const FUSION_ROUNDS: usize = 3;
+
+/// What was done to a loop or a barrier, or why not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    /// See [`Function::trace`].
+    pub trace: Vec<(Symbol, u32)>,
+    pub pass: &'static str,
+    pub is_done: bool,
+    pub message: &'static str,
+}
+
+type NestPass = fn(&Context<'_>) -> Option<Function>;
+
+/// Each with the most times that it runs.
+const PASSES: [(&str, NestPass, usize); 5] = [
+    ("fusion", fuse::run, FUSION_ROUNDS),
+    ("interchange", interchange::run, 1),
+    ("unroll-and-jam", jam::run, 1),
+    ("registers", accumulate::run, 1),
+    ("splitting", split::run, 1),
+];
+
+/// Transforms the loop nests of an optimised kernel and of all that it calls.
+pub fn optimize_nests(kernel: &Kernel, mut program: Program, remarks: &mut Vec<Remark>) -> Program {
+    let mut has_changed = false;
+    for position in 0..program.functions.len() {
+        let kernel = (position + 1 == program.functions.len()).then_some(kernel);
+        if let Some(function) = improve(&program.functions[position], kernel, &program, remarks) {
+            program.functions[position] = Arc::new(function);
+            has_changed = true;
+        }
+    }
+    // A dead store may have been the last mention of a global.
+    if has_changed { Program::reached_from(program.entry().clone(), &program) } else { program }
+}
+
+fn improve(
+    original: &Function,
+    kernel: Option<&Kernel>,
+    program: &Program,
+    remarks: &mut Vec<Remark>,
+) -> Option<Function> {
+    let is_access = |value: Value| matches!(original.op(value), Op::Load(_) | Op::Store(_));
+    let has_nests = original.loops().any(|(construct, repeated)| {
+        original.values_between(construct, original.terminator(repeated.continuing)).any(is_access)
+    });
+    let has_barriers = original.values().any(|(_, inst)| matches!(inst.op, Op::Barrier(_)));
+    let has_restrict = kernel.is_some_and(|it| it.params.iter().any(|it| it.qualifiers.restrict));
+    if !(has_nests || has_barriers || has_restrict) {
+        return None;
+    }
+    let pure = PureFunctions::called_by(original, program);
+    let mut result = None;
+    if has_nests {
+        result = transform(original, kernel, &pure, remarks);
+    }
+    if has_barriers {
+        let function = result.as_ref().unwrap_or(original);
+        let memory = Memory::of(function, kernel, &pure);
+        let fewer = barriers::remove(function, &memory, kernel.is_some(), remarks);
+        result = fewer.map(|it| verified("removing barriers", it)).or(result);
+    }
+    if has_restrict {
+        let function = result.as_ref().unwrap_or(original);
+        let memory = Memory::of(function, kernel, &pure);
+        let fewer = dead_stores::remove_unless(function, |a, b| memory.may_alias(function, a, b));
+        result = fewer.map(|it| verified("removing stores", it)).or(result);
+    }
+    result
+}
+
+fn transform(
+    original: &Function,
+    kernel: Option<&Kernel>,
+    pure: &PureFunctions,
+    remarks: &mut Vec<Remark>,
+) -> Option<Function> {
+    let (fuel, remarks) = (&Cell::new(FUEL), &RefCell::new(remarks));
+    let (mut result, mut known_facts) = (None, None);
+    for (pass, run, rounds) in PASSES {
+        for _ in 0..rounds {
+            let function = result.as_ref().unwrap_or(original);
+            let facts = known_facts.get_or_insert_with(|| Facts::of(function, kernel, pure));
+            let remark = &|value: Value, is_done: bool, message: &'static str| {
+                let remark = Remark { trace: function.trace(value), pass, is_done, message };
+                let mut remarks = remarks.borrow_mut();
+                if !remarks.contains(&remark) {
+                    remarks.push(remark);
+                }
+            };
+            let Some(changed) = run(&Context { function, facts, fuel, remark }) else { break };
+            (result, known_facts) = (Some(verified(pass, changed)), None);
+        }
+    }
+    result.map(|function| hoist::hoist(&function).map_or(function, |it| verified("hoisting", it)))
+}
+
+type Instance<'a> = (&'a Statement, &'a Access);
+
+struct Context<'a> {
+    function: &'a Function,
+    facts: &'a Facts,
+    fuel: &'a Cell<Fuel>,
+    remark: &'a dyn Fn(Value, bool, &'static str),
+}
+
+impl Context<'_> {
+    fn done(&self, at: Value, message: &'static str) {
+        (self.remark)(at, true, message);
+    }
+
+    fn missed<T>(&self, at: Value, message: &'static str) -> Option<T> {
+        (self.remark)(at, false, message);
+        None
+    }
+
+    fn fuelled<T>(&self, work: impl FnOnce(&mut Fuel) -> T) -> T {
+        let mut fuel = self.fuel.get();
+        let result = work(&mut fuel);
+        self.fuel.set(fuel);
+        result
+    }
+
+    fn scop(&self, items: &[Value]) -> Option<Scop> {
+        self.fuelled(|fuel| Scop::of(self.function, self.facts, items, fuel)).ok()
+    }
+
+    fn may_conflict(
+        &self,
+        scop: &Scop,
+        first: Instance<'_>,
+        second: Instance<'_>,
+        orders: &[(Value, Order, Value)],
+    ) -> bool {
+        let Context { function, facts, .. } = *self;
+        let conflicts = Conflicts { function, facts, scop, trust: Trust::Proofs };
+        self.fuelled(|fuel| conflicts.may_conflict(first, second, orders, fuel))
+    }
+
+    /// Why the part cannot be reordered, if so. `swapped` gives the orders of iterations in which
+    /// the second access would no longer follow the first.
+    fn obstacle(
+        &self,
+        scop: &Scop,
+        swapped: impl Fn(Value, Value) -> Option<Vec<(Value, Order, Value)>>,
+    ) -> Option<&'static str> {
+        let pairs = scop.accesses().flat_map(|a| scop.accesses().map(move |b| (a, b)));
+        let (first, second) = pairs.into_iter().find(|&(first, second)| {
+            (first.1.is_write || second.1.is_write)
+                && swapped(first.1.value, second.1.value)
+                    .is_some_and(|orders| self.may_conflict(scop, first, second, &orders))
+        })?;
+        Some(if first.1.array != second.1.array {
+            "two pointers may alias; `restrict` would rule that out"
+        } else if self.fuel.get() == Fuel(0) {
+            "the proof is too costly"
+        } else {
+            "a dependence may forbid it"
+        })
+    }
+}

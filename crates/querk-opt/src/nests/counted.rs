@@ -1,0 +1,206 @@
+//! Plain `for` loops, and the pieces from which a pass builds new ones.
+
+use querk_analysis::{Effect, ExitTest, LoopInfo, Relation, Step};
+use querk_ir::{
+    BinaryOp, Construct, Flags, Function, List, Op, Rebuild, Rewrite, Unroll, Value, Values,
+};
+
+use super::Context;
+
+/// An `if` that does nothing but leave its loop.
+#[derive(Clone, Copy)]
+pub(super) struct Guard {
+    pub(super) construct: Value,
+    pub(super) leaves_if: bool,
+    pub(super) jump: Value,
+}
+
+impl Guard {
+    /// The first construct of the loop's body, if it is one.
+    pub(super) fn of(function: &Function, info: &LoopInfo) -> Option<Guard> {
+        let (construct, id) = function.list(info.parts.body).iter().find_map(|&value| {
+            if let Op::Construct(id) = function.op(value) { Some((value, id)) } else { None }
+        })?;
+        let &Construct::If { exit, then, otherwise } = function.construct(id) else { return None };
+        let only_jumps = |arm: List, label| function.op(function.list(arm)[0]) == Op::Jump(label);
+        let leaves_if = only_jumps(then, info.parts.exit);
+        let (leaving, staying) = if leaves_if { (then, otherwise) } else { (otherwise, then) };
+        let is_guard = only_jumps(leaving, info.parts.exit) && only_jumps(staying, exit);
+        is_guard.then(|| Guard { construct, leaves_if, jump: function.terminator(leaving) })
+    }
+
+    /// What the body computes before it.
+    pub(super) fn header<'a>(&self, function: &'a Function, info: &LoopInfo) -> &'a [Value] {
+        let body = function.list(info.parts.body);
+        &body[..body.partition_point(|&value| value < self.construct)]
+    }
+
+    /// Adds the header for these parameters.
+    pub(super) fn add_header(&self, cx: &mut Rebuild<'_>, info: &LoopInfo, params: &[Value]) {
+        cx.bind_all(cx.from.label_params(info.parts.head), params);
+        self.header(cx.from, info).iter().for_each(|&value| cx.copy_here(value));
+    }
+
+    /// Whether the loop ends, given that the condition is bound.
+    pub(super) fn leaves(&self, cx: &mut Rebuild<'_>) -> Value {
+        let condition = cx.value(cx.from.args(self.construct)[0]);
+        if self.leaves_if { condition } else { cx.to.not(condition) }
+    }
+}
+
+/// A loop that begins by comparing its counter with a bound, has no other exit, and only loads,
+/// stores and computes.
+#[derive(Clone, Copy)]
+pub(super) struct Counted<'a> {
+    pub(super) info: &'a LoopInfo,
+    pub(super) test: ExitTest,
+    pub(super) guard: Guard,
+    /// The counter's position among the loop's parameters.
+    pub(super) counter: usize,
+    pub(super) step: i64,
+}
+
+impl<'a> Counted<'a> {
+    /// `None` also for a loop that is larger than `most`, or whose unrolling its author has chosen.
+    pub(super) fn of(cx: &Context<'a>, construct: Value, most: usize) -> Option<Counted<'a>> {
+        let (function, info) = (cx.function, cx.facts.loops.get(construct)?);
+        let test = info.test.filter(|test| test.is_only && info.size() <= most)?;
+        let (guard, Step::Add(step)) = (Guard::of(function, info)?, test.counter.step) else {
+            return None;
+        };
+        let heads = function.label_params(info.parts.head);
+        let counter = heads.iter().position(|&param| param == test.tested)?;
+        let is_plain = guard.construct == test.guard
+            && function.args(test.guard)[0] == test.comparison
+            && info.parts.unroll == Unroll::Unspecified
+            && guard.header(function, info).iter().all(|&it| is_arithmetic(cx, it))
+            && info
+                .values(function)
+                .all(|it| cx.facts.memory.effect(function, it) != Effect::Other);
+        is_plain.then_some(Counted { info, test, guard, counter, step })
+    }
+
+    /// Whether it is `for (i = start; i < bound; i++)`.
+    pub(super) fn counts_up(&self) -> bool {
+        self.step == 1 && self.test.relation == Relation::Less
+    }
+
+    /// Whether its range is the same in every iteration of `outer`.
+    pub(super) fn is_rectangular(&self, function: &Function, outer: &LoopInfo) -> bool {
+        [self.test.counter.start, self.test.bound]
+            .iter()
+            .all(|&it| outer.is_invariant(function, it))
+    }
+
+    /// What follows the guard in the body, less the jump that ends it.
+    pub(super) fn work(&self, function: &'a Function) -> &'a [Value] {
+        let body = function.list(self.info.parts.body);
+        &body[self.guard.header(function, self.info).len() + 1..body.len() - 1]
+    }
+
+    /// Whether it ends at `counter`. Its bound is computed from what is outside `scope`.
+    pub(super) fn is_done(&self, cx: &mut Rebuild<'_>, scope: &LoopInfo, counter: Value) -> Value {
+        cx.bind(self.test.tested, counter);
+        recompute(cx, scope, self.test.comparison);
+        self.guard.leaves(cx)
+    }
+
+    /// The counter so many iterations on, all of which are known to begin.
+    pub(super) fn advanced(&self, cx: &mut Rebuild<'_>, counter: Value, iterations: i64) -> Value {
+        let flags = Flags { no_signed_wrap: self.test.counter.no_wrap, ..Flags::default() };
+        let by = cx.to.int(cx.to.ty(counter), self.step.wrapping_mul(iterations) as u64);
+        cx.to.binary_with(BinaryOp::Add, flags, counter, by)
+    }
+
+    /// Adds an iteration that is known to pass the test.
+    pub(super) fn add_iteration(
+        &self,
+        cx: &mut Rebuild<'_>,
+        params: &[Value],
+        known: &[(Value, Outcome)],
+    ) -> Option<Values> {
+        let stays = (self.test.comparison, Outcome::Is(!self.guard.leaves_if));
+        cx.iteration(&mut Known(&[known, &[stays]].concat()), &self.info.parts, params)
+    }
+
+    /// Adds the loop as it is, from these parameters on. Gives those with which it ends.
+    pub(super) fn add_rest(&self, cx: &mut Rebuild<'_>, params: &[Value]) -> Values {
+        repeat(
+            cx,
+            params,
+            |cx, params| self.is_done(cx, self.info, params[self.counter]),
+            |cx, params| self.add_iteration(cx, params, &[]),
+        )
+    }
+
+    /// The loop's results, if it ends with these parameters.
+    pub(super) fn results(&self, cx: &mut Rebuild<'_>, params: &[Value]) -> Values {
+        self.guard.add_header(cx, self.info, params);
+        cx.args(self.guard.jump)
+    }
+}
+
+/// Whether an instruction only computes a value from its operands.
+pub(super) fn is_arithmetic(cx: &Context<'_>, value: Value) -> bool {
+    let op = cx.function.op(value);
+    op.is_speculatable() || matches!(op, Op::Binary(..) | Op::Math(_))
+}
+
+/// Adds again the arithmetic within `scope` that makes `value`, from the parameters as now bound.
+pub(super) fn recompute(cx: &mut Rebuild<'_>, scope: &LoopInfo, value: Value) -> Value {
+    if scope.contains(value) && cx.from.op(value) != Op::Param && !cx.from.is_floating(value) {
+        cx.from.args(value).iter().for_each(|&arg| _ = recompute(cx, scope, arg));
+        cx.copy_here(value);
+    }
+    cx.value(value)
+}
+
+/// Adds a loop that tests first, and gives the parameters with which it ends.
+pub(super) fn repeat(
+    cx: &mut Rebuild<'_>,
+    initial: &[Value],
+    is_done: impl FnOnce(&mut Rebuild<'_>, &[Value]) -> Value,
+    iterate: impl FnOnce(&mut Rebuild<'_>, &[Value]) -> Option<Values>,
+) -> Values {
+    let (labels, params) = cx.to.begin_loop(initial, Unroll::Unspecified);
+    let is_done = is_done(cx, &params);
+    cx.to.jump_if(is_done, labels.exit, &params);
+    if cx.to.is_reachable()
+        && let Some(next) = iterate(cx, &params)
+    {
+        cx.to.begin_continuing();
+        cx.to.repeat(&next);
+    }
+    let last = cx.to.end();
+    if cx.to.is_reachable() { last } else { initial.into() }
+}
+
+/// For [`Rewrite::open_loop`]: stands in for a loop, with the results that `fill` gives.
+pub(super) fn replace_loop(cx: &mut Rebuild<'_>, fill: impl FnOnce(&mut Rebuild<'_>) -> Values) {
+    let exit = cx.to.begin_block();
+    let results = fill(cx);
+    cx.to.jump(exit, &results);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Is(bool),
+    /// One of its operands.
+    Equals(Value),
+}
+
+struct Known<'a>(&'a [(Value, Outcome)]);
+
+impl Rewrite for Known<'_> {
+    fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
+        let new = match self.0.iter().find(|(known, _)| *known == value) {
+            Some(&(_, Outcome::Is(holds))) => cx.to.bool(holds),
+            Some(&(_, Outcome::Equals(operand))) => cx.value(operand),
+            None => {
+                cx.copy(value);
+                return;
+            }
+        };
+        cx.bind(value, new);
+    }
+}
