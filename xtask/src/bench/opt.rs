@@ -6,14 +6,22 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use querk_spirv::binary::bytes_from_words;
+use xshell::Shell;
 
 use super::shapes::SHAPES;
 use super::{Options, Sample, geometric_mean, measure, median};
 use crate::modules::{self, code_size};
 use crate::querk::{self, Querk};
+use crate::requirements::{Requirement, install_missing, runs};
 
 /// The numbers of instructions between which growth is measured.
 const SIZES: [usize; 2] = [10_000, 100_000];
+
+const GNU_TIME: Requirement = Requirement {
+    description: "GNU time",
+    debian_packages: &["time"],
+    is_met: |shell| runs(shell, "time"),
+};
 
 struct Bench<'a> {
     options: &'a Options,
@@ -41,8 +49,12 @@ pub(super) fn run(options: &Options) -> Result<()> {
     if !options.no_peer {
         let found = Command::new("spirv-opt").arg("--version").output();
         let found = found.context("cannot run spirv-opt: put it on PATH, or pass --no-peer")?;
-        print!("peer: {}", String::from_utf8_lossy(&found.stdout));
+        println!(
+            "peer: {}",
+            String::from_utf8_lossy(&[found.stdout, found.stderr].concat()).trim()
+        );
     }
+    install_missing(&Shell::new()?, &[GNU_TIME])?;
     let scratch = tempfile::tempdir()?;
     let bench = Bench {
         options,
@@ -95,9 +107,6 @@ impl Bench<'_> {
                 );
             }
         }
-        // Linux counts the memory that a child had before it started its program.
-        let floor = measure(&mut Command::new("true"), Path::new("."))?.peak_megabytes;
-        println!("The least peak memory that can be measured is {floor:.1} MB.");
         ensure!(failed == 0, "querk failed on {failed} shaders, which the summary leaves out");
         Ok(())
     }
@@ -139,12 +148,25 @@ impl Bench<'_> {
     fn outcome(&self, mut command: Command, runs: u32) -> Result<Outcome> {
         let samples = (0..runs).map(|_| measure(&mut command, Path::new(".")));
         let sample = median(samples.collect::<Result<_>>()?);
-        let instructions = match sample.succeeded {
-            true => code_size(&querk::read_module(&self.output)?)?,
-            false => 0,
-        };
-        Ok(Outcome { sample, instructions })
+        if !sample.succeeded {
+            return Ok(Outcome { sample, instructions: 0 });
+        }
+        Ok(Outcome {
+            sample: Sample { peak_megabytes: peak_megabytes(&command)?, ..sample },
+            instructions: code_size(&querk::read_module(&self.output)?)?,
+        })
     }
+}
+
+/// On Linux, a child's peak is never below its parent's size. This program is larger than either
+/// optimiser is on a small shader, so a smaller one must start them.
+fn peak_megabytes(command: &Command) -> Result<f64> {
+    let report = tempfile::NamedTempFile::new()?;
+    let mut time = Command::new("time");
+    time.args(["--format", "%M", "--output"]).arg(report.path());
+    querk::finish(time.arg(command.get_program()).args(command.get_args()))?;
+    let kibibytes: f64 = fs::read_to_string(report.path())?.trim().parse()?;
+    Ok(kibibytes * 1024.0 / 1e6)
 }
 
 fn columns(Outcome { sample, instructions }: Outcome) -> String {
