@@ -143,7 +143,8 @@ impl Assembler<'_> {
             Op::GroupMemberDecorate => self.copy_with_kept_ids(inst, 2),
             Op::DecorationGroup => inst.copy_to(&mut self.words),
             op if is_attachment(op) => {
-                if out.is_kept(inst.operands[0]) || groups.contains(&inst.operands[0]) {
+                let target = inst.operands[0];
+                if out.is_kept(target) || groups.contains(&target) {
                     inst.copy_to(&mut self.words);
                 }
             }
