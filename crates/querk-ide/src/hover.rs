@@ -15,7 +15,7 @@ use crate::analysis::{Analysis, first_token};
 use crate::display::{Head, code_block, declaration, shorten};
 use crate::macros::Define;
 use crate::resolve::{Named, Resolved, Target};
-use crate::{Position, builtins};
+use crate::{Position, builtins, loops};
 
 const MAX_CODE_LEN: usize = 2000;
 const MAX_FORMS: usize = 6;
@@ -28,6 +28,15 @@ pub struct Hover {
 }
 
 pub fn hover(db: &Database, unit: Unit, position: Position) -> Option<Hover> {
+    match (hover_name(db, unit, position), loops::hover(db, unit, position)) {
+        (Some(name), Some(access)) => {
+            Some(Hover { markdown: format!("{}\n\n{}", name.markdown, access.markdown), ..name })
+        }
+        (name, model) => name.or(model),
+    }
+}
+
+fn hover_name(db: &Database, unit: Unit, position: Position) -> Option<Hover> {
     let analysis = Analysis::new(db, unit);
     let Resolved { range, target, .. } = analysis.resolve(position)?;
     let mut paragraphs = match target {

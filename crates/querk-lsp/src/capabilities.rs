@@ -48,6 +48,7 @@ impl Capabilities {
                 "textDocumentSync": { "openClose": true, "change": INCREMENTAL, "save": true },
                 "diagnosticProvider": { "interFileDependencies": true, "workspaceDiagnostics": false },
                 "hoverProvider": true,
+                "inlayHintProvider": true,
                 "definitionProvider": true,
                 "referencesProvider": true,
                 "renameProvider": { "prepareProvider": true },

@@ -34,6 +34,7 @@ fn handler<P: DeserializeOwned + Send + 'static>(
 pub(crate) fn prepare(server: &mut Server, method: &str, params: &Value) -> Answer<Handler> {
     match method {
         "textDocument/hover" => handler(params, assistance::hover),
+        "textDocument/inlayHint" => handler(params, assistance::inlay_hints),
         "textDocument/completion" => handler(params, assistance::completion),
         "textDocument/signatureHelp" => handler(params, assistance::signature_help),
         "textDocument/definition" => handler(params, navigation::definition),

@@ -4,6 +4,7 @@ mod completion;
 mod fixes;
 mod fixture;
 mod hover;
+mod loops;
 mod navigation;
 mod outline;
 mod rename;

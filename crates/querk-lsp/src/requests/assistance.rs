@@ -1,10 +1,12 @@
-//! Hover, completion and signature help.
+//! Hover, inlay hints, completion and signature help.
 
 use querk_ide::SymbolKind;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::client::Answer;
-use crate::snapshot::{AtPosition, View};
+use crate::snapshot::{AtPosition, DocumentId, View};
+use crate::text::Range;
 
 pub(super) fn hover(view: &View<'_>, at: AtPosition) -> Answer {
     let (unit, position) = view.position(&at)?;
@@ -12,6 +14,21 @@ pub(super) fn hover(view: &View<'_>, at: AtPosition) -> Answer {
         let range = view.lines(position.file).range(hover.range);
         json!({ "contents": { "kind": "markdown", "value": hover.markdown }, "range": range })
     }))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct InRange {
+    text_document: DocumentId,
+    range: Range,
+}
+
+pub(super) fn inlay_hints(view: &View<'_>, params: InRange) -> Answer {
+    let (file, unit) = view.source(&params.text_document)?;
+    let lines = view.lines(file);
+    let hints = querk_ide::inlay_hints(view.db, unit, file, lines.clamped(params.range));
+    let hint = |it: &querk_ide::InlayHint| json!({ "position": lines.position(it.offset), "label": it.label, "paddingLeft": true });
+    Ok(hints.iter().map(hint).collect())
 }
 
 pub(super) fn completion(view: &View<'_>, at: AtPosition) -> Answer {

@@ -50,6 +50,17 @@ fn symbols_nest_if_the_client_can_take_that() {
 }
 
 #[test]
+fn inlay_hints_give_trip_counts() {
+    let source = "kernel void k(global int *a) {\n    for (int i = 0; i < 8; i++) a[i] = i;\n}\n";
+    let (mut client, _) = Client::with_capabilities(&[("a.cl", source)], json!({}));
+    client.open("a.cl");
+    let mut params = client.at("a.cl", 0, 0);
+    params["range"] = json!({ "start": params["position"], "end": { "line": 9, "character": 0 } });
+    expect![[r#"[{"label":"8 trips","paddingLeft":true,"position":{"character":31,"line":1}}]"#]]
+        .assert_eq(&answer(&mut client, "textDocument/inlayHint", params));
+}
+
+#[test]
 fn hover_completion_and_signatures() {
     let mut client = opened(json!({}));
     let [parameter, prefix, argument] =
