@@ -122,7 +122,7 @@ impl Names<'_> {
     /// A line for each fact about a loop.
     pub fn describe(&self, function: &Function, facts: &Facts, info: &LoopInfo) -> Vec<String> {
         let count = self.trip_count(function, &facts.loops, info);
-        let control = facts.uniformity.of_control(info.end).name();
+        let control = facts.uniformity.of_trips(info.construct).name();
         let mut lines =
             vec![format!("trips: {}; {control}", count.as_deref().unwrap_or("unknown"))];
         lines.extend(info.inductions.iter().map(|it| self.induction(function, facts, it)));

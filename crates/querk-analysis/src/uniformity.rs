@@ -17,14 +17,16 @@ querk_ir::spelled_enum! {
 pub struct Uniformities {
     values: Vec<Uniformity>,
     control: Vec<Uniformity>,
+    leaving: Vec<Uniformity>,
 }
 
 impl Uniformities {
     /// Only a kernel's arguments are known to be uniform.
     pub fn of(function: &Function, tree: &Tree, memory: &Memory, is_kernel: bool) -> Uniformities {
         let uniform = vec![Uniformity::Launch; function.size()];
-        let result = Uniformities { values: uniform.clone(), control: uniform.clone() };
-        let mut walk = Walk { function, tree, memory, result, leaving: uniform, has_changed: true };
+        let result =
+            Uniformities { values: uniform.clone(), control: uniform.clone(), leaving: uniform };
+        let mut walk = Walk { function, tree, memory, result, has_changed: true };
         for &param in function.params().iter().filter(|_| !is_kernel) {
             walk.raise(param, Uniformity::Varying);
         }
@@ -38,6 +40,11 @@ impl Uniformities {
         self.values[index_of(value)]
     }
 
+    /// Who agrees on the iteration in which a loop ends, of those that enter it.
+    pub fn of_trips(&self, construct: Value) -> Uniformity {
+        self.leaving[index_of(construct)]
+    }
+
     /// Who agrees on whether, and how often, the instruction runs.
     pub fn of_control(&self, value: Value) -> Uniformity {
         self.control[index_of(value)]
@@ -49,8 +56,6 @@ struct Walk<'a> {
     tree: &'a Tree,
     memory: &'a Memory,
     result: Uniformities,
-    /// For a loop: who agrees on the iteration in which it ends.
-    leaving: Vec<Uniformity>,
     has_changed: bool,
 }
 
@@ -93,7 +98,7 @@ impl Walk<'_> {
         let function = self.function;
         let choice = match function.args(value) {
             &[selector] => self.result.of_value(selector),
-            _ => self.leaving[index_of(value)],
+            _ => self.result.leaving[index_of(value)],
         };
         let repeated = if let Construct::Loop(parts) = construct { Some(parts) } else { None };
         let mut jumps: Vec<_> =
@@ -106,8 +111,8 @@ impl Walk<'_> {
             let goes_to = |label| function.op(jump) == Op::Jump(label);
             if !repeated.is_some_and(|parts| goes_to(parts.head) || goes_to(parts.next)) {
                 level = level.max(choice);
-                if repeated.is_some() && level > self.leaving[index_of(value)] {
-                    self.leaving[index_of(value)] = level;
+                if repeated.is_some() && level > self.result.leaving[index_of(value)] {
+                    self.result.leaving[index_of(value)] = level;
                     self.has_changed = true;
                 }
             } else if self.tree.jumps_to(function.target(jump)).len() == 1 {

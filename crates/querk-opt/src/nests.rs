@@ -6,6 +6,7 @@
 
 mod accumulate;
 mod barriers;
+mod batch;
 mod counted;
 mod fuse;
 mod interchange;
@@ -41,12 +42,13 @@ pub struct Remark {
 type NestPass = fn(&Context<'_>) -> Option<Function>;
 
 /// Each with the most times that it runs.
-const PASSES: [(&str, NestPass, usize); 5] = [
+const PASSES: [(&str, NestPass, usize); 6] = [
     ("fusion", fuse::run, FUSION_ROUNDS),
     ("interchange", interchange::run, 1),
     ("unroll-and-jam", jam::run, 1),
-    ("registers", accumulate::run, 1),
     ("splitting", split::run, 1),
+    ("unrolling", batch::run, 1),
+    ("registers", accumulate::run, 1),
 ];
 
 /// Transforms the loop nests of an optimised kernel and of all that it calls.
@@ -113,7 +115,8 @@ fn transform(
             let remark = &|value: Value, is_done: bool, message: &'static str| {
                 let remark = Remark { trace: function.trace(value), pass, is_done, message };
                 let mut remarks = remarks.borrow_mut();
-                if !remarks.contains(&remark) {
+                // What is left over from an unrolled loop comes after it, and is less telling.
+                if !remarks.iter().any(|known| known.pass == pass && known.trace == remark.trace) {
                     remarks.push(remark);
                 }
             };

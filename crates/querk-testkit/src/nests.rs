@@ -55,6 +55,7 @@ impl Generator {
         let bound = if depth == 0 { "n" } else { self.pick(&["m", "m", "m", "n", "i"]) };
         match self.random.u8(..12) {
             0 => format!("for (int {name} = {bound} - 1; {name} >= 0; {name}--)"),
+            2 => format!("for ({ty} {name} = {bound}; {name} > 0; {name}--)"),
             1 => format!("for ({ty} {name} = 1; {name} <= {bound}; {name} += 2)"),
             _ => format!("for ({ty} {name} = 0; {name} < {bound}; {name}++)"),
         }

@@ -29,45 +29,51 @@ fn an_accumulator_stays_in_a_register() {
         "restrict",
         body,
         expect![[r#"
-        test.cl:2:29: remark[registers]: kept in a register, and stored after the loop
-    "#]],
+            test.cl:2:1: remark[unrolling]: unrolled four times
+            test.cl:2:29: remark[registers]: kept in a register, and stored after the loop
+        "#]],
     );
     check(
         "",
         body,
         expect![[r#"
-        test.cl:2:29: remark[registers]: kept in a register; loads that may alias it are checked, which `restrict` would save
-    "#]],
+            test.cl:2:1: remark[unrolling]: unrolled four times
+            test.cl:2:29: remark[registers]: kept in a register; loads that may alias it are checked, which `restrict` would save
+        "#]],
     );
     check(
         "",
         "for (int k = 0; k < n; k++) { b[2] += a[k]; c[2] -= a[k] * a[n]; }",
         expect![[r#"
-        test.cl:2:31: remark[registers]: kept in a register; loads that may alias it are checked, which `restrict` would save
-        test.cl:2:45: remark[registers]: kept in a register; loads that may alias it are checked, which `restrict` would save
-        test.cl:2:60: remark[registers]: loaded once, before the loop
-    "#]],
+            test.cl:2:1: remark[unrolling]: unrolled four times
+            test.cl:2:31: remark[registers]: kept in a register; loads that may alias it are checked, which `restrict` would save
+            test.cl:2:45: remark[registers]: kept in a register; loads that may alias it are checked, which `restrict` would save
+            test.cl:2:60: remark[registers]: loaded once, before the loop
+        "#]],
     );
     check(
         "",
         "for (int k = 0; k < n; k++) c[1] += ((global uchar *)a)[k];",
         expect![[r#"
-        test.cl:2:29: remark[registers]: kept in a register, but stored each time, since other loads may read it
-    "#]],
+            test.cl:2:1: remark[unrolling]: unrolled four times
+            test.cl:2:29: remark[registers]: kept in a register, but stored each time, since other loads may read it
+        "#]],
     );
     check(
         "",
         "for (int k = 1; k < n; k++) c[k] -= c[0];",
         expect![[r#"
-        test.cl:2:37: remark[registers]: loaded once, before the loop
-    "#]],
+            test.cl:2:1: remark[unrolling]: unrolled four times
+            test.cl:2:37: missed[registers]: another store in the loop may change this element
+        "#]],
     );
     check(
         "",
         "for (int k = 0; k < n; k++) { c[3] += 1; a[k] = 2; }",
         expect![[r#"
-        test.cl:2:31: missed[registers]: another store in the loop may change this element
-    "#]],
+            test.cl:2:1: remark[unrolling]: unrolled four times
+            test.cl:2:31: missed[registers]: another store in the loop may change this element
+        "#]],
     );
 }
 
@@ -92,22 +98,27 @@ for (int i = 0; i < n; i++) c[i] = b[{read}] + 1;"
         "restrict",
         &body("i"),
         expect![[r#"
-        test.cl:3:1: remark[fusion]: fused with the loop before it
-    "#]],
+            test.cl:3:1: remark[fusion]: fused with the loop before it
+            test.cl:3:1: remark[unrolling]: unrolled four times
+        "#]],
     );
     check(
         "restrict",
         &body("i + 1"),
         expect![[r#"
-        test.cl:3:1: missed[fusion]: a dependence may forbid it
-    "#]],
+            test.cl:2:1: remark[unrolling]: unrolled four times
+            test.cl:3:1: missed[fusion]: a dependence may forbid it
+            test.cl:3:1: remark[unrolling]: unrolled four times
+        "#]],
     );
     check(
         "",
         &body("i"),
         expect![[r#"
-        test.cl:3:1: missed[fusion]: two pointers may alias; `restrict` would rule that out
-    "#]],
+            test.cl:2:1: remark[unrolling]: unrolled four times
+            test.cl:3:1: missed[fusion]: two pointers may alias; `restrict` would rule that out
+            test.cl:3:1: remark[unrolling]: unrolled four times
+        "#]],
     );
 }
 
@@ -120,8 +131,9 @@ fn loops_are_interchanged() {
         "restrict",
         &body("a[i * n + j] + c[i * n + j - 1]"),
         expect![[r#"
-        test.cl:2:1: remark[interchange]: swapped with its inner loop, for shorter strides
-    "#]],
+            test.cl:2:1: remark[interchange]: swapped with its inner loop, for shorter strides
+            test.cl:2:1: remark[unrolling]: unrolled four times
+        "#]],
     );
     check(
         "restrict",
@@ -140,17 +152,20 @@ fn outer_iterations_are_jammed() {
         "restrict",
         body,
         expect![[r#"
-        test.cl:2:1: remark[unroll-and-jam]: four iterations share one pass of the inner loop
-        test.cl:2:57: remark[registers]: kept in a register, and stored after the loop
-    "#]],
+            test.cl:2:1: remark[unroll-and-jam]: four iterations share one pass of the inner loop
+            test.cl:2:1: remark[unrolling]: unrolled four times
+            test.cl:2:29: remark[unrolling]: unrolled four times
+            test.cl:2:57: remark[registers]: kept in a register, and stored after the loop
+        "#]],
     );
     check(
         "",
         body,
         expect![[r#"
-        test.cl:2:1: missed[unroll-and-jam]: two pointers may alias; `restrict` would rule that out
-        test.cl:2:57: remark[registers]: kept in a register; loads that may alias it are checked, which `restrict` would save
-    "#]],
+            test.cl:2:1: missed[unroll-and-jam]: two pointers may alias; `restrict` would rule that out
+            test.cl:2:29: remark[unrolling]: unrolled four times
+            test.cl:2:57: remark[registers]: kept in a register; loads that may alias it are checked, which `restrict` would save
+        "#]],
     );
 }
 
@@ -161,8 +176,9 @@ fn a_range_is_split_at_its_guards() {
         "",
         body,
         expect![[r#"
-        test.cl:2:1: remark[splitting]: split, so that its middle part has no guard or clamp on the counter
-    "#]],
+            test.cl:2:1: remark[splitting]: split, so that its middle part has no guard or clamp on the counter
+            test.cl:2:1: remark[unrolling]: unrolled four times
+        "#]],
     );
 }
 

@@ -2,31 +2,31 @@
 //!
 //! Two kernel arguments may be one buffer, and logical addressing cannot compare them. Values can
 //! tell, though. While an accumulator's store is held back, its memory holds a known stale value, so
-//! a load that gives any other bits came from elsewhere. A load that gives those very bits is made
-//! again after the store. Whether two kept elements are one is tried out once, before the loop.
+//! a load that gives any other bits came from elsewhere. If one gives those very bits, the iteration
+//! is run again as it is written. Whether two kept elements are one is tried out once, before the loop.
 //!
 //! Both are sound without `restrict`: the work-item writes the element in the first iteration and
 //! the loop has no barrier, so no other work-item may touch it meanwhile.
 
 mod emit;
+mod replay;
 
 use std::cell::OnceCell;
 
 use querk_analysis::{Effect, LoopInfo, Tree, TripCount};
-use querk_ir::{Access, Function, Op, Space, Type, Value, rewrite};
+use querk_ir::{Access, Function, Op, Space, Type, Unroll, Value, rewrite};
 use querk_poly::Scop;
 
+use self::replay::Replay;
 use super::Context;
 use super::counted::Guard;
 
 const MAX_SIZE: usize = 2_000;
 const MAX_CELLS: usize = 8;
-/// Each check costs two comparisons and a branch in every iteration.
-const MAX_CHECKS: usize = 8;
 const MAX_PROBES: usize = 6;
-/// Probing needs a second copy of the loop, and a few iterations to pay for itself.
-const MAX_PROBED_SIZE: usize = 200;
-const MIN_PROBED_TRIPS: u64 = 8;
+/// Probing needs a second copy of the loop.
+const MAX_PROBED_SIZE: usize = 256;
+const MIN_TRIPS: u64 = 8;
 
 /// An element whose address the loop does not change, and that its first iteration touches.
 struct Cell {
@@ -39,7 +39,7 @@ struct Cell {
     is_written: bool,
     /// It is stored once, after the loop. Otherwise its stores stay where they are.
     is_deferred: bool,
-    /// The other loads that may read it while it is deferred.
+    /// The other loads that may read it.
     suspects: Vec<Value>,
 }
 
@@ -50,11 +50,14 @@ struct Plan<'a> {
     cells: Vec<Cell>,
     /// Cells that may be one. The first of each pair is an accumulator.
     probes: Vec<(usize, usize)>,
+    replay: Option<Replay<'a>>,
 }
 
 pub(super) fn run(cx: &Context<'_>) -> Option<Function> {
     let mut plans: Vec<Plan<'_>> = Vec::new();
-    for info in cx.facts.loops.iter().rev() {
+    let mut inner_first: Vec<&LoopInfo> = cx.facts.loops.iter().collect();
+    inner_first.sort_by_key(|info| info.end);
+    for info in inner_first {
         if plans.last().is_none_or(|inner| !info.contains(inner.info.construct)) {
             plans.extend(Planner { cx, info, scop: OnceCell::new() }.plan());
         }
@@ -111,10 +114,10 @@ impl<'a> Planner<'a, '_> {
                 }
             }
         };
-        self.defer(&mut cells, &accesses);
+        let replay = self.defer(&mut cells, &accesses);
         let gains = |cell: &Cell| cell.is_read || cell.is_deferred;
         cells.iter().filter(|cell| gains(cell)).for_each(|cell| self.announce(cell));
-        cells.iter().any(gains).then_some(Plan { info, guard, cells, probes })
+        cells.iter().any(gains).then_some(Plan { info, guard, cells, probes, replay })
     }
 
     fn candidates(&self, guard: Option<Guard>, accesses: &[Value]) -> Vec<Cell> {
@@ -204,8 +207,8 @@ impl<'a> Planner<'a, '_> {
 
     /// The error is a cell that cannot be kept.
     fn probes(&self, cells: &[Cell], accesses: &[Value]) -> Result<Vec<(usize, usize)>, usize> {
-        let is_brief = matches!(self.info.trip_count, TripCount::Constant(..MIN_PROBED_TRIPS));
-        let most = if is_brief || self.info.size() > MAX_PROBED_SIZE { 0 } else { MAX_PROBES };
+        let most =
+            if self.is_brief() || self.info.size() > MAX_PROBED_SIZE { 0 } else { MAX_PROBES };
         let is_kept = |access: &Value| cells.iter().any(|cell| cell.uses.contains(access));
         let stores =
             || accesses.iter().filter(|&it| self.effect(*it) == Effect::Write && !is_kept(it));
@@ -228,21 +231,24 @@ impl<'a> Planner<'a, '_> {
         Ok(probes)
     }
 
-    fn defer(&self, cells: &mut [Cell], accesses: &[Value]) {
+    fn defer(&self, cells: &mut [Cell], accesses: &[Value]) -> Option<Replay<'a>> {
         let is_kept = |access: &Value| cells.iter().any(|cell| cell.uses.contains(access));
         let others = accesses.iter().copied().filter(|access| !is_kept(access));
         let loads: Vec<Value> = others.filter(|&it| self.effect(it) == Effect::Read).collect();
-        let mut checks = 0;
         for cell in cells.iter_mut().filter(|cell| cell.is_written) {
-            let suspects: Vec<Value> =
-                loads.iter().copied().filter(|&it| self.may_meet(cell, it)).collect();
-            if checks + suspects.len() <= MAX_CHECKS
-                && suspects.iter().all(|&it| self.can_tell(cell, it))
-            {
-                checks += suspects.len();
-                (cell.is_deferred, cell.suspects) = (true, suspects);
-            }
+            cell.suspects = loads.iter().copied().filter(|&it| self.may_meet(cell, it)).collect();
         }
+        let replay = if self.is_brief() { None } else { self.replay(cells, accesses) };
+        for cell in cells {
+            cell.is_deferred = cell.is_written && (replay.is_some() || cell.suspects.is_empty());
+        }
+        replay
+    }
+
+    /// Whether the loop is likely to end before a probe or a check has paid for itself.
+    fn is_brief(&self) -> bool {
+        matches!(self.info.trip_count, TripCount::Constant(..MIN_TRIPS))
+            || self.info.parts.unroll == Unroll::Never
     }
 
     fn announce(&self, cell: &Cell) {

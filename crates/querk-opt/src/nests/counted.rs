@@ -2,7 +2,8 @@
 
 use querk_analysis::{Effect, ExitTest, LoopInfo, Relation, Step};
 use querk_ir::{
-    BinaryOp, Construct, Flags, Function, List, Op, Rebuild, Rewrite, Unroll, Value, Values,
+    BinaryOp, CompareOp, Construct, Flags, Function, List, Op, Rebuild, Rewrite, Unroll, Value,
+    Values,
 };
 
 use super::Context;
@@ -105,6 +106,18 @@ impl<'a> Counted<'a> {
         self.guard.leaves(cx)
     }
 
+    /// Whether fewer than `count` iterations are left at `counter`. The test must not be `!=`.
+    pub(super) fn has_fewer(&self, cx: &mut Rebuild<'_>, counter: Value, count: u64) -> Value {
+        let is_done = self.is_done(cx, self.info, counter);
+        let bound = recompute(cx, self.info, self.test.bound);
+        let (low, high) = if self.step > 0 { (counter, bound) } else { (bound, counter) };
+        let left = cx.to.binary(BinaryOp::Sub, high, low);
+        let is_strict = matches!(self.test.relation, Relation::Less | Relation::Greater);
+        let needed = (count - 1) * self.step.unsigned_abs() + u64::from(is_strict);
+        let is_short = cx.to.compare_const(CompareOp::ULt, left, needed);
+        cx.to.binary(BinaryOp::Or, is_done, is_short)
+    }
+
     /// The counter so many iterations on, all of which are known to begin.
     pub(super) fn advanced(&self, cx: &mut Rebuild<'_>, counter: Value, iterations: i64) -> Value {
         let flags = Flags { no_signed_wrap: self.test.counter.no_wrap, ..Flags::default() };
@@ -124,9 +137,11 @@ impl<'a> Counted<'a> {
     }
 
     /// Adds the loop as it is, from these parameters on. Gives those with which it ends.
+    /// It is marked as not worth unrolling, which later passes take to mean that it is brief.
     pub(super) fn add_rest(&self, cx: &mut Rebuild<'_>, params: &[Value]) -> Values {
-        repeat(
+        repeat_as(
             cx,
+            Unroll::Never,
             params,
             |cx, params| self.is_done(cx, self.info, params[self.counter]),
             |cx, params| self.add_iteration(cx, params, &[]),
@@ -162,7 +177,17 @@ pub(super) fn repeat(
     is_done: impl FnOnce(&mut Rebuild<'_>, &[Value]) -> Value,
     iterate: impl FnOnce(&mut Rebuild<'_>, &[Value]) -> Option<Values>,
 ) -> Values {
-    let (labels, params) = cx.to.begin_loop(initial, Unroll::Unspecified);
+    repeat_as(cx, Unroll::Unspecified, initial, is_done, iterate)
+}
+
+fn repeat_as(
+    cx: &mut Rebuild<'_>,
+    unroll: Unroll,
+    initial: &[Value],
+    is_done: impl FnOnce(&mut Rebuild<'_>, &[Value]) -> Value,
+    iterate: impl FnOnce(&mut Rebuild<'_>, &[Value]) -> Option<Values>,
+) -> Values {
+    let (labels, params) = cx.to.begin_loop(initial, unroll);
     let is_done = is_done(cx, &params);
     cx.to.jump_if(is_done, labels.exit, &params);
     if cx.to.is_reachable()
@@ -173,6 +198,26 @@ pub(super) fn repeat(
     }
     let last = cx.to.end();
     if cx.to.is_reachable() { last } else { initial.into() }
+}
+
+/// Adds an `if`, and gives its results.
+pub(super) fn choose(
+    cx: &mut Rebuild<'_>,
+    condition: Value,
+    then: impl FnOnce(&mut Rebuild<'_>) -> Values,
+    otherwise: impl FnOnce(&mut Rebuild<'_>) -> Values,
+) -> Values {
+    let exit = cx.to.begin_if(condition);
+    if cx.to.is_reachable() {
+        let results = then(cx);
+        cx.to.jump(exit, &results);
+    }
+    cx.to.begin_else();
+    if cx.to.is_reachable() {
+        let results = otherwise(cx);
+        cx.to.jump(exit, &results);
+    }
+    cx.to.end()
 }
 
 /// For [`Rewrite::open_loop`]: stands in for a loop, with the results that `fill` gives.

@@ -2,12 +2,12 @@
 //! they share the loads that do not depend on the outer counter.
 
 use querk_analysis::TripCount;
-use querk_ir::{BinaryOp, CompareOp, Function, Loop, Rebuild, Rewrite, Value, Values, rewrite};
+use querk_ir::{Function, Loop, Rebuild, Rewrite, Value, Values, rewrite};
 use querk_poly::{Access, Order, Variable};
 use smallvec::smallvec;
 
 use super::Context;
-use super::counted::{recompute, repeat, replace_loop};
+use super::counted::{repeat, replace_loop};
 use super::pair::Nest;
 
 const COPIES: i64 = 4;
@@ -57,13 +57,8 @@ impl Rewrite for Jammer<'_> {
             return cx.open_loop(self, repeated);
         };
         let outer = &nest.outer;
-        let has_too_few = |cx: &mut Rebuild<'_>, params: &[Value]| {
-            let is_done = outer.is_done(cx, outer.info, params[0]);
-            let bound = recompute(cx, outer.info, outer.test.bound);
-            let left = cx.to.binary(BinaryOp::Sub, bound, params[0]);
-            let is_short = cx.to.compare_const(CompareOp::ULt, left, COPIES as u64);
-            cx.to.binary(BinaryOp::Or, is_done, is_short)
-        };
+        let has_too_few =
+            |cx: &mut Rebuild<'_>, params: &[Value]| outer.has_fewer(cx, params[0], COPIES as u64);
         replace_loop(cx, |cx| {
             let initial = cx.args(repeated.entry);
             let rest = repeat(cx, &initial, has_too_few, |cx, params| jammed(cx, nest, params[0]));

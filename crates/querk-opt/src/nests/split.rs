@@ -156,10 +156,11 @@ fn split(cx: &mut Rebuild<'_>, counted: &Counted<'_>, limits: &[Limit]) -> Value
     let end = cx.to.binary(BinaryOp::Add, first[at], length);
     let end = cx.to.select(is_done, first[at], end);
     let known: Vec<_> = limits.iter().map(|limit| (limit.value, limit.outcome)).collect();
+    let at_most = if counted.test.is_signed { CompareOp::SLe } else { CompareOp::ULe };
     let second = repeat(
         cx,
         &first,
-        |cx, params| cx.to.compare(CompareOp::Eq, params[at], end),
+        |cx, params| cx.to.compare(at_most, end, params[at]),
         |cx, params| counted.add_iteration(cx, params, &known),
     );
     let last = counted.add_rest(cx, &second);

@@ -5,8 +5,9 @@ use querk_ir::{
     Value, Values,
 };
 
+use super::replay::Replay;
 use super::{Cell, Plan};
-use crate::nests::counted::{recompute, replace_loop};
+use crate::nests::counted::{choose, recompute, replace_loop};
 
 /// Two patterns of a word that are ordinary numbers in every type, so that no driver alters them.
 const MARKERS: [u32; 2] = [0x3c00_3c00, 0x4000_4000];
@@ -28,25 +29,6 @@ impl Rewrite for Emitter<'_> {
     }
 }
 
-fn choose(
-    cx: &mut Rebuild<'_>,
-    condition: Value,
-    then: impl FnOnce(&mut Rebuild<'_>) -> Values,
-    otherwise: impl FnOnce(&mut Rebuild<'_>) -> Values,
-) -> Values {
-    let exit = cx.to.begin_if(condition);
-    if cx.to.is_reachable() {
-        let results = then(cx);
-        cx.to.jump(exit, &results);
-    }
-    cx.to.begin_else();
-    if cx.to.is_reachable() {
-        let results = otherwise(cx);
-        cx.to.jump(exit, &results);
-    }
-    cx.to.end()
-}
-
 struct Unchanged;
 
 impl Rewrite for Unchanged {}
@@ -56,11 +38,9 @@ fn entered(cx: &mut Rebuild<'_>, plan: &Plan<'_>) -> Values {
     let cells = &plan.cells[..];
     let pointers: Values =
         cells.iter().map(|cell| recompute(cx, plan.info, cell.pointer)).collect();
-    let loaded =
-        cells.iter().zip(&pointers).map(|(cell, &at)| cx.to.load(cell.ty, at, cell.access));
-    let loaded: Values = loaded.collect();
-    let state = [&loaded[..], &loaded[..]].concat().into();
-    let mut keeper = Keeper { cells, pointers, state, saved: Vec::new() };
+    let mut keeper = Keeper { cells, pointers, replay: plan.replay.as_ref(), ..Keeper::default() };
+    let loaded: Values = (0..cells.len()).map(|cell| keeper.load(cx.to, cell)).collect();
+    keeper.state = [&loaded[..], &loaded[..]].concat().into();
     let mut are_apart = cx.to.bool(true);
     for &(accumulator, other) in &plan.probes {
         let is_apart = keeper.probe(cx.to, accumulator, other);
@@ -73,6 +53,7 @@ fn entered(cx: &mut Rebuild<'_>, plan: &Plan<'_>) -> Values {
     choose(cx, are_apart, |cx| keeper.repeat(cx, &plan.info.parts), as_it_was)
 }
 
+#[derive(Default)]
 struct Keeper<'a> {
     cells: &'a [Cell],
     pointers: Values,
@@ -80,9 +61,16 @@ struct Keeper<'a> {
     state: Values,
     /// The state before each open construct.
     saved: Vec<Values>,
+    replay: Option<&'a Replay<'a>>,
+    before_replay: Values,
+    may_be_stale: Option<Value>,
 }
 
 impl Keeper<'_> {
+    fn load(&self, to: &mut Builder, cell: usize) -> Value {
+        to.load(self.cells[cell].ty, self.pointers[cell], self.cells[cell].access)
+    }
+
     fn store(&self, to: &mut Builder, cell: usize, value: Value) {
         to.store(self.pointers[cell], value, self.cells[cell].access);
     }
@@ -96,7 +84,7 @@ impl Keeper<'_> {
         let marker = to.splat(word, before.len() as u8);
         let marker = to.convert(ConvertOp::Bitcast, marker, self.cells[accumulator].ty);
         self.store(to, accumulator, marker);
-        let after = to.load(self.cells[other].ty, self.pointers[other], self.cells[other].access);
+        let after = self.load(to, other);
         self.store(to, accumulator, self.state[accumulator]);
         have_same_bits(to, after, self.state[other])
     }
@@ -113,30 +101,65 @@ impl Keeper<'_> {
         results
     }
 
-    /// Loads, and loads again after the held-back stores if it may have read a stale value.
-    fn checked_load(&mut self, cx: &mut Rebuild<'_>, load: Value, exposed: &[usize]) {
-        let (loaded, count) = (cx.copy(load), self.cells.len());
-        let mut may_be_stale = cx.to.bool(false);
-        for &cell in exposed {
-            let (current, stored) = (self.state[cell], self.state[count + cell]);
-            let is_match = have_same_bits(cx.to, loaded, stored);
-            let is_clean = have_same_bits(cx.to, current, stored);
-            let is_dirty = cx.to.not(is_clean);
-            let is_suspect = cx.to.binary(BinaryOp::And, is_match, is_dirty);
-            may_be_stale = cx.to.binary(BinaryOp::Or, is_suspect, may_be_stale);
+    /// Notes whether a load has given what the memory of a changed cell still holds.
+    fn check(&mut self, to: &mut Builder, load: Value, loaded: Value) {
+        let exposed = self
+            .cells
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| cell.is_deferred && cell.suspects.contains(&load));
+        for (cell, _) in exposed {
+            let (current, stored) = (self.state[cell], self.state[self.cells.len() + cell]);
+            let is_match = have_same_bits(to, loaded, stored);
+            let is_clean = have_same_bits(to, current, stored);
+            let is_dirty = to.not(is_clean);
+            let is_suspect = to.binary(BinaryOp::And, is_match, is_dirty);
+            let either = |earlier| to.binary(BinaryOp::Or, is_suspect, earlier);
+            self.may_be_stale = Some(self.may_be_stale.map_or(is_suspect, either));
         }
-        let outcome = |loaded: Value, first: usize| {
-            exposed.iter().map(|&cell| self.state[first + cell]).chain([loaded]).collect()
+    }
+
+    /// If a load may have been stale, brings memory up to date and runs the code as it is written.
+    fn settle(&mut self, cx: &mut Rebuild<'_>, replay: &Replay<'_>) {
+        let Some(may_be_stale) = self.may_be_stale.take() else { return };
+        let defined = replay.values.iter().filter(|&&value| cx.from.ty(value) != Type::Void);
+        let defined: Vec<Value> = defined.copied().collect();
+        let optimistic: Vec<Value> = defined.iter().map(|&value| cx.value(value)).collect();
+        let outcome = |cx: &mut Rebuild<'_>, state: &[Value]| -> Values {
+            let tainted = replay.tainted.iter().map(|&value| cx.value(value));
+            state.iter().copied().chain(tainted).collect()
         };
-        let reload = |cx: &mut Rebuild<'_>| {
-            exposed.iter().for_each(|&cell| self.store(cx.to, cell, self.state[cell]));
-            outcome(cx.copy(load), 0)
+        let again = |cx: &mut Rebuild<'_>| {
+            let written = || (0..self.cells.len()).filter(|&cell| self.cells[cell].is_written);
+            written().for_each(|cell| self.store(cx.to, cell, self.before_replay[cell]));
+            replay.values.iter().for_each(|&value| cx.copy_here(value));
+            let mut state = self.state.clone();
+            for cell in written() {
+                state[cell] = self.load(cx.to, cell);
+                state[self.cells.len() + cell] = state[cell];
+            }
+            outcome(cx, &state)
         };
-        let results = choose(cx, may_be_stale, reload, |_| outcome(loaded, count));
-        for (&cell, &stored) in exposed.iter().zip(&results) {
-            self.state[count + cell] = stored;
+        let usual = outcome(cx, &self.state);
+        let results = choose(cx, may_be_stale, again, |_| usual);
+        let (state, tainted) = results.split_at(self.state.len());
+        cx.bind_all(&defined, &optimistic);
+        cx.bind_all(&replay.tainted, tainted);
+        self.state = state.into();
+    }
+
+    fn access(&mut self, cx: &mut Rebuild<'_>, value: Value) {
+        let Some(cell) = self.cells.iter().position(|cell| cell.uses.contains(&value)) else {
+            let loaded = cx.copy(value);
+            return self.check(cx.to, value, loaded);
+        };
+        let Some(&stored) = cx.from.args(value).get(1) else {
+            return cx.bind(value, self.state[cell]);
+        };
+        self.state[cell] = cx.value(stored);
+        if !self.cells[cell].is_deferred {
+            cx.copy(value);
         }
-        cx.bind(load, results[exposed.len()]);
     }
 }
 
@@ -156,23 +179,15 @@ fn have_same_bits(to: &mut Builder, first: Value, second: Value) -> Value {
 
 impl Rewrite for Keeper<'_> {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
-        let op = cx.from.op(value);
-        if !matches!(op, Op::Load(_) | Op::Store(_)) {
-            cx.copy(value);
-            return;
+        if self.replay.is_some_and(|replay| replay.values.first() == Some(&value)) {
+            self.before_replay = self.state.clone();
         }
-        let is_exposed = |&cell: &usize| self.cells[cell].suspects.contains(&value);
-        let exposed: Vec<usize> = (0..self.cells.len()).filter(is_exposed).collect();
-        match (self.cells.iter().position(|cell| cell.uses.contains(&value)), op) {
-            (Some(cell), Op::Load(_)) => cx.bind(value, self.state[cell]),
-            (Some(cell), _) => {
-                self.state[cell] = cx.value(cx.from.args(value)[1]);
-                if !self.cells[cell].is_deferred {
-                    cx.copy(value);
-                }
-            }
-            (None, _) if exposed.is_empty() => _ = cx.copy(value),
-            (None, _) => self.checked_load(cx, value, &exposed),
+        match cx.from.op(value) {
+            Op::Load(_) | Op::Store(_) => self.access(cx, value),
+            _ => _ = cx.copy(value),
+        }
+        if let Some(replay) = self.replay.filter(|replay| replay.values.last() == Some(&value)) {
+            self.settle(cx, replay);
         }
     }
 

@@ -1,0 +1,73 @@
+//! Runs four iterations of a short inner loop in each pass, and the rest after them.
+//!
+//! Drivers unroll only what has a constant trip count. The copies also share one test for stale
+//! values, where `accumulate` needs one.
+
+use querk_analysis::{Relation, TripCount};
+use querk_ir::{Function, Loop, Op, Rebuild, Rewrite, Unroll, Value, Values, rewrite};
+
+use super::Context;
+use super::counted::{Counted, choose, is_arithmetic, replace_loop};
+
+const COPIES: u64 = 4;
+/// In a larger loop the test and the jump are a small part.
+const MAX_SIZE: usize = 48;
+const MAX_STEP: u64 = 1 << 16;
+/// A driver may unroll a shorter loop completely.
+const MIN_CONSTANT_TRIPS: u64 = 64;
+
+pub(super) fn run(cx: &Context<'_>) -> Option<Function> {
+    let innermost = cx.facts.loops.iter().filter(|info| info.is_innermost);
+    let loops: Vec<_> = innermost.filter_map(|info| plan(cx, info.construct)).collect();
+    (!loops.is_empty()).then(|| rewrite(cx.function, &mut Batcher(loops)))
+}
+
+fn plan<'a>(cx: &Context<'a>, construct: Value) -> Option<Counted<'a>> {
+    let (function, counted) = (cx.function, Counted::of(cx, construct, MAX_SIZE)?);
+    let is_access = |value: Value| matches!(function.op(value), Op::Load(_) | Op::Store(_));
+    let work = counted.work(function);
+    let gains = matches!(
+        counted.info.trip_count,
+        TripCount::Linear | TripCount::Constant(MIN_CONSTANT_TRIPS..)
+    ) && counted.test.relation != Relation::NotEqual
+        && counted.step.unsigned_abs() <= MAX_STEP
+        && function.ty(counted.test.tested).scalar().bits() >= 32
+        && work.iter().any(|&value| is_access(value))
+        && work.iter().all(|&value| is_access(value) || is_arithmetic(cx, value));
+    gains.then(|| cx.done(construct, "unrolled four times"))?;
+    Some(counted)
+}
+
+struct Batcher<'a>(Vec<Counted<'a>>);
+
+impl Rewrite for Batcher<'_> {
+    fn open_loop(&mut self, cx: &mut Rebuild<'_>, construct: Value, repeated: &Loop) {
+        let Some(counted) = self.0.iter().find(|it| it.info.construct == construct) else {
+            return cx.open_loop(self, repeated);
+        };
+        replace_loop(cx, |cx| {
+            let initial = cx.args(repeated.entry);
+            let is_short = counted.has_fewer(cx, initial[counted.counter], COPIES);
+            let rest =
+                choose(cx, is_short, |_| initial.clone(), |cx| batches(cx, counted, &initial));
+            if !cx.to.is_reachable() {
+                return rest;
+            }
+            let last = counted.add_rest(cx, &rest);
+            counted.results(cx, &last)
+        });
+    }
+}
+
+/// It tests last, because a driver that runs lanes in step goes through a body that all have left.
+fn batches(cx: &mut Rebuild<'_>, counted: &Counted<'_>, initial: &[Value]) -> Values {
+    let (labels, params) = cx.to.begin_loop(initial, Unroll::Unspecified);
+    let copies = (0..COPIES).try_fold(params, |params, _| counted.add_iteration(cx, &params, &[]));
+    if let Some(next) = copies {
+        let is_short = counted.has_fewer(cx, next[counted.counter], COPIES);
+        cx.to.jump_if(is_short, labels.exit, &next);
+        cx.to.begin_continuing();
+        cx.to.repeat(&next);
+    }
+    cx.to.end()
+}
