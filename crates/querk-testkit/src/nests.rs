@@ -23,7 +23,9 @@ pub fn generate_nest(seed: u64) -> String {
     let element = ["uint", "uint", "float"][random.usize(..3)];
     let counter = ["int", "int", "int", "uint", "size_t"][random.usize(..5)];
     let params = ARRAYS.map(|name| format!("global {element} *{restrict}{name}")).join(", ");
-    let mut generator = Generator { random, counter, is_float: element == "float" };
+    let rows = ["n", "9"][random.usize(..2)];
+    let mut generator =
+        Generator { random, counter, rows, is_float: element == "float", written: 0 };
     let body: String = (0..generator.random.usize(1..=3)).map(|_| generator.nest()).collect();
     format!(
         "kernel void k({params}, int n, int m) {{
@@ -42,7 +44,11 @@ fn is_restricted(seed: u64) -> bool {
 struct Generator {
     random: Rng,
     counter: &'static str,
+    /// The bound of the outer loops.
+    rows: &'static str,
     is_float: bool,
+    /// The array that the current nest mostly writes. It mostly reads the others.
+    written: usize,
 }
 
 impl Generator {
@@ -52,8 +58,8 @@ impl Generator {
 
     fn head(&mut self, depth: usize) -> String {
         let (ty, name) = (self.counter, COUNTERS[depth]);
-        let bound = if depth == 0 { "n" } else { self.pick(&["m", "m", "m", "n", "i"]) };
-        match self.random.u8(..12) {
+        let bound = if depth == 0 { self.rows } else { self.pick(&["m", "m", "m", "n", "i"]) };
+        match self.random.u8(..16) {
             0 => format!("for (int {name} = {bound} - 1; {name} >= 0; {name}--)"),
             2 => format!("for ({ty} {name} = {bound}; {name} > 0; {name}--)"),
             1 => format!("for ({ty} {name} = 1; {name} <= {bound}; {name} += 2)"),
@@ -62,15 +68,17 @@ impl Generator {
     }
 
     fn nest(&mut self) -> String {
+        self.written = self.random.usize(..ARRAYS.len());
         let outer = self.head(0);
-        let body = match self.random.u8(..6) {
+        let body = match self.random.u8(..8) {
             0..=2 => self.statements(1),
             3 => format!("{} {{\n{}}}\n", self.head(1), self.statements(2)),
-            4 => format!("{} {}", self.head(1), self.statement(2)),
+            4 | 5 => format!("{} {}", self.head(1), self.statement(2)),
             _ => {
                 let (first, inner) = (self.place(1), self.head(1));
-                let (left, right, last) = (self.place(2), self.place(2), self.place(1));
-                format!("s = {first};\n{inner} s += {left} - {right};\n{last} = s;\n")
+                let (left, right, last) = (self.place(2), self.place(2), self.target(1));
+                let ty = if self.is_float { "float" } else { "uint" };
+                format!("{ty} t = {first};\n{inner} t += {left} - {right};\n{last} = t;\n")
             }
         };
         format!("{outer} {{\n{body}}}\n")
@@ -82,7 +90,7 @@ impl Generator {
 
     fn statement(&mut self, depth: usize) -> String {
         let counter = COUNTERS[self.random.usize(..depth)];
-        let guard = match self.random.u8(..16) {
+        let guard = match self.random.u8(..24) {
             0 => format!("if ({counter} >= 2 && {counter} + 1 < m) "),
             1 => format!("if ({} > 2) ", self.place(depth)),
             2 => format!("if ({counter} < 1) continue;\n"),
@@ -92,8 +100,8 @@ impl Generator {
         let guard = if guard.ends_with('\n') { guard.replace('\n', " else ") } else { guard };
         let target = match self.random.u8(..8) {
             0 => "s".to_owned(),
-            1..=3 => self.place(depth - 1),
-            _ => self.place(depth),
+            1..=3 => self.target(depth - 1),
+            _ => self.target(depth),
         };
         let operator = self.pick(&["+=", "+=", "="]);
         // Products of floats would soon be infinite, and all alike.
@@ -102,7 +110,17 @@ impl Generator {
         format!("{guard}{target} {operator} {left} {combiner} {right};\n")
     }
 
+    fn target(&mut self, depth: usize) -> String {
+        let array = self.written + usize::from(self.random.u8(..8) == 0);
+        self.element(array, depth)
+    }
+
     fn place(&mut self, depth: usize) -> String {
+        let array = self.written + [0, 1, 1, 1, 2, 2, 2][self.random.usize(..7)];
+        self.element(array, depth)
+    }
+
+    fn element(&mut self, array: usize, depth: usize) -> String {
         let index = match depth {
             0 => self.pick(&["0", "1", "n"]),
             1 => self.pick(&[
@@ -110,7 +128,7 @@ impl Generator {
                 "i",
                 "i",
                 "i + 1",
-                "i - 1",
+                "(int)i - 1",
                 "0",
                 "2 * i",
                 "clamp((int)i - 2, 0, m)",
@@ -129,7 +147,7 @@ impl Generator {
                 "i + j",
             ]),
         };
-        format!("{}[{index}]", self.pick(&ARRAYS))
+        format!("{}[{index}]", ARRAYS[array % ARRAYS.len()])
     }
 }
 

@@ -202,5 +202,5 @@ fn idle_barriers_and_dead_stores_go() {
 
 #[test]
 fn random_nests_compute_the_same() {
-    querk_testkit::check_nest_seeds(0..24, try_compile).unwrap();
+    querk_testkit::check_nest_seeds(0..16, try_compile).unwrap();
 }

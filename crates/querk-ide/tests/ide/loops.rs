@@ -62,7 +62,7 @@ fn hover_on_loops_and_accesses() {
         - flow on a scalar, at distance 1
         ---
         ```text
-        trips: n - 1; varies by work-item
+        trips: n - 1; the same for the launch
         i0 starts at 0 and adds 1, within 0..=2147483646; the same for the launch
         ```
 
@@ -108,7 +108,7 @@ fn hover_on_loops_and_accesses() {
         The address: varies by work-item.
         ---
         ```text
-        trips: 5; varies by work-item
+        trips: 5; the same for the launch
         i0 starts at 16 and halves, within 0..=16; the same for the launch
         ```
 

@@ -62,7 +62,13 @@ impl Rewrite for Batcher<'_> {
 /// It tests last, because a driver that runs lanes in step goes through a body that all have left.
 fn batches(cx: &mut Rebuild<'_>, counted: &Counted<'_>, initial: &[Value]) -> Values {
     let (labels, params) = cx.to.begin_loop(initial, Unroll::Unspecified);
-    let copies = (0..COPIES).try_fold(params, |params, _| counted.add_iteration(cx, &params, &[]));
+    let first = params[counted.counter];
+    let copies = (1..=COPIES).try_fold(params, |params, copy| {
+        let mut next = counted.add_iteration(cx, &params, &[])?;
+        // A chain of additions would be merged, and lose the fact that it does not wrap.
+        next[counted.counter] = counted.advanced(cx, first, copy as i64);
+        Some(next)
+    });
     if let Some(next) = copies {
         let is_short = counted.has_fewer(cx, next[counted.counter], COPIES);
         cx.to.jump_if(is_short, labels.exit, &next);
