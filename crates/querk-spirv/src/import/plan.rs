@@ -88,6 +88,10 @@ fn block(
         number.ok_or_else(|| inst.error("the target is not a later block of this function"))
     };
     let (last, before) = (&module.insts[span.end - 1], &module.insts[span.end - 2]);
+    let inner = &module.insts[span.start..span.end - 1];
+    if let Some(early) = inner.iter().find(|inst| super::purity::stops(inst.op)) {
+        return Err(early.error(format!("Op{:?} stands in the middle of a block", early.op)));
+    }
     let exit = match last.op {
         Op::Branch => Exit::Goto(target(last, 0)?),
         Op::BranchConditional => match (target(last, 1)?, target(last, 2)?) {

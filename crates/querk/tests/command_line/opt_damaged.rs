@@ -80,6 +80,14 @@ fn a_corrupted_instruction_is_refused_at_its_offset() {
 }
 
 #[test]
+fn a_return_in_the_middle_of_a_block_is_refused() {
+    let mut words = module();
+    let store = offset_of(&words, Op::Store);
+    words.insert(store, 1 << 16 | Op::Return as u32);
+    check_refused(&bytes_from_words(&words), store);
+}
+
+#[test]
 fn a_huge_id_bound_allocates_nothing() {
     let mut words = module();
     for bound in [0x3f_ffff, u32::MAX] {
