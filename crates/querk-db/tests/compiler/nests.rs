@@ -64,7 +64,7 @@ fn an_accumulator_stays_in_a_register() {
         "for (int k = 1; k < n; k++) c[k] -= c[0];",
         expect![[r#"
             test.cl:2:1: remark[unrolling]: unrolled four times
-            test.cl:2:37: missed[registers]: another store in the loop may change this element
+            test.cl:2:37: remark[registers]: loaded once, before the loop
         "#]],
     );
     check(

@@ -104,7 +104,7 @@ impl Walk<'_> {
                 for (holds, arm) in [(true, then), (false, otherwise)] {
                     let inner = match self.past_tests.get(&value) {
                         Some((goes_on, passed)) if *goes_on == holds => passed.clone(),
-                        _ => domain.and(&self.translator.condition(function.args(value)[0], holds)),
+                        _ => domain.and(&self.branch(value, holds)),
                     };
                     self.region(function.list(*arm), inner)?;
                 }
@@ -121,6 +121,21 @@ impl Walk<'_> {
         let escapes = |inner| self.facts.tree.escapes(function, inner, value);
         let has_escapes = Tree::span(function, value).any(escapes);
         Ok(if has_escapes { self.arrived(construct.exit(), domain) } else { domain })
+    }
+
+    /// Where an `if` takes an arm. A loop's test is in its domain already, so whatever is tested
+    /// with it is not worth an assumption, which would void every proof about the part.
+    fn branch(&mut self, construct: Value, holds: bool) -> Domain {
+        let assumed_before = self.translator.scop.assumes_no_wrap;
+        let domain = self.translator.condition(self.function.args(construct)[0], holds);
+        let test = self.facts.loops.around(construct).and_then(|info| info.test);
+        if test.is_some_and(|test| test.guard == construct)
+            && self.translator.scop.assumes_no_wrap != assumed_before
+        {
+            self.translator.scop.assumes_no_wrap = false;
+            return Domain::unknown();
+        }
+        domain
     }
 
     fn arrived(&mut self, label: Label, around: Domain) -> Domain {
