@@ -17,6 +17,18 @@ fn compile_writes_a_valid_module_named_after_its_input() {
 }
 
 #[test]
+fn loops_are_shown_and_remarked_on() {
+    let source = "kernel void k(global int *p, int n) { for (int i = 1; i < n; i++) *p += p[i]; }";
+    let folder = Folder::with(&[("a.cl", source)]);
+    assert!(folder.succeeds("compile a.cl --emit loops").contains("trips: n - 1"));
+    assert!(folder.succeeds("compile a.cl --emit scops").contains("-> MemRef_p[i0 + 1]"));
+    let remarks = folder.querk("compile a.cl --remarks").stderr;
+    assert!(remarks.contains("a.cl:1:67: remark[registers]: kept in a register"), "{remarks}");
+    validate(&words_from_bytes(&folder.read("a.spv")).unwrap()).unwrap();
+    assert_eq!(folder.querk("compile a.cl --remarks -fno-polyhedral").stderr, "");
+}
+
+#[test]
 fn text_stages_go_to_standard_output() {
     let folder = Folder::with(&[("a.cl", GOOD)]);
     let stages = ["pp", "ast", "ir", "reflection"];
