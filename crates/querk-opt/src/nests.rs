@@ -12,6 +12,7 @@ mod fuse;
 mod interchange;
 mod jam;
 mod pair;
+mod rotate;
 mod split;
 
 use std::cell::{Cell, RefCell};
@@ -42,12 +43,13 @@ pub struct Remark {
 type NestPass = fn(&Context<'_>) -> Option<Function>;
 
 /// Each with the most times that it runs.
-const PASSES: [(&str, NestPass, usize); 6] = [
+const PASSES: [(&str, NestPass, usize); 7] = [
     ("fusion", fuse::run, FUSION_ROUNDS),
     ("interchange", interchange::run, 1),
     ("unroll-and-jam", jam::run, 1),
     ("splitting", split::run, 1),
     ("unrolling", batch::run, 1),
+    ("rotation", rotate::run, 1),
     ("registers", accumulate::run, 1),
 ];
 

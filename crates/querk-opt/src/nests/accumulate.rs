@@ -89,14 +89,15 @@ impl<'a> Planner<'a, '_> {
         if info.size() > MAX_SIZE || matches!(info.trip_count, TripCount::Constant(0 | 1)) {
             return None;
         }
+        let is_access = |&value: &Value| matches!(self.effect(value), Effect::Read | Effect::Write);
+        let accesses: Vec<Value> = info.values(function).filter(is_access).collect();
         let only_reads = |&value: &Value| matches!(self.effect(value), Effect::None | Effect::Read);
         let guard = Guard::of(function, info).filter(|guard| {
             let is_repeatable =
                 |it: &Value| only_reads(it) && !matches!(function.op(*it), Op::Alloca { .. });
-            guard.header(function, info).iter().all(is_repeatable)
+            accesses.last() > Some(&guard.construct)
+                && guard.header(function, info).iter().all(is_repeatable)
         });
-        let is_access = |&value: &Value| matches!(self.effect(value), Effect::Read | Effect::Write);
-        let accesses: Vec<Value> = info.values(function).filter(is_access).collect();
         let mut cells = self.candidates(guard, &accesses);
         let wanted = cells.iter().find(|cell| cell.is_written).or(cells.first())?.uses[0];
         if info.values(function).any(|value| self.effect(value) == Effect::Other) {

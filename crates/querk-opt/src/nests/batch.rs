@@ -7,7 +7,7 @@ use querk_analysis::{Relation, TripCount};
 use querk_ir::{Function, Loop, Op, Rebuild, Rewrite, Unroll, Value, Values, rewrite};
 
 use super::Context;
-use super::counted::{Counted, choose, is_arithmetic, replace_loop};
+use super::counted::{Counted, is_arithmetic, replace_loop};
 
 const COPIES: u64 = 4;
 /// In a larger loop the test and the jump are a small part.
@@ -47,33 +47,22 @@ impl Rewrite for Batcher<'_> {
         };
         replace_loop(cx, |cx| {
             let initial = cx.args(repeated.entry);
-            let is_short = counted.has_fewer(cx, initial[counted.counter], COPIES);
             let rest =
-                choose(cx, is_short, |_| initial.clone(), |cx| batches(cx, counted, &initial));
-            if !cx.to.is_reachable() {
-                return rest;
-            }
+                counted.add_rotated(cx, &initial, Unroll::Unspecified, COPIES, |cx, params| {
+                    batch(cx, counted, params)
+                });
             let last = counted.add_rest(cx, &rest);
             counted.results(cx, &last)
         });
     }
 }
 
-/// It tests last, because a driver that runs lanes in step goes through a body that all have left.
-fn batches(cx: &mut Rebuild<'_>, counted: &Counted<'_>, initial: &[Value]) -> Values {
-    let (labels, params) = cx.to.begin_loop(initial, Unroll::Unspecified);
+fn batch(cx: &mut Rebuild<'_>, counted: &Counted<'_>, params: &[Value]) -> Option<Values> {
     let first = params[counted.counter];
-    let copies = (1..=COPIES).try_fold(params, |params, copy| {
+    (1..=COPIES).try_fold(Values::from(params), |params, copy| {
         let mut next = counted.add_iteration(cx, &params, &[])?;
         // A chain of additions would be merged, and lose the fact that it does not wrap.
         next[counted.counter] = counted.advanced(cx, first, copy as i64);
         Some(next)
-    });
-    if let Some(next) = copies {
-        let is_short = counted.has_fewer(cx, next[counted.counter], COPIES);
-        cx.to.jump_if(is_short, labels.exit, &next);
-        cx.to.begin_continuing();
-        cx.to.repeat(&next);
-    }
-    cx.to.end()
+    })
 }

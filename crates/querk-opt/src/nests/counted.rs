@@ -139,13 +139,38 @@ impl<'a> Counted<'a> {
     /// Adds the loop as it is, from these parameters on. Gives those with which it ends.
     /// It is marked as not worth unrolling, which later passes take to mean that it is brief.
     pub(super) fn add_rest(&self, cx: &mut Rebuild<'_>, params: &[Value]) -> Values {
-        repeat_as(
-            cx,
-            Unroll::Never,
-            params,
-            |cx, params| self.is_done(cx, self.info, params[self.counter]),
-            |cx, params| self.add_iteration(cx, params, &[]),
-        )
+        self.add_rotated(cx, params, Unroll::Never, 1, |cx, params| {
+            self.add_iteration(cx, params, &[])
+        })
+    }
+
+    /// Adds a loop that tests last, under a first test. It goes on while `count` iterations are
+    /// left, which is how many `iterate` adds. Gives the parameters with which it ends.
+    pub(super) fn add_rotated(
+        &self,
+        cx: &mut Rebuild<'_>,
+        initial: &[Value],
+        unroll: Unroll,
+        count: u64,
+        iterate: impl FnOnce(&mut Rebuild<'_>, &[Value]) -> Option<Values>,
+    ) -> Values {
+        let ends = |cx: &mut Rebuild<'_>, params: &[Value]| match count {
+            1 => self.is_done(cx, self.info, params[self.counter]),
+            _ => self.has_fewer(cx, params[self.counter], count),
+        };
+        let entered = |cx: &mut Rebuild<'_>| {
+            let (labels, params) = cx.to.begin_loop(initial, unroll);
+            if let Some(next) = iterate(cx, &params) {
+                let is_last = ends(cx, &next);
+                cx.to.jump_if(is_last, labels.exit, &next);
+                cx.to.begin_continuing();
+                cx.to.repeat(&next);
+            }
+            cx.to.end()
+        };
+        let is_empty = ends(cx, initial);
+        let last = choose(cx, is_empty, |_| initial.into(), entered);
+        if cx.to.is_reachable() { last } else { initial.into() }
     }
 
     /// The loop's results, if it ends with these parameters.
@@ -177,17 +202,7 @@ pub(super) fn repeat(
     is_done: impl FnOnce(&mut Rebuild<'_>, &[Value]) -> Value,
     iterate: impl FnOnce(&mut Rebuild<'_>, &[Value]) -> Option<Values>,
 ) -> Values {
-    repeat_as(cx, Unroll::Unspecified, initial, is_done, iterate)
-}
-
-fn repeat_as(
-    cx: &mut Rebuild<'_>,
-    unroll: Unroll,
-    initial: &[Value],
-    is_done: impl FnOnce(&mut Rebuild<'_>, &[Value]) -> Value,
-    iterate: impl FnOnce(&mut Rebuild<'_>, &[Value]) -> Option<Values>,
-) -> Values {
-    let (labels, params) = cx.to.begin_loop(initial, unroll);
+    let (labels, params) = cx.to.begin_loop(initial, Unroll::Unspecified);
     let is_done = is_done(cx, &params);
     cx.to.jump_if(is_done, labels.exit, &params);
     if cx.to.is_reachable()
