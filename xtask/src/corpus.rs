@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use querk_run::Module;
-use querk_testkit::{lavapipe, validate, validator_version};
+use querk_testkit::{CLANG, lavapipe, validate, validator_version};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::querk::{self, Querk};
@@ -22,6 +22,9 @@ pub(crate) struct Options {
     selection: Selection,
     #[command(flatten)]
     querk: querk::Choice,
+    /// Compile the LLVM IR that clang makes of each unit at this level, as in -O2
+    #[arg(long, value_name = "LEVEL")]
+    via_clang: Option<String>,
     /// Stop after validation
     #[arg(long)]
     no_pipelines: bool,
@@ -93,7 +96,18 @@ fn check(
         if output.exists() {
             fs::remove_file(output)?;
         }
-        let mut command = querk.compile(&options.selection.querk_flags(unit), &unit.path, output);
+        let mut source = unit.path.clone();
+        if let Some(level) = &options.via_clang {
+            source = output.with_extension("ll");
+            let mut clang = Command::new(CLANG);
+            // At -O0, clang otherwise leaves out the body of an `inline` function.
+            clang.args((level == "0").then_some("-fgnu89-inline"));
+            clang.args(["--target=spir64", "-S", "-emit-llvm", "-w", &format!("-O{level}")]);
+            querk::finish(
+                clang.args(&unit.flags).arg(&unit.path).arg("-o").arg(&source).current_dir(corpus),
+            )?;
+        }
+        let mut command = querk.compile(&options.selection.querk_flags(unit), &source, output);
         querk::finish(command.arg("-w").current_dir(corpus))?;
         querk::read_module(output)
     };

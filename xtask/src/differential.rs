@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use querk_opt::Pass;
 use querk_testkit::{
     Trial, check_glsl_seeds, check_nest_seeds, check_seeds, generate, generate_glsl, generate_nest,
+    generated_llvm_ir,
 };
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
@@ -30,6 +31,9 @@ pub(crate) struct Options {
     /// Run loop nests with the polyhedral passes and without
     #[arg(long, conflicts_with = "glsl")]
     nests: bool,
+    /// Compile the LLVM IR that clang makes of each program at this level, as in -O2
+    #[arg(long, value_name = "LEVEL", conflicts_with = "glsl")]
+    via_clang: Option<String>,
     /// Print the first seed's program, and check nothing
     #[arg(long)]
     print: bool,
@@ -76,7 +80,12 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let end = options.first.checked_add(options.seeds).context("the last seed exceeds 64 bits")?;
     let querk = options.querk.prepare()?;
     let compile = |source: &str, flags: &[&str]| {
-        compile(&querk, source, flags).map_err(|error| format!("{error:#}"))
+        let words = match &options.via_clang {
+            Some(level) => generated_llvm_ir(source, level)
+                .and_then(|text| compile(&querk, &text, &[flags, &["-x", "ir"]].concat())),
+            None => compile(&querk, source, flags),
+        };
+        words.map_err(|error| format!("{error:#}"))
     };
     let optimize = |words: &[u32], flag: &str| {
         querk.optimize(words, flag).map_err(|error| format!("{error:#}"))

@@ -14,7 +14,7 @@ pub(crate) struct Options {
     arguments: Vec<String>,
 }
 
-const REQUIREMENTS: [Requirement; 4] = [
+const REQUIREMENTS: [Requirement; 5] = [
     Requirement {
         description: "SPIRV-Tools (spirv-val, spirv-as and spirv-opt)",
         debian_packages: &["spirv-tools"],
@@ -29,6 +29,11 @@ const REQUIREMENTS: [Requirement; 4] = [
         description: "the Vulkan loader with Mesa's lavapipe driver",
         debian_packages: &["libvulkan1", "mesa-vulkan-drivers"],
         is_met: |_| Device::open(Some(querk_testkit::LAVAPIPE_NAME)).is_ok(),
+    },
+    Requirement {
+        description: "clang 19, which writes LLVM IR for the tests to read",
+        debian_packages: &[querk_testkit::CLANG],
+        is_met: |shell| runs(shell, querk_testkit::CLANG),
     },
     Requirement {
         description: "a C compiler (cc)",

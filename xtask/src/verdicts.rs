@@ -31,7 +31,7 @@ pub(crate) struct Options {
     #[command(flatten)]
     querk: querk::Choice,
     /// The clang to compare with
-    #[arg(long, value_name = "PATH", default_value = "clang-19")]
+    #[arg(long, value_name = "PATH", default_value = querk_testkit::CLANG)]
     clang: PathBuf,
     /// The number of mutants to work on at once
     #[arg(short, long, default_value_t = 2)]

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use salsa::{Durability, Setter};
 use text_size::TextSize;
 
-use crate::{Db, LanguageOptions, Unit};
+use crate::{Code, Db, LanguageOptions, Unit, bitcode};
 
 /// The tables that find an input again. Clones share them, as clones of a database must.
 #[derive(Clone)]
@@ -48,8 +48,13 @@ pub enum Contents {
 impl Contents {
     fn read(path: &Path) -> Contents {
         use io::ErrorKind::{NotADirectory, NotFound};
+        let decode =
+            |bytes: Vec<u8>| Contents::from_text(String::from_utf8_lossy(&bytes).into_owned());
         match std::fs::read(path) {
-            Ok(bytes) => Contents::from_text(String::from_utf8_lossy(&bytes).into_owned()),
+            Ok(bytes) if bytes.starts_with(bitcode::MAGIC) => {
+                bitcode::disassemble(path).map_or_else(Contents::Unreadable, decode)
+            }
+            Ok(bytes) => decode(bytes),
             Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Contents::Missing,
             Err(error) => Contents::Unreadable(error.to_string()),
         }
@@ -135,6 +140,18 @@ impl SourceFile {
         match self.contents(db) {
             Contents::Text(text) => text,
             Contents::Missing | Contents::Unreadable(_) => "",
+        }
+    }
+
+    /// Why the file has no text.
+    pub fn problem(self, db: &dyn Db) -> Option<(Code, String)> {
+        let path = self.path(db).display();
+        match self.contents(db) {
+            Contents::Text(_) => None,
+            Contents::Missing => Some((Code::FileNotFound, format!("`{path}` does not exist"))),
+            Contents::Unreadable(cause) => {
+                Some((Code::UnreadableFile, format!("cannot read `{path}`: {cause}")))
+            }
         }
     }
 

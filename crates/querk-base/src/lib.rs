@@ -1,6 +1,7 @@
 //! Internal to querk, with no stable API: the inputs of the database (files, units, options) and
 //! the diagnostics that every stage returns.
 
+mod bitcode;
 mod diagnostic;
 mod features;
 mod files;

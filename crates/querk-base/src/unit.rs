@@ -2,7 +2,7 @@
 
 use salsa::{Durability, Setter};
 
-use crate::{CodegenOptions, Db, LanguageOptions, Options, SourceFile, Warnings};
+use crate::{CodegenOptions, Db, Dialect, LanguageOptions, Options, SourceFile, Warnings};
 
 /// The options are separate fields, so that a change to one kind leaves the others' readers valid.
 #[salsa::input(debug)]
@@ -37,6 +37,11 @@ impl Unit {
         })
     }
 
+    /// From `-x`, or else from the extension.
+    pub fn dialect(self, db: &dyn Db) -> Dialect {
+        dialect(db, self)
+    }
+
     /// Makes these units one module.
     pub fn link(db: &mut dyn Db, units: &[Unit]) {
         for unit in units {
@@ -62,4 +67,16 @@ impl Unit {
             self.set_warnings(db).to(options.warnings);
         }
     }
+}
+
+/// A query, so that its readers stay valid when another of the language options changes.
+#[salsa::tracked(returns(copy))]
+fn dialect(db: &dyn Db, unit: Unit) -> Dialect {
+    let extension = unit.root(db).path(db).extension().and_then(|it| it.to_str());
+    unit.language(db).dialect.unwrap_or(match extension {
+        Some("hip" | "cu") => Dialect::Hip,
+        Some("ll" | "bc") => Dialect::LlvmIr,
+        Some("spv") => Dialect::Spirv,
+        _ => Dialect::OpenCl,
+    })
 }

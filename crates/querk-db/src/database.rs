@@ -138,7 +138,7 @@ impl Database {
     /// The level of optimisation, if the unit's root is a SPIR-V module rather than source.
     #[doc(hidden)]
     pub fn spirv_input_level(&self, Unit(unit): Unit) -> Option<querk_opt::Level> {
-        (unit::dialect(&self.0, unit) == Dialect::Spirv).then(|| kernel::level(&self.0, unit))
+        (unit.dialect(&self.0) == Dialect::Spirv).then(|| kernel::level(&self.0, unit))
     }
 
     /// Compiles the unit a stage at a time, as far as it has no errors.
@@ -151,7 +151,8 @@ impl Database {
     #[doc(hidden)]
     pub fn modelled(&self, unit: Unit) -> Vec<model::Modelled<'_>> {
         let is_sound = self.derive(unit, unit::program_diagnostics, |_, _| ()).output.is_some();
-        if is_sound { model::Modelled::all(&self.0, unit.0) } else { Vec::new() }
+        let is_source = unit.0.dialect(&self.0) == Dialect::OpenCl;
+        if is_sound && is_source { model::Modelled::all(&self.0, unit.0) } else { Vec::new() }
     }
 
     /// One kernel's optimised IR, or its SPIR-V assembly. For the editor.
@@ -177,8 +178,8 @@ impl Database {
             Stage::Ast => self.derive(unit, unit::source_diagnostics, querk_syntax::dump_ast),
             Stage::Ir => self
                 .derive(unit, unit::program_diagnostics, |db, unit| unit::ir_text(db, unit, None)),
-            Stage::Loops => self.derive(unit, unit::program_diagnostics, model::loops_text),
-            Stage::Scops => self.derive(unit, unit::program_diagnostics, model::scops_text),
+            Stage::Loops => self.derive(unit, unit::model_diagnostics, model::loops_text),
+            Stage::Scops => self.derive(unit, unit::model_diagnostics, model::scops_text),
             Stage::Remarks => self.derive(unit, unit::program_diagnostics, model::remarks_text),
             Stage::Assembly => self.derive(unit, unit::diagnostics, |db, unit| {
                 querk_spirv::disassemble(unit::module(db, unit)).expect(OWN)

@@ -24,6 +24,7 @@ use querk_ir::{Builder, Type, Value, Values};
 use querk_sema as sema;
 
 pub(crate) use self::math::precise_quotient;
+use crate::queries::Settings;
 use crate::types;
 
 #[derive(Clone, Copy)]
@@ -40,7 +41,26 @@ pub(crate) struct Call<'a> {
     pub(crate) has_rounded_sqrt: bool,
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    pub(crate) fn new(
+        name: &'a str,
+        args: &'a [Value],
+        params: &'a [sema::Type],
+        result: Type,
+        settings: Settings,
+        native_builtins: &[String],
+    ) -> Call<'a> {
+        Call {
+            name,
+            args,
+            params,
+            result,
+            is_fast: settings.math.fast_relaxed,
+            is_native: native_builtins.iter().any(|native| native == name),
+            has_rounded_sqrt: settings.math.correctly_rounded_divide_sqrt,
+        }
+    }
+
     /// Whether the first parameter is a signed integer.
     fn is_signed(&self) -> bool {
         self.params.first().is_some_and(|&ty| types::is_signed(ty))

@@ -4,8 +4,7 @@ mod call;
 mod expr;
 mod graph;
 mod jumps;
-mod place;
-mod printf;
+pub(crate) mod place;
 mod record;
 mod stmt;
 
@@ -17,14 +16,17 @@ use querk_sema::tree::{ExprKind, LabelId, LocalId, PlaceId, PlaceKind, StmtKind}
 use querk_sema::{self as sema, Body, NodeId};
 
 use self::graph::Ending;
-use self::place::Memory;
 use self::stmt::Targets;
 use crate::library::{self, Precision};
-use crate::queries::{FunctionKey, Lowered, Refusal, Settings, native_builtins, settings};
+use crate::memory::Memory;
+use crate::queries::{Lowered, Refusal, Settings, native_builtins, settings};
 use crate::{types, work_group};
 
-pub(crate) fn lower<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Lowered {
-    let (definition, precision) = (function.definition(db), function.precision(db));
+pub(crate) fn lower<'db>(
+    db: &'db dyn Db,
+    definition: sema::Function<'db>,
+    precision: Option<Precision>,
+) -> Lowered {
     let (head, body) = (sema::signature(db, definition), sema::body(db, definition));
     let unit = definition.unit(db);
     let settings = settings(db, unit);

@@ -14,11 +14,17 @@ mod function;
 mod kernel;
 mod library;
 mod linking;
+mod llvm;
+mod memory;
+mod printf;
 mod queries;
 mod types;
 mod work_group;
 
+pub use crate::llvm::{
+    definition as llvm_definition, diagnostics as llvm_diagnostics, functions as llvm_functions,
+};
 pub use crate::queries::{
-    FunctionKey, KernelEntry, Lowered, Refusal, function_named, global_named, kernels, locate,
-    lowered,
+    FunctionKey, Home, KernelEntry, Lowered, Refusal, function_named, global_named, kernels,
+    locate, lowered,
 };

@@ -8,16 +8,45 @@ use querk_sema::{self as sema, NodeId, StaticKey};
 
 use crate::library::{self, Precision};
 use crate::linking::{qualified, resolve};
-use crate::{function, kernel, types, work_group};
+use crate::{function, kernel, llvm, types, work_group};
 
-/// A function that has a body: the user's, or an instance of one in the library.
+/// A function that has a body.
 #[salsa::interned(debug)]
 pub struct FunctionKey<'db> {
-    #[returns(copy)]
-    pub definition: sema::Function<'db>,
-    /// Set for a function of the library.
-    #[returns(copy)]
-    pub precision: Option<Precision>,
+    pub(crate) home: Home<'db>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub enum Home<'db> {
+    Source(sema::Function<'db>),
+    Library(sema::Function<'db>, Precision),
+    Llvm(Unit, Symbol),
+}
+
+impl<'db> FunctionKey<'db> {
+    pub fn unit(self, db: &'db dyn Db) -> Unit {
+        match *self.home(db) {
+            Home::Source(definition) | Home::Library(definition, _) => definition.unit(db),
+            Home::Llvm(unit, _) => unit,
+        }
+    }
+
+    /// Its definition, if that is in the user's OpenCL C.
+    pub fn source(self, db: &'db dyn Db) -> Option<sema::Function<'db>> {
+        if let Home::Source(definition) = *self.home(db) { Some(definition) } else { None }
+    }
+
+    /// Where its name stands. Like [`locate`], this depends on every edit.
+    pub fn location(self, db: &'db dyn Db) -> Location {
+        match *self.home(db) {
+            Home::Source(definition) | Home::Library(definition, _) => {
+                definition.item(db).locate(db, sema::signature(db, definition).node)
+            }
+            Home::Llvm(unit, ref name) => {
+                locate(db, unit, name, 0).unwrap_or_else(|| Location::start_of(unit.root(db)))
+            }
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq, salsa::SalsaValue)]
@@ -45,16 +74,26 @@ pub struct Refusal {
 /// In source order.
 #[salsa::tracked(returns(deref))]
 pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
+    if let Some(module) = llvm::module(db, unit) {
+        let kernels = module.functions.values().filter_map(|function| function.kernel.clone());
+        let key = |name: &Symbol| FunctionKey::new(db, Home::Llvm(unit, name.clone()));
+        return kernels.map(|kernel| KernelEntry { function: key(&kernel.name), kernel }).collect();
+    }
     let entry = |&definition| KernelEntry {
         kernel: kernel::describe(sema::signature(db, definition), sema::body(db, definition)),
-        function: FunctionKey::new(db, definition, None),
+        function: FunctionKey::new(db, Home::Source(definition)),
     };
     sema::kernels(db, unit).iter().map(entry).collect()
 }
 
 #[salsa::tracked]
 pub fn lowered<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Lowered {
-    let (unit, mut lowered) = (function.definition(db).unit(db), function::lower(db, function));
+    let mut lowered = match *function.home(db) {
+        Home::Source(definition) => function::lower(db, definition, None),
+        Home::Library(definition, precision) => function::lower(db, definition, Some(precision)),
+        Home::Llvm(unit, ref name) => llvm::lowered(db, unit, name),
+    };
+    let unit = function.unit(db);
     if !unit.linked(db).is_empty() {
         Arc::make_mut(&mut lowered.function).rename(|name| qualified(db, unit, name));
     }
@@ -66,16 +105,22 @@ pub fn function_named<'db>(db: &'db dyn Db, unit: Unit, name: &Symbol) -> Option
     if library::owns(name) {
         return library_function(db, unit, name.clone());
     }
+    if let Some(module) = llvm::module(db, unit) {
+        return module
+            .functions
+            .contains_key(name)
+            .then(|| FunctionKey::new(db, Home::Llvm(unit, name.clone())));
+    }
     let (unit, name) = resolve(db, unit, name);
     let definition = sema::function(db, unit, sema::FunctionKey::new(&name))?;
-    Some(FunctionKey::new(db, definition, None))
+    Some(FunctionKey::new(db, Home::Source(definition)))
 }
 
 #[salsa::tracked(returns(copy))]
 fn library_function<'db>(db: &'db dyn Db, unit: Unit, name: Symbol) -> Option<FunctionKey<'db>> {
     let entry = library::find(db, unit, &name)?;
     let definition = sema::function(db, entry.unit, sema::FunctionKey::new(&entry.source_name))?;
-    Some(FunctionKey::new(db, definition, Some(entry.precision)))
+    Some(FunctionKey::new(db, Home::Library(definition, entry.precision)))
 }
 
 /// The variable or string that an instruction or a relocation names, or none if it is only
@@ -92,6 +137,8 @@ fn global(db: &dyn Db, unit: Unit, name: Symbol) -> Option<Arc<Global>> {
         static_global(db, entry.unit, &entry.source_name)
     } else if let Some(scratch) = work_group::scratch(&name) {
         Some(scratch)
+    } else if let Some(module) = llvm::module(db, unit) {
+        return module.globals.get(&name).cloned();
     } else if let Some(owner) = work_group::owner(&name) {
         let definition = sema::function(db, unit, owner)?;
         work_group::find(owner, sema::body(db, definition), &name)
@@ -123,6 +170,9 @@ pub fn locate(db: &dyn Db, unit: Unit, function: &Symbol, node: u32) -> Option<L
     if library::owns(function) {
         return None;
     }
+    if let Some(module) = llvm::module(db, unit) {
+        return Some(llvm::location(db, unit, module.functions.get(function)?.offset + node));
+    }
     let (unit, function) = resolve(db, unit, function);
     let definition = sema::function(db, unit, sema::FunctionKey::new(&function))?;
     Some(querk_syntax::locate(db, unit, sema::body(db, definition).item, NodeId(node)))
@@ -140,6 +190,13 @@ pub(crate) struct Settings {
 
 #[salsa::tracked(returns(copy))]
 pub(crate) fn settings(db: &dyn Db, unit: Unit) -> Settings {
+    let settings = flag_settings(db, unit);
+    llvm::module(db, unit)
+        .map_or(settings, |module| Settings { pointer_bytes: module.pointer_bytes, ..settings })
+}
+
+/// An LLVM module has a pointer size of its own.
+pub(crate) fn flag_settings(db: &dyn Db, unit: Unit) -> Settings {
     let language = unit.language(db);
     Settings {
         pointer_bytes: u32::from(language.pointer_bits / 8),

@@ -59,7 +59,7 @@ impl Module<'_> {
             Schedule::Passes(ref passes) => {
                 // Reading leaves phis in allocations, which cannot be written.
                 self.update_each(Level::Speed, |pipeline, function| {
-                    Some(crate::promote(function, pipeline.definitions))
+                    Some(crate::promote(function, pipeline.definitions, pipeline.level))
                 });
                 passes.iter().for_each(|&pass| self.run(pass));
             }

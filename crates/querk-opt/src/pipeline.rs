@@ -75,10 +75,10 @@ impl<'a> Pipeline<'a> {
             }),
             Pass::ScalarReplacement => {
                 let split = variables::split(function, self.layouts?, self.own_variables)?;
-                Some(promote(&verified("splitting variables", split), self.definitions))
+                Some(promote(&verified("splitting variables", split), self.definitions, self.level))
             }
             Pass::Promote => {
-                promote::may_help(function).then(|| promote(function, self.definitions))
+                promote::may_help(function).then(|| promote(function, self.definitions, self.level))
             }
             Pass::Unroll => unroll::unroll(function, self.level),
             Pass::ConstantPropagation => constants::propagate(function),

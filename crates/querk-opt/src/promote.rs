@@ -14,15 +14,15 @@ use querk_ir::{
 use smallvec::SmallVec;
 
 use self::uses::{Memory, Use};
-use crate::verified;
+use crate::{Level, verified};
 
 /// Promoting a pointer can reveal what it points to, and so on, one level a round.
 const MAX_ROUNDS: usize = 6;
 
-pub fn promote(function: &Function, definitions: &dyn Definitions) -> Function {
-    let mut promoted = run(function, Memory::of(function), definitions);
+pub fn promote(function: &Function, definitions: &dyn Definitions, level: Level) -> Function {
+    let mut promoted = run(function, Memory::of(function, level), definitions);
     for _ in 1..MAX_ROUNDS {
-        let memory = Memory::of(&promoted);
+        let memory = Memory::of(&promoted, level);
         if !memory.has_gain() {
             break;
         }

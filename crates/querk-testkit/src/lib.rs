@@ -4,6 +4,7 @@
 //! This crate is internal to querk's tests and tasks. It knows nothing of the compiler.
 
 mod case;
+mod clang;
 mod differential;
 mod equivalence;
 mod generate;
@@ -20,6 +21,7 @@ mod validate;
 use std::path::{Path, PathBuf};
 
 pub use case::{Case, execution_cases};
+pub use clang::{CLANG, generated_llvm_ir, llvm_ir};
 pub use differential::check_seeds;
 pub use equivalence::{Trial, check_glsl_seeds, generated_module};
 pub use generate::generate;

@@ -3,7 +3,7 @@
 use querk_base::{Code, Db, Unit};
 use querk_ir::Symbol;
 use querk_legalize::Outline;
-use querk_lower::{FunctionKey, function_named, global_named, lowered};
+use querk_lower::{FunctionKey, Refusal, function_named, global_named, lowered};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kernel::unit_of;
@@ -57,6 +57,16 @@ pub(super) fn call_graph<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Call
     CallGraph { functions: walk.functions, problems: walk.problems, outline }
 }
 
+pub(super) fn refusals<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Vec<Problem> {
+    let lowered = lowered(db, function);
+    let problem = |refusal: &Refusal| Problem {
+        code: refusal.code,
+        message: refusal.message.clone(),
+        trace: vec![(lowered.function.name().clone(), refusal.node)],
+    };
+    lowered.refusals.iter().map(problem).collect()
+}
+
 /// A function with all that it reaches.
 #[derive(Clone, Copy, Default)]
 struct Subtree {
@@ -86,12 +96,7 @@ impl<'db> Walk<'db> {
         self.functions.push(key);
         let uses = uses(self.db, key);
         if uses.has_refusals {
-            let lowered = lowered(self.db, key);
-            self.problems.extend(lowered.refusals.iter().map(|refusal| Problem {
-                code: refusal.code,
-                message: refusal.message.clone(),
-                trace: vec![(lowered.function.name().clone(), refusal.node)],
-            }));
+            self.problems.extend(refusals(self.db, key));
         }
         let globals =
             uses.globals.iter().enumerate().map(|(nth, name)| self.global(key, nth, name));

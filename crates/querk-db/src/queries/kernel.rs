@@ -15,7 +15,7 @@ use querk_target::Target;
 use super::unit::abi;
 
 pub(super) fn unit_of<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Unit {
-    function.definition(db).unit(db)
+    function.unit(db)
 }
 
 /// One kernel's share of `kernels`, so that a change to another's leaves its readers valid.

@@ -1,15 +1,17 @@
 //! The loops and the polyhedral model of each function that a kernel reaches.
 
+use std::sync::Arc;
+
 use querk_analysis::{Facts, Names, PureFunctions};
-use querk_base::{Db, Location, Unit};
-use querk_ir::{Function, Op, Symbol, Value};
-use querk_lower::{FunctionKey, kernels};
+use querk_base::{Code, Db, Location, Unit};
+use querk_ir::{Definitions, Function, Global, Op, Symbol, Value};
+use querk_lower::{FunctionKey, kernels, lowered};
 use querk_opt::Remark;
 use querk_poly::Scops;
 use rustc_hash::FxHashSet;
 
 use super::call_graph::call_graph;
-use super::kernel::{Simplified, kernel_signature, optimize, simplified, unit_of};
+use super::kernel::{Simplified, kernel_signature, level, optimize, simplified, unit_of};
 use super::unit::module_kernels;
 
 #[salsa::tracked(returns(copy))]
@@ -17,16 +19,49 @@ fn is_kernel<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> bool {
     kernels(db, unit_of(db, function)).iter().any(|entry| entry.function == function)
 }
 
+/// Leaves every call as it is.
+struct NoDefinitions;
+
+impl Definitions for NoDefinitions {
+    fn function(&self, _: &Symbol) -> Option<&Arc<Function>> {
+        None
+    }
+
+    fn global(&self, _: &Symbol) -> Option<&Arc<Global>> {
+        None
+    }
+}
+
+/// A function of an LLVM module, if its calls have no end and so cannot be followed.
+#[salsa::tracked(returns(as_ref))]
+fn recursive<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Option<Function> {
+    let mut codes = call_graph(db, key).problems.iter().map(|problem| problem.code);
+    let is_endless = codes.any(|code| matches!(code, Code::Recursion | Code::LimitExceeded));
+    let level = level(db, unit_of(db, key));
+    is_endless.then(|| querk_opt::simplify(&lowered(db, key).function, &NoDefinitions, level))
+}
+
+fn unfollowed<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Option<&'db Function> {
+    key.source(db).is_none().then(|| recursive(db, key)).flatten()
+}
+
+fn analysed<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> &'db Function {
+    unfollowed(db, key).unwrap_or_else(|| simplified(db, key))
+}
+
 #[salsa::tracked]
 fn loops<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Facts {
-    let function = simplified(db, key);
-    let pure = PureFunctions::called_by(function, &Simplified { db, unit: unit_of(db, key) });
+    let function = analysed(db, key);
+    let pure = match unfollowed(db, key) {
+        Some(_) => PureFunctions::called_by(function, &NoDefinitions),
+        None => PureFunctions::called_by(function, &Simplified { db, unit: unit_of(db, key) }),
+    };
     Facts::of(function, is_kernel(db, key).then(|| kernel_signature(db, key)), &pure)
 }
 
 #[salsa::tracked]
 fn scops<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Scops {
-    Scops::of(simplified(db, function), loops(db, function))
+    Scops::of(analysed(db, function), loops(db, function))
 }
 
 /// One of the user's functions. Each analysis runs when it is first asked for.
@@ -37,23 +72,26 @@ pub struct Modelled<'db> {
 }
 
 impl<'db> Modelled<'db> {
-    /// Those that the kernels reach. The unit must have no errors.
+    /// Those that the kernels reach, or all of an LLVM module's. The unit must have no errors.
     pub(crate) fn all(db: &'db dyn Db, unit: Unit) -> Vec<Modelled<'db>> {
+        if let Some(functions) = querk_lower::llvm_functions(db, unit) {
+            return functions.map(|key| Modelled { db, key }).collect();
+        }
         let mut seen = FxHashSet::default();
         let reached =
             module_kernels(db, unit).flat_map(|entry| &call_graph(db, entry.function).functions);
-        let own = reached.filter(|key| key.precision(db).is_none() && seen.insert(**key));
+        let own = reached.filter(|key| key.source(db).is_some() && seen.insert(**key));
         own.map(|&key| Modelled { db, key }).collect()
     }
 
-    /// Its source.
+    /// Its source, which must be OpenCL C.
     pub fn definition(self) -> querk_sema::Function<'db> {
-        self.key.definition(self.db)
+        self.key.source(self.db).expect("the unit is OpenCL C")
     }
 
     /// Its IR, before the passes that see a whole kernel.
     pub fn function(self) -> &'db Function {
-        simplified(self.db, self.key)
+        analysed(self.db, self.key)
     }
 
     /// Its loops, ranges and uniformity.
@@ -74,6 +112,21 @@ impl<'db> Modelled<'db> {
     /// Calls `print` with the source's names.
     pub fn with_names<T>(self, print: impl FnOnce(&Names<'_>) -> T) -> T {
         let (db, function) = (self.db, self.function());
+        let place = |value: Value| Some(place(db, &self.locate(value)?));
+        if let Some(definition) = querk_lower::llvm_definition(db, self.key) {
+            let variable = |value: Value| {
+                let [(_, node)] = function.trace(value)[..] else { return None };
+                let is_variable = matches!(function.op(value), Op::Alloca { .. });
+                let (_, name) =
+                    definition.variable_names.iter().find(|it| is_variable && it.0 == node)?;
+                Some(name.to_string())
+            };
+            return print(&Names {
+                params: &definition.param_names,
+                value: &variable,
+                place: &place,
+            });
+        }
         let declared = &querk_sema::signature(db, self.definition()).params;
         let names = declared.iter().map(|it| it.name.map_or("_", |name| name.as_str()).into());
         // A function that returns a record takes its address first.
@@ -86,7 +139,6 @@ impl<'db> Modelled<'db> {
             let text = span.file.text(db).get(std::ops::Range::<usize>::from(span.range))?;
             text.chars().all(|c| c.is_alphanumeric() || c == '_').then(|| text.to_owned())
         };
-        let place = |value: Value| Some(place(db, &self.locate(value)?));
         print(&Names { params: &params, value: &variable, place: &place })
     }
 }

@@ -6,7 +6,7 @@ use querk_legalize::{Abi, Needs};
 use querk_lower::{KernelEntry, kernels};
 use rustc_hash::FxHashSet;
 
-use super::call_graph::call_graph;
+use super::call_graph::{call_graph, refusals};
 use super::kernel::{code, legalized, needs, optimized, target, version};
 use super::linking;
 use super::problem::Problem;
@@ -54,31 +54,19 @@ pub(crate) fn ir_text(db: &dyn Db, unit: Unit, only: Option<&str>) -> String {
     chosen(db, unit, only).map(text).collect::<Vec<_>>().join("\n")
 }
 
-/// From `-x`, or else from the extension.
-pub(crate) fn dialect(db: &dyn Db, unit: Unit) -> Dialect {
-    let extension = unit.root(db).path(db).extension().and_then(|it| it.to_str());
-    unit.language(db).dialect.unwrap_or(match extension {
-        Some("hip" | "cu") => Dialect::Hip,
-        Some("ll" | "bc") => Dialect::LlvmIr,
-        Some("spv") => Dialect::Spirv,
-        _ => Dialect::OpenCl,
-    })
-}
-
-fn unsupported_language(db: &dyn Db, unit: Unit) -> Option<Vec<Diagnostic>> {
-    let root = unit.root(db);
-    let language = match dialect(db, unit) {
-        Dialect::Hip => "HIP",
-        Dialect::LlvmIr => "LLVM IR",
-        Dialect::Spirv => "SPIR-V here",
+/// An error, unless the unit is OpenCL C.
+fn other_language(db: &dyn Db, unit: Unit) -> Option<Vec<Diagnostic>> {
+    let message = match unit.dialect(db) {
+        Dialect::Hip => "querk cannot compile HIP; it reads OpenCL C and LLVM IR",
+        Dialect::LlvmIr => "LLVM IR has neither a preprocessor nor a syntax tree",
+        Dialect::Spirv => "querk cannot compile SPIR-V here; it reads OpenCL C and LLVM IR",
         Dialect::OpenCl => return None,
     };
-    let message = format!("querk cannot compile {language}; it reads OpenCL C");
-    Some(vec![Diagnostic::new(Code::Unsupported, message, Location::start_of(root))])
+    Some(vec![Diagnostic::new(Code::Unsupported, message, Location::start_of(unit.root(db)))])
 }
 
 pub(crate) fn token_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    unsupported_language(db, unit).unwrap_or_else(|| {
+    other_language(db, unit).unwrap_or_else(|| {
         let mut diagnostics = querk_syntax::preprocessor_diagnostics(db, unit);
         unit.warnings(db).apply(&mut diagnostics);
         diagnostics
@@ -86,14 +74,33 @@ pub(crate) fn token_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 }
 
 pub(crate) fn source_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    unsupported_language(db, unit).unwrap_or_else(|| {
+    other_language(db, unit).unwrap_or_else(|| {
         let own = unit.members(db).flat_map(|member| querk_sema::diagnostics(db, member)).cloned();
         own.chain(linking::conflicts(db, unit.linked(db))).collect()
     })
 }
 
+fn input_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+    match unit.dialect(db) {
+        Dialect::LlvmIr => querk_lower::llvm_diagnostics(db, unit),
+        _ => source_diagnostics(db, unit),
+    }
+}
+
+/// Any function of an LLVM module is modelled, whatever it calls.
+pub(crate) fn model_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+    let Some(functions) = querk_lower::llvm_functions(db, unit) else {
+        return program_diagnostics(db, unit);
+    };
+    let refusals = functions.flat_map(|key| {
+        let problems = refusals(db, key).into_iter();
+        problems.map(move |problem| problem.locate(db, unit, || key.location(db)))
+    });
+    input_diagnostics(db, unit).into_iter().chain(refusals).collect()
+}
+
 pub(crate) fn program_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    with_problems(db, unit, source_diagnostics(db, unit), |entry| {
+    with_problems(db, unit, input_diagnostics(db, unit), |entry| {
         let mut problems = call_graph(db, entry.function).problems.clone();
         if !unit.linked(db).is_empty() {
             problems.extend(linking::mismatched_calls(db, unit, entry.function));
@@ -125,7 +132,7 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let reached =
         module_kernels(db, unit).flat_map(|entry| &call_graph(db, entry.function).functions);
     let own = reached
-        .map(|function| function.definition(db))
+        .filter_map(|function| function.source(db))
         .filter(|&it| unit.members(db).any(|member| member == it.unit(db)) && seen.insert(it));
     with_warnings(db, unit, diagnostics, own, |code| !code.is_advice())
 }
@@ -134,7 +141,7 @@ pub(crate) fn all_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let diagnostics = target_diagnostics(db, unit, |KernelEntry { kernel, function }| {
         call_graph(db, *function).outline.may_be_refused(kernel, target(db, unit))
     });
-    if unsupported_language(db, unit).is_some() || querk_syntax::is_truncated(db, unit) {
+    if unit.dialect(db) != Dialect::OpenCl || querk_syntax::is_truncated(db, unit) {
         return diagnostics;
     }
     let functions = querk_sema::functions_with_warnings(db, unit);
@@ -184,8 +191,7 @@ fn with_problems<'db>(
     }
     for entry in module_kernels(db, unit) {
         for problem in problems(entry) {
-            let diagnostic =
-                problem.locate(db, unit, || definition_location(db, entry.function.definition(db)));
+            let diagnostic = problem.locate(db, unit, || entry.function.location(db));
             // Several kernels may reach one faulty function.
             if !diagnostics.contains(&diagnostic) {
                 diagnostics.push(diagnostic);

@@ -165,7 +165,7 @@ fn other_languages_are_refused_by_name() {
         "__global__ void k() {}",
         &["-x", "hip"],
         expect![[r#"
-        error[unsupported]: querk cannot compile HIP; it reads OpenCL C
+        error[unsupported]: querk cannot compile HIP; it reads OpenCL C and LLVM IR
          --> test.cl:1:1
           |
         1 | __global__ void k() {}

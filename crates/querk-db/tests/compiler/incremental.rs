@@ -104,8 +104,10 @@ impl Session {
             names.insert(item.as_id(), item.key(db).to_string());
         }
         for function in querk_sema::functions(db, unit) {
-            for id in [function.as_id(), querk_lower::FunctionKey::new(db, function, None).as_id()]
-            {
+            for id in [
+                function.as_id(),
+                querk_lower::FunctionKey::new(db, querk_lower::Home::Source(function)).as_id(),
+            ] {
                 names.insert(id, function.item(db).key(db).to_string());
             }
         }
@@ -260,7 +262,7 @@ fn an_edit_to_a_struct_reaches_only_its_users() {
 #[test]
 fn an_option_reaches_only_the_stages_that_read_it() {
     expect![[r#"
-        (unit): command_line diagnostics is_truncated items_of*2 preamble preprocess settings target
+        (unit): command_line diagnostics dialect is_truncated items_of*2 preamble preprocess settings target
         decl:Range: typed
         decl:primes: typed
         lookup: declarations typed

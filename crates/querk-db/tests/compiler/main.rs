@@ -11,6 +11,7 @@ mod expressions;
 mod hosts;
 mod images;
 mod incremental;
+mod llvm;
 mod memory;
 mod model;
 mod nests;

@@ -8,6 +8,20 @@ impl Builder {
         self.assemble(&[value], to)
     }
 
+    /// A pointer, an image, a sampler or an event as another of them, for IR that spells them all
+    /// as pointers. The way there and back folds away.
+    pub fn rehandle(&mut self, value: Value, to: Type) -> Value {
+        let address = match self.ty(value) {
+            from if from == to => return value,
+            Type::Num(..) => self.resize(value, self.size_type().scalar(), false),
+            _ => self.convert(ConvertOp::PtrToInt, value, self.size_type()),
+        };
+        match to {
+            Type::Num(scalar, _) => self.resize(address, scalar, false),
+            _ => self.convert(ConvertOp::IntToPtr, address, to),
+        }
+    }
+
     /// The value of type `to` whose bytes are those of `pieces`, end to end.
     pub fn assemble(&mut self, pieces: &[Value], to: Type) -> Value {
         self.slice(pieces, 0, to)

@@ -1,12 +1,14 @@
 //! Calls of the user's functions and of built-ins.
 
 use querk_base::Code;
-use querk_ir::{Value, Values};
+use querk_ir::{Type, Value, Values};
 use querk_sema::tree::{CallTarget, CalleeId, ExprId};
 use querk_sema::{List, NodeId};
 
 use super::{Lowerer, symbol};
 use crate::builtins::{self, Call};
+use crate::printf::{Fault, Printer, UNKNOWN_FORMAT};
+use crate::queries::global_named;
 use crate::types;
 
 impl Lowerer<'_> {
@@ -38,19 +40,44 @@ impl Lowerer<'_> {
             let message = format!("`{name}` needs `-spv-version=1.3` or later");
             self.refuse(Code::Unsupported, message, node);
         }
-        let call = Call {
-            name,
-            args: &args,
-            params: &callee.params,
-            result,
-            is_fast: self.settings.math.fast_relaxed,
-            is_native: self.native_builtins.iter().any(|native| native == name),
-            has_rounded_sqrt: self.settings.math.correctly_rounded_divide_sqrt,
-        };
+        let call =
+            Call::new(name, &args, &callee.params, result, self.settings, self.native_builtins);
         builtins::expand(&mut self.b, call).unwrap_or_else(|| {
             self.refuse(Code::Unsupported, format!("the built-in `{name}` is not supported"), node);
             self.b.undef(result)
         })
+    }
+
+    fn printf(&mut self, arguments: &[ExprId], node: NodeId) -> Value {
+        let (&format, arguments) = arguments.split_first().expect("`printf` has a format");
+        let pointer = self.value(format);
+        let evaluate = |&argument: &ExprId| {
+            let ty = self.body[argument].ty;
+            if ty.as_pointer().is_none() && ty.numeric().is_none() {
+                self.discard(argument);
+                return None;
+            }
+            Some(self.value(argument))
+        };
+        let values: Vec<Option<Value>> = arguments.iter().map(evaluate).collect();
+        self.b.set_node(node.0);
+        let global_named = &|name: &_| global_named(self.db, self.unit, name).cloned();
+        let printed = Printer { b: &mut self.b, settings: self.settings, global_named }
+            .print(pointer, &values);
+        let (code, message, culprit) = match printed {
+            Ok(result) => return result,
+            Err(Fault::UnknownFormat) => (Code::NotConstant, UNKNOWN_FORMAT.to_owned(), format),
+            Err(Fault::Argument(position, letter)) => {
+                let ty = self.body[arguments[position]].ty;
+                (
+                    Code::InvalidCall,
+                    format!("`%{letter}` cannot print a value of type `{ty}`"),
+                    arguments[position],
+                )
+            }
+        };
+        self.refuse(code, message, self.body[culprit].node);
+        self.b.undef(Type::I32)
     }
 
     fn argument(&mut self, id: ExprId) -> Value {

@@ -9,7 +9,7 @@ use querk_sema::{Body, List};
 
 use super::Lowerer;
 use super::jumps::{Jump, Jumps, Piece};
-use super::place::Memory;
+use crate::memory::Memory;
 use crate::types;
 
 /// What control does at the end of the statements.

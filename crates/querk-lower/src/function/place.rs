@@ -1,37 +1,12 @@
 //! Finding, reading and writing places.
 
-use querk_ir::{Access, Builder, Space, Type, Value, Values, index_of};
+use querk_ir::{Access, Space, Type, Value, Values, index_of};
 use querk_sema::tree::{Lanes, LocalId, PlaceId, PlaceKind};
 
 use super::{Lowerer, Slot, symbol};
 use crate::arithmetic::Arithmetic;
+use crate::memory::Memory;
 use crate::types;
-
-#[derive(Clone, Copy)]
-pub(super) struct Memory {
-    pub(super) pointer: Value,
-    pub(super) access: Access,
-}
-
-impl Memory {
-    pub(super) fn at(self, b: &mut Builder, offset: u32) -> Memory {
-        if offset == 0 {
-            return self;
-        }
-        Memory {
-            pointer: b.ptr_offset(self.pointer, offset.into()),
-            access: self.access.at(offset),
-        }
-    }
-
-    pub(super) fn load(self, b: &mut Builder, ty: Type) -> Value {
-        b.load(ty, self.pointer, self.access)
-    }
-
-    pub(super) fn store(self, b: &mut Builder, value: Value) {
-        b.store(self.pointer, value, self.access);
-    }
-}
 
 /// A place whose operands have been evaluated.
 #[derive(Clone, Copy)]

@@ -4,8 +4,8 @@ use querk_ir::{Access, index_of};
 use querk_sema::tree::{ExprId, ExprKind, Init, LocalId};
 use querk_sema::{self as sema, TypeKind};
 
-use super::place::Memory;
 use super::{Lowerer, Slot};
+use crate::memory::Memory;
 use crate::types;
 
 /// An object with more scalars, vectors and pointers than this is copied as plain bytes.

@@ -8,6 +8,7 @@ use querk_ir::{ConvertOp, Function, Op, Type, Value, index_of};
 
 use super::Cells;
 use super::cells::{Cell, Extent, cut};
+use crate::Level;
 
 /// Every cell may become a parameter of every label, so larger arrays stay in memory.
 const MAX_CELLS: usize = 512;
@@ -48,9 +49,13 @@ struct Allocation {
 type Address = (u32, Option<u32>);
 
 impl Memory {
-    pub(super) fn of(function: &Function) -> Memory {
+    pub(super) fn of(function: &Function, level: Level) -> Memory {
         let mut memory = Memory { spans: spans(function), ..Memory::default() };
         let (mut allocations, addresses) = survey(function);
+        if level == Level::None {
+            // An indexed array stays as it was written, even if nothing reads it.
+            allocations.iter_mut().for_each(|it| it.is_read |= it.needs_memory);
+        }
         for allocation in allocations.iter_mut().filter(|it| it.is_read && !it.escapes) {
             memory.add_cells(allocation, function.signature.pointer_bytes);
         }

@@ -11,7 +11,7 @@ mod pragma;
 pub(crate) mod predefined;
 pub(crate) mod trace;
 
-use querk_base::{Code, Contents, Db, LanguageOptions, MacroOption, SourceFile, Unit};
+use querk_base::{Code, Db, LanguageOptions, MacroOption, SourceFile, Unit};
 
 use self::directive::Conditional;
 use self::macros::Macros;
@@ -156,14 +156,7 @@ fn absence(db: &dyn Db, file: SourceFile) -> Option<(Code, String)> {
     if file.head(db).is_some() {
         return None;
     }
-    let path = file.path(db).display();
-    match file.contents(db) {
-        Contents::Text(_) => None,
-        Contents::Missing => Some((Code::FileNotFound, format!("`{path}` does not exist"))),
-        Contents::Unreadable(cause) => {
-            Some((Code::UnreadableFile, format!("cannot read `{path}`: {cause}")))
-        }
-    }
+    file.problem(db)
 }
 
 fn exists(db: &dyn Db, file: SourceFile) -> bool {

@@ -11,7 +11,7 @@ use querk_ir::{
 
 use super::format::Specification;
 use crate::arithmetic::Arithmetic;
-use crate::function::place::Memory;
+use crate::memory::Memory;
 
 pub(super) const WORD_BYTES: u32 = 4;
 /// The size of the record for one `%c`.

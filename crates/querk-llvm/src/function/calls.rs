@@ -1,0 +1,150 @@
+//! Calls of the module's own functions, and of OpenCL's built-ins.
+
+use querk_ir::{Access, Space, Type, Value, Values};
+use smallvec::smallvec;
+
+use super::Reader;
+use crate::mangling::demangle;
+use crate::operand::{Attributes, Flags};
+use crate::tokens::Cursor;
+use crate::types::Ty;
+use crate::{BuiltinCall, Parameter, Result};
+
+pub(super) struct Argument {
+    pub(super) ty: Ty,
+    pub(super) leaves: Values,
+    pub(super) attributes: Attributes,
+}
+
+/// These only speak to LLVM or a debugger.
+const HINTS: [&str; 6] =
+    ["dbg.", "lifetime.", "assume", "experimental.noalias.", "invariant.", "donothing"];
+
+impl<'a> Reader<'_, 'a> {
+    pub(super) fn call(&mut self, cursor: &mut Cursor<'a>, flags: Flags) -> Result<Values> {
+        let types = &self.outline.types;
+        let result = types.read(cursor)?;
+        // The parameters' types are spelled out if there is a `...` among them.
+        if cursor.peek() == "(" {
+            cursor.skip();
+        }
+        let name = cursor
+            .token()
+            .name('@')
+            .ok_or_else(|| cursor.unsupported("an indirect call, or inline assembly,"))?;
+        let intrinsic = name.strip_prefix("llvm.");
+        if intrinsic.is_some_and(|name| HINTS.iter().any(|hint| name.starts_with(hint))) {
+            return Ok(self.leaves(&result)?.iter().map(|leaf| self.b.undef(leaf.ty)).collect());
+        }
+        cursor.take();
+        cursor.expect("(")?;
+        let args = cursor.list(")", |cursor| {
+            let (ty, attributes) = (types.read(cursor)?, types.attributes(cursor)?);
+            Ok(Argument { leaves: self.next_value(cursor, &ty)?, ty, attributes })
+        })?;
+        if let Some(name) = intrinsic {
+            return self.intrinsic(name, flags, &args, &result);
+        }
+        match self.outline.functions.get(name) {
+            Some(head)
+                if head.result != result
+                    || !head.params.iter().map(|it| &it.ty).eq(args.iter().map(|it| &it.ty)) =>
+            {
+                Err(self.at.error("the call does not suit its function's type"))
+            }
+            None if let Some(values) = self.builtin(name, &args, &result)? => Ok(values),
+            _ => self.plain_call(name, &args, &result),
+        }
+    }
+
+    fn plain_call(&mut self, name: &str, args: &[Argument], result: &Ty) -> Result<Values> {
+        let (types, leaves) = (&self.outline.types, self.leaves(result)?);
+        let result_place = (leaves.len() > 1).then(|| self.variable());
+        let mut values = Values::from_iter(result_place);
+        for arg in args {
+            match (&arg.attributes.by_value, &arg.ty) {
+                (Some(record), Ty::Pointer(Space::Private)) => {
+                    let size = types.size(record).try_into().map_err(|_| self.wrong_types())?;
+                    let align = arg.attributes.align.unwrap_or(1);
+                    let copy = self.b.alloca(size, align.max(types.align(record)));
+                    self.b.copy(copy, arg.leaves[0], size, Access::aligned(align));
+                    values.push(copy);
+                }
+                _ => values.extend_from_slice(&arg.leaves),
+            }
+        }
+        let returned = self.b.call(
+            &name.into(),
+            if let [only] = *leaves { only.ty } else { Type::Void },
+            &values,
+        );
+        result_place.map_or(Ok(leaves.iter().map(|_| returned).collect()), |place| {
+            self.take_from(place, result)
+        })
+    }
+
+    /// `None` if the name is not that of a built-in.
+    fn builtin(&mut self, symbol: &str, args: &[Argument], result: &Ty) -> Result<Option<Values>> {
+        let leaves = self.leaves(result)?;
+        let values: Values = args.iter().flat_map(|arg| arg.leaves.clone()).collect();
+        let result = leaves.first().map_or(Type::Void, |leaf| leaf.ty);
+        let value = match (symbol, &*values) {
+            _ if leaves.len() > 1 => None,
+            ("printf", [_, ..]) if result == Type::I32 => Some(
+                self.library
+                    .printf(&mut self.b, &values, self.globals)
+                    .map_err(|message| self.at.error(message))?,
+            ),
+            ("__translate_sampler_initializer", &[mask]) if result.is_handle() => {
+                let mask = self
+                    .b
+                    .constant(mask)
+                    .ok_or_else(|| self.at.unsupported("a sampler that is not constant"))?;
+                let sampler = self.b.int(Type::Sampler, mask);
+                Some(self.b.rehandle(sampler, result))
+            }
+            ("__to_global" | "__to_local" | "__to_private", _) => {
+                self.library_call(&symbol[2..], &[], &values, result)
+            }
+            _ => demangle(symbol)
+                .and_then(|(name, params)| self.library_call(name, &params, &values, result)),
+        };
+        Ok(value.map(|value| leaves.iter().map(|_| value).collect()))
+    }
+
+    fn library_call(
+        &mut self,
+        name: &str,
+        params: &[Parameter],
+        args: &[Value],
+        result: Type,
+    ) -> Option<Value> {
+        self.library.call(&mut self.b, &BuiltinCall { name, params, args, result })
+    }
+
+    /// Calls a built-in whose operands and result all have the type `ty`, on each leaf.
+    pub(super) fn by_name(
+        &mut self,
+        name: &str,
+        is_signed: bool,
+        ty: &Ty,
+        args: &[&[Value]],
+    ) -> Result<Values> {
+        let mut results = smallvec![];
+        for (at, leaf) in self.leaves(ty)?.into_iter().enumerate() {
+            let operands: Values = args.iter().filter_map(|arg| arg.get(at).copied()).collect();
+            let params: Vec<_> = operands
+                .iter()
+                .map(|&it| self.b.ty(it))
+                .map(|ty| Parameter::value(ty, is_signed && ty.is_int()))
+                .collect();
+            let is_plain = !leaf.is_padded() && !matches!(ty, Ty::Int(65..));
+            let result =
+                is_plain.then(|| self.library_call(name, &params, &operands, leaf.ty)).flatten();
+            results.push(
+                result.ok_or_else(|| self.at.unsupported(format_args!("`{name}` of this type")))?,
+            );
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,105 @@
+//! A global variable's initial bytes.
+
+use querk_ir::{Global, Relocation, Space};
+
+use crate::Result;
+use crate::operand::{Kind, Operand, alignment};
+use crate::outline::{Outline, Variable};
+use crate::types::{Ty, Types};
+
+/// `None` if it is defined elsewhere.
+pub(crate) fn define<'a>(outline: &Outline<'a>, variable: &Variable<'a>) -> Result<Option<Global>> {
+    if variable.is_external {
+        return Ok(None);
+    }
+    let (types, mut cursor) = (&outline.types, variable.rest);
+    let initial = types.typed(&mut cursor)?;
+    let size = u32::try_from(types.size(&initial.ty));
+    let size = size.map_err(|_| variable.rest.unsupported("a variable of 4 GiB or more"))?;
+    let align = cursor.after_on_line("align").map(|mut at| alignment(&mut at)).transpose()?;
+    let mut image = Image { types, bytes: Vec::new(), relocations: Vec::new() };
+    image.write(&initial, 0)?;
+    let is_initialized = variable.space != Space::Local;
+    Ok(Some(Global {
+        space: variable.space,
+        size,
+        align: align.unwrap_or(types.align(&initial.ty)),
+        bytes: is_initialized.then_some(image.bytes),
+        relocations: image.relocations,
+    }))
+}
+
+struct Image<'t, 'a> {
+    types: &'t Types<'a>,
+    bytes: Vec<u8>,
+    relocations: Vec<Relocation>,
+}
+
+impl<'a> Image<'_, 'a> {
+    fn put(&mut self, offset: u64, bytes: &[u8]) {
+        let start = offset as usize;
+        self.bytes.resize(self.bytes.len().max(start + bytes.len()), 0);
+        self.bytes[start..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    fn write(&mut self, constant: &Operand<'a>, offset: u64) -> Result<()> {
+        let (types, size) = (self.types, self.types.size(&constant.ty));
+        let place = |at: u64, member: &Operand<'a>| match types.member(&constant.ty, at) {
+            Some((inner, ty)) if *ty == member.ty => Ok(offset + inner),
+            _ => Err(member.at.error("the type has no such member")),
+        };
+        match &constant.kind {
+            Kind::Zero | Kind::Undefined => {}
+            Kind::Bits(bits) => self.put(offset, &bits.to_le_bytes()[..size.min(16) as usize]),
+            Kind::Text(text) if text.len() as u64 == size => self.put(offset, text),
+            Kind::Members(members) => {
+                for (at, member) in (0..).zip(members) {
+                    self.write(member, place(at, member)?)?;
+                }
+            }
+            Kind::Splat(lane) if let Ty::Vector(count, _) = constant.ty => {
+                for at in 0..count {
+                    self.write(lane, place(at.into(), lane)?)?;
+                }
+            }
+            _ => {
+                let unsupported = || constant.at.unsupported("this initial value");
+                let address = self.address(constant).filter(|_| size == types.pointer_bytes.into());
+                match address.ok_or_else(unsupported)? {
+                    (Some(target), addend) => self.relocations.push(Relocation {
+                        offset: offset as u32,
+                        target: target.into(),
+                        addend,
+                    }),
+                    (None, number) => self.put(offset, &number.to_le_bytes()[..size as usize]),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A global, if there is one, plus a number of bytes.
+    fn address(&self, constant: &Operand<'a>) -> Option<(Option<&'a str>, i64)> {
+        match &constant.kind {
+            Kind::Global(name) => Some((Some(name), 0)),
+            Kind::Zero => Some((None, 0)),
+            Kind::Bits(bits) => Some((None, *bits as i64)),
+            Kind::Cast("bitcast" | "addrspacecast" | "ptrtoint" | "inttoptr", inner) => {
+                self.address(inner)
+            }
+            Kind::Element(element) => {
+                let (base, mut offset) = self.address(&element.base)?;
+                for (stride, index) in self.types.steps(element).ok()? {
+                    let (None, count) =
+                        index.map_or(Some((None, 1)), |index| self.address(index))?
+                    else {
+                        return None;
+                    };
+                    offset = offset.wrapping_add(count.wrapping_mul(stride as i64));
+                }
+                Some((base, offset))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! What the host needs to know about a kernel, from its parameters and clang's metadata.
+
+use querk_ir::{Kernel, KernelParam, ParamKind, Qualifiers, Space, Type};
+
+use crate::Result;
+use crate::outline::{Head, Outline};
+use crate::types::handle_named;
+
+pub(crate) fn describe<'a>(outline: &Outline<'a>, head: &Head<'a>) -> Result<Kernel> {
+    let texts = |name: &str| -> Vec<String> {
+        let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
+        outline
+            .metadata(head, name)
+            .iter()
+            .map(|token| token.bytes().map(text).unwrap_or_default())
+            .collect()
+    };
+    let [names, type_names, base_types, qualifiers, accesses] =
+        ["name", "type", "base_type", "type_qual", "access_qual"]
+            .map(|what| texts(&format!("!kernel_arg_{what}")));
+    let mut params = Vec::new();
+    for (at, param) in head.params.iter().enumerate() {
+        let text = |texts: &[String]| texts.get(at).cloned().unwrap_or_default();
+        let unsupported =
+            || head.start.unsupported(format_args!("the type of this kernel's parameter {at}"));
+        let ty = match *outline.types.leaves(&param.ty, &head.start)? {
+            [only] if !only.is_padded() => only.ty,
+            _ => return Err(unsupported()),
+        };
+        // clang 15 and 16 give an image or a sampler the type of a plain pointer.
+        let kind = match (
+            &param.attributes.by_value,
+            handle(&text(&base_types), &text(&accesses)).unwrap_or(ty),
+        ) {
+            (Some(record), Type::Ptr(Space::Private)) => ParamKind::Record {
+                size: outline.types.size(record).try_into().map_err(|_| unsupported())?,
+                align: param.attributes.align.unwrap_or(outline.types.align(record)),
+            },
+            (None, Type::Ptr(space @ (Space::Global | Space::Constant | Space::Local))) => {
+                ParamKind::Pointer(space)
+            }
+            (None, Type::Image(image)) if ty.is_handle() => ParamKind::Image(image),
+            (None, Type::Sampler) if ty.is_handle() => ParamKind::Sampler,
+            (None, Type::Num(..)) if !ty.is_bool() && !ty.is_handle() => ParamKind::Number(ty),
+            _ => return Err(unsupported()),
+        };
+        let own_name = param.name.filter(|name| name.parse::<u32>().is_err()).map(str::to_owned);
+        let has = |qualifier| text(&qualifiers).contains(qualifier);
+        params.push(KernelParam {
+            name: names.get(at).cloned().or(own_name).unwrap_or_else(|| format!("arg{at}")).into(),
+            type_name: text(&type_names),
+            kind,
+            qualifiers: Qualifiers {
+                constant: has("const"),
+                restrict: param.attributes.no_alias,
+                volatile: has("volatile"),
+            },
+        });
+    }
+    let sizes = outline.metadata(head, "!reqd_work_group_size");
+    let sizes: Option<Vec<u32>> =
+        sizes.iter().map(|token| token.text.parse().ok().filter(|&size| size > 0)).collect();
+    let required_size: Option<[u32; 3]> = sizes.and_then(|sizes| sizes.try_into().ok());
+    let attributes = required_size.map(|[x, y, z]| format!("reqd_work_group_size({x},{y},{z})"));
+    Ok(Kernel {
+        name: head.name.into(),
+        params,
+        required_size,
+        attributes: attributes.unwrap_or_default(),
+    })
+}
+
+fn handle(type_name: &str, access: &str) -> Option<Type> {
+    let suffix = match access {
+        "read_only" => "_ro",
+        "write_only" => "_wo",
+        "read_write" => "_rw",
+        _ => "",
+    };
+    handle_named(&format!("{}{suffix}", type_name.strip_suffix("_t")?))
+}

@@ -1,0 +1,99 @@
+//! Reads LLVM IR text, as clang 15 to 19 write it, with typed or opaque pointers.
+//!
+//! An instruction's origin is its offset from the start of its function, so an edit elsewhere in
+//! the file leaves a function as it was.
+//!
+//! Internal to querk: the API may change in any release.
+
+mod function;
+mod global;
+mod kernel;
+mod mangling;
+mod operand;
+mod outline;
+mod tokens;
+mod types;
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use querk_ir::{Builder, Function, Global, Kernel, Symbol, Type, Value};
+use rustc_hash::FxBuildHasher;
+
+pub use self::mangling::Parameter;
+use self::outline::Outline;
+
+/// What is wrong or unsupported, at an offset into the text.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub offset: u32,
+    pub message: String,
+    /// It is valid LLVM IR, as far as querk can tell.
+    pub is_unsupported: bool,
+}
+
+type Result<T> = std::result::Result<T, Error>;
+
+pub type Globals = IndexMap<Symbol, Arc<Global>, FxBuildHasher>;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Module {
+    pub pointer_bytes: u32,
+    /// Those that have a body, in order.
+    pub functions: IndexMap<Symbol, Definition, FxBuildHasher>,
+    /// Those that are defined here.
+    pub globals: Globals,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Definition {
+    /// Where it starts in the text.
+    pub offset: u32,
+    /// It has the right signature, but no code, if there is an error.
+    pub function: Arc<Function>,
+    pub error: Option<Error>,
+    pub kernel: Option<Kernel>,
+    /// One for each of the IR's parameters.
+    pub param_names: Vec<Symbol>,
+    /// The name of each `alloca`, by its origin's node.
+    pub variable_names: Vec<(u32, Symbol)>,
+}
+
+/// OpenCL's built-in functions, which the reader only finds the names of.
+pub trait Library {
+    /// Adds the code for a call. `None` if there is no such function.
+    fn call(&self, builder: &mut Builder, call: &BuiltinCall<'_>) -> Option<Value>;
+
+    /// Adds the code for a call of `printf`, or says what is wrong with it.
+    fn printf(
+        &self,
+        builder: &mut Builder,
+        args: &[Value],
+        globals: &Globals,
+    ) -> std::result::Result<Value, String>;
+}
+
+pub struct BuiltinCall<'a> {
+    pub name: &'a str,
+    pub params: &'a [Parameter],
+    pub args: &'a [Value],
+    pub result: Type,
+}
+
+/// A fault within a function only spoils that function.
+pub fn read(text: &str, library: &dyn Library) -> Result<Module> {
+    let tokens = tokens::split(text)?;
+    let outline = Outline::read(&tokens)?;
+    let mut globals = Globals::default();
+    for (&name, variable) in &outline.variables {
+        globals.extend(
+            global::define(&outline, variable)?.map(|global| (name.into(), Arc::new(global))),
+        );
+    }
+    let mut functions = IndexMap::default();
+    for (&name, head) in &outline.functions {
+        functions.insert(name.into(), function::read(&outline, head, library, &globals));
+    }
+    Ok(Module { pointer_bytes: outline.types.pointer_bytes, functions, globals })
+}

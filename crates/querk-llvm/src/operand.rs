@@ -1,0 +1,255 @@
+//! Operands: names, constants and constant expressions, with the attributes before them.
+
+use crate::Result;
+use crate::tokens::Cursor;
+use crate::types::{Ty, Types, starts_type};
+
+pub(crate) const CASTS: [&str; 13] = [
+    "trunc",
+    "zext",
+    "sext",
+    "fptrunc",
+    "fpext",
+    "fptoui",
+    "fptosi",
+    "uitofp",
+    "sitofp",
+    "ptrtoint",
+    "inttoptr",
+    "bitcast",
+    "addrspacecast",
+];
+pub(crate) const BINARIES: [&str; 18] = [
+    "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor",
+    "fadd", "fsub", "fmul", "fdiv", "frem",
+];
+
+pub(crate) struct Operand<'a> {
+    pub(crate) ty: Ty,
+    pub(crate) kind: Kind<'a>,
+    pub(crate) at: Cursor<'a>,
+}
+
+pub(crate) enum Kind<'a> {
+    Local(&'a str),
+    Global(&'a str),
+    /// An integer in two's complement, or the bits of a float.
+    Bits(u128),
+    Zero,
+    Undefined,
+    Text(Vec<u8>),
+    Members(Vec<Operand<'a>>),
+    Splat(Box<Operand<'a>>),
+    Cast(&'a str, Box<Operand<'a>>),
+    Binary(&'a str, Flags, Box<[Operand<'a>; 2]>),
+    Element(Element<'a>),
+}
+
+/// A `getelementptr`.
+pub(crate) struct Element<'a> {
+    pub(crate) flags: Flags,
+    pub(crate) pointee: Ty,
+    pub(crate) base: Box<Operand<'a>>,
+    pub(crate) indices: Vec<Operand<'a>>,
+}
+
+/// What the words between an instruction's name and its first type say.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Flags {
+    pub(crate) no_signed_wrap: bool,
+    pub(crate) may_contract: bool,
+    /// An `or` whose operands share no bit, or a `zext` of a number that is not negative.
+    pub(crate) is_plain_arithmetic: bool,
+    pub(crate) is_volatile: bool,
+    pub(crate) is_atomic: bool,
+}
+
+impl Flags {
+    /// Skips whatever else stands there too.
+    pub(crate) fn read(cursor: &mut Cursor<'_>) -> Flags {
+        let mut flags = Flags::default();
+        while cursor.token().is_word() && !starts_type(cursor.peek()) && !cursor.token().starts_line
+        {
+            let word = cursor.take().text;
+            match word {
+                "nsw" | "inbounds" | "nusw" => flags.no_signed_wrap = true,
+                "contract" | "fast" | "reassoc" => flags.may_contract = true,
+                "disjoint" | "nneg" => flags.is_plain_arithmetic = true,
+                "volatile" => flags.is_volatile = true,
+                "atomic" => flags.is_atomic = true,
+                "align" | "cc" => cursor.skip(),
+                "dereferenceable"
+                | "dereferenceable_or_null"
+                | "range"
+                | "nofpclass"
+                | "inrange"
+                | "addrspace" => cursor.skip(),
+                _ => {}
+            }
+        }
+        flags
+    }
+}
+
+/// Those of a parameter or an argument.
+#[derive(Default)]
+pub(crate) struct Attributes {
+    pub(crate) by_value: Option<Ty>,
+    pub(crate) align: Option<u32>,
+    pub(crate) no_alias: bool,
+}
+
+fn starts_operand(word: &str) -> bool {
+    matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer")
+        || matches!(
+            word,
+            "getelementptr" | "splat" | "icmp" | "fcmp" | "select" | "blockaddress" | "asm"
+        )
+        || CASTS.contains(&word)
+        || BINARIES.contains(&word)
+}
+
+impl<'a> Types<'a> {
+    pub(crate) fn attributes(&self, cursor: &mut Cursor<'a>) -> Result<Attributes> {
+        let mut attributes = Attributes::default();
+        while cursor.token().is_word() && !starts_operand(cursor.peek()) {
+            match cursor.take().text {
+                "align" => attributes.align = Some(alignment(cursor)?),
+                "noalias" => attributes.no_alias = true,
+                "byval" => {
+                    cursor.expect("(")?;
+                    attributes.by_value = Some(self.read(cursor)?);
+                    cursor.expect(")")?;
+                }
+                _ if cursor.peek() == "(" => cursor.skip(),
+                _ => {}
+            }
+        }
+        Ok(attributes)
+    }
+
+    /// A type, and an operand of it.
+    pub(crate) fn typed(&self, cursor: &mut Cursor<'a>) -> Result<Operand<'a>> {
+        let ty = self.read(cursor)?;
+        self.operand(cursor, ty)
+    }
+
+    pub(crate) fn operand(&self, cursor: &mut Cursor<'a>, ty: Ty) -> Result<Operand<'a>> {
+        let at = *cursor;
+        let token = cursor.take();
+        let members =
+            |cursor: &mut Cursor<'a>, close| cursor.list(close, |cursor| self.typed(cursor));
+        let kind = match token.text {
+            _ if let Some(name) = token.name('%') => Kind::Local(name),
+            _ if let Some(name) = token.name('@') => Kind::Global(name),
+            "true" => Kind::Bits(1),
+            "false" | "null" | "none" | "zeroinitializer" => Kind::Zero,
+            "undef" | "poison" => Kind::Undefined,
+            "[" => Kind::Members(members(cursor, "]")?),
+            "{" => Kind::Members(members(cursor, "}")?),
+            "<" if cursor.eat("{") => {
+                let fields = members(cursor, "}")?;
+                cursor.expect(">").map(|()| Kind::Members(fields))?
+            }
+            "<" => Kind::Members(members(cursor, ">")?),
+            _ if let Some(bytes) = token.bytes() => Kind::Text(bytes),
+            word if token.is_word() => {
+                cursor.nested(|cursor| self.expression(word, cursor, &at))?
+            }
+            text => Kind::Bits(
+                number(text, &ty).ok_or_else(|| at.error("expected a value of this type"))?,
+            ),
+        };
+        Ok(Operand { ty, kind, at })
+    }
+
+    fn expression(
+        &self,
+        name: &'a str,
+        cursor: &mut Cursor<'a>,
+        at: &Cursor<'a>,
+    ) -> Result<Kind<'a>> {
+        let flags = Flags::read(cursor);
+        cursor.expect("(").map_err(|_| at.error("expected a value"))?;
+        let kind = match name {
+            "splat" => Kind::Splat(Box::new(self.typed(cursor)?)),
+            "getelementptr" => Kind::Element(self.element(cursor, flags)?),
+            _ if CASTS.contains(&name) => {
+                let operand = self.typed(cursor)?;
+                cursor.expect("to")?;
+                self.read(cursor).map(|_| Kind::Cast(name, Box::new(operand)))?
+            }
+            _ if BINARIES.contains(&name) => {
+                let left = self.typed(cursor)?;
+                cursor.expect(",")?;
+                Kind::Binary(name, flags, Box::new([left, self.typed(cursor)?]))
+            }
+            _ => return Err(at.unsupported(format_args!("`{name}` in a constant"))),
+        };
+        cursor.expect(")").map(|()| kind)
+    }
+
+    /// What follows `getelementptr` and its flags.
+    pub(crate) fn element(&self, cursor: &mut Cursor<'a>, flags: Flags) -> Result<Element<'a>> {
+        let pointee = self.read(cursor)?;
+        cursor.expect(",")?;
+        let (base, mut indices) = (Box::new(self.typed(cursor)?), Vec::new());
+        while cursor.peek() == "," && starts_type(cursor.ahead(1).text) {
+            cursor.take();
+            indices.push(self.typed(cursor)?);
+        }
+        Ok(Element { flags, pointee, base, indices })
+    }
+
+    /// For each index of a `getelementptr`, the bytes that one step moves by. A member of a struct
+    /// is one step of its offset, so its index is left out.
+    pub(crate) fn steps<'e>(
+        &self,
+        element: &'e Element<'a>,
+    ) -> Result<Vec<(u64, Option<&'e Operand<'a>>)>> {
+        let mut ty = &element.pointee;
+        let mut steps =
+            Vec::from_iter(element.indices.first().map(|first| (self.size(ty), Some(first))));
+        for index in element.indices.iter().skip(1) {
+            let (step, inner) = match (ty, &index.kind) {
+                (Ty::Array(_, inner) | Ty::Vector(_, inner), _) => {
+                    ((self.size(inner), Some(index)), &**inner)
+                }
+                (Ty::Struct(_), &Kind::Bits(field))
+                    if let Some((offset, inner)) = self.member(ty, field as u64) =>
+                {
+                    ((offset, None), inner)
+                }
+                _ => return Err(index.at.error("the type has no such member")),
+            };
+            steps.push(step);
+            ty = inner;
+        }
+        Ok(steps)
+    }
+}
+
+pub(crate) fn alignment(cursor: &mut Cursor<'_>) -> Result<u32> {
+    cursor.read("a power of two", |token| {
+        token.text.parse().ok().filter(|align: &u32| align.is_power_of_two())
+    })
+}
+
+/// In hexadecimal, a `float` is written as the `double` that has its value.
+fn number(text: &str, ty: &Ty) -> Option<u128> {
+    let &Ty::Float(scalar) = ty else {
+        return text
+            .parse::<i128>()
+            .ok()
+            .filter(|_| matches!(ty, Ty::Int(_)))
+            .map(|value| value as u128);
+    };
+    if let Some(half) = text.strip_prefix("0xH") {
+        return u16::from_str_radix(half, 16).ok().map(u128::from);
+    }
+    let value = match text.strip_prefix("0x") {
+        Some(digits) => f64::from_bits(u64::from_str_radix(digits, 16).ok()?),
+        None => text.parse().ok()?,
+    };
+    Some(scalar.float_bits(value).into())
+}

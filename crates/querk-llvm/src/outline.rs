@@ -1,0 +1,179 @@
+//! Finds what a module declares, and where each body, initial value and metadata node stands.
+
+use indexmap::IndexMap;
+use querk_ir::Space;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::Result;
+use crate::operand::{Attributes, Flags};
+use crate::tokens::{Cursor, Token};
+use crate::types::{Ty, Types, address_space};
+
+pub(crate) struct Outline<'a> {
+    pub(crate) types: Types<'a>,
+    pub(crate) variables: IndexMap<&'a str, Variable<'a>, FxBuildHasher>,
+    pub(crate) functions: IndexMap<&'a str, Head<'a>, FxBuildHasher>,
+    /// What follows the `=` of each `!N` and `#N`.
+    pub(crate) numbered: FxHashMap<&'a str, Cursor<'a>>,
+}
+
+pub(crate) struct Variable<'a> {
+    pub(crate) space: Space,
+    pub(crate) is_external: bool,
+    /// At its type.
+    pub(crate) rest: Cursor<'a>,
+}
+
+pub(crate) struct Head<'a> {
+    pub(crate) start: Cursor<'a>,
+    pub(crate) name: &'a str,
+    pub(crate) is_kernel: bool,
+    pub(crate) result: Ty,
+    pub(crate) params: Vec<Param<'a>>,
+    /// The attributes and metadata after the parameters.
+    pub(crate) trailer: &'a [Token<'a>],
+    /// At the `{`.
+    pub(crate) body: Cursor<'a>,
+}
+
+pub(crate) struct Param<'a> {
+    pub(crate) ty: Ty,
+    pub(crate) attributes: Attributes,
+    pub(crate) name: Option<&'a str>,
+}
+
+impl<'a> Outline<'a> {
+    pub(crate) fn read(tokens: &'a [Token<'a>]) -> Result<Outline<'a>> {
+        let mut outline = Outline {
+            types: Types::new(),
+            variables: IndexMap::default(),
+            functions: IndexMap::default(),
+            numbered: FxHashMap::default(),
+        };
+        let (mut cursor, mut definitions) = (Cursor::new(tokens), Vec::new());
+        while !cursor.peek().is_empty() {
+            if cursor.peek() == "define" {
+                definitions.push(cursor);
+            } else {
+                outline.entity(cursor)?;
+            }
+            cursor.skip_line();
+        }
+        for start in definitions {
+            let head = outline.head(start)?;
+            if outline.functions.insert(head.name, head).is_some() {
+                return Err(start.error("the function is defined twice"));
+            }
+        }
+        Ok(outline)
+    }
+
+    fn entity(&mut self, mut cursor: Cursor<'a>) -> Result<()> {
+        let start = cursor;
+        let first = cursor.take();
+        match first.text {
+            "target" if cursor.eat("datalayout") => {
+                if cursor.ahead(1).text.split(['-', '"']).any(|part| part.starts_with("p:32")) {
+                    self.types.pointer_bytes = 4;
+                }
+            }
+            "attributes" => {
+                let name = cursor.take().text;
+                cursor.expect("=")?;
+                self.numbered.insert(name, cursor);
+            }
+            "target" | "source_filename" | "declare" | "module" | "uselistorder" | "^" => {}
+            _ if !cursor.eat("=") => {
+                return Err(start.error("expected a declaration or a definition"));
+            }
+            _ if let Some(name) = first.name('%') => {
+                cursor.expect("type")?;
+                self.types.spellings.insert(name, cursor);
+            }
+            _ if let Some(name) = first.name('@') => self.variable(name, cursor)?,
+            _ => _ = self.numbered.insert(first.text, cursor),
+        }
+        Ok(())
+    }
+
+    fn variable(&mut self, name: &'a str, mut cursor: Cursor<'a>) -> Result<()> {
+        let (mut space, mut is_external) = (Space::Private, false);
+        // `llvm.used` and its kin only speak to LLVM, and an alias is unknown to its users.
+        while !name.starts_with("llvm.") && !cursor.token().starts_line {
+            match cursor.peek() {
+                "addrspace" => space = address_space(&mut cursor)?,
+                "global" | "constant" => {
+                    cursor.take();
+                    self.variables.insert(name, Variable { space, is_external, rest: cursor });
+                    break;
+                }
+                word => {
+                    is_external |= matches!(word, "external" | "extern_weak");
+                    cursor.skip();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn head(&self, start: Cursor<'a>) -> Result<Head<'a>> {
+        let mut cursor = start;
+        cursor.take();
+        Flags::read(&mut cursor);
+        let is_kernel = start.until(&cursor).iter().any(|word| word.text.ends_with("_kernel"));
+        let result = self.types.read(&mut cursor)?;
+        let name = cursor.read("the function's name", |token| token.name('@'))?;
+        cursor.expect("(")?;
+        let params = cursor.list(")", |cursor| {
+            if cursor.peek() == "..." {
+                return Err(cursor.unsupported("a function with a variable number of arguments"));
+            }
+            let (ty, attributes) = (self.types.read(cursor)?, self.types.attributes(cursor)?);
+            let name = cursor.token().name('%').inspect(|_| _ = cursor.take());
+            Ok(Param { ty, attributes, name })
+        })?;
+        let after_params = cursor;
+        while cursor.peek() != "{" && !cursor.token().starts_line {
+            cursor.skip();
+        }
+        let body = cursor;
+        cursor.expect("{")?;
+        Ok(Head {
+            start,
+            name,
+            is_kernel,
+            result,
+            params,
+            trailer: after_params.until(&cursor),
+            body,
+        })
+    }
+
+    /// Whether the function has an attribute, of its own or in a group.
+    pub(crate) fn has_attribute(&self, head: &Head<'a>, word: &str) -> bool {
+        head.trailer.iter().any(|token| match self.numbered.get(token.text) {
+            Some(&group) if token.text.starts_with('#') => {
+                let mut end = group;
+                end.skip();
+                group.until(&end).iter().any(|token| token.text == word)
+            }
+            _ => token.text == word,
+        })
+    }
+
+    /// The last token of each operand of the node that the function has under this name.
+    pub(crate) fn metadata(&self, head: &Head<'a>, name: &str) -> Vec<Token<'a>> {
+        let attachment = head.trailer.windows(2).find(|pair| pair[0].text == name);
+        let Some(&(mut node)) = attachment.and_then(|pair| self.numbered.get(pair[1].text)) else {
+            return Vec::new();
+        };
+        node.eat("!");
+        let mut end = node;
+        end.skip();
+        let pairs = node.until(&end).windows(2);
+        pairs
+            .filter(|pair| matches!(pair[1].text, "," | "}") && pair[0].text != "{")
+            .map(|pair| pair[0])
+            .collect()
+    }
+}

@@ -1,0 +1,183 @@
+//! Units that are LLVM IR. `querk-llvm` reads them, with the built-ins of OpenCL C.
+
+use querk_base::{Code, Db, Diagnostic, Dialect, LanguageOptions, Location, Span, Standard, Unit};
+use querk_ir::{Builder, Symbol, Type, Value, Values};
+use querk_llvm::{BuiltinCall, Definition, Error, Globals, Library, Module, Parameter};
+use querk_sema::{self as sema, Name, TypeKind};
+use text_size::{TextRange, TextSize};
+
+use crate::builtins::{self, Call};
+use crate::printf::{Fault, Printer, UNKNOWN_FORMAT};
+use crate::queries::{
+    FunctionKey, Home, Lowered, Refusal, Settings, flag_settings, native_builtins,
+};
+use crate::types;
+
+/// `None` if the unit is in another language, or cannot be read.
+pub(crate) fn module(db: &dyn Db, unit: Unit) -> Option<&Module> {
+    (unit.dialect(db) == Dialect::LlvmIr).then(|| read(db, unit).ok()).flatten()
+}
+
+/// Every function that the unit defines, if it is LLVM IR that can be read.
+pub fn functions(db: &dyn Db, unit: Unit) -> Option<impl Iterator<Item = FunctionKey<'_>>> {
+    Some(
+        module(db, unit)?
+            .functions
+            .keys()
+            .map(move |name| FunctionKey::new(db, Home::Llvm(unit, name.clone()))),
+    )
+}
+
+pub fn definition<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Option<&'db Definition> {
+    let Home::Llvm(unit, name) = function.home(db) else { return None };
+    module(db, *unit)?.functions.get(name)
+}
+
+#[salsa::tracked(returns(as_ref))]
+fn read(db: &dyn Db, unit: Unit) -> Result<Module, Error> {
+    let builtins =
+        Builtins { settings: flag_settings(db, unit), native: native_builtins(db, unit) };
+    querk_llvm::read(unit.root(db).text(db), &builtins)
+}
+
+/// What is wrong with the file as a whole. A function's own fault is a refusal.
+pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+    let root = unit.root(db);
+    let (code, message, offset) = match (root.problem(db), read(db, unit)) {
+        (Some((code, message)), _) => (code, message, 0),
+        (None, Err(error)) => (code_of(error), error.message.clone(), error.offset),
+        (None, Ok(module))
+            if module.pointer_bytes != 8 && unit.codegen(db).target.host.physical =>
+        {
+            (
+                Code::Unsupported,
+                "`-physical-storage-buffers` needs a module with 64-bit pointers".to_owned(),
+                0,
+            )
+        }
+        (None, Ok(_)) => return Vec::new(),
+    };
+    vec![Diagnostic::new(code, message, location(db, unit, offset))]
+}
+
+fn code_of(error: &Error) -> Code {
+    if error.is_unsupported { Code::Unsupported } else { Code::Syntax }
+}
+
+pub(crate) fn lowered(db: &dyn Db, unit: Unit, name: &Symbol) -> Lowered {
+    let Some(definition) = module(db, unit).and_then(|module| module.functions.get(name)) else {
+        // salsa may check a caller's old dependencies after an edit has removed the function.
+        let signature = querk_ir::Signature {
+            name: name.clone(),
+            result: Type::Void,
+            inlining: querk_ir::Inlining::Auto,
+            pointer_bytes: 8,
+        };
+        return Lowered { function: Builder::new(signature).finish().into(), refusals: Vec::new() };
+    };
+    let refusal = |error: &Error| Refusal {
+        code: code_of(error),
+        message: error.message.clone(),
+        node: error.offset.saturating_sub(definition.offset),
+    };
+    Lowered {
+        function: definition.function.clone(),
+        refusals: definition.error.iter().map(refusal).collect(),
+    }
+}
+
+/// The word that starts at this offset.
+pub(crate) fn location(db: &dyn Db, unit: Unit, offset: u32) -> Location {
+    let file = unit.root(db);
+    let rest = file.text(db).get(offset as usize..).unwrap_or_default();
+    let word = rest.split([' ', ',', '(', '\r', '\n']).next().unwrap_or_default();
+    Span { file, range: TextRange::at(offset.into(), TextSize::of(word)) }.into()
+}
+
+struct Builtins<'a> {
+    settings: Settings,
+    native: &'a [String],
+}
+
+/// The type as a mangled name would give it.
+fn mangled(ty: sema::Type) -> Parameter {
+    match *ty.kind() {
+        TypeKind::Pointer(pointer) => {
+            Parameter { space: Some(types::space(pointer.space())), ..mangled(pointer.pointee.ty) }
+        }
+        TypeKind::Atomic(element) => mangled(sema::Type::scalar(element)),
+        TypeKind::Image(dim, _) => Parameter {
+            is_depth: dim != dim.without_depth(),
+            ..Parameter::value(types::value(ty), false)
+        },
+        _ => {
+            let is_signed = types::is_signed(ty) && types::value(ty).is_int();
+            Parameter::value(types::value(ty), is_signed)
+        }
+    }
+}
+
+impl Library for Builtins<'_> {
+    fn call(&self, b: &mut Builder, call: &BuiltinCall<'_>) -> Option<Value> {
+        if let ("to_global" | "to_local" | "to_private", &[pointer], Type::Ptr(_)) =
+            (call.name, call.args, call.result)
+        {
+            let is_generic = b.ty(pointer) == Type::Ptr(querk_ir::Space::Generic);
+            let call =
+                Call::new(call.name, call.args, &[], call.result, self.settings, self.native);
+            return is_generic.then(|| builtins::expand(b, call)).flatten();
+        }
+        if call.name.contains("sub_group") && !self.settings.has_sub_groups {
+            return None;
+        }
+        let options = LanguageOptions {
+            standard: Standard::Cl20,
+            pointer_bits: b.pointer_bytes() as u8 * 8,
+            arm_dot_product: true,
+            ..LanguageOptions::default()
+        };
+        let overloads = sema::builtin_overloads(Name::new(call.name), &options);
+        let callee = overloads
+            .iter()
+            .find(|it| it.params.iter().map(|&ty| mangled(ty)).eq(call.params.iter().copied()))?;
+        // Some versions of clang spell images, samplers and events as plain pointers.
+        let suits = |given: Type, own: sema::Type| match own.kind() {
+            TypeKind::Image(..) | TypeKind::Sampler | TypeKind::Event if given.is_handle() => true,
+            _ => given == types::value(own),
+        };
+        let given = call.args.iter().map(|&arg| b.ty(arg));
+        if call.args.len() != callee.params.len()
+            || !given.zip(&callee.params).all(|(given, &own)| suits(given, own))
+            || !suits(call.result, callee.result)
+        {
+            return None;
+        }
+        let args: Values = call
+            .args
+            .iter()
+            .zip(&callee.params)
+            .map(|(&arg, &own)| b.rehandle(arg, types::value(own)))
+            .collect();
+        let result = types::result(callee.result);
+        let value = builtins::expand(
+            b,
+            Call::new(call.name, &args, &callee.params, result, self.settings, self.native),
+        )?;
+        Some(if result == Type::Void { value } else { b.rehandle(value, call.result) })
+    }
+
+    fn printf(&self, b: &mut Builder, args: &[Value], globals: &Globals) -> Result<Value, String> {
+        let values: Vec<Option<Value>> = args[1..].iter().copied().map(Some).collect();
+        let mut printer = Printer {
+            b,
+            settings: self.settings,
+            global_named: &|name| globals.get(name).cloned(),
+        };
+        printer.print(args[0], &values).map_err(|fault| match fault {
+            Fault::UnknownFormat => UNKNOWN_FORMAT.to_owned(),
+            Fault::Argument(position, letter) => {
+                format!("`%{letter}` cannot print argument {}", position + 1)
+            }
+        })
+    }
+}
