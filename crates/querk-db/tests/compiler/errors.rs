@@ -184,14 +184,7 @@ fn a_host_pointer_is_found_through_a_union_and_through_a_private_array() {
 }
 
 #[test]
-fn each_limit_is_an_error() {
-    let list =
-        |count: u32, item: fn(u32) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
-    let many_arguments = format!(
-        "__attribute__((noinline)) int f({}) {{ return a0; }} kernel void k(global int *p) {{ *p = f({}); }}",
-        list(300, |at| format!("int a{at}")),
-        list(300, |at| format!("p[{at}]")),
-    );
+fn inlining_stops_before_loops_nest_too_deeply() {
     let nested = |name: &str, inner: &str| {
         format!(
             "void {name}(volatile global int *p) {{ {} {inner}; }}\n",
@@ -200,9 +193,20 @@ fn each_limit_is_an_error() {
     };
     let deep = [nested("a", "*p = 0"), nested("b", "a(p)"), nested("c", "b(p)")].concat()
         + "kernel void k(global int *p) { c(p); }";
+    try_compile(&deep, &[]).unwrap();
+}
+
+#[test]
+fn each_limit_is_an_error() {
+    let list =
+        |count: u32, item: fn(u32) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
+    let many_arguments = format!(
+        "__attribute__((noinline)) int f({}) {{ return a0; }} kernel void k(global int *p) {{ *p = f({}); }}",
+        list(300, |at| format!("int a{at}")),
+        list(300, |at| format!("p[{at}]")),
+    );
     for source in [
         &many_arguments,
-        &deep,
         "typedef struct { int a[17000]; } Big; kernel void k(global int *p, Big big) { *p = big.a[5]; }",
         "kernel void k(global int *p) { switch (*p) { case 0 ... 9999: *p = 1; case 20000 ... 29999: p[1] = 2; } }",
     ] {
