@@ -116,10 +116,8 @@ fn a_promoted_pointer_frees_what_it_points_to() {
 }
 
 #[test]
-fn variable_indices_and_volatile_keep_memory_unless_nothing_reads_it() {
-    check(
-        Level::None,
-        "fn @f(%i: i32) -> i32 {
+fn variable_indices_and_volatile_keep_memory_and_only_optimising_drops_it_unread() {
+    let source = "fn @f(%i: i32) -> i32 {
           %read: ptr.private = alloca[16 4]
           %unread: ptr.private = alloca[16 4]
           %flag: ptr.private = alloca[4 4]
@@ -130,18 +128,39 @@ fn variable_indices_and_volatile_keep_memory_unless_nothing_reads_it() {
           store[4 volatile] %flag, 3:i32
           %r: i32 = load[4] %read
           return %r
-        }",
+        }";
+    check(
+        Level::None,
+        source,
         expect![[r#"
-            fn @f(%0: i32) -> i32 {
-              %1: ptr.private = alloca[16 4]
-              %2: ptr.private = alloca[4 4]
-              %3: ptr.private = ptradd[4] %1, %0
-              store[4] %3, 1:i32
-              store[4 volatile] %2, 3:i32
-              %4: i32 = load[4] %1
-              return %4
-            }
-        "#]],
+        fn @f(%0: i32) -> i32 {
+          %1: ptr.private = alloca[16 4]
+          %2: ptr.private = alloca[16 4]
+          %3: ptr.private = alloca[4 4]
+          %4: ptr.private = ptradd[4] %1, %0
+          %5: ptr.private = ptradd[4] %2, %0
+          store[4] %4, 1:i32
+          store[4] %5, 2:i32
+          store[4 volatile] %3, 3:i32
+          %6: i32 = load[4] %1
+          return %6
+        }
+    "#]],
+    );
+    check(
+        Level::Speed,
+        source,
+        expect![[r#"
+        fn @f(%0: i32) -> i32 {
+          %1: ptr.private = alloca[16 4]
+          %2: ptr.private = alloca[4 4]
+          %3: ptr.private = ptradd[4] %1, %0
+          store[4] %3, 1:i32
+          store[4 volatile] %2, 3:i32
+          %4: i32 = load[4] %1
+          return %4
+        }
+    "#]],
     );
 }
 
