@@ -2,6 +2,7 @@
 //!
 //! The two compilers take turns, so that a change in the machine's load reaches both.
 
+mod memory;
 mod opt;
 mod shapes;
 
@@ -74,6 +75,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let found = Command::new("clspv").arg("--version").output();
         found.context("cannot run clspv: put it on PATH, or pass --no-peer")?;
     }
+    memory::install_meter()?;
     let corpus = packages::fetch(&units)?;
     let querk = options.querk.prepare()?;
     let scratch = tempfile::tempdir()?;
@@ -87,7 +89,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let mut command = querk.compile(&options.selection.querk_flags(unit), &unit.path, &output);
         command.arg("-w");
         let samples = (0..options.runs).map(|_| measure(&mut command, &corpus));
-        let querk = median(samples.collect::<Result<_>>()?);
+        let mut querk = median(samples.collect::<Result<_>>()?);
+        if querk.succeeded {
+            querk.peak_megabytes = memory::peak_megabytes(&command)?;
+        }
         let peer = match options.no_peer {
             true => None,
             false => Some(measure(&mut clspv(unit, &corpus, &output)?, &corpus)?),

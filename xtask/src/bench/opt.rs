@@ -6,22 +6,15 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use querk_spirv::binary::bytes_from_words;
-use xshell::Shell;
 
+use super::memory::{self, peak_megabytes};
 use super::shapes::SHAPES;
 use super::{Options, Sample, geometric_mean, measure, median};
 use crate::modules::{self, code_size};
 use crate::querk::{self, Querk};
-use crate::requirements::{Requirement, install_missing, runs};
 
 /// The numbers of instructions between which growth is measured.
 const SIZES: [usize; 2] = [10_000, 100_000];
-
-const GNU_TIME: Requirement = Requirement {
-    description: "GNU time",
-    debian_packages: &["time"],
-    is_met: |shell| runs(shell, "time"),
-};
 
 struct Bench<'a> {
     options: &'a Options,
@@ -54,7 +47,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
             String::from_utf8_lossy(&[found.stdout, found.stderr].concat()).trim()
         );
     }
-    install_missing(&Shell::new()?, &[GNU_TIME])?;
+    memory::install_meter()?;
     let scratch = tempfile::tempdir()?;
     let bench = Bench {
         options,
@@ -156,17 +149,6 @@ impl Bench<'_> {
             instructions: code_size(&querk::read_module(&self.output)?)?,
         })
     }
-}
-
-/// On Linux, a child's peak is never below its parent's size. This program is larger than either
-/// optimiser is on a small shader, so a smaller one must start them.
-fn peak_megabytes(command: &Command) -> Result<f64> {
-    let report = tempfile::NamedTempFile::new()?;
-    let mut time = Command::new("time");
-    time.args(["--format", "%M", "--output"]).arg(report.path());
-    querk::finish(time.arg(command.get_program()).args(command.get_args()))?;
-    let kibibytes: f64 = fs::read_to_string(report.path())?.trim().parse()?;
-    Ok(kibibytes * 1024.0 / 1e6)
 }
 
 fn columns(Outcome { sample, instructions }: Outcome) -> String {

@@ -1,0 +1,34 @@
+//! A command's peak resident memory.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::Result;
+use xshell::Shell;
+
+use crate::querk;
+use crate::requirements::{Requirement, install_missing, runs};
+
+const GNU_TIME: Requirement = Requirement {
+    description: "GNU time",
+    debian_packages: &["time"],
+    is_met: |shell| runs(shell, "time"),
+};
+
+pub(super) fn install_meter() -> Result<()> {
+    install_missing(&Shell::new()?, &[GNU_TIME])
+}
+
+/// On Linux, a child's peak is never below its parent's size. This program is larger than querk
+/// is on a small file, so a smaller one must start it.
+pub(super) fn peak_megabytes(command: &Command) -> Result<f64> {
+    let report = tempfile::NamedTempFile::new()?;
+    let mut time = Command::new("time");
+    time.args(["--format", "%M", "--output"]).arg(report.path());
+    if let Some(folder) = command.get_current_dir() {
+        time.current_dir(folder);
+    }
+    querk::finish(time.arg(command.get_program()).args(command.get_args()))?;
+    let kibibytes: f64 = fs::read_to_string(report.path())?.trim().parse()?;
+    Ok(kibibytes * 1024.0 / 1e6)
+}
