@@ -16,8 +16,10 @@ mod timing;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
+use std::panic::{UnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
+use corosensei::stack::DefaultStack;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
@@ -57,13 +59,13 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
 }
 
-fn on_large_stack<E: From<Failure> + Send + 'static>(
-    work: impl FnOnce() -> Result<(), E> + Send + 'static,
+/// A thread could have the stack too, but with its own heap it costs a tenth of a small job.
+fn on_large_stack<E: From<Failure>>(
+    work: impl FnOnce() -> Result<(), E> + UnwindSafe,
 ) -> Result<(), E> {
-    match std::thread::Builder::new().stack_size(querk_db::STACK_BYTES).spawn(work) {
-        Ok(thread) => thread.join().unwrap_or(Err(Failure::Reported.into())),
-        Err(error) => Err(Failure::Input(format!("cannot start a thread: {error}")).into()),
-    }
+    let stack = DefaultStack::new(querk_db::STACK_BYTES)
+        .map_err(|error| Failure::Input(format!("cannot reserve a stack: {error}")))?;
+    corosensei::on_stack(stack, || catch_unwind(work)).unwrap_or(Err(Failure::Reported.into()))
 }
 
 fn execute(args: Vec<OsString>) -> Result<(), Failure> {
