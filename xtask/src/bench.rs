@@ -4,6 +4,7 @@
 
 mod memory;
 mod opt;
+mod run_time;
 mod shapes;
 
 use std::path::Path;
@@ -33,6 +34,9 @@ pub(crate) struct Options {
     /// Measure how the time of `querk opt` grows from 10,000 to 100,000 instructions
     #[arg(long, conflicts_with_all = ["packages", "all", "physical"])]
     growth: bool,
+    /// Measure how fast the code for test-data/benchmarks runs on lavapipe, beside clspv's
+    #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "no_peer", "runs"])]
+    run: bool,
     /// Measure querk alone
     #[arg(long)]
     no_peer: bool,
@@ -67,6 +71,9 @@ impl Row<'_> {
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
+    if options.run {
+        return run_time::run(options);
+    }
     if options.opt || options.growth {
         return opt::run(options);
     }

@@ -30,4 +30,4 @@ pub use range::NdRange;
 pub use sampler::{Addressing, Sampler};
 pub use shader::{Descriptor, Drawing, ShaderInputs};
 pub use spec::SPEC_HELP;
-pub use vulkan::Device;
+pub use vulkan::{Device, Launch};

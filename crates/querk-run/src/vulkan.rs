@@ -18,6 +18,7 @@ mod shader;
 
 use ash::prelude::VkResult;
 pub use device::Device;
+pub use launch::Launch;
 
 use crate::{Error, Result};
 

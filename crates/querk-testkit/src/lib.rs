@@ -3,6 +3,7 @@
 //!
 //! This crate is internal to querk's tests and tasks. It knows nothing of the compiler.
 
+mod benchmark;
 mod case;
 mod clang;
 mod differential;
@@ -20,6 +21,7 @@ mod validate;
 
 use std::path::{Path, PathBuf};
 
+pub use benchmark::{Benchmark, BenchmarkLaunch, benchmarks};
 pub use case::{Case, execution_cases};
 pub use clang::{CLANG, generated_llvm_ir, llvm_ir};
 pub use differential::check_seeds;

@@ -21,7 +21,11 @@ pub(super) struct Dispatch {
 
 impl Scope<'_> {
     /// The pipelines' layouts must be alike.
-    pub(super) fn dispatch(&mut self, dispatches: &[Dispatch], bound: &Bound) -> Result<()> {
+    pub(super) fn record(
+        &mut self,
+        dispatches: &[Dispatch],
+        bound: &Bound,
+    ) -> Result<vk::CommandBuffer> {
         let device = &self.device.raw;
         let limits = self.device.limits.max_compute_work_group_count;
         for (count, limit) in dispatches.iter().flat_map(|it| it.groups.into_iter().zip(limits)) {
@@ -60,7 +64,7 @@ impl Scope<'_> {
             barrier(device, commands, Stage::HOST);
             device.end_command_buffer(commands).to("record commands")?;
         }
-        self.submit_and_wait(commands)
+        Ok(commands)
     }
 
     fn descriptor_sets(

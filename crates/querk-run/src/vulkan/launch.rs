@@ -1,7 +1,9 @@
 //! What callers do with a device.
 
+use std::time::{Duration, Instant};
+
 use super::Device;
-use super::bind::bind;
+use super::bind::{Bound, bind};
 use super::dispatch::Dispatch;
 use super::scope::Scope;
 use crate::range::Grid;
@@ -24,6 +26,27 @@ impl Device {
         range: &NdRange,
         args: &mut [Arg],
     ) -> Result<Printed> {
+        let mut launch = self.prepare(module, kernel, range, args)?;
+        launch.run()?;
+        launch.read(args);
+        let reflection = module.reflection();
+        let Some((buffer, declared)) = launch.bound.printf_buffer.zip(reflection.printf_buffer)
+        else {
+            return Ok(Printed::default());
+        };
+        let mut records = vec![0; declared.size as usize];
+        launch.scope.read(buffer, &mut records);
+        printf::decode(&records, &reflection.printf_infos)
+    }
+
+    /// Creates the pipelines and buffers of a launch, which can then run many times.
+    pub fn prepare(
+        &self,
+        module: &Module,
+        kernel: &str,
+        range: &NdRange,
+        args: &[Arg],
+    ) -> Result<Launch<'_>> {
         let (reflection, kernel) = (module.reflection(), module.kernel(kernel)?);
         let grid = Grid::new(range, kernel.required_workgroup_size)?;
         grid.check_reaches(module, kernel)?;
@@ -41,16 +64,31 @@ impl Device {
             push_constants: bound.push_constants(reflection, &grid, region),
             groups: region.groups,
         });
-        scope.dispatch(&dispatches.collect::<Vec<_>>(), &bound)?;
+        let dispatches = dispatches.collect();
+        Ok(Launch { scope, bound, dispatches })
+    }
+}
 
-        for (&position, &buffer) in &bound.contents {
-            scope.read(buffer, args[position].memory_mut().unwrap_or_default());
+/// A kernel with its arguments on the device.
+pub struct Launch<'d> {
+    scope: Scope<'d>,
+    bound: Bound,
+    dispatches: Vec<Dispatch>,
+}
+
+impl Launch<'_> {
+    /// Runs the kernel on what the last run left, and returns the time from submission to its end.
+    pub fn run(&mut self) -> Result<Duration> {
+        let commands = self.scope.record(&self.dispatches, &self.bound)?;
+        let start = Instant::now();
+        self.scope.submit_and_wait(commands)?;
+        Ok(start.elapsed())
+    }
+
+    /// Updates the buffers and images in `args`, which must be those that it was prepared with.
+    pub fn read(&self, args: &mut [Arg]) {
+        for (&position, &buffer) in &self.bound.contents {
+            self.scope.read(buffer, args[position].memory_mut().unwrap_or_default());
         }
-        let Some((buffer, declared)) = bound.printf_buffer.zip(reflection.printf_buffer) else {
-            return Ok(Printed::default());
-        };
-        let mut records = vec![0; declared.size as usize];
-        scope.read(buffer, &mut records);
-        printf::decode(&records, &reflection.printf_infos)
     }
 }
