@@ -114,7 +114,7 @@ impl Op {
     /// Whether the instruction must run even if nothing uses its value.
     pub fn has_effect(self) -> bool {
         match self {
-            Op::Load(access) => access.volatile,
+            Op::Load(access) => access.volatile || access.is_kept,
             Op::Store(_) | Op::Copy { .. } | Op::Zero { .. } | Op::Atomic(_) => true,
             Op::Barrier(_) | Op::SubGroupBarrier(_) | Op::Fence(_) => true,
             Op::Call(_) | Op::Return | Op::Opaque(_, Purity::Effect) => true,
@@ -175,14 +175,16 @@ pub struct Access {
     /// A power of two that divides the address.
     pub align: u16,
     pub volatile: bool,
+    /// The load stays even if nothing uses its value, so that an analysis sees it.
+    pub is_kept: bool,
 }
 
 impl Access {
-    pub const UNALIGNED: Access = Access { align: 1, volatile: false };
+    pub const UNALIGNED: Access = Access { align: 1, volatile: false, is_kept: false };
     const MAX_ALIGN: u32 = 128;
 
     pub fn aligned(align: u32) -> Access {
-        Access { align: align.min(Access::MAX_ALIGN) as u16, volatile: false }
+        Access { align: align.min(Access::MAX_ALIGN) as u16, ..Access::UNALIGNED }
     }
 
     /// The integer in which `size` untyped bytes are moved.

@@ -7,6 +7,7 @@ mod calls;
 mod instructions;
 mod intrinsics;
 mod memory;
+mod statements;
 mod values;
 mod wide;
 
@@ -16,12 +17,12 @@ use querk_ir::{
     Access, Blocks, Branch, Builder, Inlining, ParamKind, Signature, Space, Symbol, Type, Value,
     Values, structurize,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::outline::{Head, Outline, Param};
 use crate::tokens::Cursor;
 use crate::types::{MAX_LEAVES, Ty};
-use crate::{Definition, Error, Globals, Library, Result, kernel};
+use crate::{Definition, Error, Globals, Library, Loads, Result, kernel};
 
 /// The room for each leaf in a variable.
 const LEAF_BYTES: u32 = 128;
@@ -52,6 +53,8 @@ struct Reader<'r, 'a> {
     b: Builder,
     blocks: &'r [Block<'a>],
     locals: FxHashMap<&'a str, Local>,
+    /// The loads among these stay, though their values have no effect.
+    kept: FxHashSet<&'a str>,
     current: usize,
     /// The instruction that is being read.
     at: Cursor<'a>,
@@ -69,6 +72,7 @@ pub(crate) fn read<'a>(
     head: &Head<'a>,
     library: &dyn Library,
     globals: &Globals,
+    loads: Loads,
 ) -> Definition {
     let has = |attribute| outline.has_attribute(head, attribute);
     let inlining = match (has("alwaysinline"), has("noinline") && !has("optnone")) {
@@ -103,6 +107,10 @@ pub(crate) fn read<'a>(
             b: Builder::new(signature.clone()),
             blocks: &blocks,
             locals: FxHashMap::default(),
+            kept: match loads {
+                Loads::Needed => FxHashSet::default(),
+                Loads::OfLiveBlocks => statements::idle_operands(&blocks),
+            },
             current: 0,
             at: head.start,
             result_place: None,

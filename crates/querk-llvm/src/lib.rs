@@ -81,8 +81,17 @@ pub struct BuiltinCall<'a> {
     pub result: Type,
 }
 
+/// Which loads a function keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loads {
+    /// Those whose values have an effect.
+    Needed,
+    /// Also those that any instruction uses in a block that has an effect.
+    OfLiveBlocks,
+}
+
 /// A fault within a function only spoils that function.
-pub fn read(text: &str, library: &dyn Library) -> Result<Module> {
+pub fn read(text: &str, library: &dyn Library, loads: Loads) -> Result<Module> {
     let tokens = tokens::split(text)?;
     let outline = Outline::read(&tokens)?;
     let mut globals = Globals::default();
@@ -93,7 +102,7 @@ pub fn read(text: &str, library: &dyn Library) -> Result<Module> {
     }
     let mut functions = IndexMap::default();
     for (&name, head) in &outline.functions {
-        functions.insert(name.into(), function::read(&outline, head, library, &globals));
+        functions.insert(name.into(), function::read(&outline, head, library, &globals, loads));
     }
     Ok(Module { pointer_bytes: outline.types.pointer_bytes, functions, globals })
 }

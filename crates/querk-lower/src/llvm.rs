@@ -2,7 +2,7 @@
 
 use querk_base::{Code, Db, Diagnostic, Dialect, LanguageOptions, Location, Span, Standard, Unit};
 use querk_ir::{Builder, Symbol, Type, Value, Values};
-use querk_llvm::{BuiltinCall, Definition, Error, Globals, Library, Module, Parameter};
+use querk_llvm::{BuiltinCall, Definition, Error, Globals, Library, Loads, Module, Parameter};
 use querk_sema::{self as sema, Name, TypeKind};
 use text_size::{TextRange, TextSize};
 
@@ -37,7 +37,9 @@ pub fn definition<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Option<&'
 fn read(db: &dyn Db, unit: Unit) -> Result<Module, Error> {
     let builtins =
         Builtins { settings: flag_settings(db, unit), native: native_builtins(db, unit) };
-    querk_llvm::read(unit.root(db).text(db), &builtins)
+    let is_optimised = unit.codegen(db).opt_level != querk_base::OptLevel::None;
+    let loads = if is_optimised { Loads::Needed } else { Loads::OfLiveBlocks };
+    querk_llvm::read(unit.root(db).text(db), &builtins, loads)
 }
 
 /// What is wrong with the file as a whole. A function's own fault is a refusal.

@@ -16,7 +16,7 @@ pub(super) fn spell(op: Op) -> (&'static str, Vec<String>) {
     };
     let memory = |size: Option<u32>, access: Access| {
         let numbers: Vec<u32> = size.into_iter().chain([access.align.into()]).collect();
-        numbered(&numbers, &[(access.volatile, "volatile")])
+        numbered(&numbers, &[(access.volatile, "volatile"), (access.is_kept, "kept")])
     };
     let fences = |it: Fences| {
         set(&[
@@ -92,7 +92,7 @@ pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
     let number = |at: usize| attributes.get(at)?.parse::<u32>().ok();
     let access = |at: usize| {
         let align = number(at).filter(|align| align.is_power_of_two())?;
-        Some(Access { volatile: has("volatile"), ..Access::aligned(align) })
+        Some(Access { volatile: has("volatile"), is_kept: has("kept"), ..Access::aligned(align) })
     };
     let fences = Fences {
         local: has("local"),

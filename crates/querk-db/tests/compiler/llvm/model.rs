@@ -109,6 +109,21 @@ fn a_statement_that_an_edit_kills_is_absent_with_its_array() {
 }
 
 #[test]
+fn a_live_block_keeps_the_loads_that_it_uses_unless_optimised() {
+    let text = WINDOW
+        .replace("%inside = icmp", "%least = load float, ptr @floor, align 4\n%inside = icmp")
+        .replace("%from, align 4", "%from, align 4\n%idle = fcmp olt float %sample, %least")
+        .replace("ptr %window", "ptr @curve");
+    let reads_floor = |text: &str, level| {
+        let (db, unit) = open(text, &["-x", "ir", level]);
+        db.dump(unit, Stage::Scops).output.unwrap().contains("-> MemRef_floor[0]")
+    };
+    assert!(reads_floor(&text, "-O0"));
+    assert!(!reads_floor(&text, "-O"));
+    assert!(!reads_floor(&text.replace("store float %chosen", "store float 1.0"), "-O0"));
+}
+
+#[test]
 fn recursion_and_undefined_functions_do_not_stop_the_analysis() {
     let text = "
         declare void @elsewhere(i32)
