@@ -1,6 +1,6 @@
 // D = alpha A B C + beta D, by way of T = alpha A B.
 // model: affine
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: first_product global=96,96 local=32,8 floats:9216 floats:9216 floats:9216 float:1.5 int:96 int:96 int:96
 // launch: second_product global=96,96 local=32,8 floats:9216 floats:9216 floats:9216 float:0.5 int:96 int:96 int:96
 

@@ -1,6 +1,6 @@
 // y = transpose(A) (A x), by way of t = A x.
 // model: affine
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: times_matrix global=832 local=64 floats:640000 floats:800 floats:800 int:800 int:800
 // launch: times_transpose global=832 local=64 floats:640000 floats:800 floats:800 int:800 int:800
 

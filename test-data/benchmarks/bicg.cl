@@ -1,6 +1,6 @@
 // The two products of a BiCGStab step: q = A p and s = transpose(A) r.
 // model: affine
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: bicg global=640 local=64 floats:360000 floats:600 floats:600 floats:600 floats:600 int:600
 
 kernel void bicg(global const float *a, global const float *p, global const float *r,

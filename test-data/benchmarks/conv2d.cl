@@ -1,6 +1,6 @@
 // A square filter of any size, over the pixels where it fits.
 // model: affine
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: conv2d global=224,200 local=32,8 floats:40000 floats:25 floats:40000 int:200 int:200 int:5
 
 kernel void conv2d(global const float *in, global const float *filter, global float *out,

@@ -1,6 +1,6 @@
 // A 3 by 3 by 3 filter over the inside of a volume. Each work-item does one pillar.
 // model: affine
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: conv3d global=64,64 local=32,8 floats:57600 floats:27 floats:57600 int:60 int:60 int:16
 
 kernel void conv3d(global const float *in, global const float *filter, global float *out,

@@ -1,6 +1,6 @@
 // The covariance of m variables, from n observations of each.
 // model: affine
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: column_means global=832 local=64 floats:640000 floats:800 int:800 int:800
 // launch: centre global=800,800 local=32,8 floats:640000 floats:800 int:800 int:800
 // launch: covariance global=128 local=64 floats:12000 floats:14400 int:100 int:120

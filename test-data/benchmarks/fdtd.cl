@@ -1,6 +1,6 @@
 // One time step of an electromagnetic field on a 2D Yee grid.
 // model: affine
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: electric global=416,400 local=32,8 floats:160000 floats:160000 floats:160000 float:0.25 int:400 int:400
 // launch: magnetic global=416,400 local=32,8 floats:160000 floats:160000 floats:160000 int:400 int:400
 

@@ -1,6 +1,6 @@
 // C = alpha A B + beta C.
 // model: affine
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: gemm global=96,96 local=32,8 floats:9216 floats:9216 floats:9216 float:1.5 float:0.5 int:96 int:96 int:96
 
 kernel void gemm(global const float *a, global const float *b, global float *c,

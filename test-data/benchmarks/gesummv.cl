@@ -1,6 +1,6 @@
 // y = alpha A x + beta B x.
 // model: affine
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: gesummv global=640 local=64 floats:360000 floats:360000 floats:600 floats:600 floats:600 float:1.5 float:0.5 int:600
 
 kernel void gesummv(global const float *a, global const float *b, global const float *x,

@@ -1,5 +1,5 @@
 // For each pair of places: the great-circle distance, the bearing, and a signal's loss on the way.
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: geodesics global=32768 local=64 floats:65536 floats:65536 floats:131072 int:32768
 
 kernel void geodesics(global const float2 *from, global const float2 *to, global float4 *out, int n) {

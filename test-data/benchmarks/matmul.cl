@@ -1,6 +1,6 @@
 // C = A B, with the sum in a variable where gemm.cl has it in the array.
 // model: affine
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: matmul global=96,96 local=32,8 floats:9216 floats:9216 floats:9216 int:96
 
 kernel void matmul(global const float *a, global const float *b, global float *c, int n) {

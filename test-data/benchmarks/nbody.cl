@@ -1,5 +1,5 @@
 // One step of gravity between all pairs. A body's w is its mass.
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: nbody global=768 local=64 floats:3072 floats:3072 floats:3072 float:0.01 float:0.01 int:768
 
 kernel void nbody(global const float4 *bodies, global float4 *velocities, global float4 *moved,

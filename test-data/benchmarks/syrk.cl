@@ -1,6 +1,6 @@
 // The lower triangle of C = alpha A transpose(A) + beta C.
 // model: affine
-// tolerance: 1e-5
+// tolerance: 1e-6
 // launch: syrk global=128,128 local=32,8 floats:12000 floats:14400 float:1.5 float:0.5 int:120 int:100
 
 kernel void syrk(global const float *a, global float *c, float alpha, float beta, int n, int m) {

@@ -31,6 +31,10 @@ impl<'db> FunctionKey<'db> {
         }
     }
 
+    pub fn of_source(db: &'db dyn Db, definition: sema::Function<'db>) -> FunctionKey<'db> {
+        FunctionKey::new(db, Home::Source(definition))
+    }
+
     /// Its definition, if that is in the user's OpenCL C.
     pub fn source(self, db: &'db dyn Db) -> Option<sema::Function<'db>> {
         if let Home::Source(definition) = *self.home(db) { Some(definition) } else { None }
@@ -81,7 +85,7 @@ pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
     }
     let entry = |&definition| KernelEntry {
         kernel: kernel::describe(sema::signature(db, definition), sema::body(db, definition)),
-        function: FunctionKey::new(db, Home::Source(definition)),
+        function: FunctionKey::of_source(db, definition),
     };
     sema::kernels(db, unit).iter().map(entry).collect()
 }
@@ -113,7 +117,7 @@ pub fn function_named<'db>(db: &'db dyn Db, unit: Unit, name: &Symbol) -> Option
     }
     let (unit, name) = resolve(db, unit, name);
     let definition = sema::function(db, unit, sema::FunctionKey::new(&name))?;
-    Some(FunctionKey::new(db, Home::Source(definition)))
+    Some(FunctionKey::of_source(db, definition))
 }
 
 #[salsa::tracked(returns(copy))]

@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::call_graph::{call_graph, source_name};
 use super::problem::Problem;
-use super::unit::definition_location;
 
 /// Functions that two units define, and units that disagree on the size of a pointer.
 pub(super) fn conflicts(db: &dyn Db, units: &[Unit]) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
+    let location = |function| FunctionKey::of_source(db, function).location(db);
     let mut definitions = FxHashMap::default();
     for &unit in units {
         if unit.language(db).pointer_bits != units[0].language(db).pointer_bits {
@@ -28,12 +28,9 @@ pub(super) fn conflicts(db: &dyn Db, units: &[Unit]) -> Vec<Diagnostic> {
                 && let Some(earlier) = definitions.insert(key, function)
             {
                 let message = format!("`{}` is defined in two objects", key.name());
-                let diagnostic =
-                    Diagnostic::new(Code::Redefinition, message, definition_location(db, function));
-                diagnostics.push(
-                    diagnostic
-                        .with_related(definition_location(db, earlier).span, "first defined here"),
-                );
+                let diagnostic = Diagnostic::new(Code::Redefinition, message, location(function));
+                diagnostics
+                    .push(diagnostic.with_related(location(earlier).span, "first defined here"));
             }
         }
     }

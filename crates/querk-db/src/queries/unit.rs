@@ -172,13 +172,6 @@ fn with_warnings<'db>(
     diagnostics
 }
 
-pub(super) fn definition_location<'db>(
-    db: &'db dyn Db,
-    definition: querk_sema::Function<'db>,
-) -> Location {
-    definition.item(db).locate(db, querk_sema::signature(db, definition).node)
-}
-
 /// Adds each kernel's problems, unless there is an error already.
 fn with_problems<'db>(
     db: &'db dyn Db,
