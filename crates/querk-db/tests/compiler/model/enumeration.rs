@@ -1,106 +1,42 @@
 //! The model's access sets and dependences, against what running the IR shows.
 
-use std::collections::{BTreeSet, HashMap};
+mod machine;
 
-use querk_ir::{Construct, Function, Label, List, Op, Value, evaluate};
+use std::collections::BTreeSet;
+
+use querk_db::Modelled;
+use querk_ir::Value;
 use querk_poly::sets::Fuel;
-use querk_poly::{Conflicts, Scop, Statement, Trust, Var, Variable};
+use querk_poly::{Conflicts, Dependence, Scop, Statement, Trust, Var, Variable};
+use querk_testkit::benchmarks;
 
+use self::machine::{Event, Machine};
 use crate::support::open;
 
-/// No loop below runs this often.
-const ITERATIONS: i64 = 12;
+const MODES: [&[&str]; 3] = [&["-O0"], &["-O"], &["-O", "-arch=spir64"]];
 
-/// An access, the iterations of the loops around it, and the byte that it starts at.
-type Event = (Value, Vec<i64>, i64);
+/// The model is asked about this many iterations more than any loop ran.
+const SPARE_ITERATIONS: i64 = 3;
 
-/// Runs the integer part of a function. A pointer is its offset, and every load gives 1.
-struct Machine<'a> {
-    function: &'a Function,
-    id: u64,
-    values: HashMap<Value, u64>,
-    iterations: Vec<i64>,
-    events: Vec<Event>,
-}
+/// A kernel's integer arguments, and the global id of a work-item.
+type Run<'a> = (&'a [u64], [u64; 2]);
 
-impl Machine<'_> {
-    fn get(&self, value: Value) -> u64 {
-        self.function.constant(value).or(self.values.get(&value).copied()).unwrap_or(0)
-    }
-
-    fn signed(&self, value: Value) -> i64 {
-        self.function.ty(value).scalar().sign_extend(self.get(value))
-    }
-
-    fn jump(&mut self, jump: Value) -> Label {
-        let sent: Vec<u64> = self.function.args(jump).iter().map(|&it| self.get(it)).collect();
-        let label = self.function.target(jump);
-        self.values.extend(self.function.label_params(label).iter().copied().zip(sent));
-        label
-    }
-
-    /// The label by which it is left; none for a return.
-    fn region(&mut self, region: List) -> Option<Label> {
-        let function = self.function;
-        for &value in function.list(region) {
-            let args = function.args(value);
-            let result = match function.op(value) {
-                Op::Jump(_) => return Some(self.jump(value)),
-                Op::Construct(id) => match self.construct(value, function.construct(id))? {
-                    label if label == function.construct(id).exit() => continue,
-                    label => return Some(label),
-                },
-                Op::Load(_) | Op::Store(_) => {
-                    self.events.push((value, self.iterations.clone(), self.get(args[0]) as i64));
-                    1
-                }
-                Op::PtrAdd { stride, .. } => {
-                    self.get(args[0]).wrapping_add_signed(self.signed(args[1]) * i64::from(stride))
-                }
-                Op::Extract(lane) => self.id + u64::from(lane),
-                Op::Select => self.get(args[if self.get(args[0]) != 0 { 1 } else { 2 }]),
-                Op::WorkItem(_) | Op::Return => 0,
-                op => {
-                    let operands: Vec<u64> = args.iter().map(|&arg| self.get(arg)).collect();
-                    let result = evaluate(op, function.ty(args[0]), function.ty(value), &operands);
-                    result.unwrap_or_else(|| panic!("cannot run {op:?}"))
-                }
-            };
-            self.values.insert(value, result);
-        }
-        None
-    }
-
-    fn construct(&mut self, value: Value, construct: &Construct) -> Option<Label> {
-        let Construct::Loop(parts) = construct else {
-            let is_false = self.function.args(value).iter().any(|&it| self.get(it) == 0);
-            return self.region(construct.regions()[usize::from(is_false)]);
-        };
-        self.jump(parts.entry);
-        self.iterations.push(0);
-        loop {
-            let label = self.region(parts.body);
-            if label != Some(parts.next) {
-                self.iterations.pop();
-                return label;
-            }
-            self.region(parts.continuing);
-            *self.iterations.last_mut().unwrap() += 1;
-        }
-    }
-}
-
-fn predicted(scop: &Scop, statement: &Statement, machine: &Machine<'_>) -> BTreeSet<Event> {
+/// The statement's accesses in the first `trips` iterations of each loop.
+fn predicted(
+    scop: &Scop,
+    statement: &Statement,
+    machine: &Machine<'_>,
+    trips: i64,
+) -> BTreeSet<Event> {
     let depth = statement.loops.len() as u32;
     let mut events = BTreeSet::new();
-    for number in 0..ITERATIONS.pow(depth) {
-        let point: Vec<i64> =
-            (0..depth).map(|at| number / ITERATIONS.pow(at) % ITERATIONS).collect();
+    for number in 0..trips.pow(depth) {
+        let point: Vec<i64> = (0..depth).map(|at| number / trips.pow(at) % trips).collect();
         let leaf = |variable: &Variable| match *variable {
             Variable::Iteration(of) => {
                 Some(point[statement.loops.iter().position(|&it| it == of)?])
             }
-            Variable::WorkItem(_, lane) => Some(machine.id as i64 + i64::from(lane)),
+            Variable::WorkItem(_, lane) => Some(machine.id[usize::from(lane)] as i64),
             Variable::Parameter(value, _) => Some(machine.signed(value)),
             _ => None,
         };
@@ -115,39 +51,70 @@ fn predicted(scop: &Scop, statement: &Statement, machine: &Machine<'_>) -> BTree
             let index = subscripts.zip(&array.extents).fold(outermost, |row, (column, extent)| {
                 row * extent.iter().map(|&it| value_of(it).unwrap()).product::<i64>() + column
             });
-            events.insert((access.value, point.clone(), index * array.element));
+            let address = machine.address(array.base) + index * array.element;
+            events.insert(Event { access: access.value, iterations: point.clone(), address });
         }
     }
     events
 }
 
-fn check_dependences(conflicts: &Conflicts<'_>, events: &[Event]) {
-    let statements = &conflicts.scop.statements;
-    let dependences = conflicts.dependences(&mut Fuel(1_000_000)).unwrap();
+fn check_dependences(scop: &Scop, dependences: &[Dependence], events: &[Event], case: &str) {
+    let statements = &scop.statements;
     let find = |value: Value| {
         let mut all = statements.iter().enumerate();
         all.find_map(|(at, it)| Some((at, it.accesses.iter().find(|it| it.value == value)?)))
             .unwrap()
     };
-    for (position, (earlier, from, byte)) in events.iter().enumerate() {
-        for (later, to, _) in events[position + 1..].iter().filter(|event| event.2 == *byte) {
-            let [(source, first), (sink, second)] = [*earlier, *later].map(find);
+    for (position, earlier) in events.iter().enumerate() {
+        for later in events[position + 1..].iter().filter(|it| it.address == earlier.address) {
+            let [(source, first), (sink, second)] = [earlier.access, later.access].map(find);
+            let (from, to) = (&earlier.iterations, &later.iterations);
             let common = statements[source].loops.iter().zip(&statements[sink].loops);
             let carrier =
                 (0..common.take_while(|(a, b)| a == b).count()).find(|&at| from[at] != to[at]);
-            if first.array != second.array
-                || !(first.is_write || second.is_write)
-                || (source == sink && carrier.is_none())
-            {
+            if !(first.is_write || second.is_write) || (source == sink && carrier.is_none()) {
                 continue;
             }
             let distance = carrier.map(|at| to[at] - from[at]);
-            assert!(dependences.iter().any(|it| {
+            let is_listed = dependences.iter().any(|it| {
                 (it.source, it.sink, it.carrier) == (source, sink, carrier)
                     && (it.distance.is_none() || it.distance == distance)
-            }));
+            });
+            assert!(is_listed, "{case}: no dependence from {earlier:?} to {later:?}");
         }
     }
+}
+
+/// Compares the model of a kernel, which must be one part, with each run. Gives the accesses that ran.
+fn compare(
+    modelled: Modelled<'_>,
+    is_exact: bool,
+    runs: &[Run<'_>],
+    name: &str,
+) -> BTreeSet<Value> {
+    let (function, facts) = (modelled.function(), modelled.facts());
+    let [scop] = &modelled.scops().scops[..] else { panic!("{name} is not one part") };
+    assert_eq!(scop.statements.iter().all(|it| it.domain.is_exact), is_exact, "{name}");
+    let conflicts = Conflicts { function, facts, scop, trust: Trust::Proofs };
+    let dependences = conflicts.dependences(&mut Fuel(1_000_000)).unwrap();
+
+    let mut accesses = BTreeSet::new();
+    for &(sizes, id) in runs {
+        let case = format!("{name}, with sizes {sizes:?} and id {id:?}");
+        let machine = Machine::run(function, sizes, id);
+        let seen: BTreeSet<Event> = machine.events.iter().cloned().collect();
+        let last_iteration = seen.iter().flat_map(|it| &it.iterations).max();
+        let trips = last_iteration.map_or(0, |last| last + 1) + SPARE_ITERATIONS;
+        let expected: BTreeSet<Event> =
+            scop.statements.iter().flat_map(|it| predicted(scop, it, &machine, trips)).collect();
+        assert_eq!(seen.difference(&expected).next(), None, "{case}: the model lacks an access");
+        if is_exact {
+            assert_eq!(expected.difference(&seen).next(), None, "{case}: an access did not run");
+        }
+        check_dependences(scop, &dependences, &machine.events, &case);
+        accesses.extend(seen.iter().map(|it| it.access));
+    }
+    accesses
 }
 
 #[track_caller]
@@ -158,24 +125,13 @@ fn check(is_exact: bool, body: &str) {
              {body}
          }}"
     );
-    for flags in [&["-O0"][..], &["-O"], &["-O", "-arch=spir64"]] {
+    let runs: [Run<'_>; 4] =
+        [(&[0, 2], [0, 1]), (&[1, 1], [0, 1]), (&[4, 3], [1, 2]), (&[3, 5], [2, 3])];
+    for flags in MODES {
         let (db, unit) = open(&source, flags);
         let [modelled] = db.modelled(unit)[..] else { panic!("{:?}", db.check(unit)) };
-        let (function, facts) = (modelled.function(), modelled.facts());
-        let [scop] = &modelled.scops().scops[..] else { panic!("{body} is not one part") };
-        assert_eq!(scop.statements.iter().all(|it| it.domain.is_exact), is_exact, "{body}");
-        for (n, m, id) in [(0, 2, 0), (1, 1, 0), (4, 3, 1), (3, 5, 2)] {
-            let values = function.params().iter().copied().zip([0, 0, n, m]).collect();
-            let mut machine = Machine { function, id, values, iterations: vec![], events: vec![] };
-            machine.region(function.body());
-            let seen: BTreeSet<Event> = machine.events.iter().cloned().collect();
-            let modelled: BTreeSet<Event> =
-                scop.statements.iter().flat_map(|it| predicted(scop, it, &machine)).collect();
-            assert!(seen.is_subset(&modelled), "{body} with {n}, {m}");
-            assert!(!is_exact || seen == modelled, "{body} with {n}, {m}");
-            let conflicts = Conflicts { function, facts, scop, trust: Trust::Proofs };
-            check_dependences(&conflicts, &machine.events);
-        }
+        let accesses = compare(modelled, is_exact, &runs, &format!("{body} {flags:?}"));
+        assert!(!accesses.is_empty(), "{body} made no access");
     }
 }
 
@@ -201,4 +157,35 @@ fn affine_nests_are_modelled_exactly() {
 fn branches_on_data_are_over_approximated() {
     check(false, "for (int i = 0; i < n; i++) if (b[i] > i) a[i] = a[i + 1];");
     check(false, "for (int i = 0; i < n; i++) { a[i] = 0; if (b[i] == i) break; a[i + 2] = 1; }");
+}
+
+#[test]
+fn affine_benchmarks_are_modelled_exactly() {
+    // Each size is zero once, and they differ so that one cannot stand in for another.
+    let sizes = [[0, 2, 1], [2, 0, 3], [3, 2, 0], [1, 1, 1], [4, 3, 2], [3, 5, 4], [5, 4, 3]];
+    // On the edges of those sizes, inside them and beyond them.
+    let ids = [[0, 0], [1, 0], [0, 2], [1, 1], [2, 1], [1, 3], [3, 2], [4, 4]];
+    let runs: Vec<Run<'_>> = sizes.iter().flat_map(|it| ids.map(|id| (&it[..], id))).collect();
+
+    let mut affine = benchmarks("").unwrap();
+    affine.retain(|benchmark| benchmark.is_affine);
+    assert!(!affine.is_empty());
+    for benchmark in affine {
+        for flags in MODES {
+            let (db, unit) = open(&benchmark.source, flags);
+            let kernels = db.modelled(unit);
+            assert_eq!(kernels.len(), benchmark.launches.len(), "{}", benchmark.name);
+            for kernel in kernels {
+                let name = format!("{}: {} {flags:?}", benchmark.name, kernel.function().name());
+                let seen = compare(kernel, true, &runs, &name);
+                assert!(!seen.is_empty(), "{name} made no access");
+                assert_eq!(kernel.scops().rejections, [], "{name}");
+                let scop = &kernel.scops().scops[0];
+                for (_, access) in scop.accesses() {
+                    assert!(seen.contains(&access.value), "{name}: no run reaches {access:?}");
+                    assert!(access.subscripts.iter().all(|it| scop.is_affine(it)), "{name}");
+                }
+            }
+        }
+    }
 }
