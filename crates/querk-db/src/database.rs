@@ -155,6 +155,12 @@ impl Database {
         if is_sound && is_source { model::Modelled::all(&self.0, unit.0) } else { Vec::new() }
     }
 
+    /// The functions that [`Stage::Scops`] shows, which may be those of an LLVM module.
+    #[doc(hidden)]
+    pub fn models(&self, unit: Unit) -> Compiled<Vec<model::Modelled<'_>>> {
+        self.derive(unit, unit::model_diagnostics, |_, unit| model::Modelled::all(&self.0, unit))
+    }
+
     /// One kernel's optimised IR, or its SPIR-V assembly. For the editor.
     #[doc(hidden)]
     pub fn dump_kernel(&self, unit: Unit, kernel: &str, as_assembly: bool) -> Compiled<String> {

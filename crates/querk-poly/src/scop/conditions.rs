@@ -4,9 +4,11 @@ use querk_analysis::{LoopInfo, Relation, Step, TripCount};
 use querk_ir::{BinaryOp, CompareOp, Construct, Op, Value};
 
 use super::expressions::Translator;
+use crate::sets::Fuel;
 use crate::{Domain, Polynomial, Reason, Variable};
 
-const MAX_DEPTH: usize = 6;
+/// For the operators and comparisons of one condition, which may share operands.
+const CONDITION_FUEL: Fuel = Fuel(64);
 /// How many earlier instructions of each region are searched for guard clauses.
 const MAX_GUARD_DISTANCE: usize = 256;
 
@@ -21,24 +23,25 @@ pub(super) struct Iterations {
 impl Translator<'_> {
     /// Where `condition` is `holds`.
     pub(super) fn condition(&mut self, condition: Value, holds: bool) -> Domain {
-        self.condition_within(condition, holds, MAX_DEPTH)
+        self.condition_within(condition, holds, &mut { CONDITION_FUEL })
     }
 
-    fn condition_within(&mut self, value: Value, holds: bool, depth: usize) -> Domain {
+    fn condition_within(&mut self, value: Value, holds: bool, fuel: &mut Fuel) -> Domain {
         if let Some(known) = self.tests.get(&value) {
             return known[usize::from(holds)].clone();
         }
         let (function, args) = (self.function, self.function.args(value));
         let domain = match function.op(value) {
-            _ if depth == 0 => None,
+            _ if fuel.spend(1).is_none() => None,
             Op::Const(bits) => Some(Domain::constant((bits != 0) == holds)),
             Op::Binary(BinaryOp::Xor, _) if function.constant(args[1]) == Some(1) => {
-                Some(self.condition_within(args[0], !holds, depth - 1))
+                Some(self.condition_within(args[0], !holds, fuel))
             }
             Op::Binary(op @ (BinaryOp::And | BinaryOp::Or), _) => {
-                let [a, b] = [0, 1].map(|at| self.condition_within(args[at], holds, depth - 1));
+                let [a, b] = [0, 1].map(|at| self.condition_within(args[at], holds, fuel));
                 if (op == BinaryOp::And) == holds { Some(a.and(&b)) } else { a.or(&b) }
             }
+            Op::Select => self.choice(value, holds, fuel),
             Op::Compare(op) if function.ty(args[0]).is_int() => {
                 let assumed_before = self.scop.assumes_no_wrap;
                 let domain = self.comparison(op, args[0], args[1], holds);
@@ -48,6 +51,29 @@ impl Translator<'_> {
             _ => None,
         };
         domain.unwrap_or_else(Domain::unknown)
+    }
+
+    /// Where a `select` of bools is `holds`. With one constant arm, it is LLVM's `&&` or `||`.
+    fn choice(&mut self, select: Value, holds: bool, fuel: &mut Fuel) -> Option<Domain> {
+        let &[selector, if_true, if_false] = self.function.args(select) else { return None };
+        let constant = |arm| self.function.constant(arm).map(|bits| bits != 0);
+        let (picks_constant, fixed, other) = match (constant(if_true), constant(if_false)) {
+            (Some(fixed), _) => (true, fixed, if_false),
+            (_, Some(fixed)) => (false, fixed, if_true),
+            (None, None) => {
+                let [first, second] = [(true, if_true), (false, if_false)].map(|(picks, arm)| {
+                    let picked = self.condition_within(selector, picks, fuel);
+                    picked.and(&self.condition_within(arm, holds, fuel))
+                });
+                return first.or(&second);
+            }
+        };
+        let other = self.condition_within(other, holds, fuel);
+        if fixed == holds {
+            self.condition_within(selector, picks_constant, fuel).or(&other)
+        } else {
+            Some(self.condition_within(selector, !picks_constant, fuel).and(&other))
+        }
     }
 
     fn comparison(&mut self, op: CompareOp, a: Value, b: Value, holds: bool) -> Option<Domain> {

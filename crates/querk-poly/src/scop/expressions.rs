@@ -115,6 +115,7 @@ impl<'a> Translator<'a> {
         let (function, args) = (self.function, self.function.args(value));
         match function.op(value) {
             Op::Const(_) => Polynomial::default().shifted(function.signed_constant(value)?),
+            Op::Param if let Some(sent) = self.only_source(value) => Some(self.integer(sent)),
             Op::Param => {
                 let (info, induction) = self.own_induction(value)?;
                 let start = self.integer(induction.start);
@@ -155,6 +156,17 @@ impl<'a> Translator<'a> {
             }
             _ => None,
         }
+    }
+
+    /// The one value that every jump sends to a label's parameter, as when a value is used beyond
+    /// its block. It must not leave a loop on the way, beyond which a counter means nothing.
+    fn only_source(&self, param: Value) -> Option<Value> {
+        let Facts { tree, loops, .. } = self.facts;
+        let owner = tree.owner(tree.label_of(param)?.0);
+        let mut incoming = tree.incoming(self.function, param);
+        let sent = incoming.next()?;
+        let stays_in_loop = loops.around(sent).is_none_or(|it| it.contains(owner));
+        (stays_in_loop && incoming.all(|it| it == sent)).then_some(sent)
     }
 
     fn own_induction(&self, value: Value) -> Option<(&'a LoopInfo, &'a Induction)> {
@@ -256,6 +268,9 @@ impl<'a> Translator<'a> {
                 }
                 Op::Param if let Some((info, induction)) = self.own_induction(base) => {
                     (induction.start, self.travelled(info, induction))
+                }
+                Op::Param if let Some(sent) = self.only_source(base) => {
+                    (sent, Some(Polynomial::default()))
                 }
                 _ => break,
             };

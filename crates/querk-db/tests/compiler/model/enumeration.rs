@@ -4,14 +4,14 @@ mod machine;
 
 use std::collections::BTreeSet;
 
-use querk_db::Modelled;
+use querk_db::{Database, Modelled, Options};
 use querk_ir::Value;
 use querk_poly::sets::Fuel;
-use querk_poly::{Conflicts, Dependence, Scop, Statement, Trust, Var, Variable};
-use querk_testkit::benchmarks;
+use querk_poly::{Conflicts, Dependence, Scop, Side, Statement, System, Trust, Var, Variable};
+use querk_testkit::{Benchmark, benchmarks, llvm_ir};
 
 use self::machine::{Event, Machine};
-use crate::support::open;
+use crate::support::{open, rendered};
 
 const MODES: [&[&str]; 3] = [&["-O0"], &["-O"], &["-O", "-arch=spir64"]];
 
@@ -144,12 +144,59 @@ fn affine_nests_are_modelled_exactly() {
         "for (int i = 0; i < 2; i++) for (int j = 0; j < n; j++) for (int k = 0; k < m; k++)
              a[(i * n + j) * m + k] = b[4 * k + x];",
         "int i = x; do { a[i / 2] = a[i % 3]; i++; } while (i < n);",
+        "int i = 0; for (; i < n; i++) a[i] = 0; for (int j = 0; j < m; j++) b[i + j] = 1;",
         "for (uint i = 0; i < n; i++) { if (i == 2) continue; a[i >> 1] = b[i & 1]; }",
         "for (size_t i = x; i != 7; i++) if ((uint)(i - 2) < m) a[i] = a[i + 1]; else b[i] = 0;",
+        "for (int i = 0; i < n; i++) if (i > 0 && i < m && x > 0 && x < n && y > 0 && y < m && i < 3 && x < 2) a[i] = 0;",
         "if (x >= n) return; for (int i = -1; i < min(n, m); i++) a[clamp(x + i, 0, n - 1)] += 1;",
         "global int *p = a + x; for (int i = 0; i < n; i++, p += 2) if (i < 1 || i > m) *p = p[2];",
     ] {
         check(true, body);
+    }
+}
+
+#[test]
+fn choices_between_conditions_are_exact() {
+    for arms in
+        ["%low, i1 %far", "%low, i1 false", "%low, i1 true", "false, i1 %low", "true, i1 %low"]
+    {
+        let text = format!(
+            r#"target triple = "spir"
+            define spir_kernel void @k(ptr addrspace(1) %a, i32 %n, i32 %m) {{
+            entry:
+              br label %head
+            head:
+              %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+              %more = icmp slt i32 %i, %n
+              br i1 %more, label %body, label %done
+            body:
+              %early = icmp slt i32 %i, %m
+              %low = icmp slt i32 %i, 2
+              %far = icmp sgt i32 %i, 3
+              %chosen = select i1 %early, i1 {arms}
+              %p = getelementptr inbounds i32, ptr addrspace(1) %a, i32 %i
+              br i1 %chosen, label %then, label %else
+            then:
+              store i32 %i, ptr addrspace(1) %p
+              br label %latch
+            else:
+              store i32 %i, ptr addrspace(1) %a
+              br label %latch
+            latch:
+              %next = add nsw i32 %i, 1
+              br label %head
+            done:
+              ret void
+            }}"#
+        );
+        let mut db = Database::new();
+        db.set_text("test.ll", text);
+        let models = db.models(db.unit("test.ll", &Options::from_flags(&["-O0"], "").unwrap()));
+        let Some(&[kernel]) = models.output.as_deref() else {
+            panic!("{}", rendered(&db, &models))
+        };
+        let runs: [Run<'_>; 3] = [(&[6, 0], [0, 0]), (&[6, 1], [0, 0]), (&[6, 3], [0, 0])];
+        assert_eq!(compare(kernel, true, &runs, arms).len(), 2, "{arms}");
     }
 }
 
@@ -159,33 +206,60 @@ fn branches_on_data_are_over_approximated() {
     check(false, "for (int i = 0; i < n; i++) { a[i] = 0; if (b[i] == i) break; a[i + 2] = 1; }");
 }
 
-#[test]
-fn affine_benchmarks_are_modelled_exactly() {
+fn affine_benchmarks() -> Vec<Benchmark> {
+    let mut affine = benchmarks("").unwrap();
+    affine.retain(|benchmark| benchmark.is_affine);
+    assert!(!affine.is_empty());
+    affine
+}
+
+/// clang keeps code that only a negative id would reach.
+fn is_dead(scop: &Scop, statement: &Statement) -> bool {
+    let mut system = System::new(scop, &|_| false);
+    system.require(Side::First, &statement.domain);
+    system.is_empty(&mut Fuel(1_000_000))
+}
+
+/// Each kernel must have an exact model, and the runs must reach every access in that.
+fn check_benchmark(benchmark: &Benchmark, file: &str, text: &str, flags: &[&str]) {
     // Each size is zero once, and they differ so that one cannot stand in for another.
     let sizes = [[0, 2, 1], [2, 0, 3], [3, 2, 0], [1, 1, 1], [4, 3, 2], [3, 5, 4], [5, 4, 3]];
     // On the edges of those sizes, inside them and beyond them.
     let ids = [[0, 0], [1, 0], [0, 2], [1, 1], [2, 1], [1, 3], [3, 2], [4, 4]];
     let runs: Vec<Run<'_>> = sizes.iter().flat_map(|it| ids.map(|id| (&it[..], id))).collect();
 
-    let mut affine = benchmarks("").unwrap();
-    affine.retain(|benchmark| benchmark.is_affine);
-    assert!(!affine.is_empty());
-    for benchmark in affine {
-        for flags in MODES {
-            let (db, unit) = open(&benchmark.source, flags);
-            let kernels = db.modelled(unit);
-            assert_eq!(kernels.len(), benchmark.launches.len(), "{}", benchmark.name);
-            for kernel in kernels {
-                let name = format!("{}: {} {flags:?}", benchmark.name, kernel.function().name());
-                let seen = compare(kernel, true, &runs, &name);
-                assert!(!seen.is_empty(), "{name} made no access");
-                assert_eq!(kernel.scops().rejections, [], "{name}");
-                let scop = &kernel.scops().scops[0];
-                for (_, access) in scop.accesses() {
-                    assert!(seen.contains(&access.value), "{name}: no run reaches {access:?}");
-                    assert!(access.subscripts.iter().all(|it| scop.is_affine(it)), "{name}");
-                }
-            }
+    let mut db = Database::new();
+    db.set_text(file, text);
+    let models = db.models(db.unit(file, &Options::from_flags(flags, "").unwrap()));
+    let kernels = models.output.as_ref().unwrap_or_else(|| panic!("{}", rendered(&db, &models)));
+    assert_eq!(kernels.len(), benchmark.launches.len(), "{}", benchmark.name);
+    for &kernel in kernels {
+        let name = format!("{}: {} {flags:?}", benchmark.name, kernel.function().name());
+        let seen = compare(kernel, true, &runs, &name);
+        assert!(!seen.is_empty(), "{name} made no access");
+        assert_eq!(kernel.scops().rejections, [], "{name}");
+        let scop = &kernel.scops().scops[0];
+        for (statement, access) in scop.accesses() {
+            let is_covered = seen.contains(&access.value) || is_dead(scop, statement);
+            assert!(is_covered, "{name}: no run reaches {access:?}");
+            assert!(access.subscripts.iter().all(|it| scop.is_affine(it)), "{name}: {access:?}");
         }
+    }
+}
+
+#[test]
+fn affine_benchmarks_are_modelled_exactly() {
+    for benchmark in affine_benchmarks() {
+        for flags in MODES {
+            check_benchmark(&benchmark, "test.cl", &benchmark.source, flags);
+        }
+    }
+}
+
+#[test]
+fn affine_benchmarks_are_modelled_exactly_through_clang() {
+    for benchmark in affine_benchmarks() {
+        let text = llvm_ir(&benchmark.source, &["--target=spir", "-O2"]).unwrap();
+        check_benchmark(&benchmark, "test.ll", &text, &["-O"]);
     }
 }
