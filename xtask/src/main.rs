@@ -10,6 +10,7 @@ mod editors;
 mod modules;
 mod neovim;
 mod packages;
+mod polly;
 mod querk;
 mod requirements;
 mod shaders;
@@ -47,6 +48,8 @@ enum Task {
     Differential(differential::Options),
     /// Compare querk's errors with clang's, on mutated kernels
     Verdicts(verdicts::Options),
+    /// Check that querk models every loop of the affine benchmarks that Polly models
+    Polly(polly::Options),
     /// Check querk against the OpenCL C specification, on lavapipe
     Conformance(conformance::Options),
     /// Check the editors' set-up code with tsc, eslint and luacheck
@@ -72,6 +75,7 @@ fn main() -> ExitCode {
         Task::BenchEditor(options) => bench_editor::run(&options),
         Task::Differential(options) => differential::run(&options),
         Task::Verdicts(options) => verdicts::run(&options),
+        Task::Polly(options) => polly::run(&options),
         Task::Conformance(options) => conformance::run(&options),
         Task::LintEditors => editors::lint(),
         Task::Vscode => editors::package_vscode(),
