@@ -97,7 +97,7 @@ fn compile(benchmark: &Benchmark, querk: &Querk, level: &str) -> Result<Vec<Vec<
     Ok(modules)
 }
 
-/// Each module's shortest time, and how far querk's results are from clspv's.
+/// Each module's median time, and how far querk's results are from clspv's.
 fn measure(
     modules: &[Vec<u32>],
     launch: &BenchmarkLaunch,
@@ -119,15 +119,19 @@ fn measure(
     let difference = compare(&results[0], &results[1], tolerance).context("clspv, then querk")?;
     compare(&results[2], &results[1], None).context("querk without its passes, then with")?;
 
-    // Other work on the machine only ever adds time, so the shortest run counts.
-    let mut shortest = Times([f64::INFINITY; 3]);
+    // The shortest run is a matter of luck with the driver's threads, so the median counts.
+    let mut runs: [Vec<Duration>; 3] = Default::default();
     let start = Instant::now();
     while start.elapsed() < TIME_PER_KERNEL {
-        for (ready, shortest) in prepared.iter_mut().zip(&mut shortest.0) {
-            *shortest = shortest.min(ready.run()?.as_secs_f64() * 1e6);
+        for (ready, runs) in prepared.iter_mut().zip(&mut runs) {
+            runs.push(ready.run()?);
         }
     }
-    Ok((shortest, difference))
+    let median = |mut runs: Vec<Duration>| {
+        runs.sort();
+        runs[runs.len() / 2].as_secs_f64() * 1e6
+    };
+    Ok((Times(runs.map(median)), difference))
 }
 
 /// The largest difference between floats, which is relative above 1.
