@@ -2,6 +2,7 @@
 //!
 //! Internal to querk: the API may change in any release.
 
+mod flow;
 mod induction;
 mod loops;
 mod memory;
@@ -12,6 +13,7 @@ mod uniformity;
 
 use querk_ir::{Function, Kernel, Value};
 
+pub use flow::{Flow, Lattice};
 pub use induction::{ExitTest, Induction, Relation, Step, TripCount, conjuncts};
 pub use loops::{LoopInfo, Loops};
 pub use memory::{Effect, Memory, PureFunctions, object_of};

@@ -53,6 +53,10 @@ pub struct Related {
 pub enum Severity {
     Error,
     Warning,
+    /// Advice on speed, which a command shows only if it is asked to.
+    Hint,
+    /// Something that was asked for, and is no fault.
+    Note,
 }
 
 impl fmt::Display for Severity {
@@ -60,6 +64,8 @@ impl fmt::Display for Severity {
         f.write_str(match self {
             Severity::Error => "error",
             Severity::Warning => "warning",
+            Severity::Hint => "hint",
+            Severity::Note => "note",
         })
     }
 }
@@ -71,6 +77,15 @@ pub struct Diagnostic {
     pub message: String,
     pub location: Location,
     pub related: Vec<Related>,
+    pub missing_barrier: Option<MissingBarrier>,
+}
+
+/// A barrier ahead of the statement that holds `before` would mend a race, if that is behind `after`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MissingBarrier {
+    pub after: Span,
+    pub before: Span,
+    pub fence: &'static str,
 }
 
 impl Diagnostic {
@@ -82,6 +97,7 @@ impl Diagnostic {
             message: message.into(),
             location: location.into(),
             related: Vec::new(),
+            missing_barrier: None,
         }
     }
 
@@ -98,7 +114,7 @@ impl Diagnostic {
 macro_rules! codes {
     ($($variant:ident $name:literal $severity:ident $summary:literal;)*) => {
         /// The kind of a diagnostic. Its name is stable, since scripts and editors match on it.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Code {
             $(#[doc = $summary] $variant,)*
         }
@@ -157,6 +173,16 @@ codes! {
     MissingReturn "missing-return" Warning "A function with a result can end without one.";
     DoublePromotion "double-promotion" Warning "A `double` literal widens `float` arithmetic.";
     PointerTruncation "pointer-truncation" Warning "A pointer is cast to a narrower integer.";
+    DataRace "data-race" Warning "Two work-items touch the same memory in no order, and one writes.";
+    BarrierDivergence "barrier-divergence" Warning "Only part of a work-group reaches a barrier.";
+    OutOfBounds "out-of-bounds" Warning "An access is outside its local, private or constant array.";
+    UninitializedRead "uninitialized-read" Warning "Local memory is read before it is written.";
+    UncoalescedAccess "uncoalesced-access" Hint "Neighbouring work-items touch global memory far apart.";
+    BankConflict "bank-conflict" Hint "Work-items queue for one bank of local memory.";
+    RedundantBarrier "redundant-barrier" Hint "A barrier orders no accesses.";
+    LocalMemorySize "local-memory-size" Hint "A kernel has more local memory than the target.";
+    RaceFree "race-free" Note "A kernel is proven to have no race.";
+    Undecided "undecided" Note "A race can be neither shown nor ruled out.";
     Recursion "recursion" Error "A function that a kernel reaches calls itself.";
     UndefinedFunction "undefined-function" Error "A kernel reaches a function that has no body.";
     UndefinedVariable "undefined-variable" Error "A kernel reaches a variable that is only declared.";

@@ -164,6 +164,12 @@ impl SourceFile {
         LineColumn { line: line as u32, column: text[start..offset].chars().count() as u32 + 1 }
     }
 
+    /// The text of a line, counted from 1, without its ending.
+    pub fn line(self, db: &dyn Db, number: u32) -> Option<&str> {
+        let start = *line_starts(db, self).get((number as usize).checked_sub(1)?)?;
+        self.text(db)[start as usize..].split(['\r', '\n']).next()
+    }
+
     fn update(
         self,
         db: &mut dyn Db,

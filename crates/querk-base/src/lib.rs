@@ -2,6 +2,7 @@
 //! the diagnostics that every stage returns.
 
 mod bitcode;
+mod checks;
 mod diagnostic;
 mod features;
 mod files;
@@ -12,7 +13,10 @@ mod unit;
 
 pub use text_size::{TextRange, TextSize};
 
-pub use crate::diagnostic::{Code, Diagnostic, Expansion, Location, Related, Severity, Span};
+pub use crate::checks::{CheckOptions, LaunchSize, Level};
+pub use crate::diagnostic::{
+    Code, Diagnostic, Expansion, Location, MissingBarrier, Related, Severity, Span,
+};
 pub use crate::features::Feature;
 pub use crate::files::{Contents, Files, LineColumn, SourceFile, later_line_starts, normalize};
 pub use crate::flags::{FlagError, boolean};

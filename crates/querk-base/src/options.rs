@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use querk_target::Target;
 
-use crate::{Diagnostic, Severity};
+use crate::{CheckOptions, Diagnostic, Severity};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     pub language: LanguageOptions,
     pub codegen: CodegenOptions,
     pub warnings: Warnings,
+    pub checks: CheckOptions,
 }
 
 /// Everything that decides what the source means.
@@ -185,9 +186,13 @@ impl Warnings {
     pub fn apply(self, diagnostics: &mut Vec<Diagnostic>) {
         match self {
             Warnings::Report => {}
-            Warnings::Ignore => diagnostics.retain(Diagnostic::is_error),
+            Warnings::Ignore => {
+                diagnostics.retain(|it| matches!(it.severity, Severity::Error | Severity::Note))
+            }
             Warnings::Deny => {
-                for diagnostic in diagnostics {
+                for diagnostic in
+                    diagnostics.iter_mut().filter(|it| it.severity == Severity::Warning)
+                {
                     diagnostic.severity = Severity::Error;
                 }
             }

@@ -29,6 +29,8 @@ impl Diagnostic {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
+            Severity::Hint => Level::HELP.with_name("hint"),
+            Severity::Note => Level::NOTE,
         };
         let title = level.primary_title(&self.message).id(self.code.name());
         let mut main = show(Group::with_title(title), self.location.span, true);
@@ -104,7 +106,7 @@ fn show<'a>(
     }
     let line = span.file.line_column(db, span.range.start()).line as usize;
     let line_start = line_starts(db, span.file)[line - 1] as usize;
-    let source = text[line_start..].split(['\r', '\n']).next().unwrap_or_default();
+    let source = span.file.line(db, line as u32).unwrap_or_default();
     let within = |offset: usize| source.floor_char_boundary(offset.saturating_sub(line_start));
     let range = within(span.range.start().into())..within(span.range.end().into());
     let kind = if primary { AnnotationKind::Primary } else { AnnotationKind::Context };

@@ -2,7 +2,9 @@
 
 use salsa::{Durability, Setter};
 
-use crate::{CodegenOptions, Db, Dialect, LanguageOptions, Options, SourceFile, Warnings};
+use crate::{
+    CheckOptions, CodegenOptions, Db, Dialect, LanguageOptions, Options, SourceFile, Warnings,
+};
 
 /// The options are separate fields, so that a change to one kind leaves the others' readers valid.
 #[salsa::input(debug)]
@@ -13,6 +15,8 @@ pub struct Unit {
     pub codegen: CodegenOptions,
     #[returns(copy)]
     pub warnings: Warnings,
+    #[default]
+    pub checks: CheckOptions,
     /// All the units of its module, itself among them. Empty if it is alone.
     #[default]
     #[returns(deref)]
@@ -22,6 +26,7 @@ pub struct Unit {
 impl Unit {
     pub fn with_options(db: &dyn Db, root: SourceFile, options: Options) -> Unit {
         Unit::builder(root, options.language, options.codegen, options.warnings)
+            .checks(options.checks)
             .durability(Durability::MEDIUM)
             .new(db)
     }
@@ -62,6 +67,9 @@ impl Unit {
         }
         if *self.codegen(db) != options.codegen {
             self.set_codegen(db).to(options.codegen);
+        }
+        if *self.checks(db) != options.checks {
+            self.set_checks(db).to(options.checks);
         }
         if self.warnings(db) != options.warnings {
             self.set_warnings(db).to(options.warnings);

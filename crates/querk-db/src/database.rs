@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use querk_base::{BaseDatabase, Code, Db, Dialect, Location, SourceFile};
 
-use crate::queries::{kernel, model, timing, unit};
+use crate::queries::{findings, kernel, model, timing, unit};
 use crate::{Diagnostic, Options};
 
 /// The stack that a thread needs to compile any input within querk's limits. Memory is committed
@@ -114,7 +114,8 @@ impl Database {
     }
 
     /// Every diagnostic for the unit, in source order. Beyond those of [`Database::compile`], there
-    /// are warnings about style, and about functions that no kernel reaches.
+    /// are races, divergent barriers and bad accesses, and warnings about style and about functions
+    /// that no kernel reaches.
     pub fn check(&self, unit: Unit) -> Vec<Diagnostic> {
         self.derive(unit, unit::all_diagnostics, |_, _| ()).diagnostics
     }
@@ -145,6 +146,12 @@ impl Database {
     #[doc(hidden)]
     pub fn stage_times(&self, unit: Unit) -> Vec<(&'static str, Duration)> {
         self.derive(unit, |_, _| Vec::new(), timing::stage_times).output.unwrap_or_default()
+    }
+
+    /// How long the checks for races take on each kernel, if they have not run yet.
+    #[doc(hidden)]
+    pub fn check_times(&self, unit: Unit) -> Vec<(String, Duration)> {
+        self.derive(unit, unit::program_diagnostics, findings::times).output.unwrap_or_default()
     }
 
     /// The functions that the unit's kernels reach; none if it has errors. For the editor.

@@ -15,6 +15,10 @@ pub enum Severity {
     Error,
     /// The output is as usual.
     Warning,
+    /// Advice on speed, given only with [`Options::with_hints`](crate::Options::with_hints).
+    Hint,
+    /// A verdict, given only with [`Options::with_proofs`](crate::Options::with_proofs).
+    Note,
 }
 
 impl fmt::Display for Severity {
@@ -22,6 +26,8 @@ impl fmt::Display for Severity {
         f.write_str(match self {
             Severity::Error => "error",
             Severity::Warning => "warning",
+            Severity::Hint => "hint",
+            Severity::Note => "note",
         })
     }
 }
@@ -51,7 +57,12 @@ impl Diagnostic {
         let span = details.location.span;
         let position = span.file.line_column(db, span.range.start());
         Diagnostic {
-            severity: if details.is_error() { Severity::Error } else { Severity::Warning },
+            severity: match details.severity {
+                querk_base::Severity::Error => Severity::Error,
+                querk_base::Severity::Warning => Severity::Warning,
+                querk_base::Severity::Hint => Severity::Hint,
+                querk_base::Severity::Note => Severity::Note,
+            },
             code: details.code.name(),
             message: details.message.clone(),
             file: span.file.path(db).to_owned(),

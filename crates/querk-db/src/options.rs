@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use querk_base::FlagError;
+use querk_base::{CheckOptions, FlagError, LaunchSize};
 
 /// What a unit is compiled with. The default is OpenCL C 1.2 to SPIR-V 1.3, optimised.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -28,6 +28,37 @@ impl Options {
         self.0.apply_flags(flags, base_dir.as_ref()).map_err(OptionsError)?;
         self.0.validate().map_err(OptionsError)?;
         Ok(self)
+    }
+
+    /// These options, with which [`Database::check`](crate::Database::check) also gives hints on speed.
+    pub fn with_hints(mut self) -> Options {
+        self.0.checks.shows_hints = true;
+        self
+    }
+
+    /// These options, with which [`Database::check`](crate::Database::check) also says of each
+    /// kernel whether it is proven race-free, and what is undecided.
+    pub fn with_proofs(mut self) -> Options {
+        self.0.checks.is_strict = true;
+        self
+    }
+
+    /// These options, for checking a launch of so many work-items in each dimension.
+    pub fn with_global_size(mut self, size: [u32; 3]) -> Options {
+        self.0.checks.global_size = Some(LaunchSize(size));
+        self
+    }
+
+    /// These options, for checking work-groups of this size. A kernel's `reqd_work_group_size` wins.
+    pub fn with_local_size(mut self, size: [u32; 3]) -> Options {
+        self.0.checks.local_size = Some(LaunchSize(size));
+        self
+    }
+
+    /// For querk's own crates.
+    #[doc(hidden)]
+    pub fn checks_mut(&mut self) -> &mut CheckOptions {
+        &mut self.0.checks
     }
 
     /// Whether `word` names a flag, whatever its value.

@@ -3,6 +3,7 @@
 //! ```text
 //! per function:  lowered ─ simplified ─ loops ─ scops
 //! per kernel:    call_graph ─ optimized ─ needs ─ kernel_abi ─ legalized ─ code
+//!                checked ─ report ─ proof
 //! per unit:      abi, from every kernel's needs;  module, from every kernel's code
 //! ```
 //!
@@ -10,6 +11,7 @@
 //! is shown.
 
 mod call_graph;
+pub(crate) mod findings;
 pub(crate) mod kernel;
 mod linking;
 pub(crate) mod model;

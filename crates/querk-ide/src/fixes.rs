@@ -1,6 +1,6 @@
 //! Quick fixes, for the few mistakes whose remedy is certain.
 
-use querk_base::{Code, Diagnostic, Span, TextRange};
+use querk_base::{Code, Diagnostic, MissingBarrier, Span, TextRange};
 use querk_db::{Database, Unit};
 use querk_syntax::editor::FileTokens;
 use querk_syntax::{Class, sym};
@@ -19,7 +19,10 @@ pub struct Fix {
 /// The diagnostic must be from the files as they are now.
 pub fn fixes(db: &Database, unit: Unit, diagnostic: &querk_db::Diagnostic) -> Vec<Fix> {
     let analysis = Analysis::new(db, unit);
-    let Diagnostic { code, message, location, .. } = diagnostic.details();
+    let Diagnostic { code, message, location, missing_barrier, .. } = diagnostic.details();
+    if let Some(barrier) = missing_barrier {
+        return Vec::from_iter(insert_barrier(&analysis, barrier));
+    }
     let tokens = analysis.tokens(location.span.file);
     let Some(last) = tokens.count_before(location.span.range.end()).checked_sub(1) else {
         return Vec::new();
@@ -54,6 +57,58 @@ fn missing_semicolon(tokens: &FileTokens<'_>, last: usize) -> Option<Fix> {
         next.class() == Class::Word || matches!(next, sym::R_BRACE | sym::END | sym::DIRECTIVE);
     (ends_line && starts_statement)
         .then(|| insert_after(tokens, last, "Insert `;`".to_owned(), ";"))
+}
+
+/// The first token of the statement in a block that holds the token at `index`.
+fn statement_start(tokens: &FileTokens<'_>, index: usize) -> Option<usize> {
+    let (mut start, mut depth) = (index, 0);
+    for at in (0..index).rev() {
+        if tokens.directive_around(at).is_some() {
+            continue;
+        }
+        match tokens.name(at) {
+            sym::R_PAREN => depth += 1,
+            sym::L_PAREN => depth = 0.max(depth - 1),
+            // The token may be in the head of a `for`, which has semicolons of its own.
+            sym::SEMICOLON if depth > 0 || is_within_parentheses(tokens, at) => {}
+            sym::SEMICOLON | sym::L_BRACE | sym::R_BRACE if depth == 0 => return Some(start),
+            _ => {}
+        }
+        start = at;
+    }
+    None
+}
+
+fn is_within_parentheses(tokens: &FileTokens<'_>, index: usize) -> bool {
+    let names = (0..index).rev().map(|at| tokens.name(at));
+    let mut depth = 0;
+    names.take_while(|&name| name != sym::L_BRACE && name != sym::R_BRACE).any(|name| {
+        depth += i32::from(name == sym::R_PAREN) - i32::from(name == sym::L_PAREN);
+        depth < 0
+    })
+}
+
+fn insert_barrier(analysis: &Analysis<'_>, barrier: &MissingBarrier) -> Option<Fix> {
+    let &MissingBarrier { after, before, fence } = barrier;
+    let (file, tokens) = (before.file, analysis.tokens(before.file));
+    let start = statement_start(&tokens, tokens.touching(before.range.start()).last()?)?;
+    let offset = tokens.range(start).start();
+    // An initialiser's brace begins no statement, and `else` or a label must not lose its own.
+    let is_statement = !["else", "case", "default"].contains(&tokens.name(start).as_str())
+        && !(tokens.name_before(start) == sym::L_BRACE
+            && tokens.name_before(start - 1).as_str() == "=");
+    (is_statement && after.file == file && after.range.start() < offset).then_some(())?;
+
+    let (text, call) = (file.text(analysis.db), format!("barrier({fence});"));
+    let line_start = text[..offset.into()].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+    let indent = &text[line_start..offset.into()];
+    let replacement = match indent.trim().is_empty() {
+        true if text[..line_start].ends_with("\r\n") => format!("{call}\r\n{indent}"),
+        true => format!("{call}\n{indent}"),
+        false => format!("{call} "),
+    };
+    let span = Span { file, range: TextRange::empty(offset) };
+    Some(Fix { title: format!("Insert `barrier({fence})`"), span, replacement })
 }
 
 fn float_suffix(tokens: &FileTokens<'_>, index: usize) -> Option<Fix> {

@@ -40,6 +40,10 @@ impl<'db> FunctionKey<'db> {
         if let Home::Source(definition) = *self.home(db) { Some(definition) } else { None }
     }
 
+    pub fn is_library(self, db: &'db dyn Db) -> bool {
+        matches!(self.home(db), Home::Library(..))
+    }
+
     /// Where its name stands. Like [`locate`], this depends on every edit.
     pub fn location(self, db: &'db dyn Db) -> Location {
         match *self.home(db) {

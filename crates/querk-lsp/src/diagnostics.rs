@@ -1,6 +1,6 @@
 //! A unit's diagnostics as one of its documents shows them.
 
-use querk_base::{Code, Diagnostic, SourceFile, Span, TextRange};
+use querk_base::{Code, Diagnostic, Severity, SourceFile, Span, TextRange};
 use querk_db::Unit;
 use serde_json::{Value, json};
 
@@ -8,6 +8,8 @@ use crate::snapshot::View;
 
 const ERROR: u8 = 1;
 const WARNING: u8 = 2;
+const INFORMATION: u8 = 3;
+const HINT: u8 = 4;
 /// The tag for code that an editor may fade out.
 const UNNECESSARY: u8 = 1;
 
@@ -56,11 +58,16 @@ pub(crate) fn to_protocol(view: &View<'_>, diagnostic: &Diagnostic) -> Value {
         .collect();
     json!({
         "range": view.range(diagnostic.location.span),
-        "severity": if diagnostic.is_error() { ERROR } else { WARNING },
+        "severity": match diagnostic.severity {
+            Severity::Error => ERROR,
+            Severity::Warning => WARNING,
+            Severity::Note => INFORMATION,
+            Severity::Hint => HINT,
+        },
         "code": diagnostic.code.name(),
         "source": "querk",
         "message": diagnostic.message,
         "relatedInformation": related,
-        "tags": (diagnostic.code == Code::UnusedVariable).then_some(UNNECESSARY).as_slice(),
+        "tags": matches!(diagnostic.code, Code::UnusedVariable | Code::RedundantBarrier).then_some(UNNECESSARY).as_slice(),
     })
 }

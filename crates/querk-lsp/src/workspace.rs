@@ -68,7 +68,7 @@ impl Workspace {
     /// the files that the open documents' flags come from.
     pub(crate) fn configure(&mut self) -> Vec<Diagnostic> {
         for (root, &unit) in &self.units {
-            let options = settings(&self.db, root).options;
+            let options = settings(&self.db, root).options.with_hints();
             self.db.set_options(unit, &options);
         }
         let mut paths: Vec<PathBuf> = self.documents.keys().cloned().collect();
@@ -93,7 +93,7 @@ impl Workspace {
         *self
             .units
             .entry(root.to_owned())
-            .or_insert_with(|| db.unit(root, &settings(db, root).options))
+            .or_insert_with(|| db.unit(root, &settings(db, root).options.with_hints()))
     }
 
     /// A `.cl` file without kernels is often a header in all but name.

@@ -7,6 +7,7 @@
 
 mod constants;
 mod dead_stores;
+mod flatten;
 mod hoist;
 mod inline;
 mod kernel;
@@ -20,6 +21,7 @@ mod variables;
 
 use querk_ir::{Definitions, Function};
 
+pub use flatten::{flatten, promote_variables};
 pub use kernel::optimize_kernel;
 pub use module::{Module, Schedule};
 pub use nests::{Remark, optimize_nests};

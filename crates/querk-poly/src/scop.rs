@@ -16,6 +16,7 @@ use std::fmt;
 use querk_analysis::{Facts, Range};
 use querk_ir::{Function, Value, WorkItem};
 
+use self::expressions::Translator;
 use crate::sets::Fuel;
 use crate::{Domain, Monomial, Polynomial, Var};
 
@@ -27,6 +28,8 @@ pub enum Variable {
     WorkItem(WorkItem, u8),
     /// A value that no loop of the part changes. It may differ between work-items.
     Parameter(Value, Range),
+    /// Any value that a loop changes, in the model of a whole kernel.
+    Changing(Value, Range),
     /// A value about which nothing is known.
     Data(Value),
     /// A quotient, rounded down.
@@ -45,7 +48,7 @@ impl Variable {
 
     /// Whether it can change while one work-item runs the part.
     pub fn changes(&self) -> bool {
-        matches!(self, Variable::Iteration(_) | Variable::Data(_))
+        matches!(self, Variable::Iteration(_) | Variable::Changing(..) | Variable::Data(_))
     }
 
     pub fn is_data(&self) -> bool {
@@ -175,10 +178,18 @@ impl Scop {
         items: &[Value],
         fuel: &mut Fuel,
     ) -> Result<Scop, (Reason, Value)> {
-        let mut scop = walk::walk(function, facts, items, fuel)?;
+        let mut scop = walk::walk(Translator::new(function, facts, items), fuel)?;
         scalars::add_scalars(function, facts, &mut scop);
         arrays::delinearize(&mut scop, fuel);
         Ok(scop)
+    }
+
+    /// Models all of a kernel, whatever its loops are, for questions about two work-items. Calls
+    /// are left out, and it has a variable for every id. `None` if the fuel runs out.
+    pub fn of_kernel(function: &Function, facts: &Facts, fuel: &mut Fuel) -> Option<Scop> {
+        let mut scop = walk::walk(Translator::for_kernel(function, facts), fuel).ok()?;
+        arrays::delinearize(&mut scop, fuel);
+        Some(scop)
     }
 
     pub fn variable(&self, variable: Var) -> &Variable {

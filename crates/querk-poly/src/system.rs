@@ -60,7 +60,9 @@ impl<'a> System<'a> {
         };
         let definition = match self.scop.variable(variable) {
             Variable::WorkItem(..) => Some(Domain::non_negative(Some(own.clone()))),
-            Variable::Parameter(_, range) => Some(within(&own, *range)),
+            Variable::Parameter(_, range) | Variable::Changing(_, range) => {
+                Some(within(&own, *range))
+            }
             Variable::Sum(sum) => Some(equals(sum)),
             Variable::Floor(dividend, divisor) => dividend
                 .plus(&own, -divisor)

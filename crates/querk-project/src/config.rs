@@ -9,6 +9,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::checks::{Levels, Size};
 use crate::{FlagFile, Invalid};
 
 pub const CONFIG_NAME: &str = "querk.toml";
@@ -23,6 +24,9 @@ pub struct Config {
     /// Relative to the project's folder.
     pub out_dir: Option<PathBuf>,
     exclude: Vec<Glob>,
+    global_size: Option<Size>,
+    local_size: Option<Size>,
+    levels: Levels,
     /// If there are none, every `.cl` file is a unit.
     kernels: Vec<Group>,
     /// None for the default, which has no flags and no globs.
@@ -31,11 +35,15 @@ pub struct Config {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Group {
     files: Vec<Spanned<Glob>>,
     #[serde(default)]
     flags: Vec<Flag>,
+    global_size: Option<Size>,
+    local_size: Option<Size>,
+    #[serde(default)]
+    levels: Levels,
 }
 
 impl Group {
@@ -84,17 +92,26 @@ impl Config {
     fn options_of<'a>(
         &'a self,
         db: &Database,
-        groups: impl Iterator<Item = &'a Group>,
+        groups: impl Iterator<Item = &'a Group> + Clone,
     ) -> Result<Options, Invalid> {
         let Some(file) = self.file else { return Ok(Options::default()) };
         let flags: Vec<&Flag> =
-            self.flags.iter().chain(groups.flat_map(|group| &group.flags)).collect();
+            self.flags.iter().chain(groups.clone().flat_map(|group| &group.flags)).collect();
         let words: Vec<&String> = flags.iter().map(|flag| flag.get_ref()).collect();
-        Options::from_flags(&words, file.folder(db)).map_err(|error| {
+        let mut options = Options::from_flags(&words, file.folder(db)).map_err(|error| {
             let blamed =
                 flags.iter().find(|flag| error.is_about(flag.get_ref())).unwrap_or(&flags[0]);
             file.invalid(db, blamed.span(), error)
-        })
+        })?;
+        let own = (self.global_size, self.local_size, &self.levels);
+        let of_groups = groups.map(|group| (group.global_size, group.local_size, &group.levels));
+        let checks = options.checks_mut();
+        for (global_size, local_size, levels) in std::iter::once(own).chain(of_groups) {
+            checks.global_size = global_size.map(|size| size.0).or(checks.global_size);
+            checks.local_size = local_size.map(|size| size.0).or(checks.local_size);
+            checks.levels.extend(levels.iter().map(|(code, level)| (code.0, level.0)));
+        }
+        Ok(options)
     }
 
     /// The units' root files, relative to the project's `folder` and sorted. What cannot be listed

@@ -5,6 +5,7 @@
 //!
 //! Internal to querk: the API may change in any release.
 
+mod checks;
 mod clang;
 mod config;
 mod sources;

@@ -17,6 +17,8 @@ pub struct Device {
     pub storage_16bit: bool,
     pub max_push_constant_bytes: u32,
     pub max_uniform_bytes: u32,
+    /// Of work-group memory. The default is the least that OpenCL's full profile allows.
+    pub max_local_bytes: u32,
     pub float_modes: FloatModes,
     /// `OpUMulExtended` and `OpSMulExtended` work.
     pub extended_multiply: bool,
@@ -34,6 +36,7 @@ impl Default for Device {
             storage_16bit: true,
             max_push_constant_bytes: 128,
             max_uniform_bytes: 65_536,
+            max_local_bytes: 32_768,
             float_modes: FloatModes::default(),
             extended_multiply: true,
             loses_integer_rounding: false,

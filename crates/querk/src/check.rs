@@ -25,7 +25,7 @@ pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
     let mut jobs: Vec<(PathBuf, Options)> = Vec::new();
     for file in files(&db, &args.paths, &mut diagnostics)? {
         let settings = querk_project::settings(&db, &file);
-        let options = settings.options.with_flags(flags, &current);
+        let options = with_arguments(settings.options, args).with_flags(flags, &current);
         match settings.problem {
             // Without its flags, a file would have errors that are not its own.
             Some(problem) => diagnostics.push(*problem),
@@ -33,6 +33,11 @@ pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
         }
     }
 
+    for (file, options) in jobs.iter().filter(|_| args.time) {
+        for (kernel, time) in db.check_times(db.unit(file, options)) {
+            report(&format!("{:9.3} ms  {kernel}", time.as_secs_f64() * 1e3));
+        }
+    }
     let checks = jobs
         .par_iter()
         .with_max_len(1)
@@ -52,6 +57,15 @@ pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
         Format::Sarif => print(sarif::log(db.base(), &diagnostics, base).as_bytes())?,
     }
     if count(&diagnostics, Severity::Error) == 0 { Ok(()) } else { Err(Failure::Reported) }
+}
+
+/// The command line wins over `querk.toml`.
+fn with_arguments(mut options: Options, args: &CheckArgs) -> Options {
+    let checks = options.checks_mut();
+    checks.global_size = args.global_size.or(checks.global_size);
+    checks.local_size = args.local_size.or(checks.local_size);
+    (checks.shows_hints, checks.is_strict) = (args.hints, args.strict);
+    options
 }
 
 /// Each file once, in the order of the command line, with folders replaced by their units.

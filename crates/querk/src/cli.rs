@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
+use querk_base::LaunchSize;
 use querk_db::Options;
 use querk_opt::Pass;
 use querk_spirv::binary::Version;
@@ -35,7 +36,7 @@ pub(crate) enum Command {
     /// Compile a folder of kernel files in parallel, as its querk.toml says
     #[command(after_help = FLAGS_HELP)]
     Build(BuildArgs),
-    /// Report every error and warning, and write no module
+    /// Report errors, races and barrier mistakes, and write no module
     #[command(after_help = FLAGS_HELP)]
     Check(CheckArgs),
     /// Describe a diagnostic's code, or list the codes
@@ -140,6 +141,21 @@ pub(crate) struct CheckArgs {
     /// How to print the diagnostics
     #[arg(long, value_enum, default_value_t)]
     pub(crate) format: Format,
+    /// The number of work-items [default: querk.toml's, or what each kernel suggests]
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    pub(crate) global_size: Option<LaunchSize>,
+    /// The size of a work-group, for kernels without reqd_work_group_size
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    pub(crate) local_size: Option<LaunchSize>,
+    /// Also say whether each kernel is proven race-free, and list what is undecided
+    #[arg(long)]
+    pub(crate) strict: bool,
+    /// Also give hints on speed
+    #[arg(long)]
+    pub(crate) hints: bool,
+    /// Print how long each kernel takes to check for races
+    #[arg(long)]
+    pub(crate) time: bool,
     /// The number of threads [default: one for each core]
     #[arg(short, long, value_name = "N")]
     pub(crate) jobs: Option<NonZeroUsize>,

@@ -1,19 +1,20 @@
 //! `querk explain`
 //!
 //! Each code has a section in `explanations/`, headed `## code`. The words after a fence's language
-//! say whether the example is `wrong` or `fixed`, then give its flags, or `file=NAME` for a file
-//! beside the kernel's. A test checks every example.
+//! say whether the example is `wrong`, `fixed` or only `shown`, then give its flags, or `file=NAME`
+//! for a file beside the kernel's. A test checks every example.
 
 use querk_base::Code;
 
 use crate::Failure;
 use crate::output::print;
 
-const EXPLANATIONS: [&str; 5] = [
+const EXPLANATIONS: [&str; 6] = [
     include_str!("../explanations/preprocessing.md"),
     include_str!("../explanations/declarations.md"),
     include_str!("../explanations/expressions.md"),
     include_str!("../explanations/warnings.md"),
+    include_str!("../explanations/kernels.md"),
     include_str!("../explanations/compilation.md"),
 ];
 

@@ -5,9 +5,10 @@ use querk_target::{GlobalOffset, Target, ValueBlock, Widths};
 use super::{Expected, boolean, list};
 
 /// These take a value, after `=` or as the next word.
-pub(super) const WITH_VALUE: [&str; 9] = [
+pub(super) const WITH_VALUE: [&str; 10] = [
     "-max-pushconstant-size",
     "-max-ubo-size",
+    "-max-local-memory-size",
     "-printf-buffer-size",
     "-no-8bit-storage",
     "-no-16bit-storage",
@@ -25,6 +26,7 @@ pub(super) fn apply_value(target: &mut Target, flag: &str, value: &str) -> Resul
     match flag {
         "-max-pushconstant-size" => device.max_push_constant_bytes = bytes()?,
         "-max-ubo-size" => device.max_uniform_bytes = bytes()?,
+        "-max-local-memory-size" => device.max_local_bytes = bytes()?,
         "-printf-buffer-size" => host.printf_buffer_bytes = bytes()?,
         "-no-8bit-storage" => device.storage_8bit &= !names_storage_buffers(value)?,
         "-no-16bit-storage" => device.storage_16bit &= !names_storage_buffers(value)?,

@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::call_graph::call_graph;
 use super::kernel::{Simplified, kernel_signature, level, optimize, simplified, unit_of};
+use super::problem::locate;
 use super::unit::module_kernels;
 
 #[salsa::tracked(returns(copy))]
@@ -141,10 +142,6 @@ impl<'db> Modelled<'db> {
         };
         print(&Names { params: &params, value: &variable, place: &place })
     }
-}
-
-fn locate(db: &dyn Db, unit: Unit, trace: &[(Symbol, u32)]) -> Option<Location> {
-    trace.iter().find_map(|(function, node)| querk_lower::locate(db, unit, function, *node))
 }
 
 fn place(db: &dyn Db, Location { span, .. }: &Location) -> String {

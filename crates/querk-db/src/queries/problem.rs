@@ -27,6 +27,11 @@ impl From<&Refusal> for Problem {
     }
 }
 
+/// The innermost place of a trace that is in the user's own code.
+pub(super) fn locate(db: &dyn Db, unit: Unit, trace: &[(Symbol, u32)]) -> Option<Location> {
+    trace.iter().find_map(|(function, node)| querk_lower::locate(db, unit, function, *node))
+}
+
 impl Problem {
     /// Points at the innermost place that is the user's own code, or else at `kernel`.
     pub(super) fn locate(

@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::call_graph::{call_graph, refusals};
 use super::kernel::{code, legalized, needs, optimized, target, version};
-use super::linking;
 use super::problem::Problem;
+use super::{findings, linking};
 
 pub(super) fn module_kernels<'db>(
     db: &'db dyn Db,
@@ -138,14 +138,20 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 }
 
 pub(crate) fn all_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    let diagnostics = target_diagnostics(db, unit, |KernelEntry { kernel, function }| {
+    let mut diagnostics = target_diagnostics(db, unit, |KernelEntry { kernel, function }| {
         call_graph(db, *function).outline.may_be_refused(kernel, target(db, unit))
     });
-    if unit.dialect(db) != Dialect::OpenCl || querk_syntax::is_truncated(db, unit) {
-        return diagnostics;
+    let functions = match unit.dialect(db) {
+        Dialect::OpenCl if !querk_syntax::is_truncated(db, unit) => {
+            Some(querk_sema::functions_with_warnings(db, unit))
+        }
+        Dialect::LlvmIr => None,
+        _ => return diagnostics,
+    };
+    if unit.warnings(db) != Warnings::Ignore || unit.checks(db).is_strict {
+        diagnostics.extend(findings::diagnostics(db, unit));
     }
-    let functions = querk_sema::functions_with_warnings(db, unit);
-    with_warnings(db, unit, diagnostics, functions, |_| true)
+    with_warnings(db, unit, diagnostics, functions.into_iter().flatten(), |_| true)
 }
 
 fn with_warnings<'db>(
@@ -158,8 +164,9 @@ fn with_warnings<'db>(
     if unit.warnings(db) != Warnings::Ignore {
         diagnostics
             .extend(functions.flat_map(|function| querk_sema::warnings(db, function, is_wanted)));
-        unit.warnings(db).apply(&mut diagnostics);
     }
+    unit.checks(db).apply(&mut diagnostics);
+    unit.warnings(db).apply(&mut diagnostics);
     diagnostics.sort_by_cached_key(|diagnostic| {
         let Location { span, includes, .. } = &diagnostic.location;
         let outermost = includes.last().unwrap_or(span);

@@ -112,6 +112,22 @@ impl Translator<'_> {
         ordered.or(&Domain::ordered(&high, 1, &Polynomial::default()))
     }
 
+    /// What holds for every work-item of a launch.
+    pub(super) fn launch(&mut self) -> Domain {
+        (0..3).fold(Domain::constant(true), |known, dimension| {
+            use querk_ir::WorkItem::*;
+            let [global, _, _, size] = [GlobalId, LocalId, GroupId, GlobalSize]
+                .map(|fact| Polynomial::from(self.intern(Variable::WorkItem(fact, dimension))));
+            known.and(&Domain::ordered(&global, 1, &size))
+        })
+    }
+
+    /// Any number of iterations. The loop's test is then a branch like any other.
+    pub(super) fn any_iterations(&mut self, info: &LoopInfo) -> Domain {
+        let iteration = self.intern(Variable::Iteration(info.construct));
+        Domain::non_negative(Some(iteration.into())).approximate()
+    }
+
     /// What the branches before the part have shown, as far as that needs no assumption.
     pub(super) fn context(&mut self) -> Domain {
         let (function, tree) = (self.function, &self.facts.tree);

@@ -21,13 +21,20 @@ pub(super) struct Translator<'a> {
     /// For the comparisons that end loops: where each is false, and where true.
     pub(super) tests: FxHashMap<Value, [Domain; 2]>,
     depth: usize,
+    /// The part is a whole kernel, in which nothing may be refused.
+    pub(super) is_kernel: bool,
 }
 
 impl<'a> Translator<'a> {
     pub(super) fn new(function: &'a Function, facts: &'a Facts, items: &[Value]) -> Self {
         let scop = Scop { items: items.to_vec(), ..Scop::default() };
         let (known, tests) = Default::default();
-        Translator { function, facts, scop, known, tests, depth: 0 }
+        Translator { function, facts, scop, known, tests, depth: 0, is_kernel: false }
+    }
+
+    pub(super) fn for_kernel(function: &'a Function, facts: &'a Facts) -> Self {
+        let items = function.list(function.body());
+        Translator { is_kernel: true, ..Translator::new(function, facts, items) }
     }
 
     pub(super) fn intern(&mut self, variable: Variable) -> Var {
@@ -51,6 +58,9 @@ impl<'a> Translator<'a> {
             && self.outermost_loop(value).is_none_or(|it| it.is_invariant(self.function, value));
         let variable = match is_steady {
             true => Variable::Parameter(value, self.facts.ranges.get(value)),
+            false if self.is_kernel && self.function.op(value) != Op::Undef => {
+                Variable::Changing(value, self.facts.ranges.get(value))
+            }
             false => Variable::Data(value),
         };
         self.intern(variable).into()
@@ -80,7 +90,7 @@ impl<'a> Translator<'a> {
         let expression = self.integer(value);
         let is_non_negative = |variable: Var| match self.scop.variable(variable) {
             Variable::Iteration(_) | Variable::WorkItem(..) => true,
-            Variable::Parameter(_, range) => range.min >= 0,
+            Variable::Parameter(_, range) | Variable::Changing(_, range) => range.min >= 0,
             _ => false,
         };
         self.facts.ranges.get(value).min >= 0

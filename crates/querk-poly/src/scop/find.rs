@@ -3,6 +3,7 @@
 use querk_analysis::{Facts, Tree};
 use querk_ir::{Function, List, Op, Value};
 
+use super::expressions::Translator;
 use super::walk::{is_opaque, walk};
 use crate::sets::Fuel;
 use crate::{Reason, Rejection, Scop, Scops};
@@ -42,7 +43,9 @@ impl Search<'_> {
 
     fn fault(&self, item: Value) -> Option<(Reason, Value)> {
         match self.function.op(item) {
-            Op::Construct(_) => walk(self.function, self.facts, &[item], &mut { FUEL }).err(),
+            Op::Construct(_) => {
+                walk(Translator::new(self.function, self.facts, &[item]), &mut { FUEL }).err()
+            }
             _ => is_opaque(self.function, self.facts, item).then_some((Reason::Call, item)),
         }
     }

@@ -4,6 +4,7 @@ use querk_analysis::{Effect, Facts, LoopInfo, Tree};
 use querk_ir::{AtomicOp, Construct, Function, Label, Op, Purity, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::conditions::Iterations;
 use super::expressions::Translator;
 use super::scalars::canonical;
 use crate::sets::Fuel;
@@ -11,16 +12,12 @@ use crate::{Access, Array, Domain, Layout, Reason, Scop, Statement};
 
 type Refusal = (Reason, Value);
 
-pub(super) fn walk(
-    function: &Function,
-    facts: &Facts,
-    items: &[Value],
-    fuel: &mut Fuel,
-) -> Result<Scop, Refusal> {
+pub(super) fn walk<'a>(translator: Translator<'a>, fuel: &'a mut Fuel) -> Result<Scop, Refusal> {
+    let items = translator.scop.items.clone();
     let mut walk = Walk {
-        function,
-        facts,
-        translator: Translator::new(function, facts, items),
+        function: translator.function,
+        facts: translator.facts,
+        translator,
         fuel,
         loops: Vec::new(),
         ranks: vec![0],
@@ -29,8 +26,12 @@ pub(super) fn walk(
         past_tests: FxHashMap::default(),
         computed: FxHashSet::default(),
     };
-    let context = walk.translator.context();
-    walk.region(items, context)?;
+    let context = if walk.translator.is_kernel {
+        walk.translator.launch()
+    } else {
+        walk.translator.context()
+    };
+    walk.region(&items, context)?;
     Ok(walk.translator.scop)
 }
 
@@ -68,7 +69,7 @@ impl Walk<'_> {
                     domain = self.construct(value, self.function.construct(id), domain)?;
                 }
                 Op::Jump(label) => self.jump(value, label, &domain),
-                _ if is_opaque(self.function, self.facts, value) => {
+                _ if !self.translator.is_kernel && is_opaque(self.function, self.facts, value) => {
                     return Err((Reason::Call, value));
                 }
                 _ => self.instruction(value, &domain),
@@ -130,6 +131,7 @@ impl Walk<'_> {
         let domain = self.translator.condition(self.function.args(construct)[0], holds);
         let test = self.facts.loops.around(construct).and_then(|info| info.test);
         if test.is_some_and(|test| test.guard == construct)
+            && !self.translator.is_kernel
             && self.translator.scop.assumes_no_wrap != assumed_before
         {
             self.translator.scop.assumes_no_wrap = false;
@@ -143,13 +145,17 @@ impl Walk<'_> {
     }
 
     fn repeated(&mut self, info: &LoopInfo, around: &Domain) -> Result<(), Refusal> {
-        let iterations = self.translator.iterations(info).map_err(|it| (it, info.construct))?;
-        let mut begun = around.and(&iterations.begun);
-        let passed = around.and(&iterations.passed);
-        match info.test.filter(|test| test.is_only) {
-            Some(test) => _ = self.past_tests.insert(test.guard, (!test.leaves_if, passed)),
-            None => begun.is_exact = false,
-        }
+        let begun = match (self.translator.iterations(info), info.test.filter(|it| it.is_only)) {
+            (Ok(Iterations { begun, passed }), Some(test)) => {
+                self.past_tests.insert(test.guard, (!test.leaves_if, around.and(&passed)));
+                around.and(&begun)
+            }
+            (Ok(Iterations { begun, .. }), None) => around.and(&begun).approximate(),
+            (Err(_), _) if self.translator.is_kernel => {
+                around.and(&self.translator.any_iterations(info))
+            }
+            (Err(reason), _) => return Err((reason, info.construct)),
+        };
         self.loops.push(info.construct);
         self.ranks.push(0);
         self.region(self.function.list(info.parts.body), begun.clone())?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
-use querk_base::{Code, Db, Diagnostic, Span};
+use querk_base::{Code, Db, Diagnostic, Severity, Span};
 use serde::Serialize;
 
 const SCHEMA: &str =
@@ -55,7 +55,7 @@ struct Rule {
 
 #[derive(Serialize)]
 struct Configuration {
-    level: String,
+    level: &'static str,
 }
 
 /// SARIF's `result`.
@@ -64,7 +64,7 @@ struct Configuration {
 struct Finding {
     rule_id: &'static str,
     rule_index: usize,
-    level: String,
+    level: &'static str,
     message: Message,
     locations: [Location; 1],
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -133,13 +133,21 @@ pub(super) fn log(db: &dyn Db, diagnostics: &[querk_db::Diagnostic], base: &Path
     serde_json::to_string_pretty(&log).expect("every key is a string") + "\n"
 }
 
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Hint | Severity::Note => "note",
+    }
+}
+
 impl Rule {
     fn new(code: Code) -> Rule {
         Rule {
             id: code.name(),
             short_description: Message::new(code.summary()),
             help: Message::new(&format!("`querk explain {code}` says more.")),
-            default_configuration: Configuration { level: code.severity().to_string() },
+            default_configuration: Configuration { level: level(code.severity()) },
         }
     }
 }
@@ -162,7 +170,7 @@ impl Finding {
         Finding {
             rule_id: code.name(),
             rule_index: Code::ALL.iter().position(|it| it == code).expect("it lists every code"),
-            level: diagnostic.severity.to_string(),
+            level: level(diagnostic.severity),
             message: Message::new(&diagnostic.message),
             locations: [Location::new(db, Some(location.span), base)],
             related_locations: related.collect(),

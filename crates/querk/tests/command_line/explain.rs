@@ -1,8 +1,8 @@
-use querk_base::Code;
+use querk_base::{Code, Severity};
 
 use crate::support::Folder;
 
-/// The codes that `querk check` reports for the page's `wrong` or `fixed` example.
+/// The codes that `querk check` reports for the page's example of this kind.
 fn codes_of_example(page: &str, kind: &str) -> Vec<String> {
     let folder = Folder::with(&[("example.cl", "")]);
     let mut line = "check example.cl --format json".to_owned();
@@ -43,6 +43,10 @@ fn each_wrong_example_gives_only_its_code_and_each_fixed_one_is_clean() {
         assert!(page.starts_with(&format!("# {}[{code}]\n\n{}", code.severity(), code.summary())));
         if code == Code::InternalError {
             assert!(page.contains("there is no example"));
+            continue;
+        }
+        if code.severity() == Severity::Note {
+            assert_eq!(codes_of_example(&page, "shown"), [code.name()]);
             continue;
         }
         let [wrong, fixed] = ["wrong", "fixed"].map(|kind| codes_of_example(&page, kind));

@@ -1,0 +1,142 @@
+//! Races, divergent barriers and bad accesses, for each kernel.
+//!
+//! ```text
+//! per function:  lowered ─ promoted, reach
+//! per kernel:    checked ─ report ─ proof
+//! ```
+//!
+//! None of these reads an optimisation flag, or holds a position.
+
+mod allowed;
+mod names;
+mod wording;
+
+use std::sync::Arc;
+
+use querk_base::{Db, Diagnostic, Unit};
+use querk_ir::{Definitions, Function, Global, Inlining, Symbol};
+use querk_lint::{Checked, Proof, Reach, Report, Sizes};
+use querk_lower::{FunctionKey, function_named, global_named, lowered};
+
+use self::wording::Wording;
+use super::call_graph::call_graph;
+use super::kernel::{kernel_signature, unit_of};
+use super::unit::module_kernels;
+
+/// A callee that shares nothing is followed only for its indices, which is not worth much growth.
+const SMALL_CALLEE: usize = 300;
+const SMALL_GROWTH: usize = 1_500;
+/// Beyond this, not even a callee with a barrier is followed.
+const MAX_GROWTH: usize = 20_000;
+
+/// A unit's symbols, with its functions promoted.
+struct Promoted<'db> {
+    db: &'db dyn Db,
+    unit: Unit,
+}
+
+impl Definitions for Promoted<'_> {
+    fn function(&self, name: &Symbol) -> Option<&Arc<Function>> {
+        let callee = function_named(self.db, self.unit, name)?;
+        let is_maths = callee.is_library(self.db)
+            && lowered(self.db, callee).function.signature.inlining == Inlining::Never;
+        (!is_maths).then(|| promoted(self.db, callee))
+    }
+
+    fn global(&self, name: &Symbol) -> Option<&Arc<Global>> {
+        global_named(self.db, self.unit, name)
+    }
+}
+
+#[salsa::tracked]
+fn promoted<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Arc<Function> {
+    let definitions = Promoted { db, unit: unit_of(db, function) };
+    querk_opt::promote_variables(&lowered(db, function).function, &definitions)
+}
+
+#[salsa::tracked(returns(copy))]
+fn reach<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Reach {
+    let unit = unit_of(db, function);
+    Reach::of(&lowered(db, function).function, |callee| reach_of(db, unit, callee))
+}
+
+fn reach_of(db: &dyn Db, unit: Unit, name: &Symbol) -> Reach {
+    let own = function_named(db, unit, name).filter(|callee| !callee.is_library(db));
+    own.map_or(Reach::Private, |callee| reach(db, callee))
+}
+
+#[salsa::tracked]
+fn checked<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Checked {
+    let unit = unit_of(db, kernel);
+    let definitions = Promoted { db, unit };
+    let function = querk_opt::flatten(promoted(db, kernel), &definitions, |callee, growth| {
+        match reach_of(db, unit, callee.name()) {
+            Reach::Shares => growth < MAX_GROWTH,
+            _ => callee.size() <= SMALL_CALLEE && growth < SMALL_GROWTH,
+        }
+    });
+    let global = |(_, name): (_, &Symbol)| Some((name.clone(), definitions.global(name)?.clone()));
+    Checked {
+        kernel: kernel_signature(db, kernel).clone(),
+        globals: function.globals().filter_map(global).collect(),
+        callees: function.calls().map(|(_, it)| (it.clone(), reach_of(db, unit, it))).collect(),
+        function,
+    }
+}
+
+#[salsa::tracked(returns(copy))]
+fn sizes(db: &dyn Db, unit: Unit) -> Sizes {
+    let options = unit.checks(db);
+    Sizes { global: options.global_size.map(|it| it.0), local: options.local_size.map(|it| it.0) }
+}
+
+#[salsa::tracked]
+fn report<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Report {
+    querk_lint::check(checked(db, kernel), sizes(db, unit_of(db, kernel)))
+}
+
+#[salsa::tracked]
+fn proof<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Proof {
+    querk_lint::prove(checked(db, kernel), report(db, kernel))
+}
+
+/// The kernels that can be checked. An error in one leaves the others.
+fn sound_kernels<'db>(db: &'db dyn Db, unit: Unit) -> impl Iterator<Item = FunctionKey<'db>> {
+    let kernels = module_kernels(db, unit).map(|entry| entry.function);
+    kernels.filter(move |&kernel| call_graph(db, kernel).problems.is_empty())
+}
+
+/// Before their levels are applied.
+pub(super) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+    let (options, mut diagnostics) = (unit.checks(db), Vec::<Diagnostic>::new());
+    let wants_hints = options.shows_hints || !options.levels.is_empty();
+    for kernel in sound_kernels(db, unit) {
+        let report = report(db, kernel);
+        let wording = Wording::new(db, kernel, &report.launch);
+        let mut own: Vec<_> = report.findings.iter().map(|it| wording.finding(it)).collect();
+        own.extend(report.hints.iter().filter(|_| wants_hints).filter_map(|it| wording.hint(it)));
+        if options.is_strict {
+            own.extend(wording.verdict(&report.findings, || proof(db, kernel)));
+        }
+        // Several kernels, or several calls, may reach one faulty line.
+        for diagnostic in own.into_iter().filter(|it| !allowed::is_allowed(db, it)) {
+            let is_same = |known: &Diagnostic| {
+                (known.code, &known.location) == (diagnostic.code, &diagnostic.location)
+            };
+            if !diagnostics.iter().any(is_same) {
+                diagnostics.push(diagnostic);
+            }
+        }
+    }
+    diagnostics
+}
+
+/// How long each kernel takes to check, once its functions are lowered.
+pub(crate) fn times(db: &dyn Db, unit: Unit) -> Vec<(String, std::time::Duration)> {
+    let time = |kernel| {
+        let start = std::time::Instant::now();
+        report(db, kernel);
+        (kernel_signature(db, kernel).name.to_string(), start.elapsed())
+    };
+    sound_kernels(db, unit).map(time).collect()
+}

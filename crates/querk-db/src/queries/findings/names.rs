@@ -1,0 +1,142 @@
+//! The source's names for what a finding mentions.
+
+use querk_base::{Db, Unit};
+use querk_ir::Symbol;
+use querk_lint::{Element, Owner};
+use querk_lower::{FunctionKey, function_named};
+use querk_sema::tree::{ExprKind, Local, PlaceKind};
+use querk_sema::{self as sema, Body, StaticKey, TypeKind};
+
+use crate::queries::kernel::{kernel_signature, unit_of};
+
+pub(super) struct Names<'db> {
+    pub(super) db: &'db dyn Db,
+    pub(super) kernel: FunctionKey<'db>,
+}
+
+impl<'db> Names<'db> {
+    fn unit(&self) -> Unit {
+        unit_of(self.db, self.kernel)
+    }
+
+    fn body(&self, function: &Symbol) -> Option<&'db Body> {
+        Some(sema::body(self.db, function_named(self.db, self.unit(), function)?.source(self.db)?))
+    }
+
+    fn variable(&self, function: &Symbol, test: impl Fn(&Local) -> bool) -> Option<&'db Local> {
+        self.body(function)?.locals.values().find(|local| test(local))
+    }
+
+    /// Its name, and its type unless the source is LLVM IR.
+    fn declaration(&self, owner: &Owner) -> (String, Option<sema::Type>) {
+        let db = self.db;
+        match owner {
+            &Owner::Parameter(position) => {
+                let declared =
+                    self.kernel.source(db).map(|it| sema::signature(db, it).params[position].ty.ty);
+                (kernel_signature(db, self.kernel).params[position].name.to_string(), declared)
+            }
+            Owner::Global(symbol) => {
+                let name = symbol
+                    .rsplit([':', '/'])
+                    .next()
+                    .and_then(|it| it.split('#').next())
+                    .unwrap_or_default();
+                let is_named = |local: &Local| {
+                    local.space == sema::AddressSpace::Local
+                        && local.name.is_some_and(|it| it.as_str() == name)
+                };
+                let declared = match symbol.rsplit_once("::") {
+                    _ if self.kernel.source(db).is_none() => None,
+                    Some((function, _)) => {
+                        self.variable(&function.into(), is_named).map(|it| it.ty)
+                    }
+                    None => sema::static_data(db, self.unit(), StaticKey::new(symbol))
+                        .as_ref()
+                        .map(|it| it.ty),
+                };
+                (name.to_owned(), declared)
+            }
+            Owner::Private(trace) => {
+                let (function, node) = &trace[0];
+                let local = self.variable(function, |local| local.node.0 == *node);
+                let name = local.and_then(|it| it.name).map_or("(unnamed)", |name| name.as_str());
+                (name.to_owned(), local.map(|local| local.ty))
+            }
+        }
+    }
+
+    pub(super) fn owner(&self, owner: &Owner) -> String {
+        self.declaration(owner).0
+    }
+
+    /// As the source would spell it, in backquotes: `tile[2][5]`, `points[3].x`.
+    pub(super) fn element(&self, element: &Element) -> String {
+        let (mut text, declared) = self.declaration(&element.owner);
+        let mut ty = match declared.map(|ty| (ty, ty.as_pointer().map(|it| it.pointee.ty))) {
+            Some((ty, None)) => ty,
+            // A pointer knows a tagged struct only by its name.
+            Some((_, Some(pointee)))
+                if matches!(pointee.kind(), TypeKind::Incomplete(_) | TypeKind::Void) =>
+            {
+                return format!("byte {} of `{text}`", element.offset);
+            }
+            Some((_, Some(pointee))) => sema::Type::array(pointee, None),
+            None => {
+                return format!(
+                    "`{text}[{}]`",
+                    element.offset.div_euclid(element.size.max(1).into())
+                );
+            }
+        };
+        let mut offset = element.offset;
+        loop {
+            match ty.kind() {
+                &TypeKind::Array { element, .. } => {
+                    let size = element.size().max(1) as i64;
+                    text += &format!("[{}]", offset.div_euclid(size));
+                    (offset, ty) = (offset.rem_euclid(size), element);
+                }
+                TypeKind::Record(record)
+                    if ty.size() > element.size.into()
+                        && let Some(field) =
+                            record.fields.iter().rfind(|it| it.offset as i64 <= offset) =>
+                {
+                    text.extend(field.name.map(|name| format!(".{name}")));
+                    (offset, ty) = (offset - field.offset as i64, field.ty.ty);
+                }
+                _ => return format!("`{text}`"),
+            }
+        }
+    }
+
+    /// What an object of this many bytes holds: "64 elements", "8 × 8 elements".
+    pub(super) fn extent(&self, owner: &Owner, bytes: u32) -> String {
+        let types = std::iter::successors(self.declaration(owner).1, |ty| match ty.kind() {
+            &TypeKind::Array { element, .. } => Some(element),
+            _ => None,
+        });
+        let lengths = types.filter_map(|ty| match ty.kind() {
+            TypeKind::Array { len, .. } => Some(len.as_ref()?.to_string()),
+            _ => None,
+        });
+        match lengths.collect::<Vec<_>>().join(" × ").as_str() {
+            "" => format!("{bytes} bytes"),
+            "1" => "1 element".to_owned(),
+            lengths => format!("{lengths} elements"),
+        }
+    }
+
+    /// The variable that is stepped by the instruction with this trace.
+    pub(super) fn counter(&self, trace: &[(Symbol, u32)]) -> Option<&'static str> {
+        let (function, node) = trace.first()?;
+        let body = self.body(function)?;
+        let place = body.exprs.values().find_map(|expr| match expr.kind {
+            ExprKind::Update { place, .. } if body[place].node.0 == *node => Some(place),
+            ExprKind::Assign { place, value } if body[value].node.0 == *node => Some(place),
+            _ => None,
+        })?;
+        let PlaceKind::Local(local) = body[place].kind else { return None };
+        Some(body[local].name?.as_str())
+    }
+}

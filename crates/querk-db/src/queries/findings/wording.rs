@@ -1,0 +1,342 @@
+//! Findings as diagnostics: their words and their places.
+
+use querk_base::{Code, Db, Diagnostic, Location, MissingBarrier};
+use querk_ir::Space;
+use querk_lint::{
+    Circumstances, Doubt, Element, Finding, Gap, Hint, Launch, Proof, Touch, TouchKind, Trace,
+};
+use querk_lower::FunctionKey;
+
+use super::names::Names;
+use crate::queries::kernel::{kernel_signature, target, unit_of};
+use crate::queries::problem::{Problem, locate};
+
+pub(super) struct Wording<'db> {
+    db: &'db dyn Db,
+    kernel: FunctionKey<'db>,
+    names: Names<'db>,
+    launch: &'db Launch,
+}
+
+fn verb(kind: TouchKind) -> &'static str {
+    match kind {
+        TouchKind::Read => "reads",
+        TouchKind::Write => "writes",
+        TouchKind::AtomicRead => "atomically reads",
+        TouchKind::AtomicWrite => "atomically writes",
+        TouchKind::AtomicUpdate => "atomically updates",
+        TouchKind::Wait => "waits",
+    }
+}
+
+fn fence(space: Space) -> &'static str {
+    if space == Space::Local { "CLK_LOCAL_MEM_FENCE" } else { "CLK_GLOBAL_MEM_FENCE" }
+}
+
+/// "a", "a and b", "a, b and c"
+fn listed(parts: &[String]) -> String {
+    match parts {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => parts.concat(),
+    }
+}
+
+impl<'db> Wording<'db> {
+    pub(super) fn new(db: &'db dyn Db, kernel: FunctionKey<'db>, launch: &'db Launch) -> Self {
+        Wording { db, kernel, names: Names { db, kernel }, launch }
+    }
+
+    fn place(&self, trace: &Trace) -> Option<Location> {
+        locate(self.db, unit_of(self.db, self.kernel), trace)
+    }
+
+    fn at(&self, code: Code, message: String, trace: &Trace) -> Diagnostic {
+        let problem = Problem { code, message, trace: trace.clone() };
+        problem.locate(self.db, unit_of(self.db, self.kernel), || self.kernel.location(self.db))
+    }
+
+    fn note(&self, mut diagnostic: Diagnostic, trace: Option<&Trace>, label: String) -> Diagnostic {
+        if let Some(place) = trace.and_then(|trace| self.place(trace)) {
+            diagnostic = diagnostic.with_related(place.span, label);
+        }
+        diagnostic
+    }
+
+    fn id(&self, id: [u32; 3]) -> String {
+        let parts: Vec<String> =
+            id[..self.launch.dimensions()].iter().map(u32::to_string).collect();
+        if let [only] = &parts[..] { only.clone() } else { format!("({})", parts.join(", ")) }
+    }
+
+    fn size(&self, size: [u32; 3]) -> String {
+        size[..self.launch.dimensions()].iter().map(u32::to_string).collect::<Vec<_>>().join(" × ")
+    }
+
+    /// By the id that the kernel itself goes by.
+    fn item(&self, group_id: [u32; 3], local_id: [u32; 3], names_group: bool) -> String {
+        match self.launch.knows_groups {
+            false => format!("work-item {}", self.id(self.launch.global_id(group_id, local_id))),
+            true if names_group => {
+                format!("work-item {} of group {}", self.id(local_id), self.id(group_id))
+            }
+            true => format!("work-item {}", self.id(local_id)),
+        }
+    }
+
+    fn actor(&self, touch: &Touch) -> String {
+        self.item(touch.group_id, touch.local_id, touch.group_id != [0; 3])
+    }
+
+    fn counters(&self, touch: &Touch) -> Vec<String> {
+        let named = |(step, value): &(Trace, i64)| {
+            Some(format!("`{}` = {value}", self.names.counter(step)?))
+        };
+        touch.counters.iter().filter_map(named).collect()
+    }
+
+    /// The end of a message: the values with which it happened, and the sizes that were guessed.
+    fn when(&self, touch: &Touch, circumstances: &Circumstances) -> String {
+        let params = &kernel_signature(self.db, self.kernel).params;
+        let mut values = self.counters(touch);
+        values.extend(
+            circumstances
+                .arguments
+                .iter()
+                .map(|&(at, value)| format!("`{}` = {value}", params[at].name)),
+        );
+        values.extend(
+            circumstances
+                .fields
+                .iter()
+                .map(|(it, value)| format!("{} = {value}", self.names.element(it))),
+        );
+        let mut text =
+            if values.is_empty() { String::new() } else { format!(", when {}", listed(&values)) };
+        if circumstances.depends_on_data {
+            text += ", for some data";
+        }
+        text + &self.assumption()
+    }
+
+    fn assumption(&self) -> String {
+        let Launch { local, is_local_assumed, is_global_assumed, knows_groups, .. } = *self.launch;
+        let (groups, all) = (self.size(local), self.size(self.launch.global()));
+        match (is_local_assumed && knows_groups, is_global_assumed) {
+            (true, true) => format!(" (assuming {all} work-items in groups of {groups})"),
+            (true, false) => format!(" (assuming work-groups of {groups})"),
+            (false, true) => format!(" (assuming {all} work-items)"),
+            (false, false) => String::new(),
+        }
+    }
+
+    pub(super) fn finding(&self, finding: &Finding) -> Diagnostic {
+        match finding {
+            Finding::Race {
+                element,
+                first,
+                second,
+                is_through_data,
+                weak_barrier,
+                gap,
+                circumstances,
+            } => {
+                let race = match is_through_data {
+                    true => self.lost_update(element, first),
+                    false => self.race(element, first, second, circumstances),
+                };
+                let label = format!("this barrier lacks `{}`", fence(element.space));
+                let missing_barrier =
+                    gap.as_ref().and_then(|gap| self.missing_barrier(gap, element.space));
+                Diagnostic { missing_barrier, ..self.note(race, weak_barrier.as_ref(), label) }
+            }
+            Finding::Divergence { waiting, absent, branch, circumstances } => {
+                let (actor, absent) =
+                    (self.actor(waiting), self.item(waiting.group_id, *absent, false));
+                let when = self.when(waiting, circumstances);
+                let message =
+                    format!("{actor} waits here for its group, but {absent} never arrives{when}");
+                let diagnostic = self.at(Code::BarrierDivergence, message, &waiting.at);
+                self.note(diagnostic, branch.as_ref(), format!("{absent} goes the other way here"))
+            }
+            Finding::OutOfBounds { element, touch, extent, circumstances } => {
+                let (owner, when) =
+                    (self.names.owner(&element.owner), self.when(touch, circumstances));
+                let access = self.access(touch, element);
+                let message = match *extent {
+                    0 => format!("{access}, before the start of `{owner}`{when}"),
+                    bytes => format!(
+                        "{access}, but `{owner}` has {}{when}",
+                        self.names.extent(&element.owner, bytes)
+                    ),
+                };
+                self.at(Code::OutOfBounds, message, &touch.at)
+            }
+            Finding::Uninitialized { element, touch, circumstances } => {
+                let (access, when) = (self.access(touch, element), self.when(touch, circumstances));
+                self.at(
+                    Code::UninitializedRead,
+                    format!("{access}, which nothing has written{when}"),
+                    &touch.at,
+                )
+            }
+        }
+    }
+
+    fn access(&self, touch: &Touch, element: &Element) -> String {
+        format!("{} {} {}", self.actor(touch), verb(touch.kind), self.names.element(element))
+    }
+
+    fn race(
+        &self,
+        element: &Element,
+        first: &Touch,
+        second: &Touch,
+        circumstances: &Circumstances,
+    ) -> Diagnostic {
+        let names_groups = first.group_id != second.group_id || first.group_id != [0; 3];
+        let [actor, other] =
+            [first, second].map(|it| self.item(it.group_id, it.local_id, names_groups));
+        let (name, when) = (self.names.element(element), self.when(first, circumstances));
+        let (does, other_does) = (verb(first.kind), verb(second.kind));
+        let is_one_place = self.place(&first.at) == self.place(&second.at);
+        let there = if is_one_place { "" } else { " there" };
+        let message = match (first.kind, second.kind) {
+            (TouchKind::Write, TouchKind::Write) => {
+                format!(
+                    "{actor} writes {name} here while {other} writes another value to it{there}{when}"
+                )
+            }
+            _ => format!("{actor} {does} {name} here while {other} {other_does} it{there}{when}"),
+        };
+        let mut label = format!("{other} {other_does} {name} here");
+        let counters = self.counters(second);
+        if second.counters != first.counters && !counters.is_empty() {
+            label += &format!(", when {}", listed(&counters));
+        }
+        self.note(self.at(Code::DataRace, message, &first.at), Some(&second.at), label)
+    }
+
+    fn lost_update(&self, element: &Element, touch: &Touch) -> Diagnostic {
+        let owner = self.names.owner(&element.owner);
+        let message = format!(
+            "this update of `{owner}` is not atomic and its index comes from data, so work-items \
+             that get the same index lose each other's updates"
+        );
+        self.at(Code::DataRace, message, &touch.at)
+    }
+
+    /// Both ends must be in one function, so the calls that they have in common are left off.
+    fn missing_barrier(&self, Gap { after, before }: &Gap, space: Space) -> Option<MissingBarrier> {
+        let common =
+            after.iter().rev().zip(before.iter().rev()).take_while(|(a, b)| a == b).count();
+        let span = |trace: &Trace| {
+            let frame = trace.iter().rev().nth(common)?;
+            Some(self.place(&vec![frame.clone()])?.span)
+        };
+        Some(MissingBarrier { after: span(after)?, before: span(before)?, fence: fence(space) })
+    }
+
+    pub(super) fn hint(&self, hint: &Hint) -> Option<Diagnostic> {
+        Some(match hint {
+            Hint::Uncoalesced { at, owner, stride } => {
+                let apart =
+                    stride.map_or("a row".to_owned(), |bytes| format!("{} bytes", bytes.abs()));
+                let owner = self.names.owner(owner);
+                let message = format!(
+                    "neighbouring work-items touch `{owner}` {apart} apart, so each needs a line of memory of its own"
+                );
+                self.at(Code::UncoalescedAccess, message, at)
+            }
+            Hint::BankConflict { pair, ways } => {
+                let [first, second] =
+                    pair.each_ref().map(|(element, touch)| self.access(touch, element));
+                let when = self.when(&pair[0].1, &Circumstances::default());
+                let message = format!(
+                    "{first} and {second} in one bank, which serves {ways} accesses in turn{when}"
+                );
+                self.at(Code::BankConflict, message, &pair[0].1.at)
+            }
+            Hint::RedundantBarrier(at) => {
+                let message =
+                    "no access before this barrier conflicts with one after it".to_owned();
+                self.at(Code::RedundantBarrier, message, at)
+            }
+            &Hint::LocalMemory(bytes) => {
+                let limit = target(self.db, unit_of(self.db, self.kernel)).device.max_local_bytes;
+                (bytes > limit.into()).then_some(())?;
+                let message = format!(
+                    "{} takes {bytes} bytes of local memory, and the target has {limit}",
+                    self.name()
+                );
+                Diagnostic::new(Code::LocalMemorySize, message, self.kernel.location(self.db))
+            }
+        })
+    }
+
+    fn name(&self) -> String {
+        format!("`{}`", kernel_signature(self.db, self.kernel).name)
+    }
+
+    /// Whether the kernel is proven race-free, and then each thing that is undecided.
+    pub(super) fn verdict(
+        &self,
+        findings: &[Finding],
+        proof: impl FnOnce() -> &'db Proof,
+    ) -> Vec<Diagnostic> {
+        let of_kernel = |code, text: &str| {
+            Diagnostic::new(code, format!("{} {text}", self.name()), self.kernel.location(self.db))
+        };
+        if findings.iter().any(|it| matches!(it, Finding::Race { .. } | Finding::Divergence { .. }))
+        {
+            return vec![of_kernel(
+                Code::Undecided,
+                "is not proven race-free: it has a race or a divergent barrier",
+            )];
+        }
+        let doubts = &proof().doubts;
+        if doubts.is_empty() {
+            let scope = match (self.launch.knows_groups, self.launch.is_global_assumed) {
+                (true, true) => format!("in work-groups of {}", self.size(self.launch.local)),
+                (true, false) => format!(
+                    "for {} work-items in groups of {}",
+                    self.size(self.launch.global()),
+                    self.size(self.launch.local)
+                ),
+                (false, false) => format!("for {} work-items", self.size(self.launch.global())),
+                (false, true) if self.launch.global() == [1; 3] => {
+                    "as a single work-item".to_owned()
+                }
+                (false, true) => "for any launch in the dimensions that it uses".to_owned(),
+            };
+            return vec![of_kernel(Code::RaceFree, &format!("is proven race-free {scope}"))];
+        }
+        let why = if doubts.contains(&Doubt::TooLarge) {
+            "it is too large"
+        } else {
+            "no race was found either"
+        };
+        let summary = of_kernel(Code::Undecided, &format!("is not proven race-free: {why}"));
+        std::iter::once(summary)
+            .chain(doubts.iter().filter_map(|doubt| self.doubt(doubt)))
+            .collect()
+    }
+
+    fn doubt(&self, doubt: &Doubt) -> Option<Diagnostic> {
+        let undecided = |text: &str, at| self.at(Code::Undecided, text.to_owned(), at);
+        Some(match doubt {
+            Doubt::Pair(owner, first, second) => {
+                let message =
+                    format!("two work-items may meet in `{}` here", self.names.owner(owner));
+                self.note(
+                    undecided(&message, first),
+                    Some(second).filter(|&it| it != first),
+                    "and here".to_owned(),
+                )
+            }
+            Doubt::Pointer(at) => undecided("this pointer may be into several objects", at),
+            Doubt::Call(at) => undecided("this call is too large to follow", at),
+            Doubt::Barrier(at) => undecided("part of a work-group may miss this barrier", at),
+            Doubt::TooLarge => return None,
+        })
+    }
+}

@@ -1,0 +1,151 @@
+//! What the checks say, as facts without words or positions.
+
+use querk_ir::{Space, Symbol};
+
+/// A function and a syntax node, then each call through which that was inlined.
+pub type Trace = Vec<(Symbol, u32)>;
+
+/// What the source calls some memory or a value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// By its position among the kernel's.
+    Parameter(usize),
+    Global(Symbol),
+    /// By its declaration.
+    Private(Trace),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Element {
+    pub owner: Owner,
+    pub space: Space,
+    /// In bytes, as `size` is.
+    pub offset: i64,
+    pub size: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TouchKind {
+    Read,
+    Write,
+    AtomicRead,
+    AtomicWrite,
+    AtomicUpdate,
+    Wait,
+}
+
+impl TouchKind {
+    pub fn writes(self) -> bool {
+        matches!(self, TouchKind::Write | TouchKind::AtomicWrite | TouchKind::AtomicUpdate)
+    }
+
+    pub fn is_atomic(self) -> bool {
+        matches!(self, TouchKind::AtomicRead | TouchKind::AtomicWrite | TouchKind::AtomicUpdate)
+    }
+
+    pub(crate) fn conflicts_with(self, other: TouchKind) -> bool {
+        (self.writes() || other.writes()) && !(self.is_atomic() && other.is_atomic())
+    }
+}
+
+/// One work-item at one instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Touch {
+    pub at: Trace,
+    pub kind: TouchKind,
+    pub local_id: [u32; 3],
+    pub group_id: [u32; 3],
+    /// The counters of the loops around it, outermost first. Each is known by its step.
+    pub counters: Vec<(Trace, i64)>,
+}
+
+/// The input on which a fault showed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Circumstances {
+    /// The integer arguments that mattered, by position.
+    pub arguments: Vec<(usize, i64)>,
+    /// The same, for integers at fixed places in buffers and records.
+    pub fields: Vec<(Element, i64)>,
+    /// Other contents of buffers or images mattered too.
+    pub depends_on_data: bool,
+}
+
+/// Where a barrier would order a race: ahead of the statement of `before`, and behind `after`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    pub after: Trace,
+    pub before: Trace,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Finding {
+    Race {
+        element: Element,
+        /// The read, if one of them is.
+        first: Touch,
+        second: Touch,
+        /// The two meet because their indices come from equal data.
+        is_through_data: bool,
+        /// A barrier between the two that does not order this kind of memory.
+        weak_barrier: Option<Trace>,
+        gap: Option<Gap>,
+        circumstances: Circumstances,
+    },
+    Divergence {
+        waiting: Touch,
+        /// The local id of one that does not arrive.
+        absent: [u32; 3],
+        /// The branch at which the two parted.
+        branch: Option<Trace>,
+        circumstances: Circumstances,
+    },
+    OutOfBounds {
+        element: Element,
+        touch: Touch,
+        /// The object's size in bytes.
+        extent: u32,
+        circumstances: Circumstances,
+    },
+    Uninitialized {
+        element: Element,
+        touch: Touch,
+        circumstances: Circumstances,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hint {
+    Uncoalesced {
+        at: Trace,
+        owner: Owner,
+        /// The bytes between neighbouring work-items; none if an argument scales that.
+        stride: Option<i64>,
+    },
+    BankConflict {
+        /// Two different words in one bank, with who touches each.
+        pair: Box<[(Element, Touch); 2]>,
+        /// How many accesses the bank must serve in turn.
+        ways: u32,
+    },
+    RedundantBarrier(Trace),
+    /// The bytes that the kernel's `local` variables take. It is given for every kernel that has any.
+    LocalMemory(u64),
+}
+
+/// It holds if there are no doubts.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Proof {
+    pub doubts: Vec<Doubt>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// Two work-items may meet at these accesses.
+    Pair(Owner, Trace, Trace),
+    /// The access may be to several objects, or to one that is not known.
+    Pointer(Trace),
+    Call(Trace),
+    /// Part of a group may miss it.
+    Barrier(Trace),
+    TooLarge,
+}

@@ -1,0 +1,268 @@
+//! What each value depends on: which ids, which inputs, and whether a run can compute it at all.
+
+use querk_analysis::{Flow, Lattice, Tree};
+use querk_ir::{
+    ConvertOp, Function, ImageOp, MathOp, Op, Space, Symbol, Type, Value, WorkItem, index_of,
+};
+use rustc_hash::FxHashMap;
+
+use crate::objects::{Objects, fixed_place};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Traits: u16 {
+        /// One bit for each dimension, as `GROUP` has. A global id has both.
+        const LOCAL = 0b111;
+        const GROUP = 0b111 << 3;
+        /// The contents of a buffer or an image, or a float argument.
+        const DATA = 1 << 6;
+        /// A run cannot compute it.
+        const UNKNOWN = 1 << 7;
+        /// It is unknown because other work-items may be changing it.
+        const ATOMIC = 1 << 8;
+    }
+}
+
+impl Traits {
+    pub(crate) fn local(dimension: usize) -> Traits {
+        Traits::from_bits_retain(1 << dimension)
+    }
+
+    pub(crate) fn group(dimension: usize) -> Traits {
+        Traits::from_bits_retain(8 << dimension)
+    }
+}
+
+/// A set of positions in [`Influences::inputs`]. Those beyond 64 share bits.
+pub(crate) type InputSet = u64;
+
+pub(crate) fn only(input: usize) -> InputSet {
+    1 << (input % 64)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Influence {
+    pub(crate) traits: Traits,
+    /// The inputs that it is computed from.
+    pub(crate) inputs: InputSet,
+    /// Those that decide how far its loop counters go.
+    pub(crate) extents: InputSet,
+}
+
+impl Lattice for Influence {
+    const NONE: Influence = Influence { traits: Traits::empty(), inputs: 0, extents: 0 };
+
+    fn join(self, other: Influence) -> Influence {
+        Influence {
+            traits: self.traits | other.traits,
+            inputs: self.inputs | other.inputs,
+            extents: self.extents | other.extents,
+        }
+    }
+}
+
+impl From<Traits> for Influence {
+    fn from(traits: Traits) -> Influence {
+        Influence { traits, ..Influence::NONE }
+    }
+}
+
+impl Influence {
+    pub(crate) fn has(self, traits: Traits) -> bool {
+        self.traits.intersects(traits)
+    }
+
+    pub(crate) fn all_inputs(self) -> InputSet {
+        self.inputs | self.extents
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Input {
+    /// An integer argument, by position.
+    Argument(usize),
+    /// An integer at a fixed offset in an object. It is chosen as an argument is.
+    Field(usize, i64),
+    /// The size of this image, along one axis.
+    ImageSize(Value, u8),
+    /// All else in a class of objects.
+    Contents(usize),
+}
+
+pub(crate) struct Influences {
+    pub(crate) flow: Flow<Influence>,
+    pub(crate) inputs: Vec<Input>,
+    /// For each instruction that gives an input, its position.
+    pub(crate) given_by: FxHashMap<Value, usize>,
+    /// For each loop's parameter, the loop.
+    heads: Vec<Option<Value>>,
+}
+
+impl Influences {
+    pub(crate) fn of(function: &Function, tree: &Tree, objects: &Objects) -> Influences {
+        let (mut inputs, mut given_by) = (Vec::new(), FxHashMap::default());
+        let mut positions = FxHashMap::default();
+        for (value, _) in function.values() {
+            let Some(input) = input_of(function, objects, value) else { continue };
+            let position = *positions.entry(input).or_insert_with(|| {
+                inputs.push(input);
+                inputs.len() - 1
+            });
+            given_by.insert(value, position);
+        }
+        let mut heads = vec![None; function.size()];
+        for (construct, parts) in function.loops() {
+            for &param in function.label_params(parts.head) {
+                heads[index_of(param)] = Some(construct);
+            }
+        }
+        let is_lost = |class: &crate::objects::Class| class.has_escaped || class.is_unknown;
+        let contents = objects.classes.iter().enumerate().map(|(at, class)| {
+            let is_fixed = objects.members(at).all(|object| object.space.is_read_only());
+            let is_unknown = is_lost(class) && (class.is_unknown || !is_fixed);
+            if is_unknown { Traits::UNKNOWN.into() } else { Influence::NONE }
+        });
+        let mut transfer = Transfer {
+            function,
+            objects,
+            inputs: &inputs,
+            given_by: &given_by,
+            heads: &heads,
+            contents: contents.collect(),
+        };
+        let flow = Flow::solve(function, tree, |known, value| transfer.apply(known, value));
+        Influences { flow, inputs, given_by, heads }
+    }
+
+    pub(crate) fn of_value(&self, value: Value) -> Influence {
+        operand(&self.flow, &self.heads, value)
+    }
+}
+
+fn operand(flow: &Flow<Influence>, heads: &[Option<Value>], value: Value) -> Influence {
+    let own = flow.of_value(value);
+    let Some(construct) = heads[index_of(value)] else { return own };
+    let trips = flow.of_trips(construct);
+    own.join(Influence {
+        traits: trips.traits & Traits::DATA,
+        inputs: 0,
+        extents: trips.all_inputs(),
+    })
+}
+
+fn input_of(function: &Function, objects: &Objects, value: Value) -> Option<Input> {
+    let (ty, args) = (function.ty(value), function.args(value));
+    let is_integer = ty.is_int() || ty.is_bool();
+    match function.op(value) {
+        Op::Param if is_integer => {
+            function.params().iter().position(|&param| param == value).map(Input::Argument)
+        }
+        Op::Image(ImageOp::Size) if ty.lanes() == 1 => Some(Input::ImageSize(args[0], 0)),
+        Op::Extract(axis) if function.op(args[0]) == Op::Image(ImageOp::Size) => {
+            Some(Input::ImageSize(function.args(args[0])[0], axis))
+        }
+        Op::Load(_) => {
+            let class = objects.class_of(args[0])?;
+            objects.members(class).any(|object| object.is_input).then_some(())?;
+            let field = fixed_place(function, args[0])
+                .filter(|_| is_integer && !objects.classes[class].is_written)
+                .and_then(|(base, offset)| Some(Input::Field(objects.based_at(base)?, offset)));
+            Some(field.unwrap_or(Input::Contents(class)))
+        }
+        _ => None,
+    }
+}
+
+/// The driver's operation that one of the library's functions computes more exactly.
+pub(crate) fn library_operation(callee: &Symbol) -> Option<MathOp> {
+    let (name, _precision) = callee.strip_prefix("querk.")?.split_once('.')?;
+    MathOp::from_name(name)
+}
+
+struct Transfer<'a> {
+    function: &'a Function,
+    objects: &'a Objects,
+    inputs: &'a [Input],
+    given_by: &'a FxHashMap<Value, usize>,
+    heads: &'a [Option<Value>],
+    /// What has been stored in each class.
+    contents: Vec<Influence>,
+}
+
+impl Transfer<'_> {
+    fn apply(&mut self, known: &Flow<Influence>, value: Value) -> Influence {
+        let (function, args) = (self.function, self.function.args(value));
+        let operands = args.iter().map(|&arg| operand(known, self.heads, arg));
+        let operands = operands.fold(Influence::NONE, Influence::join);
+        let with = |traits: Traits| operands.join(traits.into());
+        let unknown = with(Traits::UNKNOWN);
+        let given = |input: usize| Influence { inputs: only(input), ..Influence::NONE };
+        match function.op(value) {
+            Op::Load(access) => self.load(value, operands, access.volatile),
+            _ if let Some(&input) = self.given_by.get(&value) => given(input),
+            Op::Param if function.ty(value).is_float() => Traits::DATA.into(),
+            Op::Extract(lane) if let Op::WorkItem(fact) = function.op(args[0]) => {
+                of_work_item(fact, lane.into()..usize::from(lane) + 1)
+            }
+            Op::WorkItem(fact) => of_work_item(fact, 0..3),
+            Op::Store(_) | Op::Zero { .. } => self.store(known, value, operands),
+            Op::Copy { .. } => self.store(known, value, unknown),
+            Op::Atomic(_) => self.store(known, value, with(Traits::UNKNOWN | Traits::ATOMIC)),
+            Op::Image(ImageOp::Sample(_) | ImageOp::Read(_) | ImageOp::Size) => {
+                Influence::from(operands.traits | Traits::DATA)
+            }
+            Op::Call(callee) if library_operation(function.symbol(callee)).is_some() => operands,
+            Op::Convert(ConvertOp::PtrToInt | ConvertOp::IntToPtr) => unknown,
+            Op::Call(_) | Op::SubGroup(_) | Op::Opaque(..) | Op::Image(_) => unknown,
+            Op::PrintfCapacity | Op::FormatId(_) => unknown,
+            _ => operands,
+        }
+    }
+
+    fn load(&self, value: Value, address: Influence, is_volatile: bool) -> Influence {
+        let Some(class) = self.objects.class_of(self.function.args(value)[0]) else {
+            return Traits::UNKNOWN.into();
+        };
+        let is_flag = is_volatile
+            && self.objects.classes[class].is_written
+            && self.objects.lives_in(class, Space::Global);
+        let mut loaded = match self.given_by.get(&value).map(|&at| (self.inputs[at], only(at))) {
+            Some((Input::Contents(_), inputs)) => {
+                Influence { traits: address.traits | Traits::DATA, inputs, extents: 0 }
+            }
+            Some((_, inputs)) => Influence { inputs, ..Influence::NONE },
+            None => address,
+        };
+        if is_flag {
+            loaded.traits |= Traits::UNKNOWN | Traits::ATOMIC;
+        } else if !matches!(self.function.ty(value), Type::Num(..)) {
+            loaded.traits |= Traits::UNKNOWN;
+        }
+        loaded.join(self.contents[class])
+    }
+
+    fn store(&mut self, known: &Flow<Influence>, value: Value, mut stored: Influence) -> Influence {
+        let control = known.of_control(value);
+        stored.traits |= control.traits - Traits::LOCAL - Traits::GROUP;
+        stored.extents |= control.all_inputs();
+        if let Some(class) = self.objects.class_of(self.function.args(value)[0]) {
+            self.contents[class] = self.contents[class].join(stored);
+        }
+        stored
+    }
+}
+
+fn of_work_item(fact: WorkItem, dimensions: std::ops::Range<usize>) -> Influence {
+    use WorkItem::*;
+    let traits = dimensions.map(|dimension| match fact {
+        GlobalId => Traits::local(dimension) | Traits::group(dimension),
+        LocalId => Traits::local(dimension),
+        GroupId => Traits::group(dimension),
+        GlobalSize | LocalSize | EnqueuedLocalSize | GroupCount | GlobalOffset | WorkDim => {
+            Traits::empty()
+        }
+        // How a group falls into sub-groups is the device's choice.
+        _ => Traits::UNKNOWN,
+    });
+    traits.collect::<Traits>().into()
+}

@@ -1,0 +1,181 @@
+//! Chooses arguments and data that the kernel's author would accept.
+//!
+//! Each input has a role, read from how it is used. A stride is huge, so that it causes no overlap
+//! of itself. A bound on an id is tried beyond the launch and in the middle of a group.
+
+use querk_ir::{BinaryOp, CompareOp, Construct, MathOp, Op, Scalar, Space, Value};
+use rustc_hash::FxHashMap;
+
+use crate::influence::{Influence, Input, InputSet, Traits, only};
+use crate::launch::Launch;
+use crate::survey::Survey;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scenario {
+    /// Every guard passes, and loops go round several times.
+    Full,
+    /// The problem ends in the middle of a group.
+    Ragged,
+    /// Counts are small, and all data is equal.
+    Plain,
+}
+
+#[derive(Default)]
+pub(crate) struct Roles {
+    /// Compared with a global id or a group's, in each dimension.
+    bounds: [InputSet; 3],
+    /// Taken from a bound, or shifted by.
+    margins: InputSet,
+    /// They end loops, or index small arrays.
+    counts: InputSet,
+    /// Compared in any other way.
+    compared: InputSet,
+    in_addresses: InputSet,
+    /// The constants that an input is tested for.
+    cases: FxHashMap<usize, Vec<u64>>,
+}
+
+impl Roles {
+    pub(crate) fn of(survey: &Survey<'_>) -> Roles {
+        let (function, mut roles) = (survey.function, Roles::default());
+        let inputs = |value: Value| survey.influences.of_value(value).inputs;
+        for (value, inst) in function.values() {
+            match (inst.op, function.args(value)) {
+                (Op::Compare(op), &[a, b]) if function.ty(a).is_int() => {
+                    match function
+                        .constant(b)
+                        .filter(|_| matches!(op, CompareOp::Eq | CompareOp::Ne))
+                    {
+                        Some(case) => roles.add_cases(survey, a, &[case]),
+                        None => roles.add_comparison(survey, a, b),
+                    }
+                }
+                (Op::Math(MathOp::SMin | MathOp::SMax | MathOp::UMin | MathOp::UMax), &[a, b]) => {
+                    roles.add_comparison(survey, a, b);
+                }
+                (Op::Binary(BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr, _), &[_, by]) => {
+                    roles.margins |= inputs(by);
+                }
+                (Op::Construct(id), args) => match function.construct(id) {
+                    Construct::Loop(_) => roles.counts |= survey.choice(value).inputs,
+                    Construct::Switch { arms, .. } => {
+                        let cases: Vec<u64> = arms.iter().flat_map(|it| it.cases.clone()).collect();
+                        roles.add_cases(survey, args[0], &cases);
+                    }
+                    _ => {}
+                },
+                _ => {}
+            }
+        }
+        for site in &survey.memory.sites {
+            roles.in_addresses |= inputs(site.pointer);
+            let is_small =
+                |it: &crate::objects::Object| it.size.is_some() || it.space == Space::Local;
+            if survey.memory.members(site.class).any(is_small) {
+                roles.counts |= inputs(site.pointer);
+            }
+        }
+        roles
+    }
+
+    fn add_cases(&mut self, survey: &Survey<'_>, tested: Value, cases: &[u64]) {
+        let Some(&input) = survey.influences.given_by.get(&tested) else { return };
+        self.cases.entry(input).or_default().extend(cases);
+    }
+
+    fn add_comparison(&mut self, survey: &Survey<'_>, a: Value, b: Value) {
+        let influence = |value: Value| survey.influences.of_value(value);
+        self.compared |= influence(a).inputs | influence(b).inputs;
+        for (id, limit) in [(a, b), (b, a)] {
+            let is_plain_limit =
+                !influence(limit).has(Traits::LOCAL | Traits::GROUP | Traits::DATA);
+            let Influence { traits, .. } = influence(id);
+            let dimension = (0..3).find(|&at| traits.contains(Traits::group(at)));
+            let Some(dimension) =
+                dimension.filter(|_| is_plain_limit && !traits.contains(Traits::DATA))
+            else {
+                continue;
+            };
+            self.bounds[dimension] |= influence(limit).inputs;
+            if let (Op::Binary(BinaryOp::Sub, _), &[whole, part]) =
+                (survey.function.op(limit), survey.function.args(limit))
+                && influence(whole).inputs != 0
+            {
+                self.margins |= influence(part).inputs & !influence(whole).inputs;
+            }
+        }
+    }
+
+    /// The inputs that may cut a launch short.
+    pub(crate) fn bounds(&self) -> InputSet {
+        self.bounds.iter().fold(0, |all, bounds| all | bounds) & !self.margins
+    }
+}
+
+/// The input of one run.
+#[derive(Clone, Copy)]
+pub(crate) struct Choice<'a> {
+    pub(crate) roles: &'a Roles,
+    pub(crate) launch: &'a Launch,
+    pub(crate) scenario: Scenario,
+    pub(crate) is_data_equal: bool,
+}
+
+/// Spreads the bits of its arguments, in the same way on every machine.
+pub(crate) fn scramble(seed: u64, value: u64) -> u64 {
+    let mixed = (seed.rotate_left(29) ^ value).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mixed = (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+    mixed ^ mixed >> 29
+}
+
+impl Choice<'_> {
+    /// An argument, a field or the size of an image. The lanes of a vector go with the dimensions.
+    pub(crate) fn setting(&self, input: usize, lane: usize) -> u64 {
+        let Choice { roles, launch, scenario, .. } = *self;
+        let is = |role: InputSet| role & only(input) != 0;
+        let pick = |full, ragged, plain| match scenario {
+            Scenario::Full => full,
+            Scenario::Ragged => ragged,
+            Scenario::Plain => plain,
+        };
+        let (local, global) = (launch.local.map(u64::from), launch.global().map(u64::from));
+        let most = |sizes: [u64; 3]| sizes.into_iter().max().unwrap_or(1);
+        // Odd, and far apart, so that sums of small multiples of them do not meet.
+        let huge = 100_003 + 2 * (scramble(input as u64, lane as u64) % 400_000);
+        let mut dimensions = (0..3).filter(|&at| is(roles.bounds[at]));
+        if is(roles.margins) {
+            pick(2, 1, 1)
+        } else if let Some(at) = dimensions.clone().nth(lane).or(dimensions.next()) {
+            let whole = if launch.groups[at] > 1 { local[at] } else { 0 };
+            let ragged = whole + local[at].div_ceil(if at == 0 { 2 } else { 4 });
+            pick(2 * global[at], ragged, global[at]).min(1 << 30)
+        } else if is(roles.counts) {
+            let full = most(global).max(16).next_power_of_two().min(1 << 30);
+            pick(full, (most(local) * 3 / 2).max(6), 4)
+        } else if is(roles.compared) {
+            pick(huge, most(local).max(4), 4)
+        } else if let Some(cases) = roles.cases.get(&input).filter(|_| !is(roles.in_addresses)) {
+            let other = cases.iter().max().map_or(0, |it| it.wrapping_add(1));
+            let nth = pick(1, 0, 2) as usize;
+            cases.get(nth).copied().unwrap_or(other)
+        } else {
+            huge
+        }
+    }
+
+    /// What a buffer or an image holds at the place that `place` stands for.
+    pub(crate) fn datum(&self, input: Option<(usize, Input)>, scalar: Scalar, place: u64) -> u64 {
+        let random = scramble(0, place);
+        let small_roles = self.roles.counts | self.roles.in_addresses;
+        let is_small = input.is_some_and(|(at, _)| small_roles & only(at) != 0);
+        let small = 1 + (random >> 8) % 15;
+        let bits = match scalar {
+            _ if scalar.is_float() && self.is_data_equal => scalar.float_bits(0.5),
+            _ if scalar.is_float() => scalar.float_bits((random % 2048) as f64 / 1024.0 - 0.5),
+            _ if self.is_data_equal => 1,
+            _ if is_small && scalar.bytes() >= 4 => small,
+            _ => [0, small, random >> 2, random.rotate_left(23)][random as usize % 4],
+        };
+        bits & scalar.mask()
+    }
+}

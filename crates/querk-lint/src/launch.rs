@@ -1,0 +1,295 @@
+//! The launch that a kernel is checked for: the one that is given, or those that its author may
+//! have meant.
+
+use querk_ir::{BinaryOp, Function, MathOp, Op, Space, Value, WorkItem};
+
+use crate::influence::Traits;
+use crate::strides::Stride;
+use crate::survey::Survey;
+
+/// No device has larger groups than this.
+const MAX_GROUP: u32 = 4096;
+const MAX_GUESSED_GROUP: u32 = 1024;
+const MAX_PREFERRED_GROUP: u32 = 256;
+const MAX_GUESSES: usize = 6;
+/// Beyond the first groups and the last, more are run until they hold this many work-items.
+const SAMPLED_ITEMS: u32 = 256;
+
+/// What the user has said. A size has a 1 in each dimension that is not used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Sizes {
+    pub global: Option<[u32; 3]>,
+    pub local: Option<[u32; 3]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Launch {
+    pub local: [u32; 3],
+    pub groups: [u32; 3],
+    pub is_local_assumed: bool,
+    pub is_global_assumed: bool,
+    /// The kernel uses local memory, a barrier, or an id or size of its group.
+    pub knows_groups: bool,
+}
+
+impl Launch {
+    pub fn global(&self) -> [u32; 3] {
+        std::array::from_fn(|at| self.local[at].saturating_mul(self.groups[at]))
+    }
+
+    pub fn dimensions(&self) -> usize {
+        self.global().iter().rposition(|&size| size > 1).unwrap_or(0) + 1
+    }
+
+    pub fn global_id(&self, group: [u32; 3], local: [u32; 3]) -> [u32; 3] {
+        std::array::from_fn(|at| group[at].wrapping_mul(self.local[at]).wrapping_add(local[at]))
+    }
+
+    pub(crate) fn group_size(&self) -> u32 {
+        volume(self.local)
+    }
+
+    pub(crate) fn local_id(&self, lane: u16) -> [u32; 3] {
+        coordinates(lane.into(), self.local)
+    }
+
+    pub(crate) fn group_count(&self) -> u32 {
+        volume(self.groups)
+    }
+
+    /// The first group, its neighbours, the last, and then as many as are cheap.
+    pub(crate) fn sampled_groups(&self) -> Vec<[u32; 3]> {
+        let last = self.groups.map(|count| count - 1);
+        let neighbours = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]].into_iter();
+        let neighbours = neighbours.filter(|id| (0..3).all(|at| id[at] <= last[at]));
+        let cheap = (SAMPLED_ITEMS / self.group_size()).min(self.group_count()).min(16);
+        let others = (0..cheap).map(|number| coordinates(number, self.groups));
+        let mut sampled = Vec::new();
+        for id in neighbours.chain([last]).chain(others) {
+            if !sampled.contains(&id) {
+                sampled.push(id);
+            }
+        }
+        sampled
+    }
+}
+
+fn volume(size: [u32; 3]) -> u32 {
+    size.into_iter().fold(1, u32::saturating_mul)
+}
+
+fn coordinates(number: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
+    [number % width, number / width % height, number / width / height]
+}
+
+/// The likeliest first. There are several only if the size of a group is not given.
+pub(crate) fn candidates(survey: &Survey<'_>, sizes: Sizes) -> Vec<Launch> {
+    let ids = Ids::of(survey);
+    let given = survey.checked.kernel.required_size.or(sizes.local);
+    let locals = given.map_or_else(|| guesses(survey, &ids), |size| vec![size]);
+    let mut launches = Vec::new();
+    for mut local in locals {
+        local = local.map(|size| size.max(1));
+        if let (None, Some(global)) = (given, sizes.global) {
+            let divisor = |at: usize| (1..=local[at]).rfind(|it| global[at].is_multiple_of(*it));
+            local = std::array::from_fn(|at| divisor(at).unwrap_or(1));
+        }
+        let groups = std::array::from_fn(|at| match sizes.global {
+            Some(global) => global[at].div_ceil(local[at]).max(1),
+            None => 1 + u32::from(ids.has_groups_along(at)),
+        });
+        let launch = Launch {
+            local,
+            groups,
+            is_local_assumed: given.is_none(),
+            is_global_assumed: sizes.global.is_none(),
+            knows_groups: ids.knows_groups,
+        };
+        if !launches.contains(&launch) {
+            launches.push(launch);
+        }
+    }
+    launches
+}
+
+impl Launch {
+    pub(crate) fn can_be_run(&self) -> bool {
+        self.group_size() <= MAX_GROUP
+    }
+}
+
+/// The dimensions in which a kernel asks for each id.
+#[derive(Default)]
+struct Ids {
+    global: [bool; 3],
+    local: [bool; 3],
+    group: [bool; 3],
+    knows_groups: bool,
+}
+
+impl Ids {
+    fn of(survey: &Survey<'_>) -> Ids {
+        let function = survey.function;
+        let has_local_memory = survey.memory.objects.iter().any(|it| it.space == Space::Local);
+        let knows_groups = has_local_memory || !survey.barriers.is_empty();
+        let mut ids = Ids { knows_groups, ..Ids::default() };
+        for (user, inst) in function.values() {
+            ids.knows_groups |= matches!(
+                inst.op,
+                Op::WorkItem(WorkItem::LocalId | WorkItem::GroupId | WorkItem::LocalSize)
+            );
+            for &arg in function.args(user) {
+                let (fact, dimension) = match (lane_of(function, arg), function.op(arg)) {
+                    (Some(lane), _) if !linearises(function, user, lane) => lane,
+                    (_, Op::WorkItem(fact)) if !matches!(inst.op, Op::Extract(_)) => (fact, 0),
+                    _ => continue,
+                };
+                match fact {
+                    WorkItem::GlobalId => ids.global[dimension] = true,
+                    WorkItem::LocalId => ids.local[dimension] = true,
+                    WorkItem::GroupId => ids.group[dimension] = true,
+                    _ => {}
+                }
+            }
+        }
+        ids
+    }
+
+    fn has_local_ids(&self) -> bool {
+        self.local.contains(&true)
+    }
+
+    /// A kernel that shares within a group, yet goes by global ids alone, is for one group.
+    fn is_for_one_group(&self) -> bool {
+        self.knows_groups && !self.has_local_ids() && !self.group.contains(&true)
+    }
+
+    fn has_groups_along(&self, dimension: usize) -> bool {
+        (self.global[dimension] || self.group[dimension]) && !self.is_for_one_group()
+    }
+
+    fn has_items_along(&self, dimension: usize) -> bool {
+        let is_by_group = self.has_local_ids() || self.group[dimension];
+        self.local[dimension] || self.global[dimension] && !is_by_group
+    }
+}
+
+fn lane_of(function: &Function, value: Value) -> Option<(WorkItem, usize)> {
+    let Op::Extract(lane) = function.op(value) else { return None };
+    let Op::WorkItem(fact) = function.op(function.args(value)[0]) else { return None };
+    Some((fact, lane.into()))
+}
+
+/// Whether `user` takes this id into a linear one, which says nothing of the dimensions meant.
+fn linearises(function: &Function, user: Value, (fact, dimension): (WorkItem, usize)) -> bool {
+    let is_plane = |value: Value| {
+        let has = |lane| function.args(value).iter().any(|&it| lane_of(function, it) == Some(lane));
+        matches!(function.op(value), Op::Binary(BinaryOp::Mul, _))
+            && has((WorkItem::LocalId, 2))
+            && has((WorkItem::LocalSize, 1))
+    };
+    match (fact, dimension) {
+        (WorkItem::LocalId, 2) => is_plane(user),
+        (WorkItem::LocalId, 1) => function.args(user).iter().any(|&arg| is_plane(arg)),
+        _ => false,
+    }
+}
+
+fn guesses(survey: &Survey<'_>, ids: &Ids) -> Vec<[u32; 3]> {
+    let used: Vec<usize> = (0..3).filter(|&at| ids.has_items_along(at)).collect();
+    let shaped = |size_along: &dyn Fn(usize) -> u32| {
+        std::array::from_fn(|at| if used.contains(&at) { size_along(at).max(1) } else { 1 })
+    };
+    if !ids.knows_groups {
+        let sides = if used.len() > 1 { [4, 2] } else { [32, 4] };
+        return sides.map(|side| shaped(&|_| side)).into();
+    }
+    let usual = [1, 64, 8, 4][used.len()];
+    let clues: [Clues; 3] = std::array::from_fn(|at| Clues::of(survey, at));
+    let most = if used.len() > 1 { 32 } else { MAX_PREFERRED_GROUP };
+    let mut first = shaped(&|at| clues[at].likeliest(usual).min(most));
+    while volume(first) > MAX_PREFERRED_GROUP {
+        let longest = (0..3).max_by_key(|&at| first[at]).expect("there are three");
+        first[longest] /= 2;
+    }
+    let mut guesses = vec![first, shaped(&|at| clues[at].likeliest(usual))];
+    let other_clues = |nth: usize| shaped(&|at| clues[at].nth(nth).unwrap_or(first[at]));
+    guesses.extend([other_clues(0), shaped(&|at| first[at] / 2), other_clues(1)]);
+    guesses.extend([shaped(&|_| usual), shaped(&|at| first[at] / 4), shaped(&|at| first[at] * 2)]);
+    let mut kept = Vec::new();
+    for size in guesses {
+        let is_plausible = (4..=MAX_GUESSED_GROUP).contains(&volume(size));
+        if kept.is_empty() || is_plausible && !kept.contains(&size) && kept.len() < MAX_GUESSES {
+            kept.push(size);
+        }
+    }
+    kept
+}
+
+/// What the code says of a group's size along one dimension.
+#[derive(Default)]
+struct Clues {
+    /// The most that fit an array which every work-item indexes by its id.
+    limits: Vec<u32>,
+    /// The same for guarded accesses, and the constants that the id or the size is compared with.
+    mentions: Vec<u32>,
+}
+
+impl Clues {
+    fn of(survey: &Survey<'_>, dimension: usize) -> Clues {
+        let mut clues = Clues::default();
+        for site in &survey.memory.sites {
+            let stride = |at: usize| match survey.strides.get(site.pointer, at) {
+                Stride::Fixed(bytes) => {
+                    u32::try_from(bytes.unsigned_abs()).ok().filter(|&it| it > 0)
+                }
+                _ => None,
+            };
+            let Some(step) = stride(dimension) else { continue };
+            let size = survey.memory.members(site.class).filter_map(|object| object.size).min();
+            let row = (0..3).filter_map(stride).filter(|&other| other > step).min();
+            let Some(room) = row
+                .or(size)
+                .filter(|_| survey.memory.members(site.class).all(|it| it.space != Space::Global))
+            else {
+                continue;
+            };
+            let is_guarded = survey.control(site.value).has(Traits::local(dimension))
+                && !survey.control(site.value).has(Traits::GROUP);
+            let list = if is_guarded { &mut clues.mentions } else { &mut clues.limits };
+            list.push(room / step);
+        }
+        let function = survey.function;
+        for (value, inst) in function.values() {
+            let (Op::Compare(_) | Op::Math(MathOp::SMin | MathOp::UMin), &[a, b]) =
+                (inst.op, function.args(value))
+            else {
+                continue;
+            };
+            for (own, limit) in [(a, b), (b, a)] {
+                let is_about_size = survey.strides.get(own, dimension) == Stride::Fixed(1)
+                    && !survey.influences.of_value(own).has(Traits::GROUP)
+                    || lane_of(function, own) == Some((WorkItem::LocalSize, dimension));
+                let limit =
+                    function.constant(limit).filter(|it| is_about_size && (4..=1024).contains(it));
+                clues.mentions.extend(limit.map(|limit| (limit as u32).next_power_of_two()));
+            }
+        }
+        for list in [&mut clues.limits, &mut clues.mentions] {
+            list.retain(|&size| size > 1);
+            list.sort_unstable();
+            list.dedup();
+        }
+        clues
+    }
+
+    fn likeliest(&self, usual: u32) -> u32 {
+        let size = self.limits.first().copied();
+        1 << size.unwrap_or(usual.max(self.mentions.last().copied().unwrap_or(0))).ilog2()
+    }
+
+    /// The exact extents first, then the constants from the largest down.
+    fn nth(&self, nth: usize) -> Option<u32> {
+        self.limits.iter().take(1).chain(self.mentions.iter().rev()).nth(nth).copied()
+    }
+}

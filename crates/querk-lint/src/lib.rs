@@ -1,0 +1,74 @@
+//! Findings about one kernel: races, divergent barriers, bad accesses and performance hints.
+//!
+//! A finding needs a witness. The kernel is cut down to what decides its addresses and barriers
+//! (`slice`), and run for whole work-groups (`machine`) on a few choices of input (`inputs`).
+//! `verdict` keeps what no choice of arguments would excuse. `proof` is the other half: it shows,
+//! for two symbolic work-items, that no input has a race. Every budget counts steps.
+//!
+//! Internal to querk: the API may change in any release.
+
+mod finding;
+mod hints;
+mod influence;
+mod inputs;
+mod intervals;
+mod launch;
+mod machine;
+mod objects;
+mod proof;
+mod reach;
+mod search;
+mod slice;
+mod strides;
+mod survey;
+mod suspects;
+mod verdict;
+mod witness;
+
+use std::sync::Arc;
+
+use querk_ir::{Function, Global, Kernel, Symbol};
+use rustc_hash::FxHashMap;
+
+pub use finding::{
+    Circumstances, Doubt, Element, Finding, Gap, Hint, Owner, Proof, Touch, TouchKind, Trace,
+};
+pub use launch::{Launch, Sizes};
+pub use reach::Reach;
+
+use crate::survey::Survey;
+
+/// A kernel with its calls inlined and its private variables promoted, but not optimised.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Checked {
+    pub kernel: Kernel,
+    pub function: Arc<Function>,
+    pub globals: FxHashMap<Symbol, Arc<Global>>,
+    /// What each callee that was not inlined can do.
+    pub callees: FxHashMap<Symbol, Reach>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Report {
+    /// The launch that the findings are about.
+    pub launch: Launch,
+    pub findings: Vec<Finding>,
+    pub hints: Vec<Hint>,
+    /// One group ran to its end, so what depends on no input has been seen in full.
+    is_exhaustive: bool,
+}
+
+/// Looks for faults that a run can show.
+pub fn check(checked: &Checked, sizes: Sizes) -> Report {
+    let survey = Survey::of(checked);
+    let outcome = search::search(&survey, sizes);
+    let mut hints = hints::of(&survey, &outcome.launch);
+    hints.extend(outcome.bank_conflicts);
+    let search::Outcome { launch, findings, is_exhaustive, .. } = outcome;
+    Report { launch, findings, hints, is_exhaustive }
+}
+
+/// Tries to prove that the kernel has no race in the launch of its report.
+pub fn prove(checked: &Checked, report: &Report) -> Proof {
+    proof::prove(checked, &report.launch, report.is_exhaustive)
+}

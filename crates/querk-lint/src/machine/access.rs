@@ -1,0 +1,239 @@
+//! Loads, stores and atomics: their bounds, their events and their values.
+
+use querk_ir::{Op, Scalar, Space, Type, Value};
+
+use super::arithmetic::bytes_of;
+use super::memory::Place;
+use super::{Address, Event, Lane, Machine, Stop};
+use crate::influence::Input;
+use crate::inputs::scramble;
+use crate::objects::Object;
+use crate::slice::Goal;
+
+/// In steps. An event is also sorted and scanned later.
+const EVENT_COST: usize = 8;
+const WORD_COST: usize = 6;
+/// As on most GPUs, for as many work-items at a time.
+const BANKS: usize = 32;
+
+impl<'a> Machine<'a> {
+    pub(super) fn access(&mut self, value: Value, active: &[Lane]) -> Result<(), Stop> {
+        let (function, slice) = (self.survey.function, self.setup.slice);
+        let sites = self.survey.memory.sites_of(value);
+        for site in sites.clone().filter(|&site| slice.is_watched[site]) {
+            self.watch(site, active)?;
+        }
+        if !slice.has_value(value) || sites.is_empty() {
+            return Ok(());
+        }
+        match (function.op(value), function.ty(value)) {
+            (Op::Load(_), Type::Num(scalar, _)) => self.load(value, sites.start, scalar, active),
+            (Op::Store(_) | Op::Zero { .. }, _) => self.store(value, sites.start, active),
+            (Op::Atomic(_), _) if let Some(&operand) = function.args(value).get(1) => {
+                let operand = self.registers.get(operand);
+                let operands = active.iter().map(|&lane| operand.at(lane, 0));
+                self.log.output = operands.fold(self.log.output, scramble);
+                self.spend(active.len())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn object_at(&self, address: Address) -> Option<&'a Object> {
+        self.survey.memory.objects.get(address.object()?)
+    }
+
+    fn watch(&mut self, site: usize, active: &[Lane]) -> Result<(), Stop> {
+        let survey = self.survey;
+        let (facts, first_event) = (survey.site(site), self.log.events.len());
+        let unit = survey.memory.classes[facts.class].unit;
+        let is_varying = self.registers.get(facts.pointer).is_varying();
+        let is_private = survey.memory.members(facts.class).all(|it| !is_contested(it.space));
+        // Two work-items at one address show all that more would, unless their values differ.
+        let needed = match (is_varying, is_private) {
+            (false, true) => 1,
+            (false, false) if !facts.kind.writes() => 2,
+            _ => active.len(),
+        };
+        let lanes = &active[..needed.min(active.len())];
+        let units = if is_private { 0 } else { (facts.size / unit) as usize };
+        self.spend(lanes.len() * (1 + units * EVENT_COST))?;
+        for &lane in lanes {
+            let address = Address(self.registers.get(facts.pointer).at(lane, 0));
+            let Some(object) = self.object_at(address).filter(|it| !it.is_internal) else {
+                continue;
+            };
+            let event = Event {
+                address,
+                site: site as u32,
+                phase: self.log.phases.len() as u32 - 1,
+                iteration: self.group.iteration,
+                stored: 0,
+                group: self.group.number,
+                lane,
+                follows_all_writes: !self.group.has_lost_writes,
+            };
+            let end = address.offset() + i64::from(facts.size);
+            let is_before =
+                address.offset() < 0 && (object.size.is_some() || object.space == Space::Local);
+            if is_before || object.size.is_some_and(|size| end > size.into()) {
+                self.log.overruns[site].get_or_insert(event);
+                continue;
+            }
+            self.log.is_reached[site] = true;
+            match object.space {
+                Space::Local if self.group.is_local_ordered => self.group.has_lost_writes = true,
+                Space::Global if self.group.is_global_ordered => {}
+                Space::Local | Space::Global => {
+                    for offset in (0..facts.size).step_by(unit as usize) {
+                        let stored = self.stored_digest(facts.value, lane, offset, unit);
+                        self.log.events.push(Event {
+                            address: address.moved(offset.into()),
+                            stored,
+                            ..event
+                        });
+                    }
+                }
+                _ => {}
+            }
+        }
+        if self.group.number == 0 && is_varying && facts.size <= 4 {
+            self.count_bank_conflicts(site, first_event);
+        }
+        Ok(())
+    }
+
+    fn stored_digest(&self, store: Value, lane: Lane, offset: u32, unit: u32) -> u32 {
+        let function = self.survey.function;
+        if self.setup.slice.goal == Goal::Values
+            && let (Op::Store(_), &[_, stored]) = (function.op(store), function.args(store))
+            && let Type::Num(scalar, _) = function.ty(stored)
+        {
+            let words = (offset..offset + unit).step_by(8);
+            let words =
+                words.map(|at| bytes_of(self.registers.get(stored), lane, scalar, at, unit.min(8)));
+            return words.fold(0, scramble) as u32;
+        }
+        0
+    }
+
+    fn count_bank_conflicts(&mut self, site: usize, first_event: usize) {
+        let is_local = |event: &&Event| {
+            self.object_at(event.address).is_some_and(|it| it.space == Space::Local)
+        };
+        let together =
+            self.log.events[first_event..].iter().take_while(|it| usize::from(it.lane) < BANKS);
+        let word = |event: &Event| event.address.0 / 4;
+        let bank = |event: &Event| word(event) % BANKS as u64;
+        let mut events: Vec<Event> = together.filter(is_local).copied().collect();
+        events.sort_by_key(|event| (bank(event), word(event)));
+        events.dedup_by_key(|event| word(event));
+        let worst = events.chunk_by(|a, b| bank(a) == bank(b)).rev().max_by_key(|it| it.len());
+        let known = &mut self.log.bank_conflicts[site];
+        if let Some(served @ &[a, b, ..]) = worst
+            && known.is_none_or(|(ways, _)| served.len() as u32 > ways)
+        {
+            *known = Some((served.len() as u32, [a, b]));
+        }
+    }
+
+    fn load(
+        &mut self,
+        value: Value,
+        site: usize,
+        scalar: Scalar,
+        active: &[Lane],
+    ) -> Result<(), Stop> {
+        let (memory, facts) = (&self.survey.memory, self.survey.site(site));
+        let is_own = memory.classes[facts.class].is_written
+            && memory.members(facts.class).any(|object| object.space == Space::Private);
+        let is_varying = is_own || self.registers.get(facts.pointer).is_varying();
+        let lanes = if is_varying { active } else { &active[..1] };
+        let mut result = self.registers.take(value, is_varying);
+        self.spend(lanes.len() * result.components() * WORD_COST)?;
+        for &lane in lanes {
+            let start = Address(self.registers.get(facts.pointer).at(lane, 0));
+            for at in 0..result.components() {
+                let address = start.moved(at as i64 * i64::from(scalar.bytes()));
+                let bits = self.object_at(address).map(|object| {
+                    let place = Place { address, space: object.space, lane, size: scalar.bytes() };
+                    self.memory
+                        .read(place)
+                        .unwrap_or_else(|| self.first_read(site, object, place, scalar, at))
+                });
+                result.set(lane, at, bits.unwrap_or(0) & scalar.mask());
+            }
+        }
+        self.registers.put(value, result);
+        Ok(())
+    }
+
+    /// What memory holds before the kernel has touched it.
+    fn first_read(
+        &mut self,
+        site: usize,
+        object: &Object,
+        place: Place,
+        scalar: Scalar,
+        component: usize,
+    ) -> u64 {
+        let (survey, choice) = (self.survey, self.setup.choice);
+        if !object.is_input {
+            let offset = u32::try_from(place.address.offset()).ok();
+            let offset = offset.filter(|&at| object.size.is_some_and(|size| at < size));
+            return match (survey.function.op(object.base), self.setup.garbage) {
+                (_, Some((reader, word))) if reader == site => {
+                    u64::from(word) * 0x1_0000_0001 >> (64 - 8 * place.size)
+                }
+                (Op::Global(name), _) => {
+                    let global = survey.checked.globals.get(survey.function.symbol(name));
+                    global.zip(offset).map_or(0, |(global, at)| global.read(at, place.size))
+                }
+                _ => 0,
+            };
+        }
+        let input = survey.influences.given_by.get(&survey.site(site).value);
+        let bits = match input.map(|&at| (at, survey.influences.inputs[at])) {
+            Some((input, Input::Field(..))) => choice.setting(input, component),
+            contents => choice.datum(contents, scalar, place.address.0),
+        };
+        // The bytes beside a narrow datum are data too.
+        let filler = |word: Address| {
+            let byte = |at: i64| choice.datum(None, Scalar::I8, word.moved(at).0) as u8;
+            u32::from_le_bytes([0, 1, 2, 3].map(byte))
+        };
+        self.memory.write(place, bits, |word| if place.size < 4 { filler(word) } else { 0 });
+        bits
+    }
+
+    fn store(&mut self, value: Value, site: usize, active: &[Lane]) -> Result<(), Stop> {
+        let (function, facts) = (self.survey.function, self.survey.site(site));
+        let stored = function.args(value).get(1).copied();
+        let step = match stored.map(|it| function.ty(it)) {
+            Some(Type::Num(scalar, _)) => scalar.bytes(),
+            _ => 1 << (facts.size | 4).trailing_zeros(),
+        };
+        self.spend(active.len() * (facts.size / step) as usize * WORD_COST)?;
+        for &lane in active {
+            let start = Address(self.registers.get(facts.pointer).at(lane, 0));
+            let Some(object) = self.object_at(start) else { continue };
+            for (at, offset) in (0..facts.size).step_by(step as usize).enumerate() {
+                let bits = stored.map_or(0, |stored| self.registers.get(stored).at(lane, at));
+                let address = start.moved(offset.into());
+                self.memory.write(
+                    Place { address, space: object.space, lane, size: step },
+                    bits,
+                    |_| 0,
+                );
+                if object.space == Space::Global {
+                    self.log.output = scramble(scramble(self.log.output, address.0), bits);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_contested(space: Space) -> bool {
+    matches!(space, Space::Global | Space::Local)
+}

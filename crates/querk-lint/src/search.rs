@@ -1,0 +1,297 @@
+//! Decides which runs to make, and keeps the faults that stand up to all of them.
+
+use std::cell::OnceCell;
+
+use querk_ir::{Op, Space, WorkItem};
+use querk_poly::sets::Fuel;
+
+use crate::influence::Traits;
+use crate::inputs::{Choice, Roles, Scenario};
+use crate::launch::{self, Launch, Sizes};
+use crate::machine::{self, Log, Setup};
+use crate::slice::{Goal, Slice};
+use crate::survey::Survey;
+use crate::verdict::{Fault, Judge, Run};
+use crate::witness::Witness;
+use crate::{Finding, Hint, TouchKind, proof, suspects};
+
+/// In steps, of about one operation for one work-item.
+const RUN_FUEL: usize = 1_500_000;
+const KERNEL_FUEL: usize = 12_000_000;
+const MAX_FINDINGS: usize = 8;
+/// Each takes two more runs to confirm.
+const MAX_UNWRITTEN_READS: usize = 3;
+/// A large float and its negative, which as integers are also large and of both signs.
+const GARBAGE: [u32; 2] = [0x7149_f2ca, 0xf149_f2cb];
+
+pub(crate) struct Outcome {
+    pub(crate) launch: Launch,
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) bank_conflicts: Vec<Hint>,
+    pub(crate) is_exhaustive: bool,
+}
+
+/// What one launch showed.
+struct Trial {
+    outcome: Outcome,
+    /// The sites of its findings.
+    blamed: Vec<usize>,
+    /// For each site: some run got to it.
+    is_reached: Vec<bool>,
+}
+
+pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> Outcome {
+    let mut launches = launch::candidates(survey, sizes).into_iter();
+    let first = launches.next().expect("there is always a launch");
+    let slice = Slice::of(survey, Goal::Addresses);
+    if !first.can_be_run() || survey.barriers.is_empty() && !slice.is_watched.contains(&true) {
+        return Outcome {
+            launch: first,
+            findings: Vec::new(),
+            bank_conflicts: Vec::new(),
+            is_exhaustive: false,
+        };
+    }
+    let roles = Roles::of(survey);
+    let mut search = Search {
+        survey,
+        roles: &roles,
+        slice: &slice,
+        full_slice: &OnceCell::new(),
+        fuel: KERNEL_FUEL,
+    };
+    let mut best = search.try_launch(first);
+    // A guessed size is at fault, and not the kernel, if another guess does the same work better.
+    for launch in launches {
+        if best.outcome.findings.is_empty() || search.fuel < RUN_FUEL {
+            break;
+        }
+        let other = search.try_launch(launch);
+        if other.outcome.findings.len() < best.outcome.findings.len()
+            && best.blamed.iter().all(|&site| other.is_reached[site])
+            && search.fuel > 0
+        {
+            best = other;
+        }
+    }
+    best.outcome
+}
+
+struct Search<'a> {
+    survey: &'a Survey<'a>,
+    roles: &'a Roles,
+    slice: &'a Slice,
+    full_slice: &'a OnceCell<Slice>,
+    fuel: usize,
+}
+
+impl<'a> Search<'a> {
+    fn try_launch(&mut self, launch: Launch) -> Trial {
+        let (survey, roles) = (self.survey, self.roles);
+        let groups = self.groups(&launch);
+        let runs: Vec<Run> = (self.scenarios().iter())
+            .map(|&scenario| {
+                let choice = Choice {
+                    roles,
+                    launch: &launch,
+                    scenario,
+                    is_data_equal: scenario == Scenario::Plain,
+                };
+                let mut log = self.run(self.slice, choice, &groups, None);
+                Run { scenario, suspects: suspects::find(survey, &mut log, false), log }
+            })
+            .collect();
+        let faults = Judge { survey, roles, launch: &launch, runs: &runs }.faults();
+        let (findings, blamed) = self.confirm(&launch, &runs, faults);
+        let full = &runs[0];
+        let witness =
+            Witness { survey, choice: self.varied(&launch, full.scenario), log: &full.log };
+        let is_exhaustive = !full.log.has_stopped && !full.log.has_cuts && findings.is_empty();
+        let is_reached = (0..survey.memory.sites.len())
+            .map(|site| runs.iter().any(|run| run.log.is_reached[site]))
+            .collect();
+        let outcome =
+            Outcome { launch, findings, bank_conflicts: witness.bank_conflicts(), is_exhaustive };
+        Trial { outcome, blamed, is_reached }
+    }
+
+    fn computes(&self, test: impl Fn(querk_ir::Value) -> bool) -> bool {
+        self.survey.function.values().any(|(value, _)| self.slice.has_value(value) && test(value))
+    }
+
+    fn scenarios(&self) -> &'static [Scenario] {
+        let has_input = |value| {
+            let influence = self.survey.influences.of_value(value);
+            influence.inputs != 0 || influence.has(Traits::DATA)
+        };
+        match self.computes(has_input) {
+            true => &[Scenario::Full, Scenario::Ragged, Scenario::Plain],
+            false => &[Scenario::Full],
+        }
+    }
+
+    fn groups(&self, launch: &Launch) -> Vec<[u32; 3]> {
+        let memory = &self.survey.memory;
+        let watched = memory.sites.iter().zip(&self.slice.is_watched).filter(|it| *it.1);
+        let shares_globally =
+            watched.into_iter().any(|(site, _)| memory.lives_in(site.class, Space::Global));
+        let tells_groups_apart = self.computes(|value| {
+            matches!(
+                self.survey.function.op(value),
+                Op::WorkItem(WorkItem::GlobalId | WorkItem::GroupId)
+            )
+        });
+        let mut groups = launch.sampled_groups();
+        if !shares_globally && !tells_groups_apart {
+            groups.truncate(1);
+        } else if shares_globally
+            && (groups.len() as u32) < launch.group_count()
+            && !launch.is_global_assumed
+        {
+            for group in proof::groups_that_may_meet(self.survey.checked, launch) {
+                if !groups.contains(&group) {
+                    groups.push(group);
+                }
+            }
+        }
+        groups
+    }
+
+    fn varied<'b>(&self, launch: &'b Launch, scenario: Scenario) -> Choice<'b>
+    where
+        'a: 'b,
+    {
+        Choice { roles: self.roles, launch, scenario, is_data_equal: false }
+    }
+
+    fn run(
+        &mut self,
+        slice: &Slice,
+        choice: Choice<'_>,
+        groups: &[[u32; 3]],
+        garbage: Option<(usize, u32)>,
+    ) -> Log {
+        let allowed = self.fuel.min(RUN_FUEL);
+        let mut fuel = Fuel(allowed);
+        let log =
+            machine::run(&Setup { survey: self.survey, slice, choice, groups, garbage }, &mut fuel);
+        self.fuel = self.fuel.saturating_sub(allowed - fuel.0 + self.survey.function.size());
+        log
+    }
+
+    fn run_with_values(
+        &mut self,
+        choice: Choice<'_>,
+        groups: &[[u32; 3]],
+        garbage: Option<(usize, u32)>,
+    ) -> Log {
+        let (survey, cell) = (self.survey, self.full_slice);
+        self.run(cell.get_or_init(|| Slice::of(survey, Goal::Values)), choice, groups, garbage)
+    }
+
+    /// Some faults are harmless for the values involved, which takes further runs to see.
+    fn confirm(
+        &mut self,
+        launch: &Launch,
+        runs: &[Run],
+        mut faults: Vec<(Fault, &Run)>,
+    ) -> (Vec<Finding>, Vec<usize>) {
+        let survey = self.survey;
+        let are_stores = |fault: &Fault| {
+            matches!(fault, Fault::Race(_))
+                && fault.sites().iter().all(|&it| survey.site(it).kind == TouchKind::Write)
+        };
+        faults.sort_by_key(|(fault, _)| match fault {
+            Fault::Divergence(_) | Fault::Overrun(_) => 0,
+            Fault::Race(_) => 1 + u8::from(are_stores(fault)),
+            Fault::Unwritten(_) => 3,
+        });
+        let (mut findings, mut blamed) = (Vec::new(), Vec::<usize>::new());
+        let mut with_values: Vec<Run> = Vec::new();
+        let mut unwritten_reads = 0;
+        for (fault, run) in faults {
+            let sites = fault.sites();
+            if findings.len() == MAX_FINDINGS || self.follows_from(&fault, &blamed) {
+                continue;
+            }
+            let finding = match fault {
+                Fault::Race(_) if are_stores(&fault) => self.differing_stores(
+                    launch,
+                    runs,
+                    [sites[0].min(sites[1]), sites[0].max(sites[1])],
+                    &mut with_values,
+                ),
+                Fault::Unwritten(event) => {
+                    unwritten_reads += 1;
+                    let choice = self.varied(launch, run.scenario);
+                    let group = [run.log.groups[usize::from(event.group)]];
+                    let matters = unwritten_reads <= MAX_UNWRITTEN_READS
+                        && self.garbage_shows(choice, &group, sites[0]);
+                    matters.then(|| Witness { survey, choice, log: &run.log }.finding(&fault))
+                }
+                _ => Some(
+                    Witness { survey, choice: self.varied(launch, run.scenario), log: &run.log }
+                        .finding(&fault),
+                ),
+            };
+            if let Some(finding) = finding {
+                findings.push(finding);
+                blamed.extend(sites);
+            }
+        }
+        (findings, blamed)
+    }
+
+    /// One mistake, such as a missing barrier, makes many pairs of accesses race.
+    fn follows_from(&self, fault: &Fault, blamed: &[usize]) -> bool {
+        let survey = self.survey;
+        let origin =
+            |site: usize| (survey.function.origin(survey.site(site).value), survey.site(site).kind);
+        let is_blamed = |site: &usize| blamed.iter().any(|&known| origin(known) == origin(*site));
+        match fault {
+            Fault::Unwritten(event) => blamed
+                .iter()
+                .any(|&known| survey.site(known).class == survey.site(event.site as usize).class),
+            _ => fault.sites().iter().any(is_blamed),
+        }
+    }
+
+    /// The race of two stores, if they store different values. Small counts are tried first,
+    /// since every loop must now run in full.
+    fn differing_stores(
+        &mut self,
+        launch: &Launch,
+        runs: &[Run],
+        sites: [usize; 2],
+        with_values: &mut Vec<Run>,
+    ) -> Option<Finding> {
+        let survey = self.survey;
+        for run in runs.iter().rev().filter(|run| run.suspects.races.contains_key(&sites)) {
+            let (scenario, choice) = (run.scenario, self.varied(launch, run.scenario));
+            if !with_values.iter().any(|known| known.scenario == scenario) {
+                let mut log = self.run_with_values(choice, &run.log.groups, None);
+                with_values.push(Run {
+                    scenario,
+                    suspects: suspects::find(survey, &mut log, true),
+                    log,
+                });
+            }
+            let again = with_values.iter().find(|known| known.scenario == scenario)?;
+            if let Some(&meeting) = again.suspects.races.get(&sites) {
+                return Some(
+                    Witness { survey, choice, log: &again.log }.finding(&Fault::Race(meeting)),
+                );
+            }
+        }
+        None
+    }
+
+    /// Whether what the site reads from unwritten memory changes what the kernel gives its host.
+    fn garbage_shows(&mut self, choice: Choice<'_>, groups: &[[u32; 3]], site: usize) -> bool {
+        if self.survey.site(site).kind.is_atomic() {
+            return true;
+        }
+        let [a, b] = GARBAGE.map(|word| self.run_with_values(choice, groups, Some((site, word))));
+        a.output != b.output && a.has_stopped == b.has_stopped
+    }
+}

@@ -1,0 +1,132 @@
+//! All that is known of a kernel before it runs.
+
+use querk_analysis::{Lattice, Loops, Tree};
+use querk_ir::{Function, Op, Space, Value};
+
+use crate::influence::{Influence, Influences, Traits};
+use crate::objects::{Objects, Site, fixed_place};
+use crate::strides::Strides;
+use crate::{Checked, Reach, TouchKind};
+
+/// How many operations may lie between a load and the store that updates it.
+const MAX_UPDATE_DEPTH: usize = 4;
+
+pub(crate) struct Survey<'a> {
+    pub(crate) checked: &'a Checked,
+    pub(crate) function: &'a Function,
+    pub(crate) tree: Tree,
+    pub(crate) loops: Loops,
+    pub(crate) memory: Objects,
+    pub(crate) influences: Influences,
+    pub(crate) strides: Strides,
+    pub(crate) barriers: Vec<Value>,
+    /// For each site: it is the load or the store of an update such as `a[i] += x`.
+    pub(crate) is_update: Vec<bool>,
+}
+
+impl<'a> Survey<'a> {
+    pub(crate) fn of(checked: &'a Checked) -> Survey<'a> {
+        let function = &checked.function;
+        let tree = Tree::of(function);
+        let memory = Objects::of(checked, &tree);
+        let is_barrier = |&value: &Value| matches!(function.op(value), Op::Barrier(_));
+        Survey {
+            checked,
+            function,
+            loops: Loops::of(function, &tree),
+            influences: Influences::of(function, &tree, &memory),
+            strides: Strides::of(function, &tree),
+            barriers: function.values().map(|(value, _)| value).filter(is_barrier).collect(),
+            is_update: updates(function, &memory),
+            tree,
+            memory,
+        }
+    }
+
+    pub(crate) fn site(&self, site: usize) -> &Site {
+        &self.memory.sites[site]
+    }
+
+    pub(crate) fn address(&self, site: usize) -> Influence {
+        self.influences.of_value(self.site(site).pointer)
+    }
+
+    pub(crate) fn control(&self, value: Value) -> Influence {
+        self.influences.flow.of_control(value)
+    }
+
+    /// What decides whether a site runs, and where it goes.
+    pub(crate) fn influence(&self, site: usize) -> Influence {
+        self.address(site).join(self.control(self.site(site).value))
+    }
+
+    /// What decides the way through a construct.
+    pub(crate) fn choice(&self, construct: Value) -> Influence {
+        match self.function.args(construct) {
+            &[selector] => self.influences.of_value(selector),
+            _ => self.influences.flow.of_trips(construct),
+        }
+    }
+
+    /// What a call can do, since it was not inlined.
+    pub(crate) fn reach(&self, value: Value) -> Reach {
+        match self.function.op(value) {
+            Op::Call(callee) => self.checked.callees[self.function.symbol(callee)],
+            _ => Reach::Private,
+        }
+    }
+
+    pub(crate) fn can_follow(&self, site: usize) -> bool {
+        !self.influence(site).has(Traits::UNKNOWN)
+            && !self.memory.classes[self.site(site).class].is_unknown
+    }
+
+    /// Whether a run could show a fault at the site.
+    pub(crate) fn is_watched(&self, site: usize) -> bool {
+        let (class, has_data) = (self.site(site).class, self.address(site).has(Traits::DATA));
+        let is_contested =
+            self.memory.classes[class].is_written && self.memory.lives_in(class, Space::Global);
+        let is_of_interest = self.memory.lives_in(class, Space::Local)
+            || is_contested && (!has_data || self.is_update[site])
+            || !has_data && self.may_leave_bounds(site);
+        is_of_interest && self.can_follow(site)
+    }
+
+    fn may_leave_bounds(&self, site: usize) -> bool {
+        let Site { pointer, size, class, .. } = *self.site(site);
+        let is_inside = |(base, offset): (Value, i64)| {
+            let extent = self.memory.objects[self.memory.based_at(base)?].size?;
+            Some((0..=i64::from(extent) - i64::from(size)).contains(&offset))
+        };
+        self.memory.members(class).any(|object| object.size.is_some() && !object.is_internal)
+            && fixed_place(self.function, pointer).and_then(is_inside) != Some(true)
+    }
+}
+
+fn updates(function: &Function, memory: &Objects) -> Vec<bool> {
+    let mut is_update = vec![false; memory.sites.len()];
+    for (at, site) in memory.sites.iter().enumerate().filter(|(_, it)| it.kind == TouchKind::Write)
+    {
+        let (Op::Store(_), &[_, stored]) = (function.op(site.value), function.args(site.value))
+        else {
+            continue;
+        };
+        if function.ty(site.pointer).space() != Some(Space::Private)
+            && let Some(load) = load_behind(function, stored, site.pointer, MAX_UPDATE_DEPTH)
+        {
+            is_update[at] = true;
+            is_update[memory.sites_of(load)].fill(true);
+        }
+    }
+    is_update
+}
+
+/// The load from `pointer` that `value` is computed from.
+fn load_behind(function: &Function, value: Value, pointer: Value, depth: usize) -> Option<Value> {
+    let args = function.args(value);
+    match function.op(value) {
+        Op::Load(_) => (args[0] == pointer).then_some(value),
+        _ if depth == 0 => None,
+        _ => args.iter().find_map(|&arg| load_behind(function, arg, pointer, depth - 1)),
+    }
+}

@@ -1,0 +1,126 @@
+//! Reads a run's log for accesses that nothing orders, and for reads that nothing precedes.
+
+use std::collections::BTreeMap;
+
+use querk_ir::Space;
+use smallvec::SmallVec;
+
+use crate::TouchKind;
+use crate::machine::{Event, Log};
+use crate::survey::Survey;
+
+/// The most sites that are compared at one address.
+const MAX_SITES: usize = 24;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Meeting {
+    /// In the order in which they ran.
+    pub(crate) events: [Event; 2],
+    /// The two sites also meet across groups, where no barrier helps.
+    pub(crate) spans_groups: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Suspects {
+    /// By their sites, the lower first.
+    pub(crate) races: BTreeMap<[usize; 2], Meeting>,
+    /// By site.
+    pub(crate) unwritten: BTreeMap<usize, Event>,
+}
+
+/// With `compares_values`, two stores of one value do not race.
+pub(crate) fn find(survey: &Survey<'_>, log: &mut Log, compares_values: bool) -> Suspects {
+    // The sort is stable, so the events at an address stay in order of group and of time.
+    log.events.sort_by_key(|event| event.address);
+    let mut scan = Scan { survey, compares_values, suspects: Suspects::default() };
+    for events in log.events.chunk_by(|a, b| a.address == b.address) {
+        let object = events[0].address.object().expect("an event is within an object");
+        let space = survey.memory.objects[object].space;
+        for of_group in events.chunk_by(|a, b| a.group == b.group) {
+            let mut epochs = of_group.chunk_by(|a, b| log.epoch(a, space) == log.epoch(b, space));
+            if space == Space::Local {
+                scan.first_epoch(epochs.clone().next().expect("a chunk is not empty"));
+            }
+            epochs.by_ref().for_each(|together| scan.compare(together, |a, b| a.lane != b.lane));
+        }
+        if space == Space::Global {
+            scan.compare(events, |a, b| a.group != b.group);
+        }
+    }
+    scan.suspects
+}
+
+struct Scan<'a> {
+    survey: &'a Survey<'a>,
+    compares_values: bool,
+    suspects: Suspects,
+}
+
+impl Scan<'_> {
+    fn kind(&self, event: &Event) -> TouchKind {
+        self.survey.site(event.site as usize).kind
+    }
+
+    fn first_epoch(&mut self, events: &[Event]) {
+        let first = events[0];
+        let sets =
+            |event: &Event| matches!(self.kind(event), TouchKind::Write | TouchKind::AtomicWrite);
+        // Another work-item's write at the same time is a race instead.
+        let is_racing = || events.iter().any(|event| sets(event) && event.lane != first.lane);
+        if !sets(&first) && first.follows_all_writes && !is_racing() {
+            self.suspects.unwritten.entry(first.site as usize).or_insert(first);
+        }
+    }
+
+    /// Finds the races among events at one address, between those that `are_apart`.
+    fn compare(&mut self, events: &[Event], are_apart: impl Fn(&Event, &Event) -> bool) {
+        if !events.iter().any(|event| are_apart(&events[0], event))
+            || !events.iter().any(|event| self.kind(event).writes())
+        {
+            return;
+        }
+        let differ = |a: &Event, b: &Event| {
+            let are_stores = self.kind(a) == TouchKind::Write && self.kind(b) == TouchKind::Write;
+            are_apart(a, b) && !(self.compares_values && are_stores && a.stored == b.stored)
+        };
+        // For each site, two events that differ stand for all: any other differs from one of them.
+        let mut chosen = SmallVec::<[usize; 8]>::new();
+        for (at, event) in events.iter().enumerate() {
+            let mut known = chosen.iter().map(|&it| &events[it]).filter(|it| it.site == event.site);
+            let is_new =
+                known.next().is_none_or(|first| differ(first, event) && known.next().is_none());
+            if is_new && chosen.len() < 2 * MAX_SITES {
+                chosen.push(at);
+            }
+        }
+        let mut races = SmallVec::<[[Event; 2]; 4]>::new();
+        for (position, &later) in chosen.iter().enumerate() {
+            for &earlier in &chosen[..position] {
+                let (a, b) = (&events[earlier], &events[later]);
+                if self.kind(a).conflicts_with(self.kind(b))
+                    && differ(a, b)
+                    && ![earlier, later].iter().any(|&at| self.reads_own_store(events, at))
+                {
+                    races.push([*a, *b]);
+                }
+            }
+        }
+        for events @ [a, b] in races {
+            let sites = [a.site.min(b.site) as usize, a.site.max(b.site) as usize];
+            let meeting =
+                self.suspects.races.entry(sites).or_insert(Meeting { events, spans_groups: false });
+            meeting.spans_groups |= a.group != b.group;
+        }
+    }
+
+    /// Such a read goes wrong only if the stores race among themselves.
+    fn reads_own_store(&self, events: &[Event], at: usize) -> bool {
+        let read = &events[at];
+        self.kind(read) == TouchKind::Read
+            && events[..at].iter().any(|event| {
+                (event.group, event.lane, event.phase) == (read.group, read.lane, read.phase)
+                    && self.kind(event) == TouchKind::Write
+                    && !self.survey.is_update[read.site as usize]
+            })
+    }
+}

@@ -1,0 +1,186 @@
+//! Tells a kernel's own faults from those of an input that it was never meant for.
+//!
+//! A fault that depends on the size of an argument may only break the author's contract, as in
+//! `for (i = 0; i < n; i++) small[i]`. It counts only if no choice of that argument avoids it.
+
+use querk_analysis::Lattice;
+use querk_ir::Space;
+
+use crate::TouchKind;
+use crate::influence::{InputSet, Traits};
+use crate::inputs::{Roles, Scenario};
+use crate::launch::Launch;
+use crate::machine::{Divergence, Event, Log};
+use crate::survey::Survey;
+use crate::suspects::{Meeting, Suspects};
+
+pub(crate) struct Run {
+    pub(crate) scenario: Scenario,
+    pub(crate) log: Log,
+    pub(crate) suspects: Suspects,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Fault {
+    Divergence(Divergence),
+    Overrun(Event),
+    Race(Meeting),
+    Unwritten(Event),
+}
+
+impl Fault {
+    pub(crate) fn sites(&self) -> Vec<usize> {
+        match self {
+            Fault::Divergence(_) => Vec::new(),
+            Fault::Overrun(event) | Fault::Unwritten(event) => vec![event.site as usize],
+            Fault::Race(meeting) => meeting.events.map(|event| event.site as usize).into(),
+        }
+    }
+}
+
+pub(crate) struct Judge<'a> {
+    pub(crate) survey: &'a Survey<'a>,
+    pub(crate) roles: &'a Roles,
+    pub(crate) launch: &'a Launch,
+    /// The first is [`Scenario::Full`]. It is the only one if no input matters.
+    pub(crate) runs: &'a [Run],
+}
+
+impl<'a> Judge<'a> {
+    /// Each with the run that showed it. A fault that follows from another is left out.
+    pub(crate) fn faults(&self) -> Vec<(Fault, &'a Run)> {
+        let mut faults = Vec::new();
+        let diverged = self.runs.iter().filter_map(|run| Some((run.log.divergence?, run)));
+        faults.extend(diverged.take(1).map(|(it, run)| (Fault::Divergence(it), run)));
+        let (mut overruns, mut races, mut unwritten) = (Vec::new(), Vec::new(), Vec::new());
+        for run in self.runs {
+            for (site, event) in run.log.overruns.iter().enumerate() {
+                if let Some(event) =
+                    event.filter(|_| !overruns.contains(&site) && self.is_overrun(site))
+                {
+                    overruns.push(site);
+                    faults.push((Fault::Overrun(event), run));
+                }
+            }
+        }
+        for run in self.runs {
+            for (&sites, &meeting) in &run.suspects.races {
+                if !races.contains(&sites) && self.is_race(sites, run) {
+                    races.push(sites);
+                    faults.push((Fault::Race(meeting), run));
+                }
+            }
+        }
+        for run in self.runs {
+            for (&site, &event) in &run.suspects.unwritten {
+                if !unwritten.contains(&site) && self.is_unwritten(site, run) {
+                    unwritten.push(site);
+                    faults.push((Fault::Unwritten(event), run));
+                }
+            }
+        }
+        faults
+    }
+
+    /// The run of a scenario, or the only run.
+    fn run(&self, scenario: Scenario) -> &'a Run {
+        self.runs.iter().find(|run| run.scenario == scenario).unwrap_or(&self.runs[0])
+    }
+
+    /// Whether every run that got to the sites shows the fault.
+    fn is_unavoidable(&self, sites: &[usize], shows: impl Fn(&Run) -> bool) -> bool {
+        self.runs
+            .iter()
+            .all(|run| shows(run) || !sites.iter().all(|&site| run.log.is_reached[site]))
+    }
+
+    fn control_inputs(&self, site: usize) -> InputSet {
+        self.survey.control(self.survey.site(site).value).all_inputs()
+    }
+
+    /// The inputs that a site's address depends on, but for bounds that the site is guarded by.
+    fn free_inputs(&self, site: usize) -> InputSet {
+        self.survey.address(site).all_inputs() & !(self.roles.bounds() & self.control_inputs(site))
+    }
+
+    fn is_overrun(&self, site: usize) -> bool {
+        let (survey, address) = (self.survey, self.survey.address(site));
+        let class = survey.site(site).class;
+        // A table that is indexed by the global id tells how large a launch may be.
+        let limits_launch = address.has(Traits::GROUP)
+            && !survey.memory.lives_in(class, Space::Local)
+            && (self.launch.is_global_assumed || self.control_inputs(site) != 0);
+        if address.has(Traits::DATA) || limits_launch {
+            return false;
+        }
+        let shows = |run: &Run| run.log.overruns[site].is_some();
+        address.all_inputs() | self.control_inputs(site) & !self.roles.bounds() == 0
+            || shows(self.run(Scenario::Plain)) && self.is_unavoidable(&[site], shows)
+    }
+
+    fn is_race(&self, sites @ [a, b]: [usize; 2], run: &Run) -> bool {
+        let survey = self.survey;
+        let shows = |run: &Run| run.suspects.races.contains_key(&sites);
+        let is_local = survey.memory.lives_in(survey.site(a).class, Space::Local);
+        let addresses = survey.address(a).join(survey.address(b));
+        match sites.map(|site| survey.address(site).has(Traits::DATA)) {
+            // Equal data must give one address, or else each work-item has a part of its own.
+            [true, true] => {
+                let is_one_update = a != b
+                    && survey.is_update[a]
+                    && survey.is_update[b]
+                    && survey.site(a).pointer == survey.site(b).pointer;
+                return is_one_update
+                    && shows(self.run(Scenario::Plain))
+                    && self.is_unavoidable(&sites, shows);
+            }
+            [false, false] => {}
+            _ => {
+                return is_local && run.scenario != Scenario::Plain && !self.breaks_contract(a, run);
+            }
+        }
+        if self.free_inputs(a) | self.free_inputs(b) == 0 {
+            return true;
+        }
+        // Buffers that alternate between iterations meet only once a loop has gone round.
+        if is_local && a != b && addresses.inputs == 0 && run.scenario == Scenario::Full {
+            return !self.breaks_contract(a, run) || self.is_unavoidable(&sites, shows);
+        }
+        (is_local || shows(&self.runs[0])) && self.is_unavoidable(&sites, shows)
+    }
+
+    /// Whether the run's arguments are plainly too large for the memory of this site.
+    fn breaks_contract(&self, site: usize, run: &Run) -> bool {
+        let class = &self.survey.memory.classes[self.survey.site(site).class];
+        let is_at_fault = |&site: &usize| {
+            self.free_inputs(site) != 0
+                && !self.survey.address(site).has(Traits::DATA)
+                && (run.log.overruns[site].is_some() || run.suspects.races.contains_key(&[site; 2]))
+        };
+        class.sites.iter().any(is_at_fault)
+    }
+
+    fn is_unwritten(&self, site: usize, run: &Run) -> bool {
+        let survey = self.survey;
+        let class = &survey.memory.classes[survey.site(site).class];
+        let sets =
+            |it: &usize| matches!(survey.site(*it).kind, TouchKind::Write | TouchKind::AtomicWrite);
+        let writes = || class.sites.iter().copied().filter(sets);
+        let is_unseen =
+            |write: usize| !survey.can_follow(write) || survey.address(write).has(Traits::DATA);
+        if class.has_escaped || writes().any(is_unseen) || self.breaks_contract(site, run) {
+            return false;
+        }
+        if survey.address(site).has(Traits::DATA) {
+            return writes().next().is_none();
+        }
+        let excused = self.control_inputs(site) | self.roles.bounds();
+        let of_writes =
+            writes().map(|it| survey.address(it).all_inputs() | self.control_inputs(it) & !excused);
+        let shows = |run: &Run| run.suspects.unwritten.contains_key(&site);
+        match of_writes.fold(survey.address(site).all_inputs(), |all, inputs| all | inputs) {
+            0 => run.scenario != Scenario::Plain,
+            _ => shows(&self.runs[0]) && self.is_unavoidable(&[site], shows),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The values in `querk.toml` that are for the checks.
+
+use std::collections::BTreeMap;
+
+use querk_base::{Code, LaunchSize, Level, Severity};
+use serde::Deserialize;
+
+pub(crate) type Levels = BTreeMap<AdjustableCode, ParsedLevel>;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Vec<u32>")]
+pub(crate) struct Size(pub(crate) LaunchSize);
+
+impl TryFrom<Vec<u32>> for Size {
+    type Error = &'static str;
+
+    fn try_from(sizes: Vec<u32>) -> Result<Size, Self::Error> {
+        LaunchSize::try_from(&sizes[..]).map(Size)
+    }
+}
+
+/// That of a warning or a hint.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+pub(crate) struct AdjustableCode(pub(crate) Code);
+
+impl TryFrom<String> for AdjustableCode {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<AdjustableCode, String> {
+        match Code::from_name(&name) {
+            Some(code) if matches!(code.severity(), Severity::Warning | Severity::Hint) => {
+                Ok(AdjustableCode(code))
+            }
+            Some(_) => Err(format!("`{name}` is not a warning or a hint, so its level is fixed")),
+            None => Err(format!("`{name}` is not a code; `querk explain` lists them")),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct ParsedLevel(pub(crate) Level);
+
+impl TryFrom<String> for ParsedLevel {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<ParsedLevel, Self::Error> {
+        name.parse().map(ParsedLevel)
+    }
+}
