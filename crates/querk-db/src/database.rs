@@ -120,6 +120,15 @@ impl Database {
         self.derive(unit, unit::all_diagnostics, |_, _| ()).diagnostics
     }
 
+    /// As [`Database::check`], less what takes all of a large kernel to find, and whether there is
+    /// such a kernel. For the editor.
+    #[doc(hidden)]
+    pub fn check_quickly(&self, unit: Unit) -> (Vec<Diagnostic>, bool) {
+        let diagnostics = self.derive(unit, unit::quick_diagnostics, |_, _| ()).diagnostics;
+        let has_more = self.derive(unit, |_, _| Vec::new(), unit::has_large_kernels).output;
+        (diagnostics, has_more == Some(true))
+    }
+
     /// Makes these units one module, which the returned unit stands for. They must have one target.
     #[doc(hidden)]
     pub fn link(&mut self, units: &[Unit]) -> Unit {

@@ -18,6 +18,10 @@ pub(crate) enum Scenario {
     Ragged,
     /// Counts are small, and all data is equal.
     Plain,
+    /// Counts are 1. This and the next only ever excuse a fault.
+    Least,
+    /// Counts are small, and bounds are far beyond the launch.
+    Vast,
 }
 
 #[derive(Default)]
@@ -96,7 +100,7 @@ impl Roles {
             else {
                 continue;
             };
-            self.bounds[dimension] |= influence(limit).inputs;
+            self.bounds[dimension] |= influence(limit).inputs & !influence(id).inputs;
             if let (Op::Binary(BinaryOp::Sub, _), &[whole, part]) =
                 (survey.function.op(limit), survey.function.args(limit))
                 && influence(whole).inputs != 0
@@ -136,24 +140,27 @@ impl Choice<'_> {
         let pick = |full, ragged, plain| match scenario {
             Scenario::Full => full,
             Scenario::Ragged => ragged,
-            Scenario::Plain => plain,
+            Scenario::Plain | Scenario::Least | Scenario::Vast => plain,
         };
         let (local, global) = (launch.local.map(u64::from), launch.global().map(u64::from));
         let most = |sizes: [u64; 3]| sizes.into_iter().max().unwrap_or(1);
         // Odd, and far apart, so that sums of small multiples of them do not meet.
         let huge = 100_003 + 2 * (scramble(input as u64, lane as u64) % 400_000);
         let mut dimensions = (0..3).filter(|&at| is(roles.bounds[at]));
+        let small = if scenario == Scenario::Least { 1 } else { 4 };
         if is(roles.margins) {
             pick(2, 1, 1)
         } else if let Some(at) = dimensions.clone().nth(lane).or(dimensions.next()) {
             let whole = if launch.groups[at] > 1 { local[at] } else { 0 };
             let ragged = whole + local[at].div_ceil(if at == 0 { 2 } else { 4 });
-            pick(2 * global[at], ragged, global[at]).min(1 << 30)
+            let plain =
+                if scenario == Scenario::Vast { huge.max(2 * global[at]) } else { global[at] };
+            pick(2 * global[at], ragged, plain).min(1 << 30)
         } else if is(roles.counts) {
             let full = most(global).max(16).next_power_of_two().min(1 << 30);
-            pick(full, (most(local) * 3 / 2).max(6), 4)
+            pick(full, (most(local) * 3 / 2).max(6), small)
         } else if is(roles.compared) {
-            pick(huge, most(local).max(4), 4)
+            pick(huge, most(local).max(4), small)
         } else if let Some(cases) = roles.cases.get(&input).filter(|_| !is(roles.in_addresses)) {
             let other = cases.iter().max().map_or(0, |it| it.wrapping_add(1));
             let nth = pick(1, 0, 2) as usize;

@@ -45,6 +45,10 @@ impl Launch {
         std::array::from_fn(|at| group[at].wrapping_mul(self.local[at]).wrapping_add(local[at]))
     }
 
+    pub(crate) fn can_be_run(&self) -> bool {
+        self.group_size() <= MAX_GROUP
+    }
+
     pub(crate) fn group_size(&self) -> u32 {
         volume(self.local)
     }
@@ -82,11 +86,12 @@ fn coordinates(number: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
     [number % width, number / width % height, number / width / height]
 }
 
-/// The likeliest first. There are several only if the size of a group is not given.
+/// The likeliest first. There are several only if a size is not given.
 pub(crate) fn candidates(survey: &Survey<'_>, sizes: Sizes) -> Vec<Launch> {
     let ids = Ids::of(survey);
     let given = survey.checked.kernel.required_size.or(sizes.local);
     let locals = given.map_or_else(|| guesses(survey, &ids), |size| vec![size]);
+    let likeliest = locals[0];
     let mut launches = Vec::new();
     for mut local in locals {
         local = local.map(|size| size.max(1));
@@ -96,7 +101,10 @@ pub(crate) fn candidates(survey: &Survey<'_>, sizes: Sizes) -> Vec<Launch> {
         }
         let groups = std::array::from_fn(|at| match sizes.global {
             Some(global) => global[at].div_ceil(local[at]).max(1),
-            None => 1 + u32::from(ids.has_groups_along(at)),
+            None if !ids.has_groups_along(at) => 1,
+            // Smaller groups must not make a global id fit a local array.
+            None if ids.knows_groups => (2 * likeliest[at] / local[at]).max(2),
+            None => 2,
         });
         let launch = Launch {
             local,
@@ -109,13 +117,24 @@ pub(crate) fn candidates(survey: &Survey<'_>, sizes: Sizes) -> Vec<Launch> {
             launches.push(launch);
         }
     }
+    // One group may be meant to span a whole row, or a whole column.
+    let first = launches[0];
+    let is_wide = |&at: &usize| first.groups[at] > 1;
+    if first.is_global_assumed && first.knows_groups && (0..3).filter(is_wide).count() > 1 {
+        for at in (0..3).filter(is_wide).filter(|&at| first.local[at] == first.group_size()) {
+            launches.insert(1, first);
+            launches[1].groups[at] = 1;
+        }
+    }
     launches
 }
 
-impl Launch {
-    pub(crate) fn can_be_run(&self) -> bool {
-        self.group_size() <= MAX_GROUP
-    }
+/// Whether a group is exactly as long as an array that its ids index.
+pub(crate) fn fits_an_array(survey: &Survey<'_>, launch: &Launch) -> bool {
+    (0..3).any(|at| {
+        let clues = Clues::of(survey, at);
+        clues.limits.iter().chain(&clues.guarded).any(|&size| size == launch.local[at])
+    })
 }
 
 /// The dimensions in which a kernel asks for each id.
@@ -133,6 +152,10 @@ impl Ids {
         let has_local_memory = survey.memory.objects.iter().any(|it| it.space == Space::Local);
         let knows_groups = has_local_memory || !survey.barriers.is_empty();
         let mut ids = Ids { knows_groups, ..Ids::default() };
+        // An id that is only stored does not call for a further dimension.
+        let accesses = (0..survey.memory.sites.len()).map(|site| survey.influence(site).traits);
+        let deciding: Traits =
+            accesses.chain(survey.barriers.iter().map(|&it| survey.control(it).traits)).collect();
         for (user, inst) in function.values() {
             ids.knows_groups |= matches!(
                 inst.op,
@@ -145,6 +168,9 @@ impl Ids {
                     _ => continue,
                 };
                 match fact {
+                    _ if dimension > 0
+                        && !deciding
+                            .intersects(Traits::local(dimension) | Traits::group(dimension)) => {}
                     WorkItem::GlobalId => ids.global[dimension] = true,
                     WorkItem::LocalId => ids.local[dimension] = true,
                     WorkItem::GroupId => ids.group[dimension] = true,
@@ -188,9 +214,15 @@ fn linearises(function: &Function, user: Value, (fact, dimension): (WorkItem, us
             && has((WorkItem::LocalId, 2))
             && has((WorkItem::LocalSize, 1))
     };
+    let has_operand = |value: Value, test: &dyn Fn(Value) -> bool| {
+        function.args(value).iter().any(|&it| test(it))
+    };
     match (fact, dimension) {
+        (WorkItem::LocalId, 0) => {
+            has_operand(user, &|rows| has_operand(rows, &|row| has_operand(row, &is_plane)))
+        }
         (WorkItem::LocalId, 2) => is_plane(user),
-        (WorkItem::LocalId, 1) => function.args(user).iter().any(|&arg| is_plane(arg)),
+        (WorkItem::LocalId, 1) => has_operand(user, &is_plane),
         _ => false,
     }
 }
@@ -201,8 +233,12 @@ fn guesses(survey: &Survey<'_>, ids: &Ids) -> Vec<[u32; 3]> {
         std::array::from_fn(|at| if used.contains(&at) { size_along(at).max(1) } else { 1 })
     };
     if !ids.knows_groups {
-        let sides = if used.len() > 1 { [4, 2] } else { [32, 4] };
-        return sides.map(|side| shaped(&|_| side)).into();
+        let sides: &[[u32; 3]] = if used.len() > 1 {
+            &[[4; 3], [2; 3], [4, 2, 2], [2, 4, 2]]
+        } else {
+            &[[32; 3], [4; 3]]
+        };
+        return sides.iter().map(|sides| shaped(&|at| sides[at])).collect();
     }
     let usual = [1, 64, 8, 4][used.len()];
     let clues: [Clues; 3] = std::array::from_fn(|at| Clues::of(survey, at));
@@ -215,6 +251,9 @@ fn guesses(survey: &Survey<'_>, ids: &Ids) -> Vec<[u32; 3]> {
     let mut guesses = vec![first, shaped(&|at| clues[at].likeliest(usual))];
     let other_clues = |nth: usize| shaped(&|at| clues[at].nth(nth).unwrap_or(first[at]));
     guesses.extend([other_clues(0), shaped(&|at| first[at] / 2), other_clues(1)]);
+    if used.len() > 1 {
+        guesses.push(shaped(&|at| if at == 0 { first[at] * 2 } else { first[at] / 2 }));
+    }
     guesses.extend([shaped(&|_| usual), shaped(&|at| first[at] / 4), shaped(&|at| first[at] * 2)]);
     let mut kept = Vec::new();
     for size in guesses {
@@ -231,7 +270,9 @@ fn guesses(survey: &Survey<'_>, ids: &Ids) -> Vec<[u32; 3]> {
 struct Clues {
     /// The most that fit an array which every work-item indexes by its id.
     limits: Vec<u32>,
-    /// The same for guarded accesses, and the constants that the id or the size is compared with.
+    /// The same, where only some work-items do.
+    guarded: Vec<u32>,
+    /// Those, and the constants that the id or the size is compared with.
     mentions: Vec<u32>,
 }
 
@@ -256,9 +297,10 @@ impl Clues {
             };
             let is_guarded = survey.control(site.value).has(Traits::local(dimension))
                 && !survey.control(site.value).has(Traits::GROUP);
-            let list = if is_guarded { &mut clues.mentions } else { &mut clues.limits };
+            let list = if is_guarded { &mut clues.guarded } else { &mut clues.limits };
             list.push(room / step);
         }
+        clues.mentions.clone_from(&clues.guarded);
         let function = survey.function;
         for (value, inst) in function.values() {
             let (Op::Compare(_) | Op::Math(MathOp::SMin | MathOp::UMin), &[a, b]) =

@@ -5,6 +5,7 @@
 
 mod access;
 mod arithmetic;
+mod integers;
 mod log;
 mod memory;
 mod registers;

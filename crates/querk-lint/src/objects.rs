@@ -107,8 +107,7 @@ impl Objects {
         let (Some(class), Type::Ptr(space)) = (self.class_of(value), function.ty(value)) else {
             return;
         };
-        let plain =
-            Object { base: value, space, size: None, is_input: false, is_internal: false };
+        let plain = Object { base: value, space, size: None, is_input: false, is_internal: false };
         let object = match function.op(value) {
             Op::Alloca { size, .. } => Object { size: Some(size), ..plain },
             Op::PrintfBuffer => Object { is_internal: true, ..plain },

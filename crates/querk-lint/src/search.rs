@@ -16,8 +16,8 @@ use crate::witness::Witness;
 use crate::{Finding, Hint, TouchKind, proof, suspects};
 
 /// In steps, of about one operation for one work-item.
-const RUN_FUEL: usize = 1_500_000;
-const KERNEL_FUEL: usize = 12_000_000;
+const RUN_FUEL: usize = 1_000_000;
+const KERNEL_FUEL: usize = 10_000_000;
 const MAX_FINDINGS: usize = 8;
 /// Each takes two more runs to confirm.
 const MAX_UNWRITTEN_READS: usize = 3;
@@ -38,6 +38,8 @@ struct Trial {
     blamed: Vec<usize>,
     /// For each site: some run got to it.
     is_reached: Vec<bool>,
+    /// Its group diverges on local ids alone.
+    parts_by_local_id: bool,
 }
 
 pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> Outcome {
@@ -66,6 +68,10 @@ pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> Outcome {
         if best.outcome.findings.is_empty() || search.fuel < RUN_FUEL {
             break;
         }
+        // Nobody writes `if (id < 32) barrier(...)` for groups of 32.
+        if best.parts_by_local_id && !launch::fits_an_array(survey, &launch) {
+            continue;
+        }
         let other = search.try_launch(launch);
         if other.outcome.findings.len() < best.outcome.findings.len()
             && best.blamed.iter().all(|&site| other.is_reached[site])
@@ -89,19 +95,15 @@ impl<'a> Search<'a> {
     fn try_launch(&mut self, launch: Launch) -> Trial {
         let (survey, roles) = (self.survey, self.roles);
         let groups = self.groups(&launch);
-        let runs: Vec<Run> = (self.scenarios().iter())
-            .map(|&scenario| {
-                let choice = Choice {
-                    roles,
-                    launch: &launch,
-                    scenario,
-                    is_data_equal: scenario == Scenario::Plain,
-                };
-                let mut log = self.run(self.slice, choice, &groups, None);
-                Run { scenario, suspects: suspects::find(survey, &mut log, false), log }
-            })
-            .collect();
-        let faults = Judge { survey, roles, launch: &launch, runs: &runs }.faults();
+        let runs = self.runs(&launch, &groups, self.scenarios());
+        let judge = Judge { survey, roles, launch: &launch, runs: &runs, extremes: &[] };
+        let mut faults = judge.faults();
+        let mut sites = faults.iter().flat_map(|(fault, _)| fault.sites());
+        let extremes;
+        if sites.any(|site| survey.address(site).all_inputs() != 0) {
+            extremes = self.runs(&launch, &groups, &[Scenario::Least, Scenario::Vast]);
+            faults = Judge { extremes: &extremes, ..judge }.faults();
+        }
         let (findings, blamed) = self.confirm(&launch, &runs, faults);
         let full = &runs[0];
         let witness =
@@ -112,7 +114,20 @@ impl<'a> Search<'a> {
             .collect();
         let outcome =
             Outcome { launch, findings, bank_conflicts: witness.bank_conflicts(), is_exhaustive };
-        Trial { outcome, blamed, is_reached }
+        let branch = runs.iter().find_map(|run| run.log.divergence?.branch);
+        let parts_by_local_id =
+            branch.is_some_and(|it| Traits::LOCAL.contains(survey.choice(it).traits));
+        Trial { outcome, blamed, is_reached, parts_by_local_id }
+    }
+
+    fn runs(&mut self, launch: &Launch, groups: &[[u32; 3]], scenarios: &[Scenario]) -> Vec<Run> {
+        let run = |&scenario: &Scenario| {
+            let is_data_equal = scenario == Scenario::Plain;
+            let choice = Choice { is_data_equal, ..self.varied(launch, scenario) };
+            let mut log = self.run(self.slice, choice, groups, None);
+            Run { scenario, suspects: suspects::find(self.survey, &mut log, false), log }
+        };
+        scenarios.iter().map(run).collect()
     }
 
     fn computes(&self, test: impl Fn(querk_ir::Value) -> bool) -> bool {

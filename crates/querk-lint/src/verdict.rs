@@ -20,6 +20,12 @@ pub(crate) struct Run {
     pub(crate) suspects: Suspects,
 }
 
+impl Run {
+    fn reaches(&self, sites: &[usize]) -> bool {
+        sites.iter().all(|&site| self.log.is_reached[site])
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Fault {
     Divergence(Divergence),
@@ -44,6 +50,8 @@ pub(crate) struct Judge<'a> {
     pub(crate) launch: &'a Launch,
     /// The first is [`Scenario::Full`]. It is the only one if no input matters.
     pub(crate) runs: &'a [Run],
+    /// Those of the scenarios that only excuse, once they have been made.
+    pub(crate) extremes: &'a [Run],
 }
 
 impl<'a> Judge<'a> {
@@ -89,9 +97,11 @@ impl<'a> Judge<'a> {
 
     /// Whether every run that got to the sites shows the fault.
     fn is_unavoidable(&self, sites: &[usize], shows: impl Fn(&Run) -> bool) -> bool {
-        self.runs
-            .iter()
-            .all(|run| shows(run) || !sites.iter().all(|&site| run.log.is_reached[site]))
+        self.runs.iter().all(|run| shows(run) || !run.reaches(sites))
+    }
+
+    fn is_excused(&self, sites: &[usize], shows: impl Fn(&Run) -> bool) -> bool {
+        self.extremes.iter().any(|run| run.reaches(sites) && !shows(run))
     }
 
     fn control_inputs(&self, site: usize) -> InputSet {
@@ -114,8 +124,13 @@ impl<'a> Judge<'a> {
             return false;
         }
         let shows = |run: &Run| run.log.overruns[site].is_some();
-        address.all_inputs() | self.control_inputs(site) & !self.roles.bounds() == 0
-            || shows(self.run(Scenario::Plain)) && self.is_unavoidable(&[site], shows)
+        let is_unavoidable =
+            || shows(self.run(Scenario::Plain)) && self.is_unavoidable(&[site], shows);
+        match (address.all_inputs(), self.control_inputs(site) & !self.roles.bounds()) {
+            (0, 0) => true,
+            (0, _) => is_unavoidable(),
+            _ => is_unavoidable() && !self.is_excused(&[site], shows),
+        }
     }
 
     fn is_race(&self, sites @ [a, b]: [usize; 2], run: &Run) -> bool {
@@ -136,7 +151,9 @@ impl<'a> Judge<'a> {
             }
             [false, false] => {}
             _ => {
-                return is_local && run.scenario != Scenario::Plain && !self.breaks_contract(a, run);
+                return is_local
+                    && run.scenario != Scenario::Plain
+                    && !self.breaks_contract(a, run);
             }
         }
         if self.free_inputs(a) | self.free_inputs(b) == 0 {
@@ -146,7 +163,8 @@ impl<'a> Judge<'a> {
         if is_local && a != b && addresses.inputs == 0 && run.scenario == Scenario::Full {
             return !self.breaks_contract(a, run) || self.is_unavoidable(&sites, shows);
         }
-        (is_local || shows(&self.runs[0])) && self.is_unavoidable(&sites, shows)
+        self.is_unavoidable(&sites, shows)
+            && (is_local || shows(&self.runs[0]) && !self.is_excused(&sites, shows))
     }
 
     /// Whether the run's arguments are plainly too large for the memory of this site.

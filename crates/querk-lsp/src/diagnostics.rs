@@ -13,15 +13,54 @@ const HINT: u8 = 4;
 /// The tag for code that an editor may fade out.
 const UNNECESSARY: u8 = 1;
 
+/// A document's diagnostics come in two waves, so that a large kernel does not slow each keystroke.
+#[derive(Clone, Default)]
+pub(crate) struct Waves {
+    first: Vec<Value>,
+    /// What only a look at the whole of a large kernel finds.
+    pub(crate) second: Vec<Value>,
+    /// `second` is from an earlier version.
+    pub(crate) is_provisional: bool,
+}
+
+impl Waves {
+    /// With `earlier`, the second wave is not made, and those stand in for it.
+    pub(crate) fn of(
+        view: &View<'_>,
+        unit: Unit,
+        file: SourceFile,
+        earlier: Option<Vec<Value>>,
+    ) -> Waves {
+        let (quick, has_more) = view.db.check_quickly(unit);
+        let first = of_document(view, unit, file, &quick);
+        let is_provisional = has_more && earlier.is_some();
+        let mut second = match earlier {
+            _ if !has_more => Vec::new(),
+            Some(earlier) => earlier,
+            None => of_document(view, unit, file, &view.db.check(unit)),
+        };
+        second.retain(|diagnostic| !first.contains(diagnostic));
+        Waves { first, second, is_provisional }
+    }
+
+    pub(crate) fn all(&self) -> Vec<Value> {
+        [&self.first[..], &self.second].concat()
+    }
+}
+
 /// Those in `file` itself, and on each `#include` the first error that it brings in.
-pub(crate) fn of_document(view: &View<'_>, unit: Unit, file: SourceFile) -> Vec<Value> {
+fn of_document(
+    view: &View<'_>,
+    unit: Unit,
+    file: SourceFile,
+    diagnostics: &[querk_db::Diagnostic],
+) -> Vec<Value> {
     let (db, inner) = view.db.internals(unit);
     let start_of_root =
         (inner.root(db) == file).then_some(Span { file, range: TextRange::default() });
     let mut blamed = Vec::new();
     let mut shown = Vec::new();
-    for diagnostic in view.db.check(unit) {
-        let diagnostic = diagnostic.details();
+    for diagnostic in diagnostics.iter().map(querk_db::Diagnostic::details) {
         let include =
             diagnostic.location.includes.iter().copied().find(|include| include.file == file);
         if diagnostic.location.span.file == file {

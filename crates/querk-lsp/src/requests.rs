@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 pub(crate) use self::actions::{SHOW_IR, SHOW_SPIRV};
 pub(crate) use self::tokens::{TOKEN_MODIFIERS, TOKEN_TYPES};
 use crate::client::{Answer, error, parse};
-use crate::diagnostics;
-use crate::server::{Reply, Server};
+use crate::diagnostics::{self, Waves};
+use crate::server::{Check, Reply, Server};
 use crate::snapshot::{AtPosition, InDocument, View};
 
 /// Each closed file that a search reads is compiled, and stays in memory.
@@ -65,7 +65,13 @@ pub(crate) fn prepare(server: &mut Server, method: &str, params: &Value) -> Answ
         }
         "textDocument/diagnostic" => {
             server.note_pull();
-            handler(params, pull_diagnostics)
+            let params: InDocument = parse(params)?;
+            // Only a client that can be told to ask again would ever get the second wave.
+            let check = server.checks.get(&crate::uri::to_path(&params.text_document.uri));
+            let earlier = check
+                .filter(|_| server.capabilities.refreshes_diagnostics)
+                .and_then(Check::second_wave);
+            Ok(Box::new(move |view| pull_diagnostics(view, &params, earlier).map(Reply::Plain)))
         }
         _ => Err(error(ErrorCode::MethodNotFound, format!("querk has no method `{method}`"))),
     }
@@ -91,9 +97,9 @@ fn units_to_search(server: &mut Server, at: &AtPosition) -> Answer<Vec<Unit>> {
         })
 }
 
-fn pull_diagnostics(view: &View<'_>, params: InDocument) -> Answer {
+fn pull_diagnostics(view: &View<'_>, params: &InDocument, earlier: Option<Vec<Value>>) -> Answer {
     let items = match view.document(&params.text_document)? {
-        (file, Some(unit)) => diagnostics::of_document(view, unit, file),
+        (file, Some(unit)) => Waves::of(view, unit, file, earlier).all(),
         (file, None) => {
             let problem = querk_project::check_flag_file(view.db, file.path(view.db.base()));
             problem

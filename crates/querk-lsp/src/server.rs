@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender};
+use std::time::{Duration, Instant};
 
 use lsp_server::{ErrorCode, Message, Request, RequestId};
 use querk_base::SourceFile;
@@ -11,10 +12,14 @@ use serde_json::{Value, json};
 
 use crate::capabilities::{Capabilities, workspace_folders};
 use crate::client::{Answer, Client, error};
+use crate::diagnostics::Waves;
 use crate::snapshot::Snapshot;
 use crate::worker::{Worker, guarded};
 use crate::workspace::{Workspace, files_of};
 use crate::{diagnostics, requests, uri};
+
+/// Large kernels are checked once nothing has been typed for this long.
+const PAUSE: Duration = Duration::from_millis(200);
 
 pub(crate) enum Event {
     Message(Message),
@@ -35,7 +40,7 @@ pub(crate) enum Reply {
 }
 
 pub(crate) struct Report {
-    diagnostics: Vec<Value>,
+    waves: Waves,
     /// All that the document's unit read.
     files: Vec<SourceFile>,
 }
@@ -54,6 +59,14 @@ pub(crate) struct Check {
     files: Vec<SourceFile>,
     /// What the client was last told, and for which version.
     published: Option<(i32, Vec<Value>)>,
+    /// The latest second wave, once there has been one.
+    second_wave: Option<Vec<Value>>,
+}
+
+impl Check {
+    pub(crate) fn second_wave(&self) -> Option<Vec<Value>> {
+        self.second_wave.clone()
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -61,6 +74,8 @@ enum Progress {
     #[default]
     Stale,
     Started(u64),
+    /// The first wave is out, and the second is to start at this time.
+    Paused(Instant),
     Done,
 }
 
@@ -108,11 +123,14 @@ impl Server {
         let mut is_leaving = false;
         while !(is_leaving && self.pending.is_empty()) {
             // Checks start only once the queue is empty, so a burst of edits costs one.
-            let event = events.try_recv().or_else(|_| {
-                self.start_checks();
-                events.recv()
+            let event = events.try_recv().ok().or_else(|| match self.start_checks() {
+                Some(due) => {
+                    events.recv_timeout(due.saturating_duration_since(Instant::now())).ok()
+                }
+                None => Some(events.recv().expect("the workers hold senders")),
             });
-            match event.expect("the workers hold senders") {
+            let Some(event) = event else { continue };
+            match event {
                 Event::Disconnected => is_leaving = true,
                 Event::Message(Message::Notification(it)) if it.method == "exit" => {
                     is_leaving = true
@@ -265,26 +283,36 @@ impl Server {
         self.client.notify("textDocument/publishDiagnostics", params);
     }
 
-    fn start_checks(&mut self) {
-        let stale = self.checks.iter().filter(|(_, check)| check.progress == Progress::Stale);
+    /// Returns when the next second wave is due.
+    fn start_checks(&mut self) -> Option<Instant> {
+        let stale = self.checks.iter().filter(|(_, check)| match check.progress {
+            Progress::Paused(due) => due <= Instant::now(),
+            progress => progress == Progress::Stale,
+        });
         let mut stale: Vec<PathBuf> = stale.map(|(path, _)| path.clone()).collect();
         stale.sort_by_key(|path| *path != self.focus);
         for path in stale {
             let Some(unit) = self.workspace.documents[&path].unit else { continue };
             let (file, number) = (self.workspace.file(&path), self.checks_started);
             self.checks_started += 1;
-            self.checks.get_mut(&path).expect("it was listed").progress = Progress::Started(number);
+            let check = self.checks.get_mut(&path).expect("it was listed");
+            let earlier = check.second_wave().filter(|_| check.progress == Progress::Stale);
+            check.progress = Progress::Started(number);
             self.checker.start(
                 self.snapshot(),
                 move |view| {
                     Ok(Report {
-                        diagnostics: diagnostics::of_document(view, unit, file),
+                        waves: Waves::of(view, unit, file, earlier),
                         files: files_of(view.db, unit),
                     })
                 },
                 move |report| Event::Checked(path, number, report),
             );
         }
+        let due = |check: &Check| {
+            if let Progress::Paused(due) = check.progress { Some(due) } else { None }
+        };
+        self.checks.values().filter_map(due).min()
     }
 
     fn checked(&mut self, path: &Path, number: u64, report: Answer<Report>) {
@@ -293,7 +321,7 @@ impl Server {
         else {
             return;
         };
-        let Report { diagnostics, files } = match report {
+        let Report { waves, files } = match report {
             Ok(report) => report,
             Err(fault) => {
                 // Another request's cancellation can take a shared query down with it.
@@ -303,8 +331,10 @@ impl Server {
             }
         };
         let has_other_files = !check.files.is_empty() && check.files != files;
-        (check.progress, check.files) = (Progress::Done, files);
-        let current = (self.workspace.documents[path].version, diagnostics);
+        let paused = Progress::Paused(Instant::now() + PAUSE);
+        check.progress = if waves.is_provisional { paused } else { Progress::Done };
+        let current = (self.workspace.documents[path].version, waves.all());
+        (check.files, check.second_wave) = (files, Some(waves.second));
         let before = check.published.replace(current.clone());
         if before.as_ref() != Some(&current) {
             self.publish(path, Some(current.0), &current.1);

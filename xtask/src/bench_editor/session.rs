@@ -12,7 +12,7 @@ use lsp_server::{Message, Notification, Request};
 use serde_json::{Value, json};
 
 /// Lets work that a server does after publishing count too.
-const SETTLING: Duration = Duration::from_millis(300);
+const SETTLING: Duration = Duration::from_millis(700);
 
 pub(super) struct Session {
     process: Child,

@@ -11,6 +11,8 @@ use super::problem::Problem;
 
 /// Queries and passes recurse along calls.
 const MAX_CALL_DEPTH: usize = 1_000;
+/// In instructions of the user's own functions, each counted once.
+const LARGE_KERNEL: usize = 3_000;
 
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
 pub(super) struct CallGraph<'db> {
@@ -19,6 +21,7 @@ pub(super) struct CallGraph<'db> {
     /// Empty if all that the kernel reaches is defined, and no function is recursive.
     pub(super) problems: Vec<Problem>,
     pub(super) outline: Outline,
+    size: usize,
 }
 
 /// What the call graph needs of one function. It names no syntax node, so few edits change it.
@@ -28,6 +31,8 @@ struct Uses {
     callees: Vec<Symbol>,
     globals: Vec<Symbol>,
     has_refusals: bool,
+    /// Rounded up, and none for the library's.
+    size: usize,
     outline: Outline,
 }
 
@@ -37,6 +42,7 @@ fn uses<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Uses {
     Uses {
         callees: lowered.function.calls().map(|(_, name)| name.clone()).collect(),
         globals: lowered.function.globals().map(|(_, name)| name.clone()).collect(),
+        size: if function.is_library(db) { 0 } else { lowered.function.size().next_power_of_two() },
         has_refusals: !lowered.refusals.is_empty(),
         outline: Outline::of_function(&lowered.function),
     }
@@ -52,9 +58,15 @@ pub(super) fn call_graph<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Call
         globals: FxHashSet::default(),
         functions: Vec::new(),
         problems: Vec::new(),
+        size: 0,
     };
     let outline = walk.function(kernel).outline;
-    CallGraph { functions: walk.functions, problems: walk.problems, outline }
+    CallGraph { functions: walk.functions, problems: walk.problems, outline, size: walk.size }
+}
+
+/// Whether a look at the whole kernel costs too much for every keystroke.
+pub(super) fn is_large<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> bool {
+    call_graph(db, kernel).size > LARGE_KERNEL
 }
 
 pub(super) fn refusals<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Vec<Problem> {
@@ -84,6 +96,7 @@ struct Walk<'db> {
     globals: FxHashSet<&'db Symbol>,
     functions: Vec<FunctionKey<'db>>,
     problems: Vec<Problem>,
+    size: usize,
 }
 
 /// An IR name may have a suffix that tells overloads apart.
@@ -95,6 +108,7 @@ impl<'db> Walk<'db> {
     fn function(&mut self, key: FunctionKey<'db>) -> Subtree {
         self.functions.push(key);
         let uses = uses(self.db, key);
+        self.size += uses.size;
         if uses.has_refusals {
             self.problems.extend(refusals(self.db, key));
         }

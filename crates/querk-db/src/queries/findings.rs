@@ -107,10 +107,14 @@ fn sound_kernels<'db>(db: &'db dyn Db, unit: Unit) -> impl Iterator<Item = Funct
 }
 
 /// Before their levels are applied.
-pub(super) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+pub(super) fn diagnostics<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+    is_wanted: impl Fn(FunctionKey<'db>) -> bool,
+) -> Vec<Diagnostic> {
     let (options, mut diagnostics) = (unit.checks(db), Vec::<Diagnostic>::new());
     let wants_hints = options.shows_hints || !options.levels.is_empty();
-    for kernel in sound_kernels(db, unit) {
+    for kernel in sound_kernels(db, unit).filter(|&kernel| is_wanted(kernel)) {
         let report = report(db, kernel);
         let wording = Wording::new(db, kernel, &report.launch);
         let mut own: Vec<_> = report.findings.iter().map(|it| wording.finding(it)).collect();

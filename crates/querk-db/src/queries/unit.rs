@@ -3,10 +3,10 @@
 
 use querk_base::{Code, Db, Diagnostic, Dialect, Location, Unit, Warnings};
 use querk_legalize::{Abi, Needs};
-use querk_lower::{KernelEntry, kernels};
+use querk_lower::{FunctionKey, KernelEntry, kernels};
 use rustc_hash::FxHashSet;
 
-use super::call_graph::{call_graph, refusals};
+use super::call_graph::{call_graph, is_large, refusals};
 use super::kernel::{code, legalized, needs, optimized, target, version};
 use super::problem::Problem;
 use super::{findings, linking};
@@ -138,8 +138,26 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 }
 
 pub(crate) fn all_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    let mut diagnostics = target_diagnostics(db, unit, |KernelEntry { kernel, function }| {
-        call_graph(db, *function).outline.may_be_refused(kernel, target(db, unit))
+    check(db, unit, |_| true)
+}
+
+/// Without what takes all of a large kernel to find.
+pub(crate) fn quick_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+    check(db, unit, |kernel| !is_large(db, kernel))
+}
+
+pub(crate) fn has_large_kernels(db: &dyn Db, unit: Unit) -> bool {
+    module_kernels(db, unit).any(|entry| is_large(db, entry.function))
+}
+
+fn check<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+    is_wanted: impl Fn(FunctionKey<'db>) -> bool,
+) -> Vec<Diagnostic> {
+    let mut diagnostics = target_diagnostics(db, unit, |&KernelEntry { ref kernel, function }| {
+        is_wanted(function)
+            && call_graph(db, function).outline.may_be_refused(kernel, target(db, unit))
     });
     let functions = match unit.dialect(db) {
         Dialect::OpenCl if !querk_syntax::is_truncated(db, unit) => {
@@ -149,7 +167,7 @@ pub(crate) fn all_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
         _ => return diagnostics,
     };
     if unit.warnings(db) != Warnings::Ignore || unit.checks(db).is_strict {
-        diagnostics.extend(findings::diagnostics(db, unit));
+        diagnostics.extend(findings::diagnostics(db, unit, is_wanted));
     }
     with_warnings(db, unit, diagnostics, functions.into_iter().flatten(), |_| true)
 }

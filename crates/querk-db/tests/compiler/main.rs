@@ -8,6 +8,7 @@ mod devices;
 mod edits;
 mod errors;
 mod expressions;
+mod findings;
 mod hosts;
 mod images;
 mod incremental;

@@ -101,3 +101,47 @@ float g(float x) { return x * TENTH; }",
         "#]],
     );
 }
+
+/// The body with the first race's barrier inserted, which must leave the kernel clean.
+#[track_caller]
+fn with_barrier(body: &str) -> Option<String> {
+    let head =
+        "kernel void k(global int *out, int n) { local int t[64]; int id = get_local_id(0);\n";
+    let mut text = format!("{head}{body}\n}}");
+    let fixture = Fixture::new(&text);
+    let race = &fixture.db.check(fixture.units[0])[0];
+    assert_eq!(race.code, "data-race");
+    let fix = fixes(&fixture.db, fixture.units[0], race).pop()?;
+    text.replace_range(std::ops::Range::<usize>::from(fix.span.range), &fix.replacement);
+    let fixed = Fixture::new(&text);
+    assert_eq!(fixed.db.check(fixed.units[0]), [], "{text}");
+    Some(text[head.len()..text.len() - 2].replace("barrier(CLK_LOCAL_MEM_FENCE)", "BARRIER"))
+}
+
+#[test]
+fn a_missing_barrier_goes_where_the_whole_group_passes() {
+    for fixed in [
+        "  t[id] = id;\n  BARRIER;\n  out[id] = t[63 - id];",
+        "t[id] = id;\r\n\tBARRIER;\r\n\tif (id == 0) {\r\n *out = t[1]; }",
+        "t[id] = id; BARRIER; for (int i = 0; i < 64; i++) out[id] += t[i];",
+        "t[id] = id; barrier(3); for (int s = 32; s; s /= 2) { BARRIER; if (id < s) t[id] += t[id + s]; }",
+        "for (int i = 0; i < n; i++) { BARRIER; t[id] = i; barrier(3); out[id] += t[63 - id]; }",
+    ] {
+        let (before, after) = fixed.split_once("BARRIER;").unwrap();
+        assert_eq!(
+            with_barrier(&format!("{before}{}", after.trim_start())).as_deref(),
+            Some(fixed)
+        );
+    }
+}
+
+#[test]
+fn no_barrier_is_offered_where_none_would_help() {
+    for body in [
+        "t[id] = id; barrier(3); t[id] = t[63 - id];",
+        "if (id < 8) { t[id] = id; out[id] = t[7 - id]; }",
+        "t[id] = 0; out[0] += get_global_id(0);",
+    ] {
+        assert_eq!(with_barrier(body), None);
+    }
+}

@@ -6,10 +6,13 @@ use querk_ir::{
 use smallvec::SmallVec;
 
 use super::registers::Register;
-use super::{Address, Lane, Machine, Stop};
+use super::{Address, Lane, Machine, Stop, integers};
 use crate::influence::library_operation;
 use crate::inputs::scramble;
 use crate::slice::Goal;
+
+/// In steps for each component, of what `integers` does not compute.
+const GENERAL_COST: usize = 3;
 
 impl Machine<'_> {
     /// Sets the parameters, and the values that stand in no region.
@@ -58,25 +61,26 @@ impl Machine<'_> {
         }
         let lanes = if is_varying { active } else { &active[..1] };
         let mut result = self.registers.take(value, is_varying);
-        let cost =
-            if matches!(op, Op::Binary(..) | Op::Compare(_) | Op::PtrAdd { .. }) { 1 } else { 2 };
-        self.spend(cost * lanes.len() * result.components())?;
         let operands: SmallVec<[&Register; 4]> =
             args.iter().map(|&it| self.registers.get(it)).collect();
-        let mut digest = 0;
-        for &lane in lanes {
-            for at in 0..result.components() {
-                let bits = self.component(value, op, &operands, lane, at)?;
-                result.set(lane, at, bits);
-                digest = bits.wrapping_add(digest);
+        let mut steps = lanes.len() / 2;
+        if !integers::compute(function, value, &operands, lanes, &mut result) {
+            let mut digest = 0;
+            for &lane in lanes {
+                for at in 0..result.components() {
+                    let bits = self.component(value, op, &operands, lane, at)?;
+                    result.set(lane, at, bits);
+                    digest = bits.wrapping_add(digest);
+                }
             }
-        }
-        if let Op::Image(ImageOp::Write(_)) = op {
-            self.log.output = scramble(self.log.output, digest);
+            if let Op::Image(ImageOp::Write(_)) = op {
+                self.log.output = scramble(self.log.output, digest);
+            }
+            steps = GENERAL_COST * lanes.len() * result.components();
         }
         drop(operands);
         self.registers.put(value, result);
-        Ok(())
+        self.spend(steps)
     }
 
     #[inline]
@@ -110,10 +114,6 @@ impl Machine<'_> {
                 let from = function.ty(args[0]);
                 let from = if from.is_handle() { Type::I64 } else { from };
                 evaluate(op, from, ty, &[operand(0), operand(1)]).unwrap_or(0)
-            }
-            Op::PtrAdd { stride, .. } => {
-                let index = function.ty(args[1]).scalar().sign_extend(operand(1));
-                Address(operand(0)).moved(index.wrapping_mul(stride.into())).0
             }
             Op::Select => operand(if operand(0) != 0 { 1 } else { 2 }),
             Op::Vector => operands[at].at(lane, 0),

@@ -120,3 +120,33 @@ fn a_client_that_pulls_is_told_when_to_pull_again() {
         "undeclared-name"
     );
 }
+
+const RACY: &str = "kernel void k(global int *out) {
+    out[0] = get_global_id(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    MORE
+}";
+
+#[test]
+fn races_are_warnings_and_advice_on_speed_is_a_hint() {
+    let mut client = Client::start(&[("a.cl", &RACY.replace("MORE", ""))]);
+    client.open("a.cl");
+    let pushed = client.pushed("a.cl", Some(1));
+    let kinds =
+        pushed.as_array().unwrap().iter().map(|it| format!("{} {}", it["code"], it["severity"]));
+    assert_eq!(kinds.collect::<Vec<_>>(), [r#""data-race" 2"#, r#""redundant-barrier" 4"#]);
+    client.edit("a.cl", 2, 1, [8, 9], "get_global_id(0)");
+    assert_eq!(client.codes("a.cl", Some(2)), ["2:4 redundant-barrier"]);
+}
+
+#[test]
+fn a_large_kernel_keeps_its_findings_until_typing_pauses() {
+    let more = format!("int own = 1; {} out[1] = own;", "own = own * own + out[2];".repeat(1_000));
+    let source = RACY.replace("barrier(CLK_LOCAL_MEM_FENCE);", "").replace("MORE", &more);
+    let mut client = Client::start(&[("a.cl", &source)]);
+    client.open("a.cl");
+    assert_eq!(client.codes("a.cl", Some(1)), ["1:4 data-race"]);
+    client.edit("a.cl", 2, 1, [8, 9], "3 + get_global_id(0)");
+    assert_eq!(client.codes("a.cl", Some(2)), ["1:4 data-race"]);
+    assert_eq!(client.codes("a.cl", Some(2)), NONE);
+}

@@ -136,3 +136,60 @@ fn sarif_without_findings_has_an_empty_list() {
     assert_eq!(log["runs"][0]["columnKind"], "unicodeCodePoints");
     assert_eq!(log["runs"][0]["results"], Value::Array(Vec::new()));
 }
+
+/// It is right only in groups of 32.
+const MIRROR: &str = "kernel void k(global int *p, local int *t) {
+    t[get_local_id(0) % 32] = p[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    p[get_global_id(0)] = t[get_local_id(0) % 32 ^ 1];
+    barrier(CLK_LOCAL_MEM_FENCE);
+}";
+
+fn verdicts(config: &str, arguments: &str) -> (i32, Vec<String>) {
+    let folder = Folder::with(&[("a.cl", MIRROR), ("querk.toml", config)]);
+    let outcome = folder.querk(format!("check a.cl --format json {arguments}").trim_end());
+    let verdict = |line: &str| {
+        let line: serde_json::Value = serde_json::from_str(line).unwrap();
+        format!("{} {}", line["severity"].as_str().unwrap(), line["code"].as_str().unwrap())
+    };
+    (outcome.code, outcome.stdout.lines().map(verdict).collect())
+}
+
+#[test]
+fn launch_sizes_come_from_the_command_line_and_then_the_project() {
+    let race = (0, vec!["warning data-race".to_owned()]);
+    assert_eq!(verdicts("", ""), (0, vec![]));
+    assert_eq!(verdicts("", "--local-size 64"), race);
+    assert_eq!(verdicts("local-size = [64]", ""), race);
+    assert_eq!(verdicts("local-size = [64]", "--local-size 32 --global-size 64,1"), (0, vec![]));
+    assert_eq!(
+        verdicts("local-size = [32]\n[[kernels]]\nfiles = ['a.cl']\nlocal-size = [64]", ""),
+        race
+    );
+    for wrong in ["0", "1,2,3,4", "many"] {
+        assert_eq!(verdicts("", &format!("--local-size {wrong}")), (2, vec![]));
+    }
+}
+
+#[test]
+fn levels_hints_and_proofs() {
+    let only = |status, verdict: &str| (status, vec![verdict.to_owned()]);
+    let at = |level: &str| format!("local-size = [64]\n[levels]\ndata-race = '{level}'");
+    assert_eq!(verdicts(&at("error"), ""), only(1, "error data-race"));
+    assert_eq!(verdicts(&at("warning"), "-Werror"), only(1, "error data-race"));
+    assert_eq!(verdicts(&at("allow"), ""), (0, vec![]));
+    assert_eq!(verdicts(&at("hint"), ""), (0, vec![]));
+    assert_eq!(verdicts("", "--hints -Werror"), only(0, "hint redundant-barrier"));
+    assert_eq!(
+        verdicts("levels.redundant-barrier = 'warning'", ""),
+        only(0, "warning redundant-barrier")
+    );
+    assert_eq!(verdicts("", "--strict -Werror"), only(0, "note race-free"));
+    for wrong in
+        [&at("loud"), "levels.syntax = 'allow'", "levels.races = 'allow'", "local-size = []"]
+    {
+        assert_eq!(verdicts(wrong, ""), only(1, "error invalid-config"));
+    }
+    let folder = Folder::with(&[("a.cl", MIRROR), ("querk.toml", &at("error"))]);
+    folder.succeeds("build");
+}

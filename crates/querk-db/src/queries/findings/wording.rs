@@ -124,6 +124,7 @@ impl<'db> Wording<'db> {
         match (is_local_assumed && knows_groups, is_global_assumed) {
             (true, true) => format!(" (assuming {all} work-items in groups of {groups})"),
             (true, false) => format!(" (assuming work-groups of {groups})"),
+            (false, true) if all == "1" => " (assuming one work-item)".to_owned(),
             (false, true) => format!(" (assuming {all} work-items)"),
             (false, false) => String::new(),
         }
@@ -288,6 +289,10 @@ impl<'db> Wording<'db> {
         };
         if findings.iter().any(|it| matches!(it, Finding::Race { .. } | Finding::Divergence { .. }))
         {
+            debug_assert!(
+                !proof().doubts.is_empty(),
+                "a kernel with a race was proven to have none"
+            );
             return vec![of_kernel(
                 Code::Undecided,
                 "is not proven race-free: it has a race or a divergent barrier",
