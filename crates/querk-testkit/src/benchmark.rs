@@ -6,15 +6,14 @@
 //! // launch: scale global=64,64 local=32,8 floats:4096 words:64 float:1.5 int:64
 //! ```
 //!
-//! `floats:N` is a buffer of seeded numbers from 0 to 1, and `words:N` one of seeded bits.
+//! [`KernelLaunch`] describes the arguments.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use querk_run::{Arg, NdRange};
+use anyhow::{Context, Result, ensure};
 
-use crate::test_data;
+use crate::{KernelLaunch, test_data};
 
 pub struct Benchmark {
     /// The file's name without `.cl`.
@@ -26,13 +25,7 @@ pub struct Benchmark {
     /// How far two compilers' floats may differ; relative above 1. Without it, no bit may.
     pub tolerance: Option<f32>,
     /// One for each kernel. Each has inputs of its own.
-    pub launches: Vec<BenchmarkLaunch>,
-}
-
-pub struct BenchmarkLaunch {
-    pub kernel: String,
-    pub range: NdRange,
-    pub args: Vec<Arg>,
+    pub launches: Vec<KernelLaunch>,
 }
 
 /// The benchmarks whose name contains `filter`, by name.
@@ -59,42 +52,9 @@ impl Benchmark {
         let fields = |prefix: &'static str| {
             source.lines().filter_map(move |line| Some(line.strip_prefix(prefix)?.trim()))
         };
-        let launches: Vec<_> = fields("// launch:").map(parse_launch).collect::<Result<_>>()?;
-        ensure!(!launches.is_empty(), "there is no `// launch:` line");
+        let launches = KernelLaunch::all_in(&source)?;
         let is_affine = fields("// model:").any(|model| model == "affine");
         let tolerance = fields("// tolerance:").next().map(str::parse).transpose()?;
         Ok(Self { name: name.into(), path: path.into(), source, is_affine, tolerance, launches })
-    }
-}
-
-fn parse_launch(line: &str) -> Result<BenchmarkLaunch> {
-    let words: Vec<&str> = line.split_whitespace().collect();
-    let [kernel, global, local, args @ ..] = &words[..] else {
-        bail!("a launch needs a kernel, a global size and a local size");
-    };
-    let sizes = |word: &str, key: &str| -> Result<Vec<u32>> {
-        let list = word.strip_prefix(key).with_context(|| format!("`{word}` is not `{key}`"))?;
-        Ok(list.split(',').map(str::parse).collect::<Result<_, _>>()?)
-    };
-    let range = NdRange {
-        global_size: sizes(global, "global=")?,
-        local_size: sizes(local, "local=")?,
-        ..NdRange::default()
-    };
-    let mut random = fastrand::Rng::with_seed(0);
-    let args = args.iter().map(|arg| parse_arg(arg, &mut random)).collect::<Result<_>>()?;
-    Ok(BenchmarkLaunch { kernel: (*kernel).to_owned(), range, args })
-}
-
-fn parse_arg(text: &str, random: &mut fastrand::Rng) -> Result<Arg> {
-    let buffer = |count: &str, word: &mut dyn FnMut() -> u32| -> Result<Arg> {
-        Ok(Arg::buffer_of_words(&(0..count.parse::<u32>()?).map(|_| word()).collect::<Vec<_>>()))
-    };
-    match text.split_once(':') {
-        Some(("int", value)) => Ok(Arg::Value(value.parse::<i32>()?.to_le_bytes().into())),
-        Some(("float", value)) => Ok(Arg::Value(value.parse::<f32>()?.to_le_bytes().into())),
-        Some(("floats", count)) => buffer(count, &mut || random.f32().to_bits()),
-        Some(("words", count)) => buffer(count, &mut || random.u32(..)),
-        _ => bail!("`{text}` is not an argument"),
     }
 }

@@ -11,6 +11,7 @@ mod equivalence;
 mod generate;
 mod glsl;
 mod interface;
+mod launch;
 mod lavapipe;
 mod nests;
 mod oracle;
@@ -21,7 +22,7 @@ mod validate;
 
 use std::path::{Path, PathBuf};
 
-pub use benchmark::{Benchmark, BenchmarkLaunch, benchmarks};
+pub use benchmark::{Benchmark, benchmarks};
 pub use case::{Case, execution_cases};
 pub use clang::{CLANG, generated_llvm_ir, llvm_ir};
 pub use differential::check_seeds;
@@ -29,6 +30,7 @@ pub use equivalence::{Trial, check_glsl_seeds, generated_module};
 pub use generate::generate;
 pub use glsl::generate_glsl;
 pub use interface::check_same_interface;
+pub use launch::KernelLaunch;
 pub use lavapipe::{LAVAPIPE_NAME, lavapipe, run_test_kernel};
 pub use nests::{check_nest_seeds, generate_nest};
 pub use render::{Scene, image_difference};

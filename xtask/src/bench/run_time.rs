@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use querk_run::{Arg, Module};
-use querk_testkit::{Benchmark, BenchmarkLaunch, benchmarks, lavapipe, validate};
+use querk_testkit::{Benchmark, KernelLaunch, benchmarks, lavapipe, validate};
 
 use super::{Options, geometric_mean};
 use crate::querk::{self, Querk};
@@ -100,7 +100,7 @@ fn compile(benchmark: &Benchmark, querk: &Querk, level: &str) -> Result<Vec<Vec<
 /// Each module's median time, and how far querk's results are from clspv's.
 fn measure(
     modules: &[Vec<u32>],
-    launch: &BenchmarkLaunch,
+    launch: &KernelLaunch,
     tolerance: Option<f32>,
 ) -> Result<(Times, f32)> {
     let (mut prepared, mut results) = (Vec::new(), Vec::new());
