@@ -12,6 +12,7 @@ mod neovim;
 mod packages;
 mod polly;
 mod querk;
+mod races;
 mod requirements;
 mod shaders;
 mod test;
@@ -48,6 +49,8 @@ enum Task {
     Differential(differential::Options),
     /// Compare querk's errors with clang's, on mutated kernels
     Verdicts(verdicts::Options),
+    /// Delete barriers, and count the races that querk finds of those that Oclgrind confirms
+    Races(races::Options),
     /// Check that querk models every loop of the affine benchmarks that Polly models
     Polly(polly::Options),
     /// Check querk against the OpenCL C specification, on lavapipe
@@ -75,6 +78,7 @@ fn main() -> ExitCode {
         Task::BenchEditor(options) => bench_editor::run(&options),
         Task::Differential(options) => differential::run(&options),
         Task::Verdicts(options) => verdicts::run(&options),
+        Task::Races(options) => races::run(&options),
         Task::Polly(options) => polly::run(&options),
         Task::Conformance(options) => conformance::run(&options),
         Task::LintEditors => editors::lint(),
