@@ -1,8 +1,9 @@
 //! What each value depends on: which ids, which inputs, and whether a run can compute it at all.
 
-use querk_analysis::{Flow, Lattice, Tree};
+use querk_analysis::{Flow, Lattice, LoopInfo, Loops, Tree};
 use querk_ir::{
-    ConvertOp, Function, ImageOp, MathOp, Op, Space, Symbol, Type, Value, WorkItem, index_of,
+    AtomicOp, ConvertOp, Function, ImageOp, MathOp, Op, Space, Symbol, Type, Value, WorkItem,
+    index_of,
 };
 use rustc_hash::FxHashMap;
 
@@ -14,12 +15,14 @@ bitflags::bitflags! {
         /// One bit for each dimension, as `GROUP` has. A global id has both.
         const LOCAL = 0b111;
         const GROUP = 0b111 << 3;
-        /// The contents of a buffer or an image, or a float argument.
-        const DATA = 1 << 6;
+        /// It is computed from the contents of a buffer or an image, or from a float argument.
+        const INDIRECT = 1 << 6;
+        /// That, or such data decides how far its loop counters go.
+        const DATA = 0b11 << 6;
         /// A run cannot compute it.
-        const UNKNOWN = 1 << 7;
-        /// It is unknown because other work-items may be changing it.
-        const ATOMIC = 1 << 8;
+        const UNKNOWN = 1 << 8;
+        /// It depends on the order in which work-items make their atomic accesses.
+        const ATOMIC = 1 << 9;
     }
 }
 
@@ -99,7 +102,12 @@ pub(crate) struct Influences {
 }
 
 impl Influences {
-    pub(crate) fn of(function: &Function, tree: &Tree, objects: &Objects) -> Influences {
+    pub(crate) fn of(
+        function: &Function,
+        tree: &Tree,
+        loops: &Loops,
+        objects: &Objects,
+    ) -> Influences {
         let (mut inputs, mut given_by) = (Vec::new(), FxHashMap::default());
         let mut positions = FxHashMap::default();
         for (value, _) in function.values() {
@@ -124,6 +132,7 @@ impl Influences {
         });
         let mut transfer = Transfer {
             function,
+            loops,
             objects,
             inputs: &inputs,
             given_by: &given_by,
@@ -144,7 +153,7 @@ fn operand(flow: &Flow<Influence>, heads: &[Option<Value>], value: Value) -> Inf
     let Some(construct) = heads[index_of(value)] else { return own };
     let trips = flow.of_trips(construct);
     own.join(Influence {
-        traits: trips.traits & Traits::DATA,
+        traits: trips.traits & (Traits::DATA - Traits::INDIRECT),
         inputs: 0,
         extents: trips.all_inputs(),
     })
@@ -181,6 +190,7 @@ pub(crate) fn library_operation(callee: &Symbol) -> Option<MathOp> {
 
 struct Transfer<'a> {
     function: &'a Function,
+    loops: &'a Loops,
     objects: &'a Objects,
     inputs: &'a [Input],
     given_by: &'a FxHashMap<Value, usize>,
@@ -207,7 +217,7 @@ impl Transfer<'_> {
             Op::WorkItem(fact) => of_work_item(fact, 0..3),
             Op::Store(_) | Op::Zero { .. } => self.store(known, value, operands),
             Op::Copy { .. } => self.store(known, value, unknown),
-            Op::Atomic(_) => self.store(known, value, with(Traits::UNKNOWN | Traits::ATOMIC)),
+            Op::Atomic(op) => self.atomic(known, value, op, with(Traits::DATA | Traits::ATOMIC)),
             Op::Image(ImageOp::Sample(_) | ImageOp::Read(_) | ImageOp::Size) => {
                 Influence::from(operands.traits | Traits::DATA)
             }
@@ -239,6 +249,28 @@ impl Transfer<'_> {
             loaded.traits |= Traits::UNKNOWN;
         }
         loaded.join(self.contents[class])
+    }
+
+    /// A run follows counters. It does not follow locks and flags, which work-items wait on.
+    fn atomic(
+        &mut self,
+        known: &Flow<Influence>,
+        value: Value,
+        op: AtomicOp,
+        mut result: Influence,
+    ) -> Influence {
+        let is_counting =
+            !matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange | AtomicOp::Load);
+        result.traits.set(Traits::UNKNOWN, result.has(Traits::UNKNOWN) || !is_counting);
+        result = self.store(known, value, result);
+        let class = self.objects.class_of(self.function.args(value)[0]);
+        let has_barrier = |info: &LoopInfo| {
+            info.values(self.function).any(|it| matches!(self.function.op(it), Op::Barrier(_)))
+        };
+        match class.filter(|_| self.loops.around(value).is_none_or(has_barrier)) {
+            Some(class) => result.join(self.contents[class]),
+            None => result.join(Traits::UNKNOWN.into()),
+        }
     }
 
     fn store(&mut self, known: &Flow<Influence>, value: Value, mut stored: Influence) -> Influence {

@@ -96,7 +96,7 @@ impl Roles {
             let Influence { traits, .. } = influence(id);
             let dimension = (0..3).find(|&at| traits.contains(Traits::group(at)));
             let Some(dimension) =
-                dimension.filter(|_| is_plain_limit && !traits.contains(Traits::DATA))
+                dimension.filter(|_| is_plain_limit && !traits.intersects(Traits::DATA))
             else {
                 continue;
             };
@@ -149,7 +149,7 @@ impl Choice<'_> {
         let mut dimensions = (0..3).filter(|&at| is(roles.bounds[at]));
         let small = if scenario == Scenario::Least { 1 } else { 4 };
         if is(roles.margins) {
-            pick(2, 1, 1)
+            pick(4, 2, 1)
         } else if let Some(at) = dimensions.clone().nth(lane).or(dimensions.next()) {
             let whole = if launch.groups[at] > 1 { local[at] } else { 0 };
             let ragged = whole + local[at].div_ceil(if at == 0 { 2 } else { 4 });
@@ -157,7 +157,7 @@ impl Choice<'_> {
                 if scenario == Scenario::Vast { huge.max(2 * global[at]) } else { global[at] };
             pick(2 * global[at], ragged, plain).min(1 << 30)
         } else if is(roles.counts) {
-            let full = most(global).max(16).next_power_of_two().min(1 << 30);
+            let full = most(global).max(2 * most(local)).max(16).next_power_of_two().min(1 << 30);
             pick(full, (most(local) * 3 / 2).max(6), small)
         } else if is(roles.compared) {
             pick(huge, most(local).max(4), small)

@@ -11,7 +11,7 @@ use crate::survey::Survey;
 const MAX_GROUP: u32 = 4096;
 const MAX_GUESSED_GROUP: u32 = 1024;
 const MAX_PREFERRED_GROUP: u32 = 256;
-const MAX_GUESSES: usize = 6;
+const MAX_GUESSES: usize = 8;
 /// Beyond the first groups and the last, more are run until they hold this many work-items.
 const SAMPLED_ITEMS: u32 = 256;
 
@@ -252,6 +252,7 @@ fn guesses(survey: &Survey<'_>, ids: &Ids) -> Vec<[u32; 3]> {
     let other_clues = |nth: usize| shaped(&|at| clues[at].nth(nth).unwrap_or(first[at]));
     guesses.extend([other_clues(0), shaped(&|at| first[at] / 2), other_clues(1)]);
     if used.len() > 1 {
+        guesses.insert(1, shaped(&|_| used.iter().map(|&at| first[at]).min().unwrap_or(1)));
         guesses.push(shaped(&|at| if at == 0 { first[at] * 2 } else { first[at] / 2 }));
     }
     guesses.extend([shaped(&|_| usual), shaped(&|at| first[at] / 4), shaped(&|at| first[at] * 2)]);
@@ -303,6 +304,14 @@ impl Clues {
         clues.mentions.clone_from(&clues.guarded);
         let function = survey.function;
         for (value, inst) in function.values() {
+            // In `y * 4 + x`, the row is four work-items long.
+            if let [Stride::Fixed(1), Stride::Fixed(row @ 2..=1024)] =
+                [0, 1].map(|at| survey.strides.get(value, at))
+                && dimension == 0
+                && !survey.influences.of_value(value).has(Traits::GROUP)
+            {
+                clues.limits.push(row as u32);
+            }
             let (Op::Compare(_) | Op::Math(MathOp::SMin | MathOp::UMin), &[a, b]) =
                 (inst.op, function.args(value))
             else {

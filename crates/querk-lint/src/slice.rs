@@ -74,7 +74,7 @@ impl Slice {
 
 /// Whether it is a loop that may wait for another work-item, as a lock does.
 pub(crate) fn is_spin(survey: &Survey<'_>, construct: Value) -> bool {
-    survey.influences.flow.of_trips(construct).has(Traits::ATOMIC)
+    survey.influences.flow.of_trips(construct).traits.contains(Traits::ATOMIC | Traits::UNKNOWN)
 }
 
 /// A run steps over a construct whose way it cannot know.
@@ -153,7 +153,7 @@ impl Marker<'_> {
         }
         self.run(value);
         function.args(value).iter().for_each(|&arg| self.compute(arg));
-        if let Op::Load(_) = function.op(value)
+        if let Op::Load(_) | Op::Atomic(_) = function.op(value)
             && let Some(class) = memory.class_of(function.args(value)[0])
             && !std::mem::replace(&mut self.is_tracked[class], true)
         {

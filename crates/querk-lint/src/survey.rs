@@ -28,17 +28,18 @@ impl<'a> Survey<'a> {
     pub(crate) fn of(checked: &'a Checked) -> Survey<'a> {
         let function = &checked.function;
         let tree = Tree::of(function);
+        let loops = Loops::of(function, &tree);
         let memory = Objects::of(checked, &tree);
         let is_barrier = |&value: &Value| matches!(function.op(value), Op::Barrier(_));
         Survey {
             checked,
             function,
-            loops: Loops::of(function, &tree),
-            influences: Influences::of(function, &tree, &memory),
+            influences: Influences::of(function, &tree, &loops, &memory),
             strides: Strides::of(function, &tree),
             barriers: function.values().map(|(value, _)| value).filter(is_barrier).collect(),
             is_update: updates(function, &memory),
             tree,
+            loops,
             memory,
         }
     }
@@ -84,12 +85,21 @@ impl<'a> Survey<'a> {
     /// Whether a run could show a fault at the site.
     pub(crate) fn is_watched(&self, site: usize) -> bool {
         let (class, has_data) = (self.site(site).class, self.address(site).has(Traits::DATA));
-        let is_contested =
-            self.memory.classes[class].is_written && self.memory.lives_in(class, Space::Global);
+        // The result of an atomic may be what tells a work-item that the others have finished.
+        let is_contested = self.memory.classes[class].is_written
+            && self.memory.lives_in(class, Space::Global)
+            && !self.influence(site).has(Traits::ATOMIC);
         let is_of_interest = self.memory.lives_in(class, Space::Local)
-            || is_contested && (!has_data || self.is_update[site])
+            || is_contested && (!has_data || self.is_update[site] || self.orders_global_memory())
             || !has_data && self.may_leave_bounds(site);
         is_of_interest && self.can_follow(site)
+    }
+
+    /// The author then knows that a group shares global memory.
+    pub(crate) fn orders_global_memory(&self) -> bool {
+        self.barriers
+            .iter()
+            .any(|&it| matches!(self.function.op(it), Op::Barrier(fences) if fences.global))
     }
 
     fn may_leave_bounds(&self, site: usize) -> bool {

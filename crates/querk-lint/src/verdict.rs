@@ -138,7 +138,8 @@ impl<'a> Judge<'a> {
         let shows = |run: &Run| run.suspects.races.contains_key(&sites);
         let is_local = survey.memory.lives_in(survey.site(a).class, Space::Local);
         let addresses = survey.address(a).join(survey.address(b));
-        match sites.map(|site| survey.address(site).has(Traits::DATA)) {
+        let by_data = if is_local { Traits::INDIRECT } else { Traits::DATA };
+        match sites.map(|site| survey.address(site).has(by_data)) {
             // Equal data must give one address, or else each work-item has a part of its own.
             [true, true] => {
                 let is_one_update = a != b
@@ -159,9 +160,15 @@ impl<'a> Judge<'a> {
         if self.free_inputs(a) | self.free_inputs(b) == 0 {
             return true;
         }
-        // Buffers that alternate between iterations meet only once a loop has gone round.
-        if is_local && a != b && addresses.inputs == 0 && run.scenario == Scenario::Full {
-            return !self.breaks_contract(a, run) || self.is_unavoidable(&sites, shows);
+        // Small counts may hide a missing barrier, as where two buffers alternate.
+        let is_seen_twice = self.runs.iter().filter(|run| shows(run)).count() > 1;
+        if is_local
+            && a != b
+            && run.scenario == Scenario::Full
+            && (addresses.inputs == 0 || is_seen_twice)
+            && !self.breaks_contract(a, run)
+        {
+            return true;
         }
         self.is_unavoidable(&sites, shows)
             && (is_local || shows(&self.runs[0]) && !self.is_excused(&sites, shows))

@@ -77,7 +77,7 @@ impl Witness<'_> {
         let passed = self.log.phases[later.phase as usize].barrier;
         let weak_barrier = passed.filter(|_| is_in_group && earlier.phase != later.phase);
         let is_through_data =
-            meeting.events.iter().all(|it| survey.address(it.site as usize).has(Traits::DATA));
+            meeting.events.iter().all(|it| survey.address(it.site as usize).has(Traits::INDIRECT));
         let can_be_ordered = !meeting.spans_groups && !is_through_data;
         Finding::Race {
             element: self.element(&first),

@@ -138,9 +138,9 @@ fn a_missing_barrier_goes_where_the_whole_group_passes() {
 #[test]
 fn no_barrier_is_offered_where_none_would_help() {
     for body in [
-        "t[id] = id; barrier(3); t[id] = t[63 - id];",
-        "if (id < 8) { t[id] = id; out[id] = t[7 - id]; }",
-        "t[id] = 0; out[0] += get_global_id(0);",
+        "t[id] = id; barrier(3); t[id] = t[63 - id] + 1;",
+        "t[id] = 0; barrier(3); if (id < 8) { t[id] = id; out[id] = t[7 - id]; }",
+        "out[id] += get_global_id(0);",
     ] {
         assert_eq!(with_barrier(body), None);
     }

@@ -1,6 +1,6 @@
 //! Loads, stores and atomics: their bounds, their events and their values.
 
-use querk_ir::{Op, Scalar, Space, Type, Value};
+use querk_ir::{AtomicOp, BinaryOp, Flags, MathOp, Op, Scalar, Space, Type, Value, evaluate};
 
 use super::arithmetic::bytes_of;
 use super::memory::Place;
@@ -29,12 +29,7 @@ impl<'a> Machine<'a> {
         match (function.op(value), function.ty(value)) {
             (Op::Load(_), Type::Num(scalar, _)) => self.load(value, sites.start, scalar, active),
             (Op::Store(_) | Op::Zero { .. }, _) => self.store(value, sites.start, active),
-            (Op::Atomic(_), _) if let Some(&operand) = function.args(value).get(1) => {
-                let operand = self.registers.get(operand);
-                let operands = active.iter().map(|&lane| operand.at(lane, 0));
-                self.log.output = operands.fold(self.log.output, scramble);
-                self.spend(active.len())
-            }
+            (Op::Atomic(op), Type::Num(scalar, _)) => self.update(value, op, scalar, active),
             _ => Ok(()),
         }
     }
@@ -168,6 +163,39 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
+    /// Work-items take their turns in the order of their ids, and every counter starts at zero.
+    fn update(
+        &mut self,
+        value: Value,
+        op: AtomicOp,
+        scalar: Scalar,
+        active: &[Lane],
+    ) -> Result<(), Stop> {
+        let (args, ty) = (self.survey.function.args(value), Type::Num(scalar, 1));
+        let op = match (BinaryOp::from_name(op.name()), MathOp::from_name(op.name())) {
+            (Some(op), _) => Op::Binary(op, Flags::default()),
+            (_, Some(op)) => Op::Math(op),
+            _ => return Ok(()),
+        };
+        let mut result = self.registers.take(value, true);
+        for &lane in active {
+            let [address, operand] = [0, 1].map(|at| self.registers.get(args[at]).at(lane, 0));
+            let Some(object) = self.object_at(Address(address)) else { continue };
+            let place = Place {
+                address: Address(address),
+                space: object.space,
+                lane,
+                size: scalar.bytes(),
+            };
+            let old = self.memory.read(place).unwrap_or(0);
+            self.memory.write(place, evaluate(op, ty, ty, &[old, operand]).unwrap_or(old), |_| 0);
+            result.set(lane, 0, old);
+            self.log.output = scramble(self.log.output, operand);
+        }
+        self.registers.put(value, result);
+        self.spend(2 * WORD_COST * active.len())
+    }
+
     /// What memory holds before the kernel has touched it.
     fn first_read(
         &mut self,
@@ -183,7 +211,7 @@ impl<'a> Machine<'a> {
             let offset = offset.filter(|&at| object.size.is_some_and(|size| at < size));
             return match (survey.function.op(object.base), self.setup.garbage) {
                 (_, Some((reader, word))) if reader == site => {
-                    u64::from(word) * 0x1_0000_0001 >> (64 - 8 * place.size)
+                    (u64::from(word) * 0x1_0000_0001) >> (64 - 8 * place.size)
                 }
                 (Op::Global(name), _) => {
                     let global = survey.checked.globals.get(survey.function.symbol(name));
