@@ -2,6 +2,7 @@
 //!
 //! The two compilers take turns, so that a change in the machine's load reaches both.
 
+mod checks;
 mod memory;
 mod opt;
 mod run_time;
@@ -37,6 +38,9 @@ pub(crate) struct Options {
     /// Measure how fast the code for test-data/benchmarks runs on lavapipe, beside clspv's
     #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "no_peer", "runs"])]
     run: bool,
+    /// Measure the checks for races on each kernel, and list their findings
+    #[arg(long, conflicts_with_all = ["physical", "opt", "growth", "run", "no_peer", "runs"])]
+    check: bool,
     /// Measure querk alone
     #[arg(long)]
     no_peer: bool,
@@ -71,6 +75,9 @@ impl Row<'_> {
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
+    if options.check {
+        return checks::run(options);
+    }
     if options.run {
         return run_time::run(options);
     }

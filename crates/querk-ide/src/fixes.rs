@@ -94,10 +94,11 @@ fn insert_barrier(analysis: &Analysis<'_>, barrier: &MissingBarrier) -> Option<F
     let start = statement_start(&tokens, tokens.touching(before.range.start()).last()?)?;
     let offset = tokens.range(start).start();
     // An initialiser's brace begins no statement, and `else` or a label must not lose its own.
-    let is_statement = !["else", "case", "default"].contains(&tokens.name(start).as_str())
-        && !(tokens.name_before(start) == sym::L_BRACE
-            && tokens.name_before(start - 1).as_str() == "=");
-    (is_statement && after.file == file && after.range.start() < offset).then_some(())?;
+    let is_initializer =
+        tokens.name_before(start) == sym::L_BRACE && tokens.name_before(start - 1).as_str() == "=";
+    let is_continuation = ["else", "case", "default"].contains(&tokens.name(start).as_str());
+    (!is_initializer && !is_continuation && after.file == file && after.range.start() < offset)
+        .then_some(())?;
 
     let (text, call) = (file.text(analysis.db), format!("barrier({fence});"));
     let line_start = text[..offset.into()].rfind(['\n', '\r']).map_or(0, |at| at + 1);

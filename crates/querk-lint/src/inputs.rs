@@ -154,8 +154,8 @@ impl Choice<'_> {
             let whole = if launch.groups[at] > 1 { local[at] } else { 0 };
             let ragged = whole + local[at].div_ceil(if at == 0 { 2 } else { 4 });
             let plain =
-                if scenario == Scenario::Vast { huge.max(2 * global[at]) } else { global[at] };
-            pick(2 * global[at], ragged, plain).min(1 << 30)
+                if scenario == Scenario::Vast { huge.max(4 * global[at]) } else { global[at] };
+            pick(4 * global[at], ragged, plain).min(1 << 30)
         } else if is(roles.counts) {
             let full = most(global).max(2 * most(local)).max(16).next_power_of_two().min(1 << 30);
             pick(full, (most(local) * 3 / 2).max(6), small)

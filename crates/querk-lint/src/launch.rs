@@ -9,6 +9,7 @@ use crate::survey::Survey;
 
 /// No device has larger groups than this.
 const MAX_GROUP: u32 = 4096;
+const MIN_GUESSED_GROUP: u32 = 8;
 const MAX_GUESSED_GROUP: u32 = 1024;
 const MAX_PREFERRED_GROUP: u32 = 256;
 const MAX_GUESSES: usize = 8;
@@ -258,7 +259,7 @@ fn guesses(survey: &Survey<'_>, ids: &Ids) -> Vec<[u32; 3]> {
     guesses.extend([shaped(&|_| usual), shaped(&|at| first[at] / 4), shaped(&|at| first[at] * 2)]);
     let mut kept = Vec::new();
     for size in guesses {
-        let is_plausible = (4..=MAX_GUESSED_GROUP).contains(&volume(size));
+        let is_plausible = (MIN_GUESSED_GROUP..=MAX_GUESSED_GROUP).contains(&volume(size));
         if kept.is_empty() || is_plausible && !kept.contains(&size) && kept.len() < MAX_GUESSES {
             kept.push(size);
         }

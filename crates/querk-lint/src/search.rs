@@ -17,7 +17,7 @@ use crate::{Finding, Hint, TouchKind, proof, suspects};
 
 /// In steps, of about one operation for one work-item.
 const RUN_FUEL: usize = 1_000_000;
-const KERNEL_FUEL: usize = 10_000_000;
+const KERNEL_FUEL: usize = 8_000_000;
 const MAX_FINDINGS: usize = 8;
 /// Each takes two more runs to confirm.
 const MAX_UNWRITTEN_READS: usize = 3;
@@ -40,6 +40,18 @@ struct Trial {
     is_reached: Vec<bool>,
     /// Its group diverges on local ids alone.
     parts_by_local_id: bool,
+}
+
+impl Trial {
+    fn improves_on(&self, other: &Trial) -> bool {
+        let (own, others) = (&self.outcome.findings, &other.outcome.findings);
+        let is_race = |finding: &Finding| matches!(finding, Finding::Race { .. });
+        // A group that is too small may lose a race, and leave part of an array unwritten instead.
+        let trades_races = others.iter().all(is_race) && !own.iter().all(is_race);
+        own.len() < others.len()
+            && !trades_races
+            && other.blamed.iter().all(|&site| self.is_reached[site])
+    }
 }
 
 pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> Outcome {
@@ -73,10 +85,7 @@ pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> Outcome {
             continue;
         }
         let other = search.try_launch(launch);
-        if other.outcome.findings.len() < best.outcome.findings.len()
-            && best.blamed.iter().all(|&site| other.is_reached[site])
-            && search.fuel > 0
-        {
+        if other.improves_on(&best) && search.fuel > 0 {
             best = other;
         }
     }
@@ -100,7 +109,9 @@ impl<'a> Search<'a> {
         let mut faults = judge.faults();
         let mut sites = faults.iter().flat_map(|(fault, _)| fault.sites());
         let extremes;
-        if sites.any(|site| survey.address(site).all_inputs() != 0) {
+        if sites.any(|site| {
+            survey.address(site).all_inputs() != 0 && !survey.address(site).has(Traits::INDIRECT)
+        }) {
             extremes = self.runs(&launch, &groups, &[Scenario::Least, Scenario::Vast]);
             faults = Judge { extremes: &extremes, ..judge }.faults();
         }

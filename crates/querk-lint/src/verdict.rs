@@ -152,7 +152,10 @@ impl<'a> Judge<'a> {
             }
             [false, false] => {}
             _ => {
-                return is_local
+                let [first, second] = run.suspects.races[&sites].events;
+                let is_shared_on_purpose =
+                    is_local || first.group == second.group && survey.orders_global_memory();
+                return is_shared_on_purpose
                     && run.scenario != Scenario::Plain
                     && !self.breaks_contract(a, run);
             }
@@ -170,8 +173,18 @@ impl<'a> Judge<'a> {
         {
             return true;
         }
-        self.is_unavoidable(&sites, shows)
-            && (is_local || shows(&self.runs[0]) && !self.is_excused(&sites, shows))
+        if is_local {
+            // A run whose counts take a read beyond all that is written excuses nothing.
+            let overshoots = |run: &Run| {
+                a != b && sites.iter().any(|it| run.suspects.unwritten.contains_key(it))
+            };
+            return self.is_unavoidable(&sites, |run| {
+                shows(run) || run.scenario == Scenario::Full && overshoots(run)
+            });
+        }
+        shows(&self.runs[0])
+            && self.is_unavoidable(&sites, shows)
+            && !self.is_excused(&sites, shows)
     }
 
     /// Whether the run's arguments are plainly too large for the memory of this site.

@@ -24,8 +24,8 @@ use super::kernel::{kernel_signature, unit_of};
 use super::unit::module_kernels;
 
 /// A callee that shares nothing is followed only for its indices, which is not worth much growth.
-const SMALL_CALLEE: usize = 300;
-const SMALL_GROWTH: usize = 1_500;
+const SMALL_CALLEE: usize = 800;
+const SMALL_GROWTH: usize = 3_000;
 /// Beyond this, not even a callee with a barrier is followed.
 const MAX_GROWTH: usize = 20_000;
 

@@ -142,9 +142,9 @@ fn a_comment_checks_no_body() {
 fn an_edit_to_a_helper_reaches_only_its_callers() {
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems module preprocess
-        scale: code legalized needs optimized simplified
+        scale: checked code legalized needs optimized report simplified
         test.cl: buffer tokens
-        twice: declarations function_warnings lowered parse simplified typed uses visible
+        twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]]
     .assert_eq(&Session::new().edit("2 * x", "x + x"));
 }
@@ -153,9 +153,9 @@ fn an_edit_to_a_helper_reaches_only_its_callers() {
 fn so_does_an_edit_to_a_helper_in_a_header() {
     expect![[r#"
         (unit): abi diagnostics is_truncated items_of*2 items_with_problems module preamble preprocess
-        measure: call_graph code legalized needs optimized simplified
+        measure: call_graph checked code legalized needs optimized report simplified
         range.h: buffer tokens
-        width: declarations function_warnings lowered parse simplified typed uses visible
+        width: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("range.low;", "range.low + 1;"));
 }
 
@@ -163,7 +163,7 @@ fn so_does_an_edit_to_a_helper_in_a_header() {
 fn an_edit_to_a_kernel_reaches_no_other() {
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems kernels module preprocess
-        scale: code declarations function_warnings legalized lowered needs optimized parse simplified typed uses visible
+        scale: checked code declarations function_warnings legalized lowered needs optimized parse promoted report simplified typed uses visible
         test.cl: buffer tokens
     "#]].assert_eq(&Session::new().edit("twice(*p)", "twice(*p + 1)"));
 }
@@ -172,9 +172,9 @@ fn an_edit_to_a_kernel_reaches_no_other() {
 fn an_edit_that_gives_the_same_code_links_nothing() {
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems preprocess
-        scale: code legalized needs optimized simplified
+        scale: checked code legalized needs optimized report simplified
         test.cl: buffer tokens
-        twice: declarations function_warnings lowered parse simplified typed uses visible
+        twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]]
     .assert_eq(&Session::new().edit("return 2 * x", "return (2 * x)"));
 }
@@ -183,9 +183,9 @@ fn an_edit_that_gives_the_same_code_links_nothing() {
 fn a_new_signature_checks_the_callers() {
     expect![[r#"
         (unit): abi diagnostics function functions_of is_truncated items_of items_with_problems kernels kernels_of module preprocess
-        scale: call_graph code function_warnings legalized lowered needs optimized simplified typed uses
+        scale: call_graph checked code function_warnings legalized lowered needs optimized promoted report simplified typed uses
         test.cl: buffer tokens
-        twice: declarations function_warnings lowered parse simplified typed uses visible
+        twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("twice(int x)", "twice(short x)"));
 }
 
@@ -219,7 +219,7 @@ fn a_new_kernel_compiles_no_other() {
     let kernel = "kernel void clear(global int *p) { *p = 0; }\nint twice";
     expect![[r#"
         (unit): abi diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels kernels_of module preprocess scope static_data warned_of
-        clear: call_graph code declarations function_warnings kernel_abi kernel_signature legalized lowered needs optimized parse simplified typed uses visible
+        clear: call_graph checked code declarations function_warnings kernel_abi kernel_signature legalized lowered needs optimized parse promoted report simplified typed uses visible
         decl:primes: visible
         lookup: kernel_signature visible
         measure: kernel_signature visible
@@ -234,7 +234,7 @@ fn an_edit_to_a_table_reaches_only_its_readers() {
     expect![[r#"
         (unit): diagnostics global is_truncated items_of items_with_problems module preprocess static_data
         decl:primes: declarations parse typed visible
-        lookup: call_graph code legalized needs optimized
+        lookup: call_graph checked code legalized needs optimized report
         test.cl: buffer tokens
     "#]].assert_eq(&Session::new().edit("7919", "11"));
 }
@@ -243,7 +243,7 @@ fn an_edit_to_a_table_reaches_only_its_readers() {
 fn an_edit_to_a_macro_reaches_only_its_users() {
     expect![[r#"
         (unit): diagnostics global is_truncated items_of*2 items_with_problems kernels module preamble preprocess
-        lookup: code declarations function_warnings legalized lowered needs optimized parse simplified typed uses visible
+        lookup: checked code declarations function_warnings legalized lowered needs optimized parse promoted report simplified typed uses visible
         range.h: absence buffer tokens
     "#]].assert_eq(&Session::new().edit("BIAS 10", "BIAS 20"));
 }
@@ -253,9 +253,9 @@ fn an_edit_to_a_struct_reaches_only_its_users() {
     expect![[r#"
         (unit): diagnostics function*2 functions_of*2 is_truncated items_of*2 items_with_problems*2 kernels kernels_of*2 module preamble preprocess
         decl:Range: declarations parse typed visible
-        measure: code declarations function_warnings legalized lowered needs optimized simplified typed
+        measure: checked code declarations function_warnings legalized lowered needs optimized report simplified typed
         range.h: buffer tokens
-        width: declarations function_warnings lowered simplified typed uses
+        width: declarations function_warnings lowered promoted reach simplified typed uses
     "#]].assert_eq(&Session::new().edit("low, high", "high, low"));
 }
 

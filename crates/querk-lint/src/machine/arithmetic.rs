@@ -12,7 +12,8 @@ use crate::inputs::scramble;
 use crate::slice::Goal;
 
 /// In steps for each component, of what `integers` does not compute.
-const GENERAL_COST: usize = 3;
+const GENERAL_COST: usize = 4;
+const MATHS_COST: usize = 10;
 
 impl Machine<'_> {
     /// Sets the parameters, and the values that stand in no region.
@@ -76,7 +77,10 @@ impl Machine<'_> {
             if let Op::Image(ImageOp::Write(_)) = op {
                 self.log.output = scramble(self.log.output, digest);
             }
-            steps = GENERAL_COST * lanes.len() * result.components();
+            let is_costly = matches!(op, Op::Math(_) | Op::Call(_) | Op::Image(_));
+            steps = if is_costly { MATHS_COST } else { GENERAL_COST }
+                * lanes.len()
+                * result.components();
         }
         drop(operands);
         self.registers.put(value, result);
@@ -143,7 +147,7 @@ impl Machine<'_> {
             Op::Math(kind) => {
                 math(function, value, kind, operands, lane, at).unwrap_or_else(|| digest() & mask)
             }
-            Op::Image(ImageOp::Size) => (2 * self.setup.choice.launch.global()[at]).into(),
+            Op::Image(ImageOp::Size) => (4 * self.setup.choice.launch.global()[at]).into(),
             Op::Image(ImageOp::Read(_) | ImageOp::Sample(_)) => {
                 self.setup.choice.datum(None, ty.scalar(), digest())
             }

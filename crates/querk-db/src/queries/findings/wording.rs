@@ -91,7 +91,9 @@ impl<'db> Wording<'db> {
         let named = |(step, value): &(Trace, i64)| {
             Some(format!("`{}` = {value}", self.names.counter(step)?))
         };
-        touch.counters.iter().filter_map(named).collect()
+        let mut counters: Vec<String> = touch.counters.iter().filter_map(named).collect();
+        counters.dedup();
+        counters
     }
 
     /// The end of a message: the values with which it happened, and the sizes that were guessed.
