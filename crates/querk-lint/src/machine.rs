@@ -26,6 +26,8 @@ use crate::survey::Survey;
 const TELLING_ITERATIONS: usize = 8;
 /// The cost of an instruction, beyond one step for each work-item.
 const OVERHEAD: usize = 6;
+/// A group that gets to no new access for this many steps is in a long computation, and stops.
+const PATIENCE: usize = 150_000;
 
 /// A work-item's number within its group.
 pub(crate) type Lane = u16;
@@ -54,20 +56,27 @@ pub(crate) fn run(setup: &Setup<'_>, fuel: &mut Fuel) -> Log {
         arrivals: vec![Vec::new(); function.label_count()],
         can_cut: vec![None; function.construct_count()],
         splits: Vec::new(),
+        is_visited: vec![false; survey.memory.sites.len()],
         log: Log::new(survey, setup.groups),
         group: Group::default(),
         width,
     };
     machine.set_fixed_values();
+    let mut useful = usize::MAX;
     for number in 0..setup.groups.len() {
-        let share = fuel.0 / (setup.groups.len() - number);
+        let share = useful.min(fuel.0 / (setup.groups.len() - number));
         machine.group = Group {
             number: number as u16,
             fuel: Fuel(share),
             reserve: share / 2,
+            at_last_news: share,
             ..Group::default()
         };
-        machine.run_group();
+        if machine.run_group().is_err() {
+            // The other groups would stop there too.
+            useful = (share - machine.group.at_last_news) * 5 / 4 + PATIENCE / 8;
+            machine.log.has_stopped = true;
+        }
         fuel.0 -= share - machine.group.fuel.0;
         if machine.log.divergence.is_some() {
             break;
@@ -87,18 +96,23 @@ struct Machine<'a> {
     can_cut: Vec<Option<bool>>,
     /// The branches since the last barrier at which work-items parted, with those of each way.
     splits: Vec<(Value, Vec<Vec<Lane>>)>,
+    /// For each site: the group that is running has been there.
+    is_visited: Vec<bool>,
     log: Log,
     group: Group,
     width: usize,
 }
 
 /// The state of the group that is running.
+#[derive(Default)]
 struct Group {
     /// Its position in [`Setup::groups`].
     number: u16,
     fuel: Fuel,
     /// With less fuel than this, every loop that can be is cut short.
     reserve: usize,
+    /// The fuel that it had when it last got to a site for the first time.
+    at_last_news: usize,
     /// A position in [`Log::iterations`].
     iteration: Option<u32>,
     /// Some writes to local memory were left out.
@@ -109,34 +123,26 @@ struct Group {
     is_local_ordered: bool,
 }
 
-impl Default for Group {
-    fn default() -> Group {
-        Group {
-            number: 0,
-            fuel: Fuel(0),
-            reserve: 0,
-            iteration: None,
-            has_lost_writes: false,
-            is_global_ordered: false,
-            is_local_ordered: false,
-        }
+impl Group {
+    fn is_short_of_fuel(&self) -> bool {
+        self.fuel.0 < self.reserve || self.at_last_news - self.fuel.0 > PATIENCE / 2
     }
 }
 
 impl Machine<'_> {
-    fn run_group(&mut self) {
+    fn run_group(&mut self) -> Result<(), Stop> {
+        self.is_visited.fill(false);
         self.memory.begin_group();
         self.arrivals.iter_mut().for_each(Vec::clear);
         self.splits.clear();
         self.log.phases.push(Phase::default());
         let everyone = (0..self.width as Lane).collect();
-        if self.region(self.survey.function.body(), everyone).is_err() {
-            self.log.has_stopped = true;
-        }
+        self.region(self.survey.function.body(), everyone)
     }
 
     fn spend(&mut self, steps: usize) -> Result<(), Stop> {
-        self.group.fuel.spend(steps).ok_or(Stop)
+        self.group.fuel.spend(steps).ok_or(Stop)?;
+        if self.group.at_last_news - self.group.fuel.0 > PATIENCE { Err(Stop) } else { Ok(()) }
     }
 
     fn region(&mut self, region: List, mut active: Vec<Lane>) -> Result<(), Stop> {
@@ -308,8 +314,7 @@ impl Machine<'_> {
     /// Whether the loop ends here, before its time.
     fn cuts(&mut self, construct: Value, number: usize) -> bool {
         let (survey, slice) = (self.survey, self.setup.slice);
-        let is_dull =
-            survey.choice(construct).all_inputs() != 0 || self.group.fuel.0 < self.group.reserve;
+        let is_dull = survey.choice(construct).all_inputs() != 0 || self.group.is_short_of_fuel();
         if !is_dull
             || !*self.can_cut[number].get_or_insert_with(|| slice.can_cut(survey, construct))
         {

@@ -11,7 +11,7 @@ use std::fmt;
 use smallvec::SmallVec;
 
 /// A budget of steps, so that results are the same on every machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Fuel(pub usize);
 
 impl Fuel {

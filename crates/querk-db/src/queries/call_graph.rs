@@ -12,7 +12,7 @@ use super::problem::Problem;
 /// Queries and passes recurse along calls.
 const MAX_CALL_DEPTH: usize = 1_000;
 /// In instructions of the user's own functions, each counted once.
-const LARGE_KERNEL: usize = 3_000;
+const LARGE_KERNEL: usize = 4_000;
 
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
 pub(super) struct CallGraph<'db> {
@@ -65,6 +65,7 @@ pub(super) fn call_graph<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Call
 }
 
 /// Whether a look at the whole kernel costs too much for every keystroke.
+#[salsa::tracked(returns(copy))]
 pub(super) fn is_large<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> bool {
     call_graph(db, kernel).size > LARGE_KERNEL
 }

@@ -19,13 +19,16 @@ use querk_lint::{Checked, Proof, Reach, Report, Sizes};
 use querk_lower::{FunctionKey, function_named, global_named, lowered};
 
 use self::wording::Wording;
-use super::call_graph::call_graph;
+use super::call_graph::{call_graph, is_large};
 use super::kernel::{kernel_signature, unit_of};
 use super::unit::module_kernels;
 
 /// A callee that shares nothing is followed only for its indices, which is not worth much growth.
 const SMALL_CALLEE: usize = 800;
 const SMALL_GROWTH: usize = 3_000;
+/// In a large kernel, most callees are arithmetic that decides no index.
+const TINY_CALLEE: usize = 40;
+const TINY_GROWTH: usize = 300;
 /// Beyond this, not even a callee with a barrier is followed.
 const MAX_GROWTH: usize = 20_000;
 
@@ -68,10 +71,11 @@ fn reach_of(db: &dyn Db, unit: Unit, name: &Symbol) -> Reach {
 #[salsa::tracked]
 fn checked<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Checked {
     let unit = unit_of(db, kernel);
-    let definitions = Promoted { db, unit };
+    let (definitions, is_large) = (Promoted { db, unit }, is_large(db, kernel));
     let function = querk_opt::flatten(promoted(db, kernel), &definitions, |callee, growth| {
         match reach_of(db, unit, callee.name()) {
             Reach::Shares => growth < MAX_GROWTH,
+            _ if is_large => callee.size() <= TINY_CALLEE && growth < TINY_GROWTH,
             _ => callee.size() <= SMALL_CALLEE && growth < SMALL_GROWTH,
         }
     });

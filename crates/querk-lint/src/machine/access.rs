@@ -41,6 +41,9 @@ impl<'a> Machine<'a> {
     fn watch(&mut self, site: usize, active: &[Lane]) -> Result<(), Stop> {
         let survey = self.survey;
         let (facts, first_event) = (survey.site(site), self.log.events.len());
+        if !std::mem::replace(&mut self.is_visited[site], true) {
+            self.group.at_last_news = self.group.fuel.0;
+        }
         let unit = survey.memory.classes[facts.class].unit;
         let is_varying = self.registers.get(facts.pointer).is_varying();
         let is_private = survey.memory.members(facts.class).all(|it| !is_contested(it.space));

@@ -141,7 +141,7 @@ fn races_are_warnings_and_advice_on_speed_is_a_hint() {
 
 #[test]
 fn a_large_kernel_keeps_its_findings_until_typing_pauses() {
-    let more = format!("int own = 1; {} out[1] = own;", "own = own * own + out[2];".repeat(1_000));
+    let more = format!("int own = 1; {} out[1] = own;", "own = own * own + out[2];".repeat(1_500));
     let source = RACY.replace("barrier(CLK_LOCAL_MEM_FENCE);", "").replace("MORE", &more);
     let mut client = Client::start(&[("a.cl", &source)]);
     client.open("a.cl");
