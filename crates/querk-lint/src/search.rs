@@ -40,6 +40,8 @@ struct Trial {
     is_reached: Vec<bool>,
     /// Its group diverges on local ids alone.
     parts_by_local_id: bool,
+    /// Whether or not that reaches the output.
+    reads_unwritten: bool,
 }
 
 impl Trial {
@@ -47,7 +49,8 @@ impl Trial {
         let (own, others) = (&self.outcome.findings, &other.outcome.findings);
         let is_race = |finding: &Finding| matches!(finding, Finding::Race { .. });
         // A group that is too small may lose a race, and leave part of an array unwritten instead.
-        let trades_races = others.iter().all(is_race) && !own.iter().all(is_race);
+        let trades_races = others.iter().all(is_race)
+            && (!own.iter().all(is_race) || self.reads_unwritten && !other.reads_unwritten);
         own.len() < others.len()
             && !trades_races
             && other.blamed.iter().all(|&site| self.is_reached[site])
@@ -115,6 +118,7 @@ impl<'a> Search<'a> {
             extremes = self.runs(&launch, &groups, &[Scenario::Least, Scenario::Vast]);
             faults = Judge { extremes: &extremes, ..judge }.faults();
         }
+        let reads_unwritten = faults.iter().any(|(fault, _)| matches!(fault, Fault::Unwritten(_)));
         let (findings, blamed) = self.confirm(&launch, &runs, faults);
         let full = &runs[0];
         let witness =
@@ -128,7 +132,7 @@ impl<'a> Search<'a> {
         let branch = runs.iter().find_map(|run| run.log.divergence?.branch);
         let parts_by_local_id =
             branch.is_some_and(|it| Traits::LOCAL.contains(survey.choice(it).traits));
-        Trial { outcome, blamed, is_reached, parts_by_local_id }
+        Trial { outcome, blamed, is_reached, parts_by_local_id, reads_unwritten }
     }
 
     fn runs(&mut self, launch: &Launch, groups: &[[u32; 3]], scenarios: &[Scenario]) -> Vec<Run> {

@@ -146,9 +146,7 @@ impl<'a> Judge<'a> {
                     && survey.is_update[a]
                     && survey.is_update[b]
                     && survey.site(a).pointer == survey.site(b).pointer;
-                return is_one_update
-                    && shows(self.run(Scenario::Plain))
-                    && self.is_unavoidable(&sites, shows);
+                return is_one_update && shows(self.run(Scenario::Plain));
             }
             [false, false] => {}
             _ => {

@@ -12,7 +12,7 @@ use super::problem::Problem;
 /// Queries and passes recurse along calls.
 const MAX_CALL_DEPTH: usize = 1_000;
 /// In instructions of the user's own functions, each counted once.
-const LARGE_KERNEL: usize = 4_000;
+const LARGE_KERNEL: usize = 3_000;
 
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
 pub(super) struct CallGraph<'db> {

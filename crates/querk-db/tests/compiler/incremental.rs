@@ -153,7 +153,7 @@ fn an_edit_to_a_helper_reaches_only_its_callers() {
 fn so_does_an_edit_to_a_helper_in_a_header() {
     expect![[r#"
         (unit): abi diagnostics is_truncated items_of*2 items_with_problems module preamble preprocess
-        measure: call_graph checked code legalized needs optimized report simplified
+        measure: call_graph checked code is_large legalized needs optimized report simplified
         range.h: buffer tokens
         width: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("range.low;", "range.low + 1;"));
@@ -183,7 +183,7 @@ fn an_edit_that_gives_the_same_code_links_nothing() {
 fn a_new_signature_checks_the_callers() {
     expect![[r#"
         (unit): abi diagnostics function functions_of is_truncated items_of items_with_problems kernels kernels_of module preprocess
-        scale: call_graph checked code function_warnings legalized lowered needs optimized promoted report simplified typed uses
+        scale: call_graph checked code function_warnings is_large legalized lowered needs optimized promoted report simplified typed uses
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("twice(int x)", "twice(short x)"));
@@ -219,7 +219,7 @@ fn a_new_kernel_compiles_no_other() {
     let kernel = "kernel void clear(global int *p) { *p = 0; }\nint twice";
     expect![[r#"
         (unit): abi diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels kernels_of module preprocess scope static_data warned_of
-        clear: call_graph checked code declarations function_warnings kernel_abi kernel_signature legalized lowered needs optimized parse promoted report simplified typed uses visible
+        clear: call_graph checked code declarations function_warnings is_large kernel_abi kernel_signature legalized lowered needs optimized parse promoted report simplified typed uses visible
         decl:primes: visible
         lookup: kernel_signature visible
         measure: kernel_signature visible

@@ -140,7 +140,7 @@ fn no_barrier_is_offered_where_none_would_help() {
     for body in [
         "t[id] = id; barrier(3); t[id] = t[63 - id] + 1;",
         "t[id] = 0; barrier(3); if (id < 8) { t[id] = id; out[id] = t[7 - id]; }",
-        "out[id] += get_global_id(0);",
+        "(void)t; out[id] += get_global_id(0);",
     ] {
         assert_eq!(with_barrier(body), None);
     }
