@@ -4,7 +4,7 @@ mod target;
 
 use std::path::Path;
 
-use querk_target::{Target, ValueBlock, Widths};
+use querk_target::{Api, Target, ValueBlock, Widths};
 
 use crate::{
     Dialect, ForcedInclude, MacroOption, OptLevel, Options, SpirvVersion, Standard, Warnings,
@@ -28,7 +28,8 @@ type Expected = &'static str;
 /// Flags whose value is either joined to them or the next word.
 const JOINED_OR_SEPARATE: [&str; 5] = ["-D", "-U", "-I", "-include", "-x"];
 /// Flags whose value either follows `=` or is the next word.
-const EQUALS_OR_SEPARATE: [&str; 6] = [
+const EQUALS_OR_SEPARATE: [&str; 7] = [
+    "--target",
     "-cl-std",
     "-spv-version",
     "-arch",
@@ -67,7 +68,7 @@ impl Options {
 
     /// Checks the rules that span several flags.
     pub fn validate(&self) -> Result<(), FlagError> {
-        let Target { device, host } = self.codegen.target;
+        let Target { device, host, .. } = self.codegen.target;
         let modes = device.float_modes;
         let is_contested = |&bits: &u32| {
             modes.preserve_denormals.contains(bits) && modes.flush_denormals.contains(bits)
@@ -136,7 +137,19 @@ impl Options {
                 }
                 _ => return Err(invalid("1.0 to 1.6")),
             },
+            "--target" => {
+                let (api, pointer_bits) = match value {
+                    "vulkan" => (Api::Vulkan, 32),
+                    "opencl" => (Api::OpenCl, 64),
+                    _ => return Err(invalid("vulkan or opencl")),
+                };
+                self.codegen.target.api = api;
+                if !language.has_arch_flag {
+                    language.pointer_bits = pointer_bits;
+                }
+            }
             "-arch" => {
+                language.has_arch_flag = true;
                 language.pointer_bits = match value {
                     "spir" => 32,
                     "spir64" => 64,

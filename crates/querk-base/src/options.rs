@@ -27,6 +27,8 @@ pub struct LanguageOptions {
     pub forced_includes: Vec<ForcedInclude>,
     /// The width of pointers and `size_t`: 32 or 64.
     pub pointer_bits: u8,
+    /// `-arch` has set `pointer_bits`, so `--target` does not.
+    pub has_arch_flag: bool,
     pub fp64: bool,
     pub fp16: bool,
     pub images: bool,
@@ -54,6 +56,7 @@ impl Default for LanguageOptions {
             include_dirs: Vec::new(),
             forced_includes: Vec::new(),
             pointer_bits: 32,
+            has_arch_flag: false,
             fp64: true,
             fp16: true,
             images: true,

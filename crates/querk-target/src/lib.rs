@@ -4,8 +4,19 @@
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Target {
+    pub api: Api,
     pub device: Device,
     pub host: Host,
+}
+
+/// What loads the module. [`Device`] and [`Host`] describe Vulkan's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Api {
+    /// Shader-flavour SPIR-V, with logical addressing.
+    #[default]
+    Vulkan,
+    /// Kernel-flavour SPIR-V, with physical addressing.
+    OpenCl,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -16,6 +16,7 @@ use crate::opt::{parse_environment, parse_pass};
 
 const FLAGS_HELP: &str = "\
 Compiler flags:
+  --target vulkan|opencl      The kind of driver that will load the module
   -D NAME[=VALUE], -U NAME    Define or undefine a macro
   -I DIR, -include FILE       Search DIR for headers; read FILE first
   -O0, -O, -Os                Optimise little, for speed (the default) or for size
@@ -23,7 +24,7 @@ Compiler flags:
   -cl-std=CL1.2, -cl-*        OpenCL's build options
   -x cl                       Read OpenCL C, whatever the extension
   -spv-version=1.3            The SPIR-V version, from 1.0 to 1.6
-  -arch=spir|spir64           32-bit (the default) or 64-bit pointers
+  -arch=spir|spir64           32-bit (Vulkan's default) or 64-bit pointers
   -physical-storage-buffers   Pass buffers as device addresses; needs -arch=spir64
   -fp64=0, -global-offset...  clspv's flags for a device's limits and the ABI";
 
@@ -77,9 +78,6 @@ pub(crate) struct CompileArgs {
     /// Print what was done to loop nests, and what could not be done
     #[arg(long)]
     pub(crate) remarks: bool,
-    /// The kind of SPIR-V to make
-    #[arg(long, value_enum, default_value_t)]
-    target: Target,
     /// What reads the source
     #[arg(long, value_enum, default_value_t)]
     frontend: Frontend,
@@ -104,12 +102,6 @@ pub(crate) enum Emit {
     Scops,
     /// The kernels' arguments and bindings
     Reflection,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Target {
-    #[default]
-    Vulkan,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -222,9 +214,6 @@ pub(crate) struct RunArgs {
     /// A device's number, or part of its name
     #[arg(long)]
     pub(crate) device: Option<String>,
-    /// The kind of driver to run on
-    #[arg(long, value_enum, default_value_t)]
-    target: Target,
 }
 
 /// Whether a word that clap might take for one of its own is a compiler flag.

@@ -20,7 +20,7 @@ pub(super) const WITH_VALUE: [&str; 10] = [
 
 /// `flag` is one of [`WITH_VALUE`].
 pub(super) fn apply_value(target: &mut Target, flag: &str, value: &str) -> Result<(), Expected> {
-    let Target { device, host } = target;
+    let Target { device, host, .. } = target;
     let bytes = || value.parse().map_err(|_| "a number of bytes");
     let modes = &mut device.float_modes;
     match flag {
@@ -56,7 +56,7 @@ fn add_widths(widths: &mut Widths, value: &str) -> Result<(), Expected> {
 
 /// Returns whether `word` is one of these switches.
 pub(super) fn apply_switch(target: &mut Target, word: &str) -> bool {
-    let Target { device, host } = target;
+    let Target { device, host, .. } = target;
     match boolean(word) {
         Some(("-int8", is_on)) => device.int8 = is_on,
         Some(("-work-dim", is_on)) => host.work_dim = is_on,
