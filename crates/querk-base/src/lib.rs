@@ -7,6 +7,7 @@ mod diagnostic;
 mod features;
 mod files;
 mod flags;
+pub mod hip;
 mod options;
 mod render;
 mod unit;

@@ -1,0 +1,59 @@
+// For clang: the host's C and C++ libraries, the device's versions of a few of their functions, and
+// what rocPRIM expects of AMD's compiler.
+#pragma once
+
+extern "C" __device__ int printf(const char *format, ...);
+
+// clang's <new> mentions these. They have no definition.
+extern "C" __device__ void *malloc(size_t bytes);
+extern "C" __device__ void free(void *pointer);
+
+__HIP_DEVICE void *memcpy(void *to, const void *from, size_t bytes) {
+    return __builtin_memcpy(to, from, bytes);
+}
+
+__HIP_DEVICE void *memset(void *to, int byte, size_t bytes) { return __builtin_memset(to, byte, bytes); }
+
+// A failed assertion prints, and the thread goes on: neither target can end a launch.
+__HIP_DEVICE void __assert_fail(const char *condition, const char *file, uint line, const char *) {
+    printf("%s:%d: assertion `%s` failed\n", file, line, condition);
+}
+
+#include <algorithm>
+#include <assert.h>
+#include <chrono>
+#include <float.h>
+#include <limits.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// rocPRIM takes the width of a lane mask from this, and the number of lanes from `warpSize`.
+#if __QUERK_WARP_SIZE__ > 32
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#else
+#define __AMDGCN_WAVEFRONT_SIZE 32
+#endif
+#define ROCPRIM_DISABLE_DPP
+#define ROCPRIM_DETAIL_USE_DPP false
+#define ROCPRIM_THREAD_LOAD_USE_CACHE_MODIFIERS 0
+#define ROCPRIM_THREAD_STORE_USE_CACHE_MODIFIERS 0
+
+__HIP_DEVICE void __builtin_amdgcn_wave_barrier() { __syncwarp(); }
+
+// Only a hint.
+__HIP_DEVICE void __builtin_amdgcn_s_sleep(int) {}
+
+__HIP_DEVICE uint __builtin_amdgcn_mbcnt_lo(uint mask, uint sum) {
+    return sum + __popc(mask & (uint)__lanemask_lt());
+}
+
+__HIP_DEVICE uint __builtin_amdgcn_mbcnt_hi(uint mask, uint sum) {
+    return sum + __popc(mask & (uint)(__lanemask_lt() >> 32));
+}
+
+// Only code that the macros above turn off calls these.
+__device__ int __builtin_amdgcn_mov_dpp(int, int, int, int, bool);
+__device__ int __builtin_amdgcn_ds_swizzle(int, int);

@@ -1,0 +1,94 @@
+// Texture objects. A handle is the address of a descriptor, which the host fills in.
+#pragma once
+
+enum hipTextureAddressMode {
+    hipAddressModeWrap,
+    hipAddressModeClamp,
+    hipAddressModeMirror,
+    hipAddressModeBorder
+};
+enum hipTextureFilterMode { hipFilterModePoint, hipFilterModeLinear };
+enum hipTextureReadMode { hipReadModeElementType, hipReadModeNormalizedFloat };
+enum hipChannelFormatKind {
+    hipChannelFormatKindSigned,
+    hipChannelFormatKindUnsigned,
+    hipChannelFormatKindFloat
+};
+
+// 72 bytes of device memory. This layout is part of the kernel ABI.
+struct __hip_texture {
+    const uint *texels;     // Aligned to 4 bytes, and read in whole words.
+    ulong row_bytes;
+    ulong slice_bytes;
+    int size[3];            // In texels. An axis that the texture lacks has 1.
+    uint channels;          // 1, 2 or 4.
+    uint channel_bytes;     // 1, 2 or 4; floats have 2 or 4.
+    uint kind;              // A hipChannelFormatKind.
+    uint address_mode[3];   // A hipTextureAddressMode for each axis.
+    uint filter_mode;       // A hipTextureFilterMode.
+    uint read_mode;         // A hipTextureReadMode.
+    uint normalized_coords; // 0 or 1.
+};
+
+typedef __hip_texture *hipTextureObject_t;
+typedef __hip_texture *cudaTextureObject_t;
+
+#ifdef __QUERK_TEXTURE_IMAGES__
+#include <querk/texture_images.h>
+#else
+#include <querk/texture_sampling.h>
+#endif
+
+namespace __hip {
+
+// How four channels of 32 bits become the `T` that a kernel asks for.
+template <class T> struct texel {
+    using channel = either<number<T>::is_float, float, either<(T(-1) < T(0)), int, uint>>;
+    static constexpr int count = 1;
+    static __HIP_DEVICE T from(HIP_vector_type<channel, 4> all) { return (T)all.x; }
+};
+
+template <class T, int N> struct texel<__HIP_VECTOR> {
+    using channel = typename texel<T>::channel;
+    static constexpr int count = N;
+    static __HIP_DEVICE __HIP_VECTOR from(HIP_vector_type<channel, 4> all) {
+        __HIP_VECTOR some = {(T)all.x};
+        if constexpr (N > 1) some.y = (T)all.y;
+        if constexpr (N > 2) some.z = (T)all.z;
+        if constexpr (N > 3) some.w = (T)all.w;
+        return some;
+    }
+};
+
+template <class T, int axes> __HIP_DEVICE T sample_as(hipTextureObject_t t, float x, float y, float z) {
+    return texel<T>::from(sample<typename texel<T>::channel, texel<T>::count, axes>(t, x, y, z));
+}
+
+}
+
+template <class T> __HIP_DEVICE T tex1Dfetch(hipTextureObject_t t, int i) {
+    using Texel = __hip::texel<T>;
+    return Texel::from(__hip::fetch<typename Texel::channel, Texel::count>(t, i));
+}
+template <class T> __HIP_DEVICE T tex1D(hipTextureObject_t t, float x) {
+    return __hip::sample_as<T, 1>(t, x, 0, 0);
+}
+template <class T> __HIP_DEVICE T tex2D(hipTextureObject_t t, float x, float y) {
+    return __hip::sample_as<T, 2>(t, x, y, 0);
+}
+template <class T> __HIP_DEVICE T tex3D(hipTextureObject_t t, float x, float y, float z) {
+    return __hip::sample_as<T, 3>(t, x, y, z);
+}
+
+template <class T> __HIP_DEVICE void tex1Dfetch(T *result, hipTextureObject_t t, int i) {
+    *result = tex1Dfetch<T>(t, i);
+}
+template <class T> __HIP_DEVICE void tex1D(T *result, hipTextureObject_t t, float x) {
+    *result = tex1D<T>(t, x);
+}
+template <class T> __HIP_DEVICE void tex2D(T *result, hipTextureObject_t t, float x, float y) {
+    *result = tex2D<T>(t, x, y);
+}
+template <class T> __HIP_DEVICE void tex3D(T *result, hipTextureObject_t t, float x, float y, float z) {
+    *result = tex3D<T>(t, x, y, z);
+}

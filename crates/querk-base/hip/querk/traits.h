@@ -1,0 +1,36 @@
+// The few facts about types that the other headers need.
+#pragma once
+
+namespace __hip {
+
+template <bool condition, class Then, class Else> struct choice { using type = Then; };
+template <class Then, class Else> struct choice<false, Then, Else> { using type = Else; };
+template <bool condition, class Then, class Else>
+using either = typename choice<condition, Then, Else>::type;
+
+// `T`, for a parameter that takes no part in deduction.
+template <class T> using given = typename choice<true, T, T>::type;
+
+// `real` is the type in which a maths function takes a `T`.
+template <class T> struct number {
+    static constexpr bool is_float = false;
+    using real = double;
+};
+template <> struct number<float> {
+    static constexpr bool is_float = true;
+    using real = float;
+};
+template <> struct number<double> {
+    static constexpr bool is_float = true;
+    using real = double;
+};
+template <class T> using real = typename number<T>::real;
+
+template <class A, class B> using common = decltype(A() + B());
+
+// The unsigned integer that is as wide as `T`.
+template <class T>
+using bits = either<sizeof(T) == 8, ulong,
+                    either<sizeof(T) == 4, uint, either<sizeof(T) == 2, ushort, uchar>>>;
+
+}
