@@ -6,10 +6,10 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use querk_run::Module;
-use querk_testkit::{CLANG, lavapipe, validate, validator_version};
+use querk_testkit::{CLANG, lavapipe, pocl, validate, validator_version};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use crate::querk::{self, Querk};
+use crate::querk::{self, Querk, Target};
 use crate::units::{self, Selection, Unit};
 use crate::{packages, repository, with_jobs};
 
@@ -43,8 +43,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let units = options.selection.units()?;
     println!("validator: {}", validator_version()?);
     if !options.no_pipelines {
-        let device = lavapipe()?;
-        println!("driver: {}", device.driver().unwrap_or(device.name()));
+        println!("driver: {}", driver(options.selection.target)?);
     }
     let corpus = packages::fetch(&units)?;
     let querk = options.querk.prepare()?;
@@ -70,6 +69,15 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     println!("The modules are in {}.", modules.display());
     ensure!(failures.is_empty(), "{} of {total} units failed", failures.len());
     Ok(())
+}
+
+fn driver(target: Target) -> Result<String> {
+    target.prepare_driver()?;
+    if target == Target::Opencl {
+        return Ok(pocl()?.version());
+    }
+    let device = lavapipe()?;
+    Ok(device.driver().unwrap_or(device.name()).to_owned())
 }
 
 pub(crate) fn print_failures(failures: &mut [(String, Failure)]) {
@@ -139,7 +147,11 @@ fn create_pipelines_in_child(module: &Path) -> Result<()> {
 /// Prints each kernel's name first, so that the last name is the one that failed.
 pub(crate) fn create_pipelines(path: &Path) -> Result<()> {
     let words = querk::read_module(path)?;
-    let (module, device) = (Module::new(&words)?, lavapipe()?);
+    let module = Module::new(&words)?;
+    if module.is_for_opencl() {
+        return Ok(pocl()?.create_kernels(&module)?);
+    }
+    let device = lavapipe()?;
     for kernel in &module.reflection().kernels {
         println!("{}", kernel.name);
         device.create_pipeline(&module, &kernel.name)?;

@@ -6,12 +6,12 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use querk_opt::Pass;
 use querk_testkit::{
-    Trial, check_glsl_seeds, check_nest_seeds, check_seeds, generate, generate_glsl, generate_nest,
-    generated_llvm_ir,
+    Trial, check_glsl_seeds, check_nest_seeds, check_opencl_seeds, check_seeds, generate,
+    generate_glsl, generate_nest, generated_llvm_ir,
 };
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use crate::querk::{self, Querk};
+use crate::querk::{self, Querk, Target};
 use crate::with_jobs;
 
 /// The number of seeds between two lines of progress.
@@ -34,6 +34,9 @@ pub(crate) struct Options {
     /// Compile the LLVM IR that clang makes of each program at this level, as in -O2
     #[arg(long, value_name = "LEVEL", conflicts_with = "glsl")]
     via_clang: Option<String>,
+    /// The target to compile for; OpenCL's modules run on PoCL
+    #[arg(long, value_enum, default_value_t, conflicts_with_all = ["glsl", "nests"])]
+    target: Target,
     /// Print the first seed's program, and check nothing
     #[arg(long)]
     print: bool,
@@ -78,6 +81,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         return Ok(());
     }
     let end = options.first.checked_add(options.seeds).context("the last seed exceeds 64 bits")?;
+    options.target.prepare_driver()?;
     let querk = options.querk.prepare()?;
     let compile = |source: &str, flags: &[&str]| {
         let words = match &options.via_clang {
@@ -96,6 +100,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let result = match &options.glsl {
             Some(chosen) => check_glsl_seeds(seeds.clone(), &trials(chosen, &passes), optimize),
             None if options.nests => check_nest_seeds(seeds.clone(), compile),
+            None if options.target == Target::Opencl => check_opencl_seeds(seeds.clone(), compile),
             None => check_seeds(seeds.clone(), compile),
         };
         match &result {

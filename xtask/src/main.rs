@@ -10,6 +10,7 @@ mod editors;
 mod modules;
 mod neovim;
 mod packages;
+mod pocl;
 mod polly;
 mod querk;
 mod races;

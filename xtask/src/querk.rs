@@ -18,6 +18,22 @@ pub(crate) struct Choice {
     querk: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Target {
+    #[default]
+    Vulkan,
+    Opencl,
+}
+
+impl Target {
+    pub(crate) fn prepare_driver(self) -> Result<()> {
+        match self {
+            Target::Vulkan => Ok(()),
+            Target::Opencl => crate::pocl::install_if_missing(&Shell::new()?),
+        }
+    }
+}
+
 pub(crate) struct Querk {
     path: PathBuf,
 }

@@ -46,6 +46,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(repository());
     install_missing(&shell, &REQUIREMENTS)?;
+    crate::pocl::install_if_missing(&shell)?;
     let (cargo, arguments) = (env!("CARGO"), &options.arguments);
     Ok(cmd!(shell, "{cargo} test --workspace {arguments...}").run()?)
 }

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use querk_testkit::PHYSICAL_FLAGS;
+use querk_testkit::{OPENCL_FLAG, PHYSICAL_FLAGS};
+
+use crate::querk::Target;
 
 /// The packages of applications, as opposed to compilers' tests and generated code.
 const DEFAULT_PACKAGES: [&str; 3] = ["darktable", "ufo-filters-data", "python3-pyfai"];
@@ -63,6 +65,9 @@ pub(crate) struct Selection {
     /// Compile with physical addressing
     #[arg(long)]
     physical: bool,
+    /// The target to compile for
+    #[arg(long, value_enum, default_value_t, conflicts_with = "physical")]
+    pub(crate) target: Target,
     /// querk's optimisation level, as in -O0
     #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "s"])]
     level: Option<String>,
@@ -105,6 +110,9 @@ impl Selection {
         if self.physical {
             flags.extend(PHYSICAL_FLAGS.map(str::to_owned));
         }
+        if self.target == Target::Opencl {
+            flags.push(OPENCL_FLAG.to_owned());
+        }
         flags
     }
 }
@@ -139,6 +147,7 @@ mod tests {
             packages: Vec::new(),
             all: false,
             physical: false,
+            target: Target::Vulkan,
             level: None,
         };
         let units = selection.units().unwrap();

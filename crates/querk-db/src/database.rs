@@ -207,7 +207,7 @@ impl Database {
                 querk_spirv::disassemble(unit::module(db, unit)).expect(OWN)
             }),
             Stage::Reflection => self.derive(unit, unit::diagnostics, |db, unit| {
-                querk_spirv::Reflection::from_words(unit::module(db, unit)).expect(OWN).to_string()
+                querk_spirv::describe_kernels(unit::module(db, unit)).expect(OWN)
             }),
         }
     }

@@ -15,6 +15,7 @@ pub(crate) mod findings;
 pub(crate) mod kernel;
 mod linking;
 pub(crate) mod model;
+mod opencl;
 mod problem;
 pub(crate) mod timing;
 pub(crate) mod unit;

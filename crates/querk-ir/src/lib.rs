@@ -32,7 +32,7 @@ pub use program::{
 };
 pub use rebuild::{Rebuild, Rewrite, rewrite};
 pub use structurize::{Blocks, Branch, structurize};
-pub use sub_group::{Combiner, Exchange, Span, SubGroupOp, Vote};
+pub use sub_group::{Collective, Combiner, Exchange, Span, SubGroupOp, Vote};
 pub use types::{ImageAccess, ImageDim, ImageType, Scalar, Space, Type};
 pub use verify::{Violation, is_well_typed, verify};
 

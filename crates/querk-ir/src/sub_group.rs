@@ -12,6 +12,42 @@ pub enum SubGroupOp {
     Combine(Combiner, Span),
     /// A mask. Gives the `i32` count of its bits for the span's work-items, active or not.
     CountBits(Span),
+    Collective(Collective),
+}
+
+/// What OpenCL has in a second form for when the whole sub-group takes part, which more devices
+/// offer. The operands are as in the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Collective {
+    All,
+    Any,
+    Broadcast,
+    /// Only sums, minima and maxima.
+    Combine(Combiner, Span),
+}
+
+impl Collective {
+    pub fn of(op: SubGroupOp) -> Option<Collective> {
+        use Combiner::{And, FMul, Mul, Or, Xor};
+        match op {
+            SubGroupOp::Vote(Vote::All) => Some(Collective::All),
+            SubGroupOp::Vote(Vote::Any) => Some(Collective::Any),
+            SubGroupOp::Exchange(Exchange::Broadcast) => Some(Collective::Broadcast),
+            SubGroupOp::Combine(Mul | FMul | And | Or | Xor, _) => None,
+            SubGroupOp::Combine(combiner, span) => Some(Collective::Combine(combiner, span)),
+            _ => None,
+        }
+    }
+
+    /// The form in which any of the work-items may take part.
+    pub fn general(self) -> SubGroupOp {
+        match self {
+            Collective::All => SubGroupOp::Vote(Vote::All),
+            Collective::Any => SubGroupOp::Vote(Vote::Any),
+            Collective::Broadcast => SubGroupOp::Exchange(Exchange::Broadcast),
+            Collective::Combine(combiner, span) => SubGroupOp::Combine(combiner, span),
+        }
+    }
 }
 
 spelled_enum! {

@@ -10,6 +10,8 @@
 //! 6. `round_trips` keeps a driver from dropping the rounding of an integer to a float.
 //! 7. `exits` turns jumps out of several constructs into flags.
 //!
+//! [`opencl`] has the little that the other target needs.
+//!
 //! Internal to querk: the API may change in any release.
 
 mod abi;
@@ -24,6 +26,7 @@ mod memory;
 mod narrow;
 mod needs;
 mod objects;
+pub mod opencl;
 mod outline;
 mod provenance;
 mod round_trips;
@@ -61,6 +64,8 @@ pub struct Refusal {
 pub enum Reason {
     /// Under logical addressing, an access through a pointer that this launch did not make.
     HostPointer,
+    /// For OpenCL, a variable whose initial value leads back to the variable.
+    CyclicData,
     /// Says what there is too much of, and the most that is allowed.
     Limit(&'static str, usize),
 }

@@ -71,7 +71,7 @@ pub(crate) fn lower(plan: &Plan<'_>) -> Result<Shader, Refusal> {
     Ok(variables.into_shader(functions))
 }
 
-fn check_limits(function: &Function) -> Result<(), Refusal> {
+pub(crate) fn check_limits(function: &Function) -> Result<(), Refusal> {
     for (value, inst) in function.values() {
         let limit = match inst.op {
             Op::Call(_) if function.args(value).len() > MAX_PARAMS => {

@@ -7,7 +7,7 @@ use querk_ir::{
     Construct, ConvertOp, Function, Global, Kernel, List, Op, ParamKind, Space, Type, index_of,
 };
 
-use querk_target::{Device, Target, ValueBlock};
+use querk_target::{Api, Device, Target, ValueBlock};
 
 use crate::exits::MAX_NESTING;
 use crate::layout::{MAX_BLOCK_BYTES, value_shapes, values_end};
@@ -29,6 +29,7 @@ pub struct Outline {
     recovers_pointers: bool,
     /// It has something else that is refused, or comes near a limit.
     is_unusual: bool,
+    has_initial_pointers: bool,
     size: usize,
     depth: usize,
 }
@@ -46,6 +47,7 @@ impl Outline {
             recovers_pointers: recovers_pointers(function),
             is_unusual: function.params().len() > FEW_ARGUMENTS
                 || function.values().any(|(_, inst)| is_unusual(inst.op)),
+            has_initial_pointers: false,
             size: function.size().next_power_of_two(),
             depth: depth(function, function.body()).next_multiple_of(4),
         }
@@ -53,7 +55,11 @@ impl Outline {
 
     pub fn of_global(global: &Global) -> Outline {
         let is_unusual = global.space == Space::Global || global.size > SMALL_OBJECT_BYTES;
-        Outline { is_unusual, ..Outline::default() }
+        Outline {
+            is_unusual,
+            has_initial_pointers: !global.relocations.is_empty(),
+            ..Outline::default()
+        }
     }
 
     /// The outline of a function together with all that it uses, given one outline for each call
@@ -62,6 +68,7 @@ impl Outline {
         used.fold(self, |whole, part| Outline {
             recovers_pointers: whole.recovers_pointers || part.recovers_pointers,
             is_unusual: whole.is_unusual || part.is_unusual,
+            has_initial_pointers: whole.has_initial_pointers || part.has_initial_pointers,
             size: whole.size.saturating_add(part.size),
             // Inlining puts the callee in a block.
             depth: whole.depth.max(self.depth + 1 + part.depth),
@@ -70,6 +77,9 @@ impl Outline {
 
     /// For the outline of a whole kernel.
     pub fn may_be_refused(self, kernel: &Kernel, target: &Target) -> bool {
+        if target.api == Api::OpenCl {
+            return self.is_unusual || self.has_initial_pointers;
+        }
         let kinds = kernel.params.iter().map(|param| param.kind);
         let images = kinds.filter(|kind| matches!(kind, ParamKind::Image(_) | ParamKind::Sampler));
         self.recovers_pointers && !target.host.physical

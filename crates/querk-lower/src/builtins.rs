@@ -22,6 +22,7 @@ mod work_item;
 
 use querk_ir::{Builder, Type, Value, Values};
 use querk_sema as sema;
+use querk_target::Api;
 
 pub(crate) use self::math::precise_quotient;
 use crate::queries::Settings;
@@ -39,6 +40,8 @@ pub(crate) struct Call<'a> {
     pub(crate) is_native: bool,
     /// `-cl-fp32-correctly-rounded-divide-sqrt`.
     pub(crate) has_rounded_sqrt: bool,
+    /// The target has operations of their own for when the whole sub-group takes part.
+    pub(crate) has_collectives: bool,
 }
 
 impl<'a> Call<'a> {
@@ -50,14 +53,17 @@ impl<'a> Call<'a> {
         settings: Settings,
         native_builtins: &[String],
     ) -> Call<'a> {
+        // OpenCL's drivers have each function with its full accuracy, in place of the library's.
+        let is_for_vulkan = settings.api == Api::Vulkan;
         Call {
             name,
             args,
             params,
             result,
-            is_fast: settings.math.fast_relaxed,
-            is_native: native_builtins.iter().any(|native| native == name),
+            is_fast: is_for_vulkan && settings.math.fast_relaxed,
+            is_native: is_for_vulkan && native_builtins.iter().any(|native| native == name),
             has_rounded_sqrt: settings.math.correctly_rounded_divide_sqrt,
+            has_collectives: !is_for_vulkan,
         }
     }
 

@@ -1,16 +1,19 @@
-//! `printf`, which leaves its arguments in a buffer for the host to format.
+//! `printf`, which on Vulkan leaves its arguments in a buffer for the host to format.
 //!
 //! The host knows formats and literal strings by id. A string that is known only at run time has
 //! none, so the format is cut around it and it is printed character by character.
 
 mod buffer;
+mod driver;
 mod format;
 
 use std::sync::Arc;
 
 use querk_ir::{Builder, ConvertOp, Global, Op, PrintfFormat, Scalar, Space, Symbol, Type, Value};
+use querk_target::Api;
 
 use self::buffer::{Piece, WORD_BYTES};
+pub(crate) use self::driver::format_named;
 use self::format::Specification;
 use crate::arithmetic::Arithmetic;
 use crate::queries::Settings;
@@ -41,6 +44,9 @@ impl Printer<'_> {
         arguments: &[Option<Value>],
     ) -> Result<Value, Fault> {
         let text = self.text_at(format).ok_or(Fault::UnknownFormat)?;
+        if self.settings.api == Api::OpenCl {
+            return self.print_on_driver(&text, arguments);
+        }
         let (mut pieces, mut values, mut start) = (Vec::new(), Vec::new(), 0);
         for (position, (argument, specification)) in
             arguments.iter().zip(format::specifications(&text)).enumerate()

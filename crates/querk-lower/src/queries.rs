@@ -5,10 +5,11 @@ use std::sync::Arc;
 use querk_base::{Code, Db, Location, MathOptions, SpirvVersion, Unit};
 use querk_ir::{Function, Global, Kernel, Relocation, Symbol};
 use querk_sema::{self as sema, NodeId, StaticKey};
+use querk_target::Api;
 
 use crate::library::{self, Precision};
 use crate::linking::{qualified, resolve};
-use crate::{function, kernel, llvm, types, work_group};
+use crate::{function, kernel, llvm, printf, types, work_group};
 
 /// A function that has a body.
 #[salsa::interned(debug)]
@@ -145,6 +146,8 @@ fn global(db: &dyn Db, unit: Unit, name: Symbol) -> Option<Arc<Global>> {
         static_global(db, entry.unit, &entry.source_name)
     } else if let Some(scratch) = work_group::scratch(&name) {
         Some(scratch)
+    } else if let Some(format) = printf::format_named(&name) {
+        Some(format)
     } else if let Some(module) = llvm::module(db, unit) {
         return module.globals.get(&name).cloned();
     } else if let Some(owner) = work_group::owner(&name) {
@@ -189,6 +192,7 @@ pub fn locate(db: &dyn Db, unit: Unit, function: &Symbol, node: u32) -> Option<L
 /// The options that lowering reads. A change to any other leaves lowered functions valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Settings {
+    pub(crate) api: Api,
     pub(crate) pointer_bytes: u32,
     pub(crate) fp64: bool,
     pub(crate) may_be_clvk: bool,
@@ -207,6 +211,7 @@ pub(crate) fn settings(db: &dyn Db, unit: Unit) -> Settings {
 pub(crate) fn flag_settings(db: &dyn Db, unit: Unit) -> Settings {
     let language = unit.language(db);
     Settings {
+        api: unit.codegen(db).target.api,
         pointer_bytes: u32::from(language.pointer_bits / 8),
         fp64: language.fp64,
         may_be_clvk: unit.codegen(db).target.host.may_be_clvk,

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::spec::{self, MemorySpec, Output};
-use crate::{Arg, Device, Error, Module, NdRange, Printed, Result, argument};
+use crate::{Arg, Device, Error, Module, NdRange, OpenClDevice, Printed, Result, argument};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -26,8 +26,11 @@ pub fn run(words: &[u32], request: &Request) -> Result<Printed> {
     // A wrong argument is worth reporting even where there is no driver.
     argument::check(&module, kernel, &results)?;
 
-    let device = Device::open(request.device.as_deref())?;
-    let mut printed = device.launch(&module, &kernel.name, &request.range, &mut results)?;
+    let (device, name, range) = (request.device.as_deref(), &kernel.name, &request.range);
+    let mut printed = match module.is_for_opencl() {
+        true => OpenClDevice::open(device)?.launch(&module, name, range, &mut results)?,
+        false => Device::open(device)?.launch(&module, name, range, &mut results)?,
+    };
 
     let mut memories = specs.iter().filter_map(|spec| spec.memory.as_ref());
     let outputs_chosen = memories.any(|memory| !memory.outputs.is_empty());

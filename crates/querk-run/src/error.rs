@@ -18,11 +18,18 @@ pub enum Error {
          `apt-get install libvulkan1 mesa-vulkan-drivers` gives one that runs on the CPU"
     )]
     NoDriver(String),
+    #[error(
+        "{0}\ninstall the OpenCL loader and a driver that takes SPIR-V; conda-forge's `pocl-cpu` \
+         with `llvm-spirv` gives one that runs on the CPU"
+    )]
+    NoOpenCl(&'static str),
     /// The launch is beyond this device's features or limits.
     #[error("{0}")]
     Unsupported(String),
     #[error("the Vulkan driver could not {action}: {code}")]
     Driver { action: &'static str, code: ash::vk::Result },
+    #[error("the OpenCL driver could not {action}: {cause}")]
+    OpenCl { action: &'static str, cause: String },
     #[error("cannot {action} {}: {error}", path.display())]
     File { action: &'static str, path: PathBuf, error: io::Error },
 }

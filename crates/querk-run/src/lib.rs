@@ -1,21 +1,26 @@
-//! Runs a module's kernels on a Vulkan device, with arguments bound from reflection alone.
+//! Runs a module's kernels on a Vulkan or OpenCL device, with arguments bound from the module alone.
 //!
 //! [`run`] does the whole of `querk run`, from argument texts to printed results. Below it,
-//! [`Device::launch`] takes arguments as bytes. Modules must be valid: drivers do not check them.
+//! [`Device::launch`] and [`OpenClDevice::launch`] take arguments as bytes.
+//! Modules must be valid: drivers do not check them.
 //! [`Device::run_shader`] and [`Device::draw`] let tests run modules that have no reflection.
 //!
 //! This crate is internal to querk, and its API may change in any release.
 
 mod argument;
+mod choice;
 mod command;
 mod error;
 mod image;
 mod layout;
 mod module;
+#[expect(unsafe_code, reason = "OpenCL is a C interface")]
+mod opencl;
 mod printf;
 mod range;
 mod sampler;
 mod shader;
+mod signature;
 mod spec;
 #[expect(unsafe_code, reason = "Vulkan is a C interface")]
 mod vulkan;
@@ -25,6 +30,7 @@ pub use command::{Request, run};
 pub use error::{Error, Result};
 pub use image::{ChannelOrder, ChannelType, Image, ImageKind};
 pub use module::Module;
+pub use opencl::OpenClDevice;
 pub use printf::Printed;
 pub use range::NdRange;
 pub use sampler::{Addressing, Sampler};

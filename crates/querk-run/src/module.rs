@@ -5,15 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use querk_spirv::Reflection;
 use querk_spirv::binary::{self, Header, Instruction, Version};
 use querk_spirv::reflection::{Binding, Kernel};
+use querk_spirv::signature::{Signatures, is_for_opencl};
 use spirv::{Decoration, Dim, Op};
 
-use crate::{Error, ImageKind, Result};
+use crate::{Error, ImageKind, Result, signature};
 
 pub struct Module<'a> {
     pub(crate) words: &'a [u32],
     pub(crate) version: Version,
     pub(crate) capabilities: Vec<u32>,
     pub(crate) extensions: Vec<String>,
+    /// Only a module for OpenCL has these.
+    pub(crate) signatures: Option<Signatures>,
     reflection: Reflection,
     entry_points: BTreeMap<String, u32>,
     images: ImageUses,
@@ -21,12 +24,21 @@ pub struct Module<'a> {
 
 impl<'a> Module<'a> {
     pub fn new(words: &'a [u32]) -> Result<Self> {
+        let signatures = is_for_opencl(words).then(|| Signatures::from_words(words)).transpose()?;
+        let reflection = match &signatures {
+            Some(Signatures { kernels, .. }) => Reflection {
+                kernels: kernels.iter().map(signature::as_reflection).collect(),
+                ..Reflection::default()
+            },
+            None => Reflection::from_words(words)?,
+        };
         let mut module = Self {
             words,
             version: Header::parse(words)?.version,
             capabilities: Vec::new(),
             extensions: Vec::new(),
-            reflection: Reflection::from_words(words)?,
+            signatures,
+            reflection,
             entry_points: BTreeMap::new(),
             images: ImageUses::default(),
         };
@@ -44,6 +56,10 @@ impl<'a> Module<'a> {
             }
         }
         Ok(module)
+    }
+
+    pub fn is_for_opencl(&self) -> bool {
+        self.signatures.is_some()
     }
 
     pub fn reflection(&self) -> &Reflection {
@@ -67,6 +83,10 @@ impl<'a> Module<'a> {
 
     /// The types of the images that a kernel touches, which reflection does not give.
     pub(crate) fn image_types(&self, kernel: &Kernel) -> BTreeMap<Binding, ImageType> {
+        let mut signatures = self.signatures.iter().flat_map(|it| &it.kernels);
+        if let Some(own) = signatures.find(|it| it.name == kernel.name) {
+            return signature::image_types(own);
+        }
         let ImageUses { types, bindings, mentions, loaded_from, .. } = &self.images;
         let mut pending: Vec<u32> =
             self.entry_points.get(&kernel.name).copied().into_iter().collect();

@@ -1,6 +1,7 @@
 //! Writes regions as SPIR-V's blocks and merge declarations, and labels' parameters as phis.
 //!
-//! The function must have no far jumps. An [`Emitter`] writes all that is not control flow.
+//! With merge declarations, the function must have no far jumps. An [`Emitter`] writes all that is
+//! not control flow.
 
 use querk_ir::{
     Arm, BinaryOp, Construct, Function, Label, List, Loop, Op as IrOp, Unroll, Value, index_of,
@@ -32,6 +33,11 @@ pub(crate) trait Emitter {
     /// A case as the bits of a literal for this selector.
     fn case_bits(&self, _selector: Value, case: u64) -> u64 {
         case
+    }
+
+    /// Whether constructs need merge declarations.
+    fn is_structured(&self) -> bool {
+        true
     }
 
     /// Writes an instruction that has no result.
@@ -213,9 +219,16 @@ impl<'a, E: Emitter> Flow<'a, E> {
             blocks.reverse();
         }
         if let Some((op, operands)) = merge {
-            self.out.effect(op, operands);
+            self.declare_merge(op, operands);
         }
         self.terminate(Op::BranchConditional, &[condition, blocks[0], blocks[1]]);
+    }
+
+    /// Where none is needed, one is still written for its hint, which is the last operand.
+    fn declare_merge(&mut self, op: Op, operands: &[E::Word]) {
+        if self.out.is_structured() || operands.last() != Some(&E::literal(0)) {
+            self.out.effect(op, operands);
+        }
     }
 
     fn guard(&self, construct: Value) -> Option<Guard<'a>> {
@@ -258,6 +271,10 @@ impl<'a, E: Emitter> Flow<'a, E> {
         match construct {
             Construct::If { then, otherwise, .. } => {
                 self.two_way(value, exit, merge, [*then, *otherwise])
+            }
+            Construct::Block { body, .. } if !self.out.is_structured() => {
+                self.in_loop = None;
+                self.region(*body);
             }
             Construct::Block { body, .. } => {
                 self.in_loop = None;
@@ -303,7 +320,7 @@ impl<'a, E: Emitter> Flow<'a, E> {
             let block = match arm.entry {
                 Some(entry) => {
                     self.reserve(function.target(entry));
-                    self.edge(entry)
+                    if self.out.is_structured() { self.edge(entry) } else { self.out.fresh() }
                 }
                 None => self.out.fresh(),
             };
@@ -319,9 +336,15 @@ impl<'a, E: Emitter> Flow<'a, E> {
             }
             blocks.push(block);
         }
-        self.out.effect(Op::SelectionMerge, &[merge, E::literal(0)]);
+        self.declare_merge(Op::SelectionMerge, &[merge, E::literal(0)]);
         self.terminate(Op::Switch, &operands);
         for (arm, block) in arms.iter().zip(blocks) {
+            // OpenCL's drivers go through LLVM, whose phis would need a value for each case.
+            if let Some(entry) = arm.entry.filter(|_| !self.out.is_structured()) {
+                self.begin_block(block);
+                let shared = self.edge(entry);
+                self.terminate(Op::Branch, &[shared]);
+            }
             match arm.entry {
                 Some(entry) => self.begin_label(function.target(entry)),
                 None => self.begin_block(block),
@@ -367,7 +390,7 @@ impl<'a, E: Emitter> Flow<'a, E> {
             test.filter(|(_, guard)| function.target(guard.jump) == repeated.exit)
         else {
             let first = self.out.fresh();
-            self.out.effect(Op::LoopMerge, &declaration);
+            self.declare_merge(Op::LoopMerge, &declaration);
             self.terminate(Op::Branch, &[first]);
             self.begin_block(first);
             self.run(body, None);

@@ -13,10 +13,19 @@ mod module;
 mod opcodes;
 mod optimize;
 pub mod reflection;
+pub mod signature;
 mod vectors;
 mod write;
 
 pub use disassemble::disassemble;
 pub use optimize::{Optimized, Settings, optimize};
 pub use reflection::Reflection;
-pub use write::{Code, SourceLine, emit, link};
+pub use write::{Code, SourceLine, emit, link, opencl};
+
+/// What a host needs to know to launch a module's kernels, as text.
+pub fn describe_kernels(words: &[u32]) -> Result<String, binary::Error> {
+    Ok(match signature::is_for_opencl(words) {
+        true => signature::Signatures::from_words(words)?.to_string(),
+        false => Reflection::from_words(words)?.to_string(),
+    })
+}

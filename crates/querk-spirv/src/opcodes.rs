@@ -1,7 +1,7 @@
 //! Which SPIR-V instruction each of the IR's operations is, in both directions.
 
 use querk_ir::{BinaryOp, CompareOp, ConvertOp, MathOp};
-use spirv::{GlslStd450Op as Glsl, Op};
+use spirv::{GlslStd450Op as Glsl, Op, OpenclStd100Op as Cl};
 
 /// Declares a look-up and its inverse. Each gives `None` for what is not in the table.
 macro_rules! pairs {
@@ -121,6 +121,63 @@ pairs! {
     UMin = UMin,
     UMax = UMax,
     HighestBit = FindUMsb,
+}
+
+pub(crate) fn opencl_instruction(op: MathOp) -> Option<Cl> {
+    Some(match op {
+        MathOp::FAbs => Cl::fabs,
+        MathOp::Floor => Cl::floor,
+        MathOp::Ceil => Cl::ceil,
+        MathOp::Trunc => Cl::trunc,
+        MathOp::RoundEven => Cl::rint,
+        MathOp::FMin => Cl::fmin,
+        MathOp::FMax => Cl::fmax,
+        MathOp::Fma => Cl::fma,
+        MathOp::Sqrt => Cl::sqrt,
+        MathOp::InverseSqrt => Cl::rsqrt,
+        MathOp::Sin => Cl::sin,
+        MathOp::Cos => Cl::cos,
+        MathOp::Tan => Cl::tan,
+        MathOp::Asin => Cl::asin,
+        MathOp::Acos => Cl::acos,
+        MathOp::Atan => Cl::atan,
+        MathOp::Atan2 => Cl::atan2,
+        MathOp::Sinh => Cl::sinh,
+        MathOp::Cosh => Cl::cosh,
+        MathOp::Tanh => Cl::tanh,
+        MathOp::Asinh => Cl::asinh,
+        MathOp::Acosh => Cl::acosh,
+        MathOp::Atanh => Cl::atanh,
+        MathOp::Exp => Cl::exp,
+        MathOp::Exp2 => Cl::exp2,
+        MathOp::Log => Cl::log,
+        MathOp::Log2 => Cl::log2,
+        MathOp::Pow => Cl::pow,
+        MathOp::SAbs => Cl::s_abs,
+        MathOp::SMin => Cl::s_min,
+        MathOp::SMax => Cl::s_max,
+        MathOp::UMin => Cl::u_min,
+        MathOp::UMax => Cl::u_max,
+        MathOp::SMulHigh => Cl::s_mul_hi,
+        MathOp::UMulHigh => Cl::u_mul_hi,
+        MathOp::FNeg | MathOp::Dot | MathOp::BitCount => return None,
+        MathOp::HighestBit | MathOp::UnpackHalf => return None,
+    })
+}
+
+/// The form for `float` whose accuracy is the driver's choice.
+pub(crate) fn opencl_native(op: MathOp) -> Option<Cl> {
+    Some(match op {
+        MathOp::Sin => Cl::native_sin,
+        MathOp::Cos => Cl::native_cos,
+        MathOp::Tan => Cl::native_tan,
+        MathOp::Exp => Cl::native_exp,
+        MathOp::Exp2 => Cl::native_exp2,
+        MathOp::Log => Cl::native_log,
+        MathOp::Log2 => Cl::native_log2,
+        MathOp::Pow => Cl::native_powr,
+        _ => return None,
+    })
 }
 
 pub(crate) fn binary_opcode(op: BinaryOp, of_bools: bool) -> Op {

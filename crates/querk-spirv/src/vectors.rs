@@ -29,6 +29,19 @@ impl Assembly {
             .unwrap_or(Assembly::Construct(pieces))
     }
 
+    /// Only the forms that LLVM has too, since OpenCL's drivers get the others wrong.
+    pub(crate) fn plain(function: &Function, vector: Value) -> Assembly {
+        match Assembly::of(function, vector) {
+            shuffle @ Assembly::Shuffle { sources: [first, second], .. }
+                if function.ty(first) == function.ty(second) =>
+            {
+                shuffle
+            }
+            insertion @ Assembly::Insert { .. } => insertion,
+            _ => Assembly::Construct(function.args(vector).into()),
+        }
+    }
+
     /// The literals follow the ids.
     pub(crate) fn opcode_and_literals(self) -> (spirv::Op, SmallVec<[u32; 4]>) {
         match self {

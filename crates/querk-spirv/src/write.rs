@@ -7,6 +7,8 @@ mod images;
 mod items;
 mod link;
 mod memory;
+mod module;
+pub mod opencl;
 mod operations;
 mod reflect;
 mod sub_groups;
@@ -18,7 +20,7 @@ use querk_ir::{Kernel, Symbol};
 use querk_legalize::{KernelAbi, Legalized};
 use spirv::Capability;
 
-use self::declarations::Declarations;
+use self::declarations::{Declarations, Flavour};
 use self::items::{Item, ItemId};
 pub use self::link::link;
 use crate::binary::Version;
@@ -54,10 +56,10 @@ pub fn emit(
     locate: Option<Locate<'_>>,
 ) -> Code {
     let Legalized { shader, layout } = legalized;
-    let mut declarations = Declarations::new(shader, &abi.launch, version);
+    let mut declarations = Declarations::new(Flavour::Shader(shader, &abi.launch), version);
     for (position, function) in shader.functions.iter().enumerate() {
         let is_entry = position + 1 == shader.functions.len();
-        function::emit(&mut declarations, function, is_entry.then_some(&kernel.name), locate);
+        function::emit(&mut declarations, function, is_entry.then_some(kernel), locate);
     }
     let workgroup_variables = layout.workgroup_bytes.iter();
     let workgroup_variables = workgroup_variables

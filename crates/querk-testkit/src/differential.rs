@@ -8,7 +8,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::generate::{GLOBAL_SIZE, LOCAL_SIZE, OUT_WORDS};
 use crate::lavapipe::compare;
-use crate::{PHYSICAL_FLAGS, generate, lavapipe, oracle, run_test_kernel, validator_version};
+use crate::{
+    OPENCL_FLAG, PHYSICAL_FLAGS, generate, lavapipe, oracle, pocl, run_test_kernel,
+    validator_version,
+};
 
 /// The number of programs in one run of the C compiler.
 const BATCH: usize = 50;
@@ -24,6 +27,23 @@ pub fn check_seeds(
 ) -> Result<()> {
     // A missing judge is one error, not one for each seed.
     lavapipe()?;
+    check_with(seeds, |seed| if seed % 2 == 1 { &PHYSICAL_FLAGS } else { &[] }, compile)
+}
+
+/// As [`check_seeds`], for OpenCL and on PoCL.
+pub fn check_opencl_seeds(
+    seeds: Range<u64>,
+    compile: impl Fn(&str, &[&str]) -> Result<Vec<u32>, String>,
+) -> Result<()> {
+    pocl()?;
+    check_with(seeds, |_| &[OPENCL_FLAG], compile)
+}
+
+fn check_with(
+    seeds: Range<u64>,
+    flags_for: fn(u64) -> &'static [&'static str],
+    compile: impl Fn(&str, &[&str]) -> Result<Vec<u32>, String>,
+) -> Result<()> {
     validator_version()?;
 
     let seeds: Vec<u64> = seeds.collect();
@@ -32,7 +52,7 @@ pub fn check_seeds(
         let programs: Vec<String> = batch.iter().copied().map(generate).collect();
         let outputs = oracle::expected_outputs(&programs)?;
         for ((&seed, program), expected) in batch.iter().zip(&programs).zip(&outputs) {
-            if let Err(error) = check_program(seed, program, expected, &compile) {
+            if let Err(error) = check_program(flags_for(seed), program, expected, &compile) {
                 let path = env::temp_dir().join(format!("querk-seed-{seed}.cl"));
                 fs::write(&path, program)
                     .with_context(|| format!("cannot write {}", path.display()))?;
@@ -45,14 +65,13 @@ pub fn check_seeds(
 }
 
 fn check_program(
-    seed: u64,
+    target: &[&str],
     program: &str,
     expected: &[u32],
     compile: impl Fn(&str, &[&str]) -> Result<Vec<u32>, String>,
 ) -> Result<()> {
-    let addressing: &[&str] = if seed % 2 == 1 { &PHYSICAL_FLAGS } else { &[] };
     for level in ["-O0", "-O"] {
-        let flags = [&[level], addressing].concat();
+        let flags = [&[level], target].concat();
         panic::catch_unwind(AssertUnwindSafe(|| compile(program, &flags)))
             .unwrap_or_else(|_| Err("the compiler panicked".to_owned()))
             .map_err(|message| anyhow!(message))

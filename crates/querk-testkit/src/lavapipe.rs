@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use anyhow::{Result, anyhow, ensure};
 use querk_run::{Arg, Device, Module, NdRange};
 
-use crate::validate;
+use crate::{pocl, validate};
 
 /// Lavapipe's device bears the name of the rasteriser beneath it.
 pub const LAVAPIPE_NAME: &str = "llvmpipe";
@@ -27,6 +27,7 @@ pub(crate) fn input() -> Vec<u32> {
 }
 
 /// Validates a module, runs its `test(global uint *out, global const uint *in)`, and returns `out`.
+/// A module for OpenCL runs on PoCL.
 ///
 /// `out` starts as `out_words` zeros. `in` has 64 words, and `in[i]` is `i * 2654435761 + 12345`.
 pub fn run_test_kernel(
@@ -43,7 +44,11 @@ pub fn run_test_kernel(
     };
     let input = Arg::buffer_of_words(&input());
     let mut args = [Arg::buffer_of_words(&vec![0; out_words]), input.clone()];
-    lavapipe()?.launch(&Module::new(words)?, "test", &range, &mut args)?;
+    let module = Module::new(words)?;
+    match module.is_for_opencl() {
+        true => pocl()?.launch(&module, "test", &range, &mut args)?,
+        false => lavapipe()?.launch(&module, "test", &range, &mut args)?,
+    };
     ensure!(args[1] == input, "the kernel changed `in`");
     Ok(words_of(args[0].memory().unwrap_or_default()))
 }

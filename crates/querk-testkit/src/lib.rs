@@ -1,5 +1,5 @@
-//! Judges a module from outside: `spirv-val` says whether it is valid, lavapipe runs it, and
-//! recorded answers or the host's C compiler say what it should compute.
+//! Judges a module from outside: `spirv-val` says whether it is valid, lavapipe or PoCL runs
+//! it, and recorded answers or the host's C compiler say what it should compute.
 //!
 //! This crate is internal to querk's tests and tasks. It knows nothing of the compiler.
 
@@ -15,6 +15,7 @@ mod launch;
 mod lavapipe;
 mod nests;
 mod oracle;
+mod pocl;
 mod render;
 mod sweep;
 mod tool;
@@ -25,7 +26,7 @@ use std::path::{Path, PathBuf};
 pub use benchmark::{Benchmark, benchmarks};
 pub use case::{Case, execution_cases};
 pub use clang::{CLANG, generated_llvm_ir, llvm_ir};
-pub use differential::check_seeds;
+pub use differential::{check_opencl_seeds, check_seeds};
 pub use equivalence::{Trial, check_glsl_seeds, generated_module};
 pub use generate::generate;
 pub use glsl::generate_glsl;
@@ -33,6 +34,7 @@ pub use interface::check_same_interface;
 pub use launch::KernelLaunch;
 pub use lavapipe::{LAVAPIPE_NAME, lavapipe, run_test_kernel};
 pub use nests::{check_nest_seeds, generate_nest};
+pub use pocl::{OPENCL_FLAG, POCL_NAME, pocl, pocl_loader, pocl_prefix};
 pub use render::{Scene, image_difference};
 pub use sweep::{Format, Measurement, Sweep};
 pub use validate::{

@@ -4,21 +4,37 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::Result;
-use querk_spirv::binary;
+use querk_spirv::{binary, signature};
+use spirv::{Capability, Op};
 
 use crate::tool;
 
 /// The environment of querk's default target.
 const DEFAULT_ENVIRONMENT: &str = "vulkan1.1";
 
-/// Has `spirv-val` check a module for Vulkan 1.1, or for the first that takes its version.
+/// Has `spirv-val` check a module for Vulkan 1.1, or for the first that takes its version. One of the
+/// Kernel flavour is checked for OpenCL.
 pub fn validate(words: &[u32]) -> Result<()> {
+    if signature::is_for_opencl(words) {
+        return validate_for(words, opencl_environment(words)?);
+    }
     let environment = match binary::Header::parse(words)?.version.minor {
         ..=3 => DEFAULT_ENVIRONMENT,
         4 | 5 => "vulkan1.2",
         _ => "vulkan1.3",
     };
     validate_for(words, environment)
+}
+
+/// `spirv-val` knows OpenCL only up to 2.2, and none of its extensions.
+fn opencl_environment(words: &[u32]) -> Result<&'static str> {
+    let of_extensions = [Capability::Float16, Capability::Int64Atomics].map(|it| it as u32);
+    let mut capabilities =
+        binary::instructions(words)?.flatten().filter(|it| it.op() == Some(Op::Capability));
+    let is_extended =
+        capabilities.any(|it| it.operands.iter().any(|it| of_extensions.contains(it)));
+    let is_newer = binary::Header::parse(words)?.version.minor > 2;
+    Ok(if is_extended || is_newer { "spv1.4" } else { "opencl2.2" })
 }
 
 /// `environment` is a value of `spirv-val --target-env`.

@@ -50,7 +50,7 @@ pub(crate) enum Command {
         after_help = "Levels:\n  -O, -Os, -O0  Optimise for speed (the default), for size, or hardly at all"
     )]
     Opt(OptArgs),
-    /// Compile a kernel and launch it on a Vulkan device
+    /// Compile a kernel and launch it on a Vulkan or OpenCL device
     #[command(after_help = FLAGS_HELP)]
     Run(RunArgs),
     /// Serve an editor, with the language server protocol on standard input and output

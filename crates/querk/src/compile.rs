@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use querk_db::{Compiled, Database, Stage, Unit};
 use querk_opt::{Level, Schedule};
+use querk_spirv::Settings;
 use querk_spirv::binary::bytes_from_words;
-use querk_spirv::{Reflection, Settings};
 
 use crate::Failure;
 use crate::cli::{CompileArgs, Emit};
@@ -49,7 +49,7 @@ pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failur
     for (file, destination) in args.files.iter().zip(destinations) {
         let unit = db.unit(file, &options);
         let bytes = match db.spirv_input_level(unit) {
-            Some(level) => optimized(file, level, args.emit),
+            Some(level) => optimized(file, level, args.emit, flags),
             None => {
                 if args.time {
                     db.stage_times(unit)
@@ -79,14 +79,15 @@ pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failur
 }
 
 /// Compiling a module is optimising it.
-fn optimized(file: &Path, level: Level, emit: Emit) -> Result<Vec<u8>, Failure> {
+fn optimized(file: &Path, level: Level, emit: Emit, flags: &[String]) -> Result<Vec<u8>, Failure> {
     let settings =
         Settings { schedule: Schedule::Level(level), strips_debug: false, observer: None };
     let words = optimize_file(file, &settings, None)?.words;
+    crate::check_flavour(file, &words, flags)?;
     let text = match emit {
         Emit::Spv => return Ok(bytes_from_words(&words)),
         Emit::Spvasm => querk_spirv::disassemble(&words),
-        Emit::Reflection => Reflection::from_words(&words).map(|it| it.to_string()),
+        Emit::Reflection => querk_spirv::describe_kernels(&words),
         Emit::Pp | Emit::Ast | Emit::Ir | Emit::Loops | Emit::Scops => {
             return Err(Failure::Usage(
                 "from SPIR-V, `--emit` takes spv, spvasm or reflection".to_owned(),

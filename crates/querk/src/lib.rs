@@ -17,6 +17,7 @@ mod timing;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::panic::{UnwindSafe, catch_unwind};
+use std::path::Path;
 use std::process::ExitCode;
 
 use corosensei::stack::DefaultStack;
@@ -121,4 +122,19 @@ fn threads(jobs: Option<NonZeroUsize>, units: usize) -> Result<rayon::ThreadPool
 
 fn options(flags: &[String]) -> Result<querk_db::Options, Failure> {
     querk_db::Options::from_flags(flags, "").map_err(|error| Failure::Usage(error.to_string()))
+}
+
+/// A module that is given as input is of its own flavour, which `--target` must not contradict.
+fn check_flavour(file: &Path, words: &[u32], flags: &[String]) -> Result<(), Failure> {
+    let is_for_opencl = querk_spirv::signature::is_for_opencl(words);
+    let own = if is_for_opencl { "--target=opencl" } else { "--target=vulkan" };
+    let [own_first, own_last] = [[&[own.to_owned()], flags], [flags, &[own.to_owned()]]];
+    if options(&own_first.concat())? == options(&own_last.concat())? {
+        return Ok(());
+    }
+    let (own, other) = if is_for_opencl { ("OpenCL", "Vulkan") } else { ("Vulkan", "OpenCL") };
+    Err(Failure::Input(format!(
+        "{}: the module is for {own}, and querk cannot turn it into one for {other}",
+        file.display()
+    )))
 }

@@ -12,7 +12,9 @@ use crate::output::{print, report};
 pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
     let options = crate::options(flags)?;
     let words = if args.file.extension().is_some_and(|extension| extension == "spv") {
-        read_module(&args.file)?
+        let words = read_module(&args.file)?;
+        crate::check_flavour(&args.file, &words, flags)?;
+        words
     } else {
         let db = crate::database();
         reported(&db, db.compile(db.unit(&args.file, &options)))?

@@ -10,8 +10,9 @@ use querk_lower::{FunctionKey, function_named, global_named, kernels, lowered};
 use querk_opt::{Level, Remark};
 use querk_spirv::binary::Version;
 use querk_spirv::{Code, SourceLine};
-use querk_target::Target;
+use querk_target::{Api, Target};
 
+use super::opencl;
 use super::unit::abi;
 
 pub(super) fn unit_of<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Unit {
@@ -40,6 +41,11 @@ fn is_polyhedral(db: &dyn Db, unit: Unit) -> bool {
     !unit.codegen(db).no_polyhedral
 }
 
+#[salsa::tracked(returns(copy))]
+pub(super) fn api(db: &dyn Db, unit: Unit) -> Api {
+    unit.codegen(db).target.api
+}
+
 #[salsa::tracked]
 pub(super) fn target(db: &dyn Db, unit: Unit) -> Target {
     let newest = unit.members(db).map(|member| member.language(db).standard).max();
@@ -59,7 +65,11 @@ pub(super) struct Simplified<'db> {
 
 impl Definitions for Simplified<'_> {
     fn function(&self, name: &Symbol) -> Option<&Arc<Function>> {
-        Some(simplified(self.db, function_named(self.db, self.unit, name)?))
+        let Simplified { db, unit } = *self;
+        let function = function_named(db, unit, name)?;
+        let may_be_on_driver = function.is_library(db) && api(db, unit) == Api::OpenCl;
+        let on_driver = may_be_on_driver.then(|| opencl::on_driver(db, function)).flatten();
+        Some(on_driver.unwrap_or_else(|| simplified(db, function)))
     }
 
     fn global(&self, name: &Symbol) -> Option<&Arc<Global>> {
@@ -119,15 +129,30 @@ pub(super) fn legalized<'db>(
     Ok(legalized)
 }
 
+/// Why the target cannot run the kernel.
+pub(super) fn refusal<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Option<&'db Refusal> {
+    match api(db, unit_of(db, kernel)) {
+        Api::Vulkan => legalized(db, kernel).err(),
+        Api::OpenCl => opencl::refusal(db, kernel),
+    }
+}
+
+pub(super) fn source_line(
+    db: &dyn Db,
+    unit: Unit,
+    function: &Symbol,
+    node: u32,
+) -> Option<SourceLine> {
+    let span = querk_lower::locate(db, unit, function, node)?.span;
+    let position = span.file.line_column(db, span.range.start());
+    let file = span.file.path(db).to_string_lossy().into();
+    Some(SourceLine { file, line: position.line, column: position.column })
+}
+
 #[salsa::tracked]
 pub(super) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Code {
     let unit = unit_of(db, kernel);
-    let locate = |function: &Symbol, node: u32| {
-        let span = querk_lower::locate(db, unit, function, node)?.span;
-        let position = span.file.line_column(db, span.range.start());
-        let file = span.file.path(db).to_string_lossy().into();
-        Some(SourceLine { file, line: position.line, column: position.column })
-    };
+    let locate = |function: &Symbol, node: u32| source_line(db, unit, function, node);
     querk_spirv::emit(
         kernel_signature(db, kernel),
         legalized(db, kernel).expect("a refused kernel has no code"),

@@ -21,6 +21,11 @@ impl From<&Refusal> for Problem {
                  -physical-storage-buffers`"
                     .to_string(),
             ),
+            Reason::CyclicData => (
+                Code::Unsupported,
+                "this variable's initial pointers form a cycle, which SPIR-V for OpenCL cannot hold"
+                    .to_string(),
+            ),
             Reason::Limit(what, most) => (Code::LimitExceeded, format!("more than {most} {what}")),
         };
         Problem { code, message, trace: refusal.trace.clone() }

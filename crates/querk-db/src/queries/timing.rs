@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use querk_base::{Db, Diagnostic, Unit};
 
-use super::kernel::{code, optimized};
+use super::kernel::optimized;
 use super::unit::{self, module_kernels};
 
 pub(crate) fn stage_times(db: &dyn Db, unit: Unit) -> Vec<(&'static str, Duration)> {
@@ -20,10 +20,7 @@ pub(crate) fn stage_times(db: &dyn Db, unit: Unit) -> Vec<(&'static str, Duratio
             true
         }),
         ("legalise", &|| is_clean(unit::diagnostics(db, unit))),
-        ("write", &|| {
-            kernels().for_each(|kernel| _ = code(db, kernel));
-            !unit::module(db, unit).is_empty()
-        }),
+        ("write", &|| !unit::module(db, unit).is_empty()),
     ];
     let mut times = Vec::new();
     for (name, stage) in stages {

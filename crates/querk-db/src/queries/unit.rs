@@ -4,12 +4,13 @@
 use querk_base::{Code, Db, Diagnostic, Dialect, Location, Unit, Warnings};
 use querk_legalize::{Abi, Needs};
 use querk_lower::{FunctionKey, KernelEntry, kernels};
+use querk_target::Api;
 use rustc_hash::FxHashSet;
 
 use super::call_graph::{call_graph, is_large, refusals};
-use super::kernel::{code, legalized, needs, optimized, target, version};
+use super::kernel::{api, code, needs, optimized, refusal, target, version};
 use super::problem::Problem;
-use super::{findings, linking};
+use super::{findings, linking, opencl};
 
 pub(super) fn module_kernels<'db>(
     db: &'db dyn Db,
@@ -41,9 +42,15 @@ fn chosen<'db>(
 }
 
 pub(crate) fn link(db: &dyn Db, unit: Unit, only: Option<&str>) -> Vec<u32> {
-    let codes: Vec<_> = chosen(db, unit, only).map(|entry| code(db, entry.function)).collect();
-    let words = querk_spirv::link(&codes, abi(db, unit), target(db, unit), version(db, unit));
-    tracing::info!(kernels = codes.len(), words = words.len(), "linked");
+    let kernels: Vec<_> = chosen(db, unit, only).map(|entry| entry.function).collect();
+    let words = match api(db, unit) {
+        Api::Vulkan => {
+            let codes: Vec<_> = kernels.iter().map(|&kernel| code(db, kernel)).collect();
+            querk_spirv::link(&codes, abi(db, unit), target(db, unit), version(db, unit))
+        }
+        Api::OpenCl => opencl::link(db, unit, &kernels),
+    };
+    tracing::info!(kernels = kernels.len(), words = words.len(), "linked");
     words
 }
 
@@ -116,7 +123,7 @@ fn target_diagnostics<'db>(
     suspect: impl Fn(&KernelEntry<'db>) -> bool,
 ) -> Vec<Diagnostic> {
     with_problems(db, unit, program_diagnostics(db, unit), |entry| {
-        let refusal = suspect(entry).then(|| legalized(db, entry.function).err()).flatten();
+        let refusal = suspect(entry).then(|| refusal(db, entry.function)).flatten();
         refusal.map(Problem::from).into_iter().collect()
     })
 }

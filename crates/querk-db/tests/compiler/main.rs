@@ -16,6 +16,7 @@ mod llvm;
 mod memory;
 mod model;
 mod nests;
+mod opencl;
 mod saved_files;
 mod support;
 mod typing;

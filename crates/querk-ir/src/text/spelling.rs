@@ -67,6 +67,10 @@ pub(super) fn spell(op: Op) -> (&'static str, Vec<String>) {
             ("sub_group_combine", [named(combiner.name()), named(span.name())].concat())
         }
         Op::SubGroup(SubGroupOp::CountBits(span)) => ("sub_group_count_bits", named(span.name())),
+        Op::SubGroup(SubGroupOp::Collective(op)) => {
+            let (name, attributes) = spell(Op::SubGroup(op.general()));
+            (name, [attributes, named("collective")].concat())
+        }
         Op::IsIn(space) => ("is_in", named(space.name())),
         Op::Image(ImageOp::Sample(texel)) => ("image_sample", named(texel.name())),
         Op::Image(ImageOp::Read(texel)) => ("image_read", named(texel.name())),
@@ -104,6 +108,10 @@ pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
     let texel = || Texel::from_name(attributes.first()?);
     let flags =
         Flags { no_signed_wrap: has("nsw"), relaxed: has("relaxed"), low_precision: has("low") };
+    if let [general @ .., "collective"] = attributes {
+        let Op::SubGroup(op) = op_named(name, general)? else { return None };
+        return Some(Op::SubGroup(SubGroupOp::Collective(crate::Collective::of(op)?)));
+    }
     Some(match name {
         "select" => Op::Select,
         "vector" => Op::Vector,

@@ -140,6 +140,7 @@ fn involves_sub_group(op: SubGroupOp, args: &[Type], result: Type) -> bool {
     const MASK: Type = Type::Num(Scalar::I32, 4);
     let is_number = |ty: Type| ty.is_int() || ty.is_float();
     match (op, args) {
+        (SubGroupOp::Collective(op), args) => involves_sub_group(op.general(), args, result),
         (SubGroupOp::Vote(Vote::Elect), []) => result == Type::BOOL,
         (SubGroupOp::Vote(Vote::All | Vote::Any), [Type::BOOL]) => result == Type::BOOL,
         (SubGroupOp::Vote(Vote::Ballot), [Type::BOOL]) => result == MASK,

@@ -4,8 +4,8 @@
 //! scans of `long` need the device's extended types.
 
 use querk_ir::{
-    BinaryOp, Builder, Combiner, CompareOp, ConvertOp, Exchange, Op, Scalar, Span, SubGroupOp,
-    Type, Value, Values, Vote, WorkItem,
+    BinaryOp, Builder, Collective, Combiner, CompareOp, ConvertOp, Exchange, Op, Scalar, Span,
+    SubGroupOp, Type, Value, Values, Vote, WorkItem,
 };
 
 use super::{Call, combination, work_item};
@@ -15,13 +15,14 @@ const MASK: Type = Type::Num(Scalar::I32, 4);
 
 pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
     let Some(name) = call.name.strip_prefix("sub_group_") else { return query(b, call.name) };
+    let is_collective = call.has_collectives && !name.starts_with("non_uniform_");
     let name = name.trim_start_matches("non_uniform_");
     let result = match (name, call.args) {
         ("elect", []) => vote(b, Vote::Elect, Type::BOOL, &[]),
         ("all" | "any" | "ballot", &[predicate]) => {
             let holds = b.is_nonzero(predicate);
             let ty = if name == "ballot" { MASK } else { Type::BOOL };
-            vote(b, Vote::from_name(name)?, ty, &[holds])
+            b.inst(form(SubGroupOp::Vote(Vote::from_name(name)?), is_collective), ty, &[holds])
         }
         ("all_equal", &[value]) => all_equal(b, value),
         ("inverse_ballot", &[mask]) => {
@@ -35,6 +36,9 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         ("ballot_find_lsb", _) => vote(b, Vote::LowestBit, Type::I32, call.args),
         ("ballot_find_msb", _) => vote(b, Vote::HighestBit, Type::I32, call.args),
         ("broadcast_first", &[value]) => exchange(b, Exchange::First, value, None),
+        ("broadcast", &[value, id]) if is_collective => {
+            move_words(b, SubGroupOp::Collective(Collective::Broadcast), value, Some(id))
+        }
         ("broadcast" | "shuffle" | "shuffle_xor", &[value, id]) => {
             exchange(b, Exchange::from_name(name.trim_start_matches("shuffle_"))?, value, Some(id))
         }
@@ -53,7 +57,7 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
             let (combiner, span) = combination::parse(name, call.result, call.is_signed())?;
             match name.contains("logical") {
                 true => combine_truths(b, value, combiner, span),
-                false => combine(b, value, combiner, span, call.is_signed()),
+                false => combine(b, value, (combiner, span), call.is_signed(), is_collective),
             }
         }
         _ => return None,
@@ -95,6 +99,10 @@ fn enqueued_count(b: &mut Builder) -> Value {
     b.binary_const(BinaryOp::Add, last_sub_group, 1)
 }
 
+fn form(op: SubGroupOp, is_collective: bool) -> Op {
+    Op::SubGroup(Collective::of(op).filter(|_| is_collective).map_or(op, SubGroupOp::Collective))
+}
+
 fn vote(b: &mut Builder, vote: Vote, ty: Type, args: &[Value]) -> Value {
     b.inst(Op::SubGroup(SubGroupOp::Vote(vote)), ty, args)
 }
@@ -131,11 +139,15 @@ fn all_equal(b: &mut Builder, value: Value) -> Value {
 }
 
 fn exchange(b: &mut Builder, from: Exchange, value: Value, id: Option<Value>) -> Value {
+    move_words(b, SubGroupOp::Exchange(from), value, id)
+}
+
+fn move_words(b: &mut Builder, op: SubGroupOp, value: Value, id: Option<Value>) -> Value {
     b.map_lanes(&[value], |b, lane| {
         let mut words = words(b, lane[0]);
         for word in &mut words {
             let args: Values = [*word].into_iter().chain(id).collect();
-            *word = b.inst(Op::SubGroup(SubGroupOp::Exchange(from)), Type::I32, &args);
+            *word = b.inst(Op::SubGroup(op), Type::I32, &args);
         }
         let bits = match *words {
             [only] => b.resize(only, Scalar::int(b.ty(lane[0]).bytes(0)), false),
@@ -158,11 +170,17 @@ fn rotate(b: &mut Builder, value: Value, delta: Value, size: Value) -> Value {
 fn combine_truths(b: &mut Builder, predicate: Value, combiner: Combiner, span: Span) -> Value {
     let holds = b.is_nonzero(predicate);
     let bit = b.resize(holds, Scalar::I32, false);
-    let bits = combine(b, bit, combiner, span, false);
+    let bits = combine(b, bit, (combiner, span), false, false);
     b.binary_const(BinaryOp::And, bits, 1)
 }
 
-fn combine(b: &mut Builder, value: Value, combiner: Combiner, span: Span, signed: bool) -> Value {
+fn combine(
+    b: &mut Builder,
+    value: Value,
+    (combiner, span): (Combiner, Span),
+    signed: bool,
+    is_collective: bool,
+) -> Value {
     let ty = b.ty(value);
     let wide = match ty {
         Type::I8 | Type::I16 => Type::I32,
@@ -170,7 +188,8 @@ fn combine(b: &mut Builder, value: Value, combiner: Combiner, span: Span, signed
         _ => ty,
     };
     let widened = b.convert_number(value, signed, wide, signed);
-    let mut result = b.inst(Op::SubGroup(SubGroupOp::Combine(combiner, span)), wide, &[widened]);
+    let mut result =
+        b.inst(form(SubGroupOp::Combine(combiner, span), is_collective), wide, &[widened]);
     if wide != ty && span == Span::Exclusive && matches!(combiner, Combiner::SMin | Combiner::SMax)
     {
         // The first work-item has the limit of the wide type, which does not truncate to ours.

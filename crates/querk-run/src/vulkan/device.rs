@@ -165,20 +165,7 @@ fn choose(mut candidates: Vec<Candidate>, choice: Option<&str>) -> Result<Candid
     let Some(choice) = choice.filter(|_| !candidates.is_empty()) else {
         return candidates.into_iter().min_by_key(Candidate::rank).ok_or_else(none);
     };
-    let index = match choice.parse::<usize>() {
-        Ok(index) if index < candidates.len() => Some(index),
-        // A single digit is an index that is out of range, not part of a model number.
-        Ok(..10) => None,
-        _ => {
-            let wanted = choice.to_lowercase();
-            candidates.iter().position(|candidate| candidate.name.to_lowercase().contains(&wanted))
-        }
-    };
-    let Some(index) = index else {
-        let line =
-            |(index, candidate): (usize, &Candidate)| format!("\n  {index}: {}", candidate.name);
-        let list: String = candidates.iter().enumerate().map(line).collect();
-        return Err(Error::Usage(format!("no Vulkan device matches `{choice}`; there are:{list}")));
-    };
+    let names: Vec<String> = candidates.iter().map(|candidate| candidate.name.clone()).collect();
+    let index = crate::choice::position("Vulkan", &names, choice)?;
     Ok(candidates.swap_remove(index))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use querk_ir::shader::Shader;
-use querk_ir::{ImageAccess, ImageDim, ImageType, Scalar, Symbol, Texel, Type};
+use querk_ir::{ImageAccess, ImageDim, ImageType, Program, Scalar, Symbol, Texel, Type};
 use querk_legalize::Launch;
 use rustc_hash::FxHashMap;
 use spirv::{Capability, Dim, ImageFormat, Op, StorageClass};
@@ -13,32 +13,52 @@ use super::variables::Declared;
 use crate::binary::Version;
 
 const IN_ABI: &str = "the ABI has what the kernel needs";
+const FOR_VULKAN: &str = "only the writer for Vulkan asks";
+
+/// The kind of SPIR-V, with what it is written from.
+#[derive(Clone, Copy)]
+pub(super) enum Flavour<'a> {
+    Shader(&'a Shader, &'a Launch),
+    Kernel(&'a Program),
+}
 
 pub(super) struct Declarations<'a> {
-    pub(super) shader: &'a Shader,
+    pub(super) flavour: Flavour<'a>,
     pub(super) version: Version,
     pub(super) items: Items,
     pub(super) functions: FxHashMap<&'a Symbol, ItemId>,
     pub(super) variables: FxHashMap<Symbol, Declared>,
-    launch: &'a Launch,
     capabilities: BTreeSet<Capability>,
     types: FxHashMap<Type, ItemId>,
     constants: FxHashMap<(Type, u64), ItemId>,
 }
 
 impl<'a> Declarations<'a> {
-    pub(super) fn new(shader: &'a Shader, launch: &'a Launch, version: Version) -> Self {
+    pub(super) fn new(flavour: Flavour<'a>, version: Version) -> Self {
         Declarations {
-            shader,
+            flavour,
             version,
             items: Items::default(),
             functions: FxHashMap::default(),
             variables: FxHashMap::default(),
-            launch,
             capabilities: BTreeSet::new(),
             types: FxHashMap::default(),
             constants: FxHashMap::default(),
         }
+    }
+
+    pub(super) fn is_for_opencl(&self) -> bool {
+        matches!(self.flavour, Flavour::Kernel(_))
+    }
+
+    pub(super) fn shader(&self) -> &'a Shader {
+        let Flavour::Shader(shader, _) = self.flavour else { unreachable!("{FOR_VULKAN}") };
+        shader
+    }
+
+    fn launch(&self) -> &'a Launch {
+        let Flavour::Shader(_, launch) = self.flavour else { unreachable!("{FOR_VULKAN}") };
+        launch
     }
 
     pub(super) fn finish(self) -> (Vec<Item>, BTreeSet<Capability>) {
@@ -53,11 +73,11 @@ impl<'a> Declarations<'a> {
         self.items.add(Item::new(op, operands))
     }
 
-    pub(super) fn glsl(&mut self) -> ItemId {
+    pub(super) fn instruction_set(&mut self) -> ItemId {
         self.items.add(Item { section: Section::Import, ..Item::new(Op::ExtInstImport, &[]) })
     }
 
-    /// Void, a number or a sampler. Integers are declared unsigned.
+    /// Void, a number or a sampler, and for OpenCL a byte pointer or an image. Integers are declared unsigned.
     pub(super) fn ty(&mut self, ty: Type) -> ItemId {
         if let Some(&known) = self.types.get(&ty) {
             return known;
@@ -67,9 +87,12 @@ impl<'a> Declarations<'a> {
             Type::Sampler => self.declare(Op::TypeSampler, &[ITSELF]),
             Type::Num(scalar, 1) => self.scalar(scalar),
             Type::Num(_, lanes) => {
+                self.capabilities.extend((lanes > 4).then_some(Capability::Vector16));
                 let lane = self.ty(ty.lane());
                 self.vector(lane, lanes)
             }
+            Type::Ptr(space) if self.is_for_opencl() => self.pointer_to(space, Type::I8),
+            Type::Image(image) if self.is_for_opencl() => self.opencl_image(image),
             _ => unreachable!("`{ty}` takes its SPIR-V type from its variable"),
         };
         self.types.insert(ty, id);
@@ -149,9 +172,12 @@ impl<'a> Declarations<'a> {
                 self.declare(Op::Constant, &[type_id.into(), ITSELF, low, high])
             }
             Type::Num(_, 1) => self.declare(Op::Constant, &[type_id.into(), ITSELF, low]),
+            Type::Ptr(_) => self.declare(Op::ConstantNull, &[type_id.into(), ITSELF]),
+            Type::Image(_) => self.declare(Op::Undef, &[type_id.into(), ITSELF]),
+            Type::Sampler => self.literal_sampler(bits as u32),
             _ => {
                 let lane = self.constant(ty.lane(), bits);
-                self.composite(type_id, &[lane; 4][..ty.lanes().into()])
+                self.composite(type_id, &[lane; 16][..ty.lanes().into()])
             }
         };
         self.constants.insert((ty, bits), id);
@@ -174,11 +200,11 @@ impl<'a> Declarations<'a> {
     }
 
     pub(super) fn work_dim(&mut self) -> ItemId {
-        self.items.spec_constant(self.launch.work_dim_spec_id.expect(IN_ABI), 3)
+        self.items.spec_constant(self.launch().work_dim_spec_id.expect(IN_ABI), 3)
     }
 
     pub(super) fn global_offset(&mut self) -> ItemId {
-        let triple = self.items.spec_triple(self.launch.global_offset_spec_id.expect(IN_ABI), 0);
+        let triple = self.items.spec_triple(self.launch().global_offset_spec_id.expect(IN_ABI), 0);
         self.items.add(triple)
     }
 }

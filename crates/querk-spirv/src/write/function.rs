@@ -1,6 +1,6 @@
 //! Writes one function: its frame, its ids, and the instructions that need no more than that.
 
-use querk_ir::{Function, Op as IrOp, Origin, Symbol, Type, Value, index_of};
+use querk_ir::{Function, Kernel, Op as IrOp, Origin, Type, Value, index_of};
 use rustc_hash::FxHashMap;
 use spirv::{Op, Scope};
 
@@ -8,6 +8,7 @@ use super::Locate;
 use super::declarations::Declarations;
 use super::items::{ITSELF, Item, ItemId, Section, Word, Words, push};
 use crate::control::{Emitter, write_body};
+use crate::vectors::Assembly;
 
 pub(super) struct Writer<'a, 'd> {
     pub(super) function: &'a Function,
@@ -19,6 +20,7 @@ pub(super) struct Writer<'a, 'd> {
     pub(super) local_variables: FxHashMap<querk_ir::SymbolId, Word>,
     /// Which values have a user that asks for their id.
     pub(super) is_needed: Vec<bool>,
+    pub(super) assembly: fn(&Function, Value) -> Assembly,
     locate: Option<Locate<'d>>,
     /// What the last `OpLine` in this block was for.
     line: Option<Origin>,
@@ -26,13 +28,14 @@ pub(super) struct Writer<'a, 'd> {
     id_count: u32,
 }
 
-/// `kernel` is the entry point's name, if the function is one.
+/// `kernel` is given if the function is the entry point.
 pub(super) fn emit<'a>(
     module: &mut Declarations<'a>,
     function: &'a Function,
-    kernel: Option<&Symbol>,
+    kernel: Option<&Kernel>,
     locate: Option<Locate<'_>>,
 ) {
+    let assembly = if module.is_for_opencl() { Assembly::plain } else { Assembly::of };
     let mut writer = Writer {
         function,
         module,
@@ -40,13 +43,17 @@ pub(super) fn emit<'a>(
         decorations: Vec::new(),
         prologue: Vec::new(),
         local_variables: FxHashMap::default(),
-        is_needed: super::operations::needed_values(function),
+        is_needed: super::operations::needed_values(function, assembly),
+        assembly,
         locate,
         line: None,
         ids: vec![None; function.size()],
         id_count: 1,
     };
-    let mut words = writer.header();
+    let mut words = match writer.module.is_for_opencl() {
+        true => writer.opencl_header(kernel),
+        false => writer.plain_header(),
+    };
     let entry = writer.fresh();
     push(&mut words, Op::Label, &[entry]);
     write_body(&mut writer, function, entry);
@@ -58,7 +65,7 @@ pub(super) fn emit<'a>(
         words,
         decorations: writer.decorations,
         id_count: writer.id_count,
-        identity: kernel.cloned(),
+        identity: kernel.map(|kernel| kernel.name.clone()),
     };
     let id = module.items.add(item);
     module.functions.insert(function.name(), id);
@@ -108,21 +115,32 @@ impl Emitter for Writer<'_, '_> {
     fn zero(&mut self) -> Word {
         self.module.word(0)
     }
+
+    fn is_structured(&self) -> bool {
+        !self.module.is_for_opencl()
+    }
 }
 
 impl Writer<'_, '_> {
-    fn header(&mut self) -> Words {
+    pub(super) fn plain_header(&mut self) -> Words {
+        let params = self.function.params().iter();
+        let types: Words = params.map(|&param| self.type_of(param)).collect();
+        self.header(&types)
+    }
+
+    /// The parameters, which have these types, take the ids that follow the function's own.
+    pub(super) fn header(&mut self, types: &[Word]) -> Words {
         let function = self.function;
         let result = self.module.ty(function.signature.result).into();
         let mut signature = Words::from_slice(&[ITSELF, result]);
-        signature.extend(function.params().iter().map(|&param| self.type_of(param)));
+        signature.extend_from_slice(types);
         let signature = self.module.declare(Op::TypeFunction, &signature).into();
         let mut words = Words::new();
         push(&mut words, Op::Function, &[result, ITSELF, Word::Literal(0), signature]);
-        for &param in function.params() {
+        for (&param, &ty) in function.params().iter().zip(types) {
             let id = self.fresh();
             self.bind(param, id);
-            push(&mut words, Op::FunctionParameter, &[self.type_of(param), id]);
+            push(&mut words, Op::FunctionParameter, &[ty, id]);
         }
         words
     }
@@ -196,6 +214,7 @@ impl Writer<'_, '_> {
         }
         let id = match function.op(value) {
             IrOp::Extract(_) | IrOp::Binary(..) if !self.is_needed[index_of(value)] => return,
+            _ if self.module.is_for_opencl() && self.opencl_instruction(value) => return,
             IrOp::Binary(op, flags) => self.binary(value, op, flags),
             IrOp::Compare(op) => self.compare(value, op),
             IrOp::Select => self.select(value),

@@ -37,7 +37,7 @@ pub(super) fn push(words: &mut impl Extend<Word>, op: Op, operands: &[Word]) {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Section {
-    /// The import of `GLSL.std.450`, which has no words of its own.
+    /// The import of `GLSL.std.450` or `OpenCL.std`, which has no words of its own.
     Import,
     /// A source file's name, which is its identity.
     String,
@@ -100,6 +100,21 @@ pub(super) struct Items(IndexSet<Item, FxBuildHasher>);
 impl Items {
     pub(super) fn add(&mut self, item: Item) -> ItemId {
         ItemId(self.0.insert_full(item).0 as u32)
+    }
+
+    /// Adds the items of another table, and gives the new id of each.
+    pub(super) fn merge(&mut self, others: &[Item]) -> Vec<ItemId> {
+        let mut merged: Vec<ItemId> = Vec::with_capacity(others.len());
+        for item in others {
+            let mut copy = item.clone();
+            for word in &mut copy.words {
+                if let Word::Item(id) = word {
+                    *id = merged[id.0 as usize];
+                }
+            }
+            merged.push(self.add(copy));
+        }
+        merged
     }
 
     pub(super) fn word_type(&mut self) -> ItemId {

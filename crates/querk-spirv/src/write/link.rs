@@ -10,13 +10,11 @@ use rustc_hash::FxBuildHasher;
 use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op};
 
 use super::Code;
-use super::items::{ITSELF, Item, ItemId, Items, Section, Word};
+use super::items::{ITSELF, Item, ItemId, Items, Section};
+use super::module::Module;
 use super::reflect::{Instructions, Operand};
 use crate::binary::Version;
 use crate::reflection::IMPORT_NAME;
-
-/// The id for generators that Khronos has not registered.
-const GENERATOR: u32 = 0;
 
 struct EntryPoint<'a> {
     code: &'a Code,
@@ -57,6 +55,7 @@ pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> 
     for (id, text) in (first_string..).zip(&strings) {
         module.inst_with_text(Op::String, &[id], text, &[]);
     }
+    module.file_names();
     module.items();
     for (id, (op, operands)) in (first_reflection..).zip(&reflection.0) {
         let mut words = vec![module.id(void), id, import, *op as u32];
@@ -111,17 +110,9 @@ fn merge<'a>(
     version: Version,
 ) -> EntryPoint<'a> {
     let lists_all_variables = version >= Version { major: 1, minor: 4 };
-    let mut merged: Vec<ItemId> = Vec::with_capacity(code.items.len());
+    let merged = items.merge(&code.items);
     let mut interface = Vec::new();
-    for item in &code.items {
-        let mut copy = item.clone();
-        for word in &mut copy.words {
-            if let Word::Item(id) = word {
-                *id = merged[id.0 as usize];
-            }
-        }
-        let id = items.add(copy);
-        merged.push(id);
+    for (item, &id) in code.items.iter().zip(&merged) {
         if item.section == Section::Input
             || item.section == Section::Variable && lists_all_variables
         {
@@ -136,55 +127,7 @@ fn merge<'a>(
     EntryPoint { code, function, interface }
 }
 
-struct Module {
-    words: Vec<u32>,
-    items: Vec<Item>,
-    /// Each item's own id, which those within it follow.
-    first_ids: Vec<u32>,
-    id_bound: u32,
-    version: Version,
-}
-
 impl Module {
-    fn new(items: Vec<Item>, version: Version) -> Module {
-        let size: usize = items.iter().map(|item| item.words.len() + item.decorations.len()).sum();
-        let mut words = Vec::with_capacity(size * 5 / 4);
-        let version_word = u32::from(version.major) << 16 | u32::from(version.minor) << 8;
-        words.extend([spirv::MAGIC_NUMBER, version_word, GENERATOR, 0, 0]);
-        let mut module =
-            Module { words, items: Vec::new(), first_ids: Vec::new(), id_bound: 1, version };
-        module.first_ids =
-            items.iter().map(|item| module.reserve(item.id_count as usize)).collect();
-        module.items = items;
-        module
-    }
-
-    fn finish(mut self) -> Vec<u32> {
-        self.words[3] = self.id_bound;
-        self.words
-    }
-
-    fn reserve(&mut self, count: usize) -> u32 {
-        self.id_bound += count as u32;
-        self.id_bound - count as u32
-    }
-
-    fn id(&self, item: ItemId) -> u32 {
-        self.first_ids[item.0 as usize]
-    }
-
-    fn inst(&mut self, op: Op, operands: &[u32]) {
-        self.words.push((operands.len() as u32 + 1) << 16 | op as u32);
-        self.words.extend_from_slice(operands);
-    }
-
-    fn inst_with_text(&mut self, op: Op, before: &[u32], text: &str, after: &[u32]) {
-        let mut bytes = text.as_bytes().to_vec();
-        bytes.resize((text.len() + 1).next_multiple_of(4), 0);
-        let text: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-        self.inst(op, &[before, &text, after].concat());
-    }
-
     fn preamble(&mut self, kernels: &[&Code], controls: &[FloatControl], reflection_import: u32) {
         let mut capabilities = BTreeSet::from([Capability::Shader]);
         capabilities.extend(kernels.iter().flat_map(|code| &code.capabilities));
@@ -210,9 +153,7 @@ impl Module {
         if !controls.is_empty() && self.version.minor < 4 {
             self.inst_with_text(Op::Extension, &[], "SPV_KHR_float_controls", &[]);
         }
-        if let Some(glsl) = self.items.iter().position(|item| item.section == Section::Import) {
-            self.inst_with_text(Op::ExtInstImport, &[self.first_ids[glsl]], "GLSL.std.450", &[]);
-        }
+        self.import("GLSL.std.450");
         self.inst_with_text(Op::ExtInstImport, &[reflection_import], IMPORT_NAME, &[]);
         let addressing = match capabilities.contains(&Capability::PhysicalStorageBufferAddresses) {
             true => AddressingModel::PhysicalStorageBuffer64,
@@ -245,36 +186,6 @@ impl Module {
                     &[self.id(*function), ExecutionMode::LocalSize as u32, x, y, z],
                 );
             }
-        }
-    }
-
-    /// Writes the file names, the decorations, the declarations and the functions.
-    fn items(&mut self) {
-        let files = self
-            .items
-            .iter()
-            .zip(&self.first_ids)
-            .filter(|(item, _)| item.section == Section::String);
-        let files: Vec<_> =
-            files.filter_map(|(item, &id)| Some((id, item.identity.clone()?))).collect();
-        for (id, name) in files {
-            self.inst_with_text(Op::String, &[id], &name, &[]);
-        }
-        self.write_parts(|item| &item.decorations);
-        self.write_parts(|item| match item.section {
-            Section::Declaration | Section::Input | Section::Variable => &item.words,
-            Section::Import | Section::String | Section::Function => &[],
-        });
-        self.write_parts(|item| if item.section == Section::Function { &item.words } else { &[] });
-    }
-
-    fn write_parts(&mut self, part: impl Fn(&Item) -> &[Word]) {
-        for (item, &first_id) in self.items.iter().zip(&self.first_ids) {
-            self.words.extend(part(item).iter().map(|&word| match word {
-                Word::Literal(value) => value,
-                Word::Item(other) => self.first_ids[other.0 as usize],
-                Word::Local(number) => first_id + number,
-            }));
         }
     }
 }

@@ -8,16 +8,20 @@ use super::items::{Word, Words, push};
 use super::variables::{Declared, Path, ROW_LENGTH};
 use crate::control::Emitter;
 
-fn semantics(fences: Fences) -> MemorySemantics {
-    let mut semantics = MemorySemantics::empty();
-    semantics.set(MemorySemantics::WORKGROUP_MEMORY, fences.local);
-    semantics.set(MemorySemantics::UNIFORM_MEMORY, fences.global);
-    semantics.set(MemorySemantics::IMAGE_MEMORY, fences.image);
-    semantics.set(MemorySemantics::ACQUIRE_RELEASE, !semantics.is_empty());
-    semantics
-}
-
 impl Writer<'_, '_> {
+    fn semantics(&self, fences: Fences) -> MemorySemantics {
+        let global = match self.module.is_for_opencl() {
+            true => MemorySemantics::CROSS_WORKGROUP_MEMORY,
+            false => MemorySemantics::UNIFORM_MEMORY,
+        };
+        let mut semantics = MemorySemantics::empty();
+        semantics.set(MemorySemantics::WORKGROUP_MEMORY, fences.local);
+        semantics.set(global, fences.global);
+        semantics.set(MemorySemantics::IMAGE_MEMORY, fences.image);
+        semantics.set(MemorySemantics::ACQUIRE_RELEASE, !semantics.is_empty());
+        semantics
+    }
+
     pub(super) fn element(&mut self, value: Value, name: SymbolId) -> Word {
         let Declared { variable, ty, path } = self.module.variable(self.function.symbol(name));
         let index = self.id(self.function.args(value)[0]);
@@ -105,6 +109,9 @@ impl Writer<'_, '_> {
             self.module.word(if is_local { Scope::Workgroup } else { Scope::Device } as u32);
         let relaxed = self.module.word(MemorySemantics::empty().bits());
         let mut operands = self.args(value);
+        if self.module.is_for_opencl() {
+            operands[0] = self.typed_pointer(self.function.args(value)[0], ty);
+        }
         operands.insert_from_slice(1, &[scope, relaxed]);
         if op == AtomicOp::CompareExchange {
             operands.insert(2, relaxed);
@@ -113,11 +120,11 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn barrier(&mut self, group: Scope, fences: Fences) {
-        if group == Scope::Subgroup {
+        if group == Scope::Subgroup && !self.module.is_for_opencl() {
             self.module.require(Capability::GroupNonUniform);
         }
         let memory = if fences.device { Scope::Device } else { Scope::Workgroup };
-        let operands = [group as u32, memory as u32, semantics(fences).bits()];
+        let operands = [group as u32, memory as u32, self.semantics(fences).bits()];
         let operands = operands.map(|it| self.module.word(it));
         self.effect(Op::ControlBarrier, &operands);
     }
@@ -126,7 +133,8 @@ impl Writer<'_, '_> {
         // Vulkan forbids a memory barrier that orders nothing.
         if !fences.is_empty() {
             let scope = if fences.device { Scope::Device } else { Scope::Workgroup };
-            let operands = [scope as u32, semantics(fences).bits()].map(|it| self.module.word(it));
+            let operands =
+                [scope as u32, self.semantics(fences).bits()].map(|it| self.module.word(it));
             self.effect(Op::MemoryBarrier, &operands);
         }
     }

@@ -14,12 +14,15 @@ use crate::opcodes;
 use crate::vectors::Assembly;
 
 /// Whether each value has a user that asks for its id.
-pub(super) fn needed_values(function: &Function) -> Vec<bool> {
+pub(super) fn needed_values(
+    function: &Function,
+    assembly: fn(&Function, Value) -> Assembly,
+) -> Vec<bool> {
     let mut needed = vec![false; function.size()];
     for (value, inst) in function.values() {
         let args = function.args(value);
         let used = match (inst.op, args) {
-            (IrOp::Vector, _) => Assembly::of(function, value).operands(function, value),
+            (IrOp::Vector, _) => assembly(function, value).operands(function, value),
             (IrOp::Construct(_), &[condition]) if function.ty(condition).is_bool() => {
                 Values::from_slice(&[tested(function, condition).0])
             }
@@ -33,7 +36,7 @@ pub(super) fn needed_values(function: &Function) -> Vec<bool> {
 }
 
 impl Writer<'_, '_> {
-    fn simple(&mut self, op: Op, value: Value) -> Word {
+    pub(super) fn simple(&mut self, op: Op, value: Value) -> Word {
         let args = self.args(value);
         self.result(op, self.function.ty(value), &args)
     }
@@ -48,11 +51,12 @@ impl Writer<'_, '_> {
                 &[operand],
             );
         }
-        if op == BinaryOp::SRem {
+        let is_for_vulkan = !self.module.is_for_opencl();
+        if op == BinaryOp::SRem && is_for_vulkan {
             return self.signed_remainder(value);
         }
         let id = self.simple(opcodes::binary_opcode(op, ty.is_bool()), value);
-        if op.is_float() && !flags.relaxed {
+        if op.is_float() && !flags.relaxed && is_for_vulkan {
             push(
                 &mut self.decorations,
                 Op::Decorate,
@@ -84,8 +88,8 @@ impl Writer<'_, '_> {
         let condition = self.function.ty(self.function.args(value)[0]);
         if condition.lanes() != ty.lanes() && self.module.version < (Version { major: 1, minor: 4 })
         {
-            let lanes = &[args[0]; 4][..ty.lanes().into()];
-            args[0] = self.result(Op::CompositeConstruct, condition.with_lanes(ty.lanes()), lanes);
+            let lanes = &[args[0]; 16][..ty.lanes().into()];
+            args[0] = self.construct(condition.with_lanes(ty.lanes()), lanes);
         }
         self.result(Op::Select, ty, &args)
     }
@@ -116,9 +120,14 @@ impl Writer<'_, '_> {
     }
 
     fn extended(&mut self, instruction: Glsl, ty: Type, value: Value) -> Word {
-        let mut operands =
-            Words::from_slice(&[self.module.glsl().into(), Word::Literal(instruction as u32)]);
-        operands.extend(self.args(value));
+        let args = self.args(value);
+        self.call_extended(instruction as u32, ty, &args)
+    }
+
+    pub(super) fn call_extended(&mut self, number: u32, ty: Type, args: &[Word]) -> Word {
+        let set = self.module.instruction_set().into();
+        let mut operands = Words::from_slice(&[set, Word::Literal(number)]);
+        operands.extend_from_slice(args);
         self.result(Op::ExtInst, ty, &operands)
     }
 
@@ -130,11 +139,26 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn vector(&mut self, value: Value) -> Word {
-        let assembly = Assembly::of(self.function, value);
+        let assembly = (self.assembly)(self.function, value);
         let mut operands: Words =
             assembly.operands(self.function, value).iter().map(|&it| self.id(it)).collect();
+        if let Assembly::Construct(_) = assembly {
+            return self.construct(self.function.ty(value), &operands);
+        }
         let (op, literals) = assembly.opcode_and_literals();
         operands.extend(literals.into_iter().map(Word::Literal));
         self.result(op, self.function.ty(value), &operands)
+    }
+
+    /// For OpenCL the parts are scalars, and missing ones are zero. Its older drivers take only
+    /// constants in `OpCompositeConstruct`.
+    pub(super) fn construct(&mut self, ty: Type, parts: &[Word]) -> Word {
+        if !self.module.is_for_opencl() {
+            return self.result(Op::CompositeConstruct, ty, parts);
+        }
+        let zero = self.module.constant(ty, 0).into();
+        (0..).zip(parts).fold(zero, |vector, (lane, &part)| {
+            self.result(Op::CompositeInsert, ty, &[part, vector, Word::Literal(lane)])
+        })
     }
 }

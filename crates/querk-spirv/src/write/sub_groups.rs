@@ -1,6 +1,6 @@
-//! Writes sub-group operations, which need SPIR-V 1.3.
+//! Writes sub-group operations. All but OpenCL's collective ones need SPIR-V 1.3.
 
-use querk_ir::{Combiner, Exchange, Span, SubGroupOp, Value, Vote};
+use querk_ir::{Collective, Combiner, Exchange, Span, SubGroupOp, Value, Vote};
 use spirv::{Capability, GroupOperation, Op, Scope};
 
 use super::function::Writer;
@@ -21,11 +21,17 @@ impl Writer<'_, '_> {
             SubGroupOp::CountBits(_) => {
                 (Op::GroupNonUniformBallotBitCount, Capability::GroupNonUniformBallot)
             }
+            SubGroupOp::Collective(op) => (collective(op), Capability::Groups),
         };
-        self.module.require(Capability::GroupNonUniform);
+        if capability != Capability::Groups {
+            self.module.require(Capability::GroupNonUniform);
+        }
         self.module.require(capability);
         let mut operands = self.args(value);
-        if let SubGroupOp::Combine(_, span) | SubGroupOp::CountBits(span) = op {
+        if let SubGroupOp::Combine(_, span)
+        | SubGroupOp::CountBits(span)
+        | SubGroupOp::Collective(Collective::Combine(_, span)) = op
+        {
             operands.insert(0, Word::Literal(group_operation(span) as u32));
         }
         operands.insert(0, self.module.word(Scope::Subgroup as u32));
@@ -74,6 +80,25 @@ fn combine(combiner: Combiner) -> Op {
         Combiner::FMul => Op::GroupNonUniformFMul,
         Combiner::FMin => Op::GroupNonUniformFMin,
         Combiner::FMax => Op::GroupNonUniformFMax,
+    }
+}
+
+fn collective(op: Collective) -> Op {
+    match op {
+        Collective::All => Op::GroupAll,
+        Collective::Any => Op::GroupAny,
+        Collective::Broadcast => Op::GroupBroadcast,
+        Collective::Combine(combiner, _) => match combiner {
+            Combiner::Add => Op::GroupIAdd,
+            Combiner::SMin => Op::GroupSMin,
+            Combiner::SMax => Op::GroupSMax,
+            Combiner::UMin => Op::GroupUMin,
+            Combiner::UMax => Op::GroupUMax,
+            Combiner::FAdd => Op::GroupFAdd,
+            Combiner::FMin => Op::GroupFMin,
+            Combiner::FMax => Op::GroupFMax,
+            _ => unreachable!("{combiner:?} has no collective form"),
+        },
     }
 }
 

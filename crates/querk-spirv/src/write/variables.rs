@@ -52,7 +52,7 @@ impl Declarations<'_> {
         if let Some(&known) = self.variables.get(name) {
             return known;
         }
-        let declared = match self.shader.variables[name] {
+        let declared = match self.shader().variables[name] {
             Variable::Array { element, ref storage } => self.array(name, element, storage),
             Variable::Image { binding, ty, texel } => {
                 let type_id = self.image(ty, texel);
@@ -86,7 +86,7 @@ impl Declarations<'_> {
         self.items.add(Item { section: Section::Input, ..variable })
     }
 
-    fn new_variable(
+    pub(super) fn new_variable(
         &mut self,
         name: &Symbol,
         class: StorageClass,
@@ -149,7 +149,7 @@ impl Declarations<'_> {
         Declared { variable, ty: self.pointer(class, element_id), path }
     }
 
-    fn array_of(&mut self, element: ItemId, length: u32) -> ItemId {
+    pub(super) fn array_of(&mut self, element: ItemId, length: u32) -> ItemId {
         let length = self.word(length);
         self.declare(Op::TypeArray, &[ITSELF, element.into(), length])
     }

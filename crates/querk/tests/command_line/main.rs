@@ -4,6 +4,7 @@ mod check;
 mod clspv;
 mod compile;
 mod explain;
+mod opencl;
 mod opt;
 mod opt_damaged;
 mod opt_equivalence;

@@ -1,0 +1,138 @@
+//! Binds a kernel's arguments, and runs it.
+
+use std::ptr;
+
+use cl3::command_queue::enqueue_nd_range_kernel;
+use cl3::error_codes::CL_INVALID_WORK_GROUP_SIZE;
+use cl3::kernel::{
+    CL_KERNEL_EXEC_INFO_SVM_PTRS, set_kernel_arg, set_kernel_arg_svm_pointer, set_kernel_exec_info,
+};
+
+use super::device::create_kernel;
+use super::memory::{Buffer, DeviceImage};
+use super::{DriverResult, Handle, OpenClDevice, Owned, complete};
+use crate::range::Grid;
+use crate::{Arg, Module, NdRange, Printed, Result, argument};
+
+/// What the device holds for one argument.
+enum Held<'d> {
+    Nothing,
+    Buffer(Buffer<'d>),
+    Image(DeviceImage),
+    Sampler(Owned),
+}
+
+impl Held<'_> {
+    fn address(&self) -> Option<Handle> {
+        if let Held::Buffer(buffer) = self { buffer.address() } else { None }
+    }
+}
+
+impl OpenClDevice {
+    /// As [`Device::launch`](crate::Device::launch). No text comes back, since the driver prints
+    /// to the process's standard output.
+    pub fn launch(
+        &self,
+        module: &Module,
+        kernel: &str,
+        range: &NdRange,
+        args: &mut [Arg],
+    ) -> Result<Printed> {
+        let described = module.kernel(kernel)?;
+        let grid = Grid::new(range, described.required_workgroup_size)?;
+        argument::check(module, described, args)?;
+        let program = self.build(module)?;
+        let kernel = create_kernel(&program, kernel)?;
+
+        let held = args.iter().map(|arg| self.hold(arg)).collect::<Result<Vec<_>>>()?;
+        for (position, arg) in args.iter().enumerate() {
+            if let (Held::Buffer(buffer), Some(bytes)) = (&held[position], arg.memory()) {
+                self.write(buffer, bytes)?;
+            }
+            set_argument(&kernel, position as u32, arg, &held[argument::owner(args, position)])?;
+        }
+        declare_reachable(&kernel, &held)?;
+        self.dispatch(&kernel, &grid)?;
+        for (held, arg) in held.iter().zip(args) {
+            match (held, arg) {
+                (Held::Image(source), Arg::Image(image)) => self.read_image(source, image)?,
+                (Held::Buffer(buffer), arg) => {
+                    self.read(buffer, arg.memory_mut().unwrap_or_default())?
+                }
+                _ => {}
+            }
+        }
+        Ok(Printed::default())
+    }
+
+    fn hold(&self, arg: &Arg) -> Result<Held<'_>> {
+        Ok(match arg {
+            Arg::Buffer(bytes) => Held::Buffer(self.allocate(bytes.len())?),
+            Arg::Image(image) => Held::Image(self.create_image(image)?),
+            Arg::Sampler(sampler) => Held::Sampler(self.create_sampler(*sampler)?),
+            Arg::Value(_) | Arg::Same(_) | Arg::Null | Arg::Local(_) => Held::Nothing,
+        })
+    }
+
+    fn dispatch(&self, kernel: &Owned, grid: &Grid) -> Result<()> {
+        let Grid { global_offset, global_size, local_size, .. } = *grid;
+        // A size that is required may have more dimensions than the range.
+        let last_wide = local_size.iter().rposition(|&size| size > 1).unwrap_or(0);
+        let dimensions = grid.dimensions.max(last_wide as u32 + 1);
+        let sizes = [global_offset, global_size, local_size].map(|it| it.map(|size| size as usize));
+        let [offset, global, local] = sizes.each_ref().map(|it| it.as_ptr());
+        // SAFETY: each array has three numbers, and every argument is set.
+        let event = unsafe {
+            enqueue_nd_range_kernel(
+                self.queue.raw,
+                kernel.raw,
+                dimensions,
+                offset,
+                global,
+                local,
+                0,
+                ptr::null(),
+            )
+        };
+        if event == Err(CL_INVALID_WORK_GROUP_SIZE) {
+            return Err(self.unsupported(format_args!(
+                "the local size {local_size:?} for this kernel and the global size {global_size:?}"
+            )));
+        }
+        complete(event, "run the kernel")
+    }
+}
+
+fn set_argument(kernel: &Owned, position: u32, arg: &Arg, held: &Held<'_>) -> Result<()> {
+    const ACTION: &str = "take an argument";
+    let (size, value): (usize, *const u8) = match (held, arg) {
+        (Held::Buffer(Buffer::Shared { address, .. }), _) => {
+            // SAFETY: the parameter is a pointer, and the memory outlives the launch.
+            return unsafe { set_kernel_arg_svm_pointer(kernel.raw, position, *address) }
+                .to(ACTION);
+        }
+        (
+            Held::Buffer(Buffer::Plain(object))
+            | Held::Image(DeviceImage { image: object, .. })
+            | Held::Sampler(object),
+            _,
+        ) => (size_of::<Handle>(), ptr::from_ref(&object.raw).cast()),
+        (_, Arg::Value(bytes)) => (bytes.len(), bytes.as_ptr()),
+        (_, Arg::Local(bytes)) => (*bytes as usize, ptr::null()),
+        _ => (size_of::<Handle>(), ptr::null()),
+    };
+    // SAFETY: `value` is null or has `size` bytes, of the kind that the parameter takes.
+    unsafe { set_kernel_arg(kernel.raw, position, size, value.cast()) }.to(ACTION)
+}
+
+/// A kernel may follow an address in memory only into a buffer that the driver has been told of.
+fn declare_reachable(kernel: &Owned, held: &[Held<'_>]) -> Result<()> {
+    let addresses: Vec<Handle> = held.iter().filter_map(Held::address).collect();
+    if addresses.is_empty() {
+        return Ok(());
+    }
+    let (size, list) = (size_of_val(&addresses[..]), addresses.as_ptr().cast());
+    // SAFETY: `list` has `size` bytes of addresses in shared memory.
+    unsafe { set_kernel_exec_info(kernel.raw, CL_KERNEL_EXEC_INFO_SVM_PTRS, size, list) }
+        .to("take the buffers' addresses")
+}

@@ -1,0 +1,208 @@
+//! The kernels of a module for OpenCL. It has no reflection: a host reads the entry points' types.
+
+use std::fmt;
+
+pub use querk_ir::{ImageDim, Space};
+use rustc_hash::FxHashMap;
+use spirv::{AddressingModel, Capability, Decoration, Dim, ExecutionMode, Op, StorageClass};
+
+use crate::binary::{self, Error, Instruction};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signatures {
+    pub pointer_bytes: u32,
+    pub kernels: Vec<Signature>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    pub required_size: Option<[u32; 3]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    pub name: Option<String>,
+    pub kind: ParameterKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParameterKind {
+    /// A scalar, a vector or a struct, of this many bytes.
+    Value(u32),
+    Pointer(Space),
+    Image(ImageDim),
+    Sampler,
+}
+
+/// Whether the module is of the Kernel flavour.
+pub fn is_for_opencl(words: &[u32]) -> bool {
+    let instructions = binary::instructions(words).into_iter().flatten().map_while(Result::ok);
+    let mut capabilities = instructions.take_while(|it| it.op() == Some(Op::Capability));
+    capabilities.any(|it| it.operands == [Capability::Kernel as u32])
+}
+
+impl Signatures {
+    pub fn from_words(words: &[u32]) -> Result<Signatures, Error> {
+        let mut reader = Reader::default();
+        for instruction in binary::instructions(words)? {
+            reader.read(&instruction?)?;
+        }
+        let signature = |(function, name): &(u32, String)| Signature {
+            name: name.clone(),
+            parameters: reader.parameters.get(function).cloned().unwrap_or_default(),
+            required_size: reader.required_sizes.get(function).copied(),
+        };
+        let kernels = reader.entry_points.iter().map(signature).collect();
+        Ok(Signatures { pointer_bytes: reader.pointer_bytes, kernels })
+    }
+}
+
+/// How a type is laid out in memory, and how it is passed.
+#[derive(Clone, Copy)]
+struct Shape {
+    size: u32,
+    align: u32,
+    kind: ParameterKind,
+}
+
+impl Shape {
+    fn value(size: u32, align: u32) -> Shape {
+        Shape { size, align: align.max(1), kind: ParameterKind::Value(size) }
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    pointer_bytes: u32,
+    entry_points: Vec<(u32, String)>,
+    required_sizes: FxHashMap<u32, [u32; 3]>,
+    names: FxHashMap<u32, String>,
+    packed: Vec<u32>,
+    constants: FxHashMap<u32, u32>,
+    shapes: FxHashMap<u32, Shape>,
+    /// By function, for the entry points.
+    parameters: FxHashMap<u32, Vec<Parameter>>,
+    function: Option<u32>,
+}
+
+impl Reader {
+    fn read(&mut self, instruction: &Instruction<'_>) -> Result<(), Error> {
+        let Some(op) = instruction.op() else { return Ok(()) };
+        let mut operands = instruction.reader();
+        match (op, instruction.operands) {
+            (Op::MemoryModel, &[model, _]) => {
+                self.pointer_bytes =
+                    if model == AddressingModel::Physical32 as u32 { 4 } else { 8 };
+            }
+            (Op::EntryPoint, _) => {
+                let (_model, function) = (operands.word()?, operands.word()?);
+                self.entry_points.push((function, operands.string()?));
+            }
+            (Op::ExecutionMode, &[function, mode, x, y, z])
+                if mode == ExecutionMode::LocalSize as u32 =>
+            {
+                self.required_sizes.insert(function, [x, y, z]);
+            }
+            (Op::Name, _) => _ = self.names.insert(operands.word()?, operands.string()?),
+            (Op::Decorate, &[id, decoration]) if decoration == Decoration::CPacked as u32 => {
+                self.packed.push(id);
+            }
+            (Op::Constant, &[_, id, low, ..]) => _ = self.constants.insert(id, low),
+            (Op::Function, &[_, id, ..]) => {
+                self.function = self.entry_points.iter().any(|(it, _)| *it == id).then_some(id);
+            }
+            (Op::FunctionParameter, &[ty, id]) if let Some(function) = self.function => {
+                let unknown = || instruction.error("a kernel's parameter has no type of OpenCL C");
+                let kind = self.shapes.get(&ty).ok_or_else(unknown)?.kind;
+                let name = self.names.get(&id).filter(|name| !name.is_empty()).cloned();
+                self.parameters.entry(function).or_default().push(Parameter { name, kind });
+            }
+            (_, &[id, ref rest @ ..]) if let Some(shape) = self.shape(op, id, rest) => {
+                self.shapes.insert(id, shape);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// None if the instruction declares no type that an argument can have.
+    fn shape(&self, op: Op, id: u32, operands: &[u32]) -> Option<Shape> {
+        let handle = |kind| Shape { kind, ..Shape::value(self.pointer_bytes, self.pointer_bytes) };
+        Some(match (op, operands) {
+            (Op::TypeBool, _) => Shape::value(1, 1),
+            (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => Shape::value(bits / 8, bits / 8),
+            (Op::TypeVector, &[lane, lanes]) => {
+                let size =
+                    self.shapes.get(&lane)?.size.checked_mul(lanes.checked_next_power_of_two()?)?;
+                Shape::value(size, size)
+            }
+            (Op::TypeArray, &[element, length]) => {
+                let element = self.shapes.get(&element)?;
+                Shape::value(
+                    element.size.checked_mul(*self.constants.get(&length)?)?,
+                    element.align,
+                )
+            }
+            (Op::TypeStruct, members) => self.record(members, self.packed.contains(&id))?,
+            (Op::TypePointer | Op::TypeForwardPointer, &[class, ref pointee @ ..]) => {
+                handle(match StorageClass::from_u32(class)? {
+                    // A struct by value. Such a pointer within a struct needs only its size.
+                    StorageClass::Function => {
+                        let pointee = pointee.first().and_then(|it| self.shapes.get(it));
+                        ParameterKind::Value(pointee.map_or(0, |it| it.size))
+                    }
+                    StorageClass::Workgroup => ParameterKind::Pointer(Space::Local),
+                    StorageClass::UniformConstant => ParameterKind::Pointer(Space::Constant),
+                    _ => ParameterKind::Pointer(Space::Global),
+                })
+            }
+            (Op::TypeImage, &[_, dim, _, arrayed, ..]) => {
+                handle(ParameterKind::Image(match (Dim::from_u32(dim)?, arrayed != 0) {
+                    (Dim::Dim1D, false) => ImageDim::D1,
+                    (Dim::Dim1D, true) => ImageDim::D1Array,
+                    (Dim::DimBuffer, _) => ImageDim::Buffer,
+                    (Dim::Dim2D, false) => ImageDim::D2,
+                    (Dim::Dim2D, true) => ImageDim::D2Array,
+                    (Dim::Dim3D, _) => ImageDim::D3,
+                    _ => return None,
+                }))
+            }
+            (Op::TypeSampler, _) => handle(ParameterKind::Sampler),
+            _ => return None,
+        })
+    }
+
+    fn record(&self, members: &[u32], is_packed: bool) -> Option<Shape> {
+        let (mut end, mut align) = (0u32, 1);
+        for member in members {
+            let member = self.shapes.get(member)?;
+            let member_align = if is_packed { 1 } else { member.align };
+            end = end.checked_next_multiple_of(member_align)?.checked_add(member.size)?;
+            align = member_align.max(align);
+        }
+        Some(Shape::value(end.checked_next_multiple_of(align)?, align))
+    }
+}
+
+impl fmt::Display for Signatures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for kernel in &self.kernels {
+            writeln!(f, "kernel {}", kernel.name)?;
+            if let Some([x, y, z]) = kernel.required_size {
+                writeln!(f, "  work-group size {x}, {y}, {z}")?;
+            }
+            for (position, parameter) in kernel.parameters.iter().enumerate() {
+                write!(f, "  {position} {}: ", parameter.name.as_deref().unwrap_or("_"))?;
+                match parameter.kind {
+                    ParameterKind::Value(size) => writeln!(f, "value, {size} bytes"),
+                    ParameterKind::Pointer(space) => writeln!(f, "{} pointer", space.name()),
+                    ParameterKind::Image(dim) => writeln!(f, "image, {}", dim.name()),
+                    ParameterKind::Sampler => writeln!(f, "sampler"),
+                }?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! Numbers a table of items, and writes it as a module's words.
+
+use spirv::Op;
+
+use super::items::{Item, ItemId, Section, Word};
+use crate::binary::Version;
+
+/// The id for generators that Khronos has not registered.
+const GENERATOR: u32 = 0;
+
+pub(super) struct Module {
+    words: Vec<u32>,
+    items: Vec<Item>,
+    /// Each item's own id, which those within it follow.
+    first_ids: Vec<u32>,
+    id_bound: u32,
+    pub(super) version: Version,
+}
+
+impl Module {
+    pub(super) fn new(items: Vec<Item>, version: Version) -> Module {
+        let size: usize = items.iter().map(|item| item.words.len() + item.decorations.len()).sum();
+        let mut words = Vec::with_capacity(size * 5 / 4);
+        let version_word = u32::from(version.major) << 16 | u32::from(version.minor) << 8;
+        words.extend([spirv::MAGIC_NUMBER, version_word, GENERATOR, 0, 0]);
+        let mut module =
+            Module { words, items: Vec::new(), first_ids: Vec::new(), id_bound: 1, version };
+        module.first_ids =
+            items.iter().map(|item| module.reserve(item.id_count as usize)).collect();
+        module.items = items;
+        module
+    }
+
+    pub(super) fn finish(mut self) -> Vec<u32> {
+        self.words[3] = self.id_bound;
+        self.words
+    }
+
+    pub(super) fn reserve(&mut self, count: usize) -> u32 {
+        self.id_bound += count as u32;
+        self.id_bound - count as u32
+    }
+
+    pub(super) fn id(&self, item: ItemId) -> u32 {
+        self.first_ids[item.0 as usize]
+    }
+
+    pub(super) fn inst(&mut self, op: Op, operands: &[u32]) {
+        self.words.push((operands.len() as u32 + 1) << 16 | op as u32);
+        self.words.extend_from_slice(operands);
+    }
+
+    pub(super) fn inst_with_text(&mut self, op: Op, before: &[u32], text: &str, after: &[u32]) {
+        let mut bytes = text.as_bytes().to_vec();
+        bytes.resize((text.len() + 1).next_multiple_of(4), 0);
+        let text: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+        self.inst(op, &[before, &text, after].concat());
+    }
+
+    /// Imports the instruction set by this name, if an item uses it.
+    pub(super) fn import(&mut self, name: &str) {
+        if let Some(at) = self.items.iter().position(|item| item.section == Section::Import) {
+            self.inst_with_text(Op::ExtInstImport, &[self.first_ids[at]], name, &[]);
+        }
+    }
+
+    /// Writes the names of the source files.
+    pub(super) fn file_names(&mut self) {
+        let files = self
+            .items
+            .iter()
+            .zip(&self.first_ids)
+            .filter(|(item, _)| item.section == Section::String);
+        let files: Vec<_> =
+            files.filter_map(|(item, &id)| Some((id, item.identity.clone()?))).collect();
+        for (id, name) in files {
+            self.inst_with_text(Op::String, &[id], &name, &[]);
+        }
+    }
+
+    /// Writes the decorations, the declarations and the functions.
+    pub(super) fn items(&mut self) {
+        self.write_parts(|item| &item.decorations);
+        self.write_parts(|item| match item.section {
+            Section::Declaration | Section::Input | Section::Variable => &item.words,
+            Section::Import | Section::String | Section::Function => &[],
+        });
+        self.write_parts(|item| if item.section == Section::Function { &item.words } else { &[] });
+    }
+
+    fn write_parts(&mut self, part: impl Fn(&Item) -> &[Word]) {
+        for (item, &first_id) in self.items.iter().zip(&self.first_ids) {
+            self.words.extend(part(item).iter().map(|&word| match word {
+                Word::Literal(value) => value,
+                Word::Item(other) => self.first_ids[other.0 as usize],
+                Word::Local(number) => first_id + number,
+            }));
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The Kernel flavour, for OpenCL. It has physical addressing and needs no structured control flow,
+//! so it is written straight from the optimised IR. A byte pointer is a pointer to an 8-bit integer,
+//! which each access casts.
+
+mod data;
+mod entry;
+mod images;
+mod instructions;
+mod memory;
+
+use std::collections::BTreeSet;
+
+use querk_ir::{Kernel, Op as IrOp, Program};
+use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op};
+
+use super::declarations::{Declarations, Flavour};
+use super::items::{Item, ItemId, Items, Section};
+use super::module::Module;
+use super::{Locate, function};
+use crate::binary::Version;
+
+/// One kernel's SPIR-V, before linking.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Code {
+    /// Each refers only to earlier ones, and the last is the entry point.
+    items: Vec<Item>,
+    capabilities: BTreeSet<Capability>,
+    kernel: Kernel,
+    /// The driver may fuse any of its float operations.
+    may_contract: bool,
+}
+
+/// The program must have passed [`querk_legalize::opencl::check`]. `locate` adds source lines.
+pub fn emit(kernel: &Kernel, program: &Program, locate: Option<Locate<'_>>) -> Code {
+    let version = Version { major: 1, minor: 0 };
+    let mut declarations = Declarations::new(Flavour::Kernel(program), version);
+    for function in program.functions.values() {
+        let is_entry = function.name() == program.entry().name();
+        function::emit(&mut declarations, function, is_entry.then_some(kernel), locate);
+    }
+    let mut insts = program.functions.values().flat_map(|function| function.values());
+    let may_contract = !insts.any(
+        |(_, inst)| matches!(inst.op, IrOp::Binary(op, flags) if op.is_float() && !flags.relaxed),
+    );
+    let (items, capabilities) = declarations.finish();
+    Code { items, capabilities, kernel: kernel.clone(), may_contract }
+}
+
+struct EntryPoint<'a> {
+    code: &'a Code,
+    function: ItemId,
+    inputs: Vec<ItemId>,
+}
+
+/// Joins kernels into one module, of the oldest version that has all that they use.
+pub fn link(kernels: &[&Code], pointer_bytes: u32) -> Vec<u32> {
+    let mut items = Items::default();
+    let entry_points: Vec<_> = kernels.iter().map(|code| merge(code, &mut items)).collect();
+    let mut capabilities = BTreeSet::from([Capability::Addresses, Capability::Kernel]);
+    capabilities.extend(kernels.iter().flat_map(|code| &code.capabilities));
+    // Only a library may go without an entry point.
+    capabilities.extend(kernels.is_empty().then_some(Capability::Linkage));
+
+    let mut module = Module::new(items.into_vec(), oldest_version(&capabilities));
+    for capability in capabilities {
+        module.inst(Op::Capability, &[capability as u32]);
+    }
+    module.import("OpenCL.std");
+    let addressing =
+        if pointer_bytes == 8 { AddressingModel::Physical64 } else { AddressingModel::Physical32 };
+    module.inst(Op::MemoryModel, &[addressing as u32, MemoryModel::OpenCL as u32]);
+    for EntryPoint { code, function, inputs } in &entry_points {
+        let header = [ExecutionModel::Kernel as u32, module.id(*function)];
+        let inputs: Vec<u32> = inputs.iter().map(|&input| module.id(input)).collect();
+        module.inst_with_text(Op::EntryPoint, &header, &code.kernel.name, &inputs);
+    }
+    for entry_point in &entry_points {
+        execution_modes(&mut module, entry_point);
+    }
+    module.file_names();
+    for EntryPoint { code, function, .. } in &entry_points {
+        for (id, param) in (module.id(*function) + 1..).zip(&code.kernel.params) {
+            module.inst_with_text(Op::Name, &[id], &param.name, &[]);
+        }
+    }
+    module.items();
+    module.finish()
+}
+
+fn merge<'a>(code: &'a Code, items: &mut Items) -> EntryPoint<'a> {
+    let merged = items.merge(&code.items);
+    let inputs = code.items.iter().zip(&merged).filter(|(item, _)| item.section == Section::Input);
+    EntryPoint {
+        code,
+        function: *merged.last().expect("a kernel has an entry point"),
+        inputs: inputs.map(|(_, &id)| id).collect(),
+    }
+}
+
+fn oldest_version(capabilities: &BTreeSet<Capability>) -> Version {
+    let minor = if capabilities.contains(&Capability::GroupNonUniform) { 3 } else { 0 };
+    Version { major: 1, minor }
+}
+
+fn execution_modes(module: &mut Module, EntryPoint { code, function, .. }: &EntryPoint<'_>) {
+    let function = module.id(*function);
+    let mut add = |mode: ExecutionMode, operands: &[u32]| {
+        module.inst(Op::ExecutionMode, &[&[function, mode as u32], operands].concat());
+    };
+    if !code.may_contract {
+        add(ExecutionMode::ContractionOff, &[]);
+    }
+    if let Some(size) = &code.kernel.required_size {
+        add(ExecutionMode::LocalSize, size);
+    }
+}
