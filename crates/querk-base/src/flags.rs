@@ -144,6 +144,7 @@ impl Options {
                     _ => return Err(invalid("vulkan or opencl")),
                 };
                 self.codegen.target.api = api;
+                language.vulkan_macro = api == Api::Vulkan;
                 if !language.has_arch_flag {
                     language.pointer_bits = pointer_bits;
                 }

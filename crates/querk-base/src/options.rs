@@ -38,6 +38,8 @@ pub struct LanguageOptions {
     pub sub_groups: bool,
     /// The `arm_dot*` functions.
     pub arm_dot_product: bool,
+    /// Defines `VULKAN`.
+    pub vulkan_macro: bool,
     /// Also defines the macros by which sources recognise clspv's front end.
     pub clspv_macros: bool,
     /// The source has been preprocessed already, so no macro is predefined.
@@ -63,6 +65,7 @@ impl Default for LanguageOptions {
             features: None,
             sub_groups: true,
             arm_dot_product: false,
+            vulkan_macro: true,
             clspv_macros: false,
             is_preprocessed: false,
             single_precision_constants: false,

@@ -1,4 +1,4 @@
-//! querk as a library: an incremental compiler from OpenCL C to Vulkan SPIR-V.
+//! querk as a library: an incremental compiler from OpenCL C to SPIR-V.
 //!
 //! This is the only crate with a stable API. A [`Database`] remembers what it has derived, so after
 //! an edit it redoes only the work that the edit touches.

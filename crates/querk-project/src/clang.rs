@@ -98,7 +98,7 @@ fn known_flags<'a>(
 /// querk's flag for one of clang's that has another name.
 fn in_own_spelling(word: &str, next: Option<&str>) -> String {
     let target = if word == "-target" { next } else { word.strip_prefix("--target=") };
-    if let Some(target) = target {
+    if let Some(target) = target.filter(|it| !["vulkan", "opencl"].contains(it)) {
         let is_wide =
             target.split('-').next().is_some_and(|architecture| architecture.ends_with("64"));
         return if is_wide { "-arch=spir64" } else { "-arch=spir" }.to_owned();

@@ -54,6 +54,11 @@ fn a_flag_list_serves_files_without_a_command() {
 }
 
 #[test]
+fn a_target_of_querks_own_is_not_taken_for_a_triple() {
+    check(&[("compile_flags.txt", "--target=opencl")], "", &["--target=opencl"]);
+}
+
+#[test]
 fn without_any_the_defaults_apply() {
     check(&[], "", &[]);
 }

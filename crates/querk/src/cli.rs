@@ -29,7 +29,7 @@ Compiler flags:
   -fp64=0, -global-offset...  clspv's flags for a device's limits and the ABI";
 
 #[derive(Parser)]
-#[command(name = "querk", version, about = "Compiles OpenCL C kernels to Vulkan SPIR-V")]
+#[command(name = "querk", version, about = "Compiles OpenCL C kernels to SPIR-V")]
 pub(crate) enum Command {
     /// Compile kernel files
     #[command(after_help = FLAGS_HELP)]

@@ -295,3 +295,15 @@ fn a_global_without_users_is_absent_from_the_next_module() {
     let after = session.assembly();
     assert!(!marks.iter().any(|mark| after.contains(mark)));
 }
+
+#[test]
+fn for_opencl_too_an_edit_reaches_only_the_kernels_that_see_it() {
+    let mut session = Session::new();
+    session.set_flags(&["--target=opencl"]);
+    expect![[r#"
+        (unit): diagnostics is_truncated items_of items_with_problems module preprocess
+        scale: checked code optimized refusal report simplified
+        test.cl: buffer tokens
+        twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
+    "#]].assert_eq(&session.edit("2 * x", "3 * x"));
+}

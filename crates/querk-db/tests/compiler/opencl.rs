@@ -142,6 +142,26 @@ fn groups_and_atomics_combine_their_work_items() {
 }
 
 #[test]
+fn non_uniform_votes_need_only_ballots() {
+    let source = "__attribute__((noinline)) int votes(int holds) {
+        return 10 * !!sub_group_non_uniform_all(holds) + !!sub_group_non_uniform_any(holds);
+    }
+    kernel void k(global int *out) {
+        int id = get_sub_group_local_id();
+        int3 seen = (int3)(votes(id < 0), votes(id == 1), votes(id >= 0));
+        if (get_local_id(0) == 0) vstore3(seen, 0, out);
+    }";
+    assert_eq!(launch(&compile(source, CL2), 4, &["buffer:int:zeros=3"]), "out: 0 1 11");
+}
+
+#[test]
+fn only_vulkan_defines_its_macro() {
+    let source = "#ifdef VULKAN\n#error for Vulkan\n#endif";
+    compile(source, &[OPENCL_FLAG]);
+    assert!(try_compile(source, &[OPENCL_FLAG, "--target=vulkan"]).is_err());
+}
+
+#[test]
 fn a_pointer_from_the_host_is_not_refused() {
     let source = "kernel void k(global int *global *table) { **table = 1; }";
     assert!(try_compile(source, &["-cl-std=CL2.0"]).is_err());

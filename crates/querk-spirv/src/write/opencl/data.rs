@@ -105,7 +105,6 @@ impl Declarations<'_> {
 
     fn add_bytes(&mut self, pieces: &mut Vec<Piece>, global: &Global, mut start: u32, end: u32) {
         let given = global.bytes.as_deref().unwrap_or_default();
-        // Drivers look for a `printf` format or a `%s` in an array of characters.
         let unit = 1 << (start | end | global.align | 4).trailing_zeros();
         let element = Type::int(unit);
         let element_id = self.ty(element);

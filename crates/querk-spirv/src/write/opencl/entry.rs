@@ -1,6 +1,6 @@
 //! Writes the start of a function: its parameters, and the addresses of the globals that it mentions.
 
-use querk_ir::{Kernel, KernelParam, ParamKind, Scalar, Space, Type, Value};
+use querk_ir::{Kernel, KernelParam, ParamKind, Type, Value};
 use spirv::{Decoration, FunctionParameterAttribute as Attribute, Op, StorageClass};
 
 use crate::control::Emitter;
@@ -24,8 +24,8 @@ impl Writer<'_, '_> {
     }
 
     fn entry_header(&mut self, kernel: &Kernel) -> Words {
-        let params = || kernel.params.iter().zip(self.function.params().iter().copied());
-        let params: Vec<(&KernelParam, Value)> = params().collect();
+        let params: Vec<(&KernelParam, Value)> =
+            kernel.params.iter().zip(self.function.params().iter().copied()).collect();
         let types: Words =
             params.iter().map(|&(param, value)| self.argument_type(param, value)).collect();
         let header = self.header(&types);
@@ -45,7 +45,6 @@ impl Writer<'_, '_> {
                 self.module.pointer(StorageClass::Function, record).into()
             }
             (_, Type::BOOL) => self.module.ty(Type::I8).into(),
-            (_, Type::Ptr(Space::Generic)) => self.module.ty(Type::Ptr(Space::Global)).into(),
             _ => self.type_of(value),
         }
     }
@@ -59,15 +58,10 @@ impl Writer<'_, '_> {
                 self.decorate(id, Decoration::Alignment, align);
                 self.result(Op::Bitcast, ty, &[id])
             }
-            (_, Type::Num(Scalar::Bool, 1)) => self.is_nonzero(id, Type::I8),
-            (_, Type::Ptr(space)) => {
-                if param.qualifiers.restrict {
-                    self.decorate(id, Decoration::FuncParamAttr, Attribute::NoAlias as u32);
-                }
-                match space {
-                    Space::Generic => self.cast_space(id, Type::Ptr(Space::Global), ty),
-                    _ => id,
-                }
+            (_, Type::BOOL) => self.is_nonzero(id, Type::I8),
+            (_, Type::Ptr(_)) if param.qualifiers.restrict => {
+                self.decorate(id, Decoration::FuncParamAttr, Attribute::NoAlias as u32);
+                id
             }
             _ => id,
         }

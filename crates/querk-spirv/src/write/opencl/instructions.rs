@@ -1,7 +1,9 @@
 //! Writes the instructions that OpenCL spells otherwise than Vulkan, or that Vulkan lacks.
 
-use querk_ir::{CompareOp, ConvertOp, ImageOp, MathOp, Op as IrOp, Type, Value, WorkItem};
-use spirv::{BuiltIn, Capability, Op, OpenclStd100Op as Cl, StorageClass};
+use querk_ir::{
+    CompareOp, ConvertOp, ImageOp, MathOp, Op as IrOp, SubGroupOp, Type, Value, Vote, WorkItem,
+};
+use spirv::{BuiltIn, Capability, Op, OpenclStd100Op as Cl, Scope, StorageClass};
 
 use crate::control::Emitter;
 use crate::opcodes;
@@ -78,6 +80,9 @@ impl Writer<'_, '_> {
             }
             IrOp::Math(op) => self.standard(opcodes::opencl_instruction(op)? as u32, value),
             IrOp::Opaque(number, _) => self.standard(number, value),
+            IrOp::SubGroup(SubGroupOp::Vote(vote @ (Vote::All | Vote::Any))) => {
+                self.vote_by_ballot(args[0], vote == Vote::All)
+            }
             IrOp::WorkItem(fact) => self.built_in(fact),
             IrOp::Image(op) => self.ask_image(value, op),
             _ => return None,
@@ -88,6 +93,26 @@ impl Writer<'_, '_> {
     fn standard(&mut self, number: u32, value: Value) -> Word {
         let args = self.args(value);
         self.call_extended(number, self.function.ty(value), &args)
+    }
+
+    /// More devices have ballots than non-uniform votes. All agree if none is against.
+    fn vote_by_ballot(&mut self, predicate: Value, must_all_agree: bool) -> Word {
+        self.module.require(Capability::GroupNonUniform);
+        self.module.require(Capability::GroupNonUniformBallot);
+        let negated = |this: &mut Self, truth: Word| match must_all_agree {
+            true => this.result(Op::LogicalNot, Type::BOOL, &[truth]),
+            false => truth,
+        };
+        let predicate = self.id(predicate);
+        let operands = [self.module.word(Scope::Subgroup as u32), negated(self, predicate)];
+        let mask = self.result(Op::GroupNonUniformBallot, Type::I32.with_lanes(4), &operands);
+        let [first, rest @ ..] = [0, 1, 2, 3]
+            .map(|lane| self.result(Op::CompositeExtract, Type::I32, &[mask, Word::Literal(lane)]));
+        let bits = rest
+            .into_iter()
+            .fold(first, |bits, word| self.result(Op::BitwiseOr, Type::I32, &[bits, word]));
+        let is_any = self.is_nonzero(bits, Type::I32);
+        negated(self, is_any)
     }
 
     /// Every device can load a half, even if it cannot compute with one.
