@@ -191,6 +191,9 @@ codes! {
     UnsupportedBlock "unsupported-block" Error "The source uses blocks, which querk lacks.";
     UnsupportedEnqueue "unsupported-enqueue" Error "A kernel enqueues kernels, which Vulkan lacks.";
     HostPointer "host-pointer" Error "A pointer from outside the launch needs physical addressing.";
+    UntracedTexture "untraced-texture" Error "A texture handle cannot become an image.";
+    ClangError "clang-error" Error "clang refuses the source, or cannot be run.";
+    ClangWarning "clang-warning" Warning "clang warns about the source.";
     LimitExceeded "limit-exceeded" Error "The input is beyond one of querk's limits.";
     InvalidConfig "invalid-config" Error "A file that gives compiler flags is wrong.";
     InternalError "internal-error" Error "querk found a fault in itself.";

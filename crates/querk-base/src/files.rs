@@ -166,8 +166,11 @@ impl SourceFile {
 
     /// The text of a line, counted from 1, without its ending.
     pub fn line(self, db: &dyn Db, number: u32) -> Option<&str> {
-        let start = *line_starts(db, self).get((number as usize).checked_sub(1)?)?;
-        self.text(db)[start as usize..].split(['\r', '\n']).next()
+        self.text(db)[self.line_start(db, number)?.into()..].split(['\r', '\n']).next()
+    }
+
+    pub fn line_start(self, db: &dyn Db, number: u32) -> Option<TextSize> {
+        line_starts(db, self).get((number as usize).checked_sub(1)?).map(|&start| start.into())
     }
 
     fn update(

@@ -1,5 +1,6 @@
 //! The single-dash compiler flags, shared by the command line and `querk.toml`.
 
+mod hip;
 mod target;
 
 use std::path::Path;
@@ -163,6 +164,9 @@ impl Options {
             "-enable-feature-macros" => {
                 language.features.get_or_insert_default().extend(list(value).map(str::to_owned))
             }
+            _ if hip::WITH_VALUE.contains(&flag) => {
+                hip::apply_value(language, flag, value, base_dir).map_err(invalid)?
+            }
             _ => target::apply_value(&mut self.codegen.target, flag, value).map_err(invalid)?,
         }
         Ok(())
@@ -244,7 +248,7 @@ fn split_value(word: &str) -> Option<(&'static str, Option<&str>)> {
         Some((flag, (!rest.is_empty()).then_some(rest)))
     });
     joined.or_else(|| {
-        EQUALS_OR_SEPARATE.into_iter().chain(target::WITH_VALUE).find_map(|flag| {
+        EQUALS_OR_SEPARATE.into_iter().chain(target::WITH_VALUE).chain(hip::WITH_VALUE).find_map(|flag| {
             match word.strip_prefix(flag)? {
                 "" => Some((flag, None)),
                 rest => Some((flag, Some(rest.strip_prefix('=')?))),

@@ -17,6 +17,7 @@ macro_rules! header {
 
 /// Each header's name in an `#include`, and its text.
 pub const HEADERS: &[(&str, &str)] = &[
+    header!("assert.h"),
     header!("hip/hip_bfloat16.h"),
     header!("hip/hip_fp16.h"),
     header!("hip/hip_math_constants.h"),
@@ -28,6 +29,7 @@ pub const HEADERS: &[(&str, &str)] = &[
     header!("querk/clang_library.h"),
     header!("querk/intrinsics.h"),
     header!("querk/maths.h"),
+    header!("querk/texture_images.h"),
     header!("querk/texture_sampling.h"),
     header!("querk/textures.h"),
     header!("querk/threads.h"),
@@ -52,7 +54,6 @@ pub const HEADERS: &[(&str, &str)] = &[
 /// The parts of the C and C++ libraries that the native front end has. clang uses the host's.
 pub const STANDARD_HEADERS: &[(&str, &str)] = &[
     header!("algorithm", "std/algorithm"),
-    header!("assert.h", "std/assert.h"),
     header!("cmath", "std/cmath"),
     header!("float.h", "std/float.h"),
     header!("limits", "std/limits"),
@@ -62,7 +63,7 @@ pub const STANDARD_HEADERS: &[(&str, &str)] = &[
     header!("stdint.h", "std/stdint.h"),
     header!("string.h", "std/string.h"),
     header!("type_traits", "std/type_traits"),
-    header!("cassert", "std/assert.h"),
+    header!("cassert", "assert.h"),
     ("utility", "#include <algorithm>\n"),
     ("cstdlib", "#include <cmath>\n"),
     ("cfloat", NOTHING_MORE),

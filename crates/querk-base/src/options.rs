@@ -47,6 +47,30 @@ pub struct LanguageOptions {
     pub single_precision_constants: bool,
     /// Defines `__FAST_RELAXED_MATH__`. [`MathOptions`] holds the effect on code.
     pub fast_relaxed_math: bool,
+    /// What reads HIP.
+    pub frontend: Frontend,
+    /// From `--clang`. Without it, PATH is searched.
+    pub clang: Option<PathBuf>,
+    /// HIP's `warpSize`.
+    pub warp_size: u32,
+    pub textures: Textures,
+    /// The instances of template kernels that are wanted, such as `name<float>`.
+    pub instantiations: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Frontend {
+    Native,
+    Clang,
+}
+
+/// What a HIP texture handle stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Textures {
+    /// The address of a descriptor.
+    Software,
+    /// An image and a sampler.
+    Images,
 }
 
 impl Default for LanguageOptions {
@@ -70,6 +94,11 @@ impl Default for LanguageOptions {
             is_preprocessed: false,
             single_precision_constants: false,
             fast_relaxed_math: false,
+            frontend: Frontend::Native,
+            clang: None,
+            warp_size: 32,
+            textures: Textures::Software,
+            instantiations: Vec::new(),
         }
     }
 }

@@ -1,9 +1,12 @@
 //! A translation unit: a root file and the options that it is compiled with.
 
+use std::path::Path;
+
+use querk_target::Api;
 use salsa::{Durability, Setter};
 
 use crate::{
-    CheckOptions, CodegenOptions, Db, Dialect, LanguageOptions, Options, SourceFile, Warnings,
+    CheckOptions, CodegenOptions, Db, Dialect, Frontend, LanguageOptions, Options, SourceFile, Warnings,
 };
 
 /// The options are separate fields, so that a change to one kind leaves the others' readers valid.
@@ -25,6 +28,7 @@ pub struct Unit {
 
 impl Unit {
     pub fn with_options(db: &dyn Db, root: SourceFile, options: Options) -> Unit {
+        let options = with_implied(options, root.path(db));
         Unit::builder(root, options.language, options.codegen, options.warnings)
             .checks(options.checks)
             .durability(Durability::MEDIUM)
@@ -42,9 +46,14 @@ impl Unit {
         })
     }
 
-    /// From `-x`, or else from the extension.
+    /// From `-x`, or else from the extension. HIP that goes through clang is LLVM IR.
     pub fn dialect(self, db: &dyn Db) -> Dialect {
         dialect(db, self)
+    }
+
+    /// Whether the root is HIP, whichever front end reads it.
+    pub fn is_hip(self, db: &dyn Db) -> bool {
+        is_hip(db, self)
     }
 
     /// Makes these units one module.
@@ -62,6 +71,7 @@ impl Unit {
 
     /// Sets those fields that differ from `options`.
     pub fn set_options(self, db: &mut dyn Db, options: Options) {
+        let options = with_implied(options, self.root(db).path(db));
         if *self.language(db) != options.language {
             self.set_language(db).to(options.language);
         }
@@ -80,8 +90,30 @@ impl Unit {
 /// A query, so that its readers stay valid when another of the language options changes.
 #[salsa::tracked(returns(copy))]
 fn dialect(db: &dyn Db, unit: Unit) -> Dialect {
-    let extension = unit.root(db).path(db).extension().and_then(|it| it.to_str());
-    unit.language(db).dialect.unwrap_or(match extension {
+    match written_in(unit.language(db), unit.root(db).path(db)) {
+        Dialect::Hip if unit.language(db).frontend == Frontend::Clang => Dialect::LlvmIr,
+        dialect => dialect,
+    }
+}
+
+#[salsa::tracked(returns(copy))]
+fn is_hip(db: &dyn Db, unit: Unit) -> bool {
+    written_in(unit.language(db), unit.root(db).path(db)) == Dialect::Hip
+}
+
+/// HIP's pointers are the device's 64-bit addresses.
+fn with_implied(mut options: Options, root: &Path) -> Options {
+    if written_in(&options.language, root) == Dialect::Hip {
+        let target = &mut options.codegen.target;
+        options.language.pointer_bits = 64;
+        target.host.physical |= target.api == Api::Vulkan;
+        target.host.constant_arguments_are_uniform = false;
+    }
+    options
+}
+
+fn written_in(language: &LanguageOptions, root: &Path) -> Dialect {
+    language.dialect.unwrap_or(match root.extension().and_then(|it| it.to_str()) {
         Some("hip" | "cu") => Dialect::Hip,
         Some("ll" | "bc") => Dialect::LlvmIr,
         Some("spv") => Dialect::Spirv,

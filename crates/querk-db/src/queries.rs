@@ -12,6 +12,7 @@
 
 mod call_graph;
 pub(crate) mod findings;
+mod hip;
 pub(crate) mod kernel;
 mod linking;
 pub(crate) mod model;

@@ -27,6 +27,11 @@ pub struct Relocation {
 }
 
 impl Global {
+    /// Whether it is HIP's `extern __shared__`, whose size the host gives.
+    pub fn is_dynamic_shared(&self) -> bool {
+        self.space == Space::Local && self.size == 0
+    }
+
     /// The initial bytes with each pointer filled in. Those past the end are zero.
     pub fn initial_bytes(
         &self,
@@ -60,6 +65,20 @@ pub struct Kernel {
     pub required_size: Option<[u32; 3]>,
     /// The text that `CL_KERNEL_ATTRIBUTES` reports.
     pub attributes: String,
+}
+
+/// Vulkan's SPIR-V cannot ask for a sub-group size, so a host learns it from this attribute.
+const SUB_GROUP_SIZE: &str = "intel_reqd_sub_group_size(";
+
+impl Kernel {
+    pub fn require_sub_group_size(&mut self, size: u32) {
+        self.attributes = format!("{} {SUB_GROUP_SIZE}{size})", self.attributes).trim().into();
+    }
+
+    /// The size that a kernel with these attributes requires.
+    pub fn sub_group_size_in(attributes: &str) -> Option<u32> {
+        attributes.split_once(SUB_GROUP_SIZE)?.1.split_once(')')?.0.parse().ok()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

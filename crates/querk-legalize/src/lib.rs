@@ -19,6 +19,7 @@ mod addresses;
 mod data;
 mod exits;
 mod granules;
+pub mod hip;
 mod launch;
 mod layout;
 mod long_vectors;
@@ -66,6 +67,8 @@ pub enum Reason {
     HostPointer,
     /// For OpenCL, a variable whose initial value leads back to the variable.
     CyclicData,
+    /// Under `--textures=images`. Says what is wrong with the handle.
+    UntracedTexture(&'static str),
     /// Says what there is too much of, and the most that is allowed.
     Limit(&'static str, usize),
 }

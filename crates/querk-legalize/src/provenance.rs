@@ -28,6 +28,8 @@ pub(crate) enum Pointee {
     One(ObjectId),
     /// The position of a sorted set of objects.
     Several(u32),
+    /// Under physical addressing, an address that is among the kernel's arguments.
+    Device,
     /// Any escaped object.
     Address,
     /// The same, but read from this argument of the kernel, so perhaps made by the host.
@@ -36,7 +38,7 @@ pub(crate) enum Pointee {
 
 impl Pointee {
     pub(crate) fn is_address(self) -> bool {
-        matches!(self, Pointee::Address | Pointee::FromHost(_))
+        matches!(self, Pointee::Device | Pointee::Address | Pointee::FromHost(_))
     }
 }
 
@@ -131,7 +133,9 @@ impl<'a> Provenance<'a> {
     /// The objects that a valid access through a handle of type `handle` may touch.
     pub(crate) fn candidates(&self, pointee: Pointee, handle: Type) -> ObjectSet {
         let mut objects = self.members(pointee);
-        if pointee.is_address() {
+        if pointee == Pointee::Device {
+            objects.extend(self.objects.find(&ObjectKind::Physical));
+        } else if pointee.is_address() {
             objects.extend(self.objects.iter().filter(|(_, it)| it.escapes).map(|(id, _)| id));
         }
         objects.retain(|&mut id| self.objects.admits(id, handle));
@@ -150,7 +154,7 @@ impl<'a> Provenance<'a> {
     fn argument(&mut self, param: Value) -> Pointee {
         let kind = ObjectKind::Param(self.ordinals[index_of(param)]);
         match self.program.entry().ty(param) {
-            Type::Ptr(Space::Global | Space::Constant) if self.physical => Pointee::Address,
+            Type::Ptr(Space::Global | Space::Constant) if self.physical => Pointee::Device,
             ty @ Type::Ptr(_) => Pointee::One(self.objects.add(kind, ty, None)),
             ty if ty.is_handle() => Pointee::One(self.objects.add(kind, ty, Some(0))),
             _ => Pointee::Nothing,
@@ -248,6 +252,9 @@ impl<'a> Provenance<'a> {
             Op::Global(name) => Pointee::One(self.global(function.symbol(name))),
             Op::PtrAdd { .. } | Op::Convert(ConvertOp::SpaceCast) => instance.pointee(args[0]),
             Op::Select => self.join(instance.pointee(args[1]), instance.pointee(args[2])),
+            Op::Load(_) if self.physical && function.ty(args[0]) == Type::Ptr(Space::Argument) => {
+                Pointee::Device
+            }
             Op::Load(_) => {
                 self.host_source(instance, value, 0).map_or(Pointee::Address, Pointee::FromHost)
             }
@@ -332,6 +339,11 @@ impl<'a> Provenance<'a> {
         match (left, right) {
             (only, Pointee::Nothing) | (Pointee::Nothing, only) => only,
             _ if left == right => left,
+            (Pointee::Device, Pointee::One(ObjectId::NULL))
+            | (Pointee::One(ObjectId::NULL), Pointee::Device) => Pointee::Device,
+            (Pointee::Device, other) | (other, Pointee::Device) => {
+                self.join(Pointee::Address, other)
+            }
             (address @ Pointee::FromHost(_), other)
             | (other, address @ Pointee::FromHost(_))
             | (address @ Pointee::Address, other)

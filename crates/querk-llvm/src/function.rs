@@ -4,6 +4,7 @@
 
 mod arithmetic;
 mod calls;
+mod constants;
 mod instructions;
 mod intrinsics;
 mod memory;
@@ -223,6 +224,7 @@ impl<'a> Reader<'_, 'a> {
                 .map(|leaf| match described.map(|it| it.kind) {
                     Some(ParamKind::Image(image)) => self.b.param(Type::Image(image)),
                     Some(ParamKind::Sampler) => self.b.param(Type::Sampler),
+                    Some(ParamKind::Number(ty)) => self.b.param(ty),
                     _ => self.b.param(leaf.ty),
                 })
                 .collect();
@@ -232,8 +234,11 @@ impl<'a> Reader<'_, 'a> {
             bound.push((name, leaves, values));
         }
         for (name, leaves, values) in bound {
-            let values =
-                values.iter().zip(&leaves).map(|(&value, leaf)| self.b.rehandle(value, leaf.ty));
+            let values = values.iter().zip(&leaves).map(|(&value, leaf)| match leaf.ty {
+                // The host passes a byte.
+                Type::BOOL => self.b.reinterpret(value, Type::BOOL),
+                ty => self.b.rehandle(value, ty),
+            });
             self.locals.insert(name, Local { leaves: Some(values.collect()), ..Local::default() });
         }
         Ok(())

@@ -1,16 +1,23 @@
 //! A global variable's initial bytes.
 
-use querk_ir::{Global, Relocation, Space};
+use querk_ir::{Global, Relocation, Space, Symbol};
 
 use crate::Result;
 use crate::operand::{Kind, Operand, alignment};
 use crate::outline::{Outline, Variable};
 use crate::types::{Ty, Types};
 
+/// The name of a constant's copy in the constant space.
+pub(crate) fn twin_name(name: &str) -> Symbol {
+    format!("{name}#constant").into()
+}
+
 /// `None` if it is defined elsewhere.
 pub(crate) fn define<'a>(outline: &Outline<'a>, variable: &Variable<'a>) -> Result<Option<Global>> {
     if variable.is_external {
-        return Ok(None);
+        let relocations = Vec::new();
+        let dynamic = Global { space: Space::Local, size: 0, align: 16, bytes: None, relocations };
+        return Ok((variable.space == Space::Local).then_some(dynamic));
     }
     let (types, mut cursor) = (&outline.types, variable.rest);
     let initial = types.typed(&mut cursor)?;

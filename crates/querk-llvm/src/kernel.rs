@@ -1,8 +1,10 @@
 //! What the host needs to know about a kernel, from its parameters and clang's metadata.
 
-use querk_ir::{Kernel, KernelParam, ParamKind, Qualifiers, Space, Type};
+use indexmap::IndexMap;
+use querk_ir::{Kernel, KernelParam, ParamKind, Qualifiers, Space, Symbol, Type};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::Result;
+use crate::{Definition, Result, source_name};
 use crate::outline::{Head, Outline};
 use crate::types::handle_named;
 
@@ -41,10 +43,12 @@ pub(crate) fn describe<'a>(outline: &Outline<'a>, head: &Head<'a>) -> Result<Ker
             }
             (None, Type::Image(image)) if ty.is_handle() => ParamKind::Image(image),
             (None, Type::Sampler) if ty.is_handle() => ParamKind::Sampler,
+            (None, Type::BOOL) => ParamKind::Number(Type::I8),
             (None, Type::Num(..)) if !ty.is_bool() && !ty.is_handle() => ParamKind::Number(ty),
             _ => return Err(unsupported()),
         };
-        let own_name = param.name.filter(|name| name.parse::<u32>().is_err()).map(str::to_owned);
+        let own_name = param.name.filter(|name| name.parse::<u32>().is_err());
+        let own_name = own_name.map(|name| name.trim_end_matches(".coerce").to_owned());
         let has = |qualifier| text(&qualifiers).contains(qualifier);
         params.push(KernelParam {
             name: names.get(at).cloned().or(own_name).unwrap_or_else(|| format!("arg{at}")).into(),
@@ -68,6 +72,20 @@ pub(crate) fn describe<'a>(outline: &Outline<'a>, head: &Head<'a>) -> Result<Ker
         required_size,
         attributes: attributes.unwrap_or_default(),
     })
+}
+
+/// Gives C++ kernels their names in the source. Overloads of one name stay mangled.
+pub(crate) fn rename_all(functions: &mut IndexMap<Symbol, Definition, FxBuildHasher>) {
+    let mut by_name: FxHashMap<Symbol, Vec<&mut Kernel>> = FxHashMap::default();
+    for kernel in functions.values_mut().filter_map(|function| function.kernel.as_mut()) {
+        let name = source_name(&kernel.name).map_or(kernel.name.clone(), Symbol::from);
+        by_name.entry(name).or_default().push(kernel);
+    }
+    for (name, mut kernels) in by_name {
+        if let [only] = &mut *kernels {
+            only.name = name;
+        }
+    }
 }
 
 fn handle(type_name: &str, access: &str) -> Option<Type> {

@@ -8,7 +8,9 @@
 mod function;
 mod global;
 mod kernel;
+mod lines;
 mod mangling;
+mod names;
 mod operand;
 mod outline;
 mod tokens;
@@ -17,10 +19,12 @@ mod types;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use querk_ir::{Builder, Function, Global, Kernel, Symbol, Type, Value};
+use querk_ir::{Builder, Function, Global, Kernel, Space, Symbol, Type, Value};
 use rustc_hash::FxBuildHasher;
 
+pub use self::lines::{DebugLines, SourcePlace};
 pub use self::mangling::Parameter;
+pub use self::names::source_name;
 use self::outline::Outline;
 
 /// What is wrong or unsupported, at an offset into the text.
@@ -65,6 +69,12 @@ pub trait Library {
     /// Adds the code for a call. `None` if there is no such function.
     fn call(&self, builder: &mut Builder, call: &BuiltinCall<'_>) -> Option<Value>;
 
+    /// The same for a function of C's maths library, such as `tanhf`.
+    fn c_call(&self, builder: &mut Builder, call: &BuiltinCall<'_>) -> Option<Value> {
+        let _ = (builder, call);
+        None
+    }
+
     /// Adds the code for a call of `printf`, or says what is wrong with it.
     fn printf(
         &self,
@@ -96,13 +106,17 @@ pub fn read(text: &str, library: &dyn Library, loads: Loads) -> Result<Module> {
     let outline = Outline::read(&tokens)?;
     let mut globals = Globals::default();
     for (&name, variable) in &outline.variables {
-        globals.extend(
-            global::define(&outline, variable)?.map(|global| (name.into(), Arc::new(global))),
-        );
+        let Some(global) = global::define(&outline, variable)? else { continue };
+        if variable.is_constant && global.space == Space::Global {
+            let twin = Global { space: Space::Constant, ..global.clone() };
+            globals.insert(global::twin_name(name), Arc::new(twin));
+        }
+        globals.insert(name.into(), Arc::new(global));
     }
     let mut functions = IndexMap::default();
     for (&name, head) in &outline.functions {
         functions.insert(name.into(), function::read(&outline, head, library, &globals, loads));
     }
+    kernel::rename_all(&mut functions);
     Ok(Module { pointer_bytes: outline.types.pointer_bytes, functions, globals })
 }

@@ -115,6 +115,7 @@ impl<'a> Reader<'a> {
             ("l", Scalar::I64, true),
             ("m", Scalar::I64, false),
             ("Dh", Scalar::F16, false),
+            ("DF16_", Scalar::F16, false),
             ("f", Scalar::F32, false),
             ("d", Scalar::F64, false),
         ];

@@ -20,6 +20,8 @@ pub(crate) struct Outline<'a> {
 pub(crate) struct Variable<'a> {
     pub(crate) space: Space,
     pub(crate) is_external: bool,
+    /// Not even the host changes it.
+    pub(crate) is_constant: bool,
     /// At its type.
     pub(crate) rest: Cursor<'a>,
 }
@@ -98,13 +100,15 @@ impl<'a> Outline<'a> {
 
     fn variable(&mut self, name: &'a str, mut cursor: Cursor<'a>) -> Result<()> {
         let (mut space, mut is_external) = (Space::Private, false);
+        let is_hosts = cursor.after_on_line("externally_initialized").is_some();
         // `llvm.used` and its kin only speak to LLVM, and an alias is unknown to its users.
         while !name.starts_with("llvm.") && !cursor.token().starts_line {
             match cursor.peek() {
                 "addrspace" => space = address_space(&mut cursor)?,
                 "global" | "constant" => {
-                    cursor.take();
-                    self.variables.insert(name, Variable { space, is_external, rest: cursor });
+                    let is_constant = cursor.take().text == "constant" && !is_hosts;
+                    let variable = Variable { space, is_external, is_constant, rest: cursor };
+                    self.variables.insert(name, variable);
                     break;
                 }
                 word => {

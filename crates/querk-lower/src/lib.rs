@@ -10,6 +10,7 @@
 
 mod arithmetic;
 mod builtins;
+mod clang;
 mod function;
 mod kernel;
 mod library;
@@ -20,6 +21,8 @@ mod printf;
 mod queries;
 mod types;
 mod work_group;
+
+pub use querk_llvm::source_name as demangled;
 
 pub use crate::llvm::{
     definition as llvm_definition, diagnostics as llvm_diagnostics, functions as llvm_functions,

@@ -1,8 +1,8 @@
-//! Units that are LLVM IR. `querk-llvm` reads them, with the built-ins of OpenCL C.
+//! Units that are LLVM IR, or that clang turns into it. `querk-llvm` reads them, with the built-ins of OpenCL C.
 
 use querk_base::{Code, Db, Diagnostic, Dialect, LanguageOptions, Location, Span, Standard, Unit};
 use querk_ir::{Builder, Symbol, Type, Value, Values};
-use querk_llvm::{BuiltinCall, Definition, Error, Globals, Library, Loads, Module, Parameter};
+use querk_llvm::{BuiltinCall, DebugLines, Definition, Error, Globals, Library, Loads, Module, Parameter};
 use querk_sema::{self as sema, Name, TypeKind};
 use text_size::{TextRange, TextSize};
 
@@ -11,7 +11,10 @@ use crate::printf::{Fault, Printer, UNKNOWN_FORMAT};
 use crate::queries::{
     FunctionKey, Home, Lowered, Refusal, Settings, flag_settings, native_builtins,
 };
-use crate::types;
+use crate::{clang, types};
+
+/// The HIP headers call a built-in by its name after this.
+const HIP_PREFIX: &str = "__querk_";
 
 /// `None` if the unit is in another language, or cannot be read.
 pub(crate) fn module(db: &dyn Db, unit: Unit) -> Option<&Module> {
@@ -33,18 +36,30 @@ pub fn definition<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Option<&'
     module(db, *unit)?.functions.get(name)
 }
 
+fn text(db: &dyn Db, unit: Unit) -> &str {
+    if unit.is_hip(db) { &clang::compiled(db, unit).ir } else { unit.root(db).text(db) }
+}
+
 #[salsa::tracked(returns(as_ref))]
 fn read(db: &dyn Db, unit: Unit) -> Result<Module, Error> {
-    let builtins =
-        Builtins { settings: flag_settings(db, unit), native: native_builtins(db, unit) };
+    let (settings, native) = (flag_settings(db, unit), native_builtins(db, unit));
+    let builtins = Builtins { settings, native, is_hip: unit.is_hip(db) };
     let is_optimised = unit.codegen(db).opt_level != querk_base::OptLevel::None;
     let loads = if is_optimised { Loads::Needed } else { Loads::OfLiveBlocks };
-    querk_llvm::read(unit.root(db).text(db), &builtins, loads)
+    querk_llvm::read(text(db, unit), &builtins, loads)
 }
 
 /// What is wrong with the file as a whole. A function's own fault is a refusal.
 pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let root = unit.root(db);
+    let mut from_clang = match unit.is_hip(db) {
+        true => clang::compiled(db, unit).diagnostics.clone(),
+        false => Vec::new(),
+    };
+    unit.warnings(db).apply(&mut from_clang);
+    if from_clang.iter().any(Diagnostic::is_error) {
+        return from_clang;
+    }
     let (code, message, offset) = match (root.problem(db), read(db, unit)) {
         (Some((code, message)), _) => (code, message, 0),
         (None, Err(error)) => (code_of(error), error.message.clone(), error.offset),
@@ -57,9 +72,10 @@ pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
                 0,
             )
         }
-        (None, Ok(_)) => return Vec::new(),
+        (None, Ok(_)) => return from_clang,
     };
-    vec![Diagnostic::new(code, message, location(db, unit, offset))]
+    let location = location(db, unit, offset).unwrap_or_else(|| Location::start_of(root));
+    vec![Diagnostic::new(code, message, location)]
 }
 
 fn code_of(error: &Error) -> Code {
@@ -88,17 +104,28 @@ pub(crate) fn lowered(db: &dyn Db, unit: Unit, name: &Symbol) -> Lowered {
     }
 }
 
-/// The word that starts at this offset.
-pub(crate) fn location(db: &dyn Db, unit: Unit, offset: u32) -> Location {
+#[salsa::tracked]
+fn debug_lines(db: &dyn Db, unit: Unit) -> DebugLines {
+    DebugLines::index(text(db, unit))
+}
+
+/// The word that starts at this offset. For HIP it is the source's, and none in querk's headers.
+pub(crate) fn location(db: &dyn Db, unit: Unit, offset: u32) -> Option<Location> {
+    if unit.is_hip(db) {
+        let place = debug_lines(db, unit).place(text(db, unit), offset)?;
+        let span = clang::span_at(db, &place.path, place.line, place.column)?;
+        return (!span.file.is_embedded(db)).then(|| span.into());
+    }
     let file = unit.root(db);
     let rest = file.text(db).get(offset as usize..).unwrap_or_default();
     let word = rest.split([' ', ',', '(', '\r', '\n']).next().unwrap_or_default();
-    Span { file, range: TextRange::at(offset.into(), TextSize::of(word)) }.into()
+    Some(Span { file, range: TextRange::at(offset.into(), TextSize::of(word)) }.into())
 }
 
 struct Builtins<'a> {
     settings: Settings,
     native: &'a [String],
+    is_hip: bool,
 }
 
 /// The type as a mangled name would give it.
@@ -138,13 +165,21 @@ impl Library for Builtins<'_> {
             arm_dot_product: true,
             ..LanguageOptions::default()
         };
-        let overloads = sema::builtin_overloads(Name::new(call.name), &options);
-        let callee = overloads
-            .iter()
-            .find(|it| it.params.iter().map(|&ty| mangled(ty)).eq(call.params.iter().copied()))?;
+        // HIP's pointers are all generic, whatever spaces the built-in is declared for.
+        let name = call.name.trim_start_matches(HIP_PREFIX);
+        let is_generic = name != call.name;
+        let key = |it: Parameter| match it.space {
+            Some(_) if is_generic => Parameter { space: Some(querk_ir::Space::Generic), ..it },
+            _ => it,
+        };
+        let overloads = sema::builtin_overloads(Name::new(name), &options);
+        let callee = overloads.iter().find(|it| {
+            it.params.iter().map(|&ty| key(mangled(ty))).eq(call.params.iter().copied().map(key))
+        })?;
         // Some versions of clang spell images, samplers and events as plain pointers.
         let suits = |given: Type, own: sema::Type| match own.kind() {
             TypeKind::Image(..) | TypeKind::Sampler | TypeKind::Event if given.is_handle() => true,
+            TypeKind::Pointer(_) if is_generic => matches!(given, Type::Ptr(_)),
             _ => given == types::value(own),
         };
         let given = call.args.iter().map(|&arg| b.ty(arg));
@@ -158,14 +193,21 @@ impl Library for Builtins<'_> {
             .args
             .iter()
             .zip(&callee.params)
-            .map(|(&arg, &own)| b.rehandle(arg, types::value(own)))
+            .map(|(&arg, &own)| if is_generic { arg } else { b.rehandle(arg, types::value(own)) })
             .collect();
         let result = types::result(callee.result);
         let value = builtins::expand(
             b,
-            Call::new(call.name, &args, &callee.params, result, self.settings, self.native),
+            Call::new(name, &args, &callee.params, result, self.settings, self.native),
         )?;
         Some(if result == Type::Void { value } else { b.rehandle(value, call.result) })
+    }
+
+    /// The host's <cmath> calls these.
+    fn c_call(&self, b: &mut Builder, call: &BuiltinCall<'_>) -> Option<Value> {
+        let is_single = call.params.first().filter(|it| self.is_hip && it.ty.is_float())?.ty == Type::F32;
+        let name = if is_single { call.name.strip_suffix('f')? } else { call.name };
+        self.call(b, &BuiltinCall { name, ..*call })
     }
 
     fn printf(&self, b: &mut Builder, args: &[Value], globals: &Globals) -> Result<Value, String> {

@@ -84,9 +84,11 @@ pub struct Refusal {
 #[salsa::tracked(returns(deref))]
 pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
     if let Some(module) = llvm::module(db, unit) {
-        let kernels = module.functions.values().filter_map(|function| function.kernel.clone());
-        let key = |name: &Symbol| FunctionKey::new(db, Home::Llvm(unit, name.clone()));
-        return kernels.map(|kernel| KernelEntry { function: key(&kernel.name), kernel }).collect();
+        let entries = module.functions.iter().filter_map(|(name, definition)| {
+            let kernel = definition.kernel.clone()?;
+            Some(KernelEntry { kernel, function: FunctionKey::new(db, Home::Llvm(unit, name.clone())) })
+        });
+        return entries.collect();
     }
     let entry = |&definition| KernelEntry {
         kernel: kernel::describe(sema::signature(db, definition), sema::body(db, definition)),
@@ -182,7 +184,7 @@ pub fn locate(db: &dyn Db, unit: Unit, function: &Symbol, node: u32) -> Option<L
         return None;
     }
     if let Some(module) = llvm::module(db, unit) {
-        return Some(llvm::location(db, unit, module.functions.get(function)?.offset + node));
+        return llvm::location(db, unit, module.functions.get(function)?.offset + node);
     }
     let (unit, function) = resolve(db, unit, function);
     let definition = sema::function(db, unit, sema::FunctionKey::new(&function))?;

@@ -26,7 +26,14 @@ Compiler flags:
   -spv-version=1.3            The SPIR-V version, from 1.0 to 1.6
   -arch=spir|spir64           32-bit (Vulkan's default) or 64-bit pointers
   -physical-storage-buffers   Pass buffers as device addresses; needs -arch=spir64
-  -fp64=0, -global-offset...  clspv's flags for a device's limits and the ABI";
+  -fp64=0, -global-offset...  clspv's flags for a device's limits and the ABI
+
+Flags for HIP:
+  --frontend native|clang     What reads the source; clang takes all of C++
+  --clang PATH                The clang to run [default: clang-19 or clang, on PATH]
+  --instantiate 'NAME<T>'     Compile this instance of a template kernel
+  --warp-size N               warpSize, which the device must then have [default: 32]
+  --textures software|images  Sample through a descriptor (the default), or from images";
 
 #[derive(Parser)]
 #[command(name = "querk", version, about = "Compiles OpenCL C kernels to SPIR-V")]
@@ -78,9 +85,6 @@ pub(crate) struct CompileArgs {
     /// Print what was done to loop nests, and what could not be done
     #[arg(long)]
     pub(crate) remarks: bool,
-    /// What reads the source
-    #[arg(long, value_enum, default_value_t)]
-    frontend: Frontend,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -102,12 +106,6 @@ pub(crate) enum Emit {
     Scops,
     /// The kernels' arguments and bindings
     Reflection,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Frontend {
-    #[default]
-    Native,
 }
 
 #[derive(Args)]

@@ -1,12 +1,9 @@
 // Tells clang of the built-ins that the headers call. querk finds each by its mangled name.
 #pragma once
 
-#define __HIP_BUILTIN(Result, name, ...) __HIP_EFFECTS __device__ Result __querk_##name(__VA_ARGS__);
+#define __HIP_BUILTIN(Result, name, ...) __device__ Result __querk_##name(__VA_ARGS__);
 #define __HIP_UNARY(T, name) __HIP_BUILTIN(T, name, T)
 #define __HIP_BINARY(T, name) __HIP_BUILTIN(T, name, T, T)
-
-// clang may merge the calls of these, and move them.
-#define __HIP_EFFECTS __attribute__((const))
 
 __HIP_BUILTIN(size_t, get_local_id, uint)
 __HIP_BUILTIN(size_t, get_group_id, uint)
@@ -70,9 +67,6 @@ __HIP_CONVERSIONS(float, convert_float, int)
 __HIP_CONVERSIONS(float, convert_float, uint)
 __HIP_CONVERSIONS(float, convert_float, long)
 __HIP_CONVERSIONS(float, convert_float, double)
-
-#undef __HIP_EFFECTS
-#define __HIP_EFFECTS
 
 #define __HIP_POINTER_BUILTINS(T)                                       \
     __HIP_BUILTIN(T, frexp, T, int *) __HIP_BUILTIN(T, modf, T, T *)    \

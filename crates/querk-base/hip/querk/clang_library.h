@@ -14,11 +14,6 @@ __HIP_DEVICE void *memcpy(void *to, const void *from, size_t bytes) {
 
 __HIP_DEVICE void *memset(void *to, int byte, size_t bytes) { return __builtin_memset(to, byte, bytes); }
 
-// A failed assertion prints, and the thread goes on: neither target can end a launch.
-__HIP_DEVICE void __assert_fail(const char *condition, const char *file, uint line, const char *) {
-    printf("%s:%d: assertion `%s` failed\n", file, line, condition);
-}
-
 #include <algorithm>
 #include <assert.h>
 #include <chrono>

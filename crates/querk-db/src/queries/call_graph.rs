@@ -101,8 +101,9 @@ struct Walk<'db> {
 }
 
 /// An IR name may have a suffix that tells overloads apart.
-pub(super) fn source_name(symbol: &Symbol) -> &str {
-    symbol.split(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).next().unwrap_or_default()
+pub(super) fn source_name(symbol: &Symbol) -> String {
+    let stem = symbol.split(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).next();
+    querk_lower::demangled(symbol).unwrap_or_else(|| stem.unwrap_or_default().to_owned())
 }
 
 impl<'db> Walk<'db> {
@@ -140,7 +141,7 @@ impl<'db> Walk<'db> {
                 return subtree;
             };
             let cycle = self.path[start..].iter().chain([&callee]);
-            let names: Vec<&str> =
+            let names: Vec<String> =
                 cycle.map(|&it| source_name(lowered(self.db, it).function.name())).collect();
             (
                 Code::Recursion,

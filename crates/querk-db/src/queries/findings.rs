@@ -20,7 +20,7 @@ use querk_lower::{FunctionKey, function_named, global_named, lowered};
 
 use self::wording::Wording;
 use super::call_graph::{call_graph, is_large};
-use super::kernel::{kernel_signature, unit_of};
+use super::kernel::{declared_signature, unit_of};
 use super::unit::module_kernels;
 
 /// A callee that shares nothing is followed only for its indices, which is not worth much growth.
@@ -79,9 +79,11 @@ fn checked<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Checked {
             _ => callee.size() <= SMALL_CALLEE && growth < SMALL_GROWTH,
         }
     });
+    let merged = querk_legalize::hip::merge_dynamic_shared(&function, &definitions, None);
+    let function = merged.map_or(function, Arc::new);
     let global = |(_, name): (_, &Symbol)| Some((name.clone(), definitions.global(name)?.clone()));
     Checked {
-        kernel: kernel_signature(db, kernel).clone(),
+        kernel: declared_signature(db, kernel).clone(),
         globals: function.globals().filter_map(global).collect(),
         callees: function.calls().map(|(_, it)| (it.clone(), reach_of(db, unit, it))).collect(),
         function,
@@ -144,7 +146,7 @@ pub(crate) fn times(db: &dyn Db, unit: Unit) -> Vec<(String, std::time::Duration
     let time = |kernel| {
         let start = std::time::Instant::now();
         report(db, kernel);
-        (kernel_signature(db, kernel).name.to_string(), start.elapsed())
+        (declared_signature(db, kernel).name.to_string(), start.elapsed())
     };
     sound_kernels(db, unit).map(time).collect()
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use querk_base::{Db, OptLevel, SpirvVersion, Unit};
 use querk_ir::{Definitions, Function, Global, Kernel, Program, Symbol};
+use querk_legalize::hip::{DYNAMIC_SHARED, dynamic_shared, merge_dynamic_shared};
 use querk_legalize::{KernelAbi, Legalized, Needs, Refusal};
 use querk_lower::{FunctionKey, function_named, global_named, kernels, lowered};
 use querk_opt::{Level, Remark};
@@ -13,6 +14,7 @@ use querk_spirv::{Code, SourceLine};
 use querk_target::{Api, Target};
 
 use super::opencl;
+use super::hip;
 use super::unit::abi;
 
 pub(super) fn unit_of<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Unit {
@@ -21,9 +23,17 @@ pub(super) fn unit_of<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Unit 
 
 /// One kernel's share of `kernels`, so that a change to another's leaves its readers valid.
 #[salsa::tracked]
-pub(super) fn kernel_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kernel {
+pub(super) fn declared_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kernel {
     let entry = kernels(db, unit_of(db, kernel)).iter().find(|entry| entry.function == kernel);
     entry.expect("the function is a kernel").kernel.clone()
+}
+
+/// The kernel as its host sees it.
+pub(super) fn kernel_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> &'db Kernel {
+    match hip::may_be_hip(db, unit_of(db, kernel)) {
+        true => hip::signature(db, kernel),
+        false => declared_signature(db, kernel),
+    }
 }
 
 /// The options are projected, so that a change to one leaves the others' readers valid.
@@ -73,7 +83,7 @@ impl Definitions for Simplified<'_> {
     }
 
     fn global(&self, name: &Symbol) -> Option<&Arc<Global>> {
-        global_named(self.db, self.unit, name)
+        if *name == DYNAMIC_SHARED { Some(dynamic_shared()) } else { global_named(self.db, self.unit, name) }
     }
 }
 
@@ -81,8 +91,10 @@ impl Definitions for Simplified<'_> {
 #[salsa::tracked]
 pub(super) fn simplified<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Arc<Function> {
     let unit = unit_of(db, function);
-    let lowered = &lowered(db, function).function;
-    Arc::new(querk_opt::simplify(lowered, &Simplified { db, unit }, level(db, unit)))
+    let (lowered, definitions) = (&lowered(db, function).function, Simplified { db, unit });
+    let merge = || merge_dynamic_shared(lowered, &definitions, Some(&DYNAMIC_SHARED));
+    let merged = hip::may_be_hip(db, unit).then(merge).flatten();
+    Arc::new(querk_opt::simplify(merged.as_ref().unwrap_or(lowered), &definitions, level(db, unit)))
 }
 
 #[salsa::tracked]
@@ -96,9 +108,13 @@ pub(super) fn optimize<'db>(
     remarks: &mut Vec<Remark>,
 ) -> Program {
     let (unit, signature) = (unit_of(db, kernel), kernel_signature(db, kernel));
-    let (function, level) = (simplified(db, kernel), level(db, unit));
-    let mut program =
-        querk_opt::optimize_kernel(signature, function, &Simplified { db, unit }, level);
+    let (definitions, level) = (Simplified { db, unit }, level(db, unit));
+    let mut program = if hip::may_be_hip(db, unit) {
+        let program = hip::program(db, kernel);
+        querk_opt::optimize_kernel(signature, program.entry(), &program, level)
+    } else {
+        querk_opt::optimize_kernel(signature, simplified(db, kernel), &definitions, level)
+    };
     if level == Level::Speed && is_polyhedral(db, unit) {
         program = querk_opt::optimize_nests(signature, program, remarks);
     }

@@ -11,7 +11,7 @@ use querk_poly::Scops;
 use rustc_hash::FxHashSet;
 
 use super::call_graph::call_graph;
-use super::kernel::{Simplified, kernel_signature, level, optimize, simplified, unit_of};
+use super::kernel::{Simplified, declared_signature, level, optimize, simplified, unit_of};
 use super::problem::locate;
 use super::unit::module_kernels;
 
@@ -57,7 +57,7 @@ fn loops<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Facts {
         Some(_) => PureFunctions::called_by(function, &NoDefinitions),
         None => PureFunctions::called_by(function, &Simplified { db, unit: unit_of(db, key) }),
     };
-    Facts::of(function, is_kernel(db, key).then(|| kernel_signature(db, key)), &pure)
+    Facts::of(function, is_kernel(db, key).then(|| declared_signature(db, key)), &pure)
 }
 
 #[salsa::tracked]

@@ -26,6 +26,10 @@ impl From<&Refusal> for Problem {
                 "this variable's initial pointers form a cycle, which SPIR-V for OpenCL cannot hold"
                     .to_string(),
             ),
+            Reason::UntracedTexture(why) => (
+                Code::UntracedTexture,
+                format!("`--textures=images` cannot make an image of a texture handle that {why}"),
+            ),
             Reason::Limit(what, most) => (Code::LimitExceeded, format!("more than {most} {what}")),
         };
         Problem { code, message, trace: refusal.trace.clone() }

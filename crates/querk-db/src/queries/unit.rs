@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::call_graph::{call_graph, is_large, refusals};
 use super::kernel::{api, code, needs, optimized, refusal, target, version};
 use super::problem::Problem;
-use super::{findings, linking, opencl};
+use super::{findings, hip, linking, opencl};
 
 pub(super) fn module_kernels<'db>(
     db: &'db dyn Db,
@@ -65,6 +65,7 @@ pub(crate) fn ir_text(db: &dyn Db, unit: Unit, only: Option<&str>) -> String {
 fn other_language(db: &dyn Db, unit: Unit) -> Option<Vec<Diagnostic>> {
     let message = match unit.dialect(db) {
         Dialect::Hip => "querk cannot compile HIP; it reads OpenCL C and LLVM IR",
+        Dialect::LlvmIr if unit.is_hip(db) => "with `--frontend clang`, querk sees only LLVM IR",
         Dialect::LlvmIr => "LLVM IR has neither a preprocessor nor a syntax tree",
         Dialect::Spirv => "querk cannot compile SPIR-V here; it reads OpenCL C and LLVM IR",
         Dialect::OpenCl => return None,
@@ -109,6 +110,7 @@ pub(crate) fn model_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 pub(crate) fn program_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     with_problems(db, unit, input_diagnostics(db, unit), |entry| {
         let mut problems = call_graph(db, entry.function).problems.clone();
+        problems.extend(hip::refusal(db, entry.function).map(Problem::from));
         if !unit.linked(db).is_empty() {
             problems.extend(linking::mismatched_calls(db, unit, entry.function));
         }

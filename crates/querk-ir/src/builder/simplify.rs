@@ -1,7 +1,7 @@
 //! Algebraic rewrites. Each gives an existing value or strictly simpler code, so they terminate,
 //! and none changes a float result.
 
-use crate::{
+use crate::{Space, 
     BinaryOp, Builder, CompareOp, ConvertOp, Flags, MathOp, Op, Scalar, Type, Value, Values,
 };
 
@@ -273,6 +273,12 @@ impl Builder {
                 Some(self.convert(inner, original, to))
             }
             (ZExt | SExt, Trunc) => Some(self.resize(original, to.scalar(), inner == SExt)),
+            // clang makes a HIP kernel's pointers generic in this way.
+            (PtrToInt, IntToPtr)
+                if (self.ty(original), to) == (Type::Ptr(Space::Global), Type::Ptr(Space::Generic)) =>
+            {
+                Some(self.convert(SpaceCast, original, to))
+            }
             (PtrToInt, IntToPtr) | (IntToPtr, PtrToInt) | (SpaceCast, SpaceCast) => {
                 (self.ty(original) == to).then_some(original)
             }

@@ -31,7 +31,7 @@ impl Pointer {
 pub(super) fn passed_type(pointee: Pointee, ty: Type, pointer_bytes: u32) -> Type {
     match pointee {
         _ if !ty.is_handle() => ty,
-        Pointee::Address | Pointee::FromHost(_) => Type::int(pointer_bytes),
+        Pointee::Device | Pointee::Address | Pointee::FromHost(_) => Type::int(pointer_bytes),
         Pointee::Several(_) => Type::I32.with_lanes(2),
         Pointee::One(_) if matches!(ty, Type::Ptr(_)) => Type::I32,
         Pointee::One(_) | Pointee::Nothing => Type::Void,

@@ -90,11 +90,11 @@ impl<'a> Reader<'_, 'a> {
         let result = leaves.first().map_or(Type::Void, |leaf| leaf.ty);
         let value = match (symbol, &*values) {
             _ if leaves.len() > 1 => None,
-            ("printf", [_, ..]) if result == Type::I32 => Some(
-                self.library
-                    .printf(&mut self.b, &values, self.globals)
-                    .map_err(|message| self.at.error(message))?,
-            ),
+            ("printf", [_, ..]) if result == Type::I32 => {
+                let values: Values = values.iter().map(|&it| self.for_reading(it)).collect();
+                let printed = self.library.printf(&mut self.b, &values, self.globals);
+                Some(printed.map_err(|message| self.at.error(message))?)
+            }
             ("__translate_sampler_initializer", &[mask]) if result.is_handle() => {
                 let mask = self
                     .b
@@ -106,8 +106,15 @@ impl<'a> Reader<'_, 'a> {
             ("__to_global" | "__to_local" | "__to_private", _) => {
                 self.library_call(&symbol[2..], &[], &values, result)
             }
-            _ => demangle(symbol)
-                .and_then(|(name, params)| self.library_call(name, &params, &values, result)),
+            _ if let Some((name, params)) = demangle(symbol) => {
+                self.library_call(name, &params, &values, result)
+            }
+            _ => {
+                let types = values.iter().map(|&value| self.b.ty(value));
+                let params: Vec<_> = types.map(|ty| Parameter::value(ty, ty.is_int())).collect();
+                let call = BuiltinCall { name: symbol, params: &params, args: &values, result };
+                self.library.c_call(&mut self.b, &call)
+            }
         };
         Ok(value.map(|value| leaves.iter().map(|_| value).collect()))
     }

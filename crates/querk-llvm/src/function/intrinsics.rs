@@ -17,6 +17,7 @@ fn builtin_for(stem: &str) -> Option<(&str, usize, bool)> {
         "sin" | "cos" | "tan" | "exp" | "exp2" | "exp10" | "log" | "log2" | "log10" => {
             (stem, 1, false)
         }
+        "asin" | "acos" | "atan" | "sinh" | "cosh" | "tanh" => (stem, 1, false),
         "nearbyint" | "roundeven" => ("rint", 1, false),
         "pow" | "copysign" | "ldexp" => (stem, 2, true),
         "powi" => ("pown", 2, true),
@@ -69,6 +70,7 @@ impl Reader<'_, '_> {
             ("memcpy" | "memcpy.inline" | "memmove" | "memset", &[&[to], &[from], &[size], _]) => {
                 let align = |at: usize| args[at].attributes.align.unwrap_or(1);
                 let align = if stem == "memset" { align(0) } else { align(0).min(align(1)) };
+                let from = if stem == "memset" { from } else { self.for_reading(from) };
                 self.transfer(stem, [to, from, size], Access::aligned(align))
                     .map(|()| Values::new())
             }

@@ -31,6 +31,7 @@ impl<'a> Reader<'_, 'a> {
                 if flags.is_atomic {
                     return self.atomic(AtomicOp::Load, &ty, &[pointer], cursor);
                 }
+                let pointer = self.for_reading(pointer);
                 let is_kept = result.is_some_and(|name| self.kept.contains(name));
                 let access = Access { is_kept, ..self.access(&ty, flags, cursor)? };
                 Ok(self

@@ -7,7 +7,7 @@ use querk_lower::{FunctionKey, function_named};
 use querk_sema::tree::{ExprKind, Local, PlaceKind};
 use querk_sema::{self as sema, Body, StaticKey, TypeKind};
 
-use crate::queries::kernel::{kernel_signature, unit_of};
+use crate::queries::kernel::{declared_signature, unit_of};
 
 pub(super) struct Names<'db> {
     pub(super) db: &'db dyn Db,
@@ -34,9 +34,10 @@ impl<'db> Names<'db> {
             &Owner::Parameter(position) => {
                 let declared =
                     self.kernel.source(db).map(|it| sema::signature(db, it).params[position].ty.ty);
-                (kernel_signature(db, self.kernel).params[position].name.to_string(), declared)
+                (declared_signature(db, self.kernel).params[position].name.to_string(), declared)
             }
             Owner::Global(symbol) => {
+                let symbol = &querk_lower::demangled(symbol).map_or(symbol.clone(), Symbol::from);
                 let name = symbol
                     .rsplit([':', '/'])
                     .next()

@@ -8,7 +8,7 @@ use querk_lint::{
 use querk_lower::FunctionKey;
 
 use super::names::Names;
-use crate::queries::kernel::{kernel_signature, target, unit_of};
+use crate::queries::kernel::{declared_signature, target, unit_of};
 use crate::queries::problem::{Problem, locate};
 
 pub(super) struct Wording<'db> {
@@ -98,7 +98,7 @@ impl<'db> Wording<'db> {
 
     /// The end of a message: the values with which it happened, and the sizes that were guessed.
     fn when(&self, touch: &Touch, circumstances: &Circumstances) -> String {
-        let params = &kernel_signature(self.db, self.kernel).params;
+        let params = &declared_signature(self.db, self.kernel).params;
         let mut values = self.counters(touch);
         values.extend(
             circumstances
@@ -277,7 +277,7 @@ impl<'db> Wording<'db> {
     }
 
     fn name(&self) -> String {
-        format!("`{}`", kernel_signature(self.db, self.kernel).name)
+        format!("`{}`", declared_signature(self.db, self.kernel).name)
     }
 
     /// Whether the kernel is proven race-free, and then each thing that is undecided.

@@ -1,0 +1,157 @@
+//! `--frontend clang`: has clang turn a HIP unit into LLVM IR.
+//!
+//! LLVM's passes stay off. The checks need the accesses as they are written, and querk's own
+//! optimiser knows which control flow a barrier or a shuffle can bear.
+
+mod messages;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{fs, io};
+
+use querk_base::hip::{HEADERS, RUNTIME};
+use querk_base::{
+    Code, Db, Diagnostic, LanguageOptions, Location, MacroOption, SourceFile, Span, Textures, Unit,
+};
+use text_size::{TextRange, TextSize};
+
+/// Tried in this order on PATH.
+const PROGRAMS: [&str; 2] = ["clang-19", "clang"];
+
+const FLAGS: &str = "-x hip -std=c++17 --offload=spirv64 --cuda-device-only -nogpulib -nogpuinc \
+    -S -emit-llvm -o - -O1 -fno-discard-value-names -fdebug-compilation-dir=. -fno-strict-aliasing \
+    -fno-caret-diagnostics -fno-color-diagnostics -Wno-c++11-narrowing -D__querk__ -D__HIPCC__";
+
+/// Those that only clang's compiler proper knows. The driver drops `-g` for this target.
+const INNER_FLAGS: [&str; 3] =
+    ["-disable-llvm-passes", "-debug-info-kind=line-tables-only", "-mno-constructor-aliases"];
+
+/// Stands for the folder of querk's own headers in what clang says.
+const EMBEDDED: &str = "<querk>";
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Compiled {
+    /// Empty if there is an error.
+    pub(crate) ir: String,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+#[salsa::tracked]
+pub(crate) fn compiled(db: &dyn Db, unit: Unit) -> Compiled {
+    let failure = |(code, message)| Compiled {
+        ir: String::new(),
+        diagnostics: vec![Diagnostic::new(code, message, Location::start_of(unit.root(db)))],
+    };
+    match unit.root(db).problem(db) {
+        Some(problem) => failure(problem),
+        None => compile(db, unit).unwrap_or_else(|it| failure((Code::ClangError, it.to_string()))),
+    }
+}
+
+fn compile(db: &dyn Db, unit: Unit) -> io::Result<Compiled> {
+    let folder = tempfile::tempdir()?;
+    let [headers, source, included] =
+        ["include", "source/unit", "included"].map(|name| folder.path().join(name));
+    for (name, text) in HEADERS {
+        write(&headers.join(name), text)?;
+    }
+    write(&source, &source_text(db, unit))?;
+    let output = run(unit.language(db).clang.as_deref(), |command| {
+        command.args(FLAGS.split_whitespace());
+        command.args(INNER_FLAGS.iter().flat_map(|flag| ["-Xclang", flag]));
+        command.args(["-Xclang", "-header-include-file", "-Xclang"]).arg(&included);
+        command.arg(format!("-ffile-prefix-map={}={EMBEDDED}", headers.display()));
+        command.arg("-I").arg(&headers).arg("-include").arg(headers.join(RUNTIME));
+        command.arg("-iquote").arg(folder_of(unit.root(db).path(db)));
+        add_options(command, unit.language(db));
+        command.arg(&source);
+    })?;
+
+    // Reading a header makes this query depend on it.
+    for path in fs::read_to_string(included).unwrap_or_default().lines().map(Path::new) {
+        if !path.starts_with(folder.path()) {
+            SourceFile::open(db, path).contents(db);
+        }
+    }
+    let said = String::from_utf8_lossy(&output.stderr);
+    let said = said.replace(&*headers.to_string_lossy(), EMBEDDED);
+    let diagnostics = messages::read(db, unit, &said);
+    match output.status.success() {
+        true => Ok(Compiled { ir: String::from_utf8_lossy(&output.stdout).into(), diagnostics }),
+        false if diagnostics.iter().any(Diagnostic::is_error) => {
+            Ok(Compiled { ir: String::new(), diagnostics })
+        }
+        false => Err(io::Error::other(format!("clang failed ({}): {}", output.status, said.trim()))),
+    }
+}
+
+fn write(path: &Path, text: &str) -> io::Result<()> {
+    fs::create_dir_all(folder_of(path))?;
+    fs::write(path, text)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
+}
+
+/// The root as the database has it, which an editor may not have saved, under its own name.
+fn source_text(db: &dyn Db, unit: Unit) -> String {
+    let root = unit.root(db);
+    let name = root.path(db).to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
+    let mut text = format!("#line 1 \"{name}\"\n{}\n", root.text(db).trim_start_matches('\u{feff}'));
+    for (number, kernel) in unit.language(db).instantiations.iter().enumerate() {
+        text += &format!("\n#line 1 \"<command line>\"\nauto *__querk_{number} = &{kernel};\n");
+    }
+    text
+}
+
+fn add_options(command: &mut Command, options: &LanguageOptions) {
+    command.arg(format!("-D__QUERK_WARP_SIZE__={}", options.warp_size));
+    command.args((options.textures == Textures::Images).then_some("-D__QUERK_TEXTURE_IMAGES__"));
+    for option in &options.macros {
+        command.arg(match option {
+            MacroOption::Define { name, value } => format!("-D{name}={value}"),
+            MacroOption::Undefine { name } => format!("-U{name}"),
+        });
+    }
+    for folder in &options.include_dirs {
+        command.arg("-I").arg(folder);
+    }
+    for forced in &options.forced_includes {
+        let near = forced.base_dir.join(&forced.name);
+        command.arg("-include").arg(if near.exists() { near } else { PathBuf::from(&forced.name) });
+    }
+}
+
+fn run(chosen: Option<&Path>, add_arguments: impl Fn(&mut Command)) -> io::Result<Output> {
+    let run = |program: &Path| {
+        let mut command = Command::new(program);
+        add_arguments(&mut command);
+        command.output()
+    };
+    let advice = "install clang 19 (on Debian, the package `clang-19`), or name it with `--clang PATH`";
+    if let Some(program) = chosen {
+        return run(program).map_err(|error| {
+            io::Error::other(format!("cannot run `{}`: {error}; {advice}", program.display()))
+        });
+    }
+    let found = PROGRAMS.iter().find_map(|program| run(Path::new(program)).ok());
+    found.ok_or_else(|| io::Error::other(format!("there is no clang on PATH; {advice}")))
+}
+
+/// The word at a place as clang gives it, whose column counts bytes.
+pub(crate) fn span_at(db: &dyn Db, path: &str, line: u32, column: u32) -> Option<Span> {
+    let file = match HEADERS.iter().find(|(name, _)| Path::new(EMBEDDED).join(name) == *path) {
+        Some((_, text)) => SourceFile::embedded(db, path, text),
+        None if path.starts_with('<') => return None,
+        None => SourceFile::open(db, Path::new(path)),
+    };
+    let text = file.line(db, line)?;
+    let indent = text.len() - text.trim_start().len();
+    let before = text.floor_char_boundary(column.checked_sub(1).map_or(indent, |it| it as usize));
+    let rest = &text[before..];
+    let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+    let length = rest.ceil_char_boundary(word.max(1));
+    let start = file.line_start(db, line)? + TextSize::new(before as u32);
+    Some(Span { file, range: TextRange::at(start, TextSize::new(length as u32)) })
+}
