@@ -248,11 +248,11 @@ fn split_value(word: &str) -> Option<(&'static str, Option<&str>)> {
         Some((flag, (!rest.is_empty()).then_some(rest)))
     });
     joined.or_else(|| {
-        EQUALS_OR_SEPARATE.into_iter().chain(target::WITH_VALUE).chain(hip::WITH_VALUE).find_map(|flag| {
-            match word.strip_prefix(flag)? {
+        EQUALS_OR_SEPARATE.into_iter().chain(target::WITH_VALUE).chain(hip::WITH_VALUE).find_map(
+            |flag| match word.strip_prefix(flag)? {
                 "" => Some((flag, None)),
                 rest => Some((flag, Some(rest.strip_prefix('=')?))),
-            }
-        })
+            },
+        )
     })
 }

@@ -22,8 +22,8 @@ pub use crate::features::Feature;
 pub use crate::files::{Contents, Files, LineColumn, SourceFile, later_line_starts, normalize};
 pub use crate::flags::{FlagError, boolean};
 pub use crate::options::{
-    CodegenOptions, Dialect, ForcedInclude, Frontend, LanguageOptions, MacroOption, MathOptions, OptLevel,
-    Options, SpirvVersion, Standard, Textures, Warnings,
+    CodegenOptions, Dialect, ForcedInclude, Frontend, LanguageOptions, MacroOption, MathOptions,
+    OptLevel, Options, SpirvVersion, Standard, Textures, Warnings,
 };
 pub use crate::render::Style;
 pub use crate::unit::Unit;

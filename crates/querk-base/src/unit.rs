@@ -6,7 +6,8 @@ use querk_target::Api;
 use salsa::{Durability, Setter};
 
 use crate::{
-    CheckOptions, CodegenOptions, Db, Dialect, Frontend, LanguageOptions, Options, SourceFile, Warnings,
+    CheckOptions, CodegenOptions, Db, Dialect, Frontend, LanguageOptions, Options, SourceFile,
+    Warnings,
 };
 
 /// The options are separate fields, so that a change to one kind leaves the others' readers valid.

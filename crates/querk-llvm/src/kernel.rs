@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use querk_ir::{Kernel, KernelParam, ParamKind, Qualifiers, Space, Symbol, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{Definition, Result, source_name};
 use crate::outline::{Head, Outline};
 use crate::types::handle_named;
+use crate::{Definition, Result, source_name};
 
 pub(crate) fn describe<'a>(outline: &Outline<'a>, head: &Head<'a>) -> Result<Kernel> {
     let texts = |name: &str| -> Vec<String> {

@@ -29,12 +29,12 @@ impl DebugLines {
     pub fn place(&self, text: &str, offset: u32) -> Option<SourcePlace> {
         let (_, attached) = text.get(offset as usize..)?.split_once("!dbg !")?;
         let location = self.node(text, number_at(attached)?)?;
-        let inner = |node: &[Token<'_>], name| {
-            self.node(text, field(node, name)?.name('!')?.parse().ok()?)
-        };
+        let inner =
+            |node: &[Token<'_>], name| self.node(text, field(node, name)?.name('!')?.parse().ok()?);
         let scopes = std::iter::successors(Some(location.clone()), |node| inner(node, "scope"));
         let file = scopes.take(MAX_SCOPES).find_map(|scope| inner(&scope, "file"))?;
-        let string = |name| Some(String::from_utf8_lossy(&field(&file, name)?.bytes()?).into_owned());
+        let string =
+            |name| Some(String::from_utf8_lossy(&field(&file, name)?.bytes()?).into_owned());
         let number = |name| field(&location, name)?.text.parse().ok();
         let folder = string("directory").filter(|folder| folder != ".").unwrap_or_default();
         Some(SourcePlace {

@@ -5,7 +5,8 @@ use cpp_demangle::{DemangleOptions, Symbol};
 /// `ns::name<float, 4>`, without parameters. `None` if the symbol is not mangled.
 pub fn source_name(symbol: &str) -> Option<String> {
     let symbol = Symbol::new(symbol.starts_with("_Z").then_some(symbol)?).ok()?;
-    let options = DemangleOptions::new().no_params().no_return_type().hide_expression_literal_types();
+    let options =
+        DemangleOptions::new().no_params().no_return_type().hide_expression_literal_types();
     let name = symbol.demangle_with_options(&options).ok()?;
     Some(name.replace("(anonymous namespace)::", "").replace(" >", ">"))
 }

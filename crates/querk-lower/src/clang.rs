@@ -81,7 +81,9 @@ fn compile(db: &dyn Db, unit: Unit) -> io::Result<Compiled> {
         false if diagnostics.iter().any(Diagnostic::is_error) => {
             Ok(Compiled { ir: String::new(), diagnostics })
         }
-        false => Err(io::Error::other(format!("clang failed ({}): {}", output.status, said.trim()))),
+        false => {
+            Err(io::Error::other(format!("clang failed ({}): {}", output.status, said.trim())))
+        }
     }
 }
 
@@ -98,7 +100,8 @@ fn folder_of(path: &Path) -> &Path {
 fn source_text(db: &dyn Db, unit: Unit) -> String {
     let root = unit.root(db);
     let name = root.path(db).to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
-    let mut text = format!("#line 1 \"{name}\"\n{}\n", root.text(db).trim_start_matches('\u{feff}'));
+    let mut text =
+        format!("#line 1 \"{name}\"\n{}\n", root.text(db).trim_start_matches('\u{feff}'));
     for (number, kernel) in unit.language(db).instantiations.iter().enumerate() {
         text += &format!("\n#line 1 \"<command line>\"\nauto *__querk_{number} = &{kernel};\n");
     }
@@ -129,7 +132,8 @@ fn run(chosen: Option<&Path>, add_arguments: impl Fn(&mut Command)) -> io::Resul
         add_arguments(&mut command);
         command.output()
     };
-    let advice = "install clang 19 (on Debian, the package `clang-19`), or name it with `--clang PATH`";
+    let advice =
+        "install clang 19 (on Debian, the package `clang-19`), or name it with `--clang PATH`";
     if let Some(program) = chosen {
         return run(program).map_err(|error| {
             io::Error::other(format!("cannot run `{}`: {error}; {advice}", program.display()))

@@ -2,7 +2,9 @@
 
 use querk_base::{Code, Db, Diagnostic, Dialect, LanguageOptions, Location, Span, Standard, Unit};
 use querk_ir::{Builder, Symbol, Type, Value, Values};
-use querk_llvm::{BuiltinCall, DebugLines, Definition, Error, Globals, Library, Loads, Module, Parameter};
+use querk_llvm::{
+    BuiltinCall, DebugLines, Definition, Error, Globals, Library, Loads, Module, Parameter,
+};
 use querk_sema::{self as sema, Name, TypeKind};
 use text_size::{TextRange, TextSize};
 
@@ -205,7 +207,8 @@ impl Library for Builtins<'_> {
 
     /// The host's <cmath> calls these.
     fn c_call(&self, b: &mut Builder, call: &BuiltinCall<'_>) -> Option<Value> {
-        let is_single = call.params.first().filter(|it| self.is_hip && it.ty.is_float())?.ty == Type::F32;
+        let is_single =
+            call.params.first().filter(|it| self.is_hip && it.ty.is_float())?.ty == Type::F32;
         let name = if is_single { call.name.strip_suffix('f')? } else { call.name };
         self.call(b, &BuiltinCall { name, ..*call })
     }

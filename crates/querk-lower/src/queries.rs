@@ -86,7 +86,10 @@ pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
     if let Some(module) = llvm::module(db, unit) {
         let entries = module.functions.iter().filter_map(|(name, definition)| {
             let kernel = definition.kernel.clone()?;
-            Some(KernelEntry { kernel, function: FunctionKey::new(db, Home::Llvm(unit, name.clone())) })
+            Some(KernelEntry {
+                kernel,
+                function: FunctionKey::new(db, Home::Llvm(unit, name.clone())),
+            })
         });
         return entries.collect();
     }

@@ -3,7 +3,7 @@
 use querk_spirv::reflection::{ArgumentKind, DescriptorKind, Kernel};
 
 use crate::module::ImageType;
-use crate::{Error, Image, Module, Result, Sampler};
+use crate::{Error, Image, Module, Result, Sampler, Texture};
 
 /// A launch leaves its results in the buffers and images.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +19,13 @@ pub enum Arg {
     /// This many bytes of `local` memory.
     Local(u32),
     Sampler(Sampler),
+    /// A HIP texture's handle.
+    Texture(Texture),
+    /// A struct that holds the addresses of buffers and the handles of textures, at these offsets.
+    Record {
+        bytes: Vec<u8>,
+        pointers: Vec<(usize, Arg)>,
+    },
 }
 
 impl Arg {
@@ -43,12 +50,15 @@ impl Arg {
 
     fn description(&self) -> String {
         match self {
-            Self::Value(bytes) => format!("a value of {} bytes", bytes.len()),
+            Self::Value(bytes) | Self::Record { bytes, .. } => {
+                format!("a value of {} bytes", bytes.len())
+            }
             Self::Buffer(_) | Self::Same(_) => "a buffer".to_owned(),
             Self::Image(image) => format!("an {}", image.kind.name()),
             Self::Null => "null".to_owned(),
             Self::Local(bytes) => format!("{bytes} bytes of local memory"),
             Self::Sampler(_) => "a sampler".to_owned(),
+            Self::Texture(_) => "a texture".to_owned(),
         }
     }
 }
@@ -100,12 +110,21 @@ pub(crate) fn check(module: &Module, kernel: &Kernel, args: &[Arg]) -> Result<()
     Ok(())
 }
 
+/// Whether the kernel takes an image at this position.
+pub(crate) fn takes_image(kernel: &Kernel, position: usize) -> bool {
+    use DescriptorKind::{SampledImage, StorageImage};
+    kernel.arguments.iter().any(|argument| {
+        argument.ordinal as usize == position
+            && matches!(argument.kind, ArgumentKind::Descriptor(SampledImage | StorageImage, _))
+    })
+}
+
 fn check_alone(arg: &Arg, args: &[Arg]) -> Result<(), String> {
     match arg {
         Arg::Same(other) if args.get(*other).and_then(Arg::memory).is_none() => {
             Err(format!("refers to argument {other}, which is not a buffer or an image"))
         }
-        Arg::Image(image) => {
+        Arg::Image(image) | Arg::Texture(Texture { image, .. }) => {
             let (used, unused) = image.size.split_at(image.kind.coordinates());
             if used.contains(&0) || unused.iter().any(|&size| size != 1) {
                 return Err(format!("is an {} of size {:?}", image.kind.name(), image.size));
@@ -126,12 +145,12 @@ fn check_kind(kind: ArgumentKind, arg: &Arg) -> Result<(), String> {
         ArgumentKind::Pod(slot) => {
             // A vector of three has the size of four, but reflection may count only three.
             let size = slot.size as usize;
-            let fits = matches!(arg, Arg::Value(bytes) if bytes.len() == size || bytes.len() * 3 == size * 4);
+            let fits = matches!(arg, Arg::Value(bytes) | Arg::Record { bytes, .. } if bytes.len() == size || bytes.len() * 3 == size * 4);
             (format!("a value of {size} bytes"), fits)
         }
         ArgumentKind::Pointer(_)
         | ArgumentKind::Descriptor(D::StorageBuffer | D::UniformBuffer, _) => {
-            ("a buffer".to_owned(), matches!(arg, Arg::Buffer(_) | Arg::Null))
+            ("a buffer".to_owned(), matches!(arg, Arg::Buffer(_) | Arg::Texture(_) | Arg::Null))
         }
         ArgumentKind::Workgroup { .. } => {
             ("at least 1 byte of local memory".to_owned(), matches!(arg, Arg::Local(1..)))

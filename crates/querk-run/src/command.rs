@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use crate::spec::{self, MemorySpec, Output};
+use querk_spirv::reflection::Kernel;
+
+use crate::spec::{self, MemorySpec, Output, Spec};
 use crate::{Arg, Device, Error, Module, NdRange, OpenClDevice, Printed, Result, argument};
 
 #[derive(Clone, Debug, Default)]
@@ -21,7 +23,7 @@ pub struct Request {
 pub fn run(words: &[u32], request: &Request) -> Result<Printed> {
     let module = Module::new(words)?;
     let kernel = module.kernel(&request.kernel)?;
-    let specs = request.args.iter().map(|text| spec::parse(text)).collect::<Result<Vec<_>>>()?;
+    let specs = parse_all(kernel, &request.args)?;
     let mut results: Vec<Arg> = specs.iter().map(|spec| spec.arg.clone()).collect();
     // A wrong argument is worth reporting even where there is no driver.
     argument::check(&module, kernel, &results)?;
@@ -32,17 +34,16 @@ pub fn run(words: &[u32], request: &Request) -> Result<Printed> {
         false => Device::open(device)?.launch(&module, name, range, &mut results)?,
     };
 
-    let mut memories = specs.iter().filter_map(|spec| spec.memory.as_ref());
+    let named = named_results(kernel, &specs, &results);
+    let mut memories = named.iter().filter_map(|(_, spec, _)| spec.memory.as_ref());
     let outputs_chosen = memories.any(|memory| !memory.outputs.is_empty());
-    for (position, (spec, result)) in specs.iter().zip(&results).enumerate() {
+    for (name, spec, result) in named {
         let Some(memory) = &spec.memory else { continue };
         let by_default = !outputs_chosen && (memory.blank || spec.arg != *result);
         let outputs = if by_default { &[Output::Print][..] } else { &memory.outputs };
         for output in outputs {
             match output {
                 Output::Print => {
-                    let name = argument::name(kernel, position);
-                    let name = name.map_or_else(|| format!("argument {position}"), str::to_owned);
                     append(&mut printed.text, &name, &lines(memory, result, usize::MAX));
                 }
                 Output::Save(path) => save(path, result.memory().unwrap_or_default())?,
@@ -53,6 +54,49 @@ pub fn run(words: &[u32], request: &Request) -> Result<Printed> {
         }
     }
     Ok(printed)
+}
+
+/// Where the kernel was compiled with `--textures=images`, a texture is an image and a sampler.
+fn parse_all(kernel: &Kernel, texts: &[String]) -> Result<Vec<Spec>> {
+    let mut specs = Vec::new();
+    for text in texts {
+        match spec::parse(text)? {
+            Spec { arg: Arg::Texture(texture), .. }
+                if argument::takes_image(kernel, specs.len()) =>
+            {
+                let sampler = texture.sampler().ok_or_else(|| {
+                    Error::Usage(format!(
+                        "--arg {text}: an image has one address mode for all axes"
+                    ))
+                })?;
+                specs.extend([Arg::Image(texture.image), Arg::Sampler(sampler)].map(Spec::from));
+            }
+            spec => specs.push(spec),
+        }
+    }
+    Ok(specs)
+}
+
+/// What a struct points at is named after the offset of its pointer.
+fn named_results<'a>(
+    kernel: &Kernel,
+    specs: &'a [Spec],
+    results: &'a [Arg],
+) -> Vec<(String, &'a Spec, &'a Arg)> {
+    let mut named = Vec::new();
+    for (position, (spec, result)) in specs.iter().zip(results).enumerate() {
+        let name = argument::name(kernel, position);
+        let name = name.map_or_else(|| format!("argument {position}"), str::to_owned);
+        if let Arg::Record { pointers, .. } = result {
+            let members = spec.pointees.iter().zip(pointers);
+            named.extend(
+                members.map(|(spec, (offset, arg))| (format!("{name}+{offset}"), spec, arg)),
+            );
+        } else {
+            named.push((name, spec, result));
+        }
+    }
+    named
 }
 
 /// An image has a line for each row.

@@ -12,6 +12,7 @@ mod choice;
 mod command;
 mod error;
 mod image;
+mod indirect;
 mod layout;
 mod module;
 #[expect(unsafe_code, reason = "OpenCL is a C interface")]
@@ -22,6 +23,7 @@ mod sampler;
 mod shader;
 mod signature;
 mod spec;
+mod texture;
 #[expect(unsafe_code, reason = "Vulkan is a C interface")]
 mod vulkan;
 
@@ -36,4 +38,5 @@ pub use range::NdRange;
 pub use sampler::{Addressing, Sampler};
 pub use shader::{Descriptor, Drawing, ShaderInputs};
 pub use spec::SPEC_HELP;
+pub use texture::{AddressMode, Texture};
 pub use vulkan::{Device, Launch};

@@ -1,8 +1,10 @@
 //! The text form of an argument, as `querk run --arg` takes it. `docs/run.md` has the grammar.
 
 mod element;
+mod record;
 #[cfg(test)]
 mod tests;
+mod texture;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,9 +23,11 @@ One --arg for each parameter of the kernel, in order:
   buffer:float:file=PATH        ... with a file's bytes, or text=PATH for its numbers
   image2d:4x4:rgba:float        an image of zeros; add :VALUES, :file=PATH or :text=PATH
   sampler:normalized,linear     a sampler
+  texture:2x2:r:float:1,2,3,4   a HIP texture; modes go before the values, as in :linear,wrap:
   local:256                     this many bytes of local memory
   same:0                        the buffer or image of argument 0 again
   null                          a null pointer
+A member of a struct may also be a buffer, a texture or null.
 End a buffer or image with :print, :save=PATH or :save-text=PATH to choose the outputs.
 If none is chosen, those that start as zeros or that the kernel changes are printed.";
 
@@ -32,6 +36,14 @@ pub(crate) struct Spec {
     pub(crate) arg: Arg,
     /// For buffers and images.
     pub(crate) memory: Option<MemorySpec>,
+    /// For a struct, what each of its pointers points at.
+    pub(crate) pointees: Vec<Spec>,
+}
+
+impl From<Arg> for Spec {
+    fn from(arg: Arg) -> Spec {
+        Spec { arg, memory: None, pointees: Vec::new() }
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -75,13 +87,14 @@ fn parse_any(text: &str) -> Result<Spec> {
         "same" => Arg::Same(count(rest, "an argument's position")? as usize),
         "local" => Arg::Local(count(rest, "a number of bytes")?),
         "sampler" => Arg::Sampler(sampler(rest)?),
-        "struct" => Arg::Value(structure(rest)?),
+        "struct" => return record::parse(rest),
+        "texture" => Arg::Texture(texture::parse(rest)?),
         _ => match Element::from_name(head) {
             Some(element) => Arg::Value(element.parse_one(rest).map_err(usage)?),
             None => return Err(usage(format!("`{head}` is no kind of argument\n{SPEC_HELP}"))),
         },
     };
-    Ok(Spec { arg, memory: None })
+    Ok(arg.into())
 }
 
 fn count(text: &str, what: &str) -> Result<u32> {
@@ -91,23 +104,6 @@ fn count(text: &str, what: &str) -> Result<u32> {
 fn element(name: &str) -> Result<Element> {
     Element::from_name(name)
         .ok_or_else(|| usage(format!("expected a type such as int or float4, found `{name}`")))
-}
-
-/// Members are aligned to their size, as OpenCL C does without attributes.
-fn structure(text: &str) -> Result<Vec<u8>> {
-    if let Some(path) = text.strip_prefix("file=") {
-        return read(path);
-    }
-    let (mut bytes, mut alignment) = (Vec::new(), 1);
-    for member in text.split('/') {
-        let (name, values) = split(member);
-        let element = element(name)?;
-        alignment = element.size().max(alignment);
-        bytes.resize(bytes.len().next_multiple_of(element.size()), 0);
-        bytes.extend(element.parse_many(values).map_err(usage)?);
-    }
-    bytes.resize(bytes.len().next_multiple_of(alignment), 0);
-    Ok(bytes)
 }
 
 fn sampler(text: &str) -> Result<Sampler> {
@@ -158,7 +154,7 @@ fn buffer(text: &str) -> Result<Spec> {
         return Err(usage("a buffer cannot be empty; use `null` for no buffer"));
     }
     let memory = MemorySpec { element, blank: zero_count.is_some(), outputs };
-    Ok(Spec { arg: Arg::Buffer(bytes), memory: Some(memory) })
+    Ok(Spec { memory: Some(memory), ..Arg::Buffer(bytes).into() })
 }
 
 fn image(kind: ImageKind, text: &str) -> Result<Spec> {
@@ -178,7 +174,7 @@ fn image(kind: ImageKind, text: &str) -> Result<Spec> {
         let needed = image.byte_count() / element.size() as u128;
         return Err(usage(format!("the image has {needed} texels, but {given} were given")));
     }
-    Ok(Spec { arg: Arg::Image(image), memory: Some(MemorySpec { element, blank, outputs }) })
+    Ok(Spec { memory: Some(MemorySpec { element, blank, outputs }), ..Arg::Image(image).into() })
 }
 
 fn image_size(kind: ImageKind, text: &str) -> Result<[u32; 3]> {

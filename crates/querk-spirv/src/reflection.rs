@@ -52,6 +52,11 @@ impl Kernel {
     /// The bit of `flags` that says the kernel may call `printf`.
     pub const MAY_USE_PRINTF: u32 = 1;
 
+    /// The number of lanes that each of its sub-groups must have.
+    pub fn required_subgroup_size(&self) -> Option<u32> {
+        querk_ir::Kernel::sub_group_size_in(&self.attributes)
+    }
+
     pub fn may_use_printf(&self) -> bool {
         self.flags & Self::MAY_USE_PRINTF != 0
     }

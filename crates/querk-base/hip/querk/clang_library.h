@@ -36,6 +36,11 @@ __HIP_DEVICE void *memset(void *to, int byte, size_t bytes) { return __builtin_m
 #define ROCPRIM_THREAD_LOAD_USE_CACHE_MODIFIERS 0
 #define ROCPRIM_THREAD_STORE_USE_CACHE_MODIFIERS 0
 
+// Some of its headers use this without including the one that defines it.
+namespace rocprim {
+template <class T> __host__ __device__ inline constexpr T min(const T &a, const T &b);
+}
+
 __HIP_DEVICE void __builtin_amdgcn_wave_barrier() { __syncwarp(); }
 
 // Only a hint.

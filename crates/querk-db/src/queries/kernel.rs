@@ -13,8 +13,8 @@ use querk_spirv::binary::Version;
 use querk_spirv::{Code, SourceLine};
 use querk_target::{Api, Target};
 
-use super::opencl;
 use super::hip;
+use super::opencl;
 use super::unit::abi;
 
 pub(super) fn unit_of<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Unit {
@@ -83,7 +83,11 @@ impl Definitions for Simplified<'_> {
     }
 
     fn global(&self, name: &Symbol) -> Option<&Arc<Global>> {
-        if *name == DYNAMIC_SHARED { Some(dynamic_shared()) } else { global_named(self.db, self.unit, name) }
+        if *name == DYNAMIC_SHARED {
+            Some(dynamic_shared())
+        } else {
+            global_named(self.db, self.unit, name)
+        }
     }
 }
 

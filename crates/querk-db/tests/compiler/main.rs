@@ -9,6 +9,7 @@ mod edits;
 mod errors;
 mod expressions;
 mod findings;
+mod hip;
 mod hosts;
 mod images;
 mod incremental;

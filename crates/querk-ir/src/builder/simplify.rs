@@ -1,8 +1,8 @@
 //! Algebraic rewrites. Each gives an existing value or strictly simpler code, so they terminate,
 //! and none changes a float result.
 
-use crate::{Space, 
-    BinaryOp, Builder, CompareOp, ConvertOp, Flags, MathOp, Op, Scalar, Type, Value, Values,
+use crate::{
+    BinaryOp, Builder, CompareOp, ConvertOp, Flags, MathOp, Op, Scalar, Space, Type, Value, Values,
 };
 
 impl Builder {
@@ -275,7 +275,8 @@ impl Builder {
             (ZExt | SExt, Trunc) => Some(self.resize(original, to.scalar(), inner == SExt)),
             // clang makes a HIP kernel's pointers generic in this way.
             (PtrToInt, IntToPtr)
-                if (self.ty(original), to) == (Type::Ptr(Space::Global), Type::Ptr(Space::Generic)) =>
+                if (self.ty(original), to)
+                    == (Type::Ptr(Space::Global), Type::Ptr(Space::Generic)) =>
             {
                 Some(self.convert(SpaceCast, original, to))
             }

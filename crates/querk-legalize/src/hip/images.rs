@@ -82,8 +82,10 @@ pub fn with_images(
     let kernel = Kernel { params: params.collect(), ..kernel.clone() };
     let program = Program::reached_from(Arc::new(rebuild(&function, &images)), program);
     match program.functions.keys().any(is_marker) {
-        true => Err(Reason::Limit("instructions or nested calls around a texture", MAX_GROWTH)
-            .for_kernel()),
+        true => {
+            Err(Reason::Limit("instructions or nested calls around a texture", MAX_GROWTH)
+                .for_kernel())
+        }
         false => Ok(Some((kernel, program))),
     }
 }
@@ -178,12 +180,16 @@ struct Sampling {
 
 impl Rewrite for Sampling {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
-        let Some(read) = Read::at(cx.from, value) else { cx.copy(value); return; };
+        let Some(read) = Read::at(cx.from, value) else {
+            cx.copy(value);
+            return;
+        };
         let [image, sampler] = self.pairs[index_of(read.handle)].expect("the handle was traced");
         let lanes: Values = read.coordinates.iter().map(|&it| cx.value(it)).collect();
         let (b, count) = (&mut *cx.to, lanes.len() as u8);
         let at = b.vector(&lanes);
-        let color = Type::Num(if read.texel == Texel::Float { Scalar::F32 } else { Scalar::I32 }, 4);
+        let color =
+            Type::Num(if read.texel == Texel::Float { Scalar::F32 } else { Scalar::I32 }, 4);
         let color = if read.axes == 0 {
             b.inst(Op::Image(ImageOp::Read(read.texel)), color, &[image, at])
         } else {

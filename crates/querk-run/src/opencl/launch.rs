@@ -11,6 +11,7 @@ use cl3::kernel::{
 use super::device::create_kernel;
 use super::memory::{Buffer, DeviceImage};
 use super::{DriverResult, Handle, OpenClDevice, Owned, complete};
+use crate::indirect::Indirect;
 use crate::range::Grid;
 use crate::{Arg, Module, NdRange, Printed, Result, argument};
 
@@ -44,15 +45,23 @@ impl OpenClDevice {
         let program = self.build(module)?;
         let kernel = create_kernel(&program, kernel)?;
 
-        let held = args.iter().map(|arg| self.hold(arg)).collect::<Result<Vec<_>>>()?;
-        for (position, arg) in args.iter().enumerate() {
+        let (indirect, plain) = Indirect::upload(args, &mut |bytes| self.addressable(bytes))?;
+        let held = plain.iter().map(|arg| self.hold(arg)).collect::<Result<Vec<_>>>()?;
+        for (position, arg) in plain.iter().enumerate() {
             if let (Held::Buffer(buffer), Some(bytes)) = (&held[position], arg.memory()) {
                 self.write(buffer, bytes)?;
             }
             set_argument(&kernel, position as u32, arg, &held[argument::owner(args, position)])?;
         }
-        declare_reachable(&kernel, &held)?;
+        let reachable = indirect.buffers.iter().filter_map(Buffer::address);
+        declare_reachable(
+            &kernel,
+            held.iter().filter_map(Held::address).chain(reachable).collect(),
+        )?;
         self.dispatch(&kernel, &grid)?;
+        for (buffer, bytes) in indirect.members(args) {
+            self.read(buffer, bytes)?;
+        }
         for (held, arg) in held.iter().zip(args) {
             match (held, arg) {
                 (Held::Image(source), Arg::Image(image)) => self.read_image(source, image)?,
@@ -65,12 +74,19 @@ impl OpenClDevice {
         Ok(Printed::default())
     }
 
+    fn addressable(&self, bytes: &[u8]) -> Result<(Buffer<'_>, u64)> {
+        let buffer = self.allocate(bytes.len())?;
+        let address = buffer.address().ok_or_else(|| self.unsupported("shared virtual memory"))?;
+        self.write(&buffer, bytes)?;
+        Ok((buffer, address as u64))
+    }
+
     fn hold(&self, arg: &Arg) -> Result<Held<'_>> {
         Ok(match arg {
             Arg::Buffer(bytes) => Held::Buffer(self.allocate(bytes.len())?),
             Arg::Image(image) => Held::Image(self.create_image(image)?),
             Arg::Sampler(sampler) => Held::Sampler(self.create_sampler(*sampler)?),
-            Arg::Value(_) | Arg::Same(_) | Arg::Null | Arg::Local(_) => Held::Nothing,
+            _ => Held::Nothing,
         })
     }
 
@@ -126,8 +142,7 @@ fn set_argument(kernel: &Owned, position: u32, arg: &Arg, held: &Held<'_>) -> Re
 }
 
 /// A kernel may follow an address in memory only into a buffer that the driver has been told of.
-fn declare_reachable(kernel: &Owned, held: &[Held<'_>]) -> Result<()> {
-    let addresses: Vec<Handle> = held.iter().filter_map(Held::address).collect();
+fn declare_reachable(kernel: &Owned, addresses: Vec<Handle>) -> Result<()> {
     if addresses.is_empty() {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 //! The mapping follows the appendix "Vulkan Environment for SPIR-V" of the Vulkan specification.
 
 use std::ffi::CStr;
+use std::ops::RangeInclusive;
 
 use ash::vk::{self, API_VERSION_1_2, API_VERSION_1_3};
 use ash::{ext, khr};
@@ -32,6 +33,7 @@ const EXTENSIONS: &[(&CStr, u32)] = &[
     (khr::maintenance4::NAME, API_VERSION_1_3),
     (khr::shader_integer_dot_product::NAME, API_VERSION_1_3),
     (khr::shader_non_semantic_info::NAME, API_VERSION_1_3),
+    (ext::subgroup_size_control::NAME, API_VERSION_1_3),
     (khr::shader_subgroup_rotate::NAME, NEVER),
     (ext::shader_atomic_float::NAME, NEVER),
 ];
@@ -40,6 +42,8 @@ const EXTENSIONS: &[(&CStr, u32)] = &[
 pub(super) struct Support {
     pub(super) vulkan_version: u32,
     pub(super) subgroup_size: u32,
+    /// The sizes that a pipeline can ask for, if it can.
+    pub(super) subgroup_sizes: Option<RangeInclusive<u32>>,
     pub(super) driver: Option<String>,
     spirv_version: Version,
     capabilities: Vec<Capability>,
@@ -84,6 +88,7 @@ pub(super) struct Features {
     core: vk::PhysicalDeviceFeatures,
     optional: OptionalFeatures,
     subgroup: vk::PhysicalDeviceSubgroupProperties<'static>,
+    subgroup_sizes: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
     float_controls: vk::PhysicalDeviceFloatControlsProperties<'static>,
     driver: vk::PhysicalDeviceDriverProperties<'static>,
 }
@@ -102,6 +107,7 @@ struct OptionalFeatures {
     scalar_layout: vk::PhysicalDeviceScalarBlockLayoutFeatures<'static>,
     maintenance4: vk::PhysicalDeviceMaintenance4Features<'static>,
     dot_product: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
+    size_control: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
     rotate: vk::PhysicalDeviceShaderSubgroupRotateFeaturesKHR<'static>,
     atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
 }
@@ -121,6 +127,7 @@ impl OptionalFeatures {
             (ext::scalar_block_layout::NAME, &mut self.scalar_layout),
             (khr::maintenance4::NAME, &mut self.maintenance4),
             (khr::shader_integer_dot_product::NAME, &mut self.dot_product),
+            (ext::subgroup_size_control::NAME, &mut self.size_control),
             (khr::shader_subgroup_rotate::NAME, &mut self.rotate),
             (ext::shader_atomic_float::NAME, &mut self.atomic_float),
         ];
@@ -168,11 +175,15 @@ impl Features {
         offer.optional = optional;
 
         let has_float_controls = offer.has(khr::shader_float_controls::NAME);
+        let has_sizes = offer.has(ext::subgroup_size_control::NAME);
         let has_driver = offer.has(khr::driver_properties::NAME);
         let mut properties =
             vk::PhysicalDeviceProperties2::default().push_next(&mut offer.subgroup);
         if has_float_controls {
             properties = properties.push_next(&mut offer.float_controls);
+        }
+        if has_sizes {
+            properties = properties.push_next(&mut offer.subgroup_sizes);
         }
         if has_driver {
             properties = properties.push_next(&mut offer.driver);
@@ -220,7 +231,12 @@ impl Features {
         };
         let name = self.driver.driver_name_as_c_str().unwrap_or_default().to_string_lossy();
         let details = self.driver.driver_info_as_c_str().unwrap_or_default().to_string_lossy();
+        let sizes = &self.subgroup_sizes;
+        let controls_size = self.optional.size_control.subgroup_size_control == vk::TRUE
+            && sizes.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
         Support {
+            subgroup_sizes: controls_size
+                .then_some(sizes.min_subgroup_size..=sizes.max_subgroup_size),
             vulkan_version: self.version,
             subgroup_size: self.subgroup.subgroup_size,
             driver: (!name.is_empty()).then(|| format!("{name}, {details}")),

@@ -4,8 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::Device;
 use super::bind::{Bound, bind};
+use super::buffer::Buffer;
 use super::dispatch::Dispatch;
 use super::scope::Scope;
+use crate::indirect::Indirect;
 use crate::range::Grid;
 use crate::{Arg, Module, NdRange, Printed, Result, argument, printf};
 
@@ -53,7 +55,11 @@ impl Device {
         argument::check(module, kernel, args)?;
 
         let mut scope = Scope::new(self);
-        let regions = grid.regions();
+        let (indirect, args) = Indirect::upload(args, &mut |bytes| {
+            let buffer = scope.buffer(bytes)?;
+            Ok((buffer, scope.address(buffer)?))
+        })?;
+        let (args, regions) = (&*args, grid.regions());
         let pipelines = regions.iter().map(|region| {
             scope.pipeline(module, kernel, &Grid { local_size: region.local_size, ..grid }, args)
         });
@@ -65,7 +71,7 @@ impl Device {
             groups: region.groups,
         });
         let dispatches = dispatches.collect();
-        Ok(Launch { scope, bound, dispatches })
+        Ok(Launch { scope, bound, indirect, dispatches })
     }
 }
 
@@ -73,6 +79,7 @@ impl Device {
 pub struct Launch<'d> {
     scope: Scope<'d>,
     bound: Bound,
+    indirect: Indirect<Buffer>,
     dispatches: Vec<Dispatch>,
 }
 
@@ -89,6 +96,9 @@ impl Launch<'_> {
     pub fn read(&self, args: &mut [Arg]) {
         for (&position, &buffer) in &self.bound.contents {
             self.scope.read(buffer, args[position].memory_mut().unwrap_or_default());
+        }
+        for (&buffer, bytes) in self.indirect.members(args) {
+            self.scope.read(buffer, bytes);
         }
     }
 }

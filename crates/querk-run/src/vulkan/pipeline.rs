@@ -44,7 +44,8 @@ impl Scope<'_> {
         let name = CString::new(kernel.name.as_str())
             .map_err(|_| Error::Malformed("a kernel's name holds a zero byte".to_owned()))?;
         let specialization = Specialization::new(&constants);
-        let raw = self.compute_pipeline(module.words, &name, &specialization, raw_layout)?;
+        let lanes = self.device.subgroup_size_for(kernel)?;
+        let raw = self.compute_pipeline(module.words, &name, &specialization, lanes, raw_layout)?;
         Ok(Pipeline { raw, raw_layout, set_layouts, layout })
     }
 
@@ -53,14 +54,20 @@ impl Scope<'_> {
         words: &[u32],
         entry_point: &CStr,
         specialization: &Specialization,
+        subgroup_size: Option<u32>,
         layout: vk::PipelineLayout,
     ) -> Result<vk::Pipeline> {
         let specialization = specialization.info();
-        let stage = vk::PipelineShaderStageCreateInfo::default()
+        let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+        let mut stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(self.shader(words)?)
             .name(entry_point)
             .specialization_info(&specialization);
+        if let Some(size) = subgroup_size {
+            required.required_subgroup_size = size;
+            stage = stage.push_next(&mut required);
+        }
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
         let device = &self.device.raw;
         // SAFETY: the layout is the module's own.
@@ -126,6 +133,19 @@ impl Scope<'_> {
 }
 
 impl Device {
+    /// The size that the kernel's pipeline must ask for.
+    fn subgroup_size_for(&self, kernel: &Kernel) -> Result<Option<u32>> {
+        let own = self.support.subgroup_size;
+        match (kernel.required_subgroup_size(), &self.support.subgroup_sizes) {
+            (Some(size), Some(sizes)) if sizes.contains(&size) => Ok(Some(size)),
+            (Some(size), _) if size != own => Err(self.unsupported(format_args!(
+                "warps of {size} lanes, which `{}` depends on; compile it with `--warp-size {own}`",
+                kernel.name
+            ))),
+            _ => Ok(None),
+        }
+    }
+
     fn check_layout(&self, layout: &Layout) -> Result<()> {
         use DescriptorKind as D;
         let limits = &self.limits;

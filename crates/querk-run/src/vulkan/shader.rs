@@ -56,7 +56,8 @@ impl Device {
         let mut scope = Scope::new(self);
         let bound = scope.bind_inputs(inputs, vk::ShaderStageFlags::COMPUTE)?;
         let specialization = Specialization::new(&inputs.constants);
-        let pipeline = scope.compute_pipeline(words, c"main", &specialization, bound.layout)?;
+        let pipeline =
+            scope.compute_pipeline(words, c"main", &specialization, None, bound.layout)?;
         let commands = scope.begin_commands()?;
         let compute = vk::PipelineBindPoint::COMPUTE;
         // SAFETY: the commands are being recorded, and all that they name is in the scope.

@@ -42,7 +42,9 @@ pub fn emit(kernel: &Kernel, program: &Program, locate: Option<Locate<'_>>) -> C
     let may_contract = !insts.any(
         |(_, inst)| matches!(inst.op, IrOp::Binary(op, flags) if op.is_float() && !flags.relaxed),
     );
-    let (items, capabilities) = declarations.finish();
+    let (items, mut capabilities) = declarations.finish();
+    let sub_group_size = Kernel::sub_group_size_in(&kernel.attributes);
+    capabilities.extend(sub_group_size.map(|_| Capability::SubgroupDispatch));
     Code { items, capabilities, kernel: kernel.clone(), may_contract }
 }
 
@@ -98,7 +100,9 @@ fn merge<'a>(code: &'a Code, items: &mut Items) -> EntryPoint<'a> {
 }
 
 fn oldest_version(capabilities: &BTreeSet<Capability>) -> Version {
-    let minor = if capabilities.contains(&Capability::GroupNonUniform) { 3 } else { 0 };
+    let since = [(Capability::GroupNonUniform, 3), (Capability::SubgroupDispatch, 1)];
+    let newest = since.into_iter().find(|(capability, _)| capabilities.contains(capability));
+    let minor = newest.map_or(0, |(_, minor)| minor);
     Version { major: 1, minor }
 }
 
@@ -109,6 +113,9 @@ fn execution_modes(module: &mut Module, EntryPoint { code, function, .. }: &Entr
     };
     if !code.may_contract {
         add(ExecutionMode::ContractionOff, &[]);
+    }
+    if let Some(size) = Kernel::sub_group_size_in(&code.kernel.attributes) {
+        add(ExecutionMode::SubgroupSize, &[size]);
     }
     if let Some(size) = &code.kernel.required_size {
         add(ExecutionMode::LocalSize, size);

@@ -1,0 +1,51 @@
+//! `struct:MEMBER/MEMBER/...`
+
+use super::{Element, Spec, element, parse_any, read, split, usage};
+use crate::{Arg, Result};
+
+const POINTER_BYTES: usize = 8;
+const POINTERS: [&str; 3] = ["buffer", "texture", "null"];
+
+/// Members are aligned to their size, as OpenCL C does without attributes.
+pub(super) fn parse(text: &str) -> Result<Spec> {
+    if let Some(path) = text.strip_prefix("file=") {
+        return Ok(Arg::Value(read(path)?).into());
+    }
+    let (mut bytes, mut alignment) = (Vec::new(), 1);
+    let (mut pointers, mut pointees) = (Vec::new(), Vec::new());
+    for member in members(text) {
+        let (name, values) = split(&member);
+        let is_pointer = POINTERS.contains(&name);
+        let size = if is_pointer { POINTER_BYTES } else { element(name)?.size() };
+        alignment = size.max(alignment);
+        bytes.resize(bytes.len().next_multiple_of(size), 0);
+        if !is_pointer {
+            bytes.extend(element(name)?.parse_many(values).map_err(usage)?);
+            continue;
+        }
+        let pointee = parse_any(&member)?;
+        if pointee.arg != Arg::Null {
+            pointers.push((bytes.len(), pointee.arg.clone()));
+            pointees.push(pointee);
+        }
+        bytes.extend([0; POINTER_BYTES]);
+    }
+    bytes.resize(bytes.len().next_multiple_of(alignment), 0);
+    let arg = if pointers.is_empty() { Arg::Value(bytes) } else { Arg::Record { bytes, pointers } };
+    Ok(Spec { arg, memory: None, pointees })
+}
+
+/// A slash within a path ends no member.
+fn members(text: &str) -> Vec<String> {
+    let mut members: Vec<String> = Vec::new();
+    for piece in text.split('/') {
+        let (name, rest) = split(piece);
+        let is_kind = POINTERS.contains(&name) || Element::from_name(name).is_some();
+        let starts_member = piece == "null" || is_kind && !rest.is_empty();
+        match members.last_mut() {
+            Some(last) if last.contains('=') && !starts_member => *last += &format!("/{piece}"),
+            _ => members.push(piece.to_owned()),
+        }
+    }
+    members
+}
