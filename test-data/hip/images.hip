@@ -7,7 +7,7 @@ struct Plane {
 };
 
 // run: sampled 4 4 buffer:float2:zeros=4 texture:2x1:rg:float:linear,border:2,4,6,8 float:0
-// gives: out: (1, 2) (4, 6) (3, 4) (0, 0)
+// gives: out: (1,2) (4,6) (3,4) (0,0)
 extern "C" __global__ void sampled(float2 *out, hipTextureObject_t t, float start) {
     Plane plane = {t};
     out[threadIdx.x] = plane.at(start + threadIdx.x);

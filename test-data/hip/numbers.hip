@@ -6,7 +6,7 @@
 static_assert(sizeof(float3) == 12 && alignof(float3) == 4 && alignof(float4) == 16, "");
 
 // run: vectors 1 1 buffer:float4:1,2,3,4,0,0,0,0 buffer:int:zeros=4 struct:int:5/int:6/int:7
-// gives: v: (1, 2, 3, 4) (0.5, 0, -1.5, -4)
+// gives: v: (1,2,3,4) (0.5,0,-1.5,-4)
 // gives: out: 11 13 15 1
 extern "C" __global__ void vectors(float4 *v, int *out, int3 given) {
     v[1] = -(v[0] * v[0]) / 2 + v[0];

@@ -22,12 +22,25 @@ pub fn lavapipe() -> Result<&'static Device> {
     })
 }
 
+/// Runs a module for Vulkan on lavapipe, and one for OpenCL on PoCL.
+pub fn launch_on_cpu(
+    module: &Module,
+    kernel: &str,
+    range: &NdRange,
+    args: &mut [Arg],
+) -> Result<()> {
+    match module.is_for_opencl() {
+        true => pocl()?.launch(module, kernel, range, args)?,
+        false => lavapipe()?.launch(module, kernel, range, args)?,
+    };
+    Ok(())
+}
+
 pub(crate) fn input() -> Vec<u32> {
     (0..INPUT_WORDS).map(|index| index.wrapping_mul(2_654_435_761).wrapping_add(12_345)).collect()
 }
 
 /// Validates a module, runs its `test(global uint *out, global const uint *in)`, and returns `out`.
-/// A module for OpenCL runs on PoCL.
 ///
 /// `out` starts as `out_words` zeros. `in` has 64 words, and `in[i]` is `i * 2654435761 + 12345`.
 pub fn run_test_kernel(
@@ -44,11 +57,7 @@ pub fn run_test_kernel(
     };
     let input = Arg::buffer_of_words(&input());
     let mut args = [Arg::buffer_of_words(&vec![0; out_words]), input.clone()];
-    let module = Module::new(words)?;
-    match module.is_for_opencl() {
-        true => pocl()?.launch(&module, "test", &range, &mut args)?,
-        false => lavapipe()?.launch(&module, "test", &range, &mut args)?,
-    };
+    launch_on_cpu(&Module::new(words)?, "test", &range, &mut args)?;
     ensure!(args[1] == input, "the kernel changed `in`");
     Ok(words_of(args[0].memory().unwrap_or_default()))
 }

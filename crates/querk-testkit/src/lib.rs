@@ -32,9 +32,12 @@ pub use generate::generate;
 pub use glsl::generate_glsl;
 pub use interface::check_same_interface;
 pub use launch::KernelLaunch;
-pub use lavapipe::{LAVAPIPE_NAME, lavapipe, run_test_kernel};
+pub use lavapipe::{LAVAPIPE_NAME, launch_on_cpu, lavapipe, run_test_kernel};
 pub use nests::{check_nest_seeds, generate_nest};
-pub use pocl::{OPENCL_FLAG, POCL_NAME, pocl, pocl_loader, pocl_prefix};
+pub use pocl::{
+    OPENCL_FLAG, POCL_NAME, VULKAN_FLAG, in_pocl_process, on_each_target, pocl, pocl_loader,
+    pocl_prefix,
+};
 pub use render::{Scene, image_difference};
 pub use sweep::{Format, Measurement, Sweep};
 pub use validate::{

@@ -1,28 +1,32 @@
-// Texture handles inside by-value structs, advanced in a loop and chosen at run time. chipStar refuses this kind of use.
-// Needs rocPRIM's headers (Debian: librocprim-dev).
-#include <hip/hip_runtime.h>
+// rocPRIM's iterator is a pointer, an offset and a texture's handle. It reads any type as integers.
 #include <rocprim/iterator/texture_cache_iterator.hpp>
 
-template <class T> using Texels = rocprim::texture_cache_iterator<T>;
-struct Triple { short a, b, c; };
+using rocprim::texture_cache_iterator;
 
-// run: copy 4 2 struct:null/long:1/texture:5:r:int:1,2,-3,4,5 buffer:int:zeros=4
-// gives: to: 2 -3 4 5
-extern "C" __global__ void copy(Texels<int> from, int *to) {
-  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  to[i] = from[i];
+// run: gather 4 2 struct:null/long:1/texture:5:r:int:1,2,-3,4,5 buffer:int:3,1,0,1
+// gives: items: 5 -3 2 -3
+__global__ void gather(texture_cache_iterator<int> table, int *items) {
+    int &item = items[blockIdx.x * blockDim.x + threadIdx.x];
+    item = table[item];
 }
 
-// A double is read as two ints. These are 1, 2.5 and -4.
-// run: walk 2 2 struct:null/long:0/texture:3:rg:int:0,0x3ff00000,0,0x40040000,0,0xc0100000 buffer:double:zeros=5 int:5
-// gives: to: 1 1 2.5 2.5 -4
-extern "C" __global__ void walk(Texels<double> from, double *to, int n) {
-  for (int i = threadIdx.x; i < n; i += blockDim.x, ++from) to[i] = *from;
+// Each double is a texel of two ints. These are 1, 2.5 and -4.
+// run: prefix_sums 3 3 struct:null/long:0/texture:3:rg:int:0,0x3ff00000,0,0x40040000,0,0xc0100000 buffer:double:zeros=3
+// gives: sums: 1 3.5 -0.5
+__global__ void prefix_sums(texture_cache_iterator<double> first, double *sums) {
+    double sum = 0;
+    for (auto at = first; at != first + threadIdx.x + 1; ++at) sum += *at;
+    sums[threadIdx.x] = sum;
 }
 
-// rocPRIM 5.3 reads a Triple as a single int, so its last member has no value.
-// run: choose 2 2 struct:null/long:0/texture:2:r:int:0x20001,0x40003 struct:null/long:0/texture:2:r:int:0x60005,0x80007 buffer:short:zeros=6
-// gives: to: 5 6 _ 3 4 _
-extern "C" __global__ void choose(Texels<Triple> odd, Texels<Triple> even, Triple *to) {
-  to[threadIdx.x] = (threadIdx.x & 1 ? odd : even)[threadIdx.x];
+struct Color {
+    unsigned char red, green, blue, alpha;
+};
+
+// run: brighter 2 2 struct:null/long:0/texture:2:r:int:0x04030209,0x08070601 struct:null/long:0/texture:2:r:int:0x0c0b0a05,0x100f0e0d buffer:uchar:zeros=8
+// gives: out: 9 2 3 4 13 14 15 16
+__global__ void brighter(texture_cache_iterator<Color> a, texture_cache_iterator<Color> b, Color *out) {
+    int i = threadIdx.x;
+    auto &chosen = a[i].red > b[i].red ? a : b;
+    out[i] = chosen[i];
 }

@@ -6,15 +6,16 @@ mod sampling;
 
 use querk_db::{Database, Options};
 use querk_run::{NdRange, Request};
-use querk_testkit::{LAVAPIPE_NAME, OPENCL_FLAG, POCL_NAME, pocl, test_data, validate};
+use querk_testkit::{
+    LAVAPIPE_NAME, OPENCL_FLAG, POCL_NAME, VULKAN_FLAG as VULKAN, on_each_target, pocl, test_data,
+    validate,
+};
 
 use crate::support::{rendered, with_stack};
 
 const CLANG: &str = "--frontend=clang";
 const FRONT_ENDS: &[&str] = &[CLANG];
 
-const VULKAN: &str = "--target=vulkan";
-const TARGETS: &[&str] = &[VULKAN, OPENCL_FLAG];
 const LEVELS: [&str; 2] = ["-O", "-O0"];
 
 fn options(flags: &[&str]) -> Options {
@@ -62,16 +63,23 @@ fn source_of(name: &str) -> String {
 /// Each `// run:` comment of the file must print the `// gives:` lines after it, in which `_` is any value.
 fn check_file(name: &str, front_ends: &[&str]) {
     let source = source_of(name);
+    if source.contains("// targets: vulkan") {
+        check_runs(&source, front_ends, VULKAN);
+    } else {
+        on_each_target(|target| check_runs(&source, front_ends, target));
+    }
+}
+
+fn check_runs(source: &str, front_ends: &[&str], target: &str) {
     let comments = |text: &str, key: &str| -> Vec<String> {
         text.lines().filter_map(|line| line.strip_prefix(key)).map(str::to_owned).collect()
     };
-    let targets = if source.contains("// targets: vulkan") { &[VULKAN] } else { TARGETS };
-    let own_flags = comments(&source, "// flags: ");
+    let own_flags = comments(source, "// flags: ");
     let runs: Vec<&str> = source.split("// run: ").skip(1).collect();
     assert!(!runs.is_empty());
     for &front_end in front_ends {
         let flags: Vec<&str> = own_flags.iter().map(String::as_str).chain([front_end]).collect();
-        for (flags, words) in modules(&source, &flags, targets) {
+        for (flags, words) in modules(source, &flags, &[target]) {
             for text in &runs {
                 let line = text.lines().next().unwrap();
                 let printed =
@@ -131,10 +139,10 @@ fn only_a_kernel_that_uses_warps_requires_their_size() {
     let source = "__device__ int next(int x) { return __shfl_down(x, 1); }
         __global__ void shuffles(int *out) { out[threadIdx.x] = next(threadIdx.x); }
         __global__ void plain(int *out) { out[threadIdx.x] = warpSize; }";
-    for &front_end in FRONT_ENDS {
-        for (flags, words) in modules(source, &[front_end], TARGETS) {
+    on_each_target(|target| {
+        for (_, words) in FRONT_ENDS.iter().flat_map(|it| modules(source, &[it], &[target])) {
             assert_eq!(run(&words, "plain 1 1 buffer:int:0").unwrap(), "out: 32\n");
-            if flags.contains(OPENCL_FLAG) {
+            if target == OPENCL_FLAG {
                 let text = querk_spirv::disassemble(&words).unwrap();
                 assert_eq!(text.matches("SubgroupSize 32").count(), 1, "{text}");
             } else {
@@ -143,7 +151,7 @@ fn only_a_kernel_that_uses_warps_requires_their_size() {
                 assert!(error.to_string().contains(advice), "{error}");
             }
         }
-    }
+    });
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use expect_test::expect;
 use querk_db::{Severity, Stage};
 use querk_run::{NdRange, Request};
-use querk_testkit::{OPENCL_FLAG, POCL_NAME, check_opencl_seeds, execution_cases, llvm_ir, pocl};
+use querk_testkit::{
+    OPENCL_FLAG, POCL_NAME, check_opencl_seeds, execution_cases, in_pocl_process, llvm_ir, pocl,
+};
 
 use crate::support::{compile, dump, open, try_compile};
 
@@ -23,18 +25,22 @@ fn launch(words: &[u32], size: u32, args: &[&str]) -> String {
 
 #[test]
 fn execution_cases_give_their_recorded_words() {
-    for case in execution_cases().unwrap() {
-        let flags: Vec<&str> = case.flags.iter().map(String::as_str).collect();
-        for level in ["-O0", "-O"] {
-            let words = compile(&case.source, &[&[OPENCL_FLAG, level], &flags[..]].concat());
-            case.check(&words).unwrap_or_else(|error| panic!("{level}: {error:#}"));
+    in_pocl_process(|| {
+        for case in execution_cases().unwrap() {
+            let flags: Vec<&str> = case.flags.iter().map(String::as_str).collect();
+            for level in ["-O0", "-O"] {
+                let words = compile(&case.source, &[&[OPENCL_FLAG, level], &flags[..]].concat());
+                case.check(&words).unwrap_or_else(|error| panic!("{level}: {error:#}"));
+            }
         }
-    }
+    });
 }
 
 #[test]
 fn generated_programs_agree_with_the_c_compiler() {
-    check_opencl_seeds(0..2, try_compile).unwrap();
+    in_pocl_process(|| {
+        check_opencl_seeds(0..2, try_compile).unwrap();
+    });
 }
 
 const ARGUMENTS: &str = "
@@ -50,21 +56,23 @@ const ARGUMENTS: &str = "
 
 #[test]
 fn every_kind_of_argument_arrives_from_source_and_from_llvm_ir() {
-    let args = [
-        "buffer:long:zeros=2",
-        "struct:char:1/long2:0,20/int:300",
-        "float3:0,0,4000",
-        "buffer:int:50000,60000",
-        "local:8",
-        "null",
-    ];
-    let from_clang =
-        llvm_ir(ARGUMENTS, &["--target=spir64", "-O2", "-cl-kernel-arg-info"]).unwrap();
-    let modules =
-        [compile(ARGUMENTS, &[OPENCL_FLAG]), compile(&from_clang, &[OPENCL_FLAG, "-x", "ir"])];
-    for words in modules {
-        assert_eq!(launch(&words, 2, &args), "out: 64322 54322");
-    }
+    in_pocl_process(|| {
+        let args = [
+            "buffer:long:zeros=2",
+            "struct:char:1/long2:0,20/int:300",
+            "float3:0,0,4000",
+            "buffer:int:50000,60000",
+            "local:8",
+            "null",
+        ];
+        let from_clang =
+            llvm_ir(ARGUMENTS, &["--target=spir64", "-O2", "-cl-kernel-arg-info"]).unwrap();
+        let modules =
+            [compile(ARGUMENTS, &[OPENCL_FLAG]), compile(&from_clang, &[OPENCL_FLAG, "-x", "ir"])];
+        for words in modules {
+            assert_eq!(launch(&words, 2, &args), "out: 64322 54322");
+        }
+    });
 }
 
 #[test]
@@ -93,65 +101,76 @@ fn pointers_have_64_bits_unless_arch_says_otherwise() {
 
 #[test]
 fn maths_is_the_drivers_own() {
-    let source = "kernel void k(global float *f, global double *d) {
-        f[0] = pown(f[0], 3); f[1] = cos(f[1]); f[2] = native_exp2(f[2]); *d = cbrt(*d);
-    }";
-    let assembly = dump(source, &[OPENCL_FLAG], Stage::Assembly);
-    for name in [" pown ", " cos ", " native_exp2 ", " cbrt "] {
-        assert!(assembly.contains(name), "{name}\n{assembly}");
-    }
-    assert!(!assembly.contains(" sin ") && !assembly.contains("OpFunctionCall"), "{assembly}");
-    let words = compile(source, &[OPENCL_FLAG]);
-    let printed = launch(&words, 1, &["buffer:float:2,0,0", "buffer:double:8"]);
-    assert_eq!(printed, "f: 8 1 1\nd: 2");
+    in_pocl_process(|| {
+        let source = "kernel void k(global float *f, global double *d) {
+            f[0] = pown(f[0], 3); f[1] = cos(f[1]); f[2] = native_exp2(f[2]); *d = cbrt(*d);
+        }";
+        let assembly = dump(source, &[OPENCL_FLAG], Stage::Assembly);
+        for name in [" pown ", " cos ", " native_exp2 ", " cbrt "] {
+            assert!(assembly.contains(name), "{name}\n{assembly}");
+        }
+        assert!(!assembly.contains(" sin ") && !assembly.contains("OpFunctionCall"), "{assembly}");
+        let words = compile(source, &[OPENCL_FLAG]);
+        let printed = launch(&words, 1, &["buffer:float:2,0,0", "buffer:double:8"]);
+        assert_eq!(printed, "f: 8 1 1\nd: 2");
+    });
 }
 
 #[test]
 fn images_are_sampled_written_and_described() {
-    let source = "
-        constant sampler_t nearest = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
-        kernel void k(read_only image2d_t flat, sampler_t linear, read_only image3d_t deep,
-                      write_only image1d_t out) {
-            float between = read_imagef(flat, linear, (float2)(1.0f, 0.5f)).x;
-            float edge = read_imagef(flat, nearest, (int2)(7, 0)).x;
-            write_imagei(out, 0, (int4)(between, edge, read_imagei(deep, (int4)(0, 0, 1, 0)).x, 0));
-            write_imagei(out, 1, (int4)(get_image_width(flat), get_image_depth(deep),
-                get_image_channel_order(deep) == CLK_RGBA,
-                get_image_channel_data_type(flat) == CLK_FLOAT));
-        }";
-    let args = [
-        "image2d:2x1:r:float:10,20",
-        "sampler:linear,clamp_to_edge",
-        "image3d:1x1x2:rgba:char:1,0,0,0,-5,0,0,0",
-        "image1d:2:rgba:int",
-    ];
-    assert_eq!(launch(&compile(source, &[OPENCL_FLAG]), 1, &args), "out: (15,20,-5,0) (2,2,1,1)");
+    in_pocl_process(|| {
+        let source = "
+            constant sampler_t nearest = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+            kernel void k(read_only image2d_t flat, sampler_t linear, read_only image3d_t deep,
+                          write_only image1d_t out) {
+                float between = read_imagef(flat, linear, (float2)(1.0f, 0.5f)).x;
+                float edge = read_imagef(flat, nearest, (int2)(7, 0)).x;
+                write_imagei(out, 0, (int4)(between, edge, read_imagei(deep, (int4)(0, 0, 1, 0)).x, 0));
+                write_imagei(out, 1, (int4)(get_image_width(flat), get_image_depth(deep),
+                    get_image_channel_order(deep) == CLK_RGBA,
+                    get_image_channel_data_type(flat) == CLK_FLOAT));
+            }";
+        let args = [
+            "image2d:2x1:r:float:10,20",
+            "sampler:linear,clamp_to_edge",
+            "image3d:1x1x2:rgba:char:1,0,0,0,-5,0,0,0",
+            "image1d:2:rgba:int",
+        ];
+        assert_eq!(
+            launch(&compile(source, &[OPENCL_FLAG]), 1, &args),
+            "out: (15,20,-5,0) (2,2,1,1)"
+        );
+    });
 }
 
 #[test]
 fn groups_and_atomics_combine_their_work_items() {
-    let source = "kernel void k(global int *out, global atomic_float *sum) {
-        int id = get_local_id(0);
-        atomic_fetch_add(sum, 0.5f);
-        out[id] = work_group_scan_inclusive_add(id) * 100
-            + (sub_group_reduce_add(1) == get_sub_group_size()) * 10
-            + (sub_group_shuffle(id, get_sub_group_local_id()) == id);
-    }";
-    let printed = launch(&compile(source, CL2), 4, &["buffer:int:zeros=4", "buffer:float:1"]);
-    assert_eq!(printed, "out: 11 111 311 611\nsum: 3");
+    in_pocl_process(|| {
+        let source = "kernel void k(global int *out, global atomic_float *sum) {
+            int id = get_local_id(0);
+            atomic_fetch_add(sum, 0.5f);
+            out[id] = work_group_scan_inclusive_add(id) * 100
+                + (sub_group_reduce_add(1) == get_sub_group_size()) * 10
+                + (sub_group_shuffle(id, get_sub_group_local_id()) == id);
+        }";
+        let printed = launch(&compile(source, CL2), 4, &["buffer:int:zeros=4", "buffer:float:1"]);
+        assert_eq!(printed, "out: 11 111 311 611\nsum: 3");
+    });
 }
 
 #[test]
 fn non_uniform_votes_need_only_ballots() {
-    let source = "__attribute__((noinline)) int votes(int holds) {
-        return 10 * !!sub_group_non_uniform_all(holds) + !!sub_group_non_uniform_any(holds);
-    }
-    kernel void k(global int *out) {
-        int id = get_sub_group_local_id();
-        int3 seen = (int3)(votes(id < 0), votes(id == 1), votes(id >= 0));
-        if (get_local_id(0) == 0) vstore3(seen, 0, out);
-    }";
-    assert_eq!(launch(&compile(source, CL2), 4, &["buffer:int:zeros=3"]), "out: 0 1 11");
+    in_pocl_process(|| {
+        let source = "__attribute__((noinline)) int votes(int holds) {
+            return 10 * !!sub_group_non_uniform_all(holds) + !!sub_group_non_uniform_any(holds);
+        }
+        kernel void k(global int *out) {
+            int id = get_sub_group_local_id();
+            int3 seen = (int3)(votes(id < 0), votes(id == 1), votes(id >= 0));
+            if (get_local_id(0) == 0) vstore3(seen, 0, out);
+        }";
+        assert_eq!(launch(&compile(source, CL2), 4, &["buffer:int:zeros=3"]), "out: 0 1 11");
+    });
 }
 
 #[test]

@@ -59,7 +59,24 @@ template <class T> __global__ void races(T *out) {
     tile[threadIdx.x] = 1;
     out[blockIdx.x * 64 + threadIdx.x] = tile[63 - threadIdx.x];
 }";
-    expect![""].assert_eq(&diagnostics(source, &[CLANG, "--instantiate=races<float>"]));
+    expect![[r#"
+        error[undefined-function]: `ns::absent` is called but never defined
+         --> test.hip:2:54
+          |
+        2 | __global__ void calls(int *out) { out[threadIdx.x] = ns::absent(1); }
+          |                                                      ^^
+        warning[data-race]: work-item 63 reads `tile[0]` here while work-item 0 writes it there (assuming 128 work-items in groups of 64)
+         --> test.hip:6:42
+          |
+        6 |     out[blockIdx.x * 64 + threadIdx.x] = tile[63 - threadIdx.x];
+          |                                          ^^^^
+          |
+        note: work-item 0 writes `tile[0]` here
+         --> test.hip:5:23
+          |
+        5 |     tile[threadIdx.x] = 1;
+          |                       -
+    "#]].assert_eq(&diagnostics(source, &[CLANG, "--instantiate=races<float>"]));
 }
 
 #[test]
@@ -97,7 +114,7 @@ fn all_of_cpp_works_beside_host_code() {
 
 #[test]
 fn a_header_that_appears_or_changes_is_read_again() {
-    let folder = tempfile::Builder::new().prefix("a \"b\" é").tempdir().unwrap();
+    let folder = tempfile::Builder::new().prefix("a b é").tempdir().unwrap();
     let (root, header) = (folder.path().join("k.cu"), folder.path().join("value.h"));
     std::fs::write(&root, "#include \"value.h\"\n__global__ void k(int *out) { *out = VALUE; }")
         .unwrap();

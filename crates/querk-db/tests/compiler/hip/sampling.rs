@@ -4,9 +4,9 @@ use half::f16;
 use querk_run::{
     AddressMode, Arg, ChannelOrder, ChannelType, Image, ImageKind, Module, NdRange, Texture,
 };
-use querk_testkit::{lavapipe, pocl};
+use querk_testkit::{launch_on_cpu, on_each_target};
 
-use super::{FRONT_ENDS, TARGETS, modules};
+use super::{FRONT_ENDS, modules};
 
 const SIZE: [u32; 3] = [5, 3, 2];
 const POINTS: usize = 24;
@@ -153,20 +153,21 @@ fn launch(words: &[u32], textures: &[Texture], points: &[[f32; 4]]) -> [Vec<[u8;
     let (global_size, local_size) = (vec![points.len() as u32], vec![POINTS as u32]);
     let (module, range) =
         (Module::new(words).unwrap(), NdRange { global_size, local_size, ..NdRange::default() });
-    match module.is_for_opencl() {
-        true => pocl().unwrap().launch(&module, "k", &range, &mut args).unwrap(),
-        false => lavapipe().unwrap().launch(&module, "k", &range, &mut args).unwrap(),
-    };
+    launch_on_cpu(&module, "k", &range, &mut args).unwrap();
     [2, 3].map(|position| args[position].memory().unwrap().as_chunks().0.to_vec())
 }
 
 #[test]
 fn sampling_agrees_with_the_reference_in_every_mode() {
+    on_each_target(check_sampling);
+}
+
+fn check_sampling(target: &str) {
     let mut random = fastrand::Rng::with_seed(1);
     let textures = textures(&mut random);
     let points = (0..textures.len() * POINTS).map(|id| point(&textures[id / POINTS], &mut random));
     let points: Vec<[f32; 4]> = points.collect();
-    for (flags, words) in FRONT_ENDS.iter().flat_map(|it| modules(SOURCE, &[it], TARGETS)) {
+    for (flags, words) in FRONT_ENDS.iter().flat_map(|it| modules(SOURCE, &[it], &[target])) {
         let [floats, integers] = launch(&words, &textures, &points);
         for (position, (float, integer)) in floats.into_iter().zip(integers).enumerate() {
             let (id, axes, lane) = (position / 16, position / 4 % 4, position % 4);
