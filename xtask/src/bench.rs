@@ -50,11 +50,11 @@ pub(crate) struct Options {
 }
 
 #[derive(Clone, Copy)]
-struct Sample {
+pub(crate) struct Sample {
     /// User and system time.
-    cpu_micros: f64,
+    pub(crate) cpu_micros: f64,
     peak_megabytes: f64,
-    succeeded: bool,
+    pub(crate) succeeded: bool,
 }
 
 struct Row<'a> {
@@ -160,7 +160,7 @@ pub(crate) fn clspv(unit: &Unit, corpus: &Path, output: &Path) -> Result<Command
     Ok(command)
 }
 
-fn measure(command: &mut Command, folder: &Path) -> Result<Sample> {
+pub(crate) fn measure(command: &mut Command, folder: &Path) -> Result<Sample> {
     command.current_dir(folder).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let name = command.get_program().display().to_string();
     let mut child = command.spawn().with_context(|| format!("cannot run {name}"))?;
@@ -183,7 +183,7 @@ fn measure(command: &mut Command, folder: &Path) -> Result<Sample> {
 }
 
 /// The median time, with the highest peak of memory.
-fn median(mut samples: Vec<Sample>) -> Sample {
+pub(crate) fn median(mut samples: Vec<Sample>) -> Sample {
     samples.sort_by(|a, b| a.cpu_micros.total_cmp(&b.cpu_micros));
     Sample {
         cpu_micros: samples[samples.len() / 2].cpu_micros,
@@ -233,7 +233,7 @@ fn summarize(rows: &[Row]) {
 }
 
 /// With the number of values, unless there are none.
-fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<(f64, usize)> {
+pub(crate) fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<(f64, usize)> {
     let logarithms: Vec<f64> = values.map(f64::ln).collect();
     let count = logarithms.len();
     (count > 0).then(|| ((logarithms.iter().sum::<f64>() / count as f64).exp(), count))

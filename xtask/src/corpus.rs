@@ -121,20 +121,20 @@ fn check(
     };
     let words = compile().map_err(fail("error"))?;
     validate(&words).map_err(fail("invalid"))?;
-    check_kernel_count(&words, unit).map_err(fail("kernels"))?;
+    check_kernel_count(&words, unit.kernels).map_err(fail("kernels"))?;
     if !options.no_pipelines {
         create_pipelines_in_child(output).map_err(fail("pipeline"))?;
     }
     Ok(())
 }
 
-fn check_kernel_count(words: &[u32], unit: &Unit) -> Result<()> {
+pub(crate) fn check_kernel_count(words: &[u32], expected: usize) -> Result<()> {
     let found = Module::new(words)?.reflection().kernels.len();
-    ensure!(found == unit.kernels, "reflection lists {found} kernels, not {}", unit.kernels);
+    ensure!(found == expected, "reflection lists {found} kernels, not {expected}");
     Ok(())
 }
 
-fn create_pipelines_in_child(module: &Path) -> Result<()> {
+pub(crate) fn create_pipelines_in_child(module: &Path) -> Result<()> {
     let output = Command::new(env::current_exe()?).arg("pipelines").arg(module).output()?;
     if output.status.success() {
         return Ok(());

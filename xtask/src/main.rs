@@ -8,6 +8,7 @@ mod corpus;
 mod differential;
 mod editors;
 mod modules;
+mod nabu;
 mod neovim;
 mod packages;
 mod pocl;
@@ -40,6 +41,8 @@ enum Task {
     Test(test::Options),
     /// Compile real applications' kernels, validate them and create their pipelines
     Corpus(corpus::Options),
+    /// Compile nabu's CUDA kernels for both targets, run one, and measure the time beside clang's
+    Nabu(nabu::Options),
     /// Optimise real shaders, and check that they stay valid and keep their interface
     Shaders(shaders::Options),
     /// Measure querk's time and memory on the corpus, beside the clspv or spirv-opt on PATH
@@ -65,6 +68,9 @@ enum Task {
     /// Create a module's pipelines, in a process that the driver is free to crash
     #[command(hide = true)]
     Pipelines { module: PathBuf },
+    /// Run nabu's `rotate` from this module, and compare it with the reference
+    #[command(hide = true)]
+    NabuRotation { module: PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -74,6 +80,7 @@ fn main() -> ExitCode {
         }
         Task::Test(options) => test::run(&options),
         Task::Corpus(options) => corpus::run(&options),
+        Task::Nabu(options) => nabu::run(&options),
         Task::Shaders(options) => shaders::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::BenchEditor(options) => bench_editor::run(&options),
@@ -86,6 +93,7 @@ fn main() -> ExitCode {
         Task::Vscode => editors::package_vscode(),
         Task::Neovim(options) => neovim::run(&options),
         Task::Pipelines { module } => corpus::create_pipelines(&module),
+        Task::NabuRotation { module } => nabu::rotation::check(&module),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -11,11 +11,16 @@ use crate::{apt, repository};
 
 struct Package<'a> {
     name: &'a str,
-    /// Only a crate has one. Other packages are Debian's.
-    version: Option<&'a str>,
+    source: Source<'a>,
     /// The part of the package to keep.
     folder: &'a str,
     empty_header: Option<&'a str>,
+}
+
+enum Source<'a> {
+    Debian,
+    Crate { version: &'a str },
+    Wheel { version: &'a str },
 }
 
 /// Unpacks the packages that these units read, unless they are there, and returns their folder.
@@ -37,8 +42,12 @@ pub(crate) fn fetch_where(is_needed: impl Fn(&str) -> bool) -> Result<PathBuf> {
             [name, folder, header] => (name, folder, Some(header)),
             _ => bail!("packages.tsv has a malformed row: {row:?}"),
         };
-        let (name, version) = name.split_once('@').map_or((name, None), |it| (it.0, Some(it.1)));
-        let package = Package { name, version, folder, empty_header };
+        let (name, source) = match (name.split_once('@'), name.split_once("==")) {
+            (Some((name, version)), _) => (name, Source::Crate { version }),
+            (_, Some((name, version))) => (name, Source::Wheel { version }),
+            _ => (name, Source::Debian),
+        };
+        let package = Package { name, source, folder, empty_header };
         if is_needed(package.name) && !corpus.join(package.name).exists() {
             unpack(&package, &corpus).with_context(|| format!("cannot fetch {}", package.name))?;
         }
@@ -52,9 +61,10 @@ fn unpack(package: &Package, corpus: &Path) -> Result<()> {
     fs::create_dir_all(corpus)?;
     let scratch = tempfile::tempdir_in(corpus)?;
     shell.change_dir(scratch.path());
-    let tree = match package.version {
-        Some(version) => unpack_crate(&shell, package.name, version)?,
-        None => unpack_debian(&shell, package.name)?,
+    let tree = match package.source {
+        Source::Debian => unpack_debian(&shell, package.name)?,
+        Source::Crate { version } => unpack_crate(&shell, package.name, version)?,
+        Source::Wheel { version } => unpack_wheel(&shell, package.name, version)?,
     };
     let kept = scratch.path().join(tree).join(package.folder);
     ensure!(kept.is_dir(), "the package has no folder {}", package.folder);
@@ -64,7 +74,7 @@ fn unpack(package: &Package, corpus: &Path) -> Result<()> {
     Ok(fs::rename(kept, corpus.join(package.name))?)
 }
 
-/// Returns the folder that it makes, as does [`unpack_crate`].
+/// Returns the folder that it makes, as do the two after it.
 fn unpack_debian(shell: &Shell, name: &str) -> Result<String> {
     ensure!(apt::is_available(shell), "the corpus comes from Debian, and there is no apt-get here");
     let download = cmd!(shell, "apt-get download --quiet {name}");
@@ -90,4 +100,13 @@ fn unpack_crate(shell: &Shell, name: &str, version: &str) -> Result<String> {
     let archive = archives.find(|it| it.exists()).context("the crate is not in Cargo's cache")?;
     cmd!(shell, "tar --extract --gzip --file {archive}").quiet().run()?;
     Ok(format!("{name}-{version}"))
+}
+
+fn unpack_wheel(shell: &Shell, name: &str, version: &str) -> Result<String> {
+    cmd!(shell, "python3 -m pip download --quiet --no-deps --only-binary=:all: {name}=={version}")
+        .run()
+        .context("this needs Python 3 with pip")?;
+    let archive = shell.read_dir(".")?.pop().context("pip downloaded nothing")?;
+    cmd!(shell, "python3 -m zipfile --extract {archive} {name}").quiet().run()?;
+    Ok(name.to_owned())
 }

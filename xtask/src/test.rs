@@ -1,5 +1,7 @@
 //! `cargo xtask test`.
 
+use std::path::Path;
+
 use anyhow::Result;
 use querk_run::Device;
 use xshell::{Shell, cmd};
@@ -14,7 +16,7 @@ pub(crate) struct Options {
     arguments: Vec<String>,
 }
 
-const REQUIREMENTS: [Requirement; 5] = [
+const REQUIREMENTS: [Requirement; 6] = [
     Requirement {
         description: "SPIRV-Tools (spirv-val, spirv-as and spirv-opt)",
         debian_packages: &["spirv-tools"],
@@ -31,9 +33,14 @@ const REQUIREMENTS: [Requirement; 5] = [
         is_met: |_| Device::open(Some(querk_testkit::LAVAPIPE_NAME)).is_ok(),
     },
     Requirement {
-        description: "clang 19, which writes LLVM IR for the tests to read",
+        description: "clang 19, which writes LLVM IR and compiles HIP",
         debian_packages: &[querk_testkit::CLANG],
         is_met: |shell| runs(shell, querk_testkit::CLANG),
+    },
+    Requirement {
+        description: "rocPRIM's headers",
+        debian_packages: &["librocprim-dev"],
+        is_met: |_| Path::new("/usr/include/rocprim/rocprim.hpp").exists(),
     },
     Requirement {
         description: "a C compiler (cc)",
