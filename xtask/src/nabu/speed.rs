@@ -14,13 +14,15 @@ use crate::repository;
 const CLANG_FLAGS: &str = "-x hip -std=c++17 --offload=spirv64 --cuda-device-only -nogpulib \
     -nogpuinc -O2 -c -emit-llvm -w -D__QUERK_WARP_SIZE__=32 -include hip/hip_runtime.h";
 
-/// These bring in the host's C++ library and the host API, as AMD's `hip_runtime.h` does.
-const HOST_HEADERS: [&str; 2] = ["querk/clang_library.h", "querk/clang_host.h"];
+/// Stand-ins for the headers that bring in the host's C++ library and the host API. With them clang
+/// reads no more than the native front end does.
+const DEVICE_ONLY: [(&str, &str); 2] =
+    [("querk/clang_library.h", "#include <std/math.h>\n"), ("querk/clang_host.h", "")];
 
 pub(super) fn compare(compiler: &Compiler<'_>, variants: &[Variant], runs: u32) -> Result<()> {
-    let (shell, blanks) = (Shell::new()?, tempfile::tempdir()?);
-    for header in HOST_HEADERS {
-        shell.write_file(blanks.path().join(header), "")?;
+    let (shell, stand_ins) = (Shell::new()?, tempfile::tempdir()?);
+    for (header, text) in DEVICE_ONLY {
+        shell.write_file(stand_ins.path().join(header), text)?;
     }
     let headers = repository().join("crates/querk-base/hip");
 
@@ -30,7 +32,7 @@ pub(super) fn compare(compiler: &Compiler<'_>, variants: &[Variant], runs: u32) 
         let commands = [
             compiler.command(variant, TARGETS[0]),
             clang(variant, &[&headers], compiler.output),
-            clang(variant, &[blanks.path(), &headers], compiler.output),
+            clang(variant, &[stand_ins.path(), &headers], compiler.output),
         ];
         let [own, whole, device] = commands.map(|it| cpu_micros(it, compiler.sources, runs));
         let (own, whole, device) = (own?, whole?, device?);
