@@ -30,3 +30,8 @@ __global__ void brighter(texture_cache_iterator<Color> a, texture_cache_iterator
     auto &chosen = a[i].red > b[i].red ? a : b;
     out[i] = chosen[i];
 }
+
+// Each item is three texels.
+// run: last_row 1 1 struct:null/long:0/texture:6:r:int:1,2,3,4,5,6 int:2 buffer:int:zeros=3
+// gives: out: 4 5 6
+__global__ void last_row(texture_cache_iterator<int3> rows, int count, int3 *out) { *out = rows[count - 1]; }
