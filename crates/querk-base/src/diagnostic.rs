@@ -194,6 +194,7 @@ codes! {
     UntracedTexture "untraced-texture" Error "A texture handle cannot become an image.";
     ClangError "clang-error" Error "clang refuses the source, or cannot be run.";
     ClangWarning "clang-warning" Warning "clang warns about the source.";
+    NoInstance "no-instance" Warning "The only kernels are templates, and none has an instance.";
     LimitExceeded "limit-exceeded" Error "The input is beyond one of querk's limits.";
     InvalidConfig "invalid-config" Error "A file that gives compiler flags is wrong.";
     InternalError "internal-error" Error "querk found a fault in itself.";

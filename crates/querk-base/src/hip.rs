@@ -3,6 +3,9 @@
 /// The header that every HIP unit includes before its first line.
 pub const RUNTIME: &str = "hip/hip_runtime.h";
 
+/// The header that includes all the others of [`STANDARD_HEADERS`].
+pub const STANDARD_LIBRARY: &str = "querk/standard_library.h";
+
 /// The text of a header that adds nothing to [`RUNTIME`].
 const NOTHING_MORE: &str = "";
 
@@ -64,7 +67,8 @@ pub const STANDARD_HEADERS: &[(&str, &str)] = &[
     header!("string.h", "std/string.h"),
     header!("type_traits", "std/type_traits"),
     header!("cassert", "assert.h"),
-    ("utility", "#include <algorithm>\n"),
+    header!("utility", "std/utility"),
+    header!("querk/standard_library.h"),
     ("cstdlib", "#include <cmath>\n"),
     ("cfloat", NOTHING_MORE),
     ("climits", NOTHING_MORE),

@@ -167,7 +167,7 @@ impl Database {
     #[doc(hidden)]
     pub fn modelled(&self, unit: Unit) -> Vec<model::Modelled<'_>> {
         let is_sound = self.derive(unit, unit::program_diagnostics, |_, _| ()).output.is_some();
-        let is_source = unit.0.dialect(&self.0) == Dialect::OpenCl;
+        let is_source = matches!(unit.0.dialect(&self.0), Dialect::OpenCl | Dialect::Hip);
         if is_sound && is_source { model::Modelled::all(&self.0, unit.0) } else { Vec::new() }
     }
 

@@ -20,7 +20,7 @@ impl<'db> Analysis<'db> {
     }
 
     pub(crate) fn options(&self) -> &'db LanguageOptions {
-        self.unit.language(self.db)
+        querk_syntax::language(self.db, self.unit)
     }
 
     pub(crate) fn tokens(&self, file: SourceFile) -> FileTokens<'db> {

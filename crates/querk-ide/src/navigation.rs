@@ -78,6 +78,10 @@ impl<'db> Analysis<'db> {
         let declaring = |name| scope.bindings(name).map(|binding| binding.item);
         let mut items: Vec<Item<'db>> = match named.referent {
             Referent::Local(_, index) => return self.span(ItemToken { item: named.item?, index }),
+            Referent::Declared(key, index) => {
+                let item = scope.item(key).filter(|item| !item.pragmas(db).is_embedded)?;
+                return self.span(ItemToken { item, index });
+            }
             Referent::Language(_) => return None,
             Referent::Label(..) => Vec::new(),
             Referent::Global(_) | Referent::Function(_) | Referent::Tag(_) => {

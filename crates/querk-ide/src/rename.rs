@@ -5,7 +5,7 @@ use querk_base::{BaseDatabase, Db, Options, SourceFile, Span, TextRange};
 use querk_db::{Database, Unit};
 use querk_sema::editor::{Referent, builtin_forms, facts};
 use querk_syntax::editor::{MacroOrigin, single_token};
-use querk_syntax::{Class, Item, Name, included_files, items, sym};
+use querk_syntax::{Class, Item, Name, included_files, is_cpp, items, sym};
 use rustc_hash::FxHashMap;
 
 use crate::Position;
@@ -57,6 +57,11 @@ fn renamable<'db>(
         }
         Target::Named(named) if named.iter().any(|it| it.referent == Referent::Language(name)) => {
             return Err(format!("`{name}` is built in"));
+        }
+        Target::Named(named)
+            if is_cpp(unit.db, unit.unit) && !matches!(named[0].referent, Referent::Local(..)) =>
+        {
+            return Err("in HIP, only macros and a function's own names can be renamed".to_owned());
         }
         Target::Macro { origins, .. }
             if origins.contains(&MacroOrigin::Outside)

@@ -13,6 +13,7 @@ mod fold;
 mod guards;
 mod liveness;
 mod simplify;
+mod twins;
 
 use std::hash::BuildHasher;
 

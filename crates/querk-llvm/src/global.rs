@@ -1,16 +1,11 @@
 //! A global variable's initial bytes.
 
-use querk_ir::{Global, Relocation, Space, Symbol};
+use querk_ir::{Global, Relocation, Space};
 
 use crate::Result;
 use crate::operand::{Kind, Operand, alignment};
 use crate::outline::{Outline, Variable};
 use crate::types::{Ty, Types};
-
-/// The name of a constant's copy in the constant space.
-pub(crate) fn twin_name(name: &str) -> Symbol {
-    format!("{name}#constant").into()
-}
 
 /// `None` if it is defined elsewhere.
 pub(crate) fn define<'a>(outline: &Outline<'a>, variable: &Variable<'a>) -> Result<Option<Global>> {

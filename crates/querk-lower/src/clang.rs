@@ -68,9 +68,11 @@ fn compile(db: &dyn Db, unit: Unit) -> io::Result<Compiled> {
     })?;
 
     // Reading a header makes this query depend on it.
-    for path in fs::read_to_string(included).unwrap_or_default().lines().map(Path::new) {
+    for line in fs::read_to_string(included).unwrap_or_default().lines() {
+        // clang escapes each name as for a string literal.
+        let path = PathBuf::from(line.replace("\\\"", "\"").replace("\\\\", "\\"));
         if !path.starts_with(folder.path()) {
-            SourceFile::open(db, path).contents(db);
+            SourceFile::open(db, &path).contents(db);
         }
     }
     let said = String::from_utf8_lossy(&output.stderr);

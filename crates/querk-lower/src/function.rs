@@ -46,6 +46,7 @@ pub(crate) fn lower<'db>(
     let mut lowerer = Lowerer {
         db,
         unit,
+        is_cpp: definition.path(db).is_some(),
         precision,
         settings,
         native_builtins: native_builtins(db, unit),
@@ -71,6 +72,7 @@ fn symbol(name: &'static str, precision: Option<Precision>) -> Symbol {
 struct Lowerer<'db> {
     db: &'db dyn Db,
     unit: Unit,
+    is_cpp: bool,
     /// Set inside the library.
     precision: Option<Precision>,
     settings: Settings,

@@ -6,8 +6,10 @@ use querk_sema::{self as sema, Body, FunctionAttributes, Signature};
 use crate::types;
 
 pub(crate) fn describe(signature: &Signature, body: &Body) -> Kernel {
+    let is_overload = signature.attributes.is_overloadable;
+    let name = if is_overload { signature.key.as_str() } else { signature.name.as_str() };
     Kernel {
-        name: Symbol::new_static(signature.key.as_str()),
+        name: Symbol::new_static(name),
         params: body.kernel_params.iter().map(param).collect(),
         required_size: signature.attributes.reqd_work_group_size,
         attributes: attribute_text(&signature.attributes),

@@ -22,12 +22,10 @@ mod queries;
 mod types;
 mod work_group;
 
-pub use querk_llvm::source_name as demangled;
-
 pub use crate::llvm::{
     definition as llvm_definition, diagnostics as llvm_diagnostics, functions as llvm_functions,
 };
 pub use crate::queries::{
-    FunctionKey, Home, KernelEntry, Lowered, Refusal, function_named, global_named, kernels,
-    locate, lowered,
+    FunctionKey, Home, KernelEntry, Lowered, Refusal, demangled, function_named, global_named,
+    kernels, locate, lowered, trial_kernels,
 };

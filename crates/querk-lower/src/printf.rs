@@ -43,7 +43,7 @@ impl Printer<'_> {
         format: Value,
         arguments: &[Option<Value>],
     ) -> Result<Value, Fault> {
-        let text = self.text_at(format).ok_or(Fault::UnknownFormat)?;
+        let text = format::with_opencl_lengths(&self.text_at(format).ok_or(Fault::UnknownFormat)?);
         if self.settings.api == Api::OpenCl {
             return self.print_on_driver(&text, arguments);
         }

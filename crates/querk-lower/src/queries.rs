@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use querk_base::{Code, Db, Location, MathOptions, SpirvVersion, Unit};
-use querk_ir::{Function, Global, Kernel, Relocation, Symbol};
+use querk_ir::{Function, Global, Kernel, Relocation, Space, Symbol};
 use querk_sema::{self as sema, NodeId, StaticKey};
 use querk_target::Api;
+use rustc_hash::FxHashMap;
 
 use crate::library::{self, Precision};
 use crate::linking::{qualified, resolve};
@@ -36,7 +37,7 @@ impl<'db> FunctionKey<'db> {
         FunctionKey::new(db, Home::Source(definition))
     }
 
-    /// Its definition, if that is in the user's OpenCL C.
+    /// Its definition, if that is in the unit's OpenCL C or HIP.
     pub fn source(self, db: &'db dyn Db) -> Option<sema::Function<'db>> {
         if let Home::Source(definition) = *self.home(db) { Some(definition) } else { None }
     }
@@ -93,11 +94,30 @@ pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
         });
         return entries.collect();
     }
-    let entry = |&definition| KernelEntry {
+    let definitions = sema::kernels(db, unit);
+    let mut entries: Vec<_> = definitions.iter().map(|&it| kernel_entry(db, it)).collect();
+    let mut counts = FxHashMap::<Symbol, usize>::default();
+    entries.iter().for_each(|entry| *counts.entry(entry.kernel.name.clone()).or_default() += 1);
+    for (entry, definition) in entries.iter_mut().zip(definitions) {
+        // Overloads are told apart by their parameters.
+        if let Some(path) = definition.path(db).filter(|_| counts[&entry.kernel.name] > 1) {
+            entry.kernel.name = path.with_parameters().into();
+        }
+    }
+    entries
+}
+
+/// Instances of the templates that have none. They are checked, and never compiled.
+#[salsa::tracked(returns(deref))]
+pub fn trial_kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
+    sema::trial_kernels(db, unit).iter().map(|&definition| kernel_entry(db, definition)).collect()
+}
+
+fn kernel_entry<'db>(db: &'db dyn Db, definition: sema::Function<'db>) -> KernelEntry<'db> {
+    KernelEntry {
         kernel: kernel::describe(sema::signature(db, definition), sema::body(db, definition)),
         function: FunctionKey::of_source(db, definition),
-    };
-    sema::kernels(db, unit).iter().map(entry).collect()
+    }
 }
 
 #[salsa::tracked]
@@ -155,8 +175,11 @@ fn global(db: &dyn Db, unit: Unit, name: Symbol) -> Option<Arc<Global>> {
         Some(format)
     } else if let Some(module) = llvm::module(db, unit) {
         return module.globals.get(&name).cloned();
-    } else if let Some(owner) = work_group::owner(&name) {
-        let definition = sema::function(db, unit, owner)?;
+    } else if let Some(original) = Global::original_name(&name) {
+        static_global(db, unit, original).map(|it| Global { space: Space::Constant, ..it })
+    } else if let Some(owner) = work_group::owner(&name)
+        && let Some(definition) = sema::function(db, unit, owner)
+    {
         work_group::find(owner, sema::body(db, definition), &name)
     } else {
         static_global(db, unit, &name)
@@ -175,12 +198,13 @@ fn static_global(db: &dyn Db, unit: Unit, name: &str) -> Option<Global> {
         space: types::space(data.space),
         size: types::size(data.ty),
         align: data.align,
-        bytes: Some(data.bytes.clone()),
+        bytes: (data.space != sema::AddressSpace::Local).then(|| data.bytes.clone()),
         relocations: data.relocations.iter().map(relocation).collect(),
     })
 }
 
-/// Where a node of the named function stands, or none inside the library. This depends on every
+/// Where a node of the named function stands, or none inside the library and querk's own
+/// headers. This depends on every
 /// edit to the unit, so call it only for what is shown to the user.
 pub fn locate(db: &dyn Db, unit: Unit, function: &Symbol, node: u32) -> Option<Location> {
     if library::owns(function) {
@@ -191,7 +215,15 @@ pub fn locate(db: &dyn Db, unit: Unit, function: &Symbol, node: u32) -> Option<L
     }
     let (unit, function) = resolve(db, unit, function);
     let definition = sema::function(db, unit, sema::FunctionKey::new(&function))?;
-    Some(querk_syntax::locate(db, unit, sema::body(db, definition).item, NodeId(node)))
+    let item = sema::body(db, definition).item;
+    (!definition.is_embedded(db)).then(|| querk_syntax::locate(db, unit, item, NodeId(node)))
+}
+
+/// What the source calls a function or a variable of C++, whichever front end read it.
+pub fn demangled(symbol: &str) -> Option<String> {
+    let unlinked = symbol.split(['@', '#']).next().unwrap_or(symbol);
+    let native = sema::FunctionKey::new(unlinked).qualified().map(|path| path.to_string());
+    native.or_else(|| querk_llvm::source_name(symbol))
 }
 
 /// The options that lowering reads. A change to any other leaves lowered functions valid.
@@ -214,7 +246,7 @@ pub(crate) fn settings(db: &dyn Db, unit: Unit) -> Settings {
 
 /// An LLVM module has a pointer size of its own.
 pub(crate) fn flag_settings(db: &dyn Db, unit: Unit) -> Settings {
-    let language = unit.language(db);
+    let language = querk_syntax::language(db, unit);
     Settings {
         api: unit.codegen(db).target.api,
         pointer_bytes: u32::from(language.pointer_bits / 8),

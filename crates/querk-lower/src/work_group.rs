@@ -45,9 +45,9 @@ pub(crate) fn variables(
     })
 }
 
-/// The kernel that declares the variable, if `name` is that of a `local` variable.
+/// The function that declares the variable, if `name` is that of a `local` variable.
 pub(crate) fn owner(name: &str) -> Option<FunctionKey> {
-    name.split_once("::").map(|(owner, _)| FunctionKey::new(owner))
+    name.rsplit_once("::").map(|(owner, _)| FunctionKey::new(owner))
 }
 
 pub(crate) fn find(owner: FunctionKey, body: &Body, name: &Symbol) -> Option<Global> {

@@ -100,7 +100,7 @@ impl Workspace {
     fn own_unit(&mut self, path: &Path) -> Option<Unit> {
         let unit = is_kernel_file(path).then(|| self.unit(path))?;
         let (db, inner) = self.db.internals(unit);
-        (!querk_sema::kernels(db, inner).is_empty()).then_some(unit)
+        (inner.is_hip(db) || !querk_sema::kernels(db, inner).is_empty()).then_some(unit)
     }
 
     /// `sources` is filled on first need.
@@ -189,5 +189,6 @@ impl Workspace {
 }
 
 fn is_kernel_file(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "cl")
+    path.extension()
+        .is_some_and(|extension| ["cl", "hip", "cu"].iter().any(|&known| extension == known))
 }

@@ -68,14 +68,16 @@ impl<'a> Module<'a> {
 
     /// The error lists the kernels that there are.
     pub fn kernel(&self, name: &str) -> Result<&Kernel> {
-        let Some(kernel) = self.reflection.kernel(name) else {
+        // The spaces in a template's arguments are a matter of taste.
+        let is_meant = |it: &&Kernel| it.name.replace(' ', "") == name.replace(' ', "");
+        let Some(kernel) = self.reflection.kernels.iter().find(is_meant) else {
             let names: Vec<_> = self.reflection.kernels.iter().map(|k| k.name.as_str()).collect();
             return Err(Error::Usage(match names[..] {
                 [] => format!("no kernel named `{name}`: the module's reflection lists none"),
                 _ => format!("no kernel named `{name}`; the module has {}", names.join(", ")),
             }));
         };
-        if !self.entry_points.contains_key(name) {
+        if !self.entry_points.contains_key(&kernel.name) {
             return Err(Error::Malformed(format!("kernel `{name}` has no entry point")));
         }
         Ok(kernel)

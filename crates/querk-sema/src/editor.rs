@@ -2,7 +2,7 @@
 
 use querk_base::{Db, Unit};
 use querk_syntax::ast::TagKind;
-use querk_syntax::{Binding, Item, ItemKey, Name, NameKind, scope};
+use querk_syntax::{Binding, Item, ItemKey, Name, NameKind, is_cpp, scope};
 
 pub use crate::builtins::{Form, forms as builtin_forms};
 use crate::entities::{Entity, declarations};
@@ -48,6 +48,8 @@ pub enum Referent {
     Function(FunctionKey),
     Tag(Name),
     Field(RecordId, Name),
+    /// What C++ declares outside functions, by the token that declares it.
+    Declared(ItemKey, usize),
     /// A built-in function or type, or a swizzle.
     Language(Name),
 }
@@ -96,7 +98,15 @@ pub fn facts<'db>(db: &'db dyn Db, item: Item<'db>) -> Facts {
 
 /// The functions that an item declares or defines at file scope.
 pub fn declared_functions<'db>(db: &'db dyn Db, item: Item<'db>) -> &'db [Signature] {
-    &declarations(db, item).functions
+    match is_cpp(db, item.unit(db)) {
+        true => own_functions(db, item),
+        false => &declarations(db, item).functions,
+    }
+}
+
+#[salsa::tracked(returns(deref))]
+fn own_functions<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Signature> {
+    check::cpp::own_functions(db, item)
 }
 
 /// What a file-scope name is, without a look at any function's body.
@@ -104,6 +114,9 @@ pub fn file_scope_meaning<'db>(
     db: &'db dyn Db,
     Binding { name, kind, item }: Binding<'db>,
 ) -> Option<(Referent, Meaning)> {
+    if is_cpp(db, item.unit(db)) {
+        return check::cpp::file_scope_meaning(db, item, name);
+    }
     let declarations = declarations(db, item);
     if kind == NameKind::Tag {
         let ty = declarations.tag(name)?.ty;
@@ -136,7 +149,7 @@ impl Meaning {
             Entity::Constant(ty, value) => Meaning::Enumerator { ty, value },
             Entity::Static { ty, value, .. } => Meaning::Variable { ty, value },
             Entity::Broken => Meaning::Variable { ty: Type::ERROR.into(), value: None },
-            Entity::Local { .. } | Entity::Function => return None,
+            Entity::Local { .. } | Entity::Reference(_) | Entity::Function => return None,
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use querk_base::Db;
-use querk_syntax::{Item, ItemKind, Name, NameKind, NodeId, Scope};
+use querk_syntax::{Item, ItemKind, Name, NameKind, NodeId, Scope, is_cpp};
 
 use crate::check;
 use crate::heads::Signature;
@@ -24,6 +24,8 @@ pub(crate) enum Entity {
         is_const: bool,
         value: Option<u64>,
     },
+    /// A local that holds the address of what its name stands for.
+    Reference(LocalId),
     Static {
         key: StaticKey,
         ty: QualType,
@@ -52,10 +54,11 @@ pub(crate) struct Declarations {
 }
 
 /// Depends only on earlier items, so it cannot be part of a cycle. An edit to a function's body or
-/// to the elements of a table leaves it equal.
+/// to the elements of a table leaves it equal. An item of C++ offers nothing.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn declarations<'db>(db: &'db dyn Db, item: Item<'db>) -> Arc<Declarations> {
     match item.key(db).kind {
+        _ if is_cpp(db, item.unit(db)) => Arc::default(),
         ItemKind::Function => Arc::new(check::function_head(db, item)),
         ItemKind::Declaration => Arc::clone(&typed(db, item).declarations),
     }

@@ -5,9 +5,11 @@ use std::fmt;
 use querk_syntax::ast::{Access, AddressSpace};
 use querk_syntax::{Name, NodeId};
 
+use crate::qualified::Qualified;
 use crate::types::{QualType, Type};
 
-/// Names a function in its unit: `name`, or `name(type,type)` if it is `overloadable`.
+/// Names a function in its unit: `name`, or `name(type,type)` if it is `overloadable`. In C++
+/// it is the key of a [`Qualified`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FunctionKey(Name);
 
@@ -33,7 +35,21 @@ impl FunctionKey {
 
     /// The name in the source.
     pub fn name(self) -> Name {
-        self.as_str().split_once('(').map_or(self.0, |(name, _)| Name::new(name))
+        match self.as_str().split_once('(') {
+            Some((name, _)) => self.qualified().map_or_else(|| Name::new(name), Qualified::name),
+            None => self.0,
+        }
+    }
+
+    /// What it names in C++.
+    pub fn qualified(self) -> Option<Qualified> {
+        Qualified::from_key(self.0)
+    }
+}
+
+impl From<Qualified> for FunctionKey {
+    fn from(path: Qualified) -> FunctionKey {
+        FunctionKey(path.key())
     }
 }
 

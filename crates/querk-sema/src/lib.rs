@@ -11,7 +11,9 @@ mod entities;
 mod fold;
 mod follow_on;
 mod heads;
+mod instances;
 mod linkage;
+mod qualified;
 mod queries;
 mod statics;
 pub mod tree;
@@ -26,7 +28,9 @@ pub use crate::builtins::{
 };
 pub use crate::check::MEMORY_CONSTANTS;
 pub use crate::heads::{FunctionAttributes, FunctionKey, Inlining, KernelParam, Param, Signature};
+pub use crate::instances::{trial_diagnostics, trial_kernels};
 pub use crate::linkage::{Linkage, linkage};
+pub use crate::qualified::Qualified;
 pub use crate::queries::{
     Function, body, diagnostics, function, functions, kernels, signature, static_data,
 };

@@ -2,7 +2,7 @@
 
 use querk_base::{Db, Unit};
 use querk_syntax::ast::{Specifiers, StmtKind, Storage};
-use querk_syntax::{Item, Name, parse, scope};
+use querk_syntax::{Item, Name, is_cpp, parse, scope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linkage {
@@ -16,9 +16,11 @@ pub enum Linkage {
 pub fn linkage(db: &dyn Db, unit: Unit, name: Name) -> Linkage {
     let items = scope(db, unit).bindings(name).map(|binding| binding.item);
     let declarations: Vec<Specifiers> = items.filter_map(|item| specifiers(db, item)).collect();
+    let is_template_or_member = declarations.is_empty() && is_cpp(db, unit);
     if declarations.iter().any(|it| it.storage == Some(Storage::Static)) {
         Linkage::Internal
-    } else if declarations.iter().any(|it| it.is_inline) {
+    } else if is_template_or_member || declarations.iter().any(|it| it.is_inline || it.is_constexpr)
+    {
         Linkage::Inline
     } else {
         Linkage::External

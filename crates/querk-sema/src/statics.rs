@@ -6,10 +6,12 @@ use std::fmt;
 use querk_syntax::ast::AddressSpace;
 use querk_syntax::{ItemKey, Name, NodeId};
 
+use crate::qualified::Qualified;
 use crate::types::Type;
 
 /// Names a static in its unit: `name` at program scope, and otherwise `item/name#n`, where `n`
-/// counts the item's statics of that name and is left out for the first.
+/// counts the item's statics of that name and is left out for the first. In C++ the keys of a
+/// [`Qualified`] take the place of `name` and of `item`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StaticKey(pub(crate) Name);
 
@@ -19,7 +21,7 @@ impl StaticKey {
         StaticKey(Name::new(text))
     }
 
-    pub(crate) fn nested(owner: ItemKey, name: &str, nth: u32) -> StaticKey {
+    pub(crate) fn nested(owner: impl fmt::Display, name: &str, nth: u32) -> StaticKey {
         match nth {
             0 => StaticKey::new(&format!("{owner}/{name}")),
             _ => StaticKey::new(&format!("{owner}/{name}#{nth}")),
@@ -29,6 +31,12 @@ impl StaticKey {
     /// The item that holds a static that is not at program scope.
     pub(crate) fn owner(self) -> Option<ItemKey> {
         ItemKey::parse(self.as_str().split_once('/')?.0)
+    }
+
+    /// The variable or function of C++ whose definition holds it.
+    pub(crate) fn holder(self) -> Option<Qualified> {
+        let owner = || Qualified::from_key(Name::new(self.as_str().rsplit_once('/')?.0));
+        Qualified::from_key(self.0).or_else(owner)
     }
 
     pub fn as_str(self) -> &'static str {
@@ -46,9 +54,11 @@ impl fmt::Display for StaticKey {
 pub struct Static {
     pub key: StaticKey,
     pub ty: Type,
-    /// `Constant`, or from OpenCL C 2.0 also `Global`.
+    /// `Constant`, from OpenCL C 2.0 also `Global`, and in HIP also `Local`.
     pub space: AddressSpace,
     pub align: u32,
+    /// Nothing changes it, whatever its space.
+    pub is_constant: bool,
     /// As many as the type's size, little-endian, with zeros for padding and for relocations.
     pub bytes: Vec<u8>,
     /// Ascending by offset. They may form cycles between statics.

@@ -1,15 +1,17 @@
 //! Types. They are interned for the whole process and carry their layout, so a [`Type`] is one
 //! word that answers every question without the database.
 //!
-//! Typedefs are resolved, an enum is its integer type, and `size_t` is `uint` or `ulong`.
+//! Typedefs are resolved, an enum of C is its integer type, and `size_t` is `uint` or `ulong`.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use querk_syntax::ast::{Access, AddressSpace};
+use querk_syntax::ast::{Access, AddressSpace, Reference};
 use querk_syntax::{ItemKey, Name, NodeId};
 use rustc_hash::FxHashMap;
+
+use crate::qualified::Qualified;
 
 /// In order of conversion rank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -174,6 +176,14 @@ pub struct RecordId {
     pub is_union: bool,
     pub tag: Option<Name>,
     pub site: Option<(ItemKey, NodeId)>,
+    /// In C++, which then has no `site`.
+    pub path: Option<Qualified>,
+}
+
+impl RecordId {
+    pub(crate) fn of_class(path: Qualified) -> RecordId {
+        RecordId { is_union: false, tag: Some(path.name()), site: None, path: Some(path) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -208,6 +218,8 @@ pub struct QualType {
     pub is_pointer_sized: bool,
     /// The base-2 logarithm of an alignment that a typedef gave it.
     pub align_log2: Option<u8>,
+    /// It is declared as a reference, and `ty` is the pointer that stands for that.
+    pub reference: Option<Reference>,
 }
 
 impl QualType {
@@ -217,6 +229,18 @@ impl QualType {
 
     pub fn in_space(self, space: AddressSpace) -> QualType {
         QualType { space: Some(space), ..self }
+    }
+
+    /// What a reference refers to.
+    pub(crate) fn referent(self) -> Option<QualType> {
+        let pointer = self.reference.and(self.ty.as_pointer())?;
+        Some(QualType { space: None, ..pointer.pointee })
+    }
+
+    /// With only what C++ tells types apart by.
+    pub(crate) fn nominal(self) -> QualType {
+        let QualType { is_const, is_volatile, reference, .. } = self;
+        QualType { is_const, is_volatile, reference, ..self.ty.nominal().into() }
     }
 }
 
@@ -230,6 +254,7 @@ impl From<Type> for QualType {
             is_restrict: false,
             is_pointer_sized: false,
             align_log2: None,
+            reference: None,
         }
     }
 }
@@ -311,9 +336,36 @@ impl Type {
         Type::intern(TypeKind::Incomplete(id))
     }
 
+    /// A class of C++, by its name only.
+    pub(crate) fn class(path: Qualified) -> Type {
+        Type::incomplete(RecordId::of_class(path))
+    }
+
+    /// A new type that is `scalar` in all but identity.
+    pub(crate) fn distinct(scalar: Scalar) -> Type {
+        Type(Box::leak(Box::new(TypeKind::Scalar(scalar))))
+    }
+
+    /// Whether it is an enum of C++.
+    pub(crate) fn is_enum(self) -> bool {
+        self.as_scalar().is_some_and(|scalar| self != Type::scalar(scalar))
+    }
+
+    /// With classes known by name, and pointers generic.
+    pub(crate) fn nominal(self) -> Type {
+        match *self.kind() {
+            TypeKind::Array { element, len } => Type::array(element.nominal(), len),
+            TypeKind::Pointer(Pointer { pointee, bits }) => {
+                Type::pointer(pointee.nominal().in_space(AddressSpace::Generic), bits)
+            }
+            _ => self.by_tag(),
+        }
+    }
+
     /// The same type whether or not its definition has been seen.
     pub(crate) fn by_tag(self) -> Type {
         match self.kind() {
+            TypeKind::Record(record) if let Some(path) = record.id.path => Type::class(path),
             TypeKind::Record(record) if record.id.tag.is_some() => Type::incomplete(record.id),
             _ => self,
         }
@@ -458,6 +510,7 @@ impl fmt::Debug for Type {
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind() {
+            _ if let Some(path) = Qualified::of_type(*self) => write!(f, "{path}"),
             TypeKind::Error => f.write_str("<error>"),
             TypeKind::Void => f.write_str("void"),
             TypeKind::Scalar(scalar) => f.write_str(scalar.name()),
@@ -488,6 +541,10 @@ impl fmt::Display for Type {
 
 impl fmt::Display for QualType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(referent) = self.referent() {
+            let is_lvalue = self.reference == Some(Reference::Lvalue);
+            return write!(f, "{referent}{}", if is_lvalue { "&" } else { "&&" });
+        }
         let qualifiers = [
             self.is_const.then_some("const"),
             self.is_volatile.then_some("volatile"),

@@ -45,7 +45,7 @@ fn warned_of<'db>(db: &'db dyn Db, unit: Unit, part: Part) -> Vec<Function<'db>>
 #[salsa::tracked(returns(deref))]
 fn function_warnings<'db>(db: &'db dyn Db, function: Function<'db>) -> Vec<Problem> {
     let body = body(db, function);
-    if body.has_errors {
+    if body.has_errors || function.item(db).pragmas(db).is_embedded {
         return Vec::new();
     }
     let tokens = function.item(db).tokens(db);
@@ -59,7 +59,7 @@ fn function_warnings<'db>(db: &'db dyn Db, function: Function<'db>) -> Vec<Probl
 }
 
 fn problem(code: Code, message: String, node: NodeId) -> Problem {
-    Problem { code, message, node, related: None, anchor: None }
+    Problem::new(code, message, node)
 }
 
 fn unused_variables(body: &Body) -> Vec<Problem> {

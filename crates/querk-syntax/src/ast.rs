@@ -15,6 +15,8 @@ pub type StmtId = Idx<Stmt>;
 pub type DeclarationId = Idx<Declaration>;
 /// A parameter or type name: a declaration with exactly one declarator.
 pub type TypeNameId = Idx<Declaration>;
+/// A name in C++, such as `a::b<int>::c`. After a leading `::` the first name is empty.
+pub type Path = List<Segment>;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Ast {
@@ -36,6 +38,8 @@ pub struct Ast {
     pub(crate) associations: Pool<Association>,
     pub(crate) arms: Pool<IfArm>,
     pub(crate) names: Pool<Name>,
+    pub(crate) segments: Pool<Segment>,
+    pub(crate) template_parameters: Pool<TemplateParameter>,
 }
 
 crate::index_by!(Ast {
@@ -54,6 +58,8 @@ crate::index_by!(Ast {
     associations: List<Association> => [Association],
     arms: List<IfArm> => [IfArm],
     names: List<Name> => [Name],
+    segments: Path => [Segment],
+    template_parameters: List<TemplateParameter> => [TemplateParameter],
 });
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,7 +69,25 @@ pub struct SyntaxError {
     pub node: NodeId,
 }
 
+const USE_CLANG: &str = "; use `--frontend clang`";
+
 pub(crate) const UNCLOSED_BLOCK: &str = "this `{` is never closed";
+
+/// The message for a part of C++ that only clang reads. `what` is plural.
+pub fn beyond_native(what: &str) -> String {
+    format!("querk's own front end lacks {what}{USE_CLANG}")
+}
+
+pub fn is_beyond_native(message: &str) -> bool {
+    message.ends_with(USE_CLANG)
+}
+
+impl Ast {
+    /// For an index that may be from an earlier version of the item.
+    pub fn tagged_at(&self, id: Idx<Tagged>) -> Option<&Tagged> {
+        (id.into_raw().into_u32() < self.tagged.len() as u32).then(|| &self.tagged[id])
+    }
+}
 
 impl SyntaxError {
     pub fn is_unclosed_block(&self) -> bool {
@@ -153,8 +177,47 @@ pub enum ExprKind {
         path: List<Designator>,
         value: ExprId,
     },
-    /// A type as the argument of an attribute.
+    /// A type as the argument of an attribute or a template.
     Type(TypeNameId),
+
+    /// A name that is qualified or has template arguments. It may turn out to be a type.
+    Path(Path),
+    MemberPath {
+        base: ExprId,
+        path: Path,
+        is_arrow: bool,
+    },
+    /// `int(x)` or `T{a, b}`. The initialiser is `Arguments` or an `InitializerList`.
+    Construct {
+        ty: TypeNameId,
+        initializer: ExprId,
+    },
+    /// An initialiser in parentheses.
+    Arguments(List<ExprId>),
+    This,
+    Null,
+    /// `= default` and `= delete`, as a function's initialiser.
+    Defaulted,
+    Deleted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Segment {
+    /// That of an operator function is one word, such as `operator+`.
+    pub name: Name,
+    /// For a leading `decltype`, its operand.
+    pub arguments: Option<List<ExprId>>,
+    /// The name alone.
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TemplateParameter {
+    /// Empty if it has none.
+    pub name: Name,
+    /// None for a type parameter.
+    pub ty: Option<TypeNameId>,
+    pub default: Option<ExprId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -246,7 +309,7 @@ pub enum StmtKind {
     Empty,
     Expr(ExprId),
     Declaration(DeclarationId),
-    /// Only as the root.
+    /// Only as the root, or in C++ as a member or a template.
     Function {
         head: TypeNameId,
         body: List<StmtId>,
@@ -294,12 +357,36 @@ pub enum StmtKind {
     Break,
     Continue,
     Return(Option<ExprId>),
+
+    /// With no parameters, an explicit specialisation.
+    Template {
+        parameters: List<TemplateParameter>,
+        declaration: StmtId,
+    },
+    /// `template void f<int>(int);`
+    Instantiation(TypeNameId),
+    /// An instance that host code or `--instantiate` names.
+    NamedInstance(Path),
+    Using(Path),
+    UsingNamespace(Path),
+    NamespaceAlias(Name, Path),
+    /// These come first in a constructor's body.
+    InitializeMember {
+        member: Path,
+        initializer: ExprId,
+    },
+    RangeFor {
+        variable: TypeNameId,
+        range: ExprId,
+        body: StmtId,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct IfArm {
     pub condition: ExprId,
     pub body: StmtId,
+    pub is_constexpr: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -315,6 +402,10 @@ pub struct Specifiers {
     pub storage: Option<Storage>,
     pub is_kernel: bool,
     pub is_inline: bool,
+    pub is_constexpr: bool,
+    pub is_explicit: bool,
+    pub is_friend: bool,
+    pub is_mutable: bool,
     pub attributes: List<Attribute>,
     /// The tokens of the base type.
     pub node: NodeId,
@@ -329,6 +420,12 @@ pub enum BaseType {
     Tagged(Idx<Tagged>),
     TypeofExpr(ExprId),
     TypeofType(TypeNameId),
+    /// Takes the place of `Typedef` in C++.
+    Path(Path),
+    Auto,
+    Decltype(ExprId),
+    /// Of a constructor or a conversion function.
+    Unwritten,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -390,7 +487,15 @@ impl Access {
 pub struct Tagged {
     pub kind: TagKind,
     pub tag: Option<Name>,
+    /// The scopes that are written before the tag.
+    pub qualifier: Path,
     pub body: Option<TagBody>,
+    /// Of a specialisation.
+    pub arguments: Option<List<ExprId>>,
+    /// Base classes, or an enum's underlying type.
+    pub bases: List<TypeNameId>,
+    /// `enum class`
+    pub is_scoped: bool,
     pub attributes: List<Attribute>,
     /// The tag, or the keyword if there is none.
     pub node: NodeId,
@@ -429,7 +534,12 @@ pub struct Enumerator {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Declarator {
+    /// The keyword `operator` for a conversion function.
     pub name: Option<Name>,
+    /// The whole name, if it is qualified or has template arguments.
+    pub path: Path,
+    /// The type after `->` or after `operator`.
+    pub result: Option<TypeNameId>,
     /// In the order that they apply to the base type: `*a[3]` is a pointer, then an array.
     pub derivations: List<Derivation>,
     pub attributes: List<Attribute>,
@@ -441,12 +551,21 @@ pub struct Declarator {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Derivation {
     Pointer(Qualifiers),
+    Reference(Reference),
     /// The qualifiers are for the pointer that an array parameter stands for.
     Array(Option<ExprId>, Qualifiers),
     Function {
         parameters: List<TypeNameId>,
         is_variadic: bool,
+        /// Of a member function.
+        is_const: bool,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reference {
+    Lvalue,
+    Rvalue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

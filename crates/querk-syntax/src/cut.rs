@@ -3,10 +3,14 @@
 //! No knowledge of typedefs is needed: at file scope, the first identifier of a declaration names
 //! a type unless a type keyword came before it, and the next identifier is being declared.
 
+mod cpp;
+pub(crate) mod outline;
+
 use querk_base::{Db, Unit};
 use rustc_hash::FxHashMap;
 
 use crate::item::{Item, ItemKey, ItemKind, NameKind, Pragmas};
+use crate::location::Loc;
 use crate::name::{Name, sym};
 use crate::preprocessor::{Batch, Pragma};
 use crate::token::{Lexeme, Token};
@@ -18,6 +22,9 @@ const MAX_HEAD_TOKENS: usize = 2048;
 #[derive(Clone, Default)]
 pub(crate) struct Cutter {
     is_in_preamble: bool,
+    is_cpp: bool,
+    /// For each open namespace or `extern "C"` block, the namespace within it.
+    namespaces: Vec<Name>,
     counts: FxHashMap<(ItemKind, Name), u32>,
     pragmas: Pragmas,
 }
@@ -30,9 +37,17 @@ struct Extent {
     is_finished: bool,
 }
 
+/// An item that has no key yet.
+struct Draft {
+    kind: ItemKind,
+    names: Vec<(Name, NameKind)>,
+    tokens: Vec<Name>,
+    locs: Vec<Loc>,
+}
+
 impl Cutter {
-    pub(crate) fn for_preamble() -> Cutter {
-        Cutter { is_in_preamble: true, ..Cutter::default() }
+    pub(crate) fn for_preamble(is_cpp: bool) -> Cutter {
+        Cutter { is_in_preamble: true, is_cpp, ..Cutter::default() }
     }
 
     /// A cutter that goes on where this one, the preamble's, has stopped.
@@ -52,15 +67,25 @@ impl Cutter {
         let mut pragmas = &batch.pragmas[..];
         let mut items = Vec::new();
         let mut start = 0;
+        let cpp_names = if self.is_cpp { cpp::translate(lexemes) } else { Vec::new() };
         while start < lexemes.len() {
-            let extent = measure(&lexemes[start..]);
+            let (extent, outline) = match self.is_cpp {
+                true => cpp::measure(&cpp_names[start..], &lexemes[start..]),
+                false => (measure(&lexemes[start..]), None),
+            };
             if !is_last && !extent.is_finished {
                 break;
             }
             let range = start..start + extent.len;
             start = range.end;
             let state = self.advance_pragmas(&mut pragmas, range.start, range.end, &extent);
-            let lexemes = &lexemes[range];
+            let lexemes = &lexemes[range.clone()];
+            if self.is_cpp {
+                let draft = self.cpp_draft(&cpp_names[range], lexemes, outline);
+                items
+                    .extend(draft.map(|(draft, within)| self.item(db, unit, draft, within, state)));
+                continue;
+            }
             let tokens: Vec<Name> = lexemes.iter().map(|lexeme| lexeme.name()).collect();
             if tokens == [sym::SEMICOLON] {
                 continue;
@@ -69,17 +94,28 @@ impl Cutter {
             let names = declared_names(&tokens[..extent.body.unwrap_or(tokens.len())]);
             let kind =
                 if extent.body.is_some() { ItemKind::Function } else { ItemKind::Declaration };
-            let name = names.first().map_or(sym::EMPTY, |&(name, _)| name);
-            let count = self.counts.entry((kind, name)).or_default();
-            let key = ItemKey { kind, name, nth: *count };
-            *count += 1;
             let locs = lexemes.iter().map(|lexeme| lexeme.loc).collect();
-            items.push(Item::new(db, unit, key, self.is_in_preamble, names, tokens, state, locs));
+            items.push(self.item(db, unit, Draft { kind, names, tokens, locs }, sym::EMPTY, state));
         }
         batch.pragmas =
             pragmas.iter().map(|&(index, pragma)| (index.saturating_sub(start), pragma)).collect();
         batch.lexemes.drain(..start);
         items
+    }
+
+    fn item<'db>(
+        &mut self,
+        db: &'db dyn Db,
+        unit: Unit,
+        Draft { kind, names, tokens, locs }: Draft,
+        namespace: Name,
+        pragmas: Pragmas,
+    ) -> Item<'db> {
+        let name = names.first().map_or(sym::EMPTY, |&(name, _)| name);
+        let count = self.counts.entry((kind, name)).or_default();
+        let key = ItemKey { kind, name, nth: *count };
+        *count += 1;
+        Item::new(db, unit, key, self.is_in_preamble, namespace, names, tokens, pragmas, locs)
     }
 
     /// Applies the pragmas before `end`, and returns the state for the item from `start`.
@@ -104,6 +140,7 @@ impl Cutter {
                 Pragma::FpContract(on) => self.pragmas.fp_contract = on,
                 Pragma::Fp16(on) => self.pragmas.fp16 = on,
                 Pragma::Pack(alignment) => self.pragmas.pack = alignment,
+                Pragma::Embedded(is_embedded) => self.pragmas.is_embedded = is_embedded,
             }
             if is_inside {
                 item.fp16 |= self.pragmas.fp16;

@@ -4,14 +4,14 @@ use querk_base::{Db, Unit};
 
 use crate::ast::{
     Ast, Attribute, BaseType, DeclarationId, Declarator, Derivation, Designator, ExprId, ExprKind,
-    Measure, Qualifiers, StmtId, StmtKind, Storage, TagBody, Tagged,
+    Measure, Path, Qualifiers, Reference, StmtId, StmtKind, Storage, TagBody, Tagged,
 };
 use crate::item::items;
 use crate::lexer::lex_fragment;
 use crate::list::List;
 use crate::name::{Name, sym};
 use crate::parser::parse;
-use crate::preprocessor::{run_preamble, run_rest};
+use crate::preprocessor::{Pragma, run_preamble, run_rest};
 use crate::token::Token;
 
 /// The unit after preprocessing, as source that means the same.
@@ -27,12 +27,16 @@ pub fn dump_preprocessed(db: &dyn Db, unit: Unit) -> String {
     };
     let (mut previous, mut depth, mut in_pragma) = (sym::EMPTY, 0usize, false);
     let mut pragmas = output.pragmas.iter().peekable();
+    let mut is_embedded = false;
     for index in 0..=output.lexemes.len() {
         while let Some((_, pragma)) = pragmas.next_if(|(before, _)| *before == index) {
             end_line(&mut text);
-            text.push_str(&format!("{pragma}\n"));
+            match *pragma {
+                Pragma::Embedded(is_now) => is_embedded = is_now,
+                _ => text.push_str(&format!("{pragma}\n")),
+            }
         }
-        let Some(lexeme) = output.lexemes.get(index) else { break };
+        let Some(lexeme) = output.lexemes.get(index).filter(|_| !is_embedded) else { continue };
         let name = lexeme.name();
         if matches!(name, sym::PRAGMA_UNROLL | sym::END_OF_DIRECTIVE) {
             in_pragma = name == sym::PRAGMA_UNROLL;
@@ -66,7 +70,7 @@ fn would_merge(first: Name, second: Name) -> bool {
 /// Each item's tree: a line for each statement, with every operator in its own parentheses.
 pub fn dump_ast(db: &dyn Db, unit: Unit) -> String {
     let mut text = String::new();
-    for &item in items(db, unit) {
+    for &item in items(db, unit).iter().filter(|item| !item.pragmas(db).is_embedded) {
         let ast = parse(db, item);
         text.push_str(&format!("item {}\n", item.key(db)));
         if let Some(root) = ast.root {
@@ -118,7 +122,8 @@ impl Printer<'_> {
                 let mut keywords = std::iter::once("if").chain(std::iter::repeat("else if"));
                 let arms = join(&self.ast[arms], "", |arm| {
                     let keyword = keywords.next().unwrap_or_default();
-                    nest(format!("{keyword} {}", self.expr(arm.condition)), arm.body)
+                    let constexpr = if arm.is_constexpr { " constexpr" } else { "" };
+                    nest(format!("{keyword}{constexpr} {}", self.expr(arm.condition)), arm.body)
                 });
                 arms + &otherwise.map(|body| nest("else".into(), body)).unwrap_or_default()
             }
@@ -146,7 +151,39 @@ impl Printer<'_> {
             StmtKind::Break => line("break".into()),
             StmtKind::Continue => line("continue".into()),
             StmtKind::Return(value) => line(format!("return{}", optional(" ", value))),
+            StmtKind::Template { parameters, declaration } => {
+                let parameters = join(&self.ast[parameters], ", ", |it| {
+                    let ty =
+                        it.ty.map_or(format!("typename {}", it.name), |it| self.declaration(it));
+                    ty + &optional(" = ", it.default)
+                });
+                nest(format!("template <{parameters}>"), declaration)
+            }
+            StmtKind::Instantiation(head) => {
+                line(format!("instantiate {}", self.declaration(head)))
+            }
+            StmtKind::NamedInstance(path) => line(format!("instantiate {}", self.qualified(path))),
+            StmtKind::Using(path) => line(format!("using {}", self.qualified(path))),
+            StmtKind::UsingNamespace(path) => {
+                line(format!("using namespace {}", self.qualified(path)))
+            }
+            StmtKind::NamespaceAlias(name, path) => {
+                line(format!("namespace {name} = {}", self.qualified(path)))
+            }
+            StmtKind::InitializeMember { member, initializer } => {
+                line(format!("initialize {}{}", self.qualified(member), self.expr(initializer)))
+            }
+            StmtKind::RangeFor { variable, range, body } => {
+                nest(format!("for {} : {}", self.declaration(variable), self.expr(range)), body)
+            }
         }
+    }
+
+    fn qualified(&self, path: Path) -> String {
+        join(&self.ast[path], "::", |segment| match segment.arguments {
+            Some(arguments) => format!("{}<{}>", segment.name, self.exprs(arguments)),
+            None => segment.name.to_string(),
+        })
     }
 
     fn inline_stmts(&self, stmts: List<StmtId>) -> String {
@@ -164,12 +201,17 @@ impl Printer<'_> {
         });
         text += if specifiers.is_kernel { "kernel " } else { "" };
         text += if specifiers.is_inline { "inline " } else { "" };
+        text += if specifiers.is_constexpr { "constexpr " } else { "" };
         text += &qualifiers(specifiers.qualifiers);
         text += &match specifiers.base {
             BaseType::Missing => "<missing>".to_owned(),
             BaseType::Primitive(name) | BaseType::Typedef(name) => name.to_string(),
             BaseType::Tagged(tagged) => self.tagged(self.ast[tagged]),
             BaseType::TypeofExpr(expr) => format!("typeof({})", self.expr(expr)),
+            BaseType::Path(path) => self.qualified(path),
+            BaseType::Auto => "auto".to_owned(),
+            BaseType::Decltype(expr) => format!("decltype({})", self.expr(expr)),
+            BaseType::Unwritten => String::new(),
             BaseType::TypeofType(ty) => format!("typeof({})", self.declaration(ty)),
         };
         text += &self.attributes(specifiers.attributes);
@@ -178,6 +220,10 @@ impl Printer<'_> {
 
     fn tagged(&self, tagged: Tagged) -> String {
         let tag = tagged.tag.map(|tag| format!(" {tag}")).unwrap_or_default();
+        let arguments = tagged.arguments.map(|arguments| format!("<{}>", self.exprs(arguments)));
+        let bases =
+            join(&self.ast[tagged.bases], ",", |&it| format!(" : {}", self.declaration(it)));
+        let tag = tag + &arguments.unwrap_or_default() + &bases;
         let body = tagged.body.map(|body| match body {
             TagBody::Members(members) => self.inline_stmts(members),
             TagBody::Enumerators(enumerators) => {
@@ -196,6 +242,8 @@ impl Printer<'_> {
         let mut text =
             join(&self.ast[declarator.derivations], "", |derivation| match *derivation {
                 Derivation::Pointer(it) => format!(" *{}", qualifiers(it).trim_end()),
+                Derivation::Reference(Reference::Lvalue) => " &".to_owned(),
+                Derivation::Reference(Reference::Rvalue) => " &&".to_owned(),
                 Derivation::Array(len, it) => {
                     format!(
                         " [{}{}]",
@@ -203,13 +251,19 @@ impl Printer<'_> {
                         len.map(|len| self.expr(len)).unwrap_or_default()
                     )
                 }
-                Derivation::Function { parameters, is_variadic } => {
+                Derivation::Function { parameters, is_variadic, is_const } => {
                     let parameters = join(&self.ast[parameters], ", ", |&it| self.declaration(it));
-                    format!(" ({parameters}{})", if is_variadic { ", ..." } else { "" })
+                    let rest = if is_variadic { ", ..." } else { "" };
+                    format!(" ({parameters}{rest}){}", if is_const { " const" } else { "" })
                 }
             });
-        if let Some(name) = declarator.name {
+        if !declarator.path.is_empty() {
+            text += &format!(" {}", self.qualified(declarator.path));
+        } else if let Some(name) = declarator.name {
             text += &format!(" {name}");
+        }
+        if let Some(result) = declarator.result {
+            text += &format!(" -> {}", self.declaration(result));
         }
         text += &self.attributes(declarator.attributes);
         if let Some(initializer) = declarator.initializer {
@@ -280,7 +334,7 @@ impl Printer<'_> {
                     expr(otherwise)
                 )
             }
-            ExprKind::Comma(list) | ExprKind::CastArguments(list) => {
+            ExprKind::Comma(list) | ExprKind::CastArguments(list) | ExprKind::Arguments(list) => {
                 format!("({})", self.exprs(list))
             }
             ExprKind::Call { callee, arguments } => {
@@ -317,6 +371,22 @@ impl Printer<'_> {
                 format!("{} = {}", self.path(path), expr(value))
             }
             ExprKind::Type(id) => ty(id),
+            ExprKind::Path(path) => self.qualified(path),
+            ExprKind::MemberPath { base, path, is_arrow } => {
+                format!(
+                    "{}{}{}",
+                    expr(base),
+                    if is_arrow { "->" } else { "." },
+                    self.qualified(path)
+                )
+            }
+            ExprKind::Construct { ty: of, initializer } => {
+                format!("{}{}", ty(of), expr(initializer))
+            }
+            ExprKind::This => "this".to_owned(),
+            ExprKind::Null => "nullptr".to_owned(),
+            ExprKind::Defaulted => "default".to_owned(),
+            ExprKind::Deleted => "delete".to_owned(),
         }
     }
 }

@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use querk_base::{Db, Diagnostic, Location, SourceFile, Unit};
+use querk_base::{Db, Diagnostic, Dialect, LanguageOptions, Location, SourceFile, Standard, Unit};
 use rustc_hash::FxHashSet;
 
 use crate::cut::Cutter;
@@ -90,8 +90,20 @@ pub enum NameKind {
     Type,
     /// A function, variable or enumeration constant.
     Value,
-    /// A struct, union or enum that is defined, not just mentioned.
+    /// A struct, union or enum that is defined, not just mentioned. C++ has no separate tags.
     Tag,
+    /// A class or alias template.
+    TypeTemplate,
+    /// A function or variable template.
+    ValueTemplate,
+    Namespace,
+    /// What a using-declaration names. Every using-directive goes by the keyword `using`.
+    Using,
+    /// A function that has a body and is not for the device.
+    Host,
+    /// A member of a class, which only the parser asks about.
+    MemberType,
+    MemberTemplate,
 }
 
 /// The state of the pragmas for an item.
@@ -104,11 +116,19 @@ pub struct Pragmas {
     pub pack: Option<u8>,
     /// `#pragma pack` changes inside the item, which one value cannot describe.
     pub pack_changes: bool,
+    /// The item is in one of querk's own HIP headers.
+    pub is_embedded: bool,
 }
 
 impl Default for Pragmas {
     fn default() -> Self {
-        Pragmas { fp_contract: true, fp16: false, pack: None, pack_changes: false }
+        Pragmas {
+            fp_contract: true,
+            fp16: false,
+            pack: None,
+            pack_changes: false,
+            is_embedded: false,
+        }
     }
 }
 
@@ -120,6 +140,10 @@ pub struct Item<'db> {
     pub key: ItemKey,
     #[returns(copy)]
     pub(crate) is_in_preamble: bool,
+    /// Such as `outer::inner`, and empty at file scope. Inline and unnamed ones are left out.
+    #[tracked]
+    #[returns(copy)]
+    pub namespace: Name,
     /// What the item declares at file scope.
     #[tracked]
     #[returns(deref)]
@@ -155,6 +179,27 @@ pub fn locate(db: &dyn Db, unit: Unit, item: ItemKey, node: NodeId) -> Location 
     }
 }
 
+/// Whether the unit is HIP, which is a dialect of C++.
+pub fn is_cpp(db: &dyn Db, unit: Unit) -> bool {
+    unit.dialect(db) == Dialect::Hip
+}
+
+/// The options that the source is read with. HIP has all the built-ins of OpenCL C 3.0 behind it.
+pub fn language(db: &dyn Db, unit: Unit) -> &LanguageOptions {
+    if is_cpp(db, unit) { hip_language(db, unit) } else { unit.language(db) }
+}
+
+#[salsa::tracked]
+fn hip_language(db: &dyn Db, unit: Unit) -> LanguageOptions {
+    LanguageOptions {
+        dialect: Some(Dialect::Hip),
+        standard: Standard::Cl30,
+        features: None,
+        pointer_bits: 64,
+        ..unit.language(db).clone()
+    }
+}
+
 /// The result of one stage of preprocessing.
 #[derive(salsa::SalsaValue)]
 pub(crate) struct Stage<'db> {
@@ -175,7 +220,7 @@ pub(crate) struct Preamble<'db> {
 
 #[salsa::tracked(no_eq)]
 pub(crate) fn preamble<'db>(db: &'db dyn Db, unit: Unit) -> Preamble<'db> {
-    let (mut cutter, mut items) = (Cutter::for_preamble(), Vec::new());
+    let (mut cutter, mut items) = (Cutter::for_preamble(is_cpp(db, unit)), Vec::new());
     let mut consume = |batch: &mut Batch| items.extend(cutter.cut(db, unit, batch, false));
     let (state, output) = preprocessor::run_preamble(db, unit, &mut consume);
     let Output { mut batch, regions, problems } = output;
@@ -199,6 +244,7 @@ fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Stage<'db> {
     );
     let Output { mut batch, regions, problems } = output;
     items.extend(cutter.cut(db, unit, &mut batch, true));
+    items.extend(cutter.requested_instances(db, unit));
     Stage { items, regions, problems, is_truncated: state.is_truncated }
 }
 

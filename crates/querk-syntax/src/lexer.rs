@@ -352,7 +352,8 @@ fn number_len(bytes: &[u8]) -> usize {
     while let Some(&byte) = bytes.get(len) {
         let is_exponent_sign =
             matches!(byte, b'+' | b'-') && matches!(bytes[len - 1], b'e' | b'E' | b'p' | b'P');
-        if !(CONTINUES_WORD[byte as usize] || byte == b'.' || is_exponent_sign) {
+        let is_separator = byte == b'\'' && bytes.get(len + 1).is_some_and(u8::is_ascii_hexdigit);
+        if !(CONTINUES_WORD[byte as usize] || byte == b'.' || is_exponent_sign || is_separator) {
             break;
         }
         len += 1;
@@ -388,6 +389,7 @@ fn punctuator(bytes: &[u8]) -> Option<(Name, usize)> {
         (b'?', _) => (sym::QUESTION, 1),
         (b'~', _) => (sym::TILDE, 1),
         (b':', b'>') => (sym::R_BRACKET, 2),
+        (b':', b':') => (sym::COLON_COLON, 2),
         (b':', _) => (sym::COLON, 1),
         (b'.', b'.') if at(2) == b'.' => (sym::ELLIPSIS, 3),
         (b'.', _) => (sym::DOT, 1),
@@ -424,7 +426,7 @@ fn punctuator(bytes: &[u8]) -> Option<(Name, usize)> {
         (b'<', b'<') if at(2) == b'=' => (sym::SHL_EQ, 3),
         (b'<', b'<') => (sym::SHL, 2),
         (b'<', b'=') => (sym::LE, 2),
-        (b'<', b':') => (sym::L_BRACKET, 2),
+        (b'<', b':') if at(2) != b':' || at(3) == b'>' => (sym::L_BRACKET, 2),
         (b'<', b'%') => (sym::L_BRACE, 2),
         (b'<', _) => (sym::LT, 1),
         (b'>', b'>') if at(2) == b'=' => (sym::SHR_EQ, 3),

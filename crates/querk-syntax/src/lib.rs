@@ -27,11 +27,13 @@ mod token;
 pub use crate::clang_builtins::ClangBuiltin;
 pub use crate::dump::{dump_ast, dump_preprocessed};
 pub use crate::item::{
-    Item, ItemKey, ItemKind, NameKind, NodeId, Part, Pragmas, included_files, is_truncated, items,
-    items_of, locate, preprocessor_diagnostics,
+    Item, ItemKey, ItemKind, NameKind, NodeId, Part, Pragmas, included_files, is_cpp, is_truncated,
+    items, items_of, language, locate, preprocessor_diagnostics,
 };
 pub use crate::lexer::find_head;
 pub use crate::list::{List, Pool};
-pub use crate::lookup::{Binding, Scope, Visible, preamble_scope, scope, visible};
+pub use crate::lookup::{
+    Binding, Scope, Visible, declarers, item_with_key, preamble_scope, scope, visible,
+};
 pub use crate::name::{Class, Name, sym};
 pub use crate::parser::parse;

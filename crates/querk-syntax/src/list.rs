@@ -62,6 +62,12 @@ impl<T: Copy> Pool<T> {
     }
 }
 
+impl<T> Pool<T> {
+    pub(crate) fn get_mut(&mut self, list: List<T>) -> &mut [T] {
+        &mut self.0[list.start as usize..][..list.len()]
+    }
+}
+
 impl<T> Index<List<T>> for Pool<T> {
     type Output = [T];
 

@@ -8,7 +8,7 @@ use querk_base::{Db, Unit};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::item::{Item, ItemKey, NameKind, Part, items_of};
+use crate::item::{Item, ItemKey, NameKind, Part, is_cpp, items_of};
 use crate::name::{Name, sym};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, salsa::SalsaValue)]
@@ -86,6 +86,18 @@ pub fn preamble_scope<'db>(db: &'db dyn Db, unit: Unit) -> Scope<'db> {
     Scope::default().followed_by(db, items_of(db, unit, Part::Preamble))
 }
 
+/// Every declaration of `name` in the unit, for what C++ finds wherever it stands: specialisations,
+/// definitions, and functions by the types of their arguments.
+#[salsa::tracked(returns(deref))]
+pub fn declarers<'db>(db: &'db dyn Db, unit: Unit, name: Name) -> Vec<Binding<'db>> {
+    scope(db, unit).bindings(name).collect()
+}
+
+#[salsa::tracked(returns(copy))]
+pub fn item_with_key<'db>(db: &'db dyn Db, unit: Unit, key: ItemKey) -> Option<Item<'db>> {
+    scope(db, unit).item(key)
+}
+
 /// The earlier declarations of the identifiers that an item mentions.
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
 pub struct Visible<'db> {
@@ -110,7 +122,8 @@ impl<'db> Visible<'db> {
 #[salsa::tracked]
 pub fn visible<'db>(db: &'db dyn Db, item: Item<'db>) -> Visible<'db> {
     let scope = Scope::around(db, item);
-    let limit = scope.ordinal(item.key(db));
+    // A C++ item looks itself up like any other.
+    let limit = scope.ordinal(item.key(db)) + u32::from(is_cpp(db, item.unit(db)));
     // Most identifiers are repeats, and this filter spares them the hash table.
     let mut recent = [sym::END; 128];
     let mut names = SmallVec::<[Name; 32]>::new();
@@ -122,6 +135,9 @@ pub fn visible<'db>(db: &'db dyn Db, item: Item<'db>) -> Visible<'db> {
                 names.push(name);
             }
         }
+    }
+    if scope.declarers.contains_key(&sym::USING) {
+        names.push(sym::USING);
     }
     names.sort_unstable_by_key(|name| name.index());
     names.dedup();

@@ -50,7 +50,7 @@ predefined_names! {
         // Markers, with spellings that no token has.
         END "<end>", DIRECTIVE "<directive>", END_OF_DIRECTIVE "<end of directive>",
         END_OF_MACRO "<end of macro>", PLACEMARKER "<placemarker>", OPEN_COMMENT "<open comment>",
-        PRAGMA_UNROLL "#pragma unroll",
+        PRAGMA_UNROLL "#pragma unroll", INSTANTIATE "--instantiate",
         // Punctuators.
         L_PAREN "(", R_PAREN ")", L_BRACKET "[", R_BRACKET "]", L_BRACE "{", R_BRACE "}", COMMA ",",
         SEMICOLON ";", COLON ":", QUESTION "?", DOT ".", ARROW "->", ELLIPSIS "...", HASH "#",
@@ -58,7 +58,7 @@ predefined_names! {
         CARET "^", TILDE "~", BANG "!", SHL "<<", SHR ">>", LT "<", GT ">", LE "<=", GE ">=",
         EQ_EQ "==", NE "!=", AMP_AMP "&&", PIPE_PIPE "||", PLUS_PLUS "++", MINUS_MINUS "--", EQ "=",
         PLUS_EQ "+=", MINUS_EQ "-=", STAR_EQ "*=", SLASH_EQ "/=", PERCENT_EQ "%=", AMP_EQ "&=",
-        PIPE_EQ "|=", CARET_EQ "^=", SHL_EQ "<<=", SHR_EQ ">>=",
+        PIPE_EQ "|=", CARET_EQ "^=", SHL_EQ "<<=", SHR_EQ ">>=", COLON_COLON "::",
     }
     Word {
         // Keywords that name a type.
@@ -78,6 +78,15 @@ predefined_names! {
         STATIC "static", AUTO "auto", REGISTER "register", INLINE "inline", INLINE_ALT "__inline",
         INLINE_GNU "__inline__", NORETURN_C "_Noreturn", KERNEL "kernel", KERNEL_ALT "__kernel",
         ALIGNAS_C "_Alignas", ATTRIBUTE_ALT "__attribute", ATTRIBUTE_GNU "__attribute__",
+        // The keywords of C++, which only `in_cpp` gives. Those to `virtual` start a declaration.
+        CLASS "class", TYPENAME "typename", DECLTYPE "decltype", CONSTEXPR "constexpr",
+        EXPLICIT "explicit", FRIEND "friend", MUTABLE "mutable", FLOAT16_C "_Float16",
+        VIRTUAL "virtual", NAMESPACE "namespace", USING "using", TEMPLATE "template",
+        OPERATOR "operator", THIS "this", NULLPTR "nullptr", PUBLIC "public",
+        PROTECTED "protected", PRIVATE_CPP "private", STATIC_CAST "static_cast",
+        REINTERPRET_CAST "reinterpret_cast", CONST_CAST "const_cast",
+        DYNAMIC_CAST "dynamic_cast", BIT_CAST "__builtin_bit_cast", NOEXCEPT "noexcept", NEW "new",
+        DELETE "delete", THROW "throw", TRY "try", TYPEID "typeid",
         // Keywords of statements.
         IF "if", ELSE "else", FOR "for", WHILE "while", DO "do", SWITCH "switch", CASE "case",
         DEFAULT "default", BREAK "break", CONTINUE "continue", GOTO "goto", RETURN "return",
@@ -120,6 +129,11 @@ predefined_names! {
         CLK_PROFILING_INFO "clk_profiling_info",
         // Other identifiers.
         PIPE_KEYWORD "pipe", EMPTY "", DEFINED "defined", VA_ARGS "__VA_ARGS__", VA_OPT "__VA_OPT__",
+        // Keywords of OpenCL C as the identifiers that they are in C++. Only `in_cpp` gives them.
+        HALF_WORD "half", RESTRICT_WORD "restrict", GLOBAL_WORD "global", LOCAL_WORD "local",
+        CONSTANT_WORD "constant", GENERIC_WORD "generic", READ_ONLY_WORD "read_only",
+        WRITE_ONLY_WORD "write_only", READ_WRITE_WORD "read_write", KERNEL_WORD "kernel",
+        VEC_STEP_WORD "vec_step",
     }
 }
 
@@ -129,8 +143,28 @@ static SPELLINGS: [OnceLock<Box<[OnceLock<&str>]>>; INDEX_BITS as usize] =
 
 static INTERNER: LazyLock<Mutex<FxHashMap<&str, Name>>> = LazyLock::new(|| {
     let mut names = FxHashMap::with_capacity_and_hasher(2 * PREDEFINED.len(), Default::default());
-    names.extend(PREDEFINED.iter().copied());
+    names.extend(PREDEFINED.iter().copied().filter(|(_, name)| !name.is_cpp_twin()));
     Mutex::new(names)
+});
+
+/// How many predefined names the interner leaves out.
+const CPP_TWINS: usize =
+    (sym::TYPEID.0 - sym::CLASS.0 + 1 + sym::VEC_STEP_WORD.0 - sym::HALF_WORD.0 + 1) as usize;
+
+static CPP_MEANINGS: LazyLock<FxHashMap<Name, Name>> = LazyLock::new(|| {
+    let twins = PREDEFINED.iter().copied().filter(|(_, name)| name.is_cpp_twin());
+    let synonyms = [
+        ("static_assert", sym::STATIC_ASSERT_C),
+        ("alignas", sym::ALIGNAS_C),
+        ("alignof", sym::ALIGNOF_C),
+        ("asm", sym::ASM_GNU),
+        ("and", sym::AMP_AMP),
+        ("or", sym::PIPE_PIPE),
+        ("not", sym::BANG),
+        ("xor", sym::CARET),
+        ("not_eq", sym::NE),
+    ];
+    twins.chain(synonyms).map(|(text, meaning)| (Name::new(text), meaning)).collect()
 });
 
 fn spelling_slot(index: usize) -> &'static OnceLock<&'static str> {
@@ -148,7 +182,7 @@ impl Name {
         if let Some(&name) = names.get(text) {
             return name;
         }
-        let index = names.len();
+        let index = names.len() + CPP_TWINS;
         assert!(index < 1 << INDEX_BITS, "more distinct spellings than a token can number");
         let name = Name::pack(classify(text), index as u32);
         let spelling = *spelling_slot(index).get_or_init(|| Box::leak(text.into()));
@@ -161,6 +195,20 @@ impl Name {
             Some(&(text, _)) => text,
             None => spelling_slot(self.index()).get().expect("a name is stored before it is used"),
         }
+    }
+
+    /// What the token is in C++, which has other keywords than OpenCL C.
+    pub fn in_cpp(self) -> Name {
+        match self.class() {
+            Class::Word => CPP_MEANINGS.get(&self).copied().unwrap_or(self),
+            _ => self,
+        }
+    }
+
+    /// It is spelled like another name, which is the one that the lexer gives.
+    fn is_cpp_twin(self) -> bool {
+        self.is_between(sym::CLASS, sym::TYPEID)
+            || self.is_between(sym::HALF_WORD, sym::VEC_STEP_WORD)
     }
 
     #[inline]
@@ -198,15 +246,15 @@ impl Name {
     pub fn reserved(is_cl2: bool) -> impl Iterator<Item = Name> {
         let last = if is_cl2 { sym::MEMORY_SCOPE } else { sym::DOUBLE16 };
         let names = PREDEFINED.iter().map(|&(_, name)| name);
-        names.filter(move |name| name.is_between(sym::VOID, last))
+        names.filter(move |name| name.is_between(sym::VOID, last) && !name.is_cpp_twin())
     }
 
     pub fn is_primitive_keyword(self) -> bool {
-        self.is_between(sym::VOID, sym::UNSIGNED)
+        self.is_between(sym::VOID, sym::UNSIGNED) || self == sym::FLOAT16_C
     }
 
     pub(crate) fn is_specifier_keyword(self) -> bool {
-        self.is_between(sym::VOID, sym::ATTRIBUTE_GNU)
+        self.is_between(sym::VOID, sym::VIRTUAL)
     }
 
     pub(crate) fn is_statement_keyword(self) -> bool {
@@ -218,7 +266,11 @@ impl Name {
     }
 
     pub(crate) fn is_typeof_keyword(self) -> bool {
-        matches!(self, sym::TYPEOF | sym::TYPEOF_ALT | sym::TYPEOF_GNU)
+        matches!(self, sym::TYPEOF | sym::TYPEOF_ALT | sym::TYPEOF_GNU | sym::DECLTYPE)
+    }
+
+    pub(crate) fn is_tag_keyword(self) -> bool {
+        matches!(self, sym::STRUCT | sym::UNION | sym::ENUM | sym::CLASS)
     }
 
     fn is_between(self, first: Name, last: Name) -> bool {

@@ -3,13 +3,9 @@
 
 #ifdef __QUERK_NATIVE__
 
+// The front end knows the variables, and calls these where one is used as a whole.
 #define __HIP_INDICES(name, query) \
     __HIP_DEVICE uint3 name() { return {(uint)query(0), (uint)query(1), (uint)query(2)}; }
-
-#define threadIdx __hip_threadIdx()
-#define blockIdx __hip_blockIdx()
-#define blockDim __hip_blockDim()
-#define gridDim __hip_gridDim()
 
 __HIP_INDICES(__hip_threadIdx, __querk_get_local_id)
 __HIP_INDICES(__hip_blockIdx, __querk_get_group_id)

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use querk_base::{Db, Diagnostic, Unit};
 use querk_ir::{Definitions, Function, Global, Inlining, Symbol};
 use querk_lint::{Checked, Proof, Reach, Report, Sizes};
-use querk_lower::{FunctionKey, function_named, global_named, lowered};
+use querk_lower::{FunctionKey, function_named, global_named, lowered, trial_kernels};
 
 use self::wording::Wording;
 use super::call_graph::{call_graph, is_large};
@@ -108,7 +108,8 @@ fn proof<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Proof {
 
 /// The kernels that can be checked. An error in one leaves the others.
 fn sound_kernels<'db>(db: &'db dyn Db, unit: Unit) -> impl Iterator<Item = FunctionKey<'db>> {
-    let kernels = module_kernels(db, unit).map(|entry| entry.function);
+    let kernels =
+        module_kernels(db, unit).chain(trial_kernels(db, unit)).map(|entry| entry.function);
     kernels.filter(move |&kernel| call_graph(db, kernel).problems.is_empty())
 }
 

@@ -7,7 +7,9 @@ use querk_base::{Db, OptLevel, SpirvVersion, Unit};
 use querk_ir::{Definitions, Function, Global, Kernel, Program, Symbol};
 use querk_legalize::hip::{DYNAMIC_SHARED, dynamic_shared, merge_dynamic_shared};
 use querk_legalize::{KernelAbi, Legalized, Needs, Refusal};
-use querk_lower::{FunctionKey, function_named, global_named, kernels, lowered};
+use querk_lower::{
+    FunctionKey, KernelEntry, function_named, global_named, kernels, lowered, trial_kernels,
+};
 use querk_opt::{Level, Remark};
 use querk_spirv::binary::Version;
 use querk_spirv::{Code, SourceLine};
@@ -24,7 +26,9 @@ pub(super) fn unit_of<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Unit 
 /// One kernel's share of `kernels`, so that a change to another's leaves its readers valid.
 #[salsa::tracked]
 pub(super) fn declared_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kernel {
-    let entry = kernels(db, unit_of(db, kernel)).iter().find(|entry| entry.function == kernel);
+    let unit = unit_of(db, kernel);
+    let find = |entries: &'db [KernelEntry<'db>]| entries.iter().find(|it| it.function == kernel);
+    let entry = find(kernels(db, unit)).or_else(|| find(trial_kernels(db, unit)));
     entry.expect("the function is a kernel").kernel.clone()
 }
 
@@ -58,7 +62,7 @@ pub(super) fn api(db: &dyn Db, unit: Unit) -> Api {
 
 #[salsa::tracked]
 pub(super) fn target(db: &dyn Db, unit: Unit) -> Target {
-    let newest = unit.members(db).map(|member| member.language(db).standard).max();
+    let newest = unit.members(db).map(|member| querk_syntax::language(db, member).standard).max();
     unit.codegen(db).target_for(newest.expect("a unit is its own member"))
 }
 

@@ -81,13 +81,15 @@ impl<'db> Modelled<'db> {
         let mut seen = FxHashSet::default();
         let reached =
             module_kernels(db, unit).flat_map(|entry| &call_graph(db, entry.function).functions);
-        let own = reached.filter(|key| key.source(db).is_some() && seen.insert(**key));
+        let own = reached.filter(|key| {
+            key.source(db).is_some_and(|it| !it.is_embedded(db)) && seen.insert(**key)
+        });
         own.map(|&key| Modelled { db, key }).collect()
     }
 
-    /// Its source, which must be OpenCL C.
+    /// Its source, which must not be LLVM IR.
     pub fn definition(self) -> querk_sema::Function<'db> {
-        self.key.source(self.db).expect("the unit is OpenCL C")
+        self.key.source(self.db).expect("the unit is OpenCL C or HIP")
     }
 
     /// Its IR, before the passes that see a whole kernel.

@@ -61,14 +61,13 @@ pub(crate) fn ir_text(db: &dyn Db, unit: Unit, only: Option<&str>) -> String {
     chosen(db, unit, only).map(text).collect::<Vec<_>>().join("\n")
 }
 
-/// An error, unless the unit is OpenCL C.
+/// An error, unless querk's own front end reads the unit.
 fn other_language(db: &dyn Db, unit: Unit) -> Option<Vec<Diagnostic>> {
     let message = match unit.dialect(db) {
-        Dialect::Hip => "querk cannot compile HIP; it reads OpenCL C and LLVM IR",
         Dialect::LlvmIr if unit.is_hip(db) => "with `--frontend clang`, querk sees only LLVM IR",
         Dialect::LlvmIr => "LLVM IR has neither a preprocessor nor a syntax tree",
-        Dialect::Spirv => "querk cannot compile SPIR-V here; it reads OpenCL C and LLVM IR",
-        Dialect::OpenCl => return None,
+        Dialect::Spirv => "querk cannot compile SPIR-V here; it reads OpenCL C, HIP and LLVM IR",
+        Dialect::OpenCl | Dialect::Hip => return None,
     };
     Some(vec![Diagnostic::new(Code::Unsupported, message, Location::start_of(unit.root(db)))])
 }
@@ -142,6 +141,7 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
         module_kernels(db, unit).flat_map(|entry| &call_graph(db, entry.function).functions);
     let own = reached
         .filter_map(|function| function.source(db))
+        .filter(|it| !it.is_embedded(db))
         .filter(|&it| unit.members(db).any(|member| member == it.unit(db)) && seen.insert(it));
     with_warnings(db, unit, diagnostics, own, |code| !code.is_advice())
 }
@@ -169,7 +169,8 @@ fn check<'db>(
             && call_graph(db, function).outline.may_be_refused(kernel, target(db, unit))
     });
     let functions = match unit.dialect(db) {
-        Dialect::OpenCl if !querk_syntax::is_truncated(db, unit) => {
+        Dialect::OpenCl | Dialect::Hip if !querk_syntax::is_truncated(db, unit) => {
+            diagnostics.extend(querk_sema::trial_diagnostics(db, unit));
             Some(querk_sema::functions_with_warnings(db, unit))
         }
         Dialect::LlvmIr => None,

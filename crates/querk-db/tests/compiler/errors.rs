@@ -160,21 +160,6 @@ fn forced_placements_must_fit() {
 }
 
 #[test]
-fn other_languages_are_refused_by_name() {
-    check(
-        "__global__ void k() {}",
-        &["-x", "hip"],
-        expect![[r#"
-        error[unsupported]: querk cannot compile HIP; it reads OpenCL C and LLVM IR
-         --> test.cl:1:1
-          |
-        1 | __global__ void k() {}
-          | ^
-    "#]],
-    );
-}
-
-#[test]
 fn a_host_pointer_is_found_through_a_union_and_through_a_private_array() {
     let punned = "kernel void k(uint address) { union { uint bits; global int *p; } u = {address}; *u.p = 1; }";
     assert_eq!(refusal(punned, &[]), "host-pointer");

@@ -1,6 +1,7 @@
 //! HIP kernels, through each front end and on both targets.
 
 mod clang;
+mod native;
 mod rocprim;
 mod sampling;
 
@@ -14,7 +15,8 @@ use querk_testkit::{
 use crate::support::{rendered, with_stack};
 
 const CLANG: &str = "--frontend=clang";
-const FRONT_ENDS: &[&str] = &[CLANG];
+const NATIVE: &str = "--frontend=native";
+const FRONT_ENDS: &[&str] = &[NATIVE, CLANG];
 
 const LEVELS: [&str; 2] = ["-O", "-O0"];
 

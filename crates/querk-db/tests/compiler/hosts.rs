@@ -159,15 +159,18 @@ fn program_scope_variables_hold_pointers_to_each_other() {
         global int *constant value = &last.value;
         int count() { static global int calls = 5; return ++calls; }
         kernel void k(global int *out, int n) {
+            // No address is uniform, since lavapipe loads from such a one even in a branch not taken.
+            size_t id = get_local_id(0);
+            if (id == n) return;
             spare = (Node){20, first.next};
             first.next = &spare;
-            for (global Node *node = &first; node; node = node->next) *out++ = node->value;
-            *out++ = greeting[n] + *value;
+            for (global Node *node = &first + id; node; node = node->next) *out++ = node->value;
+            *out++ = greeting[n + id] + value[id];
             *out++ = count() * count();
         }";
     for mode in MODES {
         let flags = [mode, &["-cl-std=CL2.0", "-module-constants-in-storage-buffer"]].concat();
-        let out = launch(&compile(source, &flags), &[1], &["buffer:int:zeros=5", "int:1"]);
+        let out = launch(&compile(source, &flags), &[2], &["buffer:int:zeros=5", "int:1"]);
         assert_eq!(out, "out: 10 20 30 135 42", "{mode:?}");
     }
 }

@@ -5,6 +5,7 @@ use querk_sema as sema;
 use querk_sema::tree::{self, Expr, ExprId, ExprKind, LogicalOp, PlaceId, UnaryOp};
 
 use super::Lowerer;
+use super::place::Location;
 use crate::arithmetic::Arithmetic;
 use crate::{builtins, types};
 
@@ -27,7 +28,10 @@ impl Lowerer<'_> {
             ExprKind::Missing | ExprKind::Void => self.b.undef(ty),
             ExprKind::Constant(bits) => self.b.int(ty, bits),
             ExprKind::Load(place) => {
-                let location = self.location(place);
+                let mut location = self.location(place);
+                if let Location::Whole(memory, _) = &mut location {
+                    *memory = self.for_reading(*memory);
+                }
                 self.b.set_node(expr.node.0);
                 self.read(location)
             }

@@ -2,6 +2,7 @@
 
 use querk_ir::{Access, Space, Type, Value, Values, index_of};
 use querk_sema::tree::{Lanes, LocalId, PlaceId, PlaceKind};
+use querk_sema::{StaticKey, static_data};
 
 use super::{Lowerer, Slot, symbol};
 use crate::arithmetic::Arithmetic;
@@ -92,6 +93,16 @@ impl Lowerer<'_> {
             Location::Whole(memory, _) => memory,
             Location::Value(_) | Location::Lanes(..) => unreachable!("the place has no address"),
         }
+    }
+
+    /// The same memory in a constant's twin, if there is one.
+    pub(super) fn for_reading(&mut self, memory: Memory) -> Memory {
+        let (db, unit) = (self.db, self.unit);
+        let has_twin = |name: &str| {
+            static_data(db, unit, StaticKey::new(name)).is_some_and(|it| it.is_constant)
+        };
+        let twin = self.is_cpp.then(|| self.b.in_twin(memory.pointer, &has_twin)).flatten();
+        Memory { pointer: twin.unwrap_or(memory.pointer), ..memory }
     }
 
     pub(super) fn read(&mut self, location: Location) -> Value {

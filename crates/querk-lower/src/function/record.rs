@@ -51,7 +51,10 @@ impl Lowerer<'_> {
     pub(super) fn record(&mut self, id: ExprId) -> Memory {
         let expr = &self.body[id];
         match expr.kind {
-            ExprKind::Load(place) => self.memory(place),
+            ExprKind::Load(place) => {
+                let memory = self.memory(place);
+                self.for_reading(memory)
+            }
             ExprKind::Assign { place, value } => {
                 let (source, destination) = (self.record(value), self.memory(place));
                 self.b.set_node(expr.node.0);

@@ -12,6 +12,17 @@ pub(super) struct Specification {
     pub(super) precision: Option<u32>,
 }
 
+/// With `l` for the lengths that only C has: `ll`, `z`, `j` and `t`.
+pub(super) fn with_opencl_lengths(format: &str) -> String {
+    let (mut text, mut start) = (String::new(), 0);
+    for Specification { range, .. } in specifications(format) {
+        text += &format[start..range.start];
+        start = range.end;
+        text += &format[range].replace("ll", "l").replace(['z', 'j', 't'], "l");
+    }
+    text + &format[start..]
+}
+
 pub(super) fn specifications(format: &str) -> impl Iterator<Item = Specification> {
     let mut characters = format.char_indices();
     let all = std::iter::from_fn(move || {

@@ -139,6 +139,33 @@ fn races_are_warnings_and_advice_on_speed_is_a_hint() {
     assert_eq!(client.codes("a.cl", Some(2)), ["2:4 redundant-barrier"]);
 }
 
+const TEMPLATED: &str = "template <typename T, int N> __global__ void reverse(T *data) {
+    __shared__ T tile[N];
+    tile[threadIdx.x] = data[threadIdx.x];
+    data[threadIdx.x] = tile[N - 1 - threadIdx.x];
+    if (threadIdx.x < N / 2) __syncthreads();
+}
+";
+
+#[test]
+fn a_hip_template_is_checked_with_or_without_an_instance() {
+    let launch = "void run(short *data) { reverse<short, 64><<<1, 64>>>(data); }";
+    for source in [TEMPLATED.to_owned(), TEMPLATED.to_owned() + launch] {
+        let mut client = Client::start(&[("a.hip", &source)]);
+        client.open("a.hip");
+        let findings = |client: &mut Client, version| {
+            let mut codes = client.codes("a.hip", Some(version));
+            codes.retain(|code| !code.ends_with("no-instance"));
+            codes
+        };
+        assert_eq!(findings(&mut client, 1), ["3:24 data-race", "4:29 barrier-divergence"]);
+        client.edit("a.hip", 2, 4, [4, 45], "");
+        assert_eq!(findings(&mut client, 2), ["3:24 data-race"]);
+        client.edit("a.hip", 3, 3, [4, 4], "__syncthreads();");
+        assert_eq!(findings(&mut client, 3), NONE);
+    }
+}
+
 #[test]
 fn a_large_kernel_keeps_its_findings_until_typing_pauses() {
     let more = format!("int own = 1; {} out[1] = own;", "own = own * own + out[2];".repeat(1_500));

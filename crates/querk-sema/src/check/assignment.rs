@@ -30,7 +30,7 @@ impl Checker<'_> {
         self.anchored(|it| it.token_before(value), |it| it.assign(op, target, operand, node))
     }
 
-    fn assign(
+    pub(super) fn assign(
         &mut self,
         op: Option<ast::BinaryOp>,
         (target, target_node): (Operand, NodeId),
@@ -64,10 +64,20 @@ impl Checker<'_> {
         &mut self,
         op: ast::BinaryOp,
         is_postfix: bool,
-        target: ast::ExprId,
+        target: (Operand, NodeId),
+        node: NodeId,
+    ) -> Operand {
+        self.overloaded_step(op, is_postfix, target.0, node)
+            .unwrap_or_else(|| Operand::Value(self.plain_step(op, is_postfix, target, node)))
+    }
+
+    fn plain_step(
+        &mut self,
+        op: ast::BinaryOp,
+        is_postfix: bool,
+        (target, target_node): (Operand, NodeId),
         node: NodeId,
     ) -> ExprId {
-        let (target, target_node) = (self.operand(target), self.ast[target].node);
         let operator = if is_postfix { node.last_token() } else { node };
         let Some(place) = self.anchored(|_| operator, |it| it.writable(target, target_node)) else {
             return self.missing(node);
@@ -119,7 +129,7 @@ impl Checker<'_> {
 
     /// Checks the target of an assignment.
     fn writable(&mut self, target: Operand, node: NodeId) -> Option<PlaceId> {
-        let id = match target {
+        let id = match self.lvalue(target) {
             Operand::Place(id) => id,
             Operand::Value(value) => {
                 if !self.type_of(value).is_error() {

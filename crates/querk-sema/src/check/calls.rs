@@ -117,7 +117,7 @@ impl Checker<'_> {
     }
 
     /// None if there is no built-in of this name.
-    fn call_builtin(
+    pub(super) fn call_builtin(
         &mut self,
         name: Name,
         arguments: &mut [ExprId],
@@ -137,7 +137,7 @@ impl Checker<'_> {
         Some(self.finish_call(name, callee, arguments, node))
     }
 
-    fn choose_overload<'a>(
+    pub(super) fn choose_overload<'a>(
         &mut self,
         name: Name,
         candidates: impl Iterator<Item = &'a Callee> + Clone,

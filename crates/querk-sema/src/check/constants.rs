@@ -4,15 +4,15 @@
 use std::sync::Arc;
 
 use querk_base::Code;
-use querk_syntax::NodeId;
 use querk_syntax::ast::{self, AddressSpace};
+use querk_syntax::{List, NodeId};
 use smallvec::{SmallVec, smallvec};
 
 use super::Checker;
 use crate::fold;
 use crate::queries::typed;
 use crate::statics::{Relocation, Static, StaticKey};
-use crate::tree::{Expr, ExprId, ExprKind, Lanes, LogicalOp, PlaceId, PlaceKind};
+use crate::tree::{Expr, ExprId, ExprKind, InitValue, Lanes, LogicalOp, PlaceId, PlaceKind};
 use crate::types::{QualType, Scalar, Type};
 
 const MAX_STATIC_SIZE: u64 = 1 << 28;
@@ -64,16 +64,25 @@ impl Checker<'_> {
     /// Reports an error, with `what` as its subject, unless the expression is a constant integer.
     pub(super) fn integer_constant(&mut self, id: ast::ExprId, what: &str) -> Option<i128> {
         let value = self.value(id);
-        let ty = self.type_of(value);
+        let value = self.without_class(value);
+        self.integer_value_of(value, what, self.ast[id].node)
+    }
+
+    pub(super) fn integer_value_of(
+        &mut self,
+        value: ExprId,
+        what: &str,
+        node: NodeId,
+    ) -> Option<i128> {
+        let (ty, mark) = (self.type_of(value), self.problems.len());
         let integer = ty.as_scalar().filter(|scalar| scalar.is_integer());
-        let result =
-            integer.and_then(|scalar| Some(fold::integer_value(self.lanes(value)?[0], scalar)));
-        if result.is_none() && !ty.is_error() {
-            self.report(
-                Code::NotConstant,
-                format!("{what} must be a constant integer"),
-                self.ast[id].node,
-            );
+        let result = integer.and_then(|scalar| {
+            let folded = self.lanes(value).map(|lanes| lanes[0]);
+            let bits = folded.or_else(|| Some(read_bits(&self.constant_bytes(value, true)?)))?;
+            Some(fold::integer_value(bits, scalar))
+        });
+        if result.is_none() && !ty.is_error() && !self.has_errors_since(mark) {
+            self.report(Code::NotConstant, format!("{what} must be a constant integer"), node);
         }
         result
     }
@@ -96,11 +105,23 @@ impl Checker<'_> {
         }
 
         let mut data = self.new_static(key, ty, vec![0; ty.ty.size() as usize], node);
-        let values = checked.map_or(&[][..], |(_, init)| &self.body[init.values]);
-        let culprit = values.iter().find(|it| self.store(&mut data, it.offset, it.value).is_none());
-        if let Some(culprit) = culprit.map(|it| self.body[it.value]).filter(|it| !it.ty.is_error())
-        {
-            self.report(Code::NotConstant, "this initialiser must be a constant", culprit.node);
+        let (values, mark) =
+            (checked.map_or(List::EMPTY, |(_, init)| init.values), self.problems.len());
+        for index in 0..values.len() {
+            let InitValue { offset, value } = self.body[values][index];
+            if self.store(&mut data, offset, value).is_some() {
+                continue;
+            } else if let Some(bytes) = self.constant_bytes(value, true) {
+                data.bytes[offset as usize..][..bytes.len()].copy_from_slice(&bytes);
+                continue;
+            } else if !self.type_of(value).is_error() && !self.has_errors_since(mark) {
+                self.report(
+                    Code::NotConstant,
+                    "this initialiser must be a constant",
+                    self.body[value].node,
+                );
+            }
+            break;
         }
         data.relocations.sort_by_key(|relocation| relocation.offset);
         self.statics.push(Arc::new(data));
@@ -121,6 +142,7 @@ impl Checker<'_> {
             ty: ty.ty,
             space,
             align: ty.align(),
+            is_constant: space == AddressSpace::Constant || (ty.is_const && !ty.is_volatile),
             bytes,
             relocations: Vec::new(),
             item,
@@ -170,7 +192,7 @@ impl Checker<'_> {
         }
     }
 
-    fn element(&self, expr: ExprId) -> Option<Scalar> {
+    fn lane_type(&self, expr: ExprId) -> Option<Scalar> {
         self.type_of(expr).numeric().map(|(element, _)| element)
     }
 
@@ -217,23 +239,23 @@ impl Checker<'_> {
                 read_lanes(&bytes, ty)
             }
             ExprKind::Unary(op, operand) => {
-                let element = self.element(expr)?;
+                let element = self.lane_type(expr)?;
                 self.lanes(operand)?
                     .into_iter()
                     .map(|bits| fold::unary(op, element, bits))
                     .collect()
             }
             ExprKind::Binary(op, left, right) => {
-                let element = self.element(expr)?;
+                let element = self.lane_type(expr)?;
                 self.zip(left, right, |a, b| fold::binary(op, element, a, b))?
             }
             ExprKind::Compare(op, left, right) => {
-                let (operands, result) = (self.element(left)?, self.element(expr)?);
+                let (operands, result) = (self.lane_type(left)?, self.lane_type(expr)?);
                 let truth = |holds: bool| fold::integer_bits(-i128::from(holds), result);
                 self.zip(left, right, |a, b| Some(truth(fold::compare(op, operands, a, b))))?
             }
             ExprKind::Select { mask, then, otherwise } => {
-                let top_bit = 1 << (self.element(mask)?.bits() - 1);
+                let top_bit = 1 << (self.lane_type(mask)?.bits() - 1);
                 let arms = self.lanes(then)?.into_iter().zip(self.lanes(otherwise)?);
                 arms.zip(self.lanes(mask)?)
                     .map(|((a, b), mask)| if mask & top_bit != 0 { a } else { b })
@@ -248,7 +270,7 @@ impl Checker<'_> {
         let value = self.evaluate(operand)?;
         match (value, to.numeric()) {
             (Value::Lanes(lanes), Some((to, _))) => {
-                let from = self.element(operand).unwrap_or(Scalar::ULong);
+                let from = self.lane_type(operand).unwrap_or(Scalar::ULong);
                 Some(Value::Lanes(
                     lanes.into_iter().map(|bits| fold::convert(bits, from, to)).collect(),
                 ))

@@ -56,6 +56,13 @@ impl Checker<'_> {
             | (TypeKind::Pointer(_), TypeKind::Scalar(_), ExprKind::Constant(0)) => {
                 return self.replace(value, 0, to, node);
             }
+            // C++ has one kind of pointer, so a number must lead back to any object.
+            (TypeKind::Pointer(_), TypeKind::Scalar(_), _)
+                if self.is_cpp() && from != from.nominal() =>
+            {
+                let generic = self.convert(value, from.nominal());
+                return self.convert(generic, to);
+            }
             (TypeKind::Scalar(_), TypeKind::Pointer(_), _) => self.convert(value, size_type),
             (TypeKind::Pointer(_), TypeKind::Scalar(_), _)
                 if to != Type::BOOL && to != size_type =>
@@ -87,6 +94,7 @@ impl Checker<'_> {
     /// A scalar or pointer as a `bool`.
     pub(super) fn truth(&mut self, value: ExprId) -> ExprId {
         let value = self.without_atomic(value);
+        let value = self.class_as_truth(value);
         let Expr { ty, node, .. } = self.body[value];
         match ty.kind() {
             TypeKind::Error | TypeKind::Scalar(_) | TypeKind::Pointer(_) => {
@@ -113,6 +121,10 @@ impl Checker<'_> {
         let Expr { ty: from, node, .. } = self.body[value];
         if let Some(opaque) = self.opaque_constant(value, to) {
             return opaque;
+        } else if let Some(converted) =
+            self.is_cpp().then(|| self.cpp_coercion(value, to)).flatten()
+        {
+            return converted;
         }
         match (from.kind(), to.kind()) {
             (TypeKind::Error, _) | (_, TypeKind::Error) => {}

@@ -16,6 +16,12 @@ const MAX_TYPE_DEPTH: u32 = 128;
 
 impl Checker<'_> {
     pub(super) fn type_name(&mut self, id: TypeNameId) -> QualType {
+        let ty = self.named_type(id);
+        QualType { ty: self.complete(ty.ty), ..ty }
+    }
+
+    /// A class of C++ is not laid out for this, since it may be the one that is being defined.
+    pub(super) fn named_type(&mut self, id: TypeNameId) -> QualType {
         let declaration = &self.ast[id];
         let base = self.base_type(&declaration.specifiers);
         self.declared_type(base, &self.ast[declaration.declarators][0])
@@ -52,12 +58,16 @@ impl Checker<'_> {
                     Type::ERROR.into()
                 }
             },
+            BaseType::Path(_) | BaseType::Auto | BaseType::Decltype(_) | BaseType::Unwritten => {
+                self.cpp_base_type(specifiers.base, node)
+            }
+            BaseType::Tagged(tagged) if self.is_cpp() => self.cpp_tagged_type(tagged).into(),
             BaseType::Tagged(tagged) => {
                 let ty = self.tagged_type(&self.ast[tagged]);
                 self.note_tag(&self.ast[tagged], ty);
                 ty.into()
             }
-            BaseType::TypeofType(ty) => self.type_name(ty),
+            BaseType::TypeofType(ty) => self.named_type(ty),
             BaseType::TypeofExpr(expr) => match self.operand(expr) {
                 Operand::Value(value) => self.type_of(value).into(),
                 Operand::Place(place) => self.place_type(place),
@@ -101,6 +111,16 @@ impl Checker<'_> {
         for derivation in derivations {
             ty = match *derivation {
                 _ if ty.ty.is_error() => return ty,
+                Derivation::Reference(_) if ty.ty == Type::VOID => {
+                    self.invalid_type("there are no references to `void`", node)
+                }
+                Derivation::Reference(kind) => self.reference_to(ty, kind),
+                _ if ty.reference.is_some() => self
+                    .invalid_type("there are no arrays of references, or pointers to them", node),
+                Derivation::Function { .. } if self.is_cpp() => {
+                    self.beyond("pointers to functions", node);
+                    Type::ERROR.into()
+                }
                 Derivation::Pointer(qualifiers) => self.pointer_type(ty, qualifiers, node),
                 Derivation::Array(len, _) => self.array_type(ty, len, node),
                 Derivation::Function { .. } => {
@@ -109,7 +129,7 @@ impl Checker<'_> {
             };
             ty.ty = self.within_limits(ty.ty, node);
         }
-        QualType { ty: self.complete(ty.ty), ..ty }
+        if self.is_cpp() { ty } else { QualType { ty: self.complete(ty.ty), ..ty } }
     }
 
     pub(super) fn pointer_type(
@@ -121,7 +141,9 @@ impl Checker<'_> {
         if matches!(pointee.ty.kind(), TypeKind::Image(..) | TypeKind::Sampler) {
             return self.invalid_type(format!("there are no pointers to `{}`", pointee.ty), node);
         }
-        if self.options.has(Feature::GenericSpace) {
+        if self.is_cpp() {
+            pointee.space = Some(AddressSpace::Generic);
+        } else if self.options.has(Feature::GenericSpace) {
             pointee.space.get_or_insert(AddressSpace::Generic);
         }
         self.qualify(self.pointer_to(pointee).into(), qualifiers, node)
@@ -175,6 +197,9 @@ impl Checker<'_> {
 
     fn qualify(&mut self, mut ty: QualType, qualifiers: Qualifiers, node: NodeId) -> QualType {
         let options = self.options;
+        if ty.reference.is_some() {
+            return ty;
+        }
         ty.is_const |= qualifiers.is_const;
         ty.is_volatile |= qualifiers.is_volatile;
         ty.is_restrict |= qualifiers.is_restrict;

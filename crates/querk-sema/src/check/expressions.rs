@@ -21,6 +21,11 @@ impl Checker<'_> {
     pub(super) fn operand(&mut self, id: ast::ExprId) -> Operand {
         use ast::ExprKind as Syntax;
         let ast = self.ast;
+        if self.is_cpp()
+            && let Some(operand) = self.cpp_operand(id)
+        {
+            return operand;
+        }
         let ast::Expr { kind, node } = ast[id];
         Operand::Value(match kind {
             Syntax::Name(name) => return self.name(name, node),
@@ -53,7 +58,10 @@ impl Checker<'_> {
             Syntax::Bool(value) => self.constant(value.into(), Type::BOOL, node),
             Syntax::Binary(..) => self.binary_chain(id),
             Syntax::Assign(op, target, value) => self.assignment(op, target, value, node),
-            Syntax::Step { op, is_postfix, operand } => self.step(op, is_postfix, operand, node),
+            Syntax::Step { op, is_postfix, operand } => {
+                let target = (self.operand(operand), ast[operand].node);
+                return self.step(op, is_postfix, target, node);
+            }
             Syntax::Conditional { condition, then, otherwise } => {
                 self.conditional(condition, then, otherwise, node)
             }
@@ -74,17 +82,20 @@ impl Checker<'_> {
                 Some(offset) => self.constant(offset, self.size_type(), node),
                 None => self.missing(node),
             },
-            Syntax::InitializerList(_) | Syntax::Designated { .. } | Syntax::Type(_) => {
-                self.fail(Code::InvalidInitializer, "expected a single value", node)
-            }
+            _ => self.fail(Code::InvalidInitializer, "expected a single value", node),
         })
     }
 
-    fn name(&mut self, name: Name, node: NodeId) -> Operand {
+    pub(super) fn name(&mut self, name: Name, node: NodeId) -> Operand {
         self.note_name(name, node);
         let (code, message) = match self.lookup(name) {
             Some(Entity::Local { id, is_const, .. }) => {
                 return self.local_place(id, is_const, node);
+            }
+            Some(Entity::Reference(id)) => {
+                let pointer = self.local_place(id, false, node);
+                let pointer = self.load(pointer);
+                return self.deref(pointer, node);
             }
             Some(Entity::Static { key, ty, .. }) => {
                 return self.whole_object(PlaceKind::Static(key), ty, node);
@@ -139,6 +150,9 @@ impl Checker<'_> {
     }
 
     fn measure_expr(&mut self, measure: Measure, operand: ast::ExprId, node: NodeId) -> ExprId {
+        if let Some(ty) = self.is_cpp().then(|| self.type_named_by(operand)).flatten() {
+            return self.measure(measure, ty, node);
+        }
         let operand = self.operand(operand);
         let mut ty = QualType::from(self.operand_type(operand));
         if let Operand::Place(place) = operand {
@@ -153,6 +167,8 @@ impl Checker<'_> {
     }
 
     fn measure(&mut self, measure: Measure, ty: QualType, node: NodeId) -> ExprId {
+        let mut ty = ty.referent().unwrap_or(ty);
+        ty.ty = self.complete(ty.ty);
         if ty.ty != Type::VOID && !self.require_complete(ty.ty, node) {
             return self.missing(node);
         }

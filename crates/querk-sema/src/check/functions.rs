@@ -63,7 +63,7 @@ impl<'db> Checker<'db> {
         is_definition: bool,
     ) -> Option<Signature> {
         let (name, node) = (declarator.name?, declarator.node);
-        let (&Derivation::Function { parameters, is_variadic }, rest) =
+        let (&Derivation::Function { parameters, is_variadic, .. }, rest) =
             self.ast[declarator.derivations].split_last()?
         else {
             return None;
@@ -190,10 +190,10 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn parameter(&mut self, id: TypeNameId) -> Param {
+    pub(super) fn parameter(&mut self, id: TypeNameId) -> Param {
         let declarator = &self.ast[self.ast[id].declarators][0];
         let (name, node) = (declarator.name, declarator.node);
-        let mut ty = self.type_name(id);
+        let mut ty = self.named_type(id);
         if let TypeKind::Array { element, .. } = ty.ty.kind() {
             let qualifiers = match self.ast[declarator.derivations].last() {
                 Some(&Derivation::Array(_, qualifiers)) => qualifiers,

@@ -2,14 +2,14 @@
 
 use querk_base::{Code, Severity};
 use querk_syntax::NodeId;
-use querk_syntax::ast::{self, Designator};
+use querk_syntax::ast::{self, Designator, Reference};
 use smallvec::SmallVec;
 
 use super::records::field_path;
-use super::{Checker, MAX_OBJECT_SIZE};
+use super::{Checker, MAX_OBJECT_SIZE, Operand};
 use crate::queries::Problem;
 use crate::tree::{ExprId, Init, InitValue};
-use crate::types::{Scalar, Type, TypeKind};
+use crate::types::{QualType, Scalar, Type, TypeKind};
 
 const MAX_RANGE_LEN: u64 = 1 << 20;
 
@@ -27,6 +27,13 @@ struct Flattened {
 struct Object {
     ty: Type,
     offset: u64,
+    reference: Option<Reference>,
+}
+
+impl Object {
+    fn new(ty: Type, offset: u64) -> Object {
+        Object { ty, offset, reference: None }
+    }
 }
 
 /// An aggregate that is being filled, and the member that comes next.
@@ -41,20 +48,20 @@ type Path = SmallVec<[Cursor; 4]>;
 
 impl Cursor {
     fn member(self) -> Option<Object> {
-        let (ty, offset) = match self.object.ty.kind() {
+        let (ty, offset): (QualType, u64) = match self.object.ty.kind() {
             TypeKind::Array { element, len } => {
                 let len = len.unwrap_or(MAX_OBJECT_SIZE / element.size().max(1));
-                (self.index < len).then(|| (*element, self.index * element.size()))?
+                (self.index < len).then(|| ((*element).into(), self.index * element.size()))?
             }
             TypeKind::Record(record) => {
                 let field = record.fields.get(usize::try_from(self.index).ok()?)?;
                 // A flexible array member has no room of its own.
                 let is_flexible = matches!(field.ty.ty.kind(), TypeKind::Array { len: None, .. });
-                (!is_flexible).then_some((field.ty.ty, field.offset))?
+                (!is_flexible).then_some((field.ty, field.offset))?
             }
             _ => return None,
         };
-        Some(Object { ty, offset: self.object.offset + offset })
+        Some(Object { ty: ty.ty, offset: self.object.offset + offset, reference: ty.reference })
     }
 
     fn is_union(self) -> bool {
@@ -101,7 +108,7 @@ impl Checker<'_> {
     /// Also returns the type, with the length that the initialiser gives an array without one.
     pub(super) fn initializer(&mut self, ty: Type, initializer: ast::ExprId) -> (Type, Init) {
         let mut flat = Flattened::default();
-        let count = self.initialize(&mut flat, Object { ty, offset: 0 }, initializer);
+        let count = self.initialize(&mut flat, Object::new(ty, 0), initializer);
         let ty = match ty.kind() {
             // After an error the count may fall short of values that were already placed.
             TypeKind::Array { element, len: None } => {
@@ -118,6 +125,12 @@ impl Checker<'_> {
     fn initialize(&mut self, flat: &mut Flattened, object: Object, id: ast::ExprId) -> u64 {
         let ast::Expr { kind, node } = self.ast[id];
         match kind {
+            _ if self.is_cpp()
+                && let Some(value) = self.constructed_value(object.ty, id) =>
+            {
+                flat.push(object, value);
+                1
+            }
             ast::ExprKind::String(pieces) if is_char_array(object.ty) => {
                 let bytes = self.string_bytes(pieces, node);
                 self.initialize_string(flat, object, &bytes, node)
@@ -138,11 +151,20 @@ impl Checker<'_> {
                     );
                 } else {
                     let value = self
-                        .anchored(|it| it.initialized_name(id), |it| it.coerce(value, object.ty));
+                        .anchored(|it| it.initialized_name(id), |it| it.first_value(value, object));
                     flat.push(object, value);
                 }
                 1
             }
+        }
+    }
+
+    fn first_value(&mut self, value: ExprId, Object { ty, reference, .. }: Object) -> ExprId {
+        let (operand, node) = (Operand::Value(value), self.body[value].node);
+        match reference {
+            Some(_) => self.bind_reference(operand, QualType { reference, ..ty.into() }, node),
+            None if self.is_cpp() => self.convert_implicitly(operand, ty, node),
+            None => self.coerce(value, ty),
         }
     }
 
@@ -171,7 +193,7 @@ impl Checker<'_> {
         flat.clear(array);
         for (index, &byte) in (0..len).zip(bytes) {
             let value = self.constant(byte.into(), element, node);
-            flat.push(Object { ty: element, offset: array.offset + index }, value);
+            flat.push(Object::new(element, array.offset + index), value);
         }
         len
     }
@@ -189,7 +211,7 @@ impl Checker<'_> {
                 return self.initialize(flat, object, only);
             }
             _ if object.ty.is_aggregate() => {
-                return self.initialize_members(flat, object, elements);
+                return self.initialize_members(flat, object, elements, node);
             }
             _ if object.ty.is_error() => self.missing(node),
             [] => self.zero(object.ty, node),
@@ -215,6 +237,7 @@ impl Checker<'_> {
         flat: &mut Flattened,
         object: Object,
         elements: &[ast::ExprId],
+        node: NodeId,
     ) -> u64 {
         let mut path = Path::from_slice(&[Cursor { object, index: 0 }]);
         let mut count = 0;
@@ -240,7 +263,33 @@ impl Checker<'_> {
                 None => {}
             }
         }
+        if self.is_cpp() {
+            for (depth, mut cursor) in path.into_iter().rev().enumerate() {
+                if depth > 0 {
+                    cursor.advance();
+                }
+                self.construct_omitted(flat, cursor, node);
+            }
+        }
         count
+    }
+
+    /// Gives values to the members from `cursor` on, where zeros will not do.
+    fn construct_omitted(&mut self, flat: &mut Flattened, mut cursor: Cursor, node: NodeId) {
+        let ty = cursor.object.ty;
+        if matches!(ty.kind(), TypeKind::Array { len: None, .. })
+            || !self.needs_construction(ty, node)
+        {
+            return;
+        }
+        let mark = self.problems.len();
+        while let Some(member) = cursor.member().filter(|_| !self.has_errors_since(mark)) {
+            match self.omitted_value(ty, cursor.index, member.ty, node) {
+                Some(value) => flat.push(member, value),
+                None => self.construct_omitted(flat, Cursor { object: member, index: 0 }, node),
+            }
+            cursor.advance();
+        }
     }
 
     /// Gives `element` to the next member, entering aggregates whose braces were left out. Returns
@@ -251,7 +300,7 @@ impl Checker<'_> {
         path: &mut Path,
         element: ast::ExprId,
     ) -> Option<u64> {
-        let kind = self.ast[element].kind;
+        let ast::Expr { kind, node } = self.ast[element];
         // Checked once, although its type is needed at every level.
         let mut checked = None;
         loop {
@@ -265,12 +314,14 @@ impl Checker<'_> {
             };
             let takes_whole = match kind {
                 ast::ExprKind::InitializerList(_) => true,
+                _ if self.is_cpp() && self.has_constructors(member.ty, node) => true,
                 ast::ExprKind::String(_) => is_char_array(member.ty) || !member.ty.is_aggregate(),
                 _ => {
                     let value = *checked.get_or_insert_with(|| self.value(element));
                     !member.ty.is_aggregate()
                         || self.type_of(value) == member.ty
                         || self.type_of(value).is_error()
+                        || self.converts_to_class(value, member.ty)
                 }
             };
             if !takes_whole && member.ty.size() > 0 {
@@ -278,7 +329,7 @@ impl Checker<'_> {
                 continue;
             }
             match checked {
-                Some(value) => flat.push(member, self.coerce(value, member.ty)),
+                Some(value) => flat.push(member, self.first_value(value, member)),
                 None => drop(self.initialize(flat, member, element)),
             }
             let outermost = path[0].index;

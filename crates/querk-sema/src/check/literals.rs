@@ -30,7 +30,8 @@ impl Checker<'_> {
         if let &[digit @ b'0'..=b'9'] = spelling.as_str().as_bytes() {
             return self.constant((digit - b'0').into(), Type::INT, node);
         }
-        match literal::number(spelling.as_str()) {
+        let digits = self.is_cpp().then(|| spelling.as_str().replace('\'', ""));
+        match literal::number(digits.as_deref().unwrap_or(spelling.as_str())) {
             Ok(Number::Integer(integer)) => {
                 self.constant(integer.value, Type::scalar(integer_type(integer)), node)
             }
@@ -43,6 +44,7 @@ impl Checker<'_> {
         let has_doubles = self.options.fp64 && !self.options.single_precision_constants;
         let (scalar, value) = match float.suffix {
             Some(FloatSuffix::Half) => (Scalar::Half, float.double),
+            Some(FloatSuffix::Long) if self.is_cpp() => (Scalar::Double, float.double),
             Some(FloatSuffix::Long) => {
                 return self.fail(Code::Unsupported, "OpenCL C has no `long double`", node);
             }
@@ -55,6 +57,9 @@ impl Checker<'_> {
 
     pub(super) fn character(&mut self, spelling: Name, node: NodeId) -> ExprId {
         match literal::character(spelling.as_str()) {
+            Ok(value @ -128..=255) if self.is_cpp() => {
+                self.constant((value as u8).into(), Type::scalar(Scalar::Char), node)
+            }
             Ok(value) => self.constant((value as u32).into(), Type::INT, node),
             Err(message) => self.fail(Code::InvalidToken, message, node),
         }
@@ -76,7 +81,12 @@ impl Checker<'_> {
     /// `bytes` includes the terminator.
     pub(super) fn string(&mut self, bytes: Vec<u8>, node: NodeId) -> Operand {
         let ty = Type::array(Type::scalar(Scalar::Char), Some(bytes.len() as u64));
-        let ty = QualType::from(ty).in_space(AddressSpace::Constant);
+        let ty = match &self.cpp {
+            Some(context) if !context.in_printf => {
+                QualType { is_const: true, ..ty.into() }.in_space(AddressSpace::Global)
+            }
+            _ => QualType::from(ty).in_space(AddressSpace::Constant),
+        };
         let key = self.nested_static_key(".str");
         self.statics.push(Arc::new(self.new_static(key, ty, bytes, node)));
         self.whole_object(PlaceKind::Static(key), ty, node)

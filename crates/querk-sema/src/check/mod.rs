@@ -10,6 +10,7 @@ mod cl2;
 mod clang_builtins;
 mod constants;
 mod conversions;
+pub(crate) mod cpp;
 mod declarators;
 mod expressions;
 mod functions;
@@ -29,7 +30,7 @@ use std::sync::Arc;
 
 use querk_base::{Code, Db, LanguageOptions, Severity};
 use querk_syntax::ast::{self, AddressSpace, Ast};
-use querk_syntax::{Item, ItemKey, Name, NodeId, Pragmas, Visible, parse, sym, visible};
+use querk_syntax::{Item, ItemKey, Name, NodeId, Pragmas, Visible, language, parse, sym, visible};
 use rustc_hash::FxHashMap;
 
 pub use self::cl2::MEMORY_CONSTANTS;
@@ -55,14 +56,7 @@ pub(crate) fn item<'db>(db: &'db dyn Db, item: Item<'db>) -> Typed {
     checker.root(true);
 
     let Checker { ast, mut body, exported, statics, mut problems, .. } = checker;
-    let syntax_errors = ast.errors.iter().map(|error| Problem {
-        code: error.code,
-        message: error.message.clone(),
-        node: error.node,
-        related: None,
-        anchor: None,
-    });
-    problems.splice(0..0, syntax_errors);
+    problems.splice(0..0, ast.errors.iter().map(Problem::from));
     problems.sort_by_key(|problem| *problem.node.tokens().start());
     problems.dedup();
     body.has_errors |= problems.iter().any(|problem| problem.code.severity() == Severity::Error);
@@ -125,6 +119,8 @@ struct Checker<'db> {
     chain_depth: usize,
     /// Only in a run for an editor.
     notes: Option<Box<Notes>>,
+    /// Only for C++.
+    cpp: Option<Box<cpp::Context<'db>>>,
 }
 
 impl<'db> Checker<'db> {
@@ -135,7 +131,7 @@ impl<'db> Checker<'db> {
             item,
             ast: parse(db, item),
             visible: visible(db, item),
-            options: item.unit(db).language(db),
+            options: language(db, item.unit(db)),
             pragmas,
             body: Body { fp_contract: pragmas.fp_contract, ..Body::new(item.key(db)) },
             exported: Declarations::default(),
@@ -154,6 +150,7 @@ impl<'db> Checker<'db> {
             in_static_initializer: false,
             chain_depth: 0,
             notes: None,
+            cpp: None,
         }
     }
 
@@ -169,13 +166,9 @@ impl<'db> Checker<'db> {
 
     #[cold]
     fn report(&mut self, code: Code, message: impl Into<String>, node: NodeId) {
-        self.problems.push(Problem {
-            code,
-            message: message.into(),
-            node,
-            related: None,
-            anchor: None,
-        });
+        let message = message.into();
+        let message = if self.is_cpp() { cpp::without_spaces(&message) } else { message };
+        self.problems.push(Problem::new(code, message, node));
     }
 
     #[cold]
@@ -186,13 +179,7 @@ impl<'db> Checker<'db> {
         earlier: Option<(ItemKey, NodeId)>,
     ) {
         let related = earlier.map(|(item, node)| (item, node, "the earlier one is here"));
-        self.problems.push(Problem {
-            code: Code::Redefinition,
-            message,
-            node,
-            related,
-            anchor: None,
-        });
+        self.problems.push(Problem { related, ..Problem::new(Code::Redefinition, message, node) });
     }
 
     /// Gives the problems that `check` reports an [anchor](Problem::anchor).
@@ -283,12 +270,20 @@ impl<'db> Checker<'db> {
     fn nested_static_key(&mut self, name: &'static str) -> StaticKey {
         let count = self.static_counts.entry(name).or_default();
         *count += 1;
-        StaticKey::nested(self.body.item, name, *count - 1)
+        match &self.cpp {
+            Some(context) => StaticKey::nested(context.owner, name, *count - 1),
+            None => StaticKey::nested(self.body.item, name, *count - 1),
+        }
     }
 
     /// `ptrdiff_t`
     fn index_scalar(&self) -> Scalar {
         if self.options.pointer_bits == 64 { Scalar::Long } else { Scalar::Int }
+    }
+
+    /// What a comparison of scalars gives.
+    fn truth_type(&self) -> Type {
+        if self.is_cpp() { Type::BOOL } else { Type::INT }
     }
 
     /// `size_t`
@@ -303,7 +298,7 @@ impl<'db> Checker<'db> {
     /// Scalar `half` is only a storage format until its extension is enabled.
     #[inline]
     fn check_half(&mut self, ty: Type, node: NodeId) {
-        if ty == Type::scalar(Scalar::Half) && !self.pragmas.fp16 {
+        if ty == Type::scalar(Scalar::Half) && !self.pragmas.fp16 && !self.is_cpp() {
             let message = match self.options.fp16 {
                 true => {
                     "values of type `half` need `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`"

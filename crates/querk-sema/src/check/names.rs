@@ -30,11 +30,22 @@ pub(super) struct Names {
     completed: FxHashMap<Type, Type>,
 }
 
+impl Names {
+    pub(super) fn remember_completed(&mut self, by_name: Type, complete: Type) {
+        self.completed.insert(by_name, complete);
+    }
+}
+
 impl Checker<'_> {
     pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let (hidden, tags) = (self.names.hidden.len(), self.names.tags.len());
         self.names.depth += 1;
+        let site = self.cpp.as_ref().map(|context| context.site.clone());
         let result = check(self);
+        if let Some(site) = site {
+            // A `using` lasts to the end of its block.
+            self.context_mut().site = site;
+        }
         let names = &mut self.names;
         names.depth -= 1;
         for (name, outer) in names.hidden.drain(hidden..).rev() {
@@ -63,7 +74,9 @@ impl Checker<'_> {
     }
 
     fn lookup_at_file_scope(&mut self, name: Name) -> Option<Declared> {
-        let declared = if name.is_builtin_type() {
+        let declared = if self.is_cpp() {
+            return None;
+        } else if name.is_builtin_type() {
             Declared { entity: Entity::Typedef(self.builtin_type(name)), depth: 0, site: None }
         } else if name.is_cl2_type() && self.options.is_cl2() {
             Declared { entity: Entity::Typedef(self.cl2_type(name).into()), depth: 0, site: None }
@@ -136,6 +149,14 @@ impl Checker<'_> {
     /// The definition of a struct that is known by its tag, if there is one by now.
     #[inline]
     pub(super) fn complete(&mut self, ty: Type) -> Type {
+        if self.is_cpp() && ty.size() == 0 {
+            return self
+                .names
+                .completed
+                .get(&ty)
+                .copied()
+                .unwrap_or_else(|| self.complete_class(ty));
+        }
         let TypeKind::Incomplete(id) = ty.kind() else { return ty };
         *self.names.completed.entry(ty).or_insert_with(|| {
             let definition = id.tag.and_then(|tag| tag_definition(self.db, self.item, tag));

@@ -1,8 +1,8 @@
 //! Notes of what each name means, which the checker takes only when an editor asks.
 
 use querk_base::Db;
-use querk_syntax::ast::{AddressSpace, Tagged};
-use querk_syntax::{Item, Name, NodeId, sym};
+use querk_syntax::ast::{AddressSpace, Reference, Tagged};
+use querk_syntax::{Item, Name, NodeId, is_cpp, sym};
 use rustc_hash::FxHashMap;
 
 use super::Checker;
@@ -18,23 +18,28 @@ use crate::types::{Field, QualType, Record, RecordId, Type, TypeKind};
 #[derive(Default)]
 pub(super) struct Notes {
     /// A later mention of a token is the better informed one.
-    facts: Facts,
+    pub(super) facts: Facts,
     /// The fields that a function declares. Another function's struct may have the same tag.
     local_fields: FxHashMap<(RecordId, Name), usize>,
 }
 
 pub(crate) fn facts<'db>(db: &'db dyn Db, item: Item<'db>) -> Facts {
+    if is_cpp(db, item.unit(db)) {
+        return super::cpp::facts(db, item);
+    }
     let mut checker = Checker::new(db, item);
     checker.notes = Some(Box::default());
     checker.root(true);
-    checker.note_completed_arrays();
+    one_for_each_token(checker.take_facts())
+}
 
-    let mut facts = checker.notes.unwrap_or_default().facts;
+/// Keeps the last mention of each.
+pub(super) fn one_for_each_token(mut facts: Facts) -> Facts {
     facts.mentions.reverse();
     facts.mentions.sort_by_key(|mention| mention.token);
     facts.mentions.dedup_by_key(|mention| mention.token);
     facts.mentions.shrink_to_fit();
-    Facts { signatures: checker.prototypes, ..facts }
+    facts
 }
 
 fn first_token(node: NodeId) -> usize {
@@ -125,6 +130,13 @@ impl Checker<'_> {
         self.mention(name, node, referent, Meaning::Label, is_declaration);
     }
 
+    pub(super) fn take_facts(&mut self) -> Facts {
+        self.note_completed_arrays();
+        let mut facts = self.notes.take().unwrap_or_default().facts;
+        facts.signatures.append(&mut self.prototypes);
+        facts
+    }
+
     /// An array may get its length from its initialiser, which comes after its name.
     fn note_completed_arrays(&mut self) {
         let Some(notes) = &mut self.notes else { return };
@@ -170,6 +182,10 @@ impl Checker<'_> {
                     Some(ordinal) => Meaning::Parameter { ty, ordinal },
                     None => Meaning::Variable { ty, value },
                 })
+            }
+            Entity::Reference(id) => {
+                let ty = QualType { reference: Some(Reference::Lvalue), ..self.body[id].ty.into() };
+                Some(Meaning::Variable { ty, value: None })
             }
             Entity::Function => self.signatures(name).last().map(|(signature, _)| {
                 referent = Referent::Function(signature.key);
@@ -240,7 +256,7 @@ impl Checker<'_> {
     }
 
     /// Notes the first token of `node` that is `name`.
-    fn mention(
+    pub(super) fn mention(
         &mut self,
         name: Name,
         node: NodeId,

@@ -48,7 +48,7 @@ impl From<ast::BinaryOp> for Operator {
 }
 
 pub(super) fn promote(ty: Type) -> Type {
-    if ty.as_scalar().is_some_and(|scalar| scalar < Scalar::Int) { Type::INT } else { ty }
+    ty.as_scalar().map_or(ty, |scalar| Type::scalar(scalar.max(Scalar::Int)))
 }
 
 /// The usual arithmetic conversions. A scalar meets a vector only if it ranks no higher than the
@@ -91,10 +91,17 @@ impl Checker<'_> {
         node: NodeId,
     ) -> Operand {
         let operand = self.operand(operand);
-        if op == ast::UnaryOp::AddressOf {
+        self.unary_on(op, operand, node)
+    }
+
+    pub(super) fn unary_on(&mut self, op: ast::UnaryOp, operand: Operand, node: NodeId) -> Operand {
+        if let Some(result) = self.overloaded_on(op.spelling(), &[operand], node) {
+            return result;
+        } else if op == ast::UnaryOp::AddressOf {
             return Operand::Value(self.address_of(operand, node));
         }
         let value = self.load(operand);
+        let value = if op == ast::UnaryOp::LogicalNot { value } else { self.without_class(value) };
         let ty = self.type_of(value);
         let element = ty.numeric().map(|(element, _)| element);
         Operand::Value(match op {
@@ -106,7 +113,7 @@ impl Checker<'_> {
             ast::UnaryOp::LogicalNot => {
                 let truth = self.truth(value);
                 let negated = self.apply_unary(UnaryOp::Not, truth, node);
-                self.convert(negated, Type::INT)
+                self.convert(negated, self.truth_type())
             }
             ast::UnaryOp::Plus if element.is_some() => self.convert(value, promote(ty)),
             ast::UnaryOp::Minus if element.is_some() => {
@@ -165,7 +172,21 @@ impl Checker<'_> {
         self.sequence(mark, result, self.ast[id].node)
     }
 
-    fn binary(&mut self, op: ast::BinaryOp, left: ExprId, right: ExprId, node: NodeId) -> ExprId {
+    pub(super) fn binary(
+        &mut self,
+        op: ast::BinaryOp,
+        mut left: ExprId,
+        mut right: ExprId,
+        node: NodeId,
+    ) -> ExprId {
+        let operands = [left, right].map(Operand::Value);
+        if self.may_overload(&operands) {
+            if let Some(result) = self.overloaded_on(op.spelling(), &operands, node) {
+                return self.load(result);
+            } else if !matches!(op.into(), Operator::Logical(_)) {
+                (left, right) = (self.without_class(left), self.without_class(right));
+            }
+        }
         let (left_type, right_type) = (self.type_of(left), self.type_of(right));
         let has_pointer = left_type.as_pointer().is_some() || right_type.as_pointer().is_some();
         let result = match Operator::from(op) {
@@ -227,7 +248,7 @@ impl Checker<'_> {
         self.add(ExprKind::Binary(op, left, right), ty, node)
     }
 
-    /// Compares in the type `ty`. Scalars give an `int`.
+    /// Compares in the type `ty`.
     fn compare(
         &mut self,
         op: CompareOp,
@@ -243,10 +264,11 @@ impl Checker<'_> {
         if let (Some(a), Some(b), Some(scalar)) =
             (self.constant_bits(left), self.constant_bits(right), ty.as_scalar())
         {
-            return self.replace(left, fold::compare(op, scalar, a, b).into(), Type::INT, node);
+            let holds = fold::compare(op, scalar, a, b);
+            return self.replace(left, holds.into(), self.truth_type(), node);
         }
         let result = self.add(ExprKind::Compare(op, left, right), mask_type(ty), node);
-        self.convert(result, promote(mask_type(ty)))
+        if ty.is_vector() { result } else { self.convert(result, self.truth_type()) }
     }
 
     fn compare_with_zero(&mut self, op: CompareOp, vector: ExprId, node: NodeId) -> ExprId {
@@ -280,7 +302,7 @@ impl Checker<'_> {
             Some(_) => right,
             None => self.add(ExprKind::Logical(op, left, right), Type::BOOL, node),
         };
-        Some(self.convert(result, Type::INT))
+        Some(self.convert(result, self.truth_type()))
     }
 
     /// The index by which `op` moves a pointer.
@@ -343,14 +365,21 @@ impl Checker<'_> {
             }
             _ => return None,
         };
-        let space = if contains_space(a.space(), b.space()) { a.space() } else { b.space() };
+        let space = match contains_space(a.space(), b.space()) {
+            true => a.space(),
+            false if self.is_cpp() => ast::AddressSpace::Generic,
+            false => b.space(),
+        };
         if !contains_space(space, a.space()) {
             let message =
                 format!("`{left_type}` and `{right_type}` point into different address spaces");
             self.report(Code::AddressSpace, message, node);
             return Some(Type::ERROR);
         }
-        let (a, b) = (a.pointee, b.pointee);
+        let (mut a, mut b) = (a.pointee, b.pointee);
+        if let Some(ty) = self.common_base(a.ty, b.ty, node) {
+            (a.ty, b.ty) = (ty, ty);
+        }
         if a.ty != b.ty && a.ty != Type::VOID && b.ty != Type::VOID {
             self.report(Code::IncompatiblePointer, mismatch(), node);
         }
@@ -381,6 +410,7 @@ impl Checker<'_> {
             }
         };
         let otherwise = self.value(otherwise);
+        let (then, otherwise) = self.unify_arms(then, otherwise, node);
         let result = self.anchored(
             |it| it.token_before(after_operator),
             |it| it.choose_or_select(condition, then, otherwise, node),
@@ -397,7 +427,7 @@ impl Checker<'_> {
     ) -> ExprId {
         let (a, b) = (self.type_of(then), self.type_of(otherwise));
         let result = match self.type_of(condition).numeric() {
-            Some((element, _)) if element.is_float() => {
+            Some((element, _)) if element.is_float() && !self.is_cpp() => {
                 let message = "the condition of `?:` cannot be a floating-point value";
                 Some(self.fail(Code::TypeMismatch, message, self.body[condition].node))
             }
@@ -417,7 +447,7 @@ impl Checker<'_> {
         let condition = self.truth(condition);
         let (a, b) = (self.type_of(then), self.type_of(otherwise));
         let ty = if a == b {
-            promote(a)
+            if self.is_cpp() { a } else { promote(a) }
         } else if a == Type::VOID || b == Type::VOID {
             Type::VOID
         } else if a.as_pointer().is_some() || b.as_pointer().is_some() {

@@ -10,7 +10,7 @@ use crate::entities::Entity;
 use crate::tree::{
     ExprId, ExprKind, Init, InitValue, LocalId, Place, PlaceId, PlaceKind, StmtKind,
 };
-use crate::types::{Pointer, QualType, Type, TypeKind};
+use crate::types::{Field, Pointer, QualType, Type, TypeKind};
 
 /// The alignment of an address that is `offset` past a multiple of `align`.
 fn align_at(align: u32, offset: u64) -> u8 {
@@ -134,8 +134,14 @@ impl Checker<'_> {
                     _ => None,
                 }
             }
+            PlaceKind::Static(key)
+                if self.is_cpp()
+                    && let Some(bits) = self.known_variable(key) =>
+            {
+                Some(bits)
+            }
             PlaceKind::Static(wanted) => {
-                let name = self.item.tokens(self.db)[*place.node.tokens().start()];
+                let name = *self.item.tokens(self.db).get(*place.node.tokens().start())?;
                 match self.lookup(name)? {
                     Entity::Static { key, value, .. } if key == wanted => value,
                     _ => None,
@@ -162,6 +168,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn address_of(&mut self, operand: Operand, node: NodeId) -> ExprId {
+        let operand = self.lvalue(operand);
         let ty = self.operand_type(operand);
         let message = match operand {
             Operand::Value(value) if ty.is_error() => return value,
@@ -223,6 +230,10 @@ impl Checker<'_> {
     pub(super) fn index(&mut self, base: ast::ExprId, index: ast::ExprId, node: NodeId) -> Operand {
         let base = self.operand(base);
         let index = self.value(index);
+        self.element(base, index, node)
+    }
+
+    pub(super) fn element(&mut self, base: Operand, index: ExprId, node: NodeId) -> Operand {
         if self.operand_type(base).is_vector() && self.type_of(index).is_integer() {
             return self.vector_index(base, index, node);
         }
@@ -260,6 +271,17 @@ impl Checker<'_> {
             let pointer = self.load(base);
             base = self.deref(pointer, self.body[pointer].node);
         }
+        self.named_part(base, name, is_arrow, node)
+    }
+
+    /// A field or a swizzle of `base`, which is already past any `->`.
+    pub(super) fn named_part(
+        &mut self,
+        base: Operand,
+        name: Name,
+        is_arrow: bool,
+        node: NodeId,
+    ) -> Operand {
         let ty = self.operand_type(base);
         self.note_member(ty, name, node.last_token());
         let field = match ty.kind() {
@@ -278,6 +300,10 @@ impl Checker<'_> {
             return Operand::Value(self.fail(Code::UnknownMember, message, node.last_token()));
         };
         let Operand::Place(base) = self.materialize(base) else { return base };
+        self.field_place(base, field, node)
+    }
+
+    pub(super) fn field_place(&mut self, base: PlaceId, field: Field, node: NodeId) -> Operand {
         let outer = self.body[base];
         self.add_place(Place {
             kind: PlaceKind::Field { base, offset: field.offset as u32 },

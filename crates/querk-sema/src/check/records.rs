@@ -13,11 +13,22 @@ use crate::entities::{Entity, Tag};
 use crate::fold;
 use crate::types::{Field, QualType, Record, RecordId, Scalar, Type, TypeKind};
 
-struct Layout {
+pub(super) struct Layout {
     record: Record,
     fields: Vec<Field>,
     is_packed: bool,
     member_names: FxHashMap<Name, NodeId>,
+}
+
+impl Layout {
+    pub(super) fn is_empty(&self) -> bool {
+        self.fields.is_empty()
+    }
+
+    /// Lets the next field start at `size`, in the padding of the last.
+    pub(super) fn truncate(&mut self, size: u64) {
+        self.record.size = size;
+    }
 }
 
 /// The field indices that lead to `name`, through anonymous members, innermost first.
@@ -60,7 +71,7 @@ impl Checker<'_> {
     pub(super) fn tagged_type(&mut self, tagged: &Tagged) -> Type {
         let Tagged { kind, tag, node, .. } = *tagged;
         let earlier = tag.and_then(|tag| self.lookup_tag(tag));
-        let mut id = RecordId { is_union: kind == TagKind::Union, tag, site: None };
+        let mut id = RecordId { is_union: kind == TagKind::Union, tag, site: None, path: None };
         let Some(body) = tagged.body else {
             let Some(tag) = tag else { return Type::ERROR };
             // Inside its own definition a tag means the new struct, not one that it hides.
@@ -138,17 +149,7 @@ impl Checker<'_> {
         attributes: LayoutAttributes,
         node: NodeId,
     ) -> Type {
-        if self.pragmas.pack_changes {
-            let message = "`#pragma pack` is supported only between top-level declarations";
-            self.report(Code::Unsupported, message, node);
-        }
-        let align = attributes.align.unwrap_or(1);
-        let mut layout = Layout {
-            record: Record { id, fields: Box::new([]), size: 0, align, depth: 1 },
-            fields: Vec::new(),
-            is_packed: attributes.is_packed,
-            member_names: FxHashMap::default(),
-        };
+        let mut layout = self.start_record(id, attributes, node);
         self.open_records.push(id);
         for (index, &member) in members.iter().enumerate() {
             match self.ast[member].kind {
@@ -159,12 +160,36 @@ impl Checker<'_> {
             }
         }
         self.open_records.pop();
+        self.finish_record(layout, node)
+    }
+
+    pub(super) fn start_record(
+        &mut self,
+        id: RecordId,
+        attributes: LayoutAttributes,
+        node: NodeId,
+    ) -> Layout {
+        if self.pragmas.pack_changes {
+            let message = "`#pragma pack` is supported only between top-level declarations";
+            self.report(Code::Unsupported, message, node);
+        }
+        let align = attributes.align.unwrap_or(1);
+        Layout {
+            record: Record { id, fields: Box::new([]), size: 0, align, depth: 1 },
+            fields: Vec::new(),
+            is_packed: attributes.is_packed,
+            member_names: FxHashMap::default(),
+        }
+    }
+
+    pub(super) fn finish_record(&mut self, layout: Layout, node: NodeId) -> Type {
         let Layout { record, fields, .. } = layout;
-        let size = record.size.next_multiple_of(record.align.into());
+        // In C++ every object has an address of its own.
+        let size = record.size.max(self.is_cpp().into()).next_multiple_of(record.align.into());
         self.within_limits(Type::record(Record { fields: fields.into(), size, ..record }), node)
     }
 
-    fn member(&mut self, layout: &mut Layout, declaration: &Declaration, is_last: bool) {
+    pub(super) fn member(&mut self, layout: &mut Layout, declaration: &Declaration, is_last: bool) {
         let specifiers = &declaration.specifiers;
         if specifiers.storage.is_some() {
             self.report(
@@ -173,8 +198,11 @@ impl Checker<'_> {
                 specifiers.node,
             );
         }
-        let base = self.base_type(specifiers);
+        let mut base = self.base_type(specifiers);
         let declarators = &self.ast[declaration.declarators];
+        if declarators.is_empty() {
+            base.ty = self.complete(base.ty);
+        }
         if declarators.is_empty()
             && matches!(specifiers.base, BaseType::Tagged(tagged) if self.ast[tagged].tag.is_none())
             && base.ty.is_aggregate()
@@ -185,6 +213,7 @@ impl Checker<'_> {
         for (index, declarator) in declarators.iter().enumerate() {
             let node = declarator.node;
             let mut ty = self.declared_type(base, declarator);
+            ty.ty = self.complete(ty.ty);
             let is_last = is_last && index + 1 == declarators.len();
             let is_flexible = is_last && matches!(ty.ty.kind(), TypeKind::Array { len: None, .. });
             if matches!(
@@ -205,7 +234,7 @@ impl Checker<'_> {
         }
     }
 
-    fn add_field(
+    pub(super) fn add_field(
         &mut self,
         layout: &mut Layout,
         name: Option<Name>,

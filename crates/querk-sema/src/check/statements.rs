@@ -19,7 +19,7 @@ const MAX_CASE_RANGE: i128 = 1 << 14;
 pub(super) struct Flow {
     pub(super) is_kernel: bool,
     /// None outside a function.
-    result: Option<Type>,
+    pub(super) result: Option<Type>,
     loops: usize,
     switches: Vec<Switch>,
     /// How many statement lists are open.
@@ -52,6 +52,10 @@ impl Checker<'_> {
     pub(super) fn function_body(&mut self, signature: &Signature, body: List<ast::StmtId>) {
         self.flow.is_kernel = signature.attributes.is_kernel;
         self.flow.result = Some(signature.result);
+        self.function_statements(body);
+    }
+
+    pub(super) fn function_statements(&mut self, body: List<ast::StmtId>) {
         self.ast[body].iter().for_each(|&statement| self.statement(statement));
         self.body.statements = self.take_statements(0);
 
@@ -95,6 +99,13 @@ impl Checker<'_> {
         self.take_statements(mark)
     }
 
+    /// Emits the body of a loop.
+    pub(super) fn loop_body(&mut self, body: ast::StmtId) {
+        (self.flow.loops, self.flow.nesting) = (self.flow.loops + 1, self.flow.nesting + 1);
+        self.statement(body);
+        (self.flow.loops, self.flow.nesting) = (self.flow.loops - 1, self.flow.nesting - 1);
+    }
+
     pub(super) fn statement_expression(
         &mut self,
         statements: &[ast::StmtId],
@@ -127,9 +138,11 @@ impl Checker<'_> {
     pub(super) fn statement(&mut self, id: ast::StmtId) {
         use ast::StmtKind as Syntax;
         let ast = self.ast;
+        if self.is_cpp() && self.cpp_statement(id) {
+            return;
+        }
         let ast::Stmt { kind, node } = ast[id];
         let kind = match kind {
-            Syntax::Empty | Syntax::Function { .. } => return,
             Syntax::Declaration(declaration) => return self.declaration(&ast[declaration]),
             Syntax::StaticAssert { condition, message } => {
                 return self.static_assert(condition, message);
@@ -171,6 +184,8 @@ impl Checker<'_> {
             }
             Syntax::Break => StmtKind::Break,
             Syntax::Continue => StmtKind::Continue,
+            // It does nothing where it stands.
+            _ => return,
         };
         self.emit(kind, node);
     }
@@ -180,7 +195,11 @@ impl Checker<'_> {
         self.anchored(|it| it.token_before(condition), |it| it.truth(value))
     }
 
-    fn if_statement(&mut self, arms: &[ast::IfArm], otherwise: Option<ast::StmtId>) -> StmtKind {
+    pub(super) fn if_statement(
+        &mut self,
+        arms: &[ast::IfArm],
+        otherwise: Option<ast::StmtId>,
+    ) -> StmtKind {
         let arms: SmallVec<[IfArm; 4]> = arms
             .iter()
             .map(|arm| IfArm {
@@ -228,15 +247,16 @@ impl Checker<'_> {
             let step = step.map(|step| checker.value(step));
             (checker.flow.loops, checker.flow.switches) = outer;
 
-            checker.flow.loops += 1;
-            let body = checker.nested(body);
-            checker.flow.loops -= 1;
+            let mark = checker.statements.len();
+            checker.loop_body(body);
+            let body = checker.take_statements(mark);
             checker.emit(StmtKind::Loop { condition, is_do_while, body, step, unroll }, node);
         });
     }
 
     fn switch(&mut self, value: ast::ExprId, body: ast::StmtId) -> StmtKind {
         let value = self.value(value);
+        let value = self.without_class(value);
         let value = match self.type_of(value) {
             ty if ty.is_integer() || ty.is_error() => self.convert(value, promote(ty)),
             ty => self.fail(
@@ -342,7 +362,7 @@ impl Checker<'_> {
         StmtKind::Label(self.label(name).id)
     }
 
-    fn return_statement(&mut self, value: Option<ast::ExprId>, node: NodeId) {
+    pub(super) fn return_statement(&mut self, value: Option<ast::ExprId>, node: NodeId) {
         let result = self.flow.result.unwrap_or(Type::ERROR);
         let value = match value.map(|value| self.value(value)) {
             Some(value) if result != Type::VOID => Some(self.coerce(value, result)),
@@ -367,7 +387,7 @@ impl Checker<'_> {
         self.emit(StmtKind::Return(value), node);
     }
 
-    fn static_assert(&mut self, condition: ast::ExprId, message: Option<ast::ExprId>) {
+    pub(super) fn static_assert(&mut self, condition: ast::ExprId, message: Option<ast::ExprId>) {
         if self.integer_constant(condition, "an assertion") == Some(0) {
             let mut text = "static assertion failed".to_owned();
             if let Some(ast::ExprKind::String(pieces)) =

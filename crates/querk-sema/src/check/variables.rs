@@ -39,7 +39,7 @@ impl Checker<'_> {
         }
     }
 
-    fn declarator(
+    pub(super) fn declarator(
         &mut self,
         name: Name,
         specifiers: &Specifiers,
@@ -98,7 +98,7 @@ impl Checker<'_> {
             || self.require_complete(ty, variable.node)
     }
 
-    fn refuse_initializer(&mut self, initializer: Option<ast::ExprId>, what: &str) {
+    pub(super) fn refuse_initializer(&mut self, initializer: Option<ast::ExprId>, what: &str) {
         if let Some(initializer) = initializer {
             let message = format!("{what} cannot have an initialiser");
             let node = self.ast[initializer].node;

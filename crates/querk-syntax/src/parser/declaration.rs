@@ -8,8 +8,8 @@ use super::statement::Stmts;
 use super::{Parser, is_cl2};
 use crate::ast::{
     Access, AddressSpace, Attribute, BaseType, Declaration, Declarator, Derivation, Enumerator,
-    ExprId, ExprKind, Qualifiers, Specifiers, StmtId, StmtKind, Storage, TagBody, TagKind, Tagged,
-    TypeNameId,
+    ExprId, ExprKind, Path, Qualifiers, Reference, Segment, Specifiers, StmtId, StmtKind, Storage,
+    TagBody, TagKind, Tagged, TypeNameId,
 };
 use crate::list::List;
 use crate::name::{Class, Name, sym};
@@ -25,7 +25,7 @@ pub(super) enum Context {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Naming {
+pub(super) enum Naming {
     Required,
     Optional,
     Forbidden,
@@ -55,7 +55,9 @@ impl Parser<'_> {
         start: usize,
     ) -> StmtId {
         let mut specifiers = self.specifiers(attributes);
-        if context == Context::Member || specifiers.storage == Some(Storage::Typedef) {
+        // In C a member has neither a body nor an initialiser, and is in no scope.
+        let is_plain_member = context == Context::Member && !self.is_cpp;
+        if is_plain_member || specifiers.storage == Some(Storage::Typedef) {
             self.refuse_function_specifiers(&specifiers);
         }
         let mut declarators = SmallVec::<[Declarator; 2]>::new();
@@ -63,18 +65,21 @@ impl Parser<'_> {
         while has_more {
             let mut declarator = self.declarator(Naming::Required);
             self.forget_type_of_block(&mut specifiers);
-            if let Some(name) = declarator.name.filter(|_| context != Context::Member) {
+            let is_own_name = !is_plain_member && !self.is_cpp_function(&declarator);
+            if let Some(name) = declarator.name.filter(|_| is_own_name) {
                 self.declare(name, specifiers.storage == Some(Storage::Typedef));
             }
             if let Some(&Derivation::Function { parameters, .. }) =
                 self.ast[declarator.derivations].last()
-                && self.current == sym::L_BRACE
+                && (self.current == sym::L_BRACE || (self.is_cpp && self.current == sym::COLON))
                 && declarators.is_empty()
             {
                 let head = self.single_declaration(specifiers, declarator);
                 return self.function_definition(context, head, parameters);
             }
-            if context != Context::Member && self.eat(sym::EQ) {
+            if self.is_cpp {
+                declarator.initializer = self.cpp_initializer();
+            } else if context != Context::Member && self.eat(sym::EQ) {
                 declarator.initializer = Some(self.initializer());
             } else if context == Context::Member && self.eat(sym::COLON) {
                 self.complain(Code::InvalidType, "OpenCL C has no bit-fields", declarator.node);
@@ -99,7 +104,8 @@ impl Parser<'_> {
         parameters: List<TypeNameId>,
     ) -> StmtId {
         let open = self.current_node();
-        if context != Context::File {
+        let is_allowed = context == Context::File || (context == Context::Member && self.is_cpp);
+        if !is_allowed {
             self.complain(
                 Code::Syntax,
                 "a function cannot be defined here; is a `}` missing?",
@@ -108,25 +114,29 @@ impl Parser<'_> {
         }
         let body = self.scoped(|parser| {
             for index in 0..parameters.len() {
-                let parameter = parser.ast[parser.ast[parameters][index]];
-                if let Some(name) = parser.ast[parameter.declarators][0].name {
-                    parser.declare(name, false);
-                }
+                parser.declare_names_of(parser.ast[parameters][index]);
             }
-            parser.block()
+            if parser.current == sym::COLON { parser.constructor_body() } else { parser.block() }
         });
-        let kind = match context {
-            Context::File => StmtKind::Function { head, body },
-            Context::Block | Context::Member => StmtKind::Declaration(head),
+        let kind = if is_allowed {
+            StmtKind::Function { head, body }
+        } else {
+            StmtKind::Declaration(head)
         };
         self.add_stmt(kind, *open.tokens().start())
+    }
+
+    pub(super) fn declare_names_of(&mut self, variable: TypeNameId) {
+        if let Some(name) = self.ast[self.ast[variable].declarators][0].name {
+            self.declare(name, false);
+        }
     }
 
     pub(super) fn type_name(&mut self) -> TypeNameId {
         self.typed_declarator(Naming::Forbidden)
     }
 
-    fn typed_declarator(&mut self, naming: Naming) -> TypeNameId {
+    pub(super) fn typed_declarator(&mut self, naming: Naming) -> TypeNameId {
         let mut specifiers = self.specifiers(Attributes::new());
         if specifiers.storage.is_some() {
             let message = "a storage class is not allowed here";
@@ -152,21 +162,33 @@ impl Parser<'_> {
         }
     }
 
-    fn single_declaration(&mut self, specifiers: Specifiers, declarator: Declarator) -> TypeNameId {
+    pub(super) fn single_declaration(
+        &mut self,
+        specifiers: Specifiers,
+        declarator: Declarator,
+    ) -> TypeNameId {
         let declarators = self.ast.declarators.alloc(&[declarator]);
         self.ast.declarations.alloc(Declaration { specifiers, declarators })
     }
 
-    fn specifiers(&mut self, mut attributes: Attributes) -> Specifiers {
-        let mut specifiers = Specifiers {
-            base: BaseType::Missing,
+    pub(super) fn plain_specifiers(&self, base: BaseType) -> Specifiers {
+        Specifiers {
+            base,
             qualifiers: Qualifiers::default(),
             storage: None,
             is_kernel: false,
             is_inline: false,
+            is_constexpr: false,
+            is_explicit: false,
+            is_friend: false,
+            is_mutable: false,
             attributes: List::EMPTY,
             node: self.current_node(),
-        };
+        }
+    }
+
+    pub(super) fn specifiers(&mut self, mut attributes: Attributes) -> Specifiers {
+        let mut specifiers = self.plain_specifiers(BaseType::Missing);
         let mut keywords = SmallVec::<[Name; 4]>::new();
         let mut keywords_start = self.position;
         let mut is_pipe = false;
@@ -174,6 +196,12 @@ impl Parser<'_> {
             let (name, start) = (self.current, self.position);
             let has_type = specifiers.base != BaseType::Missing || !keywords.is_empty();
             let base = match name {
+                _ if self.is_cpp
+                    && !has_type
+                    && let Some(base) = self.cpp_base_type() =>
+                {
+                    base
+                }
                 sym::PIPE_KEYWORD if !has_type && is_cl2(self.db, self.unit) => {
                     self.lacks(Code::UnsupportedPipe, "pipes");
                     self.bump();
@@ -202,7 +230,7 @@ impl Parser<'_> {
                     self.expected("a name or `;`");
                     break;
                 }
-                sym::STRUCT | sym::UNION | sym::ENUM => BaseType::Tagged(self.nested(Self::tagged)),
+                _ if name.is_tag_keyword() => BaseType::Tagged(self.nested(Self::tagged)),
                 _ => self.nested(Self::typeof_specifier),
             };
             specifiers.base = base;
@@ -232,8 +260,18 @@ impl Parser<'_> {
         let mut storage = None;
         match self.current {
             sym::TYPEDEF => storage = Some(Storage::Typedef),
+            // A linkage changes nothing, since no kernel's name is mangled.
+            sym::EXTERN if self.is_cpp && self.peek(1).class() == Class::String => {
+                self.bump();
+            }
             sym::EXTERN => storage = Some(Storage::Extern),
             sym::STATIC => storage = Some(Storage::Static),
+            sym::REGISTER if self.is_cpp => {}
+            sym::CONSTEXPR => specifiers.is_constexpr = true,
+            sym::EXPLICIT => specifiers.is_explicit = true,
+            sym::FRIEND => specifiers.is_friend = true,
+            sym::MUTABLE => specifiers.is_mutable = true,
+            sym::VIRTUAL => self.beyond("virtual functions and bases"),
             sym::AUTO | sym::REGISTER => {
                 let message = format!("OpenCL C has no `{}` storage class", self.current);
                 self.complain(Code::InvalidDeclaration, message, self.current_node());
@@ -241,14 +279,7 @@ impl Parser<'_> {
             sym::INLINE | sym::INLINE_ALT | sym::INLINE_GNU => specifiers.is_inline = true,
             sym::KERNEL | sym::KERNEL_ALT => specifiers.is_kernel = true,
             sym::NORETURN_C => {}
-            sym::ALIGNAS_C => {
-                let node = self.current_node();
-                self.bump();
-                let arguments = self.attribute_arguments();
-                attributes.push(Attribute { name: Name::new("aligned"), arguments, node });
-                return true;
-            }
-            name if name.is_attribute_keyword() => {
+            name if name.is_attribute_keyword() || name == sym::ALIGNAS_C => {
                 self.attributes(attributes);
                 return true;
             }
@@ -263,7 +294,7 @@ impl Parser<'_> {
         true
     }
 
-    fn qualifier(&mut self, qualifiers: &mut Qualifiers) -> bool {
+    pub(super) fn qualifier(&mut self, qualifiers: &mut Qualifiers) -> bool {
         let before = *qualifiers;
         match self.current {
             sym::CONST | sym::CONST_ALT | sym::CONST_GNU => qualifiers.is_const = true,
@@ -301,20 +332,26 @@ impl Parser<'_> {
     }
 
     fn tagged(&mut self) -> Idx<Tagged> {
-        let mut node = self.current_node();
+        let keyword = self.current_node();
         let kind = match self.bump() {
-            sym::STRUCT => TagKind::Struct,
+            sym::STRUCT | sym::CLASS => TagKind::Struct,
             sym::UNION => TagKind::Union,
             _ => TagKind::Enum,
         };
+        let is_scoped = self.is_cpp && (self.eat(sym::CLASS) || self.eat(sym::STRUCT));
         let mut attributes = Attributes::new();
         self.attributes(&mut attributes);
-        let tag = self.eat_identifier();
-        if tag.is_some() {
-            node = self.previous_node();
-        }
+        let (qualifier, name) = self.tag();
+        let (tag, arguments) = (name.map(|it| it.name), name.and_then(|it| it.arguments));
+        let node = name.map_or(keyword, |name| name.node);
+        let bases = if self.is_cpp { self.class_head(tag) } else { List::EMPTY };
         let body = self.eat(sym::L_BRACE).then(|| {
-            let body = if kind == TagKind::Enum { self.enumerators() } else { self.members() };
+            let body = match kind {
+                TagKind::Enum if is_scoped => self.scoped(Self::enumerators),
+                TagKind::Enum => self.enumerators(),
+                _ if self.is_cpp => self.class_members(tag),
+                _ => self.members(),
+            };
             self.close(sym::R_BRACE);
             self.attributes(&mut attributes);
             body
@@ -323,7 +360,29 @@ impl Parser<'_> {
             self.expected("a name or `{`");
         }
         let attributes = self.ast.attributes.alloc(&attributes);
-        self.ast.tagged.alloc(Tagged { kind, tag, body, attributes, node })
+        self.ast.tagged.alloc(Tagged {
+            kind,
+            tag,
+            qualifier,
+            body,
+            arguments,
+            bases,
+            is_scoped,
+            attributes,
+            node,
+        })
+    }
+
+    /// The name after `struct`, and in C++ the scopes before it.
+    fn tag(&mut self) -> (Path, Option<Segment>) {
+        if self.is_cpp && self.current.is_identifier() {
+            let path = self.type_path();
+            let (&name, qualifier) = self.ast[path].split_last().expect("a path has a name");
+            let qualifier = qualifier.to_vec();
+            return (self.ast.segments.alloc(&qualifier), Some(name));
+        }
+        let node = self.current_node();
+        (List::EMPTY, self.eat_identifier().map(|name| Segment { name, arguments: None, node }))
     }
 
     fn members(&mut self) -> TagBody {
@@ -344,7 +403,9 @@ impl Parser<'_> {
 
     fn enumerators(&mut self) -> TagBody {
         let mut enumerators = Vec::new();
-        while let Some(name) = self.expect_identifier() {
+        while !(self.is_cpp && self.current == sym::R_BRACE)
+            && let Some(name) = self.expect_identifier()
+        {
             let node = self.previous_node();
             self.attributes(&mut Attributes::new());
             let value = self.eat(sym::EQ).then(|| self.conditional());
@@ -357,14 +418,20 @@ impl Parser<'_> {
         TagBody::Enumerators(self.ast.enumerators.alloc(&enumerators))
     }
 
-    fn declarator(&mut self, naming: Naming) -> Declarator {
-        let mut declarator = Declarator {
+    pub(super) fn empty_declarator(&self) -> Declarator {
+        Declarator {
             name: None,
+            path: List::EMPTY,
+            result: None,
             derivations: List::EMPTY,
             attributes: List::EMPTY,
             initializer: None,
             node: self.previous_node(),
-        };
+        }
+    }
+
+    fn declarator(&mut self, naming: Naming) -> Declarator {
+        let mut declarator = self.empty_declarator();
         let mut attributes = Attributes::new();
         let derivations = self.derivations(naming, &mut declarator, &mut attributes);
         declarator.derivations = self.ast.derivations.alloc(&derivations);
@@ -397,6 +464,12 @@ impl Parser<'_> {
             derivations.push(Derivation::Pointer(qualifiers));
             self.descend();
         }
+        if self.is_cpp && matches!(self.current, sym::AMP | sym::AMP_AMP) {
+            let is_lvalue = self.bump() == sym::AMP;
+            let kind = if is_lvalue { Reference::Lvalue } else { Reference::Rvalue };
+            derivations.push(Derivation::Reference(kind));
+            while self.qualifier(&mut Qualifiers::default()) {}
+        }
 
         let mut inner = Derivations::new();
         let opens_parameters = self.current == sym::L_PAREN
@@ -405,6 +478,8 @@ impl Parser<'_> {
         if !opens_parameters && self.eat(sym::L_PAREN) {
             inner = self.nested(|parser| parser.derivations(naming, declarator, attributes));
             self.close(sym::R_PAREN);
+        } else if naming == Naming::Required && self.is_cpp {
+            self.cpp_declarator_name(declarator);
         } else if naming != Naming::Forbidden && self.current.is_identifier() {
             declarator.node = self.current_node();
             declarator.name = Some(self.bump());
@@ -416,9 +491,14 @@ impl Parser<'_> {
         is_block |= std::mem::take(&mut self.declares_block);
         let first_suffix = derivations.len();
         while matches!(self.current, sym::L_BRACKET | sym::L_PAREN) {
+            if self.is_cpp && self.starts_arguments() {
+                break;
+            }
             self.descend();
-            let is_array = self.bump() == sym::L_BRACKET;
-            derivations.push(if is_array { self.array() } else { self.scoped(Self::parameters) });
+            derivations.push(match self.bump() {
+                sym::L_BRACKET => self.array(),
+                _ => self.scoped(|parser| parser.parameters(declarator)),
+            });
         }
         self.declares_block = is_block;
         derivations[first_suffix..].reverse();
@@ -436,25 +516,40 @@ impl Parser<'_> {
         Derivation::Array(len, qualifiers)
     }
 
-    fn parameters(&mut self) -> Derivation {
+    fn parameters(&mut self, function: &mut Declarator) -> Derivation {
         let mut parameters = SmallVec::<[TypeNameId; 16]>::new();
         let mut is_variadic = false;
         let mut has_more = self.current != sym::R_PAREN;
         while has_more {
             is_variadic = self.eat(sym::ELLIPSIS);
             if !is_variadic {
-                parameters.push(self.typed_declarator(Naming::Optional));
+                let parameter = self.typed_declarator(Naming::Optional);
+                if self.is_cpp {
+                    self.default_argument(parameter);
+                }
+                parameters.push(parameter);
             }
             has_more = !is_variadic && self.eat(sym::COMMA);
         }
         self.close(sym::R_PAREN);
-        Derivation::Function { parameters: self.ast.parameters.alloc(&parameters), is_variadic }
+        let is_const = self.is_cpp && self.function_qualifiers(function);
+        let parameters = self.ast.parameters.alloc(&parameters);
+        Derivation::Function { parameters, is_variadic, is_const }
     }
 
     #[inline]
     pub(super) fn attributes(&mut self, attributes: &mut Attributes) {
-        while self.current.is_attribute_keyword() {
-            self.attribute_group(attributes);
+        loop {
+            if self.current.is_attribute_keyword() {
+                self.attribute_group(attributes);
+            } else if self.current == sym::ALIGNAS_C {
+                let node = self.current_node();
+                self.bump();
+                let arguments = self.attribute_arguments();
+                attributes.push(Attribute { name: Name::new("aligned"), arguments, node });
+            } else {
+                return;
+            }
         }
     }
 
@@ -500,7 +595,7 @@ impl Parser<'_> {
 }
 
 /// The one word for a type that is spelled with `keywords`, in any order.
-fn primitive(keywords: &[Name]) -> Result<Name, &'static str> {
+pub(super) fn primitive(keywords: &[Name]) -> Result<Name, &'static str> {
     const INVALID: &str = "these keywords do not form a type";
     let (mut is_unsigned, mut has_int, mut size) = (None, false, None);
     for &keyword in keywords {
@@ -524,6 +619,7 @@ fn primitive(keywords: &[Name]) -> Result<Name, &'static str> {
         Some(sym::CHAR) if !has_int => (sym::CHAR, sym::UCHAR),
         Some(_) if has_int || is_unsigned.is_some() => return Err(INVALID),
         Some(sym::BOOL_C) => return Ok(sym::BOOL),
+        Some(sym::FLOAT16_C) => return Ok(sym::HALF),
         Some(other) => return Ok(other),
     };
     Ok(if is_unsigned == Some(true) { unsigned } else { signed })

@@ -14,6 +14,10 @@ type Exprs = SmallVec<[ExprId; 16]>;
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> ExprId {
+        self.within_angles(false, Self::comma_list)
+    }
+
+    fn comma_list(&mut self) -> ExprId {
         let start = self.position;
         let first = self.assignment();
         if self.current != sym::COMMA {
@@ -45,8 +49,13 @@ impl Parser<'_> {
             _ => return target,
         };
         self.bump();
-        let value = self.nested(Self::assignment);
+        let value = self.nested(Self::argument);
         self.add_expr(ExprKind::Assign(op, target, value), start)
+    }
+
+    /// Where C++ also takes a list in braces.
+    pub(super) fn argument(&mut self) -> ExprId {
+        if self.is_cpp { self.initializer() } else { self.assignment() }
     }
 
     pub(super) fn conditional(&mut self) -> ExprId {
@@ -56,8 +65,9 @@ impl Parser<'_> {
             return condition;
         }
         let then = (self.current != sym::COLON).then(|| self.nested(Self::expression));
-        let otherwise =
-            if self.expect(sym::COLON) { self.nested(Self::conditional) } else { self.missing() };
+        let rest =
+            if self.is_cpp && !self.in_angles { Self::assignment } else { Self::conditional };
+        let otherwise = if self.expect(sym::COLON) { self.nested(rest) } else { self.missing() };
         self.add_expr(ExprKind::Conditional { condition, then, otherwise }, start)
     }
 
@@ -67,6 +77,12 @@ impl Parser<'_> {
         let mut left = self.unary();
         while let Some(op) = BinaryOp::from_token(self.current).filter(|op| op.precedence() > above)
         {
+            if self.in_angles && matches!(op, BinaryOp::Gt | BinaryOp::Shr) {
+                break;
+            }
+            if op == BinaryOp::Shl && self.is_cpp && self.peek(1) == sym::LT {
+                self.beyond("launches from the device");
+            }
             self.bump();
             let right = self.nested(|parser| parser.binary(op.precedence()));
             left = self.add_expr(ExprKind::Binary(op, left, right), start);
@@ -77,6 +93,10 @@ impl Parser<'_> {
     fn unary(&mut self) -> ExprId {
         let start = self.position;
         let op = match self.current {
+            name if self.is_cpp && super::cpp::starts_primary(name) => {
+                let primary = self.nested(Self::cpp_primary);
+                return self.postfix(primary, start);
+            }
             name if name.is_identifier() => {
                 self.bump();
                 let name = self.add_expr(ExprKind::Name(name), start);
@@ -102,7 +122,7 @@ impl Parser<'_> {
             sym::ALIGNOF_C | sym::ALIGNOF_ALT | sym::ALIGNOF_GNU => {
                 return self.nested(|parser| parser.measure(Measure::Align));
             }
-            sym::L_PAREN if self.starts_type(1) => return self.nested(Self::cast),
+            sym::L_PAREN if self.starts_cast() => return self.nested(Self::cast),
             _ => {
                 let primary = self.nested(Self::primary);
                 return self.postfix(primary, start);
@@ -113,10 +133,15 @@ impl Parser<'_> {
         self.add_expr(ExprKind::Unary(op, operand), start)
     }
 
+    /// At a `(`, whether a type is in it.
+    fn starts_cast(&self) -> bool {
+        if self.is_cpp { self.starts_cpp_cast() } else { self.starts_type(1) }
+    }
+
     fn measure(&mut self, measure: Measure) -> ExprId {
         let start = self.position;
         self.bump();
-        let operand = if self.current == sym::L_PAREN && self.starts_type(1) {
+        let operand = if self.current == sym::L_PAREN && self.starts_cast() {
             let ty = self.parenthesized_type();
             if self.current != sym::L_BRACE {
                 return self.add_expr(ExprKind::MeasureType(measure, ty), start);
@@ -141,7 +166,9 @@ impl Parser<'_> {
         let operand = match self.current {
             sym::L_BRACE => return self.compound_literal(ty, start),
             sym::L_PAREN
-                if !self.starts_type(1) && !matches!(self.peek(1), sym::L_BRACE | sym::R_PAREN) =>
+                if !self.is_cpp
+                    && !self.starts_type(1)
+                    && !matches!(self.peek(1), sym::L_BRACE | sym::R_PAREN) =>
             {
                 let open = self.position;
                 let arguments = self.arguments();
@@ -174,8 +201,13 @@ impl Parser<'_> {
                 }
                 sym::DOT | sym::ARROW => {
                     let is_arrow = self.bump() == sym::ARROW;
-                    let name = self.expect_identifier().unwrap_or(sym::EMPTY);
-                    ExprKind::Member { base, name, is_arrow }
+                    match self.member_path() {
+                        Some(path) => ExprKind::MemberPath { base, path, is_arrow },
+                        None => {
+                            let name = self.expect_identifier().unwrap_or(sym::EMPTY);
+                            ExprKind::Member { base, name, is_arrow }
+                        }
+                    }
                 }
                 sym::PLUS_PLUS | sym::MINUS_MINUS => {
                     ExprKind::Step { op: step_op(self.bump()), is_postfix: true, operand: base }
@@ -191,15 +223,17 @@ impl Parser<'_> {
     }
 
     /// A list in parentheses. A broken one ends in a hole, so that its length is not judged.
-    fn arguments(&mut self) -> List<ExprId> {
+    pub(super) fn arguments(&mut self) -> List<ExprId> {
+        let outer = std::mem::take(&mut self.in_angles);
         self.bump();
         let mut arguments = Exprs::new();
         if self.current != sym::R_PAREN {
-            arguments.push(self.assignment());
+            arguments.push(self.argument());
             while self.eat(sym::COMMA) {
-                arguments.push(self.assignment());
+                arguments.push(self.argument());
             }
         }
+        self.in_angles = outer;
         if !self.close(sym::R_PAREN) {
             arguments.push(self.missing());
         }
@@ -227,6 +261,10 @@ impl Parser<'_> {
                     self.bump();
                 }
                 ExprKind::String(self.ast.names.alloc(&self.tokens[start..self.position]))
+            }
+            (sym::L_BRACKET, _) if self.is_cpp => {
+                self.beyond("lambdas");
+                ExprKind::Missing
             }
             (sym::CARET, _) if self.starts_block_literal() => self.block_literal(),
             (sym::TRUE | sym::FALSE, _) => ExprKind::Bool(self.bump() == sym::TRUE),
@@ -317,6 +355,7 @@ impl Parser<'_> {
     fn initializer_element(&mut self) -> ExprId {
         let start = self.position;
         let path = match self.current {
+            sym::L_BRACKET if self.is_cpp => return self.initializer(),
             sym::DOT | sym::L_BRACKET => {
                 let path = self.designators(None);
                 self.expect(sym::EQ);

@@ -2,6 +2,7 @@
 //!
 //! After an error it stays quiet until the next statement starts, so a mistake is reported once.
 
+mod cpp;
 mod declaration;
 mod expression;
 mod statement;
@@ -9,7 +10,7 @@ mod statement;
 use querk_base::{Code, Db, Unit};
 
 use crate::ast::{Ast, Expr, ExprId, ExprKind, Stmt, StmtId, StmtKind, SyntaxError};
-use crate::item::{Item, NameKind, NodeId};
+use crate::item::{Item, NameKind, NodeId, is_cpp};
 use crate::lookup::{Visible, visible};
 use crate::name::{Class, Name, sym};
 
@@ -26,7 +27,10 @@ pub fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> Ast {
         position: 0,
         current: tokens.first().copied().unwrap_or(sym::END),
         visible: visible(db, item),
+        is_cpp: is_cpp(db, item.unit(db)),
         local_names: Vec::new(),
+        classes: Vec::new(),
+        in_angles: false,
         depth: 0,
         is_recovering: false,
         gave_up: false,
@@ -34,7 +38,11 @@ pub fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> Ast {
         ast: Ast::default(),
     };
     parser.ast.exprs = la_arena::Arena::with_capacity(tokens.len() * 2 / 3);
-    parser.ast.root = parser.item();
+    parser.ast.root = match item.names(db).first() {
+        Some((_, NameKind::Host)) => parser.host_function(),
+        _ if parser.is_cpp => parser.cpp_item(),
+        _ => parser.item(),
+    };
     parser.ast
 }
 
@@ -51,8 +59,13 @@ struct Parser<'db> {
     position: usize,
     current: Name,
     visible: &'db Visible<'db>,
-    /// The item's own typedefs (true), and its other names that hide a type (false).
-    local_names: Vec<(Name, bool)>,
+    is_cpp: bool,
+    /// The item's own types and templates, and its other names that hide one.
+    local_names: Vec<(Name, NameKind)>,
+    /// The classes whose members are being read, innermost last.
+    classes: Vec<Name>,
+    /// A `>` would close a template's arguments.
+    in_angles: bool,
     depth: usize,
     is_recovering: bool,
     gave_up: bool,
@@ -126,7 +139,9 @@ impl Parser<'_> {
     /// Expects a `;`. If it is not next, skips to where another statement can start.
     fn end_statement(&mut self) {
         if self.current != sym::SEMICOLON {
-            if self.current.class() == Class::Stray {
+            if self.current.class() == Class::Stray
+                || (self.is_cpp && cpp::feature_of(self.current).is_some())
+            {
                 self.expected("`;`");
             }
             let previous = self.previous_node();
@@ -170,6 +185,11 @@ impl Parser<'_> {
                     format!("stray character `{}` (U+{code:04X})", text.escape_debug()),
                 )
             }
+            _ if self.is_cpp
+                && let Some(feature) = cpp::feature_of(found) =>
+            {
+                return self.beyond(feature);
+            }
             _ => (Code::Syntax, format!("expected {what}, found `{found}`")),
         };
         self.error(code, message, self.current_node());
@@ -207,10 +227,18 @@ impl Parser<'_> {
             self.is_recovering = false;
             let message = format!("the code is nested more than {MAX_DEPTH} deep");
             self.error(Code::LimitExceeded, message, self.current_node());
-            self.gave_up = true;
-            self.position = self.tokens.len();
-            self.current = sym::END;
+            self.give_up();
         }
+    }
+
+    fn give_up(&mut self) {
+        self.gave_up = true;
+        self.jump_to(self.tokens.len());
+    }
+
+    fn jump_to(&mut self, position: usize) {
+        self.position = position;
+        self.current = self.peek(0);
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
@@ -228,20 +256,30 @@ impl Parser<'_> {
     }
 
     fn declare(&mut self, name: Name, is_type: bool) {
-        if is_type || self.is_type_name(name) {
-            self.local_names.push((name, is_type));
+        if is_type {
+            self.local_names.push((name, NameKind::Type));
+        } else if self.is_type_name(name) || (self.is_cpp && self.is_template_name(name)) {
+            self.local_names.push((name, NameKind::Value));
         }
     }
 
+    fn local_kind(&self, name: Name) -> Option<NameKind> {
+        self.local_names.iter().rfind(|&&(local, _)| local == name).map(|&(_, kind)| kind)
+    }
+
     fn is_type_name(&self, name: Name) -> bool {
-        match self.local_names.iter().rfind(|&&(local, _)| local == name) {
-            Some(&(_, is_type)) => is_type,
+        match self.local_kind(name) {
+            Some(kind) => kind == NameKind::Type,
+            None if self.is_cpp => self.may_be_type(name),
             None if name.is_cl2_type() && is_cl2(self.db, self.unit) => true,
             None => name.is_builtin_type() || self.visible.name_kind(name) == Some(NameKind::Type),
         }
     }
 
     fn starts_type(&self, ahead: usize) -> bool {
+        if self.is_cpp {
+            return self.starts_cpp_type(ahead);
+        }
         let name = self.peek(ahead);
         name.is_specifier_keyword() || (name.is_identifier() && self.is_type_name(name))
     }

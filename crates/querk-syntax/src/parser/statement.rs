@@ -4,7 +4,7 @@ use querk_base::Code;
 use smallvec::SmallVec;
 
 use super::Parser;
-use super::declaration::{Attributes, Context};
+use super::declaration::{Attributes, Context, Naming};
 use crate::ast::{ExprId, IfArm, StmtId, StmtKind};
 use crate::list::List;
 use crate::name::sym;
@@ -40,6 +40,9 @@ impl Parser<'_> {
         if self.current == sym::STATIC_ASSERT_C {
             return self.static_assert();
         }
+        if self.current == sym::USING {
+            return self.using();
+        }
         let start = self.position;
         let attributes = self.leading_attributes();
         if self.starts_declaration() {
@@ -49,6 +52,9 @@ impl Parser<'_> {
     }
 
     fn starts_declaration(&self) -> bool {
+        if self.is_cpp {
+            return self.starts_cpp_declaration();
+        }
         // Two names in a row can only be a declaration, although the type is unknown.
         self.starts_type(0) || (self.current.is_identifier() && self.peek(1).is_identifier())
     }
@@ -86,6 +92,12 @@ impl Parser<'_> {
         let start = self.position;
         let mut statements: Stmts = std::iter::from_fn(|| self.label()).collect();
         let statement = self.nested(|parser| {
+            if parser.is_cpp && parser.starts_declaration() {
+                let start = parser.position;
+                let declaration = parser.scoped(Self::block_item);
+                let block = StmtKind::Block(parser.ast.stmt_lists.alloc(&[declaration]));
+                return parser.add_stmt(block, start);
+            }
             let start = parser.position;
             let attributes = parser.leading_attributes();
             parser.attributed_statement(&attributes, start)
@@ -159,7 +171,11 @@ impl Parser<'_> {
             },
             sym::RETURN => {
                 self.bump();
-                StmtKind::Return((self.current != sym::SEMICOLON).then(|| self.expression()))
+                StmtKind::Return(match self.current {
+                    sym::SEMICOLON => None,
+                    sym::L_BRACE if self.is_cpp => Some(self.initializer()),
+                    _ => Some(self.expression()),
+                })
             }
             sym::ASM_ALT | sym::ASM_GNU => {
                 self.unsupported("inline assembly");
@@ -174,7 +190,11 @@ impl Parser<'_> {
 
     fn keyword_and_condition(&mut self) -> ExprId {
         self.bump();
+        self.eat(sym::CONSTEXPR);
         self.expect(sym::L_PAREN);
+        if self.is_cpp && self.starts_declaration() {
+            self.beyond("declarations in conditions");
+        }
         let condition = self.expression();
         self.close(sym::R_PAREN);
         self.is_recovering &= self.tokens[self.position - 1] != sym::R_PAREN;
@@ -184,8 +204,9 @@ impl Parser<'_> {
     fn if_chain(&mut self) -> StmtKind {
         let mut arms = SmallVec::<[IfArm; 4]>::new();
         let otherwise = loop {
+            let is_constexpr = self.peek(1) == sym::CONSTEXPR;
             let condition = self.keyword_and_condition();
-            arms.push(IfArm { condition, body: self.substatement() });
+            arms.push(IfArm { condition, body: self.substatement(), is_constexpr });
             if !self.eat(sym::ELSE) {
                 break None;
             }
@@ -199,6 +220,14 @@ impl Parser<'_> {
     fn for_loop(&mut self) -> StmtKind {
         self.bump();
         self.expect(sym::L_PAREN);
+        if self.is_cpp && self.starts_range_for() {
+            let variable = self.typed_declarator(Naming::Optional);
+            self.declare_names_of(variable);
+            self.expect(sym::COLON);
+            let range = self.initializer();
+            self.close(sym::R_PAREN);
+            return StmtKind::RangeFor { variable, range, body: self.substatement() };
+        }
         let start = self.position;
         let init = if self.starts_declaration() {
             self.declaration(Context::Block, Attributes::new(), start)

@@ -188,6 +188,7 @@ impl<'db> Preprocessor<'db> {
         };
         match header {
             Some(file) => self.include(file, at),
+            None if self.is_hip && !is_quoted => self.include_standard_library(at),
             None => {
                 self.report(Code::FileNotFound, format!("cannot find the header `{path}`"), at);
                 self.state.is_truncated = true;
@@ -201,7 +202,8 @@ impl<'db> Preprocessor<'db> {
             self.give_up(format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep"), at);
         } else if self.check_readable(file, at) && !self.state.included_once.contains(&file) {
             let frame = self.open(file, tokens(self.db, file), 0, at);
-            self.includers.push(std::mem::replace(&mut self.frame, frame));
+            let includer = self.switch_to(frame);
+            self.includers.push(includer);
         }
     }
 
@@ -223,6 +225,13 @@ impl<'db> Preprocessor<'db> {
     }
 
     pub(super) fn find_header(&self, path: &str, is_quoted: bool) -> Option<SourceFile> {
+        if let Some(header) = self.hip_header(path, is_quoted) {
+            return Some(header);
+        }
+        self.find_on_disk(path, is_quoted)
+    }
+
+    pub(super) fn find_on_disk(&self, path: &str, is_quoted: bool) -> Option<SourceFile> {
         let is_local = is_quoted || Path::new(path).is_absolute();
         let beside = self.frame.file.path(self.db).parent().filter(|_| is_local);
         let directories =

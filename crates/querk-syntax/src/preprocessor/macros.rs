@@ -34,6 +34,8 @@ pub(super) struct Macro {
     pub(super) body_loc: Loc,
     pub(super) name_loc: Loc,
     pub(super) is_expanding: bool,
+    /// It is from one of querk's own HIP headers.
+    is_embedded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +94,14 @@ impl Macros {
         let start = self.bodies.len();
         self.bodies.extend_from_slice(body);
         let body = start..self.bodies.len();
-        self.definitions.push(Macro { shape, body, body_loc, name_loc, is_expanding: false });
+        self.definitions.push(Macro {
+            shape,
+            body,
+            body_loc,
+            name_loc,
+            is_expanding: false,
+            is_embedded: false,
+        });
         MacroId(self.definitions.len() as u32 - 1)
     }
 
@@ -229,9 +238,15 @@ impl Preprocessor<'_> {
         let macros = &mut self.state.macros;
         let id = macros.add(shape, &body, loc, loc.plus(body_start));
         macros.bind(name, Some(id));
+        macros.definitions[id.0 as usize].is_embedded =
+            self.is_hip && self.frame.file.is_embedded(self.db);
         self.note_macro(name, loc);
         let macros = &self.state.macros;
-        if let Some(previous) = previous.filter(|&previous| !macros.are_alike(previous, id)) {
+        // CUDA code defines what its compiler lacks, such as `M_PI`, and querk's headers may have it.
+        let is_users = |&previous: &MacroId| !macros.get(previous).is_embedded;
+        if let Some(previous) =
+            previous.filter(is_users).filter(|&previous| !macros.are_alike(previous, id))
+        {
             let related = Some((macros.get(previous).name_loc, "the earlier definition"));
             let message = format!("macro `{name}` is redefined");
             self.report_related(Code::MacroRedefined, message, loc, related);

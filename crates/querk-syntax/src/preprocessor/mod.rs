@@ -6,6 +6,7 @@
 mod condition;
 mod directive;
 mod expand;
+mod hip;
 mod macros;
 mod pragma;
 pub(crate) mod predefined;
@@ -17,6 +18,7 @@ use self::directive::Conditional;
 use self::macros::Macros;
 pub(crate) use self::pragma::Pragma;
 use self::trace::Trace;
+use crate::item::{is_cpp, language};
 use crate::lexer::{leading_directives, lex_fragment, positions, tokens};
 use crate::location::{Loc, Region, Source};
 use crate::name::{Name, sym};
@@ -96,6 +98,7 @@ struct Frame<'db> {
 struct Preprocessor<'db> {
     db: &'db dyn Db,
     options: &'db LanguageOptions,
+    is_hip: bool,
     state: State,
     output: Output,
     frame: Frame<'db>,
@@ -176,7 +179,8 @@ impl<'db> Preprocessor<'db> {
         };
         Preprocessor {
             db,
-            options: unit.language(db),
+            options: language(db, unit),
+            is_hip: is_cpp(db, unit),
             state,
             output: Output::default(),
             frame,
@@ -197,6 +201,10 @@ impl<'db> Preprocessor<'db> {
         let (db, root) = (self.db, unit.root(self.db));
         self.frame.tokens = command_line(db, unit);
         self.run(consume);
+        if self.is_hip {
+            self.include_hip_runtime();
+            self.run(consume);
+        }
         for forced in &unit.language(db).forced_includes {
             let file = SourceFile::open(db, &forced.base_dir.join(&forced.name));
             let on_search_path = || self.find_header(&forced.name, false);
@@ -232,7 +240,7 @@ impl<'db> Preprocessor<'db> {
                 sym::END => {
                     let Some(includer) = self.includers.pop() else { return };
                     self.close_conditionals();
-                    self.frame = includer;
+                    self.switch_to(includer);
                     self.db.unwind_if_revision_cancelled();
                 }
                 sym::OPEN_COMMENT => self.report_open_comment(lexeme.loc),
@@ -283,6 +291,14 @@ impl<'db> Preprocessor<'db> {
             self.directive();
             self.skip_inactive();
         }
+    }
+
+    /// Returns the frame that was being read.
+    fn switch_to(&mut self, frame: Frame<'db>) -> Frame<'db> {
+        if self.is_hip {
+            self.change(Pragma::Embedded(frame.file.is_embedded(self.db)));
+        }
+        std::mem::replace(&mut self.frame, frame)
     }
 
     fn unread(&mut self, lexeme: Lexeme) {

@@ -16,6 +16,8 @@ pub(crate) enum Pragma {
     FpContract(bool),
     Fp16(bool),
     Pack(Option<u8>),
+    /// Whether what follows is in one of querk's own HIP headers. No source spells this.
+    Embedded(bool),
 }
 
 impl fmt::Display for Pragma {
@@ -27,6 +29,7 @@ impl fmt::Display for Pragma {
             Pragma::Fp16(false) => f.write_str("#pragma OPENCL EXTENSION cl_khr_fp16 : disable"),
             Pragma::Pack(Some(alignment)) => write!(f, "#pragma pack({alignment})"),
             Pragma::Pack(None) => f.write_str("#pragma pack()"),
+            Pragma::Embedded(_) => Ok(()),
         }
     }
 }
@@ -88,7 +91,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn change(&mut self, pragma: Pragma) {
+    pub(super) fn change(&mut self, pragma: Pragma) {
         let batch = &mut self.output.batch;
         batch.pragmas.push((batch.lexemes.len(), pragma));
     }

@@ -1,9 +1,9 @@
 //! The predefined macros. Nothing is defined at start-up: a name is looked up here the first time
 //! that a unit mentions it.
 
-use querk_base::{LanguageOptions, Standard};
+use querk_base::{Dialect, LanguageOptions, Standard, Textures};
 
-use crate::ClangBuiltin;
+use crate::{ClangBuiltin, Name};
 
 /// A macro or operator whose value is computed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,10 +111,13 @@ fn has_feature(name: &str, options: &LanguageOptions) -> bool {
 
 /// The replacement text of an object-like macro.
 pub(crate) fn body(name: &str, options: &LanguageOptions) -> Option<&'static str> {
+    let compiler_name = name.strip_prefix("__").and_then(|name| name.strip_suffix("__"));
+    if options.dialect == Some(Dialect::Hip) {
+        return hip_environment(name, options).or_else(|| data_model(compiler_name?, options));
+    }
     if let Some(constant) = name.strip_prefix("CLK_") {
         return clk_constant(constant);
     }
-    let compiler_name = name.strip_prefix("__").and_then(|name| name.strip_suffix("__"));
     environment(name, options)
         .or_else(|| data_model(compiler_name?, options))
         .or_else(|| integer_limit(name))
@@ -150,11 +153,23 @@ fn environment(name: &str, options: &LanguageOptions) -> Option<&'static str> {
         // The parentheses of its use are all that its value needs.
         "ATOMIC_VAR_INIT" if options.is_cl2() => "",
         "ATOMIC_FLAG_INIT" if options.is_cl2() => "0",
-        // Output must not depend on the clock.
-        "__DATE__" => "\"Jan  1 1970\"",
-        "__TIME__" => "\"00:00:00\"",
         "NULL" => "((void*)0)",
         _ if has_extension(name, options) || has_feature(name, options) => "1",
+        _ => return None,
+    })
+}
+
+fn hip_environment(name: &str, options: &LanguageOptions) -> Option<&'static str> {
+    Some(match name {
+        "__HIP__"
+        | "__HIPCC__"
+        | "__HIP_DEVICE_COMPILE__"
+        | "__QUERK_NATIVE__"
+        | "__querk__"
+        | "__STDC__" => "1",
+        "__QUERK_TEXTURE_IMAGES__" if options.textures == Textures::Images => "1",
+        "__cplusplus" => "201703L",
+        "__QUERK_WARP_SIZE__" => Name::new(&options.warp_size.to_string()).as_str(),
         _ => return None,
     })
 }
@@ -163,6 +178,9 @@ fn environment(name: &str, options: &LanguageOptions) -> Option<&'static str> {
 fn data_model(name: &str, options: &LanguageOptions) -> Option<&'static str> {
     let by_width = |narrow, wide| if options.pointer_bits == 64 { wide } else { narrow };
     Some(match name {
+        // Output must not depend on the clock.
+        "DATE" => "\"Jan  1 1970\"",
+        "TIME" => "\"00:00:00\"",
         "BYTE_ORDER" | "ORDER_LITTLE_ENDIAN" => "1234",
         "ORDER_BIG_ENDIAN" => "4321",
         "LITTLE_ENDIAN" => "1",

@@ -1,7 +1,7 @@
 //! The source's names for what a finding mentions.
 
 use querk_base::{Db, Unit};
-use querk_ir::Symbol;
+use querk_ir::{Global, Symbol};
 use querk_lint::{Element, Owner};
 use querk_lower::{FunctionKey, function_named};
 use querk_sema::tree::{ExprKind, Local, PlaceKind};
@@ -27,18 +27,21 @@ impl<'db> Names<'db> {
         self.body(function)?.locals.values().find(|local| test(local))
     }
 
-    /// Its name, and its type unless the source is LLVM IR.
+    /// Its name, and its type unless the source is LLVM IR. A parameter that points to a complete
+    /// type counts as an array.
     fn declaration(&self, owner: &Owner) -> (String, Option<sema::Type>) {
         let db = self.db;
         match owner {
             &Owner::Parameter(position) => {
+                let param =
+                    self.kernel.source(db).map(|it| &sema::body(db, it).kernel_params[position]);
                 let declared =
-                    self.kernel.source(db).map(|it| sema::signature(db, it).params[position].ty.ty);
+                    param.map(|it| it.pointee.map_or(it.ty, |it| sema::Type::array(it, None)));
                 (declared_signature(db, self.kernel).params[position].name.to_string(), declared)
             }
             Owner::Global(symbol) => {
-                let symbol = &querk_lower::demangled(symbol).map_or(symbol.clone(), Symbol::from);
-                let name = symbol
+                let spelled = querk_lower::demangled(symbol).unwrap_or_else(|| symbol.to_string());
+                let name = spelled
                     .rsplit([':', '/'])
                     .next()
                     .and_then(|it| it.split('#').next())
@@ -47,15 +50,11 @@ impl<'db> Names<'db> {
                     local.space == sema::AddressSpace::Local
                         && local.name.is_some_and(|it| it.as_str() == name)
                 };
-                let declared = match symbol.rsplit_once("::") {
-                    _ if self.kernel.source(db).is_none() => None,
-                    Some((function, _)) => {
-                        self.variable(&function.into(), is_named).map(|it| it.ty)
-                    }
-                    None => sema::static_data(db, self.unit(), StaticKey::new(symbol))
-                        .as_ref()
-                        .map(|it| it.ty),
-                };
+                let local =
+                    || Some(self.variable(&symbol.rsplit_once("::")?.0.into(), is_named)?.ty);
+                let key = StaticKey::new(Global::original_name(symbol).unwrap_or(symbol));
+                let data = || Some(sema::static_data(db, self.unit(), key)?.ty);
+                let declared = self.kernel.source(db).and_then(|_| local().or_else(data));
                 (name.to_owned(), declared)
             }
             Owner::Private(trace) => {
@@ -74,15 +73,11 @@ impl<'db> Names<'db> {
     /// As the source would spell it, in backquotes: `tile[2][5]`, `points[3].x`.
     pub(super) fn element(&self, element: &Element) -> String {
         let (mut text, declared) = self.declaration(&element.owner);
-        let mut ty = match declared.map(|ty| (ty, ty.as_pointer().map(|it| it.pointee.ty))) {
-            Some((ty, None)) => ty,
-            // A pointer knows a tagged struct only by its name.
-            Some((_, Some(pointee)))
-                if matches!(pointee.kind(), TypeKind::Incomplete(_) | TypeKind::Void) =>
-            {
+        let mut ty = match declared {
+            Some(ty) if ty.as_pointer().is_some() => {
                 return format!("byte {} of `{text}`", element.offset);
             }
-            Some((_, Some(pointee))) => sema::Type::array(pointee, None),
+            Some(ty) => ty,
             None => {
                 return format!(
                     "`{text}[{}]`",

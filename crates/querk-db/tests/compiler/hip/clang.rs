@@ -114,7 +114,7 @@ fn all_of_cpp_works_beside_host_code() {
 
 #[test]
 fn a_header_that_appears_or_changes_is_read_again() {
-    let folder = tempfile::Builder::new().prefix("a b é").tempdir().unwrap();
+    let folder = tempfile::Builder::new().prefix("a \"b\" é").tempdir().unwrap();
     let (root, header) = (folder.path().join("k.cu"), folder.path().join("value.h"));
     std::fs::write(&root, "#include \"value.h\"\n__global__ void k(int *out) { *out = VALUE; }")
         .unwrap();

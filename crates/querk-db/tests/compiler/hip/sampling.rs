@@ -6,7 +6,7 @@ use querk_run::{
 };
 use querk_testkit::{launch_on_cpu, on_each_target};
 
-use super::{FRONT_ENDS, modules};
+use super::modules;
 
 const SIZE: [u32; 3] = [5, 3, 2];
 const POINTS: usize = 24;
@@ -167,7 +167,7 @@ fn check_sampling(target: &str) {
     let textures = textures(&mut random);
     let points = (0..textures.len() * POINTS).map(|id| point(&textures[id / POINTS], &mut random));
     let points: Vec<[f32; 4]> = points.collect();
-    for (flags, words) in FRONT_ENDS.iter().flat_map(|it| modules(SOURCE, &[it], &[target])) {
+    for (flags, words) in modules(SOURCE, &[], &[target]) {
         let [floats, integers] = launch(&words, &textures, &points);
         for (position, (float, integer)) in floats.into_iter().zip(integers).enumerate() {
             let (id, axes, lane) = (position / 16, position / 4 % 4, position % 4);

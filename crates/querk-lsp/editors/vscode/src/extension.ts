@@ -51,7 +51,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.workspace.registerTextDocumentContentProvider(LISTING_SCHEME, listings),
   );
   const command = vscode.workspace.getConfiguration("querk").get("path", "querk");
-  const documentSelector = [{ scheme: "file", language: "opencl" }];
+  const documentSelector = ["opencl", "cuda-cpp"].map((language) => ({ scheme: "file", language }));
   // Naming a transport would add `--stdio` to the arguments.
   client = new LanguageClient("querk", "querk", { command, args: ["lsp"] }, { documentSelector });
   await client.start();

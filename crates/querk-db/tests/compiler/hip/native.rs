@@ -1,0 +1,138 @@
+//! The C++ of querk's own front end. clang is the judge of what the files mean.
+
+use expect_test::expect;
+
+use super::{FRONT_ENDS, VULKAN, check_file, diagnostics, modules, run};
+
+#[test]
+fn references_overloads_namespaces_and_casts() {
+    check_file("cpp/functions.hip", FRONT_ENDS);
+}
+
+#[test]
+fn members_constructors_and_operators() {
+    check_file("cpp/classes.hip", FRONT_ENDS);
+}
+
+#[test]
+fn templates_and_constant_expressions() {
+    check_file("cpp/templates.hip", FRONT_ENDS);
+}
+
+#[test]
+fn overloaded_kernels_are_named_with_their_parameters() {
+    let source = "__global__ void set(int *out) { *out = 1; }
+        __global__ void set(float *out) { *out = 2; }";
+    for (_, words) in modules(source, &[], &[VULKAN]) {
+        assert_eq!(run(&words, "set(float*) 1 1 buffer:float:0").unwrap(), "out: 2\n");
+    }
+}
+
+/// The place and the message of each diagnostic.
+fn headlines(source: &str, flags: &[&str]) -> String {
+    let text = diagnostics(source, flags);
+    let lines: Vec<&str> = text.lines().collect();
+    let heads =
+        lines.windows(2).filter(|it| it[0].starts_with("error") || it[0].starts_with("warning"));
+    heads
+        .map(|it| format!("{} {}\n", it[1].trim().trim_start_matches("--> test.hip:"), it[0]))
+        .collect()
+}
+
+/// Each source's second line is the body of a kernel.
+fn headlines_of_each(cases: &[(&str, &str)]) -> String {
+    let source = |(before, body)| format!("{before}\n__global__ void k(int *out) {{ {body} }}");
+    cases.iter().map(|&case| headlines(&source(case), &[])).collect()
+}
+
+#[test]
+fn runaway_templates_and_constants_stop_at_a_limit() {
+    let cases = [
+        ("template <int N> struct A { static constexpr int v = A<N + 1>::v; };", "*out = A<0>::v;"),
+        ("template <int N> struct A : A<N + 1> {};", "A<0> a;"),
+        ("template <class T> struct A { A<A<T>> inner; };", "*out = sizeof(A<int>);"),
+        ("template <int N> __device__ int f() { return f<N + 1>(); }", "*out = f<0>();"),
+        (
+            "template <class, class> struct P {}; template <class T> __device__ void f(T) { f(P<T, T>()); }",
+            "f(1);",
+        ),
+        ("constexpr int f(int n) { return f(n + 1); }", "static_assert(f(0));"),
+        ("constexpr int f(int n) { while (true) n ^= 1; }", "constexpr int x = f(1);"),
+    ];
+    expect![[r#"
+        1:54 error[limit-exceeded]: templates and the declarations that they need nest more than 1024 deep
+        1:29 error[limit-exceeded]: templates and the declarations that they need nest more than 1024 deep
+        1:33 error[limit-exceeded]: templates and the declarations that they need nest more than 1024 deep
+        1:46 error[limit-exceeded]: templates and the declarations that they need nest more than 1024 deep
+        1:80 error[limit-exceeded]: an instance of `f` has a name of over 16384 bytes
+        2:45 error[limit-exceeded]: evaluating this nests calls more than 1024 deep
+        2:45 error[limit-exceeded]: evaluating this takes more than 4194304 steps
+    "#]].assert_eq(&headlines_of_each(&cases));
+}
+
+#[test]
+fn what_only_clang_has_gets_one_error() {
+    let cases = [
+        ("", "auto f = [] { return 1; }; auto g = [] { return 2; }; *out = f() + g();"),
+        ("struct A { __device__ virtual int f() { return 1; } };", "*out = A().f();"),
+        ("struct A { int *p; __device__ ~A() { *p = 1; } };", "A a{out};"),
+        ("template <class... T> __device__ int f(T... all) { return 1; }", "*out = f(1, 2);"),
+        ("struct A { int low : 4; };", "*out = sizeof(A);"),
+        (
+            "#include <hipcub/hipcub.hpp>",
+            "__shared__ hipcub::BlockScan<int, 64>::TempStorage room;",
+        ),
+        ("", "out = new int; delete out;"),
+    ];
+    expect![[r#"
+        2:40 error[unsupported]: querk's own front end lacks lambdas; use `--frontend clang`
+        1:23 error[unsupported]: querk's own front end lacks virtual functions and bases; use `--frontend clang`
+        1:20 error[unsupported]: querk's own front end lacks destructors; use `--frontend clang`
+        1:16 error[unsupported]: querk's own front end lacks parameter packs; use `--frontend clang`
+        1:20 error[unsupported]: querk's own front end lacks bit-fields; use `--frontend clang`
+        2:42 error[unsupported]: querk's own front end lacks `hipcub`; use `--frontend clang`
+        2:37 error[unsupported]: querk's own front end lacks `new` and `delete`; use `--frontend clang`
+    "#]].assert_eq(&headlines_of_each(&cases));
+}
+
+#[test]
+fn mistakes_are_located() {
+    let cases = [
+        ("int host() { return 1; }", "*out = host();"),
+        ("int counter;", "*out = counter;"),
+        ("enum class E { A };", "*out = E::A;"),
+        ("__device__ void f(int &);", "f(1);"),
+        ("__device__ int f(long); __device__ int f(float);", "f(1);"),
+        ("template <class T> __device__ int f(T x) { return x.size; }", "f(1), f(2.0);"),
+        ("template <int N> struct A { static_assert(N > 0, \"empty\"); };", "A<0> a;"),
+        ("struct A { __device__ void f(); };", "const A a{}; a.f();"),
+        ("", "*out = __shfl(float4{}, 0).x;"),
+    ];
+    expect![[r#"
+        2:38 error[invalid-call]: `host` is a function of the host; mark it `__device__`
+        2:38 error[address-space]: `counter` is a variable of the host; mark it `__device__` or `__constant__`
+        2:41 error[type-mismatch]: converting `E` to `int` needs a cast
+        2:31 error[invalid-call]: there is no `f(int)`
+        2:31 error[ambiguous-call]: `f(int)` could mean `f(long)` or `f(float)`
+        1:53 error[unknown-member]: `int` has no member `size`
+        1:43 error[static-assertion]: static assertion failed: "empty"
+        2:44 error[invalid-call]: there is no `f()`
+        2:38 error[static-assertion]: in `__hip::shuffle<HIP_vector_type<float, 4>>`: static assertion failed: "a shuffle moves 1, 2, 4 or 8 bytes"
+        2:38 error[type-mismatch]: in `__hip::shuffle<HIP_vector_type<float, 4>>`: `HIP_vector_type<float, 4>` and `uchar` differ in size
+    "#]].assert_eq(&headlines_of_each(&cases));
+}
+
+#[test]
+fn an_instance_that_cannot_be_made_is_named() {
+    let source = "template <class T> __global__ void k(T *out) { out[threadIdx.x] = 1; }";
+    let requests = ["k", "k<3>", "j<int>", "k<unknown>", "k<int"];
+    let text = requests.map(|it| headlines(source, &[&format!("--instantiate={it}")])).concat();
+    expect![[r#"
+        1:1 error[invalid-kernel]: cannot instantiate `k`: no kernel `k` takes these template arguments
+        1:1 error[invalid-kernel]: cannot instantiate `k<3>`: no kernel `k` takes these template arguments
+        1:1 error[undeclared-name]: cannot instantiate `j<int>`: `j` is not declared
+        1:1 error[undeclared-name]: cannot instantiate `k<unknown>`: `unknown` is not declared
+        1:1 error[syntax]: cannot instantiate `k<int`: expected `>` after this
+        1:36 warning[no-instance]: no instance of the kernel `k` is compiled; name one with `--instantiate 'k<…>'`
+    "#]].assert_eq(&(text + &headlines(source, &[])));
+}

@@ -1,0 +1,389 @@
+//! Calls of functions, of members and of the built-ins that querk's headers stand on.
+
+use querk_base::Code;
+use querk_syntax::ast::{self, AddressSpace, Segment};
+use querk_syntax::{ClangBuiltin, Name, NodeId};
+
+use super::classes::class_of;
+use super::heads::Head;
+use super::lookup::Found;
+use super::overloads::{Receiver, Request};
+use super::ranks::Source;
+use super::{Checker, Decl};
+use crate::builtins;
+use crate::check::Operand;
+use crate::qualified::{Argument, Qualified};
+use crate::tree::{CallTarget, Callee, ExprId, ExprKind};
+use crate::types::{QualType, Type};
+
+/// The prefix under which HIP's headers reach the built-in functions of OpenCL C.
+const BUILTIN_PREFIX: &str = "__querk_";
+
+#[derive(Clone, Copy)]
+pub(super) enum Given {
+    Operand(Operand),
+    /// A list in braces, which is checked once its type is known.
+    List(ast::ExprId),
+}
+
+impl<'db> Checker<'db> {
+    pub(super) fn given(&mut self, written: ast::ExprId) -> Given {
+        match self.ast[written].kind {
+            ast::ExprKind::InitializerList(_) => Given::List(written),
+            _ => Given::Operand(self.operand(written)),
+        }
+    }
+
+    pub(super) fn givens(&mut self, written: &[ast::ExprId]) -> Vec<Given> {
+        written.iter().map(|&argument| self.given(argument)).collect()
+    }
+
+    pub(super) fn sources(&self, givens: &[Given]) -> Vec<Option<Source>> {
+        let source = |given: &Given| match *given {
+            Given::Operand(operand) => Some(self.source(operand)),
+            Given::List(_) => None,
+        };
+        givens.iter().map(source).collect()
+    }
+
+    /// The value of a parameter, a variable or a result that `given` initialises.
+    pub(super) fn pass(&mut self, given: Given, to: QualType, node: NodeId) -> ExprId {
+        let object = to.referent().unwrap_or(to);
+        let ty = if to.reference.is_some() && matches!(given, Given::Operand(_)) {
+            object.ty
+        } else {
+            self.complete(object.ty)
+        };
+        let operand = match given {
+            Given::Operand(operand) => operand,
+            Given::List(list) if ty.is_aggregate() || self.require_complete(ty, node) => {
+                Operand::Value(self.whole_value(ty.into(), list))
+            }
+            Given::List(_) => return self.missing(node),
+        };
+        match to.reference {
+            Some(_) => self.bind_reference(operand, to, node),
+            None => self.convert_implicitly(operand, ty, node),
+        }
+    }
+
+    pub(in crate::check) fn cpp_call(
+        &mut self,
+        callee: ast::ExprId,
+        written: &[ast::ExprId],
+        node: NodeId,
+    ) -> Operand {
+        let ast = self.ast;
+        let ast::Expr { kind, node: callee_node } = ast[callee];
+        let lone;
+        let path = match kind {
+            ast::ExprKind::Name(name) => {
+                lone = [Segment { name, arguments: None, node: callee_node }];
+                &lone[..]
+            }
+            ast::ExprKind::Path(path) => &ast[path],
+            ast::ExprKind::Member { .. } | ast::ExprKind::MemberPath { .. } => {
+                return self.member_call(callee, written, node);
+            }
+            _ => {
+                let object = self.operand(callee);
+                return self.call_object(object, written, node);
+            }
+        };
+        let last = path[path.len() - 1];
+        let (mut decls, arguments) = match self.try_resolve(path) {
+            Ok(Found::Functions(decls, arguments)) => (decls, arguments),
+            Ok(Found::Type(ty)) => {
+                let givens = self.givens(written);
+                return Operand::Value(self.construct(ty.ty, &givens, false, node));
+            }
+            Err(_) | Ok(Found::HostFunction)
+                if let Some(call) = self.builtin_call(last.name, written, node) =>
+            {
+                return Operand::Value(call);
+            }
+            Err(_) if path.len() == 1 && last.arguments.is_none() => (Vec::new(), None),
+            Err(index) => {
+                self.report_undeclared(&path[..=index], index + 1 < path.len());
+                return Operand::Value(self.missing(node));
+            }
+            Ok(found) => {
+                let object = self.found_operand(found, last.name, last.node);
+                return self.call_object(object, written, node);
+            }
+        };
+
+        let givens = self.givens(written);
+        let is_member = decls.iter().any(|decl| decl.site.scope.is_type());
+        if path.len() == 1 && !is_member {
+            self.add_associated(&mut decls, last.name, &givens, node);
+        }
+        if decls.is_empty() {
+            self.mark_broken(last.name);
+            return Operand::Value(self.fail(
+                Code::UndeclaredName,
+                format!("the function `{}` is not declared", last.name),
+                last.node,
+            ));
+        }
+        let object = decls.iter().any(Decl::is_method).then(|| self.this_object(node)).flatten();
+        let object = object.filter(|&this| {
+            self.distance(self.operand_type(this), Type::class(decls[0].site.scope), node).is_some()
+        });
+        self.call_best(last, &decls, arguments.as_deref(), object, &givens, node)
+    }
+
+    fn member_call(
+        &mut self,
+        callee: ast::ExprId,
+        written: &[ast::ExprId],
+        node: NodeId,
+    ) -> Operand {
+        let (object, found, segment) = match self.member_of(callee) {
+            Ok(member) => member,
+            Err(operand) => return self.call_object(operand, written, node),
+        };
+        let Found::Functions(decls, arguments) = found else {
+            let member = self.member_operand(object, found, segment, self.ast[callee].node);
+            return self.call_object(member, written, node);
+        };
+        let givens = self.givens(written);
+        self.call_best(segment, &decls, arguments.as_deref(), Some(object), &givens, node)
+    }
+
+    fn call_object(&mut self, object: Operand, written: &[ast::ExprId], node: NodeId) -> Operand {
+        let mut givens = vec![Given::Operand(object)];
+        givens.extend(self.givens(written));
+        self.overloaded("operator()", &givens, node).unwrap_or_else(|| {
+            Operand::Value(match self.operand_type(object) {
+                ty if ty.is_error() => self.missing(node),
+                ty => self.fail(
+                    Code::InvalidCall,
+                    format!("a value of type `{ty}` cannot be called so"),
+                    node,
+                ),
+            })
+        })
+    }
+
+    pub(super) fn call_best(
+        &mut self,
+        name: Segment,
+        decls: &[Decl<'db>],
+        written: Option<&[Argument]>,
+        object: Option<Operand>,
+        givens: &[Given],
+        node: NodeId,
+    ) -> Operand {
+        let sources = self.sources(givens);
+        let receiver =
+            object.map_or(Receiver::None, |object| Receiver::Object(self.source(object)));
+        let request = Request { written, receiver, ..Request::new(&sources, node) };
+        let choice = self.choose_among(decls, request);
+        let Some(head) = self.require_best(name.name, choice, request) else {
+            return Operand::Value(self.missing(node));
+        };
+        self.note_head(&head, name.node);
+        self.call_head(&head, object, givens, node)
+    }
+
+    /// Adds the functions that the classes and namespaces of the arguments' types offer.
+    pub(super) fn add_associated(
+        &mut self,
+        decls: &mut Vec<Decl<'db>>,
+        name: Name,
+        givens: &[Given],
+        node: NodeId,
+    ) {
+        let mut types: Vec<Type> =
+            self.sources(givens).iter().flatten().map(|it| it.ty.ty).collect();
+        let mut associated: Vec<Qualified> = Vec::new();
+        while let Some(ty) = types.pop() {
+            let ty = ty.innermost().as_pointer().map_or(ty.innermost(), |it| it.pointee.ty);
+            let Some(path) = Qualified::of_type(ty).filter(|it| !associated.contains(it)) else {
+                continue;
+            };
+            associated.extend(self.lineage(path, node));
+            types.extend(
+                path.arguments()
+                    .iter()
+                    .filter_map(|it| if let Argument::Type(ty) = it { Some(ty.ty) } else { None }),
+            );
+        }
+        let mut namespaces = Vec::new();
+        for path in associated {
+            let members =
+                self.class(path, node).map(|class| class.members.clone()).unwrap_or_default();
+            let mut found: Vec<_> =
+                members.iter().flat_map(|member| member.decls_named(name)).collect();
+            found.retain(|decl| decl.specifiers.is_friend && decl.body.is_some());
+            let namespace =
+                path.outwards().find(|scope| scope.is_namespace()).unwrap_or(Qualified::GLOBAL);
+            if !namespaces.contains(&namespace) {
+                namespaces.push(namespace);
+                found.extend(self.functions_anywhere(namespace, name, node));
+            }
+            found.retain(|new| {
+                !decls.iter().any(|it| {
+                    std::ptr::eq(it.declarator, new.declarator) && it.site.scope == new.site.scope
+                })
+            });
+            decls.extend(found);
+        }
+    }
+
+    /// `object` is evaluated even for a static member.
+    pub(super) fn call_head(
+        &mut self,
+        head: &Head<'db>,
+        object: Option<Operand>,
+        givens: &[Given],
+        node: NodeId,
+    ) -> Operand {
+        let Some(result) = self.result_of_call(head, object.is_some(), node) else {
+            return Operand::Value(self.missing(node));
+        };
+        let mark = self.statements.len();
+        let mut arguments = Vec::with_capacity(head.params.len() + 1);
+        match (object, head.object) {
+            (Some(object), Some(this)) => {
+                arguments.push(self.pointer_to_object(object, self.generic_pointer(this), node))
+            }
+            (Some(object), None) => self.discard(object),
+            (None, _) => {}
+        }
+        for (index, param) in head.params.iter().enumerate() {
+            let value = match (givens.get(index), head.decl.default_argument(index)) {
+                (Some(&given), _) => Some(self.pass(given, param.ty, self.given_node(given))),
+                (None, Some(default)) => self.inlined(&head.site, node, |it| {
+                    let given = it.given(default);
+                    it.pass(given, param.ty, it.ast[default].node)
+                }),
+                (None, None) => None,
+            };
+            arguments.push(value.unwrap_or_else(|| self.missing(node)));
+        }
+        if self.has_hole(&arguments) {
+            self.statements.truncate(mark);
+            return Operand::Value(self.missing(node));
+        }
+
+        let params = arguments.iter().map(|&argument| self.type_of(argument)).collect();
+        let callee =
+            Callee { target: CallTarget::User(head.path.into()), params, result: result.ty };
+        let callee = self.body.callees.alloc(callee);
+        let is_foldable = head.decl.specifiers.is_constexpr
+            && arguments.iter().all(|&it| self.may_be_constant(it));
+        let arguments = self.body.expr_lists.alloc(&arguments);
+        let call = self.add(ExprKind::Call { callee, arguments }, result.ty, node);
+        if is_foldable {
+            self.fold_if_constant(call);
+        }
+        let call = self.sequence(mark, call, node);
+        match result.reference {
+            Some(kind) => self.follow(call, kind, node),
+            None => Operand::Value(call),
+        }
+    }
+
+    /// None if the function cannot be called, which has been reported.
+    fn result_of_call(
+        &mut self,
+        head: &Head<'db>,
+        has_object: bool,
+        node: NodeId,
+    ) -> Option<QualType> {
+        let name = head.path.name();
+        let objection = if head.decl.initializer() == Some(ast::ExprKind::Deleted) {
+            "is deleted"
+        } else if head.decl.has_attribute("global") {
+            "is a kernel, which only the host can launch"
+        } else if head.object.is_some() && !has_object {
+            "needs an object"
+        } else {
+            let mark = self.problems.len();
+            match head.result.or_else(|| self.instance_of(head.path, node)?.result) {
+                Some(result) => {
+                    let ty = self.complete(result.ty);
+                    return (ty == Type::VOID || self.require_complete(ty, node))
+                        .then_some(QualType { ty, ..result });
+                }
+                None if self.has_errors_since(mark) => return None,
+                None => "is called before its result's type is known",
+            }
+        };
+        self.report(Code::InvalidCall, format!("`{name}` {objection}"), node);
+        None
+    }
+
+    fn given_node(&self, given: Given) -> NodeId {
+        match given {
+            Given::Operand(Operand::Value(value)) => self.body[value].node,
+            Given::Operand(Operand::Place(place)) => self.body[place].node,
+            Given::List(list) => self.ast[list].node,
+        }
+    }
+
+    /// Emits an operand's side effects, without reading its object.
+    pub(in crate::check) fn discard(&mut self, operand: Operand) {
+        let node = self.given_node(Given::Operand(operand));
+        let effect = match operand {
+            Operand::Place(place)
+                if class_of(self.body[place].ty).is_some() || self.is_result(place) =>
+            {
+                self.address_of(operand, node)
+            }
+            _ => self.load(operand),
+        };
+        self.emit(crate::tree::StmtKind::Expr(effect), node);
+    }
+
+    /// Whether a call gave the place as a reference.
+    fn is_result(&self, place: crate::tree::PlaceId) -> bool {
+        matches!(self.body[place].kind, crate::tree::PlaceKind::Deref(it) if matches!(self.body[it].kind, ExprKind::Call { .. }))
+    }
+
+    fn builtin_call(
+        &mut self,
+        name: Name,
+        written: &[ast::ExprId],
+        node: NodeId,
+    ) -> Option<ExprId> {
+        if let Some(builtin) = ClangBuiltin::from_name(name.as_str()) {
+            return Some(self.clang_builtin(name, builtin, written, node));
+        }
+        let is_printf = name.as_str() == "printf";
+        let builtin =
+            if is_printf { name } else { Name::new(name.as_str().strip_prefix(BUILTIN_PREFIX)?) };
+        let mut arguments = Vec::new();
+        for &argument in written {
+            self.context_mut().in_printf =
+                is_printf && matches!(self.ast[argument].kind, ast::ExprKind::String(_));
+            arguments.push(self.value(argument));
+        }
+        self.context_mut().in_printf = false;
+        if is_printf || arguments.iter().all(|&it| self.type_of(it).as_pointer().is_none()) {
+            return self.call_builtin(builtin, &mut arguments, node);
+        }
+        // OpenCL C's older functions have no overloads for generic pointers.
+        let generic = |param: &Type| match param.as_pointer() {
+            Some(pointer) => self.pointer_to(pointer.pointee.in_space(AddressSpace::Generic)),
+            None => *param,
+        };
+        let overloads = builtins::overloads(builtin, self.options).iter();
+        let overloads: Vec<_> = overloads
+            .map(|it| Callee { params: it.params.iter().map(generic).collect(), ..*it })
+            .collect();
+        let Some(callee) = self.choose_overload(builtin, overloads.iter(), &arguments, node) else {
+            return Some(self.missing(node));
+        };
+        Some(self.call_as(
+            builtin,
+            builtin.as_str(),
+            &callee.params,
+            callee.result,
+            &mut arguments,
+            node,
+        ))
+    }
+}

@@ -1,0 +1,475 @@
+//! Classes: which definition an instance has, its bases and its layout.
+
+use std::rc::Rc;
+
+use la_arena::Idx;
+use querk_base::Code;
+use querk_syntax::ast::{self, StmtKind, TagBody, TagKind, Tagged};
+use querk_syntax::{Name, NodeId, item_with_key, parse, sym};
+
+use super::declarations::Entry;
+use super::deduction::Specialization;
+use super::lookup::Found;
+use super::{Checker, Decl, FrameKind, Site};
+use crate::entities::Entity;
+use crate::qualified::{Argument, Kind, Qualified};
+use crate::types::{QualType, Record, RecordId, Type, TypeKind};
+
+/// The definition of a class or an enum.
+pub(super) struct Class<'db> {
+    /// Inside its braces.
+    pub(super) site: Site<'db>,
+    pub(super) tagged: &'db Tagged,
+    pub(super) members: Vec<Entry<'db>>,
+}
+
+pub(super) struct Layout<'db> {
+    pub(super) ty: Type,
+    pub(super) bases: Vec<Qualified>,
+    /// Those that are written out, and not `= default`.
+    pub(super) constructors: Vec<Decl<'db>>,
+    /// It can be made with no arguments although none of `constructors` takes that.
+    pub(super) has_implicit_default: bool,
+    /// The initialisers that members have in the class.
+    pub(super) defaults: Vec<(Name, ast::ExprId)>,
+    /// An object that is given no value still needs some work.
+    pub(super) needs_construction: bool,
+    /// The members that a `const` object lets change.
+    pub(super) mutable: Vec<Name>,
+}
+
+impl<'db> Entry<'db> {
+    /// If it is an anonymous struct or union, the members of that and of any within it.
+    pub(super) fn anonymous_members(&self) -> Vec<Entry<'db>> {
+        let is_alone = self.declaration().is_some_and(|it| it.declarators.is_empty());
+        let Some(&Tagged { tag: None, body: Some(TagBody::Members(members)), .. }) =
+            self.tagged().filter(|_| is_alone).map(|(_, tagged)| tagged)
+        else {
+            return Vec::new();
+        };
+        let entries =
+            self.ast[members].iter().map(|&it| Entry::new(self.site.clone(), self.ast, it));
+        entries.flat_map(|entry| entry.anonymous_members().into_iter().chain([entry])).collect()
+    }
+}
+
+impl<'db> Checker<'db> {
+    /// The name of the class or enum that `tagged` declares at `site`.
+    pub(super) fn type_path(
+        &mut self,
+        site: &Site<'db>,
+        id: Idx<Tagged>,
+        tagged: &Tagged,
+    ) -> Qualified {
+        let is_local = matches!(site.scope.parts().kind, Kind::Function { .. });
+        if let Some(tag) = tagged.tag.filter(|_| !is_local) {
+            return site.scope.child(tag, Kind::Type(None), None);
+        }
+        let key = site.item.key(self.db);
+        // An unnamed class goes by its item's name, which is usually its typedef.
+        let name = tagged.tag.unwrap_or_else(|| Name::new(&format!("({})", key.name)));
+        let path = site.scope.child(name, Kind::Type(Some((key, id))), None);
+        self.tables().type_sites.entry(path).or_insert_with(|| site.clone());
+        path
+    }
+
+    /// A class or an enum where it is written with its keyword.
+    pub(in crate::check) fn cpp_tagged_type(&mut self, id: Idx<Tagged>) -> Type {
+        let tagged = &self.ast[id];
+        if tagged.body.is_none() {
+            let Some(tag) = tagged.tag else { return Type::ERROR };
+            let segment =
+                ast::Segment { name: tag, arguments: tagged.arguments, node: tagged.node };
+            return match self.find_tag(&[&self.ast[tagged.qualifier], &[segment]].concat()) {
+                Some(Found::Type(ty)) => ty.ty,
+                _ => Type::class(Qualified::GLOBAL.child(tag, Kind::Type(None), None)),
+            };
+        }
+        let site = self.context().site.clone();
+        let path = self.type_path(&site, id, tagged);
+        let is_local = matches!(site.scope.parts().kind, Kind::Function { .. });
+        if tagged.kind == TagKind::Enum {
+            let enumeration = if is_local {
+                self.local_enumeration(path, tagged)
+            } else {
+                self.enumeration_of(path, tagged.node)
+            };
+            return enumeration.map_or(Type::ERROR, |it| it.ty);
+        }
+        if is_local && let Some(class) = self.class(path, tagged.node) {
+            // Laid out here, where the function's own names are known.
+            let outer = std::mem::replace(&mut self.context_mut().site, class.site.clone());
+            self.memoized(
+                |it| &mut it.layouts,
+                path,
+                |it| it.scoped(|it| it.lay_out(path, &class)),
+            );
+            self.context_mut().site = outer;
+            if let Some(tag) = tagged.tag {
+                self.declare(tag, Entity::Typedef(Type::class(path).into()), tagged.node);
+            }
+        }
+        Type::class(path)
+    }
+
+    /// The declarations of the class or enum of this name in `scope`, specialisations too.
+    fn type_entries(
+        &mut self,
+        scope: Qualified,
+        name: Name,
+        node: NodeId,
+    ) -> Vec<(Entry<'db>, &'db Tagged)> {
+        let mut found = Vec::new();
+        for mut entry in self.entries_for(scope, name, node) {
+            if let Some((_, tagged)) = entry.tagged().filter(|(_, it)| it.tag == Some(name))
+                && let Some((site, own)) =
+                    self.place_in(scope, &entry, &entry.ast[tagged.qualifier], node)
+            {
+                (entry.site, entry.templates) = (site, own.into_iter().collect());
+                found.push((entry, tagged));
+            }
+        }
+        found
+    }
+
+    /// The instance that these written arguments give, with its defaults.
+    pub(super) fn class_instance(
+        &mut self,
+        template: Qualified,
+        given: &[Argument],
+        node: NodeId,
+    ) -> Option<Qualified> {
+        let entries = self.type_entries(template.parent(), template.name(), node);
+        let primaries = entries.iter().filter(|(_, tagged)| tagged.arguments.is_none());
+        let defaults = |entry: &Entry<'db>| {
+            entry
+                .template()
+                .iter()
+                .flat_map(|it| it.iter())
+                .filter(|it| it.default.is_some())
+                .count()
+        };
+        let (primary, _) = primaries.max_by_key(|(entry, _)| defaults(entry))?;
+        let (_, arguments) = self.bind_written(&primary.site, primary.template()?, given, node)?;
+        self.bounded(template.with_arguments(Some(&arguments)), node)
+    }
+
+    /// None if it has no definition.
+    pub(super) fn class(&mut self, path: Qualified, node: NodeId) -> Option<Rc<Class<'db>>> {
+        self.memoized(
+            |it| &mut it.classes,
+            path,
+            |checker| {
+                let (mut site, tagged) = checker.definition_of(path, node)?;
+                checker.report_syntax_errors_of(site.item, node);
+                let ast = parse(checker.db, site.item);
+                site.scope = path;
+                if tagged.kind != TagKind::Enum {
+                    site.push(FrameKind::Class(path));
+                }
+                let members = if let Some(TagBody::Members(members)) = tagged.body {
+                    &ast[members]
+                } else {
+                    &[]
+                };
+                let members =
+                    members.iter().map(|&member| Entry::new(site.clone(), ast, member)).collect();
+                Some(Class { site, tagged, members })
+            },
+        )
+    }
+
+    fn definition_of(&mut self, path: Qualified, node: NodeId) -> Option<(Site<'db>, &'db Tagged)> {
+        let scope = path.parent();
+        if let Kind::Type(Some((key, id))) = path.parts().kind {
+            let site = match self.tables().type_sites.get(&path) {
+                Some(site) => site.clone(),
+                None if scope.is_namespace() => {
+                    Site::of_item(self.db, item_with_key(self.db, self.item.unit(self.db), key)?)
+                }
+                None if scope.is_type() => self.class(scope, node)?.site.clone(),
+                None => self.definition(scope, node)?.inside(),
+            };
+            let tagged = parse(self.db, site.item).tagged_at(id)?;
+            return Some((site, tagged));
+        }
+        let entries = self.type_entries(scope, path.name(), node);
+        let specializations = entries.iter().filter_map(|(entry, tagged)| {
+            let written = &entry.ast[tagged.arguments?];
+            Some((
+                Specialization { site: entry.site.clone(), parameters: entry.template()?, written },
+                *tagged,
+            ))
+        });
+        let (site, tagged) = match self.best_specialization(specializations.collect(), path, node) {
+            Some(best) => best,
+            None => {
+                // A user's class takes the place of one in querk's own headers.
+                let (entry, tagged) =
+                    entries.iter().rfind(|(_, it)| it.arguments.is_none() && it.body.is_some())?;
+                let given: Vec<_> = path.arguments().iter().copied().map(Some).collect();
+                (
+                    self.bind_arguments(
+                        &entry.site,
+                        entry.template().unwrap_or_default(),
+                        &given,
+                        node,
+                    )?
+                    .0,
+                    *tagged,
+                )
+            }
+        };
+        tagged.body.map(|_| (site, tagged))
+    }
+
+    /// The most special of those that match `instance`, and its site with its arguments bound.
+    pub(super) fn best_specialization<T>(
+        &mut self,
+        all: Vec<(Specialization<'db>, T)>,
+        instance: Qualified,
+        node: NodeId,
+    ) -> Option<(Site<'db>, T)> {
+        let mut matching = Vec::new();
+        for (it, payload) in all {
+            if let Some((site, _)) =
+                self.match_pattern(&it.site, it.parameters, it.written, instance.arguments(), node)
+            {
+                matching.push((it, site, payload));
+            }
+        }
+        let mut beats_all = |&index: &usize| {
+            let mut others = (0..matching.len()).filter(|&other| other != index);
+            others.all(|other| self.is_as_special([&matching[index].0, &matching[other].0], node))
+        };
+        let Some(best) = (0..matching.len()).rev().find(&mut beats_all) else {
+            if !matching.is_empty() {
+                self.report(
+                    Code::InvalidType,
+                    format!("several specialisations suit `{instance}` equally"),
+                    node,
+                );
+            }
+            return None;
+        };
+        let (_, site, payload) = matching.swap_remove(best);
+        Some((site, payload))
+    }
+
+    /// Without laying the class out, since its members may be looked for before that can be done.
+    pub(super) fn bases(&mut self, path: Qualified, node: NodeId) -> Vec<Qualified> {
+        let class = self
+            .class(path, node)
+            .filter(|it| !it.tagged.bases.is_empty() && it.tagged.kind != TagKind::Enum);
+        let Some(class) = class else { return Vec::new() };
+        let find = |checker: &mut Self| {
+            checker.within(&class.site, node, |it| {
+                let mut bases = Vec::new();
+                for &written in &it.ast[class.tagged.bases] {
+                    let (ty, node) = (
+                        it.base_type(&it.ast[written].specifiers).ty,
+                        it.ast[written].specifiers.node,
+                    );
+                    let is_open = |it: &mut Self, base| {
+                        it.tables().bases.get(&base).is_some_and(Option::is_none)
+                    };
+                    match class_of(ty)
+                        .filter(|&base| !is_open(it, base) && it.class(base, node).is_some())
+                    {
+                        Some(base) => {
+                            it.bases(base, node);
+                            bases.push(base);
+                        }
+                        None if ty.is_error() || it.tables().gave_up => {}
+                        None => it.report(
+                            Code::InvalidType,
+                            format!("`{ty}` is not a class that is defined"),
+                            node,
+                        ),
+                    }
+                }
+                Some(bases).filter(|_| !it.has_errors_since(0))
+            })
+        };
+        self.memoized(|it| &mut it.bases, path, find)
+            .map(|bases| bases.to_vec())
+            .unwrap_or_default()
+    }
+
+    /// The class, and then its bases, nearest first.
+    pub(super) fn lineage(&mut self, path: Qualified, node: NodeId) -> Vec<Qualified> {
+        let mut lineage = vec![path];
+        let mut next = 0;
+        while let Some(&class) = lineage.get(next) {
+            next += 1;
+            let bases = self.bases(class, node);
+            let new: Vec<_> = bases.into_iter().filter(|base| !lineage.contains(base)).collect();
+            lineage.extend(new);
+        }
+        lineage
+    }
+
+    pub(super) fn layout(&mut self, path: Qualified, node: NodeId) -> Option<Rc<Layout<'db>>> {
+        self.memoized(
+            |it| &mut it.layouts,
+            path,
+            |checker| {
+                let class = checker.class(path, node)?;
+                checker.within(&class.site, node, |it| it.lay_out(path, &class))
+            },
+        )
+    }
+
+    /// The definition of a class or of an array's elements, if there is one by now.
+    pub(in crate::check) fn complete_class(&mut self, ty: Type) -> Type {
+        match *ty.kind() {
+            TypeKind::Incomplete(RecordId { path: Some(path), .. }) => {
+                let (mark, node) = (self.problems.len(), self.context().node);
+                match self.layout(path, node) {
+                    _ if self.has_errors_since(mark) => Type::ERROR,
+                    Some(layout) => {
+                        self.names.remember_completed(ty, layout.ty);
+                        layout.ty
+                    }
+                    None => ty,
+                }
+            }
+            TypeKind::Array { element, len } if element.size() == 0 => {
+                match self.complete_class(element) {
+                    element if element.is_error() => element,
+                    element => Type::array(element, len),
+                }
+            }
+            _ => ty,
+        }
+    }
+
+    fn lay_out(&mut self, path: Qualified, class: &Class<'db>) -> Option<Layout<'db>> {
+        let (tagged, node) = (class.tagged, class.tagged.node);
+        self.context_mut().node = node;
+        let id = RecordId { is_union: tagged.kind == TagKind::Union, ..RecordId::of_class(path) };
+        let attributes = self.layout_attributes(&[tagged.attributes]);
+        let mut fields = self.start_record(id, attributes, node);
+
+        let bases = self.bases(path, node);
+        let mut needs_construction = false;
+        for &base in &bases {
+            let layout = self.layout(base, node)?;
+            needs_construction |= layout.needs_construction;
+            let TypeKind::Record(record) = layout.ty.kind() else { return None };
+            if record.fields.is_empty() {
+                continue;
+            } else if !fields.is_empty() {
+                self.beyond("classes with several bases that have data", node);
+                return None;
+            }
+            self.add_field(
+                &mut fields,
+                Some(base.key()),
+                layout.ty.into(),
+                Default::default(),
+                node,
+            );
+            // As in the Itanium ABI, members go in the padding at the end of a base that is not plain C.
+            if layout.needs_construction
+                || !layout.constructors.is_empty()
+                || !layout.bases.is_empty()
+            {
+                fields.truncate(data_size(record));
+            }
+        }
+
+        for member in class.members.iter().filter(|member| member.templates.is_empty()) {
+            let is_data =
+                |decl: Decl<'db>| !decl.is_function() && decl.specifiers.storage.is_none();
+            match member.declaration() {
+                Some(declaration)
+                    if member.decls().any(is_data) || !member.anonymous_members().is_empty() =>
+                {
+                    self.member(&mut fields, declaration, true)
+                }
+                _ => {}
+            }
+        }
+        let ty = self.finish_record(fields, node);
+        let TypeKind::Record(record) = ty.kind() else { return None };
+        for field in &record.fields {
+            needs_construction |= self.needs_construction(field.ty.ty, node);
+        }
+        let layout = describe(class, path, ty, bases, needs_construction);
+        self.check_assertions(path, class, &layout);
+        Some(layout)
+    }
+
+    /// A class's assertions may ask for its size.
+    fn check_assertions(&mut self, path: Qualified, class: &Class<'db>, layout: &Layout<'db>) {
+        self.names.remember_completed(Type::class(path), layout.ty);
+        for member in &class.members {
+            if let StmtKind::StaticAssert { condition, message } = member.kind {
+                self.static_assert(condition, message);
+            }
+        }
+    }
+
+    pub(in crate::check) fn needs_construction(&mut self, ty: Type, node: NodeId) -> bool {
+        let layout = class_of(ty.innermost()).and_then(|class| self.layout(class, node));
+        layout.is_some_and(|it| it.needs_construction)
+    }
+
+    /// The type of an array's first element's address, or else the type without its qualifiers.
+    pub(super) fn decayed(&self, ty: QualType) -> QualType {
+        match *ty.ty.kind() {
+            TypeKind::Array { element, .. } => {
+                self.generic_pointer(QualType { ty: element, ..ty }).into()
+            }
+            _ => ty.ty.into(),
+        }
+    }
+}
+
+pub(in crate::check) fn class_of(ty: Type) -> Option<Qualified> {
+    match *ty.kind() {
+        TypeKind::Record(Record { id, .. }) | TypeKind::Incomplete(id) => id.path,
+        _ => None,
+    }
+}
+
+/// Up to the end of its last member.
+fn data_size(record: &Record) -> u64 {
+    let end = |field: &crate::types::Field| match field.ty.ty.kind() {
+        TypeKind::Record(base) if base.id.path.is_some_and(|it| Some(it.key()) == field.name) => {
+            data_size(base)
+        }
+        _ => field.offset + field.ty.ty.size(),
+    };
+    record.fields.iter().map(end).max().unwrap_or(0)
+}
+
+fn describe<'db>(
+    class: &Class<'db>,
+    path: Qualified,
+    ty: Type,
+    bases: Vec<Qualified>,
+    parts_need_construction: bool,
+) -> Layout<'db> {
+    let members =
+        class.members.iter().flat_map(|it| it.anonymous_members().into_iter().chain([it.clone()]));
+    let decls: Vec<Decl<'db>> =
+        members.flat_map(|member| member.decls().collect::<Vec<_>>()).collect();
+    let is_constructor = |it: &&Decl<'db>| {
+        it.is_function() && it.declarator.name == Some(path.name()) && path.name() != sym::EMPTY
+    };
+    let (defaulted, constructors): (Vec<_>, Vec<_>) =
+        decls.iter().filter(is_constructor).cloned().partition(Decl::is_defaulted);
+    let has_implicit_default =
+        constructors.is_empty() || defaulted.iter().any(|it| it.parameters().is_empty());
+
+    let data = decls.iter().filter(|it| !it.is_function() && it.specifiers.storage.is_none());
+    let defaults: Vec<_> =
+        data.clone().filter_map(|it| it.declarator.name.zip(it.declarator.initializer)).collect();
+    let mutable =
+        data.filter(|it| it.specifiers.is_mutable).filter_map(|it| it.declarator.name).collect();
+    let needs_construction =
+        parts_need_construction || !has_implicit_default || !defaults.is_empty();
+    Layout { ty, bases, constructors, has_implicit_default, defaults, needs_construction, mutable }
+}

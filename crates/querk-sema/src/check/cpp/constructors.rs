@@ -1,0 +1,521 @@
+//! Makes objects: constructors, copies, default values and the initialisers of members.
+
+use querk_base::Code;
+use querk_syntax::ast::{self, Segment};
+use querk_syntax::{List, Name, NodeId};
+
+use super::Checker;
+use super::calls::Given;
+use super::classes::{Layout, class_of};
+use super::heads::Head;
+use super::lookup::Found;
+use super::overloads::{Choice, Request};
+use crate::check::Operand;
+use crate::qualified::{Kind, Qualified};
+use crate::tree::{
+    CallTarget, Callee, ExprId, ExprKind, Init, Place, PlaceId, PlaceKind, StmtKind,
+};
+use crate::types::{Field, QualType, Record, Type, TypeKind};
+
+/// The default constructor of a class that has none written.
+pub(super) fn implicit_constructor(class: Qualified) -> Qualified {
+    class.child(
+        Name::new("$default"),
+        Kind::Function { params: Box::new([]), is_const: false },
+        None,
+    )
+}
+
+/// A member or base that a constructor's head names, and its initialiser.
+#[derive(Clone, Copy)]
+struct Mentioned {
+    name: Name,
+    initializer: ast::ExprId,
+}
+
+impl<'db> Checker<'db> {
+    /// Whether it is a class that a list in braces does not fill member by member.
+    pub(in crate::check) fn has_constructors(&mut self, ty: Type, node: NodeId) -> bool {
+        class_of(ty)
+            .and_then(|class| self.layout(class, node))
+            .is_some_and(|it| !it.constructors.is_empty())
+    }
+
+    /// `T(a, b)`. With no arguments, what has no constructor of its own is zeroed.
+    pub(super) fn construct(
+        &mut self,
+        ty: Type,
+        givens: &[Given],
+        is_list: bool,
+        node: NodeId,
+    ) -> ExprId {
+        let ty = self.complete(ty);
+        if ty != Type::VOID && !self.require_complete(ty, node) {
+            return self.missing(node);
+        }
+        let Some(layout) = class_of(ty).and_then(|class| self.layout(class, node)) else {
+            let value = match *givens {
+                [] if ty == Type::VOID => self.add(ExprKind::Void, ty, node),
+                [] if !ty.is_aggregate() => self.zero(ty, node),
+                [] => self.zeroed_array(ty, node),
+                [Given::Operand(operand)] if ty == Type::VOID => {
+                    let value = self.load(operand);
+                    self.convert(value, ty)
+                }
+                [Given::Operand(operand)] => self.convert_operand(operand, ty, !is_list, node),
+                [list @ Given::List(_)] => self.pass(list, ty.into(), node),
+                _ => self.fail(Code::InvalidInitializer, format!("`{ty}` takes one value"), node),
+            };
+            return self.detached(value);
+        };
+
+        let sources = self.sources(givens);
+        let request = Request::new(&sources, node);
+        let value = match (givens, &sources[..]) {
+            ([], _) if layout.has_implicit_default => self.implicit_value(&layout, true, node),
+            (&[Given::Operand(operand)], [Some(source)])
+                if self.distance(source.ty.ty, ty, node).is_some() =>
+            {
+                self.copy(operand, ty, node)
+            }
+            _ => match (self.choose_among(&layout.constructors, request), givens) {
+                (Choice::NoneSuits, &[Given::Operand(operand)]) => {
+                    self.convert_operand(operand, ty, true, node)
+                }
+                (Choice::NoneSuits, &[list @ Given::List(_)]) if !is_list => {
+                    self.pass(list, ty.into(), node)
+                }
+                (choice, _) => match class_of(ty)
+                    .and_then(|class| self.require_best(class.name(), choice, request))
+                {
+                    Some(head) => self.construction(ty, &head, givens, node),
+                    None => self.missing(node),
+                },
+            },
+        };
+        self.detached(value)
+    }
+
+    fn zeroed_array(&mut self, ty: Type, node: NodeId) -> ExprId {
+        let (mark, local) = (self.statements.len(), self.add_local(None, ty.into(), node));
+        let init = Some(Init { zero_fill: true, values: List::EMPTY });
+        self.emit(StmtKind::Declare { local, init }, node);
+        let Operand::Place(array) = self.local_place(local, false, node) else {
+            return self.missing(node);
+        };
+        self.initialize_by_default(array);
+        let Operand::Place(array) = self.local_place(local, false, node) else {
+            return self.missing(node);
+        };
+        let value = self.add(ExprKind::Load(array), ty, node);
+        self.sequence(mark, value, node)
+    }
+
+    /// A copy of an object of the class `to`, or of one derived from it.
+    pub(super) fn copy(&mut self, operand: Operand, to: Type, node: NodeId) -> ExprId {
+        let is_fresh = matches!(operand, Operand::Value(value) if self.type_of(value) == to && self.underlying_place(value).is_none());
+        if !is_fresh && let Some(layout) = class_of(to).and_then(|class| self.layout(class, node)) {
+            let sources = [Some(self.source(operand))];
+            let copying = self.copying(&layout.constructors, to, node);
+            if let Choice::Best(best) = self.choose_among(&copying, Request::new(&sources, node)) {
+                return self.construction(to, &best.head, &[Given::Operand(operand)], node);
+            }
+            self.refuse_members_own_copying(to, |_, layout| layout.constructors.clone(), node);
+        }
+        self.sliced(operand, to, node)
+    }
+
+    /// The bytes of an object, or of its base `to`.
+    pub(super) fn sliced(&mut self, operand: Operand, to: Type, node: NodeId) -> ExprId {
+        if self.operand_type(operand) == to {
+            return self.load(operand);
+        }
+        let Some(object) = self.object(operand) else { return self.missing(node) };
+        let base = self.as_base(object, to);
+        self.load(Operand::Place(base))
+    }
+
+    /// Those of `decls` that take a reference to `class` alone.
+    pub(super) fn copying(
+        &mut self,
+        decls: &[super::Decl<'db>],
+        class: Type,
+        node: NodeId,
+    ) -> Vec<super::Decl<'db>> {
+        let mut copying = decls.to_vec();
+        copying.retain(|decl| {
+            let head = (decl.template.is_none() && !decl.is_defaulted() && decl.takes(1))
+                .then(|| self.head(decl, &[], node));
+            let param = head.flatten().map(|head| head.params[0].ty);
+            param.is_some_and(|param| {
+                param.referent().unwrap_or(param).ty.nominal() == class.nominal()
+            })
+        });
+        copying
+    }
+
+    /// A class is copied as bytes, which is wrong if one of its parts has code for that.
+    pub(super) fn refuse_members_own_copying(
+        &mut self,
+        ty: Type,
+        functions: fn(&mut Self, &Layout<'db>) -> Vec<super::Decl<'db>>,
+        node: NodeId,
+    ) {
+        let TypeKind::Record(record) = ty.kind() else { return };
+        let mut parts: Vec<Type> =
+            record.fields.iter().map(|field| field.ty.ty.innermost()).collect();
+        parts.dedup();
+        for part in parts {
+            let Some(layout) = class_of(part).and_then(|class| self.layout(class, node)) else {
+                continue;
+            };
+            let functions = functions(self, &layout);
+            if !self.copying(&functions, part, node).is_empty() {
+                return self.beyond(
+                    &format!("the implicit copying of `{ty}`, whose part `{part}` copies itself"),
+                    node,
+                );
+            }
+        }
+    }
+
+    /// A new temporary, which `call` is given the address of.
+    fn temporary_made_by(
+        &mut self,
+        ty: Type,
+        zero_fill: bool,
+        node: NodeId,
+        call: impl FnOnce(&mut Self, Operand) -> ExprId,
+    ) -> ExprId {
+        let local = self.add_local(None, ty.into(), node);
+        let kind = PlaceKind::Temporary { local, init: Init { zero_fill, values: List::EMPTY } };
+        let Operand::Place(temporary) = self.whole_object(kind, ty.into(), node) else {
+            return self.missing(node);
+        };
+        let (mark, address) =
+            (self.statements.len(), self.address_of(Operand::Place(temporary), node));
+        let pointer = self.convert(address, self.generic_pointer(ty.into()));
+        let object = self.deref(pointer, node);
+        let call = call(self, object);
+        self.emit(StmtKind::Expr(call), node);
+        let result = self.load_local(local);
+        let value = self.sequence(mark, result, node);
+        if !zero_fill {
+            self.context_mut().constructions.insert(value, address);
+        }
+        value
+    }
+
+    pub(super) fn construction(
+        &mut self,
+        ty: Type,
+        constructor: &Head<'db>,
+        givens: &[Given],
+        node: NodeId,
+    ) -> ExprId {
+        self.temporary_made_by(ty, false, node, |checker, object| {
+            let call = checker.call_head(constructor, Some(object), givens, node);
+            checker.load(call)
+        })
+    }
+
+    fn implicit_value(&mut self, layout: &Layout<'db>, zero_fill: bool, node: NodeId) -> ExprId {
+        self.temporary_made_by(layout.ty, zero_fill, node, |checker, object| {
+            let Some(class) = class_of(layout.ty).filter(|_| layout.needs_construction) else {
+                let address = checker.address_of(object, node);
+                return checker.convert(address, Type::VOID);
+            };
+            let this = checker.generic_pointer(layout.ty.into());
+            let target = CallTarget::User(implicit_constructor(class).into());
+            let callee = checker.body.callees.alloc(Callee {
+                target,
+                params: Box::new([this]),
+                result: Type::VOID,
+            });
+            let address = checker.pointer_to_object(object, this, node);
+            let arguments = checker.body.expr_lists.alloc(&[address]);
+            checker.add(ExprKind::Call { callee, arguments }, Type::VOID, node)
+        })
+    }
+
+    /// Emits what gives `place` its first value. A constructor runs on the place itself, since it
+    /// may keep the address.
+    pub(super) fn initialize_with(&mut self, place: PlaceId, value: ExprId) {
+        let (ty, node) = (self.body[place].ty, self.body[value].node);
+        match (self.context_mut().constructions.remove(&value), self.body[value].kind) {
+            (Some(address), ExprKind::Sequence { statements, .. }) => {
+                let own = self.address_of(Operand::Place(place), node);
+                self.body.exprs[address] = self.body[own];
+                self.statements.extend_from_slice(&self.body[statements]);
+            }
+            _ => {
+                let assignment = self.add(ExprKind::Assign { place, value }, ty, node);
+                self.emit(StmtKind::Expr(assignment), node);
+            }
+        }
+    }
+
+    /// Emits what an object needs that is given no value.
+    pub(super) fn initialize_by_default(&mut self, place: PlaceId) {
+        let Place { ty, node, .. } = self.body[place];
+        let element = ty.innermost();
+        let Some(layout) = class_of(element)
+            .and_then(|class| self.layout(class, node))
+            .filter(|it| it.needs_construction)
+        else {
+            return;
+        };
+        let value = match layout.has_implicit_default {
+            true => self.implicit_value(&layout, false, node),
+            false => self.construct(element, &[], false, node),
+        };
+        if ty == element {
+            return self.initialize_with(place, value);
+        }
+        let pointer = self.generic_pointer(element.into());
+        let first = self.pointer_to_object(Operand::Place(place), pointer, node);
+        self.for_each_element(
+            first,
+            ty.size() / element.size().max(1),
+            node,
+            |checker, element| {
+                if let Operand::Place(element) = element {
+                    checker.initialize_with(element, value);
+                }
+            },
+        );
+    }
+
+    /// Emits the start of a constructor, whose body's statements are `statements`.
+    pub(super) fn initialize_parts(
+        &mut self,
+        class: Qualified,
+        statements: &[ast::StmtId],
+        node: NodeId,
+    ) {
+        let Some(layout) = self.layout(class, node) else { return };
+        let TypeKind::Record(record) = layout.ty.kind() else { return };
+        let mut mentioned = Vec::new();
+        for &statement in statements {
+            if let ast::StmtKind::InitializeMember { member, initializer } =
+                self.ast[statement].kind
+            {
+                let name = self.part_named(class, &layout, &self.ast[member]);
+                mentioned.extend(name.map(|name| Mentioned { name, initializer }));
+            }
+        }
+        let as_field =
+            |name: Name, ty: Type| Field { name: Some(name), ty: ty.into(), offset: 0, align: 1 };
+        if mentioned.iter().any(|it| it.name == class.key()) {
+            return self.initialize_field(
+                class,
+                &layout,
+                as_field(class.key(), layout.ty),
+                &mentioned,
+                node,
+            );
+        }
+        for &base in layout
+            .bases
+            .iter()
+            .filter(|base| record.fields.iter().all(|it| it.name != Some(base.key())))
+        {
+            let ty = self.complete(Type::class(base));
+            self.initialize_field(class, &layout, as_field(base.key(), ty), &mentioned, node);
+        }
+        self.initialize_fields(class, &layout, (record, 0), &mentioned, node);
+    }
+
+    /// The name of a member's field, or the key of a base or of the class itself.
+    fn part_named(
+        &mut self,
+        class: Qualified,
+        layout: &Layout<'db>,
+        path: &[Segment],
+    ) -> Option<Name> {
+        let Segment { name, node, .. } = *path.last()?;
+        // A parameter of the same name does not hide the member.
+        let member = (path.len() == 1).then(|| self.find_in_class(class, name, node)).flatten();
+        let part = match member {
+            Some(Found::Field(owner)) => (owner == class).then_some(name),
+            _ => match self.resolve_path(path) {
+                Found::Broken => return None,
+                Found::Type(ty) => class_of(ty.ty)
+                    .filter(|it| *it == class || layout.bases.contains(it))
+                    .map(Qualified::key),
+                _ => None,
+            },
+        };
+        if part.is_none() {
+            self.report(
+                Code::UnknownMember,
+                format!("`{name}` is neither a member nor a base of `{class}`"),
+                node,
+            );
+        }
+        part
+    }
+
+    fn initialize_fields(
+        &mut self,
+        class: Qualified,
+        layout: &Layout<'db>,
+        (record, start): (&Record, u64),
+        mentioned: &[Mentioned],
+        node: NodeId,
+    ) {
+        let is_mentioned = |field: &Field| mentioned.iter().any(|it| Some(it.name) == field.name);
+        let has_chosen = record.id.is_union && record.fields.iter().any(is_mentioned);
+        for field in record.fields.iter().filter(|field| !has_chosen || is_mentioned(field)) {
+            let field = Field { offset: start + field.offset, ..*field };
+            let has_default = layout.defaults.iter().any(|&(name, _)| Some(name) == field.name);
+            match (field.name, field.ty.ty.kind()) {
+                (None, TypeKind::Record(inner)) => {
+                    self.initialize_fields(class, layout, (inner, field.offset), mentioned, node)
+                }
+                _ if record.id.is_union && !has_chosen && !has_default => {}
+                _ => self.initialize_field(class, layout, field, mentioned, node),
+            }
+        }
+    }
+
+    fn initialize_field(
+        &mut self,
+        class: Qualified,
+        layout: &Layout<'db>,
+        field: Field,
+        mentioned: &[Mentioned],
+        node: NodeId,
+    ) {
+        let written = mentioned.iter().find(|it| Some(it.name) == field.name);
+        let value = match written {
+            Some(it) => Some(self.whole_value(field.ty, it.initializer)),
+            None => self.default_of_member(class, layout, field, node),
+        };
+        if value.is_none() && !self.needs_construction(field.ty.ty, node) {
+            return;
+        }
+        let Some(object) = self.this_object(node).and_then(|this| self.object(this)) else {
+            return;
+        };
+        let Operand::Place(place) = self.field_place(
+            object,
+            Field { ty: QualType { is_const: false, ..field.ty }, ..field },
+            node,
+        ) else {
+            return;
+        };
+        match value {
+            Some(value) => self.initialize_with(place, value),
+            None => self.initialize_by_default(place),
+        }
+    }
+
+    fn default_of_member(
+        &mut self,
+        class: Qualified,
+        layout: &Layout<'db>,
+        field: Field,
+        node: NodeId,
+    ) -> Option<ExprId> {
+        let &(_, initializer) =
+            layout.defaults.iter().find(|&&(name, _)| Some(name) == field.name)?;
+        let site = self.class(class, node)?.site.clone();
+        self.inlined(&site, node, |it| it.whole_value(field.ty, initializer))
+    }
+
+    /// What a list in braces gives a member of `aggregate` that it leaves out, if that is not zeros.
+    pub(in crate::check) fn omitted_value(
+        &mut self,
+        aggregate: Type,
+        index: u64,
+        ty: Type,
+        node: NodeId,
+    ) -> Option<ExprId> {
+        let default = |checker: &mut Self| {
+            let TypeKind::Record(record) = aggregate.kind() else { return None };
+            let class = record.id.path?;
+            let layout = checker.layout(class, node)?;
+            checker.default_of_member(class, &layout, record.fields[index as usize], node)
+        };
+        // The aggregate has no address yet, and `this` is another object.
+        let this = self.context_mut().this.take();
+        let value = default(self);
+        self.context_mut().this = this;
+        value.or_else(|| {
+            self.has_constructors(ty, node).then(|| self.construct(ty, &[], false, node))
+        })
+    }
+
+    /// The value that an initialiser gives an object or a reference. `ty` is complete.
+    pub(super) fn whole_value(&mut self, ty: QualType, initializer: ast::ExprId) -> ExprId {
+        let node = self.ast[initializer].node;
+        if ty.reference.is_some() {
+            let given = self.single_given(initializer);
+            return self.pass(given, ty, node);
+        }
+        let (complete, init) = self.initializer(ty.ty, initializer);
+        match self.body[init.values] {
+            [only] if self.type_of(only.value) == complete => only.value,
+            _ => {
+                let local = self.add_local(None, complete.into(), node);
+                match self.whole_object(PlaceKind::Temporary { local, init }, complete.into(), node)
+                {
+                    Operand::Place(place) => self.add(ExprKind::Load(place), complete, node),
+                    Operand::Value(missing) => missing,
+                }
+            }
+        }
+    }
+
+    /// The feature that a list for an aggregate needs, if C's rules would misplace its values.
+    fn unread_list(
+        &mut self,
+        ty: Type,
+        written: List<ast::ExprId>,
+        node: NodeId,
+    ) -> Option<&'static str> {
+        let layout = self.layout(class_of(ty)?, node).filter(|_| !written.is_empty())?;
+        let is_designated =
+            |&id: &ast::ExprId| matches!(self.ast[id].kind, ast::ExprKind::Designated { .. });
+        if layout.needs_construction && self.ast[written].iter().any(is_designated) {
+            return Some("designators for a class whose members have defaults");
+        }
+        let TypeKind::Record(record) = ty.kind() else { return None };
+        let is_field =
+            |base: &Qualified| record.fields.iter().any(|it| it.name == Some(base.key()));
+        (!layout.bases.iter().all(is_field))
+            .then_some("lists in braces for a class with an empty base")
+    }
+
+    /// The value of an initialiser that C's rules do not cover: arguments, or a list for a constructor.
+    pub(in crate::check) fn constructed_value(
+        &mut self,
+        ty: Type,
+        initializer: ast::ExprId,
+    ) -> Option<ExprId> {
+        let ast::Expr { kind, node } = self.ast[initializer];
+        let (written, is_list) = match kind {
+            ast::ExprKind::Arguments(written) => (written, false),
+            ast::ExprKind::InitializerList(written) if self.has_constructors(ty, node) => {
+                (written, true)
+            }
+            ast::ExprKind::InitializerList(written)
+                if let Some(what) = self.unread_list(ty, written, node) =>
+            {
+                self.beyond(what, node);
+                return Some(self.missing(node));
+            }
+            // `T{other}` is a copy.
+            ast::ExprKind::InitializerList(written)
+                if class_of(ty).is_some() && written.len() == 1 =>
+            {
+                let source = self.peek(self.ast[written][0])?;
+                (self.distance(source.ty.ty, ty, node).map(|_| written)?, true)
+            }
+            _ => return None,
+        };
+        let givens = self.givens(&self.ast[written]);
+        Some(self.construct(ty, &givens, is_list, node))
+    }
+}

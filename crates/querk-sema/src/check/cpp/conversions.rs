@@ -1,0 +1,248 @@
+//! Conversions that involve classes, enums or references.
+
+use std::rc::Rc;
+
+use querk_base::Code;
+use querk_syntax::{NodeId, ast, sym};
+
+use super::calls::Given;
+use super::classes::class_of;
+use super::heads::Head;
+use super::lookup::Found;
+use super::overloads::{Choice, Receiver, Request};
+use super::ranks::{Level, Rank, Source};
+use super::{Checker, Decl};
+use crate::check::Operand;
+use crate::tree::ExprId;
+use crate::types::{QualType, Type};
+
+impl<'db> Checker<'db> {
+    /// The conversion functions of a class and of its bases.
+    fn conversion_functions(&mut self, ty: Type, node: NodeId) -> Vec<Decl<'db>> {
+        let lineage = class_of(ty).map(|class| self.lineage(class, node)).unwrap_or_default();
+        let mut decls = Vec::new();
+        for class in lineage {
+            if let Some(Found::Functions(own, _)) = self.find_in_class(class, sym::OPERATOR, node) {
+                decls.extend(own.into_iter().filter(|decl| decl.site.scope == class));
+            }
+        }
+        decls
+    }
+
+    /// Those that can be called on `source`, with how well each suits it. A template takes `to`.
+    fn callable_conversions(
+        &mut self,
+        source: Source,
+        to: Option<Type>,
+        is_explicit: bool,
+        node: NodeId,
+    ) -> Vec<(Rc<Head<'db>>, Rank)> {
+        let mut callable = Vec::new();
+        for decl in self.conversion_functions(source.ty.ty, node) {
+            let target = to.map(|to| [crate::qualified::Argument::Type(to.nominal().into())]);
+            let written = target.as_ref().filter(|_| decl.template.is_some()).map(|it| &it[..]);
+            let request =
+                Request { written, receiver: Receiver::Object(source), ..Request::new(&[], node) };
+            if (is_explicit || !decl.specifiers.is_explicit)
+                && let Choice::Best(viable) = self.choose_among(&[decl], request)
+            {
+                callable.push((viable.head, viable.ranks[0]));
+            }
+        }
+        callable
+    }
+
+    /// The constructor or conversion function that makes a `to` of `source`.
+    pub(super) fn user_conversion(
+        &mut self,
+        source: Source,
+        to: Type,
+        is_explicit: bool,
+        node: NodeId,
+    ) -> Option<(Rc<Head<'db>>, Rank)> {
+        let mut best: Option<(Rc<Head<'db>>, [Rank; 2])> = None;
+        for (head, object) in self.callable_conversions(source, Some(to), is_explicit, node) {
+            let Some(result) =
+                head.result.and_then(|it| self.rank(Source::returned(it), to.into(), false, node))
+            else {
+                continue;
+            };
+            // An explicit one gives only its own type.
+            let is_usable = !head.decl.specifiers.is_explicit || result.level == Level::Exact;
+            let is_better = |[old_result, old_object]: &[Rank; 2]| {
+                result.compare(*old_result).then(object.compare(*old_object)).is_lt()
+            };
+            if is_usable && best.as_ref().is_none_or(|(_, ranks)| is_better(ranks)) {
+                best = Some((head, [result, object]));
+            }
+        }
+        if let Some((head, [result, _])) = best {
+            let tie = class_of(to).is_none().then_some(result.level as usize);
+            return Some((head, Rank { level: Level::ByUser, tie }));
+        }
+
+        let layout = self.layout(class_of(to)?, node)?;
+        let converting = layout.constructors.iter().filter(|it| !it.specifiers.is_explicit);
+        let sources = [Some(source)];
+        let request = Request { by_user: false, ..Request::new(&sources, node) };
+        match self.choose_among(&converting.cloned().collect::<Vec<_>>(), request) {
+            Choice::Best(viable) => Some((viable.head, Rank::of(Level::ByUser))),
+            Choice::Ambiguous(_) | Choice::NoneSuits => None,
+        }
+    }
+
+    /// Converts as an argument, an initialiser or a `return` does. `to` is complete.
+    pub(in crate::check) fn convert_implicitly(
+        &mut self,
+        operand: Operand,
+        to: Type,
+        node: NodeId,
+    ) -> ExprId {
+        self.convert_operand(operand, to, false, node)
+    }
+
+    pub(super) fn convert_operand(
+        &mut self,
+        operand: Operand,
+        to: Type,
+        is_explicit: bool,
+        node: NodeId,
+    ) -> ExprId {
+        let source = self.source(operand);
+        let from = source.ty.ty;
+        if from.is_error() || to.is_error() {
+            return self.missing(node);
+        }
+        if class_of(from).is_none() && class_of(to).is_none() {
+            let value = self.load(operand);
+            return if is_explicit {
+                self.explicit_cast(value, to, node)
+            } else {
+                self.coerce(value, to)
+            };
+        }
+        if self.distance(from, to, node).is_some() {
+            return self.copy(operand, to, node);
+        }
+        match self.user_conversion(source, to, is_explicit, node) {
+            Some((head, _)) if head.decl.is_constructor() => {
+                self.construction(to, &head, &[Given::Operand(operand)], node)
+            }
+            Some((head, _)) => {
+                let result = self.call_head(&head, Some(operand), &[], node);
+                self.convert_operand(result, to, is_explicit, node)
+            }
+            None => {
+                self.fail(Code::TypeMismatch, format!("cannot convert `{from}` to `{to}`"), node)
+            }
+        }
+    }
+
+    /// What [`Checker::coerce`] does otherwise than in C, if anything.
+    pub(in crate::check) fn cpp_coercion(&mut self, value: ExprId, to: Type) -> Option<ExprId> {
+        let (from, node) = (self.type_of(value), self.body[value].node);
+        if class_of(from).is_some() || class_of(to).is_some() {
+            return Some(self.convert_implicitly(Operand::Value(value), to, node));
+        }
+        let suits = self.rank(self.source(Operand::Value(value)), to.into(), false, node).is_some();
+        if from.as_pointer().is_some() && to.as_pointer().is_some() && suits {
+            return Some(self.convert(value, to));
+        }
+        let is_refused =
+            (from.is_enum() || to.is_enum()) && !suits && !from.is_error() && !to.is_error();
+        is_refused.then(|| {
+            self.fail(
+                Code::TypeMismatch,
+                format!("converting `{from}` to `{to}` needs a cast"),
+                node,
+            )
+        })
+    }
+
+    /// Whether an element of a list initialises a whole member of type `to`, and not its first part.
+    pub(in crate::check) fn converts_to_class(&mut self, value: ExprId, to: Type) -> bool {
+        class_of(self.type_of(value)).is_some()
+            && self
+                .rank(self.source(Operand::Value(value)), to.into(), true, self.body[value].node)
+                .is_some()
+    }
+
+    /// A class as the number or pointer that it converts to, for an operator of the language.
+    pub(in crate::check) fn without_class(&mut self, value: ExprId) -> ExprId {
+        if class_of(self.type_of(value)).is_none() {
+            return value;
+        }
+        let (operand, node) = (Operand::Value(value), self.body[value].node);
+        let Some(head) = self.plain_conversion(self.source(operand), node) else { return value };
+        let result = self.call_head(&head, Some(operand), &[], node);
+        self.load(result)
+    }
+
+    /// The one conversion of a class to a type that is no class.
+    pub(super) fn plain_conversion(
+        &mut self,
+        source: Source,
+        node: NodeId,
+    ) -> Option<Rc<Head<'db>>> {
+        let mut plain = self.callable_conversions(source, None, false, node);
+        let target = |head: &Head<'db>| head.result.map(|it| Source::returned(it).ty.ty);
+        plain.retain(|(head, _)| target(head).is_some_and(|ty| class_of(ty).is_none()));
+        let is_unique = plain.windows(2).all(|pair| target(&pair[0].0) == target(&pair[1].0));
+        let best = plain.into_iter().min_by(|one, other| one.1.compare(other.1));
+        best.filter(|_| is_unique).map(|(head, _)| head)
+    }
+
+    /// A class as a condition.
+    pub(in crate::check) fn class_as_truth(&mut self, value: ExprId) -> ExprId {
+        match class_of(self.type_of(value)) {
+            Some(_) => {
+                self.convert_operand(Operand::Value(value), Type::BOOL, true, self.body[value].node)
+            }
+            None => value,
+        }
+    }
+
+    pub(in crate::check) fn cpp_cast(
+        &mut self,
+        to: QualType,
+        operand: ast::ExprId,
+        node: NodeId,
+    ) -> Operand {
+        let operand = self.operand(operand);
+        let Some(kind) = to.reference else {
+            return Operand::Value(self.construct(to.ty, &[Given::Operand(operand)], false, node));
+        };
+        let source = self.source(operand);
+        let converts = !source.is_lvalue && to.referent().is_some_and(|it| it.is_const);
+        let pointer = if converts {
+            self.bind_reference(operand, to, node)
+        } else {
+            self.pointer_to_object(operand, to.ty, node)
+        };
+        self.follow(pointer, kind, node)
+    }
+
+    /// `__builtin_bit_cast`
+    pub(super) fn bit_cast(&mut self, value: ExprId, to: Type, node: NodeId) -> ExprId {
+        let from = self.type_of(value);
+        if (from.numeric().is_some() && to.numeric().is_some() && to != Type::BOOL)
+            || from.is_error()
+            || to.is_error()
+        {
+            let number = self.reinterpret(value, to, node);
+            return self.detached(number);
+        } else if from.size() != to.size() {
+            return self.fail(
+                Code::TypeMismatch,
+                format!("`{from}` and `{to}` differ in size"),
+                node,
+            );
+        }
+        let Some(object) = self.object(Operand::Value(value)) else { return self.missing(node) };
+        // Only what has an address is kept in memory.
+        self.address_of(Operand::Place(object), node);
+        let bytes = self.as_base(object, to);
+        let value = self.load(Operand::Place(bytes));
+        self.detached(value)
+    }
+}

@@ -1,0 +1,187 @@
+//! Finds the syntax that declares a name in a namespace or a class.
+
+use la_arena::Idx;
+use querk_syntax::ast::{
+    self, Ast, BaseType, Declaration, Derivation, Segment, StmtKind, Tagged, TemplateParameter,
+};
+use querk_syntax::{Binding, Item, List, Name, NameKind, NodeId, declarers, parse};
+use smallvec::SmallVec;
+
+use super::{Checker, Decl, FrameKind, Site};
+use crate::qualified::Qualified;
+
+/// A statement at namespace or class scope, without the template heads before it.
+#[derive(Clone)]
+pub(super) struct Entry<'db> {
+    pub(super) site: Site<'db>,
+    pub(super) ast: &'db Ast,
+    /// Outermost first. Only a member that is defined outside its class can have several.
+    pub(super) templates: SmallVec<[&'db [TemplateParameter]; 1]>,
+    pub(super) kind: StmtKind,
+}
+
+impl<'db> Entry<'db> {
+    pub(super) fn new(site: Site<'db>, ast: &'db Ast, statement: ast::StmtId) -> Entry<'db> {
+        let (mut kind, mut templates) = (ast[statement].kind, SmallVec::new());
+        while let StmtKind::Template { parameters, declaration } = kind {
+            templates.push(&ast[parameters]);
+            kind = ast[declaration].kind;
+        }
+        Entry { site, ast, templates, kind }
+    }
+
+    pub(super) fn template(&self) -> Option<&'db [TemplateParameter]> {
+        self.templates.last().copied()
+    }
+
+    pub(super) fn declaration(&self) -> Option<&'db Declaration> {
+        match self.kind {
+            StmtKind::Declaration(id) | StmtKind::Function { head: id, .. } => Some(&self.ast[id]),
+            _ => None,
+        }
+    }
+
+    /// The class or enum that it defines, or declares alone.
+    pub(super) fn tagged(&self) -> Option<(Idx<Tagged>, &'db Tagged)> {
+        let declaration = self.declaration().filter(|it| !it.specifiers.is_friend)?;
+        let BaseType::Tagged(id) = declaration.specifiers.base else { return None };
+        let tagged = &self.ast[id];
+        (tagged.body.is_some() || declaration.declarators.is_empty()).then_some((id, tagged))
+    }
+
+    pub(super) fn decls(&self) -> impl Iterator<Item = Decl<'db>> {
+        self.decls_where(|_| true)
+    }
+
+    pub(super) fn decls_named(&self, name: Name) -> impl Iterator<Item = Decl<'db>> {
+        self.decls_where(move |declared| declared == name)
+    }
+
+    fn decls_where(&self, is_wanted: impl Fn(Name) -> bool) -> impl Iterator<Item = Decl<'db>> {
+        let (ast, declaration) = (self.ast, self.declaration());
+        let body = if let StmtKind::Function { body, .. } = self.kind { Some(body) } else { None };
+        let declarators = declaration.map_or(List::EMPTY, |it| it.declarators);
+        ast[declarators].iter().filter(move |it| it.name.is_some_and(&is_wanted)).filter_map(
+            move |declarator| {
+                let (site, template) = (self.site.clone(), self.template());
+                Some(Decl {
+                    site,
+                    ast,
+                    template,
+                    specifiers: &declaration?.specifiers,
+                    declarator,
+                    body,
+                })
+            },
+        )
+    }
+}
+
+impl<'db> Decl<'db> {
+    pub(super) fn is_function(&self) -> bool {
+        matches!(self.ast[self.declarator.derivations].last(), Some(Derivation::Function { .. }))
+    }
+
+    /// The scopes that are written before its name.
+    pub(super) fn qualifier(&self) -> &'db [Segment] {
+        self.ast[self.declarator.path].split_last().map_or(&[], |(_, qualifier)| qualifier)
+    }
+
+    /// The template arguments that are written after its name.
+    pub(super) fn written_arguments(&self) -> Option<&'db [ast::ExprId]> {
+        self.ast[self.declarator.path].last()?.arguments.map(|list| &self.ast[list])
+    }
+
+    /// Whether it brings a name into its scope, and is not about one that is there already.
+    pub(super) fn is_primary(&self) -> bool {
+        self.declarator.path.is_empty() && self.template.is_none_or(|it| !it.is_empty())
+    }
+}
+
+pub(super) fn is_at_namespace_scope(binding: &Binding<'_>) -> bool {
+    !matches!(binding.kind, NameKind::MemberType | NameKind::MemberTemplate | NameKind::Host)
+}
+
+impl<'db> Checker<'db> {
+    pub(super) fn entry_of(&self, item: Item<'db>) -> Option<Entry<'db>> {
+        let ast = parse(self.db, item);
+        Some(Entry::new(Site::of_item(self.db, item), ast, ast.root?))
+    }
+
+    /// The items of the unit that may declare `name`, wherever they stand.
+    pub(super) fn entries_anywhere(&self, name: Name) -> Vec<Entry<'db>> {
+        let bindings = declarers(self.db, self.item.unit(self.db), name).iter();
+        let mut items: Vec<_> =
+            bindings.filter(|it| is_at_namespace_scope(it)).map(|it| it.item).collect();
+        items.dedup();
+        items.into_iter().filter_map(|item| self.entry_of(item)).collect()
+    }
+
+    /// What may declare `name` as a member of `scope`: inside it, or outside with a qualifier.
+    /// The latter come with their qualifier still to be matched.
+    pub(super) fn entries_for(
+        &mut self,
+        scope: Qualified,
+        name: Name,
+        node: NodeId,
+    ) -> Vec<Entry<'db>> {
+        let class = scope.is_type().then(|| self.class(scope, node)).flatten();
+        let mut entries = class.map(|class| class.members.clone()).unwrap_or_default();
+        entries.extend(self.entries_anywhere(name));
+        entries
+    }
+
+    /// Every declaration of a function or variable in `scope`, specialisations too.
+    pub(super) fn all_decls(
+        &mut self,
+        scope: Qualified,
+        name: Name,
+        node: NodeId,
+    ) -> Vec<Decl<'db>> {
+        let mut decls = Vec::new();
+        for entry in self.entries_for(scope, name, node) {
+            for mut decl in entry.decls_named(name) {
+                if let Some((site, template)) = self.place_in(scope, &entry, decl.qualifier(), node)
+                {
+                    (decl.site, decl.template) = (site, template);
+                    decls.push(decl);
+                }
+            }
+        }
+        decls
+    }
+
+    /// If what `entry` declares with this qualifier is a member of `scope`, its site as such, and
+    /// the template parameters that are its own.
+    pub(super) fn place_in(
+        &mut self,
+        scope: Qualified,
+        entry: &Entry<'db>,
+        qualifier: &'db [Segment],
+        node: NodeId,
+    ) -> Option<(Site<'db>, Option<&'db [TemplateParameter]>)> {
+        let Some(last) = qualifier.last() else {
+            return (entry.site.scope == scope).then(|| (entry.site.clone(), entry.template()));
+        };
+        let (mut site, mut own) = (entry.site.clone(), &entry.templates[..]);
+        if let (Some(written), Some((outer, rest))) = (last.arguments, own.split_first()) {
+            (site, _) =
+                self.match_pattern(&site, outer, &entry.ast[written], scope.arguments(), node)?;
+            own = rest;
+        }
+        let named = self.quietly(|it| it.within(&site, node, |it| it.resolve_scope(qualifier)))?;
+        if named != scope {
+            return None;
+        }
+        // The class's names are visible, and over them its parameters as they are called here.
+        let class = scope.is_type().then(|| self.class(scope, node)).flatten();
+        let frames = class.and_then(|class| class.site.frames.clone());
+        let mut inside = Site { item: site.item, scope, frames };
+        for frame in site.frames() {
+            if let FrameKind::Argument(name, argument) = *frame {
+                inside.push(FrameKind::Argument(name, argument));
+            }
+        }
+        Some((inside, own.first().copied()))
+    }
+}

@@ -1,0 +1,344 @@
+//! Finds the definition that a [`Qualified`] names, and checks it.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use querk_base::{Code, Db};
+use querk_syntax::ast::{self, AddressSpace};
+use querk_syntax::{Item, Name, NodeId, sym};
+
+use super::constructors::implicit_constructor;
+use super::deduction::is_same;
+use super::heads::Head;
+use super::statements::Returns;
+use super::{Checker, Decl, Site};
+use crate::heads::{FunctionAttributes, Inlining, KernelParam, Param, Signature};
+use crate::qualified::{Kind, Qualified};
+use crate::queries::Problem;
+use crate::statics::Static;
+use crate::tree::Body;
+use crate::types::{QualType, Scalar, Type};
+
+/// A function, or a variable, with all its template arguments.
+#[derive(PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Instance<'db> {
+    pub(crate) item: Item<'db>,
+    /// None for a variable. `this` comes first, and a reference is a pointer.
+    pub(crate) signature: Option<Signature>,
+    pub(crate) body: Body,
+    pub(crate) statics: Vec<Arc<Static>>,
+    pub(crate) problems: Vec<Problem>,
+    pub(super) result: Option<QualType>,
+    pub(super) is_constexpr: bool,
+}
+
+/// None if it is only declared. `near` is any item of its unit.
+pub(crate) fn instance<'db>(
+    db: &'db dyn Db,
+    near: Item<'db>,
+    path: Qualified,
+) -> Option<Instance<'db>> {
+    Checker::for_cpp(db, near).check_instance(path, NodeId::default(), |it| it.finish_instance())
+}
+
+impl<'db> Checker<'db> {
+    /// The body of a function that is wanted for its value or for its result's type.
+    pub(super) fn instance_of(
+        &mut self,
+        path: Qualified,
+        node: NodeId,
+    ) -> Option<Rc<Instance<'db>>> {
+        self.memoized(
+            |it| &mut it.instances,
+            path,
+            |checker| {
+                let mut instance = checker.check_instance(path, node, |it| it.finish_instance())?;
+                checker.adopt(std::mem::take(&mut instance.problems), instance.item, node);
+                Some(instance)
+            },
+        )
+    }
+
+    /// Checks the definition of `path` in a checker of its own, and hands that to `finish`.
+    pub(super) fn check_instance<T>(
+        &mut self,
+        path: Qualified,
+        node: NodeId,
+        finish: impl FnOnce(&mut Self) -> T,
+    ) -> Option<T> {
+        let notes = self.notes.take();
+        let run = |checker: &mut Self, site: &Site<'db>, check: &dyn Fn(&mut Self)| {
+            // What went wrong in finding it is the instance's own problem.
+            let earlier = if checker.tables().depth == 0 {
+                std::mem::take(&mut checker.problems)
+            } else {
+                Vec::new()
+            };
+            checker.within(site, node, |it| {
+                (it.notes, it.context_mut().owner) = (notes, path.key());
+                it.problems.extend(earlier.into_iter().filter(|problem| problem.item.is_some()));
+                check(it);
+                Some(finish(it))
+            })
+        };
+        let class = path.parent();
+        if path.parts().kind == Kind::Variable {
+            let decl = self.variable_definition(path, node)?;
+            run(self, &decl.site, &|it| {
+                let ty = it.static_type(&decl);
+                it.define_variable(path, &decl, ty);
+            })
+        } else if class.is_type() && path == implicit_constructor(class) {
+            let definition = self.class(class, node)?;
+            run(self, &Site { scope: path, ..definition.site.clone() }, &|it| {
+                it.check_implicit_constructor(path, definition.tagged.node)
+            })
+        } else {
+            let head = self.definition(path, node)?;
+            run(self, &head.inside(), &|it| it.check_function(&head))
+        }
+    }
+
+    fn finish_instance(&mut self) -> Instance<'db> {
+        let is_whole_item = self.item.key(self.db).kind == querk_syntax::ItemKind::Function;
+        let mut problems: Vec<Problem> =
+            self.ast.errors.iter().filter(|_| is_whole_item).map(Problem::from).collect();
+        problems.append(&mut self.problems);
+        let mut body = std::mem::replace(&mut self.body, Body::new(self.item.key(self.db)));
+        let signature = self.prototypes.pop();
+        body.has_errors |= problems.iter().any(super::is_error);
+        let result =
+            if let Returns::Known(result) = self.context().returns { Some(result) } else { None };
+        let (statics, is_constexpr) =
+            (std::mem::take(&mut self.statics), self.context().is_constexpr);
+        Instance { item: self.item, signature, body, statics, problems, result, is_constexpr }
+    }
+
+    /// The head of the declaration of `path` that has the body.
+    pub(super) fn definition(&mut self, path: Qualified, node: NodeId) -> Option<Rc<Head<'db>>> {
+        let decls = self.all_decls(path.parent(), path.name(), node);
+        let given: Vec<_> = path.arguments().iter().copied().map(Some).collect();
+        let is_template = path.parts().arguments.is_some();
+        let Kind::Function { params, .. } = &path.parts().kind else { return None };
+        let arity = if path.name() == sym::OPERATOR { 0 } else { params.len() };
+
+        let mut best: Option<Rc<Head<'db>>> = None;
+        let mut is_static = false;
+        for decl in decls.iter().filter(|it| it.is_function() && it.parameters().len() == arity) {
+            let is_specialization = decl.template.is_some_and(<[_]>::is_empty) && is_template;
+            let decl =
+                &Decl { template: decl.template.filter(|it| !it.is_empty()), ..decl.clone() };
+            if !is_specialization && decl.template.is_some() != is_template {
+                continue;
+            }
+            let given = if is_specialization { &[] } else { &given[..] };
+            let head = if decl.template.is_some() {
+                self.quietly(|it| it.head(decl, given, node))
+            } else {
+                self.quietly_if_other(decl, path, node)
+            };
+            let Some(head) = head.filter(|head| head.path.parts().kind == path.parts().kind) else {
+                continue;
+            };
+            is_static |= head.object.is_none();
+            if decl.body.is_none() || !decl.is_for_device() {
+                continue;
+            } else if is_specialization {
+                if self.is_written_as(decl, path, node) {
+                    best = Some(head);
+                    break;
+                }
+            } else if head.path == path
+                && best.as_ref().is_none_or(|best| {
+                    !is_template || self.is_as_special_function([decl, &best.decl], arity, node)
+                })
+            {
+                best = Some(head);
+            }
+        }
+        // Only a member's declaration in its class says `static`.
+        best.map(|head| {
+            Rc::new(Head { path, object: head.object.filter(|_| !is_static), ..(*head).clone() })
+        })
+    }
+
+    /// The head of a function that is no template, unless it is broken and not the one wanted.
+    fn quietly_if_other(
+        &mut self,
+        decl: &Decl<'db>,
+        path: Qualified,
+        node: NodeId,
+    ) -> Option<Rc<Head<'db>>> {
+        let mark = self.problems.len();
+        let head = self.head(decl, &[], node);
+        if head.as_ref().is_none_or(|head| head.path != path) {
+            self.problems.truncate(mark);
+        }
+        head
+    }
+
+    /// Whether the arguments that an explicit specialisation spells out start those of `path`.
+    fn is_written_as(&mut self, decl: &Decl<'db>, path: Qualified, node: NodeId) -> bool {
+        let written = self.within(&decl.site, node, |it| {
+            it.template_arguments(decl.written_arguments().unwrap_or_default())
+        });
+        written.is_some_and(|written| {
+            written.iter().zip(path.arguments()).all(|(&one, &other)| is_same(one, other))
+        })
+    }
+
+    fn declare_this(&mut self, object: QualType, node: NodeId) -> Param {
+        let param = Param { name: None, ty: self.generic_pointer(object).into(), node };
+        let this = self.declare_parameter(&param);
+        self.body.params.push(this);
+        self.context_mut().this = Some(this);
+        param
+    }
+
+    fn check_implicit_constructor(&mut self, path: Qualified, node: NodeId) {
+        let this = self.declare_this(Type::class(path.parent()).into(), node);
+        self.context_mut().is_constexpr = true;
+        self.set_result(Type::VOID.into());
+        self.initialize_parts(path.parent(), &[], node);
+        self.function_statements(querk_syntax::List::EMPTY);
+        let (name, attributes) = (path.parent().name(), FunctionAttributes::default());
+        self.prototypes.push(Signature {
+            name,
+            key: path.into(),
+            params: Box::new([this]),
+            result: Type::VOID,
+            attributes,
+            node,
+        });
+    }
+
+    fn check_function(&mut self, head: &Head<'db>) {
+        let (decl, node) = (&head.decl, head.decl.declarator.node);
+        let is_kernel = decl.has_attribute("global");
+        let inlining = if decl.specifiers.is_inline { Inlining::Hint } else { Inlining::Default };
+        let mut attributes = FunctionAttributes { is_kernel, inlining, ..Default::default() };
+        self.add_function_attributes(&mut attributes, decl.specifiers.attributes);
+        self.add_function_attributes(&mut attributes, decl.declarator.attributes);
+        (self.context_mut().is_constexpr, self.context_mut().node) =
+            (decl.specifiers.is_constexpr, node);
+        self.flow.result = Some(Type::ERROR);
+        match head.result {
+            Some(result) => drop(self.set_result(result)),
+            None => self.context_mut().returns = Returns::Deduced(decl.clone()),
+        }
+
+        let mut params = Vec::from_iter(head.object.map(|object| self.declare_this(object, node)));
+        let statements = decl.body.unwrap_or(querk_syntax::List::EMPTY);
+        self.note_head(head, node);
+        self.scoped(|checker| {
+            let passed: Vec<Param> =
+                head.params.iter().map(|param| checker.passed_as(param, is_kernel)).collect();
+            for param in &passed {
+                let local = checker.declare_parameter(&Param {
+                    name: param.name.filter(|_| !is_kernel),
+                    ..*param
+                });
+                checker.body.params.push(local);
+            }
+            if is_kernel {
+                checker.receive_arguments(&head.params);
+            }
+            params.extend(passed);
+            if decl.is_constructor() {
+                checker.initialize_parts(decl.site.scope, &checker.ast[statements], node);
+            }
+            checker.function_statements(statements);
+        });
+
+        if !matches!(self.context().returns, Returns::Known(_)) {
+            self.set_result(Type::VOID.into());
+        }
+        let result = self.flow.result.unwrap_or(Type::ERROR);
+        if is_kernel && (head.object.is_some() || (result != Type::VOID && !result.is_error())) {
+            self.report(
+                Code::InvalidKernel,
+                "a kernel must return `void`, and cannot be called on an object",
+                node,
+            );
+        } else if result != Type::VOID && !self.require_complete(result, node) {
+            self.body.has_errors = true;
+        }
+        let name = Name::new(&head.path.to_string());
+        self.prototypes.push(Signature {
+            name,
+            key: head.path.into(),
+            params: params.into(),
+            result,
+            attributes,
+            node,
+        });
+    }
+
+    /// The parameter with a complete type. The host gives a kernel pointers to global memory, and
+    /// a `bool` as a byte.
+    fn passed_as(&mut self, param: &Param, is_kernel: bool) -> Param {
+        self.context_mut().node = param.node;
+        let mut ty = QualType { ty: self.complete(param.ty.ty), ..param.ty };
+        if !self.require_complete(ty.ty, param.node) {
+            ty.ty = Type::ERROR;
+        }
+        if !is_kernel {
+            return Param { ty, ..*param };
+        }
+        if ty.reference.is_some() {
+            self.report(
+                Code::InvalidKernel,
+                "a kernel's parameter cannot be a reference",
+                param.node,
+            );
+        }
+        let pointee = ty.ty.as_pointer().map(|pointer| pointer.pointee);
+        let passed = match pointee {
+            Some(pointee) => self.pointer_to(pointee.in_space(AddressSpace::Global)),
+            None if ty.ty.as_scalar() == Some(Scalar::Bool) => Type::scalar(Scalar::UChar),
+            None => ty.ty,
+        };
+        let complete = pointee.and_then(|pointee| self.quietly(|it| Some(it.complete(pointee.ty))));
+        self.body.kernel_params.push(KernelParam {
+            name: param.name.unwrap_or(sym::EMPTY),
+            ty: passed,
+            type_name: pointee.map_or(ty.ty.to_string(), |pointee| format!("{}*", pointee.ty)),
+            space: if pointee.is_some() { AddressSpace::Global } else { AddressSpace::Private },
+            pointee: complete.filter(|ty| ty.size() > 0),
+            is_const: pointee.is_some_and(|it| it.is_const),
+            is_volatile: pointee.is_some_and(|it| it.is_volatile),
+            is_restrict: ty.is_restrict,
+            access: None,
+            node: param.node,
+        });
+        Param { ty: QualType { ty: passed, ..ty }, ..*param }
+    }
+
+    /// Gives a kernel's parameters their names, and the types that they are declared with.
+    fn receive_arguments(&mut self, declared: &[Param]) {
+        for (param, passed) in declared.iter().zip(self.body.params.clone()) {
+            let Some(name) = param.name else { continue };
+            let ty = self.complete(param.ty.ty);
+            if ty == self.body[passed].ty {
+                self.body.locals[passed].name = Some(name);
+                let entity = crate::entities::Entity::Local {
+                    id: passed,
+                    is_const: param.ty.is_const,
+                    value: None,
+                };
+                self.declare(name, entity, param.node);
+            } else {
+                let argument = self.load_local(passed);
+                let (value, local) = (self.convert(argument, ty), self.declare_parameter(param));
+                self.body.locals[local].may_be_unused = true;
+                self.emit_declaration(local, value);
+            }
+        }
+    }
+}
+
+impl Decl<'_> {
+    pub(super) fn is_kernel(&self) -> bool {
+        self.has_attribute("global") && self.initializer() != Some(ast::ExprKind::Deleted)
+    }
+}

@@ -1,0 +1,111 @@
+//! Enums, which in C++ are types of their own.
+
+use std::rc::Rc;
+
+use querk_syntax::ast::{TagBody, TagKind, Tagged};
+use querk_syntax::{Name, NodeId};
+
+use super::Checker;
+use super::lookup::Found;
+use crate::entities::Entity;
+use crate::fold;
+use crate::qualified::Qualified;
+use crate::types::{Scalar, Type};
+
+pub(super) struct Enumeration {
+    pub(super) ty: Type,
+    pub(super) is_scoped: bool,
+    values: Vec<(Name, u64, NodeId)>,
+}
+
+impl<'db> Checker<'db> {
+    pub(super) fn enumeration_of(
+        &mut self,
+        path: Qualified,
+        node: NodeId,
+    ) -> Option<Rc<Enumeration>> {
+        let class = self.class(path, node).filter(|it| it.tagged.kind == TagKind::Enum)?;
+        self.memoized(
+            |it| &mut it.enums,
+            path,
+            |checker| {
+                checker.within(&class.site, node, |it| it.number_enumerators(path, class.tagged))
+            },
+        )
+    }
+
+    /// Declares an enum in a function, where its values can use the function's constants.
+    pub(super) fn local_enumeration(
+        &mut self,
+        path: Qualified,
+        tagged: &Tagged,
+    ) -> Option<Rc<Enumeration>> {
+        let enumeration =
+            self.memoized(|it| &mut it.enums, path, |it| it.number_enumerators(path, tagged))?;
+        for &(name, bits, node) in enumeration.values.iter().filter(|_| !tagged.is_scoped) {
+            self.declare(name, Entity::Constant(enumeration.ty, bits), node);
+        }
+        if let Some(tag) = tagged.tag {
+            self.declare(tag, Entity::Typedef(enumeration.ty.into()), tagged.node);
+        }
+        Some(enumeration)
+    }
+
+    pub(super) fn enumerator(
+        &mut self,
+        path: Qualified,
+        name: Name,
+        node: NodeId,
+    ) -> Option<Found<'db>> {
+        let enumeration = self.enumeration_of(path, node)?;
+        let &(_, bits, _) = enumeration.values.iter().find(|(known, ..)| *known == name)?;
+        Some(Found::Constant(enumeration.ty, bits))
+    }
+
+    /// Whether `ty` is an `enum class`, which no other type converts to or from by itself.
+    pub(super) fn is_scoped_enum(&mut self, ty: Type, node: NodeId) -> bool {
+        let path = Qualified::of_type(ty).filter(|_| ty.is_enum());
+        path.and_then(|path| self.enumeration_of(path, node)).is_some_and(|it| it.is_scoped)
+    }
+
+    fn number_enumerators(&mut self, path: Qualified, tagged: &Tagged) -> Option<Enumeration> {
+        let Some(TagBody::Enumerators(enumerators)) = tagged.body else { return None };
+        let fixed = self.ast[tagged.bases]
+            .first()
+            .and_then(|&written| self.type_name(written).ty.as_scalar());
+        let smallest_for = |values: &[i128]| {
+            let holds = |ty: Scalar| {
+                values.iter().all(|&it| fold::integer_value(fold::integer_bits(it, ty), ty) == it)
+            };
+            let mut types = [Scalar::Int, Scalar::UInt, Scalar::Long].into_iter();
+            fixed
+                .filter(|it| it.is_integer())
+                .or_else(|| types.find(|&ty| holds(ty)))
+                .unwrap_or(Scalar::ULong)
+        };
+        let mut numbers: Vec<i128> = Vec::new();
+        self.scoped(|checker| {
+            for enumerator in &checker.ast[enumerators] {
+                let written =
+                    enumerator.value.and_then(|it| checker.integer_constant(it, "an enumerator"));
+                let number = written.unwrap_or(numbers.last().map_or(0, |last| last + 1));
+                let ty = smallest_for(&[number]);
+                checker.declare(
+                    enumerator.name,
+                    Entity::Constant(Type::scalar(ty), fold::integer_bits(number, ty)),
+                    enumerator.node,
+                );
+                numbers.push(number);
+            }
+        });
+        let underlying = smallest_for(&numbers);
+        let values = self.ast[enumerators].iter().zip(numbers);
+        let values =
+            values.map(|(it, number)| (it.name, fold::integer_bits(number, underlying), it.node));
+        Some(Enumeration {
+            ty: path.enum_type(underlying),
+            is_scoped: tagged.is_scoped,
+            values: values.collect(),
+        })
+    }
+}

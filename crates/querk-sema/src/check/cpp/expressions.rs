@@ -1,0 +1,330 @@
+//! Names, members and the other expressions that mean more in C++ than in C.
+
+use querk_base::Code;
+use querk_syntax::ast::{self, Segment};
+use querk_syntax::{Name, NodeId, sym};
+
+use super::Checker;
+use super::calls::Given;
+use super::classes::class_of;
+use super::lookup::Found;
+use super::overloads::{Choice, Request};
+use super::ranks::Source;
+use crate::check::Operand;
+use crate::check::records::find_field;
+use crate::qualified::Qualified;
+use crate::types::{QualType, Scalar, Type, TypeKind};
+
+/// Each index variable, and the built-in function that gives its components.
+const INDEX_VARIABLES: [(&str, &str); 4] = [
+    ("threadIdx", "get_local_id"),
+    ("blockIdx", "get_group_id"),
+    ("blockDim", "get_local_size"),
+    ("gridDim", "get_num_groups"),
+];
+
+fn index_function(variable: Name) -> Option<&'static str> {
+    INDEX_VARIABLES
+        .iter()
+        .find(|(name, _)| *name == variable.as_str())
+        .map(|&(_, function)| function)
+}
+
+impl<'db> Checker<'db> {
+    /// None for an expression that means what it does in C.
+    pub(in crate::check) fn cpp_operand(&mut self, id: ast::ExprId) -> Option<Operand> {
+        use ast::ExprKind as Syntax;
+        let ast = self.ast;
+        let ast::Expr { kind, node } = ast[id];
+        if let Some((_, operand)) = self.context_mut().peeked.take_if(|(peeked, _)| *peeked == id) {
+            return Some(operand);
+        }
+        self.context_mut().node = node;
+        Some(match kind {
+            Syntax::Name(name) => self.path_operand(&[Segment { name, arguments: None, node }]),
+            Syntax::Path(path) => self.path_operand(&ast[path]),
+            Syntax::Call { callee, arguments } => self.cpp_call(callee, &ast[arguments], node),
+            Syntax::Assign(op, target, value) => self.cpp_assignment(op, target, value, node),
+            Syntax::Member { .. } | Syntax::MemberPath { .. } => match self.member_of(id) {
+                Ok((object, found, segment)) => self.member_operand(object, found, segment, node),
+                Err(operand) => operand,
+            },
+            Syntax::Index { base, index } => {
+                let operands = [self.operand(base), self.operand(index)];
+                self.overloaded_on("[]", &operands, node)
+                    .unwrap_or_else(|| self.plain_index(operands, node))
+            }
+            Syntax::Cast { ty, operand } => {
+                let to = self.type_name(ty);
+                self.cpp_cast(to, operand, node)
+            }
+            Syntax::Construct { ty, initializer } => {
+                let ty = self.type_name(ty);
+                let is_sound = ty.ty == Type::VOID || self.require_complete(ty.ty, node);
+                let value =
+                    if is_sound { self.whole_value(ty, initializer) } else { self.missing(node) };
+                Operand::Value(self.detached(value))
+            }
+            Syntax::AsType { operand, ty } => {
+                let (value, to) = (self.value(operand), self.type_name(ty).ty);
+                Operand::Value(self.bit_cast(value, to, node))
+            }
+            Syntax::This => match self.context().this {
+                Some(this) => {
+                    let pointer = self.local_place(this, true, node);
+                    let pointer = self.load(pointer);
+                    Operand::Value(self.detached(pointer))
+                }
+                None => Operand::Value(self.fail(
+                    Code::InvalidOperands,
+                    "there is no `this` here",
+                    node,
+                )),
+            },
+            Syntax::Null => {
+                Operand::Value(self.constant(0, self.generic_pointer(Type::VOID.into()), node))
+            }
+            _ => return None,
+        })
+    }
+
+    fn plain_index(&mut self, [base, index]: [Operand; 2], node: NodeId) -> Operand {
+        let base = match class_of(self.operand_type(base)) {
+            Some(_) => {
+                let object = self.load(base);
+                Operand::Value(self.without_class(object))
+            }
+            None => base,
+        };
+        let index = self.load(index);
+        let index = self.without_class(index);
+        self.element(base, index, node)
+    }
+
+    /// Checks an expression now for its type, and keeps the result for when it is next asked for.
+    pub(super) fn peek(&mut self, id: ast::ExprId) -> Option<Source> {
+        if matches!(
+            self.ast[id].kind,
+            ast::ExprKind::InitializerList(_) | ast::ExprKind::Designated { .. }
+        ) {
+            return None;
+        }
+        let operand = self.operand(id);
+        self.context_mut().peeked = Some((id, operand));
+        Some(self.source(operand))
+    }
+
+    /// The one expression of an initialiser, without the brackets that may be around it.
+    pub(super) fn unwrapped(&self, initializer: ast::ExprId) -> ast::ExprId {
+        match self.ast[initializer].kind {
+            ast::ExprKind::Arguments(list) | ast::ExprKind::InitializerList(list)
+                if list.len() == 1 =>
+            {
+                self.ast[list][0]
+            }
+            _ => initializer,
+        }
+    }
+
+    pub(super) fn single_given(&mut self, initializer: ast::ExprId) -> Given {
+        self.given(self.unwrapped(initializer))
+    }
+
+    pub(super) fn last_name(&self, id: ast::ExprId) -> Name {
+        match self.ast[id].kind {
+            ast::ExprKind::Name(name) => name,
+            ast::ExprKind::Path(path) => self.ast[path].last().map_or(sym::EMPTY, |it| it.name),
+            _ => sym::EMPTY,
+        }
+    }
+
+    fn path_operand(&mut self, path: &[Segment]) -> Operand {
+        let Segment { name, node, .. } = path[path.len() - 1];
+        match self.try_resolve(path) {
+            Ok(found) => self.found_operand(found, name, node),
+            Err(_) if index_function(name).is_some() => self.index_variable(name, node),
+            Err(_)
+                if matches!(name.as_str(), "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") =>
+            {
+                self.string(format!("{}\0", self.context().site.scope.name()).into_bytes(), node)
+            }
+            Err(index) => {
+                self.report_undeclared(&path[..=index], index + 1 < path.len());
+                if path.len() == 1 {
+                    self.mark_broken(name);
+                }
+                Operand::Value(self.missing(node))
+            }
+        }
+    }
+
+    /// An index variable as a whole, which a function of the headers gives.
+    fn index_variable(&mut self, name: Name, node: NodeId) -> Operand {
+        let decls =
+            self.functions_anywhere(Qualified::GLOBAL, Name::new(&format!("__hip_{name}")), node);
+        match self.choose_among(&decls, Request::new(&[], node)) {
+            Choice::Best(best) => self.call_head(&best.head, None, &[], node),
+            _ => Operand::Value(self.fail(
+                Code::UndeclaredName,
+                format!("`{name}` is not declared"),
+                node,
+            )),
+        }
+    }
+
+    /// `threadIdx.x` and its like, which are too common to go through a struct.
+    fn index_component(
+        &mut self,
+        base: ast::ExprId,
+        member: Name,
+        node: NodeId,
+    ) -> Option<Operand> {
+        let ast::ExprKind::Name(variable) = self.ast[base].kind else { return None };
+        let function = Name::new(index_function(variable)?);
+        let axis = ["x", "y", "z"].iter().position(|&axis| axis == member.as_str())?;
+        if self.find(variable, node).is_some() {
+            return None;
+        }
+        let unsigned = Type::scalar(Scalar::UInt);
+        let axis = self.constant(axis as u64, unsigned, node);
+        let index = self.call_builtin(function, &mut [axis], node)?;
+        Some(Operand::Value(self.convert(index, unsigned)))
+    }
+
+    pub(super) fn found_operand(&mut self, found: Found<'db>, name: Name, node: NodeId) -> Operand {
+        let (code, message) = match found {
+            Found::Local => return self.name(name, node),
+            Found::Constant(ty, bits) => return Operand::Value(self.constant(bits, ty, node)),
+            Found::Variable(decl, arguments) => {
+                return self.variable_operand(&decl, arguments.as_deref(), node);
+            }
+            Found::Broken => return Operand::Value(self.missing(node)),
+            Found::Field(owner) => match self.this_object(node) {
+                Some(this)
+                    if self
+                        .distance(self.operand_type(this), Type::class(owner), node)
+                        .is_some() =>
+                {
+                    return self.field_of(this, owner, name, node);
+                }
+                _ => (Code::InvalidOperands, format!("the member `{name}` needs an object")),
+            },
+            Found::HostFunction => (
+                Code::InvalidCall,
+                format!("`{name}` is a function of the host; mark it `__device__`"),
+            ),
+            Found::Functions(..) => {
+                (Code::Unsupported, ast::beyond_native("pointers to functions"))
+            }
+            Found::Namespace(_) => (Code::Syntax, format!("`{name}` is a namespace, not a value")),
+            Found::Type(_) => (Code::Syntax, format!("`{name}` is a type, not a value")),
+            Found::ClassTemplate(_) | Found::AliasTemplate(_) => (
+                Code::Unsupported,
+                ast::beyond_native("the deduction of a class's template arguments"),
+            ),
+        };
+        Operand::Value(self.fail(code, message, node))
+    }
+
+    pub(super) fn this_object(&mut self, node: NodeId) -> Option<Operand> {
+        let this = self.local_place(self.context().this?, true, node);
+        let this = self.load(this);
+        Some(self.deref(this, node))
+    }
+
+    /// The object of a `.` or `->`, and the member that is named. The error is the finished
+    /// operand, where no class is involved.
+    pub(super) fn member_of(
+        &mut self,
+        id: ast::ExprId,
+    ) -> Result<(Operand, Found<'db>, Segment), Operand> {
+        let ast::Expr { kind, node } = self.ast[id];
+        let (base, path, is_arrow) = match kind {
+            ast::ExprKind::Member { base, name, is_arrow } => {
+                (base, vec![Segment { name, arguments: None, node: node.last_token() }], is_arrow)
+            }
+            ast::ExprKind::MemberPath { base, path, is_arrow } => {
+                (base, self.ast[path].to_vec(), is_arrow)
+            }
+            _ => return Err(self.operand(id)),
+        };
+        let (&segment, qualifier) = path.split_last().expect("a path has a name");
+        if let Some(component) = self.index_component(base, segment.name, node) {
+            return Err(component);
+        }
+        let mut object = self.operand(base);
+        if is_arrow {
+            let pointer = self.arrow_pointer(object, node);
+            object = self.deref(pointer, self.body[pointer].node);
+        }
+        let ty = self.operand_type(object);
+        let class = if qualifier.is_empty() { class_of(ty) } else { self.resolve_scope(qualifier) };
+        let class = class.filter(|&class| self.distance(ty, Type::class(class), node).is_some());
+        match class.and_then(|class| self.find_in_class(class, segment.name, segment.node)) {
+            Some(found) => {
+                self.note_member(ty, segment.name, segment.node);
+                Ok((object, self.with_arguments(found, segment), segment))
+            }
+            None => Err(self.named_part(object, segment.name, is_arrow, node)),
+        }
+    }
+
+    pub(super) fn member_operand(
+        &mut self,
+        object: Operand,
+        found: Found<'db>,
+        segment: Segment,
+        node: NodeId,
+    ) -> Operand {
+        match found {
+            Found::Field(owner) => self.field_of(object, owner, segment.name, node),
+            found => self.found_operand(found, segment.name, segment.node),
+        }
+    }
+
+    fn field_of(&mut self, object: Operand, owner: Qualified, name: Name, node: NodeId) -> Operand {
+        let layout = self.layout(owner, node);
+        let field = layout.as_ref().and_then(|layout| match layout.ty.kind() {
+            TypeKind::Record(record) => find_field(record, name),
+            _ => None,
+        });
+        let (Some(layout), Some(field), Some(object)) = (layout, field, self.object(object)) else {
+            return Operand::Value(self.fail(
+                Code::UnknownMember,
+                format!("`{owner}` is not defined yet"),
+                node,
+            ));
+        };
+        self.note_field_use(layout.ty, name, node);
+        let member = self.field_place(object, field, node);
+        match (member, field.ty.reference) {
+            (_, Some(_)) => {
+                let pointer = self.load(member);
+                self.deref(pointer, node)
+            }
+            (Operand::Place(place), None) => {
+                self.body.places[place].is_const &= !layout.mutable.contains(&name);
+                member
+            }
+            _ => member,
+        }
+    }
+
+    /// The declared type of a name, and otherwise the type that a function would return.
+    pub(in crate::check) fn decltype(&mut self, id: ast::ExprId) -> QualType {
+        let operand = self.operand(id);
+        let source = self.source(operand);
+        let ty = source.ty.nominal();
+        match self.ast[id].kind {
+            ast::ExprKind::Name(name)
+                if matches!(self.lookup(name), Some(crate::entities::Entity::Reference(_))) =>
+            {
+                self.reference_to(ty, ast::Reference::Lvalue)
+            }
+            ast::ExprKind::Member { .. } => QualType { is_const: false, ..ty },
+            ast::ExprKind::Name(_) | ast::ExprKind::Path(_) => ty,
+            _ if source.is_lvalue => self.reference_to(ty, ast::Reference::Lvalue),
+            _ => ty,
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The parameters and result of a function, or of an instance of a function template.
+
+use std::rc::Rc;
+
+use querk_syntax::ast::{self, BaseType, Derivation, Storage, TypeNameId};
+use querk_syntax::{NodeId, sym};
+
+use super::{Checker, Decl, Site};
+use crate::heads::Param;
+use crate::qualified::{Argument, Kind, Qualified};
+use crate::types::{QualType, Type};
+
+#[derive(Clone)]
+pub(super) struct Head<'db> {
+    pub(super) decl: Decl<'db>,
+    /// That of `decl`, with the template arguments bound.
+    pub(super) site: Site<'db>,
+    pub(super) path: Qualified,
+    pub(super) params: Vec<Param>,
+    /// None if the body decides it.
+    pub(super) result: Option<QualType>,
+    /// What `this` points to.
+    pub(super) object: Option<QualType>,
+}
+
+impl<'db> Head<'db> {
+    /// The site of its body.
+    pub(super) fn inside(&self) -> Site<'db> {
+        Site { scope: self.path, ..self.site.clone() }
+    }
+}
+
+impl<'db> Decl<'db> {
+    /// As they are written, and none for `(void)`.
+    pub(super) fn parameters(&self) -> &'db [TypeNameId] {
+        let ast = self.ast;
+        let Some(&Derivation::Function { parameters, .. }) =
+            ast[self.declarator.derivations].last()
+        else {
+            return &[];
+        };
+        match ast[parameters] {
+            [only]
+                if ast[only].specifiers.base == BaseType::Primitive(sym::VOID)
+                    && ast[ast[only].declarators][0].derivations.is_empty() =>
+            {
+                &[]
+            }
+            _ => &ast[parameters],
+        }
+    }
+
+    pub(super) fn default_argument(&self, index: usize) -> Option<ast::ExprId> {
+        self.ast[self.ast[self.parameters()[index]].declarators][0].initializer
+    }
+
+    pub(super) fn takes(&self, count: usize) -> bool {
+        let declared = self.parameters().len();
+        count == declared || (count < declared && self.default_argument(count).is_some())
+    }
+
+    pub(super) fn is_constructor(&self) -> bool {
+        self.site.scope.is_type() && self.declarator.name == Some(self.site.scope.name())
+    }
+
+    /// Whether it is called on an object.
+    pub(super) fn is_method(&self) -> bool {
+        self.site.scope.is_type()
+            && !self.specifiers.is_friend
+            && self.specifiers.storage != Some(Storage::Static)
+    }
+}
+
+impl<'db> Checker<'db> {
+    /// `given` has what was written or deduced of a template's arguments.
+    pub(super) fn head(
+        &mut self,
+        decl: &Decl<'db>,
+        given: &[Option<Argument>],
+        node: NodeId,
+    ) -> Option<Rc<Head<'db>>> {
+        let key = (std::ptr::from_ref(decl.declarator), decl.site.scope, given.to_vec());
+        if let Some(known) = self.tables().heads.get(&key) {
+            return Some(Rc::clone(known));
+        }
+        let mark = self.problems.len();
+        let (site, arguments) = match decl.template {
+            Some(parameters) => self
+                .bind_arguments(&decl.site, parameters, given, node)
+                .map(|(site, all)| (site, Some(all)))?,
+            None => (decl.site.clone(), None),
+        };
+        let head = self.within(&site, node, |it| it.read_head(decl, arguments.as_deref()))?;
+        self.bounded(head.path, node)?;
+        let head = Rc::new(head);
+        if !self.has_errors_since(mark) {
+            self.tables().heads.insert(key, Rc::clone(&head));
+        }
+        Some(head)
+    }
+
+    fn read_head(&mut self, decl: &Decl<'db>, arguments: Option<&[Argument]>) -> Option<Head<'db>> {
+        let (name, node) = (decl.declarator.name?, decl.declarator.node);
+        self.context_mut().node = node;
+        let (&Derivation::Function { is_const, is_variadic, .. }, _) =
+            self.ast[decl.declarator.derivations].split_last()?
+        else {
+            return None;
+        };
+        if is_variadic {
+            self.beyond("variadic functions", node);
+        }
+        let params: Vec<Param> = decl.parameters().iter().map(|&it| self.parameter(it)).collect();
+        let result = self.written_result(decl, &params);
+
+        let scope = decl.site.scope;
+        let object = decl.is_method().then(|| QualType { is_const, ..Type::class(scope).into() });
+        let types =
+            params.iter().map(|param| param.ty).chain(result.filter(|_| name == sym::OPERATOR));
+        let types =
+            types.map(|ty| QualType { is_const: false, is_volatile: false, ..ty.nominal() });
+        let path =
+            scope.child(name, Kind::Function { params: types.collect(), is_const }, arguments);
+        Some(Head {
+            decl: decl.clone(),
+            site: self.context().site.clone(),
+            path,
+            params,
+            result,
+            object,
+        })
+    }
+
+    fn written_result(&mut self, decl: &Decl<'db>, params: &[Param]) -> Option<QualType> {
+        let (specifiers, declarator, derivations) = self.result_syntax(decl);
+        match specifiers.base {
+            BaseType::Auto => None,
+            BaseType::Unwritten => Some(Type::VOID.into()),
+            _ => Some(self.scoped(|checker| {
+                if decl.declarator.result.is_some() {
+                    for param in params {
+                        checker.declare_parameter(param);
+                    }
+                }
+                let base = checker.base_type(specifiers);
+                checker.derive(base, declarator, derivations)
+            })),
+        }
+    }
+
+    /// Before the function's name, or after its parameters.
+    pub(super) fn result_syntax(
+        &self,
+        decl: &Decl<'db>,
+    ) -> (&'db ast::Specifiers, &'db ast::Declarator, &'db [Derivation]) {
+        let ast = decl.ast;
+        match decl.declarator.result {
+            Some(written) => {
+                let declarator = &ast[ast[written].declarators][0];
+                (&ast[written].specifiers, declarator, &ast[declarator.derivations])
+            }
+            None => {
+                let derivations = &ast[decl.declarator.derivations];
+                (
+                    decl.specifiers,
+                    decl.declarator,
+                    &derivations[..derivations.len().saturating_sub(1)],
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,442 @@
+//! What a name means, from the blocks outwards or in a scope that is named.
+
+use querk_base::Code;
+use querk_syntax::ast::{self, Segment, StmtKind, Storage, TagBody, TagKind};
+use querk_syntax::{Binding, ItemKind, Name, NameKind, NodeId, declarers, parse, sym};
+
+use super::declarations::{Entry, is_at_namespace_scope};
+use super::{Checker, Decl, FrameKind};
+use crate::entities::Entity;
+use crate::fold;
+use crate::qualified::{Argument, Kind, Qualified};
+use crate::queries::Problem;
+use crate::types::{QualType, Type};
+
+#[derive(Clone)]
+pub(super) enum Found<'db> {
+    Namespace(Qualified),
+    Type(QualType),
+    Constant(Type, u64),
+    /// A function's own variable.
+    Local,
+    ClassTemplate(Qualified),
+    AliasTemplate(Decl<'db>),
+    /// With the template arguments that are written after its name, as for `Functions`.
+    Variable(Decl<'db>, Option<Vec<Argument>>),
+    Functions(Vec<Decl<'db>>, Option<Vec<Argument>>),
+    /// A non-static data member of this class.
+    Field(Qualified),
+    HostFunction,
+    /// It has been reported.
+    Broken,
+}
+
+/// What a lookup sees. It passes over other things of the same name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Wanted {
+    /// After `struct` or `enum`.
+    Tag,
+    /// Before `::`.
+    Scope,
+    Anything,
+}
+
+/// Functions add up. Of other things the later wins, so that users' names hide querk's own.
+fn merge<'db>(found: &mut Option<Found<'db>>, new: Option<Found<'db>>) {
+    match (found.as_mut(), new) {
+        (Some(Found::Functions(known, _)), Some(Found::Functions(more, _))) => known.extend(more),
+        (_, None) | (Some(_), Some(Found::HostFunction | Found::Broken)) => {}
+        (_, new) => *found = new,
+    }
+}
+
+impl<'db> Checker<'db> {
+    pub(super) fn find(&mut self, name: Name, node: NodeId) -> Option<Found<'db>> {
+        match self.lookup(name) {
+            Some(Entity::Typedef(ty)) => return Some(Found::Type(ty)),
+            Some(_) if self.context().wanted != Wanted::Anything => {}
+            Some(Entity::Constant(ty, bits)) => return Some(Found::Constant(ty, bits)),
+            Some(Entity::Broken) => return Some(Found::Broken),
+            Some(_) => return Some(Found::Local),
+            None => {}
+        }
+        let site = self.context().site.clone();
+        let mut used = None;
+        for frame in site.frames() {
+            match *frame {
+                FrameKind::Argument(own, argument) if own == name => {
+                    return Some(found_for(argument));
+                }
+                FrameKind::Using(own, ref found) if own == name => return Some(found.clone()),
+                FrameKind::UsingNamespace(namespace) => {
+                    merge(&mut used, self.find_in_namespace(namespace, name, node))
+                }
+                FrameKind::Class(class) => {
+                    if let Some(found) = self.find_in_class(class, name, node) {
+                        return Some(found);
+                    }
+                }
+                FrameKind::Argument(..) | FrameKind::Using(..) => {}
+            }
+        }
+        let mut namespaces = site.scope.outwards().filter(|scope| scope.is_namespace());
+        let mut found =
+            namespaces.find_map(|namespace| self.find_in_namespace(namespace, name, node));
+        merge(&mut found, used);
+        found
+    }
+
+    fn find_in_namespace(
+        &mut self,
+        namespace: Qualified,
+        name: Name,
+        node: NodeId,
+    ) -> Option<Found<'db>> {
+        let bindings = self.visible.bindings(name);
+        if bindings.is_empty() {
+            return None;
+        }
+        let mut searched = vec![namespace];
+        let mut found = None;
+        let mut next = 0;
+        while let Some(&namespace) = searched.get(next) {
+            next += 1;
+            merge(&mut found, self.find_among(bindings, namespace, name, node));
+            for used in self.used_namespaces(namespace) {
+                if !searched.contains(&used) {
+                    searched.push(used);
+                }
+            }
+        }
+        found
+    }
+
+    /// The namespaces around this place, and those that its using-directives name.
+    pub(super) fn searched_namespaces(&mut self) -> Vec<Qualified> {
+        let site = self.context().site.clone();
+        let mut searched: Vec<_> = site.scope.outwards().filter(|it| it.is_namespace()).collect();
+        searched.extend(site.frames().filter_map(|frame| match *frame {
+            FrameKind::UsingNamespace(namespace) => Some(namespace),
+            _ => None,
+        }));
+        let mut next = 0;
+        while let Some(&namespace) = searched.get(next) {
+            next += 1;
+            let mut used = self.used_namespaces(namespace);
+            used.retain(|it| !searched.contains(it));
+            searched.extend(used);
+        }
+        searched
+    }
+
+    /// The namespaces that the using-directives in `namespace` name. One that querk lacks is the
+    /// host's affair.
+    fn used_namespaces(&mut self, namespace: Qualified) -> Vec<Qualified> {
+        let db = self.db;
+        let is_here =
+            |it: &&Binding<'db>| it.item.namespace(db) == namespace.key() && it.item != self.item;
+        let directives: Vec<_> = self.visible.bindings(sym::USING).iter().filter(is_here).collect();
+        let used = |binding: &Binding<'db>| {
+            let entry = self.entry_of(binding.item)?;
+            let StmtKind::UsingNamespace(path) = entry.kind else { return None };
+            let resolve = |it: &mut Self| it.try_resolve(&entry.ast[path]).ok();
+            match self.within(&entry.site, NodeId::default(), resolve)? {
+                Found::Namespace(used) => Some(used),
+                _ => None,
+            }
+        };
+        directives.into_iter().filter_map(used).collect()
+    }
+
+    /// What `name` is in `namespace`, by these of its declarations.
+    pub(super) fn find_among(
+        &mut self,
+        bindings: &[Binding<'db>],
+        namespace: Qualified,
+        name: Name,
+        node: NodeId,
+    ) -> Option<Found<'db>> {
+        let db = self.db;
+        let (mut found, mut previous, mut unread) = (None, None, None);
+        for binding in bindings {
+            let within = binding.item.namespace(db);
+            if binding.kind == NameKind::Namespace && declares_namespace(db, binding, namespace) {
+                return Some(Found::Namespace(namespace.child(name, Kind::Namespace, None)));
+            } else if within != namespace.key() {
+                continue;
+            } else if binding.kind == NameKind::Host && self.context().wanted == Wanted::Anything {
+                merge(&mut found, Some(Found::HostFunction));
+            }
+            if !is_at_namespace_scope(binding)
+                || previous.replace(binding.item) == Some(binding.item)
+            {
+                continue;
+            }
+            let is_own_alias = binding.item == self.item && binding.kind == NameKind::Using;
+            let entry = self.entry_of(binding.item).filter(|_| !is_own_alias);
+            let declared = entry.and_then(|entry| self.declared_by(&entry, name, node));
+            if !parse(db, binding.item).errors.is_empty() {
+                // What cannot be read is the host's, unless it is plainly what is meant.
+                if declared.is_some() || binding.item.key(db).kind == ItemKind::Function {
+                    self.report_syntax_errors_of(binding.item, node);
+                }
+                unread = Some(binding.item);
+            }
+            merge(&mut found, declared);
+        }
+        if let (None, Some(item)) = (&found, unread) {
+            self.report_syntax_errors_of(item, node);
+            return Some(Found::Broken);
+        }
+        found
+    }
+
+    pub(super) fn report_syntax_errors_of(&mut self, item: querk_syntax::Item<'db>, node: NodeId) {
+        let errors = parse(self.db, item).errors.iter().map(Problem::from).collect();
+        self.adopt(errors, item, node);
+    }
+
+    /// The functions called `name` in `namespace`, wherever in the unit they are declared.
+    pub(super) fn functions_anywhere(
+        &mut self,
+        namespace: Qualified,
+        name: Name,
+        node: NodeId,
+    ) -> Vec<Decl<'db>> {
+        let bindings = declarers(self.db, self.item.unit(self.db), name);
+        match self.find_among(bindings, namespace, name, node) {
+            Some(Found::Functions(decls, _)) => decls,
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn find_in_class(
+        &mut self,
+        path: Qualified,
+        name: Name,
+        node: NodeId,
+    ) -> Option<Found<'db>> {
+        if name == path.name() {
+            return Some(Found::Type(Type::class(path).into()));
+        }
+        let class = self.class(path, node)?;
+        let mut found = None;
+        for member in &class.members {
+            merge(&mut found, self.declared_by(member, name, node));
+        }
+        found.or_else(|| {
+            let bases = self.bases(path, node);
+            bases.into_iter().find_map(|base| self.deeper(|it| it.find_in_class(base, name, node)))
+        })
+    }
+
+    pub(super) fn declared_by(
+        &mut self,
+        entry: &Entry<'db>,
+        name: Name,
+        node: NodeId,
+    ) -> Option<Found<'db>> {
+        let ast = entry.ast;
+        match entry.kind {
+            StmtKind::Using(path) if ast[path].last()?.name == name => {
+                return self.within(&entry.site, node, |it| Some(it.resolve_path(&ast[path])));
+            }
+            StmtKind::NamespaceAlias(alias, path)
+                if alias == name && entry.site.item != self.item =>
+            {
+                let namespace = self.within(&entry.site, node, |it| it.resolve_scope(&ast[path]));
+                return Some(namespace.map_or(Found::Broken, Found::Namespace));
+            }
+            _ => {}
+        }
+        if let Some(found) = self.declared_by_tagged(entry, name, node) {
+            return Some(found);
+        }
+        let scope = entry.site.scope;
+        let decl =
+            entry.decls_named(name).find(|it| it.is_primary() && !it.specifiers.is_friend)?;
+        let storage = decl.specifiers.storage;
+        let needed =
+            if storage == Some(Storage::Typedef) { Wanted::Scope } else { Wanted::Anything };
+        Some(match decl.template {
+            _ if self.context().wanted < needed => return None,
+            Some(_) if storage == Some(Storage::Typedef) => Found::AliasTemplate(decl),
+            None if storage == Some(Storage::Typedef) => {
+                let ty = self.within(&decl.site, node, |it| Some(it.aliased_type(&decl)));
+                ty.map_or(Found::Broken, Found::Type)
+            }
+            _ if decl.is_function() => {
+                let is_deleted = decl.initializer() == Some(ast::ExprKind::Deleted);
+                match decl.is_for_device() || is_deleted || scope.is_type() {
+                    true => Found::Functions(vec![decl], None),
+                    false => Found::HostFunction,
+                }
+            }
+            _ if scope.is_type() && storage.is_none() => Found::Field(scope),
+            _ => Found::Variable(decl, None),
+        })
+    }
+
+    /// A class or an enum, an enumerator, or a member of an anonymous struct or union.
+    fn declared_by_tagged(
+        &mut self,
+        entry: &Entry<'db>,
+        name: Name,
+        node: NodeId,
+    ) -> Option<Found<'db>> {
+        let (id, tagged) = entry.tagged().filter(|(_, it)| it.qualifier.is_empty())?;
+        let is_named = tagged.tag == Some(name) && tagged.arguments.is_none();
+        let has_enumerator = matches!(tagged.body, Some(TagBody::Enumerators(list))
+            if !tagged.is_scoped && entry.ast[list].iter().any(|it| it.name == name));
+        if !is_named && !has_enumerator {
+            let is_field =
+                entry.anonymous_members().iter().any(|it| it.decls_named(name).next().is_some());
+            return is_field.then_some(Found::Field(entry.site.scope));
+        }
+        let path = self.type_path(&entry.site, id, tagged);
+        Some(match tagged.kind {
+            TagKind::Enum if has_enumerator => {
+                self.enumerator(path, name, node).unwrap_or(Found::Broken)
+            }
+            TagKind::Enum => self
+                .enumeration_of(path, node)
+                .map_or(Found::Broken, |it| Found::Type(it.ty.into())),
+            _ if entry.template().is_some() => Found::ClassTemplate(path),
+            _ => Found::Type(Type::class(path).into()),
+        })
+    }
+
+    /// Reports what it cannot find.
+    pub(super) fn resolve_path(&mut self, path: &[Segment]) -> Found<'db> {
+        self.try_resolve(path).unwrap_or_else(|index| {
+            self.report_undeclared(&path[..=index], index + 1 < path.len());
+            Found::Broken
+        })
+    }
+
+    /// The error is the index of the name that is not declared.
+    pub(super) fn try_resolve(&mut self, path: &[Segment]) -> Result<Found<'db>, usize> {
+        let last = path.len() - 1;
+        let found = self.find_last(path)?;
+        Ok(self.with_arguments(found, path[last]))
+    }
+
+    /// The class or enum that follows its keyword.
+    pub(super) fn find_tag(&mut self, path: &[Segment]) -> Option<Found<'db>> {
+        let found = self.find_last_as(path, Wanted::Tag).ok()?;
+        Some(self.with_arguments(found, *path.last()?))
+    }
+
+    /// What the path's last name is, before its template arguments.
+    pub(super) fn find_last(&mut self, path: &[Segment]) -> Result<Found<'db>, usize> {
+        self.find_last_as(path, Wanted::Anything)
+    }
+
+    fn wanting<T>(&mut self, wanted: Wanted, find: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context_mut().wanted, wanted);
+        let found = find(self);
+        self.context_mut().wanted = outer;
+        found
+    }
+
+    fn find_last_as(&mut self, path: &[Segment], last: Wanted) -> Result<Found<'db>, usize> {
+        let wanted = |index: usize| if index + 1 == path.len() { last } else { Wanted::Scope };
+        let mut found = match path[0] {
+            Segment { name: sym::EMPTY, .. } if path.len() > 1 => {
+                Found::Namespace(Qualified::GLOBAL)
+            }
+            Segment { name: sym::EMPTY, .. } => Found::Broken,
+            Segment { name: sym::DECLTYPE, arguments: Some(operand), .. } => {
+                Found::Type(self.decltype(self.ast[operand][0]))
+            }
+            Segment { name, node, .. } => {
+                self.wanting(wanted(0), |it| it.find(name, node)).ok_or(0usize)?
+            }
+        };
+        for (index, pair) in path.windows(2).enumerate() {
+            let (outer, Segment { name, node, .. }) =
+                (self.with_arguments(found, pair[0]), pair[1]);
+            let scope = self.scope_of(outer, pair[0]);
+            let member = self.wanting(wanted(index + 1), |it| match scope {
+                None => Some(Found::Broken),
+                Some(scope) if scope.is_namespace() => it.find_in_namespace(scope, name, node),
+                Some(scope) => {
+                    it.enumerator(scope, name, node).or_else(|| it.find_in_class(scope, name, node))
+                }
+            });
+            found = member.ok_or(index + 1)?;
+        }
+        Ok(found)
+    }
+
+    pub(super) fn resolve_scope(&mut self, path: &[Segment]) -> Option<Qualified> {
+        if let [Segment { name: sym::EMPTY, .. }] = path {
+            return Some(Qualified::GLOBAL);
+        }
+        let found = self.find_last_as(path, Wanted::Scope);
+        let found = found.map_err(|index| self.report_undeclared(&path[..=index], true)).ok()?;
+        let found = self.with_arguments(found, *path.last()?);
+        self.scope_of(found, *path.last()?)
+    }
+
+    fn scope_of(
+        &mut self,
+        found: Found<'db>,
+        Segment { name, node, .. }: Segment,
+    ) -> Option<Qualified> {
+        let scope = match found {
+            Found::Broken => return None,
+            Found::Type(ty) if ty.ty.is_error() => return None,
+            Found::Namespace(namespace) => Some(namespace),
+            Found::Type(ty) => Qualified::of_type(ty.ty),
+            _ => None,
+        };
+        if scope.is_none() {
+            self.report(
+                Code::InvalidType,
+                format!("`{name}` is neither a class nor a namespace"),
+                node,
+            );
+        }
+        scope
+    }
+
+    pub(super) fn report_undeclared(&mut self, path: &[Segment], is_scope: bool) {
+        let names: Vec<&str> = path.iter().map(|segment| segment.name.as_str()).collect();
+        let (text, last) = (names.join("::"), path[path.len() - 1]);
+        if self.tables().gave_up {
+            self.body.has_errors = true;
+        } else if (is_scope && path.len() == 1) || (names[0] == "std" && path.len() <= 2) {
+            // It is likely in a header of the system, which querk does not read.
+            self.beyond(&format!("`{text}`"), last.node);
+        } else {
+            self.report(Code::UndeclaredName, format!("`{text}` is not declared"), last.node);
+        }
+    }
+}
+
+fn found_for<'db>(argument: Argument) -> Found<'db> {
+    match argument {
+        Argument::Type(ty) => Found::Type(ty),
+        Argument::Value(value, ty) => Found::Constant(
+            ty,
+            ty.as_scalar().map_or(0, |scalar| fold::integer_bits(value, scalar)),
+        ),
+    }
+}
+
+/// Whether the binding's item opens the namespace of that name directly inside `outer`. It may open
+/// several, as in `namespace a::b {`.
+fn declares_namespace<'db>(
+    db: &'db dyn querk_base::Db,
+    binding: &Binding<'db>,
+    outer: Qualified,
+) -> bool {
+    let mut scope = Qualified::namespace_named(binding.item.namespace(db));
+    let tokens = binding.item.tokens(db);
+    let before = binding.item.names(db).iter().take_while(|(name, _)| *name != binding.name);
+    for &(name, _) in before {
+        scope = scope.child(name, Kind::Namespace, None);
+    }
+    scope == outer && tokens.last() == Some(&sym::L_BRACE)
+}

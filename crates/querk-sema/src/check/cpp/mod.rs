@@ -1,0 +1,402 @@
+//! What the checker does for C++ alone.
+//!
+//! An item offers nothing to others here. Whatever a function mentions (a class, a constant,
+//! another function's head) is worked out from its syntax, on demand, by a further checker that
+//! stands [`within`](Checker::within) that declaration. So host code that no kernel uses is never
+//! looked at, templates need no treatment of their own, and no query can depend on itself.
+
+mod calls;
+mod classes;
+mod constructors;
+mod conversions;
+mod declarations;
+mod deduction;
+mod definitions;
+mod enums;
+mod expressions;
+mod heads;
+mod interpreter;
+mod lookup;
+mod notes;
+mod objects;
+mod operators;
+mod overloads;
+mod ranges;
+mod ranks;
+mod roots;
+mod statements;
+mod templates;
+mod variables;
+
+use std::rc::Rc;
+
+use corosensei::stack::DefaultStack;
+use querk_base::{Code, Db, Severity};
+use querk_syntax::ast::{self, Ast, Attribute, Declarator, Specifiers, TemplateParameter};
+use querk_syntax::{Item, List, Name, NodeId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::classes::{Class, Layout};
+pub(crate) use self::definitions::{Instance, instance};
+use self::enums::Enumeration;
+use self::heads::Head;
+use self::lookup::{Found, Wanted};
+pub(crate) use self::notes::{facts, file_scope_meaning, own_functions};
+pub(crate) use self::roots::{Roots, roots};
+use self::statements::Returns;
+use self::variables::Variable;
+use super::{Checker, Operand};
+use crate::qualified::{Argument, Qualified};
+use crate::queries::Problem;
+use crate::tree::{ExprId, LocalId, PlaceId};
+use crate::types::QualType;
+
+/// How deep instances, and the declarations that they need, may nest.
+pub(crate) const MAX_DEPTH: usize = 1024;
+/// How many declarations one function may need worked out, repeats included.
+const MAX_VISITS: usize = 1 << 18;
+/// In bytes. A template that doubles its argument would otherwise fill memory.
+const MAX_NAME_LEN: usize = 1 << 14;
+/// How many errors of one declaration reach its user.
+const MAX_ADOPTED: usize = 8;
+
+/// Each level can recurse as deep as the parser, so a new stack is taken after this many.
+const LEVELS_PER_STACK: usize = 16;
+const STACK_BYTES: usize = 64 << 20;
+
+/// A place in the source, with the template arguments that hold there.
+#[derive(Clone)]
+pub(super) struct Site<'db> {
+    item: Item<'db>,
+    /// The innermost namespace, class or function.
+    scope: Qualified,
+    frames: Option<Rc<Frame<'db>>>,
+}
+
+/// A scope between a function's blocks and its namespace.
+struct Frame<'db> {
+    outer: Option<Rc<Frame<'db>>>,
+    kind: FrameKind<'db>,
+}
+
+enum FrameKind<'db> {
+    Argument(Name, Argument),
+    Class(Qualified),
+    UsingNamespace(Qualified),
+    Using(Name, Found<'db>),
+}
+
+impl<'db> Site<'db> {
+    fn of_item(db: &'db dyn Db, item: Item<'db>) -> Site<'db> {
+        Site { item, scope: Qualified::namespace_named(item.namespace(db)), frames: None }
+    }
+
+    fn push(&mut self, kind: FrameKind<'db>) {
+        self.frames = Some(Rc::new(Frame { outer: self.frames.take(), kind }));
+    }
+
+    fn frames(&self) -> impl Iterator<Item = &FrameKind<'db>> {
+        std::iter::successors(self.frames.as_deref(), |it| it.outer.as_deref()).map(|it| &it.kind)
+    }
+}
+
+/// One declarator of a function, a variable or an alias, not yet given any meaning.
+#[derive(Clone)]
+struct Decl<'db> {
+    site: Site<'db>,
+    ast: &'db Ast,
+    /// Empty for an explicit specialisation.
+    template: Option<&'db [TemplateParameter]>,
+    specifiers: &'db Specifiers,
+    declarator: &'db Declarator,
+    body: Option<List<ast::StmtId>>,
+}
+
+impl Decl<'_> {
+    fn has_attribute(&self, name: &str) -> bool {
+        has_attribute(self.ast, [self.specifiers.attributes, self.declarator.attributes], name)
+    }
+
+    fn initializer(&self) -> Option<ast::ExprKind> {
+        self.declarator.initializer.map(|initializer| self.ast[initializer].kind)
+    }
+
+    fn is_defaulted(&self) -> bool {
+        self.initializer() == Some(ast::ExprKind::Defaulted)
+    }
+
+    fn is_for_device(&self) -> bool {
+        self.specifiers.is_constexpr || self.has_attribute("device") || self.has_attribute("global")
+    }
+}
+
+pub(super) fn has_attribute(ast: &Ast, lists: [List<Attribute>; 2], name: &str) -> bool {
+    lists.iter().flat_map(|&list| &ast[list]).any(|attribute| attribute.name.as_str() == name)
+}
+
+/// The declarator's address, the enclosing scope and the template arguments.
+type HeadKey = (*const Declarator, Qualified, Vec<Option<Argument>>);
+
+/// What has been worked out so far. It passes from a checker to those that it starts.
+#[derive(Default)]
+struct Tables<'db> {
+    /// In each, `None` marks what is being worked out. What has an error is not kept.
+    classes: FxHashMap<Qualified, Option<Rc<Class<'db>>>>,
+    bases: FxHashMap<Qualified, Option<Rc<Vec<Qualified>>>>,
+    layouts: FxHashMap<Qualified, Option<Rc<Layout<'db>>>>,
+    enums: FxHashMap<Qualified, Option<Rc<Enumeration>>>,
+    variables: FxHashMap<Qualified, Option<Rc<Variable<'db>>>>,
+    instances: FxHashMap<Qualified, Option<Rc<Instance<'db>>>>,
+    heads: FxHashMap<HeadKey, Rc<Head<'db>>>,
+    /// The declarations of local and unnamed types that have been met.
+    type_sites: FxHashMap<Qualified, Site<'db>>,
+    depth: usize,
+    visits: usize,
+    evaluation_steps: usize,
+    /// A limit was hit, and nothing more is worked out.
+    gave_up: bool,
+}
+
+/// A checker's own state.
+pub(super) struct Context<'db> {
+    pub(super) site: Site<'db>,
+    tables: Tables<'db>,
+    /// The key of the function or variable that owns new statics.
+    pub(super) owner: Name,
+    /// What is being checked, for the errors of a class that is completed on the way.
+    pub(super) node: NodeId,
+    wanted: Wanted,
+    this: Option<LocalId>,
+    returns: Returns<'db>,
+    /// An expression that was checked early for its type, and is not to be checked again.
+    pub(super) peeked: Option<(ast::ExprId, Operand)>,
+    /// What the next `auto` stands for.
+    auto: Option<QualType>,
+    /// For each call of a constructor, the expression that takes its temporary's address.
+    constructions: FxHashMap<ExprId, ExprId>,
+    /// Objects that an rvalue reference leads to.
+    expiring: FxHashSet<PlaceId>,
+    /// The bytes of `constexpr` variables that are not scalars.
+    constant_locals: FxHashMap<LocalId, Vec<u8>>,
+    is_constexpr: bool,
+    /// A string is in the `constant` space only as an argument of `printf`.
+    pub(super) in_printf: bool,
+}
+
+impl<'db> Context<'db> {
+    fn new(site: Site<'db>, tables: Tables<'db>, owner: Name) -> Box<Context<'db>> {
+        Box::new(Context {
+            site,
+            tables,
+            owner,
+            node: NodeId::default(),
+            wanted: Wanted::Anything,
+            this: None,
+            peeked: None,
+            returns: Returns::Unknown,
+            auto: None,
+            constructions: FxHashMap::default(),
+            expiring: FxHashSet::default(),
+            constant_locals: FxHashMap::default(),
+            is_constexpr: false,
+            in_printf: false,
+        })
+    }
+}
+
+/// The table that [`Checker::memoized`] uses.
+type Table<'db, T> = for<'a> fn(&'a mut Tables<'db>) -> &'a mut FxHashMap<Qualified, Option<Rc<T>>>;
+
+fn is_error(problem: &Problem) -> bool {
+    problem.code.severity() == Severity::Error
+}
+
+impl<'db> Checker<'db> {
+    fn for_cpp(db: &'db dyn Db, item: Item<'db>) -> Checker<'db> {
+        let context = Context::new(Site::of_item(db, item), Tables::default(), item.key(db).name);
+        Checker { cpp: Some(context), ..Checker::new(db, item) }
+    }
+
+    #[inline]
+    pub(super) fn is_cpp(&self) -> bool {
+        self.cpp.is_some()
+    }
+
+    pub(super) fn context(&self) -> &Context<'db> {
+        self.cpp.as_ref().expect("the item is C++")
+    }
+
+    pub(super) fn context_mut(&mut self) -> &mut Context<'db> {
+        self.cpp.as_mut().expect("the item is C++")
+    }
+
+    fn tables(&mut self) -> &mut Tables<'db> {
+        &mut self.context_mut().tables
+    }
+
+    /// Runs `work` in a checker of its own at `site`, for the sake of what stands at `node`.
+    /// Nothing comes of it past a limit.
+    fn within<T>(
+        &mut self,
+        site: &Site<'db>,
+        node: NodeId,
+        work: impl FnOnce(&mut Checker<'db>) -> Option<T>,
+    ) -> Option<T> {
+        self.tables().visits += 1;
+        if self.tables().visits > MAX_VISITS {
+            self.give_up(format!("templates take more than {MAX_VISITS} steps here"), node);
+        } else if self.tables().depth >= MAX_DEPTH {
+            self.give_up(too_deep(), node);
+        }
+        if self.tables().gave_up {
+            self.body.has_errors = true;
+            return None;
+        }
+        let tables = std::mem::take(&mut self.context_mut().tables);
+        let context = Context::new(site.clone(), tables, self.context().owner);
+        let mut inner =
+            Box::new(Checker { cpp: Some(context), ..Checker::new(self.db, site.item) });
+        let result = inner.deeper(work);
+        std::mem::swap(&mut self.context_mut().tables, &mut inner.context_mut().tables);
+        self.adopt(inner.problems, site.item, node);
+        result
+    }
+
+    /// Like [`Checker::within`], but the expressions that `work` makes are this function's, and
+    /// seem to stand at `node`. It is for default arguments and members' initialisers.
+    fn inlined<T>(
+        &mut self,
+        site: &Site<'db>,
+        node: NodeId,
+        work: impl FnOnce(&mut Checker<'db>) -> T,
+    ) -> Option<T> {
+        let (exprs, places) = (self.body.exprs.len(), self.body.places.len());
+        let mut lent = Checker::new(self.db, self.item);
+        let exchange = |one: &mut Checker<'db>, other: &mut Checker<'db>| {
+            std::mem::swap(&mut one.body, &mut other.body);
+            std::mem::swap(&mut one.statics, &mut other.statics);
+            std::mem::swap(&mut one.static_counts, &mut other.static_counts);
+        };
+        exchange(self, &mut lent);
+        let this = self.context().this.filter(|_| site.scope == self.context().site.scope.parent());
+        let result = self.within(site, node, |inner| {
+            inner.context_mut().this = this;
+            exchange(inner, &mut lent);
+            let result = work(inner);
+            exchange(inner, &mut lent);
+            Some(result)
+        });
+        exchange(self, &mut lent);
+        if site.item != self.item {
+            self.body.exprs.values_mut().skip(exprs).for_each(|expr| expr.node = node);
+            self.body.places.values_mut().skip(places).for_each(|place| place.node = node);
+        }
+        result
+    }
+
+    fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.tables().depth += 1;
+        let result = if self.tables().depth.is_multiple_of(LEVELS_PER_STACK) {
+            let stack = DefaultStack::new(STACK_BYTES).expect("there is room for a stack");
+            corosensei::on_stack(stack, || work(self))
+        } else {
+            work(self)
+        };
+        self.tables().depth -= 1;
+        result
+    }
+
+    /// Takes over the problems that were found in `item`. One in querk's own headers is the fault
+    /// of their user.
+    fn adopt(&mut self, problems: Vec<Problem>, item: Item<'db>, node: NodeId) {
+        for mut problem in problems.into_iter().filter(is_error).take(MAX_ADOPTED) {
+            if problem.item.is_none() && item.pragmas(self.db).is_embedded {
+                (problem.node, problem.anchor, problem.related) = (node, None, None);
+            } else if item != self.item || problem.item.is_some() {
+                problem.item.get_or_insert(item.key(self.db));
+                if !self.pragmas.is_embedded {
+                    problem.related = Some((self.item.key(self.db), node, "it is needed here"));
+                }
+            }
+            self.problems.push(problem);
+        }
+    }
+
+    fn give_up(&mut self, message: String, node: NodeId) {
+        if !std::mem::replace(&mut self.tables().gave_up, true) {
+            self.report(Code::LimitExceeded, message, node);
+        }
+    }
+
+    /// None if the name is beyond the limit.
+    fn bounded(&mut self, path: Qualified, node: NodeId) -> Option<Qualified> {
+        if path.key().as_str().len() > MAX_NAME_LEN {
+            let name = path.name();
+            self.give_up(
+                format!("an instance of `{name}` has a name of over {MAX_NAME_LEN} bytes"),
+                node,
+            );
+            return None;
+        }
+        Some(path)
+    }
+
+    pub(super) fn has_errors_since(&self, mark: usize) -> bool {
+        self.problems[mark..].iter().any(is_error)
+            || self.cpp.as_ref().is_some_and(|it| it.tables.gave_up)
+    }
+
+    /// Runs `work`, and turns the errors that it reports into a failed substitution.
+    fn quietly<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let (mark, had_errors) = (self.problems.len(), self.body.has_errors);
+        let result = work(self).filter(|_| !self.has_errors_since(mark));
+        let is_hard = |problem: &Problem| {
+            matches!(problem.code, Code::Syntax | Code::Unsupported | Code::LimitExceeded)
+        };
+        let hard: Vec<Problem> = self.problems.drain(mark..).filter(is_hard).collect();
+        self.problems.extend(hard);
+        self.body.has_errors = had_errors;
+        result
+    }
+
+    /// None also while `work` is under way for the same path.
+    fn memoized<T>(
+        &mut self,
+        table: Table<'db, T>,
+        path: Qualified,
+        work: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<Rc<T>> {
+        if let Some(known) = table(self.tables()).get(&path) {
+            return known.clone();
+        }
+        table(self.tables()).insert(path, None);
+        let mark = self.problems.len();
+        let result = work(self).map(Rc::new);
+        match result.clone().filter(|_| !self.has_errors_since(mark)) {
+            Some(sound) => table(self.tables()).insert(path, Some(sound)),
+            None => table(self.tables()).remove(&path),
+        };
+        result
+    }
+
+    /// Reports a part of C++ that only clang has.
+    pub(super) fn beyond(&mut self, what: &str, node: NodeId) {
+        self.body.has_errors = true;
+        self.report(Code::Unsupported, ast::beyond_native(what), node);
+    }
+}
+
+/// A message about types, without the address spaces that C++ does not spell.
+pub(crate) fn without_spaces(message: &str) -> String {
+    let mut quoted = message.split('`').map(str::to_owned).collect::<Vec<_>>();
+    for text in quoted.iter_mut().skip(1).step_by(2).filter(|text| text.contains(['*', '&'])) {
+        for space in ["generic", "private", "local", "global"] {
+            *text = text.replace(&format!("* {space}"), "*").replace(&format!("{space} "), "");
+        }
+    }
+    quoted.join("`")
+}
+
+pub(crate) fn too_deep() -> String {
+    format!("templates and the declarations that they need nest more than {MAX_DEPTH} deep")
+}

@@ -1,0 +1,191 @@
+//! Lvalues, references and base subobjects.
+//!
+//! A reference is a generic pointer. An object's own address keeps its space until it is converted.
+
+use querk_base::Code;
+use querk_syntax::NodeId;
+use querk_syntax::ast::{AddressSpace, Reference};
+
+use super::Checker;
+use super::ranks::Source;
+use crate::check::Operand;
+use crate::tree::{Expr, ExprId, ExprKind, Place, PlaceId, PlaceKind};
+use crate::types::{QualType, Type};
+
+impl<'db> Checker<'db> {
+    pub(super) fn generic_pointer(&self, pointee: QualType) -> Type {
+        self.pointer_to(QualType {
+            is_restrict: false,
+            reference: None,
+            ..pointee.in_space(AddressSpace::Generic)
+        })
+    }
+
+    /// A reference to a reference collapses.
+    pub(in crate::check) fn reference_to(&self, ty: QualType, kind: Reference) -> QualType {
+        match ty.reference {
+            Some(Reference::Lvalue) => ty,
+            Some(Reference::Rvalue) => QualType { reference: Some(kind), ..ty },
+            None => QualType { reference: Some(kind), ..self.generic_pointer(ty).into() },
+        }
+    }
+
+    /// The object that a reference of this kind leads to.
+    pub(in crate::check) fn follow(
+        &mut self,
+        pointer: ExprId,
+        kind: Reference,
+        node: NodeId,
+    ) -> Operand {
+        let object = self.deref(pointer, node);
+        if let (Operand::Place(place), Reference::Rvalue) = (object, kind) {
+            self.context_mut().expiring.insert(place);
+        }
+        object
+    }
+
+    /// The place whose value an expression is, if C++ sees an lvalue in it.
+    pub(super) fn underlying_place(&self, value: ExprId) -> Option<PlaceId> {
+        match self.body[value].kind {
+            ExprKind::Load(place)
+            | ExprKind::Assign { place, .. }
+            | ExprKind::Update { place, yields_old: false, .. }
+            | ExprKind::UpdatePointer { place, yields_old: false, .. } => {
+                let is_lanes = matches!(
+                    self.body[place].kind,
+                    PlaceKind::Lanes { .. } | PlaceKind::DynamicLane { .. }
+                );
+                (!is_lanes).then_some(place)
+            }
+            ExprKind::Conditional { then, otherwise, .. } => {
+                let arms = [self.underlying_place(then)?, self.underlying_place(otherwise)?];
+                let is_lasting = arms.iter().all(|&arm| !self.is_temporary(arm));
+                arms.into_iter().max_by_key(|&arm| self.body[arm].is_const).filter(|_| is_lasting)
+            }
+            _ => None,
+        }
+    }
+
+    fn is_temporary(&self, place: PlaceId) -> bool {
+        match self.body[place].kind {
+            PlaceKind::Temporary { .. } => true,
+            PlaceKind::Field { base, .. } => self.is_temporary(base),
+            _ => self.context().expiring.contains(&place),
+        }
+    }
+
+    pub(super) fn source(&self, operand: Operand) -> Source {
+        let (place, is_null) = match operand {
+            Operand::Place(place) => (Some(place), false),
+            Operand::Value(value) => (self.underlying_place(value), self.is_null(value)),
+        };
+        let ty = place.map_or(self.operand_type(operand).into(), |place| self.place_type(place));
+        Source { ty, is_lvalue: place.is_some_and(|place| !self.is_temporary(place)), is_null }
+    }
+
+    /// Gives back the object of a value that is an lvalue in C++, such as `a += b` or `c ? a : b`.
+    pub(in crate::check) fn lvalue(&mut self, operand: Operand) -> Operand {
+        let Operand::Value(value) = operand else { return operand };
+        let Some(place) = self.is_cpp().then(|| self.underlying_place(value)).flatten() else {
+            return operand;
+        };
+        let Expr { kind, node, .. } = self.body[value];
+        let pointer_type = self.generic_pointer(self.place_type(place));
+        let pointer = match kind {
+            ExprKind::Load(_) => return Operand::Place(place),
+            ExprKind::Conditional { condition, then, otherwise } => {
+                let [then, otherwise] = [then, otherwise].map(|arm| {
+                    let address = self.address_of(Operand::Value(arm), node);
+                    self.convert(address, pointer_type)
+                });
+                self.add(ExprKind::Conditional { condition, then, otherwise }, pointer_type, node)
+            }
+            // The place is found once, and then written through its address.
+            _ => {
+                let mark = self.statements.len();
+                let original = self.body.places.alloc(self.body[place]);
+                let address = self.address_of(Operand::Place(original), node);
+                let address = self.spill(address);
+                self.body.places[place].kind = PlaceKind::Deref(self.load_local(address));
+                self.emit(crate::tree::StmtKind::Expr(value), node);
+                let address = self.load_local(address);
+                self.sequence(mark, address, node)
+            }
+        };
+        self.deref(pointer, node)
+    }
+
+    /// An object for any operand: its own, or else a temporary.
+    pub(super) fn object(&mut self, operand: Operand) -> Option<PlaceId> {
+        let operand = self.lvalue(operand);
+        let is_new = matches!(operand, Operand::Value(_));
+        let Operand::Place(place) = self.materialize(operand) else { return None };
+        self.body.places[place].is_const &= !is_new;
+        Some(place)
+    }
+
+    /// A value that no reference will mistake for the object that it was read from.
+    pub(super) fn detached(&mut self, value: ExprId) -> ExprId {
+        let Expr { ty, node, .. } = self.body[value];
+        match self.underlying_place(value) {
+            Some(_) => self.add(ExprKind::Convert(value), ty, node),
+            None => value,
+        }
+    }
+
+    /// The object as its class or as one of its bases, all of which start where it does.
+    pub(super) fn as_base(&mut self, object: PlaceId, base: Type) -> PlaceId {
+        let (whole, ty) = (self.body[object], self.complete(base));
+        if whole.ty == ty {
+            return object;
+        }
+        self.body.places.alloc(Place {
+            kind: PlaceKind::Field { base: object, offset: 0 },
+            ty,
+            ..whole
+        })
+    }
+
+    /// The pointer that a reference of type `to` holds once it is bound to `operand`.
+    pub(in crate::check) fn bind_reference(
+        &mut self,
+        operand: Operand,
+        to: QualType,
+        node: NodeId,
+    ) -> ExprId {
+        let (source, Some(referent)) = (self.source(operand), to.referent()) else {
+            return self.missing(node);
+        };
+        if source.ty.ty.is_error() || referent.ty.is_error() {
+            return self.missing(node);
+        }
+        if self.rank(source, to, true, node).is_none() {
+            let what = if source.is_lvalue { "an object" } else { "a value" };
+            let message = format!(
+                "a reference to `{referent}` cannot be bound to {what} of type `{}`",
+                source.ty
+            );
+            return self.fail(Code::TypeMismatch, message, node);
+        }
+        let operand = match self.distance(source.ty.ty, referent.ty, node) {
+            // An address that has just been taken is not generic yet.
+            Some(_) if source.is_lvalue || referent.ty.as_pointer().is_none() => operand,
+            _ => {
+                let ty = self.complete(referent.ty);
+                Operand::Value(self.convert_implicitly(operand, ty, node))
+            }
+        };
+        self.pointer_to_object(operand, to.ty, node)
+    }
+
+    pub(super) fn pointer_to_object(
+        &mut self,
+        operand: Operand,
+        pointer: Type,
+        node: NodeId,
+    ) -> ExprId {
+        let Some(object) = self.object(operand) else { return self.missing(node) };
+        let address = self.address_of(Operand::Place(object), node);
+        self.convert(address, pointer)
+    }
+}

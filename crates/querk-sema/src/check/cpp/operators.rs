@@ -1,0 +1,207 @@
+//! Overloaded operators. Each function gives none where the language's own operator applies.
+
+use querk_syntax::{Name, NodeId, ast};
+
+use super::Checker;
+use super::calls::Given;
+use super::classes::class_of;
+use super::lookup::Found;
+use super::overloads::{Choice, Receiver, Request, Viable};
+use super::ranks::{Level, Source};
+use crate::check::Operand;
+use crate::qualified::Qualified;
+use crate::tree::ExprId;
+use crate::types::Type;
+
+const ASSIGN: &str = "operator=";
+
+impl<'db> Checker<'db> {
+    /// Whether an operand is of a type that can have operators of its own.
+    #[inline]
+    pub(in crate::check) fn may_overload(&self, operands: &[Operand]) -> bool {
+        let is_users = |ty: Type| ty.is_enum() || class_of(ty).is_some();
+        self.is_cpp() && operands.iter().any(|&operand| is_users(self.operand_type(operand)))
+    }
+
+    pub(in crate::check) fn overloaded_on(
+        &mut self,
+        sign: &str,
+        operands: &[Operand],
+        node: NodeId,
+    ) -> Option<Operand> {
+        if !self.may_overload(operands) {
+            return None;
+        }
+        let givens: Vec<Given> = operands.iter().copied().map(Given::Operand).collect();
+        self.overloaded(&format!("operator{sign}"), &givens, node)
+    }
+
+    pub(super) fn overloaded(
+        &mut self,
+        name: &str,
+        givens: &[Given],
+        node: NodeId,
+    ) -> Option<Operand> {
+        let (name, sources) = (Name::new(name), self.sources(givens));
+        let class = class_of(sources[0]?.ty.ty);
+        let mut decls = class.map(|class| self.methods(class, name, node)).unwrap_or_default();
+        if !matches!(name.as_str(), ASSIGN | "operator()" | "operator[]" | "operator->") {
+            // An operator's name is not among the item's tokens, so it is not among what is visible.
+            for namespace in self.searched_namespaces() {
+                decls.extend(self.functions_anywhere(namespace, name, node));
+            }
+            self.add_associated(&mut decls, name, givens, node);
+        }
+        let request = Request { receiver: Receiver::FirstArgument, ..Request::new(&sources, node) };
+        let head = match self.choose_among(&decls, request) {
+            Choice::Best(best) if self.prefers_language(&best, &sources, node) => return None,
+            Choice::NoneSuits => return None,
+            Choice::Ambiguous(_)
+                if sources.iter().flatten().all(|it| class_of(it.ty.ty).is_none()) =>
+            {
+                return None;
+            }
+            choice => self.require_best(name, choice, request),
+        };
+        Some(match (head, givens) {
+            (Some(head), &[Given::Operand(object), ref rest @ ..]) if head.decl.is_method() => {
+                self.call_head(&head, Some(object), rest, node)
+            }
+            (Some(head), _) => self.call_head(&head, None, givens, node),
+            (None, _) => Operand::Value(self.missing(node)),
+        })
+    }
+
+    fn methods(&mut self, class: Qualified, name: Name, node: NodeId) -> Vec<super::Decl<'db>> {
+        let Some(Found::Functions(mut decls, _)) = self.find_in_class(class, name, node) else {
+            return Vec::new();
+        };
+        // A class's implicit assignment hides those of its bases.
+        decls.retain(|decl| name.as_str() != ASSIGN || decl.site.scope == class);
+        decls
+    }
+
+    /// Whether the overload takes none of the classes and enums as they are, and the language's
+    /// operator can take them all.
+    fn prefers_language(
+        &mut self,
+        best: &Viable<'db>,
+        sources: &[Option<Source>],
+        node: NodeId,
+    ) -> bool {
+        sources.iter().zip(&best.ranks).all(|(source, rank)| match *source {
+            Some(source) if class_of(source.ty.ty).is_some() => {
+                rank.level == Level::ByUser && self.plain_conversion(source, node).is_some()
+            }
+            Some(source) => !source.ty.ty.is_enum() || rank.level != Level::Exact,
+            None => false,
+        })
+    }
+
+    pub(in crate::check) fn cpp_assignment(
+        &mut self,
+        op: Option<ast::BinaryOp>,
+        target: ast::ExprId,
+        value: ast::ExprId,
+        node: NodeId,
+    ) -> Operand {
+        let (target_node, target) = (self.ast[target].node, self.operand(target));
+        let (ty, given) = (self.operand_type(target), self.given(value));
+        let overloaded = match (op, given) {
+            (Some(op), Given::Operand(value)) => {
+                self.overloaded_on(&format!("{}=", op.spelling()), &[target, value], node)
+            }
+            _ if class_of(ty).is_some() => self.overloaded_assignment(target, given, node),
+            _ => None,
+        };
+        if let Some(result) = overloaded {
+            return result;
+        }
+        let value = match (op, given) {
+            (Some(_), Given::Operand(value)) => {
+                let value = self.load(value);
+                self.without_class(value)
+            }
+            (_, Given::Operand(value))
+                if class_of(ty).is_some()
+                    && self.distance(self.operand_type(value), ty, node).is_some() =>
+            {
+                self.sliced(value, ty, node)
+            }
+            (_, Given::Operand(value)) if !self.may_overload(&[target, value]) => self.load(value),
+            _ => self.pass(given, ty.into(), self.ast[value].node),
+        };
+        let target = self.lvalue(target);
+        Operand::Value(self.assign(op, (target, target_node), value, node))
+    }
+
+    fn overloaded_assignment(
+        &mut self,
+        target: Operand,
+        given: Given,
+        node: NodeId,
+    ) -> Option<Operand> {
+        let ty = self.operand_type(target);
+        let methods = self.methods(class_of(ty)?, Name::new(ASSIGN), node);
+        let is_copy = matches!(given, Given::Operand(it) if self.distance(self.operand_type(it), ty, node).is_some());
+        let is_implicit = is_copy && self.copying(&methods, ty, node).is_empty();
+        let result = (!is_implicit)
+            .then(|| self.overloaded(ASSIGN, &[Given::Operand(target), given], node))
+            .flatten();
+        if result.is_none() {
+            let assignments = |it: &mut Self, layout: &super::classes::Layout<'db>| {
+                class_of(layout.ty)
+                    .map(|class| it.methods(class, Name::new(ASSIGN), NodeId::default()))
+                    .unwrap_or_default()
+            };
+            self.refuse_members_own_copying(ty, assignments, node);
+        }
+        result
+    }
+
+    /// `++` and `--`. The postfix form has an `int` as its second operand.
+    pub(in crate::check) fn overloaded_step(
+        &mut self,
+        op: ast::BinaryOp,
+        is_postfix: bool,
+        target: Operand,
+        node: NodeId,
+    ) -> Option<Operand> {
+        if !self.may_overload(&[target]) {
+            return None;
+        }
+        let marker = is_postfix.then(|| Operand::Value(self.constant(0, Type::INT, node)));
+        let operands: Vec<Operand> = [target].into_iter().chain(marker).collect();
+        self.overloaded_on(&op.spelling().repeat(2), &operands, node)
+    }
+
+    /// The pointer that `->` goes through.
+    pub(super) fn arrow_pointer(&mut self, mut operand: Operand, node: NodeId) -> ExprId {
+        // An `operator->` may return its own class.
+        for _ in 0..super::MAX_DEPTH {
+            match self.overloaded_on("->", &[operand], node) {
+                Some(next) => operand = next,
+                None => break,
+            }
+        }
+        self.load(operand)
+    }
+
+    /// Brings the arms of `?:` to one type, where either is a class.
+    pub(in crate::check) fn unify_arms(
+        &mut self,
+        then: ExprId,
+        otherwise: ExprId,
+        node: NodeId,
+    ) -> (ExprId, ExprId) {
+        let [first, second] = [then, otherwise].map(Operand::Value);
+        let [a, b] = [then, otherwise].map(|arm| self.type_of(arm));
+        if a == b || (class_of(a).is_none() && class_of(b).is_none()) {
+            (then, otherwise)
+        } else if self.rank(self.source(second), a.into(), true, node).is_some() {
+            (then, self.convert_implicitly(second, a, node))
+        } else {
+            (self.convert_implicitly(first, b, node), otherwise)
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Chooses among functions and function templates.
+
+use std::cmp::Ordering;
+use std::rc::Rc;
+
+use querk_base::Code;
+use querk_syntax::{Name, NodeId};
+
+use super::deduction::Deduction;
+use super::heads::Head;
+use super::ranks::{Level, Rank, Source};
+use super::{Checker, Decl};
+use crate::qualified::Argument;
+use crate::types::{QualType, Type};
+
+/// What is known of a call before its callee is.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    /// The template arguments that are written.
+    pub(super) written: Option<&'a [Argument]>,
+    /// None for a list in braces.
+    pub(super) sources: &'a [Option<Source>],
+    pub(super) receiver: Receiver,
+    /// Arguments may be converted by constructors and conversion functions.
+    pub(super) by_user: bool,
+    pub(super) node: NodeId,
+}
+
+/// What a member function would be called on.
+#[derive(Clone, Copy)]
+pub(super) enum Receiver {
+    None,
+    Object(Source),
+    /// For an operator, which may also be a function of all its operands.
+    FirstArgument,
+}
+
+impl<'a> Request<'a> {
+    pub(super) fn new(sources: &'a [Option<Source>], node: NodeId) -> Request<'a> {
+        Request { written: None, sources, receiver: Receiver::None, by_user: true, node }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Viable<'db> {
+    pub(super) head: Rc<Head<'db>>,
+    /// The object's comes first, if the call has one.
+    pub(super) ranks: Vec<Rank>,
+}
+
+pub(super) enum Choice<'db> {
+    Best(Viable<'db>),
+    Ambiguous([Rc<Head<'db>>; 2]),
+    NoneSuits,
+}
+
+impl<'db> Checker<'db> {
+    pub(super) fn choose_among(
+        &mut self,
+        decls: &[Decl<'db>],
+        request: Request<'_>,
+    ) -> Choice<'db> {
+        let decls = decls.iter().filter(|decl| !decl.is_defaulted());
+        let mut viable: Vec<_> = decls.filter_map(|decl| self.viable(decl, request)).collect();
+        let Some(mut best) = viable.pop() else { return Choice::NoneSuits };
+        for other in &mut viable {
+            if self.is_better(other, &best, request) {
+                std::mem::swap(other, &mut best);
+            }
+        }
+        match viable
+            .into_iter()
+            .find(|it| it.head.path != best.head.path && !self.is_better(&best, it, request))
+        {
+            Some(rival) => Choice::Ambiguous([rival.head, best.head]),
+            None => Choice::Best(best),
+        }
+    }
+
+    /// Reports a call that has no best callee.
+    pub(super) fn require_best(
+        &mut self,
+        name: Name,
+        choice: Choice<'db>,
+        request: Request<'_>,
+    ) -> Option<Rc<Head<'db>>> {
+        let given = request
+            .sources
+            .iter()
+            .map(|it| it.map_or("{…}".to_owned(), |it| it.ty.ty.to_string()));
+        let call = format!("{name}({})", given.collect::<Vec<_>>().join(", "));
+        let (code, message) = match choice {
+            Choice::Best(best) => return Some(best.head),
+            _ if request.sources.iter().flatten().any(|it| it.ty.ty.is_error()) => return None,
+            _ if self.tables().gave_up => return None,
+            Choice::NoneSuits => (Code::InvalidCall, format!("there is no `{call}`")),
+            Choice::Ambiguous(heads) => {
+                let [first, second] = heads.map(|head| head.path.with_parameters());
+                (Code::AmbiguousCall, format!("`{call}` could mean `{first}` or `{second}`"))
+            }
+        };
+        self.report(code, message, request.node);
+        None
+    }
+
+    fn viable(&mut self, decl: &Decl<'db>, request: Request<'_>) -> Option<Viable<'db>> {
+        let Request { written, node, by_user, .. } = request;
+        let (object, sources) = match request.receiver {
+            Receiver::Object(object) => (Some(object), request.sources),
+            Receiver::FirstArgument if decl.is_method() => {
+                (request.sources[0], &request.sources[1..])
+            }
+            Receiver::FirstArgument | Receiver::None => (None, request.sources),
+        };
+        if !decl.takes(sources.len()) || (written.is_some() && decl.template.is_none()) {
+            return None;
+        }
+        let head = match decl.template {
+            None => self.head(decl, &[], node)?,
+            Some(_) => self.quietly(|it| {
+                it.deduced_head(decl, written.unwrap_or_default(), sources, false, node)
+            })?,
+        };
+        let mut ranks = Vec::with_capacity(sources.len() + 1);
+        match (object, head.object) {
+            (Some(object), Some(this)) => {
+                let this = self.reference_to(this, querk_syntax::ast::Reference::Lvalue);
+                let ty = QualType { is_volatile: false, ..object.ty };
+                ranks.push(self.rank(
+                    Source { ty, is_lvalue: true, ..object },
+                    this,
+                    false,
+                    node,
+                )?);
+            }
+            (Some(_), None) => ranks.push(Rank::of(Level::Exact)),
+            (None, _) => {}
+        }
+        for (source, param) in sources.iter().zip(&head.params) {
+            ranks.push(match source {
+                _ if param.ty.ty.is_error() => Rank::of(Level::Exact),
+                Some(source) => self.rank(*source, param.ty, by_user, node)?,
+                None => list_rank(param.ty.referent().unwrap_or(param.ty).ty),
+            });
+        }
+        Some(Viable { head, ranks })
+    }
+
+    pub(super) fn deduced_head(
+        &mut self,
+        decl: &Decl<'db>,
+        written: &[Argument],
+        sources: &[Option<Source>],
+        is_strict: bool,
+        node: NodeId,
+    ) -> Option<Rc<Head<'db>>> {
+        let mut deduction = Deduction::new(decl.template?, written, is_strict);
+        self.within(&decl.site, node, |it| {
+            for (&parameter, source) in decl.parameters().iter().zip(sources) {
+                if let Some(source) = *source {
+                    it.deduce_from(&mut deduction, it.pattern(parameter), source).then_some(())?;
+                }
+            }
+            Some(())
+        })?;
+        self.head(decl, &deduction.values, node)
+    }
+
+    fn is_better(&mut self, one: &Viable<'db>, other: &Viable<'db>, request: Request<'_>) -> bool {
+        let orders = one.ranks.iter().zip(&other.ranks).map(|(own, other)| own.compare(*other));
+        if orders.clone().any(Ordering::is_gt) {
+            return false;
+        }
+        let [first, second] = [&one.head.decl, &other.head.decl];
+        let is_embedded = |decl: &Decl<'db>| decl.site.item.pragmas(self.db).is_embedded;
+        // CUDA code defines operators and overloads that HIP has already.
+        let hides_own = is_embedded(second) && !is_embedded(first);
+        orders.clone().any(Ordering::is_lt)
+            || match (first.template, second.template) {
+                (None, Some(_)) => true,
+                (Some(_), None) => false,
+                (None, None) => hides_own,
+                (Some(_), Some(_)) => {
+                    let count = request.sources.len();
+                    let forwards =
+                        self.is_as_special_function([first, second], count, request.node);
+                    let backwards =
+                        self.is_as_special_function([second, first], count, request.node);
+                    if forwards == backwards { hides_own } else { forwards }
+                }
+            }
+    }
+}
+
+/// A list is not looked into, so it suits any class as well as another.
+fn list_rank(ty: Type) -> Rank {
+    Rank::of(if ty.as_scalar().is_some() { Level::ByUser } else { Level::Conversion })
+}

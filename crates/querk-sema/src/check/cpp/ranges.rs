@@ -1,0 +1,118 @@
+//! Loops over the elements of an array, or from a class's `begin()` to its `end()`.
+
+use querk_base::Code;
+use querk_syntax::ast::{self, Segment};
+use querk_syntax::{Name, NodeId};
+
+use super::Checker;
+use super::calls::Given;
+use super::classes::class_of;
+use super::lookup::Found;
+use crate::check::Operand;
+use crate::heads::Param;
+use crate::tree::{ExprId, LocalId, StmtKind};
+use crate::types::{Type, TypeKind};
+
+impl<'db> Checker<'db> {
+    pub(super) fn range_for(
+        &mut self,
+        variable: ast::TypeNameId,
+        range: ast::ExprId,
+        body: ast::StmtId,
+        node: NodeId,
+    ) {
+        let range_node = self.ast[range].node;
+        let Given::Operand(range) = self.given(range) else {
+            return self.beyond("`for` over a list in braces", range_node);
+        };
+        let round = |checker: &mut Self, element| {
+            checker.declare_element(variable, element);
+            checker.loop_body(body);
+        };
+        let ty = self.operand_type(range);
+        if let TypeKind::Array { len: Some(len), .. } = *ty.kind() {
+            let first = self.load(range);
+            self.for_each_element(first, len, node, round);
+        } else if let Some([cursor, end]) = self.iterators(range, range_node) {
+            let [position, end] = [cursor, end].map(|local| self.load_local(local));
+            let differs = self.binary(ast::BinaryOp::Ne, position, end, node);
+            let condition = self.truth(differs);
+            self.emit_counted_loop(cursor, condition, node, |checker| {
+                let position = checker.local_place(cursor, false, node);
+                let element = checker.unary_on(ast::UnaryOp::Deref, position, node);
+                round(checker, element);
+            });
+        } else if !ty.is_error() {
+            let message = format!("`{ty}` is no array, and lacks the members `begin` and `end`");
+            self.report(Code::InvalidOperands, message, range_node);
+        }
+    }
+
+    /// Temporaries that hold what `begin()` and `end()` give.
+    fn iterators(&mut self, range: Operand, node: NodeId) -> Option<[LocalId; 2]> {
+        let class = class_of(self.operand_type(range))?;
+        let pointer_type = self.generic_pointer(self.source(range).ty);
+        let address = self.pointer_to_object(range, pointer_type, node);
+        let address = self.spill(address);
+        let mut call = |name: &str| {
+            let segment = Segment { name: Name::new(name), arguments: None, node };
+            let Found::Functions(decls, _) = self.find_in_class(class, segment.name, node)? else {
+                return None;
+            };
+            let pointer = self.load_local(address);
+            let object = self.deref(pointer, node);
+            let result = self.call_best(segment, &decls, None, Some(object), &[], node);
+            let iterator = self.load(result);
+            Some(self.spill(iterator))
+        };
+        Some([call("begin")?, call("end")?])
+    }
+
+    fn declare_element(&mut self, variable: ast::TypeNameId, element: Operand) {
+        let declarator = &self.ast[self.ast[variable].declarators][0];
+        let mut ty =
+            self.deduced_type(self.pattern(variable), declarator, Some(self.source(element)));
+        ty.ty = self.complete(ty.ty);
+        let value = self.pass(Given::Operand(element), ty, declarator.node);
+        let local =
+            self.declare_parameter(&Param { name: declarator.name, ty, node: declarator.node });
+        self.emit_declaration(local, value);
+    }
+
+    /// Emits a loop over `count` objects from `first` on, with the statements that `body` emits.
+    pub(super) fn for_each_element(
+        &mut self,
+        first: ExprId,
+        count: u64,
+        node: NodeId,
+        body: impl FnOnce(&mut Self, Operand),
+    ) {
+        let index_type = Type::scalar(self.index_scalar());
+        let (first, zero) = (self.spill(first), self.constant(0, index_type, node));
+        let index = self.spill(zero);
+        let (position, end) = (self.load_local(index), self.constant(count, index_type, node));
+        let condition = self.binary(ast::BinaryOp::Lt, position, end, node);
+        self.emit_counted_loop(index, condition, node, |checker| {
+            let (pointer, index) = (checker.load_local(first), checker.load_local(index));
+            let element = checker.element(Operand::Value(pointer), index, node);
+            body(checker, element);
+        });
+    }
+
+    /// `for (; condition; ++counter)`, with the statements that `body` emits.
+    fn emit_counted_loop(
+        &mut self,
+        counter: LocalId,
+        condition: ExprId,
+        node: NodeId,
+        body: impl FnOnce(&mut Self),
+    ) {
+        let counter = self.local_place(counter, false, node);
+        let step = self.step(ast::BinaryOp::Add, false, (counter, node), node);
+        let (condition, step) = (Some(condition), Some(self.load(step)));
+        let mark = self.statements.len();
+        body(self);
+        let body = self.take_statements(mark);
+        self.emit(StmtKind::Loop { condition, is_do_while: false, body, step, unroll: None }, node);
+    }
+}

@@ -1,0 +1,177 @@
+//! How well an argument suits a parameter, after C++17's [over.best.ics].
+
+use std::cmp::Ordering;
+
+use querk_syntax::NodeId;
+use querk_syntax::ast::Reference;
+
+use super::Checker;
+use super::classes::class_of;
+use crate::types::{Pointer, QualType, Scalar, Type, TypeKind};
+
+/// What matters about an argument.
+#[derive(Clone, Copy)]
+pub(super) struct Source {
+    pub(super) ty: QualType,
+    pub(super) is_lvalue: bool,
+    pub(super) is_null: bool,
+}
+
+impl Source {
+    /// The result of a function that returns `ty`.
+    pub(super) fn returned(ty: QualType) -> Source {
+        let is_lvalue = ty.reference == Some(Reference::Lvalue);
+        Source { ty: ty.referent().unwrap_or(ty), is_lvalue, is_null: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Level {
+    Exact,
+    Promotion,
+    Conversion,
+    ByUser,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Rank {
+    pub(super) level: Level,
+    /// Decides between two of one level, if both have it. Less is better.
+    pub(super) tie: Option<usize>,
+}
+
+impl Rank {
+    pub(super) const fn of(level: Level) -> Rank {
+        Rank { level, tie: None }
+    }
+
+    pub(super) fn compare(self, other: Rank) -> Ordering {
+        let ties = self.tie.zip(other.tie);
+        self.level
+            .cmp(&other.level)
+            .then(ties.map_or(Ordering::Equal, |(own, other)| own.cmp(&other)))
+    }
+}
+
+/// What each step towards a base adds to a tie. Qualifiers add less.
+const BASE_STEP: usize = 8;
+/// A pointer takes any base over `void*`, and that over `bool`.
+const TO_VOID: usize = usize::MAX / 2;
+
+/// How many qualifiers `to` adds, or none if it drops one.
+fn added_qualifiers(from: QualType, to: QualType) -> Option<usize> {
+    let added = |had: bool, has: bool| (has || !had).then_some(usize::from(has && !had));
+    Some(added(from.is_const, to.is_const)? + added(from.is_volatile, to.is_volatile)?)
+}
+
+impl<'db> Checker<'db> {
+    /// How many steps lead from a type to the same type or to one of its bases.
+    pub(super) fn distance(&mut self, from: Type, to: Type, node: NodeId) -> Option<usize> {
+        if from.nominal() == to.nominal() {
+            return Some(0);
+        }
+        let base = class_of(to)?;
+        self.lineage(class_of(from)?, node).iter().position(|&class| class == base)
+    }
+
+    /// Whichever of two types is the other, or a base of it.
+    pub(in crate::check) fn common_base(
+        &mut self,
+        one: Type,
+        other: Type,
+        node: NodeId,
+    ) -> Option<Type> {
+        let pairs = [(one, other), (other, one)].into_iter().filter(|_| one != other);
+        let is_cpp = self.is_cpp();
+        pairs
+            .filter(|_| is_cpp)
+            .find(|&(from, to)| self.distance(from, to, node).is_some())
+            .map(|(_, base)| base)
+    }
+
+    pub(super) fn rank(
+        &mut self,
+        source: Source,
+        param: QualType,
+        by_user: bool,
+        node: NodeId,
+    ) -> Option<Rank> {
+        let Some(referent) = param.referent() else {
+            return self.rank_value(source, param.ty, by_user, node);
+        };
+        let is_lvalue_reference = param.reference == Some(Reference::Lvalue);
+        let takes_temporary = !is_lvalue_reference || referent.is_const;
+        let Some(distance) = self.distance(source.ty.ty, referent.ty, node) else {
+            return self.rank_value(source, referent.ty, by_user, node).filter(|_| takes_temporary);
+        };
+        if !(if source.is_lvalue { is_lvalue_reference } else { takes_temporary }) {
+            return None;
+        }
+        let misses_move = usize::from(!source.is_lvalue && is_lvalue_reference);
+        let tie = distance * BASE_STEP + 4 * misses_move + added_qualifiers(source.ty, referent)?;
+        Some(Rank {
+            level: if distance == 0 { Level::Exact } else { Level::Conversion },
+            tie: Some(tie),
+        })
+    }
+
+    fn rank_value(
+        &mut self,
+        source: Source,
+        to: Type,
+        by_user: bool,
+        node: NodeId,
+    ) -> Option<Rank> {
+        let from = self.decayed(source.ty).ty;
+        if class_of(from).is_some() || class_of(to).is_some() {
+            return match self.distance(from, to, node) {
+                Some(0) => Some(Rank::of(Level::Exact)),
+                Some(distance) => {
+                    Some(Rank { level: Level::Conversion, tie: Some(distance * BASE_STEP) })
+                }
+                None if by_user => {
+                    self.user_conversion(source, to, false, node).map(|(_, rank)| rank)
+                }
+                None => None,
+            };
+        }
+        let level = match (from.kind(), to.kind()) {
+            (_, TypeKind::Pointer(_)) if source.is_null => Level::Conversion,
+            (TypeKind::Pointer(from), TypeKind::Pointer(to)) => {
+                return self.rank_pointer(from, to, node);
+            }
+            _ if from == to => Level::Exact,
+            _ if to.is_enum() || self.is_scoped_enum(from, node) => return None,
+            (TypeKind::Pointer(_), TypeKind::Scalar(Scalar::Bool)) => {
+                return Some(Rank { level: Level::Conversion, tie: Some(usize::MAX) });
+            }
+            (TypeKind::Scalar(Scalar::Float), TypeKind::Scalar(Scalar::Double)) => Level::Promotion,
+            (&TypeKind::Scalar(from), &TypeKind::Scalar(to))
+                if to == from.max(Scalar::Int) || to == from =>
+            {
+                Level::Promotion
+            }
+            (TypeKind::Scalar(_), TypeKind::Scalar(_) | TypeKind::Vector(..)) => Level::Conversion,
+            _ => return None,
+        };
+        Some(Rank::of(level))
+    }
+
+    fn rank_pointer(&mut self, from: &Pointer, to: &Pointer, node: NodeId) -> Option<Rank> {
+        let added = added_qualifiers(from.pointee, to.pointee)?;
+        let (level, tie) = match (from.pointee.ty.as_pointer(), to.pointee.ty.as_pointer()) {
+            (Some(from), Some(inner)) if to.pointee.is_const => {
+                let rank =
+                    self.rank_pointer(from, inner, node).filter(|it| it.level == Level::Exact)?;
+                (Level::Exact, rank.tie?)
+            }
+            _ => match self.distance(from.pointee.ty, to.pointee.ty, node) {
+                Some(0) => (Level::Exact, 0),
+                Some(distance) => (Level::Conversion, distance * BASE_STEP),
+                None if to.pointee.ty == Type::VOID => (Level::Conversion, TO_VOID),
+                None => return None,
+            },
+        };
+        Some(Rank { level, tie: Some(tie + added) })
+    }
+}

@@ -1,0 +1,324 @@
+//! The statements and local declarations that C++ adds or changes.
+
+use querk_base::Code;
+use querk_syntax::ast::{self, AddressSpace, BaseType, Declarator, Segment, Specifiers, Storage};
+use querk_syntax::{Name, NodeId};
+
+use super::deduction::Pattern;
+use super::lookup::Found;
+use super::ranks::Source;
+use super::{Checker, Decl, FrameKind, has_attribute};
+use crate::check::Operand;
+use crate::entities::Entity;
+use crate::heads::Param;
+use crate::tree::{Init, InitValue, LocalId, StmtKind};
+use crate::types::{QualType, Type, TypeKind};
+
+/// The result's type of the function that is being checked.
+#[derive(Clone)]
+pub(super) enum Returns<'db> {
+    Unknown,
+    Known(QualType),
+    /// The first `return` decides what the `auto` in this function's head stands for.
+    Deduced(Decl<'db>),
+}
+
+impl<'db> Checker<'db> {
+    /// False for a statement that means what it does in C.
+    pub(in crate::check) fn cpp_statement(&mut self, id: ast::StmtId) -> bool {
+        use ast::StmtKind as Syntax;
+        let ast = self.ast;
+        let ast::Stmt { kind, node } = ast[id];
+        self.context_mut().node = node;
+        match kind {
+            Syntax::Expr(expr) => {
+                let operand = self.operand(expr);
+                self.discard(operand);
+            }
+            Syntax::Declaration(declaration) => self.local_declaration(&ast[declaration]),
+            Syntax::Return(value) => self.cpp_return(value, node),
+            Syntax::If { arms, otherwise } if ast[arms].iter().any(|arm| arm.is_constexpr) => {
+                self.constexpr_if(&ast[arms], otherwise, node)
+            }
+            Syntax::RangeFor { variable, range, body } => {
+                self.scoped(|it| it.range_for(variable, range, body, node))
+            }
+            Syntax::Using(path) => {
+                let found = self.resolve_path(&ast[path]);
+                let name = ast[path][path.len() - 1].name;
+                self.context_mut().site.push(FrameKind::Using(name, found));
+            }
+            Syntax::UsingNamespace(path) => {
+                if let Ok(Found::Namespace(namespace)) = self.try_resolve(&ast[path]) {
+                    self.context_mut().site.push(FrameKind::UsingNamespace(namespace));
+                }
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    pub(in crate::check) fn cpp_base_type(&mut self, base: BaseType, node: NodeId) -> QualType {
+        let path = match base {
+            BaseType::Path(path) => &self.ast[path],
+            BaseType::Decltype(operand) => return self.decltype(operand),
+            BaseType::Auto if let Some(ty) = self.context_mut().auto.take() => return ty,
+            BaseType::Auto => {
+                return self.invalid_type("nothing here says what `auto` stands for", node);
+            }
+            _ => return self.invalid_type("this needs a type", node),
+        };
+        let Segment { name, node: last, .. } = path[path.len() - 1];
+        match self.resolve_path(path) {
+            Found::Type(ty) => {
+                self.note_type(name, last, ty);
+                ty
+            }
+            Found::Broken => Type::ERROR.into(),
+            Found::ClassTemplate(_) | Found::AliasTemplate(_) => {
+                self.beyond("the deduction of a class's template arguments", node);
+                Type::ERROR.into()
+            }
+            _ => self.invalid_type(format!("`{name}` is not a type"), node),
+        }
+    }
+
+    /// The type of a variable or a result, where `source` decides any `auto` in it.
+    pub(super) fn deduced_type(
+        &mut self,
+        pattern: Pattern<'db>,
+        declarator: &Declarator,
+        source: Option<Source>,
+    ) -> QualType {
+        if source.is_some_and(|it| it.ty.ty.is_error()) {
+            return Type::ERROR.into();
+        }
+        self.context_mut().auto = source.and_then(|source| self.deduce_auto(pattern, source));
+        let base = self.base_type(pattern.specifiers);
+        self.derive(base, declarator, pattern.derivations)
+    }
+
+    /// The complete type of a variable, in its address space unless that is the default.
+    pub(super) fn variable_type(
+        &mut self,
+        specifiers: &'db Specifiers,
+        base: Option<QualType>,
+        declarator: &'db Declarator,
+    ) -> QualType {
+        let mut ty = match base {
+            Some(base) => self.declared_type(base, declarator),
+            None => {
+                let source = declarator.initializer.and_then(|it| self.peek(self.unwrapped(it)));
+                self.deduced_type(
+                    Pattern { specifiers, derivations: &self.ast[declarator.derivations] },
+                    declarator,
+                    source,
+                )
+            }
+        };
+        let attributes = [specifiers.attributes, declarator.attributes];
+        self.context_mut().node = declarator.node;
+        ty.ty = self.complete(ty.ty);
+        ty.is_const |= specifiers.is_constexpr;
+        ty.space = has_attribute(self.ast, attributes, "shared").then_some(AddressSpace::Local);
+        if let Some(align) = self.layout_attributes(&attributes).align {
+            ty.align_log2 = Some(align.max(ty.align()).ilog2() as u8);
+        }
+        ty
+    }
+
+    /// None if each declarator has its own `auto`.
+    pub(super) fn shared_base(&mut self, specifiers: &Specifiers) -> Option<QualType> {
+        (specifiers.base != BaseType::Auto).then(|| self.base_type(specifiers))
+    }
+
+    fn local_declaration(&mut self, declaration: &'db ast::Declaration) {
+        let specifiers = &declaration.specifiers;
+        let base = self.shared_base(specifiers);
+        for declarator in &self.ast[declaration.declarators] {
+            let is_function = matches!(
+                self.ast[declarator.derivations].last(),
+                Some(ast::Derivation::Function { .. })
+            );
+            let (Some(name), node) = (declarator.name.filter(|_| !is_function), declarator.node)
+            else {
+                continue;
+            };
+            if let (Some(base), Some(Storage::Typedef)) = (base, specifiers.storage) {
+                self.declarator(name, specifiers, base, declarator);
+                continue;
+            }
+            let ty = self.variable_type(specifiers, base, declarator);
+            let is_open = matches!(ty.ty.kind(), TypeKind::Array { len: None, .. })
+                && (declarator.initializer.is_some()
+                    || specifiers.storage == Some(Storage::Extern));
+            let id = if !is_open && !self.require_complete(ty.ty, node) {
+                self.declare(name, Entity::Broken, node);
+                continue;
+            } else if ty.space.is_some() {
+                self.refuse_initializer(declarator.initializer, "a `__shared__` variable");
+                let id = self.declare_local(name, ty, node);
+                self.emit(StmtKind::Declare { local: id, init: None }, node);
+                id
+            } else if specifiers.storage.is_some() {
+                self.static_local(name, ty, declarator);
+                continue;
+            } else {
+                self.automatic_variable(name, ty, declarator, specifiers.is_constexpr)
+            };
+            let attributes = [specifiers.attributes, declarator.attributes];
+            // `[[maybe_unused]]` is not kept, and a template may use a variable in only some instances.
+            self.body.locals[id].may_be_unused = has_attribute(self.ast, attributes, "unused")
+                || ty.is_const
+                || ty.ty.is_aggregate()
+                || self.context().site.scope.is_instance();
+        }
+    }
+
+    fn declare_local(&mut self, name: Name, ty: QualType, node: NodeId) -> LocalId {
+        let id = self.add_local(Some(name), ty, node);
+        let entity = match ty.reference {
+            Some(_) => Entity::Reference(id),
+            None => Entity::Local { id, is_const: ty.is_const, value: None },
+        };
+        self.declare(name, entity, node);
+        id
+    }
+
+    pub(super) fn declare_parameter(&mut self, &Param { name, mut ty, node }: &Param) -> LocalId {
+        ty.ty = self.complete(ty.ty);
+        match name {
+            Some(name) => self.declare_local(name, ty, node),
+            None => self.add_local(None, ty, node),
+        }
+    }
+
+    pub(super) fn emit_declaration(&mut self, local: LocalId, value: crate::tree::ExprId) {
+        let values = self.body.init_values.alloc(&[InitValue { offset: 0, value }]);
+        self.emit(
+            StmtKind::Declare { local, init: Some(Init { zero_fill: false, values }) },
+            self.body[local].node,
+        );
+    }
+
+    fn automatic_variable(
+        &mut self,
+        name: Name,
+        ty: QualType,
+        declarator: &Declarator,
+        is_constexpr: bool,
+    ) -> LocalId {
+        let node = declarator.node;
+        let id = self.declare_local(name, ty, node);
+        let start = self.statements.len();
+        match declarator.initializer {
+            Some(initializer) if ty.reference.is_some() => {
+                let pointer = self.whole_value(ty, initializer);
+                self.emit_declaration(id, pointer);
+            }
+            None if ty.reference.is_some() => {
+                self.report(Code::InvalidInitializer, "a reference needs an initialiser", node)
+            }
+            Some(initializer) => {
+                let (complete, init) = self.initializer(ty.ty, initializer);
+                self.body.locals[id].ty = complete;
+                self.initialize_local(id, init);
+            }
+            None => {
+                self.emit(StmtKind::Declare { local: id, init: None }, node);
+                if self.needs_construction(ty.ty, node)
+                    && let Operand::Place(place) = self.local_place(id, false, node)
+                {
+                    self.initialize_by_default(place);
+                }
+            }
+        }
+        let may_be_known = ty.is_const && !ty.is_volatile && ty.reference.is_none();
+        if may_be_known && (is_constexpr || ty.ty.as_scalar().is_some()) {
+            self.remember_constant(name, id, start, is_constexpr);
+        }
+        id
+    }
+
+    fn initialize_local(&mut self, local: LocalId, init: Init) {
+        let node = self.body[local].node;
+        match self.body[init.values] {
+            [InitValue { value, .. }]
+                if self.context().constructions.contains_key(&value)
+                    && self.type_of(value) == self.body[local].ty =>
+            {
+                self.emit(StmtKind::Declare { local, init: None }, node);
+                if let Operand::Place(place) = self.local_place(local, false, node) {
+                    self.initialize_with(place, value);
+                }
+            }
+            _ => self.emit(StmtKind::Declare { local, init: Some(init) }, node),
+        }
+    }
+
+    fn cpp_return(&mut self, value: Option<ast::ExprId>, node: NodeId) {
+        let result = match self.context().returns.clone() {
+            Returns::Known(result) => result,
+            Returns::Unknown => Type::ERROR.into(),
+            Returns::Deduced(decl) => {
+                let nothing = Source { ty: Type::VOID.into(), is_lvalue: false, is_null: false };
+                let source = value.map_or(Some(nothing), |value| self.peek(value));
+                let (specifiers, declarator, derivations) = self.result_syntax(&decl);
+                let result =
+                    self.deduced_type(Pattern { specifiers, derivations }, declarator, source);
+                self.set_result(result)
+            }
+        };
+        match value.filter(|_| result.ty != Type::VOID) {
+            Some(value) => {
+                let given = self.given(value);
+                let value = self.pass(given, result, self.ast[value].node);
+                self.emit(StmtKind::Return(Some(value)), node);
+            }
+            None => self.return_statement(value, node),
+        }
+    }
+
+    /// Returns the complete type.
+    pub(super) fn set_result(&mut self, result: QualType) -> QualType {
+        let result = QualType { ty: self.complete(result.ty), ..result };
+        self.flow.result = Some(result.ty);
+        self.context_mut().returns = Returns::Known(result);
+        result
+    }
+
+    /// An arm that is not taken is not checked.
+    fn constexpr_if(
+        &mut self,
+        arms: &[ast::IfArm],
+        mut otherwise: Option<ast::StmtId>,
+        node: NodeId,
+    ) {
+        let mut kept = Vec::new();
+        for arm in arms {
+            if !arm.is_constexpr {
+                kept.push(*arm);
+                continue;
+            }
+            let value = self.value(arm.condition);
+            let truth = self.truth(value);
+            match self.integer_value_of(
+                truth,
+                "the condition of `if constexpr`",
+                self.ast[arm.condition].node,
+            ) {
+                Some(0) => continue,
+                holds => otherwise = holds.map(|_| arm.body),
+            }
+            break;
+        }
+        match otherwise {
+            _ if !kept.is_empty() => {
+                let statement = self.if_statement(&kept, otherwise);
+                self.emit(statement, node);
+            }
+            Some(body) => self.statement(body),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Template arguments: reading them, and binding them to parameters.
+
+use querk_base::Code;
+use querk_syntax::ast::{self, BaseType, Segment, TemplateParameter};
+use querk_syntax::{NodeId, sym};
+
+use super::lookup::Found;
+use super::{Checker, Decl, FrameKind, Site};
+use crate::fold;
+use crate::qualified::{Argument, Qualified};
+use crate::types::{QualType, Type};
+
+impl<'db> Checker<'db> {
+    /// The type that an expression names, if the parser could not tell that it does.
+    pub(in crate::check) fn type_named_by(&mut self, id: ast::ExprId) -> Option<QualType> {
+        let ast::Expr { kind, node } = self.ast[id];
+        let found = match kind {
+            ast::ExprKind::Type(ty) => return Some(self.named_type(ty)),
+            ast::ExprKind::Name(name) => self.find(name, node)?,
+            ast::ExprKind::Path(path) => self.try_resolve(&self.ast[path]).ok()?,
+            _ => return None,
+        };
+        match found {
+            Found::Type(ty) => Some(ty),
+            Found::Broken => Some(Type::ERROR.into()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn template_argument(&mut self, id: ast::ExprId) -> Option<Argument> {
+        let ast::Expr { kind, node } = self.ast[id];
+        let found = match kind {
+            ast::ExprKind::Type(ty) => Found::Type(self.named_type(ty)),
+            ast::ExprKind::Name(name) => {
+                self.resolve_path(&[Segment { name, arguments: None, node }])
+            }
+            ast::ExprKind::Path(path) => self.resolve_path(&self.ast[path]),
+            _ => Found::Local,
+        };
+        let operand = match found {
+            Found::Type(ty) => return (!ty.ty.is_error()).then(|| Argument::Type(ty.nominal())),
+            Found::ClassTemplate(_) | Found::AliasTemplate(_) => {
+                self.beyond("template template parameters", node);
+                return None;
+            }
+            Found::Functions(..) => {
+                self.beyond("functions as template arguments", node);
+                return None;
+            }
+            Found::Local => self.operand(id),
+            found => self.found_operand(found, self.last_name(id), node),
+        };
+        let value = self.load(operand);
+        if self.is_null(value) && self.type_of(value).as_pointer().is_some() {
+            return Some(Argument::Value(0, self.type_of(value)));
+        }
+        let value = self.without_class(value);
+        let number = self.integer_value_of(value, "a template's argument", node)?;
+        Some(Argument::Value(number, self.type_of(value)))
+    }
+
+    pub(super) fn template_arguments(&mut self, written: &[ast::ExprId]) -> Option<Vec<Argument>> {
+        written.iter().map(|&argument| self.template_argument(argument)).collect()
+    }
+
+    /// Applies the template arguments of `segment`, whose name is `found`.
+    pub(super) fn with_arguments(&mut self, found: Found<'db>, segment: Segment) -> Found<'db> {
+        let Segment { name, arguments: Some(written), node } = segment else { return found };
+        if name == sym::DECLTYPE {
+            return found;
+        }
+        let Some(given) = self.template_arguments(&self.ast[written]) else { return Found::Broken };
+        let ty = match found {
+            Found::Functions(decls, _) => return Found::Functions(decls, Some(given)),
+            Found::Variable(decl, _) => return Found::Variable(decl, Some(given)),
+            Found::Broken | Found::HostFunction => return found,
+            Found::AliasTemplate(decl) => self.instantiate_alias(&decl, &given, node),
+            _ => match class_template(&found) {
+                Some(template) => {
+                    self.class_instance(template, &given, node).map(|it| Type::class(it).into())
+                }
+                None => Some(self.invalid_type(format!("`{name}` is not a template"), node)),
+            },
+        };
+        ty.map_or(Found::Broken, Found::Type)
+    }
+
+    fn instantiate_alias(
+        &mut self,
+        decl: &Decl<'db>,
+        given: &[Argument],
+        node: NodeId,
+    ) -> Option<QualType> {
+        let (site, _) = self.bind_written(&decl.site, decl.template?, given, node)?;
+        self.within(&site, node, |it| Some(it.aliased_type(decl)))
+    }
+
+    pub(super) fn aliased_type(&mut self, decl: &Decl<'db>) -> QualType {
+        let base = self.base_type(decl.specifiers);
+        let mut ty = self.declared_type(base, decl.declarator);
+        let attributes = [decl.specifiers.attributes, decl.declarator.attributes];
+        if let Some(align) = self.layout_attributes(&attributes).align {
+            ty.align_log2 = Some(align.ilog2() as u8);
+        }
+        ty
+    }
+
+    /// Binds arguments that are all written out, or else defaulted.
+    pub(super) fn bind_written(
+        &mut self,
+        site: &Site<'db>,
+        parameters: &'db [TemplateParameter],
+        given: &[Argument],
+        node: NodeId,
+    ) -> Option<(Site<'db>, Vec<Argument>)> {
+        let mark = self.problems.len();
+        let given: Vec<_> = given.iter().copied().map(Some).collect();
+        let bound = self.bind_arguments(site, parameters, &given, node);
+        if bound.is_none() && !self.has_errors_since(mark) {
+            self.report(
+                Code::InvalidType,
+                "these arguments do not suit the template's parameters",
+                node,
+            );
+        }
+        bound
+    }
+
+    /// The site where the parameters have these values, and the values with their defaults.
+    pub(super) fn bind_arguments(
+        &mut self,
+        site: &Site<'db>,
+        parameters: &'db [TemplateParameter],
+        given: &[Option<Argument>],
+        node: NodeId,
+    ) -> Option<(Site<'db>, Vec<Argument>)> {
+        if given.len() > parameters.len() {
+            return None;
+        }
+        self.within(site, node, |it| {
+            let mut arguments = Vec::with_capacity(parameters.len());
+            for (index, parameter) in parameters.iter().enumerate() {
+                let argument = given.get(index).copied().flatten();
+                let argument = argument.or_else(|| it.template_argument(parameter.default?))?;
+                let argument = it.suit(argument, parameter)?;
+                it.context_mut().site.push(FrameKind::Argument(parameter.name, argument));
+                arguments.push(argument);
+            }
+            Some((it.context().site.clone(), arguments))
+        })
+    }
+
+    /// Converts a value to its parameter's type.
+    fn suit(&mut self, argument: Argument, parameter: &TemplateParameter) -> Option<Argument> {
+        let (value, written) = match (argument, parameter.ty) {
+            (Argument::Type(_), None) => return Some(argument),
+            (Argument::Value(value, _), Some(written)) => (value, written),
+            _ => return None,
+        };
+        if self.ast[written].specifiers.base == BaseType::Auto {
+            return Some(argument);
+        }
+        let ty = self.named_type(written).nominal().ty;
+        match ty.as_scalar().filter(|scalar| scalar.is_integer()) {
+            Some(scalar) => Some(Argument::Value(
+                fold::integer_value(fold::integer_bits(value, scalar), scalar),
+                ty,
+            )),
+            None => (ty.as_pointer().is_some() && value == 0).then_some(Argument::Value(0, ty)),
+        }
+    }
+}
+
+/// Inside an instance, the class's own name is also that of its template.
+pub(super) fn class_template(found: &Found<'_>) -> Option<Qualified> {
+    match *found {
+        Found::ClassTemplate(template) => Some(template),
+        Found::Type(ty) => {
+            let instance = Qualified::of_type(ty.ty).filter(|it| it.parts().arguments.is_some())?;
+            Some(instance.with_arguments(None))
+        }
+        _ => None,
+    }
+}

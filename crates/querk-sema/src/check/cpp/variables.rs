@@ -1,0 +1,195 @@
+//! Variables of namespaces and classes, and the `static` ones of functions.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use querk_base::Code;
+use querk_syntax::ast::{AddressSpace, Declarator, Storage};
+use querk_syntax::{Name, NodeId};
+
+use super::deduction::Specialization;
+use super::{Checker, Decl};
+use crate::check::Operand;
+use crate::check::constants::read_bits;
+use crate::entities::Entity;
+use crate::qualified::{Argument, Kind, Qualified};
+use crate::statics::{Static, StaticKey};
+use crate::tree::PlaceKind;
+use crate::types::{QualType, Type, TypeKind};
+
+pub(super) struct Variable<'db> {
+    /// Its definition, with the template arguments bound.
+    pub(super) decl: Decl<'db>,
+    pub(super) ty: QualType,
+    /// Of a constant scalar.
+    pub(super) bits: Option<u64>,
+}
+
+impl Decl<'_> {
+    pub(super) fn is_in_device_memory(&self) -> bool {
+        ["device", "constant", "shared"].iter().any(|name| self.has_attribute(name))
+    }
+}
+
+impl<'db> Checker<'db> {
+    pub(super) fn variable_operand(
+        &mut self,
+        decl: &Decl<'db>,
+        written: Option<&[Argument]>,
+        node: NodeId,
+    ) -> Operand {
+        let name = decl.declarator.name.expect("it was found by its name");
+        let mark = self.problems.len();
+        let arguments = decl
+            .template
+            .map(|it| self.bind_written(&decl.site, it, written.unwrap_or_default(), node));
+        let path = match arguments {
+            Some(None) => return Operand::Value(self.missing(node)),
+            Some(Some((_, arguments))) => {
+                decl.site.scope.child(name, Kind::Variable, Some(&arguments))
+            }
+            None => decl.site.scope.child(name, Kind::Variable, None),
+        };
+        let Some(variable) = self.bounded(path, node).and_then(|path| self.variable(path, node))
+        else {
+            if !self.has_errors_since(mark) {
+                self.report(Code::NotConstant, format!("`{name}` depends on itself"), node);
+            }
+            return Operand::Value(self.missing(node));
+        };
+        if !variable.ty.is_const && !variable.decl.is_in_device_memory() {
+            let message = format!(
+                "`{name}` is a variable of the host; mark it `__device__` or `__constant__`"
+            );
+            return Operand::Value(self.fail(Code::AddressSpace, message, node));
+        }
+        self.note_variable(name, node, &variable);
+        self.whole_object(PlaceKind::Static(StaticKey(path.key())), variable.ty, node)
+    }
+
+    /// The value of a constant scalar that is not a function's own.
+    pub(in crate::check) fn known_variable(&mut self, key: StaticKey) -> Option<u64> {
+        self.tables().variables.get(&Qualified::from_key(key.0)?)?.as_ref()?.bits
+    }
+
+    /// Its initialiser is looked at only if its type or its value as a scalar needs that.
+    pub(super) fn variable(&mut self, path: Qualified, node: NodeId) -> Option<Rc<Variable<'db>>> {
+        self.memoized(
+            |it| &mut it.variables,
+            path,
+            |checker| {
+                let decl = checker.variable_definition(path, node)?;
+                checker.within(&decl.site.clone(), node, |it| {
+                    let mut ty = it.static_type(&decl);
+                    let is_known = ty.is_const && !ty.is_volatile && ty.ty.as_scalar().is_some();
+                    let is_open = matches!(ty.ty.kind(), TypeKind::Array { len: None, .. });
+                    let needs_data = decl.declarator.initializer.is_some() && (is_known || is_open);
+                    let data = needs_data.then(|| it.define_variable(path, &decl, ty)).flatten();
+                    ty.ty = data.as_ref().map_or(ty.ty, |data| data.ty);
+                    Some(Variable {
+                        decl,
+                        ty,
+                        bits: data.filter(|_| is_known).map(|data| read_bits(&data.bytes)),
+                    })
+                })
+            },
+        )
+    }
+
+    pub(super) fn variable_definition(
+        &mut self,
+        path: Qualified,
+        node: NodeId,
+    ) -> Option<Decl<'db>> {
+        let mut decls = self.all_decls(path.parent(), path.name(), node);
+        decls.retain(|decl| {
+            !decl.is_function() && decl.specifiers.storage != Some(Storage::Typedef)
+        });
+        let specializations = decls.iter().filter_map(|decl| {
+            let (parameters, written) = (decl.template?, decl.written_arguments()?);
+            Some((Specialization { site: decl.site.clone(), parameters, written }, decl.clone()))
+        });
+        if let Some((site, decl)) = self.best_specialization(specializations.collect(), path, node)
+        {
+            return Some(Decl { site, ..decl });
+        }
+        let primaries = decls.into_iter().filter(|decl| decl.written_arguments().is_none());
+        let decl = primaries.max_by_key(|it| {
+            (it.declarator.initializer.is_some(), it.specifiers.storage != Some(Storage::Extern))
+        })?;
+        let given: Vec<_> = path.arguments().iter().copied().map(Some).collect();
+        let (site, _) =
+            self.bind_arguments(&decl.site, decl.template.unwrap_or_default(), &given, node)?;
+        Some(Decl { site, ..decl })
+    }
+
+    pub(super) fn static_type(&mut self, decl: &Decl<'db>) -> QualType {
+        let base = self.shared_base(decl.specifiers);
+        let ty = self.variable_type(decl.specifiers, base, decl.declarator);
+        if ty.reference.is_some() {
+            self.beyond("references outside functions", decl.declarator.node);
+        }
+        ty.in_space(ty.space.unwrap_or(AddressSpace::Global))
+    }
+
+    /// Adds the variable, and the strings that it mentions, to this checker's statics.
+    pub(super) fn define_variable(
+        &mut self,
+        path: Qualified,
+        decl: &Decl<'db>,
+        ty: QualType,
+    ) -> Option<Arc<Static>> {
+        let is_extern = decl.specifiers.storage == Some(Storage::Extern)
+            && decl.declarator.initializer.is_none();
+        if is_extern && ty.space != Some(AddressSpace::Local) {
+            return None;
+        }
+        self.context_mut().owner = path.key();
+        self.define_data(StaticKey(path.key()), ty, decl.declarator)
+    }
+
+    fn define_data(
+        &mut self,
+        key: StaticKey,
+        ty: QualType,
+        declarator: &Declarator,
+    ) -> Option<Arc<Static>> {
+        let is_array = matches!(ty.ty.kind(), TypeKind::Array { .. });
+        if !is_array && !self.require_complete(ty.ty, declarator.node) {
+            return None;
+        }
+        self.define_static(key, ty, declarator.initializer, declarator.node);
+        let mut data = self.statics.pop_if(|data| data.key == key)?;
+        let is_given = declarator.initializer.is_some() || ty.space == Some(AddressSpace::Local);
+        if !is_given && self.needs_construction(ty.ty, declarator.node) {
+            let element =
+                self.constructed_bytes(ty.ty.innermost(), declarator.node).unwrap_or_default();
+            Arc::make_mut(&mut data)
+                .bytes
+                .iter_mut()
+                .zip(element.iter().cycle())
+                .for_each(|(to, from)| *to = *from);
+        }
+        self.statics.push(Arc::clone(&data));
+        Some(data)
+    }
+
+    fn constructed_bytes(&mut self, class: Type, node: NodeId) -> Option<Vec<u8>> {
+        let (mark, value) = (self.problems.len(), self.construct(class, &[], false, node));
+        let bytes = self.constant_bytes(value, true);
+        if bytes.is_none() && !self.has_errors_since(mark) {
+            self.report(Code::NotConstant, "this variable's constructor must be `constexpr`", node);
+        }
+        bytes
+    }
+
+    pub(super) fn static_local(&mut self, name: Name, ty: QualType, declarator: &Declarator) {
+        let (key, mut ty) =
+            (self.nested_static_key(name.as_str()), ty.in_space(AddressSpace::Global));
+        let data = self.define_data(key, ty, declarator);
+        ty.ty = data.as_ref().map_or(ty.ty, |data| data.ty);
+        let is_known = ty.is_const && !ty.is_volatile && ty.ty.as_scalar().is_some();
+        let value = data.filter(|_| is_known).map(|data| read_bits(&data.bytes));
+        self.declare(name, Entity::Static { key, ty, value, is_defined: true }, declarator.node);
+    }
+}

@@ -1,0 +1,269 @@
+//! The queries for C++, where the functions of a unit are those that its kernels come to call.
+
+use std::collections::VecDeque;
+
+use querk_base::{Code, Db, Diagnostic, Location, Severity, Unit};
+use querk_syntax::ast::is_beyond_native;
+use querk_syntax::{Item, NodeId, Part, is_cpp, is_truncated, items_of};
+use rustc_hash::FxHashSet;
+
+use crate::check::cpp::{self, Instance, MAX_DEPTH, Roots};
+use crate::qualified::Qualified;
+use crate::queries::{Function, Problem};
+use crate::tree::{CallTarget, ExprKind, PlaceKind};
+
+/// How many functions and variables a unit's kernels may reach.
+const MAX_INSTANCES: usize = 1 << 15;
+
+/// None if it is only declared.
+#[salsa::tracked(returns(as_ref))]
+pub(crate) fn instance<'db>(db: &'db dyn Db, unit: Unit, path: Qualified) -> Option<Instance<'db>> {
+    cpp::instance(db, first_item(db, unit)?, path)
+}
+
+/// It is from querk's own headers, so no edit changes it.
+#[salsa::tracked(returns(copy))]
+fn first_item<'db>(db: &'db dyn Db, unit: Unit) -> Option<Item<'db>> {
+    Part::BOTH.into_iter().find_map(|part| items_of(db, unit, part).first().copied())
+}
+
+pub(crate) fn of<'db>(
+    db: &'db dyn Db,
+    function: Function<'db>,
+    path: Qualified,
+) -> &'db Instance<'db> {
+    instance(db, function.unit(db), path).expect("a function is made only for a definition")
+}
+
+pub(crate) fn function<'db>(db: &'db dyn Db, unit: Unit, path: Qualified) -> Option<Function<'db>> {
+    let instance = instance(db, unit, path.is_function().then_some(path)?)?;
+    instance.signature.as_ref().map(|_| Function::new(db, instance.item, Some(path)))
+}
+
+#[salsa::tracked]
+pub(crate) fn roots<'db>(db: &'db dyn Db, item: Item<'db>) -> Roots {
+    cpp::roots(db, item)
+}
+
+/// What an editor checks to see into an item. Of a template it is the trial that goes best.
+pub(crate) fn defined_by<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Qualified> {
+    let Roots { kernels, others, trials, .. } = roots(db, item);
+    let problems =
+        |&path: &Qualified| instance(db, item.unit(db), path).map(|it| it.problems.len());
+    let trial = trials.iter().copied().min_by_key(problems);
+    kernels.iter().chain(others).copied().chain(trial).collect()
+}
+
+/// The user's items that define or ask for something, or have an error.
+#[salsa::tracked(returns(deref))]
+fn items_with_roots<'db>(db: &'db dyn Db, unit: Unit, part: Part) -> Vec<Item<'db>> {
+    let items = items_of(db, unit, part).iter().copied();
+    items.filter(|&it| !it.pragmas(db).is_embedded && *roots(db, it) != Roots::default()).collect()
+}
+
+fn unit_roots<'db>(db: &'db dyn Db, unit: Unit) -> Vec<(Item<'db>, &'db Roots)> {
+    let items = Part::BOTH.into_iter().flat_map(|part| items_with_roots(db, unit, part));
+    items.map(|&item| (item, roots(db, item))).collect()
+}
+
+#[derive(Default, PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Program<'db> {
+    /// The user's own, with the kernels first. There are none once a limit has been hit.
+    pub(crate) functions: Vec<Function<'db>>,
+    problems: Vec<(Item<'db>, Problem)>,
+}
+
+#[salsa::tracked]
+pub(crate) fn program<'db>(db: &'db dyn Db, unit: Unit) -> Program<'db> {
+    let all = unit_roots(db, unit);
+    let mut walk = Walk::new(db, unit);
+    for &(item, roots) in &all {
+        walk.program.problems.extend(roots.problems.iter().map(|problem| (item, problem.clone())));
+        roots.kernels.iter().for_each(|&kernel| walk.want(kernel, (item, NodeId::default()), 0));
+    }
+    walk.finish();
+    all.iter().flat_map(|(_, roots)| &roots.others).for_each(|&path| walk.check_unused(path));
+    if walk.gave_up {
+        walk.program.functions.clear();
+    }
+    walk.program
+}
+
+/// A place in the user's code.
+type Use<'db> = (Item<'db>, NodeId);
+
+/// Visits all that some kernels reach, nearest first.
+struct Walk<'db> {
+    db: &'db dyn Db,
+    unit: Unit,
+    seen: FxHashSet<Qualified>,
+    /// Each with its first use, and how many instances of templates lead to it.
+    queue: VecDeque<(Qualified, Use<'db>, usize)>,
+    program: Program<'db>,
+    gave_up: bool,
+}
+
+impl<'db> Walk<'db> {
+    fn new(db: &'db dyn Db, unit: Unit) -> Self {
+        let (seen, queue, program) = Default::default();
+        Walk { db, unit, seen, queue, program, gave_up: false }
+    }
+
+    fn want(&mut self, path: Qualified, used_at: Use<'db>, depth: usize) {
+        if self.gave_up || !self.seen.insert(path) {
+            return;
+        }
+        let depth = depth + usize::from(path.is_instance());
+        let message = if depth > MAX_DEPTH {
+            cpp::too_deep()
+        } else if self.seen.len() > MAX_INSTANCES {
+            format!("the kernels need more than {MAX_INSTANCES} functions and variables")
+        } else {
+            return self.queue.push_back((path, used_at, depth));
+        };
+        self.report(used_at.0, Problem::new(Code::LimitExceeded, message, used_at.1));
+    }
+
+    fn report(&mut self, item: Item<'db>, problem: Problem) {
+        self.gave_up |= problem.code == Code::LimitExceeded;
+        self.program.problems.push((item, problem));
+    }
+
+    fn finish(&mut self) {
+        while let Some((path, used_at, depth)) = self.queue.pop_front().filter(|_| !self.gave_up) {
+            let Some(instance) = instance(self.db, self.unit, path) else { continue };
+            self.add(path, instance, used_at);
+            let is_embedded = instance.item.pragmas(self.db).is_embedded;
+            for (needed, node) in needs(instance) {
+                self.want(needed, if is_embedded { used_at } else { (instance.item, node) }, depth);
+            }
+        }
+    }
+
+    /// What no kernel uses may be in C++ that querk lacks.
+    fn check_unused(&mut self, path: Qualified) {
+        let is_readable =
+            |it: &&Instance<'db>| it.problems.iter().all(|it| it.code != Code::Unsupported);
+        if !self.gave_up
+            && self.seen.insert(path)
+            && let Some(instance) = instance(self.db, self.unit, path).filter(is_readable)
+        {
+            self.add(path, instance, (instance.item, NodeId::default()));
+        }
+    }
+
+    /// An error in querk's own headers is shown where the user's code leads into them.
+    fn add(&mut self, path: Qualified, instance: &Instance<'db>, (user, node): Use<'db>) {
+        let is_embedded = instance.item.pragmas(self.db).is_embedded;
+        if !is_embedded {
+            self.program.functions.extend(function(self.db, self.unit, path));
+        }
+        for problem in &instance.problems {
+            if is_embedded && problem.item.is_none() {
+                let message = format!("in `{path}`: {}", problem.message);
+                if problem.code.severity() == Severity::Error {
+                    self.report(user, Problem::new(problem.code, message, node));
+                }
+                continue;
+            }
+            let is_used_elsewhere = path.is_instance() && node != NodeId::default();
+            let used_at = (user.key(self.db), node, "the template is used here");
+            let related = problem.related.filter(|_| !is_embedded);
+            let related = related.or(is_used_elsewhere.then_some(used_at));
+            self.report(instance.item, Problem { related, ..problem.clone() });
+        }
+    }
+}
+
+/// The functions that it calls and the variables that it mentions, with where it does.
+fn needs<'a>(instance: &'a Instance<'_>) -> impl Iterator<Item = (Qualified, NodeId)> + 'a {
+    let body = &instance.body;
+    let calls = body.exprs.values().filter_map(|expr| match expr.kind {
+        ExprKind::Call { callee, .. } if let CallTarget::User(key) = body[callee].target => {
+            Some((key.qualified()?, expr.node))
+        }
+        _ => None,
+    });
+    let variables = body.places.values().filter_map(|place| match place.kind {
+        PlaceKind::Static(key) => Some((key.holder()?, place.node)),
+        _ => None,
+    });
+    calls.chain(variables)
+}
+
+/// In source order. C++ that querk lacks is reported once, since the remedy is the same for all.
+pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+    let Program { functions, problems } = program(db, unit);
+    let is_beyond = |(_, problem): &&(Item<'_>, Problem)| is_beyond_native(&problem.message);
+    let mut diagnostics: Vec<Diagnostic> = Vec::new();
+    let shown = problems.iter().find(is_beyond).map_or(&problems[..], std::slice::from_ref);
+    for (item, problem) in shown {
+        let new = problem.locate(db, *item);
+        // Every instance of a template has its mistakes.
+        if !diagnostics.iter().any(|it| (it.code, &it.location) == (new.code, &new.location)) {
+            diagnostics.push(new);
+        }
+    }
+    let offset =
+        |Location { span, includes, .. }: &Location| includes.last().unwrap_or(span).range.start();
+    diagnostics.sort_by_key(|diagnostic| offset(&diagnostic.location));
+
+    let has_kernels = functions.iter().any(|&it| crate::signature(db, it).attributes.is_kernel);
+    if diagnostics.is_empty() && !has_kernels {
+        diagnostics.extend(unused_templates(db, unit).first().map(|&(item, roots)| {
+            let name = item.key(db).name;
+            let message = format!(
+                "no instance of the kernel `{name}` is compiled; name one with `--instantiate '{name}<…>'`"
+            );
+            Diagnostic::new(Code::NoInstance, message, item.locate(db, roots.kernel_template.unwrap_or_default()))
+        }));
+    }
+    diagnostics
+}
+
+/// The kernel templates of which the unit has no instance.
+fn unused_templates<'db>(db: &'db dyn Db, unit: Unit) -> Vec<(Item<'db>, &'db Roots)> {
+    let used: FxHashSet<Item<'db>> =
+        program(db, unit).functions.iter().map(|it| it.item(db)).collect();
+    let mut templates = unit_roots(db, unit);
+    templates.retain(|(item, roots)| roots.kernel_template.is_some() && !used.contains(item));
+    templates
+}
+
+/// For each kernel template that has no instance, one with likely arguments, to find its races in.
+#[salsa::tracked(returns(deref))]
+pub fn trial_kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Function<'db>> {
+    if !is_cpp(db, unit) {
+        return Vec::new();
+    }
+    let is_sound = |item, path| {
+        let mut walk = Walk::new(db, unit);
+        walk.want(path, (item, NodeId::default()), 0);
+        walk.finish();
+        walk.program.problems.iter().all(|(_, problem)| problem.code.severity() != Severity::Error)
+    };
+    let trial = |(item, roots): (Item<'db>, &Roots)| {
+        function(db, unit, roots.trials.iter().copied().find(|&path| is_sound(item, path))?)
+    };
+    unused_templates(db, unit).into_iter().filter_map(trial).collect()
+}
+
+/// The names that such a template lacks whatever its arguments are.
+pub fn trial_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+    if !is_cpp(db, unit) || is_truncated(db, unit) {
+        return Vec::new();
+    }
+    let mut diagnostics = Vec::new();
+    for (item, roots) in unused_templates(db, unit) {
+        let trials: Vec<_> =
+            roots.trials.iter().filter_map(|&path| instance(db, unit, path)).collect();
+        let is_certain = |problem: &&Problem| {
+            problem.code == Code::UndeclaredName
+                && problem.item.is_none()
+                && trials.iter().all(|trial| trial.problems.contains(problem))
+        };
+        let problems = trials.first().into_iter().flat_map(|trial| &trial.problems);
+        diagnostics.extend(problems.filter(is_certain).map(|problem| problem.locate(db, item)));
+    }
+    diagnostics
+}

@@ -1,0 +1,125 @@
+//! What cutting does for C++ alone: its keywords, its namespaces, and the host's functions.
+
+use querk_base::{Db, Unit};
+
+use super::outline::{Outline, group_end};
+use super::{Cutter, Draft, Extent, starts_function_definition};
+use crate::item::{Item, ItemKind, NameKind, Pragmas};
+use crate::lexer::lex_fragment;
+use crate::location::Loc;
+use crate::name::{Class, Name, sym};
+use crate::token::{Lexeme, Token};
+
+/// The names as C++ has them. An operator function's name becomes one word, and placemarkers
+/// stand for its other tokens and for `[[attributes]]`.
+pub(super) fn translate(lexemes: &[Lexeme]) -> Vec<Name> {
+    let mut names: Vec<Name> = lexemes.iter().map(|lexeme| lexeme.name().in_cpp()).collect();
+    for index in 0..names.len() {
+        let dropped = match names[index..] {
+            [sym::OPERATOR, sym::L_PAREN, sym::R_PAREN, ..]
+            | [sym::OPERATOR, sym::L_BRACKET, sym::R_BRACKET, ..] => index + 1..index + 3,
+            [sym::OPERATOR, sign, ..] if sign.class() == Class::Punctuation => index + 1..index + 2,
+            [sym::L_BRACKET, sym::L_BRACKET, ..] => {
+                index..group_end(&names, index).unwrap_or(index)
+            }
+            _ => continue,
+        };
+        if names[index] == sym::OPERATOR {
+            let spelling: String = names[index..dropped.end].iter().map(|it| it.as_str()).collect();
+            names[index] = Name::new(&spelling);
+        }
+        names[dropped].fill(sym::PLACEMARKER);
+    }
+    names
+}
+
+/// Finds the end of what starts `names`. There is no outline for the braces of a namespace.
+pub(super) fn measure(names: &[Name], lexemes: &[Lexeme]) -> (Extent, Option<Outline>) {
+    let bracket_len = match *names {
+        [sym::R_BRACE, ..] => Some(1),
+        [sym::EXTERN, linkage, sym::L_BRACE, ..] if linkage.class() == Class::String => Some(3),
+        [sym::NAMESPACE, ..] | [sym::INLINE, sym::NAMESPACE, ..] => {
+            let end = names.iter().position(|&it| matches!(it, sym::L_BRACE | sym::SEMICOLON));
+            end.filter(|&end| names[end] == sym::L_BRACE).map(|end| end + 1)
+        }
+        _ => None,
+    };
+    if let Some(len) = bracket_len {
+        return (Extent { len, body: None, is_finished: true }, None);
+    }
+
+    let outline = Outline::of(names);
+    let mut extent =
+        Extent { len: outline.len, body: outline.body, is_finished: outline.is_finished };
+    // A body that lacks a brace ends where the next function plainly starts.
+    let starts_item = |&index: &usize| {
+        lexemes[index].token.has(Token::COLUMN_ZERO)
+            && (names[index] == sym::TEMPLATE
+                || matches!(names[index..], [sym::EXTERN, it, ..] if it.class() == Class::String)
+                || (names[index].is_attribute_keyword()
+                    && starts_function_definition(&lexemes[index..])))
+    };
+    if let Some(next) = outline.body.and_then(|body| (body..outline.len).find(starts_item)) {
+        (extent.len, extent.is_finished) = (next, true);
+    }
+    (extent, Some(outline))
+}
+
+impl Cutter {
+    /// The item that these tokens make, if any, and the namespace that it is in.
+    pub(super) fn cpp_draft(
+        &mut self,
+        names: &[Name],
+        lexemes: &[Lexeme],
+        outline: Option<Outline>,
+    ) -> Option<(Draft, Name)> {
+        let namespace = self.namespaces.last().copied().unwrap_or(sym::EMPTY);
+        let (kind, declared) = match outline {
+            None => (ItemKind::Declaration, self.open_or_close(names, namespace)?),
+            Some(_) if names == [sym::SEMICOLON] => return None,
+            Some(outline) if outline.body.is_none() => (ItemKind::Declaration, outline.names),
+            Some(outline) if outline.is_for_device => (ItemKind::Function, outline.names),
+            Some(outline) => {
+                let name = outline.names.first().map_or(sym::EMPTY, |&(name, _)| name);
+                (ItemKind::Declaration, vec![(name, NameKind::Host)])
+            }
+        };
+        let kept = names.iter().zip(lexemes).filter(|(name, _)| **name != sym::PLACEMARKER);
+        let (tokens, locs) = kept.map(|(&name, lexeme)| (name, lexeme.loc)).unzip();
+        Some((Draft { kind, names: declared, tokens, locs }, namespace))
+    }
+
+    /// Returns the namespaces that the tokens name, outermost first.
+    fn open_or_close(&mut self, names: &[Name], outer: Name) -> Option<Vec<(Name, NameKind)>> {
+        if names == [sym::R_BRACE] {
+            // A brace that closes nothing is an item, for the parser to refuse.
+            return self.namespaces.pop().is_none().then(Vec::new);
+        }
+        let is_transparent = names[0] != sym::NAMESPACE;
+        let path = names.iter().filter(|name| name.is_identifier());
+        let mut inner = outer;
+        for name in path.clone().filter(|_| !is_transparent) {
+            inner =
+                if inner == sym::EMPTY { *name } else { Name::new(&format!("{inner}::{name}")) };
+        }
+        self.namespaces.push(inner);
+        (names[0] != sym::EXTERN).then(|| path.map(|&name| (name, NameKind::Namespace)).collect())
+    }
+
+    /// An item for each `--instantiate`, after all others.
+    pub(crate) fn requested_instances<'db>(
+        &mut self,
+        db: &'db dyn Db,
+        unit: Unit,
+    ) -> Vec<Item<'db>> {
+        let requests = if self.is_cpp { &unit.language(db).instantiations[..] } else { &[] };
+        let item = |request: &String| {
+            let names = lex_fragment(request).into_iter().map(|token| token.name().in_cpp());
+            let tokens: Vec<Name> = std::iter::once(sym::INSTANTIATE).chain(names).collect();
+            let locs = vec![Loc::NONE; tokens.len()];
+            let draft = Draft { kind: ItemKind::Declaration, names: Vec::new(), tokens, locs };
+            self.item(db, unit, draft, sym::EMPTY, Pragmas::default())
+        };
+        requests.iter().map(item).collect()
+    }
+}

@@ -1,0 +1,325 @@
+//! The extent of a C++ declaration and the names that it declares, from its tokens alone.
+//!
+//! It knows no names, so it can mistake a comparison for a template's arguments and list a name too
+//! many. Whoever looks a name up checks it against the item's tree.
+
+use super::{MAX_HEAD_TOKENS, bracket_step};
+use crate::item::NameKind;
+use crate::name::{Name, sym};
+
+/// Members of classes that nest deeper are not listed.
+const MAX_CLASS_DEPTH: usize = 16;
+
+#[derive(Default)]
+pub(crate) struct Outline {
+    pub(crate) len: usize,
+    /// Where the body of a function starts.
+    pub(crate) body: Option<usize>,
+    /// It ended before the tokens ran out.
+    pub(crate) is_finished: bool,
+    /// It has `__device__`, `__global__` or `constexpr`.
+    pub(crate) is_for_device: bool,
+    /// Its last declarator has parentheses.
+    pub(crate) has_parameters: bool,
+    /// The declarators' names come first.
+    pub(crate) names: Vec<(Name, NameKind)>,
+}
+
+/// Just past the bracket that closes the one at `open`.
+pub(crate) fn group_end(names: &[Name], open: usize) -> Option<usize> {
+    let mut depth = 0;
+    let closes = |&name: &Name| {
+        depth += bracket_step(name);
+        depth <= 0
+    };
+    names[open..].iter().position(closes).map(|len| open + len + 1)
+}
+
+/// Just past the `>` that closes the `<` at `open`. `is_template` judges the index of each name
+/// that comes before a further `<`.
+pub(crate) fn angles_end(
+    names: &[Name],
+    open: usize,
+    is_template: impl Fn(usize) -> bool,
+) -> Option<usize> {
+    let (mut index, mut depth) = (open + 1, 1);
+    while depth > 0 && index < open + MAX_HEAD_TOKENS {
+        match *names.get(index)? {
+            sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE => index = group_end(names, index)? - 1,
+            sym::R_PAREN | sym::R_BRACKET | sym::R_BRACE | sym::SEMICOLON => return None,
+            sym::LT if !names[index - 1].is_identifier() => {
+                let opens = [sym::TEMPLATE, sym::STATIC_CAST, sym::REINTERPRET_CAST];
+                depth += i32::from(opens.contains(&names[index - 1]));
+            }
+            sym::LT => depth += i32::from(is_template(index - 1)),
+            sym::GT => depth -= 1,
+            sym::SHR => depth -= 2,
+            _ => {}
+        }
+        index += 1;
+    }
+    (depth <= 0).then_some(index)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    /// Up to and with a declarator's name.
+    Name,
+    AfterName,
+    Initializer,
+    MemberInitializers,
+}
+
+struct Scanner<'a> {
+    names: &'a [Name],
+    position: usize,
+    class_depth: usize,
+    part: Part,
+    /// The last identifier, which is being declared unless another follows.
+    candidate: Option<Name>,
+    kind: NameKind,
+    is_template: bool,
+    outline: Outline,
+    /// Classes, enumerators and members.
+    others: Vec<(Name, NameKind)>,
+}
+
+impl Outline {
+    /// Of the declaration that starts `names`, which are not empty.
+    pub(crate) fn of(names: &[Name]) -> Outline {
+        Outline::nested(names, 0)
+    }
+
+    fn nested(names: &[Name], class_depth: usize) -> Outline {
+        let mut scanner = Scanner {
+            names,
+            position: 0,
+            class_depth,
+            part: Part::Name,
+            candidate: None,
+            kind: NameKind::Value,
+            is_template: false,
+            outline: Outline::default(),
+            others: Vec::new(),
+        };
+        let end = scanner.scan();
+        let Scanner { mut outline, others, .. } = scanner;
+        outline.names.extend(others);
+        Outline { len: end.unwrap_or(names.len()).max(1), is_finished: end.is_some(), ..outline }
+    }
+}
+
+impl Scanner<'_> {
+    /// Returns where the declaration ends, or none if the tokens run out first.
+    fn scan(&mut self) -> Option<usize> {
+        loop {
+            let (start, name) = (self.position, *self.names.get(self.position)?);
+            self.position += 1;
+            match name {
+                sym::SEMICOLON => {
+                    self.end_name(Part::AfterName);
+                    return Some(self.position);
+                }
+                sym::R_BRACE => return Some(start),
+                sym::L_BRACE if self.starts_body(start) => {
+                    self.outline.body = Some(start);
+                    return self.body_end(start);
+                }
+                // As in `float (*rows)[4]`.
+                sym::L_PAREN
+                    if self.part == Part::Name && matches!(self.peek(), sym::STAR | sym::AMP) =>
+                {
+                    self.position = group_end(self.names, start)?;
+                    self.candidate = self.names[start..self.position]
+                        .iter()
+                        .copied()
+                        .find(|it| it.is_identifier());
+                    self.end_name(Part::AfterName);
+                }
+                sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE => {
+                    self.outline.has_parameters |= name == sym::L_PAREN && self.part == Part::Name;
+                    self.end_name(Part::AfterName);
+                    self.position = group_end(self.names, start)?;
+                }
+                sym::COMMA if self.part != Part::MemberInitializers => {
+                    self.end_name(Part::AfterName);
+                    (self.part, self.outline.has_parameters) = (Part::Name, false);
+                }
+                _ if matches!(self.part, Part::Initializer | Part::MemberInitializers) => {}
+                _ => self.specifier_or_name(name)?,
+            }
+        }
+    }
+
+    fn specifier_or_name(&mut self, name: Name) -> Option<()> {
+        match name {
+            sym::EQ => {
+                self.end_name(Part::AfterName);
+                self.part = Part::Initializer;
+            }
+            sym::COLON if self.outline.has_parameters => self.part = Part::MemberInitializers,
+            sym::LT => self.skip_angles(self.position - 1),
+            sym::TEMPLATE => self.is_template |= self.peek() == sym::LT,
+            sym::CONSTEXPR => self.outline.is_for_device = true,
+            sym::TYPEDEF => self.kind = NameKind::Type,
+            sym::NAMESPACE if self.kind == NameKind::Using => {
+                self.candidate = Some(sym::USING);
+                self.end_name(Part::Initializer);
+            }
+            sym::NAMESPACE => self.kind = NameKind::Namespace,
+            sym::USING => {
+                let is_alias = self.names.get(self.position + 1) == Some(&sym::EQ);
+                self.kind = if is_alias { NameKind::Type } else { NameKind::Using };
+            }
+            sym::ALIGNAS_C | sym::STATIC_ASSERT_C | sym::NOEXCEPT => self.skip_operand()?,
+            _ if name.is_typeof_keyword() => self.skip_operand()?,
+            _ if name.is_attribute_keyword() => self.attribute()?,
+            _ if name.is_tag_keyword() && self.part == Part::Name => self.tagged(name)?,
+            _ if name.is_identifier() && self.part == Part::Name => self.candidate = Some(name),
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn peek(&self) -> Name {
+        self.names.get(self.position).copied().unwrap_or(sym::END)
+    }
+
+    fn end_name(&mut self, next: Part) {
+        if self.part == Part::Name {
+            self.part = next;
+            let kind = self.templated(self.kind);
+            self.outline.names.extend(self.candidate.take().map(|name| (name, kind)));
+        }
+    }
+
+    fn templated(&self, kind: NameKind) -> NameKind {
+        match kind {
+            NameKind::Type if self.is_template => NameKind::TypeTemplate,
+            NameKind::Value if self.is_template => NameKind::ValueTemplate,
+            kind => kind,
+        }
+    }
+
+    fn starts_body(&self, brace: usize) -> bool {
+        match self.part {
+            Part::Initializer => false,
+            // After a member's name, a brace starts its initialiser.
+            Part::MemberInitializers => {
+                matches!(self.names[brace - 1], sym::R_PAREN | sym::R_BRACE)
+            }
+            Part::Name | Part::AfterName => self.outline.has_parameters,
+        }
+    }
+
+    /// Counts only braces, so that a half-typed call does not swallow the rest of the file.
+    fn body_end(&self, open: usize) -> Option<usize> {
+        let mut depth = 0;
+        let closes = |&name: &Name| {
+            depth += i32::from(name == sym::L_BRACE) - i32::from(name == sym::R_BRACE);
+            depth == 0
+        };
+        self.names[open..].iter().position(closes).map(|len| open + len + 1)
+    }
+
+    fn skip_angles(&mut self, open: usize) {
+        let names = self.names;
+        // In `template <int N> enable_if_t<N < 3>`, what was declared with a type is a value.
+        let is_template = |index: usize| {
+            let declares = |pair: &[Name]| {
+                pair[1] == names[index]
+                    && (pair[0].is_primitive_keyword() || pair[0].is_identifier())
+            };
+            let head = &names[..index.min(MAX_HEAD_TOKENS)];
+            names[index].as_str() != "value" && !head.windows(2).any(declares)
+        };
+        self.position = angles_end(names, open, is_template).unwrap_or(open + 1);
+    }
+
+    fn skip_operand(&mut self) -> Option<()> {
+        if self.peek() == sym::L_PAREN {
+            self.position = group_end(self.names, self.position)?;
+        }
+        Some(())
+    }
+
+    fn attribute(&mut self) -> Option<()> {
+        let start = self.position;
+        self.skip_operand()?;
+        let words = self.names[start..self.position].iter().filter(|name| name.is_identifier());
+        self.outline.is_for_device |= words
+            .map(|word| word.as_str().trim_matches('_'))
+            .any(|it| matches!(it, "device" | "global"));
+        Some(())
+    }
+
+    /// Reads on from `struct`, `class`, `union` or `enum`, through the braces if there are any.
+    fn tagged(&mut self, keyword: Name) -> Option<()> {
+        let is_scoped = matches!(self.peek(), sym::CLASS | sym::STRUCT);
+        self.position += usize::from(is_scoped);
+        while self.peek().is_attribute_keyword()
+            || matches!(self.peek(), sym::ALIGNAS_C | sym::PLACEMARKER)
+        {
+            self.position += 1;
+            self.skip_operand()?;
+        }
+        let tag = self.last_of_path();
+        self.position += usize::from(self.peek().as_str() == "final");
+        if self.peek() == sym::COLON {
+            while !matches!(*self.names.get(self.position)?, sym::L_BRACE | sym::SEMICOLON) {
+                match self.peek() {
+                    sym::LT => self.skip_angles(self.position),
+                    _ => self.position += 1,
+                }
+            }
+        }
+        if matches!(self.peek(), sym::L_BRACE | sym::SEMICOLON) {
+            let kind = self.templated(NameKind::Type);
+            self.others.extend(tag.map(|tag| (tag, kind)));
+        }
+        if self.peek() == sym::L_BRACE {
+            let end = self.body_end(self.position)?;
+            let inside = &self.names[self.position + 1..end];
+            if keyword != sym::ENUM {
+                self.members(inside);
+            } else if !is_scoped {
+                super::add_enumerators(&mut inside.iter().copied().peekable(), &mut self.others);
+            }
+            self.position = end;
+        }
+        Some(())
+    }
+
+    fn last_of_path(&mut self) -> Option<Name> {
+        loop {
+            let name = Some(self.peek()).filter(|name| name.is_identifier())?;
+            self.position += 1;
+            if self.peek() == sym::LT {
+                self.skip_angles(self.position);
+            }
+            if self.peek() != sym::COLON_COLON {
+                return Some(name);
+            }
+            self.position += 1;
+        }
+    }
+
+    /// Lists the members that are types or templates. `names` end with the closing brace.
+    fn members(&mut self, mut names: &[Name]) {
+        while names.len() > 1 && self.class_depth < MAX_CLASS_DEPTH {
+            let member = Outline::nested(names, self.class_depth + 1);
+            for (name, kind) in member.names {
+                let kinds: &[NameKind] = match kind {
+                    NameKind::Type | NameKind::MemberType => &[NameKind::MemberType],
+                    NameKind::ValueTemplate | NameKind::MemberTemplate => {
+                        &[NameKind::MemberTemplate]
+                    }
+                    NameKind::TypeTemplate => &[NameKind::MemberType, NameKind::MemberTemplate],
+                    _ => &[],
+                };
+                self.others.extend(kinds.iter().map(|&kind| (name, kind)));
+            }
+            names = &names[member.len..];
+        }
+    }
+}

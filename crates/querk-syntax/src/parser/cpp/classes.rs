@@ -1,0 +1,101 @@
+//! The heads and members of classes, and the initialisers of constructors.
+
+use crate::ast::{StmtId, StmtKind, TagBody, TypeNameId};
+use crate::cut::outline::Outline;
+use crate::list::List;
+use crate::name::{Name, sym};
+use crate::parser::Parser;
+use crate::parser::declaration::{Attributes, Context};
+use crate::parser::statement::Stmts;
+
+impl Parser<'_> {
+    /// What follows a tag. Returns the bases.
+    pub(in crate::parser) fn class_head(&mut self, tag: Option<Name>) -> List<TypeNameId> {
+        if self.current.as_str() == "final" {
+            self.bump();
+        }
+        if let Some(tag) = tag.filter(|&tag| !self.is_template_name(tag)) {
+            self.declare(tag, true);
+        }
+        let mut bases = Vec::new();
+        while self.eat(if bases.is_empty() { sym::COLON } else { sym::COMMA }) {
+            while is_access(self.current) {
+                self.bump();
+            }
+            let specifiers = self.specifiers(Attributes::new());
+            bases.push(self.single_declaration(specifiers, self.empty_declarator()));
+        }
+        self.ast.parameters.alloc(&bases)
+    }
+
+    pub(in crate::parser) fn class_members(&mut self, tag: Option<Name>) -> TagBody {
+        self.classes.push(tag.unwrap_or(sym::EMPTY));
+        let mut members = Stmts::new();
+        self.scoped(|parser| {
+            while !matches!(parser.current, sym::R_BRACE | sym::END) {
+                let start = parser.position;
+                if is_access(parser.current) {
+                    parser.bump();
+                    parser.expect(sym::COLON);
+                } else if parser.current != sym::SEMICOLON && !parser.skip_unneeded_member() {
+                    members.push(parser.cpp_declaration(Context::Member));
+                }
+                if parser.position == start {
+                    parser.bump();
+                }
+            }
+        });
+        self.classes.pop();
+        TagBody::Members(self.ast.stmt_lists.alloc(&members))
+    }
+
+    /// Skips a function for the host, a friend class, or a destructor that does nothing.
+    fn skip_unneeded_member(&mut self) -> bool {
+        let rest = &self.tokens[self.position..];
+        let outline = Outline::of(rest);
+        let tokens = &rest[..outline.len];
+        let head = &tokens[..outline.body.unwrap_or(tokens.len())];
+        let is_destructor =
+            head.windows(2).any(|it| it[0] == sym::TILDE && self.classes.ends_with(&it[1..]));
+        let is_unneeded = match *tokens {
+            _ if head.contains(&sym::VIRTUAL) => false,
+            [.., sym::L_BRACE, sym::R_BRACE] | [.., sym::DEFAULT, sym::SEMICOLON]
+                if is_destructor =>
+            {
+                true
+            }
+            [.., sym::DEFAULT | sym::DELETE, sym::SEMICOLON] => false,
+            _ if outline.has_parameters => !outline.is_for_device && !head.contains(&sym::TYPEDEF),
+            _ => tokens.contains(&sym::FRIEND) && !tokens.contains(&sym::L_BRACE),
+        };
+        if is_unneeded {
+            self.jump_to(self.position + outline.len);
+        } else if is_destructor {
+            self.beyond("destructors");
+        }
+        is_unneeded || is_destructor
+    }
+
+    /// The member initialisers, with the parser at their `:`, and then the block's statements.
+    pub(in crate::parser) fn constructor_body(&mut self) -> List<StmtId> {
+        let mut statements = Stmts::new();
+        while self.eat(if statements.is_empty() { sym::COLON } else { sym::COMMA }) {
+            let start = self.position;
+            let member = self.type_path();
+            let initializer = self.direct_initializer();
+            statements
+                .push(self.add_stmt(StmtKind::InitializeMember { member, initializer }, start));
+        }
+        if self.current == sym::L_BRACE {
+            let block = self.block();
+            statements.extend_from_slice(&self.ast[block]);
+        } else {
+            self.expected("`{`");
+        }
+        self.ast.stmt_lists.alloc(&statements)
+    }
+}
+
+fn is_access(name: Name) -> bool {
+    matches!(name, sym::PUBLIC | sym::PROTECTED | sym::PRIVATE_CPP)
+}

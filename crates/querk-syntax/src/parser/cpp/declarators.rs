@@ -1,0 +1,142 @@
+//! What C++ adds to specifiers, declarators and initialisers.
+
+use crate::ast::{
+    BaseType, Declarator, Derivation, ExprId, ExprKind, Qualifiers, Reference, TypeNameId,
+};
+use crate::cut::outline::group_end;
+use crate::name::sym;
+use crate::parser::Parser;
+use crate::parser::declaration::Attributes;
+
+impl Parser<'_> {
+    /// Reads a base type, if the next token starts one that C lacks.
+    pub(in crate::parser) fn cpp_base_type(&mut self) -> Option<BaseType> {
+        Some(match self.current {
+            sym::AUTO => {
+                self.bump();
+                if matches!(
+                    (self.current, self.peek(1)),
+                    (sym::L_BRACKET, _) | (sym::AMP, sym::L_BRACKET)
+                ) {
+                    self.beyond("structured bindings");
+                }
+                BaseType::Auto
+            }
+            sym::DECLTYPE if self.path_ahead(0).is_none() => {
+                BaseType::Decltype(self.decltype_operand())
+            }
+            sym::TYPENAME => {
+                self.bump();
+                BaseType::Path(self.type_path())
+            }
+            sym::OPERATOR => BaseType::Unwritten,
+            _ if self.path_ahead(0).is_none() => return None,
+            _ if self.starts_special_member() => BaseType::Unwritten,
+            _ => BaseType::Path(self.type_path()),
+        })
+    }
+
+    pub(super) fn decltype_operand(&mut self) -> ExprId {
+        self.bump();
+        self.expect(sym::L_PAREN);
+        if self.current == sym::AUTO {
+            self.beyond("`decltype(auto)`");
+        }
+        let operand = self.nested(Self::expression);
+        self.close(sym::R_PAREN);
+        operand
+    }
+
+    pub(in crate::parser) fn is_cpp_function(&self, declarator: &Declarator) -> bool {
+        self.is_cpp
+            && matches!(self.ast[declarator.derivations].last(), Some(Derivation::Function { .. }))
+    }
+
+    pub(in crate::parser) fn cpp_declarator_name(&mut self, declarator: &mut Declarator) {
+        let path = self.type_path();
+        let last = *self.ast[path].last().expect("a path has a name");
+        declarator.node = last.node;
+        declarator.name = Some(last.name).filter(|&name| name != sym::EMPTY);
+        if path.len() > 1 || last.arguments.is_some() {
+            declarator.path = path;
+        }
+        if last.name == sym::OPERATOR {
+            declarator.result = Some(self.conversion_type());
+        }
+    }
+
+    /// The type after `operator`, which the function's own parentheses end.
+    fn conversion_type(&mut self) -> TypeNameId {
+        let specifiers = self.specifiers(Attributes::new());
+        let mut derivations = Vec::new();
+        while matches!(self.current, sym::STAR | sym::AMP) {
+            derivations.push(match self.bump() {
+                sym::STAR => Derivation::Pointer(Qualifiers::default()),
+                _ => Derivation::Reference(Reference::Lvalue),
+            });
+        }
+        let derivations = self.ast.derivations.alloc(&derivations);
+        self.single_declaration(specifiers, Declarator { derivations, ..self.empty_declarator() })
+    }
+
+    pub(in crate::parser) fn default_argument(&mut self, parameter: TypeNameId) {
+        self.declare_names_of(parameter);
+        if self.eat(sym::EQ) {
+            let value = self.within_angles(false, Self::initializer);
+            self.ast.declarators.get_mut(self.ast[parameter].declarators)[0].initializer =
+                Some(value);
+        }
+    }
+
+    /// What follows a parameter list. Returns whether `const` is among it.
+    pub(in crate::parser) fn function_qualifiers(&mut self, function: &mut Declarator) -> bool {
+        let mut qualifiers = Qualifiers::default();
+        while self.qualifier(&mut qualifiers) {}
+        if matches!(self.current, sym::AMP | sym::AMP_AMP) {
+            self.beyond("reference qualifiers");
+        }
+        if (self.eat(sym::NOEXCEPT) || self.eat(sym::THROW)) && self.current == sym::L_PAREN {
+            self.jump_to(group_end(self.tokens, self.position).unwrap_or(self.tokens.len()));
+        }
+        if self.eat(sym::ARROW) {
+            function.result = Some(self.type_name());
+        }
+        qualifiers.is_const
+    }
+
+    pub(in crate::parser) fn cpp_initializer(&mut self) -> Option<ExprId> {
+        let start = self.position;
+        let kind = match (self.current, self.peek(1)) {
+            (sym::EQ, sym::DEFAULT) => ExprKind::Defaulted,
+            (sym::EQ, sym::DELETE) => ExprKind::Deleted,
+            (sym::EQ, _) => {
+                self.bump();
+                return Some(self.initializer());
+            }
+            (sym::L_PAREN | sym::L_BRACE, _) => return Some(self.direct_initializer()),
+            (sym::COLON, _) => {
+                self.beyond("bit-fields");
+                return None;
+            }
+            _ => return None,
+        };
+        self.jump_to(start + 2);
+        Some(self.add_expr(kind, start))
+    }
+
+    /// A list in parentheses or in braces.
+    pub(super) fn direct_initializer(&mut self) -> ExprId {
+        let start = self.position;
+        match self.current {
+            sym::L_BRACE => self.within_angles(false, Self::initializer),
+            sym::L_PAREN => {
+                let arguments = self.arguments();
+                self.add_expr(ExprKind::Arguments(arguments), start)
+            }
+            _ => {
+                self.expected("`(` or `{`");
+                self.missing()
+            }
+        }
+    }
+}

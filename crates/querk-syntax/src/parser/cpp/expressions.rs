@@ -1,0 +1,181 @@
+//! Qualified names, template arguments, named casts and constructions.
+
+use smallvec::SmallVec;
+
+use crate::ast::{BaseType, ExprId, ExprKind, Path, Segment};
+use crate::list::List;
+use crate::name::{Name, sym};
+use crate::parser::Parser;
+use crate::parser::declaration::Attributes;
+
+pub(in crate::parser) fn starts_primary(name: Name) -> bool {
+    name.is_identifier()
+        || name.is_primitive_keyword()
+        || matches!(
+            name,
+            sym::COLON_COLON
+                | sym::THIS
+                | sym::NULLPTR
+                | sym::TYPENAME
+                | sym::DECLTYPE
+                | sym::STATIC_CAST
+                | sym::REINTERPRET_CAST
+                | sym::CONST_CAST
+                | sym::BIT_CAST
+        )
+}
+
+impl Parser<'_> {
+    pub(in crate::parser) fn within_angles<T>(
+        &mut self,
+        in_angles: bool,
+        parse: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = std::mem::replace(&mut self.in_angles, in_angles);
+        let result = parse(self);
+        self.in_angles = outer;
+        result
+    }
+
+    pub(in crate::parser) fn cpp_primary(&mut self) -> ExprId {
+        let start = self.position;
+        let kind = match self.current {
+            sym::THIS | sym::NULLPTR => match self.bump() {
+                sym::THIS => ExprKind::This,
+                _ => ExprKind::Null,
+            },
+            sym::STATIC_CAST | sym::REINTERPRET_CAST | sym::CONST_CAST => self.named_cast(),
+            sym::BIT_CAST => {
+                self.bump();
+                self.expect(sym::L_PAREN);
+                let ty = self.type_name();
+                self.expect(sym::COMMA);
+                let operand = self.within_angles(false, Self::assignment);
+                self.close(sym::R_PAREN);
+                ExprKind::AsType { operand, ty }
+            }
+            name if name.is_specifier_keyword() && self.path_ahead(0).is_none() => {
+                let specifiers = self.specifiers(Attributes::new());
+                let ty = self.single_declaration(specifiers, self.empty_declarator());
+                ExprKind::Construct { ty, initializer: self.direct_initializer() }
+            }
+            _ => self.name_or_construction(),
+        };
+        self.add_expr(kind, start)
+    }
+
+    /// `T(x)` stays a call, since only the checker knows whether `T` is a type.
+    fn name_or_construction(&mut self) -> ExprKind {
+        let ahead = self.path_ahead(0);
+        if ahead.is_some_and(|path| path.len == 1) && self.peek(1) != sym::L_BRACE {
+            return ExprKind::Name(self.bump());
+        }
+        let mut specifiers = self.plain_specifiers(BaseType::Missing);
+        let start = self.position;
+        let path = self
+            .path(|parser, is_qualified| parser.has_arguments(parser.position - 1, is_qualified));
+        if self.current != sym::L_BRACE {
+            return ExprKind::Path(path);
+        }
+        (specifiers.base, specifiers.node) = (BaseType::Path(path), self.node_from(start));
+        let ty = self.single_declaration(specifiers, self.empty_declarator());
+        ExprKind::Construct { ty, initializer: self.direct_initializer() }
+    }
+
+    /// Each does what a cast in C's style would do with the same types.
+    fn named_cast(&mut self) -> ExprKind {
+        self.bump();
+        self.expect(sym::LT);
+        let ty = self.type_name();
+        self.close_angles();
+        self.expect(sym::L_PAREN);
+        let operand = self.expression();
+        self.close(sym::R_PAREN);
+        ExprKind::Cast { ty, operand }
+    }
+
+    /// After `.` or `->`, a name that is qualified or has template arguments.
+    pub(in crate::parser) fn member_path(&mut self) -> Option<Path> {
+        let is_path = self.is_cpp
+            && (self.eat(sym::TEMPLATE)
+                || self.peek(1) == sym::COLON_COLON
+                || (self.peek(1) == sym::LT && self.has_member_arguments(self.position)));
+        is_path.then(|| self.type_path())
+    }
+
+    /// A path where every `<` starts template arguments.
+    pub(in crate::parser) fn type_path(&mut self) -> Path {
+        self.path(|_, _| true)
+    }
+
+    /// `has_arguments` is asked at each `<`, and told whether the name before it is qualified.
+    fn path(&mut self, has_arguments: impl Fn(&Self, bool) -> bool) -> Path {
+        let mut segments = SmallVec::<[Segment; 4]>::new();
+        if self.current == sym::DECLTYPE {
+            let (node, operand) = (self.current_node(), self.decltype_operand());
+            let arguments = Some(self.ast.expr_lists.alloc(&[operand]));
+            segments.push(Segment { name: sym::DECLTYPE, arguments, node });
+            self.expect(sym::COLON_COLON);
+        } else if self.eat(sym::COLON_COLON) {
+            segments.push(Segment {
+                name: sym::EMPTY,
+                arguments: None,
+                node: self.previous_node(),
+            });
+        }
+        loop {
+            let is_template = !segments.is_empty() && self.eat(sym::TEMPLATE);
+            let node = self.current_node();
+            let name = match self.eat(sym::OPERATOR) {
+                true => sym::OPERATOR,
+                false => self.expect_identifier().unwrap_or(sym::EMPTY),
+            };
+            let has_arguments = self.current == sym::LT
+                && name != sym::EMPTY
+                && (is_template || has_arguments(self, !segments.is_empty()));
+            let arguments = has_arguments.then(|| self.template_arguments());
+            segments.push(Segment { name, arguments, node });
+            if !self.eat(sym::COLON_COLON) {
+                return self.ast.segments.alloc(&segments);
+            }
+            match self.current {
+                sym::STAR => self.beyond("pointers to members"),
+                sym::TILDE => self.beyond("destructors"),
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn template_arguments(&mut self) -> List<ExprId> {
+        self.bump();
+        let mut arguments = SmallVec::<[ExprId; 4]>::new();
+        while !matches!(self.current, sym::GT | sym::SHR)
+            && (arguments.is_empty() || self.eat(sym::COMMA))
+        {
+            arguments.push(self.nested(Self::template_argument));
+        }
+        self.close_angles();
+        self.ast.expr_lists.alloc(&arguments)
+    }
+
+    pub(super) fn template_argument(&mut self) -> ExprId {
+        let start = self.position;
+        if !self.starts_template_type() {
+            return self.within_angles(true, Self::conditional);
+        }
+        let ty = self.type_name();
+        self.add_expr(ExprKind::Type(ty), start)
+    }
+
+    /// Takes a `>`, which may be the first half of a token.
+    pub(super) fn close_angles(&mut self) {
+        self.current = match self.current {
+            sym::SHR => sym::GT,
+            sym::GE => sym::EQ,
+            _ => {
+                self.expect(sym::GT);
+                return;
+            }
+        };
+    }
+}

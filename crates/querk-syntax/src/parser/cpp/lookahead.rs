@@ -1,0 +1,212 @@
+//! Tells types from values and template arguments from comparisons.
+//!
+//! The parser knows names without their scopes: one may be a type if any visible item has such a
+//! type. The tokens around it decide wherever they can, and the checker takes either reading of a
+//! bare name.
+
+use crate::cut::outline::{angles_end, group_end};
+use crate::item::NameKind;
+use crate::name::{Class, Name, sym};
+use crate::parser::Parser;
+
+#[derive(Clone, Copy)]
+pub(super) struct PathAhead {
+    pub(super) len: usize,
+    /// These two are about its last name.
+    pub(super) has_arguments: bool,
+    pub(super) may_be_type: bool,
+    /// Its last two names are the same, as a constructor's are.
+    repeats_name: bool,
+}
+
+impl Parser<'_> {
+    fn is_ever(&self, name: Name, kinds: &[NameKind]) -> bool {
+        self.visible.bindings(name).iter().any(|binding| kinds.contains(&binding.kind))
+    }
+
+    pub(in crate::parser) fn may_be_type(&self, name: Name) -> bool {
+        // A member's bare name is used only in a class, or in a member function outside it.
+        self.is_ever(name, &[NameKind::Type, NameKind::TypeTemplate])
+            || (self.is_ever(name, &[NameKind::MemberType])
+                && !self.is_ever(name, &[NameKind::Value]))
+    }
+
+    pub(in crate::parser) fn is_template_name(&self, name: Name) -> bool {
+        self.local_kind(name).is_none() && self.may_be_template(name)
+    }
+
+    fn may_be_template(&self, name: Name) -> bool {
+        use NameKind::{MemberTemplate, TypeTemplate, ValueTemplate};
+        self.is_ever(name, &[TypeTemplate, ValueTemplate, MemberTemplate])
+    }
+
+    fn arguments_end(&self, name: usize) -> Option<usize> {
+        let is_template = |index: usize| match self.tokens[index - 1] {
+            sym::TEMPLATE => true,
+            sym::COLON_COLON => self.may_be_template(self.tokens[index]),
+            _ => self.is_template_name(self.tokens[index]),
+        };
+        angles_end(self.tokens, name + 1, is_template)
+    }
+
+    /// Whether the `<` after the token at `index` starts template arguments.
+    pub(super) fn has_arguments(&self, index: usize, is_qualified: bool) -> bool {
+        let name = self.tokens[index];
+        let is_known = match is_qualified {
+            true => self.may_be_template(name),
+            false => self.is_template_name(name),
+        };
+        // What a header that querk lacks declares, such as `std::vector`, is better read as one.
+        let is_foreign = is_qualified
+            && matches!(self.tokens[..index], [.., scope, sym::COLON_COLON] if self.is_foreign(scope));
+        (is_known || is_foreign) && self.arguments_end(index).is_some()
+    }
+
+    fn is_foreign(&self, scope: Name) -> bool {
+        let is_unknown =
+            self.local_kind(scope).is_none() && self.visible.bindings(scope).is_empty();
+        scope.as_str() == "std" || (scope.is_identifier() && is_unknown)
+    }
+
+    pub(super) fn has_member_arguments(&self, index: usize) -> bool {
+        self.is_ever(self.tokens[index], &[NameKind::MemberTemplate])
+            && self.arguments_end(index).is_some_and(|end| self.token(end) == sym::L_PAREN)
+    }
+
+    fn token(&self, index: usize) -> Name {
+        self.tokens.get(index).copied().unwrap_or(sym::END)
+    }
+
+    pub(super) fn path_ahead(&self, ahead: usize) -> Option<PathAhead> {
+        let start = self.position + ahead;
+        let mut index = start + usize::from(self.token(start) == sym::COLON_COLON);
+        if self.token(start) == sym::DECLTYPE && self.token(start + 1) == sym::L_PAREN {
+            index = group_end(self.tokens, start + 1)
+                .filter(|&end| self.token(end) == sym::COLON_COLON)?
+                + 1;
+        }
+        let mut previous = None;
+        loop {
+            let is_qualified = index > start;
+            let is_template = is_qualified && self.token(index) == sym::TEMPLATE;
+            index += usize::from(is_template);
+            let name = self.token(index);
+            if !(name.is_identifier() || (is_qualified && name == sym::OPERATOR)) {
+                return None;
+            }
+            let has_arguments = self.token(index + 1) == sym::LT
+                && (is_template || self.has_arguments(index, is_qualified));
+            index = if has_arguments { self.arguments_end(index)? } else { index + 1 };
+            if self.token(index) != sym::COLON_COLON {
+                let may_be_type =
+                    if is_qualified { self.may_be_type(name) } else { self.is_type_name(name) };
+                let repeats_name = previous == Some(name) || name == sym::OPERATOR;
+                return Some(PathAhead {
+                    len: index - start,
+                    has_arguments,
+                    may_be_type,
+                    repeats_name,
+                });
+            }
+            (index, previous) = (index + 1, Some(name));
+        }
+    }
+
+    /// A constructor, or a conversion function outside its class.
+    pub(super) fn starts_special_member(&self) -> bool {
+        self.path_ahead(0).is_some_and(|path| {
+            let is_own = path.len == 1 && self.classes.last() == Some(&self.current);
+            path.repeats_name || (is_own && self.peek(1) == sym::L_PAREN)
+        })
+    }
+
+    pub(in crate::parser) fn starts_cpp_type(&self, ahead: usize) -> bool {
+        let len = match self.peek(ahead) {
+            sym::TYPENAME => self.path_ahead(ahead + 1).map_or(0, |path| path.len) + 1,
+            sym::DECLTYPE if self.path_ahead(ahead).is_none() => {
+                let start = self.position + ahead;
+                let has_operand = self.token(start + 1) == sym::L_PAREN;
+                has_operand
+                    .then(|| group_end(self.tokens, start + 1))
+                    .flatten()
+                    .map_or(1, |end| end - start)
+            }
+            name if name.is_primitive_keyword() => 1,
+            name if name.is_specifier_keyword() && name != sym::DECLTYPE => return true,
+            _ => match self.path_ahead(ahead) {
+                Some(path) if self.peek(ahead + path.len).is_identifier() => return true,
+                Some(path) if path.may_be_type => path.len,
+                _ => return false,
+            },
+        };
+        !self.starts_construction(ahead + len)
+    }
+
+    /// Whether what follows a type is an initialiser, and not a declarator such as `(*rows)[4]`.
+    fn starts_construction(&self, ahead: usize) -> bool {
+        let [open, sign, inner, close, after] =
+            std::array::from_fn(|index| self.peek(ahead + index));
+        let is_declarator = matches!(sign, sym::STAR | sym::AMP)
+            && (inner == sym::R_PAREN
+                || inner.is_specifier_keyword()
+                || (inner.is_identifier()
+                    && close == sym::R_PAREN
+                    && matches!(after, sym::L_BRACKET | sym::L_PAREN)));
+        open == sym::L_BRACE || (open == sym::L_PAREN && !is_declarator)
+    }
+
+    pub(in crate::parser) fn starts_cpp_declaration(&self) -> bool {
+        // `Unknown *name = …` is better reported as a type that is not declared.
+        let is_pointer = |path: PathAhead| {
+            matches!(self.peek(path.len), sym::STAR | sym::AMP)
+                && self.peek(path.len + 1).is_identifier()
+                && self.peek(path.len + 2) == sym::EQ
+        };
+        self.starts_cpp_type(0) || self.path_ahead(0).is_some_and(is_pointer)
+    }
+
+    pub(in crate::parser) fn starts_cpp_cast(&self) -> bool {
+        let Some(path) = self.path_ahead(1) else { return self.starts_cpp_type(1) };
+        let (next, after) = (self.peek(1 + path.len), self.peek(2 + path.len));
+        match next {
+            sym::STAR | sym::AMP if after == sym::R_PAREN => true,
+            sym::R_PAREN if after.is_identifier() || after.class() == Class::Number => true,
+            sym::R_PAREN => path.may_be_type,
+            sym::STAR | sym::AMP | sym::AMP_AMP if after.is_identifier() => false,
+            _ => self.starts_cpp_type(1),
+        }
+    }
+
+    /// A bare path is read as an expression, whichever it is.
+    pub(super) fn starts_template_type(&self) -> bool {
+        let Some(path) = self.path_ahead(0) else { return self.starts_cpp_type(0) };
+        let ends = |name| matches!(name, sym::COMMA | sym::GT | sym::SHR | sym::STAR);
+        match self.peek(path.len) {
+            sym::STAR | sym::AMP | sym::AMP_AMP => {
+                let after = self.peek(path.len + 1);
+                ends(after) || matches!(after, sym::CONST | sym::VOLATILE)
+            }
+            sym::L_BRACKET => path.may_be_type,
+            next => matches!(next, sym::CONST | sym::VOLATILE),
+        }
+    }
+
+    /// After a declarator's name, whether a `(` starts an initialiser and not the parameters.
+    pub(in crate::parser) fn starts_arguments(&self) -> bool {
+        if self.current != sym::L_PAREN || matches!(self.peek(1), sym::R_PAREN | sym::ELLIPSIS) {
+            return false;
+        }
+        let Some(path) = self.path_ahead(1) else { return !self.starts_cpp_type(1) };
+        let is_unknown =
+            |name| self.local_kind(name).is_none() && self.visible.bindings(name).is_empty();
+        // A parameter of a type that is not declared, in a function's head.
+        let is_in_head = !self.tokens[..self.position].contains(&sym::L_BRACE);
+        !(self.starts_cpp_type(1) || (is_in_head && is_unknown(self.peek(path.len))))
+    }
+
+    pub(in crate::parser) fn starts_range_for(&self) -> bool {
+        let mut head = self.tokens[self.position..].iter();
+        head.find(|&&name| matches!(name, sym::COLON | sym::SEMICOLON | sym::EQ | sym::R_PAREN))
+            == Some(&sym::COLON)
+    }
+}

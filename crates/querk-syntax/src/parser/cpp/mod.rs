@@ -1,0 +1,168 @@
+//! The grammar that C++ adds. This module has items, templates and `using`.
+
+mod classes;
+mod declarators;
+mod expressions;
+mod lookahead;
+
+use querk_base::Code;
+
+pub(super) use self::expressions::starts_primary;
+use super::Parser;
+use super::declaration::{Attributes, Context, Naming};
+use super::statement::Stmts;
+use crate::ast::{
+    BaseType, Declarator, Specifiers, StmtId, StmtKind, Storage, TemplateParameter, beyond_native,
+};
+use crate::item::NameKind;
+use crate::name::{Name, sym};
+
+/// The feature that querk lacks and a token belongs to.
+pub(super) fn feature_of(token: Name) -> Option<&'static str> {
+    Some(match token {
+        sym::ELLIPSIS => "parameter packs",
+        sym::NEW | sym::DELETE => "`new` and `delete`",
+        sym::THROW | sym::TRY => "exceptions",
+        sym::TYPEID | sym::DYNAMIC_CAST => "run-time type information",
+        _ => return None,
+    })
+}
+
+impl Parser<'_> {
+    /// Reports a feature that only clang has. Nothing more is read, so it is the item's last error.
+    pub(super) fn beyond(&mut self, what: &str) {
+        self.complain(Code::Unsupported, beyond_native(what), self.current_node());
+        self.give_up();
+    }
+
+    pub(super) fn cpp_item(&mut self) -> Option<StmtId> {
+        let root = match self.current {
+            _ if self.tokens.contains(&sym::NAMESPACE)
+                && self.tokens.ends_with(&[sym::L_BRACE]) =>
+            {
+                return None;
+            }
+            sym::INSTANTIATE => {
+                self.bump();
+                let path = self.type_path();
+                self.add_stmt(StmtKind::NamedInstance(path), 0)
+            }
+            sym::NAMESPACE => {
+                self.bump();
+                let name = self.expect_identifier()?;
+                self.expect(sym::EQ);
+                let alias = StmtKind::NamespaceAlias(name, self.type_path());
+                self.end_statement();
+                self.add_stmt(alias, 0)
+            }
+            _ => self.cpp_declaration(Context::File),
+        };
+        if self.current != sym::END && self.ast.errors.is_empty() {
+            self.expected("the end of the declaration");
+        }
+        Some(root)
+    }
+
+    /// Of a function for the host, only the instances of templates that it names.
+    pub(super) fn host_function(&mut self) -> Option<StmtId> {
+        let mut instances = Stmts::new();
+        while self.current != sym::END {
+            let start = self.position;
+            match self.path_ahead(0).filter(|path| path.has_arguments && !path.may_be_type) {
+                Some(_) => {
+                    let path = self.type_path();
+                    instances.push(self.add_stmt(StmtKind::NamedInstance(path), start));
+                }
+                None => drop(self.bump()),
+            }
+        }
+        self.ast.errors.clear();
+        let instances = self.ast.stmt_lists.alloc(&instances);
+        Some(self.add_stmt(StmtKind::Block(instances), 0))
+    }
+
+    fn cpp_declaration(&mut self, context: Context) -> StmtId {
+        while self.eat(sym::EXTENSION_GNU) {}
+        let start = self.position;
+        match (self.current, self.peek(1)) {
+            (sym::STATIC_ASSERT_C, _) => self.static_assert(),
+            (sym::USING, _) => self.using(),
+            (sym::TEMPLATE, sym::LT) => self.nested(|parser| parser.template(context)),
+            (sym::EXTERN, sym::TEMPLATE) | (sym::TEMPLATE, sym::STRUCT | sym::CLASS) => {
+                self.give_up();
+                self.add_stmt(StmtKind::Empty, start)
+            }
+            (sym::TEMPLATE, _) => {
+                self.bump();
+                let head = self.typed_declarator(Naming::Required);
+                self.end_statement();
+                self.add_stmt(StmtKind::Instantiation(head), start)
+            }
+            _ => self.declaration(context, Attributes::new(), start),
+        }
+    }
+
+    fn template(&mut self, context: Context) -> StmtId {
+        let start = self.position;
+        self.bump();
+        self.bump();
+        self.scoped(|parser| {
+            let mut parameters = Vec::new();
+            while parser.current != sym::GT && (parameters.is_empty() || parser.eat(sym::COMMA)) {
+                parameters.push(parser.within_angles(true, Self::template_parameter));
+            }
+            parser.close_angles();
+            let parameters = parser.ast.template_parameters.alloc(&parameters);
+            let declaration = parser.cpp_declaration(context);
+            parser.add_stmt(StmtKind::Template { parameters, declaration }, start)
+        })
+    }
+
+    fn template_parameter(&mut self) -> TemplateParameter {
+        if self.current == sym::TEMPLATE {
+            self.beyond("template template parameters");
+        }
+        let is_type = matches!(self.current, sym::CLASS | sym::TYPENAME)
+            && !(self.peek(1).is_identifier()
+                && matches!(self.peek(2), sym::COLON_COLON | sym::LT));
+        let (name, ty) = if is_type {
+            self.bump();
+            (self.eat_identifier(), None)
+        } else {
+            let ty = self.typed_declarator(Naming::Optional);
+            (self.ast[self.ast[ty].declarators][0].name, Some(ty))
+        };
+        let default = self.eat(sym::EQ).then(|| self.template_argument());
+        if let Some(name) = name {
+            self.local_names.push((name, if is_type { NameKind::Type } else { NameKind::Value }));
+        }
+        TemplateParameter { name: name.unwrap_or(sym::EMPTY), ty, default }
+    }
+
+    /// An alias becomes the typedef that means the same.
+    pub(super) fn using(&mut self) -> StmtId {
+        let start = self.position;
+        self.bump();
+        let kind = if self.eat(sym::NAMESPACE) {
+            StmtKind::UsingNamespace(self.type_path())
+        } else if self.current.is_identifier() && self.peek(1) == sym::EQ {
+            let name = self.bump();
+            let declarator = Declarator { name: Some(name), ..self.empty_declarator() };
+            self.bump();
+            let plain = self.plain_specifiers(BaseType::Missing);
+            let base = BaseType::TypeofType(self.type_name());
+            let specifiers = Specifiers { base, storage: Some(Storage::Typedef), ..plain };
+            self.declare(name, true);
+            StmtKind::Declaration(self.single_declaration(specifiers, declarator))
+        } else {
+            self.eat(sym::TYPENAME);
+            if !self.classes.is_empty() && self.starts_special_member() {
+                self.beyond("inherited constructors");
+            }
+            StmtKind::Using(self.type_path())
+        };
+        let statement = self.add_stmt(kind, start);
+        self.end_statement();
+        statement
+    }
+}
