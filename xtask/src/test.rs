@@ -16,7 +16,7 @@ pub(crate) struct Options {
     arguments: Vec<String>,
 }
 
-const REQUIREMENTS: [Requirement; 6] = [
+const REQUIREMENTS: [Requirement; 7] = [
     Requirement {
         description: "SPIRV-Tools (spirv-val, spirv-as and spirv-opt)",
         debian_packages: &["spirv-tools"],
@@ -46,6 +46,11 @@ const REQUIREMENTS: [Requirement; 6] = [
         description: "a C compiler (cc)",
         debian_packages: &["gcc", "libc6-dev"],
         is_met: |shell| runs(shell, "cc"),
+    },
+    Requirement {
+        description: "Make, Ninja and CMake, which read querk's depfiles",
+        debian_packages: &["make", "ninja-build", "cmake"],
+        is_met: |shell| ["make", "ninja", "cmake"].iter().all(|tool| runs(shell, tool)),
     },
 ];
 

@@ -36,7 +36,7 @@ impl Files {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Contents {
     Text(String),
     /// An input like any other, so that creating a header invalidates whoever looked for it.
@@ -46,7 +46,7 @@ pub enum Contents {
 }
 
 impl Contents {
-    fn read(path: &Path) -> Contents {
+    pub fn read(path: &Path) -> Contents {
         use io::ErrorKind::{NotADirectory, NotFound};
         let decode =
             |bytes: Vec<u8>| Contents::from_text(String::from_utf8_lossy(&bytes).into_owned());

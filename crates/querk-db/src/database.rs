@@ -213,7 +213,7 @@ impl Database {
     }
 
     /// Makes the output if `check` finds no error. A panic in either becomes a diagnostic.
-    fn derive<T>(
+    pub(crate) fn derive<T>(
         &self,
         Unit(unit): Unit,
         check: fn(&dyn Db, querk_base::Unit) -> Vec<querk_base::Diagnostic>,

@@ -20,11 +20,13 @@
 
 mod database;
 mod diagnostic;
+mod inputs;
 mod options;
 mod queries;
 
 pub use database::{Compiled, Database, STACK_BYTES, Stage, Unit};
 pub use diagnostic::{Diagnostic, Severity};
+pub use inputs::Inputs;
 pub use options::{Options, OptionsError};
 #[doc(hidden)]
 pub use queries::model::Modelled;

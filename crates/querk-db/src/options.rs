@@ -6,7 +6,7 @@ use std::path::Path;
 use querk_base::{CheckOptions, FlagError, LaunchSize};
 
 /// What a unit is compiled with. The default is OpenCL C 1.2 to SPIR-V 1.3, optimised.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options(pub(crate) querk_base::Options);
 
 impl Options {

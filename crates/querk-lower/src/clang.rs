@@ -34,13 +34,19 @@ pub(crate) struct Compiled {
     /// Empty if there is an error.
     pub(crate) ir: String,
     pub(crate) diagnostics: Vec<Diagnostic>,
+    headers: Vec<SourceFile>,
+}
+
+/// The headers on disk that clang read for the unit, each once.
+pub fn headers(db: &dyn Db, unit: Unit) -> &[SourceFile] {
+    &compiled(db, unit).headers
 }
 
 #[salsa::tracked]
 pub(crate) fn compiled(db: &dyn Db, unit: Unit) -> Compiled {
     let failure = |(code, message)| Compiled {
-        ir: String::new(),
         diagnostics: vec![Diagnostic::new(code, message, Location::start_of(unit.root(db)))],
+        ..Compiled::default()
     };
     match unit.root(db).problem(db) {
         Some(problem) => failure(problem),
@@ -67,26 +73,31 @@ fn compile(db: &dyn Db, unit: Unit) -> io::Result<Compiled> {
         command.arg(&source);
     })?;
 
-    // Reading a header makes this query depend on it.
+    let mut read = Vec::new();
     for line in fs::read_to_string(included).unwrap_or_default().lines() {
         // clang escapes each name as for a string literal.
         let path = PathBuf::from(line.replace("\\\"", "\"").replace("\\\\", "\\"));
         if !path.starts_with(folder.path()) {
-            SourceFile::open(db, &path).contents(db);
+            let header = SourceFile::open(db, &path);
+            // Reading a header makes this query depend on it.
+            header.contents(db);
+            if !read.contains(&header) {
+                read.push(header);
+            }
         }
     }
     let said = String::from_utf8_lossy(&output.stderr);
     let said = said.replace(&*headers.to_string_lossy(), EMBEDDED);
     let diagnostics = messages::read(db, unit, &said);
-    match output.status.success() {
-        true => Ok(Compiled { ir: String::from_utf8_lossy(&output.stdout).into(), diagnostics }),
-        false if diagnostics.iter().any(Diagnostic::is_error) => {
-            Ok(Compiled { ir: String::new(), diagnostics })
-        }
+    let ir = match output.status.success() {
+        true => String::from_utf8_lossy(&output.stdout).into(),
+        false if diagnostics.iter().any(Diagnostic::is_error) => String::new(),
         false => {
-            Err(io::Error::other(format!("clang failed ({}): {}", output.status, said.trim())))
+            let message = format!("clang failed ({}): {}", output.status, said.trim());
+            return Err(io::Error::other(message));
         }
-    }
+    };
+    Ok(Compiled { ir, diagnostics, headers: read })
 }
 
 fn write(path: &Path, text: &str) -> io::Result<()> {

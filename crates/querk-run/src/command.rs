@@ -1,6 +1,6 @@
 //! `querk run`: from argument texts to printed and saved results.
 
-use std::fs;
+use std::io;
 use std::path::Path;
 
 use querk_spirv::reflection::Kernel;
@@ -18,9 +18,13 @@ pub struct Request {
     pub device: Option<String>,
 }
 
-/// Runs a kernel and saves the outputs that are bound for files. The text that is returned is for
-/// standard output: what the kernel printed, then the outputs that are to be printed.
-pub fn run(words: &[u32], request: &Request) -> Result<Printed> {
+/// Runs a kernel and gives `write` the outputs that are bound for files. The text that is returned
+/// is for standard output: what the kernel printed, then the outputs that are to be printed.
+pub fn run(
+    words: &[u32],
+    request: &Request,
+    write: fn(&Path, &[u8]) -> io::Result<()>,
+) -> Result<Printed> {
     let module = Module::new(words)?;
     let kernel = module.kernel(&request.kernel)?;
     let specs = parse_all(kernel, &request.args)?;
@@ -34,6 +38,13 @@ pub fn run(words: &[u32], request: &Request) -> Result<Printed> {
         false => Device::open(device)?.launch(&module, name, range, &mut results)?,
     };
 
+    let save = |path: &Path, bytes: &[u8]| {
+        write(path, bytes).map_err(|error| Error::File {
+            action: "write",
+            path: path.into(),
+            error,
+        })
+    };
     let named = named_results(kernel, &specs, &results);
     let mut memories = named.iter().filter_map(|(_, spec, _)| spec.memory.as_ref());
     let outputs_chosen = memories.any(|memory| !memory.outputs.is_empty());
@@ -116,12 +127,4 @@ fn append(text: &mut String, name: &str, lines: &[String]) {
         [line] => format!("{name}: {line}\n"),
         _ => format!("{name}:\n  {}\n", lines.join("\n  ")),
     };
-}
-
-fn save(path: &Path, bytes: &[u8]) -> Result<()> {
-    fs::write(path, bytes).map_err(|error| Error::File {
-        action: "write",
-        path: path.into(),
-        error,
-    })
 }

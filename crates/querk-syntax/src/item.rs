@@ -206,6 +206,7 @@ pub(crate) struct Stage<'db> {
     pub(crate) items: Vec<Item<'db>>,
     pub(crate) regions: Vec<Region>,
     problems: Vec<Problem>,
+    sought: FxHashSet<SourceFile>,
     is_truncated: bool,
 }
 
@@ -223,9 +224,9 @@ pub(crate) fn preamble<'db>(db: &'db dyn Db, unit: Unit) -> Preamble<'db> {
     let (mut cutter, mut items) = (Cutter::for_preamble(is_cpp(db, unit)), Vec::new());
     let mut consume = |batch: &mut Batch| items.extend(cutter.cut(db, unit, batch, false));
     let (state, output) = preprocessor::run_preamble(db, unit, &mut consume);
-    let Output { mut batch, regions, problems } = output;
+    let Output { mut batch, regions, problems, sought } = output;
     consume(&mut batch);
-    let stage = Stage { items, regions, problems, is_truncated: state.is_truncated };
+    let stage = Stage { items, regions, problems, sought, is_truncated: state.is_truncated };
     Preamble { stage, state, cutter, unfinished: batch }
 }
 
@@ -242,10 +243,10 @@ fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Stage<'db> {
         preamble.unfinished.clone(),
         &mut consume,
     );
-    let Output { mut batch, regions, problems } = output;
+    let Output { mut batch, regions, problems, sought } = output;
     items.extend(cutter.cut(db, unit, &mut batch, true));
     items.extend(cutter.requested_instances(db, unit));
-    Stage { items, regions, problems, is_truncated: state.is_truncated }
+    Stage { items, regions, problems, sought, is_truncated: state.is_truncated }
 }
 
 pub(crate) fn stages(db: &dyn Db, unit: Unit) -> [&Stage<'_>; 2] {
@@ -311,6 +312,14 @@ pub fn preprocessor_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 pub fn included_files(db: &dyn Db, unit: Unit) -> Vec<SourceFile> {
     let read = Part::BOTH.into_iter().flat_map(|part| files_of(db, unit, part)).copied();
     distinct(std::iter::once(unit.root(db)).chain(read))
+}
+
+/// The [`included_files`], and then every other place where a header was looked for.
+pub fn consulted_files(db: &dyn Db, unit: Unit) -> Vec<SourceFile> {
+    let mut sought: Vec<SourceFile> =
+        stages(db, unit).into_iter().flat_map(|stage| &stage.sought).copied().collect();
+    sought.sort_by_key(|file| file.path(db));
+    distinct(included_files(db, unit).into_iter().chain(sought))
 }
 
 #[salsa::tracked(returns(deref))]

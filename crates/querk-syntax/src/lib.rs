@@ -27,8 +27,8 @@ mod token;
 pub use crate::clang_builtins::ClangBuiltin;
 pub use crate::dump::{dump_ast, dump_preprocessed};
 pub use crate::item::{
-    Item, ItemKey, ItemKind, NameKind, NodeId, Part, Pragmas, included_files, is_cpp, is_truncated,
-    items, items_of, language, locate, preprocessor_diagnostics,
+    Item, ItemKey, ItemKind, NameKind, NodeId, Part, Pragmas, consulted_files, included_files,
+    is_cpp, is_truncated, items, items_of, language, locate, preprocessor_diagnostics,
 };
 pub use crate::lexer::find_head;
 pub use crate::list::{List, Pool};

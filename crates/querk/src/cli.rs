@@ -12,6 +12,7 @@ use querk_opt::Pass;
 use querk_spirv::binary::Version;
 
 use crate::Failure;
+use crate::depfile;
 use crate::opt::{parse_environment, parse_pass};
 
 const FLAGS_HELP: &str = "\
@@ -33,7 +34,13 @@ Flags for HIP:
   --clang PATH                The clang to run [default: clang-19 or clang, on PATH]
   --instantiate 'NAME<T>'     Compile this instance of a template kernel
   --warp-size N               warpSize, which the device must then have [default: 32]
-  --textures software|images  Sample through a descriptor (the default), or from images";
+  --textures software|images  Sample through a descriptor (the default), or from images
+
+Flags of `compile` for Make and Ninja:
+  -MD                         Also write a depfile, named as the output but ending in .d
+  -MF FILE                    Where the depfile goes
+  -MT TARGET, -MQ TARGET      The rule's target, as it is or escaped [default: the output]
+  -MP                         Add an empty rule for each header";
 
 #[derive(Parser)]
 #[command(name = "querk", version, about = "Compiles OpenCL C kernels to SPIR-V")]
@@ -219,6 +226,10 @@ fn is_flag(word: &OsString) -> bool {
     word.to_str().is_some_and(Options::is_flag)
 }
 
+pub(crate) fn takes_next_word(flag: &str) -> bool {
+    Options::flag_takes_next_word(flag) || depfile::FLAGS_WITH_VALUE.contains(&flag)
+}
+
 pub(crate) fn as_text(word: OsString) -> Result<String, Failure> {
     word.into_string().map_err(|word| Failure::Usage(format!("{word:?} is not valid UTF-8")))
 }
@@ -232,7 +243,7 @@ pub(crate) fn parse(args: Vec<OsString>) -> Result<(Command, Vec<String>), Failu
             b"--" => own.extend([word].into_iter().chain(args.by_ref())),
             [b'-', letter, ..] if !b"-ojhV".contains(letter) || is_flag(&word) => {
                 let flag = as_text(word)?;
-                let value = Options::flag_takes_next_word(&flag).then(|| args.next()).flatten();
+                let value = takes_next_word(&flag).then(|| args.next()).flatten();
                 flags.push(flag);
                 flags.extend(value.map(as_text).transpose()?);
             }

@@ -68,11 +68,19 @@ fn execute(args: Vec<OsString>) -> Result<(), Exit> {
     };
     let options = options(&arguments.flags)?;
     let mut db = crate::database();
-    let bytes = if arguments.reads_objects {
-        link(&mut db, &arguments, &options)?
+    let (bytes, units) = if arguments.reads_objects {
+        (link(&mut db, &arguments, &options)?, Vec::new())
     } else {
-        compile(&mut db, &arguments, options)?
+        let units = arguments.inputs.iter().map(|path| open(&mut db, path, options.clone()));
+        let units = units.collect::<Result<Vec<Unit>, Failure>>()?;
+        (compile(&mut db, &arguments, &units)?, units)
     };
+    if let Some(depfile) = &arguments.depfile {
+        let roots: Vec<&PathBuf> = arguments.inputs.iter().filter(|path| *path != "-").collect();
+        // Each root comes first, and may be standard input.
+        let headers = units.iter().flat_map(|&unit| db.inputs(unit).read.into_iter().skip(1));
+        depfile.write(arguments.output(), &roots, &headers.collect::<Vec<_>>())?;
+    }
     Ok(write_output(arguments.output(), &bytes)?)
 }
 
@@ -91,7 +99,9 @@ fn options(flags: &[String]) -> Result<Options, Failure> {
     Ok(options)
 }
 
-fn open(db: &mut Database, path: &Path, options: Options) -> Result<Unit, Failure> {
+fn open(db: &mut Database, path: &Path, mut options: Options) -> Result<Unit, Failure> {
+    // As in clspv, the extension says nothing.
+    options.language.dialect = Some(querk_base::Dialect::OpenCl);
     if path != "-" {
         return Ok(db.unit(path, &options.into()));
     }
@@ -100,17 +110,9 @@ fn open(db: &mut Database, path: &Path, options: Options) -> Result<Unit, Failur
 }
 
 /// Several source files are linked, as if each had been compiled by itself.
-fn compile(
-    db: &mut Database,
-    arguments: &Arguments,
-    mut options: Options,
-) -> Result<Vec<u8>, Failure> {
-    // As in clspv, the extension says nothing.
-    options.language.dialect = Some(querk_base::Dialect::OpenCl);
-    let units = arguments.inputs.iter().map(|path| open(db, path, options.clone()));
-    let units = units.collect::<Result<Vec<Unit>, Failure>>()?;
+fn compile(db: &mut Database, arguments: &Arguments, units: &[Unit]) -> Result<Vec<u8>, Failure> {
     if !arguments.format.is_object() {
-        return module(db, &units, arguments.format);
+        return module(db, units, arguments.format);
     }
     let member = |(&unit, path): (&Unit, &PathBuf)| {
         let source = reported(db, db.checked_source(unit))?;

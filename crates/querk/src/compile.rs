@@ -9,8 +9,9 @@ use querk_spirv::binary::bytes_from_words;
 
 use crate::Failure;
 use crate::cli::{CompileArgs, Emit};
+use crate::depfile::Depfile;
 use crate::opt::optimize_file;
-use crate::output::{print, report, report_diagnostics, write_file};
+use crate::output::{is_among, print, report, report_diagnostics, write_file};
 use crate::timing::Times;
 
 impl Emit {
@@ -25,6 +26,10 @@ impl Emit {
             Emit::Scops => Some(Stage::Scops),
             Emit::Reflection => Some(Stage::Reflection),
         }
+    }
+
+    fn output_name(self, input: &Path) -> PathBuf {
+        Path::new(input.file_name().unwrap_or_default()).with_extension(self.extension())
     }
 
     fn extension(self) -> &'static str {
@@ -42,8 +47,12 @@ impl Emit {
 }
 
 pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failure> {
+    let (depfile, flags) = &Depfile::from_flags(flags)?;
     let options = crate::options(flags)?;
     let destinations = destinations(args)?;
+    if args.files.len() > 1 && depfile.as_ref().is_some_and(Depfile::has_path) {
+        return Err(Failure::Usage("`-MF` names one file, so it takes one input".to_owned()));
+    }
     let db = crate::database();
     let (mut outcome, mut times) = (Ok(()), Times::default());
     for (file, destination) in args.files.iter().zip(destinations) {
@@ -63,9 +72,15 @@ pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failur
                 output(&db, unit, args.emit)
             }
         };
-        let written = bytes.and_then(|bytes| match destination {
-            Some(path) => write_file(&path, &bytes),
-            None => print(&bytes),
+        let written = bytes.and_then(|bytes| {
+            if let Some(depfile) = depfile {
+                let output = destination.clone().unwrap_or_else(|| args.emit.output_name(file));
+                depfile.write(&output, &[file], &db.inputs(unit).read)?;
+            }
+            match destination {
+                Some(path) => write_file(&path, &bytes),
+                None => print(&bytes),
+            }
         });
         if let Err(failure) = written {
             failure.report();
@@ -116,10 +131,7 @@ fn destinations(args: &CompileArgs) -> Result<Vec<Option<PathBuf>>, Failure> {
     let usage = |message: String| Err(Failure::Usage(message));
     let (is_binary, is_several) = (args.emit == Emit::Spv, args.files.len() > 1);
     let in_folder = |folder: &Path| -> Vec<PathBuf> {
-        let name = |file: &PathBuf| {
-            Path::new(file.file_name().unwrap_or_default()).with_extension(args.emit.extension())
-        };
-        args.files.iter().map(|file| folder.join(name(file))).collect()
+        args.files.iter().map(|file| folder.join(args.emit.output_name(file))).collect()
     };
     let paths = match args.output.as_deref() {
         None if is_binary => in_folder(Path::new("")),
@@ -139,12 +151,7 @@ fn destinations(args: &CompileArgs) -> Result<Vec<Option<PathBuf>>, Failure> {
         if paths[..position].contains(path) {
             return usage(format!("two inputs would both be written to `{}`", path.display()));
         }
-        if let Ok(existing) = path.canonicalize()
-            && args
-                .files
-                .iter()
-                .any(|file| file.canonicalize().is_ok_and(|input| input == existing))
-        {
+        if is_among(path, &args.files) {
             return usage(format!("the output `{}` is also an input", path.display()));
         }
     }

@@ -8,6 +8,7 @@ mod check;
 mod cli;
 pub mod clspv;
 mod compile;
+mod depfile;
 mod explain;
 mod opt;
 mod output;

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use querk_db::{Database, Diagnostic};
 
@@ -14,8 +14,16 @@ pub(crate) fn report(message: &str) {
 }
 
 pub(crate) fn report_diagnostics(db: &Database, diagnostics: &[Diagnostic]) {
+    report_rendered(&rendered(db, diagnostics, is_colored()));
+}
+
+pub(crate) fn rendered(db: &Database, diagnostics: &[Diagnostic], colored: bool) -> Vec<String> {
+    diagnostics.iter().map(|diagnostic| diagnostic.render(db, colored)).collect()
+}
+
+pub(crate) fn report_rendered(diagnostics: &[String]) {
     for diagnostic in diagnostics {
-        report(&format!("{}\n", diagnostic.render(db, is_colored())));
+        report(&format!("{diagnostic}\n"));
     }
 }
 
@@ -48,6 +56,12 @@ pub(crate) fn read_input(path: &Path) -> Result<Vec<u8>, Failure> {
     bytes.map_err(|error| Failure::Input(format!("cannot read `{}`: {error}", path.display())))
 }
 
+/// Whether `path` is an existing file that one of `files` leads to as well.
+pub(crate) fn is_among(path: &Path, files: &[PathBuf]) -> bool {
+    let Ok(existing) = path.canonicalize() else { return false };
+    files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing))
+}
+
 /// `-` is standard output.
 pub(crate) fn write_output(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     if path == "-" { print(bytes) } else { write_file(path, bytes) }
@@ -69,7 +83,7 @@ pub(crate) fn update_file(path: &Path, bytes: &[u8]) -> Result<bool, Failure> {
     Ok(!is_current)
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // Renaming over a device, a pipe or a link would destroy it.
     let path = match fs::metadata(path) {
         Ok(existing) if !existing.is_file() => return fs::write(path, bytes),

@@ -7,7 +7,7 @@ use querk_run::{NdRange, Request};
 use crate::Failure;
 use crate::cli::RunArgs;
 use crate::compile::reported;
-use crate::output::{print, report};
+use crate::output::{print, replace, report};
 
 pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
     let options = crate::options(flags)?;
@@ -25,7 +25,7 @@ pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
         ..NdRange::default()
     };
     let request = Request { kernel: args.kernel, range, args: args.args, device: args.device };
-    let printed = querk_run::run(&words, &request).map_err(|error| match error {
+    let printed = querk_run::run(&words, &request, replace).map_err(|error| match error {
         querk_run::Error::Usage(_) => Failure::Usage(error.to_string()),
         _ => Failure::Input(error.to_string()),
     })?;

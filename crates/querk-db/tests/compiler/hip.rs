@@ -55,7 +55,7 @@ fn run(words: &[u32], line: &str) -> querk_run::Result<String> {
         false => LAVAPIPE_NAME,
     };
     let request = Request { kernel, range, args: fields.collect(), device: Some(device.into()) };
-    Ok(querk_run::run(words, &request)?.text)
+    Ok(querk_run::run(words, &request, |path, bytes| std::fs::write(path, bytes))?.text)
 }
 
 fn source_of(name: &str) -> String {

@@ -20,7 +20,8 @@ fn launch(words: &[u32], size: u32, args: &[&str]) -> String {
         args: args.iter().map(ToString::to_string).collect(),
         device: Some(POCL_NAME.into()),
     };
-    querk_run::run(words, &request).unwrap().text.trim_end().to_owned()
+    let printed = querk_run::run(words, &request, |path, bytes| std::fs::write(path, bytes));
+    printed.unwrap().text.trim_end().to_owned()
 }
 
 #[test]

@@ -64,7 +64,8 @@ pub(crate) fn launch_over(words: &[u32], range: NdRange, args: &[&str]) -> Strin
         args: args.iter().map(ToString::to_string).collect(),
         device: Some(LAVAPIPE_NAME.into()),
     };
-    querk_run::run(words, &request).unwrap().text.trim_end().to_owned()
+    let printed = querk_run::run(words, &request, |path, bytes| std::fs::write(path, bytes));
+    printed.unwrap().text.trim_end().to_owned()
 }
 
 /// Checks what the kernel `k` leaves, in every mode.

@@ -224,33 +224,32 @@ impl<'db> Preprocessor<'db> {
         }
     }
 
-    pub(super) fn find_header(&self, path: &str, is_quoted: bool) -> Option<SourceFile> {
+    pub(super) fn find_header(&mut self, path: &str, is_quoted: bool) -> Option<SourceFile> {
         if let Some(header) = self.hip_header(path, is_quoted) {
             return Some(header);
         }
         self.find_on_disk(path, is_quoted)
     }
 
-    pub(super) fn find_on_disk(&self, path: &str, is_quoted: bool) -> Option<SourceFile> {
+    pub(super) fn find_on_disk(&mut self, path: &str, is_quoted: bool) -> Option<SourceFile> {
         let is_local = is_quoted || Path::new(path).is_absolute();
         let beside = self.frame.file.path(self.db).parent().filter(|_| is_local);
         let directories =
             beside.into_iter().chain(self.options.include_dirs.iter().map(AsRef::as_ref));
-        directories
-            .map(|directory| SourceFile::open(self.db, &directory.join(path)))
-            .find(|&file| exists(self.db, file))
+        let db = self.db;
+        directories.map(|directory| self.seek(&directory.join(path))).find(|&file| exists(db, file))
     }
 
     /// Looks in the `-I` folders after the one that holds the current file, or else in all.
-    fn find_next_header(&self, path: &str) -> Option<SourceFile> {
-        let (directories, current) = (&self.options.include_dirs, self.frame.file);
-        let open = |directory: &PathBuf| SourceFile::open(self.db, &directory.join(path));
+    fn find_next_header(&mut self, path: &str) -> Option<SourceFile> {
+        let (db, directories, current) = (self.db, &self.options.include_dirs, self.frame.file);
+        let open = |directory: &PathBuf| SourceFile::open(db, &directory.join(path));
         let holds_current =
-            |directory: &PathBuf| current.path(self.db).starts_with(normalize(directory));
+            |directory: &PathBuf| current.path(db).starts_with(normalize(directory));
         let own = directories.iter().position(|directory| open(directory) == current);
         let own = own.or_else(|| directories.iter().position(holds_current));
         let later = &directories[own.map_or(0, |own| own + 1)..];
-        later.iter().map(open).find(|&file| exists(self.db, file))
+        later.iter().map(|directory| self.seek(&directory.join(path))).find(|&it| exists(db, it))
     }
 
     /// Changes `__LINE__` and `__FILE__` only. Diagnostics keep pointing at the real text.

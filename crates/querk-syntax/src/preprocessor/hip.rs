@@ -21,7 +21,7 @@ impl Preprocessor<'_> {
     }
 
     /// querk's own header of this name. It wins over the `-I` folders, where a vendor's may be.
-    pub(super) fn hip_header(&self, path: &str, is_quoted: bool) -> Option<SourceFile> {
+    pub(super) fn hip_header(&mut self, path: &str, is_quoted: bool) -> Option<SourceFile> {
         let header = self.embedded_header(path).filter(|_| self.is_hip)?;
         let is_users = is_quoted && !self.frame.file.is_embedded(self.db);
         is_users.then(|| self.find_on_disk(path, true)).flatten().or(Some(header))

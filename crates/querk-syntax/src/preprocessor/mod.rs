@@ -12,7 +12,10 @@ mod pragma;
 pub(crate) mod predefined;
 pub(crate) mod trace;
 
+use std::path::Path;
+
 use querk_base::{Code, Db, LanguageOptions, MacroOption, SourceFile, Unit};
+use rustc_hash::FxHashSet;
 
 use self::directive::Conditional;
 use self::macros::Macros;
@@ -76,6 +79,8 @@ pub(crate) struct Output {
     pub(crate) batch: Batch,
     pub(crate) regions: Vec<Region>,
     pub(crate) problems: Vec<Problem>,
+    /// Every place where a header was looked for, with success or not.
+    pub(crate) sought: FxHashSet<SourceFile>,
 }
 
 /// Takes tokens from the front of a batch, so that they never all sit in memory twice.
@@ -206,8 +211,8 @@ impl<'db> Preprocessor<'db> {
             self.run(consume);
         }
         for forced in &unit.language(db).forced_includes {
-            let file = SourceFile::open(db, &forced.base_dir.join(&forced.name));
-            let on_search_path = || self.find_header(&forced.name, false);
+            let file = self.seek(&forced.base_dir.join(&forced.name));
+            let mut on_search_path = || self.find_header(&forced.name, false);
             let file = if exists(db, file) { file } else { on_search_path().unwrap_or(file) };
             self.include(file, Loc::NONE);
             self.run(consume);
@@ -340,6 +345,12 @@ impl<'db> Preprocessor<'db> {
         if self.work > MAX_WORK {
             self.give_up(format!("preprocessing takes more than {MAX_WORK} tokens"), at);
         }
+    }
+
+    fn seek(&mut self, path: &Path) -> SourceFile {
+        let file = SourceFile::open(self.db, path);
+        self.output.sought.insert(file);
+        file
     }
 
     fn check_readable(&mut self, file: SourceFile, at: Loc) -> bool {

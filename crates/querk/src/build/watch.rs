@@ -64,7 +64,7 @@ impl Session<'_> {
                 self.db.set_options(unit, &job.options);
             }
             let units = &self.units;
-            build_project(&self.db, self.args, project, |_, job| units[&job.source], started)
+            build_project(&self.db, self.args, project, None, |_, job| units[&job.source], started)
         });
         match &built {
             Ok(Ok(())) => {}

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use querk_base::Options;
 
 use crate::Failure;
+use crate::depfile::{self, Depfile};
 
 const HELP: &str = "\
 Compiles OpenCL C to Vulkan SPIR-V, with clspv's command line
@@ -17,6 +18,7 @@ Usage: querk-clspv [INPUT...] [OPTIONS] [@FILE]
   -x cl|ir                     The inputs are OpenCL C, or objects to link
   -D NAME[=VALUE], -I DIR      Define a macro; search DIR for headers
   -cl-std=CL1.2, -cl-*         OpenCL's build options
+  -MD, -MF FILE, -MT TARGET    Also write a depfile, as gcc does
 
 It takes every option that clvk passes to clspv. docs/clspv.md lists them with their effects.
 ";
@@ -75,6 +77,7 @@ pub(super) struct Arguments {
     output: Option<PathBuf>,
     pub(super) format: Format,
     pub(super) reads_objects: bool,
+    pub(super) depfile: Option<Depfile>,
     /// One word each, for [`Options::apply_flags`].
     pub(super) flags: Vec<String>,
 }
@@ -96,10 +99,16 @@ impl Format {
 
 pub(super) fn parse(args: Vec<OsString>) -> Result<Request, Failure> {
     let mut arguments = Arguments::default();
+    let mut depfile_flags = Vec::new();
     let mut words = expanded(args, 0)?.into_iter();
     while let Some(word) = words.next() {
         if word == "-" || !word.starts_with('-') {
             arguments.inputs.push(word.into());
+            continue;
+        }
+        if word.starts_with("-M") {
+            let value = depfile::FLAGS_WITH_VALUE.contains(&&*word).then(|| words.next()).flatten();
+            depfile_flags.extend([word].into_iter().chain(value));
             continue;
         }
         let word = if word.starts_with("--") { &word[1..] } else { &word };
@@ -118,6 +127,11 @@ pub(super) fn parse(args: Vec<OsString>) -> Result<Request, Failure> {
             _ => arguments.add_switch(word)?,
         }
     }
+    let (depfile, unknown) = Depfile::from_flags(&depfile_flags)?;
+    if let Some(word) = unknown.first() {
+        return Err(Failure::Usage(format!("unknown option `{word}`")));
+    }
+    arguments.depfile = depfile;
     if arguments.has("-pod-ubo") && arguments.has("-pod-pushconstant") {
         return Err(Failure::Input("`-pod-ubo` cannot go with `-pod-pushconstant`".to_owned()));
     }

@@ -116,7 +116,10 @@ fn one_bad_file_does_not_stop_a_build() {
         "{}",
         outcome.stderr
     );
-    assert_eq!(folder.files(), [".hidden/skipped.cl", "a/bad.cl", "a/good.cl", "out/a/good.spv"]);
+    assert_eq!(
+        folder.files(),
+        [".hidden/skipped.cl", "a/bad.cl", "a/good.cl", "out/.querk-record.json", "out/a/good.spv"]
+    );
 }
 
 #[test]
@@ -186,8 +189,10 @@ fn the_examples_build_into_valid_modules() {
     let outcome =
         outcome(&mut folder.command(&["build", examples.to_str().unwrap(), "--out-dir", "."]));
     assert_eq!(outcome.code, 0, "{}", outcome.stderr);
-    assert_eq!(folder.files(), ["blur.spv", "histogram.spv", "reduce.spv", "saxpy.spv"]);
-    for module in folder.files() {
+    let mut modules = folder.files();
+    modules.retain(|name| name.ends_with(".spv"));
+    assert_eq!(modules, ["blur.spv", "histogram.spv", "reduce.spv", "saxpy.spv"]);
+    for module in modules {
         validate(&words_from_bytes(&folder.read(&module)).unwrap()).unwrap();
     }
 }
