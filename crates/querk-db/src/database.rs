@@ -1,13 +1,12 @@
 //! The database's public face: inputs in, modules and diagnostics out.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::time::Duration;
 
-use querk_base::{BaseDatabase, Code, Db, Dialect, Location, SourceFile};
+use querk_base::{BaseDatabase, Db, Dialect, SourceFile};
 
 use crate::queries::{findings, kernel, model, timing, unit};
-use crate::{Diagnostic, Options};
+use crate::{Diagnostic, Options, fault};
 
 /// The stack that a thread needs to compile any input within querk's limits. Memory is committed
 /// only as it is used.
@@ -19,6 +18,9 @@ const OWN: &str = "querk reads the modules that it writes";
 ///
 /// Clones share everything and can compile on other threads. An edit waits until all other clones
 /// have been dropped.
+///
+/// A fault in querk is an `internal-error` diagnostic and not a panic. To that end the first
+/// compile adds a panic hook, which passes all other panics on to the hook that was there.
 #[derive(Clone, Default)]
 pub struct Database(pub(crate) BaseDatabase);
 
@@ -217,27 +219,17 @@ impl Database {
         &self,
         Unit(unit): Unit,
         check: fn(&dyn Db, querk_base::Unit) -> Vec<querk_base::Diagnostic>,
-        output: impl FnOnce(&dyn Db, querk_base::Unit) -> T,
+        output: impl Fn(&dyn Db, querk_base::Unit) -> T,
     ) -> Compiled<T> {
         let db: &dyn Db = &self.0;
         let _span = tracing::info_span!("unit", path = %unit.root(db).path(db).display()).entered();
-        let attempt = catch_unwind(AssertUnwindSafe(|| {
+        let attempt = fault::catch(|| {
             let diagnostics = check(db, unit);
             let has_errors = diagnostics.iter().any(querk_base::Diagnostic::is_error);
             ((!has_errors).then(|| output(db, unit)), diagnostics)
-        }));
-        let (output, diagnostics) = attempt.unwrap_or_else(|panic| {
-            if let Some(salsa::Cancelled::PendingWrite | salsa::Cancelled::Local) =
-                panic.downcast_ref()
-            {
-                resume_unwind(panic);
-            }
-            let cause = panic.downcast_ref::<String>().map(String::as_str);
-            let cause = cause.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a query failed");
-            let message = format!("querk has a fault that this file brings out: {cause}");
-            let location = Location::start_of(unit.root(db));
-            (None, vec![querk_base::Diagnostic::new(Code::InternalError, message, location)])
         });
+        let (output, diagnostics) =
+            attempt.unwrap_or_else(|fault| (None, vec![fault.diagnostic(db, unit)]));
         let diagnostics = diagnostics.into_iter().map(|it| Diagnostic::new(db, it)).collect();
         Compiled { output, diagnostics }
     }

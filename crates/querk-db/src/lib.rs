@@ -20,6 +20,7 @@
 
 mod database;
 mod diagnostic;
+mod fault;
 mod inputs;
 mod options;
 mod queries;

@@ -12,7 +12,7 @@ use super::kernel::{api, code, needs, optimized, refusal, target, version};
 use super::problem::Problem;
 use super::{findings, hip, linking, opencl};
 
-pub(super) fn module_kernels<'db>(
+pub(crate) fn module_kernels<'db>(
     db: &'db dyn Db,
     unit: Unit,
 ) -> impl Iterator<Item = &'db KernelEntry<'db>> {

@@ -8,6 +8,7 @@ mod devices;
 mod edits;
 mod errors;
 mod expressions;
+mod faults;
 mod findings;
 mod hip;
 mod hosts;
