@@ -65,6 +65,9 @@ fn compile(db: &dyn Db, unit: Unit) -> io::Result<Compiled> {
     let output = run(unit.language(db).clang.as_deref(), |command| {
         command.args(FLAGS.split_whitespace());
         command.args(INNER_FLAGS.iter().flat_map(|flag| ["-Xclang", flag]));
+        // As in querk's own preprocessor, so that a module is the same wherever and whenever it is made.
+        command.args(["-Wno-builtin-macro-redefined", "-D__FILE__=__FILE_NAME__"]);
+        command.env("SOURCE_DATE_EPOCH", "0");
         command.args(["-Xclang", "-header-include-file", "-Xclang"]).arg(&included);
         command.arg(format!("-ffile-prefix-map={}={EMBEDDED}", headers.display()));
         command.arg("-I").arg(&headers).arg("-include").arg(headers.join(RUNTIME));

@@ -2,6 +2,7 @@
 
 mod check;
 mod clspv;
+mod cmake;
 mod compile;
 mod depfile;
 mod explain;
@@ -12,5 +13,6 @@ mod opt;
 mod opt_damaged;
 mod opt_equivalence;
 mod rebuild;
+mod reproducible;
 mod support;
 mod watch;
