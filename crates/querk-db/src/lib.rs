@@ -1,4 +1,4 @@
-//! querk as a library: an incremental compiler from OpenCL C to SPIR-V.
+//! querk as a library: an incremental compiler from OpenCL C, HIP and LLVM IR to SPIR-V.
 //!
 //! This is the only crate with a stable API. A [`Database`] remembers what it has derived, so after
 //! an edit it redoes only the work that the edit touches.
@@ -15,6 +15,20 @@
 //! assert_eq!(compiled.output.unwrap()[0], 0x0723_0203);
 //! # Ok::<(), querk_db::OptionsError>(())
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Choose a target, macros or include folders | [`Options::from_flags`], with the command line's flags |
+//! | Get a module, or a stage as text | [`Database::compile`], [`Database::dump`] |
+//! | Look for races and other mistakes | [`Database::check`] |
+//! | Show what is wrong | [`Diagnostic`]'s fields, its `Display`, or [`Diagnostic::render`] |
+//! | Tell a build system what to watch | [`Database::inputs`] |
+//! | Apply an edit | [`Database::set_text`], [`Database::reload`], [`Database::set_options`] |
+//!
+//! A file is read once, and the disk is not watched: call [`Database::reload`] when one changes.
+//! Deeply nested source needs a deep stack, so compile on a thread that has [`STACK_BYTES`].
+//!
+//! The crate's `examples` folder has a `build.rs`, and a database that is kept across edits.
 
 #![warn(missing_docs)]
 

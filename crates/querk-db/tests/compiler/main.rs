@@ -7,6 +7,7 @@ mod control;
 mod devices;
 mod edits;
 mod errors;
+mod examples;
 mod expressions;
 mod faults;
 mod findings;
