@@ -6,6 +6,7 @@ mod bench_editor;
 mod conformance;
 mod corpus;
 mod differential;
+mod dist;
 mod editors;
 mod modules;
 mod nabu;
@@ -59,6 +60,8 @@ enum Task {
     Polly(polly::Options),
     /// Check querk against the OpenCL C specification, on lavapipe
     Conformance(conformance::Options),
+    /// Make an archive of the programs, with shell completions, man pages and the manual
+    Dist(dist::Options),
     /// Check the editors' set-up code with tsc, eslint and luacheck
     LintEditors,
     /// Package the VS Code extension as target/querk.vsix
@@ -89,6 +92,7 @@ fn main() -> ExitCode {
         Task::Races(options) => races::run(&options),
         Task::Polly(options) => polly::run(&options),
         Task::Conformance(options) => conformance::run(&options),
+        Task::Dist(options) => dist::run(&options),
         Task::LintEditors => editors::lint(),
         Task::Vscode => editors::package_vscode(),
         Task::Neovim(options) => neovim::run(&options),

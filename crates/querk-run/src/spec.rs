@@ -27,6 +27,7 @@ One --arg for each parameter of the kernel, in order:
   local:256                     this many bytes of local memory
   same:0                        the buffer or image of argument 0 again
   null                          a null pointer
+
 A member of a struct may also be a buffer, a texture or null.
 End a buffer or image with :print, :save=PATH or :save-text=PATH to choose the outputs.
 If none is chosen, those that start as zeros or that the kernel changes are printed.";

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, CommandFactory, Parser, ValueEnum};
 use querk_base::LaunchSize;
 use querk_db::Options;
 use querk_opt::Pass;
@@ -23,7 +23,7 @@ Compiler flags:
   -O0, -O, -Os                Optimise little, for speed (the default) or for size
   -w, -Werror                 Hide warnings, or treat them as errors
   -cl-std=CL1.2, -cl-*        OpenCL's build options
-  -x cl                       Read OpenCL C, whatever the extension
+  -x cl|hip|ir                Read OpenCL C, HIP or LLVM IR, whatever the extension
   -spv-version=1.3            The SPIR-V version, from 1.0 to 1.6
   -arch=spir|spir64           32-bit (Vulkan's default) or 64-bit pointers
   -physical-storage-buffers   Pass buffers as device addresses; needs -arch=spir64
@@ -34,19 +34,20 @@ Flags for HIP:
   --clang PATH                The clang to run [default: clang-19 or clang, on PATH]
   --instantiate 'NAME<T>'     Compile this instance of a template kernel
   --warp-size N               warpSize, which the device must then have [default: 32]
-  --textures software|images  Sample through a descriptor (the default), or from images
+  --textures software|images  Sample through a descriptor (the default), or from images";
 
-Flags of `compile` for Make and Ninja:
+const DEPFILE_HELP: &str = "\
+Flags for Make and Ninja:
   -MD                         Also write a depfile, named as the output but ending in .d
   -MF FILE                    Where the depfile goes
   -MT TARGET, -MQ TARGET      The rule's target, as it is or escaped [default: the output]
   -MP                         Add an empty rule for each header";
 
 #[derive(Parser)]
-#[command(name = "querk", version, about = "Compiles OpenCL C kernels to SPIR-V")]
+#[command(name = "querk", version, about = "Compiles OpenCL C, HIP and LLVM IR kernels to SPIR-V")]
 pub(crate) enum Command {
     /// Compile kernel files
-    #[command(after_help = FLAGS_HELP)]
+    #[command(after_help = format!("{FLAGS_HELP}\n\n{DEPFILE_HELP}"))]
     Compile(CompileArgs),
     /// Compile a folder of kernel files in parallel, as its querk.toml says
     #[command(after_help = FLAGS_HELP)]
@@ -77,6 +78,7 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct CompileArgs {
+    /// OpenCL C (.cl), HIP (.hip, .cu), LLVM IR (.ll, .bc) or SPIR-V (.spv)
     #[arg(required = true, value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
     /// The output file (- for standard output), or a folder for several inputs
@@ -117,6 +119,7 @@ pub(crate) enum Emit {
 
 #[derive(Args)]
 pub(crate) struct BuildArgs {
+    /// The project's folder
     #[arg(default_value = ".")]
     pub(crate) dir: PathBuf,
     /// Where the modules go [default: querk.toml's out-dir, or DIR/querk-out]
@@ -206,6 +209,7 @@ pub(crate) struct OptArgs {
 pub(crate) struct RunArgs {
     /// A kernel file, or a compiled .spv module
     pub(crate) file: PathBuf,
+    /// The kernel's name
     pub(crate) kernel: String,
     /// The number of work-items
     #[arg(long, required = true, value_name = "X[,Y[,Z]]", value_delimiter = ',')]
@@ -219,6 +223,11 @@ pub(crate) struct RunArgs {
     /// A device's number, or part of its name
     #[arg(long)]
     pub(crate) device: Option<String>,
+}
+
+/// The command line as clap sees it, from which man pages and shell completions are made.
+pub fn definition() -> clap::Command {
+    Command::command()
 }
 
 /// Whether a word that clap might take for one of its own is a compiler flag.

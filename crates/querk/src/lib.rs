@@ -26,6 +26,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::cli::Command;
+pub use crate::cli::definition;
 use crate::output::report;
 
 /// Why a command did not succeed.
