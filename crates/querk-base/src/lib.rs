@@ -19,7 +19,9 @@ pub use crate::diagnostic::{
     Code, Diagnostic, Expansion, Location, MissingBarrier, Related, Severity, Span,
 };
 pub use crate::features::Feature;
-pub use crate::files::{Contents, Files, LineColumn, SourceFile, later_line_starts, normalize};
+pub use crate::files::{
+    Contents, Files, LineColumn, SourceFile, has_extension, later_line_starts, normalize,
+};
 pub use crate::flags::{FlagError, boolean};
 pub use crate::options::{
     CodegenOptions, Dialect, ForcedInclude, Frontend, LanguageOptions, MacroOption, MathOptions,

@@ -7,7 +7,7 @@ use salsa::{Durability, Setter};
 
 use crate::{
     CheckOptions, CodegenOptions, Db, Dialect, Frontend, LanguageOptions, Options, SourceFile,
-    Warnings,
+    Warnings, has_extension,
 };
 
 /// The options are separate fields, so that a change to one kind leaves the others' readers valid.
@@ -114,10 +114,11 @@ fn with_implied(mut options: Options, root: &Path) -> Options {
 }
 
 fn written_in(language: &LanguageOptions, root: &Path) -> Dialect {
-    language.dialect.unwrap_or(match root.extension().and_then(|it| it.to_str()) {
-        Some("hip" | "cu") => Dialect::Hip,
-        Some("ll" | "bc") => Dialect::LlvmIr,
-        Some("spv") => Dialect::Spirv,
-        _ => Dialect::OpenCl,
-    })
+    match language.dialect {
+        Some(dialect) => dialect,
+        None if has_extension(root, &["hip", "cu"]) => Dialect::Hip,
+        None if has_extension(root, &["ll", "bc"]) => Dialect::LlvmIr,
+        None if has_extension(root, &["spv"]) => Dialect::Spirv,
+        None => Dialect::OpenCl,
+    }
 }

@@ -189,6 +189,5 @@ impl Workspace {
 }
 
 fn is_kernel_file(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| ["cl", "hip", "cu"].iter().any(|&known| extension == known))
+    querk_base::has_extension(path, &["cl", "hip", "cu"])
 }

@@ -4,6 +4,7 @@ use std::fs::FileType;
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
+use querk_base::has_extension;
 use querk_db::{Database, Options};
 use serde::Deserialize;
 use toml::Spanned;
@@ -135,7 +136,7 @@ impl Config {
             }
         }
         files.retain(|file| match *self.kernels {
-            [] => file.extension().is_some_and(|extension| extension == "cl"),
+            [] => has_extension(file, &["cl"]),
             _ => self.kernels.iter().any(|group| group.holds(file)),
         });
         Ok(files)
@@ -158,7 +159,7 @@ impl Config {
         };
         let is_wanted = |entry: &DirEntry| {
             let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            let is_module = entry.path().extension().is_some_and(|extension| extension == "spv");
+            let is_module = has_extension(entry.path(), &["spv"]);
             !is_hidden
                 && !is_module
                 && !self.exclude.iter().any(|glob| glob.matches(&relative(entry)))

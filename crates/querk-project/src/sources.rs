@@ -40,10 +40,8 @@ impl Sources {
         let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
         let paths =
             walk.filter_entry(is_shown).take(MAX_ENTRIES).flatten().map(DirEntry::into_path);
-        let is_source = |path: &PathBuf| {
-            path.extension().is_some_and(|it| SOURCE_EXTENSIONS.iter().any(|&known| it == known))
-                && path.is_file()
-        };
+        let is_source =
+            |path: &PathBuf| querk_base::has_extension(path, &SOURCE_EXTENSIONS) && path.is_file();
         Sources(paths.filter(is_source).filter_map(Source::read).collect())
     }
 

@@ -11,7 +11,7 @@ use crate::output::{print, replace, report};
 
 pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
     let options = crate::options(flags)?;
-    let words = if args.file.extension().is_some_and(|extension| extension == "spv") {
+    let words = if querk_base::has_extension(&args.file, &["spv"]) {
         let words = read_module(&args.file)?;
         crate::check_flavour(&args.file, &words, flags)?;
         words

@@ -17,6 +17,18 @@ fn compile_writes_a_valid_module_named_after_its_input() {
 }
 
 #[test]
+fn an_extension_may_be_in_capitals() {
+    let hip = "__global__ void k(int *p) { *p = 1; }";
+    let folder = Folder::with(&[("A.CL", GOOD), ("B.HIP", hip), ("b.hip.txt", hip)]);
+    folder.succeeds("build -DSTEP=1");
+    folder.succeeds("compile B.HIP -o B.SPV");
+    folder.succeeds("compile -x hip b.hip.txt -o plain.spv");
+    assert!(folder.path("querk-out/A.spv").exists());
+    assert_eq!(folder.read("B.SPV"), folder.read("plain.spv"));
+    assert!(folder.succeeds("compile B.SPV --emit reflection").starts_with("kernel k"));
+}
+
+#[test]
 fn loops_are_shown_and_remarked_on() {
     let source = "kernel void k(global int *p, int n) { for (int i = 1; i < n; i++) *p += p[i]; }";
     let folder = Folder::with(&[("a.cl", source)]);
