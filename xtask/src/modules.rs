@@ -34,7 +34,7 @@ pub(crate) struct Input {
 /// The shaders of `shaders.tsv` whose name contains `filter`.
 pub(crate) fn shaders(filter: &str) -> Result<Vec<Input>> {
     let version = version_of("glslangValidator", "conda-forge's glslang")?;
-    let rows: Vec<_> = table_rows(include_str!("../../test-data/corpus/shaders.tsv")).collect();
+    let rows: Vec<_> = table_rows("shaders.tsv").collect();
     let mut inputs = Vec::new();
     for (number, row) in rows.iter().enumerate() {
         let &[package, path, flags, ..] = &row[..] else {

@@ -123,5 +123,5 @@ fn variants() -> Result<Vec<Variant>> {
     let parse = |row: Vec<_>| {
         Variant::parse(&row).with_context(|| format!("nabu.tsv has a malformed row: {row:?}"))
     };
-    table_rows(include_str!("../../test-data/corpus/nabu.tsv")).map(parse).collect()
+    table_rows("nabu.tsv").map(parse).collect()
 }

@@ -36,7 +36,7 @@ pub(crate) fn fetch_package(wanted: &str) -> Result<PathBuf> {
 /// Unpacks the packages with such names, unless they are there, and returns their folder.
 pub(crate) fn fetch_where(is_needed: impl Fn(&str) -> bool) -> Result<PathBuf> {
     let corpus = repository().join("target/corpus");
-    for row in table_rows(include_str!("../../test-data/corpus/packages.tsv")) {
+    for row in table_rows("packages.tsv") {
         let (name, folder, empty_header) = match row[..] {
             [name, folder] => (name, folder, None),
             [name, folder, header] => (name, folder, Some(header)),

@@ -118,15 +118,18 @@ impl Selection {
 }
 
 pub(crate) fn all_units() -> Result<Vec<Unit>> {
-    table_rows(include_str!("../../test-data/corpus/kernels.tsv"))
+    table_rows("kernels.tsv")
         .map(|row| {
             Unit::parse(&row).with_context(|| format!("kernels.tsv has a malformed row: {row:?}"))
         })
         .collect()
 }
 
-/// The rows of a tab-separated table with `#` comments.
-pub(crate) fn table_rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
+/// The rows of a table in `test-data/corpus`, which is tab-separated with `#` comments.
+pub(crate) fn table_rows(name: &str) -> impl Iterator<Item = Vec<&'static str>> + use<> {
+    let path = crate::repository().join("test-data/corpus").join(name);
+    // Tables are small, and their cells are used until the task ends.
+    let table = std::fs::read_to_string(path).expect("the table is in the repository").leak();
     let lines = table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     lines.map(|line| line.split('\t').collect())
 }

@@ -18,8 +18,8 @@ use crate::querk::{self, Querk};
 use crate::units::table_rows;
 use crate::{packages, with_jobs};
 
-const FILES: &str = include_str!("../../../test-data/corpus/piglit.tsv");
-const EXCEPTIONS: &str = include_str!("../../../test-data/corpus/piglit-exceptions.tsv");
+const FILES: &str = "piglit.tsv";
+const EXCEPTIONS: &str = "piglit-exceptions.tsv";
 
 const DEFAULT_JOBS: usize = 2;
 /// How much of a failure's message the report shows.

@@ -57,7 +57,7 @@ fn own(filter: &str) -> Result<Vec<Subject>> {
 
 fn corpus(filter: &str) -> Result<Vec<Subject>> {
     let (units, mut subjects) = (all_units()?, Vec::new());
-    for row in table_rows(include_str!("../../../test-data/corpus/launches.tsv")) {
+    for row in table_rows("launches.tsv") {
         let [path, launch] = row[..] else { bail!("launches.tsv has a malformed row: {row:?}") };
         let unit = units.iter().find(|unit| unit.name() == path);
         let unit = unit.with_context(|| format!("kernels.tsv does not list {path}"))?;
