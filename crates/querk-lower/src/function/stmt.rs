@@ -1,7 +1,7 @@
 //! Statements whose control flow is already structured.
 
 use querk_base::Code;
-use querk_ir::{Cases, Label, Unroll};
+use querk_ir::{Cases, Label, Type, Unroll};
 use querk_sema::tree::{self, Case, ExprId, IfArm, LabelId, Stmt, StmtKind};
 use rustc_hash::FxHashMap;
 
@@ -9,6 +9,8 @@ use super::Lowerer;
 
 /// A longer `else if` chain becomes a row of guards, so that it nests no deeper.
 const NESTED_ARMS: usize = 3;
+/// Mesa nests a row of guards again, and lavapipe goes wrong at a depth of 80.
+const GUARDS_IN_A_ROW: usize = 24;
 
 /// Where `break` and `continue` go.
 #[derive(Clone, Copy, Default)]
@@ -40,7 +42,10 @@ impl Lowerer<'_> {
             StmtKind::If { arms, otherwise } if arms.len() <= NESTED_ARMS => {
                 self.nested_ifs(&body[arms], &body[otherwise]);
             }
-            StmtKind::If { arms, otherwise } => self.guards(&body[arms], &body[otherwise]),
+            StmtKind::If { arms, otherwise } if arms.len() <= GUARDS_IN_A_ROW => {
+                self.guards(&body[arms], &body[otherwise]);
+            }
+            StmtKind::If { arms, otherwise } => self.rows_of_guards(&body[arms], &body[otherwise]),
             StmtKind::Loop { condition, is_do_while, body: statements, step, unroll } => {
                 let (before, after) =
                     if is_do_while { (None, condition) } else { (condition, None) };
@@ -109,6 +114,30 @@ impl Lowerer<'_> {
             self.b.jump(exit, &[]);
             self.b.end();
         }
+        self.statements(otherwise);
+        self.b.end();
+    }
+
+    /// Each row runs only if no arm of an earlier one was taken.
+    fn rows_of_guards(&mut self, arms: &[IfArm], otherwise: &[Stmt]) {
+        let (taken, open) = (self.b.bool(false), self.b.bool(true));
+        let mut is_open = open;
+        for row in arms.chunks(GUARDS_IN_A_ROW) {
+            let after_row = self.b.begin_if(is_open);
+            let exit = self.b.begin_block();
+            for arm in row {
+                self.begin_arm(arm);
+                self.b.jump(exit, &[taken]);
+                self.b.end();
+            }
+            self.b.jump(exit, &[open]);
+            let stays_open = self.b.end_with(Type::BOOL);
+            self.b.jump(after_row, &[stays_open]);
+            self.b.begin_else();
+            self.b.jump(after_row, &[taken]);
+            is_open = self.b.end_with(Type::BOOL);
+        }
+        self.b.begin_if(is_open);
         self.statements(otherwise);
         self.b.end();
     }
