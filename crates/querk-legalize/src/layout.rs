@@ -94,6 +94,14 @@ fn limit(what: &'static str, most: u32) -> Refusal {
     Reason::Limit(what, most as usize).for_kernel()
 }
 
+/// For any target, and before optimisation, which copies each argument a word at a time.
+pub fn oversized_argument(kernel: &Kernel) -> Option<Refusal> {
+    let is_oversized =
+        |kind| matches!(kind, ParamKind::Record { size, .. } if size > MAX_BLOCK_BYTES);
+    let has_oversized = kernel.params.iter().any(|param| is_oversized(param.kind));
+    has_oversized.then(|| limit("bytes of by-value arguments", MAX_BLOCK_BYTES))
+}
+
 /// Hands out one kernel's bindings and blocks.
 struct Allocator<'a> {
     target: &'a Target,

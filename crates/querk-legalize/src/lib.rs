@@ -43,7 +43,7 @@ pub use abi::{Abi, KernelAbi};
 pub use data::{ModuleBuffer, ModuleData};
 pub use exits::remove_far_jumps;
 pub use launch::{Launch, Pushed};
-pub use layout::{Layout, Placement, Property, PropertyKind};
+pub use layout::{Layout, Placement, Property, PropertyKind, oversized_argument};
 pub use needs::Needs;
 pub use outline::Outline;
 

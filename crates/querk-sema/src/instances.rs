@@ -196,7 +196,10 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let Program { functions, problems } = program(db, unit);
     let is_beyond = |(_, problem): &&(Item<'_>, Problem)| is_beyond_native(&problem.message);
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
-    let shown = problems.iter().find(is_beyond).map_or(&problems[..], std::slice::from_ref);
+    // After either of these, the others are likely to be echoes.
+    let past_limit = problems.iter().find(|(_, problem)| problem.code == Code::LimitExceeded);
+    let cause = past_limit.or_else(|| problems.iter().find(is_beyond));
+    let shown = cause.map_or(&problems[..], std::slice::from_ref);
     for (item, problem) in shown {
         let new = problem.locate(db, *item);
         // Every instance of a template has its mistakes.

@@ -194,6 +194,8 @@ pub struct Record {
     pub align: u32,
     /// How many records and arrays nest in it, itself included. The checker bounds this.
     pub depth: u32,
+    /// Its members, with theirs and so on. An array counts as one element. This is bounded too.
+    pub breadth: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -472,6 +474,11 @@ impl Type {
             TypeKind::Array { element, .. } => element.innermost(),
             _ => self,
         }
+    }
+
+    /// How many members a walk over the type can meet.
+    pub(crate) fn breadth(self) -> u32 {
+        if let TypeKind::Record(record) = self.innermost().kind() { record.breadth } else { 0 }
     }
 
     /// How deep a walk over the type can go.

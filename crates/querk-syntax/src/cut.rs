@@ -3,7 +3,7 @@
 //! No knowledge of typedefs is needed: at file scope, the first identifier of a declaration names
 //! a type unless a type keyword came before it, and the next identifier is being declared.
 
-mod cpp;
+pub(crate) mod cpp;
 pub(crate) mod outline;
 
 use querk_base::{Db, Unit};

@@ -2,7 +2,7 @@
 //! before, and stops at the first stage that has an error.
 
 use querk_base::{Code, Db, Diagnostic, Dialect, Location, Unit, Warnings};
-use querk_legalize::{Abi, Needs};
+use querk_legalize::{Abi, Needs, oversized_argument};
 use querk_lower::{FunctionKey, KernelEntry, kernels};
 use querk_target::Api;
 use rustc_hash::FxHashSet;
@@ -110,6 +110,7 @@ pub(crate) fn program_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     with_problems(db, unit, input_diagnostics(db, unit), |entry| {
         let mut problems = call_graph(db, entry.function).problems.clone();
         problems.extend(hip::refusal(db, entry.function).map(Problem::from));
+        problems.extend(oversized_argument(&entry.kernel).as_ref().map(Problem::from));
         if !unit.linked(db).is_empty() {
             problems.extend(linking::mismatched_calls(db, unit, entry.function));
         }

@@ -51,13 +51,6 @@ fn a_continue_crosses_at_most_one_switch_at_a_time() {
     assert_eq!(text.matches("OpIEqual").count(), 1, "{text}");
 }
 
-#[test]
-fn a_long_else_if_chain_does_not_nest() {
-    let arms: String =
-        (0..3000).map(|arm| format!("if (x == {arm}) p[{}] = {arm}; else ", arm % 2)).collect();
-    compile(&format!("kernel void k(global int *p, int x) {{ {arms} *p = -1; }}"), &[]);
-}
-
 fn doubling_calls(levels: u32, params: &str, args: &str) -> String {
     let level =
         |at| format!("int f{at}({params}) {{ return f{0}({args}) + f{0}({args}); }}\n", at - 1);

@@ -15,6 +15,7 @@ mod hip;
 mod hosts;
 mod images;
 mod incremental;
+mod limits;
 mod llvm;
 mod memory;
 mod model;

@@ -15,8 +15,6 @@ use crate::statics::{Relocation, Static, StaticKey};
 use crate::tree::{Expr, ExprId, ExprKind, InitValue, Lanes, LogicalOp, PlaceId, PlaceKind};
 use crate::types::{QualType, Scalar, Type};
 
-const MAX_STATIC_SIZE: u64 = 1 << 28;
-
 type Bits = SmallVec<[u64; 4]>;
 
 pub(super) enum Value {
@@ -99,8 +97,7 @@ impl Checker<'_> {
         let checked = initializer.map(|initializer| self.initializer(ty.ty, initializer));
         self.in_static_initializer = outer;
         let ty = QualType { ty: checked.map_or(ty.ty, |(complete, _)| complete), ..ty };
-        if ty.ty.size() > MAX_STATIC_SIZE {
-            self.report(Code::LimitExceeded, "this variable is larger than 256 MiB", node);
+        if !self.fits_variable(ty.ty, node) {
             return ty.ty;
         }
 

@@ -13,6 +13,8 @@ use crate::types::{QualType, Scalar, Type, TypeKind};
 
 /// Bounds every walk over a type. Typedefs could otherwise nest without end.
 const MAX_TYPE_DEPTH: u32 = 128;
+/// Unions and empty structs could otherwise double without end, and never grow in size.
+const MAX_TYPE_BREADTH: u32 = 1 << 18;
 
 impl Checker<'_> {
     pub(super) fn type_name(&mut self, id: TypeNameId) -> QualType {
@@ -174,6 +176,8 @@ impl Checker<'_> {
     pub(super) fn within_limits(&mut self, ty: Type, node: NodeId) -> Type {
         let message = if ty.depth() > MAX_TYPE_DEPTH {
             format!("this type is nested more than {MAX_TYPE_DEPTH} deep")
+        } else if ty.breadth() > MAX_TYPE_BREADTH {
+            format!("this type has more than {MAX_TYPE_BREADTH} members, counting theirs")
         } else if ty.size() > MAX_OBJECT_SIZE {
             "this type is larger than 2 GiB".to_owned()
         } else {

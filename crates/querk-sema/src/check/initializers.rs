@@ -11,6 +11,7 @@ use crate::queries::Problem;
 use crate::tree::{ExprId, Init, InitValue};
 use crate::types::{QualType, Scalar, Type, TypeKind};
 
+/// For all the ranges of one initialiser together, since they can nest.
 const MAX_RANGE_LEN: u64 = 1 << 20;
 
 #[derive(Default)]
@@ -19,6 +20,8 @@ struct Flattened {
     /// Where the furthest value ends.
     end: u64,
     overlaps: bool,
+    /// How many elements its ranges have named.
+    ranged: u64,
     /// The member that each union was last given, if a designator chose it.
     union_members: Vec<(Object, u64)>,
 }
@@ -377,7 +380,7 @@ impl Checker<'_> {
                 last as u64..=last as u64
             }
             (Designator::Index { first, last }, _) => {
-                self.designated_indices(*path.last()?, first, last)?
+                self.designated_indices(flat, *path.last()?, first, last)?
             }
         };
 
@@ -420,6 +423,7 @@ impl Checker<'_> {
 
     fn designated_indices(
         &mut self,
+        flat: &mut Flattened,
         array: Cursor,
         first: ast::ExprId,
         last: Option<ast::ExprId>,
@@ -435,9 +439,14 @@ impl Checker<'_> {
             || (Cursor { index: high as u64, ..array }).member().is_none()
         {
             (Code::InvalidInitializer, format!("this index is outside `{ty}`"))
-        } else if (high - low) as u64 >= MAX_RANGE_LEN {
-            (Code::LimitExceeded, format!("this range has more than {MAX_RANGE_LEN} elements"))
+        } else if last.is_none() {
+            return Some(low as u64..=low as u64);
+        } else if (high - low) as u64 >= MAX_RANGE_LEN - flat.ranged {
+            let message =
+                format!("this initialiser's ranges have more than {MAX_RANGE_LEN} elements");
+            (Code::LimitExceeded, message)
         } else {
+            flat.ranged += (high - low) as u64 + 1;
             return Some(low as u64..=high as u64);
         };
         self.report(code, message, self.ast[first].node);

@@ -48,6 +48,8 @@ use crate::types::{QualType, RecordId, Scalar, Type};
 
 /// Keeps every offset and stride within 32 bits, signed or not.
 const MAX_OBJECT_SIZE: u64 = i32::MAX as u64;
+/// A static's bytes are held in memory, and no device has room for any other variable this large.
+const MAX_VARIABLE_SIZE: u64 = 1 << 28;
 
 pub(crate) fn item<'db>(db: &'db dyn Db, item: Item<'db>) -> Typed {
     let mut checker = Checker::new(db, item);
@@ -56,6 +58,10 @@ pub(crate) fn item<'db>(db: &'db dyn Db, item: Item<'db>) -> Typed {
     checker.root(true);
 
     let Checker { ast, mut body, exported, statics, mut problems, .. } = checker;
+    if ast.errors.last().is_some_and(|error| error.code == Code::LimitExceeded) {
+        // The parser stopped in the middle of something.
+        problems.clear();
+    }
     problems.splice(0..0, ast.errors.iter().map(Problem::from));
     problems.sort_by_key(|problem| *problem.node.tokens().start());
     problems.dedup();
@@ -252,7 +258,17 @@ impl<'db> Checker<'db> {
         }
     }
 
+    /// Reports it if a variable cannot be this large.
+    fn fits_variable(&mut self, ty: Type, node: NodeId) -> bool {
+        let fits = ty.size() <= MAX_VARIABLE_SIZE;
+        if !fits {
+            self.report(Code::LimitExceeded, "this variable is larger than 256 MiB", node);
+        }
+        fits
+    }
+
     fn add_local(&mut self, name: Option<Name>, ty: QualType, node: NodeId) -> LocalId {
+        self.fits_variable(ty.ty, node);
         self.body.has_errors |= ty.ty.is_error();
         self.body.locals.alloc(Local {
             name,

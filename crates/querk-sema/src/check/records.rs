@@ -175,7 +175,7 @@ impl Checker<'_> {
         }
         let align = attributes.align.unwrap_or(1);
         Layout {
-            record: Record { id, fields: Box::new([]), size: 0, align, depth: 1 },
+            record: Record { id, fields: Box::new([]), size: 0, align, depth: 1, breadth: 0 },
             fields: Vec::new(),
             is_packed: attributes.is_packed,
             member_names: FxHashMap::default(),
@@ -251,6 +251,7 @@ impl Checker<'_> {
         record.size = record.size.max(offset + ty.ty.size());
         record.align = record.align.max(align);
         record.depth = record.depth.max(ty.ty.depth() + 1);
+        record.breadth = record.breadth.saturating_add(ty.ty.breadth()).saturating_add(1);
         let field = Field { name, ty, offset, align };
         self.note_field(layout.record.id, field, node);
         self.claim_member_names(layout, &field, node);

@@ -189,6 +189,9 @@ impl Checker<'_> {
         self.declare(name, Entity::Local { id, is_const: ty.is_const, value: None }, node);
         let init = initializer.map(|initializer| {
             let (complete, init) = self.initializer(ty.ty, initializer);
+            if complete != ty.ty {
+                self.fits_variable(complete, node);
+            }
             self.body.locals[id].ty = complete;
             init
         });

@@ -10,6 +10,20 @@ use crate::location::Loc;
 use crate::name::{Class, Name, sym};
 use crate::token::{Lexeme, Token};
 
+/// Each namespace's name holds those of all around it.
+pub(crate) const MAX_NAMESPACE_DEPTH: usize = 128;
+
+fn namespace_depth(namespace: Name) -> usize {
+    namespace.as_str().split_terminator("::").count()
+}
+
+/// Whether `names`, within `outer`, open a namespace that is past the limit.
+pub(crate) fn opens_too_deep(outer: Name, names: &[Name]) -> bool {
+    let own = names.iter().filter(|name| name.is_identifier());
+    matches!(names, [sym::NAMESPACE, .., sym::L_BRACE])
+        && namespace_depth(outer) + own.count() > MAX_NAMESPACE_DEPTH
+}
+
 /// The names as C++ has them. An operator function's name becomes one word, and placemarkers
 /// stand for its other tokens and for `[[attributes]]`.
 pub(super) fn translate(lexemes: &[Lexeme]) -> Vec<Name> {
@@ -95,8 +109,13 @@ impl Cutter {
             // A brace that closes nothing is an item, for the parser to refuse.
             return self.namespaces.pop().is_none().then(Vec::new);
         }
+        // The parser refuses the first that is past the limit, and the others are dropped.
+        let Some(room) = MAX_NAMESPACE_DEPTH.checked_sub(namespace_depth(outer)) else {
+            self.namespaces.push(outer);
+            return None;
+        };
         let is_transparent = names[0] != sym::NAMESPACE;
-        let path = names.iter().filter(|name| name.is_identifier());
+        let path = names.iter().filter(|name| name.is_identifier()).take(room + 1);
         let mut inner = outer;
         for name in path.clone().filter(|_| !is_transparent) {
             inner =

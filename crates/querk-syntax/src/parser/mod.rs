@@ -40,7 +40,7 @@ pub fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> Ast {
     parser.ast.exprs = la_arena::Arena::with_capacity(tokens.len() * 2 / 3);
     parser.ast.root = match item.names(db).first() {
         Some((_, NameKind::Host)) => parser.host_function(),
-        _ if parser.is_cpp => parser.cpp_item(),
+        _ if parser.is_cpp => parser.cpp_item(|| item.namespace(db)),
         _ => parser.item(),
     };
     parser.ast
@@ -224,11 +224,16 @@ impl Parser<'_> {
     fn descend(&mut self) {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            self.is_recovering = false;
-            let message = format!("the code is nested more than {MAX_DEPTH} deep");
-            self.error(Code::LimitExceeded, message, self.current_node());
-            self.give_up();
+            self.refuse_nesting("the code is", MAX_DEPTH);
         }
+    }
+
+    #[cold]
+    fn refuse_nesting(&mut self, subject: &str, limit: usize) {
+        self.is_recovering = false;
+        let message = format!("{subject} nested more than {limit} deep");
+        self.error(Code::LimitExceeded, message, self.current_node());
+        self.give_up();
     }
 
     fn give_up(&mut self) {

@@ -8,9 +8,9 @@ use std::ops::Range;
 use querk_base::Code;
 use smallvec::SmallVec;
 
-use super::Preprocessor;
 use super::macros::{MacroId, Shape, end_of_va_opt};
 use super::predefined::{self, Special};
+use super::{MAX_OUTPUT_TOKENS, Preprocessor};
 use crate::lexer::lex_fragment;
 use crate::location::{Loc, Source};
 use crate::name::{Class, Name, sym};
@@ -271,7 +271,13 @@ impl Preprocessor<'_> {
                 false => self.expanded_argument(call, name.index()),
             };
             self.charge(range.len(), call.start);
-            out.extend_from_slice(&call.buffer[range]);
+            if out.len() + range.len() > MAX_OUTPUT_TOKENS {
+                let message = format!("a macro expands to more than {MAX_OUTPUT_TOKENS} tokens");
+                self.give_up(message, call.start);
+            }
+            if !self.gave_up {
+                out.extend_from_slice(&call.buffer[range]);
+            }
         } else if let Some(variadic) = call.variadic {
             last = end_of_va_opt(&self.state.macros.bodies, body.start)
                 .expect("the body was checked when the macro was defined");

@@ -42,6 +42,7 @@ pub(crate) fn roots<'db>(db: &'db dyn Db, item: Item<'db>) -> Roots {
     let mut errors: Vec<Problem> = checker.ast.errors.iter().map(Problem::from).collect();
     let is_kernel = item.tokens(db).contains(&sym::GLOBAL_WORD);
     errors.retain(|error| match item.key(db).kind {
+        _ if error.code == Code::LimitExceeded => true,
         ItemKind::Function => is_kernel || error.code != Code::Unsupported,
         ItemKind::Declaration => {
             is_request || is_kernel || !roots.others.is_empty() && error.code != Code::Unsupported

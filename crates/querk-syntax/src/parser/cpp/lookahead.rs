@@ -7,7 +7,7 @@
 use crate::cut::outline::{angles_end, group_end};
 use crate::item::NameKind;
 use crate::name::{Class, Name, sym};
-use crate::parser::Parser;
+use crate::parser::{MAX_DEPTH, Parser};
 
 #[derive(Clone, Copy)]
 pub(super) struct PathAhead {
@@ -71,6 +71,32 @@ impl Parser<'_> {
     pub(super) fn has_member_arguments(&self, index: usize) -> bool {
         self.is_ever(self.tokens[index], &[NameKind::MemberTemplate])
             && self.arguments_end(index).is_some_and(|end| self.token(end) == sym::L_PAREN)
+    }
+
+    /// The first bracket of any kind that is nested past the limit. The parser would get there
+    /// only after looking through all the rest once for each level.
+    pub(super) fn first_too_deep(&self) -> Option<usize> {
+        if self.tokens.len() <= MAX_DEPTH {
+            return None;
+        }
+        let (mut brackets, mut angles) = (0usize, 0usize);
+        (1..self.tokens.len()).find(|&index| {
+            let before = self.tokens[index - 1];
+            match self.tokens[index] {
+                sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE => brackets += 1,
+                sym::R_PAREN | sym::R_BRACKET | sym::R_BRACE => {
+                    brackets = brackets.saturating_sub(1);
+                }
+                sym::LT if before == sym::TEMPLATE || self.is_class_template(before) => angles += 1,
+                sym::GT | sym::SHR | sym::SEMICOLON => angles = 0,
+                _ => {}
+            }
+            brackets.max(angles) > MAX_DEPTH
+        })
+    }
+
+    fn is_class_template(&self, name: Name) -> bool {
+        self.is_ever(name, &[NameKind::TypeTemplate])
     }
 
     fn token(&self, index: usize) -> Name {

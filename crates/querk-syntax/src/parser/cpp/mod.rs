@@ -14,8 +14,10 @@ use super::statement::Stmts;
 use crate::ast::{
     BaseType, Declarator, Specifiers, StmtId, StmtKind, Storage, TemplateParameter, beyond_native,
 };
+use crate::cut::cpp::{MAX_NAMESPACE_DEPTH, opens_too_deep};
 use crate::item::NameKind;
 use crate::name::{Name, sym};
+use crate::parser::MAX_DEPTH;
 
 /// The feature that querk lacks and a token belongs to.
 pub(super) fn feature_of(token: Name) -> Option<&'static str> {
@@ -35,11 +37,19 @@ impl Parser<'_> {
         self.give_up();
     }
 
-    pub(super) fn cpp_item(&mut self) -> Option<StmtId> {
+    pub(super) fn cpp_item(&mut self, namespace: impl Fn() -> Name) -> Option<StmtId> {
+        if let Some(position) = self.first_too_deep() {
+            self.jump_to(position);
+            self.refuse_nesting("the code is", MAX_DEPTH);
+            return None;
+        }
         let root = match self.current {
             _ if self.tokens.contains(&sym::NAMESPACE)
                 && self.tokens.ends_with(&[sym::L_BRACE]) =>
             {
+                if opens_too_deep(namespace(), self.tokens) {
+                    self.refuse_nesting("namespaces are", MAX_NAMESPACE_DEPTH);
+                }
                 return None;
             }
             sym::INSTANTIATE => {
