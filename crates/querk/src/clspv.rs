@@ -128,26 +128,7 @@ fn link(db: &mut Database, arguments: &Arguments, linking: &Options) -> Result<V
         let unusable = |error| Failure::Input(format!("`{}` {error}", path.display()));
         members.extend(object::read(&read_input(path)?).map_err(unusable)?);
     }
-    let mut units = Vec::new();
-    for (position, member) in members.iter().enumerate() {
-        // Linking can relax the maths and sets the target, but cannot change what a source means.
-        let compiled = options(&member.flags)?;
-        let mut options = Options::default();
-        options
-            .apply_flags(&[&member.flags[..], &arguments.flags].concat(), Path::new(""))
-            .map_err(Failure::from)?;
-        options.language = compiled.language;
-        options.language.is_preprocessed = true;
-        options.codegen.target = linking.codegen.target;
-        options.codegen.spirv_version = linking.codegen.spirv_version;
-        options.codegen.uniform_work_group_size = linking.codegen.uniform_work_group_size;
-        // They were shown when the object was made.
-        options.warnings = querk_base::Warnings::Ignore;
-        options.validate().map_err(Failure::from)?;
-        let name = format!("object {}, {} preprocessed", position + 1, member.name);
-        db.set_text(&name, &member.source);
-        units.push(db.unit(&name, &options.into()));
-    }
+    let units = open_members(db, &members, &arguments.flags, linking)?;
     let linked = if arguments.format.is_object() {
         let unit = db.link(&units);
         reported(db, db.checked_source(unit)).map(|_| object::write(&members, arguments.format))
@@ -155,6 +136,40 @@ fn link(db: &mut Database, arguments: &Arguments, linking: &Options) -> Result<V
         module(db, &units, arguments.format)
     };
     linked.map_err(|failure| Exit(Exit::UNKNOWN, failure))
+}
+
+fn open_members(
+    db: &mut Database,
+    members: &[Member],
+    flags: &[String],
+    linking: &Options,
+) -> Result<Vec<Unit>, Failure> {
+    let mut units = Vec::new();
+    for (position, member) in members.iter().enumerate() {
+        // Linking can relax the maths and sets the target, but cannot change what a source means.
+        let compiled = options(&member.flags)?;
+        let mut options = Options::default();
+        options.apply_flags(&[&member.flags, flags].concat(), Path::new(""))?;
+        options.language = compiled.language;
+        options.language.is_preprocessed = true;
+        options.codegen.target = linking.codegen.target;
+        options.codegen.spirv_version = linking.codegen.spirv_version;
+        options.codegen.uniform_work_group_size = linking.codegen.uniform_work_group_size;
+        // They were shown when the object was made.
+        options.warnings = querk_base::Warnings::Ignore;
+        options.validate()?;
+        let name = format!("object {}, {} preprocessed", position + 1, member.name);
+        db.set_text(&name, &member.source);
+        units.push(db.unit(&name, &options.into()));
+    }
+    Ok(units)
+}
+
+/// The unit that an object links to by itself, if it is usable. For the fuzzer.
+#[doc(hidden)]
+pub fn open_object(db: &mut Database, bytes: &[u8]) -> Option<Unit> {
+    let units = open_members(db, &object::read(bytes).ok()?, &[], &options(&[]).ok()?).ok()?;
+    Some(db.link(&units))
 }
 
 fn module(db: &mut Database, units: &[Unit], format: Format) -> Result<Vec<u8>, Failure> {
