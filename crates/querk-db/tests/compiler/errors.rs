@@ -193,7 +193,7 @@ fn each_limit_is_an_error() {
     for source in [
         &many_arguments,
         "typedef struct { int a[17000]; } Big; kernel void k(global int *p, Big big) { *p = big.a[5]; }",
-        "kernel void k(global int *p) { switch (*p) { case 0 ... 9999: *p = 1; case 20000 ... 29999: p[1] = 2; } }",
+        "kernel void k(global int *p) { switch (*p) { case 0 ... 16383: *p = 1; case 20000: p[1] = 2; } }",
     ] {
         assert_eq!(refusal(source, &[]), "limit-exceeded");
     }

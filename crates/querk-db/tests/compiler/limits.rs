@@ -213,3 +213,23 @@ fn namespaces_at_the_limit() {
     let words = outcome(Language::Hip, &constant, &format!("*p = {}v;", "a::".repeat(128)));
     assert_eq!(launch(&words.unwrap(), &[1], &["buffer:int:0"]), "p: 7");
 }
+
+#[test]
+fn many_case_ranges() {
+    let cases = levels("", "case THIS0000 ... THIS9999: *p = THIS; break;", 10_000);
+    let body = format!("switch (*p) {{ {cases} }}");
+    check_refused(BOTH, "", &body, (3, "ranges have more than 16384 cases"));
+}
+
+#[test]
+fn using_directives_and_shared_bases_are_searched_once() {
+    let next = "namespace nTHIS { constexpr int vTHIS = THIS; } using namespace nTHIS;";
+    let words = outcome(Language::Hip, &levels("", next, 40), "*p = v3 + v40;").unwrap();
+    assert_eq!(launch(&words, &[1], &["buffer:int:0"]), "p: 43");
+
+    let next = "struct LTHIS : BPREVIOUS {}; struct RTHIS : BPREVIOUS {}; \
+        struct BTHIS : LTHIS, RTHIS {};";
+    let diamonds = levels("struct B0 {};", next, 40);
+    let error = outcome(Language::Hip, &diamonds, "B40 b; *p = b.missing;").unwrap_err();
+    assert!(error.contains("has no member `missing`"), "{error}");
+}

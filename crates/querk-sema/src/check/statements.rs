@@ -46,6 +46,8 @@ struct Switch {
     /// The node of each value, and under `None` that of the default.
     seen: FxHashMap<Option<u64>, NodeId>,
     default: Option<LabelId>,
+    /// How many values its ranges have had.
+    ranged: i128,
 }
 
 impl Checker<'_> {
@@ -272,6 +274,7 @@ impl Checker<'_> {
             cases: Vec::new(),
             seen: FxHashMap::default(),
             default: None,
+            ranged: 0,
         });
         let body = self.nested(body);
         let Switch { cases, default, .. } = self.flow.switches.pop().expect("pushed above");
@@ -289,9 +292,12 @@ impl Checker<'_> {
         let label = self.new_label();
         let values: Vec<Option<u64>> = match (bounds, switch.ty) {
             (None, _) => vec![None],
-            (Some((low, high)), Some(ty)) => {
-                self.case_values(low, high, ty).into_iter().flatten().map(Some).collect()
-            }
+            (Some((low, high)), Some(ty)) => self
+                .case_values(low, high, ty, &mut switch.ranged)
+                .into_iter()
+                .flatten()
+                .map(Some)
+                .collect(),
             (Some(_), None) => Vec::new(),
         };
         for value in values {
@@ -318,6 +324,7 @@ impl Checker<'_> {
         low: ast::ExprId,
         high: Option<ast::ExprId>,
         ty: Scalar,
+        ranged: &mut i128,
     ) -> Option<Vec<u64>> {
         let mut bound = |id| {
             Some(fold::integer_value(
@@ -327,13 +334,15 @@ impl Checker<'_> {
         };
         let first = bound(low)?;
         let last = high.map_or(Some(first), bound)?;
-        if last - first >= MAX_CASE_RANGE {
-            self.report(
-                Code::LimitExceeded,
-                format!("this range has more than {MAX_CASE_RANGE} cases"),
-                self.ast[low].node,
-            );
-            return None;
+        if last > first {
+            let before = std::mem::replace(ranged, *ranged + last - first + 1);
+            if before > MAX_CASE_RANGE {
+                return None;
+            } else if *ranged > MAX_CASE_RANGE {
+                let message = format!("this switch's ranges have more than {MAX_CASE_RANGE} cases");
+                self.report(Code::LimitExceeded, message, self.ast[low].node);
+                return None;
+            }
         }
         Some((first..=last).map(|value| fold::integer_bits(value, ty)).collect())
     }

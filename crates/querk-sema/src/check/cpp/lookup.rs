@@ -136,16 +136,22 @@ impl<'db> Checker<'db> {
         let is_here =
             |it: &&Binding<'db>| it.item.namespace(db) == namespace.key() && it.item != self.item;
         let directives: Vec<_> = self.visible.bindings(sym::USING).iter().filter(is_here).collect();
-        let used = |binding: &Binding<'db>| {
-            let entry = self.entry_of(binding.item)?;
-            let StmtKind::UsingNamespace(path) = entry.kind else { return None };
-            let resolve = |it: &mut Self| it.try_resolve(&entry.ast[path]).ok();
-            match self.within(&entry.site, NodeId::default(), resolve)? {
-                Found::Namespace(used) => Some(used),
-                _ => None,
-            }
+        directives.into_iter().filter_map(|binding| self.used_namespace(binding.item)).collect()
+    }
+
+    fn used_namespace(&mut self, directive: querk_syntax::Item<'db>) -> Option<Qualified> {
+        if let Some(&known) = self.tables().directives.get(&directive) {
+            return known;
+        }
+        let entry = self.entry_of(directive)?;
+        let StmtKind::UsingNamespace(path) = entry.kind else { return None };
+        let resolve = |it: &mut Self| it.try_resolve(&entry.ast[path]).ok();
+        let used = match self.within(&entry.site, NodeId::default(), resolve) {
+            Some(Found::Namespace(used)) => Some(used),
+            _ => None,
         };
-        directives.into_iter().filter_map(used).collect()
+        self.tables().directives.insert(directive, used);
+        used
     }
 
     /// What `name` is in `namespace`, by these of its declarations.
@@ -216,6 +222,17 @@ impl<'db> Checker<'db> {
         name: Name,
         node: NodeId,
     ) -> Option<Found<'db>> {
+        self.find_in_lineage(path, name, node, &mut Vec::new())
+    }
+
+    /// A base that several others share is `searched` only once.
+    fn find_in_lineage(
+        &mut self,
+        path: Qualified,
+        name: Name,
+        node: NodeId,
+        searched: &mut Vec<Qualified>,
+    ) -> Option<Found<'db>> {
         if name == path.name() {
             return Some(Found::Type(Type::class(path).into()));
         }
@@ -225,8 +242,13 @@ impl<'db> Checker<'db> {
             merge(&mut found, self.declared_by(member, name, node));
         }
         found.or_else(|| {
-            let bases = self.bases(path, node);
-            bases.into_iter().find_map(|base| self.deeper(|it| it.find_in_class(base, name, node)))
+            self.bases(path, node).into_iter().find_map(|base| {
+                if searched.contains(&base) {
+                    return None;
+                }
+                searched.push(base);
+                self.deeper(|it| it.find_in_lineage(base, name, node, searched))
+            })
         })
     }
 

@@ -148,6 +148,8 @@ struct Tables<'db> {
     variables: FxHashMap<Qualified, Option<Rc<Variable<'db>>>>,
     instances: FxHashMap<Qualified, Option<Rc<Instance<'db>>>>,
     heads: FxHashMap<HeadKey, Rc<Head<'db>>>,
+    /// What each using-directive names. To find that out, all earlier ones are needed.
+    directives: FxHashMap<Item<'db>, Option<Qualified>>,
     /// The declarations of local and unnamed types that have been met.
     type_sites: FxHashMap<Qualified, Site<'db>>,
     depth: usize,
