@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use bstr::ByteVec;
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 use salsa::{Durability, Setter};
@@ -48,8 +49,7 @@ pub enum Contents {
 impl Contents {
     pub fn read(path: &Path) -> Contents {
         use io::ErrorKind::{NotADirectory, NotFound};
-        let decode =
-            |bytes: Vec<u8>| Contents::from_text(String::from_utf8_lossy(&bytes).into_owned());
+        let decode = |bytes: Vec<u8>| Contents::from_text(bytes.into_string_lossy());
         match std::fs::read(path) {
             Ok(bytes) if bytes.starts_with(bitcode::MAGIC) => {
                 bitcode::disassemble(path).map_or_else(Contents::Unreadable, decode)

@@ -70,6 +70,11 @@ impl Unit {
         linked.iter().copied().chain(linked.is_empty().then_some(self))
     }
 
+    pub fn set_root_and_options(self, db: &mut dyn Db, root: SourceFile, options: Options) {
+        self.set_root(db).to(root);
+        self.set_options(db, options);
+    }
+
     /// Sets those fields that differ from `options`.
     pub fn set_options(self, db: &mut dyn Db, options: Options) {
         let options = with_implied(options, self.root(db).path(db));

@@ -1,11 +1,12 @@
 //! The database's public face: inputs in, modules and diagnostics out.
 
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::Duration;
 
 use querk_base::{BaseDatabase, Db, Dialect, SourceFile};
 
-use crate::queries::{findings, kernel, model, timing, unit};
+use crate::queries::{ahead, findings, kernel, model, timing, unit};
 use crate::{Diagnostic, Options, fault};
 
 /// The stack that a thread needs to compile any input within querk's limits. Memory is committed
@@ -95,6 +96,13 @@ impl Database {
         unit.0.set_options(&mut self.0, options.0.clone());
     }
 
+    /// Makes the unit another file's, keeping what has been derived from the headers of both.
+    #[doc(hidden)]
+    pub fn set_root(&mut self, unit: Unit, path: &Path, options: &Options) {
+        let root = SourceFile::open(&self.0, path);
+        unit.0.set_root_and_options(&mut self.0, root, options.0.clone());
+    }
+
     /// Gives a file this text, whatever the disk holds.
     pub fn set_text(&mut self, path: impl AsRef<Path>, text: impl Into<String>) {
         SourceFile::set_text_with_head(
@@ -113,6 +121,19 @@ impl Database {
     /// The unit's SPIR-V module, as words.
     pub fn compile(&self, unit: Unit) -> Compiled<Vec<u32>> {
         self.derive(unit, unit::diagnostics, |db, unit| unit::module(db, unit).to_vec())
+    }
+
+    /// As [`Database::compile`], with the same result, but a large unit's kernels are shared among
+    /// up to this many threads. `None` means one for each core.
+    pub fn compile_in_parallel(
+        &self,
+        unit: Unit,
+        threads: Option<NonZeroUsize>,
+    ) -> Compiled<Vec<u32>> {
+        if threads != Some(NonZeroUsize::MIN) {
+            ahead::work_ahead(&self.0, unit.0, threads);
+        }
+        self.compile(unit)
     }
 
     /// Every diagnostic for the unit, in source order. Beyond those of [`Database::compile`], there

@@ -10,6 +10,7 @@
 //! Nothing here holds a position: a `Problem` names a syntax node, which is located only when it
 //! is shown.
 
+pub(crate) mod ahead;
 mod call_graph;
 pub(crate) mod findings;
 mod hip;

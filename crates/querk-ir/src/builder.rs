@@ -263,7 +263,7 @@ impl Builder {
             known_hash == hash
                 && draft.op(known) == op
                 && draft.ty(known) == ty
-                && draft.args(known) == args
+                && draft.args(known).iter().eq(args)
         };
         let fresh = id_at(draft.size());
         match self.numbered.entry(spread(hash), is_equal, |&(_, hash)| spread(hash)) {

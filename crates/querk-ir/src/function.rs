@@ -201,9 +201,16 @@ impl Function {
         }
     }
 
+    #[inline]
     pub(crate) fn add_list(&mut self, values: &[Value]) -> List {
         let start = self.lists.len() as u32;
-        self.lists.extend_from_slice(values);
+        // Most are too short to be worth a call of `memcpy`.
+        match *values {
+            [] => {}
+            [only] => self.lists.push(only),
+            [first, second] => self.lists.extend([first, second]),
+            _ => self.lists.extend_from_slice(values),
+        }
         List { start, len: values.len() as u32 }
     }
 

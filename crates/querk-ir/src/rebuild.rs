@@ -103,8 +103,14 @@ impl<'a> Rebuild<'a> {
         })
     }
 
+    #[inline(always)]
     pub fn args(&mut self, old: Value) -> Values {
-        self.from.args(old).iter().map(|&arg| self.value(arg)).collect()
+        // Faster than `collect`, on the hottest path of every pass.
+        let mut args = Values::new();
+        for &arg in self.from.args(old) {
+            args.push(self.value(arg));
+        }
+        args
     }
 
     pub fn label(&self, old: Label) -> Label {

@@ -9,7 +9,6 @@ use querk_ir::{
     Construct, ConstructId, Function, Label, List, Op, Rebuild, Rewrite, Value, Values, index_of,
     rewrite,
 };
-use smallvec::SmallVec;
 
 use crate::{Reason, Refusal};
 
@@ -26,12 +25,12 @@ pub fn remove_far_jumps(function: &mut Function) -> Result<(), Refusal> {
 /// `None` if the function has no far jump.
 fn flag_far_jumps(function: &Function) -> Result<Option<Function>, Refusal> {
     let mut flagger = Flagger {
-        passing: vec![SmallVec::new(); function.label_count()],
+        passing: vec![Passing::default(); function.label_count()],
         enclosing: Enclosing::default(),
         arrived: Values::new(),
     };
     flagger.survey(function, function.body())?;
-    let has_far_jumps = flagger.passing.iter().any(|targets| !targets.is_empty());
+    let has_far_jumps = flagger.passing.iter().any(|it| !it.targets.is_empty());
     Ok(has_far_jumps.then(|| rewrite(function, &mut flagger)))
 }
 
@@ -87,9 +86,40 @@ impl Level {
     }
 }
 
+/// The far jumps that stop at one exit. Only one is under way at a time, so their values share slots.
+#[derive(Clone, Default)]
+struct Passing {
+    slots: Vec<Type>,
+    /// Each with the slots of its values.
+    targets: Vec<(Label, Vec<usize>)>,
+}
+
+impl Passing {
+    /// False if the target is known already.
+    fn add(&mut self, function: &Function, target: Label) -> bool {
+        if self.targets.iter().any(|(known, _)| *known == target) {
+            return false;
+        }
+        let mut unused: Vec<usize> = (0..self.slots.len()).collect();
+        let slot_for = |&param: &Value| {
+            let ty = function.ty(param);
+            match unused.iter().position(|&slot| self.slots[slot] == ty) {
+                Some(position) => unused.remove(position),
+                None => {
+                    self.slots.push(ty);
+                    self.slots.len() - 1
+                }
+            }
+        };
+        let slots = function.label_params(target).iter().map(slot_for).collect();
+        self.targets.push((target, slots));
+        true
+    }
+}
+
 struct Flagger {
-    /// For each exit, the targets of the far jumps that stop there.
-    passing: Vec<SmallVec<[Label; 2]>>,
+    /// By exit.
+    passing: Vec<Passing>,
     enclosing: Enclosing,
     /// The extra results of the construct that has just ended.
     arrived: Values,
@@ -114,9 +144,8 @@ impl Flagger {
                 Op::Jump(target) => {
                     let mut depth = self.enclosing.0.len();
                     while let Some((outer, exit)) = self.enclosing.stopover(depth, target)
-                        && !self.passing[index_of(exit)].contains(&target)
+                        && self.passing[index_of(exit)].add(function, target)
                     {
-                        self.passing[index_of(exit)].push(target);
                         depth = outer;
                     }
                 }
@@ -127,22 +156,24 @@ impl Flagger {
     }
 
     /// What a jump to `exit` carries so that `values` reach `target`, which is `exit` itself or a
-    /// label beyond it: the exit's own values, the target's number, and each passing label's values.
+    /// label beyond it: the exit's own values, the target's number, and the slots.
     fn pack(&self, cx: &mut Rebuild<'_>, exit: Label, target: Label, values: &[Value]) -> Values {
         let passing = &self.passing[index_of(exit)];
-        let mut packed = Values::new();
-        for (number, &label) in std::iter::once(&exit).chain(passing).enumerate() {
-            if label == target {
-                packed.extend_from_slice(values);
-            } else {
-                packed.extend(
-                    cx.from.label_params(label).iter().map(|&it| cx.to.undef(cx.from.ty(it))),
-                );
+        if passing.targets.is_empty() {
+            return values.into();
+        }
+        let position = passing.targets.iter().position(|(label, _)| *label == target);
+        let mut packed: Values = match position {
+            None => values.into(),
+            Some(_) => {
+                cx.from.label_params(exit).iter().map(|&it| cx.to.undef(cx.from.ty(it))).collect()
             }
-            if number == 0 && !passing.is_empty() {
-                let position = passing.iter().position(|&label| label == target);
-                packed.push(cx.to.int(Type::I32, position.map_or(0, |at| at as u64 + 1)));
-            }
+        };
+        packed.push(cx.to.int(Type::I32, position.map_or(0, |at| at as u64 + 1)));
+        let start = packed.len();
+        packed.extend(passing.slots.iter().map(|&ty| cx.to.undef(ty)));
+        for (&slot, &value) in position.iter().flat_map(|&at| &passing.targets[at].1).zip(values) {
+            packed[start + slot] = value;
         }
         packed
     }
@@ -174,14 +205,14 @@ impl Rewrite for Flagger {
     fn after_construct(&mut self, cx: &mut Rebuild<'_>, id: ConstructId) {
         self.enclosing.0.pop();
         let arrived = std::mem::take(&mut self.arrived);
-        let Some((&which, mut values)) = arrived.split_first() else { return };
-        for (number, &target) in (1..).zip(&self.passing[index_of(cx.from.construct(id).exit())]) {
-            let (own, rest) = values.split_at(cx.from.label_params(target).len());
+        let Some((&which, slots)) = arrived.split_first() else { return };
+        let passing = &self.passing[index_of(cx.from.construct(id).exit())];
+        for (number, (target, own_slots)) in (1..).zip(&passing.targets) {
+            let own: Values = own_slots.iter().map(|&slot| slots[slot]).collect();
             let is_taken = cx.to.compare_const(CompareOp::Eq, which, number);
             cx.to.begin_if(is_taken);
-            self.go(cx, target, own);
+            self.go(cx, *target, &own);
             cx.to.end();
-            values = rest;
         }
     }
 }

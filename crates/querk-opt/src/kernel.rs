@@ -11,6 +11,10 @@ use rustc_hash::FxHashMap;
 use crate::inline::{CallCounts, inline};
 use crate::{Level, Pass, Pipeline, verified};
 
+/// Past this, a callee is inlined only if that may let a variable be promoted. Every later pass would
+/// rebuild all of one huge function, and the driver inlines the rest anyway.
+const LARGE_PROGRAM: usize = 8_000;
+
 /// `function` and everything in `definitions` are simplified already. In the result, the kernel
 /// takes each by-value record as a pointer into the argument space.
 pub fn optimize_kernel(
@@ -51,16 +55,24 @@ fn copy_records(kernel: &Kernel, function: &Function) -> Function {
 
 fn inline_single_calls(program: &Program, level: Level) -> Program {
     let counts = CallCounts::of(program.functions.values().map(Arc::as_ref), &[]);
+    let is_large = program.functions.values().map(|it| it.size()).sum::<usize>() > LARGE_PROGRAM;
+    let absorbs =
+        |callee: &Function| counts.absorbs(callee) && (!is_large || may_take_variable(callee));
     let pipeline = Pipeline::new(program, level);
     let mut updated = Updated { program, functions: FxHashMap::default() };
-    for function in program.functions.values().filter(|function| !counts.absorbs(function)) {
-        let inlined = || inline(function, program, |callee, _| counts.absorbs(callee));
+    for function in program.functions.values().filter(|function| !absorbs(function)) {
+        let inlined = || inline(function, program, |callee, _| absorbs(callee));
         if let Some(inlined) = pipeline.observed(Pass::Inline, function, inlined) {
             updated.functions.insert(function.name(), Arc::new(pipeline.after_inlining(inlined)));
         }
     }
     let entry = updated.function(program.entry().name()).expect("the kernel is in its program");
     Program::reached_from(entry.clone(), &updated)
+}
+
+fn may_take_variable(function: &Function) -> bool {
+    let mut types = function.params().iter().map(|&param| function.ty(param));
+    types.any(|ty| matches!(ty, Type::Ptr(Space::Private | Space::Generic)))
 }
 
 struct Updated<'a> {

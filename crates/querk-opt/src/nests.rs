@@ -27,6 +27,8 @@ use crate::{dead_stores, hoist, verified};
 
 /// For all the proofs about one function. What is not proven is not done.
 const FUEL: Fuel = Fuel(100_000);
+/// Each pass analyses and rebuilds the whole function, however little of it is loops.
+const MAX_FUNCTION_SIZE: usize = 8_000;
 /// Each round fuses pairs of loops.
 const FUSION_ROUNDS: usize = 3;
 
@@ -84,7 +86,12 @@ fn improve(
     }
     let pure = PureFunctions::called_by(original, program);
     let mut result = None;
-    if has_nests {
+    if has_nests && original.size() > MAX_FUNCTION_SIZE {
+        let message = "the function is too large for its loops to be transformed";
+        let remark =
+            |(at, _)| Remark { trace: original.trace(at), pass: "nests", is_done: false, message };
+        remarks.extend(original.loops().next().map(remark));
+    } else if has_nests {
         result = transform(original, kernel, &pure, remarks);
     }
     if has_barriers {

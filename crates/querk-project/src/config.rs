@@ -55,22 +55,29 @@ impl Group {
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-struct Glob(Pattern);
+struct Glob {
+    pattern: Pattern,
+    /// The one path that it matches, if it has no wildcard. A project may list thousands so.
+    literal: Option<PathBuf>,
+}
 
 impl TryFrom<String> for Glob {
     type Error = glob::PatternError;
 
     fn try_from(text: String) -> Result<Glob, Self::Error> {
-        Pattern::new(text.trim_start_matches("./").trim_end_matches('/')).map(Glob)
+        let text = text.trim_start_matches("./").trim_end_matches('/');
+        let literal = (!text.contains(['*', '?', '['])).then(|| Path::new(text).iter().collect());
+        Ok(Glob { pattern: Pattern::new(text)?, literal })
     }
 }
 
 impl Glob {
     fn matches(&self, path: &Path) -> bool {
-        self.0.matches_path_with(
-            path,
-            MatchOptions { require_literal_separator: true, ..MatchOptions::new() },
-        )
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        match &self.literal {
+            Some(literal) => literal.as_os_str() == path.as_os_str(),
+            None => self.pattern.matches_path_with(path, options),
+        }
     }
 }
 
@@ -131,7 +138,7 @@ impl Config {
                 return Err(config.invalid(
                     db,
                     glob.span(),
-                    format!("`{}` matches no file", glob.get_ref().0),
+                    format!("`{}` matches no file", glob.get_ref().pattern),
                 ));
             }
         }

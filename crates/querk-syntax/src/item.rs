@@ -189,6 +189,14 @@ pub fn language(db: &dyn Db, unit: Unit) -> &LanguageOptions {
     if is_cpp(db, unit) { hip_language(db, unit) } else { unit.language(db) }
 }
 
+/// Without the options of the preprocessor, so that a change to one leaves the checks of the items
+/// that it does not alter valid.
+#[salsa::tracked]
+pub fn language_after_preprocessing(db: &dyn Db, unit: Unit) -> LanguageOptions {
+    let (macros, include_dirs, forced_includes) = Default::default();
+    LanguageOptions { macros, include_dirs, forced_includes, ..language(db, unit).clone() }
+}
+
 #[salsa::tracked]
 fn hip_language(db: &dyn Db, unit: Unit) -> LanguageOptions {
     LanguageOptions {

@@ -28,7 +28,8 @@ pub use crate::clang_builtins::ClangBuiltin;
 pub use crate::dump::{dump_ast, dump_preprocessed};
 pub use crate::item::{
     Item, ItemKey, ItemKind, NameKind, NodeId, Part, Pragmas, consulted_files, included_files,
-    is_cpp, is_truncated, items, items_of, language, locate, preprocessor_diagnostics,
+    is_cpp, is_truncated, items, items_of, language, language_after_preprocessing, locate,
+    preprocessor_diagnostics,
 };
 pub use crate::lexer::find_head;
 pub use crate::list::{List, Pool};

@@ -1,20 +1,23 @@
-//! `querk build`: every unit of a project, on one database and all cores.
+//! `querk build`: every unit of a project, on all cores.
 
 mod changes;
+mod progress;
 mod project;
 mod record;
 mod watch;
 
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use querk_db::{Database, Severity, Unit};
 use querk_spirv::binary::bytes_from_words;
-use rayon::prelude::*;
 
+use self::progress::Progress;
 use self::project::{Job, Project};
 use self::record::{Entry, Record};
 use crate::Failure;
+use crate::batch::Batch;
 use crate::cli::BuildArgs;
 use crate::output::{counted, is_colored, rendered, report, report_rendered, update_file};
 
@@ -24,6 +27,7 @@ struct Outcome {
     warnings: usize,
     /// Whether the output changed.
     written: Result<bool, Failure>,
+    module_bytes: usize,
     was_up_to_date: bool,
     /// For the next build.
     entry: Option<Entry>,
@@ -35,9 +39,30 @@ impl Outcome {
             diagnostics: entry.warnings.clone(),
             warnings: entry.warnings.len(),
             written: Ok(false),
+            module_bytes: 0,
             was_up_to_date: true,
             entry: Some(entry.clone()),
         }
+    }
+}
+
+/// How one thread builds its share of the jobs.
+trait Worker {
+    /// `threads` is how many the job may use itself.
+    fn run(&mut self, job: &Job, threads: Option<NonZeroUsize>) -> Outcome;
+}
+
+struct Recorded<'a> {
+    batch: Batch,
+    record: Option<&'a Record>,
+}
+
+impl Worker for Recorded<'_> {
+    fn run(&mut self, job: &Job, threads: Option<NonZeroUsize>) -> Outcome {
+        let (db, unit) = self.batch.open(&job.source, &job.options);
+        let outcome = run(db, unit, job, self.record, threads);
+        self.batch.note_output(outcome.module_bytes);
+        outcome
     }
 }
 
@@ -46,19 +71,18 @@ pub(crate) fn build(args: &BuildArgs, flags: &[String]) -> Result<(), Failure> {
         return watch::watch(args, flags);
     }
     let started = Instant::now();
-    let db = crate::database();
-    let project = Project::load(&db, args, flags)?;
-    let unit = |db: &Database, job: &Job| db.unit(&job.source, &job.options);
+    let project = Project::load(&crate::database(), args, flags)?;
     let record = Record::load(&project.out_dir);
-    build_project(&db, args, &project, record.as_ref(), unit, started)
+    let worker = || Recorded { batch: Batch::default(), record: record.as_ref() };
+    build_project(args, &project, record.as_ref(), worker, started)
 }
 
-fn build_project(
-    db: &Database,
+/// `worker` is called on each thread.
+fn build_project<W: Worker>(
     args: &BuildArgs,
     project: &Project,
     record: Option<&Record>,
-    unit: impl Fn(&Database, &Job) -> Unit + Sync,
+    worker: impl Fn() -> W + Sync,
     started: Instant,
 ) -> Result<(), Failure> {
     for warning in &project.warnings {
@@ -68,24 +92,12 @@ fn build_project(
         Some(record) => record.up_to_date(&project.jobs),
         None => vec![None; project.jobs.len()],
     };
-    let outdated = up_to_date.iter().filter(|entry| entry.is_none()).count();
-    let threads = crate::threads(args.jobs, outdated)?;
-    // It draws only on a terminal.
-    let progress = ProgressBar::new(outdated as u64).with_style(
-        ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}").expect("it is valid"),
-    );
-    let jobs = project.jobs.par_iter().zip(up_to_date).with_max_len(1);
-    let jobs = jobs.map_with(db.clone(), |db, (job, entry)| {
-        if let Some(entry) = entry {
-            return Outcome::up_to_date(entry);
-        }
-        progress.set_message(job.source.display().to_string());
-        let outcome = run(db, unit(db, job), job, record);
-        progress.inc(1);
-        outcome
-    });
-    let outcomes: Vec<Outcome> = threads.install(|| jobs.collect());
-    progress.finish_and_clear();
+    let outdated = project.jobs.iter().zip(&up_to_date).filter(|(_, entry)| entry.is_none());
+    let outdated: Vec<&Job> = outdated.map(|(job, _)| job).collect();
+    let mut compiled = run_all(args, &outdated, worker)?.into_iter();
+    let outcome =
+        |entry: Option<&Entry>| entry.map(Outcome::up_to_date).or_else(|| compiled.next());
+    let outcomes: Vec<Outcome> = up_to_date.into_iter().filter_map(outcome).collect();
 
     // Only now, so that the order does not depend on the threads.
     for (job, outcome) in project.jobs.iter().zip(&outcomes) {
@@ -103,14 +115,51 @@ fn build_project(
     summarize(project, &outcomes, started)
 }
 
-fn run(db: &Database, unit: Unit, job: &Job, record: Option<&Record>) -> Outcome {
-    let compiled = db.compile(unit);
+/// Threads take the jobs in order, since neighbours tend to share their headers.
+fn run_all<W: Worker>(
+    args: &BuildArgs,
+    jobs: &[&Job],
+    worker: impl Fn() -> W + Sync,
+) -> Result<Vec<Outcome>, Failure> {
+    let (progress, taken) = (Progress::new(jobs.len()), AtomicUsize::new(0));
+    let threads_each = match jobs.len() {
+        0 | 1 => args.jobs,
+        count => NonZeroUsize::new((crate::thread_count(args.jobs) / count).max(1)),
+    };
+    let work = || {
+        let (mut worker, mut outcomes) = (worker(), Vec::new());
+        loop {
+            let position = taken.fetch_add(1, Ordering::Relaxed);
+            let Some(job) = jobs.get(position) else { return outcomes };
+            progress.show(position, &job.source);
+            outcomes.push((position, worker.run(job, threads_each)));
+        }
+    };
+    let mut outcomes = match jobs.len() {
+        0 | 1 => work(),
+        count => {
+            crate::threads(args.jobs, count)?.broadcast(|_| work()).into_iter().flatten().collect()
+        }
+    };
+    outcomes.sort_by_key(|&(position, _)| position);
+    Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
+}
+
+fn run(
+    db: &Database,
+    unit: Unit,
+    job: &Job,
+    record: Option<&Record>,
+    threads: Option<NonZeroUsize>,
+) -> Outcome {
+    let compiled = db.compile_in_parallel(unit, threads);
     let diagnostics = rendered(db, &compiled.diagnostics, is_colored());
     let warnings =
         compiled.diagnostics.iter().filter(|it| it.severity == Severity::Warning).count();
     let module = compiled.output.map(|words| bytes_from_words(&words));
     let written =
         module.as_ref().ok_or(Failure::Reported).and_then(|it| update_file(&job.output, it));
+    let module_bytes = module.as_ref().map_or(0, Vec::len);
     let entry = record.zip(module).filter(|_| written.is_ok()).and_then(|(record, module)| {
         let plain = match is_colored() {
             true => rendered(db, &compiled.diagnostics, false),
@@ -118,7 +167,7 @@ fn run(db: &Database, unit: Unit, job: &Job, record: Option<&Record>) -> Outcome
         };
         record.entry(db, unit, job, &module, plain)
     });
-    Outcome { diagnostics, warnings, written, was_up_to_date: false, entry }
+    Outcome { diagnostics, warnings, written, module_bytes, was_up_to_date: false, entry }
 }
 
 fn summarize(project: &Project, outcomes: &[Outcome], started: Instant) -> Result<(), Failure> {

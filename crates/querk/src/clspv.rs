@@ -174,7 +174,7 @@ pub fn open_object(db: &mut Database, bytes: &[u8]) -> Option<Unit> {
 
 fn module(db: &mut Database, units: &[Unit], format: Format) -> Result<Vec<u8>, Failure> {
     let unit = db.link(units);
-    let words = reported(db, db.compile(unit))?;
+    let words = reported(db, db.compile_in_parallel(unit, None))?;
     if format == Format::C {
         let numbers: Vec<String> = words.iter().map(u32::to_string).collect();
         return Ok(format!("{{{}}}\n", numbers.join(",\n")).into_bytes());

@@ -8,6 +8,7 @@ use querk_spirv::Settings;
 use querk_spirv::binary::bytes_from_words;
 
 use crate::Failure;
+use crate::batch::Batch;
 use crate::cli::{CompileArgs, Emit};
 use crate::depfile::Depfile;
 use crate::opt::optimize_file;
@@ -53,10 +54,10 @@ pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failur
     if args.files.len() > 1 && depfile.as_ref().is_some_and(Depfile::has_path) {
         return Err(Failure::Usage("`-MF` names one file, so it takes one input".to_owned()));
     }
-    let db = crate::database();
+    let mut batch = Batch::default();
     let (mut outcome, mut times) = (Ok(()), Times::default());
     for (file, destination) in args.files.iter().zip(destinations) {
-        let unit = db.unit(file, &options);
+        let (db, unit) = batch.open(file, &options);
         let bytes = match db.spirv_input_level(unit) {
             Some(level) => optimized(file, level, args.emit, flags),
             None => {
@@ -69,9 +70,10 @@ pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failur
                     let remarks = db.dump(unit, Stage::Remarks).output.unwrap_or_default();
                     remarks.lines().for_each(report);
                 }
-                output(&db, unit, args.emit)
+                output(db, unit, args.emit)
             }
         };
+        let output_bytes = bytes.as_ref().map_or(0, Vec::len);
         let written = bytes.and_then(|bytes| {
             if let Some(depfile) = depfile {
                 let output = destination.clone().unwrap_or_else(|| args.emit.output_name(file));
@@ -82,6 +84,7 @@ pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failur
                 None => print(&bytes),
             }
         });
+        batch.note_output(output_bytes);
         if let Err(failure) = written {
             failure.report();
             outcome = Err(Failure::Reported);
@@ -116,7 +119,9 @@ fn optimized(file: &Path, level: Level, emit: Emit, flags: &[String]) -> Result<
 fn output(db: &Database, unit: Unit, emit: Emit) -> Result<Vec<u8>, Failure> {
     match emit.stage() {
         Some(stage) => reported(db, db.dump(unit, stage)).map(String::into_bytes),
-        None => reported(db, db.compile(unit)).map(|words| bytes_from_words(&words)),
+        None => {
+            reported(db, db.compile_in_parallel(unit, None)).map(|words| bytes_from_words(&words))
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 //!
 //! Internal to querk: the API may change in any release. To embed the compiler, use `querk-db`.
 
+mod batch;
 mod build;
 mod check;
 mod cli;
@@ -91,6 +92,7 @@ fn serve(flags: &[String]) -> Result<(), Failure> {
             "the server takes its flags from querk.toml, not `{flag}`"
         )));
     }
+    querk_heap::retire();
     match querk_lsp::serve(std::io::BufReader::new(std::io::stdin()), std::io::stdout()) {
         Ok(true) => Ok(()),
         Ok(false) => Err(Failure::Input("the editor left without `shutdown`".to_owned())),
@@ -112,11 +114,14 @@ fn database() -> std::mem::ManuallyDrop<querk_db::Database> {
     std::mem::ManuallyDrop::new(querk_db::Database::new())
 }
 
+fn thread_count(jobs: Option<NonZeroUsize>) -> usize {
+    jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
+}
+
 /// Threads that can compile, for this many units.
 fn threads(jobs: Option<NonZeroUsize>, units: usize) -> Result<rayon::ThreadPool, Failure> {
-    let wanted = jobs.or_else(|| std::thread::available_parallelism().ok());
     rayon::ThreadPoolBuilder::new()
-        .num_threads(wanted.map_or(1, usize::from).min(units.max(1)))
+        .num_threads(thread_count(jobs).min(units.max(1)))
         .stack_size(querk_db::STACK_BYTES)
         .build()
         .map_err(|error| Failure::Input(format!("cannot start threads: {error}")))

@@ -22,7 +22,7 @@ pub(super) fn refusal<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Option<
 }
 
 #[salsa::tracked]
-fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Code {
+pub(super) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Code {
     let unit = unit_of(db, kernel);
     let locate = |function: &Symbol, node: u32| source_line(db, unit, function, node);
     querk_spirv::opencl::emit(

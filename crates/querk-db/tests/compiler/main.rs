@@ -22,6 +22,7 @@ mod model;
 mod nests;
 mod opencl;
 mod saved_files;
+mod sharing;
 mod support;
 mod typing;
 mod warnings;

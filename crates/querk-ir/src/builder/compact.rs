@@ -67,7 +67,9 @@ impl Compactor<'_> {
                 }
             }
         } else {
-            args.extend(draft.args(value).iter().map(|&arg| self.operand(arg)));
+            for &arg in draft.args(value) {
+                args.push(self.operand(arg));
+            }
         }
         match &mut op {
             Op::Jump(label) => *label = self.label(*label),

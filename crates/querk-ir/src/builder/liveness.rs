@@ -14,7 +14,8 @@ pub(super) fn settled(
     invariants: &FxHashMap<Value, Value>,
     mut value: Value,
 ) -> Value {
-    while draft.op(value) == Op::Param
+    while !invariants.is_empty()
+        && matches!(draft.op(value), Op::Param)
         && let Some(&initial) = invariants.get(&value)
     {
         value = initial;

@@ -217,8 +217,8 @@ impl Profile {
 
 /// The lane counts that `family` has under `name`.
 fn lanes_for(family: &Family, name: &str) -> &'static [u8] {
-    // Searching the whole list at once rules most families out quickly.
-    if !family.names.contains(name) && !family.names.contains('#') {
+    // No pattern has a `#` so early, and searching the whole list rules most families out quickly.
+    if !family.names.contains(&name[..name.floor_char_boundary("vload".len())]) {
         return &[];
     }
     for pattern in family.names.split(' ') {

@@ -30,7 +30,10 @@ use std::sync::Arc;
 
 use querk_base::{Code, Db, LanguageOptions, Severity};
 use querk_syntax::ast::{self, AddressSpace, Ast};
-use querk_syntax::{Item, ItemKey, Name, NodeId, Pragmas, Visible, language, parse, sym, visible};
+use querk_syntax::{
+    Item, ItemKey, Name, NodeId, Pragmas, Visible, language_after_preprocessing, parse, sym,
+    visible,
+};
 use rustc_hash::FxHashMap;
 
 pub use self::cl2::MEMORY_CONSTANTS;
@@ -137,7 +140,7 @@ impl<'db> Checker<'db> {
             item,
             ast: parse(db, item),
             visible: visible(db, item),
-            options: language(db, item.unit(db)),
+            options: language_after_preprocessing(db, item.unit(db)),
             pragmas,
             body: Body { fp_contract: pragmas.fp_contract, ..Body::new(item.key(db)) },
             exported: Declarations::default(),

@@ -1,6 +1,8 @@
 //! The parts of a module that have an id at module scope. They are compared by content, so a table
 //! of them holds each type, constant, variable and helper function once.
 
+use std::hash::{Hash, Hasher};
+
 use indexmap::IndexSet;
 use querk_ir::Symbol;
 use rustc_hash::FxBuildHasher;
@@ -49,7 +51,7 @@ pub(super) enum Section {
     Function,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Item {
     pub(super) section: Section,
     /// Whole instructions.
@@ -59,6 +61,16 @@ pub(super) struct Item {
     pub(super) id_count: u32,
     /// Tells apart variables and entry points that are otherwise equal.
     pub(super) identity: Option<Symbol>,
+}
+
+/// A function is long, and a sample of its words tells it from nearly all others.
+impl Hash for Item {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.words.len(), &self.decorations[..self.decorations.len().min(8)], &self.identity)
+            .hash(state);
+        let step = if self.section == Section::Function { self.words.len() / 64 + 1 } else { 1 };
+        self.words.iter().step_by(step).for_each(|word| word.hash(state));
+    }
 }
 
 impl Item {
@@ -106,13 +118,16 @@ impl Items {
     pub(super) fn merge(&mut self, others: &[Item]) -> Vec<ItemId> {
         let mut merged: Vec<ItemId> = Vec::with_capacity(others.len());
         for item in others {
-            let mut copy = item.clone();
-            for word in &mut copy.words {
-                if let Word::Item(id) = word {
-                    *id = merged[id.0 as usize];
-                }
-            }
-            merged.push(self.add(copy));
+            let renumbered = |&word: &Word| match word {
+                Word::Item(id) => Word::Item(merged[id.0 as usize]),
+                other => other,
+            };
+            let words = match item.words.spilled() {
+                true => Words::from_vec(item.words.iter().map(renumbered).collect()),
+                false => item.words.iter().map(renumbered).collect(),
+            };
+            let (decorations, identity) = (item.decorations.clone(), item.identity.clone());
+            merged.push(self.add(Item { words, decorations, identity, ..*item }));
         }
         merged
     }

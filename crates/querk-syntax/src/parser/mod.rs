@@ -10,7 +10,7 @@ mod statement;
 use querk_base::{Code, Db, Unit};
 
 use crate::ast::{Ast, Expr, ExprId, ExprKind, Stmt, StmtId, StmtKind, SyntaxError};
-use crate::item::{Item, NameKind, NodeId, is_cpp};
+use crate::item::{Item, NameKind, NodeId, is_cpp, language_after_preprocessing};
 use crate::lookup::{Visible, visible};
 use crate::name::{Class, Name, sym};
 
@@ -49,7 +49,7 @@ pub fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> Ast {
 /// A query, so that only a change of version parses again, and only the items that ask.
 #[salsa::tracked(returns(copy))]
 fn is_cl2(db: &dyn Db, unit: Unit) -> bool {
-    unit.language(db).is_cl2()
+    language_after_preprocessing(db, unit).is_cl2()
 }
 
 struct Parser<'db> {

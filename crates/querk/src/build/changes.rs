@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use notify::event::ModifyKind;
+use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{
     Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher,
 };
@@ -17,7 +17,7 @@ use notify::{
 use crate::Failure;
 use crate::output::report;
 
-/// A save is several events, and has ended after a pause this long.
+/// A save is several events, and has ended after a pause this long, unless the system says so sooner.
 const QUIET: Duration = Duration::from_millis(30);
 /// Events that never pause delay a round by this much.
 const LONGEST_DELAY: Duration = Duration::from_millis(500);
@@ -55,9 +55,24 @@ impl Interests {
     }
 
     fn are_touched_by(&self, event: &Event) -> bool {
-        let is_edit = matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)));
+        let is_edit =
+            matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)) | EventKind::Access(_));
         let touches = |path: &PathBuf| self.leads_to_file(path) || !is_edit && self.is_listed(path);
         event.need_rescan() || event.paths.iter().any(touches)
+    }
+
+    fn see_end_of_save_in(&self, event: &Event) -> bool {
+        let is_last = matches!(
+            event.kind,
+            EventKind::Access(AccessKind::Close(AccessMode::Write))
+                | EventKind::Modify(ModifyKind::Name(RenameMode::To))
+        );
+        is_last && event.paths.iter().any(|path| self.files.contains(path))
+    }
+
+    fn may_lose_folder_by(&self, event: &Event) -> bool {
+        let is_above_folder = |path: &PathBuf| self.folders.iter().any(|it| it.starts_with(path));
+        event.need_rescan() || event.paths.iter().any(is_above_folder)
     }
 
     fn leads_to_file(&self, path: &Path) -> bool {
@@ -73,6 +88,13 @@ impl Interests {
     }
 }
 
+#[derive(PartialEq)]
+pub(super) enum Listener {
+    Sound,
+    /// A folder may have been replaced, and its watch has then ended.
+    MayBeDeaf,
+}
+
 /// The changes since it was made.
 pub(super) struct Changes {
     interests: Interests,
@@ -84,7 +106,8 @@ impl Changes {
     pub(super) fn listen(interests: Interests) -> Result<Changes, Failure> {
         let (sender, events) = mpsc::channel();
         // Without the events for reading, which a build causes itself.
-        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let config =
+            Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
         let mut watcher = RecommendedWatcher::new(sender, config).map_err(cannot_watch)?;
         for folder in &interests.folders {
             match watcher.watch(folder, RecursiveMode::NonRecursive) {
@@ -104,17 +127,25 @@ impl Changes {
         &self.interests
     }
 
-    pub(super) fn wait(&self) -> Result<(), Failure> {
+    pub(super) fn wait(&self) -> Result<Listener, Failure> {
         // An error may stand for a lost event.
-        let matters = |event: notify::Result<Event>| {
-            event.map_or(true, |event| self.interests.are_touched_by(&event))
+        let matters = |event: &notify::Result<Event>| {
+            event.as_ref().map_or(true, |event| self.interests.are_touched_by(event))
         };
-        if !self.events.iter().any(matters) {
-            return Err(cannot_watch("the system stopped sending events"));
-        }
+        let first = self.events.iter().find(matters);
+        let first = first.ok_or_else(|| cannot_watch("the system stopped sending events"))?;
         let deadline = Instant::now() + LONGEST_DELAY;
-        while Instant::now() < deadline && self.events.recv_timeout(QUIET).is_ok() {}
-        Ok(())
+        let (mut latest, mut listener) = (Some(first), Listener::Sound);
+        while let Some(event) = latest {
+            match event {
+                Ok(event) if self.interests.see_end_of_save_in(&event) => break,
+                Ok(event) if !self.interests.may_lose_folder_by(&event) => {}
+                _ => listener = Listener::MayBeDeaf,
+            }
+            latest =
+                (Instant::now() < deadline).then(|| self.events.recv_timeout(QUIET).ok()).flatten();
+        }
+        Ok(listener)
     }
 }
 

@@ -7,9 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
-use querk_base::{Contents, Dialect, SourceFile};
+use querk_base::{Contents, Dialect};
 use querk_db::{Database, Unit};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
@@ -43,8 +42,6 @@ pub(super) struct Record {
     compiler: Digest,
     /// As the last build left them.
     units: BTreeMap<PathBuf, Entry>,
-    /// Of the files that the database holds, since many units share their headers.
-    digests: Mutex<HashMap<SourceFile, Digest>>,
 }
 
 impl Record {
@@ -53,8 +50,7 @@ impl Record {
         let path = out_dir.join(FILE_NAME);
         let stored = read(&path).and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok());
         let units = stored.filter(|it| it.version == VERSION).map(|it| it.units);
-        let (units, digests) = (units.unwrap_or_default(), Mutex::default());
-        Some(Record { path, compiler: compiler()?, units, digests })
+        Some(Record { path, compiler: compiler()?, units: units.unwrap_or_default() })
     }
 
     /// For each job, its entry if it is up to date.
@@ -88,11 +84,8 @@ impl Record {
             return None;
         }
         // The texts that were compiled count, since the disk may have changed meanwhile.
-        let files = db.input_files(unit)?.into_iter().map(|file| {
-            let mut digests = self.digests.lock().unwrap_or_else(PoisonError::into_inner);
-            (file.path(base), *digests.entry(file).or_insert_with(|| digest(file.contents(base))))
-        });
-        let files: Vec<_> = files.collect();
+        let files = db.input_files(unit)?.into_iter();
+        let files: Vec<_> = files.map(|it| (it.path(base), digest(it.contents(base)))).collect();
         let fingerprint = self.fingerprint(job, &files, module, &warnings);
         // JSON holds only Unicode.
         let files = files.iter().map(|(path, _)| path.to_str().map(PathBuf::from));

@@ -4,16 +4,18 @@
 //! the last round's, so it does not matter how an editor saves, or in what order events come.
 
 use std::collections::HashMap;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::Instant;
 
-use querk_base::SourceFile;
+use querk_base::{Contents, SourceFile};
 use querk_db::{Database, Unit};
 use querk_project::{CONFIG_NAME, Config};
 
-use super::build_project;
-use super::changes::{Changes, Interests};
-use super::project::Project;
+use super::changes::{Changes, Interests, Listener};
+use super::project::{Job, Project};
+use super::{Outcome, Worker, build_project, run};
 use crate::Failure;
 use crate::cli::BuildArgs;
 use crate::output::report;
@@ -38,33 +40,58 @@ pub(super) fn watch(args: &BuildArgs, flags: &[String]) -> Result<(), Failure> {
     };
     let mut session = Session { args, flags, db, units: HashMap::new(), project };
     session.round(started);
+    querk_heap::retire();
     let mut has_built = true;
     loop {
         // Listening starts before the look, so no edit falls between the two.
         let changes = Changes::listen(session.interests())?;
-        let started = Instant::now();
-        if session.refresh() {
-            session.round(started);
-            has_built = true;
-        } else if *changes.interests() == session.interests() {
+        loop {
+            let started = Instant::now();
+            if session.refresh() {
+                session.round(started);
+                has_built = true;
+            }
+            if *changes.interests() != session.interests() {
+                break;
+            }
             if std::mem::take(&mut has_built) {
                 report("watching for changes");
             }
-            changes.wait()?;
+            if changes.wait()? == Listener::MayBeDeaf {
+                break;
+            }
         }
+    }
+}
+
+/// A thread's view of the units, all of which stay in one database.
+struct Kept<'a> {
+    db: Database,
+    units: &'a HashMap<PathBuf, Unit>,
+    are_warm: bool,
+}
+
+impl Worker for Kept<'_> {
+    fn run(&mut self, job: &Job, threads: Option<NonZeroUsize>) -> Outcome {
+        // After an edit too little is left to share.
+        let threads = if self.are_warm { Some(NonZeroUsize::MIN) } else { threads };
+        run(&self.db, self.units[&job.source], job, None, threads)
     }
 }
 
 impl Session<'_> {
     fn round(&mut self, started: Instant) {
+        let are_warm = !self.units.is_empty();
         let built = self.project.as_ref().map(|project| {
             for job in &project.jobs {
                 let create = || self.db.unit(&job.source, &job.options);
                 let unit = *self.units.entry(job.source.clone()).or_insert_with(create);
                 self.db.set_options(unit, &job.options);
             }
-            let units = &self.units;
-            build_project(&self.db, self.args, project, None, |_, job| units[&job.source], started)
+            let (db, units) = (Mutex::new(self.db.clone()), &self.units);
+            let kept =
+                || Kept { db: db.lock().expect("cloning does not panic").clone(), units, are_warm };
+            build_project(self.args, project, None, kept, started)
         });
         match &built {
             Ok(Ok(())) => {}
@@ -76,10 +103,14 @@ impl Session<'_> {
     fn refresh(&mut self) -> bool {
         let mut is_edited = false;
         for file in self.files_on_disk() {
-            let before = file.contents(self.db.base()).clone();
             let path = file.path(self.db.base()).to_owned();
-            self.db.reload(path);
-            is_edited |= *file.contents(self.db.base()) != before;
+            match Contents::read(&path) {
+                contents if contents == *file.contents(self.db.base()) => continue,
+                // As an editor's buffer, its next edits leave all that came from headers valid.
+                Contents::Text(text) => self.db.set_text(path, text),
+                Contents::Missing | Contents::Unreadable(_) => self.db.reload(path),
+            }
+            is_edited = true;
         }
         let project = Project::load(&self.db, self.args, self.flags);
         let previous = std::mem::replace(&mut self.project, project);

@@ -1,0 +1,100 @@
+//! Spreads one unit over several threads.
+//!
+//! The threads only ask for results that a compile will want. The compile itself then finds them
+//! ready, so its output and its diagnostics cannot depend on the threads.
+
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use querk_base::{BaseDatabase, Db, Dialect, Unit};
+use querk_lower::FunctionKey;
+use querk_target::Api;
+
+use super::call_graph::call_graph;
+use super::kernel::{api, code, needs, refusal};
+use super::unit::module_kernels;
+use super::{hip, opencl};
+use crate::{STACK_BYTES, fault};
+
+/// About 5 ms of work, beside which starting a thread costs little.
+const TOKENS_PER_THREAD: usize = 15_000;
+const BYTES_PER_IR_TOKEN: usize = 4;
+
+/// With no limit, it may use every core.
+pub(crate) fn work_ahead(db: &BaseDatabase, unit: Unit, limit: Option<NonZeroUsize>) {
+    let useful = fault::catch(|| useful_threads(db, unit)).unwrap_or(1);
+    if useful < 2 {
+        return;
+    }
+    let limit = limit.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
+    let queues = &Queues::default();
+    // The compile meets any fault again, and reports it.
+    let work = |db: &BaseDatabase| drop(fault::catch(|| queues.work(db, unit)));
+    thread::scope(|scope| {
+        for _ in 1..useful.min(limit) {
+            let (db, builder) = (db.clone(), thread::Builder::new().stack_size(STACK_BYTES));
+            // The others do the share of a thread that cannot start.
+            _ = builder.spawn_scoped(scope, move || work(&db));
+        }
+        work(db);
+    });
+}
+
+fn useful_threads(db: &dyn Db, unit: Unit) -> usize {
+    let tokens = match unit.dialect(db) {
+        Dialect::LlvmIr => unit.root(db).text(db).len() / BYTES_PER_IR_TOKEN,
+        Dialect::Spirv => 0,
+        Dialect::OpenCl | Dialect::Hip => {
+            let items = querk_syntax::items(db, unit).iter();
+            items.filter(|it| !it.pragmas(db).is_embedded).map(|it| it.tokens(db).len()).sum()
+        }
+    };
+    let useful = tokens / TOKENS_PER_THREAD;
+    if useful < 2 { 1 } else { useful.min(module_kernels(db, unit).count()) }
+}
+
+/// For each stage, how many of its tasks have been taken.
+#[derive(Default)]
+struct Queues {
+    bodies: AtomicUsize,
+    needs: AtomicUsize,
+    codes: AtomicUsize,
+}
+
+fn take_from<T: Copy>(tasks: &[T], taken: &AtomicUsize) -> impl Iterator<Item = T> {
+    std::iter::from_fn(|| tasks.get(taken.fetch_add(1, Ordering::Relaxed)).copied())
+}
+
+impl Queues {
+    fn work(&self, db: &dyn Db, unit: Unit) {
+        if unit.dialect(db) == Dialect::OpenCl {
+            for function in take_from(&querk_sema::functions(db, unit), &self.bodies) {
+                querk_sema::body(db, function);
+            }
+        }
+        let kernels: Vec<_> = module_kernels(db, unit).map(|entry| entry.function).collect();
+        let is_sound = |&kernel: &FunctionKey<'_>| {
+            call_graph(db, kernel).problems.is_empty() && hip::refusal(db, kernel).is_none()
+        };
+        if api(db, unit) == Api::OpenCl {
+            for kernel in take_from(&kernels, &self.codes).filter(is_sound) {
+                if refusal(db, kernel).is_none() {
+                    opencl::code(db, kernel);
+                }
+            }
+            return;
+        }
+        // A kernel's code waits for the ABI, which waits for every kernel's needs.
+        for kernel in take_from(&kernels, &self.needs).filter(is_sound) {
+            needs(db, kernel);
+        }
+        if kernels.iter().all(is_sound) {
+            for kernel in take_from(&kernels, &self.codes) {
+                if refusal(db, kernel).is_none() {
+                    code(db, kernel);
+                }
+            }
+        }
+    }
+}

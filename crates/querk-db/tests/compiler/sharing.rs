@@ -1,0 +1,79 @@
+//! Work that is shared among threads or among files gives the results of a plain compile.
+
+use std::collections::HashSet;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use querk_db::{Compiled, Database, Options};
+use querk_testkit::{OPENCL_FLAG, VULKAN_FLAG, validate};
+
+use crate::support::{rendered, with_stack};
+
+fn options(flag: &str) -> Options {
+    Options::from_flags(&[flag], "").unwrap()
+}
+
+fn results(db: &Database, compiled: Compiled<Vec<u32>>) -> (String, Option<Vec<u32>>) {
+    (rendered(db, &compiled), compiled.output)
+}
+
+fn alone(files: &[(&str, &str)], root: &str, flag: &str) -> (String, Option<Vec<u32>>) {
+    let mut db = Database::new();
+    files.iter().for_each(|&(path, text)| db.set_text(path, text));
+    results(&db, db.compile(db.unit(root, &options(flag))))
+}
+
+#[test]
+fn threads_share_a_file_of_many_kernels() {
+    let kernel = |k| {
+        let steps = "x = shared(x) + p[x & 7];".repeat(40);
+        format!("kernel void k{k}(global int *p) {{ int x = {k}; {steps} *p = x; }}\n")
+    };
+    let sound = "int shared(int x) { return x * x; }\n".to_owned()
+        + &(0..80).map(kernel).collect::<String>();
+    let broken = sound.replace("= 70;", "= missing;");
+    for (source, flag) in [(&sound, VULKAN_FLAG), (&sound, OPENCL_FLAG), (&broken, VULKAN_FLAG)] {
+        with_stack(|| {
+            let threads = Arc::new(Mutex::new(HashSet::new()));
+            let seen = threads.clone();
+            let mut db =
+                Database::observed(move |event| _ = seen.lock().unwrap().insert(event.thread_id));
+            db.set_text("test.cl", source);
+            let compiled =
+                db.compile_in_parallel(db.unit("test.cl", &options(flag)), NonZeroUsize::new(3));
+            assert_eq!(
+                compiled.output.as_ref().map(|it| validate(it).is_ok()),
+                (source == &sound).then_some(true)
+            );
+            assert!(results(&db, compiled) == alone(&[("test.cl", source)], "test.cl", flag));
+            assert!(threads.lock().unwrap().len() > 1);
+        });
+    }
+}
+
+#[test]
+fn a_unit_takes_one_root_after_another() {
+    let files = [
+        ("scale.h", "int scaled(int x) { return BY * x; }"),
+        ("a.cl", "#include \"scale.h\"\nkernel void k(global int *p) { *p = scaled(*p); }"),
+        ("b.cl", "\n#include \"scale.h\"\nkernel void k(global int *p) { *p = scaled(gone); }"),
+        (
+            "c.cl",
+            "int scaled(int x) { return -x; } kernel void k(global int *p) { *p = scaled(*p); }",
+        ),
+        ("d.hip", "__global__ void k(int *p) { *p *= BY; }"),
+    ];
+    with_stack(|| {
+        let mut db = Database::new();
+        files.iter().for_each(|&(path, text)| db.set_text(path, text));
+        let unit = db.unit("a.cl", &Options::default());
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..30 {
+            let root = files[random.usize(1..files.len())].0;
+            let flag = ["-DBY=2", "-DBY=3"][random.usize(..2)];
+            db.set_root(unit, Path::new(root), &options(flag));
+            assert_eq!(results(&db, db.compile(unit)), alone(&files, root, flag), "{root} {flag}");
+        }
+    });
+}

@@ -1,0 +1,188 @@
+//! An allocator for processes that live a few milliseconds.
+//!
+//! There a heap's cost is its page faults, and general allocators take one for every 4 KiB. This
+//! one cuts blocks from a region of huge pages, and keeps freed ones in a list for each size and
+//! thread. It never returns memory to the system, so a process that lasts should [`retire`] it.
+//!
+//! Internal to querk: the API may change in any release.
+
+#![expect(unsafe_code, reason = "an allocator hands out raw memory")]
+
+mod region;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::ptr::{self, null_mut};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// Larger blocks are the system's, which can resize them without a copy.
+const MAX_SIZE: usize = 1 << 20;
+const MAX_ALIGN: usize = 128;
+/// What a thread takes from the region at a time, for its small blocks.
+const CHUNK_SIZE: usize = 1 << 16;
+
+/// Sizes go up in steps of this to `FINE_LIMIT`, and then in four steps for each doubling.
+const FINE_STEP: usize = 16;
+const FINE_LIMIT: usize = 256;
+const CLASS_COUNT: usize = Class::of_size(MAX_SIZE).index + 1;
+
+static IS_RETIRED: AtomicBool = AtomicBool::new(false);
+
+/// Leaves all later allocations to the system.
+pub fn retire() {
+    IS_RETIRED.store(true, Ordering::Relaxed);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Class {
+    index: usize,
+    size: usize,
+}
+
+impl Class {
+    const fn of_size(size: usize) -> Class {
+        if size <= FINE_LIMIT {
+            let index = size.div_ceil(FINE_STEP);
+            return Class { index, size: index * FINE_STEP };
+        }
+        let doubling = (size - 1).ilog2();
+        let steps = ((size - 1) >> (doubling - 2)) + 1;
+        let earlier = FINE_LIMIT / FINE_STEP + 4 * (doubling - FINE_LIMIT.ilog2()) as usize;
+        Class { index: earlier + steps - 4, size: steps << (doubling - 2) }
+    }
+
+    /// A multiple of an alignment has a class that is one too, so its blocks are aligned enough.
+    #[inline]
+    fn of(layout: Layout) -> Option<Class> {
+        let size = layout.pad_to_align().size();
+        (size <= MAX_SIZE && layout.align() <= MAX_ALIGN).then(|| Class::of_size(size))
+    }
+
+    fn align(self) -> usize {
+        1 << (self.size | MAX_ALIGN).trailing_zeros()
+    }
+}
+
+struct Local {
+    /// A free block starts with the address of the next.
+    free: [Cell<*mut u8>; CLASS_COUNT],
+    /// What is left of the thread's chunk.
+    next: Cell<*mut u8>,
+    end: Cell<usize>,
+}
+
+thread_local! {
+    // It has no destructor, so it can be used until the thread's very end.
+    static LOCAL: Local = const {
+        Local {
+            free: [const { Cell::new(null_mut()) }; CLASS_COUNT],
+            next: Cell::new(null_mut()),
+            end: Cell::new(0),
+        }
+    };
+}
+
+impl Local {
+    #[inline]
+    fn take(&self, class: Class) -> Option<*mut u8> {
+        let block = self.free[class.index].get();
+        if !block.is_null() {
+            // SAFETY: `give` wrote this link, and nobody has had the block since.
+            self.free[class.index].set(unsafe { block.cast::<*mut u8>().read() });
+            return Some(block);
+        }
+        self.cut(class).or_else(|| self.take_from_region(class))
+    }
+
+    #[inline]
+    fn cut(&self, class: Class) -> Option<*mut u8> {
+        let block = self.next.get().map_addr(|next| next.next_multiple_of(class.align()));
+        (block.addr() + class.size <= self.end.get()).then(|| {
+            self.next.set(block.wrapping_add(class.size));
+            block
+        })
+    }
+
+    #[cold]
+    fn take_from_region(&self, class: Class) -> Option<*mut u8> {
+        if IS_RETIRED.load(Ordering::Relaxed) {
+            return None;
+        } else if class.size > CHUNK_SIZE / 8 {
+            return region::take(class.size);
+        }
+        let chunk = region::take(CHUNK_SIZE)?;
+        self.next.set(chunk);
+        self.end.set(chunk.addr() + CHUNK_SIZE);
+        self.cut(class)
+    }
+
+    /// # Safety
+    /// `block` is an unused block of this class.
+    #[inline]
+    unsafe fn give(&self, block: *mut u8, class: Class) {
+        // SAFETY: every block is large and aligned enough for a pointer.
+        unsafe { block.cast::<*mut u8>().write(self.free[class.index].replace(block)) };
+    }
+}
+
+pub struct Heap;
+
+/// The class of a block, unless it is the system's.
+#[inline]
+fn class_of_own(block: *mut u8, layout: Layout) -> Option<Class> {
+    Class::of(layout).filter(|_| region::contains(block))
+}
+
+// SAFETY: a block is either the system's, or is in the region and has at least its layout's size and
+// alignment. The region gives each byte once, and a freed block is in one list only.
+unsafe impl GlobalAlloc for Heap {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let own = Class::of(layout).and_then(|class| LOCAL.with(|local| local.take(class)));
+        // SAFETY: the caller's promises are those that the system wants.
+        own.unwrap_or_else(|| unsafe { System.alloc(layout) })
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        match Class::of(layout).and_then(|class| LOCAL.with(|local| local.take(class))) {
+            Some(block) => {
+                // SAFETY: the block has this size.
+                unsafe { block.write_bytes(0, layout.size()) };
+                block
+            }
+            // SAFETY: as for `alloc`.
+            None => unsafe { System.alloc_zeroed(layout) },
+        }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the caller has this block from `alloc`, with this layout.
+        unsafe {
+            match class_of_own(block, layout) {
+                Some(class) => LOCAL.with(|local| local.give(block, class)),
+                None => System.dealloc(block, layout),
+            }
+        }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, old: Layout, size: usize) -> *mut u8 {
+        // SAFETY: as for `dealloc`, and the caller promises that `size` makes a valid layout.
+        unsafe {
+            let new = Layout::from_size_align_unchecked(size, old.align());
+            match class_of_own(block, old) {
+                None => System.realloc(block, old, size),
+                class if class == Class::of(new) => block,
+                Some(_) => {
+                    let moved = self.alloc(new);
+                    if !moved.is_null() {
+                        ptr::copy_nonoverlapping(block, moved, old.size().min(size));
+                        self.dealloc(block, old);
+                    }
+                    moved
+                }
+            }
+        }
+    }
+}

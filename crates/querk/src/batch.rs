@@ -1,0 +1,51 @@
+//! Compiles many files, one after another, in memory that does not grow with their number.
+//!
+//! Each file takes the place of the one before it in a single unit. To salsa that is an edit, so
+//! the functions of the headers that both include are not checked or optimised again.
+
+use std::mem::ManuallyDrop;
+use std::path::Path;
+
+use querk_db::{Database, Options, Unit};
+
+/// A database keeps every file that it has read and most of what it has derived, so it is replaced
+/// at any of these. What it derived takes some 30 times the bytes of its outputs.
+const MAX_OUTPUT_BYTES: usize = 3 << 20;
+const MAX_UNITS: usize = 64;
+const MAX_SOURCE_BYTES: usize = 16 << 20;
+
+#[derive(Default)]
+pub(crate) struct Batch {
+    /// The last one is never dropped: the process is about to end, and freeing takes time.
+    db: ManuallyDrop<Database>,
+    unit: Option<Unit>,
+    units: usize,
+    output_bytes: usize,
+}
+
+impl Batch {
+    /// The unit lasts until the next call.
+    pub(crate) fn open(&mut self, path: &Path, options: &Options) -> (&Database, Unit) {
+        if self.units == MAX_UNITS
+            || self.output_bytes > MAX_OUTPUT_BYTES
+            || self.source_bytes() > MAX_SOURCE_BYTES
+        {
+            drop(ManuallyDrop::into_inner(std::mem::take(self).db));
+        }
+        match self.unit {
+            Some(unit) => self.db.set_root(unit, path, options),
+            None => self.unit = Some(self.db.unit(path, options)),
+        }
+        self.units += 1;
+        (&self.db, self.unit.expect("it has just been set"))
+    }
+
+    pub(crate) fn note_output(&mut self, bytes: usize) {
+        self.output_bytes += bytes;
+    }
+
+    fn source_bytes(&self) -> usize {
+        let db = self.db.base();
+        db.files().all().iter().map(|file| file.text(db).len()).sum()
+    }
+}
