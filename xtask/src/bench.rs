@@ -2,11 +2,14 @@
 //!
 //! The two compilers take turns, so that a change in the machine's load reaches both.
 
+mod batch;
 mod checks;
 mod memory;
 mod opt;
 mod run_time;
+mod scale;
 mod shapes;
+mod watch;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -41,6 +44,15 @@ pub(crate) struct Options {
     /// Measure the checks for races on each kernel, and list their findings
     #[arg(long, conflicts_with_all = ["physical", "opt", "growth", "run", "no_peer", "runs"])]
     check: bool,
+    /// Measure one `querk build` of all the units, on one thread and on two
+    #[arg(long, conflicts_with_all = ["physical", "opt", "growth", "run", "check"])]
+    batch: bool,
+    /// Measure an edit under `querk build --watch`, beside a cold compile
+    #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "run", "check", "batch"])]
+    watch: bool,
+    /// Measure how time and memory grow with ten times the kernels, statements, macros or files
+    #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "run", "check", "batch", "watch"])]
+    scale: bool,
     /// Measure querk alone
     #[arg(long)]
     no_peer: bool,
@@ -75,15 +87,18 @@ impl Row<'_> {
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    if options.check {
-        return checks::run(options);
+    match options {
+        Options { check: true, .. } => checks::run(options),
+        Options { run: true, .. } => run_time::run(options),
+        Options { opt: true, .. } | Options { growth: true, .. } => opt::run(options),
+        Options { batch: true, .. } => batch::run(options),
+        Options { watch: true, .. } => watch::run(options),
+        Options { scale: true, .. } => scale::run(options),
+        _ => cold_compiles(options),
     }
-    if options.run {
-        return run_time::run(options);
-    }
-    if options.opt || options.growth {
-        return opt::run(options);
-    }
+}
+
+fn cold_compiles(options: &Options) -> Result<()> {
     let units = options.selection.units()?;
     if !options.no_peer {
         let found = Command::new("clspv").arg("--version").output();
@@ -102,14 +117,19 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     for unit in &units {
         let mut command = querk.compile(&options.selection.querk_flags(unit), &unit.path, &output);
         command.arg("-w");
-        let samples = (0..options.runs).map(|_| measure(&mut command, &corpus));
+        // Replacing a file costs the file system more than making one, whichever compiler asks.
+        let measure_cold = |command: &mut Command| {
+            _ = fs::remove_file(&output);
+            measure(command, &corpus)
+        };
+        let samples = (0..options.runs).map(|_| measure_cold(&mut command));
         let mut querk = median(samples.collect::<Result<_>>()?);
         if querk.succeeded {
             querk.peak_megabytes = memory::peak_megabytes(&command)?;
         }
         let peer = match options.no_peer {
             true => None,
-            false => Some(measure(&mut clspv(unit, &corpus, &output)?, &corpus)?),
+            false => Some(measure_cold(&mut clspv(unit, &corpus, &output)?)?),
         };
         let row = Row { unit, querk, peer };
         println!("{:width$}{}", unit.name(), columns(&row));
@@ -192,6 +212,11 @@ pub(crate) fn median(mut samples: Vec<Sample>) -> Sample {
     }
 }
 
+fn median_of(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
 fn columns(row: &Row) -> String {
     let figures =
         |sample: Sample| format!("{:12.0}{:8.1}", sample.cpu_micros, sample.peak_megabytes);
@@ -223,6 +248,16 @@ fn summarize(rows: &[Row]) {
     }
     if let Some((negated, name)) = highest(rows, |row| Some(-row.ratio()?)) {
         println!("worst ratio: {:.1} ({name})", -negated);
+    }
+    if let Some((negated, name)) =
+        highest(rows, |row| Some(-row.ratio().filter(|_| row.peer_compiles())?))
+    {
+        println!("worst ratio where clspv compiles: {:.1} ({name})", -negated);
+    }
+    if let Some((share, name)) =
+        highest(rows, |row| Some(row.querk.peak_megabytes / row.peer?.peak_megabytes))
+    {
+        println!("querk's peak memory over clspv's, at worst: {share:.2} ({name})");
     }
     if let Some((peak, name)) = highest(rows, |row| Some(row.querk.peak_megabytes)) {
         println!("querk's peak memory: {peak:.1} MB ({name})");

@@ -10,11 +10,13 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use self::session::Session;
+pub(crate) use self::session::cpu_millis;
 use crate::units::{Unit, all_units, name_width};
 use crate::{packages, querk};
 
 /// A large file with few headers, and where digits are typed into one of its kernels.
-const LARGE_FILE: (&str, Place) = ("darktable/basic.cl", Place { line: 1538, column: 27 });
+pub(crate) const LARGE_FILE: (&str, Place) =
+    ("darktable/basic.cl", Place { line: 1538, column: 27 });
 /// Nearly all its units have some 35,000 lines of headers.
 const HEADER_HEAVY_PACKAGE: &str = "hashcat-data";
 
@@ -27,9 +29,9 @@ const EARLY_EDITS: u32 = 100;
 
 /// Counted from 0.
 #[derive(Clone, Copy)]
-struct Place {
-    line: u32,
-    column: u32,
+pub(crate) struct Place {
+    pub(crate) line: u32,
+    pub(crate) column: u32,
 }
 
 #[derive(clap::Args)]

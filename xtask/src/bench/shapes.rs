@@ -62,7 +62,7 @@ pub(super) const SHAPES: [Shape; 5] = [
     },
 ];
 
-fn repeat(steps: usize, step: impl Fn(usize) -> String) -> String {
+pub(super) fn repeat(steps: usize, step: impl Fn(usize) -> String) -> String {
     (0..steps).map(|k| step(k) + "\n").collect()
 }
 

@@ -90,15 +90,9 @@ impl Session {
         }
     }
 
-    /// The time that the server's living threads have run.
     pub(super) fn cpu_millis(&self) -> Result<f64> {
         std::thread::sleep(SETTLING);
-        let mut nanoseconds = 0.0;
-        for thread in fs::read_dir(format!("/proc/{}/task", self.process.id()))? {
-            let statistics = fs::read_to_string(thread?.path().join("schedstat"))?;
-            nanoseconds += statistics.split(' ').next().unwrap_or_default().parse::<f64>()?;
-        }
-        Ok(nanoseconds / 1e6)
+        cpu_millis(&self.process)
     }
 
     pub(super) fn resident_megabytes(&self) -> Result<f64> {
@@ -114,4 +108,14 @@ impl Drop for Session {
         _ = self.process.kill();
         _ = self.process.wait();
     }
+}
+
+/// The time that a process's living threads have run.
+pub(crate) fn cpu_millis(process: &Child) -> Result<f64> {
+    let mut nanoseconds = 0.0;
+    for thread in fs::read_dir(format!("/proc/{}/task", process.id()))? {
+        let statistics = fs::read_to_string(thread?.path().join("schedstat"))?;
+        nanoseconds += statistics.split(' ').next().unwrap_or_default().parse::<f64>()?;
+    }
+    Ok(nanoseconds / 1e6)
 }
