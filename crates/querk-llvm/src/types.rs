@@ -16,6 +16,8 @@ use crate::tokens::Cursor;
 
 /// The most leaves in one value.
 pub(crate) const MAX_LEAVES: usize = 256;
+/// With the aggregates around them. Empty ones have no leaves, so they could double without end.
+const MAX_PARTS: usize = 16 * MAX_LEAVES;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Ty {
@@ -194,7 +196,7 @@ impl<'a> Types<'a> {
     /// `at` is blamed if the type has no values here.
     pub(crate) fn leaves(&self, ty: &Ty, at: &Cursor<'_>) -> Result<Leaves> {
         let mut leaves = Leaves::new();
-        self.add_leaves(ty, 0, &mut leaves).map_err(|what| at.unsupported(what))?;
+        self.add_leaves(ty, 0, &mut leaves, &mut 0).map_err(|what| at.unsupported(what))?;
         Ok(leaves)
     }
 
@@ -203,7 +205,12 @@ impl<'a> Types<'a> {
         ty: &Ty,
         offset: u64,
         leaves: &mut Leaves,
+        parts: &mut usize,
     ) -> std::result::Result<(), String> {
+        *parts += 1;
+        if *parts > MAX_PARTS {
+            return Err(format!("a value with more than {MAX_PARTS} nested parts"));
+        }
         let mut add =
             |offset: u64, ty: Type, bits| leaves.push(Leaf { offset: offset as u32, ty, bits });
         match *ty {
@@ -229,7 +236,7 @@ impl<'a> Types<'a> {
             }
             Ty::Vector(..) | Ty::Array(..) | Ty::Struct(_) => {
                 for (inner, member) in (0..=MAX_LEAVES as u64).map_while(|at| self.member(ty, at)) {
-                    self.add_leaves(member, offset + inner, leaves)?;
+                    self.add_leaves(member, offset + inner, leaves, parts)?;
                 }
             }
             Ty::Other(ref name) => return Err(format!("a value of type `{name}`")),

@@ -201,6 +201,16 @@ fn a_function_that_no_kernel_reaches_may_be_unsupported() {
 }
 
 #[test]
+fn a_value_of_countless_empty_parts_is_refused() {
+    let text = "define spir_kernel void @k(ptr addrspace(1) %p) {
+        %x = load [999 x [999 x [999 x [999 x [999 x {}]]]]], ptr addrspace(1) %p
+        ret void
+    }";
+    let (db, unit) = open(text, &IR);
+    assert!(rendered(&db, &db.compile(unit)).contains("more than 4096 nested parts"));
+}
+
+#[test]
 fn damaged_text_never_panics() {
     let cases = execution_cases().unwrap();
     let mut random = Rng::with_seed(1);
