@@ -45,6 +45,8 @@ fn useful_threads(db: &dyn Db, unit: Unit) -> usize {
     let tokens = match unit.dialect(db) {
         Dialect::LlvmIr => unit.root(db).text(db).len() / BYTES_PER_IR_TOKEN,
         Dialect::Spirv => 0,
+        // Nothing will be compiled, and a runaway macro leaves millions of tokens to parse.
+        _ if querk_syntax::is_truncated(db, unit) => 0,
         Dialect::OpenCl | Dialect::Hip => {
             let items = querk_syntax::items(db, unit).iter();
             items.filter(|it| !it.pragmas(db).is_embedded).map(|it| it.tokens(db).len()).sum()
