@@ -1,7 +1,7 @@
 //! Checks all that a kernel reaches, so that later queries can follow calls without a cycle.
 
 use querk_base::{Code, Db, Unit};
-use querk_ir::Symbol;
+use querk_ir::{Symbol, Type};
 use querk_legalize::Outline;
 use querk_lower::{FunctionKey, Refusal, function_named, global_named, lowered};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,7 +18,7 @@ const LARGE_KERNEL: usize = 3_000;
 pub(super) struct CallGraph<'db> {
     /// The kernel, and all that it calls.
     pub(super) functions: Vec<FunctionKey<'db>>,
-    /// Empty if all that the kernel reaches is defined, and no function is recursive.
+    /// Empty if all that the kernel reaches is defined as it is called, and nothing is recursive.
     pub(super) problems: Vec<Problem>,
     pub(super) outline: Outline,
     size: usize,
@@ -27,8 +27,9 @@ pub(super) struct CallGraph<'db> {
 /// What the call graph needs of one function. It names no syntax node, so few edits change it.
 #[derive(PartialEq, Eq)]
 struct Uses {
+    prototype: Prototype,
     /// One for each call.
-    callees: Vec<Symbol>,
+    callees: Vec<(Symbol, Prototype)>,
     globals: Vec<Symbol>,
     has_refusals: bool,
     /// Rounded up, and none for the library's.
@@ -36,15 +37,30 @@ struct Uses {
     outline: Outline,
 }
 
+/// A call and its callee can disagree across objects, or after an error in a redeclaration.
+#[derive(PartialEq, Eq)]
+struct Prototype {
+    params: Vec<Type>,
+    result: Type,
+}
+
 #[salsa::tracked]
 fn uses<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Uses {
     let lowered = lowered(db, function);
+    let body = &lowered.function;
+    let prototype = |values: &[_], result| Prototype {
+        params: values.iter().map(|&value| body.ty(value)).collect(),
+        result,
+    };
+    let callee =
+        |(call, name): (_, &Symbol)| (name.clone(), prototype(body.args(call), body.ty(call)));
     Uses {
-        callees: lowered.function.calls().map(|(_, name)| name.clone()).collect(),
-        globals: lowered.function.globals().map(|(_, name)| name.clone()).collect(),
-        size: if function.is_library(db) { 0 } else { lowered.function.size().next_power_of_two() },
+        prototype: prototype(body.params(), body.signature.result),
+        callees: body.calls().map(callee).collect(),
+        globals: body.globals().map(|(_, name)| name.clone()).collect(),
+        size: if function.is_library(db) { 0 } else { body.size().next_power_of_two() },
         has_refusals: !lowered.refusals.is_empty(),
-        outline: Outline::of_function(&lowered.function),
+        outline: Outline::of_function(body),
     }
 }
 
@@ -93,7 +109,7 @@ struct Walk<'db> {
     unit: Unit,
     /// The functions that are being visited, outermost first.
     path: Vec<FunctionKey<'db>>,
-    visited: FxHashMap<&'db Symbol, Subtree>,
+    visited: FxHashMap<&'db Symbol, (&'db Uses, Subtree)>,
     globals: FxHashSet<&'db Symbol>,
     functions: Vec<FunctionKey<'db>>,
     problems: Vec<Problem>,
@@ -118,7 +134,14 @@ impl<'db> Walk<'db> {
             uses.globals.iter().enumerate().map(|(nth, name)| self.global(key, nth, name));
         let globals: Vec<Outline> = globals.collect();
         self.path.push(key);
-        let callees = uses.callees.iter().enumerate().map(|(nth, name)| self.call(key, nth, name));
+        let callees = uses.callees.iter().enumerate().map(|(nth, (name, prototype))| {
+            self.call(name, prototype).unwrap_or_else(|(code, message)| {
+                let caller = &lowered(self.db, key).function;
+                let (call, _) = caller.calls().nth(nth).expect("the call is the caller's");
+                self.problems.push(Problem { code, message, trace: caller.trace(call) });
+                Subtree::default()
+            })
+        });
         let callees: Vec<Subtree> = callees.collect();
         self.path.pop();
         Subtree {
@@ -127,36 +150,37 @@ impl<'db> Walk<'db> {
         }
     }
 
-    fn call(&mut self, caller: FunctionKey<'db>, nth: usize, name: &'db Symbol) -> Subtree {
+    fn call(&mut self, name: &'db Symbol, called: &Prototype) -> Result<Subtree, (Code, String)> {
         let known = self.visited.get(name).copied();
-        let (code, message) = if self.path.len() + known.map_or(1, |it| it.height) > MAX_CALL_DEPTH
-        {
-            (Code::LimitExceeded, format!("calls are nested more than {MAX_CALL_DEPTH} deep"))
-        } else if let Some(subtree) = known {
-            return subtree;
-        } else if let Some(callee) = function_named(self.db, self.unit, name) {
-            let Some(start) = self.path.iter().position(|&open| open == callee) else {
-                let subtree = self.function(callee);
-                self.visited.insert(name, subtree);
-                return subtree;
-            };
+        if self.path.len() + known.map_or(1, |(_, subtree)| subtree.height) > MAX_CALL_DEPTH {
+            let message = format!("calls are nested more than {MAX_CALL_DEPTH} deep");
+            return Err((Code::LimitExceeded, message));
+        }
+        let (callee, subtree) = known.map_or_else(|| self.visit(name), Ok)?;
+        if callee.prototype != *called && !callee.has_refusals {
+            let name = source_name(name);
+            let message =
+                format!("`{name}` is defined with other types than it is declared with here");
+            return Err((Code::TypeMismatch, message));
+        }
+        Ok(subtree)
+    }
+
+    fn visit(&mut self, name: &'db Symbol) -> Result<(&'db Uses, Subtree), (Code, String)> {
+        let Some(callee) = function_named(self.db, self.unit, name) else {
+            let message = format!("`{}` is called but never defined", source_name(name));
+            return Err((Code::UndefinedFunction, message));
+        };
+        if let Some(start) = self.path.iter().position(|&open| open == callee) {
             let cycle = self.path[start..].iter().chain([&callee]);
             let names: Vec<String> =
                 cycle.map(|&it| source_name(lowered(self.db, it).function.name())).collect();
-            (
-                Code::Recursion,
-                format!("a kernel cannot use recursion: `{}`", names.join("` calls `")),
-            )
-        } else {
-            (
-                Code::UndefinedFunction,
-                format!("`{}` is called but never defined", source_name(name)),
-            )
-        };
-        let caller = &lowered(self.db, caller).function;
-        let (call, _) = caller.calls().nth(nth).expect("the call is the caller's");
-        self.problems.push(Problem { code, message, trace: caller.trace(call) });
-        Subtree::default()
+            let message = format!("a kernel cannot use recursion: `{}`", names.join("` calls `"));
+            return Err((Code::Recursion, message));
+        }
+        let visited = (uses(self.db, callee), self.function(callee));
+        self.visited.insert(name, visited);
+        Ok(visited)
     }
 
     /// The outline of those globals, among the named one and all that it points to, that are new.

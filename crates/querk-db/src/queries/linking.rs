@@ -1,12 +1,9 @@
 //! The faults that only show when units are linked.
 
 use querk_base::{Code, Db, Diagnostic, Location, Unit};
-use querk_lower::{FunctionKey, function_named, lowered};
+use querk_lower::FunctionKey;
 use querk_sema::Linkage;
 use rustc_hash::FxHashMap;
-
-use super::call_graph::{call_graph, source_name};
-use super::problem::Problem;
 
 /// Functions that two units define, and units that disagree on the size of a pointer.
 pub(super) fn conflicts(db: &dyn Db, units: &[Unit]) -> Vec<Diagnostic> {
@@ -35,34 +32,4 @@ pub(super) fn conflicts(db: &dyn Db, units: &[Unit]) -> Vec<Diagnostic> {
         }
     }
     diagnostics
-}
-
-/// Calls through a declaration that differs from another unit's definition.
-pub(super) fn mismatched_calls<'db>(
-    db: &'db dyn Db,
-    unit: Unit,
-    kernel: FunctionKey<'db>,
-) -> Vec<Problem> {
-    let mut problems = Vec::new();
-    for &caller in &call_graph(db, kernel).functions {
-        let caller = &lowered(db, caller).function;
-        for (call, name) in caller.calls() {
-            let Some(callee) = function_named(db, unit, name) else { continue };
-            let callee = &lowered(db, callee).function;
-            let passed = caller.args(call).iter().map(|&arg| caller.ty(arg));
-            let taken = callee.params().iter().map(|&param| callee.ty(param));
-            if !passed.eq(taken) || caller.ty(call) != callee.signature.result {
-                let message = format!(
-                    "`{}` is defined with other types than it is declared with here",
-                    source_name(name)
-                );
-                problems.push(Problem {
-                    code: Code::TypeMismatch,
-                    message,
-                    trace: caller.trace(call),
-                });
-            }
-        }
-    }
-    problems
 }

@@ -111,9 +111,6 @@ pub(crate) fn program_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
         let mut problems = call_graph(db, entry.function).problems.clone();
         problems.extend(hip::refusal(db, entry.function).map(Problem::from));
         problems.extend(oversized_argument(&entry.kernel).as_ref().map(Problem::from));
-        if !unit.linked(db).is_empty() {
-            problems.extend(linking::mismatched_calls(db, unit, entry.function));
-        }
         problems
     })
 }

@@ -17,6 +17,7 @@ mod images;
 mod incremental;
 mod limits;
 mod llvm;
+mod malformed;
 mod memory;
 mod model;
 mod nests;
