@@ -92,7 +92,7 @@ impl Builder {
 
     /// Adds a parameter to the function.
     pub fn param(&mut self, ty: Type) -> Value {
-        let param = self.allocate(Op::Param, ty, &[]);
+        let param = self.allocate(&Op::Param, ty, &[]);
         self.params.push(param);
         param
     }
@@ -176,20 +176,26 @@ impl Builder {
 
     /// Adds any instruction but a parameter, a construct or a terminator. The result may be an
     /// earlier or a simpler value.
+    #[inline]
     pub fn inst(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.add_inst(&op, ty, args)
+    }
+
+    /// From here on `op` is borrowed: copying one that has just been written stalls the processor.
+    pub(crate) fn add_inst(&mut self, op: &Op, ty: Type, args: &[Value]) -> Value {
         if matches!(op, Op::Const(_) | Op::Undef | Op::Global(_)) {
             return self.number(op, ty, &[], 0, true);
         }
         if let Some(simpler) = self.fold(op, ty, args).or_else(|| self.simplify(op, ty, args)) {
             return simpler;
         }
-        if op == Op::Vector && args.iter().all(|&lane| self.constant(lane).is_some()) {
+        if matches!(op, Op::Vector) && args.iter().all(|&lane| self.constant(lane).is_some()) {
             return self.number(op, ty, args, 0, true);
         }
         if let Op::Aggregate { .. } = op {
             let is_constant = args.iter().all(|&member| self.is_constant(member));
             if is_constant || self.reachable {
-                return self.number(Op::Aggregate { is_constant }, ty, args, 0, is_constant);
+                return self.number(&Op::Aggregate { is_constant }, ty, args, 0, is_constant);
             }
         }
         if !self.reachable {
@@ -236,7 +242,7 @@ impl Builder {
     }
 
     /// Forgets the loads that `op` may outdate.
-    fn clobber(&mut self, op: Op, args: &[Value]) {
+    fn clobber(&mut self, op: &Op, args: &[Value]) {
         let written = match op {
             Op::Store(_) | Op::Copy { .. } | Op::Zero { .. } => self.ty(args[0]).space(),
             _ => None,
@@ -255,13 +261,13 @@ impl Builder {
     }
 
     /// Reuses an equal visible value that is no older than `oldest`, or else adds this one.
-    fn number(&mut self, op: Op, ty: Type, args: &[Value], oldest: u32, floats: bool) -> Value {
+    fn number(&mut self, op: &Op, ty: Type, args: &[Value], oldest: u32, floats: bool) -> Value {
         let hash = FxBuildHasher.hash_one((op, ty, args)) as u32;
         let spread = |hash: u32| u64::from(hash) * 0x1_0000_0001;
         let draft = &self.draft;
         let is_equal = |&(known, known_hash): &(Value, u32)| {
             known_hash == hash
-                && draft.op(known) == op
+                && draft.insts[known].op == *op
                 && draft.ty(known) == ty
                 && draft.args(known).iter().eq(args)
         };
@@ -281,13 +287,13 @@ impl Builder {
         if floats { self.allocate(op, ty, args) } else { self.append(op, ty, args) }
     }
 
-    fn allocate(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+    fn allocate(&mut self, op: &Op, ty: Type, args: &[Value]) -> Value {
         let args = self.draft.add_list(args);
         self.visible.push(true);
-        self.draft.insts.alloc(Inst { op, ty, args, origin: self.origin })
+        self.draft.insts.alloc(Inst { op: *op, ty, args, origin: self.origin })
     }
 
-    fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+    fn append(&mut self, op: &Op, ty: Type, args: &[Value]) -> Value {
         let value = self.allocate(op, ty, args);
         self.pending.push(value);
         value

@@ -4,8 +4,8 @@
 //! implements [`Rewrite`] to change instructions, or what flows along jumps.
 
 use crate::{
-    Builder, Construct, ConstructId, Function, Label, List, Loop, Op, Origin, Source, SourceId,
-    Value, Values, index_of,
+    Builder, Construct, ConstructId, Function, Inst, Label, List, Loop, Op, Origin, Source,
+    SourceId, Value, Values, index_of,
 };
 
 pub trait Rewrite {
@@ -131,21 +131,39 @@ impl<'a> Rebuild<'a> {
 
     /// Adds `old` as it is, with the new forms of its operands, and binds it.
     pub fn copy(&mut self, old: Value) -> Value {
-        let args = self.args(old);
-        let (op, ty) = (self.op(old), self.from.ty(old));
-        let new = match op {
-            Op::Param => {
+        let from = self.from;
+        let Inst { ref op, ty, .. } = from.insts[old];
+        let new = match (op, from.args(old)) {
+            (Op::Param, _) => {
                 self.attribute_to(old);
                 self.to.param(ty)
             }
-            Op::Return | Op::Unreachable => {
-                if op == Op::Return {
-                    self.to.ret(args.first().copied());
+            (Op::Return | Op::Unreachable, args) => {
+                if *op == Op::Return {
+                    let result = args.first().map(|&it| self.value(it));
+                    self.to.ret(result);
                 }
                 self.to.unreachable();
                 return old;
             }
-            _ => self.to.inst(op, ty, &args),
+            (Op::Global(_) | Op::Element(_) | Op::Call(_) | Op::FormatId(_), _) => {
+                let (args, op) = (self.args(old), self.op(old));
+                self.to.inst(op, ty, &args)
+            }
+            // Most instructions are spared a list.
+            (_, []) => self.to.add_inst(op, ty, &[]),
+            (_, &[only]) => {
+                let args = [self.value(only)];
+                self.to.add_inst(op, ty, &args)
+            }
+            (_, &[first, second]) => {
+                let args = [self.value(first), self.value(second)];
+                self.to.add_inst(op, ty, &args)
+            }
+            _ => {
+                let args = self.args(old);
+                self.to.add_inst(op, ty, &args)
+            }
         };
         self.bind(old, new);
         new

@@ -1,6 +1,7 @@
 //! IR to SPIR-V, in two steps. [`emit`] writes one kernel with ids of its own, so that the result
 //! does not depend on other kernels. [`link`] merges what is equal and numbers it in source order.
 
+mod body;
 mod declarations;
 mod function;
 mod images;

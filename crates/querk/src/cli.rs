@@ -45,6 +45,7 @@ Flags for Make and Ninja:
 
 #[derive(Parser)]
 #[command(name = "querk", version, about = "Compiles OpenCL C, HIP and LLVM IR kernels to SPIR-V")]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Compile kernel files
     #[command(after_help = format!("{FLAGS_HELP}\n\n{DEPFILE_HELP}"))]

@@ -58,33 +58,55 @@ impl Compactor<'_> {
 
     fn inst(&mut self, value: Value) -> Value {
         let draft = self.draft;
-        let Inst { mut op, ty, origin, .. } = draft.insts[value];
-        let mut args = Values::new();
-        if let Op::Jump(label) = op {
-            for (&arg, &param) in draft.args(value).iter().zip(draft.label_params(label)) {
-                if self.live[index_of(param)] {
-                    args.push(self.operand(arg));
-                }
-            }
-        } else {
-            for &arg in draft.args(value) {
-                args.push(self.operand(arg));
-            }
-        }
-        match &mut op {
-            Op::Jump(label) => *label = self.label(*label),
-            Op::Global(name) | Op::Element(name) | Op::Call(name) => *name = self.symbol(*name),
-            Op::FormatId(id) => *id = self.out.formats.alloc(draft.format(*id).clone()),
-            _ => {}
-        }
-        let inst = Inst { op, ty, args: self.out.add_list(&args), origin: self.origin(origin) };
-        let copy = self.out.insts.alloc(inst);
+        let inst = &draft.insts[value];
+        let args = self.operands(value);
+        let origin = self.origin(inst.origin);
+        let copy = self.out.insts.alloc(Inst { args, origin, ..*inst });
         self.values[index_of(value)] = Some(copy);
-        if let Op::Construct(id) = op {
-            let construct = self.construct(draft.construct(id));
-            self.out.insts[copy].op = Op::Construct(self.out.constructs.alloc(construct));
-        }
+        let renumbered = match inst.op {
+            Op::Jump(label) => Op::Jump(self.label(label)),
+            Op::Global(name) => Op::Global(self.symbol(name)),
+            Op::Element(name) => Op::Element(self.symbol(name)),
+            Op::Call(name) => Op::Call(self.symbol(name)),
+            Op::FormatId(id) => Op::FormatId(self.out.formats.alloc(draft.format(id).clone())),
+            Op::Construct(id) => {
+                let construct = self.construct(draft.construct(id));
+                Op::Construct(self.out.constructs.alloc(construct))
+            }
+            _ => return copy,
+        };
+        self.out.insts[copy].op = renumbered;
         copy
+    }
+
+    #[inline]
+    fn operands(&mut self, value: Value) -> List {
+        let draft = self.draft;
+        match (&draft.insts[value].op, draft.args(value)) {
+            (&Op::Jump(label), args) => {
+                let mut copies = Values::new();
+                for (&arg, &param) in args.iter().zip(draft.label_params(label)) {
+                    if self.live[index_of(param)] {
+                        copies.push(self.operand(arg));
+                    }
+                }
+                self.out.add_list(&copies)
+            }
+            // Most instructions are spared a list of their own.
+            (_, []) => self.out.add_list(&[]),
+            (_, &[only]) => {
+                let copies = [self.operand(only)];
+                self.out.add_list(&copies)
+            }
+            (_, &[first, second]) => {
+                let copies = [self.operand(first), self.operand(second)];
+                self.out.add_list(&copies)
+            }
+            (_, args) => {
+                let copies: Values = args.iter().map(|&arg| self.operand(arg)).collect();
+                self.out.add_list(&copies)
+            }
+        }
     }
 
     #[inline]

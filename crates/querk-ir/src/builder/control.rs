@@ -72,7 +72,7 @@ struct OpenLoop {
 impl Builder {
     pub fn jump(&mut self, label: Label, values: &[Value]) {
         if self.reachable {
-            let jump = self.append(Op::Jump(label), Type::Void, values);
+            let jump = self.append(&Op::Jump(label), Type::Void, values);
             self.inbound[index_of(label)].jumps.push(jump);
             self.reachable = false;
         }
@@ -80,14 +80,14 @@ impl Builder {
 
     pub fn ret(&mut self, value: Option<Value>) {
         if self.reachable {
-            self.append(Op::Return, Type::Void, value.as_slice());
+            self.append(&Op::Return, Type::Void, value.as_slice());
             self.reachable = false;
         }
     }
 
     pub fn unreachable(&mut self) {
         if self.reachable {
-            self.append(Op::Unreachable, Type::Void, &[]);
+            self.append(&Op::Unreachable, Type::Void, &[]);
             self.reachable = false;
         }
     }
@@ -325,7 +325,7 @@ impl Builder {
     fn add_construct(&mut self, construct: Construct, args: &[Value]) -> Values {
         let exit = construct.exit();
         let id = self.draft.constructs.alloc(construct);
-        self.append(Op::Construct(id), Type::Void, args);
+        self.append(&Op::Construct(id), Type::Void, args);
         self.reachable = true;
         if self.inbound[index_of(exit)].jumps.is_empty() {
             self.unreachable();
@@ -374,14 +374,14 @@ impl Builder {
     }
 
     fn entry_jump(&mut self, label: Label, values: &[Value]) -> Value {
-        let jump = self.allocate(Op::Jump(label), Type::Void, values);
+        let jump = self.allocate(&Op::Jump(label), Type::Void, values);
         self.inbound[index_of(label)].jumps.push(jump);
         jump
     }
 
     fn new_params(&mut self, label: Label, jump: Value) -> Values {
         let params: Values = (0..self.args(jump).len())
-            .map(|at| self.allocate(Op::Param, self.ty(self.args(jump)[at]), &[]))
+            .map(|at| self.allocate(&Op::Param, self.ty(self.args(jump)[at]), &[]))
             .collect();
         self.draft.labels[label].params = self.draft.add_list(&params);
         params

@@ -8,13 +8,13 @@ use smallvec::SmallVec;
 use crate::{BinaryOp, Builder, CompareOp, ConvertOp, MathOp, Op, Scalar, Type, Value, Values};
 
 impl Builder {
-    pub(super) fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+    pub(super) fn fold(&mut self, op: &Op, ty: Type, args: &[Value]) -> Option<Value> {
         if !matches!(op, Op::Binary(..) | Op::Compare(_) | Op::Convert(_) | Op::Math(_))
             || !args.iter().all(|&arg| self.lane_constant(arg, 0).is_some())
         {
             return None;
         }
-        let from = self.ty(args[0]);
+        let (op, from) = (*op, self.ty(args[0]));
         if from.lanes() != ty.lanes() {
             let is_bitcast = op == Op::Convert(ConvertOp::Bitcast);
             let is_constant = self.draft.is_floating(args[0]);

@@ -6,8 +6,8 @@ use crate::{
 };
 
 impl Builder {
-    pub(super) fn simplify(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-        match op {
+    pub(super) fn simplify(&mut self, op: &Op, ty: Type, args: &[Value]) -> Option<Value> {
+        match *op {
             Op::Binary(op, flags) => self.simplify_binary(op, flags, args[0], args[1]),
             Op::Compare(op) => self.simplify_compare(op, ty, args[0], args[1]),
             Op::Select => self.simplify_select(args[0], args[1], args[2]),
@@ -26,9 +26,9 @@ impl Builder {
                 Some(self.bool(home == Type::Ptr(space)))
             }
             Op::Aggregate { .. } | Op::Member(_) | Op::Replace(_) | Op::Chain => {
-                self.simplify_aggregate(op, ty, args)
+                self.simplify_aggregate(*op, ty, args)
             }
-            Op::Math(MathOp::FNeg) if self.op(args[0]) == op => Some(self.args(args[0])[0]),
+            Op::Math(MathOp::FNeg) if self.op(args[0]) == *op => Some(self.args(args[0])[0]),
             _ => None,
         }
     }

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::conversion::{Conversion, Rounding};
 pub use self::forms::{Form, forms};
-use self::table::{Family, TABLE};
+use self::table::{Family, Signature, TABLE};
 use crate::tree::{CallTarget, Callee};
 use crate::types::{QualType, Scalar, Type};
 
@@ -139,11 +139,16 @@ impl Profile {
 
         let mut shapes = images::shapes(name, self);
         for family in self.families() {
-            for &lanes in lanes_for(family, name) {
+            let lane_counts = lanes_for(family, name);
+            if lane_counts.is_empty() {
+                continue;
+            }
+            let signatures: Vec<_> = family.signatures.split(' ').map(Signature::parse).collect();
+            for &lanes in lane_counts {
                 for &element in family.elements.iter().filter(|&&element| self.has(element)) {
                     // For a scalar, `T(T,S)` repeats `T(T,T)`.
                     let start = shapes.len();
-                    for signature in family.signatures.split(' ') {
+                    for signature in &signatures {
                         for shape in self.instantiate(signature, element, lanes) {
                             if !shapes[start..].contains(&shape) {
                                 shapes.push(shape);
@@ -157,11 +162,11 @@ impl Profile {
     }
 
     /// One shape for each address space that the signature's pointers may be in.
-    fn instantiate(self, signature: &str, element: Scalar, lanes: u8) -> Vec<Shape> {
-        let (result, params) = signature.split_once('(').expect("a signature has parentheses");
-        let mut shapes = vec![(Vec::with_capacity(4), self.resolve(result, element, lanes))];
-        for param in params.trim_end_matches(')').split_terminator(',') {
-            let (prefix, pointee) = param.split_once('*').unwrap_or(("", param));
+    fn instantiate(self, signature: &Signature, element: Scalar, lanes: u8) -> Vec<Shape> {
+        let Signature { result, params } = signature;
+        let mut shapes =
+            vec![(Vec::with_capacity(params.len()), self.resolve(result, element, lanes))];
+        for (prefix, pointee) in params {
             let ty = self.resolve(pointee, element, lanes);
             if prefix.is_empty() {
                 shapes.iter_mut().for_each(|(params, _)| params.push(ty));

@@ -25,6 +25,24 @@ pub(super) struct Family {
     pub(super) lanes: &'static [u8],
 }
 
+/// One of a family's signatures, cut into words.
+pub(super) struct Signature {
+    pub(super) result: &'static str,
+    /// What comes before each one's `*`, which is empty unless it is a pointer, and the rest.
+    pub(super) params: Vec<(&'static str, &'static str)>,
+}
+
+impl Signature {
+    pub(super) fn parse(text: &'static str) -> Signature {
+        let (result, params) = text.split_once('(').expect("a signature has parentheses");
+        let params = params.trim_end_matches(')').split_terminator(',');
+        Signature {
+            result,
+            params: params.map(|it| it.split_once('*').unwrap_or(("", it))).collect(),
+        }
+    }
+}
+
 pub(super) const NUMBERS: &[Scalar] =
     &[Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double];
 pub(super) const INTEGERS: &[Scalar] = &[Char, UChar, Short, UShort, Int, UInt, Long, ULong];

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use spirv::{Op, Scope};
 
 use super::Locate;
+use super::body::Body;
 use super::declarations::Declarations;
 use super::items::{ITSELF, Item, ItemId, Section, Word, Words, push};
 use crate::control::{Emitter, write_body};
@@ -57,13 +58,14 @@ pub(super) fn emit<'a>(
     let entry = writer.fresh();
     push(&mut words, Op::Label, &[entry]);
     write_body(&mut writer, function, entry);
-    words.extend_from_slice(&writer.prologue);
-    words.extend_from_slice(&writer.body);
-    push(&mut words, Op::FunctionEnd, &[]);
+    push(&mut writer.body, Op::FunctionEnd, &[]);
+    let parts = [&words[..], &writer.prologue, &writer.body];
+    let (body, uses) = Body::new(&parts, &writer.decorations, writer.module.items.len());
     let item = Item {
         section: Section::Function,
-        words,
-        decorations: writer.decorations,
+        words: uses,
+        body: Some(body.into()),
+        decorations: Vec::new(),
         id_count: writer.id_count,
         identity: kernel.map(|kernel| kernel.name.clone()),
     };

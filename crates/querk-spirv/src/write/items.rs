@@ -2,6 +2,7 @@
 //! of them holds each type, constant, variable and helper function once.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use querk_ir::Symbol;
@@ -9,16 +10,26 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use spirv::{Decoration, Op};
 
+use super::body::Body;
+
 /// A position in a table of items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct ItemId(pub(super) u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Word {
     Literal(u32),
     Item(ItemId),
     /// An id within a function, where 0 is the function itself. In a declaration, its own id.
     Local(u32),
+}
+
+/// Its number alone, since an opcode says what kind each operand is.
+impl Hash for Word {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (Word::Literal(number) | Word::Item(ItemId(number)) | Word::Local(number)) = *self;
+        state.write_u32(number);
+    }
 }
 
 impl From<ItemId> for Word {
@@ -33,8 +44,12 @@ pub(super) type Words = SmallVec<[Word; 6]>;
 
 /// Appends one instruction.
 pub(super) fn push(words: &mut impl Extend<Word>, op: Op, operands: &[Word]) {
-    words.extend([Word::Literal((operands.len() as u32 + 1) << 16 | op as u32)]);
+    words.extend([opcode_word(op, operands)]);
     words.extend(operands.iter().copied());
+}
+
+fn opcode_word(op: Op, operands: &[Word]) -> Word {
+    Word::Literal((operands.len() as u32 + 1) << 16 | op as u32)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,11 +66,13 @@ pub(super) enum Section {
     Function,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Item {
     pub(super) section: Section,
-    /// Whole instructions.
+    /// Whole instructions, or the items that `body` uses.
     pub(super) words: Words,
+    /// Only a function has one.
+    pub(super) body: Option<Arc<Body>>,
     pub(super) decorations: Vec<Word>,
     /// How many ids it defines.
     pub(super) id_count: u32,
@@ -63,23 +80,15 @@ pub(super) struct Item {
     pub(super) identity: Option<Symbol>,
 }
 
-/// A function is long, and a sample of its words tells it from nearly all others.
-impl Hash for Item {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.words.len(), &self.decorations[..self.decorations.len().min(8)], &self.identity)
-            .hash(state);
-        let step = if self.section == Section::Function { self.words.len() / 64 + 1 } else { 1 };
-        self.words.iter().step_by(step).for_each(|word| word.hash(state));
-    }
-}
-
 impl Item {
     pub(super) fn new(op: Op, operands: &[Word]) -> Item {
         let mut words = Words::new();
-        push(&mut words, op, operands);
+        words.push(opcode_word(op, operands));
+        words.extend_from_slice(operands);
         Item {
             section: Section::Declaration,
             words,
+            body: None,
             decorations: vec![],
             id_count: 1,
             identity: None,
@@ -106,8 +115,14 @@ impl Item {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Items(IndexSet<Item, FxBuildHasher>);
+
+impl Default for Items {
+    /// With room for a typical kernel.
+    fn default() -> Items {
+        Items(IndexSet::with_capacity_and_hasher(100, FxBuildHasher))
+    }
+}
 
 impl Items {
     pub(super) fn add(&mut self, item: Item) -> ItemId {
@@ -118,16 +133,19 @@ impl Items {
     pub(super) fn merge(&mut self, others: &[Item]) -> Vec<ItemId> {
         let mut merged: Vec<ItemId> = Vec::with_capacity(others.len());
         for item in others {
-            let renumbered = |&word: &Word| match word {
-                Word::Item(id) => Word::Item(merged[id.0 as usize]),
-                other => other,
+            let mut copy = Item {
+                words: Words::from_slice(&item.words),
+                body: item.body.clone(),
+                decorations: item.decorations.clone(),
+                identity: item.identity.clone(),
+                ..*item
             };
-            let words = match item.words.spilled() {
-                true => Words::from_vec(item.words.iter().map(renumbered).collect()),
-                false => item.words.iter().map(renumbered).collect(),
-            };
-            let (decorations, identity) = (item.decorations.clone(), item.identity.clone());
-            merged.push(self.add(Item { words, decorations, identity, ..*item }));
+            for word in &mut copy.words {
+                if let Word::Item(id) = word {
+                    *id = merged[id.0 as usize];
+                }
+            }
+            merged.push(self.add(copy));
         }
         merged
     }
@@ -160,6 +178,10 @@ impl Items {
     pub(super) fn workgroup_size(&mut self) -> ItemId {
         let size = self.spec_triple(0, 1);
         self.add(size.decorated(Decoration::BuiltIn, Some(spirv::BuiltIn::WorkgroupSize as u32)))
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
     }
 
     pub(super) fn into_vec(self) -> Vec<Item> {

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 use querk_legalize::Abi;
 use querk_target::{FloatModes, Target, Widths};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op};
 
 use super::Code;
@@ -34,9 +34,12 @@ pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> 
 
     let void = items.add(Item::new(Op::TypeVoid, &[ITSELF]));
     let mut strings = IndexSet::<Cow<'_, str>, FxBuildHasher>::default();
+    let mut numbers = FxHashMap::default();
     for operand in reflection.0.iter_mut().flat_map(|(_, operands)| operands) {
         match *operand {
-            Operand::Number(value) => *operand = Operand::Item(items.word(value)),
+            Operand::Number(value) => {
+                *operand = Operand::Item(*numbers.entry(value).or_insert_with(|| items.word(value)))
+            }
             Operand::Text(text) => *operand = Operand::String(strings.insert_full(text.into()).0),
             Operand::Bytes(bytes) => {
                 *operand = Operand::String(strings.insert_full(hex::encode(bytes).into()).0)
@@ -57,8 +60,10 @@ pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> 
     }
     module.file_names();
     module.items();
+    let mut words = Vec::new();
     for (id, (op, operands)) in (first_reflection..).zip(&reflection.0) {
-        let mut words = vec![module.id(void), id, import, *op as u32];
+        words.clear();
+        words.extend([module.id(void), id, import, *op as u32]);
         words.extend(operands.iter().map(|operand| match *operand {
             Operand::Item(item) => module.id(item),
             Operand::String(position) => first_string + position as u32,

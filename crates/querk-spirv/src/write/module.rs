@@ -2,6 +2,7 @@
 
 use spirv::Op;
 
+use super::body::{Body, Relocatable};
 use super::items::{Item, ItemId, Section, Word};
 use crate::binary::Version;
 
@@ -19,7 +20,10 @@ pub(super) struct Module {
 
 impl Module {
     pub(super) fn new(items: Vec<Item>, version: Version) -> Module {
-        let size: usize = items.iter().map(|item| item.words.len() + item.decorations.len()).sum();
+        let size = |item: &Item| {
+            item.body.as_ref().map_or(item.words.len() + item.decorations.len(), |it| it.len())
+        };
+        let size: usize = items.iter().map(size).sum();
         let mut words = Vec::with_capacity(size * 5 / 4);
         let version_word = u32::from(version.major) << 16 | u32::from(version.minor) << 8;
         words.extend([spirv::MAGIC_NUMBER, version_word, GENERATOR, 0, 0]);
@@ -51,10 +55,15 @@ impl Module {
     }
 
     pub(super) fn inst_with_text(&mut self, op: Op, before: &[u32], text: &str, after: &[u32]) {
-        let mut bytes = text.as_bytes().to_vec();
-        bytes.resize((text.len() + 1).next_multiple_of(4), 0);
-        let text: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-        self.inst(op, &[before, &text, after].concat());
+        let (whole, rest) = text.as_bytes().as_chunks();
+        // At least one zero ends the text.
+        let mut last = [0; 4];
+        last[..rest.len()].copy_from_slice(rest);
+        let len = 1 + before.len() + whole.len() + 1 + after.len();
+        self.words.push((len as u32) << 16 | op as u32);
+        self.words.extend_from_slice(before);
+        self.words.extend(whole.iter().chain([&last]).map(|&bytes| u32::from_le_bytes(bytes)));
+        self.words.extend_from_slice(after);
     }
 
     /// Imports the instruction set by this name, if an item uses it.
@@ -80,21 +89,30 @@ impl Module {
 
     /// Writes the decorations, the declarations and the functions.
     pub(super) fn items(&mut self) {
-        self.write_parts(|item| &item.decorations);
-        self.write_parts(|item| match item.section {
+        self.write_parts(|item| &item.decorations, |body| Some(&body.decorations));
+        let declaration: fn(&Item) -> &[Word] = |item| match item.section {
             Section::Declaration | Section::Input | Section::Variable => &item.words,
             Section::Import | Section::String | Section::Function => &[],
-        });
-        self.write_parts(|item| if item.section == Section::Function { &item.words } else { &[] });
+        };
+        self.write_parts(declaration, |_| None);
+        self.write_parts(|_| &[], |body| Some(&body.instructions));
     }
 
-    fn write_parts(&mut self, part: impl Fn(&Item) -> &[Word]) {
+    fn write_parts(
+        &mut self,
+        of_item: impl Fn(&Item) -> &[Word],
+        of_body: impl Fn(&Body) -> Option<&Relocatable>,
+    ) {
         for (item, &first_id) in self.items.iter().zip(&self.first_ids) {
-            self.words.extend(part(item).iter().map(|&word| match word {
+            let number = |&word: &Word| match word {
                 Word::Literal(value) => value,
                 Word::Item(other) => self.first_ids[other.0 as usize],
                 Word::Local(number) => first_id + number,
-            }));
+            };
+            self.words.extend(of_item(item).iter().map(number));
+            if let Some(part) = item.body.as_deref().and_then(&of_body) {
+                part.write(first_id, item.words.iter().map(number), &mut self.words);
+            }
         }
     }
 }

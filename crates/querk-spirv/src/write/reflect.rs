@@ -3,6 +3,7 @@
 use querk_ir::shader::{self, ArgumentBlock};
 use querk_ir::{ImageAccess, ImageDim, ImageType, Kernel, KernelParam, ParamKind, Space};
 use querk_legalize::{Abi, KernelAbi, Layout, ModuleBuffer, Placement, PropertyKind, Pushed};
+use smallvec::SmallVec;
 
 use super::items::ItemId;
 use crate::reflection::{
@@ -131,7 +132,7 @@ pub(super) enum Operand<'a> {
 
 /// The reflection instructions of a module, before they have ids.
 #[derive(Default)]
-pub(super) struct Instructions<'a>(pub(super) Vec<(ReflectionOp, Vec<Operand<'a>>)>);
+pub(super) struct Instructions<'a>(pub(super) Vec<(ReflectionOp, SmallVec<[Operand<'a>; 6]>)>);
 
 fn numbers<'a>(values: &[u32]) -> impl Iterator<Item = Operand<'a>> {
     values.iter().copied().map(Operand::Number)
@@ -164,7 +165,7 @@ impl<'a> Instructions<'a> {
         }
         for argument in &kernel.arguments {
             let info = argument.info.as_ref().map(|info| self.add_info(info));
-            let mut values = vec![argument.ordinal];
+            let mut values = SmallVec::<[u32; 5]>::from_slice(&[argument.ordinal]);
             match argument.kind {
                 ArgumentKind::Descriptor(_, at) => values.extend([at.set, at.binding]),
                 ArgumentKind::Workgroup { spec_id, element_size } => {

@@ -3,7 +3,7 @@
 //! Folders are watched, never files: a save by rename replaces the file, and a missing header has
 //! nothing to watch. Paths are canonical, which is how some systems report them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
@@ -30,16 +30,19 @@ pub(super) struct Interests {
     listings: BTreeSet<PathBuf>,
     /// The existing folders that report on both.
     folders: BTreeSet<PathBuf>,
+    /// The canonical path of each folder that was asked about, if it exists. Files share few.
+    resolved: HashMap<PathBuf, Option<PathBuf>>,
 }
 
 impl Interests {
     pub(super) fn add_file(&mut self, path: &Path) {
         let path = querk_project::absolute(path);
         // A link may be replaced, and so may the file that it leads to.
-        for path in path.canonicalize().into_iter().chain([path]) {
-            let nearest = path.ancestors().skip(1).find(|folder| folder.is_dir());
-            if let Some(nearest) = nearest
-                && let (Ok(folder), Ok(rest)) = (nearest.canonicalize(), path.strip_prefix(nearest))
+        let target = path.is_symlink().then(|| path.canonicalize().ok()).flatten();
+        for path in target.into_iter().chain([path]) {
+            let nearest = path.ancestors().skip(1).find_map(|it| Some((it, self.resolve(it)?)));
+            if let Some((nearest, folder)) = nearest
+                && let Ok(rest) = path.strip_prefix(nearest)
             {
                 self.files.insert(folder.join(rest));
                 self.folders.insert(folder);
@@ -47,8 +50,13 @@ impl Interests {
         }
     }
 
+    fn resolve(&mut self, folder: &Path) -> Option<PathBuf> {
+        let canonical = || folder.canonicalize().ok().filter(|it| it.is_dir());
+        self.resolved.entry(folder.to_owned()).or_insert_with(canonical).clone()
+    }
+
     pub(super) fn add_listing(&mut self, folder: &Path) {
-        if let Ok(folder) = folder.canonicalize() {
+        if let Some(folder) = self.resolve(folder) {
             self.listings.insert(folder.clone());
             self.folders.insert(folder);
         }
