@@ -1,6 +1,8 @@
 //! Text to preprocessing tokens. Lexing never fails: what is wrong becomes a token of its own, and
 //! is an error only if it survives the preprocessor.
 
+mod edits;
+
 use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -81,12 +83,7 @@ fn buffer(db: &dyn Db, file: SourceFile) -> (Vec<Token>, Positions) {
 
 fn lex_with_positions(text: &str) -> (Vec<Token>, Positions) {
     let (text, splices) = remove_splices(text);
-    let (mut tokens, mut ranges) =
-        (Vec::with_capacity(text.len() / 4), Vec::with_capacity(text.len() / 4));
-    lex::<true>(&text, FRESH_LINE, |token, range| {
-        tokens.push(token);
-        ranges.push(range.start as u32..range.end as u32);
-    });
+    let (tokens, ranges) = edits::lex_buffer(&text);
     (tokens, Positions { ranges, splices })
 }
 
@@ -367,7 +364,7 @@ fn quoted_len(bytes: &[u8]) -> Option<usize> {
     loop {
         match *bytes.get(len)? {
             b'\n' | b'\r' => return None,
-            b'\\' => len += 2,
+            b'\\' if !matches!(bytes.get(len + 1), Some(b'\n' | b'\r')) => len += 2,
             byte if byte == bytes[0] => return Some(len + 1),
             _ => len += 1,
         }

@@ -1,0 +1,131 @@
+//! Lexes only the lines in which a buffer differs from the one before it.
+//!
+//! No token depends on a later line, and at a line's first token the lexer has no state but that
+//! token's flags. The result is thus the same whichever buffer came before.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use super::{FRESH_LINE, lex};
+use crate::name::sym;
+use crate::token::Token;
+
+/// Someone types in one buffer at a time.
+static LATEST: Mutex<Option<Lexed>> = Mutex::new(None);
+
+/// The tokens of a text without splices, and their places.
+pub(super) fn lex_buffer(text: &str) -> (Vec<Token>, Vec<Range<u32>>) {
+    let latest = || LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+    let previous = latest().take();
+    let lexed = previous.and_then(|it| it.edited(text)).unwrap_or_else(|| Lexed::new(text));
+    let result = (lexed.tokens.clone(), lexed.ranges.clone());
+    *latest() = Some(lexed);
+    result
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Lexed {
+    text: String,
+    tokens: Vec<Token>,
+    ranges: Vec<Range<u32>>,
+}
+
+impl Lexed {
+    fn new(text: &str) -> Lexed {
+        let (tokens, ranges) = lex_part(text, 0..text.len(), FRESH_LINE);
+        Lexed { text: text.to_owned(), tokens, ranges }
+    }
+
+    /// `None` if the edit reaches further than its own lines, as an opened comment does.
+    fn edited(mut self, text: &str) -> Option<Lexed> {
+        let changed = changed_part(&self.text, text);
+        let growth = text.len().wrapping_sub(self.text.len());
+        let moved = |offset: u32| offset.wrapping_add(growth as u32);
+        let position = |offset| self.ranges.partition_point(|it| (it.start as usize) < offset);
+        let starts_line = |&at: &usize| {
+            self.tokens[at].has(Token::LINE_START) && self.tokens[at].name() != sym::OPEN_COMMENT
+        };
+        let first = (0..position(changed.start)).rfind(starts_line)?;
+        let next = (position(changed.end)..self.tokens.len()).find(starts_line);
+
+        let end = next.map_or(text.len(), |next| moved(self.ranges[next].end) as usize);
+        let part = self.ranges[first].start as usize..end;
+        let (mut tokens, mut ranges) = lex_part(text, part, self.tokens[first].layout());
+        if let Some(next) = next {
+            // The next line's first token must have come out as it was.
+            let range = moved(self.ranges[next].start)..moved(self.ranges[next].end);
+            let again = ranges.iter().position(|it| *it == range);
+            let count = again.filter(|&at| tokens[at] == self.tokens[next])?;
+            tokens.truncate(count);
+            ranges.truncate(count);
+        }
+
+        let replaced = first..next.unwrap_or(self.tokens.len());
+        for range in &mut self.ranges[replaced.end..] {
+            *range = moved(range.start)..moved(range.end);
+        }
+        self.tokens.splice(replaced.clone(), tokens);
+        self.ranges.splice(replaced, ranges);
+        text.clone_into(&mut self.text);
+        Some(self)
+    }
+}
+
+fn lex_part(text: &str, part: Range<usize>, flags: u32) -> (Vec<Token>, Vec<Range<u32>>) {
+    let (start, capacity) = (part.start, part.len() / 4);
+    let (mut tokens, mut ranges) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
+    lex::<true>(&text[part], flags, |token, range| {
+        tokens.push(token);
+        ranges.push((start + range.start) as u32..(start + range.end) as u32);
+    });
+    (tokens, ranges)
+}
+
+/// What is left of `old` without the start and the end that it shares with `new`.
+fn changed_part(old: &str, new: &str) -> Range<usize> {
+    /// Slices are compared much faster than single bytes.
+    const STEP: usize = 256;
+    let (before, after) = (old.as_bytes(), new.as_bytes());
+    let equal = |(old, new): &(&[u8], &[u8])| old == new;
+    let same = |(old, new): &(&u8, &u8)| old == new;
+
+    let start = STEP * before.chunks_exact(STEP).zip(after.chunks(STEP)).take_while(equal).count();
+    let start = start + before[start..].iter().zip(&after[start..]).take_while(same).count();
+    let (before, after) = (&before[start..], &after[start..]);
+    let kept = STEP * before.rchunks_exact(STEP).zip(after.rchunks(STEP)).take_while(equal).count();
+    let rest = before[..before.len() - kept].iter().rev();
+    let kept = kept + rest.zip(after[..after.len() - kept].iter().rev()).take_while(same).count();
+    old.floor_char_boundary(start)..old.len() - kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edited_buffer_has_the_tokens_of_a_new_one() {
+        const PIECES: [&str; 24] = [
+            "\n", "\n", "\n", "\r\n", "\r", " ", "  ", "a", "name", "1", ".", "e+", "#", "%:", "/",
+            "*", "/*", "*/", "//", "\"", "'", "\\", "é", "\u{feff}",
+        ];
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut reused = 0;
+        for round in 0..300 {
+            let mut pieces: Vec<_> = (0..round * 2).filter_map(|_| random.choice(PIECES)).collect();
+            let mut lexed = Lexed::new(&pieces.concat());
+            for _ in 0..30 {
+                let start = random.usize(..=pieces.len());
+                let end = pieces.len().min(start + random.usize(..3));
+                let count = random.usize(..3);
+                pieces.splice(start..end, (0..count).filter_map(|_| random.choice(PIECES)));
+                let fresh = Lexed::new(&pieces.concat());
+                if let Some(edited) = lexed.clone().edited(&fresh.text) {
+                    assert_eq!(edited, fresh, "after {:?}", lexed.text);
+                    reused += 1;
+                }
+                lexed = fresh;
+            }
+        }
+        assert!(reused > 5_000, "only {reused} edits were lexed alone");
+    }
+}
