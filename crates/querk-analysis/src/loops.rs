@@ -66,11 +66,6 @@ impl LoopInfo {
             && (op.is_speculatable() || is_safe_division)
             && function.args(value).iter().all(is_invariant)
     }
-
-    /// Whether nothing but `test` ends the loop.
-    pub fn has_exact_count(&self) -> bool {
-        self.test.as_ref().is_some_and(|test| test.is_only)
-    }
 }
 
 impl Loops {

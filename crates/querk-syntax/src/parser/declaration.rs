@@ -1,34 +1,26 @@
-//! Declarations: specifiers, declarators, structs, enums and attributes.
+//! Declarations: specifiers, structs and enums.
 
 use la_arena::Idx;
 use querk_base::Code;
 use smallvec::SmallVec;
 
+use super::attributes::Attributes;
+use super::declarator::Naming;
 use super::statement::Stmts;
 use super::{Parser, is_cl2};
 use crate::ast::{
-    Access, AddressSpace, Attribute, BaseType, Declaration, Declarator, Derivation, Enumerator,
-    ExprId, ExprKind, Path, Qualifiers, Reference, Segment, Specifiers, StmtId, StmtKind, Storage,
-    TagBody, TagKind, Tagged, TypeNameId,
+    Access, AddressSpace, BaseType, Declaration, Declarator, Derivation, Enumerator, Path,
+    Qualifiers, Segment, Specifiers, StmtId, StmtKind, Storage, TagBody, TagKind, Tagged,
+    TypeNameId,
 };
 use crate::list::List;
 use crate::name::{Class, Name, sym};
-
-pub(super) type Attributes = SmallVec<[Attribute; 2]>;
-type Derivations = SmallVec<[Derivation; 4]>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Context {
     File,
     Block,
     Member,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Naming {
-    Required,
-    Optional,
-    Forbidden,
 }
 
 impl Parser<'_> {
@@ -416,181 +408,6 @@ impl Parser<'_> {
             }
         }
         TagBody::Enumerators(self.ast.enumerators.alloc(&enumerators))
-    }
-
-    pub(super) fn empty_declarator(&self) -> Declarator {
-        Declarator {
-            name: None,
-            path: List::EMPTY,
-            result: None,
-            derivations: List::EMPTY,
-            attributes: List::EMPTY,
-            initializer: None,
-            node: self.previous_node(),
-        }
-    }
-
-    fn declarator(&mut self, naming: Naming) -> Declarator {
-        let mut declarator = self.empty_declarator();
-        let mut attributes = Attributes::new();
-        let derivations = self.derivations(naming, &mut declarator, &mut attributes);
-        declarator.derivations = self.ast.derivations.alloc(&derivations);
-        declarator.attributes = self.ast.attributes.alloc(&attributes);
-        declarator
-    }
-
-    /// Pointers, then a name or a declarator in parentheses, then arrays and parameter lists.
-    fn derivations(
-        &mut self,
-        naming: Naming,
-        declarator: &mut Declarator,
-        attributes: &mut Attributes,
-    ) -> Derivations {
-        let outer_depth = self.depth;
-        let mut derivations = Derivations::new();
-        self.attributes(attributes);
-        let mut is_block = false;
-        while matches!(self.current, sym::STAR | sym::CARET) {
-            if self.current == sym::CARET {
-                self.lacks(Code::UnsupportedBlock, "blocks");
-                is_block = true;
-            }
-            self.bump();
-            let mut qualifiers = Qualifiers::default();
-            self.attributes(attributes);
-            while self.qualifier(&mut qualifiers) {
-                self.attributes(attributes);
-            }
-            derivations.push(Derivation::Pointer(qualifiers));
-            self.descend();
-        }
-        if self.is_cpp && matches!(self.current, sym::AMP | sym::AMP_AMP) {
-            let is_lvalue = self.bump() == sym::AMP;
-            let kind = if is_lvalue { Reference::Lvalue } else { Reference::Rvalue };
-            derivations.push(Derivation::Reference(kind));
-            while self.qualifier(&mut Qualifiers::default()) {}
-        }
-
-        let mut inner = Derivations::new();
-        let opens_parameters = self.current == sym::L_PAREN
-            && naming != Naming::Required
-            && (self.peek(1) == sym::R_PAREN || self.starts_type(1));
-        if !opens_parameters && self.eat(sym::L_PAREN) {
-            inner = self.nested(|parser| parser.derivations(naming, declarator, attributes));
-            self.close(sym::R_PAREN);
-        } else if naming == Naming::Required && self.is_cpp {
-            self.cpp_declarator_name(declarator);
-        } else if naming != Naming::Forbidden && self.current.is_identifier() {
-            declarator.node = self.current_node();
-            declarator.name = Some(self.bump());
-        } else if naming == Naming::Required {
-            self.expected("a name");
-        }
-
-        // Kept from the parameters, whose own types are sound.
-        is_block |= std::mem::take(&mut self.declares_block);
-        let first_suffix = derivations.len();
-        while matches!(self.current, sym::L_BRACKET | sym::L_PAREN) {
-            if self.is_cpp && self.starts_arguments() {
-                break;
-            }
-            self.descend();
-            derivations.push(match self.bump() {
-                sym::L_BRACKET => self.array(),
-                _ => self.scoped(|parser| parser.parameters(declarator)),
-            });
-        }
-        self.declares_block = is_block;
-        derivations[first_suffix..].reverse();
-        derivations.extend(inner);
-        self.attributes(attributes);
-        self.depth = outer_depth;
-        derivations
-    }
-
-    fn array(&mut self) -> Derivation {
-        let mut qualifiers = Qualifiers::default();
-        while self.qualifier(&mut qualifiers) || self.eat(sym::STATIC) {}
-        let len = (self.current != sym::R_BRACKET).then(|| self.assignment());
-        self.close(sym::R_BRACKET);
-        Derivation::Array(len, qualifiers)
-    }
-
-    fn parameters(&mut self, function: &mut Declarator) -> Derivation {
-        let mut parameters = SmallVec::<[TypeNameId; 16]>::new();
-        let mut is_variadic = false;
-        let mut has_more = self.current != sym::R_PAREN;
-        while has_more {
-            is_variadic = self.eat(sym::ELLIPSIS);
-            if !is_variadic {
-                let parameter = self.typed_declarator(Naming::Optional);
-                if self.is_cpp {
-                    self.default_argument(parameter);
-                }
-                parameters.push(parameter);
-            }
-            has_more = !is_variadic && self.eat(sym::COMMA);
-        }
-        self.close(sym::R_PAREN);
-        let is_const = self.is_cpp && self.function_qualifiers(function);
-        let parameters = self.ast.parameters.alloc(&parameters);
-        Derivation::Function { parameters, is_variadic, is_const }
-    }
-
-    #[inline]
-    pub(super) fn attributes(&mut self, attributes: &mut Attributes) {
-        loop {
-            if self.current.is_attribute_keyword() {
-                self.attribute_group(attributes);
-            } else if self.current == sym::ALIGNAS_C {
-                let node = self.current_node();
-                self.bump();
-                let arguments = self.attribute_arguments();
-                attributes.push(Attribute { name: Name::new("aligned"), arguments, node });
-            } else {
-                return;
-            }
-        }
-    }
-
-    fn attribute_group(&mut self, attributes: &mut Attributes) {
-        self.bump();
-        self.expect(sym::L_PAREN);
-        self.expect(sym::L_PAREN);
-        loop {
-            if self.current.class() == Class::Word {
-                let node = self.current_node();
-                let spelling = self.bump().as_str();
-                let bare = spelling.strip_prefix("__").and_then(|rest| rest.strip_suffix("__"));
-                let name = Name::new(bare.unwrap_or(spelling));
-                let arguments = self.attribute_arguments();
-                attributes.push(Attribute { name, arguments, node });
-            }
-            if !self.eat(sym::COMMA) {
-                break;
-            }
-        }
-        self.close(sym::R_PAREN);
-        self.close(sym::R_PAREN);
-    }
-
-    fn attribute_arguments(&mut self) -> List<ExprId> {
-        if !self.eat(sym::L_PAREN) {
-            return List::EMPTY;
-        }
-        let mut arguments = Vec::new();
-        while self.current != sym::R_PAREN && (arguments.is_empty() || self.eat(sym::COMMA)) {
-            arguments.push(self.nested(|parser| {
-                let start = parser.position;
-                if !parser.starts_type(0) {
-                    return parser.assignment();
-                }
-                let ty = parser.type_name();
-                parser.add_expr(ExprKind::Type(ty), start)
-            }));
-        }
-        self.close(sym::R_PAREN);
-        self.ast.expr_lists.alloc(&arguments)
     }
 }
 

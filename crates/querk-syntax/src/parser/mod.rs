@@ -2,8 +2,10 @@
 //!
 //! After an error it stays quiet until the next statement starts, so a mistake is reported once.
 
+mod attributes;
 mod cpp;
 mod declaration;
+mod declarator;
 mod expression;
 mod statement;
 

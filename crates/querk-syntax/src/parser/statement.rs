@@ -4,7 +4,9 @@ use querk_base::Code;
 use smallvec::SmallVec;
 
 use super::Parser;
-use super::declaration::{Attributes, Context, Naming};
+use super::attributes::Attributes;
+use super::declaration::Context;
+use super::declarator::Naming;
 use crate::ast::{ExprId, IfArm, StmtId, StmtKind};
 use crate::list::List;
 use crate::name::sym;

@@ -5,7 +5,8 @@ use crate::cut::outline::Outline;
 use crate::list::List;
 use crate::name::{Name, sym};
 use crate::parser::Parser;
-use crate::parser::declaration::{Attributes, Context};
+use crate::parser::attributes::Attributes;
+use crate::parser::declaration::Context;
 use crate::parser::statement::Stmts;
 
 impl Parser<'_> {

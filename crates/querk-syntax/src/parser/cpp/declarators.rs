@@ -6,7 +6,7 @@ use crate::ast::{
 use crate::cut::outline::group_end;
 use crate::name::sym;
 use crate::parser::Parser;
-use crate::parser::declaration::Attributes;
+use crate::parser::attributes::Attributes;
 
 impl Parser<'_> {
     /// Reads a base type, if the next token starts one that C lacks.

@@ -6,7 +6,7 @@ use crate::ast::{BaseType, ExprId, ExprKind, Path, Segment};
 use crate::list::List;
 use crate::name::{Name, sym};
 use crate::parser::Parser;
-use crate::parser::declaration::Attributes;
+use crate::parser::attributes::Attributes;
 
 pub(in crate::parser) fn starts_primary(name: Name) -> bool {
     name.is_identifier()

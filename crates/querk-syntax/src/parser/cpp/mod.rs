@@ -9,7 +9,9 @@ use querk_base::Code;
 
 pub(super) use self::expressions::starts_primary;
 use super::Parser;
-use super::declaration::{Attributes, Context, Naming};
+use super::attributes::Attributes;
+use super::declaration::Context;
+use super::declarator::Naming;
 use super::statement::Stmts;
 use crate::ast::{
     BaseType, Declarator, Specifiers, StmtId, StmtKind, Storage, TemplateParameter, beyond_native,
