@@ -11,14 +11,16 @@ use xshell::Shell;
 use crate::querk::{self, Choice};
 use crate::requirements::{Requirement, install_missing, runs};
 use crate::units::all_units;
-use crate::{packages, repository};
+use crate::{modules, packages, repository};
 
 const LIST: &str = "crates/querk/hot-functions.txt";
 const HEADING: &str = "# Written by `cargo xtask hot-functions`, and read by build.rs.\n";
 
 /// Larger units take long under valgrind, and run little that is new.
 const MAX_LINES: usize = 1_500;
-/// Functions are grouped by the share of the units that run them, in percent. Rarer ones are left out.
+/// Shaders are much alike.
+const SHADER_STEP: usize = 3;
+/// Functions are grouped by the share of the inputs that run them, in percent. Rarer ones are left out.
 const TIERS: [usize; 6] = [95, 75, 50, 30, 15, 4];
 
 const VALGRIND: Requirement = Requirement {
@@ -33,20 +35,34 @@ pub(crate) fn run(querk: &Choice) -> Result<()> {
     units.retain(|unit| unit.lines <= MAX_LINES);
     let (corpus, querk) = (packages::fetch(&units)?, querk.prepare()?);
     let scratch = tempfile::tempdir()?;
-    let mut counts = BTreeMap::<String, usize>::new();
-    for unit in &units {
-        let compile = querk.compile(&unit.flags, &unit.path, &scratch.path().join("out.spv"));
-        for name in functions_run(&compile, &corpus, &scratch.path().join("profile"))? {
-            *counts.entry(name).or_default() += 1;
-        }
+    let (output, profile) = (scratch.path().join("out.spv"), scratch.path().join("profile"));
+    let trace = |command: Command| functions_run(&command, &corpus, &profile);
+
+    let compiles = units.iter().map(|unit| trace(querk.compile(&unit.flags, &unit.path, &output)));
+    let mut names = by_tier(&compiles.collect::<Result<Vec<_>>>()?);
+    let mut optimizations = Vec::new();
+    for shader in modules::shaders("")?.iter().step_by(SHADER_STEP) {
+        optimizations.push(trace(querk.opt("-O", shader.module()?, &output))?);
     }
-    let tier = |count: usize| TIERS.iter().position(|share| 100 * count >= share * units.len());
+    names.extend(by_tier(&optimizations));
+    let mut seen = BTreeSet::new();
+    names.retain(|name| seen.insert(name.clone()));
+
+    fs::write(repository().join(LIST), format!("{HEADING}{}\n", names.join("\n")))?;
+    println!("{LIST} has {} names", names.len());
+    Ok(())
+}
+
+/// The functions of these runs, with the commonest tier first.
+fn by_tier(runs: &[BTreeSet<String>]) -> Vec<String> {
+    let mut counts = BTreeMap::<&String, usize>::new();
+    for name in runs.iter().flatten() {
+        *counts.entry(name).or_default() += 1;
+    }
+    let tier = |count: usize| TIERS.iter().position(|share| 100 * count >= share * runs.len());
     let listed: BTreeSet<_> =
         counts.into_iter().filter_map(|(name, count)| Some((tier(count)?, name))).collect();
-    let lines: String = listed.iter().map(|(_, name)| format!("{name}\n")).collect();
-    fs::write(repository().join(LIST), HEADING.to_owned() + &lines)?;
-    println!("{LIST} has {} names, from {} units", listed.len(), units.len());
-    Ok(())
+    listed.into_iter().map(|(_, name)| name.clone()).collect()
 }
 
 fn functions_run(command: &Command, folder: &Path, profile: &Path) -> Result<BTreeSet<String>> {
