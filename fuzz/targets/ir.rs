@@ -1,4 +1,4 @@
-//! The text form of querk's IR. What is valid must print as text that reads back.
+//! The text form of querk's IR. What is read must be valid, and print as text that reads back.
 
 #![no_main]
 
@@ -9,9 +9,10 @@ use querk_ir::text::parse;
 fuzz_target!(|bytes: &[u8]| {
     on_large_stack(|| {
         let Ok(program) = parse(&String::from_utf8_lossy(bytes)) else { return };
-        if program.functions.values().all(|function| querk_ir::verify(function).is_ok()) {
-            parse(&program.to_string()).expect("printed IR reads back");
+        for function in program.functions.values() {
+            querk_ir::verify(function).expect("what is read is valid");
         }
+        parse(&program.to_string()).expect("printed IR reads back");
     });
 });
 

@@ -160,8 +160,10 @@ pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
 
 pub(super) fn type_named(name: &str) -> Option<Type> {
     let number = |name: &str| match name.split_once('x') {
-        Some((scalar, lanes)) => Some((Scalar::from_name(scalar)?, lanes.parse().ok()?)),
-        None => Some((Scalar::from_name(name)?, 1)),
+        Some((scalar, lanes @ ("2" | "3" | "4" | "8" | "16"))) => {
+            Some((Scalar::from_name(scalar)?, lanes.parse().ok()?))
+        }
+        _ => Some((Scalar::from_name(name)?, 1)),
     };
     Some(match *name.split('.').collect::<Vec<_>>() {
         ["void"] => Type::Void,

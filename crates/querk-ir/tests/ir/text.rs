@@ -1,6 +1,6 @@
 use expect_test::expect;
 use querk_ir::text::parse;
-use querk_ir::verify;
+use querk_ir::{Access, BinaryOp, Builder, Inlining, Signature, Space, Type, verify};
 
 use crate::check;
 
@@ -88,17 +88,62 @@ fn errors_name_the_line() {
 }
 
 #[test]
+fn what_the_builder_assumes_is_checked_first() {
+    let check = |body: &str, message: &str| {
+        let source = format!("fn @f(%x: i32, %c: bool, %p: ptr.global) {{\n{body}\n}}");
+        assert_eq!(parse(&source).unwrap_err().to_string(), format!("line 2: {message}"), "{body}");
+    };
+    for body in [
+        "%y: i32 = add %x",
+        "%y: i32 = load[4] %x",
+        "call @g(<>)",
+        "call @g(<%p, %p>)",
+        "return %x",
+        "%y: i32 = member[2] (%x, %x):type.1",
+        "%y: f32 = member[0] (%x, %x):type.1",
+    ] {
+        check(body, "the types do not fit");
+    }
+    for body in [
+        "block { jump ^a } ^a(%y: i32)",
+        "if %c { jump ^a(%x) } else { jump ^a(%c) } ^a(%y: i32)",
+        "loop ^a(%i: i32 = %c) {} continuing ^b {} ^c",
+    ] {
+        check(body, "the values do not fit the label's parameters");
+    }
+    for body in ["block {} ^a jump ^a", "loop ^h {} continuing ^b { jump ^a } ^a"] {
+        check(body, "expected a label within reach, found `^a`");
+    }
+    check("block {} ^a(%y: i32)", "expected a jump with values");
+    check("if %c { jump ^a(%x) } ^a(%y: i32)", "expected `else`");
+    check("if %x {} ^a", "the condition is not a bool");
+    check("switch %p { default {} } ^a", "the selector is not an integer");
+    check("switch %x { case 1 {} } ^a", "a switch has exactly one default");
+    check("switch %x { case 1, 1 {} default {} } ^a", "a case is repeated");
+    check("loop ^a {} continuing ^b { return } ^c", "a continuing region cannot return");
+    check("block { %y: i32 = call @g() } ^a call @g(%y)", "expected a defined value, found `%y`");
+    check("%x: i32 = call @g()", "`%x` is defined twice");
+    check("%y: i32x0 = call @g()", "expected a type, found `i32x0`");
+    check("block { {", "this `{` is never closed");
+    check(&"block {".repeat(100_000), "the text is nested too deep");
+}
+
+#[test]
 fn the_verifier_finds_wrong_types_and_hidden_values() {
-    let program = parse(
-        "fn @f(%p: ptr.constant, %x: i32, %c: bool) -> i32 {
-          if %c {
-            %inner: i32 = udiv %x, %x
-            store[4] %p, %inner
-          } ^if
-          return %inner
-        }",
-    );
-    let violations = verify(program.unwrap().entry()).unwrap_err();
+    let signature = Signature {
+        name: "f".into(),
+        result: Type::I32,
+        inlining: Inlining::Auto,
+        pointer_bytes: 4,
+    };
+    let mut b = Builder::new(signature);
+    let [p, x, c] = [Type::Ptr(Space::Constant), Type::I32, Type::BOOL].map(|ty| b.param(ty));
+    b.begin_if(c);
+    let inner = b.binary(BinaryOp::UDiv, x, x);
+    b.store(p, inner, Access::aligned(4));
+    b.end();
+    b.ret(Some(inner));
+    let violations = verify(&b.finish()).unwrap_err();
     let lines: Vec<String> = violations.iter().map(ToString::to_string).collect();
     expect![[r#"
         store[4] %0, %3  ; the types do not fit
