@@ -67,7 +67,8 @@ pub(super) fn is_word_char(c: char) -> bool {
 }
 
 fn symbol(name: &str) -> String {
-    if name.chars().all(is_word_char) { format!("@{name}") } else { format!("@{}", quoted(name)) }
+    let is_word = !name.is_empty() && name.chars().all(is_word_char);
+    if is_word { format!("@{name}") } else { format!("@{}", quoted(name)) }
 }
 
 /// Anything awkward becomes `\CODE;`, with the code point in hexadecimal.

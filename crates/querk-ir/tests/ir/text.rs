@@ -82,6 +82,16 @@ fn every_kind_of_syntax_reads_back() {
 }
 
 #[test]
+fn an_empty_name_reads_back() {
+    check(
+        r#"global @table: constant, size 4, align 4, at 0 @"" 0"#,
+        expect![[r#"
+            global @table: constant, size 4, align 4, at 0 @"" 0
+        "#]],
+    );
+}
+
+#[test]
 fn errors_name_the_line() {
     let error = parse("fn @f() {\n  store[4] %nowhere, 1:i32\n}").unwrap_err();
     assert_eq!(error.to_string(), "line 2: expected a defined value, found `%nowhere`");
