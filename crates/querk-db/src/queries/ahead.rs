@@ -8,13 +8,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use querk_base::{BaseDatabase, Db, Dialect, Unit};
-use querk_lower::FunctionKey;
 use querk_target::Api;
 
-use super::call_graph::call_graph;
 use super::kernel::{api, code, needs, refusal};
-use super::unit::module_kernels;
-use super::{hip, opencl};
+use super::opencl;
+use super::unit::{kernel_problems, module_kernels};
 use crate::{STACK_BYTES, fault};
 
 /// About 5 ms of work, beside which starting a thread costs little.
@@ -75,27 +73,25 @@ impl Queues {
                 querk_sema::body(db, function);
             }
         }
-        let kernels: Vec<_> = module_kernels(db, unit).map(|entry| entry.function).collect();
-        let is_sound = |&kernel: &FunctionKey<'_>| {
-            call_graph(db, kernel).problems.is_empty() && hip::refusal(db, kernel).is_none()
-        };
-        if api(db, unit) == Api::OpenCl {
-            for kernel in take_from(&kernels, &self.codes).filter(is_sound) {
-                if refusal(db, kernel).is_none() {
-                    opencl::code(db, kernel);
-                }
+        let kernels: Vec<_> = module_kernels(db, unit).collect();
+        let is_sound = |entry| kernel_problems(db, entry).is_empty();
+        let take_sound =
+            |taken| take_from(&kernels, taken).filter(|&it| is_sound(it)).map(|it| it.function);
+        let is_opencl = api(db, unit) == Api::OpenCl;
+        if !is_opencl {
+            // A kernel's code waits for the ABI, which waits for every kernel's needs.
+            for kernel in take_sound(&self.needs) {
+                needs(db, kernel);
             }
-            return;
+            if !kernels.iter().copied().all(is_sound) {
+                return;
+            }
         }
-        // A kernel's code waits for the ABI, which waits for every kernel's needs.
-        for kernel in take_from(&kernels, &self.needs).filter(is_sound) {
-            needs(db, kernel);
-        }
-        if kernels.iter().all(is_sound) {
-            for kernel in take_from(&kernels, &self.codes) {
-                if refusal(db, kernel).is_none() {
-                    code(db, kernel);
-                }
+        for kernel in take_sound(&self.codes).filter(|&it| refusal(db, it).is_none()) {
+            if is_opencl {
+                opencl::code(db, kernel);
+            } else {
+                code(db, kernel);
             }
         }
     }

@@ -107,12 +107,15 @@ pub(crate) fn model_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 }
 
 pub(crate) fn program_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    with_problems(db, unit, input_diagnostics(db, unit), |entry| {
-        let mut problems = call_graph(db, entry.function).problems.clone();
-        problems.extend(hip::refusal(db, entry.function).map(Problem::from));
-        problems.extend(oversized_argument(&entry.kernel).as_ref().map(Problem::from));
-        problems
-    })
+    with_problems(db, unit, input_diagnostics(db, unit), |entry| kernel_problems(db, entry))
+}
+
+/// A kernel that has any must not be optimised.
+pub(super) fn kernel_problems<'db>(db: &'db dyn Db, entry: &KernelEntry<'db>) -> Vec<Problem> {
+    let mut problems = call_graph(db, entry.function).problems.clone();
+    problems.extend(hip::refusal(db, entry.function).map(Problem::from));
+    problems.extend(oversized_argument(&entry.kernel).as_ref().map(Problem::from));
+    problems
 }
 
 /// Legalises those kernels that are `suspect`.

@@ -33,7 +33,18 @@ fn threads_share_a_file_of_many_kernels() {
     let sound = "int shared(int x) { return x * x; }\n".to_owned()
         + &(0..80).map(kernel).collect::<String>();
     let broken = sound.replace("= 70;", "= missing;");
-    for (source, flag) in [(&sound, VULKAN_FLAG), (&sound, OPENCL_FLAG), (&broken, VULKAN_FLAG)] {
+    // Optimising this kernel would take gigabytes.
+    let oversized = "struct S { int a[60000000]; };
+        kernel void big(struct S s, global int *p) { *p = s.a[*p]; }\n"
+        .to_owned()
+        + &sound;
+    for (source, flag) in [
+        (&sound, VULKAN_FLAG),
+        (&sound, OPENCL_FLAG),
+        (&broken, VULKAN_FLAG),
+        (&oversized, VULKAN_FLAG),
+        (&oversized, OPENCL_FLAG),
+    ] {
         with_stack(|| {
             let threads = Arc::new(Mutex::new(HashSet::new()));
             let seen = threads.clone();
