@@ -28,7 +28,7 @@ const CLASS_COUNT: usize = Class::of_size(MAX_SIZE).index + 1;
 
 static IS_RETIRED: AtomicBool = AtomicBool::new(false);
 
-/// Leaves all later allocations to the system.
+/// Takes no more from the region. Once a thread's own blocks run out, the system serves it.
 pub fn retire() {
     IS_RETIRED.store(true, Ordering::Relaxed);
 }

@@ -73,10 +73,14 @@ pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
         .map_err(|error| Failure::Input(format!("cannot write `{}`: {error}", path.display())))
 }
 
+/// What an earlier run left at `path`, if that is a file. Reading a pipe would wait for ever.
+pub(crate) fn read_previous(path: &Path) -> Option<Vec<u8>> {
+    path.is_file().then(|| fs::read(path).ok())?
+}
+
 /// As [`write_file`], but a file with these contents keeps its date. Returns whether it wrote.
 pub(crate) fn update_file(path: &Path, bytes: &[u8]) -> Result<bool, Failure> {
-    // Reading a pipe would wait for ever.
-    let is_current = path.is_file() && fs::read(path).is_ok_and(|existing| existing == bytes);
+    let is_current = read_previous(path).is_some_and(|existing| existing == bytes);
     if !is_current {
         write_file(path, bytes)?;
     }

@@ -4,15 +4,15 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
-use std::sync::Mutex;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 
 use super::{Options, clspv, measure, memory};
-use crate::packages;
 use crate::querk::{self, Querk};
 use crate::units::Unit;
+use crate::{packages, with_jobs};
 
 const CORES: usize = 2;
 
@@ -89,19 +89,12 @@ fn check_modules(querk: &Querk, corpus: &Path, out: &Path, units: &[Unit]) -> Re
 }
 
 fn peer_seconds(units: &[Unit], corpus: &Path) -> Result<f64> {
-    let waiting = Mutex::new(units.iter());
-    let next = || waiting.lock().expect("taking a unit does not panic").next();
-    let work = || {
+    let compile = |unit| {
         let scratch = tempfile::tempdir()?;
-        while let Some(unit) = next() {
-            measure(&mut clspv(unit, corpus, &scratch.path().join("out.spv"))?, corpus)?;
-        }
-        anyhow::Ok(())
+        measure(&mut clspv(unit, corpus, &scratch.path().join("out.spv"))?, corpus).map(drop)
     };
     let start = Instant::now();
-    std::thread::scope(|scope| {
-        let threads = [(); CORES].map(|()| scope.spawn(work));
-        threads.into_iter().try_for_each(|thread| thread.join().expect("it does not panic"))
-    })?;
+    // Each thread takes the next unit, so neither is left with all the long ones.
+    with_jobs(CORES, || units.iter().par_bridge().try_for_each(compile))??;
     Ok(start.elapsed().as_secs_f64())
 }

@@ -133,13 +133,7 @@ impl Items {
     pub(super) fn merge(&mut self, others: &[Item]) -> Vec<ItemId> {
         let mut merged: Vec<ItemId> = Vec::with_capacity(others.len());
         for item in others {
-            let mut copy = Item {
-                words: Words::from_slice(&item.words),
-                body: item.body.clone(),
-                decorations: item.decorations.clone(),
-                identity: item.identity.clone(),
-                ..*item
-            };
+            let mut copy = item.clone();
             for word in &mut copy.words {
                 if let Word::Item(id) = word {
                     *id = merged[id.0 as usize];

@@ -91,7 +91,7 @@ impl Interests {
     /// Modules are not, nor are hidden files such as those that modules are written through.
     fn is_listed(&self, path: &Path) -> bool {
         let is_hidden = path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
-        let is_module = path.extension().is_some_and(|extension| extension == "spv");
+        let is_module = querk_base::has_extension(path, &["spv"]);
         !is_hidden && !is_module && path.parent().is_some_and(|it| self.listings.contains(it))
     }
 }

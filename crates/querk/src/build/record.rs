@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::project::Job;
-use crate::output::{report, write_file};
+use crate::output::{read_previous, report, write_file};
 
 const FILE_NAME: &str = ".querk-record.json";
 const VERSION: u32 = 1;
@@ -48,7 +48,8 @@ impl Record {
     /// `None` if this program cannot tell itself from another.
     pub(super) fn load(out_dir: &Path) -> Option<Record> {
         let path = out_dir.join(FILE_NAME);
-        let stored = read(&path).and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok());
+        let stored =
+            read_previous(&path).and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok());
         let units = stored.filter(|it| it.version == VERSION).map(|it| it.units);
         Some(Record { path, compiler: compiler()?, units: units.unwrap_or_default() })
     }
@@ -58,7 +59,7 @@ impl Record {
         let mut on_disk: HashMap<&Path, Digest> = HashMap::new();
         let check = |job: &Job| {
             let entry = self.units.get(&job.source)?;
-            let module = read(&job.output)?;
+            let module = read_previous(&job.output)?;
             let files = entry.files.iter().map(|path| {
                 (&**path, *on_disk.entry(path).or_insert_with(|| digest(Contents::read(path))))
             });
@@ -127,9 +128,4 @@ fn digest(value: impl Hash) -> Digest {
     let mut hasher = Xxh3Default::new();
     value.hash(&mut hasher);
     hasher.digest128()
-}
-
-fn read(path: &Path) -> Option<Vec<u8>> {
-    // Reading a pipe would wait for ever.
-    path.is_file().then(|| fs::read(path).ok())?
 }
