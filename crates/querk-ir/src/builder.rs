@@ -12,25 +12,25 @@ mod emit;
 mod fold;
 mod guards;
 mod liveness;
+mod numbering;
 mod simplify;
 mod twins;
 
-use std::hash::BuildHasher;
-
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::control::LoopLabels;
 use self::control::{Frame, Inbound};
 pub use self::fold::evaluate;
+use self::numbering::{Candidate, Numbering};
 use crate::{
     Access, FormatId, Function, ImageAccess, ImageOp, Inst, Op, Origin, PrintfFormat, Signature,
-    Source, SourceId, Space, Symbol, SymbolId, Type, Value, id_at, index_of,
+    Source, SourceId, Space, Symbol, SymbolId, Type, Value, id_at,
 };
 
 pub type Values = SmallVec<[Value; 8]>;
+
+const SMALL_WORDS: u64 = 33;
 
 pub struct Builder {
     /// Holds dead entries too, and in no particular order, until `finish`.
@@ -42,10 +42,9 @@ pub struct Builder {
     inbound: Vec<Inbound>,
     reachable: bool,
     origin: Origin,
-    /// Pure instructions and loads, with their hashes.
-    numbered: HashTable<(Value, u32)>,
-    /// Whether each value's region is still open.
-    visible: Vec<bool>,
+    /// Of pure instructions and loads.
+    numbering: Numbering,
+    small_words: [Option<Value>; SMALL_WORDS as usize],
     /// For each address space, loads that were added before this value may be stale.
     fresh_from: [u32; 6],
     /// For each address space, the latest store, whose value a load from the same place can take.
@@ -70,8 +69,8 @@ impl Builder {
             inbound: Vec::new(),
             reachable: true,
             origin: Origin { source: id_at(0), node: 0 },
-            numbered: HashTable::with_capacity(size),
-            visible: Vec::with_capacity(size),
+            numbering: Numbering::with_capacity(size),
+            small_words: [None; SMALL_WORDS as usize],
             fresh_from: [0; 6],
             last_stores: [None; 6],
             invariants: FxHashMap::default(),
@@ -183,8 +182,10 @@ impl Builder {
 
     /// From here on `op` is borrowed: copying one that has just been written stalls the processor.
     pub(crate) fn add_inst(&mut self, op: &Op, ty: Type, args: &[Value]) -> Value {
-        if matches!(op, Op::Const(_) | Op::Undef | Op::Global(_)) {
-            return self.number(op, ty, &[], 0, true);
+        match *op {
+            Op::Const(small @ ..SMALL_WORDS) if ty == Type::I32 => return self.small_word(small),
+            Op::Const(_) | Op::Undef | Op::Global(_) => return self.number(op, ty, &[], 0, true),
+            _ => {}
         }
         if let Some(simpler) = self.fold(op, ty, args).or_else(|| self.simplify(op, ty, args)) {
             return simpler;
@@ -226,6 +227,14 @@ impl Builder {
         }
     }
 
+    /// These are most of all constants, and need no hash.
+    fn small_word(&mut self, bits: u64) -> Value {
+        self.small_words[bits as usize].unwrap_or_else(|| {
+            let word = self.allocate(&Op::Const(bits), Type::I32, &[]);
+            *self.small_words[bits as usize].insert(word)
+        })
+    }
+
     fn space_of(&self, pointer: Value) -> Space {
         self.ty(pointer).space().expect("an access takes a pointer")
     }
@@ -233,7 +242,7 @@ impl Builder {
     /// What the latest store left at `pointer`, if that has run and is no older than `oldest`.
     fn stored_since(&self, oldest: u32, pointer: Value) -> Option<Value> {
         let store = self.last_stores[self.space_of(pointer) as usize]?;
-        let is_current = self.visible[index_of(store)] && index_of(store) >= oldest as usize;
+        let is_current = self.numbering.is_usable(store, oldest);
         (is_current && self.args(store)[0] == pointer).then(|| self.args(store)[1])
     }
 
@@ -262,35 +271,25 @@ impl Builder {
 
     /// Reuses an equal visible value that is no older than `oldest`, or else adds this one.
     fn number(&mut self, op: &Op, ty: Type, args: &[Value], oldest: u32, floats: bool) -> Value {
-        let hash = FxBuildHasher.hash_one((op, ty, args)) as u32;
-        let spread = |hash: u32| u64::from(hash) * 0x1_0000_0001;
-        let draft = &self.draft;
-        let is_equal = |&(known, known_hash): &(Value, u32)| {
-            known_hash == hash
-                && draft.insts[known].op == *op
-                && draft.ty(known) == ty
-                && draft.args(known).iter().eq(args)
-        };
-        let fresh = id_at(draft.size());
-        match self.numbered.entry(spread(hash), is_equal, |&(_, hash)| spread(hash)) {
-            Entry::Occupied(mut entry) => {
-                let known = entry.get().0;
-                if self.visible[index_of(known)] && index_of(known) >= oldest as usize {
-                    return known;
-                }
-                entry.get_mut().0 = fresh;
+        let new = Candidate { draft: &self.draft, op, ty, args };
+        self.numbering.find_or_enter(&new, oldest).unwrap_or_else(|| {
+            let value = self.write(op, ty, args);
+            if !floats {
+                self.pending.push(value);
             }
-            Entry::Vacant(entry) => {
-                entry.insert((fresh, hash));
-            }
-        }
-        if floats { self.allocate(op, ty, args) } else { self.append(op, ty, args) }
+            value
+        })
+    }
+
+    #[inline(always)]
+    fn write(&mut self, op: &Op, ty: Type, args: &[Value]) -> Value {
+        let args = self.draft.add_list(args);
+        self.draft.insts.alloc(Inst { op: *op, ty, args, origin: self.origin })
     }
 
     fn allocate(&mut self, op: &Op, ty: Type, args: &[Value]) -> Value {
-        let args = self.draft.add_list(args);
-        self.visible.push(true);
-        self.draft.insts.alloc(Inst { op: *op, ty, args, origin: self.origin })
+        self.numbering.skip();
+        self.write(op, ty, args)
     }
 
     fn append(&mut self, op: &Op, ty: Type, args: &[Value]) -> Value {

@@ -201,7 +201,7 @@ impl Function {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_list(&mut self, values: &[Value]) -> List {
         let start = self.lists.len() as u32;
         // Most are too short to be worth a call of `memcpy`.

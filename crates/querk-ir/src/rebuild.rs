@@ -48,7 +48,9 @@ pub trait Rewrite {
 
 /// Rebuilds `function` through `pass`, with the same signature and parameters.
 pub fn rewrite(function: &Function, pass: &mut impl Rewrite) -> Function {
-    let mut builder = Builder::with_capacity(function.signature.clone(), function.size());
+    // A draft also holds what dies, and most passes add something.
+    let room = function.size() * 3 / 2;
+    let mut builder = Builder::with_capacity(function.signature.clone(), room);
     let mut cx = Rebuild::new(function, &mut builder, None);
     for &param in function.params() {
         cx.copy(param);

@@ -47,7 +47,7 @@ impl Compactor<'_> {
         let start = self.pending.len();
         for &value in self.draft.list(region) {
             if self.live[index_of(value)] || self.draft.op(value).is_terminator() {
-                let copy = self.inst(value);
+                let copy = self.inlined_inst(value);
                 self.pending.push(copy);
             }
         }
@@ -56,14 +56,34 @@ impl Compactor<'_> {
         copied
     }
 
+    #[inline(never)]
     fn inst(&mut self, value: Value) -> Value {
-        let draft = self.draft;
-        let inst = &draft.insts[value];
+        self.inlined_inst(value)
+    }
+
+    #[inline(always)]
+    fn inlined_inst(&mut self, value: Value) -> Value {
+        let inst = &self.draft.insts[value];
         let args = self.operands(value);
         let origin = self.origin(inst.origin);
         let copy = self.out.insts.alloc(Inst { args, origin, ..*inst });
         self.values[index_of(value)] = Some(copy);
-        let renumbered = match inst.op {
+        if let Op::Jump(_)
+        | Op::Global(_)
+        | Op::Element(_)
+        | Op::Call(_)
+        | Op::FormatId(_)
+        | Op::Construct(_) = inst.op
+        {
+            self.out.insts[copy].op = self.renumbered(&inst.op);
+        }
+        copy
+    }
+
+    #[inline(never)]
+    fn renumbered(&mut self, op: &Op) -> Op {
+        let draft = self.draft;
+        match *op {
             Op::Jump(label) => Op::Jump(self.label(label)),
             Op::Global(name) => Op::Global(self.symbol(name)),
             Op::Element(name) => Op::Element(self.symbol(name)),
@@ -73,13 +93,11 @@ impl Compactor<'_> {
                 let construct = self.construct(draft.construct(id));
                 Op::Construct(self.out.constructs.alloc(construct))
             }
-            _ => return copy,
-        };
-        self.out.insts[copy].op = renumbered;
-        copy
+            other => other,
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn operands(&mut self, value: Value) -> List {
         let draft = self.draft;
         match (&draft.insts[value].op, draft.args(value)) {
@@ -109,12 +127,14 @@ impl Compactor<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, value: Value) -> Value {
-        if let Some(copy) = self.values[index_of(value)] {
-            return copy;
-        }
-        let param = value;
+        self.values[index_of(value)].unwrap_or_else(|| self.uncopied_operand(value))
+    }
+
+    /// A floating value at its first use, or a parameter that never changes.
+    #[inline(never)]
+    fn uncopied_operand(&mut self, param: Value) -> Value {
         let value = settled(self.draft, self.invariants, param);
         self.out.has_stale_users |= value != param && self.draft.is_constant(value);
         self.values[index_of(value)].unwrap_or_else(|| {
@@ -176,12 +196,13 @@ impl Compactor<'_> {
             .get_or_insert_with(|| self.out.symbols.alloc(self.draft.symbol(id).clone()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn origin(&mut self, origin: Origin) -> Origin {
         let source = self.sources[index_of(origin.source)];
         Origin { source: source.unwrap_or_else(|| self.source(origin.source)), ..origin }
     }
 
+    #[inline(never)]
     fn source(&mut self, id: SourceId) -> SourceId {
         let Source { function, inlined_at } = self.draft.sources[id].clone();
         let inlined_at = inlined_at.map(|call| self.origin(call));

@@ -313,7 +313,7 @@ impl Builder {
             return self.add_construct(Construct::If { exit, then, otherwise }, &[condition]);
         }
         for value in code() {
-            self.visible[index_of(value)] = true;
+            self.numbering.set_visible(value, true);
             self.pending.push(value);
         }
         self.reachable = true;
@@ -351,7 +351,7 @@ impl Builder {
     pub(super) fn close_region(&mut self, start: usize) -> List {
         let region = self.draft.add_list(&self.pending[start..]);
         for value in self.pending.drain(start..) {
-            self.visible[index_of(value)] = false;
+            self.numbering.set_visible(value, false);
         }
         region
     }
