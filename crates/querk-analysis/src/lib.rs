@@ -11,6 +11,8 @@ mod ranges;
 mod tree;
 mod uniformity;
 
+use std::sync::OnceLock;
+
 use querk_ir::{Function, Kernel, Value};
 
 pub use flow::{Flow, Lattice};
@@ -22,14 +24,16 @@ pub use ranges::{Range, Ranges};
 pub use tree::Tree;
 pub use uniformity::{Uniformities, Uniformity};
 
-/// All the analyses of a function.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// All the analyses of a function. Those that few passes want run when they are first asked for.
+#[derive(Debug)]
 pub struct Facts {
     pub tree: Tree,
     pub loops: Loops,
-    pub ranges: Ranges,
-    pub uniformity: Uniformities,
     pub memory: Memory,
+    is_kernel: bool,
+    group_size: Option<[u32; 3]>,
+    ranges: OnceLock<Ranges>,
+    uniformity: OnceLock<Uniformities>,
 }
 
 /// A constant may also be a float, a null pointer or a sampler.
@@ -41,10 +45,23 @@ impl Facts {
     /// `kernel` is given if the host calls the function, which says more about its arguments.
     pub fn of(function: &Function, kernel: Option<&Kernel>, pure: &PureFunctions) -> Facts {
         let tree = Tree::of(function);
-        let loops = Loops::of(function, &tree);
-        let ranges = Ranges::of(function, &loops, kernel);
-        let memory = Memory::of(function, kernel, pure);
-        let uniformity = Uniformities::of(function, &tree, &memory, kernel.is_some());
-        Facts { tree, loops, ranges, uniformity, memory }
+        Facts {
+            loops: Loops::of(function, &tree),
+            tree,
+            memory: Memory::of(function, kernel, pure),
+            is_kernel: kernel.is_some(),
+            group_size: kernel.and_then(|kernel| kernel.required_size),
+            ranges: OnceLock::new(),
+            uniformity: OnceLock::new(),
+        }
+    }
+
+    pub fn ranges(&self, function: &Function) -> &Ranges {
+        self.ranges.get_or_init(|| Ranges::of(function, &self.loops, self.group_size))
+    }
+
+    pub fn uniformity(&self, function: &Function) -> &Uniformities {
+        let solve = || Uniformities::of(function, &self.tree, &self.memory, self.is_kernel);
+        self.uniformity.get_or_init(solve)
     }
 }

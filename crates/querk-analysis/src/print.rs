@@ -122,7 +122,7 @@ impl Names<'_> {
     /// A line for each fact about a loop.
     pub fn describe(&self, function: &Function, facts: &Facts, info: &LoopInfo) -> Vec<String> {
         let count = self.trip_count(function, &facts.loops, info);
-        let control = facts.uniformity.of_trips(info.construct).name();
+        let control = facts.uniformity(function).of_trips(info.construct).name();
         let mut lines =
             vec![format!("trips: {}; {control}", count.as_deref().unwrap_or("unknown"))];
         lines.extend(info.inductions.iter().map(|it| self.induction(function, facts, it)));
@@ -139,7 +139,8 @@ impl Names<'_> {
             Step::Multiply(by) => format!("is multiplied by {by}"),
             Step::Divide(by) => format!("is divided by {by}"),
         };
-        let (range, whole) = (facts.ranges.get(it.param), Range::of_type(function, it.param));
+        let (range, whole) =
+            (facts.ranges(function).get(it.param), Range::of_type(function, it.param));
         let range = match (range.min != whole.min, range.max != whole.max) {
             (true, true) => format!(", within {}..={}", range.min, range.max),
             (true, false) => format!(", at least {}", range.min),
@@ -147,7 +148,7 @@ impl Names<'_> {
             (false, false) => String::new(),
         };
         let (name, start) = (term(it.param), term(it.start));
-        let uniformity = facts.uniformity.of_value(it.param).name();
+        let uniformity = facts.uniformity(function).of_value(it.param).name();
         format!("{name} starts at {} and {step}{range}; {uniformity}", unbracketed(&start))
     }
 }

@@ -1,6 +1,6 @@
 //! An interval for each integer, read as signed. It holds wherever the value is defined.
 
-use querk_ir::{BinaryOp, ConvertOp, Function, Kernel, MathOp, Op, Value, WorkItem, index_of};
+use querk_ir::{BinaryOp, ConvertOp, Function, MathOp, Op, Value, WorkItem, index_of};
 
 use crate::{Induction, LoopInfo, Loops, Relation, Step, TripCount};
 
@@ -37,14 +37,13 @@ impl Range {
 }
 
 impl Ranges {
-    pub fn of(function: &Function, loops: &Loops, kernel: Option<&Kernel>) -> Ranges {
+    pub fn of(function: &Function, loops: &Loops, group_size: Option<[u32; 3]>) -> Ranges {
         let whole =
             function.values().map(|(value, _)| match crate::integer_constant(function, value) {
                 Some(constant) => Range { min: constant, max: constant },
                 None => Range::of_type(function, value),
             });
         let mut ranges = Ranges { ranges: whole.collect(), may_wrap: vec![true; function.size()] };
-        let group_size = kernel.and_then(|kernel| kernel.required_size);
         for (value, inst) in function.values() {
             if !inst.ty.is_int() || inst.ty.lanes() != 1 {
                 continue;

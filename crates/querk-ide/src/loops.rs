@@ -185,6 +185,6 @@ fn describe_access(
         (None, true) => "Writes",
         (None, false) => "Reads",
     };
-    let address = facts.uniformity.of_value(function.args(access.value)[0]).name();
+    let address = facts.uniformity(function).of_value(function.args(access.value)[0]).name();
     Some(format!("{verb}:\n\n{}\n\nThe address: {address}.", code_block(&relation)))
 }

@@ -165,9 +165,10 @@ impl<'a> Prover<'a> {
             let is_anywhere = memory.classes[site.class].is_unknown && is_shared;
             self.object(access).is_none() && (is_contested(site.class) || is_anywhere)
         });
-        let divergent = barriers
-            .iter()
-            .filter(|&&it| self.facts.uniformity.of_control(it) == Uniformity::Varying);
+        let divergent = barriers.iter().filter(|&&it| {
+            self.facts.uniformity(&self.survey.checked.function).of_control(it)
+                == Uniformity::Varying
+        });
         let calls = calls.map(|call| Doubt::Call(function.trace(call)));
         let pointers = pointers.map(|access| Doubt::Pointer(function.trace(access.value)));
         let divergent = divergent.map(|&barrier| Doubt::Barrier(function.trace(barrier)));
@@ -209,7 +210,8 @@ impl<'a> Prover<'a> {
         let is_aligned = |it: &Access| it.offset.divided(it.size).is_some();
         stored(a).filter(|&it| Some(it) == stored(b) && is_aligned(a) && is_aligned(b)).is_some_and(
             |value| {
-                self.facts.uniformity.of_value(value) == Uniformity::Launch
+                self.facts.uniformity(&self.survey.checked.function).of_value(value)
+                    == Uniformity::Launch
                     && (function.is_floating(value) || self.facts.loops.around(value).is_none())
             },
         )
@@ -262,7 +264,9 @@ impl<'a> Prover<'a> {
             std::iter::successors(innermost, |info| loops.get(info.parent?))
                 .all(|info| is_in_step(info.construct))
         };
-        let differs = |value: Value| self.facts.uniformity.of_value(value) > agreed;
+        let differs = |value: Value| {
+            self.facts.uniformity(&self.survey.checked.function).of_value(value) > agreed
+        };
         match *variable {
             Variable::Iteration(construct) => !all_in_step(loops.get(construct)),
             Variable::Parameter(value, _) => differs(value),

@@ -50,7 +50,7 @@ fn analysed<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> &'db Function {
     unfollowed(db, key).unwrap_or_else(|| simplified(db, key))
 }
 
-#[salsa::tracked]
+#[salsa::tracked(no_eq)]
 fn loops<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Facts {
     let function = analysed(db, key);
     let pure = match unfollowed(db, key) {

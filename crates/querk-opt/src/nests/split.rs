@@ -43,7 +43,8 @@ fn plan<'a>(cx: &Context<'a>, construct: Value) -> Option<(Counted<'a>, Vec<Limi
     if limits.is_empty() {
         return None;
     }
-    let is_uniform = |value| cx.facts.uniformity.of_value(value) != Uniformity::Varying;
+    let is_uniform =
+        |value| cx.facts.uniformity(cx.function).of_value(value) != Uniformity::Varying;
     match counted.info.trip_count {
         TripCount::Constant(MIN_TRIPS..) => {}
         TripCount::Constant(_) => return cx.missed(construct, "it is too short to gain"),

@@ -57,9 +57,9 @@ impl<'a> Translator<'a> {
         let is_steady = self.function.op(value) != Op::Undef
             && self.outermost_loop(value).is_none_or(|it| it.is_invariant(self.function, value));
         let variable = match is_steady {
-            true => Variable::Parameter(value, self.facts.ranges.get(value)),
+            true => Variable::Parameter(value, self.facts.ranges(self.function).get(value)),
             false if self.is_kernel && self.function.op(value) != Op::Undef => {
-                Variable::Changing(value, self.facts.ranges.get(value))
+                Variable::Changing(value, self.facts.ranges(self.function).get(value))
             }
             false => Variable::Data(value),
         };
@@ -93,15 +93,15 @@ impl<'a> Translator<'a> {
             Variable::Parameter(_, range) | Variable::Changing(_, range) => range.min >= 0,
             _ => false,
         };
-        self.facts.ranges.get(value).min >= 0
+        self.facts.ranges(self.function).get(value).min >= 0
             || expression.terms().iter().all(|&(_, times)| times > 0)
                 && expression.variables().all(is_non_negative)
     }
 
     /// The value read as unsigned.
     pub(super) fn unsigned(&mut self, value: Value) -> Option<Polynomial> {
-        let may_assume =
-            self.facts.ranges.get(value).max >= 0 && self.function.ty(value).scalar().bits() >= 32;
+        let may_assume = self.facts.ranges(self.function).get(value).max >= 0
+            && self.function.ty(value).scalar().bits() >= 32;
         if !self.is_surely_non_negative(value) {
             self.scop.assumes_no_wrap |= may_assume.then_some(true)?;
         }
@@ -110,7 +110,7 @@ impl<'a> Translator<'a> {
 
     /// Takes `value` not to wrap, unless its type is so narrow that it is likely to.
     fn unwrapped(&mut self, value: Value, result: Polynomial) -> Option<Polynomial> {
-        if self.facts.ranges.may_wrap(value) {
+        if self.facts.ranges(self.function).may_wrap(value) {
             let is_small = |&(_, times): &(_, i64)| times.unsigned_abs() <= MAX_UNCHECKED_CONSTANT;
             if self.function.ty(value).scalar().bits() < 32 || !result.terms().iter().all(is_small)
             {
