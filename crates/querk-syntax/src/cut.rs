@@ -164,7 +164,12 @@ fn measure(lexemes: &[Lexeme]) -> Extent {
     // Just after the last `}` in column zero, where a function that lacks a brace likely ends.
     let mut likely_end = None;
 
-    for (index, lexeme) in lexemes.iter().enumerate() {
+    let mut rest = lexemes.iter().enumerate();
+    // Within braces few tokens matter, and most tokens are within braces.
+    let matters = |(_, lexeme): &(usize, &Lexeme)| {
+        lexeme.token.has(Token::COLUMN_ZERO) || matches!(lexeme.name(), sym::L_BRACE | sym::R_BRACE)
+    };
+    while let Some((index, lexeme)) = if braces > 0 { rest.find(matters) } else { rest.next() } {
         let name = lexeme.name();
         let finished = |len| Extent { len, body, is_finished: true };
         if lexeme.token.has(Token::COLUMN_ZERO) {

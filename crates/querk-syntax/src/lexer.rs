@@ -2,15 +2,15 @@
 //! is an error only if it survives the preprocessor.
 
 mod edits;
+mod recent;
 
 use std::borrow::Cow;
-use std::hash::BuildHasher;
 use std::ops::Range;
 
 use memchr::{memchr2, memchr2_iter, memmem};
 use querk_base::{Db, SourceFile, TextRange};
-use rustc_hash::FxBuildHasher;
 
+use self::recent::RecentNames;
 use crate::name::{Name, starts_word, sym};
 use crate::token::Token;
 
@@ -125,17 +125,9 @@ pub(crate) fn lex_fragment(text: &str) -> Vec<Token> {
 /// `SPELLS`, words and literals have no name, which saves half the time.
 fn lex<const SPELLS: bool>(text: &str, flags: u32, emit: impl FnMut(Token, Range<usize>)) {
     let byte_order_mark = text.len() - text.trim_start_matches('\u{feff}').len();
-    let slots = if SPELLS { (text.len() / 16).min(1024).next_power_of_two() } else { 0 };
-    let recent = vec![(u128::MAX, sym::EMPTY); slots];
-    Lexer::<_, SPELLS> {
-        text,
-        position: byte_order_mark,
-        flags,
-        in_directive: false,
-        emit,
-        recent,
-    }
-    .run();
+    let names = RecentNames::for_text(if SPELLS { text.len() } else { 0 });
+    Lexer::<_, SPELLS> { text, position: byte_order_mark, flags, in_directive: false, emit, names }
+        .run();
 }
 
 /// Replaces trigraphs, and joins each line that ends in a backslash to the next.
@@ -204,13 +196,13 @@ struct Lexer<'a, F, const SPELLS: bool> {
     flags: u32,
     in_directive: bool,
     emit: F,
-    /// A direct-mapped cache that keeps most words away from the interner's lock. The key is the
-    /// spelling itself, of 16 bytes at most.
-    recent: Vec<(u128, Name)>,
+    names: RecentNames,
 }
 
 impl<F: FnMut(Token, Range<usize>), const SPELLS: bool> Lexer<'_, F, SPELLS> {
-    fn run(&mut self) {
+    /// All that it calls is inlined or is given no `self`, so that the fields can be registers.
+    #[inline(always)]
+    fn run(mut self) {
         let bytes = self.text.as_bytes();
         while let Some(&byte) = bytes.get(self.position) {
             let rest = &bytes[self.position..];
@@ -246,46 +238,36 @@ impl<F: FnMut(Token, Range<usize>), const SPELLS: bool> Lexer<'_, F, SPELLS> {
                         self.push(sym::DIRECTIVE, len);
                     }
                     Some((name, len)) => self.push(name, len),
-                    None => self.unusual_character(),
+                    None => match unusual_start(&self.text[self.position..]) {
+                        (len, true) => self.skip(len),
+                        (len, false) => self.push_spelled(len),
+                    },
                 },
             }
         }
         self.end_line();
     }
 
-    #[cold]
-    fn unusual_character(&mut self) {
-        let character = self.text[self.position..].chars().next().unwrap_or_default();
-        if character.is_whitespace() || character == '\u{feff}' {
-            self.skip(character.len_utf8());
-        } else if starts_word(character) {
-            self.push_spelled(self.word_len());
-        } else {
-            self.push_spelled(character.len_utf8());
+    #[inline(always)]
+    fn word_len(&self) -> usize {
+        let rest = &self.text.as_bytes()[self.position..];
+        let mut len = 1;
+        while rest.get(len).is_some_and(|&byte| CONTINUES_WORD[usize::from(byte)]) {
+            len += 1;
+        }
+        match rest.get(len) {
+            Some(128..) => unicode_word_len(&self.text[self.position..]),
+            _ => len,
         }
     }
 
     #[inline(always)]
-    fn word_len(&self) -> usize {
-        let rest = &self.text.as_bytes()[self.position..];
-        let ascii = rest.iter().take_while(|&&byte| CONTINUES_WORD[byte as usize]).count();
-        if rest.get(ascii).is_none_or(u8::is_ascii) {
-            return ascii;
-        }
-        self.unicode_word_len()
-    }
-
-    #[cold]
-    fn unicode_word_len(&self) -> usize {
-        let rest = &self.text[self.position..];
-        rest.find(|next: char| !starts_word(next) && !next.is_ascii_digit()).unwrap_or(rest.len())
-    }
-
     fn skip(&mut self, len: usize) {
         self.position += len;
         self.flags = self.flags & !Token::COLUMN_ZERO | Token::SPACE;
     }
 
+    #[inline(always)]
     fn end_line(&mut self) {
         if self.in_directive {
             self.in_directive = false;
@@ -297,22 +279,7 @@ impl<F: FnMut(Token, Range<usize>), const SPELLS: bool> Lexer<'_, F, SPELLS> {
 
     #[inline(always)]
     fn push_spelled(&mut self, len: usize) {
-        if !SPELLS {
-            return self.push(sym::EMPTY, len);
-        }
-        let window = self.text.as_bytes()[self.position..].first_chunk::<16>();
-        let intern = || Name::new(&shortened(&self.text[self.position..self.position + len]));
-        let name = match window.filter(|_| len <= 16) {
-            Some(&window) => {
-                let key = u128::from_le_bytes(window) << (8 * (16 - len));
-                let slot = FxBuildHasher.hash_one(key) as usize & (self.recent.len() - 1);
-                if self.recent[slot].0 != key {
-                    self.recent[slot] = (key, intern());
-                }
-                self.recent[slot].1
-            }
-            None => intern(),
-        };
+        let name = if SPELLS { self.names.get(self.text, self.position, len) } else { sym::EMPTY };
         self.push(name, len);
     }
 
@@ -324,26 +291,23 @@ impl<F: FnMut(Token, Range<usize>), const SPELLS: bool> Lexer<'_, F, SPELLS> {
     }
 }
 
-/// A decimal float without the digits that cannot change its value. Spellings are interned for
-/// good, so a key held down in an editor would otherwise leave ever longer ones behind.
-fn shortened(token: &str) -> Cow<'_, str> {
-    /// Every `double`, and every midpoint between two, has at most this many decimal places.
-    const PLACES: usize = 1075;
-    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    if token.len() > PLACES
-        && let Some((whole, rest)) = token.split_once('.')
-        && let suffix = rest.trim_start_matches(|c: char| c.is_ascii_digit())
-        && let Some((kept, dropped)) = rest[..rest.len() - suffix.len()].split_at_checked(PLACES)
-        && is_digits(whole)
-        && !suffix.starts_with(['e', 'E'])
-    {
-        let sticky = if dropped.bytes().all(|digit| digit == b'0') { "" } else { "1" };
-        return format!("{whole}.{kept}{sticky}{suffix}").into();
+/// The length of the blank or the token that `text` starts with, and whether it is a blank.
+#[cold]
+fn unusual_start(text: &str) -> (usize, bool) {
+    let character = text.chars().next().unwrap_or_default();
+    match starts_word(character) {
+        true => (unicode_word_len(text), false),
+        false => (character.len_utf8(), character.is_whitespace() || character == '\u{feff}'),
     }
-    token.into()
+}
+
+#[cold]
+fn unicode_word_len(text: &str) -> usize {
+    text.find(|next: char| !starts_word(next) && !next.is_ascii_digit()).unwrap_or(text.len())
 }
 
 /// A preprocessing number, which is wider than a valid literal: `1e+`, `0x1.p-3h` and `1..2` fit.
+#[inline(always)]
 fn number_len(bytes: &[u8]) -> usize {
     let mut len = 1;
     while let Some(&byte) = bytes.get(len) {

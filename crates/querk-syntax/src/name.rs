@@ -224,6 +224,17 @@ impl Name {
         }
     }
 
+    #[inline]
+    pub(crate) fn is_word(self) -> bool {
+        self.0 >> INDEX_BITS == Class::Word as u32
+    }
+
+    /// One of the preprocessor's own, which has no spelling in a source.
+    #[inline]
+    pub(crate) fn is_marker(self) -> bool {
+        self.is_between(sym::END, sym::OPEN_COMMENT)
+    }
+
     /// A word that is not a keyword.
     #[inline]
     pub fn is_identifier(self) -> bool {

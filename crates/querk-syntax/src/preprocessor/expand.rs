@@ -136,7 +136,8 @@ impl Preprocessor<'_> {
         self.carried_layout |= name.token.layout();
         self.pending.push(self.state.macros.begin_expansion(id));
         self.note_expansion(name, &replacement);
-        self.pending.extend(replacement.drain(..).rev());
+        self.pending.extend(replacement.iter().rev());
+        replacement.clear();
 
         self.spare_buffers.push(replacement);
         if invocation.is_function {
@@ -239,8 +240,15 @@ impl Preprocessor<'_> {
                     out[piece].token = out[piece].token.with_layout(token.layout());
                 }
                 _ => {
-                    out.push(Lexeme { token, loc });
-                    index += 1;
+                    let is_literal = |token: &&Token| {
+                        token.name().class() != Class::Parameter
+                            && !matches!(token.name(), sym::HASH | sym::HASH_HASH | sym::VA_OPT)
+                    };
+                    let rest = &self.state.macros.bodies[index..body.end];
+                    let run = &rest[..1 + rest[1..].iter().take_while(is_literal).count()];
+                    let lexeme = |(offset, &token)| Lexeme { token, loc: loc.plus(offset) };
+                    out.extend(run.iter().enumerate().map(lexeme));
+                    index += run.len();
                 }
             }
             if std::mem::take(&mut follows_paste) {

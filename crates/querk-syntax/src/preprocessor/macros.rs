@@ -60,7 +60,7 @@ pub(super) struct Macros {
 impl Macros {
     #[inline(always)]
     pub(super) fn lookup(&mut self, name: Name, options: &LanguageOptions) -> Option<MacroId> {
-        if name.class() != Class::Word {
+        if !name.is_word() {
             return None;
         }
         match self.slots.get(name.index()) {
@@ -68,6 +68,14 @@ impl Macros {
             Some(Slot::Defined(id)) => Some(*id),
             Some(Slot::Unseen) | None => self.first_lookup(name, options),
         }
+    }
+
+    /// Whether a token is known to be neither a macro nor a marker.
+    #[inline(always)]
+    pub(super) fn is_plain(&self, name: Name) -> bool {
+        let is_undefined = matches!(self.slots.get(name.index()), Some(Slot::Undefined));
+        // With no branch, since the classes of a file's tokens follow no pattern.
+        is_undefined | (!name.is_word() & !name.is_marker())
     }
 
     #[cold]

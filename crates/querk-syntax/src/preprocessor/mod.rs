@@ -240,6 +240,9 @@ impl<'db> Preprocessor<'db> {
     fn run(&mut self, consume: Consumer<'_>) {
         let mut full_len = BATCH_LEN;
         while !self.gave_up {
+            if self.carried_layout == 0 {
+                self.emit_plain_tokens();
+            }
             let lexeme = self.next_expanded();
             match lexeme.name() {
                 sym::END => {
@@ -264,6 +267,28 @@ impl<'db> Preprocessor<'db> {
                     }
                 }
             }
+        }
+    }
+
+    /// A short cut for the next tokens, as far as they are known to stand for themselves.
+    fn emit_plain_tokens(&mut self) {
+        let most = BATCH_LEN.min(MAX_OUTPUT_TOKENS - self.emitted);
+        let is_plain = |token: &Token| self.state.macros.is_plain(token.name());
+        let lexemes = &mut self.output.batch.lexemes;
+        if self.pending.is_empty() {
+            let Frame { tokens, position, start, .. } = self.frame;
+            let rest = tokens.get(position..).unwrap_or_default();
+            let len = rest[..rest.len().min(most)].iter().take_while(|it| is_plain(it)).count();
+            let lexeme = |(index, &token)| Lexeme { token, loc: start.plus(position + index) };
+            lexemes.extend(rest[..len].iter().enumerate().map(lexeme));
+            self.frame.position += len;
+            self.emitted += len;
+        } else {
+            let next = &self.pending[self.pending.len().saturating_sub(most)..];
+            let len = next.iter().rev().take_while(|it| is_plain(&it.token)).count();
+            lexemes.extend(next[next.len() - len..].iter().rev());
+            self.pending.truncate(self.pending.len() - len);
+            self.emitted += len;
         }
     }
 
