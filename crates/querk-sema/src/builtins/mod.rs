@@ -222,8 +222,7 @@ impl Profile {
 
 /// The lane counts that `family` has under `name`.
 fn lanes_for(family: &Family, name: &str) -> &'static [u8] {
-    // No pattern has a `#` so early, and searching the whole list rules most families out quickly.
-    if !family.names.contains(&name[..name.floor_char_boundary("vload".len())]) {
+    if !family.may_have(name) {
         return &[];
     }
     for pattern in family.names.split(' ') {

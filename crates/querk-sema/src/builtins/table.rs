@@ -23,6 +23,29 @@ pub(super) struct Family {
     pub(super) signatures: &'static str,
     pub(super) elements: &'static [Scalar],
     pub(super) lanes: &'static [u8],
+    /// The [`start_bit`] of each name.
+    starts: u128,
+}
+
+/// No name has a `#` so early.
+const START_LEN: usize = "vload".len();
+
+/// A hash of the first letters of the first word.
+const fn start_bit(words: &[u8]) -> u128 {
+    let (mut hash, mut at) = (0u32, 0);
+    while at < START_LEN && at < words.len() && words[at] != b' ' {
+        hash = hash * 37 + words[at] as u32;
+        at += 1;
+    }
+    1 << (hash % 127)
+}
+
+impl Family {
+    /// A quick test, which rules most families out.
+    pub(super) fn may_have(&self, name: &str) -> bool {
+        self.starts & start_bit(name.as_bytes()) != 0
+            && self.names.contains(&name[..name.floor_char_boundary(START_LEN)])
+    }
 }
 
 /// One of a family's signatures, cut into words.
@@ -60,7 +83,15 @@ pub(super) const fn family(
     elements: &'static [Scalar],
     lanes: &'static [u8],
 ) -> Family {
-    Family { names, signatures, elements, lanes }
+    let mut rest = names.as_bytes();
+    let mut starts = start_bit(rest);
+    while let [first, later @ ..] = rest {
+        if *first == b' ' {
+            starts |= start_bit(later);
+        }
+        rest = later;
+    }
+    Family { names, signatures, elements, lanes, starts }
 }
 
 /// Functions whose signature has no variable in it.
