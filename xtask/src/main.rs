@@ -82,7 +82,8 @@ enum Task {
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Compile { args } => {
-            return ::querk::main(["querk", "build"].map(OsString::from).into_iter().chain(args));
+            return ::querk::main(["querk", "build"].map(OsString::from).into_iter().chain(args))
+                .into();
         }
         Task::Test(options) => test::run(&options),
         Task::Corpus(options) => corpus::run(&options),

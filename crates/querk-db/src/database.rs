@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use querk_base::{BaseDatabase, Db, Dialect, SourceFile};
+use querk_spirv::binary::bytes_from_words;
 
 use crate::queries::{ahead, findings, kernel, model, timing, unit};
 use crate::{Diagnostic, Options, fault};
@@ -130,10 +131,15 @@ impl Database {
         unit: Unit,
         threads: Option<NonZeroUsize>,
     ) -> Compiled<Vec<u32>> {
-        if threads != Some(NonZeroUsize::MIN) {
-            ahead::work_ahead(&self.0, unit.0, threads);
-        }
+        ahead::work_ahead(&self.0, unit.0, threads);
         self.compile(unit)
+    }
+
+    /// As [`Database::compile_in_parallel`], but gives what a file holds.
+    #[doc(hidden)]
+    pub fn compile_to_bytes(&self, unit: Unit, threads: Option<NonZeroUsize>) -> Compiled<Vec<u8>> {
+        ahead::work_ahead(&self.0, unit.0, threads);
+        self.derive(unit, unit::diagnostics, |db, unit| bytes_from_words(unit::module(db, unit)))
     }
 
     /// Every diagnostic for the unit, in source order. Beyond those of [`Database::compile`], there

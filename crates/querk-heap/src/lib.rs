@@ -1,19 +1,20 @@
-//! An allocator for processes that live a few milliseconds.
+//! An allocator for work that takes a few milliseconds.
 //!
 //! There a heap's cost is its page faults, and general allocators take one for every 4 KiB. This
 //! one cuts blocks from a region of huge pages, and keeps freed ones in a list for each size and
-//! thread. It never returns memory to the system, so a process that lasts should [`retire`] it.
+//! thread. It never returns memory to the system. In a process that lasts, each thread must
+//! [`share`] what it has freed, before it rests or ends.
 //!
 //! Internal to querk: the API may change in any release.
 
 #![expect(unsafe_code, reason = "an allocator hands out raw memory")]
 
+mod depot;
 mod region;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::{self, null_mut};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Larger blocks are the system's, which can resize them without a copy.
 const MAX_SIZE: usize = 1 << 20;
@@ -26,11 +27,15 @@ const FINE_STEP: usize = 16;
 const FINE_LIMIT: usize = 256;
 const CLASS_COUNT: usize = Class::of_size(MAX_SIZE).index + 1;
 
-static IS_RETIRED: AtomicBool = AtomicBool::new(false);
-
-/// Takes no more from the region. Once a thread's own blocks run out, the system serves it.
-pub fn retire() {
-    IS_RETIRED.store(true, Ordering::Relaxed);
+/// Lets other threads use the blocks that this one has freed. Otherwise they pile up in a thread
+/// that frees what another allocates, and are lost with one that ends.
+pub fn share() {
+    LOCAL.with(|local| {
+        for (class, list) in local.free.iter().enumerate().filter(|(_, it)| !it.get().is_null()) {
+            // SAFETY: the thread gives up the list.
+            unsafe { depot::put(class, list.replace(null_mut())) };
+        }
+    });
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -85,13 +90,26 @@ thread_local! {
 impl Local {
     #[inline]
     fn take(&self, class: Class) -> Option<*mut u8> {
-        let block = self.free[class.index].get();
-        if !block.is_null() {
-            // SAFETY: `give` wrote this link, and nobody has had the block since.
-            self.free[class.index].set(unsafe { block.cast::<*mut u8>().read() });
-            return Some(block);
+        let list = self.free[class.index].get();
+        if !list.is_null() {
+            // SAFETY: it is this thread's list.
+            return Some(unsafe { self.take_first(list, class) });
         }
-        self.cut(class).or_else(|| self.take_from_region(class))
+        if depot::has(class.index) {
+            return self.take_from_elsewhere(class);
+        }
+        self.cut(class).or_else(|| self.take_from_elsewhere(class))
+    }
+
+    /// The rest become the thread's free blocks of this class.
+    ///
+    /// # Safety
+    /// `list` is the first of a list of free blocks of this class, which no other thread has.
+    #[inline]
+    unsafe fn take_first(&self, list: *mut u8, class: Class) -> *mut u8 {
+        // SAFETY: `give` wrote this link, and nobody has had the block since.
+        self.free[class.index].set(unsafe { list.cast::<*mut u8>().read() });
+        list
     }
 
     #[inline]
@@ -104,9 +122,10 @@ impl Local {
     }
 
     #[cold]
-    fn take_from_region(&self, class: Class) -> Option<*mut u8> {
-        if IS_RETIRED.load(Ordering::Relaxed) {
-            return None;
+    fn take_from_elsewhere(&self, class: Class) -> Option<*mut u8> {
+        if let Some(list) = depot::take(class.index) {
+            // SAFETY: the depot gives each list once.
+            return Some(unsafe { self.take_first(list, class) });
         } else if class.size > CHUNK_SIZE / 8 {
             return region::take(class.size);
         }

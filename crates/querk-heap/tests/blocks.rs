@@ -32,12 +32,12 @@ impl Block {
     }
 }
 
-fn churn(seed: u64, midway: fn()) {
+fn churn(seed: u64) {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut blocks: Vec<Block> = Vec::new();
     for step in 0..6_000 {
-        if step == 3_000 {
-            midway();
+        if step % 100 == 0 {
+            querk_heap::share();
         }
         let limit = 1 << random.u32(..22);
         let size = random.usize(1..=limit);
@@ -64,10 +64,35 @@ fn churn(seed: u64, midway: fn()) {
     }
 }
 
-#[test]
-fn blocks_survive_other_threads_and_retirement() {
+/// The addresses of the blocks, which another thread has freed by the end.
+fn hand_over(layout: Layout) -> Vec<usize> {
+    // SAFETY: the size is not zero.
+    let allocate = |_| unsafe { Heap.alloc(layout) }.expose_provenance();
+    let addresses: Vec<usize> = (0..100).map(allocate).collect();
     std::thread::scope(|scope| {
-        scope.spawn(|| churn(1, || ()));
-        scope.spawn(|| churn(2, querk_heap::retire));
+        scope.spawn(|| {
+            for &address in &addresses {
+                // SAFETY: the block is live, and has this layout.
+                unsafe { Heap.dealloc(std::ptr::with_exposed_provenance_mut(address), layout) };
+            }
+            querk_heap::share();
+        });
+    });
+    addresses
+}
+
+/// One test, since the two parts must not take each other's blocks.
+#[test]
+fn shared_blocks_are_used_again_and_stay_whole() {
+    if cfg!(target_os = "linux") {
+        let layout = Layout::new::<[u64; 5]>();
+        let (mut first, mut second) = (hand_over(layout), hand_over(layout));
+        first.sort_unstable();
+        second.sort_unstable();
+        assert_eq!(first, second);
+    }
+    std::thread::scope(|scope| {
+        scope.spawn(|| churn(1));
+        scope.spawn(|| churn(2));
     });
 }

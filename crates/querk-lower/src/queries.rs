@@ -59,7 +59,7 @@ impl<'db> FunctionKey<'db> {
     }
 }
 
-#[derive(Debug, PartialEq, Eq, salsa::SalsaValue)]
+#[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub struct KernelEntry<'db> {
     pub kernel: Kernel,
     pub function: FunctionKey<'db>,
@@ -95,7 +95,7 @@ pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
         return entries.collect();
     }
     let definitions = sema::kernels(db, unit);
-    let mut entries: Vec<_> = definitions.iter().map(|&it| kernel_entry(db, it)).collect();
+    let mut entries: Vec<_> = definitions.iter().map(|&it| kernel_entry(db, it).clone()).collect();
     let mut counts = FxHashMap::<Symbol, usize>::default();
     entries.iter().for_each(|entry| *counts.entry(entry.kernel.name.clone()).or_default() += 1);
     for (entry, definition) in entries.iter_mut().zip(definitions) {
@@ -110,9 +110,11 @@ pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
 /// Instances of the templates that have none. They are checked, and never compiled.
 #[salsa::tracked(returns(deref))]
 pub fn trial_kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
-    sema::trial_kernels(db, unit).iter().map(|&definition| kernel_entry(db, definition)).collect()
+    sema::trial_kernels(db, unit).iter().map(|&it| kernel_entry(db, it).clone()).collect()
 }
 
+/// A query, so that an edit to a kernel's body leaves the list of kernels valid.
+#[salsa::tracked]
 fn kernel_entry<'db>(db: &'db dyn Db, definition: sema::Function<'db>) -> KernelEntry<'db> {
     KernelEntry {
         kernel: kernel::describe(sema::signature(db, definition), sema::body(db, definition)),

@@ -123,12 +123,7 @@ impl Server {
         let mut is_leaving = false;
         while !(is_leaving && self.pending.is_empty()) {
             // Checks start only once the queue is empty, so a burst of edits costs one.
-            let event = events.try_recv().ok().or_else(|| match self.start_checks() {
-                Some(due) => {
-                    events.recv_timeout(due.saturating_duration_since(Instant::now())).ok()
-                }
-                None => Some(events.recv().expect("the workers hold senders")),
-            });
+            let event = events.try_recv().ok().or_else(|| self.check_and_wait(events));
             let Some(event) = event else { continue };
             match event {
                 Event::Disconnected => is_leaving = true,
@@ -149,6 +144,15 @@ impl Server {
             }
         }
         self.phase == Phase::ShutDown
+    }
+
+    /// `None` if a second wave is due before the next event.
+    fn check_and_wait(&mut self, events: &Receiver<Event>) -> Option<Event> {
+        querk_heap::share();
+        match self.start_checks() {
+            Some(due) => events.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
+            None => Some(events.recv().expect("the workers hold senders")),
+        }
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {

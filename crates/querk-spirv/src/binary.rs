@@ -39,7 +39,7 @@ pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, Error> {
 
 /// The little-endian bytes of a module.
 pub fn bytes_from_words(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+    words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -13,6 +13,7 @@ pub mod opencl;
 mod operations;
 mod reflect;
 mod sub_groups;
+mod table;
 mod variables;
 
 use std::collections::BTreeSet;
@@ -22,16 +23,17 @@ use querk_legalize::{KernelAbi, Legalized};
 use spirv::Capability;
 
 use self::declarations::{Declarations, Flavour};
-use self::items::{Item, ItemId};
+use self::items::ItemId;
 pub use self::link::link;
+use self::table::Table;
 use crate::binary::Version;
 use crate::reflection;
 
 /// One kernel's SPIR-V, before linking.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Code {
-    /// Each refers only to earlier ones, and the last is the entry point.
-    items: Vec<Item>,
+    /// The last is the entry point.
+    items: Table,
     capabilities: BTreeSet<Capability>,
     /// The `local` variables that the kernel declares, with their sizes in bytes.
     workgroup_variables: Vec<(ItemId, u32)>,

@@ -11,7 +11,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use querk_db::{Database, Severity, Unit};
-use querk_spirv::binary::bytes_from_words;
 
 use self::progress::Progress;
 use self::project::{Job, Project};
@@ -138,7 +137,13 @@ fn run_all<W: Worker>(
     let mut outcomes = match jobs.len() {
         0 | 1 => work(),
         count => {
-            crate::threads(args.jobs, count)?.broadcast(|_| work()).into_iter().flatten().collect()
+            let outcomes = crate::threads(args.jobs, count)?.broadcast(|_| {
+                let outcomes = work();
+                // Under `--watch` the next round has other threads.
+                querk_heap::share();
+                outcomes
+            });
+            outcomes.into_iter().flatten().collect()
         }
     };
     outcomes.sort_by_key(|&(position, _)| position);
@@ -152,11 +157,11 @@ fn run(
     record: Option<&Record>,
     threads: Option<NonZeroUsize>,
 ) -> Outcome {
-    let compiled = db.compile_in_parallel(unit, threads);
+    let compiled = db.compile_to_bytes(unit, threads);
     let diagnostics = rendered(db, &compiled.diagnostics, is_colored());
     let warnings =
         compiled.diagnostics.iter().filter(|it| it.severity == Severity::Warning).count();
-    let module = compiled.output.map(|words| bytes_from_words(&words));
+    let module = compiled.output;
     let written =
         module.as_ref().ok_or(Failure::Reported).and_then(|it| update_file(&job.output, it));
     let module_bytes = module.as_ref().map_or(0, Vec::len);

@@ -5,7 +5,6 @@ mod object;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use querk_base::{FlagError, Options, SpirvVersion, Standard};
 use querk_db::{Database, Unit};
@@ -49,13 +48,13 @@ impl From<FlagError> for Failure {
 }
 
 /// Runs a command line, which starts with the program's name.
-pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     let args: Vec<OsString> = args.into_iter().skip(1).collect();
     match crate::on_large_stack(move || execute(args)) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(Exit(status, failure)) => {
             failure.report();
-            ExitCode::from(status)
+            status
         }
     }
 }

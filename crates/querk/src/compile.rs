@@ -119,9 +119,7 @@ fn optimized(file: &Path, level: Level, emit: Emit, flags: &[String]) -> Result<
 fn output(db: &Database, unit: Unit, emit: Emit) -> Result<Vec<u8>, Failure> {
     match emit.stage() {
         Some(stage) => reported(db, db.dump(unit, stage)).map(String::into_bytes),
-        None => {
-            reported(db, db.compile_in_parallel(unit, None)).map(|words| bytes_from_words(&words))
-        }
+        None => reported(db, db.compile_to_bytes(unit, None)),
     }
 }
 

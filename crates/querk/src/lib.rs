@@ -14,13 +14,13 @@ mod explain;
 mod opt;
 mod output;
 mod run;
+pub mod start;
 mod timing;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::panic::{UnwindSafe, catch_unwind};
 use std::path::Path;
-use std::process::ExitCode;
 
 use corosensei::stack::DefaultStack;
 use tracing_subscriber::filter::Targets;
@@ -55,12 +55,12 @@ impl Failure {
     }
 }
 
-/// Runs a command line, which starts with the program's name.
-pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+/// Runs a command line, which starts with the program's name, and gives the exit status.
+pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     let args: Vec<OsString> = args.into_iter().collect();
-    let Err(failure) = on_large_stack(move || execute(args)) else { return ExitCode::SUCCESS };
+    let Err(failure) = on_large_stack(move || execute(args)) else { return 0 };
     failure.report();
-    ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+    if matches!(failure, Failure::Usage(_)) { 2 } else { 1 }
 }
 
 /// A thread could have the stack too, but with its own heap it costs a tenth of a small job.
@@ -92,7 +92,6 @@ fn serve(flags: &[String]) -> Result<(), Failure> {
             "the server takes its flags from querk.toml, not `{flag}`"
         )));
     }
-    querk_heap::retire();
     match querk_lsp::serve(std::io::BufReader::new(std::io::stdin()), std::io::stdout()) {
         Ok(true) => Ok(()),
         Ok(false) => Err(Failure::Input("the editor left without `shutdown`".to_owned())),

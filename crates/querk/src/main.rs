@@ -1,6 +1,3 @@
-#[global_allocator]
-static HEAP: querk_heap::Heap = querk_heap::Heap;
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
-fn main() -> std::process::ExitCode {
-    querk::main(std::env::args_os())
-}
+querk::entry_point!(querk::main);

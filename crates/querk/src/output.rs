@@ -10,7 +10,8 @@ use crate::Failure;
 
 /// Prints a line to standard error. If that is closed, there is nobody to tell.
 pub(crate) fn report(message: &str) {
-    _ = writeln!(io::stderr(), "{message}");
+    // In one piece, since standard error has no buffer.
+    _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 
 pub(crate) fn report_diagnostics(db: &Database, diagnostics: &[Diagnostic]) {
@@ -80,11 +81,28 @@ pub(crate) fn read_previous(path: &Path) -> Option<Vec<u8>> {
 
 /// As [`write_file`], but a file with these contents keeps its date. Returns whether it wrote.
 pub(crate) fn update_file(path: &Path, bytes: &[u8]) -> Result<bool, Failure> {
-    let is_current = read_previous(path).is_some_and(|existing| existing == bytes);
+    let is_current = holds(path, bytes).unwrap_or(false);
     if !is_current {
         write_file(path, bytes)?;
     }
     Ok(!is_current)
+}
+
+/// Reads no further than the first difference.
+fn holds(path: &Path, bytes: &[u8]) -> io::Result<bool> {
+    const STEP: usize = 16 << 10;
+    let existing = fs::metadata(path)?;
+    if !existing.is_file() || existing.len() != bytes.len() as u64 {
+        return Ok(false);
+    }
+    let (mut file, mut buffer) = (fs::File::open(path)?, vec![0; STEP]);
+    for part in bytes.chunks(STEP) {
+        file.read_exact(&mut buffer[..part.len()])?;
+        if buffer[..part.len()] != *part {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -95,8 +113,12 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         _ => path,
     };
     let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let create = |name: &Path| fs::File::create_new(name);
+    let create = |name: &Path| match fs::File::create_new(name) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            fs::create_dir_all(folder).and_then(|()| fs::File::create_new(name))
+        }
+        created => created,
+    };
     let mut temporary = tempfile::Builder::new().prefix(".querk").make_in(folder, create)?;
     temporary.as_file_mut().write_all(bytes)?;
     temporary.persist(path).map(drop).map_err(|failed| failed.error)

@@ -21,6 +21,9 @@ const BYTES_PER_IR_TOKEN: usize = 4;
 
 /// With no limit, it may use every core.
 pub(crate) fn work_ahead(db: &BaseDatabase, unit: Unit, limit: Option<NonZeroUsize>) {
+    if limit == Some(NonZeroUsize::MIN) {
+        return;
+    }
     let useful = fault::catch(|| useful_threads(db, unit)).unwrap_or(1);
     if useful < 2 {
         return;

@@ -28,7 +28,7 @@ pub(super) fn abi(db: &dyn Db, unit: Unit) -> Abi {
 }
 
 /// The unit must have no errors.
-#[salsa::tracked(returns(deref))]
+#[salsa::tracked(returns(deref), no_eq)]
 pub(crate) fn module(db: &dyn Db, unit: Unit) -> Vec<u32> {
     link(db, unit, None)
 }

@@ -162,8 +162,8 @@ fn so_does_an_edit_to_a_helper_in_a_header() {
 #[test]
 fn an_edit_to_a_kernel_reaches_no_other() {
     expect![[r#"
-        (unit): diagnostics is_truncated items_of items_with_problems kernels module preprocess
-        scale: checked code declarations function_warnings legalized lowered needs optimized parse promoted report simplified typed uses visible
+        (unit): diagnostics is_truncated items_of items_with_problems module preprocess
+        scale: checked code declarations function_warnings kernel_entry legalized lowered needs optimized parse promoted report simplified typed uses visible
         test.cl: buffer tokens
     "#]].assert_eq(&Session::new().edit("twice(*p)", "twice(*p + 1)"));
 }
@@ -182,8 +182,8 @@ fn an_edit_that_gives_the_same_code_links_nothing() {
 #[test]
 fn a_new_signature_checks_the_callers() {
     expect![[r#"
-        (unit): abi diagnostics function functions_of is_truncated items_of items_with_problems kernels kernels_of module preprocess
-        scale: call_graph checked code function_warnings is_large legalized lowered needs optimized promoted report simplified typed uses
+        (unit): abi diagnostics function functions_of is_truncated items_of items_with_problems kernels_of module preprocess
+        scale: call_graph checked code function_warnings is_large kernel_entry legalized lowered needs optimized promoted report simplified typed uses
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("twice(int x)", "twice(short x)"));
@@ -219,7 +219,7 @@ fn a_new_kernel_compiles_no_other() {
     let kernel = "kernel void clear(global int *p) { *p = 0; }\nint twice";
     expect![[r#"
         (unit): abi diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels kernels_of module preprocess scope static_data warned_of
-        clear: call_graph checked code declarations declared_signature function_warnings is_large kernel_abi legalized lowered needs optimized parse promoted report simplified typed uses visible
+        clear: call_graph checked code declarations declared_signature function_warnings is_large kernel_abi kernel_entry legalized lowered needs optimized parse promoted report simplified typed uses visible
         decl:primes: visible
         lookup: declared_signature visible
         measure: declared_signature visible
@@ -242,8 +242,8 @@ fn an_edit_to_a_table_reaches_only_its_readers() {
 #[test]
 fn an_edit_to_a_macro_reaches_only_its_users() {
     expect![[r#"
-        (unit): diagnostics global is_truncated items_of*2 items_with_problems kernels module preamble preprocess
-        lookup: checked code declarations function_warnings legalized lowered needs optimized parse promoted report simplified typed uses visible
+        (unit): diagnostics global is_truncated items_of*2 items_with_problems module preamble preprocess
+        lookup: checked code declarations function_warnings kernel_entry legalized lowered needs optimized parse promoted report simplified typed uses visible
         range.h: absence buffer tokens
     "#]].assert_eq(&Session::new().edit("BIAS 10", "BIAS 20"));
 }
@@ -251,9 +251,9 @@ fn an_edit_to_a_macro_reaches_only_its_users() {
 #[test]
 fn an_edit_to_a_struct_reaches_only_its_users() {
     expect![[r#"
-        (unit): diagnostics function*2 functions_of*2 is_truncated items_of*2 items_with_problems*2 kernels kernels_of*2 module preamble preprocess
+        (unit): diagnostics function*2 functions_of*2 is_truncated items_of*2 items_with_problems*2 kernels_of*2 module preamble preprocess
         decl:Range: declarations parse typed visible
-        measure: checked code declarations function_warnings legalized lowered needs optimized report simplified typed
+        measure: checked code declarations function_warnings kernel_entry legalized lowered needs optimized report simplified typed
         range.h: buffer tokens
         width: declarations function_warnings lowered promoted reach simplified typed uses
     "#]].assert_eq(&Session::new().edit("low, high", "high, low"));

@@ -1,74 +1,83 @@
 //! A function's instructions in a form that is the same in every table of items, so that linking
 //! neither copies nor renumbers them.
 
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
+
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::items::{ItemId, Word, Words};
 
-/// The bases before those of the items that the function uses.
-const ZERO: u32 = 0;
-const OWN_ID: u32 = 1;
-const FIRST_USE: u32 = 2;
+/// A packed word has one of these kinds above its number.
+const NUMBER_BITS: u32 = 30;
+const LITERAL: u32 = 0;
+/// The number is added to the function's own id.
+const LOCAL: u32 = 1;
+/// The number is a position among the function's uses.
+const USE: u32 = 2;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Body {
     pub(super) instructions: Relocatable,
     pub(super) decorations: Relocatable,
+    /// How many ids it defines.
+    pub(super) id_count: u32,
 }
 
-/// Each word is an offset from the base with some number.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Relocatable {
-    bases: Vec<u32>,
-    offsets: Vec<u32>,
-}
+pub(super) struct Relocatable(Vec<u32>);
 
 impl Body {
-    /// With the items that it uses, of a table that has `item_count`.
-    pub(super) fn new(parts: &[&[Word]], decorations: &[Word], item_count: usize) -> (Body, Words) {
+    /// With its uses: the items that it mentions, of a table that has `item_count`, and the literals
+    /// that are too large to pack.
+    pub(super) fn new(
+        parts: &[&[Word]],
+        decorations: &[Word],
+        id_count: u32,
+        item_count: usize,
+    ) -> (Body, Words) {
         let mut uses = Words::new();
-        let mut item_bases = vec![None; item_count];
-        let mut split = |&word: &Word| match word {
-            Word::Literal(value) => (ZERO, value),
-            Word::Local(number) => (OWN_ID, number),
+        let mut add_use = |word: Word| {
+            uses.push(word);
+            USE << NUMBER_BITS | (uses.len() as u32 - 1)
+        };
+        let mut packed_items = vec![None; item_count];
+        let mut pack = |&word: &Word| match word {
+            Word::Literal(value) if value >> NUMBER_BITS == LITERAL => value,
+            Word::Literal(_) => add_use(word),
+            Word::Local(number) => LOCAL << NUMBER_BITS | number,
             Word::Item(ItemId(item)) => {
-                let base = item_bases[item as usize].get_or_insert_with(|| {
-                    uses.push(word);
-                    FIRST_USE + uses.len() as u32 - 1
-                });
-                (*base, 0)
+                *packed_items[item as usize].get_or_insert_with(|| add_use(word))
             }
         };
         let mut relocatable = |parts: &[&[Word]]| {
-            let len = parts.iter().map(|part| part.len()).sum();
-            let mut lists = (Vec::with_capacity(len), Vec::with_capacity(len));
-            parts.iter().for_each(|part| lists.extend(part.iter().map(&mut split)));
-            Relocatable { bases: lists.0, offsets: lists.1 }
+            let mut packed = Vec::with_capacity(parts.iter().map(|part| part.len()).sum());
+            parts.iter().for_each(|part| packed.extend(part.iter().map(&mut pack)));
+            Relocatable(packed)
         };
-        let body =
-            Body { instructions: relocatable(parts), decorations: relocatable(&[decorations]) };
-        (body, uses)
+        let (instructions, decorations) = (relocatable(parts), relocatable(&[decorations]));
+        (Body { instructions, decorations, id_count }, uses)
     }
 
     pub(super) fn len(&self) -> usize {
-        self.instructions.offsets.len() + self.decorations.offsets.len()
+        self.instructions.0.len() + self.decorations.0.len()
     }
-}
 
-/// A function is long, and a sample of its words tells it from nearly all others.
-impl Hash for Body {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let offsets = &self.instructions.offsets;
-        self.len().hash(state);
-        offsets.iter().step_by(offsets.len() / 64 + 1).for_each(|offset| offset.hash(state));
+    pub(super) fn fingerprint(&self) -> u128 {
+        let mut hasher = Xxh3Default::new();
+        (&self.instructions.0, &self.decorations.0, self.id_count).hash(&mut hasher);
+        hasher.digest128()
     }
 }
 
 impl Relocatable {
-    /// `uses` are the ids of the items that [`Body::new`] listed.
+    /// `uses` are the final words for those that [`Body::new`] listed.
     pub(super) fn write(&self, own_id: u32, uses: impl Iterator<Item = u32>, out: &mut Vec<u32>) {
-        let ids: Vec<u32> = [0, own_id].into_iter().chain(uses).collect();
-        let words = self.bases.iter().zip(&self.offsets);
-        out.extend(words.map(|(&base, offset)| ids[base as usize] + offset));
+        let bases: Vec<u32> = [0, own_id].into_iter().chain(uses).collect();
+        out.extend(self.0.iter().map(|&packed| {
+            let (kind, number) = (packed >> NUMBER_BITS, packed & ((1 << NUMBER_BITS) - 1));
+            // Arithmetic, since no processor could predict a branch on the kind.
+            let position = number * (kind / USE);
+            bases[(kind + position) as usize] + (number - position)
+        }));
     }
 }

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use querk_ir::shader::Shader;
 use querk_ir::{ImageAccess, ImageDim, ImageType, Program, Scalar, Symbol, Texel, Type};
 use querk_legalize::Launch;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use spirv::{Capability, Dim, ImageFormat, Op, StorageClass};
 
-use super::items::{ITSELF, Item, ItemId, Items, Section, Word, Words};
+use super::items::{ITSELF, Item, ItemId, Section, Word, Words};
+use super::table::{Items, Table};
 use super::variables::Declared;
 use crate::binary::Version;
 
@@ -42,8 +43,8 @@ impl<'a> Declarations<'a> {
             functions: FxHashMap::default(),
             variables: FxHashMap::default(),
             capabilities: BTreeSet::new(),
-            types: FxHashMap::default(),
-            constants: FxHashMap::default(),
+            types: FxHashMap::with_capacity_and_hasher(14, FxBuildHasher),
+            constants: FxHashMap::with_capacity_and_hasher(56, FxBuildHasher),
         }
     }
 
@@ -61,8 +62,8 @@ impl<'a> Declarations<'a> {
         launch
     }
 
-    pub(super) fn finish(self) -> (Vec<Item>, BTreeSet<Capability>) {
-        (self.items.into_vec(), self.capabilities)
+    pub(super) fn finish(self) -> (Table, BTreeSet<Capability>) {
+        (self.items.finish(), self.capabilities)
     }
 
     pub(super) fn require(&mut self, capability: Capability) {

@@ -60,13 +60,13 @@ pub(super) fn emit<'a>(
     write_body(&mut writer, function, entry);
     push(&mut writer.body, Op::FunctionEnd, &[]);
     let parts = [&words[..], &writer.prologue, &writer.body];
-    let (body, uses) = Body::new(&parts, &writer.decorations, writer.module.items.len());
+    let (body, uses) =
+        Body::new(&parts, &writer.decorations, writer.id_count, writer.module.items.len());
     let item = Item {
         section: Section::Function,
         words: uses,
         body: Some(body.into()),
         decorations: Vec::new(),
-        id_count: writer.id_count,
         identity: kernel.map(|kernel| kernel.name.clone()),
     };
     let id = module.items.add(item);
@@ -172,7 +172,11 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn args(&mut self, value: Value) -> Words {
-        self.function.args(value).iter().map(|&arg| self.id(arg)).collect()
+        let mut ids = Words::new();
+        for &arg in self.function.args(value) {
+            ids.push(self.id(arg));
+        }
+        ids
     }
 
     /// Writes an instruction whose result has the SPIR-V type `ty`.

@@ -1,16 +1,13 @@
-//! The parts of a module that have an id at module scope. They are compared by content, so a table
-//! of them holds each type, constant, variable and helper function once.
+//! The parts of a module that have an id at module scope. They are compared by content.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use indexmap::IndexSet;
 use querk_ir::Symbol;
-use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use spirv::{Decoration, Op};
 
 use super::body::Body;
+use super::table::Items;
 
 /// A position in a table of items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,14 +19,6 @@ pub(super) enum Word {
     Item(ItemId),
     /// An id within a function, where 0 is the function itself. In a declaration, its own id.
     Local(u32),
-}
-
-/// Its number alone, since an opcode says what kind each operand is.
-impl Hash for Word {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let (Word::Literal(number) | Word::Item(ItemId(number)) | Word::Local(number)) = *self;
-        state.write_u32(number);
-    }
 }
 
 impl From<ItemId> for Word {
@@ -66,16 +55,14 @@ pub(super) enum Section {
     Function,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Item {
     pub(super) section: Section,
-    /// Whole instructions, or the items that `body` uses.
+    /// Whole instructions, or the uses of `body`.
     pub(super) words: Words,
     /// Only a function has one.
     pub(super) body: Option<Arc<Body>>,
+    /// They mention no other item.
     pub(super) decorations: Vec<Word>,
-    /// How many ids it defines.
-    pub(super) id_count: u32,
     /// Tells apart variables and entry points that are otherwise equal.
     pub(super) identity: Option<Symbol>,
 }
@@ -90,7 +77,6 @@ impl Item {
             words,
             body: None,
             decorations: vec![],
-            id_count: 1,
             identity: None,
         }
     }
@@ -115,35 +101,7 @@ impl Item {
     }
 }
 
-pub(super) struct Items(IndexSet<Item, FxBuildHasher>);
-
-impl Default for Items {
-    /// With room for a typical kernel.
-    fn default() -> Items {
-        Items(IndexSet::with_capacity_and_hasher(100, FxBuildHasher))
-    }
-}
-
 impl Items {
-    pub(super) fn add(&mut self, item: Item) -> ItemId {
-        ItemId(self.0.insert_full(item).0 as u32)
-    }
-
-    /// Adds the items of another table, and gives the new id of each.
-    pub(super) fn merge(&mut self, others: &[Item]) -> Vec<ItemId> {
-        let mut merged: Vec<ItemId> = Vec::with_capacity(others.len());
-        for item in others {
-            let mut copy = item.clone();
-            for word in &mut copy.words {
-                if let Word::Item(id) = word {
-                    *id = merged[id.0 as usize];
-                }
-            }
-            merged.push(self.add(copy));
-        }
-        merged
-    }
-
     pub(super) fn word_type(&mut self) -> ItemId {
         self.add(Item::new(Op::TypeInt, &[ITSELF, Word::Literal(32), Word::Literal(0)]))
     }
@@ -172,13 +130,5 @@ impl Items {
     pub(super) fn workgroup_size(&mut self) -> ItemId {
         let size = self.spec_triple(0, 1);
         self.add(size.decorated(Decoration::BuiltIn, Some(spirv::BuiltIn::WorkgroupSize as u32)))
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    pub(super) fn into_vec(self) -> Vec<Item> {
-        self.0.into_iter().collect()
     }
 }

@@ -10,9 +10,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op};
 
 use super::Code;
-use super::items::{ITSELF, Item, ItemId, Items, Section};
+use super::items::{ITSELF, Item, ItemId, Section};
 use super::module::Module;
 use super::reflect::{Instructions, Operand};
+use super::table::Items;
 use crate::binary::Version;
 use crate::reflection::IMPORT_NAME;
 
@@ -33,9 +34,10 @@ pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> 
     reflection.add_module(abi, target.host.printf_buffer_bytes);
 
     let void = items.add(Item::new(Op::TypeVoid, &[ITSELF]));
-    let mut strings = IndexSet::<Cow<'_, str>, FxBuildHasher>::default();
+    let mut strings =
+        IndexSet::<Cow<'_, str>, _>::with_capacity_and_hasher(reflection.len() / 2, FxBuildHasher);
     let mut numbers = FxHashMap::default();
-    for operand in reflection.0.iter_mut().flat_map(|(_, operands)| operands) {
+    for operand in &mut reflection.operands {
         match *operand {
             Operand::Number(value) => {
                 *operand = Operand::Item(*numbers.entry(value).or_insert_with(|| items.word(value)))
@@ -48,10 +50,10 @@ pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> 
         }
     }
 
-    let mut module = Module::new(items.into_vec(), version);
+    let mut module = Module::new(items.finish(), version);
     let import = module.reserve(1);
     let first_string = module.reserve(strings.len());
-    let first_reflection = module.reserve(reflection.0.len());
+    let first_reflection = module.reserve(reflection.len());
     let controls = float_controls(kernels, target.device.float_modes);
     module.preamble(kernels, &controls, import);
     module.entry_points(&entry_points, &controls, abi.has_fixed_sizes);
@@ -61,9 +63,9 @@ pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> 
     module.file_names();
     module.items();
     let mut words = Vec::new();
-    for (id, (op, operands)) in (first_reflection..).zip(&reflection.0) {
+    for (id, (op, operands)) in (first_reflection..).zip(reflection.iter()) {
         words.clear();
-        words.extend([module.id(void), id, import, *op as u32]);
+        words.extend([module.id(void), id, import, op as u32]);
         words.extend(operands.iter().map(|operand| match *operand {
             Operand::Item(item) => module.id(item),
             Operand::String(position) => first_string + position as u32,
@@ -117,10 +119,8 @@ fn merge<'a>(
     let lists_all_variables = version >= Version { major: 1, minor: 4 };
     let merged = items.merge(&code.items);
     let mut interface = Vec::new();
-    for (item, &id) in code.items.iter().zip(&merged) {
-        if item.section == Section::Input
-            || item.section == Section::Variable && lists_all_variables
-        {
+    for (section, &id) in code.items.sections().zip(&merged) {
+        if section == Section::Input || section == Section::Variable && lists_all_variables {
             interface.push(id);
         }
     }

@@ -3,7 +3,8 @@
 use spirv::Op;
 
 use super::body::{Body, Relocatable};
-use super::items::{Item, ItemId, Section, Word};
+use super::items::{ItemId, Section, Word};
+use super::table::{Stored, Table};
 use crate::binary::Version;
 
 /// The id for generators that Khronos has not registered.
@@ -11,7 +12,7 @@ const GENERATOR: u32 = 0;
 
 pub(super) struct Module {
     words: Vec<u32>,
-    items: Vec<Item>,
+    items: Table,
     /// Each item's own id, which those within it follow.
     first_ids: Vec<u32>,
     id_bound: u32,
@@ -19,20 +20,18 @@ pub(super) struct Module {
 }
 
 impl Module {
-    pub(super) fn new(items: Vec<Item>, version: Version) -> Module {
-        let size = |item: &Item| {
-            item.body.as_ref().map_or(item.words.len() + item.decorations.len(), |it| it.len())
-        };
-        let size: usize = items.iter().map(size).sum();
+    pub(super) fn new(items: Table, version: Version) -> Module {
+        let (mut size, mut id_bound) = (0, 1);
+        let mut first_ids = Vec::with_capacity(items.len());
+        for item in items.iter() {
+            size += item.body().map_or(item.words.len() + item.decorations.len(), Body::len);
+            first_ids.push(id_bound);
+            id_bound += item.body().map_or(1, |body| body.id_count);
+        }
         let mut words = Vec::with_capacity(size * 5 / 4);
         let version_word = u32::from(version.major) << 16 | u32::from(version.minor) << 8;
         words.extend([spirv::MAGIC_NUMBER, version_word, GENERATOR, 0, 0]);
-        let mut module =
-            Module { words, items: Vec::new(), first_ids: Vec::new(), id_bound: 1, version };
-        module.first_ids =
-            items.iter().map(|item| module.reserve(item.id_count as usize)).collect();
-        module.items = items;
-        module
+        Module { words, items, first_ids, id_bound, version }
     }
 
     pub(super) fn finish(mut self) -> Vec<u32> {
@@ -68,7 +67,8 @@ impl Module {
 
     /// Imports the instruction set by this name, if an item uses it.
     pub(super) fn import(&mut self, name: &str) {
-        if let Some(at) = self.items.iter().position(|item| item.section == Section::Import) {
+        let import = self.items.sections().position(|section| section == Section::Import);
+        if let Some(at) = import {
             self.inst_with_text(Op::ExtInstImport, &[self.first_ids[at]], name, &[]);
         }
     }
@@ -81,7 +81,7 @@ impl Module {
             .zip(&self.first_ids)
             .filter(|(item, _)| item.section == Section::String);
         let files: Vec<_> =
-            files.filter_map(|(item, &id)| Some((id, item.identity.clone()?))).collect();
+            files.filter_map(|(item, &id)| Some((id, item.extra?.identity.clone()?))).collect();
         for (id, name) in files {
             self.inst_with_text(Op::String, &[id], &name, &[]);
         }
@@ -89,9 +89,9 @@ impl Module {
 
     /// Writes the decorations, the declarations and the functions.
     pub(super) fn items(&mut self) {
-        self.write_parts(|item| &item.decorations, |body| Some(&body.decorations));
-        let declaration: fn(&Item) -> &[Word] = |item| match item.section {
-            Section::Declaration | Section::Input | Section::Variable => &item.words,
+        self.write_parts(|item| item.decorations, |body| Some(&body.decorations));
+        let declaration: fn(Stored<'_>) -> &[Word] = |item| match item.section {
+            Section::Declaration | Section::Input | Section::Variable => item.words,
             Section::Import | Section::String | Section::Function => &[],
         };
         self.write_parts(declaration, |_| None);
@@ -100,7 +100,7 @@ impl Module {
 
     fn write_parts(
         &mut self,
-        of_item: impl Fn(&Item) -> &[Word],
+        of_item: impl Fn(Stored<'_>) -> &[Word],
         of_body: impl Fn(&Body) -> Option<&Relocatable>,
     ) {
         for (item, &first_id) in self.items.iter().zip(&self.first_ids) {
@@ -110,7 +110,7 @@ impl Module {
                 Word::Local(number) => first_id + number,
             };
             self.words.extend(of_item(item).iter().map(number));
-            if let Some(part) = item.body.as_deref().and_then(&of_body) {
+            if let Some(part) = item.body().and_then(&of_body) {
                 part.write(first_id, item.words.iter().map(number), &mut self.words);
             }
         }

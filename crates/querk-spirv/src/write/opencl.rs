@@ -14,16 +14,17 @@ use querk_ir::{Kernel, Op as IrOp, Program};
 use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op};
 
 use super::declarations::{Declarations, Flavour};
-use super::items::{Item, ItemId, Items, Section};
+use super::items::{ItemId, Section};
 use super::module::Module;
+use super::table::{Items, Table};
 use super::{Locate, function};
 use crate::binary::Version;
 
 /// One kernel's SPIR-V, before linking.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Code {
-    /// Each refers only to earlier ones, and the last is the entry point.
-    items: Vec<Item>,
+    /// The last is the entry point.
+    items: Table,
     capabilities: BTreeSet<Capability>,
     kernel: Kernel,
     /// The driver may fuse any of its float operations.
@@ -63,7 +64,7 @@ pub fn link(kernels: &[&Code], pointer_bytes: u32) -> Vec<u32> {
     // Only a library may go without an entry point.
     capabilities.extend(kernels.is_empty().then_some(Capability::Linkage));
 
-    let mut module = Module::new(items.into_vec(), oldest_version(&capabilities));
+    let mut module = Module::new(items.finish(), oldest_version(&capabilities));
     for capability in capabilities {
         module.inst(Op::Capability, &[capability as u32]);
     }
@@ -91,7 +92,8 @@ pub fn link(kernels: &[&Code], pointer_bytes: u32) -> Vec<u32> {
 
 fn merge<'a>(code: &'a Code, items: &mut Items) -> EntryPoint<'a> {
     let merged = items.merge(&code.items);
-    let inputs = code.items.iter().zip(&merged).filter(|(item, _)| item.section == Section::Input);
+    let inputs =
+        code.items.sections().zip(&merged).filter(|&(section, _)| section == Section::Input);
     EntryPoint {
         code,
         function: *merged.last().expect("a kernel has an entry point"),

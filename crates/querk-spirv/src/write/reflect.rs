@@ -1,5 +1,7 @@
 //! Describes kernels and their module in `NonSemantic.ClspvReflection`.
 
+use std::ops::Range;
+
 use querk_ir::shader::{self, ArgumentBlock};
 use querk_ir::{ImageAccess, ImageDim, ImageType, Kernel, KernelParam, ParamKind, Space};
 use querk_legalize::{Abi, KernelAbi, Layout, ModuleBuffer, Placement, PropertyKind, Pushed};
@@ -132,7 +134,11 @@ pub(super) enum Operand<'a> {
 
 /// The reflection instructions of a module, before they have ids.
 #[derive(Default)]
-pub(super) struct Instructions<'a>(pub(super) Vec<(ReflectionOp, SmallVec<[Operand<'a>; 6]>)>);
+pub(super) struct Instructions<'a> {
+    /// Each with its range of `operands`.
+    ops: Vec<(ReflectionOp, Range<usize>)>,
+    pub(super) operands: Vec<Operand<'a>>,
+}
 
 fn numbers<'a>(values: &[u32]) -> impl Iterator<Item = Operand<'a>> {
     values.iter().copied().map(Operand::Number)
@@ -144,8 +150,18 @@ impl<'a> Instructions<'a> {
         op: ReflectionOp,
         operands: impl IntoIterator<Item = Operand<'a>>,
     ) -> Operand<'a> {
-        self.0.push((op, operands.into_iter().collect()));
-        Operand::Earlier(self.0.len() - 1)
+        let start = self.operands.len();
+        self.operands.extend(operands);
+        self.ops.push((op, start..self.operands.len()));
+        Operand::Earlier(self.ops.len() - 1)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.ops.len()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (ReflectionOp, &[Operand<'a>])> {
+        self.ops.iter().map(|(op, range)| (*op, &self.operands[range.clone()]))
     }
 
     pub(super) fn add_kernel(&mut self, kernel: &'a reflection::Kernel, function: ItemId) {

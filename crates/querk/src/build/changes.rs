@@ -3,7 +3,7 @@
 //! Folders are watched, never files: a save by rename replaces the file, and a missing header has
 //! nothing to watch. Paths are canonical, which is how some systems report them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
@@ -24,8 +24,8 @@ const LONGEST_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(Default, PartialEq)]
 pub(super) struct Interests {
-    /// Files whose text matters. They need not exist.
-    files: BTreeSet<PathBuf>,
+    /// Files whose text matters, with the paths that they were added by. They need not exist.
+    files: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
     /// Folders whose list of entries matters.
     listings: BTreeSet<PathBuf>,
     /// The existing folders that report on both.
@@ -35,8 +35,8 @@ pub(super) struct Interests {
 }
 
 impl Interests {
-    pub(super) fn add_file(&mut self, path: &Path) {
-        let path = querk_project::absolute(path);
+    pub(super) fn add_file(&mut self, spelled: &Path) {
+        let path = querk_project::absolute(spelled);
         // A link may be replaced, and so may the file that it leads to.
         let target = path.is_symlink().then(|| path.canonicalize().ok()).flatten();
         for path in target.into_iter().chain([path]) {
@@ -44,7 +44,7 @@ impl Interests {
             if let Some((nearest, folder)) = nearest
                 && let Ok(rest) = path.strip_prefix(nearest)
             {
-                self.files.insert(folder.join(rest));
+                self.files.entry(folder.join(rest)).or_default().insert(spelled.to_owned());
                 self.folders.insert(folder);
             }
         }
@@ -63,10 +63,22 @@ impl Interests {
     }
 
     fn are_touched_by(&self, event: &Event) -> bool {
-        let is_edit =
-            matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)) | EventKind::Access(_));
+        let is_edit = is_edit(event);
         let touches = |path: &PathBuf| self.leads_to_file(path) || !is_edit && self.is_listed(path);
         event.need_rescan() || event.paths.iter().any(touches)
+    }
+
+    /// `None` is an event that was lost.
+    fn add_to(&self, news: &mut News, event: Option<&Event>) {
+        match (&mut *news, event.filter(|event| !self.may_lose_folder_by(event))) {
+            (News::MayBeDeaf, _) | (_, None) => *news = News::MayBeDeaf,
+            (News::Written(written), Some(event)) if is_edit(event) => {
+                written.extend(
+                    event.paths.iter().filter_map(|it| self.files.get(it)).flatten().cloned(),
+                );
+            }
+            _ => *news = News::Anything,
+        }
     }
 
     fn see_end_of_save_in(&self, event: &Event) -> bool {
@@ -75,7 +87,7 @@ impl Interests {
             EventKind::Access(AccessKind::Close(AccessMode::Write))
                 | EventKind::Modify(ModifyKind::Name(RenameMode::To))
         );
-        is_last && event.paths.iter().any(|path| self.files.contains(path))
+        is_last && event.paths.iter().any(|path| self.files.contains_key(path))
     }
 
     fn may_lose_folder_by(&self, event: &Event) -> bool {
@@ -85,7 +97,7 @@ impl Interests {
 
     fn leads_to_file(&self, path: &Path) -> bool {
         let mut later = self.files.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
-        later.next().is_some_and(|file| file.starts_with(path))
+        later.next().is_some_and(|(file, _)| file.starts_with(path))
     }
 
     /// Modules are not, nor are hidden files such as those that modules are written through.
@@ -96,10 +108,13 @@ impl Interests {
     }
 }
 
+/// What has happened, as far as the events tell.
 #[derive(PartialEq)]
-pub(super) enum Listener {
-    Sound,
-    /// A folder may have been replaced, and its watch has then ended.
+pub(super) enum News {
+    /// These files have been written in place, and nothing else has changed.
+    Written(BTreeSet<PathBuf>),
+    Anything,
+    /// A folder may also have been replaced, and its watch has then ended.
     MayBeDeaf,
 }
 
@@ -135,26 +150,34 @@ impl Changes {
         &self.interests
     }
 
-    pub(super) fn wait(&self) -> Result<Listener, Failure> {
-        // An error may stand for a lost event.
-        let matters = |event: &notify::Result<Event>| {
-            event.as_ref().map_or(true, |event| self.interests.are_touched_by(event))
-        };
-        let first = self.events.iter().find(matters);
+    pub(super) fn wait(&self) -> Result<News, Failure> {
+        let first = self.events.iter().find(|event| self.matters(event));
         let first = first.ok_or_else(|| cannot_watch("the system stopped sending events"))?;
         let deadline = Instant::now() + LONGEST_DELAY;
-        let (mut latest, mut listener) = (Some(first), Listener::Sound);
+        let (mut latest, mut news) = (Some(first), News::Written(BTreeSet::new()));
         while let Some(event) = latest {
-            match event {
-                Ok(event) if self.interests.see_end_of_save_in(&event) => break,
-                Ok(event) if !self.interests.may_lose_folder_by(&event) => {}
-                _ => listener = Listener::MayBeDeaf,
+            if self.matters(&event) {
+                self.interests.add_to(&mut news, event.as_ref().ok());
+            }
+            if event.is_ok_and(|event| self.interests.see_end_of_save_in(&event)) {
+                break;
             }
             latest =
                 (Instant::now() < deadline).then(|| self.events.recv_timeout(QUIET).ok()).flatten();
         }
-        Ok(listener)
+        Ok(news)
     }
+
+    /// An error may stand for a lost event.
+    fn matters(&self, event: &notify::Result<Event>) -> bool {
+        event.as_ref().map_or(true, |event| {
+            self.interests.are_touched_by(event) || self.interests.may_lose_folder_by(event)
+        })
+    }
+}
+
+fn is_edit(event: &Event) -> bool {
+    matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)) | EventKind::Access(_))
 }
 
 fn cannot_watch(cause: impl std::fmt::Display) -> Failure {

@@ -1,11 +1,12 @@
 //! `querk build --watch`
 //!
 //! An event is only a reason to look. A round runs if a file's text or the list of jobs differs from
-//! the last round's, so it does not matter how an editor saves, or in what order events come.
+//! the last round's, so it does not matter how an editor saves, or in what order events come. If
+//! files were only written in place, the look is at those alone.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -13,7 +14,7 @@ use querk_base::{Contents, SourceFile};
 use querk_db::{Database, Unit};
 use querk_project::{CONFIG_NAME, Config};
 
-use super::changes::{Changes, Interests, Listener};
+use super::changes::{Changes, Interests, News};
 use super::project::{Job, Project};
 use super::{Outcome, Worker, build_project, run};
 use crate::Failure;
@@ -40,26 +41,27 @@ pub(super) fn watch(args: &BuildArgs, flags: &[String]) -> Result<(), Failure> {
     };
     let mut session = Session { args, flags, db, units: HashMap::new(), project };
     session.round(started);
-    querk_heap::retire();
     let mut has_built = true;
     loop {
         // Listening starts before the look, so no edit falls between the two.
         let changes = Changes::listen(session.interests())?;
-        loop {
-            let started = Instant::now();
-            if session.refresh() {
+        let mut news = News::Anything;
+        while news != News::MayBeDeaf {
+            let (started, file_count) = (Instant::now(), session.files_on_disk().len());
+            let only = session.plain_edits(&news);
+            if session.refresh(only) {
                 session.round(started);
                 has_built = true;
             }
-            if *changes.interests() != session.interests() {
+            let is_settled = only.is_some() && session.files_on_disk().len() == file_count;
+            if !is_settled && *changes.interests() != session.interests() {
                 break;
             }
             if std::mem::take(&mut has_built) {
                 report("watching for changes");
             }
-            if changes.wait()? == Listener::MayBeDeaf {
-                break;
-            }
+            querk_heap::share();
+            news = changes.wait()?;
         }
     }
 }
@@ -99,10 +101,19 @@ impl Session<'_> {
         }
     }
 
-    /// Reads the files and the project again, and returns whether anything differs.
-    fn refresh(&mut self) -> bool {
+    /// The files that were written, if that cannot have changed the project.
+    fn plain_edits<'n>(&self, news: &'n News) -> Option<&'n BTreeSet<PathBuf>> {
+        let News::Written(paths) = news else { return None };
+        let is_config = |path: &PathBuf| path.ends_with(CONFIG_NAME);
+        (self.project.is_ok() && !paths.iter().any(is_config)).then_some(paths)
+    }
+
+    /// Reads `only` these files again, or else all and the project. Returns whether anything differs.
+    fn refresh(&mut self, only: Option<&BTreeSet<PathBuf>>) -> bool {
         let mut is_edited = false;
-        for file in self.files_on_disk() {
+        let mut files = self.files_on_disk();
+        files.retain(|file| only.is_none_or(|only| only.contains(file.path(self.db.base()))));
+        for file in files {
             let path = file.path(self.db.base()).to_owned();
             match Contents::read(&path) {
                 contents if contents == *file.contents(self.db.base()) => continue,
@@ -111,6 +122,9 @@ impl Session<'_> {
                 Contents::Missing | Contents::Unreadable(_) => self.db.reload(path),
             }
             is_edited = true;
+        }
+        if only.is_some() {
+            return is_edited;
         }
         let project = Project::load(&self.db, self.args, self.flags);
         let previous = std::mem::replace(&mut self.project, project);
@@ -132,10 +146,19 @@ impl Session<'_> {
         interests.add_listing(dir);
         // Until a bad `querk.toml` is put right, new files make no difference.
         if let Ok(config) = Config::read(&self.db, &dir.join(CONFIG_NAME)) {
-            for folder in config.unwrap_or_default().folders(dir) {
-                interests.add_listing(&dir.join(folder));
+            let folders = config.unwrap_or_default().folders(dir).into_iter();
+            for folder in folders.map(|it| dir.join(it)).filter(|it| !self.is_only_for_modules(it))
+            {
+                interests.add_listing(&folder);
             }
         }
         interests
+    }
+
+    /// There each round's own writes would wake the listener several times.
+    fn is_only_for_modules(&self, folder: &Path) -> bool {
+        self.project.as_ref().is_ok_and(|Project { out_dir, jobs, .. }| {
+            folder.starts_with(out_dir) && !jobs.iter().any(|job| job.source.starts_with(out_dir))
+        })
     }
 }
