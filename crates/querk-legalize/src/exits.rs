@@ -3,12 +3,14 @@
 //! SPIR-V can leave the innermost `switch` (which is also how a block is written), and leave or
 //! continue the innermost loop. Any other jump is *far*. It goes to the exit of a construct that it
 //! can leave, with its target's number and its values as extra results, and goes on from there.
+//! All that have further to go leave each such stop by one jump.
 
 use querk_ir::{CompareOp, Type};
 use querk_ir::{
     Construct, ConstructId, Function, Label, List, Op, Rebuild, Rewrite, Value, Values, index_of,
     rewrite,
 };
+use rustc_hash::FxHashMap;
 
 use crate::{Reason, Refusal};
 
@@ -26,12 +28,12 @@ pub fn remove_far_jumps(function: &mut Function) -> Result<(), Refusal> {
 fn flag_far_jumps(function: &Function) -> Result<Option<Function>, Refusal> {
     let mut flagger = Flagger {
         passing: vec![Passing::default(); function.label_count()],
+        far: FxHashMap::default(),
         enclosing: Enclosing::default(),
         arrived: Values::new(),
     };
     flagger.survey(function, function.body())?;
-    let has_far_jumps = flagger.passing.iter().any(|it| !it.targets.is_empty());
-    Ok(has_far_jumps.then(|| rewrite(function, &mut flagger)))
+    Ok((!flagger.far.is_empty()).then(|| rewrite(function, &mut flagger)))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,40 +88,45 @@ impl Level {
     }
 }
 
-/// The far jumps that stop at one exit. Only one is under way at a time, so their values share slots.
+/// Holds the value of this type that has so many others of the type before it. Only one far jump is
+/// under way at a time, so they all share slots.
+type Slot = (Type, usize);
+
+/// The target of a far jump.
+struct Far {
+    /// Zero stands for none.
+    number: u64,
+    /// One for each of its values.
+    slots: Vec<Slot>,
+}
+
+/// The far jumps that stop at one exit.
 #[derive(Clone, Default)]
 struct Passing {
-    slots: Vec<Type>,
-    /// Each with the slots of its values.
-    targets: Vec<(Label, Vec<usize>)>,
+    targets: Vec<Label>,
+    slots: Vec<Slot>,
 }
 
 impl Passing {
-    /// False if the target is known already.
-    fn add(&mut self, function: &Function, target: Label) -> bool {
-        if self.targets.iter().any(|(known, _)| *known == target) {
-            return false;
-        }
-        let mut unused: Vec<usize> = (0..self.slots.len()).collect();
-        let slot_for = |&param: &Value| {
-            let ty = function.ty(param);
-            match unused.iter().position(|&slot| self.slots[slot] == ty) {
-                Some(position) => unused.remove(position),
-                None => {
-                    self.slots.push(ty);
-                    self.slots.len() - 1
-                }
-            }
-        };
-        let slots = function.label_params(target).iter().map(slot_for).collect();
-        self.targets.push((target, slots));
-        true
+    fn position(&self, slot: Slot) -> Option<usize> {
+        self.slots.iter().position(|&own| own == slot)
     }
+}
+
+fn slots_of(function: &Function, target: Label) -> Vec<Slot> {
+    let mut counts = FxHashMap::<Type, usize>::default();
+    let slot = |&param: &Value| {
+        let count = counts.entry(function.ty(param)).or_default();
+        *count += 1;
+        (function.ty(param), *count - 1)
+    };
+    function.label_params(target).iter().map(slot).collect()
 }
 
 struct Flagger {
     /// By exit.
     passing: Vec<Passing>,
+    far: FxHashMap<Label, Far>,
     enclosing: Enclosing,
     /// The extra results of the construct that has just ended.
     arrived: Values,
@@ -144,7 +151,7 @@ impl Flagger {
                 Op::Jump(target) => {
                     let mut depth = self.enclosing.0.len();
                     while let Some((outer, exit)) = self.enclosing.stopover(depth, target)
-                        && self.passing[index_of(exit)].add(function, target)
+                        && self.add_stop(function, exit, target)
                     {
                         depth = outer;
                     }
@@ -155,41 +162,63 @@ impl Flagger {
         Ok(())
     }
 
-    /// What a jump to `exit` carries so that `values` reach `target`, which is `exit` itself or a
-    /// label beyond it: the exit's own values, the target's number, and the slots.
-    fn pack(&self, cx: &mut Rebuild<'_>, exit: Label, target: Label, values: &[Value]) -> Values {
-        let passing = &self.passing[index_of(exit)];
-        if passing.targets.is_empty() {
-            return values.into();
+    /// False if jumps to `target` are known to stop at `exit` already.
+    fn add_stop(&mut self, function: &Function, exit: Label, target: Label) -> bool {
+        let passing = &mut self.passing[index_of(exit)];
+        if passing.targets.contains(&target) {
+            return false;
         }
-        let position = passing.targets.iter().position(|(label, _)| *label == target);
-        let mut packed: Values = match position {
-            None => values.into(),
-            Some(_) => {
-                cx.from.label_params(exit).iter().map(|&it| cx.to.undef(cx.from.ty(it))).collect()
+        passing.targets.push(target);
+        let number = self.far.len() as u64 + 1;
+        let new = || Far { number, slots: slots_of(function, target) };
+        for &slot in &self.far.entry(target).or_insert_with(new).slots {
+            if passing.position(slot).is_none() {
+                passing.slots.push(slot);
             }
-        };
-        packed.push(cx.to.int(Type::I32, position.map_or(0, |at| at as u64 + 1)));
-        let start = packed.len();
-        packed.extend(passing.slots.iter().map(|&ty| cx.to.undef(ty)));
-        for (&slot, &value) in position.iter().flat_map(|&at| &passing.targets[at].1).zip(values) {
-            packed[start + slot] = value;
         }
-        packed
+        true
     }
 
-    fn go(&self, cx: &mut Rebuild<'_>, target: Label, values: &[Value]) {
-        let stopover = self.enclosing.stopover(self.enclosing.0.len(), target);
-        let exit = stopover.map_or(target, |(_, exit)| exit);
-        let packed = self.pack(cx, exit, target, values);
+    fn next_stop(&self, target: Label) -> Option<Label> {
+        self.enclosing.stopover(self.enclosing.0.len(), target).map(|(_, exit)| exit)
+    }
+
+    /// A jump that need not stop on its way.
+    fn arrive(&self, cx: &mut Rebuild<'_>, target: Label, mut values: Values) {
+        let passing = &self.passing[index_of(target)];
+        if !passing.targets.is_empty() {
+            values.push(cx.to.int(Type::I32, 0));
+            values.extend(passing.slots.iter().map(|&(ty, _)| cx.to.undef(ty)));
+        }
+        cx.to.jump(cx.label(target), &values);
+    }
+
+    /// A jump to `exit` that is to go on to the target with this `number`.
+    fn stop_at(
+        &self,
+        cx: &mut Rebuild<'_>,
+        exit: Label,
+        number: Value,
+        (slots, values): (&[Slot], &[Value]),
+    ) {
+        let own = cx.from.label_params(exit).iter();
+        let mut packed: Values = own.map(|&param| cx.to.undef(cx.from.ty(param))).collect();
+        packed.push(number);
+        for slot in &self.passing[index_of(exit)].slots {
+            let filled = slots.iter().position(|own| own == slot).map(|at| values[at]);
+            packed.push(filled.unwrap_or_else(|| cx.to.undef(slot.0)));
+        }
         cx.to.jump(cx.label(exit), &packed);
     }
 }
 
 impl Rewrite for Flagger {
     fn jump(&mut self, cx: &mut Rebuild<'_>, jump: Value) {
-        let values = cx.args(jump);
-        self.go(cx, cx.from.target(jump), &values);
+        let (target, values) = (cx.from.target(jump), cx.args(jump));
+        let Some(exit) = self.next_stop(target) else { return self.arrive(cx, target, values) };
+        let Far { number, slots } = &self.far[&target];
+        let number = cx.to.int(Type::I32, *number);
+        self.stop_at(cx, exit, number, (slots, &values));
     }
 
     fn receive(&mut self, cx: &mut Rebuild<'_>, label: Label, values: &[Value]) {
@@ -205,13 +234,26 @@ impl Rewrite for Flagger {
     fn after_construct(&mut self, cx: &mut Rebuild<'_>, id: ConstructId) {
         self.enclosing.0.pop();
         let arrived = std::mem::take(&mut self.arrived);
-        let Some((&which, slots)) = arrived.split_first() else { return };
+        let Some((&which, values)) = arrived.split_first() else { return };
         let passing = &self.passing[index_of(cx.from.construct(id).exit())];
-        for (number, (target, own_slots)) in (1..).zip(&passing.targets) {
-            let own: Values = own_slots.iter().map(|&slot| slots[slot]).collect();
-            let is_taken = cx.to.compare_const(CompareOp::Eq, which, number);
+        // The next stop is the innermost construct that can be left, whatever the target.
+        let mut shared_stop = None;
+        for &target in &passing.targets {
+            if let Some(exit) = self.next_stop(target) {
+                shared_stop = Some(exit);
+                continue;
+            }
+            let Far { number, slots } = &self.far[&target];
+            let value = |&slot: &Slot| values[passing.position(slot).expect("it has stopped here")];
+            let is_taken = cx.to.compare_const(CompareOp::Eq, which, *number);
             cx.to.begin_if(is_taken);
-            self.go(cx, *target, &own);
+            self.arrive(cx, target, slots.iter().map(value).collect());
+            cx.to.end();
+        }
+        if let Some(exit) = shared_stop {
+            let goes_on = cx.to.compare_const(CompareOp::Ne, which, 0);
+            cx.to.begin_if(goes_on);
+            self.stop_at(cx, exit, which, (&passing.slots, values));
             cx.to.end();
         }
     }

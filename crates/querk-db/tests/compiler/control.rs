@@ -79,3 +79,29 @@ fn calls_nest_only_so_deep() {
     assert_eq!(launch(&compile(&source(900), &[]), &[1], &["buffer:int:1"]), "p: 901");
     assert!(try_compile(&source(1100), &[]).unwrap_err().contains("limit-exceeded"));
 }
+
+/// Each `goto` leaves another number of blocks, and those for far labels leave each stop together.
+#[test]
+fn jumps_to_many_labels_keep_their_own_values() {
+    const LABELS: i32 = 12;
+    let jump = |n| format!("whole += {n}; real *= 2; if (id == {n}) goto label{n};");
+    let target =
+        |n| format!("label{n}: whole = whole * 3 + {n}; real += 1; if (id == 20 + {n}) return;");
+    let jumps: String = (0..LABELS).map(jump).collect();
+    let targets: String = (0..LABELS).map(target).collect();
+    let source = format!(
+        "kernel void k(global int *out) {{
+             int id = get_global_id(0), whole = out[id];
+             float real = id;
+             {jumps} {targets}
+             out[id] = whole + (int)real;
+         }}"
+    );
+    let result = |id: i32| {
+        let (made, first) = if id < LABELS { (id + 1, id) } else { (LABELS, 0) };
+        let whole = (first..LABELS).fold((0..made).sum(), |whole: i32, n| whole * 3 + n);
+        format!(" {}", whole + (id << made) + LABELS - first)
+    };
+    let expected: String = (0..=LABELS).map(result).collect();
+    check_run(&source, &[13], &["buffer:int:zeros=13"], &format!("out:{expected}"));
+}
