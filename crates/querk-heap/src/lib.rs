@@ -10,14 +10,16 @@
 #![expect(unsafe_code, reason = "an allocator hands out raw memory")]
 
 mod depot;
+mod large;
 mod region;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::{self, null_mut};
 
-/// Larger blocks are the system's, which can resize them without a copy.
-const MAX_SIZE: usize = 1 << 20;
+const MAX_CLASS_SIZE: usize = 1 << 18;
+/// Larger blocks are the system's, which takes their memory back.
+const MAX_SIZE: usize = 1 << 24;
 const MAX_ALIGN: usize = 128;
 /// What a thread takes from the region at a time, for its small blocks.
 const CHUNK_SIZE: usize = 1 << 16;
@@ -25,7 +27,7 @@ const CHUNK_SIZE: usize = 1 << 16;
 /// Sizes go up in steps of this to `FINE_LIMIT`, and then in four steps for each doubling.
 const FINE_STEP: usize = 16;
 const FINE_LIMIT: usize = 256;
-const CLASS_COUNT: usize = Class::of_size(MAX_SIZE).index + 1;
+const CLASS_COUNT: usize = Class::of_size(MAX_CLASS_SIZE).index + 1;
 
 /// Lets other threads use the blocks that this one has freed. Otherwise they pile up in a thread
 /// that frees what another allocates, and are lost with one that ends.
@@ -60,7 +62,7 @@ impl Class {
     #[inline]
     fn of(layout: Layout) -> Option<Class> {
         let size = layout.pad_to_align().size();
-        (size <= MAX_SIZE && layout.align() <= MAX_ALIGN).then(|| Class::of_size(size))
+        (size <= MAX_CLASS_SIZE && layout.align() <= MAX_ALIGN).then(|| Class::of_size(size))
     }
 
     fn align(self) -> usize {
@@ -146,18 +148,20 @@ impl Local {
 
 pub struct Heap;
 
-/// The class of a block, unless it is the system's.
-#[inline]
-fn class_of_own(block: *mut u8, layout: Layout) -> Option<Class> {
-    Class::of(layout).filter(|_| region::contains(block))
+fn is_large(layout: Layout) -> bool {
+    Class::of(layout).is_none() && layout.size() <= MAX_SIZE && layout.align() <= MAX_ALIGN
 }
 
 // SAFETY: a block is either the system's, or is in the region and has at least its layout's size and
-// alignment. The region gives each byte once, and a freed block is in one list only.
+// alignment. There its layout says whether it has a class or is large. A byte is in one block at a
+// time, and a freed block is in one list only.
 unsafe impl GlobalAlloc for Heap {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let own = Class::of(layout).and_then(|class| LOCAL.with(|local| local.take(class)));
+        let own = match Class::of(layout) {
+            Some(class) => LOCAL.with(|local| local.take(class)),
+            None => is_large(layout).then(|| large::take(layout.size())).flatten(),
+        };
         // SAFETY: the caller's promises are those that the system wants.
         own.unwrap_or_else(|| unsafe { System.alloc(layout) })
     }
@@ -170,7 +174,7 @@ unsafe impl GlobalAlloc for Heap {
                 unsafe { block.write_bytes(0, layout.size()) };
                 block
             }
-            // SAFETY: as for `alloc`.
+            // SAFETY: as for `alloc`. The system clears only the pages that are used.
             None => unsafe { System.alloc_zeroed(layout) },
         }
     }
@@ -179,9 +183,10 @@ unsafe impl GlobalAlloc for Heap {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller has this block from `alloc`, with this layout.
         unsafe {
-            match class_of_own(block, layout) {
+            match Class::of(layout) {
+                _ if !region::contains(block) => System.dealloc(block, layout),
                 Some(class) => LOCAL.with(|local| local.give(block, class)),
-                None => System.dealloc(block, layout),
+                None => large::give(block, layout.size()),
             }
         }
     }
@@ -190,18 +195,20 @@ unsafe impl GlobalAlloc for Heap {
         // SAFETY: as for `dealloc`, and the caller promises that `size` makes a valid layout.
         unsafe {
             let new = Layout::from_size_align_unchecked(size, old.align());
-            match class_of_own(block, old) {
-                None => System.realloc(block, old, size),
-                class if class == Class::of(new) => block,
-                Some(_) => {
-                    let moved = self.alloc(new);
-                    if !moved.is_null() {
-                        ptr::copy_nonoverlapping(block, moved, old.size().min(size));
-                        self.dealloc(block, old);
-                    }
-                    moved
-                }
+            let stays = match Class::of(old) {
+                _ if !region::contains(block) => return System.realloc(block, old, size),
+                Some(class) => Class::of(new) == Some(class),
+                None => is_large(new) && large::resize(block, old.size(), size),
+            };
+            if stays {
+                return block;
             }
+            let moved = self.alloc(new);
+            if !moved.is_null() {
+                ptr::copy_nonoverlapping(block, moved, old.size().min(size));
+                self.dealloc(block, old);
+            }
+            moved
         }
     }
 }

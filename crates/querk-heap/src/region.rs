@@ -1,19 +1,23 @@
 //! The address range that all blocks are cut from. Only Linux has one.
+//!
+//! Its first part is for the blocks that have a class, and its second for the large ones.
 
 use std::ptr::null_mut;
 use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 /// Address space only. What is needed beyond it comes from the system.
-const SIZE: usize = 256 << 20;
+const SIZE: usize = FIRST_PART + SECOND_PART;
+pub(crate) const FIRST_PART: usize = 224 << 20;
+pub(crate) const SECOND_PART: usize = 64 << 20;
 
 static START: AtomicPtr<u8> = AtomicPtr::new(null_mut());
 /// `SIZE`, once there is a region.
 static LEN: AtomicUsize = AtomicUsize::new(0);
+/// Of the first part.
 static USED: AtomicUsize = AtomicUsize::new(0);
 
-/// `size` must be a multiple of the largest alignment.
-pub(crate) fn take(size: usize) -> Option<*mut u8> {
+pub(crate) fn start() -> Option<*mut u8> {
     static RESERVED: Once = Once::new();
     RESERVED.call_once(|| {
         if let Some(start) = reserve() {
@@ -21,15 +25,24 @@ pub(crate) fn take(size: usize) -> Option<*mut u8> {
             LEN.store(SIZE, Ordering::Release);
         }
     });
-    let grow = |used: usize| Some(used + size).filter(|&end| end <= LEN.load(Ordering::Relaxed));
-    let offset = USED.fetch_update(Ordering::Relaxed, Ordering::Relaxed, grow).ok()?;
-    Some(START.load(Ordering::Relaxed).wrapping_add(offset))
+    Some(START.load(Ordering::Relaxed)).filter(|start| !start.is_null())
+}
+
+/// From the first part, for good. `size` must be a multiple of the largest alignment.
+pub(crate) fn take(size: usize) -> Option<*mut u8> {
+    let grow = |used: usize| Some(used + size).filter(|&end| end <= FIRST_PART);
+    Some(start()?.wrapping_add(USED.fetch_update(Ordering::Relaxed, Ordering::Relaxed, grow).ok()?))
+}
+
+#[inline]
+pub(crate) fn offset_of(block: *mut u8) -> usize {
+    block.addr().wrapping_sub(START.load(Ordering::Relaxed).addr())
 }
 
 #[inline]
 pub(crate) fn contains(block: *mut u8) -> bool {
     let len = LEN.load(Ordering::Acquire);
-    block.addr().wrapping_sub(START.load(Ordering::Relaxed).addr()) < len
+    offset_of(block) < len
 }
 
 #[cfg(target_os = "linux")]
