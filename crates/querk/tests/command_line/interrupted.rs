@@ -46,6 +46,21 @@ fn modules_objects_and_depfiles_survive() {
 /// lavapipe keeps its memory in a file, so it cannot run under the limit. A second name for the old
 /// result shows instead that this is replaced, and never written into.
 #[test]
+fn a_closed_pipe_or_stream_does_no_harm() {
+    let folder = Folder::with(&[("a.cl", &format!("#warning noted\n#define STEP 1\n{GOOD}"))]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut printing = folder.command(&["compile", "a.cl", "--emit", "ir", "-w"]);
+    assert!(printing.stdout(writer).status().unwrap().success());
+
+    folder.succeeds("compile a.cl -o usual.spv");
+    let mut closed = Command::new("sh");
+    closed.args(["-c", "exec \"$0\" compile a.cl <&- >&- 2>&-", env!("CARGO_BIN_EXE_querk")]);
+    assert!(closed.current_dir(folder.path("")).status().unwrap().success());
+    assert_eq!(folder.read("a.spv"), folder.read("usual.spv"));
+}
+
+#[test]
 fn saved_results_are_replaced_in_one_step() {
     for save in ["save", "save-text"] {
         let folder = Folder::with(&[("a.cl", GOOD), ("result", "previous")]);

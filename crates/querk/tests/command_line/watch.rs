@@ -1,5 +1,5 @@
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
@@ -70,6 +70,12 @@ impl Watch {
         self.rename("draft", name);
     }
 
+    /// Writes in place, and in one step.
+    fn append(&self, name: &str, text: &str) {
+        let mut file = fs::File::options().append(true).open(self.folder.path(name)).unwrap();
+        file.write_all(text.as_bytes()).unwrap();
+    }
+
     fn rename(&self, from: &str, to: &str) {
         fs::rename(self.folder.path(from), self.folder.path(to)).unwrap();
     }
@@ -108,13 +114,27 @@ fn only_changed_outputs_are_written_and_they_cause_no_round() {
 
 #[test]
 fn a_file_may_be_written_in_place() {
-    use std::io::Write;
     // The maths library is source too, but not on disk.
     let source = "kernel void k(global float *p) { *p = tgamma(*p); }";
     let watch = Watch::start(&[("p/a.cl", source)]);
     watch.writes(&["a.spv"]);
-    let mut file = fs::File::options().append(true).open(watch.folder.path("p/a.cl")).unwrap();
-    file.write_all(b"kernel void other(void) {}").unwrap();
+    watch.append("p/a.cl", "kernel void other(void) {}");
+    watch.writes(&["a.spv"]);
+}
+
+#[test]
+fn an_edit_in_place_may_bring_in_a_header_or_change_the_flags() {
+    let watch = Watch::start(&[
+        ("p/querk.toml", ""),
+        ("p/a.cl", &kernel(1)),
+        ("elsewhere/more.h", "kernel void second(void) {}\n"),
+    ]);
+    watch.writes(&["a.spv"]);
+    watch.append("p/a.cl", "\n#include \"../elsewhere/more.h\"\n");
+    watch.writes(&["a.spv"]);
+    watch.append("elsewhere/more.h", "kernel void third(void) {}\n");
+    watch.writes(&["a.spv"]);
+    watch.append("p/querk.toml", "flags = ['-Dthird=last']");
     watch.writes(&["a.spv"]);
 }
 
@@ -164,6 +184,8 @@ fn a_link_is_followed_to_its_file() {
     std::os::unix::fs::symlink("../elsewhere/b.cl", watch.folder.path("p/b.cl")).unwrap();
     watch.writes(&["b.spv"]);
     watch.save("elsewhere/b.cl", &kernel(3));
+    watch.writes(&["b.spv"]);
+    watch.append("elsewhere/b.cl", "kernel void other(void) {}");
     watch.writes(&["b.spv"]);
 }
 
