@@ -77,18 +77,19 @@ impl Loops {
             if let Some(&parent) = open.last() {
                 loops[parent].is_innermost = false;
             }
-            let leaves = |&value: &Value| {
-                function.op(value) == Op::Jump(parts.exit)
-                    || tree.escapes(function, value, construct)
+            let leaves = |&value: &Value| match function.op(value) {
+                Op::Jump(label) if label == parts.exit => true,
+                op => op.is_terminator() && tree.escapes(function, value, construct),
             };
+            let end = function.terminator(parts.continuing);
             let mut info = LoopInfo {
                 construct,
                 parts,
-                end: function.terminator(parts.continuing),
+                end,
                 parent: open.last().map(|&parent| loops[parent].construct),
                 depth: open.len(),
                 is_innermost: true,
-                exits: Tree::span(function, construct).filter(leaves).collect(),
+                exits: function.values_between(construct, end).filter(leaves).collect(),
                 inductions: SmallVec::new(),
                 test: None,
                 trip_count: TripCount::Unknown,

@@ -30,7 +30,7 @@ pub use op::{
 pub use program::{
     Definitions, Global, Kernel, KernelParam, ParamKind, Program, Qualifiers, Relocation,
 };
-pub use rebuild::{Rebuild, Rewrite, rewrite};
+pub use rebuild::{AsRewrite, Rebuild, Rewrite, rewrite};
 pub use structurize::{Blocks, Branch, structurize};
 pub use sub_group::{Collective, Combiner, Exchange, Span, SubGroupOp, Vote};
 pub use types::{ImageAccess, ImageDim, ImageType, Scalar, Space, Type};

@@ -8,7 +8,7 @@ use crate::{
     SourceId, Value, Values, index_of,
 };
 
-pub trait Rewrite {
+pub trait Rewrite: AsRewrite {
     /// Adds the code for an instruction that is neither a construct nor a jump.
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
         cx.copy(value);
@@ -31,11 +31,8 @@ pub trait Rewrite {
     }
 
     /// Begins the new form of a loop, and fills it. It may be any one construct.
-    fn open_loop(&mut self, cx: &mut Rebuild<'_>, _construct: Value, repeated: &Loop)
-    where
-        Self: Sized,
-    {
-        cx.open_loop(self, repeated);
+    fn open_loop(&mut self, cx: &mut Rebuild<'_>, _construct: Value, repeated: &Loop) {
+        cx.open_loop(self.as_rewrite(), repeated);
     }
 
     fn before_construct(&mut self, _cx: &mut Rebuild<'_>, _id: ConstructId) {}
@@ -46,8 +43,19 @@ pub trait Rewrite {
     fn after_construct(&mut self, _cx: &mut Rebuild<'_>, _id: ConstructId) {}
 }
 
+/// All passes share one copy of the walk, since fetching a copy each costs more than their calls.
+pub trait AsRewrite {
+    fn as_rewrite(&mut self) -> &mut dyn Rewrite;
+}
+
+impl<T: Rewrite> AsRewrite for T {
+    fn as_rewrite(&mut self) -> &mut dyn Rewrite {
+        self
+    }
+}
+
 /// Rebuilds `function` through `pass`, with the same signature and parameters.
-pub fn rewrite(function: &Function, pass: &mut impl Rewrite) -> Function {
+pub fn rewrite(function: &Function, pass: &mut dyn Rewrite) -> Function {
     // A draft also holds what dies, and most passes add something.
     let room = function.size() * 3 / 2;
     let mut builder = Builder::with_capacity(function.signature.clone(), room);
@@ -82,7 +90,7 @@ impl<'a> Rebuild<'a> {
     }
 
     /// Walks the body. The function's parameters must be bound already.
-    pub fn run(&mut self, pass: &mut impl Rewrite) {
+    pub fn run(&mut self, pass: &mut dyn Rewrite) {
         self.region(pass, self.from.body(), None);
     }
 
@@ -132,6 +140,7 @@ impl<'a> Rebuild<'a> {
     }
 
     /// Adds `old` as it is, with the new forms of its operands, and binds it.
+    #[inline(never)]
     pub fn copy(&mut self, old: Value) -> Value {
         let from = self.from;
         let Inst { ref op, ty, .. } = from.insts[old];
@@ -208,7 +217,7 @@ impl<'a> Rebuild<'a> {
     /// Walks a region. If it ends by going on to `onward`, returns the values that it sends there.
     fn region(
         &mut self,
-        pass: &mut impl Rewrite,
+        pass: &mut dyn Rewrite,
         region: List,
         onward: Option<Label>,
     ) -> Option<Values> {
@@ -227,7 +236,8 @@ impl<'a> Rebuild<'a> {
         None
     }
 
-    fn construct(&mut self, pass: &mut impl Rewrite, value: Value, id: ConstructId) {
+    #[inline(never)]
+    fn construct(&mut self, pass: &mut dyn Rewrite, value: Value, id: ConstructId) {
         let from = self.from;
         let exit = from.construct(id).exit();
         pass.before_construct(self, id);
@@ -277,7 +287,7 @@ impl<'a> Rebuild<'a> {
     /// Adds one iteration as straight code, and gives the next one's parameters if it can get there.
     pub fn iteration(
         &mut self,
-        pass: &mut impl Rewrite,
+        pass: &mut dyn Rewrite,
         repeated: &Loop,
         params: &[Value],
     ) -> Option<Values> {
@@ -292,7 +302,7 @@ impl<'a> Rebuild<'a> {
     }
 
     /// See [`Rewrite::open_loop`].
-    pub fn open_loop(&mut self, pass: &mut impl Rewrite, repeated: &Loop) {
+    pub fn open_loop(&mut self, pass: &mut dyn Rewrite, repeated: &Loop) {
         let initial = pass.send(self, repeated.entry);
         let (labels, params) = self.to.begin_loop(&initial, repeated.unroll);
         self.labels[index_of(repeated.exit)] = Some(labels.exit);

@@ -28,5 +28,5 @@ pub use crate::llvm::{
 };
 pub use crate::queries::{
     FunctionKey, Home, KernelEntry, Lowered, Refusal, demangled, function_named, global_named,
-    kernels, locate, lowered, trial_kernels,
+    kernel_entry, kernels, locate, lowered, trial_kernels,
 };

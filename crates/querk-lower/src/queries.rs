@@ -113,9 +113,10 @@ pub fn trial_kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> 
     sema::trial_kernels(db, unit).iter().map(|&it| kernel_entry(db, it).clone()).collect()
 }
 
-/// A query, so that an edit to a kernel's body leaves the list of kernels valid.
+/// A query, so that an edit to a kernel's body leaves [`kernels`] valid. That renames the overloads
+/// of C++.
 #[salsa::tracked]
-fn kernel_entry<'db>(db: &'db dyn Db, definition: sema::Function<'db>) -> KernelEntry<'db> {
+pub fn kernel_entry<'db>(db: &'db dyn Db, definition: sema::Function<'db>) -> KernelEntry<'db> {
     KernelEntry {
         kernel: kernel::describe(sema::signature(db, definition), sema::body(db, definition)),
         function: FunctionKey::of_source(db, definition),

@@ -12,17 +12,19 @@ mod fuse;
 mod interchange;
 mod jam;
 mod pair;
+mod remarks;
 mod rotate;
 mod split;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::sync::Arc;
 
 use querk_analysis::{Facts, Memory, PureFunctions};
-use querk_ir::{Function, Kernel, Op, Program, Symbol, Value};
+use querk_ir::{Function, Kernel, Op, Program, Value};
 use querk_poly::sets::Fuel;
 use querk_poly::{Access, Conflicts, Order, Scop, Statement, Trust};
 
+pub use self::remarks::{Remark, Remarks};
 use crate::{dead_stores, hoist, verified};
 
 /// For all the proofs about one function. What is not proven is not done.
@@ -31,16 +33,6 @@ const FUEL: Fuel = Fuel(100_000);
 const MAX_FUNCTION_SIZE: usize = 8_000;
 /// Each round fuses pairs of loops.
 const FUSION_ROUNDS: usize = 3;
-
-/// What was done to a loop or a barrier, or why not.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Remark {
-    /// See [`Function::trace`].
-    pub trace: Vec<(Symbol, u32)>,
-    pub pass: &'static str,
-    pub is_done: bool,
-    pub message: &'static str,
-}
 
 type NestPass = fn(&Context<'_>) -> Option<Function>;
 
@@ -56,7 +48,7 @@ const PASSES: [(&str, NestPass, usize); 7] = [
 ];
 
 /// Transforms the loop nests of an optimised kernel and of all that it calls.
-pub fn optimize_nests(kernel: &Kernel, mut program: Program, remarks: &mut Vec<Remark>) -> Program {
+pub fn optimize_nests(kernel: &Kernel, mut program: Program, remarks: &Remarks) -> Program {
     let mut has_changed = false;
     for position in 0..program.functions.len() {
         let kernel = (position + 1 == program.functions.len()).then_some(kernel);
@@ -73,7 +65,7 @@ fn improve(
     original: &Function,
     kernel: Option<&Kernel>,
     program: &Program,
-    remarks: &mut Vec<Remark>,
+    remarks: &Remarks,
 ) -> Option<Function> {
     let is_access = |value: Value| matches!(original.op(value), Op::Load(_) | Op::Store(_));
     let has_nests = original.loops().any(|(construct, repeated)| {
@@ -88,9 +80,8 @@ fn improve(
     let mut result = None;
     if has_nests && original.size() > MAX_FUNCTION_SIZE {
         let message = "the function is too large for its loops to be transformed";
-        let remark =
-            |(at, _)| Remark { trace: original.trace(at), pass: "nests", is_done: false, message };
-        remarks.extend(original.loops().next().map(remark));
+        let (first_loop, _) = original.loops().next().expect("it has nests");
+        remarks.add(original, first_loop, "nests", false, message);
     } else if has_nests {
         result = transform(original, kernel, &pure, remarks);
     }
@@ -113,22 +104,15 @@ fn transform(
     original: &Function,
     kernel: Option<&Kernel>,
     pure: &PureFunctions,
-    remarks: &mut Vec<Remark>,
+    remarks: &Remarks,
 ) -> Option<Function> {
-    let (fuel, remarks) = (&Cell::new(FUEL), &RefCell::new(remarks));
+    let fuel = &Cell::new(FUEL);
     let (mut result, mut known_facts) = (None, None);
     for (pass, run, rounds) in PASSES {
         for _ in 0..rounds {
             let function = result.as_ref().unwrap_or(original);
             let facts = known_facts.get_or_insert_with(|| Facts::of(function, kernel, pure));
-            let remark = &|value: Value, is_done: bool, message: &'static str| {
-                let remark = Remark { trace: function.trace(value), pass, is_done, message };
-                let mut remarks = remarks.borrow_mut();
-                // What is left over from an unrolled loop comes after it, and is less telling.
-                if !remarks.iter().any(|known| known.pass == pass && known.trace == remark.trace) {
-                    remarks.push(remark);
-                }
-            };
+            let remark = &|at, is_done, message| remarks.add(function, at, pass, is_done, message);
             let Some(changed) = run(&Context { function, facts, fuel, remark }) else { break };
             (result, known_facts) = (Some(verified(pass, changed)), None);
         }

@@ -67,7 +67,7 @@ impl Unroller {
         let plan = counter.copies(most.min(affordable)).map(Plan::Whole);
         let plan = plan.or(factor.filter(|&factor| factor <= affordable).map(Plan::Partial))?;
         // Work-items that leave at different times would reach different copies.
-        let is_uniform = matches!(plan, Plan::Whole(_)) && counter.exits == 1;
+        let is_uniform = matches!(plan, Plan::Whole(_)) && counter.exit_count() == 1;
         (is_uniform || !counter.is_convergent()).then_some(plan)
     }
 }
@@ -120,8 +120,6 @@ struct Counter<'a> {
     repeated: &'a Loop,
     outer: &'a mut dyn FnMut(Value) -> Option<u64>,
     continues: SmallVec<[Value; 2]>,
-    /// The number of ways out.
-    exits: usize,
     /// What is known in the current iteration.
     known: FxHashMap<Value, Option<u64>>,
 }
@@ -139,7 +137,6 @@ impl<'a> Counter<'a> {
             repeated,
             outer,
             continues: SmallVec::new(),
-            exits: 0,
             known: FxHashMap::default(),
         }
     }
@@ -149,6 +146,23 @@ impl<'a> Counter<'a> {
         function
             .values_between(self.construct, function.terminator(self.repeated.continuing))
             .map(|it| (it, function.op(it)))
+    }
+
+    /// The number of ways out.
+    fn exit_count(&self) -> usize {
+        let mut own_labels = FxHashSet::from_iter([self.repeated.head, self.repeated.next]);
+        let mut count = 0;
+        for (_, op) in self.inside() {
+            match op {
+                Op::Construct(id) => {
+                    own_labels.extend(self.function.labels_of(self.function.construct(id)))
+                }
+                Op::Jump(label) => count += usize::from(!own_labels.contains(&label)),
+                Op::Return => count += 1,
+                _ => {}
+            }
+        }
+        count
     }
 
     fn is_convergent(&self) -> bool {
@@ -163,16 +177,9 @@ impl<'a> Counter<'a> {
         if state.iter().all(Option::is_none) {
             return None;
         }
-        let mut own_labels = FxHashSet::from_iter([repeated.head]);
-        for (value, op) in self.inside() {
-            match op {
-                Op::Construct(id) => own_labels.extend(function.labels_of(function.construct(id))),
-                Op::Jump(label) if label == repeated.next => self.continues.push(value),
-                Op::Jump(label) => self.exits += usize::from(!own_labels.contains(&label)),
-                Op::Return => self.exits += 1,
-                _ => {}
-            }
-        }
+        let continues =
+            self.inside().filter(|(_, op)| matches!(op, Op::Jump(to) if *to == repeated.next));
+        self.continues = continues.map(|(jump, _)| jump).collect();
         let back_edge = function.args(function.terminator(repeated.continuing));
         for copies in 1..=most {
             self.known.clear();

@@ -156,6 +156,7 @@ pub struct Item<'db> {
     pub pragmas: Pragmas,
     /// One for each token. A field of its own, since it changes whenever the item moves.
     #[tracked]
+    #[no_eq]
     #[returns(deref)]
     pub(crate) locs: Vec<Loc>,
 }

@@ -311,10 +311,13 @@ fn unicode_word_len(text: &str) -> usize {
 fn number_len(bytes: &[u8]) -> usize {
     let mut len = 1;
     while let Some(&byte) = bytes.get(len) {
-        let is_exponent_sign =
-            matches!(byte, b'+' | b'-') && matches!(bytes[len - 1], b'e' | b'E' | b'p' | b'P');
-        let is_separator = byte == b'\'' && bytes.get(len + 1).is_some_and(u8::is_ascii_hexdigit);
-        if !(CONTINUES_WORD[byte as usize] || byte == b'.' || is_exponent_sign || is_separator) {
+        let goes_on = match byte {
+            _ if CONTINUES_WORD[usize::from(byte)] => true,
+            b'+' | b'-' => matches!(bytes[len - 1], b'e' | b'E' | b'p' | b'P'),
+            b'\'' => bytes.get(len + 1).is_some_and(u8::is_ascii_hexdigit),
+            _ => byte == b'.',
+        };
+        if !goes_on {
             break;
         }
         len += 1;

@@ -7,12 +7,12 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use querk_base::{BaseDatabase, Db, Dialect, Unit};
+use querk_base::{BaseDatabase, Db, Diagnostic, Dialect, Unit};
 use querk_target::Api;
 
 use super::kernel::{api, code, needs, refusal};
 use super::opencl;
-use super::unit::{kernel_problems, module_kernels};
+use super::unit::{input_diagnostics, kernel_problems, module_kernels};
 use crate::{STACK_BYTES, fault};
 
 /// About 5 ms of work, beside which starting a thread costs little.
@@ -75,6 +75,9 @@ impl Queues {
             for function in take_from(&querk_sema::functions(db, unit), &self.bodies) {
                 querk_sema::body(db, function);
             }
+        }
+        if input_diagnostics(db, unit).iter().any(Diagnostic::is_error) {
+            return;
         }
         let kernels: Vec<_> = module_kernels(db, unit).collect();
         let is_sound = |entry| kernel_problems(db, entry).is_empty();

@@ -8,9 +8,10 @@ use querk_ir::{Definitions, Function, Global, Kernel, Program, Symbol};
 use querk_legalize::hip::{DYNAMIC_SHARED, dynamic_shared, merge_dynamic_shared};
 use querk_legalize::{KernelAbi, Legalized, Needs, Refusal};
 use querk_lower::{
-    FunctionKey, KernelEntry, function_named, global_named, kernels, lowered, trial_kernels,
+    FunctionKey, KernelEntry, function_named, global_named, kernel_entry, kernels, lowered,
+    trial_kernels,
 };
-use querk_opt::{Level, Remark};
+use querk_opt::{Level, Remarks};
 use querk_spirv::binary::Version;
 use querk_spirv::{Code, SourceLine};
 use querk_target::{Api, Target};
@@ -23,9 +24,16 @@ pub(super) fn unit_of<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Unit 
     function.unit(db)
 }
 
+pub(super) fn declared_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> &'db Kernel {
+    match kernel.source(db).filter(|definition| definition.path(db).is_none()) {
+        Some(in_opencl_c) => &kernel_entry(db, in_opencl_c).kernel,
+        None => listed_signature(db, kernel),
+    }
+}
+
 /// One kernel's share of `kernels`, so that a change to another's leaves its readers valid.
 #[salsa::tracked]
-pub(super) fn declared_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kernel {
+fn listed_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kernel {
     let unit = unit_of(db, kernel);
     let find = |entries: &'db [KernelEntry<'db>]| entries.iter().find(|it| it.function == kernel);
     let entry = find(kernels(db, unit)).or_else(|| find(trial_kernels(db, unit)));
@@ -107,13 +115,13 @@ pub(super) fn simplified<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Ar
 
 #[salsa::tracked]
 pub(super) fn optimized<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Program {
-    optimize(db, kernel, &mut Vec::new())
+    optimize(db, kernel, &Remarks::default())
 }
 
 pub(super) fn optimize<'db>(
     db: &'db dyn Db,
     kernel: FunctionKey<'db>,
-    remarks: &mut Vec<Remark>,
+    remarks: &Remarks,
 ) -> Program {
     let (unit, signature) = (unit_of(db, kernel), kernel_signature(db, kernel));
     let (definitions, level) = (Simplified { db, unit }, level(db, unit));

@@ -6,7 +6,7 @@ use querk_analysis::{Facts, Names, PureFunctions};
 use querk_base::{Code, Db, Location, Unit};
 use querk_ir::{Definitions, Function, Global, Op, Symbol, Value};
 use querk_lower::{FunctionKey, kernels, lowered};
-use querk_opt::Remark;
+use querk_opt::{Remark, Remarks};
 use querk_poly::Scops;
 use rustc_hash::FxHashSet;
 
@@ -160,8 +160,9 @@ fn text(db: &dyn Db, unit: Unit, print: impl Fn(Modelled<'_>, &Names<'_>) -> Str
 pub(crate) fn remarks_text(db: &dyn Db, unit: Unit) -> String {
     let mut lines = Vec::new();
     for entry in module_kernels(db, unit) {
-        let (mut remarks, unit) = (Vec::new(), unit_of(db, entry.function));
-        optimize(db, entry.function, &mut remarks);
+        let (remarks, unit) = (Remarks::wanted(), unit_of(db, entry.function));
+        optimize(db, entry.function, &remarks);
+        let remarks = remarks.into_vec();
         let located = remarks.iter().filter_map(|it| Some((locate(db, unit, &it.trace)?, it)));
         let mut located: Vec<_> = located.collect();
         located.sort_by_key(|(at, _)| (at.span.file.path(db), at.span.range.start()));

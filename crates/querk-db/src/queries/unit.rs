@@ -87,7 +87,7 @@ pub(crate) fn source_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     })
 }
 
-fn input_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+pub(super) fn input_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     match unit.dialect(db) {
         Dialect::LlvmIr => querk_lower::llvm_diagnostics(db, unit),
         _ => source_diagnostics(db, unit),

@@ -219,11 +219,11 @@ fn a_new_kernel_compiles_no_other() {
     let kernel = "kernel void clear(global int *p) { *p = 0; }\nint twice";
     expect![[r#"
         (unit): abi diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels kernels_of module preprocess scope static_data warned_of
-        clear: call_graph checked code declarations declared_signature function_warnings is_large kernel_abi kernel_entry legalized lowered needs optimized parse promoted report simplified typed uses visible
+        clear: call_graph checked code declarations function_warnings is_large kernel_abi kernel_entry legalized lowered needs optimized parse promoted report simplified typed uses visible
         decl:primes: visible
-        lookup: declared_signature visible
-        measure: declared_signature visible
-        scale: declared_signature visible
+        lookup: visible
+        measure: visible
+        scale: visible
         test.cl: buffer tokens
         twice: visible
     "#]].assert_eq(&Session::new().edit("int twice", kernel));

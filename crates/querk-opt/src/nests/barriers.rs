@@ -6,7 +6,7 @@
 use querk_analysis::{Effect, Memory, Tree};
 use querk_ir::{Fences, Function, List, Op, Rebuild, Rewrite, Space, Value, rewrite};
 
-use super::Remark;
+use super::Remarks;
 
 const EVERYTHING: Fences = Fences { local: true, global: true, image: true, device: true };
 
@@ -14,7 +14,7 @@ pub(super) fn remove(
     function: &Function,
     memory: &Memory,
     is_kernel: bool,
-    remarks: &mut Vec<Remark>,
+    remarks: &Remarks,
 ) -> Option<Function> {
     let mut idle = Idle { function, memory, found: Vec::new() };
     idle.region(function.body(), is_kernel.then_some(EVERYTHING));
@@ -26,12 +26,9 @@ pub(super) fn remove(
             tail.filter(|&it| is_barrier(it) && !idle.found.contains(&it)).collect();
         idle.found.extend(last);
     }
-    remarks.extend(idle.found.iter().map(|&barrier| Remark {
-        trace: function.trace(barrier),
-        pass: "barriers",
-        is_done: true,
-        message: "removed, since it orders no access",
-    }));
+    for &barrier in &idle.found {
+        remarks.add(function, barrier, "barriers", true, "removed, since it orders no access");
+    }
     (!idle.found.is_empty()).then(|| rewrite(function, &mut idle))
 }
 

@@ -25,7 +25,7 @@ struct EntryPoint<'a> {
 
 pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> Vec<u32> {
     let mut items = Items::default();
-    let mut reflection = Instructions::default();
+    let mut reflection = Instructions::for_kernels(kernels.iter().map(|code| &code.reflection));
     if !abi.has_fixed_sizes {
         items.workgroup_size();
     }
@@ -36,7 +36,7 @@ pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> 
     let void = items.add(Item::new(Op::TypeVoid, &[ITSELF]));
     let mut strings =
         IndexSet::<Cow<'_, str>, _>::with_capacity_and_hasher(reflection.len() / 2, FxBuildHasher);
-    let mut numbers = FxHashMap::default();
+    let mut numbers = FxHashMap::with_capacity_and_hasher(28, FxBuildHasher);
     for operand in &mut reflection.operands {
         match *operand {
             Operand::Number(value) => {
@@ -50,7 +50,9 @@ pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> 
         }
     }
 
-    let mut module = Module::new(items.finish(), version);
+    let text_words: usize = strings.iter().map(|text| 3 + text.len() / 4).sum();
+    let other_words = text_words + 5 * reflection.len() + reflection.operands.len();
+    let mut module = Module::new(items.finish(), other_words, version);
     let import = module.reserve(1);
     let first_string = module.reserve(strings.len());
     let first_reflection = module.reserve(reflection.len());

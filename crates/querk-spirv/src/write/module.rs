@@ -20,15 +20,16 @@ pub(super) struct Module {
 }
 
 impl Module {
-    pub(super) fn new(items: Table, version: Version) -> Module {
-        let (mut size, mut id_bound) = (0, 1);
+    /// It has room for the items, and for about `other_words` more.
+    pub(super) fn new(items: Table, other_words: usize, version: Version) -> Module {
+        let (mut size, mut id_bound) = (other_words, 1);
         let mut first_ids = Vec::with_capacity(items.len());
         for item in items.iter() {
             size += item.body().map_or(item.words.len() + item.decorations.len(), Body::len);
             first_ids.push(id_bound);
             id_bound += item.body().map_or(1, |body| body.id_count);
         }
-        let mut words = Vec::with_capacity(size * 5 / 4);
+        let mut words = Vec::with_capacity(size * 9 / 8);
         let version_word = u32::from(version.major) << 16 | u32::from(version.minor) << 8;
         words.extend([spirv::MAGIC_NUMBER, version_word, GENERATOR, 0, 0]);
         Module { words, items, first_ids, id_bound, version }

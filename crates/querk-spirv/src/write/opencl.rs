@@ -64,7 +64,7 @@ pub fn link(kernels: &[&Code], pointer_bytes: u32) -> Vec<u32> {
     // Only a library may go without an entry point.
     capabilities.extend(kernels.is_empty().then_some(Capability::Linkage));
 
-    let mut module = Module::new(items.finish(), oldest_version(&capabilities));
+    let mut module = Module::new(items.finish(), 0, oldest_version(&capabilities));
     for capability in capabilities {
         module.inst(Op::Capability, &[capability as u32]);
     }

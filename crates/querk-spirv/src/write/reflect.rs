@@ -133,7 +133,6 @@ pub(super) enum Operand<'a> {
 }
 
 /// The reflection instructions of a module, before they have ids.
-#[derive(Default)]
 pub(super) struct Instructions<'a> {
     /// Each with its range of `operands`.
     ops: Vec<(ReflectionOp, Range<usize>)>,
@@ -145,6 +144,12 @@ fn numbers<'a>(values: &[u32]) -> impl Iterator<Item = Operand<'a>> {
 }
 
 impl<'a> Instructions<'a> {
+    /// None yet, but room for most of what these need.
+    pub(super) fn for_kernels(kernels: impl Iterator<Item = &'a reflection::Kernel>) -> Self {
+        let count = 2 * kernels.map(|kernel| 1 + kernel.arguments.len()).sum::<usize>();
+        Instructions { ops: Vec::with_capacity(count), operands: Vec::with_capacity(4 * count) }
+    }
+
     fn add(
         &mut self,
         op: ReflectionOp,
@@ -214,16 +219,13 @@ impl<'a> Instructions<'a> {
     }
 
     fn add_info(&mut self, info: &'a ArgumentInfo) -> Operand<'a> {
-        let mut operands = vec![Operand::Text(&info.name)];
-        if let Some(it) = &info.declaration {
-            operands.push(Operand::Text(&it.type_name));
-            operands.extend(numbers(&[
-                it.address_qualifier,
-                it.access_qualifier,
-                it.type_qualifier,
-            ]));
-        }
-        self.add(ReflectionOp::ArgumentInfo, operands)
+        let name = Operand::Text(&info.name);
+        let Some(it) = &info.declaration else {
+            return self.add(ReflectionOp::ArgumentInfo, [name]);
+        };
+        let qualifiers = [it.address_qualifier, it.access_qualifier, it.type_qualifier];
+        let names = [name, Operand::Text(&it.type_name)];
+        self.add(ReflectionOp::ArgumentInfo, names.into_iter().chain(numbers(&qualifiers)))
     }
 
     pub(super) fn add_workgroup_variable(&mut self, variable: ItemId, bytes: u32) {

@@ -239,6 +239,7 @@ impl<'db> Preprocessor<'db> {
     /// Emits tokens until the outermost file ends.
     fn run(&mut self, consume: Consumer<'_>) {
         let mut full_len = BATCH_LEN;
+        self.output.batch.lexemes.reserve(self.frame.tokens.len().min(2 * BATCH_LEN));
         while !self.gave_up {
             if self.carried_layout == 0 {
                 self.emit_plain_tokens();

@@ -111,6 +111,10 @@ fn has_feature(name: &str, options: &LanguageOptions) -> bool {
 
 /// The replacement text of an object-like macro.
 pub(crate) fn body(name: &str, options: &LanguageOptions) -> Option<&'static str> {
+    // This rules out most of a source's names at once.
+    if name.starts_with(|first: char| first.is_ascii_lowercase()) && !name.starts_with("cl_") {
+        return None;
+    }
     let compiler_name = name.strip_prefix("__").and_then(|name| name.strip_suffix("__"));
     if options.dialect == Some(Dialect::Hip) {
         return hip_environment(name, options).or_else(|| data_model(compiler_name?, options));
