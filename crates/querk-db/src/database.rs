@@ -149,13 +149,18 @@ impl Database {
         self.derive(unit, unit::all_diagnostics, |_, _| ()).diagnostics
     }
 
-    /// As [`Database::check`], less what takes all of a large kernel to find, and whether there is
-    /// such a kernel. For the editor.
+    /// As [`Database::check`], less what takes a large kernel's code to find, and the names of those
+    /// kernels. Knowing some of them spares the work of measuring these. For the editor.
     #[doc(hidden)]
-    pub fn check_quickly(&self, unit: Unit) -> (Vec<Diagnostic>, bool) {
-        let diagnostics = self.derive(unit, unit::quick_diagnostics, |_, _| ()).diagnostics;
-        let has_more = self.derive(unit, |_, _| Vec::new(), unit::has_large_kernels).output;
-        (diagnostics, has_more == Some(true))
+    pub fn check_quickly(
+        &self,
+        unit: Unit,
+        known_large: &[String],
+    ) -> (Vec<Diagnostic>, Vec<String>) {
+        let find = |db: &dyn Db, unit| unit::large_kernels(db, unit, known_large);
+        let large = self.derive(unit, |_, _| Vec::new(), find).output.unwrap_or_default();
+        let check = |db: &dyn Db, unit| unit::diagnostics_without(db, unit, &large);
+        (self.derive(unit, check, |_, _| ()).diagnostics, large)
     }
 
     /// Makes these units one module, which the returned unit stands for. They must have one target.
@@ -245,7 +250,7 @@ impl Database {
     pub(crate) fn derive<T>(
         &self,
         Unit(unit): Unit,
-        check: fn(&dyn Db, querk_base::Unit) -> Vec<querk_base::Diagnostic>,
+        check: impl Fn(&dyn Db, querk_base::Unit) -> Vec<querk_base::Diagnostic>,
         output: impl Fn(&dyn Db, querk_base::Unit) -> T,
     ) -> Compiled<T> {
         let db: &dyn Db = &self.0;

@@ -4,7 +4,10 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use crate::CLASS_COUNT;
+use crate::{CLASS_COUNT, Class};
+
+/// Lists are cut to this, so that a thread that wants few blocks does not take all.
+const LIST_BYTES: usize = 4096;
 
 /// By class, the first block of the latest list. Its second word leads to the list before.
 static LISTS: [AtomicPtr<u8>; CLASS_COUNT] = [const { AtomicPtr::new(null_mut()) }; CLASS_COUNT];
@@ -22,12 +25,27 @@ pub(crate) fn has(class: usize) -> bool {
 }
 
 /// # Safety
-/// `list` is the first of a list of free blocks of this class, which nothing else refers to.
-pub(crate) unsafe fn put(class: usize, list: *mut u8) {
+/// `list` is null or the first of a list of free blocks of this class, which nothing else refers to.
+pub(crate) unsafe fn put(class: Class, mut list: *mut u8) {
+    if list.is_null() {
+        return;
+    }
     let _guard = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
-    // SAFETY: every block is large and aligned enough for two pointers.
-    unsafe { link_of(list).write(LISTS[class].load(Ordering::Relaxed)) };
-    LISTS[class].store(list, Ordering::Relaxed);
+    while !list.is_null() {
+        // SAFETY: every block is large and aligned enough for two pointers, and starts with the next.
+        unsafe {
+            link_of(list).write(LISTS[class.index].load(Ordering::Relaxed));
+            LISTS[class.index].store(list, Ordering::Relaxed);
+            let mut last = list.cast::<*mut u8>();
+            for _ in 1..LIST_BYTES / class.size {
+                if last.read().is_null() {
+                    break;
+                }
+                last = last.read().cast();
+            }
+            list = last.replace(null_mut());
+        }
+    }
 }
 
 pub(crate) fn take(class: usize) -> Option<*mut u8> {

@@ -33,9 +33,11 @@ const CLASS_COUNT: usize = Class::of_size(MAX_CLASS_SIZE).index + 1;
 /// that frees what another allocates, and are lost with one that ends.
 pub fn share() {
     LOCAL.with(|local| {
-        for (class, list) in local.free.iter().enumerate().filter(|(_, it)| !it.get().is_null()) {
-            // SAFETY: the thread gives up the list.
-            unsafe { depot::put(class, list.replace(null_mut())) };
+        let mut class = Class::of_size(1);
+        while class.size <= MAX_CLASS_SIZE {
+            // SAFETY: the thread gives up its list.
+            unsafe { depot::put(class, local.free[class.index].replace(null_mut())) };
+            class = Class::of_size(class.size + 1);
         }
     });
 }
@@ -110,7 +112,14 @@ impl Local {
     #[inline]
     unsafe fn take_first(&self, list: *mut u8, class: Class) -> *mut u8 {
         // SAFETY: `give` wrote this link, and nobody has had the block since.
-        self.free[class.index].set(unsafe { list.cast::<*mut u8>().read() });
+        let next = unsafe { list.cast::<*mut u8>().read() };
+        self.free[class.index].set(next);
+        // After a rest between edits, no free block is in the cache.
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch takes any address.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(next.cast());
+        }
         list
     }
 

@@ -153,7 +153,7 @@ impl Machine<'_> {
         self.spend(function.list(region).len() / 4)?;
         for &value in function.list(region) {
             let op = function.op(value);
-            if !slice.runs(value) && op != Op::Unreachable {
+            if !slice.runs(value) && !matches!(op, Op::Unreachable) {
                 continue;
             }
             self.spend(OVERHEAD)?;

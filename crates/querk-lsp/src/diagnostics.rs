@@ -1,5 +1,7 @@
 //! A unit's diagnostics as one of its documents shows them.
 
+use std::sync::Arc;
+
 use querk_base::{Code, Diagnostic, Severity, SourceFile, Span, TextRange};
 use querk_db::Unit;
 use serde_json::{Value, json};
@@ -14,37 +16,47 @@ const HINT: u8 = 4;
 const UNNECESSARY: u8 = 1;
 
 /// A document's diagnostics come in two waves, so that a large kernel does not slow each keystroke.
-#[derive(Clone, Default)]
 pub(crate) struct Waves {
     first: Vec<Value>,
-    /// What only a look at the whole of a large kernel finds.
-    pub(crate) second: Vec<Value>,
+    pub(crate) second: SecondWave,
     /// `second` is from an earlier version.
     pub(crate) is_provisional: bool,
 }
 
+/// What only the code of the large kernels shows.
+#[derive(Clone)]
+pub(crate) struct SecondWave {
+    kernels: Vec<String>,
+    diagnostics: Arc<[Value]>,
+}
+
 impl Waves {
-    /// With `earlier`, the second wave is not made, and those stand in for it.
+    /// With `earlier`, the second wave is not made, and that stands in for it.
     pub(crate) fn of(
         view: &View<'_>,
         unit: Unit,
         file: SourceFile,
-        earlier: Option<Vec<Value>>,
+        earlier: Option<SecondWave>,
     ) -> Waves {
-        let (quick, has_more) = view.db.check_quickly(unit);
+        let known_large = earlier.as_ref().map_or(&[][..], |it| &it.kernels);
+        let (quick, kernels) = view.db.check_quickly(unit, known_large);
         let first = of_document(view, unit, file, &quick);
-        let is_provisional = has_more && earlier.is_some();
-        let mut second = match earlier {
-            _ if !has_more => Vec::new(),
-            Some(earlier) => earlier,
-            None => of_document(view, unit, file, &view.db.check(unit)),
+        let is_provisional = !kernels.is_empty() && earlier.is_some();
+        let diagnostics = match earlier {
+            _ if kernels.is_empty() => Arc::default(),
+            Some(earlier) => earlier.diagnostics,
+            None => {
+                let all = of_document(view, unit, file, &view.db.check(unit));
+                all.into_iter().filter(|diagnostic| !first.contains(diagnostic)).collect()
+            }
         };
-        second.retain(|diagnostic| !first.contains(diagnostic));
-        Waves { first, second, is_provisional }
+        Waves { first, second: SecondWave { kernels, diagnostics }, is_provisional }
     }
 
-    pub(crate) fn all(&self) -> Vec<Value> {
-        [&self.first[..], &self.second].concat()
+    pub(crate) fn into_all(mut self) -> Vec<Value> {
+        let later = self.second.diagnostics.iter().filter(|it| !self.first.contains(it));
+        self.first.extend(later.cloned().collect::<Vec<_>>());
+        self.first
     }
 }
 

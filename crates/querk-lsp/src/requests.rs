@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 pub(crate) use self::actions::{SHOW_IR, SHOW_SPIRV};
 pub(crate) use self::tokens::{TOKEN_MODIFIERS, TOKEN_TYPES};
 use crate::client::{Answer, error, parse};
-use crate::diagnostics::{self, Waves};
+use crate::diagnostics::{self, SecondWave, Waves};
 use crate::server::{Check, Reply, Server};
 use crate::snapshot::{AtPosition, InDocument, View};
 
@@ -97,9 +97,9 @@ fn units_to_search(server: &mut Server, at: &AtPosition) -> Answer<Vec<Unit>> {
         })
 }
 
-fn pull_diagnostics(view: &View<'_>, params: &InDocument, earlier: Option<Vec<Value>>) -> Answer {
+fn pull_diagnostics(view: &View<'_>, params: &InDocument, earlier: Option<SecondWave>) -> Answer {
     let items = match view.document(&params.text_document)? {
-        (file, Some(unit)) => Waves::of(view, unit, file, earlier).all(),
+        (file, Some(unit)) => Waves::of(view, unit, file, earlier).into_all(),
         (file, None) => {
             let problem = querk_project::check_flag_file(view.db, file.path(view.db.base()));
             problem

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::capabilities::{Capabilities, workspace_folders};
 use crate::client::{Answer, Client, error};
-use crate::diagnostics::Waves;
+use crate::diagnostics::{SecondWave, Waves};
 use crate::snapshot::Snapshot;
 use crate::worker::{Worker, guarded};
 use crate::workspace::{Workspace, files_of};
@@ -58,13 +59,13 @@ pub(crate) struct Check {
     progress: Progress,
     files: Vec<SourceFile>,
     /// What the client was last told, and for which version.
-    published: Option<(i32, Vec<Value>)>,
+    published: Option<(i32, Rc<[Value]>)>,
     /// The latest second wave, once there has been one.
-    second_wave: Option<Vec<Value>>,
+    second_wave: Option<SecondWave>,
 }
 
 impl Check {
-    pub(crate) fn second_wave(&self) -> Option<Vec<Value>> {
+    pub(crate) fn second_wave(&self) -> Option<SecondWave> {
         self.second_wave.clone()
     }
 }
@@ -337,8 +338,8 @@ impl Server {
         let has_other_files = !check.files.is_empty() && check.files != files;
         let paused = Progress::Paused(Instant::now() + PAUSE);
         check.progress = if waves.is_provisional { paused } else { Progress::Done };
-        let current = (self.workspace.documents[path].version, waves.all());
-        (check.files, check.second_wave) = (files, Some(waves.second));
+        (check.files, check.second_wave) = (files, Some(waves.second.clone()));
+        let current = (self.workspace.documents[path].version, Rc::from(waves.into_all()));
         let before = check.published.replace(current.clone());
         if before.as_ref() != Some(&current) {
             self.publish(path, Some(current.0), &current.1);

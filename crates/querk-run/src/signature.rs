@@ -15,7 +15,10 @@ pub(crate) fn as_reflection(signature: &Signature) -> Kernel {
     let argument = |(ordinal, parameter): (u32, &Parameter)| Argument {
         ordinal,
         kind: argument_kind(parameter.kind, ordinal),
-        info: parameter.name.clone().map(|name| ArgumentInfo { name, declaration: None }),
+        info: parameter
+            .name
+            .as_ref()
+            .map(|name| ArgumentInfo { name: name.into(), declaration: None }),
     };
     Kernel {
         name: signature.name.clone(),

@@ -3,6 +3,7 @@
 mod display;
 mod read;
 
+use querk_ir::Symbol;
 /// The instruction numbers of the extended instruction set.
 pub use spirv::NonsemanticClspvreflectionOp as ReflectionOp;
 
@@ -151,7 +152,7 @@ pub struct Slot {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ArgumentInfo {
-    pub name: String,
+    pub name: Symbol,
     /// Present with `-cl-kernel-arg-info`.
     pub declaration: Option<ArgumentDeclaration>,
 }

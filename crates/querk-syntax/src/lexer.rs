@@ -6,6 +6,7 @@ mod recent;
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use memchr::{memchr2, memchr2_iter, memmem};
 use querk_base::{Db, SourceFile, TextRange};
@@ -14,11 +15,13 @@ use self::recent::RecentNames;
 use crate::name::{Name, starts_word, sym};
 use crate::token::Token;
 
+type Tokens = Arc<Vec<Token>>;
+
 /// Where a file's tokens stand.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Positions {
     /// In the text without its line splices.
-    ranges: Vec<Range<u32>>,
+    ranges: edits::Ranges,
     splices: Vec<Splice>,
 }
 
@@ -46,8 +49,8 @@ impl Positions {
 /// A file's tokens and nothing else, so that an edit to a comment stops here. A directive is
 /// bracketed by `DIRECTIVE` (its `#`) and `END_OF_DIRECTIVE`.
 #[salsa::tracked(returns(deref))]
-pub(crate) fn tokens(db: &dyn Db, file: SourceFile) -> Vec<Token> {
-    if is_buffer(db, file) { buffer(db, file).0.clone() } else { lex_file(file.text(db)) }
+pub(crate) fn tokens(db: &dyn Db, file: SourceFile) -> Tokens {
+    if is_buffer(db, file) { buffer(db, file).0.clone() } else { lex_file(file.text(db)).into() }
 }
 
 fn lex_file(text: &str) -> Vec<Token> {
@@ -68,7 +71,7 @@ fn relexed(db: &dyn Db, file: SourceFile) -> Positions {
     let (text, splices) = remove_splices(file.text(db));
     let mut ranges = Vec::new();
     lex::<false>(&text, FRESH_LINE, |_, range| ranges.push(range.start as u32..range.end as u32));
-    Positions { ranges, splices }
+    Positions { ranges: ranges.into(), splices }
 }
 
 fn is_buffer(db: &dyn Db, file: SourceFile) -> bool {
@@ -77,11 +80,11 @@ fn is_buffer(db: &dyn Db, file: SourceFile) -> bool {
 
 /// An editor wants positions after nearly every edit, so its buffers get both in one pass.
 #[salsa::tracked(no_eq)]
-fn buffer(db: &dyn Db, file: SourceFile) -> (Vec<Token>, Positions) {
+fn buffer(db: &dyn Db, file: SourceFile) -> (Tokens, Positions) {
     lex_with_positions(file.text(db))
 }
 
-fn lex_with_positions(text: &str) -> (Vec<Token>, Positions) {
+fn lex_with_positions(text: &str) -> (Tokens, Positions) {
     let (text, splices) = remove_splices(text);
     let (tokens, ranges) = edits::lex_buffer(&text);
     (tokens, Positions { ranges, splices })

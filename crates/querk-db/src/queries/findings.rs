@@ -16,12 +16,12 @@ use std::sync::Arc;
 use querk_base::{Db, Diagnostic, Unit};
 use querk_ir::{Definitions, Function, Global, Inlining, Symbol};
 use querk_lint::{Checked, Proof, Reach, Report, Sizes};
-use querk_lower::{FunctionKey, function_named, global_named, lowered, trial_kernels};
+use querk_lower::{FunctionKey, function_named, global_named, lowered};
 
 use self::wording::Wording;
 use super::call_graph::{call_graph, is_large};
 use super::kernel::{declared_signature, unit_of};
-use super::unit::module_kernels;
+use super::unit::checked_kernels;
 
 /// A callee that shares nothing is followed only for its indices, which is not worth much growth.
 const SMALL_CALLEE: usize = 800;
@@ -106,11 +106,14 @@ fn proof<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Proof {
     querk_lint::prove(checked(db, kernel), report(db, kernel))
 }
 
-/// The kernels that can be checked. An error in one leaves the others.
-fn sound_kernels<'db>(db: &'db dyn Db, unit: Unit) -> impl Iterator<Item = FunctionKey<'db>> {
-    let kernels =
-        module_kernels(db, unit).chain(trial_kernels(db, unit)).map(|entry| entry.function);
-    kernels.filter(move |&kernel| call_graph(db, kernel).problems.is_empty())
+/// The wanted kernels that can be checked. An error in one leaves the others.
+fn sound_kernels<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+    is_wanted: impl Fn(FunctionKey<'db>) -> bool,
+) -> impl Iterator<Item = FunctionKey<'db>> {
+    let kernels = checked_kernels(db, unit).map(|entry| entry.function);
+    kernels.filter(move |&kernel| is_wanted(kernel) && call_graph(db, kernel).problems.is_empty())
 }
 
 /// Before their levels are applied.
@@ -121,7 +124,7 @@ pub(super) fn diagnostics<'db>(
 ) -> Vec<Diagnostic> {
     let (options, mut diagnostics) = (unit.checks(db), Vec::<Diagnostic>::new());
     let wants_hints = options.shows_hints || !options.levels.is_empty();
-    for kernel in sound_kernels(db, unit).filter(|&kernel| is_wanted(kernel)) {
+    for kernel in sound_kernels(db, unit, is_wanted) {
         let report = report(db, kernel);
         let wording = Wording::new(db, kernel, &report.launch);
         let mut own: Vec<_> = report.findings.iter().map(|it| wording.finding(it)).collect();
@@ -149,5 +152,5 @@ pub(crate) fn times(db: &dyn Db, unit: Unit) -> Vec<(String, std::time::Duration
         report(db, kernel);
         (declared_signature(db, kernel).name.to_string(), start.elapsed())
     };
-    sound_kernels(db, unit).map(time).collect()
+    sound_kernels(db, unit, |_| true).map(time).collect()
 }

@@ -2,13 +2,14 @@
 //! before, and stops at the first stage that has an error.
 
 use querk_base::{Code, Db, Diagnostic, Dialect, Location, Unit, Warnings};
+use querk_ir::Kernel;
 use querk_legalize::{Abi, Needs, oversized_argument};
-use querk_lower::{FunctionKey, KernelEntry, kernels};
+use querk_lower::{FunctionKey, KernelEntry, kernels, trial_kernels};
 use querk_target::Api;
 use rustc_hash::FxHashSet;
 
 use super::call_graph::{call_graph, is_large, refusals};
-use super::kernel::{api, code, needs, optimized, refusal, target, version};
+use super::kernel::{api, code, declared_signature, needs, optimized, refusal, target, version};
 use super::problem::Problem;
 use super::{findings, hip, linking, opencl};
 
@@ -17,6 +18,14 @@ pub(crate) fn module_kernels<'db>(
     unit: Unit,
 ) -> impl Iterator<Item = &'db KernelEntry<'db>> {
     unit.members(db).flat_map(move |member| kernels(db, member))
+}
+
+/// With the templates that are checked and never compiled.
+pub(super) fn checked_kernels<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+) -> impl Iterator<Item = &'db KernelEntry<'db>> {
+    module_kernels(db, unit).chain(trial_kernels(db, unit))
 }
 
 #[salsa::tracked]
@@ -151,13 +160,21 @@ pub(crate) fn all_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     check(db, unit, |_| true)
 }
 
-/// Without what takes all of a large kernel to find.
-pub(crate) fn quick_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    check(db, unit, |kernel| !is_large(db, kernel))
+/// Without what takes the code of these kernels to find.
+pub(crate) fn diagnostics_without(db: &dyn Db, unit: Unit, kernels: &[String]) -> Vec<Diagnostic> {
+    check(db, unit, |kernel| !is_among(declared_signature(db, kernel), kernels))
 }
 
-pub(crate) fn has_large_kernels(db: &dyn Db, unit: Unit) -> bool {
-    module_kernels(db, unit).any(|entry| is_large(db, entry.function))
+/// Those that are `presumed` to be large are not even lowered.
+pub(crate) fn large_kernels(db: &dyn Db, unit: Unit, presumed: &[String]) -> Vec<String> {
+    let counts = |entry: &&KernelEntry<'_>| {
+        is_among(&entry.kernel, presumed) || is_large(db, entry.function)
+    };
+    checked_kernels(db, unit).filter(counts).map(|entry| entry.kernel.name.to_string()).collect()
+}
+
+fn is_among(kernel: &Kernel, names: &[String]) -> bool {
+    names.iter().any(|name| kernel.name == *name)
 }
 
 fn check<'db>(
@@ -165,10 +182,17 @@ fn check<'db>(
     unit: Unit,
     is_wanted: impl Fn(FunctionKey<'db>) -> bool,
 ) -> Vec<Diagnostic> {
-    let mut diagnostics = target_diagnostics(db, unit, |&KernelEntry { ref kernel, function }| {
+    let mut diagnostics = with_problems(db, unit, input_diagnostics(db, unit), |entry| {
+        if is_wanted(entry.function) { kernel_problems(db, entry) } else { Vec::new() }
+    });
+    let is_suspect = |&KernelEntry { ref kernel, function }: &KernelEntry<'db>| {
         is_wanted(function)
             && call_graph(db, function).outline.may_be_refused(kernel, target(db, unit))
-    });
+    };
+    // Legalising one kernel takes the ABI, and so all of them.
+    if !diagnostics.iter().any(Diagnostic::is_error) && module_kernels(db, unit).any(is_suspect) {
+        diagnostics = target_diagnostics(db, unit, is_suspect);
+    }
     let functions = match unit.dialect(db) {
         Dialect::OpenCl | Dialect::Hip if !querk_syntax::is_truncated(db, unit) => {
             diagnostics.extend(querk_sema::trial_diagnostics(db, unit));

@@ -177,3 +177,16 @@ fn a_large_kernel_keeps_its_findings_until_typing_pauses() {
     assert_eq!(client.codes("a.cl", Some(2)), ["1:4 data-race"]);
     assert_eq!(client.codes("a.cl", Some(2)), NONE);
 }
+
+#[test]
+fn undefined_calls_in_a_large_kernel_come_with_the_second_wave() {
+    let sums = "*p = *p * *p + p[1];".repeat(1_500);
+    let source = format!("void f(void);\nkernel void k(global int *p) {{\n    ;\n{sums} }}");
+    let mut client = Client::start(&[("a.cl", &source)]);
+    client.open("a.cl");
+    let is_undefined = |codes: Vec<String>| codes.contains(&"2:4 undefined-function".to_owned());
+    assert!(!is_undefined(client.codes("a.cl", Some(1))));
+    client.edit("a.cl", 2, 2, [4, 4], "f()");
+    assert!(!is_undefined(client.codes("a.cl", Some(2))));
+    assert!(is_undefined(client.codes("a.cl", Some(2))));
+}

@@ -81,7 +81,7 @@ impl Reflection {
             R::ArgumentInfo => {
                 let name = fields.text()?;
                 let declaration = fields.optional(Fields::declaration)?;
-                return Ok(Some(Definition::Info(ArgumentInfo { name, declaration })));
+                return Ok(Some(Definition::Info(ArgumentInfo { name: name.into(), declaration })));
             }
             R::PropertyRequiredWorkgroupSize => {
                 let kernel = fields.kernel()?;

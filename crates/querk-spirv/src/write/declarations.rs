@@ -39,7 +39,7 @@ impl<'a> Declarations<'a> {
         Declarations {
             flavour,
             version,
-            items: Items::default(),
+            items: Items::with_capacity(100),
             functions: FxHashMap::default(),
             variables: FxHashMap::default(),
             capabilities: BTreeSet::new(),

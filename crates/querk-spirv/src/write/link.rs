@@ -24,7 +24,7 @@ struct EntryPoint<'a> {
 }
 
 pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> Vec<u32> {
-    let mut items = Items::default();
+    let mut items = Items::for_merging(kernels.iter().map(|code| &code.items));
     let mut reflection = Instructions::for_kernels(kernels.iter().map(|code| &code.reflection));
     if !abi.has_fixed_sizes {
         items.workgroup_size();

@@ -57,7 +57,7 @@ struct EntryPoint<'a> {
 
 /// Joins kernels into one module, of the oldest version that has all that they use.
 pub fn link(kernels: &[&Code], pointer_bytes: u32) -> Vec<u32> {
-    let mut items = Items::default();
+    let mut items = Items::for_merging(kernels.iter().map(|code| &code.items));
     let entry_points: Vec<_> = kernels.iter().map(|code| merge(code, &mut items)).collect();
     let mut capabilities = BTreeSet::from([Capability::Addresses, Capability::Kernel]);
     capabilities.extend(kernels.iter().flat_map(|code| &code.capabilities));

@@ -22,7 +22,7 @@ pub(super) fn kernel(
     let placed = (0..).zip(kernel.params.iter().zip(&layout.arguments));
     let arguments = placed.filter_map(|(ordinal, (param, &placement))| {
         let declaration = describes_arguments.then(|| declaration(param));
-        let info = Some(ArgumentInfo { name: param.name.to_string(), declaration });
+        let info = Some(ArgumentInfo { name: param.name.clone(), declaration });
         Some(Argument { ordinal, kind: argument_kind(param.kind, placement)?, info })
     });
     let properties = layout.properties.iter().map(|property| ArgumentProperty {

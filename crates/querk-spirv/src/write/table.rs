@@ -99,22 +99,25 @@ pub(super) struct Items {
     bytes: Vec<u8>,
 }
 
-impl Default for Items {
-    /// With room for a typical kernel.
-    fn default() -> Items {
-        const ROOM: usize = 100;
-        let table = Table {
-            fingerprints: Vec::with_capacity(ROOM),
-            sections: Vec::with_capacity(ROOM),
-            entries: Vec::with_capacity(ROOM),
-            words: Vec::with_capacity(6 * ROOM),
-            extras: Vec::new(),
-        };
-        Items { table, positions: HashTable::with_capacity(ROOM), bytes: Vec::with_capacity(256) }
-    }
-}
-
 impl Items {
+    pub(super) fn with_capacity(count: usize) -> Items {
+        let table = Table {
+            fingerprints: Vec::with_capacity(count),
+            sections: Vec::with_capacity(count),
+            entries: Vec::with_capacity(count),
+            words: Vec::with_capacity(8 * count),
+            extras: Vec::with_capacity(count / 4),
+        };
+        Items { table, positions: HashTable::with_capacity(count), bytes: Vec::with_capacity(256) }
+    }
+
+    /// With room for what these tables are likely to have between them.
+    pub(super) fn for_merging<'a>(tables: impl Iterator<Item = &'a Table>) -> Items {
+        let (sum, most) =
+            tables.fold((0, 0), |(sum, most), it| (sum + it.len(), it.len().max(most)));
+        Items::with_capacity(most + sum / 4)
+    }
+
     pub(super) fn add(&mut self, item: Item) -> ItemId {
         let Item { section, words, body, decorations, identity } = item;
         let extra = (body.is_some() || identity.is_some()).then_some(Extra { body, identity });

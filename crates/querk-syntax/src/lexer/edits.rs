@@ -4,17 +4,19 @@
 //! token's flags. The result is thus the same whichever buffer came before.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{FRESH_LINE, lex};
+use super::{FRESH_LINE, Tokens, lex};
 use crate::name::sym;
 use crate::token::Token;
 
 /// Someone types in one buffer at a time.
 static LATEST: Mutex<Option<Lexed>> = Mutex::new(None);
 
+pub(super) type Ranges = Arc<Vec<Range<u32>>>;
+
 /// The tokens of a text without splices, and their places.
-pub(super) fn lex_buffer(text: &str) -> (Vec<Token>, Vec<Range<u32>>) {
+pub(super) fn lex_buffer(text: &str) -> (Tokens, Ranges) {
     let latest = || LATEST.lock().unwrap_or_else(PoisonError::into_inner);
     let previous = latest().take();
     let lexed = previous.and_then(|it| it.edited(text)).unwrap_or_else(|| Lexed::new(text));
@@ -26,14 +28,14 @@ pub(super) fn lex_buffer(text: &str) -> (Vec<Token>, Vec<Range<u32>>) {
 #[derive(Clone, Debug, PartialEq)]
 struct Lexed {
     text: String,
-    tokens: Vec<Token>,
-    ranges: Vec<Range<u32>>,
+    tokens: Tokens,
+    ranges: Ranges,
 }
 
 impl Lexed {
     fn new(text: &str) -> Lexed {
         let (tokens, ranges) = lex_part(text, 0..text.len(), FRESH_LINE);
-        Lexed { text: text.to_owned(), tokens, ranges }
+        Lexed { text: text.to_owned(), tokens: tokens.into(), ranges: ranges.into() }
     }
 
     /// `None` if the edit reaches further than its own lines, as an opened comment does.
@@ -60,14 +62,14 @@ impl Lexed {
             ranges.truncate(count);
         }
 
-        let replaced = first..next.unwrap_or(self.tokens.len());
-        for range in &mut self.ranges[replaced.end..] {
-            *range = moved(range.start)..moved(range.end);
-        }
-        self.tokens.splice(replaced.clone(), tokens);
-        self.ranges.splice(replaced, ranges);
+        let kept = next.unwrap_or(self.tokens.len());
+        let tokens = [&self.tokens[..first], &tokens, &self.tokens[kept..]].concat();
+        let mut all_ranges = Vec::with_capacity(tokens.len());
+        all_ranges.extend_from_slice(&self.ranges[..first]);
+        all_ranges.extend(ranges);
+        all_ranges.extend(self.ranges[kept..].iter().map(|it| moved(it.start)..moved(it.end)));
         text.clone_into(&mut self.text);
-        Some(self)
+        Some(Lexed { text: self.text, tokens: tokens.into(), ranges: all_ranges.into() })
     }
 }
 
