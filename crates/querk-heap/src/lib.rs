@@ -2,8 +2,8 @@
 //!
 //! There a heap's cost is its page faults, and general allocators take one for every 4 KiB. This
 //! one cuts blocks from a region of huge pages, and keeps freed ones in a list for each size and
-//! thread. It never returns memory to the system. In a process that lasts, each thread must
-//! [`share`] what it has freed, before it rests or ends.
+//! thread. It never returns memory to the system. A thread that lasts must [`share`] what it has
+//! freed before it rests. One that ends does so by itself.
 //!
 //! Internal to querk: the API may change in any release.
 
@@ -16,6 +16,7 @@ mod region;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::{self, null_mut};
+use std::sync::OnceLock;
 
 const MAX_CLASS_SIZE: usize = 1 << 18;
 /// Larger blocks are the system's, which takes their memory back.
@@ -30,13 +31,13 @@ const FINE_LIMIT: usize = 256;
 const CLASS_COUNT: usize = Class::of_size(MAX_CLASS_SIZE).index + 1;
 
 /// Lets other threads use the blocks that this one has freed. Otherwise they pile up in a thread
-/// that frees what another allocates, and are lost with one that ends.
+/// that frees what another allocates.
 pub fn share() {
     LOCAL.with(|local| {
         let mut class = Class::of_size(1);
         while class.size <= MAX_CLASS_SIZE {
             // SAFETY: the thread gives up its list.
-            unsafe { depot::put(class, local.free[class.index].replace(null_mut())) };
+            unsafe { depot::put_list(class, local.free[class.index].replace(null_mut())) };
             class = Class::of_size(class.size + 1);
         }
     });
@@ -80,7 +81,21 @@ struct Local {
     end: Cell<usize>,
 }
 
+/// Hands on a thread's free memory when it ends.
+struct Leaving;
+
+impl Drop for Leaving {
+    fn drop(&mut self) {
+        share();
+        // SAFETY: the thread gives up its chunk.
+        LOCAL.with(|it| unsafe {
+            depot::put_remnant(it.next.replace(null_mut()), it.end.replace(0))
+        });
+    }
+}
+
 thread_local! {
+    static LEAVING: Leaving = const { Leaving };
     // It has no destructor, so it can be used until the thread's very end.
     static LOCAL: Local = const {
         Local {
@@ -99,7 +114,7 @@ impl Local {
             // SAFETY: it is this thread's list.
             return Some(unsafe { self.take_first(list, class) });
         }
-        if depot::has(class.index) {
+        if depot::may_have_list(class) {
             return self.take_from_elsewhere(class);
         }
         self.cut(class).or_else(|| self.take_from_elsewhere(class))
@@ -112,14 +127,7 @@ impl Local {
     #[inline]
     unsafe fn take_first(&self, list: *mut u8, class: Class) -> *mut u8 {
         // SAFETY: `give` wrote this link, and nobody has had the block since.
-        let next = unsafe { list.cast::<*mut u8>().read() };
-        self.free[class.index].set(next);
-        // After a rest between edits, no free block is in the cache.
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch takes any address.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(next.cast());
-        }
+        self.free[class.index].set(unsafe { list.cast::<*mut u8>().read() });
         list
     }
 
@@ -134,16 +142,28 @@ impl Local {
 
     #[cold]
     fn take_from_elsewhere(&self, class: Class) -> Option<*mut u8> {
-        if let Some(list) = depot::take(class.index) {
+        // The first thread ends with the process, when handing on would be wasted.
+        static FIRST_THREAD: OnceLock<usize> = OnceLock::new();
+        let thread = ptr::from_ref(self).addr();
+        if thread != *FIRST_THREAD.get_or_init(|| thread) {
+            // Its first use sets up its destructor. After that has run, the system serves the thread.
+            LEAVING.try_with(|_| ()).ok()?;
+        }
+        if let Some(list) = depot::take_list(class) {
             // SAFETY: the depot gives each list once.
             return Some(unsafe { self.take_first(list, class) });
         } else if class.size > CHUNK_SIZE / 8 {
             return region::take(class.size);
         }
-        let chunk = region::take(CHUNK_SIZE)?;
-        self.next.set(chunk);
-        self.end.set(chunk.addr() + CHUNK_SIZE);
-        self.cut(class)
+        let new_chunk = || region::take(CHUNK_SIZE).map(|start| (start, start.addr() + CHUNK_SIZE));
+        loop {
+            if let Some(block) = self.cut(class) {
+                return Some(block);
+            }
+            let (start, end) = depot::take_remnant().or_else(new_chunk)?;
+            self.next.set(start);
+            self.end.set(end);
+        }
     }
 
     /// # Safety

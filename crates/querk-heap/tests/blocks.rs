@@ -64,32 +64,27 @@ fn churn(seed: u64) {
     }
 }
 
-/// The addresses of the blocks, which another thread has freed by the end.
-fn hand_over(layout: Layout) -> Vec<usize> {
-    // SAFETY: the size is not zero.
-    let allocate = |_| unsafe { Heap.alloc(layout) }.expose_provenance();
-    let addresses: Vec<usize> = (0..100).map(allocate).collect();
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            for &address in &addresses {
-                // SAFETY: the block is live, and has this layout.
-                unsafe { Heap.dealloc(std::ptr::with_exposed_provenance_mut(address), layout) };
-            }
-            querk_heap::share();
-        });
-    });
+/// The addresses of blocks that a thread frees, and hands on when it ends.
+fn use_in_a_thread() -> Vec<usize> {
+    let layout = Layout::new::<[u64; 5]>();
+    let work = move || {
+        // SAFETY: the size is not zero, and each block is freed once with its layout.
+        let blocks: Vec<*mut u8> = (0..1_000).map(|_| unsafe { Heap.alloc(layout) }).collect();
+        blocks.iter().for_each(|&block| unsafe { Heap.dealloc(block, layout) });
+        blocks.iter().map(|block| block.addr()).collect::<Vec<_>>()
+    };
+    let mut addresses = std::thread::spawn(work).join().unwrap();
+    addresses.sort_unstable();
     addresses
 }
 
-/// One test, since the two parts must not take each other's blocks.
+/// One test, since the parts must not take each other's blocks.
 #[test]
-fn shared_blocks_are_used_again_and_stay_whole() {
+fn blocks_pass_between_threads_and_stay_whole() {
+    // SAFETY: the size is not zero. This makes the test's own thread the heap's first.
+    assert!(!unsafe { Heap.alloc(Layout::new::<u8>()) }.is_null());
     if cfg!(target_os = "linux") {
-        let layout = Layout::new::<[u64; 5]>();
-        let (mut first, mut second) = (hand_over(layout), hand_over(layout));
-        first.sort_unstable();
-        second.sort_unstable();
-        assert_eq!(first, second);
+        assert_eq!(use_in_a_thread(), use_in_a_thread());
     }
     std::thread::scope(|scope| {
         scope.spawn(|| churn(1));

@@ -137,13 +137,7 @@ fn run_all<W: Worker>(
     let mut outcomes = match jobs.len() {
         0 | 1 => work(),
         count => {
-            let outcomes = crate::threads(args.jobs, count)?.broadcast(|_| {
-                let outcomes = work();
-                // Under `--watch` the next round has other threads.
-                querk_heap::share();
-                outcomes
-            });
-            outcomes.into_iter().flatten().collect()
+            crate::threads(args.jobs, count)?.broadcast(|_| work()).into_iter().flatten().collect()
         }
     };
     outcomes.sort_by_key(|&(position, _)| position);

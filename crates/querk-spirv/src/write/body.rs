@@ -43,9 +43,11 @@ impl Body {
         let mut relocatable = |parts: &[&[Word]]| {
             let len = parts.iter().map(|part| part.len()).sum();
             let (mut words, mut use_sites) = (Vec::with_capacity(len), Vec::with_capacity(len / 3));
-            for part in parts {
-                let sites = words.len() as u32..;
-                words.extend(part.iter().zip(sites).map(|(&word, site)| match word {
+            let mut next_site = 0;
+            let mut pack = |&word: &Word| {
+                let site = next_site;
+                next_site += 1;
+                match word {
                     Word::Literal(value @ ..LOCAL) => value,
                     Word::Local(number) => LOCAL | number,
                     Word::Literal(_) => {
@@ -56,8 +58,9 @@ impl Body {
                         use_sites.push(site);
                         *item_uses[item as usize].get_or_insert_with(|| add_use(word))
                     }
-                }));
-            }
+                }
+            };
+            parts.iter().for_each(|part| words.extend(part.iter().map(&mut pack)));
             Relocatable { words, use_sites }
         };
         let (instructions, decorations) = (relocatable(parts), relocatable(&[decorations]));

@@ -1,5 +1,6 @@
 //! The table of macros, and `#define`.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use querk_base::{Code, LanguageOptions};
@@ -74,8 +75,8 @@ impl Macros {
     #[inline(always)]
     pub(super) fn is_plain(&self, name: Name) -> bool {
         let is_undefined = matches!(self.slots.get(name.index()), Some(Slot::Undefined));
-        // With no branch, since the classes of a file's tokens follow no pattern.
-        is_undefined | (!name.is_word() & !name.is_marker())
+        // A branch would often be mispredicted, since words and punctuators mix with no pattern.
+        select_unpredictable(name.is_word() | name.is_marker(), is_undefined, true)
     }
 
     #[cold]
