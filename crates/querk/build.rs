@@ -37,7 +37,7 @@ fn ordering_script() -> String {
     let patterns = names.map(str::to_owned).chain(stems.filter(|stem| seen.insert(stem.clone())));
     let sections: String =
         patterns.map(|it| format!("*(.text.{it}* .text.unlikely.{it}*)\n")).collect();
-    // The C library's start, and the constructors that register salsa's queries.
-    let start = "*crt*.o(.text) *(.text.startup*)";
-    format!("SECTIONS {{ .text.hot : {{\n{start}\n{sections}}} }} INSERT BEFORE .text;\n")
+    // What runs first: `.init` and `.fini`, the C library's start, and salsa's constructors.
+    let start = "*crt*.o(.text) *(.text.startup* .text.main)";
+    format!("SECTIONS {{ .text.hot : {{\n{start}\n{sections}}} }} INSERT AFTER .fini;\n")
 }

@@ -36,7 +36,11 @@ pub(crate) fn run(querk: &Choice) -> Result<()> {
     let (corpus, querk) = (packages::fetch(&units)?, querk.prepare()?);
     let scratch = tempfile::tempdir()?;
     let (output, profile) = (scratch.path().join("out.spv"), scratch.path().join("profile"));
-    let trace = |command: Command| functions_run(&command, &corpus, &profile);
+    let trace = |command: Command| {
+        // A first build takes other paths than one that replaces its output.
+        _ = fs::remove_file(&output);
+        functions_run(&command, &corpus, &profile)
+    };
 
     let compiles = units.iter().map(|unit| trace(querk.compile(&unit.flags, &unit.path, &output)));
     let mut names = by_tier(&compiles.collect::<Result<Vec<_>>>()?);
