@@ -35,6 +35,10 @@ impl Files {
     pub fn all(&self) -> Vec<SourceFile> {
         self.by_path.iter().map(|entry| *entry.value()).collect()
     }
+
+    pub fn count(&self) -> usize {
+        self.by_path.len()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -47,13 +47,13 @@ pub(super) fn watch(args: &BuildArgs, flags: &[String]) -> Result<(), Failure> {
         let changes = Changes::listen(session.interests())?;
         let mut news = News::Anything;
         while news != News::MayBeDeaf {
-            let (started, file_count) = (Instant::now(), session.files_on_disk().len());
+            let (started, file_count) = (Instant::now(), session.file_count());
             let only = session.plain_edits(&news);
             if session.refresh(only) {
                 session.round(started);
                 has_built = true;
             }
-            let is_settled = only.is_some() && session.files_on_disk().len() == file_count;
+            let is_settled = only.is_some() && session.file_count() == file_count;
             if !is_settled && *changes.interests() != session.interests() {
                 break;
             }
@@ -111,8 +111,10 @@ impl Session<'_> {
     /// Reads `only` these files again, or else all and the project. Returns whether anything differs.
     fn refresh(&mut self, only: Option<&BTreeSet<PathBuf>>) -> bool {
         let mut is_edited = false;
-        let mut files = self.files_on_disk();
-        files.retain(|file| only.is_none_or(|only| only.contains(file.path(self.db.base()))));
+        let files = match only {
+            Some(paths) => paths.iter().map(|it| SourceFile::open(self.db.base(), it)).collect(),
+            None => self.files_on_disk(),
+        };
         for file in files {
             let path = file.path(self.db.base()).to_owned();
             match Contents::read(&path) {
@@ -129,6 +131,11 @@ impl Session<'_> {
         let project = Project::load(&self.db, self.args, self.flags);
         let previous = std::mem::replace(&mut self.project, project);
         is_edited || self.project != previous
+    }
+
+    /// It only grows.
+    fn file_count(&self) -> usize {
+        self.db.base().files().count()
     }
 
     /// Every file that was read or looked for.
