@@ -139,6 +139,37 @@ fn a_file_saved_on_windows_gives_the_same_module() {
 }
 
 #[track_caller]
+#[test]
+fn bits_are_counted_in_any_width() {
+    // The type, the intrinsic, its operand and its result.
+    let cases = [
+        ("i4", "ctpop", 13, 3),
+        ("i4", "ctlz", 1, 3),
+        ("i4", "ctlz", 0, 4),
+        ("i4", "cttz", 0, 4),
+        ("i4", "abs", 13, 3),
+        ("i24", "cttz", 96, 5),
+        ("i40", "ctlz", 1, 39),
+        ("i40", "cttz", 0, 40),
+    ];
+    for (ty, name, operand, expected) in cases {
+        let (flag_type, flag) = if name == "ctpop" { ("", "") } else { (", i1", ", i1 false") };
+        let text = format!(
+            "declare {ty} @llvm.{name}.{ty}({ty}{flag_type})
+             define spir_kernel void @k(ptr addrspace(1) %p) {{
+               %whole = load i64, ptr addrspace(1) %p, align 8
+               %operand = trunc i64 %whole to {ty}
+               %result = call {ty} @llvm.{name}.{ty}({ty} %operand{flag})
+               %widened = zext {ty} %result to i64
+               store i64 %widened, ptr addrspace(1) %p, align 8
+               ret void
+             }}"
+        );
+        let printed = launch(&compile(&text, &IR), &[1], &[&format!("buffer:long:{operand}")]);
+        assert!(printed.trim_end().ends_with(&format!(": {expected}")), "{ty} {name}: {printed}");
+    }
+}
+
 fn check_error(text: &str, expected: Expect) {
     expected.assert_eq(&try_compile(text, &IR).unwrap_err());
 }

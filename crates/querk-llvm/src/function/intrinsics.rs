@@ -132,6 +132,13 @@ impl Reader<'_, '_> {
                     })
                     .collect()
             }
+            ("abs" | "ctpop" | "ctlz" | "cttz", &[value, ..])
+                if let Ty::Int(bits @ ..64) = *result
+                    && is_uniform(1)
+                    && !self.is_plain_integer(result) =>
+            {
+                self.in_wider_integer(stem, bits, value)
+            }
             _ if let Some((name, count, is_signed)) =
                 builtin_for(stem).filter(|it| it.1 <= args.len()) =>
             {
@@ -144,6 +151,22 @@ impl Reader<'_, '_> {
     fn is_plain_integer(&self, ty: &Ty) -> bool {
         self.leaves(ty)
             .is_ok_and(|leaves| matches!(*leaves, [only] if only.ty.is_int() && !only.is_padded()))
+    }
+
+    /// For a width that OpenCL has no function for, as when clang counts four bools in an `i4`.
+    fn in_wider_integer(&mut self, stem: &str, bits: u32, value: &[Value]) -> Result<Values> {
+        let (name, _, is_signed) = builtin_for(stem).expect("the caller has matched the name");
+        let wide_bits = bits.next_multiple_of(32);
+        let (own, wide) = (Ty::Int(bits), Ty::Int(wide_bits));
+        let mut widened = self.cast(if is_signed { "sext" } else { "zext" }, &own, value, &wide)?;
+        if stem == "cttz" {
+            widened[0] = self.b.binary_const(BinaryOp::Or, widened[0], 1 << bits);
+        }
+        let mut result = self.by_name(name, is_signed, &wide, &[&widened])?;
+        if stem == "ctlz" {
+            result[0] = self.b.binary_const(BinaryOp::Sub, result[0], (wide_bits - bits).into());
+        }
+        self.cast("trunc", &wide, &result, &own)
     }
 
     /// `from` is the byte to write, for `memset`.
