@@ -138,7 +138,6 @@ fn a_file_saved_on_windows_gives_the_same_module() {
     assert_eq!(compile(&saved, &IR), compile(&text, &IR));
 }
 
-#[track_caller]
 #[test]
 fn bits_are_counted_in_any_width() {
     // The type, the intrinsic, its operand and its result.
@@ -170,6 +169,7 @@ fn bits_are_counted_in_any_width() {
     }
 }
 
+#[track_caller]
 fn check_error(text: &str, expected: Expect) {
     expected.assert_eq(&try_compile(text, &IR).unwrap_err());
 }

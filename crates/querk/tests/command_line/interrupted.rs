@@ -43,8 +43,6 @@ fn modules_objects_and_depfiles_survive() {
     check(&folder, clspv, "a.cl --output-format=bc -o a.o", "a.o");
 }
 
-/// lavapipe keeps its memory in a file, so it cannot run under the limit. A second name for the old
-/// result shows instead that this is replaced, and never written into.
 #[test]
 fn a_closed_pipe_or_stream_does_no_harm() {
     let folder = Folder::with(&[("a.cl", &format!("#warning noted\n#define STEP 1\n{GOOD}"))]);
@@ -60,6 +58,8 @@ fn a_closed_pipe_or_stream_does_no_harm() {
     assert_eq!(folder.read("a.spv"), folder.read("usual.spv"));
 }
 
+/// lavapipe keeps its memory in a file, so it cannot run under the limit. A second name for the old
+/// result shows instead that this is replaced, and never written into.
 #[test]
 fn saved_results_are_replaced_in_one_step() {
     for save in ["save", "save-text"] {
