@@ -52,6 +52,14 @@ extern "C" __global__ void counting(int *out) {
     out[threadIdx.x] = results[threadIdx.x];
 }
 
+// run: in_block 8 8 buffer:int:0 buffer:float:0
+// gives: i: -28
+// gives: f: 4
+extern "C" __global__ void in_block(int *i, float *f) {
+    atomicAdd_block(i, -(int)threadIdx.x);
+    atomicAdd_block(f, 0.5f);
+}
+
 // run: atomics 32 16 buffer:int:0,0,0,-1,0,0 buffer:uint:0,0,0 buffer:ulong:0 buffer:float:0,0,9 buffer:double:0
 // gives: i: 496 -31 -32 0 31 9
 // gives: u: 2 8 4294967295

@@ -57,7 +57,7 @@ fn inherent(function: &Function, memory: &Memory, value: Value) -> Uniformity {
         }
         Op::Call(_) if memory.effect(function, value) == Effect::None => Uniformity::Launch,
         Op::Image(ImageOp::Read(_)) => Uniformity::WorkGroup,
-        Op::WorkItem(_) | Op::Load(_) | Op::Call(_) | Op::Atomic(_) | Op::SubGroup(_) => {
+        Op::WorkItem(_) | Op::Load(_) | Op::Call(_) | Op::Atomic(..) | Op::SubGroup(_) => {
             Uniformity::Varying
         }
         Op::Opaque(_, Purity::Varying | Purity::Effect) => Uniformity::Varying,

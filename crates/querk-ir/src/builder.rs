@@ -21,7 +21,6 @@ use smallvec::SmallVec;
 
 pub use self::control::LoopLabels;
 use self::control::{Frame, Inbound};
-pub use self::fold::evaluate;
 use self::numbering::{Candidate, Numbering};
 use crate::{
     Access, FormatId, Function, ImageAccess, ImageOp, Inst, Op, Origin, PrintfFormat, Signature,

@@ -6,6 +6,7 @@
 //!
 //! Internal to querk: the API may change in any release.
 
+pub mod arithmetic;
 mod builder;
 mod function;
 mod op;
@@ -18,14 +19,15 @@ pub mod text;
 mod types;
 mod verify;
 
-pub use builder::{Builder, LoopLabels, Values, evaluate};
+pub use arithmetic::evaluate;
+pub use builder::{Builder, LoopLabels, Values};
 pub use function::{
     Arm, Cases, Construct, ConstructId, FormatId, Function, Inlining, Inst, Label, LabelDef, List,
     Loop, Origin, PrintfFormat, Signature, Source, SourceId, Symbol, SymbolId, Unroll, Value,
 };
 pub use op::{
-    Access, AtomicOp, BinaryOp, CompareOp, ConvertOp, Fences, Flags, ImageOp, MathOp, Op, Purity,
-    Texel, WorkItem,
+    Access, AtomicOp, AtomicScope, BinaryOp, CompareOp, ConvertOp, Fences, Flags, ImageOp, MathOp,
+    Op, Purity, Texel, WorkItem,
 };
 pub use program::{
     Definitions, Global, Kernel, KernelParam, ParamKind, Program, Qualifiers, Relocation,

@@ -78,7 +78,7 @@ pub enum Op {
     },
     /// A pointer and a 32- or 64-bit integer; for `CompareExchange`, then the expected value.
     /// `Load` takes only the pointer. Relaxed, so order comes from fences; gives the old value.
-    Atomic(AtomicOp),
+    Atomic(AtomicOp, AtomicScope),
     /// Waits for the work-group, and orders accesses to the given kinds of memory.
     Barrier(Fences),
     /// The same, for the sub-group.
@@ -115,7 +115,7 @@ impl Op {
     pub fn has_effect(self) -> bool {
         match self {
             Op::Load(access) => access.volatile || access.is_kept,
-            Op::Store(_) | Op::Copy { .. } | Op::Zero { .. } | Op::Atomic(_) => true,
+            Op::Store(_) | Op::Copy { .. } | Op::Zero { .. } | Op::Atomic(..) => true,
             Op::Barrier(_) | Op::SubGroupBarrier(_) | Op::Fence(_) => true,
             Op::Call(_) | Op::Return | Op::Opaque(_, Purity::Effect) => true,
             Op::Image(op) => matches!(op, ImageOp::Write(_)),
@@ -177,10 +177,14 @@ pub struct Access {
     pub volatile: bool,
     /// The load stays even if nothing uses its value, so that an analysis sees it.
     pub is_kept: bool,
+    /// It is part of an asynchronous copy. querk makes each work-item's share at once, but the
+    /// language lets any work-item make it, at any time before the wait.
+    pub is_async: bool,
 }
 
 impl Access {
-    pub const UNALIGNED: Access = Access { align: 1, volatile: false, is_kept: false };
+    pub const UNALIGNED: Access =
+        Access { align: 1, volatile: false, is_kept: false, is_async: false };
     const MAX_ALIGN: u32 = 128;
 
     pub fn aligned(align: u32) -> Access {
@@ -399,6 +403,16 @@ spelled_enum! {
         Exchange = "exchange",
         CompareExchange = "compare_exchange",
         Load = "load",
+    }
+}
+
+spelled_enum! {
+    /// The work-items among which the source asks an operation to be atomic. The writers make every
+    /// one atomic for the whole device, so this matters only when looking for races.
+    AtomicScope {
+        SubGroup = "sub_group",
+        WorkGroup = "work_group",
+        Device = "device",
     }
 }
 

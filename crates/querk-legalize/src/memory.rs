@@ -163,7 +163,7 @@ impl Rewrite for Lowering<'_, '_> {
                 return cx.to.ret(result);
             }
             _ if from.ty(value).is_handle() => return self.derive_pointer(cx, value),
-            Op::Atomic(op) => self.atomic(cx, value, op),
+            Op::Atomic(op, _) => self.atomic(cx, value, op),
             Op::Compare(op) if takes_handle() => self.compare(cx, value, op),
             Op::IsIn(space) => self.is_in(cx, value, space),
             Op::PtrDiff => self.difference(cx, value),

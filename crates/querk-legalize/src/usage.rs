@@ -101,7 +101,7 @@ impl Usage {
         match op {
             Op::Load(access) => self.access(site, args[0], function.ty(value), access, false),
             Op::Store(access) => self.access(site, args[0], function.ty(args[1]), access, true),
-            Op::Atomic(_) => {
+            Op::Atomic(..) => {
                 let ty = function.ty(value);
                 self.access(site, args[0], ty, Access::aligned(ty.bytes(0)), true)
             }
@@ -146,7 +146,7 @@ impl Usage {
         let known_align = if pointee.is_address() { 1 } else { 1 << granule };
         let ty = stored_type(ty, function.signature.pointer_bytes);
         let align = u32::from(access.align).max(known_align);
-        let is_atomic = matches!(op, Op::Atomic(_));
+        let is_atomic = matches!(op, Op::Atomic(..));
         let shape =
             Shape { ty, align: align.min(ty.bytes(0).next_power_of_two()), writes, is_atomic };
         for object in candidates {

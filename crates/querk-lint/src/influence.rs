@@ -217,7 +217,7 @@ impl Transfer<'_> {
             Op::WorkItem(fact) => of_work_item(fact, 0..3),
             Op::Store(_) | Op::Zero { .. } => self.store(known, value, operands),
             Op::Copy { .. } => self.store(known, value, unknown),
-            Op::Atomic(op) => self.atomic(known, value, op, with(Traits::DATA | Traits::ATOMIC)),
+            Op::Atomic(op, _) => self.atomic(known, value, op, with(Traits::DATA | Traits::ATOMIC)),
             Op::Image(ImageOp::Sample(_) | ImageOp::Read(_) | ImageOp::Size) => {
                 Influence::from(operands.traits | Traits::DATA)
             }

@@ -172,7 +172,7 @@ impl Machine<'_> {
                 Op::Call(_) if self.survey.reach(value) == Reach::Shares => return Err(Stop),
                 Op::Barrier(fences) => self.barrier(value, fences, &active)?,
                 Op::SubGroupBarrier(_) => self.lose_order(),
-                Op::Load(_) | Op::Store(_) | Op::Atomic(_) | Op::Copy { .. } | Op::Zero { .. } => {
+                Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Copy { .. } | Op::Zero { .. } => {
                     self.access(value, &active)?;
                 }
                 _ => self.compute(value, &active)?,

@@ -157,7 +157,7 @@ impl Objects {
                 add(1, TouchKind::Read, size, access.align.into());
                 add(0, TouchKind::Write, size, access.align.into());
             }
-            Op::Atomic(op) => {
+            Op::Atomic(op, _) => {
                 let kind = match op {
                     AtomicOp::Load => TouchKind::AtomicRead,
                     AtomicOp::Exchange => TouchKind::AtomicWrite,

@@ -22,7 +22,7 @@ impl Reach {
         let reaches = function.values().map(|(value, inst)| {
             let is_shared_at = |at: usize| is_shared(function.ty(function.args(value)[at]).space());
             match inst.op {
-                Op::Barrier(_) | Op::SubGroupBarrier(_) | Op::Atomic(_) => Reach::Shares,
+                Op::Barrier(_) | Op::SubGroupBarrier(_) | Op::Atomic(..) => Reach::Shares,
                 Op::Global(_) if is_shared(inst.ty.space()) => Reach::Shares,
                 Op::Store(_) | Op::Zero { .. } | Op::Copy { .. } if is_shared_at(0) => {
                     Reach::Shares

@@ -153,7 +153,7 @@ impl Marker<'_> {
         }
         self.run(value);
         function.args(value).iter().for_each(|&arg| self.compute(arg));
-        if let Op::Load(_) | Op::Atomic(_) = function.op(value)
+        if let Op::Load(_) | Op::Atomic(..) = function.op(value)
             && let Some(class) = memory.class_of(function.args(value)[0])
             && !std::mem::replace(&mut self.is_tracked[class], true)
         {

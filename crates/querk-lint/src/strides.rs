@@ -79,7 +79,7 @@ impl Strides {
                 Stride::Fixed((usize::from(lane) == dimension).into())
             }
             Op::WorkItem(WorkItem::GlobalId | WorkItem::LocalId | WorkItem::SubGroupLocalId)
-            | Op::Atomic(_) => Stride::Irregular,
+            | Op::Atomic(..) => Stride::Irregular,
             _ if (0..args.len()).all(is_still) => Stride::Fixed(0),
             Op::Binary(BinaryOp::Add, _) => of(0).plus(of(1)),
             Op::Binary(BinaryOp::Sub, _) => of(0).plus(of(1).times(Some(-1))),

@@ -74,7 +74,7 @@ impl Printer<'_> {
         let kind = match self.function.op(last) {
             Op::Barrier(_) | Op::SubGroupBarrier(_) => " [Barrier]",
             Op::Fence(_) => " [Fence]",
-            Op::Atomic(_) => " [Atomic]",
+            Op::Atomic(..) => " [Atomic]",
             Op::Image(_) => " [Image]",
             _ => "",
         };

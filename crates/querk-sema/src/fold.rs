@@ -1,114 +1,118 @@
-//! Arithmetic on the bits of scalar constants, with the same result on every host.
+//! The source's operators on the bits of scalar constants.
+//!
+//! Each is mapped to an operation of the IR, which does the arithmetic. What stands here is where
+//! the languages define more than the IR does.
 
-use std::cmp::Ordering;
-
-use half::f16;
+use querk_ir::arithmetic::{self, NoResult, quiet_nan};
+use querk_ir::{self as ir, ConvertOp, Flags, Op};
 
 use crate::tree::{BinaryOp, CompareOp, UnaryOp};
 use crate::types::Scalar;
 
+/// A `bool` is the byte that holds it.
+fn in_ir(ty: Scalar) -> ir::Scalar {
+    match ty {
+        Scalar::Half => ir::Scalar::F16,
+        Scalar::Float => ir::Scalar::F32,
+        Scalar::Double => ir::Scalar::F64,
+        _ => ir::Scalar::int(ty.size()),
+    }
+}
+
+/// `None` if the operation is undefined for these operands.
+fn compute(op: Op, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u64> {
+    match arithmetic::compute(op, in_ir(from), in_ir(to), operands) {
+        Ok(bits) if to == Scalar::Bool => Some((bits != 0).into()),
+        Err(NoResult::Nan) => Some(quiet_nan(in_ir(to))),
+        outcome => outcome.ok(),
+    }
+}
+
 pub(crate) fn integer_value(bits: u64, ty: Scalar) -> i128 {
-    let unused = 64 - ty.bits();
-    if ty.is_signed() { i128::from((bits << unused) as i64 >> unused) } else { i128::from(bits) }
+    if ty.is_signed() { in_ir(ty).sign_extend(bits).into() } else { bits.into() }
 }
 
 /// Wraps around.
 pub(crate) fn integer_bits(value: i128, ty: Scalar) -> u64 {
-    match ty {
-        Scalar::Bool => u64::from(value != 0),
-        _ => value as u64 & u64::MAX >> (64 - ty.bits()),
-    }
+    if ty == Scalar::Bool { (value != 0).into() } else { value as u64 & in_ir(ty).mask() }
 }
 
 pub(crate) fn float_value(bits: u64, ty: Scalar) -> f64 {
-    match ty {
-        Scalar::Half => f16::from_bits(bits as u16).to_f64(),
-        Scalar::Float => f32::from_bits(bits as u32).into(),
-        _ => f64::from_bits(bits),
-    }
+    in_ir(ty).float_value(bits)
 }
 
 pub(crate) fn float_bits(value: f64, ty: Scalar) -> u64 {
-    // The sign and payload of a computed NaN differ between hosts.
-    match (ty, value.is_nan()) {
-        (Scalar::Half, true) => 0x7e00,
-        (Scalar::Half, false) => f16::from_f64_const(value).to_bits().into(),
-        (Scalar::Float, true) => 0x7fc0_0000,
-        (Scalar::Float, false) => (value as f32).to_bits().into(),
-        (_, true) => 0x7ff8 << 48,
-        (_, false) => value.to_bits(),
-    }
+    arithmetic::round(in_ir(ty), value).unwrap_or_else(|_| quiet_nan(in_ir(ty)))
 }
 
 pub(crate) fn convert(bits: u64, from: Scalar, to: Scalar) -> u64 {
-    match (from.is_float(), to) {
-        _ if from == to => bits,
-        (true, Scalar::Bool) => u64::from(float_value(bits, from) != 0.0),
-        (true, _) if to.is_float() => float_bits(float_value(bits, from), to),
-        (true, _) => {
-            // Out of range is undefined. Saturating is what GPUs do.
-            let max = (1i128 << (to.bits() - u32::from(to.is_signed()))) - 1;
-            let min = if to.is_signed() { -max - 1 } else { 0 };
-            integer_bits((float_value(bits, from) as i128).clamp(min, max), to)
-        }
-        // Going through `f64` would round a long twice.
-        (false, Scalar::Float) => (integer_value(bits, from) as f32).to_bits().into(),
-        (false, _) if to.is_float() => float_bits(integer_value(bits, from) as f64, to),
-        (false, _) => integer_bits(integer_value(bits, from), to),
-    }
+    let op = match (from.is_float(), to.is_float()) {
+        _ if from == to => return bits,
+        _ if to == Scalar::Bool => return compare(CompareOp::Ne, from, bits, 0).into(),
+        (false, false) => return integer_bits(integer_value(bits, from), to),
+        (true, true) => ConvertOp::FloatResize,
+        (true, false) if to.is_signed() => ConvertOp::FloatToSigned,
+        (true, false) => ConvertOp::FloatToUnsigned,
+        (false, true) if from.is_signed() => ConvertOp::SignedToFloat,
+        (false, true) => ConvertOp::UnsignedToFloat,
+    };
+    compute(Op::Convert(op), from, to, &[bits]).unwrap_or_else(|| {
+        // The float is out of range, which is undefined. Saturating is what GPUs do.
+        let max = (1i128 << (to.bits() - u32::from(to.is_signed()))) - 1;
+        let min = if to.is_signed() { -max - 1 } else { 0 };
+        integer_bits((float_value(bits, from) as i128).clamp(min, max), to)
+    })
 }
 
 pub(crate) fn unary(op: UnaryOp, ty: Scalar, bits: u64) -> u64 {
-    match op {
-        UnaryOp::Neg if ty.is_float() => bits ^ 1 << (ty.bits() - 1),
-        UnaryOp::Neg => integer_bits(-integer_value(bits, ty), ty),
-        UnaryOp::Not if ty == Scalar::Bool => bits ^ 1,
-        UnaryOp::Not => integer_bits(!integer_value(bits, ty), ty),
-    }
+    let result = match op {
+        UnaryOp::Neg if ty.is_float() => compute(Op::Math(ir::MathOp::FNeg), ty, ty, &[bits]),
+        UnaryOp::Neg => binary(BinaryOp::Sub, ty, 0, bits),
+        UnaryOp::Not => binary(BinaryOp::Xor, ty, bits, integer_bits(-1, ty)),
+    };
+    result.expect("negation is defined for every number")
 }
 
 /// None for an integer division by zero.
 pub(crate) fn binary(op: BinaryOp, ty: Scalar, left: u64, right: u64) -> Option<u64> {
-    if ty.is_float() {
-        // `f64` is more than twice as precise as the others, so rounding twice does no harm.
-        let (a, b) = (float_value(left, ty), float_value(right, ty));
-        let result = match op {
-            BinaryOp::Add => a + b,
-            BinaryOp::Sub => a - b,
-            BinaryOp::Mul => a * b,
-            BinaryOp::Div => a / b,
-            _ => return None,
-        };
-        return Some(float_bits(result, ty));
-    }
-    let (a, b) = (integer_value(left, ty), integer_value(right, ty));
+    use ir::BinaryOp::*;
+    let by_sign = |signed, unsigned| if ty.is_signed() { signed } else { unsigned };
+    // OpenCL C takes a shift's count modulo the width.
     let count = right % u64::from(ty.bits());
-    let result = match op {
-        BinaryOp::Add => a + b,
-        BinaryOp::Sub => a - b,
-        BinaryOp::Mul => a.wrapping_mul(b),
-        BinaryOp::Div => a.checked_div(b)?,
-        BinaryOp::Rem => a.checked_rem(b)?,
-        BinaryOp::And => a & b,
-        BinaryOp::Or => a | b,
-        BinaryOp::Xor => a ^ b,
-        BinaryOp::Shl => a << count,
-        BinaryOp::Shr => a >> count,
+    let (op, right) = match (op, ty.is_float()) {
+        (BinaryOp::Add, true) => (FAdd, right),
+        (BinaryOp::Sub, true) => (FSub, right),
+        (BinaryOp::Mul, true) => (FMul, right),
+        (BinaryOp::Div, true) => (FDiv, right),
+        (_, true) => return None,
+        (BinaryOp::Add, _) => (Add, right),
+        (BinaryOp::Sub, _) => (Sub, right),
+        (BinaryOp::Mul, _) => (Mul, right),
+        (BinaryOp::Div, _) => (by_sign(SDiv, UDiv), right),
+        (BinaryOp::Rem, _) => (by_sign(SRem, URem), right),
+        (BinaryOp::And, _) => (And, right),
+        (BinaryOp::Or, _) => (Or, right),
+        (BinaryOp::Xor, _) => (Xor, right),
+        (BinaryOp::Shl, _) => (Shl, count),
+        (BinaryOp::Shr, _) => (by_sign(AShr, LShr), count),
     };
-    Some(integer_bits(result, ty))
+    compute(Op::Binary(op, Flags::default()), ty, ty, &[left, right])
 }
 
 pub(crate) fn compare(op: CompareOp, ty: Scalar, left: u64, right: u64) -> bool {
-    let ordering = match ty.is_float() {
-        true => float_value(left, ty).partial_cmp(&float_value(right, ty)),
-        false => Some(integer_value(left, ty).cmp(&integer_value(right, ty))),
+    use ir::CompareOp::*;
+    let [equal, unequal, less, at_most] = match (ty.is_float(), ty.is_signed()) {
+        (true, _) => [FEq, FNe, FLt, FLe],
+        (false, true) => [Eq, Ne, SLt, SLe],
+        (false, false) => [Eq, Ne, ULt, ULe],
     };
-    match op {
-        CompareOp::Eq => ordering.is_some_and(Ordering::is_eq),
-        CompareOp::Ne => ordering.is_none_or(Ordering::is_ne),
-        CompareOp::Lt => ordering.is_some_and(Ordering::is_lt),
-        CompareOp::Le => ordering.is_some_and(Ordering::is_le),
-        CompareOp::Gt => ordering.is_some_and(Ordering::is_gt),
-        CompareOp::Ge => ordering.is_some_and(Ordering::is_ge),
-    }
+    let (op, left, right) = match op {
+        CompareOp::Eq => (equal, left, right),
+        CompareOp::Ne => (unequal, left, right),
+        CompareOp::Lt => (less, left, right),
+        CompareOp::Le => (at_most, left, right),
+        CompareOp::Gt => (less, right, left),
+        CompareOp::Ge => (at_most, right, left),
+    };
+    arithmetic::compare(op, in_ir(ty), left, right)
 }

@@ -141,3 +141,7 @@ __HIP_DEVICE __half2 __hfma2(__half2 a, __half2 b, __half2 c) {
 __HIP_DEVICE __half2 atomicAdd(__half2 *pointer, __half2 value) {
     return __hip::atomic_update<__hip::update::add>(pointer, value);
 }
+
+__HIP_DEVICE __half2 atomicAdd_block(__half2 *pointer, __half2 value) {
+    return __hip::atomic_update<__hip::update::add, __hip::block_scope>(pointer, value);
+}

@@ -9,10 +9,14 @@ using integer = either<(T(-1) < T(0)), either<sizeof(T) == 8, long, int>, bits<T
 
 enum class update { add, min, max, increment, decrement };
 
+// The values of OpenCL C's memory_order and memory_scope.
+constexpr uint relaxed_order = 0, block_scope = 1, device_scope = 2;
+
 // A compare-and-swap loop, which needs no feature of the device.
-template <update how, class T> __HIP_DEVICE T atomic_update(T *pointer, T value) {
+template <update how, uint scope = device_scope, class T>
+__HIP_DEVICE T atomic_update(T *pointer, T value) {
     bits<T> *word = (bits<T> *)pointer;
-    bits<T> guess = __querk_atomic_or(word, (bits<T>)0);
+    bits<T> guess = __querk_atomic_fetch_or_explicit(word, (bits<T>)0, relaxed_order, scope);
     for (;;) {
         T old = __builtin_bit_cast(T, guess), next;
         if constexpr (how == update::add) next = old + value;
@@ -69,7 +73,15 @@ __HIP_DEVICE uint atomicDec(uint *pointer, uint limit) {
     return __hip::atomic_update<__hip::update::decrement>(pointer, limit);
 }
 
-#define atomicAdd_block atomicAdd
+// Its scope tells the checks that two blocks race if they meet here.
+__HIP_ATOMIC(atomicAdd_block) {
+    if constexpr (__hip::number<T>::is_float)
+        return __hip::atomic_update<__hip::update::add, __hip::block_scope>(pointer, value);
+    else
+        return __querk_atomic_fetch_add_explicit((__hip::integer<T> *)pointer, (__hip::integer<T>)value,
+                                                 __hip::relaxed_order, __hip::block_scope);
+}
+
 #define atomicAdd_system atomicAdd
 #define atomicSub_system atomicSub
 #define atomicMin_system atomicMin

@@ -79,7 +79,9 @@ __HIP_POINTER_BUILTINS(double)
     __HIP_BUILTIN(T, atomic_add, T *, T) __HIP_BUILTIN(T, atomic_xchg, T *, T)   \
     __HIP_BUILTIN(T, atomic_min, T *, T) __HIP_BUILTIN(T, atomic_max, T *, T)    \
     __HIP_BUILTIN(T, atomic_and, T *, T) __HIP_BUILTIN(T, atomic_or, T *, T)     \
-    __HIP_BUILTIN(T, atomic_xor, T *, T) __HIP_BUILTIN(T, atomic_cmpxchg, T *, T, T)
+    __HIP_BUILTIN(T, atomic_xor, T *, T) __HIP_BUILTIN(T, atomic_cmpxchg, T *, T, T) \
+    __HIP_BUILTIN(T, atomic_fetch_add_explicit, T *, T, uint, uint)              \
+    __HIP_BUILTIN(T, atomic_fetch_or_explicit, T *, T, uint, uint)
 
 __HIP_ATOMIC_BUILTINS(int)
 __HIP_ATOMIC_BUILTINS(uint)

@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use crate::{
-    Access, AtomicOp, BinaryOp, Builder, CompareOp, ConvertOp, Flags, MathOp, Op, PrintfFormat,
-    Scalar, Space, Symbol, Type, Value, Values, WorkItem,
+    Access, AtomicOp, AtomicScope, BinaryOp, Builder, CompareOp, ConvertOp, Flags, MathOp, Op,
+    PrintfFormat, Scalar, Space, Symbol, Type, Value, Values, WorkItem,
 };
 
 /// Copies up to this size become loads and stores, which promotion can see through.
@@ -194,7 +194,7 @@ impl Builder {
         operands: &[Value],
     ) -> Value {
         let args: Values = std::iter::once(pointer).chain(operands.iter().copied()).collect();
-        self.inst(Op::Atomic(op), ty, &args)
+        self.inst(Op::Atomic(op, AtomicScope::Device), ty, &args)
     }
 
     pub fn work_item(&mut self, fact: WorkItem) -> Value {

@@ -1,9 +1,9 @@
 //! Operations and types to and from their names.
 
 use crate::{
-    Access, AtomicOp, BinaryOp, Combiner, CompareOp, ConvertOp, Exchange, Fences, Flags,
-    ImageAccess, ImageDim, ImageOp, ImageType, MathOp, Op, Purity, Scalar, Space, Span, SubGroupOp,
-    Texel, Type, Vote, WorkItem,
+    Access, AtomicOp, AtomicScope, BinaryOp, Combiner, CompareOp, ConvertOp, Exchange, Fences,
+    Flags, ImageAccess, ImageDim, ImageOp, ImageType, MathOp, Op, Purity, Scalar, Space, Span,
+    SubGroupOp, Texel, Type, Vote, WorkItem,
 };
 
 /// An operation's name and attributes. A symbol, format or label is not among them.
@@ -16,7 +16,10 @@ pub(super) fn spell(op: Op) -> (&'static str, Vec<String>) {
     };
     let memory = |size: Option<u32>, access: Access| {
         let numbers: Vec<u32> = size.into_iter().chain([access.align.into()]).collect();
-        numbered(&numbers, &[(access.volatile, "volatile"), (access.is_kept, "kept")])
+        numbered(
+            &numbers,
+            &[(access.volatile, "volatile"), (access.is_kept, "kept"), (access.is_async, "async")],
+        )
     };
     let fences = |it: Fences| {
         set(&[
@@ -57,7 +60,9 @@ pub(super) fn spell(op: Op) -> (&'static str, Vec<String>) {
         Op::Store(access) => ("store", memory(None, access)),
         Op::Copy { size, access } => ("copy", memory(Some(size), access)),
         Op::Zero { size, access } => ("zero", memory(Some(size), access)),
-        Op::Atomic(op) => ("atomic", named(op.name())),
+        Op::Atomic(op, scope) => {
+            ("atomic", set(&[(true, op.name()), (scope != AtomicScope::Device, scope.name())]))
+        }
         Op::Barrier(kinds) => ("barrier", fences(kinds)),
         Op::SubGroupBarrier(kinds) => ("sub_group_barrier", fences(kinds)),
         Op::Fence(kinds) => ("fence", fences(kinds)),
@@ -96,7 +101,12 @@ pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
     let number = |at: usize| attributes.get(at)?.parse::<u32>().ok();
     let access = |at: usize| {
         let align = number(at).filter(|align| align.is_power_of_two())?;
-        Some(Access { volatile: has("volatile"), is_kept: has("kept"), ..Access::aligned(align) })
+        Some(Access {
+            volatile: has("volatile"),
+            is_kept: has("kept"),
+            is_async: has("async"),
+            ..Access::aligned(align)
+        })
     };
     let fences = Fences {
         local: has("local"),
@@ -129,7 +139,10 @@ pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
         "store" => Op::Store(access(0)?),
         "copy" => Op::Copy { size: number(0)?, access: access(1)? },
         "zero" => Op::Zero { size: number(0)?, access: access(1)? },
-        "atomic" => Op::Atomic(AtomicOp::from_name(attributes.first()?)?),
+        "atomic" => Op::Atomic(
+            AtomicOp::from_name(word(0)?)?,
+            word(1).map_or(Some(AtomicScope::Device), AtomicScope::from_name)?,
+        ),
         "barrier" => Op::Barrier(fences),
         "sub_group_barrier" => Op::SubGroupBarrier(fences),
         "fence" => Op::Fence(fences),

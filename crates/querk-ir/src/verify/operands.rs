@@ -58,7 +58,7 @@ pub fn is_well_typed(op: Op, ty: Type, args: &[Type], pointer_bytes: u32) -> boo
         (Op::Store(_), &[pointer, stored]) => is_writable(pointer) && points_to(pointer, stored),
         (Op::Copy { .. }, &[to @ Type::Ptr(_), Type::Ptr(_)]) => is_writable(to),
         (Op::Zero { .. }, &[to @ Type::Ptr(_)]) => is_writable(to),
-        (Op::Atomic(op), [pointer, operands @ ..]) => {
+        (Op::Atomic(op, _), [pointer, operands @ ..]) => {
             operands.len() == op.arity()
                 && operands.iter().all(|&operand| operand == ty)
                 && matches!(ty, Type::I32 | Type::I64)

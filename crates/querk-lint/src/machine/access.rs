@@ -29,7 +29,7 @@ impl<'a> Machine<'a> {
         match (function.op(value), function.ty(value)) {
             (Op::Load(_), Type::Num(scalar, _)) => self.load(value, sites.start, scalar, active),
             (Op::Store(_) | Op::Zero { .. }, _) => self.store(value, sites.start, active),
-            (Op::Atomic(op), Type::Num(scalar, _)) => self.update(value, op, scalar, active),
+            (Op::Atomic(op, _), Type::Num(scalar, _)) => self.update(value, op, scalar, active),
             _ => Ok(()),
         }
     }

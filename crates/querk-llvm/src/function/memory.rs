@@ -1,6 +1,6 @@
 //! Allocations, addresses, accesses and atomics.
 
-use querk_ir::{Access, AtomicOp, CompareOp, Fences, Op, Scalar, Type, Value, Values};
+use querk_ir::{Access, AtomicOp, AtomicScope, CompareOp, Fences, Op, Scalar, Type, Value, Values};
 use smallvec::smallvec;
 
 use super::Reader;
@@ -200,8 +200,18 @@ impl<'a> Reader<'_, 'a> {
             is_ordered.then(|| this.b.inst(Op::Fence(ALL_MEMORY), Type::Void, &[]))
         };
         fence(self);
-        let old = self.checked(Op::Atomic(op), integer, &args)?;
+        let old = self.checked(Op::Atomic(op, scope(rest)), integer, &args)?;
         fence(self);
         Ok(smallvec![self.b.reinterpret(old, own)])
+    }
+}
+
+/// The scope that the rest of an atomic instruction's line names. Each target has names of its own.
+fn scope(rest: &Cursor<'_>) -> AtomicScope {
+    let name = rest.after_on_line("syncscope").and_then(|it| it.ahead(1).bytes());
+    match name.as_deref().map(|name| name.strip_suffix(b"-one-as").unwrap_or(name)) {
+        Some(b"singlethread" | b"subgroup" | b"sub_group" | b"wavefront") => AtomicScope::SubGroup,
+        Some(b"workgroup" | b"block") => AtomicScope::WorkGroup,
+        _ => AtomicScope::Device,
     }
 }

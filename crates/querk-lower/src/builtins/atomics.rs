@@ -4,11 +4,12 @@
 //! a fence after it, which is at least as strong.
 
 use querk_ir::{
-    Access, AtomicOp, Builder, CompareOp, ConvertOp, Fences, MathOp, Op, Space, Type, Unroll, Value,
+    Access, AtomicOp, AtomicScope, Builder, CompareOp, ConvertOp, Fences, MathOp, Op, Space, Type,
+    Unroll, Value, Values,
 };
 
 use super::Call;
-use super::synchronization::{Order, is_wide};
+use super::synchronization::{Order, is_wide, least_scope};
 use crate::arithmetic::Arithmetic;
 use crate::types;
 
@@ -27,7 +28,9 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         ("cmpxchg", &[pointer, expected, value]) => {
             b.atomic(AtomicOp::CompareExchange, pointer, &[value, expected])
         }
-        ("xchg", &[pointer, value]) => exchange(b, pointer, value),
+        ("xchg", &[pointer, value]) => {
+            exchange(b, Object { pointer, scope: AtomicScope::Device }, value)
+        }
         ("init", &[pointer, value]) => {
             b.store(pointer, value, Access::aligned(b.ty(value).bytes(0)));
             b.undef(Type::Void)
@@ -37,6 +40,20 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         }
         _ => ordered(b, operation.trim_end_matches("_explicit"), is_signed, call)?,
     })
+}
+
+/// The memory that an atomic function works on.
+#[derive(Clone, Copy)]
+struct Object {
+    pointer: Value,
+    scope: AtomicScope,
+}
+
+impl Object {
+    fn apply(self, b: &mut Builder, op: AtomicOp, ty: Type, operands: &[Value]) -> Value {
+        let args: Values = [self.pointer].into_iter().chain(operands.iter().copied()).collect();
+        b.inst(Op::Atomic(op, self.scope), Type::int(ty.bytes(0)), &args)
+    }
 }
 
 fn integer_op(operation: &str, is_signed: bool) -> Option<AtomicOp> {
@@ -72,7 +89,10 @@ fn ordered(b: &mut Builder, operation: &str, is_signed: bool, call: Call<'_>) ->
     // An atomic orders only the kind of memory that it is in.
     let may_be_in = |space| b.ty(pointer).space().is_some_and(|own| own.reaches(space));
     let (local, global) = (may_be_in(Space::Local), may_be_in(Space::Global));
-    let device = global && rest.get(order_count).is_none_or(|&scope| is_wide(b, scope));
+    let scope = rest.get(order_count).copied();
+    let object =
+        Object { pointer, scope: scope.map_or(AtomicScope::Device, |it| least_scope(b, it)) };
+    let device = global && scope.is_none_or(|scope| is_wide(b, scope));
     let fence = Op::Fence(Fences { local, global, image: false, device });
 
     if orders.iter().any(|order| order.releases()) {
@@ -80,15 +100,15 @@ fn ordered(b: &mut Builder, operation: &str, is_signed: bool, call: Call<'_>) ->
     }
     let result = match (operation, operands) {
         ("load", _) => {
-            let bits = b.atomic_of(Type::int(call.result.bytes(0)), AtomicOp::Load, pointer, &[]);
+            let bits = object.apply(b, AtomicOp::Load, call.result, &[]);
             b.convert(ConvertOp::Bitcast, bits, call.result)
         }
-        ("store" | "exchange", &[_, value]) => exchange(b, pointer, value),
-        (_, &[_, expected, desired]) => compare_exchange(b, pointer, expected, desired),
-        (_, &[_, value]) => fetch(b, operation.strip_prefix("fetch_")?, is_signed, pointer, value)?,
+        ("store" | "exchange", &[_, value]) => exchange(b, object, value),
+        (_, &[_, expected, desired]) => compare_exchange(b, object, expected, desired),
+        (_, &[_, value]) => fetch(b, operation.strip_prefix("fetch_")?, is_signed, object, value)?,
         _ => {
             let state = b.i32((operation != "flag_clear").into());
-            let old = exchange(b, pointer, state);
+            let old = exchange(b, object, state);
             b.is_nonzero(old)
         }
     };
@@ -98,18 +118,18 @@ fn ordered(b: &mut Builder, operation: &str, is_signed: bool, call: Call<'_>) ->
     Some(if call.result == Type::Void { b.undef(Type::Void) } else { result })
 }
 
-fn exchange(b: &mut Builder, pointer: Value, value: Value) -> Value {
+fn exchange(b: &mut Builder, object: Object, value: Value) -> Value {
     let bits = b.bits_of(value);
-    let old = b.atomic(AtomicOp::Exchange, pointer, &[bits]);
+    let old = object.apply(b, AtomicOp::Exchange, b.ty(value), &[bits]);
     b.cast_like(value, old)
 }
 
 /// Compares bits, and writes `*expected` only after a failure.
-fn compare_exchange(b: &mut Builder, pointer: Value, expected: Value, desired: Value) -> Value {
+fn compare_exchange(b: &mut Builder, object: Object, expected: Value, desired: Value) -> Value {
     let access = Access::aligned(b.ty(desired).bytes(0));
     let guess = b.load(b.ty(desired), expected, access);
     let operands = [desired, guess].map(|it| b.bits_of(it));
-    let found = b.atomic(AtomicOp::CompareExchange, pointer, &operands);
+    let found = object.apply(b, AtomicOp::CompareExchange, b.ty(desired), &operands);
     let has_failed = b.compare(CompareOp::Ne, found, operands[1]);
     b.begin_if(has_failed);
     let found = b.cast_like(desired, found);
@@ -123,14 +143,14 @@ fn fetch(
     b: &mut Builder,
     operation: &str,
     is_signed: bool,
-    pointer: Value,
+    object: Object,
     value: Value,
 ) -> Option<Value> {
     let (op, ty) = (integer_op(operation, is_signed)?, b.ty(value));
     if ty.is_int() {
-        return Some(b.atomic(op, pointer, &[value]));
+        return Some(object.apply(b, op, ty, &[value]));
     }
-    let first = b.atomic_of(Type::int(ty.bytes(0)), AtomicOp::Load, pointer, &[]);
+    let first = object.apply(b, AtomicOp::Load, ty, &[]);
     let (labels, guess) = b.begin_loop(&[first], Unroll::Unspecified);
     let old = b.cast_like(value, guess[0]);
     let new = match op {
@@ -140,7 +160,7 @@ fn fetch(
         _ => b.math(MathOp::FMax, &[old, value]),
     };
     let new = b.bits_of(new);
-    let found = b.atomic(AtomicOp::CompareExchange, pointer, &[new, guess[0]]);
+    let found = object.apply(b, AtomicOp::CompareExchange, ty, &[new, guess[0]]);
     let has_won = b.compare(CompareOp::Eq, found, guess[0]);
     b.jump_if(has_won, labels.exit, &[old]);
     b.begin_continuing();

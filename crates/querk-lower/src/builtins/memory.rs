@@ -80,7 +80,8 @@ fn pack_halves(b: &mut Builder, value: Value, rounding: Option<Rounding>) -> Val
 /// Each work-item copies its share at once. The stride applies to the side in global memory.
 fn group_copy(b: &mut Builder, destination: &sema::Pointer, [to, from, count, stride]: [Value; 4]) {
     let element = destination.pointee.ty;
-    let (size, access) = (types::size(element), Access::aligned(element.align()));
+    let size = types::size(element);
+    let access = Access { is_async: true, ..Access::aligned(element.align()) };
     // These functions treat three lanes as four.
     let ty = types::value(element);
     let ty = ty.with_lanes(ty.lanes().next_power_of_two());

@@ -1,6 +1,6 @@
 //! Barriers and fences, and the memory orders and scopes of OpenCL C 2.0.
 
-use querk_ir::{Builder, Fences, Op, Type, Value};
+use querk_ir::{AtomicScope, Builder, Fences, Op, Type, Value};
 
 use super::Call;
 
@@ -43,6 +43,18 @@ fn fences(b: &Builder, flags: Value, is_wide: bool) -> Fences {
 
 fn is_named(b: &Builder, value: Value, name: &str) -> bool {
     b.constant(value).is_some_and(|bits| querk_sema::MEMORY_CONSTANTS.contains(&(name, bits)))
+}
+
+/// The work-items that a `memory_scope` surely covers. One that is known only at run time may be
+/// the narrowest.
+pub(super) fn least_scope(b: &Builder, scope: Value) -> AtomicScope {
+    if is_named(b, scope, "memory_scope_work_group") {
+        AtomicScope::WorkGroup
+    } else if b.constant(scope).is_some() && is_wide(b, scope) {
+        AtomicScope::Device
+    } else {
+        AtomicScope::SubGroup
+    }
 }
 
 /// Whether a `memory_scope` may reach beyond the work-group.

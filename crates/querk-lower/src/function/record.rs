@@ -138,7 +138,7 @@ impl Lowerer<'_> {
         let access = Access {
             align: to.access.align.min(from.access.align),
             volatile: to.access.volatile || from.access.volatile,
-            is_kept: false,
+            ..Access::UNALIGNED
         };
         self.b.copy(to.pointer, from.pointer, types::size(ty), access);
     }

@@ -203,14 +203,16 @@ impl Walk<'_> {
         self.add(value, domain);
         let bytes = |of: Value| function.ty(of).bytes(function.signature.pointer_bytes);
         match op {
-            Op::Load(_) | Op::Atomic(AtomicOp::Load) => self.access(value, 0, bytes(value), false),
+            Op::Load(_) | Op::Atomic(AtomicOp::Load, _) => {
+                self.access(value, 0, bytes(value), false)
+            }
             Op::Store(_) => self.access(value, 0, bytes(args[1]), true),
             Op::Zero { size, .. } => self.access(value, 0, size, true),
             Op::Copy { size, .. } => {
                 self.access(value, 1, size, false);
                 self.access(value, 0, size, true);
             }
-            Op::Atomic(_) => {
+            Op::Atomic(..) => {
                 self.access(value, 0, bytes(value), false);
                 self.access(value, 0, bytes(value), true);
             }

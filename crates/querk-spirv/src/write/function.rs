@@ -234,7 +234,7 @@ impl Writer<'_, '_> {
             IrOp::Element(variable) => self.element(value, variable),
             IrOp::Load(access) => self.load(value, access),
             IrOp::Store(access) => return self.store(value, access),
-            IrOp::Atomic(op) => self.atomic(value, op),
+            IrOp::Atomic(op, _) => self.atomic(value, op),
             IrOp::Barrier(fences) => return self.barrier(Scope::Workgroup, fences),
             IrOp::SubGroupBarrier(fences) => return self.barrier(Scope::Subgroup, fences),
             IrOp::SubGroup(op) => self.sub_group(value, op),

@@ -125,10 +125,10 @@ fn orders_become_fences_of_the_right_scope() {
         ir.split_whitespace().filter(|it| it.starts_with("fence") || it.starts_with("atomic"));
     assert_eq!(
         steps.collect::<Vec<_>>().join(" "),
-        "fence[global atomic[exchange] atomic[exchange] atomic[load] fence[global] \
+        "fence[global atomic[exchange] atomic[exchange] atomic[load fence[global] \
          fence[local] atomic[add] fence[local]"
     );
-    assert!(ir.contains("fence[global device]"), "{ir}");
+    assert!(ir.contains("fence[global device]") && ir.contains("atomic[load work_group]"), "{ir}");
 }
 
 #[test]

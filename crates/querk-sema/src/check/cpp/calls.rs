@@ -365,9 +365,17 @@ impl<'db> Checker<'db> {
         if is_printf || arguments.iter().all(|&it| self.type_of(it).as_pointer().is_none()) {
             return self.call_builtin(builtin, &mut arguments, node);
         }
-        // OpenCL C's older functions have no overloads for generic pointers.
+        // OpenCL C's older functions have no overloads for generic pointers, and its newer ones take
+        // atomic types, which C++ lacks.
+        let plain = |ty: Type| match *ty.kind() {
+            crate::types::TypeKind::Atomic(element) => Type::scalar(element),
+            _ => ty,
+        };
         let generic = |param: &Type| match param.as_pointer() {
-            Some(pointer) => self.pointer_to(pointer.pointee.in_space(AddressSpace::Generic)),
+            Some(pointer) => {
+                let pointee = QualType { ty: plain(pointer.pointee.ty), ..pointer.pointee };
+                self.pointer_to(pointee.in_space(AddressSpace::Generic))
+            }
             None => *param,
         };
         let overloads = builtins::overloads(builtin, self.options).iter();
