@@ -54,8 +54,11 @@ struct Line<'a> {
 
 impl Printer {
     fn line(&mut self, instruction: &Instruction) -> Result<String, Error> {
-        let entry = grammar::core_instruction(instruction.opcode.into())
-            .ok_or_else(|| instruction.error(format!("unknown opcode {}", instruction.opcode)))?;
+        let Some(entry) = grammar::core_instruction(instruction.opcode.into()) else {
+            let first = (instruction.operands.len() as u32 + 1) << 16 | u32::from(instruction.opcode);
+            let operands: String = instruction.operands.iter().map(|it| format!(" !{it}")).collect();
+            return Ok(format!("{:OPCODE_COLUMN$}!{first:#010x}{operands}\n", ""));
+        };
         let mut line = Line {
             instruction,
             operands: instruction.reader(),
@@ -64,9 +67,8 @@ impl Printer {
             pieces: vec![format!("Op{}", entry.opname)],
         };
         self.operands(entry.operands, &mut line)?;
-        if !line.operands.is_empty() {
-            return Err(instruction.error(format!("Op{} has too many operands", entry.opname)));
-        }
+        // Operands that are newer than our grammar. The assembler takes `!` and a number for any word.
+        line.pieces.extend(line.operands.rest().iter().map(|word| format!("!{word}")));
         let mut assignment = String::new();
         if let Some(result) = line.result {
             self.remember(result, &line)?;
@@ -171,8 +173,10 @@ impl Printer {
     /// The operation of an `OpSpecConstantOp`, which shares the outer result and type.
     fn nested_instruction(&self, line: &mut Line) -> Result<(), Error> {
         let opcode = line.operands.word()?;
-        let entry = grammar::core_instruction(opcode)
-            .ok_or_else(|| line.instruction.error(format!("unknown opcode {opcode}")))?;
+        let Some(entry) = grammar::core_instruction(opcode) else {
+            line.pieces.push(format!("!{opcode}"));
+            return Ok(());
+        };
         line.pieces.push(entry.opname.to_owned());
         self.operands(entry.operands.get(2..).unwrap_or_default(), line)
     }

@@ -9,7 +9,6 @@ mod function;
 mod signs;
 
 use querk_ir::Function;
-use rustc_hash::FxHashSet;
 use spirv::{Decoration, Op, StorageClass};
 
 use self::declarations::Declarations;
@@ -59,7 +58,8 @@ pub(crate) fn export(
 
 /// It says something of another instruction, and is copied if that is.
 fn is_attachment(op: Op) -> bool {
-    op.is_annotation() || matches!(op, Op::Name | Op::MemberName | Op::TypeForwardPointer)
+    op.is_annotation() && op != Op::DecorationGroup
+        || matches!(op, Op::Name | Op::MemberName | Op::TypeForwardPointer)
 }
 
 fn is_debug(op: Op) -> bool {
@@ -116,35 +116,28 @@ impl Assembler<'_> {
         ]);
         let outermost = &module.insts[..first_function];
         let first_type = outermost.iter().position(|it| it.op.is_type()).unwrap_or(first_function);
-        let groups: FxHashSet<Id> = outermost
-            .iter()
-            .filter(|it| it.op == Op::DecorationGroup)
-            .map(|it| it.result)
-            .collect();
-        (0..first_type).for_each(|position| self.copy(position, &groups));
+        (0..first_type).for_each(|position| self.copy(position));
         self.words.extend_from_slice(&self.out.annotations);
-        (first_type..first_function).for_each(|position| self.copy(position, &groups));
+        (first_type..first_function).for_each(|position| self.copy(position));
         self.words.extend_from_slice(&self.out.words);
         let next_starts =
             module.functions.iter().skip(1).map(|it| it.start).chain([module.insts.len()]);
         for ((function, code), next) in module.functions.iter().zip(code).zip(next_starts) {
             self.words.extend_from_slice(code);
-            (function.end..next).for_each(|position| self.copy(position, &groups));
+            (function.end..next).for_each(|position| self.copy(position));
         }
         self.words
     }
 
-    fn copy(&mut self, position: usize, groups: &FxHashSet<Id>) {
+    fn copy(&mut self, position: usize) {
         let (inst, out) = (&self.module.insts[position], self.out);
         match inst.op {
             op if is_debug(op) && self.strips_debug => {}
-            Op::EntryPoint => self.copy_with_kept_ids(inst, 1),
+            Op::EntryPoint if inst.is_understood => self.copy_with_kept_ids(inst, 1),
             Op::GroupDecorate => self.copy_with_kept_ids(inst, 1),
             Op::GroupMemberDecorate => self.copy_with_kept_ids(inst, 2),
-            Op::DecorationGroup => inst.copy_to(&mut self.words),
             op if is_attachment(op) => {
-                let target = inst.operands[0];
-                if out.is_kept(target) || groups.contains(&target) {
+                if out.is_kept(inst.operands[0]) {
                     inst.copy_to(&mut self.words);
                 }
             }

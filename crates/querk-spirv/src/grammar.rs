@@ -54,8 +54,9 @@ macro_rules! decode {
 #[rustfmt::skip]
 fn flags(kind: OperandKind, word: u32) -> Option<Operand> {
     decode!(kind, from_bits(word), [
-        CooperativeMatrixOperands, FPFastMathMode, FunctionControl, ImageOperands,
-        KernelProfilingInfo, LoopControl, MemoryAccess, MemorySemantics, SelectionControl,
+        CooperativeMatrixOperands, CooperativeMatrixReduce, FPFastMathMode, FunctionControl,
+        ImageOperands, KernelProfilingInfo, LoopControl, MemoryAccess, MemorySemantics,
+        SelectionControl,
     ])
 }
 

@@ -11,14 +11,14 @@ mod purity;
 
 use indexmap::IndexSet;
 use querk_ir::{Function, Symbol};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op};
 
 pub(crate) use self::instructions::constant;
 pub(crate) use self::purity::stops;
 use crate::binary::Error;
-use crate::module::{Id, Module};
+use crate::module::{Id, Inst, Module, continues_another};
 
 /// What an opaque instruction is, apart from its values.
 #[derive(PartialEq, Eq, Hash)]
@@ -61,12 +61,16 @@ pub(crate) struct Importer<'a> {
     has_volatile_memory: bool,
     /// It may have control flow without merge declarations.
     is_kernel: bool,
+    /// What the declarations that we do not understand may mean as ids. They may say anything of
+    /// those, such as that a variable changes by itself.
+    mysterious: FxHashSet<Id>,
+    /// Some aggregate has more members than its own instruction lists.
+    has_continuations: bool,
 }
 
 impl<'a> Importer<'a> {
     pub(crate) fn new(module: &'a Module<'a>) -> Importer<'a> {
-        let special_floats = [ExecutionMode::RoundingModeRTZ, ExecutionMode::DenormFlushToZero];
-        let mut modes = module.insts.iter().filter(|inst| inst.op == Op::ExecutionMode);
+        let declarations = module.insts.iter().take_while(|inst| inst.op != Op::Function);
         let is_memory = |id| {
             module.definition(id).is_some_and(|it| {
                 module.types.class(it.result_type) != Some(spirv::StorageClass::UniformConstant)
@@ -75,13 +79,17 @@ impl<'a> Importer<'a> {
         Importer {
             module,
             templates: Templates::default(),
-            has_default_floats: !modes
-                .any(|inst| special_floats.iter().any(|&it| inst.operands[1] == it as u32)),
+            has_default_floats: !module.insts.iter().any(may_change_floats),
             has_volatile_memory: module
                 .decorated_ids()
                 .any(|id| is_volatile(module, id) && is_memory(id)),
             is_kernel: !module.has_capability(Capability::Shader)
                 && module.has_capability(Capability::Kernel),
+            mysterious: declarations
+                .filter(|inst| !inst.is_understood)
+                .flat_map(|inst| inst.operands.iter().copied())
+                .collect(),
+            has_continuations: module.insts.iter().any(|inst| continues_another(inst.op)),
         }
     }
 
@@ -89,15 +97,50 @@ impl<'a> Importer<'a> {
     pub(crate) fn function(&mut self, number: usize) -> Result<Option<Function>, Error> {
         let span = self.module.functions[number].clone();
         let insts = &self.module.insts[span.clone()];
-        let is_known = |id| self.module.definition(id).is_some_and(|it| it.is_understood);
-        let is_understood = self.module.is_understood()
-            || insts
-                .iter()
-                .all(|inst| inst.is_understood && self.module.references(inst).all(is_known));
-        if !is_understood || !insts.iter().any(|inst| inst.op == Op::Label) {
+        let has_body = insts.iter().any(|inst| inst.op == Op::Label);
+        // These must stand in a certain place, which the writer does not keep.
+        let is_anchored =
+            |inst: &Inst<'_>| matches!(inst.op, Op::UntypedVariableKHR | Op::LoopControlINTEL);
+        if !has_body || insts.iter().any(is_anchored) {
             return Ok(None);
         }
-        body::import(self, span)
+        if self.module.is_understood() {
+            return body::import(self, span);
+        }
+        if self.has_continuations || !insts.iter().all(|inst| self.understands(inst)) {
+            return Ok(None);
+        }
+        // What looks like a fault may follow from a declaration that is newer than our grammar.
+        Ok(body::import(self, span).unwrap_or(None))
+    }
+
+    fn understands(&self, inst: &Inst<'_>) -> bool {
+        let is_known = |id| {
+            !self.mysterious.contains(&id)
+                && self.module.definition(id).is_some_and(|it| it.is_understood)
+        };
+        inst.is_understood
+            && (inst.result == 0 || is_known(inst.result))
+            && self.module.references(inst).all(is_known)
+    }
+}
+
+/// Whether the instruction may ask for other rounding than to nearest, or for flushed denormals.
+fn may_change_floats(inst: &Inst<'_>) -> bool {
+    use Decoration::{FunctionDenormModeINTEL, FunctionFloatingPointModeINTEL};
+    use ExecutionMode::*;
+    match inst.op {
+        Op::ExecutionMode | Op::ExecutionModeId => matches!(
+            ExecutionMode::from_u32(inst.operands[1]),
+            None | Some(RoundingModeRTZ | RoundingModeRTPINTEL | RoundingModeRTNINTEL)
+                | Some(DenormFlushToZero | FloatingPointModeALTINTEL)
+        ),
+        Op::Decorate => matches!(
+            Decoration::from_u32(inst.operands[1]),
+            Some(Decoration::FunctionRoundingModeINTEL)
+                | Some(FunctionDenormModeINTEL | FunctionFloatingPointModeINTEL)
+        ),
+        _ => false,
     }
 }
 

@@ -31,7 +31,8 @@ pub(crate) struct Inst<'a> {
     pub(crate) result: Id,
     /// The words after the result type and the result.
     pub(crate) operands: &'a [u32],
-    /// The grammar accounts for every word. Otherwise any of them may be an id.
+    /// The grammar accounts for every word. Otherwise any of them may be an id, and the
+    /// instruction may mean anything.
     pub(crate) is_understood: bool,
     /// A part of [`Module::id_positions`].
     ids: Range<u32>,
@@ -126,7 +127,7 @@ impl<'a> Module<'a> {
         {
             return Err(inst.error(format!("id {} is defined twice", inst.result)));
         }
-        self.is_understood &= inst.is_understood;
+        self.is_understood &= inst.is_understood && !continues_another(inst.op);
         self.insts.push(inst);
         Ok(())
     }
@@ -155,9 +156,12 @@ impl<'a> Module<'a> {
 
     fn check_references(&self, end: usize) -> Result<(), Error> {
         let has = |op| self.insts.iter().any(|inst| inst.op == op);
-        if !has(Op::MemoryModel)
-            || !has(Op::EntryPoint) && !self.has_capability(Capability::Linkage)
-        {
+        // An opcode that we do not know may be a new kind of entry point.
+        let is_used = self.has_capability(Capability::Linkage)
+            || [Op::EntryPoint, Op::GraphEntryPointARM, Op::ConditionalEntryPointINTEL, Op::Nop]
+                .into_iter()
+                .any(has);
+        if !has(Op::MemoryModel) || !is_used {
             return Err(Error::new(
                 end,
                 "the module ends without a memory model and an entry point",
@@ -213,6 +217,13 @@ impl<'a> Module<'a> {
         let result_type = (inst.result_type != 0).then_some(inst.result_type);
         result_type.into_iter().chain(self.id_positions(inst).map(move |at| operands[at]))
     }
+}
+
+/// Whether the instruction holds more operands of the one before it, which we take to be complete.
+pub(crate) fn continues_another(op: Op) -> bool {
+    use Op::*;
+    matches!(op, TypeStructContinuedINTEL | CompositeConstructContinuedINTEL)
+        || matches!(op, ConstantCompositeContinuedINTEL | SpecConstantCompositeContinuedINTEL)
 }
 
 fn instruction_set(name: &str) -> InstructionSet {

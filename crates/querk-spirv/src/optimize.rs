@@ -110,6 +110,12 @@ fn pinned(module: &Module<'_>, templates: &Templates, bodies: &[Option<Function>
     });
     let mut pinned: IndexSet<Id> =
         unread.chain(initializers).flat_map(|inst| module.references(inst)).collect();
+    // The first id of a decoration or a mode is its target. The others are used by it.
+    let describes = |inst: &&Inst<'_>| {
+        matches!(inst.op, Op::DecorateId | Op::MemberDecorateIdEXT | Op::ExecutionModeId)
+    };
+    let descriptions = module.insts.iter().filter(describes);
+    pinned.extend(descriptions.flat_map(|inst| module.references(inst).skip(1)));
     for operand in templates.iter().flat_map(|template| &template.operands) {
         if let Operand::Fixed(id) = *operand {
             pinned.insert(id);

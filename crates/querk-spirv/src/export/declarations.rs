@@ -83,7 +83,7 @@ impl<'a> Declarations<'a> {
     pub(super) fn bound(&self) -> u32 {
         let insts = self.module.insts.iter().zip(&self.is_kept);
         let old = insts
-            .filter(|&(inst, &is_kept)| is_kept || inst.op == Op::DecorationGroup)
+            .filter(|&(_, &is_kept)| is_kept)
             .map(|(inst, _)| inst.result);
         let possible = self.maybe_taken.iter().copied().filter(|&id| id < self.module.header.bound);
         old.chain(possible).fold(self.last_fresh, u32::max) + 1
@@ -107,8 +107,11 @@ impl<'a> Declarations<'a> {
     }
 
     pub(super) fn is_kept(&self, id: Id) -> bool {
-        self.owner(id)
-            .map_or_else(|| self.maybe_taken.contains(&id), |position| self.is_kept[position])
+        match self.module.position(id) {
+            Some(position) => self.owns_id[position] && self.is_kept[position],
+            // Only an instruction that we do not know can have defined it.
+            None => self.maybe_taken.contains(&id),
+        }
     }
 
     pub(super) fn is_kept_at(&self, position: usize) -> bool {

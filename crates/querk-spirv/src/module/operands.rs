@@ -1,7 +1,7 @@
 //! Walks an instruction's operands by the grammar, to find which of them are ids.
 
 use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
-use spirv::Op;
+use spirv::{GlslStd450Op, Op};
 
 use super::{Id, Inst, InstructionSet, Module};
 use crate::binary::{Error, Instruction, Operands};
@@ -22,13 +22,11 @@ pub(super) fn decode<'a>(module: &mut Module<'a>, raw: Instruction<'a>) -> Resul
     let (result_type, result) =
         (leading(OperandKind::IdResultType)?, leading(OperandKind::IdResult)?);
     let operands = reader.rest();
-    let mut walk = Walk { module, raw, operands, reader, may_have_more: entry.is_none() };
+    let mut walk = Walk { module, raw, operands, reader, has_met_unknown: entry.is_none() };
     walk.all(expected)?;
-    let is_understood = entry.is_some() && walk.reader.is_empty();
+    // Words that are left over are no fault: later versions add optional operands to old opcodes.
+    let is_understood = !walk.has_met_unknown && walk.reader.is_empty();
     if !is_understood {
-        if !walk.may_have_more {
-            return Err(raw.error("the instruction has too many operands"));
-        }
         module.id_positions.truncate(first_id);
         module.id_positions.extend(0..operands.len() as u16);
     }
@@ -49,34 +47,26 @@ struct Walk<'m, 'a> {
     raw: Instruction<'a>,
     operands: &'a [u32],
     reader: Operands<'a>,
-    /// It has met something that may be newer than our grammar, with operands of its own.
-    may_have_more: bool,
+    /// It has met something newer than our grammar, so the layout of the rest is unknown.
+    has_met_unknown: bool,
 }
 
 impl Walk<'_, '_> {
     fn all(&mut self, expected: &[LogicalOperand]) -> Result<(), Error> {
         for operand in expected {
-            let count = match operand.quantifier {
-                OperandQuantifier::One => {
-                    self.one(operand.kind)?;
-                    0
-                }
-                OperandQuantifier::ZeroOrOne => 1,
-                OperandQuantifier::ZeroOrMore => usize::MAX,
+            let (is_required, most) = match operand.quantifier {
+                OperandQuantifier::One => (true, 1),
+                OperandQuantifier::ZeroOrOne => (false, 1),
+                OperandQuantifier::ZeroOrMore => (false, usize::MAX),
             };
-            for _ in 0..count {
-                if self.reader.is_empty() || self.is_foreign_call() {
+            for _ in 0..most {
+                if self.has_met_unknown || !is_required && self.reader.is_empty() {
                     break;
                 }
                 self.one(operand.kind)?;
             }
         }
         Ok(())
-    }
-
-    /// The operands of an unknown set's instruction are left unread.
-    fn is_foreign_call(&self) -> bool {
-        self.may_have_more && self.raw.op() == Some(Op::ExtInst)
     }
 
     fn id(&mut self) -> Result<(), Error> {
@@ -108,16 +98,18 @@ impl Walk<'_, '_> {
             OperandKind::LiteralSpecConstantOpInteger => {
                 let entry = grammar::core_instruction(self.reader.word()?);
                 let entry = entry.filter(|entry| entry.opcode != Op::SpecConstantOp);
-                self.may_have_more |= entry.is_none();
+                self.has_met_unknown |= entry.is_none();
                 self.all(entry.and_then(|entry| entry.operands.get(2..)).unwrap_or_default())
             }
             // The grammar's table leaves out the id that follows each of these flags.
             OperandKind::TensorAddressingOperands => {
                 (0..self.reader.word()?.count_ones()).try_for_each(|_| self.id())
             }
+            // A new one of these has no operands, and changes the meaning of no instruction.
+            OperandKind::Capability | OperandKind::SourceLanguage => self.reader.word().map(drop),
             _ => {
                 let word = self.reader.word()?;
-                self.may_have_more |= grammar::enumerant(kind, word).is_none();
+                self.has_met_unknown |= grammar::enumerant(kind, word).is_none();
                 self.all(&grammar::parameters(kind, word))
             }
         }
@@ -129,12 +121,16 @@ impl Walk<'_, '_> {
             Some(InstructionSet::OpenCl) => {
                 let table = grammar::instruction_set("OpenCL.std");
                 let entry = table.and_then(|table| table.lookup_opcode(number));
-                self.may_have_more |= entry.is_none();
+                self.has_met_unknown |= entry.is_none();
                 self.all(entry.map_or(&[], |entry| entry.operands))
             }
-            Some(InstructionSet::Glsl | InstructionSet::Other) => Ok(()),
+            Some(InstructionSet::Glsl) => {
+                self.has_met_unknown |= GlslStd450Op::from_u32(number).is_none();
+                Ok(())
+            }
+            Some(InstructionSet::Other) => Ok(()),
             Some(_) => {
-                self.may_have_more = true;
+                self.has_met_unknown = true;
                 Ok(())
             }
             None => Err(self.raw.error("the instruction set was not imported")),

@@ -55,7 +55,10 @@ impl Types {
         for inst in module.insts.iter().take_while(|inst| inst.op != Op::Function) {
             let is_type = inst.result != 0 && inst.result_type == 0 && inst.op.is_type();
             if is_type {
-                let (ir, shape) = types.describe(module, inst, writes_uniforms);
+                let (ir, shape) = match inst.is_understood {
+                    true => types.describe(module, inst, writes_uniforms),
+                    false => (Type::Imported(inst.result), Shape::Handle),
+                };
                 let parts = module.references(inst).filter_map(|id| types.0.get(&id));
                 let depth = 1 + parts.map(|part| part.depth).max().unwrap_or(0);
                 let is_aggregate = matches!(shape, Shape::Struct(_) | Shape::Array { .. });

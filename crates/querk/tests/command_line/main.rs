@@ -12,6 +12,7 @@ mod opencl;
 mod opt;
 mod opt_damaged;
 mod opt_equivalence;
+mod opt_extensions;
 mod rebuild;
 mod reproducible;
 mod support;

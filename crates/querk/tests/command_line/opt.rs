@@ -6,7 +6,7 @@ use querk_testkit::{assemble, run_test_kernel, validate, validate_for};
 use crate::support::Folder;
 
 /// Optimises `words` with these options, and gives the result with its text.
-fn optimized(words: &[u32], options: &str) -> (Vec<u32>, String) {
+pub(crate) fn optimized(words: &[u32], options: &str) -> (Vec<u32>, String) {
     let folder = Folder::with(&[]);
     std::fs::write(folder.path("in.spv"), bytes_from_words(words)).unwrap();
     folder.succeeds(&format!("opt in.spv -o out.spv {options}"));
@@ -20,7 +20,7 @@ fn sample(name: &str) -> Vec<u32> {
     assemble(&std::fs::read_to_string(path).unwrap()).unwrap()
 }
 
-fn count(text: &str, wanted: &str) -> usize {
+pub(crate) fn count(text: &str, wanted: &str) -> usize {
     text.lines().filter(|line| line.contains(wanted)).count()
 }
 
