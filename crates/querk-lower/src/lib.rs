@@ -23,6 +23,7 @@ mod types;
 mod work_group;
 
 pub use crate::clang::headers as clang_headers;
+pub use crate::kernel::parameter_numbers;
 pub use crate::llvm::{
     definition as llvm_definition, diagnostics as llvm_diagnostics, functions as llvm_functions,
 };

@@ -57,7 +57,9 @@ pub fn run(
                 Output::Print => {
                     append(&mut printed.text, &name, &lines(memory, result, usize::MAX));
                 }
-                Output::Save(path) => save(path, result.memory().unwrap_or_default())?,
+                Output::Save(path) => {
+                    save(path, &memory.saved(path, result.memory().unwrap_or_default()))?
+                }
                 Output::SaveText(path) => {
                     save(path, (lines(memory, result, 1).join("\n") + "\n").as_bytes())?;
                 }

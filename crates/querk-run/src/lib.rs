@@ -37,6 +37,6 @@ pub use printf::Printed;
 pub use range::NdRange;
 pub use sampler::{Addressing, Sampler};
 pub use shader::{Descriptor, Drawing, ShaderInputs};
-pub use spec::SPEC_HELP;
+pub use spec::{Files, Form, Number, Parameter, SPEC_HELP, check_types, parameters_in};
 pub use texture::{AddressMode, Texture};
 pub use vulkan::{Device, Launch};

@@ -1,17 +1,23 @@
 //! The text form of an argument, as `querk run --arg` takes it. `docs/run.md` has the grammar.
 
 mod element;
+mod files;
+mod npy;
 mod record;
 #[cfg(test)]
 mod tests;
 mod texture;
+mod types;
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::{Addressing, Arg, ChannelOrder, ChannelType, Error, Image, ImageKind, Result, Sampler};
 pub(crate) use element::Element;
 use element::Scalar;
+pub use files::{Files, Form};
+pub use types::{Number, Parameter, check_types, parameters_in};
 
 /// A summary of the grammar, for `--help`.
 pub const SPEC_HELP: &str = "\
@@ -20,7 +26,7 @@ One --arg for each parameter of the kernel, in order:
   struct:int:1/float2:2,3       a struct, member by member, or struct:file=PATH
   buffer:float:1,2,3            a buffer with these values
   buffer:float:zeros=1024       ... with this many zero elements
-  buffer:float:file=PATH        ... with a file's bytes, or text=PATH for its numbers
+  buffer:float:file=PATH        ... with a file's bytes or a .npy array; text=PATH for its numbers
   image2d:4x4:rgba:float        an image of zeros; add :VALUES, :file=PATH or :text=PATH
   sampler:normalized,linear     a sampler
   texture:2x2:r:float:1,2,3,4   a HIP texture; modes go before the values, as in :linear,wrap:
@@ -53,6 +59,30 @@ pub(crate) struct MemorySpec {
     /// No contents were given, so it is probably there to be written.
     pub(crate) blank: bool,
     pub(crate) outputs: Vec<Output>,
+    /// As an array of NumPy's, whose last axis may be the lanes of the elements.
+    shape: Vec<u64>,
+}
+
+impl MemorySpec {
+    /// What `:save=` writes to `path` for these contents.
+    pub(crate) fn saved<'a>(&self, path: &Path, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        match npy::is_named(path) {
+            true => npy::write(self.element, &self.shape, bytes).into(),
+            false => bytes.into(),
+        }
+    }
+}
+
+struct Contents {
+    bytes: Vec<u8>,
+    /// If they come from a `.npy` file.
+    shape: Option<Vec<u64>>,
+}
+
+impl From<Vec<u8>> for Contents {
+    fn from(bytes: Vec<u8>) -> Contents {
+        Contents { bytes, shape: None }
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -140,9 +170,9 @@ fn buffer(text: &str) -> Result<Spec> {
     let (name, source) = split(text);
     let element = element(name)?;
     let zero_count = source.strip_prefix("zeros=");
-    let bytes = match zero_count {
+    let Contents { bytes, shape } = match zero_count {
         Some(text) => {
-            zeros(u128::from(count(text, "a number of elements")?) * element.size() as u128)?
+            zeros(u128::from(count(text, "a number of elements")?) * element.size() as u128)?.into()
         }
         None if source.is_empty() => {
             return Err(usage(
@@ -154,7 +184,9 @@ fn buffer(text: &str) -> Result<Spec> {
     if bytes.is_empty() {
         return Err(usage("a buffer cannot be empty; use `null` for no buffer"));
     }
-    let memory = MemorySpec { element, blank: zero_count.is_some(), outputs };
+    let shape =
+        shape.unwrap_or_else(|| npy::shape(element, [(bytes.len() / element.size()) as u64]));
+    let memory = MemorySpec { element, blank: zero_count.is_some(), outputs, shape };
     Ok(Spec { memory: Some(memory), ..Arg::Buffer(bytes).into() })
 }
 
@@ -169,13 +201,24 @@ fn image(kind: ImageKind, text: &str) -> Result<Spec> {
     let element = Element { scalar, lanes: order.channels() };
     let mut image = Image { kind, size, order, channel_type, bytes: Vec::new() };
     let blank = source.is_empty();
-    image.bytes = if blank { zeros(image.byte_count())? } else { contents(element, source)? };
+    let given = if blank { zeros(image.byte_count())?.into() } else { contents(element, source)? };
+    image.bytes = given.bytes;
     if image.bytes.len() as u128 != image.byte_count() {
         let given = image.bytes.len() / element.size();
         let needed = image.byte_count() / element.size() as u128;
         return Err(usage(format!("the image has {needed} texels, but {given} were given")));
     }
-    Ok(Spec { memory: Some(MemorySpec { element, blank, outputs }), ..Arg::Image(image).into() })
+    let own = npy::shape(element, size[..kind.coordinates()].iter().rev().map(|&it| it.into()));
+    let shape = given.shape.unwrap_or_else(|| own.clone());
+    if shape.len() == own.len() && shape != own {
+        return Err(usage(format!(
+            "the array has the shape {shape:?}, but the image's is {own:?}"
+        )));
+    }
+    Ok(Spec {
+        memory: Some(MemorySpec { element, blank, outputs, shape }),
+        ..Arg::Image(image).into()
+    })
 }
 
 fn image_size(kind: ImageKind, text: &str) -> Result<[u32; 3]> {
@@ -247,20 +290,27 @@ fn split_outputs(mut text: &str) -> Result<(&str, Vec<Output>)> {
     }
 }
 
-fn contents(element: Element, source: &str) -> Result<Vec<u8>> {
-    if let Some(path) = source.strip_prefix("file=") {
-        let bytes = read(path)?;
-        if !bytes.len().is_multiple_of(element.size()) {
-            let (length, size) = (bytes.len(), element.size());
-            return Err(usage(format!("the file's {length} bytes are not a multiple of {size}")));
+fn contents(element: Element, source: &str) -> Result<Contents> {
+    let bytes = match files::source(source) {
+        Some((path, Form::Bytes)) => {
+            let bytes = read(path)?;
+            if npy::is_array(path, &bytes) {
+                return npy::read(element, &bytes).map_err(usage);
+            } else if !bytes.len().is_multiple_of(element.size()) {
+                let (length, size) = (bytes.len(), element.size());
+                return Err(usage(format!(
+                    "the file's {length} bytes are not a multiple of {size}"
+                )));
+            }
+            bytes
         }
-        Ok(bytes)
-    } else if let Some(path) = source.strip_prefix("text=") {
-        let text = fs::read_to_string(path).map_err(|error| read_error(path, error))?;
-        element.parse_many(text.trim_start_matches('\u{feff}')).map_err(usage)
-    } else {
-        element.parse_many(source).map_err(usage)
-    }
+        Some((path, Form::Text)) => {
+            let text = fs::read_to_string(path).map_err(|error| read_error(path, error))?;
+            element.parse_many(text.trim_start_matches('\u{feff}')).map_err(usage)?
+        }
+        None => element.parse_many(source).map_err(usage)?,
+    };
+    Ok(bytes.into())
 }
 
 fn zeros(size: u128) -> Result<Vec<u8>> {

@@ -55,8 +55,10 @@ struct Line<'a> {
 impl Printer {
     fn line(&mut self, instruction: &Instruction) -> Result<String, Error> {
         let Some(entry) = grammar::core_instruction(instruction.opcode.into()) else {
-            let first = (instruction.operands.len() as u32 + 1) << 16 | u32::from(instruction.opcode);
-            let operands: String = instruction.operands.iter().map(|it| format!(" !{it}")).collect();
+            let first =
+                (instruction.operands.len() as u32 + 1) << 16 | u32::from(instruction.opcode);
+            let operands: String =
+                instruction.operands.iter().map(|it| format!(" !{it}")).collect();
             return Ok(format!("{:OPCODE_COLUMN$}!{first:#010x}{operands}\n", ""));
         };
         let mut line = Line {
@@ -153,7 +155,8 @@ impl Printer {
     fn number(&self, typed_id: Option<u32>, line: &mut Line) -> Result<String, Error> {
         match typed_id.and_then(|id| self.number_types.get(&id)) {
             Some(number_type) => number_type.read(&mut line.operands),
-            None => Err(line.instruction.error("a literal has no integer or float type")),
+            // Its type is newer than our grammar, as a float with an encoding is.
+            None => Ok(format!("!{}", line.operands.word()?)),
         }
     }
 

@@ -25,6 +25,16 @@ pub struct Signature {
 pub struct Parameter {
     pub name: Option<String>,
     pub kind: ParameterKind,
+    /// If it is a scalar or a vector.
+    pub lanes: Option<Lanes>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lanes {
+    pub count: u32,
+    /// Of each.
+    pub bytes: u32,
+    pub is_float: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,11 +75,12 @@ struct Shape {
     size: u32,
     align: u32,
     kind: ParameterKind,
+    lanes: Option<Lanes>,
 }
 
 impl Shape {
     fn value(size: u32, align: u32) -> Shape {
-        Shape { size, align: align.max(1), kind: ParameterKind::Value(size) }
+        Shape { size, align: align.max(1), kind: ParameterKind::Value(size), lanes: None }
     }
 }
 
@@ -115,9 +126,9 @@ impl Reader {
             }
             (Op::FunctionParameter, &[ty, id]) if let Some(function) = self.function => {
                 let unknown = || instruction.error("a kernel's parameter has no type of OpenCL C");
-                let kind = self.shapes.get(&ty).ok_or_else(unknown)?.kind;
+                let Shape { kind, lanes, .. } = *self.shapes.get(&ty).ok_or_else(unknown)?;
                 let name = self.names.get(&id).filter(|name| !name.is_empty()).cloned();
-                self.parameters.entry(function).or_default().push(Parameter { name, kind });
+                self.parameters.entry(function).or_default().push(Parameter { name, kind, lanes });
             }
             (_, &[id, ref rest @ ..]) if let Some(shape) = self.shape(op, id, rest) => {
                 self.shapes.insert(id, shape);
@@ -132,11 +143,17 @@ impl Reader {
         let handle = |kind| Shape { kind, ..Shape::value(self.pointer_bytes, self.pointer_bytes) };
         Some(match (op, operands) {
             (Op::TypeBool, _) => Shape::value(1, 1),
-            (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => Shape::value(bits / 8, bits / 8),
-            (Op::TypeVector, &[lane, lanes]) => {
-                let size =
-                    self.shapes.get(&lane)?.size.checked_mul(lanes.checked_next_power_of_two()?)?;
-                Shape::value(size, size)
+            (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => {
+                let lanes = Lanes { count: 1, bytes: bits / 8, is_float: op == Op::TypeFloat };
+                Shape { lanes: Some(lanes), ..Shape::value(bits / 8, bits / 8) }
+            }
+            (Op::TypeVector, &[lane, count]) => {
+                let lane = self.shapes.get(&lane)?;
+                let size = lane.size.checked_mul(count.checked_next_power_of_two()?)?;
+                Shape {
+                    lanes: lane.lanes.map(|it| Lanes { count, ..it }),
+                    ..Shape::value(size, size)
+                }
             }
             (Op::TypeArray, &[element, length]) => {
                 let element = self.shapes.get(&element)?;

@@ -4,9 +4,12 @@
 //! the functions of the headers that both include are not checked or optimised again.
 
 use std::mem::ManuallyDrop;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use querk_db::{Database, Options, Unit};
+
+use crate::Failure;
+use crate::output::Replaced;
 
 /// A database keeps every file that it has read and most of what it has derived, so it is replaced
 /// at any of these. What it derived takes some 30 times the bytes of its outputs.
@@ -48,4 +51,23 @@ impl Batch {
         let db = self.db.base();
         db.files().all().iter().map(|file| file.text(db).len()).sum()
     }
+}
+
+/// Fails if a file that some unit reads is about to be replaced. One unit's output may be a header
+/// of a later one, so this comes before anything is written.
+pub(crate) fn spare_sources<'a>(
+    replaced: &Replaced,
+    units: impl IntoIterator<Item = (&'a PathBuf, &'a Options)>,
+) -> Result<(), Failure> {
+    if !replaced.may_hold_source() {
+        return Ok(());
+    }
+    let mut batch = Batch::default();
+    let spared = units.into_iter().try_for_each(|(path, options)| {
+        let (db, unit) = batch.open(path, options);
+        replaced.spare(db.inputs(unit).read)
+    });
+    // A watcher comes here again and again.
+    drop(ManuallyDrop::into_inner(batch.db));
+    spared
 }

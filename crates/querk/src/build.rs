@@ -16,9 +16,11 @@ use self::progress::Progress;
 use self::project::{Job, Project};
 use self::record::{Entry, Record};
 use crate::Failure;
-use crate::batch::Batch;
+use crate::batch::{Batch, spare_sources};
 use crate::cli::BuildArgs;
-use crate::output::{counted, is_colored, rendered, report, report_rendered, update_file};
+use crate::output::{
+    Replaced, counted, is_colored, rendered, report, report_rendered, update_file,
+};
 
 struct Outcome {
     /// Rendered.
@@ -93,6 +95,11 @@ fn build_project<W: Worker>(
     };
     let outdated = project.jobs.iter().zip(&up_to_date).filter(|(_, entry)| entry.is_none());
     let outdated: Vec<&Job> = outdated.map(|(job, _)| job).collect();
+    // The record is no module, but it can be a source only through a link.
+    let linked_record = record.map(Record::path).filter(|path| path.is_symlink());
+    let replaced = Replaced::new(outdated.iter().map(|job| &*job.output).chain(linked_record));
+    replaced.spare([args.dir.join(querk_project::CONFIG_NAME)])?;
+    spare_sources(&replaced, project.jobs.iter().map(|job| (&job.source, &job.options)))?;
     let mut compiled = run_all(args, &outdated, worker)?.into_iter();
     let outcome =
         |entry: Option<&Entry>| entry.map(Outcome::up_to_date).or_else(|| compiled.next());

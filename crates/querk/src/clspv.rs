@@ -14,7 +14,7 @@ use self::arguments::{Arguments, Format, Request};
 use self::object::Member;
 use crate::Failure;
 use crate::compile::reported;
-use crate::output::{print, read_input, write_output};
+use crate::output::{Replaced, print, read_input, write_output};
 
 /// What standard input is called in diagnostics.
 const STANDARD_INPUT: &str = "stdin.cl";
@@ -66,6 +66,8 @@ fn execute(args: Vec<OsString>) -> Result<(), Exit> {
         Request::Compile(arguments) => arguments,
     };
     let options = options(&arguments.flags)?;
+    let replaced = Replaced::new([arguments.output()]);
+    replaced.spare(&arguments.inputs)?;
     let mut db = crate::database();
     let (bytes, units) = if arguments.reads_objects {
         (link(&mut db, &arguments, &options)?, Vec::new())
@@ -74,11 +76,12 @@ fn execute(args: Vec<OsString>) -> Result<(), Exit> {
         let units = units.collect::<Result<Vec<Unit>, Failure>>()?;
         (compile(&mut db, &arguments, &units)?, units)
     };
+    // Each root comes first, and may be standard input.
+    let headers = || units.iter().flat_map(|&unit| db.inputs(unit).read.into_iter().skip(1));
+    replaced.spare(headers())?;
     if let Some(depfile) = &arguments.depfile {
         let roots: Vec<&PathBuf> = arguments.inputs.iter().filter(|path| *path != "-").collect();
-        // Each root comes first, and may be standard input.
-        let headers = units.iter().flat_map(|&unit| db.inputs(unit).read.into_iter().skip(1));
-        depfile.write(arguments.output(), &roots, &headers.collect::<Vec<_>>())?;
+        depfile.write(arguments.output(), &roots, &headers().collect::<Vec<_>>())?;
     }
     Ok(write_output(arguments.output(), &bytes)?)
 }

@@ -8,11 +8,11 @@ use querk_spirv::Settings;
 use querk_spirv::binary::bytes_from_words;
 
 use crate::Failure;
-use crate::batch::Batch;
+use crate::batch::{Batch, spare_sources};
 use crate::cli::{CompileArgs, Emit};
 use crate::depfile::Depfile;
 use crate::opt::optimize_file;
-use crate::output::{is_among, print, report, report_diagnostics, write_file};
+use crate::output::{Replaced, print, report, report_diagnostics, write_file};
 use crate::timing::Times;
 
 impl Emit {
@@ -54,10 +54,24 @@ pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failur
     if args.files.len() > 1 && depfile.as_ref().is_some_and(Depfile::has_path) {
         return Err(Failure::Usage("`-MF` names one file, so it takes one input".to_owned()));
     }
+    let target = |file: &Path, destination: &Option<PathBuf>| {
+        destination.clone().unwrap_or_else(|| args.emit.output_name(file))
+    };
+    let replaced = Replaced::new(destinations.iter().flatten());
+    replaced.spare(&args.files)?;
+    if args.files.len() > 1 {
+        let targets = args.files.iter().zip(&destinations).map(|(file, it)| target(file, it));
+        let depfiles = targets.filter_map(|target| Some(depfile.as_ref()?.path_for(&target)));
+        let all = Replaced::new(destinations.iter().flatten().cloned().chain(depfiles));
+        spare_sources(&all, args.files.iter().map(|file| (file, &options)))?;
+    }
     let mut batch = Batch::default();
     let (mut outcome, mut times) = (Ok(()), Times::default());
     for (file, destination) in args.files.iter().zip(destinations) {
         let (db, unit) = batch.open(file, &options);
+        if args.files.len() == 1 && replaced.may_hold_source() {
+            replaced.spare(db.inputs(unit).read)?;
+        }
         let bytes = match db.spirv_input_level(unit) {
             Some(level) => optimized(file, level, args.emit, flags),
             None => {
@@ -76,8 +90,7 @@ pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failur
         let output_bytes = bytes.as_ref().map_or(0, Vec::len);
         let written = bytes.and_then(|bytes| {
             if let Some(depfile) = depfile {
-                let output = destination.clone().unwrap_or_else(|| args.emit.output_name(file));
-                depfile.write(&output, &[file], &db.inputs(unit).read)?;
+                depfile.write(&target(file, &destination), &[file], &db.inputs(unit).read)?;
             }
             match destination {
                 Some(path) => write_file(&path, &bytes),
@@ -153,9 +166,6 @@ fn destinations(args: &CompileArgs) -> Result<Vec<Option<PathBuf>>, Failure> {
     for (position, path) in paths.iter().enumerate() {
         if paths[..position].contains(path) {
             return usage(format!("two inputs would both be written to `{}`", path.display()));
-        }
-        if is_among(path, &args.files) {
-            return usage(format!("the output `{}` is also an input", path.display()));
         }
     }
     Ok(paths.into_iter().map(Some).collect())

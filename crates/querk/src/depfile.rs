@@ -7,7 +7,7 @@ use querk_base::normalize;
 
 use crate::Failure;
 use crate::cli::takes_next_word;
-use crate::output::{is_among, write_output};
+use crate::output::{Replaced, collide, write_output};
 
 /// The value is the next word, or the rest of the same one.
 pub(crate) const FLAGS_WITH_VALUE: [&str; 3] = ["-MF", "-MT", "-MQ"];
@@ -51,6 +51,10 @@ impl Depfile {
         self.path.is_some()
     }
 
+    pub(crate) fn path_for(&self, output: &Path) -> PathBuf {
+        self.path.clone().unwrap_or_else(|| output.with_extension("d"))
+    }
+
     /// Call it before writing `output`: a new output beside an old rule would pass for up to date
     /// when a header that only it includes is edited. `headers` may repeat any file.
     pub(crate) fn write(
@@ -63,8 +67,8 @@ impl Depfile {
         let mut seen: HashSet<PathBuf> = files.iter().cloned().collect();
         files.extend(headers.iter().filter(|&header| seen.insert(header.clone())).cloned());
 
-        let path = self.path.clone().unwrap_or_else(|| output.with_extension("d"));
-        if path != *"-" && (normalize(&path) == normalize(output) || is_among(&path, &files)) {
+        let path = self.path_for(output);
+        if collide(&path, output) || Replaced::new([&path]).spare(&files).is_err() {
             let path = path.display();
             return Err(Failure::Usage(format!("the depfile `{path}` is also an input or output")));
         }

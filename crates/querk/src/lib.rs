@@ -14,6 +14,7 @@ mod explain;
 mod opt;
 mod output;
 mod run;
+mod run_checks;
 pub mod start;
 mod timing;
 

@@ -1,11 +1,15 @@
 //! Reading binary input, and writing results and messages.
 
+mod destination;
+
 use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use querk_db::{Database, Diagnostic};
 
+use self::destination::Destination;
+pub(crate) use self::destination::{Replaced, collide};
 use crate::Failure;
 
 /// Prints a line to standard error. If that is closed, there is nobody to tell.
@@ -57,12 +61,6 @@ pub(crate) fn read_input(path: &Path) -> Result<Vec<u8>, Failure> {
     bytes.map_err(|error| Failure::Input(format!("cannot read `{}`: {error}", path.display())))
 }
 
-/// Whether `path` is an existing file that one of `files` leads to as well.
-pub(crate) fn is_among(path: &Path, files: &[PathBuf]) -> bool {
-    let Ok(existing) = path.canonicalize() else { return false };
-    files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing))
-}
-
 /// `-` is standard output.
 pub(crate) fn write_output(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     if path == "-" { print(bytes) } else { write_file(path, bytes) }
@@ -106,12 +104,21 @@ fn holds(path: &Path, bytes: &[u8]) -> io::Result<bool> {
 }
 
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // Renaming over a device, a pipe or a link would destroy it.
-    let path = match fs::metadata(path) {
-        Ok(existing) if !existing.is_file() => return fs::write(path, bytes),
-        Ok(_) if path.is_symlink() => &fs::canonicalize(path)?,
-        _ => path,
+    let path = &match Destination::of(path)? {
+        // The caller has chosen whether to truncate or append, and may write more after us.
+        Destination::Descriptor(1) => {
+            return io::stdout().write_all(bytes).and_then(|()| io::stdout().flush());
+        }
+        Destination::Descriptor(2) => return io::stderr().write_all(bytes),
+        Destination::Descriptor(_) => {
+            return fs::File::options().append(true).open(path)?.write_all(bytes);
+        }
+        Destination::Path(path) => path,
     };
+    // Renaming over a device or a pipe would destroy it.
+    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        return fs::write(path, bytes);
+    }
     let folder = path.parent().unwrap_or(path);
     let create = |name: &Path| match fs::File::create_new(name) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {

@@ -14,10 +14,14 @@ pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
     let words = if querk_base::has_extension(&args.file, &["spv"]) {
         let words = read_module(&args.file)?;
         crate::check_flavour(&args.file, &words, flags)?;
+        crate::run_checks::check(&args, &words, None)?;
         words
     } else {
         let db = crate::database();
-        reported(&db, db.compile(db.unit(&args.file, &options)))?
+        let unit = db.unit(&args.file, &options);
+        let words = reported(&db, db.compile(unit))?;
+        crate::run_checks::check(&args, &words, Some((&db, unit)))?;
+        words
     };
     let range = NdRange {
         global_size: args.global_size,

@@ -27,7 +27,7 @@ const SCALARS: [(&str, Scalar); 11] = [
 ];
 
 impl Scalar {
-    fn size(self) -> usize {
+    pub(super) fn size(self) -> usize {
         let (Self::Signed(size) | Self::Unsigned(size) | Self::Float(size)) = self;
         size
     }

@@ -1,15 +1,19 @@
 //! `struct:MEMBER/MEMBER/...`
 
-use super::{Element, Spec, element, parse_any, read, split, usage};
+use super::{Element, Spec, element, npy, parse_any, read, split, usage};
 use crate::{Arg, Result};
 
-const POINTER_BYTES: usize = 8;
+pub(super) const POINTER_BYTES: usize = 8;
 const POINTERS: [&str; 3] = ["buffer", "texture", "null"];
 
 /// Members are aligned to their size, as OpenCL C does without attributes.
 pub(super) fn parse(text: &str) -> Result<Spec> {
     if let Some(path) = text.strip_prefix("file=") {
-        return Ok(Arg::Value(read(path)?).into());
+        let bytes = read(path)?;
+        if npy::is_array(path, &bytes) {
+            return Err(usage("a struct takes bare bytes, as NumPy's `tofile` writes them"));
+        }
+        return Ok(Arg::Value(bytes).into());
     }
     let (mut bytes, mut alignment) = (Vec::new(), 1);
     let (mut pointers, mut pointees) = (Vec::new(), Vec::new());
@@ -36,7 +40,7 @@ pub(super) fn parse(text: &str) -> Result<Spec> {
 }
 
 /// A slash within a path ends no member.
-fn members(text: &str) -> Vec<String> {
+pub(super) fn members(text: &str) -> Vec<String> {
     let mut members: Vec<String> = Vec::new();
     for piece in text.split('/') {
         let (name, rest) = split(piece);

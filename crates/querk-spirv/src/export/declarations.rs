@@ -82,9 +82,7 @@ impl<'a> Declarations<'a> {
 
     pub(super) fn bound(&self) -> u32 {
         let insts = self.module.insts.iter().zip(&self.is_kept);
-        let old = insts
-            .filter(|&(_, &is_kept)| is_kept)
-            .map(|(inst, _)| inst.result);
+        let old = insts.filter(|&(_, &is_kept)| is_kept).map(|(inst, _)| inst.result);
         let possible = self.maybe_taken.iter().copied().filter(|&id| id < self.module.header.bound);
         old.chain(possible).fold(self.last_fresh, u32::max) + 1
     }

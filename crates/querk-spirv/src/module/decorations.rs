@@ -50,7 +50,10 @@ impl Module<'_> {
     pub(crate) fn decorations_of(&self, target: Id) -> impl Iterator<Item = &[u32]> {
         self.decorations.positions(target).iter().map(|&position| {
             let inst = &self.insts[position as usize];
-            let is_of_member = matches!(inst.op, Op::MemberDecorate | Op::MemberDecorateIdEXT | Op::MemberDecorateString);
+            let is_of_member = matches!(
+                inst.op,
+                Op::MemberDecorate | Op::MemberDecorateIdEXT | Op::MemberDecorateString
+            );
             &inst.operands[1 + usize::from(is_of_member)..]
         })
     }

@@ -54,6 +54,10 @@ impl Record {
         Some(Record { path, compiler: compiler()?, units: units.unwrap_or_default() })
     }
 
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// For each job, its entry if it is up to date.
     pub(super) fn up_to_date(&self, jobs: &[Job]) -> Vec<Option<&Entry>> {
         let mut on_disk: HashMap<&Path, Digest> = HashMap::new();

@@ -8,6 +8,8 @@ mod depfile;
 mod explain;
 #[cfg(unix)]
 mod interrupted;
+#[cfg(unix)]
+mod lost_files;
 mod opencl;
 mod opt;
 mod opt_damaged;
@@ -15,5 +17,6 @@ mod opt_equivalence;
 mod opt_extensions;
 mod rebuild;
 mod reproducible;
+mod run_arguments;
 mod support;
 mod watch;

@@ -1,0 +1,50 @@
+//! The files that an argument names, found without touching them.
+
+use std::path::PathBuf;
+
+use super::{Output, record, split_outputs};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// `file=` and `save=`
+    Bytes,
+    /// `text=` and `save-text=`
+    Text,
+}
+
+/// Those of one buffer, image, texture or struct.
+#[derive(Debug, PartialEq)]
+pub struct Files {
+    pub read: Option<(PathBuf, Form)>,
+    pub saved: Vec<(PathBuf, Form)>,
+}
+
+impl Files {
+    /// A struct has one for each member. What is malformed is left for the parser to report.
+    pub fn of(argument: &str) -> Vec<Files> {
+        match argument.strip_prefix("struct:").filter(|rest| source(rest).is_none()) {
+            Some(members) => record::members(members).iter().filter_map(|it| of_one(it)).collect(),
+            None => Vec::from_iter(of_one(argument)),
+        }
+    }
+}
+
+fn of_one(text: &str) -> Option<Files> {
+    let (text, outputs) = split_outputs(text).ok()?;
+    let read = text.match_indices(':').find_map(|(at, _)| source(&text[at + 1..]));
+    let saved = outputs.into_iter().filter_map(|output| match output {
+        Output::Print => None,
+        Output::Save(path) => Some((path, Form::Bytes)),
+        Output::SaveText(path) => Some((path, Form::Text)),
+    });
+    Some(Files { read: read.map(|(path, form)| (path.into(), form)), saved: saved.collect() })
+}
+
+/// The file that contents come from, unless they are written out.
+pub(super) fn source(contents: &str) -> Option<(&str, Form)> {
+    match contents.split_once('=')? {
+        ("file", path) => Some((path, Form::Bytes)),
+        ("text", path) => Some((path, Form::Text)),
+        _ => None,
+    }
+}

@@ -1,0 +1,71 @@
+//! What `querk run` refuses before it launches: saving over an input, and numbers of the wrong type.
+
+use std::path::{Path, PathBuf};
+
+use querk_db::{Database, Unit};
+use querk_ir::ParamKind;
+use querk_run::{Files, Number, Parameter};
+
+use crate::Failure;
+use crate::cli::RunArgs;
+use crate::output::{Replaced, collide};
+
+/// `source` is none if the file is a module.
+pub(crate) fn check(
+    args: &RunArgs,
+    words: &[u32],
+    source: Option<(&Database, Unit)>,
+) -> Result<(), Failure> {
+    let headers = source.map(|(db, unit)| db.inputs(unit).read).unwrap_or_default();
+    check_files(args, &headers)?;
+    let parameters = match source {
+        Some((db, unit)) => declared_parameters(db, unit, &args.kernel),
+        None => querk_run::parameters_in(words, &args.kernel),
+    };
+    querk_run::check_types(&args.args, &parameters).map_err(|it| Failure::Usage(it.to_string()))
+}
+
+fn check_files(args: &RunArgs, headers: &[PathBuf]) -> Result<(), Failure> {
+    let files: Vec<Files> = args.args.iter().flat_map(|text| Files::of(text)).collect();
+    let mut earlier: Vec<&Path> = Vec::new();
+    for own in &files {
+        for (path, form) in &own.saved {
+            // A buffer that is saved in the form in which it was read is an update in place.
+            let is_update =
+                own.read.as_ref().is_some_and(|it| it.1 == *form && collide(&it.0, path));
+            let inputs =
+                files.iter().filter_map(|it| Some(&it.read.as_ref()?.0)).filter(|_| !is_update);
+            Replaced::new([path]).spare(inputs.chain([&args.file]).chain(headers))?;
+            if earlier.iter().any(|other| collide(other, path)) {
+                let message = format!("two outputs would both be saved to `{}`", path.display());
+                return Err(Failure::Usage(message));
+            }
+            earlier.push(path);
+        }
+    }
+    Ok(())
+}
+
+/// None if there is no such kernel, which the runner reports.
+fn declared_parameters(db: &Database, unit: Unit, name: &str) -> Vec<Parameter> {
+    let (db, unit) = db.internals(unit);
+    let mut kernels = querk_lower::kernels(db, unit).iter();
+    let Some(entry) = kernels.find(|it| it.kernel.name.replace(' ', "") == name.replace(' ', ""))
+    else {
+        return Vec::new();
+    };
+    let numbers = querk_lower::parameter_numbers(db, entry);
+    let parameter = |(param, numbers): (&querk_ir::KernelParam, Vec<(u32, querk_ir::Scalar)>)| {
+        let number = |(offset, scalar): (u32, querk_ir::Scalar)| Number {
+            offset: offset as usize,
+            bytes: scalar.bytes() as usize,
+            is_float: !scalar.is_int(),
+        };
+        Parameter {
+            name: param.name.to_string(),
+            numbers: numbers.into_iter().map(number).collect(),
+            is_struct: matches!(param.kind, ParamKind::Record { .. }),
+        }
+    };
+    entry.kernel.params.iter().zip(numbers).map(parameter).collect()
+}
