@@ -6,11 +6,12 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use querk_opt::Pass;
 use querk_testkit::{
-    Trial, check_glsl_seeds, check_nest_seeds, check_opencl_seeds, check_seeds, generate,
-    generate_glsl, generate_nest, generated_llvm_ir,
+    NestKernel, Trial, check_glsl_seeds, check_nest_seeds, check_opencl_seeds, check_seeds,
+    generate, generate_glsl, generated_llvm_ir,
 };
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
+use crate::passes::lower;
 use crate::querk::{self, Querk, Target};
 use crate::with_jobs;
 
@@ -28,7 +29,7 @@ pub(crate) struct Options {
     /// Run GLSL shaders before and after `querk opt`, in these ways or else in all
     #[arg(long, value_name = "TRIAL", num_args = 0..)]
     glsl: Option<Vec<GlslTrial>>,
-    /// Run loop nests with the polyhedral passes and without
+    /// Run kernels with loop nests on the interpreter, as C and on lavapipe
     #[arg(long, conflicts_with = "glsl")]
     nests: bool,
     /// Compile the LLVM IR that clang makes of each program at this level, as in -O2
@@ -74,7 +75,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if options.print {
         let generate = match options.glsl {
             Some(_) => generate_glsl,
-            None if options.nests => generate_nest,
+            None if options.nests => |seed| NestKernel::new(seed).source(),
             None => generate,
         };
         print!("{}", generate(options.first));
@@ -99,7 +100,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let seeds = start..start.saturating_add(BATCH).min(end);
         let result = match &options.glsl {
             Some(chosen) => check_glsl_seeds(seeds.clone(), &trials(chosen, &passes), optimize),
-            None if options.nests => check_nest_seeds(seeds.clone(), compile),
+            None if options.nests => check_nest_seeds(seeds.clone(), &lower, compile).map(drop),
             None if options.target == Target::Opencl => check_opencl_seeds(seeds.clone(), compile),
             None => check_seeds(seeds.clone(), compile),
         };
@@ -114,7 +115,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     ensure!(failed == 0, "{failed} of {} batches of seeds failed", options.seeds.div_ceil(BATCH));
     let verdict = match options.glsl {
         Some(_) => "compute the same before and after",
-        None if options.nests => "compute the same with the polyhedral passes and without",
+        None if options.nests => "compute the same on the interpreter, as C and on lavapipe",
         None => "agree with the C compiler, at -O0 and at -O",
     };
     println!("All {} seeds {verdict}.", options.seeds);

@@ -13,6 +13,7 @@ mod modules;
 mod nabu;
 mod neovim;
 mod packages;
+mod passes;
 mod pocl;
 mod polly;
 mod querk;
@@ -53,6 +54,8 @@ enum Task {
     BenchEditor(bench_editor::Options),
     /// Compare querk with the host's C compiler on generated programs, or shaders before and after `opt`
     Differential(differential::Options),
+    /// Run generated kernels on the interpreter, before and after each pass
+    Passes(passes::Options),
     /// Compare querk's errors with clang's, on mutated kernels
     Verdicts(verdicts::Options),
     /// Delete barriers, and count the races that querk finds of those that Oclgrind confirms
@@ -92,6 +95,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options),
         Task::BenchEditor(options) => bench_editor::run(&options),
         Task::Differential(options) => differential::run(&options),
+        Task::Passes(options) => passes::run(&options),
         Task::Verdicts(options) => verdicts::run(&options),
         Task::Races(options) => races::run(&options),
         Task::Polly(options) => polly::run(&options),

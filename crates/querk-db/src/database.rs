@@ -7,7 +7,7 @@ use std::time::Duration;
 use querk_base::{BaseDatabase, Db, Dialect, SourceFile};
 use querk_spirv::binary::bytes_from_words;
 
-use crate::queries::{ahead, findings, kernel, model, timing, unit};
+use crate::queries::{ahead, findings, kernel, model, timing, unit, unoptimized};
 use crate::{Diagnostic, Options, fault};
 
 /// The stack that a thread needs to compile any input within querk's limits. Memory is committed
@@ -209,6 +209,12 @@ impl Database {
     #[doc(hidden)]
     pub fn models(&self, unit: Unit) -> Compiled<Vec<model::Modelled<'_>>> {
         self.derive(unit, unit::model_diagnostics, |_, unit| model::Modelled::all(&self.0, unit))
+    }
+
+    /// Each kernel with its IR before any pass, which the interpreter can run.
+    #[doc(hidden)]
+    pub fn unoptimized(&self, unit: Unit) -> Compiled<Vec<(querk_ir::Kernel, querk_ir::Program)>> {
+        self.derive(unit, unit::program_diagnostics, unoptimized::programs)
     }
 
     /// One kernel's optimised IR, or its SPIR-V assembly. For the editor.

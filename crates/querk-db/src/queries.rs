@@ -21,3 +21,4 @@ mod opencl;
 mod problem;
 pub(crate) mod timing;
 pub(crate) mod unit;
+pub(crate) mod unoptimized;

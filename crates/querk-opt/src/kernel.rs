@@ -23,14 +23,22 @@ pub fn optimize_kernel(
     definitions: &dyn Definitions,
     level: Level,
 ) -> Program {
+    optimize_with(kernel, function, Pipeline::new(definitions, level))
+}
+
+pub(crate) fn optimize_with(
+    kernel: &Kernel,
+    function: &Arc<Function>,
+    pipeline: Pipeline<'_>,
+) -> Program {
     let has_records = kernel.params.iter().any(|it| matches!(it.kind, ParamKind::Record { .. }));
     let entry =
         if has_records { Arc::new(copy_records(kernel, function)) } else { function.clone() };
-    let program = Program::reached_from(entry, definitions);
-    if level == Level::None || program.functions.len() == 1 {
+    let program = Program::reached_from(entry, pipeline.definitions);
+    if pipeline.level == Level::None || program.functions.len() == 1 {
         return program;
     }
-    inline_single_calls(&program, level)
+    inline_single_calls(&program, pipeline)
 }
 
 /// A function that gives the kernel's own function a private copy of each record.
@@ -53,12 +61,12 @@ fn copy_records(kernel: &Kernel, function: &Function) -> Function {
     verified("copying records", builder.finish())
 }
 
-fn inline_single_calls(program: &Program, level: Level) -> Program {
+fn inline_single_calls<'a>(program: &'a Program, mut pipeline: Pipeline<'a>) -> Program {
     let counts = CallCounts::of(program.functions.values().map(Arc::as_ref), &[]);
     let is_large = program.functions.values().map(|it| it.size()).sum::<usize>() > LARGE_PROGRAM;
     let absorbs =
         |callee: &Function| counts.absorbs(callee) && (!is_large || may_take_variable(callee));
-    let pipeline = Pipeline::new(program, level);
+    pipeline.definitions = program;
     let mut updated = Updated { program, functions: FxHashMap::default() };
     for function in program.functions.values().filter(|function| !absorbs(function)) {
         let inlined = || inline(function, program, |callee, _| absorbs(callee));

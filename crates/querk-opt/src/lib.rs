@@ -15,6 +15,7 @@ mod module;
 mod nests;
 mod pipeline;
 mod promote;
+mod stages;
 mod strength;
 mod unroll;
 mod variables;
@@ -27,6 +28,7 @@ pub use module::{Module, Schedule};
 pub use nests::{Remark, Remarks, optimize_nests};
 pub use pipeline::{Observer, Pass, Pipeline};
 pub use promote::promote;
+pub use stages::stages;
 pub use variables::Layouts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -36,6 +36,9 @@ const FUSION_ROUNDS: usize = 3;
 
 type NestPass = fn(&Context<'_>) -> Option<Function>;
 
+/// Takes a pass's name and result, and gives that back once it has been checked.
+type Accept<'a> = &'a dyn Fn(&'static str, Function) -> Function;
+
 /// Each with the most times that it runs.
 const PASSES: [(&str, NestPass, usize); 7] = [
     ("fusion", fuse::run, FUSION_ROUNDS),
@@ -48,11 +51,28 @@ const PASSES: [(&str, NestPass, usize); 7] = [
 ];
 
 /// Transforms the loop nests of an optimised kernel and of all that it calls.
-pub fn optimize_nests(kernel: &Kernel, mut program: Program, remarks: &Remarks) -> Program {
+pub fn optimize_nests(kernel: &Kernel, program: Program, remarks: &Remarks) -> Program {
+    optimize_observed(kernel, program, remarks, &|_, _| {})
+}
+
+/// `observer` is given each pass's name and result.
+pub(crate) fn optimize_observed(
+    kernel: &Kernel,
+    mut program: Program,
+    remarks: &Remarks,
+    observer: &dyn Fn(&'static str, &Function),
+) -> Program {
+    let accept = |pass, function| {
+        let function = verified(pass, function);
+        observer(pass, &function);
+        function
+    };
     let mut has_changed = false;
     for position in 0..program.functions.len() {
         let kernel = (position + 1 == program.functions.len()).then_some(kernel);
-        if let Some(function) = improve(&program.functions[position], kernel, &program, remarks) {
+        if let Some(function) =
+            improve(&program.functions[position], kernel, &program, remarks, &accept)
+        {
             program.functions[position] = Arc::new(function);
             has_changed = true;
         }
@@ -66,6 +86,7 @@ fn improve(
     kernel: Option<&Kernel>,
     program: &Program,
     remarks: &Remarks,
+    accept: Accept<'_>,
 ) -> Option<Function> {
     let is_access = |value: Value| matches!(original.op(value), Op::Load(_) | Op::Store(_));
     let has_nests = original.loops().any(|(construct, repeated)| {
@@ -83,19 +104,19 @@ fn improve(
         let (first_loop, _) = original.loops().next().expect("it has nests");
         remarks.add(original, first_loop, "nests", false, message);
     } else if has_nests {
-        result = transform(original, kernel, &pure, remarks);
+        result = transform(original, kernel, &pure, remarks, accept);
     }
     if has_barriers {
         let function = result.as_ref().unwrap_or(original);
         let memory = Memory::of(function, kernel, &pure);
         let fewer = barriers::remove(function, &memory, kernel.is_some(), remarks);
-        result = fewer.map(|it| verified("removing barriers", it)).or(result);
+        result = fewer.map(|it| accept("removing barriers", it)).or(result);
     }
     if has_restrict {
         let function = result.as_ref().unwrap_or(original);
         let memory = Memory::of(function, kernel, &pure);
         let fewer = dead_stores::remove_unless(function, |a, b| memory.may_alias(function, a, b));
-        result = fewer.map(|it| verified("removing stores", it)).or(result);
+        result = fewer.map(|it| accept("removing stores", it)).or(result);
     }
     result
 }
@@ -105,6 +126,7 @@ fn transform(
     kernel: Option<&Kernel>,
     pure: &PureFunctions,
     remarks: &Remarks,
+    accept: Accept<'_>,
 ) -> Option<Function> {
     let fuel = &Cell::new(FUEL);
     let (mut result, mut known_facts) = (None, None);
@@ -114,10 +136,10 @@ fn transform(
             let facts = known_facts.get_or_insert_with(|| Facts::of(function, kernel, pure));
             let remark = &|at, is_done, message| remarks.add(function, at, pass, is_done, message);
             let Some(changed) = run(&Context { function, facts, fuel, remark }) else { break };
-            (result, known_facts) = (Some(verified(pass, changed)), None);
+            (result, known_facts) = (Some(accept(pass, changed)), None);
         }
     }
-    result.map(|function| hoist::hoist(&function).map_or(function, |it| verified("hoisting", it)))
+    result.map(|function| hoist::hoist(&function).map_or(function, |it| accept("hoisting", it)))
 }
 
 type Instance<'a> = (&'a Statement, &'a Access);

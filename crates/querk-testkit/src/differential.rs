@@ -46,22 +46,42 @@ fn check_with(
 ) -> Result<()> {
     validator_version()?;
 
-    let seeds: Vec<u64> = seeds.collect();
-    let mut failures = Vec::new();
-    for batch in seeds.chunks(BATCH) {
-        let programs: Vec<String> = batch.iter().copied().map(generate).collect();
-        let outputs = oracle::expected_outputs(&programs)?;
-        for ((&seed, program), expected) in batch.iter().zip(&programs).zip(&outputs) {
-            if let Err(error) = check_program(flags_for(seed), program, expected, &compile) {
-                let path = env::temp_dir().join(format!("querk-seed-{seed}.cl"));
-                fs::write(&path, program)
-                    .with_context(|| format!("cannot write {}", path.display()))?;
-                failures.push(format!("seed {seed}, saved as {}, {error:#}", path.display()));
-            }
-        }
+    let programs: Vec<String> = seeds.clone().map(generate).collect();
+    let mut outputs = Vec::new();
+    for batch in programs.chunks(BATCH) {
+        outputs.extend(oracle::expected_outputs(batch)?);
     }
+    check_each_seed(seeds.clone(), |seed| {
+        let at = (seed - seeds.start) as usize;
+        let check = || check_program(flags_for(seed), &programs[at], &outputs[at], &compile);
+        saving_source(seed, &programs[at], check)
+    })
+}
+
+/// The error lists every seed that failed.
+pub(crate) fn check_each_seed(
+    seeds: Range<u64>,
+    check: impl FnMut(u64) -> Result<()>,
+) -> Result<()> {
+    let failures: Vec<String> =
+        seeds.map(check).filter_map(Result::err).map(|error| format!("{error:#}")).collect();
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
     Ok(())
+}
+
+/// If `check` fails or panics, saves the source in the temporary folder, and says where.
+pub(crate) fn saving_source(
+    seed: u64,
+    source: &str,
+    check: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let outcome = panic::catch_unwind(AssertUnwindSafe(check));
+    let Err(error) = outcome.unwrap_or_else(|_| Err(anyhow!("there was a panic"))) else {
+        return Ok(());
+    };
+    let path = env::temp_dir().join(format!("querk-seed-{seed}.cl"));
+    fs::write(&path, source).with_context(|| format!("cannot write {}", path.display()))?;
+    Err(error.context(format!("seed {seed}, saved as {}", path.display())))
 }
 
 fn check_program(
@@ -72,8 +92,7 @@ fn check_program(
 ) -> Result<()> {
     for level in ["-O0", "-O"] {
         let flags = [&[level], target].concat();
-        panic::catch_unwind(AssertUnwindSafe(|| compile(program, &flags)))
-            .unwrap_or_else(|_| Err("the compiler panicked".to_owned()))
+        compile(program, &flags)
             .map_err(|message| anyhow!(message))
             .and_then(|words| run_test_kernel(&words, GLOBAL_SIZE, LOCAL_SIZE, OUT_WORDS))
             .and_then(|actual| compare(&actual, expected))

@@ -1,7 +1,8 @@
 //! Judges a module from outside: `spirv-val` says whether it is valid, lavapipe or PoCL runs
-//! it, and recorded answers or the host's C compiler say what it should compute.
+//! it, and recorded answers or the host's C compiler say what it should compute. The interpreter
+//! judges each pass, and is itself checked against those.
 //!
-//! This crate is internal to querk's tests and tasks. It knows nothing of the compiler.
+//! This crate is internal to querk's tests and tasks. Callers give it the compiler as a function.
 
 mod benchmark;
 mod case;
@@ -10,7 +11,9 @@ mod differential;
 mod equivalence;
 mod generate;
 mod glsl;
+mod hunt;
 mod interface;
+mod interpret;
 mod launch;
 mod lavapipe;
 mod nests;
@@ -30,10 +33,15 @@ pub use differential::{check_opencl_seeds, check_seeds};
 pub use equivalence::{Trial, check_glsl_seeds, generated_module};
 pub use generate::generate;
 pub use glsl::generate_glsl;
+pub use hunt::{
+    Lower, Tally, check_interpreted_programs, check_nest_seeds, check_pass_seeds, check_passes,
+    pass_subject, test_arguments,
+};
 pub use interface::check_same_interface;
+pub use interpret::{Interpreted, Lowered, interpret};
 pub use launch::KernelLaunch;
 pub use lavapipe::{LAVAPIPE_NAME, launch_on_cpu, lavapipe, run_test_kernel};
-pub use nests::{check_nest_seeds, generate_nest};
+pub use nests::NestKernel;
 pub use pocl::{
     OPENCL_FLAG, POCL_NAME, VULKAN_FLAG, in_pocl_process, on_each_target, pocl, pocl_loader,
     pocl_prefix,

@@ -1,213 +1,210 @@
-//! Random loop nests, which must compute the same with the polyhedral passes and without.
+//! Seeded kernels that are thick with loop nests, and the launches to try them on.
+//!
+//! They have integers, floats and vectors, arguments that alias, local memory, barriers and
+//! atomics. Their loops test with `!=`, have several exits, wrap around, and run over negative and
+//! empty ranges. So some launches are undefined or never end. Those are not avoided here: the
+//! interpreter tells which they are, and they are left out.
 
-use std::ops::Range;
-use std::{env, fs};
+mod c_oracle;
+mod exchanges;
+mod loops;
 
-use anyhow::{Context, Result, anyhow, ensure};
 use fastrand::Rng;
-use querk_run::{Arg, Module, NdRange};
+use querk_run::Arg;
 
-use crate::lavapipe::{compare, words_of};
-use crate::{PHYSICAL_FLAGS, lavapipe, validate};
+pub(crate) use self::c_oracle::CompiledAsC;
+use crate::generate::choose;
 
-/// Each work-item has this many words of each buffer to itself, so that none races.
-const SLICE: u32 = 512;
-const WORK_ITEMS: u32 = 4;
 const ARRAYS: [&str; 3] = ["a", "b", "c"];
-const COUNTERS: [&str; 2] = ["i", "j"];
+/// The words of the buffer that all work-items update atomically.
+const TOTALS: usize = 4;
+/// The elements of each array that one work-item has to itself.
+const SLICE: u32 = 256;
+const LONG_SLICE: u32 = 5000;
+/// Each work-item's part of an array starts this many elements into its slice, so that a small
+/// negative index is valid.
+const MARGIN: u32 = 32;
 
-/// A kernel `k(a, b, c, int n, int m)`. With `n` and `m` up to 9 it stays in bounds.
-pub fn generate_nest(seed: u64) -> String {
-    let mut random = Rng::with_seed(seed);
-    let restrict = if is_restricted(seed) { "restrict " } else { "" };
-    let element = ["uint", "uint", "float"][random.usize(..3)];
-    let counter = ["int", "int", "int", "uint", "size_t"][random.usize(..5)];
-    let params = ARRAYS.map(|name| format!("global {element} *{restrict}{name}")).join(", ");
-    let rows = ["n", "9"][random.usize(..2)];
-    let mut generator =
-        Generator { random, counter, rows, is_float: element == "float", written: 0 };
-    let body: String = (0..generator.random.usize(1..=3)).map(|_| generator.nest()).collect();
-    format!(
-        "kernel void k({params}, int n, int m) {{
-int own = get_global_id(0) * {SLICE} + 16;
-a += own; b += own; c += own;
-{element} s = 1;
-{body}c[400] = s;
-}}\n"
-    )
+/// The type of the arrays' elements.
+#[derive(Clone, Copy)]
+struct Element {
+    scalar: &'static str,
+    scalar_bytes: usize,
+    lanes: usize,
 }
 
-fn is_restricted(seed: u64) -> bool {
-    seed.is_multiple_of(2)
+const ELEMENTS: [Element; 8] = {
+    let uint = Element { scalar: "uint", scalar_bytes: 4, lanes: 1 };
+    let float = Element { scalar: "float", ..uint };
+    let uchar = Element { scalar: "uchar", scalar_bytes: 1, lanes: 1 };
+    [
+        uint,
+        uint,
+        uint,
+        float,
+        float,
+        uchar,
+        Element { lanes: 2, ..uint },
+        Element { lanes: 4, ..float },
+    ]
+};
+
+impl Element {
+    fn is_float(self) -> bool {
+        self.scalar == "float"
+    }
+
+    /// The type `T`, and macros for what C and OpenCL C spell differently.
+    fn definitions(self, is_opencl: bool) -> String {
+        let Element { scalar, scalar_bytes, lanes } = self;
+        let (ty, splat, first, reversed) = match (lanes, is_opencl) {
+            (1, _) => (format!("{scalar} T"), "(T)(x)".into(), "(v)", "(v)"),
+            (_, true) => (
+                format!("{scalar}{lanes} T"),
+                format!("(T)(({scalar})(x))"),
+                "(v).x",
+                if lanes == 2 { "(v).yx" } else { "(v).wzyx" },
+            ),
+            (_, false) => (
+                format!("{scalar} T __attribute__((vector_size({})))", scalar_bytes * lanes),
+                format!("({scalar})(x) - (T){{0}}"),
+                "(v)[0]",
+                if lanes == 2 {
+                    "(T){(v)[1], (v)[0]}"
+                } else {
+                    "(T){(v)[3], (v)[2], (v)[1], (v)[0]}"
+                },
+            ),
+        };
+        format!(
+            "typedef {ty};\n#define splat(x) ({splat})\n#define first(v) ({first})\n\
+             #define reversed(v) ({reversed})\n"
+        )
+    }
+}
+
+/// A kernel `k(global T *a, global T *b, global T *c, global uint *totals, int n, int m, uint w)`.
+pub struct NestKernel {
+    seed: u64,
+    element: Element,
+    is_restricted: bool,
+    slice: u32,
+    pub(crate) global_size: u32,
+    pub(crate) local_size: u32,
+    functions: String,
+}
+
+impl NestKernel {
+    pub fn new(seed: u64) -> NestKernel {
+        let mut random = Rng::with_seed(seed);
+        let (element, is_restricted) = (choose(&mut random, &ELEMENTS), random.bool());
+        // An index that wraps after thousands of iterations needs long loops and large arrays.
+        let is_long = random.u8(..24) == 0;
+        let (slice, global_size, local_size) =
+            if is_long { (LONG_SLICE, 1, 1) } else { (SLICE, 6, 3) };
+        let mut generator = Generator::new(random, element, is_long, local_size);
+        let sections = if is_long { 2 } else { generator.random.usize(1..=3) };
+        let body: String = (0..sections).map(|_| generator.section()).collect();
+
+        let restrict = if is_restricted { "restrict " } else { "" };
+        let arrays = ARRAYS.map(|name| format!("global T *{restrict}{name}")).join(", ");
+        let linkage = generator.pick(&["static", "__attribute__((noinline)) static"]);
+        let id = generator.pick(&["int", "int", "uint", "size_t"]);
+        let functions = format!(
+            "{linkage} T blend(T x, T y) {{ return reversed(x) - y; }}
+{linkage} void bump(global T *p, T x) {{ *p += x; }}
+
+kernel void k({arrays}, global uint *totals, int n, int m, uint w) {{
+local T tile[{local_size}];
+local uint shared_count;
+{id} own = get_global_id(0) * {slice} + {MARGIN};
+int id = get_local_id(0);
+a += own; b += own; c += own;
+T s = splat(1), kept[4] = {{s, s, s, s}};
+{body}c[-{MARGIN}] = s + kept[n & 3];
+}}\n"
+        );
+        NestKernel { seed, element, is_restricted, slice, global_size, local_size, functions }
+    }
+
+    /// In OpenCL C.
+    pub fn source(&self) -> String {
+        self.element.definitions(true) + &self.functions
+    }
+
+    /// The arguments of a launch with full loops, of one with a few iterations, and of one with
+    /// empty ranges. Unless the arrays are `restrict`, some give one buffer for several.
+    pub(crate) fn launches(&self) -> Vec<Vec<Arg>> {
+        let mut random = Rng::with_seed(!self.seed);
+        let sizes = [
+            [9, random.i32(2..9)],
+            [random.i32(1..7), random.i32(0..10)],
+            [choose(&mut random, &[0, 0, 0, -1, -2]), random.i32(-2..4)],
+        ];
+        let mut launches = Vec::new();
+        for [n, m] in sizes {
+            let mut args = Vec::new();
+            for position in 0..ARRAYS.len() {
+                let shares = !self.is_restricted && position > 0 && random.bool();
+                args.push(if shares { Arg::Same(0) } else { self.array(&mut random) });
+            }
+            args.push(Arg::buffer_of_words(&[0; TOTALS]));
+            // A counter that starts at `w` soon wraps, as unsigned or as signed.
+            let w = choose(&mut random, &[0, 0x8000_0000u32]).wrapping_sub(random.u32(1..6));
+            args.extend([n as u32, m as u32, w].map(|it| Arg::Value(it.to_le_bytes().into())));
+            launches.push(args);
+        }
+        launches
+    }
+
+    /// Few distinct values, so that equal ones often stand in different places.
+    fn array(&self, random: &mut Rng) -> Arg {
+        let Element { scalar_bytes, lanes, .. } = self.element;
+        let count = (self.slice * self.global_size) as usize * lanes;
+        let numbers = (0..count).map(|_| match (random.u8(..5), self.element.is_float()) {
+            (small, true) => f32::from(small).to_bits(),
+            (small, false) => small.into(),
+        });
+        Arg::Buffer(
+            numbers.flat_map(|it| it.to_le_bytes().into_iter().take(scalar_bytes)).collect(),
+        )
+    }
 }
 
 struct Generator {
     random: Rng,
+    element: Element,
+    /// Its loops run thousands of times, so none is within another.
+    is_long: bool,
+    local_size: u32,
+    /// The type of most counters.
     counter: &'static str,
-    /// The bound of the outer loops.
-    rows: &'static str,
-    is_float: bool,
+    /// The head of the last outermost loop, which the next may share so that the two can be fused.
+    last_head: Option<String>,
+    /// The index that the current kernel likes best in a single loop.
+    favourite: &'static str,
     /// The array that the current nest mostly writes. It mostly reads the others.
     written: usize,
 }
 
 impl Generator {
+    fn new(mut random: Rng, element: Element, is_long: bool, local_size: u32) -> Generator {
+        let counter = choose(&mut random, &["int", "int", "int", "uint", "uint", "size_t", "long"]);
+        let favourite = choose(&mut random, if is_long { &loops::RING_INDICES } else { &["i"] });
+        let (last_head, written) = (None, 0);
+        Generator { random, element, is_long, local_size, counter, last_head, favourite, written }
+    }
+
     fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
-        choices[self.random.usize(..choices.len())]
+        choose(&mut self.random, choices)
     }
 
-    fn head(&mut self, depth: usize) -> String {
-        let (ty, name) = (self.counter, COUNTERS[depth]);
-        let bound = if depth == 0 { self.rows } else { self.pick(&["m", "m", "m", "n", "i"]) };
-        match self.random.u8(..16) {
-            0 => format!("for (int {name} = {bound} - 1; {name} >= 0; {name}--)"),
-            2 => format!("for ({ty} {name} = {bound}; {name} > 0; {name}--)"),
-            1 => format!("for ({ty} {name} = 1; {name} <= {bound}; {name} += 2)"),
-            _ => format!("for ({ty} {name} = 0; {name} < {bound}; {name}++)"),
-        }
+    /// True once in `times`.
+    fn one_in(&mut self, times: u32) -> bool {
+        self.random.u32(..times) == 0
     }
 
-    fn nest(&mut self) -> String {
-        self.written = self.random.usize(..ARRAYS.len());
-        let outer = self.head(0);
-        let body = match self.random.u8(..8) {
-            0..=2 => self.statements(1),
-            3 => format!("{} {{\n{}}}\n", self.head(1), self.statements(2)),
-            4 | 5 => format!("{} {}", self.head(1), self.statement(2)),
-            _ => {
-                let (first, inner) = (self.place(1), self.head(1));
-                let (left, right, last) = (self.place(2), self.place(2), self.target(1));
-                let ty = if self.is_float { "float" } else { "uint" };
-                format!("{ty} t = {first};\n{inner} t += {left} - {right};\n{last} = t;\n")
-            }
-        };
-        format!("{outer} {{\n{body}}}\n")
+    fn section(&mut self) -> String {
+        if !self.is_long && self.one_in(5) { self.exchange() } else { self.nest() }
     }
-
-    fn statements(&mut self, depth: usize) -> String {
-        (0..self.random.usize(1..=2)).map(|_| self.statement(depth)).collect()
-    }
-
-    fn statement(&mut self, depth: usize) -> String {
-        let counter = COUNTERS[self.random.usize(..depth)];
-        let guard = match self.random.u8(..24) {
-            0 => format!("if ({counter} >= 2 && {counter} + 1 < m) "),
-            1 => format!("if ({} > 2) ", self.place(depth)),
-            2 => format!("if ({counter} < 1) continue;\n"),
-            3 => format!("if ({} == 3) break;\n", self.place(depth)),
-            _ => String::new(),
-        };
-        let guard = if guard.ends_with('\n') { guard.replace('\n', " else ") } else { guard };
-        let target = match self.random.u8(..8) {
-            0 => "s".to_owned(),
-            1..=3 => self.target(depth - 1),
-            _ => self.target(depth),
-        };
-        let operator = self.pick(&["+=", "+=", "="]);
-        // Products of floats would soon be infinite, and all alike.
-        let combiner = if self.is_float { "-" } else { self.pick(&["* 3 +", "^", "*"]) };
-        let (left, right) = (self.place(depth), self.place(depth));
-        format!("{guard}{target} {operator} {left} {combiner} {right};\n")
-    }
-
-    fn target(&mut self, depth: usize) -> String {
-        let array = self.written + usize::from(self.random.u8(..8) == 0);
-        self.element(array, depth)
-    }
-
-    fn place(&mut self, depth: usize) -> String {
-        let array = self.written + [0, 1, 1, 1, 2, 2, 2][self.random.usize(..7)];
-        self.element(array, depth)
-    }
-
-    fn element(&mut self, array: usize, depth: usize) -> String {
-        let index = match depth {
-            0 => self.pick(&["0", "1", "n"]),
-            1 => self.pick(&[
-                "i",
-                "i",
-                "i",
-                "i + 1",
-                "(int)i - 1",
-                "0",
-                "2 * i",
-                "clamp((int)i - 2, 0, m)",
-            ]),
-            _ => self.pick(&[
-                "i * m + j",
-                "j * n + i",
-                "j * n + i",
-                "j * 12 + i",
-                "j * 12 + i",
-                "j * 12 + i + 1",
-                "(j + 1) * 12 + i - 1",
-                "j",
-                "j",
-                "i",
-                "i + j",
-            ]),
-        };
-        format!("{}[{index}]", ARRAYS[array % ARRAYS.len()])
-    }
-}
-
-/// Runs each seed's kernel with and without `-fno-polyhedral`, on several sizes. Unless its
-/// arguments are `restrict`, some launches give one buffer for several of them.
-pub fn check_nest_seeds(
-    seeds: Range<u64>,
-    compile: impl Fn(&str, &[&str]) -> Result<Vec<u32>, String>,
-) -> Result<()> {
-    let mut failures = Vec::new();
-    for seed in seeds {
-        let program = generate_nest(seed);
-        if let Err(error) = check_nest(seed, &program, &compile) {
-            let path = env::temp_dir().join(format!("querk-nest-{seed}.cl"));
-            fs::write(&path, program)
-                .with_context(|| format!("cannot write {}", path.display()))?;
-            failures.push(format!("seed {seed}, saved as {}, {error:#}", path.display()));
-        }
-    }
-    ensure!(failures.is_empty(), "{}", failures.join("\n"));
-    Ok(())
-}
-
-fn check_nest(
-    seed: u64,
-    program: &str,
-    compile: impl Fn(&str, &[&str]) -> Result<Vec<u32>, String>,
-) -> Result<()> {
-    let addressing: &[&str] = if seed.is_multiple_of(5) { &PHYSICAL_FLAGS } else { &[] };
-    let [transformed, plain] = ["-O", "-fno-polyhedral"]
-        .map(|flag| compile(program, &[&[flag], addressing].concat()).map_err(|it| anyhow!(it)));
-    let (transformed, plain) = (transformed?, plain?);
-    if transformed == plain {
-        return Ok(());
-    }
-    validate(&transformed)?;
-    let mut random = Rng::with_seed(seed);
-    let sizes = [(9, 8), (5, 9), (random.u32(..3), random.u32(..3))];
-    for (launch, (n, m)) in sizes.into_iter().enumerate() {
-        let mut args: Vec<Arg> = Vec::new();
-        for position in 0..ARRAYS.len() {
-            // Few distinct values, so that equal ones often stand in different places.
-            let number = |_| match (random.u8(..5), program.contains("float")) {
-                (small, true) => f32::from(small).to_bits(),
-                (small, false) => small.into(),
-            };
-            let words: Vec<u32> = (0..SLICE * WORK_ITEMS).map(number).collect();
-            let shares = !is_restricted(seed) && position > 0 && (launch == 0 || random.bool());
-            args.push(if shares { Arg::Same(0) } else { Arg::buffer_of_words(&words) });
-        }
-        args.extend([n, m].map(|size: u32| Arg::Value(size.to_le_bytes().into())));
-        compare(&run(&transformed, args.clone())?, &run(&plain, args)?)
-            .with_context(|| format!("with n = {n} and m = {m}"))?;
-    }
-    Ok(())
-}
-
-fn run(words: &[u32], mut args: Vec<Arg>) -> Result<Vec<u32>> {
-    let size = vec![WORK_ITEMS];
-    let range = NdRange { global_size: size.clone(), local_size: size, ..NdRange::default() };
-    lavapipe()?.launch(&Module::new(words)?, "k", &range, &mut args)?;
-    Ok(args.iter().filter_map(Arg::memory).flat_map(words_of).collect())
 }

@@ -3,7 +3,7 @@
 use expect_test::{Expect, expect};
 use querk_db::Stage;
 
-use crate::support::{check_run, compile, dump, launch, try_compile};
+use crate::support::{check_run, compile, dump, launch};
 
 /// The arguments are three buffers of 100 small numbers, and 9 for `n`.
 #[track_caller]
@@ -198,9 +198,4 @@ fn idle_barriers_and_dead_stores_go() {
     let ir = dump(source, &[], Stage::Ir);
     assert_eq!((ir.matches("barrier").count(), ir.contains("77")), (1, false), "{ir}");
     check_run(source, &[2], &["buffer:int:zeros=2", "buffer:int:3,4", "local:8"], "out: 5 4");
-}
-
-#[test]
-fn random_nests_compute_the_same() {
-    querk_testkit::check_nest_seeds(0..16, try_compile).unwrap();
 }

@@ -1,6 +1,6 @@
 use querk_db::{Compiled, Database, Options, Stage, Unit};
 use querk_run::{NdRange, Request};
-use querk_testkit::{LAVAPIPE_NAME, validate};
+use querk_testkit::{LAVAPIPE_NAME, Lowered, validate};
 
 /// Optimised or not, in logical and in physical addressing.
 pub(crate) const MODES: [&[&str]; 4] = [
@@ -34,6 +34,14 @@ pub(crate) fn try_compile(source: &str, flags: &[&str]) -> Result<Vec<u32>, Stri
         let errors = rendered(&db, &compiled);
         compiled.output.ok_or(errors)
     })
+}
+
+/// The only kernel, before any pass.
+pub(crate) fn lower(source: &str, flags: &[&str]) -> Result<Lowered, String> {
+    let (db, unit) = open(source, flags);
+    let lowered = db.unoptimized(unit);
+    let errors = rendered(&db, &lowered);
+    lowered.output.and_then(|mut kernels| kernels.pop()).ok_or(errors)
 }
 
 /// A module that `spirv-val` accepts.

@@ -1,16 +1,16 @@
 //! The model's access sets and dependences, against what running the IR shows.
 
-mod machine;
+mod recording;
 
 use std::collections::BTreeSet;
 
-use querk_db::{Database, Modelled, Options};
+use querk_db::{Database, Modelled, Options, Unit};
 use querk_ir::Value;
 use querk_poly::sets::Fuel;
 use querk_poly::{Conflicts, Dependence, Scop, Side, Statement, System, Trust, Var, Variable};
 use querk_testkit::{Benchmark, benchmarks, llvm_ir};
 
-use self::machine::{Event, Machine};
+use self::recording::{Event, Recording};
 use crate::support::{open, rendered};
 
 const MODES: [&[&str]; 3] = [&["-O0"], &["-O"], &["-O", "-arch=spir64"]];
@@ -19,13 +19,13 @@ const MODES: [&[&str]; 3] = [&["-O0"], &["-O"], &["-O", "-arch=spir64"]];
 const SPARE_ITERATIONS: i64 = 3;
 
 /// A kernel's integer arguments, and the global id of a work-item.
-type Run<'a> = (&'a [u64], [u64; 2]);
+type Run<'a> = (&'a [u64], [u32; 2]);
 
 /// The statement's accesses in the first `trips` iterations of each loop.
 fn predicted(
     scop: &Scop,
     statement: &Statement,
-    machine: &Machine<'_>,
+    recording: &Recording<'_>,
     trips: i64,
 ) -> BTreeSet<Event> {
     let depth = statement.loops.len() as u32;
@@ -36,8 +36,8 @@ fn predicted(
             Variable::Iteration(of) => {
                 Some(point[statement.loops.iter().position(|&it| it == of)?])
             }
-            Variable::WorkItem(_, lane) => Some(machine.id[usize::from(lane)] as i64),
-            Variable::Parameter(value, _) => Some(machine.signed(value)),
+            Variable::WorkItem(_, lane) => Some(recording.id[usize::from(lane)] as i64),
+            Variable::Parameter(value, _) => Some(recording.signed(value)),
             _ => None,
         };
         let value_of = |variable: Var| scop.evaluate(variable, &leaf);
@@ -51,7 +51,7 @@ fn predicted(
             let index = subscripts.zip(&array.extents).fold(outermost, |row, (column, extent)| {
                 row * extent.iter().map(|&it| value_of(it).unwrap()).product::<i64>() + column
             });
-            let address = machine.address(array.base) + index * array.element;
+            let address = recording.address(array.base) + index * array.element;
             events.insert(Event { access: access.value, iterations: point.clone(), address });
         }
     }
@@ -87,12 +87,15 @@ fn check_dependences(scop: &Scop, dependences: &[Dependence], events: &[Event], 
 
 /// Compares the model of a kernel, which must be one part, with each run. Gives the accesses that ran.
 fn compare(
+    (db, unit): (&Database, Unit),
     modelled: Modelled<'_>,
     is_exact: bool,
     runs: &[Run<'_>],
     name: &str,
 ) -> BTreeSet<Value> {
     let (function, facts) = (modelled.function(), modelled.facts());
+    let kernels = db.unoptimized(unit).output.unwrap();
+    let lowered = kernels.iter().find(|(kernel, _)| kernel.name == *function.name()).unwrap();
     let [scop] = &modelled.scops().scops[..] else { panic!("{name} is not one part") };
     assert_eq!(scop.statements.iter().all(|it| it.domain.is_exact), is_exact, "{name}");
     let conflicts = Conflicts { function, facts, scop, trust: Trust::Proofs };
@@ -101,17 +104,17 @@ fn compare(
     let mut accesses = BTreeSet::new();
     for &(sizes, id) in runs {
         let case = format!("{name}, with sizes {sizes:?} and id {id:?}");
-        let machine = Machine::run(function, sizes, id);
-        let seen: BTreeSet<Event> = machine.events.iter().cloned().collect();
+        let recording = Recording::of(lowered, function, sizes, id);
+        let seen: BTreeSet<Event> = recording.events.iter().cloned().collect();
         let last_iteration = seen.iter().flat_map(|it| &it.iterations).max();
         let trips = last_iteration.map_or(0, |last| last + 1) + SPARE_ITERATIONS;
         let expected: BTreeSet<Event> =
-            scop.statements.iter().flat_map(|it| predicted(scop, it, &machine, trips)).collect();
+            scop.statements.iter().flat_map(|it| predicted(scop, it, &recording, trips)).collect();
         assert_eq!(seen.difference(&expected).next(), None, "{case}: the model lacks an access");
         if is_exact {
             assert_eq!(expected.difference(&seen).next(), None, "{case}: an access did not run");
         }
-        check_dependences(scop, &dependences, &machine.events, &case);
+        check_dependences(scop, &dependences, &recording.events, &case);
         accesses.extend(seen.iter().map(|it| it.access));
     }
     accesses
@@ -130,7 +133,8 @@ fn check(is_exact: bool, body: &str) {
     for flags in MODES {
         let (db, unit) = open(&source, flags);
         let [modelled] = db.modelled(unit)[..] else { panic!("{:?}", db.check(unit)) };
-        let accesses = compare(modelled, is_exact, &runs, &format!("{body} {flags:?}"));
+        let accesses =
+            compare((&db, unit), modelled, is_exact, &runs, &format!("{body} {flags:?}"));
         assert!(!accesses.is_empty(), "{body} made no access");
     }
 }
@@ -191,12 +195,13 @@ fn choices_between_conditions_are_exact() {
         );
         let mut db = Database::new();
         db.set_text("test.ll", text);
-        let models = db.models(db.unit("test.ll", &Options::from_flags(&["-O0"], "").unwrap()));
+        let unit = db.unit("test.ll", &Options::from_flags(&["-O0"], "").unwrap());
+        let models = db.models(unit);
         let Some(&[kernel]) = models.output.as_deref() else {
             panic!("{}", rendered(&db, &models))
         };
         let runs: [Run<'_>; 3] = [(&[6, 0], [0, 0]), (&[6, 1], [0, 0]), (&[6, 3], [0, 0])];
-        assert_eq!(compare(kernel, true, &runs, arms).len(), 2, "{arms}");
+        assert_eq!(compare((&db, unit), kernel, true, &runs, arms).len(), 2, "{arms}");
     }
 }
 
@@ -230,12 +235,13 @@ fn check_benchmark(benchmark: &Benchmark, file: &str, text: &str, flags: &[&str]
 
     let mut db = Database::new();
     db.set_text(file, text);
-    let models = db.models(db.unit(file, &Options::from_flags(flags, "").unwrap()));
+    let unit = db.unit(file, &Options::from_flags(flags, "").unwrap());
+    let models = db.models(unit);
     let kernels = models.output.as_ref().unwrap_or_else(|| panic!("{}", rendered(&db, &models)));
     assert_eq!(kernels.len(), benchmark.launches.len(), "{}", benchmark.name);
     for &kernel in kernels {
         let name = format!("{}: {} {flags:?}", benchmark.name, kernel.function().name());
-        let seen = compare(kernel, true, &runs, &name);
+        let seen = compare((&db, unit), kernel, true, &runs, &name);
         assert!(!seen.is_empty(), "{name} made no access");
         assert_eq!(kernel.scops().rejections, [], "{name}");
         let scop = &kernel.scops().scops[0];

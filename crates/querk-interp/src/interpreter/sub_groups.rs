@@ -1,0 +1,152 @@
+//! Operations among the work-items of one sub-group that reach them together.
+
+use querk_ir::{
+    BinaryOp, Combiner, Exchange, Flags, MathOp, Op, Scalar, Span, SubGroupOp, Value, Vote,
+};
+use smallvec::smallvec;
+
+use super::Interpreter;
+use super::frame::{Frame, Words, word_type};
+use crate::word::{self, Word};
+use crate::{Item, Trap};
+
+impl Interpreter<'_> {
+    pub(super) fn sub_group_operation(
+        &self,
+        frame: &mut Frame<'_>,
+        value: Value,
+        op: SubGroupOp,
+        items: &[Item],
+    ) -> Result<(), Trap> {
+        let len = self.group.sub_group_len(items[0]);
+        if matches!(op, SubGroupOp::Collective(_)) && items.len() != len as usize {
+            return Err(Trap::Divergence);
+        }
+        let size = self.group.dispatch.sub_group_size;
+        for &item in items {
+            let words = Meeting { frame, value, items, size }.result(op, item)?;
+            frame.set(value, item, &words);
+        }
+        Ok(())
+    }
+}
+
+struct Meeting<'a> {
+    frame: &'a Frame<'a>,
+    value: Value,
+    /// In order of their ids.
+    items: &'a [Item],
+    /// That of a full sub-group.
+    size: u32,
+}
+
+impl Meeting<'_> {
+    fn operand(&self, at: usize, item: Item) -> &[Word] {
+        self.frame.get(self.frame.function.args(self.value)[at], item)
+    }
+
+    fn ty(&self) -> Scalar {
+        word_type(self.frame.function, self.value)
+    }
+
+    fn known_or_undefined(&self, bits: Option<u32>) -> Words {
+        smallvec![bits.map_or(Word::undefined(self.ty()), |bits| Word::known(bits.into()))]
+    }
+
+    fn result(&self, op: SubGroupOp, item: Item) -> Result<Words, Trap> {
+        Ok(match op {
+            SubGroupOp::Collective(op) => self.result(op.general(), item)?,
+            SubGroupOp::Vote(Vote::Elect) => smallvec![Word::known((item == self.items[0]).into())],
+            SubGroupOp::Vote(Vote::All) => self.combine(Combiner::And, Span::All, item)?,
+            SubGroupOp::Vote(Vote::Any) => self.combine(Combiner::Or, Span::All, item)?,
+            SubGroupOp::Vote(Vote::Ballot) => self.ballot(),
+            SubGroupOp::Vote(Vote::LowestBit) => {
+                let mask = self.mask(item, Span::All).filter(|&mask| mask != 0);
+                self.known_or_undefined(mask.map(u128::trailing_zeros))
+            }
+            SubGroupOp::Vote(Vote::HighestBit) => {
+                self.known_or_undefined(self.mask(item, Span::All).and_then(u128::checked_ilog2))
+            }
+            SubGroupOp::CountBits(span) => {
+                self.known_or_undefined(self.mask(item, span).map(u128::count_ones))
+            }
+            SubGroupOp::Exchange(exchange) => match self.source(exchange, item) {
+                Some(source) => self.operand(0, source).into(),
+                None => smallvec![Word::undefined(self.ty()); self.operand(0, item).len()],
+            },
+            SubGroupOp::Combine(combiner, span) => self.combine(combiner, span, item)?,
+        })
+    }
+
+    /// The sub-group local ids below this one contribute to the result of `item`.
+    fn end_of(&self, span: Span, item: Item) -> u32 {
+        match span {
+            Span::All => self.size,
+            Span::Inclusive => item % self.size + 1,
+            Span::Exclusive => item % self.size,
+        }
+    }
+
+    /// The bits of a work-item's mask that lie within the span, if they are known.
+    fn mask(&self, item: Item, span: Span) -> Option<u128> {
+        let whole = |part: fn(&Word) -> u64| {
+            self.operand(0, item).iter().rfold(0, |high, word| high << 32 | u128::from(part(word)))
+        };
+        let wanted = u128::MAX.unbounded_shr(128 - self.end_of(span, item));
+        (whole(|word| word.unknown) & wanted == 0).then(|| whole(|word| word.bits) & wanted)
+    }
+
+    fn ballot(&self) -> Words {
+        let mut mask: Words = smallvec![Word::known(0); 4];
+        for &item in self.items {
+            let (vote, id) = (self.operand(0, item)[0], item % self.size);
+            let word = &mut mask[id as usize / 32];
+            word.bits |= vote.bits << (id % 32);
+            word.unknown |= vote.unknown << (id % 32);
+        }
+        mask
+    }
+
+    /// The work-item whose value `item` takes. `None` if that one is not here, or is not settled.
+    fn source(&self, exchange: Exchange, item: Item) -> Option<Item> {
+        let given = |item: Item| u32::try_from(self.operand(1, item)[0].get()?).ok();
+        let id = match exchange {
+            Exchange::First => return Some(self.items[0]),
+            Exchange::Broadcast if self.items.iter().any(|&it| given(it) != given(item)) => None,
+            Exchange::Broadcast | Exchange::Shuffle => given(item),
+            Exchange::Xor => given(item).map(|bits| (item % self.size) ^ bits),
+        }?;
+        self.items.iter().copied().find(|other| other % self.size == id)
+    }
+
+    /// The order is the device's choice. Here it is that of the ids.
+    fn combine(&self, combiner: Combiner, span: Span, item: Item) -> Result<Words, Trap> {
+        let (ty, end) = (self.ty(), self.end_of(span, item));
+        let (op, identity) = operation(combiner, ty);
+        let contributors = self.items.iter().filter(|&other| other % self.size < end);
+        let mut words = contributors.map(|&other| self.operand(0, other)[0]);
+        let first = words.next().unwrap_or(Word::known(identity));
+        Ok(smallvec![words.try_fold(first, |all, word| word::apply(op, ty, ty, &[all, word]))?])
+    }
+}
+
+/// A combiner's operation, and what it gives for no operands.
+fn operation(combiner: Combiner, ty: Scalar) -> (Op, u64) {
+    let binary = |op| Op::Binary(op, Flags::default());
+    let greatest_signed = ty.mask() >> 1;
+    match combiner {
+        Combiner::Add => (binary(BinaryOp::Add), 0),
+        Combiner::Mul => (binary(BinaryOp::Mul), 1),
+        Combiner::And => (binary(BinaryOp::And), ty.mask()),
+        Combiner::Or => (binary(BinaryOp::Or), 0),
+        Combiner::Xor => (binary(BinaryOp::Xor), 0),
+        Combiner::SMin => (Op::Math(MathOp::SMin), greatest_signed),
+        Combiner::SMax => (Op::Math(MathOp::SMax), greatest_signed + 1),
+        Combiner::UMin => (Op::Math(MathOp::UMin), ty.mask()),
+        Combiner::UMax => (Op::Math(MathOp::UMax), 0),
+        Combiner::FAdd => (binary(BinaryOp::FAdd), 0),
+        Combiner::FMul => (binary(BinaryOp::FMul), ty.float_bits(1.0)),
+        Combiner::FMin => (Op::Math(MathOp::FMin), ty.float_bits(f64::INFINITY)),
+        Combiner::FMax => (Op::Math(MathOp::FMax), ty.float_bits(f64::NEG_INFINITY)),
+    }
+}

@@ -1,0 +1,45 @@
+//! Runs whole launches of IR exactly, before or after any optimisation.
+//!
+//! The work-items of a group run in step. They part at a branch and meet again where its construct
+//! ends, so a barrier or a sub-group operation sees just those that reach it together. Groups run
+//! one after another. That is one of the orders that a device may choose, and for a kernel without
+//! races every order gives the same result. [`Races`] tells whether a launch was such a one.
+//!
+//! The interpreter never guesses. Each bit of a value or of memory is either known or *unknown*:
+//!
+//! | Unknown | Because |
+//! |---|---|
+//! | Memory that nothing has written, and `undef` | It may hold anything |
+//! | Signed overflow, a shift by the width or more, a float beyond its integer type | A pass may compute these early, so they do harm only if they are used |
+//! | The sign and payload of a computed NaN | Devices differ |
+//!
+//! Unknown bits flow through arithmetic and memory. A launch stops with a [`Trap`] when one would
+//! decide a branch, an address or a divisor, and on all else that is undefined, such as an access
+//! outside its object. Where the IR leaves accuracy to the driver, as for `sin`, the result is
+//! computed in `f64` and rounded.
+//!
+//! It runs kernels with byte pointers. The typed variables of legalised code and of imported
+//! shaders give [`Trap::Unsupported`].
+//!
+//! Internal to querk: the API may change in any release.
+
+mod dispatch;
+mod fault;
+mod hooks;
+mod image;
+mod interpreter;
+mod maths;
+mod memory;
+mod races;
+mod sampler;
+mod texels;
+mod word;
+
+pub use dispatch::{Dispatch, KernelArg};
+pub use fault::{LaunchError, Trap};
+pub use hooks::{Hooks, Item, MemoryEvent, NoHooks, Use};
+pub use image::{ChannelOrder, ChannelType, Image, ImageKind};
+pub use interpreter::{PrintfOutput, launch};
+pub use memory::{AllocationId, Contents, DeviceMemory};
+pub use races::{Race, Races};
+pub use sampler::{Addressing, Sampler};
