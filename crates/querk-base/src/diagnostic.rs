@@ -194,7 +194,8 @@ codes! {
     UntracedTexture "untraced-texture" Error "A texture handle cannot become an image.";
     ClangError "clang-error" Error "clang refuses the source, or cannot be run.";
     ClangWarning "clang-warning" Warning "clang warns about the source.";
-    NoInstance "no-instance" Warning "The only kernels are templates, and none has an instance.";
+    NoInstance "no-instance" Warning "A kernel template lacks an instance, and so is not in the module.";
+    MissingKernel "missing-kernel" Warning "Host code launches a kernel that the file does not define.";
     LimitExceeded "limit-exceeded" Error "The input is beyond one of querk's limits.";
     InvalidConfig "invalid-config" Error "A file that gives compiler flags is wrong.";
     InternalError "internal-error" Error "querk found a fault in itself.";

@@ -6,8 +6,8 @@ use querk_target::Api;
 use salsa::{Durability, Setter};
 
 use crate::{
-    CheckOptions, CodegenOptions, Db, Dialect, Frontend, LanguageOptions, Options, SourceFile,
-    Warnings, has_extension,
+    CheckOptions, CodegenOptions, Db, Dialect, Frontend, LanguageOptions, MacroOption, Options,
+    SourceFile, Warnings, has_extension,
 };
 
 /// The options are separate fields, so that a change to one kind leaves the others' readers valid.
@@ -114,8 +114,25 @@ fn with_implied(mut options: Options, root: &Path) -> Options {
         options.language.pointer_bits = 64;
         target.host.physical |= target.api == Api::Vulkan;
         target.host.constant_arguments_are_uniform = false;
+        if has_extension(root, &["cu", "cuh"]) {
+            define_cuda_macros(&mut options.language.macros);
+        }
     }
     options
+}
+
+/// CUDA code guards its device parts with these. Compute capability 6.0 has the shuffles, halves and
+/// atomics that querk has, and no tensor cores. A `-D` or `-U` of the user's wins.
+fn define_cuda_macros(macros: &mut Vec<MacroOption>) {
+    for (wanted, value) in [("__CUDA_ARCH__", "600"), ("__CUDACC__", "1")] {
+        let is_given = macros.iter().any(|option| {
+            let (MacroOption::Define { name, .. } | MacroOption::Undefine { name }) = option;
+            name == wanted
+        });
+        if !is_given {
+            macros.insert(0, MacroOption::Define { name: wanted.into(), value: value.into() });
+        }
+    }
 }
 
 fn written_in(language: &LanguageOptions, root: &Path) -> Dialect {

@@ -3,6 +3,7 @@
 mod call;
 mod expr;
 mod graph;
+mod in_place;
 mod jumps;
 pub(crate) mod place;
 mod record;
@@ -113,6 +114,9 @@ impl Lowerer<'_> {
         }
         for (&local, value) in self.body.params.iter().zip(params) {
             self.bind_param(local, value);
+        }
+        if let (Some(local), Some(result)) = (self.body.result_local, self.result) {
+            self.slots[index_of(local)] = Slot::Address(result.pointer);
         }
         for (local, name) in work_group::variables(head.key, self.body) {
             let address = self.b.global(&name, Type::Ptr(Space::Local));

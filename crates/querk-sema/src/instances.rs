@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use querk_base::{Code, Db, Diagnostic, Location, Severity, Unit};
 use querk_syntax::ast::is_beyond_native;
-use querk_syntax::{Item, NodeId, Part, is_cpp, is_truncated, items_of};
+use querk_syntax::{Item, NodeId, Part, is_cpp, is_truncated, items_of, sym};
 use rustc_hash::FxHashSet;
 
-use crate::check::cpp::{self, Instance, MAX_DEPTH, Roots};
+use crate::check::cpp::{self, Instance, MAX_DEPTH, Missing, Roots};
 use crate::qualified::Qualified;
 use crate::queries::{Function, Problem};
 use crate::tree::{CallTarget, ExprKind, PlaceKind};
@@ -207,6 +207,9 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
             diagnostics.push(new);
         }
     }
+    if !diagnostics.iter().any(Diagnostic::is_error) {
+        diagnostics.extend(missing_kernels(db, unit));
+    }
     let offset =
         |Location { span, includes, .. }: &Location| includes.last().unwrap_or(span).range.start();
     diagnostics.sort_by_key(|diagnostic| offset(&diagnostic.location));
@@ -222,6 +225,37 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
         }));
     }
     diagnostics
+}
+
+/// A warning for each kernel that host code launches and the module lacks, at its first launch.
+fn missing_kernels(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+    let all = unit_roots(db, unit);
+    // Whoever names instances has taken on the task of naming them all.
+    let requests =
+        all.iter().filter(|(item, _)| item.tokens(db).first() == Some(&sym::INSTANTIATE));
+    let mut seen: FxHashSet<_> =
+        requests.flat_map(|(_, roots)| &roots.kernels).map(|it| it.name()).collect();
+    let launches =
+        all.iter().flat_map(|&(item, roots)| roots.missing.iter().map(move |it| (item, it)));
+    let warning = |(item, &Missing { name, node, lacks_arguments }): (Item<'_>, _)| {
+        let (code, message) = match lacks_arguments {
+            true => (
+                Code::NoInstance,
+                format!(
+                    "this instance of `{name}` is not compiled, since host code decides its arguments; \
+                 name it with `--instantiate '{name}<…>'`, or use `--frontend clang`"
+                ),
+            ),
+            false => (
+                Code::MissingKernel,
+                format!(
+                    "the kernel `{name}` is not compiled, since neither this file nor a header that was found defines it"
+                ),
+            ),
+        };
+        Diagnostic::new(code, message, item.locate(db, node))
+    };
+    launches.filter(|(_, missing)| seen.insert(missing.name)).map(warning).collect()
 }
 
 /// The kernel templates of which the unit has no instance.

@@ -30,6 +30,7 @@ pub(crate) enum Kind {
     Function {
         params: Box<[QualType]>,
         is_const: bool,
+        is_volatile: bool,
     },
     Variable,
 }
@@ -219,9 +220,13 @@ impl Spelling {
     }
 
     fn parameters(self, parts: &Parts) -> String {
-        let Kind::Function { params, is_const } = &parts.kind else { return String::new() };
+        let Kind::Function { params, is_const, is_volatile } = &parts.kind else {
+            return String::new();
+        };
         let params: Vec<String> = params.iter().map(|&param| self.qualified_type(param)).collect();
-        format!("({}){}", params.join(", "), if *is_const { " const" } else { "" })
+        let (constant, volatile) =
+            (if *is_const { " const" } else { "" }, if *is_volatile { " volatile" } else { "" });
+        format!("({}){constant}{volatile}", params.join(", "))
     }
 
     fn argument(self, argument: Argument) -> String {
@@ -251,6 +256,8 @@ impl Spelling {
                 format!("{}:{}", path.key(), scalar.name())
             }
             (_, Some(path)) => self.known(path),
+            _ if let Some(name) = ty.twin_name() => name.to_owned(),
+            _ if ty.is_nullptr() => ty.to_string(),
             (TypeKind::Pointer(pointer), _) => self.qualified_type(pointer.pointee) + "*",
             (&TypeKind::Array { element, len }, _) => {
                 let len = len.map(|len| len.to_string()).unwrap_or_default();

@@ -37,6 +37,11 @@ pub struct Body {
     pub label_count: u32,
     /// False under `#pragma OPENCL FP_CONTRACT OFF`.
     pub fp_contract: bool,
+    /// The variable that every `Return` loads, if it must live where the caller wants the result.
+    pub result_local: Option<LocalId>,
+    /// The `Assign`s that give a member its first value, which must be made in place. Their objects
+    /// are private, although the places are generic.
+    pub constructions: Vec<ExprId>,
     pub locals: Arena<Local>,
     pub callees: Arena<Callee>,
     pub exprs: Arena<Expr>,
@@ -71,6 +76,8 @@ impl Body {
             is_unstructured: false,
             label_count: 0,
             fp_contract: true,
+            result_local: None,
+            constructions: Vec::new(),
             locals: Arena::new(),
             callees: Arena::new(),
             exprs: Arena::new(),
@@ -99,6 +106,9 @@ pub struct Local {
     pub is_address_taken: bool,
     /// It has the attribute `unused`.
     pub may_be_unused: bool,
+    /// A temporary in which a value of C++ is made. If that value initialises an object, the
+    /// temporary must be that object, since its address may be kept.
+    pub is_elided: bool,
     pub node: NodeId,
 }
 

@@ -267,8 +267,9 @@ pub struct Type(&'static TypeKind);
 
 pub(crate) const LANE_COUNTS: [u8; 6] = [1, 2, 3, 4, 8, 16];
 
-static SPECIAL: [TypeKind; 4] =
-    [TypeKind::Error, TypeKind::Void, TypeKind::Sampler, TypeKind::Event];
+/// The second `void` is what `nullptr` points to, which makes its type one of its own.
+static SPECIAL: [TypeKind; 5] =
+    [TypeKind::Error, TypeKind::Void, TypeKind::Sampler, TypeKind::Event, TypeKind::Void];
 
 /// By scalar, then by position in `LANE_COUNTS`.
 static NUMERIC: [[TypeKind; 6]; 12] = {
@@ -287,6 +288,13 @@ static NUMERIC: [[TypeKind; 6]; 12] = {
     rows!(Bool Char UChar Short UShort Int UInt Long ULong Half Float Double)
 };
 
+/// `signed char`, `long long` and `unsigned long long`. Like enums, they are known by their address.
+static TWINS: [TypeKind; 3] = [
+    TypeKind::Scalar(Scalar::Char),
+    TypeKind::Scalar(Scalar::Long),
+    TypeKind::Scalar(Scalar::ULong),
+];
+
 static INTERNED: LazyLock<Mutex<FxHashMap<&TypeKind, Type>>> = LazyLock::new(Mutex::default);
 
 impl Type {
@@ -294,8 +302,12 @@ impl Type {
     pub const VOID: Type = Type(&SPECIAL[1]);
     pub const SAMPLER: Type = Type(&SPECIAL[2]);
     pub const EVENT: Type = Type(&SPECIAL[3]);
+    pub(crate) const NOTHING: Type = Type(&SPECIAL[4]);
     pub const BOOL: Type = Type::scalar(Scalar::Bool);
     pub const INT: Type = Type::scalar(Scalar::Int);
+    pub(crate) const SIGNED_CHAR: Type = Type(&TWINS[0]);
+    pub(crate) const LONG_LONG: Type = Type(&TWINS[1]);
+    pub(crate) const ULONG_LONG: Type = Type(&TWINS[2]);
 
     pub const fn scalar(scalar: Scalar) -> Type {
         Type(&NUMERIC[scalar as usize][0])
@@ -351,6 +363,36 @@ impl Type {
     /// Whether it is an enum of C++.
     pub(crate) fn is_enum(self) -> bool {
         self.as_scalar().is_some_and(|scalar| self != Type::scalar(scalar))
+            && self.twin_name().is_none()
+    }
+
+    /// If it is a type of C++ that holds the same values as one of OpenCL C's.
+    pub(crate) fn twin_name(self) -> Option<&'static str> {
+        let names = ["signed char", "long long", "unsigned long long"];
+        TWINS.iter().zip(names).find(|&(twin, _)| Type(twin) == self).map(|(_, name)| name)
+    }
+
+    /// The type as OpenCL C has it.
+    pub(crate) fn without_twin(self) -> Type {
+        self.twin_name().and(self.as_scalar()).map_or(self, Type::scalar)
+    }
+
+    /// Whether it is `nullptr_t`.
+    pub(crate) fn is_nullptr(self) -> bool {
+        self.as_pointer().is_some_and(|pointer| pointer.pointee.ty == Type::NOTHING)
+    }
+
+    pub(crate) fn is_long_long(self) -> bool {
+        self == Type::LONG_LONG || self == Type::ULONG_LONG
+    }
+
+    /// `scalar`, but `long long` in place of `long`.
+    pub(crate) fn long_long_for(scalar: Scalar) -> Type {
+        match scalar {
+            Scalar::Long => Type::LONG_LONG,
+            Scalar::ULong => Type::ULONG_LONG,
+            other => Type::scalar(other),
+        }
     }
 
     /// With classes known by name, and pointers generic.
@@ -518,6 +560,8 @@ impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind() {
             _ if let Some(path) = Qualified::of_type(*self) => write!(f, "{path}"),
+            _ if let Some(name) = self.twin_name() => f.write_str(name),
+            _ if self.is_nullptr() => f.write_str("nullptr_t"),
             TypeKind::Error => f.write_str("<error>"),
             TypeKind::Void => f.write_str("void"),
             TypeKind::Scalar(scalar) => f.write_str(scalar.name()),

@@ -23,6 +23,8 @@ pub struct Ast {
     /// The declaration, assertion or function definition that the item is.
     pub root: Option<StmtId>,
     pub errors: Vec<SyntaxError>,
+    /// Where the item's code for the host may name a kernel.
+    pub launches: Vec<Launch>,
     pub exprs: Arena<Expr>,
     pub stmts: Arena<Stmt>,
     pub declarations: Arena<Declaration>,
@@ -67,6 +69,16 @@ pub struct SyntaxError {
     pub code: Code,
     pub message: String,
     pub node: NodeId,
+}
+
+/// A name in host code that is launched, or that has template arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Launch {
+    pub path: Path,
+    /// `<<<` follows, so that it must be a kernel.
+    pub is_certain: bool,
+    /// Its arguments cannot be understood outside the host's code, which is not read.
+    pub is_opaque: bool,
 }
 
 const USE_CLANG: &str = "; use `--frontend clang`";
@@ -365,7 +377,7 @@ pub enum StmtKind {
     },
     /// `template void f<int>(int);`
     Instantiation(TypeNameId),
-    /// An instance that host code or `--instantiate` names.
+    /// An instance that `--instantiate` names.
     NamedInstance(Path),
     Using(Path),
     UsingNamespace(Path),
@@ -496,9 +508,23 @@ pub struct Tagged {
     pub bases: List<TypeNameId>,
     /// `enum class`
     pub is_scoped: bool,
+    pub traits: ClassTraits,
     pub attributes: List<Attribute>,
     /// The tag, or the keyword if there is none.
     pub node: NodeId,
+}
+
+/// What a class's members imply. That includes those for the host, which are not in the tree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ClassTraits {
+    /// Some data member is private or protected.
+    pub hides_data: bool,
+    /// It has a constructor, destructor or copy assignment that is neither defaulted nor deleted.
+    pub provides_special_member: bool,
+    pub declares_destructor: bool,
+    pub has_friends: bool,
+    /// The members that are private or protected.
+    pub hidden: List<StmtId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -559,6 +585,7 @@ pub enum Derivation {
         is_variadic: bool,
         /// Of a member function.
         is_const: bool,
+        is_volatile: bool,
     },
 }
 

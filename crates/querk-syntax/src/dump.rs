@@ -251,7 +251,7 @@ impl Printer<'_> {
                         len.map(|len| self.expr(len)).unwrap_or_default()
                     )
                 }
-                Derivation::Function { parameters, is_variadic, is_const } => {
+                Derivation::Function { parameters, is_variadic, is_const, .. } => {
                     let parameters = join(&self.ast[parameters], ", ", |&it| self.declaration(it));
                     let rest = if is_variadic { ", ..." } else { "" };
                     format!(" ({parameters}{rest}){}", if is_const { " const" } else { "" })

@@ -218,6 +218,13 @@ impl<F: FnMut(Token, Range<usize>), const SPELLS: bool> Lexer<'_, F, SPELLS> {
                     self.end_line();
                     self.position += 1;
                 }
+                // At the start of a line, it is how a file of OpenCL C wraps itself for a host.
+                b'R' if self.flags & Token::COLUMN_ZERO == 0
+                    && rest.get(1) == Some(&b'"')
+                    && let Some((name, len)) = raw_string(&self.text[self.position..]) =>
+                {
+                    self.push(name, len);
+                }
                 b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => self.push_spelled(self.word_len()),
                 b'0'..=b'9' => self.push_spelled(number_len(rest)),
                 b'.' if rest.get(1).is_some_and(u8::is_ascii_digit) => {
@@ -307,6 +314,24 @@ fn unusual_start(text: &str) -> (usize, bool) {
 #[cold]
 fn unicode_word_len(text: &str) -> usize {
     text.find(|next: char| !starts_word(next) && !next.is_ascii_digit()).unwrap_or(text.len())
+}
+
+/// If `text` starts with a raw string of C++, the plain literal that means the same, and the raw
+/// one's length. One that is never closed is a stray quote that takes up all the rest.
+#[cold]
+fn raw_string(text: &str) -> Option<(Name, usize)> {
+    const MAX_DELIMITER: usize = 16;
+    let rest = text.strip_prefix("R\"")?;
+    let is_delimiter = |byte: &u8| byte.is_ascii_graphic() && !b"()\\\"".contains(byte);
+    let (delimiter, rest) =
+        rest.split_at(rest.bytes().take(MAX_DELIMITER).take_while(is_delimiter).count());
+    let Some((contents, after)) = rest.strip_prefix('(')?.split_once(&format!("){delimiter}\""))
+    else {
+        return Some((Name::new("\""), text.len()));
+    };
+    let escaped = contents.replace('\\', "\\\\").replace('"', "\\\"");
+    let escaped = escaped.replace("\r\n", "\n").replace(['\n', '\r'], "\\n");
+    Some((Name::new(&format!("\"{escaped}\"")), text.len() - after.len()))
 }
 
 /// A preprocessing number, which is wider than a valid literal: `1e+`, `0x1.p-3h` and `1..2` fit.

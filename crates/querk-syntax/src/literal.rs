@@ -11,7 +11,8 @@ pub struct Integer {
     pub value: u64,
     pub is_decimal: bool,
     pub has_unsigned_suffix: bool,
-    pub has_long_suffix: bool,
+    /// How often the suffix has `l`.
+    pub longs: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,9 +45,10 @@ pub fn number(text: &str) -> Result<Number, String> {
 
     let radix = if radix == 10 && digits.starts_with('0') { 8 } else { radix };
     let length = rest.strip_prefix(['u', 'U']).or_else(|| rest.strip_suffix(['u', 'U']));
-    let has_long_suffix = match length.unwrap_or(rest) {
-        "" => false,
-        "l" | "L" | "ll" | "LL" => true,
+    let longs = match length.unwrap_or(rest) {
+        "" => 0,
+        "l" | "L" => 1,
+        "ll" | "LL" => 2,
         _ => return Err(invalid()),
     };
     let value = u64::from_str_radix(digits, radix).map_err(|error| match error.kind() {
@@ -54,12 +56,7 @@ pub fn number(text: &str) -> Result<Number, String> {
         _ => invalid(),
     })?;
     let has_unsigned_suffix = length.is_some();
-    Ok(Number::Integer(Integer {
-        value,
-        is_decimal: radix == 10,
-        has_unsigned_suffix,
-        has_long_suffix,
-    }))
+    Ok(Number::Integer(Integer { value, is_decimal: radix == 10, has_unsigned_suffix, longs }))
 }
 
 fn float(text: &str, is_hex: bool) -> Option<Float> {

@@ -98,6 +98,13 @@ pub fn item_with_key<'db>(db: &'db dyn Db, unit: Unit, key: ItemKey) -> Option<I
     scope(db, unit).item(key)
 }
 
+/// Whether `item` is `user` or comes before it.
+#[salsa::tracked(returns(copy))]
+pub fn is_visible_to<'db>(db: &'db dyn Db, item: Item<'db>, user: Item<'db>) -> bool {
+    let scope = scope(db, user.unit(db));
+    scope.ordinal(item.key(db)) <= scope.ordinal(user.key(db))
+}
+
 /// The earlier declarations of the identifiers that an item mentions.
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
 pub struct Visible<'db> {

@@ -129,6 +129,8 @@ predefined_names! {
         CLK_PROFILING_INFO "clk_profiling_info",
         // Other identifiers.
         PIPE_KEYWORD "pipe", EMPTY "", DEFINED "defined", VA_ARGS "__VA_ARGS__", VA_OPT "__VA_OPT__",
+        // The types that C++ tells apart from `long`, `ulong` and `char`. No token is spelled so.
+        LONG_LONG "long long", ULONG_LONG "unsigned long long", SIGNED_CHAR "signed char",
         // Keywords of OpenCL C as the identifiers that they are in C++. Only `in_cpp` gives them.
         HALF_WORD "half", RESTRICT_WORD "restrict", GLOBAL_WORD "global", LOCAL_WORD "local",
         CONSTANT_WORD "constant", GENERIC_WORD "generic", READ_ONLY_WORD "read_only",
@@ -163,6 +165,12 @@ static CPP_MEANINGS: LazyLock<FxHashMap<Name, Name>> = LazyLock::new(|| {
         ("not", sym::BANG),
         ("xor", sym::CARET),
         ("not_eq", sym::NE),
+        ("bitand", sym::AMP),
+        ("bitor", sym::PIPE),
+        ("compl", sym::TILDE),
+        ("and_eq", sym::AMP_EQ),
+        ("or_eq", sym::PIPE_EQ),
+        ("xor_eq", sym::CARET_EQ),
     ];
     twins.chain(synonyms).map(|(text, meaning)| (Name::new(text), meaning)).collect()
 });

@@ -16,6 +16,8 @@ struct __half {
     constexpr __half(uint value) : data((_Float16)value) {}
     constexpr __half(long value) : data((_Float16)value) {}
     constexpr __half(ulong value) : data((_Float16)value) {}
+    constexpr __half(long long value) : data((_Float16)value) {}
+    constexpr __half(unsigned long long value) : data((_Float16)value) {}
     constexpr __half(__half_raw raw) : data(__builtin_bit_cast(_Float16, raw.x)) {}
     constexpr operator float() const { return (float)data; }
     constexpr operator __half_raw() const { return {__builtin_bit_cast(ushort, data)}; }

@@ -8,4 +8,5 @@
 namespace std {
 using ::ptrdiff_t;
 using ::size_t;
+using nullptr_t = decltype(nullptr);
 }

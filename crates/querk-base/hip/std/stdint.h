@@ -31,6 +31,10 @@ namespace std { __HIP_SIZED_INTEGERS }
 #define UINT64_MAX 18446744073709551615UL
 #define SIZE_MAX UINT64_MAX
 
+#define INT8_C(value) value
+#define UINT8_C(value) value
+#define INT16_C(value) value
+#define UINT16_C(value) value
 #define INT32_C(value) value
 #define UINT32_C(value) value##U
 #define INT64_C(value) value##L

@@ -142,7 +142,13 @@ fn target_diagnostics<'db>(
 /// What compiling reports. Of the warnings about bodies, it has only those that suggest a fault in
 /// the output.
 pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    let diagnostics = target_diagnostics(db, unit, |_| true);
+    let mut diagnostics = target_diagnostics(db, unit, |_| true);
+    // Kernels were meant to be in the module, and none is.
+    for diagnostic in diagnostics.iter_mut().filter(|it| it.code == Code::NoInstance) {
+        if module_kernels(db, unit).next().is_none() {
+            diagnostic.severity = querk_base::Severity::Error;
+        }
+    }
     if diagnostics.iter().any(Diagnostic::is_error) {
         return diagnostics;
     }

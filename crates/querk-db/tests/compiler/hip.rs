@@ -1,6 +1,7 @@
 //! HIP kernels, through each front end and on both targets.
 
 mod clang;
+mod launches;
 mod native;
 mod rocprim;
 mod sampling;

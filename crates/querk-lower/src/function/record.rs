@@ -30,7 +30,7 @@ impl Lowerer<'_> {
         }
         for part in &body[init.values] {
             let destination = memory.at(&mut self.b, part.offset);
-            self.evaluate_into(destination, part.value);
+            self.initialize(destination, part.value);
         }
     }
 
@@ -55,6 +55,9 @@ impl Lowerer<'_> {
                 let memory = self.memory(place);
                 self.for_reading(memory)
             }
+            ExprKind::Assign { place, value } if self.body.constructions.contains(&id) => {
+                self.construct_member(place, value)
+            }
             ExprKind::Assign { place, value } => {
                 let (source, destination) = (self.record(value), self.memory(place));
                 self.b.set_node(expr.node.0);
@@ -70,9 +73,9 @@ impl Lowerer<'_> {
                 let result = self.temporary(expr.ty);
                 let condition = self.value(condition);
                 self.b.begin_if(condition);
-                self.evaluate_into(result, then);
+                self.initialize(result, then);
                 self.b.begin_else();
-                self.evaluate_into(result, otherwise);
+                self.initialize(result, otherwise);
                 self.b.end();
                 result
             }
@@ -92,7 +95,7 @@ impl Lowerer<'_> {
             return self.record(id);
         }
         let copy = self.temporary(expr.ty);
-        self.evaluate_into(copy, id);
+        self.initialize(copy, id);
         copy
     }
 
@@ -140,7 +143,19 @@ impl Lowerer<'_> {
             volatile: to.access.volatile || from.access.volatile,
             ..Access::UNALIGNED
         };
-        self.b.copy(to.pointer, from.pointer, types::size(ty), access);
+        // In C++ the padding at the end of a base may hold members of the derived class.
+        let size = if self.is_cpp { data_size(ty) } else { types::size(ty) };
+        self.b.copy(to.pointer, from.pointer, size, access);
+    }
+}
+
+/// Up to the end of its last member.
+fn data_size(ty: sema::Type) -> u32 {
+    match ty.kind() {
+        TypeKind::Record(record) if !record.id.is_union => {
+            record.fields.last().map_or(0, |last| last.offset as u32 + data_size(last.ty.ty))
+        }
+        _ => types::size(ty),
     }
 }
 

@@ -80,8 +80,9 @@ impl Lowerer<'_> {
 
     fn leave(&mut self, value: Option<ExprId>) {
         let value = match (value, self.result) {
+            (Some(_), Some(_)) if self.body.result_local.is_some() => None,
             (Some(record), Some(result)) => {
-                self.evaluate_into(result, record);
+                self.initialize(result, record);
                 None
             }
             _ => value.map(|value| self.value(value)),

@@ -88,7 +88,8 @@ impl Checker<'_> {
         let ty = self.type_of(value);
         let is_void_pointer =
             ty.as_pointer().is_some_and(|pointer| pointer.pointee.ty == Type::VOID);
-        self.constant_bits(value) == Some(0) && (ty.is_integer() || is_void_pointer)
+        ty.is_nullptr()
+            || self.constant_bits(value) == Some(0) && (ty.is_integer() || is_void_pointer)
     }
 
     /// A scalar or pointer as a `bool`.

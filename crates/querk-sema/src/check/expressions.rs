@@ -172,6 +172,7 @@ impl Checker<'_> {
         if ty.ty != Type::VOID && !self.require_complete(ty.ty, node) {
             return self.missing(node);
         }
+        self.require_true_size(ty.ty, node);
         match (measure, ty.ty.numeric()) {
             (Measure::Size, _) => self.constant(
                 ty.ty.size().max((ty.ty == Type::VOID).into()),

@@ -128,6 +128,11 @@ impl Checker<'_> {
     fn initialize(&mut self, flat: &mut Flattened, object: Object, id: ast::ExprId) -> u64 {
         let ast::Expr { kind, node } = self.ast[id];
         match kind {
+            _ if let reference @ Some(_) = object.reference => {
+                let pointer = self.whole_value(QualType { reference, ..object.ty.into() }, id);
+                flat.push(object, pointer);
+                1
+            }
             _ if self.is_cpp()
                 && let Some(value) = self.constructed_value(object.ty, id) =>
             {
@@ -162,12 +167,10 @@ impl Checker<'_> {
         }
     }
 
-    fn first_value(&mut self, value: ExprId, Object { ty, reference, .. }: Object) -> ExprId {
-        let (operand, node) = (Operand::Value(value), self.body[value].node);
-        match reference {
-            Some(_) => self.bind_reference(operand, QualType { reference, ..ty.into() }, node),
-            None if self.is_cpp() => self.convert_implicitly(operand, ty, node),
-            None => self.coerce(value, ty),
+    fn first_value(&mut self, value: ExprId, Object { ty, .. }: Object) -> ExprId {
+        match self.is_cpp() {
+            true => self.convert_implicitly(Operand::Value(value), ty, self.body[value].node),
+            false => self.coerce(value, ty),
         }
     }
 
@@ -286,6 +289,9 @@ impl Checker<'_> {
             return;
         }
         let mark = self.problems.len();
+        if cursor.is_union() && cursor.index == 0 {
+            cursor.index = self.member_with_default(ty, node).unwrap_or(0);
+        }
         while let Some(member) = cursor.member().filter(|_| !self.has_errors_since(mark)) {
             match self.omitted_value(ty, cursor.index, member.ty, node) {
                 Some(value) => flat.push(member, value),
@@ -317,6 +323,7 @@ impl Checker<'_> {
             };
             let takes_whole = match kind {
                 ast::ExprKind::InitializerList(_) => true,
+                _ if member.reference.is_some() => true,
                 _ if self.is_cpp() && self.has_constructors(member.ty, node) => true,
                 ast::ExprKind::String(_) => is_char_array(member.ty) || !member.ty.is_aggregate(),
                 _ => {

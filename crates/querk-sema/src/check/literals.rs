@@ -16,7 +16,7 @@ use crate::types::{QualType, Scalar, Type, TypeKind};
 fn integer_type(integer: Integer) -> Scalar {
     let may_be_signed = !integer.has_unsigned_suffix;
     let may_be_unsigned = integer.has_unsigned_suffix || !integer.is_decimal;
-    let may_be_int = !integer.has_long_suffix;
+    let may_be_int = integer.longs == 0;
     match integer.value {
         ..=0x7fff_ffff if may_be_int && may_be_signed => Scalar::Int,
         ..=0xffff_ffff if may_be_int && may_be_unsigned => Scalar::UInt,
@@ -32,6 +32,9 @@ impl Checker<'_> {
         }
         let digits = self.is_cpp().then(|| spelling.as_str().replace('\'', ""));
         match literal::number(digits.as_deref().unwrap_or(spelling.as_str())) {
+            Ok(Number::Integer(integer)) if integer.longs == 2 && self.is_cpp() => {
+                self.constant(integer.value, Type::long_long_for(integer_type(integer)), node)
+            }
             Ok(Number::Integer(integer)) => {
                 self.constant(integer.value, Type::scalar(integer_type(integer)), node)
             }

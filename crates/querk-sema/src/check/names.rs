@@ -170,6 +170,9 @@ impl Checker<'_> {
             sym::INT => Type::INT,
             sym::FLOAT => Type::scalar(Scalar::Float),
             sym::VOID => Type::VOID,
+            sym::SIGNED_CHAR => Type::SIGNED_CHAR,
+            sym::LONG_LONG => Type::LONG_LONG,
+            sym::ULONG_LONG => Type::ULONG_LONG,
             sym::SIZE_T | sym::UINTPTR_T => return pointer_sized(self.size_type()),
             sym::PTRDIFF_T | sym::INTPTR_T => {
                 return pointer_sized(Type::scalar(self.index_scalar()));

@@ -48,13 +48,17 @@ impl From<ast::BinaryOp> for Operator {
 }
 
 pub(super) fn promote(ty: Type) -> Type {
-    ty.as_scalar().map_or(ty, |scalar| Type::scalar(scalar.max(Scalar::Int)))
+    let scalar = ty.as_scalar().filter(|_| !ty.is_long_long());
+    scalar.map_or(ty, |scalar| Type::scalar(scalar.max(Scalar::Int)))
 }
 
 /// The usual arithmetic conversions. A scalar meets a vector only if it ranks no higher than the
 /// vector's element, and is not promoted first.
 fn common_type(left: Type, right: Type) -> Option<Type> {
     match (left.numeric()?, right.numeric()?) {
+        ((a, 1), (b, 1)) if left.is_long_long() || right.is_long_long() => {
+            Some(Type::long_long_for(a.max(b)))
+        }
         ((a, 1), (b, 1)) => Some(Type::scalar(a.max(b).max(Scalar::Int))),
         ((scalar, 1), (element, _)) => (scalar <= element).then_some(right),
         ((element, _), (scalar, 1)) => (scalar <= element).then_some(left),
@@ -115,7 +119,12 @@ impl Checker<'_> {
                 let negated = self.apply_unary(UnaryOp::Not, truth, node);
                 self.convert(negated, self.truth_type())
             }
-            ast::UnaryOp::Plus if element.is_some() => self.convert(value, promote(ty)),
+            ast::UnaryOp::Plus
+                if element.is_some() || self.is_cpp() && ty.as_pointer().is_some() =>
+            {
+                let promoted = self.convert(value, promote(ty));
+                self.detached(promoted)
+            }
             ast::UnaryOp::Minus if element.is_some() => {
                 let value = self.convert(value, promote(ty));
                 self.apply_unary(UnaryOp::Neg, value, node)
@@ -160,8 +169,7 @@ impl Checker<'_> {
         let mut len = 0;
         for &(op, right, node) in steps.iter().rev() {
             if len >= max_len && self.constant_bits(result).is_none() {
-                let partial = self.spill(result);
-                (result, len) = (self.load_local(partial), 0);
+                (result, len) = (self.kept(result), 0);
             }
             let operand = self.value(right);
             result = self
@@ -170,6 +178,15 @@ impl Checker<'_> {
         }
         self.chain_depth -= depth;
         self.sequence(mark, result, self.ast[id].node)
+    }
+
+    /// Emits the evaluation of a value, and gives a shallow expression for it.
+    fn kept(&mut self, value: ExprId) -> ExprId {
+        if self.is_cpp() {
+            return self.kept_with_category(value);
+        }
+        let local = self.spill(value);
+        self.load_local(local)
     }
 
     pub(super) fn binary(
@@ -188,6 +205,9 @@ impl Checker<'_> {
             }
         }
         let (left_type, right_type) = (self.type_of(left), self.type_of(right));
+        if !matches!(op.into(), Operator::Compare(_)) {
+            self.insist_on_arithmetic([left_type, right_type], node);
+        }
         let has_pointer = left_type.as_pointer().is_some() || right_type.as_pointer().is_some();
         let result = match Operator::from(op) {
             Operator::Arithmetic(op) if has_pointer => {
@@ -299,7 +319,7 @@ impl Checker<'_> {
                 self.missing(node)
             }
             Some(bits) if (bits != 0) == (op == LogicalOp::Or) => left,
-            Some(_) => right,
+            Some(_) => self.detached(right),
             None => self.add(ExprKind::Logical(op, left, right), Type::BOOL, node),
         };
         Some(self.convert(result, self.truth_type()))
@@ -418,7 +438,7 @@ impl Checker<'_> {
         self.sequence(mark, result, node)
     }
 
-    fn choose_or_select(
+    pub(super) fn choose_or_select(
         &mut self,
         condition: ExprId,
         then: ExprId,

@@ -21,13 +21,14 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub(super) fn is_empty(&self) -> bool {
-        self.fields.is_empty()
+    /// Where the fields so far end.
+    pub(super) fn end(&self) -> u64 {
+        self.record.size
     }
 
-    /// Lets the next field start at `size`, in the padding of the last.
-    pub(super) fn truncate(&mut self, size: u64) {
-        self.record.size = size;
+    /// Lets the next field start at `offset`, which may be in the padding of the last.
+    pub(super) fn continue_at(&mut self, offset: u64) {
+        self.record.size = offset;
     }
 }
 

@@ -59,11 +59,15 @@ pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> 
     let controls = float_controls(kernels, target.device.float_modes);
     module.preamble(kernels, &controls, import);
     module.entry_points(&entry_points, &controls, abi.has_fixed_sizes);
+    let placeholder = kernels.is_empty().then(|| module.declare_placeholder());
     for (id, text) in (first_string..).zip(&strings) {
         module.inst_with_text(Op::String, &[id], text, &[]);
     }
     module.file_names();
     module.items();
+    if let Some(function) = placeholder {
+        module.define_placeholder(function, module.id(void));
+    }
     let mut words = Vec::new();
     for (id, (op, operands)) in (first_reflection..).zip(reflection.iter()) {
         words.clear();
@@ -139,10 +143,6 @@ impl Module {
         let mut capabilities = BTreeSet::from([Capability::Shader]);
         capabilities.extend(kernels.iter().flat_map(|code| &code.capabilities));
         capabilities.extend(controls.iter().map(|control| control.capability));
-        if kernels.is_empty() {
-            // Only a library may go without an entry point.
-            capabilities.insert(Capability::Linkage);
-        }
         for &capability in &capabilities {
             self.inst(Op::Capability, &[capability as u32]);
         }
@@ -167,6 +167,25 @@ impl Module {
             false => AddressingModel::Logical,
         };
         self.inst(Op::MemoryModel, &[addressing as u32, MemoryModel::GLSL450 as u32]);
+    }
+
+    /// Vulkan takes no module without an entry point. This one does nothing, and is no kernel to
+    /// reflection.
+    fn declare_placeholder(&mut self) -> u32 {
+        let function = self.reserve(1);
+        let header = [ExecutionModel::GLCompute as u32, function];
+        self.inst_with_text(Op::EntryPoint, &header, "__querk_no_kernel", &[]);
+        self.inst(Op::ExecutionMode, &[function, ExecutionMode::LocalSize as u32, 1, 1, 1]);
+        function
+    }
+
+    fn define_placeholder(&mut self, function: u32, void: u32) {
+        let (ty, label) = (self.reserve(1), self.reserve(1));
+        self.inst(Op::TypeFunction, &[ty, void]);
+        self.inst(Op::Function, &[void, function, 0, ty]);
+        self.inst(Op::Label, &[label]);
+        self.inst(Op::Return, &[]);
+        self.inst(Op::FunctionEnd, &[]);
     }
 
     fn entry_points(

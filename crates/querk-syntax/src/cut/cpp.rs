@@ -34,7 +34,18 @@ pub(super) fn translate(lexemes: &[Lexeme]) -> Vec<Name> {
             | [sym::OPERATOR, sym::L_BRACKET, sym::R_BRACKET, ..] => index + 1..index + 3,
             [sym::OPERATOR, sign, ..] if sign.class() == Class::Punctuation => index + 1..index + 2,
             [sym::L_BRACKET, sym::L_BRACKET, ..] => {
-                index..group_end(&names, index).unwrap_or(index)
+                let attribute = index..group_end(&names, index).unwrap_or(index);
+                // These stay, for the parser to refuse.
+                let changes_layout = |word: &Name| {
+                    matches!(
+                        word.as_str().trim_matches('_'),
+                        "no_unique_address" | "packed" | "aligned"
+                    )
+                };
+                if names[attribute.clone()].iter().any(changes_layout) {
+                    continue;
+                }
+                attribute
             }
             _ => continue,
         };

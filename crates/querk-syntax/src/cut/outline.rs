@@ -263,6 +263,9 @@ impl Scanner<'_> {
             self.position += 1;
             self.skip_operand()?;
         }
+        if self.peek() == sym::L_BRACKET {
+            self.position = group_end(self.names, self.position)?;
+        }
         let tag = self.last_of_path();
         self.position += usize::from(self.peek().as_str() == "final");
         if self.peek() == sym::COLON {

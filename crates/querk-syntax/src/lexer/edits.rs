@@ -106,9 +106,9 @@ mod tests {
 
     #[test]
     fn an_edited_buffer_has_the_tokens_of_a_new_one() {
-        const PIECES: [&str; 24] = [
+        const PIECES: [&str; 26] = [
             "\n", "\n", "\n", "\r\n", "\r", " ", "  ", "a", "name", "1", ".", "e+", "#", "%:", "/",
-            "*", "/*", "*/", "//", "\"", "'", "\\", "é", "\u{feff}",
+            "*", "/*", "*/", "//", "\"", "'", "\\", "é", "\u{feff}", "R\"(", ")\"",
         ];
         let mut random = fastrand::Rng::with_seed(0);
         let mut reused = 0;

@@ -9,8 +9,8 @@ use super::declarator::Naming;
 use super::statement::Stmts;
 use super::{Parser, is_cl2};
 use crate::ast::{
-    Access, AddressSpace, BaseType, Declaration, Declarator, Derivation, Enumerator, Path,
-    Qualifiers, Segment, Specifiers, StmtId, StmtKind, Storage, TagBody, TagKind, Tagged,
+    Access, AddressSpace, BaseType, ClassTraits, Declaration, Declarator, Derivation, Enumerator,
+    Path, Qualifiers, Segment, Specifiers, StmtId, StmtKind, Storage, TagBody, TagKind, Tagged,
     TypeNameId,
 };
 use crate::list::List;
@@ -233,6 +233,9 @@ impl Parser<'_> {
             specifiers.base = BaseType::Missing;
         } else if !keywords.is_empty() {
             match primitive(&keywords) {
+                Ok(name) if self.is_cpp => {
+                    specifiers.base = BaseType::Primitive(cpp_primitive(name, &keywords))
+                }
                 Ok(name) => specifiers.base = BaseType::Primitive(name),
                 Err(message) => self.complain(Code::InvalidType, message, specifiers.node),
             }
@@ -325,6 +328,8 @@ impl Parser<'_> {
 
     fn tagged(&mut self) -> Idx<Tagged> {
         let keyword = self.current_node();
+        let mut traits = ClassTraits::default();
+        let starts_private = self.current == sym::CLASS;
         let kind = match self.bump() {
             sym::STRUCT | sym::CLASS => TagKind::Struct,
             sym::UNION => TagKind::Union,
@@ -341,7 +346,7 @@ impl Parser<'_> {
             let body = match kind {
                 TagKind::Enum if is_scoped => self.scoped(Self::enumerators),
                 TagKind::Enum => self.enumerators(),
-                _ if self.is_cpp => self.class_members(tag),
+                _ if self.is_cpp => self.class_members(tag, starts_private, &mut traits),
                 _ => self.members(),
             };
             self.close(sym::R_BRACE);
@@ -360,6 +365,7 @@ impl Parser<'_> {
             arguments,
             bases,
             is_scoped,
+            traits,
             attributes,
             node,
         })
@@ -440,4 +446,15 @@ pub(super) fn primitive(keywords: &[Name]) -> Result<Name, &'static str> {
         Some(other) => return Ok(other),
     };
     Ok(if is_unsigned == Some(true) { unsigned } else { signed })
+}
+
+/// What `keywords` are in C++, given that they are `in_opencl` in OpenCL C.
+fn cpp_primitive(in_opencl: Name, keywords: &[Name]) -> Name {
+    let longs = keywords.iter().filter(|&&keyword| keyword == sym::LONG).count();
+    match in_opencl {
+        sym::LONG if longs > 1 => sym::LONG_LONG,
+        sym::ULONG if longs > 1 => sym::ULONG_LONG,
+        sym::CHAR if keywords.len() > 1 => sym::SIGNED_CHAR,
+        other => other,
+    }
 }

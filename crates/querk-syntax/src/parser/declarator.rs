@@ -133,8 +133,9 @@ impl Parser<'_> {
             has_more = !is_variadic && self.eat(sym::COMMA);
         }
         self.close(sym::R_PAREN);
-        let is_const = self.is_cpp && self.function_qualifiers(function);
+        let Qualifiers { is_const, is_volatile, .. } =
+            if self.is_cpp { self.function_qualifiers(function) } else { Qualifiers::default() };
         let parameters = self.ast.parameters.alloc(&parameters);
-        Derivation::Function { parameters, is_variadic, is_const }
+        Derivation::Function { parameters, is_variadic, is_const, is_volatile }
     }
 }

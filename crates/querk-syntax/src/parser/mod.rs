@@ -24,6 +24,7 @@ pub fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> Ast {
     let tokens = item.tokens(db);
     let mut parser = Parser {
         db,
+        item,
         unit: item.unit(db),
         tokens,
         position: 0,
@@ -40,9 +41,12 @@ pub fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> Ast {
         ast: Ast::default(),
     };
     parser.ast.exprs = la_arena::Arena::with_capacity(tokens.len() * 2 / 3);
+    if parser.is_cpp {
+        parser.find_launches();
+    }
     parser.ast.root = match item.names(db).first() {
-        Some((_, NameKind::Host)) => parser.host_function(),
-        _ if parser.is_cpp => parser.cpp_item(|| item.namespace(db)),
+        Some((_, NameKind::Host)) => None,
+        _ if parser.is_cpp => parser.cpp_item(),
         _ => parser.item(),
     };
     parser.ast
@@ -56,6 +60,7 @@ fn is_cl2(db: &dyn Db, unit: Unit) -> bool {
 
 struct Parser<'db> {
     db: &'db dyn Db,
+    item: Item<'db>,
     unit: Unit,
     tokens: &'db [Name],
     position: usize,
@@ -187,6 +192,10 @@ impl Parser<'_> {
                     format!("stray character `{}` (U+{code:04X})", text.escape_debug()),
                 )
             }
+            // Cutting drops all other attributes.
+            (sym::L_BRACKET, ..) if self.is_cpp && self.peek(1) == sym::L_BRACKET => {
+                return self.beyond("attributes in `[[…]]` that change a layout");
+            }
             _ if self.is_cpp
                 && let Some(feature) = cpp::feature_of(found) =>
             {
@@ -277,7 +286,7 @@ impl Parser<'_> {
     fn is_type_name(&self, name: Name) -> bool {
         match self.local_kind(name) {
             Some(kind) => kind == NameKind::Type,
-            None if self.is_cpp => self.may_be_type(name),
+            None if self.is_cpp => self.may_be_type(name) && !self.is_plain_value(name),
             None if name.is_cl2_type() && is_cl2(self.db, self.unit) => true,
             None => name.is_builtin_type() || self.visible.name_kind(name) == Some(NameKind::Type),
         }

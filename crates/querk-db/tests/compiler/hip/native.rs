@@ -20,6 +20,37 @@ fn templates_and_constant_expressions() {
 }
 
 #[test]
+fn value_categories_and_the_order_of_evaluation() {
+    check_file("cpp/values.hip", FRONT_ENDS);
+}
+
+#[test]
+fn copies_moves_and_layouts() {
+    check_file("cpp/objects.hip", FRONT_ENDS);
+}
+
+#[test]
+fn lookup_and_the_choice_of_overloads() {
+    check_file("cpp/lookup.hip", FRONT_ENDS);
+}
+
+/// clang cannot judge this, since its `std::swap` is for the host.
+#[test]
+fn swap_moves() {
+    let source = "#include <utility>
+        struct C {
+            int v;
+            __device__ C(int v) : v(v) {}
+            __device__ C(C &&c) : v(c.v + 10) {}
+            __device__ void operator=(C &&c) { v = c.v + 100; }
+        };
+        __global__ void k(int *out) { C a(1), b(2); std::swap(a, b); out[0] = a.v, out[1] = b.v; }";
+    for (_, words) in modules(source, &[], &[VULKAN]) {
+        assert_eq!(run(&words, "k 1 1 buffer:int:zeros=2").unwrap(), "out: 102 111\n");
+    }
+}
+
+#[test]
 fn overloaded_kernels_are_named_with_their_parameters() {
     let source = "__global__ void set(int *out) { *out = 1; }
         __global__ void set(float *out) { *out = 2; }";
@@ -92,6 +123,31 @@ fn what_only_clang_has_gets_one_error() {
         1:20 error[unsupported]: querk's own front end lacks bit-fields; use `--frontend clang`
         2:42 error[unsupported]: querk's own front end lacks `hipcub`; use `--frontend clang`
         2:37 error[unsupported]: querk's own front end lacks `new` and `delete`; use `--frontend clang`
+    "#]].assert_eq(&headlines_of_each(&cases));
+}
+
+#[test]
+fn what_would_get_another_meaning_is_refused() {
+    let cases = [
+        ("struct E {}; struct A { [[no_unique_address]] E e; int x; };", "*out = sizeof(A);"),
+        ("struct [[gnu::packed]] A { char c; int x; };", "*out = sizeof(A);"),
+        ("struct E {}; struct A : E {}; struct B : E {}; struct C : A, B {};", "*out = sizeof(C);"),
+        (
+            "template <auto V> struct A {}; template <> struct A<1> { int x; };",
+            "*out = sizeof(A<1L>);",
+        ),
+        ("constexpr int N = 1;", "constexpr int N = 2; struct A { int x = N; }; *out = A().x;"),
+        ("namespace a { constexpr int n = 1; }", "int n = 2; { using a::n; *out = n; }"),
+        ("__device__ int x;", "static int &r = x; *out = !r;"),
+    ];
+    expect![[r#"
+        1:25 error[unsupported]: querk's own front end lacks attributes in `[[…]]` that change a layout; use `--frontend clang`
+        1:8 error[unsupported]: querk's own front end lacks attributes in `[[…]]` that change a layout; use `--frontend clang`
+        2:38 error[unsupported]: querk's own front end lacks the layout of classes whose bases start with the same class; use `--frontend clang`
+        2:47 error[unsupported]: querk's own front end lacks specialisations of templates with `auto` parameters; use `--frontend clang`
+        2:71 error[unsupported]: querk's own front end lacks local classes that use a local name which hides another; use `--frontend clang`
+        2:44 error[unsupported]: querk's own front end lacks `using` and `extern` declarations that hide a local name; use `--frontend clang`
+        2:43 error[unsupported]: querk's own front end lacks `static` references; use `--frontend clang`
     "#]].assert_eq(&headlines_of_each(&cases));
 }
 

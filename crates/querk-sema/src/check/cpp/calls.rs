@@ -94,8 +94,10 @@ impl<'db> Checker<'db> {
         let (mut decls, arguments) = match self.try_resolve(path) {
             Ok(Found::Functions(decls, arguments)) => (decls, arguments),
             Ok(Found::Type(ty)) => {
-                let givens = self.givens(written);
-                return Operand::Value(self.construct(ty.ty, &givens, false, node));
+                return match self.givens(written)[..] {
+                    [Given::Operand(operand)] => self.cast_operand(ty, operand, false, node),
+                    ref givens => Operand::Value(self.construct(ty.ty, givens, false, node)),
+                };
             }
             Err(_) | Ok(Found::HostFunction)
                 if let Some(call) = self.builtin_call(last.name, written, node) =>
@@ -115,7 +117,9 @@ impl<'db> Checker<'db> {
 
         let givens = self.givens(written);
         let is_member = decls.iter().any(|decl| decl.site.scope.is_type());
-        if path.len() == 1 && !is_member {
+        // `(f)(x)` is how a program turns lookup by argument off.
+        let after = self.item.tokens(self.db).get(callee_node.tokens().end() + 1);
+        if path.len() == 1 && !is_member && after != Some(&querk_syntax::sym::R_PAREN) {
             self.add_associated(&mut decls, last.name, &givens, node);
         }
         if decls.is_empty() {
@@ -178,7 +182,7 @@ impl<'db> Checker<'db> {
         let sources = self.sources(givens);
         let receiver =
             object.map_or(Receiver::None, |object| Receiver::Object(self.source(object)));
-        let request = Request { written, receiver, ..Request::new(&sources, node) };
+        let request = Request { written, givens, receiver, ..Request::new(&sources, node) };
         let choice = self.choose_among(decls, request);
         let Some(head) = self.require_best(name.name, choice, request) else {
             return Operand::Value(self.missing(node));
@@ -210,18 +214,22 @@ impl<'db> Checker<'db> {
                     .filter_map(|it| if let Argument::Type(ty) = it { Some(ty.ty) } else { None }),
             );
         }
-        let mut namespaces = Vec::new();
+        let (mut namespaces, mut has_friend) = (Vec::new(), false);
         for path in associated {
             let members =
                 self.class(path, node).map(|class| class.members.clone()).unwrap_or_default();
             let mut found: Vec<_> =
                 members.iter().flat_map(|member| member.decls_named(name)).collect();
+            has_friend |= found.iter().any(|decl| decl.specifiers.is_friend && decl.body.is_none());
             found.retain(|decl| decl.specifiers.is_friend && decl.body.is_some());
             let namespace =
                 path.outwards().find(|scope| scope.is_namespace()).unwrap_or(Qualified::GLOBAL);
-            if !namespaces.contains(&namespace) {
-                namespaces.push(namespace);
+            // A friend that its class only declares stands for its definition, wherever that is.
+            if has_friend {
                 found.extend(self.functions_anywhere(namespace, name, node));
+            } else if !namespaces.contains(&namespace) {
+                namespaces.push(namespace);
+                found.extend(self.functions_by_now(namespace, name, node));
             }
             found.retain(|new| {
                 !decls.iter().any(|it| {
@@ -282,7 +290,12 @@ impl<'db> Checker<'db> {
         let call = self.sequence(mark, call, node);
         match result.reference {
             Some(kind) => self.follow(call, kind, node),
-            None => Operand::Value(call),
+            None => {
+                if result.is_const && class_of(result.ty).is_some() {
+                    self.context_mut().const_results.insert(call);
+                }
+                Operand::Value(call)
+            }
         }
     }
 
@@ -316,7 +329,7 @@ impl<'db> Checker<'db> {
         None
     }
 
-    fn given_node(&self, given: Given) -> NodeId {
+    pub(super) fn given_node(&self, given: Given) -> NodeId {
         match given {
             Given::Operand(Operand::Value(value)) => self.body[value].node,
             Given::Operand(Operand::Place(place)) => self.body[place].node,
@@ -359,7 +372,8 @@ impl<'db> Checker<'db> {
         for &argument in written {
             self.context_mut().in_printf =
                 is_printf && matches!(self.ast[argument].kind, ast::ExprKind::String(_));
-            arguments.push(self.value(argument));
+            let value = self.value(argument);
+            arguments.push(self.convert(value, self.type_of(value).without_twin()));
         }
         self.context_mut().in_printf = false;
         if is_printf || arguments.iter().all(|&it| self.type_of(it).as_pointer().is_none()) {

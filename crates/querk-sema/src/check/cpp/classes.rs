@@ -1,19 +1,19 @@
-//! Classes: which definition an instance has, its bases and its layout.
+//! Classes: which definition an instance has, and its bases.
 
 use std::rc::Rc;
 
 use la_arena::Idx;
 use querk_base::Code;
-use querk_syntax::ast::{self, StmtKind, TagBody, TagKind, Tagged};
-use querk_syntax::{Name, NodeId, item_with_key, parse, sym};
+use querk_syntax::ast::{self, TagBody, TagKind, Tagged};
+use querk_syntax::{Name, NodeId, item_with_key, parse};
 
 use super::declarations::Entry;
 use super::deduction::Specialization;
 use super::lookup::Found;
-use super::{Checker, Decl, FrameKind, Site};
+use super::{Checker, FrameKind, Site};
 use crate::entities::Entity;
 use crate::qualified::{Argument, Kind, Qualified};
-use crate::types::{QualType, Record, RecordId, Type, TypeKind};
+use crate::types::{QualType, Record, Type, TypeKind};
 
 /// The definition of a class or an enum.
 pub(super) struct Class<'db> {
@@ -21,21 +21,6 @@ pub(super) struct Class<'db> {
     pub(super) site: Site<'db>,
     pub(super) tagged: &'db Tagged,
     pub(super) members: Vec<Entry<'db>>,
-}
-
-pub(super) struct Layout<'db> {
-    pub(super) ty: Type,
-    pub(super) bases: Vec<Qualified>,
-    /// Those that are written out, and not `= default`.
-    pub(super) constructors: Vec<Decl<'db>>,
-    /// It can be made with no arguments although none of `constructors` takes that.
-    pub(super) has_implicit_default: bool,
-    /// The initialisers that members have in the class.
-    pub(super) defaults: Vec<(Name, ast::ExprId)>,
-    /// An object that is given no value still needs some work.
-    pub(super) needs_construction: bool,
-    /// The members that a `const` object lets change.
-    pub(super) mutable: Vec<Name>,
 }
 
 impl<'db> Entry<'db> {
@@ -97,6 +82,7 @@ impl<'db> Checker<'db> {
             return enumeration.map_or(Type::ERROR, |it| it.ty);
         }
         if is_local && let Some(class) = self.class(path, tagged.node) {
+            self.refuse_captured_names(&class);
             // Laid out here, where the function's own names are known.
             let outer = std::mem::replace(&mut self.context_mut().site, class.site.clone());
             self.memoized(
@@ -110,6 +96,43 @@ impl<'db> Checker<'db> {
             }
         }
         Type::class(path)
+    }
+
+    /// A local class's functions are checked apart from the function around them. They would take a
+    /// namespace's name for that function's own.
+    fn refuse_captured_names(&mut self, class: &Class<'db>) {
+        let tokens = self.item.tokens(self.db);
+        for decl in class.members.iter().flat_map(Entry::decls) {
+            let statements = decl.body.iter().flat_map(|&body| &decl.ast[body]);
+            let initializer = decl.declarator.initializer.map(|it| decl.ast[it].node);
+            for node in statements.map(|&it| decl.ast[it].node).chain(initializer) {
+                let is_captured = |&name: &Name| {
+                    let is_variable =
+                        |it| matches!(it, Entity::Local { value: None, .. } | Entity::Reference(_));
+                    !self.visible.bindings(name).is_empty()
+                        && self.lookup(name).is_some_and(|it| !is_variable(it))
+                };
+                if tokens[node.tokens()].iter().any(is_captured) {
+                    self.beyond("local classes that use a local name which hides another", node);
+                }
+            }
+        }
+    }
+
+    /// The bases that depend on a template's parameters. An unqualified name is not sought there.
+    pub(super) fn dependent_bases(&mut self, path: Qualified, node: NodeId) -> Vec<Qualified> {
+        let class = path.is_instance().then(|| self.class(path, node)).flatten();
+        let Some(class) = class else { return Vec::new() };
+        let (ast, tokens) = (parse(self.db, class.site.item), class.site.item.tokens(self.db));
+        let is_parameter = |&name: &Name| {
+            class.site.frames().any(|it| matches!(*it, FrameKind::Argument(own, _) if own == name))
+        };
+        let bases = self.bases(path, node).into_iter().zip(&ast[class.tagged.bases]);
+        let dependent = bases.filter(|&(base, &written)| {
+            let is_sibling = base.parent() == path.parent() && base.parent().is_instance();
+            is_sibling || tokens[ast[written].specifiers.node.tokens()].iter().any(is_parameter)
+        });
+        dependent.map(|(base, _)| base).collect()
     }
 
     /// The declarations of the class or enum of this name in `scope`, specialisations too.
@@ -194,6 +217,19 @@ impl<'db> Checker<'db> {
             return Some((site, tagged));
         }
         let entries = self.type_entries(scope, path.name(), node);
+        let mut parameters = entries.iter().flat_map(|(entry, _)| {
+            entry
+                .template()
+                .into_iter()
+                .flatten()
+                .filter_map(|it| Some(entry.ast[it.ty?].specifiers.base))
+        });
+        // Values are matched without their types.
+        if parameters.any(|it| it == ast::BaseType::Auto)
+            && entries.iter().any(|(_, it)| it.arguments.is_some())
+        {
+            self.beyond("specialisations of templates with `auto` parameters", node);
+        }
         let specializations = entries.iter().filter_map(|(entry, tagged)| {
             let written = &entry.ast[tagged.arguments?];
             Some((
@@ -309,113 +345,6 @@ impl<'db> Checker<'db> {
         lineage
     }
 
-    pub(super) fn layout(&mut self, path: Qualified, node: NodeId) -> Option<Rc<Layout<'db>>> {
-        self.memoized(
-            |it| &mut it.layouts,
-            path,
-            |checker| {
-                let class = checker.class(path, node)?;
-                checker.within(&class.site, node, |it| it.lay_out(path, &class))
-            },
-        )
-    }
-
-    /// The definition of a class or of an array's elements, if there is one by now.
-    pub(in crate::check) fn complete_class(&mut self, ty: Type) -> Type {
-        match *ty.kind() {
-            TypeKind::Incomplete(RecordId { path: Some(path), .. }) => {
-                let (mark, node) = (self.problems.len(), self.context().node);
-                match self.layout(path, node) {
-                    _ if self.has_errors_since(mark) => Type::ERROR,
-                    Some(layout) => {
-                        self.names.remember_completed(ty, layout.ty);
-                        layout.ty
-                    }
-                    None => ty,
-                }
-            }
-            TypeKind::Array { element, len } if element.size() == 0 => {
-                match self.complete_class(element) {
-                    element if element.is_error() => element,
-                    element => Type::array(element, len),
-                }
-            }
-            _ => ty,
-        }
-    }
-
-    fn lay_out(&mut self, path: Qualified, class: &Class<'db>) -> Option<Layout<'db>> {
-        let (tagged, node) = (class.tagged, class.tagged.node);
-        self.context_mut().node = node;
-        let id = RecordId { is_union: tagged.kind == TagKind::Union, ..RecordId::of_class(path) };
-        let attributes = self.layout_attributes(&[tagged.attributes]);
-        let mut fields = self.start_record(id, attributes, node);
-
-        let bases = self.bases(path, node);
-        let mut needs_construction = false;
-        for &base in &bases {
-            let layout = self.layout(base, node)?;
-            needs_construction |= layout.needs_construction;
-            let TypeKind::Record(record) = layout.ty.kind() else { return None };
-            if record.fields.is_empty() {
-                continue;
-            } else if !fields.is_empty() {
-                self.beyond("classes with several bases that have data", node);
-                return None;
-            }
-            self.add_field(
-                &mut fields,
-                Some(base.key()),
-                layout.ty.into(),
-                Default::default(),
-                node,
-            );
-            // As in the Itanium ABI, members go in the padding at the end of a base that is not plain C.
-            if layout.needs_construction
-                || !layout.constructors.is_empty()
-                || !layout.bases.is_empty()
-            {
-                fields.truncate(data_size(record));
-            }
-        }
-
-        for member in class.members.iter().filter(|member| member.templates.is_empty()) {
-            let is_data =
-                |decl: Decl<'db>| !decl.is_function() && decl.specifiers.storage.is_none();
-            match member.declaration() {
-                Some(declaration)
-                    if member.decls().any(is_data) || !member.anonymous_members().is_empty() =>
-                {
-                    self.member(&mut fields, declaration, true)
-                }
-                _ => {}
-            }
-        }
-        let ty = self.finish_record(fields, node);
-        let TypeKind::Record(record) = ty.kind() else { return None };
-        for field in &record.fields {
-            needs_construction |= self.needs_construction(field.ty.ty, node);
-        }
-        let layout = describe(class, path, ty, bases, needs_construction);
-        self.check_assertions(path, class, &layout);
-        Some(layout)
-    }
-
-    /// A class's assertions may ask for its size.
-    fn check_assertions(&mut self, path: Qualified, class: &Class<'db>, layout: &Layout<'db>) {
-        self.names.remember_completed(Type::class(path), layout.ty);
-        for member in &class.members {
-            if let StmtKind::StaticAssert { condition, message } = member.kind {
-                self.static_assert(condition, message);
-            }
-        }
-    }
-
-    pub(in crate::check) fn needs_construction(&mut self, ty: Type, node: NodeId) -> bool {
-        let layout = class_of(ty.innermost()).and_then(|class| self.layout(class, node));
-        layout.is_some_and(|it| it.needs_construction)
-    }
-
     /// The type of an array's first element's address, or else the type without its qualifiers.
     pub(super) fn decayed(&self, ty: QualType) -> QualType {
         match *ty.ty.kind() {
@@ -432,44 +361,4 @@ pub(in crate::check) fn class_of(ty: Type) -> Option<Qualified> {
         TypeKind::Record(Record { id, .. }) | TypeKind::Incomplete(id) => id.path,
         _ => None,
     }
-}
-
-/// Up to the end of its last member.
-fn data_size(record: &Record) -> u64 {
-    let end = |field: &crate::types::Field| match field.ty.ty.kind() {
-        TypeKind::Record(base) if base.id.path.is_some_and(|it| Some(it.key()) == field.name) => {
-            data_size(base)
-        }
-        _ => field.offset + field.ty.ty.size(),
-    };
-    record.fields.iter().map(end).max().unwrap_or(0)
-}
-
-fn describe<'db>(
-    class: &Class<'db>,
-    path: Qualified,
-    ty: Type,
-    bases: Vec<Qualified>,
-    parts_need_construction: bool,
-) -> Layout<'db> {
-    let members =
-        class.members.iter().flat_map(|it| it.anonymous_members().into_iter().chain([it.clone()]));
-    let decls: Vec<Decl<'db>> =
-        members.flat_map(|member| member.decls().collect::<Vec<_>>()).collect();
-    let is_constructor = |it: &&Decl<'db>| {
-        it.is_function() && it.declarator.name == Some(path.name()) && path.name() != sym::EMPTY
-    };
-    let (defaulted, constructors): (Vec<_>, Vec<_>) =
-        decls.iter().filter(is_constructor).cloned().partition(Decl::is_defaulted);
-    let has_implicit_default =
-        constructors.is_empty() || defaulted.iter().any(|it| it.parameters().is_empty());
-
-    let data = decls.iter().filter(|it| !it.is_function() && it.specifiers.storage.is_none());
-    let defaults: Vec<_> =
-        data.clone().filter_map(|it| it.declarator.name.zip(it.declarator.initializer)).collect();
-    let mutable =
-        data.filter(|it| it.specifiers.is_mutable).filter_map(|it| it.declarator.name).collect();
-    let needs_construction =
-        parts_need_construction || !has_implicit_default || !defaults.is_empty();
-    Layout { ty, bases, constructors, has_implicit_default, defaults, needs_construction, mutable }
 }

@@ -6,14 +6,15 @@ use querk_syntax::{List, Name, NodeId};
 
 use super::Checker;
 use super::calls::Given;
-use super::classes::{Layout, class_of};
+use super::classes::class_of;
 use super::heads::Head;
+use super::layouts::Layout;
 use super::lookup::Found;
 use super::overloads::{Choice, Request};
 use crate::check::Operand;
 use crate::qualified::{Kind, Qualified};
 use crate::tree::{
-    CallTarget, Callee, ExprId, ExprKind, Init, Place, PlaceId, PlaceKind, StmtKind,
+    CallTarget, Callee, ExprId, ExprKind, Init, LocalId, Place, PlaceId, PlaceKind, StmtKind,
 };
 use crate::types::{Field, QualType, Record, Type, TypeKind};
 
@@ -21,7 +22,7 @@ use crate::types::{Field, QualType, Record, Type, TypeKind};
 pub(super) fn implicit_constructor(class: Qualified) -> Qualified {
     class.child(
         Name::new("$default"),
-        Kind::Function { params: Box::new([]), is_const: false },
+        Kind::Function { params: Box::new([]), is_const: false, is_volatile: false },
         None,
     )
 }
@@ -70,7 +71,7 @@ impl<'db> Checker<'db> {
         };
 
         let sources = self.sources(givens);
-        let request = Request::new(&sources, node);
+        let request = Request { givens, ..Request::new(&sources, node) };
         let value = match (givens, &sources[..]) {
             ([], _) if layout.has_implicit_default => self.implicit_value(&layout, true, node),
             (&[Given::Operand(operand)], [Some(source)])
@@ -97,7 +98,7 @@ impl<'db> Checker<'db> {
     }
 
     fn zeroed_array(&mut self, ty: Type, node: NodeId) -> ExprId {
-        let (mark, local) = (self.statements.len(), self.add_local(None, ty.into(), node));
+        let (mark, local) = (self.statements.len(), self.elided_local(ty, node));
         let init = Some(Init { zero_fill: true, values: List::EMPTY });
         self.emit(StmtKind::Declare { local, init }, node);
         let Operand::Place(array) = self.local_place(local, false, node) else {
@@ -111,83 +112,21 @@ impl<'db> Checker<'db> {
         self.sequence(mark, value, node)
     }
 
-    /// A copy of an object of the class `to`, or of one derived from it.
-    pub(super) fn copy(&mut self, operand: Operand, to: Type, node: NodeId) -> ExprId {
-        let is_fresh = matches!(operand, Operand::Value(value) if self.type_of(value) == to && self.underlying_place(value).is_none());
-        if !is_fresh && let Some(layout) = class_of(to).and_then(|class| self.layout(class, node)) {
-            let sources = [Some(self.source(operand))];
-            let copying = self.copying(&layout.constructors, to, node);
-            if let Choice::Best(best) = self.choose_among(&copying, Request::new(&sources, node)) {
-                return self.construction(to, &best.head, &[Given::Operand(operand)], node);
-            }
-            self.refuse_members_own_copying(to, |_, layout| layout.constructors.clone(), node);
-        }
-        self.sliced(operand, to, node)
-    }
-
-    /// The bytes of an object, or of its base `to`.
-    pub(super) fn sliced(&mut self, operand: Operand, to: Type, node: NodeId) -> ExprId {
-        if self.operand_type(operand) == to {
-            return self.load(operand);
-        }
-        let Some(object) = self.object(operand) else { return self.missing(node) };
-        let base = self.as_base(object, to);
-        self.load(Operand::Place(base))
-    }
-
-    /// Those of `decls` that take a reference to `class` alone.
-    pub(super) fn copying(
-        &mut self,
-        decls: &[super::Decl<'db>],
-        class: Type,
-        node: NodeId,
-    ) -> Vec<super::Decl<'db>> {
-        let mut copying = decls.to_vec();
-        copying.retain(|decl| {
-            let head = (decl.template.is_none() && !decl.is_defaulted() && decl.takes(1))
-                .then(|| self.head(decl, &[], node));
-            let param = head.flatten().map(|head| head.params[0].ty);
-            param.is_some_and(|param| {
-                param.referent().unwrap_or(param).ty.nominal() == class.nominal()
-            })
-        });
-        copying
-    }
-
-    /// A class is copied as bytes, which is wrong if one of its parts has code for that.
-    pub(super) fn refuse_members_own_copying(
-        &mut self,
-        ty: Type,
-        functions: fn(&mut Self, &Layout<'db>) -> Vec<super::Decl<'db>>,
-        node: NodeId,
-    ) {
-        let TypeKind::Record(record) = ty.kind() else { return };
-        let mut parts: Vec<Type> =
-            record.fields.iter().map(|field| field.ty.ty.innermost()).collect();
-        parts.dedup();
-        for part in parts {
-            let Some(layout) = class_of(part).and_then(|class| self.layout(class, node)) else {
-                continue;
-            };
-            let functions = functions(self, &layout);
-            if !self.copying(&functions, part, node).is_empty() {
-                return self.beyond(
-                    &format!("the implicit copying of `{ty}`, whose part `{part}` copies itself"),
-                    node,
-                );
-            }
-        }
+    fn elided_local(&mut self, ty: Type, node: NodeId) -> LocalId {
+        let local = self.add_local(None, ty.into(), node);
+        self.body.locals[local].is_elided = true;
+        local
     }
 
     /// A new temporary, which `call` is given the address of.
-    fn temporary_made_by(
+    pub(super) fn temporary_made_by(
         &mut self,
         ty: Type,
         zero_fill: bool,
         node: NodeId,
         call: impl FnOnce(&mut Self, Operand) -> ExprId,
     ) -> ExprId {
-        let local = self.add_local(None, ty.into(), node);
+        let local = self.elided_local(ty, node);
         let kind = PlaceKind::Temporary { local, init: Init { zero_fill, values: List::EMPTY } };
         let Operand::Place(temporary) = self.whole_object(kind, ty.into(), node) else {
             return self.missing(node);
@@ -250,6 +189,9 @@ impl<'db> Checker<'db> {
             }
             _ => {
                 let assignment = self.add(ExprKind::Assign { place, value }, ty, node);
+                if self.may_keep_its_address(ty, node) {
+                    self.body.constructions.push(assignment);
+                }
                 self.emit(StmtKind::Expr(assignment), node);
             }
         }
@@ -315,11 +257,7 @@ impl<'db> Checker<'db> {
                 node,
             );
         }
-        for &base in layout
-            .bases
-            .iter()
-            .filter(|base| record.fields.iter().all(|it| it.name != Some(base.key())))
-        {
+        for &base in &layout.bases {
             let ty = self.complete(Type::class(base));
             self.initialize_field(class, &layout, as_field(base.key(), ty), &mentioned, node);
         }
@@ -373,6 +311,7 @@ impl<'db> Checker<'db> {
                 (None, TypeKind::Record(inner)) => {
                     self.initialize_fields(class, layout, (inner, field.offset), mentioned, node)
                 }
+                (Some(name), _) if layout.bases.iter().any(|base| base.key() == name) => {}
                 _ if record.id.is_union && !has_chosen && !has_default => {}
                 _ => self.initialize_field(class, layout, field, mentioned, node),
             }
@@ -424,6 +363,16 @@ impl<'db> Checker<'db> {
         self.inlined(&site, node, |it| it.whole_value(field.ty, initializer))
     }
 
+    /// The index of the first member that has an initialiser in its class.
+    pub(in crate::check) fn member_with_default(&mut self, ty: Type, node: NodeId) -> Option<u64> {
+        let (layout, TypeKind::Record(record)) = (self.layout(class_of(ty)?, node)?, ty.kind())
+        else {
+            return None;
+        };
+        let &(name, _) = layout.defaults.first()?;
+        record.fields.iter().position(|field| field.name == Some(name)).map(|at| at as u64)
+    }
+
     /// What a list in braces gives a member of `aggregate` that it leaves out, if that is not zeros.
     pub(in crate::check) fn omitted_value(
         &mut self,
@@ -448,7 +397,11 @@ impl<'db> Checker<'db> {
     }
 
     /// The value that an initialiser gives an object or a reference. `ty` is complete.
-    pub(super) fn whole_value(&mut self, ty: QualType, initializer: ast::ExprId) -> ExprId {
+    pub(in crate::check) fn whole_value(
+        &mut self,
+        ty: QualType,
+        initializer: ast::ExprId,
+    ) -> ExprId {
         let node = self.ast[initializer].node;
         if ty.reference.is_some() {
             let given = self.single_given(initializer);
@@ -458,10 +411,13 @@ impl<'db> Checker<'db> {
         match self.body[init.values] {
             [only] if self.type_of(only.value) == complete => only.value,
             _ => {
-                let local = self.add_local(None, complete.into(), node);
+                let local = self.elided_local(complete, node);
                 match self.whole_object(PlaceKind::Temporary { local, init }, complete.into(), node)
                 {
-                    Operand::Place(place) => self.add(ExprKind::Load(place), complete, node),
+                    Operand::Place(place) => {
+                        let value = self.add(ExprKind::Load(place), complete, node);
+                        self.detached(value)
+                    }
                     Operand::Value(missing) => missing,
                 }
             }
@@ -505,6 +461,12 @@ impl<'db> Checker<'db> {
             {
                 self.beyond(what, node);
                 return Some(self.missing(node));
+            }
+            ast::ExprKind::InitializerList(written)
+                if written.len() == 1 && ty.as_scalar().is_some() =>
+            {
+                self.insist_on_no_narrowing(self.ast[written][0], ty);
+                return None;
             }
             // `T{other}` is a copy.
             ast::ExprKind::InitializerList(written)

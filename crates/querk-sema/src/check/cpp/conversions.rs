@@ -70,7 +70,7 @@ impl<'db> Checker<'db> {
             // An explicit one gives only its own type.
             let is_usable = !head.decl.specifiers.is_explicit || result.level == Level::Exact;
             let is_better = |[old_result, old_object]: &[Rank; 2]| {
-                result.compare(*old_result).then(object.compare(*old_object)).is_lt()
+                object.compare(*old_object).then(result.compare(*old_result)).is_lt()
             };
             if is_usable && best.as_ref().is_none_or(|(_, ranks)| is_better(ranks)) {
                 best = Some((head, [result, object]));
@@ -89,6 +89,26 @@ impl<'db> Checker<'db> {
             Choice::Best(viable) => Some((viable.head, Rank::of(Level::ByUser))),
             Choice::Ambiguous(_) | Choice::NoneSuits => None,
         }
+    }
+
+    /// The conversion function that gives an object to which the reference `to` binds directly.
+    pub(super) fn reference_conversion(
+        &mut self,
+        source: Source,
+        to: QualType,
+        node: NodeId,
+    ) -> Option<Rc<Head<'db>>> {
+        let referent = to.referent().filter(|_| class_of(source.ty.ty).is_some())?;
+        let mut callable = self.callable_conversions(source, None, false, node);
+        callable.retain(|(head, _)| {
+            head.result.filter(|it| it.reference == to.reference).map(Source::returned).is_some_and(
+                |result| {
+                    self.distance(result.ty.ty, referent.ty, node).is_some()
+                        && self.rank(result, to, false, node).is_some()
+                },
+            )
+        });
+        callable.into_iter().min_by(|one, other| one.1.compare(other.1)).map(|(head, _)| head)
     }
 
     /// Converts as an argument, an initialiser or a `return` does. `to` is complete.
@@ -145,8 +165,11 @@ impl<'db> Checker<'db> {
             return Some(self.convert_implicitly(Operand::Value(value), to, node));
         }
         let suits = self.rank(self.source(Operand::Value(value)), to.into(), false, node).is_some();
-        if from.as_pointer().is_some() && to.as_pointer().is_some() && suits {
-            return Some(self.convert(value, to));
+        if from.as_pointer().is_some() && to.as_pointer().is_some() {
+            if suits {
+                return Some(self.convert(value, to));
+            }
+            self.fail_substitution(node);
         }
         let is_refused =
             (from.is_enum() || to.is_enum()) && !suits && !from.is_error() && !to.is_error();
@@ -209,11 +232,29 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Operand {
         let operand = self.operand(operand);
-        let Some(kind) = to.reference else {
+        let keyword = self.item.tokens(self.db).get(*node.tokens().start());
+        let reinterprets = matches!(keyword, Some(&(sym::REINTERPRET_CAST | sym::CONST_CAST)));
+        if keyword == Some(&sym::STATIC_CAST) && to.reference.is_none() {
+            self.insist_on_static_cast(self.operand_type(operand), to.ty, node);
+        }
+        self.cast_operand(to, operand, reinterprets, node)
+    }
+
+    /// Unless it `reinterprets`, a cast to a reference converts the value wherever it can.
+    pub(super) fn cast_operand(
+        &mut self,
+        to: QualType,
+        operand: Operand,
+        reinterprets: bool,
+        node: NodeId,
+    ) -> Operand {
+        let (Some(kind), Some(referent)) = (to.reference, to.referent()) else {
             return Operand::Value(self.construct(to.ty, &[Given::Operand(operand)], false, node));
         };
         let source = self.source(operand);
-        let converts = !source.is_lvalue && to.referent().is_some_and(|it| it.is_const);
+        let is_related = self.distance(source.ty.ty, referent.ty, node).is_some()
+            || self.distance(referent.ty, source.ty.ty, node).is_some();
+        let converts = !reinterprets && !is_related && self.rank(source, to, true, node).is_some();
         let pointer = if converts {
             self.bind_reference(operand, to, node)
         } else {

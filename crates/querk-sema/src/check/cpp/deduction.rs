@@ -1,6 +1,8 @@
 //! Deduces template arguments by matching types against the syntax of a pattern, and orders
 //! templates by how special they are.
 
+use std::cmp::Ordering;
+
 use querk_syntax::ast::{
     self, BaseType, Derivation, Qualifiers, Reference, Segment, Specifiers, Storage,
     TemplateParameter, TypeNameId,
@@ -105,7 +107,9 @@ impl<'db> Checker<'db> {
         let qualifiers = pattern.specifiers.qualifiers;
         let is_forwarded = kind == Reference::Rvalue && source.is_lvalue && derivations.is_empty();
         let actual = match pattern.specifiers.base {
-            BaseType::Auto if is_forwarded => self.reference_to(actual, Reference::Lvalue),
+            BaseType::Auto if is_forwarded && !qualifiers.is_const => {
+                self.reference_to(actual, Reference::Lvalue)
+            }
             BaseType::Path(path)
                 if is_forwarded
                     && !qualifiers.is_const
@@ -152,7 +156,7 @@ impl<'db> Checker<'db> {
                 it.pointee
             }
             (Derivation::Pointer(_) | Derivation::Array(..), TypeKind::Pointer(it))
-                if actual.reference.is_none() =>
+                if actual.reference.is_none() && !actual.ty.is_nullptr() =>
             {
                 it.pointee
             }
@@ -382,6 +386,25 @@ impl<'db> Checker<'db> {
             Some(())
         };
         self.within(&second.site, node, matches).is_some()
+    }
+
+    /// Between templates that are otherwise equally special, `T &` beats `T &&`, and `const T &`
+    /// beats `T &`.
+    pub(super) fn has_stricter_references(&self, decls: [&Decl<'db>; 2]) -> bool {
+        let [first, second] = decls.map(|decl| {
+            decl.parameters().iter().map(|&id| {
+                let ast = decl.ast;
+                let (last, inner) = ast[ast[ast[id].declarators][0].derivations].split_last()?;
+                let Derivation::Reference(kind) = *last else { return None };
+                let qualifiers = match inner.last() {
+                    Some(&Derivation::Pointer(qualifiers)) => qualifiers,
+                    _ => ast[id].specifiers.qualifiers,
+                };
+                Some((kind == Reference::Lvalue, qualifiers.is_const, qualifiers.is_volatile))
+            })
+        });
+        let orders = first.zip(second).filter_map(|(own, other)| Some(own?.cmp(&other?)));
+        orders.clone().any(Ordering::is_gt) && !orders.clone().any(Ordering::is_lt)
     }
 }
 

@@ -123,7 +123,7 @@ impl<'db> Checker<'db> {
         let arity = if path.name() == sym::OPERATOR { 0 } else { params.len() };
 
         let mut best: Option<Rc<Head<'db>>> = None;
-        let mut is_static = false;
+        let (mut is_static, mut is_declared) = (false, false);
         for decl in decls.iter().filter(|it| it.is_function() && it.parameters().len() == arity) {
             let is_specialization = decl.template.is_some_and(<[_]>::is_empty) && is_template;
             let decl =
@@ -141,10 +141,12 @@ impl<'db> Checker<'db> {
                 continue;
             };
             is_static |= head.object.is_none();
+            is_declared |= !is_specialization && head.path == path;
             if decl.body.is_none() || !decl.is_for_device() {
                 continue;
             } else if is_specialization {
-                if self.is_written_as(decl, path, node) {
+                // One that comes before this template specialises another of the same name.
+                if is_declared && self.is_written_as(decl, path, node) {
                     best = Some(head);
                     break;
                 }
@@ -248,6 +250,7 @@ impl<'db> Checker<'db> {
                 checker.initialize_parts(decl.site.scope, &checker.ast[statements], node);
             }
             checker.function_statements(statements);
+            checker.elide_returned_local();
         });
 
         if !matches!(self.context().returns, Returns::Known(_)) {
@@ -302,7 +305,9 @@ impl<'db> Checker<'db> {
         self.body.kernel_params.push(KernelParam {
             name: param.name.unwrap_or(sym::EMPTY),
             ty: passed,
-            type_name: pointee.map_or(ty.ty.to_string(), |pointee| format!("{}*", pointee.ty)),
+            type_name: pointee.map_or(ty.ty.without_twin().to_string(), |it| {
+                format!("{}*", it.ty.without_twin())
+            }),
             space: if pointee.is_some() { AddressSpace::Global } else { AddressSpace::Private },
             pointee: complete.filter(|ty| ty.size() > 0),
             is_const: pointee.is_some_and(|it| it.is_const),

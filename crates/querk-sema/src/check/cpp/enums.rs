@@ -73,11 +73,14 @@ impl<'db> Checker<'db> {
         let fixed = self.ast[tagged.bases]
             .first()
             .and_then(|&written| self.type_name(written).ty.as_scalar());
+        let is_packed = self.layout_attributes(&[tagged.attributes]).is_packed;
         let smallest_for = |values: &[i128]| {
             let holds = |ty: Scalar| {
                 values.iter().all(|&it| fold::integer_value(fold::integer_bits(it, ty), ty) == it)
             };
-            let mut types = [Scalar::Int, Scalar::UInt, Scalar::Long].into_iter();
+            let narrow = [Scalar::UChar, Scalar::Char, Scalar::UShort, Scalar::Short];
+            let narrow = narrow.into_iter().filter(|_| is_packed);
+            let mut types = narrow.chain([Scalar::Int, Scalar::UInt, Scalar::Long]);
             fixed
                 .filter(|it| it.is_integer())
                 .or_else(|| types.find(|&ty| holds(ty)))

@@ -13,7 +13,7 @@ use super::ranks::Source;
 use crate::check::Operand;
 use crate::check::records::find_field;
 use crate::qualified::Qualified;
-use crate::types::{QualType, Scalar, Type, TypeKind};
+use crate::types::{Scalar, Type, TypeKind};
 
 /// Each index variable, and the built-in function that gives its components.
 const INDEX_VARIABLES: [(&str, &str); 4] = [
@@ -45,6 +45,10 @@ impl<'db> Checker<'db> {
             Syntax::Path(path) => self.path_operand(&ast[path]),
             Syntax::Call { callee, arguments } => self.cpp_call(callee, &ast[arguments], node),
             Syntax::Assign(op, target, value) => self.cpp_assignment(op, target, value, node),
+            Syntax::Comma(operands) => self.cpp_comma(&ast[operands], node),
+            Syntax::Conditional { condition, then: Some(then), otherwise } => {
+                Operand::Value(self.cpp_conditional([condition, then, otherwise], node))
+            }
             Syntax::Member { .. } | Syntax::MemberPath { .. } => match self.member_of(id) {
                 Ok((object, found, segment)) => self.member_operand(object, found, segment, node),
                 Err(operand) => operand,
@@ -60,6 +64,10 @@ impl<'db> Checker<'db> {
             }
             Syntax::Construct { ty, initializer } => {
                 let ty = self.type_name(ty);
+                if let Some(kind) = ty.reference {
+                    let pointer = self.whole_value(ty, initializer);
+                    return Some(self.follow(pointer, kind, node));
+                }
                 let is_sound = ty.ty == Type::VOID || self.require_complete(ty.ty, node);
                 let value =
                     if is_sound { self.whole_value(ty, initializer) } else { self.missing(node) };
@@ -82,7 +90,7 @@ impl<'db> Checker<'db> {
                 )),
             },
             Syntax::Null => {
-                Operand::Value(self.constant(0, self.generic_pointer(Type::VOID.into()), node))
+                Operand::Value(self.constant(0, self.generic_pointer(Type::NOTHING.into()), node))
             }
             _ => return None,
         })
@@ -98,7 +106,14 @@ impl<'db> Checker<'db> {
         };
         let index = self.load(index);
         let index = self.without_class(index);
-        self.element(base, index, node)
+        if self.type_of(index).as_pointer().is_none() {
+            return self.element(base, index, node);
+        }
+        // In `i[p]` too, the left operand comes first.
+        let (mark, number) = (self.statements.len(), self.load(base));
+        let number = self.spill(number);
+        let (pointer, number) = (self.sequence(mark, index, node), self.load_local(number));
+        self.element(Operand::Value(pointer), number, node)
     }
 
     /// Checks an expression now for its type, and keeps the result for when it is next asked for.
@@ -207,6 +222,12 @@ impl<'db> Checker<'db> {
                 {
                     return self.field_of(this, owner, name, node);
                 }
+                _ if self.context().site.scope == owner => (
+                    Code::Unsupported,
+                    ast::beyond_native(
+                        "lists in braces that leave out a member whose default uses another",
+                    ),
+                ),
                 _ => (Code::InvalidOperands, format!("the member `{name}` needs an object")),
             },
             Found::HostFunction => (
@@ -263,6 +284,9 @@ impl<'db> Checker<'db> {
         match class.and_then(|class| self.find_in_class(class, segment.name, segment.node)) {
             Some(found) => {
                 self.note_member(ty, segment.name, segment.node);
+                class
+                    .into_iter()
+                    .for_each(|class| self.insist_on_access(class, segment.name, node));
                 Ok((object, self.with_arguments(found, segment), segment))
             }
             None => Err(self.named_part(object, segment.name, is_arrow, node)),
@@ -278,7 +302,7 @@ impl<'db> Checker<'db> {
     ) -> Operand {
         match found {
             Found::Field(owner) => self.field_of(object, owner, segment.name, node),
-            found => self.found_operand(found, segment.name, segment.node),
+            found => self.member_without_object(object, found, segment, node),
         }
     }
 
@@ -307,24 +331,6 @@ impl<'db> Checker<'db> {
                 member
             }
             _ => member,
-        }
-    }
-
-    /// The declared type of a name, and otherwise the type that a function would return.
-    pub(in crate::check) fn decltype(&mut self, id: ast::ExprId) -> QualType {
-        let operand = self.operand(id);
-        let source = self.source(operand);
-        let ty = source.ty.nominal();
-        match self.ast[id].kind {
-            ast::ExprKind::Name(name)
-                if matches!(self.lookup(name), Some(crate::entities::Entity::Reference(_))) =>
-            {
-                self.reference_to(ty, ast::Reference::Lvalue)
-            }
-            ast::ExprKind::Member { .. } => QualType { is_const: false, ..ty },
-            ast::ExprKind::Name(_) | ast::ExprKind::Path(_) => ty,
-            _ if source.is_lvalue => self.reference_to(ty, ast::Reference::Lvalue),
-            _ => ty,
         }
     }
 }

@@ -102,7 +102,7 @@ impl<'db> Checker<'db> {
     fn read_head(&mut self, decl: &Decl<'db>, arguments: Option<&[Argument]>) -> Option<Head<'db>> {
         let (name, node) = (decl.declarator.name?, decl.declarator.node);
         self.context_mut().node = node;
-        let (&Derivation::Function { is_const, is_variadic, .. }, _) =
+        let (&Derivation::Function { is_const, is_volatile, is_variadic, .. }, _) =
             self.ast[decl.declarator.derivations].split_last()?
         else {
             return None;
@@ -114,13 +114,20 @@ impl<'db> Checker<'db> {
         let result = self.written_result(decl, &params);
 
         let scope = decl.site.scope;
-        let object = decl.is_method().then(|| QualType { is_const, ..Type::class(scope).into() });
+        let object = decl.is_method().then(|| QualType {
+            is_const,
+            is_volatile,
+            ..Type::class(scope).into()
+        });
         let types =
             params.iter().map(|param| param.ty).chain(result.filter(|_| name == sym::OPERATOR));
         let types =
             types.map(|ty| QualType { is_const: false, is_volatile: false, ..ty.nominal() });
-        let path =
-            scope.child(name, Kind::Function { params: types.collect(), is_const }, arguments);
+        let path = scope.child(
+            name,
+            Kind::Function { params: types.collect(), is_const, is_volatile },
+            arguments,
+        );
         Some(Head {
             decl: decl.clone(),
             site: self.context().site.clone(),

@@ -266,7 +266,7 @@ impl Machine<'_, '_> {
             Qualified::from_key(key.0).and_then(|path| self.checker.instance_of(path, self.node));
         let mut statics = instance.iter().flat_map(|it| &it.statics).chain(frame.statics);
         let data = statics
-            .find(|data| data.key == key && data.relocations.is_empty())
+            .find(|data| data.key == key && data.is_constant && data.relocations.is_empty())
             .ok_or(Stop::NotConstant)?;
         self.charge(data.bytes.len() / 64)?;
         let address = self.add_object(data.bytes.clone());
@@ -299,7 +299,16 @@ impl Machine<'_, '_> {
             ExprKind::AddressOf(place) => self.address(frame, place)?,
             ExprKind::Load(place) => {
                 let address = self.address(frame, place)?;
-                return self.read(address, ty);
+                let bytes = self.read(address, ty)?;
+                // C++ may have made the object in place, where this would leave it pointing at a copy.
+                let is_inward = |word: &[u8]| read_bits(word) >> 32 == address >> 32;
+                if ty.is_aggregate()
+                    && has_address(ty, &bytes)
+                    && bytes.chunks_exact(8).any(is_inward)
+                {
+                    return Err(Stop::NotConstant);
+                }
+                return Ok(bytes);
             }
             ExprKind::Convert(operand) if ty == Type::VOID => {
                 self.value(frame, operand).map(|_| 0)?

@@ -2,7 +2,9 @@
 
 use querk_base::Code;
 use querk_syntax::ast::{self, Segment, StmtKind, Storage, TagBody, TagKind};
-use querk_syntax::{Binding, ItemKind, Name, NameKind, NodeId, declarers, parse, sym};
+use querk_syntax::{
+    Binding, ItemKind, Name, NameKind, NodeId, declarers, is_visible_to, parse, sym,
+};
 
 use super::declarations::{Entry, is_at_namespace_scope};
 use super::{Checker, Decl, FrameKind};
@@ -61,31 +63,61 @@ impl<'db> Checker<'db> {
             None => {}
         }
         let site = self.context().site.clone();
-        let mut used = None;
+        let (mut nominated, mut declared) = (Vec::new(), None);
         for frame in site.frames() {
             match *frame {
+                FrameKind::Using(own, ref found) if own == name => match (found, &declared) {
+                    // A block's using-declarations of functions add up.
+                    (Found::Functions(..), _) => merge(&mut declared, Some(found.clone())),
+                    (_, None) => return Some(found.clone()),
+                    (_, Some(_)) => break,
+                },
+                FrameKind::UsingNamespace(namespace) => nominated.push(namespace),
+                FrameKind::Argument(..) | FrameKind::Class(_) if declared.is_some() => break,
                 FrameKind::Argument(own, argument) if own == name => {
                     return Some(found_for(argument));
                 }
-                FrameKind::Using(own, ref found) if own == name => return Some(found.clone()),
-                FrameKind::UsingNamespace(namespace) => {
-                    merge(&mut used, self.find_in_namespace(namespace, name, node))
-                }
                 FrameKind::Class(class) => {
-                    if let Some(found) = self.find_in_class(class, name, node) {
+                    if let Some(found) = self.find_in_lineage(class, name, node, None) {
                         return Some(found);
                     }
                 }
                 FrameKind::Argument(..) | FrameKind::Using(..) => {}
             }
         }
-        let mut namespaces = site.scope.outwards().filter(|scope| scope.is_namespace());
-        let mut found =
-            namespaces.find_map(|namespace| self.find_in_namespace(namespace, name, node));
-        merge(&mut found, used);
-        found
+        declared.or_else(|| self.find_outwards(site.scope, nominated, name, node))
     }
 
+    /// Searches the namespaces around `scope`. The names of one that a using-directive nominates
+    /// seem to be in the nearest namespace that holds both it and the directive.
+    fn find_outwards(
+        &mut self,
+        scope: Qualified,
+        mut nominated: Vec<Qualified>,
+        name: Name,
+        node: NodeId,
+    ) -> Option<Found<'db>> {
+        let bindings = self.visible.bindings(name);
+        let mut searched = Vec::new();
+        for namespace in scope.outwards().filter(|it| it.is_namespace() && !bindings.is_empty()) {
+            nominated.push(namespace);
+            self.add_nominated(&mut nominated);
+            let mut found = None;
+            let others = nominated.iter().filter(|&&it| it != namespace);
+            for &inner in others.chain([&namespace]) {
+                if inner.outwards().any(|it| it == namespace) && !searched.contains(&inner) {
+                    searched.push(inner);
+                    merge(&mut found, self.find_among(bindings, inner, name, node));
+                }
+            }
+            if found.is_some() {
+                return found;
+            }
+        }
+        None
+    }
+
+    /// For a qualified name. Using-directives count only if the namespace itself lacks it.
     fn find_in_namespace(
         &mut self,
         namespace: Qualified,
@@ -93,19 +125,16 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Option<Found<'db>> {
         let bindings = self.visible.bindings(name);
-        if bindings.is_empty() {
-            return None;
-        }
-        let mut searched = vec![namespace];
-        let mut found = None;
-        let mut next = 0;
-        while let Some(&namespace) = searched.get(next) {
+        let (mut searched, mut next, mut found) = (vec![namespace], 0, None);
+        while let Some(&namespace) = searched.get(next).filter(|_| !bindings.is_empty()) {
             next += 1;
-            merge(&mut found, self.find_among(bindings, namespace, name, node));
-            for used in self.used_namespaces(namespace) {
-                if !searched.contains(&used) {
-                    searched.push(used);
+            match self.find_among(bindings, namespace, name, node) {
+                None => {
+                    let mut used = self.used_namespaces(namespace);
+                    used.retain(|it| !searched.contains(it));
+                    searched.extend(used);
                 }
+                own => merge(&mut found, own),
             }
         }
         found
@@ -119,14 +148,19 @@ impl<'db> Checker<'db> {
             FrameKind::UsingNamespace(namespace) => Some(namespace),
             _ => None,
         }));
+        self.add_nominated(&mut searched);
+        searched
+    }
+
+    /// Adds those that the using-directives in `namespaces` lead to, directly or not.
+    fn add_nominated(&mut self, namespaces: &mut Vec<Qualified>) {
         let mut next = 0;
-        while let Some(&namespace) = searched.get(next) {
+        while let Some(&namespace) = namespaces.get(next) {
             next += 1;
             let mut used = self.used_namespaces(namespace);
-            used.retain(|it| !searched.contains(it));
-            searched.extend(used);
+            used.retain(|it| !namespaces.contains(it));
+            namespaces.extend(used);
         }
-        searched
     }
 
     /// The namespaces that the using-directives in `namespace` name. One that querk lacks is the
@@ -216,22 +250,40 @@ impl<'db> Checker<'db> {
         }
     }
 
+    /// Those that a call from here can find. A template also sees those that come after it.
+    pub(super) fn functions_by_now(
+        &mut self,
+        namespace: Qualified,
+        name: Name,
+        node: NodeId,
+    ) -> Vec<Decl<'db>> {
+        let mut decls = self.functions_anywhere(namespace, name, node);
+        if !self.context().site.frames().any(|it| matches!(it, FrameKind::Argument(..))) {
+            decls.retain(|decl| {
+                let item = decl.site.item;
+                item.pragmas(self.db).is_embedded || is_visible_to(self.db, item, self.item)
+            });
+        }
+        decls
+    }
+
     pub(super) fn find_in_class(
         &mut self,
         path: Qualified,
         name: Name,
         node: NodeId,
     ) -> Option<Found<'db>> {
-        self.find_in_lineage(path, name, node, &mut Vec::new())
+        self.find_in_lineage(path, name, node, Some(&mut Vec::new()))
     }
 
-    /// A base that several others share is `searched` only once.
+    /// A base that several others share is `searched` only once. There is no such list yet for an
+    /// unqualified name within the class.
     fn find_in_lineage(
         &mut self,
         path: Qualified,
         name: Name,
         node: NodeId,
-        searched: &mut Vec<Qualified>,
+        searched: Option<&mut Vec<Qualified>>,
     ) -> Option<Found<'db>> {
         if name == path.name() {
             return Some(Found::Type(Type::class(path).into()));
@@ -242,12 +294,16 @@ impl<'db> Checker<'db> {
             merge(&mut found, self.declared_by(member, name, node));
         }
         found.or_else(|| {
+            let searched = match searched {
+                Some(searched) => searched,
+                None => &mut self.dependent_bases(path, node),
+            };
             self.bases(path, node).into_iter().find_map(|base| {
                 if searched.contains(&base) {
                     return None;
                 }
                 searched.push(base);
-                self.deeper(|it| it.find_in_lineage(base, name, node, searched))
+                self.deeper(|it| it.find_in_lineage(base, name, node, Some(searched)))
             })
         })
     }
@@ -383,6 +439,7 @@ impl<'db> Checker<'db> {
                 None => Some(Found::Broken),
                 Some(scope) if scope.is_namespace() => it.find_in_namespace(scope, name, node),
                 Some(scope) => {
+                    it.insist_on_access(scope, name, node);
                     it.enumerator(scope, name, node).or_else(|| it.find_in_class(scope, name, node))
                 }
             });

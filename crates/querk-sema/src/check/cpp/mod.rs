@@ -6,9 +6,11 @@
 //! looked at, templates need no treatment of their own, and no query can depend on itself.
 
 mod calls;
+mod categories;
 mod classes;
 mod constructors;
 mod conversions;
+mod copies;
 mod declarations;
 mod deduction;
 mod definitions;
@@ -16,6 +18,8 @@ mod enums;
 mod expressions;
 mod heads;
 mod interpreter;
+mod launches;
+mod layouts;
 mod lookup;
 mod notes;
 mod objects;
@@ -25,6 +29,7 @@ mod ranges;
 mod ranks;
 mod roots;
 mod statements;
+mod substitution;
 mod templates;
 mod variables;
 
@@ -36,10 +41,12 @@ use querk_syntax::ast::{self, Ast, Attribute, Declarator, Specifiers, TemplatePa
 use querk_syntax::{Item, List, Name, NodeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::classes::{Class, Layout};
+use self::classes::Class;
 pub(crate) use self::definitions::{Instance, instance};
 use self::enums::Enumeration;
 use self::heads::Head;
+pub(crate) use self::launches::Missing;
+use self::layouts::Layout;
 use self::lookup::{Found, Wanted};
 pub(crate) use self::notes::{facts, file_scope_meaning, own_functions};
 pub(crate) use self::roots::{Roots, roots};
@@ -155,6 +162,8 @@ struct Tables<'db> {
     depth: usize,
     visits: usize,
     evaluation_steps: usize,
+    /// A mistake now makes a substitution fail, and so must not be forgiven.
+    is_substituting: bool,
     /// A limit was hit, and nothing more is worked out.
     gave_up: bool,
 }
@@ -178,6 +187,14 @@ pub(super) struct Context<'db> {
     constructions: FxHashMap<ExprId, ExprId>,
     /// Objects that an rvalue reference leads to.
     expiring: FxHashSet<PlaceId>,
+    /// The `Sequence`s of commas, and the folded arms of `?:`, with the objects that they stand for.
+    hidden_places: FxHashMap<ExprId, PlaceId>,
+    /// The calls that return a `const` class.
+    const_results: FxHashSet<ExprId>,
+    /// The locals that are declared with `&&`.
+    rvalue_references: FxHashSet<LocalId>,
+    /// The value of each `return`, and the variable that it names, if it could be the result itself.
+    returned: Vec<(ExprId, Option<LocalId>)>,
     /// The bytes of `constexpr` variables that are not scalars.
     constant_locals: FxHashMap<LocalId, Vec<u8>>,
     is_constexpr: bool,
@@ -199,6 +216,10 @@ impl<'db> Context<'db> {
             auto: None,
             constructions: FxHashMap::default(),
             expiring: FxHashSet::default(),
+            hidden_places: FxHashMap::default(),
+            const_results: FxHashSet::default(),
+            rvalue_references: FxHashSet::default(),
+            returned: Vec::new(),
             constant_locals: FxHashMap::default(),
             is_constexpr: false,
             in_printf: false,
@@ -346,19 +367,6 @@ impl<'db> Checker<'db> {
     pub(super) fn has_errors_since(&self, mark: usize) -> bool {
         self.problems[mark..].iter().any(is_error)
             || self.cpp.as_ref().is_some_and(|it| it.tables.gave_up)
-    }
-
-    /// Runs `work`, and turns the errors that it reports into a failed substitution.
-    fn quietly<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let (mark, had_errors) = (self.problems.len(), self.body.has_errors);
-        let result = work(self).filter(|_| !self.has_errors_since(mark));
-        let is_hard = |problem: &Problem| {
-            matches!(problem.code, Code::Syntax | Code::Unsupported | Code::LimitExceeded)
-        };
-        let hard: Vec<Problem> = self.problems.drain(mark..).filter(is_hard).collect();
-        self.problems.extend(hard);
-        self.body.has_errors = had_errors;
-        result
     }
 
     /// None also while `work` is under way for the same path.

@@ -62,24 +62,36 @@ impl<'db> Checker<'db> {
                 let is_lasting = arms.iter().all(|&arm| !self.is_temporary(arm));
                 arms.into_iter().max_by_key(|&arm| self.body[arm].is_const).filter(|_| is_lasting)
             }
+            ExprKind::Sequence { .. } | ExprKind::Constant(_) => {
+                self.context().hidden_places.get(&value).copied()
+            }
             _ => None,
         }
     }
 
-    fn is_temporary(&self, place: PlaceId) -> bool {
+    pub(super) fn is_temporary(&self, place: PlaceId) -> bool {
         match self.body[place].kind {
             PlaceKind::Temporary { .. } => true,
             PlaceKind::Field { base, .. } => self.is_temporary(base),
+            PlaceKind::Index { pointer, .. }
+                if let ExprKind::AddressOf(array) = self.body[pointer].kind
+                    && self.body[array].ty != self.body[place].ty =>
+            {
+                self.is_temporary(array)
+            }
             _ => self.context().expiring.contains(&place),
         }
     }
 
     pub(super) fn source(&self, operand: Operand) -> Source {
         let (place, is_null) = match operand {
-            Operand::Place(place) => (Some(place), false),
+            Operand::Place(place) => (Some(place), self.body[place].ty.is_nullptr()),
             Operand::Value(value) => (self.underlying_place(value), self.is_null(value)),
         };
-        let ty = place.map_or(self.operand_type(operand).into(), |place| self.place_type(place));
+        let mut ty =
+            place.map_or(self.operand_type(operand).into(), |place| self.place_type(place));
+        ty.is_const |=
+            matches!(operand, Operand::Value(it) if self.context().const_results.contains(&it));
         Source { ty, is_lvalue: place.is_some_and(|place| !self.is_temporary(place)), is_null }
     }
 
@@ -92,7 +104,15 @@ impl<'db> Checker<'db> {
         let Expr { kind, node, .. } = self.body[value];
         let pointer_type = self.generic_pointer(self.place_type(place));
         let pointer = match kind {
-            ExprKind::Load(_) => return Operand::Place(place),
+            ExprKind::Load(_) | ExprKind::Constant(_) => return Operand::Place(place),
+            ExprKind::Sequence { statements, value } => {
+                let address = self.address_of(Operand::Value(value), node);
+                self.add(
+                    ExprKind::Sequence { statements, value: address },
+                    self.type_of(address),
+                    node,
+                )
+            }
             ExprKind::Conditional { condition, then, otherwise } => {
                 let [then, otherwise] = [then, otherwise].map(|arm| {
                     let address = self.address_of(Operand::Value(arm), node);
@@ -103,6 +123,7 @@ impl<'db> Checker<'db> {
             // The place is found once, and then written through its address.
             _ => {
                 let mark = self.statements.len();
+                self.evaluate_operand_now(value);
                 let original = self.body.places.alloc(self.body[place]);
                 let address = self.address_of(Operand::Place(original), node);
                 let address = self.spill(address);
@@ -118,16 +139,16 @@ impl<'db> Checker<'db> {
     /// An object for any operand: its own, or else a temporary.
     pub(super) fn object(&mut self, operand: Operand) -> Option<PlaceId> {
         let operand = self.lvalue(operand);
-        let is_new = matches!(operand, Operand::Value(_));
+        let is_new = matches!(operand, Operand::Value(_)) && !self.source(operand).ty.is_const;
         let Operand::Place(place) = self.materialize(operand) else { return None };
         self.body.places[place].is_const &= !is_new;
         Some(place)
     }
 
     /// A value that no reference will mistake for the object that it was read from.
-    pub(super) fn detached(&mut self, value: ExprId) -> ExprId {
+    pub(in crate::check) fn detached(&mut self, value: ExprId) -> ExprId {
         let Expr { ty, node, .. } = self.body[value];
-        match self.underlying_place(value) {
+        match self.is_cpp().then(|| self.underlying_place(value)).flatten() {
             Some(_) => self.add(ExprKind::Convert(value), ty, node),
             None => value,
         }
@@ -170,9 +191,13 @@ impl<'db> Checker<'db> {
         let operand = match self.distance(source.ty.ty, referent.ty, node) {
             // An address that has just been taken is not generic yet.
             Some(_) if source.is_lvalue || referent.ty.as_pointer().is_none() => operand,
+            None if let Some(head) = self.reference_conversion(source, to, node) => {
+                self.call_head(&head, Some(operand), &[], node)
+            }
             _ => {
                 let ty = self.complete(referent.ty);
-                Operand::Value(self.convert_implicitly(operand, ty, node))
+                let converted = self.convert_implicitly(operand, ty, node);
+                Operand::Value(self.detached(converted))
             }
         };
         self.pointer_to_object(operand, to.ty, node)

@@ -13,7 +13,7 @@ use crate::qualified::Qualified;
 use crate::tree::ExprId;
 use crate::types::Type;
 
-const ASSIGN: &str = "operator=";
+pub(super) const ASSIGN: &str = "operator=";
 
 impl<'db> Checker<'db> {
     /// Whether an operand is of a type that can have operators of its own.
@@ -48,11 +48,12 @@ impl<'db> Checker<'db> {
         if !matches!(name.as_str(), ASSIGN | "operator()" | "operator[]" | "operator->") {
             // An operator's name is not among the item's tokens, so it is not among what is visible.
             for namespace in self.searched_namespaces() {
-                decls.extend(self.functions_anywhere(namespace, name, node));
+                decls.extend(self.functions_by_now(namespace, name, node));
             }
             self.add_associated(&mut decls, name, givens, node);
         }
-        let request = Request { receiver: Receiver::FirstArgument, ..Request::new(&sources, node) };
+        let request =
+            Request { givens, receiver: Receiver::FirstArgument, ..Request::new(&sources, node) };
         let head = match self.choose_among(&decls, request) {
             Choice::Best(best) if self.prefers_language(&best, &sources, node) => return None,
             Choice::NoneSuits => return None,
@@ -72,7 +73,12 @@ impl<'db> Checker<'db> {
         })
     }
 
-    fn methods(&mut self, class: Qualified, name: Name, node: NodeId) -> Vec<super::Decl<'db>> {
+    pub(super) fn methods(
+        &mut self,
+        class: Qualified,
+        name: Name,
+        node: NodeId,
+    ) -> Vec<super::Decl<'db>> {
         let Some(Found::Functions(mut decls, _)) = self.find_in_class(class, name, node) else {
             return Vec::new();
         };
@@ -106,15 +112,27 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Operand {
         let (target_node, target) = (self.ast[target].node, self.operand(target));
-        let (ty, given) = (self.operand_type(target), self.given(value));
+        let given = self.given(value);
+        self.assign_given(op, (target, target_node), given, node)
+    }
+
+    pub(super) fn assign_given(
+        &mut self,
+        op: Option<ast::BinaryOp>,
+        (target, target_node): (Operand, NodeId),
+        given: Given,
+        node: NodeId,
+    ) -> Operand {
+        let ty = self.operand_type(target);
         let overloaded = match (op, given) {
             (Some(op), Given::Operand(value)) => {
                 self.overloaded_on(&format!("{}=", op.spelling()), &[target, value], node)
             }
-            _ if class_of(ty).is_some() => self.overloaded_assignment(target, given, node),
+            _ if class_of(ty).is_some() => self.class_assignment(target, given, node),
             _ => None,
         };
         if let Some(result) = overloaded {
+            self.evaluate_right_first(result);
             return result;
         }
         let value = match (op, given) {
@@ -129,34 +147,10 @@ impl<'db> Checker<'db> {
                 self.sliced(value, ty, node)
             }
             (_, Given::Operand(value)) if !self.may_overload(&[target, value]) => self.load(value),
-            _ => self.pass(given, ty.into(), self.ast[value].node),
+            _ => self.pass(given, ty.into(), self.given_node(given)),
         };
         let target = self.lvalue(target);
         Operand::Value(self.assign(op, (target, target_node), value, node))
-    }
-
-    fn overloaded_assignment(
-        &mut self,
-        target: Operand,
-        given: Given,
-        node: NodeId,
-    ) -> Option<Operand> {
-        let ty = self.operand_type(target);
-        let methods = self.methods(class_of(ty)?, Name::new(ASSIGN), node);
-        let is_copy = matches!(given, Given::Operand(it) if self.distance(self.operand_type(it), ty, node).is_some());
-        let is_implicit = is_copy && self.copying(&methods, ty, node).is_empty();
-        let result = (!is_implicit)
-            .then(|| self.overloaded(ASSIGN, &[Given::Operand(target), given], node))
-            .flatten();
-        if result.is_none() {
-            let assignments = |it: &mut Self, layout: &super::classes::Layout<'db>| {
-                class_of(layout.ty)
-                    .map(|class| it.methods(class, Name::new(ASSIGN), NodeId::default()))
-                    .unwrap_or_default()
-            };
-            self.refuse_members_own_copying(ty, assignments, node);
-        }
-        result
     }
 
     /// `++` and `--`. The postfix form has an `int` as its second operand.

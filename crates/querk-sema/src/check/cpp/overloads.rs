@@ -4,14 +4,16 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 
 use querk_base::Code;
-use querk_syntax::{Name, NodeId};
+use querk_syntax::{Name, NodeId, ast};
 
+use super::calls::Given;
+use super::classes::class_of;
 use super::deduction::Deduction;
 use super::heads::Head;
 use super::ranks::{Level, Rank, Source};
 use super::{Checker, Decl};
 use crate::qualified::Argument;
-use crate::types::{QualType, Type};
+use crate::types::QualType;
 
 /// What is known of a call before its callee is.
 #[derive(Clone, Copy)]
@@ -20,6 +22,8 @@ pub(super) struct Request<'a> {
     pub(super) written: Option<&'a [Argument]>,
     /// None for a list in braces.
     pub(super) sources: &'a [Option<Source>],
+    /// What `sources` describe, if a list is among them.
+    pub(super) givens: &'a [Given],
     pub(super) receiver: Receiver,
     /// Arguments may be converted by constructors and conversion functions.
     pub(super) by_user: bool,
@@ -37,7 +41,14 @@ pub(super) enum Receiver {
 
 impl<'a> Request<'a> {
     pub(super) fn new(sources: &'a [Option<Source>], node: NodeId) -> Request<'a> {
-        Request { written: None, sources, receiver: Receiver::None, by_user: true, node }
+        Request {
+            written: None,
+            sources,
+            givens: &[],
+            receiver: Receiver::None,
+            by_user: true,
+            node,
+        }
     }
 }
 
@@ -124,23 +135,27 @@ impl<'db> Checker<'db> {
         let mut ranks = Vec::with_capacity(sources.len() + 1);
         match (object, head.object) {
             (Some(object), Some(this)) => {
-                let this = self.reference_to(this, querk_syntax::ast::Reference::Lvalue);
-                let ty = QualType { is_volatile: false, ..object.ty };
-                ranks.push(self.rank(
-                    Source { ty, is_lvalue: true, ..object },
-                    this,
-                    false,
-                    node,
-                )?);
+                // One that a class inherits or names with `using` competes as that class's own.
+                self.distance(object.ty.ty, this.ty, node)?;
+                let this = self
+                    .reference_to(QualType { ty: object.ty.ty, ..this }, ast::Reference::Lvalue);
+                let object = Source { is_lvalue: true, ..object };
+                // The headers have no `volatile` members, so any member will do where none is better.
+                let plain = Source { ty: QualType { is_volatile: false, ..object.ty }, ..object };
+                ranks.push(match self.rank(object, this, false, node) {
+                    Some(rank) => rank,
+                    None => Rank { level: Level::ByUser, ..self.rank(plain, this, false, node)? },
+                });
             }
             (Some(_), None) => ranks.push(Rank::of(Level::Exact)),
             (None, _) => {}
         }
-        for (source, param) in sources.iter().zip(&head.params) {
+        let skipped = request.sources.len() - sources.len();
+        for ((at, source), param) in (skipped..).zip(sources).zip(&head.params) {
             ranks.push(match source {
                 _ if param.ty.ty.is_error() => Rank::of(Level::Exact),
                 Some(source) => self.rank(*source, param.ty, by_user, node)?,
-                None => list_rank(param.ty.referent().unwrap_or(param.ty).ty),
+                None => self.list_rank(request.givens.get(at), param.ty, by_user, node)?,
             });
         }
         Some(Viable { head, ranks })
@@ -174,7 +189,8 @@ impl<'db> Checker<'db> {
         let [first, second] = [&one.head.decl, &other.head.decl];
         let is_embedded = |decl: &Decl<'db>| decl.site.item.pragmas(self.db).is_embedded;
         // CUDA code defines operators and overloads that HIP has already.
-        let hides_own = is_embedded(second) && !is_embedded(first);
+        let hides_own = is_embedded(second) && !is_embedded(first)
+            || self.hides_member([&one.head, &other.head], request.node);
         orders.clone().any(Ordering::is_lt)
             || match (first.template, second.template) {
                 (None, Some(_)) => true,
@@ -186,13 +202,59 @@ impl<'db> Checker<'db> {
                         self.is_as_special_function([first, second], count, request.node);
                     let backwards =
                         self.is_as_special_function([second, first], count, request.node);
-                    if forwards == backwards { hides_own } else { forwards }
+                    match (forwards, backwards) {
+                        (true, true) => hides_own || self.has_stricter_references([first, second]),
+                        (false, false) => hides_own,
+                        _ => forwards,
+                    }
                 }
             }
     }
-}
 
-/// A list is not looked into, so it suits any class as well as another.
-fn list_rank(ty: Type) -> Rank {
-    Rank::of(if ty.as_scalar().is_some() { Level::ByUser } else { Level::Conversion })
+    /// Whether the second is a base's member with the parameters of the first.
+    fn hides_member(&mut self, heads: [&Head<'db>; 2], node: NodeId) -> bool {
+        let [own, other] = heads.map(|head| head.path);
+        own.parts().kind == other.parts().kind
+            && own.parent().is_type()
+            && self.lineage(own.parent(), node)[1..].contains(&other.parent())
+    }
+
+    /// A list is looked into only as far as needed to tell a class from a number or a pointer.
+    fn list_rank(
+        &mut self,
+        list: Option<&Given>,
+        param: QualType,
+        by_user: bool,
+        node: NodeId,
+    ) -> Option<Rank> {
+        let elements = match list {
+            Some(&Given::List(id))
+                if let ast::ExprKind::InitializerList(it) = self.ast[id].kind =>
+            {
+                &self.ast[it]
+            }
+            _ => return None,
+        };
+        let object = param.referent().unwrap_or(param);
+        let is_lvalue_reference = param.reference == Some(ast::Reference::Lvalue);
+        let is_compound = class_of(object.ty).is_some() || object.ty.is_aggregate();
+        let alone = match *elements {
+            [only]
+                if let Some(Given::Operand(operand)) = self.quietly(|it| Some(it.given(only))) =>
+            {
+                self.rank(self.source(operand), param, by_user && !is_compound, node)
+            }
+            [] if !is_compound => Some(Rank::of(Level::Exact)),
+            _ => None,
+        };
+        let layout = class_of(object.ty).and_then(|class| self.layout(class, node));
+        let is_compound = is_compound
+            && layout.is_none_or(|it| {
+                it.constructors.is_empty()
+                    || elements.is_empty() && it.has_implicit_default
+                    || it.constructors.iter().any(|it| it.takes(elements.len()))
+            });
+        let as_whole = Rank { level: Level::ByUser, tie: Some(is_lvalue_reference.into()) };
+        alone.or((is_compound && (!is_lvalue_reference || object.is_const)).then_some(as_whole))
+    }
 }

@@ -21,7 +21,11 @@ impl Source {
     /// The result of a function that returns `ty`.
     pub(super) fn returned(ty: QualType) -> Source {
         let is_lvalue = ty.reference == Some(Reference::Lvalue);
-        Source { ty: ty.referent().unwrap_or(ty), is_lvalue, is_null: false }
+        Source {
+            ty: ty.referent().unwrap_or(ty),
+            is_lvalue,
+            is_null: ty.referent().unwrap_or(ty).ty.is_nullptr(),
+        }
     }
 }
 
@@ -102,7 +106,17 @@ impl<'db> Checker<'db> {
         let is_lvalue_reference = param.reference == Some(Reference::Lvalue);
         let takes_temporary = !is_lvalue_reference || referent.is_const;
         let Some(distance) = self.distance(source.ty.ty, referent.ty, node) else {
-            return self.rank_value(source, referent.ty, by_user, node).filter(|_| takes_temporary);
+            if by_user && self.reference_conversion(source, param, node).is_some() {
+                return Some(Rank::of(Level::ByUser));
+            }
+            let rank =
+                self.rank_value(source, referent.ty, by_user, node).filter(|_| takes_temporary)?;
+            // The converted value is a temporary, which an rvalue reference takes better.
+            let is_plain = rank.tie.is_none() && rank.level != Level::Exact;
+            return Some(Rank {
+                tie: rank.tie.or(is_plain.then_some(is_lvalue_reference.into())),
+                ..rank
+            });
         };
         if !(if source.is_lvalue { is_lvalue_reference } else { takes_temporary }) {
             return None;
@@ -136,7 +150,8 @@ impl<'db> Checker<'db> {
             };
         }
         let level = match (from.kind(), to.kind()) {
-            (_, TypeKind::Pointer(_)) if source.is_null => Level::Conversion,
+            (_, TypeKind::Pointer(_)) if source.is_null && from != to => Level::Conversion,
+            _ if from.is_nullptr() && from != to => return None,
             (TypeKind::Pointer(from), TypeKind::Pointer(to)) => {
                 return self.rank_pointer(from, to, node);
             }
@@ -146,10 +161,11 @@ impl<'db> Checker<'db> {
                 return Some(Rank { level: Level::Conversion, tie: Some(usize::MAX) });
             }
             (TypeKind::Scalar(Scalar::Float), TypeKind::Scalar(Scalar::Double)) => Level::Promotion,
-            (&TypeKind::Scalar(from), &TypeKind::Scalar(to))
-                if to == from.max(Scalar::Int) || to == from =>
+            (&TypeKind::Scalar(old), &TypeKind::Scalar(new))
+                if from.is_enum() && new == old || old < Scalar::Int && new == Scalar::Int =>
             {
-                Level::Promotion
+                // An enum prefers the narrow type that it was given to `int`.
+                return Some(Rank { level: Level::Promotion, tie: Some(usize::from(new != old)) });
             }
             (TypeKind::Scalar(_), TypeKind::Scalar(_) | TypeKind::Vector(..)) => Level::Conversion,
             _ => return None,

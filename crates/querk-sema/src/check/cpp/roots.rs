@@ -10,7 +10,7 @@ use super::declarations::Entry;
 use super::heads::Head;
 use super::lookup::Found;
 use super::ranks::Source;
-use super::{Checker, Decl};
+use super::{Checker, Decl, Missing};
 use crate::qualified::{Argument, Kind, Qualified};
 use crate::queries::Problem;
 use crate::types::{Scalar, Type};
@@ -29,6 +29,8 @@ pub(crate) struct Roots {
     pub(crate) trials: Vec<Qualified>,
     /// The name of the template, if it is a kernel.
     pub(crate) kernel_template: Option<NodeId>,
+    /// The kernels that its host code launches, and that are not among `kernels`.
+    pub(crate) missing: Vec<Missing>,
     pub(crate) problems: Vec<Problem>,
 }
 
@@ -37,8 +39,14 @@ pub(crate) fn roots<'db>(db: &'db dyn Db, item: Item<'db>) -> Roots {
     let mut roots = Roots::default();
     let is_request = item.tokens(db).first() == Some(&sym::INSTANTIATE);
     if let Some(entry) = checker.entry_of(item) {
-        checker.add_roots(&entry, is_request, &mut roots);
+        checker.add_roots(&entry, &mut roots);
     }
+    let found_so_far = checker.problems.len();
+    for launch in &checker.ast.launches {
+        checker.add_launched(launch, &mut roots);
+    }
+    // The host's own mistakes are for its compiler to find.
+    checker.problems.truncate(found_so_far);
     let mut errors: Vec<Problem> = checker.ast.errors.iter().map(Problem::from).collect();
     let is_kernel = item.tokens(db).contains(&sym::GLOBAL_WORD);
     errors.retain(|error| match item.key(db).kind {
@@ -59,21 +67,13 @@ pub(crate) fn roots<'db>(db: &'db dyn Db, item: Item<'db>) -> Roots {
 }
 
 impl<'db> Checker<'db> {
-    fn add_roots(&mut self, entry: &Entry<'db>, is_request: bool, roots: &mut Roots) {
+    fn add_roots(&mut self, entry: &Entry<'db>, roots: &mut Roots) {
         let ast = entry.ast;
         match entry.kind {
             StmtKind::Instantiation(head) => {
                 roots.kernels.extend(self.explicit_instance(entry, head))
             }
             StmtKind::NamedInstance(path) => roots.kernels.extend(self.named_instance(&ast[path])),
-            // A function of the host, whose template arguments may be its own affair.
-            StmtKind::Block(instances) if !is_request => {
-                for &instance in &ast[instances] {
-                    let StmtKind::NamedInstance(path) = ast[instance].kind else { continue };
-                    roots.kernels.extend(self.quietly(|it| it.named_instance(&ast[path])));
-                }
-                self.problems.clear();
-            }
             StmtKind::StaticAssert { condition, message } => {
                 self.static_assert(condition, message);
                 self.problems.retain(|problem| {
@@ -102,7 +102,7 @@ impl<'db> Checker<'db> {
                     && self.item.tokens(self.db).contains(&querk_syntax::Name::new("device"))
             });
         };
-        class.members.iter().for_each(|member| self.add_roots(member, false, roots));
+        class.members.iter().for_each(|member| self.add_roots(member, roots));
     }
 
     fn add_declared(&mut self, entry: &Entry<'db>, decl: &Decl<'db>, roots: &mut Roots) {

@@ -46,6 +46,7 @@ impl<'db> Checker<'db> {
             Syntax::Using(path) => {
                 let found = self.resolve_path(&ast[path]);
                 let name = ast[path][path.len() - 1].name;
+                self.refuse_hidden_local(name, node);
                 self.context_mut().site.push(FrameKind::Using(name, found));
             }
             Syntax::UsingNamespace(path) => {
@@ -160,6 +161,9 @@ impl<'db> Checker<'db> {
                 let id = self.declare_local(name, ty, node);
                 self.emit(StmtKind::Declare { local: id, init: None }, node);
                 id
+            } else if specifiers.storage == Some(Storage::Extern) {
+                self.refuse_hidden_local(name, node);
+                continue;
             } else if specifiers.storage.is_some() {
                 self.static_local(name, ty, declarator);
                 continue;
@@ -175,8 +179,18 @@ impl<'db> Checker<'db> {
         }
     }
 
+    /// Lookup tries the function's own names first, so it would pass over such a declaration.
+    fn refuse_hidden_local(&mut self, name: Name, node: NodeId) {
+        if self.lookup(name).is_some_and(|entity| entity != Entity::Broken) {
+            self.beyond("`using` and `extern` declarations that hide a local name", node);
+        }
+    }
+
     fn declare_local(&mut self, name: Name, ty: QualType, node: NodeId) -> LocalId {
         let id = self.add_local(Some(name), ty, node);
+        if ty.reference == Some(ast::Reference::Rvalue) {
+            self.context_mut().rvalue_references.insert(id);
+        }
         let entity = match ty.reference {
             Some(_) => Entity::Reference(id),
             None => Entity::Local { id, is_const: ty.is_const, value: None },
@@ -234,7 +248,10 @@ impl<'db> Checker<'db> {
             }
         }
         let may_be_known = ty.is_const && !ty.is_volatile && ty.reference.is_none();
-        if may_be_known && (is_constexpr || ty.ty.as_scalar().is_some()) {
+        if may_be_known
+            && (is_constexpr || ty.ty.as_scalar().is_some())
+            && !self.has_mutable(ty.ty, node)
+        {
             self.remember_constant(name, id, start, is_constexpr);
         }
         id
@@ -271,8 +288,7 @@ impl<'db> Checker<'db> {
         };
         match value.filter(|_| result.ty != Type::VOID) {
             Some(value) => {
-                let given = self.given(value);
-                let value = self.pass(given, result, self.ast[value].node);
+                let value = self.returned_value(value, result);
                 self.emit(StmtKind::Return(Some(value)), node);
             }
             None => self.return_statement(value, node),

@@ -170,6 +170,9 @@ impl<'db> Checker<'db> {
                 .zip(element.iter().cycle())
                 .for_each(|(to, from)| *to = *from);
         }
+        if data.is_constant && self.has_mutable(ty.ty, declarator.node) {
+            Arc::make_mut(&mut data).is_constant = false;
+        }
         self.statics.push(Arc::clone(&data));
         Some(data)
     }
@@ -184,6 +187,9 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn static_local(&mut self, name: Name, ty: QualType, declarator: &Declarator) {
+        if ty.reference.is_some() {
+            self.beyond("`static` references", declarator.node);
+        }
         let (key, mut ty) =
             (self.nested_static_key(name.as_str()), ty.in_space(AddressSpace::Global));
         let data = self.define_data(key, ty, declarator);

@@ -1,6 +1,8 @@
 //! The heads and members of classes, and the initialisers of constructors.
 
-use crate::ast::{StmtId, StmtKind, TagBody, TypeNameId};
+use crate::ast::{
+    BaseType, ClassTraits, Declaration, StmtId, StmtKind, TagBody, TagKind, TypeNameId,
+};
 use crate::cut::outline::Outline;
 use crate::list::List;
 use crate::name::{Name, sym};
@@ -29,17 +31,29 @@ impl Parser<'_> {
         self.ast.parameters.alloc(&bases)
     }
 
-    pub(in crate::parser) fn class_members(&mut self, tag: Option<Name>) -> TagBody {
+    pub(in crate::parser) fn class_members(
+        &mut self,
+        tag: Option<Name>,
+        mut is_hidden: bool,
+        traits: &mut ClassTraits,
+    ) -> TagBody {
         self.classes.push(tag.unwrap_or(sym::EMPTY));
-        let mut members = Stmts::new();
+        let (mut members, mut hidden) = (Stmts::new(), Stmts::new());
         self.scoped(|parser| {
             while !matches!(parser.current, sym::R_BRACE | sym::END) {
                 let start = parser.position;
                 if is_access(parser.current) {
-                    parser.bump();
+                    is_hidden = parser.bump() != sym::PUBLIC;
                     parser.expect(sym::COLON);
-                } else if parser.current != sym::SEMICOLON && !parser.skip_unneeded_member() {
-                    members.push(parser.cpp_declaration(Context::Member));
+                } else if parser.current != sym::SEMICOLON {
+                    let outline = Outline::of(&parser.tokens[start..]);
+                    parser.add_traits(&outline, traits);
+                    if !parser.skip_unneeded_member(&outline) {
+                        let member = parser.cpp_declaration(Context::Member);
+                        traits.hides_data |= is_hidden && parser.is_data_member(member);
+                        members.push(member);
+                        hidden.extend(is_hidden.then_some(member));
+                    }
                 }
                 if parser.position == start {
                     parser.bump();
@@ -47,14 +61,40 @@ impl Parser<'_> {
             }
         });
         self.classes.pop();
+        traits.hidden = self.ast.stmt_lists.alloc(&hidden);
         TagBody::Members(self.ast.stmt_lists.alloc(&members))
     }
 
+    /// For the member that comes next.
+    fn add_traits(&self, outline: &Outline, traits: &mut ClassTraits) {
+        let tokens = &self.tokens[self.position..][..outline.len];
+        let head = &tokens[..outline.body.unwrap_or(tokens.len())];
+        traits.has_friends |= head.contains(&sym::FRIEND);
+        let (Some(&(name, _)), Some(class)) = (outline.names.first(), self.classes.last()) else {
+            return;
+        };
+        let is_special = match head.iter().position(|it| it.as_str() == "operator=") {
+            Some(at) => head[at..].contains(class) && head[0] != sym::TEMPLATE,
+            None => outline.has_parameters && name == *class,
+        };
+        let is_provided = !matches!(tokens, [.., sym::DEFAULT | sym::DELETE, sym::SEMICOLON]);
+        traits.provides_special_member |= is_special && is_provided;
+        traits.declares_destructor |= head.windows(2).any(|it| *it == [sym::TILDE, *class]);
+    }
+
+    fn is_data_member(&self, member: StmtId) -> bool {
+        let StmtKind::Declaration(id) = self.ast[member].kind else { return false };
+        let Declaration { specifiers, declarators } = self.ast[id];
+        let is_anonymous_record = matches!(specifiers.base, BaseType::Tagged(id)
+            if self.ast[id].tag.is_none() && self.ast[id].kind != TagKind::Enum);
+        specifiers.storage.is_none()
+            && (is_anonymous_record
+                || self.ast[declarators].iter().any(|it| !self.is_cpp_function(it)))
+    }
+
     /// Skips a function for the host, a friend class, or a destructor that does nothing.
-    fn skip_unneeded_member(&mut self) -> bool {
-        let rest = &self.tokens[self.position..];
-        let outline = Outline::of(rest);
-        let tokens = &rest[..outline.len];
+    fn skip_unneeded_member(&mut self, outline: &Outline) -> bool {
+        let tokens = &self.tokens[self.position..][..outline.len];
         let head = &tokens[..outline.body.unwrap_or(tokens.len())];
         let is_destructor =
             head.windows(2).any(|it| it[0] == sym::TILDE && self.classes.ends_with(&it[1..]));

@@ -88,8 +88,11 @@ impl Parser<'_> {
         }
     }
 
-    /// What follows a parameter list. Returns whether `const` is among it.
-    pub(in crate::parser) fn function_qualifiers(&mut self, function: &mut Declarator) -> bool {
+    /// What follows a parameter list.
+    pub(in crate::parser) fn function_qualifiers(
+        &mut self,
+        function: &mut Declarator,
+    ) -> Qualifiers {
         let mut qualifiers = Qualifiers::default();
         while self.qualifier(&mut qualifiers) {}
         if matches!(self.current, sym::AMP | sym::AMP_AMP) {
@@ -101,7 +104,7 @@ impl Parser<'_> {
         if self.eat(sym::ARROW) {
             function.result = Some(self.type_name());
         }
-        qualifiers.is_const
+        qualifiers
     }
 
     pub(in crate::parser) fn cpp_initializer(&mut self) -> Option<ExprId> {

@@ -1,11 +1,12 @@
 //! Tells types from values and template arguments from comparisons.
 //!
-//! The parser knows names without their scopes: one may be a type if any visible item has such a
-//! type. The tokens around it decide wherever they can, and the checker takes either reading of a
-//! bare name.
+//! The parser knows only roughly what a name is: what the nearest namespace around the item has by
+//! that name, or else what any visible item has. The tokens around it decide wherever they can, and
+//! the checker takes either reading of a bare name.
 
 use crate::cut::outline::{angles_end, group_end};
 use crate::item::NameKind;
+use crate::lookup::Binding;
 use crate::name::{Class, Name, sym};
 use crate::parser::{MAX_DEPTH, Parser};
 
@@ -20,8 +21,36 @@ pub(super) struct PathAhead {
 }
 
 impl Parser<'_> {
-    fn is_ever(&self, name: Name, kinds: &[NameKind]) -> bool {
+    pub(super) fn is_ever(&self, name: Name, kinds: &[NameKind]) -> bool {
         self.visible.bindings(name).iter().any(|binding| kinds.contains(&binding.kind))
+    }
+
+    /// Whether an unqualified `name` is a plain variable or function, whatever other scopes have.
+    pub(in crate::parser) fn is_plain_value(&self, name: Name) -> bool {
+        let bindings = self.visible.bindings(name);
+        let is_value = |kind| matches!(kind, NameKind::Value | NameKind::Host);
+        let is_member = |kind| matches!(kind, NameKind::MemberType | NameKind::MemberTemplate);
+        let head = self.tokens.iter().take_while(|&&it| it != sym::L_BRACE);
+        let sees_members =
+            || !self.classes.is_empty() || head.clone().any(|&it| it == sym::COLON_COLON);
+        if !bindings.iter().any(|it| is_value(it.kind))
+            || self.tokens.contains(&sym::USING)
+            || bindings.iter().any(|it| is_member(it.kind)) && sees_members()
+        {
+            return false;
+        }
+        let own = self.item.namespace(self.db).as_str();
+        let depth = |binding: &Binding<'_>| {
+            let outer = binding.item.namespace(self.db).as_str();
+            let rest = own.strip_prefix(outer).filter(|_| !is_member(binding.kind))?;
+            (outer.is_empty() || rest.is_empty() || rest.starts_with("::")).then_some(outer.len())
+        };
+        let Some(nearest) = bindings.iter().filter_map(depth).max() else { return false };
+        let mut nearest = bindings.iter().filter(|it| depth(it) == Some(nearest));
+        // A using-directive can add another namespace's function templates to a plain function.
+        let may_be_joined = self.is_ever(name, &[NameKind::ValueTemplate])
+            && !self.visible.bindings(sym::USING).is_empty();
+        !may_be_joined && nearest.all(|it| is_value(it.kind))
     }
 
     pub(in crate::parser) fn may_be_type(&self, name: Name) -> bool {
@@ -32,7 +61,7 @@ impl Parser<'_> {
     }
 
     pub(in crate::parser) fn is_template_name(&self, name: Name) -> bool {
-        self.local_kind(name).is_none() && self.may_be_template(name)
+        self.local_kind(name).is_none() && self.may_be_template(name) && !self.is_plain_value(name)
     }
 
     fn may_be_template(&self, name: Name) -> bool {
@@ -99,7 +128,7 @@ impl Parser<'_> {
         self.is_ever(name, &[NameKind::TypeTemplate])
     }
 
-    fn token(&self, index: usize) -> Name {
+    pub(super) fn token(&self, index: usize) -> Name {
         self.tokens.get(index).copied().unwrap_or(sym::END)
     }
 

@@ -3,6 +3,7 @@
 mod classes;
 mod declarators;
 mod expressions;
+mod launches;
 mod lookahead;
 
 use querk_base::Code;
@@ -12,7 +13,6 @@ use super::Parser;
 use super::attributes::Attributes;
 use super::declaration::Context;
 use super::declarator::Naming;
-use super::statement::Stmts;
 use crate::ast::{
     BaseType, Declarator, Specifiers, StmtId, StmtKind, Storage, TemplateParameter, beyond_native,
 };
@@ -39,7 +39,7 @@ impl Parser<'_> {
         self.give_up();
     }
 
-    pub(super) fn cpp_item(&mut self, namespace: impl Fn() -> Name) -> Option<StmtId> {
+    pub(super) fn cpp_item(&mut self) -> Option<StmtId> {
         if let Some(position) = self.first_too_deep() {
             self.jump_to(position);
             self.refuse_nesting("the code is", MAX_DEPTH);
@@ -49,7 +49,7 @@ impl Parser<'_> {
             _ if self.tokens.contains(&sym::NAMESPACE)
                 && self.tokens.ends_with(&[sym::L_BRACE]) =>
             {
-                if opens_too_deep(namespace(), self.tokens) {
+                if opens_too_deep(self.item.namespace(self.db), self.tokens) {
                     self.refuse_nesting("namespaces are", MAX_NAMESPACE_DEPTH);
                 }
                 return None;
@@ -73,24 +73,6 @@ impl Parser<'_> {
             self.expected("the end of the declaration");
         }
         Some(root)
-    }
-
-    /// Of a function for the host, only the instances of templates that it names.
-    pub(super) fn host_function(&mut self) -> Option<StmtId> {
-        let mut instances = Stmts::new();
-        while self.current != sym::END {
-            let start = self.position;
-            match self.path_ahead(0).filter(|path| path.has_arguments && !path.may_be_type) {
-                Some(_) => {
-                    let path = self.type_path();
-                    instances.push(self.add_stmt(StmtKind::NamedInstance(path), start));
-                }
-                None => drop(self.bump()),
-            }
-        }
-        self.ast.errors.clear();
-        let instances = self.ast.stmt_lists.alloc(&instances);
-        Some(self.add_stmt(StmtKind::Block(instances), 0))
     }
 
     fn cpp_declaration(&mut self, context: Context) -> StmtId {

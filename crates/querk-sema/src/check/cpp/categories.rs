@@ -1,0 +1,249 @@
+//! The expressions that hand on an object where C has only a value: commas and `?:`. Also the
+//! order of an assignment's operands, and what `decltype` makes of it all.
+
+use querk_syntax::ast::{self, Reference, Segment};
+use querk_syntax::{NodeId, sym};
+
+use super::Checker;
+use super::classes::class_of;
+use super::lookup::Found;
+use crate::check::Operand;
+use crate::check::records::find_field;
+use crate::entities::Entity;
+use crate::tree::{ExprId, ExprKind, PlaceId, PlaceKind};
+use crate::types::{QualType, TypeKind};
+
+impl<'db> Checker<'db> {
+    pub(super) fn cpp_comma(&mut self, operands: &[ast::ExprId], node: NodeId) -> Operand {
+        let mark = self.statements.len();
+        let mut result = self.operand(operands[0]);
+        for &next in &operands[1..] {
+            let next = self.operand(next);
+            result = self.overloaded_on(",", &[result, next], node).unwrap_or_else(|| {
+                self.discard(result);
+                next
+            });
+        }
+        self.after_statements(mark, result, node)
+    }
+
+    /// The statements that were emitted since `mark`, and then `operand` in its own category.
+    pub(super) fn after_statements(
+        &mut self,
+        mark: usize,
+        operand: Operand,
+        node: NodeId,
+    ) -> Operand {
+        if self.statements.len() == mark {
+            return operand;
+        }
+        if let Operand::Place(place) = operand
+            && self.body[place].ty.as_scalar().is_none()
+        {
+            let address = self.address_of(operand, node);
+            let address = self.sequence(mark, address, node);
+            return self.follow(address, self.category_of(place), node);
+        }
+        // A scalar's address is taken only if it turns out to be wanted.
+        let value = self.load(operand);
+        let sequence = self.sequence(mark, value, node);
+        if let Some(place) = self.underlying_place(value) {
+            self.context_mut().hidden_places.insert(sequence, place);
+        }
+        Operand::Value(sequence)
+    }
+
+    /// The kind of reference that leads to the place.
+    fn category_of(&self, place: PlaceId) -> Reference {
+        if self.is_temporary(place) { Reference::Rvalue } else { Reference::Lvalue }
+    }
+
+    /// Emits the evaluation of a value, and gives a shallow expression that C++ sees alike.
+    pub(in crate::check) fn kept_with_category(&mut self, value: ExprId) -> ExprId {
+        let node = self.body[value].node;
+        let Some(place) = self.underlying_place(value) else {
+            let local = self.spill(value);
+            let value = self.load_local(local);
+            return self.detached(value);
+        };
+        let address = self.address_of(Operand::Value(value), node);
+        let address = self.spill(address);
+        let address = self.load_local(address);
+        let object = self.follow(address, self.category_of(place), node);
+        self.load(object)
+    }
+
+    /// The result is an object only if both arms are objects of one type, or of a class and its base.
+    pub(super) fn cpp_conditional(
+        &mut self,
+        [condition, then, otherwise]: [ast::ExprId; 3],
+        node: NodeId,
+    ) -> ExprId {
+        let condition = self.value(condition);
+        let operands = [then, otherwise].map(|arm| self.operand(arm));
+        let [first, second] = operands.map(|arm| self.source(arm));
+        let common = match first.ty.ty.nominal() == second.ty.ty.nominal() {
+            true => Some(self.operand_type(operands[0])),
+            false => self.common_base(first.ty.ty, second.ty.ty, node),
+        };
+        let object = common.filter(|_| first.is_lvalue && second.is_lvalue);
+        let [left, right] =
+            operands.map(|arm| match (object, common.filter(|&it| class_of(it).is_some())) {
+                (Some(_), Some(class)) => self.sliced(arm, class, node),
+                (None, Some(class)) => self.copy(arm, class, node),
+                (_, None) => self.load(arm),
+            });
+        let (left, right) = self.unify_arms(left, right, node);
+        let result = self.anchored(
+            |it| it.token_before(then),
+            |it| it.choose_or_select(condition, left, right, node),
+        );
+        if object.is_none() {
+            return self.detached(result);
+        }
+        // A constant variable has been read as its value.
+        let is_choice = matches!(self.body[result].kind, ExprKind::Conditional { .. });
+        for (operand, value) in operands.into_iter().zip([left, right]).filter(|_| is_choice) {
+            if let (Operand::Place(place), Some(_)) = (operand, self.constant_bits(value)) {
+                self.context_mut().hidden_places.insert(value, place);
+            }
+        }
+        result
+    }
+
+    /// Rewrites the call of an assignment operator, whose right operand C++17 evaluates first.
+    pub(super) fn evaluate_right_first(&mut self, result: Operand) {
+        let call = match result {
+            Operand::Value(call) => call,
+            Operand::Place(place) if let PlaceKind::Deref(call) = self.body[place].kind => call,
+            Operand::Place(_) => return,
+        };
+        let whole = self.body[call];
+        if let ExprKind::Call { callee, arguments } = whole.kind
+            && let [left, right] = self.body[arguments]
+            && (self.may_have_effects(left) || self.may_have_effects(right))
+        {
+            let mark = self.statements.len();
+            let right = self.spill(right);
+            let right = self.load_local(right);
+            let arguments = self.body.expr_lists.alloc(&[left, right]);
+            let reordered = self.add(ExprKind::Call { callee, arguments }, whole.ty, whole.node);
+            let sequence = self.sequence(mark, reordered, whole.node);
+            self.body.exprs[call] = self.body[sequence];
+        }
+    }
+
+    /// Emits the right operand of one of the language's own assignments, ahead of its place.
+    pub(super) fn evaluate_operand_now(&mut self, assignment: ExprId) {
+        let mut kind = self.body[assignment].kind;
+        if let ExprKind::Assign { place, value: operand }
+        | ExprKind::Update { place, operand, .. }
+        | ExprKind::UpdatePointer { place, index: operand, .. } = &mut kind
+            && (self.may_have_effects(*operand) || self.finding_may_have_effects(*place))
+        {
+            let local = self.spill(*operand);
+            *operand = self.load_local(local);
+            self.body.exprs[assignment].kind = kind;
+        }
+    }
+
+    fn may_have_effects(&self, value: ExprId) -> bool {
+        match self.body[value].kind {
+            ExprKind::Constant(_) => false,
+            ExprKind::Load(place) | ExprKind::AddressOf(place) => {
+                self.finding_may_have_effects(place)
+            }
+            ExprKind::Convert(operand) | ExprKind::Unary(_, operand) => {
+                self.may_have_effects(operand)
+            }
+            ExprKind::Binary(_, left, right)
+            | ExprKind::PointerAdd { pointer: left, index: right, .. } => {
+                self.may_have_effects(left) || self.may_have_effects(right)
+            }
+            _ => true,
+        }
+    }
+
+    fn finding_may_have_effects(&self, place: PlaceId) -> bool {
+        match self.body[place].kind {
+            PlaceKind::Local(_) | PlaceKind::Static(_) => false,
+            PlaceKind::Field { base, .. } => self.finding_may_have_effects(base),
+            PlaceKind::Deref(pointer) => self.may_have_effects(pointer),
+            PlaceKind::Index { pointer, index } => {
+                self.may_have_effects(pointer) || self.may_have_effects(index)
+            }
+            PlaceKind::Temporary { init, .. } => {
+                self.body[init.values].iter().any(|it| self.may_have_effects(it.value))
+            }
+            PlaceKind::Lanes { .. } | PlaceKind::DynamicLane { .. } => true,
+        }
+    }
+
+    /// A static member or an enumerator, whose object is evaluated all the same.
+    pub(super) fn member_without_object(
+        &mut self,
+        object: Operand,
+        found: Found<'db>,
+        segment: Segment,
+        node: NodeId,
+    ) -> Operand {
+        let mark = self.statements.len();
+        let has_effects = match object {
+            Operand::Value(value) => self.may_have_effects(value),
+            Operand::Place(place) => self.finding_may_have_effects(place),
+        };
+        if has_effects {
+            self.discard(object);
+        }
+        let member = self.found_operand(found, segment.name, segment.node);
+        self.after_statements(mark, member, node)
+    }
+
+    /// The declared type of a bare name, and otherwise the type that a function would return.
+    pub(in crate::check) fn decltype(&mut self, id: ast::ExprId) -> QualType {
+        // The tree has no parentheses.
+        let before = &self.item.tokens(self.db)[..*self.ast[id].node.tokens().start()];
+        let is_bare = before.ends_with(&[sym::DECLTYPE, sym::L_PAREN]);
+        if is_bare && let Some(declared) = self.declared_type_of(id) {
+            return declared.nominal();
+        }
+        let operand = self.operand(id);
+        let (ty, place) = match operand {
+            Operand::Place(place) => (self.place_type(place).nominal(), Some(place)),
+            Operand::Value(value) => {
+                (self.source(operand).ty.nominal(), self.underlying_place(value))
+            }
+        };
+        match (self.ast[id].kind, place) {
+            (ast::ExprKind::Name(_) | ast::ExprKind::Path(_), _) if is_bare => ty,
+            (ast::ExprKind::Member { .. } | ast::ExprKind::MemberPath { .. }, _) if is_bare => ty,
+            (_, Some(place)) => self.reference_to(ty, self.category_of(place)),
+            (_, None) => ty,
+        }
+    }
+
+    /// Of a reference or a data member, which the type of its object does not show.
+    fn declared_type_of(&mut self, id: ast::ExprId) -> Option<QualType> {
+        let ast::Expr { kind, node } = self.ast[id];
+        let (found, name) = match kind {
+            ast::ExprKind::Name(name) if let Some(Entity::Reference(local)) = self.lookup(name) => {
+                self.operand(id);
+                let is_rvalue = self.context().rvalue_references.contains(&local);
+                let kind = if is_rvalue { Reference::Rvalue } else { Reference::Lvalue };
+                return Some(QualType { reference: Some(kind), ..self.body[local].ty.into() });
+            }
+            ast::ExprKind::Name(name) => (self.find(name, node)?, name),
+            ast::ExprKind::Path(path) => {
+                (self.quietly(|it| it.try_resolve(&it.ast[path]).ok())?, self.last_name(id))
+            }
+            ast::ExprKind::Member { .. } | ast::ExprKind::MemberPath { .. } => {
+                let (_, found, segment) = self.quietly(|it| it.member_of(id).ok())?;
+                (found, segment.name)
+            }
+            _ => return None,
+        };
+        let Found::Field(owner) = found else { return None };
+        let TypeKind::Record(record) = self.layout(owner, node)?.ty.kind() else { return None };
+        find_field(record, name).map(|field| field.ty)
+    }
+}

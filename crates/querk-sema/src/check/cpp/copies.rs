@@ -1,0 +1,388 @@
+//! Copies and moves of classes: which constructor or assignment makes one, what the implicit ones
+//! do, and where C++ makes none.
+
+use std::rc::Rc;
+
+use querk_syntax::ast::{self, BaseType, Derivation, Reference};
+use querk_syntax::{Name, NodeId};
+
+use super::calls::Given;
+use super::classes::class_of;
+use super::heads::Head;
+use super::operators::ASSIGN;
+use super::overloads::{Choice, Receiver, Request};
+use super::ranks::{Rank, Source};
+use super::{Checker, Decl};
+use crate::check::Operand;
+use crate::entities::Entity;
+use crate::qualified::Qualified;
+use crate::tree::{ExprId, ExprKind, LocalId, PlaceId, PlaceKind, StmtKind};
+use crate::types::{Field, QualType, Type, TypeKind};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Copying {
+    Construction,
+    Assignment,
+}
+
+/// What copies a class.
+enum Copier<'db> {
+    Written(Rc<Head<'db>>),
+    /// The implicit or defaulted member that takes this reference.
+    Implicit(QualType),
+}
+
+impl<'db> Checker<'db> {
+    /// A copy of an object of the class `to`, or of one derived from it.
+    pub(super) fn copy(&mut self, operand: Operand, to: Type, node: NodeId) -> ExprId {
+        let is_fresh = matches!(operand, Operand::Value(value) if self.type_of(value) == to && self.underlying_place(value).is_none());
+        if is_fresh {
+            return self.load(operand);
+        }
+        match self.copier(Copying::Construction, to, None, self.source(operand), node) {
+            Some(Copier::Written(head)) => {
+                self.construction(to, &head, &[Given::Operand(operand)], node)
+            }
+            Some(Copier::Implicit(param)) => {
+                self.temporary_made_by(to, false, node, |it, target| {
+                    it.copy_parts(Copying::Construction, target, operand, param, node)
+                })
+            }
+            None => {
+                let bytes = self.sliced(operand, to, node);
+                self.detached(bytes)
+            }
+        }
+    }
+
+    /// None if the language's own `=` will do.
+    pub(super) fn class_assignment(
+        &mut self,
+        target: Operand,
+        given: Given,
+        node: NodeId,
+    ) -> Option<Operand> {
+        let ty = self.operand_type(target);
+        let operand = match given {
+            Given::Operand(it) if self.distance(self.operand_type(it), ty, node).is_some() => it,
+            _ if let Some(call) =
+                self.overloaded(ASSIGN, &[Given::Operand(target), given], node) =>
+            {
+                return Some(call);
+            }
+            _ if self.copies_itself(Copying::Assignment, ty, node) => {
+                Operand::Value(self.pass(given, ty.into(), node))
+            }
+            _ => return None,
+        };
+        let (object, source) = (Some(self.source(target)), self.source(operand));
+        Some(match self.copier(Copying::Assignment, ty, object, source, node)? {
+            Copier::Written(head) => {
+                self.call_head(&head, Some(target), &[Given::Operand(operand)], node)
+            }
+            Copier::Implicit(param) => {
+                let address = self.copy_parts(Copying::Assignment, target, operand, param, node);
+                self.deref(address, node)
+            }
+        })
+    }
+
+    /// The bytes of an object, or of its base `to`.
+    pub(super) fn sliced(&mut self, operand: Operand, to: Type, node: NodeId) -> ExprId {
+        if self.operand_type(operand) == to {
+            return self.load(operand);
+        }
+        let Some(object) = self.object(operand) else { return self.missing(node) };
+        let base = self.as_base(object, to);
+        self.load(Operand::Place(base))
+    }
+
+    /// The class's constructors or assignments that take one argument, defaulted ones too.
+    fn special_members(
+        &mut self,
+        copying: Copying,
+        class: Qualified,
+        node: NodeId,
+    ) -> Vec<Decl<'db>> {
+        let name = if copying == Copying::Construction { class.name() } else { Name::new(ASSIGN) };
+        let Some(class) = self.class(class, node) else { return Vec::new() };
+        let decls = class.members.iter().flat_map(|member| member.decls_named(name));
+        decls.filter(|decl| decl.is_function() && decl.takes(1)).collect()
+    }
+
+    /// The parameter of `decl`, if that is the class `ty` or a reference to it.
+    fn copied_parameter(&mut self, decl: &Decl<'db>, ty: Type, node: NodeId) -> Option<QualType> {
+        let head = decl.template.is_none().then(|| self.head(decl, &[], node))??;
+        let param = head.params.first()?.ty;
+        (param.referent().unwrap_or(param).ty.nominal() == ty.nominal()).then_some(param)
+    }
+
+    /// Whether copying the class, or an array of it, may run code of the program's.
+    fn copies_itself(&mut self, copying: Copying, ty: Type, node: NodeId) -> bool {
+        let (mut parts, mut next) = (vec![ty.innermost()], 0);
+        while let Some(&part) = parts.get(next) {
+            next += 1;
+            let Some(class) = class_of(part) else { continue };
+            for decl in self.special_members(copying, class, node) {
+                if !decl.is_defaulted()
+                    && (takes_anything(&decl) || self.copied_parameter(&decl, part, node).is_some())
+                {
+                    return true;
+                }
+            }
+            for field in self.parts(part, node) {
+                if !parts.contains(&field.ty.ty.innermost()) {
+                    parts.push(field.ty.ty.innermost());
+                }
+            }
+        }
+        false
+    }
+
+    /// The bases and then the members. A union has none that could be copied by itself.
+    fn parts(&mut self, ty: Type, node: NodeId) -> Vec<Field> {
+        let Some(layout) = class_of(ty).and_then(|class| self.layout(class, node)) else {
+            return Vec::new();
+        };
+        let fields = match layout.ty.kind() {
+            TypeKind::Record(record) if !record.id.is_union => &record.fields[..],
+            _ => &[],
+        };
+        let base = |&base: &Qualified| Field {
+            name: None,
+            ty: self.complete(Type::class(base)).into(),
+            offset: 0,
+            align: 1,
+        };
+        let is_member = |field: &&Field| layout.bases.iter().all(|it| Some(it.key()) != field.name);
+        layout.bases.iter().map(base).chain(fields.iter().filter(is_member).copied()).collect()
+    }
+
+    /// None if copying the bytes will do. `target` is the object that is assigned to.
+    fn copier(
+        &mut self,
+        copying: Copying,
+        ty: Type,
+        target: Option<Source>,
+        source: Source,
+        node: NodeId,
+    ) -> Option<Copier<'db>> {
+        let class = class_of(ty)?;
+        // A class may also say how it is made of one that is derived from it.
+        if source.ty.ty.nominal() == ty.nominal() && !self.copies_itself(copying, ty, node) {
+            return None;
+        }
+        let decls = self.special_members(copying, class, node);
+        let mut implicit: Option<(Rank, QualType)> = None;
+        for param in self.implicit_parameters(copying, ty, &decls, node) {
+            if let Some(rank) = self.rank(source, param, false, node)
+                && implicit.is_none_or(|(best, _)| rank.compare(best).is_lt())
+            {
+                implicit = Some((rank, param));
+            }
+        }
+        let (sources, receiver) = ([Some(source)], target.map_or(Receiver::None, Receiver::Object));
+        let request = Request { receiver, by_user: false, ..Request::new(&sources, node) };
+        let beats_implicit = |ranks: &[Rank]| {
+            implicit.zip(ranks.last()).is_none_or(|((best, _), rank)| rank.compare(best).is_lt())
+        };
+        match self.choose_among(&decls, request) {
+            Choice::Best(best) if beats_implicit(&best.ranks) => Some(Copier::Written(best.head)),
+            _ if !self.copies_itself(copying, ty, node) => None,
+            _ if let Some((_, param)) = implicit => Some(Copier::Implicit(param)),
+            choice => self.require_best(class.name(), choice, request).map(Copier::Written),
+        }
+    }
+
+    /// The parameters of the defaulted and implicit members that copy or move. `decls` are the
+    /// declared ones.
+    fn implicit_parameters(
+        &mut self,
+        copying: Copying,
+        ty: Type,
+        decls: &[Decl<'db>],
+        node: NodeId,
+    ) -> Vec<QualType> {
+        let Some(class) = class_of(ty) else { return Vec::new() };
+        let (mut params, mut declares_copy) = (Vec::new(), false);
+        let mut may_move =
+            self.class(class, node).is_some_and(|it| !it.tagged.traits.declares_destructor);
+        for decl in decls {
+            let Some(param) = self.copied_parameter(decl, ty, node) else { continue };
+            params.extend(decl.is_defaulted().then_some(param));
+            declares_copy |= param.reference != Some(Reference::Rvalue);
+            may_move = false;
+        }
+        let other = if copying == Copying::Assignment {
+            Copying::Construction
+        } else {
+            Copying::Assignment
+        };
+        for decl in self.special_members(other, class, node) {
+            may_move &= self.copied_parameter(&decl, ty, node).is_none();
+        }
+        let constant = QualType { is_const: true, ..ty.into() };
+        params.extend((!declares_copy).then(|| self.reference_to(constant, Reference::Lvalue)));
+        params.extend(may_move.then(|| self.reference_to(ty.into(), Reference::Rvalue)));
+        params
+    }
+
+    /// Copies or moves each base and member in turn, and gives the target's address. `param` is
+    /// the reference through which the source is seen.
+    fn copy_parts(
+        &mut self,
+        copying: Copying,
+        target: Operand,
+        source: Operand,
+        param: QualType,
+        node: NodeId,
+    ) -> ExprId {
+        let (ty, mark) = (self.operand_type(target), self.statements.len());
+        let from = self.pointer_to_object(source, param.ty, node);
+        let from = self.spill(from);
+        let to = self.pointer_to_object(target, self.generic_pointer(ty.into()), node);
+        let to = self.spill(to);
+        let kind = param.reference.unwrap_or(Reference::Lvalue);
+        let is_union = matches!(ty.kind(), TypeKind::Record(record) if record.id.is_union);
+        let whole = is_union.then_some(Field { name: None, ty: ty.into(), offset: 0, align: 1 });
+        for field in self.parts(ty, node).into_iter().chain(whole) {
+            let field = Field { ty: QualType { is_const: false, ..field.ty }, ..field };
+            let parts = [(to, Reference::Lvalue), (from, kind)].map(|(pointer, kind)| {
+                let pointer = self.load_local(pointer);
+                let Operand::Place(object) = self.follow(pointer, kind, node) else { return None };
+                let Operand::Place(part) = self.field_place(object, field, node) else {
+                    return None;
+                };
+                Some(part)
+            });
+            match parts {
+                [Some(to), Some(from)] if is_union => self.copy_bytes(to, from, node),
+                [Some(to), Some(from)] => self.copy_part(copying, to, from, kind, node),
+                _ => {}
+            }
+        }
+        let address = self.load_local(to);
+        self.sequence(mark, address, node)
+    }
+
+    fn copy_bytes(&mut self, to: PlaceId, from: PlaceId, node: NodeId) {
+        let ty = self.body[to].ty;
+        let value = self.add(ExprKind::Load(from), ty, node);
+        let assignment = self.add(ExprKind::Assign { place: to, value }, ty, node);
+        self.emit(StmtKind::Expr(assignment), node);
+    }
+
+    fn copy_part(
+        &mut self,
+        copying: Copying,
+        to: PlaceId,
+        from: PlaceId,
+        kind: Reference,
+        node: NodeId,
+    ) {
+        let ty = self.body[to].ty;
+        if !self.copies_itself(copying, ty, node) {
+            self.copy_bytes(to, from, node);
+        } else if let TypeKind::Array { len: Some(len), .. } = *ty.kind() {
+            let (first, cursor) = (self.load(Operand::Place(to)), self.load(Operand::Place(from)));
+            let cursor = self.spill(cursor);
+            self.for_each_element(first, len, node, |it, to| {
+                let position = it.load_local(cursor);
+                if let (Operand::Place(to), Operand::Place(from)) =
+                    (to, it.follow(position, kind, node))
+                {
+                    it.copy_part(copying, to, from, kind, node);
+                }
+                let cursor = it.local_place(cursor, false, node);
+                let step = it.step(ast::BinaryOp::Add, false, (cursor, node), node);
+                it.discard(step);
+            });
+        } else if copying == Copying::Construction {
+            let value = self.copy(Operand::Place(from), ty, node);
+            self.initialize_with(to, value);
+        } else {
+            let given = Given::Operand(Operand::Place(from));
+            let result = self.assign_given(None, (Operand::Place(to), node), given, node);
+            self.discard(result);
+        }
+    }
+
+    /// Whether code of the program's sees such an object being made, and so can tell where.
+    pub(super) fn may_keep_its_address(&mut self, ty: Type, node: NodeId) -> bool {
+        self.needs_construction(ty, node)
+            || self.has_constructors(ty.innermost(), node)
+            || self.copies_itself(Copying::Construction, ty, node)
+    }
+
+    /// The value for `return written;`. A local variable is moved from, and is remembered in case
+    /// it can be the result itself.
+    pub(super) fn returned_value(&mut self, written: ast::ExprId, result: QualType) -> ExprId {
+        let (given, node) = (self.given(written), self.ast[written].node);
+        let mut candidate = None;
+        if let (ast::ExprKind::Name(name), Given::Operand(Operand::Place(place))) =
+            (self.ast[written].kind, given)
+            && let Some(Entity::Local { id, .. }) = self.lookup(name)
+            && self.body[id].space == ast::AddressSpace::Private
+            && let Some(class) = class_of(result.ty)
+        {
+            // One that only takes `T &` must still be given an lvalue.
+            let wants_lvalue =
+                self.special_members(Copying::Construction, class, node).iter().any(|decl| {
+                    let param = self.copied_parameter(decl, self.body[id].ty, node);
+                    param.is_some_and(|it| {
+                        it.reference == Some(Reference::Lvalue)
+                            && it.referent().is_some_and(|it| !it.is_const)
+                    })
+                });
+            if !wants_lvalue {
+                self.context_mut().expiring.insert(place);
+            }
+            candidate = Some(id).filter(|&id| {
+                self.body[id].ty == result.ty
+                    && !self.body[id].is_volatile
+                    && !self.body.params.contains(&id)
+            });
+        }
+        let value = self.pass(given, result, node);
+        self.context_mut().returned.push((value, candidate));
+        value
+    }
+
+    /// If every `return` names one variable, that is the result itself, as in gcc and clang.
+    pub(super) fn elide_returned_local(&mut self) {
+        let returned = std::mem::take(&mut self.context_mut().returned);
+        let Some(&(_, Some(local))) = returned.first() else { return };
+        let (ty, node) = (self.body[local].ty, self.body[local].node);
+        if returned.iter().any(|&(_, it)| it != Some(local))
+            || self.body[local].align > ty.align()
+            || !self.may_keep_its_address(ty, node)
+        {
+            return;
+        }
+        for (value, _) in returned {
+            self.load_in_place_of(value, local);
+        }
+        self.body.result_local = Some(local);
+    }
+
+    fn load_in_place_of(&mut self, value: ExprId, local: LocalId) {
+        let (ty, node) = (self.body[local].ty, self.body[value].node);
+        if let Operand::Place(place) = self.whole_object(PlaceKind::Local(local), ty.into(), node)
+            && !self.type_of(value).is_error()
+        {
+            self.body.exprs[value].kind = ExprKind::Load(place);
+        }
+    }
+}
+
+/// Whether it is a template over `T &` or `T &&`, which may suit an object better than a copy does.
+fn takes_anything(decl: &Decl<'_>) -> bool {
+    let (Some(parameters), Some(&first)) = (decl.template, decl.parameters().first()) else {
+        return false;
+    };
+    let (ast, specifiers) = (decl.ast, decl.ast[first].specifiers);
+    let is_parameter = |name| parameters.iter().any(|it| it.name == name);
+    matches!(ast[ast[ast[first].declarators][0].derivations], [Derivation::Reference(_)])
+        && matches!(specifiers.base, BaseType::Path(path) if is_parameter(ast[path][0].name))
+        && !specifiers.qualifiers.is_const
+}

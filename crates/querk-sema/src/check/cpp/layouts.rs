@@ -1,0 +1,245 @@
+//! Lays classes out as the Itanium C++ ABI does, so that the host and the device agree.
+
+use std::rc::Rc;
+
+use querk_syntax::ast::{self, StmtKind, TagKind};
+use querk_syntax::{Name, NodeId, sym};
+
+use super::classes::{Class, class_of};
+use super::{Checker, Decl};
+use crate::qualified::Qualified;
+use crate::types::{Field, RecordId, Type, TypeKind};
+
+const REPEATS: &str = "the layout of classes whose bases start with the same class";
+
+pub(super) struct Layout<'db> {
+    pub(super) ty: Type,
+    pub(super) bases: Vec<Qualified>,
+    /// Those that are written out, and not `= default`.
+    pub(super) constructors: Vec<Decl<'db>>,
+    /// It can be made with no arguments although none of `constructors` takes that.
+    pub(super) has_implicit_default: bool,
+    /// The initialisers that members have in the class.
+    pub(super) defaults: Vec<(Name, ast::ExprId)>,
+    /// An object that is given no value still needs some work.
+    pub(super) needs_construction: bool,
+    /// The members that a `const` object lets change.
+    pub(super) mutable: Vec<Name>,
+    /// It or one of its parts has such a member.
+    has_mutable: bool,
+    /// It is plain old data as C++03 has it, so the padding at its end is its own.
+    is_plain: bool,
+    /// Where the members of a derived class may start.
+    data_size: u64,
+    /// Two of its bases start with one class. The ABI moves them apart, which querk does not.
+    has_repeats: bool,
+}
+
+impl<'db> Checker<'db> {
+    pub(super) fn layout(&mut self, path: Qualified, node: NodeId) -> Option<Rc<Layout<'db>>> {
+        self.memoized(
+            |it| &mut it.layouts,
+            path,
+            |checker| {
+                let class = checker.class(path, node)?;
+                checker.within(&class.site, node, |it| it.lay_out(path, &class))
+            },
+        )
+    }
+
+    /// The definition of a class or of an array's elements, if there is one by now.
+    pub(in crate::check) fn complete_class(&mut self, ty: Type) -> Type {
+        match *ty.kind() {
+            TypeKind::Incomplete(RecordId { path: Some(path), .. }) => {
+                let (mark, node) = (self.problems.len(), self.context().node);
+                match self.layout(path, node) {
+                    _ if self.has_errors_since(mark) => Type::ERROR,
+                    Some(layout) => {
+                        self.names.remember_completed(ty, layout.ty);
+                        layout.ty
+                    }
+                    None => ty,
+                }
+            }
+            TypeKind::Array { element, len } if element.size() == 0 => {
+                match self.complete_class(element) {
+                    element if element.is_error() => element,
+                    element => Type::array(element, len),
+                }
+            }
+            _ => ty,
+        }
+    }
+
+    pub(super) fn lay_out(&mut self, path: Qualified, class: &Class<'db>) -> Option<Layout<'db>> {
+        let node = class.tagged.node;
+        self.context_mut().node = node;
+        let bases = self.bases(path, node);
+        let mut parts: Vec<_> =
+            bases.iter().map(|&it| self.layout(it, node)).collect::<Option<_>>()?;
+        if parts.iter().filter(|base| !fields_of(base.ty).is_empty()).count() > 1 {
+            self.beyond("classes with several bases that have data", node);
+            return None;
+        }
+        // Two objects of one class must have different addresses, even if the class is empty.
+        let mut at_start: Vec<Qualified> = Vec::new();
+        let mut has_repeats = parts.iter().any(|base| base.has_repeats);
+        for base in &parts {
+            let more = self.classes_at_start(base.ty, node);
+            has_repeats |= more.iter().any(|it| at_start.contains(it));
+            at_start.extend(more);
+        }
+        let (mut ty, mut end) = self.place_members(path, class, &parts, 0);
+        if let Some(first) =
+            fields_of(ty).first().filter(|it| bases.iter().all(|base| Some(base.key()) != it.name))
+            && !bases.is_empty()
+            && self.classes_at_start(first.ty.ty, node).iter().any(|it| at_start.contains(it))
+        {
+            (ty, end) = self.place_members(path, class, &parts, 1);
+        }
+        if ty.is_error() {
+            return None;
+        }
+        let members = fields_of(ty).iter().filter_map(|field| class_of(field.ty.ty.innermost()));
+        parts.extend(members.filter_map(|class| self.layout(class, node)));
+        // An empty class's layout does not matter until its size does.
+        if !fields_of(ty).is_empty() && (has_repeats || parts.iter().any(|it| it.has_repeats)) {
+            self.beyond(REPEATS, node);
+        }
+        let layout = Layout { has_repeats, ..describe(class, path, ty, bases, &parts, end) };
+        self.check_assertions(path, class, &layout);
+        Some(layout)
+    }
+
+    /// The record whose members begin at `start` or after its bases, and where the last one ends.
+    fn place_members(
+        &mut self,
+        path: Qualified,
+        class: &Class<'db>,
+        bases: &[Rc<Layout<'db>>],
+        start: u64,
+    ) -> (Type, u64) {
+        let (tagged, node) = (class.tagged, class.tagged.node);
+        let id = RecordId { is_union: tagged.kind == TagKind::Union, ..RecordId::of_class(path) };
+        let mut attributes = self.layout_attributes(&[tagged.attributes]);
+        let (empty, with_data): (Vec<_>, Vec<_>) =
+            bases.iter().partition(|it| fields_of(it.ty).is_empty());
+        attributes.align = empty.iter().map(|it| it.ty.align()).chain(attributes.align).max();
+        let mut fields = self.start_record(id, attributes, node);
+        fields.continue_at(start);
+        for base in with_data {
+            let name = class_of(base.ty).map(Qualified::key);
+            self.add_field(&mut fields, name, base.ty.into(), Default::default(), node);
+            fields.continue_at(base.data_size);
+        }
+        for member in class.members.iter().filter(|member| member.templates.is_empty()) {
+            let is_data =
+                |decl: Decl<'db>| !decl.is_function() && decl.specifiers.storage.is_none();
+            if let Some(declaration) = member.declaration()
+                && (member.decls().any(is_data) || !member.anonymous_members().is_empty())
+            {
+                self.member(&mut fields, declaration, true);
+            }
+        }
+        let end = fields.end();
+        (self.finish_record(fields, node), end)
+    }
+
+    /// The classes of all the objects that start where one of type `ty` does.
+    fn classes_at_start(&mut self, ty: Type, node: NodeId) -> Vec<Qualified> {
+        let (mut classes, mut pending) = (Vec::new(), vec![ty]);
+        while let Some(ty) = pending.pop().map(Type::innermost) {
+            if let Some(class) = class_of(ty).filter(|it| !classes.contains(it)) {
+                let first = fields_of(ty).iter().filter(|field| field.offset == 0);
+                pending.extend(first.map(|field| field.ty.ty));
+                classes.push(class);
+                let bases = self.bases(class, node);
+                pending.extend(bases.into_iter().map(|base| self.complete(Type::class(base))));
+            }
+        }
+        classes
+    }
+
+    /// A class's assertions may ask for its size.
+    fn check_assertions(&mut self, path: Qualified, class: &Class<'db>, layout: &Layout<'db>) {
+        self.names.remember_completed(Type::class(path), layout.ty);
+        for member in &class.members {
+            if let StmtKind::StaticAssert { condition, message } = member.kind {
+                self.static_assert(condition, message);
+            }
+        }
+    }
+
+    pub(in crate::check) fn needs_construction(&mut self, ty: Type, node: NodeId) -> bool {
+        let layout = class_of(ty.innermost()).and_then(|class| self.layout(class, node));
+        layout.is_some_and(|it| it.needs_construction)
+    }
+
+    pub(in crate::check) fn require_true_size(&mut self, ty: Type, node: NodeId) {
+        let layout = class_of(ty.innermost()).and_then(|class| self.layout(class, node));
+        if layout.is_some_and(|it| it.has_repeats) {
+            self.beyond(REPEATS, node);
+        }
+    }
+
+    /// Whether a `const` object of this type can change.
+    pub(super) fn has_mutable(&mut self, ty: Type, node: NodeId) -> bool {
+        let layout = class_of(ty.innermost()).and_then(|class| self.layout(class, node));
+        layout.is_some_and(|it| it.has_mutable)
+    }
+}
+
+fn fields_of(ty: Type) -> &'static [Field] {
+    if let TypeKind::Record(record) = ty.kind() { &record.fields } else { &[] }
+}
+
+fn describe<'db>(
+    class: &Class<'db>,
+    path: Qualified,
+    ty: Type,
+    bases: Vec<Qualified>,
+    parts: &[Rc<Layout<'db>>],
+    end: u64,
+) -> Layout<'db> {
+    let members =
+        class.members.iter().flat_map(|it| it.anonymous_members().into_iter().chain([it.clone()]));
+    let decls: Vec<Decl<'db>> =
+        members.flat_map(|member| member.decls().collect::<Vec<_>>()).collect();
+    let is_constructor = |it: &&Decl<'db>| {
+        it.is_function() && it.declarator.name == Some(path.name()) && path.name() != sym::EMPTY
+    };
+    let (defaulted, constructors): (Vec<_>, Vec<_>) =
+        decls.iter().filter(is_constructor).cloned().partition(Decl::is_defaulted);
+    let has_implicit_default =
+        constructors.is_empty() || defaulted.iter().any(|it| it.parameters().is_empty());
+
+    let data = decls.iter().filter(|it| !it.is_function() && it.specifiers.storage.is_none());
+    let defaults: Vec<_> =
+        data.clone().filter_map(|it| it.declarator.name.zip(it.declarator.initializer)).collect();
+    let mutable: Vec<_> =
+        data.filter(|it| it.specifiers.is_mutable).filter_map(|it| it.declarator.name).collect();
+    let needs_construction = parts.iter().any(|it| it.needs_construction)
+        || !has_implicit_default
+        || !defaults.is_empty();
+    let has_mutable = !mutable.is_empty() || parts.iter().any(|it| it.has_mutable);
+    let traits = class.tagged.traits;
+    let is_plain = !(traits.hides_data || traits.provides_special_member)
+        && bases.is_empty()
+        && defaults.is_empty()
+        && fields_of(ty).iter().all(|field| field.ty.reference.is_none())
+        && parts.iter().all(|it| it.is_plain);
+    let data_size = if is_plain { ty.size() } else { end };
+    Layout {
+        ty,
+        bases,
+        constructors,
+        has_implicit_default,
+        defaults,
+        needs_construction,
+        mutable,
+        has_mutable,
+        is_plain,
+        data_size,
+        has_repeats: false,
+    }
+}

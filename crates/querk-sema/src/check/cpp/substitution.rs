@@ -1,0 +1,105 @@
+//! Failed substitutions. A program can tell them from sound ones, so here the checker insists on
+//! some rules of C++ that it lets pass elsewhere.
+
+use querk_base::Code;
+use querk_syntax::{Name, NodeId, ast, parse};
+
+use super::Checker;
+use super::declarations::Entry;
+use crate::check::Operand;
+use crate::qualified::Qualified;
+use crate::queries::Problem;
+use crate::types::{Scalar, Type};
+
+impl<'db> Checker<'db> {
+    /// Runs `work`, and turns the errors that it reports into a failed substitution.
+    pub(super) fn quietly<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let (mark, had_errors) = (self.problems.len(), self.body.has_errors);
+        let was_substituting = std::mem::replace(&mut self.tables().is_substituting, true);
+        let result = work(self).filter(|_| !self.has_errors_since(mark));
+        self.tables().is_substituting = was_substituting;
+        let is_hard = |problem: &Problem| {
+            matches!(problem.code, Code::Syntax | Code::Unsupported | Code::LimitExceeded)
+        };
+        let hard: Vec<Problem> = self.problems.drain(mark..).filter(is_hard).collect();
+        self.problems.extend(hard);
+        self.body.has_errors = had_errors;
+        result
+    }
+
+    /// Whether a substitution is under way in a declaration, and not in the body of some function
+    /// that it needs.
+    fn is_strict(&self) -> bool {
+        self.cpp
+            .as_ref()
+            .is_some_and(|it| it.tables.is_substituting && !it.site.scope.is_function())
+    }
+
+    pub(in crate::check) fn fail_substitution(&mut self, node: NodeId) {
+        if self.is_strict() {
+            self.report(Code::TypeMismatch, "C++ does not allow this", node);
+        }
+    }
+
+    /// An `enum class` has comparisons, and no other operator of the language.
+    pub(in crate::check) fn insist_on_arithmetic(&mut self, operands: [Type; 2], node: NodeId) {
+        if self.is_strict() && operands.into_iter().any(|ty| self.is_scoped_enum(ty, node)) {
+            self.fail_substitution(node);
+        }
+    }
+
+    /// `static_cast` relates pointers only through `void` and through bases, and to no number but `bool`.
+    pub(super) fn insist_on_static_cast(&mut self, from: Type, to: Type, node: NodeId) {
+        let is_allowed = match (from.as_pointer(), to.as_pointer()) {
+            (Some(_), None) => to.as_scalar().is_none() || to == Type::BOOL,
+            (Some(one), Some(other)) => {
+                let (one, other) = (one.pointee.ty.nominal(), other.pointee.ty.nominal());
+                one == other
+                    || [one, other].iter().any(|&it| it == Type::VOID || it == Type::NOTHING)
+                    || self.is_strict() && self.common_base(one, other, node).is_some()
+            }
+            _ => true,
+        };
+        if !is_allowed {
+            self.fail_substitution(node);
+        }
+    }
+
+    /// Braces take a variable only if `to` holds all the values of its type.
+    pub(super) fn insist_on_no_narrowing(&mut self, value: ast::ExprId, to: Type) {
+        let source = self.is_strict().then(|| self.peek(value)).flatten();
+        let Some((from, to)) = source.and_then(|it| it.ty.ty.as_scalar().zip(to.as_scalar()))
+        else {
+            return;
+        };
+        let is_constant = matches!(self.context().peeked, Some((_, Operand::Value(it))) if self.constant_bits(it).is_some());
+        let fits = match (from.is_float(), to.is_float()) {
+            (true, false) => false,
+            _ if is_constant || source.is_some_and(|it| it.ty.is_const) || from == to => true,
+            (false, true) => false,
+            _ => {
+                from == Scalar::Bool
+                    || to.size() > from.size() && (to.is_signed() || !from.is_signed())
+            }
+        };
+        if !fits {
+            self.fail_substitution(self.ast[value].node);
+        }
+    }
+
+    /// A class that has friends is taken to allow any access.
+    pub(super) fn insist_on_access(&mut self, path: Qualified, name: Name, node: NodeId) {
+        let class = self.is_strict().then(|| self.class(path, node)).flatten();
+        let Some(class) = class.filter(|it| !it.tagged.traits.has_friends) else { return };
+        let ast = parse(self.db, class.site.item);
+        let hidden = ast[class.tagged.traits.hidden]
+            .iter()
+            .map(|&it| Entry::new(class.site.clone(), ast, it));
+        let hidden: usize = hidden.map(|entry| entry.decls_named(name).count()).sum();
+        let all: usize = class.members.iter().map(|entry| entry.decls_named(name).count()).sum();
+        let mut around = self.context().site.scope.outwards().filter(|it| it.is_type());
+        if hidden > 0 && hidden == all && !around.any(|it| self.lineage(it, node).contains(&path)) {
+            self.fail_substitution(node);
+        }
+    }
+}
