@@ -38,6 +38,17 @@ impl Range {
 
 impl Ranges {
     pub fn of(function: &Function, loops: &Loops, group_size: Option<[u32; 3]>) -> Ranges {
+        Ranges::given(function, loops, group_size, &|_| None)
+    }
+
+    /// The ranges that follow if some values, such as arguments and ids, have those that `premise`
+    /// gives.
+    pub fn given(
+        function: &Function,
+        loops: &Loops,
+        group_size: Option<[u32; 3]>,
+        premise: &dyn Fn(Value) -> Option<Range>,
+    ) -> Ranges {
         let whole =
             function.values().map(|(value, _)| match crate::integer_constant(function, value) {
                 Some(constant) => Range { min: constant, max: constant },
@@ -49,6 +60,7 @@ impl Ranges {
                 continue;
             }
             let (wide, no_wrap) = match inst.op {
+                _ if let Some(range) = premise(value) => (Some(range.wide()), false),
                 Op::Param => match loops.induction(value) {
                     Some((info, it)) => (ranges.induction(function, info, it), it.no_wrap),
                     None => continue,

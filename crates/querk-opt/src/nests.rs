@@ -169,7 +169,7 @@ impl Context<'_> {
     }
 
     fn scop(&self, items: &[Value]) -> Option<Scop> {
-        self.fuelled(|fuel| Scop::of(self.function, self.facts, items, fuel)).ok()
+        self.fuelled(|fuel| Scop::proven(self.function, self.facts, items, fuel))
     }
 
     fn may_conflict(

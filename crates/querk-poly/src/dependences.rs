@@ -9,7 +9,8 @@ use querk_ir::{Function, Value};
 use crate::sets::Fuel;
 use crate::{Access, Layout, Polynomial, Scop, Side, Statement, System, Variable};
 
-/// Whether a part's assumptions may be used. A transformation takes only proofs.
+/// Whether a subscript may be taken to stay within its row. A transformation takes only proofs, and
+/// a part from [`Scop::proven`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trust {
     Proofs,
@@ -88,12 +89,12 @@ impl<'a> Conflicts<'a> {
                 Order::Later => system.require_gap(&a, &b, None, Some(-1)),
             }
         }
-        let is_reliable = self.trust == Trust::Assumptions || !self.scop.assumes_no_wrap;
-        if is_reliable {
-            system.require(Side::First, &first_statement.domain);
-            system.require(Side::Second, &second_statement.domain);
-        }
-        if first.array != second.array || !(is_reliable || self.survives_wrapping(first, second)) {
+        system.require(Side::First, &first_statement.domain);
+        system.require(Side::Second, &second_statement.domain);
+        let exact_bits = first.exact_bits.into_iter().chain(second.exact_bits).min();
+        if first.array != second.array
+            || exact_bits.is_some_and(|bits| !self.survives_wrapping(first, second, bits))
+        {
             return system;
         }
         system.require_gap(
@@ -102,7 +103,7 @@ impl<'a> Conflicts<'a> {
             Some(1 - second.size),
             Some(first.size - 1),
         );
-        let has_rows = is_reliable
+        let has_rows = exact_bits.is_none()
             && first.subscripts.len() > 1
             && (self.trust == Trust::Assumptions
                 || first.layout.max(second.layout) == Layout::Proven);
@@ -112,9 +113,19 @@ impl<'a> Conflicts<'a> {
         system
     }
 
-    /// Whether both start at one place and move by one element in each iteration of a loop. They
-    /// then meet only in like iterations, even if their arithmetic wraps.
-    fn survives_wrapping(&self, first: &Access, second: &Access) -> bool {
+    /// Whether both start at one place and move by one element in each iteration of a loop. Though
+    /// only the low bits of their offsets are known, they then meet only in like iterations,
+    /// provided that the loop ends before those bits can come round again.
+    fn survives_wrapping(&self, first: &Access, second: &Access, exact_bits: u32) -> bool {
+        // A loop that only its counter's test can end has ended once the counter has had every value.
+        let ends_in_time = |construct: Value, step: i64| {
+            let test = self.facts.loops.get(construct).and_then(|info| info.test);
+            test.filter(|test| test.is_only).is_some_and(|test| {
+                let counter_bits = self.function.ty(test.counter.param).scalar().bits();
+                step.unsigned_abs().is_power_of_two()
+                    && counter_bits + step.trailing_zeros() <= exact_bits
+            })
+        };
         let walk = |access: &Access| {
             let (moving, fixed): (Vec<_>, Vec<_>) =
                 access.offset.terms().iter().cloned().partition(|(monomial, _)| {
@@ -122,7 +133,7 @@ impl<'a> Conflicts<'a> {
                 });
             let [(monomial, step)] = &moving[..] else { return None };
             let is_counter = monomial.len() == 1
-                && matches!(self.scop.variable(monomial[0]), Variable::Iteration(_));
+                && matches!(*self.scop.variable(monomial[0]), Variable::Iteration(it) if ends_in_time(it, *step));
             (is_counter && step.abs() == access.size).then_some((fixed, *step))
         };
         walk(first).is_some_and(|first| Some(first) == walk(second))

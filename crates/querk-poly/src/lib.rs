@@ -15,6 +15,7 @@ pub use domain::{Constraint, Domain};
 pub use isl::{Printer, scops_text};
 pub use polynomial::{Monomial, Polynomial, Var};
 pub use scop::{
-    Access, Array, Layout, Reason, Rejection, ScalarAccess, Scop, Scops, Statement, Variable,
+    Access, Array, Layout, Reason, Rejection, ScalarAccess, Scop, Scops, Statement, TexelAccess,
+    Variable,
 };
 pub use system::{Side, System};

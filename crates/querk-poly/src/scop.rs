@@ -1,8 +1,10 @@
 //! Static control parts: runs of code whose loops are counted by affine tests.
 //!
 //! All is derived from the instructions that a function has, so what has no effect is in no
-//! statement, and an array that no statement touches is not listed. Ids and sizes of a launch are
-//! taken to be below 2^31.
+//! statement, and an array that no statement touches is not listed.
+//!
+//! A model for a pass rests on no assumption. The others take the ids and sizes of a launch to be
+//! below 2^31, and may assume that some arithmetic does not wrap.
 
 mod arrays;
 mod conditions;
@@ -10,13 +12,15 @@ mod expressions;
 mod find;
 mod scalars;
 mod walk;
+mod wrapping;
 
 use std::fmt;
 
-use querk_analysis::{Facts, Range};
+use querk_analysis::{Facts, Range, Ranges};
 use querk_ir::{Function, Value, WorkItem};
 
 use self::expressions::Translator;
+use self::wrapping::Purpose;
 use crate::sets::Fuel;
 use crate::{Domain, Monomial, Polynomial, Var};
 
@@ -96,6 +100,18 @@ pub struct Statement {
     pub domain: Domain,
     pub accesses: Vec<Access>,
     pub scalars: Vec<ScalarAccess>,
+    /// Only the model of a whole kernel has these.
+    pub texels: Vec<TexelAccess>,
+}
+
+/// A write to an image, or a read without a sampler.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TexelAccess {
+    pub value: Value,
+    pub image: Value,
+    pub is_write: bool,
+    /// Each one that is known.
+    pub coordinates: Vec<Option<Polynomial>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,6 +122,9 @@ pub struct Access {
     pub is_write: bool,
     /// In bytes, as `size` is.
     pub offset: Polynomial,
+    /// If the index may wrap, `offset` gives only this many low bits of the true offset, and the
+    /// subscripts mean nothing.
+    pub exact_bits: Option<u32>,
     pub size: i64,
     pub subscripts: Vec<Polynomial>,
     pub layout: Layout,
@@ -170,15 +189,27 @@ pub struct Scops {
 }
 
 impl Scop {
-    /// Models instructions that follow each other in one region. The error names the innermost
-    /// loop or call at fault.
-    pub fn of(
+    /// Models instructions that follow each other in one region, with no assumption, so that a pass
+    /// may rely on it. `None` if they hold a call that may touch memory, or the fuel runs out.
+    pub fn proven(
         function: &Function,
         facts: &Facts,
         items: &[Value],
         fuel: &mut Fuel,
+    ) -> Option<Scop> {
+        Scop::of(function, facts, items, Purpose::Transforming, fuel).ok()
+    }
+
+    /// The error names the innermost loop or call at fault.
+    fn of(
+        function: &Function,
+        facts: &Facts,
+        items: &[Value],
+        purpose: Purpose<'_>,
+        fuel: &mut Fuel,
     ) -> Result<Scop, (Reason, Value)> {
-        let mut scop = walk::walk(Translator::new(function, facts, items), fuel)?;
+        let translator = Translator::new(function, facts, facts.ranges(function), items, purpose);
+        let mut scop = walk::walk(translator, fuel)?;
         scalars::add_scalars(function, facts, &mut scop);
         arrays::delinearize(&mut scop, fuel);
         Ok(scop)
@@ -186,8 +217,18 @@ impl Scop {
 
     /// Models all of a kernel, whatever its loops are, for questions about two work-items. Calls
     /// are left out, and it has a variable for every id. `None` if the fuel runs out.
-    pub fn of_kernel(function: &Function, facts: &Facts, fuel: &mut Fuel) -> Option<Scop> {
-        let mut scop = walk::walk(Translator::for_kernel(function, facts), fuel).ok()?;
+    ///
+    /// The `known` ranges must hold. Arithmetic that may wrap within them is assumed not to if it
+    /// cannot within the `modest` ones, and is otherwise a value about which nothing is known.
+    pub fn of_kernel(
+        function: &Function,
+        facts: &Facts,
+        [known, modest]: [&Ranges; 2],
+        fuel: &mut Fuel,
+    ) -> Option<Scop> {
+        let (items, purpose) = (function.list(function.body()), Purpose::Proving { modest });
+        let mut scop =
+            walk::walk(Translator::new(function, facts, known, items, purpose), fuel).ok()?;
         arrays::delinearize(&mut scop, fuel);
         Some(scop)
     }

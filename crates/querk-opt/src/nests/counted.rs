@@ -195,6 +195,20 @@ pub(super) fn recompute(cx: &mut Rebuild<'_>, scope: &LoopInfo, value: Value) ->
     cx.value(value)
 }
 
+/// As [`recompute`], for a place where the source may not compute `value` at all. A signed overflow
+/// is then no fault of the source's, so the new arithmetic wraps.
+pub(super) fn speculate(cx: &mut Rebuild<'_>, scope: &LoopInfo, value: Value) -> Value {
+    if !scope.contains(value) || cx.from.op(value) == Op::Param || cx.from.is_floating(value) {
+        return cx.value(value);
+    }
+    let args: Values = cx.from.args(value).iter().map(|&arg| speculate(cx, scope, arg)).collect();
+    let op = match cx.from.op(value) {
+        Op::Binary(op, flags) => Op::Binary(op, Flags { no_signed_wrap: false, ..flags }),
+        op => op,
+    };
+    cx.to.inst(op, cx.from.ty(value), &args)
+}
+
 /// Adds a loop that tests first, and gives the parameters with which it ends.
 pub(super) fn repeat(
     cx: &mut Rebuild<'_>,

@@ -5,7 +5,7 @@ use querk_poly::{Order, Scop, Variable};
 use smallvec::smallvec;
 
 use super::Context;
-use super::counted::{is_arithmetic, recompute, repeat, replace_loop};
+use super::counted::{choose, is_arithmetic, recompute, repeat, replace_loop};
 use super::pair::Nest;
 
 const MAX_SIZE: usize = 512;
@@ -72,7 +72,7 @@ impl Rewrite for Swapper<'_> {
 }
 
 fn swapped(cx: &mut Rebuild<'_>, Nest { outer, inner, before, .. }: &Nest<'_>) -> Values {
-    let [rows, columns] = [outer, inner].map(|it| recompute(cx, outer.info, it.test.counter.start));
+    let rows = recompute(cx, outer.info, outer.test.counter.start);
     let column_by_column = |cx: &mut Rebuild<'_>, column: &[Value]| {
         let cell = |cx: &mut Rebuild<'_>, row: &[Value]| {
             outer.guard.add_header(cx, outer.info, row);
@@ -83,6 +83,21 @@ fn swapped(cx: &mut Rebuild<'_>, Nest { outer, inner, before, .. }: &Nest<'_>) -
         repeat(cx, &[rows], |cx, row| outer.is_done(cx, outer.info, row[0]), cell);
         Some(smallvec![inner.advanced(cx, column[0], 1)])
     };
-    repeat(cx, &[columns], |cx, column| inner.is_done(cx, outer.info, column[0]), column_by_column);
-    Values::new()
+    // With no rows the source never starts the inner loop, which might then not end.
+    let has_no_rows = outer.is_done(cx, outer.info, rows);
+    choose(
+        cx,
+        has_no_rows,
+        |_| Values::new(),
+        |cx| {
+            let columns = recompute(cx, outer.info, inner.test.counter.start);
+            repeat(
+                cx,
+                &[columns],
+                |cx, column| inner.is_done(cx, outer.info, column[0]),
+                column_by_column,
+            );
+            Values::new()
+        },
+    )
 }

@@ -10,7 +10,7 @@ use querk_ir::{
 };
 
 use super::Context;
-use super::counted::{Counted, Outcome, recompute, repeat, replace_loop};
+use super::counted::{Counted, Outcome, recompute, repeat, replace_loop, speculate};
 
 const MAX_SIZE: usize = 96;
 const MAX_LIMITS: usize = 6;
@@ -170,7 +170,7 @@ fn split(cx: &mut Rebuild<'_>, counted: &Counted<'_>, limits: &[Limit]) -> Value
 
 impl Limit {
     fn operands(&self, cx: &mut Rebuild<'_>, counted: &Counted<'_>) -> [Value; 2] {
-        [self.rising, self.limit].map(|value| recompute(cx, counted.info, value))
+        [self.rising, self.limit].map(|value| speculate(cx, counted.info, value))
     }
 
     fn is_upper(&self) -> bool {

@@ -94,22 +94,28 @@ impl Translator<'_> {
             Relation::GreaterOrEqual => ((b, right), 0, (a, left)),
         };
         let ordered = Domain::ordered(&low, gap, &high);
-        let [is_low_safe, is_high_safe] = [small, large].map(|it| self.is_surely_non_negative(it));
-        if is_signed || is_low_safe && is_high_safe {
+        if is_signed {
             return Some(ordered);
         }
-        if is_high_safe && !self.scop.mentions(&low, &Variable::varies) {
-            return self.unsigned(small).map(|_| ordered);
-        }
         // A negative number is large when unsigned, which range checks rely on. The side that
-        // varies may be one; the limit is assumed not to be.
-        if is_high_safe || !self.scop.mentions(&high, &Variable::varies) {
-            self.unsigned(large)?;
-            let floor = if is_low_safe { Polynomial::default() } else { low };
-            return Some(Domain::non_negative(Some(floor)).and(&ordered));
+        // varies may be one; a limit is assumed not to be, where the model may assume.
+        let [is_low_fixed, is_high_fixed] =
+            [&low, &high].map(|side| !self.scop.mentions(side, &Variable::varies));
+        let is_high_safe =
+            self.is_surely_non_negative(large) || is_high_fixed && self.unsigned(large).is_some();
+        let is_low_safe =
+            self.is_surely_non_negative(small) || is_low_fixed && self.unsigned(small).is_some();
+        let zero = Polynomial::default();
+        let [low_is_small, high_is_large] =
+            [Domain::ordered(&zero, 0, &low), Domain::ordered(&high, 1, &zero)];
+        match (is_low_safe, is_high_safe) {
+            (true, true) => Some(ordered),
+            (false, true) => Some(low_is_small.and(&ordered)),
+            (true, false) => ordered.or(&high_is_large),
+            (false, false) => {
+                low_is_small.and(&ordered.or(&high_is_large)?).or(&high_is_large.and(&ordered))
+            }
         }
-        self.unsigned(small)?;
-        ordered.or(&Domain::ordered(&high, 1, &Polynomial::default()))
     }
 
     /// What holds for every work-item of a launch.
@@ -183,9 +189,13 @@ impl Translator<'_> {
         };
         let iteration = self.intern(Variable::Iteration(info.construct));
         let is_counted = matches!(info.trip_count, TripCount::Constant(_));
-        // `!=` stands for `<` only if the counter cannot start beyond the bound or step over it.
-        self.scop.assumes_no_wrap |=
-            test.relation == Relation::NotEqual && !is_counted && !test.counter.no_wrap;
+        // `!=` stands for `<` only if the counter cannot start beyond the bound or step over it. One
+        // that did would run on until it overflowed, unless something else can end the loop.
+        if test.relation == Relation::NotEqual && !is_counted {
+            let overflow_is_excluded =
+                test.is_only && (test.counter.no_wrap || self.assume(|_| false).is_some());
+            overflow_is_excluded.then_some(()).ok_or(Reason::Uncounted)?;
+        }
         let (tested, bound) = match test.is_signed {
             true => (self.integer(test.tested), self.integer(test.bound)),
             false => {

@@ -1,40 +1,47 @@
 //! Integers and addresses as polynomials.
 
-use querk_analysis::{Facts, Induction, LoopInfo, Step};
+use querk_analysis::{Facts, Induction, LoopInfo, Ranges, Step};
 use querk_ir::{BinaryOp, ConvertOp, Function, MathOp, Op, Value};
 use rustc_hash::FxHashMap;
 
+use super::wrapping::{Congruence, Purpose, fewer};
 use crate::{Domain, Polynomial, Scop, Var, Variable};
 
-const MAX_DEPTH: usize = 48;
+pub(super) const MAX_DEPTH: usize = 48;
 /// How deep quotients, minima and maxima may nest.
 const MAX_NESTING: usize = 4;
-/// Arithmetic that may wrap and has a larger constant is meant to wrap, as in a hash.
-const MAX_UNCHECKED_CONSTANT: u64 = 1 << 20;
 
 pub(super) struct Translator<'a> {
     pub(super) function: &'a Function,
     pub(super) facts: &'a Facts,
+    pub(super) ranges: &'a Ranges,
+    pub(super) purpose: Purpose<'a>,
     pub(super) scop: Scop,
     /// Each integer's polynomial, and whether that assumes no wrapping.
     known: FxHashMap<Value, (Polynomial, bool)>,
+    /// For an integer that may wrap: what gives its low bits, if anything does.
+    pub(super) congruences: FxHashMap<Value, Option<Congruence>>,
     /// For the comparisons that end loops: where each is false, and where true.
     pub(super) tests: FxHashMap<Value, [Domain; 2]>,
     depth: usize,
-    /// The part is a whole kernel, in which nothing may be refused.
-    pub(super) is_kernel: bool,
 }
 
 impl<'a> Translator<'a> {
-    pub(super) fn new(function: &'a Function, facts: &'a Facts, items: &[Value]) -> Self {
+    pub(super) fn new(
+        function: &'a Function,
+        facts: &'a Facts,
+        ranges: &'a Ranges,
+        items: &[Value],
+        purpose: Purpose<'a>,
+    ) -> Self {
         let scop = Scop { items: items.to_vec(), ..Scop::default() };
-        let (known, tests) = Default::default();
-        Translator { function, facts, scop, known, tests, depth: 0, is_kernel: false }
+        let (known, congruences, tests) = Default::default();
+        Translator { function, facts, ranges, purpose, scop, known, congruences, tests, depth: 0 }
     }
 
-    pub(super) fn for_kernel(function: &'a Function, facts: &'a Facts) -> Self {
-        let items = function.list(function.body());
-        Translator { is_kernel: true, ..Translator::new(function, facts, items) }
+    /// Whether the part is a whole kernel, in which nothing may be refused.
+    pub(super) fn is_kernel(&self) -> bool {
+        matches!(self.purpose, Purpose::Proving { .. })
     }
 
     pub(super) fn intern(&mut self, variable: Variable) -> Var {
@@ -57,9 +64,9 @@ impl<'a> Translator<'a> {
         let is_steady = self.function.op(value) != Op::Undef
             && self.outermost_loop(value).is_none_or(|it| it.is_invariant(self.function, value));
         let variable = match is_steady {
-            true => Variable::Parameter(value, self.facts.ranges(self.function).get(value)),
-            false if self.is_kernel && self.function.op(value) != Op::Undef => {
-                Variable::Changing(value, self.facts.ranges(self.function).get(value))
+            true => Variable::Parameter(value, self.ranges.get(value)),
+            false if self.is_kernel() && self.function.op(value) != Op::Undef => {
+                Variable::Changing(value, self.ranges.get(value))
             }
             false => Variable::Data(value),
         };
@@ -93,32 +100,9 @@ impl<'a> Translator<'a> {
             Variable::Parameter(_, range) | Variable::Changing(_, range) => range.min >= 0,
             _ => false,
         };
-        self.facts.ranges(self.function).get(value).min >= 0
+        self.ranges.get(value).min >= 0
             || expression.terms().iter().all(|&(_, times)| times > 0)
                 && expression.variables().all(is_non_negative)
-    }
-
-    /// The value read as unsigned.
-    pub(super) fn unsigned(&mut self, value: Value) -> Option<Polynomial> {
-        let may_assume = self.facts.ranges(self.function).get(value).max >= 0
-            && self.function.ty(value).scalar().bits() >= 32;
-        if !self.is_surely_non_negative(value) {
-            self.scop.assumes_no_wrap |= may_assume.then_some(true)?;
-        }
-        Some(self.integer(value))
-    }
-
-    /// Takes `value` not to wrap, unless its type is so narrow that it is likely to.
-    fn unwrapped(&mut self, value: Value, result: Polynomial) -> Option<Polynomial> {
-        if self.facts.ranges(self.function).may_wrap(value) {
-            let is_small = |&(_, times): &(_, i64)| times.unsigned_abs() <= MAX_UNCHECKED_CONSTANT;
-            if self.function.ty(value).scalar().bits() < 32 || !result.terms().iter().all(is_small)
-            {
-                return None;
-            }
-            self.scop.assumes_no_wrap = true;
-        }
-        Some(result)
     }
 
     fn computed(&mut self, value: Value) -> Option<Polynomial> {
@@ -133,6 +117,8 @@ impl<'a> Translator<'a> {
                 self.unwrapped(value, start.plus(&travelled, 1)?)
             }
             Op::Extract(lane) => match function.op(args[0]) {
+                // A pass cannot take ids to be below 2^31, so to it they are plain parameters.
+                _ if matches!(self.purpose, Purpose::Transforming) => None,
                 Op::WorkItem(fact) if fact.lanes() == 3 => {
                     Some(self.intern(Variable::WorkItem(fact, lane)).into())
                 }
@@ -179,11 +165,15 @@ impl<'a> Translator<'a> {
         (stays_in_loop && incoming.all(|it| it == sent)).then_some(sent)
     }
 
-    fn own_induction(&self, value: Value) -> Option<(&'a LoopInfo, &'a Induction)> {
+    pub(super) fn own_induction(&self, value: Value) -> Option<(&'a LoopInfo, &'a Induction)> {
         self.facts.loops.induction(value).filter(|(info, _)| info.construct >= self.scop.items[0])
     }
 
-    fn travelled(&mut self, info: &LoopInfo, induction: &Induction) -> Option<Polynomial> {
+    pub(super) fn travelled(
+        &mut self,
+        info: &LoopInfo,
+        induction: &Induction,
+    ) -> Option<Polynomial> {
         let step = match induction.step {
             Step::Add(by) => Polynomial::constant(by),
             Step::AddValue(by) => self.factor(by),
@@ -266,17 +256,21 @@ impl<'a> Translator<'a> {
     }
 
     /// A base, and an offset in bytes.
-    pub(super) fn address(&mut self, pointer: Value) -> (Value, Polynomial) {
+    pub(super) fn address(&mut self, pointer: Value) -> (Value, Congruence) {
         let (mut base, mut offset) = (pointer, Some(Polynomial::default()));
+        let (mut exact_bits, mut may_wrap) = (None, false);
         loop {
             let args = self.function.args(base);
             let (inner, moved) = match self.function.op(base) {
                 Op::Convert(ConvertOp::SpaceCast) => (args[0], Some(Polynomial::default())),
                 Op::PtrAdd { stride, no_wrap } => {
-                    self.scop.assumes_no_wrap |= !no_wrap;
-                    (args[0], self.integer(args[1]).scaled(stride.into()))
+                    let (index, bits) = self.index(args[1]);
+                    exact_bits = fewer(exact_bits, bits.map(|it| it + stride.trailing_zeros()));
+                    may_wrap |= !no_wrap;
+                    (args[0], index.scaled(stride.into()))
                 }
                 Op::Param if let Some((info, induction)) = self.own_induction(base) => {
+                    may_wrap |= !induction.no_wrap;
                     (induction.start, self.travelled(info, induction))
                 }
                 Op::Param if let Some(sent) = self.only_source(base) => {
@@ -287,10 +281,25 @@ impl<'a> Translator<'a> {
             base = inner;
             offset = offset.zip(moved).and_then(|(offset, moved)| offset.plus(&moved, 1));
         }
+        if may_wrap && self.assume(|_| true).is_none() {
+            exact_bits = fewer(exact_bits, Some(8 * self.function.signature.pointer_bytes));
+        }
         let is_steady = self.function.is_floating(base)
             || matches!(self.function.op(base), Op::Alloca { .. })
             || self.outermost_loop(base).is_none();
         let offset = offset.filter(|_| is_steady);
-        (base, offset.unwrap_or_else(|| self.intern(Variable::Data(pointer)).into()))
+        (base, (offset.unwrap_or_else(|| self.intern(Variable::Data(pointer)).into()), exact_bits))
+    }
+
+    /// Each coordinate of an image access, where it is known.
+    pub(super) fn coordinates(&mut self, position: Value) -> Vec<Option<Polynomial>> {
+        let (function, lanes) = (self.function, self.function.ty(position).lanes().into());
+        match function.op(position) {
+            Op::Vector => {
+                function.args(position).iter().map(|&it| Some(self.integer(it))).collect()
+            }
+            _ if lanes == 1 => vec![Some(self.integer(position))],
+            _ => vec![function.signed_constant(position).map(Polynomial::constant); lanes],
+        }
     }
 }

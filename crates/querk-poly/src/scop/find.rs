@@ -5,6 +5,7 @@ use querk_ir::{Function, List, Op, Value};
 
 use super::expressions::Translator;
 use super::walk::{is_opaque, walk};
+use super::wrapping::Purpose;
 use crate::sets::Fuel;
 use crate::{Reason, Rejection, Scop, Scops};
 
@@ -44,7 +45,11 @@ impl Search<'_> {
     fn fault(&self, item: Value) -> Option<(Reason, Value)> {
         match self.function.op(item) {
             Op::Construct(_) => {
-                walk(Translator::new(self.function, self.facts, &[item]), &mut { FUEL }).err()
+                let Search { function, facts, .. } = *self;
+                let ranges = facts.ranges(function);
+                let translator =
+                    Translator::new(function, facts, ranges, &[item], Purpose::Reading);
+                walk(translator, &mut { FUEL }).err()
             }
             _ => is_opaque(self.function, self.facts, item).then_some((Reason::Call, item)),
         }
@@ -54,7 +59,7 @@ impl Search<'_> {
         if items.is_empty() {
             return;
         }
-        match Scop::of(self.function, self.facts, items, &mut { FUEL }) {
+        match Scop::of(self.function, self.facts, items, Purpose::Reading, &mut { FUEL }) {
             Ok(scop) => {
                 let mut values = items.iter().flat_map(|&item| Tree::span(self.function, item));
                 if !scop.arrays.is_empty() || values.any(|it| self.facts.loops.get(it).is_some()) {

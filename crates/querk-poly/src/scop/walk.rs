@@ -1,14 +1,15 @@
 //! Cuts a part into statements, and finds the domain and the accesses of each.
 
 use querk_analysis::{Effect, Facts, LoopInfo, Tree};
-use querk_ir::{AtomicOp, Construct, Function, Label, Op, Purity, Value};
+use querk_ir::{AtomicOp, Construct, Function, ImageOp, Label, Op, Purity, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conditions::Iterations;
 use super::expressions::Translator;
 use super::scalars::canonical;
+use super::wrapping::Purpose;
 use crate::sets::Fuel;
-use crate::{Access, Array, Domain, Layout, Reason, Scop, Statement};
+use crate::{Access, Array, Domain, Layout, Reason, Scop, Statement, TexelAccess};
 
 type Refusal = (Reason, Value);
 
@@ -26,7 +27,7 @@ pub(super) fn walk<'a>(translator: Translator<'a>, fuel: &'a mut Fuel) -> Result
         past_tests: FxHashMap::default(),
         computed: FxHashSet::default(),
     };
-    let context = if walk.translator.is_kernel {
+    let context = if walk.translator.is_kernel() {
         walk.translator.launch()
     } else {
         walk.translator.context()
@@ -69,7 +70,9 @@ impl Walk<'_> {
                     domain = self.construct(value, self.function.construct(id), domain)?;
                 }
                 Op::Jump(label) => self.jump(value, label, &domain),
-                _ if !self.translator.is_kernel && is_opaque(self.function, self.facts, value) => {
+                _ if !self.translator.is_kernel()
+                    && is_opaque(self.function, self.facts, value) =>
+                {
                     return Err((Reason::Call, value));
                 }
                 _ => self.instruction(value, &domain),
@@ -125,13 +128,13 @@ impl Walk<'_> {
     }
 
     /// Where an `if` takes an arm. A loop's test is in its domain already, so whatever is tested
-    /// with it is not worth an assumption, which would void every proof about the part.
+    /// with it is not worth an assumption.
     fn branch(&mut self, construct: Value, holds: bool) -> Domain {
         let assumed_before = self.translator.scop.assumes_no_wrap;
         let domain = self.translator.condition(self.function.args(construct)[0], holds);
         let test = self.facts.loops.around(construct).and_then(|info| info.test);
         if test.is_some_and(|test| test.guard == construct)
-            && !self.translator.is_kernel
+            && !self.translator.is_kernel()
             && self.translator.scop.assumes_no_wrap != assumed_before
         {
             self.translator.scop.assumes_no_wrap = false;
@@ -151,7 +154,7 @@ impl Walk<'_> {
                 around.and(&begun)
             }
             (Ok(Iterations { begun, .. }), None) => around.and(&begun).approximate(),
-            (Err(_), _) if self.translator.is_kernel => {
+            (Err(_), _) if !matches!(self.translator.purpose, Purpose::Reading) => {
                 around.and(&self.translator.any_iterations(info))
             }
             (Err(reason), _) => return Err((reason, info.construct)),
@@ -216,6 +219,13 @@ impl Walk<'_> {
                 self.access(value, 0, bytes(value), false);
                 self.access(value, 0, bytes(value), true);
             }
+            Op::Image(op @ (ImageOp::Read(_) | ImageOp::Write(_)))
+                if self.translator.is_kernel() =>
+            {
+                let (image, is_write) = (args[0], matches!(op, ImageOp::Write(_)));
+                let coordinates = self.translator.coordinates(args[1]);
+                self.statement().texels.push(TexelAccess { value, image, is_write, coordinates });
+            }
             _ => {}
         }
         let effect = self.facts.memory.effect(function, value);
@@ -231,6 +241,7 @@ impl Walk<'_> {
                 domain: domain.clone(),
                 accesses: Vec::new(),
                 scalars: Vec::new(),
+                texels: Vec::new(),
             });
             self.advance();
             self.is_open = true;
@@ -243,7 +254,8 @@ impl Walk<'_> {
     }
 
     fn access(&mut self, value: Value, operand: usize, size: u32, is_write: bool) {
-        let (base, offset) = self.translator.address(self.function.args(value)[operand]);
+        let (base, (offset, exact_bits)) =
+            self.translator.address(self.function.args(value)[operand]);
         let arrays = &mut self.translator.scop.arrays;
         let array = arrays.iter().position(|array| array.base == base).unwrap_or_else(|| {
             arrays.push(Array { base, element: 1, extents: Vec::new() });
@@ -254,6 +266,7 @@ impl Walk<'_> {
             array,
             is_write,
             offset,
+            exact_bits,
             size: size.into(),
             subscripts: Vec::new(),
             layout: Layout::Proven,

@@ -55,8 +55,13 @@ impl Generator {
         let repeats = self.is_long || self.random.bool();
         let outer = self.last_head.take().filter(|_| repeats).unwrap_or_else(|| self.head(0));
         self.last_head = Some(outer.clone());
-        let body = match self.random.u8(..if self.is_long { 1 } else { 8 }) {
+        let body = match self.random.u8(..if self.is_long { 1 } else { 9 }) {
             0..=2 => self.statements(1),
+            // Whether the loop walks over its own accumulator depends on its exact range.
+            8 => {
+                let (array, fixed) = (ARRAYS[self.written], self.pick(&FIXED_INDICES));
+                format!("{array}[{fixed}] += {array}[i];\n")
+            }
             3 => format!("{} {{\n{}}}\n", self.head(1), self.statements(2)),
             4 | 5 => format!("{} {{ {} }}\n", self.head(1), self.assignment(2)),
             _ => {
