@@ -42,10 +42,6 @@ impl TouchKind {
     pub fn is_atomic(self) -> bool {
         matches!(self, TouchKind::AtomicRead | TouchKind::AtomicWrite | TouchKind::AtomicUpdate)
     }
-
-    pub(crate) fn conflicts_with(self, other: TouchKind) -> bool {
-        (self.writes() || other.writes()) && !(self.is_atomic() && other.is_atomic())
-    }
 }
 
 /// One work-item at one instruction.
@@ -136,6 +132,17 @@ pub enum Hint {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Proof {
     pub doubts: Vec<Doubt>,
+    pub premises: Vec<Premise>,
+}
+
+/// What a proof takes for granted, beyond the launch's sizes and that nothing undefined happens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Premise {
+    /// No two buffers or images share memory.
+    ArgumentsAreApart,
+    NoGlobalOffset,
+    /// Ids, and indices that are computed from ids and arguments, stay below the sign bit.
+    NoWrapAround,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -147,5 +154,9 @@ pub enum Doubt {
     Call(Trace),
     /// Part of a group may miss it.
     Barrier(Trace),
+    /// Any work-item may make its accesses, at any time before the wait.
+    AsyncCopy(Trace),
+    /// The group's size is not given, and there is a race with this one, which is likelier.
+    GuessedSize([u32; 3]),
     TooLarge,
 }

@@ -1,7 +1,7 @@
 //! The launch that a kernel is checked for: the one that is given, or those that its author may
 //! have meant.
 
-use querk_ir::{BinaryOp, Function, MathOp, Op, Space, Value, WorkItem};
+use querk_ir::{AtomicScope, BinaryOp, Function, ImageOp, MathOp, Op, Space, Value, WorkItem};
 
 use crate::influence::Traits;
 use crate::strides::Stride;
@@ -29,7 +29,7 @@ pub struct Launch {
     pub groups: [u32; 3],
     pub is_local_assumed: bool,
     pub is_global_assumed: bool,
-    /// The kernel uses local memory, a barrier, or an id or size of its group.
+    /// The kernel uses local memory, a barrier, or an id, a size or an atomic of its group.
     pub knows_groups: bool,
 }
 
@@ -44,6 +44,11 @@ impl Launch {
 
     pub fn global_id(&self, group: [u32; 3], local: [u32; 3]) -> [u32; 3] {
         std::array::from_fn(|at| group[at].wrapping_mul(self.local[at]).wrapping_add(local[at]))
+    }
+
+    /// Whether the launch stands for those with any number of groups in this dimension.
+    pub fn has_any_groups_along(&self, dimension: usize) -> bool {
+        self.is_global_assumed && self.groups[dimension] > 1
     }
 
     pub(crate) fn can_be_run(&self) -> bool {
@@ -145,23 +150,30 @@ struct Ids {
     local: [bool; 3],
     group: [bool; 3],
     knows_groups: bool,
+    /// The same, but for atomics, which do not show that the author meant one group.
+    shares_in_group: bool,
 }
 
 impl Ids {
     fn of(survey: &Survey<'_>) -> Ids {
         let function = survey.function;
         let has_local_memory = survey.memory.objects.iter().any(|it| it.space == Space::Local);
-        let knows_groups = has_local_memory || !survey.barriers.is_empty();
-        let mut ids = Ids { knows_groups, ..Ids::default() };
+        let shares_in_group = has_local_memory || !survey.barriers.is_empty();
+        let mut ids = Ids { shares_in_group, ..Ids::default() };
         // An id that is only stored does not call for a further dimension.
         let accesses = (0..survey.memory.sites.len()).map(|site| survey.influence(site).traits);
-        let deciding: Traits =
-            accesses.chain(survey.barriers.iter().map(|&it| survey.control(it).traits)).collect();
+        let barriers = survey.barriers.iter().map(|&it| survey.control(it).traits);
+        let texels =
+            function.values().filter(|(_, it)| matches!(it.op, Op::Image(ImageOp::Write(_))));
+        let texels =
+            texels.map(|(write, _)| survey.influences.of_value(function.args(write)[1]).traits);
+        let deciding: Traits = accesses.chain(barriers).chain(texels).collect();
         for (user, inst) in function.values() {
-            ids.knows_groups |= matches!(
-                inst.op,
-                Op::WorkItem(WorkItem::LocalId | WorkItem::GroupId | WorkItem::LocalSize)
-            );
+            use WorkItem::{EnqueuedLocalSize, GroupId, LocalId, LocalSize};
+            ids.shares_in_group |=
+                matches!(inst.op, Op::WorkItem(LocalId | GroupId | LocalSize | EnqueuedLocalSize));
+            ids.knows_groups |=
+                ids.shares_in_group || matches!(inst.op, Op::Atomic(_, AtomicScope::WorkGroup));
             for &arg in function.args(user) {
                 let (fact, dimension) = match (lane_of(function, arg), function.op(arg)) {
                     (Some(lane), _) if !linearises(function, user, lane) => lane,
@@ -188,7 +200,7 @@ impl Ids {
 
     /// A kernel that shares within a group, yet goes by global ids alone, is for one group.
     fn is_for_one_group(&self) -> bool {
-        self.knows_groups && !self.has_local_ids() && !self.group.contains(&true)
+        self.shares_in_group && !self.has_local_ids() && !self.group.contains(&true)
     }
 
     fn has_groups_along(&self, dimension: usize) -> bool {

@@ -31,7 +31,8 @@ use querk_ir::{Function, Global, Kernel, Symbol};
 use rustc_hash::FxHashMap;
 
 pub use finding::{
-    Circumstances, Doubt, Element, Finding, Gap, Hint, Owner, Proof, Touch, TouchKind, Trace,
+    Circumstances, Doubt, Element, Finding, Gap, Hint, Owner, Premise, Proof, Touch, TouchKind,
+    Trace,
 };
 pub use launch::{Launch, Sizes};
 pub use reach::Reach;
@@ -46,6 +47,8 @@ pub struct Checked {
     pub globals: FxHashMap<Symbol, Arc<Global>>,
     /// What each callee that was not inlined can do.
     pub callees: FxHashMap<Symbol, Reach>,
+    /// The size of a warp or a sub-group, if the kernel settles it.
+    pub sub_group_size: Option<u32>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -54,8 +57,11 @@ pub struct Report {
     pub launch: Launch,
     pub findings: Vec<Finding>,
     pub hints: Vec<Hint>,
-    /// One group ran to its end, so what depends on no input has been seen in full.
-    is_exhaustive: bool,
+    /// If a group ran to its end, so that what depends on no input has been seen in full: each
+    /// access to local memory that met another work-item's, whether or not that did harm.
+    met_in_whole_run: Option<Vec<Trace>>,
+    /// The size that was guessed first, if it gave a race and was given up for `launch`.
+    races_at_likelier_size: Option<[u32; 3]>,
 }
 
 /// Looks for faults that a run can show.
@@ -64,11 +70,12 @@ pub fn check(checked: &Checked, sizes: Sizes) -> Report {
     let outcome = search::search(&survey, sizes);
     let mut hints = hints::of(&survey, &outcome.launch);
     hints.extend(outcome.bank_conflicts);
-    let search::Outcome { launch, findings, is_exhaustive, .. } = outcome;
-    Report { launch, findings, hints, is_exhaustive }
+    let search::Outcome { launch, findings, met_in_whole_run, races_at_likelier_size, .. } =
+        outcome;
+    Report { launch, findings, hints, met_in_whole_run, races_at_likelier_size }
 }
 
 /// Tries to prove that the kernel has no race in the launch of its report.
 pub fn prove(checked: &Checked, report: &Report) -> Proof {
-    proof::prove(checked, &report.launch, report.is_exhaustive)
+    proof::prove(checked, report)
 }

@@ -115,9 +115,11 @@ struct Group {
     at_last_news: usize,
     /// A position in [`Log::iterations`].
     iteration: Option<u32>,
+    /// See [`Event::sub_group_phase`].
+    sub_group_phase: u32,
     /// Some writes to local memory were left out.
     has_lost_writes: bool,
-    /// Work-items may have ordered their accesses by other means than a barrier: for global
+    /// Work-items may have ordered their accesses with a lock or a flag: for global
     /// memory at any time, and for local memory since the last one.
     is_global_ordered: bool,
     is_local_ordered: bool,
@@ -171,7 +173,7 @@ impl Machine<'_> {
                 Op::Unreachable => return Err(Stop),
                 Op::Call(_) if self.survey.reach(value) == Reach::Shares => return Err(Stop),
                 Op::Barrier(fences) => self.barrier(value, fences, &active)?,
-                Op::SubGroupBarrier(_) => self.lose_order(),
+                Op::SubGroupBarrier(_) => self.group.sub_group_phase += 1,
                 Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Copy { .. } | Op::Zero { .. } => {
                     self.access(value, &active)?;
                 }
@@ -179,10 +181,6 @@ impl Machine<'_> {
             }
         }
         Ok(())
-    }
-
-    fn lose_order(&mut self) {
-        (self.group.is_global_ordered, self.group.is_local_ordered) = (true, true);
     }
 
     /// Whatever order the construct could make is taken to be made.
@@ -193,14 +191,15 @@ impl Machine<'_> {
         if holds(survey, construct, |it| survey.reach(it) == Reach::Shares) {
             return Err(Stop);
         }
-        let may_order =
-            |it: Value| matches!(function.op(it), Op::SubGroupBarrier(_)) || is_spin(survey, it);
         if holds(survey, construct, |it| matches!(function.op(it), Op::Barrier(_))) {
             self.log
                 .pass_barrier(construct, Fences { local: true, global: true, ..Fences::default() });
         }
-        if holds(survey, construct, may_order) {
-            self.lose_order();
+        if holds(survey, construct, |it| matches!(function.op(it), Op::SubGroupBarrier(_))) {
+            self.group.sub_group_phase += 1;
+        }
+        if holds(survey, construct, |it| is_spin(survey, it)) {
+            (self.group.is_global_ordered, self.group.is_local_ordered) = (true, true);
         }
         Ok(())
     }

@@ -5,7 +5,9 @@
 use std::ops::Range;
 
 use querk_analysis::Tree;
-use querk_ir::{AtomicOp, ConvertOp, Function, Op, ParamKind, Space, Type, Value, index_of};
+use querk_ir::{
+    AtomicOp, AtomicScope, ConvertOp, Function, Op, ParamKind, Space, Type, Value, index_of,
+};
 use smallvec::SmallVec;
 
 use crate::reach::is_shared;
@@ -44,8 +46,21 @@ pub(crate) struct Site {
     pub(crate) value: Value,
     pub(crate) pointer: Value,
     pub(crate) kind: TouchKind,
+    /// For an atomic, the work-items among which it is one.
+    pub(crate) scope: Option<AtomicScope>,
     pub(crate) size: u32,
     pub(crate) class: usize,
+}
+
+impl Site {
+    /// Whether two work-items surely race if they meet at these sites.
+    pub(crate) fn conflicts_with(&self, other: &Site, is_same_group: bool) -> bool {
+        let is_exposed = |site: &Site| match site.scope {
+            None => true,
+            Some(scope) => scope == AtomicScope::WorkGroup && !is_same_group,
+        };
+        (self.kind.writes() || other.kind.writes()) && (is_exposed(self) || is_exposed(other))
+    }
 }
 
 pub(crate) struct Objects {
@@ -136,13 +151,14 @@ impl Objects {
     fn add_uses(&mut self, function: &Function, value: Value) {
         let args = function.args(value);
         let bytes = |of: Value| function.ty(of).bytes(function.signature.pointer_bytes);
+        let scope = if let Op::Atomic(_, scope) = function.op(value) { Some(scope) } else { None };
         let mut add = |operand: usize, kind, size: u32, align: u32| {
             let Some(class) = self.class_of(args[operand]) else { return };
             let facts = &mut self.classes[class];
             facts.sites.push(self.sites.len());
             facts.is_written |= TouchKind::writes(kind);
             facts.unit = 1 << (facts.unit | size | align).trailing_zeros();
-            self.sites.push(Site { value, pointer: args[operand], kind, size, class });
+            self.sites.push(Site { value, pointer: args[operand], kind, scope, size, class });
         };
         match function.op(value) {
             // Only an unoptimised build has such a load, and flags must not change a finding.

@@ -1,6 +1,6 @@
 //! Which callees the checks must see into.
 
-use querk_ir::{Function, Op, Space, Symbol};
+use querk_ir::{Function, ImageAccess, ImageOp, Op, Space, Symbol, Type};
 
 /// The most that a function and its callees do to what work-items share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -9,7 +9,7 @@ pub enum Reach {
     Private,
     /// It reads shared memory through pointers that it is given.
     Reads,
-    /// It writes shared memory, names a shared variable, or waits for other work-items.
+    /// It writes shared memory, names a shared variable, uses a writable image, or waits for other work-items.
     Shares,
 }
 
@@ -23,6 +23,12 @@ impl Reach {
             let is_shared_at = |at: usize| is_shared(function.ty(function.args(value)[at]).space());
             match inst.op {
                 Op::Barrier(_) | Op::SubGroupBarrier(_) | Op::Atomic(..) => Reach::Shares,
+                Op::Image(ImageOp::Read(_) | ImageOp::Write(_))
+                    if let Type::Image(image) = function.ty(function.args(value)[0])
+                        && image.access != ImageAccess::Read =>
+                {
+                    Reach::Shares
+                }
                 Op::Global(_) if is_shared(inst.ty.space()) => Reach::Shares,
                 Op::Store(_) | Op::Zero { .. } | Op::Copy { .. } if is_shared_at(0) => {
                     Reach::Shares

@@ -13,7 +13,7 @@ use crate::slice::{Goal, Slice};
 use crate::survey::Survey;
 use crate::verdict::{Fault, Judge, Run};
 use crate::witness::Witness;
-use crate::{Finding, Hint, TouchKind, proof, suspects};
+use crate::{Finding, Hint, TouchKind, Trace, proof, suspects};
 
 /// In steps, of about one operation for one work-item.
 const RUN_FUEL: usize = 1_000_000;
@@ -28,7 +28,9 @@ pub(crate) struct Outcome {
     pub(crate) launch: Launch,
     pub(crate) findings: Vec<Finding>,
     pub(crate) bank_conflicts: Vec<Hint>,
-    pub(crate) is_exhaustive: bool,
+    /// See [`crate::Report`], for both.
+    pub(crate) met_in_whole_run: Option<Vec<Trace>>,
+    pub(crate) races_at_likelier_size: Option<[u32; 3]>,
 }
 
 /// What one launch showed.
@@ -40,14 +42,17 @@ struct Trial {
     is_reached: Vec<bool>,
     /// Its group diverges on local ids alone.
     parts_by_local_id: bool,
-    /// Whether or not that reaches the output.
+    /// It reads local memory that nothing has written, or may. That need not reach the output.
     reads_unwritten: bool,
+}
+
+fn is_race(finding: &Finding) -> bool {
+    matches!(finding, Finding::Race { .. })
 }
 
 impl Trial {
     fn improves_on(&self, other: &Trial) -> bool {
         let (own, others) = (&self.outcome.findings, &other.outcome.findings);
-        let is_race = |finding: &Finding| matches!(finding, Finding::Race { .. });
         // A group that is too small may lose a race, and leave part of an array unwritten instead.
         let trades_races = others.iter().all(is_race)
             && (!own.iter().all(is_race) || self.reads_unwritten && !other.reads_unwritten);
@@ -66,7 +71,8 @@ pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> Outcome {
             launch: first,
             findings: Vec::new(),
             bank_conflicts: Vec::new(),
-            is_exhaustive: false,
+            met_in_whole_run: None,
+            races_at_likelier_size: None,
         };
     }
     let roles = Roles::of(survey);
@@ -78,6 +84,9 @@ pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> Outcome {
         fuel: KERNEL_FUEL,
     };
     let mut best = search.try_launch(first);
+    // An overrun shows that the guess is wrong, but a race alone does not.
+    let findings = &best.outcome.findings;
+    let only_races = !findings.is_empty() && findings.iter().all(is_race);
     // A guessed size is at fault, and not the kernel, if another guess does the same work better.
     for launch in launches {
         if best.outcome.findings.is_empty() || search.fuel < RUN_FUEL {
@@ -92,7 +101,8 @@ pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> Outcome {
             best = other;
         }
     }
-    best.outcome
+    let is_excused = only_races && best.outcome.launch.local != first.local;
+    Outcome { races_at_likelier_size: is_excused.then_some(first.local), ..best.outcome }
 }
 
 struct Search<'a> {
@@ -118,17 +128,25 @@ impl<'a> Search<'a> {
             extremes = self.runs(&launch, &groups, &[Scenario::Least, Scenario::Vast]);
             faults = Judge { extremes: &extremes, ..judge }.faults();
         }
-        let reads_unwritten = faults.iter().any(|(fault, _)| matches!(fault, Fault::Unwritten(_)));
+        let reads_unwritten = faults.iter().any(|(fault, _)| matches!(fault, Fault::Unwritten(_)))
+            || runs[0].suspects.may_read_unwritten;
         let (findings, blamed) = self.confirm(&launch, &runs, faults);
         let full = &runs[0];
         let witness =
             Witness { survey, choice: self.varied(&launch, full.scenario), log: &full.log };
-        let is_exhaustive = !full.log.has_stopped && !full.log.has_cuts && findings.is_empty();
+        let is_whole = !full.log.has_stopped && !full.log.has_cuts && findings.is_empty();
+        let met = full.suspects.met_locally.iter();
+        let met = met.map(|&site| survey.function.trace(survey.site(site).value));
         let is_reached = (0..survey.memory.sites.len())
             .map(|site| runs.iter().any(|run| run.log.is_reached[site]))
             .collect();
-        let outcome =
-            Outcome { launch, findings, bank_conflicts: witness.bank_conflicts(), is_exhaustive };
+        let outcome = Outcome {
+            launch,
+            findings,
+            bank_conflicts: witness.bank_conflicts(),
+            met_in_whole_run: is_whole.then(|| met.collect()),
+            races_at_likelier_size: None,
+        };
         let branch = runs.iter().find_map(|run| run.log.divergence?.branch);
         let parts_by_local_id =
             branch.is_some_and(|it| Traits::LOCAL.contains(survey.choice(it).traits));

@@ -20,6 +20,7 @@ pub(crate) struct Survey<'a> {
     pub(crate) influences: Influences,
     pub(crate) strides: Strides,
     pub(crate) barriers: Vec<Value>,
+    pub(crate) has_sub_group_barriers: bool,
     /// For each site: it is the load or the store of an update such as `a[i] += x`.
     pub(crate) is_update: Vec<bool>,
 }
@@ -37,6 +38,9 @@ impl<'a> Survey<'a> {
             influences: Influences::of(function, &tree, &loops, &memory),
             strides: Strides::of(function, &tree),
             barriers: function.values().map(|(value, _)| value).filter(is_barrier).collect(),
+            has_sub_group_barriers: function
+                .values()
+                .any(|(_, it)| matches!(it.op, Op::SubGroupBarrier(_))),
             is_update: updates(function, &memory),
             tree,
             loops,

@@ -1,6 +1,6 @@
 //! Reads a run's log for accesses that nothing orders, and for reads that nothing precedes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use querk_ir::Space;
 use smallvec::SmallVec;
@@ -11,6 +11,9 @@ use crate::survey::Survey;
 
 /// The most sites that are compared at one address.
 const MAX_SITES: usize = 24;
+/// Where the kernel does not settle the size of its sub-groups, they are taken to be as wide as
+/// AMD's, so that code for those is not blamed.
+const WIDE_SUB_GROUP: u32 = 64;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Meeting {
@@ -26,6 +29,11 @@ pub(crate) struct Suspects {
     pub(crate) races: BTreeMap<[usize; 2], Meeting>,
     /// By site.
     pub(crate) unwritten: BTreeMap<usize, Event>,
+    /// A read came before every write that the run made, but the run left some writes out.
+    pub(crate) may_read_unwritten: bool,
+    /// Every site that was at an address in local memory together with a write, and with another
+    /// work-item. Unlike `races`, this leaves nothing out.
+    pub(crate) met_locally: BTreeSet<usize>,
 }
 
 /// With `compares_values`, two stores of one value do not race.
@@ -41,7 +49,7 @@ pub(crate) fn find(survey: &Survey<'_>, log: &mut Log, compares_values: bool) ->
             if space == Space::Local {
                 scan.first_epoch(epochs.clone().next().expect("a chunk is not empty"));
             }
-            epochs.by_ref().for_each(|together| scan.compare(together, |a, b| a.lane != b.lane));
+            epochs.by_ref().for_each(|together| scan.one_epoch(together, space));
         }
         if space == Space::Global {
             scan.compare(events, |a, b| a.group != b.group);
@@ -67,8 +75,31 @@ impl Scan<'_> {
             |event: &Event| matches!(self.kind(event), TouchKind::Write | TouchKind::AtomicWrite);
         // Another work-item's write at the same time is a race instead.
         let is_racing = || events.iter().any(|event| sets(event) && event.lane != first.lane);
-        if !sets(&first) && first.follows_all_writes && !is_racing() {
+        if sets(&first) || is_racing() {
+            return;
+        }
+        if first.follows_all_writes {
             self.suspects.unwritten.entry(first.site as usize).or_insert(first);
+        } else {
+            self.suspects.may_read_unwritten = true;
+        }
+    }
+
+    /// Takes a group's events at one address, with no barrier of the whole group between them.
+    fn one_epoch(&mut self, events: &[Event], space: Space) {
+        if space == Space::Local
+            && events.iter().any(|event| event.lane != events[0].lane)
+            && events.iter().any(|event| self.kind(event).writes())
+        {
+            self.suspects.met_locally.extend(events.iter().map(|event| event.site as usize));
+        }
+        for unordered in events.chunk_by(|a, b| a.sub_group_phase == b.sub_group_phase) {
+            self.compare(unordered, |a, b| a.lane != b.lane);
+        }
+        // A sub-group barrier orders nothing between two sub-groups.
+        if self.survey.has_sub_group_barriers {
+            let size = self.survey.checked.sub_group_size.unwrap_or(WIDE_SUB_GROUP);
+            self.compare(events, |a, b| u32::from(a.lane) / size != u32::from(b.lane) / size);
         }
     }
 
@@ -97,7 +128,8 @@ impl Scan<'_> {
         for (position, &later) in chosen.iter().enumerate() {
             for &earlier in &chosen[..position] {
                 let (a, b) = (&events[earlier], &events[later]);
-                if self.kind(a).conflicts_with(self.kind(b))
+                let [first, second] = [a, b].map(|event| self.survey.site(event.site as usize));
+                if first.conflicts_with(second, a.group == b.group)
                     && differ(a, b)
                     && ![earlier, later].iter().any(|&at| self.reads_own_store(events, at))
                 {

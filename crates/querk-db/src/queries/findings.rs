@@ -9,12 +9,13 @@
 
 mod allowed;
 mod names;
+mod verdict;
 mod wording;
 
 use std::sync::Arc;
 
 use querk_base::{Db, Diagnostic, Unit};
-use querk_ir::{Definitions, Function, Global, Inlining, Symbol};
+use querk_ir::{Definitions, Function, Global, Inlining, Kernel, Symbol};
 use querk_lint::{Checked, Proof, Reach, Report, Sizes};
 use querk_lower::{FunctionKey, function_named, global_named, lowered};
 
@@ -82,8 +83,13 @@ fn checked<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Checked {
     let merged = querk_legalize::hip::merge_dynamic_shared(&function, &definitions, None);
     let function = merged.map_or(function, Arc::new);
     let global = |(_, name): (_, &Symbol)| Some((name.clone(), definitions.global(name)?.clone()));
+    let signature = declared_signature(db, kernel);
     Checked {
-        kernel: declared_signature(db, kernel).clone(),
+        kernel: signature.clone(),
+        sub_group_size: match unit.is_hip(db) {
+            true => Some(unit.language(db).warp_size),
+            false => Kernel::sub_group_size_in(&signature.attributes),
+        },
         globals: function.globals().filter_map(global).collect(),
         callees: function.calls().map(|(_, it)| (it.clone(), reach_of(db, unit, it))).collect(),
         function,

@@ -3,6 +3,7 @@
 mod generated;
 mod kinds;
 mod labelled;
+mod proofs;
 
 use expect_test::expect;
 use querk_db::{Database, Diagnostic, Options};

@@ -47,10 +47,11 @@ impl<'a> Machine<'a> {
         let unit = survey.memory.classes[facts.class].unit;
         let is_varying = self.registers.get(facts.pointer).is_varying();
         let is_private = survey.memory.members(facts.class).all(|it| !is_contested(it.space));
-        // Two work-items at one address show all that more would, unless their values differ.
+        // Two work-items at one address show all that more would, unless their values differ or a
+        // sub-group barrier may order just those two.
         let needed = match (is_varying, is_private) {
             (false, true) => 1,
-            (false, false) if !facts.kind.writes() => 2,
+            (false, false) if !facts.kind.writes() && !survey.has_sub_group_barriers => 2,
             _ => active.len(),
         };
         let lanes = &active[..needed.min(active.len())];
@@ -65,6 +66,7 @@ impl<'a> Machine<'a> {
                 address,
                 site: site as u32,
                 phase: self.log.phases.len() as u32 - 1,
+                sub_group_phase: self.group.sub_group_phase,
                 iteration: self.group.iteration,
                 stored: 0,
                 group: self.group.number,

@@ -39,6 +39,8 @@ pub(crate) struct Event {
     pub(crate) site: u32,
     /// A position in [`Log::phases`].
     pub(crate) phase: u32,
+    /// How many times some work-items of the group had passed a sub-group barrier.
+    pub(crate) sub_group_phase: u32,
     /// A position in [`Log::iterations`].
     pub(crate) iteration: Option<u32>,
     /// A digest of what a store leaves in the unit, if values are computed.

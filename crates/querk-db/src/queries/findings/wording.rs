@@ -2,9 +2,7 @@
 
 use querk_base::{Code, Db, Diagnostic, Location, MissingBarrier};
 use querk_ir::Space;
-use querk_lint::{
-    Circumstances, Doubt, Element, Finding, Gap, Hint, Launch, Proof, Touch, TouchKind, Trace,
-};
+use querk_lint::{Circumstances, Element, Finding, Gap, Hint, Launch, Touch, TouchKind, Trace};
 use querk_lower::FunctionKey;
 
 use super::names::Names;
@@ -12,10 +10,10 @@ use crate::queries::kernel::{declared_signature, target, unit_of};
 use crate::queries::problem::{Problem, locate};
 
 pub(super) struct Wording<'db> {
-    db: &'db dyn Db,
-    kernel: FunctionKey<'db>,
-    names: Names<'db>,
-    launch: &'db Launch,
+    pub(super) db: &'db dyn Db,
+    pub(super) kernel: FunctionKey<'db>,
+    pub(super) names: Names<'db>,
+    pub(super) launch: &'db Launch,
 }
 
 fn verb(kind: TouchKind) -> &'static str {
@@ -34,7 +32,7 @@ fn fence(space: Space) -> &'static str {
 }
 
 /// "a", "a and b", "a, b and c"
-fn listed(parts: &[String]) -> String {
+pub(super) fn listed(parts: &[String]) -> String {
     match parts {
         [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
         _ => parts.concat(),
@@ -50,12 +48,17 @@ impl<'db> Wording<'db> {
         locate(self.db, unit_of(self.db, self.kernel), trace)
     }
 
-    fn at(&self, code: Code, message: String, trace: &Trace) -> Diagnostic {
+    pub(super) fn at(&self, code: Code, message: String, trace: &Trace) -> Diagnostic {
         let problem = Problem { code, message, trace: trace.clone() };
         problem.locate(self.db, unit_of(self.db, self.kernel), || self.kernel.location(self.db))
     }
 
-    fn note(&self, mut diagnostic: Diagnostic, trace: Option<&Trace>, label: String) -> Diagnostic {
+    pub(super) fn note(
+        &self,
+        mut diagnostic: Diagnostic,
+        trace: Option<&Trace>,
+        label: String,
+    ) -> Diagnostic {
         if let Some(place) = trace.and_then(|trace| self.place(trace)) {
             diagnostic = diagnostic.with_related(place.span, label);
         }
@@ -68,7 +71,7 @@ impl<'db> Wording<'db> {
         if let [only] = &parts[..] { only.clone() } else { format!("({})", parts.join(", ")) }
     }
 
-    fn size(&self, size: [u32; 3]) -> String {
+    pub(super) fn size(&self, size: [u32; 3]) -> String {
         size[..self.launch.dimensions()].iter().map(u32::to_string).collect::<Vec<_>>().join(" × ")
     }
 
@@ -276,74 +279,7 @@ impl<'db> Wording<'db> {
         })
     }
 
-    fn name(&self) -> String {
+    pub(super) fn name(&self) -> String {
         format!("`{}`", declared_signature(self.db, self.kernel).name)
-    }
-
-    /// Whether the kernel is proven race-free, and then each thing that is undecided.
-    pub(super) fn verdict(
-        &self,
-        findings: &[Finding],
-        proof: impl FnOnce() -> &'db Proof,
-    ) -> Vec<Diagnostic> {
-        let of_kernel = |code, text: &str| {
-            Diagnostic::new(code, format!("{} {text}", self.name()), self.kernel.location(self.db))
-        };
-        if findings.iter().any(|it| matches!(it, Finding::Race { .. } | Finding::Divergence { .. }))
-        {
-            debug_assert!(
-                !proof().doubts.is_empty(),
-                "a kernel with a race was proven to have none"
-            );
-            return vec![of_kernel(
-                Code::Undecided,
-                "is not proven race-free: it has a race or a divergent barrier",
-            )];
-        }
-        let doubts = &proof().doubts;
-        if doubts.is_empty() {
-            let scope = match (self.launch.knows_groups, self.launch.is_global_assumed) {
-                (true, true) => format!("in work-groups of {}", self.size(self.launch.local)),
-                (true, false) => format!(
-                    "for {} work-items in groups of {}",
-                    self.size(self.launch.global()),
-                    self.size(self.launch.local)
-                ),
-                (false, false) => format!("for {} work-items", self.size(self.launch.global())),
-                (false, true) if self.launch.global() == [1; 3] => {
-                    "as a single work-item".to_owned()
-                }
-                (false, true) => "for any launch in the dimensions that it uses".to_owned(),
-            };
-            return vec![of_kernel(Code::RaceFree, &format!("is proven race-free {scope}"))];
-        }
-        let why = if doubts.contains(&Doubt::TooLarge) {
-            "it is too large"
-        } else {
-            "no race was found either"
-        };
-        let summary = of_kernel(Code::Undecided, &format!("is not proven race-free: {why}"));
-        std::iter::once(summary)
-            .chain(doubts.iter().filter_map(|doubt| self.doubt(doubt)))
-            .collect()
-    }
-
-    fn doubt(&self, doubt: &Doubt) -> Option<Diagnostic> {
-        let undecided = |text: &str, at| self.at(Code::Undecided, text.to_owned(), at);
-        Some(match doubt {
-            Doubt::Pair(owner, first, second) => {
-                let message =
-                    format!("two work-items may meet in `{}` here", self.names.owner(owner));
-                self.note(
-                    undecided(&message, first),
-                    Some(second).filter(|&it| it != first),
-                    "and here".to_owned(),
-                )
-            }
-            Doubt::Pointer(at) => undecided("this pointer may be into several objects", at),
-            Doubt::Call(at) => undecided("this call is too large to follow", at),
-            Doubt::Barrier(at) => undecided("part of a work-group may miss this barrier", at),
-            Doubt::TooLarge => return None,
-        })
     }
 }

@@ -1,0 +1,146 @@
+//! Asks the solver whether two work-items can be at one place through a pair of accesses.
+
+use querk_analysis::{LoopInfo, Uniformity};
+use querk_ir::{Value, WorkItem};
+use querk_poly::sets::Solution;
+use querk_poly::{Domain, Layout, Polynomial, Side, System, Var, Variable};
+
+use super::{Pair, Places, Prover};
+use crate::intervals::Intervals;
+
+#[derive(PartialEq, Eq)]
+pub(super) enum Meeting {
+    Never,
+    /// The ids of two groups.
+    At([[u32; 3]; 2]),
+    Unknown,
+}
+
+impl<'a> Prover<'a> {
+    fn id(&self, fact: WorkItem, dimension: usize) -> Var {
+        let wanted = Variable::WorkItem(fact, dimension as u8);
+        let position = self.scop.variables.iter().position(|it| *it == wanted);
+        Var(position.expect("a kernel's model has every id") as u32)
+    }
+
+    /// Whether the two work-items may have different values of a variable.
+    fn is_own(
+        &self,
+        variable: &Variable,
+        agreed: Uniformity,
+        is_in_step: &dyn Fn(Value) -> bool,
+    ) -> bool {
+        let loops = &self.facts.loops;
+        let all_in_step = |innermost: Option<&LoopInfo>| {
+            std::iter::successors(innermost, |info| loops.get(info.parent?))
+                .all(|info| is_in_step(info.construct))
+        };
+        match *variable {
+            Variable::Iteration(construct) => !all_in_step(loops.get(construct)),
+            Variable::Parameter(value, _) => self.uniformity(value) > agreed,
+            Variable::Changing(value, _) => {
+                self.uniformity(value) > agreed || !all_in_step(loops.around(value))
+            }
+            Variable::Data(_) => true,
+            _ => variable.is_id(),
+        }
+    }
+
+    /// Two work-items, one at each access, that touch a byte or a texel in common.
+    fn system<'s>(&self, pair: &Pair<'a>, is_own: &'s dyn Fn(&Variable) -> bool) -> System<'s>
+    where
+        'a: 's,
+    {
+        let mut system = System::new(self.scop, is_own);
+        for (side, statement) in [Side::First, Side::Second].into_iter().zip(pair.statements) {
+            system.require(side, &statement.domain);
+            for at in 0..3 {
+                let [global, local, group] =
+                    [WorkItem::GlobalId, WorkItem::LocalId, WorkItem::GroupId]
+                        .map(|it| Polynomial::from(self.id(it, at)));
+                let [size, count] = [self.launch.local[at], self.launch.groups[at]].map(i64::from);
+                let offset = global.plus(&group, -size).and_then(|it| it.plus(&local, -1));
+                system.require(side, &Domain::zero(offset));
+                system.require(side, &Domain::ordered(&local, 1, &Polynomial::constant(size)));
+                if !self.launch.has_any_groups_along(at) {
+                    system.require(side, &Domain::ordered(&group, 1, &Polynomial::constant(count)));
+                }
+            }
+        }
+        let equal_subscripts: Vec<(&Polynomial, &Polynomial)> = match pair.places {
+            Places::Bytes([a, b]) => {
+                system.require_gap(&a.offset, &b.offset, Some(1 - b.size), Some(a.size - 1));
+                let mut extents = self.scop.arrays[a.array].extents.iter().flatten();
+                let have_same_rows = a.subscripts.len() > 1
+                    && a.layout.max(b.layout) == Layout::Proven
+                    && !extents.any(|&extent| self.scop.depends(extent, is_own));
+                a.subscripts.iter().zip(&b.subscripts).filter(|_| have_same_rows).collect()
+            }
+            Places::Texels([a, b]) => {
+                let axes = a.coordinates.iter().zip(&b.coordinates);
+                axes.filter_map(|(a, b)| a.as_ref().zip(b.as_ref())).collect()
+            }
+        };
+        for (a, b) in equal_subscripts {
+            system.require_gap(a, b, Some(0), Some(0));
+        }
+        system
+    }
+
+    /// The ways in which two work-items can differ in an id.
+    fn differences<'s>(&self, system: &System<'s>, fact: WorkItem) -> Vec<System<'s>> {
+        let sizes = if fact == WorkItem::LocalId { self.launch.local } else { self.launch.groups };
+        let ways = (0..3)
+            .filter(|&at| sizes[at] > 1)
+            .flat_map(|at| [(at, Some(1), None), (at, None, Some(-1))]);
+        let narrowed = ways.map(|(at, least, most)| {
+            let (mut narrowed, id) = (system.clone(), Polynomial::from(self.id(fact, at)));
+            narrowed.require_gap(&id, &id, least, most);
+            narrowed
+        });
+        narrowed.collect()
+    }
+
+    /// Without `intervals`, no barrier is taken to order the two.
+    pub(super) fn is_safe_within_group(
+        &mut self,
+        pair: &Pair<'a>,
+        intervals: Option<&Intervals>,
+    ) -> bool {
+        let [a, b] = pair.values();
+        if intervals.is_some_and(|it| !it.may_meet(a, b)) {
+            return true;
+        }
+        let is_in_step = |construct| intervals.is_some_and(|it| it.are_in_step(a, b, construct));
+        let is_own =
+            |variable: &Variable| self.is_own(variable, Uniformity::WorkGroup, &is_in_step);
+        let mut system = self.system(pair, &is_own);
+        for group in (0..3).map(|at| Polynomial::from(self.id(WorkItem::GroupId, at))) {
+            system.require_gap(&group, &group, Some(0), Some(0));
+        }
+        let mut fuel = self.fuel;
+        let is_safe =
+            self.differences(&system, WorkItem::LocalId).iter().all(|it| it.is_empty(&mut fuel));
+        self.fuel = fuel;
+        is_safe
+    }
+
+    pub(super) fn across_groups(&mut self, pair: &Pair<'a>) -> Meeting {
+        let is_own = |variable: &Variable| self.is_own(variable, Uniformity::Launch, &|_| false);
+        let (system, mut fuel) = (self.system(pair, &is_own), self.fuel);
+        let mut ways = self.differences(&system, WorkItem::GroupId).into_iter();
+        let meeting = ways.find_map(|mut system| match system.solve(&mut fuel) {
+            Solution::Empty => None,
+            Solution::Unknown => Some(Meeting::Unknown),
+            Solution::Witness(point) => {
+                Some(Meeting::At([Side::First, Side::Second].map(|side| {
+                    std::array::from_fn(|at| {
+                        point[system.column(side, &[self.id(WorkItem::GroupId, at)])] as u32
+                    })
+                })))
+            }
+        });
+        self.fuel = fuel;
+        meeting.unwrap_or(Meeting::Never)
+    }
+}
