@@ -38,7 +38,9 @@ impl Range {
 
 impl Ranges {
     pub fn of(function: &Function, loops: &Loops, group_size: Option<[u32; 3]>) -> Ranges {
-        Ranges::given(function, loops, group_size, &|_| None)
+        let mut ranges = Ranges::of_types(function);
+        ranges.narrow(function, loops, group_size, &|_| None);
+        ranges
     }
 
     /// The ranges that follow if some values, such as arguments and ids, have those that `premise`
@@ -49,12 +51,31 @@ impl Ranges {
         group_size: Option<[u32; 3]>,
         premise: &dyn Fn(Value) -> Option<Range>,
     ) -> Ranges {
+        let mut ranges = Ranges::of_types(function);
+        // A bound that is computed within its loop comes after the counter, which so learns of it
+        // only in a second round.
+        for _ in 0..2 {
+            ranges.narrow(function, loops, group_size, premise);
+        }
+        ranges
+    }
+
+    fn of_types(function: &Function) -> Ranges {
         let whole =
             function.values().map(|(value, _)| match crate::integer_constant(function, value) {
                 Some(constant) => Range { min: constant, max: constant },
                 None => Range::of_type(function, value),
             });
-        let mut ranges = Ranges { ranges: whole.collect(), may_wrap: vec![true; function.size()] };
+        Ranges { ranges: whole.collect(), may_wrap: vec![true; function.size()] }
+    }
+
+    fn narrow(
+        &mut self,
+        function: &Function,
+        loops: &Loops,
+        group_size: Option<[u32; 3]>,
+        premise: &dyn Fn(Value) -> Option<Range>,
+    ) {
         for (value, inst) in function.values() {
             if !inst.ty.is_int() || inst.ty.lanes() != 1 {
                 continue;
@@ -62,22 +83,21 @@ impl Ranges {
             let (wide, no_wrap) = match inst.op {
                 _ if let Some(range) = premise(value) => (Some(range.wide()), false),
                 Op::Param => match loops.induction(value) {
-                    Some((info, it)) => (ranges.induction(function, info, it), it.no_wrap),
+                    Some((info, it)) => (self.induction(function, info, it), it.no_wrap),
                     None => continue,
                 },
                 Op::Extract(lane) => (work_item(function, value, lane, group_size), false),
-                Op::Binary(op, flags) => (ranges.binary(function, value, op), flags.no_signed_wrap),
-                op => (ranges.other(function, value, op), false),
+                Op::Binary(op, flags) => (self.binary(function, value, op), flags.no_signed_wrap),
+                op => (self.other(function, value, op), false),
             };
             let (lowest, highest) = Range::of_type(function, value).wide();
             let fits = wide.is_some_and(|(min, max)| lowest <= min && max <= highest);
-            ranges.may_wrap[index_of(value)] = !fits && !no_wrap;
+            self.may_wrap[index_of(value)] = !fits && !no_wrap;
             if let Some((min, max)) = wide.filter(|_| fits || no_wrap) {
                 let [min, max] = [min, max].map(|end| end.clamp(lowest, highest) as i64);
-                ranges.ranges[index_of(value)] = Range { min, max };
+                self.ranges[index_of(value)] = Range { min, max };
             }
         }
-        ranges
     }
 
     pub fn get(&self, value: Value) -> Range {

@@ -225,7 +225,12 @@ impl<'a> Prover<'a> {
             }
         }
         for (position, a) in self.texels().enumerate() {
-            let conflicts = |b: &TexelAccess| b.image == a.1.image && (a.1.is_write || b.is_write);
+            let conflicts = |b: &TexelAccess| {
+                let [first, second] = [a.1, b].map(|it| self.survey.function.args(it.value).get(2));
+                let write_one_colour =
+                    first == second && first.is_some_and(|&it| self.is_agreed(it));
+                b.image == a.1.image && (a.1.is_write || b.is_write) && !write_one_colour
+            };
             pairs.extend(self.texels().skip(position).filter(|b| conflicts(b.1)).map(|b| Pair {
                 statements: [a.0, b.0],
                 places: Places::Texels([a.1, b.1]),
@@ -236,19 +241,23 @@ impl<'a> Prover<'a> {
         pairs
     }
 
-    /// Whether both store a value that is the same for the whole launch, each over whole elements.
+    /// Whether a value is one and the same in the whole launch.
+    fn is_agreed(&self, value: Value) -> bool {
+        self.uniformity(value) == Uniformity::Launch
+            && (self.survey.function.is_floating(value) || self.facts.loops.around(value).is_none())
+    }
+
+    /// Whether both store one agreed value, each over whole elements.
     fn store_one_value(&self, a: &Access, b: &Access) -> bool {
         let function = self.survey.function;
         let stored = |it: &Access| {
             matches!(function.op(it.value), Op::Store(_)).then(|| function.args(it.value)[1])
         };
         let is_aligned = |it: &Access| it.offset.divided(it.size).is_some();
-        stored(a).filter(|&it| Some(it) == stored(b) && is_aligned(a) && is_aligned(b)).is_some_and(
-            |value| {
-                self.uniformity(value) == Uniformity::Launch
-                    && (function.is_floating(value) || self.facts.loops.around(value).is_none())
-            },
-        )
+        stored(a) == stored(b)
+            && stored(a).is_some_and(|it| self.is_agreed(it))
+            && is_aligned(a)
+            && is_aligned(b)
     }
 
     fn doubt(&self, pair: &Pair<'_>) -> Doubt {
