@@ -2,8 +2,11 @@
 
 use expect_test::{Expect, expect};
 use querk_db::Stage;
+use querk_interp::Dispatch;
+use querk_run::Arg;
+use querk_testkit::{Case, check_passes, test_arguments, test_data};
 
-use crate::support::{check_run, compile, dump, launch};
+use crate::support::{MODES, check_run, compile, dump, launch, lower};
 
 /// The arguments are three buffers of 100 small numbers, and 9 for `n`.
 #[track_caller]
@@ -198,4 +201,51 @@ fn idle_barriers_and_dead_stores_go() {
     let ir = dump(source, &[], Stage::Ir);
     assert_eq!((ir.matches("barrier").count(), ir.contains("77")), (1, false), "{ir}");
     check_run(source, &[2], &["buffer:int:zeros=2", "buffer:int:3,4", "local:8"], "out: 5 4");
+}
+
+#[test]
+fn awkward_loops_give_their_recorded_words() {
+    for name in
+        ["fusion_of_wrapped_subscript", "interchange_of_empty_nest", "not_equal_test_with_and"]
+    {
+        let case = Case::load(&test_data().join(format!("loops/{name}.cl"))).unwrap();
+        // The interpreter goes first, since it can stop a loop that does not end.
+        let dispatch = Dispatch { max_steps: 1_000_000, ..Dispatch::linear(1, 1) };
+        let lowered = lower(&case.source, &[]).unwrap();
+        assert_eq!(check_passes(&lowered, dispatch, vec![test_arguments(64)]).unwrap().launches, 1);
+        for mode in MODES {
+            case.check(&compile(&case.source, mode)).unwrap();
+        }
+    }
+}
+
+/// Each body breaks one fact that a pass might take for granted. `n` is 9, `zero` is 0, and the
+/// global id is just above 2^31.
+#[test]
+fn no_pass_relies_on_a_fact_that_is_not_proven() {
+    for body in [
+        // The counter starts beyond the value that would end the loop, or steps over it.
+        "for (int i = 5; i != zero + 2 && i < n; i++) a[zero + 7] += a[i];",
+        "for (int i = 0; i != zero + 3; i += 2) { if (i > n) break; a[zero + 6] += a[i]; }",
+        // A product that wraps is not undone by a division.
+        "for (uint i = 0; i < n * 500; i++) a[i * 1000000 / 1000000] = i;
+         for (uint i = 0; i < n * 500; i++) b[0] += a[i * 1000000 / 1000000];",
+        // An id may be negative when it is read as signed.
+        "for (int i = 0; i < n; i++) { a[3] += 1; if ((int)get_global_id(0) < 0) a[i] *= 2; }",
+        // The inner loop would not end, but is never reached.
+        "for (int i = 0; i < zero; i++) for (uint j = 0; j != zero + 1; j += 2) a[j & 7] += b[j * n + i];",
+        // A sum overflows only in iterations that do not compute it.
+        "for (int i = 0; i < 40; i++) if (i < 2) if (i + (INT_MAX - 1) > n) a[i] = 1;",
+    ] {
+        let source = format!(
+            "kernel void k(global uint *restrict a, global uint *restrict b, int n, int zero) {{ {body} }}"
+        );
+        let numbers = Arg::buffer_of_words(&Vec::from_iter(1..5000));
+        let [n, zero] = [9u32, 0].map(|it| Arg::Value(it.to_le_bytes().into()));
+        let dispatch =
+            Dispatch { offset: [1 << 31, 0, 0], max_steps: 1_000_000, ..Dispatch::linear(1, 1) };
+        let launches = vec![vec![numbers.clone(), numbers, n, zero]];
+        let tally = check_passes(&lower(&source, &[]).unwrap(), dispatch, launches);
+        assert_eq!(tally.unwrap_or_else(|error| panic!("{body}\n{error:#}")).launches, 1, "{body}");
+    }
 }
