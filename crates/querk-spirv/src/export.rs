@@ -136,10 +136,8 @@ impl Assembler<'_> {
             Op::EntryPoint if inst.is_understood => self.copy_with_kept_ids(inst, 1),
             Op::GroupDecorate => self.copy_with_kept_ids(inst, 1),
             Op::GroupMemberDecorate => self.copy_with_kept_ids(inst, 2),
-            op if is_attachment(op) => {
-                if out.is_kept(inst.operands[0]) {
-                    inst.copy_to(&mut self.words);
-                }
+            op if is_attachment(op) && out.is_kept(inst.operands[0]) => {
+                inst.copy_to(&mut self.words)
             }
             _ if out.is_kept_at(position) => inst.copy_to(&mut self.words),
             _ => {}

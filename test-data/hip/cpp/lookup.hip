@@ -1,7 +1,7 @@
 // Which declaration a name or a call means. g++ gives the same values.
 // flags: -w
 // targets: vulkan
-// run: k 1 1 buffer:int:zeros=63 int:1
+// run: k 1 1 buffer:int:zeros=78 int:1
 // gives: out:
 #include <cstddef>
 #include <cstdint>
@@ -58,6 +58,19 @@ __device__ void test(Results &out, int one) { out(f(n::S())), out((f)(n::S())), 
 // gives: 1 2 113 2
 }
 
+// An inner operator hides an outer one, and a member hides a template's parameter.
+namespace hiding {
+namespace n { struct S {}; __device__ int f(S **) { return 1; } }
+template <class T> __device__ int f(T) { return 2; }
+__device__ int operator*(n::S, int) { return 1; }
+namespace inner { __device__ int operator*(n::S, long) { return 2; } __device__ int product() { return n::S() * 1; } }
+struct Base { typedef char T; };
+template <class T> struct Derived : Base { __device__ int size(); };
+template <class T> __device__ int Derived<T>::size() { return sizeof(T); }
+__device__ void test(Results &out, int one) { out(f((n::S **)nullptr)), out(inner::product()), out(Derived<long>().size()); }
+// gives: 1 2 1
+}
+
 namespace usings {
 namespace a { constexpr int x = 1; __device__ int f(int) { return 1; } }
 namespace b { __device__ int f(double) { return 2; } }
@@ -94,17 +107,22 @@ template <class T> __device__ int k(T &) { return 1; }
 template <class T> __device__ int k(const T &) { return 2; }
 template <class T> __device__ int l(T &) { return 1; }
 template <class T> __device__ int l(T &&) { return 2; }
+template <class T> __device__ int m(T &&) { return 1; }
+template <class T> __device__ int m(const T &) { return 2; }
 __device__ int wide(const long &) { return 1; }
 __device__ int wide(long &&) { return 2; }
+__device__ int promoted(const int &) { return 1; }
+__device__ int promoted(int &&) { return 2; }
 struct S { __device__ int f() { return 1; } __device__ int f() const { return 2; } __device__ int f() volatile { return 3; } };
 __device__ const S constant() { return S(); }
 __device__ void test(Results &out, int one) {
     const int c = one;
     S s;
     volatile S v;
-    out(k(one)), out(k(c)), out(l(one)), out(l(1)), out(wide(one)), out(s.f()), out(constant().f()), out(v.f());
+    out(k(one)), out(k(c)), out(l(one)), out(l(1)), out(m(one)), out(m(c)), out(m(1));
+    out(wide(one)), out(promoted(short(1))), out(s.f()), out(constant().f()), out(v.f());
 }
-// gives: 1 2 1 2 2 1 2 3
+// gives: 1 2 1 2 1 2 1 2 2 1 2 3
 }
 
 namespace lists {
@@ -120,8 +138,24 @@ namespace specialisations {
 template <class T> __device__ int f(T) { return 1; }
 template <> __device__ int f(int *) { return 2; }
 template <class T> __device__ int f(T *) { return 3; }
-__device__ void test(Results &out, int one) { out(f(&one)), out(f<int *>(&one)); }
-// gives: 3 2
+template <class T> __device__ T unit() { return 1; }
+template <> __device__ float unit() { return 2; }
+template <class T, int N = 1> __device__ int sized() { return 1; }
+template <> __device__ int sized<int>() { return 2; }
+__device__ void test(Results &out, int one) { out(f(&one)), out(f<int *>(&one)), out(unit<int>()), out(unit<float>()), out(sized<int>()), out(sized<int, 2>()); }
+// gives: 3 2 1 2 2 1
+}
+
+// A value that does not fit its parameter rules a template out.
+namespace template_values {
+enum A { X };
+enum B { Y };
+template <A> __device__ int f() { return 1; }
+template <B> __device__ int f() { return 2; }
+template <unsigned char N> __device__ int g(int) { return 1; }
+template <int N> __device__ int g(long) { return 2; }
+__device__ void test(Results &out, int one) { out(f<X>()), out(f<Y>()), out(g<3>(0)), out(g<300>(0)); }
+// gives: 1 2 1 2
 }
 
 namespace conversions {
@@ -173,11 +207,13 @@ __global__ void k(int *out, int one) {
     twins::test(results, one);
     dependent_bases::test(results, one);
     by_argument::test(results, one);
+    hiding::test(results, one);
     usings::test(results, one);
     other_scopes::test(results, one);
     references::test(results, one);
     lists::test(results, one);
     specialisations::test(results, one);
+    template_values::test(results, one);
     conversions::test(results, one);
     null_pointers::test(results, one);
     substitutions::test(results, one);

@@ -1,6 +1,6 @@
 // Copies, moves, where objects are made, and how they are laid out. g++ gives the same values.
 // flags: -w
-// run: k 1 1 buffer:int:zeros=56 int:1
+// run: k 1 1 buffer:int:zeros=60 int:1
 // gives: out:
 #include <cstddef>
 #include <cstdint>
@@ -68,6 +68,7 @@ __device__ void test(Results &out, int one) {
 namespace choice_of_constructor {
 struct Defaulted { int v = 1; Defaulted() = default; __device__ Defaulted(const Defaulted &) : v(2) {} Defaulted(Defaulted &&) = default; };
 struct Greedy { int v = 1; Greedy() = default; template <class T> __device__ Greedy(T &&) : v(3) {} };
+struct Explicit { int v = 1; Explicit() = default; template <class T> __device__ explicit Explicit(T &&) : v(5) {} };
 struct Derived;
 struct Base { int v = 1; Base() = default; __device__ Base(const Derived &) : v(4) {} };
 struct Derived : Base {};
@@ -78,8 +79,10 @@ __device__ void test(Results &out, int one) {
     Derived derived;
     Base base = derived;
     out(copied.v), out(moved.v), out(Greedy(g).v), out(Greedy(constant).v), out(base.v);
+    Explicit e, implicit = e, direct(e);
+    out(implicit.v), out(direct.v);
 }
-// gives: 2 1 3 1 4
+// gives: 2 1 3 1 4 1 5
 }
 
 // An object is made where it stays.
@@ -154,8 +157,13 @@ struct Same : Empty { Empty e; char c; };
 struct Starting : Empty { Tagged t; };
 struct Wide : Aligned { char c; };
 enum __attribute__((packed)) Small { A, B = 200 };
-__device__ void test(Results &out, int one) { out(sizeof(Tagged)), out(sizeof(Same)), out(sizeof(Starting)), out(sizeof(Wide)), out(sizeof(Small)); }
-// gives: 4 3 8 16 1
+struct __attribute__((packed)) Packed : Tagged { char c; };
+struct Nothing { int none[0]; };
+__device__ void test(Results &out, int one) {
+    out(sizeof(Tagged)), out(sizeof(Same)), out(sizeof(Starting)), out(sizeof(Wide));
+    out(sizeof(Small)), out(sizeof(Packed)), out(sizeof(Nothing));
+}
+// gives: 4 3 8 16 1 8 0
 }
 
 namespace defaults {

@@ -262,7 +262,7 @@ fn an_edit_to_a_struct_reaches_only_its_users() {
 #[test]
 fn an_option_reaches_only_the_stages_that_read_it() {
     expect![[r#"
-        (unit): command_line diagnostics dialect is_truncated items_of*2 language_after_preprocessing preamble preprocess settings target
+        (unit): command_line diagnostics dialect is_hip is_truncated items_of*2 language_after_preprocessing preamble preprocess settings target
     "#]]
     .assert_eq(&Session::new().set_flags(&["-DSPARE"]));
     expect![[r#"

@@ -185,8 +185,9 @@ impl Checker<'_> {
 
     pub(super) fn finish_record(&mut self, layout: Layout, node: NodeId) -> Type {
         let Layout { record, fields, .. } = layout;
-        // In C++ every object has an address of its own.
-        let size = record.size.max(self.is_cpp().into()).next_multiple_of(record.align.into());
+        // In C++ an empty class has an address of its own.
+        let least = self.is_cpp() && fields.is_empty();
+        let size = record.size.max(least.into()).next_multiple_of(record.align.into());
         self.within_limits(Type::record(Record { fields: fields.into(), size, ..record }), node)
     }
 

@@ -139,6 +139,7 @@ fn what_would_get_another_meaning_is_refused() {
         ("constexpr int N = 1;", "constexpr int N = 2; struct A { int x = N; }; *out = A().x;"),
         ("namespace a { constexpr int n = 1; }", "int n = 2; { using a::n; *out = n; }"),
         ("__device__ int x;", "static int &r = x; *out = !r;"),
+        ("struct A { __device__ A(int * = 0) {} };", "{ A(out); }"),
     ];
     expect![[r#"
         1:25 error[unsupported]: querk's own front end lacks attributes in `[[…]]` that change a layout; use `--frontend clang`
@@ -148,6 +149,7 @@ fn what_would_get_another_meaning_is_refused() {
         2:71 error[unsupported]: querk's own front end lacks local classes that use a local name which hides another; use `--frontend clang`
         2:44 error[unsupported]: querk's own front end lacks `using` and `extern` declarations that hide a local name; use `--frontend clang`
         2:43 error[unsupported]: querk's own front end lacks `static` references; use `--frontend clang`
+        2:33 error[unsupported]: querk's own front end lacks declarations with the name in parentheses; use `--frontend clang`
     "#]].assert_eq(&headlines_of_each(&cases));
 }
 

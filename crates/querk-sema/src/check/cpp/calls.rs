@@ -160,7 +160,9 @@ impl<'db> Checker<'db> {
         givens.extend(self.givens(written));
         self.overloaded("operator()", &givens, node).unwrap_or_else(|| {
             Operand::Value(match self.operand_type(object) {
-                ty if ty.is_error() => self.missing(node),
+                _ if self.sources(&givens).iter().flatten().any(|it| it.ty.ty.is_error()) => {
+                    self.missing(node)
+                }
                 ty => self.fail(
                     Code::InvalidCall,
                     format!("a value of type `{ty}` cannot be called so"),
@@ -203,8 +205,10 @@ impl<'db> Checker<'db> {
             self.sources(givens).iter().flatten().map(|it| it.ty.ty).collect();
         let mut associated: Vec<Qualified> = Vec::new();
         while let Some(ty) = types.pop() {
-            let ty = ty.innermost().as_pointer().map_or(ty.innermost(), |it| it.pointee.ty);
-            let Some(path) = Qualified::of_type(ty).filter(|it| !associated.contains(it)) else {
+            types.extend(ty.innermost().as_pointer().map(|it| it.pointee.ty));
+            let Some(path) =
+                Qualified::of_type(ty.innermost()).filter(|it| !associated.contains(it))
+            else {
                 continue;
             };
             associated.extend(self.lineage(path, node));

@@ -90,7 +90,7 @@ impl<'db> Checker<'db> {
         let [left, right] =
             operands.map(|arm| match (object, common.filter(|&it| class_of(it).is_some())) {
                 (Some(_), Some(class)) => self.sliced(arm, class, node),
-                (None, Some(class)) => self.copy(arm, class, node),
+                (None, Some(class)) => self.copy(arm, class, false, node),
                 (_, None) => self.load(arm),
             });
         let (left, right) = self.unify_arms(left, right, node);

@@ -77,7 +77,7 @@ impl<'db> Checker<'db> {
             (&[Given::Operand(operand)], [Some(source)])
                 if self.distance(source.ty.ty, ty, node).is_some() =>
             {
-                self.copy(operand, ty, node)
+                self.copy(operand, ty, true, node)
             }
             _ => match (self.choose_among(&layout.constructors, request), givens) {
                 (Choice::NoneSuits, &[Given::Operand(operand)]) => {

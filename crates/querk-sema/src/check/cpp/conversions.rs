@@ -77,8 +77,7 @@ impl<'db> Checker<'db> {
             }
         }
         if let Some((head, [result, _])) = best {
-            let tie = class_of(to).is_none().then_some(result.level as usize);
-            return Some((head, Rank { level: Level::ByUser, tie }));
+            return Some((head, Rank::with_tie(Level::ByUser, result.level as usize)));
         }
 
         let layout = self.layout(class_of(to)?, node)?;
@@ -142,7 +141,7 @@ impl<'db> Checker<'db> {
             };
         }
         if self.distance(from, to, node).is_some() {
-            return self.copy(operand, to, node);
+            return self.copy(operand, to, is_explicit, node);
         }
         match self.user_conversion(source, to, is_explicit, node) {
             Some((head, _)) if head.decl.is_constructor() => {

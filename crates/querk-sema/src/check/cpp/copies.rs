@@ -34,12 +34,20 @@ enum Copier<'db> {
 
 impl<'db> Checker<'db> {
     /// A copy of an object of the class `to`, or of one derived from it.
-    pub(super) fn copy(&mut self, operand: Operand, to: Type, node: NodeId) -> ExprId {
+    /// Only a copy that `is_explicit` may use an `explicit` constructor.
+    pub(super) fn copy(
+        &mut self,
+        operand: Operand,
+        to: Type,
+        is_explicit: bool,
+        node: NodeId,
+    ) -> ExprId {
         let is_fresh = matches!(operand, Operand::Value(value) if self.type_of(value) == to && self.underlying_place(value).is_none());
         if is_fresh {
             return self.load(operand);
         }
-        match self.copier(Copying::Construction, to, None, self.source(operand), node) {
+        match self.copier(Copying::Construction, to, None, self.source(operand), is_explicit, node)
+        {
             Some(Copier::Written(head)) => {
                 self.construction(to, &head, &[Given::Operand(operand)], node)
             }
@@ -76,7 +84,7 @@ impl<'db> Checker<'db> {
             _ => return None,
         };
         let (object, source) = (Some(self.source(target)), self.source(operand));
-        Some(match self.copier(Copying::Assignment, ty, object, source, node)? {
+        Some(match self.copier(Copying::Assignment, ty, object, source, true, node)? {
             Copier::Written(head) => {
                 self.call_head(&head, Some(target), &[Given::Operand(operand)], node)
             }
@@ -165,6 +173,7 @@ impl<'db> Checker<'db> {
         ty: Type,
         target: Option<Source>,
         source: Source,
+        is_explicit: bool,
         node: NodeId,
     ) -> Option<Copier<'db>> {
         let class = class_of(ty)?;
@@ -172,7 +181,7 @@ impl<'db> Checker<'db> {
         if source.ty.ty.nominal() == ty.nominal() && !self.copies_itself(copying, ty, node) {
             return None;
         }
-        let decls = self.special_members(copying, class, node);
+        let mut decls = self.special_members(copying, class, node);
         let mut implicit: Option<(Rank, QualType)> = None;
         for param in self.implicit_parameters(copying, ty, &decls, node) {
             if let Some(rank) = self.rank(source, param, false, node)
@@ -181,6 +190,7 @@ impl<'db> Checker<'db> {
                 implicit = Some((rank, param));
             }
         }
+        decls.retain(|decl| is_explicit || !decl.specifiers.is_explicit);
         let (sources, receiver) = ([Some(source)], target.map_or(Receiver::None, Receiver::Object));
         let request = Request { receiver, by_user: false, ..Request::new(&sources, node) };
         let beats_implicit = |ranks: &[Rank]| {
@@ -298,7 +308,7 @@ impl<'db> Checker<'db> {
                 it.discard(step);
             });
         } else if copying == Copying::Construction {
-            let value = self.copy(Operand::Place(from), ty, node);
+            let value = self.copy(Operand::Place(from), ty, true, node);
             self.initialize_with(to, value);
         } else {
             let given = Given::Operand(Operand::Place(from));

@@ -173,7 +173,7 @@ impl<'db> Checker<'db> {
         if named != scope {
             return None;
         }
-        // The class's names are visible, and over them its parameters as they are called here.
+        // The class's names are visible, and so are its parameters as they are called here.
         let class = scope.is_type().then(|| self.class(scope, node)).flatten();
         let frames = class.and_then(|class| class.site.frames.clone());
         let mut inside = Site { item: site.item, scope, frames };
@@ -181,6 +181,10 @@ impl<'db> Checker<'db> {
             if let FrameKind::Argument(name, argument) = *frame {
                 inside.push(FrameKind::Argument(name, argument));
             }
+        }
+        if inside.frames.is_some() && scope.is_instance() {
+            // A member hides a parameter.
+            inside.push(FrameKind::Class(scope));
         }
         Some((inside, own.first().copied()))
     }

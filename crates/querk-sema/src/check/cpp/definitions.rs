@@ -10,6 +10,7 @@ use querk_syntax::{Item, Name, NodeId, sym};
 use super::constructors::implicit_constructor;
 use super::deduction::is_same;
 use super::heads::Head;
+use super::ranks::Source;
 use super::statements::Returns;
 use super::{Checker, Decl, Site};
 use crate::heads::{FunctionAttributes, Inlining, KernelParam, Param, Signature};
@@ -123,7 +124,7 @@ impl<'db> Checker<'db> {
         let arity = if path.name() == sym::OPERATOR { 0 } else { params.len() };
 
         let mut best: Option<Rc<Head<'db>>> = None;
-        let (mut is_static, mut is_declared) = (false, false);
+        let (mut is_static, mut primary) = (false, None);
         for decl in decls.iter().filter(|it| it.is_function() && it.parameters().len() == arity) {
             let is_specialization = decl.template.is_some_and(<[_]>::is_empty) && is_template;
             let decl =
@@ -141,19 +142,21 @@ impl<'db> Checker<'db> {
                 continue;
             };
             is_static |= head.object.is_none();
-            is_declared |= !is_specialization && head.path == path;
+            if !is_specialization && head.path == path {
+                primary.get_or_insert_with(|| Rc::clone(&head));
+            }
             if decl.body.is_none() || !decl.is_for_device() {
                 continue;
             } else if is_specialization {
                 // One that comes before this template specialises another of the same name.
-                if is_declared && self.is_written_as(decl, path, node) {
+                if primary.as_ref().is_some_and(|primary| self.specializes(&head, primary, node)) {
                     best = Some(head);
                     break;
                 }
             } else if head.path == path
-                && best.as_ref().is_none_or(|best| {
-                    !is_template || self.is_as_special_function([decl, &best.decl], arity, node)
-                })
+                && best
+                    .as_ref()
+                    .is_none_or(|best| !is_template || self.is_likelier([&head, best], node))
             {
                 best = Some(head);
             }
@@ -162,6 +165,26 @@ impl<'db> Checker<'db> {
         best.map(|head| {
             Rc::new(Head { path, object: head.object.filter(|_| !is_static), ..(*head).clone() })
         })
+    }
+
+    /// Two templates can have instances with one name, as `f(T &&)` and `f(const T &)` have for
+    /// `int &`. This says whether a call with those parameters would have chosen the first.
+    fn is_likelier(&mut self, heads: [&Head<'db>; 2], node: NodeId) -> bool {
+        let [own, other] = heads.map(|head| {
+            let sources: Vec<_> =
+                head.params.iter().map(|it| Some(Source::returned(it.ty))).collect();
+            let deduced = self.quietly(|it| it.deduced_arguments(&head.decl, &[], &sources, node));
+            deduced.is_some_and(|deduced| {
+                let mut pairs = deduced.into_iter().zip(head.path.arguments());
+                pairs.all(|(deduced, &actual)| deduced.is_none_or(|it| is_same(it, actual)))
+            })
+        });
+        let decls = heads.map(|head| &head.decl);
+        if own != other {
+            own
+        } else {
+            self.is_as_special_function(decls, heads[0].params.len(), node)
+        }
     }
 
     /// The head of a function that is no template, unless it is broken and not the one wanted.
@@ -179,14 +202,39 @@ impl<'db> Checker<'db> {
         head
     }
 
-    /// Whether the arguments that an explicit specialisation spells out start those of `path`.
-    fn is_written_as(&mut self, decl: &Decl<'db>, path: Qualified, node: NodeId) -> bool {
+    /// Whether an explicit specialisation, which has the parameters of `instance`, is of that instance.
+    fn specializes(&mut self, special: &Head<'db>, instance: &Head<'db>, node: NodeId) -> bool {
+        let (decl, arguments) = (&special.decl, instance.path.arguments());
         let written = self.within(&decl.site, node, |it| {
             it.template_arguments(decl.written_arguments().unwrap_or_default())
         });
-        written.is_some_and(|written| {
-            written.iter().zip(path.arguments()).all(|(&one, &other)| is_same(one, other))
-        })
+        let Some(written) = written else { return false };
+        if special
+            .result
+            .zip(instance.result)
+            .is_some_and(|(own, other)| own.nominal() != other.nominal())
+            || !written.iter().zip(arguments).all(|(&one, &other)| is_same(one, other))
+        {
+            return false;
+        }
+        // What is neither written nor deduced has its default.
+        let template = &instance.decl;
+        let (tokens, ast) = (template.site.item.tokens(self.db), template.ast);
+        let types = template
+            .parameters()
+            .iter()
+            .map(|&it| &ast[it].specifiers)
+            .chain([self.result_syntax(template).0]);
+        let is_deduced = |name| types.clone().any(|it| tokens[it.node.tokens()].contains(&name));
+        let given = template.template.unwrap_or_default().iter().zip(arguments).enumerate().map(
+            |(at, (parameter, &argument))| {
+                (at < written.len() || parameter.default.is_none() || is_deduced(parameter.name))
+                    .then_some(argument)
+            },
+        );
+        let given: Vec<_> = given.collect();
+        self.quietly(|it| it.head(template, &given, node))
+            .is_some_and(|it| it.path == instance.path)
     }
 
     fn declare_this(&mut self, object: QualType, node: NodeId) -> Param {

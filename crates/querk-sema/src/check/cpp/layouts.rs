@@ -7,6 +7,7 @@ use querk_syntax::{Name, NodeId, sym};
 
 use super::classes::{Class, class_of};
 use super::{Checker, Decl};
+use crate::check::attributes::LayoutAttributes;
 use crate::qualified::Qualified;
 use crate::types::{Field, RecordId, Type, TypeKind};
 
@@ -129,7 +130,9 @@ impl<'db> Checker<'db> {
         fields.continue_at(start);
         for base in with_data {
             let name = class_of(base.ty).map(Qualified::key);
-            self.add_field(&mut fields, name, base.ty.into(), Default::default(), node);
+            // The attribute `packed` does not apply to a base.
+            let unpacked = LayoutAttributes { align: Some(base.ty.align()), is_packed: false };
+            self.add_field(&mut fields, name, base.ty.into(), unpacked, node);
             fields.continue_at(base.data_size);
         }
         for member in class.members.iter().filter(|member| member.templates.is_empty()) {

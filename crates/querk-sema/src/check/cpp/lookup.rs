@@ -63,7 +63,7 @@ impl<'db> Checker<'db> {
             None => {}
         }
         let site = self.context().site.clone();
-        let (mut nominated, mut declared) = (Vec::new(), None);
+        let mut declared = None;
         for frame in site.frames() {
             match *frame {
                 FrameKind::Using(own, ref found) if own == name => match (found, &declared) {
@@ -72,7 +72,6 @@ impl<'db> Checker<'db> {
                     (_, None) => return Some(found.clone()),
                     (_, Some(_)) => break,
                 },
-                FrameKind::UsingNamespace(namespace) => nominated.push(namespace),
                 FrameKind::Argument(..) | FrameKind::Class(_) if declared.is_some() => break,
                 FrameKind::Argument(own, argument) if own == name => {
                     return Some(found_for(argument));
@@ -82,24 +81,30 @@ impl<'db> Checker<'db> {
                         return Some(found);
                     }
                 }
-                FrameKind::Argument(..) | FrameKind::Using(..) => {}
+                FrameKind::Argument(..) | FrameKind::Using(..) | FrameKind::UsingNamespace(_) => {}
             }
         }
-        declared.or_else(|| self.find_outwards(site.scope, nominated, name, node))
+        let bindings = self.visible.bindings(name);
+        if declared.is_some() || bindings.is_empty() {
+            return declared;
+        }
+        self.find_outwards(|it, namespace| it.find_among(bindings, namespace, name, node))
     }
 
-    /// Searches the namespaces around `scope`. The names of one that a using-directive nominates
-    /// seem to be in the nearest namespace that holds both it and the directive.
-    fn find_outwards(
+    /// Asks `find` about the namespaces around this place, until some have the name. The names of
+    /// one that a using-directive nominates seem to be in the nearest that holds both it and the
+    /// directive.
+    pub(super) fn find_outwards(
         &mut self,
-        scope: Qualified,
-        mut nominated: Vec<Qualified>,
-        name: Name,
-        node: NodeId,
+        mut find: impl FnMut(&mut Self, Qualified) -> Option<Found<'db>>,
     ) -> Option<Found<'db>> {
-        let bindings = self.visible.bindings(name);
-        let mut searched = Vec::new();
-        for namespace in scope.outwards().filter(|it| it.is_namespace() && !bindings.is_empty()) {
+        let site = self.context().site.clone();
+        let nominated = site.frames().filter_map(|frame| match *frame {
+            FrameKind::UsingNamespace(namespace) => Some(namespace),
+            _ => None,
+        });
+        let (mut nominated, mut searched) = (Vec::from_iter(nominated), Vec::new());
+        for namespace in site.scope.outwards().filter(|it| it.is_namespace()) {
             nominated.push(namespace);
             self.add_nominated(&mut nominated);
             let mut found = None;
@@ -107,7 +112,7 @@ impl<'db> Checker<'db> {
             for &inner in others.chain([&namespace]) {
                 if inner.outwards().any(|it| it == namespace) && !searched.contains(&inner) {
                     searched.push(inner);
-                    merge(&mut found, self.find_among(bindings, inner, name, node));
+                    merge(&mut found, find(self, inner));
                 }
             }
             if found.is_some() {
@@ -138,18 +143,6 @@ impl<'db> Checker<'db> {
             }
         }
         found
-    }
-
-    /// The namespaces around this place, and those that its using-directives name.
-    pub(super) fn searched_namespaces(&mut self) -> Vec<Qualified> {
-        let site = self.context().site.clone();
-        let mut searched: Vec<_> = site.scope.outwards().filter(|it| it.is_namespace()).collect();
-        searched.extend(site.frames().filter_map(|frame| match *frame {
-            FrameKind::UsingNamespace(namespace) => Some(namespace),
-            _ => None,
-        }));
-        self.add_nominated(&mut searched);
-        searched
     }
 
     /// Adds those that the using-directives in `namespaces` lead to, directly or not.

@@ -47,8 +47,12 @@ impl<'db> Checker<'db> {
         let mut decls = class.map(|class| self.methods(class, name, node)).unwrap_or_default();
         if !matches!(name.as_str(), ASSIGN | "operator()" | "operator[]" | "operator->") {
             // An operator's name is not among the item's tokens, so it is not among what is visible.
-            for namespace in self.searched_namespaces() {
-                decls.extend(self.functions_by_now(namespace, name, node));
+            let found = self.find_outwards(|it, namespace| {
+                let decls = it.functions_by_now(namespace, name, node);
+                (!decls.is_empty()).then_some(Found::Functions(decls, None))
+            });
+            if let Some(Found::Functions(found, _)) = found {
+                decls.extend(found);
             }
             self.add_associated(&mut decls, name, givens, node);
         }

@@ -128,9 +128,8 @@ impl<'db> Checker<'db> {
         }
         let head = match decl.template {
             None => self.head(decl, &[], node)?,
-            Some(_) => self.quietly(|it| {
-                it.deduced_head(decl, written.unwrap_or_default(), sources, false, node)
-            })?,
+            Some(_) => self
+                .quietly(|it| it.deduced_head(decl, written.unwrap_or_default(), sources, node))?,
         };
         let mut ranks = Vec::with_capacity(sources.len() + 1);
         match (object, head.object) {
@@ -166,10 +165,20 @@ impl<'db> Checker<'db> {
         decl: &Decl<'db>,
         written: &[Argument],
         sources: &[Option<Source>],
-        is_strict: bool,
         node: NodeId,
     ) -> Option<Rc<Head<'db>>> {
-        let mut deduction = Deduction::new(decl.template?, written, is_strict);
+        let arguments = self.deduced_arguments(decl, written, sources, node)?;
+        self.head(decl, &arguments, node)
+    }
+
+    pub(super) fn deduced_arguments(
+        &mut self,
+        decl: &Decl<'db>,
+        written: &[Argument],
+        sources: &[Option<Source>],
+        node: NodeId,
+    ) -> Option<Vec<Option<Argument>>> {
+        let mut deduction = Deduction::new(decl.template?, written, false);
         self.within(&decl.site, node, |it| {
             for (&parameter, source) in decl.parameters().iter().zip(sources) {
                 if let Some(source) = *source {
@@ -178,7 +187,7 @@ impl<'db> Checker<'db> {
             }
             Some(())
         })?;
-        self.head(decl, &deduction.values, node)
+        Some(deduction.values)
     }
 
     fn is_better(&mut self, one: &Viable<'db>, other: &Viable<'db>, request: Request<'_>) -> bool {
@@ -254,7 +263,7 @@ impl<'db> Checker<'db> {
                     || elements.is_empty() && it.has_implicit_default
                     || it.constructors.iter().any(|it| it.takes(elements.len()))
             });
-        let as_whole = Rank { level: Level::ByUser, tie: Some(is_lvalue_reference.into()) };
+        let as_whole = Rank { binding: param.reference, ..Rank::of(Level::ByUser) };
         alone.or((is_compound && (!is_lvalue_reference || object.is_const)).then_some(as_whole))
     }
 }

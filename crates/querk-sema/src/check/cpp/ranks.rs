@@ -42,11 +42,17 @@ pub(super) struct Rank {
     pub(super) level: Level,
     /// Decides between two of one level, if both have it. Less is better.
     pub(super) tie: Option<usize>,
+    /// The reference that a new temporary is bound to. That decides last, if both have one.
+    pub(super) binding: Option<Reference>,
 }
 
 impl Rank {
     pub(super) const fn of(level: Level) -> Rank {
-        Rank { level, tie: None }
+        Rank { level, tie: None, binding: None }
+    }
+
+    pub(super) const fn with_tie(level: Level, tie: usize) -> Rank {
+        Rank { level, tie: Some(tie), binding: None }
     }
 
     pub(super) fn compare(self, other: Rank) -> Ordering {
@@ -54,6 +60,11 @@ impl Rank {
         self.level
             .cmp(&other.level)
             .then(ties.map_or(Ordering::Equal, |(own, other)| own.cmp(&other)))
+            .then(match (self.binding, other.binding) {
+                (Some(Reference::Rvalue), Some(Reference::Lvalue)) => Ordering::Less,
+                (Some(Reference::Lvalue), Some(Reference::Rvalue)) => Ordering::Greater,
+                _ => Ordering::Equal,
+            })
     }
 }
 
@@ -111,22 +122,14 @@ impl<'db> Checker<'db> {
             }
             let rank =
                 self.rank_value(source, referent.ty, by_user, node).filter(|_| takes_temporary)?;
-            // The converted value is a temporary, which an rvalue reference takes better.
-            let is_plain = rank.tie.is_none() && rank.level != Level::Exact;
-            return Some(Rank {
-                tie: rank.tie.or(is_plain.then_some(is_lvalue_reference.into())),
-                ..rank
-            });
+            return Some(Rank { binding: param.reference, ..rank });
         };
         if !(if source.is_lvalue { is_lvalue_reference } else { takes_temporary }) {
             return None;
         }
         let misses_move = usize::from(!source.is_lvalue && is_lvalue_reference);
         let tie = distance * BASE_STEP + 4 * misses_move + added_qualifiers(source.ty, referent)?;
-        Some(Rank {
-            level: if distance == 0 { Level::Exact } else { Level::Conversion },
-            tie: Some(tie),
-        })
+        Some(Rank::with_tie(if distance == 0 { Level::Exact } else { Level::Conversion }, tie))
     }
 
     fn rank_value(
@@ -140,9 +143,7 @@ impl<'db> Checker<'db> {
         if class_of(from).is_some() || class_of(to).is_some() {
             return match self.distance(from, to, node) {
                 Some(0) => Some(Rank::of(Level::Exact)),
-                Some(distance) => {
-                    Some(Rank { level: Level::Conversion, tie: Some(distance * BASE_STEP) })
-                }
+                Some(distance) => Some(Rank::with_tie(Level::Conversion, distance * BASE_STEP)),
                 None if by_user => {
                     self.user_conversion(source, to, false, node).map(|(_, rank)| rank)
                 }
@@ -158,14 +159,14 @@ impl<'db> Checker<'db> {
             _ if from == to => Level::Exact,
             _ if to.is_enum() || self.is_scoped_enum(from, node) => return None,
             (TypeKind::Pointer(_), TypeKind::Scalar(Scalar::Bool)) => {
-                return Some(Rank { level: Level::Conversion, tie: Some(usize::MAX) });
+                return Some(Rank::with_tie(Level::Conversion, usize::MAX));
             }
             (TypeKind::Scalar(Scalar::Float), TypeKind::Scalar(Scalar::Double)) => Level::Promotion,
             (&TypeKind::Scalar(old), &TypeKind::Scalar(new))
                 if from.is_enum() && new == old || old < Scalar::Int && new == Scalar::Int =>
             {
                 // An enum prefers the narrow type that it was given to `int`.
-                return Some(Rank { level: Level::Promotion, tie: Some(usize::from(new != old)) });
+                return Some(Rank::with_tie(Level::Promotion, usize::from(new != old)));
             }
             (TypeKind::Scalar(_), TypeKind::Scalar(_) | TypeKind::Vector(..)) => Level::Conversion,
             _ => return None,
@@ -188,6 +189,6 @@ impl<'db> Checker<'db> {
                 None => return None,
             },
         };
-        Some(Rank { level, tie: Some(tie + added) })
+        Some(Rank::with_tie(level, tie + added))
     }
 }

@@ -218,7 +218,7 @@ impl<'db> Checker<'db> {
         let sources: Vec<_> =
             declared.params.iter().map(|param| Some(Source::returned(param.ty))).collect();
         let mut heads = templates.iter().filter_map(|it| {
-            self.quietly(|checker| checker.deduced_head(it, &written, &sources, false, node))
+            self.quietly(|checker| checker.deduced_head(it, &written, &sources, node))
         });
         let head = heads.find(|head| head.path.parts().kind == declared.path.parts().kind);
         if head.is_none() {

@@ -31,6 +31,9 @@ impl<'db> Checker<'db> {
         let ast::Stmt { kind, node } = ast[id];
         self.context_mut().node = node;
         match kind {
+            Syntax::Expr(expr) if self.is_declaration_in_disguise(expr, node) => {
+                self.beyond("declarations with the name in parentheses", node)
+            }
             Syntax::Expr(expr) => {
                 let operand = self.operand(expr);
                 self.discard(operand);
@@ -57,6 +60,14 @@ impl<'db> Checker<'db> {
             _ => return false,
         }
         true
+    }
+
+    /// The statement `T(x);` declares `x`, and makes no temporary.
+    fn is_declaration_in_disguise(&mut self, expr: ast::ExprId, statement: NodeId) -> bool {
+        let ast::ExprKind::Call { callee, arguments } = self.ast[expr].kind else { return false };
+        matches!(self.ast[arguments], [only] if matches!(self.ast[only].kind, ast::ExprKind::Name(_)))
+            && self.ast[callee].node.tokens().start() == statement.tokens().start()
+            && self.quietly(|it| it.type_named_by(callee)).is_some_and(|it| !it.ty.is_error())
     }
 
     pub(in crate::check) fn cpp_base_type(&mut self, base: BaseType, node: NodeId) -> QualType {

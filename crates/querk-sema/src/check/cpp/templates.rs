@@ -152,9 +152,9 @@ impl<'db> Checker<'db> {
 
     /// Converts a value to its parameter's type.
     fn suit(&mut self, argument: Argument, parameter: &TemplateParameter) -> Option<Argument> {
-        let (value, written) = match (argument, parameter.ty) {
+        let (value, from, written) = match (argument, parameter.ty) {
             (Argument::Type(_), None) => return Some(argument),
-            (Argument::Value(value, _), Some(written)) => (value, written),
+            (Argument::Value(value, from), Some(written)) => (value, from, written),
             _ => return None,
         };
         if self.ast[written].specifiers.base == BaseType::Auto {
@@ -162,10 +162,13 @@ impl<'db> Checker<'db> {
         }
         let ty = self.named_type(written).nominal().ty;
         match ty.as_scalar().filter(|scalar| scalar.is_integer()) {
-            Some(scalar) => Some(Argument::Value(
-                fold::integer_value(fold::integer_bits(value, scalar), scalar),
-                ty,
-            )),
+            Some(scalar) => {
+                let converted = fold::integer_value(fold::integer_bits(value, scalar), scalar);
+                // As with `--frontend clang`, a value may become a `bool` or change its sign.
+                let is_cut = converted != value && ty != Type::BOOL && ty.size() < from.size();
+                let is_other_enum = from.is_enum() && ty.is_enum() && from != ty;
+                (!is_cut && !is_other_enum).then_some(Argument::Value(converted, ty))
+            }
             None => (ty.as_pointer().is_some() && value == 0).then_some(Argument::Value(0, ty)),
         }
     }
