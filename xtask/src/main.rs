@@ -20,6 +20,7 @@ mod querk;
 mod races;
 mod requirements;
 mod shaders;
+mod swiftshader;
 mod test;
 mod units;
 mod verdicts;
@@ -64,6 +65,8 @@ enum Task {
     Polly(polly::Options),
     /// Check querk against the OpenCL C specification, on lavapipe
     Conformance(conformance::Options),
+    /// Run the execution cases on SwiftShader, and name those that it lacks features for
+    Swiftshader(swiftshader::Options),
     /// Make an archive of the programs, with shell completions, man pages and the manual
     Dist(dist::Options),
     /// List the functions that compiles run, which the linker then keeps together
@@ -100,6 +103,7 @@ fn main() -> ExitCode {
         Task::Races(options) => races::run(&options),
         Task::Polly(options) => polly::run(&options),
         Task::Conformance(options) => conformance::run(&options),
+        Task::Swiftshader(options) => swiftshader::run(&options),
         Task::Dist(options) => dist::run(&options),
         Task::HotFunctions(querk) => hot_functions::run(&querk),
         Task::LintEditors => editors::lint(),

@@ -33,6 +33,16 @@ pub(crate) fn fetch_package(wanted: &str) -> Result<PathBuf> {
     Ok(fetch_where(|name| name == wanted)?.join(wanted))
 }
 
+/// Unpacks the whole of a Debian package that is not in the corpus, and returns its folder.
+pub(crate) fn fetch_debian(name: &str) -> Result<PathBuf> {
+    let folder = repository().join("target/packages");
+    if !folder.join(name).exists() {
+        let package = Package { name, source: Source::Debian, folder: "", empty_header: None };
+        unpack(&package, &folder).with_context(|| format!("cannot fetch {name}"))?;
+    }
+    Ok(folder.join(name))
+}
+
 /// Unpacks the packages with such names, unless they are there, and returns their folder.
 pub(crate) fn fetch_where(is_needed: impl Fn(&str) -> bool) -> Result<PathBuf> {
     let corpus = repository().join("target/corpus");

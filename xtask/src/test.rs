@@ -16,7 +16,7 @@ pub(crate) struct Options {
     arguments: Vec<String>,
 }
 
-const REQUIREMENTS: [Requirement; 7] = [
+const REQUIREMENTS: [Requirement; 8] = [
     Requirement {
         description: "SPIRV-Tools (spirv-val, spirv-as and spirv-opt)",
         debian_packages: &["spirv-tools"],
@@ -31,6 +31,11 @@ const REQUIREMENTS: [Requirement; 7] = [
         description: "the Vulkan loader with Mesa's lavapipe driver",
         debian_packages: &["libvulkan1", "mesa-vulkan-drivers"],
         is_met: |_| Device::open(Some(querk_testkit::LAVAPIPE_NAME)).is_ok(),
+    },
+    Requirement {
+        description: "the Vulkan validation layer",
+        debian_packages: &["vulkan-validationlayers"],
+        is_met: |_| Device::open_validated(Some(querk_testkit::LAVAPIPE_NAME)).is_ok(),
     },
     Requirement {
         description: "clang 19, which writes LLVM IR and compiles HIP",

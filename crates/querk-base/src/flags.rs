@@ -208,7 +208,10 @@ impl Options {
                 codegen.math.finite_only = true;
                 self.apply_switch("-cl-unsafe-math-optimizations")?;
             }
-            "-cl-native-math" => codegen.math.fast_relaxed = true,
+            "-cl-native-math" => {
+                codegen.math.fast_relaxed = true;
+                codegen.math.native = true;
+            }
             // These only grant liberties, which querk does not take.
             "-cl-strict-aliasing" | "-cl-no-subgroup-ifp" => {}
             _ if target::apply_switch(&mut codegen.target, word) => {}

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use querk_target::Target;
+use querk_target::{Maths, Target};
 
 use crate::{CheckOptions, Diagnostic, Severity};
 
@@ -170,6 +170,18 @@ impl CodegenOptions {
         if self.math.denorms_are_zero {
             target.device.float_modes.preserve_denormals.remove(32);
         }
+        target.device.sub_groups = self.spirv_version >= SpirvVersion { major: 1, minor: 3 };
+        let math = self.math;
+        let is_native =
+            |name| math.fast_relaxed || self.native_builtins.iter().any(|native| native == name);
+        target.maths = Maths {
+            ignores_specials: math.finite_only && math.no_signed_zeros,
+            rounds_single_division: math.correctly_rounded_divide_sqrt,
+            native_division: (math.unsafe_optimizations || is_native("divide"))
+                && !math.correctly_rounded_divide_sqrt,
+            native_sqrt: is_native("sqrt"),
+            native_rsqrt: is_native("rsqrt"),
+        };
         target
     }
 }
@@ -202,6 +214,8 @@ pub struct MathOptions {
     pub unsafe_optimizations: bool,
     pub finite_only: bool,
     pub fast_relaxed: bool,
+    /// The driver's functions will do even where they miss the relaxed bounds.
+    pub native: bool,
     pub denorms_are_zero: bool,
     pub correctly_rounded_divide_sqrt: bool,
 }

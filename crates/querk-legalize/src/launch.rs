@@ -64,6 +64,11 @@ impl Launch {
         self.pushed.len() as u32 * Self::STRIDE
     }
 
+    /// The last item is not padded.
+    pub(crate) fn filled_bytes(&self) -> u32 {
+        self.end().saturating_sub(4)
+    }
+
     /// Forgets the specialization constants that a kernel does not read, whose ids others can move.
     pub(crate) fn as_seen_by(&self, uses: impl Fn(WorkItem) -> bool) -> Launch {
         let uses_offset = uses(WorkItem::GlobalId) || uses(WorkItem::GlobalOffset);

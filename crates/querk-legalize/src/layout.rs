@@ -5,9 +5,10 @@ use std::ops::Range;
 use querk_ir::shader::{ArgumentBlock, Binding};
 use querk_ir::{Kernel, KernelParam, ParamKind, Space, Symbol, Type};
 use querk_target::{Target, ValueBlock};
+use rustc_hash::FxHashMap;
 
 use crate::abi::FIRST_LOCAL_SPEC_ID;
-use crate::objects::{ObjectKind, Objects};
+use crate::objects::{ObjectId, ObjectKind, Objects};
 use crate::storage::Unit;
 use crate::usage::Usage;
 use crate::{KernelAbi, Reason, Refusal};
@@ -19,12 +20,19 @@ pub(crate) const MAX_BLOCK_BYTES: u32 = 16_383 * 4;
 pub struct Layout {
     /// One for each parameter.
     pub arguments: Vec<Placement>,
-    /// Each block with its size in bytes.
-    blocks: Vec<(ArgumentBlock, u32)>,
+    /// How much of the push constants describes the launch.
+    launch_bytes: u32,
     /// The last of the push constants.
     pub properties: Vec<Property>,
-    /// The sizes of the `local` variables that the kernel declares and uses.
-    pub workgroup_bytes: Vec<(Symbol, u32)>,
+    /// The `local` variables that the kernel declares and uses, in the order of their objects.
+    pub workgroup_variables: Vec<WorkgroupVariable>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WorkgroupVariable {
+    pub(crate) object: ObjectId,
+    pub name: Symbol,
+    pub bytes: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,11 +110,10 @@ pub fn oversized_argument(kernel: &Kernel) -> Option<Refusal> {
     has_oversized.then(|| limit("bytes of by-value arguments", MAX_BLOCK_BYTES))
 }
 
-/// Hands out one kernel's bindings and blocks.
+/// Hands out one kernel's bindings.
 struct Allocator<'a> {
     target: &'a Target,
     next: Binding,
-    blocks: Vec<(ArgumentBlock, u32)>,
 }
 
 impl Allocator<'_> {
@@ -118,7 +125,7 @@ impl Allocator<'_> {
     /// A buffer for `bytes` of values.
     fn buffer(&mut self, bytes: u32, holds_addresses: bool) -> Result<ArgumentBlock, Refusal> {
         let most_uniform = self.target.device.max_uniform_bytes;
-        let block = if bytes > MAX_BLOCK_BYTES {
+        Ok(if bytes > MAX_BLOCK_BYTES {
             return Err(limit("bytes of by-value arguments", MAX_BLOCK_BYTES));
         } else if bytes <= most_uniform {
             ArgumentBlock::Uniform(self.binding())
@@ -129,9 +136,7 @@ impl Allocator<'_> {
             return Err(limit("bytes of by-value arguments in a uniform buffer", most_uniform));
         } else {
             ArgumentBlock::Storage(self.binding())
-        };
-        self.blocks.push((block, bytes.next_multiple_of(4)));
-        Ok(block)
+        })
     }
 }
 
@@ -146,7 +151,7 @@ impl Layout {
         abi: &KernelAbi,
     ) -> Result<Layout, Refusal> {
         let next = Binding { set: abi.argument_set, binding: 0 };
-        let mut allocator = Allocator { target, next, blocks: Vec::new() };
+        let mut allocator = Allocator { target, next };
         let mut spec_ids = FIRST_LOCAL_SPEC_ID..;
         let mut layout = Layout::default();
         for (ordinal, param) in (0..).zip(&kernel.params) {
@@ -184,9 +189,8 @@ impl Layout {
         if pushed_bytes > target.device.max_push_constant_bytes {
             return Err(limit("bytes of push constants", target.device.max_push_constant_bytes));
         }
-        layout.blocks = allocator.blocks;
-        layout.blocks.push((ArgumentBlock::PushConstants, pushed_bytes));
-        layout.workgroup_bytes = workgroup_variables(objects);
+        layout.launch_bytes = abi.launch.filled_bytes();
+        layout.workgroup_variables = workgroup_variables(objects);
         Ok(layout)
     }
 
@@ -222,8 +226,15 @@ impl Layout {
         Ok(if is_pushed { pushed_end } else { start })
     }
 
-    pub(crate) fn bytes_of(&self, block: ArgumentBlock) -> u32 {
-        self.blocks.iter().find(|(it, _)| *it == block).expect("the block is the kernel's").1
+    /// A block ends with the last word that reflection tells of, since a host provides no more.
+    pub(crate) fn bytes_of(&self, wanted: ArgumentBlock) -> u32 {
+        let ends = self.arguments.iter().filter_map(|placement| match *placement {
+            Placement::InBlock { block, offset, size } if block == wanted => Some(offset + size),
+            _ => None,
+        });
+        let others = self.properties.iter().map(|it| it.offset + 4).chain([self.launch_bytes]);
+        let others = others.filter(|_| wanted == ArgumentBlock::PushConstants);
+        ends.chain(others).max().unwrap_or(0).next_multiple_of(4)
     }
 }
 
@@ -231,13 +242,21 @@ fn is_uniform_buffer(kind: ParamKind, target: &Target) -> bool {
     kind == ParamKind::Pointer(Space::Constant) && target.host.constant_arguments_are_uniform
 }
 
-fn workgroup_variables(objects: &Objects) -> Vec<(Symbol, u32)> {
-    let variables =
-        objects.iter().filter_map(|(id, object)| match (objects.kind(id), object.handle) {
-            (ObjectKind::Global(name), Type::Ptr(Space::Local)) => {
-                Some((name.clone(), object.size?))
-            }
-            _ => None,
-        });
+/// A variable is named after its size, so that linking makes one of those that kernels have alike.
+/// Hosts and the validation layer add up all of a module's.
+fn workgroup_variables(objects: &Objects) -> Vec<WorkgroupVariable> {
+    let mut counts = FxHashMap::<u32, u32>::default();
+    let variables = objects.iter().filter_map(|(id, object)| {
+        let is_declared = matches!(objects.kind(id), ObjectKind::Global(_));
+        let bytes =
+            object.size.filter(|_| is_declared && object.handle == Type::Ptr(Space::Local))?;
+        let count = counts.entry(bytes).or_default();
+        *count += 1;
+        Some(WorkgroupVariable {
+            object: id,
+            name: format!(".workgroup{bytes}.{count}").into(),
+            bytes,
+        })
+    });
     variables.collect()
 }

@@ -2,13 +2,14 @@
 //!
 //! The result is right code or a [`Refusal`], for any valid program without recursion:
 //!
-//! 1. `long_vectors` splits vectors of 8 and 16 lanes.
-//! 2. `provenance` finds the objects that each pointer may point at, and specialises functions.
-//! 3. `usage` collects each object's accesses, from which `storage` chooses its type.
-//! 4. `memory` turns pointers into indices, and accesses into those of typed variables.
-//! 5. `narrow` replaces the integer types and operations that the device lacks.
-//! 6. `round_trips` keeps a driver from dropping the rounding of an integer to a float.
-//! 7. `exits` turns jumps out of several constructs into flags.
+//! 1. `quotients` makes division and square roots as accurate as OpenCL asks.
+//! 2. `long_vectors` splits vectors of 8 and 16 lanes.
+//! 3. `provenance` finds the objects that each pointer may point at, and specialises functions.
+//! 4. `usage` collects each object's accesses, from which `storage` chooses its type.
+//! 5. `memory` turns pointers into indices, and accesses into those of typed variables.
+//! 6. `narrow` replaces the integer types and operations that the device lacks.
+//! 7. `folds` keeps a driver from simplifying float code in ways that change its results.
+//! 8. `exits` turns jumps out of several constructs into flags.
 //!
 //! [`opencl`] has the little that the other target needs.
 //!
@@ -18,6 +19,7 @@ mod abi;
 mod addresses;
 mod data;
 mod exits;
+mod folds;
 mod granules;
 pub mod hip;
 mod launch;
@@ -27,15 +29,16 @@ mod memory;
 mod narrow;
 mod needs;
 mod objects;
+mod opaque;
 pub mod opencl;
 mod outline;
 mod provenance;
-mod round_trips;
+mod quotients;
 mod storage;
 mod usage;
 
 use querk_ir::shader::Shader;
-use querk_ir::{Function, Kernel, Program, Symbol, Value};
+use querk_ir::{Definitions, Function, Kernel, Program, Symbol, Value};
 use querk_opt::verified;
 use querk_target::Target;
 
@@ -83,15 +86,18 @@ impl Reason {
     }
 }
 
+/// `library` defines the built-in functions, some of which stand in for instructions.
 pub fn legalize(
     kernel: &Kernel,
     program: &Program,
+    library: &dyn Definitions,
     target: &Target,
     abi: &KernelAbi,
 ) -> Result<Legalized, Refusal> {
     abi.data.check_size(program)?;
     let used = needs::used_params(program.entry(), kernel, target);
-    let program = long_vectors::split(program);
+    let refined = quotients::refine(program, library, target.maths);
+    let program = long_vectors::split(refined.as_ref().unwrap_or(program));
     let provenance = provenance::Provenance::of(kernel, &program, target, abi)?;
     let usage = usage::Usage::of(&provenance, &target.device)?;
     let units = storage::choose_units(&provenance.objects, &usage, target);
@@ -112,9 +118,9 @@ pub fn legalize(
         if let Some(replaced) = narrow::replace_unsupported(function, &target.device) {
             *function = verified("replacing narrow integers", replaced);
         }
-        if let Some(guarded) = round_trips::guard(function, &target.device) {
-            *function = verified("guarding conversions", guarded);
-        }
+    }
+    folds::prevent(&mut shader, target);
+    for function in &mut shader.functions {
         exits::remove_far_jumps(function)?;
     }
     Ok(Legalized { shader, layout })

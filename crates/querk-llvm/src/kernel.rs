@@ -66,12 +66,17 @@ pub(crate) fn describe<'a>(outline: &Outline<'a>, head: &Head<'a>) -> Result<Ker
         sizes.iter().map(|token| token.text.parse().ok().filter(|&size| size > 0)).collect();
     let required_size: Option<[u32; 3]> = sizes.and_then(|sizes| sizes.try_into().ok());
     let attributes = required_size.map(|[x, y, z]| format!("reqd_work_group_size({x},{y},{z})"));
-    Ok(Kernel {
+    let mut kernel = Kernel {
         name: head.name.into(),
         params,
         required_size,
         attributes: attributes.unwrap_or_default(),
-    })
+    };
+    let lanes = outline.metadata(head, "!intel_reqd_sub_group_size");
+    if let Some(size) = lanes.first().and_then(|token| token.text.parse().ok()) {
+        kernel.require_sub_group_size(size);
+    }
+    Ok(kernel)
 }
 
 /// Gives C++ kernels their names in the source. Overloads of one name stay mangled.

@@ -75,6 +75,9 @@ pub trait Library {
         None
     }
 
+    /// Converts a number to the nearest `half`, which a driver's instruction need not give.
+    fn nearest_half(&self, builder: &mut Builder, value: Value, is_signed: bool) -> Value;
+
     /// Adds the code for a call of `printf`, or says what is wrong with it.
     fn printf(
         &self,

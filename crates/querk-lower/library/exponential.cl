@@ -56,6 +56,18 @@ T lib_exp10(T x) {
     return isnan(x) ? x : result;
 }
 
+//: relaxed_exp2
+// Within 2 ULP, for a finite x. A subnormal result is zero.
+inline float lib_relaxed_exp2(float x) {
+    float bounded = clamp(x, -127.0f, 128.0f), doublings = floor(bounded), rest = bounded - doublings;
+    float sum = mad(0.00020817915, rest, 0.00126921661);
+    sum = mad(sum, rest, 0.00965219506);
+    sum = mad(sum, rest, 0.0554960236);
+    sum = mad(sum, rest, 0.240227204);
+    sum = mad(sum, rest, 0.693147171);
+    return mad(sum, rest, 1.0f) * POWER_OF_TWO((int)doublings);
+}
+
 //: expm1
 T lib_expm1_series(T x);
 

@@ -91,7 +91,7 @@ inline T lib_native_pow(T x, T y) {
 
 inline T lib_native_pown(T x, int n) {
     T power = n == 0 ? 1 : native_powr(fabs(x), (T)n);
-    return n & 1 ? copysign(power, x) : power;
+    return as_T(as_U(power) | as_U(x) & (U)n << (BITS - 1));
 }
 
 inline T lib_native_rootn(T x, int n) {
@@ -111,7 +111,7 @@ T lib_cbrt(T x) {
     root += (rest / (root * root) - root) / 3;
 #endif
     root += (rest - root * root * root) / (3 * root * root);
-    return x != 0 && isfinite(x) ? copysign(root * POWER_OF_TWO(whole), x) : x;
+    return as_U(x) << 1 != 0 && isfinite(x) ? copysign(root * POWER_OF_TWO(whole), x) : x;
 }
 
 //: hypot

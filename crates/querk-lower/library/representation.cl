@@ -25,7 +25,15 @@ T2 lib_fraction_and_exponent(T x) {
     return magnitude - 1 < as_U((T)INFINITY) - 1 ? (T2)(fraction, exponent) : (T2)(x, 0);
 }
 
-//: ldexp
+//: ldexp times_power
+// x 2^n, where 2^n is normal. A device that flushes subnormal numbers may also flush the one product
+// that rounds up to the least normal number.
+inline T lib_times_power(T x, int n) {
+    T least = POWER_OF_TWO(1 - BIAS);
+    bool rounds_to_least = (n < 0) & (as_U(fabs(x)) + 1 == as_U(POWER_OF_TWO(1 - BIAS - n)));
+    return rounds_to_least ? copysign(least, x) : x * POWER_OF_TWO(n);
+}
+
 T lib_ldexp(T x, int n) {
     int exponent;
     T fraction = frexp(x, &exponent);
@@ -34,7 +42,7 @@ T lib_ldexp(T x, int n) {
     // Both factors are normal, and only the second product can round.
     int first = exponent >> 1;
     T partly = fraction * POWER_OF_TWO(first);
-    return partly * POWER_OF_TWO(exponent - first);
+    return lib_times_power(partly, exponent - first);
 }
 
 //: pack_half

@@ -20,6 +20,8 @@ T lib_fma_of_halves(T a, T b, T c) {
     return lib_odd_sum(a * b, c);
 }
 
+T lib_times_power(T x, int n);
+
 // Each half of a number cut this way has at most half of the digits.
 #define ROUNDED_HALF(x) UPPER_HALF(as_T(as_U(x) + ((U)1 << FRACTION_BITS / 2)))
 // While every operand is zero or within 2^-SAFE to 2^SAFE, no part overflows or is subnormal.
@@ -59,47 +61,86 @@ T lib_fma(T a, T b, T c) {
     exponent = clamp(exponent, 2 - 2 * BIAS, 2 * BIAS - 2);
     T down = POWER_OF_TWO(exponent >> 1), up = POWER_OF_TWO(-(exponent >> 1));
     T partly = result * POWER_OF_TWO(exponent - (exponent >> 1));
-    T lost = partly - partly * down * up, excess = head - result + tail;
+    T scaled = lib_times_power(partly, exponent >> 1);
+    T lost = partly - scaled * up, excess = head - result + tail;
     bool is_tie = fabs(lost) == up * POWER_OF_TWO(-FRACTION_BITS - 1) * POWER_OF_TWO(1 - BIAS);
     bool is_past_tie = is_tie & (excess != 0) & (signbit(lost) == signbit(excess));
-    return (is_past_tie ? partly + lost : partly) * down;
+    return is_past_tie ? (partly + lost) * down : scaled;
 }
 
-//: rounded_divide
-// The driver's quotient is a few units off, and the remainder in integers says how many.
-float lib_rounded_divide(float x, float y) {
+//: rounded_divide rounded_sqrt rounded_rsqrt
+// Each of these takes an estimate from the driver, which is a few units off. The remainder, worked
+// out in integers, says how many. Only its low bits are needed, since it is small.
+
+// The digits of a fraction that `frexp` gave.
+#define DIGITS(x) (as_U(x) & FRACTION_MASK | (U)1 << FRACTION_BITS)
+// The same for a number from 1 to 2. One that is just outside gives nearly the right value.
+#define ESTIMATED_DIGITS(x) (as_U(x) - as_U((T)1) + ((U)1 << FRACTION_BITS))
+// A whole number near a / b, where that is small and b has about as many digits as a `T`.
+#define SMALL_QUOTIENT(a, b) \
+    (int)rint((float)(int)((a) >> (BITS - 32)) / (float)(int)((b) >> (BITS - 32)))
+
+T lib_rounded_divide(T x, T y) {
     int x_exponent, y_exponent;
     x = frexp(x, &x_exponent);
     y = frexp(y, &y_exponent);
     if (!isnormal(x) | !isnormal(y))
-        return x / y;
-    uint sign = (as_uint(x) ^ as_uint(y)) & SIGN_BIT;
+        return (float)x / (float)y;
+    U sign = (as_U(x) ^ as_U(y)) & SIGN_BIT;
     bool is_less = fabs(x) < fabs(y);
-    float dividend = fabs(x) * (is_less ? 0x1p25 : 0x1p24), divisor = fabs(y) * 0x1p24;
-    uint digits = (uint)(dividend / divisor * 0x1p25) - 32;
-    uint rest = ((uint)dividend << 25) - digits * (uint)divisor;
-    digits = (digits + rest / (uint)divisor) << 1 | (rest % (uint)divisor != 0);
+    T inverse = 1.0f / fabs((float)y);
+#if BITS == 64
+    // Each of Newton's steps doubles the correct digits.
+    inverse += inverse * (1 - fabs(y) * inverse);
+    inverse += inverse * (1 - fabs(y) * inverse);
+#endif
+    // The quotient gets two more digits than it keeps, and a third says whether any others follow.
+    U digits = ESTIMATED_DIGITS(fabs(x) * inverse * (is_less ? 2 : 1)) << 2, divisor = DIGITS(y);
+    I rest = (DIGITS(x) << (FRACTION_BITS + 2 + is_less)) - digits * divisor;
+    I step = SMALL_QUOTIENT(rest, divisor);
+    rest -= step * divisor;
+    digits = (digits + step - (rest < 0)) << 1 | (rest != 0);
 
     // The hidden bit, and any carry from rounding, add to the exponent field.
     int biased = min(x_exponent - y_exponent - is_less + BIAS, 2 * BIAS + 1);
-    int dropped = clamp(4 - biased, 3, 30);
-    uint rounded = (digits + (1 << (dropped - 1)) - 1 + (digits >> dropped & 1)) >> dropped;
-    uint magnitude = rounded + ((uint)max(biased - 1, 0) << FRACTION_BITS);
-    return as_float(sign | min(magnitude, as_uint(INFINITY)));
+    int dropped = clamp(4 - biased, 3, FRACTION_BITS + 7);
+    U rounded = (digits + ((U)1 << (dropped - 1)) - 1 + (digits >> dropped & 1)) >> dropped;
+    U magnitude = rounded + ((U)max(biased - 1, 0) << FRACTION_BITS);
+    return as_T(sign | min(magnitude, as_U((T)INFINITY)));
 }
 
-//: rounded_sqrt
 // The whole number nearest to the root of n is the r with r (r - 1) < n <= r (r + 1).
-float lib_rounded_sqrt(float x) {
+T lib_rounded_sqrt(T x) {
     int exponent;
     x = frexp(x, &exponent);
     if (!isnormal(x) | (x < 0))
         return x < 0 ? NAN : x;
-    x *= exponent & 1 ? 0x1p24 : 0x1p25;
-    uint square = (uint)x << 23;
-    uint root = (uint)sqrt(x * 0x1p23);
-    root += (int)rint((float)(int)(square - root * root) / (2 * root));
-    int rest = square - root * root;
-    root += (rest > (int)root) - (rest <= -(int)root);
-    return root * POWER_OF_TWO(((exponent - 1) >> 1) - FRACTION_BITS);
+    T scaled = x * (exponent & 1 ? 2 : 4), inverse = rsqrt((float)scaled);
+#if BITS == 64
+    inverse *= 1.5 - 0.5 * scaled * inverse * inverse;
+    inverse *= 1.5 - 0.5 * scaled * inverse * inverse;
+#endif
+    U square = DIGITS(x) << (FRACTION_BITS + !(exponent & 1));
+    U root = ESTIMATED_DIGITS(scaled * inverse);
+    root += SMALL_QUOTIENT((I)(square - root * root), 2 * root);
+    I rest = square - root * root;
+    root += (rest > (I)root) - (rest <= -(I)root);
+    return as_T(root + ((U)(((exponent - 1) >> 1) + BIAS - 1) << FRACTION_BITS));
 }
+
+#if BITS == 32
+// With n the digits of x, the exact r has r r n = 2^71. That is zero in 64 bits, so the sign of a
+// product tells on which side of it another r lies.
+float lib_rounded_rsqrt(float x) {
+    int exponent;
+    x = frexp(x, &exponent);
+    if (!isnormal(x) | (x < 0))
+        return x < 0 ? NAN : 1 / x;
+    float scaled = x * (exponent & 1 ? 2 : 4);
+    ulong n = DIGITS(x) << !(exponent & 1), root = (uint)(rsqrt(scaled) * 0x1p24);
+    root -= (int)rint((float)(int)(root * root * n >> 32) / (float)(uint)(root * n >> 31));
+    ulong above = 2 * root + 1, below = 2 * root - 1;
+    root += ((long)(above * above * n) < 0) - ((long)(below * below * n) > 0);
+    return (uint)root * POWER_OF_TWO(-((exponent - 1) >> 1) - 24);
+}
+#endif

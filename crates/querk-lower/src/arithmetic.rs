@@ -1,10 +1,9 @@
 //! Shorthands for the instruction sequences that expressions and built-ins share.
 
-use querk_ir::{BinaryOp, Builder, CompareOp, ConvertOp, MathOp, Op, Scalar, Type, Value, Values};
+use querk_ir::{BinaryOp, Builder, CompareOp, ConvertOp, MathOp, Scalar, Type, Value, Values};
 
 /// The least power of two that a `half` cannot hold.
 const HALF_END: f64 = 65536.0;
-const QUIET_FLOAT_NAN: u64 = 0x7fc0_0000;
 
 macro_rules! shorthands {
     ($($method:ident($kind:ident) { $($name:ident: $op:ident,)* })*) => {
@@ -107,17 +106,7 @@ pub(crate) trait Arithmetic {
         let b = self.builder();
         let narrows_to_half = to == Scalar::F16 && b.ty(value).scalar() != to;
         let value = if narrows_to_half { nearest_half(b, value) } else { value };
-        let resized = b.convert(ConvertOp::FloatResize, value, b.ty(value).with_scalar(to));
-        let rounds_double = b.ty(value).scalar() == Scalar::F64
-            && to == Scalar::F32
-            && b.op(resized) == Op::Convert(ConvertOp::FloatResize)
-            && b.args(resized)[0] == value;
-        if !rounds_double {
-            return resized;
-        }
-        // Mesa takes `(double)(float)x` for `x`, unless something stands between the two.
-        let (is_nan, nan) = (b.is_nan(resized), b.int_like(resized, QUIET_FLOAT_NAN));
-        b.select(is_nan, nan, resized)
+        b.convert(ConvertOp::FloatResize, value, b.ty(value).with_scalar(to))
     }
 
     /// A conversion as in C, between numbers with equally many lanes.

@@ -38,6 +38,8 @@ pub(crate) struct Call<'a> {
     pub(crate) is_fast: bool,
     /// `--use-native-builtins` names the function.
     pub(crate) is_native: bool,
+    /// `-cl-native-math`: the driver's function will do even if it misses the relaxed bound.
+    pub(crate) prefers_driver: bool,
     /// `-cl-fp32-correctly-rounded-divide-sqrt`.
     pub(crate) has_rounded_sqrt: bool,
     /// The target has operations of their own for when the whole sub-group takes part.
@@ -62,6 +64,7 @@ impl<'a> Call<'a> {
             result,
             is_fast: is_for_vulkan && settings.math.fast_relaxed,
             is_native: is_for_vulkan && native_builtins.iter().any(|native| native == name),
+            prefers_driver: is_for_vulkan && settings.math.native,
             has_rounded_sqrt: settings.math.correctly_rounded_divide_sqrt,
             has_collectives: !is_for_vulkan,
         }

@@ -9,12 +9,16 @@ use crate::{KernelEntry, types};
 pub(crate) fn describe(signature: &Signature, body: &Body) -> Kernel {
     let is_overload = signature.attributes.is_overloadable;
     let name = if is_overload { signature.key.as_str() } else { signature.name.as_str() };
-    Kernel {
+    let mut kernel = Kernel {
         name: Symbol::new_static(name),
         params: body.kernel_params.iter().map(param).collect(),
         required_size: signature.attributes.reqd_work_group_size,
         attributes: attribute_text(&signature.attributes),
+    };
+    if let Some(size) = signature.attributes.reqd_sub_group_size {
+        kernel.require_sub_group_size(size);
     }
+    kernel
 }
 
 fn param(param: &sema::KernelParam) -> KernelParam {

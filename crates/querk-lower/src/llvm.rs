@@ -8,6 +8,7 @@ use querk_llvm::{
 use querk_sema::{self as sema, Name, TypeKind};
 use text_size::{TextRange, TextSize};
 
+use crate::arithmetic::Arithmetic;
 use crate::builtins::{self, Call};
 use crate::printf::{Fault, Printer, UNKNOWN_FORMAT};
 use crate::queries::{
@@ -211,6 +212,10 @@ impl Library for Builtins<'_> {
             call.params.first().filter(|it| self.is_hip && it.ty.is_float())?.ty == Type::F32;
         let name = if is_single { call.name.strip_suffix('f')? } else { call.name };
         self.call(b, &BuiltinCall { name, ..*call })
+    }
+
+    fn nearest_half(&self, b: &mut Builder, value: Value, is_signed: bool) -> Value {
+        b.convert_number(value, is_signed, b.ty(value).with_scalar(querk_ir::Scalar::F16), true)
     }
 
     fn printf(&self, b: &mut Builder, args: &[Value], globals: &Globals) -> Result<Value, String> {

@@ -2,7 +2,7 @@
 
 use querk_spirv::reflection::{ArgumentKind, DescriptorKind, Kernel};
 
-use crate::module::ImageType;
+use crate::module::{Channels, ImageType};
 use crate::{Error, Image, Module, Result, Sampler, Texture};
 
 /// A launch leaves its results in the buffers and images.
@@ -14,7 +14,7 @@ pub enum Arg {
     Image(Image),
     /// The buffer or image that is given at this position.
     Same(usize),
-    /// A null pointer. A descriptor cannot be null, so there it is a small buffer of zeros.
+    /// A null pointer.
     Null,
     /// This many bytes of `local` memory.
     Local(u32),
@@ -177,9 +177,13 @@ fn check_image(expected: ImageType, image: &Image) -> Result<(), String> {
     if image.kind != expected.kind {
         return Err(format!("must be an {}, not an {}", expected.kind.name(), image.kind.name()));
     }
-    match (expected.is_integer, image.channel_type.is_integer()) {
-        (Some(true), false) => Err("must have integer channels".to_owned()),
-        (Some(false), true) => Err("must have float, half, unorm or snorm channels".to_owned()),
-        _ => Ok(()),
+    let wanted = expected
+        .channels
+        .filter(|&it| expected.is_accessed && it != Channels::of(image.channel_type));
+    match wanted {
+        Some(Channels::Signed) => Err("must have signed integer channels".to_owned()),
+        Some(Channels::Unsigned) => Err("must have unsigned integer channels".to_owned()),
+        Some(Channels::Float) => Err("must have float, half, unorm or snorm channels".to_owned()),
+        None => Ok(()),
     }
 }

@@ -16,6 +16,8 @@ pub struct Request {
     pub args: Vec<String>,
     /// A device's index, or part of its name.
     pub device: Option<String>,
+    /// Runs a module for Vulkan under the validation layer.
+    pub is_validated: bool,
 }
 
 /// Runs a kernel and gives `write` the outputs that are bound for files. The text that is returned
@@ -35,7 +37,14 @@ pub fn run(
     let (device, name, range) = (request.device.as_deref(), &kernel.name, &request.range);
     let mut printed = match module.is_for_opencl() {
         true => OpenClDevice::open(device)?.launch(&module, name, range, &mut results)?,
-        false => Device::open(device)?.launch(&module, name, range, &mut results)?,
+        false => {
+            let open = if request.is_validated { Device::open_validated } else { Device::open };
+            let device = open(device)?;
+            let words = device.with_float_controls(&module, name)?;
+            let printed = device.launch(&Module::new(&words)?, name, range, &mut results)?;
+            device.close()?;
+            printed
+        }
     };
 
     let save = |path: &Path, bytes: &[u8]| {

@@ -26,6 +26,14 @@ pub enum Error {
     /// The launch is beyond this device's features or limits.
     #[error("{0}")]
     Unsupported(String),
+    #[error(
+        "there is no Vulkan validation layer\non Debian or Ubuntu, \
+         `apt-get install vulkan-validationlayers` gives it"
+    )]
+    NoValidationLayer,
+    /// The validation layer's messages.
+    #[error("the validation layer objects:\n{0}")]
+    Invalid(String),
     #[error("the Vulkan driver could not {action}: {code}")]
     Driver { action: &'static str, code: ash::vk::Result },
     #[error("the OpenCL driver could not {action}: {cause}")]

@@ -1,5 +1,7 @@
 //! What the runner needs to know about a module, read once.
 
+pub(crate) mod demands;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use querk_spirv::Reflection;
@@ -8,7 +10,8 @@ use querk_spirv::reflection::{Binding, Kernel};
 use querk_spirv::signature::{Signatures, is_for_opencl};
 use spirv::{Decoration, Dim, Op};
 
-use crate::{Error, ImageKind, Result, signature};
+use self::demands::Demands;
+use crate::{ChannelType, Error, ImageKind, Result, signature};
 
 pub struct Module<'a> {
     pub(crate) words: &'a [u32],
@@ -17,6 +20,7 @@ pub struct Module<'a> {
     pub(crate) extensions: Vec<String>,
     /// Only a module for OpenCL has these.
     pub(crate) signatures: Option<Signatures>,
+    pub(crate) demands: Demands,
     reflection: Reflection,
     entry_points: BTreeMap<String, u32>,
     images: ImageUses,
@@ -38,6 +42,7 @@ impl<'a> Module<'a> {
             capabilities: Vec::new(),
             extensions: Vec::new(),
             signatures,
+            demands: Demands::default(),
             reflection,
             entry_points: BTreeMap::new(),
             images: ImageUses::default(),
@@ -52,7 +57,10 @@ impl<'a> Module<'a> {
                     let (_model, function) = (operands.word()?, operands.word()?);
                     module.entry_points.insert(operands.string()?, function);
                 }
-                _ => module.images.record(&instruction),
+                _ => {
+                    module.images.record(&instruction);
+                    module.demands.record(&instruction);
+                }
             }
         }
         Ok(module)
@@ -83,13 +91,18 @@ impl<'a> Module<'a> {
         Ok(kernel)
     }
 
+    /// The id of a kernel's function. The kernel must come from [`Module::kernel`].
+    pub(crate) fn entry_point(&self, kernel: &Kernel) -> u32 {
+        self.entry_points[&kernel.name]
+    }
+
     /// The types of the images that a kernel touches, which reflection does not give.
     pub(crate) fn image_types(&self, kernel: &Kernel) -> BTreeMap<Binding, ImageType> {
         let mut signatures = self.signatures.iter().flat_map(|it| &it.kernels);
         if let Some(own) = signatures.find(|it| it.name == kernel.name) {
             return signature::image_types(own);
         }
-        let ImageUses { types, bindings, mentions, loaded_from, .. } = &self.images;
+        let ImageUses { types, bindings, mentions, loaded_from, read_back, .. } = &self.images;
         let mut pending: Vec<u32> =
             self.entry_points.get(&kernel.name).copied().into_iter().collect();
         let mut reached = BTreeSet::new();
@@ -100,10 +113,15 @@ impl<'a> Module<'a> {
         }
         let accessed: BTreeSet<&u32> =
             reached.iter().filter_map(|id| loaded_from.get(id)).collect();
+        let read_back: BTreeSet<&u32> =
+            reached.intersection(read_back).filter_map(|id| loaded_from.get(id)).collect();
         let image = |id: &u32| {
-            let ty = *types.get(id)?;
-            let is_integer = ty.is_integer.filter(|_| accessed.contains(id));
-            Some((*bindings.get(id)?, ImageType { is_integer, ..ty }))
+            let ty = ImageType {
+                is_accessed: accessed.contains(id),
+                is_read_back: read_back.contains(id),
+                ..*types.get(id)?
+            };
+            Some((*bindings.get(id)?, ty))
         };
         // Of a binding's variables, one that is accessed comes last, and so counts.
         reached.iter().chain(accessed.iter().copied()).filter_map(image).collect()
@@ -113,14 +131,40 @@ impl<'a> Module<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct ImageType {
     pub(crate) kind: ImageKind,
-    /// None if the kernel only asks about the image, so that any channels will do.
-    pub(crate) is_integer: Option<bool>,
+    /// None for OpenCL, whose types do not say.
+    pub(crate) channels: Option<Channels>,
+    /// The id of its `OpTypeImage`, in a module for Vulkan.
+    pub(crate) id: u32,
+    /// The kernel reads it as a storage image.
+    pub(crate) is_read_back: bool,
+    /// Otherwise the kernel only asks about the image, so that any channels will do.
+    pub(crate) is_accessed: bool,
+}
+
+/// The numbers as which a kernel reads and writes an image's channels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Channels {
+    Float,
+    Signed,
+    Unsigned,
+}
+
+impl Channels {
+    pub(crate) fn of(channel_type: ChannelType) -> Channels {
+        match channel_type {
+            ChannelType::Char | ChannelType::Short | ChannelType::Int => Channels::Signed,
+            ChannelType::Uchar | ChannelType::Ushort | ChannelType::Uint => Channels::Unsigned,
+            _ => Channels::Float,
+        }
+    }
 }
 
 /// Kernels reuse bindings, so a binding's image type depends on which variables a kernel reaches.
 #[derive(Default)]
 struct ImageUses {
-    integer_types: BTreeSet<u32>,
+    integer_types: BTreeMap<u32, Channels>,
+    /// The loaded images that `OpImageRead` takes.
+    read_back: BTreeSet<u32>,
     /// For image types, pointers to them, and variables.
     types: BTreeMap<u32, ImageType>,
     bindings: BTreeMap<u32, Binding>,
@@ -140,8 +184,9 @@ impl ImageUses {
                 Some(Decoration::Binding) => self.bindings.entry(id).or_default().binding = value,
                 _ => {}
             },
-            (Op::TypeInt, &[id, ..]) => {
-                self.integer_types.insert(id);
+            (Op::TypeInt, &[id, _, sign]) => {
+                self.integer_types
+                    .insert(id, if sign == 0 { Channels::Unsigned } else { Channels::Signed });
             }
             (Op::TypeImage, &[id, texel, dim, _depth, arrayed, ..]) => {
                 let kind = match (Dim::from_u32(dim), arrayed != 0) {
@@ -153,8 +198,12 @@ impl ImageUses {
                     (Some(Dim::Dim3D), _) => ImageKind::D3,
                     _ => return,
                 };
-                let is_integer = Some(self.integer_types.contains(&texel));
-                self.types.insert(id, ImageType { kind, is_integer });
+                let channels =
+                    Some(self.integer_types.get(&texel).map_or(Channels::Float, |it| *it));
+                self.types.insert(
+                    id,
+                    ImageType { kind, channels, id, is_read_back: false, is_accessed: false },
+                );
             }
             (Op::TypePointer, &[id, _, inner]) | (Op::Variable, &[inner, id, ..]) => {
                 if let Some(&image) = self.types.get(&inner) {
@@ -164,6 +213,7 @@ impl ImageUses {
             (Op::Function, &[_, id, ..]) => self.current_function = id,
             (Op::SampledImage | Op::ImageFetch | Op::ImageRead, &[_, _, image, ..])
             | (Op::ImageWrite, &[image, ..]) => {
+                self.read_back.extend((op == Op::ImageRead).then_some(image));
                 self.mentions.entry(self.current_function).or_default().push(image);
             }
             (Op::Load, &[_, image, pointer, ..]) if self.types.contains_key(&pointer) => {

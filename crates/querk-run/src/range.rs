@@ -100,6 +100,10 @@ impl Grid {
         Ok(())
     }
 
+    pub(crate) fn group_items(&self) -> u64 {
+        self.local_size.map(u64::from).into_iter().fold(1, u64::saturating_mul)
+    }
+
     fn is_uniform(&self) -> bool {
         (0..3).all(|axis| self.global_size[axis].is_multiple_of(self.local_size[axis]))
     }

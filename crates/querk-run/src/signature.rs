@@ -57,7 +57,10 @@ pub(crate) fn image_types(signature: &Signature) -> BTreeMap<Binding, ImageType>
             ImageDim::D2Array => ImageKind::D2Array,
             ImageDim::D3 => ImageKind::D3,
         };
-        Some((Binding { set: 0, binding }, ImageType { kind, is_integer: None }))
+        Some((
+            Binding { set: 0, binding },
+            ImageType { kind, channels: None, id: 0, is_read_back: false, is_accessed: true },
+        ))
     };
     (0..).zip(&signature.parameters).filter_map(image).collect()
 }

@@ -10,11 +10,14 @@ mod device;
 mod dispatch;
 mod draw;
 mod features;
+mod float_controls;
 mod image;
+mod image_formats;
 mod launch;
 mod pipeline;
 mod scope;
 mod shader;
+mod validation;
 
 use ash::prelude::VkResult;
 pub use device::Device;
@@ -30,5 +33,6 @@ trait DriverResult<T> {
 impl<T> DriverResult<T> for VkResult<T> {
     fn to(self, action: &'static str) -> Result<T> {
         self.map_err(|code| Error::Driver { action, code })
+            .or_else(|error| validation::checked(Err(error)))
     }
 }

@@ -64,9 +64,9 @@ pub fn emit(
         let is_entry = position + 1 == shader.functions.len();
         function::emit(&mut declarations, function, is_entry.then_some(kernel), locate);
     }
-    let workgroup_variables = layout.workgroup_bytes.iter();
+    let workgroup_variables = layout.workgroup_variables.iter();
     let workgroup_variables = workgroup_variables
-        .filter_map(|(name, bytes)| Some((declarations.declared_variable(name)?, *bytes)))
+        .filter_map(|it| Some((declarations.declared_variable(&it.name)?, it.bytes)))
         .collect();
     let (items, capabilities) = declarations.finish();
     let reflection = reflect::kernel(kernel, layout, abi, describes_arguments);

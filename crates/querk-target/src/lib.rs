@@ -7,6 +7,20 @@ pub struct Target {
     pub api: Api,
     pub device: Device,
     pub host: Host,
+    pub maths: Maths,
+}
+
+/// Where the flags ask more or less of float arithmetic than OpenCL does by default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Maths {
+    /// No value is NaN or infinite, and the sign of zero does not matter.
+    pub ignores_specials: bool,
+    /// `/` of `float` is correctly rounded.
+    pub rounds_single_division: bool,
+    /// The driver's own instruction is accurate enough.
+    pub native_division: bool,
+    pub native_sqrt: bool,
+    pub native_rsqrt: bool,
 }
 
 /// What loads the module. [`Device`] and [`Host`] describe Vulkan's.
@@ -33,8 +47,8 @@ pub struct Device {
     pub float_modes: FloatModes,
     /// `OpUMulExtended` and `OpSMulExtended` work.
     pub extended_multiply: bool,
-    /// The driver may drop the rounding of any integer that becomes a float.
-    pub loses_integer_rounding: bool,
+    /// A module may ask for sub-groups: its version is 1.3 or later.
+    pub sub_groups: bool,
     /// Texel buffers can have BGRA formats. Otherwise the host binds them as RGBA.
     pub bgra_buffers: bool,
 }
@@ -50,7 +64,7 @@ impl Default for Device {
             max_local_bytes: 32_768,
             float_modes: FloatModes::default(),
             extended_multiply: true,
-            loses_integer_rounding: false,
+            sub_groups: true,
             bgra_buffers: true,
         }
     }

@@ -13,8 +13,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use querk_run::{Arg, Device, Module, NdRange};
 
-use crate::lavapipe::compare;
+use crate::lavapipe::{compare, run_test_kernel_by};
 use crate::{run_test_kernel, test_data};
 
 #[derive(Clone, Debug)]
@@ -74,6 +75,16 @@ impl Case {
             expected,
             source,
         })
+    }
+
+    /// Runs the case's module on another device than the tests' own, and compares `out`.
+    pub fn check_on(&self, device: &Device, words: &[u32]) -> Result<()> {
+        let launch = |module: &Module, range: &NdRange, args: &mut [Arg]| {
+            device.launch(module, "test", range, args)?;
+            Ok(())
+        };
+        let sizes = [self.global_size, self.local_size];
+        compare(&run_test_kernel_by(launch, words, sizes, self.expected.len())?, &self.expected)
     }
 
     /// Validates the case's module, runs it, and compares `out` with the recorded words.

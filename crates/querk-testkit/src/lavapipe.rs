@@ -13,10 +13,10 @@ pub const LAVAPIPE_NAME: &str = "llvmpipe";
 /// The number of words in a test kernel's `in`.
 const INPUT_WORDS: u32 = 64;
 
-/// The one device that a process's tests share.
+/// The one device that a process's tests share. Any message of the validation layer is an error.
 pub fn lavapipe() -> Result<&'static Device> {
     static DEVICE: LazyLock<querk_run::Result<Device>> =
-        LazyLock::new(|| Device::open(Some(LAVAPIPE_NAME)));
+        LazyLock::new(|| Device::open_validated(Some(LAVAPIPE_NAME)));
     DEVICE.as_ref().map_err(|error| {
         anyhow!("cannot open lavapipe: run `cargo xtask test`, which installs it\n{error}")
     })
@@ -49,6 +49,18 @@ pub fn run_test_kernel(
     local_size: u32,
     out_words: usize,
 ) -> Result<Vec<u32>> {
+    let launch = |module: &Module, range: &NdRange, args: &mut [Arg]| {
+        launch_on_cpu(module, "test", range, args)
+    };
+    run_test_kernel_by(launch, words, [global_size, local_size], out_words)
+}
+
+pub(crate) fn run_test_kernel_by(
+    launch: impl FnOnce(&Module, &NdRange, &mut [Arg]) -> Result<()>,
+    words: &[u32],
+    [global_size, local_size]: [u32; 2],
+    out_words: usize,
+) -> Result<Vec<u32>> {
     validate(words)?;
     let range = NdRange {
         global_size: vec![global_size],
@@ -57,7 +69,7 @@ pub fn run_test_kernel(
     };
     let input = Arg::buffer_of_words(&input());
     let mut args = [Arg::buffer_of_words(&vec![0; out_words]), input.clone()];
-    launch_on_cpu(&Module::new(words)?, "test", &range, &mut args)?;
+    launch(&Module::new(words)?, &range, &mut args)?;
     ensure!(args[1] == input, "the kernel changed `in`");
     Ok(words_of(args[0].memory().unwrap_or_default()))
 }

@@ -6,6 +6,7 @@ mod inputs;
 mod judge;
 mod real;
 mod references;
+mod relaxed;
 
 use std::fmt;
 
@@ -114,7 +115,7 @@ impl Sweep<'_> {
         }
         functions.retain(|function| {
             let is_named = self.names.iter().any(|name| name == function.name);
-            let applies = function.flags.is_empty() || self.format == Format::Float;
+            let applies = function.formats.contains(&self.format);
             applies && (is_named || self.names.is_empty())
         });
         Ok(functions)

@@ -2,9 +2,10 @@
 
 use std::fs;
 
+use querk_run::{Error, ShaderInputs};
 use querk_testkit::{
     Case, Scene, Trial, assemble, check_glsl_seeds, check_same_interface, check_seeds,
-    compile_glsl, execution_cases, generated_module, image_difference, validate,
+    compile_glsl, execution_cases, generated_module, image_difference, lavapipe, validate,
 };
 
 /// `out[id] = in[id]`.
@@ -39,6 +40,23 @@ fn a_case_accepts_only_its_recorded_words() {
     assert_eq!(check("12345 2654448106 0"), Ok(()));
     let complaint = "case copy: 1 of 3 words are wrong: out[2] is 0, not 7";
     assert_eq!(check("12345 2654448106 7"), Err(complaint.to_owned()));
+}
+
+#[test]
+fn a_message_of_the_validation_layer_is_a_failure() {
+    // The shader is valid, and lavapipe runs it, but nothing gives it these push constants.
+    let source = "#version 450
+        layout(push_constant) uniform Pushed { uint count; };
+        shared uint total;
+        void main() { atomicAdd(total, count); }";
+    let words = compile_glsl(source, "comp", &[]).unwrap();
+    let run = |push_constants| {
+        let inputs = ShaderInputs { push_constants, ..ShaderInputs::default() };
+        lavapipe().unwrap().run_shader(&words, &inputs, 1)
+    };
+    let error = run(Vec::new()).unwrap_err();
+    assert!(matches!(&error, Error::Invalid(message) if message.contains("VUID-")), "{error}");
+    run(vec![0; 4]).unwrap();
 }
 
 #[test]

@@ -28,7 +28,9 @@ pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
         local_size: args.local_size,
         ..NdRange::default()
     };
-    let request = Request { kernel: args.kernel, range, args: args.args, device: args.device };
+    let is_validated = std::env::var_os("QUERK_VALIDATE").is_some_and(|it| it == "1");
+    let request =
+        Request { kernel: args.kernel, range, args: args.args, device: args.device, is_validated };
     let printed = querk_run::run(&words, &request, replace).map_err(|error| match error {
         querk_run::Error::Usage(_) => Failure::Usage(error.to_string()),
         _ => Failure::Input(error.to_string()),

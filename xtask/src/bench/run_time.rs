@@ -5,8 +5,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use querk_run::{Arg, Module};
-use querk_testkit::{Benchmark, KernelLaunch, benchmarks, lavapipe, validate};
+use querk_run::{Arg, Device, Module};
+use querk_testkit::{Benchmark, KernelLaunch, LAVAPIPE_NAME, benchmarks, validate};
 
 use super::{Options, geometric_mean};
 use crate::querk::{self, Querk};
@@ -32,7 +32,8 @@ impl Times {
 pub(super) fn run(options: &Options) -> Result<()> {
     let benchmarks = benchmarks(options.selection.filter())?;
     let querk = options.querk.prepare()?;
-    let device = lavapipe()?;
+    // The validation layer would add to the times.
+    let device = Device::open(Some(LAVAPIPE_NAME))?;
     println!("device: {}, {}\n", device.name(), device.driver().unwrap_or_default());
     println!("{:26}{:^30}{:^20}", "", "run time, µs", "speed over clspv's");
     println!(
@@ -46,8 +47,8 @@ pub(super) fn run(options: &Options) -> Result<()> {
         let mut total = Times::default();
         for launch in &benchmark.launches {
             let name = format!("{}/{}", benchmark.name, launch.kernel);
-            let (times, difference) =
-                measure(&modules, launch, benchmark.tolerance).with_context(|| name.clone())?;
+            let (times, difference) = measure(&device, &modules, launch, benchmark.tolerance)
+                .with_context(|| name.clone())?;
             let micros = times.0.map(|time| format!("{time:10.0}")).concat();
             let ratios = times.ratios().map(|ratio| format!("{ratio:10.2}")).concat();
             let difference =
@@ -99,6 +100,7 @@ fn compile(benchmark: &Benchmark, querk: &Querk, level: &str) -> Result<Vec<Vec<
 
 /// Each module's median time, and how far querk's results are from clspv's.
 fn measure(
+    device: &Device,
     modules: &[Vec<u32>],
     launch: &KernelLaunch,
     tolerance: Option<f32>,
@@ -106,8 +108,7 @@ fn measure(
     let (mut prepared, mut results) = (Vec::new(), Vec::new());
     for words in modules {
         let module = Module::new(words)?;
-        let mut ready =
-            lavapipe()?.prepare(&module, &launch.kernel, &launch.range, &launch.args)?;
+        let mut ready = device.prepare(&module, &launch.kernel, &launch.range, &launch.args)?;
         // This run is not timed, since lavapipe compiles to machine code on first use.
         ready.run()?;
         let mut args = launch.args.clone();

@@ -37,6 +37,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let measurements: Vec<_> = by_format?.into_iter().flatten().collect();
 
     println!("Each line has the worst error and the bound, in ULP, and then the worst operands.");
+    println!(
+        "A relaxed function's bound varies with its operands, so its error is a share of that."
+    );
     for measurement in &measurements {
         println!("{measurement}");
     }

@@ -32,6 +32,15 @@ __HIP_FLOAT_BUILTINS(_Float16)
 __HIP_FLOAT_BUILTINS(float)
 __HIP_FLOAT_BUILTINS(double)
 
+#define __HIP_ROUNDED_BUILTINS(T)                                          \
+    __HIP_BINARY(T, __rounded_add) __HIP_BINARY(T, __rounded_subtract)     \
+    __HIP_BINARY(T, __rounded_multiply) __HIP_BINARY(T, __rounded_divide)  \
+    __HIP_UNARY(T, __rounded_sqrt) __HIP_BUILTIN(T, __rounded_fma, T, T, T)
+
+__HIP_ROUNDED_BUILTINS(float)
+__HIP_ROUNDED_BUILTINS(double)
+__HIP_UNARY(float, __rounded_rsqrt)
+
 __HIP_UNARY(float, native_cos)
 __HIP_UNARY(float, native_exp)
 __HIP_UNARY(float, native_exp2)

@@ -18,17 +18,19 @@ __HIP_DEVICE float __powf(float x, float y) { return __querk_native_powr(x, y); 
 __HIP_DEVICE float __fdividef(float x, float y) { return __querk_native_divide(x, y); }
 __HIP_DEVICE void __sincosf(float x, float *s, float *c) { *s = __sinf(x), *c = __cosf(x); }
 __HIP_DEVICE float __saturatef(float x) { return __querk_fmin(__querk_fmax(x, 0.0f), 1.0f); }
-__HIP_DEVICE float __frsqrt_rn(float x) { return __querk_rsqrt(x); }
-__HIP_DEVICE float __fmaf_rn(float x, float y, float z) { return __querk_fma(x, y, z); }
-__HIP_DEVICE double __fma_rn(double x, double y, double z) { return __querk_fma(x, y, z); }
 
-#define __HIP_ARITHMETIC(T, letter)                                   \
-    __HIP_DEVICE T __##letter##add_rn(T x, T y) { return x + y; }     \
-    __HIP_DEVICE T __##letter##sub_rn(T x, T y) { return x - y; }     \
-    __HIP_DEVICE T __##letter##mul_rn(T x, T y) { return x * y; }     \
-    __HIP_DEVICE T __##letter##div_rn(T x, T y) { return x / y; }     \
-    __HIP_DEVICE T __##letter##rcp_rn(T x) { return 1 / x; }          \
-    __HIP_DEVICE T __##letter##sqrt_rn(T x) { return __querk_sqrt(x); }
+// These round once, to the nearest number, whatever the flags allow.
+__HIP_DEVICE float __frsqrt_rn(float x) { return __querk___rounded_rsqrt(x); }
+__HIP_DEVICE float __fmaf_rn(float x, float y, float z) { return __querk___rounded_fma(x, y, z); }
+__HIP_DEVICE double __fma_rn(double x, double y, double z) { return __querk___rounded_fma(x, y, z); }
+
+#define __HIP_ARITHMETIC(T, letter)                                                            \
+    __HIP_DEVICE T __##letter##add_rn(T x, T y) { return __querk___rounded_add(x, y); }        \
+    __HIP_DEVICE T __##letter##sub_rn(T x, T y) { return __querk___rounded_subtract(x, y); }   \
+    __HIP_DEVICE T __##letter##mul_rn(T x, T y) { return __querk___rounded_multiply(x, y); }   \
+    __HIP_DEVICE T __##letter##div_rn(T x, T y) { return __querk___rounded_divide(x, y); }     \
+    __HIP_DEVICE T __##letter##rcp_rn(T x) { return __querk___rounded_divide((T)1, x); }       \
+    __HIP_DEVICE T __##letter##sqrt_rn(T x) { return __querk___rounded_sqrt(x); }
 
 __HIP_ARITHMETIC(float, f)
 __HIP_ARITHMETIC(double, d)

@@ -62,7 +62,8 @@ pub(super) fn apply_switch(target: &mut Target, word: &str) -> bool {
         Some(("-work-dim", is_on)) => host.work_dim = is_on,
         Some(("-cluster-pod-kernel-args", is_on)) => host.clusters_values = is_on,
         Some(("-hack-mul-extended", is_on)) => device.extended_multiply = !is_on,
-        Some(("-hack-convert-to-float", is_on)) => device.loses_integer_rounding = is_on,
+        // Every conversion that a driver might drop is guarded anyway.
+        Some(("-hack-convert-to-float", _)) => {}
         Some(("-hack-image1d-buffer-bgra", is_on)) => device.bgra_buffers = !is_on,
         Some(("-physical-storage-buffers", is_on)) => host.physical = is_on,
         Some(("-cl-kernel-arg-info", is_on)) => host.describes_arguments = is_on,

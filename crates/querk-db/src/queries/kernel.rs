@@ -154,9 +154,14 @@ pub(super) fn legalized<'db>(
     db: &'db dyn Db,
     kernel: FunctionKey<'db>,
 ) -> Result<Legalized, Refusal> {
-    let (signature, target) = (kernel_signature(db, kernel), target(db, unit_of(db, kernel)));
-    let legalized =
-        querk_legalize::legalize(signature, optimized(db, kernel), target, kernel_abi(db, kernel))?;
+    let (unit, signature) = (unit_of(db, kernel), kernel_signature(db, kernel));
+    let legalized = querk_legalize::legalize(
+        signature,
+        optimized(db, kernel),
+        &Simplified { db, unit },
+        target(db, unit),
+        kernel_abi(db, kernel),
+    )?;
     tracing::trace!(kernel = %signature.name, "legalized\n{}", legalized.shader);
     Ok(legalized)
 }

@@ -10,6 +10,7 @@ mod integers;
 mod maths;
 mod memory;
 mod printing;
+mod specials;
 mod vectors;
 mod widths;
 

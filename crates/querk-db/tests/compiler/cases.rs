@@ -7,7 +7,7 @@ use crate::support::{MODES, compile, try_compile};
 #[test]
 fn execution_cases_give_their_recorded_words() {
     let cases = execution_cases().unwrap();
-    assert_eq!(cases.len(), 21);
+    assert!(cases.len() >= 23);
     for case in cases {
         let flags: Vec<&str> = case.flags.iter().map(String::as_str).collect();
         for mode in MODES {

@@ -55,7 +55,13 @@ fn run(words: &[u32], line: &str) -> querk_run::Result<String> {
         true => pocl().map(|_| POCL_NAME).unwrap(),
         false => LAVAPIPE_NAME,
     };
-    let request = Request { kernel, range, args: fields.collect(), device: Some(device.into()) };
+    let request = Request {
+        kernel,
+        range,
+        args: fields.collect(),
+        device: Some(device.into()),
+        is_validated: true,
+    };
     Ok(querk_run::run(words, &request, |path, bytes| std::fs::write(path, bytes))?.text)
 }
 
@@ -108,6 +114,11 @@ fn diagnostics(source: &str, flags: &[&str]) -> String {
 }
 
 #[test]
+fn rounding_intrinsics_round_once() {
+    check_file("rounding.hip", FRONT_ENDS);
+}
+
+#[test]
 fn variables_barriers_and_atomics() {
     check_file("memory.hip", FRONT_ENDS);
 }
@@ -150,8 +161,8 @@ fn only_a_kernel_that_uses_warps_requires_their_size() {
                 assert_eq!(text.matches("SubgroupSize 32").count(), 1, "{text}");
             } else {
                 let error = run(&words, "shuffles 32 32 buffer:int:zeros=32").unwrap_err();
-                let advice = "warps of 32 lanes, which `shuffles` depends on; compile it with";
-                assert!(error.to_string().contains(advice), "{error}");
+                let parts = ["sub-groups of 32 lanes, which `shuffles` requires", "`--warp-size"];
+                assert!(parts.iter().all(|it| error.to_string().contains(it)), "{error}");
             }
         }
     });

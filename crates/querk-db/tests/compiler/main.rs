@@ -15,6 +15,7 @@ mod hip;
 mod hosts;
 mod images;
 mod incremental;
+mod interface;
 mod interpreter;
 mod limits;
 mod llvm;

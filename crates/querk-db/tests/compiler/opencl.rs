@@ -15,6 +15,7 @@ const CL2: &[&str] = &[OPENCL_FLAG, "-cl-std=CL2.0"];
 fn launch(words: &[u32], size: u32, args: &[&str]) -> String {
     pocl().unwrap();
     let request = Request {
+        is_validated: true,
         kernel: "k".into(),
         range: NdRange { global_size: vec![size], local_size: vec![size], ..NdRange::default() },
         args: args.iter().map(ToString::to_string).collect(),

@@ -71,6 +71,7 @@ pub(crate) fn launch_over(words: &[u32], range: NdRange, args: &[&str]) -> Strin
         range,
         args: args.iter().map(ToString::to_string).collect(),
         device: Some(LAVAPIPE_NAME.into()),
+        is_validated: true,
     };
     let printed = querk_run::run(words, &request, |path, bytes| std::fs::write(path, bytes));
     printed.unwrap().text.trim_end().to_owned()

@@ -8,6 +8,7 @@ use querk_ir::{
 use super::Lowering;
 use crate::granules::Granule;
 use crate::objects::ObjectId;
+use crate::opaque::seemingly_varying;
 use crate::provenance::Pointee;
 
 #[derive(Clone, Copy)]
@@ -247,7 +248,15 @@ impl Lowering<'_, '_> {
     ) -> Option<Value> {
         let candidates =
             self.plan.provenance.candidates(self.instance.pointee(old), cx.from.ty(old));
-        let pointer = self.get(cx.to, old);
+        let pointer = match self.get(cx.to, old) {
+            // The address of another object leads nowhere in device memory.
+            Pointer::Address(address)
+                if candidates.len() > 1 && self.is_physical(candidates[0]) =>
+            {
+                Pointer::Address(seemingly_varying(cx.to, address, &self.plan.target.device))
+            }
+            pointer => pointer,
+        };
         let granule = self.granules.get(old);
         let mut visit = |this: &mut Self, cx: &mut Rebuild<'_>, object| {
             let place = this.place(cx.to, pointer, granule, object);

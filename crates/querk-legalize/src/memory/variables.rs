@@ -131,12 +131,15 @@ impl<'p> Variables<'p> {
                 (format!(".physical.{element}"), Storage::Physical { coherent })
             }
             ObjectKind::Global(name) => {
-                let global = &provenance.program.globals[name];
-                let storage = match global.space {
-                    Space::Local => Storage::Workgroup { length },
-                    _ => Storage::Private { length, initial: self.initial_lanes(global, element) },
-                };
-                (name.to_string(), storage)
+                let shared = &self.plan.layout.workgroup_variables;
+                match shared.binary_search_by_key(&object, |it| it.object) {
+                    Ok(at) => (shared[at].name.to_string(), Storage::Workgroup { length }),
+                    Err(_) => {
+                        let initial =
+                            self.initial_lanes(&provenance.program.globals[name], element);
+                        (name.to_string(), Storage::Private { length, initial })
+                    }
+                }
             }
             &ObjectKind::Alloca(function, value) => {
                 let name = format!(

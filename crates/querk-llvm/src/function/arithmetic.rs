@@ -201,6 +201,15 @@ impl Reader<'_, '_> {
             "trunc" | "zext" | "sext" if is_integer(from.ty) && is_integer(to.ty) => {
                 self.resized(value, to.ty, is_signed)
             }
+            "uitofp" | "sitofp" | "fptrunc"
+                if let (Type::Num(source, lanes), Type::Num(Scalar::F16, wanted)) =
+                    (from.ty, to.ty)
+                    && lanes == wanted
+                    && source != Scalar::Bool
+                    && source.is_float() == (name == "fptrunc") =>
+            {
+                self.library.nearest_half(&mut self.b, value, is_signed)
+            }
             "uitofp" | "sitofp" => {
                 let value = if from.ty.is_bool() {
                     self.b.resize(value, Scalar::I32, is_signed)

@@ -1,6 +1,8 @@
 //! The `llvm.*` functions that clang leaves in kernels.
 
-use querk_ir::{Access, BinaryOp, CompareOp, Op, Scalar, Type, Unroll, Value, Values};
+use querk_ir::{
+    Access, BinaryOp, CompareOp, ConvertOp, Op, Scalar, Space, Type, Unroll, Value, Values,
+};
 use smallvec::smallvec;
 
 use super::Reader;
@@ -198,9 +200,20 @@ impl Reader<'_, '_> {
     /// A byte at a time, and from the end if a move would otherwise overwrite its source.
     fn transfer_bytes(&mut self, stem: &str, to: Value, from: Value, size: Value) {
         let b = &mut self.b;
-        let may_overlap = stem == "memmove" && b.ty(to) == b.ty(from);
-        let is_backward =
-            if may_overlap { b.compare(CompareOp::ULt, from, to) } else { b.bool(false) };
+        let is_backward = match (stem, b.ty(to), b.ty(from)) {
+            ("memmove", to_type, from_type) if to_type == from_type => {
+                b.compare(CompareOp::ULt, from, to)
+            }
+            // A generic pointer may be into the other's object.
+            ("memmove", Type::Ptr(to_space), Type::Ptr(from_space))
+                if to_space.reaches(from_space) || from_space.reaches(to_space) =>
+            {
+                let generic = Type::Ptr(Space::Generic);
+                let [from, to] = [from, to].map(|it| b.convert(ConvertOp::SpaceCast, it, generic));
+                b.compare(CompareOp::ULt, from, to)
+            }
+            _ => b.bool(false),
+        };
         let zero = b.int(b.ty(size), 0);
         let (labels, params) = b.begin_loop(&[zero], Unroll::Unspecified);
         let is_done = b.compare(CompareOp::ULe, size, params[0]);

@@ -1,9 +1,9 @@
 //! Functions of floats that go to the library, or to the driver where its accuracy will do.
 
-use std::f64::consts::{FRAC_1_PI, LOG2_10, LOG10_2};
+use std::f64::consts::{FRAC_1_PI, LOG2_10, LOG2_E, LOG10_2};
 
 use querk_base::MathOptions;
-use querk_ir::{Builder, MathOp, Scalar, Type, Value, Values};
+use querk_ir::{BinaryOp, Builder, Flags, MathOp, Scalar, Type, Value, Values};
 
 use super::Call;
 use super::common::store_result;
@@ -25,15 +25,15 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         return None;
     }
     let element = element.scalar();
-    let native = call.name.strip_prefix("native_").or(call.name.strip_prefix("half_"));
-    let accuracy = match (native.is_some() || call.is_native, call.is_fast) {
-        (true, _) => Accuracy::Native,
-        (false, true) => Accuracy::Relaxed,
-        (false, false) => Accuracy::Full,
-    };
+    if let Some(operation) = call.name.strip_prefix("__rounded_") {
+        return Some(rounded(b, operation, call.args));
+    }
+    let reduced = call.name.strip_prefix("native_").or(call.name.strip_prefix("half_"));
+    let name = reduced.unwrap_or(call.name);
+    let accuracy = accuracy(call, name);
     // The flag outranks `--use-native-builtins`, which vouches only for the usual bound.
-    let name = match (native.unwrap_or(call.name), element) {
-        ("sqrt", Scalar::F32) if call.has_rounded_sqrt && native.is_none() => "rounded_sqrt",
+    let name = match (name, element) {
+        ("sqrt", Scalar::F32) if call.has_rounded_sqrt && reduced.is_none() => "rounded_sqrt",
         ("fma", _) if accuracy < Accuracy::Full => return Some(b.math(MathOp::Fma, call.args)),
         ("fma", Scalar::F16) => "fma_of_halves",
         (name, _) => name,
@@ -55,6 +55,35 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         None => one_result(b, name, &args, accuracy)?,
     };
     Some(resize(b, result, element))
+}
+
+/// `stem` is the function's name without `native_` or `half_`.
+fn accuracy(call: Call<'_>, stem: &str) -> Accuracy {
+    // A `half_` function may be 8192 ULP off, but that is relative even near its zeros, and it has
+    // all the special cases. Vulkan promises neither of the driver's functions.
+    let is_half = call.name.starts_with("half_");
+    if call.is_native
+        || call.name.starts_with("native_")
+        || call.prefers_driver && (is_half || matches!(stem, "exp" | "exp2"))
+    {
+        Accuracy::Native
+    } else if call.is_fast && (!is_half || stem.starts_with("exp")) {
+        Accuracy::Relaxed
+    } else {
+        Accuracy::Full
+    }
+}
+
+/// An operation that rounds once, to the nearest number, whatever the flags allow.
+fn rounded(b: &mut Builder, operation: &str, args: &[Value]) -> Value {
+    let element = b.ty(args[0]).scalar();
+    match operation {
+        "add" => b.fadd(args[0], args[1]),
+        "subtract" => b.fsub(args[0], args[1]),
+        "multiply" => b.fmul(args[0], args[1]),
+        "fma" => library(b, "fma", args, element),
+        _ => library(b, &format!("rounded_{operation}"), args, element),
+    }
 }
 
 /// `x / y`, where that takes more than the driver's instruction.
@@ -116,10 +145,13 @@ fn derived(b: &mut Builder, name: &str, args: &[Value], accuracy: Accuracy) -> O
     Some(match (name, args) {
         ("sqrt", _) => b.math(MathOp::Sqrt, args),
         ("rsqrt", _) => b.math(MathOp::InverseSqrt, args),
-        ("divide", &[x, y]) => b.fdiv(x, y),
+        ("divide", &[x, y]) => {
+            let flags = Flags { low_precision: accuracy == Accuracy::Native, ..Flags::default() };
+            b.binary_with(BinaryOp::FDiv, flags, x, y)
+        }
         ("recip", &[x]) => {
             let one = b.float_like(x, 1.0);
-            b.fdiv(one, x)
+            derived(b, "divide", &[one, x], accuracy)?
         }
         ("pow", &[x, y]) if b.constant(y) == Some(b.ty(y).scalar().float_bits(2.0)) => b.fmul(x, x),
         ("pown", &[x, n]) if b.constant(n) == Some(2) => b.fmul(x, x),
@@ -145,6 +177,11 @@ fn on_driver(b: &mut Builder, name: &str, args: &[Value], accuracy: Accuracy) ->
         "cosh" => MathOp::Cosh,
         "asinh" => MathOp::Asinh,
         "acosh" => MathOp::Acosh,
+        // Vulkan allows 3 + |2x| ULP, and OpenCL only the whole part of that.
+        "exp" | "exp2" if accuracy == Accuracy::Relaxed => {
+            let exponent = if name == "exp" { b.scale(args[0], LOG2_E) } else { args[0] };
+            return in_library(b, "relaxed_exp2", &[exponent]);
+        }
         "exp" => MathOp::Exp,
         "exp2" => MathOp::Exp2,
         "log" => MathOp::Log,

@@ -14,13 +14,19 @@ use super::image::DeviceImage;
 use super::scope::Scope;
 use crate::argument::owner;
 use crate::layout::{Layout, push_constant};
+use crate::module::{Channels, ImageType};
 use crate::range::{Grid, Region};
-use crate::{Arg, Error, ImageKind, Result, Sampler, printf};
+use crate::{
+    Arg, ChannelOrder, ChannelType, Error, Image, ImageKind, Module, Result, Sampler, printf,
+};
 
 /// What a descriptor refers to.
 #[derive(Clone, Copy)]
 pub(super) enum Resource {
     Buffer(Buffer),
+    /// A null descriptor or, where the device has none, one byte of this buffer. To a kernel that
+    /// counts wider elements, that is empty too.
+    Null(Option<Buffer>),
     TexelBuffer(vk::BufferView),
     Image(vk::ImageView),
     Sampler(vk::Sampler),
@@ -62,7 +68,7 @@ fn fill(block: &mut [u8], slot: Slot, bytes: &[u8]) {
 /// The arguments must have passed [`crate::argument::check`].
 pub(super) fn bind(
     scope: &mut Scope,
-    reflection: &Reflection,
+    module: &Module,
     kernel: &Kernel,
     layout: &Layout,
     args: &[Arg],
@@ -72,6 +78,8 @@ pub(super) fn bind(
         scope,
         kernel,
         args,
+        measures_bytes: module.demands.measures_bytes,
+        image_types: module.image_types(kernel),
         blocks: blocks.collect(),
         resources: BTreeMap::new(),
         bound: Bound::default(),
@@ -82,7 +90,7 @@ pub(super) fn bind(
     for property in &kernel.argument_properties {
         binder.property(property)?;
     }
-    binder.module(reflection)?;
+    binder.module(module.reflection())?;
     binder.finish()
 }
 
@@ -90,6 +98,8 @@ struct Binder<'a, 'd> {
     scope: &'a mut Scope<'d>,
     kernel: &'a Kernel,
     args: &'a [Arg],
+    measures_bytes: bool,
+    image_types: BTreeMap<Binding, ImageType>,
     blocks: BTreeMap<Block, Vec<u8>>,
     /// By position, so that two parameters can share one.
     resources: BTreeMap<usize, Resource>,
@@ -105,6 +115,18 @@ impl Binder<'_, '_> {
                 let buffer = self.contents(position)?;
                 self.write_address(slot, buffer)?;
             }
+            (ArgumentKind::Descriptor(DescriptorKind::StorageBuffer, binding), Arg::Null) => {
+                let resource = self.null()?;
+                self.bound.descriptors.insert(binding, resource);
+            }
+            (ArgumentKind::Descriptor(kind, binding), Arg::Image(image))
+                if let Some(&ImageType {
+                    channels: Some(channels), is_accessed: false, ..
+                }) = self.image_types.get(&binding) =>
+            {
+                let resource = self.blank_like(image, channels, kind)?;
+                self.bound.descriptors.insert(binding, resource);
+            }
             (ArgumentKind::Descriptor(_, binding), _) => {
                 let resource = self.resource(position)?;
                 self.bound.descriptors.insert(binding, resource);
@@ -113,6 +135,51 @@ impl Binder<'_, '_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Stands for an image whose size is all that the kernel asks. Its channels must still be of the
+    /// type that the module declares.
+    fn blank_like(
+        &mut self,
+        image: &Image,
+        channels: Channels,
+        kind: DescriptorKind,
+    ) -> Result<Resource> {
+        let channel_type = match channels {
+            Channels::Float => ChannelType::Float,
+            Channels::Signed => ChannelType::Int,
+            Channels::Unsigned => ChannelType::Uint,
+        };
+        let mut blank = Image { order: ChannelOrder::R, channel_type, bytes: Vec::new(), ..*image };
+        blank.bytes = vec![0; blank.byte_count() as usize];
+        let buffer = self.scope.buffer(&blank.bytes)?;
+        self.image(&blank, buffer, &[kind])
+    }
+
+    fn image(
+        &mut self,
+        image: &Image,
+        buffer: Buffer,
+        uses: &[DescriptorKind],
+    ) -> Result<Resource> {
+        if image.kind == ImageKind::D1Buffer {
+            return Ok(Resource::TexelBuffer(self.scope.texel_buffer(image, buffer, uses)?));
+        }
+        let image = self.scope.image(image, buffer, uses)?;
+        self.bound.images.push(image);
+        Ok(Resource::Image(image.view))
+    }
+
+    fn null(&mut self) -> Result<Resource> {
+        let device = self.scope.device;
+        if device.support.has_null_descriptors {
+            Ok(Resource::Null(None))
+        } else if self.measures_bytes {
+            Err(device
+                .unsupported("null descriptors, which this module needs; run its source instead"))
+        } else {
+            Ok(Resource::Null(Some(self.scope.buffer(&[])?)))
+        }
     }
 
     fn contents(&mut self, position: usize) -> Result<Buffer> {
@@ -131,13 +198,7 @@ impl Binder<'_, '_> {
         let resource = match &self.args[position] {
             Arg::Image(image) => {
                 let (buffer, uses) = (self.contents(position)?, self.uses(position));
-                if image.kind == ImageKind::D1Buffer {
-                    Resource::TexelBuffer(self.scope.texel_buffer(image, buffer, &uses)?)
-                } else {
-                    let image = self.scope.image(image, buffer, &uses)?;
-                    self.bound.images.push(image);
-                    Resource::Image(image.view)
-                }
+                self.image(image, buffer, &uses)?
             }
             &Arg::Sampler(sampler) => {
                 // A kernel that asks for the mask normalizes the coordinates itself.

@@ -6,6 +6,7 @@ use ash::vk;
 
 use super::DriverResult;
 use super::features::{Features, Support};
+use super::validation::{self, Messenger};
 use crate::{Error, Result};
 
 /// The newest Vulkan whose features we know.
@@ -28,11 +29,32 @@ impl Device {
     /// Opens the device with this index, or with this text in its name. Without a choice, a
     /// real GPU is preferred.
     pub fn open(choice: Option<&str>) -> Result<Self> {
-        let instance = Instance::new()?;
+        Self::open_on(Instance::new(false)?, choice)
+    }
+
+    /// The same, under the validation layer. Any message of the layer makes the call that caused it
+    /// fail with [`Error::Invalid`].
+    pub fn open_validated(choice: Option<&str>) -> Result<Self> {
+        validation::checked(
+            Instance::new(true).and_then(|instance| Self::open_on(instance, choice)),
+        )
+    }
+
+    /// Unlike dropping the device, this tells if the validation layer finds that something leaked.
+    pub fn close(self) -> Result<()> {
+        drop(self);
+        validation::checked(Ok(()))
+    }
+
+    fn open_on(instance: Instance, choice: Option<&str>) -> Result<Self> {
         let candidate = choose(instance.candidates()?, choice)?;
         let Candidate { physical, queue_family, queue_draws, name, properties } = candidate;
         let version = properties.api_version.min(NEWEST_VERSION);
-        let features = Features::query(&instance.raw, physical, version)?;
+        let avoided = match instance.messenger {
+            Some(_) => validation::unknown_extensions(&instance.entry),
+            None => Vec::new(),
+        };
+        let features = Features::query(&instance.raw, physical, version, &avoided)?;
         let (raw, support) = features.create_device(&instance.raw, physical, queue_family)?;
         // SAFETY: the device was created with one queue of this family.
         let queue = Mutex::new(unsafe { raw.get_device_queue(queue_family, 0) });
@@ -80,22 +102,30 @@ impl Drop for Device {
 
 pub(super) struct Instance {
     pub(super) raw: ash::Instance,
-    /// Keeps the loader's library in memory.
-    _entry: ash::Entry,
+    messenger: Option<Messenger>,
+    /// Also keeps the loader's library in memory.
+    entry: ash::Entry,
 }
 
 impl Instance {
-    fn new() -> Result<Self> {
+    fn new(is_validated: bool) -> Result<Self> {
         // SAFETY: the system's loader is trusted, and stays loaded as long as the instance.
         let entry = unsafe { ash::Entry::load() }
             .map_err(|error| Error::NoDriver(format!("cannot load Vulkan: {error}")))?;
         let application =
             vk::ApplicationInfo::default().application_name(c"querk").api_version(NEWEST_VERSION);
         let info = vk::InstanceCreateInfo::default().application_info(&application);
+        if is_validated {
+            let raw = validation::create_instance(&entry, info)?;
+            let mut instance = Self { raw, messenger: None, entry: entry.clone() };
+            // SAFETY: the instance drops its messenger before itself.
+            instance.messenger = Some(unsafe { Messenger::new(&entry, &instance.raw) }?);
+            return Ok(instance);
+        }
         // SAFETY: the description is complete and asks for nothing optional.
         let raw = unsafe { entry.create_instance(&info, None) }
             .map_err(|error| Error::NoDriver(format!("cannot start Vulkan: {error}")))?;
-        Ok(Self { raw, _entry: entry })
+        Ok(Self { raw, messenger: None, entry })
     }
 
     /// The devices that have Vulkan 1.1 and a compute queue.
@@ -135,6 +165,7 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        self.messenger = None;
         // SAFETY: the only device, if there was one, has been destroyed.
         unsafe { self.raw.destroy_instance(None) }
     }

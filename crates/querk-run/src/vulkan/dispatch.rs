@@ -10,6 +10,7 @@ use super::bind::{Bound, Resource};
 use super::image::{ALL_LAYERS, DeviceImage};
 use super::pipeline::{Pipeline, descriptor_type};
 use super::scope::Scope;
+use super::validation::checked;
 use crate::Result;
 
 /// One region of a launch.
@@ -52,14 +53,8 @@ impl Scope<'_> {
                 device.cmd_dispatch(commands, *x, *y, *z);
             }
             barrier(device, commands, Stage::ALL_COMMANDS);
-            for &DeviceImage { raw, staging, whole, .. } in &bound.images {
-                device.cmd_copy_image_to_buffer(
-                    commands,
-                    raw,
-                    ImageLayout::GENERAL,
-                    staging.raw,
-                    &[whole],
-                );
+            for image in &bound.images {
+                download(device, commands, image);
             }
             barrier(device, commands, Stage::HOST);
             device.end_command_buffer(commands).to("record commands")?;
@@ -134,6 +129,11 @@ impl Scope<'_> {
                 let info = vk::DescriptorBufferInfo { buffer: buffer.raw, offset: 0, range };
                 update(write.buffer_info(&[info]));
             }
+            Resource::Null(stand_in) => {
+                let (buffer, range) =
+                    stand_in.map_or((vk::Buffer::null(), vk::WHOLE_SIZE), |it| (it.raw, 1));
+                update(write.buffer_info(&[vk::DescriptorBufferInfo { buffer, offset: 0, range }]));
+            }
             Resource::TexelBuffer(view) => update(write.texel_buffer_view(&[view])),
             Resource::Image(view) => update(write.image_info(&[image_info.image_view(view)])),
             Resource::Sampler(sampler) => update(write.image_info(&[image_info.sampler(sampler)])),
@@ -161,17 +161,21 @@ impl Scope<'_> {
 
     pub(super) fn submit_and_wait(&mut self, commands: vk::CommandBuffer) -> Result<()> {
         let device = self.device;
+        // The layer has left out any command that it objects to.
+        checked(Ok(()))?;
         let commands = [commands];
         let submit = vk::SubmitInfo::default().command_buffers(&commands);
         let queue = device.queue.lock().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: the lock makes the queue ours until the work is done.
         unsafe {
             device.raw.queue_submit(*queue, &[submit], vk::Fence::null()).to("start the kernel")?;
-            device.raw.queue_wait_idle(*queue).to("finish the kernel")
+            checked(device.raw.queue_wait_idle(*queue).to("finish the kernel"))
         }
     }
 }
 
+/// Fills an image from its staging buffer, and leaves it in the general layout.
+///
 /// # Safety
 ///
 /// `commands` must be in the recording state.
@@ -180,21 +184,57 @@ pub(super) unsafe fn upload(
     commands: vk::CommandBuffer,
     image: &DeviceImage,
 ) {
-    let transition = vk::ImageMemoryBarrier::default()
-        .dst_access_mask(Access::TRANSFER_WRITE)
-        .old_layout(ImageLayout::UNDEFINED)
-        .new_layout(ImageLayout::GENERAL)
-        .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-        .image(image.raw)
-        .subresource_range(ALL_LAYERS);
-    let (from, to, flags) = (Stage::TOP_OF_PIPE, Stage::TRANSFER, vk::DependencyFlags::empty());
-    let DeviceImage { raw, staging, whole, .. } = *image;
+    let (DeviceImage { raw, staging, whole, .. }, layout) =
+        (*image, ImageLayout::TRANSFER_DST_OPTIMAL);
     // SAFETY: the staging buffer holds all of the image's texels.
     unsafe {
-        device.cmd_pipeline_barrier(commands, from, to, flags, &[], &[], &[transition]);
-        device.cmd_copy_buffer_to_image(commands, staging.raw, raw, ImageLayout::GENERAL, &[whole]);
+        change_layout(device, commands, raw, ImageLayout::UNDEFINED, layout);
+        device.cmd_copy_buffer_to_image(commands, staging.raw, raw, layout, &[whole]);
+        change_layout(device, commands, raw, layout, ImageLayout::GENERAL);
     }
+}
+
+/// The other way round. The image must be uploaded again before its next use.
+///
+/// # Safety
+///
+/// `commands` must be in the recording state, and the image in the general layout.
+pub(super) unsafe fn download(
+    device: &ash::Device,
+    commands: vk::CommandBuffer,
+    image: &DeviceImage,
+) {
+    let (DeviceImage { raw, staging, whole, .. }, layout) =
+        (*image, ImageLayout::TRANSFER_SRC_OPTIMAL);
+    // SAFETY: the staging buffer has room for all of the image's texels.
+    unsafe {
+        change_layout(device, commands, raw, ImageLayout::GENERAL, layout);
+        device.cmd_copy_image_to_buffer(commands, raw, layout, staging.raw, &[whole]);
+    }
+}
+
+/// # Safety
+///
+/// `commands` must be in the recording state.
+unsafe fn change_layout(
+    device: &ash::Device,
+    commands: vk::CommandBuffer,
+    image: vk::Image,
+    old: ImageLayout,
+    new: ImageLayout,
+) {
+    let transition = vk::ImageMemoryBarrier::default()
+        .src_access_mask(Access::MEMORY_WRITE)
+        .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE)
+        .old_layout(old)
+        .new_layout(new)
+        .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+        .image(image)
+        .subresource_range(ALL_LAYERS);
+    let (all, flags) = (Stage::ALL_COMMANDS, vk::DependencyFlags::empty());
+    // SAFETY: these stages and accesses are valid on every queue.
+    unsafe { device.cmd_pipeline_barrier(commands, all, all, flags, &[], &[], &[transition]) }
 }
 
 /// Makes every earlier write visible to `reader`.

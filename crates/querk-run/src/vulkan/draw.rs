@@ -2,7 +2,7 @@
 
 use ash::vk::{self, ImageLayout, PipelineStageFlags as Stage, ShaderStageFlags};
 
-use super::dispatch::{barrier, upload};
+use super::dispatch::{barrier, download, upload};
 use super::image::DeviceImage;
 use super::scope::Scope;
 use super::shader::Specialization;
@@ -53,9 +53,8 @@ impl Device {
             device.cmd_draw(commands, 3, 1, 0, 0);
             device.cmd_end_render_pass(commands);
             barrier(device, commands, Stage::ALL_COMMANDS);
-            for &DeviceImage { raw, staging, whole, .. } in &targets {
-                let layout = ImageLayout::GENERAL;
-                device.cmd_copy_image_to_buffer(commands, raw, layout, staging.raw, &[whole]);
+            for target in &targets {
+                download(device, commands, target);
             }
             barrier(device, commands, Stage::HOST);
             device.end_command_buffer(commands).to("record commands")?;

@@ -10,7 +10,9 @@ use ash::{ext, khr};
 use querk_spirv::binary::Version;
 use spirv::Capability;
 
+use super::float_controls::FloatControls;
 use super::{Device, DriverResult};
+use crate::module::demands::Feature;
 use crate::{Module, Result};
 
 /// Stands for the version that absorbed an extension, where none has.
@@ -36,6 +38,7 @@ const EXTENSIONS: &[(&CStr, u32)] = &[
     (ext::subgroup_size_control::NAME, API_VERSION_1_3),
     (khr::shader_subgroup_rotate::NAME, NEVER),
     (ext::shader_atomic_float::NAME, NEVER),
+    (ext::robustness2::NAME, NEVER),
 ];
 
 /// What an open device accepts.
@@ -44,7 +47,14 @@ pub(super) struct Support {
     pub(super) subgroup_size: u32,
     /// The sizes that a pipeline can ask for, if it can.
     pub(super) subgroup_sizes: Option<RangeInclusive<u32>>,
+    /// The most sub-groups in a work-group whose pipeline asks for a size.
+    pub(super) max_subgroups: u32,
+    pub(super) float_controls: FloatControls,
+    pub(super) has_null_descriptors: bool,
+    /// A shader may read any storage image without declaring its format.
+    pub(super) reads_any_format: bool,
     pub(super) driver: Option<String>,
+    features: Vec<Feature>,
     spirv_version: Version,
     capabilities: Vec<Capability>,
     non_semantic_info: bool,
@@ -69,6 +79,11 @@ impl Device {
                 Some(other) => return Err(self.unsupported(format_args!("capability {other:?}"))),
                 None => return Err(self.unsupported(format_args!("capability {number}"))),
             }
+        }
+        if let Some(lacking) =
+            module.demands.features.iter().find(|it| !self.support.features.contains(it))
+        {
+            return Err(self.unsupported(format_args!("the feature {}", lacking.name())));
         }
         // Other extensions come with a capability, which has been checked.
         let non_semantic = "SPV_KHR_non_semantic_info";
@@ -110,6 +125,7 @@ struct OptionalFeatures {
     size_control: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
     rotate: vk::PhysicalDeviceShaderSubgroupRotateFeaturesKHR<'static>,
     atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
+    robustness: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
 }
 
 impl OptionalFeatures {
@@ -130,6 +146,7 @@ impl OptionalFeatures {
             (ext::subgroup_size_control::NAME, &mut self.size_control),
             (khr::shader_subgroup_rotate::NAME, &mut self.rotate),
             (ext::shader_atomic_float::NAME, &mut self.atomic_float),
+            (ext::robustness2::NAME, &mut self.robustness),
         ];
         let known = optional.into_iter().filter(|(extension, _)| offer.has(extension));
         let always: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; _] =
@@ -152,6 +169,7 @@ impl Features {
         instance: &ash::Instance,
         physical: vk::PhysicalDevice,
         version: u32,
+        avoided: &[&CStr],
     ) -> Result<Self> {
         // SAFETY: the handle comes from this instance.
         let offered = unsafe { instance.enumerate_device_extension_properties(physical) }
@@ -159,7 +177,9 @@ impl Features {
         let is_offered = |name| offered.iter().any(|e| e.extension_name_as_c_str() == Ok(name));
         let extensions = EXTENSIONS
             .iter()
-            .filter(|&&(name, absorbed)| version < absorbed && is_offered(name))
+            .filter(|&&(name, absorbed)| {
+                version < absorbed && is_offered(name) && !avoided.contains(&name)
+            })
             .map(|&(name, _)| name)
             .collect();
         let mut offer = Self { version, extensions, ..Self::default() };
@@ -172,6 +192,9 @@ impl Features {
         // These two serve debuggers and device groups, and may cost speed.
         optional.address.buffer_device_address_capture_replay = vk::FALSE;
         optional.address.buffer_device_address_multi_device = vk::FALSE;
+        // Of this extension only null descriptors are wanted.
+        optional.robustness.robust_buffer_access2 = vk::FALSE;
+        optional.robustness.robust_image_access2 = vk::FALSE;
         offer.optional = optional;
 
         let has_float_controls = offer.has(khr::shader_float_controls::NAME);
@@ -237,6 +260,11 @@ impl Features {
         Support {
             subgroup_sizes: controls_size
                 .then_some(sizes.min_subgroup_size..=sizes.max_subgroup_size),
+            max_subgroups: sizes.max_compute_workgroup_subgroups,
+            float_controls: FloatControls::new(&self.float_controls),
+            has_null_descriptors: self.optional.robustness.null_descriptor == vk::TRUE,
+            reads_any_format: self.core.shader_storage_image_read_without_format == vk::TRUE,
+            features: self.features(),
             vulkan_version: self.version,
             subgroup_size: self.subgroup.subgroup_size,
             driver: (!name.is_empty()).then(|| format!("{name}, {details}")),
@@ -246,11 +274,23 @@ impl Features {
         }
     }
 
+    fn features(&self) -> Vec<Feature> {
+        let OptionalFeatures { storage8, storage16, atomic64, subgroup_types, .. } = &self.optional;
+        let table = [
+            (Feature::BytesInBuffers, storage8.storage_buffer8_bit_access),
+            (Feature::ShortsInBuffers, storage16.storage_buffer16_bit_access),
+            (Feature::WideBufferAtomics, atomic64.shader_buffer_int64_atomics),
+            (Feature::WideLocalAtomics, atomic64.shader_shared_int64_atomics),
+            (Feature::SubGroupTypes, subgroup_types.shader_subgroup_extended_types),
+        ];
+        table.into_iter().filter(|&(_, offered)| offered != vk::FALSE).map(|it| it.0).collect()
+    }
+
     #[rustfmt::skip]
     fn capabilities(&self) -> Vec<Capability> {
         use Capability as C;
         use vk::SubgroupFeatureFlags as Subgroup;
-        let Self { core, float_controls: float, .. } = self;
+        let core = &self.core;
         let OptionalFeatures {
             storage16, variable_pointers, storage8, address, atomic64, narrow, memory_model,
             dot_product, rotate, atomic_float, ..
@@ -293,24 +333,10 @@ impl Features {
             (&[C::GroupNonUniformClustered], subgroup(Subgroup::CLUSTERED)),
             (&[C::GroupNonUniformQuad], subgroup(Subgroup::QUAD)),
             (&[C::GroupNonUniformRotateKHR], rotate.shader_subgroup_rotate),
-            (&[C::DenormPreserve], float.shader_denorm_preserve_float16
-                | float.shader_denorm_preserve_float32
-                | float.shader_denorm_preserve_float64),
-            (&[C::DenormFlushToZero], float.shader_denorm_flush_to_zero_float16
-                | float.shader_denorm_flush_to_zero_float32
-                | float.shader_denorm_flush_to_zero_float64),
-            (&[C::SignedZeroInfNanPreserve], float.shader_signed_zero_inf_nan_preserve_float16
-                | float.shader_signed_zero_inf_nan_preserve_float32
-                | float.shader_signed_zero_inf_nan_preserve_float64),
-            (&[C::RoundingModeRTE], float.shader_rounding_mode_rte_float16
-                | float.shader_rounding_mode_rte_float32
-                | float.shader_rounding_mode_rte_float64),
-            (&[C::RoundingModeRTZ], float.shader_rounding_mode_rtz_float16
-                | float.shader_rounding_mode_rtz_float32
-                | float.shader_rounding_mode_rtz_float64),
         ];
         let offered = table.iter().filter(|(_, offered)| *offered != vk::FALSE);
-        offered.flat_map(|(capabilities, _)| capabilities.iter().copied()).collect()
+        let listed = offered.flat_map(|(capabilities, _)| capabilities.iter().copied());
+        listed.chain(FloatControls::new(&self.float_controls).capabilities()).collect()
     }
 }
 

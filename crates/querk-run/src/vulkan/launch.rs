@@ -7,6 +7,7 @@ use super::bind::{Bound, bind};
 use super::buffer::Buffer;
 use super::dispatch::Dispatch;
 use super::scope::Scope;
+use super::validation::checked;
 use crate::indirect::Indirect;
 use crate::range::Grid;
 use crate::{Arg, Module, NdRange, Printed, Result, argument, printf};
@@ -16,7 +17,7 @@ impl Device {
     pub fn create_pipeline(&self, module: &Module, kernel: &str) -> Result<()> {
         let kernel = module.kernel(kernel)?;
         Scope::new(self).pipeline(module, kernel, &Grid::single_group(kernel), &[])?;
-        Ok(())
+        checked(Ok(()))
     }
 
     /// Runs a kernel to its end, updates the buffers and images in `args`, and returns what it
@@ -64,7 +65,7 @@ impl Device {
             scope.pipeline(module, kernel, &Grid { local_size: region.local_size, ..grid }, args)
         });
         let pipelines = pipelines.collect::<Result<Vec<_>>>()?;
-        let bound = bind(&mut scope, reflection, kernel, &pipelines[0].layout, args)?;
+        let bound = bind(&mut scope, module, kernel, &pipelines[0].layout, args)?;
         let dispatches = pipelines.into_iter().zip(&regions).map(|(pipeline, region)| Dispatch {
             pipeline,
             push_constants: bound.push_constants(reflection, &grid, region),

@@ -7,6 +7,7 @@ use ash::vk;
 use querk_spirv::reflection::{ArgumentKind, Block, DescriptorKind, Kernel};
 
 use super::Device;
+use super::features::Support;
 use super::scope::Scope;
 use super::shader::Specialization;
 use crate::layout::Layout;
@@ -33,6 +34,7 @@ impl Scope<'_> {
         self.device.check_module(module)?;
         self.device.check_layout(&layout)?;
         self.device.check_grid(grid)?;
+        self.device.check_modes(module, kernel)?;
         let constants = self.device.spec_constants(module, kernel, grid, args)?;
 
         let set_layouts = (0..layout.set_count() as u32).map(|set| self.set_layout(&layout, set));
@@ -44,8 +46,9 @@ impl Scope<'_> {
         let name = CString::new(kernel.name.as_str())
             .map_err(|_| Error::Malformed("a kernel's name holds a zero byte".to_owned()))?;
         let specialization = Specialization::new(&constants);
-        let lanes = self.device.subgroup_size_for(kernel)?;
-        let raw = self.compute_pipeline(module.words, &name, &specialization, lanes, raw_layout)?;
+        let lanes = self.device.subgroup_size_for(kernel, grid)?;
+        let words = self.device.with_image_formats(module, kernel, args)?;
+        let raw = self.compute_pipeline(&words, &name, &specialization, lanes, raw_layout)?;
         Ok(Pipeline { raw, raw_layout, set_layouts, layout })
     }
 
@@ -134,15 +137,29 @@ impl Scope<'_> {
 
 impl Device {
     /// The size that the kernel's pipeline must ask for.
-    fn subgroup_size_for(&self, kernel: &Kernel) -> Result<Option<u32>> {
-        let own = self.support.subgroup_size;
-        match (kernel.required_subgroup_size(), &self.support.subgroup_sizes) {
-            (Some(size), Some(sizes)) if sizes.contains(&size) => Ok(Some(size)),
+    fn subgroup_size_for(&self, kernel: &Kernel, grid: &Grid) -> Result<Option<u32>> {
+        let Support { subgroup_size: own, ref subgroup_sizes, max_subgroups, .. } = self.support;
+        match (kernel.required_subgroup_size(), subgroup_sizes) {
+            (Some(size), Some(sizes)) if sizes.contains(&size) && size.is_power_of_two() => {
+                let groups = grid.group_items().div_ceil(size.into());
+                self.check_limit("sub-groups in a work-group", groups, max_subgroups)?;
+                Ok(Some(size))
+            }
             (Some(size), _) if size != own => Err(self.unsupported(format_args!(
-                "warps of {size} lanes, which `{}` depends on; compile it with `--warp-size {own}`",
+                "sub-groups of {size} lanes, which `{}` requires: its own have {own}; for the warps \
+                 of HIP, compile with `--warp-size {own}`",
                 kernel.name
             ))),
             _ => Ok(None),
+        }
+    }
+
+    fn check_modes(&self, module: &Module, kernel: &Kernel) -> Result<()> {
+        let modes = module.demands.modes_of(module.entry_point(kernel));
+        match modes.into_iter().find(|&(mode, bits)| self.support.float_controls.lacks(mode, bits))
+        {
+            Some((mode, bits)) => Err(self.unsupported(format_args!("{mode:?} for {bits} bits"))),
+            None => Ok(()),
         }
     }
 
@@ -182,7 +199,7 @@ impl Device {
             let limit = limits.max_compute_work_group_size[axis];
             self.check_limit(&what, grid.local_size[axis].into(), limit)?;
         }
-        let items = grid.local_size.map(u64::from).into_iter().fold(1, u64::saturating_mul);
+        let items = grid.group_items();
         self.check_limit("work-items in a group", items, limits.max_compute_work_group_invocations)
     }
 
@@ -199,8 +216,9 @@ impl Device {
         constants.extend(ids.workgroup_size.into_iter().flatten().zip(grid.local_size));
         constants.extend(ids.global_offset.into_iter().flatten().zip(grid.global_offset));
         constants.extend(ids.work_dim.map(|id| (id, grid.dimensions)));
-        constants.extend(ids.subgroup_max_size.map(|id| (id, self.support.subgroup_size)));
-        let mut local_bytes = 0;
+        let lanes = kernel.required_subgroup_size().unwrap_or(self.support.subgroup_size);
+        constants.extend(ids.subgroup_max_size.map(|id| (id, lanes)));
+        let mut local_bytes = module.demands.local_bytes(module.entry_point(kernel));
         for argument in &kernel.arguments {
             if let ArgumentKind::Workgroup { spec_id, element_size } = argument.kind {
                 let elements = match args.get(argument.ordinal as usize) {
@@ -208,7 +226,8 @@ impl Device {
                     _ => 1,
                 };
                 constants.insert(spec_id, elements);
-                local_bytes += u64::from(elements) * u64::from(element_size);
+                local_bytes =
+                    local_bytes.saturating_add(u64::from(elements) * u64::from(element_size));
             }
         }
         let limit = self.limits.max_compute_shared_memory_size;

@@ -6,6 +6,19 @@ use crate::types::Scalar::{self, *};
 const ATOMIC_VALUES: &[Scalar] = &[Int, UInt, Long, ULong, Float, Double];
 const GROUP_VALUES: &[Scalar] = &[Int, UInt, Long, ULong, Half, Float, Double];
 
+/// What HIP's headers make the `_rn` intrinsics of. Each rounds once, and is never fused with another.
+pub(super) static ROUNDED: &[Family] = &[
+    family(
+        "__rounded_add __rounded_subtract __rounded_multiply __rounded_divide",
+        "T(T,T)",
+        &[Float, Double],
+        &[1],
+    ),
+    family("__rounded_fma", "T(T,T,T)", &[Float, Double], &[1]),
+    family("__rounded_sqrt", "T(T)", &[Float, Double], &[1]),
+    family("__rounded_rsqrt", "T(T)", &[Float], &[1]),
+];
+
 /// What OpenCL C 2.0 adds, and 3.0 always has.
 pub(super) static CL2: &[Family] = &[
     fixed("get_global_linear_id get_local_linear_id", "size()"),

@@ -62,7 +62,7 @@ pub(crate) fn cast_space(name: &str) -> Option<AddressSpace> {
     }
 }
 
-/// The name of every function that has [`overloads`] under some options, in sorted order.
+/// The name of every function of OpenCL C that has [`overloads`] under some options, in sorted order.
 pub fn names() -> Vec<Name> {
     let options =
         LanguageOptions { standard: Standard::Cl30, arm_dot_product: true, ..Default::default() };
@@ -78,7 +78,8 @@ pub fn names() -> Vec<Name> {
     });
     let listed =
         Profile::new(&options).families().map(|family| family.names).chain([images::NAMES]);
-    let patterns = listed.flat_map(str::split_whitespace).map(str::to_owned).chain(conversions);
+    let public = listed.flat_map(str::split_whitespace).filter(|name| !name.starts_with("__"));
+    let patterns = public.map(str::to_owned).chain(conversions);
     let patterns = expand(patterns.collect(), '#', &["", "2", "3", "4", "8", "16"]);
     let mut spellings = expand(patterns, '~', &["", "_rte", "_rtz", "_rtp", "_rtn"]);
     spellings.sort();
@@ -105,6 +106,7 @@ impl Profile {
     fn families(self) -> impl Iterator<Item = &'static Family> {
         let tables = [
             (true, TABLE),
+            (true, extensions::ROUNDED),
             (true, extensions::SUB_GROUP),
             (true, extensions::DOT_PRODUCT),
             (self.is_cl2, extensions::CL2),

@@ -105,6 +105,10 @@ impl Checker<'_> {
                 "reqd_work_group_size" => {
                     found.reqd_work_group_size = self.positive_arguments(attribute)
                 }
+                "intel_reqd_sub_group_size" => {
+                    found.reqd_sub_group_size =
+                        self.positive_arguments(attribute).map(|[size]| size)
+                }
                 "work_group_size_hint" => {
                     found.work_group_size_hint = self.positive_arguments(attribute)
                 }

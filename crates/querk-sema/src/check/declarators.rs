@@ -75,13 +75,14 @@ impl Checker<'_> {
                 Operand::Place(place) => self.place_type(place),
             },
         };
-        self.check_target_has(base.ty, node);
+        // No built-in takes a type that the target lacks, so each call would be one more error.
+        let base = if self.check_target_has(base.ty, node) { base } else { Type::ERROR.into() };
         let base = self.with_type_attributes(base, specifiers.attributes);
         self.qualify(base, specifiers.qualifiers, node)
     }
 
     /// A scalar `half` can still be pointed at where the target has no such values.
-    pub(super) fn check_target_has(&mut self, ty: Type, node: NodeId) {
+    pub(super) fn check_target_has(&mut self, ty: Type, node: NodeId) -> bool {
         let missing = match ty.kind() {
             TypeKind::Scalar(Scalar::Double)
             | TypeKind::Vector(Scalar::Double, _)
@@ -92,9 +93,10 @@ impl Checker<'_> {
             }
             TypeKind::Vector(Scalar::Half, _) if !self.options.fp16 => "vectors of `half`",
             TypeKind::Image(..) | TypeKind::Sampler if !self.options.images => "images",
-            _ => return,
+            _ => return true,
         };
         self.report(Code::Unsupported, format!("the target has no {missing}"), node);
+        false
     }
 
     pub(super) fn declared_type(&mut self, base: QualType, declarator: &Declarator) -> QualType {

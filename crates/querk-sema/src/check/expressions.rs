@@ -97,7 +97,9 @@ impl Checker<'_> {
                 let pointer = self.load(pointer);
                 return self.deref(pointer, node);
             }
-            Some(Entity::Static { key, ty, .. }) => {
+            Some(Entity::Static { key, mut ty, .. }) => {
+                // An `extern` declaration may come before its struct's definition.
+                ty.ty = self.complete(ty.ty);
                 return self.whole_object(PlaceKind::Static(key), ty, node);
             }
             Some(Entity::Constant(ty, bits)) => {

@@ -155,6 +155,7 @@ impl<'db> Checker<'db> {
             own.is_overloadable = inherited.is_overloadable;
             own.inlining = own.inlining.max(inherited.inlining);
             own.reqd_work_group_size = own.reqd_work_group_size.or(inherited.reqd_work_group_size);
+            own.reqd_sub_group_size = own.reqd_sub_group_size.or(inherited.reqd_sub_group_size);
             own.work_group_size_hint = own.work_group_size_hint.or(inherited.work_group_size_hint);
             own.vec_type_hint = own.vec_type_hint.or(inherited.vec_type_hint);
         }
@@ -218,6 +219,7 @@ impl<'db> Checker<'db> {
     fn check_kernel_head(&mut self, signature: &Signature, specifiers: &Specifiers) {
         let attributes = signature.attributes;
         let has_kernel_attribute = attributes.reqd_work_group_size.is_some()
+            || attributes.reqd_sub_group_size.is_some()
             || attributes.work_group_size_hint.is_some()
             || attributes.vec_type_hint.is_some();
         let message = match attributes.is_kernel {

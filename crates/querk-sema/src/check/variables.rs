@@ -94,7 +94,10 @@ impl Checker<'_> {
         let ty = variable.ty.ty;
         let may_be_open =
             variable.initializer.is_some() || variable.storage == Some(Storage::Extern);
+        let only_declares =
+            variable.storage == Some(Storage::Extern) && variable.initializer.is_none();
         (may_be_open && matches!(ty.kind(), TypeKind::Array { .. }))
+            || (only_declares && matches!(ty.kind(), TypeKind::Incomplete(_)))
             || self.require_complete(ty, variable.node)
     }
 

@@ -21,6 +21,8 @@ struct EntryPoint<'a> {
     code: &'a Code,
     function: ItemId,
     interface: Vec<ItemId>,
+    /// Each with its size in bytes.
+    workgroup_variables: Vec<(ItemId, u32)>,
 }
 
 pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> Vec<u32> {
@@ -31,6 +33,9 @@ pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> 
     }
     let entry_points: Vec<EntryPoint<'_>> =
         kernels.iter().map(|code| merge(code, &mut items, &mut reflection, version)).collect();
+    for (variable, bytes) in reflected_workgroup_variables(&entry_points, target) {
+        reflection.add_workgroup_variable(variable, bytes);
+    }
     reflection.add_module(abi, target.host.printf_buffer_bytes);
 
     let void = items.add(Item::new(Op::TypeVoid, &[ITSELF]));
@@ -132,10 +137,24 @@ fn merge<'a>(
     }
     let function = *merged.last().expect("a kernel has an entry point");
     reflection.add_kernel(&code.reflection, function);
-    for &(variable, bytes) in &code.workgroup_variables {
-        reflection.add_workgroup_variable(merged[variable.0 as usize], bytes);
+    let declared = code.workgroup_variables.iter();
+    let workgroup_variables = declared.map(|&(it, bytes)| (merged[it.0 as usize], bytes)).collect();
+    EntryPoint { code, function, interface, workgroup_variables }
+}
+
+/// Reflection does not say whose a variable is, and clvk counts all of them against every kernel.
+/// So it is told only of the kernel that needs most.
+fn reflected_workgroup_variables(
+    entry_points: &[EntryPoint<'_>],
+    target: &Target,
+) -> IndexSet<(ItemId, u32), FxBuildHasher> {
+    let by_kernel = entry_points.iter().map(|it| &it.workgroup_variables);
+    if !target.host.may_be_clvk {
+        return by_kernel.flatten().copied().collect();
     }
-    EntryPoint { code, function, interface }
+    let largest =
+        by_kernel.max_by_key(|it| it.iter().map(|&(_, bytes)| u64::from(bytes)).sum::<u64>());
+    largest.into_iter().flatten().copied().collect()
 }
 
 impl Module {
@@ -194,7 +213,7 @@ impl Module {
         controls: &[FloatControl],
         has_fixed_sizes: bool,
     ) {
-        for EntryPoint { code, function, interface } in entry_points {
+        for EntryPoint { code, function, interface, .. } in entry_points {
             let header = [ExecutionModel::GLCompute as u32, self.id(*function)];
             let interface: Vec<u32> = interface.iter().map(|&variable| self.id(variable)).collect();
             self.inst_with_text(Op::EntryPoint, &header, &code.reflection.name, &interface);

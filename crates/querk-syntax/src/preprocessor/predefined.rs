@@ -48,8 +48,9 @@ pub(super) fn special(name: &str) -> Option<Special> {
 pub(super) fn has(feature: Feature, name: &str) -> bool {
     let known = match feature {
         Feature::Attribute => {
-            "aligned always_inline const ext_vector_type noinline opencl_unroll_hint overloadable \
-             packed pure reqd_work_group_size unused vec_type_hint vector_size work_group_size_hint"
+            "aligned always_inline const ext_vector_type intel_reqd_sub_group_size noinline \
+             opencl_unroll_hint overloadable packed pure reqd_work_group_size unused vec_type_hint \
+             vector_size work_group_size_hint"
         }
         Feature::Absent => return false,
         Feature::Builtin if ClangBuiltin::from_name(name).is_some() => return true,

@@ -7,17 +7,20 @@ use super::inputs::Operands;
 use super::inputs::Shape::{self, *};
 use super::real::Real;
 use super::references::{self, by_magnitude, cospi, sinpi};
+use super::relaxed::{self, Allowance};
 
 #[derive(Clone, Copy)]
 pub(super) struct Function {
     pub(super) name: &'static str,
     pub(super) shape: Shape,
     /// What is measured and the expression for it, if that is not the plain call.
-    variant: Option<(&'static str, &'static str)>,
-    /// A function with flags is measured only for `float`.
+    pub(super) variant: Option<(&'static str, &'static str)>,
     pub(super) flags: &'static [&'static str],
+    pub(super) formats: &'static [Format],
+    /// For a bound that depends on the operands. The error is then a share of what this allows.
+    pub(super) allowance: Option<fn(Operands) -> Allowance>,
     /// In ULP, for each [`Format`]. Zero asks for the correctly rounded result.
-    bounds: [f64; 3],
+    pub(super) bounds: [f64; 3],
     /// A smaller result has its error counted in the ULP of this number.
     pub(super) least_magnitude: f64,
     pub(super) picks_either_zero: bool,
@@ -34,6 +37,7 @@ impl Function {
 
     pub(super) fn label(&self) -> String {
         match self.variant {
+            _ if self.allowance.is_some() => format!("{}, relaxed", self.name),
             None | Some(("", _)) => self.name.to_owned(),
             Some((part, _)) => format!("{}, {part}", self.name),
         }
@@ -51,7 +55,7 @@ impl Function {
         Function { shape, ..self }
     }
 
-    fn written(self, part: &'static str, expression: &'static str) -> Function {
+    pub(super) fn written(self, part: &'static str, expression: &'static str) -> Function {
         Function { variant: Some((part, expression)), ..self }
     }
 }
@@ -62,6 +66,8 @@ fn exact(name: &'static str, reference: fn(Operands) -> f64) -> Function {
         shape: Single,
         variant: None,
         flags: &[],
+        formats: &Format::ALL,
+        allowance: None,
         bounds: [0.0; 3],
         least_magnitude: 0.0,
         picks_either_zero: false,
@@ -81,7 +87,10 @@ fn within(
 }
 
 pub(super) fn all() -> Vec<Function> {
-    [exponential(), trigonometric(), special(), exact_functions(), arithmetic()].concat()
+    let full =
+        [exponential(), trigonometric(), special(), exact_functions(), arithmetic()].concat();
+    let (reduced, relaxed) = (relaxed::half_functions(&full), relaxed::relaxed_functions(&full));
+    [full, rounded(), reduced, relaxed].concat()
 }
 
 #[rustfmt::skip]
@@ -197,11 +206,26 @@ fn exact_functions() -> Vec<Function> {
 fn arithmetic() -> Vec<Function> {
     let divide = exact("divide", |it| it.x / it.y).of(Pair).written("", "x / y");
     let sqrt = exact("sqrt", |it| it.x.sqrt());
-    let flags = &["-cl-fp32-correctly-rounded-divide-sqrt"];
+    let (flags, formats) = (&["-cl-fp32-correctly-rounded-divide-sqrt"], &[Format::Float]);
     vec![
         Function { bounds: [1.0, 2.5, 0.0], ..divide },
         Function { bounds: [1.5, 3.0, 0.0], ..sqrt },
-        Function { flags, ..divide.written("correctly rounded", "x / y") },
-        Function { flags, ..sqrt.written("correctly rounded", "sqrt(x)") },
+        Function { flags, formats, ..divide.written("correctly rounded", "x / y") },
+        Function { flags, formats, ..sqrt.written("correctly rounded", "sqrt(x)") },
+    ]
+}
+
+/// What HIP's `_rn` intrinsics are made of, under the flag that relaxes most.
+#[rustfmt::skip]
+fn rounded() -> Vec<Function> {
+    let flags = &["-cl-unsafe-math-optimizations"];
+    let rounded = |name, reference| {
+        Function { flags, formats: &[Format::Float, Format::Double], ..exact(name, reference) }
+    };
+    vec![
+        rounded("__rounded_divide", |it| it.x / it.y).of(Pair),
+        rounded("__rounded_sqrt", |it| it.x.sqrt()),
+        rounded("__rounded_fma", references::fma).of(Fused),
+        Function { formats: &[Format::Float], ..rounded("__rounded_rsqrt", |it| 1.0 / it.x.sqrt()) },
     ]
 }

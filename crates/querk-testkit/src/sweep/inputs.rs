@@ -81,7 +81,18 @@ fn special_operands(shape: Shape, format: Format) -> Vec<[f64; 3]> {
         Shape::Fused => (few.clone(), few.clone(), few),
     };
     let pairs = xs.iter().flat_map(|&x| ys.iter().map(move |&y| (x, y)));
-    pairs.flat_map(|(x, y)| zs.iter().map(move |&z| [x, y, z])).collect()
+    // These give the ties on either side of the least normal number, and their neighbours.
+    let least = format.least_normal();
+    let at_least_normal = (-3..=3).flat_map(|places| match shape {
+        Shape::Fused => vec![
+            [format.step(1.0, places), least, 0.0],
+            [-tiny, -1.5, -format.step(least, places)],
+            [format.step(below_one, places), least * 2.0, -least],
+        ],
+        Shape::Scaling => vec![[format.step(1.0, places), least.log2(), 0.0]],
+        _ => Vec::new(),
+    });
+    pairs.flat_map(|(x, y)| zs.iter().map(move |&z| [x, y, z])).chain(at_least_normal).collect()
 }
 
 struct Numbers {

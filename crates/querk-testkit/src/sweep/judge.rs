@@ -4,6 +4,7 @@ use super::Format;
 use super::functions::Function;
 use super::inputs::{Operands, Shape};
 use super::real::Real;
+use super::relaxed::Allowance;
 
 /// In ULP. A result that must be exact is either right or infinitely wrong.
 pub(super) fn error(
@@ -13,7 +14,8 @@ pub(super) fn error(
     keeps_subnormals: bool,
 ) -> f64 {
     let mut least = strict_error(function, operands, actual);
-    if keeps_subnormals || least == 0.0 {
+    // Relaxed maths may flush on any device.
+    if keeps_subnormals && function.allowance.is_none() || least == 0.0 {
         return least;
     }
     // Any subnormal operand may have become a zero of either sign, and so may such a result.
@@ -26,9 +28,13 @@ pub(super) fn error(
         for y in choices(operands.y) {
             for z in choices(operands.z) {
                 let flushed = Operands { x, y, z, format };
-                // A result that rounds up to the least normal number counts as subnormal.
+                // Where there is room for error, the least normal number may come out subnormal.
                 let size = (function.reference)(flushed).abs();
-                if actual == 0.0 && size > 0.0 && size <= format.least_normal() {
+                let may_be_subnormal = match function.bound(format) {
+                    0.0 => format.round(size) < format.least_normal(),
+                    _ => size <= format.least_normal(),
+                };
+                if actual == 0.0 && size > 0.0 && may_be_subnormal {
                     return 0.0;
                 }
                 if [x, y, z] != [operands.x, operands.y, operands.z] {
@@ -43,6 +49,9 @@ pub(super) fn error(
 fn strict_error(function: &Function, operands: Operands, actual: f64) -> f64 {
     let format = operands.format;
     let near = (function.reference)(operands);
+    if let Some(allowance) = function.allowance {
+        return share_of(allowance(operands), operands, near, actual);
+    }
     let exactly = |is_right: bool| if is_right { 0.0 } else { f64::INFINITY };
     if near.is_nan() || actual.is_nan() {
         return exactly(near.is_nan() && actual.is_nan());
@@ -78,4 +87,18 @@ fn strict_error(function: &Function, operands: Operands, actual: f64) -> f64 {
         }
         _ => (actual - near).abs() / ulp(near.abs()),
     }
+}
+
+/// Relaxed maths assumes that operands and results are finite.
+fn share_of(allowance: Allowance, operands: Operands, near: f64, actual: f64) -> f64 {
+    let Operands { x, y, z, format } = operands;
+    let allowed = match allowance {
+        _ if ![x, y, z, format.round(near)].iter().all(|it| it.is_finite()) => return 0.0,
+        Allowance::Undefined => return 0.0,
+        Allowance::Absolute(error) => error,
+        Allowance::Ulps(count) => count * format.ulp(near.abs().next_down().max(0.0)),
+    };
+    // As elsewhere, infinity counts as the number that would follow the greatest.
+    let end = format.greatest() + format.ulp(format.greatest());
+    if actual.is_nan() { f64::INFINITY } else { (actual.clamp(-end, end) - near).abs() / allowed }
 }

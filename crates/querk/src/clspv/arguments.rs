@@ -135,6 +135,14 @@ pub(super) fn parse(args: Vec<OsString>) -> Result<Request, Failure> {
     if arguments.has("-pod-ubo") && arguments.has("-pod-pushconstant") {
         return Err(Failure::Input("`-pod-ubo` cannot go with `-pod-pushconstant`".to_owned()));
     }
+    // A host that offers sub-groups takes the version that they need. A later flag overrides this.
+    let offers_sub_groups = |flag: &String| {
+        let features = flag.strip_prefix("-enable-feature-macros=").unwrap_or_default();
+        features.split(',').any(|name| name == "__opencl_c_subgroups")
+    };
+    if arguments.flags.iter().any(offers_sub_groups) {
+        arguments.flags.insert(0, "-spv-version=1.3".to_owned());
+    }
     if arguments.inputs.is_empty() {
         arguments.inputs.push("-".into());
     }

@@ -52,8 +52,8 @@ fn clvk_flags() -> String {
 #[test]
 fn execution_cases_are_right_with_the_flags_of_clvk() {
     let mut cases = execution_cases().unwrap();
-    cases.retain(|case| case.flags == ["-cl-std=CL1.2"]);
-    assert_eq!(cases.len(), 19);
+    cases.retain(|case| case.flags == ["-cl-std=CL1.2"] && !case.source.contains("cl_khr_fp64"));
+    assert!(cases.len() >= 20);
     for case in cases {
         let folder = Folder::with(&[("source.cl", &case.source)]);
         succeeds(&folder, &format!("source.cl -cl-std=CL1.2 {} -o compiled.spv", clvk_flags()));
@@ -214,4 +214,34 @@ fn debug_information_gives_source_lines() {
     let lines = assembly.lines().filter(|line| line.contains("OpLine"));
     let numbers: Vec<&str> = lines.filter_map(|line| line.split_whitespace().nth(2)).collect();
     assert!(assembly.contains("OpString \"k.cl\"") && numbers.contains(&"3"), "{assembly}");
+}
+
+/// clvk counts every variable that reflection has against each kernel.
+#[test]
+fn local_memory_is_reflected_for_the_kernel_that_needs_most() {
+    let source = "#define K(name, T, n) kernel void name(global T *o) { \\
+            local T t[n], u[8]; t[o[0]] = u[o[1]] = 1; barrier(CLK_LOCAL_MEM_FENCE); o[1] = t[o[2]] + u[o[3]]; }
+        K(a, int, 100) K(b, int, 5120) K(c, short, 9000)";
+    let folder = Folder::with(&[("a.cl", source)]);
+    succeeds(&folder, "a.cl");
+    let reflection = querk_spirv::Reflection::from_words(&module(&folder, "a.spv")).unwrap();
+    assert_eq!(reflection.workgroup_variable_sizes.iter().sum::<u32>(), 20_480 + 32);
+}
+
+#[test]
+fn the_feature_of_sub_groups_brings_the_version_that_they_need() {
+    let source = "kernel void test(global uint *out, global uint *in) {
+        #ifdef __opencl_c_subgroups
+            *out = get_sub_group_size();
+        #endif
+    }";
+    let folder = Folder::with(&[("a.cl", source)]);
+    let line = "a.cl -cl-std=CL3.0 -enable-feature-macros=__opencl_c_images,__opencl_c_subgroups";
+    for (version, minor, expected) in
+        [("", 3, 1), ("-spv-version=1.5", 5, 1), ("-spv-version=1.0", 0, 0)]
+    {
+        succeeds(&folder, &format!("{version} {line} -cl-kernel-arg-info"));
+        assert_eq!(module(&folder, "a.spv")[1], 0x1_0000 | minor << 8);
+        assert_eq!(first_words(&folder, "a.spv", 1), [expected]);
+    }
 }

@@ -153,9 +153,21 @@ fn an_integer_stays_rounded_when_it_is_converted_back() {
 }
 
 #[test]
-fn a_flag_keeps_that_rounding_across_a_call() {
+fn that_rounding_is_kept_however_the_two_conversions_meet() {
     let source = "__attribute__((noinline)) float to_float(int n) { return n; }
-        kernel void k(global int *p) { *p = to_float(*p); }";
-    let words = compile(source, &["-hack-convert-to-float"]);
-    assert_eq!(launch(&words, &[1], &["buffer:int:16777217"]), "p: 16777216");
+        kernel void k(global int *out, int n, int zero, double wide) {
+            float kept[2];
+            kept[zero] = n;
+            out[0] = to_float(n);
+            out[1] = (double)(float)n;
+            out[2] = -(float)n;
+            out[3] = fabs((float)n);
+            out[4] = kept[zero];
+            out[5] = (double)(float)wide;
+        }";
+    let args = ["buffer:int:zeros=6", "int:16777217", "int:0", "double:16777217"];
+    let expected = "out: 16777216 16777216 -16777216 16777216 16777216 16777216";
+    for flags in [&[][..], &["-hack-convert-to-float"], &["-cl-fast-relaxed-math"]] {
+        assert_eq!(launch(&compile(source, flags), &[1], &args), expected, "{flags:?}");
+    }
 }

@@ -57,11 +57,19 @@ fn check_on_driver(calls: &str, flag: &str, expected: &str) {
 }
 
 #[test]
-fn native_and_half_functions_are_the_drivers() {
-    let calls = "native_sin(x), half_cos(x), native_tan(x), half_exp(x), native_exp10(x), \
-                 half_log(x), native_log10(x), half_powr(x, 3.0f), native_recip(x), native_sqrt(x)";
+fn native_functions_are_the_drivers() {
+    let calls = "native_sin(x), native_cos(x), native_tan(x), native_exp(x), native_exp10(x), \
+                 native_log(x), native_log10(x), native_powr(x, 3.0f), native_recip(x), native_sqrt(x)";
     let expected = "91 -42 -219 739 10000 69 30 800 50 141";
     check_on_driver(calls, "-cl-fp32-correctly-rounded-divide-sqrt", expected);
+}
+
+#[test]
+fn half_functions_are_the_drivers_if_a_flag_vouches_for_them() {
+    let calls = "half_cos(x), half_exp(x), half_log(x), half_powr(x, 3.0f)";
+    for flag in ["-use-native-builtins=half_cos,half_exp,half_log,half_powr", "-cl-native-math"] {
+        check_on_driver(calls, flag, "-42 739 69 800");
+    }
 }
 
 #[test]
@@ -70,6 +78,33 @@ fn relaxed_functions_are_the_drivers_and_keep_their_signs() {
                  pown(-x, -2), rootn(-4 * x, 3), asinh(x), acosh(x), atanpi(x), fma(x, x, x)";
     let expected = "91 -42 400 100 -800 100 25 -200 144 132 35 600";
     check_on_driver(calls, "-cl-fast-relaxed-math", expected);
+}
+
+/// Lavapipe divides exactly, so the sweep cannot tell whether querk has left that to it.
+#[test]
+fn the_driver_divides_and_takes_roots_only_where_vulkan_promises_enough() {
+    let source = |ty: &str, expression: &str| {
+        format!(
+            "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+            kernel void k(global {ty} *p, {ty} x, {ty} y) {{ *p = {expression}; }}"
+        )
+    };
+    let has = |source: &str, flags: &[&str], text: &str| {
+        dump(source, flags, Stage::Assembly).contains(text)
+    };
+    for expression in ["x / y", "x / 3", "sqrt(x)", "rsqrt(x)"] {
+        let source = source("double", expression);
+        assert!(has(&source, &[], "OpIMul"), "{expression}");
+        assert!(has(&source, &["-cl-mad-enable"], "OpIMul"), "{expression}");
+        assert!(!has(&source, &["-cl-fast-relaxed-math"], "OpIMul"), "{expression}");
+        assert!(
+            !has(&source, &["-use-native-builtins=divide,sqrt,rsqrt"], "OpIMul"),
+            "{expression}"
+        );
+    }
+    assert!(!has(&source("double", "x / -4"), &[], "OpIMul"));
+    assert!(has(&source("float", "x / y"), &[], "OpFMul"));
+    assert!(!has(&source("float", "x / 3 + native_divide(x, y)"), &[], "OpFMul"));
 }
 
 #[test]

@@ -1,0 +1,143 @@
+//! Brings division and square roots up to OpenCL's bounds, where Vulkan promises less.
+//!
+//! | Operation | What Vulkan promises | What is written instead |
+//! |---|---|---|
+//! | `/` of `half` | 2.5 ULP, where OpenCL allows 1 | a division of floats |
+//! | `/` of `float` | nothing for a divisor over 2^126, or a subnormal one | both operands are scaled first |
+//! | `/`, `sqrt` and `rsqrt` of `double` | the accuracy of `float` | calls of the library, which rounds correctly |
+//!
+//! This comes after optimisation, which thus sees plain arithmetic.
+
+use std::sync::Arc;
+
+use querk_ir::{
+    BinaryOp, Builder, CompareOp, ConvertOp, Definitions, Function, Global, MathOp, Op, Program,
+    Rebuild, Rewrite, Scalar, Symbol, Value, Values,
+};
+use querk_opt::verified;
+use querk_target::Maths;
+
+const LIBRARY_PREFIX: &str = "querk.";
+const DIVIDE_SINGLE: Symbol = Symbol::new_static("querk.rounded_divide.float");
+const DIVIDE_DOUBLE: Symbol = Symbol::new_static("querk.rounded_divide.double");
+const SQRT_DOUBLE: Symbol = Symbol::new_static("querk.rounded_sqrt.double");
+
+/// Vulkan's bound holds for divisors from the inverse of this up to it.
+const DIVISOR_LIMIT: f64 = (1u128 << 126) as f64;
+/// Enough to make any subnormal `float` normal.
+const RESCALING: f64 = (1 << 24) as f64;
+
+/// `None` if there is nothing to change. `library` defines the built-in functions.
+pub(crate) fn refine(
+    program: &Program,
+    library: &dyn Definitions,
+    maths: Maths,
+) -> Option<Program> {
+    let mut refined = None;
+    for (name, function) in &program.functions {
+        if function.values().any(|(value, _)| needs_refining(function, value, maths)) {
+            let new =
+                verified("refining division", querk_ir::rewrite(function, &mut Refining(maths)));
+            refined.get_or_insert_with(|| program.clone()).functions[name] = Arc::new(new);
+        }
+    }
+    let own = refined?;
+    Some(Program::reached_from(own.entry().clone(), &WithLibrary { own: &own, library }))
+}
+
+fn needs_refining(function: &Function, value: Value, maths: Maths) -> bool {
+    let is_double = || function.ty(value).scalar() == Scalar::F64;
+    let is_promised_less = match function.op(value) {
+        Op::Binary(BinaryOp::FDiv, flags) => !maths.native_division && !flags.low_precision,
+        Op::Math(MathOp::Sqrt) => !maths.native_sqrt && is_double(),
+        Op::Math(MathOp::InverseSqrt) => !maths.native_rsqrt && is_double(),
+        _ => false,
+    };
+    // The library keeps its operands in range, and allows for the driver's errors.
+    is_promised_less && !function.trace(value)[0].0.starts_with(LIBRARY_PREFIX)
+}
+
+struct Refining(Maths);
+
+impl Rewrite for Refining {
+    fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
+        if !needs_refining(cx.from, value, self.0) {
+            cx.copy(value);
+            return;
+        }
+        let (args, op, ty) = (cx.args(value), cx.from.op(value), cx.from.ty(value));
+        let b = &mut *cx.to;
+        let new = match (op, ty.scalar()) {
+            (Op::Math(MathOp::Sqrt), _) => call(b, &SQRT_DOUBLE, &args),
+            (Op::Math(_), _) => {
+                let operands = [b.float(ty, 1.0), call(b, &SQRT_DOUBLE, &args)];
+                call(b, &DIVIDE_DOUBLE, &operands)
+            }
+            _ if has_exact_inverse(b, args[1]) => b.inst(op, ty, &args),
+            (_, Scalar::F64) => call(b, &DIVIDE_DOUBLE, &args),
+            (_, Scalar::F32) if self.0.rounds_single_division => call(b, &DIVIDE_SINGLE, &args),
+            (_, Scalar::F32) => {
+                let factor = factor_into_range(b, args[1]);
+                let scaled = [0, 1].map(|at| b.binary(BinaryOp::FMul, args[at], factor));
+                b.inst(op, ty, &scaled)
+            }
+            _ => {
+                let wide = ty.with_scalar(Scalar::F32);
+                let operands = [0, 1].map(|at| b.convert(ConvertOp::FloatResize, args[at], wide));
+                let quotient = b.inst(op, wide, &operands);
+                b.convert(ConvertOp::FloatResize, quotient, ty)
+            }
+        };
+        cx.bind(value, new);
+    }
+}
+
+/// Whether it is a power of two whose inverse is normal too, so that any way of dividing is exact.
+fn has_exact_inverse(b: &Builder, divisor: Value) -> bool {
+    let scalar = b.ty(divisor).scalar();
+    let exponent_field = scalar.float_bits(f64::INFINITY);
+    let is_normal_power =
+        |bits: u64| bits & !exponent_field == 0 && bits != 0 && bits != exponent_field;
+    b.constant(divisor).is_some_and(|bits| {
+        let size = scalar.float_value(bits).abs();
+        [size, size.recip()].into_iter().all(|it| is_normal_power(scalar.float_bits(it)))
+    })
+}
+
+/// Where scaling makes the dividend overflow or vanish, the quotient does so too.
+fn factor_into_range(b: &mut Builder, divisor: Value) -> Value {
+    let (ty, size) = (b.ty(divisor), b.math(MathOp::FAbs, &[divisor]));
+    let [least, greatest, up, one, down] =
+        [DIVISOR_LIMIT.recip(), DIVISOR_LIMIT, RESCALING, 1.0, RESCALING.recip()]
+            .map(|it| b.float(ty, it));
+    let is_small = b.compare(CompareOp::FLt, size, least);
+    let is_large = b.compare(CompareOp::FLt, greatest, size);
+    let otherwise = b.select(is_small, up, one);
+    b.select(is_large, down, otherwise)
+}
+
+/// Calls a function of scalars for each lane.
+fn call(b: &mut Builder, callee: &Symbol, args: &[Value]) -> Value {
+    let ty = b.ty(args[0]);
+    let lane = |lane| {
+        let scalars: Values = args.iter().map(|&arg| b.extract(arg, lane)).collect();
+        b.call(callee, ty.lane(), &scalars)
+    };
+    let lanes: Values = (0..ty.lanes()).map(lane).collect();
+    b.vector(&lanes)
+}
+
+struct WithLibrary<'a> {
+    own: &'a Program,
+    library: &'a dyn Definitions,
+}
+
+impl Definitions for WithLibrary<'_> {
+    fn function(&self, name: &Symbol) -> Option<&Arc<Function>> {
+        self.own.function(name).or_else(|| self.library.function(name))
+    }
+
+    fn global(&self, name: &Symbol) -> Option<&Arc<Global>> {
+        self.own.global(name).or_else(|| self.library.global(name))
+    }
+}

@@ -1,0 +1,86 @@
+//! Declares the formats of `read_write` images, for a device that cannot read them otherwise.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use querk_spirv::binary::{self, HEADER_WORDS};
+use querk_spirv::reflection::{ArgumentKind, Kernel};
+use spirv::{Capability, ImageFormat as F, Op};
+
+use super::Device;
+use crate::argument::owner;
+use crate::{Arg, ChannelOrder, ChannelType, Image, Module, Result};
+
+/// The position of the format among the words of an `OpTypeImage`.
+const FORMAT_WORD: usize = 8;
+
+impl Device {
+    /// The module's words. `args` is empty if the pipeline will not run.
+    pub(super) fn with_image_formats<'a>(
+        &self,
+        module: &Module<'a>,
+        kernel: &Kernel,
+        args: &[Arg],
+    ) -> Result<Cow<'a, [u32]>> {
+        if self.support.reads_any_format || args.is_empty() {
+            return Ok(module.words.into());
+        }
+        let types = module.image_types(kernel);
+        let mut formats = BTreeMap::new();
+        for argument in &kernel.arguments {
+            if let ArgumentKind::Descriptor(_, binding) = argument.kind
+                && let Arg::Image(image) = &args[owner(args, argument.ordinal as usize)]
+                && let Some(ty) = types.get(&binding)
+                && types.values().any(|other| other.id == ty.id && other.is_read_back)
+            {
+                let format = format_of(image).filter(|_| ty.is_accessed);
+                if format.is_none() || *formats.entry(ty.id).or_insert(format) != format {
+                    return Err(self.unsupported(
+                        "reading a `read_write` image that is BGRA, or whose format differs from \
+                         that of another writable image of its kind",
+                    ));
+                }
+            }
+        }
+        if formats.is_empty() {
+            return Ok(module.words.into());
+        }
+        let mut words = module.words.to_vec();
+        for instruction in binary::instructions(module.words)?.flatten() {
+            if let (Some(Op::TypeImage), [id, _, _, _, _, _, _, _format, ..]) =
+                (instruction.op(), instruction.operands)
+                && let Some(&Some(format)) = formats.get(id)
+            {
+                words[instruction.offset + FORMAT_WORD] = format as u32;
+            }
+        }
+        let capability =
+            [2 << 16 | Op::Capability as u32, Capability::StorageImageExtendedFormats as u32];
+        words.splice(HEADER_WORDS..HEADER_WORDS, capability);
+        Ok(words.into())
+    }
+}
+
+#[rustfmt::skip]
+fn format_of(image: &Image) -> Option<F> {
+    let [r, rg, rgba] = match image.channel_type {
+        ChannelType::Snorm8 => [F::R8Snorm, F::Rg8Snorm, F::Rgba8Snorm],
+        ChannelType::Unorm8 => [F::R8, F::Rg8, F::Rgba8],
+        ChannelType::Char => [F::R8i, F::Rg8i, F::Rgba8i],
+        ChannelType::Uchar => [F::R8ui, F::Rg8ui, F::Rgba8ui],
+        ChannelType::Snorm16 => [F::R16Snorm, F::Rg16Snorm, F::Rgba16Snorm],
+        ChannelType::Unorm16 => [F::R16, F::Rg16, F::Rgba16],
+        ChannelType::Short => [F::R16i, F::Rg16i, F::Rgba16i],
+        ChannelType::Ushort => [F::R16ui, F::Rg16ui, F::Rgba16ui],
+        ChannelType::Half => [F::R16f, F::Rg16f, F::Rgba16f],
+        ChannelType::Int => [F::R32i, F::Rg32i, F::Rgba32i],
+        ChannelType::Uint => [F::R32ui, F::Rg32ui, F::Rgba32ui],
+        ChannelType::Float => [F::R32f, F::Rg32f, F::Rgba32f],
+    };
+    match image.order {
+        ChannelOrder::R => Some(r),
+        ChannelOrder::Rg => Some(rg),
+        ChannelOrder::Rgba => Some(rgba),
+        ChannelOrder::Bgra => None,
+    }
+}
