@@ -235,7 +235,8 @@ impl Generator {
             18 => format!("((uchar *){array})[{index}] = {value};"),
             19 => format!("(d == 1 ? (uint *)data : sums)[{index}] = {value};"),
             20 => format!("write_imageui(image, (int2)({index}, s & 1), (uint4)({value}));"),
-            21 => self.pick(&["continue;", "break;", "return;"]).to_owned(),
+            // A load whose value is never used is no access, so `sum` is always stored.
+            21 => self.pick(&["continue;", "break;", "{ sums[x] = sum; return; }"]).to_owned(),
             _ => format!(
                 "atomic_fetch_add_explicit((atomic_uint *)&{place}, 1u, memory_order_relaxed, memory_scope_{scope});"
             ),
