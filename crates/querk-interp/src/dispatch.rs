@@ -31,6 +31,9 @@ pub struct Dispatch {
     pub sub_group_size: u32,
     /// The size of HIP's `extern __shared__` memory.
     pub dynamic_shared_bytes: u32,
+    /// Every computed NaN is the positive quiet one, as on a device that has only that one.
+    /// Otherwise its sign and payload are unknown, and a branch on them traps.
+    pub has_one_nan: bool,
     /// How many instructions may run, counted once for each work-item.
     pub max_steps: u64,
 }
@@ -45,6 +48,7 @@ impl Dispatch {
             local_size: [local_size, 1, 1],
             sub_group_size: 32,
             dynamic_shared_bytes: 0,
+            has_one_nan: false,
             max_steps: u64::MAX,
         }
     }

@@ -88,7 +88,10 @@ pub fn check_passes(
 ) -> Result<Tally> {
     let (kernel, mut tally) = (&lowered.0, Tally::default());
     let answers = answers(lowered, dispatch, launches, &mut tally);
-    let dispatch = Dispatch { max_steps: dispatch.max_steps.saturating_mul(SLOWDOWN), ..dispatch };
+    // The pass that keeps elements in registers branches on the bits of floats, to code that is
+    // right either way. So a NaN must have some bits there.
+    let max_steps = dispatch.max_steps.saturating_mul(SLOWDOWN);
+    let dispatch = Dispatch { max_steps, has_one_nan: true, ..dispatch };
     for (pass, program) in querk_opt::stages(kernel, &lowered.1) {
         for (args, answer) in &answers {
             let compare = || match interpret(kernel, &program, dispatch, args)? {

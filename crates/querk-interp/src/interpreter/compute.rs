@@ -34,7 +34,11 @@ impl Interpreter<'_> {
                 for lane in lanes {
                     let words: SmallVec<[Word; 3]> =
                         (0..args.len()).map(|at| operand(at)[lane]).collect();
-                    results.push(word::apply(op, operand_type(0), ty, &words)?);
+                    let result = word::apply(op, operand_type(0), ty, &words)?;
+                    let is_settled = self.group.dispatch.has_one_nan
+                        && ty.is_float()
+                        && result.as_float(ty).is_some();
+                    results.push(if is_settled { Word::known(result.bits) } else { result });
                 }
                 return Ok(results);
             }

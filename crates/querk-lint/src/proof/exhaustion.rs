@@ -46,7 +46,8 @@ impl<'a> Exhaustion<'a> {
         let asks_for_size = original.function.values().any(|(_, inst)| {
             matches!(inst.op, Op::WorkItem(WorkItem::GlobalSize | WorkItem::GroupCount))
         });
-        let is_typical = !(asks_for_size && report.launch.is_global_assumed)
+        let uses_guessed_size = asks_for_size && report.launch.is_global_assumed;
+        let is_typical = !uses_guessed_size
             && !function.values().any(|(value, _)| is_spin(survey, value))
             && survey.barriers.iter().all(|&barrier| !flow.of_control(barrier).0);
         is_typical.then_some(Exhaustion { survey, flow, met })

@@ -184,7 +184,8 @@ fn levels_hints_and_proofs() {
         verdicts("levels.redundant-barrier = 'warning'", ""),
         only(0, "warning redundant-barrier")
     );
-    assert_eq!(verdicts("", "--strict -Werror"), only(0, "note race-free"));
+    assert_eq!(verdicts("local-size = [32]", "--strict -Werror"), only(0, "note race-free"));
+    assert_eq!(verdicts("", "--strict -Werror"), only(0, "note undecided"));
     for wrong in
         [&at("loud"), "levels.syntax = 'allow'", "levels.races = 'allow'", "local-size = []"]
     {
