@@ -78,7 +78,7 @@ fn copy_manual(shell: &Shell, prefix: &Path) -> Result<()> {
     for page in shell.read_dir(repository().join("docs"))? {
         shell.copy_file(page, &pages)?;
     }
-    for name in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
+    for name in ["README.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT"] {
         shell.copy_file(repository().join(name), prefix.join("share/doc/querk"))?;
     }
     Ok(())
