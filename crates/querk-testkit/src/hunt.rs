@@ -163,27 +163,31 @@ pub fn check_nest_seeds(
     check_each_seed(seeds, |seed| {
         let nest = NestKernel::new(seed);
         let source = nest.source();
+        let mut compare =
+            |judge: &str, flags: &[&str], launch: &dyn Fn(&mut [Arg]) -> Result<()>| {
+                let lowered = lower(&source, flags).map_err(|message| anyhow!(message))?;
+                for (mut args, answer) in
+                    answers(&lowered, nest_dispatch(&nest), nest.launches(), &mut tally)
+                {
+                    let agrees = launch(&mut args).and_then(|()| answer.check_against(&args));
+                    agrees.with_context(|| format!("{judge}, {}", describe(&args)))?;
+                    tally.comparisons += 1;
+                }
+                anyhow::Ok(())
+            };
         saving_source(seed, &source, || {
-            let lowered = lower(&source, flags(seed)).map_err(|message| anyhow!(message))?;
+            // The host's `size_t` has 64 bits, which decides where an unsigned index wraps.
+            let as_c = CompiledAsC::new(&nest)?;
+            compare("as C", &PHYSICAL_FLAGS, &|args| as_c.launch(args))?;
+
             let words = compile(&source, flags(seed)).map_err(|message| anyhow!(message))?;
             crate::validate(&words)?;
-            let (module, as_c) = (Module::new(&words)?, CompiledAsC::new(&nest)?);
+            let module = Module::new(&words)?;
             let (global_size, local_size) = (vec![nest.global_size], vec![nest.local_size]);
             let range = NdRange { global_size, local_size, ..NdRange::default() };
-            for (args, answer) in
-                answers(&lowered, nest_dispatch(&nest), nest.launches(), &mut tally)
-            {
-                let (mut on_host, mut on_device) = (args.clone(), args.clone());
-                as_c.launch(&mut on_host)?;
-                answer
-                    .check_against(&on_host)
-                    .with_context(|| format!("as C, {}", describe(&args)))?;
-                device.launch(&module, "k", &range, &mut on_device)?;
-                let on_lavapipe = || format!("on lavapipe, {}", describe(&args));
-                answer.check_against(&on_device).with_context(on_lavapipe)?;
-                tally.comparisons += 2;
-            }
-            Ok(())
+            compare("on lavapipe", flags(seed), &|args| {
+                Ok(device.launch(&module, "k", &range, args).map(drop)?)
+            })
         })
     })?;
     Ok(tally)
