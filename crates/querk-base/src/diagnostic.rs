@@ -190,7 +190,7 @@ codes! {
     UnsupportedPipe "unsupported-pipe" Error "The source uses pipes, which Vulkan lacks.";
     UnsupportedBlock "unsupported-block" Error "The source uses blocks, which querk lacks.";
     UnsupportedEnqueue "unsupported-enqueue" Error "A kernel enqueues kernels, which Vulkan lacks.";
-    HostPointer "host-pointer" Error "A pointer from outside the launch needs physical addressing.";
+    HostPointer "host-pointer" Error "A pointer needs a real address, which needs physical addressing.";
     UntracedTexture "untraced-texture" Error "A texture handle cannot become an image.";
     ClangError "clang-error" Error "clang refuses the source, or cannot be run.";
     ClangWarning "clang-warning" Warning "clang warns about the source.";

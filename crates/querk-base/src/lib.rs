@@ -12,6 +12,7 @@ mod options;
 mod render;
 mod unit;
 
+pub use querk_target::{KnownArgument, KnownLaunch};
 pub use text_size::{TextRange, TextSize};
 
 pub use crate::checks::{CheckOptions, LaunchSize, Level};

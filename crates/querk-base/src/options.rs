@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use querk_target::{Maths, Target};
+use querk_target::{KnownLaunch, Maths, Target};
 
 use crate::{CheckOptions, Diagnostic, Severity};
 
@@ -159,6 +159,7 @@ pub struct CodegenOptions {
     pub math: MathOptions,
     /// The built-in functions for which the driver's own version is good enough.
     pub native_builtins: Vec<String>,
+    pub launch: Option<KnownLaunch>,
 }
 
 impl CodegenOptions {

@@ -61,6 +61,13 @@ impl Options {
         &mut self.0.checks
     }
 
+    /// These options, for a module that serves only this launch. For `querk run`.
+    #[doc(hidden)]
+    pub fn for_launch(mut self, launch: querk_base::KnownLaunch) -> Options {
+        self.0.codegen.launch = Some(launch);
+        self
+    }
+
     /// Whether `word` names a flag, whatever its value.
     pub fn is_flag(word: &str) -> bool {
         !matches!(Options::from_flags(&[word], ""), Err(OptionsError(FlagError::Unknown(_))))

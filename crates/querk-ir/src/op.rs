@@ -43,7 +43,8 @@ pub enum Op {
     /// A typed pointer, and the indices of a part of its pointee.
     Chain,
     /// An imported instruction that the IR has no operation for, by its number in the reader's
-    /// table. In a kernel for OpenCL, the instruction of `OpenCL.std` with this number.
+    /// table. In a kernel for OpenCL, the instruction of `OpenCL.std` with this number. After
+    /// legalisation, `OpArrayLength` of the buffer that an `Element` is of.
     Opaque(u32, Purity),
 
     /// Private bytes whose contents are undefined each time that this runs.

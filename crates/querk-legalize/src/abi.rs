@@ -31,7 +31,8 @@ pub struct Abi {
     /// The kernels in the order of their sets, if each has its own.
     set_owners: Vec<Symbol>,
     fills_argument_sets: bool,
-    may_hold_published_pointers: bool,
+    /// How many kernels may leave pointers of their launch in program-scope variables.
+    publishers: usize,
 }
 
 /// The part of the ABI that one kernel's code depends on.
@@ -45,7 +46,7 @@ pub struct KernelAbi {
     pub(crate) data: ModuleData,
     /// The argument set must not be empty, or the host would misnumber the sets after it.
     pub(crate) fills_argument_set: bool,
-    /// Program-scope variables may hold pointers that only another launch could follow.
+    /// Program-scope variables may hold pointers that only another kernel's launch could follow.
     pub(crate) inherits_pointers: bool,
 }
 
@@ -70,7 +71,7 @@ impl Abi {
                 && kernels.iter().all(|it| it.has_required_size),
             first_argument_set: u32::from(!literal_samplers.is_empty()),
             set_owners: owners.map(|it| it.name.clone()).collect(),
-            may_hold_published_pointers: kernels.iter().any(|it| it.may_publish_pointers),
+            publishers: kernels.iter().filter(|it| it.may_publish_pointers).count(),
             literal_samplers,
             ..Abi::default()
         };
@@ -133,7 +134,7 @@ impl Abi {
             launch: self.launch.as_seen_by(|fact| needs.facts.contains(&fact)),
             data: self.data.as_seen_by(&needs.data),
             fills_argument_set: self.fills_argument_sets && !needs.has_descriptors,
-            inherits_pointers: self.may_hold_published_pointers && !needs.may_publish_pointers,
+            inherits_pointers: self.publishers > needs.may_publish_pointers.into(),
         }
     }
 }

@@ -1,20 +1,24 @@
 //! Gives each escaping object a range of integers, so that a pointer in memory is its object's base
 //! plus its offset. Nothing is ever at these addresses; they only name the object.
 
-use querk_ir::Function;
+use querk_target::{KnownArgument, Target};
 
 use crate::data::{Contents, MAX_BUFFER_BYTES};
-use crate::objects::{ObjectId, ObjectKind, Objects};
+use crate::objects::{ObjectId, ObjectKind};
+use crate::provenance::Provenance;
 use crate::{Reason, Refusal};
 
 /// Above the alignment of any type, and also the gap that keeps one-past-the-end pointers apart.
-const PAGE: u64 = 4096;
+pub(crate) const PAGE: u64 = KnownArgument::LEAST_ADDRESS as u64;
 
 /// Device addresses are canonical 48- or 57-bit ones, so none falls here.
 const FIRST_64_BIT_BASE: u64 = 1 << 62;
 
-/// Buffers that share a 32-bit address space get no less than this each.
-const SMALLEST_SHARE: u64 = 1 << 24;
+/// More than a descriptor's range can be.
+const MOST_64_BIT_BYTES: u64 = 1 << 33;
+
+/// More than any device's work-group memory, and than a block of by-value arguments.
+const MOST_SMALL_BYTES: u32 = 1 << 22;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Range {
@@ -25,52 +29,64 @@ pub(crate) struct Range {
 /// The module's buffers come first, at the same addresses in every kernel.
 pub(crate) fn buffer_range(contents: Contents, pointer_bytes: u32) -> Range {
     let first = if pointer_bytes == 8 { FIRST_64_BIT_BASE } else { PAGE };
-    let length = span(MAX_BUFFER_BYTES);
+    let length = span(MAX_BUFFER_BYTES.into());
     Range { base: first + length * u64::from(contents == Contents::Constants), length }
 }
 
-fn span(size: u32) -> u64 {
-    (u64::from(size) + PAGE).next_multiple_of(PAGE)
+fn span(size: u64) -> u64 {
+    (size + PAGE).next_multiple_of(PAGE)
 }
 
-pub(crate) struct Addresses(Vec<Range>);
+pub(crate) struct Addresses {
+    ranges: Vec<Range>,
+    /// With 32-bit pointers, the storage buffers whose sizes only the launch knows. They lie one after
+    /// another, each in as much room as it needs, from the base that they all have here.
+    pub(crate) packed: Vec<ObjectId>,
+}
 
 impl Addresses {
-    pub(crate) fn assign(objects: &Objects, entry: &Function) -> Result<Addresses, Refusal> {
-        let pointer_bytes = entry.signature.pointer_bytes;
-        let is_wide = pointer_bytes == 8;
-        let mut ranges = vec![Range::default(); objects.count()];
+    pub(crate) fn assign(
+        provenance: &Provenance<'_>,
+        target: &Target,
+    ) -> Result<Addresses, Refusal> {
+        let objects = &provenance.objects;
+        let pointer_bytes = provenance.program.entry().signature.pointer_bytes;
+        let (mut ranges, mut packed) = (vec![Range::default(); objects.count()], Vec::new());
         let last_buffer = buffer_range(Contents::Constants, pointer_bytes);
         let mut next = last_buffer.base + last_buffer.length;
-        let mut unknown_sizes = Vec::new();
         for (id, object) in objects.iter().filter(|(_, object)| object.escapes) {
-            match (objects.kind(id), object.size) {
-                (ObjectKind::Null | ObjectKind::Physical, _) => {}
+            let size = match (objects.kind(id), object.size) {
+                (ObjectKind::Null | ObjectKind::Physical, _) => continue,
                 (&ObjectKind::Data(contents), _) => {
-                    ranges[id.index()] = buffer_range(contents, pointer_bytes)
+                    ranges[id.index()] = buffer_range(contents, pointer_bytes);
+                    continue;
                 }
-                (_, None) => unknown_sizes.push(id),
-                (_, Some(size)) => {
-                    let length = span(size);
-                    ranges[id.index()] = Range { base: next, length };
-                    next += length;
+                (_, Some(size)) => size.into(),
+                _ if pointer_bytes == 8 => MOST_64_BIT_BYTES,
+                (ObjectKind::PrintfBuffer, _) => target.host.printf_buffer_bytes.into(),
+                _ if let Some(bytes) = provenance.known_bytes(id) => bytes,
+                _ if objects.is_storage_argument(id, target) => {
+                    packed.push(id);
+                    continue;
                 }
-            }
+                _ if objects.is_buffer_argument(id) => target.device.max_uniform_bytes.into(),
+                _ => MOST_SMALL_BYTES.into(),
+            };
+            ranges[id.index()] = Range { base: next, length: span(size) };
+            next += span(size);
         }
-        let room = (1u64 << 32).saturating_sub(next) / unknown_sizes.len().max(1) as u64;
-        let share = if is_wide { 1 << 33 } else { room / PAGE * PAGE };
-        if share < SMALLEST_SHARE {
-            let what = "bytes in objects whose pointers are stored or cast to 32-bit integers";
+        if pointer_bytes == 4 && next > u32::MAX.into() {
+            let what = "bytes in objects whose pointers are stored or cast to 32-bit integers; \
+                        `-arch=spir64` has room for them";
             return Err(Reason::Limit(what, u32::MAX as usize).for_kernel());
         }
-        for id in unknown_sizes {
-            ranges[id.index()] = Range { base: next, length: share };
-            next += share;
+        for id in &packed {
+            ranges[id.index()] = Range { base: next, length: 0 };
         }
-        Ok(Addresses(ranges))
+        Ok(Addresses { ranges, packed })
     }
 
     pub(crate) fn of(&self, object: ObjectId) -> Range {
-        self.0[object.index()]
+        self.ranges[object.index()]
     }
 }

@@ -5,6 +5,7 @@
 //! 1. `quotients` makes division and square roots as accurate as OpenCL asks.
 //! 2. `long_vectors` splits vectors of 8 and 16 lanes.
 //! 3. `provenance` finds the objects that each pointer may point at, and specialises functions.
+//!    `origins` refuses what would need their real addresses.
 //! 4. `usage` collects each object's accesses, from which `storage` chooses its type.
 //! 5. `memory` turns pointers into indices, and accesses into those of typed variables.
 //! 6. `narrow` replaces the integer types and operations that the device lacks.
@@ -31,6 +32,7 @@ mod needs;
 mod objects;
 mod opaque;
 pub mod opencl;
+mod origins;
 mod outline;
 mod provenance;
 mod quotients;
@@ -40,7 +42,7 @@ mod usage;
 use querk_ir::shader::Shader;
 use querk_ir::{Definitions, Function, Kernel, Program, Symbol, Value};
 use querk_opt::verified;
-use querk_target::Target;
+use querk_target::{KnownArgument, Target};
 
 pub use abi::{Abi, KernelAbi};
 pub use data::{ModuleBuffer, ModuleData};
@@ -66,8 +68,10 @@ pub struct Refusal {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
-    /// Under logical addressing, an access through a pointer that this launch did not make.
+    /// Under logical addressing, a use of a pointer that this launch may not have made.
     HostPointer,
+    /// Under logical addressing, a comparison whose result depends on whether two arguments overlap.
+    ComparedBuffers,
     /// For OpenCL, a variable whose initial value leads back to the variable.
     CyclicData,
     /// Under `--textures=images`. Says what is wrong with the handle.
@@ -86,23 +90,28 @@ impl Reason {
     }
 }
 
-/// `library` defines the built-in functions, some of which stand in for instructions.
+/// `library` defines the built-in functions, some of which stand in for instructions. With
+/// `arguments`, the result is only for a launch that has those.
 pub fn legalize(
     kernel: &Kernel,
     program: &Program,
     library: &dyn Definitions,
     target: &Target,
     abi: &KernelAbi,
+    arguments: Option<&[KnownArgument]>,
 ) -> Result<Legalized, Refusal> {
     abi.data.check_size(program)?;
     let used = needs::used_params(program.entry(), kernel, target);
     let refined = quotients::refine(program, library, target.maths);
     let program = long_vectors::split(refined.as_ref().unwrap_or(program));
-    let provenance = provenance::Provenance::of(kernel, &program, target, abi)?;
+    let provenance = provenance::Provenance::of(kernel, &program, target, abi, arguments, &used)?;
+    if !target.host.physical {
+        origins::check(&provenance, abi)?;
+    }
     let usage = usage::Usage::of(&provenance, &target.device)?;
     let units = storage::choose_units(&provenance.objects, &usage, target);
     let layout = Layout::new(kernel, &used, &provenance.objects, &usage, &units, target, abi)?;
-    let addresses = addresses::Addresses::assign(&provenance.objects, program.entry())?;
+    let addresses = addresses::Addresses::assign(&provenance, target)?;
     let plan = memory::Plan {
         kernel,
         target,
@@ -112,6 +121,7 @@ pub fn legalize(
         units: &units,
         layout: &layout,
         addresses: &addresses,
+        doubtful: opaque::DoubtfulAddresses::of(&provenance, target),
     };
     let mut shader = memory::lower(&plan)?;
     for function in &mut shader.functions {

@@ -3,6 +3,7 @@
 mod access;
 mod arguments;
 mod atomics;
+mod buffers;
 mod bulk;
 mod images;
 mod pointers;
@@ -20,6 +21,7 @@ use self::pointers::Pointer;
 use self::variables::Variables;
 use crate::addresses::Addresses;
 use crate::granules::Granules;
+use crate::opaque::DoubtfulAddresses;
 use crate::provenance::{Instance, Provenance};
 use crate::storage::Unit;
 use crate::usage::Usage;
@@ -39,6 +41,7 @@ pub(crate) struct Plan<'a> {
     pub(crate) units: &'a [Unit],
     pub(crate) layout: &'a Layout,
     pub(crate) addresses: &'a Addresses,
+    pub(crate) doubtful: DoubtfulAddresses,
 }
 
 pub(crate) fn lower(plan: &Plan<'_>) -> Result<Shader, Refusal> {

@@ -1,5 +1,6 @@
 //! What one kernel asks of its module. It is a small summary, so that most edits leave it alone.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -8,8 +9,10 @@ use querk_ir::{
     Space, Symbol, Type, Value, WorkItem, index_of,
 };
 use querk_target::Target;
+use rustc_hash::FxHashSet;
 
 use crate::layout::{block_shape, value_shapes};
+use crate::origins::incoming;
 
 /// The bit of a sampler's mask that says its coordinates run from 0 to 1.
 pub(crate) const NORMALIZED_COORDINATES: u32 = 1;
@@ -109,19 +112,28 @@ pub(crate) fn used_params(entry: &Function, kernel: &Kernel, target: &Target) ->
     used
 }
 
-/// Whether the function stores a pointer that is not plainly null or into a program-scope variable.
+/// Whether the function stores a pointer, or makes an integer of one, that may be neither null nor into
+/// program-scope data. A pointer that it loads counts where that was first stored.
 fn stores_own_pointers(function: &Function) -> bool {
-    let is_lasting = |mut pointer: Value| loop {
+    let kept =
+        function.values().filter_map(|(value, inst)| match (inst.op, function.args(value)) {
+            (Op::Store(_), &[_, stored]) => function.ty(stored).is_handle().then_some(stored),
+            (Op::Convert(ConvertOp::PtrToInt), &[pointer]) => Some(pointer),
+            _ => None,
+        });
+    let (mut pending, mut seen) = (kept.collect::<Vec<Value>>(), FxHashSet::default());
+    let incoming = LazyCell::new(|| incoming(function));
+    while let Some(pointer) = pending.pop() {
+        let args = function.args(pointer);
         match function.op(pointer) {
-            Op::PtrAdd { .. } | Op::Convert(ConvertOp::SpaceCast) => {
-                pointer = function.args(pointer)[0];
-            }
-            Op::Global(_) => return function.ty(pointer) == Type::Ptr(Space::Global),
-            op => return matches!(op, Op::Const(_)),
+            _ if !seen.insert(pointer) => {}
+            Op::PtrAdd { .. } | Op::Convert(ConvertOp::SpaceCast) => pending.push(args[0]),
+            Op::Select => pending.extend(&args[1..]),
+            Op::Param if let Some(sent) = incoming.get(&pointer) => pending.extend(sent),
+            Op::Global(_) if function.ty(pointer) == Type::Ptr(Space::Global) => {}
+            Op::Const(_) | Op::Undef | Op::Load(_) | Op::Convert(_) => {}
+            _ => return true,
         }
-    };
-    function.values().any(|(value, inst)| match (inst.op, function.args(value)) {
-        (Op::Store(_), &[_, stored]) => function.ty(stored).is_handle() && !is_lasting(stored),
-        _ => false,
-    })
+    }
+    false
 }

@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use indexmap::IndexMap;
 use querk_ir::{Space, Symbol, Type, Value};
+use querk_target::Target;
 use rustc_hash::FxBuildHasher;
 
 use crate::data::Contents;
@@ -99,9 +100,16 @@ impl Objects {
         }
     }
 
-    /// Whether the host fills the object's memory.
-    pub(crate) fn is_from_host(&self, id: ObjectId) -> bool {
-        matches!(self.kind(id), ObjectKind::Param(_)) && self[id].space() != Some(Space::Local)
+    pub(crate) fn is_buffer_argument(&self, id: ObjectId) -> bool {
+        matches!(self.kind(id), ObjectKind::Param(_))
+            && matches!(self[id].space(), Some(Space::Global | Space::Constant))
+    }
+
+    /// Whether it is an argument in a storage buffer, whose length the kernel can ask.
+    pub(crate) fn is_storage_argument(&self, id: ObjectId, target: &Target) -> bool {
+        let is_uniform =
+            target.host.constant_arguments_are_uniform && self[id].space() == Some(Space::Constant);
+        self.is_buffer_argument(id) && !is_uniform
     }
 }
 

@@ -1,7 +1,10 @@
 //! Values that a driver cannot see through.
 
-use querk_ir::{BinaryOp, Builder, CompareOp, Value, WorkItem};
-use querk_target::Device;
+use querk_ir::{BinaryOp, Builder, CompareOp, ConvertOp, Op, Value, WorkItem};
+use querk_target::{Device, Target};
+use rustc_hash::FxHashSet;
+
+use crate::provenance::Provenance;
 
 /// A bool that is false, since a launch that runs has work-groups. No driver knows that.
 pub(crate) fn never(b: &mut Builder) -> Value {
@@ -23,4 +26,48 @@ pub(crate) fn seemingly_varying(b: &mut Builder, address: Value, device: &Device
     let step = b.select(never, lane, zero);
     let step = b.resize(step, b.ty(address).scalar(), false);
     b.binary(BinaryOp::Add, address, step)
+}
+
+/// The device addresses that may lead nowhere, and so must be [`seemingly_varying`]. That costs a GPU
+/// its scalar loads, so a module for any launch counts only those that its kernel tests for null.
+#[derive(Default)]
+pub(crate) struct DoubtfulAddresses {
+    /// Parameters of the entry function.
+    arguments: FxHashSet<Value>,
+    pub(crate) are_all: bool,
+}
+
+impl DoubtfulAddresses {
+    pub(crate) fn of(provenance: &Provenance<'_>, target: &Target) -> DoubtfulAddresses {
+        let mut doubtful = DoubtfulAddresses::default();
+        if !target.host.physical {
+            return doubtful;
+        }
+        doubtful.are_all = provenance.arguments.is_some();
+        for instance in provenance.reached.iter().map(|&it| &provenance.instances[it]) {
+            let function = provenance.function(instance);
+            let is_entry = function.name() == provenance.program.entry().name();
+            for (value, inst) in function.values() {
+                let (Op::Compare(_), &[mut tested, other]) = (inst.op, function.args(value)) else {
+                    continue;
+                };
+                if !function.is_constant(other) || !instance.pointee(tested).is_address() {
+                    continue;
+                }
+                while function.op(tested) == Op::Convert(ConvertOp::SpaceCast) {
+                    tested = function.args(tested)[0];
+                }
+                if is_entry && function.params().contains(&tested) {
+                    doubtful.arguments.insert(tested);
+                } else {
+                    doubtful.are_all = true;
+                }
+            }
+        }
+        doubtful
+    }
+
+    pub(crate) fn include(&self, argument: Value) -> bool {
+        self.are_all || self.arguments.contains(&argument)
+    }
 }

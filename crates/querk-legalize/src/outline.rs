@@ -27,6 +27,8 @@ const FEW_IMAGES: usize = 4;
 pub struct Outline {
     /// It makes a pointer from an integer or from memory, which may then be the host's.
     recovers_pointers: bool,
+    /// It compares or subtracts two pointers that may be into buffers, or makes an integer of one.
+    compares_pointers: bool,
     /// It has something else that is refused, or comes near a limit.
     is_unusual: bool,
     has_initial_pointers: bool,
@@ -45,6 +47,7 @@ impl Outline {
         };
         Outline {
             recovers_pointers: recovers_pointers(function),
+            compares_pointers: compares_pointers(function),
             is_unusual: function.params().len() > FEW_ARGUMENTS
                 || function.values().any(|(_, inst)| is_unusual(inst.op)),
             has_initial_pointers: false,
@@ -67,6 +70,7 @@ impl Outline {
     pub fn with(self, used: impl Iterator<Item = Outline>) -> Outline {
         used.fold(self, |whole, part| Outline {
             recovers_pointers: whole.recovers_pointers || part.recovers_pointers,
+            compares_pointers: whole.compares_pointers || part.compares_pointers,
             is_unusual: whole.is_unusual || part.is_unusual,
             has_initial_pointers: whole.has_initial_pointers || part.has_initial_pointers,
             size: whole.size.saturating_add(part.size),
@@ -82,7 +86,7 @@ impl Outline {
         }
         let kinds = kernel.params.iter().map(|param| param.kind);
         let images = kinds.filter(|kind| matches!(kind, ParamKind::Image(_) | ParamKind::Sampler));
-        self.recovers_pointers && !target.host.physical
+        (self.recovers_pointers || self.compares_pointers) && !target.host.physical
             || self.is_unusual
             || self.size > MAX_SPECIALIZED_SIZE / MARGIN
             || self.depth > MAX_NESTING / MARGIN
@@ -92,6 +96,17 @@ impl Outline {
             || values_end(value_shapes(kernel, target), 0)
                 > target.device.max_uniform_bytes.min(MAX_BLOCK_BYTES)
     }
+}
+
+fn compares_pointers(function: &Function) -> bool {
+    let may_be_into_buffer = |&arg| {
+        matches!(function.ty(arg), Type::Ptr(Space::Global | Space::Constant | Space::Generic))
+            && !function.is_constant(arg)
+    };
+    function.values().any(|(value, inst)| {
+        matches!(inst.op, Op::Compare(_) | Op::PtrDiff | Op::Convert(ConvertOp::PtrToInt))
+            && function.args(value).iter().all(may_be_into_buffer)
+    })
 }
 
 /// Reading a plain pointer variable does not count, since promotion always removes it.

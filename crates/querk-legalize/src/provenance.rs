@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use querk_ir::{
     ConvertOp, Function, Kernel, Op, ParamKind, Program, Space, Symbol, Type, Value, index_of,
 };
-use querk_target::Target;
+use querk_target::{KnownArgument, Target};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -32,13 +32,11 @@ pub(crate) enum Pointee {
     Device,
     /// Any escaped object.
     Address,
-    /// The same, but read from this argument of the kernel, so perhaps made by the host.
-    FromHost(ObjectId),
 }
 
 impl Pointee {
     pub(crate) fn is_address(self) -> bool {
-        matches!(self, Pointee::Device | Pointee::Address | Pointee::FromHost(_))
+        matches!(self, Pointee::Device | Pointee::Address)
     }
 }
 
@@ -67,8 +65,10 @@ pub(crate) struct Provenance<'a> {
     pub(crate) reached: Vec<usize>,
     /// For each function of the program.
     pub(crate) granules: Vec<Granules>,
+    /// Those of the only launch, if there is only one.
+    pub(crate) arguments: Option<&'a [KnownArgument]>,
     sets: IndexSet<ObjectSet, FxBuildHasher>,
-    known: FxHashMap<(usize, Vec<Pointee>), usize>,
+    instantiated: FxHashMap<(usize, Vec<Pointee>), usize>,
     /// The ordinal of each parameter of the entry function, where long vectors have several.
     ordinals: Vec<u32>,
     /// The globals that others point at.
@@ -84,6 +84,8 @@ impl<'a> Provenance<'a> {
         program: &'a Program,
         target: &Target,
         abi: &'a KernelAbi,
+        arguments: Option<&'a [KnownArgument]>,
+        used: &[bool],
     ) -> Result<Self, Refusal> {
         let entry = program.functions.len() - 1;
         let functions = program.functions.values().enumerate();
@@ -97,8 +99,9 @@ impl<'a> Provenance<'a> {
             instances: Vec::new(),
             reached: Vec::new(),
             granules: functions.map(|(at, function)| Granules::of(function, at == entry)).collect(),
+            arguments,
             sets: IndexSet::default(),
-            known: FxHashMap::default(),
+            instantiated: FxHashMap::default(),
             ordinals: ordinals.collect(),
             targets: FxHashSet::default(),
             abi,
@@ -119,7 +122,8 @@ impl<'a> Provenance<'a> {
                 }
             }
         }
-        let params = program.entry().params().iter().map(|&param| provenance.argument(param));
+        let params =
+            program.entry().params().iter().map(|&param| provenance.argument(param, kernel, used));
         let params = params.collect();
         let root = provenance.instantiate(entry, params)?;
         provenance.reach(root, &mut vec![false; provenance.instances.len()]);
@@ -151,10 +155,60 @@ impl<'a> Provenance<'a> {
         }
     }
 
-    fn argument(&mut self, param: Value) -> Pointee {
-        let kind = ObjectKind::Param(self.ordinals[index_of(param)]);
+    /// The position among the kernel's parameters of one of the entry function's.
+    pub(crate) fn ordinal_of(&self, param: Value) -> u32 {
+        self.ordinals[index_of(param)]
+    }
+
+    /// The position of the argument that brings the buffer which this one is known to be.
+    fn owner(&self, ordinal: u32) -> u32 {
+        match self.arguments.and_then(|all| all.get(ordinal as usize)) {
+            Some(&KnownArgument::Same(owner)) => owner,
+            _ => ordinal,
+        }
+    }
+
+    pub(crate) fn known(&self, ordinal: u32) -> Option<KnownArgument> {
+        self.arguments?.get(self.owner(ordinal) as usize).copied()
+    }
+
+    pub(crate) fn known_bytes(&self, object: ObjectId) -> Option<u64> {
+        let &ObjectKind::Param(ordinal) = self.objects.kind(object) else { return None };
+        let KnownArgument::Bytes { count, .. } = self.known(ordinal)? else { return None };
+        Some(count)
+    }
+
+    /// Whether these are two arguments for which the host may bind overlapping memory.
+    pub(crate) fn may_be_one_buffer(&self, left: ObjectId, right: ObjectId) -> bool {
+        let (&ObjectKind::Param(first), &ObjectKind::Param(second)) =
+            (self.objects.kind(left), self.objects.kind(right))
+        else {
+            return false;
+        };
+        left != right
+            && [left, right].iter().all(|&it| self.objects.is_buffer_argument(it))
+            && (self.arguments.is_none() || self.owner(first) == self.owner(second))
+    }
+
+    /// Arguments that are known to be one buffer are one object: the first of them that is `used`.
+    fn argument(&mut self, param: Value, kernel: &Kernel, used: &[bool]) -> Pointee {
+        let own = self.ordinal_of(param);
+        let is_alike = |&other: &u32| {
+            let [own_kind, other_kind] = [own, other].map(|it| kernel.params[it as usize].kind);
+            used[other as usize]
+                && self.owner(other) == self.owner(own)
+                && own_kind == other_kind
+                && matches!(own_kind, ParamKind::Pointer(_))
+        };
+        let earlier = self.arguments.and_then(|_| (0..own).find(is_alike));
+        let kind = ObjectKind::Param(earlier.unwrap_or(own));
         match self.program.entry().ty(param) {
             Type::Ptr(Space::Global | Space::Constant) if self.physical => Pointee::Device,
+            Type::Ptr(Space::Global | Space::Constant)
+                if self.known(own) == Some(KnownArgument::Null) =>
+            {
+                Pointee::One(ObjectId::NULL)
+            }
             ty @ Type::Ptr(_) => Pointee::One(self.objects.add(kind, ty, None)),
             ty if ty.is_handle() => Pointee::One(self.objects.add(kind, ty, Some(0))),
             _ => Pointee::Nothing,
@@ -173,7 +227,7 @@ impl<'a> Provenance<'a> {
 
     fn instantiate(&mut self, position: usize, params: Vec<Pointee>) -> Result<usize, Refusal> {
         let key = (position, params);
-        if let Some(&known) = self.known.get(&key) {
+        if let Some(&known) = self.instantiated.get(&key) {
             return Ok(known);
         }
         let function = &self.program.functions[position];
@@ -188,7 +242,7 @@ impl<'a> Provenance<'a> {
         let mut instance = Instance { function: position, pointees, result, callees };
         while self.scan(&mut instance)? {}
         self.instances.push(instance);
-        self.known.insert(key, self.instances.len() - 1);
+        self.instantiated.insert(key, self.instances.len() - 1);
         Ok(self.instances.len() - 1)
     }
 
@@ -255,45 +309,9 @@ impl<'a> Provenance<'a> {
             Op::Load(_) if self.physical && function.ty(args[0]) == Type::Ptr(Space::Argument) => {
                 Pointee::Device
             }
-            Op::Load(_) => {
-                self.host_source(instance, value, 0).map_or(Pointee::Address, Pointee::FromHost)
-            }
-            Op::Convert(_) => {
-                self.host_source(instance, args[0], 8).map_or(Pointee::Address, Pointee::FromHost)
-            }
+            Op::Load(_) | Op::Convert(_) => Pointee::Address,
             _ => Pointee::Nothing,
         })
-    }
-
-    /// The argument that `value` is computed from, if the host supplies all that goes into it.
-    fn host_source(&mut self, instance: &Instance, value: Value, depth: u32) -> Option<ObjectId> {
-        if self.physical {
-            return None;
-        }
-        let function = self.function(instance);
-        let args = function.args(value);
-        match function.op(value) {
-            Op::Load(_) => {
-                let sources = self.members(instance.pointee(args[0]));
-                sources.into_iter().find(|&object| match self.objects.kind(object) {
-                    ObjectKind::Data(Contents::Variables) => self.abi.inherits_pointers,
-                    _ => self.objects.is_from_host(object),
-                })
-            }
-            Op::Param
-                if std::ptr::eq(function, &**self.program.entry())
-                    && !function.ty(value).is_handle() =>
-            {
-                let kind = ObjectKind::Param(*self.ordinals.get(index_of(value))?);
-                Some(self.objects.add(kind, Type::Ptr(Space::Argument), None))
-            }
-            Op::Convert(_) | Op::Binary(..) | Op::Extract(_) if depth > 0 => {
-                let variables = args.iter().filter(|&&arg| function.constant(arg).is_none());
-                let sources = variables.map(|&arg| self.host_source(instance, arg, depth - 1));
-                sources.collect::<Option<ObjectSet>>()?.first().copied()
-            }
-            _ => None,
-        }
     }
 
     fn global(&mut self, name: &Symbol) -> ObjectId {
@@ -344,12 +362,9 @@ impl<'a> Provenance<'a> {
             (Pointee::Device, other) | (other, Pointee::Device) => {
                 self.join(Pointee::Address, other)
             }
-            (address @ Pointee::FromHost(_), other)
-            | (other, address @ Pointee::FromHost(_))
-            | (address @ Pointee::Address, other)
-            | (other, address @ Pointee::Address) => {
+            (Pointee::Address, other) | (other, Pointee::Address) => {
                 self.escape(other);
-                address
+                Pointee::Address
             }
             _ => {
                 let mut union = self.members(left);

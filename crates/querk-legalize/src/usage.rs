@@ -7,7 +7,7 @@ use querk_target::Device;
 
 use crate::needs::needs_normalized_coordinates;
 use crate::objects::{ObjectId, ObjectKind};
-use crate::provenance::{Instance, Pointee, Provenance};
+use crate::provenance::{Instance, Provenance};
 use crate::{PropertyKind, Reason, Refusal};
 
 /// One way in which an object's memory is accessed.
@@ -47,8 +47,6 @@ pub(crate) struct Usage {
     objects: Vec<ObjectUsage>,
     /// Some barrier or fence orders global memory.
     pub(crate) orders_global_memory: bool,
-    /// Accesses through pointers that were read from each argument.
-    suspects: Vec<(ObjectId, Refusal)>,
 }
 
 impl Index<ObjectId> for Usage {
@@ -78,7 +76,7 @@ struct Site<'a> {
 impl Usage {
     pub(crate) fn of(provenance: &Provenance<'_>, device: &Device) -> Result<Usage, Refusal> {
         let objects = vec![ObjectUsage::default(); provenance.objects.count()];
-        let mut usage = Usage { objects, orders_global_memory: false, suspects: Vec::new() };
+        let mut usage = Usage { objects, orders_global_memory: false };
         for &instance in &provenance.reached {
             let instance = &provenance.instances[instance];
             let function = provenance.function(instance);
@@ -86,12 +84,7 @@ impl Usage {
                 usage.note(&Site { provenance, instance, function, value }, device)?;
             }
         }
-        // A pointer in an argument is this launch's own only if the kernel can have put it there.
-        let is_own = |source| provenance.objects.is_from_host(source) && usage[source].is_written();
-        match usage.suspects.iter().find(|(source, _)| !is_own(*source)) {
-            Some((_, refusal)) => Err(refusal.clone()),
-            None => Ok(usage),
-        }
+        Ok(usage)
     }
 
     fn note(&mut self, site: &Site<'_>, device: &Device) -> Result<(), Refusal> {
@@ -137,9 +130,6 @@ impl Usage {
         let candidates = provenance.candidates(pointee, function.ty(pointer));
         if pointee.is_address() && candidates.is_empty() {
             return Err(Reason::HostPointer.at(function, value));
-        }
-        if let Pointee::FromHost(source) = pointee {
-            self.suspects.push((source, Reason::HostPointer.at(function, value)));
         }
         let op = function.op(value);
         let granule = provenance.granules[instance.function].get(pointer);

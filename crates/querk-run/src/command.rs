@@ -20,6 +20,19 @@ pub struct Request {
     pub is_validated: bool,
 }
 
+/// A request's arguments, with their files read.
+pub struct Arguments(Vec<Spec>);
+
+impl Arguments {
+    pub fn read(request: &Request) -> Result<Arguments> {
+        request.args.iter().map(|text| spec::parse(text)).collect::<Result<_>>().map(Arguments)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Arg> {
+        self.0.iter().map(|spec| &spec.arg)
+    }
+}
+
 /// Runs a kernel and gives `write` the outputs that are bound for files. The text that is returned
 /// is for standard output: what the kernel printed, then the outputs that are to be printed.
 pub fn run(
@@ -27,9 +40,19 @@ pub fn run(
     request: &Request,
     write: fn(&Path, &[u8]) -> io::Result<()>,
 ) -> Result<Printed> {
+    run_with(words, request, Arguments::read(request)?, write)
+}
+
+/// As [`run`], for a caller that has already read the request's arguments.
+pub fn run_with(
+    words: &[u32],
+    request: &Request,
+    arguments: Arguments,
+    write: fn(&Path, &[u8]) -> io::Result<()>,
+) -> Result<Printed> {
     let module = Module::new(words)?;
     let kernel = module.kernel(&request.kernel)?;
-    let specs = parse_all(kernel, &request.args)?;
+    let specs = split_textures(kernel, arguments, &request.args)?;
     let mut results: Vec<Arg> = specs.iter().map(|spec| spec.arg.clone()).collect();
     // A wrong argument is worth reporting even where there is no driver.
     argument::check(&module, kernel, &results)?;
@@ -41,7 +64,8 @@ pub fn run(
             let open = if request.is_validated { Device::open_validated } else { Device::open };
             let device = open(device)?;
             let words = device.with_float_controls(&module, name)?;
-            let printed = device.launch(&Module::new(&words)?, name, range, &mut results)?;
+            let printed =
+                device.launch_watched(&Module::new(&words)?, name, range, &mut results)?;
             device.close()?;
             printed
         }
@@ -79,10 +103,10 @@ pub fn run(
 }
 
 /// Where the kernel was compiled with `--textures=images`, a texture is an image and a sampler.
-fn parse_all(kernel: &Kernel, texts: &[String]) -> Result<Vec<Spec>> {
+fn split_textures(kernel: &Kernel, arguments: Arguments, texts: &[String]) -> Result<Vec<Spec>> {
     let mut specs = Vec::new();
-    for text in texts {
-        match spec::parse(text)? {
+    for (spec, text) in arguments.0.into_iter().zip(texts) {
+        match spec {
             Spec { arg: Arg::Texture(texture), .. }
                 if argument::takes_image(kernel, specs.len()) =>
             {

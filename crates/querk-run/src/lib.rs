@@ -26,7 +26,7 @@ mod texture;
 mod vulkan;
 
 pub use argument::Arg;
-pub use command::{Request, run};
+pub use command::{Arguments, Request, run, run_with};
 pub use error::{Error, Result};
 pub use module::Module;
 pub use opencl::OpenClDevice;

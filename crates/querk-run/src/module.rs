@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use querk_spirv::Reflection;
 use querk_spirv::binary::{self, Header, Instruction, Version};
-use querk_spirv::reflection::{Binding, Kernel};
+use querk_spirv::reflection::{Argument, ArgumentKind, Binding, DescriptorKind, Kernel};
 use querk_spirv::signature::{Signatures, is_for_opencl};
 use spirv::{Decoration, Dim, Op};
 
@@ -89,6 +89,15 @@ impl<'a> Module<'a> {
             return Err(Error::Malformed(format!("kernel `{name}` has no entry point")));
         }
         Ok(kernel)
+    }
+
+    /// Gives a kernel a last argument that its reflection does not have.
+    pub(crate) fn add_buffer(&mut self, kernel: &str, binding: Binding) {
+        for kernel in self.reflection.kernels.iter_mut().filter(|it| it.name == kernel) {
+            let kind = ArgumentKind::Descriptor(DescriptorKind::StorageBuffer, binding);
+            kernel.arguments.push(Argument { ordinal: kernel.argument_count, kind, info: None });
+            kernel.argument_count += 1;
+        }
     }
 
     /// The id of a kernel's function. The kernel must come from [`Module::kernel`].

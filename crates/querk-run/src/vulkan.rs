@@ -14,6 +14,8 @@ mod float_controls;
 mod image;
 mod image_formats;
 mod launch;
+mod loop_watch;
+mod patch;
 mod pipeline;
 mod scope;
 mod shader;

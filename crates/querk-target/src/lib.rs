@@ -172,3 +172,48 @@ pub enum GlobalOffset {
     Specialized,
     Pushed,
 }
+
+/// The one launch for which a module is compiled. It then holds only that kernel.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct KnownLaunch {
+    pub kernel: String,
+    pub arguments: Vec<KnownArgument>,
+}
+
+impl KnownLaunch {
+    /// The spaces in a template's arguments are a matter of taste.
+    pub fn is_of(&self, kernel: &str) -> bool {
+        self.kernel.replace(' ', "") == kernel.replace(' ', "")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum KnownArgument {
+    Null,
+    /// The buffer that is given at this position.
+    Same(u32),
+    /// A buffer or a value. Bit `n` of `large_words` is set if a word whose index is `n`, modulo
+    /// [`KnownArgument::WORD_PERIOD`], is large enough to be an address.
+    Bytes {
+        count: u64,
+        large_words: u64,
+    },
+    Other,
+}
+
+impl KnownArgument {
+    /// No object's address, nor the upper word of a 64-bit one, is below this.
+    pub const LEAST_ADDRESS: u32 = 4096;
+
+    /// The sizes of most small structs divide this many words.
+    pub const WORD_PERIOD: u32 = 48;
+
+    pub fn with_contents(bytes: &[u8]) -> KnownArgument {
+        let words = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes);
+        let large = words
+            .zip((0..Self::WORD_PERIOD).cycle())
+            .filter(|&(word, _)| word >= Self::LEAST_ADDRESS);
+        let large_words = large.fold(0, |bits, (_, index)| bits | 1 << index);
+        KnownArgument::Bytes { count: bytes.len() as u64, large_words }
+    }
+}

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use querk_run::{NdRange, Request};
+use querk_base::{KnownArgument, KnownLaunch};
+use querk_run::{Arg, Arguments, NdRange, Request};
 
 use crate::Failure;
 use crate::cli::RunArgs;
@@ -11,35 +12,65 @@ use crate::output::{print, replace, report};
 
 pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
     let options = crate::options(flags)?;
+    let request = Request {
+        kernel: args.kernel.clone(),
+        range: NdRange {
+            global_size: args.global_size.clone(),
+            local_size: args.local_size.clone(),
+            ..NdRange::default()
+        },
+        args: args.args.clone(),
+        device: args.device.clone(),
+        is_validated: std::env::var_os("QUERK_VALIDATE").is_some_and(|it| it == "1"),
+    };
+    let arguments = Arguments::read(&request).map_err(failure)?;
     let words = if querk_base::has_extension(&args.file, &["spv"]) {
         let words = read_module(&args.file)?;
         crate::check_flavour(&args.file, &words, flags)?;
         crate::run_checks::check(&args, &words, None)?;
         words
     } else {
+        let launch = KnownLaunch {
+            kernel: args.kernel.clone(),
+            arguments: arguments.iter().map(known).collect(),
+        };
+        let options =
+            with_addresses_if_needed(flags, &arguments).unwrap_or(options).for_launch(launch);
         let db = crate::database();
         let unit = db.unit(&args.file, &options);
         let words = reported(&db, db.compile(unit))?;
         crate::run_checks::check(&args, &words, Some((&db, unit)))?;
         words
     };
-    let range = NdRange {
-        global_size: args.global_size,
-        local_size: args.local_size,
-        ..NdRange::default()
-    };
-    let is_validated = std::env::var_os("QUERK_VALIDATE").is_some_and(|it| it == "1");
-    let request =
-        Request { kernel: args.kernel, range, args: args.args, device: args.device, is_validated };
-    let printed = querk_run::run(&words, &request, replace).map_err(|error| match error {
-        querk_run::Error::Usage(_) => Failure::Usage(error.to_string()),
-        _ => Failure::Input(error.to_string()),
-    })?;
+    let printed = querk_run::run_with(&words, &request, arguments, replace).map_err(failure)?;
     print(printed.text.as_bytes())?;
     if printed.overflowed {
         report("warning: the printf buffer was full, so some output is missing");
     }
     Ok(())
+}
+
+fn failure(error: querk_run::Error) -> Failure {
+    match error {
+        querk_run::Error::Usage(_) => Failure::Usage(error.to_string()),
+        _ => Failure::Input(error.to_string()),
+    }
+}
+
+fn known(arg: &Arg) -> KnownArgument {
+    match *arg {
+        Arg::Null => KnownArgument::Null,
+        Arg::Same(position) => KnownArgument::Same(position as u32),
+        Arg::Value(ref bytes) | Arg::Buffer(ref bytes) => KnownArgument::with_contents(bytes),
+        _ => KnownArgument::Other,
+    }
+}
+
+/// The pointers in a struct are device addresses. None if there are none, or if the flags forbid them.
+fn with_addresses_if_needed(flags: &[String], arguments: &Arguments) -> Option<querk_db::Options> {
+    let physical = ["-arch=spir64", "-physical-storage-buffers"].map(str::to_owned);
+    let is_needed = arguments.iter().any(|arg| matches!(arg, Arg::Record { .. }));
+    is_needed.then(|| crate::options(&[&physical, flags].concat()).ok())?
 }
 
 fn read_module(path: &Path) -> Result<Vec<u32>, Failure> {

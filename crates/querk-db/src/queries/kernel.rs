@@ -14,7 +14,7 @@ use querk_lower::{
 use querk_opt::{Level, Remarks};
 use querk_spirv::binary::Version;
 use querk_spirv::{Code, SourceLine};
-use querk_target::{Api, Target};
+use querk_target::{Api, KnownLaunch, Target};
 
 use super::hip;
 use super::opencl;
@@ -72,6 +72,11 @@ pub(super) fn api(db: &dyn Db, unit: Unit) -> Api {
 pub(super) fn target(db: &dyn Db, unit: Unit) -> Target {
     let newest = unit.members(db).map(|member| querk_syntax::language(db, member).standard).max();
     unit.codegen(db).target_for(newest.expect("a unit is its own member"))
+}
+
+#[salsa::tracked(returns(as_ref))]
+pub(super) fn known_launch(db: &dyn Db, unit: Unit) -> Option<KnownLaunch> {
+    unit.codegen(db).launch.clone()
 }
 
 pub(super) fn version(db: &dyn Db, unit: Unit) -> Version {
@@ -155,12 +160,14 @@ pub(super) fn legalized<'db>(
     kernel: FunctionKey<'db>,
 ) -> Result<Legalized, Refusal> {
     let (unit, signature) = (unit_of(db, kernel), kernel_signature(db, kernel));
+    let launch = known_launch(db, unit).filter(|launch| launch.is_of(&signature.name));
     let legalized = querk_legalize::legalize(
         signature,
         optimized(db, kernel),
         &Simplified { db, unit },
         target(db, unit),
         kernel_abi(db, kernel),
+        launch.map(|launch| launch.arguments.as_slice()),
     )?;
     tracing::trace!(kernel = %signature.name, "legalized\n{}", legalized.shader);
     Ok(legalized)

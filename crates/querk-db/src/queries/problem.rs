@@ -17,8 +17,14 @@ impl From<&Refusal> for Problem {
         let (code, message) = match refusal.reason {
             Reason::HostPointer => (
                 Code::HostPointer,
-                "this pointer comes from outside the launch, which needs `-arch=spir64 \
+                "this pointer may come from outside the launch, which needs `-arch=spir64 \
                  -physical-storage-buffers`"
+                    .to_string(),
+            ),
+            Reason::ComparedBuffers => (
+                Code::HostPointer,
+                "these pointers are into two arguments that may be one buffer, so comparing them needs \
+                 `-arch=spir64 -physical-storage-buffers`"
                     .to_string(),
             ),
             Reason::CyclicData => (

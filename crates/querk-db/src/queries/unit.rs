@@ -9,7 +9,9 @@ use querk_target::Api;
 use rustc_hash::FxHashSet;
 
 use super::call_graph::{call_graph, is_large, refusals};
-use super::kernel::{api, code, declared_signature, needs, optimized, refusal, target, version};
+use super::kernel::{
+    api, code, declared_signature, known_launch, needs, optimized, refusal, target, version,
+};
 use super::problem::Problem;
 use super::{findings, hip, linking, opencl};
 
@@ -17,7 +19,11 @@ pub(crate) fn module_kernels<'db>(
     db: &'db dyn Db,
     unit: Unit,
 ) -> impl Iterator<Item = &'db KernelEntry<'db>> {
-    unit.members(db).flat_map(move |member| kernels(db, member))
+    let all = move || unit.members(db).flat_map(move |member| kernels(db, member));
+    // A launch of no kernel that there is gets them all, so that its error can list them.
+    let launch =
+        known_launch(db, unit).filter(|it| all().any(|entry| it.is_of(&entry.kernel.name)));
+    all().filter(move |entry| launch.is_none_or(|it| it.is_of(&entry.kernel.name)))
 }
 
 /// With the templates that are checked and never compiled.

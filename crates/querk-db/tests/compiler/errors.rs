@@ -95,7 +95,7 @@ kernel void k(global int *out, global const Handle *handle) {
         source,
         &[],
         expect![[r#"
-        error[host-pointer]: this pointer comes from outside the launch, which needs `-arch=spir64 -physical-storage-buffers`
+        error[host-pointer]: this pointer may come from outside the launch, which needs `-arch=spir64 -physical-storage-buffers`
          --> test.cl:2:35
           |
         2 | int first(global int *p) { return *p; }
@@ -118,7 +118,7 @@ fn so_does_an_address_passed_as_an_integer() {
         source,
         &["-arch=spir64"],
         expect![[r#"
-        error[host-pointer]: this pointer comes from outside the launch, which needs `-arch=spir64 -physical-storage-buffers`
+        error[host-pointer]: this pointer may come from outside the launch, which needs `-arch=spir64 -physical-storage-buffers`
          --> test.cl:1:32
           |
         1 | kernel void k(ulong address) { *(global int *)(address + 4) = 1; }

@@ -270,7 +270,7 @@ fn an_option_reaches_only_the_stages_that_read_it() {
     "#]]
     .assert_eq(&Session::new().set_flags(&["-Werror"]));
     expect![[r#"
-        (unit): api is_polyhedral level module native_builtins settings target
+        (unit): api is_polyhedral known_launch level module native_builtins settings target
         lookup: code
         measure: code
         scale: code

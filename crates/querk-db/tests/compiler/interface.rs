@@ -221,3 +221,29 @@ fn a_type_that_the_target_lacks_is_one_error() {
         assert_eq!(errors.matches("error[").count(), 1, "{errors}");
     }
 }
+
+#[test]
+fn a_long_loop_runs_to_its_end_or_is_an_error() {
+    let source = "kernel void k(global uint *out, uint n) {
+        uint mixed = 1, count = 0;
+        for (uint i = 0; i < n; i++) { mixed = mixed * mixed + i; count += 1 + (mixed == 0x12345); }
+        *out = count;
+        if (n > 5) return;
+        out[1] = 1;
+    }";
+    for version in ["-spv-version=1.0", "-spv-version=1.5"] {
+        let words = compile(source, &["-O0", version]);
+        let run = |count: u32| {
+            let range = NdRange { global_size: vec![1], ..NdRange::default() };
+            let mut args =
+                vec![Arg::buffer_of_words(&[0, 0]), Arg::Value(count.to_le_bytes().into())];
+            lavapipe().unwrap().launch_watched(&Module::new(&words)?, "k", &range, &mut args)?;
+            Ok(args.swap_remove(0))
+        };
+        assert_eq!(run(60_000).unwrap(), Arg::buffer_of_words(&[60_000, 0]));
+        match run(200_000) {
+            Ok(out) => assert_eq!(out, Arg::buffer_of_words(&[200_000, 0])),
+            cut_short => assert!(unsupported(cut_short).contains("ended the loops of `k` early")),
+        }
+    }
+}

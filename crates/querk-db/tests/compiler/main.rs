@@ -1,6 +1,7 @@
 //! Tests of the whole compiler. Every module is validated, and most are run on lavapipe.
 
 mod abi;
+mod addressing;
 mod builtins;
 mod cases;
 mod control;

@@ -6,7 +6,7 @@
 use querk_ir::{Access, AtomicOp, BinaryOp, Builder, Op, Rebuild, Space, Type, Value, Values};
 
 use super::Lowering;
-use super::pointers::{Place, Pointer};
+use super::pointers::Place;
 use crate::objects::{ObjectId, ObjectKind};
 use crate::storage::width;
 use crate::usage::stored_type;
@@ -69,7 +69,8 @@ impl Lowering<'_, '_> {
         });
         let loaded = loaded.expect("a load has a result");
         if ty.is_handle() {
-            self.set(cx.to, load, Pointer::Address(loaded));
+            let pointer = self.arriving(cx.to, loaded, self.plan.doubtful.are_all);
+            self.set(cx.to, load, pointer);
         } else {
             let loaded = cx.to.reinterpret(loaded, ty);
             cx.bind(load, loaded);

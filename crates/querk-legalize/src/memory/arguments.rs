@@ -4,7 +4,7 @@ use querk_ir::shader::ArgumentBlock;
 use querk_ir::{Access, Builder, Op, ParamKind, Rebuild, Space, Type, Value, Values};
 
 use super::Lowering;
-use super::pointers::{Place, Pointer};
+use super::pointers::Place;
 use crate::long_vectors::piece_count;
 use crate::objects::{ObjectId, ObjectKind};
 use crate::{Placement, PropertyKind};
@@ -22,7 +22,8 @@ impl Lowering<'_, '_> {
                     Type::Ptr(Space::Argument) => {}
                     Type::Ptr(_) => {
                         let address = self.read_block(cx.to, block, offset, Type::I64);
-                        self.set(cx.to, old, Pointer::Address(address));
+                        let pointer = self.arriving(cx.to, address, plan.doubtful.include(old));
+                        self.set(cx.to, old, pointer);
                     }
                     ty => {
                         let value = self.read_block(cx.to, block, offset + piece * ty.bytes(0), ty);

@@ -32,7 +32,7 @@ impl Pointer {
 pub(super) fn passed_type(pointee: Pointee, ty: Type, pointer_bytes: u32) -> Type {
     match pointee {
         _ if !ty.is_handle() => ty,
-        Pointee::Device | Pointee::Address | Pointee::FromHost(_) => Type::int(pointer_bytes),
+        Pointee::Device | Pointee::Address => Type::int(pointer_bytes),
         Pointee::Several(_) => Type::I32.with_lanes(2),
         Pointee::One(_) if matches!(ty, Type::Ptr(_)) => Type::I32,
         Pointee::One(_) | Pointee::Nothing => Type::Void,
@@ -65,13 +65,26 @@ impl Lowering<'_, '_> {
         })
     }
 
+    /// An address that comes from an argument, from memory or from an integer.
+    pub(super) fn arriving(
+        &self,
+        builder: &mut Builder,
+        address: Value,
+        is_doubtful: bool,
+    ) -> Pointer {
+        Pointer::Address(match is_doubtful {
+            true => seemingly_varying(builder, address, &self.plan.target.device),
+            false => address,
+        })
+    }
+
     fn offset_in_buffer(&self, old: Value) -> u32 {
         let function = self.plan.provenance.function(self.instance);
         let Op::Global(name) = function.op(old) else { return 0 };
         self.plan.abi.data.place_of(function.symbol(name)).map_or(0, |(_, offset)| offset)
     }
 
-    pub(super) fn address(&self, cx: &mut Rebuild<'_>, old: Value) -> Value {
+    pub(super) fn address(&mut self, cx: &mut Rebuild<'_>, old: Value) -> Value {
         let builder = &mut *cx.to;
         let (tag, offset) = match self.get(builder, old) {
             Pointer::Address(address) => return address,
@@ -81,7 +94,9 @@ impl Lowering<'_, '_> {
         let mut base = builder.undef(size_type);
         for object in self.plan.provenance.members(self.instance.pointee(old)) {
             let is_object = builder.compare_const(CompareOp::Eq, tag, object.0.into());
-            let own_base = builder.int(size_type, self.plan.addresses.of(object).base);
+            let (is_null, null) = (self.is_null(builder, object), builder.int(size_type, 0));
+            let own_base = self.base(builder, object);
+            let own_base = builder.select(is_null, null, own_base);
             base = builder.select(is_object, own_base, base);
         }
         let offset = builder.resize(offset, size_type.scalar(), true);
@@ -91,7 +106,7 @@ impl Lowering<'_, '_> {
 
     /// `old` as an address, or split with its offset in the given granules.
     fn in_form(
-        &self,
+        &mut self,
         cx: &mut Rebuild<'_>,
         old: Value,
         as_address: bool,
@@ -107,12 +122,22 @@ impl Lowering<'_, '_> {
     }
 
     /// `old` in the form of `merged`, a value that it flows into.
-    pub(super) fn in_form_of(&self, cx: &mut Rebuild<'_>, old: Value, merged: Value) -> Pointer {
+    pub(super) fn in_form_of(
+        &mut self,
+        cx: &mut Rebuild<'_>,
+        old: Value,
+        merged: Value,
+    ) -> Pointer {
         self.in_form(cx, old, self.instance.pointee(merged).is_address(), self.granules.get(merged))
     }
 
     /// `old` as an argument or a result whose pointee is `pointee`.
-    pub(super) fn pass(&self, cx: &mut Rebuild<'_>, old: Value, pointee: Pointee) -> Option<Value> {
+    pub(super) fn pass(
+        &mut self,
+        cx: &mut Rebuild<'_>,
+        old: Value,
+        pointee: Pointee,
+    ) -> Option<Value> {
         let ty = cx.from.ty(old);
         if !ty.is_handle() {
             return Some(cx.value(old));
@@ -147,7 +172,10 @@ impl Lowering<'_, '_> {
         let pointer = match cx.from.op(value) {
             Op::PtrAdd { stride, .. } => self.advance(cx, value, stride),
             Op::Convert(ConvertOp::SpaceCast) => self.get(cx.to, args[0]),
-            Op::Convert(_) => Pointer::Address(cx.value(args[0])),
+            Op::Convert(_) => {
+                let address = cx.value(args[0]);
+                self.arriving(cx.to, address, self.plan.doubtful.are_all)
+            }
             Op::Select => {
                 let condition = cx.value(args[0]);
                 let [yes, no] =
@@ -163,7 +191,7 @@ impl Lowering<'_, '_> {
         self.set(cx.to, value, pointer);
     }
 
-    fn advance(&self, cx: &mut Rebuild<'_>, value: Value, stride: u32) -> Pointer {
+    fn advance(&mut self, cx: &mut Rebuild<'_>, value: Value, stride: u32) -> Pointer {
         let args = cx.from.args(value);
         let (base, index) = (self.in_form_of(cx, args[0], value), cx.value(args[1]));
         let builder = &mut *cx.to;
@@ -189,19 +217,23 @@ impl Lowering<'_, '_> {
     }
 
     /// The two operands of `value` in one form, and that form's granule.
-    fn operands(&self, cx: &mut Rebuild<'_>, value: Value) -> ([Pointer; 2], Granule) {
+    fn operands(&mut self, cx: &mut Rebuild<'_>, value: Value) -> ([Pointer; 2], Granule) {
         let operands = [0, 1].map(|at| cx.from.args(value)[at]);
         let as_address = operands.iter().any(|&it| self.instance.pointee(it).is_address());
         let granule = self.granules.get(operands[0]).min(self.granules.get(operands[1]));
         (operands.map(|it| self.in_form(cx, it, as_address, granule)), granule)
     }
 
-    pub(super) fn compare(&self, cx: &mut Rebuild<'_>, value: Value, op: CompareOp) -> Value {
+    pub(super) fn compare(&mut self, cx: &mut Rebuild<'_>, value: Value, op: CompareOp) -> Value {
         let ([left, right], _) = self.operands(cx, value);
         let (left, right, builder) = (left.parts(), right.parts(), &mut *cx.to);
         let (&[left_tag, left], &[right_tag, right]) = (left.as_slice(), right.as_slice()) else {
             return builder.compare(op, left[0], right[0]);
         };
+        // An argument is only asked whether it is null where that can matter.
+        let [left_old, right_old] = [0, 1].map(|at| cx.from.args(value)[at]);
+        let left_tag = self.tag_beside(builder, left_old, left_tag, right_old);
+        let right_tag = self.tag_beside(builder, right_old, right_tag, left_old);
         let by_offset = match op {
             CompareOp::Eq | CompareOp::Ne => builder.compare(op, left, right),
             // By the sign of the distance, so that a pointer just before its object still sorts.
@@ -216,7 +248,22 @@ impl Lowering<'_, '_> {
         builder.select(is_one_object, by_offset, by_object)
     }
 
-    pub(super) fn difference(&self, cx: &mut Rebuild<'_>, value: Value) -> Value {
+    /// The tag of `old`, or null's if it is of a null argument and `other` may be null too.
+    fn tag_beside(&mut self, builder: &mut Builder, old: Value, tag: Value, other: Value) -> Value {
+        let [own, others] =
+            [old, other].map(|it| self.plan.provenance.members(self.instance.pointee(it)));
+        if !others.contains(&ObjectId::NULL) {
+            return tag;
+        }
+        own.into_iter().fold(tag, |rest, object| {
+            let is_object = builder.compare_const(CompareOp::Eq, tag, object.0.into());
+            let (is_null, null) = (self.is_null(builder, object), builder.i32(ObjectId::NULL.0));
+            let is_null = builder.binary(BinaryOp::And, is_object, is_null);
+            builder.select(is_null, null, rest)
+        })
+    }
+
+    pub(super) fn difference(&mut self, cx: &mut Rebuild<'_>, value: Value) -> Value {
         let result = cx.from.ty(value).scalar();
         let (left, right, granule) = match self.operands(cx, value) {
             (
@@ -284,23 +331,23 @@ impl Lowering<'_, '_> {
 
     /// Physical memory has no range of its own, but it is the first object and so the default.
     fn tag_at(
-        &self,
+        &mut self,
         builder: &mut Builder,
         address: Value,
         default: ObjectId,
         others: &[ObjectId],
     ) -> Value {
         others.iter().fold(builder.i32(default.0), |rest, &object| {
-            let range = self.plan.addresses.of(object);
-            let offset = builder.binary_const(BinaryOp::Sub, address, range.base);
-            let is_within = builder.compare_const(CompareOp::ULt, offset, range.length);
+            let (base, span) = (self.base(builder, object), self.span(builder, object));
+            let offset = builder.binary(BinaryOp::Sub, address, base);
+            let is_within = builder.compare(CompareOp::ULt, offset, span);
             let tag = builder.i32(object.0);
             builder.select(is_within, tag, rest)
         })
     }
 
     fn place(
-        &self,
+        &mut self,
         builder: &mut Builder,
         pointer: Pointer,
         granule: Granule,
@@ -312,12 +359,9 @@ impl Lowering<'_, '_> {
                 Place { object, offset: address, granule: 0 }
             }
             Pointer::Address(address) => {
-                let offset = builder.resize(address, Scalar::I32, false);
-                let offset = builder.binary_const(
-                    BinaryOp::Sub,
-                    offset,
-                    self.plan.addresses.of(object).base,
-                );
+                let parts = [address, self.base(builder, object)];
+                let [address, base] = parts.map(|it| builder.resize(it, Scalar::I32, false));
+                let offset = builder.binary(BinaryOp::Sub, address, base);
                 Place { object, offset, granule: 0 }
             }
         }

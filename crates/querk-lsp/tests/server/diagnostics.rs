@@ -21,7 +21,7 @@ kernel void k(global int *out, ulong address) {
         pushed.as_array().unwrap().iter().map(|it| client.shown(it) + "\n").collect();
     expect![[r#"
         {"code":"unused-variable","message":"`unused` is never used","range":{"end":{"character":14,"line":2},"start":{"character":8,"line":2}},"relatedInformation":[],"severity":2,"source":"querk","tags":[1]}
-        {"code":"host-pointer","message":"this pointer comes from outside the launch, which needs `-arch=spir64 -physical-storage-buffers`","range":{"end":{"character":16,"line":3},"start":{"character":11,"line":3}},"relatedInformation":[{"location":{"range":{"end":{"character":19,"line":0},"start":{"character":18,"line":0}},"uri":"a.cl"},"message":"in expansion of macro `FIRST`"}],"severity":1,"source":"querk","tags":[]}
+        {"code":"host-pointer","message":"this pointer may come from outside the launch, which needs `-arch=spir64 -physical-storage-buffers`","range":{"end":{"character":16,"line":3},"start":{"character":11,"line":3}},"relatedInformation":[{"location":{"range":{"end":{"character":19,"line":0},"start":{"character":18,"line":0}},"uri":"a.cl"},"message":"in expansion of macro `FIRST`"}],"severity":1,"source":"querk","tags":[]}
     "#]].assert_eq(&lines.concat());
 }
 

@@ -16,7 +16,7 @@ pub(super) fn parse(text: &str) -> Result<Spec> {
         return Ok(Arg::Value(bytes).into());
     }
     let (mut bytes, mut alignment) = (Vec::new(), 1);
-    let (mut pointers, mut pointees) = (Vec::new(), Vec::new());
+    let (mut pointers, mut pointees, mut has_pointers) = (Vec::new(), Vec::new(), false);
     for member in members(text) {
         let (name, values) = split(&member);
         let is_pointer = POINTERS.contains(&name);
@@ -27,6 +27,7 @@ pub(super) fn parse(text: &str) -> Result<Spec> {
             bytes.extend(element(name)?.parse_many(values).map_err(usage)?);
             continue;
         }
+        has_pointers = true;
         let pointee = parse_any(&member)?;
         if pointee.arg != Arg::Null {
             pointers.push((bytes.len(), pointee.arg.clone()));
@@ -35,7 +36,7 @@ pub(super) fn parse(text: &str) -> Result<Spec> {
         bytes.extend([0; POINTER_BYTES]);
     }
     bytes.resize(bytes.len().next_multiple_of(alignment), 0);
-    let arg = if pointers.is_empty() { Arg::Value(bytes) } else { Arg::Record { bytes, pointers } };
+    let arg = if has_pointers { Arg::Record { bytes, pointers } } else { Arg::Value(bytes) };
     Ok(Spec { arg, memory: None, pointees })
 }
 

@@ -1,10 +1,11 @@
 //! SPIR-V's float controls: which of them a device has, and asking for those in a module.
 
 use ash::vk::{self, ShaderFloatControlsIndependence as Independence};
-use querk_spirv::binary::{self, HEADER_WORDS, Version};
+use querk_spirv::binary::Version;
 use spirv::{Capability, ExecutionMode as Mode, Op};
 
 use super::Device;
+use super::patch::{end_of, extension, push};
 use crate::{Module, Result};
 
 const WIDTHS: [u32; 3] = [16, 32, 64];
@@ -123,20 +124,10 @@ impl Device {
         let is_declared = module.version >= Version { major: 1, minor: 4 }
             || module.extensions.iter().any(|it| it == EXTENSION);
         if !modes.is_empty() && !is_declared {
-            let mut name = EXTENSION.as_bytes().to_vec();
-            name.resize((name.len() + 1).next_multiple_of(4), 0);
-            let name: Vec<u32> =
-                name.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-            push(&mut capabilities, Op::Extension, &name);
+            capabilities.extend(extension(EXTENSION));
         }
         // Extensions follow the capabilities, and execution modes the entry points.
-        let end_of = |op| -> Result<usize> {
-            let last = binary::instructions(module.words)?
-                .flatten()
-                .filter(|it| it.op() == Some(op))
-                .last();
-            Ok(last.map_or(HEADER_WORDS, |it| it.offset + 1 + it.operands.len()))
-        };
+        let end_of = |op| end_of(module.words, op);
         let mut words = module.words.to_vec();
         for (at, added) in
             [(end_of(Op::EntryPoint)?, modes), (end_of(Op::Capability)?, capabilities)]
@@ -145,11 +136,6 @@ impl Device {
         }
         Ok(words)
     }
-}
-
-fn push(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
-    words.push((operands.len() as u32 + 1) << 16 | op as u32);
-    words.extend_from_slice(operands);
 }
 
 #[cfg(test)]

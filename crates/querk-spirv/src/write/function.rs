@@ -232,6 +232,7 @@ impl Writer<'_, '_> {
                 self.result(Op::CompositeExtract, function.ty(value), &operands)
             }
             IrOp::Element(variable) => self.element(value, variable),
+            IrOp::Opaque(..) => self.buffer_length(value),
             IrOp::Load(access) => self.load(value, access),
             IrOp::Store(access) => return self.store(value, access),
             IrOp::Atomic(op, _) => self.atomic(value, op),

@@ -47,6 +47,15 @@ impl Writer<'_, '_> {
         self.typed(Op::AccessChain, ty, &chain)
     }
 
+    /// The only opaque instruction of a shader. Its operand is an element of the buffer.
+    pub(super) fn buffer_length(&mut self, value: Value) -> Word {
+        let querk_ir::Op::Element(name) = self.function.op(self.function.args(value)[0]) else {
+            unreachable!("memory is reached through elements");
+        };
+        let buffer = self.module.variable(self.function.symbol(name)).variable;
+        self.result(Op::ArrayLength, Type::I32, &[buffer.into(), Word::Literal(0)])
+    }
+
     fn local_variable(&mut self, name: SymbolId, ty: Word) -> Word {
         if let Some(&known) = self.local_variables.get(&name) {
             return known;

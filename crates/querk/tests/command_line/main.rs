@@ -18,5 +18,6 @@ mod opt_extensions;
 mod rebuild;
 mod reproducible;
 mod run_arguments;
+mod run_pointers;
 mod support;
 mod watch;

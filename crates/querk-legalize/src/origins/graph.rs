@@ -1,0 +1,285 @@
+//! Where the bits of some pointers and integers come from, through memory too.
+//!
+//! The order of accesses is ignored: a load may give whatever any store puts in its place.
+
+use indexmap::IndexSet;
+use querk_ir::{BinaryOp, ConvertOp, Op, Space, Type};
+use querk_target::KnownArgument;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::flows::{Flows, Site, Slot};
+use crate::KernelAbi;
+use crate::addresses::PAGE;
+use crate::data::Contents;
+use crate::objects::{ObjectId, ObjectKind};
+use crate::provenance::ObjectSet;
+
+/// Bytes of an object, as a load sees them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Cell {
+    object: ObjectId,
+    slot: Slot,
+    bytes: u32,
+    is_read_as_pointer: bool,
+    /// They may still be as they were before the launch.
+    may_be_initial: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Node {
+    Value(Site),
+    Cell(Cell),
+}
+
+/// A store, an atomic or a copy.
+#[derive(Clone, Copy)]
+struct Write {
+    site: Site,
+    slot: Slot,
+    bytes: u32,
+}
+
+#[derive(Default)]
+struct Facts {
+    sources: Vec<usize>,
+    users: Vec<usize>,
+    /// The objects, sorted, whose addresses of this launch it may hold.
+    objects: ObjectSet,
+    /// It may hold what the host gave.
+    is_from_host: bool,
+    /// It may hold what the host gave, and that may be an address.
+    is_foreign: bool,
+}
+
+pub(super) struct Graph<'a> {
+    flows: &'a Flows<'a>,
+    abi: &'a KernelAbi,
+    nodes: IndexSet<Node, FxBuildHasher>,
+    facts: Vec<Facts>,
+    /// By the object that they may write. It is filled on first use.
+    writes: Option<FxHashMap<ObjectId, Vec<Write>>>,
+}
+
+/// Whether the host may have put an address in these bytes of an argument.
+fn may_hold_address(argument: Option<KnownArgument>, slot: Slot, bytes: u32) -> bool {
+    let Some(KnownArgument::Bytes { large_words, .. }) = argument else { return true };
+    let period = KnownArgument::WORD_PERIOD;
+    let mut large = (0..period).filter(|index| large_words >> index & 1 != 0);
+    large.any(|index| {
+        slot.overlaps(bytes, Slot { offset: (4 * index).into(), stride: (4 * period).into() }, 4)
+    })
+}
+
+impl<'a> Graph<'a> {
+    pub(super) fn behind(
+        roots: impl Iterator<Item = Site>,
+        flows: &'a Flows<'a>,
+        abi: &'a KernelAbi,
+    ) -> Self {
+        let nodes = roots.map(Node::Value).collect();
+        let mut graph = Graph { flows, abi, nodes, facts: Vec::new(), writes: None };
+        while let Some(&node) = graph.nodes.get_index(graph.facts.len()) {
+            let mut facts = Facts::default();
+            let sources = match node {
+                Node::Value(site) => graph.sources_of_value(site, &mut facts),
+                Node::Cell(cell) => graph.sources_of_cell(cell, &mut facts),
+            };
+            facts.sources = sources.into_iter().map(|it| graph.nodes.insert_full(it).0).collect();
+            graph.facts.push(facts);
+        }
+        for user in 0..graph.facts.len() {
+            for source in graph.facts[user].sources.clone() {
+                graph.facts[source].users.push(user);
+            }
+        }
+        graph.spread_objects();
+        graph.spread_foreign_bits();
+        graph
+    }
+
+    fn of(&self, root: Site) -> &Facts {
+        &self.facts[self.nodes.get_index_of(&Node::Value(root)).expect("it is a root")]
+    }
+
+    pub(super) fn objects(&self, root: Site) -> &[ObjectId] {
+        &self.of(root).objects
+    }
+
+    /// Whether the value may be an address that this launch did not make.
+    pub(super) fn may_be_foreign(&self, root: Site) -> bool {
+        let facts = self.of(root);
+        facts.is_foreign || facts.is_from_host && facts.objects.is_empty()
+    }
+
+    fn sources_of_value(&self, site: Site, facts: &mut Facts) -> Vec<Node> {
+        let (flows, provenance) = (self.flows, self.flows.provenance);
+        let (function, args) = (flows.function(site), flows.args(site));
+        let ty = function.ty(site.value);
+        if ty.is_handle() && !flows.pointee(site).is_address() {
+            facts.objects = provenance.members(flows.pointee(site));
+            return Vec::new();
+        }
+        if let Some(choices) = flows.choices(site) {
+            return choices.into_iter().map(Node::Value).collect();
+        }
+        let is_address = |&arg| function.op(arg) == Op::Convert(ConvertOp::PtrToInt);
+        let carried = match function.op(site.value) {
+            Op::Param => {
+                facts.is_from_host = true;
+                facts.is_foreign = may_hold_address(
+                    provenance.known(provenance.ordinal_of(site.value)),
+                    Slot::ANY,
+                    1,
+                );
+                &[]
+            }
+            Op::Image(_) => {
+                (facts.is_from_host, facts.is_foreign) = (true, true);
+                &[]
+            }
+            Op::Load(_) | Op::Atomic(..) => {
+                let bytes = ty.bytes(function.signature.pointer_bytes);
+                let slot = flows.slot(site.at(args[0]), self.abi);
+                let (is_read_as_pointer, may_be_initial) = (ty.is_handle(), !flows.is_reload(site));
+                let cell = |object| {
+                    Node::Cell(Cell { object, slot, bytes, is_read_as_pointer, may_be_initial })
+                };
+                return self.candidates(site.at(args[0])).into_iter().map(cell).collect();
+            }
+            // A distance or an alignment is no address.
+            Op::Binary(BinaryOp::Sub, _) if args.iter().all(is_address) => &[],
+            Op::Binary(BinaryOp::And | BinaryOp::URem, _)
+                if function.constant(args[1]).is_some_and(|it| it < PAGE) =>
+            {
+                &[]
+            }
+            Op::Compare(_) | Op::PtrDiff | Op::IsIn(_) => &[],
+            Op::PtrAdd { .. } => &args[..1],
+            _ => args,
+        };
+        carried.iter().map(|&arg| Node::Value(site.at(arg))).collect()
+    }
+
+    fn candidates(&self, pointer: Site) -> ObjectSet {
+        let ty = self.flows.function(pointer).ty(pointer.value);
+        self.flows.provenance.candidates(self.flows.pointee(pointer), ty)
+    }
+
+    fn find_writes(&self) -> FxHashMap<ObjectId, Vec<Write>> {
+        let mut writes = FxHashMap::<_, Vec<_>>::default();
+        for site in self.flows.sites() {
+            let (function, args) = (self.flows.function(site), self.flows.args(site));
+            let bytes = match (function.op(site.value), args) {
+                (Op::Store(_) | Op::Atomic(..), &[_, new, ..]) => {
+                    function.ty(new).bytes(function.signature.pointer_bytes)
+                }
+                (Op::Copy { size, .. }, _) => size,
+                _ => continue,
+            };
+            let write = Write { site, slot: self.flows.slot(site.at(args[0]), self.abi), bytes };
+            for object in self.candidates(site.at(args[0])) {
+                writes.entry(object).or_default().push(write);
+            }
+        }
+        writes
+    }
+
+    fn sources_of_cell(&mut self, cell: Cell, facts: &mut Facts) -> Vec<Node> {
+        let (flows, provenance) = (self.flows, self.flows.provenance);
+        if let ObjectKind::Param(ordinal) = *provenance.objects.kind(cell.object) {
+            facts.is_from_host = cell.may_be_initial
+                && provenance.objects[cell.object].space() != Some(Space::Local);
+            facts.is_foreign = facts.is_from_host
+                && may_hold_address(provenance.known(ordinal), cell.slot, cell.bytes);
+        }
+        if self.writes.is_none() {
+            self.writes = Some(self.find_writes());
+        }
+        let all = self.writes.iter().filter_map(|writes| writes.get(&cell.object)).flatten();
+        let mut writes: Vec<&Write> =
+            all.filter(|it| it.slot.overlaps(it.bytes, cell.slot, cell.bytes)).collect();
+
+        // An array of numbers beside a pointer seems to overlap it, and so does any number where the
+        // offset is unknown. Such numbers count only if the pointer can have come no other way.
+        let written_type = |write: &Write| flows.function(write.site).ty(flows.args(write.site)[1]);
+        let is_likely = |write: &Write| {
+            written_type(write).is_handle()
+                || !write.slot.is_dense(write.bytes) && cell.slot != Slot::ANY
+        };
+        if cell.is_read_as_pointer
+            && writes.iter().any(|it| matches!(written_type(it), Type::Ptr(_)))
+        {
+            writes.retain(|it| is_likely(it));
+        }
+        let mut sources = Vec::new();
+        for &Write { site, .. } in writes {
+            let written = site.at(flows.args(site)[1]);
+            if let Op::Copy { .. } = flows.function(site).op(site.value) {
+                let copied = |object| {
+                    Node::Cell(Cell { object, slot: Slot::ANY, may_be_initial: true, ..cell })
+                };
+                sources.extend(self.candidates(written).into_iter().map(copied));
+            } else {
+                sources.push(Node::Value(written));
+            }
+        }
+        sources
+    }
+
+    fn spread_objects(&mut self) {
+        let mut pending: Vec<usize> = (0..self.facts.len()).collect();
+        while let Some(source) = pending.pop() {
+            let objects = self.facts[source].objects.clone();
+            for at in 0..self.facts[source].users.len() {
+                let user = self.facts[source].users[at];
+                let own = &mut self.facts[user].objects;
+                if !objects.iter().all(|object| own.contains(object)) {
+                    own.extend_from_slice(&objects);
+                    own.sort_unstable();
+                    own.dedup();
+                    pending.push(user);
+                }
+            }
+        }
+    }
+
+    /// Program-scope variables outlast the launch, and only their own addresses do so too.
+    fn holds_earlier_pointers(&self, node: usize) -> bool {
+        let provenance = self.flows.provenance;
+        let is_lasting = |&object: &ObjectId| {
+            matches!(provenance.objects.kind(object), ObjectKind::Null | ObjectKind::Data(_))
+        };
+        matches!(self.nodes[node], Node::Cell(Cell { object, may_be_initial: true, .. })
+            if *provenance.objects.kind(object) == ObjectKind::Data(Contents::Variables))
+            && provenance.arguments.is_none()
+            && (self.abi.inherits_pointers || !self.facts[node].objects.iter().all(is_lasting))
+    }
+
+    fn spread_foreign_bits(&mut self) {
+        for node in 0..self.facts.len() {
+            if self.holds_earlier_pointers(node) {
+                (self.facts[node].is_from_host, self.facts[node].is_foreign) = (true, true);
+            }
+        }
+        let mut pending: Vec<usize> =
+            (0..self.facts.len()).filter(|&it| self.facts[it].is_from_host).collect();
+        while let Some(source) = pending.pop() {
+            let Facts { is_foreign, ref objects, .. } = self.facts[source];
+            let is_only_number = objects.is_empty();
+            for at in 0..self.facts[source].users.len() {
+                let user = self.facts[source].users[at];
+                // What is added to an address of this launch is an offset, wherever it comes from.
+                let is_offset = is_only_number
+                    && !self.facts[user].objects.is_empty()
+                    && matches!(self.nodes[user], Node::Value(site)
+                        if matches!(self.flows.function(site).op(site.value), Op::Binary(..)));
+                let facts = &mut self.facts[user];
+                if !is_offset && (!facts.is_from_host || is_foreign && !facts.is_foreign) {
+                    facts.is_from_host = true;
+                    facts.is_foreign |= is_foreign;
+                    pending.push(user);
+                }
+            }
+        }
+    }
+}

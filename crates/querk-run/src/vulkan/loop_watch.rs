@@ -1,0 +1,187 @@
+//! Finds out whether lavapipe has cut a kernel's loops short.
+//!
+//! Debian 12's lavapipe gives each sub-group 65,535 iterations for all of its loops together. After
+//! that it leaves every loop at the end of the first iteration, and says nothing. So the kernel gets
+//! one more loop at its end, and one more buffer in which to report that this loop fell short.
+
+use querk_spirv::binary::{self, HEADER_WORDS, Version};
+use querk_spirv::reflection::{Binding, Kernel};
+use spirv::{Decoration, Op, StorageClass};
+
+use super::Device;
+use super::patch::{self, end_of, push};
+use crate::layout::Layout;
+use crate::{Arg, Error, Module, NdRange, Printed, Result};
+
+/// The first word of the buffer, which the driver cannot know. The second receives the report. It is
+/// more than two because the driver moves the first iteration out of the loop.
+const ITERATIONS: u32 = 8;
+
+impl Device {
+    /// As [`Device::launch`], but a result that the driver's limit on loops has spoiled is an error.
+    pub fn launch_watched(
+        &self,
+        module: &Module,
+        kernel: &str,
+        range: &NdRange,
+        args: &mut Vec<Arg>,
+    ) -> Result<Printed> {
+        let own = module.kernel(kernel)?;
+        let layout = Layout::new(module.reflection(), own);
+        let has_room = layout.descriptors.len()
+            < self.limits.max_per_stage_descriptor_storage_buffers as usize;
+        let has_loops =
+            binary::instructions(module.words)?.flatten().any(|it| it.op() == Some(Op::LoopMerge));
+        if !self.name().starts_with("llvmpipe")
+            || !has_loops
+            || !has_room
+            || args.len() != own.argument_count as usize
+        {
+            return self.launch(module, kernel, range, args);
+        }
+        let taken = layout.descriptors.keys().filter(|it| it.set == 0).map(|it| it.binding + 1);
+        let binding = Binding { set: 0, binding: taken.max().unwrap_or(0) };
+        let words = with_last_loop(module, own, binding)?;
+        let mut watched = Module::new(&words)?;
+        watched.add_buffer(&own.name, binding);
+        args.push(Arg::buffer_of_words(&[ITERATIONS, 0]));
+        let printed = self.launch(&watched, kernel, range, args);
+        if args.pop() != Some(Arg::buffer_of_words(&[ITERATIONS, 0])) {
+            return Err(Error::Unsupported(format!(
+                "device `{}` ended the loops of `{}` early: this version of Mesa allows 65,535 \
+                 iterations in all; Mesa 26 has no such limit",
+                self.name(),
+                own.name
+            )));
+        }
+        printed
+    }
+}
+
+/// What is added to a module, by the section in which it goes.
+struct Addition<'a> {
+    module: &'a [u32],
+    next_id: u32,
+    decorations: Vec<u32>,
+    declarations: Vec<u32>,
+}
+
+impl Addition<'_> {
+    fn id(&mut self) -> u32 {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+
+    fn declare(&mut self, op: Op, ty: Option<u32>, operands: &[u32]) -> u32 {
+        let id = self.id();
+        push(&mut self.declarations, op, &[ty.as_slice(), &[id], operands].concat());
+        id
+    }
+
+    /// For a type that a module may declare only once.
+    fn unique_type(&mut self, op: Op, operands: &[u32]) -> Result<u32> {
+        let mut declared =
+            binary::instructions(self.module)?.flatten().filter(|it| it.op() == Some(op));
+        let known =
+            declared.find_map(|it| it.operands.split_first().filter(|(_, rest)| *rest == operands));
+        Ok(known.map_or_else(|| self.declare(op, None, operands), |(&id, _)| id))
+    }
+
+    /// Declares the buffer, and gives it with the function that runs the loop.
+    #[rustfmt::skip]
+    fn function(&mut self, at: Binding, [void, function]: [u32; 2]) -> Result<(u32, Vec<u32>)> {
+        let (word, truth) = (self.unique_type(Op::TypeInt, &[32, 0])?, self.unique_type(Op::TypeBool, &[])?);
+        let signature = self.unique_type(Op::TypeFunction, &[void])?;
+        let [zero, one] = [0, 1].map(|value| self.declare(Op::Constant, Some(word), &[value]));
+        let class = StorageClass::StorageBuffer as u32;
+        let block = self.declare(Op::TypeStruct, None, &[word, word]);
+        let [to_block, to_word] = [block, word].map(|ty| self.declare(Op::TypePointer, None, &[class, ty]));
+        let buffer = self.declare(Op::Variable, Some(to_block), &[class]);
+        let decorations: [(Op, &[u32]); _] = [
+            (Op::Decorate, &[block, Decoration::Block as u32]),
+            (Op::MemberDecorate, &[block, 0, Decoration::Offset as u32, 0]),
+            (Op::MemberDecorate, &[block, 1, Decoration::Offset as u32, 4]),
+            (Op::Decorate, &[buffer, Decoration::DescriptorSet as u32, at.set]),
+            (Op::Decorate, &[buffer, Decoration::Binding as u32, at.binding]),
+        ];
+        decorations.into_iter().for_each(|(op, operands)| push(&mut self.decorations, op, operands));
+
+        let [start, repeated, after, short, end] = [(); _].map(|()| self.id());
+        let [first, second, wanted, count, next, goes_on, is_short] = [(); _].map(|()| self.id());
+        let code: [(Op, &[u32]); _] = [
+            (Op::Function, &[void, function, 0, signature]),
+            (Op::Label, &[start]),
+            (Op::AccessChain, &[to_word, first, buffer, zero]),
+            (Op::AccessChain, &[to_word, second, buffer, one]),
+            (Op::Load, &[word, wanted, first]),
+            (Op::Branch, &[repeated]),
+            (Op::Label, &[repeated]),
+            (Op::Phi, &[word, count, zero, start, next, repeated]),
+            (Op::IAdd, &[word, next, count, one]),
+            (Op::ULessThan, &[truth, goes_on, next, wanted]),
+            (Op::LoopMerge, &[after, repeated, 0]),
+            (Op::BranchConditional, &[goes_on, repeated, after]),
+            (Op::Label, &[after]),
+            // The driver would take the loop's own condition to be false here.
+            (Op::INotEqual, &[truth, is_short, next, wanted]),
+            (Op::SelectionMerge, &[end, 0]),
+            (Op::BranchConditional, &[is_short, short, end]),
+            (Op::Label, &[short]),
+            (Op::Store, &[second, one]),
+            (Op::Branch, &[end]),
+            (Op::Label, &[end]),
+            (Op::Return, &[]),
+            (Op::FunctionEnd, &[]),
+        ];
+        let mut words = Vec::new();
+        code.into_iter().for_each(|(op, operands)| push(&mut words, op, operands));
+        Ok((buffer, words))
+    }
+}
+
+fn with_last_loop(module: &Module, kernel: &Kernel, binding: Binding) -> Result<Vec<u32>> {
+    let (old, entry) = (module.words, module.entry_point(kernel));
+    let next_id = binary::Header::parse(old)?.bound;
+    let mut added =
+        Addition { module: old, next_id, decorations: Vec::new(), declarations: Vec::new() };
+    let (void, function) = (added.unique_type(Op::TypeVoid, &[])?, added.id());
+    let (buffer, mut code) = added.function(binding, [void, function])?;
+
+    let lists_buffers = module.version >= Version { major: 1, minor: 4 };
+    let mut words = old[..HEADER_WORDS].to_vec();
+    let mut is_in_entry = false;
+    for instruction in binary::instructions(old)?.flatten() {
+        let whole = &old[instruction.offset..][..1 + instruction.operands.len()];
+        match (instruction.op(), instruction.operands) {
+            (Some(Op::EntryPoint), &[_, id, ..]) if id == entry && lists_buffers => {
+                push(&mut words, Op::EntryPoint, &[instruction.operands, &[buffer]].concat());
+                continue;
+            }
+            // Every module has a type, and the decorations come before the first.
+            (Some(op), _)
+                if (Op::TypeVoid as u32..=Op::TypeForwardPointer as u32).contains(&(op as u32)) =>
+            {
+                words.append(&mut added.decorations);
+            }
+            (Some(Op::Function), &[_, id, ..]) => {
+                words.append(&mut added.declarations);
+                words.append(&mut code);
+                is_in_entry = id == entry;
+            }
+            (Some(Op::Return), _) if is_in_entry => {
+                push(&mut words, Op::FunctionCall, &[void, added.id(), function])
+            }
+            _ => {}
+        }
+        words.extend_from_slice(whole);
+    }
+    words[3] = added.next_id;
+    let extension = "SPV_KHR_storage_buffer_storage_class";
+    if module.version < (Version { major: 1, minor: 3 })
+        && !module.extensions.iter().any(|it| it == extension)
+    {
+        let at = end_of(old, Op::Capability)?;
+        words.splice(at..at, patch::extension(extension));
+    }
+    Ok(words)
+}
