@@ -26,7 +26,8 @@ __HIP_BUILTIN(uint, get_sub_group_local_id)
     __HIP_BINARY(T, nextafter) __HIP_BINARY(T, pow) __HIP_BINARY(T, remainder)                   \
     __HIP_BUILTIN(int, ilogb, T) __HIP_BUILTIN(int, isfinite, T) __HIP_BUILTIN(int, isinf, T)    \
     __HIP_BUILTIN(int, isnan, T) __HIP_BUILTIN(int, isnormal, T) __HIP_BUILTIN(int, signbit, T)  \
-    __HIP_BUILTIN(T, ldexp, T, int) __HIP_BUILTIN(T, rootn, T, int) __HIP_BUILTIN(T, fma, T, T, T)
+    __HIP_BUILTIN(T, ldexp, T, int) __HIP_BUILTIN(T, rootn, T, int) __HIP_BUILTIN(T, pown, T, int) \
+    __HIP_BUILTIN(T, fma, T, T, T)
 
 __HIP_FLOAT_BUILTINS(_Float16)
 __HIP_FLOAT_BUILTINS(float)

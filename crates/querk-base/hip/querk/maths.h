@@ -1,6 +1,11 @@
 // C's maths functions. The name with `f` takes floats, and the plain name takes any number.
 #pragma once
 
+namespace __hip {
+// As in C++, an integer among the arguments counts as a double.
+template <class A, class B> using promoted = common<real<A>, real<B>>;
+}
+
 // `formula` is written in terms of `x` and its type `R`.
 #define __HIP_FORMULA_1(name, formula)                                   \
     template <class T, class R = __hip::real<T>> __HIP_DEVICE R name(T a) { \
@@ -14,7 +19,7 @@
     __HIP_DEVICE float name##f(float x) { return __querk_##name(x); }
 
 #define __HIP_MATHS_2(name)                                                \
-    template <class A, class B, class R = __hip::real<__hip::common<A, B>>> \
+    template <class A, class B, class R = __hip::promoted<A, B>>           \
     __HIP_DEVICE R name(A x, B y) { return __querk_##name((R)x, (R)y); }   \
     __HIP_DEVICE float name##f(float x, float y) { return __querk_##name(x, y); }
 
@@ -71,6 +76,9 @@ __HIP_MATHS_2(nextafter)
 __HIP_MATHS_2(pow)
 __HIP_MATHS_2(remainder)
 
+// CUDA and HIP keep this overload of C++03, so that `pow(x, 2)` stays a float.
+__HIP_DEVICE float pow(float x, int n) { return __querk_pown(x, n); }
+
 __HIP_FORMULA_1(nearbyint, __querk_rint(x))
 __HIP_FORMULA_1(rcbrt, __querk_rootn(x, -3))
 __HIP_FORMULA_1(normcdf, __querk_erfc(x * (R)-0.70710678118654752440) / 2)
@@ -90,7 +98,7 @@ __HIP_CLASSIFY(isnan)
 __HIP_CLASSIFY(isnormal)
 __HIP_CLASSIFY(signbit)
 
-template <class A, class B, class C, class R = __hip::real<__hip::common<__hip::common<A, B>, C>>>
+template <class A, class B, class C, class R = __hip::promoted<__hip::promoted<A, B>, C>>
 __HIP_DEVICE R fma(A x, B y, C z) { return __querk_fma((R)x, (R)y, (R)z); }
 __HIP_DEVICE float fmaf(float x, float y, float z) { return __querk_fma(x, y, z); }
 
@@ -109,6 +117,13 @@ __HIP_DEVICE float fmaf(float x, float y, float z) { return __querk_fma(x, y, z)
 __HIP_MIXED_MATHS(float, f)
 __HIP_MIXED_MATHS(float, )
 __HIP_MIXED_MATHS(double, )
+
+// The same for integers, and for a float beside a double.
+template <class T> __HIP_DEVICE __hip::real<T> ldexp(T x, int n) { return __querk_ldexp((__hip::real<T>)x, n); }
+template <class T> __HIP_DEVICE __hip::real<T> scalbn(T x, int n) { return ldexp(x, n); }
+template <class T> __HIP_DEVICE __hip::real<T> frexp(T x, int *n) { return __querk_frexp((__hip::real<T>)x, n); }
+template <class A, class B, class R = __hip::promoted<A, B>>
+__HIP_DEVICE R remquo(A x, B y, int *n) { return __querk_remquo((R)x, (R)y, n); }
 
 __HIP_DEVICE float nanf(const char *) { return __builtin_nanf(""); }
 __HIP_DEVICE double nan(const char *) { return __builtin_nan(""); }
