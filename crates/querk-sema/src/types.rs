@@ -218,6 +218,8 @@ pub struct QualType {
     pub is_restrict: bool,
     /// Spelled `size_t` or the like, which a kernel's parameter may not be.
     pub is_pointer_sized: bool,
+    /// Made by `vector_size`. A cast to such a vector keeps a scalar's bits, and fills no lanes.
+    pub is_gnu_vector: bool,
     /// The base-2 logarithm of an alignment that a typedef gave it.
     pub align_log2: Option<u8>,
     /// It is declared as a reference, and `ty` is the pointer that stands for that.
@@ -255,6 +257,7 @@ impl From<Type> for QualType {
             is_volatile: false,
             is_restrict: false,
             is_pointer_sized: false,
+            is_gnu_vector: false,
             align_log2: None,
             reference: None,
         }
@@ -325,6 +328,7 @@ impl Type {
             ty: pointee.ty.by_tag(),
             space: pointee.space.or(Some(AddressSpace::Private)),
             is_pointer_sized: false,
+            is_gnu_vector: false,
             ..pointee
         };
         Type::intern(TypeKind::Pointer(Pointer { pointee, bits }))

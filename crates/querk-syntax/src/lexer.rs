@@ -218,9 +218,7 @@ impl<F: FnMut(Token, Range<usize>), const SPELLS: bool> Lexer<'_, F, SPELLS> {
                     self.end_line();
                     self.position += 1;
                 }
-                // At the start of a line, it is how a file of OpenCL C wraps itself for a host.
-                b'R' if self.flags & Token::COLUMN_ZERO == 0
-                    && rest.get(1) == Some(&b'"')
+                b'R' if rest.get(1) == Some(&b'"')
                     && let Some((name, len)) = raw_string(&self.text[self.position..]) =>
                 {
                     self.push(name, len);

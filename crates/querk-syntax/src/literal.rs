@@ -1,5 +1,7 @@
 //! The values of number, character and string literals. An error is the text of a message.
 
+use std::cmp::Ordering;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
     Integer(Integer),
@@ -20,6 +22,8 @@ pub struct Float {
     pub double: f64,
     /// Rounded from the digits, since rounding `double` again can be off by one bit.
     pub single: f32,
+    /// A double whose nearest half is also the nearest to the digits.
+    pub half: f64,
     pub suffix: Option<FloatSuffix>,
 }
 
@@ -68,13 +72,57 @@ fn float(text: &str, is_hex: bool) -> Option<Float> {
     };
     let text = &text[..text.len() - usize::from(suffix.is_some())];
     if is_hex {
-        let double = hex_float(&text[2..])?;
-        return Some(Float { double, single: double as f32, suffix });
+        let exact = hex_float(&text[2..])?;
+        let (double, half) = (exact.rounded(53, -1074), exact.rounded(11, -24));
+        return Some(Float { double, single: exact.rounded(24, -149) as f32, half, suffix });
     }
-    Some(Float { double: text.parse().ok()?, single: text.parse().ok()?, suffix })
+    let double = text.parse().ok()?;
+    Some(Float { double, single: text.parse().ok()?, half: off_the_tie(double, text), suffix })
 }
 
-fn hex_float(text: &str) -> Option<f64> {
+/// `double` is the nearest to the decimal `text`, and may lie midway between two halves when the
+/// text does not. It then moves one step towards the text, so that it rounds the same way.
+fn off_the_tie(double: f64, text: &str) -> f64 {
+    // A tie has 12 significant bits at most, and so its decimal digits end early too.
+    if double == 0.0 || !double.is_finite() || double.to_bits().trailing_zeros() < 53 - 12 {
+        return double;
+    }
+    let significant = |text: &str| {
+        let digits = text.split(['e', 'E']).next().unwrap_or_default().replace('.', "");
+        digits.trim_matches('0').to_owned()
+    };
+    match significant(text).cmp(&significant(&format!("{double:.40e}"))) {
+        Ordering::Less => double.next_down(),
+        Ordering::Equal => double,
+        Ordering::Greater => double.next_up(),
+    }
+}
+
+/// The number `mantissa * 2^exponent`.
+#[derive(Clone, Copy)]
+struct Binary {
+    mantissa: u64,
+    exponent: i64,
+}
+
+impl Binary {
+    /// To the nearest number, or the even one, that has `precision` bits and is a multiple of
+    /// `2^least_exponent`.
+    fn rounded(self, precision: i64, least_exponent: i64) -> f64 {
+        let len = i64::from(u64::BITS - self.mantissa.leading_zeros());
+        let dropped = (len - precision).max(least_exponent - self.exponent).max(0);
+        let (whole, unit) = (u128::from(self.mantissa), 1u128 << dropped.min(65));
+        let (kept, twice_the_rest) = (whole / unit, 2 * (whole % unit));
+        let rounds_up = twice_the_rest > unit || (twice_the_rest == unit && kept % 2 == 1);
+        let exponent = self.exponent + dropped;
+        // Two factors, since the whole power of two may be out of range when the product is not.
+        let power =
+            |exponent: i64| f64::from_bits(((exponent.clamp(-1022, 1023) + 1023) as u64) << 52);
+        (kept + u128::from(rounds_up)) as f64 * power(exponent / 2) * power(exponent - exponent / 2)
+    }
+}
+
+fn hex_float(text: &str) -> Option<Binary> {
     let (digits, exponent) = text.split_once(['p', 'P'])?;
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     if whole.is_empty() && fraction.is_empty() {
@@ -92,9 +140,7 @@ fn hex_float(text: &str) -> Option<f64> {
             exponent += 4;
         }
     }
-    // Two factors, since the whole power of two may be out of range when the product is not.
-    let power = |exponent: i64| f64::from_bits(((exponent.clamp(-1022, 1023) + 1023) as u64) << 52);
-    Some(mantissa as f64 * power(exponent / 2) * power(exponent - exponent / 2))
+    Some(Binary { mantissa, exponent })
 }
 
 /// The value of a character literal, which has type `int`.

@@ -201,3 +201,9 @@ __global__ void k(int *out, int one) {
     assigned_objects::test(results, one);
     constants::test(results, one);
 }
+
+// A cast to one of gcc's vectors keeps an integer's bits.
+// run: gnu_vector 1 1 buffer:int:zeros=2 long:4294967298
+// gives: out: 2 1
+typedef int Pair __attribute__((vector_size(8)));
+__global__ void gnu_vector(int *out, long bits) { out[0] = ((Pair)bits)[0], out[1] = Pair(bits)[1]; }

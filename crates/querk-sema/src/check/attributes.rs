@@ -26,7 +26,10 @@ impl Checker<'_> {
     ) -> QualType {
         for attribute in &self.ast[attributes] {
             match attribute.name.as_str() {
-                "ext_vector_type" | "vector_size" => base.ty = self.vector_type(base.ty, attribute),
+                name @ ("ext_vector_type" | "vector_size") => {
+                    base.ty = self.vector_type(base.ty, attribute);
+                    base.is_gnu_vector = name == "vector_size";
+                }
                 name @ ("address_space" | "mode" | "cleanup" | "alias" | "matrix_type"
                 | "opencl_global" | "opencl_local" | "opencl_constant"
                 | "opencl_private" | "opencl_generic") => {

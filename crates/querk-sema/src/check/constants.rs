@@ -61,9 +61,18 @@ impl Value {
 impl Checker<'_> {
     /// Reports an error, with `what` as its subject, unless the expression is a constant integer.
     pub(super) fn integer_constant(&mut self, id: ast::ExprId, what: &str) -> Option<i128> {
+        self.typed_integer_constant(id, what).map(|(value, _)| value)
+    }
+
+    pub(super) fn typed_integer_constant(
+        &mut self,
+        id: ast::ExprId,
+        what: &str,
+    ) -> Option<(i128, Type)> {
         let value = self.value(id);
         let value = self.without_class(value);
-        self.integer_value_of(value, what, self.ast[id].node)
+        let ty = self.type_of(value);
+        Some((self.integer_value_of(value, what, self.ast[id].node)?, ty))
     }
 
     pub(super) fn integer_value_of(

@@ -203,7 +203,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn cast(&mut self, ty: TypeNameId, operand: ast::ExprId, node: NodeId) -> Operand {
-        let QualType { ty, space, .. } = self.type_name(ty);
+        let to @ QualType { ty, space, .. } = self.type_name(ty);
         // In `(float4)(a, b, c, d).x` the postfix operators apply to the vector.
         if let Some(arguments) = self.cast_arguments(operand).filter(|_| ty.is_vector()) {
             let has_parts = matches!(self.ast[arguments].kind, ast::ExprKind::CastArguments(parts) if parts.len() > 1);
@@ -224,7 +224,14 @@ impl Checker<'_> {
             return result;
         }
         let value = self.value(operand);
-        Operand::Value(self.explicit_cast(value, ty, node))
+        Operand::Value(match self.cast_keeps_bits(self.type_of(value), to) {
+            true => self.reinterpret(value, ty, node),
+            false => self.explicit_cast(value, ty, node),
+        })
+    }
+
+    pub(super) fn cast_keeps_bits(&self, from: Type, to: QualType) -> bool {
+        to.is_gnu_vector && to.ty.is_vector() && from.is_integer() && from.size() == to.ty.size()
     }
 
     fn cast_arguments(&self, mut operand: ast::ExprId) -> Option<ast::ExprId> {

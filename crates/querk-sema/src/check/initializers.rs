@@ -24,6 +24,12 @@ struct Flattened {
     ranged: u64,
     /// The member that each union was last given, if a designator chose it.
     union_members: Vec<(Object, u64)>,
+    /// The structs and unions that one expression has given all their members.
+    copied: Vec<Object>,
+    /// A part of one of those was to be cleared.
+    splits_copy: bool,
+    /// Without one, members overlap only where C++ puts them in the padding of a base.
+    has_designator: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +42,12 @@ struct Object {
 impl Object {
     fn new(ty: Type, offset: u64) -> Object {
         Object { ty, offset, reference: None }
+    }
+
+    /// Whether `part` is this object or lies within it.
+    fn holds(self, part: Object) -> bool {
+        let end = |object: Object| object.offset + object.ty.size();
+        self.offset <= part.offset && end(part) <= end(self) && part.ty.depth() <= self.ty.depth()
     }
 }
 
@@ -82,10 +94,16 @@ impl Flattened {
         if object.offset < self.end {
             let range = object.offset..object.offset + object.ty.size();
             self.values.retain(|value| !range.contains(&value.offset.into()));
+            self.union_members.retain(|&(union, _)| !object.holds(union));
+            self.copied.retain(|&copy| !object.holds(copy));
+            self.splits_copy |= self.copied.iter().any(|copy| copy.holds(object));
         }
     }
 
     fn push(&mut self, object: Object, value: ExprId) {
+        if object.ty.is_aggregate() {
+            self.copied.push(object);
+        }
         self.overlaps |= object.offset < self.end;
         self.end = self.end.max(object.offset + object.ty.size());
         self.values.push(InitValue { offset: object.offset as u32, value });
@@ -93,7 +111,9 @@ impl Flattened {
 
     fn choose(&mut self, cursor: &mut Cursor, index: u64) {
         cursor.index = index;
-        if cursor.is_union() {
+        // Nothing has been written to an object beyond the end, so it has no earlier member.
+        let is_untouched_first = index == 0 && cursor.object.offset >= self.end;
+        if cursor.is_union() && !is_untouched_first {
             let chosen = self.union_members.iter().rfind(|(object, _)| *object == cursor.object);
             if chosen.map_or(0, |&(_, member)| member) != index {
                 self.clear(cursor.object);
@@ -112,6 +132,10 @@ impl Checker<'_> {
     pub(super) fn initializer(&mut self, ty: Type, initializer: ast::ExprId) -> (Type, Init) {
         let mut flat = Flattened::default();
         let count = self.initialize(&mut flat, Object::new(ty, 0), initializer);
+        if flat.splits_copy && flat.has_designator {
+            let message = "a list cannot replace part of a struct that this initialiser has copied";
+            self.report(Code::Unsupported, message, self.ast[initializer].node);
+        }
         let ty = match ty.kind() {
             // After an error the count may fall short of values that were already placed.
             TypeKind::Array { element, len: None } => {
@@ -252,6 +276,7 @@ impl Checker<'_> {
             let outermost = match self.ast[element].kind {
                 ast::ExprKind::Designated { path: designators, value } => {
                     path.truncate(1);
+                    flat.has_designator = true;
                     let Some(index) =
                         self.designate(flat, &mut path, &self.ast[designators], value)
                     else {
@@ -336,6 +361,7 @@ impl Checker<'_> {
             };
             if !takes_whole && member.ty.size() > 0 {
                 path.push(Cursor { object: member, index: 0 });
+                flat.choose(path.last_mut()?, 0);
                 continue;
             }
             match checked {

@@ -46,7 +46,7 @@ impl Checker<'_> {
     fn float(&mut self, float: Float, node: NodeId) -> ExprId {
         let has_doubles = self.options.fp64 && !self.options.single_precision_constants;
         let (scalar, value) = match float.suffix {
-            Some(FloatSuffix::Half) => (Scalar::Half, float.double),
+            Some(FloatSuffix::Half) => (Scalar::Half, float.half),
             Some(FloatSuffix::Long) if self.is_cpp() => (Scalar::Double, float.double),
             Some(FloatSuffix::Long) => {
                 return self.fail(Code::Unsupported, "OpenCL C has no `long double`", node);

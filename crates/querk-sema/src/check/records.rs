@@ -4,7 +4,7 @@ use querk_base::Code;
 use querk_syntax::ast::{
     BaseType, Declaration, Enumerator, StmtId, StmtKind, TagBody, TagKind, Tagged,
 };
-use querk_syntax::{Name, NodeId};
+use querk_syntax::{Name, NodeId, declarers, parse};
 use rustc_hash::FxHashMap;
 
 use super::Checker;
@@ -59,6 +59,14 @@ pub(crate) fn find_field(record: &Record, name: Name) -> Option<Field> {
     })
 }
 
+pub(super) fn fits(value: i128, ty: Scalar) -> bool {
+    fold::integer_value(fold::integer_bits(value, ty), ty) == value
+}
+
+pub(super) fn enumeration_constant(value: i128, ty: Type) -> Entity {
+    Entity::Constant(ty, fold::integer_bits(value, ty.as_scalar().unwrap_or(Scalar::Int)))
+}
+
 fn tag_kind(ty: Type) -> Option<TagKind> {
     match ty.kind() {
         TypeKind::Error => None,
@@ -73,6 +81,7 @@ impl Checker<'_> {
         let Tagged { kind, tag, node, .. } = *tagged;
         let earlier = tag.and_then(|tag| self.lookup_tag(tag));
         let mut id = RecordId { is_union: kind == TagKind::Union, tag, site: None, path: None };
+        self.refuse_stray_layout(tagged);
         let Some(body) = tagged.body else {
             let Some(tag) = tag else { return Type::ERROR };
             // Inside its own definition a tag means the new struct, not one that it hides.
@@ -113,34 +122,98 @@ impl Checker<'_> {
         ty
     }
 
+    /// A layout is worked out from the definition alone, and an enum is laid out as its integer.
+    pub(super) fn refuse_stray_layout(&mut self, tagged: &Tagged) {
+        for attribute in &self.ast[tagged.attributes] {
+            let message = match (attribute.name.as_str(), tagged.body, tagged.tag) {
+                (name @ ("packed" | "aligned"), None, Some(tag))
+                    if self.is_defined_without(tag, name) =>
+                {
+                    "must also be on the definition of the type"
+                }
+                ("aligned", Some(TagBody::Enumerators(_)), _) => {
+                    "is not supported on an enum; put it on the variable or the member"
+                }
+                _ => continue,
+            };
+            let message = format!("the attribute `{}` {message}", attribute.name);
+            self.report(Code::Unsupported, message, attribute.node);
+        }
+    }
+
+    /// Whether the unit defines a type of this tag, and never with the attribute.
+    fn is_defined_without(&self, tag: Name, attribute: &str) -> bool {
+        let items = declarers(self.db, self.item.unit(self.db), tag).iter().map(|it| it.item);
+        let mut with_attribute = Vec::new();
+        for ast in items.chain([self.item]).map(|item| parse(self.db, item)) {
+            for declaration in ast.declarations.values() {
+                if let BaseType::Tagged(id) = declaration.specifiers.base
+                    && ast[id].tag == Some(tag)
+                    && ast[id].body.is_some()
+                {
+                    let attributes = &ast[ast[id].attributes];
+                    with_attribute.push(attributes.iter().any(|it| it.name.as_str() == attribute));
+                }
+            }
+        }
+        !with_attribute.is_empty() && !with_attribute.contains(&true)
+    }
+
+    /// `struct s;` in a block starts a new type. An incomplete type is known by its tag alone, so it
+    /// would be taken for any `s` from outside.
+    pub(super) fn refuse_hidden_tag(&mut self, tagged: &Tagged) {
+        let Some(tag) = tagged.tag.filter(|_| tagged.body.is_none()) else { return };
+        if tagged.kind != TagKind::Enum && matches!(self.lookup_tag(tag), Some((.., false))) {
+            let message =
+                format!("hiding an outer `{tag}` before defining the new one is not supported");
+            self.report(Code::Unsupported, message, tagged.node);
+        }
+    }
+
     /// Declares the constants, and returns the enum's integer type as clang picks it.
     fn enumeration(&mut self, enumerators: &[Enumerator], attributes: LayoutAttributes) -> Type {
-        let fits = |value: i128, ty: Scalar| {
-            fold::integer_value(fold::integer_bits(value, ty), ty) == value
-        };
-        let first_fit = |types: &[Scalar], low, high| {
-            types
-                .iter()
-                .copied()
-                .find(|&ty| fits(low, ty) && fits(high, ty))
-                .unwrap_or(Scalar::ULong)
-        };
-        let (mut next, mut low, mut high) = (0, 0, 0);
-        for &Enumerator { name, value, node } in enumerators {
-            let value = value
-                .and_then(|value| self.integer_constant(value, "an enumerator"))
-                .unwrap_or(next);
-            let ty = first_fit(&[Scalar::Int, Scalar::UInt, Scalar::Long], value, value);
-            self.declare(
-                name,
-                Entity::Constant(Type::scalar(ty), fold::integer_bits(value, ty)),
-                node,
-            );
-            (next, low, high) = (value + 1, low.min(value), high.max(value));
+        let (mut last, mut low, mut high, mut wide) = (None, 0, 0, Vec::new());
+        for enumerator in enumerators {
+            let (value, mut ty) = self.enumerator_value(enumerator, last);
+            if fits(value, Scalar::Int) {
+                ty = Type::INT;
+            } else {
+                wide.push((enumerator, value));
+            }
+            self.declare(enumerator.name, enumeration_constant(value, ty), enumerator.node);
+            (last, low, high) = (Some((value, ty)), low.min(value), high.max(value));
         }
         use Scalar::{Char, Int, Long, Short, UChar, UInt, ULong, UShort};
         let types = [UChar, Char, UShort, Short, UInt, Int, ULong, Long];
-        Type::scalar(first_fit(&types[if attributes.is_packed { 0 } else { 4 }..], low, high))
+        let mut types = types.into_iter().skip(if attributes.is_packed { 0 } else { 4 });
+        let ty = Type::scalar(types.find(|&ty| fits(low, ty) && fits(high, ty)).unwrap_or(ULong));
+        // From here on, a constant that is too wide for `int` has the enum's type.
+        for (enumerator, value) in wide {
+            self.bind(enumerator.name, enumeration_constant(value, ty), enumerator.node);
+        }
+        ty
+    }
+
+    /// With the type that it has up to the closing brace: that of its initialiser, or else that of
+    /// the `previous` enumerator for as long as the count fits.
+    pub(super) fn enumerator_value(
+        &mut self,
+        enumerator: &Enumerator,
+        previous: Option<(i128, Type)>,
+    ) -> (i128, Type) {
+        let written =
+            enumerator.value.and_then(|it| self.typed_integer_constant(it, "an enumerator"));
+        match (written, previous) {
+            (Some(written), _) => written,
+            (None, None) => (0, Type::INT),
+            (None, Some((last, ty))) => {
+                let (value, scalar) = (last + 1, ty.as_scalar().unwrap_or(Scalar::Int));
+                let widest = if scalar.is_signed() { Scalar::Long } else { Scalar::ULong };
+                let is_room = scalar != Scalar::Bool && fits(value, scalar);
+                let wider = if fits(value, Scalar::Int) { Scalar::Int } else { widest };
+                (value, if is_room { ty } else { Type::scalar(wider) })
+            }
+        }
     }
 
     fn record(

@@ -96,15 +96,23 @@ impl Checker<'_> {
     fn nested(&mut self, body: ast::StmtId) -> List<Stmt> {
         let mark = self.statements.len();
         self.flow.nesting += 1;
-        self.statement(body);
+        self.substatement(body);
         self.flow.nesting -= 1;
         self.take_statements(mark)
+    }
+
+    /// It is a scope of its own even without braces.
+    pub(super) fn substatement(&mut self, body: ast::StmtId) {
+        match self.ast[body].kind {
+            ast::StmtKind::Block(_) => self.statement(body),
+            _ => self.scoped(|it| it.statement(body)),
+        }
     }
 
     /// Emits the body of a loop.
     pub(super) fn loop_body(&mut self, body: ast::StmtId) {
         (self.flow.loops, self.flow.nesting) = (self.flow.loops + 1, self.flow.nesting + 1);
-        self.statement(body);
+        self.substatement(body);
         (self.flow.loops, self.flow.nesting) = (self.flow.loops - 1, self.flow.nesting - 1);
     }
 
@@ -165,8 +173,10 @@ impl Checker<'_> {
             Syntax::Default => return self.case(None, node),
             Syntax::Return(value) => return self.return_statement(value, node),
             Syntax::Expr(expr) => StmtKind::Expr(self.value(expr)),
-            Syntax::If { arms, otherwise } => self.if_statement(&ast[arms], otherwise),
-            Syntax::Switch { value, body } => self.switch(value, body),
+            Syntax::If { arms, otherwise } => {
+                self.scoped(|it| it.if_statement(&ast[arms], otherwise))
+            }
+            Syntax::Switch { value, body } => self.scoped(|it| it.switch(value, body)),
             Syntax::Label(name) => self.define_label(name, node),
             Syntax::Goto(name) => {
                 self.note_label(name, node, false);

@@ -24,6 +24,11 @@ struct Variable {
 impl Checker<'_> {
     pub(super) fn declaration(&mut self, declaration: &Declaration) {
         let specifiers = &declaration.specifiers;
+        if let ast::BaseType::Tagged(id) = specifiers.base
+            && declaration.declarators.is_empty()
+        {
+            self.refuse_hidden_tag(&self.ast[id]);
+        }
         let base = self.base_type(specifiers);
         for declarator in &self.ast[declaration.declarators] {
             let is_function = matches!(

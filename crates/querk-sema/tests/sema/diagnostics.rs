@@ -29,6 +29,30 @@ pub(crate) fn check_with(flags: &[&str], lines: &str, expect: Expect) {
 }
 
 #[test]
+fn what_would_get_another_layout_or_value_is_refused() {
+    check(
+        r#"
+enum __attribute__((aligned(16))) e { A };
+struct __attribute__((packed)) s; struct s { char c; int i; };
+typedef struct __attribute__((packed)) s s; struct __attribute__((packed)) s { char c; int i; };
+struct s { char c; }; void f(void) { struct s; }
+struct s { int a[2]; }; void f(struct s x) { struct s y[1] = {x, [0].a = {7}}; }
+struct s { int a[2]; }; void f(struct s x) { struct s y[1] = {x, [0].a[1] = 7, [0] = {1}}; }
+R"(kernel void f(void) {})"
+"#,
+        expect![[r#"
+            aligned  <- error[unsupported] the attribute `aligned` is not supported on an enum; put it on the variable or the member
+            packed  <- error[unsupported] the attribute `packed` must also be on the definition of the type
+            ok
+            s  <- error[unsupported] hiding an outer `s` before defining the new one is not supported
+            {x, [0].a = {7}}  <- error[unsupported] a list cannot replace part of a struct that this initialiser has copied
+            ok
+            R"(kernel void f(void) {})"  <- error[syntax] this is a string; if it wraps the source for a host, remove its quotes
+        "#]],
+    );
+}
+
+#[test]
 fn names() {
     check(
         "

@@ -192,6 +192,11 @@ impl Parser<'_> {
                     format!("stray character `{}` (U+{code:04X})", text.escape_debug()),
                 )
             }
+            (_, Class::String, _) if self.position == 0 => {
+                let message =
+                    "this is a string; if it wraps the source for a host, remove its quotes";
+                (Code::Syntax, message.to_owned())
+            }
             // Cutting drops all other attributes.
             (sym::L_BRACKET, ..) if self.is_cpp && self.peek(1) == sym::L_BRACKET => {
                 return self.beyond("attributes in `[[…]]` that change a layout");

@@ -34,6 +34,16 @@ fn lookup_and_the_choice_of_overloads() {
     check_file("cpp/lookup.hip", FRONT_ENDS);
 }
 
+#[test]
+fn a_name_means_what_is_declared_before_it() {
+    check_file("cpp/order.hip", FRONT_ENDS);
+}
+
+#[test]
+fn maths_with_mixed_arguments() {
+    check_file("cpp/mixed_maths.hip", FRONT_ENDS);
+}
+
 /// clang cannot judge this, since its `std::swap` is for the host.
 #[test]
 fn swap_moves() {
@@ -123,6 +133,30 @@ fn what_only_clang_has_gets_one_error() {
         1:20 error[unsupported]: querk's own front end lacks bit-fields; use `--frontend clang`
         2:42 error[unsupported]: querk's own front end lacks `hipcub`; use `--frontend clang`
         2:37 error[unsupported]: querk's own front end lacks `new` and `delete`; use `--frontend clang`
+    "#]].assert_eq(&headlines_of_each(&cases));
+}
+
+#[test]
+fn declarations_that_lookup_would_miss_are_refused() {
+    let cases = [
+        ("__device__ int f(int); __device__ int f(long);", "__device__ int f(long); *out = f(1);"),
+        (
+            "template <class T> struct Q { enum { v = T::A }; }; struct S { enum { A = 1, B = Q<S>::v }; };",
+            "*out = S::B;",
+        ),
+        ("struct __attribute__((packed)) S; struct S { char c; int i; };", "*out = sizeof(S);"),
+        ("enum __attribute__((aligned(16))) E { e };", "*out = alignof(E);"),
+        (
+            "struct S { char c; };",
+            "struct S; S *later; struct S { int i; }; *out = sizeof(*later);",
+        ),
+    ];
+    expect![[r#"
+        2:46 error[unsupported]: querk's own front end lacks declarations in a block that hide other functions; use `--frontend clang`
+        1:45 error[unsupported]: querk's own front end lacks enumerators that are needed, from outside, by their own enum; use `--frontend clang`
+        1:23 error[unsupported]: the attribute `packed` must also be on the definition of the type
+        1:21 error[unsupported]: the attribute `aligned` is not supported on an enum; put it on the variable or the member
+        2:38 error[unsupported]: querk's own front end lacks declarations in a block that hide a class before defining it; use `--frontend clang`
     "#]].assert_eq(&headlines_of_each(&cases));
 }
 

@@ -218,22 +218,27 @@ impl<'db> Checker<'db> {
                     .filter_map(|it| if let Argument::Type(ty) = it { Some(ty.ty) } else { None }),
             );
         }
-        let (mut namespaces, mut has_friend) = (Vec::new(), false);
+        let (mut namespaces, mut is_dependent) = (Vec::new(), None);
         for path in associated {
             let members =
                 self.class(path, node).map(|class| class.members.clone()).unwrap_or_default();
-            let mut found: Vec<_> =
-                members.iter().flat_map(|member| member.decls_named(name)).collect();
-            has_friend |= found.iter().any(|decl| decl.specifiers.is_friend && decl.body.is_none());
-            found.retain(|decl| decl.specifiers.is_friend && decl.body.is_some());
+            let friends = members.iter().flat_map(|member| member.decls_named(name));
+            let (mut found, announced): (Vec<_>, Vec<_>) =
+                friends.filter(|decl| decl.specifiers.is_friend).partition(|it| it.body.is_some());
             let namespace =
                 path.outwards().find(|scope| scope.is_namespace()).unwrap_or(Qualified::GLOBAL);
-            // A friend that its class only declares stands for its definition, wherever that is.
-            if has_friend {
-                found.extend(self.functions_anywhere(namespace, name, node));
-            } else if !namespaces.contains(&namespace) {
+            if !announced.is_empty() || !namespaces.contains(&namespace) {
                 namespaces.push(namespace);
-                found.extend(self.functions_by_now(namespace, name, node));
+                for decl in self.functions_anywhere(namespace, name, node) {
+                    // Only a dependent call is looked up again when its template is instantiated.
+                    // A friend that its class only declares stands for its later definition.
+                    if self.is_declared_by_now(&decl)
+                        || *is_dependent.get_or_insert_with(|| self.is_dependent_call(node))
+                        || announced.iter().any(|friend| self.redeclares(&decl, friend, node))
+                    {
+                        found.push(decl);
+                    }
+                }
             }
             found.retain(|new| {
                 !decls.iter().any(|it| {
@@ -242,6 +247,18 @@ impl<'db> Checker<'db> {
             });
             decls.extend(found);
         }
+    }
+
+    /// Whether `decl` is the function that a friend declaration, or one in a block, names.
+    pub(super) fn redeclares(&mut self, decl: &Decl<'db>, named: &Decl<'db>, node: NodeId) -> bool {
+        let is_template = named.template.is_some() || named.written_arguments().is_some();
+        if is_template || decl.template.is_some() {
+            let have_one_arity = decl.parameters().len() == named.parameters().len();
+            return is_template && decl.template.is_some() && have_one_arity;
+        }
+        let heads =
+            self.quietly(|it| Some([it.head(decl, &[], node)?, it.head(named, &[], node)?]));
+        heads.is_none_or(|[one, other]| one.path.parts().kind == other.path.parts().kind)
     }
 
     /// `object` is evaluated even for a static member.

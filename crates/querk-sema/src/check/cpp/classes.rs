@@ -217,6 +217,13 @@ impl<'db> Checker<'db> {
             return Some((site, tagged));
         }
         let entries = self.type_entries(scope, path.name(), node);
+        let announced = entries.iter().filter(|(_, it)| it.body.is_none());
+        for (entry, tagged) in announced.filter(|(_, it)| !it.attributes.is_empty()) {
+            self.within(&entry.site, node, |it| {
+                it.refuse_stray_layout(tagged);
+                Some(())
+            });
+        }
         let mut parameters = entries.iter().flat_map(|(entry, _)| {
             entry
                 .template()

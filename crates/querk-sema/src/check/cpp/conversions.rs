@@ -247,6 +247,10 @@ impl<'db> Checker<'db> {
         reinterprets: bool,
         node: NodeId,
     ) -> Operand {
+        if self.cast_keeps_bits(self.operand_type(operand), to) {
+            let value = self.load(operand);
+            return Operand::Value(self.bit_cast(value, to.ty, node));
+        }
         let (Some(kind), Some(referent)) = (to.reference, to.referent()) else {
             return Operand::Value(self.construct(to.ty, &[Given::Operand(operand)], false, node));
         };

@@ -7,6 +7,7 @@ use querk_syntax::{Name, NodeId};
 
 use super::Checker;
 use super::lookup::Found;
+use crate::check::records::{enumeration_constant, fits};
 use crate::entities::Entity;
 use crate::fold;
 use crate::qualified::Qualified;
@@ -70,14 +71,13 @@ impl<'db> Checker<'db> {
 
     fn number_enumerators(&mut self, path: Qualified, tagged: &Tagged) -> Option<Enumeration> {
         let Some(TagBody::Enumerators(enumerators)) = tagged.body else { return None };
-        let fixed = self.ast[tagged.bases]
-            .first()
-            .and_then(|&written| self.type_name(written).ty.as_scalar());
+        let written = self.ast[tagged.bases].first().map(|&written| self.type_name(written).ty);
+        let fixed_type = written.or(tagged.is_scoped.then_some(Type::INT));
+        let fixed = fixed_type.and_then(|ty| ty.as_scalar());
+        self.refuse_stray_layout(tagged);
         let is_packed = self.layout_attributes(&[tagged.attributes]).is_packed;
         let smallest_for = |values: &[i128]| {
-            let holds = |ty: Scalar| {
-                values.iter().all(|&it| fold::integer_value(fold::integer_bits(it, ty), ty) == it)
-            };
+            let holds = |ty: Scalar| values.iter().all(|&it| fits(it, ty));
             let narrow = [Scalar::UChar, Scalar::Char, Scalar::UShort, Scalar::Short];
             let narrow = narrow.into_iter().filter(|_| is_packed);
             let mut types = narrow.chain([Scalar::Int, Scalar::UInt, Scalar::Long]);
@@ -88,16 +88,12 @@ impl<'db> Checker<'db> {
         };
         let mut numbers: Vec<i128> = Vec::new();
         self.scoped(|checker| {
+            let mut last = None;
             for enumerator in &checker.ast[enumerators] {
-                let written =
-                    enumerator.value.and_then(|it| checker.integer_constant(it, "an enumerator"));
-                let number = written.unwrap_or(numbers.last().map_or(0, |last| last + 1));
-                let ty = smallest_for(&[number]);
-                checker.declare(
-                    enumerator.name,
-                    Entity::Constant(Type::scalar(ty), fold::integer_bits(number, ty)),
-                    enumerator.node,
-                );
+                let (number, ty) = checker.enumerator_value(enumerator, last);
+                let ty = fixed_type.unwrap_or(ty);
+                checker.declare(enumerator.name, enumeration_constant(number, ty), enumerator.node);
+                last = Some((number, ty));
                 numbers.push(number);
             }
         });

@@ -84,11 +84,31 @@ impl<'db> Checker<'db> {
                 FrameKind::Argument(..) | FrameKind::Using(..) | FrameKind::UsingNamespace(_) => {}
             }
         }
-        let bindings = self.visible.bindings(name);
+        let mut bindings = self.visible.bindings(name);
+        if bindings.last().is_some_and(|it| it.item == self.item) && self.declares_after(name, node)
+        {
+            bindings = &bindings[..bindings.partition_point(|it| it.item != self.item)];
+        }
         if declared.is_some() || bindings.is_empty() {
             return declared;
         }
         self.find_outwards(|it, namespace| it.find_among(bindings, namespace, name, node))
+    }
+
+    /// Whether this item declares `name` further on than `node`, as `int a = b, b;` does.
+    fn declares_after(&self, name: Name, node: NodeId) -> bool {
+        let entry = self.entry_of(self.item).filter(|it| it.tagged().is_none());
+        let decl = entry.and_then(|entry| entry.decls_named(name).next());
+        decl.is_some_and(|it| it.declarator.node.tokens().start() > node.tokens().start())
+    }
+
+    /// What the using-declarations in the blocks around this place say of `name`.
+    pub(super) fn functions_used_in_blocks(&self, name: Name) -> Vec<Decl<'db>> {
+        let used = self.context().site.frames().flat_map(|frame| match frame {
+            FrameKind::Using(own, Found::Functions(decls, _)) if *own == name => &decls[..],
+            _ => &[],
+        });
+        used.cloned().collect()
     }
 
     /// Asks `find` about the namespaces around this place, until some have the name. The names of
@@ -243,21 +263,10 @@ impl<'db> Checker<'db> {
         }
     }
 
-    /// Those that a call from here can find. A template also sees those that come after it.
-    pub(super) fn functions_by_now(
-        &mut self,
-        namespace: Qualified,
-        name: Name,
-        node: NodeId,
-    ) -> Vec<Decl<'db>> {
-        let mut decls = self.functions_anywhere(namespace, name, node);
-        if !self.context().site.frames().any(|it| matches!(it, FrameKind::Argument(..))) {
-            decls.retain(|decl| {
-                let item = decl.site.item;
-                item.pragmas(self.db).is_embedded || is_visible_to(self.db, item, self.item)
-            });
-        }
-        decls
+    /// querk's own headers count as preceding everything, wherever they are included.
+    pub(super) fn is_declared_by_now(&self, decl: &Decl<'db>) -> bool {
+        let item = decl.site.item;
+        item.pragmas(self.db).is_embedded || is_visible_to(self.db, item, self.item)
     }
 
     pub(super) fn find_in_class(
@@ -366,6 +375,18 @@ impl<'db> Checker<'db> {
         }
         let path = self.type_path(&entry.site, id, tagged);
         Some(match tagged.kind {
+            // Within the braces, the earlier enumerators are locals and the rest are not declared.
+            TagKind::Enum if has_enumerator && self.context().site.scope == path => {
+                let Entity::Constant(ty, bits) = self.lookup(name)? else { return None };
+                Found::Constant(ty, bits)
+            }
+            TagKind::Enum
+                if has_enumerator
+                    && self.tables().enums.get(&path).is_some_and(Option::is_none) =>
+            {
+                self.beyond("enumerators that are needed, from outside, by their own enum", node);
+                Found::Broken
+            }
             TagKind::Enum if has_enumerator => {
                 self.enumerator(path, name, node).unwrap_or(Found::Broken)
             }

@@ -14,6 +14,7 @@ mod copies;
 mod declarations;
 mod deduction;
 mod definitions;
+mod dependence;
 mod enums;
 mod expressions;
 mod heads;
@@ -104,6 +105,10 @@ impl<'db> Site<'db> {
 
     fn frames(&self) -> impl Iterator<Item = &FrameKind<'db>> {
         std::iter::successors(self.frames.as_deref(), |it| it.outer.as_deref()).map(|it| &it.kind)
+    }
+
+    fn is_in_template(&self) -> bool {
+        self.frames().any(|it| matches!(it, FrameKind::Argument(..)))
     }
 }
 

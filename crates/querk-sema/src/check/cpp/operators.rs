@@ -47,11 +47,15 @@ impl<'db> Checker<'db> {
         let mut decls = class.map(|class| self.methods(class, name, node)).unwrap_or_default();
         if !matches!(name.as_str(), ASSIGN | "operator()" | "operator[]" | "operator->") {
             // An operator's name is not among the item's tokens, so it is not among what is visible.
+            let used = self.functions_used_in_blocks(name);
+            let is_hidden = !used.is_empty();
+            decls.extend(used);
             let found = self.find_outwards(|it, namespace| {
-                let decls = it.functions_by_now(namespace, name, node);
+                let mut decls = it.functions_anywhere(namespace, name, node);
+                decls.retain(|decl| it.is_declared_by_now(decl));
                 (!decls.is_empty()).then_some(Found::Functions(decls, None))
             });
-            if let Some(Found::Functions(found, _)) = found {
+            if let Some(Found::Functions(found, _)) = found.filter(|_| !is_hidden) {
                 decls.extend(found);
             }
             self.add_associated(&mut decls, name, givens, node);

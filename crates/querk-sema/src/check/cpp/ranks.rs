@@ -85,8 +85,14 @@ impl<'db> Checker<'db> {
         if from.nominal() == to.nominal() {
             return Some(0);
         }
-        let base = class_of(to)?;
-        self.lineage(class_of(from)?, node).iter().position(|&class| class == base)
+        let (derived, base) = (class_of(from)?, class_of(to)?);
+        let steps = self.lineage(derived, node).iter().position(|&class| class == base)?;
+        // A class has no bases before it is defined.
+        let is_defined = self.context().site.is_in_template() || {
+            let definition = self.class(derived, node)?.site.item;
+            querk_syntax::is_visible_to(self.db, definition, self.item)
+        };
+        (steps == 0 || is_defined).then_some(steps)
     }
 
     /// Whichever of two types is the other, or a base of it.

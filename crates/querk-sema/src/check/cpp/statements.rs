@@ -146,16 +146,25 @@ impl<'db> Checker<'db> {
 
     fn local_declaration(&mut self, declaration: &'db ast::Declaration) {
         let specifiers = &declaration.specifiers;
+        if let BaseType::Tagged(id) = specifiers.base
+            && declaration.declarators.is_empty()
+            && let ast::Tagged { tag: Some(tag), body: None, node, .. } = self.ast[id]
+            && matches!(self.find(tag, node), Some(Found::Type(_)))
+            && self.declared_in_this_scope(tag).is_none()
+        {
+            self.beyond("declarations in a block that hide a class before defining it", node);
+        }
         let base = self.shared_base(specifiers);
         for declarator in &self.ast[declaration.declarators] {
             let is_function = matches!(
                 self.ast[declarator.derivations].last(),
                 Some(ast::Derivation::Function { .. })
             );
-            let (Some(name), node) = (declarator.name.filter(|_| !is_function), declarator.node)
-            else {
+            let (Some(name), node) = (declarator.name, declarator.node) else { continue };
+            if is_function {
+                self.refuse_hidden_overloads(name, specifiers, declarator);
                 continue;
-            };
+            }
             if let (Some(base), Some(Storage::Typedef)) = (base, specifiers.storage) {
                 self.declarator(name, specifiers, base, declarator);
                 continue;
@@ -194,6 +203,23 @@ impl<'db> Checker<'db> {
     fn refuse_hidden_local(&mut self, name: Name, node: NodeId) {
         if self.lookup(name).is_some_and(|entity| entity != Entity::Broken) {
             self.beyond("`using` and `extern` declarations that hide a local name", node);
+        }
+    }
+
+    /// Lookup passes over a block's declaration of a function, which is harmless unless it hides
+    /// another function or brings default arguments.
+    fn refuse_hidden_overloads(
+        &mut self,
+        name: Name,
+        specifiers: &'db Specifiers,
+        declarator: &'db Declarator,
+    ) {
+        let (site, node) = (self.context().site.clone(), declarator.node);
+        let own = Decl { site, ast: self.ast, template: None, specifiers, declarator, body: None };
+        let Some(Found::Functions(outer, _)) = self.find(name, node) else { return };
+        let has_default = (0..own.parameters().len()).any(|it| own.default_argument(it).is_some());
+        if has_default || !outer.iter().all(|it| self.redeclares(it, &own, node)) {
+            self.beyond("declarations in a block that hide other functions", node);
         }
     }
 
@@ -344,7 +370,7 @@ impl<'db> Checker<'db> {
                 let statement = self.if_statement(&kept, otherwise);
                 self.emit(statement, node);
             }
-            Some(body) => self.statement(body),
+            Some(body) => self.substatement(body),
             None => {}
         }
     }
