@@ -156,6 +156,8 @@ pub enum Doubt {
     Barrier(Trace),
     /// Any work-item may make its accesses, at any time before the wait.
     AsyncCopy(Trace),
+    /// It asks for a size, which is not the checked one if the launch ends in a smaller group.
+    ShortGroup(Trace),
     /// The group's size is not given, and there is a race with this one, which is likelier.
     GuessedSize([u32; 3]),
     TooLarge,

@@ -29,6 +29,8 @@ pub struct Launch {
     pub groups: [u32; 3],
     pub is_local_assumed: bool,
     pub is_global_assumed: bool,
+    /// The given launch ends in a smaller group, which is checked here as a full one.
+    pub has_short_group: bool,
     /// The kernel uses local memory, a barrier, or an id, a size or an atomic of its group.
     pub knows_groups: bool,
 }
@@ -117,6 +119,8 @@ pub(crate) fn candidates(survey: &Survey<'_>, sizes: Sizes) -> Vec<Launch> {
             groups,
             is_local_assumed: given.is_none(),
             is_global_assumed: sizes.global.is_none(),
+            has_short_group: (sizes.global)
+                .is_some_and(|global| (0..3).any(|at| !global[at].is_multiple_of(local[at]))),
             knows_groups: ids.knows_groups,
         };
         if !launches.contains(&launch) {

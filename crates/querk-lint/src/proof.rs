@@ -209,8 +209,9 @@ impl<'a> Prover<'a> {
             let is_local = objects[object].space == Space::Local;
             for &(b, _, second) in shared[position..].iter().filter(|it| it.1 == object) {
                 let [first, second] = [first, second].map(|site| self.survey.site(site));
-                // A plain access is atomic for no scope, and `None` is the least of them.
-                let scope = first.scope.min(second.scope);
+                // `None` is the least scope. It is a plain access's, and that of two atomics that
+                // differ in size.
+                let scope = first.scope.min(second.scope).filter(|_| first.size == second.size);
                 if (first.kind.writes() || second.kind.writes())
                     && scope != Some(AtomicScope::Device)
                     && !self.store_one_value(a.1, b.1)

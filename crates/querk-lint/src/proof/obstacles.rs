@@ -1,7 +1,7 @@
 //! What keeps the pairs of accesses from being the whole story.
 
 use querk_analysis::Uniformity;
-use querk_ir::{Op, Space};
+use querk_ir::{Op, Space, WorkItem};
 
 use super::{MAX_DOUBTS, Prover};
 use crate::reach::is_shared;
@@ -43,10 +43,16 @@ impl Prover<'_> {
         let copies =
             function.values().filter(|(_, it)| matches!(it.op, Op::Store(it) if it.is_async));
 
+        let original = &self.original.function;
+        let size = original.values().filter(|_| self.launch.has_short_group).find(|(_, it)| {
+            matches!(it.op, Op::WorkItem(WorkItem::LocalSize | WorkItem::GlobalSize))
+        });
+
+        let size = size.map(|(question, _)| Doubt::ShortGroup(original.trace(question)));
         let calls = calls.map(|call| Doubt::Call(function.trace(call)));
         let pointers = pointers.map(|access| Doubt::Pointer(function.trace(access)));
         let divergent = divergent.map(|&barrier| Doubt::Barrier(function.trace(barrier)));
         let copies = copies.map(|(store, _)| Doubt::AsyncCopy(function.trace(store)));
-        calls.chain(pointers).chain(divergent).chain(copies).take(MAX_DOUBTS).collect()
+        calls.chain(pointers).chain(divergent).chain(copies).chain(size).take(MAX_DOUBTS).collect()
     }
 }

@@ -78,6 +78,9 @@ impl<'db> Wording<'db> {
             Doubt::AsyncCopy(at) => {
                 undecided("any work-item may make this copy, at any time before its wait", at)
             }
+            Doubt::ShortGroup(at) => {
+                undecided("the launch's size is no multiple of the group's, which changes this", at)
+            }
             Doubt::GuessedSize(_) | Doubt::TooLarge => return None,
         })
     }

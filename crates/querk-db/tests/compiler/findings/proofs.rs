@@ -67,6 +67,7 @@ fn races_that_a_run_may_not_show_are_never_proven_away() {
         "for (int i = 0; i != 3 + 2 * (in[0] & 1) && i < 8; i += 2) if (i > 5) out[0] = x;",
         "event_t copy = async_work_group_copy(t, in, 64, 0); out[x] = t[id]; wait_group_events(1, &copy);",
         "write_imagei(image, (int2)(0, 0), (int4)x);",
+        "atomic_inc(out); atom_inc((global long *)out);",
         "write_imagei(image, (int2)(id, 0), (int4)x);",
         "paint(image, x);",
         "atomic_fetch_add_explicit((global atomic_int *)out, 1, memory_order_relaxed, memory_scope_work_group);",
@@ -85,6 +86,14 @@ fn races_that_a_run_may_not_show_are_never_proven_away() {
         let said = verdict("test.cl", &source, sized(cl2(), 8192, 64));
         assert!(said.contains("undecided:") && !said.contains("race-free: `f`"), "{body}\n{said}");
     }
+}
+
+#[test]
+fn a_short_last_group_is_not_proven_as_a_full_one() {
+    let source =
+        "kernel void f(global int *o) { if (get_local_size(0) < 64) *o = get_global_id(0); }";
+    assert!(verdict("test.cl", source, sized(cl2(), 128, 64)).starts_with("race-free:"));
+    assert!(verdict("test.cl", source, sized(cl2(), 100, 64)).starts_with("undecided:"));
 }
 
 #[test]
