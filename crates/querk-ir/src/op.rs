@@ -211,6 +211,8 @@ pub struct Fences {
     pub image: bool,
     /// The order also holds for work-items of other work-groups.
     pub device: bool,
+    /// querk gives this order, but the source may not have asked for it. So no proof relies on it.
+    pub is_incidental: bool,
 }
 
 impl Fences {

@@ -70,9 +70,9 @@ impl Intervals {
     }
 }
 
-/// Whether it is a barrier for this kind of memory.
+/// Whether it is a barrier that the source asks for, for this kind of memory.
 pub(crate) fn orders(survey: &Survey<'_>, value: Value, space: Space) -> bool {
-    matches!(survey.function.op(value), Op::Barrier(it) if if space == Space::Local { it.local } else { it.global })
+    matches!(survey.function.op(value), Op::Barrier(it) if !it.is_incidental && if space == Space::Local { it.local } else { it.global })
 }
 
 /// Returns whether any was new.

@@ -27,6 +27,7 @@ pub(super) fn spell(op: Op) -> (&'static str, Vec<String>) {
             (it.global, "global"),
             (it.image, "image"),
             (it.device, "device"),
+            (it.is_incidental, "incidental"),
         ])
     };
     let named = |name: &str| vec![name.to_string()];
@@ -113,6 +114,7 @@ pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
         global: has("global"),
         image: has("image"),
         device: has("device"),
+        is_incidental: has("incidental"),
     };
     let word = |at: usize| attributes.get(at).copied();
     let texel = || Texel::from_name(attributes.first()?);

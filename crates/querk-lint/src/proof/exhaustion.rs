@@ -30,7 +30,8 @@ pub(super) struct Exhaustion<'a> {
 }
 
 impl<'a> Exhaustion<'a> {
-    /// `None` unless the run went to its end, and every group passes the same barriers as it did.
+    /// `None` unless the run went to its end, and every group passes the same barriers as it did,
+    /// all of which the source asks for.
     pub(super) fn of(
         survey: &'a Survey<'a>,
         original: &Checked,
@@ -49,7 +50,10 @@ impl<'a> Exhaustion<'a> {
         let uses_guessed_size = asks_for_size && report.launch.is_global_assumed;
         let is_typical = !uses_guessed_size
             && !function.values().any(|(value, _)| is_spin(survey, value))
-            && survey.barriers.iter().all(|&barrier| !flow.of_control(barrier).0);
+            && survey.barriers.iter().all(|&barrier| {
+                matches!(function.op(barrier), Op::Barrier(fences) if !fences.is_incidental)
+                    && !flow.of_control(barrier).0
+            });
         is_typical.then_some(Exhaustion { survey, flow, met })
     }
 

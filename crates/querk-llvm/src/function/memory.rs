@@ -9,7 +9,8 @@ use crate::operand::{Element, Flags, alignment};
 use crate::tokens::Cursor;
 use crate::types::{Leaf, Ty};
 
-const ALL_MEMORY: Fences = Fences { local: true, global: true, image: false, device: true };
+const ALL_MEMORY: Fences =
+    Fences { local: true, global: true, image: false, device: true, is_incidental: false };
 
 impl<'a> Reader<'_, 'a> {
     pub(super) fn memory_instruction(

@@ -93,7 +93,7 @@ fn ordered(b: &mut Builder, operation: &str, is_signed: bool, call: Call<'_>) ->
     let object =
         Object { pointer, scope: scope.map_or(AtomicScope::Device, |it| least_scope(b, it)) };
     let device = global && scope.is_none_or(|scope| is_wide(b, scope));
-    let fence = Op::Fence(Fences { local, global, image: false, device });
+    let fence = Op::Fence(Fences { local, global, device, ..Fences::default() });
 
     if orders.iter().any(|order| order.releases()) {
         b.inst(fence, Type::Void, &[]);

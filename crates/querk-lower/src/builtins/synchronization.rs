@@ -36,9 +36,10 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
 
 /// Flags that are known only at run time stand for all of them.
 fn fences(b: &Builder, flags: Value, is_wide: bool) -> Fences {
+    let is_incidental = b.constant(flags).is_none();
     let flags = b.constant(flags).unwrap_or(u64::MAX) as u32;
     let [local, global, image] = [LOCAL_FLAG, GLOBAL_FLAG, IMAGE_FLAG].map(|it| flags & it != 0);
-    Fences { local, global, image, device: is_wide && (global || image) }
+    Fences { local, global, image, device: is_wide && (global || image), is_incidental }
 }
 
 fn is_named(b: &Builder, value: Value, name: &str) -> bool {

@@ -32,8 +32,13 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
     })
 }
 
+/// OpenCL does not promise that these functions order the kernel's own memory.
 fn barrier(b: &mut Builder) {
-    b.inst(Op::Barrier(Fences { local: true, ..Fences::default() }), Type::Void, &[]);
+    b.inst(
+        Op::Barrier(Fences { local: true, is_incidental: true, ..Fences::default() }),
+        Type::Void,
+        &[],
+    );
 }
 
 /// Slots for values of one type. A `half` takes a word, so that no store is narrower than that.

@@ -8,7 +8,8 @@ use querk_ir::{Fences, Function, List, Op, Rebuild, Rewrite, Space, Value, rewri
 
 use super::Remarks;
 
-const EVERYTHING: Fences = Fences { local: true, global: true, image: true, device: true };
+const EVERYTHING: Fences =
+    Fences { local: true, global: true, image: true, device: true, is_incidental: false };
 
 pub(super) fn remove(
     function: &Function,

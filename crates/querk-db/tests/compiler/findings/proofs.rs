@@ -67,6 +67,9 @@ fn races_that_a_run_may_not_show_are_never_proven_away() {
         "for (int i = 0; i != 3 + 2 * (in[0] & 1) && i < 8; i += 2) if (i > 5) out[0] = x;",
         "event_t copy = async_work_group_copy(t, in, 64, 0); out[x] = t[id]; wait_group_events(1, &copy);",
         "write_imagei(image, (int2)(0, 0), (int4)x);",
+        // Order that querk happens to give, and that OpenCL does not promise.
+        "t[id] = id; barrier(in[0]); out[x] = t[id ^ 1];",
+        "t[id] = id; int sum = work_group_reduce_add(id); out[x] = t[id ^ 1] + sum;",
         "atomic_inc(out); atom_inc((global long *)out);",
         "write_imagei(image, (int2)(id, 0), (int4)x);",
         "paint(image, x);",
