@@ -10,3 +10,9 @@ extern "C" __global__ void printing(int n, float x) {
     assert(n < 3);
     assert(n > 0);
 }
+
+// C++17 has no trigraphs.
+#pragma clang diagnostic ignored "-Wtrigraphs"
+// run: surprise 1 1
+// gives: what??! (??)
+extern "C" __global__ void surprise() { printf("what??! (??)\n"); }

@@ -53,10 +53,23 @@ pub(crate) fn tokens(db: &dyn Db, file: SourceFile) -> Tokens {
     if is_buffer(db, file) { buffer(db, file).0.clone() } else { lex_file(file.text(db)).into() }
 }
 
+/// The file's tokens as C++17 reads them, if it has trigraphs, which that language has dropped. They
+/// stand where [`tokens`] do. So a file in which a trigraph joins lines or is part of the syntax
+/// has none, and is read as C would read it.
+#[salsa::tracked(returns(as_deref))]
+pub(crate) fn without_trigraphs(db: &dyn Db, file: SourceFile) -> Option<Vec<Token>> {
+    memmem::find(file.text(db).as_bytes(), b"??")?;
+    let own = lex_text(&splice(file.text(db), |_| None).0);
+    (own.len() == tokens(db, file).len()).then_some(own)
+}
+
 fn lex_file(text: &str) -> Vec<Token> {
-    let (text, _) = remove_splices(text);
+    lex_text(&remove_splices(text).0)
+}
+
+fn lex_text(text: &str) -> Vec<Token> {
     let mut tokens = Vec::with_capacity(text.len() / 2);
-    lex::<true>(&text, FRESH_LINE, |token, _| tokens.push(token));
+    lex::<true>(text, FRESH_LINE, |token, _| tokens.push(token));
     tokens.shrink_to_fit();
     tokens
 }
@@ -135,6 +148,10 @@ fn lex<const SPELLS: bool>(text: &str, flags: u32, emit: impl FnMut(Token, Range
 
 /// Replaces trigraphs, and joins each line that ends in a backslash to the next.
 fn remove_splices(text: &str) -> (Cow<'_, str>, Vec<Splice>) {
+    splice(text, trigraph)
+}
+
+fn splice(text: &str, trigraph: impl Fn(u8) -> Option<char>) -> (Cow<'_, str>, Vec<Splice>) {
     let bytes = text.as_bytes();
     let mut joined = String::new();
     let mut splices = Vec::new();

@@ -22,7 +22,7 @@ use self::macros::Macros;
 pub(crate) use self::pragma::Pragma;
 use self::trace::Trace;
 use crate::item::{is_cpp, language};
-use crate::lexer::{leading_directives, lex_fragment, positions, tokens};
+use crate::lexer::{leading_directives, lex_fragment, positions, tokens, without_trigraphs};
 use crate::location::{Loc, Region, Source};
 use crate::name::{Name, sym};
 use crate::token::{Lexeme, Token};
@@ -345,6 +345,8 @@ impl<'db> Preprocessor<'db> {
         first: usize,
         at: Loc,
     ) -> Frame<'db> {
+        let as_cpp = self.is_hip.then(|| without_trigraphs(self.db, file)).flatten();
+        let tokens = as_cpp.map_or(tokens, |all| &all[first..][..tokens.len()]);
         let source = Source::File { file, first: first as u32, included_at: at };
         let start = self.add_region(source, tokens.len(), at);
         Frame {
