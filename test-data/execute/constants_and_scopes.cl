@@ -1,6 +1,6 @@
 // launch: global=1 local=1
 // flags: -cl-std=CL1.2 -w
-// out: 1065353217 1065353216 1 0 2139095039 3 2 15361 15360 15361 15361 1 31743 8 1 0 1 131072 3 3 1
+// out: 1065353217 1065353216 1 0 2139095039 3 2 15361 15360 15361 15361 1 31743 8 1 0 1 131072 3 3 1 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0
 // Literals that a second rounding would spoil, wide enumerators, unions that change their member,
 // the scopes of statements, and a cast to one of gcc's vectors. clang 19 gives the same values.
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable

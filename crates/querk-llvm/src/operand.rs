@@ -42,6 +42,8 @@ pub(crate) enum Kind<'a> {
     Splat(Box<Operand<'a>>),
     Cast(&'a str, Box<Operand<'a>>),
     Binary(&'a str, Flags, Box<[Operand<'a>; 2]>),
+    /// A vector, and the index of one of its lanes.
+    Lane(Box<[Operand<'a>; 2]>),
     Element(Element<'a>),
 }
 
@@ -183,6 +185,11 @@ impl<'a> Types<'a> {
                 let left = self.typed(cursor)?;
                 cursor.expect(",")?;
                 Kind::Binary(name, flags, Box::new([left, self.typed(cursor)?]))
+            }
+            "extractelement" => {
+                let vector = self.typed(cursor)?;
+                cursor.expect(",")?;
+                Kind::Lane(Box::new([vector, self.typed(cursor)?]))
             }
             _ => return Err(at.unsupported(format_args!("`{name}` in a constant"))),
         };

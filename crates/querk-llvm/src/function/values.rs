@@ -103,7 +103,14 @@ impl<'a> Reader<'_, 'a> {
                 let (left, right) = (self.value(&operands[0])?, self.value(&operands[1])?);
                 self.binary(name, *flags, ty, &left, &right)?
             }
-            Kind::Binary(..) => return Err(self.wrong_types()),
+            Kind::Lane(operands) if matches!(operands[0].ty, Ty::Vector(..)) => {
+                let (vector, index) = (self.value(&operands[0])?, self.value(&operands[1])?);
+                let index = index.first().and_then(|&it| self.b.constant(it));
+                let lanes = self.lanes(&vector);
+                let lane = index.and_then(|it| lanes.get(usize::try_from(it).ok()?));
+                smallvec![*lane.ok_or_else(|| self.wrong_types())?]
+            }
+            Kind::Binary(..) | Kind::Lane(_) => return Err(self.wrong_types()),
             Kind::Element(element) => smallvec![self.element(element)?],
         };
         match values.iter().map(|&value| self.b.ty(value)).eq(leaves.iter().map(|leaf| leaf.ty)) {
