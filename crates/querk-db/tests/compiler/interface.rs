@@ -247,3 +247,14 @@ fn a_long_loop_runs_to_its_end_or_is_an_error() {
         }
     }
 }
+
+/// A lane that read only zeros would never leave the first loop.
+#[test]
+fn unused_lanes_do_not_use_up_the_drivers_iterations() {
+    let source = "kernel void k(global int *p) {
+        int end = get_global_id(0);
+        while (p[end] >= 0) end++;
+        for (int i = 0; i < end; i++) p[i] += end;
+    }";
+    crate::support::check_run(source, &[1], &["buffer:int:0,1,2,3,4,5,-1"], "p: 6 7 8 9 10 11 -1");
+}

@@ -3,10 +3,13 @@
 //! Debian 12's lavapipe gives each sub-group 65,535 iterations for all of its loops together. After
 //! that it leaves every loop at the end of the first iteration, and says nothing. So the kernel gets
 //! one more loop at its end, and one more buffer in which to report that this loop fell short.
+//!
+//! The unused lanes of a partial sub-group run loops too, on loads that give zero, and can use up
+//! all the iterations. So the kernel also gets a first test, at which those lanes return.
 
 use querk_spirv::binary::{self, HEADER_WORDS, Version};
 use querk_spirv::reflection::{Binding, Kernel};
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, Op, Scope, StorageClass};
 
 use super::Device;
 use super::patch::{self, end_of, push};
@@ -58,6 +61,14 @@ impl Device {
     }
 }
 
+struct Watch {
+    buffer: u32,
+    /// A whole function.
+    last_loop: Vec<u32>,
+    /// It ends by starting a block.
+    first_test: Vec<u32>,
+}
+
 /// What is added to a module, by the section in which it goes.
 struct Addition<'a> {
     module: &'a [u32],
@@ -87,9 +98,9 @@ impl Addition<'_> {
         Ok(known.map_or_else(|| self.declare(op, None, operands), |(&id, _)| id))
     }
 
-    /// Declares the buffer, and gives it with the function that runs the loop.
+    /// Declares the buffer, and makes the code that uses it.
     #[rustfmt::skip]
-    fn function(&mut self, at: Binding, [void, function]: [u32; 2]) -> Result<(u32, Vec<u32>)> {
+    fn function(&mut self, at: Binding, [void, function]: [u32; 2]) -> Result<Watch> {
         let (word, truth) = (self.unique_type(Op::TypeInt, &[32, 0])?, self.unique_type(Op::TypeBool, &[])?);
         let signature = self.unique_type(Op::TypeFunction, &[void])?;
         let [zero, one] = [0, 1].map(|value| self.declare(Op::Constant, Some(word), &[value]));
@@ -133,9 +144,25 @@ impl Addition<'_> {
             (Op::Return, &[]),
             (Op::FunctionEnd, &[]),
         ];
-        let mut words = Vec::new();
-        code.into_iter().for_each(|(op, operands)| push(&mut words, op, operands));
-        Ok((buffer, words))
+        // The driver gives an unused lane zero for an atomic, but may give it a neighbour's load.
+        let [place, found, is_unused, leave, stay] = [(); _].map(|()| self.id());
+        let device = self.declare(Op::Constant, Some(word), &[Scope::Device as u32]);
+        let first_test: [(Op, &[u32]); _] = [
+            (Op::AccessChain, &[to_word, place, buffer, zero]),
+            (Op::AtomicOr, &[word, found, place, device, zero, zero]),
+            (Op::IEqual, &[truth, is_unused, found, zero]),
+            (Op::SelectionMerge, &[stay, 0]),
+            (Op::BranchConditional, &[is_unused, leave, stay]),
+            (Op::Label, &[leave]),
+            (Op::Return, &[]),
+            (Op::Label, &[stay]),
+        ];
+        let encode = |code: &[(Op, &[u32])]| {
+            let mut words = Vec::new();
+            code.iter().for_each(|&(op, operands)| push(&mut words, op, operands));
+            words
+        };
+        Ok(Watch { buffer, last_loop: encode(&code), first_test: encode(&first_test) })
     }
 }
 
@@ -145,14 +172,28 @@ fn with_last_loop(module: &Module, kernel: &Kernel, binding: Binding) -> Result<
     let mut added =
         Addition { module: old, next_id, decorations: Vec::new(), declarations: Vec::new() };
     let (void, function) = (added.unique_type(Op::TypeVoid, &[])?, added.id());
-    let (buffer, mut code) = added.function(binding, [void, function])?;
+    let Watch { buffer, mut last_loop, first_test } = added.function(binding, [void, function])?;
 
     let lists_buffers = module.version >= Version { major: 1, minor: 4 };
     let mut words = old[..HEADER_WORDS].to_vec();
     let mut is_in_entry = false;
+    // The label of the kernel's first block, from there until the block's variables have passed.
+    let (mut first_label, mut has_test) = (None, false);
     for instruction in binary::instructions(old)?.flatten() {
         let whole = &old[instruction.offset..][..1 + instruction.operands.len()];
+        let is_prologue = matches!(instruction.op(), Some(Op::Variable | Op::Line | Op::NoLine));
+        if let Some(label) = first_label.take_if(|_| !is_prologue) {
+            words.extend(&first_test);
+            push(&mut words, Op::Branch, &[label]);
+            push(&mut words, Op::Label, &[label]);
+        }
         match (instruction.op(), instruction.operands) {
+            // Variables must stay in the first block. Its old label moves on, since phis name it.
+            (Some(Op::Label), &[label]) if is_in_entry && !has_test => {
+                (first_label, has_test) = (Some(label), true);
+                push(&mut words, Op::Label, &[added.id()]);
+                continue;
+            }
             (Some(Op::EntryPoint), &[_, id, ..]) if id == entry && lists_buffers => {
                 push(&mut words, Op::EntryPoint, &[instruction.operands, &[buffer]].concat());
                 continue;
@@ -165,7 +206,7 @@ fn with_last_loop(module: &Module, kernel: &Kernel, binding: Binding) -> Result<
             }
             (Some(Op::Function), &[_, id, ..]) => {
                 words.append(&mut added.declarations);
-                words.append(&mut code);
+                words.append(&mut last_loop);
                 is_in_entry = id == entry;
             }
             (Some(Op::Return), _) if is_in_entry => {
