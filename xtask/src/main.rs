@@ -8,7 +8,6 @@ mod corpus;
 mod differential;
 mod dist;
 mod editors;
-mod hot_functions;
 mod modules;
 mod nabu;
 mod neovim;
@@ -69,8 +68,6 @@ enum Task {
     Swiftshader(swiftshader::Options),
     /// Make an archive of the programs, with shell completions, man pages and the manual
     Dist(dist::Options),
-    /// List the functions that compiles run, which the linker then keeps together
-    HotFunctions(querk::Choice),
     /// Check the editors' set-up code with tsc, eslint and luacheck
     LintEditors,
     /// Package the VS Code extension as target/querk.vsix
@@ -105,7 +102,6 @@ fn main() -> ExitCode {
         Task::Conformance(options) => conformance::run(&options),
         Task::Swiftshader(options) => swiftshader::run(&options),
         Task::Dist(options) => dist::run(&options),
-        Task::HotFunctions(querk) => hot_functions::run(&querk),
         Task::LintEditors => editors::lint(),
         Task::Vscode => editors::package_vscode(),
         Task::Neovim(options) => neovim::run(&options),

@@ -149,7 +149,6 @@ impl Server {
 
     /// `None` if a second wave is due before the next event.
     fn check_and_wait(&mut self, events: &Receiver<Event>) -> Option<Event> {
-        querk_heap::share();
         match self.start_checks() {
             Some(due) => events.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
             None => Some(events.recv().expect("the workers hold senders")),

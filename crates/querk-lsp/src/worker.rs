@@ -20,11 +20,7 @@ impl Worker {
         let (sender, jobs) = mpsc::channel::<Job>();
         let thread =
             std::thread::Builder::new().name(name.to_owned()).stack_size(querk_db::STACK_BYTES);
-        let run = move |job: Job| {
-            let sent = events.send(job());
-            querk_heap::share();
-            sent.ok()
-        };
+        let run = move |job: Job| events.send(job()).ok();
         thread.spawn(move || jobs.iter().try_for_each(run))?;
         Ok(Worker(sender))
     }

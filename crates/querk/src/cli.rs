@@ -77,7 +77,7 @@ pub(crate) enum Command {
     },
 }
 
-#[derive(Args, Default, PartialEq)]
+#[derive(Args)]
 pub(crate) struct CompileArgs {
     /// OpenCL C (.cl), HIP (.hip, .cu), LLVM IR (.ll, .bc) or SPIR-V (.spv)
     #[arg(required = true, value_name = "FILE")]
@@ -260,44 +260,5 @@ pub(crate) fn parse(args: Vec<OsString>) -> Result<(Command, Vec<String>), Failu
             _ => own.push(word),
         }
     }
-    Ok((plain_compile(&own).map_or_else(|| Command::parse_from(own), Command::Compile), flags))
-}
-
-/// What a build system runs for each file. Setting clap up would be a twentieth of a small compile.
-fn plain_compile(words: &[OsString]) -> Option<CompileArgs> {
-    let (file, output) = match words.get(1..)? {
-        [command, file, o, output] | [command, o, output, file]
-            if command == "compile" && o == "-o" =>
-        {
-            (file, output)
-        }
-        _ => return None,
-    };
-    let is_plain = |word: &OsString| word.as_encoded_bytes().first().is_some_and(|&it| it != b'-');
-    (is_plain(file) && is_plain(output)).then(|| CompileArgs {
-        files: vec![file.into()],
-        output: Some(output.into()),
-        ..CompileArgs::default()
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_short_cut_agrees_with_clap() {
-        const WORDS: [&str; 7] = ["a.cl", "b", "-o", "-", "--", "--time", ""];
-        let mut taken = 0;
-        for first in WORDS {
-            for rest in WORDS.iter().flat_map(|&second| WORDS.map(|third| [second, third])) {
-                let words = ["querk", "compile", first, rest[0], rest[1]].map(OsString::from);
-                let Some(short) = plain_compile(&words) else { continue };
-                let parsed = Command::try_parse_from(&words);
-                assert!(matches!(parsed, Ok(Command::Compile(args)) if args == short), "{words:?}");
-                taken += 1;
-            }
-        }
-        assert_eq!(taken, 8);
-    }
+    Ok((Command::parse_from(own), flags))
 }

@@ -15,15 +15,12 @@ mod opt;
 mod output;
 mod run;
 mod run_checks;
-pub mod start;
 mod timing;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::panic::{UnwindSafe, catch_unwind};
 use std::path::Path;
 
-use corosensei::stack::DefaultStack;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
@@ -64,13 +61,15 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     if matches!(failure, Failure::Usage(_)) { 2 } else { 1 }
 }
 
-/// A thread could have the stack too, but with its own heap it costs a tenth of a small job.
-fn on_large_stack<E: From<Failure>>(
-    work: impl FnOnce() -> Result<(), E> + UnwindSafe,
+/// Runs `work` on a thread whose stack is deep enough for any input. A panic there has already
+/// printed its message.
+fn on_large_stack<E: From<Failure> + Send + 'static>(
+    work: impl FnOnce() -> Result<(), E> + Send + 'static,
 ) -> Result<(), E> {
-    let stack = DefaultStack::new(querk_db::STACK_BYTES)
-        .map_err(|error| Failure::Input(format!("cannot reserve a stack: {error}")))?;
-    corosensei::on_stack(stack, || catch_unwind(work)).unwrap_or(Err(Failure::Reported.into()))
+    let thread = std::thread::Builder::new().stack_size(querk_db::STACK_BYTES).spawn(work);
+    let thread =
+        thread.map_err(|error| Failure::Input(format!("cannot start a thread: {error}")))?;
+    thread.join().unwrap_or(Err(Failure::Reported.into()))
 }
 
 fn execute(args: Vec<OsString>) -> Result<(), Failure> {

@@ -1,3 +1,3 @@
-#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
-
-querk::entry_point!(querk::clspv::main);
+fn main() -> std::process::ExitCode {
+    querk::clspv::main(std::env::args_os()).into()
+}

@@ -60,7 +60,6 @@ pub(super) fn watch(args: &BuildArgs, flags: &[String]) -> Result<(), Failure> {
             if std::mem::take(&mut has_built) {
                 report("watching for changes");
             }
-            querk_heap::share();
             news = changes.wait()?;
         }
     }
