@@ -59,8 +59,3 @@ pub trait Hooks {
     /// the function had last, if they are known.
     fn leave(&mut self, _: &Function, _item: Item, _latest: &dyn Fn(Value) -> Option<u64>) {}
 }
-
-/// Watches nothing.
-pub struct NoHooks;
-
-impl Hooks for NoHooks {}

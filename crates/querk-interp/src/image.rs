@@ -1,5 +1,7 @@
 //! OpenCL's images, in host memory.
 
+use querk_ir::Texel;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Image {
     pub kind: ImageKind,
@@ -101,11 +103,17 @@ impl ChannelType {
         }
     }
 
+    /// The way in which a kernel must read and write it.
+    pub fn texel(self) -> Texel {
+        match self {
+            Self::Char | Self::Short | Self::Int => Texel::Signed,
+            Self::Uchar | Self::Ushort | Self::Uint => Texel::Unsigned,
+            _ => Texel::Float,
+        }
+    }
+
     /// Whether kernels see integers, rather than floats.
     pub fn is_integer(self) -> bool {
-        matches!(
-            self,
-            Self::Char | Self::Short | Self::Int | Self::Uchar | Self::Ushort | Self::Uint
-        )
+        self.texel() != Texel::Float
     }
 }

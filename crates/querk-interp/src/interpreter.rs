@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use self::frame::{Frame, Words};
 use crate::dispatch::Group;
+use crate::memory::lane_places;
 use crate::word::Word;
 use crate::{AllocationId, Contents, DeviceMemory, Dispatch, Hooks, Item, KernelArg};
 use crate::{LaunchError, Trap};
@@ -190,9 +191,9 @@ impl<'a> Interpreter<'a> {
     fn argument(&mut self, ty: Type, arg: &KernelArg) -> Words {
         let id = match (arg, ty) {
             (KernelArg::Value(bytes), Type::Num(scalar, lanes)) => {
-                let (contents, size) = (Contents::from(&bytes[..]), scalar.bytes() as usize);
-                let lane = |lane: usize| contents.read(lane * size..(lane + 1) * size);
-                return (0..lanes.into()).map(lane).collect();
+                let contents = Contents::from(&bytes[..]);
+                let size = usize::from(lanes) * scalar.bytes() as usize;
+                return lane_places(0..size, scalar).map(|place| contents.read(place)).collect();
             }
             (KernelArg::Null, _) => return Words::from_elem(Word::known(0), 1),
             (KernelArg::Sampler(sampler), _) => {

@@ -37,7 +37,7 @@ mod word;
 
 pub use dispatch::{Dispatch, KernelArg};
 pub use fault::{LaunchError, Trap};
-pub use hooks::{Hooks, Item, MemoryEvent, NoHooks, Use};
+pub use hooks::{Hooks, Item, MemoryEvent, Use};
 pub use image::{ChannelOrder, ChannelType, Image, ImageKind};
 pub use interpreter::{PrintfOutput, launch};
 pub use memory::{AllocationId, Contents, DeviceMemory};

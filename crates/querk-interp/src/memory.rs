@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use querk_ir::{Space, Symbol};
+use querk_ir::{Scalar, Space, Symbol};
 use rustc_hash::FxHashMap;
 
 use crate::word::Word;
@@ -11,6 +11,12 @@ use crate::{ChannelOrder, ChannelType, Image, Trap};
 /// Every allocation starts at a multiple of the largest alignment in OpenCL C, that of `long16`,
 /// and at least this far after the one before. So null and the end of an object are in no object.
 const SPACING: u64 = 128;
+
+/// Cuts `bytes` into the places of lanes of type `ty`.
+pub(crate) fn lane_places(bytes: Range<usize>, ty: Scalar) -> impl Iterator<Item = Range<usize>> {
+    let size = ty.bytes() as usize;
+    bytes.step_by(size).map(move |start| start..start + size)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AllocationId(u32);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use querk_ir::{Scalar, Texel};
 
-use crate::memory::TexelLayout;
+use crate::memory::{TexelLayout, lane_places};
 use crate::word::Word;
 use crate::{ChannelOrder, ChannelType, Contents};
 
@@ -13,15 +13,6 @@ use crate::{ChannelOrder, ChannelType, Contents};
 pub(crate) type Colour = [Word; 4];
 
 impl TexelLayout {
-    /// The way in which a kernel must read and write it.
-    pub(crate) fn texel(&self) -> Texel {
-        match self.channel_type {
-            ChannelType::Char | ChannelType::Short | ChannelType::Int => Texel::Signed,
-            ChannelType::Uchar | ChannelType::Ushort | ChannelType::Uint => Texel::Unsigned,
-            _ => Texel::Float,
-        }
-    }
-
     /// The bytes of a texel, unless it is outside the image.
     pub(crate) fn place(&self, position: [i64; 3]) -> Option<Range<usize>> {
         let mut axes = position.into_iter().zip(self.size.map(i64::from)).rev();
@@ -34,7 +25,8 @@ impl TexelLayout {
 
     /// Black. It is opaque if the image has no alpha, so it also gives the channels that are absent.
     pub(crate) fn border(&self) -> Colour {
-        let one = if self.texel() == Texel::Float { Scalar::F32.float_bits(1.0) } else { 1 };
+        let one =
+            if self.channel_type.texel() == Texel::Float { Scalar::F32.float_bits(1.0) } else { 1 };
         [0, 0, 0, if self.order.channels() == 4 { 0 } else { one }].map(Word::known)
     }
 
@@ -57,8 +49,7 @@ impl TexelLayout {
     /// Each stored channel's position in a colour, with its bytes.
     fn channels(&self, place: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
         let order = if self.order == ChannelOrder::Bgra { [2, 1, 0, 3] } else { [0, 1, 2, 3] };
-        let size = self.channel_type.size();
-        order.into_iter().zip(place.step_by(size).map(move |start| start..start + size))
+        order.into_iter().zip(lane_places(place, self.storage()))
     }
 
     /// The integer as wide as a stored channel.

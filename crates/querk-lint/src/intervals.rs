@@ -72,7 +72,9 @@ impl Intervals {
 
 /// Whether it is a barrier that the source asks for, for this kind of memory.
 pub(crate) fn orders(survey: &Survey<'_>, value: Value, space: Space) -> bool {
-    matches!(survey.function.op(value), Op::Barrier(it) if !it.is_incidental && if space == Space::Local { it.local } else { it.global })
+    let Op::Barrier(fences) = survey.function.op(value) else { return false };
+    let has_fence = if space == Space::Local { fences.local } else { fences.global };
+    has_fence && !fences.is_incidental
 }
 
 /// Returns whether any was new.

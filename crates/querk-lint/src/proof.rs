@@ -203,7 +203,6 @@ impl<'a> Prover<'a> {
         let mut pairs = Vec::new();
         for (position, &(a, object, first)) in shared.iter().enumerate() {
             if self.fuel.spend(shared.len() - position).is_none() {
-                self.fuel = Fuel(0);
                 return pairs;
             }
             let is_local = objects[object].space == Space::Local;

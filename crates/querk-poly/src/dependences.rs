@@ -6,6 +6,7 @@
 use querk_analysis::Facts;
 use querk_ir::{Function, Value};
 
+use crate::scop::fewer;
 use crate::sets::Fuel;
 use crate::{Access, Layout, Polynomial, Scop, Side, Statement, System, Variable};
 
@@ -91,7 +92,7 @@ impl<'a> Conflicts<'a> {
         }
         system.require(Side::First, &first_statement.domain);
         system.require(Side::Second, &second_statement.domain);
-        let exact_bits = first.exact_bits.into_iter().chain(second.exact_bits).min();
+        let exact_bits = fewer(first.exact_bits, second.exact_bits);
         if first.array != second.array
             || exact_bits.is_some_and(|bits| !self.survives_wrapping(first, second, bits))
         {

@@ -21,6 +21,7 @@ use querk_ir::{Function, Value, WorkItem};
 
 use self::expressions::Translator;
 use self::wrapping::Purpose;
+pub(crate) use self::wrapping::fewer;
 use crate::sets::Fuel;
 use crate::{Domain, Monomial, Polynomial, Var};
 

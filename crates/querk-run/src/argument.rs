@@ -1,8 +1,9 @@
 //! Kernel arguments, and whether they suit a kernel.
 
+use querk_ir::Texel;
 use querk_spirv::reflection::{ArgumentKind, DescriptorKind, Kernel};
 
-use crate::module::{Channels, ImageType};
+use crate::module::ImageType;
 use crate::{Error, Image, Module, Result, Sampler, Texture};
 
 /// A launch leaves its results in the buffers and images.
@@ -177,13 +178,12 @@ fn check_image(expected: ImageType, image: &Image) -> Result<(), String> {
     if image.kind != expected.kind {
         return Err(format!("must be an {}, not an {}", expected.kind.name(), image.kind.name()));
     }
-    let wanted = expected
-        .channels
-        .filter(|&it| expected.is_accessed && it != Channels::of(image.channel_type));
+    let wanted =
+        expected.channels.filter(|&it| expected.is_accessed && it != image.channel_type.texel());
     match wanted {
-        Some(Channels::Signed) => Err("must have signed integer channels".to_owned()),
-        Some(Channels::Unsigned) => Err("must have unsigned integer channels".to_owned()),
-        Some(Channels::Float) => Err("must have float, half, unorm or snorm channels".to_owned()),
+        Some(Texel::Signed) => Err("must have signed integer channels".to_owned()),
+        Some(Texel::Unsigned) => Err("must have unsigned integer channels".to_owned()),
+        Some(Texel::Float) => Err("must have float, half, unorm or snorm channels".to_owned()),
         None => Ok(()),
     }
 }

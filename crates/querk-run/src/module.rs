@@ -4,6 +4,7 @@ pub(crate) mod demands;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use querk_ir::Texel;
 use querk_spirv::Reflection;
 use querk_spirv::binary::{self, Header, Instruction, Version};
 use querk_spirv::reflection::{Argument, ArgumentKind, Binding, DescriptorKind, Kernel};
@@ -11,7 +12,7 @@ use querk_spirv::signature::{Signatures, is_for_opencl};
 use spirv::{Decoration, Dim, Op};
 
 use self::demands::Demands;
-use crate::{ChannelType, Error, ImageKind, Result, signature};
+use crate::{Error, ImageKind, Result, signature};
 
 pub struct Module<'a> {
     pub(crate) words: &'a [u32],
@@ -141,7 +142,7 @@ impl<'a> Module<'a> {
 pub(crate) struct ImageType {
     pub(crate) kind: ImageKind,
     /// None for OpenCL, whose types do not say.
-    pub(crate) channels: Option<Channels>,
+    pub(crate) channels: Option<Texel>,
     /// The id of its `OpTypeImage`, in a module for Vulkan.
     pub(crate) id: u32,
     /// The kernel reads it as a storage image.
@@ -150,28 +151,10 @@ pub(crate) struct ImageType {
     pub(crate) is_accessed: bool,
 }
 
-/// The numbers as which a kernel reads and writes an image's channels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Channels {
-    Float,
-    Signed,
-    Unsigned,
-}
-
-impl Channels {
-    pub(crate) fn of(channel_type: ChannelType) -> Channels {
-        match channel_type {
-            ChannelType::Char | ChannelType::Short | ChannelType::Int => Channels::Signed,
-            ChannelType::Uchar | ChannelType::Ushort | ChannelType::Uint => Channels::Unsigned,
-            _ => Channels::Float,
-        }
-    }
-}
-
 /// Kernels reuse bindings, so a binding's image type depends on which variables a kernel reaches.
 #[derive(Default)]
 struct ImageUses {
-    integer_types: BTreeMap<u32, Channels>,
+    integer_types: BTreeMap<u32, Texel>,
     /// The loaded images that `OpImageRead` takes.
     read_back: BTreeSet<u32>,
     /// For image types, pointers to them, and variables.
@@ -195,7 +178,7 @@ impl ImageUses {
             },
             (Op::TypeInt, &[id, _, sign]) => {
                 self.integer_types
-                    .insert(id, if sign == 0 { Channels::Unsigned } else { Channels::Signed });
+                    .insert(id, if sign == 0 { Texel::Unsigned } else { Texel::Signed });
             }
             (Op::TypeImage, &[id, texel, dim, _depth, arrayed, ..]) => {
                 let kind = match (Dim::from_u32(dim), arrayed != 0) {
@@ -208,7 +191,7 @@ impl ImageUses {
                     _ => return,
                 };
                 let channels =
-                    Some(self.integer_types.get(&texel).map_or(Channels::Float, |it| *it));
+                    Some(self.integer_types.get(&texel).copied().unwrap_or(Texel::Float));
                 self.types.insert(
                     id,
                     ImageType { kind, channels, id, is_read_back: false, is_accessed: false },

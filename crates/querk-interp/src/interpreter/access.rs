@@ -6,15 +6,9 @@ use querk_ir::{AtomicOp, BinaryOp, CompareOp, Flags, Function, MathOp, Op, Scala
 
 use super::Interpreter;
 use super::frame::{Frame, Words, word_type};
-use crate::memory::Extent;
+use crate::memory::{Extent, lane_places};
 use crate::word::{self, Word};
 use crate::{Item, MemoryEvent, Trap, Use};
-
-/// The bytes of each lane of type `ty`.
-fn lanes(extent: &Extent, ty: Scalar) -> impl Iterator<Item = Range<usize>> + use<> {
-    let size = ty.bytes() as usize;
-    extent.bytes.clone().step_by(size).map(move |start| start..start + size)
-}
 
 impl Interpreter<'_> {
     pub(super) fn access(
@@ -36,7 +30,7 @@ impl Interpreter<'_> {
             Op::Store(access) => {
                 let extent = self.writable(pointer, size_of(args[1]), access.align)?;
                 let target = self.memory.get_mut(extent.allocation);
-                let places = lanes(&extent, word_type(function, args[1]));
+                let places = lane_places(extent.bytes.clone(), word_type(function, args[1]));
                 for (place, &word) in places.zip(frame.get(args[1], item)) {
                     match function.ty(args[1]).is_handle() {
                         true => target.write_pointer(place, word),
@@ -48,7 +42,8 @@ impl Interpreter<'_> {
             Op::Zero { size, access } => {
                 let extent = self.writable(pointer, size, access.align)?;
                 let contents = &mut self.memory.get_mut(extent.allocation).contents;
-                lanes(&extent, Scalar::I8).for_each(|place| contents.write(place, Word::known(0)));
+                lane_places(extent.bytes.clone(), Scalar::I8)
+                    .for_each(|place| contents.write(place, Word::known(0)));
                 (extent, Use::Write)
             }
             Op::Copy { size, access } => {
@@ -94,7 +89,7 @@ impl Interpreter<'_> {
             byte if ty == Scalar::Bool && byte.bits | byte.unknown > 1 => Word::undefined(ty),
             word => word,
         };
-        lanes(extent, ty).map(read).collect()
+        lane_places(extent.bytes.clone(), ty).map(read).collect()
     }
 
     pub(super) fn report(

@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::frame::{Frame, Words, address_type, word_type};
 use super::{Interpreter, PRINTF_BYTES};
+use crate::memory::lane_places;
 use crate::word::{self, Word};
 use crate::{Contents, Item, Trap};
 
@@ -121,13 +122,9 @@ fn reinterpret(words: &[Word], from: Scalar, to: Scalar) -> Words {
         return words.into();
     }
     let size = words.len() * from.bytes() as usize;
-    let places = |ty: Scalar| {
-        let step = ty.bytes() as usize;
-        (0..size).step_by(step).map(move |start| start..start + step)
-    };
     let mut bytes = Contents::undefined(size as u32);
-    places(from).zip(words).for_each(|(place, &word)| bytes.write(place, word));
-    places(to).map(|place| bytes.read(place)).collect()
+    lane_places(0..size, from).zip(words).for_each(|(place, &word)| bytes.write(place, word));
+    lane_places(0..size, to).map(|place| bytes.read(place)).collect()
 }
 
 /// The products are summed from the first lane on.

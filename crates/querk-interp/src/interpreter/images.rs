@@ -48,7 +48,7 @@ impl Interpreter<'_> {
             ImageOp::ChannelOrder => smallvec![word(layout.order as u32)],
             ImageOp::ChannelType => smallvec![word(layout.channel_type as u32)],
             ImageOp::Sample(texel) | ImageOp::Read(texel) | ImageOp::Write(texel)
-                if texel != layout.texel() =>
+                if texel != layout.channel_type.texel() =>
             {
                 return Err(Trap::ImageMisuse);
             }

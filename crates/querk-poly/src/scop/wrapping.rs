@@ -26,7 +26,7 @@ pub(super) enum Purpose<'a> {
 pub(super) type Congruence = (Polynomial, Option<u32>);
 
 /// The fewer of two counts of bits, where `None` is no limit.
-pub(super) fn fewer(first: Option<u32>, second: Option<u32>) -> Option<u32> {
+pub(crate) fn fewer(first: Option<u32>, second: Option<u32>) -> Option<u32> {
     first.into_iter().chain(second).min()
 }
 

@@ -1,7 +1,7 @@
 //! NumPy's `.npy` files as the contents of buffers and images.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
-use std::thread;
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 
@@ -25,8 +25,8 @@ pub(super) fn shape(element: Element, axes: impl IntoIterator<Item = u64>) -> Ve
 
 /// The array's numbers in C order, as the device takes them.
 pub(super) fn read(element: Element, mut file: &[u8]) -> Result<Contents, String> {
-    // The header's parser may measure the thread's stack, and the command runs on another one.
-    let header = thread::scope(|scope| scope.spawn(|| NpyHeader::from_reader(&mut file)).join())
+    // The header is the user's, so a panic of its parser is no fault of querk's to report.
+    let header = panic::catch_unwind(AssertUnwindSafe(|| NpyHeader::from_reader(&mut file)))
         .map_err(|_| "the header of the `.npy` file is damaged")?
         .map_err(|error| format!("this is no `.npy` file: {error}"))?;
     let (scalar, is_big_endian) = scalar_of(&header.dtype())

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use ash::vk;
+use querk_ir::Texel;
 use querk_spirv::Reflection;
 use querk_spirv::reflection::{
     Argument, ArgumentKind, ArgumentProperty, ArgumentPropertyKind, Binding, Block, BufferLocation,
@@ -14,7 +15,7 @@ use super::image::DeviceImage;
 use super::scope::Scope;
 use crate::argument::owner;
 use crate::layout::{Layout, push_constant};
-use crate::module::{Channels, ImageType};
+use crate::module::ImageType;
 use crate::range::{Grid, Region};
 use crate::{
     Arg, ChannelOrder, ChannelType, Error, Image, ImageKind, Module, Result, Sampler, printf,
@@ -142,13 +143,13 @@ impl Binder<'_, '_> {
     fn blank_like(
         &mut self,
         image: &Image,
-        channels: Channels,
+        channels: Texel,
         kind: DescriptorKind,
     ) -> Result<Resource> {
         let channel_type = match channels {
-            Channels::Float => ChannelType::Float,
-            Channels::Signed => ChannelType::Int,
-            Channels::Unsigned => ChannelType::Uint,
+            Texel::Float => ChannelType::Float,
+            Texel::Signed => ChannelType::Int,
+            Texel::Unsigned => ChannelType::Uint,
         };
         let mut blank = Image { order: ChannelOrder::R, channel_type, bytes: Vec::new(), ..*image };
         blank.bytes = vec![0; blank.byte_count() as usize];

@@ -8,6 +8,7 @@ use querk_spirv::reflection::{ArgumentKind, Kernel};
 use spirv::{Capability, ImageFormat as F, Op};
 
 use super::Device;
+use super::patch::push;
 use crate::argument::owner;
 use crate::{Arg, ChannelOrder, ChannelType, Image, Module, Result};
 
@@ -54,8 +55,8 @@ impl Device {
                 words[instruction.offset + FORMAT_WORD] = format as u32;
             }
         }
-        let capability =
-            [2 << 16 | Op::Capability as u32, Capability::StorageImageExtendedFormats as u32];
+        let mut capability = Vec::new();
+        push(&mut capability, Op::Capability, &[Capability::StorageImageExtendedFormats as u32]);
         words.splice(HEADER_WORDS..HEADER_WORDS, capability);
         Ok(words.into())
     }

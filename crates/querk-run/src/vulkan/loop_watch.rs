@@ -29,17 +29,16 @@ impl Device {
         range: &NdRange,
         args: &mut Vec<Arg>,
     ) -> Result<Printed> {
+        if !self.name().starts_with("llvmpipe") {
+            return self.launch(module, kernel, range, args);
+        }
         let own = module.kernel(kernel)?;
         let layout = Layout::new(module.reflection(), own);
         let has_room = layout.descriptors.len()
             < self.limits.max_per_stage_descriptor_storage_buffers as usize;
         let has_loops =
             binary::instructions(module.words)?.flatten().any(|it| it.op() == Some(Op::LoopMerge));
-        if !self.name().starts_with("llvmpipe")
-            || !has_loops
-            || !has_room
-            || args.len() != own.argument_count as usize
-        {
+        if !has_loops || !has_room || args.len() != own.argument_count as usize {
             return self.launch(module, kernel, range, args);
         }
         let taken = layout.descriptors.keys().filter(|it| it.set == 0).map(|it| it.binding + 1);
