@@ -2,14 +2,14 @@
 
 use querk_base::Code;
 use querk_syntax::ast::{self, Association, Designator, Measure, TypeNameId};
-use querk_syntax::{Name, NodeId, sym};
+use querk_syntax::{Name, NodeId, Part, items_of, sym};
 
 use super::records::find_field;
 use super::{Checker, Operand};
 use crate::builtins;
 use crate::entities::Entity;
 use crate::tree::{ExprId, ExprKind, PlaceKind, StmtKind};
-use crate::types::{QualType, Type, TypeKind};
+use crate::types::{QualType, Scalar, Type, TypeKind};
 
 impl Checker<'_> {
     /// Checks an expression whose value is wanted.
@@ -235,6 +235,11 @@ impl Checker<'_> {
             associations.iter().find(|case| case.ty.is_some_and(|it| self.type_name(it).ty == ty));
         match matching.or_else(|| associations.iter().find(|case| case.ty.is_none())) {
             _ if ty.is_error() => Operand::Value(control),
+            Some(_) if matching.is_some() && self.may_hide_signed_char(ty) => {
+                let message =
+                    "`_Generic` cannot tell `char` from `signed char`, which this file uses";
+                Operand::Value(self.fail(Code::Unsupported, message, node))
+            }
             Some(case) => self.operand(case.value),
             None => Operand::Value(self.fail(
                 Code::TypeMismatch,
@@ -242,5 +247,19 @@ impl Checker<'_> {
                 node,
             )),
         }
+    }
+
+    /// In OpenCL C querk has one type for `char` and `signed char`. Only `_Generic` could tell them
+    /// apart, and only in a unit that spells the second.
+    fn may_hide_signed_char(&self, mut ty: Type) -> bool {
+        while let Some(pointer) = ty.innermost().as_pointer() {
+            ty = pointer.pointee.ty;
+        }
+        let (db, unit) = (self.db, self.item.unit(self.db));
+        let mut items = Part::BOTH.into_iter().flat_map(|part| items_of(db, unit, part));
+        !self.is_cpp()
+            && matches!(ty.innermost().numeric(), Some((Scalar::Char, _)))
+            && items
+                .any(|it| [sym::SIGNED, sym::CHAR].iter().all(|word| it.tokens(db).contains(word)))
     }
 }

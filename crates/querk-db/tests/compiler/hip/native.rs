@@ -161,6 +161,29 @@ fn declarations_that_lookup_would_miss_are_refused() {
 }
 
 #[test]
+fn an_overload_that_comes_after_a_templates_use_is_refused() {
+    let start = "struct X {}; constexpr int pick(const X &&) { return 1; } \
+        template <class T> struct A { static constexpr int v = pick(T()); }; \
+        template <class T> struct B { enum { v = A<T>::v }; };";
+    let late = "constexpr int pick(X &&) { return 2; }";
+    let programs = [
+        format!("{start} constexpr int early = A<X>::v; {late}"),
+        format!("{start} using Y = X; constexpr int early = B<Y>::v; {late}"),
+        // Nothing is used before the overload, or the overload does not suit the call.
+        format!("{start} {late} constexpr int early = B<X>::v; static_assert(early == 2);"),
+        format!(
+            "{start} constexpr int early = A<X>::v; struct Z {{}}; \
+             constexpr int pick(Z) {{ return 3; }} static_assert(early == 1);"
+        ),
+    ];
+    let cases = programs.each_ref().map(|program| (program.as_str(), "*out = early;"));
+    expect![[r#"
+        1:114 error[unsupported]: querk's own front end lacks overloads that are declared after a use of a template that needs them; use `--frontend clang`
+        1:114 error[unsupported]: querk's own front end lacks overloads that are declared after a use of a template that needs them; use `--frontend clang`
+    "#]].assert_eq(&headlines_of_each(&cases));
+}
+
+#[test]
 fn what_would_get_another_meaning_is_refused() {
     let cases = [
         ("struct E {}; struct A { [[no_unique_address]] E e; int x; };", "*out = sizeof(A);"),

@@ -233,9 +233,11 @@ impl<'db> Checker<'db> {
                     // Only a dependent call is looked up again when its template is instantiated.
                     // A friend that its class only declares stands for its later definition.
                     if self.is_declared_by_now(&decl)
-                        || *is_dependent.get_or_insert_with(|| self.is_dependent_call(node))
                         || announced.iter().any(|friend| self.redeclares(&decl, friend, node))
                     {
+                        found.push(decl);
+                    } else if *is_dependent.get_or_insert_with(|| self.is_dependent_call(node)) {
+                        self.refuse_if_too_late(&decl, path, givens, node);
                         found.push(decl);
                     }
                 }

@@ -19,6 +19,7 @@ mod enums;
 mod expressions;
 mod heads;
 mod interpreter;
+mod late_overloads;
 mod launches;
 mod layouts;
 mod lookup;
