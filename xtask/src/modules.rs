@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
-use querk_spirv::binary;
+use querk_interface::binary;
 use spirv::Op;
 
 use crate::units::{self, Unit, table_rows};

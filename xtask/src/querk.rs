@@ -85,7 +85,7 @@ impl Querk {
     pub(crate) fn optimize(&self, words: &[u32], flag: &str) -> Result<Vec<u32>> {
         let folder = tempfile::tempdir()?;
         let (input, output) = (folder.path().join("in.spv"), folder.path().join("out.spv"));
-        fs::write(&input, querk_spirv::binary::bytes_from_words(words))?;
+        fs::write(&input, querk_interface::binary::bytes_from_words(words))?;
         finish(&mut self.opt(flag, &input, &output))?;
         read_module(&output)
     }
@@ -104,5 +104,5 @@ pub(crate) fn finish(command: &mut Command) -> Result<()> {
 
 pub(crate) fn read_module(path: &Path) -> Result<Vec<u32>> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(querk_spirv::binary::words_from_bytes(&bytes)?)
+    Ok(querk_interface::binary::words_from_bytes(&bytes)?)
 }

@@ -2,12 +2,12 @@
 
 use querk_base::TextRange;
 use querk_db::{Database, Unit};
+use querk_interface::Interface;
+use querk_interface::reflection::{ArgumentKind, Binding, Block, DescriptorKind, Slot};
 use querk_sema::editor::{
     Form, Meaning, Referent, builtin_forms, constant_text, declared_functions, members,
 };
 use querk_sema::{AddressSpace, QualType, Type, TypeKind, builtin_overloads};
-use querk_spirv::Reflection;
-use querk_spirv::reflection::{ArgumentKind, Binding, Block, DescriptorKind, Slot};
 use querk_syntax::editor::{MacroMention, MacroOrigin};
 use querk_syntax::{ItemKind, Name};
 
@@ -246,7 +246,7 @@ fn fields(ty: Type) -> String {
 
 /// How the host passes an argument. None while the unit has errors.
 fn argument_binding(db: &Database, unit: Unit, kernel: Name, ordinal: usize) -> Option<String> {
-    let reflection = Reflection::from_words(&db.compile(unit).output?).ok()?;
+    let reflection = Interface::read(&db.compile(unit).output?).ok()?.reflection;
     let arguments = &reflection.kernel(kernel.as_str())?.arguments;
     let at = |Binding { set, binding }| format!("set {set}, binding {binding}");
     let slot = |Slot { block, offset, size }| {

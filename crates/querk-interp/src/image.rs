@@ -1,6 +1,6 @@
 //! OpenCL's images, in host memory.
 
-use querk_ir::Texel;
+use querk_ir::{ImageDim, Texel};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Image {
@@ -29,6 +29,19 @@ pub enum ImageKind {
     D2,
     D2Array,
     D3,
+}
+
+impl From<ImageDim> for ImageKind {
+    fn from(dim: ImageDim) -> ImageKind {
+        match dim {
+            ImageDim::D1 => ImageKind::D1,
+            ImageDim::D1Array => ImageKind::D1Array,
+            ImageDim::Buffer => ImageKind::D1Buffer,
+            ImageDim::D2 => ImageKind::D2,
+            ImageDim::D2Array => ImageKind::D2Array,
+            ImageDim::D3 => ImageKind::D3,
+        }
+    }
 }
 
 impl ImageKind {

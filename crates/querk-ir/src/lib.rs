@@ -31,6 +31,7 @@ pub use op::{
 };
 pub use program::{
     Definitions, Global, Kernel, KernelParam, ParamKind, Program, Qualifiers, Relocation,
+    is_same_kernel_name,
 };
 pub use rebuild::{AsRewrite, Rebuild, Rewrite, rewrite};
 pub use structurize::{Blocks, Branch, structurize};

@@ -63,22 +63,28 @@ pub struct Kernel {
     /// One for each parameter of the kernel's function.
     pub params: Vec<KernelParam>,
     pub required_size: Option<[u32; 3]>,
-    /// The text that `CL_KERNEL_ATTRIBUTES` reports.
+    /// The number of lanes that each of its sub-groups must have.
+    pub sub_group_size: Option<u32>,
+    /// The text that `CL_KERNEL_ATTRIBUTES` reports. The compiler only passes it on to the host.
     pub attributes: String,
 }
 
-/// Vulkan's SPIR-V cannot ask for a sub-group size, so a host learns it from this attribute.
-const SUB_GROUP_SIZE: &str = "intel_reqd_sub_group_size(";
-
 impl Kernel {
-    pub fn require_sub_group_size(&mut self, size: u32) {
-        self.attributes = format!("{} {SUB_GROUP_SIZE}{size})", self.attributes).trim().into();
-    }
+    pub const SUB_GROUP_SIZE_ATTRIBUTE: &str = "intel_reqd_sub_group_size";
 
-    /// The size that a kernel with these attributes requires.
-    pub fn sub_group_size_in(attributes: &str) -> Option<u32> {
-        attributes.split_once(SUB_GROUP_SIZE)?.1.split_once(')')?.0.parse().ok()
+    /// Records the size, and adds it to the attributes, which is how a Vulkan host learns of it.
+    /// If a size is required twice, the first stands.
+    pub fn require_sub_group_size(&mut self, size: u32) {
+        self.sub_group_size.get_or_insert(size);
+        let attribute = Self::SUB_GROUP_SIZE_ATTRIBUTE;
+        self.attributes = format!("{} {attribute}({size})", self.attributes).trim().into();
     }
+}
+
+/// Whether two spellings name one kernel. Spaces do not count, so that a user may write
+/// `sum<int,4>` for the instance that the compiler calls `sum<int, 4>`.
+pub fn is_same_kernel_name(a: &str, b: &str) -> bool {
+    a.chars().filter(|&it| it != ' ').eq(b.chars().filter(|&it| it != ' '))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -70,6 +70,7 @@ pub(crate) fn describe<'a>(outline: &Outline<'a>, head: &Head<'a>) -> Result<Ker
         name: head.name.into(),
         params,
         required_size,
+        sub_group_size: None,
         attributes: attributes.unwrap_or_default(),
     };
     let lanes = outline.metadata(head, "!intel_reqd_sub_group_size");

@@ -13,6 +13,7 @@ pub(crate) fn describe(signature: &Signature, body: &Body) -> Kernel {
         name: Symbol::new_static(name),
         params: body.kernel_params.iter().map(param).collect(),
         required_size: signature.attributes.reqd_work_group_size,
+        sub_group_size: None,
         attributes: attribute_text(&signature.attributes),
     };
     if let Some(size) = signature.attributes.reqd_sub_group_size {

@@ -1,10 +1,10 @@
 //! Kernel arguments, and whether they suit a kernel.
 
+use querk_interface::ImageUse;
+use querk_interface::reflection::{ArgumentKind, DescriptorKind, Kernel};
 use querk_ir::Texel;
-use querk_spirv::reflection::{ArgumentKind, DescriptorKind, Kernel};
 
-use crate::module::ImageType;
-use crate::{Error, Image, Module, Result, Sampler, Texture};
+use crate::{Error, Image, ImageKind, Module, Result, Sampler, Texture};
 
 /// A launch leaves its results in the buffers and images.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,7 +97,7 @@ pub(crate) fn check(module: &Module, kernel: &Kernel, args: &[Arg]) -> Result<()
     for (position, arg) in args.iter().enumerate() {
         check_alone(arg, args).map_err(|problem| complain(position, problem))?;
     }
-    let image_types = module.image_types(kernel);
+    let image_types = module.interface.images_of(&kernel.name);
     for parameter in &kernel.arguments {
         let position = parameter.ordinal as usize;
         let arg = &args[owner(args, position)];
@@ -174,9 +174,10 @@ fn is_texel_buffer(image: &Image) -> bool {
     image.kind == crate::ImageKind::D1Buffer
 }
 
-fn check_image(expected: ImageType, image: &Image) -> Result<(), String> {
-    if image.kind != expected.kind {
-        return Err(format!("must be an {}, not an {}", expected.kind.name(), image.kind.name()));
+fn check_image(expected: ImageUse, image: &Image) -> Result<(), String> {
+    let kind = ImageKind::from(expected.dim);
+    if image.kind != kind {
+        return Err(format!("must be an {}, not an {}", kind.name(), image.kind.name()));
     }
     let wanted =
         expected.channels.filter(|&it| expected.is_accessed && it != image.channel_type.texel());

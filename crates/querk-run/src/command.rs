@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use querk_spirv::reflection::Kernel;
+use querk_interface::reflection::Kernel;
 
 use crate::spec::{self, MemorySpec, Output, Spec};
 use crate::{Arg, Device, Error, Module, NdRange, OpenClDevice, Printed, Result, argument};

@@ -9,7 +9,7 @@ pub enum Error {
     #[error("{0}")]
     Usage(String),
     #[error(transparent)]
-    Binary(#[from] querk_spirv::binary::Error),
+    Binary(#[from] querk_interface::binary::Error),
     /// The module contradicts its own reflection.
     #[error("malformed module: {0}")]
     Malformed(String),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use querk_spirv::Reflection;
-use querk_spirv::reflection::{
+use querk_interface::Reflection;
+use querk_interface::reflection::{
     ArgumentKind, Binding, Block, BufferLocation, DescriptorKind, Kernel, Slot,
 };
 

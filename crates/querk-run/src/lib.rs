@@ -19,7 +19,6 @@ mod opencl;
 mod printf;
 mod range;
 mod shader;
-mod signature;
 mod spec;
 mod texture;
 #[expect(unsafe_code, reason = "Vulkan is a C interface")]

@@ -6,7 +6,7 @@
 mod conversion;
 mod float;
 
-use querk_spirv::reflection::PrintfInfo;
+use querk_interface::reflection::PrintfInfo;
 
 use crate::{Error, Result};
 use conversion::Conversion;

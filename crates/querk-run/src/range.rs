@@ -1,6 +1,6 @@
 //! The sizes of a launch.
 
-use querk_spirv::reflection::{Kernel, PushConstantKind};
+use querk_interface::reflection::{Kernel, PushConstantKind};
 
 use crate::{Error, Module, Result};
 

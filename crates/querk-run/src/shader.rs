@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use querk_spirv::reflection::Binding;
+use querk_interface::reflection::Binding;
 
 use crate::{Image, Sampler};
 

@@ -8,7 +8,7 @@ use rspirv::grammar::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::reflection::IMPORT_PREFIX;
+use querk_interface::reflection::IMPORT_PREFIX;
 
 pub(crate) fn core_instruction(opcode: u32) -> Option<&'static Instruction<'static>> {
     // The table's own look-up scans all of it.

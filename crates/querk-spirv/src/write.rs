@@ -27,7 +27,7 @@ use self::items::ItemId;
 pub use self::link::link;
 use self::table::Table;
 use crate::binary::Version;
-use crate::reflection;
+use querk_interface::reflection;
 
 /// One kernel's SPIR-V, before linking.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,8 +4,9 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use expect_test::expect;
+use querk_interface::Interface;
 use querk_spirv::binary::{self, HEADER_WORDS};
-use querk_spirv::{Reflection, disassemble};
+use querk_spirv::disassemble;
 
 fn assemble(text: &str) -> Vec<u32> {
     let mut child = Command::new("spirv-as")
@@ -46,7 +47,7 @@ fn disassembly_names_types_and_constants() {
 
 #[test]
 fn reflection_is_read_and_displayed() {
-    let reflection = Reflection::from_words(&sample()).unwrap();
+    let reflection = Interface::read(&sample()).unwrap().reflection;
     assert_eq!(reflection.constant_data[0].bytes, [1, 255, 0, 0]);
     expect![[r#"
         kernel scale, 8 arguments
@@ -100,7 +101,7 @@ fn a_damaged_word_gives_a_result_or_a_located_error() {
         for replacement in [0, u32::MAX, words[position] ^ 0x1_0000] {
             let mut damaged = words.clone();
             damaged[position] = replacement;
-            let errors = [disassemble(&damaged).err(), Reflection::from_words(&damaged).err()];
+            let errors = [disassemble(&damaged).err(), Interface::read(&damaged).err()];
             for error in errors.into_iter().flatten() {
                 assert!((HEADER_WORDS..words.len()).contains(&error.offset), "{error}");
             }

@@ -181,9 +181,8 @@ pub struct KnownLaunch {
 }
 
 impl KnownLaunch {
-    /// The spaces in a template's arguments are a matter of taste.
     pub fn is_of(&self, kernel: &str) -> bool {
-        self.kernel.replace(' ', "") == kernel.replace(' ', "")
+        querk_ir::is_same_kernel_name(&self.kernel, kernel)
     }
 }
 

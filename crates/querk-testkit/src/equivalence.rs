@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use fastrand::Rng;
-use querk_spirv::binary::bytes_from_words;
+use querk_interface::binary::bytes_from_words;
 
 use crate::generate::choose;
 use crate::glsl::{self, generate_glsl};

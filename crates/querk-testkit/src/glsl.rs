@@ -15,9 +15,9 @@ mod stmt;
 mod types;
 
 use fastrand::Rng;
+use querk_interface::binary::bytes_from_words;
+use querk_interface::reflection::Binding;
 use querk_run::{Descriptor, ShaderInputs};
-use querk_spirv::binary::bytes_from_words;
-use querk_spirv::reflection::Binding;
 
 use crate::generate::choose;
 use crate::lavapipe::input;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use querk_spirv::binary;
+use querk_interface::binary;
 
 use crate::tool;
 

@@ -5,9 +5,9 @@ mod values;
 
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
+use querk_interface::binary;
+use querk_interface::reflection::Binding;
 use querk_run::{Drawing, ShaderInputs};
-use querk_spirv::binary;
-use querk_spirv::reflection::Binding;
 use spirv::{Decoration, Op, StorageClass};
 
 use self::declarations::{Declarations, Type};

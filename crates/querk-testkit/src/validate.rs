@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::Result;
-use querk_spirv::{binary, signature};
+use querk_interface::{binary, is_for_opencl};
 use spirv::{Capability, Op};
 
 use crate::tool;
@@ -15,7 +15,7 @@ const DEFAULT_ENVIRONMENT: &str = "vulkan1.1";
 /// Has `spirv-val` check a module for Vulkan 1.1, or for the first that takes its version. One of the
 /// Kernel flavour is checked for OpenCL.
 pub fn validate(words: &[u32]) -> Result<()> {
-    if signature::is_for_opencl(words) {
+    if is_for_opencl(words) {
         return validate_for(words, opencl_environment(words)?);
     }
     let environment = match binary::Header::parse(words)?.version.minor {

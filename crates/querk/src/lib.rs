@@ -132,7 +132,7 @@ fn options(flags: &[String]) -> Result<querk_db::Options, Failure> {
 
 /// A module that is given as input is of its own flavour, which `--target` must not contradict.
 fn check_flavour(file: &Path, words: &[u32], flags: &[String]) -> Result<(), Failure> {
-    let is_for_opencl = querk_spirv::signature::is_for_opencl(words);
+    let is_for_opencl = querk_interface::is_for_opencl(words);
     let own = if is_for_opencl { "--target=opencl" } else { "--target=vulkan" };
     let [own_first, own_last] = [[&[own.to_owned()], flags], [flags, &[own.to_owned()]]];
     if options(&own_first.concat())? == options(&own_last.concat())? {

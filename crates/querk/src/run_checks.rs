@@ -50,7 +50,7 @@ fn check_files(args: &RunArgs, headers: &[PathBuf]) -> Result<(), Failure> {
 fn declared_parameters(db: &Database, unit: Unit, name: &str) -> Vec<Parameter> {
     let (db, unit) = db.internals(unit);
     let mut kernels = querk_lower::kernels(db, unit).iter();
-    let Some(entry) = kernels.find(|it| it.kernel.name.replace(' ', "") == name.replace(' ', ""))
+    let Some(entry) = kernels.find(|it| querk_ir::is_same_kernel_name(&it.kernel.name, name))
     else {
         return Vec::new();
     };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use querk_spirv::binary::bytes_from_words;
+use querk_interface::binary::bytes_from_words;
 
 use super::memory::{self, peak_megabytes};
 use super::shapes::SHAPES;

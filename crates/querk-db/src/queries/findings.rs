@@ -15,7 +15,7 @@ mod wording;
 use std::sync::Arc;
 
 use querk_base::{Db, Diagnostic, Unit};
-use querk_ir::{Definitions, Function, Global, Inlining, Kernel, Symbol};
+use querk_ir::{Definitions, Function, Global, Inlining, Symbol};
 use querk_lint::{Checked, Proof, Reach, Report, Sizes};
 use querk_lower::{FunctionKey, function_named, global_named, lowered};
 
@@ -88,7 +88,7 @@ fn checked<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Checked {
         kernel: signature.clone(),
         sub_group_size: match unit.is_hip(db) {
             true => Some(unit.language(db).warp_size),
-            false => Kernel::sub_group_size_in(&signature.attributes),
+            false => signature.sub_group_size,
         },
         globals: function.globals().filter_map(global).collect(),
         callees: function.calls().map(|(_, it)| (it.clone(), reach_of(db, unit, it))).collect(),

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use querk_db::{Database, Diagnostic, Options, Unit};
-use querk_spirv::Reflection;
+use querk_interface::Interface;
 use querk_testkit::validate;
 
 use self::project::{Project, ROOTS};
@@ -94,7 +94,7 @@ fn edit_at_random(seed: u64) -> usize {
         if let Some(words) = words {
             compiled += 1;
             // Vulkan accepts no module without an entry point.
-            let has_kernels = !Reflection::from_words(&words).unwrap().kernels.is_empty();
+            let has_kernels = !Interface::read(&words).unwrap().reflection.kernels.is_empty();
             if has_kernels && validated.insert(words.clone()) {
                 validate(&words).unwrap_or_else(|error| panic!("{state}\n{error:#}"));
             }

@@ -51,7 +51,7 @@ fn run(words: &[u32], line: &str) -> querk_run::Result<String> {
     let kernel = fields.next().unwrap();
     let mut size = || fields.next().unwrap().split(',').map(|it| it.parse().unwrap()).collect();
     let range = NdRange { global_size: size(), local_size: size(), ..NdRange::default() };
-    let device = match querk_spirv::signature::is_for_opencl(words) {
+    let device = match querk_interface::is_for_opencl(words) {
         true => pocl().map(|_| POCL_NAME).unwrap(),
         false => LAVAPIPE_NAME,
     };

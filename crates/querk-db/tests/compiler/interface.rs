@@ -1,8 +1,8 @@
 //! What a module asks of its host and its device, and the runner's checks of that.
 
 use querk_db::Stage;
+use querk_interface::Interface;
 use querk_run::{Arg, Error, Module, NdRange};
-use querk_spirv::Reflection;
 use querk_testkit::{PHYSICAL_FLAGS, lavapipe, llvm_ir};
 
 use crate::support::{compile, dump, launch, try_compile};
@@ -35,7 +35,7 @@ fn a_required_sub_group_size_is_met_or_refused() {
     for size in [1, 3, 4, 8, 16, 32, 128] {
         let words = compile(&source(size), &["-cl-std=CL2.0"]);
         assert_eq!(
-            Reflection::from_words(&words).unwrap().kernels[0].required_subgroup_size(),
+            Interface::read(&words).unwrap().reflection.kernels[0].required_subgroup_size,
             Some(size)
         );
         match try_launch(&words, 128, &[Arg::buffer_of_words(&[0; 128])]) {
@@ -54,7 +54,7 @@ fn a_required_sub_group_size_is_met_or_refused() {
     let from_llvm =
         compile(&llvm_ir(&source(16), &["-cl-std=CL2.0", "--target=spir64"]).unwrap(), &["-xir"]);
     assert_eq!(
-        Reflection::from_words(&from_llvm).unwrap().kernels[0].required_subgroup_size(),
+        Interface::read(&from_llvm).unwrap().reflection.kernels[0].required_subgroup_size,
         Some(16)
     );
     assert!(try_compile(&source(0), &[]).unwrap_err().contains("invalid-attribute"));
@@ -109,7 +109,7 @@ fn kernels_share_local_variables_of_one_size() {
             o[1] = 10 * t[o[2]] + u[o[2]]; }
         K(other) K(k)";
     let words = compile(source, &[]);
-    assert_eq!(Reflection::from_words(&words).unwrap().workgroup_variable_sizes, [10_000; 2]);
+    assert_eq!(Interface::read(&words).unwrap().reflection.workgroup_variable_sizes, [10_000; 2]);
     assert_eq!(launch(&words, &[1], &["buffer:int:0,0,0"]), "o: 0 12 0");
 }
 

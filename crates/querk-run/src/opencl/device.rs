@@ -9,7 +9,7 @@ use cl3::device::{
     get_device_info,
 };
 use cl3::{command_queue, context, kernel, platform, program};
-use querk_spirv::binary::bytes_from_words;
+use querk_interface::binary::bytes_from_words;
 
 use super::{DriverResult, Handle, Owned};
 use crate::{Error, Module, Result, choice};
@@ -95,7 +95,7 @@ impl OpenClDevice {
     }
 
     fn check_takes(&self, module: &Module) -> Result<()> {
-        let Some(signatures) = &module.signatures else {
+        let Some(signatures) = &module.interface.signatures else {
             return Err(Error::Usage("the module is for Vulkan, not for OpenCL".to_owned()));
         };
         let bits = get_device_info(self.raw, CL_DEVICE_ADDRESS_BITS).to("describe the device")?;

@@ -1,7 +1,7 @@
 //! Holds the numbers of an argument against those of its parameter. A device sees only bytes, so
 //! `int:2` for a `float` would otherwise be a denormal.
 
-use querk_spirv::signature::Lanes;
+use querk_interface::signature::NumberShape;
 
 use super::{Element, Scalar, record, split};
 use crate::{Error, Module, Result};
@@ -40,7 +40,7 @@ fn numbers(scalar: Scalar, count: usize, start: usize) -> impl Iterator<Item = N
 pub fn parameters_in(words: &[u32], kernel: &str) -> Vec<Parameter> {
     let Ok(module) = Module::new(words) else { return Vec::new() };
     let Ok(kernel) = module.kernel(kernel) else { return Vec::new() };
-    let mut signatures = module.signatures.iter().flat_map(|it| &it.kernels);
+    let mut signatures = module.interface.signatures.iter().flat_map(|it| &it.kernels);
     let signature = signatures.find(|it| it.name == kernel.name);
     let last =
         kernel.arguments.iter().map(|it| it.ordinal).filter(|&it| it < u16::MAX.into()).max();
@@ -48,7 +48,7 @@ pub fn parameters_in(words: &[u32], kernel: &str) -> Vec<Parameter> {
         let info = kernel.arguments.iter().find(|it| it.ordinal == ordinal)?.info.as_ref();
         let element = match signature {
             Some(signature) => {
-                let Lanes { count, bytes, is_float } =
+                let NumberShape { count, bytes, is_float } =
                     signature.parameters[ordinal as usize].lanes?;
                 let scalar = if is_float { Scalar::Float } else { Scalar::Signed };
                 Element { scalar: scalar(bytes as usize), lanes: count.min(16) as usize }

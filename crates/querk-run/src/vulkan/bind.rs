@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 
 use ash::vk;
-use querk_ir::Texel;
-use querk_spirv::Reflection;
-use querk_spirv::reflection::{
+use querk_interface::ImageUse;
+use querk_interface::Reflection;
+use querk_interface::reflection::{
     Argument, ArgumentKind, ArgumentProperty, ArgumentPropertyKind, Binding, Block, BufferLocation,
     DescriptorKind, Kernel, Slot,
 };
+use querk_ir::Texel;
 
 use super::buffer::Buffer;
 use super::image::DeviceImage;
 use super::scope::Scope;
 use crate::argument::owner;
 use crate::layout::{Layout, push_constant};
-use crate::module::ImageType;
 use crate::range::{Grid, Region};
 use crate::{
     Arg, ChannelOrder, ChannelType, Error, Image, ImageKind, Module, Result, Sampler, printf,
@@ -79,8 +79,8 @@ pub(super) fn bind(
         scope,
         kernel,
         args,
-        measures_bytes: module.demands.measures_bytes,
-        image_types: module.image_types(kernel),
+        measures_bytes: module.interface.demands.measures_bytes,
+        image_types: module.interface.images_of(&kernel.name),
         blocks: blocks.collect(),
         resources: BTreeMap::new(),
         bound: Bound::default(),
@@ -100,7 +100,7 @@ struct Binder<'a, 'd> {
     kernel: &'a Kernel,
     args: &'a [Arg],
     measures_bytes: bool,
-    image_types: BTreeMap<Binding, ImageType>,
+    image_types: BTreeMap<Binding, ImageUse>,
     blocks: BTreeMap<Block, Vec<u8>>,
     /// By position, so that two parameters can share one.
     resources: BTreeMap<usize, Resource>,
@@ -121,9 +121,8 @@ impl Binder<'_, '_> {
                 self.bound.descriptors.insert(binding, resource);
             }
             (ArgumentKind::Descriptor(kind, binding), Arg::Image(image))
-                if let Some(&ImageType {
-                    channels: Some(channels), is_accessed: false, ..
-                }) = self.image_types.get(&binding) =>
+                if let Some(&ImageUse { channels: Some(channels), is_accessed: false, .. }) =
+                    self.image_types.get(&binding) =>
             {
                 let resource = self.blank_like(image, channels, kind)?;
                 self.bound.descriptors.insert(binding, resource);

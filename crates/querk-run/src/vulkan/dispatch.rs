@@ -3,7 +3,7 @@
 use std::sync::PoisonError;
 
 use ash::vk::{self, AccessFlags as Access, ImageLayout, PipelineStageFlags as Stage};
-use querk_spirv::reflection::DescriptorKind;
+use querk_interface::reflection::DescriptorKind;
 
 use super::DriverResult;
 use super::bind::{Bound, Resource};

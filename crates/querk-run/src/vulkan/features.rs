@@ -7,12 +7,12 @@ use std::ops::RangeInclusive;
 
 use ash::vk::{self, API_VERSION_1_2, API_VERSION_1_3};
 use ash::{ext, khr};
-use querk_spirv::binary::Version;
+use querk_interface::Feature;
+use querk_interface::binary::Version;
 use spirv::Capability;
 
 use super::float_controls::FloatControls;
 use super::{Device, DriverResult};
-use crate::module::demands::Feature;
 use crate::{Module, Result};
 
 /// Stands for the version that absorbed an extension, where none has.
@@ -69,11 +69,11 @@ impl Support {
 impl Device {
     /// Says why the device cannot take this module, if it cannot.
     pub fn check_module(&self, module: &Module) -> Result<()> {
-        let (needed, newest) = (module.version, self.support.spirv_version);
+        let (needed, newest) = (module.interface.version, self.support.spirv_version);
         if needed > newest {
             return Err(self.unsupported(format_args!("SPIR-V {needed}: its newest is {newest}")));
         }
-        for &number in &module.capabilities {
+        for &number in &module.interface.capabilities {
             match Capability::from_u32(number) {
                 Some(capability) if self.support.has(capability) => {}
                 Some(other) => return Err(self.unsupported(format_args!("capability {other:?}"))),
@@ -81,13 +81,15 @@ impl Device {
             }
         }
         if let Some(lacking) =
-            module.demands.features.iter().find(|it| !self.support.features.contains(it))
+            module.interface.demands.features.iter().find(|it| !self.support.features.contains(it))
         {
             return Err(self.unsupported(format_args!("the feature {}", lacking.name())));
         }
         // Other extensions come with a capability, which has been checked.
         let non_semantic = "SPV_KHR_non_semantic_info";
-        if !self.support.non_semantic_info && module.extensions.iter().any(|e| e == non_semantic) {
+        if !self.support.non_semantic_info
+            && module.interface.extensions.iter().any(|e| e == non_semantic)
+        {
             return Err(self.unsupported(non_semantic));
         }
         Ok(())

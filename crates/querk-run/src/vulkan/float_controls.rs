@@ -1,7 +1,7 @@
 //! SPIR-V's float controls: which of them a device has, and asking for those in a module.
 
 use ash::vk::{self, ShaderFloatControlsIndependence as Independence};
-use querk_spirv::binary::Version;
+use querk_interface::binary::Version;
 use spirv::{Capability, ExecutionMode as Mode, Op};
 
 use super::Device;
@@ -110,19 +110,20 @@ impl Device {
     /// rounding to nearest and subnormal numbers. A mode that the kernel chose for itself stays.
     pub fn with_float_controls(&self, module: &Module, kernel: &str) -> Result<Vec<u32>> {
         let entry = module.entry_point(module.kernel(kernel)?);
-        let (used, own) = (&module.demands.float_widths, module.demands.modes_of(entry));
+        let (used, own) =
+            (&module.interface.demands.float_widths, module.interface.demands.modes_of(entry));
         let (mut capabilities, mut modes) = (Vec::new(), Vec::new());
         for (mode, capability, rival) in WANTED {
             let widths = self.support.float_controls.widths_to_add(mode, rival, used, &own);
-            if !widths.is_empty() && !module.capabilities.contains(&(capability as u32)) {
+            if !widths.is_empty() && !module.interface.capabilities.contains(&(capability as u32)) {
                 push(&mut capabilities, Op::Capability, &[capability as u32]);
             }
             for bits in widths {
                 push(&mut modes, Op::ExecutionMode, &[entry, mode as u32, bits]);
             }
         }
-        let is_declared = module.version >= Version { major: 1, minor: 4 }
-            || module.extensions.iter().any(|it| it == EXTENSION);
+        let is_declared = module.interface.version >= Version { major: 1, minor: 4 }
+            || module.interface.extensions.iter().any(|it| it == EXTENSION);
         if !modes.is_empty() && !is_declared {
             capabilities.extend(extension(EXTENSION));
         }

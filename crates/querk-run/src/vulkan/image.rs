@@ -1,7 +1,7 @@
 //! Images, texel buffers and samplers on the device.
 
 use ash::vk::{self, Format as F, FormatFeatureFlags as Feature};
-use querk_spirv::reflection::DescriptorKind;
+use querk_interface::reflection::DescriptorKind;
 
 use super::DriverResult;
 use super::buffer::Buffer;

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use querk_spirv::binary::{self, HEADER_WORDS};
-use querk_spirv::reflection::{ArgumentKind, Kernel};
+use querk_interface::binary::{self, HEADER_WORDS};
+use querk_interface::reflection::{ArgumentKind, Kernel};
 use spirv::{Capability, ImageFormat as F, Op};
 
 use super::Device;
@@ -26,7 +26,7 @@ impl Device {
         if self.support.reads_any_format || args.is_empty() {
             return Ok(module.words.into());
         }
-        let types = module.image_types(kernel);
+        let types = module.interface.images_of(&kernel.name);
         let mut formats = BTreeMap::new();
         for argument in &kernel.arguments {
             if let ArgumentKind::Descriptor(_, binding) = argument.kind

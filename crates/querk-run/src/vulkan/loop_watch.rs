@@ -7,8 +7,8 @@
 //! The unused lanes of a partial sub-group run loops too, on loads that give zero, and can use up
 //! all the iterations. So the kernel also gets a first test, at which those lanes return.
 
-use querk_spirv::binary::{self, HEADER_WORDS, Version};
-use querk_spirv::reflection::{Binding, Kernel};
+use querk_interface::binary::{self, HEADER_WORDS, Version};
+use querk_interface::reflection::{Binding, Kernel};
 use spirv::{Decoration, Op, Scope, StorageClass};
 
 use super::Device;
@@ -173,7 +173,7 @@ fn with_last_loop(module: &Module, kernel: &Kernel, binding: Binding) -> Result<
     let (void, function) = (added.unique_type(Op::TypeVoid, &[])?, added.id());
     let Watch { buffer, mut last_loop, first_test } = added.function(binding, [void, function])?;
 
-    let lists_buffers = module.version >= Version { major: 1, minor: 4 };
+    let lists_buffers = module.interface.version >= Version { major: 1, minor: 4 };
     let mut words = old[..HEADER_WORDS].to_vec();
     let mut is_in_entry = false;
     // The label of the kernel's first block, from there until the block's variables have passed.
@@ -217,8 +217,8 @@ fn with_last_loop(module: &Module, kernel: &Kernel, binding: Binding) -> Result<
     }
     words[3] = added.next_id;
     let extension = "SPV_KHR_storage_buffer_storage_class";
-    if module.version < (Version { major: 1, minor: 3 })
-        && !module.extensions.iter().any(|it| it == extension)
+    if module.interface.version < (Version { major: 1, minor: 3 })
+        && !module.interface.extensions.iter().any(|it| it == extension)
     {
         let at = end_of(old, Op::Capability)?;
         words.splice(at..at, patch::extension(extension));

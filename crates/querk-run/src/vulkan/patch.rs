@@ -1,6 +1,6 @@
 //! Adding instructions to a finished module, to suit it to a device.
 
-use querk_spirv::binary::{self, HEADER_WORDS};
+use querk_interface::binary::{self, HEADER_WORDS};
 use spirv::Op;
 
 use crate::Result;

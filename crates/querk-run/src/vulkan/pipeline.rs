@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 
 use ash::vk;
-use querk_spirv::reflection::{ArgumentKind, Block, DescriptorKind, Kernel};
+use querk_interface::reflection::{ArgumentKind, Block, DescriptorKind, Kernel};
 
 use super::Device;
 use super::features::Support;
@@ -139,7 +139,7 @@ impl Device {
     /// The size that the kernel's pipeline must ask for.
     fn subgroup_size_for(&self, kernel: &Kernel, grid: &Grid) -> Result<Option<u32>> {
         let Support { subgroup_size: own, ref subgroup_sizes, max_subgroups, .. } = self.support;
-        match (kernel.required_subgroup_size(), subgroup_sizes) {
+        match (kernel.required_subgroup_size, subgroup_sizes) {
             (Some(size), Some(sizes)) if sizes.contains(&size) && size.is_power_of_two() => {
                 let groups = grid.group_items().div_ceil(size.into());
                 self.check_limit("sub-groups in a work-group", groups, max_subgroups)?;
@@ -155,7 +155,7 @@ impl Device {
     }
 
     fn check_modes(&self, module: &Module, kernel: &Kernel) -> Result<()> {
-        let modes = module.demands.modes_of(module.entry_point(kernel));
+        let modes = module.interface.demands.modes_of(module.entry_point(kernel));
         match modes.into_iter().find(|&(mode, bits)| self.support.float_controls.lacks(mode, bits))
         {
             Some((mode, bits)) => Err(self.unsupported(format_args!("{mode:?} for {bits} bits"))),
@@ -216,9 +216,9 @@ impl Device {
         constants.extend(ids.workgroup_size.into_iter().flatten().zip(grid.local_size));
         constants.extend(ids.global_offset.into_iter().flatten().zip(grid.global_offset));
         constants.extend(ids.work_dim.map(|id| (id, grid.dimensions)));
-        let lanes = kernel.required_subgroup_size().unwrap_or(self.support.subgroup_size);
+        let lanes = kernel.required_subgroup_size.unwrap_or(self.support.subgroup_size);
         constants.extend(ids.subgroup_max_size.map(|id| (id, lanes)));
-        let mut local_bytes = module.demands.local_bytes(module.entry_point(kernel));
+        let mut local_bytes = module.interface.demands.local_bytes(module.entry_point(kernel));
         for argument in &kernel.arguments {
             if let ArgumentKind::Workgroup { spec_id, element_size } = argument.kind {
                 let elements = match args.get(argument.ordinal as usize) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ash::vk::{self, DescriptorType, ImageLayout, PipelineStageFlags as Stage};
-use querk_spirv::reflection::{Binding, DescriptorKind};
+use querk_interface::reflection::{Binding, DescriptorKind};
 
 use super::buffer::Buffer;
 use super::dispatch::{barrier, upload};

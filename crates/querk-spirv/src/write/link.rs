@@ -15,7 +15,7 @@ use super::module::Module;
 use super::reflect::{Instructions, Operand};
 use super::table::Items;
 use crate::binary::Version;
-use crate::reflection::IMPORT_NAME;
+use querk_interface::reflection::IMPORT_NAME;
 
 struct EntryPoint<'a> {
     code: &'a Code,

@@ -44,7 +44,7 @@ pub fn emit(kernel: &Kernel, program: &Program, locate: Option<Locate<'_>>) -> C
         |(_, inst)| matches!(inst.op, IrOp::Binary(op, flags) if op.is_float() && !flags.relaxed),
     );
     let (items, mut capabilities) = declarations.finish();
-    let sub_group_size = Kernel::sub_group_size_in(&kernel.attributes);
+    let sub_group_size = kernel.sub_group_size;
     capabilities.extend(sub_group_size.map(|_| Capability::SubgroupDispatch));
     Code { items, capabilities, kernel: kernel.clone(), may_contract }
 }
@@ -116,7 +116,7 @@ fn execution_modes(module: &mut Module, EntryPoint { code, function, .. }: &Entr
     if !code.may_contract {
         add(ExecutionMode::ContractionOff, &[]);
     }
-    if let Some(size) = Kernel::sub_group_size_in(&code.kernel.attributes) {
+    if let Some(size) = code.kernel.sub_group_size {
         add(ExecutionMode::SubgroupSize, &[size]);
     }
     if let Some(size) = &code.kernel.required_size {

@@ -8,7 +8,7 @@ use querk_legalize::{Abi, KernelAbi, Layout, ModuleBuffer, Placement, PropertyKi
 use smallvec::SmallVec;
 
 use super::items::ItemId;
-use crate::reflection::{
+use querk_interface::reflection::{
     self, Argument, ArgumentDeclaration, ArgumentInfo, ArgumentKind, ArgumentProperty,
     ArgumentPropertyKind, Binding, Block, DescriptorKind, ReflectionOp, Slot,
 };
@@ -37,6 +37,7 @@ pub(super) fn kernel(
     reflection::Kernel {
         name: kernel.name.to_string(),
         argument_count: kernel.params.len() as u32,
+        required_subgroup_size: kernel.sub_group_size,
         flags: if abi.printf_buffer.is_some() { reflection::Kernel::MAY_USE_PRINTF } else { 0 },
         attributes: kernel.attributes.clone(),
         required_workgroup_size: kernel.required_size,

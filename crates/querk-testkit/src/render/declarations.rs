@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
+use querk_interface::binary;
 use querk_run::ImageKind;
-use querk_spirv::binary;
 use spirv::{Decoration, Dim, ExecutionModel, Op, StorageClass};
 
 /// A runtime array gets this many elements.

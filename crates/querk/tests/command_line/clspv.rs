@@ -224,7 +224,8 @@ fn local_memory_is_reflected_for_the_kernel_that_needs_most() {
         K(a, int, 100) K(b, int, 5120) K(c, short, 9000)";
     let folder = Folder::with(&[("a.cl", source)]);
     succeeds(&folder, "a.cl");
-    let reflection = querk_spirv::Reflection::from_words(&module(&folder, "a.spv")).unwrap();
+    let reflection =
+        querk_interface::Interface::read(&module(&folder, "a.spv")).unwrap().reflection;
     assert_eq!(reflection.workgroup_variable_sizes.iter().sum::<u32>(), 20_480 + 32);
 }
 

@@ -34,7 +34,8 @@ fn the_modules_of_execution_cases_run_the_same_afterwards() {
         let (after, text) = optimized(&before, "-O");
         case.check(&after).unwrap_or_else(|error| panic!("{error:#}"));
         assert_eq!(count(&text, "OpLine"), 0);
-        let reflection = |words: &[u32]| querk_spirv::Reflection::from_words(words).unwrap();
+        let reflection =
+            |words: &[u32]| querk_interface::Interface::read(words).unwrap().reflection;
         assert_eq!(reflection(&after), reflection(&before));
     }
 }

@@ -2,10 +2,10 @@
 
 use std::fs;
 
+use querk_interface::reflection::Binding;
 use querk_opt::Pass;
 use querk_run::{Descriptor, ShaderInputs};
 use querk_spirv::binary::{self, bytes_from_words, words_from_bytes};
-use querk_spirv::reflection::Binding;
 use querk_testkit::{Trial, check_glsl_seeds, compile_glsl, lavapipe, test_data, validate};
 use spirv::Op;
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use std::{process, thread};
 
 use anyhow::{Context, Result, ensure};
+use querk_interface::reflection::ArgumentKind;
 use querk_run::{Arg, Module, NdRange};
-use querk_spirv::reflection::ArgumentKind;
 use querk_testkit::lavapipe;
 
 use super::argument::Argument;

@@ -1,7 +1,7 @@
 //! What a file's name and its host code mean for the kernels in its module.
 
 use querk_db::{Compiled, Database};
-use querk_spirv::Reflection;
+use querk_interface::Interface;
 
 use super::{FRONT_ENDS, options, run};
 use crate::support::with_stack;
@@ -23,7 +23,7 @@ fn compile(name: &str, source: &str, flags: &[&str]) -> Compiled<Vec<u32>> {
 /// The kernels other than `plain`, and then the codes of the diagnostics.
 fn outcome(host: &str, flags: &[&str]) -> String {
     let compiled = compile("test.cu", &format!("{KERNELS}{host}"), flags);
-    let kernels = Reflection::from_words(&compiled.output.unwrap()).unwrap().kernels;
+    let kernels = Interface::read(&compiled.output.unwrap()).unwrap().reflection.kernels;
     let names = kernels.into_iter().map(|it| it.name).filter(|name| name != "plain");
     names
         .chain(compiled.diagnostics.iter().map(|it| it.code.to_owned()))
@@ -84,7 +84,7 @@ fn a_file_of_helpers_gives_a_valid_module() {
         for flags in [&[][..], &["-spv-version=1.0"], &["-spv-version=1.5"]] {
             let words = compile(name, source, flags).output.unwrap();
             querk_testkit::validate(&words).unwrap();
-            assert_eq!(Reflection::from_words(&words).unwrap().kernels, []);
+            assert_eq!(Interface::read(&words).unwrap().reflection.kernels, []);
         }
     }
 }

@@ -1,36 +1,39 @@
 //! The kernels of a module for OpenCL. It has no reflection: a host reads the entry points' types.
 
+mod restate;
+
 use std::fmt;
 
-pub use querk_ir::{ImageDim, Space};
+use querk_ir::{ImageDim, Space};
 use rustc_hash::FxHashMap;
-use spirv::{AddressingModel, Capability, Decoration, Dim, ExecutionMode, Op, StorageClass};
+use spirv::{AddressingModel, Decoration, ExecutionMode, Op, StorageClass};
 
-use crate::binary::{self, Error, Instruction};
+use crate::binary::{Error, Instruction};
+use crate::images::image_dim;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signatures {
     pub pointer_bytes: u32,
-    pub kernels: Vec<Signature>,
+    pub kernels: Vec<EntrySignature>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Signature {
+pub struct EntrySignature {
     pub name: String,
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<EntryParameter>,
     pub required_size: Option<[u32; 3]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Parameter {
+pub struct EntryParameter {
     pub name: Option<String>,
     pub kind: ParameterKind,
     /// If it is a scalar or a vector.
-    pub lanes: Option<Lanes>,
+    pub lanes: Option<NumberShape>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lanes {
+pub struct NumberShape {
     pub count: u32,
     /// Of each.
     pub bytes: u32,
@@ -46,60 +49,47 @@ pub enum ParameterKind {
     Sampler,
 }
 
-/// Whether the module is of the Kernel flavour.
-pub fn is_for_opencl(words: &[u32]) -> bool {
-    let instructions = binary::instructions(words).into_iter().flatten().map_while(Result::ok);
-    let mut capabilities = instructions.take_while(|it| it.op() == Some(Op::Capability));
-    capabilities.any(|it| it.operands == [Capability::Kernel as u32])
-}
-
-impl Signatures {
-    pub fn from_words(words: &[u32]) -> Result<Signatures, Error> {
-        let mut reader = Reader::default();
-        for instruction in binary::instructions(words)? {
-            reader.read(&instruction?)?;
-        }
-        let signature = |(function, name): &(u32, String)| Signature {
-            name: name.clone(),
-            parameters: reader.parameters.get(function).cloned().unwrap_or_default(),
-            required_size: reader.required_sizes.get(function).copied(),
-        };
-        let kernels = reader.entry_points.iter().map(signature).collect();
-        Ok(Signatures { pointer_bytes: reader.pointer_bytes, kernels })
-    }
-}
-
 /// How a type is laid out in memory, and how it is passed.
 #[derive(Clone, Copy)]
-struct Shape {
+struct ParameterLayout {
     size: u32,
     align: u32,
     kind: ParameterKind,
-    lanes: Option<Lanes>,
+    lanes: Option<NumberShape>,
 }
 
-impl Shape {
-    fn value(size: u32, align: u32) -> Shape {
-        Shape { size, align: align.max(1), kind: ParameterKind::Value(size), lanes: None }
+impl ParameterLayout {
+    fn value(size: u32, align: u32) -> ParameterLayout {
+        ParameterLayout { size, align: align.max(1), kind: ParameterKind::Value(size), lanes: None }
     }
 }
 
 #[derive(Default)]
-struct Reader {
+pub(crate) struct SignatureReader {
     pointer_bytes: u32,
     entry_points: Vec<(u32, String)>,
     required_sizes: FxHashMap<u32, [u32; 3]>,
     names: FxHashMap<u32, String>,
     packed: Vec<u32>,
     constants: FxHashMap<u32, u32>,
-    shapes: FxHashMap<u32, Shape>,
+    shapes: FxHashMap<u32, ParameterLayout>,
     /// By function, for the entry points.
-    parameters: FxHashMap<u32, Vec<Parameter>>,
+    parameters: FxHashMap<u32, Vec<EntryParameter>>,
     function: Option<u32>,
 }
 
-impl Reader {
-    fn read(&mut self, instruction: &Instruction<'_>) -> Result<(), Error> {
+impl SignatureReader {
+    pub(crate) fn finish(self) -> Signatures {
+        let signature = |(function, name): &(u32, String)| EntrySignature {
+            name: name.clone(),
+            parameters: self.parameters.get(function).cloned().unwrap_or_default(),
+            required_size: self.required_sizes.get(function).copied(),
+        };
+        let kernels = self.entry_points.iter().map(signature).collect();
+        Signatures { pointer_bytes: self.pointer_bytes, kernels }
+    }
+
+    pub(crate) fn record(&mut self, instruction: &Instruction<'_>) -> Result<(), Error> {
         let Some(op) = instruction.op() else { return Ok(()) };
         let mut operands = instruction.reader();
         match (op, instruction.operands) {
@@ -126,9 +116,14 @@ impl Reader {
             }
             (Op::FunctionParameter, &[ty, id]) if let Some(function) = self.function => {
                 let unknown = || instruction.error("a kernel's parameter has no type of OpenCL C");
-                let Shape { kind, lanes, .. } = *self.shapes.get(&ty).ok_or_else(unknown)?;
+                let ParameterLayout { kind, lanes, .. } =
+                    *self.shapes.get(&ty).ok_or_else(unknown)?;
                 let name = self.names.get(&id).filter(|name| !name.is_empty()).cloned();
-                self.parameters.entry(function).or_default().push(Parameter { name, kind, lanes });
+                self.parameters.entry(function).or_default().push(EntryParameter {
+                    name,
+                    kind,
+                    lanes,
+                });
             }
             (_, &[id, ref rest @ ..]) if let Some(shape) = self.shape(op, id, rest) => {
                 self.shapes.insert(id, shape);
@@ -139,30 +134,34 @@ impl Reader {
     }
 
     /// None if the instruction declares no type that an argument can have.
-    fn shape(&self, op: Op, id: u32, operands: &[u32]) -> Option<Shape> {
-        let handle = |kind| Shape { kind, ..Shape::value(self.pointer_bytes, self.pointer_bytes) };
+    fn shape(&self, op: Op, id: u32, operands: &[u32]) -> Option<ParameterLayout> {
+        let handle = |kind| ParameterLayout {
+            kind,
+            ..ParameterLayout::value(self.pointer_bytes, self.pointer_bytes)
+        };
         Some(match (op, operands) {
-            (Op::TypeBool, _) => Shape::value(1, 1),
+            (Op::TypeBool, _) => ParameterLayout::value(1, 1),
             (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => {
-                let lanes = Lanes { count: 1, bytes: bits / 8, is_float: op == Op::TypeFloat };
-                Shape { lanes: Some(lanes), ..Shape::value(bits / 8, bits / 8) }
+                let lanes =
+                    NumberShape { count: 1, bytes: bits / 8, is_float: op == Op::TypeFloat };
+                ParameterLayout { lanes: Some(lanes), ..ParameterLayout::value(bits / 8, bits / 8) }
             }
             (Op::TypeVector, &[lane, count]) => {
                 let lane = self.shapes.get(&lane)?;
                 let size = lane.size.checked_mul(count.checked_next_power_of_two()?)?;
-                Shape {
-                    lanes: lane.lanes.map(|it| Lanes { count, ..it }),
-                    ..Shape::value(size, size)
+                ParameterLayout {
+                    lanes: lane.lanes.map(|it| NumberShape { count, ..it }),
+                    ..ParameterLayout::value(size, size)
                 }
             }
             (Op::TypeArray, &[element, length]) => {
                 let element = self.shapes.get(&element)?;
-                Shape::value(
+                ParameterLayout::value(
                     element.size.checked_mul(*self.constants.get(&length)?)?,
                     element.align,
                 )
             }
-            (Op::TypeStruct, members) => self.record(members, self.packed.contains(&id))?,
+            (Op::TypeStruct, members) => self.struct_shape(members, self.packed.contains(&id))?,
             (Op::TypePointer | Op::TypeForwardPointer, &[class, ref pointee @ ..]) => {
                 handle(match StorageClass::from_u32(class)? {
                     // A struct by value. Such a pointer within a struct needs only its size.
@@ -176,22 +175,14 @@ impl Reader {
                 })
             }
             (Op::TypeImage, &[_, dim, _, arrayed, ..]) => {
-                handle(ParameterKind::Image(match (Dim::from_u32(dim)?, arrayed != 0) {
-                    (Dim::Dim1D, false) => ImageDim::D1,
-                    (Dim::Dim1D, true) => ImageDim::D1Array,
-                    (Dim::DimBuffer, _) => ImageDim::Buffer,
-                    (Dim::Dim2D, false) => ImageDim::D2,
-                    (Dim::Dim2D, true) => ImageDim::D2Array,
-                    (Dim::Dim3D, _) => ImageDim::D3,
-                    _ => return None,
-                }))
+                handle(ParameterKind::Image(image_dim(dim, arrayed)?))
             }
             (Op::TypeSampler, _) => handle(ParameterKind::Sampler),
             _ => return None,
         })
     }
 
-    fn record(&self, members: &[u32], is_packed: bool) -> Option<Shape> {
+    fn struct_shape(&self, members: &[u32], is_packed: bool) -> Option<ParameterLayout> {
         let (mut end, mut align) = (0u32, 1);
         for member in members {
             let member = self.shapes.get(member)?;
@@ -199,7 +190,7 @@ impl Reader {
             end = end.checked_next_multiple_of(member_align)?.checked_add(member.size)?;
             align = member_align.max(align);
         }
-        Some(Shape::value(end.checked_next_multiple_of(align)?, align))
+        Some(ParameterLayout::value(end.checked_next_multiple_of(align)?, align))
     }
 }
 

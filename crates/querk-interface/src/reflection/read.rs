@@ -9,62 +9,72 @@ use super::{
     LiteralSampler, ModuleData, PrintfBuffer, PrintfInfo, PushConstant, PushConstantKind,
     Reflection, ReflectionOp, Slot,
 };
-use crate::binary::{self, Error, Operands};
+use crate::binary::{Error, Instruction, Operands};
 
-impl Reflection {
-    /// A module without reflection instructions gives the empty default.
-    pub fn from_words(words: &[u32]) -> Result<Self, Error> {
-        let mut reflection = Self::default();
-        let mut definitions = Definitions::default();
-        let mut imports = Vec::new();
-        for instruction in binary::instructions(words)? {
-            let instruction = instruction?;
-            let mut operands = instruction.reader();
-            match instruction.op() {
-                Some(Op::ExtInstImport) => {
-                    let id = operands.word()?;
-                    if operands.string()?.starts_with(IMPORT_PREFIX) {
-                        imports.push(id);
-                    }
+#[derive(Default)]
+pub(crate) struct ReflectionReader {
+    reflection: Reflection,
+    definitions: Referents,
+    /// The ids under which the instruction set is imported.
+    imports: Vec<u32>,
+}
+
+impl ReflectionReader {
+    pub(crate) fn record(&mut self, instruction: &Instruction<'_>) -> Result<(), Error> {
+        let Self { reflection, definitions, imports } = self;
+        let mut operands = instruction.reader();
+        match instruction.op() {
+            Some(Op::ExtInstImport) => {
+                let id = operands.word()?;
+                if operands.string()?.starts_with(IMPORT_PREFIX) {
+                    imports.push(id);
                 }
-                Some(Op::String) => {
-                    definitions.insert(operands.word()?, Definition::Text(operands.string()?));
-                }
-                Some(Op::Constant) => {
-                    if let [_, id, value] = *instruction.operands {
-                        definitions.insert(id, Definition::Number(value));
-                    }
-                }
-                Some(Op::ExtInst) => {
-                    let _result_type = operands.word()?;
-                    let id = operands.word()?;
-                    if !imports.contains(&operands.word()?) {
-                        continue;
-                    }
-                    let number = operands.word()?;
-                    let op = ReflectionOp::from_u32(number).ok_or_else(|| {
-                        operands.error(format!("unknown reflection instruction {number}"))
-                    })?;
-                    let mut fields = Fields { operands, definitions: &definitions };
-                    if let Some(definition) = reflection.add(op, &mut fields)? {
-                        definitions.insert(id, definition);
-                    }
-                }
-                _ => {}
             }
+            Some(Op::String) => {
+                definitions.insert(operands.word()?, Referent::Text(operands.string()?));
+            }
+            Some(Op::Constant) => {
+                if let [_, id, value] = *instruction.operands {
+                    definitions.insert(id, Referent::Number(value));
+                }
+            }
+            Some(Op::ExtInst) => {
+                let _result_type = operands.word()?;
+                let id = operands.word()?;
+                if !imports.contains(&operands.word()?) {
+                    return Ok(());
+                }
+                let number = operands.word()?;
+                let op = ReflectionOp::from_u32(number).ok_or_else(|| {
+                    operands.error(format!("unknown reflection instruction {number}"))
+                })?;
+                let mut fields = Fields { operands, definitions };
+                if let Some(definition) = reflection.add(op, &mut fields)? {
+                    definitions.insert(id, definition);
+                }
+            }
+            _ => {}
         }
+        Ok(())
+    }
+
+    pub(crate) fn finish(self) -> Reflection {
+        let mut reflection = self.reflection;
         for kernel in &mut reflection.kernels {
+            kernel.required_subgroup_size = subgroup_size_in(&kernel.attributes);
             kernel.arguments.sort_by_key(|argument| argument.ordinal);
             // Early revisions of the instruction set do not give the count.
             if let Some(last) = kernel.arguments.last() {
                 kernel.argument_count = kernel.argument_count.max(last.ordinal.saturating_add(1));
             }
         }
-        Ok(reflection)
+        reflection
     }
+}
 
+impl Reflection {
     /// Records one instruction, and returns what later ones may refer to by its id.
-    fn add(&mut self, op: ReflectionOp, fields: &mut Fields) -> Result<Option<Definition>, Error> {
+    fn add(&mut self, op: ReflectionOp, fields: &mut Fields) -> Result<Option<Referent>, Error> {
         use ReflectionOp as R;
         match op {
             R::Kernel => {
@@ -76,12 +86,12 @@ impl Reflection {
                     attributes: fields.optional(Fields::text)?.unwrap_or_default(),
                     ..Kernel::default()
                 });
-                return Ok(Some(Definition::Kernel(self.kernels.len() - 1)));
+                return Ok(Some(Referent::Kernel(self.kernels.len() - 1)));
             }
             R::ArgumentInfo => {
                 let name = fields.text()?;
                 let declaration = fields.optional(Fields::declaration)?;
-                return Ok(Some(Definition::Info(ArgumentInfo { name: name.into(), declaration })));
+                return Ok(Some(Referent::Info(ArgumentInfo { name: name.into(), declaration })));
             }
             R::PropertyRequiredWorkgroupSize => {
                 let kernel = fields.kernel()?;
@@ -214,8 +224,15 @@ impl Reflection {
     }
 }
 
+/// Vulkan's SPIR-V cannot ask for a sub-group size, and the instruction set has no field for one.
+/// So a module tells its host in the text of the kernel's attributes.
+fn subgroup_size_in(attributes: &str) -> Option<u32> {
+    let (_, rest) = attributes.split_once(querk_ir::Kernel::SUB_GROUP_SIZE_ATTRIBUTE)?;
+    rest.strip_prefix('(')?.split_once(')')?.0.parse().ok()
+}
+
 /// What an operand of a reflection instruction may name.
-enum Definition {
+enum Referent {
     Number(u32),
     Text(String),
     /// An index into `Reflection::kernels`.
@@ -223,19 +240,19 @@ enum Definition {
     Info(ArgumentInfo),
 }
 
-type Definitions = FxHashMap<u32, Definition>;
+type Referents = FxHashMap<u32, Referent>;
 
 /// The operands of one reflection instruction, which are all ids.
 struct Fields<'a> {
     operands: Operands<'a>,
-    definitions: &'a Definitions,
+    definitions: &'a Referents,
 }
 
 impl Fields<'_> {
     fn next<T>(
         &mut self,
         expected: &str,
-        select: impl FnOnce(&Definition) -> Option<T>,
+        select: impl FnOnce(&Referent) -> Option<T>,
     ) -> Result<T, Error> {
         let id = self.operands.word()?;
         let value = self.definitions.get(&id).and_then(select);
@@ -248,28 +265,28 @@ impl Fields<'_> {
 
     fn number(&mut self) -> Result<u32, Error> {
         self.next("a 32-bit constant", |definition| match definition {
-            Definition::Number(value) => Some(*value),
+            Referent::Number(value) => Some(*value),
             _ => None,
         })
     }
 
     fn text(&mut self) -> Result<String, Error> {
         self.next("a string", |definition| match definition {
-            Definition::Text(text) => Some(text.clone()),
+            Referent::Text(text) => Some(text.clone()),
             _ => None,
         })
     }
 
     fn kernel(&mut self) -> Result<usize, Error> {
         self.next("a Kernel instruction", |definition| match definition {
-            Definition::Kernel(index) => Some(*index),
+            Referent::Kernel(index) => Some(*index),
             _ => None,
         })
     }
 
     fn info(&mut self) -> Result<ArgumentInfo, Error> {
         self.next("an ArgumentInfo instruction", |definition| match definition {
-            Definition::Info(info) => Some(info.clone()),
+            Referent::Info(info) => Some(info.clone()),
             _ => None,
         })
     }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use querk_spirv::binary::Instruction;
 use spirv::{Decoration, ExecutionMode, Op, StorageClass};
+
+use crate::binary::Instruction;
 
 /// A feature that no capability of its own stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Feature {
+pub enum Feature {
     BytesInBuffers,
     ShortsInBuffers,
     WideBufferAtomics,
@@ -18,7 +19,7 @@ pub(crate) enum Feature {
 
 impl Feature {
     /// As Vulkan spells it.
-    pub(crate) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Feature::BytesInBuffers => "storageBuffer8BitAccess",
             Feature::ShortsInBuffers => "storageBuffer16BitAccess",
@@ -30,29 +31,29 @@ impl Feature {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Shape {
+struct Footprint {
     /// Zero for an array whose length the host gives.
     bytes: u64,
     align: u64,
     /// Of a number, or of a vector's lanes.
-    lane: Option<Lane>,
+    lane: Option<LaneType>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Lane {
+enum LaneType {
     Int(u32),
     Float(u32),
 }
 
 #[derive(Default)]
-pub(crate) struct Demands {
-    pub(crate) features: BTreeSet<Feature>,
-    pub(crate) float_widths: Vec<u32>,
+pub struct Demands {
+    pub features: BTreeSet<Feature>,
+    pub float_widths: Vec<u32>,
     /// It asks for the length of a buffer of bytes, so only a null descriptor looks empty to it.
-    pub(crate) measures_bytes: bool,
+    pub measures_bytes: bool,
     /// The execution modes that have one operand, each with its entry point.
     modes: Vec<(u32, ExecutionMode, u32)>,
-    shapes: BTreeMap<u32, Shape>,
+    shapes: BTreeMap<u32, Footprint>,
     constants: BTreeMap<u32, u32>,
     /// The storage class and pointee of each pointer type, and of each value of such a type.
     pointers: BTreeMap<u32, (StorageClass, u32)>,
@@ -65,7 +66,7 @@ pub(crate) struct Demands {
 }
 
 impl Demands {
-    pub(crate) fn modes_of(&self, entry: u32) -> Vec<(ExecutionMode, u32)> {
+    pub fn modes_of(&self, entry: u32) -> Vec<(ExecutionMode, u32)> {
         self.modes
             .iter()
             .filter(|it| it.0 == entry)
@@ -74,7 +75,7 @@ impl Demands {
     }
 
     /// The size of the `local` variables that an entry point uses, without its arguments'.
-    pub(crate) fn local_bytes(&self, entry: u32) -> u64 {
+    pub fn local_bytes(&self, entry: u32) -> u64 {
         let (mut pending, mut reached) = (vec![entry], BTreeSet::new());
         while let Some(id) = pending.pop() {
             if reached.insert(id) {
@@ -85,18 +86,18 @@ impl Demands {
         sizes.fold(0, |sum, &bytes| sum.saturating_add(bytes))
     }
 
-    pub(super) fn record(&mut self, instruction: &Instruction) {
+    pub(crate) fn record(&mut self, instruction: &Instruction) {
         let Some(op) = instruction.op() else { return };
         self.record_declaration(op, instruction.operands);
         self.record_use(op, instruction.operands);
     }
 
-    fn shape(&self, ty: u32) -> Shape {
+    fn shape(&self, ty: u32) -> Footprint {
         self.shapes.get(&ty).copied().unwrap_or_default()
     }
 
     fn record_declaration(&mut self, op: Op, operands: &[u32]) {
-        let number = |bits: u32, lane| Shape {
+        let number = |bits: u32, lane| Footprint {
             bytes: (bits / 8).into(),
             align: (bits / 8).into(),
             lane: Some(lane),
@@ -111,21 +112,21 @@ impl Demands {
                 self.byte_arrays.insert(id);
             }
             (Op::TypeInt, &[id, bits, ..]) => {
-                _ = self.shapes.insert(id, number(bits, Lane::Int(bits)))
+                _ = self.shapes.insert(id, number(bits, LaneType::Int(bits)))
             }
             (Op::TypeFloat, &[id, bits, ..]) => {
                 self.float_widths.push(bits);
-                self.shapes.insert(id, number(bits, Lane::Float(bits)));
+                self.shapes.insert(id, number(bits, LaneType::Float(bits)));
             }
             (Op::TypeVector, &[id, lane, count]) => {
                 let lane = self.shape(lane);
                 let room = lane.bytes.saturating_mul(u64::from(count).next_power_of_two());
-                self.shapes.insert(id, Shape { bytes: room, align: room, ..lane });
+                self.shapes.insert(id, Footprint { bytes: room, align: room, ..lane });
             }
             (Op::TypeArray, &[id, element, length]) => {
                 let (element, length) = (self.shape(element), self.constants.get(&length));
                 let bytes = element.bytes.saturating_mul(length.map_or(0, |&it| it.into()));
-                self.shapes.insert(id, Shape { bytes, lane: None, ..element });
+                self.shapes.insert(id, Footprint { bytes, lane: None, ..element });
             }
             (Op::TypeStruct, &[id, ref members @ ..]) => {
                 let aligned =
@@ -135,7 +136,7 @@ impl Demands {
                     end = aligned(end, member.align).saturating_add(member.bytes);
                     align = align.max(member.align);
                 }
-                self.shapes.insert(id, Shape { bytes: aligned(end, align), align, lane: None });
+                self.shapes.insert(id, Footprint { bytes: aligned(end, align), align, lane: None });
                 if members.last().is_some_and(|last| self.byte_arrays.contains(last)) {
                     self.byte_arrays.insert(id);
                 }
@@ -149,8 +150,10 @@ impl Demands {
                     StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer
                 ) {
                     self.features.extend(match self.shape(pointee).lane {
-                        Some(Lane::Int(8)) => Some(Feature::BytesInBuffers),
-                        Some(Lane::Int(16) | Lane::Float(16)) => Some(Feature::ShortsInBuffers),
+                        Some(LaneType::Int(8)) => Some(Feature::BytesInBuffers),
+                        Some(LaneType::Int(16) | LaneType::Float(16)) => {
+                            Some(Feature::ShortsInBuffers)
+                        }
                         _ => None,
                     });
                 }
@@ -178,7 +181,7 @@ impl Demands {
                 std::slice::from_ref(pointer)
             }
             (_, [ty, _, pointer, ..]) if is_among(Op::AtomicLoad, Op::AtomicXor) => {
-                if self.shape(*ty).lane == Some(Lane::Int(64)) {
+                if self.shape(*ty).lane == Some(LaneType::Int(64)) {
                     self.features.insert(match self.pointers.get(pointer) {
                         Some((StorageClass::Workgroup, _)) => Feature::WideLocalAtomics,
                         _ => Feature::WideBufferAtomics,
@@ -187,7 +190,10 @@ impl Demands {
                 std::slice::from_ref(pointer)
             }
             (_, &[ty, ..]) if is_among(Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap) => {
-                if matches!(self.shape(ty).lane, Some(Lane::Int(8 | 16 | 64) | Lane::Float(16))) {
+                if matches!(
+                    self.shape(ty).lane,
+                    Some(LaneType::Int(8 | 16 | 64) | LaneType::Float(16))
+                ) {
                     self.features.insert(Feature::SubGroupTypes);
                 }
                 return;

@@ -7,11 +7,13 @@ use querk_ir::Symbol;
 /// The instruction numbers of the extended instruction set.
 pub use spirv::NonsemanticClspvreflectionOp as ReflectionOp;
 
+pub(crate) use self::read::ReflectionReader;
+
 /// The name under which querk imports the instruction set.
 pub const IMPORT_NAME: &str = "NonSemantic.ClspvReflection.5";
 
 /// The start of that name, which every revision shares.
-pub(crate) const IMPORT_PREFIX: &str = "NonSemantic.ClspvReflection.";
+pub const IMPORT_PREFIX: &str = "NonSemantic.ClspvReflection.";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reflection {
@@ -44,6 +46,8 @@ pub struct Kernel {
     /// The kernel's attributes as source text.
     pub attributes: String,
     pub required_workgroup_size: Option<[u32; 3]>,
+    /// The number of lanes that each of its sub-groups must have.
+    pub required_subgroup_size: Option<u32>,
     /// In the order of their ordinals.
     pub arguments: Vec<Argument>,
     pub argument_properties: Vec<ArgumentProperty>,
@@ -52,11 +56,6 @@ pub struct Kernel {
 impl Kernel {
     /// The bit of `flags` that says the kernel may call `printf`.
     pub const MAY_USE_PRINTF: u32 = 1;
-
-    /// The number of lanes that each of its sub-groups must have.
-    pub fn required_subgroup_size(&self) -> Option<u32> {
-        querk_ir::Kernel::sub_group_size_in(&self.attributes)
-    }
 
     pub fn may_use_printf(&self) -> bool {
         self.flags & Self::MAY_USE_PRINTF != 0

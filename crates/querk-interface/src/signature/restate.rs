@@ -3,16 +3,25 @@
 
 use std::collections::BTreeMap;
 
-use querk_spirv::reflection::{
-    Argument, ArgumentInfo, ArgumentKind, Binding, Block, DescriptorKind, Kernel, Slot,
+use querk_ir::{ImageDim, Space};
+
+use super::{EntryParameter, EntrySignature, ParameterKind, Signatures};
+use crate::ImageUse;
+use crate::reflection::{
+    Argument, ArgumentInfo, ArgumentKind, Binding, Block, DescriptorKind, Kernel, Reflection, Slot,
 };
-use querk_spirv::signature::{ImageDim, Parameter, ParameterKind, Signature, Space};
 
-use crate::ImageKind;
-use crate::module::ImageType;
+impl Signatures {
+    pub(crate) fn as_reflection(&self) -> Reflection {
+        Reflection {
+            kernels: self.kernels.iter().map(as_kernel).collect(),
+            ..Reflection::default()
+        }
+    }
+}
 
-pub(crate) fn as_reflection(signature: &Signature) -> Kernel {
-    let argument = |(ordinal, parameter): (u32, &Parameter)| Argument {
+fn as_kernel(signature: &EntrySignature) -> Kernel {
+    let argument = |(ordinal, parameter): (u32, &EntryParameter)| Argument {
         ordinal,
         kind: argument_kind(parameter.kind, ordinal),
         info: parameter
@@ -45,22 +54,15 @@ fn argument_kind(kind: ParameterKind, binding: u32) -> ArgumentKind {
     ArgumentKind::Descriptor(descriptor, Binding { set: 0, binding })
 }
 
-/// OpenCL's image types say nothing of their channels.
-pub(crate) fn image_types(signature: &Signature) -> BTreeMap<Binding, ImageType> {
-    let image = |(binding, parameter): (u32, &Parameter)| {
-        let ParameterKind::Image(dim) = parameter.kind else { return None };
-        let kind = match dim {
-            ImageDim::D1 => ImageKind::D1,
-            ImageDim::D1Array => ImageKind::D1Array,
-            ImageDim::Buffer => ImageKind::D1Buffer,
-            ImageDim::D2 => ImageKind::D2,
-            ImageDim::D2Array => ImageKind::D2Array,
-            ImageDim::D3 => ImageKind::D3,
+impl EntrySignature {
+    /// OpenCL's image types say nothing of their channels.
+    pub(crate) fn images(&self) -> BTreeMap<Binding, ImageUse> {
+        let image = |(binding, parameter): (u32, &EntryParameter)| {
+            let ParameterKind::Image(dim) = parameter.kind else { return None };
+            let image =
+                ImageUse { dim, channels: None, id: 0, is_read_back: false, is_accessed: true };
+            Some((Binding { set: 0, binding }, image))
         };
-        Some((
-            Binding { set: 0, binding },
-            ImageType { kind, channels: None, id: 0, is_read_back: false, is_accessed: true },
-        ))
-    };
-    (0..).zip(&signature.parameters).filter_map(image).collect()
+        (0..).zip(&self.parameters).filter_map(image).collect()
+    }
 }
