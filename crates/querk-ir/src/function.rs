@@ -7,10 +7,7 @@
 use la_arena::{Arena, Idx};
 use smallvec::SmallVec;
 
-use crate::{Op, Type, id_at, index_of};
-
-/// The name of a function or a global: a content key that is unique within a unit.
-pub type Symbol = smol_str::SmolStr;
+use crate::{Op, Symbol, Type, id_at, index_of};
 
 /// An instruction, and the value that it gives.
 pub type Value = Idx<Inst>;

@@ -15,6 +15,7 @@ mod rebuild;
 pub mod shader;
 mod structurize;
 mod sub_group;
+mod symbol;
 pub mod text;
 mod types;
 mod verify;
@@ -23,7 +24,7 @@ pub use arithmetic::evaluate;
 pub use builder::{Builder, LoopLabels, Values};
 pub use function::{
     Arm, Cases, Construct, ConstructId, FormatId, Function, Inlining, Inst, Label, LabelDef, List,
-    Loop, Origin, PrintfFormat, Signature, Source, SourceId, Symbol, SymbolId, Unroll, Value,
+    Loop, Origin, PrintfFormat, Signature, Source, SourceId, SymbolId, Unroll, Value,
 };
 pub use op::{
     Access, AtomicOp, AtomicScope, BinaryOp, CompareOp, ConvertOp, Fences, Flags, ImageOp, MathOp,
@@ -36,6 +37,7 @@ pub use program::{
 pub use rebuild::{AsRewrite, Rebuild, Rewrite, rewrite};
 pub use structurize::{Blocks, Branch, structurize};
 pub use sub_group::{Collective, Combiner, Exchange, Span, SubGroupOp, Vote};
+pub use symbol::{Symbol, SymbolKind};
 pub use types::{ImageAccess, ImageDim, ImageType, Scalar, Space, Type};
 pub use verify::{Violation, is_well_typed, verify};
 

@@ -1,6 +1,8 @@
 //! OpenCL can express nearly all of the IR, so nothing is rewritten for it.
 
-use querk_ir::{Builder, Function, Inlining, Op, Program, Purity, Signature, Symbol, Values};
+use querk_ir::{
+    Builder, Function, Inlining, Op, Program, Purity, Signature, Symbol, SymbolKind, Values,
+};
 use rustc_hash::FxHashMap;
 use spirv::OpenclStd100Op as Cl;
 
@@ -44,7 +46,7 @@ fn check_initial_pointers<'a>(
 
 /// A function of the built-in library with `OpenCL.std` for its body, if that has the function.
 pub fn on_driver(function: &Function) -> Option<Function> {
-    let (name, _precision) = function.name().strip_prefix("querk.")?.split_once('.')?;
+    let SymbolKind::Library { name, .. } = function.name().kind() else { return None };
     // One for each lane of the result.
     let instructions = match name {
         "sin_and_cos" => vec![Cl::sin, Cl::cos],

@@ -17,10 +17,9 @@ use querk_ir::{
 use querk_opt::verified;
 use querk_target::Maths;
 
-const LIBRARY_PREFIX: &str = "querk.";
-const DIVIDE_SINGLE: Symbol = Symbol::new_static("querk.rounded_divide.float");
-const DIVIDE_DOUBLE: Symbol = Symbol::new_static("querk.rounded_divide.double");
-const SQRT_DOUBLE: Symbol = Symbol::new_static("querk.rounded_sqrt.double");
+/// The library's correctly rounded functions.
+const DIVIDE: &str = "rounded_divide";
+const SQRT: &str = "rounded_sqrt";
 
 /// Vulkan's bound holds for divisors from the inverse of this up to it.
 const DIVISOR_LIMIT: f64 = (1u128 << 126) as f64;
@@ -54,7 +53,7 @@ fn needs_refining(function: &Function, value: Value, maths: Maths) -> bool {
         _ => false,
     };
     // The library keeps its operands in range, and allows for the driver's errors.
-    is_promised_less && !function.trace(value)[0].0.starts_with(LIBRARY_PREFIX)
+    is_promised_less && !function.trace(value)[0].0.is_library()
 }
 
 struct Refining(Maths);
@@ -68,14 +67,14 @@ impl Rewrite for Refining {
         let (args, op, ty) = (cx.args(value), cx.from.op(value), cx.from.ty(value));
         let b = &mut *cx.to;
         let new = match (op, ty.scalar()) {
-            (Op::Math(MathOp::Sqrt), _) => call(b, &SQRT_DOUBLE, &args),
+            (Op::Math(MathOp::Sqrt), _) => call(b, SQRT, &args),
             (Op::Math(_), _) => {
-                let operands = [b.float(ty, 1.0), call(b, &SQRT_DOUBLE, &args)];
-                call(b, &DIVIDE_DOUBLE, &operands)
+                let operands = [b.float(ty, 1.0), call(b, SQRT, &args)];
+                call(b, DIVIDE, &operands)
             }
             _ if has_exact_inverse(b, args[1]) => b.inst(op, ty, &args),
-            (_, Scalar::F64) => call(b, &DIVIDE_DOUBLE, &args),
-            (_, Scalar::F32) if self.0.rounds_single_division => call(b, &DIVIDE_SINGLE, &args),
+            (_, Scalar::F64) => call(b, DIVIDE, &args),
+            (_, Scalar::F32) if self.0.rounds_single_division => call(b, DIVIDE, &args),
             (_, Scalar::F32) => {
                 let factor = factor_into_range(b, args[1]);
                 let scaled = [0, 1].map(|at| b.binary(BinaryOp::FMul, args[at], factor));
@@ -116,12 +115,13 @@ fn factor_into_range(b: &mut Builder, divisor: Value) -> Value {
     b.select(is_large, down, otherwise)
 }
 
-/// Calls a function of scalars for each lane.
-fn call(b: &mut Builder, callee: &Symbol, args: &[Value]) -> Value {
+/// Calls a function of the library, which takes scalars, for each lane.
+fn call(b: &mut Builder, name: &str, args: &[Value]) -> Value {
     let ty = b.ty(args[0]);
+    let callee = Symbol::library(name, ty.scalar());
     let lane = |lane| {
         let scalars: Values = args.iter().map(|&arg| b.extract(arg, lane)).collect();
-        b.call(callee, ty.lane(), &scalars)
+        b.call(&callee, ty.lane(), &scalars)
     };
     let lanes: Values = (0..ty.lanes()).map(lane).collect();
     b.vector(&lanes)

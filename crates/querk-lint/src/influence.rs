@@ -2,8 +2,8 @@
 
 use querk_analysis::{Flow, Lattice, LoopInfo, Loops, Tree};
 use querk_ir::{
-    AtomicOp, ConvertOp, Function, ImageOp, MathOp, Op, Space, Symbol, Type, Value, WorkItem,
-    index_of,
+    AtomicOp, ConvertOp, Function, ImageOp, MathOp, Op, Space, Symbol, SymbolKind, Type, Value,
+    WorkItem, index_of,
 };
 use rustc_hash::FxHashMap;
 
@@ -184,7 +184,7 @@ fn input_of(function: &Function, objects: &Objects, value: Value) -> Option<Inpu
 
 /// The driver's operation that one of the library's functions computes more exactly.
 pub(crate) fn library_operation(callee: &Symbol) -> Option<MathOp> {
-    let (name, _precision) = callee.strip_prefix("querk.")?.split_once('.')?;
+    let SymbolKind::Library { name, .. } = callee.kind() else { return None };
     MathOp::from_name(name)
 }
 

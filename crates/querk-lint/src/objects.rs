@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use querk_analysis::Tree;
 use querk_ir::{
-    AtomicOp, AtomicScope, ConvertOp, Function, Op, ParamKind, Space, Type, Value, index_of,
+    AtomicOp, AtomicScope, ConvertOp, Function, Op, ParamKind, Space, SymbolKind, Type, Value,
+    index_of,
 };
 use smallvec::SmallVec;
 
@@ -131,7 +132,9 @@ impl Objects {
                 let size = checked.globals.get(name).map(|it| it.size).filter(|&size| size > 0);
                 // An earlier launch may have changed a variable in global memory.
                 let is_input = space == Space::Global;
-                Object { size, is_input, is_internal: name.starts_with('.'), ..plain }
+                let is_internal =
+                    matches!(name.kind(), SymbolKind::Scratch { .. } | SymbolKind::Format { .. });
+                Object { size, is_input, is_internal, ..plain }
             }
             Op::Param => {
                 let Some(at) = function.params().iter().position(|&it| it == value) else { return };

@@ -112,7 +112,7 @@ pub fn read(text: &str, library: &dyn Library, loads: Loads) -> Result<Module> {
         let Some(global) = global::define(&outline, variable)? else { continue };
         if variable.is_constant && global.space == Space::Global {
             let twin = Global { space: Space::Constant, ..global.clone() };
-            globals.insert(Global::twin_name(name), Arc::new(twin));
+            globals.insert(Symbol::twin(name), Arc::new(twin));
         }
         globals.insert(name.into(), Arc::new(global));
     }

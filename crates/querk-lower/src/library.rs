@@ -8,9 +8,8 @@
 use std::sync::LazyLock;
 
 use querk_base::{Db, LanguageOptions, MacroOption, SourceFile, Unit};
-use querk_ir::{Scalar, Symbol};
+use querk_ir::{Scalar, Symbol, SymbolKind};
 use rustc_hash::FxHashMap;
-use smol_str::format_smolstr;
 
 use crate::queries::settings;
 
@@ -28,7 +27,6 @@ const FILES: [&str; 9] = [
 
 const SECTION_MARK: &str = "\n//: ";
 const SOURCE_PREFIX: &str = "lib_";
-const SYMBOL_PREFIX: &str = "querk.";
 
 /// The type that `T` stands for in a section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,10 +40,10 @@ impl Precision {
         if scalar == Scalar::F64 { Precision::Double } else { Precision::Single }
     }
 
-    fn type_name(self) -> &'static str {
+    fn scalar(self) -> Scalar {
         match self {
-            Precision::Single => "float",
-            Precision::Double => "double",
+            Precision::Single => Scalar::F32,
+            Precision::Double => Scalar::F64,
         }
     }
 
@@ -106,14 +104,10 @@ pub(crate) fn defines(name: &str) -> bool {
     SECTIONS.contains_key(name)
 }
 
-pub(crate) fn owns(symbol: &str) -> bool {
-    symbol.starts_with(SYMBOL_PREFIX)
-}
-
 /// The symbol of a function or table, given its name in the library with or without `lib_`.
 pub(crate) fn symbol(name: &str, precision: Precision) -> Symbol {
     let name = name.trim_start_matches(SOURCE_PREFIX);
-    format_smolstr!("{SYMBOL_PREFIX}{name}.{}", precision.type_name())
+    Symbol::library(name, precision.scalar())
 }
 
 pub(crate) struct Entry {
@@ -123,10 +117,9 @@ pub(crate) struct Entry {
 }
 
 /// The section that defines `symbol`, compiled to suit the unit `user`.
-pub(crate) fn find(db: &dyn Db, user: Unit, symbol: &str) -> Option<Entry> {
-    let (name, type_name) = symbol.strip_prefix(SYMBOL_PREFIX)?.split_once('.')?;
-    let mut precisions = [Precision::Single, Precision::Double].into_iter();
-    let precision = precisions.find(|precision| precision.type_name() == type_name)?;
+pub(crate) fn find(db: &dyn Db, user: Unit, symbol: &Symbol) -> Option<Entry> {
+    let SymbolKind::Library { name, precision } = symbol.kind() else { return None };
+    let precision = Precision::of(precision);
     let section = SECTIONS.get(name)?;
     let root = SourceFile::embedded(db, &format!("<querk>/{}.cl", section.names), section.text);
     let language = LanguageOptions {

@@ -13,7 +13,7 @@ use querk_ir::{Builder, ConvertOp, Global, Op, PrintfFormat, Scalar, Space, Symb
 use querk_target::Api;
 
 use self::buffer::{Piece, WORD_BYTES};
-pub(crate) use self::driver::format_named;
+pub(crate) use self::driver::format_constant;
 use self::format::Specification;
 use crate::arithmetic::Arithmetic;
 use crate::queries::Settings;

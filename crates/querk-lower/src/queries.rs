@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use querk_base::{Code, Db, Location, MathOptions, SpirvVersion, Unit};
-use querk_ir::{Function, Global, Kernel, Relocation, Space, Symbol};
+use querk_ir::{Function, Global, Kernel, Relocation, Space, Symbol, SymbolKind};
 use querk_sema::{self as sema, NodeId, StaticKey};
 use querk_target::Api;
 use rustc_hash::FxHashMap;
@@ -139,7 +139,7 @@ pub fn lowered<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Lowered {
 
 /// The function that a call names, or none if it is only declared.
 pub fn function_named<'db>(db: &'db dyn Db, unit: Unit, name: &Symbol) -> Option<FunctionKey<'db>> {
-    if library::owns(name) {
+    if name.is_library() {
         return library_function(db, unit, name.clone());
     }
     if let Some(module) = llvm::module(db, unit) {
@@ -169,23 +169,25 @@ pub fn global_named<'db>(db: &'db dyn Db, unit: Unit, name: &Symbol) -> Option<&
 
 #[salsa::tracked(returns(as_ref))]
 fn global(db: &dyn Db, unit: Unit, name: Symbol) -> Option<Arc<Global>> {
-    let global = if library::owns(&name) {
-        let entry = library::find(db, unit, &name)?;
-        static_global(db, entry.unit, &entry.source_name)
-    } else if let Some(scratch) = work_group::scratch(&name) {
-        Some(scratch)
-    } else if let Some(format) = printf::format_named(&name) {
-        Some(format)
-    } else if let Some(module) = llvm::module(db, unit) {
-        return module.globals.get(&name).cloned();
-    } else if let Some(original) = Global::original_name(&name) {
-        static_global(db, unit, original).map(|it| Global { space: Space::Constant, ..it })
-    } else if let Some(owner) = work_group::owner(&name)
-        && let Some(definition) = sema::function(db, unit, owner)
-    {
-        work_group::find(owner, sema::body(db, definition), &name)
-    } else {
-        static_global(db, unit, &name)
+    let global = match name.kind() {
+        SymbolKind::Library { .. } => {
+            let entry = library::find(db, unit, &name)?;
+            static_global(db, entry.unit, &entry.source_name)
+        }
+        SymbolKind::Scratch { slot_bytes } => Some(work_group::scratch(slot_bytes)),
+        SymbolKind::Format { text } => Some(printf::format_constant(text)),
+        _ if let Some(module) = llvm::module(db, unit) => {
+            return module.globals.get(&name).cloned();
+        }
+        SymbolKind::Twin { original } => {
+            static_global(db, unit, original).map(|it| Global { space: Space::Constant, ..it })
+        }
+        SymbolKind::Local { function } => {
+            let owner = sema::FunctionKey::new(function);
+            work_group::find(owner, sema::body(db, sema::function(db, unit, owner)?), &name)
+        }
+        SymbolKind::Source(key) => static_global(db, unit, key),
+        SymbolKind::Imported { .. } => None,
     };
     global.map(Arc::new)
 }
@@ -210,7 +212,7 @@ fn static_global(db: &dyn Db, unit: Unit, name: &str) -> Option<Global> {
 /// headers. This depends on every
 /// edit to the unit, so call it only for what is shown to the user.
 pub fn locate(db: &dyn Db, unit: Unit, function: &Symbol, node: u32) -> Option<Location> {
-    if library::owns(function) {
+    if function.is_library() {
         return None;
     }
     if let Some(module) = llvm::module(db, unit) {
@@ -223,10 +225,12 @@ pub fn locate(db: &dyn Db, unit: Unit, function: &Symbol, node: u32) -> Option<L
 }
 
 /// What the source calls a function or a variable of C++, whichever front end read it.
-pub fn demangled(symbol: &str) -> Option<String> {
-    let unlinked = symbol.split(['@', '#']).next().unwrap_or(symbol);
+pub fn demangled(symbol: &Symbol) -> Option<String> {
+    let symbol = symbol.without_unit();
+    // What follows a `#` tells apart things of one name.
+    let unlinked = symbol.split('#').next().unwrap_or(&symbol);
     let native = sema::FunctionKey::new(unlinked).qualified().map(|path| path.to_string());
-    native.or_else(|| querk_llvm::source_name(symbol))
+    native.or_else(|| querk_llvm::source_name(&symbol))
 }
 
 /// The options that lowering reads. A change to any other leaves lowered functions valid.

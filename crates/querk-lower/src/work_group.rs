@@ -1,12 +1,9 @@
 //! A kernel's `local` variables and the scratch memory of `work_group_*`, which are globals in the IR.
-//!
-//! One is named `kernel::variable`, with `#n` if `n` earlier ones have the same name.
 
 use querk_ir::{Global, Space, Symbol};
 use querk_sema::tree::LocalId;
 use querk_sema::{AddressSpace, Body, FunctionKey};
 use rustc_hash::FxHashMap;
-use smol_str::format_smolstr;
 
 use crate::types;
 
@@ -14,19 +11,14 @@ use crate::types;
 pub(crate) const SCRATCH_SLOTS: u32 = 256;
 
 /// There is one scratch variable for slots of 4 bytes, and one for 8.
-pub(crate) fn scratch_name(slot_bytes: u32) -> Symbol {
-    format_smolstr!(".scratch{slot_bytes}")
-}
-
-pub(crate) fn scratch(name: &str) -> Option<Global> {
-    let slot_bytes: u32 = name.strip_prefix(".scratch")?.parse().ok()?;
-    Some(Global {
+pub(crate) fn scratch(slot_bytes: u32) -> Global {
+    Global {
         space: Space::Local,
         size: SCRATCH_SLOTS * slot_bytes,
         align: slot_bytes,
         bytes: None,
         relocations: Vec::new(),
-    })
+    }
 }
 
 pub(crate) fn variables(
@@ -38,16 +30,8 @@ pub(crate) fn variables(
     shared.map(move |(id, local)| {
         let name = local.name.map_or("", |name| name.as_str());
         let nth = *counts.entry(name).and_modify(|count| *count += 1).or_insert(0);
-        match nth {
-            0 => (id, format_smolstr!("{owner}::{name}")),
-            _ => (id, format_smolstr!("{owner}::{name}#{nth}")),
-        }
+        (id, Symbol::local(owner.as_str(), name, nth))
     })
-}
-
-/// The function that declares the variable, if `name` is that of a `local` variable.
-pub(crate) fn owner(name: &str) -> Option<FunctionKey> {
-    name.rsplit_once("::").map(|(owner, _)| FunctionKey::new(owner))
 }
 
 pub(crate) fn find(owner: FunctionKey, body: &Body, name: &Symbol) -> Option<Global> {

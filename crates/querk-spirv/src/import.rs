@@ -10,7 +10,7 @@ mod plan;
 mod purity;
 
 use indexmap::IndexSet;
-use querk_ir::{Function, Symbol};
+use querk_ir::{Function, Symbol, SymbolKind};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op};
@@ -44,12 +44,11 @@ pub(crate) enum Operand {
 pub(crate) type Templates = IndexSet<Template, FxBuildHasher>;
 
 /// Functions, variables and specialization constants are known by their ids.
-pub(crate) fn symbol(id: Id) -> Symbol {
-    smol_str::format_smolstr!("{id}")
-}
-
 pub(crate) fn id_named(symbol: &Symbol) -> Id {
-    symbol.parse().expect("an imported symbol is an id")
+    let SymbolKind::Imported { id } = symbol.kind() else {
+        unreachable!("{symbol} is not imported")
+    };
+    id
 }
 
 pub(crate) struct Importer<'a> {

@@ -11,7 +11,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use crate::binary::Error;
 use crate::export::export;
-use crate::import::{self, Importer, Operand, Templates, id_named, symbol};
+use crate::import::{self, Importer, Operand, Templates, id_named};
 use crate::module::{Id, Inst, Module};
 
 pub struct Settings<'a> {
@@ -42,7 +42,8 @@ pub fn optimize(words: &[u32], settings: &Settings<'_>) -> Result<Optimized, Err
     let mut bodies = Vec::new();
     for span in &module.functions {
         let function = &module.insts[span.start];
-        let mut body = program.functions.remove(&symbol(function.result)).map(Arc::unwrap_or_clone);
+        let mut body =
+            program.functions.remove(&Symbol::imported(function.result)).map(Arc::unwrap_or_clone);
         if let Some(body) = &mut body {
             let too_deep = |_| function.error("inlining nests the function's branches too deeply");
             querk_legalize::remove_far_jumps(body).map_err(too_deep)?;
@@ -85,11 +86,11 @@ fn program<'a>(
             .flatten()
             .map(|it| (it.name().clone(), Arc::new(it)))
             .collect(),
-        roots: roots.into_iter().map(symbol).collect(),
-        entry_points: entry_points.difference(&pinned).copied().map(symbol).collect(),
+        roots: roots.into_iter().map(Symbol::imported).collect(),
+        entry_points: entry_points.difference(&pinned).copied().map(Symbol::imported).collect(),
         private_variables: private_variables
             .filter(|id| !pinned.contains(id))
-            .map(symbol)
+            .map(Symbol::imported)
             .collect(),
         layouts: module,
         observer,

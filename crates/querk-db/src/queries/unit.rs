@@ -53,7 +53,8 @@ fn chosen<'db>(
     unit: Unit,
     only: Option<&str>,
 ) -> impl Iterator<Item = &'db KernelEntry<'db>> {
-    module_kernels(db, unit).filter(move |entry| only.is_none_or(|name| entry.kernel.name == name))
+    module_kernels(db, unit)
+        .filter(move |entry| only.is_none_or(|name| entry.kernel.name.as_str() == name))
 }
 
 pub(crate) fn link(db: &dyn Db, unit: Unit, only: Option<&str>) -> Vec<u32> {
@@ -186,7 +187,7 @@ pub(crate) fn large_kernels(db: &dyn Db, unit: Unit, presumed: &[String]) -> Vec
 }
 
 fn is_among(kernel: &Kernel, names: &[String]) -> bool {
-    names.iter().any(|name| kernel.name == *name)
+    names.iter().any(|name| kernel.name.as_str() == name)
 }
 
 fn check<'db>(

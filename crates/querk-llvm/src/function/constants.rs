@@ -1,13 +1,13 @@
 //! Reads of strings and constant tables.
 
-use querk_ir::{Global, Value};
+use querk_ir::{Symbol, Value};
 
 use super::Reader;
 
 impl Reader<'_, '_> {
     /// The same place in the constant's twin, if there is one.
     pub(super) fn for_reading(&mut self, pointer: Value) -> Value {
-        let has_twin = |name: &str| self.globals.contains_key(&Global::twin_name(name));
+        let has_twin = |name: &str| self.globals.contains_key(&Symbol::twin(name));
         self.b.in_twin(pointer, &has_twin).unwrap_or(pointer)
     }
 }

@@ -4,13 +4,13 @@
 
 use querk_ir::{
     Access, AtomicOp, BinaryOp, Builder, Combiner, CompareOp, ConvertOp, Fences, Op, Space, Span,
-    Type, Unroll, Value, WorkItem,
+    Symbol, Type, Unroll, Value, WorkItem,
 };
 
 use super::combination::{self, combine};
 use super::{Call, work_item};
 use crate::arithmetic::Arithmetic;
-use crate::work_group::{SCRATCH_SLOTS, scratch_name};
+use crate::work_group::SCRATCH_SLOTS;
 
 pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
     let (name, (&value, ids)) = (call.name.strip_prefix("work_group_")?, call.args.split_first()?);
@@ -52,7 +52,7 @@ struct Scratch {
 impl Scratch {
     fn new(b: &mut Builder, ty: Type) -> Scratch {
         let bytes = ty.bytes(0).max(4);
-        let start = b.global(&scratch_name(bytes), Type::Ptr(Space::Local));
+        let start = b.global(&Symbol::scratch(bytes), Type::Ptr(Space::Local));
         Scratch { start, ty, slot: Type::int(bytes) }
     }
 

@@ -1,25 +1,21 @@
 //! `printf` for OpenCL, whose drivers have their own.
 
 use querk_ir::{Global, Op, Purity, Scalar, Space, Symbol, Type, Value};
-use smol_str::format_smolstr;
 use spirv::OpenclStd100Op as Cl;
 
 use super::format::{self, Specification};
 use super::{Fault, Printer};
 use crate::arithmetic::Arithmetic;
 
-/// A format is a constant of its own, which is named after its text.
-const NAME_PREFIX: &str = ".format ";
-
-pub(crate) fn format_named(name: &str) -> Option<Global> {
-    let text = name.strip_prefix(NAME_PREFIX)?;
-    Some(Global {
+/// A format is a constant of its own, whose symbol holds its text.
+pub(crate) fn format_constant(text: &str) -> Global {
+    Global {
         space: Space::Constant,
         size: text.len() as u32 + 1,
         align: 1,
         bytes: Some(text.into()),
         relocations: Vec::new(),
-    })
+    }
 }
 
 /// What `%s` prints, as a part of a format.
@@ -60,7 +56,7 @@ impl Printer<'_> {
                 _ => return Err(unsuitable),
             }
         }
-        let name: Symbol = format_smolstr!("{NAME_PREFIX}{format}{}", &text[start..]);
+        let name = Symbol::format(&(format + &text[start..]));
         values.insert(0, self.b.global(&name, Type::Ptr(Space::Constant)));
         Ok(self.b.inst(Op::Opaque(Cl::printf as u32, Purity::Effect), Type::I32, &values))
     }

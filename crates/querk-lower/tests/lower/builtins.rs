@@ -245,7 +245,7 @@ fn every_conversion_lowers_without_the_library() {
 #[test]
 fn every_other_signature_lowers() {
     let reached = lower_all(builtin_names().into_iter().filter(|name| !is_conversion(name)), &[]);
-    assert!(reached.contains("querk.reduce_large_angle.double"));
+    assert!(reached.contains(&Symbol::library("reduce_large_angle", querk_ir::Scalar::F64)));
 
     // Many devices have neither type.
     let fixture = Fixture::new("", &[]);

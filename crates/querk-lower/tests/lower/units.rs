@@ -57,7 +57,8 @@ fn globals_are_found_by_name() {
 
     let tile =
         Global { space: Space::Local, size: 48, align: 16, bytes: None, relocations: vec![] };
-    assert_eq!(global("k::tile"), Some(&Arc::new(tile)));
+    let symbol = Symbol::local("k", "tile", 0);
+    assert_eq!(global_named(&fixture.db, fixture.unit, &symbol), Some(&Arc::new(tile)));
     assert_eq!(global("table").unwrap().bytes, Some(vec![1, 0, 2, 1]));
     let pointer = Relocation { offset: 0, target: "table".into(), addend: 2 };
     assert_eq!(global("last").unwrap().relocations, [pointer]);

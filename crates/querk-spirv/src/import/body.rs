@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use querk_ir::{
-    Access, Blocks, Branch, Builder, Function, Inlining, Label, Signature, Type, Value, structurize,
+    Access, Blocks, Branch, Builder, Function, Inlining, Label, Signature, Symbol, Type, Value,
+    structurize,
 };
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
 
 use super::plan::{self, Arm, Block, Exit, Node};
-use super::{Importer, constant, symbol};
+use super::{Importer, constant};
 use crate::binary::Error;
 use crate::module::{Id, Inst, Module};
 
@@ -114,7 +115,7 @@ fn signature(
     } else {
         Inlining::Auto
     };
-    Ok(Signature { name: symbol(function.result), result, inlining, pointer_bytes: 8 })
+    Ok(Signature { name: Symbol::imported(function.result), result, inlining, pointer_bytes: 8 })
 }
 
 impl<'a> Body<'_, 'a> {

@@ -1,8 +1,8 @@
 //! Reads single instructions and constants.
 
 use querk_ir::{
-    Access, BinaryOp, Builder, CompareOp, ConvertOp, Flags, Op as IrOp, Space, Type, Value, Values,
-    is_well_typed,
+    Access, BinaryOp, Builder, CompareOp, ConvertOp, Flags, Op as IrOp, Space, Symbol, Type, Value,
+    Values, is_well_typed,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -10,7 +10,7 @@ use spirv::{Decoration, GlslStd450Op, MemoryAccess, Op, StorageClass};
 
 use super::body::Body;
 use super::purity::{purity, stops};
-use super::{Operand, Template, is_volatile, symbol};
+use super::{Operand, Template, is_volatile};
 use crate::binary::Error;
 use crate::module::{Id, Inst, InstructionSet, Module, Shape};
 use crate::opcodes;
@@ -43,10 +43,10 @@ pub(crate) fn constant(
             let parts = parts.collect::<Option<Values>>()?;
             match parts.iter().all(|&part| b.is_constant(part)) {
                 true => b.compose(ty, &parts),
-                false => b.global(&symbol(id), ty),
+                false => b.global(&Symbol::imported(id), ty),
             }
         }
-        _ => b.global(&symbol(id), ty),
+        _ => b.global(&Symbol::imported(id), ty),
     };
     known.insert(id, value);
     Some(value)
@@ -194,7 +194,7 @@ impl Body<'_, '_> {
         let ty = module.types.ir(inst.result_type).filter(|_| fits);
         let ty = ty.ok_or_else(|| inst.error("the call does not suit its function's type"))?;
         let args = self.values(args, inst)?;
-        let result = self.b.call(&symbol(callee), ty, &args);
+        let result = self.b.call(&Symbol::imported(callee), ty, &args);
         Ok((ty != Type::Void).then_some(result))
     }
 

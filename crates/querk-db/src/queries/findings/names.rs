@@ -1,7 +1,7 @@
 //! The source's names for what a finding mentions.
 
 use querk_base::{Db, Unit};
-use querk_ir::{Global, Symbol};
+use querk_ir::{Symbol, SymbolKind};
 use querk_lint::{Element, Owner};
 use querk_lower::{FunctionKey, function_named};
 use querk_sema::tree::{ExprKind, Local, PlaceKind};
@@ -50,11 +50,15 @@ impl<'db> Names<'db> {
                     local.space == sema::AddressSpace::Local
                         && local.name.is_some_and(|it| it.as_str() == name)
                 };
-                let local =
-                    || Some(self.variable(&symbol.rsplit_once("::")?.0.into(), is_named)?.ty);
-                let key = StaticKey::new(Global::original_name(symbol).unwrap_or(symbol));
-                let data = || Some(sema::static_data(db, self.unit(), key)?.ty);
-                let declared = self.kernel.source(db).and_then(|_| local().or_else(data));
+                let declared = self.kernel.source(db).and_then(|_| match symbol.kind() {
+                    SymbolKind::Local { function } => {
+                        Some(self.variable(&function.into(), is_named)?.ty)
+                    }
+                    SymbolKind::Source(key) | SymbolKind::Twin { original: key } => {
+                        Some(sema::static_data(db, self.unit(), StaticKey::new(key))?.ty)
+                    }
+                    _ => None,
+                });
                 (name.to_owned(), declared)
             }
             Owner::Private(trace) => {

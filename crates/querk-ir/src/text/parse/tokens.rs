@@ -125,7 +125,10 @@ impl<'a> Tokens<'a> {
 
     pub(super) fn symbol(&mut self) -> Result<Symbol> {
         self.expect("@")?;
-        Ok(if self.peek().starts_with('"') { self.string()?.into() } else { self.take().into() })
+        Ok(match self.peek().starts_with('"') {
+            true => Symbol::from_spelling(&self.string()?),
+            false => Symbol::from_spelling(self.take()),
+        })
     }
 
     pub(super) fn attributes(&mut self) -> Result<Vec<&'a str>> {

@@ -43,7 +43,7 @@ impl<'a> Planner<'a, '_> {
             let has_taint = function.args(value).iter().any(|arg| tainted.contains(arg));
             let takes_anything = match function.op(value) {
                 Op::Binary(op, _) => op.is_float() || !op.is_division(),
-                Op::Call(callee) => function.symbol(callee).starts_with("querk."),
+                Op::Call(callee) => function.symbol(callee).is_library(),
                 op => op.is_speculatable() || matches!(op, Op::Math(_)),
             };
             if has_taint && !takes_anything {
