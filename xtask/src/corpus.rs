@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use querk_run::Module;
-use querk_testkit::{CLANG, lavapipe, pocl, validate, validator_version};
+use querk_testkit::{CLANG, pocl, validate, validator_version, vulkan_device};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::querk::{self, Querk, Target};
@@ -76,7 +76,7 @@ fn driver(target: Target) -> Result<String> {
     if target == Target::Opencl {
         return Ok(pocl()?.version());
     }
-    let device = lavapipe()?;
+    let device = vulkan_device()?;
     Ok(device.driver().unwrap_or(device.name()).to_owned())
 }
 
@@ -151,7 +151,7 @@ pub(crate) fn create_pipelines(path: &Path) -> Result<()> {
     if module.is_for_opencl() {
         return Ok(pocl()?.create_kernels(&module)?);
     }
-    let device = lavapipe()?;
+    let device = vulkan_device()?;
     for kernel in &module.reflection().kernels {
         println!("{}", kernel.name);
         device.create_pipeline(&module, &kernel.name)?;

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 use querk_testkit::{
-    Scene, check_same_interface, image_difference, lavapipe, peer_optimize, validate_for,
-    validator_version,
+    Scene, check_same_interface, image_difference, peer_optimize, validate_for, validator_version,
+    vulkan_device,
 };
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
@@ -47,7 +47,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     };
     println!("validator: {}", validator_version()?);
     if options.render.is_some() {
-        let device = lavapipe()?;
+        let device = vulkan_device()?;
         println!("driver: {}", device.driver().unwrap_or(device.name()));
     }
     let querk = options.querk.prepare()?;

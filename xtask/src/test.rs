@@ -30,12 +30,12 @@ const REQUIREMENTS: [Requirement; 8] = [
     Requirement {
         description: "the Vulkan loader with Mesa's lavapipe driver",
         debian_packages: &["libvulkan1", "mesa-vulkan-drivers"],
-        is_met: |_| Device::open(Some(querk_testkit::LAVAPIPE_NAME)).is_ok(),
+        is_met: |_| Device::open(Some(&querk_testkit::vulkan_device_name())).is_ok(),
     },
     Requirement {
         description: "the Vulkan validation layer",
         debian_packages: &["vulkan-validationlayers"],
-        is_met: |_| Device::open_validated(Some(querk_testkit::LAVAPIPE_NAME)).is_ok(),
+        is_met: |_| Device::open_validated(Some(&querk_testkit::vulkan_device_name())).is_ok(),
     },
     Requirement {
         description: "clang 19, which writes LLVM IR and compiles HIP",

@@ -19,6 +19,7 @@ mod patch;
 mod pipeline;
 mod scope;
 mod shader;
+mod stopwatch;
 mod validation;
 
 use ash::prelude::VkResult;

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use querk_run::{Arg, Device, Module, NdRange};
 
-use crate::lavapipe::{compare, run_test_kernel_by};
+use crate::device::{compare, run_test_kernel_by};
 use crate::{run_test_kernel, test_data};
 
 #[derive(Clone, Debug)]

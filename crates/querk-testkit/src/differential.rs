@@ -6,11 +6,11 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use crate::device::compare;
 use crate::generate::{GLOBAL_SIZE, LOCAL_SIZE, OUT_WORDS};
-use crate::lavapipe::compare;
 use crate::{
-    OPENCL_FLAG, PHYSICAL_FLAGS, generate, lavapipe, oracle, pocl, run_test_kernel,
-    validator_version,
+    OPENCL_FLAG, PHYSICAL_FLAGS, generate, oracle, pocl, run_test_kernel, validator_version,
+    vulkan_device,
 };
 
 /// The number of programs in one run of the C compiler.
@@ -26,7 +26,7 @@ pub fn check_seeds(
     compile: impl Fn(&str, &[&str]) -> Result<Vec<u32>, String>,
 ) -> Result<()> {
     // A missing judge is one error, not one for each seed.
-    lavapipe()?;
+    vulkan_device()?;
     check_with(seeds, |seed| if seed % 2 == 1 { &PHYSICAL_FLAGS } else { &[] }, compile)
 }
 

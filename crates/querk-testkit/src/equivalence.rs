@@ -7,10 +7,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use fastrand::Rng;
 use querk_interface::binary::bytes_from_words;
 
+use crate::device::{compare, words_of};
 use crate::generate::choose;
 use crate::glsl::{self, generate_glsl};
-use crate::lavapipe::{compare, words_of};
-use crate::{compile_glsl, lavapipe, peer_optimize, validate_for, validator_version};
+use crate::{compile_glsl, peer_optimize, validate_for, validator_version, vulkan_device};
 
 /// One way to optimise a shader.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +34,7 @@ pub fn check_glsl_seeds(
     optimize: impl Fn(&[u32], &str) -> Result<Vec<u32>, String>,
 ) -> Result<()> {
     // A missing judge is one error, not one for each seed.
-    lavapipe()?;
+    vulkan_device()?;
     validator_version()?;
     let errors = seeds.filter_map(|seed| {
         let error = check_seed(seed, trials, &optimize).err()?;
@@ -92,6 +92,6 @@ fn check_seed(
 
 /// The words of every buffer.
 fn run(words: &[u32]) -> Result<Vec<u32>> {
-    let buffers = lavapipe()?.run_shader(words, &glsl::inputs(), glsl::GROUPS)?;
+    let buffers = vulkan_device()?.run_shader(words, &glsl::inputs(), glsl::GROUPS)?;
     Ok(buffers.values().flat_map(|bytes| words_of(bytes)).collect())
 }

@@ -19,8 +19,8 @@ use querk_interface::binary::bytes_from_words;
 use querk_interface::reflection::Binding;
 use querk_run::{Descriptor, ShaderInputs};
 
+use crate::device::input;
 use crate::generate::choose;
-use crate::lavapipe::input;
 use types::{BOOL, FLOAT, INT, Type, UINT};
 
 pub(crate) const GROUPS: u32 = 2;

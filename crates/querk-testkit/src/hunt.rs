@@ -6,11 +6,11 @@ use anyhow::{Context, Result, anyhow, bail};
 use querk_interp::Dispatch;
 use querk_run::{Arg, Module, NdRange};
 
+use crate::device::input;
 use crate::differential::{check_each_seed, saving_source};
 use crate::generate::{GLOBAL_SIZE, LOCAL_SIZE, OUT_WORDS};
-use crate::lavapipe::input;
 use crate::nests::CompiledAsC;
-use crate::{Interpreted, Lowered, NestKernel, PHYSICAL_FLAGS, generate, interpret, lavapipe};
+use crate::{Interpreted, Lowered, NestKernel, PHYSICAL_FLAGS, generate, interpret, vulkan_device};
 
 /// A generated nest that takes more steps than this is taken never to end.
 const NEST_STEPS: u64 = 400_000;
@@ -146,8 +146,8 @@ pub fn check_interpreted_programs(seeds: Range<u64>, lower: Lower<'_>) -> Result
             let dispatch = Dispatch::linear(GLOBAL_SIZE, LOCAL_SIZE);
             let result = interpret(&kernel, &program, dispatch, &test_arguments(OUT_WORDS))?;
             let out = result.memory[0].as_ref().and_then(|out| out.defined());
-            let out = crate::lavapipe::words_of(out.context("part of `out` is undefined")?);
-            crate::lavapipe::compare(&out, &outputs[at])
+            let out = crate::device::words_of(out.context("part of `out` is undefined")?);
+            crate::device::compare(&out, &outputs[at])
         })
     })
 }
@@ -159,7 +159,7 @@ pub fn check_nest_seeds(
     lower: Lower<'_>,
     compile: impl Fn(&str, &[&str]) -> Result<Vec<u32>, String>,
 ) -> Result<Tally> {
-    let (device, mut tally) = (lavapipe()?, Tally::default());
+    let (device, mut tally) = (vulkan_device()?, Tally::default());
     check_each_seed(seeds, |seed| {
         let nest = NestKernel::new(seed);
         let source = nest.source();

@@ -7,6 +7,7 @@
 mod benchmark;
 mod case;
 mod clang;
+mod device;
 mod differential;
 mod equivalence;
 mod generate;
@@ -15,7 +16,6 @@ mod hunt;
 mod interface;
 mod interpret;
 mod launch;
-mod lavapipe;
 mod nests;
 mod oracle;
 mod pocl;
@@ -29,6 +29,7 @@ use std::path::{Path, PathBuf};
 pub use benchmark::{Benchmark, benchmarks};
 pub use case::{Case, execution_cases};
 pub use clang::{CLANG, generated_llvm_ir, llvm_ir};
+pub use device::{launch_on_test_device, run_test_kernel, vulkan_device, vulkan_device_name};
 pub use differential::{check_opencl_seeds, check_seeds};
 pub use equivalence::{Trial, check_glsl_seeds, generated_module};
 pub use generate::generate;
@@ -40,7 +41,6 @@ pub use hunt::{
 pub use interface::check_same_interface;
 pub use interpret::{Interpreted, Lowered, interpret};
 pub use launch::KernelLaunch;
-pub use lavapipe::{LAVAPIPE_NAME, launch_on_cpu, lavapipe, run_test_kernel};
 pub use nests::NestKernel;
 pub use pocl::{
     OPENCL_FLAG, POCL_NAME, VULKAN_FLAG, in_pocl_process, on_each_target, pocl, pocl_loader,

@@ -4,8 +4,8 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use crate::device::{input, words_of};
 use crate::generate::{GLOBAL_SIZE, OUT_WORDS, file_scope_names};
-use crate::lavapipe::{input, words_of};
 use crate::tool;
 
 const FLAGS: [&str; 5] = ["-std=gnu99", "-w", "-fno-strict-aliasing", "-fwrapv", "-fsigned-char"];

@@ -11,7 +11,7 @@ use querk_run::{Drawing, ShaderInputs};
 use spirv::{Decoration, Op, StorageClass};
 
 use self::declarations::{Declarations, Type};
-use crate::{compile_glsl, lavapipe};
+use crate::{compile_glsl, vulkan_device};
 
 /// In pixels.
 const SIZE: [u32; 2] = [96, 64];
@@ -73,7 +73,7 @@ impl Scene {
         let fragment_shader = &self.rebound(module)?;
         let (vertex_shader, attachments) = (self.vertex_shader.as_slice(), self.attachments);
         let drawing = Drawing { vertex_shader, fragment_shader, size: SIZE, attachments };
-        Ok(lavapipe()?.draw(&drawing, &self.inputs)?)
+        Ok(vulkan_device()?.draw(&drawing, &self.inputs)?)
     }
 
     /// Makes each variable's id its binding: glslang's `--amb` can give them all the same one.

@@ -16,7 +16,7 @@ use querk_run::{Arg, Module, NdRange};
 pub use self::format::Format;
 use self::functions::Function;
 use self::inputs::{Operands, Shape};
-use crate::{lavapipe, validate};
+use crate::{validate, vulkan_device};
 
 /// The number of functions in one kernel. Each launch has a fixed cost that is worth sharing.
 const BATCH: usize = 12;
@@ -192,7 +192,7 @@ fn evaluate(
         ..NdRange::default()
     };
     let mut args = [Arg::Buffer(vec![0; input.len() / 3]), Arg::Buffer(input)];
-    lavapipe()?.launch(&Module::new(&words)?, "sweep", &range, &mut args)?;
+    vulkan_device()?.launch(&Module::new(&words)?, "sweep", &range, &mut args)?;
     let output = args[0].memory().context("the output is not a buffer")?;
     let mut results = output.as_chunks().0.iter().map(|&it| format.value(u64::from_le_bytes(it)));
     Ok(jobs.iter().map(|job| results.by_ref().take(job.rows.len()).collect()).collect())

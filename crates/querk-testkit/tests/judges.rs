@@ -5,7 +5,7 @@ use std::fs;
 use querk_run::{Error, ShaderInputs};
 use querk_testkit::{
     Case, Scene, Trial, assemble, check_glsl_seeds, check_same_interface, check_seeds,
-    compile_glsl, execution_cases, generated_module, image_difference, lavapipe, validate,
+    compile_glsl, execution_cases, generated_module, image_difference, validate, vulkan_device,
 };
 
 /// `out[id] = in[id]`.
@@ -52,7 +52,7 @@ fn a_message_of_the_validation_layer_is_a_failure() {
     let words = compile_glsl(source, "comp", &[]).unwrap();
     let run = |push_constants| {
         let inputs = ShaderInputs { push_constants, ..ShaderInputs::default() };
-        lavapipe().unwrap().run_shader(&words, &inputs, 1)
+        vulkan_device().unwrap().run_shader(&words, &inputs, 1)
     };
     let error = run(Vec::new()).unwrap_err();
     assert!(matches!(&error, Error::Invalid(message) if message.contains("VUID-")), "{error}");

@@ -1,4 +1,4 @@
-//! `cargo xtask bench --run`: how fast querk's code runs on lavapipe, beside clspv's.
+//! `cargo xtask bench --run`: how fast querk's code runs on the test device, beside clspv's.
 
 use std::fs;
 use std::process::Command;
@@ -6,13 +6,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use querk_run::{Arg, Device, Module};
-use querk_testkit::{Benchmark, KernelLaunch, LAVAPIPE_NAME, benchmarks, validate};
+use querk_testkit::{Benchmark, KernelLaunch, benchmarks, validate, vulkan_device_name};
 
 use super::{Options, geometric_mean};
 use crate::querk::{self, Querk};
 
 /// The modules of a kernel take turns for this long.
 const TIME_PER_KERNEL: Duration = Duration::from_millis(1500);
+
+/// Each run holds a few of the driver's objects until the kernel is done with, and a GPU would
+/// fit tens of thousands into that time.
+const MAX_RUNS: usize = 500;
 
 const COMPILERS: [&str; 3] = ["clspv", "querk", "querk -fno-polyhedral"];
 
@@ -33,7 +37,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
     let benchmarks = benchmarks(options.selection.filter())?;
     let querk = options.querk.prepare()?;
     // The validation layer would add to the times.
-    let device = Device::open(Some(LAVAPIPE_NAME))?;
+    let device = Device::open(Some(&vulkan_device_name()))?;
     println!("device: {}, {}\n", device.name(), device.driver().unwrap_or_default());
     println!("{:26}{:^30}{:^20}", "", "run time, µs", "speed over clspv's");
     println!(
@@ -49,7 +53,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
             let name = format!("{}/{}", benchmark.name, launch.kernel);
             let (times, difference) = measure(&device, &modules, launch, benchmark.tolerance)
                 .with_context(|| name.clone())?;
-            let micros = times.0.map(|time| format!("{time:10.0}")).concat();
+            let micros = times.0.map(|time| format!("{time:10.1}")).concat();
             let ratios = times.ratios().map(|ratio| format!("{ratio:10.2}")).concat();
             let difference =
                 if difference > 0.0 { format!("{difference:.1e}") } else { "0".into() };
@@ -123,9 +127,9 @@ fn measure(
     // The shortest run is a matter of luck with the driver's threads, so the median counts.
     let mut runs: [Vec<Duration>; 3] = Default::default();
     let start = Instant::now();
-    while start.elapsed() < TIME_PER_KERNEL {
+    while start.elapsed() < TIME_PER_KERNEL && runs[0].len() < MAX_RUNS {
         for (ready, runs) in prepared.iter_mut().zip(&mut runs) {
-            runs.push(ready.run()?);
+            runs.push(ready.run_timed()?);
         }
     }
     let median = |mut runs: Vec<Duration>| {

@@ -10,7 +10,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use querk_testkit::{PHYSICAL_FLAGS, lavapipe, validate, validator_version};
+use querk_testkit::{PHYSICAL_FLAGS, validate, validator_version, vulkan_device};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use self::header::TestFile;
@@ -84,7 +84,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     };
     let rows: Vec<Vec<&str>> = table_rows(FILES).filter(|row| is_chosen(row[0])).collect();
     ensure!(!rows.is_empty(), "no file matches");
-    let device = lavapipe()?;
+    let device = vulkan_device()?;
     println!("validator: {}", validator_version()?);
     println!("driver: {}\n", device.driver().unwrap_or(device.name()));
     let (root, querk) = (packages::fetch_package("piglit")?, options.querk.prepare()?);

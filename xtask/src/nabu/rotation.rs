@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use querk_run::{
     AddressMode, Arg, ChannelOrder, ChannelType, Image, ImageKind, Module, NdRange, Texture,
 };
-use querk_testkit::launch_on_cpu;
+use querk_testkit::launch_on_test_device;
 
 use crate::querk;
 
@@ -73,7 +73,7 @@ fn rotate(module: &Module, pixels: &[f32], sine: f32, cosine: f32) -> Result<Vec
         local_size: vec![BLOCK, BLOCK],
         ..NdRange::default()
     };
-    launch_on_cpu(module, "rotate", &range, &mut args)?;
+    launch_on_test_device(module, "rotate", &range, &mut args)?;
     let (results, _) = args[1].memory().context("the output is a buffer")?.as_chunks();
     Ok(results.iter().copied().map(f32::from_le_bytes).collect())
 }

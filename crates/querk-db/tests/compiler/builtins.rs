@@ -15,7 +15,7 @@ mod vectors;
 mod widths;
 
 use querk_run::{Arg, Module, NdRange};
-use querk_testkit::lavapipe;
+use querk_testkit::vulkan_device;
 
 use crate::support::compile;
 
@@ -116,7 +116,7 @@ fn evaluate(ty: Scalar, expressions: &[String], rows: &[[u64; 3]]) -> Vec<Vec<u6
         NdRange { global_size: vec![rows.len() as u32], local_size: vec![1], ..NdRange::default() };
     let code = compile(&source, &["-cl-std=CL2.0", "-cl-arm-integer-dot-product"]);
     let module = Module::new(&code).unwrap();
-    lavapipe().unwrap().launch(&module, "k", &range, &mut args).unwrap();
+    vulkan_device().unwrap().launch(&module, "k", &range, &mut args).unwrap();
     let results = args[0].memory().unwrap().as_chunks().0.chunks(count);
     results.map(|row| row.iter().copied().map(u64::from_le_bytes).collect()).collect()
 }

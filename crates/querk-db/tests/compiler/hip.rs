@@ -9,8 +9,8 @@ mod sampling;
 use querk_db::{Database, Options};
 use querk_run::{NdRange, Request};
 use querk_testkit::{
-    LAVAPIPE_NAME, OPENCL_FLAG, POCL_NAME, VULKAN_FLAG as VULKAN, on_each_target, pocl, test_data,
-    validate,
+    OPENCL_FLAG, POCL_NAME, VULKAN_FLAG as VULKAN, on_each_target, pocl, test_data, validate,
+    vulkan_device_name,
 };
 
 use crate::support::{rendered, with_stack};
@@ -52,16 +52,11 @@ fn run(words: &[u32], line: &str) -> querk_run::Result<String> {
     let mut size = || fields.next().unwrap().split(',').map(|it| it.parse().unwrap()).collect();
     let range = NdRange { global_size: size(), local_size: size(), ..NdRange::default() };
     let device = match querk_interface::is_for_opencl(words) {
-        true => pocl().map(|_| POCL_NAME).unwrap(),
-        false => LAVAPIPE_NAME,
+        true => pocl().map(|_| POCL_NAME.to_owned()).unwrap(),
+        false => vulkan_device_name(),
     };
-    let request = Request {
-        kernel,
-        range,
-        args: fields.collect(),
-        device: Some(device.into()),
-        is_validated: true,
-    };
+    let request =
+        Request { kernel, range, args: fields.collect(), device: Some(device), is_validated: true };
     Ok(querk_run::run(words, &request, |path, bytes| std::fs::write(path, bytes))?.text)
 }
 

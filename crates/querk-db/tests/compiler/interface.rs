@@ -3,7 +3,7 @@
 use querk_db::Stage;
 use querk_interface::Interface;
 use querk_run::{Arg, Error, Module, NdRange};
-use querk_testkit::{PHYSICAL_FLAGS, lavapipe, llvm_ir};
+use querk_testkit::{PHYSICAL_FLAGS, llvm_ir, vulkan_device};
 
 use crate::support::{compile, dump, launch, try_compile};
 
@@ -11,7 +11,7 @@ use crate::support::{compile, dump, launch, try_compile};
 fn try_launch(words: &[u32], size: u32, args: &[Arg]) -> querk_run::Result<Arg> {
     let range = NdRange { global_size: vec![size], local_size: vec![size], ..NdRange::default() };
     let mut args = args.to_vec();
-    lavapipe().unwrap().launch(&Module::new(words)?, "k", &range, &mut args)?;
+    vulkan_device().unwrap().launch(&Module::new(words)?, "k", &range, &mut args)?;
     Ok(args.swap_remove(0))
 }
 
@@ -125,14 +125,17 @@ fn a_float_control_is_checked_at_its_own_width() {
 fn the_runner_asks_for_the_float_controls_that_the_device_has() {
     for version in ["-spv-version=1.0", "-spv-version=1.5"] {
         let words = compile("kernel void k(global float *p) { *p += 1; }", &[version]);
-        let asking =
-            lavapipe().unwrap().with_float_controls(&Module::new(&words).unwrap(), "k").unwrap();
+        let asking = vulkan_device()
+            .unwrap()
+            .with_float_controls(&Module::new(&words).unwrap(), "k")
+            .unwrap();
         querk_testkit::validate(&asking).unwrap();
         let assembly = querk_spirv::disassemble(&asking).unwrap();
         for mode in ["SignedZeroInfNanPreserve 32", "RoundingModeRTE 32"] {
             assert_eq!(assembly.matches(mode).count(), 1, "{assembly}");
         }
-        let again = lavapipe().unwrap().with_float_controls(&Module::new(&asking).unwrap(), "k");
+        let again =
+            vulkan_device().unwrap().with_float_controls(&Module::new(&asking).unwrap(), "k");
         assert_eq!(again.unwrap(), asking);
     }
 }
@@ -237,7 +240,12 @@ fn a_long_loop_runs_to_its_end_or_is_an_error() {
             let range = NdRange { global_size: vec![1], ..NdRange::default() };
             let mut args =
                 vec![Arg::buffer_of_words(&[0, 0]), Arg::Value(count.to_le_bytes().into())];
-            lavapipe().unwrap().launch_watched(&Module::new(&words)?, "k", &range, &mut args)?;
+            vulkan_device().unwrap().launch_watched(
+                &Module::new(&words)?,
+                "k",
+                &range,
+                &mut args,
+            )?;
             Ok(args.swap_remove(0))
         };
         assert_eq!(run(60_000).unwrap(), Arg::buffer_of_words(&[60_000, 0]));

@@ -7,7 +7,7 @@ use querk_run::{
 };
 use querk_testkit::{
     NestKernel, check_interpreted_programs, check_nest_seeds, check_pass_seeds, check_passes,
-    execution_cases, interpret, lavapipe, test_arguments,
+    execution_cases, interpret, test_arguments, vulkan_device,
 };
 
 use crate::support::{compile, dump, lower, try_compile, with_stack};
@@ -71,7 +71,7 @@ fn check_on_lavapipe(source: &str, dispatch: Dispatch, mut args: Vec<Arg>) {
     let range = NdRange { global_size, local_size, ..NdRange::default() };
     let words = compile(source, &["-cl-std=CL2.0"]);
     let module = Module::new(&words).unwrap();
-    lavapipe().unwrap().launch(&module, "k", &range, &mut args).unwrap();
+    vulkan_device().unwrap().launch(&module, "k", &range, &mut args).unwrap();
     result.check_against(&args).unwrap_or_else(|error| panic!("{error}\n{source}"));
 }
 

@@ -1,6 +1,6 @@
 use querk_db::{Compiled, Database, Options, Stage, Unit};
 use querk_run::{NdRange, Request};
-use querk_testkit::{LAVAPIPE_NAME, Lowered, validate};
+use querk_testkit::{Lowered, validate, vulkan_device_name};
 
 /// Optimised or not, in logical and in physical addressing.
 pub(crate) const MODES: [&[&str]; 4] = [
@@ -70,7 +70,7 @@ pub(crate) fn launch_over(words: &[u32], range: NdRange, args: &[&str]) -> Strin
         kernel: "k".into(),
         range,
         args: args.iter().map(ToString::to_string).collect(),
-        device: Some(LAVAPIPE_NAME.into()),
+        device: Some(vulkan_device_name()),
         is_validated: true,
     };
     let printed = querk_run::run(words, &request, |path, bytes| std::fs::write(path, bytes));

@@ -41,8 +41,13 @@ impl Scope<'_> {
             let raw = device.create_buffer(&info, None);
             let raw = self.own(raw, ash::Device::destroy_buffer, "create a buffer")?;
             let requirements = device.get_buffer_memory_requirements(raw);
-            let memory =
-                self.memory(requirements, [visible | Property::HOST_CACHED, visible], flags)?;
+            // On a discrete GPU, kernels reach the host's own memory only over the bus. The part of
+            // the device's memory that the host can map may be small, so that can run out.
+            let memory = self
+                .memory(requirements, [visible | Property::DEVICE_LOCAL, visible], flags)
+                .or_else(|_| {
+                    self.memory(requirements, [visible | Property::HOST_CACHED, visible], flags)
+                })?;
             device.bind_buffer_memory(raw, memory, 0).to("bind a buffer's memory")?;
             let mapped = device.map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty());
             let mapped = mapped.to("map a buffer")?.cast::<u8>();

@@ -10,6 +10,7 @@ use super::bind::{Bound, Resource};
 use super::image::{ALL_LAYERS, DeviceImage};
 use super::pipeline::{Pipeline, descriptor_type};
 use super::scope::Scope;
+use super::stopwatch::Stopwatch;
 use super::validation::checked;
 use crate::Result;
 
@@ -21,11 +22,13 @@ pub(super) struct Dispatch {
 }
 
 impl Scope<'_> {
-    /// The pipelines' layouts must be alike.
+    /// The pipelines' layouts must be alike. A `stopwatch` is started before the first dispatch and
+    /// stopped after the last.
     pub(super) fn record(
         &mut self,
         dispatches: &[Dispatch],
         bound: &Bound,
+        stopwatch: Option<Stopwatch>,
     ) -> Result<vk::CommandBuffer> {
         let device = &self.device.raw;
         let limits = self.device.limits.max_compute_work_group_count;
@@ -41,6 +44,9 @@ impl Scope<'_> {
                 upload(device, commands, image);
             }
             barrier(device, commands, Stage::ALL_COMMANDS);
+            if let Some(stopwatch) = stopwatch {
+                stopwatch.start(device, commands);
+            }
             for Dispatch { pipeline, push_constants, groups: [x, y, z] } in dispatches {
                 let layout = pipeline.raw_layout;
                 device.cmd_bind_pipeline(commands, compute, pipeline.raw);
@@ -51,6 +57,9 @@ impl Scope<'_> {
                     device.cmd_push_constants(commands, layout, stage, 0, push_constants);
                 }
                 device.cmd_dispatch(commands, *x, *y, *z);
+            }
+            if let Some(stopwatch) = stopwatch {
+                stopwatch.stop(device, commands);
             }
             barrier(device, commands, Stage::ALL_COMMANDS);
             for image in &bound.images {

@@ -1,6 +1,6 @@
 //! What callers do with a device.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Device;
 use super::bind::{Bound, bind};
@@ -85,12 +85,18 @@ pub struct Launch<'d> {
 }
 
 impl Launch<'_> {
-    /// Runs the kernel on what the last run left, and returns the time from submission to its end.
-    pub fn run(&mut self) -> Result<Duration> {
-        let commands = self.scope.record(&self.dispatches, &self.bound)?;
-        let start = Instant::now();
+    /// Runs the kernel on what the last run left.
+    pub fn run(&mut self) -> Result<()> {
+        let commands = self.scope.record(&self.dispatches, &self.bound, None)?;
+        self.scope.submit_and_wait(commands)
+    }
+
+    /// As [`Launch::run`], and gives the time that the kernel took on the device.
+    pub fn run_timed(&mut self) -> Result<Duration> {
+        let stopwatch = self.scope.stopwatch()?;
+        let commands = self.scope.record(&self.dispatches, &self.bound, Some(stopwatch))?;
         self.scope.submit_and_wait(commands)?;
-        Ok(start.elapsed())
+        self.scope.elapsed(stopwatch)
     }
 
     /// Updates the buffers and images in `args`, which must be those that it was prepared with.

@@ -2,7 +2,7 @@
 
 use expect_test::expect;
 use querk_spirv::binary::words_from_bytes;
-use querk_testkit::{LAVAPIPE_NAME, test_data, validate};
+use querk_testkit::{test_data, validate, vulkan_device_name};
 
 use crate::support::{BAD, Folder, GOOD, outcome};
 
@@ -212,7 +212,8 @@ fn the_examples_build_into_valid_modules() {
 #[test]
 fn run_takes_a_source_or_a_module() {
     let folder = Folder::with(&[("a.cl", GOOD), ("in.txt", "1 2\n3\n")]);
-    let launch = format!("k --device {LAVAPIPE_NAME} --global-size 3 --arg buffer:int:text=in.txt");
+    let device = vulkan_device_name();
+    let launch = format!("k --device {device} --global-size 3 --arg buffer:int:text=in.txt");
     assert_eq!(folder.succeeds(&format!("run a.cl {launch} -DSTEP=10")), "p: 11 12 13\n");
     folder.succeeds("compile a.cl -DSTEP=-1");
     assert_eq!(folder.succeeds(&format!("run a.spv {launch}:save-text=out.txt")), "");

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use querk_testkit::LAVAPIPE_NAME;
+use querk_testkit::vulkan_device_name;
 
 use crate::support::{Folder, GOOD};
 
@@ -62,11 +62,12 @@ fn a_closed_pipe_or_stream_does_no_harm() {
 /// result shows instead that this is replaced, and never written into.
 #[test]
 fn saved_results_are_replaced_in_one_step() {
+    let device = vulkan_device_name();
     for save in ["save", "save-text"] {
         let folder = Folder::with(&[("a.cl", GOOD), ("result", "previous")]);
         std::fs::hard_link(folder.path("result"), folder.path("old")).unwrap();
         folder.succeeds(&format!(
-            "run a.cl k -DSTEP=1 --device {LAVAPIPE_NAME} --global-size 1 \
+            "run a.cl k -DSTEP=1 --device {device} --global-size 1 \
              --arg buffer:int:1:{save}=result"
         ));
         assert_ne!(folder.read("result"), b"previous");

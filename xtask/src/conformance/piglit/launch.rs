@@ -7,7 +7,7 @@ use std::{process, thread};
 use anyhow::{Context, Result, ensure};
 use querk_interface::reflection::ArgumentKind;
 use querk_run::{Arg, Module, NdRange};
-use querk_testkit::lavapipe;
+use querk_testkit::vulkan_device;
 
 use super::argument::Argument;
 use super::header::Section;
@@ -43,7 +43,7 @@ pub(super) fn run(module: &Module, test: &Section) -> Result<()> {
     }
     ensure!(args.keys().copied().eq(0..args.len()), "an argument is missing");
     let mut args: Vec<Arg> = args.into_values().collect();
-    lavapipe()?.launch(module, name, &range(test)?, &mut args)?;
+    vulkan_device()?.launch(module, name, &range(test)?, &mut args)?;
 
     for output in &outputs {
         let result = output.check(&args[output.index]);

@@ -5,7 +5,7 @@
 use fastrand::Rng;
 use querk_db::Stage;
 use querk_run::{Arg, Module, NdRange};
-use querk_testkit::lavapipe;
+use querk_testkit::vulkan_device;
 
 use super::{DOUBLE, FLOAT, HALF, Scalar};
 use crate::support::{compile, dump};
@@ -133,7 +133,7 @@ fn check_generated(ty: Scalar, lanes: u8, flags: &[&str], seed: u64) {
     let mut args = [Arg::Buffer(vec![0; 8 * count * rows.len()]), Arg::Buffer(input.collect())];
     let range = NdRange { global_size: vec![rows.len() as u32], ..NdRange::default() };
     let words = compile(&source, flags);
-    lavapipe().unwrap().launch(&Module::new(&words).unwrap(), "k", &range, &mut args).unwrap();
+    vulkan_device().unwrap().launch(&Module::new(&words).unwrap(), "k", &range, &mut args).unwrap();
 
     let results = args[0].memory().unwrap().as_chunks().0;
     let mut report = String::new();

@@ -1,7 +1,7 @@
 //! Debian's rocPRIM, through clang.
 
 use querk_run::{Arg, Module, NdRange};
-use querk_testkit::lavapipe;
+use querk_testkit::vulkan_device;
 
 use super::{CLANG, VULKAN, check_file, modules, source_of};
 
@@ -42,7 +42,7 @@ fn blocks_reduce_scan_and_sort_in_warps_of_eight() {
         for (kernel, reference) in kernels {
             let (mut args, mut expected) = ([buffer(&input)], input.clone());
             let module = Module::new(&words).unwrap();
-            lavapipe().unwrap().launch(&module, kernel, &range, &mut args).unwrap();
+            vulkan_device().unwrap().launch(&module, kernel, &range, &mut args).unwrap();
             expected.chunks_mut(BLOCK_ITEMS).for_each(reference);
             assert!(args[0] == buffer(&expected), "{flags}: {kernel}");
         }

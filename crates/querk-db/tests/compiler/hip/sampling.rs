@@ -4,7 +4,7 @@ use half::f16;
 use querk_run::{
     AddressMode, Arg, ChannelOrder, ChannelType, Image, ImageKind, Module, NdRange, Texture,
 };
-use querk_testkit::{launch_on_cpu, on_each_target};
+use querk_testkit::{launch_on_test_device, on_each_target};
 
 use super::modules;
 
@@ -153,7 +153,7 @@ fn launch(words: &[u32], textures: &[Texture], points: &[[f32; 4]]) -> [Vec<[u8;
     let (global_size, local_size) = (vec![points.len() as u32], vec![POINTS as u32]);
     let (module, range) =
         (Module::new(words).unwrap(), NdRange { global_size, local_size, ..NdRange::default() });
-    launch_on_cpu(&module, "k", &range, &mut args).unwrap();
+    launch_on_test_device(&module, "k", &range, &mut args).unwrap();
     [2, 3].map(|position| args[position].memory().unwrap().as_chunks().0.to_vec())
 }
 

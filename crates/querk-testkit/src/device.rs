@@ -1,4 +1,5 @@
-//! Runs test kernels on Mesa's Vulkan driver for the CPU.
+//! Runs test kernels on a Vulkan device: lavapipe, Mesa's driver for the CPU, unless
+//! `QUERK_TEST_DEVICE` names another.
 
 use std::sync::LazyLock;
 
@@ -7,23 +8,26 @@ use querk_run::{Arg, Device, Module, NdRange};
 
 use crate::{pocl, validate};
 
-/// Lavapipe's device bears the name of the rasteriser beneath it.
-pub const LAVAPIPE_NAME: &str = "llvmpipe";
+/// Part of the name of the device that tests run on. Lavapipe's device is called `llvmpipe`, after
+/// the rasteriser beneath it.
+pub fn vulkan_device_name() -> String {
+    std::env::var("QUERK_TEST_DEVICE").unwrap_or_else(|_| "llvmpipe".to_owned())
+}
 
 /// The number of words in a test kernel's `in`.
 const INPUT_WORDS: u32 = 64;
 
 /// The one device that a process's tests share. Any message of the validation layer is an error.
-pub fn lavapipe() -> Result<&'static Device> {
+pub fn vulkan_device() -> Result<&'static Device> {
     static DEVICE: LazyLock<querk_run::Result<Device>> =
-        LazyLock::new(|| Device::open_validated(Some(LAVAPIPE_NAME)));
+        LazyLock::new(|| Device::open_validated(Some(&vulkan_device_name())));
     DEVICE.as_ref().map_err(|error| {
-        anyhow!("cannot open lavapipe: run `cargo xtask test`, which installs it\n{error}")
+        anyhow!("cannot open the test device; `cargo xtask test` installs lavapipe\n{error}")
     })
 }
 
-/// Runs a module for Vulkan on lavapipe, and one for OpenCL on PoCL.
-pub fn launch_on_cpu(
+/// Runs a module for Vulkan on [`vulkan_device`], and one for OpenCL on PoCL.
+pub fn launch_on_test_device(
     module: &Module,
     kernel: &str,
     range: &NdRange,
@@ -31,7 +35,7 @@ pub fn launch_on_cpu(
 ) -> Result<()> {
     match module.is_for_opencl() {
         true => pocl()?.launch(module, kernel, range, args)?,
-        false => lavapipe()?.launch(module, kernel, range, args)?,
+        false => vulkan_device()?.launch(module, kernel, range, args)?,
     };
     Ok(())
 }
@@ -50,7 +54,7 @@ pub fn run_test_kernel(
     out_words: usize,
 ) -> Result<Vec<u32>> {
     let launch = |module: &Module, range: &NdRange, args: &mut [Arg]| {
-        launch_on_cpu(module, "test", range, args)
+        launch_on_test_device(module, "test", range, args)
     };
     run_test_kernel_by(launch, words, [global_size, local_size], out_words)
 }
