@@ -5,7 +5,8 @@ mod stack;
 
 use std::cell::RefCell;
 
-use querk_db::{Database, Diagnostic, Options, Unit};
+use querk_base::{Code, Diagnostic, Options, Style, Unit};
+use querk_queries::Compiler;
 
 pub use self::mutate::mutate_text;
 pub use self::stack::on_large_stack;
@@ -22,7 +23,7 @@ pub const BACK_ENDS: &[&[&str]] = &[
 ];
 
 struct Kept {
-    db: Database,
+    db: Compiler,
     /// One for each list of flags.
     units: Vec<Unit>,
     inputs: usize,
@@ -30,7 +31,7 @@ struct Kept {
 
 /// Makes `bytes` the text of the file `name`, and gives `work` its unit. The input's length picks
 /// the flags, so that any source file is a seed.
-pub fn with_source(name: &str, flags: &[&[&str]], bytes: &[u8], work: fn(&Database, Unit)) {
+pub fn with_source(name: &str, flags: &[&[&str]], bytes: &[u8], work: fn(&Compiler, Unit)) {
     thread_local!(static KEPT: RefCell<Option<Kept>> = const { RefCell::new(None) });
 
     let text = String::from_utf8_lossy(bytes);
@@ -38,7 +39,7 @@ pub fn with_source(name: &str, flags: &[&[&str]], bytes: &[u8], work: fn(&Databa
         return;
     }
     let open = || {
-        let db = Database::new();
+        let db = Compiler::new();
         let unit = |flags| db.unit(name, &Options::from_flags(flags, "").expect("valid flags"));
         Kept { units: flags.iter().copied().map(unit).collect(), db, inputs: 0 }
     };
@@ -57,18 +58,18 @@ pub fn names_other_folder(text: &str) -> bool {
     text.contains("include") && ["\"/", "</", "../"].iter().any(|start| text.contains(start))
 }
 
-pub fn compile_and_check(db: &Database, unit: Unit) {
+pub fn compile_and_check(db: &Compiler, unit: Unit) {
     assert_no_fault(db, &db.compile(unit).diagnostics);
     assert_no_fault(db, &db.check(unit));
 }
 
 /// The database turns a panic into a diagnostic, which the fuzzer must see as a crash.
-pub fn assert_no_fault(db: &Database, diagnostics: &[Diagnostic]) {
-    if let Some(fault) = diagnostics.iter().find(|it| it.code == "internal-error") {
+pub fn assert_no_fault(db: &Compiler, diagnostics: &[Diagnostic]) {
+    if let Some(fault) = diagnostics.iter().find(|it| it.code == Code::InternalError) {
         panic!("{}", fault.message);
     }
     // Rendering is slow, and tests that a location lies within its file.
     for diagnostic in diagnostics.first().into_iter().chain(diagnostics.last()) {
-        diagnostic.render(db, false);
+        diagnostic.render(db.base(), Style::Plain);
     }
 }

@@ -7,7 +7,7 @@ use corosensei::stack::DefaultStack;
 pub fn on_large_stack(work: impl FnOnce()) {
     thread_local!(static STACK: RefCell<DefaultStack> = {
         reserve_signal_stack();
-        RefCell::new(DefaultStack::new(querk_db::STACK_BYTES).expect("there is room for a stack"))
+        RefCell::new(DefaultStack::new(querk_queries::threads::STACK_BYTES).expect("there is room for a stack"))
     });
     STACK.with_borrow_mut(|stack| corosensei::on_stack(stack, work));
 }

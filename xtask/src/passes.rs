@@ -4,7 +4,7 @@ use std::env;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
-use querk_db::Database;
+use querk_queries::Compiler;
 use querk_testkit::{Lowered, Tally, check_pass_seeds, pass_subject};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use xshell::{Shell, cmd};
@@ -70,10 +70,16 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 
 /// The only kernel of an OpenCL C source, before any pass.
 pub(crate) fn lower(source: &str, flags: &[&str]) -> Result<Lowered, String> {
-    let options = querk_db::Options::from_flags(flags, "").map_err(|error| error.to_string())?;
-    let mut db = Database::new();
+    let options = querk_base::Options::from_flags(flags, "").map_err(|error| error.to_string())?;
+    let mut db = Compiler::new();
     db.set_text("seed.cl", source);
     let compiled = db.unoptimized(db.unit("seed.cl", &options));
-    let errors = || compiled.diagnostics.iter().map(|it| it.render(&db, false) + "\n").collect();
+    let errors = || {
+        compiled
+            .diagnostics
+            .iter()
+            .map(|it| it.render(db.base(), querk_base::Style::Plain) + "\n")
+            .collect()
+    };
     compiled.output.clone().and_then(|mut kernels| kernels.pop()).ok_or_else(errors)
 }

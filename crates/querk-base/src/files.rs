@@ -1,7 +1,7 @@
 //! Source files as salsa inputs, created on first use.
 
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteVec;
@@ -10,27 +10,45 @@ use rustc_hash::FxBuildHasher;
 use salsa::{Durability, Setter};
 use text_size::TextSize;
 
-use crate::{Code, Db, LanguageOptions, Unit, bitcode};
+use crate::file_system::normalize_in;
+use crate::llvm_tools::bitcode;
+use crate::{Code, Db, Disk, FileSystem, LanguageOptions, Unit};
 
 /// The tables that find an input again. Clones share them, as clones of a database must.
 #[derive(Clone)]
 pub struct Files {
+    source: Arc<dyn FileSystem>,
     by_path: Arc<DashMap<PathBuf, SourceFile, FxBuildHasher>>,
     pub(crate) embedded_units: Arc<DashMap<(SourceFile, LanguageOptions), Unit, FxBuildHasher>>,
 }
 
 impl Default for Files {
     fn default() -> Files {
-        // By default dashmap counts the cores, which costs dozens of system calls.
-        const SHARDS: usize = 16;
-        Files {
-            by_path: Arc::new(DashMap::with_hasher_and_shard_amount(FxBuildHasher, SHARDS)),
-            embedded_units: Arc::new(DashMap::with_hasher_and_shard_amount(FxBuildHasher, SHARDS)),
-        }
+        Files::new(Disk)
     }
 }
 
 impl Files {
+    pub(crate) fn new(source: impl FileSystem + 'static) -> Files {
+        // By default dashmap counts the cores, which costs dozens of system calls.
+        const SHARDS: usize = 16;
+        Files {
+            source: Arc::new(source),
+            by_path: Arc::new(DashMap::with_hasher_and_shard_amount(FxBuildHasher, SHARDS)),
+            embedded_units: Arc::new(DashMap::with_hasher_and_shard_amount(FxBuildHasher, SHARDS)),
+        }
+    }
+
+    /// Drops `.` and `dir/..`, so that a header reached by two routes is one input.
+    pub fn normalize(&self, path: &Path) -> PathBuf {
+        normalize_in(&*self.source, path)
+    }
+
+    /// What the file holds now, whatever the database has for it.
+    pub fn read(&self, path: &Path) -> Contents {
+        Contents::read(&*self.source, path)
+    }
+
     /// Every file that was asked for, missing ones included, in no particular order.
     pub fn all(&self) -> Vec<SourceFile> {
         self.by_path.iter().map(|entry| *entry.value()).collect()
@@ -51,12 +69,12 @@ pub enum Contents {
 }
 
 impl Contents {
-    pub fn read(path: &Path) -> Contents {
+    pub fn read(source: &dyn FileSystem, path: &Path) -> Contents {
         use io::ErrorKind::{NotADirectory, NotFound};
         let decode = |bytes: Vec<u8>| Contents::from_text(bytes.into_string_lossy());
-        match std::fs::read(path) {
+        match source.read(path) {
             Ok(bytes) if bytes.starts_with(bitcode::MAGIC) => {
-                bitcode::disassemble(path).map_or_else(Contents::Unreadable, decode)
+                bitcode::disassemble(&bytes).map_or_else(Contents::Unreadable, decode)
             }
             Ok(bytes) => decode(bytes),
             Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Contents::Missing,
@@ -94,7 +112,7 @@ pub struct LineColumn {
 impl SourceFile {
     /// The input for `path`, read from disk the first time. May be called inside a query.
     pub fn open(db: &dyn Db, path: &Path) -> SourceFile {
-        Self::find_or_create(db, path, Durability::MEDIUM, Contents::read)
+        Self::find_or_create(db, path, Durability::MEDIUM, |path| db.files().read(path))
     }
 
     /// A file whose text is part of the binary. `path` only names it and should be one that no
@@ -135,7 +153,7 @@ impl SourceFile {
 
     /// Reads the file from disk again, which also drops an editor buffer.
     pub fn reload(self, db: &mut dyn Db) {
-        let contents = Contents::read(self.path(db));
+        let contents = db.files().read(self.path(db));
         self.update(db, contents, None, Durability::MEDIUM);
     }
 
@@ -199,7 +217,7 @@ impl SourceFile {
         durability: Durability,
         contents: impl FnOnce(&Path) -> Contents,
     ) -> SourceFile {
-        let path = normalize(path);
+        let path = db.files().normalize(path);
         let entry = db.files().by_path.entry(path.clone());
         *entry.or_insert_with(|| {
             let contents = contents(&path);
@@ -226,20 +244,4 @@ pub fn later_line_starts(text: &str) -> impl Iterator<Item = usize> {
 /// Whether the path ends in one of these extensions, in either case.
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
-}
-
-/// Drops `.` and `dir/..`, so that a header reached by two routes is one input.
-pub fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            // The parent of a link is not the directory that holds the link.
-            Component::ParentDir if normal.file_name().is_some() && !normal.is_symlink() => {
-                normal.pop();
-            }
-            _ => normal.push(component),
-        }
-    }
-    normal
 }

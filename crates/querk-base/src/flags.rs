@@ -39,13 +39,42 @@ const EQUALS_OR_SEPARATE: [&str; 7] = [
     "-enable-feature-macros",
 ];
 
+impl FlagError {
+    /// Whether `word`, one of those that were read, is at fault.
+    pub fn is_about(&self, word: &str) -> bool {
+        match self {
+            FlagError::Unknown(flag) => word == flag,
+            FlagError::MissingValue(flag) => word == *flag,
+            FlagError::InvalidValue { flag, value, .. } => {
+                word == value || word.starts_with(flag) && word.ends_with(value)
+            }
+            FlagError::Conflict { flag, .. } => word.starts_with(flag),
+        }
+    }
+}
+
 impl Options {
-    /// The default options, changed by `words`. Relative paths start at `base_dir`.
-    pub fn from_flags(words: &[impl AsRef<str>], base_dir: &Path) -> Result<Options, FlagError> {
-        let mut options = Options::default();
-        options.apply_flags(words, base_dir)?;
-        options.validate()?;
-        Ok(options)
+    pub fn from_flags(
+        flags: &[impl AsRef<str>],
+        base_dir: impl AsRef<Path>,
+    ) -> Result<Options, FlagError> {
+        Options::default().with_flags(flags, base_dir)
+    }
+
+    /// These options, changed by further flags and then validated.
+    pub fn with_flags(
+        mut self,
+        flags: &[impl AsRef<str>],
+        base_dir: impl AsRef<Path>,
+    ) -> Result<Options, FlagError> {
+        self.apply_flags(flags, base_dir.as_ref())?;
+        self.validate()?;
+        Ok(self)
+    }
+
+    /// Whether `word` names a flag, whatever its value.
+    pub fn is_flag(word: &str) -> bool {
+        !matches!(Options::from_flags(&[word], ""), Err(FlagError::Unknown(_)))
     }
 
     /// Applies one of several lists of flags. Call [`Options::validate`] after the last.

@@ -1,13 +1,14 @@
 //! Internal to querk, with no stable API: the inputs of the database (files, units, options) and
 //! the diagnostics that every stage returns.
 
-mod bitcode;
 mod checks;
 mod diagnostic;
 mod features;
+mod file_system;
 mod files;
 mod flags;
 pub mod hip;
+pub mod llvm_tools;
 mod options;
 mod render;
 mod unit;
@@ -20,9 +21,8 @@ pub use crate::diagnostic::{
     Code, Diagnostic, Expansion, Location, MissingBarrier, Related, Severity, Span,
 };
 pub use crate::features::Feature;
-pub use crate::files::{
-    Contents, Files, LineColumn, SourceFile, has_extension, later_line_starts, normalize,
-};
+pub use crate::file_system::{Disk, FileSystem, normalize};
+pub use crate::files::{Contents, Files, LineColumn, SourceFile, has_extension, later_line_starts};
 pub use crate::flags::{FlagError, boolean};
 pub use crate::options::{
     CodegenOptions, Dialect, ForcedInclude, Frontend, LanguageOptions, MacroOption, MathOptions,
@@ -37,7 +37,7 @@ pub trait Db: salsa::Database {
     fn files(&self) -> &Files;
 }
 
-/// A database with nothing but the inputs, for tools and tests that need no more.
+/// The one database type. Queries in later crates are free functions, so it needs no part of them.
 #[salsa::db]
 #[derive(Clone, Default)]
 pub struct BaseDatabase {
@@ -46,6 +46,11 @@ pub struct BaseDatabase {
 }
 
 impl BaseDatabase {
+    /// A database that reads from `source` in place of the disk.
+    pub fn with_files(source: impl FileSystem + 'static) -> Self {
+        Self { files: Files::new(source), ..Self::default() }
+    }
+
     /// A database that reports each of salsa's events to `observer`.
     pub fn observed(observer: impl Fn(salsa::Event) + Send + Sync + 'static) -> Self {
         Self { storage: salsa::Storage::new(Some(Box::new(observer))), files: Files::default() }

@@ -51,9 +51,7 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    /// For querk's own crates.
-    #[doc(hidden)]
-    pub fn new(db: &dyn Db, details: querk_base::Diagnostic) -> Diagnostic {
+    pub(crate) fn new(db: &dyn Db, details: querk_base::Diagnostic) -> Diagnostic {
         let span = details.location.span;
         let position = span.file.line_column(db, span.range.start());
         Diagnostic {
@@ -72,16 +70,11 @@ impl Diagnostic {
         }
     }
 
-    /// The diagnostic as querk's own crates see it.
-    #[doc(hidden)]
-    pub fn details(&self) -> &querk_base::Diagnostic {
-        &self.details
-    }
-
     /// The message with its source lines, and the macros and includes that led there. Call it
     /// before the next edit to `db`, since it quotes the files as they are now.
     pub fn render(&self, db: &Database, colored: bool) -> String {
-        self.details.render(&db.0, if colored { Style::Colored } else { Style::Plain })
+        let style = if colored { Style::Colored } else { Style::Plain };
+        db.read(|compiler| self.details.render(compiler.base(), style))
     }
 }
 

@@ -26,7 +26,7 @@
 //! | Apply an edit | [`Database::set_text`], [`Database::reload`], [`Database::set_options`] |
 //!
 //! A file is read once, and the disk is not watched: call [`Database::reload`] when one changes.
-//! Deeply nested source needs a deep stack, so compile on a thread that has [`STACK_BYTES`].
+//! [`Database::with_files`] takes the files from somewhere else.
 //!
 //! The crate's `examples` folder has a `build.rs`, and a database that is kept across edits.
 
@@ -34,14 +34,14 @@
 
 mod database;
 mod diagnostic;
-mod fault;
-mod inputs;
 mod options;
-mod queries;
 
-pub use database::{Compiled, Database, STACK_BYTES, Stage, Unit};
+pub use database::{Compiled, Database, Unit};
 pub use diagnostic::{Diagnostic, Severity};
-pub use inputs::Inputs;
 pub use options::{Options, OptionsError};
-#[doc(hidden)]
-pub use queries::model::Modelled;
+pub use querk_base::FileSystem;
+pub use querk_queries::{Inputs, Stage};
+
+/// The size of the stack of each thread that querk starts to compile on. That much address space is
+/// reserved while a call lasts, and memory is committed only as it is used.
+pub const STACK_BYTES: usize = querk_queries::threads::STACK_BYTES;

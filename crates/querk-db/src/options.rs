@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use querk_base::{CheckOptions, FlagError, LaunchSize};
+use querk_base::{FlagError, LaunchSize};
 
 /// What a unit is compiled with. The default is OpenCL C 1.2 to SPIR-V 1.3, optimised.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -21,13 +21,11 @@ impl Options {
 
     /// These options, changed by further flags.
     pub fn with_flags(
-        mut self,
+        self,
         flags: &[impl AsRef<str>],
         base_dir: impl AsRef<Path>,
     ) -> Result<Options, OptionsError> {
-        self.0.apply_flags(flags, base_dir.as_ref()).map_err(OptionsError)?;
-        self.0.validate().map_err(OptionsError)?;
-        Ok(self)
+        self.0.with_flags(flags, base_dir).map(Options).map_err(OptionsError)
     }
 
     /// These options, with which [`Database::check`](crate::Database::check) also gives hints on speed.
@@ -55,34 +53,14 @@ impl Options {
         self
     }
 
-    /// For querk's own crates.
-    #[doc(hidden)]
-    pub fn checks_mut(&mut self) -> &mut CheckOptions {
-        &mut self.0.checks
-    }
-
-    /// These options, for a module that serves only this launch. For `querk run`.
-    #[doc(hidden)]
-    pub fn for_launch(mut self, launch: querk_base::KnownLaunch) -> Options {
-        self.0.codegen.launch = Some(launch);
-        self
-    }
-
     /// Whether `word` names a flag, whatever its value.
     pub fn is_flag(word: &str) -> bool {
-        !matches!(Options::from_flags(&[word], ""), Err(OptionsError(FlagError::Unknown(_))))
+        querk_base::Options::is_flag(word)
     }
 
     /// Whether `word` is a flag, such as `-I`, whose value is the next word.
     pub fn flag_takes_next_word(word: &str) -> bool {
         querk_base::Options::flag_takes_next_word(word)
-    }
-}
-
-#[doc(hidden)]
-impl From<querk_base::Options> for Options {
-    fn from(options: querk_base::Options) -> Options {
-        Options(options)
     }
 }
 
@@ -93,14 +71,7 @@ pub struct OptionsError(FlagError);
 impl OptionsError {
     /// Whether `word`, one of those that were read, is at fault.
     pub fn is_about(&self, word: &str) -> bool {
-        match &self.0 {
-            FlagError::Unknown(flag) => word == flag,
-            FlagError::MissingValue(flag) => word == *flag,
-            FlagError::InvalidValue { flag, value, .. } => {
-                word == value || word.starts_with(flag) && word.ends_with(value)
-            }
-            FlagError::Conflict { flag, .. } => word.starts_with(flag),
-        }
+        self.0.is_about(word)
     }
 }
 

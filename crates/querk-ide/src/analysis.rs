@@ -1,7 +1,7 @@
 //! One unit as every feature sees it.
 
 use querk_base::{Db, LanguageOptions, SourceFile, Span, Unit};
-use querk_db::Database;
+use querk_queries::Compiler;
 use querk_sema::Signature;
 use querk_sema::editor::{Mention, declared_functions, facts};
 use querk_syntax::editor::{Directives, FileTokens, ItemToken, SourceMap};
@@ -14,8 +14,8 @@ pub(crate) struct Analysis<'db> {
 }
 
 impl<'db> Analysis<'db> {
-    pub(crate) fn new(db: &'db Database, unit: querk_db::Unit) -> Self {
-        let (db, unit) = db.internals(unit);
+    pub(crate) fn new(db: &'db Compiler, unit: querk_base::Unit) -> Self {
+        let db = db.base();
         Analysis { db, unit, map: SourceMap::new(db, unit) }
     }
 

@@ -2,8 +2,8 @@
 
 mod members;
 
-use querk_base::TextSize;
-use querk_db::{Database, Unit};
+use querk_base::{TextSize, Unit};
+use querk_queries::Compiler;
 use querk_sema::editor::{Meaning, Referent, builtin_forms, facts};
 use querk_syntax::editor::{FileTokens, MacroOrigin, predefined_macros};
 use querk_syntax::{Class, Name, NameKind, sym};
@@ -24,7 +24,7 @@ pub struct Completion {
 }
 
 /// In order of relevance. Each label starts, in either case, with the word before the position.
-pub fn completions(db: &Database, unit: Unit, position: Position) -> Vec<Completion> {
+pub fn completions(db: &Compiler, unit: Unit, position: Position) -> Vec<Completion> {
     let analysis = Analysis::new(db, unit);
     let tokens = analysis.tokens(position.file);
     let Some((index, prefix)) = typed_word(&tokens, position.offset) else { return Vec::new() };

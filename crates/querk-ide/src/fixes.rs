@@ -1,7 +1,7 @@
 //! Quick fixes, for the few mistakes whose remedy is certain.
 
-use querk_base::{Code, Diagnostic, MissingBarrier, Span, TextRange};
-use querk_db::{Database, Unit};
+use querk_base::{Code, Diagnostic, MissingBarrier, Span, TextRange, Unit};
+use querk_queries::Compiler;
 use querk_syntax::editor::FileTokens;
 use querk_syntax::{Class, sym};
 
@@ -17,9 +17,9 @@ pub struct Fix {
 }
 
 /// The diagnostic must be from the files as they are now.
-pub fn fixes(db: &Database, unit: Unit, diagnostic: &querk_db::Diagnostic) -> Vec<Fix> {
+pub fn fixes(db: &Compiler, unit: Unit, diagnostic: &querk_base::Diagnostic) -> Vec<Fix> {
     let analysis = Analysis::new(db, unit);
-    let Diagnostic { code, message, location, missing_barrier, .. } = diagnostic.details();
+    let Diagnostic { code, message, location, missing_barrier, .. } = diagnostic;
     if let Some(barrier) = missing_barrier {
         return Vec::from_iter(insert_barrier(&analysis, barrier));
     }

@@ -1,9 +1,9 @@
 //! What the name under the cursor is, in Markdown.
 
-use querk_base::TextRange;
-use querk_db::{Database, Unit};
+use querk_base::{TextRange, Unit};
 use querk_interface::Interface;
 use querk_interface::reflection::{ArgumentKind, Binding, Block, DescriptorKind, Slot};
+use querk_queries::Compiler;
 use querk_sema::editor::{
     Form, Meaning, Referent, builtin_forms, constant_text, declared_functions, members,
 };
@@ -27,7 +27,7 @@ pub struct Hover {
     pub markdown: String,
 }
 
-pub fn hover(db: &Database, unit: Unit, position: Position) -> Option<Hover> {
+pub fn hover(db: &Compiler, unit: Unit, position: Position) -> Option<Hover> {
     match (hover_name(db, unit, position), loops::hover(db, unit, position)) {
         (Some(name), Some(access)) => {
             Some(Hover { markdown: format!("{}\n\n{}", name.markdown, access.markdown), ..name })
@@ -36,7 +36,7 @@ pub fn hover(db: &Database, unit: Unit, position: Position) -> Option<Hover> {
     }
 }
 
-fn hover_name(db: &Database, unit: Unit, position: Position) -> Option<Hover> {
+fn hover_name(db: &Compiler, unit: Unit, position: Position) -> Option<Hover> {
     let analysis = Analysis::new(db, unit);
     let Resolved { range, target, .. } = analysis.resolve(position)?;
     let mut paragraphs = match target {
@@ -245,7 +245,7 @@ fn fields(ty: Type) -> String {
 }
 
 /// How the host passes an argument. None while the unit has errors.
-fn argument_binding(db: &Database, unit: Unit, kernel: Name, ordinal: usize) -> Option<String> {
+fn argument_binding(db: &Compiler, unit: Unit, kernel: Name, ordinal: usize) -> Option<String> {
     let reflection = Interface::read(&db.compile(unit).output?).ok()?.reflection;
     let arguments = &reflection.kernel(kernel.as_str())?.arguments;
     let at = |Binding { set, binding }| format!("set {set}, binding {binding}");

@@ -1,11 +1,11 @@
 //! What the compiler sees in a loop or an array access. Diagnostics never wait for any of this.
 
 use querk_analysis::LoopInfo;
-use querk_base::{Db, SourceFile, TextRange, TextSize};
-use querk_db::{Database, Modelled, Unit};
+use querk_base::{Db, SourceFile, TextRange, TextSize, Unit};
 use querk_ir::Value;
 use querk_poly::sets::Fuel;
 use querk_poly::{Conflicts, Printer, Scop, Trust};
+use querk_queries::{Compiler, Modelled};
 
 use crate::display::code_block;
 use crate::{Hover, Position};
@@ -21,7 +21,7 @@ pub struct InlayHint {
 
 /// The trip count of each loop in `range`, after the loop's head.
 pub fn inlay_hints(
-    db: &Database,
+    db: &Compiler,
     unit: Unit,
     file: SourceFile,
     range: TextRange,
@@ -71,7 +71,7 @@ fn word(text: &str) -> &str {
 
 /// The functions that may overlap `range`.
 fn functions_in(
-    db: &Database,
+    db: &Compiler,
     unit: Unit,
     file: SourceFile,
     range: TextRange,
@@ -100,7 +100,7 @@ fn start_of(modelled: Modelled<'_>, file: SourceFile, value: Value) -> Option<Te
 
 /// For a loop's keyword, or a name that is followed by a subscript.
 pub(crate) fn hover(
-    db: &Database,
+    db: &Compiler,
     unit: Unit,
     Position { file, offset }: Position,
 ) -> Option<Hover> {

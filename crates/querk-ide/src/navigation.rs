@@ -1,7 +1,7 @@
 //! Go to definition, references, and the kernel around a position.
 
-use querk_base::{Span, TextRange};
-use querk_db::{Database, Unit};
+use querk_base::{Span, TextRange, Unit};
+use querk_queries::Compiler;
 use querk_sema::editor::{Referent, declared_functions};
 use querk_syntax::editor::{ItemToken, MacroOrigin};
 use querk_syntax::{Item, ItemKind, items, sym};
@@ -13,7 +13,7 @@ use crate::resolve::{Named, Target};
 use crate::search::occurrences;
 
 /// There are several for a name in a macro that means different things in different expansions.
-pub fn definition(db: &Database, unit: Unit, position: Position) -> Vec<Span> {
+pub fn definition(db: &Compiler, unit: Unit, position: Position) -> Vec<Span> {
     let analysis = Analysis::new(db, unit);
     let Some(resolved) = analysis.resolve(position) else { return Vec::new() };
     let db = analysis.db;
@@ -45,7 +45,7 @@ pub fn definition(db: &Database, unit: Unit, position: Position) -> Vec<Span> {
 
 /// The first unit holds the position. The result is in order of path and offset.
 pub fn references(
-    db: &Database,
+    db: &Compiler,
     units: &[Unit],
     position: Position,
     include_declaration: bool,
@@ -59,7 +59,7 @@ pub fn references(
 }
 
 /// The name of the kernel whose definition holds the position.
-pub fn kernel_at(db: &Database, unit: Unit, position: Position) -> Option<String> {
+pub fn kernel_at(db: &Compiler, unit: Unit, position: Position) -> Option<String> {
     let analysis = Analysis::new(db, unit);
     let db = analysis.db;
     items(db, analysis.unit).iter().find_map(|&item| {

@@ -1,8 +1,8 @@
 //! Renaming. A rename is tried on a copy of each unit, and stands only if every name there still
 //! means what it meant.
 
-use querk_base::{BaseDatabase, Db, Options, SourceFile, Span, TextRange};
-use querk_db::{Database, Unit};
+use querk_base::{BaseDatabase, Db, Options, SourceFile, Span, TextRange, Unit};
+use querk_queries::Compiler;
 use querk_sema::editor::{Referent, builtin_forms, facts};
 use querk_syntax::editor::{MacroOrigin, single_token};
 use querk_syntax::{Class, Item, Name, included_files, is_cpp, items, sym};
@@ -14,14 +14,14 @@ use crate::resolve::{Resolved, Target};
 use crate::search::occurrences;
 
 /// The range of the name at the position, or why it cannot be renamed.
-pub fn prepare_rename(db: &Database, unit: Unit, position: Position) -> Result<TextRange, String> {
+pub fn prepare_rename(db: &Compiler, unit: Unit, position: Position) -> Result<TextRange, String> {
     let (resolved, _) = renamable(&[Analysis::new(db, unit)], position)?;
     Ok(resolved.range)
 }
 
 /// The spans to replace with `new_name`. The first unit holds the position.
 pub fn rename(
-    db: &Database,
+    db: &Compiler,
     units: &[Unit],
     position: Position,
     new_name: &str,

@@ -1,7 +1,7 @@
 //! The kind of each name in a file, for highlighting. Keywords and literals are the editor's job.
 
-use querk_base::{SourceFile, TextRange};
-use querk_db::{Database, Unit};
+use querk_base::{SourceFile, TextRange, Unit};
+use querk_queries::Compiler;
 use querk_sema::AddressSpace;
 use querk_sema::editor::{Facts, Meaning, facts};
 use querk_syntax::editor::{FileTokens, MacroOrigin};
@@ -27,7 +27,7 @@ pub enum TokenKind {
 }
 
 /// In order, and not overlapping. Only the items that an edit touched are checked again.
-pub fn semantic_tokens(db: &Database, unit: Unit, file: SourceFile) -> Vec<SemanticToken> {
+pub fn semantic_tokens(db: &Compiler, unit: Unit, file: SourceFile) -> Vec<SemanticToken> {
     let analysis = Analysis::new(db, unit);
     let tokens = analysis.tokens(file);
     let mut marks = Marks { tokens, marks: vec![None; tokens.count()] };

@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use querk_db::{Database, Unit};
+use querk_base::Unit;
+use querk_queries::Compiler;
 use querk_sema::editor::{Meaning, builtin_forms};
 use querk_sema::{Type, builtin_overloads};
 use querk_syntax::editor::FileTokens;
@@ -48,7 +49,7 @@ impl Signature {
     }
 }
 
-pub fn signature_help(db: &Database, unit: Unit, position: Position) -> Option<SignatureHelp> {
+pub fn signature_help(db: &Compiler, unit: Unit, position: Position) -> Option<SignatureHelp> {
     let analysis = Analysis::new(db, unit);
     let tokens = analysis.tokens(position.file);
     let (mut depth, mut commas) = (0, 0);

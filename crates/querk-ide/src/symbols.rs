@@ -1,7 +1,7 @@
 //! The outline of a file, and the search for names in whole units.
 
-use querk_base::{SourceFile, TextRange};
-use querk_db::{Database, Unit};
+use querk_base::{SourceFile, TextRange, Unit};
+use querk_queries::Compiler;
 use querk_sema::AddressSpace;
 use querk_sema::editor::{Meaning, Referent, declared_functions};
 use querk_syntax::ast::{
@@ -86,7 +86,7 @@ impl SymbolKind {
 }
 
 /// What the file declares at file scope, and its macros, in source order.
-pub fn document_symbols(db: &Database, unit: Unit, file: SourceFile) -> Vec<Symbol> {
+pub fn document_symbols(db: &Compiler, unit: Unit, file: SourceFile) -> Vec<Symbol> {
     let analysis = Analysis::new(db, unit);
     let items = items(analysis.db, analysis.unit).iter().copied();
     let items = items.filter(|&item| analysis.file_of(item) == Some(file));
@@ -103,7 +103,7 @@ pub fn document_symbols(db: &Database, unit: Unit, file: SourceFile) -> Vec<Symb
 
 /// The file-scope names that hold the characters of `query` in order, in either case. The best
 /// matches come first, and none has children.
-pub fn workspace_symbols(db: &Database, units: &[Unit], query: &str) -> Vec<(SourceFile, Symbol)> {
+pub fn workspace_symbols(db: &Compiler, units: &[Unit], query: &str) -> Vec<(SourceFile, Symbol)> {
     let query = query.to_lowercase();
     let matches = |name: &str| {
         let mut letters = name.chars().flat_map(char::to_lowercase);

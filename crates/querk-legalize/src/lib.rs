@@ -33,7 +33,6 @@ mod objects;
 mod opaque;
 pub mod opencl;
 mod origins;
-mod outline;
 mod provenance;
 mod quotients;
 mod storage;
@@ -50,7 +49,6 @@ pub use exits::remove_far_jumps;
 pub use launch::{Launch, Pushed};
 pub use layout::{Layout, Placement, Property, PropertyKind, oversized_argument};
 pub use needs::Needs;
-pub use outline::Outline;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Legalized {

@@ -10,7 +10,6 @@
 
 mod arithmetic;
 mod builtins;
-mod clang;
 mod function;
 mod kernel;
 mod library;
@@ -22,7 +21,6 @@ mod queries;
 mod types;
 mod work_group;
 
-pub use crate::clang::headers as clang_headers;
 pub use crate::kernel::parameter_numbers;
 pub use crate::llvm::{
     definition as llvm_definition, diagnostics as llvm_diagnostics, functions as llvm_functions,

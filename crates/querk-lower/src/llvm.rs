@@ -1,5 +1,6 @@
 //! Units that are LLVM IR, or that clang turns into it. `querk-llvm` reads them, with the built-ins of OpenCL C.
 
+use querk_base::llvm_tools::clang;
 use querk_base::{Code, Db, Diagnostic, Dialect, LanguageOptions, Location, Span, Standard, Unit};
 use querk_ir::{Builder, Symbol, Type, Value, Values};
 use querk_llvm::{
@@ -14,7 +15,7 @@ use crate::printf::{Fault, Printer, UNKNOWN_FORMAT};
 use crate::queries::{
     FunctionKey, Home, Lowered, Refusal, Settings, flag_settings, native_builtins,
 };
-use crate::{clang, types};
+use crate::types;
 
 /// The HIP headers call a built-in by its name after this.
 const HIP_PREFIX: &str = "__querk_";

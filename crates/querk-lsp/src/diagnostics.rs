@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use querk_base::{Code, Diagnostic, Severity, SourceFile, Span, TextRange};
-use querk_db::Unit;
+use querk_base::{Code, Diagnostic, Severity, SourceFile, Span, TextRange, Unit};
 use serde_json::{Value, json};
 
 use crate::snapshot::View;
@@ -15,7 +14,8 @@ const HINT: u8 = 4;
 /// The tag for code that an editor may fade out.
 const UNNECESSARY: u8 = 1;
 
-/// A document's diagnostics come in two waves, so that a large kernel does not slow each keystroke.
+/// A document's diagnostics come in two waves. The first is cheap enough for each keystroke, and the
+/// second waits for a pause in the typing.
 pub(crate) struct Waves {
     first: Vec<Value>,
     pub(crate) second: SecondWave,
@@ -23,7 +23,7 @@ pub(crate) struct Waves {
     pub(crate) is_provisional: bool,
 }
 
-/// What only the code of the large kernels shows.
+/// What the target refuses, and what only the code of the large kernels shows.
 #[derive(Clone)]
 pub(crate) struct SecondWave {
     kernels: Vec<String>,
@@ -41,9 +41,8 @@ impl Waves {
         let known_large = earlier.as_ref().map_or(&[][..], |it| &it.kernels);
         let (quick, kernels) = view.db.check_quickly(unit, known_large);
         let first = of_document(view, unit, file, &quick);
-        let is_provisional = !kernels.is_empty() && earlier.is_some();
+        let is_provisional = earlier.is_some();
         let diagnostics = match earlier {
-            _ if kernels.is_empty() => Arc::default(),
             Some(earlier) => earlier.diagnostics,
             None => {
                 let all = of_document(view, unit, file, &view.db.check(unit));
@@ -65,14 +64,14 @@ fn of_document(
     view: &View<'_>,
     unit: Unit,
     file: SourceFile,
-    diagnostics: &[querk_db::Diagnostic],
+    diagnostics: &[querk_base::Diagnostic],
 ) -> Vec<Value> {
-    let (db, inner) = view.db.internals(unit);
+    let db = view.db.base();
     let start_of_root =
-        (inner.root(db) == file).then_some(Span { file, range: TextRange::default() });
+        (unit.root(db) == file).then_some(Span { file, range: TextRange::default() });
     let mut blamed = Vec::new();
     let mut shown = Vec::new();
-    for diagnostic in diagnostics.iter().map(querk_db::Diagnostic::details) {
+    for diagnostic in diagnostics.iter() {
         let include =
             diagnostic.location.includes.iter().copied().find(|include| include.file == file);
         if diagnostic.location.span.file == file {

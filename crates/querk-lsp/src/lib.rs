@@ -25,7 +25,7 @@ use lsp_server::Message;
 use crate::server::{Event, Server};
 
 /// Serves one client until it says `exit` or goes away. Returns whether it shut the server down
-/// first. The calling thread needs [`querk_db::STACK_BYTES`] of stack.
+/// first. The calling thread needs [`querk_queries::threads::STACK_BYTES`] of stack.
 pub fn serve(
     input: impl BufRead + Send + 'static,
     output: impl Write + 'static,

@@ -6,7 +6,7 @@ mod navigation;
 mod tokens;
 
 use lsp_server::ErrorCode;
-use querk_db::Unit;
+use querk_base::Unit;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -102,10 +102,7 @@ fn pull_diagnostics(view: &View<'_>, params: &InDocument, earlier: Option<Second
         (file, Some(unit)) => Waves::of(view, unit, file, earlier).into_all(),
         (file, None) => {
             let problem = querk_project::check_flag_file(view.db, file.path(view.db.base()));
-            problem
-                .iter()
-                .map(|problem| diagnostics::to_protocol(view, problem.details()))
-                .collect()
+            problem.iter().map(|problem| diagnostics::to_protocol(view, problem)).collect()
         }
     };
     Ok(json!({ "kind": "full", "items": items }))

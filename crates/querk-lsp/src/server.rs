@@ -19,7 +19,7 @@ use crate::worker::{Worker, guarded};
 use crate::workspace::{Workspace, files_of};
 use crate::{diagnostics, requests, uri};
 
-/// Large kernels are checked once nothing has been typed for this long.
+/// The second wave of diagnostics starts once nothing has been typed for this long.
 const PAUSE: Duration = Duration::from_millis(200);
 
 pub(crate) enum Event {
@@ -254,7 +254,8 @@ impl Server {
         let problems = self.workspace.configure();
         self.invalidate(None);
         let snapshot = self.snapshot();
-        let faulty = problems.iter().map(|problem| problem.file.clone()).collect();
+        let path_of = |it: &querk_base::Diagnostic| it.location.span.file.path(snapshot.db.base());
+        let faulty = problems.iter().map(|problem| path_of(problem).to_owned()).collect();
         let mut paths = std::mem::replace(&mut self.faulty_flag_files, faulty);
         paths.extend(self.faulty_flag_files.iter().cloned());
         paths.extend(
@@ -267,9 +268,9 @@ impl Server {
         paths.sort();
         paths.dedup();
         for path in paths {
-            let own = problems.iter().filter(|problem| problem.file == path);
+            let own = problems.iter().filter(|problem| path_of(problem) == path);
             let shown: Vec<Value> =
-                own.map(|it| diagnostics::to_protocol(&snapshot.view(), it.details())).collect();
+                own.map(|it| diagnostics::to_protocol(&snapshot.view(), it)).collect();
             self.publish(&path, snapshot.documents.get(&path).map(|it| it.version), &shown);
         }
     }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use querk_base::{SourceFile, Span};
-use querk_db::{Database, Unit};
+use querk_base::{SourceFile, Span, Unit};
+use querk_queries::Compiler;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ use crate::workspace::Documents;
 
 /// An edit waits until every snapshot is gone, so the thread that edits must not keep one.
 pub(crate) struct Snapshot {
-    pub(crate) db: Database,
+    pub(crate) db: Compiler,
     pub(crate) documents: Arc<Documents>,
     pub(crate) capabilities: Capabilities,
 }
@@ -43,7 +43,7 @@ pub(crate) struct AtPosition {
 
 /// A snapshot, with the lines of each file that has been asked about.
 pub(crate) struct View<'a> {
-    pub(crate) db: &'a Database,
+    pub(crate) db: &'a Compiler,
     pub(crate) capabilities: Capabilities,
     documents: &'a Documents,
     lines: RefCell<HashMap<SourceFile, Rc<Lines<'a>>>>,

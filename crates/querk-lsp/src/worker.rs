@@ -18,8 +18,9 @@ pub(crate) struct Worker(Sender<Job>);
 impl Worker {
     pub(crate) fn spawn(name: &str, events: Sender<Event>) -> io::Result<Worker> {
         let (sender, jobs) = mpsc::channel::<Job>();
-        let thread =
-            std::thread::Builder::new().name(name.to_owned()).stack_size(querk_db::STACK_BYTES);
+        let thread = std::thread::Builder::new()
+            .name(name.to_owned())
+            .stack_size(querk_queries::threads::STACK_BYTES);
         let run = move |job: Job| events.send(job()).ok();
         thread.spawn(move || jobs.iter().try_for_each(run))?;
         Ok(Worker(sender))

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use querk_base::SourceFile;
-use querk_db::{Database, Diagnostic, Unit};
+use querk_base::{Diagnostic, Options, SourceFile, Unit};
 use querk_project::{FLAG_FILES, Sources, check_flag_file, settings};
+use querk_queries::Compiler;
 
 /// How many files that seem to include a header are preprocessed to find one that does.
 const MAX_INCLUDERS_TRIED: usize = 16;
@@ -23,7 +23,7 @@ pub(crate) type Documents = BTreeMap<PathBuf, Document>;
 
 #[derive(Default)]
 pub(crate) struct Workspace {
-    pub(crate) db: Database,
+    pub(crate) db: Compiler,
     pub(crate) folders: Vec<PathBuf>,
     pub(crate) documents: Arc<Documents>,
     /// By root file. An input cannot be deleted, so each is made once.
@@ -34,8 +34,8 @@ pub(crate) fn is_flag_file(path: &Path) -> bool {
     path.file_name().is_some_and(|name| FLAG_FILES.iter().any(|&known| name == known))
 }
 
-pub(crate) fn files_of(db: &Database, unit: Unit) -> Vec<SourceFile> {
-    let (db, unit) = db.internals(unit);
+pub(crate) fn files_of(db: &Compiler, unit: Unit) -> Vec<SourceFile> {
+    let db = db.base();
     querk_syntax::included_files(db, unit)
 }
 
@@ -68,7 +68,7 @@ impl Workspace {
     /// the files that the open documents' flags come from.
     pub(crate) fn configure(&mut self) -> Vec<Diagnostic> {
         for (root, &unit) in &self.units {
-            let options = settings(&self.db, root).options.with_hints();
+            let options = options_with_hints(&self.db, root);
             self.db.set_options(unit, &options);
         }
         let mut paths: Vec<PathBuf> = self.documents.keys().cloned().collect();
@@ -93,14 +93,14 @@ impl Workspace {
         *self
             .units
             .entry(root.to_owned())
-            .or_insert_with(|| db.unit(root, &settings(db, root).options.with_hints()))
+            .or_insert_with(|| db.unit(root, &options_with_hints(db, root)))
     }
 
     /// A `.cl` file without kernels is often a header in all but name.
     fn own_unit(&mut self, path: &Path) -> Option<Unit> {
         let unit = is_kernel_file(path).then(|| self.unit(path))?;
-        let (db, inner) = self.db.internals(unit);
-        (inner.is_hip(db) || !querk_sema::kernels(db, inner).is_empty()).then_some(unit)
+        let db = self.db.base();
+        (unit.is_hip(db) || !querk_sema::kernels(db, unit).is_empty()).then_some(unit)
     }
 
     /// `sources` is filled on first need.
@@ -109,7 +109,7 @@ impl Workspace {
             return unit;
         }
         let file = self.file(path);
-        let includes = |db: &Database, unit: Unit| files_of(db, unit)[1..].contains(&file);
+        let includes = |db: &Compiler, unit: Unit| files_of(db, unit)[1..].contains(&file);
         let mut in_use = self.documents.values().filter_map(|document| document.unit);
         if let Some(unit) = in_use.find(|&unit| includes(&self.db, unit)) {
             return unit;
@@ -186,6 +186,12 @@ impl Workspace {
         }
         units
     }
+}
+
+fn options_with_hints(db: &Compiler, root: &Path) -> Options {
+    let mut options = settings(db, root).options;
+    options.checks.shows_hints = true;
+    options
 }
 
 fn is_kernel_file(path: &Path) -> bool {

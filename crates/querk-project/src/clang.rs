@@ -3,7 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
-use querk_db::{Database, Options};
+use querk_base::Options;
+use querk_queries::Compiler;
 use serde::Deserialize;
 
 use crate::{FlagFile, Invalid, absolute};
@@ -13,7 +14,7 @@ pub(crate) const FLAGS_NAME: &str = "compile_flags.txt";
 
 /// `None` if `folder` has no such file, or none that lists `file`.
 pub(crate) fn options(
-    db: &Database,
+    db: &Compiler,
     folder: &Path,
     file: &Path,
 ) -> Result<Option<Options>, Invalid> {
@@ -35,7 +36,7 @@ struct Command {
 }
 
 pub(crate) fn from_commands(
-    db: &Database,
+    db: &Compiler,
     path: &Path,
     wanted: &Path,
 ) -> Result<Option<Options>, Invalid> {
@@ -66,14 +67,14 @@ pub(crate) fn from_commands(
 }
 
 /// The file has one flag or value on each line.
-pub(crate) fn from_flag_list(db: &Database, path: &Path) -> Result<Option<Options>, Invalid> {
+pub(crate) fn from_flag_list(db: &Compiler, path: &Path) -> Result<Option<Options>, Invalid> {
     let Some(file) = FlagFile::open(db, path)? else { return Ok(None) };
     let words = file.text(db).lines().map(str::trim).filter(|word| !word.is_empty());
     known_flags(db, file, words, file.folder(db)).map(Some)
 }
 
 fn known_flags<'a>(
-    db: &Database,
+    db: &Compiler,
     file: FlagFile,
     words: impl Iterator<Item = &'a str>,
     folder: &Path,

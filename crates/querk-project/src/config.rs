@@ -4,8 +4,8 @@ use std::fs::FileType;
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
-use querk_base::has_extension;
-use querk_db::{Database, Options};
+use querk_base::{Options, has_extension};
+use querk_queries::Compiler;
 use serde::Deserialize;
 use toml::Spanned;
 use walkdir::{DirEntry, WalkDir};
@@ -83,7 +83,7 @@ impl Glob {
 
 impl Config {
     /// `None` if there is no such file.
-    pub fn read(db: &Database, path: &Path) -> Result<Option<Config>, Invalid> {
+    pub fn read(db: &Compiler, path: &Path) -> Result<Option<Config>, Invalid> {
         let Some(file) = FlagFile::open(db, path)? else { return Ok(None) };
         let config: Config = toml::from_str(file.text(db))
             .map_err(|error| file.invalid(db, error.span().unwrap_or_default(), error.message()))?;
@@ -93,13 +93,13 @@ impl Config {
     }
 
     /// `file` is relative to the project's folder.
-    pub fn options(&self, db: &Database, file: &Path) -> Result<Options, Invalid> {
+    pub fn options(&self, db: &Compiler, file: &Path) -> Result<Options, Invalid> {
         self.options_of(db, self.kernels.iter().filter(|group| group.holds(file)))
     }
 
     fn options_of<'a>(
         &'a self,
-        db: &Database,
+        db: &Compiler,
         groups: impl Iterator<Item = &'a Group> + Clone,
     ) -> Result<Options, Invalid> {
         let Some(file) = self.file else { return Ok(Options::default()) };
@@ -113,7 +113,7 @@ impl Config {
         })?;
         let own = (self.global_size, self.local_size, &self.levels);
         let of_groups = groups.map(|group| (group.global_size, group.local_size, &group.levels));
-        let checks = options.checks_mut();
+        let checks = &mut options.checks;
         for (global_size, local_size, levels) in std::iter::once(own).chain(of_groups) {
             checks.global_size = global_size.map(|size| size.0).or(checks.global_size);
             checks.local_size = local_size.map(|size| size.0).or(checks.local_size);
@@ -126,7 +126,7 @@ impl Config {
     /// goes to `warn`.
     pub fn units(
         &self,
-        db: &Database,
+        db: &Compiler,
         folder: &Path,
         warn: impl FnMut(walkdir::Error),
     ) -> Result<Vec<PathBuf>, Invalid> {

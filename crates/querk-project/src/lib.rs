@@ -13,8 +13,8 @@ mod sources;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use querk_base::{Code, Contents, SourceFile, Span, TextRange};
-use querk_db::{Database, Diagnostic, Options};
+use querk_base::{Code, Contents, Diagnostic, Options, SourceFile, Span, TextRange};
+use querk_queries::Compiler;
 
 pub use config::{CONFIG_NAME, Config};
 pub use sources::{SOURCE_EXTENSIONS, Source, Sources};
@@ -35,7 +35,7 @@ pub struct Settings {
 
 /// The flags for `file`, from the nearest `querk.toml` above it, or else the nearest
 /// `compile_commands.json` that lists it or `compile_flags.txt`.
-pub fn settings(db: &Database, file: &Path) -> Settings {
+pub fn settings(db: &Compiler, file: &Path) -> Settings {
     let file = absolute(file);
     let folders = || file.ancestors().skip(1);
     let from_config = |folder: &Path| {
@@ -56,7 +56,7 @@ pub fn settings(db: &Database, file: &Path) -> Settings {
 }
 
 /// What is wrong with one of the [`FLAG_FILES`], whichever file it is asked about.
-pub fn check_flag_file(db: &Database, path: &Path) -> Option<Invalid> {
+pub fn check_flag_file(db: &Compiler, path: &Path) -> Option<Invalid> {
     match path.file_name()?.to_str()? {
         CONFIG_NAME => Config::read(db, path).err(),
         clang::COMMANDS_NAME => clang::from_commands(db, path, Path::new("")).err(),
@@ -75,7 +75,7 @@ pub fn absolute(path: &Path) -> PathBuf {
 struct FlagFile(SourceFile);
 
 impl FlagFile {
-    fn open(db: &Database, path: &Path) -> Result<Option<FlagFile>, Invalid> {
+    fn open(db: &Compiler, path: &Path) -> Result<Option<FlagFile>, Invalid> {
         let file = FlagFile(SourceFile::open(db.base(), path));
         match file.0.contents(db.base()) {
             Contents::Text(_) => Ok(Some(file)),
@@ -85,19 +85,18 @@ impl FlagFile {
     }
 
     /// Without a byte-order mark. Ranges count from the start of this.
-    fn text(self, db: &Database) -> &str {
+    fn text(self, db: &Compiler) -> &str {
         self.0.text(db.base()).trim_start_matches('\u{feff}')
     }
 
-    fn folder(self, db: &Database) -> &Path {
+    fn folder(self, db: &Compiler) -> &Path {
         self.0.path(db.base()).parent().unwrap_or(Path::new(""))
     }
 
-    fn invalid(self, db: &Database, range: Range<usize>, cause: impl ToString) -> Invalid {
+    fn invalid(self, db: &Compiler, range: Range<usize>, cause: impl ToString) -> Invalid {
         let mark = self.0.text(db.base()).len() - self.text(db).len();
         let [start, end] = [range.start, range.end].map(|offset| ((offset + mark) as u32).into());
         let span = Span { file: self.0, range: TextRange::new(start, end) };
-        let diagnostic = querk_base::Diagnostic::new(Code::InvalidConfig, cause.to_string(), span);
-        Box::new(Diagnostic::new(db.base(), diagnostic))
+        Box::new(Diagnostic::new(Code::InvalidConfig, cause.to_string(), span))
     }
 }

@@ -1,14 +1,15 @@
 use std::path::Path;
 
 use expect_test::expect;
-use querk_db::{Database, Options};
+use querk_base::Options;
 use querk_project::settings;
+use querk_queries::Compiler;
 
 /// No such folder exists, so the files are only those that the test gives.
 const ROOT: &str = "/querk-test-project";
 
-fn project(files: &[(&str, &str)]) -> Database {
-    let mut db = Database::new();
+fn project(files: &[(&str, &str)]) -> Compiler {
+    let mut db = Compiler::new();
     for (name, text) in files {
         db.set_text(Path::new(ROOT).join(name), *text);
     }
@@ -66,9 +67,10 @@ fn without_any_the_defaults_apply() {
 #[test]
 fn mistakes_are_located() {
     let problem = |file: (&str, &str)| {
-        let found = settings(&project(&[file]), &Path::new(ROOT).join("a.cl"));
+        let db = project(&[file]);
+        let found = settings(&db, &Path::new(ROOT).join("a.cl"));
         assert_eq!(found.options, Options::default());
-        format!("{}\n", found.problem.unwrap()).replace(ROOT, "")
+        format!("{}\n", found.problem.unwrap().render_short(db.base())).replace(ROOT, "")
     };
     let files = [
         ("querk.toml", "\u{feff}flags = ['-DA',\n  '-cl-std=CL9']"),

@@ -5,8 +5,10 @@
 
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use querk_db::{Database, Options, Unit};
+use querk_base::{Options, Unit};
+use querk_queries::{Compiler, threads};
 
 use crate::Failure;
 use crate::output::Replaced;
@@ -20,7 +22,7 @@ const MAX_SOURCE_BYTES: usize = 16 << 20;
 #[derive(Default)]
 pub(crate) struct Batch {
     /// The last one is never dropped: the process is about to end, and freeing takes time.
-    db: ManuallyDrop<Database>,
+    db: ManuallyDrop<Compiler>,
     unit: Option<Unit>,
     units: usize,
     output_bytes: usize,
@@ -28,7 +30,7 @@ pub(crate) struct Batch {
 
 impl Batch {
     /// The unit lasts until the next call.
-    pub(crate) fn open(&mut self, path: &Path, options: &Options) -> (&Database, Unit) {
+    pub(crate) fn open(&mut self, path: &Path, options: &Options) -> (&Compiler, Unit) {
         if self.units == MAX_UNITS
             || self.output_bytes > MAX_OUTPUT_BYTES
             || self.source_bytes() > MAX_SOURCE_BYTES
@@ -51,6 +53,26 @@ impl Batch {
         let db = self.db.base();
         db.files().all().iter().map(|file| file.text(db).len()).sum()
     }
+}
+
+/// Gives `work`'s result for each of `count` tasks, in order. Each of the `threads` has a `worker` of
+/// its own. They take the tasks in order, since neighbouring files tend to share their headers.
+pub(crate) fn in_parallel<W, T: Send>(
+    threads: usize,
+    count: usize,
+    worker: impl Fn() -> W + Sync,
+    work: impl Fn(&mut W, usize) -> T + Sync,
+) -> Vec<T> {
+    let taken = AtomicUsize::new(0);
+    let shares = threads::share(threads.min(count), (), |()| {
+        let mut worker = worker();
+        let tasks = std::iter::repeat_with(|| taken.fetch_add(1, Ordering::Relaxed));
+        let tasks = tasks.take_while(|&task| task < count);
+        tasks.map(|task| (task, work(&mut worker, task))).collect::<Vec<_>>()
+    });
+    let mut results: Vec<_> = shares.into_iter().flatten().collect();
+    results.sort_by_key(|&(task, _)| task);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// Fails if a file that some unit reads is about to be replaced. One unit's output may be a header

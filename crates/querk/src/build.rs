@@ -7,16 +7,16 @@ mod record;
 mod watch;
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use querk_db::{Database, Severity, Unit};
+use querk_base::{Severity, Unit};
+use querk_queries::{Compiler, threads};
 
 use self::progress::Progress;
 use self::project::{Job, Project};
 use self::record::{Entry, Record};
 use crate::Failure;
-use crate::batch::{Batch, spare_sources};
+use crate::batch::{Batch, in_parallel, spare_sources};
 use crate::cli::BuildArgs;
 use crate::output::{
     Replaced, counted, is_colored, rendered, report, report_rendered, update_file,
@@ -100,7 +100,7 @@ fn build_project<W: Worker>(
     let replaced = Replaced::new(outdated.iter().map(|job| &*job.output).chain(linked_record));
     replaced.spare([args.dir.join(querk_project::CONFIG_NAME)])?;
     spare_sources(&replaced, project.jobs.iter().map(|job| (&job.source, &job.options)))?;
-    let mut compiled = run_all(args, &outdated, worker)?.into_iter();
+    let mut compiled = run_all(args, &outdated, worker).into_iter();
     let outcome =
         |entry: Option<&Entry>| entry.map(Outcome::up_to_date).or_else(|| compiled.next());
     let outcomes: Vec<Outcome> = up_to_date.into_iter().filter_map(outcome).collect();
@@ -121,38 +121,28 @@ fn build_project<W: Worker>(
     summarize(project, &outcomes, started)
 }
 
-/// Threads take the jobs in order, since neighbours tend to share their headers.
 fn run_all<W: Worker>(
     args: &BuildArgs,
     jobs: &[&Job],
     worker: impl Fn() -> W + Sync,
-) -> Result<Vec<Outcome>, Failure> {
-    let (progress, taken) = (Progress::new(jobs.len()), AtomicUsize::new(0));
-    let threads_each = match jobs.len() {
-        0 | 1 => args.jobs,
-        count => NonZeroUsize::new((crate::thread_count(args.jobs) / count).max(1)),
-    };
-    let work = || {
-        let (mut worker, mut outcomes) = (worker(), Vec::new());
-        loop {
-            let position = taken.fetch_add(1, Ordering::Relaxed);
-            let Some(job) = jobs.get(position) else { return outcomes };
-            progress.show(position, &job.source);
-            outcomes.push((position, worker.run(job, threads_each)));
-        }
-    };
-    let mut outcomes = match jobs.len() {
-        0 | 1 => work(),
+) -> Vec<Outcome> {
+    let progress = Progress::new(jobs.len());
+    // Counting the cores takes a dozen system calls, which a lone small file would notice.
+    let (threads, threads_each) = match jobs.len() {
+        0 | 1 => (1, args.jobs),
         count => {
-            crate::threads(args.jobs, count)?.broadcast(|_| work()).into_iter().flatten().collect()
+            let threads = threads::affordable(args.jobs);
+            (threads, NonZeroUsize::new((threads / count).max(1)))
         }
     };
-    outcomes.sort_by_key(|&(position, _)| position);
-    Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
+    in_parallel(threads, jobs.len(), worker, |worker, position| {
+        progress.show(position, &jobs[position].source);
+        worker.run(jobs[position], threads_each)
+    })
 }
 
 fn run(
-    db: &Database,
+    db: &Compiler,
     unit: Unit,
     job: &Job,
     record: Option<&Record>,

@@ -6,8 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, ValueEnum};
-use querk_base::LaunchSize;
-use querk_db::Options;
+use querk_base::{LaunchSize, Options};
 use querk_opt::Pass;
 use querk_spirv::binary::Version;
 

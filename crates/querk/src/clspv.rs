@@ -6,8 +6,8 @@ mod object;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use querk_base::{FlagError, Options, SpirvVersion, Standard};
-use querk_db::{Database, Unit};
+use querk_base::{FlagError, Options, SpirvVersion, Standard, Unit};
+use querk_queries::Compiler;
 use querk_spirv::binary::bytes_from_words;
 
 use self::arguments::{Arguments, Format, Request};
@@ -50,7 +50,8 @@ impl From<FlagError> for Failure {
 /// Runs a command line, which starts with the program's name.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     let args: Vec<OsString> = args.into_iter().skip(1).collect();
-    match crate::on_large_stack(move || execute(args)) {
+    let logging = crate::start_logging().map_err(Exit::from);
+    match logging.and_then(|()| crate::on_deep_stack(|| execute(args))) {
         Ok(()) => 0,
         Err(Exit(status, failure)) => {
             failure.report();
@@ -60,7 +61,6 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn execute(args: Vec<OsString>) -> Result<(), Exit> {
-    crate::start_logging()?;
     let arguments = match arguments::parse(args)? {
         Request::Print(text) => return Ok(print(text.as_bytes())?),
         Request::Compile(arguments) => arguments,
@@ -101,18 +101,18 @@ fn options(flags: &[String]) -> Result<Options, Failure> {
     Ok(options)
 }
 
-fn open(db: &mut Database, path: &Path, mut options: Options) -> Result<Unit, Failure> {
+fn open(db: &mut Compiler, path: &Path, mut options: Options) -> Result<Unit, Failure> {
     // As in clspv, the extension says nothing.
     options.language.dialect = Some(querk_base::Dialect::OpenCl);
     if path != "-" {
-        return Ok(db.unit(path, &options.into()));
+        return Ok(db.unit(path, &options));
     }
     db.set_text(STANDARD_INPUT, String::from_utf8_lossy(&read_input(path)?));
-    Ok(db.unit(STANDARD_INPUT, &options.into()))
+    Ok(db.unit(STANDARD_INPUT, &options))
 }
 
 /// Several source files are linked, as if each had been compiled by itself.
-fn compile(db: &mut Database, arguments: &Arguments, units: &[Unit]) -> Result<Vec<u8>, Failure> {
+fn compile(db: &mut Compiler, arguments: &Arguments, units: &[Unit]) -> Result<Vec<u8>, Failure> {
     if !arguments.format.is_object() {
         return module(db, units, arguments.format);
     }
@@ -124,7 +124,7 @@ fn compile(db: &mut Database, arguments: &Arguments, units: &[Unit]) -> Result<V
     Ok(object::write(&members.collect::<Result<Vec<_>, Failure>>()?, arguments.format))
 }
 
-fn link(db: &mut Database, arguments: &Arguments, linking: &Options) -> Result<Vec<u8>, Exit> {
+fn link(db: &mut Compiler, arguments: &Arguments, linking: &Options) -> Result<Vec<u8>, Exit> {
     let mut members = Vec::new();
     for path in &arguments.inputs {
         let unusable = |error| Failure::Input(format!("`{}` {error}", path.display()));
@@ -141,7 +141,7 @@ fn link(db: &mut Database, arguments: &Arguments, linking: &Options) -> Result<V
 }
 
 fn open_members(
-    db: &mut Database,
+    db: &mut Compiler,
     members: &[Member],
     flags: &[String],
     linking: &Options,
@@ -162,19 +162,19 @@ fn open_members(
         options.validate()?;
         let name = format!("object {}, {} preprocessed", position + 1, member.name);
         db.set_text(&name, &member.source);
-        units.push(db.unit(&name, &options.into()));
+        units.push(db.unit(&name, &options));
     }
     Ok(units)
 }
 
 /// The unit that an object links to by itself, if it is usable. For the fuzzer.
 #[doc(hidden)]
-pub fn open_object(db: &mut Database, bytes: &[u8]) -> Option<Unit> {
+pub fn open_object(db: &mut Compiler, bytes: &[u8]) -> Option<Unit> {
     let units = open_members(db, &object::read(bytes).ok()?, &[], &options(&[]).ok()?).ok()?;
     Some(db.link(&units))
 }
 
-fn module(db: &mut Database, units: &[Unit], format: Format) -> Result<Vec<u8>, Failure> {
+fn module(db: &mut Compiler, units: &[Unit], format: Format) -> Result<Vec<u8>, Failure> {
     let unit = db.link(units);
     let words = reported(db, db.compile_in_parallel(unit, None))?;
     if format == Format::C {

@@ -1,9 +1,11 @@
 //! `querk compile`
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use querk_db::{Compiled, Database, Stage, Unit};
+use querk_base::Unit;
 use querk_opt::{Level, Schedule};
+use querk_queries::{Compiler, Derived, Stage};
 use querk_spirv::Settings;
 use querk_spirv::binary::bytes_from_words;
 
@@ -129,7 +131,7 @@ fn optimized(file: &Path, level: Level, emit: Emit, flags: &[String]) -> Result<
         .map_err(|error| Failure::Input(format!("{}: {error}", file.display())))
 }
 
-fn output(db: &Database, unit: Unit, emit: Emit) -> Result<Vec<u8>, Failure> {
+fn output(db: &Compiler, unit: Unit, emit: Emit) -> Result<Vec<u8>, Failure> {
     match emit.stage() {
         Some(stage) => reported(db, db.dump(unit, stage)).map(String::into_bytes),
         None => reported(db, db.compile_to_bytes(unit, None)),
@@ -137,7 +139,7 @@ fn output(db: &Database, unit: Unit, emit: Emit) -> Result<Vec<u8>, Failure> {
 }
 
 /// Shows the diagnostics, and gives the output if there is one.
-pub(crate) fn reported<T>(db: &Database, compiled: Compiled<T>) -> Result<T, Failure> {
+pub(crate) fn reported<T>(db: &Compiler, compiled: Derived<T>) -> Result<T, Failure> {
     report_diagnostics(db, &compiled.diagnostics);
     compiled.output.ok_or(Failure::Reported)
 }
@@ -163,10 +165,9 @@ fn destinations(args: &CompileArgs) -> Result<Vec<Option<PathBuf>>, Failure> {
         Some(out) if out != "-" => vec![out.to_owned()],
         _ => return Ok(vec![None; args.files.len()]),
     };
-    for (position, path) in paths.iter().enumerate() {
-        if paths[..position].contains(path) {
-            return usage(format!("two inputs would both be written to `{}`", path.display()));
-        }
+    let mut seen = HashSet::new();
+    if let Some(path) = paths.iter().find(|&path| !seen.insert(path)) {
+        return usage(format!("two inputs would both be written to `{}`", path.display()));
     }
     Ok(paths.into_iter().map(Some).collect())
 }

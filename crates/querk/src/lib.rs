@@ -18,7 +18,7 @@ mod run_checks;
 mod timing;
 
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use tracing_subscriber::filter::Targets;
@@ -56,24 +56,24 @@ impl Failure {
 /// Runs a command line, which starts with the program's name, and gives the exit status.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     let args: Vec<OsString> = args.into_iter().collect();
-    let Err(failure) = on_large_stack(move || execute(args)) else { return 0 };
+    let Err(failure) = start_logging().and_then(|()| on_deep_stack(|| execute(args))) else {
+        return 0;
+    };
     failure.report();
     if matches!(failure, Failure::Usage(_)) { 2 } else { 1 }
 }
 
 /// Runs `work` on a thread whose stack is deep enough for any input. A panic there has already
 /// printed its message.
-fn on_large_stack<E: From<Failure> + Send + 'static>(
-    work: impl FnOnce() -> Result<(), E> + Send + 'static,
+fn on_deep_stack<E: From<Failure> + Send>(
+    work: impl FnOnce() -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    let thread = std::thread::Builder::new().stack_size(querk_db::STACK_BYTES).spawn(work);
-    let thread =
-        thread.map_err(|error| Failure::Input(format!("cannot start a thread: {error}")))?;
-    thread.join().unwrap_or(Err(Failure::Reported.into()))
+    let guarded = || catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Failure::Reported.into()));
+    querk_queries::threads::on_deep_stack(guarded)
+        .map_err(|error| Failure::Input(format!("cannot start a thread: {error}")))?
 }
 
 fn execute(args: Vec<OsString>) -> Result<(), Failure> {
-    start_logging()?;
     let (command, flags) = cli::parse(args)?;
     match command {
         Command::Compile(args) => compile::compile(&args, &flags),
@@ -109,25 +109,12 @@ fn start_logging() -> Result<(), Failure> {
 }
 
 /// A database that is never dropped: the process is about to end, and freeing takes time.
-fn database() -> std::mem::ManuallyDrop<querk_db::Database> {
-    std::mem::ManuallyDrop::new(querk_db::Database::new())
+fn database() -> std::mem::ManuallyDrop<querk_queries::Compiler> {
+    std::mem::ManuallyDrop::new(querk_queries::Compiler::new())
 }
 
-fn thread_count(jobs: Option<NonZeroUsize>) -> usize {
-    jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
-}
-
-/// Threads that can compile, for this many units.
-fn threads(jobs: Option<NonZeroUsize>, units: usize) -> Result<rayon::ThreadPool, Failure> {
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(thread_count(jobs).min(units.max(1)))
-        .stack_size(querk_db::STACK_BYTES)
-        .build()
-        .map_err(|error| Failure::Input(format!("cannot start threads: {error}")))
-}
-
-fn options(flags: &[String]) -> Result<querk_db::Options, Failure> {
-    querk_db::Options::from_flags(flags, "").map_err(|error| Failure::Usage(error.to_string()))
+fn options(flags: &[String]) -> Result<querk_base::Options, Failure> {
+    querk_base::Options::from_flags(flags, "").map_err(|error| Failure::Usage(error.to_string()))
 }
 
 /// A module that is given as input is of its own flavour, which `--target` must not contradict.

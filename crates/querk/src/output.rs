@@ -6,7 +6,8 @@ use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 
-use querk_db::{Database, Diagnostic};
+use querk_base::{Diagnostic, Style};
+use querk_queries::Compiler;
 
 use self::destination::Destination;
 pub(crate) use self::destination::{Replaced, collide};
@@ -18,18 +19,22 @@ pub(crate) fn report(message: &str) {
     _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 
-pub(crate) fn report_diagnostics(db: &Database, diagnostics: &[Diagnostic]) {
+pub(crate) fn report_diagnostics(db: &Compiler, diagnostics: &[Diagnostic]) {
     report_rendered(&rendered(db, diagnostics, is_colored()));
 }
 
-pub(crate) fn rendered(db: &Database, diagnostics: &[Diagnostic], colored: bool) -> Vec<String> {
-    diagnostics.iter().map(|diagnostic| diagnostic.render(db, colored)).collect()
+pub(crate) fn rendered(db: &Compiler, diagnostics: &[Diagnostic], colored: bool) -> Vec<String> {
+    diagnostics.iter().map(|diagnostic| diagnostic.render(db.base(), style(colored))).collect()
 }
 
 pub(crate) fn report_rendered(diagnostics: &[String]) {
     for diagnostic in diagnostics {
         report(&format!("{diagnostic}\n"));
     }
+}
+
+pub(crate) fn style(is_colored: bool) -> Style {
+    if is_colored { Style::Colored } else { Style::Plain }
 }
 
 pub(crate) fn is_colored() -> bool {

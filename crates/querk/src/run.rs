@@ -34,8 +34,8 @@ pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
             kernel: args.kernel.clone(),
             arguments: arguments.iter().map(known).collect(),
         };
-        let options =
-            with_addresses_if_needed(flags, &arguments).unwrap_or(options).for_launch(launch);
+        let mut options = with_addresses_if_needed(flags, &arguments).unwrap_or(options);
+        options.codegen.launch = Some(launch);
         let db = crate::database();
         let unit = db.unit(&args.file, &options);
         let words = reported(&db, db.compile(unit))?;
@@ -67,7 +67,10 @@ fn known(arg: &Arg) -> KnownArgument {
 }
 
 /// The pointers in a struct are device addresses. None if there are none, or if the flags forbid them.
-fn with_addresses_if_needed(flags: &[String], arguments: &Arguments) -> Option<querk_db::Options> {
+fn with_addresses_if_needed(
+    flags: &[String],
+    arguments: &Arguments,
+) -> Option<querk_base::Options> {
     let physical = ["-arch=spir64", "-physical-storage-buffers"].map(str::to_owned);
     let is_needed = arguments.iter().any(|arg| matches!(arg, Arg::Record { .. }));
     is_needed.then(|| crate::options(&[&physical, flags].concat()).ok())?

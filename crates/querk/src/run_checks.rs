@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use querk_db::{Database, Unit};
+use querk_base::Unit;
 use querk_ir::ParamKind;
+use querk_queries::Compiler;
 use querk_run::{Files, Number, Parameter};
 
 use crate::Failure;
@@ -14,7 +15,7 @@ use crate::output::{Replaced, collide};
 pub(crate) fn check(
     args: &RunArgs,
     words: &[u32],
-    source: Option<(&Database, Unit)>,
+    source: Option<(&Compiler, Unit)>,
 ) -> Result<(), Failure> {
     let headers = source.map(|(db, unit)| db.inputs(unit).read).unwrap_or_default();
     check_files(args, &headers)?;
@@ -47,8 +48,8 @@ fn check_files(args: &RunArgs, headers: &[PathBuf]) -> Result<(), Failure> {
 }
 
 /// None if there is no such kernel, which the runner reports.
-fn declared_parameters(db: &Database, unit: Unit, name: &str) -> Vec<Parameter> {
-    let (db, unit) = db.internals(unit);
+fn declared_parameters(db: &Compiler, unit: Unit, name: &str) -> Vec<Parameter> {
+    let db = db.base();
     let mut kernels = querk_lower::kernels(db, unit).iter();
     let Some(entry) = kernels.find(|it| querk_ir::is_same_kernel_name(&it.kernel.name, name))
     else {

@@ -3,18 +3,23 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
-use querk_db::{Database, Options};
+use querk_base::Options;
+use querk_queries::Compiler;
 
 use super::Position;
 
 /// Where in `text` the kernel's modelled loops are. Polly approximates nothing by default, so a
 /// loop counts only if each statement in it has an exact domain and affine subscripts.
 pub(super) fn modelled_loops(file: &str, text: &str, kernel: &str) -> Result<BTreeSet<Position>> {
-    let mut db = Database::new();
+    let mut db = Compiler::new();
     db.set_text(file, text);
     let models = db.models(db.unit(file, &Options::default()));
     let Some(functions) = models.output else {
-        let errors: Vec<_> = models.diagnostics.iter().map(|it| it.render(&db, false)).collect();
+        let errors: Vec<_> = models
+            .diagnostics
+            .iter()
+            .map(|it| it.render(db.base(), querk_base::Style::Plain))
+            .collect();
         bail!("{}", errors.join("\n"));
     };
     let modelled = functions.into_iter().find(|it| **it.function().name() == *kernel);

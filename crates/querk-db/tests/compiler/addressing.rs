@@ -219,12 +219,11 @@ fn buffers_that_are_known_to_outgrow_32_bits_are_refused() {
     let errors = |counts: [u64; 2], arch: &str| {
         let arguments = counts.map(|count| KnownArgument::Bytes { count, large_words: 0 });
         let launch = KnownLaunch { kernel: "k".into(), arguments: arguments.into() };
-        let (mut db, unit) = open(source, &[]);
-        db.set_options(
-            unit,
-            &querk_db::Options::from_flags(&[arch], "").unwrap().for_launch(launch),
-        );
-        crate::support::rendered(&db, &db.compile(unit))
+        let mut options = querk_base::Options::from_flags(&[arch], "").unwrap();
+        options.codegen.launch = Some(launch);
+        let (mut db, unit) = crate::support::open_internally(source, &[]);
+        db.set_options(unit, &options);
+        crate::support::rendered_internally(&db, &db.compile(unit))
     };
     assert_eq!(errors([3 << 30, 1 << 29], "-arch=spir"), "");
     assert!(errors([3 << 30, 1 << 30], "-arch=spir").contains("`-arch=spir64` has room"));

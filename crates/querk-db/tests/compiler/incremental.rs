@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use expect_test::expect;
-use querk_db::{Database, Options, Stage, Unit};
+use querk_base::{Options, Unit};
+use querk_queries::{Compiler, Stage};
 use salsa::plumbing::AsId;
 
 use crate::support::compile;
@@ -28,7 +29,7 @@ const SOURCE: &str = "#include \"range.h\"
     kernel void measure(global int *p, Range range) { *p = width(range); }";
 
 struct Session {
-    db: Database,
+    db: Compiler,
     unit: Unit,
     header: String,
     source: String,
@@ -40,7 +41,7 @@ impl Session {
     fn new() -> Session {
         let executed = Arc::new(Mutex::new(Vec::new()));
         let log = executed.clone();
-        let db = Database::observed(move |event| {
+        let db = Compiler::observed(move |event| {
             if let salsa::EventKind::WillExecute { database_key } = event.kind {
                 log.lock().unwrap().push(database_key);
             }
@@ -95,7 +96,7 @@ impl Session {
 
     /// An item is a key in three forms: as syntax, as a typed function and as IR.
     fn key_names(&self) -> HashMap<salsa::Id, String> {
-        let (db, unit) = self.db.internals(self.unit);
+        let (db, unit) = (self.db.base(), self.unit);
         let mut names = HashMap::new();
         for file in db.files().all() {
             names.insert(file.as_id(), file.path(db).display().to_string());
@@ -142,7 +143,7 @@ fn a_comment_checks_no_body() {
 fn an_edit_to_a_helper_reaches_only_its_callers() {
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems module preprocess
-        scale: checked code legalized needs optimized report simplified
+        scale: checked code legalized needs optimized refusal report simplified
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]]
@@ -153,7 +154,7 @@ fn an_edit_to_a_helper_reaches_only_its_callers() {
 fn so_does_an_edit_to_a_helper_in_a_header() {
     expect![[r#"
         (unit): abi diagnostics is_truncated items_of*2 items_with_problems module preamble preprocess
-        measure: call_graph checked code is_large legalized needs optimized report simplified
+        measure: call_graph checked code is_large legalized needs optimized refusal report simplified
         range.h: buffer tokens
         width: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("range.low;", "range.low + 1;"));
@@ -163,7 +164,7 @@ fn so_does_an_edit_to_a_helper_in_a_header() {
 fn an_edit_to_a_kernel_reaches_no_other() {
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems module preprocess
-        scale: checked code declarations function_warnings kernel_entry legalized lowered needs optimized parse promoted report simplified typed uses visible
+        scale: checked code declarations function_warnings kernel_entry legalized lowered needs optimized parse promoted refusal report simplified typed uses visible
         test.cl: buffer tokens
     "#]].assert_eq(&Session::new().edit("twice(*p)", "twice(*p + 1)"));
 }
@@ -172,7 +173,7 @@ fn an_edit_to_a_kernel_reaches_no_other() {
 fn an_edit_that_gives_the_same_code_links_nothing() {
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems preprocess
-        scale: checked code legalized needs optimized report simplified
+        scale: checked code legalized needs optimized refusal report simplified
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]]
@@ -183,7 +184,7 @@ fn an_edit_that_gives_the_same_code_links_nothing() {
 fn a_new_signature_checks_the_callers() {
     expect![[r#"
         (unit): abi diagnostics function functions_of is_truncated items_of items_with_problems kernels_of module preprocess
-        scale: call_graph checked code function_warnings is_large kernel_entry legalized lowered needs optimized promoted report simplified typed uses
+        scale: call_graph checked code function_warnings is_large kernel_entry legalized lowered needs optimized promoted refusal report simplified typed uses
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("twice(int x)", "twice(short x)"));
@@ -219,7 +220,7 @@ fn a_new_kernel_compiles_no_other() {
     let kernel = "kernel void clear(global int *p) { *p = 0; }\nint twice";
     expect![[r#"
         (unit): abi diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels kernels_of module preprocess scope static_data warned_of
-        clear: call_graph checked code declarations function_warnings is_large kernel_abi kernel_entry legalized lowered needs optimized parse promoted report simplified typed uses visible
+        clear: call_graph checked code declarations function_warnings is_large kernel_abi kernel_entry legalized lowered needs optimized parse promoted refusal report simplified typed uses visible
         decl:primes: visible
         lookup: visible
         measure: visible
@@ -234,7 +235,7 @@ fn an_edit_to_a_table_reaches_only_its_readers() {
     expect![[r#"
         (unit): diagnostics global is_truncated items_of items_with_problems module preprocess static_data
         decl:primes: declarations parse typed visible
-        lookup: call_graph checked code legalized needs optimized report
+        lookup: call_graph checked code legalized needs optimized refusal report
         test.cl: buffer tokens
     "#]].assert_eq(&Session::new().edit("7919", "11"));
 }
@@ -243,7 +244,7 @@ fn an_edit_to_a_table_reaches_only_its_readers() {
 fn an_edit_to_a_macro_reaches_only_its_users() {
     expect![[r#"
         (unit): diagnostics global is_truncated items_of*2 items_with_problems module preamble preprocess
-        lookup: checked code declarations function_warnings kernel_entry legalized lowered needs optimized parse promoted report simplified typed uses visible
+        lookup: checked code declarations function_warnings kernel_entry legalized lowered needs optimized parse promoted refusal report simplified typed uses visible
         range.h: absence buffer tokens
     "#]].assert_eq(&Session::new().edit("BIAS 10", "BIAS 20"));
 }
@@ -253,7 +254,7 @@ fn an_edit_to_a_struct_reaches_only_its_users() {
     expect![[r#"
         (unit): diagnostics function*2 functions_of*2 is_truncated items_of*2 items_with_problems*2 kernels_of*2 module preamble preprocess
         decl:Range: declarations parse typed visible
-        measure: checked code declarations function_warnings kernel_entry legalized lowered needs optimized report simplified typed
+        measure: checked code declarations function_warnings kernel_entry legalized lowered needs optimized refusal report simplified typed
         range.h: buffer tokens
         width: declarations function_warnings lowered promoted reach simplified typed uses
     "#]].assert_eq(&Session::new().edit("low, high", "high, low"));

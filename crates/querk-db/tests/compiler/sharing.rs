@@ -5,21 +5,22 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use querk_db::{Compiled, Database, Options};
+use querk_base::Options;
+use querk_queries::{Compiler, Derived};
 use querk_testkit::{OPENCL_FLAG, VULKAN_FLAG, validate};
 
-use crate::support::{rendered, with_stack};
+use crate::support::{rendered_internally, with_stack};
 
 fn options(flag: &str) -> Options {
     Options::from_flags(&[flag], "").unwrap()
 }
 
-fn results(db: &Database, compiled: Compiled<Vec<u32>>) -> (String, Option<Vec<u32>>) {
-    (rendered(db, &compiled), compiled.output)
+fn results(db: &Compiler, compiled: Derived<Vec<u32>>) -> (String, Option<Vec<u32>>) {
+    (rendered_internally(db, &compiled), compiled.output)
 }
 
 fn alone(files: &[(&str, &str)], root: &str, flag: &str) -> (String, Option<Vec<u32>>) {
-    let mut db = Database::new();
+    let mut db = Compiler::new();
     files.iter().for_each(|&(path, text)| db.set_text(path, text));
     results(&db, db.compile(db.unit(root, &options(flag))))
 }
@@ -49,7 +50,7 @@ fn threads_share_a_file_of_many_kernels() {
             let threads = Arc::new(Mutex::new(HashSet::new()));
             let seen = threads.clone();
             let mut db =
-                Database::observed(move |event| _ = seen.lock().unwrap().insert(event.thread_id));
+                Compiler::observed(move |event| _ = seen.lock().unwrap().insert(event.thread_id));
             db.set_text("test.cl", source);
             let compiled =
                 db.compile_in_parallel(db.unit("test.cl", &options(flag)), NonZeroUsize::new(3));
@@ -76,7 +77,7 @@ fn a_unit_takes_one_root_after_another() {
         ("d.hip", "__global__ void k(int *p) { *p *= BY; }"),
     ];
     with_stack(|| {
-        let mut db = Database::new();
+        let mut db = Compiler::new();
         files.iter().for_each(|&(path, text)| db.set_text(path, text));
         let unit = db.unit("a.cl", &Options::default());
         let mut random = fastrand::Rng::with_seed(1);

@@ -1,4 +1,6 @@
+use querk_base::Style;
 use querk_db::{Compiled, Database, Options, Stage, Unit};
+use querk_queries::{Compiler, Derived};
 use querk_run::{NdRange, Request};
 use querk_testkit::{Lowered, validate, vulkan_device_name};
 
@@ -17,30 +19,39 @@ pub(crate) fn open(source: &str, flags: &[&str]) -> (Database, Unit) {
     (db, unit)
 }
 
+/// As [`open`], for a test that looks behind the public API.
+pub(crate) fn open_internally(source: &str, flags: &[&str]) -> (Compiler, querk_base::Unit) {
+    let mut db = Compiler::new();
+    db.set_text("test.cl", source);
+    let unit = db.unit("test.cl", &querk_base::Options::from_flags(flags, "").unwrap());
+    (db, unit)
+}
+
+pub(crate) fn rendered_internally<T>(db: &Compiler, derived: &Derived<T>) -> String {
+    derived.diagnostics.iter().map(|it| it.render(db.base(), Style::Plain) + "\n").collect()
+}
+
 pub(crate) fn rendered<T>(db: &Database, compiled: &Compiled<T>) -> String {
     compiled.diagnostics.iter().map(|diagnostic| diagnostic.render(db, false) + "\n").collect()
 }
 
-/// Runs `work` with the stack that the compiler asks for.
+/// Runs `work` with the stack that a [`Compiler`] needs.
 pub(crate) fn with_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    let thread = std::thread::Builder::new().stack_size(querk_db::STACK_BYTES);
-    std::thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap())
+    querk_queries::threads::on_deep_stack(work).unwrap()
 }
 
 pub(crate) fn try_compile(source: &str, flags: &[&str]) -> Result<Vec<u32>, String> {
-    with_stack(|| {
-        let (db, unit) = open(source, flags);
-        let compiled = db.compile(unit);
-        let errors = rendered(&db, &compiled);
-        compiled.output.ok_or(errors)
-    })
+    let (db, unit) = open(source, flags);
+    let compiled = db.compile(unit);
+    let errors = rendered(&db, &compiled);
+    compiled.output.ok_or(errors)
 }
 
 /// The only kernel, before any pass.
 pub(crate) fn lower(source: &str, flags: &[&str]) -> Result<Lowered, String> {
-    let (db, unit) = open(source, flags);
+    let (db, unit) = open_internally(source, flags);
     let lowered = db.unoptimized(unit);
-    let errors = rendered(&db, &lowered);
+    let errors = rendered_internally(&db, &lowered);
     lowered.output.and_then(|mut kernels| kernels.pop()).ok_or(errors)
 }
 

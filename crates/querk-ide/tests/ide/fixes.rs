@@ -9,12 +9,14 @@ fn check(text: &str, expect: Expect) {
     let fixture = Fixture::new(text);
     let mut shown = String::new();
     let diagnostics = fixture.db.check(fixture.units[0]);
-    for diagnostic in diagnostics.iter().filter(|it| it.code != "unused-variable") {
+    for diagnostic in diagnostics.iter().filter(|it| it.code.name() != "unused-variable") {
         shown += &format!("{}\n", diagnostic.message);
         for fix in fixes(&fixture.db, fixture.units[0], diagnostic) {
             let mut text = fix.span.file.text(fixture.base()).to_owned();
             text.replace_range(std::ops::Range::<usize>::from(fix.span.range), &fix.replacement);
-            let line = text.lines().nth(diagnostic.line as usize - 1).unwrap();
+            let span = diagnostic.location.span;
+            let number = span.file.line_column(fixture.base(), span.range.start()).line;
+            let line = text.lines().nth(number as usize - 1).unwrap();
             shown += &format!("    {}: {}\n", fix.title, line.trim());
         }
     }
@@ -110,7 +112,7 @@ fn with_barrier(body: &str) -> Option<String> {
     let mut text = format!("{head}{body}\n}}");
     let fixture = Fixture::new(&text);
     let race = &fixture.db.check(fixture.units[0])[0];
-    assert_eq!(race.code, "data-race");
+    assert_eq!(race.code.name(), "data-race");
     let fix = fixes(&fixture.db, fixture.units[0], race).pop()?;
     text.replace_range(std::ops::Range::<usize>::from(fix.span.range), &fix.replacement);
     let fixed = Fixture::new(&text);

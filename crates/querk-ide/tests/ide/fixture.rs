@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use querk_base::Db;
-use querk_db::{Database, Options, Unit};
+use querk_base::{Db, Options, Unit};
 use querk_ide::{Position, SourceFile, Span, TextRange, TextSize};
+use querk_queries::Compiler;
 
 /// A line `//- NAME FLAGS...` starts a file, and text before any such line is `main.cl`. Each
 /// `.cl` file is a unit, and each `$0` a cursor.
 pub(crate) struct Fixture {
-    pub(crate) db: Database,
+    pub(crate) db: Compiler,
     pub(crate) units: Vec<Unit>,
     pub(crate) files: Vec<SourceFile>,
     pub(crate) cursors: Vec<Position>,
@@ -17,10 +17,10 @@ pub(crate) struct Fixture {
 
 impl Fixture {
     pub(crate) fn new(text: &str) -> Fixture {
-        Fixture::in_database(Database::new(), text)
+        Fixture::in_database(Compiler::new(), text)
     }
 
-    pub(crate) fn in_database(mut db: Database, text: &str) -> Fixture {
+    pub(crate) fn in_database(mut db: Compiler, text: &str) -> Fixture {
         let text = text.strip_prefix('\n').unwrap_or(text);
         let text =
             if text.starts_with("//- ") { text.to_owned() } else { format!("//- main.cl\n{text}") };
@@ -37,7 +37,7 @@ impl Fixture {
 
         let (mut files, mut cursors) = (Vec::new(), Vec::new());
         for (path, source) in sources {
-            let file = SourceFile::open(db.internals(units[0]).0, Path::new(path));
+            let file = SourceFile::open(db.base(), Path::new(path));
             files.push(file);
             for (earlier, (offset, _)) in source.match_indices("$0").enumerate() {
                 cursors
@@ -48,7 +48,7 @@ impl Fixture {
     }
 
     pub(crate) fn base(&self) -> &dyn Db {
-        self.db.internals(self.units[0]).0
+        self.db.base()
     }
 
     pub(crate) fn text(&self, file: SourceFile, range: TextRange) -> &str {

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use expect_test::{Expect, expect};
-use querk_db::Database;
 use querk_ide::{Span, Symbol, TokenKind, document_symbols, semantic_tokens, workspace_symbols};
+use querk_queries::Compiler;
 
 use crate::fixture::Fixture;
 
@@ -191,7 +191,7 @@ fn an_edit_checks_one_function_again_and_a_compile_takes_no_notes() {
         "#include \"a.h\"\n#define F f\nint f(void) { return 1; }\nkernel void k(void) { F(); }";
     let executed = Arc::new(Mutex::new(Vec::new()));
     let log = Arc::clone(&executed);
-    let db = Database::observed(move |event| {
+    let db = Compiler::observed(move |event| {
         if let salsa::EventKind::WillExecute { database_key } = event.kind {
             log.lock().unwrap().push(database_key.ingredient_index());
         }

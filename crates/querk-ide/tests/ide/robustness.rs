@@ -119,7 +119,7 @@ fn every_feature_takes_broken_source() {
         fixture.db.set_text("a.h", mutate(&mut random, HEADER));
         let (db, unit) = (&fixture.db, fixture.units[0]);
         for diagnostic in db.check(unit) {
-            assert_ne!(diagnostic.code, "internal-error", "{diagnostic}");
+            assert_ne!(diagnostic.code.name(), "internal-error", "{}", diagnostic.message);
             for fix in querk_ide::fixes(db, unit, &diagnostic) {
                 assert_inside(&fixture, fix.span.file, fix.span.range);
             }

@@ -214,7 +214,7 @@ fn forwarder(name: Name, nth: usize, callee: &Callee) -> String {
 
 /// Lowers every overload of the names, and gives the library functions that they reach.
 fn lower_all(names: impl Iterator<Item = Name>, flags: &[&str]) -> BTreeSet<Symbol> {
-    let options = querk_base::Options::from_flags(flags, "".as_ref()).unwrap().language;
+    let options = querk_base::Options::from_flags(flags, "").unwrap().language;
     let mut source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n".to_owned();
     for name in names {
         let overloads = builtin_overloads(name, &options).iter().enumerate();

@@ -1,7 +1,7 @@
 //! Quick fixes, and the commands that show a kernel's code.
 
 use lsp_server::ErrorCode;
-use querk_db::Severity;
+use querk_base::Severity;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -47,7 +47,7 @@ pub(super) fn code_actions(
     let (unit, position) = view.position(&at)?;
     let mut actions = Vec::new();
     for diagnostic in view.db.check(unit).iter().filter(|_| context.wants("quickfix")) {
-        let span = diagnostic.details().location.span;
+        let span = diagnostic.location.span;
         // A missing `;` has no width, so anywhere on its line will do.
         let is_near =
             |own: Range| own.start.line <= range.end.line && range.start.line <= own.end.line;
@@ -59,7 +59,7 @@ pub(super) fn code_actions(
                 "title": fix.title,
                 "kind": "quickfix",
                 "isPreferred": true,
-                "diagnostics": [diagnostics::to_protocol(view, diagnostic.details())],
+                "diagnostics": [diagnostics::to_protocol(view, diagnostic)],
                 "edit": view.replacing(&[fix.span], &fix.replacement),
             })
         }));
@@ -111,7 +111,7 @@ pub(super) fn execute(
     let compiled = view.db.dump_kernel(unit, &kernel, as_assembly);
     let text = compiled.output.ok_or_else(|| {
         let first = compiled.diagnostics.iter().find(|it| it.severity == Severity::Error);
-        failed(first.expect("an error is why there is no output").to_string())
+        failed(first.expect("an error is why there is no output").render_short(view.db.base()))
     })?;
     Ok(if shown.open {
         Reply::Document { name: format!("{kernel}.{extension}"), text }

@@ -1,8 +1,7 @@
 //! Definitions, references, renaming and symbols.
 
 use lsp_server::ErrorCode;
-use querk_base::{SourceFile, Span};
-use querk_db::Unit;
+use querk_base::{SourceFile, Span, Unit};
 use querk_ide::{Symbol, SymbolKind};
 use serde::Deserialize;
 use serde_json::{Value, json};

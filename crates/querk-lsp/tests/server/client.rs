@@ -36,8 +36,10 @@ impl Client {
         let ((server_input, input), (output, server_output)) =
             (std::io::pipe().unwrap(), std::io::pipe().unwrap());
         let serve = move || querk_lsp::serve(BufReader::new(server_input), server_output).unwrap();
-        let server =
-            std::thread::Builder::new().stack_size(querk_db::STACK_BYTES).spawn(serve).unwrap();
+        let server = std::thread::Builder::new()
+            .stack_size(querk_queries::threads::STACK_BYTES)
+            .spawn(serve)
+            .unwrap();
         let (sender, messages) = mpsc::channel();
         let mut output = BufReader::new(output);
         std::thread::spawn(move || {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use querk_base::{Code, SourceFile, normalize};
+use querk_base::{Code, SourceFile};
 
 use super::{Preprocessor, exists};
 use crate::lexer::tokens;
@@ -245,7 +245,7 @@ impl<'db> Preprocessor<'db> {
         let (db, directories, current) = (self.db, &self.options.include_dirs, self.frame.file);
         let open = |directory: &PathBuf| SourceFile::open(db, &directory.join(path));
         let holds_current =
-            |directory: &PathBuf| current.path(db).starts_with(normalize(directory));
+            |directory: &PathBuf| current.path(db).starts_with(db.files().normalize(directory));
         let own = directories.iter().position(|directory| open(directory) == current);
         let own = own.or_else(|| directories.iter().position(holds_current));
         let later = &directories[own.map_or(0, |own| own + 1)..];

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use querk_db::{Database, Options};
+use querk_base::Options;
 use querk_project::{CONFIG_NAME, Config, Invalid};
+use querk_queries::Compiler;
 
 use crate::Failure;
 use crate::cli::BuildArgs;
-use crate::output::is_colored;
+use crate::output::{is_colored, style};
 
 const DEFAULT_OUT_DIR: &str = "querk-out";
 
@@ -31,7 +32,7 @@ pub(super) struct Project {
 impl Project {
     /// `flags` come from the command line, and follow those of `querk.toml`.
     pub(super) fn load(
-        db: &Database,
+        db: &Compiler,
         args: &BuildArgs,
         flags: &[String],
     ) -> Result<Project, Failure> {
@@ -39,7 +40,8 @@ impl Project {
         if !dir.is_dir() {
             return Err(Failure::Usage(format!("`{}` is not a folder", dir.display())));
         }
-        let invalid = |problem: Invalid| Failure::Config(problem.render(db, is_colored()));
+        let invalid =
+            |problem: Invalid| Failure::Config(problem.render(db.base(), style(is_colored())));
         let config = Config::read(db, &dir.join(CONFIG_NAME)).map_err(invalid)?.unwrap_or_default();
         let configured_out_dir =
             || dir.join(config.out_dir.as_deref().unwrap_or(DEFAULT_OUT_DIR.as_ref()));

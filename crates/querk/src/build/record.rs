@@ -8,8 +8,8 @@ use std::fs;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
-use querk_base::{Contents, Dialect};
-use querk_db::{Database, Unit};
+use querk_base::{Contents, Dialect, Disk, Unit};
+use querk_queries::Compiler;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -65,7 +65,10 @@ impl Record {
             let entry = self.units.get(&job.source)?;
             let module = read_previous(&job.output)?;
             let files = entry.files.iter().map(|path| {
-                (&**path, *on_disk.entry(path).or_insert_with(|| digest(Contents::read(path))))
+                (
+                    &**path,
+                    *on_disk.entry(path).or_insert_with(|| digest(Contents::read(&Disk, path))),
+                )
             });
             let files: Vec<_> = files.collect();
             let fingerprint = self.fingerprint(job, &files, &module, &entry.warnings);
@@ -77,15 +80,15 @@ impl Record {
     /// The entry for a module that has just been made, unless it must be made every time.
     pub(super) fn entry(
         &self,
-        db: &Database,
+        db: &Compiler,
         unit: Unit,
         job: &Job,
         module: &[u8],
         warnings: Vec<String>,
     ) -> Option<Entry> {
-        let (base, inner) = db.internals(unit);
+        let base = db.base();
         // clang does not say where it looked for headers, and may itself have changed.
-        if inner.is_hip(base) && inner.dialect(base) == Dialect::LlvmIr {
+        if unit.is_hip(base) && unit.dialect(base) == Dialect::LlvmIr {
             return None;
         }
         // The texts that were compiled count, since the disk may have changed meanwhile.

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Instant;
 
-use querk_base::{Contents, SourceFile};
-use querk_db::{Database, Unit};
+use querk_base::{Contents, SourceFile, Unit};
 use querk_project::{CONFIG_NAME, Config};
+use querk_queries::Compiler;
 
 use super::changes::{Changes, Interests, News};
 use super::project::{Job, Project};
@@ -24,7 +24,7 @@ use crate::output::report;
 struct Session<'a> {
     args: &'a BuildArgs,
     flags: &'a [String],
-    db: Database,
+    db: Compiler,
     /// By root file. The unit of a deleted file stays, since files often come back.
     units: HashMap<PathBuf, Unit>,
     /// As of the last round.
@@ -34,7 +34,7 @@ struct Session<'a> {
 /// Returns only if watching is impossible.
 pub(super) fn watch(args: &BuildArgs, flags: &[String]) -> Result<(), Failure> {
     let started = Instant::now();
-    let db = Database::new();
+    let db = Compiler::new();
     let project = match Project::load(&db, args, flags) {
         Err(failure @ Failure::Usage(_)) => return Err(failure),
         project => project,
@@ -67,7 +67,7 @@ pub(super) fn watch(args: &BuildArgs, flags: &[String]) -> Result<(), Failure> {
 
 /// A thread's view of the units, all of which stay in one database.
 struct Kept<'a> {
-    db: Database,
+    db: Compiler,
     units: &'a HashMap<PathBuf, Unit>,
     are_warm: bool,
 }
@@ -116,7 +116,7 @@ impl Session<'_> {
         };
         for file in files {
             let path = file.path(self.db.base()).to_owned();
-            match Contents::read(&path) {
+            match self.db.base().files().read(&path) {
                 contents if contents == *file.contents(self.db.base()) => continue,
                 // As an editor's buffer, its next edits leave all that came from headers valid.
                 Contents::Text(text) => self.db.set_text(path, text),

@@ -29,7 +29,7 @@ struct Run {
     original_uri_base_ids: BTreeMap<&'static str, ArtifactLocation>,
     column_kind: &'static str,
     newline_sequences: [&'static str; 3],
-    results: Vec<Finding>,
+    results: Vec<SarifResult>,
 }
 
 #[derive(Serialize)]
@@ -58,10 +58,9 @@ struct Configuration {
     level: &'static str,
 }
 
-/// SARIF's `result`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Finding {
+pub(super) struct SarifResult {
     rule_id: &'static str,
     rule_index: usize,
     level: &'static str,
@@ -118,8 +117,8 @@ struct Region {
     end_column: u32,
 }
 
-/// Files under `base` are named from there, unless it is empty.
-pub(super) fn log(db: &dyn Db, diagnostics: &[querk_db::Diagnostic], base: &Path) -> String {
+/// `base` is the folder that the results' relative paths start at, or empty.
+pub(super) fn log(results: Vec<SarifResult>, base: &Path) -> String {
     let rules = Code::ALL.iter().copied().map(Rule::new).collect();
     let base_id = base.is_absolute().then(|| (BASE_ID, ArtifactLocation::folder(base)));
     let run = Run {
@@ -127,7 +126,7 @@ pub(super) fn log(db: &dyn Db, diagnostics: &[querk_db::Diagnostic], base: &Path
         original_uri_base_ids: base_id.into_iter().collect(),
         column_kind: "unicodeCodePoints",
         newline_sequences: ["\r\n", "\n", "\r"],
-        results: diagnostics.iter().map(|it| Finding::new(db, it.details(), base)).collect(),
+        results,
     };
     let log = Log { schema: SCHEMA, version: "2.1.0", runs: [run] };
     serde_json::to_string_pretty(&log).expect("every key is a string") + "\n"
@@ -152,8 +151,8 @@ impl Rule {
     }
 }
 
-impl Finding {
-    fn new(db: &dyn Db, diagnostic: &Diagnostic, base: &Path) -> Finding {
+impl SarifResult {
+    pub(super) fn new(db: &dyn Db, diagnostic: &Diagnostic, base: &Path) -> SarifResult {
         let Diagnostic { code, location, .. } = diagnostic;
         let includes =
             location.includes.iter().map(|&span| (Some(span), "included from here".to_owned()));
@@ -167,7 +166,7 @@ impl Finding {
             message: Message::new(&text),
             location: Location::new(db, span, base),
         });
-        Finding {
+        SarifResult {
             rule_id: code.name(),
             rule_index: Code::ALL.iter().position(|it| it == code).expect("it lists every code"),
             level: level(diagnostic.severity),

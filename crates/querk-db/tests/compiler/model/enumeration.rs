@@ -4,14 +4,15 @@ mod recording;
 
 use std::collections::BTreeSet;
 
-use querk_db::{Database, Modelled, Options, Unit};
+use querk_base::{Options, Unit};
 use querk_ir::Value;
 use querk_poly::sets::Fuel;
 use querk_poly::{Conflicts, Dependence, Scop, Side, Statement, System, Trust, Var, Variable};
+use querk_queries::{Compiler, Modelled};
 use querk_testkit::{Benchmark, benchmarks, llvm_ir};
 
 use self::recording::{Event, Recording};
-use crate::support::{open, rendered};
+use crate::support::{open_internally, rendered_internally};
 
 const MODES: [&[&str]; 3] = [&["-O0"], &["-O"], &["-O", "-arch=spir64"]];
 
@@ -87,7 +88,7 @@ fn check_dependences(scop: &Scop, dependences: &[Dependence], events: &[Event], 
 
 /// Compares the model of a kernel, which must be one part, with each run. Gives the accesses that ran.
 fn compare(
-    (db, unit): (&Database, Unit),
+    (db, unit): (&Compiler, Unit),
     modelled: Modelled<'_>,
     is_exact: bool,
     runs: &[Run<'_>],
@@ -131,7 +132,7 @@ fn check(is_exact: bool, body: &str) {
     let runs: [Run<'_>; 4] =
         [(&[0, 2], [0, 1]), (&[1, 1], [0, 1]), (&[4, 3], [1, 2]), (&[3, 5], [2, 3])];
     for flags in MODES {
-        let (db, unit) = open(&source, flags);
+        let (db, unit) = open_internally(&source, flags);
         let [modelled] = db.modelled(unit)[..] else { panic!("{:?}", db.check(unit)) };
         let accesses =
             compare((&db, unit), modelled, is_exact, &runs, &format!("{body} {flags:?}"));
@@ -193,12 +194,12 @@ fn choices_between_conditions_are_exact() {
               ret void
             }}"#
         );
-        let mut db = Database::new();
+        let mut db = Compiler::new();
         db.set_text("test.ll", text);
         let unit = db.unit("test.ll", &Options::from_flags(&["-O0"], "").unwrap());
         let models = db.models(unit);
         let Some(&[kernel]) = models.output.as_deref() else {
-            panic!("{}", rendered(&db, &models))
+            panic!("{}", rendered_internally(&db, &models))
         };
         let runs: [Run<'_>; 3] = [(&[6, 0], [0, 0]), (&[6, 1], [0, 0]), (&[6, 3], [0, 0])];
         assert_eq!(compare((&db, unit), kernel, true, &runs, arms).len(), 2, "{arms}");
@@ -233,11 +234,12 @@ fn check_benchmark(benchmark: &Benchmark, file: &str, text: &str, flags: &[&str]
     let ids = [[0, 0], [1, 0], [0, 2], [1, 1], [2, 1], [1, 3], [3, 2], [4, 4]];
     let runs: Vec<Run<'_>> = sizes.iter().flat_map(|it| ids.map(|id| (&it[..], id))).collect();
 
-    let mut db = Database::new();
+    let mut db = Compiler::new();
     db.set_text(file, text);
     let unit = db.unit(file, &Options::from_flags(flags, "").unwrap());
     let models = db.models(unit);
-    let kernels = models.output.as_ref().unwrap_or_else(|| panic!("{}", rendered(&db, &models)));
+    let kernels =
+        models.output.as_ref().unwrap_or_else(|| panic!("{}", rendered_internally(&db, &models)));
     assert_eq!(kernels.len(), benchmark.launches.len(), "{}", benchmark.name);
     for &kernel in kernels {
         let name = format!("{}: {} {flags:?}", benchmark.name, kernel.function().name());

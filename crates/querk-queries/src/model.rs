@@ -10,14 +10,16 @@ use querk_opt::{Remark, Remarks};
 use querk_poly::Scops;
 use rustc_hash::FxHashSet;
 
-use super::call_graph::call_graph;
-use super::kernel::{Simplified, declared_signature, level, optimize, simplified, unit_of};
-use super::problem::locate;
-use super::unit::module_kernels;
+use crate::call_graph::call_graph;
+use crate::kernels::{declared_signature, module_kernels};
+use crate::optimized::optimize;
+use crate::problem::locate;
+use crate::settings::level;
+use crate::simplified::{Simplified, simplified};
 
 #[salsa::tracked(returns(copy))]
 fn is_kernel<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> bool {
-    kernels(db, unit_of(db, function)).iter().any(|entry| entry.function == function)
+    kernels(db, function.unit(db)).iter().any(|entry| entry.function == function)
 }
 
 /// Leaves every call as it is.
@@ -38,7 +40,7 @@ impl Definitions for NoDefinitions {
 fn recursive<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Option<Function> {
     let mut codes = call_graph(db, key).problems.iter().map(|problem| problem.code);
     let is_endless = codes.any(|code| matches!(code, Code::Recursion | Code::LimitExceeded));
-    let level = level(db, unit_of(db, key));
+    let level = level(db, key.unit(db));
     is_endless.then(|| querk_opt::simplify(&lowered(db, key).function, &NoDefinitions, level))
 }
 
@@ -55,7 +57,7 @@ fn loops<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Facts {
     let function = analysed(db, key);
     let pure = match unfollowed(db, key) {
         Some(_) => PureFunctions::called_by(function, &NoDefinitions),
-        None => PureFunctions::called_by(function, &Simplified { db, unit: unit_of(db, key) }),
+        None => PureFunctions::called_by(function, &Simplified { db, unit: key.unit(db) }),
     };
     Facts::of(function, is_kernel(db, key).then(|| declared_signature(db, key)), &pure)
 }
@@ -109,7 +111,7 @@ impl<'db> Modelled<'db> {
 
     /// The innermost place in the user's code that an instruction came from.
     pub fn locate(self, value: Value) -> Option<Location> {
-        locate(self.db, unit_of(self.db, self.key), &self.function().trace(value))
+        locate(self.db, self.key.unit(self.db), &self.function().trace(value))
     }
 
     /// Calls `print` with the source's names.
@@ -160,7 +162,7 @@ fn text(db: &dyn Db, unit: Unit, print: impl Fn(Modelled<'_>, &Names<'_>) -> Str
 pub(crate) fn remarks_text(db: &dyn Db, unit: Unit) -> String {
     let mut lines = Vec::new();
     for entry in module_kernels(db, unit) {
-        let (remarks, unit) = (Remarks::wanted(), unit_of(db, entry.function));
+        let (remarks, unit) = (Remarks::wanted(), entry.function.unit(db));
         optimize(db, entry.function, &remarks);
         let remarks = remarks.into_vec();
         let located = remarks.iter().filter_map(|it| Some((locate(db, unit, &it.trace)?, it)));

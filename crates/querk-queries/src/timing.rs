@@ -4,23 +4,24 @@ use std::time::{Duration, Instant};
 
 use querk_base::{Db, Diagnostic, Unit};
 
-use super::kernel::optimized;
-use super::unit::{self, module_kernels};
+use crate::kernels::module_kernels;
+use crate::optimized::optimized;
+use crate::{diagnostics, module};
 
 pub(crate) fn stage_times(db: &dyn Db, unit: Unit) -> Vec<(&'static str, Duration)> {
     let kernels = || module_kernels(db, unit).map(|entry| entry.function);
-    let is_clean = |diagnostics: Vec<Diagnostic>| !diagnostics.iter().any(Diagnostic::is_error);
+    let is_clean = |found: Vec<Diagnostic>| !found.iter().any(Diagnostic::is_error);
     // Each says whether the next can run.
     let stages: [(&str, &dyn Fn() -> bool); _] = [
-        ("preprocess", &|| is_clean(unit::token_diagnostics(db, unit))),
-        ("parse and check", &|| is_clean(unit::source_diagnostics(db, unit))),
-        ("lower", &|| is_clean(unit::program_diagnostics(db, unit))),
+        ("preprocess", &|| is_clean(diagnostics::token_diagnostics(db, unit))),
+        ("parse and check", &|| is_clean(diagnostics::source_diagnostics(db, unit))),
+        ("lower", &|| is_clean(diagnostics::program_diagnostics(db, unit))),
         ("optimise", &|| {
             kernels().for_each(|kernel| _ = optimized(db, kernel));
             true
         }),
-        ("legalise", &|| is_clean(unit::diagnostics(db, unit))),
-        ("write", &|| !unit::module(db, unit).is_empty()),
+        ("legalise", &|| is_clean(diagnostics::diagnostics(db, unit))),
+        ("write", &|| !module::module(db, unit).is_empty()),
     ];
     let mut times = Vec::new();
     for (name, stage) in stages {

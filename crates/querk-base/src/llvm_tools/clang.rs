@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{fs, io};
 
-use querk_base::hip::{HEADERS, RUNTIME};
-use querk_base::{
+use crate::hip::{HEADERS, RUNTIME};
+use crate::{
     Code, Db, Diagnostic, LanguageOptions, Location, MacroOption, SourceFile, Span, Textures, Unit,
 };
 use text_size::{TextRange, TextSize};
@@ -30,10 +30,10 @@ const INNER_FLAGS: [&str; 3] =
 const EMBEDDED: &str = "<querk>";
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub(crate) struct Compiled {
+pub struct ClangOutput {
     /// Empty if there is an error.
-    pub(crate) ir: String,
-    pub(crate) diagnostics: Vec<Diagnostic>,
+    pub ir: String,
+    pub diagnostics: Vec<Diagnostic>,
     headers: Vec<SourceFile>,
 }
 
@@ -43,10 +43,10 @@ pub fn headers(db: &dyn Db, unit: Unit) -> &[SourceFile] {
 }
 
 #[salsa::tracked]
-pub(crate) fn compiled(db: &dyn Db, unit: Unit) -> Compiled {
-    let failure = |(code, message)| Compiled {
+pub fn compiled(db: &dyn Db, unit: Unit) -> ClangOutput {
+    let failure = |(code, message)| ClangOutput {
         diagnostics: vec![Diagnostic::new(code, message, Location::start_of(unit.root(db)))],
-        ..Compiled::default()
+        ..ClangOutput::default()
     };
     match unit.root(db).problem(db) {
         Some(problem) => failure(problem),
@@ -54,7 +54,7 @@ pub(crate) fn compiled(db: &dyn Db, unit: Unit) -> Compiled {
     }
 }
 
-fn compile(db: &dyn Db, unit: Unit) -> io::Result<Compiled> {
+fn compile(db: &dyn Db, unit: Unit) -> io::Result<ClangOutput> {
     let folder = tempfile::tempdir()?;
     let [headers, source, included] =
         ["include", "source/unit", "included"].map(|name| folder.path().join(name));
@@ -100,7 +100,7 @@ fn compile(db: &dyn Db, unit: Unit) -> io::Result<Compiled> {
             return Err(io::Error::other(message));
         }
     };
-    Ok(Compiled { ir, diagnostics, headers: read })
+    Ok(ClangOutput { ir, diagnostics, headers: read })
 }
 
 fn write(path: &Path, text: &str) -> io::Result<()> {
@@ -160,7 +160,7 @@ fn run(chosen: Option<&Path>, add_arguments: impl Fn(&mut Command)) -> io::Resul
 }
 
 /// The word at a place as clang gives it, whose column counts bytes.
-pub(crate) fn span_at(db: &dyn Db, path: &str, line: u32, column: u32) -> Option<Span> {
+pub fn span_at(db: &dyn Db, path: &str, line: u32, column: u32) -> Option<Span> {
     let file = match HEADERS.iter().find(|(name, _)| Path::new(EMBEDDED).join(name) == *path) {
         Some((_, text)) => SourceFile::embedded(db, path, text),
         None if path.starts_with('<') => return None,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use querk_base::{Code, Db, Diagnostic, Location, Related, SourceFile, Span, Unit};
+use crate::{Code, Db, Diagnostic, Location, Related, SourceFile, Span, Unit};
 
 use super::{folder_of, span_at};
 

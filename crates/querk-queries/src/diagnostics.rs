@@ -1,81 +1,17 @@
-//! What is derived for a whole unit. Each list of diagnostics covers one more stage than the one
-//! before, and stops at the first stage that has an error.
+//! A unit's diagnostics. Each list covers one more stage than the one before, and stops at the
+//! first stage that has an error.
 
 use querk_base::{Code, Db, Diagnostic, Dialect, Location, Unit, Warnings};
 use querk_ir::Kernel;
-use querk_legalize::{Abi, Needs, oversized_argument};
-use querk_lower::{FunctionKey, KernelEntry, kernels, trial_kernels};
-use querk_target::Api;
+use querk_legalize::oversized_argument;
+use querk_lower::{FunctionKey, KernelEntry};
 use rustc_hash::FxHashSet;
 
-use super::call_graph::{call_graph, is_large, refusals};
-use super::kernel::{
-    api, code, declared_signature, known_launch, needs, optimized, refusal, target, version,
-};
-use super::problem::Problem;
-use super::{findings, hip, linking, opencl};
-
-pub(crate) fn module_kernels<'db>(
-    db: &'db dyn Db,
-    unit: Unit,
-) -> impl Iterator<Item = &'db KernelEntry<'db>> {
-    let all = move || unit.members(db).flat_map(move |member| kernels(db, member));
-    // A launch of no kernel that there is gets them all, so that its error can list them.
-    let launch =
-        known_launch(db, unit).filter(|it| all().any(|entry| it.is_of(&entry.kernel.name)));
-    all().filter(move |entry| launch.is_none_or(|it| it.is_of(&entry.kernel.name)))
-}
-
-/// With the templates that are checked and never compiled.
-pub(super) fn checked_kernels<'db>(
-    db: &'db dyn Db,
-    unit: Unit,
-) -> impl Iterator<Item = &'db KernelEntry<'db>> {
-    module_kernels(db, unit).chain(trial_kernels(db, unit))
-}
-
-#[salsa::tracked]
-pub(super) fn abi(db: &dyn Db, unit: Unit) -> Abi {
-    let kernels = module_kernels(db, unit).map(|entry| entry.function);
-    let sound = kernels.filter(|&kernel| call_graph(db, kernel).problems.is_empty());
-    let needs: Vec<&Needs> = sound.map(|kernel| needs(db, kernel)).collect();
-    Abi::of(&needs, target(db, unit))
-}
-
-/// The unit must have no errors.
-#[salsa::tracked(returns(deref), no_eq)]
-pub(crate) fn module(db: &dyn Db, unit: Unit) -> Vec<u32> {
-    link(db, unit, None)
-}
-
-fn chosen<'db>(
-    db: &'db dyn Db,
-    unit: Unit,
-    only: Option<&str>,
-) -> impl Iterator<Item = &'db KernelEntry<'db>> {
-    module_kernels(db, unit)
-        .filter(move |entry| only.is_none_or(|name| entry.kernel.name.as_str() == name))
-}
-
-pub(crate) fn link(db: &dyn Db, unit: Unit, only: Option<&str>) -> Vec<u32> {
-    let kernels: Vec<_> = chosen(db, unit, only).map(|entry| entry.function).collect();
-    let words = match api(db, unit) {
-        Api::Vulkan => {
-            let codes: Vec<_> = kernels.iter().map(|&kernel| code(db, kernel)).collect();
-            querk_spirv::link(&codes, abi(db, unit), target(db, unit), version(db, unit))
-        }
-        Api::OpenCl => opencl::link(db, unit, &kernels),
-    };
-    tracing::info!(kernels = kernels.len(), words = words.len(), "linked");
-    words
-}
-
-pub(crate) fn ir_text(db: &dyn Db, unit: Unit, only: Option<&str>) -> String {
-    let text = |entry: &KernelEntry<'_>| {
-        format!("; kernel {}\n{}", entry.kernel.name, optimized(db, entry.function))
-    };
-    chosen(db, unit, only).map(text).collect::<Vec<_>>().join("\n")
-}
+use crate::call_graph::{call_graph, is_large, refusals};
+use crate::kernels::{checked_kernels, declared_signature, module_kernels};
+use crate::module::refusal;
+use crate::problem::Problem;
+use crate::{findings, hip, linking};
 
 /// An error, unless querk's own front end reads the unit.
 fn other_language(db: &dyn Db, unit: Unit) -> Option<Vec<Diagnostic>> {
@@ -103,7 +39,7 @@ pub(crate) fn source_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     })
 }
 
-pub(super) fn input_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+pub(crate) fn input_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     match unit.dialect(db) {
         Dialect::LlvmIr => querk_lower::llvm_diagnostics(db, unit),
         _ => source_diagnostics(db, unit),
@@ -127,29 +63,24 @@ pub(crate) fn program_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 }
 
 /// A kernel that has any must not be optimised.
-pub(super) fn kernel_problems<'db>(db: &'db dyn Db, entry: &KernelEntry<'db>) -> Vec<Problem> {
+pub(crate) fn kernel_problems<'db>(db: &'db dyn Db, entry: &KernelEntry<'db>) -> Vec<Problem> {
     let mut problems = call_graph(db, entry.function).problems.clone();
     problems.extend(hip::refusal(db, entry.function).map(Problem::from));
     problems.extend(oversized_argument(&entry.kernel).as_ref().map(Problem::from));
     problems
 }
 
-/// Legalises those kernels that are `suspect`.
-fn target_diagnostics<'db>(
-    db: &'db dyn Db,
-    unit: Unit,
-    suspect: impl Fn(&KernelEntry<'db>) -> bool,
-) -> Vec<Diagnostic> {
+/// Only legalising a kernel shows whether the target can run it.
+fn target_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     with_problems(db, unit, program_diagnostics(db, unit), |entry| {
-        let refusal = suspect(entry).then(|| refusal(db, entry.function)).flatten();
-        refusal.map(Problem::from).into_iter().collect()
+        refusal(db, entry.function).map(Problem::from).into_iter().collect()
     })
 }
 
 /// What compiling reports. Of the warnings about bodies, it has only those that suggest a fault in
 /// the output.
 pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    let mut diagnostics = target_diagnostics(db, unit, |_| true);
+    let mut diagnostics = target_diagnostics(db, unit);
     // Kernels were meant to be in the module, and none is.
     for diagnostic in diagnostics.iter_mut().filter(|it| it.code == Code::NoInstance) {
         if module_kernels(db, unit).next().is_none() {
@@ -170,12 +101,17 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 }
 
 pub(crate) fn all_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    check(db, unit, |_| true)
+    with_findings(db, unit, target_diagnostics(db, unit), |_| true)
 }
 
-/// Without what takes the code of these kernels to find.
-pub(crate) fn diagnostics_without(db: &dyn Db, unit: Unit, kernels: &[String]) -> Vec<Diagnostic> {
-    check(db, unit, |kernel| !is_among(declared_signature(db, kernel), kernels))
+/// What is cheap enough for each keystroke: no kernel is legalised, and the `large` ones are not
+/// even lowered.
+pub(crate) fn quick_diagnostics(db: &dyn Db, unit: Unit, large: &[String]) -> Vec<Diagnostic> {
+    let is_small = |kernel| !is_among(declared_signature(db, kernel), large);
+    let errors = with_problems(db, unit, input_diagnostics(db, unit), |entry| {
+        if is_small(entry.function) { kernel_problems(db, entry) } else { Vec::new() }
+    });
+    with_findings(db, unit, errors, is_small)
 }
 
 /// Those that are `presumed` to be large are not even lowered.
@@ -190,22 +126,13 @@ fn is_among(kernel: &Kernel, names: &[String]) -> bool {
     names.iter().any(|name| kernel.name.as_str() == name)
 }
 
-fn check<'db>(
+/// Adds the warnings about every function, and the findings in the wanted kernels.
+fn with_findings<'db>(
     db: &'db dyn Db,
     unit: Unit,
+    mut diagnostics: Vec<Diagnostic>,
     is_wanted: impl Fn(FunctionKey<'db>) -> bool,
 ) -> Vec<Diagnostic> {
-    let mut diagnostics = with_problems(db, unit, input_diagnostics(db, unit), |entry| {
-        if is_wanted(entry.function) { kernel_problems(db, entry) } else { Vec::new() }
-    });
-    let is_suspect = |&KernelEntry { ref kernel, function }: &KernelEntry<'db>| {
-        is_wanted(function)
-            && call_graph(db, function).outline.may_be_refused(kernel, target(db, unit))
-    };
-    // Legalising one kernel takes the ABI, and so all of them.
-    if !diagnostics.iter().any(Diagnostic::is_error) && module_kernels(db, unit).any(is_suspect) {
-        diagnostics = target_diagnostics(db, unit, is_suspect);
-    }
     let functions = match unit.dialect(db) {
         Dialect::OpenCl | Dialect::Hip if !querk_syntax::is_truncated(db, unit) => {
             diagnostics.extend(querk_sema::trial_diagnostics(db, unit));
@@ -255,14 +182,12 @@ fn with_problems<'db>(
     if diagnostics.iter().any(Diagnostic::is_error) {
         return diagnostics;
     }
+    // Several kernels may reach one faulty function.
+    let mut seen = FxHashSet::default();
     for entry in module_kernels(db, unit) {
-        for problem in problems(entry) {
-            let diagnostic = problem.locate(db, unit, || entry.function.location(db));
-            // Several kernels may reach one faulty function.
-            if !diagnostics.contains(&diagnostic) {
-                diagnostics.push(diagnostic);
-            }
-        }
+        let located = problems(entry).into_iter();
+        let located = located.map(|it| it.locate(db, unit, || entry.function.location(db)));
+        diagnostics.extend(located.filter(|diagnostic| seen.insert(diagnostic.clone())));
     }
     diagnostics
 }

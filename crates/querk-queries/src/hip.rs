@@ -2,22 +2,19 @@
 //!
 //! The last two go by the lowered functions, so that no optimisation flag changes the interface.
 
-use querk_base::{Db, Dialect, Textures, Unit};
+use querk_base::{Db, Textures};
 use querk_ir::{Kernel, Program};
 use querk_legalize::{Refusal, hip};
 use querk_lower::{FunctionKey, global_named, lowered};
 
-use super::call_graph::call_graph;
-use super::kernel::{Simplified, declared_signature, simplified, unit_of};
-
-/// LLVM IR may have been made from HIP.
-pub(super) fn may_be_hip(db: &dyn Db, unit: Unit) -> bool {
-    unit.dialect(db) != Dialect::OpenCl
-}
+use crate::call_graph::call_graph;
+use crate::kernels::declared_signature;
+use crate::settings::may_be_hip;
+use crate::simplified::{Simplified, simplified};
 
 #[salsa::tracked(returns(copy))]
 fn has_dynamic_shared<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> bool {
-    let unit = unit_of(db, kernel);
+    let unit = kernel.unit(db);
     let functions = call_graph(db, kernel).functions.iter();
     let mut globals = functions.flat_map(|&function| lowered(db, function).function.globals());
     globals.any(|(_, name)| global_named(db, unit, name).is_some_and(|it| it.is_dynamic_shared()))
@@ -30,7 +27,7 @@ fn uses_warps<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> bool {
 }
 
 fn simplified_program<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Program {
-    let definitions = Simplified { db, unit: unit_of(db, kernel) };
+    let definitions = Simplified { db, unit: kernel.unit(db) };
     Program::reached_from(simplified(db, kernel).clone(), &definitions)
 }
 
@@ -39,7 +36,7 @@ fn with_images<'db>(
     db: &'db dyn Db,
     kernel: FunctionKey<'db>,
 ) -> Result<Option<(Kernel, Program)>, Refusal> {
-    let unit = unit_of(db, kernel);
+    let unit = kernel.unit(db);
     let is_wanted = unit.is_hip(db) && unit.language(db).textures == Textures::Images;
     if !is_wanted || !call_graph(db, kernel).problems.is_empty() {
         return Ok(None);
@@ -47,13 +44,13 @@ fn with_images<'db>(
     hip::with_images(declared_signature(db, kernel), &simplified_program(db, kernel))
 }
 
-pub(super) fn refusal<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Option<&'db Refusal> {
-    may_be_hip(db, unit_of(db, kernel)).then(|| with_images(db, kernel).as_ref().err())?
+pub(crate) fn refusal<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Option<&'db Refusal> {
+    may_be_hip(db, kernel.unit(db)).then(|| with_images(db, kernel).as_ref().err())?
 }
 
 #[salsa::tracked]
-pub(super) fn signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kernel {
-    let unit = unit_of(db, kernel);
+pub(crate) fn signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kernel {
+    let unit = kernel.unit(db);
     let mut signature = match with_images(db, kernel) {
         Ok(Some((signature, _))) => signature.clone(),
         _ => declared_signature(db, kernel).clone(),
@@ -66,7 +63,7 @@ pub(super) fn signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kerne
 }
 
 /// The simplified functions of a kernel that takes the parameters of its [`signature`].
-pub(super) fn program<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Program {
+pub(crate) fn program<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Program {
     let program = match with_images(db, kernel) {
         Ok(Some((_, program))) => program.clone(),
         _ => simplified_program(db, kernel),

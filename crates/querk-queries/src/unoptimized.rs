@@ -6,13 +6,12 @@ use querk_base::{Db, Unit};
 use querk_ir::{Definitions, Function, Global, Kernel, Program, Symbol};
 use querk_lower::{KernelEntry, function_named, global_named, lowered};
 
-use super::kernel::unit_of;
-use super::unit::module_kernels;
+use crate::kernels::module_kernels;
 
 /// The unit must have no errors.
 pub(crate) fn programs(db: &dyn Db, unit: Unit) -> Vec<(Kernel, Program)> {
     let program = |entry: &KernelEntry<'_>| {
-        let definitions = Unoptimized { db, unit: unit_of(db, entry.function) };
+        let definitions = Unoptimized { db, unit: entry.function.unit(db) };
         let function = lowered(db, entry.function).function.clone();
         (entry.kernel.clone(), Program::reached_from(function, &definitions))
     };

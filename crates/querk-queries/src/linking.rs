@@ -6,7 +6,7 @@ use querk_sema::Linkage;
 use rustc_hash::FxHashMap;
 
 /// Functions that two units define, and units that disagree on the size of a pointer.
-pub(super) fn conflicts(db: &dyn Db, units: &[Unit]) -> Vec<Diagnostic> {
+pub(crate) fn conflicts(db: &dyn Db, units: &[Unit]) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     let location = |function| FunctionKey::of_source(db, function).location(db);
     let mut definitions = FxHashMap::default();

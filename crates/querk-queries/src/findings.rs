@@ -20,9 +20,9 @@ use querk_lint::{Checked, Proof, Reach, Report, Sizes};
 use querk_lower::{FunctionKey, function_named, global_named, lowered};
 
 use self::wording::Wording;
-use super::call_graph::{call_graph, is_large};
-use super::kernel::{declared_signature, unit_of};
-use super::unit::checked_kernels;
+use crate::call_graph::{call_graph, is_large};
+use crate::fault;
+use crate::kernels::{checked_kernels, declared_signature};
 
 /// A callee that shares nothing is followed only for its indices, which is not worth much growth.
 const SMALL_CALLEE: usize = 800;
@@ -54,13 +54,13 @@ impl Definitions for Promoted<'_> {
 
 #[salsa::tracked]
 fn promoted<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Arc<Function> {
-    let definitions = Promoted { db, unit: unit_of(db, function) };
+    let definitions = Promoted { db, unit: function.unit(db) };
     querk_opt::promote_variables(&lowered(db, function).function, &definitions)
 }
 
 #[salsa::tracked(returns(copy))]
 fn reach<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Reach {
-    let unit = unit_of(db, function);
+    let unit = function.unit(db);
     Reach::of(&lowered(db, function).function, |callee| reach_of(db, unit, callee))
 }
 
@@ -69,31 +69,38 @@ fn reach_of(db: &dyn Db, unit: Unit, name: &Symbol) -> Reach {
     own.map_or(Reach::Private, |callee| reach(db, callee))
 }
 
-#[salsa::tracked]
+/// It is needed again only for other launch sizes or for a proof, so few are kept.
+#[salsa::tracked(lru = 64)]
 fn checked<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Checked {
-    let unit = unit_of(db, kernel);
-    let (definitions, is_large) = (Promoted { db, unit }, is_large(db, kernel));
-    let function = querk_opt::flatten(promoted(db, kernel), &definitions, |callee, growth| {
-        match reach_of(db, unit, callee.name()) {
-            Reach::Shares => growth < MAX_GROWTH,
-            _ if is_large => callee.size() <= TINY_CALLEE && growth < TINY_GROWTH,
-            _ => callee.size() <= SMALL_CALLEE && growth < SMALL_GROWTH,
+    fault::during("checking", db, kernel, || {
+        let unit = kernel.unit(db);
+        let (definitions, is_large) = (Promoted { db, unit }, is_large(db, kernel));
+        let function =
+            querk_opt::flatten(
+                promoted(db, kernel),
+                &definitions,
+                |callee, growth| match reach_of(db, unit, callee.name()) {
+                    Reach::Shares => growth < MAX_GROWTH,
+                    _ if is_large => callee.size() <= TINY_CALLEE && growth < TINY_GROWTH,
+                    _ => callee.size() <= SMALL_CALLEE && growth < SMALL_GROWTH,
+                },
+            );
+        let merged = querk_legalize::hip::merge_dynamic_shared(&function, &definitions, None);
+        let function = merged.map_or(function, Arc::new);
+        let global =
+            |(_, name): (_, &Symbol)| Some((name.clone(), definitions.global(name)?.clone()));
+        let signature = declared_signature(db, kernel);
+        Checked {
+            kernel: signature.clone(),
+            sub_group_size: match unit.is_hip(db) {
+                true => Some(unit.language(db).warp_size),
+                false => signature.sub_group_size,
+            },
+            globals: function.globals().filter_map(global).collect(),
+            callees: function.calls().map(|(_, it)| (it.clone(), reach_of(db, unit, it))).collect(),
+            function,
         }
-    });
-    let merged = querk_legalize::hip::merge_dynamic_shared(&function, &definitions, None);
-    let function = merged.map_or(function, Arc::new);
-    let global = |(_, name): (_, &Symbol)| Some((name.clone(), definitions.global(name)?.clone()));
-    let signature = declared_signature(db, kernel);
-    Checked {
-        kernel: signature.clone(),
-        sub_group_size: match unit.is_hip(db) {
-            true => Some(unit.language(db).warp_size),
-            false => signature.sub_group_size,
-        },
-        globals: function.globals().filter_map(global).collect(),
-        callees: function.calls().map(|(_, it)| (it.clone(), reach_of(db, unit, it))).collect(),
-        function,
-    }
+    })
 }
 
 #[salsa::tracked(returns(copy))]
@@ -104,12 +111,16 @@ fn sizes(db: &dyn Db, unit: Unit) -> Sizes {
 
 #[salsa::tracked]
 fn report<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Report {
-    querk_lint::check(checked(db, kernel), sizes(db, unit_of(db, kernel)))
+    fault::during("checking", db, kernel, || {
+        querk_lint::check(checked(db, kernel), sizes(db, kernel.unit(db)))
+    })
 }
 
 #[salsa::tracked]
 fn proof<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Proof {
-    querk_lint::prove(checked(db, kernel), report(db, kernel))
+    fault::during("checking", db, kernel, || {
+        querk_lint::prove(checked(db, kernel), report(db, kernel))
+    })
 }
 
 /// The wanted kernels that can be checked. An error in one leaves the others.
@@ -123,7 +134,7 @@ fn sound_kernels<'db>(
 }
 
 /// Before their levels are applied.
-pub(super) fn diagnostics<'db>(
+pub(crate) fn diagnostics<'db>(
     db: &'db dyn Db,
     unit: Unit,
     is_wanted: impl Fn(FunctionKey<'db>) -> bool,

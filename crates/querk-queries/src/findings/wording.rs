@@ -6,8 +6,9 @@ use querk_lint::{Circumstances, Element, Finding, Gap, Hint, Launch, Touch, Touc
 use querk_lower::FunctionKey;
 
 use super::names::Names;
-use crate::queries::kernel::{declared_signature, target, unit_of};
-use crate::queries::problem::{Problem, locate};
+use crate::kernels::declared_signature;
+use crate::problem::{Problem, locate};
+use crate::settings::target;
 
 pub(super) struct Wording<'db> {
     pub(super) db: &'db dyn Db,
@@ -45,12 +46,12 @@ impl<'db> Wording<'db> {
     }
 
     fn place(&self, trace: &Trace) -> Option<Location> {
-        locate(self.db, unit_of(self.db, self.kernel), trace)
+        locate(self.db, self.kernel.unit(self.db), trace)
     }
 
     pub(super) fn at(&self, code: Code, message: String, trace: &Trace) -> Diagnostic {
         let problem = Problem { code, message, trace: trace.clone() };
-        problem.locate(self.db, unit_of(self.db, self.kernel), || self.kernel.location(self.db))
+        problem.locate(self.db, self.kernel.unit(self.db), || self.kernel.location(self.db))
     }
 
     pub(super) fn note(
@@ -268,7 +269,7 @@ impl<'db> Wording<'db> {
                 self.at(Code::RedundantBarrier, message, at)
             }
             &Hint::LocalMemory(bytes) => {
-                let limit = target(self.db, unit_of(self.db, self.kernel)).device.max_local_bytes;
+                let limit = target(self.db, self.kernel.unit(self.db)).device.max_local_bytes;
                 (bytes > limit.into()).then_some(())?;
                 let message = format!(
                     "{} takes {bytes} bytes of local memory, and the target has {limit}",

@@ -7,7 +7,7 @@ use querk_lower::{FunctionKey, function_named};
 use querk_sema::tree::{ExprKind, Local, PlaceKind};
 use querk_sema::{self as sema, Body, StaticKey, TypeKind};
 
-use crate::queries::kernel::{declared_signature, unit_of};
+use crate::kernels::declared_signature;
 
 pub(super) struct Names<'db> {
     pub(super) db: &'db dyn Db,
@@ -16,7 +16,7 @@ pub(super) struct Names<'db> {
 
 impl<'db> Names<'db> {
     fn unit(&self) -> Unit {
-        unit_of(self.db, self.kernel)
+        self.kernel.unit(self.db)
     }
 
     fn body(&self, function: &Symbol) -> Option<&'db Body> {

@@ -5,15 +5,15 @@
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use querk_base::{BaseDatabase, Db, Diagnostic, Dialect, Unit};
 use querk_target::Api;
 
-use super::kernel::{api, code, needs, refusal};
-use super::opencl;
-use super::unit::{input_diagnostics, kernel_problems, module_kernels};
-use crate::{STACK_BYTES, fault};
+use crate::diagnostics::{input_diagnostics, kernel_problems};
+use crate::kernels::module_kernels;
+use crate::module::refusal;
+use crate::settings::api;
+use crate::{fault, opencl, threads, vulkan};
 
 /// About 5 ms of work, beside which starting a thread costs little.
 const TOKENS_PER_THREAD: usize = 15_000;
@@ -28,18 +28,10 @@ pub(crate) fn work_ahead(db: &BaseDatabase, unit: Unit, limit: Option<NonZeroUsi
     if useful < 2 {
         return;
     }
-    let limit = limit.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
-    let queues = &Queues::default();
+    let queues = Queues::default();
     // The compile meets any fault again, and reports it.
-    let work = |db: &BaseDatabase| drop(fault::catch(|| queues.work(db, unit)));
-    thread::scope(|scope| {
-        for _ in 1..useful.min(limit) {
-            let (db, builder) = (db.clone(), thread::Builder::new().stack_size(STACK_BYTES));
-            // The others do the share of a thread that cannot start.
-            _ = builder.spawn_scoped(scope, move || work(&db));
-        }
-        work(db);
-    });
+    let work = |db: BaseDatabase| drop(fault::catch(|| queues.work(&db, unit)));
+    threads::share(useful.min(threads::affordable(limit)), db.clone(), work);
 }
 
 fn useful_threads(db: &dyn Db, unit: Unit) -> usize {
@@ -87,7 +79,7 @@ impl Queues {
         if !is_opencl {
             // A kernel's code waits for the ABI, which waits for every kernel's needs.
             for kernel in take_sound(&self.needs) {
-                needs(db, kernel);
+                vulkan::needs(db, kernel);
             }
             if !kernels.iter().copied().all(is_sound) {
                 return;
@@ -97,7 +89,7 @@ impl Queues {
             if is_opencl {
                 opencl::code(db, kernel);
             } else {
-                code(db, kernel);
+                vulkan::code(db, kernel);
             }
         }
     }

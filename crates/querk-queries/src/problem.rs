@@ -3,13 +3,14 @@
 use querk_base::{Code, Db, Diagnostic, Location, Unit};
 use querk_ir::Symbol;
 use querk_legalize::{Reason, Refusal};
+use querk_spirv::SourceLine;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Problem {
-    pub(super) code: Code,
-    pub(super) message: String,
+pub(crate) struct Problem {
+    pub(crate) code: Code,
+    pub(crate) message: String,
     /// A function and a syntax node, then each call through which that was inlined.
-    pub(super) trace: Vec<(Symbol, u32)>,
+    pub(crate) trace: Vec<(Symbol, u32)>,
 }
 
 impl From<&Refusal> for Problem {
@@ -43,13 +44,26 @@ impl From<&Refusal> for Problem {
 }
 
 /// The innermost place of a trace that is in the user's own code.
-pub(super) fn locate(db: &dyn Db, unit: Unit, trace: &[(Symbol, u32)]) -> Option<Location> {
+pub(crate) fn locate(db: &dyn Db, unit: Unit, trace: &[(Symbol, u32)]) -> Option<Location> {
     trace.iter().find_map(|(function, node)| querk_lower::locate(db, unit, function, *node))
+}
+
+/// The line that debug information gives for a node.
+pub(crate) fn source_line(
+    db: &dyn Db,
+    unit: Unit,
+    function: &Symbol,
+    node: u32,
+) -> Option<SourceLine> {
+    let span = querk_lower::locate(db, unit, function, node)?.span;
+    let position = span.file.line_column(db, span.range.start());
+    let file = span.file.path(db).to_string_lossy().into();
+    Some(SourceLine { file, line: position.line, column: position.column })
 }
 
 impl Problem {
     /// Points at the innermost place that is the user's own code, or else at `kernel`.
-    pub(super) fn locate(
+    pub(crate) fn locate(
         &self,
         db: &dyn Db,
         unit: Unit,

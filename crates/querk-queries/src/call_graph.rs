@@ -2,12 +2,11 @@
 
 use querk_base::{Code, Db, Unit};
 use querk_ir::{Symbol, Type};
-use querk_legalize::Outline;
 use querk_lower::{FunctionKey, Refusal, function_named, global_named, lowered};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::kernel::unit_of;
-use super::problem::Problem;
+use crate::fault;
+use crate::problem::Problem;
 
 /// Queries and passes recurse along calls.
 const MAX_CALL_DEPTH: usize = 1_000;
@@ -15,12 +14,11 @@ const MAX_CALL_DEPTH: usize = 1_000;
 const LARGE_KERNEL: usize = 3_000;
 
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
-pub(super) struct CallGraph<'db> {
+pub(crate) struct CallGraph<'db> {
     /// The kernel, and all that it calls.
-    pub(super) functions: Vec<FunctionKey<'db>>,
+    pub(crate) functions: Vec<FunctionKey<'db>>,
     /// Empty if all that the kernel reaches is defined as it is called, and nothing is recursive.
-    pub(super) problems: Vec<Problem>,
-    pub(super) outline: Outline,
+    pub(crate) problems: Vec<Problem>,
     size: usize,
 }
 
@@ -34,7 +32,6 @@ struct Uses {
     has_refusals: bool,
     /// Rounded up, and none for the library's.
     size: usize,
-    outline: Outline,
 }
 
 /// A call and its callee can disagree across objects, or after an error in a redeclaration.
@@ -46,7 +43,7 @@ struct Prototype {
 
 #[salsa::tracked]
 fn uses<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Uses {
-    let lowered = lowered(db, function);
+    let lowered = fault::during("lowering", db, function, || lowered(db, function));
     let body = &lowered.function;
     let prototype = |values: &[_], result| Prototype {
         params: values.iter().map(|&value| body.ty(value)).collect(),
@@ -60,15 +57,14 @@ fn uses<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Uses {
         globals: body.globals().map(|(_, name)| name.clone()).collect(),
         size: if function.is_library(db) { 0 } else { body.size().next_power_of_two() },
         has_refusals: !lowered.refusals.is_empty(),
-        outline: Outline::of_function(body),
     }
 }
 
 #[salsa::tracked]
-pub(super) fn call_graph<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> CallGraph<'db> {
+pub(crate) fn call_graph<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> CallGraph<'db> {
     let mut walk = Walk {
         db,
-        unit: unit_of(db, kernel),
+        unit: kernel.unit(db),
         path: Vec::new(),
         visited: FxHashMap::default(),
         globals: FxHashSet::default(),
@@ -76,17 +72,17 @@ pub(super) fn call_graph<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Call
         problems: Vec::new(),
         size: 0,
     };
-    let outline = walk.function(kernel).outline;
-    CallGraph { functions: walk.functions, problems: walk.problems, outline, size: walk.size }
+    walk.function(kernel);
+    CallGraph { functions: walk.functions, problems: walk.problems, size: walk.size }
 }
 
 /// Whether a look at the whole kernel costs too much for every keystroke.
 #[salsa::tracked(returns(copy))]
-pub(super) fn is_large<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> bool {
+pub(crate) fn is_large<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> bool {
     call_graph(db, kernel).size > LARGE_KERNEL
 }
 
-pub(super) fn refusals<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Vec<Problem> {
+pub(crate) fn refusals<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Vec<Problem> {
     let lowered = lowered(db, function);
     let problem = |refusal: &Refusal| Problem {
         code: refusal.code,
@@ -96,20 +92,15 @@ pub(super) fn refusals<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Vec<
     lowered.refusals.iter().map(problem).collect()
 }
 
-/// A function with all that it reaches.
-#[derive(Clone, Copy, Default)]
-struct Subtree {
-    /// The functions in its longest chain of calls.
-    height: usize,
-    outline: Outline,
-}
+/// The number of functions in the longest chain of calls that starts at some function.
+type Height = usize;
 
 struct Walk<'db> {
     db: &'db dyn Db,
     unit: Unit,
     /// The functions that are being visited, outermost first.
     path: Vec<FunctionKey<'db>>,
-    visited: FxHashMap<&'db Symbol, (&'db Uses, Subtree)>,
+    visited: FxHashMap<&'db Symbol, (&'db Uses, Height)>,
     globals: FxHashSet<&'db Symbol>,
     functions: Vec<FunctionKey<'db>>,
     problems: Vec<Problem>,
@@ -117,56 +108,53 @@ struct Walk<'db> {
 }
 
 /// An IR name may have a suffix that tells overloads apart.
-pub(super) fn source_name(symbol: &Symbol) -> String {
+pub(crate) fn source_name(symbol: &Symbol) -> String {
     let stem = symbol.split(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).next();
     querk_lower::demangled(symbol).unwrap_or_else(|| stem.unwrap_or_default().to_owned())
 }
 
 impl<'db> Walk<'db> {
-    fn function(&mut self, key: FunctionKey<'db>) -> Subtree {
+    fn function(&mut self, key: FunctionKey<'db>) -> Height {
         self.functions.push(key);
         let uses = uses(self.db, key);
         self.size += uses.size;
         if uses.has_refusals {
             self.problems.extend(refusals(self.db, key));
         }
-        let globals =
-            uses.globals.iter().enumerate().map(|(nth, name)| self.global(key, nth, name));
-        let globals: Vec<Outline> = globals.collect();
+        for (nth, name) in uses.globals.iter().enumerate() {
+            self.global(key, nth, name);
+        }
         self.path.push(key);
         let callees = uses.callees.iter().enumerate().map(|(nth, (name, prototype))| {
             self.call(name, prototype).unwrap_or_else(|(code, message)| {
                 let caller = &lowered(self.db, key).function;
                 let (call, _) = caller.calls().nth(nth).expect("the call is the caller's");
                 self.problems.push(Problem { code, message, trace: caller.trace(call) });
-                Subtree::default()
+                0
             })
         });
-        let callees: Vec<Subtree> = callees.collect();
+        let tallest = callees.max().unwrap_or(0);
         self.path.pop();
-        Subtree {
-            height: 1 + callees.iter().map(|callee| callee.height).max().unwrap_or(0),
-            outline: uses.outline.with(callees.iter().map(|callee| callee.outline).chain(globals)),
-        }
+        1 + tallest
     }
 
-    fn call(&mut self, name: &'db Symbol, called: &Prototype) -> Result<Subtree, (Code, String)> {
+    fn call(&mut self, name: &'db Symbol, called: &Prototype) -> Result<Height, (Code, String)> {
         let known = self.visited.get(name).copied();
-        if self.path.len() + known.map_or(1, |(_, subtree)| subtree.height) > MAX_CALL_DEPTH {
+        if self.path.len() + known.map_or(1, |(_, height)| height) > MAX_CALL_DEPTH {
             let message = format!("calls are nested more than {MAX_CALL_DEPTH} deep");
             return Err((Code::LimitExceeded, message));
         }
-        let (callee, subtree) = known.map_or_else(|| self.visit(name), Ok)?;
+        let (callee, height) = known.map_or_else(|| self.visit(name), Ok)?;
         if callee.prototype != *called && !callee.has_refusals {
             let name = source_name(name);
             let message =
                 format!("`{name}` is defined with other types than it is declared with here");
             return Err((Code::TypeMismatch, message));
         }
-        Ok(subtree)
+        Ok(height)
     }
 
-    fn visit(&mut self, name: &'db Symbol) -> Result<(&'db Uses, Subtree), (Code, String)> {
+    fn visit(&mut self, name: &'db Symbol) -> Result<(&'db Uses, Height), (Code, String)> {
         let Some(callee) = function_named(self.db, self.unit, name) else {
             let message = format!("`{}` is called but never defined", source_name(name));
             return Err((Code::UndefinedFunction, message));
@@ -183,9 +171,8 @@ impl<'db> Walk<'db> {
         Ok(visited)
     }
 
-    /// The outline of those globals, among the named one and all that it points to, that are new.
-    fn global(&mut self, user: FunctionKey<'db>, nth: usize, name: &'db Symbol) -> Outline {
-        let mut outlines = Vec::new();
+    /// Checks that the named global is defined, and so is all that it points to.
+    fn global(&mut self, user: FunctionKey<'db>, nth: usize, name: &'db Symbol) {
         let mut wanted = vec![name];
         while let Some(name) = wanted.pop() {
             if !self.globals.insert(name) {
@@ -193,7 +180,6 @@ impl<'db> Walk<'db> {
             }
             if let Some(global) = global_named(self.db, self.unit, name) {
                 wanted.extend(global.relocations.iter().map(|it| &it.target));
-                outlines.push(Outline::of_global(global));
                 continue;
             }
             let user = &lowered(self.db, user).function;
@@ -205,6 +191,5 @@ impl<'db> Walk<'db> {
                 trace: user.trace(mention),
             });
         }
-        Outline::default().with(outlines.into_iter())
     }
 }

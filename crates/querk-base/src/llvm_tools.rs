@@ -1,0 +1,5 @@
+//! The only outside programs that the compiler runs. Each gives LLVM IR as text, which is the form
+//! that querk reads.
+
+pub(crate) mod bitcode;
+pub mod clang;

@@ -1,0 +1,48 @@
+//! The queries from lowered functions to a module, and the [`Compiler`] through which querk's own
+//! tools ask for them. Embedders use `querk-db`, which wraps this.
+//!
+//! ```text
+//! per function:  lowered ─ simplified ─ loops ─ scops
+//! per kernel:    call_graph ─ optimized ─ needs ─ kernel_abi ─ legalized ─ code
+//!                checked ─ report ─ proof
+//! per unit:      abi, from every kernel's needs;  module, from every kernel's code
+//! ```
+//!
+//! No query's result holds a position: a `Problem` names a syntax node, which is located only when
+//! it is shown. The modules below are listed in groups, and each imports only from earlier groups
+//! and from its own.
+//!
+//! Internal to querk: the API may change in any release.
+
+mod fault;
+mod problem;
+mod settings;
+pub mod threads;
+
+mod call_graph;
+mod kernels;
+mod simplified;
+
+mod hip;
+mod optimized;
+
+mod opencl;
+mod vulkan;
+
+mod findings;
+mod linking;
+mod model;
+mod module;
+mod unoptimized;
+
+mod diagnostics;
+
+mod ahead;
+mod inputs;
+mod timing;
+
+mod compiler;
+
+pub use compiler::{Compiler, Derived, Stage};
+pub use inputs::Inputs;
+pub use model::Modelled;

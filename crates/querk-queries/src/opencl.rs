@@ -1,0 +1,39 @@
+//! From optimised kernels to a module for OpenCL. Its kernels share no ABI.
+
+use querk_base::{Db, Unit};
+use querk_ir::Symbol;
+use querk_legalize::Refusal;
+use querk_lower::FunctionKey;
+use querk_spirv::opencl::Code;
+
+use crate::fault;
+use crate::optimized::{kernel_signature, optimized};
+use crate::problem::source_line;
+
+#[salsa::tracked(returns(as_ref))]
+pub(crate) fn refusal<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Option<Refusal> {
+    querk_legalize::opencl::check(optimized(db, kernel)).err()
+}
+
+#[salsa::tracked]
+pub(crate) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Code {
+    fault::during("writing", db, kernel, || {
+        let unit = kernel.unit(db);
+        let locate = |function: &Symbol, node: u32| source_line(db, unit, function, node);
+        querk_spirv::opencl::emit(
+            kernel_signature(db, kernel),
+            optimized(db, kernel),
+            unit.codegen(db).debug_info.then_some(&locate),
+        )
+    })
+}
+
+pub(crate) fn link<'db>(db: &'db dyn Db, unit: Unit, kernels: &[FunctionKey<'db>]) -> Vec<u32> {
+    let codes: Vec<_> = kernels.iter().map(|&kernel| code(db, kernel)).collect();
+    // LLVM IR has a pointer size of its own.
+    let pointer_bytes = match kernels.first() {
+        Some(&kernel) => optimized(db, kernel).entry().signature.pointer_bytes,
+        None => u32::from(unit.language(db).pointer_bits / 8),
+    };
+    querk_spirv::opencl::link(&codes, pointer_bytes)
+}

@@ -1,0 +1,49 @@
+//! A unit's options, one query for each.
+//!
+//! A query that read the unit's whole options would run again when any of them changed. Through
+//! these it runs again only when the one that it needs has.
+
+use querk_base::{Db, Dialect, OptLevel, SpirvVersion, Unit};
+use querk_opt::Level;
+use querk_spirv::binary::Version;
+use querk_target::{Api, KnownLaunch, Target};
+
+#[salsa::tracked(returns(copy))]
+pub(crate) fn level(db: &dyn Db, unit: Unit) -> Level {
+    match unit.codegen(db).opt_level {
+        OptLevel::None => Level::None,
+        OptLevel::Speed => Level::Speed,
+        OptLevel::Size => Level::Size,
+    }
+}
+
+#[salsa::tracked(returns(copy))]
+pub(crate) fn is_polyhedral(db: &dyn Db, unit: Unit) -> bool {
+    !unit.codegen(db).no_polyhedral
+}
+
+#[salsa::tracked(returns(copy))]
+pub(crate) fn api(db: &dyn Db, unit: Unit) -> Api {
+    unit.codegen(db).target.api
+}
+
+#[salsa::tracked]
+pub(crate) fn target(db: &dyn Db, unit: Unit) -> Target {
+    let newest = unit.members(db).map(|member| querk_syntax::language(db, member).standard).max();
+    unit.codegen(db).target_for(newest.expect("a unit is its own member"))
+}
+
+#[salsa::tracked(returns(as_ref))]
+pub(crate) fn known_launch(db: &dyn Db, unit: Unit) -> Option<KnownLaunch> {
+    unit.codegen(db).launch.clone()
+}
+
+pub(crate) fn version(db: &dyn Db, unit: Unit) -> Version {
+    let SpirvVersion { major, minor } = unit.codegen(db).spirv_version;
+    Version { major, minor }
+}
+
+/// LLVM IR may have been made from HIP.
+pub(crate) fn may_be_hip(db: &dyn Db, unit: Unit) -> bool {
+    unit.dialect(db) != Dialect::OpenCl
+}

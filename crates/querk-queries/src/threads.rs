@@ -1,0 +1,68 @@
+//! Threads whose stacks are deep enough to compile on.
+
+use std::num::NonZeroUsize;
+use std::{io, panic, thread};
+
+/// The stack that any input within querk's limits needs. Memory is committed only as it is used.
+pub const STACK_BYTES: usize = 64 << 20;
+
+/// The address space that a thread takes: its stack, the 64 MB that glibc reserves for each thread's
+/// heap, and as much again as both for what it compiles.
+const ADDRESS_SPACE_PER_THREAD: u64 = 4 * STACK_BYTES as u64;
+
+/// How many threads to use for at most `wanted`, where `None` means one for each core. There are
+/// fewer under a cap on address space, such as `ulimit -v` sets.
+pub fn affordable(wanted: Option<NonZeroUsize>) -> usize {
+    let wanted = wanted.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
+    let room = address_space_cap().map_or(u64::MAX, |cap| cap / ADDRESS_SPACE_PER_THREAD);
+    (wanted as u64).min(room).max(1) as usize
+}
+
+#[cfg(all(unix, not(target_os = "openbsd")))]
+fn address_space_cap() -> Option<u64> {
+    rustix::process::getrlimit(rustix::process::Resource::As).current
+}
+
+#[cfg(not(all(unix, not(target_os = "openbsd"))))]
+fn address_space_cap() -> Option<u64> {
+    None
+}
+
+/// Runs `work` on a new thread with a deep stack, and waits for it.
+pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
+    thread::scope(|scope| spawn(scope, work).map(join))
+}
+
+/// Runs `work` up to `count` times at once, each time with a copy of `state`, and gives the results.
+///
+/// One run is on the calling thread, which must have a deep stack itself. A thread that cannot start
+/// is left out, so the runs must take their tasks from a common queue.
+pub fn share<S: Clone + Send, T: Send>(
+    count: usize,
+    state: S,
+    work: impl Fn(S) -> T + Sync,
+) -> Vec<T> {
+    let work = &work;
+    thread::scope(|scope| {
+        let states = (1..count).map(|_| state.clone());
+        let others: Vec<_> = states.map_while(|it| spawn(scope, move || work(it)).ok()).collect();
+        let own = work(state);
+        std::iter::once(own).chain(others.into_iter().map(join)).collect()
+    })
+}
+
+/// The new thread logs where the calling one does.
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope thread::Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> io::Result<thread::ScopedJoinHandle<'scope, T>> {
+    let (log, span) = (tracing::dispatcher::get_default(Clone::clone), tracing::Span::current());
+    let builder = thread::Builder::new().name("querk".to_owned()).stack_size(STACK_BYTES);
+    builder.spawn_scoped(scope, move || {
+        tracing::dispatcher::with_default(&log, || span.in_scope(work))
+    })
+}
+
+fn join<T>(thread: thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+}

@@ -1,0 +1,86 @@
+//! From optimised kernels to a module for Vulkan.
+//!
+//! The kernels of a module share descriptor sets and constants. So each first says what it `needs`,
+//! the unit's `abi` is settled from all of those, and only then is each legalised and written.
+
+use querk_base::{Db, Unit};
+use querk_ir::Symbol;
+use querk_legalize::{Abi, KernelAbi, Legalized, Needs, Refusal};
+use querk_lower::FunctionKey;
+use querk_spirv::Code;
+
+use crate::call_graph::call_graph;
+use crate::fault;
+use crate::kernels::module_kernels;
+use crate::optimized::{kernel_signature, optimized};
+use crate::problem::source_line;
+use crate::settings::{known_launch, target, version};
+use crate::simplified::Simplified;
+
+#[salsa::tracked]
+pub(crate) fn needs<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Needs {
+    fault::during("legalising", db, kernel, || {
+        Needs::of(kernel_signature(db, kernel), optimized(db, kernel), target(db, kernel.unit(db)))
+    })
+}
+
+#[salsa::tracked]
+fn abi(db: &dyn Db, unit: Unit) -> Abi {
+    let kernels = module_kernels(db, unit).map(|entry| entry.function);
+    let sound = kernels.filter(|&kernel| call_graph(db, kernel).problems.is_empty());
+    let needs: Vec<&Needs> = sound.map(|kernel| needs(db, kernel)).collect();
+    Abi::of(&needs, target(db, unit))
+}
+
+#[salsa::tracked]
+fn kernel_abi<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> KernelAbi {
+    let unit = kernel.unit(db);
+    abi(db, unit).slice(needs(db, kernel), target(db, unit))
+}
+
+/// It is needed again only if the kernel is written with other debug information, so few are kept.
+#[salsa::tracked(returns(as_ref), lru = 64)]
+fn legalized<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Result<Legalized, Refusal> {
+    fault::during("legalising", db, kernel, || {
+        let (unit, signature) = (kernel.unit(db), kernel_signature(db, kernel));
+        let launch = known_launch(db, unit).filter(|launch| launch.is_of(&signature.name));
+        let legalized = querk_legalize::legalize(
+            signature,
+            optimized(db, kernel),
+            &Simplified { db, unit },
+            target(db, unit),
+            kernel_abi(db, kernel),
+            launch.map(|launch| launch.arguments.as_slice()),
+        )?;
+        tracing::trace!(kernel = %signature.name, "legalized\n{}", legalized.shader);
+        Ok(legalized)
+    })
+}
+
+/// Why Vulkan cannot run the kernel. It is a query of its own, so that asking again does not bring
+/// back a legalised kernel that has been evicted.
+#[salsa::tracked(returns(as_ref))]
+pub(crate) fn refusal<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Option<Refusal> {
+    legalized(db, kernel).err().cloned()
+}
+
+#[salsa::tracked]
+pub(crate) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Code {
+    fault::during("writing", db, kernel, || {
+        let unit = kernel.unit(db);
+        let locate = |function: &Symbol, node: u32| source_line(db, unit, function, node);
+        querk_spirv::emit(
+            kernel_signature(db, kernel),
+            legalized(db, kernel).expect("a refused kernel has no code"),
+            kernel_abi(db, kernel),
+            version(db, unit),
+            target(db, unit).host.describes_arguments,
+            unit.codegen(db).debug_info.then_some(&locate),
+        )
+    })
+}
+
+pub(crate) fn link<'db>(db: &'db dyn Db, unit: Unit, kernels: &[FunctionKey<'db>]) -> Vec<u32> {
+    let codes: Vec<_> = kernels.iter().map(|&kernel| code(db, kernel)).collect();
+    querk_spirv::link(&codes, abi(db, unit), target(db, unit), version(db, unit))
+}
