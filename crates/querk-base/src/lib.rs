@@ -11,7 +11,10 @@ pub mod hip;
 pub mod llvm_tools;
 mod options;
 mod render;
+mod tables;
 mod unit;
+
+use std::sync::Arc;
 
 pub use querk_target::{KnownArgument, KnownLaunch};
 pub use text_size::{TextRange, TextSize};
@@ -29,12 +32,14 @@ pub use crate::options::{
     OptLevel, Options, SpirvVersion, Standard, Textures, Warnings,
 };
 pub use crate::render::Style;
+pub use crate::tables::{TableSlot, Tables};
 pub use crate::unit::Unit;
 
 /// The database as the front end sees it.
 #[salsa::db]
 pub trait Db: salsa::Database {
     fn files(&self) -> &Files;
+    fn tables(&self) -> &Tables;
 }
 
 /// The one database type. Queries in later crates are free functions, so it needs no part of them.
@@ -43,6 +48,7 @@ pub trait Db: salsa::Database {
 pub struct BaseDatabase {
     storage: salsa::Storage<Self>,
     files: Files,
+    tables: Arc<Tables>,
 }
 
 impl BaseDatabase {
@@ -53,7 +59,8 @@ impl BaseDatabase {
 
     /// A database that reports each of salsa's events to `observer`.
     pub fn observed(observer: impl Fn(salsa::Event) + Send + Sync + 'static) -> Self {
-        Self { storage: salsa::Storage::new(Some(Box::new(observer))), files: Files::default() }
+        let storage = salsa::Storage::new(Some(Box::new(observer)));
+        Self { storage, files: Files::default(), tables: Arc::default() }
     }
 }
 
@@ -64,5 +71,9 @@ impl salsa::Database for BaseDatabase {}
 impl Db for BaseDatabase {
     fn files(&self) -> &Files {
         &self.files
+    }
+
+    fn tables(&self) -> &Tables {
+        &self.tables
     }
 }

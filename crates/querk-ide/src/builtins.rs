@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use querk_base::Db;
 use querk_sema::builtin_names;
 use querk_sema::editor::Form;
 use querk_syntax::Name;
@@ -29,31 +30,32 @@ static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
 });
 
 /// Every built-in function that some options offer, in sorted order.
-pub(crate) static NAMES: LazyLock<Vec<Name>> = LazyLock::new(|| {
-    let types =
-        Name::reserved(false).filter(|it| querk_sema::Type::from_name(it.as_str()).is_some());
-    let casts = types.filter(|it| it.as_str() != "bool").map(|it| Name::new(&format!("as_{it}")));
+#[salsa::tracked(returns(deref))]
+pub(crate) fn names(db: &dyn Db) -> Vec<Name> {
+    let types = Name::reserved(false).map(|name| name.text(db));
+    let casts = types.filter(|&ty| ty != "bool" && querk_sema::Type::from_name(ty).is_some());
     let mut names: Vec<Name> = casts
-        .chain(["printf", "to_global", "to_local", "to_private"].map(Name::new))
-        .chain(builtin_names())
+        .map(|ty| Name::new(db, &format!("as_{ty}")))
+        .chain(["printf", "to_global", "to_local", "to_private"].map(|text| Name::new(db, text)))
+        .chain(builtin_names(db))
         .collect();
-    names.sort_by_key(|name| name.as_str());
+    names.sort_by_key(|name| name.text(db));
     names
-});
+}
 
-fn entry(name: Name) -> Option<&'static Entry> {
+fn entry(name: &str) -> Option<&'static Entry> {
     let fits = |pattern: &&str| match pattern.strip_suffix('*') {
-        Some(prefix) => name.as_str().starts_with(prefix),
-        None => *pattern == name.as_str(),
+        Some(prefix) => name.starts_with(prefix),
+        None => *pattern == name,
     };
     ENTRIES.iter().find(|entry| entry.names.iter().any(fits))
 }
 
-pub(crate) fn description(name: Name) -> &'static str {
+pub(crate) fn description(name: &str) -> &'static str {
     entry(name).map_or("", |entry| entry.description)
 }
 
-pub(crate) fn head(name: Name, form: &Form) -> Head {
+pub(crate) fn head(name: &str, form: &Form) -> Head {
     let mut names = entry(name).into_iter().flat_map(|entry| &entry.parameters);
     let parameters = form.params.iter().map(|ty| match ty.as_str() {
         // Only some forms of a read have one.

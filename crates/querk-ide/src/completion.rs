@@ -68,7 +68,7 @@ fn is_code(tokens: &FileTokens<'_>, offset: TextSize) -> bool {
     let line =
         (0..next).rev().take_while(|&index| index + 1 == next || !tokens.starts_line(index + 1));
     let has_open_quote =
-        line.map(|index| tokens.name(index).as_str()).any(|it| matches!(it, "\"" | "'"));
+        line.map(|index| tokens.spelling(index)).any(|it| matches!(it, "\"" | "'"));
     if tokens.name_before(next) == sym::OPEN_COMMENT || (is_same_line && has_open_quote) {
         return false;
     }
@@ -103,7 +103,7 @@ impl<'db> Analysis<'db> {
         let before = tokens.name_before(index);
         let line = index.checked_sub(1).and_then(|before| tokens.directive_around(before));
         let line = line.filter(|_| before != sym::END_OF_DIRECTIVE);
-        let operands = line.map(|line| (tokens.name(line.start).as_str(), line.start + 1));
+        let operands = line.map(|line| (tokens.name(line.start).text(self.db), line.start + 1));
         match (operands, before) {
             (_, sym::DIRECTIVE) => {}
             (
@@ -134,14 +134,14 @@ impl<'db> Collector<'_, 'db> {
 
     fn add_named(&mut self, named: Named<'db>) {
         let (analysis, kind) = (self.analysis, SymbolKind::of(named.referent, named.meaning));
-        self.add(named.name.as_str(), kind, || analysis.detail(&named));
+        self.add(named.name.text(self.analysis.db), kind, || analysis.detail(&named));
     }
 
     fn labels(&mut self, tokens: &FileTokens<'db>, index: usize) {
         let Some(anchor) = self.analysis.anchor(tokens, index) else { return };
         for mention in &facts(self.analysis.db, anchor.item).mentions {
             if mention.is_declaration && mention.meaning == Meaning::Label {
-                self.add(mention.name.as_str(), SymbolKind::Label, String::new);
+                self.add(mention.name.text(self.analysis.db), SymbolKind::Label, String::new);
             }
         }
     }
@@ -157,7 +157,7 @@ impl<'db> Collector<'_, 'db> {
         }
         for binding in analysis.file_scope(tokens, anchor) {
             if (binding.kind == NameKind::Tag) == wants_tags
-                && (self.wanted)(binding.name.as_str())
+                && (self.wanted)(binding.name.text(self.analysis.db))
                 && let Some(named) = analysis.named(binding)
             {
                 self.add_named(named);
@@ -171,7 +171,7 @@ impl<'db> Collector<'_, 'db> {
         let names =
             define.and_then(|it| it.parameters).into_iter().flatten().map(|it| tokens.name(it));
         for name in names.filter(|name| name.class() == Class::Word) {
-            self.add(name.as_str(), SymbolKind::Parameter, String::new);
+            self.add(name.text(self.analysis.db), SymbolKind::Parameter, String::new);
         }
     }
 
@@ -179,24 +179,29 @@ impl<'db> Collector<'_, 'db> {
         let analysis = self.analysis;
         let mut add = |label: &str, origin| {
             self.add(label, SymbolKind::Macro, || {
-                let text = analysis.macro_text(Name::new(label), origin);
-                shorten(text.map(|text| text.directive()).unwrap_or_default(), MAX_DETAIL_LEN)
+                let text = analysis.macro_text(Name::new(self.analysis.db, label), origin);
+                shorten(
+                    text.map(|text| text.directive(self.analysis.db)).unwrap_or_default(),
+                    MAX_DETAIL_LEN,
+                )
             });
         };
         for (name, token) in analysis.directives().definitions().rev() {
             if token.file != tokens.file || token.index < index {
-                add(name.as_str(), MacroOrigin::File(token));
+                add(name.text(analysis.db), MacroOrigin::File(token));
             }
         }
-        analysis.command_line_macros().for_each(|it| add(it.name.as_str(), MacroOrigin::Outside));
+        analysis
+            .command_line_macros()
+            .for_each(|it| add(it.name.text(analysis.db), MacroOrigin::Outside));
         predefined_macros(analysis.options()).for_each(|name| add(&name, MacroOrigin::Outside));
     }
 
     /// Built-in functions, types and keywords.
     fn language(&mut self) {
-        for &name in builtins::NAMES.iter() {
-            if (self.wanted)(name.as_str())
-                && !builtin_forms(name, self.analysis.options()).is_empty()
+        for &name in builtins::names(self.analysis.db) {
+            if (self.wanted)(name.text(self.analysis.db))
+                && !builtin_forms(self.analysis.db, name, self.analysis.options()).is_empty()
             {
                 let (referent, meaning) =
                     (Referent::Language(name), Meaning::Builtin { overload: None });
@@ -209,7 +214,11 @@ impl<'db> Collector<'_, 'db> {
         }
         let (types, keywords): (Vec<_>, Vec<_>) = Name::reserved(is_cl2)
             .partition(|name| name.is_identifier() || name.is_primitive_keyword());
-        types.iter().for_each(|name| self.add(name.as_str(), SymbolKind::Type, String::new));
-        keywords.iter().for_each(|name| self.add(name.as_str(), SymbolKind::Keyword, String::new));
+        types
+            .iter()
+            .for_each(|name| self.add(name.text(self.analysis.db), SymbolKind::Type, String::new));
+        keywords.iter().for_each(|name| {
+            self.add(name.text(self.analysis.db), SymbolKind::Keyword, String::new)
+        });
     }
 }

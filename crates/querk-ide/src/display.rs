@@ -1,5 +1,6 @@
 //! Declarations as OpenCL C, and text as Markdown.
 
+use querk_base::Db;
 use querk_sema::editor::{Meaning, builtin_forms, complete_type, constant_text, facts};
 use querk_sema::{QualType, Signature, Type, TypeKind};
 use querk_syntax::Name;
@@ -9,12 +10,12 @@ use crate::builtins;
 use crate::resolve::Named;
 
 /// `name` with its type, which has its typedefs resolved.
-pub(crate) fn declaration(ty: QualType, name: &str) -> String {
+pub(crate) fn declaration(db: &dyn Db, ty: QualType, name: &str) -> String {
     if ty.ty.is_error() {
         return name.to_owned();
     }
-    let element = QualType { ty: ty.ty.innermost(), ..ty };
-    let mut text = element.to_string();
+    let element = QualType { ty: ty.ty.innermost(db), ..ty };
+    let mut text = element.display(db).to_string();
     if let Some(scalar) = element.ty.as_scalar().filter(|_| ty.is_pointer_sized) {
         text = text.replace(scalar.name(), if scalar.is_signed() { "ptrdiff_t" } else { "size_t" });
     }
@@ -25,7 +26,7 @@ pub(crate) fn declaration(ty: QualType, name: &str) -> String {
         text = format!("{text} {name}");
     }
     let mut rest = ty.ty;
-    while let TypeKind::Array { element, len } = rest.kind() {
+    while let TypeKind::Array { element, len } = rest.kind(db) {
         text += &format!("[{}]", len.map(|len| len.to_string()).unwrap_or_default());
         rest = *element;
     }
@@ -40,16 +41,16 @@ pub(crate) struct Head {
 }
 
 impl Head {
-    pub(crate) fn of(signature: &Signature) -> Head {
+    pub(crate) fn of(db: &dyn Db, signature: &Signature) -> Head {
         let kernel = if signature.attributes.is_kernel { "kernel " } else { "" };
-        let name = |name: Option<Name>| name.map_or("", Name::as_str);
+        let name = |name: Option<Name>| name.map_or("", |name| name.text(db));
         Head {
             prefix: kernel.to_owned()
-                + &declaration(signature.result.into(), signature.name.as_str()),
+                + &declaration(db, signature.result.into(), signature.name.text(db)),
             parameters: signature
                 .params
                 .iter()
-                .map(|it| declaration(it.ty, name(it.name)))
+                .map(|it| declaration(db, it.ty, name(it.name)))
                 .collect(),
         }
     }
@@ -82,22 +83,22 @@ impl<'db> Analysis<'db> {
     pub(crate) fn detail(&self, named: &Named<'db>) -> String {
         match named.meaning {
             Meaning::Variable { ty, .. } | Meaning::Parameter { ty, .. } | Meaning::Typedef(ty) => {
-                declaration(ty, "")
+                declaration(self.db, ty, "")
             }
-            Meaning::Field { field, .. } => declaration(field.ty, ""),
+            Meaning::Field { field, .. } => declaration(self.db, field.ty, ""),
             Meaning::Enumerator { ty, value } => constant_text(value, ty),
             Meaning::Function { .. } => {
-                self.signature_of(named).map(|it| Head::of(it).line()).unwrap_or_default()
+                self.signature_of(named).map(|it| Head::of(self.db, it).line()).unwrap_or_default()
             }
             Meaning::Builtin { .. } => {
-                let forms = builtin_forms(named.name, self.options());
+                let forms = builtin_forms(self.db, named.name, self.options());
                 forms
                     .first()
-                    .map(|form| builtins::head(named.name, form).line())
+                    .map(|form| builtins::head(named.name.text(self.db), form).line())
                     .unwrap_or_default()
             }
             Meaning::Tag(kind, _) => kind.spelling().to_owned(),
-            Meaning::Swizzle { ty, .. } => ty.to_string(),
+            Meaning::Swizzle { ty, .. } => ty.display(self.db).to_string(),
             Meaning::Label => String::new(),
         }
     }

@@ -94,9 +94,9 @@ fn insert_barrier(analysis: &Analysis<'_>, barrier: &MissingBarrier) -> Option<F
     let start = statement_start(&tokens, tokens.touching(before.range.start()).last()?)?;
     let offset = tokens.range(start).start();
     // An initialiser's brace begins no statement, and `else` or a label must not lose its own.
-    let is_initializer =
-        tokens.name_before(start) == sym::L_BRACE && tokens.name_before(start - 1).as_str() == "=";
-    let is_continuation = ["else", "case", "default"].contains(&tokens.name(start).as_str());
+    let is_initializer = tokens.name_before(start) == sym::L_BRACE
+        && tokens.name_before(start - 1).text(analysis.db) == "=";
+    let is_continuation = ["else", "case", "default"].contains(&tokens.spelling(start));
     (!is_initializer && !is_continuation && after.file == file && after.range.start() < offset)
         .then_some(())?;
 
@@ -114,14 +114,16 @@ fn insert_barrier(analysis: &Analysis<'_>, barrier: &MissingBarrier) -> Option<F
 
 fn float_suffix(tokens: &FileTokens<'_>, index: usize) -> Option<Fix> {
     let literal = tokens.name(index);
-    let has_suffix = !literal.as_str().ends_with(|last: char| last.is_ascii_digit() || last == '.');
-    (literal.class() == Class::Number && !has_suffix)
-        .then(|| insert_after(tokens, index, format!("Change to `{literal}f`"), "f"))
+    let has_suffix =
+        !literal.text(tokens.db).ends_with(|last: char| last.is_ascii_digit() || last == '.');
+    (literal.class() == Class::Number && !has_suffix).then(|| {
+        insert_after(tokens, index, format!("Change to `{}f`", literal.text(tokens.db)), "f")
+    })
 }
 
 impl<'db> Analysis<'db> {
     fn misspelling(&self, tokens: &FileTokens<'db>, index: usize, message: &str) -> Option<Fix> {
-        let word = tokens.name(index).as_str();
+        let word = tokens.spelling(index);
         if !tokens.name(index).is_identifier() || !message.contains(&format!("`{word}`")) {
             return None;
         }

@@ -1,6 +1,6 @@
 //! What the name under the cursor is, in Markdown.
 
-use querk_base::{TextRange, Unit};
+use querk_base::{Db, TextRange, Unit};
 use querk_interface::Interface;
 use querk_interface::reflection::{ArgumentKind, Binding, Block, DescriptorKind, Slot};
 use querk_queries::Compiler;
@@ -43,7 +43,7 @@ fn hover_name(db: &Compiler, unit: Unit, position: Position) -> Option<Hover> {
         Target::Named(named) => {
             let mut paragraphs = analysis.describe(&named[0]);
             if let Some((kernel, ordinal)) = analysis.kernel_parameter(&named[0]) {
-                paragraphs.extend(argument_binding(db, unit, kernel, ordinal));
+                paragraphs.extend(argument_binding(db, unit, kernel.text(analysis.db), ordinal));
             }
             paragraphs
         }
@@ -53,7 +53,10 @@ fn hover_name(db: &Compiler, unit: Unit, position: Position) -> Option<Hover> {
         }
         Target::MacroParameter { name, define } => {
             let owner = define.name.name(analysis.db);
-            vec![code_block(name.as_str()), format!("A parameter of the macro `{owner}`.")]
+            vec![
+                code_block(name.text(analysis.db)),
+                format!("A parameter of the macro `{}`.", owner.text(analysis.db)),
+            ]
         }
         Target::Header(file) => {
             vec![code_block(&format!("\"{}\"", file.path(analysis.db).display()))]
@@ -65,27 +68,29 @@ fn hover_name(db: &Compiler, unit: Unit, position: Position) -> Option<Hover> {
 
 impl<'db> Analysis<'db> {
     fn describe(&self, named: &Named<'db>) -> Vec<String> {
-        let name = named.name.as_str();
+        let name = named.name.text(self.db);
         match named.meaning {
             Meaning::Variable { ty, value } => {
                 let value = value.map(|bits| format!("Value: {}", constant_text(bits, ty.ty)));
                 vec![
-                    code_block(&declaration(ty, name)),
+                    code_block(&declaration(self.db, ty, name)),
                     value.unwrap_or_default(),
                     self.storage("Variable", ty),
                 ]
             }
             Meaning::Parameter { ty, .. } => {
-                vec![code_block(&declaration(ty, name)), self.storage("Parameter", ty)]
+                vec![code_block(&declaration(self.db, ty, name)), self.storage("Parameter", ty)]
             }
             Meaning::Enumerator { ty, value } => {
                 vec![
-                    code_block(&format!("{ty} {name}")),
+                    code_block(&format!("{} {name}", ty.display(self.db))),
                     format!("Enumerator. Value: {}", constant_text(value, ty)),
                 ]
             }
             Meaning::Function { .. } => {
-                let head = self.signature_of(named).map(|signature| Head::of(signature).wrapped());
+                let head = self
+                    .signature_of(named)
+                    .map(|signature| Head::of(self.db, signature).wrapped());
                 vec![code_block(head.as_deref().unwrap_or(name))]
             }
             Meaning::Builtin { overload } => self.describe_builtin(named.name, overload),
@@ -93,28 +98,35 @@ impl<'db> Analysis<'db> {
                 let ty = QualType { ty: self.complete(ty.ty), ..ty };
                 let code = match named.referent {
                     Referent::Language(_) => name.to_owned(),
-                    _ => format!("typedef {}", declaration(ty, name)),
+                    _ => format!("typedef {}", declaration(self.db, ty, name)),
                 };
-                vec![code_block(&(code + &fields(ty.ty))), layout(ty)]
+                vec![code_block(&(code + &fields(self.db, ty.ty))), layout(self.db, ty)]
             }
             Meaning::Tag(kind, ty) => {
                 let ty = self.complete(ty);
                 vec![
-                    code_block(&format!("{} {name}{}", kind.spelling(), fields(ty))),
-                    layout(ty.into()),
+                    code_block(&format!("{} {name}{}", kind.spelling(), fields(self.db, ty))),
+                    layout(self.db, ty.into()),
                 ]
             }
             Meaning::Field { owner, field } => {
                 let keyword = if owner.is_union { "union" } else { "struct" };
-                let owner =
-                    owner.tag.map_or(format!("a {keyword}"), |tag| format!("`{keyword} {tag}`"));
+                let owner = owner.tag.map_or(format!("a {keyword}"), |tag| {
+                    format!("`{keyword} {}`", tag.text(self.db))
+                });
                 let ty = QualType { align_log2: Some(field.align.ilog2() as u8), ..field.ty };
-                let place =
-                    format!("Member of {owner}, at offset {}. {}", field.offset, layout(ty));
-                vec![code_block(&declaration(field.ty, name)), place.trim_end().to_owned()]
+                let place = format!(
+                    "Member of {owner}, at offset {}. {}",
+                    field.offset,
+                    layout(self.db, ty)
+                );
+                vec![code_block(&declaration(self.db, field.ty, name)), place.trim_end().to_owned()]
             }
             Meaning::Swizzle { vector, ty } => {
-                vec![code_block(&format!("{ty} {name}")), format!("Swizzle of `{vector}`.")]
+                vec![
+                    code_block(&format!("{} {name}", ty.display(self.db))),
+                    format!("Swizzle of `{}`.", vector.display(self.db)),
+                ]
             }
             Meaning::Label => vec![code_block(&format!("{name}:")), "Label.".to_owned()],
         }
@@ -122,37 +134,40 @@ impl<'db> Analysis<'db> {
 
     fn storage(&self, what: &str, ty: QualType) -> String {
         let space = ty.space.unwrap_or(AddressSpace::Private).spelling();
-        let Some(pointer) = ty.ty.as_pointer() else {
-            return match layout(ty) {
+        let Some(pointer) = ty.ty.as_pointer(self.db) else {
+            return match layout(self.db, ty) {
                 layout if layout.is_empty() => format!("{what}."),
                 layout => format!("{what} in `{space}` memory. {layout}"),
             };
         };
-        let elements = match self.complete(pointer.pointee.ty).size() {
+        let elements = match self.complete(pointer.pointee.ty).size(self.db) {
             0 => String::new(),
             size => format!(", in steps of {size}"),
         };
         format!(
             "{what} that points to `{}` memory{elements}. {}",
             pointer.space().spelling(),
-            layout(ty)
+            layout(self.db, ty)
         )
     }
 
     fn describe_builtin(&self, name: Name, overload: Option<usize>) -> Vec<String> {
-        let forms = builtin_forms(name, self.options());
-        let line = |form: &Form| builtins::head(name, form).line();
-        let called = overload.map(|index| &builtin_overloads(name, self.options())[index]);
+        let forms = builtin_forms(self.db, name, self.options());
+        let line = |form: &Form| builtins::head(name.text(self.db), form).line();
+        let called = overload.map(|index| &builtin_overloads(self.db, name, self.options())[index]);
         let called = called.map(|callee| Form {
-            result: callee.result.to_string(),
-            params: callee.params.iter().map(Type::to_string).collect(),
+            result: callee.result.display(self.db).to_string(),
+            params: callee.params.iter().map(|ty| ty.display(self.db).to_string()).collect(),
             legend: String::new(),
         });
 
         let mut paragraphs = Vec::new();
         let is_generic = forms.iter().any(|form| !form.legend.is_empty());
         if let Some(called) = called.filter(|_| is_generic || forms.len() > 1) {
-            paragraphs.extend([code_block(&line(&called)), builtins::description(name).to_owned()]);
+            paragraphs.extend([
+                code_block(&line(&called)),
+                builtins::description(name.text(self.db)).to_owned(),
+            ]);
             if !is_generic {
                 paragraphs.push(format!("One of {} overloads.", forms.len()));
                 return paragraphs;
@@ -166,7 +181,7 @@ impl<'db> Analysis<'db> {
         paragraphs.push(code_block(&lines.join("\n")));
         paragraphs.extend(forms.first().map(|form| form.legend.clone()));
         if !is_described {
-            paragraphs.push(builtins::description(name).to_owned());
+            paragraphs.push(builtins::description(name.text(self.db)).to_owned());
         }
         paragraphs
     }
@@ -178,7 +193,8 @@ impl<'db> Analysis<'db> {
         mention: Option<&MacroMention>,
     ) -> Vec<String> {
         let text = self.macro_text(name, origin);
-        let directive = text.as_ref().map_or(name.to_string(), |text| text.directive());
+        let directive =
+            text.as_ref().map_or(name.text(self.db).to_owned(), |text| text.directive(self.db));
         let source = match origin {
             MacroOrigin::File(_) => "",
             MacroOrigin::Undefined => "No macro of this name is defined here.",
@@ -224,30 +240,30 @@ impl<'db> Analysis<'db> {
 }
 
 /// Empty for a type whose size is unknown or means nothing.
-fn layout(ty: QualType) -> String {
-    match ty.ty.kind() {
+fn layout(db: &dyn Db, ty: QualType) -> String {
+    match ty.ty.kind(db) {
         TypeKind::Image(..) | TypeKind::Sampler | TypeKind::Event => String::new(),
-        _ if ty.ty.size() == 0 => String::new(),
-        _ => format!("Size {}, alignment {}.", ty.ty.size(), ty.align()),
+        _ if ty.ty.size(db) == 0 => String::new(),
+        _ => format!("Size {}, alignment {}.", ty.ty.size(db), ty.align(db)),
     }
 }
 
 /// A record's members as comments, each with its offset.
-fn fields(ty: Type) -> String {
-    let TypeKind::Record(record) = ty.kind() else { return String::new() };
-    let members = members(record);
+fn fields(db: &dyn Db, ty: Type) -> String {
+    let TypeKind::Record(record) = ty.kind(db) else { return String::new() };
+    let members = members(db, record);
     let lines = members.iter().take(MAX_MEMBERS).map(|field| {
-        let name = field.name.map_or("", Name::as_str);
-        format!("\n// {:>4}: {}", field.offset, declaration(field.ty, name))
+        let name = field.name.map_or("", |name| name.text(db));
+        format!("\n// {:>4}: {}", field.offset, declaration(db, field.ty, name))
     });
     let rest = members.len().saturating_sub(MAX_MEMBERS);
     lines.chain((rest > 0).then(|| format!("\n// and {rest} more"))).collect()
 }
 
 /// How the host passes an argument. None while the unit has errors.
-fn argument_binding(db: &Compiler, unit: Unit, kernel: Name, ordinal: usize) -> Option<String> {
+fn argument_binding(db: &Compiler, unit: Unit, kernel: &str, ordinal: usize) -> Option<String> {
     let reflection = Interface::read(&db.compile(unit).output?).ok()?.reflection;
-    let arguments = &reflection.kernel(kernel.as_str())?.arguments;
+    let arguments = &reflection.kernel(kernel)?.arguments;
     let at = |Binding { set, binding }| format!("set {set}, binding {binding}");
     let slot = |Slot { block, offset, size }| {
         let block = match block {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use querk_base::MacroOption;
+use querk_base::{Db, MacroOption};
 use querk_syntax::editor::{FileToken, FileTokens, MacroOrigin, predefined_text};
 use querk_syntax::{Class, Name, sym};
 
@@ -22,7 +22,7 @@ impl Define {
     pub(crate) fn around(tokens: &FileTokens<'_>, index: usize) -> Option<Define> {
         let Range { start: keyword, end } = tokens.directive_around(index)?;
         let name = keyword + 1;
-        if tokens.name(keyword).as_str() != "define" || tokens.name(name).class() != Class::Word {
+        if tokens.spelling(keyword) != "define" || tokens.name(name).class() != Class::Word {
             return None;
         }
         let is_function = tokens.name(name + 1) == sym::L_PAREN && !tokens.follows_space(name + 1);
@@ -65,15 +65,15 @@ pub(crate) struct MacroText {
 }
 
 impl MacroText {
-    pub(crate) fn head(&self) -> String {
+    pub(crate) fn head(&self, db: &dyn Db) -> String {
         match &self.parameters {
-            Some(parameters) => format!("{}({})", self.name, parameters.join(", ")),
-            None => self.name.to_string(),
+            Some(parameters) => format!("{}({})", self.name.text(db), parameters.join(", ")),
+            None => self.name.text(db).to_owned(),
         }
     }
 
-    pub(crate) fn directive(&self) -> String {
-        format!("#define {} {}", self.head(), self.body).trim_end().to_owned()
+    pub(crate) fn directive(&self, db: &dyn Db) -> String {
+        format!("#define {} {}", self.head(db), self.body).trim_end().to_owned()
     }
 }
 
@@ -93,7 +93,7 @@ impl Analysis<'_> {
                 Some(MacroText { name, parameters, body: tokens.spell(body) })
             }
             MacroOrigin::Outside => self.command_line_macro(name).or_else(|| {
-                let body = predefined_text(name.as_str(), self.options())?.to_owned();
+                let body = predefined_text(name.text(self.db), self.options())?.into_owned();
                 Some(MacroText { name, parameters: None, body })
             }),
             MacroOrigin::Undefined => None,
@@ -107,7 +107,7 @@ impl Analysis<'_> {
             let (name, list) =
                 head.split_once('(').map_or((&head[..], None), |it| (it.0, Some(it.1)));
             let parameters = list.map(|list| split_parameters(list.trim_end_matches(')')));
-            Some(MacroText { name: Name::new(name), parameters, body: value.clone() })
+            Some(MacroText { name: Name::new(self.db, name), parameters, body: value.clone() })
         })
     }
 

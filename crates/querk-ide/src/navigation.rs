@@ -67,7 +67,7 @@ pub fn kernel_at(db: &Compiler, unit: Unit, position: Position) -> Option<String
         let is_kernel = signature.attributes.is_kernel && item.key(db).kind == ItemKind::Function;
         let span = is_kernel.then(|| analysis.item_span(item))??;
         let holds = span.file == position.file && span.range.contains_inclusive(position.offset);
-        holds.then(|| signature.name.to_string())
+        holds.then(|| signature.name.text(analysis.db).to_owned())
     })
 }
 

@@ -28,7 +28,8 @@ pub fn rename(
 ) -> Result<Vec<Span>, String> {
     let units: Vec<_> = units.iter().map(|&unit| Analysis::new(db, unit)).collect();
     let (Resolved { token, target, .. }, spans) = renamable(&units, position)?;
-    let (old, new) = (token.name(units[0].db), valid_name(new_name)?);
+    let db = units[0].db;
+    let (old, new) = (token.name(db), valid_name(db, new_name)?);
     if old == new {
         return Ok(spans);
     }
@@ -49,14 +50,18 @@ fn renamable<'db>(
     const NOTHING: &str = "there is no name here that can be renamed";
     let unit = units.first().ok_or(NOTHING)?;
     let resolved = unit.resolve(position).ok_or(NOTHING)?;
-    let name = resolved.token.name(unit.db);
+    let db = unit.db;
+    let name = resolved.token.name(db);
     match &resolved.target {
         Target::Header(_) => return Err(NOTHING.to_owned()),
         Target::Guess(_) => {
-            return Err(format!("`{name}` is not compiled here, so its meaning is not known"));
+            return Err(format!(
+                "`{}` is not compiled here, so its meaning is not known",
+                name.text(db)
+            ));
         }
         Target::Named(named) if named.iter().any(|it| it.referent == Referent::Language(name)) => {
-            return Err(format!("`{name}` is built in"));
+            return Err(format!("`{}` is built in", name.text(db)));
         }
         Target::Named(named)
             if is_cpp(unit.db, unit.unit) && !matches!(named[0].referent, Referent::Local(..)) =>
@@ -67,22 +72,28 @@ fn renamable<'db>(
             if origins.contains(&MacroOrigin::Outside)
                 || unit.macro_text(name, MacroOrigin::Outside).is_some() =>
         {
-            return Err(format!("`{name}` is predefined or comes from the command line"));
+            return Err(format!(
+                "`{}` is predefined or comes from the command line",
+                name.text(db)
+            ));
         }
         Target::Named(_) | Target::Macro { .. } | Target::MacroParameter { .. } => {}
     }
     let found = occurrences(units, &resolved.target);
     if found.iter().any(|occurrence| !occurrence.is_spelled) {
-        return Err(format!("`{name}` is also made by `##` or by a macro from the command line"));
+        return Err(format!(
+            "`{}` is also made by `##` or by a macro from the command line",
+            name.text(db)
+        ));
     }
     if !found.iter().any(|occurrence| occurrence.is_declaration) {
-        return Err(format!("`{name}` is not defined in the source"));
+        return Err(format!("`{}` is not defined in the source", name.text(db)));
     }
     Ok((resolved, found.iter().map(|occurrence| occurrence.span).collect()))
 }
 
-fn valid_name(text: &str) -> Result<Name, String> {
-    match single_token(text).filter(|name| name.class() == Class::Word) {
+fn valid_name(db: &dyn Db, text: &str) -> Result<Name, String> {
+    match single_token(db, text).filter(|name| name.class() == Class::Word) {
         None => Err(format!("`{text}` is not a valid name")),
         Some(name) if name.is_builtin_type() => Err(format!("`{text}` is a built-in type")),
         Some(name)
@@ -106,14 +117,19 @@ impl<'db> Analysis<'db> {
         let hides_builtins = match target {
             Target::MacroParameter { define, .. } => {
                 return match define.find(&self.tokens(define.name.file), new).next() {
-                    Some(_) => Err(format!("this macro already uses the name `{new}`")),
+                    Some(_) => {
+                        Err(format!("this macro already uses the name `{}`", new.text(self.db)))
+                    }
                     None => Ok(()),
                 };
             }
             Target::Macro { .. } => {
                 let mut files = files.iter().map(|&file| self.tokens(file));
                 if files.any(|tokens| (0..tokens.count()).any(|index| tokens.name(index) == new)) {
-                    return Err(format!("`{new}` is already in use, and a macro would replace it"));
+                    return Err(format!(
+                        "`{}` is already in use, and a macro would replace it",
+                        new.text(self.db)
+                    ));
                 }
                 true
             }
@@ -123,9 +139,9 @@ impl<'db> Analysis<'db> {
             Target::Guess(_) | Target::Header(_) => false,
         };
         if self.macro_named(new).is_some() {
-            Err(format!("`{new}` is a macro"))
-        } else if hides_builtins && !builtin_forms(new, self.options()).is_empty() {
-            Err(format!("`{new}` is a built-in function"))
+            Err(format!("`{}` is a macro", new.text(self.db)))
+        } else if hides_builtins && !builtin_forms(self.db, new, self.options()).is_empty() {
+            Err(format!("`{}` is a built-in function", new.text(self.db)))
         } else {
             Ok(())
         }
@@ -143,7 +159,7 @@ impl<'db> Analysis<'db> {
         for &file in files {
             let mut text = file.text(db).to_owned();
             for span in spans.iter().rev().filter(|span| span.file == file) {
-                text.replace_range(std::ops::Range::<usize>::from(span.range), new.as_str());
+                text.replace_range(std::ops::Range::<usize>::from(span.range), new.text(db));
             }
             SourceFile::set_text(&mut copy, file.path(db), text);
         }
@@ -156,10 +172,14 @@ impl<'db> Analysis<'db> {
         let renamed = querk_base::Unit::with_options(&copy, root, options);
 
         let (before, after) = (items(db, self.unit), items(&copy, renamed));
+        // The copy has its own table of names, so only spellings can be compared.
+        let in_copy = [old, new].map(|name| Name::new(&copy, name.text(db)));
         let is_same_token = |(&before, &after): (&Name, &Name)| {
             // `#` may have made a string of the name.
             let are_strings = before.class() == Class::String && after.class() == Class::String;
-            before == after || (before, after) == (old, new) || are_strings
+            before.text(db) == after.text(&copy)
+                || (before, after) == (old, in_copy[1])
+                || are_strings
         };
         let is_same_item = |(before, after): (&Item<'_>, &Item<'_>)| {
             let (before, after) = (before.tokens(db), after.tokens(&copy));
@@ -167,17 +187,21 @@ impl<'db> Analysis<'db> {
         };
         if before.len() != after.len() || !before.iter().zip(after).all(is_same_item) {
             return Err(format!(
-                "with `{old}` renamed to `{new}`, a macro would expand differently"
+                "with `{}` renamed to `{}`, a macro would expand differently",
+                old.text(db),
+                new.text(db)
             ));
         }
         let errors = |db: &dyn Db, unit| {
             querk_sema::diagnostics(db, unit).iter().filter(|it| it.is_error()).count()
         };
-        if bindings(db, before, [old, new]) != bindings(&copy, after, [old, new])
+        if bindings(db, before, [old, new]) != bindings(&copy, after, in_copy)
             || errors(&copy, renamed) > errors(db, self.unit)
         {
             return Err(format!(
-                "with `{old}` renamed to `{new}`, a name would collide or change its meaning"
+                "with `{}` renamed to `{}`, a name would collide or change its meaning",
+                old.text(db),
+                new.text(db)
             ));
         }
         Ok(())

@@ -60,7 +60,7 @@ impl<'db> Analysis<'db> {
         let line = tokens.directive_around(index)?;
         let token = tokens.token(line.start + 1);
         // In a computed `#include`, the macros are what their names stand for.
-        if !matches!(tokens.name(line.start).as_str(), "include" | "include_next")
+        if !matches!(tokens.name(line.start).text(self.db), "include" | "include_next")
             || self.directives().mentions_at(tokens.token(index)).next().is_some()
         {
             return None;
@@ -125,7 +125,7 @@ impl<'db> Analysis<'db> {
         let builtin = || {
             let (referent, meaning) =
                 (Referent::Language(name), Meaning::Builtin { overload: None });
-            let exists = !builtin_forms(name, self.options()).is_empty();
+            let exists = !builtin_forms(self.db, name, self.options()).is_empty();
             exists.then_some(Named { name, referent, meaning, item: None })
         };
         local.or_else(at_file_scope).or_else(builtin)

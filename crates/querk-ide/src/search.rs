@@ -201,7 +201,8 @@ impl<'db> Analysis<'db> {
         if self.directives().mentions_at(token).next().is_some() {
             return true;
         }
-        let keyword = tokens.directive_around(index).map(|line| tokens.name(line.start).as_str());
+        let keyword =
+            tokens.directive_around(index).map(|line| tokens.name(line.start).text(self.db));
         let define = Define::around(tokens, index);
         let is_parameter =
             define.is_some_and(|it| it.parameter(tokens, tokens.name(index)).is_some());

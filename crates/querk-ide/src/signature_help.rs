@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use querk_base::Unit;
 use querk_queries::Compiler;
+use querk_sema::builtin_overloads;
 use querk_sema::editor::{Meaning, builtin_forms};
-use querk_sema::{Type, builtin_overloads};
 use querk_syntax::editor::FileTokens;
 use querk_syntax::{Name, sym};
 
@@ -82,14 +82,15 @@ impl<'db> Analysis<'db> {
             Target::Guess(named) => self.function_signatures(&named),
             Target::Macro { name, origins, .. } => {
                 let text = self.macro_text(name, origins[0])?;
-                let documentation = code_block(&shorten(text.directive(), 4 * MAX_DETAIL_LEN));
+                let documentation =
+                    code_block(&shorten(text.directive(self.db), 4 * MAX_DETAIL_LEN));
                 match text.parameters {
                     Some(parameters) => {
-                        let head = Head { prefix: name.to_string(), parameters };
+                        let head = Head { prefix: name.text(self.db).to_owned(), parameters };
                         (vec![Signature::new(&head, documentation)], None)
                     }
                     // A macro may be just another name for a function.
-                    None => (self.all_signatures(Name::new(&text.body)), None),
+                    None => (self.all_signatures(Name::new(self.db, &text.body)), None),
                 }
             }
             Target::MacroParameter { .. } | Target::Header(_) => return None,
@@ -107,18 +108,19 @@ impl<'db> Analysis<'db> {
         let mut signatures = self.all_signatures(named.name);
         let label = match named.meaning {
             Meaning::Function { .. } => {
-                let head = self.signature_of(named).map(Head::of);
+                let head = self.signature_of(named).map(|signature| Head::of(self.db, signature));
                 if signatures.is_empty() {
                     signatures.extend(head.iter().map(|head| Signature::new(head, String::new())));
                 }
                 head.map(|head| head.line())
             }
             Meaning::Builtin { overload: Some(overload) } => {
-                let callee = &builtin_overloads(named.name, self.options())[overload];
-                let params: Vec<String> = callee.params.iter().map(Type::to_string).collect();
-                let forms = builtin_forms(named.name, self.options());
+                let callee = &builtin_overloads(self.db, named.name, self.options())[overload];
+                let params: Vec<String> =
+                    callee.params.iter().map(|ty| ty.display(self.db).to_string()).collect();
+                let forms = builtin_forms(self.db, named.name, self.options());
                 let form = forms.iter().find(|form| form.params == params);
-                form.map(|form| builtins::head(named.name, form).line())
+                form.map(|form| builtins::head(named.name.text(self.db), form).line())
             }
             Meaning::Builtin { overload: None } => None,
             _ => return (Vec::new(), None),
@@ -131,12 +133,18 @@ impl<'db> Analysis<'db> {
     fn all_signatures(&self, name: Name) -> Vec<Signature> {
         let declared = self.signatures(name);
         let hides_builtins = declared.iter().any(|it| !it.attributes.is_overloadable);
-        let forms = if hides_builtins { Vec::new() } else { builtin_forms(name, self.options()) };
+        let forms =
+            if hides_builtins { Vec::new() } else { builtin_forms(self.db, name, self.options()) };
         let builtin = forms.iter().map(|form| {
-            let documentation = format!("{}\n\n{}", builtins::description(name), form.legend);
-            Signature::new(&builtins::head(name, form), documentation.trim().to_owned())
+            let documentation =
+                format!("{}\n\n{}", builtins::description(name.text(self.db)), form.legend);
+            Signature::new(
+                &builtins::head(name.text(self.db), form),
+                documentation.trim().to_owned(),
+            )
         });
-        let declared = declared.iter().map(|it| Signature::new(&Head::of(it), String::new()));
+        let declared =
+            declared.iter().map(|it| Signature::new(&Head::of(self.db, it), String::new()));
         declared.chain(builtin).collect()
     }
 }

@@ -113,16 +113,17 @@ pub fn workspace_symbols(db: &Compiler, units: &[Unit], query: &str) -> Vec<(Sou
     for analysis in units.iter().map(|&unit| Analysis::new(db, unit)) {
         for &item in items(analysis.db, analysis.unit) {
             let names = item.names(analysis.db);
-            let is_wanted = names.iter().any(|(name, _)| matches(name.as_str()));
+            let is_wanted = names.iter().any(|(name, _)| matches(name.text(analysis.db)));
             let Some(file) = is_wanted.then(|| analysis.file_of(item)).flatten() else { continue };
             let symbols = flatten(analysis.item_symbols(item, file)).into_iter();
             let declared = symbols.filter(|symbol| {
                 symbol.kind != SymbolKind::Field
-                    && names.iter().any(|it| it.0.as_str() == symbol.name)
+                    && names.iter().any(|it| it.0.text(analysis.db) == symbol.name)
             });
             found.extend(declared.filter(|symbol| matches(&symbol.name)).map(|it| (file, it)));
         }
-        let macros = analysis.directives().definitions().filter(|it| matches(it.0.as_str()));
+        let macros =
+            analysis.directives().definitions().filter(|it| matches(it.0.text(analysis.db)));
         found.extend(
             macros.filter_map(|(name, at)| Some((at.file, analysis.macro_symbol(name, at)?))),
         );
@@ -155,7 +156,7 @@ impl<'db> Analysis<'db> {
         let tokens = self.tokens(token.file);
         let end = Define::around(&tokens, token.index)?.body.end - 1;
         Some(Symbol {
-            name: name.to_string(),
+            name: name.text(self.db).to_owned(),
             kind: SymbolKind::Macro,
             detail: shorten(self.macro_text(name, MacroOrigin::File(token))?.body, MAX_DETAIL_LEN),
             range: tokens.range(token.index - 2).cover(tokens.range(end)),
@@ -166,7 +167,7 @@ impl<'db> Analysis<'db> {
 
     fn item_symbols(&self, item: Item<'db>, file: SourceFile) -> Vec<Symbol> {
         let Some(span) = self.item_span(item) else { return Vec::new() };
-        let outline = Outline { analysis: self, item, file, ast: parse(self.db, item) };
+        let outline = SymbolCollector { analysis: self, item, file, ast: parse(self.db, item) };
         if item.key(self.db).kind == ItemKind::Declaration {
             return outline
                 .ast
@@ -181,21 +182,21 @@ impl<'db> Analysis<'db> {
                 SymbolKind::Function
             };
             let symbol =
-                outline.symbol(signature.name.as_str(), kind, signature.node, span.range)?;
-            Some(Symbol { detail: Head::of(signature).line(), ..symbol })
+                outline.symbol(signature.name.text(self.db), kind, signature.node, span.range)?;
+            Some(Symbol { detail: Head::of(self.db, signature).line(), ..symbol })
         });
         functions.collect()
     }
 }
 
-struct Outline<'a, 'db> {
+struct SymbolCollector<'a, 'db> {
     analysis: &'a Analysis<'db>,
     item: Item<'db>,
     file: SourceFile,
     ast: &'db Ast,
 }
 
-impl Outline<'_, '_> {
+impl SymbolCollector<'_, '_> {
     fn statement(&self, statement: StmtId, range: TextRange) -> Vec<Symbol> {
         let StmtKind::Declaration(declaration) = self.ast[statement].kind else {
             return Vec::new();
@@ -233,8 +234,12 @@ impl Outline<'_, '_> {
                 (first.range, first.children) = (first.range.cover(range), children);
             }
             None => {
-                let symbol =
-                    self.symbol(tag.map_or("(anonymous)", Name::as_str), kind, node, range);
+                let symbol = self.symbol(
+                    tag.map_or("(anonymous)", |tag| tag.text(self.analysis.db)),
+                    kind,
+                    node,
+                    range,
+                );
                 symbols.splice(0..0, symbol.map(|symbol| Symbol { children, ..symbol }));
             }
         }
@@ -245,7 +250,12 @@ impl Outline<'_, '_> {
         let token = ItemToken { item: self.item, index: first_token(node) };
         let mention = self.analysis.mention(token).filter(|mention| mention.is_declaration)?;
         let (name, referent, meaning) = (mention.name, mention.referent, mention.meaning);
-        let symbol = self.symbol(name.as_str(), SymbolKind::of(referent, meaning), node, range)?;
+        let symbol = self.symbol(
+            name.text(self.analysis.db),
+            SymbolKind::of(referent, meaning),
+            node,
+            range,
+        )?;
         let detail =
             self.analysis.detail(&Named { name, referent, meaning, item: Some(self.item) });
         Some(Symbol { detail, ..symbol })

@@ -20,6 +20,7 @@ mod synchronization;
 mod work_group;
 mod work_item;
 
+use querk_base::Db;
 use querk_ir::{Builder, Type, Value, Values};
 use querk_sema as sema;
 use querk_target::Api;
@@ -30,6 +31,7 @@ use crate::types;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Call<'a> {
+    pub(crate) db: &'a dyn Db,
     pub(crate) name: &'a str,
     pub(crate) args: &'a [Value],
     pub(crate) params: &'a [sema::Type],
@@ -48,6 +50,7 @@ pub(crate) struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub(crate) fn new(
+        db: &'a dyn Db,
         name: &'a str,
         args: &'a [Value],
         params: &'a [sema::Type],
@@ -58,6 +61,7 @@ impl<'a> Call<'a> {
         // OpenCL's drivers have each function with its full accuracy, in place of the library's.
         let is_for_vulkan = settings.api == Api::Vulkan;
         Call {
+            db,
             name,
             args,
             params,

@@ -32,8 +32,8 @@ pub(crate) fn lower<'db>(
     let unit = definition.unit(db);
     let settings = settings(db, unit);
     let signature = Signature {
-        name: symbol(head.key.as_str(), precision),
-        result: types::result(head.result),
+        name: symbol(head.key.text(db), precision),
+        result: types::result(db, head.result),
         inlining: match head.attributes.inlining {
             // Little folds through a maths function, so a copy for each call is not worth its cost.
             sema::Inlining::Default if precision.is_some() => Inlining::Never,
@@ -66,8 +66,8 @@ pub(crate) fn lower<'db>(
 }
 
 /// The IR's name for a function or a static of the unit being lowered.
-fn symbol(name: &'static str, precision: Option<Precision>) -> Symbol {
-    precision.map_or(Symbol::new_static(name), |precision| library::symbol(name, precision))
+fn symbol(name: &str, precision: Option<Precision>) -> Symbol {
+    precision.map_or_else(|| Symbol::new(name), |precision| library::symbol(name, precision))
 }
 
 struct Lowerer<'db> {
@@ -105,10 +105,14 @@ impl Lowerer<'_> {
         self.b.set_node(head.node.0);
         if head.result.is_aggregate() {
             let pointer = self.b.param(Type::Ptr(Space::Private));
-            self.result = Some(Memory { pointer, access: Access::aligned(head.result.align()) });
+            self.result =
+                Some(Memory { pointer, access: Access::aligned(head.result.align(self.db)) });
         }
-        let params: Vec<Value> =
-            head.params.iter().map(|param| self.b.param(types::value(param.ty.ty))).collect();
+        let params: Vec<Value> = head
+            .params
+            .iter()
+            .map(|param| self.b.param(types::value(self.db, param.ty.ty)))
+            .collect();
         if self.body.has_errors {
             return self.refuse(Code::InternalError, "this function has errors", head.node);
         }
@@ -118,7 +122,7 @@ impl Lowerer<'_> {
         if let (Some(local), Some(result)) = (self.body.result_local, self.result) {
             self.slots[index_of(local)] = Slot::Address(result.pointer);
         }
-        for (local, name) in work_group::variables(head.key, self.body) {
+        for (local, name) in work_group::variables(self.db, head.key, self.body) {
             let address = self.b.global(&name, Type::Ptr(Space::Local));
             self.slots[index_of(local)] = Slot::Address(address);
         }
@@ -134,7 +138,10 @@ impl Lowerer<'_> {
             for (local, _) in self.body.locals.iter() {
                 self.allocate(local);
             }
-            self.unstructured(self.body.statements, Ending::Return(types::result(head.result)));
+            self.unstructured(
+                self.body.statements,
+                Ending::Return(types::result(self.db, head.result)),
+            );
         } else {
             self.statements(&self.body[self.body.statements]);
         }
@@ -160,9 +167,9 @@ impl Lowerer<'_> {
             Slot::Address(pointer) | Slot::Value(pointer) => pointer,
             Slot::Undeclared => {
                 // In memory an image or a sampler is as wide as a pointer.
-                let size = match types::value(local.ty) {
+                let size = match types::value(self.db, local.ty) {
                     Type::Image(_) | Type::Sampler => self.b.pointer_bytes(),
-                    _ => types::size(local.ty),
+                    _ => types::size(self.db, local.ty),
                 };
                 self.b.set_node(local.node.0);
                 let pointer = self.b.alloca(size, local.align);

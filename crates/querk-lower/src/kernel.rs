@@ -6,15 +6,15 @@ use querk_sema::{self as sema, Body, FunctionAttributes, Signature, TypeKind};
 
 use crate::{KernelEntry, types};
 
-pub(crate) fn describe(signature: &Signature, body: &Body) -> Kernel {
+pub(crate) fn describe(db: &dyn Db, signature: &Signature, body: &Body) -> Kernel {
     let is_overload = signature.attributes.is_overloadable;
-    let name = if is_overload { signature.key.as_str() } else { signature.name.as_str() };
+    let name = if is_overload { signature.key.text(db) } else { signature.name.text(db) };
     let mut kernel = Kernel {
-        name: Symbol::new_static(name),
-        params: body.kernel_params.iter().map(param).collect(),
+        name: Symbol::new(name),
+        params: body.kernel_params.iter().map(|it| param(db, it)).collect(),
         required_size: signature.attributes.reqd_work_group_size,
         sub_group_size: None,
-        attributes: attribute_text(&signature.attributes),
+        attributes: attribute_text(db, &signature.attributes),
     };
     if let Some(size) = signature.attributes.reqd_sub_group_size {
         kernel.require_sub_group_size(size);
@@ -22,10 +22,10 @@ pub(crate) fn describe(signature: &Signature, body: &Body) -> Kernel {
     kernel
 }
 
-fn param(param: &sema::KernelParam) -> KernelParam {
-    let kind = match types::value(param.ty) {
+fn param(db: &dyn Db, param: &sema::KernelParam) -> KernelParam {
+    let kind = match types::value(db, param.ty) {
         _ if param.ty.is_aggregate() => {
-            ParamKind::Record { size: types::size(param.ty), align: param.ty.align() }
+            ParamKind::Record { size: types::size(db, param.ty), align: param.ty.align(db) }
         }
         Type::Ptr(space) => ParamKind::Pointer(space),
         Type::Image(image) => ParamKind::Image(image),
@@ -33,7 +33,7 @@ fn param(param: &sema::KernelParam) -> KernelParam {
         number => ParamKind::Number(number),
     };
     KernelParam {
-        name: Symbol::new_static(param.name.as_str()),
+        name: Symbol::new(param.name.text(db)),
         type_name: param.type_name.clone(),
         kind,
         qualifiers: Qualifiers {
@@ -44,12 +44,12 @@ fn param(param: &sema::KernelParam) -> KernelParam {
     }
 }
 
-fn attribute_text(attributes: &FunctionAttributes) -> String {
+fn attribute_text(db: &dyn Db, attributes: &FunctionAttributes) -> String {
     let size = |name: &str, [x, y, z]: [u32; 3]| format!("{name}({x},{y},{z})");
     let texts = [
         attributes.reqd_work_group_size.map(|it| size("reqd_work_group_size", it)),
         attributes.work_group_size_hint.map(|it| size("work_group_size_hint", it)),
-        attributes.vec_type_hint.map(|ty| format!("vec_type_hint({ty})")),
+        attributes.vec_type_hint.map(|ty| format!("vec_type_hint({})", ty.display(db))),
     ];
     texts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
@@ -62,7 +62,7 @@ pub fn parameter_numbers<'db>(
     let declared = entry.function.source(db).map(|it| &sema::body(db, it).kernel_params);
     let numbers = |(at, param): (usize, &KernelParam)| match (param.kind, declared) {
         (ParamKind::Number(ty), _) => lanes(ty, 0),
-        (ParamKind::Record { .. }, Some(declared)) => numbers_in(declared[at].ty, 0),
+        (ParamKind::Record { .. }, Some(declared)) => numbers_in(db, declared[at].ty, 0),
         _ => Vec::new(),
     };
     entry.kernel.params.iter().enumerate().map(numbers).collect()
@@ -74,15 +74,15 @@ fn lanes(ty: Type, start: u32) -> Vec<(u32, Scalar)> {
 }
 
 /// A union may hold anything.
-fn numbers_in(ty: sema::Type, start: u32) -> Vec<(u32, Scalar)> {
-    match *ty.kind() {
-        TypeKind::Scalar(_) | TypeKind::Vector(..) => lanes(types::value(ty), start),
-        TypeKind::Array { element, len: Some(len) } if element.size() > 0 => (0..len as u32)
-            .flat_map(|index| numbers_in(element, start + index * types::size(element)))
+fn numbers_in(db: &dyn Db, ty: sema::Type, start: u32) -> Vec<(u32, Scalar)> {
+    match *ty.kind(db) {
+        TypeKind::Scalar(_) | TypeKind::Vector(..) => lanes(types::value(db, ty), start),
+        TypeKind::Array { element, len: Some(len) } if element.size(db) > 0 => (0..len as u32)
+            .flat_map(|index| numbers_in(db, element, start + index * types::size(db, element)))
             .collect(),
         TypeKind::Record(ref record) if !record.id.is_union => {
             let fields = record.fields.iter();
-            fields.flat_map(|it| numbers_in(it.ty.ty, start + it.offset as u32)).collect()
+            fields.flat_map(|it| numbers_in(db, it.ty.ty, start + it.offset as u32)).collect()
         }
         _ => Vec::new(),
     }

@@ -13,14 +13,15 @@ pub(crate) fn qualified(db: &dyn Db, unit: Unit, name: &Symbol) -> Symbol {
     if linked.is_empty() || name.is_library() {
         return name.clone();
     }
-    let key = FunctionKey::new(name);
+    let key = FunctionKey::new(db, name);
     let defines = |unit| {
         sema::function(db, unit, key).is_some()
-            || sema::static_data(db, unit, StaticKey::new(name)).is_some()
+            || sema::static_data(db, unit, StaticKey::new(db, name)).is_some()
     };
-    let exports =
-        |&other: &Unit| defines(other) && sema::linkage(db, other, key.name()) != Linkage::Internal;
-    let is_foreign = !defines(unit) && sema::linkage(db, unit, key.name()) != Linkage::Internal;
+    let exports = |&other: &Unit| {
+        defines(other) && sema::linkage(db, other, key.name(db)) != Linkage::Internal
+    };
+    let is_foreign = !defines(unit) && sema::linkage(db, unit, key.name(db)) != Linkage::Internal;
     let exporter = is_foreign.then(|| linked.iter().position(exports)).flatten();
     let position = exporter.or_else(|| linked.iter().position(|&it| it == unit));
     name.in_unit(position.expect("a unit is among those linked with it") as u32)

@@ -47,7 +47,7 @@ fn text(db: &dyn Db, unit: Unit) -> &str {
 #[salsa::tracked(returns(as_ref))]
 fn read(db: &dyn Db, unit: Unit) -> Result<Module, Error> {
     let (settings, native) = (flag_settings(db, unit), native_builtins(db, unit));
-    let builtins = Builtins { settings, native, is_hip: unit.is_hip(db) };
+    let builtins = Builtins { db, settings, native, is_hip: unit.is_hip(db) };
     let is_optimised = unit.codegen(db).opt_level != querk_base::OptLevel::None;
     let loads = if is_optimised { Loads::Needed } else { Loads::OfLiveBlocks };
     querk_llvm::read(text(db, unit), &builtins, loads)
@@ -127,25 +127,27 @@ pub(crate) fn location(db: &dyn Db, unit: Unit, offset: u32) -> Option<Location>
 }
 
 struct Builtins<'a> {
+    db: &'a dyn Db,
     settings: Settings,
     native: &'a [String],
     is_hip: bool,
 }
 
 /// The type as a mangled name would give it.
-fn mangled(ty: sema::Type) -> Parameter {
-    match *ty.kind() {
-        TypeKind::Pointer(pointer) => {
-            Parameter { space: Some(types::space(pointer.space())), ..mangled(pointer.pointee.ty) }
-        }
-        TypeKind::Atomic(element) => mangled(sema::Type::scalar(element)),
+fn mangled(db: &dyn Db, ty: sema::Type) -> Parameter {
+    match *ty.kind(db) {
+        TypeKind::Pointer(pointer) => Parameter {
+            space: Some(types::space(pointer.space())),
+            ..mangled(db, pointer.pointee.ty)
+        },
+        TypeKind::Atomic(element) => mangled(db, sema::Type::scalar(element)),
         TypeKind::Image(dim, _) => Parameter {
             is_depth: dim != dim.without_depth(),
-            ..Parameter::value(types::value(ty), false)
+            ..Parameter::value(types::value(db, ty), false)
         },
         _ => {
-            let is_signed = types::is_signed(ty) && types::value(ty).is_int();
-            Parameter::value(types::value(ty), is_signed)
+            let is_signed = types::is_signed(ty) && types::value(db, ty).is_int();
+            Parameter::value(types::value(db, ty), is_signed)
         }
     }
 }
@@ -156,8 +158,15 @@ impl Library for Builtins<'_> {
             (call.name, call.args, call.result)
         {
             let is_generic = b.ty(pointer) == Type::Ptr(querk_ir::Space::Generic);
-            let call =
-                Call::new(call.name, call.args, &[], call.result, self.settings, self.native);
+            let call = Call::new(
+                self.db,
+                call.name,
+                call.args,
+                &[],
+                call.result,
+                self.settings,
+                self.native,
+            );
             return is_generic.then(|| builtins::expand(b, call)).flatten();
         }
         if call.name.contains("sub_group") && !self.settings.has_sub_groups {
@@ -176,15 +185,19 @@ impl Library for Builtins<'_> {
             Some(_) if is_generic => Parameter { space: Some(querk_ir::Space::Generic), ..it },
             _ => it,
         };
-        let overloads = sema::builtin_overloads(Name::new(name), &options);
+        let overloads = sema::builtin_overloads(self.db, Name::new(self.db, name), &options);
         let callee = overloads.iter().find(|it| {
-            it.params.iter().map(|&ty| key(mangled(ty))).eq(call.params.iter().copied().map(key))
+            it.params.iter().map(|&ty| key(mangled(self.db, ty))).eq(call
+                .params
+                .iter()
+                .copied()
+                .map(key))
         })?;
         // Some versions of clang spell images, samplers and events as plain pointers.
-        let suits = |given: Type, own: sema::Type| match own.kind() {
+        let suits = |given: Type, own: sema::Type| match own.kind(self.db) {
             TypeKind::Image(..) | TypeKind::Sampler | TypeKind::Event if given.is_handle() => true,
             TypeKind::Pointer(_) if is_generic => matches!(given, Type::Ptr(_)),
-            _ => given == types::value(own),
+            _ => given == types::value(self.db, own),
         };
         let given = call.args.iter().map(|&arg| b.ty(arg));
         if call.args.len() != callee.params.len()
@@ -197,12 +210,16 @@ impl Library for Builtins<'_> {
             .args
             .iter()
             .zip(&callee.params)
-            .map(|(&arg, &own)| if is_generic { arg } else { b.rehandle(arg, types::value(own)) })
+            .map(
+                |(&arg, &own)| {
+                    if is_generic { arg } else { b.rehandle(arg, types::value(self.db, own)) }
+                },
+            )
             .collect();
-        let result = types::result(callee.result);
+        let result = types::result(self.db, callee.result);
         let value = builtins::expand(
             b,
-            Call::new(name, &args, &callee.params, result, self.settings, self.native),
+            Call::new(self.db, name, &args, &callee.params, result, self.settings, self.native),
         )?;
         Some(if result == Type::Void { value } else { b.rehandle(value, call.result) })
     }

@@ -101,7 +101,7 @@ pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
     for (entry, definition) in entries.iter_mut().zip(definitions) {
         // Overloads are told apart by their parameters.
         if let Some(path) = definition.path(db).filter(|_| counts[&entry.kernel.name] > 1) {
-            entry.kernel.name = path.with_parameters().into();
+            entry.kernel.name = path.with_parameters(db).into();
         }
     }
     entries
@@ -118,7 +118,7 @@ pub fn trial_kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> 
 #[salsa::tracked]
 pub fn kernel_entry<'db>(db: &'db dyn Db, definition: sema::Function<'db>) -> KernelEntry<'db> {
     KernelEntry {
-        kernel: kernel::describe(sema::signature(db, definition), sema::body(db, definition)),
+        kernel: kernel::describe(db, sema::signature(db, definition), sema::body(db, definition)),
         function: FunctionKey::of_source(db, definition),
     }
 }
@@ -149,14 +149,15 @@ pub fn function_named<'db>(db: &'db dyn Db, unit: Unit, name: &Symbol) -> Option
             .then(|| FunctionKey::new(db, Home::Llvm(unit, name.clone())));
     }
     let (unit, name) = resolve(db, unit, name);
-    let definition = sema::function(db, unit, sema::FunctionKey::new(&name))?;
+    let definition = sema::function(db, unit, sema::FunctionKey::new(db, &name))?;
     Some(FunctionKey::of_source(db, definition))
 }
 
 #[salsa::tracked(returns(copy))]
 fn library_function<'db>(db: &'db dyn Db, unit: Unit, name: Symbol) -> Option<FunctionKey<'db>> {
     let entry = library::find(db, unit, &name)?;
-    let definition = sema::function(db, entry.unit, sema::FunctionKey::new(&entry.source_name))?;
+    let definition =
+        sema::function(db, entry.unit, sema::FunctionKey::new(db, &entry.source_name))?;
     Some(FunctionKey::new(db, Home::Library(definition, entry.precision)))
 }
 
@@ -183,8 +184,8 @@ fn global(db: &dyn Db, unit: Unit, name: Symbol) -> Option<Arc<Global>> {
             static_global(db, unit, original).map(|it| Global { space: Space::Constant, ..it })
         }
         SymbolKind::Local { function } => {
-            let owner = sema::FunctionKey::new(function);
-            work_group::find(owner, sema::body(db, sema::function(db, unit, owner)?), &name)
+            let owner = sema::FunctionKey::new(db, function);
+            work_group::find(db, owner, sema::body(db, sema::function(db, unit, owner)?), &name)
         }
         SymbolKind::Source(key) => static_global(db, unit, key),
         SymbolKind::Imported { .. } => None,
@@ -193,15 +194,15 @@ fn global(db: &dyn Db, unit: Unit, name: Symbol) -> Option<Arc<Global>> {
 }
 
 fn static_global(db: &dyn Db, unit: Unit, name: &str) -> Option<Global> {
-    let data = sema::static_data(db, unit, StaticKey::new(name))?;
+    let data = sema::static_data(db, unit, StaticKey::new(db, name))?;
     let relocation = |pointer: &sema::Relocation| Relocation {
         offset: pointer.offset,
-        target: qualified(db, unit, &Symbol::new_static(pointer.target.as_str())),
+        target: qualified(db, unit, &Symbol::new(pointer.target.text(db))),
         addend: pointer.addend,
     };
     Some(Global {
         space: types::space(data.space),
-        size: types::size(data.ty),
+        size: types::size(db, data.ty),
         align: data.align,
         bytes: (data.space != sema::AddressSpace::Local).then(|| data.bytes.clone()),
         relocations: data.relocations.iter().map(relocation).collect(),
@@ -219,17 +220,18 @@ pub fn locate(db: &dyn Db, unit: Unit, function: &Symbol, node: u32) -> Option<L
         return llvm::location(db, unit, module.functions.get(function)?.offset + node);
     }
     let (unit, function) = resolve(db, unit, function);
-    let definition = sema::function(db, unit, sema::FunctionKey::new(&function))?;
+    let definition = sema::function(db, unit, sema::FunctionKey::new(db, &function))?;
     let item = sema::body(db, definition).item;
     (!definition.is_embedded(db)).then(|| querk_syntax::locate(db, unit, item, NodeId(node)))
 }
 
 /// What the source calls a function or a variable of C++, whichever front end read it.
-pub fn demangled(symbol: &Symbol) -> Option<String> {
+pub fn demangled(db: &dyn Db, symbol: &Symbol) -> Option<String> {
     let symbol = symbol.without_unit();
     // What follows a `#` tells apart things of one name.
     let unlinked = symbol.split('#').next().unwrap_or(&symbol);
-    let native = sema::FunctionKey::new(unlinked).qualified().map(|path| path.to_string());
+    let native =
+        sema::FunctionKey::new(db, unlinked).qualified(db).map(|path| path.display(db).to_string());
     native.or_else(|| querk_llvm::source_name(&symbol))
 }
 

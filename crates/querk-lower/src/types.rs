@@ -1,11 +1,12 @@
 //! From the types of the source to those of the IR.
 
+use querk_base::Db;
 use querk_ir::{ImageAccess, ImageDim, ImageType, Scalar, Space, Type};
 use querk_sema::{self as sema, AddressSpace, TypeKind};
 
 /// The type of the value that stands for a `ty`: for a record or an array, a private pointer.
-pub(crate) fn value(ty: sema::Type) -> Type {
-    match *ty.kind() {
+pub(crate) fn value(db: &dyn Db, ty: sema::Type) -> Type {
+    match *ty.kind(db) {
         TypeKind::Scalar(element) | TypeKind::Atomic(element) => Type::Num(scalar(element), 1),
         TypeKind::Vector(element, lanes) => Type::Num(scalar(element), lanes),
         TypeKind::Pointer(pointer) => Type::Ptr(space(pointer.space())),
@@ -18,13 +19,13 @@ pub(crate) fn value(ty: sema::Type) -> Type {
 }
 
 /// What a function with this result gives in the IR.
-pub(crate) fn result(ty: sema::Type) -> Type {
-    if ty.is_aggregate() { Type::Void } else { value(ty) }
+pub(crate) fn result(db: &dyn Db, ty: sema::Type) -> Type {
+    if ty.is_aggregate() { Type::Void } else { value(db, ty) }
 }
 
 /// The checker refuses objects of 4 GiB or more.
-pub(crate) fn size(ty: sema::Type) -> u32 {
-    ty.size() as u32
+pub(crate) fn size(db: &dyn Db, ty: sema::Type) -> u32 {
+    ty.size(db) as u32
 }
 
 /// Whether this is a signed integer, or a vector of them.

@@ -1,5 +1,6 @@
 //! A kernel's `local` variables and the scratch memory of `work_group_*`, which are globals in the IR.
 
+use querk_base::Db;
 use querk_ir::{Global, Space, Symbol};
 use querk_sema::tree::LocalId;
 use querk_sema::{AddressSpace, Body, FunctionKey};
@@ -22,23 +23,24 @@ pub(crate) fn scratch(slot_bytes: u32) -> Global {
 }
 
 pub(crate) fn variables(
+    db: &dyn Db,
     owner: FunctionKey,
     body: &Body,
 ) -> impl Iterator<Item = (LocalId, Symbol)> {
     let mut counts = FxHashMap::default();
     let shared = body.locals.iter().filter(|(_, local)| local.space == AddressSpace::Local);
     shared.map(move |(id, local)| {
-        let name = local.name.map_or("", |name| name.as_str());
+        let name = local.name.map_or("", |name| name.text(db));
         let nth = *counts.entry(name).and_modify(|count| *count += 1).or_insert(0);
-        (id, Symbol::local(owner.as_str(), name, nth))
+        (id, Symbol::local(owner.text(db), name, nth))
     })
 }
 
-pub(crate) fn find(owner: FunctionKey, body: &Body, name: &Symbol) -> Option<Global> {
-    let (id, _) = variables(owner, body).find(|(_, symbol)| symbol == name)?;
+pub(crate) fn find(db: &dyn Db, owner: FunctionKey, body: &Body, name: &Symbol) -> Option<Global> {
+    let (id, _) = variables(db, owner, body).find(|(_, symbol)| symbol == name)?;
     Some(Global {
         space: Space::Local,
-        size: types::size(body[id].ty),
+        size: types::size(db, body[id].ty),
         align: body[id].align,
         bytes: None,
         relocations: Vec::new(),

@@ -108,9 +108,9 @@ struct Walk<'db> {
 }
 
 /// An IR name may have a suffix that tells overloads apart.
-pub(crate) fn source_name(symbol: &Symbol) -> String {
+pub(crate) fn source_name(db: &dyn Db, symbol: &Symbol) -> String {
     let stem = symbol.split(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).next();
-    querk_lower::demangled(symbol).unwrap_or_else(|| stem.unwrap_or_default().to_owned())
+    querk_lower::demangled(db, symbol).unwrap_or_else(|| stem.unwrap_or_default().to_owned())
 }
 
 impl<'db> Walk<'db> {
@@ -146,7 +146,7 @@ impl<'db> Walk<'db> {
         }
         let (callee, height) = known.map_or_else(|| self.visit(name), Ok)?;
         if callee.prototype != *called && !callee.has_refusals {
-            let name = source_name(name);
+            let name = source_name(self.db, name);
             let message =
                 format!("`{name}` is defined with other types than it is declared with here");
             return Err((Code::TypeMismatch, message));
@@ -156,13 +156,14 @@ impl<'db> Walk<'db> {
 
     fn visit(&mut self, name: &'db Symbol) -> Result<(&'db Uses, Height), (Code, String)> {
         let Some(callee) = function_named(self.db, self.unit, name) else {
-            let message = format!("`{}` is called but never defined", source_name(name));
+            let message = format!("`{}` is called but never defined", source_name(self.db, name));
             return Err((Code::UndefinedFunction, message));
         };
         if let Some(start) = self.path.iter().position(|&open| open == callee) {
             let cycle = self.path[start..].iter().chain([&callee]);
-            let names: Vec<String> =
-                cycle.map(|&it| source_name(lowered(self.db, it).function.name())).collect();
+            let names: Vec<String> = cycle
+                .map(|&it| source_name(self.db, lowered(self.db, it).function.name()))
+                .collect();
             let message = format!("a kernel cannot use recursion: `{}`", names.join("` calls `"));
             return Err((Code::Recursion, message));
         }
@@ -184,7 +185,7 @@ impl<'db> Walk<'db> {
             }
             let user = &lowered(self.db, user).function;
             let (mention, _) = user.globals().nth(nth).expect("the global is the user's");
-            let message = format!("`{}` is used but never defined", source_name(name));
+            let message = format!("`{}` is used but never defined", source_name(self.db, name));
             self.problems.push(Problem {
                 code: Code::UndefinedVariable,
                 message,

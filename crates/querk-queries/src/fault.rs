@@ -56,7 +56,7 @@ pub(crate) fn during<'db, T>(
 
 fn activity<'db>(doing: &str, db: &'db dyn Db, function: FunctionKey<'db>) -> (String, Location) {
     let name = match function.source(db) {
-        Some(definition) => querk_sema::signature(db, definition).name.to_string(),
+        Some(definition) => querk_sema::signature(db, definition).name.text(db).to_owned(),
         None => lowered(db, function).function.name().to_string(),
     };
     (format!("{doing} `{name}`"), function.location(db))

@@ -21,10 +21,10 @@ pub(crate) fn conflicts(db: &dyn Db, units: &[Unit]) -> Vec<Diagnostic> {
         }
         for function in querk_sema::functions(db, unit) {
             let key = function.key(db);
-            if querk_sema::linkage(db, unit, key.name()) == Linkage::External
+            if querk_sema::linkage(db, unit, key.name(db)) == Linkage::External
                 && let Some(earlier) = definitions.insert(key, function)
             {
-                let message = format!("`{}` is defined in two objects", key.name());
+                let message = format!("`{}` is defined in two objects", key.name(db).text(db));
                 let diagnostic = Diagnostic::new(Code::Redefinition, message, location(function));
                 diagnostics
                     .push(diagnostic.with_related(location(earlier).span, "first defined here"));

@@ -133,7 +133,7 @@ impl<'db> Modelled<'db> {
             });
         }
         let declared = &querk_sema::signature(db, self.definition()).params;
-        let names = declared.iter().map(|it| it.name.map_or("_", |name| name.as_str()).into());
+        let names = declared.iter().map(|it| it.name.map_or("_", |name| name.text(db)).into());
         // A function that returns a record takes its address first.
         let hidden = function.params().len().saturating_sub(declared.len());
         let params: Vec<Symbol> =

@@ -120,7 +120,7 @@ pub fn file_scope_meaning<'db>(
     let declarations = declarations(db, item);
     if kind == NameKind::Tag {
         let ty = declarations.tag(name)?.ty;
-        let kind = match ty.kind() {
+        let kind = match ty.kind(db) {
             TypeKind::Record(record) if record.id.is_union => TagKind::Union,
             TypeKind::Scalar(_) => TagKind::Enum,
             _ => TagKind::Struct,
@@ -156,25 +156,25 @@ impl Meaning {
 
 /// The definition of a struct that is known by its tag, if the unit has one at file scope.
 pub fn complete_type(db: &dyn Db, unit: Unit, ty: Type) -> Type {
-    let TypeKind::Incomplete(RecordId { tag: Some(tag), .. }) = *ty.kind() else { return ty };
+    let TypeKind::Incomplete(RecordId { tag: Some(tag), .. }) = *ty.kind(db) else { return ty };
     let bindings = scope(db, unit).bindings(tag).filter(|binding| binding.kind == NameKind::Tag);
     let mut definitions = bindings.filter_map(|binding| declarations(db, binding.item).tag(tag));
-    definitions.find(|it| it.ty.by_tag() == ty).map_or(ty, |definition| definition.ty)
+    definitions.find(|it| it.ty.by_tag(db) == ty).map_or(ty, |definition| definition.ty)
 }
 
 /// The named members, with those of anonymous ones, and their offsets from the start of `record`.
-pub fn members(record: &Record) -> Vec<Field> {
-    fn add_names(record: &Record, names: &mut Vec<Name>) {
+pub fn members(db: &dyn Db, record: &Record) -> Vec<Field> {
+    fn add_names(db: &dyn Db, record: &Record, names: &mut Vec<Name>) {
         for field in &record.fields {
-            match (field.name, field.ty.ty.kind()) {
-                (None, TypeKind::Record(inner)) => add_names(inner, names),
+            match (field.name, field.ty.ty.kind(db)) {
+                (None, TypeKind::Record(inner)) => add_names(db, inner, names),
                 (name, _) => names.extend(name),
             }
         }
     }
     let mut names = Vec::new();
-    add_names(record, &mut names);
-    names.into_iter().filter_map(|name| check::find_field(record, name)).collect()
+    add_names(db, record, &mut names);
+    names.into_iter().filter_map(|name| check::find_field(db, record, name)).collect()
 }
 
 /// The bits of a constant as people read them.

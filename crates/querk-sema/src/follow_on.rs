@@ -4,6 +4,7 @@
 //! a guess, and so is what such a declaration offers to the items below it.
 
 use querk_base::Db;
+use querk_syntax::ast::SyntaxErrorKind;
 use querk_syntax::{Item, ItemKind, Name, parse, sym};
 use rustc_hash::FxHashSet;
 
@@ -42,7 +43,8 @@ pub(crate) fn own_problems<'db>(
 /// The token of the first syntax error in an item whose brackets do not pair up. A block that is
 /// only left open is read correctly to its end.
 fn derailed_at<'db>(db: &'db dyn Db, item: Item<'db>) -> Option<usize> {
-    let first = parse(db, item).errors.iter().find(|error| !error.is_unclosed_block())?;
+    let first =
+        parse(db, item).errors.iter().find(|error| error.kind != SyntaxErrorKind::UnclosedBlock)?;
     (!is_balanced(item.tokens(db))).then(|| *first.node.tokens().start())
 }
 

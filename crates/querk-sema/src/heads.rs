@@ -1,7 +1,6 @@
 //! What a function's head says.
 
-use std::fmt;
-
+use querk_base::Db;
 use querk_syntax::ast::{Access, AddressSpace};
 use querk_syntax::{Name, NodeId};
 
@@ -14,9 +13,9 @@ use crate::types::{QualType, Type};
 pub struct FunctionKey(Name);
 
 impl FunctionKey {
-    /// The inverse of [`FunctionKey::as_str`].
-    pub fn new(text: &str) -> FunctionKey {
-        FunctionKey(Name::new(text))
+    /// The inverse of [`FunctionKey::text`].
+    pub fn new(db: &dyn Db, text: &str) -> FunctionKey {
+        FunctionKey(Name::new(db, text))
     }
 
     /// The key of a function that is not `overloadable`.
@@ -24,38 +23,38 @@ impl FunctionKey {
         FunctionKey(name)
     }
 
-    pub fn overload(name: Name, params: impl IntoIterator<Item = Type>) -> FunctionKey {
-        let params: Vec<String> = params.into_iter().map(|ty| ty.to_string()).collect();
-        FunctionKey::new(&format!("{name}({})", params.join(",")))
+    pub fn overload(
+        db: &dyn Db,
+        name: Name,
+        params: impl IntoIterator<Item = Type>,
+    ) -> FunctionKey {
+        let params: Vec<String> = params.into_iter().map(|ty| ty.display(db).to_string()).collect();
+        FunctionKey::new(db, &format!("{}({})", name.text(db), params.join(",")))
     }
 
-    pub fn as_str(self) -> &'static str {
-        self.0.as_str()
+    pub fn text(self, db: &dyn Db) -> &str {
+        self.0.text(db)
     }
 
     /// The name in the source.
-    pub fn name(self) -> Name {
-        match self.as_str().split_once('(') {
-            Some((name, _)) => self.qualified().map_or_else(|| Name::new(name), Qualified::name),
+    pub fn name(self, db: &dyn Db) -> Name {
+        match self.text(db).split_once('(') {
+            Some((name, _)) => {
+                self.qualified(db).map_or_else(|| Name::new(db, name), |path| path.name(db))
+            }
             None => self.0,
         }
     }
 
     /// What it names in C++.
-    pub fn qualified(self) -> Option<Qualified> {
-        Qualified::from_key(self.0)
+    pub fn qualified(self, db: &dyn Db) -> Option<Qualified> {
+        Qualified::from_key(db, self.0)
     }
 }
 
 impl From<Qualified> for FunctionKey {
     fn from(path: Qualified) -> FunctionKey {
         FunctionKey(path.key())
-    }
-}
-
-impl fmt::Display for FunctionKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
     }
 }
 

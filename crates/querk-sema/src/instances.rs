@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use querk_base::{Code, Db, Diagnostic, Location, Severity, Unit};
-use querk_syntax::ast::is_beyond_native;
 use querk_syntax::{Item, NodeId, Part, is_cpp, is_truncated, items_of, sym};
 use rustc_hash::FxHashSet;
 
@@ -36,7 +35,7 @@ pub(crate) fn of<'db>(
 }
 
 pub(crate) fn function<'db>(db: &'db dyn Db, unit: Unit, path: Qualified) -> Option<Function<'db>> {
-    let instance = instance(db, unit, path.is_function().then_some(path)?)?;
+    let instance = instance(db, unit, path.is_function(db).then_some(path)?)?;
     instance.signature.as_ref().map(|_| Function::new(db, instance.item, Some(path)))
 }
 
@@ -113,7 +112,7 @@ impl<'db> Walk<'db> {
         if self.gave_up || !self.seen.insert(path) {
             return;
         }
-        let depth = depth + usize::from(path.is_instance());
+        let depth = depth + usize::from(path.is_instance(self.db));
         let message = if depth > MAX_DEPTH {
             cpp::too_deep()
         } else if self.seen.len() > MAX_INSTANCES {
@@ -134,7 +133,7 @@ impl<'db> Walk<'db> {
             let Some(instance) = instance(self.db, self.unit, path) else { continue };
             self.add(path, instance, used_at);
             let is_embedded = instance.item.pragmas(self.db).is_embedded;
-            for (needed, node) in needs(instance) {
+            for (needed, node) in needs(self.db, instance) {
                 self.want(needed, if is_embedded { used_at } else { (instance.item, node) }, depth);
             }
         }
@@ -160,13 +159,17 @@ impl<'db> Walk<'db> {
         }
         for problem in &instance.problems {
             if is_embedded && problem.item.is_none() {
-                let message = format!("in `{path}`: {}", problem.message);
+                let message = format!("in `{}`: {}", path.display(self.db), problem.message);
                 if problem.code.severity() == Severity::Error {
-                    self.report(user, Problem::new(problem.code, message, node));
+                    let is_beyond_native = problem.is_beyond_native;
+                    self.report(
+                        user,
+                        Problem { is_beyond_native, ..Problem::new(problem.code, message, node) },
+                    );
                 }
                 continue;
             }
-            let is_used_elsewhere = path.is_instance() && node != NodeId::default();
+            let is_used_elsewhere = path.is_instance(self.db) && node != NodeId::default();
             let used_at = (user.key(self.db), node, "the template is used here");
             let related = problem.related.filter(|_| !is_embedded);
             let related = related.or(is_used_elsewhere.then_some(used_at));
@@ -176,16 +179,19 @@ impl<'db> Walk<'db> {
 }
 
 /// The functions that it calls and the variables that it mentions, with where it does.
-fn needs<'a>(instance: &'a Instance<'_>) -> impl Iterator<Item = (Qualified, NodeId)> + 'a {
+fn needs<'a>(
+    db: &'a dyn Db,
+    instance: &'a Instance<'_>,
+) -> impl Iterator<Item = (Qualified, NodeId)> + 'a {
     let body = &instance.body;
-    let calls = body.exprs.values().filter_map(|expr| match expr.kind {
+    let calls = body.exprs.values().filter_map(move |expr| match expr.kind {
         ExprKind::Call { callee, .. } if let CallTarget::User(key) = body[callee].target => {
-            Some((key.qualified()?, expr.node))
+            Some((key.qualified(db)?, expr.node))
         }
         _ => None,
     });
-    let variables = body.places.values().filter_map(|place| match place.kind {
-        PlaceKind::Static(key) => Some((key.holder()?, place.node)),
+    let variables = body.places.values().filter_map(move |place| match place.kind {
+        PlaceKind::Static(key) => Some((key.holder(db)?, place.node)),
         _ => None,
     });
     calls.chain(variables)
@@ -194,7 +200,7 @@ fn needs<'a>(instance: &'a Instance<'_>) -> impl Iterator<Item = (Qualified, Nod
 /// In source order. C++ that querk lacks is reported once, since the remedy is the same for all.
 pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let Program { functions, problems } = program(db, unit);
-    let is_beyond = |(_, problem): &&(Item<'_>, Problem)| is_beyond_native(&problem.message);
+    let is_beyond = |(_, problem): &&(Item<'_>, Problem)| problem.is_beyond_native;
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
     // After either of these, the others are likely to be echoes.
     let past_limit = problems.iter().find(|(_, problem)| problem.code == Code::LimitExceeded);
@@ -217,11 +223,16 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let has_kernels = functions.iter().any(|&it| crate::signature(db, it).attributes.is_kernel);
     if diagnostics.is_empty() && !has_kernels {
         diagnostics.extend(unused_templates(db, unit).first().map(|&(item, roots)| {
-            let name = item.key(db).name;
+            let name = item.key(db).name.text(db);
             let message = format!(
-                "no instance of the kernel `{name}` is compiled; name one with `--instantiate '{name}<…>'`"
+                "no instance of the kernel `{name}` is compiled; name one with \
+                 `--instantiate '{name}<…>'`"
             );
-            Diagnostic::new(Code::NoInstance, message, item.locate(db, roots.kernel_template.unwrap_or_default()))
+            Diagnostic::new(
+                Code::NoInstance,
+                message,
+                item.locate(db, roots.kernel_template.unwrap_or_default()),
+            )
         }));
     }
     diagnostics
@@ -234,22 +245,24 @@ fn missing_kernels(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let requests =
         all.iter().filter(|(item, _)| item.tokens(db).first() == Some(&sym::INSTANTIATE));
     let mut seen: FxHashSet<_> =
-        requests.flat_map(|(_, roots)| &roots.kernels).map(|it| it.name()).collect();
+        requests.flat_map(|(_, roots)| &roots.kernels).map(|it| it.name(db)).collect();
     let launches =
         all.iter().flat_map(|&(item, roots)| roots.missing.iter().map(move |it| (item, it)));
     let warning = |(item, &Missing { name, node, lacks_arguments }): (Item<'_>, _)| {
+        let name = name.text(db);
         let (code, message) = match lacks_arguments {
             true => (
                 Code::NoInstance,
                 format!(
-                    "this instance of `{name}` is not compiled, since host code decides its arguments; \
-                 name it with `--instantiate '{name}<…>'`, or use `--frontend clang`"
+                    "this instance of `{name}` is not compiled, since host code decides its \
+                     arguments; name it with `--instantiate '{name}<…>'`, or use `--frontend clang`"
                 ),
             ),
             false => (
                 Code::MissingKernel,
                 format!(
-                    "the kernel `{name}` is not compiled, since neither this file nor a header that was found defines it"
+                    "the kernel `{name}` is not compiled, since neither this file nor a header \
+                     that was found defines it"
                 ),
             ),
         };

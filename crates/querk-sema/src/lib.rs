@@ -16,6 +16,7 @@ mod linkage;
 mod qualified;
 mod queries;
 mod statics;
+mod table;
 pub mod tree;
 mod types;
 mod warnings;

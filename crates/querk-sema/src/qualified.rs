@@ -1,17 +1,19 @@
 //! What C++ declares, named by its scopes, its template arguments and its parameters.
 //!
 //! A [`Qualified`] says nothing of where a thing is declared, so it outlives edits. Like types they
-//! are interned for the process, and each has a key from which it can be found again.
+//! are interned in the database, and each has a key from which it can be found again.
 
-use std::fmt::{self, Write};
-use std::hash::{Hash, Hasher};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::fmt;
+use std::num::NonZeroU32;
+use std::sync::Mutex;
 
 use la_arena::Idx;
+use querk_base::Db;
 use querk_syntax::ast::{Reference, Tagged};
 use querk_syntax::{ItemKey, Name, sym};
 use rustc_hash::FxHashMap;
 
+use crate::table::{SemanticTables, lock};
 use crate::types::{QualType, Record, Scalar, Type, TypeKind};
 
 /// A template's argument. Its types are [nominal](QualType::nominal).
@@ -44,166 +46,150 @@ pub(crate) struct Parts {
     pub(crate) arguments: Option<Box<[Argument]>>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Qualified(&'static (Parts, Name));
-
-static GLOBAL: (Parts, Name) =
-    (Parts { parent: None, name: sym::EMPTY, kind: Kind::Namespace, arguments: None }, sym::EMPTY);
-
-#[derive(Default)]
-struct Tables {
-    by_parts: FxHashMap<&'static Parts, Qualified>,
-    by_key: FxHashMap<Name, Qualified>,
-    enums: FxHashMap<(Qualified, Scalar), Type>,
-    enum_names: FxHashMap<Type, Qualified>,
+/// Two paths are the same exactly if their keys are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Qualified {
+    key: Name,
+    /// Into [`PathTable::parts`], or none for the global namespace.
+    index: Option<NonZeroU32>,
 }
 
-fn tables() -> MutexGuard<'static, Tables> {
-    static TABLES: LazyLock<Mutex<Tables>> = LazyLock::new(Mutex::default);
-    TABLES.lock().unwrap_or_else(PoisonError::into_inner)
+static GLOBAL: Parts =
+    Parts { parent: None, name: sym::EMPTY, kind: Kind::Namespace, arguments: None };
+
+#[derive(Default)]
+pub(crate) struct PathTable {
+    /// A path's index counts from one.
+    parts: boxcar::Vec<Parts>,
+    by_key: Mutex<FxHashMap<Name, Qualified>>,
+    /// Spares spelling out the key again.
+    by_parts: Mutex<FxHashMap<Parts, Qualified>>,
 }
 
 impl Qualified {
-    pub(crate) const GLOBAL: Qualified = Qualified(&GLOBAL);
+    pub(crate) const GLOBAL: Qualified = Qualified { key: sym::EMPTY, index: None };
 
-    pub(crate) fn child(self, name: Name, kind: Kind, arguments: Option<&[Argument]>) -> Qualified {
+    pub(crate) fn child(
+        self,
+        db: &dyn Db,
+        name: Name,
+        kind: Kind,
+        arguments: Option<&[Argument]>,
+    ) -> Qualified {
+        let table = &SemanticTables::of(db).paths;
         let parts = Parts { parent: Some(self), name, kind, arguments: arguments.map(Box::from) };
-        if let Some(&known) = tables().by_parts.get(&parts) {
+        if let Some(&known) = lock(&table.by_parts).get(&parts) {
             return known;
         }
-        let key = Name::new(&Spelling { is_key: true }.path(&parts));
-        let mut tables = tables();
-        let new = *tables
-            .by_key
-            .entry(key)
-            .or_insert_with(|| Qualified(Box::leak(Box::new((parts, key)))));
-        tables.by_parts.insert(new.parts(), new);
-        new
+        let key = Name::new(db, &Spelling { db, is_key: true }.path(&parts));
+        if key == sym::EMPTY {
+            return Qualified::GLOBAL;
+        }
+        let path = *lock(&table.by_key).entry(key).or_insert_with(|| Qualified {
+            key,
+            index: NonZeroU32::new(table.parts.push(parts.clone()) as u32 + 1),
+        });
+        lock(&table.by_parts).insert(parts, path);
+        path
     }
 
     /// From the text that an item has for it.
-    pub(crate) fn namespace_named(text: Name) -> Qualified {
-        let names = text.as_str().split_terminator("::").map(|name| Name::new(name).in_cpp());
-        names.fold(Qualified::GLOBAL, |outer, name| outer.child(name, Kind::Namespace, None))
+    pub(crate) fn namespace_named(db: &dyn Db, text: Name) -> Qualified {
+        let names = text.text(db).split_terminator("::").map(|name| Name::new(db, name).in_cpp());
+        names.fold(Qualified::GLOBAL, |outer, name| outer.child(db, name, Kind::Namespace, None))
     }
 
-    pub(crate) fn from_key(key: Name) -> Option<Qualified> {
-        tables().by_key.get(&key).copied()
+    pub(crate) fn from_key(db: &dyn Db, key: Name) -> Option<Qualified> {
+        lock(&SemanticTables::of(db).paths.by_key).get(&key).copied()
     }
 
     /// That of a namespace is the text that its items have.
     pub(crate) fn key(self) -> Name {
-        self.0.1
+        self.key
     }
 
-    pub(crate) fn parts(self) -> &'static Parts {
-        &self.0.0
+    pub(crate) fn parts(self, db: &dyn Db) -> &Parts {
+        self.index
+            .map_or(&GLOBAL, |index| &SemanticTables::of(db).paths.parts[index.get() as usize - 1])
     }
 
     /// The name in the source.
-    pub fn name(self) -> Name {
-        self.parts().name
+    pub fn name(self, db: &dyn Db) -> Name {
+        self.parts(db).name
     }
 
-    pub(crate) fn parent(self) -> Qualified {
-        self.parts().parent.unwrap_or(Qualified::GLOBAL)
+    pub(crate) fn parent(self, db: &dyn Db) -> Qualified {
+        self.parts(db).parent.unwrap_or(Qualified::GLOBAL)
     }
 
-    pub(crate) fn arguments(self) -> &'static [Argument] {
-        self.parts().arguments.as_deref().unwrap_or_default()
+    pub(crate) fn arguments(self, db: &dyn Db) -> &[Argument] {
+        self.parts(db).arguments.as_deref().unwrap_or_default()
     }
 
-    pub(crate) fn with_arguments(self, arguments: Option<&[Argument]>) -> Qualified {
-        self.parent().child(self.name(), self.parts().kind.clone(), arguments)
+    pub(crate) fn with_arguments(self, db: &dyn Db, arguments: Option<&[Argument]>) -> Qualified {
+        self.parent(db).child(db, self.name(db), self.parts(db).kind.clone(), arguments)
     }
 
-    pub(crate) fn is_namespace(self) -> bool {
-        self.parts().kind == Kind::Namespace
+    pub(crate) fn is_namespace(self, db: &dyn Db) -> bool {
+        self.parts(db).kind == Kind::Namespace
     }
 
-    pub(crate) fn is_function(self) -> bool {
-        matches!(self.parts().kind, Kind::Function { .. })
+    pub(crate) fn is_function(self, db: &dyn Db) -> bool {
+        matches!(self.parts(db).kind, Kind::Function { .. })
     }
 
-    pub(crate) fn is_type(self) -> bool {
-        matches!(self.parts().kind, Kind::Type(_))
+    pub(crate) fn is_type(self, db: &dyn Db) -> bool {
+        matches!(self.parts(db).kind, Kind::Type(_))
     }
 
     /// Itself, and then each scope around it.
-    pub(crate) fn outwards(self) -> impl Iterator<Item = Qualified> {
-        std::iter::successors(Some(self), |it| it.parts().parent)
+    pub(crate) fn outwards(self, db: &dyn Db) -> impl Iterator<Item = Qualified> {
+        std::iter::successors(Some(self), move |it| it.parts(db).parent)
     }
 
-    pub(crate) fn is_instance(self) -> bool {
-        self.outwards().any(|it| it.parts().arguments.is_some())
-    }
-
-    /// An enum is its underlying scalar in all but identity.
-    pub(crate) fn enum_type(self, underlying: Scalar) -> Type {
-        let mut tables = tables();
-        let ty =
-            *tables.enums.entry((self, underlying)).or_insert_with(|| Type::distinct(underlying));
-        tables.enum_names.insert(ty, self);
-        ty
+    pub(crate) fn is_instance(self, db: &dyn Db) -> bool {
+        self.outwards(db).any(|it| it.parts(db).arguments.is_some())
     }
 
     /// The class or enum that `ty` is.
-    pub(crate) fn of_type(ty: Type) -> Option<Qualified> {
-        match *ty.kind() {
+    pub(crate) fn of_type(db: &dyn Db, ty: Type) -> Option<Qualified> {
+        match *ty.kind(db) {
             TypeKind::Record(Record { id, .. }) | TypeKind::Incomplete(id) => id.path,
-            TypeKind::Scalar(_) if ty.is_enum() => tables().enum_names.get(&ty).copied(),
-            _ => None,
+            _ => ty.enum_path(db),
         }
     }
 
     /// With a function's parameters, as in `ns::f<float>(int, float*)`.
-    pub fn with_parameters(self) -> String {
-        format!("{self}{}", Spelling { is_key: false }.parameters(self.parts()))
+    pub fn with_parameters(self, db: &dyn Db) -> String {
+        format!("{}{}", self.display(db), Spelling { db, is_key: false }.parameters(self.parts(db)))
     }
-}
 
-impl PartialEq for Qualified {
-    fn eq(&self, other: &Qualified) -> bool {
-        self.key() == other.key()
-    }
-}
-
-impl Eq for Qualified {}
-
-impl Hash for Qualified {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.key().hash(state);
-    }
-}
-
-impl fmt::Debug for Qualified {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.key().fmt(f)
-    }
-}
-
-/// As C++ spells it, without a function's parameters.
-impl fmt::Display for Qualified {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Spelling { is_key: false }.path(self.parts()))
+    /// As C++ spells it, without a function's parameters.
+    pub fn display(self, db: &dyn Db) -> impl fmt::Display {
+        Spelling { db, is_key: false }.path(self.parts(db))
     }
 }
 
 /// A key adds to C++'s spelling whatever could differ between two things that are spelled alike.
 #[derive(Clone, Copy)]
-struct Spelling {
+struct Spelling<'db> {
+    db: &'db dyn Db,
     is_key: bool,
 }
 
-impl Spelling {
+impl Spelling<'_> {
     fn known(self, path: Qualified) -> String {
-        if self.is_key { path.key().to_string() } else { path.to_string() }
+        if self.is_key {
+            path.key().text(self.db).to_owned()
+        } else {
+            self.path(path.parts(self.db))
+        }
     }
 
     fn path(self, parts: &Parts) -> String {
         let outer = parts.parent.filter(|&parent| parent != Qualified::GLOBAL);
         let mut text = outer.map(|parent| self.known(parent) + "::").unwrap_or_default();
-        text += parts.name.as_str();
+        text += parts.name.text(self.db);
         if let Some(arguments) = &parts.arguments {
             let arguments: Vec<String> = arguments.iter().map(|&it| self.argument(it)).collect();
             text += &format!("<{}>", arguments.join(", "));
@@ -212,7 +198,9 @@ impl Spelling {
             _ if !self.is_key => {}
             Kind::Namespace => {}
             Kind::Type(None) => text += "{}",
-            Kind::Type(Some((item, nth))) => drop(write!(text, "{{{item} {}}}", nth.into_raw())),
+            Kind::Type(Some((item, nth))) => {
+                text += &format!("{{{} {}}}", item.text(self.db), nth.into_raw());
+            }
             Kind::Function { .. } => text += &self.parameters(parts),
             Kind::Variable => text.insert(0, '&'),
         }
@@ -251,13 +239,13 @@ impl Spelling {
     }
 
     fn plain_type(self, ty: Type) -> String {
-        match (ty.kind(), Qualified::of_type(ty)) {
+        match (ty.kind(self.db), Qualified::of_type(self.db, ty)) {
             (TypeKind::Scalar(scalar), Some(path)) if self.is_key => {
-                format!("{}:{}", path.key(), scalar.name())
+                format!("{}:{}", path.key().text(self.db), scalar.name())
             }
             (_, Some(path)) => self.known(path),
             _ if let Some(name) = ty.twin_name() => name.to_owned(),
-            _ if ty.is_nullptr() => ty.to_string(),
+            _ if ty.is_nullptr(self.db) => ty.display(self.db).to_string(),
             (TypeKind::Pointer(pointer), _) => self.qualified_type(pointer.pointee) + "*",
             (&TypeKind::Array { element, len }, _) => {
                 let len = len.map(|len| len.to_string()).unwrap_or_default();
@@ -267,7 +255,7 @@ impl Spelling {
             (TypeKind::Scalar(scalar), _) if scalar.name().starts_with('u') => {
                 format!("unsigned {}", scalar.signed().name())
             }
-            _ => ty.to_string(),
+            _ => ty.display(self.db).to_string(),
         }
     }
 }

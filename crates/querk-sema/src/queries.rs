@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use querk_base::{Code, Db, Diagnostic, Location, Unit};
-use querk_syntax::ast::SyntaxError;
+use querk_syntax::ast::{SyntaxError, SyntaxErrorKind, beyond_native};
 use querk_syntax::{
     Item, ItemKey, ItemKind, NodeId, Part, Scope, is_cpp, is_truncated, items_of, locate,
     preamble_scope, preprocessor_diagnostics, scope,
@@ -54,11 +54,29 @@ pub(crate) struct Problem {
     pub(crate) anchor: Option<NodeId>,
     /// The item that `node` is in, if that is not the one being checked.
     pub(crate) item: Option<ItemKey>,
+    /// It is about a part of C++ that only clang reads.
+    pub(crate) is_beyond_native: bool,
 }
 
 impl Problem {
     pub(crate) fn new(code: Code, message: String, node: NodeId) -> Problem {
-        Problem { code, message, node, related: None, anchor: None, item: None }
+        Problem {
+            code,
+            message,
+            node,
+            related: None,
+            anchor: None,
+            item: None,
+            is_beyond_native: false,
+        }
+    }
+
+    /// `what` is plural.
+    pub(crate) fn beyond_native(what: &str, node: NodeId) -> Problem {
+        Problem {
+            is_beyond_native: true,
+            ..Problem::new(Code::Unsupported, beyond_native(what), node)
+        }
     }
 
     /// `checked` is the item whose check found it.
@@ -85,7 +103,10 @@ impl Problem {
 
 impl From<&SyntaxError> for Problem {
     fn from(error: &SyntaxError) -> Problem {
-        Problem::new(error.code, error.message.clone(), error.node)
+        Problem {
+            is_beyond_native: error.kind == SyntaxErrorKind::BeyondNative,
+            ..Problem::new(error.code, error.message.clone(), error.node)
+        }
     }
 }
 
@@ -160,10 +181,10 @@ fn kernels_of<'db>(db: &'db dyn Db, unit: Unit, part: Part) -> Vec<Function<'db>
 #[salsa::tracked(returns(copy))]
 pub fn function<'db>(db: &'db dyn Db, unit: Unit, key: FunctionKey) -> Option<Function<'db>> {
     if is_cpp(db, unit) {
-        return instances::function(db, unit, key.qualified()?);
+        return instances::function(db, unit, key.qualified(db)?);
     }
     let find_in = |scope: &Scope<'db>| {
-        let mut items = scope.bindings(key.name()).map(|binding| binding.item);
+        let mut items = scope.bindings(key.name(db)).map(|binding| binding.item);
         items.find(|&item| defined_by(db, item).is_some_and(|it| it.key == key))
     };
     let item = find_in(preamble_scope(db, unit)).or_else(|| find_in(scope(db, unit)))?;
@@ -174,12 +195,12 @@ pub fn function<'db>(db: &'db dyn Db, unit: Unit, key: FunctionKey) -> Option<Fu
 #[salsa::tracked(returns(as_deref))]
 pub fn static_data(db: &dyn Db, unit: Unit, key: StaticKey) -> Option<Arc<Static>> {
     if is_cpp(db, unit) {
-        let statics = &instances::instance(db, unit, key.holder()?)?.statics;
+        let statics = &instances::instance(db, unit, key.holder(db)?)?.statics;
         return statics.iter().find(|data| data.key == key).cloned();
     }
     let scope = scope(db, unit);
     let defined_in = |item| typed(db, item).statics.iter().find(|data| data.key == key).cloned();
-    match key.owner() {
+    match key.owner(db) {
         Some(owner) => defined_in(scope.item(owner)?),
         // A definition with an initialiser may follow a tentative one.
         None => scope.bindings(key.0).filter_map(|binding| defined_in(binding.item)).last(),

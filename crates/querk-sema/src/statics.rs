@@ -1,8 +1,7 @@
 //! Objects that exist before any kernel runs: program-scope variables, `constant` and `static`
 //! variables of functions, and string literals.
 
-use std::fmt;
-
+use querk_base::Db;
 use querk_syntax::ast::AddressSpace;
 use querk_syntax::{ItemKey, Name, NodeId};
 
@@ -16,37 +15,31 @@ use crate::types::Type;
 pub struct StaticKey(pub(crate) Name);
 
 impl StaticKey {
-    /// The inverse of [`StaticKey::as_str`].
-    pub fn new(text: &str) -> StaticKey {
-        StaticKey(Name::new(text))
+    /// The inverse of [`StaticKey::text`].
+    pub fn new(db: &dyn Db, text: &str) -> StaticKey {
+        StaticKey(Name::new(db, text))
     }
 
-    pub(crate) fn nested(owner: impl fmt::Display, name: &str, nth: u32) -> StaticKey {
+    pub(crate) fn nested(db: &dyn Db, owner: &str, name: &str, nth: u32) -> StaticKey {
         match nth {
-            0 => StaticKey::new(&format!("{owner}/{name}")),
-            _ => StaticKey::new(&format!("{owner}/{name}#{nth}")),
+            0 => StaticKey::new(db, &format!("{owner}/{name}")),
+            _ => StaticKey::new(db, &format!("{owner}/{name}#{nth}")),
         }
     }
 
     /// The item that holds a static that is not at program scope.
-    pub(crate) fn owner(self) -> Option<ItemKey> {
-        ItemKey::parse(self.as_str().split_once('/')?.0)
+    pub(crate) fn owner(self, db: &dyn Db) -> Option<ItemKey> {
+        ItemKey::parse(db, self.text(db).split_once('/')?.0)
     }
 
     /// The variable or function of C++ whose definition holds it.
-    pub(crate) fn holder(self) -> Option<Qualified> {
-        let owner = || Qualified::from_key(Name::new(self.as_str().rsplit_once('/')?.0));
-        Qualified::from_key(self.0).or_else(owner)
+    pub(crate) fn holder(self, db: &dyn Db) -> Option<Qualified> {
+        let owner = || Qualified::from_key(db, Name::new(db, self.text(db).rsplit_once('/')?.0));
+        Qualified::from_key(db, self.0).or_else(owner)
     }
 
-    pub fn as_str(self) -> &'static str {
-        self.0.as_str()
-    }
-}
-
-impl fmt::Display for StaticKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
+    pub fn text(self, db: &dyn Db) -> &str {
+        self.0.text(db)
     }
 }
 

@@ -7,6 +7,7 @@
 //! - Blocks are dissolved: a local lives as long as its function.
 
 use la_arena::{Arena, Idx};
+use querk_base::Db;
 use querk_syntax::ast::AddressSpace;
 use querk_syntax::{ItemKey, List, Name, NodeId, Pool};
 
@@ -123,8 +124,8 @@ pub struct Callee {
 }
 
 impl Callee {
-    pub fn never_returns(&self) -> bool {
-        matches!(self.target, CallTarget::Builtin(name) if name.as_str() == "__builtin_unreachable")
+    pub fn never_returns(&self, db: &dyn Db) -> bool {
+        matches!(self.target, CallTarget::Builtin(name) if name.text(db) == "__builtin_unreachable")
     }
 }
 

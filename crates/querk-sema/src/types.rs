@@ -1,96 +1,18 @@
-//! Types. They are interned for the whole process and carry their layout, so a [`Type`] is one
-//! word that answers every question without the database.
+//! Types, interned in the database with their layout. Scalars and vectors need no table, and the
+//! commonest questions about any [`Type`] are answered without one.
 //!
 //! Typedefs are resolved, an enum of C is its integer type, and `size_t` is `uint` or `ulong`.
 
-use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::sync::{LazyLock, Mutex, PoisonError};
+mod scalar;
+mod spelling;
 
+use querk_base::Db;
 use querk_syntax::ast::{Access, AddressSpace, Reference};
 use querk_syntax::{ItemKey, Name, NodeId};
-use rustc_hash::FxHashMap;
 
+pub use self::scalar::Scalar;
 use crate::qualified::Qualified;
-
-/// In order of conversion rank.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Scalar {
-    /// One byte in memory, holding 0 or 1.
-    Bool,
-    Char,
-    UChar,
-    Short,
-    UShort,
-    Int,
-    UInt,
-    Long,
-    ULong,
-    Half,
-    Float,
-    Double,
-}
-
-impl Scalar {
-    pub const ALL: [Scalar; 12] = {
-        use Scalar::*;
-        [Bool, Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double]
-    };
-
-    pub const fn size(self) -> u32 {
-        match self {
-            Scalar::Bool | Scalar::Char | Scalar::UChar => 1,
-            Scalar::Short | Scalar::UShort | Scalar::Half => 2,
-            Scalar::Int | Scalar::UInt | Scalar::Float => 4,
-            Scalar::Long | Scalar::ULong | Scalar::Double => 8,
-        }
-    }
-
-    pub fn bits(self) -> u32 {
-        8 * self.size()
-    }
-
-    pub fn is_float(self) -> bool {
-        self >= Scalar::Half
-    }
-
-    /// Includes `bool`.
-    pub fn is_integer(self) -> bool {
-        !self.is_float()
-    }
-
-    /// Whether this is a signed integer type.
-    pub fn is_signed(self) -> bool {
-        matches!(self, Scalar::Char | Scalar::Short | Scalar::Int | Scalar::Long)
-    }
-
-    /// The signed integer type of the same size.
-    pub fn signed(self) -> Scalar {
-        [Scalar::Char, Scalar::Short, Scalar::Int, Scalar::Long][self.size().ilog2() as usize]
-    }
-
-    /// The unsigned integer type of the same size.
-    pub fn unsigned(self) -> Scalar {
-        [Scalar::UChar, Scalar::UShort, Scalar::UInt, Scalar::ULong][self.size().ilog2() as usize]
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Scalar::Bool => "bool",
-            Scalar::Char => "char",
-            Scalar::UChar => "uchar",
-            Scalar::Short => "short",
-            Scalar::UShort => "ushort",
-            Scalar::Int => "int",
-            Scalar::UInt => "uint",
-            Scalar::Long => "long",
-            Scalar::ULong => "ulong",
-            Scalar::Half => "half",
-            Scalar::Float => "float",
-            Scalar::Double => "double",
-        }
-    }
-}
+use crate::table::SemanticTables;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ImageDim {
@@ -181,8 +103,8 @@ pub struct RecordId {
 }
 
 impl RecordId {
-    pub(crate) fn of_class(path: Qualified) -> RecordId {
-        RecordId { is_union: false, tag: Some(path.name()), site: None, path: Some(path) }
+    pub(crate) fn of_class(db: &dyn Db, path: Qualified) -> RecordId {
+        RecordId { is_union: false, tag: Some(path.name(db)), site: None, path: Some(path) }
     }
 }
 
@@ -227,8 +149,8 @@ pub struct QualType {
 }
 
 impl QualType {
-    pub fn align(self) -> u32 {
-        self.align_log2.map_or(self.ty.align(), |log2| 1 << log2)
+    pub fn align(self, db: &dyn Db) -> u32 {
+        self.align_log2.map_or(self.ty.align(db), |log2| 1 << log2)
     }
 
     pub fn in_space(self, space: AddressSpace) -> QualType {
@@ -236,15 +158,15 @@ impl QualType {
     }
 
     /// What a reference refers to.
-    pub(crate) fn referent(self) -> Option<QualType> {
-        let pointer = self.reference.and(self.ty.as_pointer())?;
+    pub(crate) fn referent(self, db: &dyn Db) -> Option<QualType> {
+        let pointer = self.reference.and(self.ty.as_pointer(db))?;
         Some(QualType { space: None, ..pointer.pointee })
     }
 
     /// With only what C++ tells types apart by.
-    pub(crate) fn nominal(self) -> QualType {
+    pub(crate) fn nominal(self, db: &dyn Db) -> QualType {
         let QualType { is_const, is_volatile, reference, .. } = self;
-        QualType { is_const, is_volatile, reference, ..self.ty.nominal().into() }
+        QualType { is_const, is_volatile, reference, ..self.ty.nominal(db).into() }
     }
 }
 
@@ -264,116 +186,172 @@ impl From<Type> for QualType {
     }
 }
 
-/// An unqualified type. Equal types are the same pointer.
-#[derive(Clone, Copy)]
-pub struct Type(&'static TypeKind);
+/// An unqualified type. Equal types have the same index in their database.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    /// Into `BUILT_IN`, and past its end into the database's table.
+    index: u32,
+    category: Category,
+    /// One for a scalar, and zero for what is neither that nor a vector.
+    lanes: u8,
+}
+
+/// As much of a [`TypeKind`] as is known without the database.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Category {
+    Numeric(Scalar),
+    Pointer,
+    Array,
+    Record,
+    Other,
+}
+
+/// A type in the database's table.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct InternedType {
+    kind: TypeKind,
+    /// For an enum of C++, whose `kind` is its underlying scalar.
+    enum_path: Option<Qualified>,
+}
 
 pub(crate) const LANE_COUNTS: [u8; 6] = [1, 2, 3, 4, 8, 16];
 
-/// The second `void` is what `nullptr` points to, which makes its type one of its own.
-static SPECIAL: [TypeKind; 5] =
-    [TypeKind::Error, TypeKind::Void, TypeKind::Sampler, TypeKind::Event, TypeKind::Void];
+/// The index of the first scalar. Each is followed by its vectors, in the order of `LANE_COUNTS`.
+const FIRST_NUMERIC: usize = 8;
 
-/// By scalar, then by position in `LANE_COUNTS`.
-static NUMERIC: [[TypeKind; 6]; 12] = {
-    macro_rules! rows {
-        ($($scalar:ident)*) => {
-            [$([
+/// The types that have the same index in every database.
+static BUILT_IN: [TypeKind; FIRST_NUMERIC + Scalar::ALL.len() * LANE_COUNTS.len()] = {
+    macro_rules! with_numeric {
+        ($($special:expr,)* ; $($scalar:ident)*) => {
+            [$($special,)* $(
                 TypeKind::Scalar(Scalar::$scalar),
                 TypeKind::Vector(Scalar::$scalar, 2),
                 TypeKind::Vector(Scalar::$scalar, 3),
                 TypeKind::Vector(Scalar::$scalar, 4),
                 TypeKind::Vector(Scalar::$scalar, 8),
                 TypeKind::Vector(Scalar::$scalar, 16),
-            ]),*]
+            )*]
         };
     }
-    rows!(Bool Char UChar Short UShort Int UInt Long ULong Half Float Double)
+    with_numeric!(
+        TypeKind::Error,
+        TypeKind::Void,
+        TypeKind::Sampler,
+        TypeKind::Event,
+        TypeKind::Void,
+        TypeKind::Scalar(Scalar::Char),
+        TypeKind::Scalar(Scalar::Long),
+        TypeKind::Scalar(Scalar::ULong),
+        ; Bool Char UChar Short UShort Int UInt Long ULong Half Float Double
+    )
 };
 
-/// `signed char`, `long long` and `unsigned long long`. Like enums, they are known by their address.
-static TWINS: [TypeKind; 3] = [
-    TypeKind::Scalar(Scalar::Char),
-    TypeKind::Scalar(Scalar::Long),
-    TypeKind::Scalar(Scalar::ULong),
-];
-
-static INTERNED: LazyLock<Mutex<FxHashMap<&TypeKind, Type>>> = LazyLock::new(Mutex::default);
-
 impl Type {
-    pub const ERROR: Type = Type(&SPECIAL[0]);
-    pub const VOID: Type = Type(&SPECIAL[1]);
-    pub const SAMPLER: Type = Type(&SPECIAL[2]);
-    pub const EVENT: Type = Type(&SPECIAL[3]);
-    pub(crate) const NOTHING: Type = Type(&SPECIAL[4]);
+    pub const ERROR: Type = Type::built_in(0);
+    pub const VOID: Type = Type::built_in(1);
+    pub const SAMPLER: Type = Type::built_in(2);
+    pub const EVENT: Type = Type::built_in(3);
+    /// A second `void`, for `nullptr` to point to. That gives `nullptr` a type of its own.
+    pub(crate) const NOTHING: Type = Type::built_in(4);
+    // C++ tells these three apart from their twins `char`, `long` and `ulong`.
+    pub(crate) const SIGNED_CHAR: Type = Type::built_in(5);
+    pub(crate) const LONG_LONG: Type = Type::built_in(6);
+    pub(crate) const ULONG_LONG: Type = Type::built_in(7);
     pub const BOOL: Type = Type::scalar(Scalar::Bool);
     pub const INT: Type = Type::scalar(Scalar::Int);
-    pub(crate) const SIGNED_CHAR: Type = Type(&TWINS[0]);
-    pub(crate) const LONG_LONG: Type = Type(&TWINS[1]);
-    pub(crate) const ULONG_LONG: Type = Type(&TWINS[2]);
 
+    const fn built_in(index: usize) -> Type {
+        Type::at(index, &BUILT_IN[index])
+    }
+
+    const fn at(index: usize, kind: &TypeKind) -> Type {
+        let (category, lanes) = match *kind {
+            TypeKind::Scalar(scalar) => (Category::Numeric(scalar), 1),
+            TypeKind::Vector(scalar, lanes) => (Category::Numeric(scalar), lanes),
+            TypeKind::Pointer(_) => (Category::Pointer, 0),
+            TypeKind::Array { .. } => (Category::Array, 0),
+            TypeKind::Record(_) => (Category::Record, 0),
+            _ => (Category::Other, 0),
+        };
+        Type { index: index as u32, category, lanes }
+    }
+
+    #[inline]
     pub const fn scalar(scalar: Scalar) -> Type {
-        Type(&NUMERIC[scalar as usize][0])
+        let index = FIRST_NUMERIC + scalar as usize * LANE_COUNTS.len();
+        Type { index: index as u32, category: Category::Numeric(scalar), lanes: 1 }
     }
 
     /// A vector, or the scalar itself for one lane. Panics on a count that OpenCL does not have.
     pub fn vector(element: Scalar, lanes: u8) -> Type {
         let column = LANE_COUNTS.iter().position(|&count| count == lanes);
-        Type(&NUMERIC[element as usize][column.expect("a valid number of lanes")])
+        let scalar = Type::scalar(element);
+        Type {
+            index: scalar.index + column.expect("a valid number of lanes") as u32,
+            lanes,
+            ..scalar
+        }
     }
 
     /// A pointer to `pointee`, which is private if it has no address space.
-    pub fn pointer(pointee: QualType, bits: u8) -> Type {
+    pub fn pointer(db: &dyn Db, pointee: QualType, bits: u8) -> Type {
         let pointee = QualType {
-            ty: pointee.ty.by_tag(),
+            ty: pointee.ty.by_tag(db),
             space: pointee.space.or(Some(AddressSpace::Private)),
             is_pointer_sized: false,
             is_gnu_vector: false,
             ..pointee
         };
-        Type::intern(TypeKind::Pointer(Pointer { pointee, bits }))
+        Type::intern(db, TypeKind::Pointer(Pointer { pointee, bits }))
     }
 
-    pub fn array(element: Type, len: Option<u64>) -> Type {
-        Type::intern(TypeKind::Array { element, len })
+    pub fn array(db: &dyn Db, element: Type, len: Option<u64>) -> Type {
+        Type::intern(db, TypeKind::Array { element, len })
     }
 
-    pub fn atomic(scalar: Scalar) -> Type {
-        Type::intern(TypeKind::Atomic(scalar))
+    pub fn atomic(db: &dyn Db, scalar: Scalar) -> Type {
+        Type::intern(db, TypeKind::Atomic(scalar))
     }
 
-    pub fn image(dim: ImageDim, access: Access) -> Type {
-        Type::intern(TypeKind::Image(dim, access))
+    pub fn image(db: &dyn Db, dim: ImageDim, access: Access) -> Type {
+        Type::intern(db, TypeKind::Image(dim, access))
     }
 
-    pub(crate) fn record(record: Record) -> Type {
-        Type::intern(TypeKind::Record(record))
+    pub(crate) fn record(db: &dyn Db, record: Record) -> Type {
+        Type::intern(db, TypeKind::Record(record))
     }
 
-    pub(crate) fn incomplete(id: RecordId) -> Type {
-        Type::intern(TypeKind::Incomplete(id))
+    pub(crate) fn incomplete(db: &dyn Db, id: RecordId) -> Type {
+        Type::intern(db, TypeKind::Incomplete(id))
     }
 
     /// A class of C++, by its name only.
-    pub(crate) fn class(path: Qualified) -> Type {
-        Type::incomplete(RecordId::of_class(path))
+    pub(crate) fn class(db: &dyn Db, path: Qualified) -> Type {
+        Type::incomplete(db, RecordId::of_class(db, path))
     }
 
-    /// A new type that is `scalar` in all but identity.
-    pub(crate) fn distinct(scalar: Scalar) -> Type {
-        Type(Box::leak(Box::new(TypeKind::Scalar(scalar))))
+    /// An enum of C++, which is its underlying scalar in all but identity.
+    pub(crate) fn enumeration(db: &dyn Db, path: Qualified, underlying: Scalar) -> Type {
+        Type::add(db, InternedType { kind: TypeKind::Scalar(underlying), enum_path: Some(path) })
     }
 
-    /// Whether it is an enum of C++.
+    /// Whether it is an enum of C++. No other scalar is in the database's table.
     pub(crate) fn is_enum(self) -> bool {
-        self.as_scalar().is_some_and(|scalar| self != Type::scalar(scalar))
-            && self.twin_name().is_none()
+        self.as_scalar().is_some() && self.index as usize >= BUILT_IN.len()
+    }
+
+    pub(crate) fn enum_path(self, db: &dyn Db) -> Option<Qualified> {
+        self.is_enum().then(|| self.interned(db).enum_path).flatten()
     }
 
     /// If it is a type of C++ that holds the same values as one of OpenCL C's.
     pub(crate) fn twin_name(self) -> Option<&'static str> {
-        let names = ["signed char", "long long", "unsigned long long"];
-        TWINS.iter().zip(names).find(|&(twin, _)| Type(twin) == self).map(|(_, name)| name)
+        match self {
+            Type::SIGNED_CHAR => Some("signed char"),
+            Type::LONG_LONG => Some("long long"),
+            Type::ULONG_LONG => Some("unsigned long long"),
+            _ => None,
+        }
     }
 
     /// The type as OpenCL C has it.
@@ -382,8 +360,8 @@ impl Type {
     }
 
     /// Whether it is `nullptr_t`.
-    pub(crate) fn is_nullptr(self) -> bool {
-        self.as_pointer().is_some_and(|pointer| pointer.pointee.ty == Type::NOTHING)
+    pub(crate) fn is_nullptr(self, db: &dyn Db) -> bool {
+        self.as_pointer(db).is_some_and(|pointer| pointer.pointee.ty == Type::NOTHING)
     }
 
     pub(crate) fn is_long_long(self) -> bool {
@@ -400,33 +378,37 @@ impl Type {
     }
 
     /// With classes known by name, and pointers generic.
-    pub(crate) fn nominal(self) -> Type {
-        match *self.kind() {
-            TypeKind::Array { element, len } => Type::array(element.nominal(), len),
+    pub(crate) fn nominal(self, db: &dyn Db) -> Type {
+        match *self.kind(db) {
+            TypeKind::Array { element, len } => Type::array(db, element.nominal(db), len),
             TypeKind::Pointer(Pointer { pointee, bits }) => {
-                Type::pointer(pointee.nominal().in_space(AddressSpace::Generic), bits)
+                Type::pointer(db, pointee.nominal(db).in_space(AddressSpace::Generic), bits)
             }
-            _ => self.by_tag(),
+            _ => self.by_tag(db),
         }
     }
 
     /// The same type whether or not its definition has been seen.
-    pub(crate) fn by_tag(self) -> Type {
-        match self.kind() {
-            TypeKind::Record(record) if let Some(path) = record.id.path => Type::class(path),
-            TypeKind::Record(record) if record.id.tag.is_some() => Type::incomplete(record.id),
+    pub(crate) fn by_tag(self, db: &dyn Db) -> Type {
+        match self.kind(db) {
+            TypeKind::Record(record) if let Some(path) = record.id.path => Type::class(db, path),
+            TypeKind::Record(record) if record.id.tag.is_some() => Type::incomplete(db, record.id),
             _ => self,
         }
     }
 
-    fn intern(kind: TypeKind) -> Type {
-        let mut types = INTERNED.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&ty) = types.get(&kind) {
-            return ty;
-        }
-        let ty = Type(Box::leak(Box::new(kind)));
-        types.insert(ty.0, ty);
-        ty
+    fn intern(db: &dyn Db, kind: TypeKind) -> Type {
+        Type::add(db, InternedType { kind, enum_path: None })
+    }
+
+    fn add(db: &dyn Db, ty: InternedType) -> Type {
+        let types = &SemanticTables::of(db).types;
+        let index = types.intern(ty);
+        Type::at(BUILT_IN.len() + index as usize, &types[index].kind)
+    }
+
+    fn interned(self, db: &dyn Db) -> &InternedType {
+        &SemanticTables::of(db).types[self.index - BUILT_IN.len() as u32]
     }
 
     /// A scalar or vector type by its one-word name, such as `uchar16`.
@@ -443,61 +425,71 @@ impl Type {
     }
 
     #[inline]
-    pub fn kind(self) -> &'static TypeKind {
-        self.0
+    pub fn kind(self, db: &dyn Db) -> &TypeKind {
+        BUILT_IN.get(self.index as usize).unwrap_or_else(|| &self.interned(db).kind)
     }
 
     /// In bytes, and zero for an incomplete type.
-    pub fn size(self) -> u64 {
-        match self.kind() {
+    pub fn size(self, db: &dyn Db) -> u64 {
+        match self.kind(db) {
             TypeKind::Error | TypeKind::Void | TypeKind::Incomplete(_) => 0,
             TypeKind::Scalar(scalar) | TypeKind::Atomic(scalar) => scalar.size().into(),
             TypeKind::Vector(scalar, lanes) => {
                 u64::from(scalar.size()) * u64::from(lanes.next_power_of_two())
             }
             TypeKind::Pointer(pointer) => u64::from(pointer.bits / 8),
-            TypeKind::Array { element, len } => element.size() * len.unwrap_or(0),
+            TypeKind::Array { element, len } => element.size(db) * len.unwrap_or(0),
             TypeKind::Record(record) => record.size,
             TypeKind::Image(..) | TypeKind::Sampler | TypeKind::Event => 4,
         }
     }
 
-    pub fn align(self) -> u32 {
-        match self.kind() {
-            TypeKind::Array { element, .. } => element.align(),
+    pub fn align(self, db: &dyn Db) -> u32 {
+        match self.kind(db) {
+            TypeKind::Array { element, .. } => element.align(db),
             TypeKind::Record(record) => record.align,
-            _ => self.size().max(1) as u32,
+            _ => self.size(db).max(1) as u32,
         }
     }
 
     #[inline]
     pub fn as_scalar(self) -> Option<Scalar> {
-        match self.kind() {
-            TypeKind::Scalar(scalar) => Some(*scalar),
-            _ => None,
-        }
+        self.numeric().filter(|&(_, lanes)| lanes == 1).map(|(scalar, _)| scalar)
     }
 
     /// The element and lane count of a vector, or a scalar and 1.
     #[inline]
     pub fn numeric(self) -> Option<(Scalar, u8)> {
-        match self.kind() {
-            TypeKind::Scalar(scalar) => Some((*scalar, 1)),
-            TypeKind::Vector(scalar, lanes) => Some((*scalar, *lanes)),
-            _ => None,
+        if let Category::Numeric(scalar) = self.category {
+            Some((scalar, self.lanes))
+        } else {
+            None
         }
     }
 
     #[inline]
-    pub fn as_pointer(self) -> Option<&'static Pointer> {
-        match self.kind() {
+    pub fn as_pointer(self, db: &dyn Db) -> Option<&Pointer> {
+        match self.is_pointer().then(|| self.kind(db))? {
             TypeKind::Pointer(pointer) => Some(pointer),
             _ => None,
         }
     }
 
+    pub fn is_pointer(self) -> bool {
+        self.category == Category::Pointer
+    }
+
     pub fn is_vector(self) -> bool {
-        matches!(self.kind(), TypeKind::Vector(..))
+        self.lanes > 1
+    }
+
+    pub fn is_array(self) -> bool {
+        self.category == Category::Array
+    }
+
+    /// A struct or union whose members are known.
+    pub fn is_record(self) -> bool {
+        self.category == Category::Record
     }
 
     /// A scalar integer type, `bool` included.
@@ -507,7 +499,7 @@ impl Type {
 
     /// An array, struct or union.
     pub fn is_aggregate(self) -> bool {
-        matches!(self.kind(), TypeKind::Array { .. } | TypeKind::Record(_))
+        self.is_array() || self.is_record()
     }
 
     pub fn is_error(self) -> bool {
@@ -515,103 +507,25 @@ impl Type {
     }
 
     /// The type without any arrays around it.
-    pub fn innermost(self) -> Type {
-        match self.kind() {
-            TypeKind::Array { element, .. } => element.innermost(),
+    pub fn innermost(self, db: &dyn Db) -> Type {
+        match self.kind(db) {
+            TypeKind::Array { element, .. } => element.innermost(db),
             _ => self,
         }
     }
 
     /// How many members a walk over the type can meet.
-    pub(crate) fn breadth(self) -> u32 {
-        if let TypeKind::Record(record) = self.innermost().kind() { record.breadth } else { 0 }
+    pub(crate) fn breadth(self, db: &dyn Db) -> u32 {
+        if let TypeKind::Record(record) = self.innermost(db).kind(db) { record.breadth } else { 0 }
     }
 
     /// How deep a walk over the type can go.
-    pub(crate) fn depth(self) -> u32 {
-        match self.kind() {
-            TypeKind::Array { element, .. } => element.depth() + 1,
-            TypeKind::Pointer(pointer) => pointer.pointee.ty.depth() + 1,
+    pub(crate) fn depth(self, db: &dyn Db) -> u32 {
+        match self.kind(db) {
+            TypeKind::Array { element, .. } => element.depth(db) + 1,
+            TypeKind::Pointer(pointer) => pointer.pointee.ty.depth(db) + 1,
             TypeKind::Record(record) => record.depth,
             _ => 0,
-        }
-    }
-}
-
-impl PartialEq for Type {
-    #[inline]
-    fn eq(&self, other: &Type) -> bool {
-        std::ptr::eq(self.0, other.0)
-    }
-}
-
-impl Eq for Type {}
-
-impl Hash for Type {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        std::ptr::hash(self.0, state);
-    }
-}
-
-impl fmt::Debug for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-/// Valid OpenCL C for scalars, vectors, opaque types and pointers to them.
-impl fmt::Display for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.kind() {
-            _ if let Some(path) = Qualified::of_type(*self) => write!(f, "{path}"),
-            _ if let Some(name) = self.twin_name() => f.write_str(name),
-            _ if self.is_nullptr() => f.write_str("nullptr_t"),
-            TypeKind::Error => f.write_str("<error>"),
-            TypeKind::Void => f.write_str("void"),
-            TypeKind::Scalar(scalar) => f.write_str(scalar.name()),
-            TypeKind::Vector(scalar, lanes) => write!(f, "{}{lanes}", scalar.name()),
-            TypeKind::Atomic(scalar) => write!(f, "atomic_{}", scalar.name()),
-            TypeKind::Pointer(pointer) => write!(f, "{}*", pointer.pointee),
-            TypeKind::Array { .. } => {
-                write!(f, "{}", self.innermost())?;
-                let mut rest = *self;
-                while let TypeKind::Array { element, len } = rest.kind() {
-                    write!(f, "[{}]", len.map(|len| len.to_string()).unwrap_or_default())?;
-                    rest = *element;
-                }
-                Ok(())
-            }
-            TypeKind::Record(Record { id, .. }) | TypeKind::Incomplete(id) => {
-                let keyword = if id.is_union { "union" } else { "struct" };
-                // An untagged struct goes by its item's name, which is usually its typedef.
-                let name = id.tag.or(id.site.map(|(item, _)| item.name));
-                write!(f, "{keyword} {}", name.map_or("", Name::as_str))
-            }
-            TypeKind::Image(dim, access) => write!(f, "{} {}", access.spelling(), dim.type_name()),
-            TypeKind::Sampler => f.write_str("sampler_t"),
-            TypeKind::Event => f.write_str("event_t"),
-        }
-    }
-}
-
-impl fmt::Display for QualType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(referent) = self.referent() {
-            let is_lvalue = self.reference == Some(Reference::Lvalue);
-            return write!(f, "{referent}{}", if is_lvalue { "&" } else { "&&" });
-        }
-        let qualifiers = [
-            self.is_const.then_some("const"),
-            self.is_volatile.then_some("volatile"),
-            self.space.map(AddressSpace::spelling),
-        ];
-        let mut qualifiers = qualifiers.into_iter().flatten();
-        if self.ty.as_pointer().is_some() {
-            write!(f, "{}", self.ty)?;
-            qualifiers.try_for_each(|word| write!(f, " {word}"))
-        } else {
-            qualifiers.try_for_each(|word| write!(f, "{word} "))?;
-            write!(f, "{}", self.ty)
         }
     }
 }

@@ -49,10 +49,10 @@ fn function_warnings<'db>(db: &'db dyn Db, function: Function<'db>) -> Vec<Probl
         return Vec::new();
     }
     let tokens = function.item(db).tokens(db);
-    let mut problems = unused_variables(body);
-    problems.extend(uninitialized::reads(body));
-    problems.extend(missing_return::check(body, signature(db, function), tokens.len()));
-    problems.extend(conversions::check(body, tokens));
+    let mut problems = unused_variables(db, body);
+    problems.extend(uninitialized::reads(db, body));
+    problems.extend(missing_return::check(db, body, signature(db, function), tokens.len()));
+    problems.extend(conversions::check(db, body, tokens));
     problems.sort_by_key(|problem| problem.node.0);
     problems.dedup();
     problems
@@ -62,7 +62,7 @@ fn problem(code: Code, message: String, node: NodeId) -> Problem {
     Problem::new(code, message, node)
 }
 
-fn unused_variables(body: &Body) -> Vec<Problem> {
+fn unused_variables(db: &dyn Db, body: &Body) -> Vec<Problem> {
     let mut is_used = la_arena::ArenaMap::default();
     for place in body.places.values() {
         if let PlaceKind::Local(local) = place.kind {
@@ -75,7 +75,7 @@ fn unused_variables(body: &Body) -> Vec<Problem> {
         .filter_map(|(_, local)| {
             Some(problem(
                 Code::UnusedVariable,
-                format!("`{}` is never used", local.name?),
+                format!("`{}` is never used", local.name?.text(db)),
                 local.node,
             ))
         })

@@ -69,6 +69,17 @@ pub struct SyntaxError {
     pub code: Code,
     pub message: String,
     pub node: NodeId,
+    pub kind: SyntaxErrorKind,
+}
+
+/// Tells apart the errors that change which later ones are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SyntaxErrorKind {
+    /// A `{` is never closed. All that follows it is still read correctly.
+    UnclosedBlock,
+    /// The source uses a part of C++ that only clang reads.
+    BeyondNative,
+    Other,
 }
 
 /// A name in host code that is launched, or that has template arguments.
@@ -81,29 +92,15 @@ pub struct Launch {
     pub is_opaque: bool,
 }
 
-const USE_CLANG: &str = "; use `--frontend clang`";
-
-pub(crate) const UNCLOSED_BLOCK: &str = "this `{` is never closed";
-
 /// The message for a part of C++ that only clang reads. `what` is plural.
 pub fn beyond_native(what: &str) -> String {
-    format!("querk's own front end lacks {what}{USE_CLANG}")
-}
-
-pub fn is_beyond_native(message: &str) -> bool {
-    message.ends_with(USE_CLANG)
+    format!("querk's own front end lacks {what}; use `--frontend clang`")
 }
 
 impl Ast {
     /// For an index that may be from an earlier version of the item.
     pub fn tagged_at(&self, id: Idx<Tagged>) -> Option<&Tagged> {
         (id.into_raw().into_u32() < self.tagged.len() as u32).then(|| &self.tagged[id])
-    }
-}
-
-impl SyntaxError {
-    pub fn is_unclosed_block(&self) -> bool {
-        self.message == UNCLOSED_BLOCK
     }
 }
 
@@ -279,7 +276,8 @@ macro_rules! binary_ops {
             }
 
             pub fn spelling(self) -> &'static str {
-                match self { $(BinaryOp::$op => sym::$token.as_str(),)* }
+                let token = match self { $(BinaryOp::$op => sym::$token,)* };
+                token.predefined_text().expect("punctuators are predefined")
             }
         }
     };

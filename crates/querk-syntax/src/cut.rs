@@ -4,7 +4,7 @@
 //! a type unless a type keyword came before it, and the next identifier is being declared.
 
 pub(crate) mod cpp;
-pub(crate) mod outline;
+pub(crate) mod sketch;
 
 use querk_base::{Db, Unit};
 use rustc_hash::FxHashMap;
@@ -67,10 +67,10 @@ impl Cutter {
         let mut pragmas = &batch.pragmas[..];
         let mut items = Vec::new();
         let mut start = 0;
-        let cpp_names = if self.is_cpp { cpp::translate(lexemes) } else { Vec::new() };
+        let cpp_names = if self.is_cpp { cpp::translate(db, lexemes) } else { Vec::new() };
         while start < lexemes.len() {
-            let (extent, outline) = match self.is_cpp {
-                true => cpp::measure(&cpp_names[start..], &lexemes[start..]),
+            let (extent, sketch) = match self.is_cpp {
+                true => cpp::measure(db, &cpp_names[start..], &lexemes[start..]),
                 false => (measure(&lexemes[start..]), None),
             };
             if !is_last && !extent.is_finished {
@@ -81,7 +81,7 @@ impl Cutter {
             let state = self.advance_pragmas(&mut pragmas, range.start, range.end, &extent);
             let lexemes = &lexemes[range.clone()];
             if self.is_cpp {
-                let draft = self.cpp_draft(&cpp_names[range], lexemes, outline);
+                let draft = self.cpp_draft(db, &cpp_names[range], lexemes, sketch);
                 items
                     .extend(draft.map(|(draft, within)| self.item(db, unit, draft, within, state)));
                 continue;

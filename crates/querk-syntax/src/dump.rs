@@ -50,10 +50,10 @@ pub fn dump_preprocessed(db: &dyn Db, unit: Unit) -> String {
         depth = depth.saturating_sub(usize::from(name == sym::R_BRACE));
         if text.is_empty() || text.ends_with('\n') {
             text.push_str(&"    ".repeat(depth.min(16)));
-        } else if lexeme.token.has(Token::SPACE) || would_merge(previous, name) {
+        } else if lexeme.token.has(Token::SPACE) || would_merge(db, previous, name) {
             text.push(' ');
         }
-        text.push_str(name.as_str());
+        text.push_str(name.text(db));
         depth += usize::from(name == sym::L_BRACE);
         previous = name;
     }
@@ -61,8 +61,8 @@ pub fn dump_preprocessed(db: &dyn Db, unit: Unit) -> String {
     text
 }
 
-fn would_merge(first: Name, second: Name) -> bool {
-    let tokens = lex_fragment(&[first.as_str(), second.as_str()].concat());
+fn would_merge(db: &dyn Db, first: Name, second: Name) -> bool {
+    let tokens = lex_fragment(db, &[first.text(db), second.text(db)].concat());
     tokens.first().is_none_or(|token| token.name() != first)
         || (first, second) == (sym::DOT, sym::DOT)
 }
@@ -72,15 +72,16 @@ pub fn dump_ast(db: &dyn Db, unit: Unit) -> String {
     let mut text = String::new();
     for &item in items(db, unit).iter().filter(|item| !item.pragmas(db).is_embedded) {
         let ast = parse(db, item);
-        text.push_str(&format!("item {}\n", item.key(db)));
+        text.push_str(&format!("item {}\n", item.key(db).text(db)));
         if let Some(root) = ast.root {
-            text.push_str(&Printer { ast }.stmt(root, 1));
+            text.push_str(&Printer { db, ast }.stmt(root, 1));
         }
     }
     text
 }
 
 struct Printer<'a> {
+    db: &'a dyn Db,
     ast: &'a Ast,
 }
 
@@ -142,19 +143,20 @@ impl Printer<'_> {
                 nest(format!("unroll{}", optional(" ", count)), body)
             }
             StmtKind::Switch { value, body } => nest(format!("switch {}", self.expr(value)), body),
-            StmtKind::Label(name) => line(format!("{name}:")),
+            StmtKind::Label(name) => line(format!("{}:", name.text(self.db))),
             StmtKind::Case { low, high } => {
                 line(format!("case {}{}:", self.expr(low), optional(" ... ", high)))
             }
             StmtKind::Default => line("default:".into()),
-            StmtKind::Goto(name) => line(format!("goto {name}")),
+            StmtKind::Goto(name) => line(format!("goto {}", name.text(self.db))),
             StmtKind::Break => line("break".into()),
             StmtKind::Continue => line("continue".into()),
             StmtKind::Return(value) => line(format!("return{}", optional(" ", value))),
             StmtKind::Template { parameters, declaration } => {
                 let parameters = join(&self.ast[parameters], ", ", |it| {
-                    let ty =
-                        it.ty.map_or(format!("typename {}", it.name), |it| self.declaration(it));
+                    let ty = it.ty.map_or(format!("typename {}", it.name.text(self.db)), |it| {
+                        self.declaration(it)
+                    });
                     ty + &optional(" = ", it.default)
                 });
                 nest(format!("template <{parameters}>"), declaration)
@@ -168,7 +170,7 @@ impl Printer<'_> {
                 line(format!("using namespace {}", self.qualified(path)))
             }
             StmtKind::NamespaceAlias(name, path) => {
-                line(format!("namespace {name} = {}", self.qualified(path)))
+                line(format!("namespace {} = {}", name.text(self.db), self.qualified(path)))
             }
             StmtKind::InitializeMember { member, initializer } => {
                 line(format!("initialize {}{}", self.qualified(member), self.expr(initializer)))
@@ -181,8 +183,8 @@ impl Printer<'_> {
 
     fn qualified(&self, path: Path) -> String {
         join(&self.ast[path], "::", |segment| match segment.arguments {
-            Some(arguments) => format!("{}<{}>", segment.name, self.exprs(arguments)),
-            None => segment.name.to_string(),
+            Some(arguments) => format!("{}<{}>", segment.name.text(self.db), self.exprs(arguments)),
+            None => segment.name.text(self.db).to_owned(),
         })
     }
 
@@ -205,7 +207,7 @@ impl Printer<'_> {
         text += &qualifiers(specifiers.qualifiers);
         text += &match specifiers.base {
             BaseType::Missing => "<missing>".to_owned(),
-            BaseType::Primitive(name) | BaseType::Typedef(name) => name.to_string(),
+            BaseType::Primitive(name) | BaseType::Typedef(name) => name.text(self.db).to_owned(),
             BaseType::Tagged(tagged) => self.tagged(self.ast[tagged]),
             BaseType::TypeofExpr(expr) => format!("typeof({})", self.expr(expr)),
             BaseType::Path(path) => self.qualified(path),
@@ -219,7 +221,7 @@ impl Printer<'_> {
     }
 
     fn tagged(&self, tagged: Tagged) -> String {
-        let tag = tagged.tag.map(|tag| format!(" {tag}")).unwrap_or_default();
+        let tag = tagged.tag.map(|tag| format!(" {}", tag.text(self.db))).unwrap_or_default();
         let arguments = tagged.arguments.map(|arguments| format!("<{}>", self.exprs(arguments)));
         let bases =
             join(&self.ast[tagged.bases], ",", |&it| format!(" : {}", self.declaration(it)));
@@ -228,8 +230,8 @@ impl Printer<'_> {
             TagBody::Members(members) => self.inline_stmts(members),
             TagBody::Enumerators(enumerators) => {
                 join(&self.ast[enumerators], ", ", |it| match it.value {
-                    Some(value) => format!("{} = {}", it.name, self.expr(value)),
-                    None => it.name.to_string(),
+                    Some(value) => format!("{} = {}", it.name.text(self.db), self.expr(value)),
+                    None => it.name.text(self.db).to_owned(),
                 })
             }
         });
@@ -260,7 +262,7 @@ impl Printer<'_> {
         if !declarator.path.is_empty() {
             text += &format!(" {}", self.qualified(declarator.path));
         } else if let Some(name) = declarator.name {
-            text += &format!(" {name}");
+            text += &format!(" {}", name.text(self.db));
         }
         if let Some(result) = declarator.result {
             text += &format!(" -> {}", self.declaration(result));
@@ -273,7 +275,9 @@ impl Printer<'_> {
     }
 
     fn attributes(&self, attributes: List<Attribute>) -> String {
-        join(&self.ast[attributes], "", |it| format!(" @{}({})", it.name, self.exprs(it.arguments)))
+        join(&self.ast[attributes], "", |it| {
+            format!(" @{}({})", it.name.text(self.db), self.exprs(it.arguments))
+        })
     }
 
     fn exprs(&self, exprs: List<ExprId>) -> String {
@@ -282,7 +286,7 @@ impl Printer<'_> {
 
     fn path(&self, path: List<Designator>) -> String {
         join(&self.ast[path], "", |designator| match *designator {
-            Designator::Field(name, _) => format!(".{name}"),
+            Designator::Field(name, _) => format!(".{}", name.text(self.db)),
             Designator::Index { first, last: None } => format!("[{}]", self.expr(first)),
             Designator::Index { first, last: Some(last) } => {
                 format!("[{} ... {}]", self.expr(first), self.expr(last))
@@ -311,10 +315,12 @@ impl Printer<'_> {
         match self.ast[id].kind {
             ExprKind::Missing => "<missing>".to_owned(),
             ExprKind::Name(name) | ExprKind::Number(name) | ExprKind::Char(name) => {
-                name.to_string()
+                name.text(self.db).to_owned()
             }
             ExprKind::Bool(value) => value.to_string(),
-            ExprKind::String(pieces) => join(&self.ast[pieces], " ", Name::to_string),
+            ExprKind::String(pieces) => {
+                join(&self.ast[pieces], " ", |piece| piece.text(self.db).to_owned())
+            }
             ExprKind::Unary(op, operand) => format!("({}{})", op.spelling(), expr(operand)),
             ExprKind::Binary(..) => self.binary_chain(id),
             ExprKind::Assign(op, target, value) => {
@@ -342,7 +348,7 @@ impl Printer<'_> {
             }
             ExprKind::Index { base, index } => format!("{}[{}]", expr(base), expr(index)),
             ExprKind::Member { base, name, is_arrow } => {
-                format!("{}{}{name}", expr(base), if is_arrow { "->" } else { "." })
+                format!("{}{}{}", expr(base), if is_arrow { "->" } else { "." }, name.text(self.db))
             }
             ExprKind::Cast { ty: to, operand } => format!("cast<{}>({})", ty(to), expr(operand)),
             ExprKind::CompoundLiteral { ty: of, initializer } => {

@@ -2,8 +2,6 @@
 //!
 //! The preamble owns the items of the headers, so an edit below it does not touch them.
 
-use std::fmt;
-
 use querk_base::{Db, Diagnostic, Dialect, LanguageOptions, Location, SourceFile, Standard, Unit};
 use rustc_hash::FxHashSet;
 
@@ -33,25 +31,21 @@ pub struct ItemKey {
 }
 
 impl ItemKey {
-    /// The inverse of `Display`.
-    pub fn parse(text: &str) -> Option<ItemKey> {
+    /// The inverse of [`ItemKey::text`].
+    pub fn parse(db: &dyn Db, text: &str) -> Option<ItemKey> {
         let (kind, text) = match text.strip_prefix("decl:") {
             Some(rest) => (ItemKind::Declaration, rest),
             None => (ItemKind::Function, text),
         };
         let (name, nth) = text.split_once('#').unwrap_or((text, "0"));
-        Some(ItemKey { kind, name: Name::new(name), nth: nth.parse().ok()? })
+        Some(ItemKey { kind, name: Name::new(db, name), nth: nth.parse().ok()? })
     }
-}
 
-impl fmt::Display for ItemKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.kind == ItemKind::Declaration {
-            f.write_str("decl:")?;
-        }
+    pub fn text(self, db: &dyn Db) -> String {
+        let prefix = if self.kind == ItemKind::Declaration { "decl:" } else { "" };
         match self.nth {
-            0 => write!(f, "{}", self.name),
-            nth => write!(f, "{}#{nth}", self.name),
+            0 => format!("{prefix}{}", self.name.text(db)),
+            nth => format!("{prefix}{}#{nth}", self.name.text(db)),
         }
     }
 }

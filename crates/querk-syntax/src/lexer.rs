@@ -2,7 +2,6 @@
 //! is an error only if it survives the preprocessor.
 
 mod edits;
-mod recent;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -11,8 +10,7 @@ use std::sync::Arc;
 use memchr::{memchr2, memchr2_iter, memmem};
 use querk_base::{Db, SourceFile, TextRange};
 
-use self::recent::RecentNames;
-use crate::name::{Name, starts_word, sym};
+use crate::name::{Interner, Name, NameTable, starts_word, sym};
 use crate::token::Token;
 
 type Tokens = Arc<Vec<Token>>;
@@ -38,19 +36,26 @@ impl Positions {
         let Some(&Range { start, end }) = self.ranges.get(index) else {
             return TextRange::default();
         };
-        let original = |offset: u32| {
-            let before = self.splices.partition_point(|splice| splice.at <= offset);
-            offset + self.splices[..before].last().map_or(0, |splice| splice.removed)
-        };
+        let original = |offset| original_offset(&self.splices, offset);
         TextRange::new(original(start).into(), (original(end.max(start + 1) - 1) + 1).into())
     }
+}
+
+/// Where a byte of the text without splices stands in the file.
+fn original_offset(splices: &[Splice], offset: u32) -> u32 {
+    let before = splices.partition_point(|splice| splice.at <= offset);
+    offset + splices[..before].last().map_or(0, |splice| splice.removed)
 }
 
 /// A file's tokens and nothing else, so that an edit to a comment stops here. A directive is
 /// bracketed by `DIRECTIVE` (its `#`) and `END_OF_DIRECTIVE`.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn tokens(db: &dyn Db, file: SourceFile) -> Tokens {
-    if is_buffer(db, file) { buffer(db, file).0.clone() } else { lex_file(file.text(db)).into() }
+    if is_buffer(db, file) {
+        buffer(db, file).0.clone()
+    } else {
+        lex_file(db, file.text(db)).into()
+    }
 }
 
 /// The file's tokens as C++17 reads them, if it has trigraphs, which that language has dropped. They
@@ -59,17 +64,17 @@ pub(crate) fn tokens(db: &dyn Db, file: SourceFile) -> Tokens {
 #[salsa::tracked(returns(as_deref))]
 pub(crate) fn without_trigraphs(db: &dyn Db, file: SourceFile) -> Option<Vec<Token>> {
     memmem::find(file.text(db).as_bytes(), b"??")?;
-    let own = lex_text(&splice(file.text(db), |_| None).0);
+    let own = lex_text(db, &splice(file.text(db), |_| None).0);
     (own.len() == tokens(db, file).len()).then_some(own)
 }
 
-fn lex_file(text: &str) -> Vec<Token> {
-    lex_text(&remove_splices(text).0)
+fn lex_file(db: &dyn Db, text: &str) -> Vec<Token> {
+    lex_text(db, &remove_splices(text).0)
 }
 
-fn lex_text(text: &str) -> Vec<Token> {
+fn lex_text(db: &dyn Db, text: &str) -> Vec<Token> {
     let mut tokens = Vec::with_capacity(text.len() / 2);
-    lex::<true>(text, FRESH_LINE, |token, _| tokens.push(token));
+    lex(db, text, FRESH_LINE, |token, _| tokens.push(token));
     tokens.shrink_to_fit();
     tokens
 }
@@ -83,7 +88,7 @@ pub(crate) fn positions(db: &dyn Db, file: SourceFile) -> &Positions {
 fn relexed(db: &dyn Db, file: SourceFile) -> Positions {
     let (text, splices) = remove_splices(file.text(db));
     let mut ranges = Vec::new();
-    lex::<false>(&text, FRESH_LINE, |_, range| ranges.push(range.start as u32..range.end as u32));
+    lex_unnamed(&text, |_, range| ranges.push(range.start as u32..range.end as u32));
     Positions { ranges: ranges.into(), splices }
 }
 
@@ -94,12 +99,8 @@ fn is_buffer(db: &dyn Db, file: SourceFile) -> bool {
 /// An editor wants positions after nearly every edit, so its buffers get both in one pass.
 #[salsa::tracked(no_eq)]
 fn buffer(db: &dyn Db, file: SourceFile) -> (Tokens, Positions) {
-    lex_with_positions(file.text(db))
-}
-
-fn lex_with_positions(text: &str) -> (Tokens, Positions) {
-    let (text, splices) = remove_splices(text);
-    let (tokens, ranges) = edits::lex_buffer(&text);
+    let (text, splices) = remove_splices(file.text(db));
+    let (tokens, ranges) = edits::lex_buffer(db, &text);
     (tokens, Positions { ranges, splices })
 }
 
@@ -107,7 +108,7 @@ fn lex_with_positions(text: &str) -> (Tokens, Positions) {
 #[salsa::tracked(returns(deref))]
 pub(crate) fn leading_directives(db: &dyn Db, file: SourceFile) -> Vec<Token> {
     match file.head(db) {
-        Some(head) => directives_at_start(&lex_file(head)).to_vec(),
+        Some(head) => directives_at_start(&lex_file(db, head)).to_vec(),
         None => directives_at_start(tokens(db, file)).to_vec(),
     }
 }
@@ -123,27 +124,37 @@ pub fn find_head(text: &str, previous: Option<&str>) -> Option<usize> {
     if let Some(head) = previous.filter(|head| text.starts_with(head)) {
         return Some(head.len());
     }
-    let (tokens, positions) = lex_with_positions(text);
-    let first_other = directives_at_start(&tokens).len();
-    let start = usize::from(positions.range(first_other).start());
+    let (joined, splices) = remove_splices(text);
+    let (mut in_directive, mut first_other) = (false, None);
+    lex_unnamed(&joined, |token, range| match token.name() {
+        sym::DIRECTIVE => in_directive = true,
+        sym::END_OF_DIRECTIVE => in_directive = false,
+        _ if in_directive => {}
+        _ => first_other = first_other.or(Some(range.start as u32)),
+    });
+    let start = original_offset(&splices, first_other?) as usize;
     let is_letter = text[start..].starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-    (first_other < tokens.len() && is_letter).then_some(start + 1)
+    is_letter.then_some(start + 1)
 }
 
 /// Lexes text that stands in the middle of a line, such as the result of `##`.
-pub(crate) fn lex_fragment(text: &str) -> Vec<Token> {
+pub(crate) fn lex_fragment(db: &dyn Db, text: &str) -> Vec<Token> {
     let mut tokens = Vec::new();
-    lex::<true>(text, 0, |token, _| tokens.push(token));
+    lex(db, text, 0, |token, _| tokens.push(token));
     tokens
 }
 
-/// Hands each token to `emit`, with its place in `text`. `flags` are those of the first. Unless it
-/// `SPELLS`, words and literals have no name, which saves half the time.
-fn lex<const SPELLS: bool>(text: &str, flags: u32, emit: impl FnMut(Token, Range<usize>)) {
-    let byte_order_mark = text.len() - text.trim_start_matches('\u{feff}').len();
-    let names = RecentNames::for_text(if SPELLS { text.len() } else { 0 });
-    Lexer::<_, SPELLS> { text, position: byte_order_mark, flags, in_directive: false, emit, names }
-        .run();
+/// Hands each token to `emit`, with its place in `text`. `flags` are those of the first. The table
+/// of names is locked meanwhile, so `emit` must not intern.
+fn lex(db: &dyn Db, text: &str, flags: u32, emit: impl FnMut(Token, Range<usize>)) {
+    let interner = Some(NameTable::of(db).interner());
+    Lexer { text, position: 0, flags, in_directive: false, emit, interner }.run();
+}
+
+/// Like [`lex`], for a caller that wants only the places. Words and literals have no name, which
+/// saves half the time.
+fn lex_unnamed(text: &str, emit: impl FnMut(Token, Range<usize>)) {
+    Lexer { text, position: 0, flags: FRESH_LINE, in_directive: false, emit, interner: None }.run();
 }
 
 /// Replaces trigraphs, and joins each line that ends in a backslash to the next.
@@ -209,21 +220,21 @@ static CONTINUES_WORD: [bool; 256] = {
     table
 };
 
-struct Lexer<'a, F, const SPELLS: bool> {
+struct Lexer<'a, F> {
     text: &'a str,
     position: usize,
     /// The flags of the next token.
     flags: u32,
     in_directive: bool,
     emit: F,
-    names: RecentNames,
+    /// Without one, words and literals get no name.
+    interner: Option<Interner<'a>>,
 }
 
-impl<F: FnMut(Token, Range<usize>), const SPELLS: bool> Lexer<'_, F, SPELLS> {
-    /// All that it calls is inlined or is given no `self`, so that the fields can be registers.
-    #[inline(always)]
+impl<F: FnMut(Token, Range<usize>)> Lexer<'_, F> {
     fn run(mut self) {
         let bytes = self.text.as_bytes();
+        self.position = bytes.len() - self.text.trim_start_matches('\u{feff}').len();
         while let Some(&byte) = bytes.get(self.position) {
             let rest = &bytes[self.position..];
             match byte {
@@ -236,9 +247,9 @@ impl<F: FnMut(Token, Range<usize>), const SPELLS: bool> Lexer<'_, F, SPELLS> {
                     self.position += 1;
                 }
                 b'R' if rest.get(1) == Some(&b'"')
-                    && let Some((name, len)) = raw_string(&self.text[self.position..]) =>
+                    && let Some((literal, len)) = raw_string(&self.text[self.position..]) =>
                 {
-                    self.push(name, len);
+                    self.push_as(&literal, len);
                 }
                 b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => self.push_spelled(self.word_len()),
                 b'0'..=b'9' => self.push_spelled(number_len(rest)),
@@ -273,7 +284,7 @@ impl<F: FnMut(Token, Range<usize>), const SPELLS: bool> Lexer<'_, F, SPELLS> {
         self.end_line();
     }
 
-    #[inline(always)]
+    #[inline]
     fn word_len(&self) -> usize {
         let rest = &self.text.as_bytes()[self.position..];
         let mut len = 1;
@@ -286,13 +297,13 @@ impl<F: FnMut(Token, Range<usize>), const SPELLS: bool> Lexer<'_, F, SPELLS> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn skip(&mut self, len: usize) {
         self.position += len;
         self.flags = self.flags & !Token::COLUMN_ZERO | Token::SPACE;
     }
 
-    #[inline(always)]
+    #[inline]
     fn end_line(&mut self) {
         if self.in_directive {
             self.in_directive = false;
@@ -302,13 +313,19 @@ impl<F: FnMut(Token, Range<usize>), const SPELLS: bool> Lexer<'_, F, SPELLS> {
         self.flags = FRESH_LINE;
     }
 
-    #[inline(always)]
+    #[inline]
     fn push_spelled(&mut self, len: usize) {
-        let name = if SPELLS { self.names.get(self.text, self.position, len) } else { sym::EMPTY };
+        self.push_as(&self.text[self.position..][..len], len);
+    }
+
+    /// Takes `len` bytes as the token that is spelled `spelling`.
+    #[inline]
+    fn push_as(&mut self, spelling: &str, len: usize) {
+        let name = self.interner.as_mut().map_or(sym::EMPTY, |interner| interner.intern(spelling));
         self.push(name, len);
     }
 
-    #[inline(always)]
+    #[inline]
     fn push(&mut self, name: Name, len: usize) {
         (self.emit)(Token::new(name, self.flags), self.position..self.position + len);
         self.position += len;
@@ -334,7 +351,7 @@ fn unicode_word_len(text: &str) -> usize {
 /// If `text` starts with a raw string of C++, the plain literal that means the same, and the raw
 /// one's length. One that is never closed is a stray quote that takes up all the rest.
 #[cold]
-fn raw_string(text: &str) -> Option<(Name, usize)> {
+fn raw_string(text: &str) -> Option<(String, usize)> {
     const MAX_DELIMITER: usize = 16;
     let rest = text.strip_prefix("R\"")?;
     let is_delimiter = |byte: &u8| byte.is_ascii_graphic() && !b"()\\\"".contains(byte);
@@ -342,15 +359,15 @@ fn raw_string(text: &str) -> Option<(Name, usize)> {
         rest.split_at(rest.bytes().take(MAX_DELIMITER).take_while(is_delimiter).count());
     let Some((contents, after)) = rest.strip_prefix('(')?.split_once(&format!("){delimiter}\""))
     else {
-        return Some((Name::new("\""), text.len()));
+        return Some(("\"".to_owned(), text.len()));
     };
     let escaped = contents.replace('\\', "\\\\").replace('"', "\\\"");
     let escaped = escaped.replace("\r\n", "\n").replace(['\n', '\r'], "\\n");
-    Some((Name::new(&format!("\"{escaped}\"")), text.len() - after.len()))
+    Some((format!("\"{escaped}\""), text.len() - after.len()))
 }
 
 /// A preprocessing number, which is wider than a valid literal: `1e+`, `0x1.p-3h` and `1..2` fit.
-#[inline(always)]
+#[inline]
 fn number_len(bytes: &[u8]) -> usize {
     let mut len = 1;
     while let Some(&byte) = bytes.get(len) {
@@ -381,7 +398,7 @@ fn quoted_len(bytes: &[u8]) -> Option<usize> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn punctuator(bytes: &[u8]) -> Option<(Name, usize)> {
     let at = |index: usize| bytes.get(index).copied().unwrap_or(0);
     Some(match (at(0), at(1)) {

@@ -46,7 +46,7 @@ impl Regions<'_> {
         let mut expansions = Vec::new();
         while let Some((Source::Macro { name, body, used_at }, offset)) = self.find(loc) {
             let span = self.spelled_at(body.plus(offset)).map(|(span, _)| span);
-            expansions.push(Expansion { macro_name: name.to_string(), span });
+            expansions.push(Expansion { macro_name: name.text(self.db).to_owned(), span });
             loc = used_at;
         }
         expansions.reverse();

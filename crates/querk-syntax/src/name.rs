@@ -1,12 +1,16 @@
-//! Spellings interned for the whole process, so that a token is one integer.
+//! Spellings interned in the database, so that a token is one integer.
 //!
 //! Numbers are handed out in order of first use, which differs between runs: compare and hash
-//! names, but never order output by them.
+//! names, but never order output by them. Apart from those in [`sym`], a name means something only
+//! to the database that made it.
+
+mod table;
 
 use std::fmt;
-use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
-use rustc_hash::FxHashMap;
+use querk_base::Db;
+
+pub(crate) use self::table::{Interner, NameTable};
 
 /// The spelling of an identifier, keyword, literal or punctuator.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,7 +45,7 @@ macro_rules! predefined_names {
             $($(pub const $constant: Name = Name::pack(Class::$class, Predefined::$constant as u32);)*)*
         }
 
-        static PREDEFINED: &[(&str, Name)] = &[$($(($text, sym::$constant),)*)*];
+        const PREDEFINED: &[(&str, Name)] = &[$($(($text, sym::$constant),)*)*];
     };
 }
 
@@ -139,76 +143,90 @@ predefined_names! {
     }
 }
 
-/// Spellings by index, in chunks that double in size, so that reading one takes no lock.
-static SPELLINGS: [OnceLock<Box<[OnceLock<&str>]>>; INDEX_BITS as usize] =
-    [const { OnceLock::new() }; INDEX_BITS as usize];
-
-static INTERNER: LazyLock<Mutex<FxHashMap<&str, Name>>> = LazyLock::new(|| {
-    let mut names = FxHashMap::with_capacity_and_hasher(2 * PREDEFINED.len(), Default::default());
-    names.extend(PREDEFINED.iter().copied().filter(|(_, name)| !name.is_cpp_twin()));
-    Mutex::new(names)
-});
-
-/// How many predefined names the interner leaves out.
-const CPP_TWINS: usize =
-    (sym::TYPEID.0 - sym::CLASS.0 + 1 + sym::VEC_STEP_WORD.0 - sym::HALF_WORD.0 + 1) as usize;
-
-static CPP_MEANINGS: LazyLock<FxHashMap<Name, Name>> = LazyLock::new(|| {
-    let twins = PREDEFINED.iter().copied().filter(|(_, name)| name.is_cpp_twin());
-    let synonyms = [
-        ("static_assert", sym::STATIC_ASSERT_C),
-        ("alignas", sym::ALIGNAS_C),
-        ("alignof", sym::ALIGNOF_C),
-        ("asm", sym::ASM_GNU),
-        ("and", sym::AMP_AMP),
-        ("or", sym::PIPE_PIPE),
-        ("not", sym::BANG),
-        ("xor", sym::CARET),
-        ("not_eq", sym::NE),
-        ("bitand", sym::AMP),
-        ("bitor", sym::PIPE),
-        ("compl", sym::TILDE),
-        ("and_eq", sym::AMP_EQ),
-        ("or_eq", sym::PIPE_EQ),
-        ("xor_eq", sym::CARET_EQ),
-    ];
-    twins.chain(synonyms).map(|(text, meaning)| (Name::new(text), meaning)).collect()
-});
-
-fn spelling_slot(index: usize) -> &'static OnceLock<&'static str> {
-    const FIRST_CHUNK: usize = 256;
-    let position = index - PREDEFINED.len() + FIRST_CHUNK;
-    let chunk_len = 1 << position.ilog2();
-    let chunk = SPELLINGS[(position.ilog2() - FIRST_CHUNK.ilog2()) as usize]
-        .get_or_init(|| (0..chunk_len).map(|_| OnceLock::new()).collect());
-    &chunk[position - chunk_len]
-}
+/// The identifiers of OpenCL C that are keywords or operators in C++, with what they are there.
+/// Every database numbers them in this order, right after the names in [`sym`].
+const CPP_WORDS: &[(&str, Name)] = &[
+    ("class", sym::CLASS),
+    ("typename", sym::TYPENAME),
+    ("decltype", sym::DECLTYPE),
+    ("constexpr", sym::CONSTEXPR),
+    ("explicit", sym::EXPLICIT),
+    ("friend", sym::FRIEND),
+    ("mutable", sym::MUTABLE),
+    ("_Float16", sym::FLOAT16_C),
+    ("virtual", sym::VIRTUAL),
+    ("namespace", sym::NAMESPACE),
+    ("using", sym::USING),
+    ("template", sym::TEMPLATE),
+    ("operator", sym::OPERATOR),
+    ("this", sym::THIS),
+    ("nullptr", sym::NULLPTR),
+    ("public", sym::PUBLIC),
+    ("protected", sym::PROTECTED),
+    ("static_cast", sym::STATIC_CAST),
+    ("reinterpret_cast", sym::REINTERPRET_CAST),
+    ("const_cast", sym::CONST_CAST),
+    ("dynamic_cast", sym::DYNAMIC_CAST),
+    ("__builtin_bit_cast", sym::BIT_CAST),
+    ("noexcept", sym::NOEXCEPT),
+    ("new", sym::NEW),
+    ("delete", sym::DELETE),
+    ("throw", sym::THROW),
+    ("try", sym::TRY),
+    ("typeid", sym::TYPEID),
+    ("static_assert", sym::STATIC_ASSERT_C),
+    ("alignas", sym::ALIGNAS_C),
+    ("alignof", sym::ALIGNOF_C),
+    ("asm", sym::ASM_GNU),
+    ("and", sym::AMP_AMP),
+    ("or", sym::PIPE_PIPE),
+    ("not", sym::BANG),
+    ("xor", sym::CARET),
+    ("not_eq", sym::NE),
+    ("bitand", sym::AMP),
+    ("bitor", sym::PIPE),
+    ("compl", sym::TILDE),
+    ("and_eq", sym::AMP_EQ),
+    ("or_eq", sym::PIPE_EQ),
+    ("xor_eq", sym::CARET_EQ),
+];
 
 impl Name {
-    pub fn new(text: &str) -> Name {
-        let mut names = INTERNER.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&name) = names.get(text) {
-            return name;
-        }
-        let index = names.len() + CPP_TWINS;
-        assert!(index < 1 << INDEX_BITS, "more distinct spellings than a token can number");
-        let name = Name::pack(classify(text), index as u32);
-        let spelling = *spelling_slot(index).get_or_init(|| Box::leak(text.into()));
-        names.insert(spelling, name);
-        name
+    pub fn new(db: &dyn Db, text: &str) -> Name {
+        NameTable::of(db).interner().intern(text)
     }
 
-    pub fn as_str(self) -> &'static str {
-        match PREDEFINED.get(self.index()) {
-            Some(&(text, _)) => text,
-            None => spelling_slot(self.index()).get().expect("a name is stored before it is used"),
-        }
+    pub fn text(self, db: &dyn Db) -> &str {
+        NameTable::of(db).text(self)
+    }
+
+    /// The spelling of a name that is known at compile time.
+    #[inline]
+    pub(crate) fn predefined_text(self) -> Option<&'static str> {
+        PREDEFINED.get(self.index()).or_else(|| self.cpp_word()).map(|&(text, _)| text)
+    }
+
+    #[inline]
+    fn cpp_word(self) -> Option<&'static (&'static str, Name)> {
+        CPP_WORDS.get(self.index().checked_sub(PREDEFINED.len())?)
     }
 
     /// What the token is in C++, which has other keywords than OpenCL C.
     pub fn in_cpp(self) -> Name {
-        match self.class() {
-            Class::Word => CPP_MEANINGS.get(&self).copied().unwrap_or(self),
+        match self {
+            sym::PRIVATE => sym::PRIVATE_CPP,
+            sym::HALF => sym::HALF_WORD,
+            sym::RESTRICT => sym::RESTRICT_WORD,
+            sym::GLOBAL => sym::GLOBAL_WORD,
+            sym::LOCAL => sym::LOCAL_WORD,
+            sym::CONSTANT => sym::CONSTANT_WORD,
+            sym::GENERIC => sym::GENERIC_WORD,
+            sym::READ_ONLY => sym::READ_ONLY_WORD,
+            sym::WRITE_ONLY => sym::WRITE_ONLY_WORD,
+            sym::READ_WRITE => sym::READ_WRITE_WORD,
+            sym::KERNEL => sym::KERNEL_WORD,
+            sym::VEC_STEP => sym::VEC_STEP_WORD,
+            _ if self.is_word() => self.cpp_word().map_or(self, |&(_, meaning)| meaning),
             _ => self,
         }
     }
@@ -315,32 +333,17 @@ impl Name {
     }
 }
 
-/// Every punctuator is predefined, so only the other classes get here.
-fn classify(text: &str) -> Class {
-    match text.as_bytes() {
-        [b'0'..=b'9' | b'.', ..] => Class::Number,
-        [b'\'', _, ..] => Class::Char,
-        [b'"', _, ..] => Class::String,
-        _ if text.starts_with(starts_word) => Class::Word,
-        _ => Class::Stray,
-    }
-}
-
 pub(crate) fn starts_word(first: char) -> bool {
     first.is_alphabetic() || first == '_' || first == '$'
 }
 
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
-    }
-}
-
+/// Without the database, only a predefined name can show its spelling.
 impl fmt::Debug for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.class() {
-            Class::Parameter => write!(f, "<parameter {}>", self.index()),
-            _ => f.write_str(self.as_str()),
+        match (self.class(), self.predefined_text()) {
+            (Class::Parameter, _) => write!(f, "<parameter {}>", self.index()),
+            (_, Some(text)) => f.write_str(text),
+            (_, None) => write!(f, "<name {}>", self.index()),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! A token as the preprocessor sees it: a name and a few flags in 32 bits.
 
+use querk_base::Db;
+
 use crate::location::Loc;
 use crate::name::{NAME_BITS, Name};
 
@@ -59,13 +61,13 @@ impl Lexeme {
 }
 
 /// The tokens as text, with one space wherever the source had any.
-pub(crate) fn spell(lexemes: &[Lexeme]) -> String {
+pub(crate) fn spell(db: &dyn Db, lexemes: &[Lexeme]) -> String {
     let mut text = String::new();
     for lexeme in lexemes {
         if lexeme.token.has(Token::SPACE) && !text.is_empty() {
             text.push(' ');
         }
-        text.push_str(lexeme.name().as_str());
+        text.push_str(lexeme.name().text(db));
     }
     text
 }

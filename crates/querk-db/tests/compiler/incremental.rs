@@ -102,14 +102,14 @@ impl Session {
             names.insert(file.as_id(), file.path(db).display().to_string());
         }
         for item in querk_syntax::items(db, unit) {
-            names.insert(item.as_id(), item.key(db).to_string());
+            names.insert(item.as_id(), item.key(db).text(db));
         }
         for function in querk_sema::functions(db, unit) {
             for id in [
                 function.as_id(),
                 querk_lower::FunctionKey::new(db, querk_lower::Home::Source(function)).as_id(),
             ] {
-                names.insert(id, function.item(db).key(db).to_string());
+                names.insert(id, function.item(db).key(db).text(db));
             }
         }
         names

@@ -1,9 +1,10 @@
 //! What may follow `.` and `->`.
 
+use querk_base::Db;
 use querk_sema::editor::{Meaning, facts, members};
 use querk_sema::{Scalar, Type, TypeKind};
 use querk_syntax::editor::FileTokens;
-use querk_syntax::{Name, sym};
+use querk_syntax::sym;
 
 use super::{Collector, Completion};
 use crate::analysis::Analysis;
@@ -12,11 +13,13 @@ use crate::symbols::SymbolKind;
 
 impl<'db> Collector<'_, 'db> {
     pub(super) fn members(&mut self, tokens: &FileTokens<'db>, operator: usize) {
-        match self.analysis.receiver(tokens, operator).map(Type::kind) {
+        match self.analysis.receiver(tokens, operator).map(|ty| ty.kind(self.analysis.db)) {
             Some(TypeKind::Record(record)) => {
-                for field in members(record) {
-                    let name = field.name.map_or("", Name::as_str);
-                    self.add(name, SymbolKind::Field, || declaration(field.ty, ""));
+                for field in members(self.analysis.db, record) {
+                    let name = field.name.map_or("", |name| name.text(self.analysis.db));
+                    self.add(name, SymbolKind::Field, || {
+                        declaration(self.analysis.db, field.ty, "")
+                    });
                 }
             }
             Some(&TypeKind::Vector(element, count)) => {
@@ -28,7 +31,9 @@ impl<'db> Collector<'_, 'db> {
                 let numbered = (0..count).map(|lane| (format!("s{lane:x}"), 1));
                 let swizzles = lanes.chain(runs).chain(halves).chain(numbered);
                 let swizzles = swizzles.filter(|(label, _)| (self.wanted)(label));
-                self.found.extend(swizzles.map(|(label, lanes)| swizzle(label, element, lanes)));
+                self.found.extend(
+                    swizzles.map(|(label, lanes)| swizzle(self.analysis.db, label, element, lanes)),
+                );
             }
             _ => {}
         }
@@ -73,16 +78,16 @@ impl<'db> Analysis<'db> {
             return None;
         };
         steps.into_iter().rev().try_fold(ty.ty, |ty, step| {
-            let ty = match ty.kind() {
+            let ty = match ty.kind(self.db) {
                 _ if tokens.name(step) == sym::DOT => ty,
                 TypeKind::Pointer(pointer) => self.complete(pointer.pointee.ty),
                 TypeKind::Array { element, .. } => *element,
                 _ => return None,
             };
-            match ty.kind() {
+            match ty.kind(self.db) {
                 _ if step == operator || tokens.name(step) == sym::L_BRACKET => Some(ty),
                 TypeKind::Record(record) => {
-                    let mut fields = members(record).into_iter();
+                    let mut fields = members(self.db, record).into_iter();
                     fields.find(|it| it.name == Some(tokens.name(step + 1))).map(|it| it.ty.ty)
                 }
                 _ => None,
@@ -99,7 +104,7 @@ impl<'db> Analysis<'db> {
     ) -> Vec<Completion> {
         let follows_operator = matches!(tokens.name_before(index), sym::DOT | sym::ARROW);
         let receiver = follows_operator.then(|| self.receiver(tokens, index - 1)).flatten();
-        let Some(&TypeKind::Vector(element, count)) = receiver.map(Type::kind) else {
+        let Some(&TypeKind::Vector(element, count)) = receiver.map(|ty| ty.kind(self.db)) else {
             return Vec::new();
         };
         let (alphabet, typed) = match prefix.strip_prefix(['s', 'S']) {
@@ -116,11 +121,11 @@ impl<'db> Analysis<'db> {
         let longer = alphabet.chars().map(|lane| (format!("{prefix}{lane}"), typed.len() + 1));
         let swizzles = [(prefix.to_owned(), typed.len())].into_iter().chain(longer);
         let swizzles = swizzles.filter(|(_, lanes)| matches!(lanes, 1..=4 | 8 | 16));
-        swizzles.map(|(label, lanes)| swizzle(label, element, lanes as u8)).collect()
+        swizzles.map(|(label, lanes)| swizzle(self.db, label, element, lanes as u8)).collect()
     }
 }
 
-fn swizzle(label: String, element: Scalar, lanes: u8) -> Completion {
-    let detail = Type::vector(element, lanes).to_string();
+fn swizzle(db: &dyn Db, label: String, element: Scalar, lanes: u8) -> Completion {
+    let detail = Type::vector(element, lanes).display(db).to_string();
     Completion { label, kind: SymbolKind::Swizzle, detail }
 }

@@ -81,8 +81,9 @@ void f(void) { LOG(\"\", 1, $02); SQUARE($01); ROOT($0); LERP(1, $0",
 
 #[test]
 fn every_builtin_is_described_and_names_its_parameters() {
-    let names = querk_sema::builtin_names();
-    let calls: String = names.iter().map(|name| format!("{name}($0);\n")).collect();
+    let db = &querk_base::BaseDatabase::default();
+    let names = querk_sema::builtin_names(db);
+    let calls: String = names.iter().map(|name| format!("{}($0);\n", name.text(db))).collect();
     let fixture = Fixture::new(&format!(
         "//- main.cl -cl-std=CL3.0 -cl-arm-integer-dot-product\nvoid f(void) {{\n{calls}}}"
     ));
@@ -90,7 +91,11 @@ fn every_builtin_is_described_and_names_its_parameters() {
         let help = signature_help(&fixture.db, fixture.units[0], at).unwrap();
         for signature in help.signatures {
             let description = signature.documentation.lines().next().unwrap_or_default();
-            assert!(description.ends_with('.') && !description.starts_with("`T`"), "{name}");
+            assert!(
+                description.ends_with('.') && !description.starts_with("`T`"),
+                "{}",
+                name.text(db)
+            );
             for parameter in signature.parameters {
                 let (ty, last) = signature.label[parameter].rsplit_once(' ').unwrap();
                 let is_name = last.chars().all(|letter| letter.is_ascii_lowercase());

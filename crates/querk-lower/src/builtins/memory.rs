@@ -1,5 +1,6 @@
 //! Vector loads and stores, those of `half` values, and copies by a work-group.
 
+use querk_base::Db;
 use querk_ir::{Access, Builder, MathOp, Scalar, Type, Unroll, Value, WorkItem};
 use querk_sema::{self as sema, AddressSpace, Rounding};
 
@@ -28,11 +29,11 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         ("prefetch", _) => Some(b.undef(Type::Void)),
         ("async_work_group_copy", &[to, from, count, event]) => {
             let stride = b.int_like(count, 1);
-            group_copy(b, call.params[0].as_pointer()?, [to, from, count, stride]);
+            group_copy(call.db, b, call.params[0].as_pointer(call.db)?, [to, from, count, stride]);
             Some(event)
         }
         ("async_work_group_strided_copy", &[to, from, count, stride, event]) => {
-            group_copy(b, call.params[0].as_pointer()?, [to, from, count, stride]);
+            group_copy(call.db, b, call.params[0].as_pointer(call.db)?, [to, from, count, stride]);
             Some(event)
         }
         _ => None,
@@ -78,12 +79,17 @@ fn pack_halves(b: &mut Builder, value: Value, rounding: Option<Rounding>) -> Val
 }
 
 /// Each work-item copies its share at once. The stride applies to the side in global memory.
-fn group_copy(b: &mut Builder, destination: &sema::Pointer, [to, from, count, stride]: [Value; 4]) {
+fn group_copy(
+    db: &dyn Db,
+    b: &mut Builder,
+    destination: &sema::Pointer,
+    [to, from, count, stride]: [Value; 4],
+) {
     let element = destination.pointee.ty;
-    let size = types::size(element);
-    let access = Access { is_async: true, ..Access::aligned(element.align()) };
+    let size = types::size(db, element);
+    let access = Access { is_async: true, ..Access::aligned(element.align(db)) };
     // These functions treat three lanes as four.
-    let ty = types::value(element);
+    let ty = types::value(db, element);
     let ty = ty.with_lanes(ty.lanes().next_power_of_two());
 
     let position = [work_item::local_linear_id(b), work_item::volume(b, WorkItem::LocalSize)];

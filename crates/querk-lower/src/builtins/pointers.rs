@@ -1,5 +1,6 @@
 //! Questions about generic pointers, and clang's `memcpy` and `memset`.
 
+use querk_base::Db;
 use querk_ir::{Access, Builder, ConvertOp, Op, Space, Type, Unroll, Value};
 use querk_sema as sema;
 
@@ -22,7 +23,7 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         }
         ("memcpy", &[to, from, size]) => {
             match known_size(b, size) {
-                Some(size) => b.copy(to, from, size, access(call.params)),
+                Some(size) => b.copy(to, from, size, access(call.db, call.params)),
                 None => store_bytes(b, to, size, |b, index| {
                     let source = b.ptr_add(from, index, 1);
                     b.load(Type::I8, source, Access::aligned(1))
@@ -32,7 +33,7 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         }
         ("memset", &[to, byte, size]) => {
             match known_size(b, size).filter(|_| b.constant(byte) == Some(0)) {
-                Some(size) => b.zero(to, size, access(call.params)),
+                Some(size) => b.zero(to, size, access(call.db, call.params)),
                 None => store_bytes(b, to, size, |_, _| byte),
             }
             to
@@ -46,9 +47,9 @@ fn known_size(b: &Builder, size: Value) -> Option<u32> {
 }
 
 /// The alignment that the types of all the pointers promise.
-fn access(params: &[sema::Type]) -> Access {
-    let pointers = params.iter().filter_map(|param| param.as_pointer());
-    Access::aligned(pointers.map(|pointer| pointer.pointee.align()).min().unwrap_or(1))
+fn access(db: &dyn Db, params: &[sema::Type]) -> Access {
+    let pointers = params.iter().filter_map(|param| param.as_pointer(db));
+    Access::aligned(pointers.map(|pointer| pointer.pointee.align(db)).min().unwrap_or(1))
 }
 
 fn store_bytes(

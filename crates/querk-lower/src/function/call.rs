@@ -21,27 +21,34 @@ impl Lowerer<'_> {
         node: NodeId,
     ) -> Value {
         let (callee, arguments) = (&self.body[callee], &self.body[arguments]);
-        if matches!(callee.target, CallTarget::Builtin(name) if name.as_str() == "printf") {
+        if matches!(callee.target, CallTarget::Builtin(name) if name.text(self.db) == "printf") {
             return self.printf(arguments, node);
         }
         let mut args: Values = record_result.into_iter().collect();
         args.extend(arguments.iter().map(|&argument| self.argument(argument)));
         self.b.set_node(node.0);
-        let result = types::result(callee.result);
+        let result = types::result(self.db, callee.result);
         let name = match callee.target {
             CallTarget::User(key) => {
-                return self.b.call(&symbol(key.as_str(), self.precision), result, &args);
+                return self.b.call(&symbol(key.text(self.db), self.precision), result, &args);
             }
             // Going on is one of the things that it may do.
-            CallTarget::Builtin(_) if callee.never_returns() => return self.b.undef(result),
-            CallTarget::Builtin(name) => name.as_str(),
+            CallTarget::Builtin(_) if callee.never_returns(self.db) => return self.b.undef(result),
+            CallTarget::Builtin(name) => name.text(self.db),
         };
         if !self.settings.has_sub_groups && name.contains("sub_group") {
             let message = format!("`{name}` needs `-spv-version=1.3` or later");
             self.refuse(Code::Unsupported, message, node);
         }
-        let call =
-            Call::new(name, &args, &callee.params, result, self.settings, self.native_builtins);
+        let call = Call::new(
+            self.db,
+            name,
+            &args,
+            &callee.params,
+            result,
+            self.settings,
+            self.native_builtins,
+        );
         builtins::expand(&mut self.b, call).unwrap_or_else(|| {
             self.refuse(Code::Unsupported, format!("the built-in `{name}` is not supported"), node);
             self.b.undef(result)
@@ -53,7 +60,7 @@ impl Lowerer<'_> {
         let pointer = self.value(format);
         let evaluate = |&argument: &ExprId| {
             let ty = self.body[argument].ty;
-            if ty.as_pointer().is_none() && ty.numeric().is_none() {
+            if !ty.is_pointer() && ty.numeric().is_none() {
                 self.discard(argument);
                 return None;
             }
@@ -71,7 +78,7 @@ impl Lowerer<'_> {
                 let ty = self.body[arguments[position]].ty;
                 (
                     Code::InvalidCall,
-                    format!("`%{letter}` cannot print a value of type `{ty}`"),
+                    format!("`%{letter}` cannot print a value of type `{}`", ty.display(self.db)),
                     arguments[position],
                 )
             }

@@ -23,7 +23,7 @@ impl Lowerer<'_> {
     pub(super) fn value(&mut self, id: ExprId) -> Value {
         let body = self.body;
         let expr = &body[id];
-        let ty = types::value(expr.ty);
+        let ty = types::value(self.db, expr.ty);
         match expr.kind {
             ExprKind::Missing | ExprKind::Void => self.b.undef(ty),
             ExprKind::Constant(bits) => self.b.int(ty, bits),
@@ -182,7 +182,7 @@ impl Lowerer<'_> {
     }
 
     fn convert(&mut self, value: Value, from: sema::Type, to: sema::Type) -> Value {
-        let target = types::value(to);
+        let target = types::value(self.db, to);
         match (self.b.ty(value), target) {
             (source, _) if source == target => value,
             (Type::Ptr(_), Type::Ptr(_)) => self.b.convert(ConvertOp::SpaceCast, value, target),

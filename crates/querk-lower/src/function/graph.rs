@@ -3,6 +3,7 @@
 //! Expressions stay whole. One that can jump ends its block, which then switches on the jump that
 //! was taken, and a statement expression with labels of its own is a graph of its own.
 
+use querk_base::Db;
 use querk_ir::{Access, Blocks, Branch, Builder, Label, Type, Value, structurize};
 use querk_sema::tree::{ExprId, ExprKind, IfArm, LabelId, Stmt, StmtKind};
 use querk_sema::{Body, List};
@@ -34,6 +35,7 @@ impl Lowerer<'_> {
     pub(super) fn unstructured(&mut self, statements: List<Stmt>, ending: Ending) {
         let blocks = 1 + self.body.label_count as usize;
         let mut graph = Graph {
+            db: self.db,
             body: self.body,
             branches: vec![Branch::Stop; blocks],
             contents: vec![Contents::default(); blocks],
@@ -72,6 +74,7 @@ enum Operand {
 
 /// Block 0 is the entry, and the labels' blocks follow it in order.
 struct Graph<'a> {
+    db: &'a dyn Db,
     body: &'a Body,
     branches: Vec<Branch>,
     contents: Vec<Contents>,
@@ -140,7 +143,7 @@ impl Graph<'_> {
 
     fn operand(&mut self, expr: ExprId) -> Operand {
         if self.branch_on_jumps(Piece::Operand(expr)) {
-            Operand::Saved(types::value(self.body[expr].ty))
+            Operand::Saved(types::value(self.db, self.body[expr].ty))
         } else {
             Operand::Expr(expr)
         }

@@ -13,12 +13,15 @@ impl Lowerer<'_> {
     pub(super) fn initialize(&mut self, destination: Memory, id: ExprId) {
         let expr = &self.body[id];
         // An empty base shares its byte with a member.
-        let has_data = match expr.ty.kind() {
+        let has_data = match expr.ty.kind(self.db) {
             TypeKind::Record(record) => !record.fields.is_empty(),
             _ => expr.ty.is_aggregate(),
         };
         let access = destination.access;
-        if !self.is_cpp || !has_data || access.volatile || u32::from(access.align) < expr.ty.align()
+        if !self.is_cpp
+            || !has_data
+            || access.volatile
+            || u32::from(access.align) < expr.ty.align(self.db)
         {
             return self.evaluate_into(destination, id);
         }

@@ -22,7 +22,7 @@ pub(super) enum Location {
 impl Lowerer<'_> {
     pub(super) fn location(&mut self, id: PlaceId) -> Location {
         let place = &self.body[id];
-        let ty = types::value(place.ty);
+        let ty = types::value(self.db, place.ty);
         let access = Access { volatile: place.is_volatile, ..Access::aligned(place.align.into()) };
         let whole = |pointer| Location::Whole(Memory { pointer, access }, ty);
         match place.kind {
@@ -32,14 +32,14 @@ impl Lowerer<'_> {
                 self.local(local, access)
             }
             PlaceKind::Static(key) => {
-                let name = symbol(key.as_str(), self.precision);
+                let name = symbol(key.text(self.db), self.precision);
                 whole(self.b.global(&name, Type::Ptr(types::space(place.space))))
             }
             PlaceKind::Deref(pointer) => whole(self.value(pointer)),
             PlaceKind::Index { pointer, index } => {
                 let (pointer, index) = (self.value(pointer), self.value(index));
                 self.b.set_node(place.node.0);
-                whole(self.b.ptr_add(pointer, index, types::size(place.ty)))
+                whole(self.b.ptr_add(pointer, index, types::size(self.db, place.ty)))
             }
             PlaceKind::Field { base, offset } => {
                 whole(self.memory(base).at(&mut self.b, offset).pointer)
@@ -59,7 +59,7 @@ impl Lowerer<'_> {
     }
 
     fn local(&mut self, local: LocalId, access: Access) -> Location {
-        let ty = types::value(self.body[local].ty);
+        let ty = types::value(self.db, self.body[local].ty);
         match self.slots[index_of(local)] {
             Slot::Address(pointer) => Location::Whole(Memory { pointer, access }, ty),
             Slot::Value(value) => Location::Value(value),
@@ -99,7 +99,7 @@ impl Lowerer<'_> {
     pub(super) fn for_reading(&mut self, memory: Memory) -> Memory {
         let (db, unit) = (self.db, self.unit);
         let has_twin = |name: &str| {
-            static_data(db, unit, StaticKey::new(name)).is_some_and(|it| it.is_constant)
+            static_data(db, unit, StaticKey::new(db, name)).is_some_and(|it| it.is_constant)
         };
         let twin = self.is_cpp.then(|| self.b.in_twin(memory.pointer, &has_twin)).flatten();
         Memory { pointer: twin.unwrap_or(memory.pointer), ..memory }

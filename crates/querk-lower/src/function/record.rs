@@ -1,5 +1,6 @@
 //! Structs, unions and arrays, which are only ever in memory, and the initialisation of locals.
 
+use querk_base::Db;
 use querk_ir::{Access, index_of};
 use querk_sema::tree::{ExprId, ExprKind, Init, LocalId};
 use querk_sema::{self as sema, TypeKind};
@@ -26,7 +27,7 @@ impl Lowerer<'_> {
         let memory = self.allocate(local);
         let Some(init) = init else { return };
         if init.zero_fill {
-            self.b.zero(memory.pointer, types::size(body[local].ty), memory.access);
+            self.b.zero(memory.pointer, types::size(self.db, body[local].ty), memory.access);
         }
         for part in &body[init.values] {
             let destination = memory.at(&mut self.b, part.offset);
@@ -100,12 +101,12 @@ impl Lowerer<'_> {
     }
 
     fn temporary(&mut self, ty: sema::Type) -> Memory {
-        let pointer = self.b.alloca(types::size(ty), ty.align());
-        Memory { pointer, access: Access::aligned(ty.align()) }
+        let pointer = self.b.alloca(types::size(self.db, ty), ty.align(self.db));
+        Memory { pointer, access: Access::aligned(ty.align(self.db)) }
     }
 
     fn copy(&mut self, to: Memory, from: Memory, ty: sema::Type) {
-        if leaves(ty) <= TYPED_COPY_LEAVES {
+        if leaves(self.db, ty) <= TYPED_COPY_LEAVES {
             self.copy_typed(to, from, ty);
         } else {
             self.copy_bytes(to, from, ty);
@@ -113,12 +114,13 @@ impl Lowerer<'_> {
     }
 
     fn copy_typed(&mut self, to: Memory, from: Memory, ty: sema::Type) {
+        let db = self.db;
         let mut copy_part = |offset: u64, ty| {
             let to = to.at(&mut self.b, offset as u32);
             let from = from.at(&mut self.b, offset as u32);
             self.copy_typed(to, from, ty);
         };
-        match ty.kind() {
+        match ty.kind(db) {
             TypeKind::Record(record) if record.id.is_union => self.copy_bytes(to, from, ty),
             TypeKind::Record(record) => {
                 for field in &record.fields {
@@ -127,11 +129,11 @@ impl Lowerer<'_> {
             }
             TypeKind::Array { element, len } => {
                 for index in 0..len.unwrap_or(0) {
-                    copy_part(index * element.size(), *element);
+                    copy_part(index * element.size(db), *element);
                 }
             }
             _ => {
-                let value = from.load(&mut self.b, types::value(ty));
+                let value = from.load(&mut self.b, types::value(self.db, ty));
                 to.store(&mut self.b, value);
             }
         }
@@ -144,36 +146,36 @@ impl Lowerer<'_> {
             ..Access::UNALIGNED
         };
         // In C++ the padding at the end of a base may hold members of the derived class.
-        let size = if self.is_cpp { data_size(ty) } else { types::size(ty) };
+        let size = if self.is_cpp { data_size(self.db, ty) } else { types::size(self.db, ty) };
         self.b.copy(to.pointer, from.pointer, size, access);
     }
 }
 
 /// Up to the end of its last member.
-fn data_size(ty: sema::Type) -> u32 {
-    match ty.kind() {
+fn data_size(db: &dyn Db, ty: sema::Type) -> u32 {
+    match ty.kind(db) {
         TypeKind::Record(record) if !record.id.is_union => {
-            record.fields.last().map_or(0, |last| last.offset as u32 + data_size(last.ty.ty))
+            record.fields.last().map_or(0, |last| last.offset as u32 + data_size(db, last.ty.ty))
         }
-        _ => types::size(ty),
+        _ => types::size(db, ty),
     }
 }
 
 /// How many loads a typed copy takes. Counting stops once there are too many.
-fn leaves(ty: sema::Type) -> u64 {
-    let count = match ty.kind() {
+fn leaves(db: &dyn Db, ty: sema::Type) -> u64 {
+    let count = match ty.kind(db) {
         TypeKind::Record(record) if record.id.is_union => record.size.div_ceil(4),
         TypeKind::Record(record) => {
             let mut count = 0;
             for field in &record.fields {
-                count += leaves(field.ty.ty);
+                count += leaves(db, field.ty.ty);
                 if count > TYPED_COPY_LEAVES {
                     break;
                 }
             }
             count
         }
-        TypeKind::Array { element, len } => leaves(*element).saturating_mul(len.unwrap_or(0)),
+        TypeKind::Array { element, len } => leaves(db, *element).saturating_mul(len.unwrap_or(0)),
         _ => 1,
     };
     count.clamp(1, TYPED_COPY_LEAVES + 1)

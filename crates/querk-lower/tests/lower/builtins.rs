@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use expect_test::expect;
+use querk_base::Db;
 use querk_ir::Symbol;
 use querk_sema::tree::Callee;
 use querk_sema::{Name, Type, builtin_names, builtin_overloads};
@@ -203,22 +204,32 @@ fn fast_maths_uses_the_driver() {
 }
 
 /// A function that passes its parameters on to one overload.
-fn forwarder(name: Name, nth: usize, callee: &Callee) -> String {
+fn forwarder(db: &dyn Db, name: Name, nth: usize, callee: &Callee) -> String {
     let args: Vec<_> = (0..callee.params.len()).map(|index| format!("a{index}")).collect();
-    let params: Vec<_> =
-        callee.params.iter().zip(&args).map(|(ty, arg)| format!("{ty} {arg}")).collect();
+    let params: Vec<_> = callee
+        .params
+        .iter()
+        .zip(&args)
+        .map(|(ty, arg)| format!("{} {arg}", ty.display(db)))
+        .collect();
     let verb = if callee.result == Type::VOID { "" } else { "return" };
     let (params, args) = (params.join(", "), args.join(", "));
-    format!("{} f_{name}_{nth}({params}) {{ {verb} {name}({args}); }}\n", callee.result)
+    format!(
+        "{} f_{}_{nth}({params}) {{ {verb} {}({args}); }}\n",
+        callee.result.display(db),
+        name.text(db),
+        name.text(db)
+    )
 }
 
-/// Lowers every overload of the names, and gives the library functions that they reach.
-fn lower_all(names: impl Iterator<Item = Name>, flags: &[&str]) -> BTreeSet<Symbol> {
+/// Lowers every overload of the wanted built-ins, and gives the library functions that they reach.
+fn lower_all(is_wanted: fn(&str) -> bool, flags: &[&str]) -> BTreeSet<Symbol> {
     let options = querk_base::Options::from_flags(flags, "").unwrap().language;
     let mut source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n".to_owned();
-    for name in names {
-        let overloads = builtin_overloads(name, &options).iter().enumerate();
-        source.extend(overloads.map(|(nth, callee)| forwarder(name, nth, callee)));
+    let db = &querk_base::BaseDatabase::default();
+    for name in builtin_names(db).into_iter().filter(|name| is_wanted(name.text(db))) {
+        let overloads = builtin_overloads(db, name, &options).iter().enumerate();
+        source.extend(overloads.map(|(nth, callee)| forwarder(db, name, nth, callee)));
     }
     let fixture = Fixture::new(&source, flags);
     let mut pending = fixture.names();
@@ -233,18 +244,18 @@ fn lower_all(names: impl Iterator<Item = Name>, flags: &[&str]) -> BTreeSet<Symb
     reached
 }
 
-fn is_conversion(name: &Name) -> bool {
-    name.as_str().starts_with("convert_")
+fn is_conversion(name: &str) -> bool {
+    name.starts_with("convert_")
 }
 
 #[test]
 fn every_conversion_lowers_without_the_library() {
-    assert!(lower_all(builtin_names().into_iter().filter(is_conversion), &[]).is_empty());
+    assert!(lower_all(is_conversion, &[]).is_empty());
 }
 
 #[test]
 fn every_other_signature_lowers() {
-    let reached = lower_all(builtin_names().into_iter().filter(|name| !is_conversion(name)), &[]);
+    let reached = lower_all(|name| !is_conversion(name), &[]);
     assert!(reached.contains(&Symbol::library("reduce_large_angle", querk_ir::Scalar::F64)));
 
     // Many devices have neither type.
@@ -259,8 +270,5 @@ fn every_other_signature_lowers() {
 fn every_other_signature_lowers_with_wide_and_generic_pointers() {
     let flags =
         ["-cl-std=CL2.0", "-arch=spir64", "-physical-storage-buffers", "-cl-fast-relaxed-math"];
-    assert!(
-        !lower_all(builtin_names().into_iter().filter(|name| !is_conversion(name)), &flags)
-            .is_empty()
-    );
+    assert!(!lower_all(|name| !is_conversion(name), &flags).is_empty());
 }

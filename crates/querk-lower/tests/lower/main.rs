@@ -41,7 +41,7 @@ impl Fixture {
     /// The unit's own functions, in source order.
     fn names(&self) -> Vec<Symbol> {
         let functions = querk_sema::functions(&self.db, self.unit).into_iter();
-        functions.map(|function| function.key(&self.db).as_str().into()).collect()
+        functions.map(|function| function.key(&self.db).text(&self.db).into()).collect()
     }
 
     /// Checks that the function is well formed, and that all it mentions exists and fits.

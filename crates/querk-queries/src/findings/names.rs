@@ -36,11 +36,12 @@ impl<'db> Names<'db> {
                 let param =
                     self.kernel.source(db).map(|it| &sema::body(db, it).kernel_params[position]);
                 let declared =
-                    param.map(|it| it.pointee.map_or(it.ty, |it| sema::Type::array(it, None)));
+                    param.map(|it| it.pointee.map_or(it.ty, |it| sema::Type::array(db, it, None)));
                 (declared_signature(db, self.kernel).params[position].name.to_string(), declared)
             }
             Owner::Global(symbol) => {
-                let spelled = querk_lower::demangled(symbol).unwrap_or_else(|| symbol.to_string());
+                let spelled =
+                    querk_lower::demangled(db, symbol).unwrap_or_else(|| symbol.to_string());
                 let name = spelled
                     .rsplit([':', '/'])
                     .next()
@@ -48,14 +49,14 @@ impl<'db> Names<'db> {
                     .unwrap_or_default();
                 let is_named = |local: &Local| {
                     local.space == sema::AddressSpace::Local
-                        && local.name.is_some_and(|it| it.as_str() == name)
+                        && local.name.is_some_and(|it| it.text(db) == name)
                 };
                 let declared = self.kernel.source(db).and_then(|_| match symbol.kind() {
                     SymbolKind::Local { function } => {
                         Some(self.variable(&function.into(), is_named)?.ty)
                     }
                     SymbolKind::Source(key) | SymbolKind::Twin { original: key } => {
-                        Some(sema::static_data(db, self.unit(), StaticKey::new(key))?.ty)
+                        Some(sema::static_data(db, self.unit(), StaticKey::new(db, key))?.ty)
                     }
                     _ => None,
                 });
@@ -64,7 +65,7 @@ impl<'db> Names<'db> {
             Owner::Private(trace) => {
                 let (function, node) = &trace[0];
                 let local = self.variable(function, |local| local.node.0 == *node);
-                let name = local.and_then(|it| it.name).map_or("(unnamed)", |name| name.as_str());
+                let name = local.and_then(|it| it.name).map_or("(unnamed)", |name| name.text(db));
                 (name.to_owned(), local.map(|local| local.ty))
             }
         }
@@ -78,7 +79,7 @@ impl<'db> Names<'db> {
     pub(super) fn element(&self, element: &Element) -> String {
         let (mut text, declared) = self.declaration(&element.owner);
         let mut ty = match declared {
-            Some(ty) if ty.as_pointer().is_some() => {
+            Some(ty) if ty.is_pointer() => {
                 return format!("byte {} of `{text}`", element.offset);
             }
             Some(ty) => ty,
@@ -91,18 +92,18 @@ impl<'db> Names<'db> {
         };
         let mut offset = element.offset;
         loop {
-            match ty.kind() {
+            match ty.kind(self.db) {
                 &TypeKind::Array { element, .. } => {
-                    let size = element.size().max(1) as i64;
+                    let size = element.size(self.db).max(1) as i64;
                     text += &format!("[{}]", offset.div_euclid(size));
                     (offset, ty) = (offset.rem_euclid(size), element);
                 }
                 TypeKind::Record(record)
-                    if ty.size() > element.size.into()
+                    if ty.size(self.db) > element.size.into()
                         && let Some(field) =
                             record.fields.iter().rfind(|it| it.offset as i64 <= offset) =>
                 {
-                    text.extend(field.name.map(|name| format!(".{name}")));
+                    text.extend(field.name.map(|name| format!(".{}", name.text(self.db))));
                     (offset, ty) = (offset - field.offset as i64, field.ty.ty);
                 }
                 _ => return format!("`{text}`"),
@@ -112,11 +113,11 @@ impl<'db> Names<'db> {
 
     /// What an object of this many bytes holds: "64 elements", "8 × 8 elements".
     pub(super) fn extent(&self, owner: &Owner, bytes: u32) -> String {
-        let types = std::iter::successors(self.declaration(owner).1, |ty| match ty.kind() {
+        let types = std::iter::successors(self.declaration(owner).1, |ty| match ty.kind(self.db) {
             &TypeKind::Array { element, .. } => Some(element),
             _ => None,
         });
-        let lengths = types.filter_map(|ty| match ty.kind() {
+        let lengths = types.filter_map(|ty| match ty.kind(self.db) {
             TypeKind::Array { len, .. } => Some(len.as_ref()?.to_string()),
             _ => None,
         });
@@ -128,7 +129,7 @@ impl<'db> Names<'db> {
     }
 
     /// The variable that is stepped by the instruction with this trace.
-    pub(super) fn counter(&self, trace: &[(Symbol, u32)]) -> Option<&'static str> {
+    pub(super) fn counter(&self, trace: &[(Symbol, u32)]) -> Option<&'db str> {
         let (function, node) = trace.first()?;
         let body = self.body(function)?;
         let place = body.exprs.values().find_map(|expr| match expr.kind {
@@ -137,6 +138,6 @@ impl<'db> Names<'db> {
             _ => None,
         })?;
         let PlaceKind::Local(local) = body[place].kind else { return None };
-        Some(body[local].name?.as_str())
+        Some(body[local].name?.text(self.db))
     }
 }

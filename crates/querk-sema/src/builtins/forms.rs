@@ -1,6 +1,6 @@
 //! The built-ins' signatures as people read them: one for each family, not for each overload.
 
-use querk_base::LanguageOptions;
+use querk_base::{Db, LanguageOptions};
 use querk_syntax::Name;
 
 use super::table::{Family, NUMBERS};
@@ -26,8 +26,8 @@ const LETTERS: [(&str, &str); 7] = [
 ];
 
 /// Every way to call `name`, and none if it is not a built-in.
-pub fn forms(name: Name, options: &LanguageOptions) -> Vec<Form> {
-    let (text, profile) = (name.as_str(), Profile::new(options));
+pub fn forms(db: &dyn Db, name: Name, options: &LanguageOptions) -> Vec<Form> {
+    let (text, profile) = (name.text(db), Profile::new(options));
     let form = |result: &dyn ToString, params: &[&str], legend: &str| Form {
         result: result.to_string(),
         params: params.iter().map(|&param| param.to_owned()).collect(),
@@ -37,26 +37,31 @@ pub fn forms(name: Name, options: &LanguageOptions) -> Vec<Form> {
         return vec![form(&"int", &["constant char*", "..."], "")];
     }
     if let Some(target) = text.strip_prefix("as_").and_then(Type::from_name) {
-        let legend = format!("`T` is any scalar or vector with the size of `{target}`.");
-        return vec![form(&target, &["T"], &legend)];
+        let legend =
+            format!("`T` is any scalar or vector with the size of `{}`.", target.display(db));
+        return vec![form(&target.display(db), &["T"], &legend)];
     }
     if let Some(space) = cast_space(text).filter(|_| profile.generic_space) {
         return vec![form(&format!("{} T*", space.spelling()), &["T*"], "`T` is any type.")];
     }
-    if overloads(name, options).is_empty() {
+    if overloads(db, name, options).is_empty() {
         return Vec::new();
     }
     if let Some(Conversion { target, .. }) = Conversion::parse(text) {
         let lanes = target.numeric().map_or(1, |(_, lanes)| lanes);
-        return vec![form(&target, &["T"], &format!("{}.", profile.legend(NUMBERS, &[lanes])))];
+        return vec![form(
+            &target.display(db),
+            &["T"],
+            &format!("{}.", profile.legend(NUMBERS, &[lanes])),
+        )];
     }
 
-    let images = images::shapes(text, profile).into_iter().map(|(params, result)| Form {
-        params: params.iter().map(Type::to_string).collect(),
-        ..form(&result, &[], "")
+    let images = images::shapes(db, text, profile).into_iter().map(|(params, result)| Form {
+        params: params.iter().map(|param| param.display(db).to_string()).collect(),
+        ..form(&result.display(db), &[], "")
     });
     let families =
-        profile.families().flat_map(|family| profile.forms(family, lanes_for(family, text)));
+        profile.families().flat_map(|family| profile.forms(db, family, lanes_for(family, text)));
     images.chain(families).collect()
 }
 
@@ -67,7 +72,7 @@ fn alternatives(mut words: Vec<String>) -> String {
 }
 
 impl Profile {
-    fn forms(self, family: &Family, lanes: &[u8]) -> Vec<Form> {
+    fn forms(self, db: &dyn Db, family: &Family, lanes: &[u8]) -> Vec<Form> {
         if lanes.is_empty() {
             return Vec::new();
         }
@@ -75,7 +80,9 @@ impl Profile {
             ("size", ..) => "size_t".to_owned(),
             ("order" | "scope", ..) => format!("memory_{word}"),
             ("event", ..) => "event_t".to_owned(),
-            (_, &[element], &[lanes]) => self.resolve(word, element, lanes).to_string(),
+            (_, &[element], &[lanes]) => {
+                self.resolve(db, word, element, lanes).display(db).to_string()
+            }
             ("T2" | "T4" | "T8" | "T16", ..) => word.replace('T', "S"),
             _ => word.to_owned(),
         };

@@ -1,5 +1,6 @@
 //! The built-in functions that read, write and measure images.
 
+use querk_base::Db;
 use querk_syntax::ast::Access;
 
 use super::{Profile, Shape};
@@ -9,7 +10,7 @@ pub(super) const NAMES: &str = "read_imagef read_imageh read_imagei read_imageui
     write_imageh write_imagei write_imageui get_image_width get_image_height get_image_depth \
     get_image_dim get_image_array_size get_image_channel_data_type get_image_channel_order";
 
-pub(super) fn shapes(name: &str, profile: Profile) -> Vec<Shape> {
+pub(super) fn shapes(db: &dyn Db, name: &str, profile: Profile) -> Vec<Shape> {
     let mut shapes = Vec::new();
     let Some((verb, suffix)) = name.split_once("_image").filter(|_| profile.images) else {
         return shapes;
@@ -19,7 +20,7 @@ pub(super) fn shapes(name: &str, profile: Profile) -> Vec<Shape> {
     for (dim, &access) in
         ImageDim::ALL.into_iter().flat_map(|dim| accesses.iter().map(move |it| (dim, it)))
     {
-        let image = Type::image(dim, access);
+        let image = Type::image(db, dim, access);
         let texel = match dim == dim.without_depth() {
             true => color(suffix, profile),
             false => (suffix == "f").then_some(Type::scalar(Scalar::Float)),

@@ -1,5 +1,5 @@
 //! The signatures of the built-in functions. A name's overloads are spelled out the first time
-//! that the process meets it.
+//! that a database meets it.
 
 mod conversion;
 mod extensions;
@@ -7,9 +7,9 @@ mod forms;
 mod images;
 mod table;
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::Mutex;
 
-use querk_base::{Feature, LanguageOptions, Standard};
+use querk_base::{Db, Feature, LanguageOptions, Standard};
 use querk_syntax::Name;
 use querk_syntax::ast::AddressSpace;
 use rustc_hash::FxHashMap;
@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 pub use self::conversion::{Conversion, Rounding};
 pub use self::forms::{Form, forms};
 use self::table::{Family, Signature, TABLE};
+use crate::table::{SemanticTables, lock};
 use crate::tree::{CallTarget, Callee};
 use crate::types::{QualType, Scalar, Type};
 
@@ -37,19 +38,22 @@ struct Profile {
 /// Parameter types and a result.
 type Shape = (Vec<Type>, Type);
 
-type Cache = FxHashMap<(Name, Profile), &'static [Callee]>;
-static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
+#[derive(Default)]
+pub(crate) struct OverloadTable {
+    lists: boxcar::Vec<Box<[Callee]>>,
+    indices: Mutex<FxHashMap<(Name, Profile), usize>>,
+}
 
 /// Every overload of `name`, and none if it is not a built-in. `printf`, `as_*` and `to_*` take any type,
 /// so the checker knows them itself.
-pub fn overloads(name: Name, options: &LanguageOptions) -> &'static [Callee] {
-    let profile = Profile::new(options);
-    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
-    cache.entry((name, profile)).or_insert_with(|| {
+pub fn overloads<'db>(db: &'db dyn Db, name: Name, options: &LanguageOptions) -> &'db [Callee] {
+    let (table, profile) = (&SemanticTables::of(db).overloads, Profile::new(options));
+    let index = *lock(&table.indices).entry((name, profile)).or_insert_with(|| {
         let target = CallTarget::Builtin(name);
         let callee = |(params, result): Shape| Callee { target, params: params.into(), result };
-        Vec::leak(profile.shapes(name.as_str()).into_iter().map(callee).collect())
-    })
+        table.lists.push(profile.shapes(db, name.text(db)).into_iter().map(callee).collect())
+    });
+    &table.lists[index]
 }
 
 /// The space that `to_global` and its kin give a pointer into.
@@ -63,7 +67,7 @@ pub(crate) fn cast_space(name: &str) -> Option<AddressSpace> {
 }
 
 /// The name of every function of OpenCL C that has [`overloads`] under some options, in sorted order.
-pub fn names() -> Vec<Name> {
+pub fn names(db: &dyn Db) -> Vec<Name> {
     let options =
         LanguageOptions { standard: Standard::Cl30, arm_dot_product: true, ..Default::default() };
     let expand = |patterns: Vec<String>, mark: char, choices: &[&str]| -> Vec<String> {
@@ -84,8 +88,8 @@ pub fn names() -> Vec<Name> {
     let mut spellings = expand(patterns, '~', &["", "_rte", "_rtz", "_rtp", "_rtn"]);
     spellings.sort();
     spellings.dedup();
-    let names = spellings.iter().map(|spelling| Name::new(spelling));
-    names.filter(|&name| !overloads(name, &options).is_empty()).collect()
+    let names = spellings.iter().map(|spelling| Name::new(db, spelling));
+    names.filter(|&name| !overloads(db, name, &options).is_empty()).collect()
 }
 
 impl Profile {
@@ -129,7 +133,7 @@ impl Profile {
         Type::scalar(if self.pointer_bits == 64 { Scalar::ULong } else { Scalar::UInt })
     }
 
-    fn shapes(self, name: &str) -> Vec<Shape> {
+    fn shapes(self, db: &dyn Db, name: &str) -> Vec<Shape> {
         if let Some(Conversion { target, .. }) = Conversion::parse(name) {
             let Some((_, lanes)) = target.numeric().filter(|&(element, _)| self.has(element))
             else {
@@ -139,7 +143,7 @@ impl Profile {
             return sources.map(|&element| (vec![Type::vector(element, lanes)], target)).collect();
         }
 
-        let mut shapes = images::shapes(name, self);
+        let mut shapes = images::shapes(db, name, self);
         for family in self.families() {
             let lane_counts = lanes_for(family, name);
             if lane_counts.is_empty() {
@@ -151,7 +155,7 @@ impl Profile {
                     // For a scalar, `T(T,S)` repeats `T(T,T)`.
                     let start = shapes.len();
                     for signature in &signatures {
-                        for shape in self.instantiate(signature, element, lanes) {
+                        for shape in self.instantiate(db, signature, element, lanes) {
                             if !shapes[start..].contains(&shape) {
                                 shapes.push(shape);
                             }
@@ -164,17 +168,23 @@ impl Profile {
     }
 
     /// One shape for each address space that the signature's pointers may be in.
-    fn instantiate(self, signature: &Signature, element: Scalar, lanes: u8) -> Vec<Shape> {
+    fn instantiate(
+        self,
+        db: &dyn Db,
+        signature: &Signature,
+        element: Scalar,
+        lanes: u8,
+    ) -> Vec<Shape> {
         let Signature { result, params } = signature;
         let mut shapes =
-            vec![(Vec::with_capacity(params.len()), self.resolve(result, element, lanes))];
+            vec![(Vec::with_capacity(params.len()), self.resolve(db, result, element, lanes))];
         for (prefix, pointee) in params {
-            let ty = self.resolve(pointee, element, lanes);
+            let ty = self.resolve(db, pointee, element, lanes);
             if prefix.is_empty() {
                 shapes.iter_mut().for_each(|(params, _)| params.push(ty));
                 continue;
             }
-            let pointers = self.pointers(prefix, ty);
+            let pointers = self.pointers(db, prefix, ty);
             let extend = |(params, result): Shape| {
                 pointers.iter().map(move |&pointer| ([&params[..], &[pointer]].concat(), result))
             };
@@ -183,7 +193,7 @@ impl Profile {
         shapes
     }
 
-    fn pointers(self, prefix: &str, ty: Type) -> Vec<Type> {
+    fn pointers(self, db: &dyn Db, prefix: &str, ty: Type) -> Vec<Type> {
         let pointee = QualType {
             is_const: prefix.contains('K'),
             is_volatile: prefix.contains('V'),
@@ -197,11 +207,13 @@ impl Profile {
             (prefix.contains(['p', 'n']) && self.generic_space, AddressSpace::Generic),
         ];
         let spaces = spaces.into_iter().filter(|&(is_offered, _)| is_offered);
-        spaces.map(|(_, space)| Type::pointer(pointee.in_space(space), self.pointer_bits)).collect()
+        spaces
+            .map(|(_, space)| Type::pointer(db, pointee.in_space(space), self.pointer_bits))
+            .collect()
     }
 
     /// A type in the notation of [`table`].
-    fn resolve(self, word: &str, element: Scalar, lanes: u8) -> Type {
+    fn resolve(self, db: &dyn Db, word: &str, element: Scalar, lanes: u8) -> Type {
         match word {
             "T" => Type::vector(element, lanes),
             "S" => Type::scalar(element),
@@ -212,7 +224,7 @@ impl Profile {
             "R" => Type::vector(element.signed(), lanes),
             "W" => Type::vector(Scalar::ALL[element as usize + 2], lanes),
             "T2" | "T4" | "T8" | "T16" => Type::vector(element, word[1..].parse().unwrap_or(1)),
-            "A" => Type::atomic(element),
+            "A" => Type::atomic(db, element),
             "order" | "scope" => Type::scalar(Scalar::UInt),
             "void" => Type::VOID,
             "size" => self.size_type(),

@@ -1,6 +1,6 @@
 //! `=`, compound assignment, `++` and `--`.
 
-use querk_base::Code;
+use querk_base::{Code, Db};
 use querk_syntax::NodeId;
 use querk_syntax::ast::{self, AddressSpace};
 
@@ -9,10 +9,10 @@ use super::{Checker, Operand};
 use crate::tree::{ExprId, ExprKind, PlaceId, PlaceKind};
 use crate::types::{Scalar, Type, TypeKind};
 
-fn has_const_member(ty: Type) -> bool {
-    match ty.innermost().kind() {
+fn has_const_member(db: &dyn Db, ty: Type) -> bool {
+    match ty.innermost(db).kind(db) {
         TypeKind::Record(record) => {
-            record.fields.iter().any(|field| field.ty.is_const || has_const_member(field.ty.ty))
+            record.fields.iter().any(|field| field.ty.is_const || has_const_member(db, field.ty.ty))
         }
         _ => false,
     }
@@ -42,7 +42,7 @@ impl Checker<'_> {
             (None, _) => self.missing(node),
             // An initialiser or an argument may do either of these, but `=` may not.
             (Some(place), None)
-                if matches!(from.kind(), TypeKind::Atomic(_))
+                if matches!(from.kind(self.db), TypeKind::Atomic(_))
                     || self.is_opaque_constant(value, self.body[place].ty) =>
             {
                 self.invalid_operands("=", self.body[place].ty, from, node)
@@ -83,12 +83,12 @@ impl Checker<'_> {
             return self.missing(node);
         };
         let ty = self.body[place].ty;
-        if !matches!(ty.kind(), TypeKind::Scalar(_) | TypeKind::Pointer(_))
+        if !matches!(ty.kind(self.db), TypeKind::Scalar(_) | TypeKind::Pointer(_))
             && !ty.numeric().is_some_and(|(element, _)| element.is_integer())
         {
             return self.fail(
                 Code::InvalidOperands,
-                format!("cannot apply `{0}{0}` to `{ty}`", op.spelling()),
+                format!("cannot apply `{0}{0}` to `{1}`", op.spelling(), self.show(ty)),
                 node,
             );
         }
@@ -107,7 +107,7 @@ impl Checker<'_> {
     ) -> ExprId {
         let (ty, operand_type) = (self.body[place].ty, self.type_of(operand));
         let Operator::Arithmetic(arithmetic) = op.into() else { return self.missing(node) };
-        if let Some(pointer) = ty.as_pointer() {
+        if let Some(pointer) = ty.as_pointer(self.db) {
             if let Some(index) = self.pointer_step(arithmetic, operand) {
                 let Some(stride) = self.stride(pointer, node) else { return self.missing(node) };
                 return self.add(
@@ -145,7 +145,7 @@ impl Checker<'_> {
         let place = self.body[id];
         let repeats_lane =
             matches!(place.kind, PlaceKind::Lanes { lanes, .. } if lanes.has_repeats());
-        let reason = match place.ty.kind() {
+        let reason = match place.ty.kind(self.db) {
             _ if place.space == AddressSpace::Constant => "it is in the `constant` address space",
             _ if place.is_const => "it is `const`",
             _ if repeats_lane => "it names a component twice",
@@ -153,7 +153,7 @@ impl Checker<'_> {
             TypeKind::Atomic(_) => "it is atomic; use `atomic_store`",
             TypeKind::Image(..) | TypeKind::Sampler => "it is an image or a sampler",
             TypeKind::Void | TypeKind::Incomplete(_) => "its type is incomplete",
-            TypeKind::Record(_) if has_const_member(place.ty) => "it has a `const` member",
+            TypeKind::Record(_) if has_const_member(self.db, place.ty) => "it has a `const` member",
             _ => {
                 self.check_half(place.ty, node);
                 return Some(id);

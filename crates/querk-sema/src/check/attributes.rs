@@ -25,7 +25,7 @@ impl Checker<'_> {
         attributes: List<Attribute>,
     ) -> QualType {
         for attribute in &self.ast[attributes] {
-            match attribute.name.as_str() {
+            match attribute.name.text(self.db) {
                 name @ ("ext_vector_type" | "vector_size") => {
                     base.ty = self.vector_type(base.ty, attribute);
                     base.is_gnu_vector = name == "vector_size";
@@ -49,10 +49,13 @@ impl Checker<'_> {
         };
         let Some(scalar) = element.as_scalar().filter(|&scalar| scalar != Scalar::Bool) else {
             return self
-                .invalid_type(format!("there are no vectors of `{element}`"), attribute.node)
+                .invalid_type(
+                    format!("there are no vectors of `{}`", self.show(element)),
+                    attribute.node,
+                )
                 .ty;
         };
-        let unit = if attribute.name.as_str() == "vector_size" { scalar.size() } else { 1 };
+        let unit = if attribute.name.text(self.db) == "vector_size" { scalar.size() } else { 1 };
         match LANE_COUNTS[1..].iter().find(|&&lanes| u32::from(lanes) * unit == count) {
             Some(&lanes) => Type::vector(scalar, lanes),
             None => {
@@ -70,7 +73,7 @@ impl Checker<'_> {
         let ast = self.ast;
         let mut layout = LayoutAttributes::default();
         for attribute in lists.iter().flat_map(|&list| &ast[list]) {
-            match attribute.name.as_str() {
+            match attribute.name.text(self.db) {
                 "packed" => layout.is_packed = true,
                 "aligned" => layout.align = layout.align.max(self.alignment(attribute)),
                 _ => {}
@@ -84,7 +87,7 @@ impl Checker<'_> {
             return Some(DEFAULT_ALIGNMENT);
         }
         if let Some(ty) = self.type_argument(attribute) {
-            return Some(ty.align());
+            return Some(ty.align(self.db));
         }
         let [align] = self.positive_arguments(attribute)?;
         if !align.is_power_of_two() || align > MAX_ALIGNMENT {
@@ -101,7 +104,7 @@ impl Checker<'_> {
         list: List<Attribute>,
     ) {
         for attribute in &self.ast[list] {
-            match attribute.name.as_str() {
+            match attribute.name.text(self.db) {
                 "overloadable" => found.is_overloadable = true,
                 "always_inline" => found.inlining = found.inlining.max(Inlining::Always),
                 "noinline" => found.inlining = Inlining::Never,
@@ -145,7 +148,8 @@ impl Checker<'_> {
         let values = <[u32; N]>::try_from(values).ok().filter(|values| !values.contains(&0));
         if values.is_none() {
             let plural = if N == 1 { "" } else { "s" };
-            let message = format!("`{}` takes {N} positive integer{plural}", attribute.name);
+            let message =
+                format!("`{}` takes {N} positive integer{plural}", attribute.name.text(self.db));
             self.report(Code::InvalidAttribute, message, attribute.node);
         }
         values

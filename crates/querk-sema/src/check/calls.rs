@@ -15,11 +15,11 @@ use crate::types::{QualType, Scalar, Type};
 
 type Arguments = SmallVec<[ExprId; 8]>;
 
-fn list(types: impl Iterator<Item = Type>) -> String {
-    types.map(|ty| ty.to_string()).collect::<Vec<_>>().join(", ")
-}
-
 impl Checker<'_> {
+    fn show_all(&self, types: impl Iterator<Item = Type>) -> String {
+        types.map(|ty| self.show(ty)).collect::<Vec<_>>().join(", ")
+    }
+
     pub(super) fn call(
         &mut self,
         callee: ast::ExprId,
@@ -28,7 +28,7 @@ impl Checker<'_> {
     ) -> ExprId {
         let ast::Expr { kind, node: callee_node } = self.ast[callee];
         if let ast::ExprKind::Name(name) = kind
-            && let Some(builtin) = ClangBuiltin::from_name(name.as_str())
+            && let Some(builtin) = ClangBuiltin::from_name(name.text(self.db))
             && self.lookup(name).is_none()
         {
             return self.clang_builtin(name, builtin, arguments, node);
@@ -49,7 +49,7 @@ impl Checker<'_> {
                     self.mark_broken(name);
                     return self.fail(
                         Code::UndeclaredName,
-                        format!("the function `{name}` is not declared"),
+                        format!("the function `{}` is not declared", name.text(self.db)),
                         callee_node,
                     );
                 }
@@ -61,7 +61,7 @@ impl Checker<'_> {
             ty if ty.is_error() => callee,
             ty => self.fail(
                 Code::InvalidCall,
-                format!("a value of type `{ty}` cannot be called"),
+                format!("a value of type `{}` cannot be called", self.show(ty)),
                 callee_node,
             ),
         }
@@ -98,7 +98,8 @@ impl Checker<'_> {
             if candidates.iter().any(|candidate| candidate.params.contains(&Type::ERROR)) {
                 return self.missing(node);
             }
-            let candidates = candidates.iter().chain(builtins::overloads(name, self.options));
+            let candidates =
+                candidates.iter().chain(builtins::overloads(self.db, name, self.options));
             self.choose_overload(name, candidates, arguments, node).cloned()
         } else {
             candidates.pop()
@@ -123,7 +124,7 @@ impl Checker<'_> {
         arguments: &mut [ExprId],
         node: NodeId,
     ) -> Option<ExprId> {
-        let candidates = builtins::overloads(name, self.options);
+        let candidates = builtins::overloads(self.db, name, self.options);
         if candidates.is_empty() {
             return self.call_special(name, arguments, node);
         }
@@ -144,19 +145,22 @@ impl Checker<'_> {
         arguments: &[ExprId],
         node: NodeId,
     ) -> Option<&'a Callee> {
-        let given = || list(arguments.iter().map(|&argument| self.type_of(argument)));
+        let given = || self.show_all(arguments.iter().map(|&argument| self.type_of(argument)));
         let (code, message) = match self.resolve(candidates, arguments) {
             Resolution::Found(callee) => return Some(callee),
             _ if self.has_hole(arguments) => return None,
             Resolution::NoneFits => {
-                (Code::InvalidCall, format!("there is no `{name}({})`", given()))
+                (Code::InvalidCall, format!("there is no `{}({})`", name.text(self.db), given()))
             }
             Resolution::Ambiguous(first, second) => {
                 let [first, second] =
-                    [first, second].map(|callee| list(callee.params.iter().copied()));
+                    [first, second].map(|callee| self.show_all(callee.params.iter().copied()));
                 let message = format!(
-                    "`{name}({})` could mean `{name}({first})` or `{name}({second})`",
-                    given()
+                    "`{}({})` could mean `{}({first})` or `{}({second})`",
+                    name.text(self.db),
+                    given(),
+                    name.text(self.db),
+                    name.text(self.db)
                 );
                 (Code::AmbiguousCall, message)
             }
@@ -199,7 +203,11 @@ impl Checker<'_> {
             return self.missing(node);
         }
         let plural = if wanted == 1 { "" } else { "s" };
-        let message = format!("`{name}` takes {wanted} argument{plural}, not {}", arguments.len());
+        let message = format!(
+            "`{}` takes {wanted} argument{plural}, not {}",
+            name.text(self.db),
+            arguments.len()
+        );
         let anchor = match arguments.get(wanted) {
             Some(&excess) => self.body[excess].node,
             None => node.last_token(),
@@ -214,12 +222,13 @@ impl Checker<'_> {
         arguments: &mut [ExprId],
         node: NodeId,
     ) -> Option<ExprId> {
-        let reinterpreted = name.as_str().strip_prefix("as_").and_then(|target| match target {
-            "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" => {
-                Some(self.builtin_type(Name::new(target)).ty)
-            }
-            _ => Type::from_name(target),
-        });
+        let reinterpreted =
+            name.text(self.db).strip_prefix("as_").and_then(|target| match target {
+                "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" => {
+                    Some(self.builtin_type(Name::new(self.db, target)).ty)
+                }
+                _ => Type::from_name(target),
+            });
         if let Some(ty) = reinterpreted {
             let &mut [value] = arguments else {
                 return Some(self.wrong_count(name, 1, arguments, node));
@@ -227,7 +236,7 @@ impl Checker<'_> {
             self.check_target_has(ty, node);
             return Some(self.reinterpret(value, ty, node));
         }
-        match name.as_str() {
+        match name.text(self.db) {
             "printf" => Some(self.printf(name, arguments, node)),
             _ => self.cast_from_generic(name, arguments, node),
         }
@@ -243,7 +252,7 @@ impl Checker<'_> {
         arguments: &mut [ExprId],
         node: NodeId,
     ) -> ExprId {
-        let target = CallTarget::Builtin(Name::new(function));
+        let target = CallTarget::Builtin(Name::new(self.db, function));
         let callee = self.body.callees.alloc(Callee { target, params: params.into(), result });
         self.finish_call(name, callee, arguments, node)
     }
@@ -254,8 +263,8 @@ impl Checker<'_> {
         arguments: &[ExprId],
         node: NodeId,
     ) -> ExprId {
-        let given = list(arguments.iter().map(|&argument| self.type_of(argument)));
-        self.fail(Code::InvalidCall, format!("there is no `{name}({given})`"), node)
+        let given = self.show_all(arguments.iter().map(|&argument| self.type_of(argument)));
+        self.fail(Code::InvalidCall, format!("there is no `{}({given})`", name.text(self.db)), node)
     }
 
     fn printf(&mut self, name: Name, arguments: &mut [ExprId], node: NodeId) -> ExprId {
@@ -266,10 +275,10 @@ impl Checker<'_> {
         let mut params = vec![self.pointer_to(text.in_space(AddressSpace::Constant))];
         for &argument in rest {
             let ty = self.type_of(argument);
-            if ty.numeric().is_none() && ty.as_pointer().is_none() && !ty.is_error() {
+            if ty.numeric().is_none() && !ty.is_pointer() && !ty.is_error() {
                 return self.fail(
                     Code::InvalidCall,
-                    format!("`printf` cannot print `{ty}`"),
+                    format!("`printf` cannot print `{}`", self.show(ty)),
                     self.body[argument].node,
                 );
             }
@@ -279,6 +288,6 @@ impl Checker<'_> {
                 promote(ty)
             });
         }
-        self.call_as(name, name.as_str(), &params, Type::INT, arguments, node)
+        self.call_as(name, name.text(self.db), &params, Type::INT, arguments, node)
     }
 }

@@ -43,28 +43,31 @@ pub const MEMORY_CONSTANTS: [(&str, u64); 11] = [
 impl Checker<'_> {
     /// The error type for a name of a feature that querk lacks.
     pub(super) fn cl2_type(&self, name: Name) -> Type {
-        Type::atomic(match name {
-            sym::MEMORY_ORDER | sym::MEMORY_SCOPE => return Type::scalar(Scalar::UInt),
-            sym::ATOMIC_INT | sym::ATOMIC_FLAG => Scalar::Int,
-            sym::ATOMIC_UINT => Scalar::UInt,
-            sym::ATOMIC_LONG => Scalar::Long,
-            sym::ATOMIC_ULONG => Scalar::ULong,
-            sym::ATOMIC_FLOAT => Scalar::Float,
-            sym::ATOMIC_DOUBLE => Scalar::Double,
-            sym::ATOMIC_PTRDIFF_T | sym::ATOMIC_INTPTR_T => self.index_scalar(),
-            sym::ATOMIC_SIZE_T | sym::ATOMIC_UINTPTR_T => self.index_scalar().unsigned(),
-            _ => return Type::ERROR,
-        })
+        Type::atomic(
+            self.db,
+            match name {
+                sym::MEMORY_ORDER | sym::MEMORY_SCOPE => return Type::scalar(Scalar::UInt),
+                sym::ATOMIC_INT | sym::ATOMIC_FLAG => Scalar::Int,
+                sym::ATOMIC_UINT => Scalar::UInt,
+                sym::ATOMIC_LONG => Scalar::Long,
+                sym::ATOMIC_ULONG => Scalar::ULong,
+                sym::ATOMIC_FLOAT => Scalar::Float,
+                sym::ATOMIC_DOUBLE => Scalar::Double,
+                sym::ATOMIC_PTRDIFF_T | sym::ATOMIC_INTPTR_T => self.index_scalar(),
+                sym::ATOMIC_SIZE_T | sym::ATOMIC_UINTPTR_T => self.index_scalar().unsigned(),
+                _ => return Type::ERROR,
+            },
+        )
     }
 
     pub(super) fn cl2_constant(&self, name: Name) -> Option<u64> {
         let constants = if self.options.is_cl2() { &MEMORY_CONSTANTS[..] } else { &[] };
-        constants.iter().find(|(known, _)| *known == name.as_str()).map(|&(_, value)| value)
+        constants.iter().find(|(known, _)| *known == name.text(self.db)).map(|&(_, value)| value)
     }
 
     /// Whether the name belongs to pipes or to device-side enqueue. An item reports each once.
     pub(super) fn refuse_missing_feature(&mut self, name: Name, node: NodeId) -> bool {
-        let text = name.as_str();
+        let text = name.text(self.db);
         let stem = text.strip_prefix("work_group_").or(text.strip_prefix("sub_group_"));
         let is_among = |names: &str| names.split(' ').any(|known| known == stem.unwrap_or(text));
         let (code, message) = match self.options.is_cl2() {
@@ -89,21 +92,25 @@ impl Checker<'_> {
         node: NodeId,
     ) -> Option<ExprId> {
         let space =
-            cast_space(name.as_str()).filter(|_| self.options.has(Feature::GenericSpace))?;
+            cast_space(name.text(self.db)).filter(|_| self.options.has(Feature::GenericSpace))?;
         let &mut [argument] = arguments else {
             return Some(self.wrong_count(name, 1, arguments, node));
         };
         let ty = self.type_of(argument);
-        Some(match ty.as_pointer() {
+        Some(match ty.as_pointer(self.db) {
             Some(pointer) if pointer.space() != AddressSpace::Constant => {
                 let [generic, result] = [AddressSpace::Generic, space]
                     .map(|space| self.pointer_to(pointer.pointee.in_space(space)));
-                self.call_as(name, name.as_str(), &[generic], result, arguments, node)
+                self.call_as(name, name.text(self.db), &[generic], result, arguments, node)
             }
             _ if ty.is_error() => argument,
             _ => self.fail(
                 Code::InvalidCall,
-                format!("`{name}` takes a generic pointer, not `{ty}`"),
+                format!(
+                    "`{}` takes a generic pointer, not `{}`",
+                    name.text(self.db),
+                    self.show(ty)
+                ),
                 node,
             ),
         })
@@ -111,7 +118,7 @@ impl Checker<'_> {
 
     /// An atomic object may be read where its value is converted, but not by an operator.
     pub(super) fn without_atomic(&mut self, value: ExprId) -> ExprId {
-        if let TypeKind::Atomic(scalar) = *self.type_of(value).kind() {
+        if let TypeKind::Atomic(scalar) = *self.type_of(value).kind(self.db) {
             if let ExprKind::Load(place) = self.body[value].kind {
                 self.body.places[place].is_volatile = true;
             }

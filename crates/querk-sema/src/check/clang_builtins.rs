@@ -36,7 +36,7 @@ impl Checker<'_> {
             // Its operand is not evaluated.
             (ClangBuiltin::Assume, [_]) => self.add(ExprKind::Void, Type::VOID, node),
             (ClangBuiltin::AssumeAligned, &[pointer, _] | &[pointer, _, _])
-                if let Some(target) = self.type_of(pointer).as_pointer() =>
+                if let Some(target) = self.type_of(pointer).as_pointer(self.db) =>
             {
                 let untyped = self.pointer_to(QualType::from(Type::VOID).in_space(target.space()));
                 self.convert(pointer, untyped)
@@ -53,7 +53,7 @@ impl Checker<'_> {
                 self.after(address, nothing, node)
             }
             (ClangBuiltin::Unreachable, _) => {
-                self.call_as(name, name.as_str(), &[], Type::VOID, arguments, node)
+                self.call_as(name, name.text(self.db), &[], Type::VOID, arguments, node)
             }
             (ClangBuiltin::Memcpy | ClangBuiltin::Memset, [_, _, _]) => {
                 self.fill_bytes(name, builtin, arguments, node)
@@ -114,9 +114,9 @@ impl Checker<'_> {
         let (to, from) = (self.type_of(arguments[0]), self.type_of(arguments[1]));
         let (function, source) = match builtin {
             ClangBuiltin::Memset => ("memset", Some(Type::scalar(Scalar::UChar))),
-            _ => ("memcpy", from.as_pointer().map(|_| from)),
+            _ => ("memcpy", from.as_pointer(self.db).map(|_| from)),
         };
-        let space = to.as_pointer().map(|pointer| pointer.space());
+        let space = to.as_pointer(self.db).map(|pointer| pointer.space());
         let (Some(space), Some(source)) =
             (space.filter(|&it| it != AddressSpace::Constant), source)
         else {
@@ -133,7 +133,7 @@ impl Checker<'_> {
 
     /// A pointer holds only a struct's tag, and does not say that it points into a packed one.
     fn with_known_alignment(&mut self, ty: Type, mut argument: ExprId) -> Type {
-        let Some(pointer) = ty.as_pointer() else { return ty };
+        let Some(pointer) = ty.as_pointer(self.db) else { return ty };
         let pointee = QualType { ty: self.complete(pointer.pointee.ty), ..pointer.pointee };
         while let ExprKind::PointerAdd { pointer, .. } | ExprKind::Convert(pointer) =
             self.body[argument].kind
@@ -141,8 +141,8 @@ impl Checker<'_> {
             argument = pointer;
         }
         let align = match self.body[argument].kind {
-            ExprKind::AddressOf(place) => pointee.align().min(self.body[place].align.into()),
-            _ => pointee.align(),
+            ExprKind::AddressOf(place) => pointee.align(self.db).min(self.body[place].align.into()),
+            _ => pointee.align(self.db),
         };
         self.pointer_to(QualType { align_log2: Some(align.ilog2() as u8), ..pointee })
     }

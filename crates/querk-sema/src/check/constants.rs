@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use querk_base::Code;
+use querk_base::{Code, Db};
 use querk_syntax::ast::{self, AddressSpace};
 use querk_syntax::{List, NodeId};
 use smallvec::{SmallVec, smallvec};
@@ -29,17 +29,17 @@ pub(super) fn read_bits(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
-fn lane_size(ty: Type) -> usize {
-    ty.numeric().map_or(ty.size() as usize, |(element, _)| element.size() as usize)
+fn lane_size(db: &dyn Db, ty: Type) -> usize {
+    ty.numeric().map_or(ty.size(db) as usize, |(element, _)| element.size() as usize)
 }
 
-fn read_lanes(bytes: &[u8], ty: Type) -> Bits {
+fn read_lanes(db: &dyn Db, bytes: &[u8], ty: Type) -> Bits {
     let lanes = ty.numeric().map_or(1, |(_, lanes)| lanes.into());
-    bytes.chunks(lane_size(ty)).take(lanes).map(read_bits).collect()
+    bytes.chunks(lane_size(db, ty)).take(lanes).map(read_bits).collect()
 }
 
-fn write_lanes(bytes: &mut [u8], ty: Type, lanes: &[u64]) {
-    for (lane, bits) in bytes.chunks_mut(lane_size(ty)).zip(lanes) {
+fn write_lanes(db: &dyn Db, bytes: &mut [u8], ty: Type, lanes: &[u64]) {
+    for (lane, bits) in bytes.chunks_mut(lane_size(db, ty)).zip(lanes) {
         lane.copy_from_slice(&bits.to_le_bytes()[..lane.len()]);
     }
 }
@@ -110,7 +110,7 @@ impl Checker<'_> {
             return ty.ty;
         }
 
-        let mut data = self.new_static(key, ty, vec![0; ty.ty.size() as usize], node);
+        let mut data = self.new_static(key, ty, vec![0; ty.ty.size(self.db) as usize], node);
         let (values, mark) =
             (checked.map_or(List::EMPTY, |(_, init)| init.values), self.problems.len());
         for index in 0..values.len() {
@@ -147,7 +147,7 @@ impl Checker<'_> {
             key,
             ty: ty.ty,
             space,
-            align: ty.align(),
+            align: ty.align(self.db),
             is_constant: space == AddressSpace::Constant || (ty.is_const && !ty.is_volatile),
             bytes,
             relocations: Vec::new(),
@@ -159,13 +159,13 @@ impl Checker<'_> {
     fn store(&self, data: &mut Static, offset: u32, expr: ExprId) -> Option<()> {
         let ty = self.type_of(expr);
         let value = self.evaluate(expr)?;
-        let range = offset..offset + ty.size() as u32;
+        let range = offset..offset + ty.size(self.db) as u32;
         if data.relocations.last().is_some_and(|last| last.offset >= offset) {
             data.relocations.retain(|relocation| !range.contains(&relocation.offset));
         }
         let bytes = &mut data.bytes[range.start as usize..range.end as usize];
         match value {
-            Value::Lanes(lanes) => write_lanes(bytes, ty, &lanes),
+            Value::Lanes(lanes) => write_lanes(self.db, bytes, ty, &lanes),
             Value::Address(target, addend) => {
                 bytes.fill(0);
                 data.relocations.push(Relocation { offset, target, addend });
@@ -240,9 +240,9 @@ impl Checker<'_> {
                 parts?.into_iter().flatten().collect()
             }
             ExprKind::Bitcast(operand) => {
-                let mut bytes = vec![0; ty.size() as usize];
-                write_lanes(&mut bytes, self.type_of(operand), &self.lanes(operand)?);
-                read_lanes(&bytes, ty)
+                let mut bytes = vec![0; ty.size(self.db) as usize];
+                write_lanes(self.db, &mut bytes, self.type_of(operand), &self.lanes(operand)?);
+                read_lanes(self.db, &bytes, ty)
             }
             ExprKind::Unary(op, operand) => {
                 let element = self.lane_type(expr)?;
@@ -282,7 +282,7 @@ impl Checker<'_> {
                 ))
             }
             (Value::Address(..), Some((Scalar::Bool, _))) => Some(Value::Lanes(smallvec![1])),
-            (value, _) => to.as_pointer().map(|_| value),
+            (value, _) => to.as_pointer(self.db).map(|_| value),
         }
     }
 
@@ -297,7 +297,7 @@ impl Checker<'_> {
             PlaceKind::Static(key) => Some(Value::Address(key, 0)),
             PlaceKind::Deref(pointer) => self.evaluate(pointer),
             PlaceKind::Index { pointer, index } => {
-                self.evaluate_sum(pointer, index, place.ty.size())
+                self.evaluate_sum(pointer, index, place.ty.size(self.db))
             }
             PlaceKind::Field { base, offset } => self.evaluate_address(base)?.plus(offset.into()),
             _ => None,
@@ -311,7 +311,7 @@ impl Checker<'_> {
             return Some(pick(&vector, lanes));
         }
         let Value::Address(key, offset) = self.evaluate_address(id)? else { return None };
-        let is_literal = key.as_str().contains("/.");
+        let is_literal = key.text(self.db).contains("/.");
         if place.is_volatile
             || !(place.space == AddressSpace::Constant || place.is_const || is_literal)
         {
@@ -319,13 +319,13 @@ impl Checker<'_> {
         }
         let data = self.find_static(key)?;
         let offset = usize::try_from(offset).ok()?;
-        let bytes = data.bytes.get(offset..)?.get(..place.ty.size() as usize)?;
+        let bytes = data.bytes.get(offset..)?.get(..place.ty.size(self.db) as usize)?;
         if place.ty.is_aggregate() {
             return Some(Value::Part(data, offset));
         }
         match data.relocations.iter().find(|relocation| relocation.offset as usize == offset) {
-            Some(it) => place.ty.as_pointer().map(|_| Value::Address(it.target, it.addend)),
-            None => Some(Value::Lanes(read_lanes(bytes, place.ty))),
+            Some(it) => place.ty.as_pointer(self.db).map(|_| Value::Address(it.target, it.addend)),
+            None => Some(Value::Lanes(read_lanes(self.db, bytes, place.ty))),
         }
     }
 

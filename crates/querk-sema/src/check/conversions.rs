@@ -1,6 +1,6 @@
 //! Conversions: those that an assignment makes, casts, and the nodes that spell them out.
 
-use querk_base::Code;
+use querk_base::{Code, Db};
 use querk_syntax::NodeId;
 use querk_syntax::ast::{self, AddressSpace, TypeNameId};
 
@@ -20,9 +20,10 @@ pub(super) fn drops_qualifiers(from: &Pointer, to: &Pointer) -> bool {
 }
 
 /// Whether two pointers to pointers differ in an address space below their own.
-fn differ_in_inner_space(from: &Pointer, to: &Pointer) -> bool {
-    let inner = from.pointee.ty.as_pointer().zip(to.pointee.ty.as_pointer());
-    inner.is_some_and(|(from, to)| from.space() != to.space() || differ_in_inner_space(from, to))
+fn differ_in_inner_space(db: &dyn Db, from: &Pointer, to: &Pointer) -> bool {
+    let inner = from.pointee.ty.as_pointer(db).zip(to.pointee.ty.as_pointer(db));
+    inner
+        .is_some_and(|(from, to)| from.space() != to.space() || differ_in_inner_space(db, from, to))
 }
 
 impl Checker<'_> {
@@ -35,7 +36,7 @@ impl Checker<'_> {
     fn convert_to_other(&mut self, value: ExprId, to: Type) -> ExprId {
         let Expr { kind, ty: from, node } = self.body[value];
         let size_type = self.size_type();
-        let operand = match (from.kind(), to.kind(), kind) {
+        let operand = match (from.kind(self.db), to.kind(self.db), kind) {
             (TypeKind::Error, ..) => return value,
             (_, TypeKind::Error, _) => return self.missing(node),
             (TypeKind::Scalar(from), TypeKind::Scalar(target), ExprKind::Constant(bits)) => {
@@ -58,9 +59,9 @@ impl Checker<'_> {
             }
             // C++ has one kind of pointer, so a number must lead back to any object.
             (TypeKind::Pointer(_), TypeKind::Scalar(_), _)
-                if self.is_cpp() && from != from.nominal() =>
+                if self.is_cpp() && from != from.nominal(self.db) =>
             {
-                let generic = self.convert(value, from.nominal());
+                let generic = self.convert(value, from.nominal(self.db));
                 return self.convert(generic, to);
             }
             (TypeKind::Scalar(_), TypeKind::Pointer(_), _) => self.convert(value, size_type),
@@ -75,7 +76,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn zero(&mut self, ty: Type, node: NodeId) -> ExprId {
-        match ty.kind() {
+        match ty.kind(self.db) {
             TypeKind::Vector(element, _) => {
                 let zero = self.constant(0, Type::scalar(*element), node);
                 self.convert(zero, ty)
@@ -87,8 +88,8 @@ impl Checker<'_> {
     pub(super) fn is_null(&self, value: ExprId) -> bool {
         let ty = self.type_of(value);
         let is_void_pointer =
-            ty.as_pointer().is_some_and(|pointer| pointer.pointee.ty == Type::VOID);
-        ty.is_nullptr()
+            ty.as_pointer(self.db).is_some_and(|pointer| pointer.pointee.ty == Type::VOID);
+        ty.is_nullptr(self.db)
             || self.constant_bits(value) == Some(0) && (ty.is_integer() || is_void_pointer)
     }
 
@@ -97,18 +98,22 @@ impl Checker<'_> {
         let value = self.without_atomic(value);
         let value = self.class_as_truth(value);
         let Expr { ty, node, .. } = self.body[value];
-        match ty.kind() {
+        match ty.kind(self.db) {
             TypeKind::Error | TypeKind::Scalar(_) | TypeKind::Pointer(_) => {
                 self.convert(value, Type::BOOL)
             }
             TypeKind::Vector(..) => {
-                let message =
-                    format!("a condition cannot be the vector `{ty}`; use `any` or `all`");
+                let message = format!(
+                    "a condition cannot be the vector `{}`; use `any` or `all`",
+                    self.show(ty)
+                );
                 self.fail(Code::TypeMismatch, message, node)
             }
-            _ => {
-                self.fail(Code::TypeMismatch, format!("a condition cannot have type `{ty}`"), node)
-            }
+            _ => self.fail(
+                Code::TypeMismatch,
+                format!("a condition cannot have type `{}`", self.show(ty)),
+                node,
+            ),
         }
     }
 
@@ -127,7 +132,7 @@ impl Checker<'_> {
         {
             return converted;
         }
-        match (from.kind(), to.kind()) {
+        match (from.kind(self.db), to.kind(self.db)) {
             (TypeKind::Error, _) | (_, TypeKind::Error) => {}
             (_, TypeKind::Atomic(scalar)) => return self.coerce(value, Type::scalar(*scalar)),
             (TypeKind::Atomic(_), _) => {
@@ -140,11 +145,15 @@ impl Checker<'_> {
             (_, TypeKind::Pointer(_)) if self.is_null(value) => {}
             (TypeKind::Pointer(source), TypeKind::Pointer(target)) => {
                 if !contains_space(target.space(), source.space())
-                    || differ_in_inner_space(source, target)
+                    || differ_in_inner_space(self.db, source, target)
                 {
                     return self.fail(
                         Code::AddressSpace,
-                        format!("converting `{from}` to `{to}` changes the address space"),
+                        format!(
+                            "converting `{}` to `{}` changes the address space",
+                            self.show(from),
+                            self.show(to)
+                        ),
                         node,
                     );
                 }
@@ -152,13 +161,17 @@ impl Checker<'_> {
                 if pointees[0] != pointees[1] && !pointees.contains(&Type::VOID) {
                     self.report(
                         Code::IncompatiblePointer,
-                        format!("`{from}` is used as `{to}`"),
+                        format!("`{}` is used as `{}`", self.show(from), self.show(to)),
                         node,
                     );
                 } else if drops_qualifiers(source, target) {
                     self.report(
                         Code::IncompatiblePointer,
-                        format!("converting `{from}` to `{to}` drops a qualifier"),
+                        format!(
+                            "converting `{}` to `{}` drops a qualifier",
+                            self.show(from),
+                            self.show(to)
+                        ),
                         node,
                     );
                 }
@@ -171,16 +184,22 @@ impl Checker<'_> {
     #[cold]
     fn mismatch(&mut self, from: Type, to: Type, node: NodeId) -> ExprId {
         let hint = match (from.numeric(), to.numeric()) {
-            (Some((_, have)), Some((_, want))) if have == want => format!("; use `convert_{to}`"),
+            (Some((_, have)), Some((_, want))) if have == want => {
+                format!("; use `convert_{}`", self.show(to))
+            }
             _ => String::new(),
         };
-        self.fail(Code::TypeMismatch, format!("cannot convert `{from}` to `{to}`{hint}"), node)
+        self.fail(
+            Code::TypeMismatch,
+            format!("cannot convert `{}` to `{}`{hint}", self.show(from), self.show(to)),
+            node,
+        )
     }
 
     /// Whether `value` is an integer that can stand for a sampler, or the zero that is no event.
     pub(super) fn is_opaque_constant(&self, value: ExprId, to: Type) -> bool {
         let bits = self.constant_bits(value).filter(|_| self.type_of(value).is_integer());
-        let is_narrow = self.type_of(value).size() <= 4;
+        let is_narrow = self.type_of(value).size(self.db) <= 4;
         bits.is_some_and(|bits| {
             (to == Type::SAMPLER && is_narrow) || (to == Type::EVENT && bits == 0)
         })
@@ -231,7 +250,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn cast_keeps_bits(&self, from: Type, to: QualType) -> bool {
-        to.is_gnu_vector && to.ty.is_vector() && from.is_integer() && from.size() == to.ty.size()
+        to.is_gnu_vector
+            && to.ty.is_vector()
+            && from.is_integer()
+            && from.size(self.db) == to.ty.size(self.db)
     }
 
     fn cast_arguments(&self, mut operand: ast::ExprId) -> Option<ast::ExprId> {
@@ -253,7 +275,7 @@ impl Checker<'_> {
         {
             return opaque;
         }
-        let result = match (from.kind(), to.kind()) {
+        let result = match (from.kind(self.db), to.kind(self.db)) {
             _ if from == to => value,
             (TypeKind::Scalar(_), TypeKind::Vector(..)) => self.splat(value, to),
             (TypeKind::Error, _)
@@ -273,7 +295,11 @@ impl Checker<'_> {
                 {
                     return self.fail(
                         Code::AddressSpace,
-                        format!("casting `{from}` to `{to}` changes the address space"),
+                        format!(
+                            "casting `{}` to `{}` changes the address space",
+                            self.show(from),
+                            self.show(to)
+                        ),
                         node,
                     );
                 }
@@ -290,7 +316,7 @@ impl Checker<'_> {
     /// `as_type`
     pub(super) fn reinterpret(&mut self, value: ExprId, to: Type, node: NodeId) -> ExprId {
         let value = match self.type_of(value) {
-            ty if ty.as_pointer().is_some() => self.convert(value, self.size_type()),
+            ty if ty.is_pointer() => self.convert(value, self.size_type()),
             ty if ty == Type::BOOL => self.convert(value, Type::scalar(Scalar::UChar)),
             _ => value,
         };
@@ -299,9 +325,12 @@ impl Checker<'_> {
         if from.is_error() || to.is_error() {
             return self.missing(node);
         }
-        if from.size() != to.size() || !is_plain(from) || !is_plain(to) {
-            let message =
-                format!("cannot reinterpret `{from}` as `{to}`; they must be numbers of one size");
+        if from.size(self.db) != to.size(self.db) || !is_plain(from) || !is_plain(to) {
+            let message = format!(
+                "cannot reinterpret `{}` as `{}`; they must be numbers of one size",
+                self.show(from),
+                self.show(to)
+            );
             return self.fail(Code::TypeMismatch, message, node);
         }
         match self.constant_bits(value) {

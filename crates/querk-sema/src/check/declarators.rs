@@ -41,21 +41,27 @@ impl Checker<'_> {
                 Some(Entity::Typedef(ty)) => {
                     if ty.ty.is_error() {
                         self.refuse_missing_feature(name, node);
-                    } else if let TypeKind::Image(_, access) = *ty.ty.kind()
+                    } else if let TypeKind::Image(_, access) = *ty.ty.kind(self.db)
                         && specifiers.qualifiers.access.is_some_and(|other| other != access)
                         && !name.is_builtin_type()
                     {
                         self.invalid_type(
-                            format!("`{name}` is already `{}`", access.spelling()),
+                            format!("`{}` is already `{}`", name.text(self.db), access.spelling()),
                             node,
                         );
                     }
                     ty
                 }
                 Some(Entity::Broken) => Type::ERROR.into(),
-                Some(_) => self.invalid_type(format!("`{name}` is not a type"), node),
+                Some(_) => {
+                    self.invalid_type(format!("`{}` is not a type", name.text(self.db)), node)
+                }
                 None => {
-                    self.report(Code::UndeclaredName, format!("unknown type `{name}`"), node);
+                    self.report(
+                        Code::UndeclaredName,
+                        format!("unknown type `{}`", name.text(self.db)),
+                        node,
+                    );
                     self.mark_broken(name);
                     Type::ERROR.into()
                 }
@@ -83,7 +89,7 @@ impl Checker<'_> {
 
     /// A scalar `half` can still be pointed at where the target has no such values.
     pub(super) fn check_target_has(&mut self, ty: Type, node: NodeId) -> bool {
-        let missing = match ty.kind() {
+        let missing = match ty.kind(self.db) {
             TypeKind::Scalar(Scalar::Double)
             | TypeKind::Vector(Scalar::Double, _)
             | TypeKind::Atomic(Scalar::Double)
@@ -142,8 +148,11 @@ impl Checker<'_> {
         qualifiers: Qualifiers,
         node: NodeId,
     ) -> QualType {
-        if matches!(pointee.ty.kind(), TypeKind::Image(..) | TypeKind::Sampler) {
-            return self.invalid_type(format!("there are no pointers to `{}`", pointee.ty), node);
+        if matches!(pointee.ty.kind(self.db), TypeKind::Image(..) | TypeKind::Sampler) {
+            return self.invalid_type(
+                format!("there are no pointers to `{}`", self.show(pointee.ty)),
+                node,
+            );
         }
         if self.is_cpp() {
             pointee.space = Some(AddressSpace::Generic);
@@ -155,13 +164,15 @@ impl Checker<'_> {
 
     fn array_type(&mut self, element: QualType, len: Option<ExprId>, node: NodeId) -> QualType {
         let ty = self.complete(element.ty);
-        if matches!(ty.kind(), TypeKind::Image(..) | TypeKind::Sampler) {
-            return self.invalid_type(format!("there are no arrays of `{ty}`"), node);
+        if matches!(ty.kind(self.db), TypeKind::Image(..) | TypeKind::Sampler) {
+            return self.invalid_type(format!("there are no arrays of `{}`", self.show(ty)), node);
         }
         if !self.require_complete(ty, node) {
             return Type::ERROR.into();
         }
-        let Some(len) = len else { return QualType { ty: Type::array(ty, None), ..element } };
+        let Some(len) = len else {
+            return QualType { ty: Type::array(self.db, ty, None), ..element };
+        };
         match self.integer_constant(len, "the length of an array") {
             None => Type::ERROR.into(),
             Some(..0) => {
@@ -170,17 +181,17 @@ impl Checker<'_> {
             Some(len) => {
                 // Clamped, so that the size cannot overflow before it is checked.
                 let len = len.min(i128::from(MAX_OBJECT_SIZE) + 1) as u64;
-                QualType { ty: Type::array(ty, Some(len)), ..element }
+                QualType { ty: Type::array(self.db, ty, Some(len)), ..element }
             }
         }
     }
 
     pub(super) fn within_limits(&mut self, ty: Type, node: NodeId) -> Type {
-        let message = if ty.depth() > MAX_TYPE_DEPTH {
+        let message = if ty.depth(self.db) > MAX_TYPE_DEPTH {
             format!("this type is nested more than {MAX_TYPE_DEPTH} deep")
-        } else if ty.breadth() > MAX_TYPE_BREADTH {
+        } else if ty.breadth(self.db) > MAX_TYPE_BREADTH {
             format!("this type has more than {MAX_TYPE_BREADTH} members, counting theirs")
-        } else if ty.size() > MAX_OBJECT_SIZE {
+        } else if ty.size(self.db) > MAX_OBJECT_SIZE {
             "this type is larger than 2 GiB".to_owned()
         } else {
             return ty;
@@ -191,10 +202,14 @@ impl Checker<'_> {
 
     /// Whether an object can have this type. Reports it if not.
     pub(super) fn require_complete(&mut self, ty: Type, node: NodeId) -> bool {
-        match ty.kind() {
+        match ty.kind(self.db) {
             TypeKind::Error => false,
             TypeKind::Void | TypeKind::Incomplete(_) | TypeKind::Array { len: None, .. } => {
-                self.report(Code::InvalidType, format!("the size of `{ty}` is not known"), node);
+                self.report(
+                    Code::InvalidType,
+                    format!("the size of `{}` is not known", self.show(ty)),
+                    node,
+                );
                 false
             }
             _ => true,
@@ -209,7 +224,7 @@ impl Checker<'_> {
         ty.is_const |= qualifiers.is_const;
         ty.is_volatile |= qualifiers.is_volatile;
         ty.is_restrict |= qualifiers.is_restrict;
-        if qualifiers.is_restrict && ty.ty.innermost().as_pointer().is_none() && !ty.ty.is_error() {
+        if qualifiers.is_restrict && !ty.ty.innermost(self.db).is_pointer() && !ty.ty.is_error() {
             self.report(Code::InvalidType, "only a pointer can be `restrict`", node);
         }
         if let Some(space) = qualifiers.space {
@@ -225,7 +240,7 @@ impl Checker<'_> {
             }
             ty.space = Some(space);
         }
-        match (qualifiers.access, ty.ty.kind()) {
+        match (qualifiers.access, ty.ty.kind(self.db)) {
             (None, _) | (_, TypeKind::Error) => {}
             (Some(Access::ReadWrite), TypeKind::Image(..))
                 if !options.has(Feature::ReadWriteImages) =>
@@ -233,7 +248,7 @@ impl Checker<'_> {
                 let requirement = options.requirement(Feature::ReadWriteImages);
                 return self.invalid_type(format!("`read_write` images need {requirement}"), node);
             }
-            (Some(access), TypeKind::Image(dim, _)) => ty.ty = Type::image(*dim, access),
+            (Some(access), TypeKind::Image(dim, _)) => ty.ty = Type::image(self.db, *dim, access),
             (Some(access), _) => {
                 self.report(
                     Code::InvalidType,

@@ -106,13 +106,16 @@ impl Checker<'_> {
                 return Operand::Value(self.constant(bits, ty, node));
             }
             Some(Entity::Broken) => return Operand::Value(self.missing(node)),
-            Some(Entity::Typedef(_)) => (Code::Syntax, format!("`{name}` is a type, not a value")),
+            Some(Entity::Typedef(_)) => {
+                (Code::Syntax, format!("`{}` is a type, not a value", name.text(self.db)))
+            }
             None if matches!(
-                name.as_str(),
+                name.text(self.db),
                 "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__"
             ) =>
             {
-                return self.string(format!("{}\0", self.body.item.name).into_bytes(), node);
+                return self
+                    .string(format!("{}\0", self.body.item.name.text(self.db)).into_bytes(), node);
             }
             None if let Some(value) = self.cl2_constant(name) => {
                 return Operand::Value(self.constant(value, Type::INT, node));
@@ -120,13 +123,14 @@ impl Checker<'_> {
             None if self.refuse_missing_feature(name, node) => {
                 return Operand::Value(self.missing(node));
             }
-            None if builtins::overloads(name, self.options).is_empty() => {
+            None if builtins::overloads(self.db, name, self.options).is_empty() => {
                 self.mark_broken(name);
-                (Code::UndeclaredName, format!("`{name}` is not declared"))
+                (Code::UndeclaredName, format!("`{}` is not declared", name.text(self.db)))
             }
-            Some(Entity::Function) | None => {
-                (Code::InvalidOperands, format!("the function `{name}` can only be called"))
-            }
+            Some(Entity::Function) | None => (
+                Code::InvalidOperands,
+                format!("the function `{}` can only be called", name.text(self.db)),
+            ),
         };
         Operand::Value(self.fail(code, message, node))
     }
@@ -161,7 +165,7 @@ impl Checker<'_> {
             let declared = match self.body[place].kind {
                 PlaceKind::Local(local) => self.body[local].align,
                 PlaceKind::Static(_) => self.body[place].align.into(),
-                _ => ty.align().min(self.body[place].align.into()),
+                _ => ty.align(self.db).min(self.body[place].align.into()),
             };
             ty.align_log2 = Some(declared.ilog2() as u8);
         }
@@ -169,7 +173,7 @@ impl Checker<'_> {
     }
 
     fn measure(&mut self, measure: Measure, ty: QualType, node: NodeId) -> ExprId {
-        let mut ty = ty.referent().unwrap_or(ty);
+        let mut ty = ty.referent(self.db).unwrap_or(ty);
         ty.ty = self.complete(ty.ty);
         if ty.ty != Type::VOID && !self.require_complete(ty.ty, node) {
             return self.missing(node);
@@ -177,11 +181,11 @@ impl Checker<'_> {
         self.require_true_size(ty.ty, node);
         match (measure, ty.ty.numeric()) {
             (Measure::Size, _) => self.constant(
-                ty.ty.size().max((ty.ty == Type::VOID).into()),
+                ty.ty.size(self.db).max((ty.ty == Type::VOID).into()),
                 self.size_type(),
                 node,
             ),
-            (Measure::Align, _) => self.constant(ty.align().into(), self.size_type(), node),
+            (Measure::Align, _) => self.constant(ty.align(self.db).into(), self.size_type(), node),
             (Measure::VecStep, Some((_, lanes))) => {
                 self.constant(lanes.next_power_of_two().into(), Type::INT, node)
             }
@@ -194,15 +198,15 @@ impl Checker<'_> {
     fn offset_of(&mut self, ty: TypeNameId, path: &[Designator], node: NodeId) -> Option<u64> {
         let (mut ty, mut offset) = (self.type_name(ty).ty, 0i128);
         for &designator in path {
-            match (designator, ty.kind()) {
+            match (designator, ty.kind(self.db)) {
                 (_, TypeKind::Error) => return None,
                 (Designator::Field(sym::EMPTY, _), _) => return None,
                 (Designator::Field(name, node), TypeKind::Record(record)) => {
                     self.note_member(ty, name, node);
-                    let Some(field) = find_field(record, name) else {
+                    let Some(field) = find_field(self.db, record, name) else {
                         self.report(
                             Code::UnknownMember,
-                            format!("`{ty}` has no member `{name}`"),
+                            format!("`{}` has no member `{}`", self.show(ty), name.text(self.db)),
                             node,
                         );
                         return None;
@@ -210,12 +214,16 @@ impl Checker<'_> {
                     (ty, offset) = (field.ty.ty, offset + i128::from(field.offset));
                 }
                 (Designator::Index { first, last: None }, TypeKind::Array { element, .. }) => {
-                    offset +=
-                        self.integer_constant(first, "this index")? * i128::from(element.size());
+                    offset += self.integer_constant(first, "this index")?
+                        * i128::from(element.size(self.db));
                     ty = *element;
                 }
                 _ => {
-                    self.report(Code::InvalidOperands, format!("`{ty}` has no such part"), node);
+                    self.report(
+                        Code::InvalidOperands,
+                        format!("`{}` has no such part", self.show(ty)),
+                        node,
+                    );
                     return None;
                 }
             }
@@ -243,7 +251,7 @@ impl Checker<'_> {
             Some(case) => self.operand(case.value),
             None => Operand::Value(self.fail(
                 Code::TypeMismatch,
-                format!("`_Generic` has no case for `{ty}`"),
+                format!("`_Generic` has no case for `{}`", self.show(ty)),
                 node,
             )),
         }
@@ -252,13 +260,13 @@ impl Checker<'_> {
     /// In OpenCL C querk has one type for `char` and `signed char`. Only `_Generic` could tell them
     /// apart, and only in a unit that spells the second.
     fn may_hide_signed_char(&self, mut ty: Type) -> bool {
-        while let Some(pointer) = ty.innermost().as_pointer() {
+        while let Some(pointer) = ty.innermost(self.db).as_pointer(self.db) {
             ty = pointer.pointee.ty;
         }
         let (db, unit) = (self.db, self.item.unit(self.db));
         let mut items = Part::BOTH.into_iter().flat_map(|part| items_of(db, unit, part));
         !self.is_cpp()
-            && matches!(ty.innermost().numeric(), Some((Scalar::Char, _)))
+            && matches!(ty.innermost(db).numeric(), Some((Scalar::Char, _)))
             && items
                 .any(|it| [sym::SIGNED, sym::CHAR].iter().all(|word| it.tokens(db).contains(word)))
     }

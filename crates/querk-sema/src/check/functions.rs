@@ -70,7 +70,7 @@ impl<'db> Checker<'db> {
         };
         if is_variadic {
             // Code that must also build without a header declares `printf` itself.
-            if name.as_str() != "printf" || is_definition {
+            if name.text(self.db) != "printf" || is_definition {
                 self.report(Code::InvalidDeclaration, "OpenCL C has no variadic functions", node);
                 self.bind(name, Entity::Broken, node);
             }
@@ -86,7 +86,7 @@ impl<'db> Checker<'db> {
         self.add_function_attributes(&mut attributes, specifiers.attributes);
         self.add_function_attributes(&mut attributes, declarator.attributes);
         let key = match attributes.is_overloadable {
-            true => FunctionKey::overload(name, params.iter().map(|param| param.ty.ty)),
+            true => FunctionKey::overload(self.db, name, params.iter().map(|param| param.ty.ty)),
             false => FunctionKey::plain(name),
         };
         let mut signature = Signature { name, key, params, result, attributes, node };
@@ -126,7 +126,7 @@ impl<'db> Checker<'db> {
     /// Checks a declaration against earlier ones of the same function, and inherits from them.
     fn reconcile(&mut self, signature: &mut Signature, is_definition: bool) {
         let param_types = |signature: &Signature| -> Vec<Type> {
-            signature.params.iter().map(|param| param.ty.ty.by_tag()).collect()
+            signature.params.iter().map(|param| param.ty.ty.by_tag(self.db)).collect()
         };
         let name = signature.name;
         let mut conflict = None;
@@ -144,10 +144,11 @@ impl<'db> Checker<'db> {
             }
             let item = item.key(self.db);
             let site = (item, earlier.node);
-            if old != new || earlier.result.by_tag() != signature.result.by_tag() {
-                conflict = Some((format!("`{name}` was declared with other types"), site));
+            if old != new || earlier.result.by_tag(self.db) != signature.result.by_tag(self.db) {
+                conflict =
+                    Some((format!("`{}` was declared with other types", name.text(self.db)), site));
             } else if is_definition && item.kind == ItemKind::Function {
-                conflict = Some((format!("`{name}` is already defined"), site));
+                conflict = Some((format!("`{}` is already defined", name.text(self.db)), site));
             }
             signature.key = earlier.key;
             let (own, inherited) = (&mut signature.attributes, earlier.attributes);
@@ -166,10 +167,12 @@ impl<'db> Checker<'db> {
 
     fn result_type(&mut self, result: QualType, node: NodeId) -> Type {
         if matches!(
-            result.ty.kind(),
+            result.ty.kind(self.db),
             TypeKind::Array { .. } | TypeKind::Image(..) | TypeKind::Sampler
         ) {
-            return self.invalid_type(format!("a function cannot return `{}`", result.ty), node).ty;
+            return self
+                .invalid_type(format!("a function cannot return `{}`", self.show(result.ty)), node)
+                .ty;
         }
         if result.space.is_some() && !result.ty.is_error() {
             self.report(
@@ -195,7 +198,7 @@ impl<'db> Checker<'db> {
         let declarator = &self.ast[self.ast[id].declarators][0];
         let (name, node) = (declarator.name, declarator.node);
         let mut ty = self.named_type(id);
-        if let TypeKind::Array { element, .. } = ty.ty.kind() {
+        if let TypeKind::Array { element, .. } = ty.ty.kind(self.db) {
             let qualifiers = match self.ast[declarator.derivations].last() {
                 Some(&Derivation::Array(_, qualifiers)) => qualifiers,
                 _ => Qualifiers::default(),
@@ -223,7 +226,7 @@ impl<'db> Checker<'db> {
             || attributes.work_group_size_hint.is_some()
             || attributes.vec_type_hint.is_some();
         let message = match attributes.is_kernel {
-            _ if signature.name.as_str() == "main" => "OpenCL C has no function called `main`",
+            _ if signature.name.text(self.db) == "main" => "OpenCL C has no function called `main`",
             false if has_kernel_attribute => {
                 "this function has an attribute that is only for kernels"
             }
@@ -247,8 +250,8 @@ impl<'db> Checker<'db> {
         let Param { ty, node, .. } = *param;
         let name = param.name.unwrap_or(sym::EMPTY);
         self.check_kernel_param(param);
-        let pointee = ty.ty.as_pointer().map(|pointer| pointer.pointee);
-        let access = match ty.ty.kind() {
+        let pointee = ty.ty.as_pointer(self.db).map(|pointer| pointer.pointee);
+        let access = match ty.ty.kind(self.db) {
             TypeKind::Image(_, access) => Some(*access),
             _ => None,
         };
@@ -259,7 +262,9 @@ impl<'db> Checker<'db> {
             ty: ty.ty,
             type_name: self.written_type(written, ty.ty),
             space: space.unwrap_or(AddressSpace::Private),
-            pointee: pointee.map(|pointee| self.complete(pointee.ty)).filter(|ty| ty.size() > 0),
+            pointee: pointee
+                .map(|pointee| self.complete(pointee.ty))
+                .filter(|ty| ty.size(self.db) > 0),
             is_const: pointee.is_some_and(|it| it.is_const)
                 || space == Some(AddressSpace::Constant),
             is_volatile: pointee.is_some_and(|it| it.is_volatile),
@@ -273,15 +278,19 @@ impl<'db> Checker<'db> {
         let declaration = &self.ast[written];
         let levels = self.ast[declaration.declarators][0].derivations.len();
         let base = match declaration.specifiers.base {
-            BaseType::Primitive(name) | BaseType::Typedef(name) => name.to_string(),
+            BaseType::Primitive(name) | BaseType::Typedef(name) => name.text(self.db).to_owned(),
             BaseType::Tagged(tagged) => {
                 let tagged = &self.ast[tagged];
-                format!("{} {}", tagged.kind.spelling(), tagged.tag.unwrap_or(sym::EMPTY))
+                format!(
+                    "{} {}",
+                    tagged.kind.spelling(),
+                    tagged.tag.unwrap_or(sym::EMPTY).text(self.db)
+                )
             }
             _ => {
                 let pointee =
-                    ty.as_pointer().filter(|_| levels > 0).map(|pointer| pointer.pointee.ty);
-                pointee.unwrap_or(ty).to_string()
+                    ty.as_pointer(self.db).filter(|_| levels > 0).map(|pointer| pointer.pointee.ty);
+                pointee.unwrap_or(ty).display(self.db).to_string()
             }
         };
         base + &"*".repeat(levels)
@@ -290,12 +299,12 @@ impl<'db> Checker<'db> {
     fn why_not_kernel_param(&self, ty: QualType, is_member: bool) -> Option<String> {
         let has_shared_memory = self.options.is_cl2();
         let verb = if is_member { "have a member of" } else { "have" };
-        match ty.ty.innermost().kind() {
+        match ty.ty.innermost(self.db).kind(self.db) {
             _ if ty.is_pointer_sized => {
                 Some(format!("{verb} a type whose size depends on the device, such as `size_t`"))
             }
             TypeKind::Scalar(Scalar::Bool) | TypeKind::Event => {
-                Some(format!("{verb} type `{}`", ty.ty))
+                Some(format!("{verb} type `{}`", self.show(ty.ty)))
             }
             TypeKind::Pointer(_) if is_member && !has_shared_memory => {
                 Some(format!("{verb} pointer type"))
@@ -307,7 +316,7 @@ impl<'db> Checker<'db> {
                 AddressSpace::Private | AddressSpace::Generic => {
                     Some("point anywhere but to `global`, `constant` or `local` memory".to_owned())
                 }
-                _ if pointer.pointee.ty.as_pointer().is_some() && !has_shared_memory => {
+                _ if pointer.pointee.ty.is_pointer() && !has_shared_memory => {
                     Some("be a pointer to a pointer".to_owned())
                 }
                 _ => None,

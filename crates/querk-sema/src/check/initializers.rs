@@ -1,6 +1,6 @@
 //! Initialisers, flattened to values at byte offsets, after C99 6.7.8.
 
-use querk_base::{Code, Severity};
+use querk_base::{Code, Db, Severity};
 use querk_syntax::NodeId;
 use querk_syntax::ast::{self, Designator, Reference};
 use smallvec::SmallVec;
@@ -45,9 +45,11 @@ impl Object {
     }
 
     /// Whether `part` is this object or lies within it.
-    fn holds(self, part: Object) -> bool {
-        let end = |object: Object| object.offset + object.ty.size();
-        self.offset <= part.offset && end(part) <= end(self) && part.ty.depth() <= self.ty.depth()
+    fn holds(self, db: &dyn Db, part: Object) -> bool {
+        let end = |object: Object| object.offset + object.ty.size(db);
+        self.offset <= part.offset
+            && end(part) <= end(self)
+            && part.ty.depth(db) <= self.ty.depth(db)
     }
 }
 
@@ -62,16 +64,16 @@ struct Cursor {
 type Path = SmallVec<[Cursor; 4]>;
 
 impl Cursor {
-    fn member(self) -> Option<Object> {
-        let (ty, offset): (QualType, u64) = match self.object.ty.kind() {
+    fn member(self, db: &dyn Db) -> Option<Object> {
+        let (ty, offset): (QualType, u64) = match self.object.ty.kind(db) {
             TypeKind::Array { element, len } => {
-                let len = len.unwrap_or(MAX_OBJECT_SIZE / element.size().max(1));
-                (self.index < len).then(|| ((*element).into(), self.index * element.size()))?
+                let len = len.unwrap_or(MAX_OBJECT_SIZE / element.size(db).max(1));
+                (self.index < len).then(|| ((*element).into(), self.index * element.size(db)))?
             }
             TypeKind::Record(record) => {
                 let field = record.fields.get(usize::try_from(self.index).ok()?)?;
                 // A flexible array member has no room of its own.
-                let is_flexible = matches!(field.ty.ty.kind(), TypeKind::Array { len: None, .. });
+                let is_flexible = matches!(field.ty.ty.kind(db), TypeKind::Array { len: None, .. });
                 (!is_flexible).then_some((field.ty, field.offset))?
             }
             _ => return None,
@@ -79,52 +81,53 @@ impl Cursor {
         Some(Object { ty: ty.ty, offset: self.object.offset + offset, reference: ty.reference })
     }
 
-    fn is_union(self) -> bool {
-        matches!(self.object.ty.kind(), TypeKind::Record(record) if record.id.is_union)
+    fn is_union(self, db: &dyn Db) -> bool {
+        matches!(self.object.ty.kind(db), TypeKind::Record(record) if record.id.is_union)
     }
 
-    fn advance(&mut self) {
-        self.index = if self.is_union() { u64::MAX } else { self.index + 1 };
+    fn advance(&mut self, db: &dyn Db) {
+        self.index = if self.is_union(db) { u64::MAX } else { self.index + 1 };
     }
 }
 
 impl Flattened {
     /// Forgets earlier values for an object that is initialised again.
-    fn clear(&mut self, object: Object) {
+    fn clear(&mut self, db: &dyn Db, object: Object) {
         if object.offset < self.end {
-            let range = object.offset..object.offset + object.ty.size();
+            let range = object.offset..object.offset + object.ty.size(db);
             self.values.retain(|value| !range.contains(&value.offset.into()));
-            self.union_members.retain(|&(union, _)| !object.holds(union));
-            self.copied.retain(|&copy| !object.holds(copy));
-            self.splits_copy |= self.copied.iter().any(|copy| copy.holds(object));
+            self.union_members.retain(|&(union, _)| !object.holds(db, union));
+            self.copied.retain(|&copy| !object.holds(db, copy));
+            self.splits_copy |= self.copied.iter().any(|copy| copy.holds(db, object));
         }
     }
 
-    fn push(&mut self, object: Object, value: ExprId) {
+    fn push(&mut self, db: &dyn Db, object: Object, value: ExprId) {
         if object.ty.is_aggregate() {
             self.copied.push(object);
         }
         self.overlaps |= object.offset < self.end;
-        self.end = self.end.max(object.offset + object.ty.size());
+        self.end = self.end.max(object.offset + object.ty.size(db));
         self.values.push(InitValue { offset: object.offset as u32, value });
     }
 
-    fn choose(&mut self, cursor: &mut Cursor, index: u64) {
+    fn choose(&mut self, db: &dyn Db, cursor: &mut Cursor, index: u64) {
         cursor.index = index;
         // Nothing has been written to an object beyond the end, so it has no earlier member.
         let is_untouched_first = index == 0 && cursor.object.offset >= self.end;
-        if cursor.is_union() && !is_untouched_first {
+        if cursor.is_union(db) && !is_untouched_first {
             let chosen = self.union_members.iter().rfind(|(object, _)| *object == cursor.object);
             if chosen.map_or(0, |&(_, member)| member) != index {
-                self.clear(cursor.object);
+                self.clear(db, cursor.object);
                 self.union_members.push((cursor.object, index));
             }
         }
     }
 }
 
-fn is_char_array(ty: Type) -> bool {
-    matches!(ty.kind(), TypeKind::Array { element, .. } if matches!(element.as_scalar(), Some(Scalar::Char | Scalar::UChar)))
+fn is_char_array(db: &dyn Db, ty: Type) -> bool {
+    let TypeKind::Array { element, .. } = ty.kind(db) else { return false };
+    matches!(element.as_scalar(), Some(Scalar::Char | Scalar::UChar))
 }
 
 impl Checker<'_> {
@@ -136,15 +139,17 @@ impl Checker<'_> {
             let message = "a list cannot replace part of a struct that this initialiser has copied";
             self.report(Code::Unsupported, message, self.ast[initializer].node);
         }
-        let ty = match ty.kind() {
+        let ty = match ty.kind(self.db) {
             // After an error the count may fall short of values that were already placed.
-            TypeKind::Array { element, len: None } => {
-                Type::array(*element, Some(count.max(flat.end.div_ceil(element.size().max(1)))))
-            }
+            TypeKind::Array { element, len: None } => Type::array(
+                self.db,
+                *element,
+                Some(count.max(flat.end.div_ceil(element.size(self.db).max(1)))),
+            ),
             _ => ty,
         };
-        let covered: u64 = flat.values.iter().map(|it| self.type_of(it.value).size()).sum();
-        let zero_fill = ty.is_aggregate() && (flat.overlaps || covered != ty.size());
+        let covered: u64 = flat.values.iter().map(|it| self.type_of(it.value).size(self.db)).sum();
+        let zero_fill = ty.is_aggregate() && (flat.overlaps || covered != ty.size(self.db));
         (ty, Init { zero_fill, values: self.body.init_values.alloc(&flat.values) })
     }
 
@@ -154,28 +159,26 @@ impl Checker<'_> {
         match kind {
             _ if let reference @ Some(_) = object.reference => {
                 let pointer = self.whole_value(QualType { reference, ..object.ty.into() }, id);
-                flat.push(object, pointer);
+                flat.push(self.db, object, pointer);
                 1
             }
             _ if self.is_cpp()
                 && let Some(value) = self.constructed_value(object.ty, id) =>
             {
-                flat.push(object, value);
+                flat.push(self.db, object, value);
                 1
             }
-            ast::ExprKind::String(pieces) if is_char_array(object.ty) => {
+            ast::ExprKind::String(pieces) if is_char_array(self.db, object.ty) => {
                 let bytes = self.string_bytes(pieces, node);
                 self.initialize_string(flat, object, &bytes, node)
             }
             ast::ExprKind::InitializerList(elements) => {
-                flat.clear(object);
+                flat.clear(self.db, object);
                 self.initialize_from_list(flat, object, &self.ast[elements], node)
             }
             _ => {
                 let value = self.value(id);
-                if matches!(object.ty.kind(), TypeKind::Array { .. })
-                    && !self.type_of(value).is_error()
-                {
+                if object.ty.is_array() && !self.type_of(value).is_error() {
                     self.report(
                         Code::InvalidInitializer,
                         "an array's initialiser needs braces",
@@ -184,7 +187,7 @@ impl Checker<'_> {
                 } else {
                     let value = self
                         .anchored(|it| it.initialized_name(id), |it| it.first_value(value, object));
-                    flat.push(object, value);
+                    flat.push(self.db, object, value);
                 }
                 1
             }
@@ -215,15 +218,15 @@ impl Checker<'_> {
         bytes: &[u8],
         node: NodeId,
     ) -> u64 {
-        let TypeKind::Array { element, len } = *array.ty.kind() else { return 0 };
+        let TypeKind::Array { element, len } = *array.ty.kind(self.db) else { return 0 };
         let len = len.unwrap_or(bytes.len() as u64);
         if bytes.len() as u64 > len + 1 {
             self.report(Code::ExcessInitializer, "the string is longer than the array", node);
         }
-        flat.clear(array);
+        flat.clear(self.db, array);
         for (index, &byte) in (0..len).zip(bytes) {
             let value = self.constant(byte.into(), element, node);
-            flat.push(Object::new(element, array.offset + index), value);
+            flat.push(self.db, Object::new(element, array.offset + index), value);
         }
         len
     }
@@ -237,7 +240,7 @@ impl Checker<'_> {
     ) -> u64 {
         let is_string = |id: ast::ExprId| matches!(self.ast[id].kind, ast::ExprKind::String(_));
         let value = match *elements {
-            [only] if is_char_array(object.ty) && is_string(only) => {
+            [only] if is_char_array(self.db, object.ty) && is_string(only) => {
                 return self.initialize(flat, object, only);
             }
             _ if object.ty.is_aggregate() => {
@@ -253,12 +256,12 @@ impl Checker<'_> {
                 return self.initialize(flat, object, first);
             }
         };
-        flat.push(object, value);
+        flat.push(self.db, object, value);
         1
     }
 
     fn report_excess(&mut self, ty: Type, element: ast::ExprId) {
-        let message = format!("there are more values than `{ty}` has room for");
+        let message = format!("there are more values than `{}` has room for", self.show(ty));
         self.report(Code::ExcessInitializer, message, self.ast[element].node);
     }
 
@@ -297,7 +300,7 @@ impl Checker<'_> {
         if self.is_cpp() {
             for (depth, mut cursor) in path.into_iter().rev().enumerate() {
                 if depth > 0 {
-                    cursor.advance();
+                    cursor.advance(self.db);
                 }
                 self.construct_omitted(flat, cursor, node);
             }
@@ -308,21 +311,21 @@ impl Checker<'_> {
     /// Gives values to the members from `cursor` on, where zeros will not do.
     fn construct_omitted(&mut self, flat: &mut Flattened, mut cursor: Cursor, node: NodeId) {
         let ty = cursor.object.ty;
-        if matches!(ty.kind(), TypeKind::Array { len: None, .. })
+        if matches!(ty.kind(self.db), TypeKind::Array { len: None, .. })
             || !self.needs_construction(ty, node)
         {
             return;
         }
         let mark = self.problems.len();
-        if cursor.is_union() && cursor.index == 0 {
+        if cursor.is_union(self.db) && cursor.index == 0 {
             cursor.index = self.member_with_default(ty, node).unwrap_or(0);
         }
-        while let Some(member) = cursor.member().filter(|_| !self.has_errors_since(mark)) {
+        while let Some(member) = cursor.member(self.db).filter(|_| !self.has_errors_since(mark)) {
             match self.omitted_value(ty, cursor.index, member.ty, node) {
-                Some(value) => flat.push(member, value),
+                Some(value) => flat.push(self.db, member, value),
                 None => self.construct_omitted(flat, Cursor { object: member, index: 0 }, node),
             }
-            cursor.advance();
+            cursor.advance(self.db);
         }
     }
 
@@ -338,19 +341,21 @@ impl Checker<'_> {
         // Checked once, although its type is needed at every level.
         let mut checked = None;
         loop {
-            let Some(member) = path.last()?.member() else {
+            let Some(member) = path.last()?.member(self.db) else {
                 if path.len() == 1 {
                     return None;
                 }
                 path.pop();
-                path.last_mut()?.advance();
+                path.last_mut()?.advance(self.db);
                 continue;
             };
             let takes_whole = match kind {
                 ast::ExprKind::InitializerList(_) => true,
                 _ if member.reference.is_some() => true,
                 _ if self.is_cpp() && self.has_constructors(member.ty, node) => true,
-                ast::ExprKind::String(_) => is_char_array(member.ty) || !member.ty.is_aggregate(),
+                ast::ExprKind::String(_) => {
+                    is_char_array(self.db, member.ty) || !member.ty.is_aggregate()
+                }
                 _ => {
                     let value = *checked.get_or_insert_with(|| self.value(element));
                     !member.ty.is_aggregate()
@@ -359,17 +364,17 @@ impl Checker<'_> {
                         || self.converts_to_class(value, member.ty)
                 }
             };
-            if !takes_whole && member.ty.size() > 0 {
+            if !takes_whole && member.ty.size(self.db) > 0 {
                 path.push(Cursor { object: member, index: 0 });
-                flat.choose(path.last_mut()?, 0);
+                flat.choose(self.db, path.last_mut()?, 0);
                 continue;
             }
             match checked {
-                Some(value) => flat.push(member, self.first_value(value, member)),
+                Some(value) => flat.push(self.db, member, self.first_value(value, member)),
                 None => drop(self.initialize(flat, member, element)),
             }
             let outermost = path[0].index;
-            path.last_mut()?.advance();
+            path.last_mut()?.advance(self.db);
             return Some(outermost);
         }
     }
@@ -385,7 +390,7 @@ impl Checker<'_> {
     ) -> Option<u64> {
         let (&designator, rest) = designators.split_first()?;
         let ty = path.last()?.object.ty;
-        let indices = match (designator, ty.kind()) {
+        let indices = match (designator, ty.kind(self.db)) {
             (_, TypeKind::Error) => return None,
             (Designator::Field(name, node), kind) => {
                 self.note_member(ty, name, node);
@@ -393,7 +398,7 @@ impl Checker<'_> {
                     return None;
                 }
                 let steps = if let TypeKind::Record(record) = kind {
-                    field_path(record, name)
+                    field_path(self.db, record, name)
                 } else {
                     None
                 };
@@ -401,14 +406,14 @@ impl Checker<'_> {
                 else {
                     self.report(
                         Code::UnknownMember,
-                        format!("`{ty}` has no member `{name}`"),
+                        format!("`{}` has no member `{}`", self.show(ty), name.text(self.db)),
                         node,
                     );
                     return None;
                 };
                 for &index in anonymous.iter().rev() {
-                    flat.choose(path.last_mut()?, index as u64);
-                    path.push(Cursor { object: path.last()?.member()?, index: 0 });
+                    flat.choose(self.db, path.last_mut()?, index as u64);
+                    path.push(Cursor { object: path.last()?.member(self.db)?, index: 0 });
                 }
                 last as u64..=last as u64
             }
@@ -422,8 +427,8 @@ impl Checker<'_> {
         for index in indices.clone() {
             let (values, problems) = (flat.values.len(), self.problems.len());
             path.truncate(depth);
-            flat.choose(path.last_mut()?, index);
-            let Some(object) = path.last()?.member() else {
+            flat.choose(self.db, path.last_mut()?, index);
+            let Some(object) = path.last()?.member(self.db) else {
                 let message = "a flexible array member cannot be initialised";
                 self.report(Code::InvalidInitializer, message, self.ast[value].node);
                 return None;
@@ -465,13 +470,13 @@ impl Checker<'_> {
         let high = last
             .map_or(Some(low), |last| self.integer_constant(last, "an index in an initialiser"))?;
         let ty = array.object.ty;
-        let (code, message) = if !matches!(ty.kind(), TypeKind::Array { .. }) {
-            (Code::InvalidInitializer, format!("`{ty}` is not an array"))
+        let (code, message) = if !ty.is_array() {
+            (Code::InvalidInitializer, format!("`{}` is not an array", self.show(ty)))
         } else if low < 0
             || low > high
-            || (Cursor { index: high as u64, ..array }).member().is_none()
+            || (Cursor { index: high as u64, ..array }).member(self.db).is_none()
         {
-            (Code::InvalidInitializer, format!("this index is outside `{ty}`"))
+            (Code::InvalidInitializer, format!("this index is outside `{}`", self.show(ty)))
         } else if last.is_none() {
             return Some(low as u64..=low as u64);
         } else if (high - low) as u64 >= MAX_RANGE_LEN - flat.ranged {

@@ -10,7 +10,7 @@ use querk_syntax::{List, Name, NodeId};
 use super::{Checker, Operand};
 use crate::fold;
 use crate::tree::{ExprId, PlaceKind};
-use crate::types::{QualType, Scalar, Type, TypeKind};
+use crate::types::{QualType, Scalar, Type};
 
 /// The first type that can hold the value, among those that the spelling allows.
 fn integer_type(integer: Integer) -> Scalar {
@@ -27,11 +27,11 @@ fn integer_type(integer: Integer) -> Scalar {
 
 impl Checker<'_> {
     pub(super) fn number(&mut self, spelling: Name, node: NodeId) -> ExprId {
-        if let &[digit @ b'0'..=b'9'] = spelling.as_str().as_bytes() {
+        if let &[digit @ b'0'..=b'9'] = spelling.text(self.db).as_bytes() {
             return self.constant((digit - b'0').into(), Type::INT, node);
         }
-        let digits = self.is_cpp().then(|| spelling.as_str().replace('\'', ""));
-        match literal::number(digits.as_deref().unwrap_or(spelling.as_str())) {
+        let digits = self.is_cpp().then(|| spelling.text(self.db).replace('\'', ""));
+        match literal::number(digits.as_deref().unwrap_or(spelling.text(self.db))) {
             Ok(Number::Integer(integer)) if integer.longs == 2 && self.is_cpp() => {
                 self.constant(integer.value, Type::long_long_for(integer_type(integer)), node)
             }
@@ -59,7 +59,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn character(&mut self, spelling: Name, node: NodeId) -> ExprId {
-        match literal::character(spelling.as_str()) {
+        match literal::character(spelling.text(self.db)) {
             Ok(value @ -128..=255) if self.is_cpp() => {
                 self.constant((value as u8).into(), Type::scalar(Scalar::Char), node)
             }
@@ -72,7 +72,7 @@ impl Checker<'_> {
     pub(super) fn string_bytes(&mut self, pieces: List<Name>, node: NodeId) -> Vec<u8> {
         let mut bytes = Vec::new();
         for piece in &self.ast[pieces] {
-            match literal::unescape(piece.as_str()) {
+            match literal::unescape(piece.text(self.db)) {
                 Ok(piece) => bytes.extend(piece),
                 Err(message) => self.report(Code::InvalidToken, message, node),
             }
@@ -83,7 +83,7 @@ impl Checker<'_> {
 
     /// `bytes` includes the terminator.
     pub(super) fn string(&mut self, bytes: Vec<u8>, node: NodeId) -> Operand {
-        let ty = Type::array(Type::scalar(Scalar::Char), Some(bytes.len() as u64));
+        let ty = Type::array(self.db, Type::scalar(Scalar::Char), Some(bytes.len() as u64));
         let ty = match &self.cpp {
             Some(context) if !context.in_printf => {
                 QualType { is_const: true, ..ty.into() }.in_space(AddressSpace::Global)
@@ -102,7 +102,7 @@ impl Checker<'_> {
         node: NodeId,
     ) -> Operand {
         let mut ty = self.type_name(ty);
-        if !matches!(ty.ty.kind(), TypeKind::Array { .. }) && !self.require_complete(ty.ty, node) {
+        if !ty.ty.is_array() && !self.require_complete(ty.ty, node) {
             return Operand::Value(self.missing(node));
         }
         if self.in_static_initializer {

@@ -115,9 +115,7 @@ struct Checker<'db> {
     /// For a function that is not overloaded, by its name.
     plain_callees: FxHashMap<Name, CalleeId>,
     builtin_callees: FxHashMap<*const Callee, CalleeId>,
-    static_counts: FxHashMap<&'static str, u32>,
-    /// Spares each use of an array the lock of the interner.
-    pointer_types: FxHashMap<QualType, Type>,
+    static_counts: FxHashMap<&'db str, u32>,
     /// The structs whose members are being checked, innermost last.
     open_records: Vec<RecordId>,
     /// The type that the `CastArguments` about to be checked make a vector of.
@@ -153,7 +151,6 @@ impl<'db> Checker<'db> {
             plain_callees: FxHashMap::default(),
             builtin_callees: FxHashMap::default(),
             static_counts: FxHashMap::default(),
-            pointer_types: FxHashMap::default(),
             open_records: Vec::new(),
             vector_literal: None,
             in_static_initializer: false,
@@ -175,9 +172,12 @@ impl<'db> Checker<'db> {
 
     #[cold]
     fn report(&mut self, code: Code, message: impl Into<String>, node: NodeId) {
-        let message = message.into();
-        let message = if self.is_cpp() { cpp::without_spaces(&message) } else { message };
-        self.problems.push(Problem::new(code, message, node));
+        self.problems.push(Problem::new(code, message.into(), node));
+    }
+
+    /// A type for a message, as the item's language spells it.
+    fn show(&self, ty: impl Into<QualType>) -> String {
+        ty.into().display_in(self.db, self.is_cpp()).to_string()
     }
 
     #[cold]
@@ -263,7 +263,7 @@ impl<'db> Checker<'db> {
 
     /// Reports it if a variable cannot be this large.
     fn fits_variable(&mut self, ty: Type, node: NodeId) -> bool {
-        let fits = ty.size() <= MAX_VARIABLE_SIZE;
+        let fits = ty.size(self.db) <= MAX_VARIABLE_SIZE;
         if !fits {
             self.report(Code::LimitExceeded, "this variable is larger than 256 MiB", node);
         }
@@ -277,7 +277,7 @@ impl<'db> Checker<'db> {
             name,
             ty: ty.ty,
             space: ty.space.unwrap_or(AddressSpace::Private),
-            align: ty.align(),
+            align: ty.align(self.db),
             is_volatile: ty.is_volatile,
             is_restrict: ty.is_restrict,
             is_address_taken: false,
@@ -287,12 +287,14 @@ impl<'db> Checker<'db> {
         })
     }
 
-    fn nested_static_key(&mut self, name: &'static str) -> StaticKey {
+    fn nested_static_key(&mut self, name: &'db str) -> StaticKey {
         let count = self.static_counts.entry(name).or_default();
         *count += 1;
         match &self.cpp {
-            Some(context) => StaticKey::nested(context.owner, name, *count - 1),
-            None => StaticKey::nested(self.body.item, name, *count - 1),
+            Some(context) => {
+                StaticKey::nested(self.db, context.owner.text(self.db), name, *count - 1)
+            }
+            None => StaticKey::nested(self.db, &self.body.item.text(self.db), name, *count - 1),
         }
     }
 
@@ -312,7 +314,7 @@ impl<'db> Checker<'db> {
     }
 
     fn pointer_to(&self, pointee: QualType) -> Type {
-        Type::pointer(pointee, self.options.pointer_bits)
+        Type::pointer(self.db, pointee, self.options.pointer_bits)
     }
 
     /// Scalar `half` is only a storage format until its extension is enabled.

@@ -55,7 +55,7 @@ impl Checker<'_> {
             };
         }
         for (_, tag, _) in names.tags.drain(tags..) {
-            names.completed.remove(&tag.ty.by_tag());
+            names.completed.remove(&tag.ty.by_tag(self.db));
         }
         result
     }
@@ -103,7 +103,11 @@ impl Checker<'_> {
     pub(super) fn declare(&mut self, name: Name, entity: Entity, node: NodeId) {
         match self.declared_in_this_scope(name) {
             Some(earlier) if earlier.entity != Entity::Broken => {
-                self.report_conflict(format!("`{name}` is already declared"), node, earlier.site);
+                self.report_conflict(
+                    format!("`{}` is already declared", name.text(self.db)),
+                    node,
+                    earlier.site,
+                );
             }
             _ => {}
         }
@@ -140,7 +144,7 @@ impl Checker<'_> {
 
     pub(super) fn bind_tag(&mut self, name: Name, tag: Tag) {
         self.names.tags.push((name, tag, self.names.depth));
-        self.names.completed.insert(tag.ty.by_tag(), tag.ty);
+        self.names.completed.insert(tag.ty.by_tag(self.db), tag.ty);
         if self.names.depth == 0 {
             self.exported.tags.push((name, tag));
         }
@@ -149,7 +153,7 @@ impl Checker<'_> {
     /// The definition of a struct that is known by its tag, if there is one by now.
     #[inline]
     pub(super) fn complete(&mut self, ty: Type) -> Type {
-        if self.is_cpp() && ty.size() == 0 {
+        if self.is_cpp() && ty.size(self.db) == 0 {
             return self
                 .names
                 .completed
@@ -157,10 +161,10 @@ impl Checker<'_> {
                 .copied()
                 .unwrap_or_else(|| self.complete_class(ty));
         }
-        let TypeKind::Incomplete(id) = ty.kind() else { return ty };
+        let TypeKind::Incomplete(id) = ty.kind(self.db) else { return ty };
         *self.names.completed.entry(ty).or_insert_with(|| {
             let definition = id.tag.and_then(|tag| tag_definition(self.db, self.item, tag));
-            definition.filter(|definition| definition.by_tag() == ty).unwrap_or(ty)
+            definition.filter(|definition| definition.by_tag(self.db) == ty).unwrap_or(ty)
         })
     }
 
@@ -180,10 +184,14 @@ impl Checker<'_> {
             sym::UINT | sym::CL_MEM_FENCE_FLAGS => Type::scalar(Scalar::UInt),
             sym::SAMPLER_T => Type::SAMPLER,
             sym::EVENT_T => Type::EVENT,
-            _ => match ImageDim::ALL.into_iter().find(|dim| dim.type_name() == name.as_str()) {
-                Some(dim) => Type::image(dim, Access::ReadOnly),
-                None => Type::from_name(name.as_str()).expect("the name of a built-in type"),
-            },
+            _ => {
+                match ImageDim::ALL.into_iter().find(|dim| dim.type_name() == name.text(self.db)) {
+                    Some(dim) => Type::image(self.db, dim, Access::ReadOnly),
+                    None => {
+                        Type::from_name(name.text(self.db)).expect("the name of a built-in type")
+                    }
+                }
+            }
         };
         ty.into()
     }

@@ -47,10 +47,10 @@ fn first_token(node: NodeId) -> usize {
 }
 
 /// The record that declares `name`, which may be an anonymous member of `record`.
-fn owner_of(record: &'static Record, name: Name) -> Option<RecordId> {
+fn owner_of(db: &dyn Db, record: &Record, name: Name) -> Option<RecordId> {
     let mut owner = record;
-    for &index in field_path(record, name)?[1..].iter().rev() {
-        if let TypeKind::Record(inner) = owner.fields[index].ty.ty.kind() {
+    for &index in field_path(db, record, name)?[1..].iter().rev() {
+        if let TypeKind::Record(inner) = owner.fields[index].ty.ty.kind(db) {
             owner = inner;
         }
     }
@@ -154,7 +154,7 @@ impl Checker<'_> {
     #[cold]
     fn record_name(&mut self, name: Name, node: NodeId) {
         let Some(declared) = self.lookup_declared(name) else {
-            if !builtins::forms(name, self.options).is_empty() {
+            if !builtins::forms(self.db, name, self.options).is_empty() {
                 let meaning = Meaning::Builtin { overload: None };
                 self.mention(name, node, Referent::Language(name), meaning, false);
             }
@@ -163,7 +163,9 @@ impl Checker<'_> {
         let mut referent = match (declared.site, declared.entity) {
             (None, Entity::Broken) => return,
             (None, _) => Referent::Language(name),
-            (_, Entity::Static { key, .. }) if key.owner().is_none() => Referent::Global(name),
+            (_, Entity::Static { key, .. }) if key.owner(self.db).is_none() => {
+                Referent::Global(name)
+            }
             (Some(_), _) if declared.depth == 0 => Referent::Global(name),
             (Some((_, site)), _) => self.local(site),
         };
@@ -204,7 +206,7 @@ impl Checker<'_> {
         let callee = &self.body[callee];
         let (referent, meaning) = match callee.target {
             CallTarget::Builtin(_) => {
-                let overloads = builtins::overloads(name, self.options);
+                let overloads = builtins::overloads(self.db, name, self.options);
                 let overload = overloads.iter().position(|overload| overload == callee);
                 (Referent::Language(name), Meaning::Builtin { overload })
             }
@@ -222,16 +224,17 @@ impl Checker<'_> {
         if let Some(notes) = &mut self.notes {
             notes.facts.receivers.push((operator, receiver));
         }
-        let (referent, meaning) = match receiver.kind() {
+        let (referent, meaning) = match receiver.kind(self.db) {
             TypeKind::Record(record) => {
-                let Some((owner, field)) = owner_of(record, name).zip(find_field(record, name))
+                let Some((owner, field)) =
+                    owner_of(self.db, record, name).zip(find_field(self.db, record, name))
                 else {
                     return;
                 };
                 (self.field_referent(owner, name), Meaning::Field { owner: record.id, field })
             }
             &TypeKind::Vector(element, count) => {
-                let Some(lanes) = parse_swizzle(name.as_str(), count) else { return };
+                let Some(lanes) = parse_swizzle(name.text(self.db), count) else { return };
                 let ty = Type::vector(element, lanes.count());
                 (Referent::Language(name), Meaning::Swizzle { vector: receiver, ty })
             }

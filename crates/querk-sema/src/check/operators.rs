@@ -119,9 +119,7 @@ impl Checker<'_> {
                 let negated = self.apply_unary(UnaryOp::Not, truth, node);
                 self.convert(negated, self.truth_type())
             }
-            ast::UnaryOp::Plus
-                if element.is_some() || self.is_cpp() && ty.as_pointer().is_some() =>
-            {
+            ast::UnaryOp::Plus if element.is_some() || self.is_cpp() && ty.is_pointer() => {
                 let promoted = self.convert(value, promote(ty));
                 self.detached(promoted)
             }
@@ -135,7 +133,7 @@ impl Checker<'_> {
             }
             _ => self.fail(
                 Code::InvalidOperands,
-                format!("cannot apply `{}` to `{ty}`", op.spelling()),
+                format!("cannot apply `{}` to `{}`", op.spelling(), self.show(ty)),
                 node,
             ),
         })
@@ -208,7 +206,7 @@ impl Checker<'_> {
         if !matches!(op.into(), Operator::Compare(_)) {
             self.insist_on_arithmetic([left_type, right_type], node);
         }
-        let has_pointer = left_type.as_pointer().is_some() || right_type.as_pointer().is_some();
+        let has_pointer = left_type.is_pointer() || right_type.is_pointer();
         let result = match Operator::from(op) {
             Operator::Arithmetic(op) if has_pointer => {
                 self.pointer_arithmetic(op, left, right, node)
@@ -252,7 +250,11 @@ impl Checker<'_> {
         };
         self.fail(
             Code::InvalidOperands,
-            format!("cannot apply `{op}` to `{left}` and `{right}`{hint}"),
+            format!(
+                "cannot apply `{op}` to `{}` and `{}`{hint}",
+                self.show(left),
+                self.show(right)
+            ),
             node,
         )
     }
@@ -346,7 +348,8 @@ impl Checker<'_> {
         node: NodeId,
     ) -> Option<ExprId> {
         let (pointer, target, count) =
-            match (self.type_of(left).as_pointer(), self.type_of(right).as_pointer()) {
+            match (self.type_of(left).as_pointer(self.db), self.type_of(right).as_pointer(self.db))
+            {
                 (Some(target), None) => (left, target, right),
                 (None, Some(target)) if op == BinaryOp::Add => (right, target, left),
                 (Some(a), Some(b)) if op == BinaryOp::Sub && a.pointee.ty == b.pointee.ty => {
@@ -374,25 +377,31 @@ impl Checker<'_> {
     /// The type in which a pointer meets another pointer or an integer.
     fn common_pointer(&mut self, left: ExprId, right: ExprId, node: NodeId) -> Option<Type> {
         let (left_type, right_type) = (self.type_of(left), self.type_of(right));
-        let mismatch = || format!("`{left_type}` and `{right_type}` are different types");
-        let (a, b): (&Pointer, &Pointer) = match (left_type.as_pointer(), right_type.as_pointer()) {
-            (Some(_), _) if self.is_null(right) => return Some(left_type),
-            (_, Some(_)) if self.is_null(left) => return Some(right_type),
-            (Some(a), Some(b)) => (a, b),
-            (pointer, _) if left_type.is_integer() || right_type.is_integer() => {
-                self.report(Code::IncompatiblePointer, mismatch(), node);
-                return Some(if pointer.is_some() { left_type } else { right_type });
-            }
-            _ => return None,
+        let mismatch = |it: &Self| {
+            format!("`{}` and `{}` are different types", it.show(left_type), it.show(right_type))
         };
+        let (a, b): (&Pointer, &Pointer) =
+            match (left_type.as_pointer(self.db), right_type.as_pointer(self.db)) {
+                (Some(_), _) if self.is_null(right) => return Some(left_type),
+                (_, Some(_)) if self.is_null(left) => return Some(right_type),
+                (Some(a), Some(b)) => (a, b),
+                (pointer, _) if left_type.is_integer() || right_type.is_integer() => {
+                    self.report(Code::IncompatiblePointer, mismatch(self), node);
+                    return Some(if pointer.is_some() { left_type } else { right_type });
+                }
+                _ => return None,
+            };
         let space = match contains_space(a.space(), b.space()) {
             true => a.space(),
             false if self.is_cpp() => ast::AddressSpace::Generic,
             false => b.space(),
         };
         if !contains_space(space, a.space()) {
-            let message =
-                format!("`{left_type}` and `{right_type}` point into different address spaces");
+            let message = format!(
+                "`{}` and `{}` point into different address spaces",
+                self.show(left_type),
+                self.show(right_type)
+            );
             self.report(Code::AddressSpace, message, node);
             return Some(Type::ERROR);
         }
@@ -401,14 +410,14 @@ impl Checker<'_> {
             (a.ty, b.ty) = (ty, ty);
         }
         if a.ty != b.ty && a.ty != Type::VOID && b.ty != Type::VOID {
-            self.report(Code::IncompatiblePointer, mismatch(), node);
+            self.report(Code::IncompatiblePointer, mismatch(self), node);
         }
         Some(self.pointer_to(QualType {
             ty: if a.ty == b.ty { a.ty } else { Type::VOID },
             space: Some(space),
             is_const: a.is_const || b.is_const,
             is_volatile: a.is_volatile || b.is_volatile,
-            ..if a.align() <= b.align() { a } else { b }
+            ..if a.align(self.db) <= b.align(self.db) { a } else { b }
         }))
     }
 
@@ -470,7 +479,7 @@ impl Checker<'_> {
             if self.is_cpp() { a } else { promote(a) }
         } else if a == Type::VOID || b == Type::VOID {
             Type::VOID
-        } else if a.as_pointer().is_some() || b.as_pointer().is_some() {
+        } else if a.is_pointer() || b.is_pointer() {
             self.common_pointer(then, otherwise, node)?
         } else {
             common_type(a, b)?
@@ -500,8 +509,11 @@ impl Checker<'_> {
         if ty.numeric().map(|(element, lanes)| (element.size(), lanes))
             != Some((mask_element.size(), lanes))
         {
-            let message =
-                format!("the lanes of the condition `{mask_type}` do not match those of `{ty}`");
+            let message = format!(
+                "the lanes of the condition `{}` do not match those of `{}`",
+                self.show(mask_type),
+                self.show(ty)
+            );
             return Some(self.fail(Code::TypeMismatch, message, node));
         }
         let (then, otherwise) = (self.convert(then, ty), self.convert(otherwise, ty));

@@ -80,7 +80,7 @@ impl Checker<'_> {
 
     fn fit(&self, argument: ExprId, param: Type) -> Option<Fit> {
         let ty = self.type_of(argument);
-        Some(match (ty.kind(), param.kind()) {
+        Some(match (ty.kind(self.db), param.kind(self.db)) {
             _ if ty == param => Fit::Exact,
             (TypeKind::Scalar(from), TypeKind::Scalar(Scalar::Int)) if *from < Scalar::Int => {
                 Fit::Promotion

@@ -24,7 +24,7 @@ impl Checker<'_> {
             kind,
             ty: ty.ty,
             space: ty.space.unwrap_or(AddressSpace::Private),
-            align: align_at(ty.align(), 0),
+            align: align_at(ty.align(self.db), 0),
             is_const: ty.is_const,
             is_volatile: ty.is_volatile,
             node,
@@ -103,7 +103,7 @@ impl Checker<'_> {
 
     fn load_place(&mut self, id: PlaceId) -> ExprId {
         let Place { ty, node, .. } = self.body[id];
-        match ty.kind() {
+        match ty.kind(self.db) {
             TypeKind::Array { element, .. } => return self.address(id, *element, node),
             TypeKind::Incomplete(_) => {
                 self.require_complete(ty, node);
@@ -160,10 +160,7 @@ impl Checker<'_> {
             self.body.locals[local].is_address_taken = true;
         }
         let pointee = QualType { ty: pointee, ..self.place_type(id) };
-        let ty = *self
-            .pointer_types
-            .entry(pointee)
-            .or_insert_with(|| Type::pointer(pointee, self.options.pointer_bits));
+        let ty = self.pointer_to(pointee);
         self.add(ExprKind::AddressOf(id), ty, node)
     }
 
@@ -173,8 +170,8 @@ impl Checker<'_> {
         let message = match operand {
             Operand::Value(value) if ty.is_error() => return value,
             Operand::Value(_) => "this is a value, and has no address".to_owned(),
-            _ if matches!(ty.kind(), TypeKind::Image(..) | TypeKind::Sampler) => {
-                format!("there are no pointers to `{ty}`")
+            _ if matches!(ty.kind(self.db), TypeKind::Image(..) | TypeKind::Sampler) => {
+                format!("there are no pointers to `{}`", self.show(ty))
             }
             Operand::Place(place) => match self.body[place].kind {
                 PlaceKind::Lanes { .. } | PlaceKind::DynamicLane { .. } => {
@@ -192,7 +189,7 @@ impl Checker<'_> {
 
     pub(super) fn deref(&mut self, pointer: ExprId, node: NodeId) -> Operand {
         let ty = self.type_of(pointer);
-        match ty.as_pointer() {
+        match ty.as_pointer(self.db) {
             Some(target) => {
                 let pointee = self.pointee(target);
                 let place = self.whole_object(PlaceKind::Deref(pointer), pointee, node);
@@ -201,7 +198,7 @@ impl Checker<'_> {
             None if ty.is_error() => Operand::Value(pointer),
             None => Operand::Value(self.fail(
                 Code::InvalidOperands,
-                format!("`{ty}` is not a pointer"),
+                format!("`{}` is not a pointer", self.show(ty)),
                 node,
             )),
         }
@@ -223,7 +220,7 @@ impl Checker<'_> {
     pub(super) fn stride(&mut self, pointer: &Pointer, node: NodeId) -> Option<u32> {
         match self.pointee(pointer).ty {
             ty if ty == Type::VOID => Some(1),
-            ty => self.require_complete(ty, node).then(|| ty.size() as u32),
+            ty => self.require_complete(ty, node).then(|| ty.size(self.db) as u32),
         }
     }
 
@@ -239,14 +236,16 @@ impl Checker<'_> {
         }
         let base = self.load(base);
         let (first, second) = (self.type_of(base), self.type_of(index));
-        let (pointer, target, index) = match (first.as_pointer(), second.as_pointer()) {
+        let (pointer, target, index) = match (first.as_pointer(self.db), second.as_pointer(self.db))
+        {
             (Some(target), None) if second.is_integer() => (base, target, index),
             (None, Some(target)) if first.is_integer() => (index, target, base),
             _ if first.is_error() || second.is_error() => {
                 return Operand::Value(self.missing(node));
             }
             _ => {
-                let message = format!("cannot index `{first}` with `{second}`");
+                let message =
+                    format!("cannot index `{}` with `{}`", self.show(first), self.show(second));
                 return Operand::Value(self.fail(Code::InvalidOperands, message, node));
             }
         };
@@ -256,7 +255,7 @@ impl Checker<'_> {
         }
         let index = self.convert(index, Type::scalar(self.index_scalar()));
         let place = self.whole_object(PlaceKind::Index { pointer, index }, pointee, node);
-        self.limit_alignment(place, pointer, pointee.ty.size())
+        self.limit_alignment(place, pointer, pointee.ty.size(self.db))
     }
 
     pub(super) fn member_access(
@@ -284,18 +283,20 @@ impl Checker<'_> {
     ) -> Operand {
         let ty = self.operand_type(base);
         self.note_member(ty, name, node.last_token());
-        let field = match ty.kind() {
+        let field = match ty.kind(self.db) {
             TypeKind::Error => return base,
             _ if name == sym::EMPTY => return Operand::Value(self.missing(node)),
             TypeKind::Vector(..) => return self.swizzle(base, name, node),
-            TypeKind::Record(record) => find_field(record, name),
+            TypeKind::Record(record) => find_field(self.db, record, name),
             _ => None,
         };
         let Some(field) = field else {
-            let message = match ty.kind() {
-                TypeKind::Pointer(_) if !is_arrow => format!("`{ty}` is a pointer; use `->`"),
-                TypeKind::Incomplete(_) => format!("`{ty}` is not defined yet"),
-                _ => format!("`{ty}` has no member `{name}`"),
+            let message = match ty.kind(self.db) {
+                TypeKind::Pointer(_) if !is_arrow => {
+                    format!("`{}` is a pointer; use `->`", self.show(ty))
+                }
+                TypeKind::Incomplete(_) => format!("`{}` is not defined yet", self.show(ty)),
+                _ => format!("`{}` has no member `{}`", self.show(ty), name.text(self.db)),
             };
             return Operand::Value(self.fail(Code::UnknownMember, message, node.last_token()));
         };

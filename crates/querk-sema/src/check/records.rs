@@ -1,6 +1,6 @@
 //! Structs, unions and enums, and their layout.
 
-use querk_base::Code;
+use querk_base::{Code, Db};
 use querk_syntax::ast::{
     BaseType, Declaration, Enumerator, StmtId, StmtKind, TagBody, TagKind, Tagged,
 };
@@ -33,10 +33,14 @@ impl Layout {
 }
 
 /// The field indices that lead to `name`, through anonymous members, innermost first.
-pub(super) fn field_path(record: &Record, name: Name) -> Option<smallvec::SmallVec<[usize; 2]>> {
+pub(super) fn field_path(
+    db: &dyn Db,
+    record: &Record,
+    name: Name,
+) -> Option<smallvec::SmallVec<[usize; 2]>> {
     record.fields.iter().enumerate().find_map(|(index, field)| {
-        let mut path = match (field.name, field.ty.ty.kind()) {
-            (None, TypeKind::Record(inner)) => field_path(inner, name)?,
+        let mut path = match (field.name, field.ty.ty.kind(db)) {
+            (None, TypeKind::Record(inner)) => field_path(db, inner, name)?,
             _ if field.name == Some(name) => smallvec::SmallVec::new(),
             _ => return None,
         };
@@ -46,10 +50,10 @@ pub(super) fn field_path(record: &Record, name: Name) -> Option<smallvec::SmallV
 }
 
 /// The member `name`, with its offset from the start of `record`.
-pub(crate) fn find_field(record: &Record, name: Name) -> Option<Field> {
-    record.fields.iter().find_map(|field| match (field.name, field.ty.ty.kind()) {
+pub(crate) fn find_field(db: &dyn Db, record: &Record, name: Name) -> Option<Field> {
+    record.fields.iter().find_map(|field| match (field.name, field.ty.ty.kind(db)) {
         (None, TypeKind::Record(inner)) => {
-            let mut found = find_field(inner, name)?;
+            let mut found = find_field(db, inner, name)?;
             found.offset += field.offset;
             found.ty.is_const |= field.ty.is_const;
             found.ty.is_volatile |= field.ty.is_volatile;
@@ -67,8 +71,8 @@ pub(super) fn enumeration_constant(value: i128, ty: Type) -> Entity {
     Entity::Constant(ty, fold::integer_bits(value, ty.as_scalar().unwrap_or(Scalar::Int)))
 }
 
-fn tag_kind(ty: Type) -> Option<TagKind> {
-    match ty.kind() {
+fn tag_kind(db: &dyn Db, ty: Type) -> Option<TagKind> {
+    match ty.kind(db) {
         TypeKind::Error => None,
         TypeKind::Record(record) if record.id.is_union => Some(TagKind::Union),
         TypeKind::Record(_) => Some(TagKind::Struct),
@@ -86,24 +90,26 @@ impl Checker<'_> {
             let Some(tag) = tag else { return Type::ERROR };
             // Inside its own definition a tag means the new struct, not one that it hides.
             if let Some(&open) = self.open_records.iter().rfind(|open| open.tag == Some(tag)) {
-                return Type::incomplete(open);
+                return Type::incomplete(self.db, open);
             }
             return match earlier {
-                Some((Tag { ty, .. }, ..)) if tag_kind(ty).is_none_or(|it| it == kind) => ty,
+                Some((Tag { ty, .. }, ..)) if tag_kind(self.db, ty).is_none_or(|it| it == kind) => {
+                    ty
+                }
                 Some(_) => {
                     self.invalid_type(
-                        format!("`{tag}` is not the tag of a {}", kind.spelling()),
+                        format!("`{}` is not the tag of a {}", tag.text(self.db), kind.spelling()),
                         node,
                     )
                     .ty
                 }
                 None if kind == TagKind::Enum => Type::scalar(Scalar::UInt),
-                None => Type::incomplete(id),
+                None => Type::incomplete(self.db, id),
             };
         };
 
         if let (Some(tag), Some((first, item, true))) = (tag, earlier) {
-            let message = format!("`{} {tag}` is already defined", kind.spelling());
+            let message = format!("`{} {}` is already defined", kind.spelling(), tag.text(self.db));
             self.report_conflict(message, node, Some((item, first.node)));
         }
         if tag.is_none() || earlier.is_some() {
@@ -125,7 +131,7 @@ impl Checker<'_> {
     /// A layout is worked out from the definition alone, and an enum is laid out as its integer.
     pub(super) fn refuse_stray_layout(&mut self, tagged: &Tagged) {
         for attribute in &self.ast[tagged.attributes] {
-            let message = match (attribute.name.as_str(), tagged.body, tagged.tag) {
+            let message = match (attribute.name.text(self.db), tagged.body, tagged.tag) {
                 (name @ ("packed" | "aligned"), None, Some(tag))
                     if self.is_defined_without(tag, name) =>
                 {
@@ -136,7 +142,7 @@ impl Checker<'_> {
                 }
                 _ => continue,
             };
-            let message = format!("the attribute `{}` {message}", attribute.name);
+            let message = format!("the attribute `{}` {message}", attribute.name.text(self.db));
             self.report(Code::Unsupported, message, attribute.node);
         }
     }
@@ -152,7 +158,8 @@ impl Checker<'_> {
                     && ast[id].body.is_some()
                 {
                     let attributes = &ast[ast[id].attributes];
-                    with_attribute.push(attributes.iter().any(|it| it.name.as_str() == attribute));
+                    with_attribute
+                        .push(attributes.iter().any(|it| it.name.text(self.db) == attribute));
                 }
             }
         }
@@ -164,8 +171,10 @@ impl Checker<'_> {
     pub(super) fn refuse_hidden_tag(&mut self, tagged: &Tagged) {
         let Some(tag) = tagged.tag.filter(|_| tagged.body.is_none()) else { return };
         if tagged.kind != TagKind::Enum && matches!(self.lookup_tag(tag), Some((.., false))) {
-            let message =
-                format!("hiding an outer `{tag}` before defining the new one is not supported");
+            let message = format!(
+                "hiding an outer `{}` before defining the new one is not supported",
+                tag.text(self.db)
+            );
             self.report(Code::Unsupported, message, tagged.node);
         }
     }
@@ -261,7 +270,10 @@ impl Checker<'_> {
         // In C++ an empty class has an address of its own.
         let least = self.is_cpp() && fields.is_empty();
         let size = record.size.max(least.into()).next_multiple_of(record.align.into());
-        self.within_limits(Type::record(Record { fields: fields.into(), size, ..record }), node)
+        self.within_limits(
+            Type::record(self.db, Record { fields: fields.into(), size, ..record }),
+            node,
+        )
     }
 
     pub(super) fn member(&mut self, layout: &mut Layout, declaration: &Declaration, is_last: bool) {
@@ -290,12 +302,16 @@ impl Checker<'_> {
             let mut ty = self.declared_type(base, declarator);
             ty.ty = self.complete(ty.ty);
             let is_last = is_last && index + 1 == declarators.len();
-            let is_flexible = is_last && matches!(ty.ty.kind(), TypeKind::Array { len: None, .. });
+            let is_flexible =
+                is_last && matches!(ty.ty.kind(self.db), TypeKind::Array { len: None, .. });
             if matches!(
-                ty.ty.innermost().kind(),
+                ty.ty.innermost(self.db).kind(self.db),
                 TypeKind::Image(..) | TypeKind::Sampler | TypeKind::Event
             ) {
-                ty = self.invalid_type(format!("a member cannot have type `{}`", ty.ty), node);
+                ty = self.invalid_type(
+                    format!("a member cannot have type `{}`", self.show(ty.ty)),
+                    node,
+                );
             } else if !is_flexible && !self.require_complete(ty.ty, node) {
                 ty.ty = Type::ERROR;
             } else if ty.space.take().is_some() {
@@ -317,16 +333,16 @@ impl Checker<'_> {
         attributes: LayoutAttributes,
         node: NodeId,
     ) {
-        let natural = if layout.is_packed || attributes.is_packed { 1 } else { ty.align() };
+        let natural = if layout.is_packed || attributes.is_packed { 1 } else { ty.align(self.db) };
         let align = natural.max(attributes.align.unwrap_or(1));
         let align = self.pragmas.pack.map_or(align, |pack| align.min(pack.into()));
         let record = &mut layout.record;
         let offset =
             if record.id.is_union { 0 } else { record.size.next_multiple_of(align.into()) };
-        record.size = record.size.max(offset + ty.ty.size());
+        record.size = record.size.max(offset + ty.ty.size(self.db));
         record.align = record.align.max(align);
-        record.depth = record.depth.max(ty.ty.depth() + 1);
-        record.breadth = record.breadth.saturating_add(ty.ty.breadth()).saturating_add(1);
+        record.depth = record.depth.max(ty.ty.depth(self.db) + 1);
+        record.breadth = record.breadth.saturating_add(ty.ty.breadth(self.db)).saturating_add(1);
         let field = Field { name, ty, offset, align };
         self.note_field(layout.record.id, field, node);
         self.claim_member_names(layout, &field, node);
@@ -336,10 +352,10 @@ impl Checker<'_> {
     fn claim_member_names(&mut self, layout: &mut Layout, field: &Field, node: NodeId) {
         if let Some(name) = field.name {
             if let Some(earlier) = layout.member_names.insert(name, node) {
-                let message = format!("there is already a member `{name}`");
+                let message = format!("there is already a member `{}`", name.text(self.db));
                 self.report_conflict(message, node, Some((self.body.item, earlier)));
             }
-        } else if let TypeKind::Record(inner) = field.ty.ty.kind() {
+        } else if let TypeKind::Record(inner) = field.ty.ty.kind(self.db) {
             inner.fields.iter().for_each(|field| self.claim_member_names(layout, field, node));
         }
     }

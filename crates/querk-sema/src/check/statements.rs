@@ -63,9 +63,11 @@ impl Checker<'_> {
 
         for (name, node, enclosure) in std::mem::take(&mut self.flow.gotos) {
             match &self.flow.labels[&name].definition {
-                None => {
-                    self.report(Code::UndeclaredName, format!("there is no label `{name}`"), node)
-                }
+                None => self.report(
+                    Code::UndeclaredName,
+                    format!("there is no label `{}`", name.text(self.db)),
+                    node,
+                ),
                 Some((_, target)) if !enclosure.starts_with(target) => {
                     self.report(
                         Code::InvalidStatement,
@@ -273,7 +275,7 @@ impl Checker<'_> {
             ty if ty.is_integer() || ty.is_error() => self.convert(value, promote(ty)),
             ty => self.fail(
                 Code::TypeMismatch,
-                format!("`switch` takes an integer, not `{ty}`"),
+                format!("`switch` takes an integer, not `{}`", self.show(ty)),
                 self.body[value].node,
             ),
         };
@@ -373,7 +375,7 @@ impl Checker<'_> {
         let definition = (node, self.flow.enclosure.clone());
         if let Some((earlier, _)) = self.label(name).definition.replace(definition) {
             self.report_conflict(
-                format!("there is already a label `{name}`"),
+                format!("there is already a label `{}`", name.text(self.db)),
                 node,
                 Some((self.body.item, earlier)),
             );
@@ -396,7 +398,7 @@ impl Checker<'_> {
                 if result != Type::VOID && !result.is_error() {
                     self.report(
                         Code::TypeMismatch,
-                        format!("this function must return `{result}`"),
+                        format!("this function must return `{}`", self.show(result)),
                         node,
                     );
                 }
@@ -413,7 +415,7 @@ impl Checker<'_> {
                 message.map(|message| self.ast[message].kind)
             {
                 text.push(':');
-                self.ast[pieces].iter().for_each(|piece| text.extend([" ", piece.as_str()]));
+                self.ast[pieces].iter().for_each(|piece| text.extend([" ", piece.text(self.db)]));
             }
             self.report(Code::StaticAssertion, text, self.ast[condition].node);
         }

@@ -1,6 +1,6 @@
 //! Declarations of variables and typedefs, and the rules for where a variable may live.
 
-use querk_base::{Code, Feature};
+use querk_base::{Code, Db, Feature};
 use querk_syntax::ast::{
     self, AddressSpace, Declaration, Declarator, Derivation, Specifiers, Storage,
 };
@@ -57,8 +57,11 @@ impl Checker<'_> {
         if let Some(align) =
             self.layout_attributes(&[specifiers.attributes, declarator.attributes]).align
         {
-            let align =
-                if storage == Some(Storage::Typedef) { align } else { align.max(ty.align()) };
+            let align = if storage == Some(Storage::Typedef) {
+                align
+            } else {
+                align.max(ty.align(self.db))
+            };
             ty.align_log2 = Some(align.ilog2() as u8);
         }
         if storage == Some(Storage::Typedef) {
@@ -73,10 +76,10 @@ impl Checker<'_> {
             );
         }
 
-        self.check_half(ty.ty.innermost(), node);
+        self.check_half(ty.ty.innermost(self.db), node);
         let variable = Variable { name, ty, storage, initializer, node };
         let is_static = self.names.depth == 0 || storage.is_some();
-        if matches!(ty.ty.kind(), TypeKind::Image(..)) {
+        if matches!(ty.ty.kind(self.db), TypeKind::Image(..)) {
             self.report(Code::InvalidType, "an image can only be a function's parameter", node);
             self.declare(name, Entity::Broken, node);
         } else if !self.has_usable_type(variable) {
@@ -91,7 +94,8 @@ impl Checker<'_> {
             let ast = self.ast;
             let mut attributes =
                 ast[specifiers.attributes].iter().chain(&ast[declarator.attributes]);
-            self.body.locals[id].may_be_unused = attributes.any(|it| it.name.as_str() == "unused");
+            self.body.locals[id].may_be_unused =
+                attributes.any(|it| it.name.text(self.db) == "unused");
         }
     }
 
@@ -101,8 +105,8 @@ impl Checker<'_> {
             variable.initializer.is_some() || variable.storage == Some(Storage::Extern);
         let only_declares =
             variable.storage == Some(Storage::Extern) && variable.initializer.is_none();
-        (may_be_open && matches!(ty.kind(), TypeKind::Array { .. }))
-            || (only_declares && matches!(ty.kind(), TypeKind::Incomplete(_)))
+        (may_be_open && ty.is_array())
+            || (only_declares && matches!(ty.kind(self.db), TypeKind::Incomplete(_)))
             || self.require_complete(ty, variable.node)
     }
 
@@ -118,7 +122,7 @@ impl Checker<'_> {
     }
 
     fn typedef(&mut self, name: Name, ty: QualType, node: NodeId) {
-        let essence = |ty: QualType| (ty.ty.by_tag(), ty.space, ty.is_const, ty.is_volatile);
+        let essence = |ty: QualType| (ty.ty.by_tag(self.db), ty.space, ty.is_const, ty.is_volatile);
         match self.declared_in_this_scope(name).map(|earlier| earlier.entity) {
             Some(Entity::Typedef(earlier))
                 if essence(earlier) == essence(ty) || ty.ty.is_error() || earlier.ty.is_error() =>
@@ -176,12 +180,17 @@ impl Checker<'_> {
         Variable { name, mut ty, initializer, node, .. }: Variable,
     ) -> LocalId {
         match ty.space {
-            None | Some(AddressSpace::Private) if matches!(ty.ty.kind(), TypeKind::Atomic(_)) => {
+            None | Some(AddressSpace::Private)
+                if matches!(ty.ty.kind(self.db), TypeKind::Atomic(_)) =>
+            {
                 self.refuse_initializer(initializer, "an atomic variable that is not `global`");
             }
             None | Some(AddressSpace::Private) => {}
             Some(AddressSpace::Local)
-                if !matches!(ty.ty.innermost().kind(), TypeKind::Sampler | TypeKind::Event) =>
+                if !matches!(
+                    ty.ty.innermost(self.db).kind(self.db),
+                    TypeKind::Sampler | TypeKind::Event
+                ) =>
             {
                 self.check_kernel_scope(AddressSpace::Local, node);
                 self.refuse_initializer(initializer, "a `local` variable");
@@ -218,7 +227,9 @@ impl Checker<'_> {
     fn static_space(&mut self, variable: Variable) -> AddressSpace {
         let has_globals = self.options.has(Feature::ProgramScopeGlobals);
         let message = match variable.ty.space {
-            _ if variable.ty.ty.innermost() == Type::EVENT => "an event must be a private variable",
+            _ if variable.ty.ty.innermost(self.db) == Type::EVENT => {
+                "an event must be a private variable"
+            }
             Some(AddressSpace::Constant) => return AddressSpace::Constant,
             None | Some(AddressSpace::Global) if has_globals => return AddressSpace::Global,
             _ if has_globals => {
@@ -249,19 +260,24 @@ impl Checker<'_> {
         }
 
         let has_linkage = self.names.depth == 0 || is_extern;
-        let key = if has_linkage { StaticKey(name) } else { self.nested_static_key(name.as_str()) };
+        let key =
+            if has_linkage { StaticKey(name) } else { self.nested_static_key(name.text(self.db)) };
         let is_defined = initializer.is_some();
         let earlier = if has_linkage { self.lookup(name) } else { None };
         match earlier {
             Some(entity @ Entity::Static { key: same, ty: old, is_defined: was_defined, .. })
                 if same == key =>
             {
-                let merged = merge_types(old.ty, ty.ty).filter(|_| old.space == ty.space);
+                let merged = merge_types(self.db, old.ty, ty.ty).filter(|_| old.space == ty.space);
                 if merged.is_none() || (was_defined && is_defined) {
                     let site = self.declared_in_this_scope(name).and_then(|earlier| earlier.site);
                     let verb =
                         if merged.is_none() { "declared with another type" } else { "defined" };
-                    self.report_conflict(format!("`{name}` is already {verb}"), node, site);
+                    self.report_conflict(
+                        format!("`{}` is already {verb}", name.text(self.db)),
+                        node,
+                        site,
+                    );
                 } else if was_defined {
                     return self.bind(name, entity, node);
                 }
@@ -287,9 +303,9 @@ impl Checker<'_> {
 }
 
 /// The type that two declarations of one variable give it, if they agree.
-fn merge_types(first: Type, second: Type) -> Option<Type> {
-    match (first.kind(), second.kind()) {
-        _ if first.by_tag() == second.by_tag() => Some(second),
+fn merge_types(db: &dyn Db, first: Type, second: Type) -> Option<Type> {
+    match (first.kind(db), second.kind(db)) {
+        _ if first.by_tag(db) == second.by_tag(db) => Some(second),
         (TypeKind::Array { element: a, len: None }, TypeKind::Array { element: b, .. })
             if a == b =>
         {

@@ -70,14 +70,18 @@ impl Checker<'_> {
                 Some((same, _)) if same == element => {}
                 _ if part_type.is_error() => return *part,
                 _ => {
-                    let message = format!("`{part_type}` cannot be a part of `{ty}`");
+                    let message = format!(
+                        "`{}` cannot be a part of `{}`",
+                        self.show(part_type),
+                        self.show(ty)
+                    );
                     return self.fail(Code::TypeMismatch, message, self.body[*part].node);
                 }
             }
             given += part_type.numeric().map_or(0, |(_, lanes)| usize::from(lanes));
         }
         if given != usize::from(wanted) {
-            let message = format!("`{ty}` needs {wanted} components, not {given}");
+            let message = format!("`{}` needs {wanted} components, not {given}", self.show(ty));
             let anchor = first_excess.unwrap_or(node);
             return self
                 .anchored(|_| anchor, |it| it.fail(Code::InvalidInitializer, message, node));
@@ -88,10 +92,11 @@ impl Checker<'_> {
 
     pub(super) fn swizzle(&mut self, vector: Operand, name: Name, node: NodeId) -> Operand {
         let ty = self.operand_type(vector);
-        match ty.numeric().and_then(|(_, count)| parse_swizzle(name.as_str(), count)) {
+        match ty.numeric().and_then(|(_, count)| parse_swizzle(name.text(self.db), count)) {
             Some(lanes) => self.select_lanes(vector, lanes, node),
             None => {
-                let message = format!("`{ty}` has no components `{name}`");
+                let message =
+                    format!("`{}` has no components `{}`", self.show(ty), name.text(self.db));
                 let dot = NodeId::token(node.tokens().end().saturating_sub(1));
                 let fail =
                     |it: &mut Self| it.fail(Code::InvalidSwizzle, message, node.last_token());
@@ -195,7 +200,11 @@ impl Checker<'_> {
         match (from.numeric(), to.numeric()) {
             (Some((_, have)), Some((_, want))) if have == want => self.convert(value, to),
             _ if from.is_error() || to.is_error() => self.missing(node),
-            _ => self.fail(Code::TypeMismatch, format!("cannot convert `{from}` to `{to}`"), node),
+            _ => self.fail(
+                Code::TypeMismatch,
+                format!("cannot convert `{}` to `{}`", self.show(from), self.show(to)),
+                node,
+            ),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Conversions that the author probably did not mean.
 
-use querk_base::Code;
+use querk_base::{Code, Db};
 use querk_syntax::{Class, Name, NodeId};
 
 use super::problem;
@@ -8,33 +8,35 @@ use crate::queries::Problem;
 use crate::tree::{Body, ExprId, ExprKind};
 use crate::types::{Scalar, Type};
 
-pub(super) fn check(body: &Body, tokens: &[Name]) -> Vec<Problem> {
+pub(super) fn check(db: &dyn Db, body: &Body, tokens: &[Name]) -> Vec<Problem> {
     let finder = Finder { body, tokens };
     let mut problems = Vec::new();
     for (id, expr) in body.exprs.iter() {
         let literal = match expr.kind {
             ExprKind::Binary(_, left, right) | ExprKind::Compare(_, left, right) => {
                 match (finder.is_promoted_float(left), finder.is_promoted_float(right)) {
-                    (true, _) => finder.widening_literal(right),
-                    (_, true) => finder.widening_literal(left),
+                    (true, _) => finder.widening_literal(db, right),
+                    (_, true) => finder.widening_literal(db, left),
                     _ => None,
                 }
             }
             ExprKind::Update { place, operand, .. }
                 if body[place].ty == Type::scalar(Scalar::Float) =>
             {
-                finder.widening_literal(operand)
+                finder.widening_literal(db, operand)
             }
             ExprKind::Convert(_) => {
-                problems.extend(finder.truncated_pointer(id));
+                problems.extend(finder.truncated_pointer(db, id));
                 None
             }
             _ => None,
         };
         problems.extend(literal.map(|node| {
             let text = tokens[*node.tokens().start()];
-            let message =
-                format!("`{text}` is a `double`, so this `float` arithmetic is done in `double`");
+            let message = format!(
+                "`{}` is a `double`, so this `float` arithmetic is done in `double`",
+                text.text(db)
+            );
             problem(Code::DoublePromotion, message, node)
         }));
     }
@@ -66,7 +68,7 @@ impl Finder<'_> {
 
     /// A literal in `expr`, if `expr` is a `double` only because of its literals, and has no `float`
     /// in it that would have its own warning.
-    fn widening_literal(&self, expr: ExprId) -> Option<NodeId> {
+    fn widening_literal(&self, db: &dyn Db, expr: ExprId) -> Option<NodeId> {
         if self.body[expr].ty != Type::scalar(Scalar::Double) {
             return None;
         }
@@ -74,7 +76,7 @@ impl Finder<'_> {
             ExprKind::Constant(_) => {
                 let node = self.body[expr].node;
                 let names_something = |at: usize| self.tokens[at].class() == Class::Word;
-                let literal = node.tokens().find(|&at| is_double_literal(self.tokens[at]))?;
+                let literal = node.tokens().find(|&at| is_double_literal(db, self.tokens[at]))?;
                 (!node.tokens().any(names_something)).then(|| NodeId::token(literal))
             }
             ExprKind::Binary(_, left, right) => {
@@ -83,30 +85,33 @@ impl Finder<'_> {
                     converted.is_some_and(|it| self.body[it].ty.is_integer())
                         || matches!(self.body[it].kind, ExprKind::Constant(_))
                 };
-                let left_literal = is_integer(right).then(|| self.widening_literal(left)).flatten();
-                left_literal.or_else(|| is_integer(left).then(|| self.widening_literal(right))?)
+                let left_literal =
+                    is_integer(right).then(|| self.widening_literal(db, left)).flatten();
+                left_literal
+                    .or_else(|| is_integer(left).then(|| self.widening_literal(db, right))?)
             }
             _ => None,
         }
     }
 
-    fn truncated_pointer(&self, expr: ExprId) -> Option<Problem> {
+    fn truncated_pointer(&self, db: &dyn Db, expr: ExprId) -> Option<Problem> {
         let ExprKind::Convert(address) = self.body[expr].kind else { return None };
         let (from, to) = (self.body[self.implicitly_converted(address)?].ty, self.body[expr].ty);
-        let loses_bits = from.as_pointer().is_some() && to.is_integer() && to.size() < from.size();
+        let loses_bits = from.is_pointer() && to.is_integer() && to.size(db) < from.size(db);
         (loses_bits && self.body[address].ty != Type::BOOL).then(|| {
             let message = format!(
-                "`{to}` has {} bits, and this pointer has {}",
-                to.size() * 8,
-                from.size() * 8
+                "`{}` has {} bits, and this pointer has {}",
+                to.display(db),
+                to.size(db) * 8,
+                from.size(db) * 8
             );
             problem(Code::PointerTruncation, message, self.body[expr].node)
         })
     }
 }
 
-fn is_double_literal(token: Name) -> bool {
-    let text = token.as_str();
+fn is_double_literal(db: &dyn Db, token: Name) -> bool {
+    let text = token.text(db);
     let marks: &[char] = if text.starts_with("0x") || text.starts_with("0X") {
         &['p', 'P']
     } else {

@@ -1,6 +1,6 @@
 //! A function with a result whose end can be reached.
 
-use querk_base::Code;
+use querk_base::{Code, Db};
 use querk_syntax::{List, NodeId};
 
 use super::problem;
@@ -10,10 +10,15 @@ use crate::tree::{Body, ExprId, ExprKind, Stmt, StmtKind};
 use crate::types::Type;
 
 /// The warning is at the closing brace, which is the last of the item's `token_count` tokens.
-pub(super) fn check(body: &Body, signature: &Signature, token_count: usize) -> Option<Problem> {
+pub(super) fn check(
+    db: &dyn Db,
+    body: &Body,
+    signature: &Signature,
+    token_count: usize,
+) -> Option<Problem> {
     let mut flow = Flow { body, breaks: false, continues: false };
-    (signature.result != Type::VOID && flow.runs_through(body.statements, true)).then(|| {
-        let message = format!("`{}` can end without returning a value", signature.name);
+    (signature.result != Type::VOID && flow.runs_through(db, body.statements, true)).then(|| {
+        let message = format!("`{}` can end without returning a value", signature.name.text(db));
         problem(Code::MissingReturn, message, NodeId::token(token_count - 1))
     })
 }
@@ -34,18 +39,20 @@ impl Flow<'_> {
     }
 
     /// Whether control can reach the end of the statements. Every label counts as reachable.
-    fn runs_through(&mut self, statements: List<Stmt>, is_entered: bool) -> bool {
+    fn runs_through(&mut self, db: &dyn Db, statements: List<Stmt>, is_entered: bool) -> bool {
         let body = self.body;
         body[statements]
             .iter()
-            .fold(is_entered, |is_reached, statement| self.passes(statement, is_reached))
+            .fold(is_entered, |is_reached, statement| self.passes(db, statement, is_reached))
     }
 
-    fn passes(&mut self, statement: &Stmt, mut is_reached: bool) -> bool {
+    fn passes(&mut self, db: &dyn Db, statement: &Stmt, mut is_reached: bool) -> bool {
         match statement.kind {
             StmtKind::Expr(expr) => match self.body[expr].kind {
-                ExprKind::Sequence { statements, .. } => self.runs_through(statements, is_reached),
-                ExprKind::Call { callee, .. } => is_reached && !self.body[callee].never_returns(),
+                ExprKind::Sequence { statements, .. } => {
+                    self.runs_through(db, statements, is_reached)
+                }
+                ExprKind::Call { callee, .. } => is_reached && !self.body[callee].never_returns(db),
                 _ => is_reached,
             },
             StmtKind::Declare { .. } => is_reached,
@@ -63,21 +70,21 @@ impl Flow<'_> {
                 let mut passes = false;
                 for arm in &self.body[arms] {
                     let truth = self.truth(arm.condition);
-                    passes |= self.runs_through(arm.body, is_reached && truth != Some(false));
+                    passes |= self.runs_through(db, arm.body, is_reached && truth != Some(false));
                     is_reached &= truth != Some(true);
                 }
-                self.runs_through(otherwise, is_reached) || passes
+                self.runs_through(db, otherwise, is_reached) || passes
             }
             StmtKind::Loop { condition, is_do_while, body, .. } => {
                 let mut inner = Flow { body: self.body, breaks: false, continues: false };
-                let comes_round = inner.runs_through(body, is_reached) || inner.continues;
+                let comes_round = inner.runs_through(db, body, is_reached) || inner.continues;
                 let is_tested = comes_round || is_reached && !is_do_while;
                 inner.breaks
                     || is_tested && condition.is_some_and(|it| self.truth(it) != Some(true))
             }
             StmtKind::Switch { body, default, .. } => {
                 let mut inner = Flow { body: self.body, breaks: false, continues: false };
-                let passes = inner.runs_through(body, false) || inner.breaks;
+                let passes = inner.runs_through(db, body, false) || inner.breaks;
                 self.continues |= inner.continues;
                 passes || is_reached && default.is_none()
             }

@@ -4,7 +4,7 @@
 //! counts too if a loop can bring it first, unless the read is sure to run in the first iteration.
 
 use la_arena::ArenaMap;
-use querk_base::Code;
+use querk_base::{Code, Db};
 use querk_syntax::{List, NodeId};
 
 use super::problem;
@@ -13,7 +13,7 @@ use crate::queries::Problem;
 use crate::tree::{Body, ExprId, ExprKind, Init, LocalId, PlaceId, PlaceKind, Stmt, StmtKind};
 use crate::types::Type;
 
-pub(super) fn reads(body: &Body) -> Vec<Problem> {
+pub(super) fn reads(db: &dyn Db, body: &Body) -> Vec<Problem> {
     let mut walk =
         Walk { body, unassigned: ArenaMap::default(), open: Vec::new(), found: Vec::new() };
     // Source order says nothing where there is a `goto`.
@@ -23,7 +23,8 @@ pub(super) fn reads(body: &Body) -> Vec<Problem> {
     walk.found.sort_by_key(|read| (read.local, read.node.0));
     walk.found.dedup_by_key(|read| read.local);
     let warning = |read: &Read| {
-        let message = format!("`{}` is read before it has a value", body[read.local].name?);
+        let message =
+            format!("`{}` is read before it has a value", body[read.local].name?.text(db));
         Some(problem(Code::UninitializedVariable, message, read.node))
     };
     walk.found.iter().filter_map(warning).collect()

@@ -8,7 +8,7 @@ use crate::printer::print;
 #[track_caller]
 fn check(flags: &[&str], text: &str, expect: Expect) {
     let (db, unit) = clean_fixture(flags, text);
-    expect.assert_eq(&print(body(&db, *functions(&db, unit).last().unwrap())));
+    expect.assert_eq(&print(&db, body(&db, *functions(&db, unit).last().unwrap())));
 }
 
 #[test]
@@ -321,7 +321,7 @@ fn user_overloads_join_builtins_and_plain_functions_hide_them() {
     "#]],
     );
     let (db, unit) = clean_fixture(&[], text);
-    let find = |key| function(&db, unit, FunctionKey::new(key));
+    let find = |key| function(&db, unit, FunctionKey::new(&db, key));
     assert_eq!(find("length(int)"), Some(functions(&db, unit)[0]));
     assert_eq!(find("length(global int*)"), None);
 }

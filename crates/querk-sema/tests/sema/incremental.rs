@@ -48,7 +48,7 @@ fn check(edit: impl FnOnce(&mut BaseDatabase, Unit), expect: Expect) {
     for key in executed {
         let query = db.ingredient_debug_name(key.ingredient_index());
         lines.push(match items.iter().find(|item| item.as_id() == key.key_index()) {
-            Some(item) => format!("{query}({})\n", item.key(&db)),
+            Some(item) => format!("{query}({})\n", item.key(&db).text(&db)),
             None => format!("{query}\n"),
         });
     }

@@ -8,14 +8,14 @@ fn check_statics(text: &str, keys: &[&str], expect: Expect) {
     let (db, unit) = clean_fixture(&[], text);
     let mut output = String::new();
     for key in keys {
-        let Some(data) = static_data(&db, unit, StaticKey::new(key)) else {
+        let Some(data) = static_data(&db, unit, StaticKey::new(&db, key)) else {
             output += &format!("{key}: undefined\n");
             continue;
         };
         let bytes: String = data.bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-        output += &format!("{key}: {} = {bytes}\n", data.ty);
+        output += &format!("{key}: {} = {bytes}\n", data.ty.display(&db));
         for it in &data.relocations {
-            output += &format!("  at {}: {} + {}\n", it.offset, it.target, it.addend);
+            output += &format!("  at {}: {} + {}\n", it.offset, it.target.text(&db), it.addend);
         }
     }
     expect.assert_eq(&output);
@@ -104,19 +104,23 @@ fn kernel_facts() {
     let mut output = String::new();
     for kernel in kernels(&db, unit) {
         let it = signature(&db, kernel).attributes;
-        let sizes = (it.reqd_work_group_size, it.work_group_size_hint, it.vec_type_hint);
-        output += &format!("{} {sizes:?}\n", kernel.key(&db));
+        let hint = it.vec_type_hint.map(|ty| ty.display(&db).to_string());
+        let sizes = (it.reqd_work_group_size, it.work_group_size_hint, hint);
+        output += &format!("{} {sizes:?}\n", kernel.key(&db).text(&db));
         for it in &body(&db, kernel).kernel_params {
             let qualifiers = [it.is_const, it.is_volatile, it.is_restrict];
-            let size = it.pointee.map(|ty| ty.size());
+            let size = it.pointee.map(|ty| ty.size(&db));
             output += &format!(
                 "  {} {} {:?} {size:?} {qualifiers:?} {:?}\n",
-                it.name, it.type_name, it.space, it.access
+                it.name.text(&db),
+                it.type_name,
+                it.space,
+                it.access
             );
         }
     }
     expect![[r#"
-        first (None, Some([64, 1, 1]), Some(float4))
+        first (None, Some([64, 1, 1]), Some("float4"))
           in S* Global Some(8) [true, false, true] None
           t uint* Local Some(4) [false, true, false] None
           c void* Constant None [true, false, false] None

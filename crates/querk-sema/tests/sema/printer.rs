@@ -1,16 +1,20 @@
 //! A typed body as text. Loads are left out, and a conversion is written as `type(value)`.
 
+use querk_base::Db;
 use querk_sema::tree::{
     CallTarget, ExprId, ExprKind, Init, Lanes, LocalId, PlaceId, PlaceKind, Stmt, StmtKind,
 };
 use querk_sema::{Body, List, Scalar};
 
-pub(crate) fn print(body: &Body) -> String {
+pub(crate) fn print(db: &dyn Db, body: &Body) -> String {
     let flag = if body.is_unstructured { " (unstructured)" } else { "" };
-    format!("{}{flag}\n{}", body.item, Printer(body).statements(body.statements, 1))
+    format!("{}{flag}\n{}", body.item.text(db), Printer { db, body }.statements(body.statements, 1))
 }
 
-struct Printer<'a>(&'a Body);
+struct Printer<'a> {
+    db: &'a dyn Db,
+    body: &'a Body,
+}
 
 fn lanes(lanes: Lanes) -> String {
     lanes.iter().map(|lane| format!("{lane:x}")).collect()
@@ -18,7 +22,7 @@ fn lanes(lanes: Lanes) -> String {
 
 impl Printer<'_> {
     fn statements(&self, list: List<Stmt>, depth: usize) -> String {
-        self.0[list].iter().map(|statement| self.statement(statement.kind, depth)).collect()
+        self.body[list].iter().map(|statement| self.statement(statement.kind, depth)).collect()
     }
 
     fn statement(&self, kind: StmtKind, depth: usize) -> String {
@@ -28,18 +32,18 @@ impl Printer<'_> {
         match kind {
             StmtKind::Expr(expr) => line(self.expr(expr)),
             StmtKind::Declare { local, init } => {
-                let facts = self.0[local];
+                let facts = self.body[local];
                 let taken = if facts.is_address_taken { " addressed" } else { "" };
                 let init = init.map(|init| format!(" = {}", self.init(init))).unwrap_or_default();
                 line(format!(
                     "{}{taken} {} {}{init}",
                     facts.space.spelling(),
-                    facts.ty,
+                    facts.ty.display(self.db),
                     self.local(local)
                 ))
             }
             StmtKind::If { arms, otherwise } => {
-                let arms = self.0[arms]
+                let arms = self.body[arms]
                     .iter()
                     .map(|arm| nest(format!("arm {}", self.expr(arm.condition)), arm.body));
                 arms.collect::<String>() + &nest("otherwise".to_owned(), otherwise)
@@ -53,7 +57,7 @@ impl Printer<'_> {
             }
             StmtKind::Switch { value, cases, default, body } => {
                 let cases: Vec<_> =
-                    self.0[cases].iter().map(|case| (case.value, case.label.0)).collect();
+                    self.body[cases].iter().map(|case| (case.value, case.label.0)).collect();
                 nest(format!("switch {} {cases:?} {default:?}", self.expr(value)), body)
             }
             StmtKind::Return(value) => line(format!("return {}", optional(value))),
@@ -62,21 +66,24 @@ impl Printer<'_> {
     }
 
     fn local(&self, id: LocalId) -> String {
-        self.0[id].name.map_or(format!("t{}", id.into_raw().into_u32()), |name| name.to_string())
+        self.body[id]
+            .name
+            .map_or(format!("t{}", id.into_raw().into_u32()), |name| name.text(self.db).to_owned())
     }
 
     fn init(&self, init: Init) -> String {
-        let values =
-            self.0[init.values].iter().map(|it| format!("{}: {}", it.offset, self.expr(it.value)));
+        let values = self.body[init.values]
+            .iter()
+            .map(|it| format!("{}: {}", it.offset, self.expr(it.value)));
         let zero = init.zero_fill.then(|| "zero".to_owned());
         format!("{{{}}}", zero.into_iter().chain(values).collect::<Vec<_>>().join(", "))
     }
 
     fn place(&self, id: PlaceId) -> String {
-        let place = self.0[id];
+        let place = self.body[id];
         let text = match place.kind {
             PlaceKind::Local(local) => self.local(local),
-            PlaceKind::Static(key) => format!("@{key}"),
+            PlaceKind::Static(key) => format!("@{}", key.text(self.db)),
             PlaceKind::Deref(pointer) => format!("*{}", self.expr(pointer)),
             PlaceKind::Index { pointer, index } => {
                 format!("({})[{}]", self.expr(pointer), self.expr(index))
@@ -88,7 +95,7 @@ impl Printer<'_> {
             }
             PlaceKind::Temporary { local, init } => self.local(local) + &self.init(init),
         };
-        if u32::from(place.align) < place.ty.align() {
+        if u32::from(place.align) < place.ty.align(self.db) {
             format!("{text}/align{}", place.align)
         } else {
             text
@@ -100,25 +107,29 @@ impl Printer<'_> {
     }
 
     fn expr(&self, id: ExprId) -> String {
-        let ty = self.0[id].ty;
+        let ty = self.body[id].ty;
         let call = |name: String, operands: &[ExprId]| format!("{name}({})", self.list(operands));
-        match self.0[id].kind {
+        match self.body[id].kind {
             ExprKind::Constant(bits) => match ty.as_scalar() {
                 Some(Scalar::Int) => (bits as i32).to_string(),
                 Some(Scalar::Float) => format!("{:?}f", f32::from_bits(bits as u32)),
                 Some(Scalar::Double) => format!("{:?}", f64::from_bits(bits)),
-                _ => format!("{bits}:{ty}"),
+                _ => format!("{bits}:{}", ty.display(self.db)),
             },
             ExprKind::Load(place) => self.place(place),
             ExprKind::AddressOf(place) => format!("&{}", self.place(place)),
-            ExprKind::Convert(value) => call(ty.to_string(), &[value]),
-            ExprKind::Bitcast(value) => call(format!("bitcast<{ty}>"), &[value]),
-            ExprKind::Splat(value) => call(format!("splat<{ty}>"), &[value]),
-            ExprKind::Vector(parts) => call(format!("vector<{ty}>"), &self.0[parts]),
+            ExprKind::Convert(value) => call(ty.display(self.db).to_string(), &[value]),
+            ExprKind::Bitcast(value) => call(format!("bitcast<{}>", ty.display(self.db)), &[value]),
+            ExprKind::Splat(value) => call(format!("splat<{}>", ty.display(self.db)), &[value]),
+            ExprKind::Vector(parts) => {
+                call(format!("vector<{}>", ty.display(self.db)), &self.body[parts])
+            }
             ExprKind::Swizzle(value, it) => call(format!("swizzle<{}>", lanes(it)), &[value]),
             ExprKind::Unary(op, value) => call(format!("{op:?}"), &[value]),
             ExprKind::Binary(op, left, right) => call(format!("{op:?}"), &[left, right]),
-            ExprKind::Compare(op, left, right) => call(format!("{op:?}<{ty}>"), &[left, right]),
+            ExprKind::Compare(op, left, right) => {
+                call(format!("{op:?}<{}>", ty.display(self.db)), &[left, right])
+            }
             ExprKind::Logical(op, left, right) => call(format!("Logical{op:?}"), &[left, right]),
             ExprKind::Conditional { condition, then, otherwise } => {
                 call("if".into(), &[condition, then, otherwise])
@@ -143,9 +154,14 @@ impl Printer<'_> {
                 let old = if yields_old { "old " } else { "" };
                 format!("{old}{} offset<{stride}>= {}", self.place(place), self.expr(index))
             }
-            ExprKind::Call { callee, arguments } => match self.0[callee].target {
-                CallTarget::User(key) => call(format!("`{key}`"), &self.0[arguments]),
-                CallTarget::Builtin(name) => call(format!("{name}<{ty}>"), &self.0[arguments]),
+            ExprKind::Call { callee, arguments } => match self.body[callee].target {
+                CallTarget::User(key) => {
+                    call(format!("`{}`", key.text(self.db)), &self.body[arguments])
+                }
+                CallTarget::Builtin(name) => call(
+                    format!("{}<{}>", name.text(self.db), ty.display(self.db)),
+                    &self.body[arguments],
+                ),
             },
             ExprKind::Sequence { statements, value } => {
                 format!(

@@ -32,7 +32,7 @@ fn outcome(db: &BaseDatabase, unit: Unit) -> String {
     let bodies = functions(db, unit).into_iter().map(|function| body(db, function));
     let has_error = diagnostics(db, unit).iter().any(|diagnostic| diagnostic.is_error());
     assert!(has_error || bodies.clone().all(|body| !body.has_errors));
-    messages(db, unit) + &bodies.map(print).collect::<String>()
+    messages(db, unit) + &bodies.map(|body| print(db, body)).collect::<String>()
 }
 
 /// Feeds the texts to one database, and compares each result with that of a new one.

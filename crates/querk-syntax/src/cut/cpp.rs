@@ -2,7 +2,7 @@
 
 use querk_base::{Db, Unit};
 
-use super::outline::{Outline, group_end};
+use super::sketch::{DeclarationSketch, group_end};
 use super::{Cutter, Draft, Extent, starts_function_definition};
 use crate::item::{Item, ItemKind, NameKind, Pragmas};
 use crate::lexer::lex_fragment;
@@ -13,20 +13,20 @@ use crate::token::{Lexeme, Token};
 /// Each namespace's name holds those of all around it.
 pub(crate) const MAX_NAMESPACE_DEPTH: usize = 128;
 
-fn namespace_depth(namespace: Name) -> usize {
-    namespace.as_str().split_terminator("::").count()
+fn namespace_depth(db: &dyn Db, namespace: Name) -> usize {
+    namespace.text(db).split_terminator("::").count()
 }
 
 /// Whether `names`, within `outer`, open a namespace that is past the limit.
-pub(crate) fn opens_too_deep(outer: Name, names: &[Name]) -> bool {
+pub(crate) fn opens_too_deep(db: &dyn Db, outer: Name, names: &[Name]) -> bool {
     let own = names.iter().filter(|name| name.is_identifier());
     matches!(names, [sym::NAMESPACE, .., sym::L_BRACE])
-        && namespace_depth(outer) + own.count() > MAX_NAMESPACE_DEPTH
+        && namespace_depth(db, outer) + own.count() > MAX_NAMESPACE_DEPTH
 }
 
 /// The names as C++ has them. An operator function's name becomes one word, and placemarkers
 /// stand for its other tokens and for `[[attributes]]`.
-pub(super) fn translate(lexemes: &[Lexeme]) -> Vec<Name> {
+pub(super) fn translate(db: &dyn Db, lexemes: &[Lexeme]) -> Vec<Name> {
     let mut names: Vec<Name> = lexemes.iter().map(|lexeme| lexeme.name().in_cpp()).collect();
     for index in 0..names.len() {
         let dropped = match names[index..] {
@@ -38,7 +38,7 @@ pub(super) fn translate(lexemes: &[Lexeme]) -> Vec<Name> {
                 // These stay, for the parser to refuse.
                 let changes_layout = |word: &Name| {
                     matches!(
-                        word.as_str().trim_matches('_'),
+                        word.text(db).trim_matches('_'),
                         "no_unique_address" | "packed" | "aligned"
                     )
                 };
@@ -50,16 +50,20 @@ pub(super) fn translate(lexemes: &[Lexeme]) -> Vec<Name> {
             _ => continue,
         };
         if names[index] == sym::OPERATOR {
-            let spelling: String = names[index..dropped.end].iter().map(|it| it.as_str()).collect();
-            names[index] = Name::new(&spelling);
+            let spelling: String = names[index..dropped.end].iter().map(|it| it.text(db)).collect();
+            names[index] = Name::new(db, &spelling);
         }
         names[dropped].fill(sym::PLACEMARKER);
     }
     names
 }
 
-/// Finds the end of what starts `names`. There is no outline for the braces of a namespace.
-pub(super) fn measure(names: &[Name], lexemes: &[Lexeme]) -> (Extent, Option<Outline>) {
+/// Finds the end of what starts `names`. There is no sketch for the braces of a namespace.
+pub(super) fn measure(
+    db: &dyn Db,
+    names: &[Name],
+    lexemes: &[Lexeme],
+) -> (Extent, Option<DeclarationSketch>) {
     let bracket_len = match *names {
         [sym::R_BRACE, ..] => Some(1),
         [sym::EXTERN, linkage, sym::L_BRACE, ..] if linkage.class() == Class::String => Some(3),
@@ -73,9 +77,8 @@ pub(super) fn measure(names: &[Name], lexemes: &[Lexeme]) -> (Extent, Option<Out
         return (Extent { len, body: None, is_finished: true }, None);
     }
 
-    let outline = Outline::of(names);
-    let mut extent =
-        Extent { len: outline.len, body: outline.body, is_finished: outline.is_finished };
+    let sketch = DeclarationSketch::of(db, names);
+    let mut extent = Extent { len: sketch.len, body: sketch.body, is_finished: sketch.is_finished };
     // A body that lacks a brace ends where the next function plainly starts.
     let starts_item = |&index: &usize| {
         lexemes[index].token.has(Token::COLUMN_ZERO)
@@ -84,28 +87,29 @@ pub(super) fn measure(names: &[Name], lexemes: &[Lexeme]) -> (Extent, Option<Out
                 || (names[index].is_attribute_keyword()
                     && starts_function_definition(&lexemes[index..])))
     };
-    if let Some(next) = outline.body.and_then(|body| (body..outline.len).find(starts_item)) {
+    if let Some(next) = sketch.body.and_then(|body| (body..sketch.len).find(starts_item)) {
         (extent.len, extent.is_finished) = (next, true);
     }
-    (extent, Some(outline))
+    (extent, Some(sketch))
 }
 
 impl Cutter {
     /// The item that these tokens make, if any, and the namespace that it is in.
     pub(super) fn cpp_draft(
         &mut self,
+        db: &dyn Db,
         names: &[Name],
         lexemes: &[Lexeme],
-        outline: Option<Outline>,
+        sketch: Option<DeclarationSketch>,
     ) -> Option<(Draft, Name)> {
         let namespace = self.namespaces.last().copied().unwrap_or(sym::EMPTY);
-        let (kind, declared) = match outline {
-            None => (ItemKind::Declaration, self.open_or_close(names, namespace)?),
+        let (kind, declared) = match sketch {
+            None => (ItemKind::Declaration, self.open_or_close(db, names, namespace)?),
             Some(_) if names == [sym::SEMICOLON] => return None,
-            Some(outline) if outline.body.is_none() => (ItemKind::Declaration, outline.names),
-            Some(outline) if outline.is_for_device => (ItemKind::Function, outline.names),
-            Some(outline) => {
-                let name = outline.names.first().map_or(sym::EMPTY, |&(name, _)| name);
+            Some(sketch) if sketch.body.is_none() => (ItemKind::Declaration, sketch.names),
+            Some(sketch) if sketch.is_for_device => (ItemKind::Function, sketch.names),
+            Some(sketch) => {
+                let name = sketch.names.first().map_or(sym::EMPTY, |&(name, _)| name);
                 (ItemKind::Declaration, vec![(name, NameKind::Host)])
             }
         };
@@ -115,13 +119,18 @@ impl Cutter {
     }
 
     /// Returns the namespaces that the tokens name, outermost first.
-    fn open_or_close(&mut self, names: &[Name], outer: Name) -> Option<Vec<(Name, NameKind)>> {
+    fn open_or_close(
+        &mut self,
+        db: &dyn Db,
+        names: &[Name],
+        outer: Name,
+    ) -> Option<Vec<(Name, NameKind)>> {
         if names == [sym::R_BRACE] {
             // A brace that closes nothing is an item, for the parser to refuse.
             return self.namespaces.pop().is_none().then(Vec::new);
         }
         // The parser refuses the first that is past the limit, and the others are dropped.
-        let Some(room) = MAX_NAMESPACE_DEPTH.checked_sub(namespace_depth(outer)) else {
+        let Some(room) = MAX_NAMESPACE_DEPTH.checked_sub(namespace_depth(db, outer)) else {
             self.namespaces.push(outer);
             return None;
         };
@@ -129,8 +138,11 @@ impl Cutter {
         let path = names.iter().filter(|name| name.is_identifier()).take(room + 1);
         let mut inner = outer;
         for name in path.clone().filter(|_| !is_transparent) {
-            inner =
-                if inner == sym::EMPTY { *name } else { Name::new(&format!("{inner}::{name}")) };
+            inner = if inner == sym::EMPTY {
+                *name
+            } else {
+                Name::new(db, &format!("{}::{}", inner.text(db), name.text(db)))
+            };
         }
         self.namespaces.push(inner);
         (names[0] != sym::EXTERN).then(|| path.map(|&name| (name, NameKind::Namespace)).collect())
@@ -144,7 +156,7 @@ impl Cutter {
     ) -> Vec<Item<'db>> {
         let requests = if self.is_cpp { &unit.language(db).instantiations[..] } else { &[] };
         let item = |request: &String| {
-            let names = lex_fragment(request).into_iter().map(|token| token.name().in_cpp());
+            let names = lex_fragment(db, request).into_iter().map(|token| token.name().in_cpp());
             let tokens: Vec<Name> = std::iter::once(sym::INSTANTIATE).chain(names).collect();
             let locs = vec![Loc::NONE; tokens.len()];
             let draft = Draft { kind: ItemKind::Declaration, names: Vec::new(), tokens, locs };

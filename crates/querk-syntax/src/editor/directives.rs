@@ -1,5 +1,6 @@
 //! What the preprocessor did with each file: its macros, includes and skipped regions.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use querk_base::{Db, LanguageOptions, SourceFile, Unit};
@@ -209,6 +210,6 @@ pub fn predefined_macros(options: &LanguageOptions) -> impl Iterator<Item = Stri
 }
 
 /// The replacement of a predefined object-like macro.
-pub fn predefined_text(name: &str, options: &LanguageOptions) -> Option<&'static str> {
+pub fn predefined_text(name: &str, options: &LanguageOptions) -> Option<Cow<'static, str>> {
     predefined::body(name, options)
 }

@@ -29,6 +29,7 @@ impl FileToken {
 /// [`sym::END_OF_DIRECTIVE`], which is empty.
 #[derive(Clone, Copy)]
 pub struct FileTokens<'db> {
+    pub db: &'db dyn Db,
     pub file: SourceFile,
     pub text: &'db str,
     tokens: &'db [Token],
@@ -38,7 +39,7 @@ pub struct FileTokens<'db> {
 impl<'db> FileTokens<'db> {
     pub fn new(db: &'db dyn Db, file: SourceFile) -> Self {
         let (tokens, positions) = (tokens(db, file), positions(db, file));
-        FileTokens { file, text: file.text(db), tokens, positions }
+        FileTokens { db, file, text: file.text(db), tokens, positions }
     }
 
     pub fn count(&self) -> usize {
@@ -52,6 +53,10 @@ impl<'db> FileTokens<'db> {
     /// [`sym::END`] for an index past the last token.
     pub fn name(&self, index: usize) -> Name {
         self.tokens.get(index).map_or(sym::END, |token| token.name())
+    }
+
+    pub fn spelling(&self, index: usize) -> &'db str {
+        self.name(index).text(self.db)
     }
 
     /// The name of the token before `index`, or [`sym::END`] at the start of the file.
@@ -114,16 +119,16 @@ impl<'db> FileTokens<'db> {
             if self.follows_space(index) && !text.is_empty() {
                 text.push(' ');
             }
-            text.push_str(self.name(index).as_str());
+            text.push_str(self.spelling(index));
         }
         text
     }
 }
 
 /// The token that `text` is, unless it is more or less than one.
-pub fn single_token(text: &str) -> Option<Name> {
-    match lex_fragment(text)[..] {
-        [token] if token.name().as_str() == text => Some(token.name()),
+pub fn single_token(db: &dyn Db, text: &str) -> Option<Name> {
+    match lex_fragment(db, text)[..] {
+        [token] if token.name().text(db) == text => Some(token.name()),
         _ => None,
     }
 }

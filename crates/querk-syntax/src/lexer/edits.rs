@@ -1,4 +1,4 @@
-//! Lexes only the lines in which a buffer differs from the one before it.
+//! Lexes only the lines in which a buffer differs from the one that the database lexed before it.
 //!
 //! No token depends on a later line, and at a line's first token the lexer has no state but that
 //! token's flags. The result is thus the same whichever buffer came before.
@@ -6,20 +6,23 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use querk_base::Db;
+
 use super::{FRESH_LINE, Tokens, lex};
 use crate::name::sym;
 use crate::token::Token;
 
-/// Someone types in one buffer at a time.
-static LATEST: Mutex<Option<Lexed>> = Mutex::new(None);
+/// A database remembers one buffer, since people type in one at a time.
+type LatestBuffer = Mutex<Option<Lexed>>;
 
 pub(super) type Ranges = Arc<Vec<Range<u32>>>;
 
 /// The tokens of a text without splices, and their places.
-pub(super) fn lex_buffer(text: &str) -> (Tokens, Ranges) {
-    let latest = || LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+pub(super) fn lex_buffer(db: &dyn Db, text: &str) -> (Tokens, Ranges) {
+    let latest: &LatestBuffer = db.tables().latest_buffer.get();
+    let latest = || latest.lock().unwrap_or_else(PoisonError::into_inner);
     let previous = latest().take();
-    let lexed = previous.and_then(|it| it.edited(text)).unwrap_or_else(|| Lexed::new(text));
+    let lexed = previous.and_then(|it| it.edited(db, text)).unwrap_or_else(|| Lexed::new(db, text));
     let result = (lexed.tokens.clone(), lexed.ranges.clone());
     *latest() = Some(lexed);
     result
@@ -33,13 +36,13 @@ struct Lexed {
 }
 
 impl Lexed {
-    fn new(text: &str) -> Lexed {
-        let (tokens, ranges) = lex_part(text, 0..text.len(), FRESH_LINE);
+    fn new(db: &dyn Db, text: &str) -> Lexed {
+        let (tokens, ranges) = lex_part(db, text, 0..text.len(), FRESH_LINE);
         Lexed { text: text.to_owned(), tokens: tokens.into(), ranges: ranges.into() }
     }
 
     /// `None` if the edit reaches further than its own lines, as an opened comment does.
-    fn edited(mut self, text: &str) -> Option<Lexed> {
+    fn edited(mut self, db: &dyn Db, text: &str) -> Option<Lexed> {
         let changed = changed_part(&self.text, text);
         let growth = text.len().wrapping_sub(self.text.len());
         let moved = |offset: u32| offset.wrapping_add(growth as u32);
@@ -52,7 +55,7 @@ impl Lexed {
 
         let end = next.map_or(text.len(), |next| moved(self.ranges[next].end) as usize);
         let part = self.ranges[first].start as usize..end;
-        let (mut tokens, mut ranges) = lex_part(text, part, self.tokens[first].layout());
+        let (mut tokens, mut ranges) = lex_part(db, text, part, self.tokens[first].layout());
         if let Some(next) = next {
             // The next line's first token must have come out as it was.
             let range = moved(self.ranges[next].start)..moved(self.ranges[next].end);
@@ -73,10 +76,15 @@ impl Lexed {
     }
 }
 
-fn lex_part(text: &str, part: Range<usize>, flags: u32) -> (Vec<Token>, Vec<Range<u32>>) {
+fn lex_part(
+    db: &dyn Db,
+    text: &str,
+    part: Range<usize>,
+    flags: u32,
+) -> (Vec<Token>, Vec<Range<u32>>) {
     let (start, capacity) = (part.start, part.len() / 4);
     let (mut tokens, mut ranges) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
-    lex::<true>(&text[part], flags, |token, range| {
+    lex(db, &text[part], flags, |token, range| {
         tokens.push(token);
         ranges.push((start + range.start) as u32..(start + range.end) as u32);
     });
@@ -110,18 +118,19 @@ mod tests {
             "\n", "\n", "\n", "\r\n", "\r", " ", "  ", "a", "name", "1", ".", "e+", "#", "%:", "/",
             "*", "/*", "*/", "//", "\"", "'", "\\", "é", "\u{feff}", "R\"(", ")\"",
         ];
+        let db = &querk_base::BaseDatabase::default();
         let mut random = fastrand::Rng::with_seed(0);
         let mut reused = 0;
         for round in 0..300 {
             let mut pieces: Vec<_> = (0..round * 2).filter_map(|_| random.choice(PIECES)).collect();
-            let mut lexed = Lexed::new(&pieces.concat());
+            let mut lexed = Lexed::new(db, &pieces.concat());
             for _ in 0..30 {
                 let start = random.usize(..=pieces.len());
                 let end = pieces.len().min(start + random.usize(..3));
                 let count = random.usize(..3);
                 pieces.splice(start..end, (0..count).filter_map(|_| random.choice(PIECES)));
-                let fresh = Lexed::new(&pieces.concat());
-                if let Some(edited) = lexed.clone().edited(&fresh.text) {
+                let fresh = Lexed::new(db, &pieces.concat());
+                if let Some(edited) = lexed.clone().edited(db, &fresh.text) {
                     assert_eq!(edited, fresh, "after {:?}", lexed.text);
                     reused += 1;
                 }

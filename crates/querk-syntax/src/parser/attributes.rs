@@ -20,7 +20,7 @@ impl Parser<'_> {
                 let node = self.current_node();
                 self.bump();
                 let arguments = self.attribute_arguments();
-                attributes.push(Attribute { name: Name::new("aligned"), arguments, node });
+                attributes.push(Attribute { name: Name::new(self.db, "aligned"), arguments, node });
             } else {
                 return;
             }
@@ -34,9 +34,9 @@ impl Parser<'_> {
         loop {
             if self.current.class() == Class::Word {
                 let node = self.current_node();
-                let spelling = self.bump().as_str();
+                let spelling = self.bump().text(self.db);
                 let bare = spelling.strip_prefix("__").and_then(|rest| rest.strip_suffix("__"));
-                let name = Name::new(bare.unwrap_or(spelling));
+                let name = Name::new(self.db, bare.unwrap_or(spelling));
                 let arguments = self.attribute_arguments();
                 attributes.push(Attribute { name, arguments, node });
             }

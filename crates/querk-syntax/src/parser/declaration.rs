@@ -268,7 +268,8 @@ impl Parser<'_> {
             sym::MUTABLE => specifiers.is_mutable = true,
             sym::VIRTUAL => self.beyond("virtual functions and bases"),
             sym::AUTO | sym::REGISTER => {
-                let message = format!("OpenCL C has no `{}` storage class", self.current);
+                let message =
+                    format!("OpenCL C has no `{}` storage class", self.current.text(self.db));
                 self.complain(Code::InvalidDeclaration, message, self.current_node());
             }
             sym::INLINE | sym::INLINE_ALT | sym::INLINE_GNU => specifiers.is_inline = true,

@@ -11,7 +11,9 @@ mod statement;
 
 use querk_base::{Code, Db, Unit};
 
-use crate::ast::{Ast, Expr, ExprId, ExprKind, Stmt, StmtId, StmtKind, SyntaxError};
+use crate::ast::{
+    Ast, Expr, ExprId, ExprKind, Stmt, StmtId, StmtKind, SyntaxError, SyntaxErrorKind,
+};
 use crate::item::{Item, NameKind, NodeId, is_cpp, language_after_preprocessing};
 use crate::lookup::{Visible, visible};
 use crate::name::{Class, Name, sym};
@@ -108,7 +110,7 @@ impl Parser<'_> {
     fn expect(&mut self, name: Name) -> bool {
         let is_there = self.eat(name);
         if !is_there {
-            self.expected(&format!("`{name}`"));
+            self.expected(&format!("`{}`", name.text(self.db)));
         }
         is_there
     }
@@ -152,7 +154,10 @@ impl Parser<'_> {
                 self.expected("`;`");
             }
             let previous = self.previous_node();
-            let message = format!("expected `;` after `{}`", self.tokens[*previous.tokens().end()]);
+            let message = format!(
+                "expected `;` after `{}`",
+                self.tokens[*previous.tokens().end()].text(self.db)
+            );
             self.complain(Code::Syntax, message, previous);
             // Before a keyword or a type, the `;` is all that is wrong.
             self.is_recovering |= !self.is_at_statement_boundary();
@@ -175,7 +180,7 @@ impl Parser<'_> {
     #[cold]
     fn expected(&mut self, what: &str) {
         let found = self.current;
-        let (code, message) = match (found, found.class(), found.as_str()) {
+        let (code, message) = match (found, found.class(), found.text(self.db)) {
             (sym::END | sym::END_OF_DIRECTIVE, ..) => {
                 (Code::Syntax, format!("expected {what} after this"))
             }
@@ -206,7 +211,7 @@ impl Parser<'_> {
             {
                 return self.beyond(feature);
             }
-            _ => (Code::Syntax, format!("expected {what}, found `{found}`")),
+            _ => (Code::Syntax, format!("expected {what}, found `{}`", found.text(self.db))),
         };
         self.error(code, message, self.current_node());
     }
@@ -221,9 +226,19 @@ impl Parser<'_> {
     /// Reports an error in source that was understood.
     #[cold]
     fn complain(&mut self, code: Code, message: impl Into<String>, node: NodeId) {
-        let is_repeat = self.ast.errors.last().is_some_and(|last| last.node == node);
+        self.record(SyntaxError {
+            code,
+            message: message.into(),
+            node,
+            kind: SyntaxErrorKind::Other,
+        });
+    }
+
+    /// Keeps an error unless it may only follow from the one before.
+    fn record(&mut self, error: SyntaxError) {
+        let is_repeat = self.ast.errors.last().is_some_and(|last| last.node == error.node);
         if !self.is_recovering && !self.gave_up && !is_repeat {
-            self.ast.errors.push(SyntaxError { code, message: message.into(), node });
+            self.ast.errors.push(error);
         }
     }
 

@@ -7,7 +7,7 @@ use super::Parser;
 use super::attributes::Attributes;
 use super::declaration::Context;
 use super::declarator::Naming;
-use crate::ast::{ExprId, IfArm, StmtId, StmtKind};
+use crate::ast::{ExprId, IfArm, StmtId, StmtKind, SyntaxError, SyntaxErrorKind};
 use crate::list::List;
 use crate::name::sym;
 
@@ -32,7 +32,13 @@ impl Parser<'_> {
         if self.eat(sym::R_BRACE) {
             self.is_recovering = false;
         } else {
-            self.error(Code::Syntax, crate::ast::UNCLOSED_BLOCK, open);
+            self.record(SyntaxError {
+                code: Code::Syntax,
+                message: "this `{` is never closed".to_owned(),
+                node: open,
+                kind: SyntaxErrorKind::UnclosedBlock,
+            });
+            self.is_recovering = true;
         }
         self.ast.stmt_lists.alloc(&statements)
     }
@@ -113,7 +119,7 @@ impl Parser<'_> {
     }
 
     fn attributed_statement(&mut self, attributes: &Attributes, start: usize) -> StmtId {
-        let hint = attributes.iter().find(|it| it.name.as_str() == "opencl_unroll_hint");
+        let hint = attributes.iter().find(|it| it.name.text(self.db) == "opencl_unroll_hint");
         let kind = match hint {
             Some(hint) => self.unrolled_loop(self.ast[hint.arguments].first().copied(), start),
             None => self.statement(),

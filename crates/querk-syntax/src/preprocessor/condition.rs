@@ -1,6 +1,6 @@
 //! The value of the expression after `#if`, in 64-bit arithmetic.
 
-use querk_base::Code;
+use querk_base::{Code, Db};
 
 use super::Preprocessor;
 use crate::ast::BinaryOp;
@@ -24,10 +24,10 @@ impl Preprocessor<'_> {
             return false;
         }
 
-        let mut evaluator = Evaluator { rest: &line, loc: directive, depth: 0 };
+        let mut evaluator = Evaluator { db: self.db, rest: &line, loc: directive, depth: 0 };
         let value = evaluator.conditional(true).and_then(|value| match evaluator.next() {
             sym::END => Ok(value),
-            other => Err(invalid(format!("unexpected `{other}` in a condition"))),
+            other => Err(invalid(format!("unexpected `{}` in a condition", other.text(self.db)))),
         });
         match value {
             Ok(value) => value.bits != 0,
@@ -59,6 +59,7 @@ fn invalid(message: impl Into<String>) -> (Code, String) {
 
 /// Each method's `is_live` is false in an operand that `&&`, `||` or `?:` does not evaluate.
 struct Evaluator<'a> {
+    db: &'a dyn Db,
     rest: &'a [Lexeme],
     /// The last token that was consumed.
     loc: Loc,
@@ -77,7 +78,11 @@ impl Evaluator<'_> {
     }
 
     fn expect(&mut self, name: Name) -> Result<(), (Code, String)> {
-        if self.next() == name { Ok(()) } else { Err(invalid(format!("expected `{name}`"))) }
+        if self.next() == name {
+            Ok(())
+        } else {
+            Err(invalid(format!("expected `{}`", name.text(self.db))))
+        }
     }
 
     fn nested(&mut self, evaluate: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
@@ -141,13 +146,13 @@ impl Evaluator<'_> {
                 self.expect(sym::R_PAREN).map(|()| value)
             }
             (_, Class::Word) if self.peek() == sym::L_PAREN => {
-                Err(invalid(format!("function-like macro `{name}` is not defined")))
+                Err(invalid(format!("function-like macro `{}` is not defined", name.text(self.db))))
             }
             (_, Class::Word) => Ok(Value::signed(name == sym::TRUE)),
             (_, Class::Char) => {
-                literal::character(name.as_str()).map(Value::signed).map_err(invalid)
+                literal::character(name.text(self.db)).map(Value::signed).map_err(invalid)
             }
-            (_, Class::Number) => match literal::number(name.as_str()).map_err(invalid)? {
+            (_, Class::Number) => match literal::number(name.text(self.db)).map_err(invalid)? {
                 Number::Integer(integer) => Ok(Value {
                     bits: integer.value,
                     is_unsigned: integer.has_unsigned_suffix || integer.value > i64::MAX as u64,

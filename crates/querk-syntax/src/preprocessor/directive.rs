@@ -33,7 +33,7 @@ pub(super) struct Conditional {
 /// A directive's name and what follows it.
 #[derive(Clone, Copy)]
 struct Line<'db> {
-    keyword: &'static str,
+    keyword: &'db str,
     loc: Loc,
     operands: &'db [Token],
 }
@@ -84,7 +84,7 @@ impl<'db> Preprocessor<'db> {
         self.frame.position = start + len + 1;
         let Some((keyword, operands)) = rest[..len].split_first() else { return };
         let loc = self.frame.start.plus(start);
-        let line = Line { keyword: keyword.name().as_str(), loc, operands };
+        let line = Line { keyword: keyword.name().text(self.db), loc, operands };
 
         match line.keyword {
             "if" | "ifdef" | "ifndef" => {
@@ -116,7 +116,7 @@ impl<'db> Preprocessor<'db> {
             "error" | "warning" => {
                 let code =
                     if line.keyword == "error" { Code::UserError } else { Code::UserWarning };
-                let message = format!("#{} {}", line.keyword, spell(&line.lexemes()));
+                let message = format!("#{} {}", line.keyword, spell(self.db, &line.lexemes()));
                 self.report(code, message.trim_end(), loc);
             }
             "pragma" => self.pragma(&line.lexemes(), loc),
@@ -213,9 +213,9 @@ impl<'db> Preprocessor<'db> {
         let operand = if is_computed { self.expand_line(operand) } else { operand };
         let close = operand.iter().position(|lexeme| lexeme.name() == sym::GT);
         match (operand.first().map(|first| first.name()), close) {
-            (Some(sym::LT), Some(close)) => Some((spell(&operand[1..close]), false)),
+            (Some(sym::LT), Some(close)) => Some((spell(self.db, &operand[1..close]), false)),
             (Some(string), _) if string.class() == Class::String => {
-                Some((string.as_str().trim_matches('"').to_owned(), true))
+                Some((string.text(self.db).trim_matches('"').to_owned(), true))
             }
             _ => {
                 self.report(Code::InvalidDirective, "expected \"header\" or <header>", at);
@@ -254,7 +254,8 @@ impl<'db> Preprocessor<'db> {
 
     /// Changes `__LINE__` and `__FILE__` only. Diagnostics keep pointing at the real text.
     fn line_directive(&mut self, mut operands: impl Iterator<Item = Name>, loc: Loc) {
-        let Some(line) = operands.next().and_then(|name| name.as_str().parse::<u32>().ok()) else {
+        let Some(line) = operands.next().and_then(|name| name.text(self.db).parse::<u32>().ok())
+        else {
             return self.report(Code::InvalidDirective, "`#line` takes a line number", loc);
         };
         self.frame.presumed.line_offset = i64::from(line) - (self.physical_line() + 1);

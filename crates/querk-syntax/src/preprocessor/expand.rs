@@ -61,7 +61,7 @@ impl Preprocessor<'_> {
     /// The macro that `lexeme` names, unless it is disabled, in which case the token is painted.
     #[inline(always)]
     fn expandable(&mut self, lexeme: &mut Lexeme) -> Option<MacroId> {
-        let id = self.state.macros.lookup(lexeme.name(), self.options)?;
+        let id = self.state.macros.lookup(self.db, lexeme.name(), self.options)?;
         if self.state.macros.get(id).is_expanding {
             lexeme.token = lexeme.token.with(Token::PAINTED);
         }
@@ -162,8 +162,10 @@ impl Preprocessor<'_> {
             let mut lexeme = self.next_raw();
             match lexeme.name() {
                 sym::END => {
-                    let message =
-                        format!("the arguments of macro `{}` are never closed", name.name());
+                    let message = format!(
+                        "the arguments of macro `{}` are never closed",
+                        name.name().text(self.db)
+                    );
                     self.report(Code::InvalidMacro, message, name.loc);
                     return false;
                 }
@@ -194,7 +196,7 @@ impl Preprocessor<'_> {
             let plural = if wanted == 1 { "" } else { "s" };
             let message = format!(
                 "macro `{}` takes {least}{wanted} argument{plural}, not {given}",
-                name.name()
+                name.name().text(self.db)
             );
             self.report(Code::InvalidMacro, message, name.loc);
         }
@@ -317,17 +319,20 @@ impl Preprocessor<'_> {
             (_, sym::PLACEMARKER) => first,
             (sym::PLACEMARKER, _) => Lexeme { token: second.token.with_layout(layout), ..second },
             (left, right) => {
-                let text = [left.as_str(), right.as_str()].concat();
+                let text = [left.text(self.db), right.text(self.db)].concat();
                 if !self.check_spelling(&text, loc) {
                     return;
                 }
-                match lex_fragment(&text)[..] {
+                match lex_fragment(self.db, &text)[..] {
                     [token] if token.name() != sym::OPEN_COMMENT => {
                         Lexeme { token: token.with_layout(layout), loc }
                     }
                     _ => {
-                        let message =
-                            format!("pasting `{left}` and `{right}` does not give a token");
+                        let message = format!(
+                            "pasting `{}` and `{}` does not give a token",
+                            left.text(self.db),
+                            right.text(self.db)
+                        );
                         return self.report(Code::InvalidMacro, message, loc);
                     }
                 }
@@ -343,14 +348,14 @@ impl Preprocessor<'_> {
                 text.push(' ');
             }
             match lexeme.name().class() {
-                Class::String | Class::Char => text.push_str(&escape(lexeme.name().as_str())),
-                _ => text.push_str(lexeme.name().as_str()),
+                Class::String | Class::Char => text.push_str(&escape(lexeme.name().text(self.db))),
+                _ => text.push_str(lexeme.name().text(self.db)),
             }
             if !self.check_spelling(&text, loc) {
                 break;
             }
         }
-        Name::new(&format!("\"{text}\""))
+        Name::new(self.db, &format!("\"{text}\""))
     }
 
     /// `#` and `##` can double a token's length at each step, which counting tokens would miss.
@@ -367,7 +372,7 @@ impl Preprocessor<'_> {
             Special::Defined => u8::from(self.defined_operator(name)).to_string(),
             Special::Line => (self.physical_line() + self.frame.presumed.line_offset).to_string(),
             Special::File => match self.frame.presumed.file_name {
-                Some(presumed) => presumed.to_string(),
+                Some(presumed) => presumed.text(self.db).to_owned(),
                 // The directory is left out, so that the output is the same from anywhere.
                 None => {
                     let file_name = self.frame.file.path(self.db).file_name().unwrap_or_default();
@@ -392,10 +397,11 @@ impl Preprocessor<'_> {
             }
             Special::Has(feature) => {
                 let operand = self.parenthesized_operand(name).unwrap_or_default();
-                u8::from(predefined::has(feature, &spell(&operand))).to_string()
+                u8::from(predefined::has(feature, &spell(self.db, &operand))).to_string()
             }
         };
-        let value = Lexeme { token: Token::new(Name::new(&text), name.token.layout()), ..name };
+        let value =
+            Lexeme { token: Token::new(Name::new(self.db, &text), name.token.layout()), ..name };
         if special != Special::Defined {
             self.note_expansion(name, &[value]);
         }
@@ -428,7 +434,8 @@ impl Preprocessor<'_> {
             }
             operand.push(lexeme);
         }
-        let message = format!("`{}` takes an operand in parentheses", operator.name());
+        let message =
+            format!("`{}` takes an operand in parentheses", operator.name().text(self.db));
         self.report(Code::InvalidMacro, message, operator.loc);
         None
     }

@@ -1,9 +1,9 @@
 //! The table of macros, and `#define`.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use querk_base::{Code, LanguageOptions};
+use querk_base::{Code, Db, LanguageOptions};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Preprocessor;
@@ -39,18 +39,11 @@ pub(super) struct Macro {
     is_embedded: bool,
 }
 
-#[derive(Clone, Copy)]
-enum Slot {
-    /// The name has not been looked up among the predefined macros.
-    Unseen,
-    Undefined,
-    Defined(MacroId),
-}
-
 #[derive(Clone, Default)]
 pub(super) struct Macros {
-    /// By the index of a name.
-    slots: Vec<Slot>,
+    /// Every word that the unit has used so far. One that is absent has not yet been looked up
+    /// among the predefined macros.
+    by_name: FxHashMap<Name, Option<MacroId>>,
     /// Only grows, so that an id stays good when a macro is redefined inside its own arguments.
     definitions: Vec<Macro>,
     pub(super) bodies: Vec<Token>,
@@ -59,40 +52,47 @@ pub(super) struct Macros {
 }
 
 impl Macros {
-    #[inline(always)]
-    pub(super) fn lookup(&mut self, name: Name, options: &LanguageOptions) -> Option<MacroId> {
+    #[inline]
+    pub(super) fn lookup(
+        &mut self,
+        db: &dyn Db,
+        name: Name,
+        options: &LanguageOptions,
+    ) -> Option<MacroId> {
         if !name.is_word() {
             return None;
         }
-        match self.slots.get(name.index()) {
-            Some(Slot::Undefined) => None,
-            Some(Slot::Defined(id)) => Some(*id),
-            Some(Slot::Unseen) | None => self.first_lookup(name, options),
+        match self.by_name.get(&name) {
+            Some(&id) => id,
+            None => self.first_lookup(db, name, options),
         }
     }
 
     /// Whether a token is known to be neither a macro nor a marker.
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_plain(&self, name: Name) -> bool {
-        let is_undefined = matches!(self.slots.get(name.index()), Some(Slot::Undefined));
-        // A branch would often be mispredicted, since words and punctuators mix with no pattern.
-        select_unpredictable(name.is_word() | name.is_marker(), is_undefined, true)
+        if name.is_word() { self.by_name.get(&name) == Some(&None) } else { !name.is_marker() }
     }
 
     #[cold]
-    fn first_lookup(&mut self, name: Name, options: &LanguageOptions) -> Option<MacroId> {
-        let text = name.as_str();
+    fn first_lookup(
+        &mut self,
+        db: &dyn Db,
+        name: Name,
+        options: &LanguageOptions,
+    ) -> Option<MacroId> {
+        let text = name.text(db);
         let definition = if options.is_preprocessed {
             None
         } else if let Some(special) = predefined::special(text) {
             Some((Shape::Special(special), Vec::new()))
         } else if matches!(text, "kernel_exec" | "__kernel_exec") {
-            let parameters = [Name::new("X"), Name::new("typen")];
-            let body = lex_fragment(predefined::KERNEL_EXEC);
+            let parameters = [Name::new(db, "X"), Name::new(db, "typen")];
+            let body = lex_fragment(db, predefined::KERNEL_EXEC);
             let body = body.into_iter().map(|token| mark_parameter(token, &parameters)).collect();
             Some((Shape::Function { parameters: 2, is_variadic: false }, body))
         } else {
-            predefined::body(text, options).map(|body| (Shape::Object, lex_fragment(body)))
+            predefined::body(text, options).map(|body| (Shape::Object, lex_fragment(db, &body)))
         };
         let id = definition.map(|(shape, body)| self.add(shape, &body, Loc::NONE, Loc::NONE));
         self.bind(name, id);
@@ -115,10 +115,7 @@ impl Macros {
     }
 
     pub(super) fn bind(&mut self, name: Name, id: Option<MacroId>) {
-        if self.slots.len() <= name.index() {
-            self.slots.resize(name.index() + 256, Slot::Unseen);
-        }
-        self.slots[name.index()] = id.map_or(Slot::Undefined, Slot::Defined);
+        self.by_name.insert(name, id);
     }
 
     pub(super) fn get(&self, id: MacroId) -> &Macro {
@@ -218,7 +215,7 @@ fn check_body(body: &[Token], shape: Shape) -> Result<(), Mistake> {
 
 impl Preprocessor<'_> {
     pub(super) fn lookup(&mut self, name: Name) -> Option<MacroId> {
-        self.state.macros.lookup(name, self.options)
+        self.state.macros.lookup(self.db, name, self.options)
     }
 
     /// `line` starts with the macro's name, which is at `loc`.
@@ -257,7 +254,7 @@ impl Preprocessor<'_> {
             previous.filter(is_users).filter(|&previous| !macros.are_alike(previous, id))
         {
             let related = Some((macros.get(previous).name_loc, "the earlier definition"));
-            let message = format!("macro `{name}` is redefined");
+            let message = format!("macro `{}` is redefined", name.text(self.db));
             self.report_related(Code::MacroRedefined, message, loc, related);
         }
         Ok(())

@@ -152,7 +152,7 @@ fn command_line(db: &dyn Db, unit: Unit) -> Vec<Token> {
             MacroOption::Undefine { name } => format!("undef {name}"),
         };
         tokens.push(Token::new(sym::DIRECTIVE, 0));
-        tokens.extend(lex_fragment(&text.replace(['\r', '\n'], " ")));
+        tokens.extend(lex_fragment(db, &text.replace(['\r', '\n'], " ")));
         tokens.push(Token::new(sym::END_OF_DIRECTIVE, 0));
     }
     tokens

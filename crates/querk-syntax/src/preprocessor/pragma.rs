@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use querk_base::Code;
+use querk_base::{Code, Db};
 
 use super::{Preprocessor, predefined};
 use crate::lexer::lex_fragment;
@@ -38,9 +38,9 @@ impl Preprocessor<'_> {
     pub(super) fn pragma_operator(&mut self, operand: &[Lexeme], loc: Loc) {
         match self.expand_line(operand.to_vec())[..] {
             [string] if string.name().class() == Class::String => {
-                let text = string.name().as_str();
+                let text = string.name().text(self.db);
                 let text = text[1..text.len() - 1].replace("\\\"", "\"").replace("\\\\", "\\");
-                let tokens = lex_fragment(&text).into_iter();
+                let tokens = lex_fragment(self.db, &text).into_iter();
                 self.pragma(&tokens.map(|token| Lexeme { token, loc }).collect::<Vec<_>>(), loc);
             }
             _ => self.report(Code::InvalidMacro, "`_Pragma` takes a string literal", loc),
@@ -48,12 +48,12 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn pragma(&mut self, line: &[Lexeme], loc: Loc) {
-        match spellings(line)[..] {
+        match spellings(self.db, line)[..] {
             ["once", ..] => self.state.included_once.push(self.frame.file),
             ["unroll", ..] => self.unroll(&line[1..], loc),
             ["nounroll", ..] => {
                 self.unroll(
-                    &[Lexeme { token: Token::new(Name::new("1"), Token::SPACE), loc }],
+                    &[Lexeme { token: Token::new(Name::new(self.db, "1"), Token::SPACE), loc }],
                     loc,
                 );
             }
@@ -66,7 +66,7 @@ impl Preprocessor<'_> {
             ["OPENCL", ..] => self.report(Code::IgnoredPragma, "this pragma is malformed", loc),
             ["pack", ..] => {
                 let operands = self.expand_line(line[1..].to_vec());
-                if self.pack(&spellings(&operands)).is_none() {
+                if self.pack(&spellings(self.db, &operands)).is_none() {
                     self.report(
                         Code::Unsupported,
                         "this form of `#pragma pack` is not supported",
@@ -75,12 +75,12 @@ impl Preprocessor<'_> {
                 }
             }
             ["push_macro", "(", name, ")"] => {
-                let name = Name::new(name.trim_matches('"'));
+                let name = Name::new(self.db, name.trim_matches('"'));
                 let definition = self.lookup(name);
                 self.state.macros.saved.push((name, definition));
             }
             ["pop_macro", "(", name, ")"] => {
-                let name = Name::new(name.trim_matches('"'));
+                let name = Name::new(self.db, name.trim_matches('"'));
                 let macros = &mut self.state.macros;
                 if let Some(index) = macros.saved.iter().rposition(|&(saved, _)| saved == name) {
                     let (_, definition) = macros.saved.remove(index);
@@ -136,6 +136,6 @@ impl Preprocessor<'_> {
     }
 }
 
-fn spellings(line: &[Lexeme]) -> Vec<&'static str> {
-    line.iter().map(|lexeme| lexeme.name().as_str()).collect()
+fn spellings<'db>(db: &'db dyn Db, line: &[Lexeme]) -> Vec<&'db str> {
+    line.iter().map(|lexeme| lexeme.name().text(db)).collect()
 }

@@ -1,9 +1,11 @@
 //! The predefined macros. Nothing is defined at start-up: a name is looked up here the first time
 //! that a unit mentions it.
 
+use std::borrow::Cow;
+
 use querk_base::{Dialect, LanguageOptions, Standard, Textures};
 
-use crate::{ClangBuiltin, Name};
+use crate::ClangBuiltin;
 
 /// A macro or operator whose value is computed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,7 +113,14 @@ fn has_feature(name: &str, options: &LanguageOptions) -> bool {
 }
 
 /// The replacement text of an object-like macro.
-pub(crate) fn body(name: &str, options: &LanguageOptions) -> Option<&'static str> {
+pub(crate) fn body(name: &str, options: &LanguageOptions) -> Option<Cow<'static, str>> {
+    if name == "__QUERK_WARP_SIZE__" && options.dialect == Some(Dialect::Hip) {
+        return Some(options.warp_size.to_string().into());
+    }
+    fixed_body(name, options).map(Cow::Borrowed)
+}
+
+fn fixed_body(name: &str, options: &LanguageOptions) -> Option<&'static str> {
     // This rules out most of a source's names at once.
     if name.starts_with(|first: char| first.is_ascii_lowercase()) && !name.starts_with("cl_") {
         return None;
@@ -174,7 +183,6 @@ fn hip_environment(name: &str, options: &LanguageOptions) -> Option<&'static str
         | "__STDC__" => "1",
         "__QUERK_TEXTURE_IMAGES__" if options.textures == Textures::Images => "1",
         "__cplusplus" => "201703L",
-        "__QUERK_WARP_SIZE__" => Name::new(&options.warp_size.to_string()).as_str(),
         _ => return None,
     })
 }

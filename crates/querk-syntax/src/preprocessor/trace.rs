@@ -53,7 +53,8 @@ impl Preprocessor<'_> {
             && name.class() == Class::Word
         {
             let macros = &mut self.state.macros;
-            let definition = macros.lookup(name, self.options).map(|id| macros.get(id).name_loc);
+            let definition =
+                macros.lookup(self.db, name, self.options).map(|id| macros.get(id).name_loc);
             trace.macros.push(MacroNote { name, loc, definition });
         }
     }
@@ -71,7 +72,7 @@ impl Preprocessor<'_> {
         self.note_macro(name.name(), name.loc);
         let probe = self.trace.as_mut().and_then(|it| it.probe.take_if(|loc| *loc == name.loc));
         if probe.is_some() {
-            let expansion = spell(&self.expand_line(replacement.to_vec()));
+            let expansion = spell(self.db, &self.expand_line(replacement.to_vec()));
             self.trace.get_or_insert_default().expansion = Some(expansion);
             self.gave_up = true;
         }

@@ -34,7 +34,11 @@ _Static_assert(sizeof(T), \"\");
 //- b.h
 static inline",
     );
-    let line = |item: &querk_syntax::Item<'_>| format!("{} {:?}\n", item.key(&db), item.names(&db));
+    let line = |item: &querk_syntax::Item<'_>| {
+        let names =
+            item.names(&db).iter().map(|(name, kind)| format!("({}, {kind:?})", name.text(&db)));
+        format!("{} [{}]\n", item.key(&db).text(&db), names.collect::<Vec<_>>().join(", "))
+    };
     expect![[r#"
         split [(split, Value)]
         decl:T [(T, Type), (P, Type), (S, Tag), (A, Value), (B, Value)]

@@ -48,7 +48,7 @@ impl<'db> Checker<'db> {
 
     /// The value of a parameter, a variable or a result that `given` initialises.
     pub(super) fn pass(&mut self, given: Given, to: QualType, node: NodeId) -> ExprId {
-        let object = to.referent().unwrap_or(to);
+        let object = to.referent(self.db).unwrap_or(to);
         let ty = if to.reference.is_some() && matches!(given, Given::Operand(_)) {
             object.ty
         } else {
@@ -116,7 +116,7 @@ impl<'db> Checker<'db> {
         };
 
         let givens = self.givens(written);
-        let is_member = decls.iter().any(|decl| decl.site.scope.is_type());
+        let is_member = decls.iter().any(|decl| decl.site.scope.is_type(self.db));
         // `(f)(x)` is how a program turns lookup by argument off.
         let after = self.item.tokens(self.db).get(callee_node.tokens().end() + 1);
         if path.len() == 1 && !is_member && after != Some(&querk_syntax::sym::R_PAREN) {
@@ -126,13 +126,18 @@ impl<'db> Checker<'db> {
             self.mark_broken(last.name);
             return Operand::Value(self.fail(
                 Code::UndeclaredName,
-                format!("the function `{}` is not declared", last.name),
+                format!("the function `{}` is not declared", last.name.text(self.db)),
                 last.node,
             ));
         }
-        let object = decls.iter().any(Decl::is_method).then(|| self.this_object(node)).flatten();
+        let object = decls
+            .iter()
+            .any(|decl| decl.is_method(self.db))
+            .then(|| self.this_object(node))
+            .flatten();
         let object = object.filter(|&this| {
-            self.distance(self.operand_type(this), Type::class(decls[0].site.scope), node).is_some()
+            self.distance(self.operand_type(this), Type::class(self.db, decls[0].site.scope), node)
+                .is_some()
         });
         self.call_best(last, &decls, arguments.as_deref(), object, &givens, node)
     }
@@ -165,7 +170,7 @@ impl<'db> Checker<'db> {
                 }
                 ty => self.fail(
                     Code::InvalidCall,
-                    format!("a value of type `{ty}` cannot be called so"),
+                    format!("a value of type `{}` cannot be called so", self.show(ty)),
                     node,
                 ),
             })
@@ -205,15 +210,15 @@ impl<'db> Checker<'db> {
             self.sources(givens).iter().flatten().map(|it| it.ty.ty).collect();
         let mut associated: Vec<Qualified> = Vec::new();
         while let Some(ty) = types.pop() {
-            types.extend(ty.innermost().as_pointer().map(|it| it.pointee.ty));
-            let Some(path) =
-                Qualified::of_type(ty.innermost()).filter(|it| !associated.contains(it))
+            types.extend(ty.innermost(self.db).as_pointer(self.db).map(|it| it.pointee.ty));
+            let Some(path) = Qualified::of_type(self.db, ty.innermost(self.db))
+                .filter(|it| !associated.contains(it))
             else {
                 continue;
             };
             associated.extend(self.lineage(path, node));
             types.extend(
-                path.arguments()
+                path.arguments(self.db)
                     .iter()
                     .filter_map(|it| if let Argument::Type(ty) = it { Some(ty.ty) } else { None }),
             );
@@ -225,8 +230,10 @@ impl<'db> Checker<'db> {
             let friends = members.iter().flat_map(|member| member.decls_named(name));
             let (mut found, announced): (Vec<_>, Vec<_>) =
                 friends.filter(|decl| decl.specifiers.is_friend).partition(|it| it.body.is_some());
-            let namespace =
-                path.outwards().find(|scope| scope.is_namespace()).unwrap_or(Qualified::GLOBAL);
+            let namespace = path
+                .outwards(self.db)
+                .find(|scope| scope.is_namespace(self.db))
+                .unwrap_or(Qualified::GLOBAL);
             if !announced.is_empty() || !namespaces.contains(&namespace) {
                 namespaces.push(namespace);
                 for decl in self.functions_anywhere(namespace, name, node) {
@@ -260,7 +267,9 @@ impl<'db> Checker<'db> {
         }
         let heads =
             self.quietly(|it| Some([it.head(decl, &[], node)?, it.head(named, &[], node)?]));
-        heads.is_none_or(|[one, other]| one.path.parts().kind == other.path.parts().kind)
+        heads.is_none_or(|[one, other]| {
+            one.path.parts(self.db).kind == other.path.parts(self.db).kind
+        })
     }
 
     /// `object` is evaluated even for a static member.
@@ -314,7 +323,7 @@ impl<'db> Checker<'db> {
         match result.reference {
             Some(kind) => self.follow(call, kind, node),
             None => {
-                if result.is_const && class_of(result.ty).is_some() {
+                if result.is_const && class_of(self.db, result.ty).is_some() {
                     self.context_mut().const_results.insert(call);
                 }
                 Operand::Value(call)
@@ -329,10 +338,10 @@ impl<'db> Checker<'db> {
         has_object: bool,
         node: NodeId,
     ) -> Option<QualType> {
-        let name = head.path.name();
+        let name = head.path.name(self.db);
         let objection = if head.decl.initializer() == Some(ast::ExprKind::Deleted) {
             "is deleted"
-        } else if head.decl.has_attribute("global") {
+        } else if head.decl.has_attribute(self.db, "global") {
             "is a kernel, which only the host can launch"
         } else if head.object.is_some() && !has_object {
             "needs an object"
@@ -348,7 +357,7 @@ impl<'db> Checker<'db> {
                 None => "is called before its result's type is known",
             }
         };
-        self.report(Code::InvalidCall, format!("`{name}` {objection}"), node);
+        self.report(Code::InvalidCall, format!("`{}` {objection}", name.text(self.db)), node);
         None
     }
 
@@ -365,7 +374,7 @@ impl<'db> Checker<'db> {
         let node = self.given_node(Given::Operand(operand));
         let effect = match operand {
             Operand::Place(place)
-                if class_of(self.body[place].ty).is_some() || self.is_result(place) =>
+                if class_of(self.db, self.body[place].ty).is_some() || self.is_result(place) =>
             {
                 self.address_of(operand, node)
             }
@@ -385,12 +394,15 @@ impl<'db> Checker<'db> {
         written: &[ast::ExprId],
         node: NodeId,
     ) -> Option<ExprId> {
-        if let Some(builtin) = ClangBuiltin::from_name(name.as_str()) {
+        if let Some(builtin) = ClangBuiltin::from_name(name.text(self.db)) {
             return Some(self.clang_builtin(name, builtin, written, node));
         }
-        let is_printf = name.as_str() == "printf";
-        let builtin =
-            if is_printf { name } else { Name::new(name.as_str().strip_prefix(BUILTIN_PREFIX)?) };
+        let is_printf = name.text(self.db) == "printf";
+        let builtin = if is_printf {
+            name
+        } else {
+            Name::new(self.db, name.text(self.db).strip_prefix(BUILTIN_PREFIX)?)
+        };
         let mut arguments = Vec::new();
         for &argument in written {
             self.context_mut().in_printf =
@@ -399,23 +411,23 @@ impl<'db> Checker<'db> {
             arguments.push(self.convert(value, self.type_of(value).without_twin()));
         }
         self.context_mut().in_printf = false;
-        if is_printf || arguments.iter().all(|&it| self.type_of(it).as_pointer().is_none()) {
+        if is_printf || arguments.iter().all(|&it| !self.type_of(it).is_pointer()) {
             return self.call_builtin(builtin, &mut arguments, node);
         }
         // OpenCL C's older functions have no overloads for generic pointers, and its newer ones take
         // atomic types, which C++ lacks.
-        let plain = |ty: Type| match *ty.kind() {
+        let plain = |ty: Type| match *ty.kind(self.db) {
             crate::types::TypeKind::Atomic(element) => Type::scalar(element),
             _ => ty,
         };
-        let generic = |param: &Type| match param.as_pointer() {
+        let generic = |param: &Type| match param.as_pointer(self.db) {
             Some(pointer) => {
                 let pointee = QualType { ty: plain(pointer.pointee.ty), ..pointer.pointee };
                 self.pointer_to(pointee.in_space(AddressSpace::Generic))
             }
             None => *param,
         };
-        let overloads = builtins::overloads(builtin, self.options).iter();
+        let overloads = builtins::overloads(self.db, builtin, self.options).iter();
         let overloads: Vec<_> = overloads
             .map(|it| Callee { params: it.params.iter().map(generic).collect(), ..*it })
             .collect();
@@ -424,7 +436,7 @@ impl<'db> Checker<'db> {
         };
         Some(self.call_as(
             builtin,
-            builtin.as_str(),
+            builtin.text(self.db),
             &callee.params,
             callee.result,
             &mut arguments,

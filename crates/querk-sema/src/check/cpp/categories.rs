@@ -82,17 +82,18 @@ impl<'db> Checker<'db> {
         let condition = self.value(condition);
         let operands = [then, otherwise].map(|arm| self.operand(arm));
         let [first, second] = operands.map(|arm| self.source(arm));
-        let common = match first.ty.ty.nominal() == second.ty.ty.nominal() {
+        let common = match first.ty.ty.nominal(self.db) == second.ty.ty.nominal(self.db) {
             true => Some(self.operand_type(operands[0])),
             false => self.common_base(first.ty.ty, second.ty.ty, node),
         };
         let object = common.filter(|_| first.is_lvalue && second.is_lvalue);
-        let [left, right] =
-            operands.map(|arm| match (object, common.filter(|&it| class_of(it).is_some())) {
+        let [left, right] = operands.map(|arm| {
+            match (object, common.filter(|&it| class_of(self.db, it).is_some())) {
                 (Some(_), Some(class)) => self.sliced(arm, class, node),
                 (None, Some(class)) => self.copy(arm, class, false, node),
                 (_, None) => self.load(arm),
-            });
+            }
+        });
         let (left, right) = self.unify_arms(left, right, node);
         let result = self.anchored(
             |it| it.token_before(then),
@@ -205,13 +206,13 @@ impl<'db> Checker<'db> {
         let before = &self.item.tokens(self.db)[..*self.ast[id].node.tokens().start()];
         let is_bare = before.ends_with(&[sym::DECLTYPE, sym::L_PAREN]);
         if is_bare && let Some(declared) = self.declared_type_of(id) {
-            return declared.nominal();
+            return declared.nominal(self.db);
         }
         let operand = self.operand(id);
         let (ty, place) = match operand {
-            Operand::Place(place) => (self.place_type(place).nominal(), Some(place)),
+            Operand::Place(place) => (self.place_type(place).nominal(self.db), Some(place)),
             Operand::Value(value) => {
-                (self.source(operand).ty.nominal(), self.underlying_place(value))
+                (self.source(operand).ty.nominal(self.db), self.underlying_place(value))
             }
         };
         match (self.ast[id].kind, place) {
@@ -243,7 +244,9 @@ impl<'db> Checker<'db> {
             _ => return None,
         };
         let Found::Field(owner) = found else { return None };
-        let TypeKind::Record(record) = self.layout(owner, node)?.ty.kind() else { return None };
-        find_field(record, name).map(|field| field.ty)
+        let TypeKind::Record(record) = self.layout(owner, node)?.ty.kind(self.db) else {
+            return None;
+        };
+        find_field(self.db, record, name).map(|field| field.ty)
     }
 }

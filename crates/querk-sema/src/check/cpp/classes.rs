@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use la_arena::Idx;
-use querk_base::Code;
+use querk_base::{Code, Db};
 use querk_syntax::ast::{self, TagBody, TagKind, Tagged};
 use querk_syntax::{Name, NodeId, item_with_key, parse};
 
@@ -46,14 +46,16 @@ impl<'db> Checker<'db> {
         id: Idx<Tagged>,
         tagged: &Tagged,
     ) -> Qualified {
-        let is_local = matches!(site.scope.parts().kind, Kind::Function { .. });
+        let is_local = matches!(site.scope.parts(self.db).kind, Kind::Function { .. });
         if let Some(tag) = tagged.tag.filter(|_| !is_local) {
-            return site.scope.child(tag, Kind::Type(None), None);
+            return site.scope.child(self.db, tag, Kind::Type(None), None);
         }
         let key = site.item.key(self.db);
         // An unnamed class goes by its item's name, which is usually its typedef.
-        let name = tagged.tag.unwrap_or_else(|| Name::new(&format!("({})", key.name)));
-        let path = site.scope.child(name, Kind::Type(Some((key, id))), None);
+        let name = tagged
+            .tag
+            .unwrap_or_else(|| Name::new(self.db, &format!("({})", key.name.text(self.db))));
+        let path = site.scope.child(self.db, name, Kind::Type(Some((key, id))), None);
         self.tables().type_sites.entry(path).or_insert_with(|| site.clone());
         path
     }
@@ -67,12 +69,15 @@ impl<'db> Checker<'db> {
                 ast::Segment { name: tag, arguments: tagged.arguments, node: tagged.node };
             return match self.find_tag(&[&self.ast[tagged.qualifier], &[segment]].concat()) {
                 Some(Found::Type(ty)) => ty.ty,
-                _ => Type::class(Qualified::GLOBAL.child(tag, Kind::Type(None), None)),
+                _ => Type::class(
+                    self.db,
+                    Qualified::GLOBAL.child(self.db, tag, Kind::Type(None), None),
+                ),
             };
         }
         let site = self.context().site.clone();
         let path = self.type_path(&site, id, tagged);
-        let is_local = matches!(site.scope.parts().kind, Kind::Function { .. });
+        let is_local = matches!(site.scope.parts(self.db).kind, Kind::Function { .. });
         if tagged.kind == TagKind::Enum {
             let enumeration = if is_local {
                 self.local_enumeration(path, tagged)
@@ -92,10 +97,10 @@ impl<'db> Checker<'db> {
             );
             self.context_mut().site = outer;
             if let Some(tag) = tagged.tag {
-                self.declare(tag, Entity::Typedef(Type::class(path).into()), tagged.node);
+                self.declare(tag, Entity::Typedef(Type::class(self.db, path).into()), tagged.node);
             }
         }
-        Type::class(path)
+        Type::class(self.db, path)
     }
 
     /// A local class's functions are checked apart from the function around them. They would take a
@@ -121,7 +126,7 @@ impl<'db> Checker<'db> {
 
     /// The bases that depend on a template's parameters. An unqualified name is not sought there.
     pub(super) fn dependent_bases(&mut self, path: Qualified, node: NodeId) -> Vec<Qualified> {
-        let class = path.is_instance().then(|| self.class(path, node)).flatten();
+        let class = path.is_instance(self.db).then(|| self.class(path, node)).flatten();
         let Some(class) = class else { return Vec::new() };
         let (ast, tokens) = (parse(self.db, class.site.item), class.site.item.tokens(self.db));
         let is_parameter = |&name: &Name| {
@@ -129,7 +134,8 @@ impl<'db> Checker<'db> {
         };
         let bases = self.bases(path, node).into_iter().zip(&ast[class.tagged.bases]);
         let dependent = bases.filter(|&(base, &written)| {
-            let is_sibling = base.parent() == path.parent() && base.parent().is_instance();
+            let is_sibling = base.parent(self.db) == path.parent(self.db)
+                && base.parent(self.db).is_instance(self.db);
             is_sibling || tokens[ast[written].specifiers.node.tokens()].iter().any(is_parameter)
         });
         dependent.map(|(base, _)| base).collect()
@@ -162,7 +168,7 @@ impl<'db> Checker<'db> {
         given: &[Argument],
         node: NodeId,
     ) -> Option<Qualified> {
-        let entries = self.type_entries(template.parent(), template.name(), node);
+        let entries = self.type_entries(template.parent(self.db), template.name(self.db), node);
         let primaries = entries.iter().filter(|(_, tagged)| tagged.arguments.is_none());
         let defaults = |entry: &Entry<'db>| {
             entry
@@ -174,7 +180,7 @@ impl<'db> Checker<'db> {
         };
         let (primary, _) = primaries.max_by_key(|(entry, _)| defaults(entry))?;
         let (_, arguments) = self.bind_written(&primary.site, primary.template()?, given, node)?;
-        self.bounded(template.with_arguments(Some(&arguments)), node)
+        self.bounded(template.with_arguments(self.db, Some(&arguments)), node)
     }
 
     /// None if it has no definition.
@@ -203,20 +209,20 @@ impl<'db> Checker<'db> {
     }
 
     fn definition_of(&mut self, path: Qualified, node: NodeId) -> Option<(Site<'db>, &'db Tagged)> {
-        let scope = path.parent();
-        if let Kind::Type(Some((key, id))) = path.parts().kind {
-            let site = match self.tables().type_sites.get(&path) {
+        let scope = path.parent(self.db);
+        if let Kind::Type(Some((key, id))) = path.parts(self.db).kind {
+            let site = match self.context().tables.type_sites.get(&path) {
                 Some(site) => site.clone(),
-                None if scope.is_namespace() => {
+                None if scope.is_namespace(self.db) => {
                     Site::of_item(self.db, item_with_key(self.db, self.item.unit(self.db), key)?)
                 }
-                None if scope.is_type() => self.class(scope, node)?.site.clone(),
+                None if scope.is_type(self.db) => self.class(scope, node)?.site.clone(),
                 None => self.definition(scope, node)?.inside(),
             };
             let tagged = parse(self.db, site.item).tagged_at(id)?;
             return Some((site, tagged));
         }
-        let entries = self.type_entries(scope, path.name(), node);
+        let entries = self.type_entries(scope, path.name(self.db), node);
         let announced = entries.iter().filter(|(_, it)| it.body.is_none());
         for (entry, tagged) in announced.filter(|(_, it)| !it.attributes.is_empty()) {
             self.within(&entry.site, node, |it| {
@@ -250,7 +256,7 @@ impl<'db> Checker<'db> {
                 // A user's class takes the place of one in querk's own headers.
                 let (entry, tagged) =
                     entries.iter().rfind(|(_, it)| it.arguments.is_none() && it.body.is_some())?;
-                let given: Vec<_> = path.arguments().iter().copied().map(Some).collect();
+                let given: Vec<_> = path.arguments(self.db).iter().copied().map(Some).collect();
                 (
                     self.bind_arguments(
                         &entry.site,
@@ -275,9 +281,13 @@ impl<'db> Checker<'db> {
     ) -> Option<(Site<'db>, T)> {
         let mut matching = Vec::new();
         for (it, payload) in all {
-            if let Some((site, _)) =
-                self.match_pattern(&it.site, it.parameters, it.written, instance.arguments(), node)
-            {
+            if let Some((site, _)) = self.match_pattern(
+                &it.site,
+                it.parameters,
+                it.written,
+                instance.arguments(self.db),
+                node,
+            ) {
                 matching.push((it, site, payload));
             }
         }
@@ -289,7 +299,7 @@ impl<'db> Checker<'db> {
             if !matching.is_empty() {
                 self.report(
                     Code::InvalidType,
-                    format!("several specialisations suit `{instance}` equally"),
+                    format!("several specialisations suit `{}` equally", instance.display(self.db)),
                     node,
                 );
             }
@@ -316,7 +326,7 @@ impl<'db> Checker<'db> {
                     let is_open = |it: &mut Self, base| {
                         it.tables().bases.get(&base).is_some_and(Option::is_none)
                     };
-                    match class_of(ty)
+                    match class_of(it.db, ty)
                         .filter(|&base| !is_open(it, base) && it.class(base, node).is_some())
                     {
                         Some(base) => {
@@ -326,7 +336,7 @@ impl<'db> Checker<'db> {
                         None if ty.is_error() || it.tables().gave_up => {}
                         None => it.report(
                             Code::InvalidType,
-                            format!("`{ty}` is not a class that is defined"),
+                            format!("`{}` is not a class that is defined", it.show(ty)),
                             node,
                         ),
                     }
@@ -354,7 +364,7 @@ impl<'db> Checker<'db> {
 
     /// The type of an array's first element's address, or else the type without its qualifiers.
     pub(super) fn decayed(&self, ty: QualType) -> QualType {
-        match *ty.ty.kind() {
+        match *ty.ty.kind(self.db) {
             TypeKind::Array { element, .. } => {
                 self.generic_pointer(QualType { ty: element, ..ty }).into()
             }
@@ -363,8 +373,8 @@ impl<'db> Checker<'db> {
     }
 }
 
-pub(in crate::check) fn class_of(ty: Type) -> Option<Qualified> {
-    match *ty.kind() {
+pub(in crate::check) fn class_of(db: &dyn Db, ty: Type) -> Option<Qualified> {
+    match *ty.kind(db) {
         TypeKind::Record(Record { id, .. }) | TypeKind::Incomplete(id) => id.path,
         _ => None,
     }

@@ -1,6 +1,6 @@
 //! Makes objects: constructors, copies, default values and the initialisers of members.
 
-use querk_base::Code;
+use querk_base::{Code, Db};
 use querk_syntax::ast::{self, Segment};
 use querk_syntax::{List, Name, NodeId};
 
@@ -19,9 +19,10 @@ use crate::tree::{
 use crate::types::{Field, QualType, Record, Type, TypeKind};
 
 /// The default constructor of a class that has none written.
-pub(super) fn implicit_constructor(class: Qualified) -> Qualified {
+pub(super) fn implicit_constructor(db: &dyn Db, class: Qualified) -> Qualified {
     class.child(
-        Name::new("$default"),
+        db,
+        Name::new(db, "$default"),
         Kind::Function { params: Box::new([]), is_const: false, is_volatile: false },
         None,
     )
@@ -37,7 +38,7 @@ struct Mentioned {
 impl<'db> Checker<'db> {
     /// Whether it is a class that a list in braces does not fill member by member.
     pub(in crate::check) fn has_constructors(&mut self, ty: Type, node: NodeId) -> bool {
-        class_of(ty)
+        class_of(self.db, ty)
             .and_then(|class| self.layout(class, node))
             .is_some_and(|it| !it.constructors.is_empty())
     }
@@ -54,7 +55,7 @@ impl<'db> Checker<'db> {
         if ty != Type::VOID && !self.require_complete(ty, node) {
             return self.missing(node);
         }
-        let Some(layout) = class_of(ty).and_then(|class| self.layout(class, node)) else {
+        let Some(layout) = class_of(self.db, ty).and_then(|class| self.layout(class, node)) else {
             let value = match *givens {
                 [] if ty == Type::VOID => self.add(ExprKind::Void, ty, node),
                 [] if !ty.is_aggregate() => self.zero(ty, node),
@@ -65,7 +66,11 @@ impl<'db> Checker<'db> {
                 }
                 [Given::Operand(operand)] => self.convert_operand(operand, ty, !is_list, node),
                 [list @ Given::List(_)] => self.pass(list, ty.into(), node),
-                _ => self.fail(Code::InvalidInitializer, format!("`{ty}` takes one value"), node),
+                _ => self.fail(
+                    Code::InvalidInitializer,
+                    format!("`{}` takes one value", self.show(ty)),
+                    node,
+                ),
             };
             return self.detached(value);
         };
@@ -86,8 +91,8 @@ impl<'db> Checker<'db> {
                 (Choice::NoneSuits, &[list @ Given::List(_)]) if !is_list => {
                     self.pass(list, ty.into(), node)
                 }
-                (choice, _) => match class_of(ty)
-                    .and_then(|class| self.require_best(class.name(), choice, request))
+                (choice, _) => match class_of(self.db, ty)
+                    .and_then(|class| self.require_best(class.name(self.db), choice, request))
                 {
                     Some(head) => self.construction(ty, &head, givens, node),
                     None => self.missing(node),
@@ -160,12 +165,13 @@ impl<'db> Checker<'db> {
 
     fn implicit_value(&mut self, layout: &Layout<'db>, zero_fill: bool, node: NodeId) -> ExprId {
         self.temporary_made_by(layout.ty, zero_fill, node, |checker, object| {
-            let Some(class) = class_of(layout.ty).filter(|_| layout.needs_construction) else {
+            let Some(class) = class_of(self.db, layout.ty).filter(|_| layout.needs_construction)
+            else {
                 let address = checker.address_of(object, node);
                 return checker.convert(address, Type::VOID);
             };
             let this = checker.generic_pointer(layout.ty.into());
-            let target = CallTarget::User(implicit_constructor(class).into());
+            let target = CallTarget::User(implicit_constructor(self.db, class).into());
             let callee = checker.body.callees.alloc(Callee {
                 target,
                 params: Box::new([this]),
@@ -200,8 +206,8 @@ impl<'db> Checker<'db> {
     /// Emits what an object needs that is given no value.
     pub(super) fn initialize_by_default(&mut self, place: PlaceId) {
         let Place { ty, node, .. } = self.body[place];
-        let element = ty.innermost();
-        let Some(layout) = class_of(element)
+        let element = ty.innermost(self.db);
+        let Some(layout) = class_of(self.db, element)
             .and_then(|class| self.layout(class, node))
             .filter(|it| it.needs_construction)
         else {
@@ -218,7 +224,7 @@ impl<'db> Checker<'db> {
         let first = self.pointer_to_object(Operand::Place(place), pointer, node);
         self.for_each_element(
             first,
-            ty.size() / element.size().max(1),
+            ty.size(self.db) / element.size(self.db).max(1),
             node,
             |checker, element| {
                 if let Operand::Place(element) = element {
@@ -236,7 +242,7 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) {
         let Some(layout) = self.layout(class, node) else { return };
-        let TypeKind::Record(record) = layout.ty.kind() else { return };
+        let TypeKind::Record(record) = layout.ty.kind(self.db) else { return };
         let mut mentioned = Vec::new();
         for &statement in statements {
             if let ast::StmtKind::InitializeMember { member, initializer } =
@@ -258,7 +264,7 @@ impl<'db> Checker<'db> {
             );
         }
         for &base in &layout.bases {
-            let ty = self.complete(Type::class(base));
+            let ty = self.complete(Type::class(self.db, base));
             self.initialize_field(class, &layout, as_field(base.key(), ty), &mentioned, node);
         }
         self.initialize_fields(class, &layout, (record, 0), &mentioned, node);
@@ -278,7 +284,7 @@ impl<'db> Checker<'db> {
             Some(Found::Field(owner)) => (owner == class).then_some(name),
             _ => match self.resolve_path(path) {
                 Found::Broken => return None,
-                Found::Type(ty) => class_of(ty.ty)
+                Found::Type(ty) => class_of(self.db, ty.ty)
                     .filter(|it| *it == class || layout.bases.contains(it))
                     .map(Qualified::key),
                 _ => None,
@@ -287,7 +293,11 @@ impl<'db> Checker<'db> {
         if part.is_none() {
             self.report(
                 Code::UnknownMember,
-                format!("`{name}` is neither a member nor a base of `{class}`"),
+                format!(
+                    "`{}` is neither a member nor a base of `{}`",
+                    name.text(self.db),
+                    class.display(self.db)
+                ),
                 node,
             );
         }
@@ -307,7 +317,7 @@ impl<'db> Checker<'db> {
         for field in record.fields.iter().filter(|field| !has_chosen || is_mentioned(field)) {
             let field = Field { offset: start + field.offset, ..*field };
             let has_default = layout.defaults.iter().any(|&(name, _)| Some(name) == field.name);
-            match (field.name, field.ty.ty.kind()) {
+            match (field.name, field.ty.ty.kind(self.db)) {
                 (None, TypeKind::Record(inner)) => {
                     self.initialize_fields(class, layout, (inner, field.offset), mentioned, node)
                 }
@@ -365,7 +375,8 @@ impl<'db> Checker<'db> {
 
     /// The index of the first member that has an initialiser in its class.
     pub(in crate::check) fn member_with_default(&mut self, ty: Type, node: NodeId) -> Option<u64> {
-        let (layout, TypeKind::Record(record)) = (self.layout(class_of(ty)?, node)?, ty.kind())
+        let (layout, TypeKind::Record(record)) =
+            (self.layout(class_of(self.db, ty)?, node)?, ty.kind(self.db))
         else {
             return None;
         };
@@ -382,7 +393,7 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Option<ExprId> {
         let default = |checker: &mut Self| {
-            let TypeKind::Record(record) = aggregate.kind() else { return None };
+            let TypeKind::Record(record) = aggregate.kind(self.db) else { return None };
             let class = record.id.path?;
             let layout = checker.layout(class, node)?;
             checker.default_of_member(class, &layout, record.fields[index as usize], node)
@@ -431,13 +442,13 @@ impl<'db> Checker<'db> {
         written: List<ast::ExprId>,
         node: NodeId,
     ) -> Option<&'static str> {
-        let layout = self.layout(class_of(ty)?, node).filter(|_| !written.is_empty())?;
+        let layout = self.layout(class_of(self.db, ty)?, node).filter(|_| !written.is_empty())?;
         let is_designated =
             |&id: &ast::ExprId| matches!(self.ast[id].kind, ast::ExprKind::Designated { .. });
         if layout.needs_construction && self.ast[written].iter().any(is_designated) {
             return Some("designators for a class whose members have defaults");
         }
-        let TypeKind::Record(record) = ty.kind() else { return None };
+        let TypeKind::Record(record) = ty.kind(self.db) else { return None };
         let is_field =
             |base: &Qualified| record.fields.iter().any(|it| it.name == Some(base.key()));
         (!layout.bases.iter().all(is_field))
@@ -470,7 +481,7 @@ impl<'db> Checker<'db> {
             }
             // `T{other}` is a copy.
             ast::ExprKind::InitializerList(written)
-                if class_of(ty).is_some() && written.len() == 1 =>
+                if class_of(self.db, ty).is_some() && written.len() == 1 =>
             {
                 let source = self.peek(self.ast[written][0])?;
                 (self.distance(source.ty.ty, ty, node).map(|_| written)?, true)

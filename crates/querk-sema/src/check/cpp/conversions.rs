@@ -19,7 +19,8 @@ use crate::types::{QualType, Type};
 impl<'db> Checker<'db> {
     /// The conversion functions of a class and of its bases.
     fn conversion_functions(&mut self, ty: Type, node: NodeId) -> Vec<Decl<'db>> {
-        let lineage = class_of(ty).map(|class| self.lineage(class, node)).unwrap_or_default();
+        let lineage =
+            class_of(self.db, ty).map(|class| self.lineage(class, node)).unwrap_or_default();
         let mut decls = Vec::new();
         for class in lineage {
             if let Some(Found::Functions(own, _)) = self.find_in_class(class, sym::OPERATOR, node) {
@@ -39,7 +40,8 @@ impl<'db> Checker<'db> {
     ) -> Vec<(Rc<Head<'db>>, Rank)> {
         let mut callable = Vec::new();
         for decl in self.conversion_functions(source.ty.ty, node) {
-            let target = to.map(|to| [crate::qualified::Argument::Type(to.nominal().into())]);
+            let target =
+                to.map(|to| [crate::qualified::Argument::Type(to.nominal(self.db).into())]);
             let written = target.as_ref().filter(|_| decl.template.is_some()).map(|it| &it[..]);
             let request =
                 Request { written, receiver: Receiver::Object(source), ..Request::new(&[], node) };
@@ -62,8 +64,9 @@ impl<'db> Checker<'db> {
     ) -> Option<(Rc<Head<'db>>, Rank)> {
         let mut best: Option<(Rc<Head<'db>>, [Rank; 2])> = None;
         for (head, object) in self.callable_conversions(source, Some(to), is_explicit, node) {
-            let Some(result) =
-                head.result.and_then(|it| self.rank(Source::returned(it), to.into(), false, node))
+            let Some(result) = head
+                .result
+                .and_then(|it| self.rank(Source::returned(self.db, it), to.into(), false, node))
             else {
                 continue;
             };
@@ -80,7 +83,7 @@ impl<'db> Checker<'db> {
             return Some((head, Rank::with_tie(Level::ByUser, result.level as usize)));
         }
 
-        let layout = self.layout(class_of(to)?, node)?;
+        let layout = self.layout(class_of(self.db, to)?, node)?;
         let converting = layout.constructors.iter().filter(|it| !it.specifiers.is_explicit);
         let sources = [Some(source)];
         let request = Request { by_user: false, ..Request::new(&sources, node) };
@@ -97,15 +100,17 @@ impl<'db> Checker<'db> {
         to: QualType,
         node: NodeId,
     ) -> Option<Rc<Head<'db>>> {
-        let referent = to.referent().filter(|_| class_of(source.ty.ty).is_some())?;
+        let referent =
+            to.referent(self.db).filter(|_| class_of(self.db, source.ty.ty).is_some())?;
         let mut callable = self.callable_conversions(source, None, false, node);
         callable.retain(|(head, _)| {
-            head.result.filter(|it| it.reference == to.reference).map(Source::returned).is_some_and(
-                |result| {
+            head.result
+                .filter(|it| it.reference == to.reference)
+                .map(|result| Source::returned(self.db, result))
+                .is_some_and(|result| {
                     self.distance(result.ty.ty, referent.ty, node).is_some()
                         && self.rank(result, to, false, node).is_some()
-                },
-            )
+                })
         });
         callable.into_iter().min_by(|one, other| one.1.compare(other.1)).map(|(head, _)| head)
     }
@@ -132,7 +137,7 @@ impl<'db> Checker<'db> {
         if from.is_error() || to.is_error() {
             return self.missing(node);
         }
-        if class_of(from).is_none() && class_of(to).is_none() {
+        if class_of(self.db, from).is_none() && class_of(self.db, to).is_none() {
             let value = self.load(operand);
             return if is_explicit {
                 self.explicit_cast(value, to, node)
@@ -144,27 +149,29 @@ impl<'db> Checker<'db> {
             return self.copy(operand, to, is_explicit, node);
         }
         match self.user_conversion(source, to, is_explicit, node) {
-            Some((head, _)) if head.decl.is_constructor() => {
+            Some((head, _)) if head.decl.is_constructor(self.db) => {
                 self.construction(to, &head, &[Given::Operand(operand)], node)
             }
             Some((head, _)) => {
                 let result = self.call_head(&head, Some(operand), &[], node);
                 self.convert_operand(result, to, is_explicit, node)
             }
-            None => {
-                self.fail(Code::TypeMismatch, format!("cannot convert `{from}` to `{to}`"), node)
-            }
+            None => self.fail(
+                Code::TypeMismatch,
+                format!("cannot convert `{}` to `{}`", self.show(from), self.show(to)),
+                node,
+            ),
         }
     }
 
     /// What [`Checker::coerce`] does otherwise than in C, if anything.
     pub(in crate::check) fn cpp_coercion(&mut self, value: ExprId, to: Type) -> Option<ExprId> {
         let (from, node) = (self.type_of(value), self.body[value].node);
-        if class_of(from).is_some() || class_of(to).is_some() {
+        if class_of(self.db, from).is_some() || class_of(self.db, to).is_some() {
             return Some(self.convert_implicitly(Operand::Value(value), to, node));
         }
         let suits = self.rank(self.source(Operand::Value(value)), to.into(), false, node).is_some();
-        if from.as_pointer().is_some() && to.as_pointer().is_some() {
+        if from.is_pointer() && to.is_pointer() {
             if suits {
                 return Some(self.convert(value, to));
             }
@@ -175,7 +182,7 @@ impl<'db> Checker<'db> {
         is_refused.then(|| {
             self.fail(
                 Code::TypeMismatch,
-                format!("converting `{from}` to `{to}` needs a cast"),
+                format!("converting `{}` to `{}` needs a cast", self.show(from), self.show(to)),
                 node,
             )
         })
@@ -183,7 +190,7 @@ impl<'db> Checker<'db> {
 
     /// Whether an element of a list initialises a whole member of type `to`, and not its first part.
     pub(in crate::check) fn converts_to_class(&mut self, value: ExprId, to: Type) -> bool {
-        class_of(self.type_of(value)).is_some()
+        class_of(self.db, self.type_of(value)).is_some()
             && self
                 .rank(self.source(Operand::Value(value)), to.into(), true, self.body[value].node)
                 .is_some()
@@ -191,7 +198,7 @@ impl<'db> Checker<'db> {
 
     /// A class as the number or pointer that it converts to, for an operator of the language.
     pub(in crate::check) fn without_class(&mut self, value: ExprId) -> ExprId {
-        if class_of(self.type_of(value)).is_none() {
+        if class_of(self.db, self.type_of(value)).is_none() {
             return value;
         }
         let (operand, node) = (Operand::Value(value), self.body[value].node);
@@ -207,8 +214,8 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Option<Rc<Head<'db>>> {
         let mut plain = self.callable_conversions(source, None, false, node);
-        let target = |head: &Head<'db>| head.result.map(|it| Source::returned(it).ty.ty);
-        plain.retain(|(head, _)| target(head).is_some_and(|ty| class_of(ty).is_none()));
+        let target = |head: &Head<'db>| head.result.map(|it| Source::returned(self.db, it).ty.ty);
+        plain.retain(|(head, _)| target(head).is_some_and(|ty| class_of(self.db, ty).is_none()));
         let is_unique = plain.windows(2).all(|pair| target(&pair[0].0) == target(&pair[1].0));
         let best = plain.into_iter().min_by(|one, other| one.1.compare(other.1));
         best.filter(|_| is_unique).map(|(head, _)| head)
@@ -216,7 +223,7 @@ impl<'db> Checker<'db> {
 
     /// A class as a condition.
     pub(in crate::check) fn class_as_truth(&mut self, value: ExprId) -> ExprId {
-        match class_of(self.type_of(value)) {
+        match class_of(self.db, self.type_of(value)) {
             Some(_) => {
                 self.convert_operand(Operand::Value(value), Type::BOOL, true, self.body[value].node)
             }
@@ -251,7 +258,7 @@ impl<'db> Checker<'db> {
             let value = self.load(operand);
             return Operand::Value(self.bit_cast(value, to.ty, node));
         }
-        let (Some(kind), Some(referent)) = (to.reference, to.referent()) else {
+        let (Some(kind), Some(referent)) = (to.reference, to.referent(self.db)) else {
             return Operand::Value(self.construct(to.ty, &[Given::Operand(operand)], false, node));
         };
         let source = self.source(operand);
@@ -275,10 +282,10 @@ impl<'db> Checker<'db> {
         {
             let number = self.reinterpret(value, to, node);
             return self.detached(number);
-        } else if from.size() != to.size() {
+        } else if from.size(self.db) != to.size(self.db) {
             return self.fail(
                 Code::TypeMismatch,
-                format!("`{from}` and `{to}` differ in size"),
+                format!("`{}` and `{}` differ in size", self.show(from), self.show(to)),
                 node,
             );
         }

@@ -112,7 +112,11 @@ impl<'db> Checker<'db> {
         class: Qualified,
         node: NodeId,
     ) -> Vec<Decl<'db>> {
-        let name = if copying == Copying::Construction { class.name() } else { Name::new(ASSIGN) };
+        let name = if copying == Copying::Construction {
+            class.name(self.db)
+        } else {
+            Name::new(self.db, ASSIGN)
+        };
         let Some(class) = self.class(class, node) else { return Vec::new() };
         let decls = class.members.iter().flat_map(|member| member.decls_named(name));
         decls.filter(|decl| decl.is_function() && decl.takes(1)).collect()
@@ -122,15 +126,16 @@ impl<'db> Checker<'db> {
     fn copied_parameter(&mut self, decl: &Decl<'db>, ty: Type, node: NodeId) -> Option<QualType> {
         let head = decl.template.is_none().then(|| self.head(decl, &[], node))??;
         let param = head.params.first()?.ty;
-        (param.referent().unwrap_or(param).ty.nominal() == ty.nominal()).then_some(param)
+        (param.referent(self.db).unwrap_or(param).ty.nominal(self.db) == ty.nominal(self.db))
+            .then_some(param)
     }
 
     /// Whether copying the class, or an array of it, may run code of the program's.
     fn copies_itself(&mut self, copying: Copying, ty: Type, node: NodeId) -> bool {
-        let (mut parts, mut next) = (vec![ty.innermost()], 0);
+        let (mut parts, mut next) = (vec![ty.innermost(self.db)], 0);
         while let Some(&part) = parts.get(next) {
             next += 1;
-            let Some(class) = class_of(part) else { continue };
+            let Some(class) = class_of(self.db, part) else { continue };
             for decl in self.special_members(copying, class, node) {
                 if !decl.is_defaulted()
                     && (takes_anything(&decl) || self.copied_parameter(&decl, part, node).is_some())
@@ -139,8 +144,8 @@ impl<'db> Checker<'db> {
                 }
             }
             for field in self.parts(part, node) {
-                if !parts.contains(&field.ty.ty.innermost()) {
-                    parts.push(field.ty.ty.innermost());
+                if !parts.contains(&field.ty.ty.innermost(self.db)) {
+                    parts.push(field.ty.ty.innermost(self.db));
                 }
             }
         }
@@ -149,16 +154,16 @@ impl<'db> Checker<'db> {
 
     /// The bases and then the members. A union has none that could be copied by itself.
     fn parts(&mut self, ty: Type, node: NodeId) -> Vec<Field> {
-        let Some(layout) = class_of(ty).and_then(|class| self.layout(class, node)) else {
+        let Some(layout) = class_of(self.db, ty).and_then(|class| self.layout(class, node)) else {
             return Vec::new();
         };
-        let fields = match layout.ty.kind() {
+        let fields = match layout.ty.kind(self.db) {
             TypeKind::Record(record) if !record.id.is_union => &record.fields[..],
             _ => &[],
         };
         let base = |&base: &Qualified| Field {
             name: None,
-            ty: self.complete(Type::class(base)).into(),
+            ty: self.complete(Type::class(self.db, base)).into(),
             offset: 0,
             align: 1,
         };
@@ -176,9 +181,11 @@ impl<'db> Checker<'db> {
         is_explicit: bool,
         node: NodeId,
     ) -> Option<Copier<'db>> {
-        let class = class_of(ty)?;
+        let class = class_of(self.db, ty)?;
         // A class may also say how it is made of one that is derived from it.
-        if source.ty.ty.nominal() == ty.nominal() && !self.copies_itself(copying, ty, node) {
+        if source.ty.ty.nominal(self.db) == ty.nominal(self.db)
+            && !self.copies_itself(copying, ty, node)
+        {
             return None;
         }
         let mut decls = self.special_members(copying, class, node);
@@ -200,7 +207,7 @@ impl<'db> Checker<'db> {
             Choice::Best(best) if beats_implicit(&best.ranks) => Some(Copier::Written(best.head)),
             _ if !self.copies_itself(copying, ty, node) => None,
             _ if let Some((_, param)) = implicit => Some(Copier::Implicit(param)),
-            choice => self.require_best(class.name(), choice, request).map(Copier::Written),
+            choice => self.require_best(class.name(self.db), choice, request).map(Copier::Written),
         }
     }
 
@@ -213,7 +220,7 @@ impl<'db> Checker<'db> {
         decls: &[Decl<'db>],
         node: NodeId,
     ) -> Vec<QualType> {
-        let Some(class) = class_of(ty) else { return Vec::new() };
+        let Some(class) = class_of(self.db, ty) else { return Vec::new() };
         let (mut params, mut declares_copy) = (Vec::new(), false);
         let mut may_move =
             self.class(class, node).is_some_and(|it| !it.tagged.traits.declares_destructor);
@@ -253,7 +260,7 @@ impl<'db> Checker<'db> {
         let to = self.pointer_to_object(target, self.generic_pointer(ty.into()), node);
         let to = self.spill(to);
         let kind = param.reference.unwrap_or(Reference::Lvalue);
-        let is_union = matches!(ty.kind(), TypeKind::Record(record) if record.id.is_union);
+        let is_union = matches!(ty.kind(self.db), TypeKind::Record(record) if record.id.is_union);
         let whole = is_union.then_some(Field { name: None, ty: ty.into(), offset: 0, align: 1 });
         for field in self.parts(ty, node).into_iter().chain(whole) {
             let field = Field { ty: QualType { is_const: false, ..field.ty }, ..field };
@@ -293,7 +300,7 @@ impl<'db> Checker<'db> {
         let ty = self.body[to].ty;
         if !self.copies_itself(copying, ty, node) {
             self.copy_bytes(to, from, node);
-        } else if let TypeKind::Array { len: Some(len), .. } = *ty.kind() {
+        } else if let TypeKind::Array { len: Some(len), .. } = *ty.kind(self.db) {
             let (first, cursor) = (self.load(Operand::Place(to)), self.load(Operand::Place(from)));
             let cursor = self.spill(cursor);
             self.for_each_element(first, len, node, |it, to| {
@@ -320,7 +327,7 @@ impl<'db> Checker<'db> {
     /// Whether code of the program's sees such an object being made, and so can tell where.
     pub(super) fn may_keep_its_address(&mut self, ty: Type, node: NodeId) -> bool {
         self.needs_construction(ty, node)
-            || self.has_constructors(ty.innermost(), node)
+            || self.has_constructors(ty.innermost(self.db), node)
             || self.copies_itself(Copying::Construction, ty, node)
     }
 
@@ -333,7 +340,7 @@ impl<'db> Checker<'db> {
             (self.ast[written].kind, given)
             && let Some(Entity::Local { id, .. }) = self.lookup(name)
             && self.body[id].space == ast::AddressSpace::Private
-            && let Some(class) = class_of(result.ty)
+            && let Some(class) = class_of(self.db, result.ty)
         {
             // One that only takes `T &` must still be given an lvalue.
             let wants_lvalue =
@@ -341,7 +348,7 @@ impl<'db> Checker<'db> {
                     let param = self.copied_parameter(decl, self.body[id].ty, node);
                     param.is_some_and(|it| {
                         it.reference == Some(Reference::Lvalue)
-                            && it.referent().is_some_and(|it| !it.is_const)
+                            && it.referent(self.db).is_some_and(|it| !it.is_const)
                     })
                 });
             if !wants_lvalue {
@@ -364,7 +371,7 @@ impl<'db> Checker<'db> {
         let Some(&(_, Some(local))) = returned.first() else { return };
         let (ty, node) = (self.body[local].ty, self.body[local].node);
         if returned.iter().any(|&(_, it)| it != Some(local))
-            || self.body[local].align > ty.align()
+            || self.body[local].align > ty.align(self.db)
             || !self.may_keep_its_address(ty, node)
         {
             return;

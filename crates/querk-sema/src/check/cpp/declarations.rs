@@ -125,7 +125,7 @@ impl<'db> Checker<'db> {
         name: Name,
         node: NodeId,
     ) -> Vec<Entry<'db>> {
-        let class = scope.is_type().then(|| self.class(scope, node)).flatten();
+        let class = scope.is_type(self.db).then(|| self.class(scope, node)).flatten();
         let mut entries = class.map(|class| class.members.clone()).unwrap_or_default();
         entries.extend(self.entries_anywhere(name));
         entries
@@ -165,8 +165,13 @@ impl<'db> Checker<'db> {
         };
         let (mut site, mut own) = (entry.site.clone(), &entry.templates[..]);
         if let (Some(written), Some((outer, rest))) = (last.arguments, own.split_first()) {
-            (site, _) =
-                self.match_pattern(&site, outer, &entry.ast[written], scope.arguments(), node)?;
+            (site, _) = self.match_pattern(
+                &site,
+                outer,
+                &entry.ast[written],
+                scope.arguments(self.db),
+                node,
+            )?;
             own = rest;
         }
         let named = self.quietly(|it| it.within(&site, node, |it| it.resolve_scope(qualifier)))?;
@@ -174,7 +179,7 @@ impl<'db> Checker<'db> {
             return None;
         }
         // The class's names are visible, and so are its parameters as they are called here.
-        let class = scope.is_type().then(|| self.class(scope, node)).flatten();
+        let class = scope.is_type(self.db).then(|| self.class(scope, node)).flatten();
         let frames = class.and_then(|class| class.site.frames.clone());
         let mut inside = Site { item: site.item, scope, frames };
         for frame in site.frames() {
@@ -182,7 +187,7 @@ impl<'db> Checker<'db> {
                 inside.push(FrameKind::Argument(name, argument));
             }
         }
-        if inside.frames.is_some() && scope.is_instance() {
+        if inside.frames.is_some() && scope.is_instance(self.db) {
             // A member hides a parameter.
             inside.push(FrameKind::Class(scope));
         }

@@ -3,6 +3,7 @@
 
 use std::cmp::Ordering;
 
+use querk_base::Db;
 use querk_syntax::ast::{
     self, BaseType, Derivation, Qualifiers, Reference, Segment, Specifiers, Storage,
     TemplateParameter, TypeNameId,
@@ -89,7 +90,7 @@ impl<'db> Checker<'db> {
         pattern: Pattern<'db>,
         source: Source,
     ) -> bool {
-        let actual = source.ty.nominal();
+        let actual = source.ty.nominal(self.db);
         let Some((&Derivation::Reference(kind), derivations)) = pattern.derivations.split_last()
         else {
             let qualifiers = match pattern.derivations.last() {
@@ -97,7 +98,7 @@ impl<'db> Checker<'db> {
                 Some(&Derivation::Pointer(qualifiers)) => qualifiers,
                 Some(_) => Qualifiers::default(),
             };
-            let decayed = self.decayed(source.ty).nominal();
+            let decayed = self.decayed(source.ty).nominal(self.db);
             return self.deduce(
                 deduction,
                 pattern,
@@ -149,14 +150,14 @@ impl<'db> Checker<'db> {
         let Some((&last, derivations)) = pattern.derivations.split_last() else {
             return self.deduce_base(deduction, pattern.specifiers, actual);
         };
-        let inner = match (last, actual.ty.kind()) {
+        let inner = match (last, actual.ty.kind(self.db)) {
             (Derivation::Reference(kind), TypeKind::Pointer(it))
                 if actual.reference == Some(kind) =>
             {
                 it.pointee
             }
             (Derivation::Pointer(_) | Derivation::Array(..), TypeKind::Pointer(it))
-                if actual.reference.is_none() && !actual.ty.is_nullptr() =>
+                if actual.reference.is_none() && !actual.ty.is_nullptr(self.db) =>
             {
                 it.pointee
             }
@@ -174,7 +175,7 @@ impl<'db> Checker<'db> {
             }
             _ => return self.tolerates_mismatch(deduction, pattern.specifiers),
         };
-        self.deduce(deduction, Pattern { derivations, ..pattern }, inner.nominal())
+        self.deduce(deduction, Pattern { derivations, ..pattern }, inner.nominal(self.db))
     }
 
     /// A type of another shape may still convert, unless a parameter was to be deduced from it.
@@ -211,7 +212,7 @@ impl<'db> Checker<'db> {
             }
             BaseType::TypeofType(inner) => self.deduce(deduction, self.pattern(inner), bare),
             _ if !deduction.is_strict || self.mentions(deduction, specifiers.node) => true,
-            _ => self.quietly(|it| Some(it.base_type(specifiers).nominal())) == Some(actual),
+            _ => self.quietly(|it| Some(it.base_type(specifiers).nominal(self.db))) == Some(actual),
         }
     }
 
@@ -239,13 +240,14 @@ impl<'db> Checker<'db> {
             Ok(Found::AliasTemplate(alias)) => {
                 self.deduce_through(&alias, actual, deduction.is_strict, node)
             }
-            Ok(found) => class_template(&found).and_then(|template| {
-                let class = Qualified::of_type(actual.ty).filter(|_| actual.reference.is_none())?;
+            Ok(found) => class_template(self.db, &found).and_then(|template| {
+                let class = Qualified::of_type(self.db, actual.ty)
+                    .filter(|_| actual.reference.is_none())?;
                 let lineage =
                     if deduction.is_strict { vec![class] } else { self.lineage(class, node) };
                 let instance =
-                    lineage.into_iter().find(|it| it.with_arguments(None) == template)?;
-                Some(instance.arguments().iter().copied().map(Some).collect())
+                    lineage.into_iter().find(|it| it.with_arguments(self.db, None) == template)?;
+                Some(instance.arguments(self.db).iter().copied().map(Some).collect())
             }),
             Err(_) => None,
         };
@@ -345,11 +347,11 @@ impl<'db> Checker<'db> {
         [first, second]: [&Specialization<'db>; 2],
         node: NodeId,
     ) -> bool {
-        let site = with_made_up_arguments(&first.site, first.parameters);
+        let site = with_made_up_arguments(self.db, &first.site, first.parameters);
         let evaluate = |it: &mut Self| {
             let arguments = first.written.iter().enumerate().map(|(index, &written)| {
                 it.quietly(|it| it.template_argument(written))
-                    .unwrap_or(made_up_type(first.parameters.len() + index))
+                    .unwrap_or(made_up_type(self.db, first.parameters.len() + index))
             });
             Some(arguments.collect::<Vec<_>>())
         };
@@ -365,7 +367,7 @@ impl<'db> Checker<'db> {
         count: usize,
         node: NodeId,
     ) -> bool {
-        let site = with_made_up_arguments(&first.site, first.template.unwrap_or_default());
+        let site = with_made_up_arguments(self.db, &first.site, first.template.unwrap_or_default());
         let evaluate = |it: &mut Self| {
             let types = first
                 .parameters()
@@ -379,8 +381,11 @@ impl<'db> Checker<'db> {
         let matches = |it: &mut Self| {
             for (&written, ty) in second.parameters().iter().zip(types) {
                 let Some(ty) = ty else { continue };
-                let source =
-                    Source { ty: ty.referent().unwrap_or(ty), is_lvalue: false, is_null: false };
+                let source = Source {
+                    ty: ty.referent(self.db).unwrap_or(ty),
+                    is_lvalue: false,
+                    is_null: false,
+                };
                 it.deduce_from(&mut deduction, it.pattern(written), source).then_some(())?;
             }
             Some(())
@@ -419,17 +424,25 @@ pub(super) fn is_same(one: Argument, other: Argument) -> bool {
     matches!((one, other), (Argument::Value(a, _), Argument::Value(b, _)) if a == b) || one == other
 }
 
-fn made_up_type(nth: usize) -> Argument {
-    let path =
-        Qualified::GLOBAL.child(Name::new(&format!("$argument{nth}")), Kind::Type(None), None);
-    Argument::Type(Type::class(path).into())
+fn made_up_type(db: &dyn Db, nth: usize) -> Argument {
+    let path = Qualified::GLOBAL.child(
+        db,
+        Name::new(db, &format!("$argument{nth}")),
+        Kind::Type(None),
+        None,
+    );
+    Argument::Type(Type::class(db, path).into())
 }
 
-fn with_made_up_arguments<'db>(site: &Site<'db>, parameters: &[TemplateParameter]) -> Site<'db> {
+fn with_made_up_arguments<'db>(
+    db: &'db dyn Db,
+    site: &Site<'db>,
+    parameters: &[TemplateParameter],
+) -> Site<'db> {
     let mut site = site.clone();
     for (nth, parameter) in parameters.iter().enumerate() {
         let value = Argument::Value(FIRST_MADE_UP_VALUE + nth as i128, Type::INT);
-        let argument = if parameter.ty.is_some() { value } else { made_up_type(nth) };
+        let argument = if parameter.ty.is_some() { value } else { made_up_type(db, nth) };
         site.push(super::FrameKind::Argument(parameter.name, argument));
     }
     site

@@ -82,14 +82,14 @@ impl<'db> Checker<'db> {
                 Some(finish(it))
             })
         };
-        let class = path.parent();
-        if path.parts().kind == Kind::Variable {
+        let class = path.parent(self.db);
+        if path.parts(self.db).kind == Kind::Variable {
             let decl = self.variable_definition(path, node)?;
             run(self, &decl.site, &|it| {
                 let ty = it.static_type(&decl);
                 it.define_variable(path, &decl, ty);
             })
-        } else if class.is_type() && path == implicit_constructor(class) {
+        } else if class.is_type(self.db) && path == implicit_constructor(self.db, class) {
             let definition = self.class(class, node)?;
             run(self, &Site { scope: path, ..definition.site.clone() }, &|it| {
                 it.check_implicit_constructor(path, definition.tagged.node)
@@ -117,11 +117,11 @@ impl<'db> Checker<'db> {
 
     /// The head of the declaration of `path` that has the body.
     pub(super) fn definition(&mut self, path: Qualified, node: NodeId) -> Option<Rc<Head<'db>>> {
-        let decls = self.all_decls(path.parent(), path.name(), node);
-        let given: Vec<_> = path.arguments().iter().copied().map(Some).collect();
-        let is_template = path.parts().arguments.is_some();
-        let Kind::Function { params, .. } = &path.parts().kind else { return None };
-        let arity = if path.name() == sym::OPERATOR { 0 } else { params.len() };
+        let decls = self.all_decls(path.parent(self.db), path.name(self.db), node);
+        let given: Vec<_> = path.arguments(self.db).iter().copied().map(Some).collect();
+        let is_template = path.parts(self.db).arguments.is_some();
+        let Kind::Function { params, .. } = &path.parts(self.db).kind else { return None };
+        let arity = if path.name(self.db) == sym::OPERATOR { 0 } else { params.len() };
 
         let mut best: Option<Rc<Head<'db>>> = None;
         let (mut is_static, mut primary) = (false, None);
@@ -138,14 +138,16 @@ impl<'db> Checker<'db> {
             } else {
                 self.quietly_if_other(decl, path, node)
             };
-            let Some(head) = head.filter(|head| head.path.parts().kind == path.parts().kind) else {
+            let Some(head) =
+                head.filter(|head| head.path.parts(self.db).kind == path.parts(self.db).kind)
+            else {
                 continue;
             };
             is_static |= head.object.is_none();
             if !is_specialization && head.path == path {
                 primary.get_or_insert_with(|| Rc::clone(&head));
             }
-            if decl.body.is_none() || !decl.is_for_device() {
+            if decl.body.is_none() || !decl.is_for_device(self.db) {
                 continue;
             } else if is_specialization {
                 // One that comes before this template specialises another of the same name.
@@ -172,10 +174,10 @@ impl<'db> Checker<'db> {
     fn is_likelier(&mut self, heads: [&Head<'db>; 2], node: NodeId) -> bool {
         let [own, other] = heads.map(|head| {
             let sources: Vec<_> =
-                head.params.iter().map(|it| Some(Source::returned(it.ty))).collect();
+                head.params.iter().map(|it| Some(Source::returned(self.db, it.ty))).collect();
             let deduced = self.quietly(|it| it.deduced_arguments(&head.decl, &[], &sources, node));
             deduced.is_some_and(|deduced| {
-                let mut pairs = deduced.into_iter().zip(head.path.arguments());
+                let mut pairs = deduced.into_iter().zip(head.path.arguments(self.db));
                 pairs.all(|(deduced, &actual)| deduced.is_none_or(|it| is_same(it, actual)))
             })
         });
@@ -204,7 +206,7 @@ impl<'db> Checker<'db> {
 
     /// Whether an explicit specialisation, which has the parameters of `instance`, is of that instance.
     fn specializes(&mut self, special: &Head<'db>, instance: &Head<'db>, node: NodeId) -> bool {
-        let (decl, arguments) = (&special.decl, instance.path.arguments());
+        let (decl, arguments) = (&special.decl, instance.path.arguments(self.db));
         let written = self.within(&decl.site, node, |it| {
             it.template_arguments(decl.written_arguments().unwrap_or_default())
         });
@@ -212,7 +214,7 @@ impl<'db> Checker<'db> {
         if special
             .result
             .zip(instance.result)
-            .is_some_and(|(own, other)| own.nominal() != other.nominal())
+            .is_some_and(|(own, other)| own.nominal(self.db) != other.nominal(self.db))
             || !written.iter().zip(arguments).all(|(&one, &other)| is_same(one, other))
         {
             return false;
@@ -246,12 +248,13 @@ impl<'db> Checker<'db> {
     }
 
     fn check_implicit_constructor(&mut self, path: Qualified, node: NodeId) {
-        let this = self.declare_this(Type::class(path.parent()).into(), node);
+        let this = self.declare_this(Type::class(self.db, path.parent(self.db)).into(), node);
         self.context_mut().is_constexpr = true;
         self.set_result(Type::VOID.into());
-        self.initialize_parts(path.parent(), &[], node);
+        self.initialize_parts(path.parent(self.db), &[], node);
         self.function_statements(querk_syntax::List::EMPTY);
-        let (name, attributes) = (path.parent().name(), FunctionAttributes::default());
+        let (name, attributes) =
+            (path.parent(self.db).name(self.db), FunctionAttributes::default());
         self.prototypes.push(Signature {
             name,
             key: path.into(),
@@ -264,7 +267,7 @@ impl<'db> Checker<'db> {
 
     fn check_function(&mut self, head: &Head<'db>) {
         let (decl, node) = (&head.decl, head.decl.declarator.node);
-        let is_kernel = decl.has_attribute("global");
+        let is_kernel = decl.has_attribute(self.db, "global");
         let inlining = if decl.specifiers.is_inline { Inlining::Hint } else { Inlining::Default };
         let mut attributes = FunctionAttributes { is_kernel, inlining, ..Default::default() };
         self.add_function_attributes(&mut attributes, decl.specifiers.attributes);
@@ -294,7 +297,7 @@ impl<'db> Checker<'db> {
                 checker.receive_arguments(&head.params);
             }
             params.extend(passed);
-            if decl.is_constructor() {
+            if decl.is_constructor(self.db) {
                 checker.initialize_parts(decl.site.scope, &checker.ast[statements], node);
             }
             checker.function_statements(statements);
@@ -314,7 +317,7 @@ impl<'db> Checker<'db> {
         } else if result != Type::VOID && !self.require_complete(result, node) {
             self.body.has_errors = true;
         }
-        let name = Name::new(&head.path.to_string());
+        let name = Name::new(self.db, &head.path.display(self.db).to_string());
         self.prototypes.push(Signature {
             name,
             key: head.path.into(),
@@ -343,7 +346,7 @@ impl<'db> Checker<'db> {
                 param.node,
             );
         }
-        let pointee = ty.ty.as_pointer().map(|pointer| pointer.pointee);
+        let pointee = ty.ty.as_pointer(self.db).map(|pointer| pointer.pointee);
         let passed = match pointee {
             Some(pointee) => self.pointer_to(pointee.in_space(AddressSpace::Global)),
             None if ty.ty.as_scalar() == Some(Scalar::Bool) => Type::scalar(Scalar::UChar),
@@ -353,11 +356,11 @@ impl<'db> Checker<'db> {
         self.body.kernel_params.push(KernelParam {
             name: param.name.unwrap_or(sym::EMPTY),
             ty: passed,
-            type_name: pointee.map_or(ty.ty.without_twin().to_string(), |it| {
-                format!("{}*", it.ty.without_twin())
+            type_name: pointee.map_or(ty.ty.without_twin().display(self.db).to_string(), |it| {
+                format!("{}*", self.show(it.ty.without_twin()))
             }),
             space: if pointee.is_some() { AddressSpace::Global } else { AddressSpace::Private },
-            pointee: complete.filter(|ty| ty.size() > 0),
+            pointee: complete.filter(|ty| ty.size(self.db) > 0),
             is_const: pointee.is_some_and(|it| it.is_const),
             is_volatile: pointee.is_some_and(|it| it.is_volatile),
             is_restrict: ty.is_restrict,
@@ -391,7 +394,7 @@ impl<'db> Checker<'db> {
 }
 
 impl Decl<'_> {
-    pub(super) fn is_kernel(&self) -> bool {
-        self.has_attribute("global") && self.initializer() != Some(ast::ExprKind::Deleted)
+    pub(super) fn is_kernel(&self, db: &dyn Db) -> bool {
+        self.has_attribute(db, "global") && self.initializer() != Some(ast::ExprKind::Deleted)
     }
 }

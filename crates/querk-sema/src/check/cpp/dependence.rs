@@ -106,7 +106,7 @@ impl<'db> Checker<'db> {
             let before = at.checked_sub(1).map(|before| tokens[before]);
             let is_member = matches!(before, Some(sym::DOT | sym::ARROW | sym::COLON_COLON));
             match tokens.get(at) {
-                Some(&name) if name.as_str() == "this" => true,
+                Some(&name) if name.text(self.db) == "this" => true,
                 Some(&name) if name.is_identifier() && !is_member => {
                     self.is_dependent_name(name, NodeId::token(at), Aspect::TypeOrValue, seen)
                 }
@@ -164,7 +164,7 @@ impl<'db> Checker<'db> {
 
     /// A member that the class does not declare itself may come from a dependent base.
     fn is_dependent_member_of_this(&mut self, name: Name, node: NodeId, seen: &mut Seen) -> bool {
-        let class = self.context().site.scope.outwards().find(|it| it.is_type());
+        let class = self.context().site.scope.outwards(self.db).find(|it| it.is_type(self.db));
         let Some(class) = class.filter(|&it| self.is_templated_class(it, node)) else {
             return false;
         };
@@ -186,7 +186,7 @@ impl<'db> Checker<'db> {
     ) -> Option<bool> {
         let class = self.class(path, node)?;
         let is_templated = class.site.is_in_template();
-        if name == path.name() {
+        if name == path.name(self.db) {
             return Some(is_templated);
         }
         let member = class.members.iter().find(|it| self.declared_by(it, name, node).is_some())?;

@@ -65,7 +65,7 @@ impl<'db> Checker<'db> {
 
     /// Whether `ty` is an `enum class`, which no other type converts to or from by itself.
     pub(super) fn is_scoped_enum(&mut self, ty: Type, node: NodeId) -> bool {
-        let path = Qualified::of_type(ty).filter(|_| ty.is_enum());
+        let path = Qualified::of_type(self.db, ty).filter(|_| ty.is_enum());
         path.and_then(|path| self.enumeration_of(path, node)).is_some_and(|it| it.is_scoped)
     }
 
@@ -102,7 +102,7 @@ impl<'db> Checker<'db> {
         let values =
             values.map(|(it, number)| (it.name, fold::integer_bits(number, underlying), it.node));
         Some(Enumeration {
-            ty: path.enum_type(underlying),
+            ty: Type::enumeration(self.db, path, underlying),
             is_scoped: tagged.is_scoped,
             values: values.collect(),
         })

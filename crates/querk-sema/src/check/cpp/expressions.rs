@@ -1,6 +1,6 @@
 //! Names, members and the other expressions that mean more in C++ than in C.
 
-use querk_base::Code;
+use querk_base::{Code, Db};
 use querk_syntax::ast::{self, Segment};
 use querk_syntax::{Name, NodeId, sym};
 
@@ -23,10 +23,10 @@ const INDEX_VARIABLES: [(&str, &str); 4] = [
     ("gridDim", "get_num_groups"),
 ];
 
-fn index_function(variable: Name) -> Option<&'static str> {
+fn index_function(db: &dyn Db, variable: Name) -> Option<&'static str> {
     INDEX_VARIABLES
         .iter()
-        .find(|(name, _)| *name == variable.as_str())
+        .find(|(name, _)| *name == variable.text(db))
         .map(|&(_, function)| function)
 }
 
@@ -97,7 +97,7 @@ impl<'db> Checker<'db> {
     }
 
     fn plain_index(&mut self, [base, index]: [Operand; 2], node: NodeId) -> Operand {
-        let base = match class_of(self.operand_type(base)) {
+        let base = match class_of(self.db, self.operand_type(base)) {
             Some(_) => {
                 let object = self.load(base);
                 Operand::Value(self.without_class(object))
@@ -106,7 +106,7 @@ impl<'db> Checker<'db> {
         };
         let index = self.load(index);
         let index = self.without_class(index);
-        if self.type_of(index).as_pointer().is_none() {
+        if !self.type_of(index).is_pointer() {
             return self.element(base, index, node);
         }
         // In `i[p]` too, the left operand comes first.
@@ -157,11 +157,18 @@ impl<'db> Checker<'db> {
         let Segment { name, node, .. } = path[path.len() - 1];
         match self.try_resolve(path) {
             Ok(found) => self.found_operand(found, name, node),
-            Err(_) if index_function(name).is_some() => self.index_variable(name, node),
+            Err(_) if index_function(self.db, name).is_some() => self.index_variable(name, node),
             Err(_)
-                if matches!(name.as_str(), "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") =>
+                if matches!(
+                    name.text(self.db),
+                    "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__"
+                ) =>
             {
-                self.string(format!("{}\0", self.context().site.scope.name()).into_bytes(), node)
+                self.string(
+                    format!("{}\0", self.context().site.scope.name(self.db).text(self.db))
+                        .into_bytes(),
+                    node,
+                )
             }
             Err(index) => {
                 self.report_undeclared(&path[..=index], index + 1 < path.len());
@@ -175,13 +182,16 @@ impl<'db> Checker<'db> {
 
     /// An index variable as a whole, which a function of the headers gives.
     fn index_variable(&mut self, name: Name, node: NodeId) -> Operand {
-        let decls =
-            self.functions_anywhere(Qualified::GLOBAL, Name::new(&format!("__hip_{name}")), node);
+        let decls = self.functions_anywhere(
+            Qualified::GLOBAL,
+            Name::new(self.db, &format!("__hip_{}", name.text(self.db))),
+            node,
+        );
         match self.choose_among(&decls, Request::new(&[], node)) {
             Choice::Best(best) => self.call_head(&best.head, None, &[], node),
             _ => Operand::Value(self.fail(
                 Code::UndeclaredName,
-                format!("`{name}` is not declared"),
+                format!("`{}` is not declared", name.text(self.db)),
                 node,
             )),
         }
@@ -195,8 +205,8 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Option<Operand> {
         let ast::ExprKind::Name(variable) = self.ast[base].kind else { return None };
-        let function = Name::new(index_function(variable)?);
-        let axis = ["x", "y", "z"].iter().position(|&axis| axis == member.as_str())?;
+        let function = Name::new(self.db, index_function(self.db, variable)?);
+        let axis = ["x", "y", "z"].iter().position(|&axis| axis == member.text(self.db))?;
         if self.find(variable, node).is_some() {
             return None;
         }
@@ -217,32 +227,36 @@ impl<'db> Checker<'db> {
             Found::Field(owner) => match self.this_object(node) {
                 Some(this)
                     if self
-                        .distance(self.operand_type(this), Type::class(owner), node)
+                        .distance(self.operand_type(this), Type::class(self.db, owner), node)
                         .is_some() =>
                 {
                     return self.field_of(this, owner, name, node);
                 }
-                _ if self.context().site.scope == owner => (
-                    Code::Unsupported,
-                    ast::beyond_native(
+                _ if self.context().site.scope == owner => {
+                    return self.operand_beyond(
                         "lists in braces that leave out a member whose default uses another",
-                    ),
+                        node,
+                    );
+                }
+                _ => (
+                    Code::InvalidOperands,
+                    format!("the member `{}` needs an object", name.text(self.db)),
                 ),
-                _ => (Code::InvalidOperands, format!("the member `{name}` needs an object")),
             },
             Found::HostFunction => (
                 Code::InvalidCall,
-                format!("`{name}` is a function of the host; mark it `__device__`"),
+                format!("`{}` is a function of the host; mark it `__device__`", name.text(self.db)),
             ),
-            Found::Functions(..) => {
-                (Code::Unsupported, ast::beyond_native("pointers to functions"))
+            Found::Functions(..) => return self.operand_beyond("pointers to functions", node),
+            Found::Namespace(_) => {
+                (Code::Syntax, format!("`{}` is a namespace, not a value", name.text(self.db)))
             }
-            Found::Namespace(_) => (Code::Syntax, format!("`{name}` is a namespace, not a value")),
-            Found::Type(_) => (Code::Syntax, format!("`{name}` is a type, not a value")),
-            Found::ClassTemplate(_) | Found::AliasTemplate(_) => (
-                Code::Unsupported,
-                ast::beyond_native("the deduction of a class's template arguments"),
-            ),
+            Found::Type(_) => {
+                (Code::Syntax, format!("`{}` is a type, not a value", name.text(self.db)))
+            }
+            Found::ClassTemplate(_) | Found::AliasTemplate(_) => {
+                return self.operand_beyond("the deduction of a class's template arguments", node);
+            }
         };
         Operand::Value(self.fail(code, message, node))
     }
@@ -279,8 +293,13 @@ impl<'db> Checker<'db> {
             object = self.deref(pointer, self.body[pointer].node);
         }
         let ty = self.operand_type(object);
-        let class = if qualifier.is_empty() { class_of(ty) } else { self.resolve_scope(qualifier) };
-        let class = class.filter(|&class| self.distance(ty, Type::class(class), node).is_some());
+        let class = if qualifier.is_empty() {
+            class_of(self.db, ty)
+        } else {
+            self.resolve_scope(qualifier)
+        };
+        let class =
+            class.filter(|&class| self.distance(ty, Type::class(self.db, class), node).is_some());
         match class.and_then(|class| self.find_in_class(class, segment.name, segment.node)) {
             Some(found) => {
                 self.note_member(ty, segment.name, segment.node);
@@ -308,14 +327,14 @@ impl<'db> Checker<'db> {
 
     fn field_of(&mut self, object: Operand, owner: Qualified, name: Name, node: NodeId) -> Operand {
         let layout = self.layout(owner, node);
-        let field = layout.as_ref().and_then(|layout| match layout.ty.kind() {
-            TypeKind::Record(record) => find_field(record, name),
+        let field = layout.as_ref().and_then(|layout| match layout.ty.kind(self.db) {
+            TypeKind::Record(record) => find_field(self.db, record, name),
             _ => None,
         });
         let (Some(layout), Some(field), Some(object)) = (layout, field, self.object(object)) else {
             return Operand::Value(self.fail(
                 Code::UnknownMember,
-                format!("`{owner}` is not defined yet"),
+                format!("`{}` is not defined yet", owner.display(self.db)),
                 node,
             ));
         };

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use querk_base::Db;
 use querk_syntax::ast::{self, BaseType, Derivation, Storage, TypeNameId};
 use querk_syntax::{NodeId, sym};
 
@@ -59,13 +60,13 @@ impl<'db> Decl<'db> {
         count == declared || (count < declared && self.default_argument(count).is_some())
     }
 
-    pub(super) fn is_constructor(&self) -> bool {
-        self.site.scope.is_type() && self.declarator.name == Some(self.site.scope.name())
+    pub(super) fn is_constructor(&self, db: &'db dyn Db) -> bool {
+        self.site.scope.is_type(db) && self.declarator.name == Some(self.site.scope.name(db))
     }
 
     /// Whether it is called on an object.
-    pub(super) fn is_method(&self) -> bool {
-        self.site.scope.is_type()
+    pub(super) fn is_method(&self, db: &'db dyn Db) -> bool {
+        self.site.scope.is_type(db)
             && !self.specifiers.is_friend
             && self.specifiers.storage != Some(Storage::Static)
     }
@@ -114,16 +115,17 @@ impl<'db> Checker<'db> {
         let result = self.written_result(decl, &params);
 
         let scope = decl.site.scope;
-        let object = decl.is_method().then(|| QualType {
+        let object = decl.is_method(self.db).then(|| QualType {
             is_const,
             is_volatile,
-            ..Type::class(scope).into()
+            ..Type::class(self.db, scope).into()
         });
         let types =
             params.iter().map(|param| param.ty).chain(result.filter(|_| name == sym::OPERATOR));
         let types =
-            types.map(|ty| QualType { is_const: false, is_volatile: false, ..ty.nominal() });
+            types.map(|ty| QualType { is_const: false, is_volatile: false, ..ty.nominal(self.db) });
         let path = scope.child(
+            self.db,
             name,
             Kind::Function { params: types.collect(), is_const, is_volatile },
             arguments,

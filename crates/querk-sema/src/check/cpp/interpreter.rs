@@ -4,6 +4,7 @@
 //! Every value is bytes. A pointer has its object's number in its upper half.
 
 use la_arena::ArenaMap;
+use querk_base::Db;
 use querk_syntax::{List, Name, NodeId};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -51,25 +52,25 @@ struct Machine<'a, 'db> {
     statics: FxHashMap<StaticKey, u64>,
 }
 
-fn bytes_of(bits: u64, ty: Type) -> Bytes {
-    Bytes::from_slice(&bits.to_le_bytes()[..ty.size().min(8) as usize])
+fn bytes_of(db: &dyn Db, bits: u64, ty: Type) -> Bytes {
+    Bytes::from_slice(&bits.to_le_bytes()[..ty.size(db).min(8) as usize])
 }
 
 /// A pointer counts as its unsigned integer.
-fn scalar_of(ty: Type) -> Outcome<Scalar> {
-    ty.as_scalar().or(ty.as_pointer().map(|_| Scalar::ULong)).ok_or(Stop::NotConstant)
+fn scalar_of(db: &dyn Db, ty: Type) -> Outcome<Scalar> {
+    ty.as_scalar().or(ty.as_pointer(db).map(|_| Scalar::ULong)).ok_or(Stop::NotConstant)
 }
 
 /// Addresses mean nothing outside the evaluation.
-fn has_address(ty: Type, bytes: &[u8]) -> bool {
-    match *ty.kind() {
-        TypeKind::Pointer(_) => bytes.iter().take(ty.size() as usize).any(|&byte| byte != 0),
-        TypeKind::Array { element, .. } if element.innermost().as_scalar().is_none() => bytes
-            [..ty.size() as usize]
-            .chunks(element.size().max(1) as usize)
-            .any(|it| has_address(element, it)),
+fn has_address(db: &dyn Db, ty: Type, bytes: &[u8]) -> bool {
+    match *ty.kind(db) {
+        TypeKind::Pointer(_) => bytes.iter().take(ty.size(db) as usize).any(|&byte| byte != 0),
+        TypeKind::Array { element, .. } if element.innermost(db).as_scalar().is_none() => bytes
+            [..ty.size(db) as usize]
+            .chunks(element.size(db).max(1) as usize)
+            .any(|it| has_address(db, element, it)),
         TypeKind::Record(ref record) => {
-            record.fields.iter().any(|it| has_address(it.ty.ty, &bytes[it.offset as usize..]))
+            record.fields.iter().any(|it| has_address(db, it.ty.ty, &bytes[it.offset as usize..]))
         }
         _ => false,
     }
@@ -97,7 +98,7 @@ impl<'db> Checker<'db> {
         let outcome = work(&mut machine, &mut frame);
         self.body = body;
         match outcome {
-            Ok(bytes) => Some(bytes).filter(|bytes| !has_address(ty, bytes)),
+            Ok(bytes) => Some(bytes).filter(|bytes| !has_address(self.db, ty, bytes)),
             Err(Stop::Limit(message)) if is_required => {
                 self.give_up(message, node);
                 None
@@ -176,7 +177,10 @@ impl<'db> Checker<'db> {
             {
                 self.report(
                     querk_base::Code::NotConstant,
-                    format!("`{name}` is `constexpr`, but its value is not a constant"),
+                    format!(
+                        "`{}` is `constexpr`, but its value is not a constant",
+                        name.text(self.db)
+                    ),
                     node,
                 );
             }
@@ -201,7 +205,7 @@ impl Machine<'_, '_> {
     }
 
     fn begin(&mut self, frame: &mut Frame<'_>, local: LocalId) -> Outcome<u64> {
-        let size = frame.body[local].ty.size() as usize;
+        let size = frame.body[local].ty.size(self.checker.db) as usize;
         self.charge(size / 64)?;
         let address =
             frame.locals.get(local).copied().unwrap_or_else(|| self.add_object(vec![0; size]));
@@ -218,7 +222,7 @@ impl Machine<'_, '_> {
     }
 
     fn read(&mut self, address: u64, ty: Type) -> Outcome<Bytes> {
-        Ok(Bytes::from_slice(self.memory(address, ty.size() as usize)?))
+        Ok(Bytes::from_slice(self.memory(address, ty.size(self.checker.db) as usize)?))
     }
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> Outcome<()> {
@@ -229,7 +233,7 @@ impl Machine<'_, '_> {
     fn initialize(&mut self, frame: &mut Frame<'_>, local: LocalId, init: Init) -> Outcome<u64> {
         let (address, body) = (self.begin(frame, local)?, frame.body);
         if init.zero_fill {
-            self.memory(address, body[local].ty.size() as usize)?.fill(0);
+            self.memory(address, body[local].ty.size(self.checker.db) as usize)?.fill(0);
         }
         for part in &body[init.values] {
             let value = self.value(frame, part.value)?;
@@ -247,7 +251,7 @@ impl Machine<'_, '_> {
             PlaceKind::Static(key) if place.is_const => self.static_address(frame, key),
             PlaceKind::Deref(pointer) => self.bits(frame, pointer),
             PlaceKind::Index { pointer, index } => {
-                self.moved(frame, pointer, index, place.ty.size())
+                self.moved(frame, pointer, index, place.ty.size(self.checker.db))
             }
             PlaceKind::Field { base, offset } => {
                 Ok(self.address(frame, base)?.wrapping_add(offset.into()))
@@ -262,8 +266,8 @@ impl Machine<'_, '_> {
         if let Some(&address) = self.statics.get(&key) {
             return Ok(address);
         }
-        let instance =
-            Qualified::from_key(key.0).and_then(|path| self.checker.instance_of(path, self.node));
+        let instance = Qualified::from_key(self.checker.db, key.0)
+            .and_then(|path| self.checker.instance_of(path, self.node));
         let mut statics = instance.iter().flat_map(|it| &it.statics).chain(frame.statics);
         let data = statics
             .find(|data| data.key == key && data.is_constant && data.relocations.is_empty())
@@ -285,7 +289,7 @@ impl Machine<'_, '_> {
     }
 
     fn bits(&mut self, frame: &mut Frame<'_>, id: ExprId) -> Outcome<u64> {
-        scalar_of(frame.body[id].ty)?;
+        scalar_of(self.checker.db, frame.body[id].ty)?;
         Ok(read_bits(&self.value(frame, id)?))
     }
 
@@ -303,7 +307,7 @@ impl Machine<'_, '_> {
                 // C++ may have made the object in place, where this would leave it pointing at a copy.
                 let is_inward = |word: &[u8]| read_bits(word) >> 32 == address >> 32;
                 if ty.is_aggregate()
-                    && has_address(ty, &bytes)
+                    && has_address(self.checker.db, ty, &bytes)
                     && bytes.chunks_exact(8).any(is_inward)
                 {
                     return Err(Stop::NotConstant);
@@ -315,28 +319,31 @@ impl Machine<'_, '_> {
             }
             ExprKind::Convert(operand) if ty.is_aggregate() => return self.value(frame, operand),
             ExprKind::Convert(operand)
-                if body[operand].ty.as_pointer().is_some()
-                    && ty.size() == 8
-                    && ty.as_pointer().is_none() =>
+                if body[operand].ty.is_pointer()
+                    && ty.size(self.checker.db) == 8
+                    && !ty.is_pointer() =>
             {
                 return Err(Stop::NotConstant);
             }
             ExprKind::Convert(operand) => fold::convert(
                 self.bits(frame, operand)?,
-                scalar_of(body[operand].ty)?,
-                scalar_of(ty)?,
+                scalar_of(self.checker.db, body[operand].ty)?,
+                scalar_of(self.checker.db, ty)?,
             ),
             ExprKind::Bitcast(operand) => return self.value(frame, operand),
             ExprKind::Unary(op, operand) => {
-                fold::unary(op, scalar_of(ty)?, self.bits(frame, operand)?)
+                fold::unary(op, scalar_of(self.checker.db, ty)?, self.bits(frame, operand)?)
             }
-            ExprKind::Binary(op, left, right) => {
-                fold::binary(op, scalar_of(ty)?, self.bits(frame, left)?, self.bits(frame, right)?)
-                    .ok_or(Stop::NotConstant)?
-            }
+            ExprKind::Binary(op, left, right) => fold::binary(
+                op,
+                scalar_of(self.checker.db, ty)?,
+                self.bits(frame, left)?,
+                self.bits(frame, right)?,
+            )
+            .ok_or(Stop::NotConstant)?,
             ExprKind::Compare(op, left, right) => fold::compare(
                 op,
-                scalar_of(body[left].ty)?,
+                scalar_of(self.checker.db, body[left].ty)?,
                 self.bits(frame, left)?,
                 self.bits(frame, right)?,
             )
@@ -361,8 +368,11 @@ impl Machine<'_, '_> {
                 return self.write(address, &value).map(|()| value);
             }
             ExprKind::Update { place, op, operand, yields_old } => {
-                let (stored, computed, operand) =
-                    (scalar_of(ty)?, scalar_of(body[operand].ty)?, self.bits(frame, operand)?);
+                let (stored, computed, operand) = (
+                    scalar_of(self.checker.db, ty)?,
+                    scalar_of(self.checker.db, body[operand].ty)?,
+                    self.bits(frame, operand)?,
+                );
                 self.update(frame, place, yields_old, |old| {
                     let new =
                         fold::binary(op, computed, fold::convert(old, stored, computed), operand)?;
@@ -382,7 +392,7 @@ impl Machine<'_, '_> {
             }
             _ => return Err(Stop::NotConstant),
         };
-        Ok(bytes_of(bits, ty))
+        Ok(bytes_of(self.checker.db, bits, ty))
     }
 
     fn update(
@@ -395,7 +405,7 @@ impl Machine<'_, '_> {
         let (address, ty) = (self.address(frame, place)?, frame.body[place].ty);
         let old = read_bits(&self.read(address, ty)?);
         let new = change(old).ok_or(Stop::NotConstant)?;
-        self.write(address, &bytes_of(new, ty))?;
+        self.write(address, &bytes_of(self.checker.db, new, ty))?;
         Ok(if yields_old { old } else { new })
     }
 
@@ -408,7 +418,8 @@ impl Machine<'_, '_> {
         let CallTarget::User(key) = target else { return Err(Stop::NotConstant) };
         let arguments: Outcome<Vec<Bytes>> =
             frame.body[arguments].iter().map(|&it| self.value(frame, it)).collect();
-        let (arguments, path) = (arguments?, key.qualified().ok_or(Stop::NotConstant)?);
+        let (arguments, path) =
+            (arguments?, key.qualified(self.checker.db).ok_or(Stop::NotConstant)?);
         if self.checker.tables().depth >= MAX_DEPTH {
             return Err(Stop::Limit(format!(
                 "evaluating this nests calls more than {MAX_DEPTH} deep"

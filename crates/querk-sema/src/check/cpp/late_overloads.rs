@@ -22,8 +22,8 @@ impl<'db> Checker<'db> {
         givens: &[Given],
         node: NodeId,
     ) {
-        if self.context().site.scope.is_function()
-            || !self.may_be_instantiated_before(overload.site.item, class.name())
+        if self.context().site.scope.is_function(self.db)
+            || !self.may_be_instantiated_before(overload.site.item, class.name(self.db))
         {
             return;
         }

@@ -62,7 +62,7 @@ impl<'db> Checker<'db> {
                 entries.flat_map(|entry| entry.decls_named(name).collect::<Vec<_>>()).collect()
             }
         };
-        decls.retain(|decl| decl.is_function() && decl.is_kernel() && decl.is_primary());
+        decls.retain(|decl| decl.is_function() && decl.is_kernel(self.db) && decl.is_primary());
         decls
     }
 }

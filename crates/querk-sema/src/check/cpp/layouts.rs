@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use querk_base::Db;
 use querk_syntax::ast::{self, StmtKind, TagKind};
 use querk_syntax::{Name, NodeId, sym};
 
@@ -50,7 +51,7 @@ impl<'db> Checker<'db> {
 
     /// The definition of a class or of an array's elements, if there is one by now.
     pub(in crate::check) fn complete_class(&mut self, ty: Type) -> Type {
-        match *ty.kind() {
+        match *ty.kind(self.db) {
             TypeKind::Incomplete(RecordId { path: Some(path), .. }) => {
                 let (mark, node) = (self.problems.len(), self.context().node);
                 match self.layout(path, node) {
@@ -62,10 +63,10 @@ impl<'db> Checker<'db> {
                     None => ty,
                 }
             }
-            TypeKind::Array { element, len } if element.size() == 0 => {
+            TypeKind::Array { element, len } if element.size(self.db) == 0 => {
                 match self.complete_class(element) {
                     element if element.is_error() => element,
-                    element => Type::array(element, len),
+                    element => Type::array(self.db, element, len),
                 }
             }
             _ => ty,
@@ -78,7 +79,7 @@ impl<'db> Checker<'db> {
         let bases = self.bases(path, node);
         let mut parts: Vec<_> =
             bases.iter().map(|&it| self.layout(it, node)).collect::<Option<_>>()?;
-        if parts.iter().filter(|base| !fields_of(base.ty).is_empty()).count() > 1 {
+        if parts.iter().filter(|base| !fields_of(self.db, base.ty).is_empty()).count() > 1 {
             self.beyond("classes with several bases that have data", node);
             return None;
         }
@@ -91,8 +92,9 @@ impl<'db> Checker<'db> {
             at_start.extend(more);
         }
         let (mut ty, mut end) = self.place_members(path, class, &parts, 0);
-        if let Some(first) =
-            fields_of(ty).first().filter(|it| bases.iter().all(|base| Some(base.key()) != it.name))
+        if let Some(first) = fields_of(self.db, ty)
+            .first()
+            .filter(|it| bases.iter().all(|base| Some(base.key()) != it.name))
             && !bases.is_empty()
             && self.classes_at_start(first.ty.ty, node).iter().any(|it| at_start.contains(it))
         {
@@ -101,13 +103,18 @@ impl<'db> Checker<'db> {
         if ty.is_error() {
             return None;
         }
-        let members = fields_of(ty).iter().filter_map(|field| class_of(field.ty.ty.innermost()));
+        let members = fields_of(self.db, ty)
+            .iter()
+            .filter_map(|field| class_of(self.db, field.ty.ty.innermost(self.db)));
         parts.extend(members.filter_map(|class| self.layout(class, node)));
         // An empty class's layout does not matter until its size does.
-        if !fields_of(ty).is_empty() && (has_repeats || parts.iter().any(|it| it.has_repeats)) {
+        if !fields_of(self.db, ty).is_empty()
+            && (has_repeats || parts.iter().any(|it| it.has_repeats))
+        {
             self.beyond(REPEATS, node);
         }
-        let layout = Layout { has_repeats, ..describe(class, path, ty, bases, &parts, end) };
+        let layout =
+            Layout { has_repeats, ..describe(self.db, class, path, ty, bases, &parts, end) };
         self.check_assertions(path, class, &layout);
         Some(layout)
     }
@@ -121,17 +128,22 @@ impl<'db> Checker<'db> {
         start: u64,
     ) -> (Type, u64) {
         let (tagged, node) = (class.tagged, class.tagged.node);
-        let id = RecordId { is_union: tagged.kind == TagKind::Union, ..RecordId::of_class(path) };
+        let id = RecordId {
+            is_union: tagged.kind == TagKind::Union,
+            ..RecordId::of_class(self.db, path)
+        };
         let mut attributes = self.layout_attributes(&[tagged.attributes]);
         let (empty, with_data): (Vec<_>, Vec<_>) =
-            bases.iter().partition(|it| fields_of(it.ty).is_empty());
-        attributes.align = empty.iter().map(|it| it.ty.align()).chain(attributes.align).max();
+            bases.iter().partition(|it| fields_of(self.db, it.ty).is_empty());
+        attributes.align =
+            empty.iter().map(|it| it.ty.align(self.db)).chain(attributes.align).max();
         let mut fields = self.start_record(id, attributes, node);
         fields.continue_at(start);
         for base in with_data {
-            let name = class_of(base.ty).map(Qualified::key);
+            let name = class_of(self.db, base.ty).map(Qualified::key);
             // The attribute `packed` does not apply to a base.
-            let unpacked = LayoutAttributes { align: Some(base.ty.align()), is_packed: false };
+            let unpacked =
+                LayoutAttributes { align: Some(base.ty.align(self.db)), is_packed: false };
             self.add_field(&mut fields, name, base.ty.into(), unpacked, node);
             fields.continue_at(base.data_size);
         }
@@ -151,13 +163,15 @@ impl<'db> Checker<'db> {
     /// The classes of all the objects that start where one of type `ty` does.
     fn classes_at_start(&mut self, ty: Type, node: NodeId) -> Vec<Qualified> {
         let (mut classes, mut pending) = (Vec::new(), vec![ty]);
-        while let Some(ty) = pending.pop().map(Type::innermost) {
-            if let Some(class) = class_of(ty).filter(|it| !classes.contains(it)) {
-                let first = fields_of(ty).iter().filter(|field| field.offset == 0);
+        while let Some(ty) = pending.pop().map(|ty| ty.innermost(self.db)) {
+            if let Some(class) = class_of(self.db, ty).filter(|it| !classes.contains(it)) {
+                let first = fields_of(self.db, ty).iter().filter(|field| field.offset == 0);
                 pending.extend(first.map(|field| field.ty.ty));
                 classes.push(class);
                 let bases = self.bases(class, node);
-                pending.extend(bases.into_iter().map(|base| self.complete(Type::class(base))));
+                pending.extend(
+                    bases.into_iter().map(|base| self.complete(Type::class(self.db, base))),
+                );
             }
         }
         classes
@@ -165,7 +179,7 @@ impl<'db> Checker<'db> {
 
     /// A class's assertions may ask for its size.
     fn check_assertions(&mut self, path: Qualified, class: &Class<'db>, layout: &Layout<'db>) {
-        self.names.remember_completed(Type::class(path), layout.ty);
+        self.names.remember_completed(Type::class(self.db, path), layout.ty);
         for member in &class.members {
             if let StmtKind::StaticAssert { condition, message } = member.kind {
                 self.static_assert(condition, message);
@@ -174,12 +188,14 @@ impl<'db> Checker<'db> {
     }
 
     pub(in crate::check) fn needs_construction(&mut self, ty: Type, node: NodeId) -> bool {
-        let layout = class_of(ty.innermost()).and_then(|class| self.layout(class, node));
+        let layout =
+            class_of(self.db, ty.innermost(self.db)).and_then(|class| self.layout(class, node));
         layout.is_some_and(|it| it.needs_construction)
     }
 
     pub(in crate::check) fn require_true_size(&mut self, ty: Type, node: NodeId) {
-        let layout = class_of(ty.innermost()).and_then(|class| self.layout(class, node));
+        let layout =
+            class_of(self.db, ty.innermost(self.db)).and_then(|class| self.layout(class, node));
         if layout.is_some_and(|it| it.has_repeats) {
             self.beyond(REPEATS, node);
         }
@@ -187,16 +203,18 @@ impl<'db> Checker<'db> {
 
     /// Whether a `const` object of this type can change.
     pub(super) fn has_mutable(&mut self, ty: Type, node: NodeId) -> bool {
-        let layout = class_of(ty.innermost()).and_then(|class| self.layout(class, node));
+        let layout =
+            class_of(self.db, ty.innermost(self.db)).and_then(|class| self.layout(class, node));
         layout.is_some_and(|it| it.has_mutable)
     }
 }
 
-fn fields_of(ty: Type) -> &'static [Field] {
-    if let TypeKind::Record(record) = ty.kind() { &record.fields } else { &[] }
+fn fields_of(db: &dyn Db, ty: Type) -> &[Field] {
+    if let TypeKind::Record(record) = ty.kind(db) { &record.fields } else { &[] }
 }
 
 fn describe<'db>(
+    db: &'db dyn Db,
     class: &Class<'db>,
     path: Qualified,
     ty: Type,
@@ -209,7 +227,7 @@ fn describe<'db>(
     let decls: Vec<Decl<'db>> =
         members.flat_map(|member| member.decls().collect::<Vec<_>>()).collect();
     let is_constructor = |it: &&Decl<'db>| {
-        it.is_function() && it.declarator.name == Some(path.name()) && path.name() != sym::EMPTY
+        it.is_function() && it.declarator.name == Some(path.name(db)) && path.name(db) != sym::EMPTY
     };
     let (defaulted, constructors): (Vec<_>, Vec<_>) =
         decls.iter().filter(is_constructor).cloned().partition(Decl::is_defaulted);
@@ -229,9 +247,9 @@ fn describe<'db>(
     let is_plain = !(traits.hides_data || traits.provides_special_member)
         && bases.is_empty()
         && defaults.is_empty()
-        && fields_of(ty).iter().all(|field| field.ty.reference.is_none())
+        && fields_of(db, ty).iter().all(|field| field.ty.reference.is_none())
         && parts.iter().all(|it| it.is_plain);
-    let data_size = if is_plain { ty.size() } else { end };
+    let data_size = if is_plain { ty.size(db) } else { end };
     Layout {
         ty,
         bases,

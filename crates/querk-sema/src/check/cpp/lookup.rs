@@ -124,13 +124,13 @@ impl<'db> Checker<'db> {
             _ => None,
         });
         let (mut nominated, mut searched) = (Vec::from_iter(nominated), Vec::new());
-        for namespace in site.scope.outwards().filter(|it| it.is_namespace()) {
+        for namespace in site.scope.outwards(self.db).filter(|it| it.is_namespace(self.db)) {
             nominated.push(namespace);
             self.add_nominated(&mut nominated);
             let mut found = None;
             let others = nominated.iter().filter(|&&it| it != namespace);
             for &inner in others.chain([&namespace]) {
-                if inner.outwards().any(|it| it == namespace) && !searched.contains(&inner) {
+                if inner.outwards(self.db).any(|it| it == namespace) && !searched.contains(&inner) {
                     searched.push(inner);
                     merge(&mut found, find(self, inner));
                 }
@@ -214,7 +214,7 @@ impl<'db> Checker<'db> {
         for binding in bindings {
             let within = binding.item.namespace(db);
             if binding.kind == NameKind::Namespace && declares_namespace(db, binding, namespace) {
-                return Some(Found::Namespace(namespace.child(name, Kind::Namespace, None)));
+                return Some(Found::Namespace(namespace.child(db, name, Kind::Namespace, None)));
             } else if within != namespace.key() {
                 continue;
             } else if binding.kind == NameKind::Host && self.context().wanted == Wanted::Anything {
@@ -287,8 +287,8 @@ impl<'db> Checker<'db> {
         node: NodeId,
         searched: Option<&mut Vec<Qualified>>,
     ) -> Option<Found<'db>> {
-        if name == path.name() {
-            return Some(Found::Type(Type::class(path).into()));
+        if name == path.name(self.db) {
+            return Some(Found::Type(Type::class(self.db, path).into()));
         }
         let class = self.class(path, node)?;
         let mut found = None;
@@ -347,12 +347,12 @@ impl<'db> Checker<'db> {
             }
             _ if decl.is_function() => {
                 let is_deleted = decl.initializer() == Some(ast::ExprKind::Deleted);
-                match decl.is_for_device() || is_deleted || scope.is_type() {
+                match decl.is_for_device(self.db) || is_deleted || scope.is_type(self.db) {
                     true => Found::Functions(vec![decl], None),
                     false => Found::HostFunction,
                 }
             }
-            _ if scope.is_type() && storage.is_none() => Found::Field(scope),
+            _ if scope.is_type(self.db) && storage.is_none() => Found::Field(scope),
             _ => Found::Variable(decl, None),
         })
     }
@@ -394,7 +394,7 @@ impl<'db> Checker<'db> {
                 .enumeration_of(path, node)
                 .map_or(Found::Broken, |it| Found::Type(it.ty.into())),
             _ if entry.template().is_some() => Found::ClassTemplate(path),
-            _ => Found::Type(Type::class(path).into()),
+            _ => Found::Type(Type::class(self.db, path).into()),
         })
     }
 
@@ -451,7 +451,9 @@ impl<'db> Checker<'db> {
             let scope = self.scope_of(outer, pair[0]);
             let member = self.wanting(wanted(index + 1), |it| match scope {
                 None => Some(Found::Broken),
-                Some(scope) if scope.is_namespace() => it.find_in_namespace(scope, name, node),
+                Some(scope) if scope.is_namespace(self.db) => {
+                    it.find_in_namespace(scope, name, node)
+                }
                 Some(scope) => {
                     it.insist_on_access(scope, name, node);
                     it.enumerator(scope, name, node).or_else(|| it.find_in_class(scope, name, node))
@@ -481,13 +483,13 @@ impl<'db> Checker<'db> {
             Found::Broken => return None,
             Found::Type(ty) if ty.ty.is_error() => return None,
             Found::Namespace(namespace) => Some(namespace),
-            Found::Type(ty) => Qualified::of_type(ty.ty),
+            Found::Type(ty) => Qualified::of_type(self.db, ty.ty),
             _ => None,
         };
         if scope.is_none() {
             self.report(
                 Code::InvalidType,
-                format!("`{name}` is neither a class nor a namespace"),
+                format!("`{}` is neither a class nor a namespace", name.text(self.db)),
                 node,
             );
         }
@@ -495,7 +497,7 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn report_undeclared(&mut self, path: &[Segment], is_scope: bool) {
-        let names: Vec<&str> = path.iter().map(|segment| segment.name.as_str()).collect();
+        let names: Vec<&str> = path.iter().map(|segment| segment.name.text(self.db)).collect();
         let (text, last) = (names.join("::"), path[path.len() - 1]);
         if self.tables().gave_up {
             self.body.has_errors = true;
@@ -525,11 +527,11 @@ fn declares_namespace<'db>(
     binding: &Binding<'db>,
     outer: Qualified,
 ) -> bool {
-    let mut scope = Qualified::namespace_named(binding.item.namespace(db));
+    let mut scope = Qualified::namespace_named(db, binding.item.namespace(db));
     let tokens = binding.item.tokens(db);
     let before = binding.item.names(db).iter().take_while(|(name, _)| *name != binding.name);
     for &(name, _) in before {
-        scope = scope.child(name, Kind::Namespace, None);
+        scope = scope.child(db, name, Kind::Namespace, None);
     }
     scope == outer && tokens.last() == Some(&sym::L_BRACE)
 }

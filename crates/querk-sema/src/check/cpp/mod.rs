@@ -97,7 +97,7 @@ enum FrameKind<'db> {
 
 impl<'db> Site<'db> {
     fn of_item(db: &'db dyn Db, item: Item<'db>) -> Site<'db> {
-        Site { item, scope: Qualified::namespace_named(item.namespace(db)), frames: None }
+        Site { item, scope: Qualified::namespace_named(db, item.namespace(db)), frames: None }
     }
 
     fn push(&mut self, kind: FrameKind<'db>) {
@@ -126,8 +126,8 @@ struct Decl<'db> {
 }
 
 impl Decl<'_> {
-    fn has_attribute(&self, name: &str) -> bool {
-        has_attribute(self.ast, [self.specifiers.attributes, self.declarator.attributes], name)
+    fn has_attribute(&self, db: &dyn Db, name: &str) -> bool {
+        has_attribute(db, self.ast, [self.specifiers.attributes, self.declarator.attributes], name)
     }
 
     fn initializer(&self) -> Option<ast::ExprKind> {
@@ -138,13 +138,20 @@ impl Decl<'_> {
         self.initializer() == Some(ast::ExprKind::Defaulted)
     }
 
-    fn is_for_device(&self) -> bool {
-        self.specifiers.is_constexpr || self.has_attribute("device") || self.has_attribute("global")
+    fn is_for_device(&self, db: &dyn Db) -> bool {
+        self.specifiers.is_constexpr
+            || self.has_attribute(db, "device")
+            || self.has_attribute(db, "global")
     }
 }
 
-pub(super) fn has_attribute(ast: &Ast, lists: [List<Attribute>; 2], name: &str) -> bool {
-    lists.iter().flat_map(|&list| &ast[list]).any(|attribute| attribute.name.as_str() == name)
+pub(super) fn has_attribute(
+    db: &dyn Db,
+    ast: &Ast,
+    lists: [List<Attribute>; 2],
+    name: &str,
+) -> bool {
+    lists.iter().flat_map(|&list| &ast[list]).any(|attribute| attribute.name.text(db) == name)
 }
 
 /// The declarator's address, the enclosing scope and the template arguments.
@@ -307,7 +314,8 @@ impl<'db> Checker<'db> {
             std::mem::swap(&mut one.static_counts, &mut other.static_counts);
         };
         exchange(self, &mut lent);
-        let this = self.context().this.filter(|_| site.scope == self.context().site.scope.parent());
+        let this =
+            self.context().this.filter(|_| site.scope == self.context().site.scope.parent(self.db));
         let result = self.within(site, node, |inner| {
             inner.context_mut().this = this;
             exchange(inner, &mut lent);
@@ -359,10 +367,13 @@ impl<'db> Checker<'db> {
 
     /// None if the name is beyond the limit.
     fn bounded(&mut self, path: Qualified, node: NodeId) -> Option<Qualified> {
-        if path.key().as_str().len() > MAX_NAME_LEN {
-            let name = path.name();
+        if path.key().text(self.db).len() > MAX_NAME_LEN {
+            let name = path.name(self.db);
             self.give_up(
-                format!("an instance of `{name}` has a name of over {MAX_NAME_LEN} bytes"),
+                format!(
+                    "an instance of `{}` has a name of over {MAX_NAME_LEN} bytes",
+                    name.text(self.db)
+                ),
                 node,
             );
             return None;
@@ -398,19 +409,14 @@ impl<'db> Checker<'db> {
     /// Reports a part of C++ that only clang has.
     pub(super) fn beyond(&mut self, what: &str, node: NodeId) {
         self.body.has_errors = true;
-        self.report(Code::Unsupported, ast::beyond_native(what), node);
+        self.problems.push(Problem::beyond_native(what, node));
     }
-}
 
-/// A message about types, without the address spaces that C++ does not spell.
-pub(crate) fn without_spaces(message: &str) -> String {
-    let mut quoted = message.split('`').map(str::to_owned).collect::<Vec<_>>();
-    for text in quoted.iter_mut().skip(1).step_by(2).filter(|text| text.contains(['*', '&'])) {
-        for space in ["generic", "private", "local", "global"] {
-            *text = text.replace(&format!("* {space}"), "*").replace(&format!("{space} "), "");
-        }
+    /// Like [`Checker::beyond`], and returns the hole that takes the operand's place.
+    fn operand_beyond(&mut self, what: &str, node: NodeId) -> Operand {
+        self.beyond(what, node);
+        Operand::Value(self.missing(node))
     }
-    quoted.join("`")
 }
 
 pub(crate) fn too_deep() -> String {

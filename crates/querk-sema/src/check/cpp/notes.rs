@@ -38,7 +38,7 @@ pub(crate) fn own_functions<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Signat
     let functions = entry.decls().filter(|decl| decl.is_function() && decl.is_primary());
     let signature = |decl: Decl<'db>| {
         let head = checker.trial(&decl, Scalar::Float)?;
-        Some(head.signature(decl.declarator.node))
+        Some(head.signature(db, decl.declarator.node))
     };
     functions.filter_map(signature).collect()
 }
@@ -49,14 +49,14 @@ pub(crate) fn file_scope_meaning<'db>(
     item: Item<'db>,
     name: Name,
 ) -> Option<(Referent, Meaning)> {
-    if ["__hip", "__querk"].iter().any(|prefix| name.as_str().starts_with(prefix)) {
+    if ["__hip", "__querk"].iter().any(|prefix| name.text(db).starts_with(prefix)) {
         return None;
     }
     let mut checker = Checker::for_cpp(db, item);
     let (entry, node) = (checker.entry_of(item)?, NodeId::default());
     let meaning = match checker.declared_by(&entry, name, node)? {
         Found::Type(ty) => return Some(checker.meaning_of_type(name, node, ty)),
-        Found::ClassTemplate(path) => Meaning::Tag(TagKind::Struct, Type::class(path)),
+        Found::ClassTemplate(path) => Meaning::Tag(TagKind::Struct, Type::class(db, path)),
         Found::Constant(ty, value) => Meaning::Enumerator { ty, value },
         Found::Variable(decl, _) => {
             Meaning::Variable { ty: checker.static_type(&decl), value: None }
@@ -71,14 +71,14 @@ pub(crate) fn file_scope_meaning<'db>(
 }
 
 impl Head<'_> {
-    fn signature(&self, node: NodeId) -> Signature {
+    fn signature(&self, db: &dyn Db, node: NodeId) -> Signature {
         Signature {
-            name: self.path.name(),
+            name: self.path.name(db),
             key: self.path.into(),
             params: self.params.clone().into(),
-            result: self.result.map_or(Type::ERROR, |it| it.referent().unwrap_or(it).ty),
+            result: self.result.map_or(Type::ERROR, |it| it.referent(db).unwrap_or(it).ty),
             attributes: FunctionAttributes {
-                is_kernel: self.decl.is_kernel(),
+                is_kernel: self.decl.is_kernel(db),
                 ..Default::default()
             },
             node,
@@ -98,8 +98,9 @@ impl<'db> Checker<'db> {
     /// The name of a function, where it is called or defined.
     pub(super) fn note_head(&mut self, head: &Head<'db>, node: NodeId) {
         let Some(notes) = &mut self.notes else { return };
-        let (name, key, is_kernel) = (head.path.name(), head.path.into(), head.decl.is_kernel());
-        notes.facts.signatures.push(head.signature(node));
+        let (name, key, is_kernel) =
+            (head.path.name(self.db), head.path.into(), head.decl.is_kernel(self.db));
+        notes.facts.signatures.push(head.signature(self.db, node));
         // A call leads to the body, wherever that is.
         let definition = self.quietly(|it| it.definition(head.path, node));
         let decl = definition.as_ref().map_or(&head.decl, |it| &it.decl);
@@ -121,9 +122,10 @@ impl<'db> Checker<'db> {
     }
 
     fn meaning_of_type(&mut self, name: Name, node: NodeId, ty: QualType) -> (Referent, Meaning) {
-        let path = Qualified::of_type(ty.ty);
+        let path = Qualified::of_type(self.db, ty.ty);
         let complete = self.quietly(|it| Some(it.complete(ty.ty))).unwrap_or(ty.ty);
-        let class = path.filter(|path| path.name() == name).and_then(|path| self.class(path, node));
+        let class =
+            path.filter(|path| path.name(self.db) == name).and_then(|path| self.class(path, node));
         match class {
             Some(class) => (
                 self.declared_at(class.site.item, class.tagged.node),
@@ -137,10 +139,10 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn note_field_use(&mut self, owner: Type, name: Name, node: NodeId) {
-        let TypeKind::Record(record) = owner.kind() else { return };
+        let TypeKind::Record(record) = owner.kind(self.db) else { return };
         let path = record.id.path.filter(|_| self.notes.is_some());
         let Some((class, field)) =
-            path.and_then(|it| self.class(it, node)).zip(find_field(record, name))
+            path.and_then(|it| self.class(it, node)).zip(find_field(self.db, record, name))
         else {
             return;
         };

@@ -85,7 +85,7 @@ impl<'db> Checker<'db> {
 
     pub(super) fn source(&self, operand: Operand) -> Source {
         let (place, is_null) = match operand {
-            Operand::Place(place) => (Some(place), self.body[place].ty.is_nullptr()),
+            Operand::Place(place) => (Some(place), self.body[place].ty.is_nullptr(self.db)),
             Operand::Value(value) => (self.underlying_place(value), self.is_null(value)),
         };
         let mut ty =
@@ -174,7 +174,7 @@ impl<'db> Checker<'db> {
         to: QualType,
         node: NodeId,
     ) -> ExprId {
-        let (source, Some(referent)) = (self.source(operand), to.referent()) else {
+        let (source, Some(referent)) = (self.source(operand), to.referent(self.db)) else {
             return self.missing(node);
         };
         if source.ty.ty.is_error() || referent.ty.is_error() {
@@ -183,14 +183,15 @@ impl<'db> Checker<'db> {
         if self.rank(source, to, true, node).is_none() {
             let what = if source.is_lvalue { "an object" } else { "a value" };
             let message = format!(
-                "a reference to `{referent}` cannot be bound to {what} of type `{}`",
-                source.ty
+                "a reference to `{}` cannot be bound to {what} of type `{}`",
+                self.show(referent),
+                self.show(source.ty)
             );
             return self.fail(Code::TypeMismatch, message, node);
         }
         let operand = match self.distance(source.ty.ty, referent.ty, node) {
             // An address that has just been taken is not generic yet.
-            Some(_) if source.is_lvalue || referent.ty.as_pointer().is_none() => operand,
+            Some(_) if source.is_lvalue || !referent.ty.is_pointer() => operand,
             None if let Some(head) = self.reference_conversion(source, to, node) => {
                 self.call_head(&head, Some(operand), &[], node)
             }

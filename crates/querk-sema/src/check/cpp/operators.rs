@@ -19,7 +19,7 @@ impl<'db> Checker<'db> {
     /// Whether an operand is of a type that can have operators of its own.
     #[inline]
     pub(in crate::check) fn may_overload(&self, operands: &[Operand]) -> bool {
-        let is_users = |ty: Type| ty.is_enum() || class_of(ty).is_some();
+        let is_users = |ty: Type| ty.is_enum() || class_of(self.db, ty).is_some();
         self.is_cpp() && operands.iter().any(|&operand| is_users(self.operand_type(operand)))
     }
 
@@ -42,10 +42,10 @@ impl<'db> Checker<'db> {
         givens: &[Given],
         node: NodeId,
     ) -> Option<Operand> {
-        let (name, sources) = (Name::new(name), self.sources(givens));
-        let class = class_of(sources[0]?.ty.ty);
+        let (name, sources) = (Name::new(self.db, name), self.sources(givens));
+        let class = class_of(self.db, sources[0]?.ty.ty);
         let mut decls = class.map(|class| self.methods(class, name, node)).unwrap_or_default();
-        if !matches!(name.as_str(), ASSIGN | "operator()" | "operator[]" | "operator->") {
+        if !matches!(name.text(self.db), ASSIGN | "operator()" | "operator[]" | "operator->") {
             // An operator's name is not among the item's tokens, so it is not among what is visible.
             let used = self.functions_used_in_blocks(name);
             let is_hidden = !used.is_empty();
@@ -66,14 +66,16 @@ impl<'db> Checker<'db> {
             Choice::Best(best) if self.prefers_language(&best, &sources, node) => return None,
             Choice::NoneSuits => return None,
             Choice::Ambiguous(_)
-                if sources.iter().flatten().all(|it| class_of(it.ty.ty).is_none()) =>
+                if sources.iter().flatten().all(|it| class_of(self.db, it.ty.ty).is_none()) =>
             {
                 return None;
             }
             choice => self.require_best(name, choice, request),
         };
         Some(match (head, givens) {
-            (Some(head), &[Given::Operand(object), ref rest @ ..]) if head.decl.is_method() => {
+            (Some(head), &[Given::Operand(object), ref rest @ ..])
+                if head.decl.is_method(self.db) =>
+            {
                 self.call_head(&head, Some(object), rest, node)
             }
             (Some(head), _) => self.call_head(&head, None, givens, node),
@@ -91,7 +93,7 @@ impl<'db> Checker<'db> {
             return Vec::new();
         };
         // A class's implicit assignment hides those of its bases.
-        decls.retain(|decl| name.as_str() != ASSIGN || decl.site.scope == class);
+        decls.retain(|decl| name.text(self.db) != ASSIGN || decl.site.scope == class);
         decls
     }
 
@@ -104,7 +106,7 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> bool {
         sources.iter().zip(&best.ranks).all(|(source, rank)| match *source {
-            Some(source) if class_of(source.ty.ty).is_some() => {
+            Some(source) if class_of(self.db, source.ty.ty).is_some() => {
                 rank.level == Level::ByUser && self.plain_conversion(source, node).is_some()
             }
             Some(source) => !source.ty.ty.is_enum() || rank.level != Level::Exact,
@@ -136,7 +138,7 @@ impl<'db> Checker<'db> {
             (Some(op), Given::Operand(value)) => {
                 self.overloaded_on(&format!("{}=", op.spelling()), &[target, value], node)
             }
-            _ if class_of(ty).is_some() => self.class_assignment(target, given, node),
+            _ if class_of(self.db, ty).is_some() => self.class_assignment(target, given, node),
             _ => None,
         };
         if let Some(result) = overloaded {
@@ -149,7 +151,7 @@ impl<'db> Checker<'db> {
                 self.without_class(value)
             }
             (_, Given::Operand(value))
-                if class_of(ty).is_some()
+                if class_of(self.db, ty).is_some()
                     && self.distance(self.operand_type(value), ty, node).is_some() =>
             {
                 self.sliced(value, ty, node)
@@ -198,7 +200,7 @@ impl<'db> Checker<'db> {
     ) -> (ExprId, ExprId) {
         let [first, second] = [then, otherwise].map(Operand::Value);
         let [a, b] = [then, otherwise].map(|arm| self.type_of(arm));
-        if a == b || (class_of(a).is_none() && class_of(b).is_none()) {
+        if a == b || (class_of(self.db, a).is_none() && class_of(self.db, b).is_none()) {
             (then, otherwise)
         } else if self.rank(self.source(second), a.into(), true, node).is_some() {
             (then, self.convert_implicitly(second, a, node))

@@ -98,15 +98,15 @@ impl<'db> Checker<'db> {
         let given = request
             .sources
             .iter()
-            .map(|it| it.map_or("{…}".to_owned(), |it| it.ty.ty.to_string()));
-        let call = format!("{name}({})", given.collect::<Vec<_>>().join(", "));
+            .map(|it| it.map_or("{…}".to_owned(), |it| self.show(it.ty.ty)));
+        let call = format!("{}({})", name.text(self.db), given.collect::<Vec<_>>().join(", "));
         let (code, message) = match choice {
             Choice::Best(best) => return Some(best.head),
             _ if request.sources.iter().flatten().any(|it| it.ty.ty.is_error()) => return None,
             _ if self.tables().gave_up => return None,
             Choice::NoneSuits => (Code::InvalidCall, format!("there is no `{call}`")),
             Choice::Ambiguous(heads) => {
-                let [first, second] = heads.map(|head| head.path.with_parameters());
+                let [first, second] = heads.map(|head| head.path.with_parameters(self.db));
                 (Code::AmbiguousCall, format!("`{call}` could mean `{first}` or `{second}`"))
             }
         };
@@ -118,7 +118,7 @@ impl<'db> Checker<'db> {
         let Request { written, node, by_user, .. } = request;
         let (object, sources) = match request.receiver {
             Receiver::Object(object) => (Some(object), request.sources),
-            Receiver::FirstArgument if decl.is_method() => {
+            Receiver::FirstArgument if decl.is_method(self.db) => {
                 (request.sources[0], &request.sources[1..])
             }
             Receiver::FirstArgument | Receiver::None => (None, request.sources),
@@ -223,9 +223,9 @@ impl<'db> Checker<'db> {
     /// Whether the second is a base's member with the parameters of the first.
     fn hides_member(&mut self, heads: [&Head<'db>; 2], node: NodeId) -> bool {
         let [own, other] = heads.map(|head| head.path);
-        own.parts().kind == other.parts().kind
-            && own.parent().is_type()
-            && self.lineage(own.parent(), node)[1..].contains(&other.parent())
+        own.parts(self.db).kind == other.parts(self.db).kind
+            && own.parent(self.db).is_type(self.db)
+            && self.lineage(own.parent(self.db), node)[1..].contains(&other.parent(self.db))
     }
 
     /// A list is looked into only as far as needed to tell a class from a number or a pointer.
@@ -244,9 +244,9 @@ impl<'db> Checker<'db> {
             }
             _ => return None,
         };
-        let object = param.referent().unwrap_or(param);
+        let object = param.referent(self.db).unwrap_or(param);
         let is_lvalue_reference = param.reference == Some(ast::Reference::Lvalue);
-        let is_compound = class_of(object.ty).is_some() || object.ty.is_aggregate();
+        let is_compound = class_of(self.db, object.ty).is_some() || object.ty.is_aggregate();
         let alone = match *elements {
             [only]
                 if let Some(Given::Operand(operand)) = self.quietly(|it| Some(it.given(only))) =>
@@ -256,7 +256,7 @@ impl<'db> Checker<'db> {
             [] if !is_compound => Some(Rank::of(Level::Exact)),
             _ => None,
         };
-        let layout = class_of(object.ty).and_then(|class| self.layout(class, node));
+        let layout = class_of(self.db, object.ty).and_then(|class| self.layout(class, node));
         let is_compound = is_compound
             && layout.is_none_or(|it| {
                 it.constructors.is_empty()

@@ -30,7 +30,7 @@ impl<'db> Checker<'db> {
             checker.loop_body(body);
         };
         let ty = self.operand_type(range);
-        if let TypeKind::Array { len: Some(len), .. } = *ty.kind() {
+        if let TypeKind::Array { len: Some(len), .. } = *ty.kind(self.db) {
             let first = self.load(range);
             self.for_each_element(first, len, node, round);
         } else if let Some([cursor, end]) = self.iterators(range, range_node) {
@@ -43,19 +43,20 @@ impl<'db> Checker<'db> {
                 round(checker, element);
             });
         } else if !ty.is_error() {
-            let message = format!("`{ty}` is no array, and lacks the members `begin` and `end`");
+            let message =
+                format!("`{}` is no array, and lacks the members `begin` and `end`", self.show(ty));
             self.report(Code::InvalidOperands, message, range_node);
         }
     }
 
     /// Temporaries that hold what `begin()` and `end()` give.
     fn iterators(&mut self, range: Operand, node: NodeId) -> Option<[LocalId; 2]> {
-        let class = class_of(self.operand_type(range))?;
+        let class = class_of(self.db, self.operand_type(range))?;
         let pointer_type = self.generic_pointer(self.source(range).ty);
         let address = self.pointer_to_object(range, pointer_type, node);
         let address = self.spill(address);
         let mut call = |name: &str| {
-            let segment = Segment { name: Name::new(name), arguments: None, node };
+            let segment = Segment { name: Name::new(self.db, name), arguments: None, node };
             let Found::Functions(decls, _) = self.find_in_class(class, segment.name, node)? else {
                 return None;
             };

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use querk_base::Db;
 use querk_syntax::NodeId;
 use querk_syntax::ast::Reference;
 
@@ -19,12 +20,12 @@ pub(super) struct Source {
 
 impl Source {
     /// The result of a function that returns `ty`.
-    pub(super) fn returned(ty: QualType) -> Source {
+    pub(super) fn returned(db: &dyn Db, ty: QualType) -> Source {
         let is_lvalue = ty.reference == Some(Reference::Lvalue);
         Source {
-            ty: ty.referent().unwrap_or(ty),
+            ty: ty.referent(db).unwrap_or(ty),
             is_lvalue,
-            is_null: ty.referent().unwrap_or(ty).ty.is_nullptr(),
+            is_null: ty.referent(db).unwrap_or(ty).ty.is_nullptr(db),
         }
     }
 }
@@ -82,10 +83,10 @@ fn added_qualifiers(from: QualType, to: QualType) -> Option<usize> {
 impl<'db> Checker<'db> {
     /// How many steps lead from a type to the same type or to one of its bases.
     pub(super) fn distance(&mut self, from: Type, to: Type, node: NodeId) -> Option<usize> {
-        if from.nominal() == to.nominal() {
+        if from.nominal(self.db) == to.nominal(self.db) {
             return Some(0);
         }
-        let (derived, base) = (class_of(from)?, class_of(to)?);
+        let (derived, base) = (class_of(self.db, from)?, class_of(self.db, to)?);
         let steps = self.lineage(derived, node).iter().position(|&class| class == base)?;
         // A class has no bases before it is defined.
         let is_defined = self.context().site.is_in_template() || {
@@ -117,7 +118,7 @@ impl<'db> Checker<'db> {
         by_user: bool,
         node: NodeId,
     ) -> Option<Rank> {
-        let Some(referent) = param.referent() else {
+        let Some(referent) = param.referent(self.db) else {
             return self.rank_value(source, param.ty, by_user, node);
         };
         let is_lvalue_reference = param.reference == Some(Reference::Lvalue);
@@ -146,7 +147,7 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Option<Rank> {
         let from = self.decayed(source.ty).ty;
-        if class_of(from).is_some() || class_of(to).is_some() {
+        if class_of(self.db, from).is_some() || class_of(self.db, to).is_some() {
             return match self.distance(from, to, node) {
                 Some(0) => Some(Rank::of(Level::Exact)),
                 Some(distance) => Some(Rank::with_tie(Level::Conversion, distance * BASE_STEP)),
@@ -156,9 +157,9 @@ impl<'db> Checker<'db> {
                 None => None,
             };
         }
-        let level = match (from.kind(), to.kind()) {
+        let level = match (from.kind(self.db), to.kind(self.db)) {
             (_, TypeKind::Pointer(_)) if source.is_null && from != to => Level::Conversion,
-            _ if from.is_nullptr() && from != to => return None,
+            _ if from.is_nullptr(self.db) && from != to => return None,
             (TypeKind::Pointer(from), TypeKind::Pointer(to)) => {
                 return self.rank_pointer(from, to, node);
             }
@@ -182,19 +183,21 @@ impl<'db> Checker<'db> {
 
     fn rank_pointer(&mut self, from: &Pointer, to: &Pointer, node: NodeId) -> Option<Rank> {
         let added = added_qualifiers(from.pointee, to.pointee)?;
-        let (level, tie) = match (from.pointee.ty.as_pointer(), to.pointee.ty.as_pointer()) {
-            (Some(from), Some(inner)) if to.pointee.is_const => {
-                let rank =
-                    self.rank_pointer(from, inner, node).filter(|it| it.level == Level::Exact)?;
-                (Level::Exact, rank.tie?)
-            }
-            _ => match self.distance(from.pointee.ty, to.pointee.ty, node) {
-                Some(0) => (Level::Exact, 0),
-                Some(distance) => (Level::Conversion, distance * BASE_STEP),
-                None if to.pointee.ty == Type::VOID => (Level::Conversion, TO_VOID),
-                None => return None,
-            },
-        };
+        let (level, tie) =
+            match (from.pointee.ty.as_pointer(self.db), to.pointee.ty.as_pointer(self.db)) {
+                (Some(from), Some(inner)) if to.pointee.is_const => {
+                    let rank = self
+                        .rank_pointer(from, inner, node)
+                        .filter(|it| it.level == Level::Exact)?;
+                    (Level::Exact, rank.tie?)
+                }
+                _ => match self.distance(from.pointee.ty, to.pointee.ty, node) {
+                    Some(0) => (Level::Exact, 0),
+                    Some(distance) => (Level::Conversion, distance * BASE_STEP),
+                    None if to.pointee.ty == Type::VOID => (Level::Conversion, TO_VOID),
+                    None => return None,
+                },
+            };
         Some(Rank::with_tie(level, tie + added))
     }
 }

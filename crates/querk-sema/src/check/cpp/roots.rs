@@ -58,7 +58,7 @@ pub(crate) fn roots<'db>(db: &'db dyn Db, item: Item<'db>) -> Roots {
     });
     errors.append(&mut checker.problems);
     if is_request {
-        let request: Vec<&str> = item.tokens(db)[1..].iter().map(|token| token.as_str()).collect();
+        let request: Vec<&str> = item.tokens(db)[1..].iter().map(|token| token.text(db)).collect();
         for error in &mut errors {
             error.message = format!("cannot instantiate `{}`: {}", request.concat(), error.message);
         }
@@ -99,7 +99,10 @@ impl<'db> Checker<'db> {
         let Some(class) = self.quietly(|it| it.class(path, tagged.node)) else {
             return self.problems.retain(|problem| {
                 problem.code != Code::Unsupported
-                    && self.item.tokens(self.db).contains(&querk_syntax::Name::new("device"))
+                    && self
+                        .item
+                        .tokens(self.db)
+                        .contains(&querk_syntax::Name::new(self.db, "device"))
             });
         };
         class.members.iter().for_each(|member| self.add_roots(member, roots));
@@ -110,24 +113,26 @@ impl<'db> Checker<'db> {
         if !decl.is_function() {
             let is_defined =
                 !matches!(decl.specifiers.storage, Some(Storage::Extern | Storage::Typedef));
-            if decl.is_in_device_memory()
+            if decl.is_in_device_memory(self.db)
                 && decl.is_primary()
                 && decl.template.is_none()
                 && is_defined
             {
-                roots.others.push(decl.site.scope.child(name, Kind::Variable, None));
+                roots.others.push(decl.site.scope.child(self.db, name, Kind::Variable, None));
             }
             return;
         }
-        if decl.body.is_none() || !(decl.has_attribute("device") || decl.is_kernel()) {
+        if decl.body.is_none()
+            || !(decl.has_attribute(self.db, "device") || decl.is_kernel(self.db))
+        {
             return;
         }
         let path = match decl.template {
-            Some([]) if decl.is_kernel() => self.instance_declared_by(decl),
+            Some([]) if decl.is_kernel(self.db) => self.instance_declared_by(decl),
             Some([]) => None,
             Some(_) => {
-                roots.kernel_template = decl.is_kernel().then_some(node);
-                if decl.is_primary() && !decl.site.scope.is_type() {
+                roots.kernel_template = decl.is_kernel(self.db).then_some(node);
+                if decl.is_primary() && !decl.site.scope.is_type(self.db) {
                     roots.trials = TRIAL_TYPES
                         .iter()
                         .filter_map(|&ty| Some(self.trial(decl, ty)?.path))
@@ -140,7 +145,7 @@ impl<'db> Checker<'db> {
                 .and_then(|decl| self.head(&decl, &[], node))
                 .map(|head| head.path),
         };
-        if decl.is_kernel() { roots.kernels.extend(path) } else { roots.others.extend(path) }
+        if decl.is_kernel(self.db) { roots.kernels.extend(path) } else { roots.others.extend(path) }
     }
 
     /// A function that is defined outside its class or namespace, as a member of that.
@@ -179,14 +184,14 @@ impl<'db> Checker<'db> {
             _ => Default::default(),
         };
         let given: Vec<_> = written.into_iter().map(Some).collect();
-        let mut kernels = decls
-            .iter()
-            .filter(|decl| decl.is_kernel() && (decl.template.is_some() || given.is_empty()));
+        let mut kernels = decls.iter().filter(|decl| {
+            decl.is_kernel(self.db) && (decl.template.is_some() || given.is_empty())
+        });
         let head = kernels.find_map(|decl| self.quietly(|it| it.head(decl, &given, last.node)));
         if head.is_none() {
             self.report(
                 Code::InvalidKernel,
-                format!("no kernel `{}` takes these template arguments", last.name),
+                format!("no kernel `{}` takes these template arguments", last.name.text(self.db)),
                 last.node,
             );
         }
@@ -211,20 +216,21 @@ impl<'db> Checker<'db> {
         let Ok(Found::Functions(mut templates, written)) = self.try_resolve(path) else {
             return None;
         };
-        templates.retain(|it| it.is_kernel() && it.takes(decl.parameters().len()));
+        templates.retain(|it| it.is_kernel(self.db) && it.takes(decl.parameters().len()));
         templates.first()?;
         let written = written.unwrap_or_default();
         let declared = self.head(&Decl { template: None, ..decl.clone() }, &[], node)?;
         let sources: Vec<_> =
-            declared.params.iter().map(|param| Some(Source::returned(param.ty))).collect();
+            declared.params.iter().map(|param| Some(Source::returned(self.db, param.ty))).collect();
+        let db = self.db;
         let mut heads = templates.iter().filter_map(|it| {
             self.quietly(|checker| checker.deduced_head(it, &written, &sources, node))
         });
-        let head = heads.find(|head| head.path.parts().kind == declared.path.parts().kind);
+        let head = heads.find(|head| head.path.parts(db).kind == declared.path.parts(db).kind);
         if head.is_none() {
             self.report(
                 Code::InvalidKernel,
-                format!("no instance of `{name}` has these parameters"),
+                format!("no instance of `{}` has these parameters", name.text(self.db)),
                 node,
             );
         }

@@ -91,7 +91,7 @@ impl<'db> Checker<'db> {
                 self.beyond("the deduction of a class's template arguments", node);
                 Type::ERROR.into()
             }
-            _ => self.invalid_type(format!("`{name}` is not a type"), node),
+            _ => self.invalid_type(format!("`{}` is not a type", name.text(self.db)), node),
         }
     }
 
@@ -132,9 +132,10 @@ impl<'db> Checker<'db> {
         self.context_mut().node = declarator.node;
         ty.ty = self.complete(ty.ty);
         ty.is_const |= specifiers.is_constexpr;
-        ty.space = has_attribute(self.ast, attributes, "shared").then_some(AddressSpace::Local);
+        ty.space =
+            has_attribute(self.db, self.ast, attributes, "shared").then_some(AddressSpace::Local);
         if let Some(align) = self.layout_attributes(&attributes).align {
-            ty.align_log2 = Some(align.max(ty.align()).ilog2() as u8);
+            ty.align_log2 = Some(align.max(ty.align(self.db)).ilog2() as u8);
         }
         ty
     }
@@ -170,7 +171,7 @@ impl<'db> Checker<'db> {
                 continue;
             }
             let ty = self.variable_type(specifiers, base, declarator);
-            let is_open = matches!(ty.ty.kind(), TypeKind::Array { len: None, .. })
+            let is_open = matches!(ty.ty.kind(self.db), TypeKind::Array { len: None, .. })
                 && (declarator.initializer.is_some()
                     || specifiers.storage == Some(Storage::Extern));
             let id = if !is_open && !self.require_complete(ty.ty, node) {
@@ -192,10 +193,11 @@ impl<'db> Checker<'db> {
             };
             let attributes = [specifiers.attributes, declarator.attributes];
             // `[[maybe_unused]]` is not kept, and a template may use a variable in only some instances.
-            self.body.locals[id].may_be_unused = has_attribute(self.ast, attributes, "unused")
-                || ty.is_const
-                || ty.ty.is_aggregate()
-                || self.context().site.scope.is_instance();
+            self.body.locals[id].may_be_unused =
+                has_attribute(self.db, self.ast, attributes, "unused")
+                    || ty.is_const
+                    || ty.ty.is_aggregate()
+                    || self.context().site.scope.is_instance(self.db);
         }
     }
 

@@ -32,7 +32,7 @@ impl<'db> Checker<'db> {
     fn is_strict(&self) -> bool {
         self.cpp
             .as_ref()
-            .is_some_and(|it| it.tables.is_substituting && !it.site.scope.is_function())
+            .is_some_and(|it| it.tables.is_substituting && !it.site.scope.is_function(self.db))
     }
 
     pub(in crate::check) fn fail_substitution(&mut self, node: NodeId) {
@@ -50,10 +50,11 @@ impl<'db> Checker<'db> {
 
     /// `static_cast` relates pointers only through `void` and through bases, and to no number but `bool`.
     pub(super) fn insist_on_static_cast(&mut self, from: Type, to: Type, node: NodeId) {
-        let is_allowed = match (from.as_pointer(), to.as_pointer()) {
+        let is_allowed = match (from.as_pointer(self.db), to.as_pointer(self.db)) {
             (Some(_), None) => to.as_scalar().is_none() || to == Type::BOOL,
             (Some(one), Some(other)) => {
-                let (one, other) = (one.pointee.ty.nominal(), other.pointee.ty.nominal());
+                let (one, other) =
+                    (one.pointee.ty.nominal(self.db), other.pointee.ty.nominal(self.db));
                 one == other
                     || [one, other].iter().any(|&it| it == Type::VOID || it == Type::NOTHING)
                     || self.is_strict() && self.common_base(one, other, node).is_some()
@@ -97,7 +98,8 @@ impl<'db> Checker<'db> {
             .map(|&it| Entry::new(class.site.clone(), ast, it));
         let hidden: usize = hidden.map(|entry| entry.decls_named(name).count()).sum();
         let all: usize = class.members.iter().map(|entry| entry.decls_named(name).count()).sum();
-        let mut around = self.context().site.scope.outwards().filter(|it| it.is_type());
+        let mut around =
+            self.context().site.scope.outwards(self.db).filter(|it| it.is_type(self.db));
         if hidden > 0 && hidden == all && !around.any(|it| self.lineage(it, node).contains(&path)) {
             self.fail_substitution(node);
         }

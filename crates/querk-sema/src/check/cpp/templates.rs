@@ -1,6 +1,6 @@
 //! Template arguments: reading them, and binding them to parameters.
 
-use querk_base::Code;
+use querk_base::{Code, Db};
 use querk_syntax::ast::{self, BaseType, Segment, TemplateParameter};
 use querk_syntax::{NodeId, sym};
 
@@ -38,7 +38,9 @@ impl<'db> Checker<'db> {
             _ => Found::Local,
         };
         let operand = match found {
-            Found::Type(ty) => return (!ty.ty.is_error()).then(|| Argument::Type(ty.nominal())),
+            Found::Type(ty) => {
+                return (!ty.ty.is_error()).then(|| Argument::Type(ty.nominal(self.db)));
+            }
             Found::ClassTemplate(_) | Found::AliasTemplate(_) => {
                 self.beyond("template template parameters", node);
                 return None;
@@ -51,7 +53,7 @@ impl<'db> Checker<'db> {
             found => self.found_operand(found, self.last_name(id), node),
         };
         let value = self.load(operand);
-        if self.is_null(value) && self.type_of(value).as_pointer().is_some() {
+        if self.is_null(value) && self.type_of(value).is_pointer() {
             return Some(Argument::Value(0, self.type_of(value)));
         }
         let value = self.without_class(value);
@@ -75,11 +77,13 @@ impl<'db> Checker<'db> {
             Found::Variable(decl, _) => return Found::Variable(decl, Some(given)),
             Found::Broken | Found::HostFunction => return found,
             Found::AliasTemplate(decl) => self.instantiate_alias(&decl, &given, node),
-            _ => match class_template(&found) {
-                Some(template) => {
-                    self.class_instance(template, &given, node).map(|it| Type::class(it).into())
-                }
-                None => Some(self.invalid_type(format!("`{name}` is not a template"), node)),
+            _ => match class_template(self.db, &found) {
+                Some(template) => self
+                    .class_instance(template, &given, node)
+                    .map(|it| Type::class(self.db, it).into()),
+                None => Some(
+                    self.invalid_type(format!("`{}` is not a template", name.text(self.db)), node),
+                ),
             },
         };
         ty.map_or(Found::Broken, Found::Type)
@@ -160,27 +164,29 @@ impl<'db> Checker<'db> {
         if self.ast[written].specifiers.base == BaseType::Auto {
             return Some(argument);
         }
-        let ty = self.named_type(written).nominal().ty;
+        let ty = self.named_type(written).nominal(self.db).ty;
         match ty.as_scalar().filter(|scalar| scalar.is_integer()) {
             Some(scalar) => {
                 let converted = fold::integer_value(fold::integer_bits(value, scalar), scalar);
                 // As with `--frontend clang`, a value may become a `bool` or change its sign.
-                let is_cut = converted != value && ty != Type::BOOL && ty.size() < from.size();
+                let is_cut =
+                    converted != value && ty != Type::BOOL && ty.size(self.db) < from.size(self.db);
                 let is_other_enum = from.is_enum() && ty.is_enum() && from != ty;
                 (!is_cut && !is_other_enum).then_some(Argument::Value(converted, ty))
             }
-            None => (ty.as_pointer().is_some() && value == 0).then_some(Argument::Value(0, ty)),
+            None => (ty.is_pointer() && value == 0).then_some(Argument::Value(0, ty)),
         }
     }
 }
 
 /// Inside an instance, the class's own name is also that of its template.
-pub(super) fn class_template(found: &Found<'_>) -> Option<Qualified> {
+pub(super) fn class_template(db: &dyn Db, found: &Found<'_>) -> Option<Qualified> {
     match *found {
         Found::ClassTemplate(template) => Some(template),
         Found::Type(ty) => {
-            let instance = Qualified::of_type(ty.ty).filter(|it| it.parts().arguments.is_some())?;
-            Some(instance.with_arguments(None))
+            let instance =
+                Qualified::of_type(db, ty.ty).filter(|it| it.parts(db).arguments.is_some())?;
+            Some(instance.with_arguments(db, None))
         }
         _ => None,
     }

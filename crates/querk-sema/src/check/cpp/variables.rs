@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use querk_base::Code;
+use querk_base::{Code, Db};
 use querk_syntax::ast::{AddressSpace, Declarator, Storage};
 use querk_syntax::{Name, NodeId};
 
@@ -26,8 +26,8 @@ pub(super) struct Variable<'db> {
 }
 
 impl Decl<'_> {
-    pub(super) fn is_in_device_memory(&self) -> bool {
-        ["device", "constant", "shared"].iter().any(|name| self.has_attribute(name))
+    pub(super) fn is_in_device_memory(&self, db: &dyn Db) -> bool {
+        ["device", "constant", "shared"].iter().any(|name| self.has_attribute(db, name))
     }
 }
 
@@ -46,20 +46,25 @@ impl<'db> Checker<'db> {
         let path = match arguments {
             Some(None) => return Operand::Value(self.missing(node)),
             Some(Some((_, arguments))) => {
-                decl.site.scope.child(name, Kind::Variable, Some(&arguments))
+                decl.site.scope.child(self.db, name, Kind::Variable, Some(&arguments))
             }
-            None => decl.site.scope.child(name, Kind::Variable, None),
+            None => decl.site.scope.child(self.db, name, Kind::Variable, None),
         };
         let Some(variable) = self.bounded(path, node).and_then(|path| self.variable(path, node))
         else {
             if !self.has_errors_since(mark) {
-                self.report(Code::NotConstant, format!("`{name}` depends on itself"), node);
+                self.report(
+                    Code::NotConstant,
+                    format!("`{}` depends on itself", name.text(self.db)),
+                    node,
+                );
             }
             return Operand::Value(self.missing(node));
         };
-        if !variable.ty.is_const && !variable.decl.is_in_device_memory() {
+        if !variable.ty.is_const && !variable.decl.is_in_device_memory(self.db) {
             let message = format!(
-                "`{name}` is a variable of the host; mark it `__device__` or `__constant__`"
+                "`{}` is a variable of the host; mark it `__device__` or `__constant__`",
+                name.text(self.db)
             );
             return Operand::Value(self.fail(Code::AddressSpace, message, node));
         }
@@ -69,7 +74,7 @@ impl<'db> Checker<'db> {
 
     /// The value of a constant scalar that is not a function's own.
     pub(in crate::check) fn known_variable(&mut self, key: StaticKey) -> Option<u64> {
-        self.tables().variables.get(&Qualified::from_key(key.0)?)?.as_ref()?.bits
+        self.context().tables.variables.get(&Qualified::from_key(self.db, key.0)?)?.as_ref()?.bits
     }
 
     /// Its initialiser is looked at only if its type or its value as a scalar needs that.
@@ -82,7 +87,7 @@ impl<'db> Checker<'db> {
                 checker.within(&decl.site.clone(), node, |it| {
                     let mut ty = it.static_type(&decl);
                     let is_known = ty.is_const && !ty.is_volatile && ty.ty.as_scalar().is_some();
-                    let is_open = matches!(ty.ty.kind(), TypeKind::Array { len: None, .. });
+                    let is_open = matches!(ty.ty.kind(self.db), TypeKind::Array { len: None, .. });
                     let needs_data = decl.declarator.initializer.is_some() && (is_known || is_open);
                     let data = needs_data.then(|| it.define_variable(path, &decl, ty)).flatten();
                     ty.ty = data.as_ref().map_or(ty.ty, |data| data.ty);
@@ -101,7 +106,7 @@ impl<'db> Checker<'db> {
         path: Qualified,
         node: NodeId,
     ) -> Option<Decl<'db>> {
-        let mut decls = self.all_decls(path.parent(), path.name(), node);
+        let mut decls = self.all_decls(path.parent(self.db), path.name(self.db), node);
         decls.retain(|decl| {
             !decl.is_function() && decl.specifiers.storage != Some(Storage::Typedef)
         });
@@ -117,7 +122,7 @@ impl<'db> Checker<'db> {
         let decl = primaries.max_by_key(|it| {
             (it.declarator.initializer.is_some(), it.specifiers.storage != Some(Storage::Extern))
         })?;
-        let given: Vec<_> = path.arguments().iter().copied().map(Some).collect();
+        let given: Vec<_> = path.arguments(self.db).iter().copied().map(Some).collect();
         let (site, _) =
             self.bind_arguments(&decl.site, decl.template.unwrap_or_default(), &given, node)?;
         Some(Decl { site, ..decl })
@@ -154,7 +159,7 @@ impl<'db> Checker<'db> {
         ty: QualType,
         declarator: &Declarator,
     ) -> Option<Arc<Static>> {
-        let is_array = matches!(ty.ty.kind(), TypeKind::Array { .. });
+        let is_array = ty.ty.is_array();
         if !is_array && !self.require_complete(ty.ty, declarator.node) {
             return None;
         }
@@ -162,8 +167,9 @@ impl<'db> Checker<'db> {
         let mut data = self.statics.pop_if(|data| data.key == key)?;
         let is_given = declarator.initializer.is_some() || ty.space == Some(AddressSpace::Local);
         if !is_given && self.needs_construction(ty.ty, declarator.node) {
-            let element =
-                self.constructed_bytes(ty.ty.innermost(), declarator.node).unwrap_or_default();
+            let element = self
+                .constructed_bytes(ty.ty.innermost(self.db), declarator.node)
+                .unwrap_or_default();
             Arc::make_mut(&mut data)
                 .bytes
                 .iter_mut()
@@ -191,7 +197,7 @@ impl<'db> Checker<'db> {
             self.beyond("`static` references", declarator.node);
         }
         let (key, mut ty) =
-            (self.nested_static_key(name.as_str()), ty.in_space(AddressSpace::Global));
+            (self.nested_static_key(name.text(self.db)), ty.in_space(AddressSpace::Global));
         let data = self.define_data(key, ty, declarator);
         ty.ty = data.as_ref().map_or(ty.ty, |data| data.ty);
         let is_known = ty.is_const && !ty.is_volatile && ty.ty.as_scalar().is_some();

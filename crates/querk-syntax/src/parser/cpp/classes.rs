@@ -3,7 +3,7 @@
 use crate::ast::{
     BaseType, ClassTraits, Declaration, StmtId, StmtKind, TagBody, TagKind, TypeNameId,
 };
-use crate::cut::outline::Outline;
+use crate::cut::sketch::DeclarationSketch;
 use crate::list::List;
 use crate::name::{Name, sym};
 use crate::parser::Parser;
@@ -14,7 +14,7 @@ use crate::parser::statement::Stmts;
 impl Parser<'_> {
     /// What follows a tag. Returns the bases.
     pub(in crate::parser) fn class_head(&mut self, tag: Option<Name>) -> List<TypeNameId> {
-        if self.current.as_str() == "final" {
+        if self.current.text(self.db) == "final" {
             self.bump();
         }
         if let Some(tag) = tag.filter(|&tag| !self.is_template_name(tag)) {
@@ -46,9 +46,9 @@ impl Parser<'_> {
                     is_hidden = parser.bump() != sym::PUBLIC;
                     parser.expect(sym::COLON);
                 } else if parser.current != sym::SEMICOLON {
-                    let outline = Outline::of(&parser.tokens[start..]);
-                    parser.add_traits(&outline, traits);
-                    if !parser.skip_unneeded_member(&outline) {
+                    let sketch = DeclarationSketch::of(self.db, &parser.tokens[start..]);
+                    parser.add_traits(&sketch, traits);
+                    if !parser.skip_unneeded_member(&sketch) {
                         let member = parser.cpp_declaration(Context::Member);
                         traits.hides_data |= is_hidden && parser.is_data_member(member);
                         members.push(member);
@@ -66,16 +66,16 @@ impl Parser<'_> {
     }
 
     /// For the member that comes next.
-    fn add_traits(&self, outline: &Outline, traits: &mut ClassTraits) {
-        let tokens = &self.tokens[self.position..][..outline.len];
-        let head = &tokens[..outline.body.unwrap_or(tokens.len())];
+    fn add_traits(&self, sketch: &DeclarationSketch, traits: &mut ClassTraits) {
+        let tokens = &self.tokens[self.position..][..sketch.len];
+        let head = &tokens[..sketch.body.unwrap_or(tokens.len())];
         traits.has_friends |= head.contains(&sym::FRIEND);
-        let (Some(&(name, _)), Some(class)) = (outline.names.first(), self.classes.last()) else {
+        let (Some(&(name, _)), Some(class)) = (sketch.names.first(), self.classes.last()) else {
             return;
         };
-        let is_special = match head.iter().position(|it| it.as_str() == "operator=") {
+        let is_special = match head.iter().position(|it| it.text(self.db) == "operator=") {
             Some(at) => head[at..].contains(class) && head[0] != sym::TEMPLATE,
-            None => outline.has_parameters && name == *class,
+            None => sketch.has_parameters && name == *class,
         };
         let is_provided = !matches!(tokens, [.., sym::DEFAULT | sym::DELETE, sym::SEMICOLON]);
         traits.provides_special_member |= is_special && is_provided;
@@ -93,9 +93,9 @@ impl Parser<'_> {
     }
 
     /// Skips a function for the host, a friend class, or a destructor that does nothing.
-    fn skip_unneeded_member(&mut self, outline: &Outline) -> bool {
-        let tokens = &self.tokens[self.position..][..outline.len];
-        let head = &tokens[..outline.body.unwrap_or(tokens.len())];
+    fn skip_unneeded_member(&mut self, sketch: &DeclarationSketch) -> bool {
+        let tokens = &self.tokens[self.position..][..sketch.len];
+        let head = &tokens[..sketch.body.unwrap_or(tokens.len())];
         let is_destructor =
             head.windows(2).any(|it| it[0] == sym::TILDE && self.classes.ends_with(&it[1..]));
         let is_unneeded = match *tokens {
@@ -106,11 +106,11 @@ impl Parser<'_> {
                 true
             }
             [.., sym::DEFAULT | sym::DELETE, sym::SEMICOLON] => false,
-            _ if outline.has_parameters => !outline.is_for_device && !head.contains(&sym::TYPEDEF),
+            _ if sketch.has_parameters => !sketch.is_for_device && !head.contains(&sym::TYPEDEF),
             _ => tokens.contains(&sym::FRIEND) && !tokens.contains(&sym::L_BRACE),
         };
         if is_unneeded {
-            self.jump_to(self.position + outline.len);
+            self.jump_to(self.position + sketch.len);
         } else if is_destructor {
             self.beyond("destructors");
         }

@@ -3,7 +3,7 @@
 use crate::ast::{
     BaseType, Declarator, Derivation, ExprId, ExprKind, Qualifiers, Reference, TypeNameId,
 };
-use crate::cut::outline::group_end;
+use crate::cut::sketch::group_end;
 use crate::name::sym;
 use crate::parser::Parser;
 use crate::parser::attributes::Attributes;

@@ -1,7 +1,7 @@
 //! Finds the kernels that host code names. That code is not parsed, so this goes by its tokens.
 
 use crate::ast::Launch;
-use crate::cut::outline::angles_end;
+use crate::cut::sketch::angles_end;
 use crate::item::{ItemKind, NameKind};
 use crate::name::{Class, Name, sym};
 use crate::parser::Parser;
@@ -83,7 +83,7 @@ impl Parser<'_> {
         let mut before = self.tokens[..self.position].iter().rev().skip_while(is_wrapping);
         matches!(self.token(end), sym::COMMA | sym::R_PAREN)
             && before.next().is_some_and(|callee| {
-                ["hipLaunch", "cudaLaunch"].iter().any(|it| callee.as_str().starts_with(it))
+                ["hipLaunch", "cudaLaunch"].iter().any(|it| callee.text(self.db).starts_with(it))
             })
     }
 

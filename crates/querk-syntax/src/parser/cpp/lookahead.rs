@@ -4,7 +4,7 @@
 //! that name, or else what any visible item has. The tokens around it decide wherever they can, and
 //! the checker takes either reading of a bare name.
 
-use crate::cut::outline::{angles_end, group_end};
+use crate::cut::sketch::{angles_end, group_end};
 use crate::item::NameKind;
 use crate::lookup::Binding;
 use crate::name::{Class, Name, sym};
@@ -39,9 +39,9 @@ impl Parser<'_> {
         {
             return false;
         }
-        let own = self.item.namespace(self.db).as_str();
+        let own = self.item.namespace(self.db).text(self.db);
         let depth = |binding: &Binding<'_>| {
-            let outer = binding.item.namespace(self.db).as_str();
+            let outer = binding.item.namespace(self.db).text(self.db);
             let rest = own.strip_prefix(outer).filter(|_| !is_member(binding.kind))?;
             (outer.is_empty() || rest.is_empty() || rest.starts_with("::")).then_some(outer.len())
         };
@@ -94,7 +94,7 @@ impl Parser<'_> {
     fn is_foreign(&self, scope: Name) -> bool {
         let is_unknown =
             self.local_kind(scope).is_none() && self.visible.bindings(scope).is_empty();
-        scope.as_str() == "std" || (scope.is_identifier() && is_unknown)
+        scope.text(self.db) == "std" || (scope.is_identifier() && is_unknown)
     }
 
     pub(super) fn has_member_arguments(&self, index: usize) -> bool {

@@ -14,7 +14,8 @@ use super::attributes::Attributes;
 use super::declaration::Context;
 use super::declarator::Naming;
 use crate::ast::{
-    BaseType, Declarator, Specifiers, StmtId, StmtKind, Storage, TemplateParameter, beyond_native,
+    BaseType, Declarator, Specifiers, StmtId, StmtKind, Storage, SyntaxError, SyntaxErrorKind,
+    TemplateParameter, beyond_native,
 };
 use crate::cut::cpp::{MAX_NAMESPACE_DEPTH, opens_too_deep};
 use crate::item::NameKind;
@@ -35,7 +36,12 @@ pub(super) fn feature_of(token: Name) -> Option<&'static str> {
 impl Parser<'_> {
     /// Reports a feature that only clang has. Nothing more is read, so it is the item's last error.
     pub(super) fn beyond(&mut self, what: &str) {
-        self.complain(Code::Unsupported, beyond_native(what), self.current_node());
+        self.record(SyntaxError {
+            code: Code::Unsupported,
+            message: beyond_native(what),
+            node: self.current_node(),
+            kind: SyntaxErrorKind::BeyondNative,
+        });
         self.give_up();
     }
 
@@ -49,7 +55,7 @@ impl Parser<'_> {
             _ if self.tokens.contains(&sym::NAMESPACE)
                 && self.tokens.ends_with(&[sym::L_BRACE]) =>
             {
-                if opens_too_deep(self.item.namespace(self.db), self.tokens) {
+                if opens_too_deep(self.db, self.item.namespace(self.db), self.tokens) {
                     self.refuse_nesting("namespaces are", MAX_NAMESPACE_DEPTH);
                 }
                 return None;

@@ -3,6 +3,8 @@
 //! It knows no names, so it can mistake a comparison for a template's arguments and list a name too
 //! many. Whoever looks a name up checks it against the item's tree.
 
+use querk_base::Db;
+
 use super::{MAX_HEAD_TOKENS, bracket_step};
 use crate::item::NameKind;
 use crate::name::{Name, sym};
@@ -11,7 +13,7 @@ use crate::name::{Name, sym};
 const MAX_CLASS_DEPTH: usize = 16;
 
 #[derive(Default)]
-pub(crate) struct Outline {
+pub(crate) struct DeclarationSketch {
     pub(crate) len: usize,
     /// Where the body of a function starts.
     pub(crate) body: Option<usize>,
@@ -71,6 +73,7 @@ enum Part {
 }
 
 struct Scanner<'a> {
+    db: &'a dyn Db,
     names: &'a [Name],
     position: usize,
     class_depth: usize,
@@ -79,19 +82,20 @@ struct Scanner<'a> {
     candidate: Option<Name>,
     kind: NameKind,
     is_template: bool,
-    outline: Outline,
+    sketch: DeclarationSketch,
     /// Classes, enumerators and members.
     others: Vec<(Name, NameKind)>,
 }
 
-impl Outline {
+impl DeclarationSketch {
     /// Of the declaration that starts `names`, which are not empty.
-    pub(crate) fn of(names: &[Name]) -> Outline {
-        Outline::nested(names, 0)
+    pub(crate) fn of(db: &dyn Db, names: &[Name]) -> DeclarationSketch {
+        DeclarationSketch::nested(db, names, 0)
     }
 
-    fn nested(names: &[Name], class_depth: usize) -> Outline {
+    fn nested(db: &dyn Db, names: &[Name], class_depth: usize) -> DeclarationSketch {
         let mut scanner = Scanner {
+            db,
             names,
             position: 0,
             class_depth,
@@ -99,13 +103,17 @@ impl Outline {
             candidate: None,
             kind: NameKind::Value,
             is_template: false,
-            outline: Outline::default(),
+            sketch: DeclarationSketch::default(),
             others: Vec::new(),
         };
         let end = scanner.scan();
-        let Scanner { mut outline, others, .. } = scanner;
-        outline.names.extend(others);
-        Outline { len: end.unwrap_or(names.len()).max(1), is_finished: end.is_some(), ..outline }
+        let Scanner { mut sketch, others, .. } = scanner;
+        sketch.names.extend(others);
+        DeclarationSketch {
+            len: end.unwrap_or(names.len()).max(1),
+            is_finished: end.is_some(),
+            ..sketch
+        }
     }
 }
 
@@ -122,7 +130,7 @@ impl Scanner<'_> {
                 }
                 sym::R_BRACE => return Some(start),
                 sym::L_BRACE if self.starts_body(start) => {
-                    self.outline.body = Some(start);
+                    self.sketch.body = Some(start);
                     return self.body_end(start);
                 }
                 // As in `float (*rows)[4]`.
@@ -137,13 +145,13 @@ impl Scanner<'_> {
                     self.end_name(Part::AfterName);
                 }
                 sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE => {
-                    self.outline.has_parameters |= name == sym::L_PAREN && self.part == Part::Name;
+                    self.sketch.has_parameters |= name == sym::L_PAREN && self.part == Part::Name;
                     self.end_name(Part::AfterName);
                     self.position = group_end(self.names, start)?;
                 }
                 sym::COMMA if self.part != Part::MemberInitializers => {
                     self.end_name(Part::AfterName);
-                    (self.part, self.outline.has_parameters) = (Part::Name, false);
+                    (self.part, self.sketch.has_parameters) = (Part::Name, false);
                 }
                 _ if matches!(self.part, Part::Initializer | Part::MemberInitializers) => {}
                 _ => self.specifier_or_name(name)?,
@@ -157,10 +165,10 @@ impl Scanner<'_> {
                 self.end_name(Part::AfterName);
                 self.part = Part::Initializer;
             }
-            sym::COLON if self.outline.has_parameters => self.part = Part::MemberInitializers,
+            sym::COLON if self.sketch.has_parameters => self.part = Part::MemberInitializers,
             sym::LT => self.skip_angles(self.position - 1),
             sym::TEMPLATE => self.is_template |= self.peek() == sym::LT,
-            sym::CONSTEXPR => self.outline.is_for_device = true,
+            sym::CONSTEXPR => self.sketch.is_for_device = true,
             sym::TYPEDEF => self.kind = NameKind::Type,
             sym::NAMESPACE if self.kind == NameKind::Using => {
                 self.candidate = Some(sym::USING);
@@ -189,7 +197,7 @@ impl Scanner<'_> {
         if self.part == Part::Name {
             self.part = next;
             let kind = self.templated(self.kind);
-            self.outline.names.extend(self.candidate.take().map(|name| (name, kind)));
+            self.sketch.names.extend(self.candidate.take().map(|name| (name, kind)));
         }
     }
 
@@ -208,7 +216,7 @@ impl Scanner<'_> {
             Part::MemberInitializers => {
                 matches!(self.names[brace - 1], sym::R_PAREN | sym::R_BRACE)
             }
-            Part::Name | Part::AfterName => self.outline.has_parameters,
+            Part::Name | Part::AfterName => self.sketch.has_parameters,
         }
     }
 
@@ -231,7 +239,7 @@ impl Scanner<'_> {
                     && (pair[0].is_primitive_keyword() || pair[0].is_identifier())
             };
             let head = &names[..index.min(MAX_HEAD_TOKENS)];
-            names[index].as_str() != "value" && !head.windows(2).any(declares)
+            names[index].text(self.db) != "value" && !head.windows(2).any(declares)
         };
         self.position = angles_end(names, open, is_template).unwrap_or(open + 1);
     }
@@ -247,8 +255,8 @@ impl Scanner<'_> {
         let start = self.position;
         self.skip_operand()?;
         let words = self.names[start..self.position].iter().filter(|name| name.is_identifier());
-        self.outline.is_for_device |= words
-            .map(|word| word.as_str().trim_matches('_'))
+        self.sketch.is_for_device |= words
+            .map(|word| word.text(self.db).trim_matches('_'))
             .any(|it| matches!(it, "device" | "global"));
         Some(())
     }
@@ -267,7 +275,7 @@ impl Scanner<'_> {
             self.position = group_end(self.names, self.position)?;
         }
         let tag = self.last_of_path();
-        self.position += usize::from(self.peek().as_str() == "final");
+        self.position += usize::from(self.peek().text(self.db) == "final");
         if self.peek() == sym::COLON {
             while !matches!(*self.names.get(self.position)?, sym::L_BRACE | sym::SEMICOLON) {
                 match self.peek() {
@@ -310,7 +318,7 @@ impl Scanner<'_> {
     /// Lists the members that are types or templates. `names` end with the closing brace.
     fn members(&mut self, mut names: &[Name]) {
         while names.len() > 1 && self.class_depth < MAX_CLASS_DEPTH {
-            let member = Outline::nested(names, self.class_depth + 1);
+            let member = DeclarationSketch::nested(self.db, names, self.class_depth + 1);
             for (name, kind) in member.names {
                 let kinds: &[NameKind] = match kind {
                     NameKind::Type | NameKind::MemberType => &[NameKind::MemberType],
