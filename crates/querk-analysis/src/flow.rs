@@ -2,11 +2,21 @@
 //!
 //! Where paths meet, a value also has the property of what chose the path. Within a loop, a value
 //! is taken in one iteration, so a counter does not have the property of its bound.
+//!
+//! The function is first turned into a graph of what depends on what. A change then travels only
+//! along the graph's edges, so the work is linear in the function's size even where a property
+//! takes thousands of iterations to get round a loop.
 
-use querk_ir::{Construct, Function, List, Op, Value, index_of};
+mod graph;
 
+use std::collections::VecDeque;
+
+use querk_ir::{Function, Value, index_of};
+
+use self::graph::{Dependencies, Point};
 use crate::Tree;
 
+/// A property that only ever rises, and can do so only a bounded number of times.
 pub trait Lattice: Copy + PartialEq {
     const NONE: Self;
 
@@ -15,119 +25,75 @@ pub trait Lattice: Copy + PartialEq {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flow<L> {
-    values: Vec<L>,
-    control: Vec<L>,
-    leaving: Vec<L>,
+    /// For each point of the graph.
+    levels: Vec<L>,
+    /// For each instruction, the point that decides whether it runs.
+    control: Vec<Point>,
 }
 
 impl<L: Lattice> Flow<L> {
-    /// `transfer` gives the property of the function's parameters and of plain instructions.
+    /// `transfer` gives the property of a parameter of the function or of a plain instruction.
+    ///
+    /// It is called again whenever the instruction's control or one of its operands rises, or the
+    /// trips of a loop that has such an operand as its parameter.
     pub fn solve(
         function: &Function,
         tree: &Tree,
-        transfer: impl FnMut(&Flow<L>, Value) -> L,
+        mut transfer: impl FnMut(&Flow<L>, Value) -> L,
     ) -> Flow<L> {
-        let none = vec![L::NONE; function.size()];
-        let result = Flow { values: none.clone(), control: none.clone(), leaving: none };
-        let mut walk = Walk { function, tree, transfer, result, has_changed: true };
-        function.params().iter().for_each(|&param| walk.visit(param));
-        while std::mem::take(&mut walk.has_changed) {
-            walk.region(function.body(), L::NONE);
+        Flow::solve_with_state(function, tree, |known, value, _| transfer(known, value))
+    }
+
+    /// As [`Flow::solve`], for a `transfer` with knowledge of its own, such as what memory holds.
+    /// When that changes, it adds the instructions that depend on it to its last argument.
+    pub fn solve_with_state(
+        function: &Function,
+        tree: &Tree,
+        mut transfer: impl FnMut(&Flow<L>, Value, &mut Vec<Value>) -> L,
+    ) -> Flow<L> {
+        let mut graph = Dependencies::of(function, tree);
+        let control = std::mem::take(&mut graph.control);
+        let mut flow = Flow { levels: vec![L::NONE; graph.point_count()], control };
+        let mut queue: VecDeque<Value> = std::mem::take(&mut graph.plain).into();
+        let mut is_queued = vec![false; function.size()];
+        queue.iter().for_each(|&value| is_queued[index_of(value)] = true);
+        let (mut risen, mut outdated) = (Vec::new(), Vec::new());
+        while let Some(value) = queue.pop_front() {
+            is_queued[index_of(value)] = false;
+            let level = transfer(&flow, value, &mut outdated);
+            risen.extend(flow.raise(Point::of_value(value), level));
+            while let Some(point) = risen.pop() {
+                let level = flow.levels[point.index()];
+                risen.extend(graph.heirs(point).filter_map(|heir| flow.raise(heir, level)));
+                outdated.extend(graph.readers(point));
+            }
+            for reader in outdated.drain(..) {
+                if !std::mem::replace(&mut is_queued[index_of(reader)], true) {
+                    queue.push_back(reader);
+                }
+            }
         }
-        walk.result
+        flow
+    }
+
+    /// Gives the point back if its level has changed.
+    fn raise(&mut self, point: Point, level: L) -> Option<Point> {
+        let known = &mut self.levels[point.index()];
+        let before = std::mem::replace(known, known.join(level));
+        (*known != before).then_some(point)
     }
 
     pub fn of_value(&self, value: Value) -> L {
-        self.values[index_of(value)]
+        self.levels[Point::of_value(value).index()]
     }
 
-    /// That of the iteration in which a loop ends, once it is entered.
+    /// The property of the iteration in which a loop ends, once it is entered.
     pub fn of_trips(&self, construct: Value) -> L {
-        self.leaving[index_of(construct)]
+        self.levels[Point::of_trips(construct).index()]
     }
 
-    /// That of whether, and how often, the instruction runs.
+    /// The property of whether, and how often, the instruction runs.
     pub fn of_control(&self, value: Value) -> L {
-        self.control[index_of(value)]
-    }
-}
-
-struct Walk<'a, L, F> {
-    function: &'a Function,
-    tree: &'a Tree,
-    transfer: F,
-    result: Flow<L>,
-    has_changed: bool,
-}
-
-/// Returns whether `known` has changed.
-fn raise<L: Lattice>(known: &mut L, level: L) -> bool {
-    let before = *known;
-    *known = before.join(level);
-    *known != before
-}
-
-impl<L: Lattice, F: FnMut(&Flow<L>, Value) -> L> Walk<'_, L, F> {
-    fn visit(&mut self, value: Value) {
-        let level = (self.transfer)(&self.result, value);
-        self.has_changed |= raise(&mut self.result.values[index_of(value)], level);
-    }
-
-    /// Gives each jump that leaves the region, with the property of taking it once the region is
-    /// entered.
-    fn region(&mut self, region: List, around: L) -> Vec<(Value, L)> {
-        let (mut own, mut escapes) = (L::NONE, Vec::new());
-        for &value in self.function.list(region) {
-            let control = around.join(own);
-            self.result.control[index_of(value)] = control;
-            match self.function.op(value) {
-                Op::Construct(id) => {
-                    let inner = self.construct(value, self.function.construct(id), control);
-                    own = inner.iter().map(|&(_, level)| level).fold(own, L::join);
-                    escapes.extend(inner.into_iter().map(|(jump, _)| (jump, own)));
-                }
-                Op::Jump(_) | Op::Return => escapes.push((value, own)),
-                _ => self.visit(value),
-            }
-        }
-        escapes
-    }
-
-    fn construct(&mut self, value: Value, construct: &Construct, around: L) -> Vec<(Value, L)> {
-        let function = self.function;
-        let choice = match function.args(value) {
-            &[selector] => self.result.of_value(selector),
-            _ => self.result.of_trips(value),
-        };
-        let repeated = if let Construct::Loop(parts) = construct { Some(parts) } else { None };
-        let mut jumps: Vec<_> =
-            construct.entries().into_iter().map(|entry| (entry, L::NONE)).collect();
-        for region in construct.regions() {
-            jumps.extend(self.region(region, around.join(choice)));
-        }
-        let mut escapes = Vec::new();
-        for (jump, mut level) in jumps {
-            let goes_to = |label| function.op(jump) == Op::Jump(label);
-            if !repeated.is_some_and(|parts| goes_to(parts.head) || goes_to(parts.next)) {
-                level = level.join(choice);
-                self.has_changed |=
-                    repeated.is_some() && raise(&mut self.result.leaving[index_of(value)], level);
-            } else if self.tree.jumps_to(function.target(jump)).len() == 1 {
-                level = L::NONE;
-            }
-            if self.tree.escapes(function, jump, value) {
-                escapes.push((jump, level));
-                continue;
-            }
-            let params = function.label_params(function.target(jump));
-            for (&param, &sent) in params.iter().zip(function.args(jump)) {
-                let stays = repeated.is_some_and(|parts| goes_to(parts.next));
-                let is_agreed = stays && self.tree.incoming(function, param).all(|it| it == sent);
-                let by_path = if is_agreed { L::NONE } else { level };
-                let arriving = by_path.join(self.result.of_value(sent));
-                self.has_changed |= raise(&mut self.result.values[index_of(param)], arriving);
-            }
-        }
-        escapes
+        self.levels[self.control[index_of(value)].index()]
     }
 }

@@ -36,6 +36,12 @@ impl LoopInfo {
         self.construct < value && value <= self.end
     }
 
+    /// Whether it holds one of these values, which are in program order.
+    pub fn contains_any(&self, values: &[Value]) -> bool {
+        let first_after_start = values.partition_point(|&it| it <= self.construct);
+        values.get(first_after_start).is_some_and(|&it| it <= self.end)
+    }
+
     /// All that it holds, in program order.
     pub fn values(&self, function: &Function) -> impl Iterator<Item = Value> + use<> {
         function.values_between(self.construct, self.end)

@@ -1,9 +1,11 @@
 //! What each instruction does to memory, and which pointers may be into one object.
 
 use querk_ir::{
-    ConvertOp, Definitions, Function, ImageOp, Kernel, Op, Purity, Space, Symbol, Value, index_of,
+    Definitions, Function, ImageOp, Kernel, Op, Purity, Space, Symbol, Value, index_of,
 };
 use rustc_hash::FxHashMap;
+
+use crate::{PointerSource, object_of};
 
 /// The functions whose result depends only on their arguments, and that do nothing else.
 #[derive(Clone, Debug, Default)]
@@ -75,14 +77,6 @@ pub struct Memory {
     is_pure_call: Vec<bool>,
 }
 
-/// The pointer that another was made from by arithmetic and casts.
-pub fn object_of(function: &Function, mut pointer: Value) -> Value {
-    while let Op::PtrAdd { .. } | Op::Convert(ConvertOp::SpaceCast) = function.op(pointer) {
-        pointer = function.args(pointer)[0];
-    }
-    pointer
-}
-
 impl Memory {
     pub fn of(function: &Function, kernel: Option<&Kernel>, pure: &PureFunctions) -> Memory {
         let params = kernel.iter().flat_map(|kernel| kernel.params.iter().zip(function.params()));
@@ -119,25 +113,23 @@ impl Memory {
         {
             return false;
         }
-        let kinds = objects.map(|object| match function.op(object) {
-            Op::Alloca { .. } => Object::Exclusive,
-            Op::Global(_) => Object::Variable,
-            _ => match function.params().iter().position(|&param| param == object) {
-                Some(at) if self.exclusive.get(at) == Some(&true) => Object::Exclusive,
-                Some(_) => Object::Argument,
-                None => Object::Unknown,
-            },
-        });
-        kinds.contains(&Object::Unknown)
-            || !kinds.contains(&Object::Exclusive) && kinds.contains(&Object::Argument)
+        let [first, second] = objects.map(|object| PointerSource::of(function, object));
+        self.may_reach(first, second) || self.may_reach(second, first)
     }
-}
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Object {
-    Exclusive,
-    Variable,
-    Argument,
-    /// A pointer from memory or from a choice, which may be based on any other.
-    Unknown,
+    /// Whether a pointer from `source` may be into the object that a different one starts.
+    fn may_reach(&self, source: PointerSource<'_>, other: PointerSource<'_>) -> bool {
+        let is_exclusive = |source| match source {
+            PointerSource::Private { .. } => true,
+            PointerSource::Argument(at) => self.exclusive.get(at) == Some(&true),
+            _ => false,
+        };
+        match source {
+            PointerSource::Private { .. } | PointerSource::Global(_) => false,
+            // The caller may pass the same memory twice, or the address of a global.
+            PointerSource::Argument(_) => !is_exclusive(source) && !is_exclusive(other),
+            // A pointer from memory or from a choice may be based on any other.
+            _ => true,
+        }
+    }
 }

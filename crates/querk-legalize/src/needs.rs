@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use querk_analysis::{PointerSource, Tree, choices_of};
 use querk_ir::{
     ConvertOp, Function, Global, ImageDim, ImageOp, Kernel, Op, ParamKind, PrintfFormat, Program,
     Space, Symbol, Type, Value, WorkItem, index_of,
@@ -12,7 +13,6 @@ use querk_target::Target;
 use rustc_hash::FxHashSet;
 
 use crate::layout::{block_shape, value_shapes};
-use crate::origins::incoming;
 
 /// The bit of a sampler's mask that says its coordinates run from 0 to 1.
 pub(crate) const NORMALIZED_COORDINATES: u32 = 1;
@@ -122,16 +122,16 @@ fn stores_own_pointers(function: &Function) -> bool {
             _ => None,
         });
     let (mut pending, mut seen) = (kept.collect::<Vec<Value>>(), FxHashSet::default());
-    let incoming = LazyCell::new(|| incoming(function));
+    let tree = LazyCell::new(|| Tree::of(function));
     while let Some(pointer) = pending.pop() {
-        let args = function.args(pointer);
-        match function.op(pointer) {
+        match PointerSource::of(function, pointer) {
             _ if !seen.insert(pointer) => {}
-            Op::PtrAdd { .. } | Op::Convert(ConvertOp::SpaceCast) => pending.push(args[0]),
-            Op::Select => pending.extend(&args[1..]),
-            Op::Param if let Some(sent) = incoming.get(&pointer) => pending.extend(sent),
-            Op::Global(_) if function.ty(pointer) == Type::Ptr(Space::Global) => {}
-            Op::Const(_) | Op::Undef | Op::Load(_) | Op::Convert(_) => {}
+            PointerSource::Derived(from) => pending.push(from),
+            PointerSource::Choice => pending.extend(choices_of(function, &tree, pointer)),
+            PointerSource::Global(_) if function.ty(pointer) == Type::Ptr(Space::Global) => {}
+            PointerSource::Nowhere => {}
+            PointerSource::Unknown
+                if matches!(function.op(pointer), Op::Load(_) | Op::Convert(_)) => {}
             _ => return true,
         }
     }

@@ -8,7 +8,6 @@ mod graph;
 
 use querk_ir::{BinaryOp, CompareOp, Op};
 
-pub(crate) use self::flows::incoming;
 use self::flows::{Flows, Site};
 use self::graph::Graph;
 use crate::objects::ObjectId;

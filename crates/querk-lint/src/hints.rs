@@ -1,6 +1,7 @@
 //! Advice on speed that needs no run.
 
 use querk_ir::{Op, Space, Value};
+use rustc_hash::FxHashMap;
 
 use crate::influence::Traits;
 use crate::intervals::{Intervals, orders};
@@ -61,30 +62,59 @@ fn redundant_barriers<'a>(survey: &'a Survey<'a>) -> impl Iterator<Item = Value>
         && function.calls().all(|(call, _)| survey.reach(call) == Reach::Private)
         && memory.classes.iter().all(|class| !class.is_unknown)
         && memory.objects.iter().all(|object| !object.is_internal);
-    let intervals = [Space::Local, Space::Global]
-        .map(|space| Some((space, is_plain.then(|| Intervals::of(survey, space))??)));
+    let needs = [Space::Local, Space::Global]
+        .map(|space| is_plain.then(|| BarrierNeeds::of(survey, space))?);
     survey.barriers.iter().copied().filter(move |&barrier| {
-        let orders_nothing = |known: &Option<(Space, Intervals)>| {
-            known.as_ref().is_some_and(|(space, it)| {
-                !orders(survey, barrier, *space) || !separates(survey, it, barrier, *space)
-            })
-        };
-        // One without the fence that it needs is a race, and one without any may be for timing.
+        // A barrier with no fence at all may be there for timing, and one inside a callee may be
+        // needed by another caller.
         matches!(function.op(barrier), Op::Barrier(fences) if !fences.image && !fences.is_empty())
             && function.trace(barrier).len() == 1
-            && intervals.iter().all(orders_nothing)
+            && needs.iter().all(|it| it.as_ref().is_some_and(|it| !it.include(survey, barrier)))
     })
 }
 
-fn separates(survey: &Survey<'_>, intervals: &Intervals, barrier: Value, space: Space) -> bool {
-    let memory = &survey.memory;
-    let outermost_loop =
-        survey.tree.ancestors(barrier).filter(|&it| survey.loops.get(it).is_some()).last();
-    let may_follow = |site: &Site| site.value > outermost_loop.unwrap_or(barrier);
-    let may_precede = |site: &Site| intervals.may_meet(site.value, barrier);
-    // Arguments may alias here, since following the advice must not break a kernel.
-    let may_share = |a: &Site, b: &Site| a.class == b.class || space == Space::Global;
-    let sites = || memory.sites.iter().filter(|site| memory.lives_in(site.class, space));
-    let is_ordered = |a: &Site, b: &Site| may_share(a, b) && (a.kind.writes() || b.kind.writes());
-    sites().filter(|it| may_precede(it)).any(|a| sites().any(|b| may_follow(b) && is_ordered(a, b)))
+/// Which barriers stand between two conflicting accesses to one kind of memory.
+struct BarrierNeeds {
+    space: Space,
+    intervals: Intervals,
+    /// For each start of an interval, the last access in the kernel that conflicts with an access
+    /// in the interval.
+    last_conflicts: FxHashMap<Option<Value>, Option<Value>>,
+}
+
+impl BarrierNeeds {
+    fn of(survey: &Survey<'_>, space: Space) -> Option<BarrierNeeds> {
+        let (memory, intervals) = (&survey.memory, Intervals::of(survey, space)?);
+        let sites = memory.sites.iter().filter(|site| memory.lives_in(site.class, space));
+        // All buffers count as one, since following the advice must not break a kernel whose
+        // arguments overlap.
+        let pool = |site: &Site| if space == Space::Global { 0 } else { site.class };
+        let mut last_accesses = vec![None; memory.classes.len()];
+        let mut last_writes = last_accesses.clone();
+        for site in sites.clone() {
+            last_accesses[pool(site)] = Some(site.value);
+            if site.kind.writes() {
+                last_writes[pool(site)] = Some(site.value);
+            }
+        }
+        let mut last_conflicts = FxHashMap::default();
+        for site in sites {
+            let conflicting = if site.kind.writes() { &last_accesses } else { &last_writes };
+            for start in intervals.starts(site.value) {
+                let last = last_conflicts.entry(start).or_insert(None);
+                *last = conflicting[pool(site)].max(*last);
+            }
+        }
+        Some(BarrierNeeds { space, intervals, last_conflicts })
+    }
+
+    fn include(&self, survey: &Survey<'_>, barrier: Value) -> bool {
+        // In a loop, an access that stands before the barrier also runs after it.
+        let outermost_loop =
+            survey.tree.ancestors(barrier).filter(|&it| survey.loops.get(it).is_some()).last();
+        let may_follow = |access: Value| access > outermost_loop.unwrap_or(barrier);
+        let mut conflicts =
+            self.intervals.starts(barrier).filter_map(|it| *self.last_conflicts.get(&it)?);
+        orders(survey, barrier, self.space) && conflicts.any(may_follow)
+    }
 }

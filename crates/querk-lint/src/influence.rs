@@ -1,13 +1,13 @@
 //! What each value depends on: which ids, which inputs, and whether a run can compute it at all.
 
-use querk_analysis::{Flow, Lattice, LoopInfo, Loops, Tree};
+use querk_analysis::{Flow, Lattice, LoopInfo, Loops, Tree, fixed_place};
 use querk_ir::{
     AtomicOp, ConvertOp, Function, ImageOp, MathOp, Op, Space, Symbol, SymbolKind, Type, Value,
     WorkItem, index_of,
 };
 use rustc_hash::FxHashMap;
 
-use crate::objects::{Objects, fixed_place};
+use crate::objects::Objects;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +17,7 @@ bitflags::bitflags! {
         const GROUP = 0b111 << 3;
         /// It is computed from the contents of a buffer or an image, or from a float argument.
         const INDIRECT = 1 << 6;
-        /// That, or such data decides how far its loop counters go.
+        /// It is `INDIRECT`, or it uses the counter of a loop whose length depends on such data.
         const DATA = 0b11 << 6;
         /// A run cannot compute it.
         const UNKNOWN = 1 << 8;
@@ -36,7 +36,8 @@ impl Traits {
     }
 }
 
-/// A set of positions in [`Influences::inputs`]. Those beyond 64 share bits.
+/// A set of positions in [`Influences::inputs`]. Inputs 64 apart share a bit, which only makes a
+/// value seem to depend on more.
 pub(crate) type InputSet = u64;
 
 pub(crate) fn only(input: usize) -> InputSet {
@@ -48,7 +49,7 @@ pub(crate) struct Influence {
     pub(crate) traits: Traits,
     /// The inputs that it is computed from.
     pub(crate) inputs: InputSet,
-    /// Those that decide how far its loop counters go.
+    /// The inputs that decide the length of the loops whose counters it uses.
     pub(crate) extents: InputSet,
 }
 
@@ -88,7 +89,7 @@ pub(crate) enum Input {
     Field(usize, i64),
     /// The size of this image, along one axis.
     ImageSize(Value, u8),
-    /// All else in a class of objects.
+    /// Whatever else the objects of this class hold when the kernel starts.
     Contents(usize),
 }
 
@@ -107,6 +108,7 @@ impl Influences {
         tree: &Tree,
         loops: &Loops,
         objects: &Objects,
+        barriers: &[Value],
     ) -> Influences {
         let (mut inputs, mut given_by) = (Vec::new(), FxHashMap::default());
         let mut positions = FxHashMap::default();
@@ -125,21 +127,30 @@ impl Influences {
             }
         }
         let is_lost = |class: &crate::objects::Class| class.has_escaped || class.is_unknown;
-        let contents = objects.classes.iter().enumerate().map(|(at, class)| {
-            let is_fixed = objects.members(at).all(|object| object.space.is_read_only());
+        let contents = objects.classes.iter().map(|class| {
+            let is_fixed = class.spaces.iter().all(|space| space.is_read_only());
             let is_unknown = is_lost(class) && (class.is_unknown || !is_fixed);
             if is_unknown { Traits::UNKNOWN.into() } else { Influence::NONE }
         });
         let mut transfer = Transfer {
             function,
             loops,
+            barriers,
             objects,
             inputs: &inputs,
             given_by: &given_by,
             heads: &heads,
             contents: contents.collect(),
+            changed_class: None,
         };
-        let flow = Flow::solve(function, tree, |known, value| transfer.apply(known, value));
+        let flow = Flow::solve_with_state(function, tree, |known, value, outdated| {
+            let influence = transfer.apply(known, value);
+            if let Some(class) = transfer.changed_class.take() {
+                outdated
+                    .extend(objects.classes[class].sites.iter().map(|&it| objects.sites[it].value));
+            }
+            influence
+        });
         Influences { flow, inputs, given_by, heads }
     }
 
@@ -164,7 +175,7 @@ fn input_of(function: &Function, objects: &Objects, value: Value) -> Option<Inpu
     let is_integer = ty.is_int() || ty.is_bool();
     match function.op(value) {
         Op::Param if is_integer => {
-            function.params().iter().position(|&param| param == value).map(Input::Argument)
+            function.params().binary_search(&value).ok().map(Input::Argument)
         }
         Op::Image(ImageOp::Size) if ty.lanes() == 1 => Some(Input::ImageSize(args[0], 0)),
         Op::Extract(axis) if function.op(args[0]) == Op::Image(ImageOp::Size) => {
@@ -172,7 +183,7 @@ fn input_of(function: &Function, objects: &Objects, value: Value) -> Option<Inpu
         }
         Op::Load(_) => {
             let class = objects.class_of(args[0])?;
-            objects.members(class).any(|object| object.is_input).then_some(())?;
+            objects.classes[class].has_input.then_some(())?;
             let field = fixed_place(function, args[0])
                 .filter(|_| is_integer && !objects.classes[class].is_written)
                 .and_then(|(base, offset)| Some(Input::Field(objects.based_at(base)?, offset)));
@@ -191,12 +202,15 @@ pub(crate) fn library_operation(callee: &Symbol) -> Option<MathOp> {
 struct Transfer<'a> {
     function: &'a Function,
     loops: &'a Loops,
+    barriers: &'a [Value],
     objects: &'a Objects,
     inputs: &'a [Input],
     given_by: &'a FxHashMap<Value, usize>,
     heads: &'a [Option<Value>],
     /// What has been stored in each class.
     contents: Vec<Influence>,
+    /// The class whose contents the last instruction changed, so that its loads are out of date.
+    changed_class: Option<usize>,
 }
 
 impl Transfer<'_> {
@@ -251,7 +265,8 @@ impl Transfer<'_> {
         loaded.join(self.contents[class])
     }
 
-    /// A run follows counters. It does not follow locks and flags, which work-items wait on.
+    /// A run can compute an atomic that counts. It cannot compute a lock or a flag, since its
+    /// work-items go in step and so cannot wait for one another.
     fn atomic(
         &mut self,
         known: &Flow<Influence>,
@@ -264,9 +279,8 @@ impl Transfer<'_> {
         result.traits.set(Traits::UNKNOWN, result.has(Traits::UNKNOWN) || !is_counting);
         result = self.store(known, value, result);
         let class = self.objects.class_of(self.function.args(value)[0]);
-        let has_barrier = |info: &LoopInfo| {
-            info.values(self.function).any(|it| matches!(self.function.op(it), Op::Barrier(_)))
-        };
+        // A loop without a barrier may be waiting for the counter, as a lock does.
+        let has_barrier = |info: &LoopInfo| info.contains_any(self.barriers);
         match class.filter(|_| self.loops.around(value).is_none_or(has_barrier)) {
             Some(class) => result.join(self.contents[class]),
             None => result.join(Traits::UNKNOWN.into()),
@@ -278,7 +292,9 @@ impl Transfer<'_> {
         stored.traits |= control.traits - Traits::LOCAL - Traits::GROUP;
         stored.extents |= control.all_inputs();
         if let Some(class) = self.objects.class_of(self.function.args(value)[0]) {
-            self.contents[class] = self.contents[class].join(stored);
+            let before = self.contents[class];
+            self.contents[class] = before.join(stored);
+            self.changed_class = (self.contents[class] != before).then_some(class);
         }
         stored
     }

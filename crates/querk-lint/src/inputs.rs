@@ -73,9 +73,8 @@ impl Roles {
         }
         for site in &survey.memory.sites {
             roles.in_addresses |= inputs(site.pointer);
-            let is_small =
-                |it: &crate::objects::Object| it.size.is_some() || it.space == Space::Local;
-            if survey.memory.members(site.class).any(is_small) {
+            let class = &survey.memory.classes[site.class];
+            if class.least_size.is_some() || class.spaces.contains(&Space::Local) {
                 roles.counts |= inputs(site.pointer);
             }
         }

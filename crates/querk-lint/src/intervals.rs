@@ -18,8 +18,11 @@ struct Path {
 
 type Paths = Vec<Path>;
 
-/// With more paths than this to one place, the analysis gives up.
+/// With more paths than this to one place, the analysis gives up. Paths are compared in pairs, and
+/// only dozens of barriers in separate branches make so many.
 const MAX_PATHS: usize = 64;
+/// A step is one path at one instruction. Nested loops with barriers multiply the steps, and this
+/// holds them to a few milliseconds.
 const MAX_STEPS: usize = 400_000;
 
 pub(crate) struct Intervals {
@@ -35,8 +38,7 @@ impl Intervals {
         let orders = |value: Value| orders(survey, value, space);
         let barriers: Vec<Value> =
             survey.barriers.iter().copied().filter(|&it| orders(it)).collect();
-        let with_barriers =
-            survey.loops.iter().filter(|info| barriers.iter().any(|&it| info.contains(it)));
+        let with_barriers = survey.loops.iter().filter(|info| info.contains_any(&barriers));
         let with_barriers: FxHashSet<Value> = with_barriers.map(|info| info.construct).collect();
         let mut walk = Walk {
             survey,
@@ -55,6 +57,12 @@ impl Intervals {
         paths(a)
             .flat_map(move |a| paths(b).map(move |b| (a, b)))
             .filter(|(a, b)| a.start == b.start)
+    }
+
+    /// The barriers from which the instruction is reached without passing another. None stands for
+    /// the kernel's start. Two instructions may meet if they have one of these in common.
+    pub(crate) fn starts(&self, value: Value) -> impl Iterator<Item = Option<Value>> {
+        self.paths.get(&value).into_iter().flatten().map(|path| path.start)
     }
 
     pub(crate) fn may_meet(&self, a: Value, b: Value) -> bool {

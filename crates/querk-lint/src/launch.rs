@@ -305,14 +305,10 @@ impl Clues {
                 _ => None,
             };
             let Some(step) = stride(dimension) else { continue };
-            let size = survey.memory.members(site.class).filter_map(|object| object.size).min();
+            let class = &survey.memory.classes[site.class];
             let row = (0..3).filter_map(stride).filter(|&other| other > step).min();
-            let Some(room) = row
-                .or(size)
-                .filter(|_| survey.memory.members(site.class).all(|it| it.space != Space::Global))
-            else {
-                continue;
-            };
+            let room = row.or(class.least_size).filter(|_| !class.spaces.contains(&Space::Global));
+            let Some(room) = room else { continue };
             let is_guarded = survey.control(site.value).has(Traits::local(dimension))
                 && !survey.control(site.value).has(Traits::GROUP);
             let list = if is_guarded { &mut clues.guarded } else { &mut clues.limits };

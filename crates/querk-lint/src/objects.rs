@@ -1,13 +1,13 @@
 //! The memory that a kernel names, and the instructions that touch it.
 //!
-//! Objects that one pointer may be into share a *class*. Arguments are taken not to alias.
+//! Objects that one pointer may be into share a *class*: see [`PointerClasses`]. Two arguments are
+//! taken to be different memory.
 
 use std::ops::Range;
 
-use querk_analysis::Tree;
+use querk_analysis::{PointerClasses, PointerSource, Tree};
 use querk_ir::{
     AtomicOp, AtomicScope, ConvertOp, Function, Op, ParamKind, Space, SymbolKind, Type, Value,
-    index_of,
 };
 use smallvec::SmallVec;
 
@@ -17,20 +17,31 @@ use crate::{Checked, Owner, TouchKind};
 pub(crate) struct Object {
     pub(crate) base: Value,
     pub(crate) space: Space,
-    /// Only the host knows that of an argument.
+    /// In bytes. It is unknown for a buffer or a `local` argument, whose size the host chooses.
     pub(crate) size: Option<u32>,
-    /// The host fills it.
+    /// What it holds when the kernel starts comes from the host.
     pub(crate) is_input: bool,
-    /// A built-in function's own memory.
+    /// It belongs to a built-in function such as `printf`, so the user is not told about it.
     pub(crate) is_internal: bool,
 }
 
+/// A class may have thousands of objects, so what each access asks about them is summed up here.
 #[derive(Default)]
 pub(crate) struct Class {
     /// Positions in [`Objects::objects`].
     pub(crate) objects: SmallVec<[usize; 1]>,
     /// Positions in [`Objects::sites`].
     pub(crate) sites: Vec<usize>,
+    /// Those of its objects, each once.
+    pub(crate) spaces: SmallVec<[Space; 4]>,
+    /// The same, without the internal objects.
+    users_spaces: SmallVec<[Space; 4]>,
+    /// The least of its objects' sizes that are known.
+    pub(crate) least_size: Option<u32>,
+    /// An object of the user's has a known size, so that an access could be seen to leave it.
+    pub(crate) has_bounds: bool,
+    /// One of its objects is an input.
+    pub(crate) has_input: bool,
     pub(crate) is_written: bool,
     /// A pointer to it is kept where it cannot be followed, so it may be written unseen.
     pub(crate) has_escaped: bool,
@@ -40,6 +51,24 @@ pub(crate) struct Class {
     pub(crate) is_unknown: bool,
     /// A number of bytes that divides the size and the address of every access.
     pub(crate) unit: u32,
+}
+
+impl Class {
+    fn add(&mut self, position: usize, object: &Object) {
+        let note_space = |spaces: &mut SmallVec<_>| {
+            if !spaces.contains(&object.space) {
+                spaces.push(object.space);
+            }
+        };
+        self.objects.push(position);
+        note_space(&mut self.spaces);
+        self.least_size = self.least_size.into_iter().chain(object.size).min();
+        self.has_input |= object.is_input;
+        if !object.is_internal {
+            note_space(&mut self.users_spaces);
+            self.has_bounds |= object.size.is_some();
+        }
+    }
 }
 
 /// One access of an instruction. A copy has two.
@@ -69,16 +98,15 @@ pub(crate) struct Objects {
     pub(crate) classes: Vec<Class>,
     /// In program order.
     pub(crate) sites: Vec<Site>,
-    /// For each pointer.
-    class_of: Vec<Option<u32>>,
+    pointers: PointerClasses,
 }
 
 impl Objects {
     pub(crate) fn of(checked: &Checked, tree: &Tree) -> Objects {
         let function = &checked.function;
-        let (class_of, count) = classify(function, tree);
-        let classes = (0..count).map(|_| Class::default()).collect();
-        let mut objects = Objects { objects: Vec::new(), classes, sites: Vec::new(), class_of };
+        let pointers = PointerClasses::of(function, tree);
+        let classes = (0..pointers.count()).map(|_| Class::default()).collect();
+        let mut objects = Objects { objects: Vec::new(), classes, sites: Vec::new(), pointers };
         for (value, _) in function.values() {
             objects.add_origin(checked, value);
             objects.add_uses(function, value);
@@ -87,7 +115,7 @@ impl Objects {
     }
 
     pub(crate) fn class_of(&self, pointer: Value) -> Option<usize> {
-        self.class_of[index_of(pointer)].map(|class| class as usize)
+        self.pointers.class_of(pointer)
     }
 
     /// The object whose address `value` is.
@@ -100,20 +128,16 @@ impl Objects {
         start..start + self.sites[start..].iter().take_while(|site| site.value == value).count()
     }
 
-    pub(crate) fn members(&self, class: usize) -> impl Iterator<Item = &Object> {
-        self.classes[class].objects.iter().map(|&object| &self.objects[object])
-    }
-
     /// Whether the class has an object of the user's in this space.
     pub(crate) fn lives_in(&self, class: usize, space: Space) -> bool {
-        self.members(class).any(|object| object.space == space && !object.is_internal)
+        self.classes[class].users_spaces.contains(&space)
     }
 
     pub(crate) fn owner(&self, function: &Function, object: usize) -> Owner {
         let base = self.objects[object].base;
-        match (function.op(base), function.params().iter().position(|&it| it == base)) {
-            (_, Some(position)) => Owner::Parameter(position),
-            (Op::Global(name), _) => Owner::Global(function.symbol(name).clone()),
+        match PointerSource::of(function, base) {
+            PointerSource::Argument(position) => Owner::Parameter(position),
+            PointerSource::Global(name) => Owner::Global(name.clone()),
             _ => Owner::Private(function.trace(base)),
         }
     }
@@ -124,11 +148,10 @@ impl Objects {
             return;
         };
         let plain = Object { base: value, space, size: None, is_input: false, is_internal: false };
-        let object = match function.op(value) {
-            Op::Alloca { size, .. } => Object { size: Some(size), ..plain },
-            Op::PrintfBuffer => Object { is_internal: true, ..plain },
-            Op::Global(name) => {
-                let name = function.symbol(name);
+        let object = match PointerSource::of(function, value) {
+            PointerSource::Private { size } => Object { size: Some(size), ..plain },
+            PointerSource::PrintfBuffer => Object { is_internal: true, ..plain },
+            PointerSource::Global(name) => {
                 let size = checked.globals.get(name).map(|it| it.size).filter(|&size| size > 0);
                 // An earlier launch may have changed a variable in global memory.
                 let is_input = space == Space::Global;
@@ -136,18 +159,17 @@ impl Objects {
                     matches!(name.kind(), SymbolKind::Scratch { .. } | SymbolKind::Format { .. });
                 Object { size, is_input, is_internal, ..plain }
             }
-            Op::Param => {
-                let Some(at) = function.params().iter().position(|&it| it == value) else { return };
+            PointerSource::Argument(at) => {
                 let size = match checked.kernel.params[at].kind {
                     ParamKind::Record { size, .. } => Some(size),
                     _ => None,
                 };
                 Object { size, is_input: space != Space::Local, ..plain }
             }
-            Op::PtrAdd { .. } | Op::Select | Op::Convert(ConvertOp::SpaceCast) => return,
-            _ => return self.classes[class].is_unknown = true,
+            PointerSource::Derived(_) | PointerSource::Choice | PointerSource::Nowhere => return,
+            PointerSource::Unknown => return self.classes[class].is_unknown = true,
         };
-        self.classes[class].objects.push(self.objects.len());
+        self.classes[class].add(self.objects.len(), &object);
         self.objects.push(object);
     }
 
@@ -164,7 +186,8 @@ impl Objects {
             self.sites.push(Site { value, pointer: args[operand], kind, scope, size, class });
         };
         match function.op(value) {
-            // Only an unoptimised build has such a load, and flags must not change a finding.
+            // `-O0` keeps loads whose results are unused. Flags must not change a finding, so
+            // those do not count.
             Op::Load(access) if access.is_kept => {}
             Op::Load(access) => add(0, TouchKind::Read, bytes(value), access.align.into()),
             Op::Store(access) => {
@@ -205,62 +228,5 @@ impl Objects {
         if let Some(class) = self.class_of(value) {
             self.classes[class].has_escaped = true;
         }
-    }
-}
-
-/// Numbers the sets of pointers that are made from one another. Null is in none.
-fn classify(function: &Function, tree: &Tree) -> (Vec<Option<u32>>, u32) {
-    let is_pointer = |value: Value| {
-        matches!(function.ty(value), Type::Ptr(_))
-            && !matches!(function.op(value), Op::Const(_) | Op::Undef)
-    };
-    let pointers: Vec<Value> =
-        function.values().map(|it| it.0).filter(|&it| is_pointer(it)).collect();
-    let mut parents: Vec<usize> = (0..function.size()).collect();
-    for &pointer in &pointers {
-        let is_derived = matches!(
-            function.op(pointer),
-            Op::PtrAdd { .. } | Op::Select | Op::Convert(ConvertOp::SpaceCast)
-        );
-        let operands = function.args(pointer).iter().copied().filter(|_| is_derived);
-        for source in operands.chain(tree.incoming(function, pointer)).filter(|&it| is_pointer(it))
-        {
-            let [a, b] = [pointer, source].map(|it| root(&mut parents, index_of(it)));
-            parents[a.max(b)] = a.min(b);
-        }
-    }
-    let (mut classes, mut count) = (vec![None; function.size()], 0);
-    for pointer in pointers.into_iter().map(index_of) {
-        // A root is the first of its set, so it is numbered before the others.
-        classes[pointer] = classes[root(&mut parents, pointer)].or_else(|| {
-            count += 1;
-            Some(count - 1)
-        });
-    }
-    (classes, count)
-}
-
-fn root(parents: &mut [usize], mut at: usize) -> usize {
-    while parents[at] != at {
-        parents[at] = parents[parents[at]];
-        at = parents[at];
-    }
-    at
-}
-
-/// The base of a pointer that has only been moved by constants, and its offset in bytes.
-pub(crate) fn fixed_place(function: &Function, mut pointer: Value) -> Option<(Value, i64)> {
-    let mut offset = 0i64;
-    loop {
-        let args = function.args(pointer);
-        match function.op(pointer) {
-            Op::PtrAdd { stride, .. } => {
-                let step = function.signed_constant(args[1])?.checked_mul(stride.into())?;
-                offset = offset.checked_add(step)?;
-            }
-            Op::Convert(ConvertOp::SpaceCast) => {}
-            _ => return Some((pointer, offset)),
-        }
-        pointer = args[0];
     }
 }

@@ -158,7 +158,8 @@ impl<'a> Search<'a> {
             let is_data_equal = scenario == Scenario::Plain;
             let choice = Choice { is_data_equal, ..self.varied(launch, scenario) };
             let mut log = self.run(self.slice, choice, groups, None);
-            Run { scenario, suspects: suspects::find(self.survey, &mut log, false), log }
+            let suspects = suspects::find(self.survey, &mut log, false);
+            Run::new(scenario, log, suspects)
         };
         scenarios.iter().map(run).collect()
     }
@@ -318,11 +319,8 @@ impl<'a> Search<'a> {
             let (scenario, choice) = (run.scenario, self.varied(launch, run.scenario));
             if !with_values.iter().any(|known| known.scenario == scenario) {
                 let mut log = self.run_with_values(choice, &run.log.groups, None);
-                with_values.push(Run {
-                    scenario,
-                    suspects: suspects::find(survey, &mut log, true),
-                    log,
-                });
+                let suspects = suspects::find(survey, &mut log, true);
+                with_values.push(Run::new(scenario, log, suspects));
             }
             let again = with_values.iter().find(|known| known.scenario == scenario)?;
             if let Some(&meeting) = again.suspects.races.get(&sites) {

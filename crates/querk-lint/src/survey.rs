@@ -1,14 +1,15 @@
 //! All that is known of a kernel before it runs.
 
-use querk_analysis::{Lattice, Loops, Tree};
+use querk_analysis::{Lattice, Loops, Tree, fixed_place};
 use querk_ir::{Function, Op, Space, Value};
 
 use crate::influence::{Influence, Influences, Traits};
-use crate::objects::{Objects, Site, fixed_place};
+use crate::objects::{Objects, Site};
 use crate::strides::Strides;
 use crate::{Checked, Reach, TouchKind};
 
-/// How many operations may lie between a load and the store that updates it.
+/// How many operations may lie between a load and the store that updates it. That is enough for
+/// `a[i] = (a[i] * x + y) / z`, and the search doubles with each further one.
 const MAX_UPDATE_DEPTH: usize = 4;
 
 pub(crate) struct Survey<'a> {
@@ -19,7 +20,11 @@ pub(crate) struct Survey<'a> {
     pub(crate) memory: Objects,
     pub(crate) influences: Influences,
     pub(crate) strides: Strides,
+    /// In program order.
     pub(crate) barriers: Vec<Value>,
+    /// A barrier has a fence for global memory, which shows that the author means the work-items of
+    /// a group to share some.
+    pub(crate) orders_global_memory: bool,
     pub(crate) has_sub_group_barriers: bool,
     /// For each site: it is the load or the store of an update such as `a[i] += x`.
     pub(crate) is_update: Vec<bool>,
@@ -32,12 +37,17 @@ impl<'a> Survey<'a> {
         let loops = Loops::of(function, &tree);
         let memory = Objects::of(checked, &tree);
         let is_barrier = |&value: &Value| matches!(function.op(value), Op::Barrier(_));
+        let barriers: Vec<Value> =
+            function.values().map(|(value, _)| value).filter(is_barrier).collect();
         Survey {
             checked,
             function,
-            influences: Influences::of(function, &tree, &loops, &memory),
+            influences: Influences::of(function, &tree, &loops, &memory, &barriers),
             strides: Strides::of(function, &tree),
-            barriers: function.values().map(|(value, _)| value).filter(is_barrier).collect(),
+            orders_global_memory: barriers
+                .iter()
+                .any(|&it| matches!(function.op(it), Op::Barrier(fences) if fences.global)),
+            barriers,
             has_sub_group_barriers: function
                 .values()
                 .any(|(_, it)| matches!(it.op, Op::SubGroupBarrier(_))),
@@ -94,16 +104,9 @@ impl<'a> Survey<'a> {
             && self.memory.lives_in(class, Space::Global)
             && !self.influence(site).has(Traits::ATOMIC);
         let is_of_interest = self.memory.lives_in(class, Space::Local)
-            || is_contested && (!has_data || self.is_update[site] || self.orders_global_memory())
+            || is_contested && (!has_data || self.is_update[site] || self.orders_global_memory)
             || !has_data && self.may_leave_bounds(site);
         is_of_interest && self.can_follow(site)
-    }
-
-    /// The author then knows that a group shares global memory.
-    pub(crate) fn orders_global_memory(&self) -> bool {
-        self.barriers
-            .iter()
-            .any(|&it| matches!(self.function.op(it), Op::Barrier(fences) if fences.global))
     }
 
     fn may_leave_bounds(&self, site: usize) -> bool {
@@ -112,7 +115,7 @@ impl<'a> Survey<'a> {
             let extent = self.memory.objects[self.memory.based_at(base)?].size?;
             Some((0..=i64::from(extent) - i64::from(size)).contains(&offset))
         };
-        self.memory.members(class).any(|object| object.size.is_some() && !object.is_internal)
+        self.memory.classes[class].has_bounds
             && fixed_place(self.function, pointer).and_then(is_inside) != Some(true)
     }
 }

@@ -3,8 +3,11 @@
 //! A fault that depends on the size of an argument may only break the author's contract, as in
 //! `for (i = 0; i < n; i++) small[i]`. It counts only if no choice of that argument avoids it.
 
+use std::cell::{LazyCell, OnceCell};
+
 use querk_analysis::Lattice;
 use querk_ir::Space;
+use rustc_hash::FxHashSet;
 
 use crate::TouchKind;
 use crate::influence::{InputSet, Traits};
@@ -18,9 +21,15 @@ pub(crate) struct Run {
     pub(crate) scenario: Scenario,
     pub(crate) log: Log,
     pub(crate) suspects: Suspects,
+    /// For each class: see [`Judge::breaks_contract`]. It is filled on first use.
+    broken_contracts: OnceCell<Vec<bool>>,
 }
 
 impl Run {
+    pub(crate) fn new(scenario: Scenario, log: Log, suspects: Suspects) -> Run {
+        Run { scenario, log, suspects, broken_contracts: OnceCell::new() }
+    }
+
     fn reaches(&self, sites: &[usize]) -> bool {
         sites.iter().all(|&site| self.log.is_reached[site])
     }
@@ -44,13 +53,24 @@ impl Fault {
     }
 }
 
+/// What the writes that give a class of objects its first values have in common.
+#[derive(Clone, Copy, Default)]
+struct PlainWrites {
+    exist: bool,
+    /// A run cannot tell where one of them goes.
+    are_unseen: bool,
+    address_inputs: InputSet,
+    control_inputs: InputSet,
+}
+
 pub(crate) struct Judge<'a> {
     pub(crate) survey: &'a Survey<'a>,
     pub(crate) roles: &'a Roles,
     pub(crate) launch: &'a Launch,
     /// The first is [`Scenario::Full`]. It is the only one if no input matters.
     pub(crate) runs: &'a [Run],
-    /// Those of the scenarios that only excuse, once they have been made.
+    /// The runs of [`Scenario::Least`] and [`Scenario::Vast`], once they have been made. A fault is
+    /// never reported from one of these, but is dropped if one of them avoids it.
     pub(crate) extremes: &'a [Run],
 }
 
@@ -60,13 +80,14 @@ impl<'a> Judge<'a> {
         let mut faults = Vec::new();
         let diverged = self.runs.iter().filter_map(|run| Some((run.log.divergence?, run)));
         faults.extend(diverged.take(1).map(|(it, run)| (Fault::Divergence(it), run)));
-        let (mut overruns, mut races, mut unwritten) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut overruns, mut unwritten) = (FxHashSet::default(), FxHashSet::default());
+        let mut races = FxHashSet::default();
         for run in self.runs {
             for (site, event) in run.log.overruns.iter().enumerate() {
                 if let Some(event) =
                     event.filter(|_| !overruns.contains(&site) && self.is_overrun(site))
                 {
-                    overruns.push(site);
+                    overruns.insert(site);
                     faults.push((Fault::Overrun(event), run));
                 }
             }
@@ -74,15 +95,16 @@ impl<'a> Judge<'a> {
         for run in self.runs {
             for (&sites, &meeting) in &run.suspects.races {
                 if !races.contains(&sites) && self.is_race(sites, run) {
-                    races.push(sites);
+                    races.insert(sites);
                     faults.push((Fault::Race(meeting), run));
                 }
             }
         }
+        let writes = LazyCell::new(|| self.plain_writes());
         for run in self.runs {
             for (&site, &event) in &run.suspects.unwritten {
-                if !unwritten.contains(&site) && self.is_unwritten(site, run) {
-                    unwritten.push(site);
+                if !unwritten.contains(&site) && self.is_unwritten(site, run, &writes) {
+                    unwritten.insert(site);
                     faults.push((Fault::Unwritten(event), run));
                 }
             }
@@ -140,7 +162,8 @@ impl<'a> Judge<'a> {
         let addresses = survey.address(a).join(survey.address(b));
         let by_data = if is_local { Traits::INDIRECT } else { Traits::DATA };
         match sites.map(|site| survey.address(site).has(by_data)) {
-            // Equal data must give one address, or else each work-item has a part of its own.
+            // Both addresses come from data, as in `bins[in[id]] += 1`. That is a race if equal data
+            // gives one address. If it does not, each work-item has a part of the buffer to itself.
             [true, true] => {
                 let is_one_update = a != b
                     && survey.is_update[a]
@@ -152,7 +175,7 @@ impl<'a> Judge<'a> {
             _ => {
                 let [first, second] = run.suspects.races[&sites].events;
                 let is_shared_on_purpose =
-                    is_local || first.group == second.group && survey.orders_global_memory();
+                    is_local || first.group == second.group && survey.orders_global_memory;
                 return is_shared_on_purpose
                     && run.scenario != Scenario::Plain
                     && !self.breaks_contract(a, run);
@@ -172,7 +195,8 @@ impl<'a> Judge<'a> {
             return true;
         }
         if is_local {
-            // A run whose counts take a read beyond all that is written excuses nothing.
+            // Large counts can move a read past everything that is written, and so past the race.
+            // Such a run does not show that the race can be avoided.
             let overshoots = |run: &Run| {
                 a != b && sites.iter().any(|it| run.suspects.unwritten.contains_key(it))
             };
@@ -187,34 +211,49 @@ impl<'a> Judge<'a> {
 
     /// Whether the run's arguments are plainly too large for the memory of this site.
     fn breaks_contract(&self, site: usize, run: &Run) -> bool {
-        let class = &self.survey.memory.classes[self.survey.site(site).class];
         let is_at_fault = |&site: &usize| {
             self.free_inputs(site) != 0
                 && !self.survey.address(site).has(Traits::DATA)
                 && (run.log.overruns[site].is_some() || run.suspects.races.contains_key(&[site; 2]))
         };
-        class.sites.iter().any(is_at_fault)
+        let classes = self.survey.memory.classes.iter();
+        let find = || classes.map(|class| class.sites.iter().any(is_at_fault)).collect();
+        run.broken_contracts.get_or_init(find)[self.survey.site(site).class]
     }
 
-    fn is_unwritten(&self, site: usize, run: &Run) -> bool {
+    /// For each class.
+    fn plain_writes(&self) -> Vec<PlainWrites> {
         let survey = self.survey;
-        let class = &survey.memory.classes[survey.site(site).class];
-        let sets =
-            |it: &usize| matches!(survey.site(*it).kind, TouchKind::Write | TouchKind::AtomicWrite);
-        let writes = || class.sites.iter().copied().filter(sets);
-        let is_unseen =
-            |write: usize| !survey.can_follow(write) || survey.address(write).has(Traits::DATA);
-        if class.has_escaped || writes().any(is_unseen) || self.breaks_contract(site, run) {
+        let mut all = vec![PlainWrites::default(); survey.memory.classes.len()];
+        for (at, site) in survey.memory.sites.iter().enumerate() {
+            if let TouchKind::Write | TouchKind::AtomicWrite = site.kind {
+                let writes = &mut all[site.class];
+                writes.exist = true;
+                writes.are_unseen |= !survey.can_follow(at) || survey.address(at).has(Traits::DATA);
+                writes.address_inputs |= survey.address(at).all_inputs();
+                writes.control_inputs |= self.control_inputs(at);
+            }
+        }
+        all
+    }
+
+    fn is_unwritten(&self, site: usize, run: &Run, writes: &[PlainWrites]) -> bool {
+        let survey = self.survey;
+        let class = survey.site(site).class;
+        let writes = writes[class];
+        if survey.memory.classes[class].has_escaped
+            || writes.are_unseen
+            || self.breaks_contract(site, run)
+        {
             return false;
         }
         if survey.address(site).has(Traits::DATA) {
-            return writes().next().is_none();
+            return !writes.exist;
         }
         let excused = self.control_inputs(site) | self.roles.bounds();
-        let of_writes =
-            writes().map(|it| survey.address(it).all_inputs() | self.control_inputs(it) & !excused);
+        let of_writes = writes.address_inputs | writes.control_inputs & !excused;
         let shows = |run: &Run| run.suspects.unwritten.contains_key(&site);
-        match of_writes.fold(survey.address(site).all_inputs(), |all, inputs| all | inputs) {
+        match of_writes | survey.address(site).all_inputs() {
             0 => run.scenario != Scenario::Plain,
             _ => shows(&self.runs[0]) && self.is_unavoidable(&[site], shows),
         }

@@ -4,24 +4,33 @@ use std::fs;
 
 use anyhow::{Result, ensure};
 
+use self::Subcommand::{Build, Check};
 use super::shapes::repeat;
 use super::{Options, Sample, measure, median, memory};
 use crate::querk::Querk;
 
 const FACTOR: usize = 10;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Subcommand {
+    Build,
+    Check,
+}
+
 struct Shape {
     name: &'static str,
+    command: Subcommand,
     /// The size of a large real project, in what the name says.
     usual: usize,
     /// The project's files, for a size.
     files: fn(usize) -> Vec<String>,
 }
 
-const SHAPES: [Shape; 7] = [
-    Shape { name: "kernels", usual: 200, files: |size| vec![repeat(size, kernel)] },
+const SHAPES: [Shape; 11] = [
+    Shape { name: "kernels", command: Build, usual: 200, files: |size| vec![repeat(size, kernel)] },
     Shape {
         name: "statements",
+        command: Build,
         usual: 2_000,
         files: |size| {
             in_kernel("", repeat(size, |k| format!("x = x * 3 + data[{k}]; data[x & 1023] ^= x;")))
@@ -29,6 +38,7 @@ const SHAPES: [Shape; 7] = [
     },
     Shape {
         name: "branches",
+        command: Build,
         usual: 1_000,
         files: |size| {
             in_kernel(
@@ -39,6 +49,7 @@ const SHAPES: [Shape; 7] = [
     },
     Shape {
         name: "loops",
+        command: Build,
         usual: 500,
         files: |size| {
             in_kernel(
@@ -49,6 +60,7 @@ const SHAPES: [Shape; 7] = [
     },
     Shape {
         name: "functions",
+        command: Build,
         usual: 500,
         files: |size| {
             let function = |k| {
@@ -61,6 +73,7 @@ const SHAPES: [Shape; 7] = [
     },
     Shape {
         name: "macros",
+        command: Build,
         usual: 2_000,
         files: |size| {
             let macros = repeat(size, |k| format!("#define MIX{k}(a) ((a) * {k} + data[{k}])"));
@@ -69,10 +82,48 @@ const SHAPES: [Shape; 7] = [
     },
     Shape {
         name: "files",
+        command: Build,
         usual: 200,
         files: |size| (0..size).map(|file| repeat(3, |k| kernel(3 * file + k))).collect(),
     },
+    Shape { name: "escaping arrays", command: Build, usual: 1_000, files: escaping_arrays },
+    Shape { name: "check escaping arrays", command: Check, usual: 1_000, files: escaping_arrays },
+    Shape {
+        name: "check live variables",
+        command: Check,
+        usual: 3_000,
+        // What is known of the last variable needs one iteration for each to reach the first.
+        files: |size| {
+            let declared = repeat(size + 1, |k| format!("uint v{k} = {k};"));
+            let shifted = repeat(size, |k| format!("v{k} = v{};", k + 1));
+            let used = repeat(size, |k| format!("x = x * 3 + v{k};"));
+            let looped =
+                format!("for (uint i = 0; i < data[1]; i++) {{ {shifted} v{size} = x + i; }}");
+            in_kernel("", declared + &looped + &used)
+        },
+    },
+    Shape {
+        name: "check barriers",
+        command: Check,
+        usual: 20_000,
+        files: |size| {
+            let exchange = |k| {
+                format!(
+                    "tile[id] = x; barrier(CLK_LOCAL_MEM_FENCE);
+                    x += tile[(id + {k}) % 64]; barrier(CLK_LOCAL_MEM_FENCE);"
+                )
+            };
+            let declared = "local uint tile[64]; uint id = get_local_id(0);".to_owned();
+            in_kernel("", declared + &repeat(size / 2, exchange))
+        },
+    },
 ];
+
+/// Private arrays whose addresses are kept in a table, so that a pointer from it may be into any.
+fn escaping_arrays(size: usize) -> Vec<String> {
+    let arrays = repeat(size, |k| format!("uint a{k}[4]; a{k}[x & 3] = {k}; table[{k}] = a{k};"));
+    in_kernel("", format!("uint *table[{size}];\n{arrays}x += table[x % {size}][x & 3];"))
+}
 
 fn kernel(k: usize) -> String {
     format!(
@@ -94,12 +145,12 @@ fn in_kernel(before: &str, body: String) -> Vec<String> {
 pub(super) fn run(options: &Options) -> Result<()> {
     let querk = options.querk.prepare()?;
     memory::install_meter()?;
-    println!("{:12}   size       ms     MB     size       ms     MB   time memory", "");
+    println!("{:22}   size       ms     MB     size       ms     MB   time memory", "");
     for shape in SHAPES.iter().filter(|it| it.name.contains(options.selection.filter())) {
-        print!("{:12}", shape.name);
+        print!("{:22}", shape.name);
         let mut samples = Vec::new();
         for size in [shape.usual, FACTOR * shape.usual] {
-            let sample = build(&querk, &(shape.files)(size), options.runs)?;
+            let sample = sample(&querk, shape.command, &(shape.files)(size), options.runs)?;
             print!("{size:7}{:9.1}{:7.1}  ", sample.cpu_micros / 1e3, sample.peak_megabytes);
             samples.push(sample);
         }
@@ -109,17 +160,19 @@ pub(super) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn build(querk: &Querk, files: &[String], runs: u32) -> Result<Sample> {
+fn sample(querk: &Querk, subcommand: Subcommand, files: &[String], runs: u32) -> Result<Sample> {
     let project = tempfile::tempdir()?;
     for (number, text) in files.iter().enumerate() {
         fs::write(project.path().join(format!("{number}.cl")), text)?;
     }
-    let mut command = querk.subcommand("build");
+    let mut command = querk.subcommand(if subcommand == Build { "build" } else { "check" });
     command.arg("--jobs=1");
     let cold = |_| {
         let sample = measure(&mut command, project.path())?;
         ensure!(sample.succeeded, "querk failed or was stopped");
-        fs::remove_dir_all(project.path().join("querk-out"))?;
+        if subcommand == Build {
+            fs::remove_dir_all(project.path().join("querk-out"))?;
+        }
         Ok(sample)
     };
     let sample = median((0..runs).map(cold).collect::<Result<_>>()?);

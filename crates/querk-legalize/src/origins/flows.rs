@@ -3,7 +3,9 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use querk_ir::{ConvertOp, Function, Global, List, Op, Space, Value, Values, index_of};
+use num_integer::gcd;
+use querk_analysis::Tree;
+use querk_ir::{ConvertOp, Function, Global, List, Op, Space, Value, index_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::KernelAbi;
@@ -29,10 +31,6 @@ pub(super) struct Slot {
     pub(super) stride: u64,
 }
 
-fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
-}
-
 impl Slot {
     pub(super) const ANY: Slot = Slot { offset: 0, stride: 1 };
 
@@ -52,39 +50,16 @@ impl Slot {
     }
 }
 
-/// For each parameter of a label, what each jump to that label sends, in the order of the jumps.
-pub(crate) fn incoming(function: &Function) -> FxHashMap<Value, Values> {
-    let mut incoming = FxHashMap::<Value, Values>::default();
-    for (jump, inst) in function.values() {
-        if let Op::Jump(label) = inst.op {
-            for (&param, &arg) in function.label_params(label).iter().zip(function.args(jump)) {
-                incoming.entry(param).or_default().push(arg);
-            }
-        }
-    }
-    incoming
-}
-
 /// What is worked out for a function when it is first needed.
 struct Index {
-    incoming: FxHashMap<Value, Values>,
-    /// For each parameter of a label, that label's first.
-    first_params: FxHashMap<Value, Value>,
+    tree: Tree,
     /// The loads of a place that the same work-item has surely stored to.
     reloads: FxHashSet<Value>,
 }
 
 impl Index {
     fn of(function: &Function) -> Index {
-        let mut first_params = FxHashMap::default();
-        for (_, inst) in function.values() {
-            if let Op::Jump(label) = inst.op {
-                let params = function.label_params(label);
-                first_params.extend(params.iter().map(|&param| (param, params[0])));
-            }
-        }
-        let mut index =
-            Index { incoming: incoming(function), first_params, reloads: FxHashSet::default() };
+        let mut index = Index { tree: Tree::of(function), reloads: FxHashSet::default() };
         index.find_reloads(function, function.body(), &mut FxHashSet::default());
         index
     }
@@ -183,8 +158,8 @@ impl<'a> Flows<'a> {
                 (!calls.is_empty()).then(|| calls.iter().map(passed).collect())
             }
             Op::Param => {
-                let sent = self.index(site).incoming.get(&site.value).into_iter().flatten();
-                Some(sent.map(|&arg| site.at(arg)).collect())
+                let sent = self.index(site).tree.incoming(self.function(site), site.value);
+                Some(sent.map(|arg| site.at(arg)).collect())
             }
             Op::Call(_) => {
                 let instance = self.provenance.instances[site.instance].callees[&site.value];
@@ -301,8 +276,8 @@ impl<'a> Flows<'a> {
             (Op::Select, Op::Select) => self.args(left)[0] == self.args(right)[0],
             // The function's own parameters have no label.
             (Op::Param, Op::Param) => {
-                let first_params = &self.index(left).first_params;
-                first_params.get(&left.value) == first_params.get(&right.value)
+                let label = |it: Site| self.index(it).tree.label_of(it.value).map(|it| it.0);
+                label(left) == label(right)
             }
             _ => false,
         }

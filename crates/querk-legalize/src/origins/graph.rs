@@ -43,7 +43,7 @@ struct Write {
 struct Facts {
     sources: Vec<usize>,
     users: Vec<usize>,
-    /// The objects, sorted, whose addresses of this launch it may hold.
+    /// The objects, sorted, whose addresses of this launch it may hold. See [`Graph::stand_in`].
     objects: ObjectSet,
     /// It may hold what the host gave.
     is_from_host: bool,
@@ -58,6 +58,11 @@ pub(super) struct Graph<'a> {
     facts: Vec<Facts>,
     /// By the object that they may write. It is filled on first use.
     writes: Option<FxHashMap<ObjectId, Vec<Write>>>,
+    first_variable: Option<ObjectId>,
+}
+
+fn is_variable(kind: &ObjectKind) -> bool {
+    matches!(kind, ObjectKind::Alloca(..) | ObjectKind::Global(_))
 }
 
 /// Whether the host may have put an address in these bytes of an argument.
@@ -77,7 +82,11 @@ impl<'a> Graph<'a> {
         abi: &'a KernelAbi,
     ) -> Self {
         let nodes = roots.map(Node::Value).collect();
-        let mut graph = Graph { flows, abi, nodes, facts: Vec::new(), writes: None };
+        let objects = &flows.provenance.objects;
+        let first_variable =
+            objects.iter().map(|it| it.0).find(|&it| is_variable(objects.kind(it)));
+        let mut graph =
+            Graph { flows, abi, nodes, facts: Vec::new(), writes: None, first_variable };
         while let Some(&node) = graph.nodes.get_index(graph.facts.len()) {
             let mut facts = Facts::default();
             let sources = match node {
@@ -116,7 +125,10 @@ impl<'a> Graph<'a> {
         let (function, args) = (flows.function(site), flows.args(site));
         let ty = function.ty(site.value);
         if ty.is_handle() && !flows.pointee(site).is_address() {
-            facts.objects = provenance.members(flows.pointee(site));
+            let members = provenance.members(flows.pointee(site));
+            facts.objects = members.into_iter().map(|it| self.stand_in(it)).collect();
+            facts.objects.sort_unstable();
+            facts.objects.dedup();
             return Vec::new();
         }
         if let Some(choices) = flows.choices(site) {
@@ -158,6 +170,13 @@ impl<'a> Graph<'a> {
             _ => args,
         };
         carried.iter().map(|&arg| Node::Value(site.at(arg))).collect()
+    }
+
+    /// No refusal depends on which of the kernel's own variables a pointer is into, so the first of
+    /// them stands for all. The sets of objects then stay small, however many variables there are.
+    fn stand_in(&self, object: ObjectId) -> ObjectId {
+        let is_variable = is_variable(self.flows.provenance.objects.kind(object));
+        self.first_variable.filter(|_| is_variable).unwrap_or(object)
     }
 
     fn candidates(&self, pointer: Site) -> ObjectSet {

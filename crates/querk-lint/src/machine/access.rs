@@ -46,7 +46,8 @@ impl<'a> Machine<'a> {
         }
         let unit = survey.memory.classes[facts.class].unit;
         let is_varying = self.registers.get(facts.pointer).is_varying();
-        let is_private = survey.memory.members(facts.class).all(|it| !is_contested(it.space));
+        let is_private =
+            !survey.memory.classes[facts.class].spaces.iter().any(|&it| is_contested(it));
         // Two work-items at one address show all that more would, unless their values differ or a
         // sub-group barrier may order just those two.
         let needed = match (is_varying, is_private) {
@@ -146,7 +147,7 @@ impl<'a> Machine<'a> {
     ) -> Result<(), Stop> {
         let (memory, facts) = (&self.survey.memory, self.survey.site(site));
         let is_own = memory.classes[facts.class].is_written
-            && memory.members(facts.class).any(|object| object.space == Space::Private);
+            && memory.classes[facts.class].spaces.contains(&Space::Private);
         let is_varying = is_own || self.registers.get(facts.pointer).is_varying();
         let lanes = if is_varying { active } else { &active[..1] };
         let mut result = self.registers.take(value, is_varying);

@@ -1,10 +1,8 @@
 //! The steps that take a variable out of a system. `None` stands for overflow or no fuel.
 
-use super::{Affine, Fuel, Row};
+use num_integer::gcd;
 
-fn gcd(a: i64, b: i64) -> i64 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
-}
+use super::{Affine, Fuel, Row};
 
 /// Whether `first`'s coefficients are `sign` times `second`'s.
 fn is_parallel(first: &Affine, second: &Affine, sign: i64) -> bool {
