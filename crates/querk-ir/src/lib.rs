@@ -1,10 +1,4 @@
-//! querk's one intermediate representation: SSA values in structured regions.
-//!
-//! A [`Function`] is immutable. A pass reads one and fills a [`Builder`], usually through
-//! [`Rewrite`], and what is dead is simply not in the result. The crate knows nothing of salsa,
-//! files or source languages.
-//!
-//! Internal to querk: the API may change in any release.
+#![doc = include_str!("reference.md")]
 
 pub mod arithmetic;
 mod builder;
@@ -52,6 +46,9 @@ macro_rules! spelled_enum {
         }
 
         impl $name {
+            /// Every variant, in order.
+            pub const ALL: [Self; [$($text),*].len()] = [$(Self::$variant),*];
+
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $text,)*

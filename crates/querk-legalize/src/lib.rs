@@ -38,6 +38,8 @@ mod quotients;
 mod storage;
 mod usage;
 
+use std::fmt::Display;
+
 use querk_ir::shader::Shader;
 use querk_ir::{Definitions, Function, Kernel, Program, Symbol, Value};
 use querk_opt::verified;
@@ -88,6 +90,18 @@ impl Reason {
     }
 }
 
+querk_ir::spelled_enum! {
+    /// The stages that rewrite code, in order.
+    LegalizingStage {
+        Quotients = "quotients",
+        LongVectors = "long-vectors",
+        Memory = "memory",
+        Narrow = "narrow",
+        Folds = "folds",
+        Exits = "exits",
+    }
+}
+
 /// `library` defines the built-in functions, some of which stand in for instructions. With
 /// `arguments`, the result is only for a launch that has those.
 pub fn legalize(
@@ -98,10 +112,38 @@ pub fn legalize(
     abi: &KernelAbi,
     arguments: Option<&[KnownArgument]>,
 ) -> Result<Legalized, Refusal> {
+    run_stages(kernel, program, library, target, abi, arguments, &mut |_| {})
+}
+
+/// As [`legalize`], but gives the program's text after each [`LegalizingStage`].
+pub fn stages(
+    kernel: &Kernel,
+    program: &Program,
+    library: &dyn Definitions,
+    target: &Target,
+    abi: &KernelAbi,
+) -> Result<Vec<String>, Refusal> {
+    let mut texts = Vec::new();
+    run_stages(kernel, program, library, target, abi, None, &mut |it| texts.push(it.to_string()))?;
+    Ok(texts)
+}
+
+fn run_stages(
+    kernel: &Kernel,
+    program: &Program,
+    library: &dyn Definitions,
+    target: &Target,
+    abi: &KernelAbi,
+    arguments: Option<&[KnownArgument]>,
+    after_stage: &mut dyn FnMut(&dyn Display),
+) -> Result<Legalized, Refusal> {
     abi.data.check_size(program)?;
     let used = needs::used_params(program.entry(), kernel, target);
     let refined = quotients::refine(program, library, target.maths);
-    let program = long_vectors::split(refined.as_ref().unwrap_or(program));
+    let program = refined.as_ref().unwrap_or(program);
+    after_stage(program);
+    let program = long_vectors::split(program);
+    after_stage(&program);
     let provenance = provenance::Provenance::of(kernel, &program, target, abi, arguments, &used)?;
     if !target.host.physical {
         origins::check(&provenance, abi)?;
@@ -122,14 +164,18 @@ pub fn legalize(
         doubtful: opaque::DoubtfulAddresses::of(&provenance, target),
     };
     let mut shader = memory::lower(&plan)?;
+    after_stage(&shader);
     for function in &mut shader.functions {
         if let Some(replaced) = narrow::replace_unsupported(function, &target.device) {
             *function = verified("replacing narrow integers", replaced);
         }
     }
+    after_stage(&shader);
     folds::prevent(&mut shader, target);
+    after_stage(&shader);
     for function in &mut shader.functions {
         exits::remove_far_jumps(function)?;
     }
+    after_stage(&shader);
     Ok(Legalized { shader, layout })
 }

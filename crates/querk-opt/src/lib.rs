@@ -25,7 +25,7 @@ use querk_ir::{Definitions, Function};
 pub use flatten::{flatten, promote_variables};
 pub use kernel::optimize_kernel;
 pub use module::{Module, Schedule};
-pub use nests::{Remark, Remarks, optimize_nests};
+pub use nests::{NestPass, Remark, Remarks, optimize_nests};
 pub use pipeline::{Observer, Pass, Pipeline};
 pub use promote::promote;
 pub use stages::stages;

@@ -34,21 +34,44 @@ const MAX_FUNCTION_SIZE: usize = 8_000;
 /// Each round fuses pairs of loops.
 const FUSION_ROUNDS: usize = 3;
 
-type NestPass = fn(&Context<'_>) -> Option<Function>;
-
 /// Takes a pass's name and result, and gives that back once it has been checked.
 type Accept<'a> = &'a dyn Fn(&'static str, Function) -> Function;
 
-/// Each with the most times that it runs.
-const PASSES: [(&str, NestPass, usize); 7] = [
-    ("fusion", fuse::run, FUSION_ROUNDS),
-    ("interchange", interchange::run, 1),
-    ("unroll-and-jam", jam::run, 1),
-    ("splitting", split::run, 1),
-    ("unrolling", batch::run, 1),
-    ("rotation", rotate::run, 1),
-    ("registers", accumulate::run, 1),
+querk_ir::spelled_enum! {
+    /// The names are those that remarks show.
+    NestPass {
+        Fusion = "fusion",
+        Interchange = "interchange",
+        UnrollAndJam = "unroll-and-jam",
+        Splitting = "splitting",
+        Unrolling = "unrolling",
+        Rotation = "rotation",
+        Registers = "registers",
+        Barriers = "removing barriers",
+        Stores = "removing stores",
+    }
+}
+
+type LoopPass = fn(&NestContext<'_>) -> Option<Function>;
+
+/// The passes on loops, in order, each with the most times that it runs.
+const LOOP_PASSES: [(NestPass, LoopPass, usize); 7] = [
+    (NestPass::Fusion, fuse::run, FUSION_ROUNDS),
+    (NestPass::Interchange, interchange::run, 1),
+    (NestPass::UnrollAndJam, jam::run, 1),
+    (NestPass::Splitting, split::run, 1),
+    (NestPass::Unrolling, batch::run, 1),
+    (NestPass::Rotation, rotate::run, 1),
+    (NestPass::Registers, accumulate::run, 1),
 ];
+
+impl NestPass {
+    /// Runs this pass alone on a kernel's own function. `None` if it finds nothing to do.
+    pub fn run(self, kernel: &Kernel, program: &Program) -> Option<Function> {
+        let (remarks, is_wanted) = (&Remarks::default(), |pass| pass == self);
+        improve(program.entry(), Some(kernel), program, remarks, &is_wanted, &verified)
+    }
+}
 
 /// Transforms the loop nests of an optimised kernel and of all that it calls.
 pub fn optimize_nests(kernel: &Kernel, program: Program, remarks: &Remarks) -> Program {
@@ -71,7 +94,7 @@ pub(crate) fn optimize_observed(
     for position in 0..program.functions.len() {
         let kernel = (position + 1 == program.functions.len()).then_some(kernel);
         if let Some(function) =
-            improve(&program.functions[position], kernel, &program, remarks, &accept)
+            improve(&program.functions[position], kernel, &program, remarks, &|_| true, &accept)
         {
             program.functions[position] = Arc::new(function);
             has_changed = true;
@@ -86,6 +109,7 @@ fn improve(
     kernel: Option<&Kernel>,
     program: &Program,
     remarks: &Remarks,
+    is_wanted: &dyn Fn(NestPass) -> bool,
     accept: Accept<'_>,
 ) -> Option<Function> {
     let is_access = |value: Value| matches!(original.op(value), Op::Load(_) | Op::Store(_));
@@ -104,19 +128,19 @@ fn improve(
         let (first_loop, _) = original.loops().next().expect("it has nests");
         remarks.add(original, first_loop, "nests", false, message);
     } else if has_nests {
-        result = transform(original, kernel, &pure, remarks, accept);
+        result = transform(original, kernel, &pure, remarks, is_wanted, accept);
     }
-    if has_barriers {
+    if has_barriers && is_wanted(NestPass::Barriers) {
         let function = result.as_ref().unwrap_or(original);
         let memory = Memory::of(function, kernel, &pure);
         let fewer = barriers::remove(function, &memory, kernel.is_some(), remarks);
-        result = fewer.map(|it| accept("removing barriers", it)).or(result);
+        result = fewer.map(|it| accept(NestPass::Barriers.name(), it)).or(result);
     }
-    if has_restrict {
+    if has_restrict && is_wanted(NestPass::Stores) {
         let function = result.as_ref().unwrap_or(original);
         let memory = Memory::of(function, kernel, &pure);
         let fewer = dead_stores::remove_unless(function, |a, b| memory.may_alias(function, a, b));
-        result = fewer.map(|it| accept("removing stores", it)).or(result);
+        result = fewer.map(|it| accept(NestPass::Stores.name(), it)).or(result);
     }
     result
 }
@@ -126,16 +150,18 @@ fn transform(
     kernel: Option<&Kernel>,
     pure: &PureFunctions,
     remarks: &Remarks,
+    is_wanted: &dyn Fn(NestPass) -> bool,
     accept: Accept<'_>,
 ) -> Option<Function> {
     let fuel = &Cell::new(FUEL);
     let (mut result, mut known_facts) = (None, None);
-    for (pass, run, rounds) in PASSES {
+    for (pass, run, rounds) in LOOP_PASSES.into_iter().filter(|it| is_wanted(it.0)) {
+        let pass = pass.name();
         for _ in 0..rounds {
             let function = result.as_ref().unwrap_or(original);
             let facts = known_facts.get_or_insert_with(|| Facts::of(function, kernel, pure));
             let remark = &|at, is_done, message| remarks.add(function, at, pass, is_done, message);
-            let Some(changed) = run(&Context { function, facts, fuel, remark }) else { break };
+            let Some(changed) = run(&NestContext { function, facts, fuel, remark }) else { break };
             (result, known_facts) = (Some(accept(pass, changed)), None);
         }
     }
@@ -144,14 +170,14 @@ fn transform(
 
 type Instance<'a> = (&'a Statement, &'a Access);
 
-struct Context<'a> {
+struct NestContext<'a> {
     function: &'a Function,
     facts: &'a Facts,
     fuel: &'a Cell<Fuel>,
     remark: &'a dyn Fn(Value, bool, &'static str),
 }
 
-impl Context<'_> {
+impl NestContext<'_> {
     fn done(&self, at: Value, message: &'static str) {
         (self.remark)(at, true, message);
     }
@@ -179,7 +205,7 @@ impl Context<'_> {
         second: Instance<'_>,
         orders: &[(Value, Order, Value)],
     ) -> bool {
-        let Context { function, facts, .. } = *self;
+        let NestContext { function, facts, .. } = *self;
         let conflicts = Conflicts { function, facts, scop, trust: Trust::Proofs };
         self.fuelled(|fuel| conflicts.may_conflict(first, second, orders, fuel))
     }

@@ -26,20 +26,6 @@ querk_ir::spelled_enum! {
     }
 }
 
-impl Pass {
-    pub const ALL: [Pass; 9] = [
-        Pass::Inline,
-        Pass::ScalarReplacement,
-        Pass::Promote,
-        Pass::Unroll,
-        Pass::ConstantPropagation,
-        Pass::DeadStores,
-        Pass::Hoist,
-        Pass::StrengthReduction,
-        Pass::Simplify,
-    ];
-}
-
 /// Is told of each pass that has run, with the function as it then stands.
 pub type Observer<'a> = &'a dyn Fn(Pass, &Function, Duration);
 

@@ -15,6 +15,7 @@ mod glsl;
 mod hunt;
 mod interface;
 mod interpret;
+mod ir_case;
 mod launch;
 mod nests;
 mod oracle;
@@ -40,6 +41,7 @@ pub use hunt::{
 };
 pub use interface::check_same_interface;
 pub use interpret::{Interpreted, Lowered, interpret};
+pub use ir_case::{IrCase, kernel_of};
 pub use launch::KernelLaunch;
 pub use nests::NestKernel;
 pub use pocl::{

@@ -18,7 +18,7 @@ use querk_ir::{Access, Function, Op, Space, Type, Unroll, Value, rewrite};
 use querk_poly::Scop;
 
 use self::replay::Replay;
-use super::Context;
+use super::NestContext;
 use super::counted::Guard;
 
 const MAX_SIZE: usize = 2_000;
@@ -53,7 +53,7 @@ struct Plan<'a> {
     replay: Option<Replay<'a>>,
 }
 
-pub(super) fn run(cx: &Context<'_>) -> Option<Function> {
+pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {
     let mut plans: Vec<Plan<'_>> = Vec::new();
     let mut inner_first: Vec<&LoopInfo> = cx.facts.loops.iter().collect();
     inner_first.sort_by_key(|info| info.end);
@@ -66,7 +66,7 @@ pub(super) fn run(cx: &Context<'_>) -> Option<Function> {
 }
 
 struct Planner<'a, 'b> {
-    cx: &'b Context<'a>,
+    cx: &'b NestContext<'a>,
     info: &'a LoopInfo,
     scop: OnceCell<Option<Scop>>,
 }

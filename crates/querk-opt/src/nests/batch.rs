@@ -6,7 +6,7 @@
 use querk_analysis::{Relation, TripCount};
 use querk_ir::{Function, Loop, Op, Rebuild, Rewrite, Unroll, Value, Values, rewrite};
 
-use super::Context;
+use super::NestContext;
 use super::counted::{Counted, is_arithmetic, replace_loop};
 
 const COPIES: u64 = 4;
@@ -16,13 +16,13 @@ const MAX_STEP: u64 = 1 << 16;
 /// A driver may unroll a shorter loop completely.
 const MIN_CONSTANT_TRIPS: u64 = 64;
 
-pub(super) fn run(cx: &Context<'_>) -> Option<Function> {
+pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {
     let innermost = cx.facts.loops.iter().filter(|info| info.is_innermost);
     let loops: Vec<_> = innermost.filter_map(|info| plan(cx, info.construct)).collect();
     (!loops.is_empty()).then(|| rewrite(cx.function, &mut Batcher(loops)))
 }
 
-fn plan<'a>(cx: &Context<'a>, construct: Value) -> Option<Counted<'a>> {
+fn plan<'a>(cx: &NestContext<'a>, construct: Value) -> Option<Counted<'a>> {
     let (function, counted) = (cx.function, Counted::of(cx, construct, MAX_SIZE)?);
     let is_access = |value: Value| matches!(function.op(value), Op::Load(_) | Op::Store(_));
     let work = counted.work(function);

@@ -6,7 +6,7 @@ use querk_ir::{
     Values,
 };
 
-use super::Context;
+use super::NestContext;
 
 /// An `if` that does nothing but leave its loop.
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ pub(super) struct Counted<'a> {
 
 impl<'a> Counted<'a> {
     /// `None` also for a loop that is larger than `most`, or whose unrolling its author has chosen.
-    pub(super) fn of(cx: &Context<'a>, construct: Value, most: usize) -> Option<Counted<'a>> {
+    pub(super) fn of(cx: &NestContext<'a>, construct: Value, most: usize) -> Option<Counted<'a>> {
         let (function, info) = (cx.function, cx.facts.loops.get(construct)?);
         let test = info.test.filter(|test| test.is_only && info.size() <= most)?;
         let (guard, Step::Add(step)) = (Guard::of(function, info)?, test.counter.step) else {
@@ -181,7 +181,7 @@ impl<'a> Counted<'a> {
 }
 
 /// Whether an instruction only computes a value from its operands.
-pub(super) fn is_arithmetic(cx: &Context<'_>, value: Value) -> bool {
+pub(super) fn is_arithmetic(cx: &NestContext<'_>, value: Value) -> bool {
     let op = cx.function.op(value);
     op.is_speculatable() || matches!(op, Op::Binary(..) | Op::Math(_))
 }

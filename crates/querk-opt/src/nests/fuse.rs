@@ -3,13 +3,13 @@
 use querk_ir::{Function, Loop, Op, Rebuild, Rewrite, Value, Values, rewrite};
 use querk_poly::Order;
 
-use super::Context;
+use super::NestContext;
 use super::counted::{Counted, is_arithmetic, repeat, replace_loop};
 
 /// Larger loops gain little, and together may run out of registers.
 const MAX_SIZE: usize = 128;
 
-pub(super) fn run(cx: &Context<'_>) -> Option<Function> {
+pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {
     let mut pairs: Vec<[Counted<'_>; 2]> = Vec::new();
     for info in cx.facts.loops.iter() {
         // Within a fused loop, all is copied as it is.
@@ -21,7 +21,7 @@ pub(super) fn run(cx: &Context<'_>) -> Option<Function> {
     (!pairs.is_empty()).then(|| rewrite(cx.function, &mut Fuser(pairs)))
 }
 
-fn plan<'a>(cx: &Context<'a>, construct: Value) -> Option<[Counted<'a>; 2]> {
+fn plan<'a>(cx: &NestContext<'a>, construct: Value) -> Option<[Counted<'a>; 2]> {
     let function = cx.function;
     let region = function.list(cx.facts.tree.region_of(function, construct));
     let onward = &region[region.partition_point(|&value| value < construct)..];

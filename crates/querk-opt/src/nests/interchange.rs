@@ -4,7 +4,7 @@ use querk_ir::{Function, Loop, Rebuild, Rewrite, Value, Values, rewrite};
 use querk_poly::{Order, Scop, Variable};
 use smallvec::smallvec;
 
-use super::Context;
+use super::NestContext;
 use super::counted::{choose, is_arithmetic, recompute, repeat, replace_loop};
 use super::pair::Nest;
 
@@ -13,12 +13,12 @@ const MAX_SIZE: usize = 512;
 const UNIT_STRIDE_COST: usize = 2;
 const LONG_STRIDE_COST: usize = 3;
 
-pub(super) fn run(cx: &Context<'_>) -> Option<Function> {
+pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {
     let nests: Vec<_> = Nest::all(cx, MAX_SIZE).filter_map(|nest| plan(cx, nest)).collect();
     (!nests.is_empty()).then(|| rewrite(cx.function, &mut Swapper(nests)))
 }
 
-fn plan<'a>(cx: &Context<'a>, nest: Nest<'a>) -> Option<Nest<'a>> {
+fn plan<'a>(cx: &NestContext<'a>, nest: Nest<'a>) -> Option<Nest<'a>> {
     let (function, Nest { outer, inner, .. }) = (cx.function, nest);
     let is_perfect = nest.before.iter().chain(nest.after).all(|&it| is_arithmetic(cx, it))
         && function.label_params(inner.info.parts.head).len() == 1

@@ -6,19 +6,19 @@ use querk_ir::{Function, Loop, Rebuild, Rewrite, Value, Values, rewrite};
 use querk_poly::{Access, Order, Variable};
 use smallvec::smallvec;
 
-use super::Context;
+use super::NestContext;
 use super::counted::{repeat, replace_loop};
 use super::pair::Nest;
 
 const COPIES: i64 = 4;
 const MAX_SIZE: usize = 80;
 
-pub(super) fn run(cx: &Context<'_>) -> Option<Function> {
+pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {
     let nests: Vec<_> = Nest::all(cx, MAX_SIZE).filter_map(|nest| plan(cx, nest)).collect();
     (!nests.is_empty()).then(|| rewrite(cx.function, &mut Jammer(nests)))
 }
 
-fn plan<'a>(cx: &Context<'a>, nest: Nest<'a>) -> Option<Nest<'a>> {
+fn plan<'a>(cx: &NestContext<'a>, nest: Nest<'a>) -> Option<Nest<'a>> {
     let is_short =
         matches!(nest.outer.info.trip_count, TripCount::Constant(n) if n < COPIES as u64);
     if is_short || !nest.outer.counts_up() {

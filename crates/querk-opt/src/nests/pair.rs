@@ -2,7 +2,7 @@
 
 use querk_ir::{Op, Value};
 
-use super::Context;
+use super::NestContext;
 use super::counted::{Counted, is_arithmetic};
 
 /// An outer loop and the only loop in it, whose range does not depend on the outer one.
@@ -17,7 +17,7 @@ pub(super) struct Nest<'a> {
 
 impl<'a> Nest<'a> {
     /// Each whose outer loop carries nothing but its counter.
-    pub(super) fn all(cx: &Context<'a>, most: usize) -> impl Iterator<Item = Nest<'a>> {
+    pub(super) fn all(cx: &NestContext<'a>, most: usize) -> impl Iterator<Item = Nest<'a>> {
         let function = cx.function;
         let innermost = cx.facts.loops.iter().filter(|info| info.is_innermost);
         innermost.filter_map(move |info| {

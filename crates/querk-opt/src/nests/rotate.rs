@@ -6,12 +6,12 @@
 use querk_analysis::TripCount;
 use querk_ir::{Function, Loop, Rebuild, Rewrite, Unroll, Value, rewrite};
 
-use super::Context;
+use super::NestContext;
 use super::counted::{Counted, replace_loop};
 
 const MAX_SIZE: usize = 1_000;
 
-pub(super) fn run(cx: &Context<'_>) -> Option<Function> {
+pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {
     // A driver unrolls a constant count more surely as it is, and `continue` would need a block.
     let candidates = cx.facts.loops.iter().filter(|info| {
         info.trip_count == TripCount::Linear && cx.facts.tree.jumps_to(info.parts.next).len() == 1

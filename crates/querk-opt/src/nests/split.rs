@@ -9,7 +9,7 @@ use querk_ir::{
     Values, rewrite,
 };
 
-use super::Context;
+use super::NestContext;
 use super::counted::{Counted, Outcome, recompute, repeat, replace_loop, speculate};
 
 const MAX_SIZE: usize = 96;
@@ -29,13 +29,13 @@ struct Limit {
     limit: Value,
 }
 
-pub(super) fn run(cx: &Context<'_>) -> Option<Function> {
+pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {
     let innermost = cx.facts.loops.iter().filter(|info| info.is_innermost);
     let plans: Vec<_> = innermost.filter_map(|info| plan(cx, info.construct)).collect();
     (!plans.is_empty()).then(|| rewrite(cx.function, &mut Splitter(plans)))
 }
 
-fn plan<'a>(cx: &Context<'a>, construct: Value) -> Option<(Counted<'a>, Vec<Limit>)> {
+fn plan<'a>(cx: &NestContext<'a>, construct: Value) -> Option<(Counted<'a>, Vec<Limit>)> {
     let counted = Counted::of(cx, construct, MAX_SIZE).filter(Counted::counts_up)?;
     let work = counted.info.values(cx.function).filter(|&it| it > counted.guard.construct);
     let limits: Vec<Limit> =
@@ -55,7 +55,7 @@ fn plan<'a>(cx: &Context<'a>, construct: Value) -> Option<(Counted<'a>, Vec<Limi
     Some((counted, limits))
 }
 
-fn limits_of(cx: &Context<'_>, counted: &Counted<'_>, value: Value) -> Vec<Limit> {
+fn limits_of(cx: &NestContext<'_>, counted: &Counted<'_>, value: Value) -> Vec<Limit> {
     let (function, args) = (cx.function, cx.function.args(value));
     let limit = |value, outcome, relation: Relation, is_signed| {
         let &[left, right] = function.args(value) else { return None };

@@ -1,3 +1,4 @@
+mod goldens;
 mod single;
 
 use expect_test::{Expect, expect};

@@ -7,7 +7,7 @@ use querk_opt::{Layouts, Level, Pass, Pipeline};
 
 /// Type 1 is `{ i32, f32x2 }`, and type 2 is `i32[3]`. `ptr.private.1N` points to type N, and
 /// others to `i32`, `f32x2` and `f32`.
-struct Shapes;
+pub(crate) struct Shapes;
 
 impl Layouts for Shapes {
     fn pointee(&self, pointer: Type) -> Type {

@@ -6,6 +6,7 @@ mod cmake;
 mod compile;
 mod depfile;
 mod explain;
+mod founding;
 #[cfg(unix)]
 mod interrupted;
 #[cfg(unix)]
