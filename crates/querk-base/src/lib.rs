@@ -6,6 +6,7 @@ mod diagnostic;
 mod features;
 mod file_system;
 mod files;
+mod flag_table;
 mod flags;
 pub mod hip;
 pub mod llvm_tools;
@@ -26,7 +27,7 @@ pub use crate::diagnostic::{
 pub use crate::features::Feature;
 pub use crate::file_system::{Disk, FileSystem, normalize};
 pub use crate::files::{Contents, Files, LineColumn, SourceFile, has_extension, later_line_starts};
-pub use crate::flags::{FlagError, boolean};
+pub use crate::flag_table::{Flag, FlagError, FlagGroup, FlagTable, boolean};
 pub use crate::options::{
     CodegenOptions, Dialect, ForcedInclude, Frontend, LanguageOptions, MacroOption, MathOptions,
     OptLevel, Options, SpirvVersion, Standard, Textures, Warnings,

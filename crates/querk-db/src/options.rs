@@ -55,12 +55,12 @@ impl Options {
 
     /// Whether `word` names a flag, whatever its value.
     pub fn is_flag(word: &str) -> bool {
-        querk_base::Options::is_flag(word)
+        querk_base::Options::FLAGS.has(word)
     }
 
     /// Whether `word` is a flag, such as `-I`, whose value is the next word.
     pub fn flag_takes_next_word(word: &str) -> bool {
-        querk_base::Options::flag_takes_next_word(word)
+        querk_base::Options::FLAGS.takes_next_word(word)
     }
 }
 

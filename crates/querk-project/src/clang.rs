@@ -83,8 +83,8 @@ fn known_flags<'a>(
     let mut flags = Vec::new();
     while let Some(word) = words.next() {
         let flag = in_own_spelling(word, words.peek().copied());
-        let value = Options::flag_takes_next_word(&flag).then(|| words.next()).flatten();
-        if Options::is_flag(&flag) && !flag.starts_with("-x") {
+        let value = Options::FLAGS.takes_next_word(&flag).then(|| words.next()).flatten();
+        if Options::FLAGS.has(&flag) && !flag.starts_with("-x") {
             flags.push(flag);
             flags.extend(value.map(str::to_owned));
         }

@@ -46,3 +46,4 @@ mod compiler;
 pub use compiler::{Compiler, Derived, Stage};
 pub use inputs::Inputs;
 pub use model::Modelled;
+pub use settings::level_of;

@@ -10,7 +10,12 @@ use querk_target::{Api, KnownLaunch, Target};
 
 #[salsa::tracked(returns(copy))]
 pub(crate) fn level(db: &dyn Db, unit: Unit) -> Level {
-    match unit.codegen(db).opt_level {
+    level_of(unit.codegen(db).opt_level)
+}
+
+/// The optimiser's name for a level that a flag asks for.
+pub fn level_of(flag: OptLevel) -> Level {
+    match flag {
         OptLevel::None => Level::None,
         OptLevel::Speed => Level::Speed,
         OptLevel::Size => Level::Size,

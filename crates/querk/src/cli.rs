@@ -11,49 +11,33 @@ use querk_opt::Pass;
 use querk_spirv::binary::Version;
 
 use crate::Failure;
-use crate::depfile;
+use crate::depfile::Depfile;
 use crate::opt::{parse_environment, parse_pass};
 
-const FLAGS_HELP: &str = "\
-Compiler flags:
-  --target vulkan|opencl      The kind of driver that will load the module
-  -D NAME[=VALUE], -U NAME    Define or undefine a macro
-  -I DIR, -include FILE       Search DIR for headers; read FILE first
-  -O0, -O, -Os                Optimise little, for speed (the default) or for size
-  -w, -Werror                 Hide warnings, or treat them as errors
-  -cl-std=CL1.2, -cl-*        OpenCL's build options
-  -x cl|hip|ir                Read OpenCL C, HIP or LLVM IR, whatever the extension
-  -spv-version=1.3            The SPIR-V version, from 1.0 to 1.6
-  -arch=spir|spir64           32-bit (Vulkan's default) or 64-bit pointers
-  -physical-storage-buffers   Pass buffers as device addresses; needs -arch=spir64
-  -fp64=0, -global-offset...  clspv's flags for a device's limits and the ABI
+/// Adds the compiler's flags to a command's help: the main ones for `-h`, and all for `--help`.
+trait WithFlagsHelp {
+    fn flags_help(self, more: &str) -> Self;
+}
 
-Flags for HIP:
-  --frontend native|clang     What reads the source; clang takes all of C++
-  --clang PATH                The clang to run [default: clang-19 or clang, on PATH]
-  --instantiate 'NAME<T>'     Compile this instance of a template kernel
-  --warp-size N               warpSize, which the device must then have [default: 32]
-  --textures software|images  Sample through a descriptor (the default), or from images";
-
-const DEPFILE_HELP: &str = "\
-Flags for Make and Ninja:
-  -MD                         Also write a depfile, named as the output but ending in .d
-  -MF FILE                    Where the depfile goes
-  -MT TARGET, -MQ TARGET      The rule's target, as it is or escaped [default: the output]
-  -MP                         Add an empty rule for each header";
+impl WithFlagsHelp for clap::Command {
+    fn flags_help(self, more: &str) -> Self {
+        self.after_help(format!("{}\n\n{more}", Options::MAIN_FLAGS.help()))
+            .after_long_help(format!("{}\n\n{more}", Options::FLAGS.help()))
+    }
+}
 
 #[derive(Parser)]
 #[command(name = "querk", version, about = "Compiles OpenCL C, HIP and LLVM IR kernels to SPIR-V")]
 #[command(defer = true)]
 pub(crate) enum Command {
     /// Compile kernel files
-    #[command(after_help = format!("{FLAGS_HELP}\n\n{DEPFILE_HELP}"))]
+    #[command(flags_help = &Depfile::FLAGS.help())]
     Compile(CompileArgs),
     /// Compile a folder of kernel files in parallel, as its querk.toml says
-    #[command(after_help = FLAGS_HELP)]
+    #[command(flags_help = "")]
     Build(BuildArgs),
     /// Report errors, races and barrier mistakes, and write no module
-    #[command(after_help = FLAGS_HELP)]
+    #[command(flags_help = "")]
     Check(CheckArgs),
     /// Describe a diagnostic's code, or list the codes
     Explain {
@@ -62,11 +46,11 @@ pub(crate) enum Command {
     },
     /// Optimise any SPIR-V module
     #[command(
-        after_help = "Levels:\n  -O, -Os, -O0  Optimise for speed (the default), for size, or hardly at all"
+        after_help = Options::LEVEL_FLAGS.help()
     )]
     Opt(OptArgs),
     /// Compile a kernel and launch it on a Vulkan or OpenCL device
-    #[command(after_help = FLAGS_HELP)]
+    #[command(flags_help = "")]
     Run(RunArgs),
     /// Serve an editor, with the language server protocol on standard input and output
     Lsp {
@@ -232,11 +216,11 @@ pub fn definition() -> clap::Command {
 
 /// Whether a word that clap might take for one of its own is a compiler flag.
 fn is_flag(word: &OsString) -> bool {
-    word.to_str().is_some_and(Options::is_flag)
+    word.to_str().is_some_and(|word| Options::FLAGS.has(word))
 }
 
-pub(crate) fn takes_next_word(flag: &str) -> bool {
-    Options::flag_takes_next_word(flag) || depfile::FLAGS_WITH_VALUE.contains(&flag)
+fn takes_next_word(flag: &str) -> bool {
+    Options::FLAGS.takes_next_word(flag) || Depfile::FLAGS.takes_next_word(flag)
 }
 
 pub(crate) fn as_text(word: OsString) -> Result<String, Failure> {

@@ -3,17 +3,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use querk_base::normalize;
+use querk_base::{Flag, FlagGroup, FlagTable, Options, normalize};
 
 use crate::Failure;
-use crate::cli::takes_next_word;
 use crate::output::{Replaced, collide, write_output};
-
-/// The value is the next word, or the rest of the same one.
-pub(crate) const FLAGS_WITH_VALUE: [&str; 3] = ["-MF", "-MT", "-MQ"];
 
 #[derive(Default, PartialEq)]
 pub(crate) struct Depfile {
+    is_wanted: bool,
     path: Option<PathBuf>,
     /// As the rule spells them.
     targets: Vec<Vec<u8>>,
@@ -22,29 +19,59 @@ pub(crate) struct Depfile {
 }
 
 impl Depfile {
+    pub(crate) const FLAGS: FlagTable<Depfile> = FlagTable(&[FlagGroup {
+        heading: "Flags for Make and Ninja",
+        flags: &[
+            Flag::plain(
+                &["-MD", "-MMD"],
+                "Also write a depfile, named as the output but with .d",
+                |it| it.is_wanted = true,
+            ),
+            Flag::joined(&["-MF"], " FILE", "Where the depfile goes", |it, path, _| {
+                it.path = Some(non_empty(path)?.into());
+                Ok(())
+            }),
+            Flag::joined(
+                &["-MT"],
+                " TARGET",
+                "The rule's target, if not the output",
+                |it, name, _| {
+                    it.targets.push(non_empty(name)?.into());
+                    Ok(())
+                },
+            ),
+            Flag::joined(&["-MQ"], " TARGET", "The same, escaped for Make", |it, name, _| {
+                let target = escaped(Path::new(non_empty(name)?));
+                it.targets.push(target.map_err(|_| "a name with no line break")?);
+                Ok(())
+            }),
+            Flag::plain(&["-MP"], "Add an empty rule for each header", |it| {
+                it.has_header_rules = true;
+            }),
+        ],
+    }]);
+
     /// The depfile that these flags ask for, and the flags that are about something else.
     pub(crate) fn from_flags(flags: &[String]) -> Result<(Option<Depfile>, Vec<String>), Failure> {
-        let (mut depfile, mut is_wanted, mut others) = (Depfile::default(), false, Vec::new());
+        let (mut depfile, mut others) = (Depfile::default(), Vec::new());
         let mut words = flags.iter();
         while let Some(word) = words.next() {
-            let next = takes_next_word(word).then(|| words.next()).flatten();
-            let (name, joined) = word.split_at_checked("-MF".len()).unwrap_or_default();
-            match (name, next.map_or(joined, String::as_str)) {
-                ("-MD", "") | ("-MM", "D") => is_wanted = true,
-                ("-MP", "") => depfile.has_header_rules = true,
-                ("-MF" | "-MT" | "-MQ", "") => {
-                    return Err(Failure::Usage(format!("`{name}` needs a value")));
-                }
-                ("-MF", path) => depfile.path = Some(path.into()),
-                ("-MT", target) => depfile.targets.push(target.into()),
-                ("-MQ", target) => depfile.targets.push(escaped(Path::new(target))?),
-                _ => others.extend([word].into_iter().chain(next).cloned()),
+            if Depfile::FLAGS.has(word) {
+                Depfile::FLAGS.apply(&mut depfile, word, &mut words, Path::new(""))?;
+            } else {
+                let value = Options::FLAGS.takes_next_word(word).then(|| words.next()).flatten();
+                others.extend([word].into_iter().chain(value).cloned());
             }
         }
-        if !is_wanted && depfile != Depfile::default() {
+        Ok((depfile.if_wanted()?, others))
+    }
+
+    /// Call it after the last flag.
+    pub(crate) fn if_wanted(self) -> Result<Option<Depfile>, Failure> {
+        if !self.is_wanted && self != Depfile::default() {
             return Err(Failure::Usage("`-MF`, `-MT`, `-MQ` and `-MP` need `-MD`".to_owned()));
         }
-        Ok((is_wanted.then_some(depfile), others))
+        Ok(self.is_wanted.then_some(self))
     }
 
     pub(crate) fn has_path(&self) -> bool {
@@ -87,6 +114,10 @@ impl Depfile {
         }
         write_output(&path, &text)
     }
+}
+
+fn non_empty(name: &str) -> Result<&str, &'static str> {
+    if name.is_empty() { Err("a name") } else { Ok(name) }
 }
 
 /// As gcc escapes a name, and colons too, which Make would take for the end of the targets.

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::path::Path;
 
+use querk_base::Options;
 use querk_ir::Function;
 use querk_opt::{Level, Pass, Schedule};
 use querk_spirv::binary::{Header, Version, bytes_from_words, words_from_bytes};
@@ -48,12 +49,11 @@ pub(crate) fn opt(args: &OptArgs, flags: &[String]) -> Result<(), Failure> {
 
 /// The last of the flags, all of which must be levels.
 fn level(flags: &[String]) -> Result<Option<Level>, Failure> {
-    flags.iter().try_fold(None, |_, flag| match flag.as_str() {
-        "-O0" => Ok(Some(Level::None)),
-        "-O" | "-O1" | "-O2" | "-O3" => Ok(Some(Level::Speed)),
-        "-Os" => Ok(Some(Level::Size)),
-        _ => Err(Failure::Usage(format!("`opt` takes `-O`, `-Os` and `-O0`, not `{flag}`"))),
-    })
+    if let Some(flag) = flags.iter().find(|flag| !Options::LEVEL_FLAGS.has(flag)) {
+        return Err(Failure::Usage(format!("`opt` takes `-O`, `-Os` and `-O0`, not `{flag}`")));
+    }
+    let level = querk_queries::level_of(crate::options(flags)?.codegen.opt_level);
+    Ok((!flags.is_empty()).then_some(level))
 }
 
 /// `newest` is the latest version of SPIR-V that the module may have.

@@ -1,39 +1,61 @@
 //! The flags that only HIP heeds.
 
-use std::path::Path;
+use crate::{Flag, FlagGroup, Frontend, Options, Textures};
 
-use super::Expected;
-use crate::{Frontend, LanguageOptions, Textures};
-
-/// These take a value, after `=` or as the next word.
-pub(super) const WITH_VALUE: [&str; 5] =
-    ["--frontend", "--clang", "--warp-size", "--textures", "--instantiate"];
-
-/// `flag` is one of [`WITH_VALUE`].
-pub(super) fn apply_value(
-    language: &mut LanguageOptions,
-    flag: &str,
-    value: &str,
-    base_dir: &Path,
-) -> Result<(), Expected> {
-    match (flag, value) {
-        ("--frontend", "native") => language.frontend = Frontend::Native,
-        ("--frontend", "clang") => language.frontend = Frontend::Clang,
-        ("--frontend", _) => return Err("native or clang"),
-        ("--textures", "software") => language.textures = Textures::Software,
-        ("--textures", "images") => language.textures = Textures::Images,
-        ("--textures", _) => return Err("software or images"),
-        ("--warp-size", _) => {
-            let is_possible = |size: &u32| size.is_power_of_two() && *size <= 64;
-            let size = value.parse().ok().filter(is_possible);
-            language.warp_size = size.ok_or("a power of two up to 64")?;
-        }
-        // A bare name is looked for on PATH.
-        ("--clang", _) if !value.contains(std::path::is_separator) => {
-            language.clang = Some(value.into())
-        }
-        ("--clang", _) => language.clang = Some(base_dir.join(value)),
-        _ => language.instantiations.push(value.to_owned()),
-    }
-    Ok(())
-}
+pub(super) const FLAGS: FlagGroup<Options> = FlagGroup {
+    heading: "Flags for HIP",
+    flags: &[
+        Flag::valued(&["--frontend"], " native|clang", "What reads the source", |it, name, _| {
+            it.language.frontend = match name {
+                "native" => Frontend::Native,
+                "clang" => Frontend::Clang,
+                _ => return Err("native or clang"),
+            };
+            Ok(())
+        }),
+        Flag::valued(
+            &["--clang"],
+            " PATH",
+            "The clang to run [default: clang-19 or clang, on PATH]",
+            |it, path, base_dir| {
+                // A bare name is looked for on PATH.
+                let is_bare = !path.contains(std::path::is_separator);
+                it.language.clang = Some(if is_bare { path.into() } else { base_dir.join(path) });
+                Ok(())
+            },
+        ),
+        Flag::valued(
+            &["--instantiate"],
+            " 'NAME<T>'",
+            "Compile this instance of a template kernel",
+            |it, kernel, _| {
+                it.language.instantiations.push(kernel.to_owned());
+                Ok(())
+            },
+        ),
+        Flag::valued(
+            &["--warp-size"],
+            " N",
+            "warpSize, which the device must then have [default: 32]",
+            |it, size, _| {
+                let size =
+                    size.parse().ok().filter(|size: &u32| size.is_power_of_two() && *size <= 64);
+                it.language.warp_size = size.ok_or("a power of two up to 64")?;
+                Ok(())
+            },
+        ),
+        Flag::valued(
+            &["--textures"],
+            " software|images",
+            "Sample through a descriptor (the default), or from images",
+            |it, name, _| {
+                it.language.textures = match name {
+                    "software" => Textures::Software,
+                    "images" => Textures::Images,
+                    _ => return Err("software or images"),
+                };
+                Ok(())
+            },
+        ),
+    ],
+};

@@ -3,25 +3,49 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use querk_base::Options;
+use querk_base::{Flag, FlagGroup, FlagTable, Options};
 
 use crate::Failure;
-use crate::depfile::{self, Depfile};
+use crate::depfile::Depfile;
 
-const HELP: &str = "\
+const USAGE: &str = "\
 Compiles OpenCL C to Vulkan SPIR-V, with clspv's command line
 
 Usage: querk-clspv [INPUT...] [OPTIONS] [@FILE]
 
-  -o FILE                      The output; - for standard output [default: a.spv]
-  --output-format=spv|c|bc|ll  A module, its words as a C initialiser, or an object as bytes or text
-  -x cl|ir                     The inputs are OpenCL C, or objects to link
-  -D NAME[=VALUE], -I DIR      Define a macro; search DIR for headers
-  -cl-std=CL1.2, -cl-*         OpenCL's build options
-  -MD, -MF FILE, -MT TARGET    Also write a depfile, as gcc does
+It takes every option that clvk passes to clspv. docs/clspv.md lists them with their effects.";
 
-It takes every option that clvk passes to clspv. docs/clspv.md lists them with their effects.
-";
+/// These come before the compiler's flags, so this `-x` hides the other.
+const OWN_FLAGS: FlagTable<Arguments> = FlagTable(&[FlagGroup {
+    heading: "Options",
+    flags: &[
+        Flag::valued(&["-o"], " FILE", "The output; - for standard output", |it, path, _| {
+            it.output = Some(path.into());
+            Ok(())
+        }),
+        Flag::valued(
+            &["-output-format"],
+            "=spv|c|bc|ll",
+            "A module, its words in C, or an object as bytes or text",
+            |it, name, _| {
+                it.format = match name {
+                    "spv" => Format::Spirv,
+                    "c" => Format::C,
+                    "bc" => Format::Object,
+                    "ll" => Format::ObjectText,
+                    _ => return Err("spv, c, bc or ll"),
+                };
+                Ok(())
+            },
+        ),
+        Flag::valued(&["-x"], " cl|ir", "The inputs are OpenCL C, or objects", |it, name, _| {
+            it.reads_objects = name == "ir";
+            if matches!(name, "cl" | "ir") { Ok(()) } else { Err("cl or ir") }
+        }),
+        Flag::valued(&["-memmove-alloca-limit"], "", "", |_, _, _| Ok(())),
+        Flag::switch(WITHOUT_EFFECT, "", |_, _| {}),
+    ],
+}]);
 
 /// These switch on what querk always does, grant liberties that it does not take, work around
 /// faults that its code does not bring out, or tune LLVM.
@@ -58,9 +82,6 @@ const WITHOUT_EFFECT: &[&str] = &[
 /// The switches that are on unless they are turned off.
 const ON_BY_DEFAULT: [&str; 6] =
     ["-fp16", "-fp64", "-int8", "-images", "-work-dim", "-cluster-pod-kernel-args"];
-
-/// The options with a value that only this command has.
-const OWN_WITH_VALUE: [&str; 5] = ["-o", "-O", "-x", "-output-format", "-memmove-alloca-limit"];
 
 /// How deep one `@file` may name another.
 const MAX_RESPONSE_DEPTH: usize = 16;
@@ -99,27 +120,27 @@ impl Format {
 
 pub(super) fn parse(args: Vec<OsString>) -> Result<Request, Failure> {
     let mut arguments = Arguments::default();
-    let mut depfile_flags = Vec::new();
+    let mut depfile = Depfile::default();
     let mut words = expanded(args, 0)?.into_iter();
     while let Some(word) = words.next() {
         if word == "-" || !word.starts_with('-') {
             arguments.inputs.push(word.into());
             continue;
         }
-        if word.starts_with("-M") {
-            let value = depfile::FLAGS_WITH_VALUE.contains(&&*word).then(|| words.next()).flatten();
-            depfile_flags.extend([word].into_iter().chain(value));
-            continue;
-        }
         let word = if word.starts_with("--") { &word[1..] } else { &word };
         let (name, joined) = split(word);
-        let takes_value = OWN_WITH_VALUE.contains(&name) || Options::flag_takes_next_word(name);
         match name {
-            "-help" | "-h" => return Ok(Request::Print(HELP.to_owned())),
+            "-help" | "-h" => return Ok(Request::Print(help())),
             "-version" => {
                 return Ok(Request::Print(format!("querk-clspv {}\n", env!("CARGO_PKG_VERSION"))));
             }
-            _ if takes_value => {
+            _ if OWN_FLAGS.has(word) => {
+                OWN_FLAGS.apply(&mut arguments, word, &mut words, Path::new(""))?;
+            }
+            _ if Depfile::FLAGS.has(word) => {
+                Depfile::FLAGS.apply(&mut depfile, word, &mut words, Path::new(""))?;
+            }
+            _ if name == "-O" || Options::FLAGS.takes_next_word(name) => {
                 let value = joined.map(str::to_owned).or_else(|| words.next());
                 let missing = || Failure::Usage(format!("`{name}` needs a value"));
                 arguments.add_value(name, &value.ok_or_else(missing)?)?;
@@ -127,11 +148,7 @@ pub(super) fn parse(args: Vec<OsString>) -> Result<Request, Failure> {
             _ => arguments.add_switch(word)?,
         }
     }
-    let (depfile, unknown) = Depfile::from_flags(&depfile_flags)?;
-    if let Some(word) = unknown.first() {
-        return Err(Failure::Usage(format!("unknown option `{word}`")));
-    }
-    arguments.depfile = depfile;
+    arguments.depfile = depfile.if_wanted()?;
     if arguments.has("-pod-ubo") && arguments.has("-pod-pushconstant") {
         return Err(Failure::Input("`-pod-ubo` cannot go with `-pod-pushconstant`".to_owned()));
     }
@@ -147,6 +164,14 @@ pub(super) fn parse(args: Vec<OsString>) -> Result<Request, Failure> {
         arguments.inputs.push("-".into());
     }
     Ok(Request::Compile(arguments))
+}
+
+fn help() -> String {
+    let tables = [OWN_FLAGS.help(), Depfile::FLAGS.help(), Options::CLSPV_FLAGS.help()];
+    format!(
+        "{USAGE}\n-D, -I, -O, -g, -w, -cl-std, -arch and -spv-version are as for `querk compile`.\n\n{}\n",
+        tables.join("\n\n")
+    )
 }
 
 /// An option's name, and its value if that is in the same word.
@@ -196,19 +221,9 @@ impl Arguments {
 
     fn add_value(&mut self, name: &str, value: &str) -> Result<(), Failure> {
         match (name, value) {
-            ("-o", _) => self.output = Some(value.into()),
-            ("-x", "cl" | "ir") => self.reads_objects = value == "ir",
-            ("-output-format", "spv") => self.format = Format::Spirv,
-            ("-output-format", "c") => self.format = Format::C,
-            ("-output-format", "bc") => self.format = Format::Object,
-            ("-output-format", "ll") => self.format = Format::ObjectText,
-            ("-memmove-alloca-limit", _) => {}
             ("-O", "0" | "1" | "2" | "3" | "s") => self.flags.push(format!("-O{value}")),
             ("-O", "z") => self.flags.push("-Os".to_owned()),
             ("-O", _) => return Err(Failure::Input(format!("there is no level `-O{value}`"))),
-            ("-x" | "-output-format", _) => {
-                return Err(Failure::Usage(format!("`{value}` is not a value of `{name}`")));
-            }
             ("-cl-std", "CLC++" | "CLC++2021") => {
                 return Err(Failure::Input(format!(
                     "C++ for OpenCL (`-cl-std={value}`) is not supported"
@@ -225,9 +240,6 @@ impl Arguments {
     fn add_switch(&mut self, word: &str) -> Result<(), Failure> {
         let unknown = || Failure::Usage(format!("unknown option `{word}`"));
         let (name, is_on) = querk_base::boolean(word).ok_or_else(unknown)?;
-        if WITHOUT_EFFECT.contains(&name) {
-            return Ok(());
-        }
         Options::default().apply_flags(&[name], Path::new("")).map_err(|_| unknown())?;
         if ON_BY_DEFAULT.contains(&name) {
             self.flags.push(word.to_owned());
