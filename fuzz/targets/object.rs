@@ -2,14 +2,18 @@
 
 #![no_main]
 
-use libfuzzer_sys::{fuzz_mutator, fuzz_target};
-use querk_db::Database;
-use querk_fuzz::{assert_no_fault, mutate_text, names_other_folder, on_large_stack};
+use std::num::NonZeroUsize;
 
-fn link(object: &[u8]) {
-    let mut db = Database::new();
-    if let Some(unit) = querk::clspv::open_object(&mut db, object) {
-        assert_no_fault(&db, &db.compile(unit).diagnostics);
+use libfuzzer_sys::{fuzz_mutator, fuzz_target};
+use querk_fuzz::{assert_no_fault, mutate_text, names_other_folder, on_large_stack};
+use querk_queries::{Compiler, object};
+
+fn link(bytes: &[u8]) {
+    let db = Compiler::new();
+    if let Ok(members) = object::read(bytes)
+        && let Ok(units) = object::open(db.base(), &members, &[])
+    {
+        assert_no_fault(&db, &db.link(&units, Some(NonZeroUsize::MIN)).diagnostics);
     }
 }
 

@@ -3,8 +3,8 @@
 #![no_main]
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
-use querk_db::Stage;
 use querk_fuzz::{assert_no_fault, mutate_text, with_source};
+use querk_queries::Stage;
 
 const FLAGS: &[&[&str]] = &[&[], &["-DA=B", "-DF(x,...)=#x __VA_ARGS__"], &["-x", "hip"]];
 

@@ -122,6 +122,12 @@ impl SourceFile {
         Self::find_or_create(db, Path::new(path), Durability::NEVER_CHANGE, contents)
     }
 
+    /// A text that no path leads to, such as the source in an object. `name` is only for messages.
+    pub fn detached(db: &dyn Db, name: &str, text: String) -> SourceFile {
+        let builder = SourceFile::builder(name.into(), Contents::from_text(text), None);
+        builder.durability(Durability::MEDIUM).new(db)
+    }
+
     /// Whether it is named as an embedded file is, and so has nothing on disk to reload.
     pub fn is_embedded(self, db: &dyn Db) -> bool {
         self.path(db).starts_with("<querk>")
@@ -183,12 +189,23 @@ impl SourceFile {
         let starts = line_starts(db, self);
         let line = starts.partition_point(|&start| start as usize <= offset).max(1);
         let start = (starts[line - 1] as usize).min(offset);
-        LineColumn { line: line as u32, column: text[start..offset].chars().count() as u32 + 1 }
+        let before = match offset - start <= COUNTING_STEP {
+            true => text[start..offset].chars().count() as u32,
+            false => self.chars_before(db, offset) - self.chars_before(db, start),
+        };
+        LineColumn { line: line as u32, column: before + 1 }
+    }
+
+    fn chars_before(self, db: &dyn Db, offset: usize) -> u32 {
+        let (text, step) = (self.text(db), offset / COUNTING_STEP);
+        char_counts(db, self)[step] + count_chars(&text.as_bytes()[step * COUNTING_STEP..offset])
     }
 
     /// The text of a line, counted from 1, without its ending.
     pub fn line(self, db: &dyn Db, number: u32) -> Option<&str> {
-        self.text(db)[self.line_start(db, number)?.into()..].split(['\r', '\n']).next()
+        let (text, start) = (self.text(db), self.line_start(db, number)?.into());
+        let end = self.line_start(db, number + 1).map_or(text.len(), usize::from);
+        Some(text[start..end].trim_end_matches(['\r', '\n']))
     }
 
     pub fn line_start(self, db: &dyn Db, number: u32) -> Option<TextSize> {
@@ -232,6 +249,25 @@ pub(crate) fn line_starts(db: &dyn Db, file: SourceFile) -> Vec<u32> {
     let text = file.text(db);
     let first = text.len() - text.trim_start_matches('\u{feff}').len();
     std::iter::once(first).chain(later_line_starts(text)).map(|start| start as u32).collect()
+}
+
+/// A column is counted from the start of its line up to this many bytes, and otherwise from a table.
+/// Generated source may have all its errors on one huge line, which would take quadratic time.
+const COUNTING_STEP: usize = 1024;
+
+/// The number of characters that start before each multiple of [`COUNTING_STEP`].
+#[salsa::tracked(returns(deref))]
+fn char_counts(db: &dyn Db, file: SourceFile) -> Vec<u32> {
+    let mut counts = vec![0];
+    for step in file.text(db).as_bytes().chunks(COUNTING_STEP) {
+        counts.push(counts[counts.len() - 1] + count_chars(step));
+    }
+    counts
+}
+
+/// The characters that start in these bytes of UTF-8, which may end in the middle of one.
+fn count_chars(bytes: &[u8]) -> u32 {
+    bytes.iter().filter(|&&byte| byte & 0b1100_0000 != 0b1000_0000).count() as u32
 }
 
 /// Where each line but the first starts. LF, CRLF and a lone CR all end a line.

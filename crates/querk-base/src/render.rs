@@ -1,8 +1,9 @@
 //! Diagnostics as text for a terminal.
 
+use std::ops::Range;
 use std::path::Path;
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::files::line_starts;
 use crate::{Db, Diagnostic, Severity, Span};
@@ -10,6 +11,8 @@ use crate::{Db, Diagnostic, Severity, Span};
 /// A longer trail of macros shows only its two ends.
 const MAX_EXPANSIONS_SHOWN: usize = 6;
 const MAX_INCLUDES_SHOWN: usize = 8;
+/// In bytes. The renderer shortens a long line itself, but reads all of it for each diagnostic.
+const LONGEST_WHOLE_LINE: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -33,13 +36,13 @@ impl Diagnostic {
             Severity::Note => Level::NOTE,
         };
         let title = level.primary_title(&self.message).id(self.code.name());
-        let mut main = show(Group::with_title(title), self.location.span, true);
-        for &include in self.location.includes.iter().take(MAX_INCLUDES_SHOWN) {
-            let text = format!("included from {}", include.position_within(db, folder));
-            main = main.element(Level::NOTE.message(text));
-        }
+        let mut groups = show(Group::with_title(title), self.location.span, true);
+        let includes = self.location.includes.iter().take(MAX_INCLUDES_SHOWN).map(|include| {
+            Level::NOTE.message(format!("included from {}", include.position_within(db, folder)))
+        });
+        let with_source = groups.pop().expect("a span is shown as a group or two");
+        groups.push(with_source.elements(includes));
 
-        let mut groups = vec![main];
         let note = |text: String| Group::with_title(Level::NOTE.primary_title(text));
         let expansions = &self.location.expansions;
         let half = MAX_EXPANSIONS_SHOWN / 2;
@@ -47,16 +50,16 @@ impl Diagnostic {
         for (index, expansion) in expansions.iter().enumerate() {
             if !hidden.contains(&index) {
                 let group = note(format!("in expansion of macro `{}`", expansion.macro_name));
-                groups.push(match expansion.span {
+                groups.extend(match expansion.span {
                     Some(span) => show(group, span, false),
-                    None => group,
+                    None => vec![group],
                 });
             } else if index == hidden.start {
                 groups.push(note(format!("and of {} more macros", hidden.len())));
             }
         }
         for related in &self.related {
-            groups.push(show(note(related.label.clone()), related.span, false));
+            groups.extend(show(note(related.label.clone()), related.span, false));
         }
 
         match style {
@@ -98,18 +101,40 @@ fn show<'a>(
     group: Group<'a>,
     span: Span,
     primary: bool,
-) -> Group<'a> {
+) -> Vec<Group<'a>> {
     let path = span.path_within(db, folder).to_string_lossy();
     let text = span.file.text(db);
     if text.is_empty() {
-        return group.element(Origin::path(path));
+        return vec![group.element(Origin::path(path))];
     }
-    let line = span.file.line_column(db, span.range.start()).line as usize;
+    let position = span.file.line_column(db, span.range.start());
+    let line = position.line as usize;
     let line_start = line_starts(db, span.file)[line - 1] as usize;
-    let source = span.file.line(db, line as u32).unwrap_or_default();
+    let source = span.file.line(db, position.line).unwrap_or_default();
     let within = |offset: usize| source.floor_char_boundary(offset.saturating_sub(line_start));
     let range = within(span.range.start().into())..within(span.range.end().into());
     let kind = if primary { AnnotationKind::Primary } else { AnnotationKind::Context };
-    let snippet: Snippet<'_, Annotation<'_>> = Snippet::source(source).line_start(line).path(path);
-    group.element(snippet.annotation(kind.span(range)))
+    if source.len() <= LONGEST_WHOLE_LINE {
+        let snippet = Snippet::source(source).line_start(line).path(path);
+        return vec![group.element(snippet.annotation(kind.span(range)))];
+    }
+    let (excerpt, range) = excerpt(source, range);
+    let origin = Origin::path(path).line(line).char_column(position.column as usize);
+    let snippet = Snippet::source(excerpt).line_start(line);
+    // The excerpt is in a group of its own, or the renderer would work out a column for it too.
+    let level = if primary { Level::ERROR } else { Level::NOTE };
+    let quote = Group::with_level(level).element(snippet.annotation(kind.span(range)));
+    vec![group.element(origin), quote]
+}
+
+/// The part of a long line around the start of `range`, and the range within that.
+fn excerpt(line: &str, range: Range<usize>) -> (String, Range<usize>) {
+    /// With as much on either side, the excerpt fits the renderer's 140 columns.
+    const CONTEXT: usize = 60;
+    let start = line.floor_char_boundary(range.start.saturating_sub(CONTEXT));
+    let end = line.ceil_char_boundary(range.start + CONTEXT);
+    let [before, after] =
+        [start > 0, end < line.len()].map(|is_cut| if is_cut { "..." } else { "" });
+    let moved = |offset: usize| offset.min(end) - start + before.len();
+    (format!("{before}{}{after}", &line[start..end]), moved(range.start)..moved(range.end))
 }

@@ -21,10 +21,6 @@ pub struct Unit {
     pub warnings: Warnings,
     #[default]
     pub checks: CheckOptions,
-    /// All the units of its module, itself among them. Empty if it is alone.
-    #[default]
-    #[returns(deref)]
-    pub linked: Vec<Unit>,
 }
 
 impl Unit {
@@ -55,19 +51,6 @@ impl Unit {
     /// Whether the root is HIP, whichever front end reads it.
     pub fn is_hip(self, db: &dyn Db) -> bool {
         is_hip(db, self)
-    }
-
-    /// Makes these units one module.
-    pub fn link(db: &mut dyn Db, units: &[Unit]) {
-        for unit in units {
-            unit.set_linked(db).to(units.to_vec());
-        }
-    }
-
-    /// The units of its module.
-    pub fn members(self, db: &dyn Db) -> impl Iterator<Item = Unit> {
-        let linked = self.linked(db);
-        linked.iter().copied().chain(linked.is_empty().then_some(self))
     }
 
     pub fn set_root_and_options(self, db: &mut dyn Db, root: SourceFile, options: Options) {

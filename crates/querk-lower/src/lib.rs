@@ -22,6 +22,7 @@ mod types;
 mod work_group;
 
 pub use crate::kernel::parameter_numbers;
+pub use crate::linking::{LinkSet, LinkedUnit};
 pub use crate::llvm::{
     definition as llvm_definition, diagnostics as llvm_diagnostics, functions as llvm_functions,
 };

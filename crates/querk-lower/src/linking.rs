@@ -3,16 +3,63 @@
 //! Two units may each have a `static` function of one name, so in linked units every symbol also has
 //! the position of the unit that defines it. The library's symbols are common to all.
 
+use std::ops::Deref;
+
 use querk_base::{Db, Unit};
 use querk_ir::Symbol;
 use querk_sema::{self as sema, FunctionKey, Linkage, StaticKey};
 
-/// The symbol for what `unit` means by `name`.
-pub(crate) fn qualified(db: &dyn Db, unit: Unit, name: &Symbol) -> Symbol {
-    let linked = unit.linked(db);
-    if linked.is_empty() || name.is_library() {
+/// Two or more units that make one module. Linking changes none of them, so a unit can be in any
+/// number of sets, which all share the work of checking and lowering it.
+#[salsa::interned(debug)]
+pub struct LinkSet<'db> {
+    #[returns(deref)]
+    pub units: Vec<Unit>,
+}
+
+/// A unit as part of one module, which decides what its external names mean. It can be used as the
+/// unit itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LinkedUnit<'db> {
+    pub unit: Unit,
+    /// `None` if the unit is a module by itself.
+    pub set: Option<LinkSet<'db>>,
+}
+
+impl<'db> LinkedUnit<'db> {
+    /// The first of these units, whose options are the module's, linked with the others.
+    pub fn first_of(db: &'db dyn Db, units: &[Unit]) -> LinkedUnit<'db> {
+        let set = (units.len() > 1).then(|| LinkSet::new(db, units.to_vec()));
+        LinkedUnit { unit: units[0], set }
+    }
+
+    /// The units of its module.
+    pub fn members(self, db: &'db dyn Db) -> impl Iterator<Item = Unit> {
+        let linked = self.set.into_iter().flat_map(|set| set.units(db)).copied();
+        linked.chain(self.set.is_none().then_some(self.unit))
+    }
+}
+
+impl From<Unit> for LinkedUnit<'_> {
+    fn from(unit: Unit) -> Self {
+        LinkedUnit { unit, set: None }
+    }
+}
+
+impl Deref for LinkedUnit<'_> {
+    type Target = Unit;
+
+    fn deref(&self) -> &Unit {
+        &self.unit
+    }
+}
+
+/// The symbol for what `unit` means by `name` within the set.
+pub(crate) fn qualified(db: &dyn Db, unit: Unit, set: LinkSet<'_>, name: &Symbol) -> Symbol {
+    if name.is_library() {
         return name.clone();
     }
+    let linked = set.units(db);
     let key = FunctionKey::new(db, name);
     let defines = |unit| {
         sema::function(db, unit, key).is_some()
@@ -28,7 +75,7 @@ pub(crate) fn qualified(db: &dyn Db, unit: Unit, name: &Symbol) -> Symbol {
 }
 
 /// The inverse of [`qualified`]: the unit that defines a symbol, and its name there.
-pub(crate) fn resolve(db: &dyn Db, unit: Unit, symbol: &Symbol) -> (Unit, Symbol) {
-    let defining = symbol.unit().and_then(|position| unit.linked(db).get(position as usize));
-    (defining.copied().unwrap_or(unit), symbol.without_unit())
+pub(crate) fn resolve(db: &dyn Db, user: LinkedUnit<'_>, symbol: &Symbol) -> (Unit, Symbol) {
+    let defining = symbol.unit().and_then(|position| user.set?.units(db).get(position as usize));
+    (defining.copied().unwrap_or(user.unit), symbol.without_unit())
 }

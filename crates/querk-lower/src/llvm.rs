@@ -31,7 +31,7 @@ pub fn functions(db: &dyn Db, unit: Unit) -> Option<impl Iterator<Item = Functio
         module(db, unit)?
             .functions
             .keys()
-            .map(move |name| FunctionKey::new(db, Home::Llvm(unit, name.clone()))),
+            .map(move |name| FunctionKey::new(db, Home::Llvm(unit, name.clone()), None)),
     )
 }
 

@@ -9,13 +9,16 @@ use querk_target::Api;
 use rustc_hash::FxHashMap;
 
 use crate::library::{self, Precision};
-use crate::linking::{qualified, resolve};
+use crate::linking::{LinkSet, LinkedUnit, qualified, resolve};
 use crate::{function, kernel, llvm, printf, types, work_group};
 
 /// A function that has a body.
 #[salsa::interned(debug)]
 pub struct FunctionKey<'db> {
     pub(crate) home: Home<'db>,
+    /// The set within which its symbols are resolved. The library's functions have none.
+    #[returns(copy)]
+    set: Option<LinkSet<'db>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
@@ -26,15 +29,21 @@ pub enum Home<'db> {
 }
 
 impl<'db> FunctionKey<'db> {
-    pub fn unit(self, db: &'db dyn Db) -> Unit {
-        match *self.home(db) {
+    pub fn unit(self, db: &'db dyn Db) -> LinkedUnit<'db> {
+        let unit = match *self.home(db) {
             Home::Source(definition) | Home::Library(definition, _) => definition.unit(db),
             Home::Llvm(unit, _) => unit,
-        }
+        };
+        LinkedUnit { unit, set: self.set(db) }
+    }
+
+    /// The same function as part of another module.
+    pub fn within(self, db: &'db dyn Db, set: Option<LinkSet<'db>>) -> FunctionKey<'db> {
+        if self.set(db) == set { self } else { FunctionKey::new(db, self.home(db).clone(), set) }
     }
 
     pub fn of_source(db: &'db dyn Db, definition: sema::Function<'db>) -> FunctionKey<'db> {
-        FunctionKey::new(db, Home::Source(definition))
+        FunctionKey::new(db, Home::Source(definition), None)
     }
 
     /// Its definition, if that is in the unit's OpenCL C or HIP.
@@ -65,7 +74,7 @@ pub struct KernelEntry<'db> {
     pub function: FunctionKey<'db>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Lowered {
     /// Always well formed, but it means nothing if there are refusals.
     pub function: Arc<Function>,
@@ -89,7 +98,7 @@ pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
             let kernel = definition.kernel.clone()?;
             Some(KernelEntry {
                 kernel,
-                function: FunctionKey::new(db, Home::Llvm(unit, name.clone())),
+                function: FunctionKey::new(db, Home::Llvm(unit, name.clone()), None),
             })
         });
         return entries.collect();
@@ -125,20 +134,25 @@ pub fn kernel_entry<'db>(db: &'db dyn Db, definition: sema::Function<'db>) -> Ke
 
 #[salsa::tracked]
 pub fn lowered<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Lowered {
-    let mut lowered = match *function.home(db) {
+    if let LinkedUnit { unit, set: Some(set) } = function.unit(db) {
+        let mut linked = lowered(db, function.within(db, None)).clone();
+        Arc::make_mut(&mut linked.function).rename(|name| qualified(db, unit, set, name));
+        return linked;
+    }
+    match *function.home(db) {
         Home::Source(definition) => function::lower(db, definition, None),
         Home::Library(definition, precision) => function::lower(db, definition, Some(precision)),
         Home::Llvm(unit, ref name) => llvm::lowered(db, unit, name),
-    };
-    let unit = function.unit(db);
-    if !unit.linked(db).is_empty() {
-        Arc::make_mut(&mut lowered.function).rename(|name| qualified(db, unit, name));
     }
-    lowered
 }
 
 /// The function that a call names, or none if it is only declared.
-pub fn function_named<'db>(db: &'db dyn Db, unit: Unit, name: &Symbol) -> Option<FunctionKey<'db>> {
+pub fn function_named<'db>(
+    db: &'db dyn Db,
+    caller: impl Into<LinkedUnit<'db>>,
+    name: &Symbol,
+) -> Option<FunctionKey<'db>> {
+    let caller @ LinkedUnit { unit, set } = caller.into();
     if name.is_library() {
         return library_function(db, unit, name.clone());
     }
@@ -146,11 +160,11 @@ pub fn function_named<'db>(db: &'db dyn Db, unit: Unit, name: &Symbol) -> Option
         return module
             .functions
             .contains_key(name)
-            .then(|| FunctionKey::new(db, Home::Llvm(unit, name.clone())));
+            .then(|| FunctionKey::new(db, Home::Llvm(unit, name.clone()), None));
     }
-    let (unit, name) = resolve(db, unit, name);
+    let (unit, name) = resolve(db, caller, name);
     let definition = sema::function(db, unit, sema::FunctionKey::new(db, &name))?;
-    Some(FunctionKey::of_source(db, definition))
+    Some(FunctionKey::new(db, Home::Source(definition), set))
 }
 
 #[salsa::tracked(returns(copy))]
@@ -158,14 +172,38 @@ fn library_function<'db>(db: &'db dyn Db, unit: Unit, name: Symbol) -> Option<Fu
     let entry = library::find(db, unit, &name)?;
     let definition =
         sema::function(db, entry.unit, sema::FunctionKey::new(db, &entry.source_name))?;
-    Some(FunctionKey::new(db, Home::Library(definition, entry.precision)))
+    Some(FunctionKey::new(db, Home::Library(definition, entry.precision), None))
 }
 
 /// The variable or string that an instruction or a relocation names, or none if it is only
 /// declared.
-pub fn global_named<'db>(db: &'db dyn Db, unit: Unit, name: &Symbol) -> Option<&'db Arc<Global>> {
-    let (unit, name) = resolve(db, unit, name);
-    global(db, unit, name)
+pub fn global_named<'db>(
+    db: &'db dyn Db,
+    user: impl Into<LinkedUnit<'db>>,
+    name: &Symbol,
+) -> Option<&'db Arc<Global>> {
+    let user = user.into();
+    let (unit, name) = resolve(db, user, name);
+    match user.set.filter(|_| !name.is_library()) {
+        Some(set) => linked_global(db, unit, set, name),
+        None => global(db, unit, name),
+    }
+}
+
+#[salsa::tracked(returns(as_ref))]
+fn linked_global<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+    set: LinkSet<'db>,
+    name: Symbol,
+) -> Option<Arc<Global>> {
+    let mut global = global(db, unit, name)?.clone();
+    if !global.relocations.is_empty() {
+        for relocation in &mut Arc::make_mut(&mut global).relocations {
+            relocation.target = qualified(db, unit, set, &relocation.target);
+        }
+    }
+    Some(global)
 }
 
 #[salsa::tracked(returns(as_ref))]
@@ -197,7 +235,7 @@ fn static_global(db: &dyn Db, unit: Unit, name: &str) -> Option<Global> {
     let data = sema::static_data(db, unit, StaticKey::new(db, name))?;
     let relocation = |pointer: &sema::Relocation| Relocation {
         offset: pointer.offset,
-        target: qualified(db, unit, &Symbol::new(pointer.target.text(db))),
+        target: Symbol::new(pointer.target.text(db)),
         addend: pointer.addend,
     };
     Some(Global {
@@ -212,14 +250,20 @@ fn static_global(db: &dyn Db, unit: Unit, name: &str) -> Option<Global> {
 /// Where a node of the named function stands, or none inside the library and querk's own
 /// headers. This depends on every
 /// edit to the unit, so call it only for what is shown to the user.
-pub fn locate(db: &dyn Db, unit: Unit, function: &Symbol, node: u32) -> Option<Location> {
+pub fn locate<'db>(
+    db: &'db dyn Db,
+    user: impl Into<LinkedUnit<'db>>,
+    function: &Symbol,
+    node: u32,
+) -> Option<Location> {
+    let user @ LinkedUnit { unit, .. } = user.into();
     if function.is_library() {
         return None;
     }
     if let Some(module) = llvm::module(db, unit) {
         return llvm::location(db, unit, module.functions.get(function)?.offset + node);
     }
-    let (unit, function) = resolve(db, unit, function);
+    let (unit, function) = resolve(db, user, function);
     let definition = sema::function(db, unit, sema::FunctionKey::new(db, &function))?;
     let item = sema::body(db, definition).item;
     (!definition.is_embedded(db)).then(|| querk_syntax::locate(db, unit, item, NodeId(node)))

@@ -7,6 +7,7 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use querk_base::{BaseDatabase, Db, Diagnostic, Dialect, Unit};
+use querk_lower::LinkedUnit;
 use querk_target::Api;
 
 use crate::diagnostics::{input_diagnostics, kernel_problems};
@@ -20,28 +21,30 @@ const TOKENS_PER_THREAD: usize = 15_000;
 const BYTES_PER_IR_TOKEN: usize = 4;
 
 /// With no limit, it may use every core.
-pub(crate) fn work_ahead(db: &BaseDatabase, unit: Unit, limit: Option<NonZeroUsize>) {
+pub(crate) fn work_ahead(db: &BaseDatabase, units: &[Unit], limit: Option<NonZeroUsize>) {
     if limit == Some(NonZeroUsize::MIN) {
         return;
     }
-    let useful = fault::catch(|| useful_threads(db, unit)).unwrap_or(1);
+    let useful = fault::catch(|| useful_threads(db, LinkedUnit::first_of(db, units))).unwrap_or(1);
     if useful < 2 {
         return;
     }
     let queues = Queues::default();
     // The compile meets any fault again, and reports it.
-    let work = |db: BaseDatabase| drop(fault::catch(|| queues.work(&db, unit)));
+    let work = |db: BaseDatabase| {
+        drop(fault::catch(|| queues.work(&db, LinkedUnit::first_of(&db, units))))
+    };
     threads::share(useful.min(threads::affordable(limit)), db.clone(), work);
 }
 
-fn useful_threads(db: &dyn Db, unit: Unit) -> usize {
+fn useful_threads(db: &dyn Db, unit: LinkedUnit<'_>) -> usize {
     let tokens = match unit.dialect(db) {
         Dialect::LlvmIr => unit.root(db).text(db).len() / BYTES_PER_IR_TOKEN,
         Dialect::Spirv => 0,
         // Nothing will be compiled, and a runaway macro leaves millions of tokens to parse.
-        _ if querk_syntax::is_truncated(db, unit) => 0,
+        _ if querk_syntax::is_truncated(db, *unit) => 0,
         Dialect::OpenCl | Dialect::Hip => {
-            let items = querk_syntax::items(db, unit).iter();
+            let items = querk_syntax::items(db, *unit).iter();
             items.filter(|it| !it.pragmas(db).is_embedded).map(|it| it.tokens(db).len()).sum()
         }
     };
@@ -62,9 +65,9 @@ fn take_from<T: Copy>(tasks: &[T], taken: &AtomicUsize) -> impl Iterator<Item = 
 }
 
 impl Queues {
-    fn work(&self, db: &dyn Db, unit: Unit) {
+    fn work(&self, db: &dyn Db, unit: LinkedUnit<'_>) {
         if unit.dialect(db) == Dialect::OpenCl {
-            for function in take_from(&querk_sema::functions(db, unit), &self.bodies) {
+            for function in take_from(&querk_sema::functions(db, *unit), &self.bodies) {
                 querk_sema::body(db, function);
             }
         }
@@ -75,7 +78,7 @@ impl Queues {
         let is_sound = |entry| kernel_problems(db, entry).is_empty();
         let take_sound =
             |taken| take_from(&kernels, taken).filter(|&it| is_sound(it)).map(|it| it.function);
-        let is_opencl = api(db, unit) == Api::OpenCl;
+        let is_opencl = api(db, *unit) == Api::OpenCl;
         if !is_opencl {
             // A kernel's code waits for the ABI, which waits for every kernel's needs.
             for kernel in take_sound(&self.needs) {

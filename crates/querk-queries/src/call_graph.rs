@@ -1,8 +1,8 @@
 //! Checks all that a kernel reaches, so that later queries can follow calls without a cycle.
 
-use querk_base::{Code, Db, Unit};
+use querk_base::{Code, Db};
 use querk_ir::{Symbol, Type};
-use querk_lower::{FunctionKey, Refusal, function_named, global_named, lowered};
+use querk_lower::{FunctionKey, LinkedUnit, Refusal, function_named, global_named, lowered};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fault;
@@ -97,7 +97,7 @@ type Height = usize;
 
 struct Walk<'db> {
     db: &'db dyn Db,
-    unit: Unit,
+    unit: LinkedUnit<'db>,
     /// The functions that are being visited, outermost first.
     path: Vec<FunctionKey<'db>>,
     visited: FxHashMap<&'db Symbol, (&'db Uses, Height)>,

@@ -5,8 +5,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use querk_base::{BaseDatabase, Db, Diagnostic, Dialect, Options, SourceFile, Unit};
+use querk_lower::LinkedUnit;
 use querk_spirv::binary::bytes_from_words;
 
+use crate::object::ObjectMember;
 use crate::{
     Inputs, Modelled, ahead, diagnostics, fault, findings, inputs, model, module, settings, timing,
     unoptimized,
@@ -118,13 +120,12 @@ impl Compiler {
         unit: Unit,
         threads: Option<NonZeroUsize>,
     ) -> Derived<Vec<u32>> {
-        ahead::work_ahead(&self.0, unit, threads);
-        self.compile(unit)
+        self.link(&[unit], threads)
     }
 
     /// As [`Compiler::compile_in_parallel`], but gives what a file holds.
     pub fn compile_to_bytes(&self, unit: Unit, threads: Option<NonZeroUsize>) -> Derived<Vec<u8>> {
-        ahead::work_ahead(&self.0, unit, threads);
+        ahead::work_ahead(&self.0, &[unit], threads);
         self.derive(unit, diagnostics::diagnostics, |db, unit| {
             bytes_from_words(module::module(db, unit))
         })
@@ -144,23 +145,36 @@ impl Compiler {
         unit: Unit,
         known_large: &[String],
     ) -> (Vec<Diagnostic>, Vec<String>) {
-        let find = |db: &dyn Db, unit| diagnostics::large_kernels(db, unit, known_large);
+        let find = |db, unit| diagnostics::large_kernels(db, unit, known_large);
         let large = self.derive(unit, |_, _| Vec::new(), find).output.unwrap_or_default();
-        let check = |db: &dyn Db, unit| diagnostics::quick_diagnostics(db, unit, &large);
+        let check = |db, unit| diagnostics::quick_diagnostics(db, unit, &large);
         (self.derive(unit, check, |_, _| ()).diagnostics, large)
     }
 
-    /// Makes these units one module, which the returned unit stands for. They must have one target.
-    pub fn link(&mut self, units: &[Unit]) -> Unit {
-        if units.len() > 1 {
-            Unit::link(&mut self.0, units);
-        }
-        units[0]
+    /// One module with the kernels of all these units, which must have one target. A large module's
+    /// kernels are shared among up to this many threads.
+    pub fn link(&self, units: &[Unit], threads: Option<NonZeroUsize>) -> Derived<Vec<u32>> {
+        let linked = LinkedUnit::first_of(&self.0, units);
+        ahead::work_ahead(&self.0, units, threads);
+        self.derive(linked, diagnostics::diagnostics, |db, it| module::module(db, it).to_vec())
     }
 
-    /// The preprocessed source, if it has no error that linking could not mend.
-    pub fn checked_source(&self, unit: Unit) -> Derived<String> {
-        self.derive(unit, diagnostics::source_diagnostics, querk_syntax::dump_preprocessed)
+    /// The errors in these units together that linking with more could not mend.
+    pub fn check_together(&self, units: &[Unit]) -> Derived<()> {
+        let linked = LinkedUnit::first_of(&self.0, units);
+        self.derive(linked, diagnostics::source_diagnostics, |_, _| ())
+    }
+
+    /// The unit as a member of an [object](crate::object). `flags` gave its options.
+    pub fn object_member(
+        &self,
+        unit: Unit,
+        name: &Path,
+        flags: &[String],
+    ) -> Derived<ObjectMember> {
+        self.derive(unit, diagnostics::source_diagnostics, |db, unit| {
+            ObjectMember::new(name, flags, querk_syntax::dump_preprocessed(db, *unit))
+        })
     }
 
     /// The level of optimisation, if the unit's root is a SPIR-V module rather than source.
@@ -185,7 +199,7 @@ impl Compiler {
         let is_sound =
             self.derive(unit, diagnostics::program_diagnostics, |_, _| ()).output.is_some();
         let is_source = matches!(unit.dialect(&self.0), Dialect::OpenCl | Dialect::Hip);
-        if is_sound && is_source { Modelled::all(&self.0, unit) } else { Vec::new() }
+        if is_sound && is_source { Modelled::all(&self.0, unit.into()) } else { Vec::new() }
     }
 
     /// The functions that [`Stage::Scops`] shows, which may be those of an LLVM module.
@@ -214,12 +228,12 @@ impl Compiler {
     /// The unit at one stage of compilation, as text. Only the stages up to that one must succeed.
     pub fn dump(&self, unit: Unit, stage: Stage) -> Derived<String> {
         match stage {
-            Stage::Preprocessed => {
-                self.derive(unit, diagnostics::token_diagnostics, querk_syntax::dump_preprocessed)
-            }
-            Stage::Ast => {
-                self.derive(unit, diagnostics::source_diagnostics, querk_syntax::dump_ast)
-            }
+            Stage::Preprocessed => self.derive(unit, diagnostics::token_diagnostics, |db, unit| {
+                querk_syntax::dump_preprocessed(db, *unit)
+            }),
+            Stage::Ast => self.derive(unit, diagnostics::source_diagnostics, |db, unit| {
+                querk_syntax::dump_ast(db, *unit)
+            }),
             Stage::Ir => self.derive(unit, diagnostics::program_diagnostics, |db, unit| {
                 module::ir_text(db, unit, None)
             }),
@@ -244,17 +258,17 @@ impl Compiler {
 
     /// The same as salsa's inputs. `None` after an internal error.
     pub fn input_files(&self, unit: Unit) -> Option<Vec<SourceFile>> {
-        self.derive(unit, |_, _| Vec::new(), inputs::files).output
+        self.derive(unit, |_, _| Vec::new(), |db, unit| inputs::files(db, *unit)).output
     }
 
     /// Makes the output if `check` finds no error. A panic in either becomes a diagnostic.
-    fn derive<T>(
-        &self,
-        unit: Unit,
-        check: impl Fn(&dyn Db, Unit) -> Vec<Diagnostic>,
-        output: impl Fn(&dyn Db, Unit) -> T,
+    fn derive<'db, T>(
+        &'db self,
+        unit: impl Into<LinkedUnit<'db>>,
+        check: impl Fn(&'db dyn Db, LinkedUnit<'db>) -> Vec<Diagnostic>,
+        output: impl Fn(&'db dyn Db, LinkedUnit<'db>) -> T,
     ) -> Derived<T> {
-        let db: &dyn Db = &self.0;
+        let (db, unit): (&dyn Db, _) = (&self.0, unit.into());
         let _span = tracing::info_span!("unit", path = %unit.root(db).path(db).display()).entered();
         let attempt = fault::catch(|| {
             let diagnostics = check(db, unit);
@@ -262,7 +276,7 @@ impl Compiler {
             ((!has_errors).then(|| output(db, unit)), diagnostics)
         });
         let (output, diagnostics) =
-            attempt.unwrap_or_else(|fault| (None, vec![fault.diagnostic(db, unit)]));
+            attempt.unwrap_or_else(|fault| (None, vec![fault.diagnostic(db, *unit)]));
         Derived { output, diagnostics }
     }
 }

@@ -1,10 +1,10 @@
 //! A unit's diagnostics. Each list covers one more stage than the one before, and stops at the
 //! first stage that has an error.
 
-use querk_base::{Code, Db, Diagnostic, Dialect, Location, Unit, Warnings};
+use querk_base::{Code, Db, Diagnostic, Dialect, Location, Warnings};
 use querk_ir::Kernel;
 use querk_legalize::oversized_argument;
-use querk_lower::{FunctionKey, KernelEntry};
+use querk_lower::{FunctionKey, KernelEntry, LinkedUnit};
 use rustc_hash::FxHashSet;
 
 use crate::call_graph::{call_graph, is_large, refusals};
@@ -14,7 +14,7 @@ use crate::problem::Problem;
 use crate::{findings, hip, linking};
 
 /// An error, unless querk's own front end reads the unit.
-fn other_language(db: &dyn Db, unit: Unit) -> Option<Vec<Diagnostic>> {
+fn other_language(db: &dyn Db, unit: LinkedUnit<'_>) -> Option<Vec<Diagnostic>> {
     let message = match unit.dialect(db) {
         Dialect::LlvmIr if unit.is_hip(db) => "with `--frontend clang`, querk sees only LLVM IR",
         Dialect::LlvmIr => "LLVM IR has neither a preprocessor nor a syntax tree",
@@ -24,31 +24,32 @@ fn other_language(db: &dyn Db, unit: Unit) -> Option<Vec<Diagnostic>> {
     Some(vec![Diagnostic::new(Code::Unsupported, message, Location::start_of(unit.root(db)))])
 }
 
-pub(crate) fn token_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+pub(crate) fn token_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
     other_language(db, unit).unwrap_or_else(|| {
-        let mut diagnostics = querk_syntax::preprocessor_diagnostics(db, unit);
+        let mut diagnostics = querk_syntax::preprocessor_diagnostics(db, *unit);
         unit.warnings(db).apply(&mut diagnostics);
         diagnostics
     })
 }
 
-pub(crate) fn source_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+pub(crate) fn source_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
     other_language(db, unit).unwrap_or_else(|| {
         let own = unit.members(db).flat_map(|member| querk_sema::diagnostics(db, member)).cloned();
-        own.chain(linking::conflicts(db, unit.linked(db))).collect()
+        own.chain(unit.set.into_iter().flat_map(|set| linking::conflicts(db, set)).cloned())
+            .collect()
     })
 }
 
-pub(crate) fn input_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+pub(crate) fn input_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
     match unit.dialect(db) {
-        Dialect::LlvmIr => querk_lower::llvm_diagnostics(db, unit),
+        Dialect::LlvmIr => querk_lower::llvm_diagnostics(db, *unit),
         _ => source_diagnostics(db, unit),
     }
 }
 
 /// Any function of an LLVM module is modelled, whatever it calls.
-pub(crate) fn model_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    let Some(functions) = querk_lower::llvm_functions(db, unit) else {
+pub(crate) fn model_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
+    let Some(functions) = querk_lower::llvm_functions(db, *unit) else {
         return program_diagnostics(db, unit);
     };
     let refusals = functions.flat_map(|key| {
@@ -58,7 +59,7 @@ pub(crate) fn model_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     input_diagnostics(db, unit).into_iter().chain(refusals).collect()
 }
 
-pub(crate) fn program_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+pub(crate) fn program_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
     with_problems(db, unit, input_diagnostics(db, unit), |entry| kernel_problems(db, entry))
 }
 
@@ -71,7 +72,7 @@ pub(crate) fn kernel_problems<'db>(db: &'db dyn Db, entry: &KernelEntry<'db>) ->
 }
 
 /// Only legalising a kernel shows whether the target can run it.
-fn target_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+fn target_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
     with_problems(db, unit, program_diagnostics(db, unit), |entry| {
         refusal(db, entry.function).map(Problem::from).into_iter().collect()
     })
@@ -79,7 +80,7 @@ fn target_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
 
 /// What compiling reports. Of the warnings about bodies, it has only those that suggest a fault in
 /// the output.
-pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+pub(crate) fn diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
     let mut diagnostics = target_diagnostics(db, unit);
     // Kernels were meant to be in the module, and none is.
     for diagnostic in diagnostics.iter_mut().filter(|it| it.code == Code::NoInstance) {
@@ -100,13 +101,17 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     with_warnings(db, unit, diagnostics, own, |code| !code.is_advice())
 }
 
-pub(crate) fn all_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
+pub(crate) fn all_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
     with_findings(db, unit, target_diagnostics(db, unit), |_| true)
 }
 
 /// What is cheap enough for each keystroke: no kernel is legalised, and the `large` ones are not
 /// even lowered.
-pub(crate) fn quick_diagnostics(db: &dyn Db, unit: Unit, large: &[String]) -> Vec<Diagnostic> {
+pub(crate) fn quick_diagnostics(
+    db: &dyn Db,
+    unit: LinkedUnit<'_>,
+    large: &[String],
+) -> Vec<Diagnostic> {
     let is_small = |kernel| !is_among(declared_signature(db, kernel), large);
     let errors = with_problems(db, unit, input_diagnostics(db, unit), |entry| {
         if is_small(entry.function) { kernel_problems(db, entry) } else { Vec::new() }
@@ -115,7 +120,7 @@ pub(crate) fn quick_diagnostics(db: &dyn Db, unit: Unit, large: &[String]) -> Ve
 }
 
 /// Those that are `presumed` to be large are not even lowered.
-pub(crate) fn large_kernels(db: &dyn Db, unit: Unit, presumed: &[String]) -> Vec<String> {
+pub(crate) fn large_kernels(db: &dyn Db, unit: LinkedUnit<'_>, presumed: &[String]) -> Vec<String> {
     let counts = |entry: &&KernelEntry<'_>| {
         is_among(&entry.kernel, presumed) || is_large(db, entry.function)
     };
@@ -129,14 +134,14 @@ fn is_among(kernel: &Kernel, names: &[String]) -> bool {
 /// Adds the warnings about every function, and the findings in the wanted kernels.
 fn with_findings<'db>(
     db: &'db dyn Db,
-    unit: Unit,
+    unit: LinkedUnit<'db>,
     mut diagnostics: Vec<Diagnostic>,
     is_wanted: impl Fn(FunctionKey<'db>) -> bool,
 ) -> Vec<Diagnostic> {
     let functions = match unit.dialect(db) {
-        Dialect::OpenCl | Dialect::Hip if !querk_syntax::is_truncated(db, unit) => {
-            diagnostics.extend(querk_sema::trial_diagnostics(db, unit));
-            Some(querk_sema::functions_with_warnings(db, unit))
+        Dialect::OpenCl | Dialect::Hip if !querk_syntax::is_truncated(db, *unit) => {
+            diagnostics.extend(querk_sema::trial_diagnostics(db, *unit));
+            Some(querk_sema::functions_with_warnings(db, *unit))
         }
         Dialect::LlvmIr => None,
         _ => return diagnostics,
@@ -149,7 +154,7 @@ fn with_findings<'db>(
 
 fn with_warnings<'db>(
     db: &'db dyn Db,
-    unit: Unit,
+    unit: LinkedUnit<'db>,
     mut diagnostics: Vec<Diagnostic>,
     functions: impl Iterator<Item = querk_sema::Function<'db>>,
     is_wanted: fn(Code) -> bool,
@@ -175,7 +180,7 @@ fn with_warnings<'db>(
 /// Adds each kernel's problems, unless there is an error already.
 fn with_problems<'db>(
     db: &'db dyn Db,
-    unit: Unit,
+    unit: LinkedUnit<'db>,
     mut diagnostics: Vec<Diagnostic>,
     problems: impl Fn(&KernelEntry<'db>) -> Vec<Problem>,
 ) -> Vec<Diagnostic> {

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use querk_base::{Db, Diagnostic, Unit};
 use querk_ir::{Definitions, Function, Global, Inlining, Symbol};
 use querk_lint::{Checked, Proof, Reach, Report, Sizes};
-use querk_lower::{FunctionKey, function_named, global_named, lowered};
+use querk_lower::{FunctionKey, LinkedUnit, function_named, global_named, lowered};
 
 use self::wording::Wording;
 use crate::call_graph::{call_graph, is_large};
@@ -36,7 +36,7 @@ const MAX_GROWTH: usize = 20_000;
 /// A unit's symbols, with its functions promoted.
 struct Promoted<'db> {
     db: &'db dyn Db,
-    unit: Unit,
+    unit: LinkedUnit<'db>,
 }
 
 impl Definitions for Promoted<'_> {
@@ -64,7 +64,7 @@ fn reach<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Reach {
     Reach::of(&lowered(db, function).function, |callee| reach_of(db, unit, callee))
 }
 
-fn reach_of(db: &dyn Db, unit: Unit, name: &Symbol) -> Reach {
+fn reach_of(db: &dyn Db, unit: LinkedUnit<'_>, name: &Symbol) -> Reach {
     let own = function_named(db, unit, name).filter(|callee| !callee.is_library(db));
     own.map_or(Reach::Private, |callee| reach(db, callee))
 }
@@ -112,7 +112,7 @@ fn sizes(db: &dyn Db, unit: Unit) -> Sizes {
 #[salsa::tracked]
 fn report<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Report {
     fault::during("checking", db, kernel, || {
-        querk_lint::check(checked(db, kernel), sizes(db, kernel.unit(db)))
+        querk_lint::check(checked(db, kernel), sizes(db, *kernel.unit(db)))
     })
 }
 
@@ -126,7 +126,7 @@ fn proof<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Proof {
 /// The wanted kernels that can be checked. An error in one leaves the others.
 fn sound_kernels<'db>(
     db: &'db dyn Db,
-    unit: Unit,
+    unit: LinkedUnit<'db>,
     is_wanted: impl Fn(FunctionKey<'db>) -> bool,
 ) -> impl Iterator<Item = FunctionKey<'db>> {
     let kernels = checked_kernels(db, unit).map(|entry| entry.function);
@@ -136,7 +136,7 @@ fn sound_kernels<'db>(
 /// Before their levels are applied.
 pub(crate) fn diagnostics<'db>(
     db: &'db dyn Db,
-    unit: Unit,
+    unit: LinkedUnit<'db>,
     is_wanted: impl Fn(FunctionKey<'db>) -> bool,
 ) -> Vec<Diagnostic> {
     let (options, mut diagnostics) = (unit.checks(db), Vec::<Diagnostic>::new());
@@ -163,7 +163,7 @@ pub(crate) fn diagnostics<'db>(
 }
 
 /// How long each kernel takes to check, once its functions are lowered.
-pub(crate) fn times(db: &dyn Db, unit: Unit) -> Vec<(String, std::time::Duration)> {
+pub(crate) fn times(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<(String, std::time::Duration)> {
     let time = |kernel| {
         let start = std::time::Instant::now();
         report(db, kernel);

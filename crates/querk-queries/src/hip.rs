@@ -45,7 +45,7 @@ fn with_images<'db>(
 }
 
 pub(crate) fn refusal<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Option<&'db Refusal> {
-    may_be_hip(db, kernel.unit(db)).then(|| with_images(db, kernel).as_ref().err())?
+    may_be_hip(db, *kernel.unit(db)).then(|| with_images(db, kernel).as_ref().err())?
 }
 
 #[salsa::tracked]

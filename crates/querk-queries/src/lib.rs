@@ -15,6 +15,7 @@
 //! Internal to querk: the API may change in any release.
 
 mod fault;
+pub mod object;
 mod problem;
 mod settings;
 pub mod threads;

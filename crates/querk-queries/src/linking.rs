@@ -1,12 +1,14 @@
 //! The faults that only show when units are linked.
 
-use querk_base::{Code, Db, Diagnostic, Location, Unit};
-use querk_lower::FunctionKey;
+use querk_base::{Code, Db, Diagnostic, Location};
+use querk_lower::{FunctionKey, LinkSet};
 use querk_sema::Linkage;
 use rustc_hash::FxHashMap;
 
 /// Functions that two units define, and units that disagree on the size of a pointer.
-pub(crate) fn conflicts(db: &dyn Db, units: &[Unit]) -> Vec<Diagnostic> {
+#[salsa::tracked(returns(deref))]
+pub(crate) fn conflicts<'db>(db: &'db dyn Db, set: LinkSet<'db>) -> Vec<Diagnostic> {
+    let units = set.units(db);
     let mut diagnostics = Vec::new();
     let location = |function| FunctionKey::of_source(db, function).location(db);
     let mut definitions = FxHashMap::default();

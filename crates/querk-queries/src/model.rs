@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use querk_analysis::{Facts, Names, PureFunctions};
-use querk_base::{Code, Db, Location, Unit};
+use querk_base::{Code, Db, Location};
 use querk_ir::{Definitions, Function, Global, Op, Symbol, Value};
-use querk_lower::{FunctionKey, kernels, lowered};
+use querk_lower::{FunctionKey, LinkedUnit, kernels, lowered};
 use querk_opt::{Remark, Remarks};
 use querk_poly::Scops;
 use rustc_hash::FxHashSet;
@@ -19,7 +19,8 @@ use crate::simplified::{Simplified, simplified};
 
 #[salsa::tracked(returns(copy))]
 fn is_kernel<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> bool {
-    kernels(db, function.unit(db)).iter().any(|entry| entry.function == function)
+    let unlinked = function.within(db, None);
+    kernels(db, *function.unit(db)).iter().any(|entry| entry.function == unlinked)
 }
 
 /// Leaves every call as it is.
@@ -40,7 +41,7 @@ impl Definitions for NoDefinitions {
 fn recursive<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Option<Function> {
     let mut codes = call_graph(db, key).problems.iter().map(|problem| problem.code);
     let is_endless = codes.any(|code| matches!(code, Code::Recursion | Code::LimitExceeded));
-    let level = level(db, key.unit(db));
+    let level = level(db, *key.unit(db));
     is_endless.then(|| querk_opt::simplify(&lowered(db, key).function, &NoDefinitions, level))
 }
 
@@ -76,8 +77,8 @@ pub struct Modelled<'db> {
 
 impl<'db> Modelled<'db> {
     /// Those that the kernels reach, or all of an LLVM module's. The unit must have no errors.
-    pub(crate) fn all(db: &'db dyn Db, unit: Unit) -> Vec<Modelled<'db>> {
-        if let Some(functions) = querk_lower::llvm_functions(db, unit) {
+    pub(crate) fn all(db: &'db dyn Db, unit: LinkedUnit<'db>) -> Vec<Modelled<'db>> {
+        if let Some(functions) = querk_lower::llvm_functions(db, *unit) {
             return functions.map(|key| Modelled { db, key }).collect();
         }
         let mut seen = FxHashSet::default();
@@ -153,13 +154,17 @@ fn place(db: &dyn Db, Location { span, .. }: &Location) -> String {
     format!("{}:{}:{}", span.file.path(db).display(), position.line, position.column)
 }
 
-fn text(db: &dyn Db, unit: Unit, print: impl Fn(Modelled<'_>, &Names<'_>) -> String) -> String {
+fn text(
+    db: &dyn Db,
+    unit: LinkedUnit<'_>,
+    print: impl Fn(Modelled<'_>, &Names<'_>) -> String,
+) -> String {
     let functions = Modelled::all(db, unit).into_iter();
     functions.map(|it| it.with_names(|names| print(it, names))).collect::<Vec<_>>().join("\n")
 }
 
 /// Optimises each kernel again, so that an ordinary compile need not keep the remarks.
-pub(crate) fn remarks_text(db: &dyn Db, unit: Unit) -> String {
+pub(crate) fn remarks_text(db: &dyn Db, unit: LinkedUnit<'_>) -> String {
     let mut lines = Vec::new();
     for entry in module_kernels(db, unit) {
         let (remarks, unit) = (Remarks::wanted(), entry.function.unit(db));
@@ -177,10 +182,10 @@ pub(crate) fn remarks_text(db: &dyn Db, unit: Unit) -> String {
     lines.iter().filter(|line| seen.insert(*line)).map(String::as_str).collect()
 }
 
-pub(crate) fn loops_text(db: &dyn Db, unit: Unit) -> String {
+pub(crate) fn loops_text(db: &dyn Db, unit: LinkedUnit<'_>) -> String {
     text(db, unit, |it, names| querk_analysis::loops_text(it.function(), it.facts(), names))
 }
 
-pub(crate) fn scops_text(db: &dyn Db, unit: Unit) -> String {
+pub(crate) fn scops_text(db: &dyn Db, unit: LinkedUnit<'_>) -> String {
     text(db, unit, |it, names| querk_poly::scops_text(it.function(), it.facts(), it.scops(), names))
 }

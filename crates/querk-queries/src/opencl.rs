@@ -1,9 +1,9 @@
 //! From optimised kernels to a module for OpenCL. Its kernels share no ABI.
 
-use querk_base::{Db, Unit};
+use querk_base::Db;
 use querk_ir::Symbol;
 use querk_legalize::Refusal;
-use querk_lower::FunctionKey;
+use querk_lower::{FunctionKey, LinkedUnit};
 use querk_spirv::opencl::Code;
 
 use crate::fault;
@@ -28,7 +28,11 @@ pub(crate) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Code {
     })
 }
 
-pub(crate) fn link<'db>(db: &'db dyn Db, unit: Unit, kernels: &[FunctionKey<'db>]) -> Vec<u32> {
+pub(crate) fn link<'db>(
+    db: &'db dyn Db,
+    unit: LinkedUnit<'db>,
+    kernels: &[FunctionKey<'db>],
+) -> Vec<u32> {
     let codes: Vec<_> = kernels.iter().map(|&kernel| code(db, kernel)).collect();
     // LLVM IR has a pointer size of its own.
     let pointer_bytes = match kernels.first() {

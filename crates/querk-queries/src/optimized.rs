@@ -13,7 +13,7 @@ use crate::{fault, hip};
 
 /// The kernel as its host sees it.
 pub(crate) fn kernel_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> &'db Kernel {
-    match may_be_hip(db, kernel.unit(db)) {
+    match may_be_hip(db, *kernel.unit(db)) {
         true => hip::signature(db, kernel),
         false => declared_signature(db, kernel),
     }
@@ -32,14 +32,14 @@ pub(crate) fn optimize<'db>(
     remarks: &Remarks,
 ) -> Program {
     let (unit, signature) = (kernel.unit(db), kernel_signature(db, kernel));
-    let (definitions, level) = (Simplified { db, unit }, level(db, unit));
-    let mut program = if may_be_hip(db, unit) {
+    let (definitions, level) = (Simplified { db, unit }, level(db, *unit));
+    let mut program = if may_be_hip(db, *unit) {
         let program = hip::program(db, kernel);
         querk_opt::optimize_kernel(signature, program.entry(), &program, level)
     } else {
         querk_opt::optimize_kernel(signature, simplified(db, kernel), &definitions, level)
     };
-    if level == Level::Speed && is_polyhedral(db, unit) {
+    if level == Level::Speed && is_polyhedral(db, *unit) {
         program = querk_opt::optimize_nests(signature, program, remarks);
     }
     tracing::debug!(kernel = %signature.name, functions = program.functions.len(), "optimized");

@@ -1,8 +1,9 @@
 //! Why a kernel cannot be compiled, and how that is worded.
 
-use querk_base::{Code, Db, Diagnostic, Location, Unit};
+use querk_base::{Code, Db, Diagnostic, Location};
 use querk_ir::Symbol;
 use querk_legalize::{Reason, Refusal};
+use querk_lower::LinkedUnit;
 use querk_spirv::SourceLine;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,14 +45,18 @@ impl From<&Refusal> for Problem {
 }
 
 /// The innermost place of a trace that is in the user's own code.
-pub(crate) fn locate(db: &dyn Db, unit: Unit, trace: &[(Symbol, u32)]) -> Option<Location> {
+pub(crate) fn locate(
+    db: &dyn Db,
+    unit: LinkedUnit<'_>,
+    trace: &[(Symbol, u32)],
+) -> Option<Location> {
     trace.iter().find_map(|(function, node)| querk_lower::locate(db, unit, function, *node))
 }
 
 /// The line that debug information gives for a node.
 pub(crate) fn source_line(
     db: &dyn Db,
-    unit: Unit,
+    unit: LinkedUnit<'_>,
     function: &Symbol,
     node: u32,
 ) -> Option<SourceLine> {
@@ -66,7 +71,7 @@ impl Problem {
     pub(crate) fn locate(
         &self,
         db: &dyn Db,
-        unit: Unit,
+        unit: LinkedUnit<'_>,
         kernel: impl FnOnce() -> Location,
     ) -> Diagnostic {
         let locate =

@@ -4,6 +4,7 @@
 //! these it runs again only when the one that it needs has.
 
 use querk_base::{Db, Dialect, OptLevel, SpirvVersion, Unit};
+use querk_lower::{LinkSet, LinkedUnit};
 use querk_opt::Level;
 use querk_spirv::binary::Version;
 use querk_target::{Api, KnownLaunch, Target};
@@ -32,9 +33,17 @@ pub(crate) fn api(db: &dyn Db, unit: Unit) -> Api {
     unit.codegen(db).target.api
 }
 
+/// The newest version of the language in the module decides what its launches may be.
+pub(crate) fn target<'db>(db: &'db dyn Db, unit: LinkedUnit<'db>) -> &'db Target {
+    target_within(db, unit.unit, unit.set)
+}
+
 #[salsa::tracked]
-pub(crate) fn target(db: &dyn Db, unit: Unit) -> Target {
-    let newest = unit.members(db).map(|member| querk_syntax::language(db, member).standard).max();
+fn target_within<'db>(db: &'db dyn Db, unit: Unit, set: Option<LinkSet<'db>>) -> Target {
+    let newest = LinkedUnit { unit, set }
+        .members(db)
+        .map(|member| querk_syntax::language(db, member).standard)
+        .max();
     unit.codegen(db).target_for(newest.expect("a unit is its own member"))
 }
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use querk_base::{Db, Unit};
+use querk_base::Db;
 use querk_ir::{Definitions, Function, Global, Symbol};
 use querk_legalize::hip::{DYNAMIC_SHARED, dynamic_shared, merge_dynamic_shared};
-use querk_lower::{FunctionKey, function_named, global_named, lowered};
+use querk_lower::{FunctionKey, LinkedUnit, function_named, global_named, lowered};
 use querk_target::Api;
 
 use crate::fault;
@@ -14,14 +14,14 @@ use crate::settings::{api, level, may_be_hip};
 /// A unit's symbols, with its functions simplified.
 pub(crate) struct Simplified<'db> {
     pub(crate) db: &'db dyn Db,
-    pub(crate) unit: Unit,
+    pub(crate) unit: LinkedUnit<'db>,
 }
 
 impl Definitions for Simplified<'_> {
     fn function(&self, name: &Symbol) -> Option<&Arc<Function>> {
         let Simplified { db, unit } = *self;
         let function = function_named(db, unit, name)?;
-        let may_be_on_driver = function.is_library(db) && api(db, unit) == Api::OpenCl;
+        let may_be_on_driver = function.is_library(db) && api(db, *unit) == Api::OpenCl;
         let on_driver = may_be_on_driver.then(|| on_driver(db, function)).flatten();
         Some(on_driver.unwrap_or_else(|| simplified(db, function)))
     }
@@ -42,11 +42,11 @@ pub(crate) fn simplified<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Ar
         let unit = function.unit(db);
         let (lowered, definitions) = (&lowered(db, function).function, Simplified { db, unit });
         let merge = || merge_dynamic_shared(lowered, &definitions, Some(&DYNAMIC_SHARED));
-        let merged = may_be_hip(db, unit).then(merge).flatten();
+        let merged = may_be_hip(db, *unit).then(merge).flatten();
         Arc::new(querk_opt::simplify(
             merged.as_ref().unwrap_or(lowered),
             &definitions,
-            level(db, unit),
+            level(db, *unit),
         ))
     })
 }

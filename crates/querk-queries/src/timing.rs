@@ -2,13 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use querk_base::{Db, Diagnostic, Unit};
+use querk_base::{Db, Diagnostic};
+use querk_lower::LinkedUnit;
 
 use crate::kernels::module_kernels;
 use crate::optimized::optimized;
 use crate::{diagnostics, module};
 
-pub(crate) fn stage_times(db: &dyn Db, unit: Unit) -> Vec<(&'static str, Duration)> {
+pub(crate) fn stage_times(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<(&'static str, Duration)> {
     let kernels = || module_kernels(db, unit).map(|entry| entry.function);
     let is_clean = |found: Vec<Diagnostic>| !found.iter().any(Diagnostic::is_error);
     // Each says whether the next can run.

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use querk_base::{Db, Unit};
+use querk_base::Db;
 use querk_ir::{Definitions, Function, Global, Kernel, Program, Symbol};
-use querk_lower::{KernelEntry, function_named, global_named, lowered};
+use querk_lower::{KernelEntry, LinkedUnit, function_named, global_named, lowered};
 
 use crate::kernels::module_kernels;
 
 /// The unit must have no errors.
-pub(crate) fn programs(db: &dyn Db, unit: Unit) -> Vec<(Kernel, Program)> {
+pub(crate) fn programs(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<(Kernel, Program)> {
     let program = |entry: &KernelEntry<'_>| {
         let definitions = Unoptimized { db, unit: entry.function.unit(db) };
         let function = lowered(db, entry.function).function.clone();
@@ -20,7 +20,7 @@ pub(crate) fn programs(db: &dyn Db, unit: Unit) -> Vec<(Kernel, Program)> {
 
 struct Unoptimized<'db> {
     db: &'db dyn Db,
-    unit: Unit,
+    unit: LinkedUnit<'db>,
 }
 
 impl Definitions for Unoptimized<'_> {

@@ -6,7 +6,7 @@
 use querk_base::{Db, Unit};
 use querk_ir::Symbol;
 use querk_legalize::{Abi, KernelAbi, Legalized, Needs, Refusal};
-use querk_lower::FunctionKey;
+use querk_lower::{FunctionKey, LinkSet, LinkedUnit};
 use querk_spirv::Code;
 
 use crate::call_graph::call_graph;
@@ -24,8 +24,13 @@ pub(crate) fn needs<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Needs {
     })
 }
 
+fn abi<'db>(db: &'db dyn Db, unit: LinkedUnit<'db>) -> &'db Abi {
+    abi_within(db, unit.unit, unit.set)
+}
+
 #[salsa::tracked]
-fn abi(db: &dyn Db, unit: Unit) -> Abi {
+fn abi_within<'db>(db: &'db dyn Db, unit: Unit, set: Option<LinkSet<'db>>) -> Abi {
+    let unit = LinkedUnit { unit, set };
     let kernels = module_kernels(db, unit).map(|entry| entry.function);
     let sound = kernels.filter(|&kernel| call_graph(db, kernel).problems.is_empty());
     let needs: Vec<&Needs> = sound.map(|kernel| needs(db, kernel)).collect();
@@ -43,7 +48,7 @@ fn kernel_abi<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> KernelAbi {
 fn legalized<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Result<Legalized, Refusal> {
     fault::during("legalising", db, kernel, || {
         let (unit, signature) = (kernel.unit(db), kernel_signature(db, kernel));
-        let launch = known_launch(db, unit).filter(|launch| launch.is_of(&signature.name));
+        let launch = known_launch(db, *unit).filter(|launch| launch.is_of(&signature.name));
         let legalized = querk_legalize::legalize(
             signature,
             optimized(db, kernel),
@@ -73,14 +78,18 @@ pub(crate) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Code {
             kernel_signature(db, kernel),
             legalized(db, kernel).expect("a refused kernel has no code"),
             kernel_abi(db, kernel),
-            version(db, unit),
+            version(db, *unit),
             target(db, unit).host.describes_arguments,
             unit.codegen(db).debug_info.then_some(&locate),
         )
     })
 }
 
-pub(crate) fn link<'db>(db: &'db dyn Db, unit: Unit, kernels: &[FunctionKey<'db>]) -> Vec<u32> {
+pub(crate) fn link<'db>(
+    db: &'db dyn Db,
+    unit: LinkedUnit<'db>,
+    kernels: &[FunctionKey<'db>],
+) -> Vec<u32> {
     let codes: Vec<_> = kernels.iter().map(|&kernel| code(db, kernel)).collect();
-    querk_spirv::link(&codes, abi(db, unit), target(db, unit), version(db, unit))
+    querk_spirv::link(&codes, abi(db, unit), target(db, unit), version(db, *unit))
 }

@@ -1,17 +1,15 @@
 //! `querk-clspv`: clspv's command line, defaults and exit codes.
 
 mod arguments;
-mod object;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use querk_base::{FlagError, Options, SpirvVersion, Standard, Unit};
-use querk_queries::Compiler;
+use querk_base::{FlagError, Options, Unit};
+use querk_queries::{Compiler, object};
 use querk_spirv::binary::bytes_from_words;
 
 use self::arguments::{Arguments, Format, Request};
-use self::object::Member;
 use crate::Failure;
 use crate::compile::reported;
 use crate::output::{Replaced, print, read_input, write_output};
@@ -65,16 +63,16 @@ fn execute(args: Vec<OsString>) -> Result<(), Exit> {
         Request::Print(text) => return Ok(print(text.as_bytes())?),
         Request::Compile(arguments) => arguments,
     };
-    let options = options(&arguments.flags)?;
+    let options = object::clspv_options(&arguments.flags).map_err(Failure::from)?;
     let replaced = Replaced::new([arguments.output()]);
     replaced.spare(&arguments.inputs)?;
     let mut db = crate::database();
     let (bytes, units) = if arguments.reads_objects {
-        (link(&mut db, &arguments, &options)?, Vec::new())
+        (link(&db, &arguments)?, Vec::new())
     } else {
         let units = arguments.inputs.iter().map(|path| open(&mut db, path, options.clone()));
         let units = units.collect::<Result<Vec<Unit>, Failure>>()?;
-        (compile(&mut db, &arguments, &units)?, units)
+        (compile(&db, &arguments, &units)?, units)
     };
     // Each root comes first, and may be standard input.
     let headers = || units.iter().flat_map(|&unit| db.inputs(unit).read.into_iter().skip(1));
@@ -84,21 +82,6 @@ fn execute(args: Vec<OsString>) -> Result<(), Exit> {
         depfile.write(arguments.output(), &roots, &headers().collect::<Vec<_>>())?;
     }
     Ok(write_output(arguments.output(), &bytes)?)
-}
-
-/// clspv's defaults, changed by `flags`.
-fn options(flags: &[String]) -> Result<Options, Failure> {
-    let mut options = Options::default();
-    options.language.clspv_macros = true;
-    options.codegen.spirv_version = SpirvVersion { major: 1, minor: 0 };
-    options.language.sub_groups = false;
-    options.codegen.target.host.may_be_clvk = true;
-    options.apply_flags(flags, Path::new(""))?;
-    options.validate()?;
-    if options.language.standard == Standard::Cl30 {
-        options.language.features.get_or_insert_default();
-    }
-    Ok(options)
 }
 
 fn open(db: &mut Compiler, path: &Path, mut options: Options) -> Result<Unit, Failure> {
@@ -112,71 +95,35 @@ fn open(db: &mut Compiler, path: &Path, mut options: Options) -> Result<Unit, Fa
 }
 
 /// Several source files are linked, as if each had been compiled by itself.
-fn compile(db: &mut Compiler, arguments: &Arguments, units: &[Unit]) -> Result<Vec<u8>, Failure> {
-    if !arguments.format.is_object() {
+fn compile(db: &Compiler, arguments: &Arguments, units: &[Unit]) -> Result<Vec<u8>, Failure> {
+    let Some(encoding) = arguments.format.object_encoding() else {
         return module(db, units, arguments.format);
-    }
+    };
     let member = |(&unit, path): (&Unit, &PathBuf)| {
-        let source = reported(db, db.checked_source(unit))?;
-        Ok(Member::new(path, &arguments.flags, source))
+        reported(db, db.object_member(unit, path, &arguments.flags))
     };
     let members = units.iter().zip(&arguments.inputs).map(member);
-    Ok(object::write(&members.collect::<Result<Vec<_>, Failure>>()?, arguments.format))
+    Ok(object::write(&members.collect::<Result<Vec<_>, Failure>>()?, encoding))
 }
 
-fn link(db: &mut Compiler, arguments: &Arguments, linking: &Options) -> Result<Vec<u8>, Exit> {
+fn link(db: &Compiler, arguments: &Arguments) -> Result<Vec<u8>, Exit> {
     let mut members = Vec::new();
     for path in &arguments.inputs {
         let unusable = |error| Failure::Input(format!("`{}` {error}", path.display()));
         members.extend(object::read(&read_input(path)?).map_err(unusable)?);
     }
-    let units = open_members(db, &members, &arguments.flags, linking)?;
-    let linked = if arguments.format.is_object() {
-        let unit = db.link(&units);
-        reported(db, db.checked_source(unit)).map(|_| object::write(&members, arguments.format))
-    } else {
-        module(db, &units, arguments.format)
+    let units = object::open(db.base(), &members, &arguments.flags).map_err(Failure::from)?;
+    let linked = match arguments.format.object_encoding() {
+        Some(encoding) => {
+            reported(db, db.check_together(&units)).map(|()| object::write(&members, encoding))
+        }
+        None => module(db, &units, arguments.format),
     };
     linked.map_err(|failure| Exit(Exit::UNKNOWN, failure))
 }
 
-fn open_members(
-    db: &mut Compiler,
-    members: &[Member],
-    flags: &[String],
-    linking: &Options,
-) -> Result<Vec<Unit>, Failure> {
-    let mut units = Vec::new();
-    for (position, member) in members.iter().enumerate() {
-        // Linking can relax the maths and sets the target, but cannot change what a source means.
-        let compiled = options(&member.flags)?;
-        let mut options = Options::default();
-        options.apply_flags(&[&member.flags, flags].concat(), Path::new(""))?;
-        options.language = compiled.language;
-        options.language.is_preprocessed = true;
-        options.codegen.target = linking.codegen.target;
-        options.codegen.spirv_version = linking.codegen.spirv_version;
-        options.codegen.uniform_work_group_size = linking.codegen.uniform_work_group_size;
-        // They were shown when the object was made.
-        options.warnings = querk_base::Warnings::Ignore;
-        options.validate()?;
-        let name = format!("object {}, {} preprocessed", position + 1, member.name);
-        db.set_text(&name, &member.source);
-        units.push(db.unit(&name, &options));
-    }
-    Ok(units)
-}
-
-/// The unit that an object links to by itself, if it is usable. For the fuzzer.
-#[doc(hidden)]
-pub fn open_object(db: &mut Compiler, bytes: &[u8]) -> Option<Unit> {
-    let units = open_members(db, &object::read(bytes).ok()?, &[], &options(&[]).ok()?).ok()?;
-    Some(db.link(&units))
-}
-
-fn module(db: &mut Compiler, units: &[Unit], format: Format) -> Result<Vec<u8>, Failure> {
-    let unit = db.link(units);
-    let words = reported(db, db.compile_in_parallel(unit, None))?;
+fn module(db: &Compiler, units: &[Unit], format: Format) -> Result<Vec<u8>, Failure> {
+    let words = reported(db, db.link(units, None))?;
     if format == Format::C {
         let numbers: Vec<String> = words.iter().map(u32::to_string).collect();
         return Ok(format!("{{{}}}\n", numbers.join(",\n")).into_bytes());

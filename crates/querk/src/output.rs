@@ -10,7 +10,7 @@ use querk_base::{Diagnostic, Style};
 use querk_queries::Compiler;
 
 use self::destination::Destination;
-pub(crate) use self::destination::{Replaced, collide};
+pub(crate) use self::destination::{MAX_LINKS, Replaced, collide};
 use crate::Failure;
 
 /// Prints a line to standard error. If that is closed, there is nobody to tell.

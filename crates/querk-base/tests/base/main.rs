@@ -115,3 +115,18 @@ fn any_span_renders() {
         }
     }
 }
+
+#[test]
+fn a_huge_line_is_shown_around_the_span() {
+    let mut db = BaseDatabase::default();
+    let text = format!("é\n{}oops{}\r\nint x;", "é+".repeat(2000), "+1".repeat(2000));
+    let file = SourceFile::set_text(&mut db, Path::new("a.cl"), text);
+    let diagnostic = Diagnostic::new(Code::Syntax, "wrong", span(file, 6003, 6007));
+    expect![[r#"
+        error[syntax]: wrong
+         --> a.cl:2:4001
+          |
+          |
+        2 | ...é+é+é+é+é+é+é+é+é+é+é+é+é+é+é+é+é+é+é+é+oops+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1...
+          |                                            ^^^^"#]].assert_eq(&diagnostic.render(&db, Style::Plain));
+}

@@ -51,7 +51,7 @@ fn a_fault_names_the_stage_and_the_function() {
         ("simplified", "2:13", "optimising `scale`"),
         ("legalized", "2:13", "legalising `scale`"),
         ("code", "2:13", "writing `scale`"),
-        ("module", "1:1", "compiling this file"),
+        ("module_within", "1:1", "compiling this file"),
     ] {
         let (db, unit, _) = faulty(query);
         let message = format!("querk has a fault in {activity}: planted");

@@ -105,10 +105,8 @@ impl Session {
             names.insert(item.as_id(), item.key(db).text(db));
         }
         for function in querk_sema::functions(db, unit) {
-            for id in [
-                function.as_id(),
-                querk_lower::FunctionKey::new(db, querk_lower::Home::Source(function)).as_id(),
-            ] {
+            for id in [function.as_id(), querk_lower::FunctionKey::of_source(db, function).as_id()]
+            {
                 names.insert(id, function.item(db).key(db).text(db));
             }
         }
@@ -142,7 +140,7 @@ fn a_comment_checks_no_body() {
 #[test]
 fn an_edit_to_a_helper_reaches_only_its_callers() {
     expect![[r#"
-        (unit): diagnostics is_truncated items_of items_with_problems module preprocess
+        (unit): diagnostics is_truncated items_of items_with_problems module_within preprocess
         scale: checked code legalized needs optimized refusal report simplified
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
@@ -153,7 +151,7 @@ fn an_edit_to_a_helper_reaches_only_its_callers() {
 #[test]
 fn so_does_an_edit_to_a_helper_in_a_header() {
     expect![[r#"
-        (unit): abi diagnostics is_truncated items_of*2 items_with_problems module preamble preprocess
+        (unit): abi_within diagnostics is_truncated items_of*2 items_with_problems module_within preamble preprocess
         measure: call_graph checked code is_large legalized needs optimized refusal report simplified
         range.h: buffer tokens
         width: declarations function_warnings lowered parse promoted reach simplified typed uses visible
@@ -163,7 +161,7 @@ fn so_does_an_edit_to_a_helper_in_a_header() {
 #[test]
 fn an_edit_to_a_kernel_reaches_no_other() {
     expect![[r#"
-        (unit): diagnostics is_truncated items_of items_with_problems module preprocess
+        (unit): diagnostics is_truncated items_of items_with_problems module_within preprocess
         scale: checked code declarations function_warnings kernel_entry legalized lowered needs optimized parse promoted refusal report simplified typed uses visible
         test.cl: buffer tokens
     "#]].assert_eq(&Session::new().edit("twice(*p)", "twice(*p + 1)"));
@@ -183,7 +181,7 @@ fn an_edit_that_gives_the_same_code_links_nothing() {
 #[test]
 fn a_new_signature_checks_the_callers() {
     expect![[r#"
-        (unit): abi diagnostics function functions_of is_truncated items_of items_with_problems kernels_of module preprocess
+        (unit): abi_within diagnostics function functions_of is_truncated items_of items_with_problems kernels_of module_within preprocess
         scale: call_graph checked code function_warnings is_large kernel_entry legalized lowered needs optimized promoted refusal report simplified typed uses
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
@@ -219,7 +217,7 @@ fn a_new_function_checks_no_other() {
 fn a_new_kernel_compiles_no_other() {
     let kernel = "kernel void clear(global int *p) { *p = 0; }\nint twice";
     expect![[r#"
-        (unit): abi diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels kernels_of module preprocess scope static_data warned_of
+        (unit): abi_within diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels kernels_of module_within preprocess scope static_data warned_of
         clear: call_graph checked code declarations function_warnings is_large kernel_abi kernel_entry legalized lowered needs optimized parse promoted refusal report simplified typed uses visible
         decl:primes: visible
         lookup: visible
@@ -233,7 +231,7 @@ fn a_new_kernel_compiles_no_other() {
 #[test]
 fn an_edit_to_a_table_reaches_only_its_readers() {
     expect![[r#"
-        (unit): diagnostics global is_truncated items_of items_with_problems module preprocess static_data
+        (unit): diagnostics global is_truncated items_of items_with_problems module_within preprocess static_data
         decl:primes: declarations parse typed visible
         lookup: call_graph checked code legalized needs optimized refusal report
         test.cl: buffer tokens
@@ -243,7 +241,7 @@ fn an_edit_to_a_table_reaches_only_its_readers() {
 #[test]
 fn an_edit_to_a_macro_reaches_only_its_users() {
     expect![[r#"
-        (unit): diagnostics global is_truncated items_of*2 items_with_problems module preamble preprocess
+        (unit): diagnostics global is_truncated items_of*2 items_with_problems module_within preamble preprocess
         lookup: checked code declarations function_warnings kernel_entry legalized lowered needs optimized parse promoted refusal report simplified typed uses visible
         range.h: absence buffer tokens
     "#]].assert_eq(&Session::new().edit("BIAS 10", "BIAS 20"));
@@ -252,7 +250,7 @@ fn an_edit_to_a_macro_reaches_only_its_users() {
 #[test]
 fn an_edit_to_a_struct_reaches_only_its_users() {
     expect![[r#"
-        (unit): diagnostics function*2 functions_of*2 is_truncated items_of*2 items_with_problems*2 kernels_of*2 module preamble preprocess
+        (unit): diagnostics function*2 functions_of*2 is_truncated items_of*2 items_with_problems*2 kernels_of*2 module_within preamble preprocess
         decl:Range: declarations parse typed visible
         measure: checked code declarations function_warnings kernel_entry legalized lowered needs optimized refusal report simplified typed
         range.h: buffer tokens
@@ -263,7 +261,7 @@ fn an_edit_to_a_struct_reaches_only_its_users() {
 #[test]
 fn an_option_reaches_only_the_stages_that_read_it() {
     expect![[r#"
-        (unit): command_line diagnostics dialect is_hip is_truncated items_of*2 language_after_preprocessing preamble preprocess settings target
+        (unit): command_line diagnostics dialect is_hip is_truncated items_of*2 language_after_preprocessing preamble preprocess settings target_within
     "#]]
     .assert_eq(&Session::new().set_flags(&["-DSPARE"]));
     expect![[r#"
@@ -271,7 +269,7 @@ fn an_option_reaches_only_the_stages_that_read_it() {
     "#]]
     .assert_eq(&Session::new().set_flags(&["-Werror"]));
     expect![[r#"
-        (unit): api is_polyhedral known_launch level module native_builtins settings target
+        (unit): api is_polyhedral known_launch level module_within native_builtins settings target_within
         lookup: code
         measure: code
         scale: code
@@ -295,7 +293,7 @@ fn for_opencl_too_an_edit_reaches_only_the_kernels_that_see_it() {
     let mut session = Session::new();
     session.set_flags(&["--target=opencl"]);
     expect![[r#"
-        (unit): diagnostics is_truncated items_of items_with_problems module preprocess
+        (unit): diagnostics is_truncated items_of items_with_problems module_within preprocess
         scale: checked code optimized refusal report simplified
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible

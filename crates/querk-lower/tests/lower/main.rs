@@ -48,7 +48,7 @@ impl Fixture {
     fn verified(&self, name: &Symbol) -> &Lowered {
         let (db, unit) = (&self.db, self.unit);
         let key = function_named(db, unit, name).unwrap_or_else(|| panic!("no `{name}`"));
-        self.assert_clean(key.unit(db));
+        self.assert_clean(*key.unit(db));
         let result = lowered(db, key);
         let function = &result.function;
         assert_eq!(function.name(), name);

@@ -1,9 +1,9 @@
 //! The source's names for what a finding mentions.
 
-use querk_base::{Db, Unit};
+use querk_base::Db;
 use querk_ir::{Symbol, SymbolKind};
 use querk_lint::{Element, Owner};
-use querk_lower::{FunctionKey, function_named};
+use querk_lower::{FunctionKey, LinkedUnit, function_named};
 use querk_sema::tree::{ExprKind, Local, PlaceKind};
 use querk_sema::{self as sema, Body, StaticKey, TypeKind};
 
@@ -15,7 +15,7 @@ pub(super) struct Names<'db> {
 }
 
 impl<'db> Names<'db> {
-    fn unit(&self) -> Unit {
+    fn unit(&self) -> LinkedUnit<'db> {
         self.kernel.unit(self.db)
     }
 
@@ -56,7 +56,7 @@ impl<'db> Names<'db> {
                         Some(self.variable(&function.into(), is_named)?.ty)
                     }
                     SymbolKind::Source(key) | SymbolKind::Twin { original: key } => {
-                        Some(sema::static_data(db, self.unit(), StaticKey::new(db, key))?.ty)
+                        Some(sema::static_data(db, *self.unit(), StaticKey::new(db, key))?.ty)
                     }
                     _ => None,
                 });

@@ -3,7 +3,7 @@
 //! Folders are watched, never files: a save by rename replaces the file, and a missing header has
 //! nothing to watch. Paths are canonical, which is how some systems report them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
@@ -15,7 +15,7 @@ use notify::{
 };
 
 use crate::Failure;
-use crate::output::report;
+use crate::output::{MAX_LINKS, report};
 
 /// A save is several events, and has ended after a pause this long, unless the system says so sooner.
 const QUIET: Duration = Duration::from_millis(30);
@@ -24,7 +24,8 @@ const LONGEST_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(Default, PartialEq)]
 pub(super) struct Interests {
-    /// Files whose text matters, with the paths that they were added by. They need not exist.
+    /// Entries that matter, each with the paths by which the compiler reads its text, if it does.
+    /// They need not exist.
     files: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
     /// Folders whose list of entries matters.
     listings: BTreeSet<PathBuf>,
@@ -32,21 +33,45 @@ pub(super) struct Interests {
     folders: BTreeSet<PathBuf>,
     /// The canonical path of each folder that was asked about, if it exists. Files share few.
     resolved: HashMap<PathBuf, Option<PathBuf>>,
+    /// The folders that have been searched for links.
+    examined: HashSet<PathBuf>,
 }
 
 impl Interests {
     pub(super) fn add_file(&mut self, spelled: &Path) {
-        let path = querk_project::absolute(spelled);
-        // A link may be replaced, and so may the file that it leads to.
-        let target = path.is_symlink().then(|| path.canonicalize().ok()).flatten();
-        for path in target.into_iter().chain([path]) {
-            let nearest = path.ancestors().skip(1).find_map(|it| Some((it, self.resolve(it)?)));
-            if let Some((nearest, folder)) = nearest
-                && let Ok(rest) = path.strip_prefix(nearest)
-            {
-                self.files.entry(folder.join(rest)).or_default().insert(spelled.to_owned());
-                self.folders.insert(folder);
+        self.add_route(&querk_project::absolute(spelled), Some(spelled), MAX_LINKS);
+    }
+
+    /// For a folder that matters only by being there.
+    pub(super) fn add_presence(&mut self, folder: &Path) {
+        self.add_route(&querk_project::absolute(folder), None, MAX_LINKS);
+    }
+
+    /// Adds `path` and each link on the way to it, since any of them may be made to lead elsewhere.
+    fn add_route(&mut self, path: &Path, spelled: Option<&Path>, links_left: usize) {
+        self.add_entry(path, spelled);
+        for step in path.ancestors().filter(|_| links_left > 0) {
+            let is_folder = step != path;
+            // The folders above one that has been looked at have been too.
+            if is_folder && !self.examined.insert(step.to_owned()) {
+                break;
             }
+            if let (Ok(target), Some(parent)) = (step.read_link(), step.parent()) {
+                self.add_entry(step, None);
+                let target = querk_base::normalize(&parent.join(target));
+                self.add_route(&target, spelled.filter(|_| !is_folder), links_left - 1);
+            }
+        }
+    }
+
+    /// Listens in the nearest folder above `path` that exists.
+    fn add_entry(&mut self, path: &Path, spelled: Option<&Path>) {
+        let nearest = path.ancestors().skip(1).find_map(|it| Some((it, self.resolve(it)?)));
+        if let Some((nearest, folder)) = nearest
+            && let Ok(rest) = path.strip_prefix(nearest)
+        {
+            self.files.entry(folder.join(rest)).or_default().extend(spelled.map(Path::to_owned));
+            self.folders.insert(folder);
         }
     }
 

@@ -1,7 +1,7 @@
 //! `querk build --watch`
 //!
 //! An event is only a reason to look. A round runs if a file's text or the list of jobs differs from
-//! the last round's, so it does not matter how an editor saves, or in what order events come. If
+//! the last round's, or a module is gone. So it does not matter how an editor saves, or in what order events come. If
 //! files were only written in place, the look is at those alone.
 
 use std::collections::{BTreeSet, HashMap};
@@ -29,6 +29,8 @@ struct Session<'a> {
     units: HashMap<PathBuf, Unit>,
     /// As of the last round.
     project: Result<Project, Failure>,
+    /// The modules that were on disk after the last round.
+    modules: Vec<PathBuf>,
 }
 
 /// Returns only if watching is impossible.
@@ -39,7 +41,8 @@ pub(super) fn watch(args: &BuildArgs, flags: &[String]) -> Result<(), Failure> {
         Err(failure @ Failure::Usage(_)) => return Err(failure),
         project => project,
     };
-    let mut session = Session { args, flags, db, units: HashMap::new(), project };
+    let mut session =
+        Session { args, flags, db, units: HashMap::new(), project, modules: Vec::new() };
     session.round(started);
     let mut has_built = true;
     loop {
@@ -98,6 +101,8 @@ impl Session<'_> {
             Ok(Ok(())) => {}
             Ok(Err(failure)) | &Err(failure) => failure.report(),
         }
+        let outputs = self.project.iter().flat_map(|it| &it.jobs).map(|job| &job.output);
+        self.modules = outputs.filter(|path| path.exists()).cloned().collect();
     }
 
     /// The files that were written, if that cannot have changed the project.
@@ -129,7 +134,7 @@ impl Session<'_> {
         }
         let project = Project::load(&self.db, self.args, self.flags);
         let previous = std::mem::replace(&mut self.project, project);
-        is_edited || self.project != previous
+        is_edited || self.project != previous || !self.modules.iter().all(|path| path.exists())
     }
 
     /// It only grows.
@@ -150,6 +155,9 @@ impl Session<'_> {
             interests.add_file(file.path(self.db.base()));
         }
         interests.add_listing(dir);
+        for folder in self.modules.iter().filter_map(|it| it.parent()).collect::<BTreeSet<_>>() {
+            interests.add_presence(folder);
+        }
         // Until a bad `querk.toml` is put right, new files make no difference.
         if let Ok(config) = Config::read(&self.db, &dir.join(CONFIG_NAME)) {
             let folders = config.unwrap_or_default().folders(dir).into_iter();

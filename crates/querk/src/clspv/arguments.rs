@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use querk_base::{Flag, FlagGroup, FlagTable, Options};
+use querk_queries::object::ObjectEncoding;
 
 use crate::Failure;
 use crate::depfile::Depfile;
@@ -113,8 +114,13 @@ pub(super) enum Format {
 }
 
 impl Format {
-    pub(super) fn is_object(self) -> bool {
-        matches!(self, Format::Object | Format::ObjectText)
+    /// `None` for a module.
+    pub(super) fn object_encoding(self) -> Option<ObjectEncoding> {
+        match self {
+            Format::Spirv | Format::C => None,
+            Format::Object => Some(ObjectEncoding::Bytes),
+            Format::ObjectText => Some(ObjectEncoding::Text),
+        }
     }
 }
 

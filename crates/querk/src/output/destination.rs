@@ -10,7 +10,7 @@ use file_id::{FileId, get_file_id};
 use crate::Failure;
 
 /// Linux gives up after as many.
-const MAX_LINKS: usize = 40;
+pub(crate) const MAX_LINKS: usize = 40;
 
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) enum Destination {

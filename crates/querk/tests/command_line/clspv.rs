@@ -162,14 +162,6 @@ fn objects_link_directly_and_through_a_library() {
 }
 
 #[test]
-fn an_object_of_the_first_format_still_links() {
-    let folder = Folder::with(&[]);
-    std::fs::copy(test_data().join("objects/format-1.bc"), folder.path("old.bc")).unwrap();
-    succeeds(&folder, "old.bc -x ir");
-    assert_eq!(first_words(&folder, "a.spv", 3), LINKED);
-}
-
-#[test]
 fn a_failed_link_says_why() {
     let folder = objects();
     fails(&folder, "main.bc -x ir", 1, "`other` is called but never defined");

@@ -20,5 +20,6 @@ mod rebuild;
 mod reproducible;
 mod run_arguments;
 mod run_pointers;
+mod stored;
 mod support;
 mod watch;

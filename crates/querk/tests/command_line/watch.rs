@@ -207,3 +207,41 @@ fn a_wrong_command_line_ends_at_once() {
     assert_eq!(folder.querk("build nowhere --watch").code, 2);
     assert_eq!(folder.querk("build --watch -Wnonsense").code, 2);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_on_the_way_to_a_header_may_be_retargeted() {
+    let source = "#include \"../current/lib/step.h\"\n".to_owned() + GOOD;
+    let watch = Watch::start(&[
+        ("p/a.cl", &source),
+        ("one/lib/step.h", &step(1)),
+        ("two/lib/step.h", &step(2)),
+        ("three/lib/step.h", &step(3)),
+    ]);
+    watch.prints("1 failed");
+    let point = |link: &str, target: &str| {
+        std::os::unix::fs::symlink(target, watch.folder.path("new link")).unwrap();
+        watch.rename("new link", link);
+    };
+    point("current", "one");
+    watch.writes(&["a.spv"]);
+    point("stable", "two");
+    point("current", "stable");
+    watch.writes(&["a.spv"]);
+    point("stable", "three");
+    watch.writes(&["a.spv"]);
+    watch.save("three/lib/step.h", &step(4));
+    watch.writes(&["a.spv"]);
+}
+
+#[test]
+fn a_deleted_output_folder_is_filled_again() {
+    let watch = Watch::start(&[("p/a.cl", &kernel(1)), ("p/sub/b.cl", &kernel(2))]);
+    watch.writes(&["a.spv", "sub/b.spv"]);
+    for trash in ["first", "second"] {
+        watch.rename("p/out", trash);
+        watch.writes(&["a.spv", "sub/b.spv"]);
+    }
+    fs::remove_dir_all(watch.folder.path("p/out/sub")).unwrap();
+    watch.writes(&["sub/b.spv"]);
+}

@@ -5,9 +5,8 @@
 
 use std::path::Path;
 
+use querk_base::{Db, FlagError, Options, SourceFile, SpirvVersion, Standard, Unit, Warnings};
 use serde::{Deserialize, Serialize};
-
-use super::arguments::Format;
 
 /// What LLVM bitcode starts with, and clvk looks for.
 const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
@@ -17,18 +16,18 @@ const VERSION: &str = "1";
 /// One compiled source file. A library has several.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Member {
-    pub(super) name: String,
-    pub(super) flags: Vec<String>,
-    pub(super) source: String,
+pub struct ObjectMember {
+    name: String,
+    flags: Vec<String>,
+    source: String,
 }
 
-impl Member {
+impl ObjectMember {
     /// Leaves out the folders, so that an object is the same wherever it is made.
-    pub(super) fn new(path: &Path, flags: &[String], source: String) -> Member {
+    pub(crate) fn new(path: &Path, flags: &[String], source: String) -> ObjectMember {
         let is_spent =
             |flag: &&String| ["-D", "-U", "-I", "-include"].iter().any(|it| flag.starts_with(it));
-        Member {
+        ObjectMember {
             name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             flags: flags.iter().filter(|flag| !is_spent(flag)).cloned().collect(),
             source,
@@ -36,9 +35,55 @@ impl Member {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ObjectEncoding {
+    /// Starts as LLVM bitcode does.
+    Bytes,
+    Text,
+}
+
+/// clspv's defaults, changed by `flags`. The flags in an object are read in this way.
+pub fn clspv_options(flags: &[String]) -> Result<Options, FlagError> {
+    let mut options = Options::default();
+    options.language.clspv_macros = true;
+    options.codegen.spirv_version = SpirvVersion { major: 1, minor: 0 };
+    options.language.sub_groups = false;
+    options.codegen.target.host.may_be_clvk = true;
+    let mut options = options.with_flags(flags, "")?;
+    if options.language.standard == Standard::Cl30 {
+        options.language.features.get_or_insert_default();
+    }
+    Ok(options)
+}
+
+/// A new unit for each member, ready to be linked with these flags.
+pub fn open(
+    db: &dyn Db,
+    members: &[ObjectMember],
+    flags: &[String],
+) -> Result<Vec<Unit>, FlagError> {
+    let linking = clspv_options(flags)?.codegen;
+    let open = |(position, member): (usize, &ObjectMember)| {
+        // Linking can relax the maths and sets the target, but cannot change what a source means.
+        let mut options = Options::default();
+        options.apply_flags(&[&member.flags, flags].concat(), Path::new(""))?;
+        options.language = clspv_options(&member.flags)?.language;
+        options.language.is_preprocessed = true;
+        options.codegen.target = linking.target;
+        options.codegen.spirv_version = linking.spirv_version;
+        options.codegen.uniform_work_group_size = linking.uniform_work_group_size;
+        // They were shown when the object was made.
+        options.warnings = Warnings::Ignore;
+        options.validate()?;
+        let name = format!("object {}, {} preprocessed", position + 1, member.name);
+        Ok(Unit::with_options(db, SourceFile::detached(db, &name, member.source.clone()), options))
+    };
+    members.iter().enumerate().map(open).collect()
+}
+
 /// Each message continues a sentence that starts with the file's name.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Unusable {
+pub enum Unusable {
     #[error("is LLVM bitcode, which querk cannot read; compile its source with querk-clspv")]
     Bitcode,
     #[error("is not an object of querk-clspv")]
@@ -49,14 +94,14 @@ pub(super) enum Unusable {
     Damaged,
 }
 
-pub(super) fn write(members: &[Member], format: Format) -> Vec<u8> {
+pub fn write(members: &[ObjectMember], encoding: ObjectEncoding) -> Vec<u8> {
     let body = serde_json::to_string(members).expect("strings can be written");
     let checksum = crc32fast::hash(body.as_bytes());
-    let magic = if format == Format::Object { BITCODE_MAGIC } else { &[] };
+    let magic = if encoding == ObjectEncoding::Bytes { BITCODE_MAGIC } else { &[] };
     [magic, format!("{SIGNATURE}{VERSION} {checksum:08x}\n{body}\n").as_bytes()].concat()
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<Vec<Member>, Unusable> {
+pub fn read(bytes: &[u8]) -> Result<Vec<ObjectMember>, Unusable> {
     let after_magic = bytes.strip_prefix(BITCODE_MAGIC);
     let text = after_magic.unwrap_or(bytes);
     let Some(text) = text.strip_prefix(SIGNATURE.as_bytes()) else {
@@ -76,6 +121,6 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Member>, Unusable> {
     if u32::from_str_radix(checksum, 16) != Ok(crc32fast::hash(body.as_bytes())) {
         return Err(Unusable::Damaged);
     }
-    let members = serde_json::from_str::<Vec<Member>>(body).ok();
+    let members = serde_json::from_str::<Vec<ObjectMember>>(body).ok();
     members.filter(|members| !members.is_empty()).ok_or(Unusable::Damaged)
 }
