@@ -1,6 +1,6 @@
 //! A loop's induction variables, the test that ends it, and its trip count.
 
-use querk_ir::{BinaryOp, CompareOp, Construct, ConvertOp, Function, List, Op, Value};
+use querk_ir::{BinaryOp, CompareOp, Construct, ConvertOp, Function, Op, Value, ValueList};
 
 use crate::{LoopInfo, Tree};
 
@@ -174,7 +174,12 @@ fn step_of(
 }
 
 /// Searches what runs in every iteration that goes on to another.
-fn find_test(function: &Function, tree: &Tree, info: &LoopInfo, region: List) -> Option<ExitTest> {
+fn find_test(
+    function: &Function,
+    tree: &Tree,
+    info: &LoopInfo,
+    region: ValueList,
+) -> Option<ExitTest> {
     for &value in function.list(region) {
         let Op::Construct(id) = function.op(value) else { continue };
         let found = match *function.construct(id) {
@@ -194,12 +199,18 @@ fn find_test(function: &Function, tree: &Tree, info: &LoopInfo, region: List) ->
     None
 }
 
-fn within(function: &Function, region: List) -> impl Iterator<Item = Value> {
+fn within(function: &Function, region: ValueList) -> impl Iterator<Item = Value> {
     function.list(region).iter().flat_map(|&value| Tree::span(function, value))
 }
 
 /// Whether another iteration can follow once `guard` has taken `arm`.
-fn may_repeat(function: &Function, tree: &Tree, info: &LoopInfo, guard: Value, arm: List) -> bool {
+fn may_repeat(
+    function: &Function,
+    tree: &Tree,
+    info: &LoopInfo,
+    guard: Value,
+    arm: ValueList,
+) -> bool {
     let last_continue = tree.jumps_to(info.parts.next).last();
     within(function, arm).any(|value| match function.op(value) {
         Op::Jump(label) if label == info.parts.next => true,
@@ -219,7 +230,7 @@ fn test_at(
     info: &LoopInfo,
     guard: Value,
     leaves_if: bool,
-    leaving: List,
+    leaving: ValueList,
 ) -> Option<ExitTest> {
     let condition = function.args(guard)[0];
     let (comparison, (relation, is_signed), (counter, offset), tested, bound) =

@@ -19,7 +19,7 @@ use querk_ir::{Function, Kernel, Value};
 pub use flow::{Flow, Lattice};
 pub use induction::{ExitTest, Induction, Relation, Step, TripCount, conjuncts};
 pub use loops::{LoopInfo, Loops};
-pub use memory::{Effect, Memory, PureFunctions};
+pub use memory::{Effect, MemoryFacts, PureFunctions};
 pub use print::{Names, loops_text};
 pub use provenance::{PointerClasses, PointerSource, choices_of, fixed_place, object_of};
 pub use ranges::{Range, Ranges};
@@ -28,10 +28,10 @@ pub use uniformity::{Uniformities, Uniformity};
 
 /// All the analyses of a function. Those that few passes want run when they are first asked for.
 #[derive(Debug)]
-pub struct Facts {
+pub struct FunctionFacts {
     pub tree: Tree,
     pub loops: Loops,
-    pub memory: Memory,
+    pub memory: MemoryFacts,
     is_kernel: bool,
     group_size: Option<[u32; 3]>,
     ranges: OnceLock<Ranges>,
@@ -43,14 +43,14 @@ fn integer_constant(function: &Function, value: Value) -> Option<i64> {
     function.ty(value).is_int().then(|| function.signed_constant(value))?
 }
 
-impl Facts {
+impl FunctionFacts {
     /// `kernel` is given if the host calls the function, which says more about its arguments.
-    pub fn of(function: &Function, kernel: Option<&Kernel>, pure: &PureFunctions) -> Facts {
+    pub fn of(function: &Function, kernel: Option<&Kernel>, pure: &PureFunctions) -> FunctionFacts {
         let tree = Tree::of(function);
-        Facts {
+        FunctionFacts {
             loops: Loops::of(function, &tree),
             tree,
-            memory: Memory::of(function, kernel, pure),
+            memory: MemoryFacts::of(function, kernel, pure),
             is_kernel: kernel.is_some(),
             group_size: kernel.and_then(|kernel| kernel.required_size),
             ranges: OnceLock::new(),

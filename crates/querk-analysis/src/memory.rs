@@ -71,14 +71,14 @@ pub enum Effect {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Memory {
+pub struct MemoryFacts {
     /// For each parameter of a kernel: whether no other pointer reaches what it does.
     exclusive: Vec<bool>,
     is_pure_call: Vec<bool>,
 }
 
-impl Memory {
-    pub fn of(function: &Function, kernel: Option<&Kernel>, pure: &PureFunctions) -> Memory {
+impl MemoryFacts {
+    pub fn of(function: &Function, kernel: Option<&Kernel>, pure: &PureFunctions) -> MemoryFacts {
         let params = kernel.iter().flat_map(|kernel| kernel.params.iter().zip(function.params()));
         let exclusive = params.map(|(param, &value)| {
             param.qualifiers.restrict || function.ty(value).space() == Some(Space::Local)
@@ -86,7 +86,7 @@ impl Memory {
         let is_pure_call = function.values().map(
             |(_, inst)| matches!(inst.op, Op::Call(callee) if pure.contains(function.symbol(callee))),
         );
-        Memory { exclusive: exclusive.collect(), is_pure_call: is_pure_call.collect() }
+        MemoryFacts { exclusive: exclusive.collect(), is_pure_call: is_pure_call.collect() }
     }
 
     pub fn effect(&self, function: &Function, value: Value) -> Effect {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use querk_ir::{BinaryOp, Function, MathOp, Op, Symbol, Value, index_of};
 
-use crate::{Facts, Induction, LoopInfo, Loops, Range, Relation, Step, TripCount};
+use crate::{FunctionFacts, Induction, LoopInfo, Loops, Range, Relation, Step, TripCount};
 
 /// What the source calls things, which the IR does not know.
 #[derive(Clone, Copy)]
@@ -120,7 +120,12 @@ impl Names<'_> {
     }
 
     /// A line for each fact about a loop.
-    pub fn describe(&self, function: &Function, facts: &Facts, info: &LoopInfo) -> Vec<String> {
+    pub fn describe(
+        &self,
+        function: &Function,
+        facts: &FunctionFacts,
+        info: &LoopInfo,
+    ) -> Vec<String> {
         let count = self.trip_count(function, &facts.loops, info);
         let control = facts.uniformity(function).of_trips(info.construct).name();
         let mut lines =
@@ -129,7 +134,7 @@ impl Names<'_> {
         lines
     }
 
-    fn induction(&self, function: &Function, facts: &Facts, it: &Induction) -> String {
+    fn induction(&self, function: &Function, facts: &FunctionFacts, it: &Induction) -> String {
         let term = |value: Value| self.term(function, &facts.loops, value, 0);
         let step = match it.step {
             Step::Add(by) => format!("adds {by}"),
@@ -206,7 +211,7 @@ fn unbracketed(text: &str) -> &str {
 }
 
 /// What `--emit loops` prints for one function.
-pub fn loops_text(function: &Function, facts: &Facts, names: &Names<'_>) -> String {
+pub fn loops_text(function: &Function, facts: &FunctionFacts, names: &Names<'_>) -> String {
     let mut text = format!("function {}\n", function.name());
     for info in facts.loops.iter() {
         let indent = "  ".repeat(info.depth + 1);

@@ -1,12 +1,12 @@
 //! How constructs nest, and which jumps go to each label.
 
-use querk_ir::{Construct, Function, Label, List, Op, Value, index_of};
+use querk_ir::{Construct, Function, Label, Op, Value, ValueList, index_of};
 use smallvec::SmallVec;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tree {
     /// For each instruction that stands in a region of a construct: the two of them.
-    parents: Vec<Option<(Value, List)>>,
+    parents: Vec<Option<(Value, ValueList)>>,
     /// For each label's parameter, the label and the position.
     params: Vec<Option<(Label, u32)>>,
     owners: Vec<Option<Value>>,
@@ -46,7 +46,7 @@ impl Tree {
     }
 
     /// The construct directly around an instruction, and the region of it that holds that.
-    pub fn parent(&self, value: Value) -> Option<(Value, List)> {
+    pub fn parent(&self, value: Value) -> Option<(Value, ValueList)> {
         self.parents[index_of(value)]
     }
 
@@ -56,7 +56,7 @@ impl Tree {
         std::iter::successors(parent(value), move |&construct| parent(construct))
     }
 
-    pub fn region_of(&self, function: &Function, value: Value) -> List {
+    pub fn region_of(&self, function: &Function, value: Value) -> ValueList {
         self.parent(value).map_or(function.body(), |(_, region)| region)
     }
 

@@ -2,7 +2,7 @@
 
 use querk_ir::{Function, ImageOp, Op, Purity, Space, Value, WorkItem};
 
-use crate::{Effect, Flow, Lattice, Memory, Tree};
+use crate::{Effect, Flow, Lattice, MemoryFacts, Tree};
 
 querk_ir::spelled_enum! {
     /// From most to least uniform. Within a loop, it compares work-items in the same iteration.
@@ -25,7 +25,12 @@ pub type Uniformities = Flow<Uniformity>;
 
 impl Uniformities {
     /// Only a kernel's arguments are known to be uniform.
-    pub fn of(function: &Function, tree: &Tree, memory: &Memory, is_kernel: bool) -> Uniformities {
+    pub fn of(
+        function: &Function,
+        tree: &Tree,
+        memory: &MemoryFacts,
+        is_kernel: bool,
+    ) -> Uniformities {
         Flow::solve(function, tree, |known, value| match function.op(value) {
             Op::Param if is_kernel => Uniformity::Launch,
             Op::Param => Uniformity::Varying,
@@ -38,7 +43,7 @@ impl Uniformities {
 }
 
 /// The uniformity of an instruction whose operands are the same everywhere.
-fn inherent(function: &Function, memory: &Memory, value: Value) -> Uniformity {
+fn inherent(function: &Function, memory: &MemoryFacts, value: Value) -> Uniformity {
     use WorkItem::*;
     match function.op(value) {
         Op::WorkItem(GlobalSize | EnqueuedLocalSize | GroupCount | GlobalOffset | WorkDim) => {

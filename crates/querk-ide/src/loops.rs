@@ -4,7 +4,7 @@ use querk_analysis::LoopInfo;
 use querk_base::{Db, SourceFile, TextRange, TextSize, Unit};
 use querk_ir::Value;
 use querk_poly::sets::Fuel;
-use querk_poly::{Conflicts, Printer, Scop, Trust};
+use querk_poly::{Conflicts, IslPrinter, Scop, Trust};
 use querk_queries::{Compiler, Modelled};
 
 use crate::display::code_block;
@@ -146,7 +146,7 @@ fn describe_dependences(modelled: Modelled<'_>, scop: &Scop, info: &LoopInfo) ->
         it.carrier.map(|at| scop.statements[it.source].loops[at]) == Some(info.construct)
     });
     let mut lines = modelled.with_names(|names| {
-        let printer = Printer::new(function, facts, scop, names);
+        let printer = IslPrinter::new(function, facts, scop, names);
         let lines = carried.iter().map(|dependence| {
             let [from, to] = dependence.objects.map(|object| printer.name(object));
             let place = match scop.arrays.iter().any(|it| it.base == dependence.objects[0]) {
@@ -176,7 +176,7 @@ fn describe_access(
     let (function, facts) = (modelled.function(), modelled.facts());
     let (statement, access) = scop.accesses().filter(|(_, access)| is_here(access.value)).last()?;
     let relation = modelled.with_names(|names| {
-        let printer = Printer::new(function, facts, scop, names);
+        let printer = IslPrinter::new(function, facts, scop, names);
         printer.target(access)
             + &printer.constraints(&statement.domain).replacen(" : ", "\nwhere ", 1)
     });

@@ -8,7 +8,7 @@ use crate::binary::Instruction;
 
 /// A feature that no capability of its own stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Feature {
+pub enum VulkanFeature {
     BytesInBuffers,
     ShortsInBuffers,
     WideBufferAtomics,
@@ -17,15 +17,15 @@ pub enum Feature {
     SubGroupTypes,
 }
 
-impl Feature {
+impl VulkanFeature {
     /// As Vulkan spells it.
     pub fn name(self) -> &'static str {
         match self {
-            Feature::BytesInBuffers => "storageBuffer8BitAccess",
-            Feature::ShortsInBuffers => "storageBuffer16BitAccess",
-            Feature::WideBufferAtomics => "shaderBufferInt64Atomics",
-            Feature::WideLocalAtomics => "shaderSharedInt64Atomics",
-            Feature::SubGroupTypes => "shaderSubgroupExtendedTypes",
+            VulkanFeature::BytesInBuffers => "storageBuffer8BitAccess",
+            VulkanFeature::ShortsInBuffers => "storageBuffer16BitAccess",
+            VulkanFeature::WideBufferAtomics => "shaderBufferInt64Atomics",
+            VulkanFeature::WideLocalAtomics => "shaderSharedInt64Atomics",
+            VulkanFeature::SubGroupTypes => "shaderSubgroupExtendedTypes",
         }
     }
 }
@@ -47,7 +47,7 @@ enum LaneType {
 
 #[derive(Default)]
 pub struct Demands {
-    pub features: BTreeSet<Feature>,
+    pub features: BTreeSet<VulkanFeature>,
     pub float_widths: Vec<u32>,
     /// It asks for the length of a buffer of bytes, so only a null descriptor looks empty to it.
     pub measures_bytes: bool,
@@ -150,9 +150,9 @@ impl Demands {
                     StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer
                 ) {
                     self.features.extend(match self.shape(pointee).lane {
-                        Some(LaneType::Int(8)) => Some(Feature::BytesInBuffers),
+                        Some(LaneType::Int(8)) => Some(VulkanFeature::BytesInBuffers),
                         Some(LaneType::Int(16) | LaneType::Float(16)) => {
-                            Some(Feature::ShortsInBuffers)
+                            Some(VulkanFeature::ShortsInBuffers)
                         }
                         _ => None,
                     });
@@ -183,8 +183,8 @@ impl Demands {
             (_, [ty, _, pointer, ..]) if is_among(Op::AtomicLoad, Op::AtomicXor) => {
                 if self.shape(*ty).lane == Some(LaneType::Int(64)) {
                     self.features.insert(match self.pointers.get(pointer) {
-                        Some((StorageClass::Workgroup, _)) => Feature::WideLocalAtomics,
-                        _ => Feature::WideBufferAtomics,
+                        Some((StorageClass::Workgroup, _)) => VulkanFeature::WideLocalAtomics,
+                        _ => VulkanFeature::WideBufferAtomics,
                     });
                 }
                 std::slice::from_ref(pointer)
@@ -194,7 +194,7 @@ impl Demands {
                     self.shape(ty).lane,
                     Some(LaneType::Int(8 | 16 | 64) | LaneType::Float(16))
                 ) {
-                    self.features.insert(Feature::SubGroupTypes);
+                    self.features.insert(VulkanFeature::SubGroupTypes);
                 }
                 return;
             }

@@ -18,7 +18,7 @@ use std::fmt;
 use spirv::{Capability, Op};
 
 use crate::binary::{Error, Header, Version};
-pub use crate::demands::{Demands, Feature};
+pub use crate::demands::{Demands, VulkanFeature};
 pub use crate::images::ImageUse;
 use crate::images::ImageUses;
 pub use crate::reflection::Reflection;

@@ -2,7 +2,7 @@
 
 use querk_ir::WorkItem;
 
-use crate::{AllocationId, Item, LaunchError, Sampler};
+use crate::{AllocationId, ItemIndex, LaunchError, Sampler};
 
 /// The most that a mask of four words can describe.
 const MAX_SUB_GROUP_SIZE: u32 = 128;
@@ -96,24 +96,24 @@ impl Group {
         self.size.iter().product()
     }
 
-    fn local_id(&self, item: Item) -> [u32; 3] {
+    fn local_id(&self, item: ItemIndex) -> [u32; 3] {
         let [width, height, _] = self.size;
         [item % width, item / width % height, item / width / height]
     }
 
-    pub(crate) fn global_id(&self, item: Item) -> [u32; 3] {
+    pub(crate) fn global_id(&self, item: ItemIndex) -> [u32; 3] {
         let (Dispatch { offset, local_size, .. }, local_id) = (self.dispatch, self.local_id(item));
         std::array::from_fn(|at| offset[at] + self.id[at] * local_size[at] + local_id[at])
     }
 
     /// How many work-items the sub-group of `item` has. Only the last one may be short.
-    pub(crate) fn sub_group_len(&self, item: Item) -> u32 {
+    pub(crate) fn sub_group_len(&self, item: ItemIndex) -> u32 {
         let full = self.dispatch.sub_group_size;
         full.min(self.item_count() - item / full * full)
     }
 
     /// One lane of a fact.
-    pub(crate) fn fact(&self, fact: WorkItem, item: Item, lane: usize) -> u32 {
+    pub(crate) fn fact(&self, fact: WorkItem, item: ItemIndex, lane: usize) -> u32 {
         let dispatch = &self.dispatch;
         let full = dispatch.sub_group_size;
         let (own, all) = (1u128 << (item % full), u128::MAX >> (128 - full));

@@ -5,7 +5,7 @@ use querk_ir::{AtomicScope, Fences, Function, Space, Value};
 use crate::AllocationId;
 
 /// A work-item, by its linear id within its group.
-pub type Item = u32;
+pub type ItemIndex = u32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Use {
@@ -26,7 +26,7 @@ impl Use {
 pub struct MemoryEvent<'a> {
     pub function: &'a Function,
     pub instruction: Value,
-    pub item: Item,
+    pub item: ItemIndex,
     /// The linear id of its sub-group.
     pub sub_group: u32,
     pub kind: Use,
@@ -53,9 +53,9 @@ pub trait Hooks {
     fn barrier(&mut self, _fences: Fences) {}
 
     /// These work-items of one sub-group have met at a barrier.
-    fn sub_group_barrier(&mut self, _fences: Fences, _items: &[Item]) {}
+    fn sub_group_barrier(&mut self, _fences: Fences, _items: &[ItemIndex]) {}
 
     /// A work-item returns from a function. `latest` gives the bits that each scalar or pointer of
     /// the function had last, if they are known.
-    fn leave(&mut self, _: &Function, _item: Item, _latest: &dyn Fn(Value) -> Option<u64>) {}
+    fn leave(&mut self, _: &Function, _item: ItemIndex, _latest: &dyn Fn(Value) -> Option<u64>) {}
 }

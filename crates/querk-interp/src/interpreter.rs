@@ -10,11 +10,11 @@ mod sub_groups;
 use querk_ir::{Function, Global, Kernel, ParamKind, PrintfFormat, Program, Space, Symbol, Type};
 use rustc_hash::FxHashMap;
 
-use self::frame::{Frame, Words};
+use self::frame::{CallFrame, LaneWords};
 use crate::dispatch::Group;
 use crate::memory::lane_places;
 use crate::word::Word;
-use crate::{AllocationId, Contents, DeviceMemory, Dispatch, Hooks, Item, KernelArg};
+use crate::{AllocationId, DeviceMemory, Dispatch, Hooks, ItemIndex, KernelArg, MemoryContents};
 use crate::{LaunchError, Trap};
 
 /// The least that OpenCL lets a device's `printf` buffer be.
@@ -26,7 +26,7 @@ pub struct PrintfOutput {
     /// A format's id is its position here.
     pub formats: Vec<PrintfFormat>,
     /// Empty if the kernel has no `printf`.
-    pub buffer: Contents,
+    pub buffer: MemoryContents,
 }
 
 /// Runs the program's last function as `kernel`. After a trap, memory is as the launch left it.
@@ -111,7 +111,7 @@ fn add_variables(program: &Program, memory: &mut DeviceMemory) {
     };
     let new: Vec<_> = program.globals.iter().filter(is_new).collect();
     for &(name, global) in &new {
-        let id = memory.allocate(global.space, Contents::undefined(global.size));
+        let id = memory.allocate(global.space, MemoryContents::undefined(global.size));
         memory.variables.insert(name.clone(), id);
     }
     // Only now does every variable that an initialiser may point to have an address.
@@ -120,7 +120,7 @@ fn add_variables(program: &Program, memory: &mut DeviceMemory) {
         let address_of = |target: &Symbol| memory.address(memory.variables[target]);
         let mut bytes = global.initial_bytes(pointer_bytes, address_of);
         bytes.resize(global.size as usize, 0);
-        memory.get_mut(memory.variables[name]).contents = Contents::known(bytes);
+        memory.get_mut(memory.variables[name]).contents = MemoryContents::known(bytes);
     }
 }
 
@@ -129,7 +129,7 @@ fn add_local_variables<'a>(
     dispatch: &Dispatch,
     memory: &mut DeviceMemory,
 ) -> FxHashMap<&'a Symbol, AllocationId> {
-    let mut allocate = |size| memory.allocate(Space::Local, Contents::undefined(size));
+    let mut allocate = |size| memory.allocate(Space::Local, MemoryContents::undefined(size));
     // Every `extern __shared__` array is a view of the same bytes.
     let dynamic = allocate(dispatch.dynamic_shared_bytes);
     let local = program.globals.iter().filter(|(_, global)| global.space == Space::Local);
@@ -141,12 +141,12 @@ fn add_local_variables<'a>(
 /// A trap on its way out through the calls that led to it.
 struct Stop {
     trap: Trap,
-    item: Item,
+    item: ItemIndex,
     trace: Vec<(Symbol, u32)>,
 }
 
 impl Stop {
-    fn at(function: &Function, value: querk_ir::Value, item: Item, trap: Trap) -> Box<Stop> {
+    fn at(function: &Function, value: querk_ir::Value, item: ItemIndex, trap: Trap) -> Box<Stop> {
         Box::new(Stop { trap, item, trace: function.trace(value) })
     }
 }
@@ -170,7 +170,7 @@ struct Interpreter<'a> {
 impl<'a> Interpreter<'a> {
     fn run_group(&mut self, args: &[KernelArg]) -> Running {
         let function = self.program.entry();
-        let everyone: Vec<Item> = (0..self.group.item_count()).collect();
+        let everyone: Vec<ItemIndex> = (0..self.group.item_count()).collect();
         let mut frame = self.new_frame(function, &everyone);
         for (&param, arg) in function.params().iter().zip(args) {
             let ty = function.ty(param);
@@ -188,35 +188,35 @@ impl<'a> Interpreter<'a> {
         self.run_function(&mut frame, everyone)
     }
 
-    fn argument(&mut self, ty: Type, arg: &KernelArg) -> Words {
+    fn argument(&mut self, ty: Type, arg: &KernelArg) -> LaneWords {
         let id = match (arg, ty) {
             (KernelArg::Value(bytes), Type::Num(scalar, lanes)) => {
-                let contents = Contents::from(&bytes[..]);
+                let contents = MemoryContents::from(&bytes[..]);
                 let size = usize::from(lanes) * scalar.bytes() as usize;
                 return lane_places(0..size, scalar).map(|place| contents.read(place)).collect();
             }
-            (KernelArg::Null, _) => return Words::from_elem(Word::known(0), 1),
+            (KernelArg::Null, _) => return LaneWords::from_elem(Word::known(0), 1),
             (KernelArg::Sampler(sampler), _) => {
-                return Words::from_elem(Word::known(sampler.mask().into()), 1);
+                return LaneWords::from_elem(Word::known(sampler.mask().into()), 1);
             }
             (KernelArg::Value(bytes), _) => {
                 let space = ty.space().expect("a struct is passed by a pointer");
-                self.memory.allocate(space, Contents::known(bytes.clone()))
+                self.memory.allocate(space, MemoryContents::known(bytes.clone()))
             }
             (&KernelArg::Local(size), _) => {
-                self.memory.allocate(Space::Local, Contents::undefined(size))
+                self.memory.allocate(Space::Local, MemoryContents::undefined(size))
             }
             (&KernelArg::Memory(id), _) => id,
         };
-        Words::from_elem(self.memory.pointer_to(id), 1)
+        LaneWords::from_elem(self.memory.pointer_to(id), 1)
     }
 
-    fn new_frame(&self, function: &'a Function, items: &[Item]) -> Frame<'a> {
+    fn new_frame(&self, function: &'a Function, items: &[ItemIndex]) -> CallFrame<'a> {
         let address_of = |name: &Symbol| {
             let id = self.local_variables.get(name).unwrap_or_else(|| &self.memory.variables[name]);
             self.memory.pointer_to(*id)
         };
-        Frame::new(function, items, address_of)
+        CallFrame::new(function, items, address_of)
     }
 
     fn check_addresses(&self, function: &Function) -> Result<(), Trap> {

@@ -37,9 +37,9 @@ mod word;
 
 pub use dispatch::{Dispatch, KernelArg};
 pub use fault::{LaunchError, Trap};
-pub use hooks::{Hooks, Item, MemoryEvent, Use};
+pub use hooks::{Hooks, ItemIndex, MemoryEvent, Use};
 pub use image::{ChannelOrder, ChannelType, Image, ImageKind};
 pub use interpreter::{PrintfOutput, launch};
-pub use memory::{AllocationId, Contents, DeviceMemory};
+pub use memory::{AllocationId, DeviceMemory, MemoryContents};
 pub use races::{Race, Races};
 pub use sampler::{Addressing, Sampler};

@@ -23,19 +23,19 @@ pub struct AllocationId(u32);
 
 /// Bytes, some of whose bits may be unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Contents {
+pub struct MemoryContents {
     /// Zero wherever `unknown` is set.
     bytes: Vec<u8>,
     unknown: Vec<u8>,
 }
 
-impl Contents {
-    pub(crate) fn known(bytes: Vec<u8>) -> Contents {
-        Contents { unknown: vec![0; bytes.len()], bytes }
+impl MemoryContents {
+    pub(crate) fn known(bytes: Vec<u8>) -> MemoryContents {
+        MemoryContents { unknown: vec![0; bytes.len()], bytes }
     }
 
-    pub(crate) fn undefined(size: u32) -> Contents {
-        Contents { bytes: vec![0; size as usize], unknown: vec![u8::MAX; size as usize] }
+    pub(crate) fn undefined(size: u32) -> MemoryContents {
+        MemoryContents { bytes: vec![0; size as usize], unknown: vec![u8::MAX; size as usize] }
     }
 
     /// The bytes, if every bit is known.
@@ -45,7 +45,7 @@ impl Contents {
 
     /// The offset of the first byte in which `other` lacks a bit that is known here, or has it the
     /// other way. A pass may settle what was unknown, but must keep all that was known.
-    pub fn first_difference(&self, other: &Contents) -> Option<usize> {
+    pub fn first_difference(&self, other: &MemoryContents) -> Option<usize> {
         (0..self.bytes.len()).find(|&at| {
             let doubtful =
                 other.bytes.get(at).map(|byte| (self.bytes[at] ^ byte) | other.unknown[at]);
@@ -71,9 +71,9 @@ impl Contents {
     }
 }
 
-impl From<&[u8]> for Contents {
-    fn from(bytes: &[u8]) -> Contents {
-        Contents::known(bytes.to_vec())
+impl From<&[u8]> for MemoryContents {
+    fn from(bytes: &[u8]) -> MemoryContents {
+        MemoryContents::known(bytes.to_vec())
     }
 }
 
@@ -89,7 +89,7 @@ pub(crate) struct TexelLayout {
 pub(crate) struct Allocation {
     base: u64,
     pub(crate) space: Space,
-    pub(crate) contents: Contents,
+    pub(crate) contents: MemoryContents,
     pub(crate) texels: Option<TexelLayout>,
     /// The pointers that were stored in it, by offset. Each says where a pointer that is loaded
     /// from there came from, unless its bytes have changed since.
@@ -112,7 +112,7 @@ impl Allocation {
 
 /// Bytes within one allocation.
 #[derive(Clone)]
-pub(crate) struct Extent {
+pub(crate) struct AllocatedBytes {
     pub(crate) allocation: AllocationId,
     pub(crate) bytes: Range<usize>,
 }
@@ -129,7 +129,7 @@ pub struct DeviceMemory {
 
 impl DeviceMemory {
     pub fn add_buffer(&mut self, bytes: Vec<u8>) -> AllocationId {
-        self.allocate(Space::Global, Contents::known(bytes))
+        self.allocate(Space::Global, MemoryContents::known(bytes))
     }
 
     /// Panics unless the image has as many bytes as its size and format need.
@@ -141,7 +141,7 @@ impl DeviceMemory {
         id
     }
 
-    pub fn contents(&self, id: AllocationId) -> &Contents {
+    pub fn contents(&self, id: AllocationId) -> &MemoryContents {
         &self.get(id).contents
     }
 
@@ -158,7 +158,7 @@ impl DeviceMemory {
         &mut self.allocations[id.0 as usize]
     }
 
-    pub(crate) fn allocate(&mut self, space: Space, contents: Contents) -> AllocationId {
+    pub(crate) fn allocate(&mut self, space: Space, contents: MemoryContents) -> AllocationId {
         let base = (self.end() + SPACING).next_multiple_of(SPACING);
         let pointers = FxHashMap::default();
         let allocation =
@@ -179,7 +179,7 @@ impl DeviceMemory {
     /// The allocation keeps its place, so that a pointer to it is known to dangle.
     pub(crate) fn free(&mut self, id: AllocationId) {
         let allocation = self.get_mut(id);
-        (allocation.is_live, allocation.contents) = (false, Contents::default());
+        (allocation.is_live, allocation.contents) = (false, MemoryContents::default());
     }
 
     /// Runs `work`, and then drops all that it has allocated.
@@ -203,7 +203,12 @@ impl DeviceMemory {
     }
 
     /// The `size` bytes at a pointer.
-    pub(crate) fn extent(&self, pointer: Word, size: usize, align: u16) -> Result<Extent, Trap> {
+    pub(crate) fn extent(
+        &self,
+        pointer: Word,
+        size: usize,
+        align: u16,
+    ) -> Result<AllocatedBytes, Trap> {
         let allocation = self.owner(pointer)?;
         let offset = pointer.bits.wrapping_sub(self.address(allocation)) as i64;
         let extent = self.contents(allocation).bytes.len();
@@ -212,10 +217,10 @@ impl DeviceMemory {
         if !pointer.bits.is_multiple_of(align.into()) {
             return Err(Trap::Misaligned(align));
         }
-        Ok(Extent { allocation, bytes: start..start + size })
+        Ok(AllocatedBytes { allocation, bytes: start..start + size })
     }
 
-    pub(crate) fn copy(&mut self, to: &Extent, from: &Extent) {
+    pub(crate) fn copy(&mut self, to: &AllocatedBytes, from: &AllocatedBytes) {
         let source = self.get(from.allocation);
         let [bytes, unknown] = [&source.contents.bytes, &source.contents.unknown]
             .map(|all| all[from.bytes.clone()].to_vec());

@@ -9,7 +9,7 @@ use querk_ir::{AtomicScope, Fences, Space, Symbol};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{AllocationId, Hooks, Item, MemoryEvent, Use};
+use crate::{AllocationId, Hooks, ItemIndex, MemoryEvent, Use};
 
 /// The later of two accesses that race, and who made the earlier one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub struct Race {
     pub allocation: AllocationId,
     pub offset: usize,
     /// Each as its group's id and its own linear id there, the earlier first.
-    pub items: [([u32; 3], Item); 2],
+    pub items: [([u32; 3], ItemIndex); 2],
 }
 
 /// Hooks that keep the first race of one launch.
@@ -28,7 +28,7 @@ pub struct Races {
     first: Option<Race>,
     group: [u32; 3],
     /// For local memory, buffers and images.
-    orders: [Order; 3],
+    orders: [BarrierOrder; 3],
     bytes: FxHashMap<(AllocationId, usize), Vec<Visit>>,
     /// The keys of `bytes` that are in local memory. The next group gets new memory under them.
     local_bytes: Vec<(AllocationId, usize)>,
@@ -36,21 +36,21 @@ pub struct Races {
 
 /// What the barriers of the running group have ordered, for one kind of memory.
 #[derive(Default)]
-struct Order {
+struct BarrierOrder {
     /// How many barriers the whole group has passed.
     epoch: u64,
     /// For each work-item, a vector clock: how many sub-group barriers it knows each one to have
     /// passed. Sub-group barriers need this because only part of a sub-group may meet at one.
-    clocks: FxHashMap<Item, FxHashMap<Item, u64>>,
+    clocks: FxHashMap<ItemIndex, FxHashMap<ItemIndex, u64>>,
 }
 
-impl Order {
-    fn clock(&self, of: Item, known_to: Item) -> u64 {
+impl BarrierOrder {
+    fn clock(&self, of: ItemIndex, known_to: ItemIndex) -> u64 {
         self.clocks.get(&known_to).and_then(|clock| clock.get(&of)).copied().unwrap_or(0)
     }
 
-    fn meet(&mut self, items: &[Item]) {
-        let mut merged = FxHashMap::<Item, u64>::default();
+    fn meet(&mut self, items: &[ItemIndex]) {
+        let mut merged = FxHashMap::<ItemIndex, u64>::default();
         for (&item, &count) in items.iter().filter_map(|item| self.clocks.get(item)).flatten() {
             let known = merged.entry(item).or_default();
             *known = count.max(*known);
@@ -66,7 +66,7 @@ struct Visit {
     kind: Use,
     group: [u32; 3],
     sub_group: u32,
-    item: Item,
+    item: ItemIndex,
     epoch: u64,
     clock: u64,
     /// What a store left there. `None` if its work-item has stored different values since the last
@@ -75,7 +75,7 @@ struct Visit {
 }
 
 impl Visit {
-    fn races_with(&self, later: &Visit, order: &Order) -> bool {
+    fn races_with(&self, later: &Visit, order: &BarrierOrder) -> bool {
         let is_same_group = self.group == later.group;
         let is_ordered = is_same_group
             && (self.item == later.item
@@ -126,7 +126,7 @@ impl Races {
         self.first.as_ref()
     }
 
-    fn fenced(&mut self, fences: Fences) -> impl Iterator<Item = &mut Order> {
+    fn fenced(&mut self, fences: Fences) -> impl Iterator<Item = &mut BarrierOrder> {
         let orders = self.orders.iter_mut().zip([fences.local, fences.global, fences.image]);
         orders.filter_map(|(order, is_fenced)| is_fenced.then_some(order))
     }
@@ -142,7 +142,7 @@ impl Hooks for Races {
         self.fenced(fences).for_each(|order| order.epoch += 1);
     }
 
-    fn sub_group_barrier(&mut self, fences: Fences, items: &[Item]) {
+    fn sub_group_barrier(&mut self, fences: Fences, items: &[ItemIndex]) {
         self.fenced(fences).for_each(|order| order.meet(items));
     }
 

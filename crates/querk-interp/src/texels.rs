@@ -7,7 +7,7 @@ use querk_ir::{Scalar, Texel};
 
 use crate::memory::{TexelLayout, lane_places};
 use crate::word::Word;
-use crate::{ChannelOrder, ChannelType, Contents};
+use crate::{ChannelOrder, ChannelType, MemoryContents};
 
 /// Red, green, blue and alpha.
 pub(crate) type Colour = [Word; 4];
@@ -30,7 +30,7 @@ impl TexelLayout {
         [0, 0, 0, if self.order.channels() == 4 { 0 } else { one }].map(Word::known)
     }
 
-    pub(crate) fn read(&self, contents: &Contents, place: Range<usize>) -> Colour {
+    pub(crate) fn read(&self, contents: &MemoryContents, place: Range<usize>) -> Colour {
         let mut colour = self.border();
         for (channel, bytes) in self.channels(place) {
             let stored = contents.read(bytes);
@@ -39,7 +39,12 @@ impl TexelLayout {
         colour
     }
 
-    pub(crate) fn write(&self, contents: &mut Contents, place: Range<usize>, colour: &[Word]) {
+    pub(crate) fn write(
+        &self,
+        contents: &mut MemoryContents,
+        place: Range<usize>,
+        colour: &[Word],
+    ) {
         for (channel, bytes) in self.channels(place) {
             let stored = self.encode(colour[channel]);
             contents.write(bytes, stored.unwrap_or(Word::undefined(self.storage())));

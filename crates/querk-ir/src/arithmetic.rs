@@ -16,7 +16,7 @@ pub enum NoResult {
     NotExact,
 }
 
-type Outcome = Result<u64, NoResult>;
+type LaneResult = Result<u64, NoResult>;
 
 /// As [`compute`], for one lane of numbers of any length.
 pub fn evaluate(op: Op, from: Type, to: Type, operands: &[u64]) -> Option<u64> {
@@ -26,7 +26,7 @@ pub fn evaluate(op: Op, from: Type, to: Type, operands: &[u64]) -> Option<u64> {
 
 /// The result of type `to`. The first operand has type `from`. Integers wrap around, whatever the
 /// instruction's flags say; [`overflows_signed`] tells when they do.
-pub fn compute(op: Op, from: Scalar, to: Scalar, operands: &[u64]) -> Outcome {
+pub fn compute(op: Op, from: Scalar, to: Scalar, operands: &[u64]) -> LaneResult {
     let bits = match (op, operands) {
         (Op::Binary(op, _), &[left, right]) if op.is_float() => float(op, from, left, right),
         (Op::Binary(op, _), &[left, right]) => {
@@ -62,7 +62,7 @@ pub fn quiet_nan(ty: Scalar) -> u64 {
 }
 
 /// The float of this type that is nearest to `value`.
-pub fn round(ty: Scalar, value: f64) -> Outcome {
+pub fn round(ty: Scalar, value: f64) -> LaneResult {
     if value.is_nan() { Err(NoResult::Nan) } else { Ok(ty.float_bits(value)) }
 }
 
@@ -93,7 +93,7 @@ fn integer(op: BinaryOp, ty: Scalar, left: u64, right: u64) -> Option<u64> {
 }
 
 /// A double holds over twice the digits of the narrower floats, so rounding twice is harmless.
-fn float(op: BinaryOp, ty: Scalar, left: u64, right: u64) -> Outcome {
+fn float(op: BinaryOp, ty: Scalar, left: u64, right: u64) -> LaneResult {
     let (left, right) = (ty.float_value(left), ty.float_value(right));
     let result = match op {
         BinaryOp::FAdd => left + right,
@@ -119,7 +119,7 @@ pub fn compare(op: CompareOp, ty: Scalar, left: u64, right: u64) -> bool {
     }
 }
 
-fn convert(op: ConvertOp, from: Scalar, to: Scalar, bits: u64) -> Outcome {
+fn convert(op: ConvertOp, from: Scalar, to: Scalar, bits: u64) -> LaneResult {
     // A 64-bit integer must go straight to `f32`: by way of a double it would round twice.
     let to_float = |whole: i128| match to {
         Scalar::F32 => u64::from((whole as f32).to_bits()),
@@ -144,7 +144,7 @@ fn convert(op: ConvertOp, from: Scalar, to: Scalar, bits: u64) -> Outcome {
     }
 }
 
-fn unary_math(op: MathOp, ty: Scalar, bits: u64) -> Outcome {
+fn unary_math(op: MathOp, ty: Scalar, bits: u64) -> LaneResult {
     let sign = 1 << (ty.bits() - 1);
     match op {
         MathOp::FNeg => Ok(bits ^ sign),
@@ -161,7 +161,7 @@ fn unary_math(op: MathOp, ty: Scalar, bits: u64) -> Outcome {
     }
 }
 
-fn binary_math(op: MathOp, ty: Scalar, left: u64, right: u64) -> Outcome {
+fn binary_math(op: MathOp, ty: Scalar, left: u64, right: u64) -> LaneResult {
     let (signed_left, signed_right) = (ty.sign_extend(left), ty.sign_extend(right));
     let is_nan = |bits| ty.float_value(bits).is_nan();
     let pick = |takes_left: bool| Ok(if takes_left { left } else { right });

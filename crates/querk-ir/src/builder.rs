@@ -23,8 +23,8 @@ pub use self::control::LoopLabels;
 use self::control::{Frame, Inbound};
 use self::numbering::{Candidate, Numbering};
 use crate::{
-    Access, FormatId, Function, ImageAccess, ImageOp, Inst, Op, Origin, PrintfFormat, Signature,
-    Source, SourceId, Space, Symbol, SymbolId, Type, Value, id_at,
+    Access, FormatId, Function, ImageAccess, ImageOp, Inst, Op, Origin, OriginSource, PrintfFormat,
+    Signature, SourceId, Space, Symbol, SymbolId, Type, Value, id_at,
 };
 
 pub type Values = SmallVec<[Value; 8]>;
@@ -151,7 +151,7 @@ impl Builder {
         self.origin = origin;
     }
 
-    pub(crate) fn add_source(&mut self, source: Source) -> SourceId {
+    pub(crate) fn add_source(&mut self, source: OriginSource) -> SourceId {
         if self.draft.sources[id_at(0)] == source {
             return id_at(0);
         }

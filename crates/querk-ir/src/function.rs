@@ -16,27 +16,27 @@ pub type Label = Idx<LabelDef>;
 pub type ConstructId = Idx<Construct>;
 pub type SymbolId = Idx<Symbol>;
 pub type FormatId = Idx<PrintfFormat>;
-pub type SourceId = Idx<Source>;
+pub type SourceId = Idx<OriginSource>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
-    pub(crate) args: List,
+    pub(crate) args: ValueList,
     pub origin: Origin,
 }
 
 /// A run of values, read with [`Function::list`]. A region is the list of its instructions, of
 /// which the last is its only terminator. Its values are visible only within it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct List {
+pub struct ValueList {
     pub(crate) start: u32,
     pub(crate) len: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LabelDef {
-    pub(crate) params: List,
+    pub(crate) params: ValueList,
 }
 
 /// The syntax node that an instruction came from. It holds no position, so edits elsewhere in the
@@ -49,7 +49,7 @@ pub struct Origin {
 
 /// The function whose syntax an origin refers to, and the call through which it was inlined.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Source {
+pub struct OriginSource {
     pub function: Symbol,
     pub inlined_at: Option<Origin>,
 }
@@ -66,13 +66,13 @@ pub enum Construct {
     /// Code that a jump from any depth may leave early.
     Block {
         exit: Label,
-        body: List,
+        body: ValueList,
     },
     /// Only the terminators of the two arms may jump to `exit`.
     If {
         exit: Label,
-        then: List,
-        otherwise: List,
+        then: ValueList,
+        otherwise: ValueList,
     },
     /// Exactly one arm is the default.
     Switch {
@@ -91,7 +91,7 @@ pub struct Arm {
     /// If the previous arm's terminator falls into this one, the jump to the same label that the
     /// switch itself takes.
     pub entry: Option<Value>,
-    pub body: List,
+    pub body: ValueList,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,11 +101,11 @@ pub struct Loop {
     pub entry: Value,
     /// Its parameters are visible in both regions.
     pub head: Label,
-    pub body: List,
+    pub body: ValueList,
     /// Where `continue` goes.
     pub next: Label,
     /// Nothing leaves this region but its terminator, a jump to `head`.
-    pub continuing: List,
+    pub continuing: ValueList,
     pub unroll: Unroll,
 }
 
@@ -128,7 +128,7 @@ impl Construct {
         }
     }
 
-    pub fn regions(&self) -> SmallVec<[List; 2]> {
+    pub fn regions(&self) -> SmallVec<[ValueList; 2]> {
         match self {
             Construct::Block { body, .. } => smallvec::smallvec![*body],
             Construct::If { then, otherwise, .. } => [*then, *otherwise].into(),
@@ -168,25 +168,25 @@ pub struct Signature {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Function {
     pub signature: Signature,
-    pub(crate) params: List,
-    pub(crate) body: List,
+    pub(crate) params: ValueList,
+    pub(crate) body: ValueList,
     pub(crate) insts: Arena<Inst>,
     pub(crate) lists: Vec<Value>,
     pub(crate) constructs: Arena<Construct>,
     pub(crate) labels: Arena<LabelDef>,
     pub(crate) symbols: Arena<Symbol>,
     pub(crate) formats: Arena<PrintfFormat>,
-    pub(crate) sources: Arena<Source>,
+    pub(crate) sources: Arena<OriginSource>,
     pub(crate) has_stale_users: bool,
 }
 
 impl Function {
     pub(crate) fn empty(signature: Signature, capacity: usize) -> Function {
-        let itself = Source { function: signature.name.clone(), inlined_at: None };
+        let itself = OriginSource { function: signature.name.clone(), inlined_at: None };
         Function {
             signature,
-            params: List::default(),
-            body: List::default(),
+            params: ValueList::default(),
+            body: ValueList::default(),
             insts: Arena::with_capacity(capacity),
             lists: Vec::with_capacity(capacity * 3),
             constructs: Arena::new(),
@@ -199,7 +199,7 @@ impl Function {
     }
 
     #[inline(always)]
-    pub(crate) fn add_list(&mut self, values: &[Value]) -> List {
+    pub(crate) fn add_list(&mut self, values: &[Value]) -> ValueList {
         let start = self.lists.len() as u32;
         // Most are too short to be worth a call of `memcpy`.
         match *values {
@@ -208,7 +208,7 @@ impl Function {
             [first, second] => self.lists.extend([first, second]),
             _ => self.lists.extend_from_slice(values),
         }
-        List { start, len: values.len() as u32 }
+        ValueList { start, len: values.len() as u32 }
     }
 
     pub fn name(&self) -> &Symbol {
@@ -267,12 +267,12 @@ impl Function {
         self.list(self.params)
     }
 
-    pub fn body(&self) -> List {
+    pub fn body(&self) -> ValueList {
         self.body
     }
 
     #[inline]
-    pub fn list(&self, list: List) -> &[Value] {
+    pub fn list(&self, list: ValueList) -> &[Value] {
         &self.lists[list.start as usize..][..list.len as usize]
     }
 
@@ -313,7 +313,7 @@ impl Function {
         labels
     }
 
-    pub fn terminator(&self, region: List) -> Value {
+    pub fn terminator(&self, region: ValueList) -> Value {
         self.lists[(region.start + region.len - 1) as usize]
     }
 

@@ -17,8 +17,8 @@ mod verify;
 pub use arithmetic::evaluate;
 pub use builder::{Builder, LoopLabels, Values};
 pub use function::{
-    Arm, Cases, Construct, ConstructId, FormatId, Function, Inlining, Inst, Label, LabelDef, List,
-    Loop, Origin, PrintfFormat, Signature, Source, SourceId, SymbolId, Unroll, Value,
+    Arm, Cases, Construct, ConstructId, FormatId, Function, Inlining, Inst, Label, LabelDef, Loop,
+    Origin, OriginSource, PrintfFormat, Signature, SourceId, SymbolId, Unroll, Value, ValueList,
 };
 pub use op::{
     Access, AtomicOp, AtomicScope, BinaryOp, CompareOp, ConvertOp, Fences, Flags, ImageOp, MathOp,
@@ -30,7 +30,7 @@ pub use program::{
 };
 pub use rebuild::{AsRewrite, Rebuild, Rewrite, rewrite};
 pub use structurize::{Blocks, Branch, structurize};
-pub use sub_group::{Collective, Combiner, Exchange, Span, SubGroupOp, Vote};
+pub use sub_group::{Collective, Combiner, Contributors, Exchange, SubGroupOp, Vote};
 pub use symbol::{Symbol, SymbolKind};
 pub use types::{ImageAccess, ImageDim, ImageType, Scalar, Space, Type};
 pub use verify::{Violation, is_well_typed, verify};

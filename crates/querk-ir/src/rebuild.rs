@@ -4,8 +4,8 @@
 //! implements [`Rewrite`] to change instructions, or what flows along jumps.
 
 use crate::{
-    Builder, Construct, ConstructId, Function, Inst, Label, List, Loop, Op, Origin, Source,
-    SourceId, Value, Values, index_of,
+    Builder, Construct, ConstructId, Function, Inst, Label, Loop, Op, Origin, OriginSource,
+    SourceId, Value, ValueList, Values, index_of,
 };
 
 pub trait Rewrite: AsRewrite {
@@ -207,9 +207,9 @@ impl<'a> Rebuild<'a> {
     }
 
     fn source(&mut self, old: SourceId) -> SourceId {
-        let Source { function, inlined_at } = self.from.sources[old].clone();
+        let OriginSource { function, inlined_at } = self.from.sources[old].clone();
         let inlined_at = inlined_at.map(|call| self.origin(call)).or(self.inlined_at);
-        let new = self.to.add_source(Source { function, inlined_at });
+        let new = self.to.add_source(OriginSource { function, inlined_at });
         self.sources[index_of(old)] = Some(new);
         new
     }
@@ -218,7 +218,7 @@ impl<'a> Rebuild<'a> {
     fn region(
         &mut self,
         pass: &mut dyn Rewrite,
-        region: List,
+        region: ValueList,
         onward: Option<Label>,
     ) -> Option<Values> {
         for &value in self.from.list(region) {

@@ -26,13 +26,13 @@ pub struct Binding {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Variable {
-    Array { element: Type, storage: Storage },
+    Array { element: Type, storage: VariableStorage },
     Image { binding: Binding, ty: ImageType, texel: Texel },
     Sampler { binding: Binding },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Storage {
+pub enum VariableStorage {
     Buffer {
         binding: Binding,
         sharing: Sharing,
@@ -114,33 +114,33 @@ impl fmt::Display for Variable {
         };
         let note = |is_set: bool, text: &'static str| if is_set { text } else { "" };
         match storage {
-            Storage::Buffer { binding, sharing } => write!(
+            VariableStorage::Buffer { binding, sharing } => write!(
                 f,
                 "buffer {element}[], {binding}{}{}{}",
                 note(sharing.read_only, ", read-only"),
                 note(sharing.aliased, ", aliased"),
                 note(sharing.coherent, ", coherent"),
             ),
-            Storage::Uniform { binding, length } => {
+            VariableStorage::Uniform { binding, length } => {
                 write!(f, "uniform {element}[{length}], {binding}")
             }
-            Storage::Physical { coherent } => {
+            VariableStorage::Physical { coherent } => {
                 write!(f, "physical {element}{}", note(*coherent, ", coherent"))
             }
-            Storage::Arguments { block, length } => match block {
+            VariableStorage::Arguments { block, length } => match block {
                 ArgumentBlock::PushConstants => write!(f, "push constant {element}[{length}]"),
                 ArgumentBlock::Uniform(at) => write!(f, "uniform {element}[{length}], {at}"),
                 ArgumentBlock::Storage(at) => write!(f, "buffer {element}[{length}], {at}"),
             },
-            Storage::Workgroup { length } => write!(f, "workgroup {element}[{length}]"),
-            Storage::WorkgroupArgument { spec_id } => {
+            VariableStorage::Workgroup { length } => write!(f, "workgroup {element}[{length}]"),
+            VariableStorage::WorkgroupArgument { spec_id } => {
                 write!(f, "workgroup {element}[spec constant {spec_id}]")
             }
-            Storage::Private { length, initial: Some(lanes) } => {
+            VariableStorage::Private { length, initial: Some(lanes) } => {
                 write!(f, "private {element}[{length}] = {lanes:?}")
             }
-            Storage::Private { length, .. } => write!(f, "private {element}[{length}]"),
-            Storage::Function { length } => write!(f, "function {element}[{length}]"),
+            VariableStorage::Private { length, .. } => write!(f, "private {element}[{length}]"),
+            VariableStorage::Function { length } => write!(f, "function {element}[{length}]"),
         }
     }
 }

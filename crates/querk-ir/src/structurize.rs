@@ -40,10 +40,10 @@ pub fn structurize(branches: &[Branch], blocks: &mut impl Blocks) {
     let graph = Graph::new(branches);
     let dispatch = blocks.builder().alloca(4, 4);
     let labels = vec![None; graph.nodes.len()];
-    Emitter { graph: &graph, blocks, dispatch, labels }.sequence(graph.entry);
+    RegionEmitter { graph: &graph, blocks, dispatch, labels }.sequence(graph.entry);
 }
 
-struct Emitter<'a, B> {
+struct RegionEmitter<'a, B> {
     graph: &'a Graph,
     blocks: &'a mut B,
     dispatch: Value,
@@ -51,7 +51,7 @@ struct Emitter<'a, B> {
     labels: Vec<Option<Label>>,
 }
 
-impl<B: Blocks> Emitter<'_, B> {
+impl<B: Blocks> RegionEmitter<'_, B> {
     /// Emits `node` and all that is placed with it. The last piece is iterated, not recursed into,
     /// so that long functions need no deep stack.
     fn sequence(&mut self, node: usize) {

@@ -9,9 +9,9 @@ pub enum SubGroupOp {
     /// A number and, but for `First`, an `i32`. Gives another work-item's number.
     Exchange(Exchange),
     /// A scalar number.
-    Combine(Combiner, Span),
+    Combine(Combiner, Contributors),
     /// A mask. Gives the `i32` count of its bits for the span's work-items, active or not.
-    CountBits(Span),
+    CountBits(Contributors),
     Collective(Collective),
 }
 
@@ -23,7 +23,7 @@ pub enum Collective {
     Any,
     Broadcast,
     /// Only sums, minima and maxima.
-    Combine(Combiner, Span),
+    Combine(Combiner, Contributors),
 }
 
 impl Collective {
@@ -104,7 +104,7 @@ impl Combiner {
 
 spelled_enum! {
     /// Which work-items contribute to each one's result.
-    Span {
+    Contributors {
         All = "all",
         /// Those with its own id or a lower one.
         Inclusive = "inclusive",

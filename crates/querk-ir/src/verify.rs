@@ -7,7 +7,7 @@ mod operands;
 use std::fmt;
 
 pub use self::operands::is_well_typed;
-use crate::{Construct, Function, Label, List, Op, Type, Value, index_of, text};
+use crate::{Construct, Function, Label, Op, Type, Value, ValueList, index_of, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {
@@ -57,7 +57,7 @@ impl Verifier<'_> {
     }
 
     /// `onward` is a label that only this region's own terminator may go to.
-    fn region(&mut self, region: List, params: &[Value], onward: Option<Label>) {
+    fn region(&mut self, region: ValueList, params: &[Value], onward: Option<Label>) {
         let function = self.function;
         let insts = function.list(region);
         self.show(params, true);

@@ -9,7 +9,7 @@ use querk_target::{Target, ValueBlock};
 use rustc_hash::FxBuildHasher;
 
 use crate::layout::values_end;
-use crate::{Launch, ModuleData, Needs};
+use crate::{DataLayout, LaunchAbi, Needs};
 
 /// Specialization constants 0, 1 and 2 are the work-group size.
 pub(crate) const FIRST_LOCAL_SPEC_ID: u32 = 3;
@@ -23,8 +23,8 @@ pub struct Abi {
     /// A format's id is its position.
     pub formats: Vec<PrintfFormat>,
     pub printf_buffer: Option<Binding>,
-    pub launch: Launch,
-    pub data: ModuleData,
+    pub launch: LaunchAbi,
+    pub data: DataLayout,
     /// Every kernel has a required work-group size, so none is specialised.
     pub has_fixed_sizes: bool,
     first_argument_set: u32,
@@ -42,8 +42,8 @@ pub struct KernelAbi {
     pub literal_samplers: Vec<(u32, Binding)>,
     pub formats: Vec<(PrintfFormat, u32)>,
     pub printf_buffer: Option<Binding>,
-    pub launch: Launch,
-    pub(crate) data: ModuleData,
+    pub launch: LaunchAbi,
+    pub(crate) data: DataLayout,
     /// The argument set must not be empty, or the host would misnumber the sets after it.
     pub(crate) fills_argument_set: bool,
     /// Program-scope variables may hold pointers that only another kernel's launch could follow.
@@ -66,7 +66,7 @@ impl Abi {
         let owners = kernels.iter().filter(|_| host.has_set_per_kernel);
         let mut abi = Abi {
             formats: distinct(kernels.iter().flat_map(|it| &it.formats)),
-            launch: Launch::new(uses, host, FIRST_LOCAL_SPEC_ID + local_arguments),
+            launch: LaunchAbi::new(uses, host, FIRST_LOCAL_SPEC_ID + local_arguments),
             has_fixed_sizes: !host.non_uniform_groups
                 && kernels.iter().all(|it| it.has_required_size),
             first_argument_set: u32::from(!literal_samplers.is_empty()),
@@ -94,7 +94,7 @@ impl Abi {
         let pointer_bytes = kernels.first().map_or(4, |it| it.pointer_bytes);
         let globals = kernels.iter().flat_map(|it| &it.data).map(|(name, global)| (name, global));
         self.data =
-            ModuleData::new(&globals.collect(), host.uploads_constants && has_room, pointer_bytes);
+            DataLayout::new(&globals.collect(), host.uploads_constants && has_room, pointer_bytes);
 
         let mut next_set = data_set;
         let buffers = [&mut self.data.constants, &mut self.data.variables].into_iter().flatten();

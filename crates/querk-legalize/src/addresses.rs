@@ -3,10 +3,10 @@
 
 use querk_target::{KnownArgument, Target};
 
-use crate::data::{Contents, MAX_BUFFER_BYTES};
+use crate::data::{BufferKind, MAX_BUFFER_BYTES};
 use crate::objects::{ObjectId, ObjectKind};
 use crate::provenance::Provenance;
-use crate::{Reason, Refusal};
+use crate::{Refusal, RefusalReason};
 
 /// Above the alignment of any type, and also the gap that keeps one-past-the-end pointers apart.
 pub(crate) const PAGE: u64 = KnownArgument::LEAST_ADDRESS as u64;
@@ -21,16 +21,16 @@ const MOST_64_BIT_BYTES: u64 = 1 << 33;
 const MOST_SMALL_BYTES: u32 = 1 << 22;
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Range {
+pub(crate) struct AddressRange {
     pub(crate) base: u64,
     pub(crate) length: u64,
 }
 
 /// The module's buffers come first, at the same addresses in every kernel.
-pub(crate) fn buffer_range(contents: Contents, pointer_bytes: u32) -> Range {
+pub(crate) fn buffer_range(contents: BufferKind, pointer_bytes: u32) -> AddressRange {
     let first = if pointer_bytes == 8 { FIRST_64_BIT_BASE } else { PAGE };
     let length = span(MAX_BUFFER_BYTES.into());
-    Range { base: first + length * u64::from(contents == Contents::Constants), length }
+    AddressRange { base: first + length * u64::from(contents == BufferKind::Constants), length }
 }
 
 fn span(size: u64) -> u64 {
@@ -38,7 +38,7 @@ fn span(size: u64) -> u64 {
 }
 
 pub(crate) struct Addresses {
-    ranges: Vec<Range>,
+    ranges: Vec<AddressRange>,
     /// With 32-bit pointers, the storage buffers whose sizes only the launch knows. They lie one after
     /// another, each in as much room as it needs, from the base that they all have here.
     pub(crate) packed: Vec<ObjectId>,
@@ -51,8 +51,8 @@ impl Addresses {
     ) -> Result<Addresses, Refusal> {
         let objects = &provenance.objects;
         let pointer_bytes = provenance.program.entry().signature.pointer_bytes;
-        let (mut ranges, mut packed) = (vec![Range::default(); objects.count()], Vec::new());
-        let last_buffer = buffer_range(Contents::Constants, pointer_bytes);
+        let (mut ranges, mut packed) = (vec![AddressRange::default(); objects.count()], Vec::new());
+        let last_buffer = buffer_range(BufferKind::Constants, pointer_bytes);
         let mut next = last_buffer.base + last_buffer.length;
         for (id, object) in objects.iter().filter(|(_, object)| object.escapes) {
             let size = match (objects.kind(id), object.size) {
@@ -72,21 +72,21 @@ impl Addresses {
                 _ if objects.is_buffer_argument(id) => target.device.max_uniform_bytes.into(),
                 _ => MOST_SMALL_BYTES.into(),
             };
-            ranges[id.index()] = Range { base: next, length: span(size) };
+            ranges[id.index()] = AddressRange { base: next, length: span(size) };
             next += span(size);
         }
         if pointer_bytes == 4 && next > u32::MAX.into() {
             let what = "bytes in objects whose pointers are stored or cast to 32-bit integers; \
                         `-arch=spir64` has room for them";
-            return Err(Reason::Limit(what, u32::MAX as usize).for_kernel());
+            return Err(RefusalReason::Limit(what, u32::MAX as usize).for_kernel());
         }
         for id in &packed {
-            ranges[id.index()] = Range { base: next, length: 0 };
+            ranges[id.index()] = AddressRange { base: next, length: 0 };
         }
         Ok(Addresses { ranges, packed })
     }
 
-    pub(crate) fn of(&self, object: ObjectId) -> Range {
+    pub(crate) fn of(&self, object: ObjectId) -> AddressRange {
         self.ranges[object.index()]
     }
 }

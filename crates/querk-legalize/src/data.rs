@@ -11,13 +11,13 @@ use querk_ir::{Global, Program, Space, Symbol};
 use rustc_hash::FxBuildHasher;
 
 use crate::addresses::buffer_range;
-use crate::{Reason, Refusal, granules};
+use crate::{Refusal, RefusalReason, granules};
 
 /// Reflection spells a buffer's contents in one string, with two digits to a byte.
 pub(crate) const MAX_BUFFER_BYTES: u32 = 131_040;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Contents {
+pub(crate) enum BufferKind {
     /// Also holds the constants that variables point at to begin with.
     Variables,
     Constants,
@@ -30,30 +30,30 @@ pub struct ModuleBuffer {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ModuleData {
+pub struct DataLayout {
     pub variables: Option<ModuleBuffer>,
     pub constants: Option<ModuleBuffer>,
-    places: Places,
+    places: DataOffsets,
 }
 
-type Places = IndexMap<Symbol, (Contents, u32), FxBuildHasher>;
-pub(crate) type Globals<'a> = IndexMap<&'a Symbol, &'a Arc<Global>, FxBuildHasher>;
+type DataOffsets = IndexMap<Symbol, (BufferKind, u32), FxBuildHasher>;
+pub(crate) type GlobalsByName<'a> = IndexMap<&'a Symbol, &'a Arc<Global>, FxBuildHasher>;
 
-impl ModuleData {
+impl DataLayout {
     /// What does not fit is left out: constants then stay inside the module.
     pub(crate) fn new(
-        globals: &Globals<'_>,
+        globals: &GlobalsByName<'_>,
         uploads_constants: bool,
         pointer_bytes: u32,
-    ) -> ModuleData {
+    ) -> DataLayout {
         let variables = variables_and_targets(globals);
         let constants =
             globals.keys().filter(|name| uploads_constants && !variables.contains(*name));
         let constants = constants.copied().collect();
-        let mut data = ModuleData::default();
-        let variable_bytes = data.place(Contents::Variables, &variables, globals);
-        let constant_bytes = data.place(Contents::Constants, &constants, globals);
-        let buffer = |size: u32, names: &Names<'_>| {
+        let mut data = DataLayout::default();
+        let variable_bytes = data.place(BufferKind::Variables, &variables, globals);
+        let constant_bytes = data.place(BufferKind::Constants, &constants, globals);
+        let buffer = |size: u32, names: &SymbolSet<'_>| {
             let mut bytes = vec![0; size as usize];
             for &name in names {
                 let address_of = |target: &Symbol| data.address_of(target, pointer_bytes);
@@ -65,15 +65,15 @@ impl ModuleData {
         };
         let variables = variable_bytes.map(|size| buffer(size, &variables));
         let constants = constant_bytes.map(|size| buffer(size, &constants));
-        ModuleData { variables, constants, ..data }
+        DataLayout { variables, constants, ..data }
     }
 
     /// Gives each global an offset, and returns the buffer's size, unless it is empty or too large.
     fn place(
         &mut self,
-        contents: Contents,
-        names: &Names<'_>,
-        globals: &Globals<'_>,
+        contents: BufferKind,
+        names: &SymbolSet<'_>,
+        globals: &GlobalsByName<'_>,
     ) -> Option<u32> {
         // Pointer analysis takes a global's address to be a whole number of any element.
         let granule = 1 << granules::LARGEST;
@@ -91,7 +91,7 @@ impl ModuleData {
     }
 
     /// Which buffer holds the global, and where.
-    pub(crate) fn place_of(&self, name: &Symbol) -> Option<(Contents, u32)> {
+    pub(crate) fn place_of(&self, name: &Symbol) -> Option<(BufferKind, u32)> {
         self.places.get(name).copied()
     }
 
@@ -100,10 +100,10 @@ impl ModuleData {
         Some(buffer_range(contents, pointer_bytes).base + u64::from(offset))
     }
 
-    pub(crate) fn buffer(&self, contents: Contents) -> Option<&ModuleBuffer> {
+    pub(crate) fn buffer(&self, contents: BufferKind) -> Option<&ModuleBuffer> {
         match contents {
-            Contents::Variables => self.variables.as_ref(),
-            Contents::Constants => self.constants.as_ref(),
+            BufferKind::Variables => self.variables.as_ref(),
+            BufferKind::Constants => self.constants.as_ref(),
         }
     }
 
@@ -112,17 +112,17 @@ impl ModuleData {
         let has_variables = program.globals.values().any(|global| global.space == Space::Global);
         if has_variables && self.variables.is_none() {
             let what = "bytes of program-scope variables in one module";
-            return Err(Reason::Limit(what, MAX_BUFFER_BYTES as usize).for_kernel());
+            return Err(RefusalReason::Limit(what, MAX_BUFFER_BYTES as usize).for_kernel());
         }
         Ok(())
     }
 
     /// What a kernel that mentions these globals depends on: not the contents.
-    pub(crate) fn as_seen_by(&self, globals: &[(Symbol, Arc<Global>)]) -> ModuleData {
+    pub(crate) fn as_seen_by(&self, globals: &[(Symbol, Arc<Global>)]) -> DataLayout {
         let emptied = |buffer: &ModuleBuffer| ModuleBuffer { bytes: Vec::new(), ..*buffer };
         let places =
             globals.iter().filter_map(|(name, _)| Some((name.clone(), self.place_of(name)?)));
-        ModuleData {
+        DataLayout {
             variables: self.variables.as_ref().map(emptied),
             constants: self.constants.as_ref().map(emptied),
             places: places.collect(),
@@ -130,11 +130,11 @@ impl ModuleData {
     }
 }
 
-type Names<'a> = IndexSet<&'a Symbol, FxBuildHasher>;
+type SymbolSet<'a> = IndexSet<&'a Symbol, FxBuildHasher>;
 
-fn variables_and_targets<'a>(globals: &Globals<'a>) -> Names<'a> {
+fn variables_and_targets<'a>(globals: &GlobalsByName<'a>) -> SymbolSet<'a> {
     let variables = globals.iter().filter(|(_, global)| global.space == Space::Global);
-    let mut names: Names<'a> = variables.map(|(&name, _)| name).collect();
+    let mut names: SymbolSet<'a> = variables.map(|(&name, _)| name).collect();
     let mut visited = 0;
     while let Some(&name) = names.get_index(visited) {
         let global: &'a Global = globals[name];

@@ -7,12 +7,12 @@
 
 use querk_ir::{CompareOp, Type};
 use querk_ir::{
-    Construct, ConstructId, Function, Label, List, Op, Rebuild, Rewrite, Value, Values, index_of,
-    rewrite,
+    Construct, ConstructId, Function, Label, Op, Rebuild, Rewrite, Value, ValueList, Values,
+    index_of, rewrite,
 };
 use rustc_hash::FxHashMap;
 
-use crate::{Reason, Refusal};
+use crate::{Refusal, RefusalReason};
 
 /// SPIR-V allows 1,023 levels, and an access through one of several objects may add two.
 pub(crate) const MAX_NESTING: usize = 1_000;
@@ -27,7 +27,7 @@ pub fn remove_far_jumps(function: &mut Function) -> Result<(), Refusal> {
 /// `None` if the function has no far jump.
 fn flag_far_jumps(function: &Function) -> Result<Option<Function>, Refusal> {
     let mut flagger = Flagger {
-        passing: vec![Passing::default(); function.label_count()],
+        passing: vec![FarJumpStop::default(); function.label_count()],
         far: FxHashMap::default(),
         enclosing: Enclosing::default(),
         arrived: Values::new(),
@@ -37,7 +37,7 @@ fn flag_far_jumps(function: &Function) -> Result<Option<Function>, Refusal> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Level {
+enum OpenConstruct {
     If,
     /// A block or a switch, with its exit.
     Breakable(Label),
@@ -48,14 +48,16 @@ enum Level {
 }
 
 #[derive(Default)]
-struct Enclosing(Vec<Level>);
+struct Enclosing(Vec<OpenConstruct>);
 
 impl Enclosing {
     fn enter(&mut self, construct: &Construct) {
         self.0.push(match *construct {
-            Construct::If { .. } => Level::If,
-            Construct::Loop(repeated) => Level::Loop { exit: repeated.exit, next: repeated.next },
-            _ => Level::Breakable(construct.exit()),
+            Construct::If { .. } => OpenConstruct::If,
+            Construct::Loop(repeated) => {
+                OpenConstruct::Loop { exit: repeated.exit, next: repeated.next }
+            }
+            _ => OpenConstruct::Breakable(construct.exit()),
         });
     }
 
@@ -68,52 +70,53 @@ impl Enclosing {
         let innermost = crossed.next()?;
         // SPIR-V lets a jump to a loop's label cross any number of switches, but Mesa 26 loses its
         // way if there is more than one.
-        let is_allowed = matches!(self.0[goal], Level::Loop { .. })
-            && matches!(self.0[innermost.0], Level::Breakable(_))
+        let is_allowed = matches!(self.0[goal], OpenConstruct::Loop { .. })
+            && matches!(self.0[innermost.0], OpenConstruct::Breakable(_))
             && crossed.next().is_none();
         (!is_allowed).then_some(innermost)
     }
 }
 
-impl Level {
+impl OpenConstruct {
     fn exit(self) -> Option<Label> {
         match self {
-            Level::If => None,
-            Level::Breakable(exit) | Level::Loop { exit, .. } => Some(exit),
+            OpenConstruct::If => None,
+            OpenConstruct::Breakable(exit) | OpenConstruct::Loop { exit, .. } => Some(exit),
         }
     }
 
     fn has(self, label: Label) -> bool {
-        self.exit() == Some(label) || matches!(self, Level::Loop { next, .. } if next == label)
+        self.exit() == Some(label)
+            || matches!(self, OpenConstruct::Loop { next, .. } if next == label)
     }
 }
 
 /// Holds the value of this type that has so many others of the type before it. Only one far jump is
 /// under way at a time, so they all share slots.
-type Slot = (Type, usize);
+type CarriedValue = (Type, usize);
 
 /// The target of a far jump.
 struct Far {
     /// Zero stands for none.
     number: u64,
     /// One for each of its values.
-    slots: Vec<Slot>,
+    slots: Vec<CarriedValue>,
 }
 
 /// The far jumps that stop at one exit.
 #[derive(Clone, Default)]
-struct Passing {
+struct FarJumpStop {
     targets: Vec<Label>,
-    slots: Vec<Slot>,
+    slots: Vec<CarriedValue>,
 }
 
-impl Passing {
-    fn position(&self, slot: Slot) -> Option<usize> {
+impl FarJumpStop {
+    fn position(&self, slot: CarriedValue) -> Option<usize> {
         self.slots.iter().position(|&own| own == slot)
     }
 }
 
-fn slots_of(function: &Function, target: Label) -> Vec<Slot> {
+fn slots_of(function: &Function, target: Label) -> Vec<CarriedValue> {
     let mut counts = FxHashMap::<Type, usize>::default();
     let slot = |&param: &Value| {
         let count = counts.entry(function.ty(param)).or_default();
@@ -125,7 +128,7 @@ fn slots_of(function: &Function, target: Label) -> Vec<Slot> {
 
 struct Flagger {
     /// By exit.
-    passing: Vec<Passing>,
+    passing: Vec<FarJumpStop>,
     far: FxHashMap<Label, Far>,
     enclosing: Enclosing,
     /// The extra results of the construct that has just ended.
@@ -133,13 +136,12 @@ struct Flagger {
 }
 
 impl Flagger {
-    fn survey(&mut self, function: &Function, region: List) -> Result<(), Refusal> {
+    fn survey(&mut self, function: &Function, region: ValueList) -> Result<(), Refusal> {
         for &value in function.list(region) {
             match function.op(value) {
                 Op::Construct(_) if self.enclosing.0.len() == MAX_NESTING => {
-                    return Err(
-                        Reason::Limit("nested branches and loops", MAX_NESTING).at(function, value)
-                    );
+                    return Err(RefusalReason::Limit("nested branches and loops", MAX_NESTING)
+                        .at(function, value));
                 }
                 Op::Construct(id) => {
                     self.enclosing.enter(function.construct(id));
@@ -199,7 +201,7 @@ impl Flagger {
         cx: &mut Rebuild<'_>,
         exit: Label,
         number: Value,
-        (slots, values): (&[Slot], &[Value]),
+        (slots, values): (&[CarriedValue], &[Value]),
     ) {
         let own = cx.from.label_params(exit).iter();
         let mut packed: Values = own.map(|&param| cx.to.undef(cx.from.ty(param))).collect();
@@ -244,7 +246,8 @@ impl Rewrite for Flagger {
                 continue;
             }
             let Far { number, slots } = &self.far[&target];
-            let value = |&slot: &Slot| values[passing.position(slot).expect("it has stopped here")];
+            let value =
+                |&slot: &CarriedValue| values[passing.position(slot).expect("it has stopped here")];
             let is_taken = cx.to.compare_const(CompareOp::Eq, which, *number);
             cx.to.begin_if(is_taken);
             self.arrive(cx, target, slots.iter().map(value).collect());

@@ -15,7 +15,7 @@
 
 mod likeness;
 
-use querk_ir::shader::{Shader, Storage, Variable};
+use querk_ir::shader::{Shader, Variable, VariableStorage};
 use querk_ir::{
     BinaryOp, Builder, CompareOp, ConvertOp, Function, MathOp, Op, Rebuild, Rewrite, Scalar,
     Symbol, Type, Value, Values, WorkItem, index_of,
@@ -28,7 +28,7 @@ use self::likeness::Likeness;
 use crate::opaque;
 
 pub(crate) fn prevent(shader: &mut Shader, target: &Target) {
-    let facts = Facts::of(shader, target);
+    let facts = KernelFacts::of(shader, target);
     for function in &mut shader.functions {
         if function.values().any(|(_, inst)| inst.ty.is_float()) {
             let mut pass = Hiding { facts: &facts, may_be_known: vec![true; function.size()] };
@@ -39,7 +39,7 @@ pub(crate) fn prevent(shader: &mut Shader, target: &Target) {
 }
 
 /// What holds for the whole kernel, since the driver inlines all of it.
-struct Facts<'t> {
+struct KernelFacts<'t> {
     target: &'t Target,
     /// The variables whose contents the driver cannot know.
     from_host: FxHashSet<Symbol>,
@@ -78,21 +78,26 @@ fn is_like_extremum(function: &Function, selection: Value) -> bool {
         && arms.iter().all(|arm| function.args(condition).contains(arm))
 }
 
-impl<'t> Facts<'t> {
+impl<'t> KernelFacts<'t> {
     fn of(shader: &Shader, target: &'t Target) -> Self {
-        let named = |is_wanted: fn(&Storage) -> bool| {
+        let named = |is_wanted: fn(&VariableStorage) -> bool| {
             let variables = shader.variables.iter().filter(
                 |(_, variable)| matches!(variable, Variable::Array { storage, .. } if is_wanted(storage)),
             );
             variables.map(|(name, _)| name.clone()).collect()
         };
-        let mut facts = Facts {
+        let mut facts = KernelFacts {
             target,
             from_host: named(|storage| match storage {
-                Storage::Buffer { sharing, .. } => sharing.read_only,
-                other => matches!(other, Storage::Uniform { .. } | Storage::Arguments { .. }),
+                VariableStorage::Buffer { sharing, .. } => sharing.read_only,
+                other => matches!(
+                    other,
+                    VariableStorage::Uniform { .. } | VariableStorage::Arguments { .. }
+                ),
             }),
-            initialized: named(|it| matches!(it, Storage::Private { initial: Some(_), .. })),
+            initialized: named(|it| {
+                matches!(it, VariableStorage::Private { initial: Some(_), .. })
+            }),
             loaded: FxHashSet::default(),
             stored: FxHashSet::default(),
             makes_integers: false,
@@ -126,7 +131,7 @@ impl<'t> Facts<'t> {
 }
 
 struct Hiding<'a> {
-    facts: &'a Facts<'a>,
+    facts: &'a KernelFacts<'a>,
     /// Whether the driver may work out each value, if it is not hidden itself.
     may_be_known: Vec<bool>,
 }

@@ -17,18 +17,22 @@ pub enum Pushed {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Launch {
+pub struct LaunchAbi {
     pushed: Vec<Pushed>,
     /// The first of three.
     pub global_offset_spec_id: Option<u32>,
     pub work_dim_spec_id: Option<u32>,
 }
 
-impl Launch {
+impl LaunchAbi {
     /// Each item is aligned as a vector of three words is.
     const STRIDE: u32 = 16;
 
-    pub(crate) fn new(uses: impl Fn(WorkItem) -> bool, host: &Host, first_spec_id: u32) -> Launch {
+    pub(crate) fn new(
+        uses: impl Fn(WorkItem) -> bool,
+        host: &Host,
+        first_spec_id: u32,
+    ) -> LaunchAbi {
         let has_offset = host.global_offset != GlobalOffset::Zero
             && (uses(WorkItem::GlobalId) || uses(WorkItem::GlobalOffset));
         let pushes_offset = host.non_uniform_groups || host.global_offset == GlobalOffset::Pushed;
@@ -47,7 +51,7 @@ impl Launch {
         let global_offset_spec_id = (has_offset && !pushes_offset).then_some(first_spec_id);
         let next_spec_id = global_offset_spec_id.map_or(first_spec_id, |first| first + 3);
         let work_dim_spec_id = (host.work_dim && uses(WorkItem::WorkDim)).then_some(next_spec_id);
-        Launch { pushed, global_offset_spec_id, work_dim_spec_id }
+        LaunchAbi { pushed, global_offset_spec_id, work_dim_spec_id }
     }
 
     /// Each item with its offset.
@@ -70,9 +74,9 @@ impl Launch {
     }
 
     /// Forgets the specialization constants that a kernel does not read, whose ids others can move.
-    pub(crate) fn as_seen_by(&self, uses: impl Fn(WorkItem) -> bool) -> Launch {
+    pub(crate) fn as_seen_by(&self, uses: impl Fn(WorkItem) -> bool) -> LaunchAbi {
         let uses_offset = uses(WorkItem::GlobalId) || uses(WorkItem::GlobalOffset);
-        Launch {
+        LaunchAbi {
             pushed: self.pushed.clone(),
             global_offset_spec_id: self.global_offset_spec_id.filter(|_| uses_offset),
             work_dim_spec_id: self.work_dim_spec_id.filter(|_| uses(WorkItem::WorkDim)),

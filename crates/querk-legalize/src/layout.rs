@@ -9,15 +9,15 @@ use rustc_hash::FxHashMap;
 
 use crate::abi::FIRST_LOCAL_SPEC_ID;
 use crate::objects::{ObjectId, ObjectKind, Objects};
-use crate::storage::Unit;
+use crate::storage::ElementType;
 use crate::usage::Usage;
-use crate::{KernelAbi, Reason, Refusal};
+use crate::{KernelAbi, Refusal, RefusalReason};
 
 /// Each word of the block is a struct member, of which SPIR-V allows 16,383.
 pub(crate) const MAX_BLOCK_BYTES: u32 = 16_383 * 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Layout {
+pub struct ArgumentLayout {
     /// One for each parameter.
     pub arguments: Vec<Placement>,
     /// How much of the push constants describes the launch.
@@ -99,7 +99,7 @@ fn is_address(param: &KernelParam) -> bool {
 }
 
 fn limit(what: &'static str, most: u32) -> Refusal {
-    Reason::Limit(what, most as usize).for_kernel()
+    RefusalReason::Limit(what, most as usize).for_kernel()
 }
 
 /// For any target, and before optimisation, which copies each argument a word at a time.
@@ -140,20 +140,20 @@ impl Allocator<'_> {
     }
 }
 
-impl Layout {
+impl ArgumentLayout {
     pub(crate) fn new(
         kernel: &Kernel,
         used: &[bool],
         objects: &Objects,
         usage: &Usage,
-        units: &[Unit],
+        units: &[ElementType],
         target: &Target,
         abi: &KernelAbi,
-    ) -> Result<Layout, Refusal> {
+    ) -> Result<ArgumentLayout, Refusal> {
         let next = Binding { set: abi.argument_set, binding: 0 };
         let mut allocator = Allocator { target, next };
         let mut spec_ids = FIRST_LOCAL_SPEC_ID..;
-        let mut layout = Layout::default();
+        let mut layout = ArgumentLayout::default();
         for (ordinal, param) in (0..).zip(&kernel.params) {
             let object = objects.find(&ObjectKind::Param(ordinal));
             layout.arguments.push(match block_shape(param.kind, target) {

@@ -46,28 +46,28 @@ use querk_opt::verified;
 use querk_target::{KnownArgument, Target};
 
 pub use abi::{Abi, KernelAbi};
-pub use data::{ModuleBuffer, ModuleData};
+pub use data::{DataLayout, ModuleBuffer};
 pub use exits::remove_far_jumps;
-pub use launch::{Launch, Pushed};
-pub use layout::{Layout, Placement, Property, PropertyKind, oversized_argument};
+pub use launch::{LaunchAbi, Pushed};
+pub use layout::{ArgumentLayout, Placement, Property, PropertyKind, oversized_argument};
 pub use needs::Needs;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Legalized {
     pub shader: Shader,
-    pub layout: Layout,
+    pub layout: ArgumentLayout,
 }
 
 /// Why a kernel cannot run on the target.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
-    pub reason: Reason,
+    pub reason: RefusalReason,
     /// See [`Function::trace`]. Empty if the kernel as a whole is to blame.
     pub trace: Vec<(Symbol, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reason {
+pub enum RefusalReason {
     /// Under logical addressing, a use of a pointer that this launch may not have made.
     HostPointer,
     /// Under logical addressing, a comparison whose result depends on whether two arguments overlap.
@@ -80,7 +80,7 @@ pub enum Reason {
     Limit(&'static str, usize),
 }
 
-impl Reason {
+impl RefusalReason {
     fn at(self, function: &Function, value: Value) -> Refusal {
         Refusal { reason: self, trace: function.trace(value) }
     }
@@ -150,9 +150,10 @@ fn run_stages(
     }
     let usage = usage::Usage::of(&provenance, &target.device)?;
     let units = storage::choose_units(&provenance.objects, &usage, target);
-    let layout = Layout::new(kernel, &used, &provenance.objects, &usage, &units, target, abi)?;
+    let layout =
+        ArgumentLayout::new(kernel, &used, &provenance.objects, &usage, &units, target, abi)?;
     let addresses = addresses::Addresses::assign(&provenance, target)?;
-    let plan = memory::Plan {
+    let plan = memory::MemoryPlan {
         kernel,
         target,
         abi,

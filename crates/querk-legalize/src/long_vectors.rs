@@ -56,7 +56,7 @@ fn split_function(function: &Function) -> Function {
     let signature = Signature { result, ..function.signature.clone() };
     let mut builder = Builder::with_capacity(signature, function.size() * 2);
     let mut cx = Rebuild::new(function, &mut builder, None);
-    let mut splitter = Splitter { pieces: vec![Pieces::new(); function.size()] };
+    let mut splitter = VectorSplitter { pieces: vec![Pieces::new(); function.size()] };
     for &param in function.params() {
         let ty = function.ty(param);
         let pieces = (0..piece_count(ty)).map(|_| cx.to.param(piece_type(ty))).collect();
@@ -68,12 +68,12 @@ fn split_function(function: &Function) -> Function {
 
 type Pieces = SmallVec<[Value; 4]>;
 
-struct Splitter {
+struct VectorSplitter {
     /// The new form of each long vector.
     pieces: Vec<Pieces>,
 }
 
-impl Splitter {
+impl VectorSplitter {
     fn bind(&mut self, cx: &mut Rebuild<'_>, old: Value, pieces: Pieces) {
         match *pieces {
             [only] => cx.bind(old, only),
@@ -130,7 +130,7 @@ fn result_pointer(builder: &mut Builder, function: &Symbol) -> Value {
     builder.global(&result_variable(function), Type::Ptr(Space::Private))
 }
 
-impl Rewrite for Splitter {
+impl Rewrite for VectorSplitter {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
         let from = cx.from;
         let (ty, old_args) = (from.ty(value), from.args(value));

@@ -17,34 +17,34 @@ use querk_ir::{
 use querk_opt::verified;
 use querk_target::Target;
 
-use self::pointers::Pointer;
+use self::pointers::LoweredPointer;
 use self::variables::Variables;
 use crate::addresses::Addresses;
 use crate::granules::Granules;
 use crate::opaque::DoubtfulAddresses;
-use crate::provenance::{Instance, Provenance};
-use crate::storage::Unit;
+use crate::provenance::{FunctionCopy, Provenance};
+use crate::storage::ElementType;
 use crate::usage::Usage;
-use crate::{KernelAbi, Layout, Reason, Refusal};
+use crate::{ArgumentLayout, KernelAbi, Refusal, RefusalReason};
 
 /// SPIR-V's universal limits.
 pub(crate) const MAX_PARAMS: usize = 255;
 pub(crate) const MAX_CASES: usize = 16_383;
 
 /// All that was decided before any code is rewritten.
-pub(crate) struct Plan<'a> {
+pub(crate) struct MemoryPlan<'a> {
     pub(crate) kernel: &'a Kernel,
     pub(crate) target: &'a Target,
     pub(crate) abi: &'a KernelAbi,
     pub(crate) provenance: &'a Provenance<'a>,
     pub(crate) usage: &'a Usage,
-    pub(crate) units: &'a [Unit],
-    pub(crate) layout: &'a Layout,
+    pub(crate) units: &'a [ElementType],
+    pub(crate) layout: &'a ArgumentLayout,
     pub(crate) addresses: &'a Addresses,
     pub(crate) doubtful: DoubtfulAddresses,
 }
 
-pub(crate) fn lower(plan: &Plan<'_>) -> Result<Shader, Refusal> {
+pub(crate) fn lower(plan: &MemoryPlan<'_>) -> Result<Shader, Refusal> {
     let provenance = plan.provenance;
     let mut variables = Variables::new(plan);
     let mut names = vec![Symbol::default(); provenance.instances.len()];
@@ -78,13 +78,13 @@ pub(crate) fn check_limits(function: &Function) -> Result<(), Refusal> {
     for (value, inst) in function.values() {
         let limit = match inst.op {
             Op::Call(_) if function.args(value).len() > MAX_PARAMS => {
-                Reason::Limit("arguments in one call", MAX_PARAMS)
+                RefusalReason::Limit("arguments in one call", MAX_PARAMS)
             }
             Op::Construct(id)
                 if let querk_ir::Construct::Switch { arms, .. } = function.construct(id)
                     && arms.iter().map(|arm| arm.cases.len()).sum::<usize>() > MAX_CASES =>
             {
-                Reason::Limit("cases in one switch", MAX_CASES)
+                RefusalReason::Limit("cases in one switch", MAX_CASES)
             }
             _ => continue,
         };
@@ -94,14 +94,14 @@ pub(crate) fn check_limits(function: &Function) -> Result<(), Refusal> {
 }
 
 struct Lowering<'a, 'p> {
-    plan: &'p Plan<'p>,
-    instance: &'a Instance,
+    plan: &'p MemoryPlan<'p>,
+    instance: &'a FunctionCopy,
     granules: &'a Granules,
     /// The name of each instance that has been lowered.
     names: &'a [Symbol],
     variables: &'a mut Variables<'p>,
     /// The new form of each pointer, image and sampler.
-    pointers: Vec<Option<Pointer>>,
+    pointers: Vec<Option<LoweredPointer>>,
 }
 
 impl Lowering<'_, '_> {
@@ -202,9 +202,9 @@ impl Rewrite for Lowering<'_, '_> {
             if !cx.from.ty(param).is_handle() {
                 cx.bind(param, next());
             } else if self.instance.pointee(param).is_address() {
-                self.set(cx.to, param, Pointer::Address(next()));
+                self.set(cx.to, param, LoweredPointer::Address(next()));
             } else {
-                self.set(cx.to, param, Pointer::Split { tag: next(), offset: next() });
+                self.set(cx.to, param, LoweredPointer::Split { tag: next(), offset: next() });
             }
         }
     }

@@ -7,10 +7,13 @@ use querk_ir::{
     BinaryOp, Builder, CompareOp, ConvertOp, Function, MathOp, Op, Rebuild, Rewrite, Scalar,
     Signature, Type, Value, Values,
 };
-use querk_target::Device;
+use querk_target::DeviceAbilities;
 
 /// `None` if the device can run the function as it is.
-pub(crate) fn replace_unsupported(function: &Function, device: &Device) -> Option<Function> {
+pub(crate) fn replace_unsupported(
+    function: &Function,
+    device: &DeviceAbilities,
+) -> Option<Function> {
     let multiplies = !device.extended_multiply
         && function
             .values()

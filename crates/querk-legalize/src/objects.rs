@@ -7,7 +7,7 @@ use querk_ir::{Space, Symbol, Type, Value};
 use querk_target::Target;
 use rustc_hash::FxBuildHasher;
 
-use crate::data::Contents;
+use crate::data::BufferKind;
 
 /// Numbered in the order in which the code mentions them. The number is also the tag that tells
 /// objects apart at run time.
@@ -29,7 +29,7 @@ pub(crate) enum ObjectKind {
     Param(u32),
     Global(Symbol),
     /// A buffer of the module, with all the globals in it.
-    Data(Contents),
+    Data(BufferKind),
     /// An `alloca` of the function at this position in the program. There is no recursion, so one
     /// object serves every call.
     Alloca(usize, Value),

@@ -1,7 +1,7 @@
 //! Values that a driver cannot see through.
 
 use querk_ir::{BinaryOp, Builder, CompareOp, ConvertOp, Op, Value, WorkItem};
-use querk_target::{Device, Target};
+use querk_target::{DeviceAbilities, Target};
 use rustc_hash::FxHashSet;
 
 use crate::provenance::Provenance;
@@ -17,7 +17,11 @@ pub(crate) fn never(b: &mut Builder) -> Value {
 ///
 /// Mesa 26's lavapipe loads from an address that all work-items share even in a branch that none
 /// takes, and crashes if nothing is there.
-pub(crate) fn seemingly_varying(b: &mut Builder, address: Value, device: &Device) -> Value {
+pub(crate) fn seemingly_varying(
+    b: &mut Builder,
+    address: Value,
+    device: &DeviceAbilities,
+) -> Value {
     // The driver knows a local id to be zero in a group of one, so that is only the second choice.
     let ids =
         b.work_item(if device.sub_groups { WorkItem::SubGroupLocalId } else { WorkItem::LocalId });

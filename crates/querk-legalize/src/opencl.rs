@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 use spirv::OpenclStd100Op as Cl;
 
 use crate::memory::{MAX_PARAMS, check_limits};
-use crate::{Reason, Refusal};
+use crate::{Refusal, RefusalReason};
 
 /// Refuses what no SPIR-V module can hold.
 pub fn check(program: &Program) -> Result<(), Refusal> {
     if program.entry().params().len() > MAX_PARAMS {
-        return Err(Reason::Limit("parameters of one kernel", MAX_PARAMS).for_kernel());
+        return Err(RefusalReason::Limit("parameters of one kernel", MAX_PARAMS).for_kernel());
     }
     let mut is_sound = FxHashMap::default();
     for function in program.functions.values() {
@@ -31,10 +31,10 @@ fn check_initial_pointers<'a>(
     program: &'a Program,
     name: &'a Symbol,
     is_sound: &mut FxHashMap<&'a Symbol, bool>,
-) -> Result<(), Reason> {
+) -> Result<(), RefusalReason> {
     match is_sound.get(name) {
         Some(true) => return Ok(()),
-        Some(false) => return Err(Reason::CyclicData),
+        Some(false) => return Err(RefusalReason::CyclicData),
         None => is_sound.insert(name, false),
     };
     for pointer in &program.globals[name].relocations {

@@ -8,11 +8,11 @@ mod graph;
 
 use querk_ir::{BinaryOp, CompareOp, Op};
 
-use self::flows::{Flows, Site};
-use self::graph::Graph;
+use self::flows::{Flows, ValueSite};
+use self::graph::OriginGraph;
 use crate::objects::ObjectId;
 use crate::provenance::Provenance;
-use crate::{KernelAbi, Reason, Refusal};
+use crate::{KernelAbi, Refusal, RefusalReason};
 
 pub(crate) fn check(provenance: &Provenance<'_>, abi: &KernelAbi) -> Result<(), Refusal> {
     let flows = Flows::new(provenance);
@@ -44,10 +44,11 @@ pub(crate) fn check(provenance: &Provenance<'_>, abi: &KernelAbi) -> Result<(), 
     }
 
     let roots = accesses.iter().map(|it| it.1).chain(comparisons.iter().flat_map(|it| it.1));
-    let graph = Graph::behind(roots, &flows, abi);
-    let refuse = |reason: Reason, site: Site| Err(reason.at(flows.function(site), site.value));
+    let graph = OriginGraph::behind(roots, &flows, abi);
+    let refuse =
+        |reason: RefusalReason, site: ValueSite| Err(reason.at(flows.function(site), site.value));
     if let Some(&(site, _)) = accesses.iter().find(|&&(_, pointer)| graph.may_be_foreign(pointer)) {
-        return refuse(Reason::HostPointer, site);
+        return refuse(RefusalReason::HostPointer, site);
     }
     for (site, [left, right]) in comparisons {
         let [of_left, of_right] = [left, right].map(|it| graph.objects(it));
@@ -57,7 +58,7 @@ pub(crate) fn check(provenance: &Provenance<'_>, abi: &KernelAbi) -> Result<(), 
             && (graph.may_be_foreign(left) && is_real(of_right)
                 || graph.may_be_foreign(right) && is_real(of_left))
         {
-            return refuse(Reason::HostPointer, site);
+            return refuse(RefusalReason::HostPointer, site);
         }
         let may_be_one_buffer =
             of_left.iter().any(|&a| of_right.iter().any(|&b| provenance.may_be_one_buffer(a, b)));
@@ -69,7 +70,7 @@ pub(crate) fn check(provenance: &Provenance<'_>, abi: &KernelAbi) -> Result<(), 
                 Op::Compare(CompareOp::Eq | CompareOp::Ne)
             );
         if may_be_one_buffer && !is_within_one && !flows.are_into_one_object(left, right) {
-            return refuse(Reason::ComparedBuffers, site);
+            return refuse(RefusalReason::ComparedBuffers, site);
         }
     }
     Ok(())

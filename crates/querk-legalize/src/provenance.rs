@@ -1,6 +1,6 @@
 //! Finds the objects that each pointer, image and sampler may designate.
 //!
-//! A function is analysed once for each tuple of arguments' pointees; each such [`Instance`]
+//! A function is analysed once for each tuple of arguments' pointees; each such [`FunctionCopy`]
 //! becomes a function of its own. A pointer that is stored or cast to an integer makes its objects
 //! escape, and one that is loaded or cast back may be any escaped object of its address space.
 
@@ -12,11 +12,11 @@ use querk_target::{KnownArgument, Target};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::data::Contents;
+use crate::data::BufferKind;
 use crate::granules::Granules;
 use crate::long_vectors::piece_count;
 use crate::objects::{ObjectId, ObjectKind, Objects};
-use crate::{KernelAbi, Reason, Refusal};
+use crate::{KernelAbi, Refusal, RefusalReason};
 
 /// Bounds the work where each level of a call tree doubles the tuples of objects.
 pub(crate) const MAX_SPECIALIZED_SIZE: usize = 4_000_000;
@@ -42,7 +42,7 @@ impl Pointee {
 
 pub(crate) type ObjectSet = SmallVec<[ObjectId; 4]>;
 
-pub(crate) struct Instance {
+pub(crate) struct FunctionCopy {
     /// The function's position in the program.
     pub(crate) function: usize,
     pointees: Vec<Pointee>,
@@ -51,7 +51,7 @@ pub(crate) struct Instance {
     pub(crate) callees: FxHashMap<Value, usize>,
 }
 
-impl Instance {
+impl FunctionCopy {
     pub(crate) fn pointee(&self, value: Value) -> Pointee {
         self.pointees[index_of(value)]
     }
@@ -60,7 +60,7 @@ impl Instance {
 pub(crate) struct Provenance<'a> {
     pub(crate) program: &'a Program,
     pub(crate) objects: Objects,
-    pub(crate) instances: Vec<Instance>,
+    pub(crate) instances: Vec<FunctionCopy>,
     /// The instances that the kernel reaches, callees first. Others were guesses on the way.
     pub(crate) reached: Vec<usize>,
     /// For each function of the program.
@@ -115,7 +115,7 @@ impl<'a> Provenance<'a> {
         }
         // Another kernel may have stored a pointer to a variable, or to a constant beside them.
         if abi.data.variables.is_some() {
-            for contents in [Contents::Variables, Contents::Constants] {
+            for contents in [BufferKind::Variables, BufferKind::Constants] {
                 if abi.data.buffer(contents).is_some() {
                     let buffer = provenance.add_buffer(contents);
                     provenance.objects[buffer].escapes = true;
@@ -130,7 +130,7 @@ impl<'a> Provenance<'a> {
         Ok(provenance)
     }
 
-    pub(crate) fn function(&self, instance: &Instance) -> &'a Function {
+    pub(crate) fn function(&self, instance: &FunctionCopy) -> &'a Function {
         &self.program.functions[instance.function]
     }
 
@@ -234,12 +234,12 @@ impl<'a> Provenance<'a> {
         self.specialized_size += function.size();
         if self.specialized_size > MAX_SPECIALIZED_SIZE {
             let what = "instructions, once functions are specialised for their pointer arguments";
-            return Err(Reason::Limit(what, MAX_SPECIALIZED_SIZE).for_kernel());
+            return Err(RefusalReason::Limit(what, MAX_SPECIALIZED_SIZE).for_kernel());
         }
         let mut pointees = key.1.clone();
         pointees.resize(function.size(), Pointee::Nothing);
         let (result, callees) = (Pointee::Nothing, FxHashMap::default());
-        let mut instance = Instance { function: position, pointees, result, callees };
+        let mut instance = FunctionCopy { function: position, pointees, result, callees };
         while self.scan(&mut instance)? {}
         self.instances.push(instance);
         self.instantiated.insert(key, self.instances.len() - 1);
@@ -247,7 +247,7 @@ impl<'a> Provenance<'a> {
     }
 
     /// Returns whether a loop's parameter changed, so that another scan is due.
-    fn scan(&mut self, instance: &mut Instance) -> Result<bool, Refusal> {
+    fn scan(&mut self, instance: &mut FunctionCopy) -> Result<bool, Refusal> {
         let function = self.function(instance);
         let mut is_stale = false;
         for (value, inst) in function.values() {
@@ -290,7 +290,7 @@ impl<'a> Provenance<'a> {
         Ok(is_stale)
     }
 
-    fn pointee_of(&mut self, instance: &Instance, value: Value) -> Result<Pointee, Refusal> {
+    fn pointee_of(&mut self, instance: &FunctionCopy, value: Value) -> Result<Pointee, Refusal> {
         let function = self.function(instance);
         let (ty, args) = (function.ty(value), function.args(value));
         let mut add = |kind, size| Pointee::One(self.objects.add(kind, ty, size));
@@ -329,8 +329,8 @@ impl<'a> Provenance<'a> {
         id
     }
 
-    fn add_buffer(&mut self, contents: Contents) -> ObjectId {
-        let space = if contents == Contents::Variables { Space::Global } else { Space::Constant };
+    fn add_buffer(&mut self, contents: BufferKind) -> ObjectId {
+        let space = if contents == BufferKind::Variables { Space::Global } else { Space::Constant };
         self.objects.add(ObjectKind::Data(contents), Type::Ptr(space), None)
     }
 

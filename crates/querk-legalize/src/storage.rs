@@ -1,20 +1,20 @@
 //! Chooses each object's element type from all of its accesses.
 
 use querk_ir::{Space, Type};
-use querk_target::{Device, Target};
+use querk_target::{DeviceAbilities, Target};
 
 use crate::objects::{Object, ObjectKind, Objects};
-use crate::usage::{ObjectUsage, Shape, Usage};
+use crate::usage::{AccessShape, ObjectUsage, Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unit {
+pub(crate) enum ElementType {
     /// One array. A vector is chosen only if every access is of exactly that type.
     Single(Type),
     /// A buffer with one view for each width that is accessed: 1, 2, 4 and 8 bytes.
     Views([Type; 4]),
 }
 
-impl Unit {
+impl ElementType {
     /// The element type of an object that has only one.
     pub(crate) fn element(self) -> Type {
         self.view(4)
@@ -23,8 +23,8 @@ impl Unit {
     /// The element type through which to access pieces of `width` bytes.
     pub(crate) fn view(self, width: u32) -> Type {
         match self {
-            Unit::Single(ty) => ty,
-            Unit::Views(views) => views[width.ilog2() as usize],
+            ElementType::Single(ty) => ty,
+            ElementType::Views(views) => views[width.ilog2() as usize],
         }
     }
 }
@@ -34,7 +34,7 @@ pub(crate) fn width(ty: Type, align: u32) -> u32 {
     ty.scalar().bytes().min(align)
 }
 
-pub(crate) fn choose_units(objects: &Objects, usage: &Usage, target: &Target) -> Vec<Unit> {
+pub(crate) fn choose_units(objects: &Objects, usage: &Usage, target: &Target) -> Vec<ElementType> {
     let is_block = |id, object: &Object| match object.space() {
         Some(Space::Constant) => {
             target.host.constant_arguments_are_uniform
@@ -43,13 +43,13 @@ pub(crate) fn choose_units(objects: &Objects, usage: &Usage, target: &Target) ->
         space => space == Some(Space::Argument),
     };
     let unit = |(id, object)| match is_block(id, object) {
-        true => Unit::Single(Type::I32),
+        true => ElementType::Single(Type::I32),
         false => choose(object, &usage[id], &target.device),
     };
     objects.iter().map(unit).collect()
 }
 
-fn choose(object: &Object, usage: &ObjectUsage, device: &Device) -> Unit {
+fn choose(object: &Object, usage: &ObjectUsage, device: &DeviceAbilities) -> ElementType {
     let space = object.space();
     let is_from_host = object.size.is_none();
     let is_buffer = is_from_host && matches!(space, Some(Space::Global | Space::Constant));
@@ -57,15 +57,16 @@ fn choose(object: &Object, usage: &ObjectUsage, device: &Device) -> Unit {
         |bytes| if is_buffer { device.can_store(bytes) } else { bytes > 1 || device.int8 };
     let allowed_width = |bytes| if is_allowed(bytes) { bytes } else { 4 };
     if let Some(natural) = natural(object, usage).filter(|ty| is_allowed(ty.scalar().bytes())) {
-        return Unit::Single(natural);
+        return ElementType::Single(natural);
     }
     let shapes = &usage.shapes;
-    let widths =
-        |keep: fn(&&Shape) -> bool| shapes.iter().filter(keep).map(|it| width(it.ty, it.align));
+    let widths = |keep: fn(&&AccessShape) -> bool| {
+        shapes.iter().filter(keep).map(|it| width(it.ty, it.align))
+    };
     let narrowest = widths(|_| true).min().unwrap_or(4);
     let chosen = match space {
         _ if is_buffer => {
-            return Unit::Views(
+            return ElementType::Views(
                 [1, 2, 4, 8].map(|bytes| scalar_of_width(shapes, allowed_width(bytes))),
             );
         }
@@ -79,7 +80,7 @@ fn choose(object: &Object, usage: &ObjectUsage, device: &Device) -> Unit {
         _ if widths(|_| true).any(|width| width >= 4) => narrowest.max(4),
         _ => narrowest,
     };
-    Unit::Single(scalar_of_width(shapes, allowed_width(chosen)))
+    ElementType::Single(scalar_of_width(shapes, allowed_width(chosen)))
 }
 
 /// The type of every access, if they agree and the object is an array of it.
@@ -94,7 +95,7 @@ fn natural(object: &Object, usage: &ObjectUsage) -> Option<Type> {
 }
 
 /// A float if no access of this width is of anything else, and none is narrower.
-fn scalar_of_width(shapes: &[Shape], bytes: u32) -> Type {
+fn scalar_of_width(shapes: &[AccessShape], bytes: u32) -> Type {
     let mut lanes =
         shapes.iter().filter(|it| width(it.ty, it.align) <= bytes).map(|it| it.ty.lane());
     match lanes.next() {

@@ -3,16 +3,16 @@
 use std::ops::Index;
 
 use querk_ir::{Access, Function, ImageDim, ImageOp, Op, Scalar, Space, Texel, Type, Value};
-use querk_target::Device;
+use querk_target::DeviceAbilities;
 
 use crate::needs::needs_normalized_coordinates;
 use crate::objects::{ObjectId, ObjectKind};
-use crate::provenance::{Instance, Provenance};
-use crate::{PropertyKind, Reason, Refusal};
+use crate::provenance::{FunctionCopy, Provenance};
+use crate::{PropertyKind, Refusal, RefusalReason};
 
 /// One way in which an object's memory is accessed.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Shape {
+pub(crate) struct AccessShape {
     /// A number; bools and pointers are stored as integers.
     pub(crate) ty: Type,
     pub(crate) align: u32,
@@ -22,7 +22,7 @@ pub(crate) struct Shape {
 
 #[derive(Clone, Default)]
 pub(crate) struct ObjectUsage {
-    pub(crate) shapes: Vec<Shape>,
+    pub(crate) shapes: Vec<AccessShape>,
     /// For private memory, the largest unit that divides every run of bytes that is cleared.
     pub(crate) cleared_in: Option<u32>,
     pub(crate) is_volatile: bool,
@@ -66,29 +66,32 @@ pub(crate) fn stored_type(ty: Type, pointer_bytes: u32) -> Type {
     }
 }
 
-struct Site<'a> {
+struct UsageSite<'a> {
     provenance: &'a Provenance<'a>,
-    instance: &'a Instance,
+    instance: &'a FunctionCopy,
     function: &'a Function,
     value: Value,
 }
 
 impl Usage {
-    pub(crate) fn of(provenance: &Provenance<'_>, device: &Device) -> Result<Usage, Refusal> {
+    pub(crate) fn of(
+        provenance: &Provenance<'_>,
+        device: &DeviceAbilities,
+    ) -> Result<Usage, Refusal> {
         let objects = vec![ObjectUsage::default(); provenance.objects.count()];
         let mut usage = Usage { objects, orders_global_memory: false };
         for &instance in &provenance.reached {
             let instance = &provenance.instances[instance];
             let function = provenance.function(instance);
             for (value, _) in function.values() {
-                usage.note(&Site { provenance, instance, function, value }, device)?;
+                usage.note(&UsageSite { provenance, instance, function, value }, device)?;
             }
         }
         Ok(usage)
     }
 
-    fn note(&mut self, site: &Site<'_>, device: &Device) -> Result<(), Refusal> {
-        let Site { function, value, .. } = *site;
+    fn note(&mut self, site: &UsageSite<'_>, device: &DeviceAbilities) -> Result<(), Refusal> {
+        let UsageSite { function, value, .. } = *site;
         let args = function.args(value);
         let op = function.op(value);
         match op {
@@ -119,17 +122,17 @@ impl Usage {
 
     fn access(
         &mut self,
-        site: &Site<'_>,
+        site: &UsageSite<'_>,
         pointer: Value,
         ty: Type,
         access: Access,
         writes: bool,
     ) -> Result<(), Refusal> {
-        let Site { provenance, instance, function, value } = *site;
+        let UsageSite { provenance, instance, function, value } = *site;
         let pointee = instance.pointee(pointer);
         let candidates = provenance.candidates(pointee, function.ty(pointer));
         if pointee.is_address() && candidates.is_empty() {
-            return Err(Reason::HostPointer.at(function, value));
+            return Err(RefusalReason::HostPointer.at(function, value));
         }
         let op = function.op(value);
         let granule = provenance.granules[instance.function].get(pointer);
@@ -137,8 +140,12 @@ impl Usage {
         let ty = stored_type(ty, function.signature.pointer_bytes);
         let align = u32::from(access.align).max(known_align);
         let is_atomic = matches!(op, Op::Atomic(..));
-        let shape =
-            Shape { ty, align: align.min(ty.bytes(0).next_power_of_two()), writes, is_atomic };
+        let shape = AccessShape {
+            ty,
+            align: align.min(ty.bytes(0).next_power_of_two()),
+            writes,
+            is_atomic,
+        };
         for object in candidates {
             let usage = &mut self.objects[object.index()];
             let space = provenance.objects[object].space();
@@ -156,8 +163,8 @@ impl Usage {
         Ok(())
     }
 
-    fn image(&mut self, site: &Site<'_>, op: ImageOp, device: &Device) {
-        let Site { provenance, instance, function, value } = *site;
+    fn image(&mut self, site: &UsageSite<'_>, op: ImageOp, device: &DeviceAbilities) {
+        let UsageSite { provenance, instance, function, value } = *site;
         let args = function.args(value);
         let candidates =
             |handle: Value| provenance.candidates(instance.pointee(handle), function.ty(handle));

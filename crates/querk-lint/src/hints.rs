@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::influence::Traits;
 use crate::intervals::{Intervals, orders};
-use crate::launch::Launch;
+use crate::launch::CheckedLaunch;
 use crate::objects::Site;
 use crate::strides::Stride;
 use crate::survey::Survey;
@@ -14,7 +14,7 @@ use crate::{Hint, Reach};
 /// With this many bytes between neighbours, a GPU fetches a line of memory for each.
 const MIN_WASTEFUL_STRIDE: u64 = 64;
 
-pub(crate) fn of(survey: &Survey<'_>, launch: &Launch) -> Vec<Hint> {
+pub(crate) fn of(survey: &Survey<'_>, launch: &CheckedLaunch) -> Vec<Hint> {
     let mut hints = uncoalesced(survey, launch);
     hints.extend(
         redundant_barriers(survey).map(|it| Hint::RedundantBarrier(survey.function.trace(it))),
@@ -26,7 +26,7 @@ pub(crate) fn of(survey: &Survey<'_>, launch: &Launch) -> Vec<Hint> {
 }
 
 /// One for each buffer.
-fn uncoalesced(survey: &Survey<'_>, launch: &Launch) -> Vec<Hint> {
+fn uncoalesced(survey: &Survey<'_>, launch: &CheckedLaunch) -> Vec<Hint> {
     let memory = &survey.memory;
     let is_wasteful = |site: &&Site| {
         let is_run_by_few = survey.control(site.value).has(Traits::LOCAL)

@@ -7,7 +7,7 @@ use querk_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::objects::Objects;
+use crate::objects::KernelMemory;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,7 +107,7 @@ impl Influences {
         function: &Function,
         tree: &Tree,
         loops: &Loops,
-        objects: &Objects,
+        objects: &KernelMemory,
         barriers: &[Value],
     ) -> Influences {
         let (mut inputs, mut given_by) = (Vec::new(), FxHashMap::default());
@@ -126,7 +126,7 @@ impl Influences {
                 heads[index_of(param)] = Some(construct);
             }
         }
-        let is_lost = |class: &crate::objects::Class| class.has_escaped || class.is_unknown;
+        let is_lost = |class: &crate::objects::ObjectClass| class.has_escaped || class.is_unknown;
         let contents = objects.classes.iter().map(|class| {
             let is_fixed = class.spaces.iter().all(|space| space.is_read_only());
             let is_unknown = is_lost(class) && (class.is_unknown || !is_fixed);
@@ -170,7 +170,7 @@ fn operand(flow: &Flow<Influence>, heads: &[Option<Value>], value: Value) -> Inf
     })
 }
 
-fn input_of(function: &Function, objects: &Objects, value: Value) -> Option<Input> {
+fn input_of(function: &Function, objects: &KernelMemory, value: Value) -> Option<Input> {
     let (ty, args) = (function.ty(value), function.args(value));
     let is_integer = ty.is_int() || ty.is_bool();
     match function.op(value) {
@@ -203,7 +203,7 @@ struct Transfer<'a> {
     function: &'a Function,
     loops: &'a Loops,
     barriers: &'a [Value],
-    objects: &'a Objects,
+    objects: &'a KernelMemory,
     inputs: &'a [Input],
     given_by: &'a FxHashMap<Value, usize>,
     heads: &'a [Option<Value>],

@@ -7,7 +7,7 @@ use querk_ir::{BinaryOp, CompareOp, Construct, MathOp, Op, Scalar, Space, Value}
 use rustc_hash::FxHashMap;
 
 use crate::influence::{Influence, Input, InputSet, Traits, only};
-use crate::launch::Launch;
+use crate::launch::CheckedLaunch;
 use crate::survey::Survey;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,7 +119,7 @@ impl Roles {
 #[derive(Clone, Copy)]
 pub(crate) struct Choice<'a> {
     pub(crate) roles: &'a Roles,
-    pub(crate) launch: &'a Launch,
+    pub(crate) launch: &'a CheckedLaunch,
     pub(crate) scenario: Scenario,
     pub(crate) is_data_equal: bool,
 }

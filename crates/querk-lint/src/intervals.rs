@@ -2,21 +2,21 @@
 //!
 //! All is for one kind of memory, and holds if every barrier is reached by the whole group.
 
-use querk_ir::{Construct, List, Op, Space, Value, index_of};
+use querk_ir::{Construct, Op, Space, Value, ValueList, index_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::survey::Survey;
 
 /// How an instruction is reached without passing a barrier.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Path {
+struct BarrierPath {
     /// The barrier that it comes from; none for the kernel's start.
     start: Option<Value>,
     /// The loops with barriers that it goes round, in order.
     rounds: Vec<Value>,
 }
 
-type Paths = Vec<Path>;
+type Paths = Vec<BarrierPath>;
 
 /// With more paths than this to one place, the analysis gives up. Paths are compared in pairs, and
 /// only dozens of barriers in separate branches make so many.
@@ -40,7 +40,7 @@ impl Intervals {
             survey.barriers.iter().copied().filter(|&it| orders(it)).collect();
         let with_barriers = survey.loops.iter().filter(|info| info.contains_any(&barriers));
         let with_barriers: FxHashSet<Value> = with_barriers.map(|info| info.construct).collect();
-        let mut walk = Walk {
+        let mut walk = IntervalWalk {
             survey,
             space,
             result: Intervals { paths: FxHashMap::default(), steady_loops: with_barriers.clone() },
@@ -48,11 +48,11 @@ impl Intervals {
             arrivals: vec![Paths::new(); survey.function.label_count()],
             steps: 0,
         };
-        walk.region(survey.function.body(), vec![Path { start: None, rounds: Vec::new() }])?;
+        walk.region(survey.function.body(), vec![BarrierPath { start: None, rounds: Vec::new() }])?;
         Some(walk.result)
     }
 
-    fn meetings(&self, a: Value, b: Value) -> impl Iterator<Item = (&Path, &Path)> {
+    fn meetings(&self, a: Value, b: Value) -> impl Iterator<Item = (&BarrierPath, &BarrierPath)> {
         let paths = move |value| self.paths.get(&value).into_iter().flatten();
         paths(a)
             .flat_map(move |a| paths(b).map(move |b| (a, b)))
@@ -86,7 +86,7 @@ pub(crate) fn orders(survey: &Survey<'_>, value: Value, space: Space) -> bool {
 }
 
 /// Returns whether any was new.
-fn unite(known: &mut Paths, paths: &[Path]) -> bool {
+fn unite(known: &mut Paths, paths: &[BarrierPath]) -> bool {
     let before = known.len();
     for path in paths {
         if !known.contains(path) {
@@ -96,7 +96,7 @@ fn unite(known: &mut Paths, paths: &[Path]) -> bool {
     known.len() > before
 }
 
-struct Walk<'a> {
+struct IntervalWalk<'a> {
     survey: &'a Survey<'a>,
     space: Space,
     with_barriers: FxHashSet<Value>,
@@ -105,8 +105,8 @@ struct Walk<'a> {
     steps: usize,
 }
 
-impl Walk<'_> {
-    fn region(&mut self, region: List, mut paths: Paths) -> Option<()> {
+impl IntervalWalk<'_> {
+    fn region(&mut self, region: ValueList, mut paths: Paths) -> Option<()> {
         let function = self.survey.function;
         for &value in function.list(region) {
             self.steps += paths.len();
@@ -119,7 +119,7 @@ impl Walk<'_> {
                 op if op.has_effect() || matches!(op, Op::Load(_)) => {
                     unite(self.result.paths.entry(value).or_default(), &paths);
                     if orders(self.survey, value, self.space) {
-                        paths = vec![Path { start: Some(value), rounds: Vec::new() }];
+                        paths = vec![BarrierPath { start: Some(value), rounds: Vec::new() }];
                     }
                 }
                 _ => {}

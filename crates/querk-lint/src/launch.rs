@@ -24,7 +24,7 @@ pub struct Sizes {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Launch {
+pub struct CheckedLaunch {
     pub local: [u32; 3],
     pub groups: [u32; 3],
     pub is_local_assumed: bool,
@@ -35,7 +35,7 @@ pub struct Launch {
     pub knows_groups: bool,
 }
 
-impl Launch {
+impl CheckedLaunch {
     pub fn global(&self) -> [u32; 3] {
         std::array::from_fn(|at| self.local[at].saturating_mul(self.groups[at]))
     }
@@ -95,7 +95,7 @@ fn coordinates(number: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
 }
 
 /// The likeliest first. There are several only if a size is not given.
-pub(crate) fn candidates(survey: &Survey<'_>, sizes: Sizes) -> Vec<Launch> {
+pub(crate) fn candidates(survey: &Survey<'_>, sizes: Sizes) -> Vec<CheckedLaunch> {
     let ids = Ids::of(survey);
     let given = survey.checked.kernel.required_size.or(sizes.local);
     let locals = given.map_or_else(|| guesses(survey, &ids), |size| vec![size]);
@@ -114,7 +114,7 @@ pub(crate) fn candidates(survey: &Survey<'_>, sizes: Sizes) -> Vec<Launch> {
             None if ids.knows_groups => (2 * likeliest[at] / local[at]).max(2),
             None => 2,
         });
-        let launch = Launch {
+        let launch = CheckedLaunch {
             local,
             groups,
             is_local_assumed: given.is_none(),
@@ -140,7 +140,7 @@ pub(crate) fn candidates(survey: &Survey<'_>, sizes: Sizes) -> Vec<Launch> {
 }
 
 /// Whether a group is exactly as long as an array that its ids index.
-pub(crate) fn fits_an_array(survey: &Survey<'_>, launch: &Launch) -> bool {
+pub(crate) fn fits_an_array(survey: &Survey<'_>, launch: &CheckedLaunch) -> bool {
     (0..3).any(|at| {
         let clues = Clues::of(survey, at);
         clues.limits.iter().chain(&clues.guarded).any(|&size| size == launch.local[at])

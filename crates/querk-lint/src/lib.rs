@@ -34,7 +34,7 @@ pub use finding::{
     Circumstances, Doubt, Element, Finding, Gap, Hint, Owner, Premise, Proof, Touch, TouchKind,
     Trace,
 };
-pub use launch::{Launch, Sizes};
+pub use launch::{CheckedLaunch, Sizes};
 pub use reach::Reach;
 
 use crate::survey::Survey;
@@ -54,7 +54,7 @@ pub struct Checked {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Report {
     /// The launch that the findings are about.
-    pub launch: Launch,
+    pub launch: CheckedLaunch,
     pub findings: Vec<Finding>,
     pub hints: Vec<Hint>,
     /// If a group ran to its end, so that what depends on no input has been seen in full: each
@@ -70,8 +70,9 @@ pub fn check(checked: &Checked, sizes: Sizes) -> Report {
     let outcome = search::search(&survey, sizes);
     let mut hints = hints::of(&survey, &outcome.launch);
     hints.extend(outcome.bank_conflicts);
-    let search::Outcome { launch, findings, met_in_whole_run, races_at_likelier_size, .. } =
-        outcome;
+    let search::SearchOutcome {
+        launch, findings, met_in_whole_run, races_at_likelier_size, ..
+    } = outcome;
     Report { launch, findings, hints, met_in_whole_run, races_at_likelier_size }
 }
 

@@ -10,12 +10,12 @@ mod log;
 mod memory;
 mod registers;
 
-use querk_ir::{Construct, Fences, Label, List, Loop, Op, Space, Value, index_of};
+use querk_ir::{Construct, Fences, Label, Loop, Op, Space, Value, ValueList, index_of};
 use querk_poly::sets::Fuel;
 
 pub(crate) use self::log::{Address, Divergence, Event, Log};
 use self::log::{Iteration, Phase};
-use self::memory::Memory;
+use self::memory::RunMemory;
 use self::registers::Registers;
 use crate::Reach;
 use crate::inputs::Choice;
@@ -33,7 +33,7 @@ const PATIENCE: usize = 150_000;
 pub(crate) type Lane = u16;
 
 /// The run cannot go on.
-struct Stop;
+struct RunStopped;
 
 pub(crate) struct Setup<'a> {
     pub(crate) survey: &'a Survey<'a>,
@@ -52,25 +52,25 @@ pub(crate) fn run(setup: &Setup<'_>, fuel: &mut Fuel) -> Log {
         setup,
         survey,
         registers: Registers::new(function, width),
-        memory: Memory::default(),
+        memory: RunMemory::default(),
         arrivals: vec![Vec::new(); function.label_count()],
         can_cut: vec![None; function.construct_count()],
         splits: Vec::new(),
         is_visited: vec![false; survey.memory.sites.len()],
         log: Log::new(survey, setup.groups),
-        group: Group::default(),
+        group: GroupState::default(),
         width,
     };
     machine.set_fixed_values();
     let mut useful = usize::MAX;
     for number in 0..setup.groups.len() {
         let share = useful.min(fuel.0 / (setup.groups.len() - number));
-        machine.group = Group {
+        machine.group = GroupState {
             number: number as u16,
             fuel: Fuel(share),
             reserve: share / 2,
             at_last_news: share,
-            ..Group::default()
+            ..GroupState::default()
         };
         if machine.run_group().is_err() {
             // The other groups would stop there too.
@@ -89,7 +89,7 @@ struct Machine<'a> {
     setup: &'a Setup<'a>,
     survey: &'a Survey<'a>,
     registers: Registers,
-    memory: Memory,
+    memory: RunMemory,
     /// The work-items that wait at each label.
     arrivals: Vec<Vec<Lane>>,
     /// For each construct that is a loop, once it is known.
@@ -99,13 +99,13 @@ struct Machine<'a> {
     /// For each site: the group that is running has been there.
     is_visited: Vec<bool>,
     log: Log,
-    group: Group,
+    group: GroupState,
     width: usize,
 }
 
 /// The state of the group that is running.
 #[derive(Default)]
-struct Group {
+struct GroupState {
     /// Its position in [`Setup::groups`].
     number: u16,
     fuel: Fuel,
@@ -125,14 +125,14 @@ struct Group {
     is_local_ordered: bool,
 }
 
-impl Group {
+impl GroupState {
     fn is_short_of_fuel(&self) -> bool {
         self.fuel.0 < self.reserve || self.at_last_news - self.fuel.0 > PATIENCE / 2
     }
 }
 
 impl Machine<'_> {
-    fn run_group(&mut self) -> Result<(), Stop> {
+    fn run_group(&mut self) -> Result<(), RunStopped> {
         self.is_visited.fill(false);
         self.memory.begin_group();
         self.arrivals.iter_mut().for_each(Vec::clear);
@@ -142,12 +142,16 @@ impl Machine<'_> {
         self.region(self.survey.function.body(), everyone)
     }
 
-    fn spend(&mut self, steps: usize) -> Result<(), Stop> {
-        self.group.fuel.spend(steps).ok_or(Stop)?;
-        if self.group.at_last_news - self.group.fuel.0 > PATIENCE { Err(Stop) } else { Ok(()) }
+    fn spend(&mut self, steps: usize) -> Result<(), RunStopped> {
+        self.group.fuel.spend(steps).ok_or(RunStopped)?;
+        if self.group.at_last_news - self.group.fuel.0 > PATIENCE {
+            Err(RunStopped)
+        } else {
+            Ok(())
+        }
     }
 
-    fn region(&mut self, region: List, mut active: Vec<Lane>) -> Result<(), Stop> {
+    fn region(&mut self, region: ValueList, mut active: Vec<Lane>) -> Result<(), RunStopped> {
         let (function, slice) = (self.survey.function, self.setup.slice);
         if active.is_empty() {
             return Ok(());
@@ -170,8 +174,8 @@ impl Machine<'_> {
                 }
                 Op::Jump(_) => self.jump(value, &active)?,
                 Op::Return => {}
-                Op::Unreachable => return Err(Stop),
-                Op::Call(_) if self.survey.reach(value) == Reach::Shares => return Err(Stop),
+                Op::Unreachable => return Err(RunStopped),
+                Op::Call(_) if self.survey.reach(value) == Reach::Shares => return Err(RunStopped),
                 Op::Barrier(fences) => self.barrier(value, fences, &active)?,
                 Op::SubGroupBarrier(_) => self.group.sub_group_phase += 1,
                 Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Copy { .. } | Op::Zero { .. } => {
@@ -184,12 +188,12 @@ impl Machine<'_> {
     }
 
     /// Whatever order the construct could make is taken to be made.
-    fn skip(&mut self, construct: Value) -> Result<(), Stop> {
+    fn skip(&mut self, construct: Value) -> Result<(), RunStopped> {
         let (survey, function) = (self.survey, self.survey.function);
         let size = querk_analysis::Tree::span(function, construct).size_hint().0;
         self.spend(size / 2)?;
         if holds(survey, construct, |it| survey.reach(it) == Reach::Shares) {
-            return Err(Stop);
+            return Err(RunStopped);
         }
         if holds(survey, construct, |it| matches!(function.op(it), Op::Barrier(_))) {
             self.log
@@ -210,7 +214,7 @@ impl Machine<'_> {
         lanes
     }
 
-    fn jump(&mut self, jump: Value, lanes: &[Lane]) -> Result<(), Stop> {
+    fn jump(&mut self, jump: Value, lanes: &[Lane]) -> Result<(), RunStopped> {
         let (function, slice) = (self.survey.function, self.setup.slice);
         let label = function.target(jump);
         let moves = function.label_params(label).iter().zip(function.args(jump));
@@ -227,7 +231,7 @@ impl Machine<'_> {
         number: usize,
         construct: &Construct,
         active: Vec<Lane>,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), RunStopped> {
         match construct {
             Construct::Block { body, .. } => self.region(*body, active),
             Construct::If { then, otherwise, .. } => {
@@ -263,7 +267,7 @@ impl Machine<'_> {
         active: Vec<Lane>,
         count: usize,
         way_of: impl Fn(u64) -> usize,
-    ) -> Result<Vec<Vec<Lane>>, Stop> {
+    ) -> Result<Vec<Vec<Lane>>, RunStopped> {
         let selector = self.registers.get(self.survey.function.args(construct)[0]);
         let mut ways = vec![Vec::new(); count];
         if !selector.is_varying() {
@@ -284,7 +288,7 @@ impl Machine<'_> {
         number: usize,
         parts: &Loop,
         active: &[Lane],
-    ) -> Result<(), Stop> {
+    ) -> Result<(), RunStopped> {
         let outer = self.group.iteration;
         let test = self.survey.loops.get(construct).and_then(|info| info.test);
         self.jump(parts.entry, active)?;
@@ -329,7 +333,12 @@ impl Machine<'_> {
         true
     }
 
-    fn barrier(&mut self, barrier: Value, fences: Fences, active: &[Lane]) -> Result<(), Stop> {
+    fn barrier(
+        &mut self,
+        barrier: Value,
+        fences: Fences,
+        active: &[Lane],
+    ) -> Result<(), RunStopped> {
         if active.len() == self.width {
             self.splits.clear();
             self.group.is_local_ordered = false;
@@ -351,6 +360,6 @@ impl Machine<'_> {
             waiting,
             absent,
         });
-        Err(Stop)
+        Err(RunStopped)
     }
 }

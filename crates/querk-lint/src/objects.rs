@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use crate::reach::is_shared;
 use crate::{Checked, Owner, TouchKind};
 
-pub(crate) struct Object {
+pub(crate) struct MemoryObject {
     pub(crate) base: Value,
     pub(crate) space: Space,
     /// In bytes. It is unknown for a buffer or a `local` argument, whose size the host chooses.
@@ -27,10 +27,10 @@ pub(crate) struct Object {
 
 /// A class may have thousands of objects, so what each access asks about them is summed up here.
 #[derive(Default)]
-pub(crate) struct Class {
-    /// Positions in [`Objects::objects`].
+pub(crate) struct ObjectClass {
+    /// Positions in [`KernelMemory::objects`].
     pub(crate) objects: SmallVec<[usize; 1]>,
-    /// Positions in [`Objects::sites`].
+    /// Positions in [`KernelMemory::sites`].
     pub(crate) sites: Vec<usize>,
     /// Those of its objects, each once.
     pub(crate) spaces: SmallVec<[Space; 4]>,
@@ -53,8 +53,8 @@ pub(crate) struct Class {
     pub(crate) unit: u32,
 }
 
-impl Class {
-    fn add(&mut self, position: usize, object: &Object) {
+impl ObjectClass {
+    fn add(&mut self, position: usize, object: &MemoryObject) {
         let note_space = |spaces: &mut SmallVec<_>| {
             if !spaces.contains(&object.space) {
                 spaces.push(object.space);
@@ -93,20 +93,21 @@ impl Site {
     }
 }
 
-pub(crate) struct Objects {
-    pub(crate) objects: Vec<Object>,
-    pub(crate) classes: Vec<Class>,
+pub(crate) struct KernelMemory {
+    pub(crate) objects: Vec<MemoryObject>,
+    pub(crate) classes: Vec<ObjectClass>,
     /// In program order.
     pub(crate) sites: Vec<Site>,
     pointers: PointerClasses,
 }
 
-impl Objects {
-    pub(crate) fn of(checked: &Checked, tree: &Tree) -> Objects {
+impl KernelMemory {
+    pub(crate) fn of(checked: &Checked, tree: &Tree) -> KernelMemory {
         let function = &checked.function;
         let pointers = PointerClasses::of(function, tree);
-        let classes = (0..pointers.count()).map(|_| Class::default()).collect();
-        let mut objects = Objects { objects: Vec::new(), classes, sites: Vec::new(), pointers };
+        let classes = (0..pointers.count()).map(|_| ObjectClass::default()).collect();
+        let mut objects =
+            KernelMemory { objects: Vec::new(), classes, sites: Vec::new(), pointers };
         for (value, _) in function.values() {
             objects.add_origin(checked, value);
             objects.add_uses(function, value);
@@ -147,24 +148,25 @@ impl Objects {
         let (Some(class), Type::Ptr(space)) = (self.class_of(value), function.ty(value)) else {
             return;
         };
-        let plain = Object { base: value, space, size: None, is_input: false, is_internal: false };
+        let plain =
+            MemoryObject { base: value, space, size: None, is_input: false, is_internal: false };
         let object = match PointerSource::of(function, value) {
-            PointerSource::Private { size } => Object { size: Some(size), ..plain },
-            PointerSource::PrintfBuffer => Object { is_internal: true, ..plain },
+            PointerSource::Private { size } => MemoryObject { size: Some(size), ..plain },
+            PointerSource::PrintfBuffer => MemoryObject { is_internal: true, ..plain },
             PointerSource::Global(name) => {
                 let size = checked.globals.get(name).map(|it| it.size).filter(|&size| size > 0);
                 // An earlier launch may have changed a variable in global memory.
                 let is_input = space == Space::Global;
                 let is_internal =
                     matches!(name.kind(), SymbolKind::Scratch { .. } | SymbolKind::Format { .. });
-                Object { size, is_input, is_internal, ..plain }
+                MemoryObject { size, is_input, is_internal, ..plain }
             }
             PointerSource::Argument(at) => {
                 let size = match checked.kernel.params[at].kind {
                     ParamKind::Record { size, .. } => Some(size),
                     _ => None,
                 };
-                Object { size, is_input: space != Space::Local, ..plain }
+                MemoryObject { size, is_input: space != Space::Local, ..plain }
             }
             PointerSource::Derived(_) | PointerSource::Choice | PointerSource::Nowhere => return,
             PointerSource::Unknown => return self.classes[class].is_unknown = true,

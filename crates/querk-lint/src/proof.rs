@@ -1,7 +1,7 @@
 //! Shows, for two symbolic work-items, that no two accesses can race.
 //!
 //! The proof is for one size of group, any data, and any number of groups unless that is given.
-//! Whatever else it rests on is among the proof's [`Premise`]s, and whatever it cannot follow is a
+//! Whatever else it rests on is among the proof's [`crate::Premise`]s, and whatever it cannot follow is a
 //! [`Doubt`].
 
 mod exhaustion;
@@ -9,15 +9,15 @@ mod meetings;
 mod obstacles;
 mod premises;
 
-use querk_analysis::{Facts, PureFunctions, Uniformity};
+use querk_analysis::{FunctionFacts, PureFunctions, Uniformity};
 use querk_ir::{AtomicScope, Definitions, Op, Rebuild, Rewrite, Space, Value, WorkItem, rewrite};
 use querk_poly::sets::Fuel;
-use querk_poly::{Access, Scop, Statement, TexelAccess};
+use querk_poly::{ArrayAccess, Scop, Statement, TexelAccess};
 
 use self::exhaustion::Exhaustion;
-use self::meetings::Meeting;
+use self::meetings::GroupMeeting;
 use crate::intervals::Intervals;
-use crate::launch::Launch;
+use crate::launch::CheckedLaunch;
 use crate::survey::Survey;
 use crate::{Checked, Doubt, Owner, Proof, Report};
 
@@ -37,11 +37,11 @@ pub(crate) fn prove(checked: &Checked, report: &Report) -> Proof {
 }
 
 /// Groups that the solver cannot keep apart, and that are thus worth a run.
-pub(crate) fn groups_that_may_meet(checked: &Checked, launch: &Launch) -> Vec<[u32; 3]> {
+pub(crate) fn groups_that_may_meet(checked: &Checked, launch: &CheckedLaunch) -> Vec<[u32; 3]> {
     let search = |prover: &mut Prover<'_>| {
         let pairs = prover.pairs().into_iter().filter(|pair| pair.memory == Shared::Buffer);
         let meetings = pairs.filter_map(|pair| match prover.across_groups(&pair) {
-            Meeting::At(groups) => Some(groups),
+            GroupMeeting::At(groups) => Some(groups),
             _ => None,
         });
         meetings.take(3).flatten().collect()
@@ -50,7 +50,7 @@ pub(crate) fn groups_that_may_meet(checked: &Checked, launch: &Launch) -> Vec<[u
 }
 
 /// Puts the known sizes in place of the questions for them.
-struct KnownSizes<'a>(&'a Launch);
+struct KnownSizes<'a>(&'a CheckedLaunch);
 
 impl Rewrite for KnownSizes<'_> {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
@@ -73,7 +73,7 @@ impl Rewrite for KnownSizes<'_> {
 
 fn with_prover<T>(
     original: &Checked,
-    launch: &Launch,
+    launch: &CheckedLaunch,
     mut fuel: Fuel,
     work: impl FnOnce(&mut Prover<'_>) -> T,
 ) -> Option<T> {
@@ -86,7 +86,7 @@ fn with_prover<T>(
     };
     let (survey, function) = (&Survey::of(&checked), &checked.function);
     let no_callees: &dyn Definitions = &querk_ir::Program::default();
-    let facts = &Facts::of(
+    let facts = &FunctionFacts::of(
         function,
         Some(&checked.kernel),
         &PureFunctions::called_by(function, no_callees),
@@ -105,15 +105,15 @@ enum Shared {
 
 /// Where two accesses go.
 #[derive(Clone, Copy)]
-enum Places<'a> {
-    Bytes([&'a Access; 2]),
+enum PairPlaces<'a> {
+    Bytes([&'a ArrayAccess; 2]),
     Texels([&'a TexelAccess; 2]),
 }
 
 /// Two accesses to one shared object that would race if they met.
 struct Pair<'a> {
     statements: [&'a Statement; 2],
-    places: Places<'a>,
+    places: PairPlaces<'a>,
     memory: Shared,
     /// They are atomic for the work-items of one group, so they can race only across groups.
     is_atomic_in_group: bool,
@@ -122,8 +122,8 @@ struct Pair<'a> {
 impl Pair<'_> {
     fn values(&self) -> [Value; 2] {
         match self.places {
-            Places::Bytes(accesses) => accesses.map(|access| access.value),
-            Places::Texels(accesses) => accesses.map(|access| access.value),
+            PairPlaces::Bytes(accesses) => accesses.map(|access| access.value),
+            PairPlaces::Texels(accesses) => accesses.map(|access| access.value),
         }
     }
 }
@@ -132,18 +132,18 @@ struct Prover<'a> {
     /// The kernel before its sizes were put in. All else is about the kernel after that.
     original: &'a Checked,
     survey: &'a Survey<'a>,
-    facts: &'a Facts,
+    facts: &'a FunctionFacts,
     scop: &'a Scop,
-    launch: &'a Launch,
+    launch: &'a CheckedLaunch,
     fuel: Fuel,
 }
 
 impl<'a> Prover<'a> {
-    fn object(&self, access: &Access) -> Option<usize> {
+    fn object(&self, access: &ArrayAccess) -> Option<usize> {
         self.survey.memory.based_at(self.scop.arrays[access.array].base)
     }
 
-    fn site(&self, access: &Access) -> Option<usize> {
+    fn site(&self, access: &ArrayAccess) -> Option<usize> {
         let mut sites = self.survey.memory.sites_of(access.value);
         sites.find(|&site| self.survey.site(site).kind.writes() == access.is_write)
     }
@@ -174,7 +174,7 @@ impl<'a> Prover<'a> {
                     false
                 }
                 Shared::Local => true,
-                Shared::Buffer | Shared::Image => self.across_groups(&pair) == Meeting::Never,
+                Shared::Buffer | Shared::Image => self.across_groups(&pair) == GroupMeeting::Never,
             };
             if self.fuel == Fuel(0) {
                 break;
@@ -217,7 +217,7 @@ impl<'a> Prover<'a> {
                 {
                     pairs.push(Pair {
                         statements: [a.0, b.0],
-                        places: Places::Bytes([a.1, b.1]),
+                        places: PairPlaces::Bytes([a.1, b.1]),
                         memory: if is_local { Shared::Local } else { Shared::Buffer },
                         is_atomic_in_group: scope == Some(AtomicScope::WorkGroup),
                     });
@@ -233,7 +233,7 @@ impl<'a> Prover<'a> {
             };
             pairs.extend(self.texels().skip(position).filter(|b| conflicts(b.1)).map(|b| Pair {
                 statements: [a.0, b.0],
-                places: Places::Texels([a.1, b.1]),
+                places: PairPlaces::Texels([a.1, b.1]),
                 memory: Shared::Image,
                 is_atomic_in_group: false,
             }));
@@ -248,12 +248,12 @@ impl<'a> Prover<'a> {
     }
 
     /// Whether both store one agreed value, each over whole elements.
-    fn store_one_value(&self, a: &Access, b: &Access) -> bool {
+    fn store_one_value(&self, a: &ArrayAccess, b: &ArrayAccess) -> bool {
         let function = self.survey.function;
-        let stored = |it: &Access| {
+        let stored = |it: &ArrayAccess| {
             matches!(function.op(it.value), Op::Store(_)).then(|| function.args(it.value)[1])
         };
-        let is_aligned = |it: &Access| it.offset.divided(it.size).is_some();
+        let is_aligned = |it: &ArrayAccess| it.offset.divided(it.size).is_some();
         stored(a) == stored(b)
             && stored(a).is_some_and(|it| self.is_agreed(it))
             && is_aligned(a)
@@ -264,10 +264,10 @@ impl<'a> Prover<'a> {
         let function = self.survey.function;
         let [first, second] = pair.values().map(|value| function.trace(value));
         let owner = match pair.places {
-            Places::Bytes([access, _]) => {
+            PairPlaces::Bytes([access, _]) => {
                 self.object(access).map(|object| self.survey.memory.owner(function, object))
             }
-            Places::Texels([access, _]) => {
+            PairPlaces::Texels([access, _]) => {
                 function.params().iter().position(|&it| it == access.image).map(Owner::Parameter)
             }
         };

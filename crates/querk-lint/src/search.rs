@@ -7,7 +7,7 @@ use querk_poly::sets::Fuel;
 
 use crate::influence::Traits;
 use crate::inputs::{Choice, Roles, Scenario};
-use crate::launch::{self, Launch, Sizes};
+use crate::launch::{self, CheckedLaunch, Sizes};
 use crate::machine::{self, Log, Setup};
 use crate::slice::{Goal, Slice};
 use crate::survey::Survey;
@@ -24,8 +24,8 @@ const MAX_UNWRITTEN_READS: usize = 3;
 /// A large float and its negative, which as integers are also large and of both signs.
 const GARBAGE: [u32; 2] = [0x7149_f2ca, 0xf149_f2cb];
 
-pub(crate) struct Outcome {
-    pub(crate) launch: Launch,
+pub(crate) struct SearchOutcome {
+    pub(crate) launch: CheckedLaunch,
     pub(crate) findings: Vec<Finding>,
     pub(crate) bank_conflicts: Vec<Hint>,
     /// See [`crate::Report`], for both.
@@ -34,8 +34,8 @@ pub(crate) struct Outcome {
 }
 
 /// What one launch showed.
-struct Trial {
-    outcome: Outcome,
+struct LaunchTrial {
+    outcome: SearchOutcome,
     /// The sites of its findings.
     blamed: Vec<usize>,
     /// For each site: some run got to it.
@@ -50,8 +50,8 @@ fn is_race(finding: &Finding) -> bool {
     matches!(finding, Finding::Race { .. })
 }
 
-impl Trial {
-    fn improves_on(&self, other: &Trial) -> bool {
+impl LaunchTrial {
+    fn improves_on(&self, other: &LaunchTrial) -> bool {
         let (own, others) = (&self.outcome.findings, &other.outcome.findings);
         // A group that is too small may lose a race, and leave part of an array unwritten instead.
         let trades_races = others.iter().all(is_race)
@@ -62,12 +62,12 @@ impl Trial {
     }
 }
 
-pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> Outcome {
+pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> SearchOutcome {
     let mut launches = launch::candidates(survey, sizes).into_iter();
     let first = launches.next().expect("there is always a launch");
     let slice = Slice::of(survey, Goal::Addresses);
     if !first.can_be_run() || survey.barriers.is_empty() && !slice.is_watched.contains(&true) {
-        return Outcome {
+        return SearchOutcome {
             launch: first,
             findings: Vec::new(),
             bank_conflicts: Vec::new(),
@@ -102,7 +102,7 @@ pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> Outcome {
         }
     }
     let is_excused = only_races && best.outcome.launch.local != first.local;
-    Outcome { races_at_likelier_size: is_excused.then_some(first.local), ..best.outcome }
+    SearchOutcome { races_at_likelier_size: is_excused.then_some(first.local), ..best.outcome }
 }
 
 struct Search<'a> {
@@ -114,7 +114,7 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn try_launch(&mut self, launch: Launch) -> Trial {
+    fn try_launch(&mut self, launch: CheckedLaunch) -> LaunchTrial {
         let (survey, roles) = (self.survey, self.roles);
         let groups = self.groups(&launch);
         let runs = self.runs(&launch, &groups, self.scenarios());
@@ -140,7 +140,7 @@ impl<'a> Search<'a> {
         let is_reached = (0..survey.memory.sites.len())
             .map(|site| runs.iter().any(|run| run.log.is_reached[site]))
             .collect();
-        let outcome = Outcome {
+        let outcome = SearchOutcome {
             launch,
             findings,
             bank_conflicts: witness.bank_conflicts(),
@@ -150,10 +150,15 @@ impl<'a> Search<'a> {
         let branch = runs.iter().find_map(|run| run.log.divergence?.branch);
         let parts_by_local_id =
             branch.is_some_and(|it| Traits::LOCAL.contains(survey.choice(it).traits));
-        Trial { outcome, blamed, is_reached, parts_by_local_id, reads_unwritten }
+        LaunchTrial { outcome, blamed, is_reached, parts_by_local_id, reads_unwritten }
     }
 
-    fn runs(&mut self, launch: &Launch, groups: &[[u32; 3]], scenarios: &[Scenario]) -> Vec<Run> {
+    fn runs(
+        &mut self,
+        launch: &CheckedLaunch,
+        groups: &[[u32; 3]],
+        scenarios: &[Scenario],
+    ) -> Vec<Run> {
         let run = |&scenario: &Scenario| {
             let is_data_equal = scenario == Scenario::Plain;
             let choice = Choice { is_data_equal, ..self.varied(launch, scenario) };
@@ -179,7 +184,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn groups(&self, launch: &Launch) -> Vec<[u32; 3]> {
+    fn groups(&self, launch: &CheckedLaunch) -> Vec<[u32; 3]> {
         let memory = &self.survey.memory;
         let watched = memory.sites.iter().zip(&self.slice.is_watched).filter(|it| *it.1);
         let shares_globally =
@@ -206,7 +211,7 @@ impl<'a> Search<'a> {
         groups
     }
 
-    fn varied<'b>(&self, launch: &'b Launch, scenario: Scenario) -> Choice<'b>
+    fn varied<'b>(&self, launch: &'b CheckedLaunch, scenario: Scenario) -> Choice<'b>
     where
         'a: 'b,
     {
@@ -241,7 +246,7 @@ impl<'a> Search<'a> {
     /// Some faults are harmless for the values involved, which takes further runs to see.
     fn confirm(
         &mut self,
-        launch: &Launch,
+        launch: &CheckedLaunch,
         runs: &[Run],
         mut faults: Vec<(Fault, &Run)>,
     ) -> (Vec<Finding>, Vec<usize>) {
@@ -309,7 +314,7 @@ impl<'a> Search<'a> {
     /// since every loop must now run in full.
     fn differing_stores(
         &mut self,
-        launch: &Launch,
+        launch: &CheckedLaunch,
         runs: &[Run],
         sites: [usize; 2],
         with_values: &mut Vec<Run>,

@@ -31,7 +31,7 @@ impl Slice {
         let none = vec![false; function.size()];
         let slice = Slice { goal, runs: none.clone(), has_value: none, is_watched };
         let is_tracked = vec![false; memory.classes.len()];
-        let mut marker = Marker { survey, slice, is_tracked, work: Vec::new() };
+        let mut marker = SliceMarker { survey, slice, is_tracked, work: Vec::new() };
         for (at, site) in memory.sites.iter().enumerate() {
             if marker.slice.is_watched[at] {
                 marker.run(site.value);
@@ -87,7 +87,7 @@ enum Need {
     Value(Value),
 }
 
-struct Marker<'a> {
+struct SliceMarker<'a> {
     survey: &'a Survey<'a>,
     slice: Slice,
     /// For each class: a load from it has a value, so its stores must too.
@@ -95,7 +95,7 @@ struct Marker<'a> {
     work: Vec<Need>,
 }
 
-impl Marker<'_> {
+impl SliceMarker<'_> {
     fn run(&mut self, value: Value) {
         if !std::mem::replace(&mut self.slice.runs[index_of(value)], true) {
             self.work.push(Need::Run(value));

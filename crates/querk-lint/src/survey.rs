@@ -4,7 +4,7 @@ use querk_analysis::{Lattice, Loops, Tree, fixed_place};
 use querk_ir::{Function, Op, Space, Value};
 
 use crate::influence::{Influence, Influences, Traits};
-use crate::objects::{Objects, Site};
+use crate::objects::{KernelMemory, Site};
 use crate::strides::Strides;
 use crate::{Checked, Reach, TouchKind};
 
@@ -17,7 +17,7 @@ pub(crate) struct Survey<'a> {
     pub(crate) function: &'a Function,
     pub(crate) tree: Tree,
     pub(crate) loops: Loops,
-    pub(crate) memory: Objects,
+    pub(crate) memory: KernelMemory,
     pub(crate) influences: Influences,
     pub(crate) strides: Strides,
     /// In program order.
@@ -35,7 +35,7 @@ impl<'a> Survey<'a> {
         let function = &checked.function;
         let tree = Tree::of(function);
         let loops = Loops::of(function, &tree);
-        let memory = Objects::of(checked, &tree);
+        let memory = KernelMemory::of(checked, &tree);
         let is_barrier = |&value: &Value| matches!(function.op(value), Op::Barrier(_));
         let barriers: Vec<Value> =
             function.values().map(|(value, _)| value).filter(is_barrier).collect();
@@ -120,7 +120,7 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn updates(function: &Function, memory: &Objects) -> Vec<bool> {
+fn updates(function: &Function, memory: &KernelMemory) -> Vec<bool> {
     let mut is_update = vec![false; memory.sites.len()];
     for (at, site) in memory.sites.iter().enumerate().filter(|(_, it)| it.kind == TouchKind::Write)
     {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use crate::TouchKind;
 use crate::influence::{InputSet, Traits};
 use crate::inputs::{Roles, Scenario};
-use crate::launch::Launch;
+use crate::launch::CheckedLaunch;
 use crate::machine::{Divergence, Event, Log};
 use crate::survey::Survey;
 use crate::suspects::{Meeting, Suspects};
@@ -66,7 +66,7 @@ struct PlainWrites {
 pub(crate) struct Judge<'a> {
     pub(crate) survey: &'a Survey<'a>,
     pub(crate) roles: &'a Roles,
-    pub(crate) launch: &'a Launch,
+    pub(crate) launch: &'a CheckedLaunch,
     /// The first is [`Scenario::Full`]. It is the only one if no input matters.
     pub(crate) runs: &'a [Run],
     /// The runs of [`Scenario::Least`] and [`Scenario::Vast`], once they have been made. A fault is

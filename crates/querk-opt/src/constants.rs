@@ -5,7 +5,7 @@
 //! flag would change.
 
 use querk_ir::{
-    Construct, Function, Label, List, Op, Rebuild, Rewrite, Value, evaluate, index_of, rewrite,
+    Construct, Function, Label, Op, Rebuild, Rewrite, Value, ValueList, evaluate, index_of, rewrite,
 };
 use smallvec::SmallVec;
 
@@ -31,7 +31,7 @@ pub(crate) fn propagate(function: &Function) -> Option<Function> {
     if !has_candidate {
         return None;
     }
-    let mut facts = Facts {
+    let mut facts = ConstantSolver {
         function,
         facts: function
             .values()
@@ -70,7 +70,7 @@ fn steps(function: &Function, repeated: &querk_ir::Loop, next: Value) -> bool {
         || function.ty(next).is_float() && matches!(function.op(next), Op::Binary(..))
 }
 
-struct Facts<'a> {
+struct ConstantSolver<'a> {
     function: &'a Function,
     facts: Vec<Fact>,
     is_reached: Vec<bool>,
@@ -78,7 +78,7 @@ struct Facts<'a> {
     is_stale: bool,
 }
 
-impl Facts<'_> {
+impl ConstantSolver<'_> {
     fn constant(&self, value: Value) -> Option<u64> {
         match self.facts[index_of(value)] {
             Fact::Constant(bits) => Some(bits),
@@ -86,7 +86,7 @@ impl Facts<'_> {
         }
     }
 
-    fn region(&mut self, region: List) {
+    fn region(&mut self, region: ValueList) {
         let function = self.function;
         for &value in function.list(region) {
             match function.op(value) {
@@ -170,7 +170,7 @@ impl Facts<'_> {
     }
 }
 
-impl Rewrite for Facts<'_> {
+impl Rewrite for ConstantSolver<'_> {
     fn receive(&mut self, cx: &mut Rebuild<'_>, label: Label, values: &[Value]) {
         for (&param, &value) in cx.from.label_params(label).iter().zip(values) {
             let value =

@@ -6,12 +6,12 @@ use querk_ir::{Definitions, Function};
 
 use crate::inline::inline;
 use crate::promote::{may_help, promote};
-use crate::{Level, verified};
+use crate::{OptimizationLevel, verified};
 
 /// An indexed array stays, even if nothing reads it.
 pub fn promote_variables(function: &Arc<Function>, definitions: &dyn Definitions) -> Arc<Function> {
     match may_help(function) {
-        true => Arc::new(promote(function, definitions, Level::None)),
+        true => Arc::new(promote(function, definitions, OptimizationLevel::None)),
         false => function.clone(),
     }
 }

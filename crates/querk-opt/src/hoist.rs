@@ -4,13 +4,13 @@
 //! division. What a branch within the loop guards stays there, since it may be meant to be rare.
 
 use querk_ir::{
-    BinaryOp, Construct, ConstructId, Function, List, Op, Rebuild, Rewrite, Value, index_of,
+    BinaryOp, Construct, ConstructId, Function, Op, Rebuild, Rewrite, Value, ValueList, index_of,
     rewrite,
 };
 
 pub(crate) fn hoist(function: &Function) -> Option<Function> {
     function.loops().next()?;
-    let mut plan = Plan {
+    let mut plan = HoistPlan {
         function,
         depths: vec![0; function.size()],
         is_moved: vec![false; function.size()],
@@ -22,7 +22,7 @@ pub(crate) fn hoist(function: &Function) -> Option<Function> {
     plan.gains.then(|| rewrite(function, &mut plan))
 }
 
-struct Plan<'a> {
+struct HoistPlan<'a> {
     function: &'a Function,
     /// The number of loops around the place where each value will stand.
     depths: Vec<u32>,
@@ -39,9 +39,9 @@ fn is_movable(op: Op) -> bool {
     op.is_speculatable() || matches!(op, Op::Math(_) | Op::Binary(BinaryOp::FDiv, _))
 }
 
-impl Plan<'_> {
+impl HoistPlan<'_> {
     /// Nothing can leave the outermost `floor` loops.
-    fn region(&mut self, region: List, floor: u32) {
+    fn region(&mut self, region: ValueList, floor: u32) {
         let (function, depth) = (self.function, self.loops.len() as u32);
         for &value in function.list(region) {
             let op = function.op(value);
@@ -84,7 +84,7 @@ impl Plan<'_> {
     }
 }
 
-impl Rewrite for Plan<'_> {
+impl Rewrite for HoistPlan<'_> {
     fn before_construct(&mut self, cx: &mut Rebuild<'_>, id: ConstructId) {
         for &value in &self.before[index_of(id)] {
             cx.copy_here(value);

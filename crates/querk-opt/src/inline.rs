@@ -8,7 +8,7 @@ use querk_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::Level;
+use crate::OptimizationLevel;
 
 /// A callee this small costs little more than the call.
 const TINY_CALLEE: usize = 24;
@@ -22,11 +22,11 @@ const GROWTH_BUDGET: usize = 20_000;
 const MAX_DEPTH: usize = 128;
 
 /// Whether a callee is worth inlining wherever it is called, given the caller's growth so far.
-pub(crate) fn is_small(callee: &Function, growth: usize, level: Level) -> bool {
+pub(crate) fn is_small(callee: &Function, growth: usize, level: OptimizationLevel) -> bool {
     let limit = match (callee.signature.inlining, level) {
         (Inlining::Always, _) => LARGEST_FORCED_CALLEE,
-        (Inlining::Never, _) | (_, Level::None) => 0,
-        (_, Level::Speed) if growth < GROWTH_BUDGET => SMALL_CALLEE,
+        (Inlining::Never, _) | (_, OptimizationLevel::None) => 0,
+        (_, OptimizationLevel::Speed) if growth < GROWTH_BUDGET => SMALL_CALLEE,
         _ => TINY_CALLEE,
     };
     callee.size() <= limit

@@ -9,7 +9,7 @@ use querk_ir::{
 use rustc_hash::FxHashMap;
 
 use crate::inline::{CallCounts, inline};
-use crate::{Level, Pass, Pipeline, verified};
+use crate::{OptimizationLevel, Pass, Pipeline, verified};
 
 /// Past this, a callee is inlined only if that may let a variable be promoted. Every later pass would
 /// rebuild all of one huge function, and the driver inlines the rest anyway.
@@ -21,7 +21,7 @@ pub fn optimize_kernel(
     kernel: &Kernel,
     function: &Arc<Function>,
     definitions: &dyn Definitions,
-    level: Level,
+    level: OptimizationLevel,
 ) -> Program {
     optimize_with(kernel, function, Pipeline::new(definitions, level))
 }
@@ -35,7 +35,7 @@ pub(crate) fn optimize_with(
     let entry =
         if has_records { Arc::new(copy_records(kernel, function)) } else { function.clone() };
     let program = Program::reached_from(entry, pipeline.definitions);
-    if pipeline.level == Level::None || program.functions.len() == 1 {
+    if pipeline.level == OptimizationLevel::None || program.functions.len() == 1 {
         return program;
     }
     inline_single_calls(&program, pipeline)

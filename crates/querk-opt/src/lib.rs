@@ -24,7 +24,7 @@ use querk_ir::{Definitions, Function};
 
 pub use flatten::{flatten, promote_variables};
 pub use kernel::optimize_kernel;
-pub use module::{Module, Schedule};
+pub use module::{ModuleProgram, Schedule};
 pub use nests::{NestPass, Remark, Remarks, optimize_nests};
 pub use pipeline::{Observer, Pass, Pipeline};
 pub use promote::promote;
@@ -32,7 +32,7 @@ pub use stages::stages;
 pub use variables::Layouts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Level {
+pub enum OptimizationLevel {
     /// Only promotes variables, and inlines what asks for it.
     None,
     Speed,
@@ -40,7 +40,11 @@ pub enum Level {
 }
 
 /// Optimises one function on its own. `definitions` gives its callees, already simplified.
-pub fn simplify(function: &Function, definitions: &dyn Definitions, level: Level) -> Function {
+pub fn simplify(
+    function: &Function,
+    definitions: &dyn Definitions,
+    level: OptimizationLevel,
+) -> Function {
     Pipeline::new(definitions, level).simplify(function)
 }
 

@@ -6,7 +6,7 @@ use querk_ir::{Definitions, Function, Global, Inlining, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inline::{self, CallCounts};
-use crate::{Layouts, Level, Observer, Pass, Pipeline};
+use crate::{Layouts, Observer, OptimizationLevel, Pass, Pipeline};
 
 /// Inlining can kill a call, which leaves its callee with one call less.
 const MAX_ROUNDS: usize = 8;
@@ -14,11 +14,11 @@ const MAX_ROUNDS: usize = 8;
 /// Which passes to run.
 #[derive(Clone, Debug)]
 pub enum Schedule {
-    Level(Level),
+    Level(OptimizationLevel),
     Passes(Vec<Pass>),
 }
 
-pub struct Module<'a> {
+pub struct ModuleProgram<'a> {
     /// A function that is called but missing here is left alone.
     pub functions: FxHashMap<Symbol, Arc<Function>>,
     /// The functions that something other than these functions' calls refers to, in order.
@@ -31,7 +31,7 @@ pub struct Module<'a> {
     pub observer: Option<Observer<'a>>,
 }
 
-impl Definitions for Module<'_> {
+impl Definitions for ModuleProgram<'_> {
     fn function(&self, name: &Symbol) -> Option<&Arc<Function>> {
         self.functions.get(name)
     }
@@ -41,14 +41,14 @@ impl Definitions for Module<'_> {
     }
 }
 
-impl Module<'_> {
+impl ModuleProgram<'_> {
     /// Leaves only the functions that the roots reach.
     pub fn optimize(&mut self, schedule: &Schedule) {
         match *schedule {
             Schedule::Level(level) => {
                 self.update_each(level, |pipeline, function| Some(pipeline.simplify(function)));
                 for _ in 0..MAX_ROUNDS {
-                    if level == Level::None || !self.inline(level, true) {
+                    if level == OptimizationLevel::None || !self.inline(level, true) {
                         break;
                     }
                 }
@@ -58,7 +58,7 @@ impl Module<'_> {
             }
             Schedule::Passes(ref passes) => {
                 // Reading leaves phis in allocations, which cannot be written.
-                self.update_each(Level::Speed, |pipeline, function| {
+                self.update_each(OptimizationLevel::Speed, |pipeline, function| {
                     Some(crate::promote(function, pipeline.definitions, pipeline.level))
                 });
                 passes.iter().for_each(|&pass| self.run(pass));
@@ -70,16 +70,24 @@ impl Module<'_> {
 
     fn run(&mut self, pass: Pass) {
         if pass == Pass::Inline {
-            self.inline(Level::Speed, false);
+            self.inline(OptimizationLevel::Speed, false);
             return;
         }
-        self.update_each(Level::Speed, |pipeline, function| pipeline.run(pass, function));
+        self.update_each(OptimizationLevel::Speed, |pipeline, function| {
+            pipeline.run(pass, function)
+        });
         if pass == Pass::ScalarReplacement {
-            self.update_owners(Level::Speed, |pipeline, function| pipeline.run(pass, function));
+            self.update_owners(OptimizationLevel::Speed, |pipeline, function| {
+                pipeline.run(pass, function)
+            });
         }
     }
 
-    fn pipeline<'p>(&'p self, level: Level, own_variables: &'p [Symbol]) -> Pipeline<'p> {
+    fn pipeline<'p>(
+        &'p self,
+        level: OptimizationLevel,
+        own_variables: &'p [Symbol],
+    ) -> Pipeline<'p> {
         let mut pipeline = Pipeline::new(self, level).for_imported(self.layouts, own_variables);
         pipeline.observer = self.observer;
         pipeline
@@ -88,7 +96,7 @@ impl Module<'_> {
     /// Updates each live function, callees first. Returns whether any changed.
     fn update_each(
         &mut self,
-        level: Level,
+        level: OptimizationLevel,
         update: impl Fn(&Pipeline<'_>, &Function) -> Option<Function>,
     ) -> bool {
         let mut has_changed = false;
@@ -102,7 +110,7 @@ impl Module<'_> {
     }
 
     /// Inlines what is small or called once.
-    fn inline(&mut self, level: Level, cleans_up: bool) -> bool {
+    fn inline(&mut self, level: OptimizationLevel, cleans_up: bool) -> bool {
         let live = self.live_functions();
         let counts = CallCounts::of(live.iter().map(|name| &*self.functions[name]), &self.roots);
         self.update_each(level, |pipeline, function| {
@@ -122,7 +130,7 @@ impl Module<'_> {
     /// Updates each entry point that is the only user of some private variables.
     fn update_owners(
         &mut self,
-        level: Level,
+        level: OptimizationLevel,
         update: impl Fn(&Pipeline<'_>, &Function) -> Option<Function>,
     ) {
         let live = self.live_functions();

@@ -19,10 +19,10 @@ mod split;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use querk_analysis::{Facts, Memory, PureFunctions};
+use querk_analysis::{FunctionFacts, MemoryFacts, PureFunctions};
 use querk_ir::{Function, Kernel, Op, Program, Value};
 use querk_poly::sets::Fuel;
-use querk_poly::{Access, Conflicts, Order, Scop, Statement, Trust};
+use querk_poly::{Conflicts, Instance, Order, Scop, Trust};
 
 pub use self::remarks::{Remark, Remarks};
 use crate::{dead_stores, hoist, verified};
@@ -132,13 +132,13 @@ fn improve(
     }
     if has_barriers && is_wanted(NestPass::Barriers) {
         let function = result.as_ref().unwrap_or(original);
-        let memory = Memory::of(function, kernel, &pure);
+        let memory = MemoryFacts::of(function, kernel, &pure);
         let fewer = barriers::remove(function, &memory, kernel.is_some(), remarks);
         result = fewer.map(|it| accept(NestPass::Barriers.name(), it)).or(result);
     }
     if has_restrict && is_wanted(NestPass::Stores) {
         let function = result.as_ref().unwrap_or(original);
-        let memory = Memory::of(function, kernel, &pure);
+        let memory = MemoryFacts::of(function, kernel, &pure);
         let fewer = dead_stores::remove_unless(function, |a, b| memory.may_alias(function, a, b));
         result = fewer.map(|it| accept(NestPass::Stores.name(), it)).or(result);
     }
@@ -159,7 +159,8 @@ fn transform(
         let pass = pass.name();
         for _ in 0..rounds {
             let function = result.as_ref().unwrap_or(original);
-            let facts = known_facts.get_or_insert_with(|| Facts::of(function, kernel, pure));
+            let facts =
+                known_facts.get_or_insert_with(|| FunctionFacts::of(function, kernel, pure));
             let remark = &|at, is_done, message| remarks.add(function, at, pass, is_done, message);
             let Some(changed) = run(&NestContext { function, facts, fuel, remark }) else { break };
             (result, known_facts) = (Some(accept(pass, changed)), None);
@@ -168,11 +169,9 @@ fn transform(
     result.map(|function| hoist::hoist(&function).map_or(function, |it| accept("hoisting", it)))
 }
 
-type Instance<'a> = (&'a Statement, &'a Access);
-
 struct NestContext<'a> {
     function: &'a Function,
-    facts: &'a Facts,
+    facts: &'a FunctionFacts,
     fuel: &'a Cell<Fuel>,
     remark: &'a dyn Fn(Value, bool, &'static str),
 }

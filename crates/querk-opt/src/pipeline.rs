@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use querk_ir::{Definitions, Function, Rewrite, Symbol, rewrite};
 
 use crate::variables::{self, Layouts};
-use crate::{Level, constants, dead_stores, hoist, inline, promote, strength, unroll, verified};
+use crate::{
+    OptimizationLevel, constants, dead_stores, hoist, inline, promote, strength, unroll, verified,
+};
 
 /// Each round of unrolling can reveal a constant index or bound for the next.
 const MAX_ROUNDS: usize = 4;
@@ -32,18 +34,19 @@ pub type Observer<'a> = &'a dyn Fn(Pass, &Function, Duration);
 #[derive(Clone, Copy)]
 pub struct Pipeline<'a> {
     pub(crate) definitions: &'a dyn Definitions,
-    pub(crate) level: Level,
+    pub(crate) level: OptimizationLevel,
     layouts: Option<&'a dyn Layouts>,
     own_variables: &'a [Symbol],
     pub(crate) observer: Option<Observer<'a>>,
 }
 
-struct Unchanged;
+/// The pass that copies everything as it is.
+pub(crate) struct Unchanged;
 
 impl Rewrite for Unchanged {}
 
 impl<'a> Pipeline<'a> {
-    pub fn new(definitions: &'a dyn Definitions, level: Level) -> Pipeline<'a> {
+    pub fn new(definitions: &'a dyn Definitions, level: OptimizationLevel) -> Pipeline<'a> {
         Pipeline { definitions, level, layouts: None, own_variables: &[], observer: None }
     }
 
@@ -118,7 +121,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn improve(&self, mut function: Function) -> Function {
-        if self.level == Level::None {
+        if self.level == OptimizationLevel::None {
             return function;
         }
         for _ in 0..MAX_ROUNDS {

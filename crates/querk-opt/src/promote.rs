@@ -13,16 +13,20 @@ use querk_ir::{
 };
 use smallvec::SmallVec;
 
-use self::uses::{Memory, Use};
-use crate::{Level, verified};
+use self::uses::{AccessFate, PrivateMemory};
+use crate::{OptimizationLevel, verified};
 
 /// Promoting a pointer can reveal what it points to, and so on, one level a round.
 const MAX_ROUNDS: usize = 6;
 
-pub fn promote(function: &Function, definitions: &dyn Definitions, level: Level) -> Function {
-    let mut promoted = run(function, Memory::of(function, level), definitions);
+pub fn promote(
+    function: &Function,
+    definitions: &dyn Definitions,
+    level: OptimizationLevel,
+) -> Function {
+    let mut promoted = run(function, PrivateMemory::of(function, level), definitions);
     for _ in 1..MAX_ROUNDS {
-        let memory = Memory::of(&promoted, level);
+        let memory = PrivateMemory::of(&promoted, level);
         if !memory.has_gain() {
             break;
         }
@@ -40,7 +44,7 @@ pub(crate) fn may_help(function: &Function) -> bool {
     })
 }
 
-fn run(function: &Function, memory: Memory, definitions: &dyn Definitions) -> Function {
+fn run(function: &Function, memory: PrivateMemory, definitions: &dyn Definitions) -> Function {
     let mut promoter = Promoter {
         definitions,
         current: vec![None; memory.cells.len()],
@@ -55,7 +59,7 @@ type Cells = SmallVec<[u32; 4]>;
 
 struct Promoter<'a> {
     definitions: &'a dyn Definitions,
-    memory: Memory,
+    memory: PrivateMemory,
     /// Each cell's value at this point; none if it is undefined.
     current: Vec<Option<Value>>,
     /// The cells that follow each label's own parameters.
@@ -109,9 +113,9 @@ impl Rewrite for Promoter<'_> {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
         let op = cx.from.op(value);
         let cells = match self.memory.use_at(value) {
-            Use::Cells(cells) => cells,
-            Use::Dropped => return,
-            Use::Kept => {
+            AccessFate::Cells(cells) => cells,
+            AccessFate::Dropped => return,
+            AccessFate::Kept => {
                 let is_load = matches!(op, Op::Load(access) if !access.volatile);
                 match is_load.then(|| self.load_constant(cx, value)).flatten() {
                     Some(constant) => cx.bind(value, constant),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use querk_ir::{Function, Kernel, Program};
 
-use crate::{Level, Pass, Pipeline, Remarks, kernel, nests};
+use crate::{OptimizationLevel, Pass, Pipeline, Remarks, kernel, nests};
 
 /// Optimises a program that has just been lowered, as a compile at `-O` does. Gives the name of each
 /// pass that changed it, with the program as it then stood.
@@ -23,12 +23,12 @@ pub fn stages(kernel: &Kernel, lowered: &Program) -> Vec<(&'static str, Program)
     // Callees come first, so each function is simplified with callees that already are.
     for function in lowered.functions.values() {
         let definitions = current.borrow().clone();
-        let mut pipeline = Pipeline::new(&definitions, Level::Speed);
+        let mut pipeline = Pipeline::new(&definitions, OptimizationLevel::Speed);
         pipeline.observer = Some(&observer);
         pipeline.simplify(function);
     }
     let simplified = current.borrow().clone();
-    let mut pipeline = Pipeline::new(&simplified, Level::Speed);
+    let mut pipeline = Pipeline::new(&simplified, OptimizationLevel::Speed);
     pipeline.observer = Some(&observer);
     let inlined = kernel::optimize_with(kernel, simplified.entry(), pipeline);
     current.replace(inlined.clone());

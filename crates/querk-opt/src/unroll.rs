@@ -10,7 +10,7 @@ use querk_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::Level;
+use crate::OptimizationLevel;
 
 /// How many instructions one run of the pass may add to a function. Beyond it, a loop keeps its
 /// request, for the driver.
@@ -20,7 +20,7 @@ const MAX_COPIES: usize = 1_024;
 const UNASKED_COPIES: usize = 2;
 const MAX_EXPRESSION_DEPTH: usize = 24;
 
-pub(crate) fn unroll(function: &Function, level: Level) -> Option<Function> {
+pub(crate) fn unroll(function: &Function, level: OptimizationLevel) -> Option<Function> {
     let mut unroller = Unroller { level, growth: 0 };
     let has_gain = function.loops().any(|(value, repeated)| {
         unroller.plan(function, value, repeated, &mut |outer| function.constant(outer)).is_some()
@@ -28,7 +28,7 @@ pub(crate) fn unroll(function: &Function, level: Level) -> Option<Function> {
     has_gain.then(|| rewrite(function, &mut unroller))
 }
 
-enum Plan {
+enum UnrollPlan {
     /// This many copies, and no loop.
     Whole(usize),
     /// This many copies in each iteration.
@@ -36,7 +36,7 @@ enum Plan {
 }
 
 struct Unroller {
-    level: Level,
+    level: OptimizationLevel,
     growth: usize,
 }
 
@@ -52,22 +52,23 @@ impl Unroller {
         construct: Value,
         repeated: &Loop,
         outer: &mut dyn FnMut(Value) -> Option<u64>,
-    ) -> Option<Plan> {
+    ) -> Option<UnrollPlan> {
         let affordable =
             GROWTH_BUDGET.saturating_sub(self.growth) / size(function, construct, repeated);
         let (most, factor) = match repeated.unroll {
             Unroll::Never | Unroll::By(0 | 1) => return None,
-            Unroll::Fully if self.level == Level::Speed => (MAX_COPIES, None),
-            Unroll::By(count) if self.level == Level::Speed => {
+            Unroll::Fully if self.level == OptimizationLevel::Speed => (MAX_COPIES, None),
+            Unroll::By(count) if self.level == OptimizationLevel::Speed => {
                 (count as usize + 1, Some(count as usize))
             }
             _ => (UNASKED_COPIES, None),
         };
         let mut counter = Counter::new(function, construct, repeated, outer);
-        let plan = counter.copies(most.min(affordable)).map(Plan::Whole);
-        let plan = plan.or(factor.filter(|&factor| factor <= affordable).map(Plan::Partial))?;
+        let plan = counter.copies(most.min(affordable)).map(UnrollPlan::Whole);
+        let plan =
+            plan.or(factor.filter(|&factor| factor <= affordable).map(UnrollPlan::Partial))?;
         // Work-items that leave at different times would reach different copies.
-        let is_uniform = matches!(plan, Plan::Whole(_)) && counter.exit_count() == 1;
+        let is_uniform = matches!(plan, UnrollPlan::Whole(_)) && counter.exit_count() == 1;
         (is_uniform || !counter.is_convergent()).then_some(plan)
     }
 }
@@ -79,12 +80,12 @@ impl Rewrite for Unroller {
             let new = cx.value(outer);
             cx.to.constant(new)
         });
-        let Some(plan @ (Plan::Whole(copies) | Plan::Partial(copies))) = plan else {
+        let Some(plan @ (UnrollPlan::Whole(copies) | UnrollPlan::Partial(copies))) = plan else {
             return cx.open_loop(self, repeated);
         };
         self.growth += copies * size(from, construct, repeated);
         let initial = cx.args(repeated.entry);
-        if let Plan::Partial(_) = plan {
+        if let UnrollPlan::Partial(_) = plan {
             let (labels, params) = cx.to.begin_loop(&initial, Unroll::Never);
             cx.set_label(repeated.exit, labels.exit);
             return self.repeat(cx, repeated, params, copies);

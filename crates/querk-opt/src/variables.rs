@@ -24,7 +24,7 @@ pub trait Layouts {
     fn initial(&self, variable: &Symbol, builder: &mut Builder) -> Option<Value>;
 }
 
-struct Variable {
+struct TypedVariable {
     value: Value,
     ty: Type,
     escapes: bool,
@@ -45,7 +45,7 @@ enum Fate {
     Constant(Value),
 }
 
-impl Variable {
+impl TypedVariable {
     fn fate(&self, function: &Function) -> Fate {
         let is_local = function.op(self.value) == Op::Variable;
         match self.constant {
@@ -60,18 +60,18 @@ impl Variable {
 
 /// A run of a variable's leaves, or one lane of a leaf.
 #[derive(Clone, Copy)]
-struct Place {
+struct LeafRun {
     variable: usize,
     first_leaf: u32,
     ty: Type,
     lane: Option<u8>,
 }
 
-struct Splitter<'a> {
+struct VariableSplitter<'a> {
     layouts: &'a dyn Layouts,
     leaf_counts: FxHashMap<Type, Option<u32>>,
-    variables: Vec<Variable>,
-    places: Vec<Option<Place>>,
+    variables: Vec<TypedVariable>,
+    places: Vec<Option<LeafRun>>,
 }
 
 /// `own` names the module-scope variables that can be treated as the function's own.
@@ -81,8 +81,12 @@ pub(crate) fn split(
     own: &[Symbol],
 ) -> Option<Function> {
     let places = vec![None; function.size()];
-    let mut splitter =
-        Splitter { layouts, leaf_counts: FxHashMap::default(), variables: Vec::new(), places };
+    let mut splitter = VariableSplitter {
+        layouts,
+        leaf_counts: FxHashMap::default(),
+        variables: Vec::new(),
+        places,
+    };
     for (value, inst) in function.values() {
         match inst.op {
             Op::Variable => splitter.add_variable(value, inst.ty),
@@ -111,7 +115,7 @@ pub(crate) fn split(
     Some(builder.finish())
 }
 
-impl Splitter<'_> {
+impl VariableSplitter<'_> {
     /// `None` if the type cannot be cut up.
     fn leaf_count(&mut self, ty: Type) -> Option<u32> {
         if let Type::Num(..) = ty {
@@ -138,9 +142,9 @@ impl Splitter<'_> {
     fn add_variable(&mut self, value: Value, pointer: Type) {
         let ty = self.layouts.pointee(pointer);
         self.places[index_of(value)] =
-            Some(Place { variable: self.variables.len(), first_leaf: 0, ty, lane: None });
+            Some(LeafRun { variable: self.variables.len(), first_leaf: 0, ty, lane: None });
         let needs_memory = self.leaf_count(ty).is_none();
-        self.variables.push(Variable {
+        self.variables.push(TypedVariable {
             value,
             ty,
             escapes: false,
@@ -178,9 +182,9 @@ impl Splitter<'_> {
     fn within(
         &mut self,
         function: &Function,
-        mut place: Place,
+        mut place: LeafRun,
         indices: &[Value],
-    ) -> Option<Place> {
+    ) -> Option<LeafRun> {
         if self.variables[place.variable].needs_memory {
             return None;
         }
@@ -242,7 +246,7 @@ impl Splitter<'_> {
         }
     }
 
-    fn access(&self, cx: &mut Rebuild<'_>, access: Value, place: Place) {
+    fn access(&self, cx: &mut Rebuild<'_>, access: Value, place: LeafRun) {
         let leaves = || self.variables[place.variable].leaves[place.first_leaf as usize..].iter();
         let stored = cx.from.args(access).get(1).map(|&stored| cx.value(stored));
         match (stored, place.lane) {
@@ -261,7 +265,7 @@ impl Splitter<'_> {
     }
 }
 
-impl Rewrite for Splitter<'_> {
+impl Rewrite for VariableSplitter<'_> {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
         let (op, args) = (cx.from.op(value), cx.from.args(value));
         let pointer = if matches!(op, Op::Load(_) | Op::Store(_)) { args[0] } else { value };

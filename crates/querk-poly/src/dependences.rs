@@ -3,12 +3,14 @@
 //! A scalar is an SSA value, so it has only flow dependences, and no loop carries one unless it
 //! is that loop's parameter.
 
-use querk_analysis::Facts;
+use querk_analysis::FunctionFacts;
 use querk_ir::{Function, Value};
 
 use crate::scop::fewer;
 use crate::sets::Fuel;
-use crate::{Access, Layout, Polynomial, Scop, Side, Statement, System, Variable};
+use crate::{
+    ArrayAccess, ModelVariable, Polynomial, Scop, Side, Statement, SubscriptBounds, System,
+};
 
 /// Whether a subscript may be taken to stay within its row. A transformation takes only proofs, and
 /// a part from [`Scop::proven`].
@@ -50,16 +52,17 @@ pub struct Dependence {
 
 pub struct Conflicts<'a> {
     pub function: &'a Function,
-    pub facts: &'a Facts,
+    pub facts: &'a FunctionFacts,
     pub scop: &'a Scop,
     pub trust: Trust,
 }
 
-type Instance<'a> = (&'a Statement, &'a Access);
+/// An access, with the statement that makes it.
+pub type Instance<'a> = (&'a Statement, &'a ArrayAccess);
 
 impl<'a> Conflicts<'a> {
     /// Whether one of the two writes, and they may be into one object.
-    pub fn may_interfere(&self, first: &Access, second: &Access) -> bool {
+    pub fn may_interfere(&self, first: &ArrayAccess, second: &ArrayAccess) -> bool {
         let [a, b] = [first, second].map(|access| self.scop.arrays[access.array].base);
         (first.is_write || second.is_write) && self.facts.memory.may_alias(self.function, a, b)
     }
@@ -81,7 +84,7 @@ impl<'a> Conflicts<'a> {
         (second_statement, second): Instance<'_>,
         orders: &[(Value, Order, Value)],
     ) -> System<'a> {
-        let mut system = System::new(self.scop, &Variable::changes);
+        let mut system = System::new(self.scop, &ModelVariable::changes);
         for &(a, order, b) in orders {
             let [a, b] = [a, b].map(|construct| Polynomial::from(self.scop.iteration(construct)));
             match order {
@@ -107,7 +110,7 @@ impl<'a> Conflicts<'a> {
         let has_rows = exact_bits.is_none()
             && first.subscripts.len() > 1
             && (self.trust == Trust::Assumptions
-                || first.layout.max(second.layout) == Layout::Proven);
+                || first.layout.max(second.layout) == SubscriptBounds::Proven);
         for (a, b) in first.subscripts.iter().zip(&second.subscripts).filter(|_| has_rows) {
             system.require_gap(a, b, Some(0), Some(0));
         }
@@ -117,7 +120,12 @@ impl<'a> Conflicts<'a> {
     /// Whether both start at one place and move by one element in each iteration of a loop. Though
     /// only the low bits of their offsets are known, they then meet only in like iterations,
     /// provided that the loop ends before those bits can come round again.
-    fn survives_wrapping(&self, first: &Access, second: &Access, exact_bits: u32) -> bool {
+    fn survives_wrapping(
+        &self,
+        first: &ArrayAccess,
+        second: &ArrayAccess,
+        exact_bits: u32,
+    ) -> bool {
         // A loop that only its counter's test can end has ended once the counter has had every value.
         let ends_in_time = |construct: Value, step: i64| {
             let test = self.facts.loops.get(construct).and_then(|info| info.test);
@@ -127,14 +135,14 @@ impl<'a> Conflicts<'a> {
                     && counter_bits + step.trailing_zeros() <= exact_bits
             })
         };
-        let walk = |access: &Access| {
+        let walk = |access: &ArrayAccess| {
             let (moving, fixed): (Vec<_>, Vec<_>) =
                 access.offset.terms().iter().cloned().partition(|(monomial, _)| {
-                    monomial.iter().any(|&it| self.scop.depends(it, &Variable::changes))
+                    monomial.iter().any(|&it| self.scop.depends(it, &ModelVariable::changes))
                 });
             let [(monomial, step)] = &moving[..] else { return None };
             let is_counter = monomial.len() == 1
-                && matches!(*self.scop.variable(monomial[0]), Variable::Iteration(it) if ends_in_time(it, *step));
+                && matches!(*self.scop.variable(monomial[0]), ModelVariable::Iteration(it) if ends_in_time(it, *step));
             (is_counter && step.abs() == access.size).then_some((fixed, *step))
         };
         walk(first).is_some_and(|first| Some(first) == walk(second))

@@ -4,18 +4,25 @@ mod notation;
 
 use std::fmt::Write;
 
-use querk_analysis::{Facts, Names};
+use querk_analysis::{FunctionFacts, Names};
 use querk_ir::{Function, Op, Value};
 
-pub use self::notation::Printer;
+pub use self::notation::IslPrinter;
 pub(crate) use self::notation::sum;
 use crate::sets::Fuel;
-use crate::{Access, Conflicts, Dependence, Layout, Rejection, Scop, Scops, Statement, Trust};
+use crate::{
+    ArrayAccess, Conflicts, Dependence, Rejection, Scop, Scops, Statement, SubscriptBounds, Trust,
+};
 
 const DEPENDENCE_FUEL: Fuel = Fuel(200_000);
 
 /// What `--emit scops` prints for one function.
-pub fn scops_text(function: &Function, facts: &Facts, scops: &Scops, names: &Names<'_>) -> String {
+pub fn scops_text(
+    function: &Function,
+    facts: &FunctionFacts,
+    scops: &Scops,
+    names: &Names<'_>,
+) -> String {
     let mut text = format!("Function: {}\n", function.name());
     for Rejection { construct, reason, at } in &scops.rejections {
         let cause = (names.place)(*at).filter(|_| at != construct);
@@ -23,7 +30,7 @@ pub fn scops_text(function: &Function, facts: &Facts, scops: &Scops, names: &Nam
         _ = writeln!(text, "Loop{} is left out: {reason}{cause}", names.at(*construct));
     }
     for scop in &scops.scops {
-        for line in Printer::new(function, facts, scop, names).report() {
+        for line in IslPrinter::new(function, facts, scop, names).report() {
             _ = writeln!(text, "{line}");
         }
     }
@@ -39,7 +46,7 @@ fn entry(title: String, relation: String) -> [String; 2] {
     [format!("    {title}"), format!("        {relation};")]
 }
 
-impl Printer<'_> {
+impl IslPrinter<'_> {
     fn report(&self) -> Vec<String> {
         let scop: &Scop = self.scop;
         let first = scop.statements.first().map_or(scop.items[0], |it| it.values[0]);
@@ -47,7 +54,7 @@ impl Printer<'_> {
         if scop.assumes_no_wrap {
             lines.push("Assumes: no index or counter wraps, or sets the sign bit".to_owned());
         }
-        if scop.accesses().any(|(_, access)| access.layout == Layout::Assumed) {
+        if scop.accesses().any(|(_, access)| access.layout == SubscriptBounds::Assumed) {
             lines.push("Assumes: inner subscripts stay within their extents".to_owned());
         }
         lines.extend(section("Arrays", (0..scop.arrays.len()).map(|at| self.declaration(at))));
@@ -108,12 +115,12 @@ impl Printer<'_> {
         lines
     }
 
-    pub fn is_exact(&self, access: &Access) -> bool {
+    pub fn is_exact(&self, access: &ArrayAccess) -> bool {
         access.subscripts.iter().all(|subscript| self.scop.is_affine(subscript))
     }
 
     /// The elements that an access touches, such as `a[i0, j]`. An `o` stands for any subscript.
-    pub fn target(&self, access: &Access) -> String {
+    pub fn target(&self, access: &ArrayAccess) -> String {
         let array = &self.scop.arrays[access.array];
         let name = self.name(array.base);
         let last = access.subscripts[0].shifted(access.size / array.element - 1);

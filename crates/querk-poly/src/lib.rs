@@ -10,12 +10,12 @@ mod scop;
 pub mod sets;
 mod system;
 
-pub use dependences::{Conflicts, Dependence, DependenceKind, Order, Trust};
+pub use dependences::{Conflicts, Dependence, DependenceKind, Instance, Order, Trust};
 pub use domain::{Constraint, Domain};
-pub use isl::{Printer, scops_text};
+pub use isl::{IslPrinter, scops_text};
 pub use polynomial::{Monomial, Polynomial, Var};
 pub use scop::{
-    Access, Array, Layout, Reason, Rejection, ScalarAccess, Scop, Scops, Statement, TexelAccess,
-    Variable,
+    Array, ArrayAccess, ModelVariable, Obstacle, Rejection, ScalarAccess, Scop, Scops, Statement,
+    SubscriptBounds, TexelAccess,
 };
 pub use system::{Side, System};

@@ -16,7 +16,7 @@ mod wrapping;
 
 use std::fmt;
 
-use querk_analysis::{Facts, Range, Ranges};
+use querk_analysis::{FunctionFacts, Range, Ranges};
 use querk_ir::{Function, Value, WorkItem};
 
 use self::expressions::Translator;
@@ -26,7 +26,7 @@ use crate::sets::Fuel;
 use crate::{Domain, Monomial, Polynomial, Var};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Variable {
+pub enum ModelVariable {
     /// How many iterations of this loop came before the current one.
     Iteration(Value),
     /// A lane of an id or a size.
@@ -45,19 +45,22 @@ pub enum Variable {
     Sum(Polynomial),
 }
 
-impl Variable {
+impl ModelVariable {
     pub fn is_id(&self) -> bool {
         use WorkItem::*;
-        matches!(self, Variable::WorkItem(GlobalId | LocalId | GroupId, _))
+        matches!(self, ModelVariable::WorkItem(GlobalId | LocalId | GroupId, _))
     }
 
     /// Whether it can change while one work-item runs the part.
     pub fn changes(&self) -> bool {
-        matches!(self, Variable::Iteration(_) | Variable::Changing(..) | Variable::Data(_))
+        matches!(
+            self,
+            ModelVariable::Iteration(_) | ModelVariable::Changing(..) | ModelVariable::Data(_)
+        )
     }
 
     pub fn is_data(&self) -> bool {
-        matches!(self, Variable::Data(_))
+        matches!(self, ModelVariable::Data(_))
     }
 
     /// Whether it tells instances of a statement apart.
@@ -70,7 +73,7 @@ impl Variable {
 pub struct Scop {
     /// Its outermost instructions, which follow each other in one region.
     pub items: Vec<Value>,
-    pub variables: Vec<Variable>,
+    pub variables: Vec<ModelVariable>,
     pub arrays: Vec<Array>,
     /// In program order.
     pub statements: Vec<Statement>,
@@ -99,7 +102,7 @@ pub struct Statement {
     /// Its rank within the part, then within each of those loops.
     pub ranks: Vec<usize>,
     pub domain: Domain,
-    pub accesses: Vec<Access>,
+    pub accesses: Vec<ArrayAccess>,
     pub scalars: Vec<ScalarAccess>,
     /// Only the model of a whole kernel has these.
     pub texels: Vec<TexelAccess>,
@@ -116,7 +119,7 @@ pub struct TexelAccess {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Access {
+pub struct ArrayAccess {
     pub value: Value,
     /// A position in [`Scop::arrays`].
     pub array: usize,
@@ -128,14 +131,14 @@ pub struct Access {
     pub exact_bits: Option<u32>,
     pub size: i64,
     pub subscripts: Vec<Polynomial>,
-    pub layout: Layout,
+    pub layout: SubscriptBounds,
     /// The operator with which a loop accumulates in this place.
     pub reduction: Option<&'static str>,
 }
 
 /// Whether an access's inner subscripts stay within their extents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Layout {
+pub enum SubscriptBounds {
     Proven,
     Assumed,
 }
@@ -152,13 +155,13 @@ pub struct ScalarAccess {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rejection {
     pub construct: Value,
-    pub reason: Reason,
+    pub reason: Obstacle,
     /// The instruction at fault.
     pub at: Value,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reason {
+pub enum Obstacle {
     Uncounted,
     Geometric,
     VariableStep,
@@ -168,16 +171,16 @@ pub enum Reason {
     TooLarge,
 }
 
-impl fmt::Display for Reason {
+impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Reason::Uncounted => "no test of a counter against a fixed bound ends it",
-            Reason::Geometric => "its counter is multiplied or divided",
-            Reason::VariableStep => "its counter's step is not a constant",
-            Reason::Bound => "an inner loop's bound is not affine in its counter",
-            Reason::Call => "it makes a call that may touch memory",
-            Reason::InnerLoop => "it holds a loop that is left out",
-            Reason::TooLarge => "it is too large",
+            Obstacle::Uncounted => "no test of a counter against a fixed bound ends it",
+            Obstacle::Geometric => "its counter is multiplied or divided",
+            Obstacle::VariableStep => "its counter's step is not a constant",
+            Obstacle::Bound => "an inner loop's bound is not affine in its counter",
+            Obstacle::Call => "it makes a call that may touch memory",
+            Obstacle::InnerLoop => "it holds a loop that is left out",
+            Obstacle::TooLarge => "it is too large",
         })
     }
 }
@@ -194,7 +197,7 @@ impl Scop {
     /// may rely on it. `None` if they hold a call that may touch memory, or the fuel runs out.
     pub fn proven(
         function: &Function,
-        facts: &Facts,
+        facts: &FunctionFacts,
         items: &[Value],
         fuel: &mut Fuel,
     ) -> Option<Scop> {
@@ -204,11 +207,11 @@ impl Scop {
     /// The error names the innermost loop or call at fault.
     fn of(
         function: &Function,
-        facts: &Facts,
+        facts: &FunctionFacts,
         items: &[Value],
         purpose: Purpose<'_>,
         fuel: &mut Fuel,
-    ) -> Result<Scop, (Reason, Value)> {
+    ) -> Result<Scop, (Obstacle, Value)> {
         let translator = Translator::new(function, facts, facts.ranges(function), items, purpose);
         let mut scop = walk::walk(translator, fuel)?;
         scalars::add_scalars(function, facts, &mut scop);
@@ -223,7 +226,7 @@ impl Scop {
     /// cannot within the `modest` ones, and is otherwise a value about which nothing is known.
     pub fn of_kernel(
         function: &Function,
-        facts: &Facts,
+        facts: &FunctionFacts,
         [known, modest]: [&Ranges; 2],
         fuel: &mut Fuel,
     ) -> Option<Scop> {
@@ -234,50 +237,57 @@ impl Scop {
         Some(scop)
     }
 
-    pub fn variable(&self, variable: Var) -> &Variable {
+    pub fn variable(&self, variable: Var) -> &ModelVariable {
         &self.variables[variable.0 as usize]
     }
 
     pub fn iteration(&self, construct: Value) -> Var {
-        let position = self.variables.iter().position(|it| *it == Variable::Iteration(construct));
+        let position =
+            self.variables.iter().position(|it| *it == ModelVariable::Iteration(construct));
         Var(position.expect("the loop is in the part") as u32)
     }
 
     /// Whether `variable` is, or is computed from, one that passes `test`.
-    pub fn depends(&self, variable: Var, test: &dyn Fn(&Variable) -> bool) -> bool {
+    pub fn depends(&self, variable: Var, test: &dyn Fn(&ModelVariable) -> bool) -> bool {
         match self.variable(variable) {
-            Variable::Floor(inner, _) | Variable::Sum(inner) => self.mentions(inner, test),
-            Variable::Min(a, b) | Variable::Max(a, b) => {
+            ModelVariable::Floor(inner, _) | ModelVariable::Sum(inner) => {
+                self.mentions(inner, test)
+            }
+            ModelVariable::Min(a, b) | ModelVariable::Max(a, b) => {
                 self.mentions(a, test) || self.mentions(b, test)
             }
             leaf => test(leaf),
         }
     }
 
-    pub fn mentions(&self, expression: &Polynomial, test: &dyn Fn(&Variable) -> bool) -> bool {
+    pub fn mentions(&self, expression: &Polynomial, test: &dyn Fn(&ModelVariable) -> bool) -> bool {
         expression.variables().any(|variable| self.depends(variable, test))
     }
 
     /// Whether it has no data in it, and no product but of parameters.
     pub fn is_affine(&self, expression: &Polynomial) -> bool {
-        let varies = |&variable: &Var| self.depends(variable, &Variable::varies);
-        !self.mentions(expression, &Variable::is_data)
+        let varies = |&variable: &Var| self.depends(variable, &ModelVariable::varies);
+        !self.mentions(expression, &ModelVariable::is_data)
             && expression.terms().iter().all(|(it, _)| it.len() < 2 || !it.iter().any(varies))
     }
 
     /// Each access, with its statement.
-    pub fn accesses(&self) -> impl Iterator<Item = (&Statement, &Access)> + Clone {
+    pub fn accesses(&self) -> impl Iterator<Item = (&Statement, &ArrayAccess)> + Clone {
         self.statements.iter().flat_map(|it| it.accesses.iter().map(move |access| (it, access)))
     }
 
     /// A variable's value, given those of the ones that are not computed from others.
-    pub fn evaluate(&self, variable: Var, leaf: &dyn Fn(&Variable) -> Option<i64>) -> Option<i64> {
+    pub fn evaluate(
+        &self,
+        variable: Var,
+        leaf: &dyn Fn(&ModelVariable) -> Option<i64>,
+    ) -> Option<i64> {
         let value = |it: &Polynomial| it.evaluate(&|inner| self.evaluate(inner, leaf));
         match self.variable(variable) {
-            Variable::Floor(dividend, divisor) => Some(value(dividend)?.div_euclid(*divisor)),
-            Variable::Min(a, b) => Some(value(a)?.min(value(b)?)),
-            Variable::Max(a, b) => Some(value(a)?.max(value(b)?)),
-            Variable::Sum(inner) => value(inner),
+            ModelVariable::Floor(dividend, divisor) => Some(value(dividend)?.div_euclid(*divisor)),
+            ModelVariable::Min(a, b) => Some(value(a)?.min(value(b)?)),
+            ModelVariable::Max(a, b) => Some(value(a)?.max(value(b)?)),
+            ModelVariable::Sum(inner) => value(inner),
             other => leaf(other),
         }
     }

@@ -3,7 +3,7 @@
 use querk_analysis::Range;
 
 use crate::sets::{Affine, Fuel, Set, Solution};
-use crate::{Domain, Monomial, Polynomial, Scop, Var, Variable};
+use crate::{Domain, ModelVariable, Monomial, Polynomial, Scop, Var};
 
 /// Larger bounds say nothing useful, and would make the solver's arithmetic overflow.
 const MAX_BOUND: u64 = 1 << 30;
@@ -15,7 +15,7 @@ pub enum Side {
 }
 
 /// `expression = 0` if the flag is set, and otherwise `expression >= 0`.
-type Case = Vec<(Affine, bool)>;
+type Conjunction = Vec<(Affine, bool)>;
 
 /// Constraints over two copies of a part's variables.
 ///
@@ -24,16 +24,16 @@ type Case = Vec<(Affine, bool)>;
 #[derive(Clone)]
 pub struct System<'a> {
     scop: &'a Scop,
-    is_own: &'a dyn Fn(&Variable) -> bool,
+    is_own: &'a dyn Fn(&ModelVariable) -> bool,
     columns: Vec<(Side, Monomial)>,
     set: Set,
     /// From each, one case must hold.
-    choices: Vec<Vec<Case>>,
+    choices: Vec<Vec<Conjunction>>,
 }
 
 impl<'a> System<'a> {
     /// Each side has its own copy of the variables that pass `is_own`, and they share the others.
-    pub fn new(scop: &'a Scop, is_own: &'a dyn Fn(&Variable) -> bool) -> System<'a> {
+    pub fn new(scop: &'a Scop, is_own: &'a dyn Fn(&ModelVariable) -> bool) -> System<'a> {
         System { scop, is_own, columns: Vec::new(), set: Set::default(), choices: Vec::new() }
     }
 
@@ -59,17 +59,21 @@ impl<'a> System<'a> {
             equals(a).and(&first_if).or(&equals(b).and(&second_if))
         };
         let definition = match self.scop.variable(variable) {
-            Variable::WorkItem(..) => Some(Domain::non_negative(Some(own.clone()))),
-            Variable::Parameter(_, range) | Variable::Changing(_, range) => {
+            ModelVariable::WorkItem(..) => Some(Domain::non_negative(Some(own.clone()))),
+            ModelVariable::Parameter(_, range) | ModelVariable::Changing(_, range) => {
                 Some(within(&own, *range))
             }
-            Variable::Sum(sum) => Some(equals(sum)),
-            Variable::Floor(dividend, divisor) => dividend
+            ModelVariable::Sum(sum) => Some(equals(sum)),
+            ModelVariable::Floor(dividend, divisor) => dividend
                 .plus(&own, -divisor)
                 .map(|remainder| within(&remainder, Range { min: 0, max: divisor - 1 })),
-            Variable::Min(a, b) => chosen(a, b, Domain::ordered(a, 0, b), Domain::ordered(b, 1, a)),
-            Variable::Max(a, b) => chosen(a, b, Domain::ordered(b, 0, a), Domain::ordered(a, 1, b)),
-            Variable::Iteration(_) | Variable::Data(_) => None,
+            ModelVariable::Min(a, b) => {
+                chosen(a, b, Domain::ordered(a, 0, b), Domain::ordered(b, 1, a))
+            }
+            ModelVariable::Max(a, b) => {
+                chosen(a, b, Domain::ordered(b, 0, a), Domain::ordered(a, 1, b))
+            }
+            ModelVariable::Iteration(_) | ModelVariable::Data(_) => None,
         };
         definition.iter().for_each(|definition| self.require(side, definition));
     }
@@ -88,7 +92,7 @@ impl<'a> System<'a> {
             let rows = case.iter().map(|it| (self.affine(side, &it.expression), it.is_equality));
             cases.push(rows.collect());
         }
-        match <[Case; 1]>::try_from(cases) {
+        match <[Conjunction; 1]>::try_from(cases) {
             Ok([only]) => add(&mut self.set, &only),
             Err(cases) => self.choices.push(cases),
         }
@@ -143,7 +147,7 @@ pub(crate) fn within(expression: &Polynomial, range: Range) -> Domain {
     limit(range.min, 1).and(&limit(range.max, -1))
 }
 
-fn add(set: &mut Set, case: &Case) {
+fn add(set: &mut Set, case: &Conjunction) {
     for (expression, is_equality) in case.iter().cloned() {
         if is_equality {
             set.require_zero(expression)
@@ -153,7 +157,7 @@ fn add(set: &mut Set, case: &Case) {
     }
 }
 
-fn search(set: &Set, choices: &[Vec<Case>], fuel: &mut Fuel) -> Solution {
+fn search(set: &Set, choices: &[Vec<Conjunction>], fuel: &mut Fuel) -> Solution {
     let solution = set.solve(fuel);
     let (Solution::Witness(_), Some((cases, rest))) = (&solution, choices.split_first()) else {
         return solution;

@@ -1,7 +1,7 @@
 //! Functions that no kernel was lowered to: loops that test last, and undefined values.
 
 use expect_test::expect;
-use querk_analysis::{Facts, Names, PureFunctions};
+use querk_analysis::{FunctionFacts, Names, PureFunctions};
 use querk_poly::{Scops, scops_text};
 
 #[test]
@@ -49,7 +49,7 @@ fn @fill(%0: ptr.global) {
 }";
     let program = querk_ir::text::parse(text).unwrap();
     let function = program.entry();
-    let facts = Facts::of(function, None, &PureFunctions::called_by(function, &program));
+    let facts = FunctionFacts::of(function, None, &PureFunctions::called_by(function, &program));
     let names = Names { params: &["out".into()], ..Names::NONE };
     expect![[r#"
         Function: fill

@@ -178,7 +178,7 @@ impl Compiler {
     }
 
     /// The level of optimisation, if the unit's root is a SPIR-V module rather than source.
-    pub fn spirv_input_level(&self, unit: Unit) -> Option<querk_opt::Level> {
+    pub fn spirv_input_level(&self, unit: Unit) -> Option<querk_opt::OptimizationLevel> {
         (unit.dialect(&self.0) == Dialect::Spirv).then(|| settings::level(&self.0, unit))
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use querk_analysis::{Facts, Names, PureFunctions};
+use querk_analysis::{FunctionFacts, Names, PureFunctions};
 use querk_base::{Code, Db, Location};
 use querk_ir::{Definitions, Function, Global, Op, Symbol, Value};
 use querk_lower::{FunctionKey, LinkedUnit, kernels, lowered};
@@ -54,13 +54,13 @@ fn analysed<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> &'db Function {
 }
 
 #[salsa::tracked(no_eq)]
-fn loops<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Facts {
+fn loops<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> FunctionFacts {
     let function = analysed(db, key);
     let pure = match unfollowed(db, key) {
         Some(_) => PureFunctions::called_by(function, &NoDefinitions),
         None => PureFunctions::called_by(function, &Simplified { db, unit: key.unit(db) }),
     };
-    Facts::of(function, is_kernel(db, key).then(|| declared_signature(db, key)), &pure)
+    FunctionFacts::of(function, is_kernel(db, key).then(|| declared_signature(db, key)), &pure)
 }
 
 #[salsa::tracked]
@@ -101,7 +101,7 @@ impl<'db> Modelled<'db> {
     }
 
     /// Its loops, ranges and uniformity.
-    pub fn facts(self) -> &'db Facts {
+    pub fn facts(self) -> &'db FunctionFacts {
         loops(self.db, self.key)
     }
 

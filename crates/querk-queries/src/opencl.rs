@@ -4,7 +4,7 @@ use querk_base::Db;
 use querk_ir::Symbol;
 use querk_legalize::Refusal;
 use querk_lower::{FunctionKey, LinkedUnit};
-use querk_spirv::opencl::Code;
+use querk_spirv::opencl::OpenClCode;
 
 use crate::fault;
 use crate::optimized::{kernel_signature, optimized};
@@ -16,7 +16,7 @@ pub(crate) fn refusal<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Option<
 }
 
 #[salsa::tracked]
-pub(crate) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Code {
+pub(crate) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> OpenClCode {
     fault::during("writing", db, kernel, || {
         let unit = kernel.unit(db);
         let locate = |function: &Symbol, node: u32| source_line(db, unit, function, node);

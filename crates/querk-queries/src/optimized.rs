@@ -4,7 +4,7 @@
 use querk_base::Db;
 use querk_ir::{Kernel, Program};
 use querk_lower::FunctionKey;
-use querk_opt::{Level, Remarks};
+use querk_opt::{OptimizationLevel, Remarks};
 
 use crate::kernels::declared_signature;
 use crate::settings::{is_polyhedral, level, may_be_hip};
@@ -39,7 +39,7 @@ pub(crate) fn optimize<'db>(
     } else {
         querk_opt::optimize_kernel(signature, simplified(db, kernel), &definitions, level)
     };
-    if level == Level::Speed && is_polyhedral(db, *unit) {
+    if level == OptimizationLevel::Speed && is_polyhedral(db, *unit) {
         program = querk_opt::optimize_nests(signature, program, remarks);
     }
     tracing::debug!(kernel = %signature.name, functions = program.functions.len(), "optimized");

@@ -2,7 +2,7 @@
 
 use querk_base::{Code, Db, Diagnostic, Location};
 use querk_ir::Symbol;
-use querk_legalize::{Reason, Refusal};
+use querk_legalize::{Refusal, RefusalReason};
 use querk_lower::LinkedUnit;
 use querk_spirv::SourceLine;
 
@@ -17,28 +17,28 @@ pub(crate) struct Problem {
 impl From<&Refusal> for Problem {
     fn from(refusal: &Refusal) -> Problem {
         let (code, message) = match refusal.reason {
-            Reason::HostPointer => (
+            RefusalReason::HostPointer => (
                 Code::HostPointer,
                 "this pointer may come from outside the launch, which needs `-arch=spir64 \
                  -physical-storage-buffers`"
                     .to_string(),
             ),
-            Reason::ComparedBuffers => (
+            RefusalReason::ComparedBuffers => (
                 Code::HostPointer,
                 "these pointers are into two arguments that may be one buffer, so comparing them needs \
                  `-arch=spir64 -physical-storage-buffers`"
                     .to_string(),
             ),
-            Reason::CyclicData => (
+            RefusalReason::CyclicData => (
                 Code::Unsupported,
                 "this variable's initial pointers form a cycle, which SPIR-V for OpenCL cannot hold"
                     .to_string(),
             ),
-            Reason::UntracedTexture(why) => (
+            RefusalReason::UntracedTexture(why) => (
                 Code::UntracedTexture,
                 format!("`--textures=images` cannot make an image of a texture handle that {why}"),
             ),
-            Reason::Limit(what, most) => (Code::LimitExceeded, format!("more than {most} {what}")),
+            RefusalReason::Limit(what, most) => (Code::LimitExceeded, format!("more than {most} {what}")),
         };
         Problem { code, message, trace: refusal.trace.clone() }
     }

@@ -5,21 +5,21 @@
 
 use querk_base::{Db, Dialect, OptLevel, SpirvVersion, Unit};
 use querk_lower::{LinkSet, LinkedUnit};
-use querk_opt::Level;
+use querk_opt::OptimizationLevel;
 use querk_spirv::binary::Version;
 use querk_target::{Api, KnownLaunch, Target};
 
 #[salsa::tracked(returns(copy))]
-pub(crate) fn level(db: &dyn Db, unit: Unit) -> Level {
+pub(crate) fn level(db: &dyn Db, unit: Unit) -> OptimizationLevel {
     level_of(unit.codegen(db).opt_level)
 }
 
 /// The optimiser's name for a level that a flag asks for.
-pub fn level_of(flag: OptLevel) -> Level {
+pub fn level_of(flag: OptLevel) -> OptimizationLevel {
     match flag {
-        OptLevel::None => Level::None,
-        OptLevel::Speed => Level::Speed,
-        OptLevel::Size => Level::Size,
+        OptLevel::None => OptimizationLevel::None,
+        OptLevel::Speed => OptimizationLevel::Speed,
+        OptLevel::Size => OptimizationLevel::Size,
     }
 }
 

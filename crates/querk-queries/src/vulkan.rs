@@ -7,7 +7,7 @@ use querk_base::{Db, Unit};
 use querk_ir::Symbol;
 use querk_legalize::{Abi, KernelAbi, Legalized, Needs, Refusal};
 use querk_lower::{FunctionKey, LinkSet, LinkedUnit};
-use querk_spirv::Code;
+use querk_spirv::KernelCode;
 
 use crate::call_graph::call_graph;
 use crate::fault;
@@ -70,7 +70,7 @@ pub(crate) fn refusal<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Option<
 }
 
 #[salsa::tracked]
-pub(crate) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Code {
+pub(crate) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> KernelCode {
     fault::during("writing", db, kernel, || {
         let unit = kernel.unit(db);
         let locate = |function: &Symbol, node: u32| source_line(db, unit, function, node);

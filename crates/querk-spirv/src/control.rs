@@ -4,7 +4,7 @@
 //! not control flow.
 
 use querk_ir::{
-    Arm, BinaryOp, Construct, Function, Label, List, Loop, Op as IrOp, Unroll, Value, index_of,
+    Arm, BinaryOp, Construct, Function, Label, Loop, Op as IrOp, Unroll, Value, ValueList, index_of,
 };
 use smallvec::SmallVec;
 use spirv::{LoopControl, Op};
@@ -47,13 +47,15 @@ pub(crate) trait Emitter {
     }
 }
 
-type Words<E> = SmallVec<[<E as Emitter>::Word; 6]>;
+type EmittedWords<E> = SmallVec<[<E as Emitter>::Word; 6]>;
 
 /// Writes the body, whose first block, `entry`, has been begun.
 pub(crate) fn write_body<E: Emitter>(out: &mut E, function: &Function, entry: E::Word) {
-    let targets = (0..function.label_count()).map(|_| Target { block: entry, edges: Vec::new() });
+    let targets =
+        (0..function.label_count()).map(|_| BranchTarget { block: entry, edges: Vec::new() });
     let targets = targets.collect();
-    let mut flow = Flow { out, function, block: Some(entry), targets, onward: None, in_loop: None };
+    let mut flow =
+        ControlWriter { out, function, block: Some(entry), targets, onward: None, in_loop: None };
     flow.run(function.list(function.body()), None);
 }
 
@@ -67,18 +69,18 @@ pub(crate) fn tested(function: &Function, condition: Value) -> (Value, bool) {
     }
 }
 
-struct Target<E: Emitter> {
+struct BranchTarget<E: Emitter> {
     block: E::Word,
     /// Each predecessor, with the values that it sends.
-    edges: Vec<(E::Word, Words<E>)>,
+    edges: Vec<(E::Word, EmittedWords<E>)>,
 }
 
-struct Flow<'a, E: Emitter> {
+struct ControlWriter<'a, E: Emitter> {
     out: &'a mut E,
     function: &'a Function,
     /// The block that is being written; none after a terminator.
     block: Option<E::Word>,
-    targets: Vec<Target<E>>,
+    targets: Vec<BranchTarget<E>>,
     /// Within a continuing region, which must always reach its end: where to go instead of being
     /// unreachable.
     onward: Option<Label>,
@@ -87,7 +89,7 @@ struct Flow<'a, E: Emitter> {
 }
 
 /// An `if` of which one arm only leaves or continues the loop. It needs no merge block.
-struct Guard<'a> {
+struct LoopGuard<'a> {
     construct: Value,
     exit: Label,
     jump: Value,
@@ -95,7 +97,7 @@ struct Guard<'a> {
     other: &'a [Value],
 }
 
-impl<'a, E: Emitter> Flow<'a, E> {
+impl<'a, E: Emitter> ControlWriter<'a, E> {
     /// If the instructions end in a jump to `runs_into`, binds its parameters and goes on.
     fn run(&mut self, insts: &'a [Value], runs_into: Option<Label>) {
         let function = self.function;
@@ -128,7 +130,7 @@ impl<'a, E: Emitter> Flow<'a, E> {
         }
     }
 
-    fn region(&mut self, region: List) {
+    fn region(&mut self, region: ValueList) {
         self.run(self.function.list(region), None);
     }
 
@@ -145,7 +147,7 @@ impl<'a, E: Emitter> Flow<'a, E> {
         self.terminate(Op::Branch, &[block]);
     }
 
-    fn sent(&mut self, jump: Value) -> Words<E> {
+    fn sent(&mut self, jump: Value) -> EmittedWords<E> {
         let params = self.function.label_params(self.function.target(jump));
         let pairs = self.function.args(jump).iter().zip(params);
         pairs.map(|(&value, &param)| self.out.id_for(value, param)).collect()
@@ -165,7 +167,7 @@ impl<'a, E: Emitter> Flow<'a, E> {
         self.add_edge(self.function.target(jump), values)
     }
 
-    fn add_edge(&mut self, label: Label, values: Words<E>) -> E::Word {
+    fn add_edge(&mut self, label: Label, values: EmittedWords<E>) -> E::Word {
         let target = &mut self.targets[index_of(label)];
         target.edges.push((self.block.expect("a block is open"), values));
         target.block
@@ -185,7 +187,7 @@ impl<'a, E: Emitter> Flow<'a, E> {
 
     fn phi(&mut self, param: Value, pairs: impl IntoIterator<Item = E::Word>) {
         let (ty, id) = (self.out.type_of(param), self.out.fresh());
-        self.out.effect(Op::Phi, &[ty, id].into_iter().chain(pairs).collect::<Words<E>>());
+        self.out.effect(Op::Phi, &[ty, id].into_iter().chain(pairs).collect::<EmittedWords<E>>());
         self.out.bind(param, id);
     }
 
@@ -231,7 +233,7 @@ impl<'a, E: Emitter> Flow<'a, E> {
         }
     }
 
-    fn guard(&self, construct: Value) -> Option<Guard<'a>> {
+    fn guard(&self, construct: Value) -> Option<LoopGuard<'a>> {
         let (function, repeated) = (self.function, self.in_loop?);
         let IrOp::Construct(id) = function.op(construct) else { return None };
         let &Construct::If { exit, then, otherwise } = function.construct(id) else { return None };
@@ -240,7 +242,7 @@ impl<'a, E: Emitter> Flow<'a, E> {
                 let &[jump] = function.list(arm) else { return None };
                 let is_guard =
                     [repeated.exit, repeated.next].map(IrOp::Jump).contains(&function.op(jump));
-                is_guard.then_some(Guard {
+                is_guard.then_some(LoopGuard {
                     construct,
                     exit,
                     jump,
@@ -252,7 +254,12 @@ impl<'a, E: Emitter> Flow<'a, E> {
     }
 
     /// The other arm, and what follows the `if`, go in the block `rest`.
-    fn write_guard(&mut self, guard: &Guard<'a>, rest: E::Word, merge: Option<(Op, &[E::Word])>) {
+    fn write_guard(
+        &mut self,
+        guard: &LoopGuard<'a>,
+        rest: E::Word,
+        merge: Option<(Op, &[E::Word])>,
+    ) {
         let taken = self.edge(guard.jump);
         self.branch(
             guard.construct,
@@ -294,9 +301,9 @@ impl<'a, E: Emitter> Flow<'a, E> {
         self.begin_label(exit);
     }
 
-    fn two_way(&mut self, value: Value, exit: Label, merge: E::Word, arms: [List; 2]) {
+    fn two_way(&mut self, value: Value, exit: Label, merge: E::Word, arms: [ValueList; 2]) {
         let function = self.function;
-        let is_empty = |&arm: &List| matches!(*function.list(arm), [only] if function.op(only) == IrOp::Jump(exit));
+        let is_empty = |&arm: &ValueList| matches!(*function.list(arm), [only] if function.op(only) == IrOp::Jump(exit));
         // A phi cannot tell two edges from one block apart, so only one arm goes without a block.
         let direct = arms.iter().position(is_empty);
         let blocks = [0, 1].map(|at| match direct == Some(at) {
@@ -314,7 +321,8 @@ impl<'a, E: Emitter> Flow<'a, E> {
         let function = self.function;
         let selector = function.args(value)[0];
         let case_words = function.ty(selector).bytes(0).div_ceil(4) as usize;
-        let mut operands = Words::<E>::from_slice(&[self.out.id_for(selector, selector), merge]);
+        let mut operands =
+            EmittedWords::<E>::from_slice(&[self.out.id_for(selector, selector), merge]);
         let mut blocks = Vec::new();
         for arm in arms {
             let block = match arm.entry {

@@ -12,7 +12,7 @@ use spirv::Op;
 
 use crate::binary::{self, Error, Header, Instruction, Operands};
 use crate::grammar;
-use names::Names;
+use names::IdNames;
 use number::NumberType;
 
 /// The column in which opcodes start.
@@ -21,8 +21,8 @@ const OPCODE_COLUMN: usize = 15;
 pub fn disassemble(words: &[u32]) -> Result<String, Error> {
     let Header { version, generator, bound, schema } = Header::parse(words)?;
     let instructions = binary::instructions(words)?.collect::<Result<Vec<_>, _>>()?;
-    let mut printer = Printer {
-        names: Names::new(&instructions)?,
+    let mut printer = Disassembler {
+        names: IdNames::new(&instructions)?,
         number_types: FxHashMap::default(),
         instruction_sets: FxHashMap::default(),
     };
@@ -36,8 +36,8 @@ pub fn disassemble(words: &[u32]) -> Result<String, Error> {
     Ok(text)
 }
 
-struct Printer {
-    names: Names,
+struct Disassembler {
+    names: IdNames,
     /// For the ids of integer and float types, and of the values that have them.
     number_types: FxHashMap<u32, NumberType>,
     instruction_sets: FxHashMap<u32, &'static InstructionTable<ExtInstOp>>,
@@ -52,7 +52,7 @@ struct Line<'a> {
     pieces: Vec<String>,
 }
 
-impl Printer {
+impl Disassembler {
     fn line(&mut self, instruction: &Instruction) -> Result<String, Error> {
         let Some(entry) = grammar::core_instruction(instruction.opcode.into()) else {
             let first =

@@ -11,18 +11,18 @@ mod signs;
 use querk_ir::Function;
 use spirv::{Decoration, Op, StorageClass};
 
-use self::declarations::Declarations;
+use self::declarations::ExportedDeclarations;
 use crate::import::Templates;
-use crate::module::{Id, Inst, InstructionSet, Module};
+use crate::module::{DecodedInstruction, Id, InputModule, InstructionSet};
 
 /// `bodies` has each function's new form, or `None` if it is to be copied.
 pub(crate) fn export(
-    module: &Module<'_>,
+    module: &InputModule<'_>,
     templates: &Templates,
     bodies: &[Option<Function>],
     strips_debug: bool,
 ) -> Vec<u32> {
-    let mut out = Declarations::new(module, bodies);
+    let mut out = ExportedDeclarations::new(module, bodies);
     let first_function = module.functions.first().map_or(module.insts.len(), |it| it.start);
     let keeps_all = !module.is_understood();
     for (position, inst) in module.insts.iter().enumerate() {
@@ -75,13 +75,13 @@ fn is_debug(op: Op) -> bool {
 }
 
 /// A variable that neither the host nor another stage can see.
-fn is_internal_variable(module: &Module<'_>, id: Id) -> bool {
+fn is_internal_variable(module: &InputModule<'_>, id: Id) -> bool {
     let variable = module.definition(id).filter(|it| it.op == Op::Variable);
     let class = variable.and_then(|it| module.types.class(it.result_type));
     matches!(class, Some(StorageClass::Private | StorageClass::Workgroup))
 }
 
-fn is_root(module: &Module<'_>, inst: &Inst<'_>, strips_debug: bool) -> bool {
+fn is_root(module: &InputModule<'_>, inst: &DecodedInstruction<'_>, strips_debug: bool) -> bool {
     let is_visible = || {
         let marks = [Decoration::SpecId, Decoration::BuiltIn, Decoration::LinkageAttributes];
         marks.into_iter().any(|mark| module.is_decorated(inst.result, mark))
@@ -97,8 +97,8 @@ fn is_root(module: &Module<'_>, inst: &Inst<'_>, strips_debug: bool) -> bool {
 }
 
 struct Assembler<'a> {
-    module: &'a Module<'a>,
-    out: &'a Declarations<'a>,
+    module: &'a InputModule<'a>,
+    out: &'a ExportedDeclarations<'a>,
     strips_debug: bool,
     words: Vec<u32>,
 }
@@ -145,7 +145,7 @@ impl Assembler<'_> {
     }
 
     /// Leaves out those ids after the first that are not kept. Each starts a run of `width` words.
-    fn copy_with_kept_ids(&mut self, inst: &Inst<'_>, width: usize) {
+    fn copy_with_kept_ids(&mut self, inst: &DecodedInstruction<'_>, width: usize) {
         let listed = self.module.id_positions(inst).nth(1).unwrap_or(inst.operands.len());
         let (head, list) = inst.operands.split_at(listed);
         let kept = list.chunks(width).filter(|entry| self.out.is_kept(entry[0])).flatten();

@@ -18,7 +18,7 @@ use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op};
 pub(crate) use self::instructions::constant;
 pub(crate) use self::purity::stops;
 use crate::binary::Error;
-use crate::module::{Id, Inst, Module, continues_another};
+use crate::module::{DecodedInstruction, Id, InputModule, continues_another};
 
 /// What an opaque instruction is, apart from its values.
 #[derive(PartialEq, Eq, Hash)]
@@ -52,7 +52,7 @@ pub(crate) fn id_named(symbol: &Symbol) -> Id {
 }
 
 pub(crate) struct Importer<'a> {
-    module: &'a Module<'a>,
+    module: &'a InputModule<'a>,
     pub(crate) templates: Templates,
     /// Float arithmetic rounds to nearest and may keep denormals, so the IR's folding is right.
     has_default_floats: bool,
@@ -68,7 +68,7 @@ pub(crate) struct Importer<'a> {
 }
 
 impl<'a> Importer<'a> {
-    pub(crate) fn new(module: &'a Module<'a>) -> Importer<'a> {
+    pub(crate) fn new(module: &'a InputModule<'a>) -> Importer<'a> {
         let declarations = module.insts.iter().take_while(|inst| inst.op != Op::Function);
         let is_memory = |id| {
             module.definition(id).is_some_and(|it| {
@@ -98,8 +98,9 @@ impl<'a> Importer<'a> {
         let insts = &self.module.insts[span.clone()];
         let has_body = insts.iter().any(|inst| inst.op == Op::Label);
         // These must stand in a certain place, which the writer does not keep.
-        let is_anchored =
-            |inst: &Inst<'_>| matches!(inst.op, Op::UntypedVariableKHR | Op::LoopControlINTEL);
+        let is_anchored = |inst: &DecodedInstruction<'_>| {
+            matches!(inst.op, Op::UntypedVariableKHR | Op::LoopControlINTEL)
+        };
         if !has_body || insts.iter().any(is_anchored) {
             return Ok(None);
         }
@@ -113,7 +114,7 @@ impl<'a> Importer<'a> {
         Ok(body::import(self, span).unwrap_or(None))
     }
 
-    fn understands(&self, inst: &Inst<'_>) -> bool {
+    fn understands(&self, inst: &DecodedInstruction<'_>) -> bool {
         let is_known = |id| {
             !self.mysterious.contains(&id)
                 && self.module.definition(id).is_some_and(|it| it.is_understood)
@@ -125,7 +126,7 @@ impl<'a> Importer<'a> {
 }
 
 /// Whether the instruction may ask for other rounding than to nearest, or for flushed denormals.
-fn may_change_floats(inst: &Inst<'_>) -> bool {
+fn may_change_floats(inst: &DecodedInstruction<'_>) -> bool {
     use Decoration::{FunctionDenormModeINTEL, FunctionFloatingPointModeINTEL};
     use ExecutionMode::*;
     match inst.op {
@@ -144,7 +145,7 @@ fn may_change_floats(inst: &Inst<'_>) -> bool {
 }
 
 /// Whether two loads of the object, with nothing between them, may differ.
-fn is_volatile(module: &Module<'_>, id: Id) -> bool {
+fn is_volatile(module: &InputModule<'_>, id: Id) -> bool {
     module.decorations_of(id).any(|words| {
         [Decoration::Volatile, Decoration::Coherent].iter().any(|&it| words[0] == it as u32)
             || words == [Decoration::BuiltIn as u32, BuiltIn::HelperInvocation as u32]

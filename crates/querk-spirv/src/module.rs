@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use spirv::{Capability, Op};
 
 pub(crate) use self::decorations::Decorations;
-pub(crate) use self::types::{Shape, Types};
+pub(crate) use self::types::{TypeShape, Types};
 use crate::binary::{self, Error, Header, Instruction, Version};
 
 /// The extended instruction sets that only describe the source.
@@ -22,7 +22,7 @@ const DEBUG_SETS: [&str; 3] = ["DebugInfo", "OpenCL.DebugInfo.", "NonSemantic.Sh
 pub(crate) type Id = u32;
 
 #[derive(Clone)]
-pub(crate) struct Inst<'a> {
+pub(crate) struct DecodedInstruction<'a> {
     pub(crate) raw: Instruction<'a>,
     /// `Nop` if the opcode is newer than our grammar.
     pub(crate) op: Op,
@@ -34,11 +34,11 @@ pub(crate) struct Inst<'a> {
     /// The grammar accounts for every word. Otherwise any of them may be an id, and the
     /// instruction may mean anything.
     pub(crate) is_understood: bool,
-    /// A part of [`Module::id_positions`].
+    /// A part of [`InputModule::id_positions`].
     ids: Range<u32>,
 }
 
-impl Inst<'_> {
+impl DecodedInstruction<'_> {
     pub(crate) fn error(&self, message: impl Into<String>) -> Error {
         self.raw.error(message)
     }
@@ -60,10 +60,10 @@ pub(crate) enum InstructionSet {
     Debug,
 }
 
-pub(crate) struct Module<'a> {
+pub(crate) struct InputModule<'a> {
     pub(crate) header: Header,
     /// All but source lines and the debug sets' instructions, which are dropped.
-    pub(crate) insts: Vec<Inst<'a>>,
+    pub(crate) insts: Vec<DecodedInstruction<'a>>,
     /// From each `OpFunction` to its `OpFunctionEnd`.
     pub(crate) functions: Vec<Range<usize>>,
     pub(crate) sets: FxHashMap<Id, InstructionSet>,
@@ -75,8 +75,8 @@ pub(crate) struct Module<'a> {
     id_positions: Vec<u16>,
 }
 
-impl<'a> Module<'a> {
-    pub(crate) fn read(words: &'a [u32]) -> Result<Module<'a>, Error> {
+impl<'a> InputModule<'a> {
+    pub(crate) fn read(words: &'a [u32]) -> Result<InputModule<'a>, Error> {
         let header = Header::parse(words)?;
         if header.version.major != 1 || header.version > (Version { major: 1, minor: 6 }) {
             return Err(Error::new(
@@ -84,7 +84,7 @@ impl<'a> Module<'a> {
                 format!("version {} is not one of 1.0 to 1.6", header.version),
             ));
         }
-        let mut module = Module {
+        let mut module = InputModule {
             header,
             insts: Vec::with_capacity(words.len() / 4),
             functions: Vec::new(),
@@ -194,7 +194,7 @@ impl<'a> Module<'a> {
         self.definitions.get(&id).map(|&position| position as usize)
     }
 
-    pub(crate) fn definition(&self, id: Id) -> Option<&Inst<'a>> {
+    pub(crate) fn definition(&self, id: Id) -> Option<&DecodedInstruction<'a>> {
         self.position(id).map(|position| &self.insts[position])
     }
 
@@ -205,14 +205,17 @@ impl<'a> Module<'a> {
     }
 
     /// Where the ids are among an instruction's operands.
-    pub(crate) fn id_positions(&self, inst: &Inst<'_>) -> impl Iterator<Item = usize> {
+    pub(crate) fn id_positions(
+        &self,
+        inst: &DecodedInstruction<'_>,
+    ) -> impl Iterator<Item = usize> {
         self.id_positions[inst.ids.start as usize..inst.ids.end as usize]
             .iter()
             .map(|&at| at.into())
     }
 
     /// The ids that an instruction mentions, or may mention.
-    pub(crate) fn references(&self, inst: &Inst<'_>) -> impl Iterator<Item = Id> {
+    pub(crate) fn references(&self, inst: &DecodedInstruction<'_>) -> impl Iterator<Item = Id> {
         let operands = inst.operands;
         let result_type = (inst.result_type != 0).then_some(inst.result_type);
         result_type.into_iter().chain(self.id_positions(inst).map(move |at| operands[at]))

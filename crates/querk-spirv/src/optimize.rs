@@ -12,9 +12,9 @@ use spirv::{Decoration, Op, StorageClass};
 use crate::binary::Error;
 use crate::export::export;
 use crate::import::{self, Importer, Operand, Templates, id_named};
-use crate::module::{Id, Inst, Module};
+use crate::module::{DecodedInstruction, Id, InputModule};
 
-pub struct Settings<'a> {
+pub struct OptimizerSettings<'a> {
     pub schedule: Schedule,
     /// Also drops names and source text.
     pub strips_debug: bool,
@@ -27,9 +27,9 @@ pub struct Optimized {
     pub writing_time: Duration,
 }
 
-pub fn optimize(words: &[u32], settings: &Settings<'_>) -> Result<Optimized, Error> {
+pub fn optimize(words: &[u32], settings: &OptimizerSettings<'_>) -> Result<Optimized, Error> {
     let start = Instant::now();
-    let module = Module::read(words)?;
+    let module = InputModule::read(words)?;
     let mut importer = Importer::new(&module);
     let bodies = (0..module.functions.len()).map(|number| importer.function(number));
     let bodies = bodies.collect::<Result<Vec<Option<Function>>, Error>>()?;
@@ -55,18 +55,18 @@ pub fn optimize(words: &[u32], settings: &Settings<'_>) -> Result<Optimized, Err
 }
 
 fn program<'a>(
-    module: &'a Module<'a>,
+    module: &'a InputModule<'a>,
     templates: &Templates,
     bodies: Vec<Option<Function>>,
     observer: Option<Observer<'a>>,
-) -> querk_opt::Module<'a> {
+) -> querk_opt::ModuleProgram<'a> {
     let first_function = module.functions.first().map_or(module.insts.len(), |it| it.start);
     let declarations = &module.insts[..first_function];
     let entry_points =
         declarations.iter().filter(|inst| inst.op == Op::EntryPoint).map(|inst| inst.operands[1]);
     let entry_points: IndexSet<Id> = entry_points.collect();
     let pinned = pinned(module, templates, &bodies);
-    let is_private = |inst: &&Inst<'_>| {
+    let is_private = |inst: &&DecodedInstruction<'_>| {
         inst.op == Op::Variable
             && module.types.class(inst.result_type) == Some(StorageClass::Private)
     };
@@ -80,7 +80,7 @@ fn program<'a>(
     let is_function = |&id: &Id| module.definition(id).is_some_and(|it| it.op == Op::Function);
     let roots: IndexSet<Id> =
         entry_points.iter().chain(&pinned).copied().chain(described).filter(is_function).collect();
-    querk_opt::Module {
+    querk_opt::ModuleProgram {
         functions: bodies
             .into_iter()
             .flatten()
@@ -98,7 +98,11 @@ fn program<'a>(
 }
 
 /// The ids that are used in ways which the IR does not show.
-fn pinned(module: &Module<'_>, templates: &Templates, bodies: &[Option<Function>]) -> IndexSet<Id> {
+fn pinned(
+    module: &InputModule<'_>,
+    templates: &Templates,
+    bodies: &[Option<Function>],
+) -> IndexSet<Id> {
     if !module.is_understood() {
         return module.insts.iter().map(|inst| inst.result).collect();
     }
@@ -112,7 +116,7 @@ fn pinned(module: &Module<'_>, templates: &Templates, bodies: &[Option<Function>
     let mut pinned: IndexSet<Id> =
         unread.chain(initializers).flat_map(|inst| module.references(inst)).collect();
     // The first id of a decoration or a mode is its target. The others are used by it.
-    let describes = |inst: &&Inst<'_>| {
+    let describes = |inst: &&DecodedInstruction<'_>| {
         matches!(inst.op, Op::DecorateId | Op::MemberDecorateIdEXT | Op::ExecutionModeId)
     };
     let descriptions = module.insts.iter().filter(describes);
@@ -138,7 +142,7 @@ fn id_of(ty: Type) -> Id {
     }
 }
 
-impl Layouts for Module<'_> {
+impl Layouts for InputModule<'_> {
     fn pointee(&self, pointer: Type) -> Type {
         self.types.pointee(id_of(pointer)).and_then(|id| self.types.ir(id)).unwrap_or(Type::Void)
     }

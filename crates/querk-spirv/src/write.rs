@@ -1,5 +1,5 @@
 //! IR to SPIR-V, in two steps. [`emit`] writes one kernel with ids of its own, so that the result
-//! does not depend on other kernels. [`link`] merges what is equal and numbers it in source order.
+//! does not depend on other kernels. [`link()`] merges what is equal and numbers it in source order.
 
 mod body;
 mod declarations;
@@ -31,7 +31,7 @@ use querk_interface::reflection;
 
 /// One kernel's SPIR-V, before linking.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Code {
+pub struct KernelCode {
     /// The last is the entry point.
     items: Table,
     capabilities: BTreeSet<Capability>,
@@ -57,7 +57,7 @@ pub fn emit(
     version: Version,
     describes_arguments: bool,
     locate: Option<Locate<'_>>,
-) -> Code {
+) -> KernelCode {
     let Legalized { shader, layout } = legalized;
     let mut declarations = Declarations::new(Flavour::Shader(shader, &abi.launch), version);
     for (position, function) in shader.functions.iter().enumerate() {
@@ -70,5 +70,5 @@ pub fn emit(
         .collect();
     let (items, capabilities) = declarations.finish();
     let reflection = reflect::kernel(kernel, layout, abi, describes_arguments);
-    Code { items, capabilities, workgroup_variables, reflection }
+    KernelCode { items, capabilities, workgroup_variables, reflection }
 }

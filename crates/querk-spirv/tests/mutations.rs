@@ -9,9 +9,9 @@ use std::time::Duration;
 use std::{env, fs, panic, thread};
 
 use fastrand::Rng;
-use querk_opt::{Level, Schedule};
+use querk_opt::{OptimizationLevel, Schedule};
 use querk_spirv::binary::{self, HEADER_WORDS};
-use querk_spirv::{Settings, optimize};
+use querk_spirv::{OptimizerSettings, optimize};
 use querk_testkit::{assemble, compile_glsl, generated_module, peer_optimize, test_data};
 
 const QUICK_SEEDS: Range<u64> = 0..1500;
@@ -93,8 +93,8 @@ fn mutant(modules: &[Vec<u32>], seed: u64) -> Vec<u32> {
 
 /// Whether the module was accepted.
 fn check(words: &[u32]) -> bool {
-    let schedule = Schedule::Level(Level::Speed);
-    match optimize(words, &Settings { schedule, strips_debug: false, observer: None }) {
+    let schedule = Schedule::Level(OptimizationLevel::Speed);
+    match optimize(words, &OptimizerSettings { schedule, strips_debug: false, observer: None }) {
         Ok(optimized) => {
             assert!(optimized.words.len() >= HEADER_WORDS);
             true

@@ -5,7 +5,7 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Target {
     pub api: Api,
-    pub device: Device,
+    pub device: DeviceAbilities,
     pub host: Host,
     pub maths: Maths,
 }
@@ -23,7 +23,7 @@ pub struct Maths {
     pub native_rsqrt: bool,
 }
 
-/// What loads the module. [`Device`] and [`Host`] describe Vulkan's.
+/// What loads the module. [`DeviceAbilities`] and [`Host`] describe Vulkan's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Api {
     /// Shader-flavour SPIR-V, with logical addressing.
@@ -34,7 +34,7 @@ pub enum Api {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Device {
+pub struct DeviceAbilities {
     /// 8-bit integer arithmetic.
     pub int8: bool,
     /// 8- and 16-bit accesses to storage buffers. querk makes none to other kinds of block.
@@ -53,9 +53,9 @@ pub struct Device {
     pub bgra_buffers: bool,
 }
 
-impl Default for Device {
-    fn default() -> Device {
-        Device {
+impl Default for DeviceAbilities {
+    fn default() -> DeviceAbilities {
+        DeviceAbilities {
             int8: true,
             storage_8bit: true,
             storage_16bit: true,
@@ -70,7 +70,7 @@ impl Default for Device {
     }
 }
 
-impl Device {
+impl DeviceAbilities {
     /// Whether a buffer can be accessed in scalars of this many bytes.
     pub fn can_store(&self, bytes: u32) -> bool {
         match bytes {

@@ -1,7 +1,7 @@
 //! Runs a kernel's IR on the interpreter, with the arguments that a driver would be given.
 
 use anyhow::{Result, bail};
-use querk_interp::{Contents, DeviceMemory, Dispatch, KernelArg, LaunchError, Race, Races};
+use querk_interp::{DeviceMemory, Dispatch, KernelArg, LaunchError, MemoryContents, Race, Races};
 use querk_ir::{Kernel, Program};
 use querk_run::Arg;
 
@@ -11,7 +11,7 @@ pub type Lowered = (Kernel, Program);
 /// What a launch that ran to its end has left.
 pub struct Interpreted {
     /// For each argument that is a buffer or an image of its own.
-    pub memory: Vec<Option<Contents>>,
+    pub memory: Vec<Option<MemoryContents>>,
     pub race: Option<Race>,
 }
 
@@ -48,11 +48,12 @@ pub fn interpret(
 impl Interpreted {
     /// Whether a driver's results have every bit that is known here.
     pub fn check_against(&self, args: &[Arg]) -> Result<()> {
-        let memory: Vec<_> = args.iter().map(|arg| arg.memory().map(Contents::from)).collect();
+        let memory: Vec<_> =
+            args.iter().map(|arg| arg.memory().map(MemoryContents::from)).collect();
         self.check_kept_by(&memory)
     }
 
-    pub(crate) fn check_kept_by(&self, memory: &[Option<Contents>]) -> Result<()> {
+    pub(crate) fn check_kept_by(&self, memory: &[Option<MemoryContents>]) -> Result<()> {
         for (position, pair) in self.memory.iter().zip(memory).enumerate() {
             if let (Some(expected), Some(actual)) = pair
                 && let Some(offset) = expected.first_difference(actual)

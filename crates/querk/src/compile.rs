@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use querk_base::Unit;
-use querk_opt::{Level, Schedule};
+use querk_opt::{OptimizationLevel, Schedule};
 use querk_queries::{Compiler, Derived, Stage};
-use querk_spirv::Settings;
+use querk_spirv::OptimizerSettings;
 use querk_spirv::binary::bytes_from_words;
 
 use crate::Failure;
@@ -112,9 +112,14 @@ pub(crate) fn compile(args: &CompileArgs, flags: &[String]) -> Result<(), Failur
 }
 
 /// Compiling a module is optimising it.
-fn optimized(file: &Path, level: Level, emit: Emit, flags: &[String]) -> Result<Vec<u8>, Failure> {
+fn optimized(
+    file: &Path,
+    level: OptimizationLevel,
+    emit: Emit,
+    flags: &[String],
+) -> Result<Vec<u8>, Failure> {
     let settings =
-        Settings { schedule: Schedule::Level(level), strips_debug: false, observer: None };
+        OptimizerSettings { schedule: Schedule::Level(level), strips_debug: false, observer: None };
     let words = optimize_file(file, &settings, None)?.words;
     crate::check_flavour(file, &words, flags)?;
     let text = match emit {

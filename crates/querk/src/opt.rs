@@ -5,9 +5,9 @@ use std::path::Path;
 
 use querk_base::Options;
 use querk_ir::Function;
-use querk_opt::{Level, Pass, Schedule};
+use querk_opt::{OptimizationLevel, Pass, Schedule};
 use querk_spirv::binary::{Header, Version, bytes_from_words, words_from_bytes};
-use querk_spirv::{Optimized, Settings};
+use querk_spirv::{Optimized, OptimizerSettings};
 
 use crate::Failure;
 use crate::cli::OptArgs;
@@ -16,7 +16,7 @@ use crate::timing::Times;
 
 pub(crate) fn opt(args: &OptArgs, flags: &[String]) -> Result<(), Failure> {
     let schedule = match (level(flags)?, args.passes.as_slice()) {
-        (level, []) => Schedule::Level(level.unwrap_or(Level::Speed)),
+        (level, []) => Schedule::Level(level.unwrap_or(OptimizationLevel::Speed)),
         (None, passes) => Schedule::Passes(passes.to_vec()),
         (Some(_), _) => {
             return Err(Failure::Usage("give a level or `--passes`, not both".to_owned()));
@@ -30,7 +30,7 @@ pub(crate) fn opt(args: &OptArgs, flags: &[String]) -> Result<(), Failure> {
         }
     };
     let is_observed = args.time || !args.print_after.is_empty();
-    let settings = Settings {
+    let settings = OptimizerSettings {
         schedule,
         strips_debug: args.strip_debug,
         observer: is_observed.then_some(&observe),
@@ -48,7 +48,7 @@ pub(crate) fn opt(args: &OptArgs, flags: &[String]) -> Result<(), Failure> {
 }
 
 /// The last of the flags, all of which must be levels.
-fn level(flags: &[String]) -> Result<Option<Level>, Failure> {
+fn level(flags: &[String]) -> Result<Option<OptimizationLevel>, Failure> {
     if let Some(flag) = flags.iter().find(|flag| !Options::LEVEL_FLAGS.has(flag)) {
         return Err(Failure::Usage(format!("`opt` takes `-O`, `-Os` and `-O0`, not `{flag}`")));
     }
@@ -59,7 +59,7 @@ fn level(flags: &[String]) -> Result<Option<Level>, Failure> {
 /// `newest` is the latest version of SPIR-V that the module may have.
 pub(crate) fn optimize_file(
     path: &Path,
-    settings: &Settings<'_>,
+    settings: &OptimizerSettings<'_>,
     newest: Option<Version>,
 ) -> Result<Optimized, Failure> {
     let unusable =

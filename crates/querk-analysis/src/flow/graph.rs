@@ -1,6 +1,6 @@
 //! What depends on what in a function, whichever property is being followed.
 
-use querk_ir::{Construct, Function, List, Loop, Op, Value, index_of};
+use querk_ir::{Construct, Function, Loop, Op, Value, ValueList, index_of};
 
 use crate::Tree;
 
@@ -113,7 +113,7 @@ impl<'a> Dependencies<'a> {
 
     /// `entered` decides whether the region runs. Gives the ways out of it, each with what decides
     /// it once the region is entered.
-    fn add_region(&mut self, region: List, entered: Point) -> Vec<Departure> {
+    fn add_region(&mut self, region: ValueList, entered: Point) -> Vec<Departure> {
         // `stays` decides whether control has left the region before the current instruction.
         let (mut stays, mut control, mut departures) = (Point::NONE, entered, Vec::new());
         for &value in self.function.list(region) {

@@ -2,19 +2,19 @@ mod loops;
 mod pointers;
 mod uniformity;
 
-use querk_analysis::{Facts, PureFunctions};
+use querk_analysis::{FunctionFacts, PureFunctions};
 use querk_ir::text::parse;
 use querk_ir::{Function, Kernel, Op, Value};
 use querk_testkit::kernel_of;
 
 /// The last function of the text, with its facts as a kernel.
-fn analysed(text: &str, adjust: impl Fn(&mut Kernel)) -> (Function, Facts) {
+fn analysed(text: &str, adjust: impl Fn(&mut Kernel)) -> (Function, FunctionFacts) {
     let program = parse(text).unwrap();
     let function = (**program.entry()).clone();
     let mut kernel = kernel_of(&function);
     adjust(&mut kernel);
     let pure = PureFunctions::called_by(&function, &program);
-    let facts = Facts::of(&function, Some(&kernel), &pure);
+    let facts = FunctionFacts::of(&function, Some(&kernel), &pure);
     (function, facts)
 }
 

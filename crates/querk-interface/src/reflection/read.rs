@@ -14,7 +14,7 @@ use crate::binary::{Error, Instruction, Operands};
 #[derive(Default)]
 pub(crate) struct ReflectionReader {
     reflection: Reflection,
-    definitions: Referents,
+    definitions: ReflectionValues,
     /// The ids under which the instruction set is imported.
     imports: Vec<u32>,
 }
@@ -31,11 +31,11 @@ impl ReflectionReader {
                 }
             }
             Some(Op::String) => {
-                definitions.insert(operands.word()?, Referent::Text(operands.string()?));
+                definitions.insert(operands.word()?, ReflectionValue::Text(operands.string()?));
             }
             Some(Op::Constant) => {
                 if let [_, id, value] = *instruction.operands {
-                    definitions.insert(id, Referent::Number(value));
+                    definitions.insert(id, ReflectionValue::Number(value));
                 }
             }
             Some(Op::ExtInst) => {
@@ -74,7 +74,11 @@ impl ReflectionReader {
 
 impl Reflection {
     /// Records one instruction, and returns what later ones may refer to by its id.
-    fn add(&mut self, op: ReflectionOp, fields: &mut Fields) -> Result<Option<Referent>, Error> {
+    fn add(
+        &mut self,
+        op: ReflectionOp,
+        fields: &mut Fields,
+    ) -> Result<Option<ReflectionValue>, Error> {
         use ReflectionOp as R;
         match op {
             R::Kernel => {
@@ -86,12 +90,15 @@ impl Reflection {
                     attributes: fields.optional(Fields::text)?.unwrap_or_default(),
                     ..Kernel::default()
                 });
-                return Ok(Some(Referent::Kernel(self.kernels.len() - 1)));
+                return Ok(Some(ReflectionValue::Kernel(self.kernels.len() - 1)));
             }
             R::ArgumentInfo => {
                 let name = fields.text()?;
                 let declaration = fields.optional(Fields::declaration)?;
-                return Ok(Some(Referent::Info(ArgumentInfo { name: name.into(), declaration })));
+                return Ok(Some(ReflectionValue::Info(ArgumentInfo {
+                    name: name.into(),
+                    declaration,
+                })));
             }
             R::PropertyRequiredWorkgroupSize => {
                 let kernel = fields.kernel()?;
@@ -232,7 +239,7 @@ fn subgroup_size_in(attributes: &str) -> Option<u32> {
 }
 
 /// What an operand of a reflection instruction may name.
-enum Referent {
+enum ReflectionValue {
     Number(u32),
     Text(String),
     /// An index into `Reflection::kernels`.
@@ -240,19 +247,19 @@ enum Referent {
     Info(ArgumentInfo),
 }
 
-type Referents = FxHashMap<u32, Referent>;
+type ReflectionValues = FxHashMap<u32, ReflectionValue>;
 
 /// The operands of one reflection instruction, which are all ids.
 struct Fields<'a> {
     operands: Operands<'a>,
-    definitions: &'a Referents,
+    definitions: &'a ReflectionValues,
 }
 
 impl Fields<'_> {
     fn next<T>(
         &mut self,
         expected: &str,
-        select: impl FnOnce(&Referent) -> Option<T>,
+        select: impl FnOnce(&ReflectionValue) -> Option<T>,
     ) -> Result<T, Error> {
         let id = self.operands.word()?;
         let value = self.definitions.get(&id).and_then(select);
@@ -265,28 +272,28 @@ impl Fields<'_> {
 
     fn number(&mut self) -> Result<u32, Error> {
         self.next("a 32-bit constant", |definition| match definition {
-            Referent::Number(value) => Some(*value),
+            ReflectionValue::Number(value) => Some(*value),
             _ => None,
         })
     }
 
     fn text(&mut self) -> Result<String, Error> {
         self.next("a string", |definition| match definition {
-            Referent::Text(text) => Some(text.clone()),
+            ReflectionValue::Text(text) => Some(text.clone()),
             _ => None,
         })
     }
 
     fn kernel(&mut self) -> Result<usize, Error> {
         self.next("a Kernel instruction", |definition| match definition {
-            Referent::Kernel(index) => Some(*index),
+            ReflectionValue::Kernel(index) => Some(*index),
             _ => None,
         })
     }
 
     fn info(&mut self) -> Result<ArgumentInfo, Error> {
         self.next("an ArgumentInfo instruction", |definition| match definition {
-            Referent::Info(info) => Some(info.clone()),
+            ReflectionValue::Info(info) => Some(info.clone()),
             _ => None,
         })
     }

@@ -5,22 +5,22 @@ use std::ops::Range;
 use querk_ir::{AtomicOp, BinaryOp, CompareOp, Flags, Function, MathOp, Op, Scalar, Value};
 
 use super::Interpreter;
-use super::frame::{Frame, Words, word_type};
-use crate::memory::{Extent, lane_places};
+use super::frame::{CallFrame, LaneWords, word_type};
+use crate::memory::{AllocatedBytes, lane_places};
 use crate::word::{self, Word};
-use crate::{Item, MemoryEvent, Trap, Use};
+use crate::{ItemIndex, MemoryEvent, Trap, Use};
 
 impl Interpreter<'_> {
     pub(super) fn access(
         &mut self,
-        frame: &Frame<'_>,
+        frame: &CallFrame<'_>,
         value: Value,
-        item: Item,
-    ) -> Result<Words, Trap> {
+        item: ItemIndex,
+    ) -> Result<LaneWords, Trap> {
         let (function, args) = (frame.function, frame.function.args(value));
         let pointer = frame.word(args[0], item);
         let size_of = |it: Value| function.ty(it).bytes(function.signature.pointer_bytes);
-        let mut result = Words::new();
+        let mut result = LaneWords::new();
         let (extent, kind) = match function.op(value) {
             Op::Load(access) => {
                 let extent = self.memory.extent(pointer, size_of(value) as usize, access.align)?;
@@ -62,7 +62,8 @@ impl Interpreter<'_> {
                 let extent = self.writable(pointer, size_of(value), size_of(value) as u16)?;
                 let contents = &mut self.memory.get_mut(extent.allocation).contents;
                 let old = contents.read(extent.bytes.clone());
-                let operands: Words = args[1..].iter().map(|&arg| frame.word(arg, item)).collect();
+                let operands: LaneWords =
+                    args[1..].iter().map(|&arg| frame.word(arg, item)).collect();
                 let new = updated(op, word_type(function, value), old, &operands)?;
                 contents.write(extent.bytes.clone(), new);
                 result.push(old);
@@ -75,13 +76,13 @@ impl Interpreter<'_> {
         Ok(result)
     }
 
-    fn writable(&self, pointer: Word, size: u32, align: u16) -> Result<Extent, Trap> {
+    fn writable(&self, pointer: Word, size: u32, align: u16) -> Result<AllocatedBytes, Trap> {
         let extent = self.memory.extent(pointer, size as usize, align)?;
         let is_constant = self.memory.get(extent.allocation).space.is_read_only();
         if is_constant { Err(Trap::ReadOnly) } else { Ok(extent) }
     }
 
-    fn load(&self, extent: &Extent, function: &Function, load: Value) -> Words {
+    fn load(&self, extent: &AllocatedBytes, function: &Function, load: Value) -> LaneWords {
         let (source, ty) = (self.memory.get(extent.allocation), word_type(function, load));
         let read = |place| match source.contents.read(Range::clone(&place)) {
             _ if function.ty(load).is_handle() => source.read_pointer(place),
@@ -96,8 +97,8 @@ impl Interpreter<'_> {
         &mut self,
         function: &Function,
         instruction: Value,
-        item: Item,
-        extent: &Extent,
+        item: ItemIndex,
+        extent: &AllocatedBytes,
         kind: Use,
     ) {
         let allocation = self.memory.get(extent.allocation);

@@ -3,19 +3,19 @@
 use querk_ir::{BinaryOp, ConvertOp, Flags, MathOp, Op, Scalar, Space, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::frame::{Frame, Words, address_type, word_type};
+use super::frame::{CallFrame, LaneWords, address_type, word_type};
 use super::{Interpreter, PRINTF_BYTES};
 use crate::memory::lane_places;
 use crate::word::{self, Word};
-use crate::{Contents, Item, Trap};
+use crate::{ItemIndex, MemoryContents, Trap};
 
 impl Interpreter<'_> {
     pub(super) fn compute(
         &mut self,
-        frame: &mut Frame<'_>,
+        frame: &mut CallFrame<'_>,
         value: Value,
-        item: Item,
-    ) -> Result<Words, Trap> {
+        item: ItemIndex,
+    ) -> Result<LaneWords, Trap> {
         let function = frame.function;
         let (op, args) = (function.op(value), function.args(value));
         let (ty, lanes) = (word_type(function, value), 0..usize::from(function.ty(value).lanes()));
@@ -31,7 +31,7 @@ impl Interpreter<'_> {
             }
             Op::Math(MathOp::Dot) => dot(ty, operand(0), operand(1))?,
             Op::Binary(..) | Op::Compare(_) | Op::Convert(_) | Op::Math(_) => {
-                let mut results = Words::new();
+                let mut results = LaneWords::new();
                 for lane in lanes {
                     let words: SmallVec<[Word; 3]> =
                         (0..args.len()).map(|at| operand(at)[lane]).collect();
@@ -81,7 +81,7 @@ impl Interpreter<'_> {
             }
             Op::Image(op) => return self.image(frame, value, item, op),
             // Every access takes effect at once, so there is nothing to wait for.
-            Op::Fence(_) => return Ok(Words::new()),
+            Op::Fence(_) => return Ok(LaneWords::new()),
             Op::PrintfBuffer => self.memory.pointer_to(self.printf_buffer),
             Op::PrintfCapacity => Word::known(PRINTF_BYTES as u64),
             Op::FormatId(id) => {
@@ -99,12 +99,12 @@ impl Interpreter<'_> {
     /// An `alloca` in a loop keeps its address, and loses its contents.
     fn private_bytes(
         &mut self,
-        frame: &mut Frame<'_>,
+        frame: &mut CallFrame<'_>,
         alloca: Value,
-        item: Item,
+        item: ItemIndex,
         size: u32,
     ) -> Result<Word, Trap> {
-        let contents = Contents::undefined(size);
+        let contents = MemoryContents::undefined(size);
         if let Some(id) = frame.word(alloca, item).origin {
             self.memory.get_mut(id).contents = contents;
             return Ok(self.memory.pointer_to(id));
@@ -117,12 +117,12 @@ impl Interpreter<'_> {
 }
 
 /// The same bytes, cut into lanes of another type.
-fn reinterpret(words: &[Word], from: Scalar, to: Scalar) -> Words {
+fn reinterpret(words: &[Word], from: Scalar, to: Scalar) -> LaneWords {
     if from.bytes() == to.bytes() {
         return words.into();
     }
     let size = words.len() * from.bytes() as usize;
-    let mut bytes = Contents::undefined(size as u32);
+    let mut bytes = MemoryContents::undefined(size as u32);
     lane_places(0..size, from).zip(words).for_each(|(place, &word)| bytes.write(place, word));
     lane_places(0..size, to).map(|place| bytes.read(place)).collect()
 }

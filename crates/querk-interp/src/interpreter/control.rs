@@ -1,24 +1,33 @@
 //! Regions, constructs, calls and barriers, for a set of work-items that are at one place.
 
-use querk_ir::{Construct, List, Loop, Op, Symbol, Type, Value};
+use querk_ir::{Construct, Loop, Op, Symbol, Type, Value, ValueList};
 
-use super::frame::Frame;
+use super::frame::CallFrame;
 use super::{Interpreter, Running, Stop};
-use crate::{Item, Trap};
+use crate::{ItemIndex, Trap};
 
 impl<'a> Interpreter<'a> {
-    pub(super) fn run_function(&mut self, frame: &mut Frame<'a>, items: Vec<Item>) -> Running {
+    pub(super) fn run_function(
+        &mut self,
+        frame: &mut CallFrame<'a>,
+        items: Vec<ItemIndex>,
+    ) -> Running {
         self.region(frame, frame.function.body(), items)?;
         frame.allocations.iter().for_each(|&id| self.memory.free(id));
         Ok(())
     }
 
     /// Afterwards each of the work-items has returned, or waits at a label.
-    fn region(&mut self, frame: &mut Frame<'a>, region: List, mut items: Vec<Item>) -> Running {
+    fn region(
+        &mut self,
+        frame: &mut CallFrame<'a>,
+        region: ValueList,
+        mut items: Vec<ItemIndex>,
+    ) -> Running {
         let function = frame.function;
         for &value in function.list(region) {
             let Some(&first) = items.first() else { break };
-            let stop = |item: Item, trap: Trap| Stop::at(function, value, item, trap);
+            let stop = |item: ItemIndex, trap: Trap| Stop::at(function, value, item, trap);
             let left = self.steps_left.checked_sub(items.len() as u64);
             *self.steps_left = left.ok_or_else(|| stop(first, Trap::OutOfSteps))?;
             match function.op(value) {
@@ -59,10 +68,10 @@ impl<'a> Interpreter<'a> {
 
     fn construct(
         &mut self,
-        frame: &mut Frame<'a>,
+        frame: &mut CallFrame<'a>,
         value: Value,
         construct: &Construct,
-        items: Vec<Item>,
+        items: Vec<ItemIndex>,
     ) -> Running {
         match construct {
             Construct::Block { body, .. } => self.region(frame, *body, items),
@@ -92,7 +101,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    fn repeat(&mut self, frame: &mut Frame<'a>, parts: &Loop, items: &[Item]) -> Running {
+    fn repeat(&mut self, frame: &mut CallFrame<'a>, parts: &Loop, items: &[ItemIndex]) -> Running {
         frame.jump(parts.entry, items);
         for iteration in 0.. {
             let items = frame.gather(parts.head);
@@ -110,10 +119,10 @@ impl<'a> Interpreter<'a> {
 
     fn call(
         &mut self,
-        caller: &mut Frame<'a>,
+        caller: &mut CallFrame<'a>,
         call: Value,
         name: &Symbol,
-        items: &[Item],
+        items: &[ItemIndex],
     ) -> Running {
         let callee = &self.program.functions[name];
         let mut frame = self.new_frame(callee, items);
@@ -130,7 +139,7 @@ impl<'a> Interpreter<'a> {
         Ok(())
     }
 
-    fn leave(&mut self, frame: &mut Frame<'a>, exit: Value, items: &[Item]) {
+    fn leave(&mut self, frame: &mut CallFrame<'a>, exit: Value, items: &[ItemIndex]) {
         for &item in items {
             let latest = |value: Value| frame.get(value, item).first()?.get();
             self.hooks.leave(frame.function, item, &latest);
@@ -141,7 +150,10 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The work-items of each sub-group in turn.
-    fn sub_groups<'i>(&self, items: &'i [Item]) -> impl Iterator<Item = &'i [Item]> + use<'i> {
+    fn sub_groups<'i>(
+        &self,
+        items: &'i [ItemIndex],
+    ) -> impl Iterator<Item = &'i [ItemIndex]> + use<'i> {
         let size = self.group.dispatch.sub_group_size;
         items.chunk_by(move |a, b| a / size == b / size)
     }
@@ -149,12 +161,12 @@ impl<'a> Interpreter<'a> {
 
 /// The work-items that take each of a construct's `count` ways.
 fn part(
-    frame: &Frame<'_>,
+    frame: &CallFrame<'_>,
     construct: Value,
-    items: &[Item],
+    items: &[ItemIndex],
     count: usize,
     way_of: impl Fn(u64) -> usize,
-) -> Running<Vec<Vec<Item>>> {
+) -> Running<Vec<Vec<ItemIndex>>> {
     let (function, mut ways) = (frame.function, vec![Vec::new(); count]);
     for &item in items {
         let selector = frame.word(function.args(construct)[0], item).get();

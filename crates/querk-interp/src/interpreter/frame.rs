@@ -6,10 +6,10 @@ use querk_ir::{Function, Label, Op, Scalar, Symbol, Type, Value, index_of};
 use smallvec::SmallVec;
 
 use crate::word::Word;
-use crate::{AllocationId, Item};
+use crate::{AllocationId, ItemIndex};
 
 /// The lanes of one value.
-pub(super) type Words = SmallVec<[Word; 4]>;
+pub(super) type LaneWords = SmallVec<[Word; 4]>;
 
 /// The integer that has the bits of a pointer.
 pub(super) fn address_type(function: &Function) -> Scalar {
@@ -24,28 +24,28 @@ pub(super) fn word_type(function: &Function, value: Value) -> Scalar {
     }
 }
 
-pub(super) struct Frame<'a> {
+pub(super) struct CallFrame<'a> {
     pub(super) function: &'a Function,
     /// Where each value starts among a work-item's words, and then where the last one ends.
     starts: Vec<usize>,
     /// All of one work-item's words, then all of the next one's.
     words: Vec<Word>,
     /// The work-items that have jumped to each label, and wait there for the others.
-    arrivals: Vec<Vec<Item>>,
+    arrivals: Vec<Vec<ItemIndex>>,
     /// The private memory that ends with the call.
     pub(super) allocations: Vec<AllocationId>,
     /// What each work-item has returned.
-    pub(super) results: Vec<(Item, Words)>,
+    pub(super) results: Vec<(ItemIndex, LaneWords)>,
 }
 
-impl<'a> Frame<'a> {
+impl<'a> CallFrame<'a> {
     /// Only `items` run in it. All but constants and the addresses of globals start undefined.
     pub(super) fn new(
         function: &'a Function,
 
-        items: &[Item],
+        items: &[ItemIndex],
         address_of: impl Fn(&Symbol) -> Word,
-    ) -> Frame<'a> {
+    ) -> CallFrame<'a> {
         let (mut starts, mut initial) = (vec![0], Vec::new());
         for (value, inst) in function.values() {
             let lanes = if inst.ty == Type::Void { 0 } else { inst.ty.lanes().into() };
@@ -60,7 +60,7 @@ impl<'a> Frame<'a> {
             starts.push(initial.len());
         }
         let rows = items.last().map_or(0, |last| last + 1);
-        Frame {
+        CallFrame {
             function,
             starts,
             words: initial.repeat(rows as usize),
@@ -70,27 +70,27 @@ impl<'a> Frame<'a> {
         }
     }
 
-    fn place(&self, value: Value, item: Item) -> Range<usize> {
+    fn place(&self, value: Value, item: ItemIndex) -> Range<usize> {
         let row = item as usize * self.starts[self.starts.len() - 1];
         row + self.starts[index_of(value)]..row + self.starts[index_of(value) + 1]
     }
 
-    pub(super) fn get(&self, value: Value, item: Item) -> &[Word] {
+    pub(super) fn get(&self, value: Value, item: ItemIndex) -> &[Word] {
         &self.words[self.place(value, item)]
     }
 
     /// A value that has one lane.
-    pub(super) fn word(&self, value: Value, item: Item) -> Word {
+    pub(super) fn word(&self, value: Value, item: ItemIndex) -> Word {
         self.get(value, item)[0]
     }
 
-    pub(super) fn set(&mut self, value: Value, item: Item, words: &[Word]) {
+    pub(super) fn set(&mut self, value: Value, item: ItemIndex, words: &[Word]) {
         let place = self.place(value, item);
         self.words[place].copy_from_slice(words);
     }
 
     /// Gives the jump's values to its label's parameters, and leaves the work-items there.
-    pub(super) fn jump(&mut self, jump: Value, items: &[Item]) {
+    pub(super) fn jump(&mut self, jump: Value, items: &[ItemIndex]) {
         let (function, label) = (self.function, self.function.target(jump));
         let mut sent = SmallVec::<[Word; 16]>::new();
         for &item in items {
@@ -108,7 +108,7 @@ impl<'a> Frame<'a> {
     }
 
     /// The work-items that wait at a label, in order. They now go on together.
-    pub(super) fn gather(&mut self, label: Label) -> Vec<Item> {
+    pub(super) fn gather(&mut self, label: Label) -> Vec<ItemIndex> {
         let mut items = std::mem::take(&mut self.arrivals[index_of(label)]);
         items.sort_unstable();
         items

@@ -4,20 +4,20 @@ use querk_ir::{Function, ImageOp, Op, Scalar, Texel, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Interpreter;
-use super::frame::{Frame, Words};
-use crate::memory::{Extent, TexelLayout};
+use super::frame::{CallFrame, LaneWords};
+use crate::memory::{AllocatedBytes, TexelLayout};
 use crate::texels::Colour;
 use crate::word::Word;
-use crate::{Addressing, AllocationId, Item, Sampler, Trap, Use};
+use crate::{Addressing, AllocationId, ItemIndex, Sampler, Trap, Use};
 
 /// The texels along one axis that a sample takes, each with its weight.
 type Taps = SmallVec<[(i64, f64); 2]>;
 
 /// One work-item's use of an image.
-struct ImageUse<'a> {
+struct ImageVisit<'a> {
     function: &'a Function,
     instruction: Value,
-    item: Item,
+    item: ItemIndex,
     allocation: AllocationId,
     layout: TexelLayout,
 }
@@ -25,18 +25,18 @@ struct ImageUse<'a> {
 impl Interpreter<'_> {
     pub(super) fn image(
         &mut self,
-        frame: &Frame<'_>,
+        frame: &CallFrame<'_>,
         instruction: Value,
-        item: Item,
+        item: ItemIndex,
         op: ImageOp,
-    ) -> Result<Words, Trap> {
+    ) -> Result<LaneWords, Trap> {
         let (function, args) = (frame.function, frame.function.args(instruction));
         let Type::Image(ty) = function.ty(args[0]) else {
             return Err(Trap::Unsupported(Op::Image(op)));
         };
         let allocation = self.memory.owner(frame.word(args[0], item))?;
         let layout = self.memory.get(allocation).texels.ok_or(Trap::ImageMisuse)?;
-        let image = ImageUse { function, instruction, item, allocation, layout };
+        let image = ImageVisit { function, instruction, item, allocation, layout };
         let coordinates = |at: usize| numbers(frame.get(args[at], item), function.ty(args[at]));
         let position = || {
             let given = coordinates(1)?;
@@ -57,8 +57,14 @@ impl Interpreter<'_> {
                 let bytes = layout.place(position()?).ok_or(Trap::OutsideImage)?;
                 let contents = &mut self.memory.get_mut(allocation).contents;
                 layout.write(contents, bytes.clone(), frame.get(args[2], item));
-                self.report(function, instruction, item, &Extent { allocation, bytes }, Use::Write);
-                Words::new()
+                self.report(
+                    function,
+                    instruction,
+                    item,
+                    &AllocatedBytes { allocation, bytes },
+                    Use::Write,
+                );
+                LaneWords::new()
             }
             ImageOp::Sample(texel) => {
                 let mask = frame.word(args[1], item).get().ok_or(Trap::UnknownAddress)?;
@@ -76,16 +82,16 @@ impl Interpreter<'_> {
         })
     }
 
-    fn fetch(&mut self, image: &ImageUse<'_>, position: [i64; 3]) -> Option<Colour> {
-        let ImageUse { function, instruction, item, allocation, layout } = *image;
-        let extent = Extent { allocation, bytes: layout.place(position)? };
+    fn fetch(&mut self, image: &ImageVisit<'_>, position: [i64; 3]) -> Option<Colour> {
+        let ImageVisit { function, instruction, item, allocation, layout } = *image;
+        let extent = AllocatedBytes { allocation, bytes: layout.place(position)? };
         self.report(function, instruction, item, &extent, Use::Read);
         Some(layout.read(self.memory.contents(allocation), extent.bytes))
     }
 
     fn sample(
         &mut self,
-        image: &ImageUse<'_>,
+        image: &ImageVisit<'_>,
         sampler: Sampler,
         coordinates: &[f64],
         is_array: bool,

@@ -1,22 +1,22 @@
 //! Operations among the work-items of one sub-group that reach them together.
 
 use querk_ir::{
-    BinaryOp, Combiner, Exchange, Flags, MathOp, Op, Scalar, Span, SubGroupOp, Value, Vote,
+    BinaryOp, Combiner, Contributors, Exchange, Flags, MathOp, Op, Scalar, SubGroupOp, Value, Vote,
 };
 use smallvec::smallvec;
 
 use super::Interpreter;
-use super::frame::{Frame, Words, word_type};
+use super::frame::{CallFrame, LaneWords, word_type};
 use crate::word::{self, Word};
-use crate::{Item, Trap};
+use crate::{ItemIndex, Trap};
 
 impl Interpreter<'_> {
     pub(super) fn sub_group_operation(
         &self,
-        frame: &mut Frame<'_>,
+        frame: &mut CallFrame<'_>,
         value: Value,
         op: SubGroupOp,
-        items: &[Item],
+        items: &[ItemIndex],
     ) -> Result<(), Trap> {
         let len = self.group.sub_group_len(items[0]);
         if matches!(op, SubGroupOp::Collective(_)) && items.len() != len as usize {
@@ -24,24 +24,24 @@ impl Interpreter<'_> {
         }
         let size = self.group.dispatch.sub_group_size;
         for &item in items {
-            let words = Meeting { frame, value, items, size }.result(op, item)?;
+            let words = ActiveLanes { frame, value, items, size }.result(op, item)?;
             frame.set(value, item, &words);
         }
         Ok(())
     }
 }
 
-struct Meeting<'a> {
-    frame: &'a Frame<'a>,
+struct ActiveLanes<'a> {
+    frame: &'a CallFrame<'a>,
     value: Value,
     /// In order of their ids.
-    items: &'a [Item],
+    items: &'a [ItemIndex],
     /// That of a full sub-group.
     size: u32,
 }
 
-impl Meeting<'_> {
-    fn operand(&self, at: usize, item: Item) -> &[Word] {
+impl ActiveLanes<'_> {
+    fn operand(&self, at: usize, item: ItemIndex) -> &[Word] {
         self.frame.get(self.frame.function.args(self.value)[at], item)
     }
 
@@ -49,24 +49,24 @@ impl Meeting<'_> {
         word_type(self.frame.function, self.value)
     }
 
-    fn known_or_undefined(&self, bits: Option<u32>) -> Words {
+    fn known_or_undefined(&self, bits: Option<u32>) -> LaneWords {
         smallvec![bits.map_or(Word::undefined(self.ty()), |bits| Word::known(bits.into()))]
     }
 
-    fn result(&self, op: SubGroupOp, item: Item) -> Result<Words, Trap> {
+    fn result(&self, op: SubGroupOp, item: ItemIndex) -> Result<LaneWords, Trap> {
         Ok(match op {
             SubGroupOp::Collective(op) => self.result(op.general(), item)?,
             SubGroupOp::Vote(Vote::Elect) => smallvec![Word::known((item == self.items[0]).into())],
-            SubGroupOp::Vote(Vote::All) => self.combine(Combiner::And, Span::All, item)?,
-            SubGroupOp::Vote(Vote::Any) => self.combine(Combiner::Or, Span::All, item)?,
+            SubGroupOp::Vote(Vote::All) => self.combine(Combiner::And, Contributors::All, item)?,
+            SubGroupOp::Vote(Vote::Any) => self.combine(Combiner::Or, Contributors::All, item)?,
             SubGroupOp::Vote(Vote::Ballot) => self.ballot(),
             SubGroupOp::Vote(Vote::LowestBit) => {
-                let mask = self.mask(item, Span::All).filter(|&mask| mask != 0);
+                let mask = self.mask(item, Contributors::All).filter(|&mask| mask != 0);
                 self.known_or_undefined(mask.map(u128::trailing_zeros))
             }
-            SubGroupOp::Vote(Vote::HighestBit) => {
-                self.known_or_undefined(self.mask(item, Span::All).and_then(u128::checked_ilog2))
-            }
+            SubGroupOp::Vote(Vote::HighestBit) => self.known_or_undefined(
+                self.mask(item, Contributors::All).and_then(u128::checked_ilog2),
+            ),
             SubGroupOp::CountBits(span) => {
                 self.known_or_undefined(self.mask(item, span).map(u128::count_ones))
             }
@@ -79,16 +79,16 @@ impl Meeting<'_> {
     }
 
     /// The sub-group local ids below this one contribute to the result of `item`.
-    fn end_of(&self, span: Span, item: Item) -> u32 {
+    fn end_of(&self, span: Contributors, item: ItemIndex) -> u32 {
         match span {
-            Span::All => self.size,
-            Span::Inclusive => item % self.size + 1,
-            Span::Exclusive => item % self.size,
+            Contributors::All => self.size,
+            Contributors::Inclusive => item % self.size + 1,
+            Contributors::Exclusive => item % self.size,
         }
     }
 
     /// The bits of a work-item's mask that lie within the span, if they are known.
-    fn mask(&self, item: Item, span: Span) -> Option<u128> {
+    fn mask(&self, item: ItemIndex, span: Contributors) -> Option<u128> {
         let whole = |part: fn(&Word) -> u64| {
             self.operand(0, item).iter().rfold(0, |high, word| high << 32 | u128::from(part(word)))
         };
@@ -96,8 +96,8 @@ impl Meeting<'_> {
         (whole(|word| word.unknown) & wanted == 0).then(|| whole(|word| word.bits) & wanted)
     }
 
-    fn ballot(&self) -> Words {
-        let mut mask: Words = smallvec![Word::known(0); 4];
+    fn ballot(&self) -> LaneWords {
+        let mut mask: LaneWords = smallvec![Word::known(0); 4];
         for &item in self.items {
             let (vote, id) = (self.operand(0, item)[0], item % self.size);
             let word = &mut mask[id as usize / 32];
@@ -108,8 +108,8 @@ impl Meeting<'_> {
     }
 
     /// The work-item whose value `item` takes. `None` if that one is not here, or is not settled.
-    fn source(&self, exchange: Exchange, item: Item) -> Option<Item> {
-        let given = |item: Item| u32::try_from(self.operand(1, item)[0].get()?).ok();
+    fn source(&self, exchange: Exchange, item: ItemIndex) -> Option<ItemIndex> {
+        let given = |item: ItemIndex| u32::try_from(self.operand(1, item)[0].get()?).ok();
         let id = match exchange {
             Exchange::First => return Some(self.items[0]),
             Exchange::Broadcast if self.items.iter().any(|&it| given(it) != given(item)) => None,
@@ -120,7 +120,12 @@ impl Meeting<'_> {
     }
 
     /// The order is the device's choice. Here it is that of the ids.
-    fn combine(&self, combiner: Combiner, span: Span, item: Item) -> Result<Words, Trap> {
+    fn combine(
+        &self,
+        combiner: Combiner,
+        span: Contributors,
+        item: ItemIndex,
+    ) -> Result<LaneWords, Trap> {
         let (ty, end) = (self.ty(), self.end_of(span, item));
         let (op, identity) = operation(combiner, ty);
         let contributors = self.items.iter().filter(|&other| other % self.size < end);

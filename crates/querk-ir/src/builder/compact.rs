@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::liveness::{live_values, settled};
 use crate::{
-    Arm, Construct, Function, Inst, Label, LabelDef, List, Loop, Op, Origin, Source, SourceId,
-    SymbolId, Value, Values, id_at, index_of,
+    Arm, Construct, Function, Inst, Label, LabelDef, Loop, Op, Origin, OriginSource, SourceId,
+    SymbolId, Value, ValueList, Values, id_at, index_of,
 };
 
 struct Compactor<'a> {
@@ -43,7 +43,7 @@ pub(super) fn compact(draft: &Function, invariants: &FxHashMap<Value, Value>) ->
 }
 
 impl Compactor<'_> {
-    fn region(&mut self, region: List) -> List {
+    fn region(&mut self, region: ValueList) -> ValueList {
         let start = self.pending.len();
         for &value in self.draft.list(region) {
             if self.live[index_of(value)] || self.draft.op(value).is_terminator() {
@@ -98,7 +98,7 @@ impl Compactor<'_> {
     }
 
     #[inline(always)]
-    fn operands(&mut self, value: Value) -> List {
+    fn operands(&mut self, value: Value) -> ValueList {
         let draft = self.draft;
         match (&draft.insts[value].op, draft.args(value)) {
             (&Op::Jump(label), args) => {
@@ -204,9 +204,9 @@ impl Compactor<'_> {
 
     #[inline(never)]
     fn source(&mut self, id: SourceId) -> SourceId {
-        let Source { function, inlined_at } = self.draft.sources[id].clone();
+        let OriginSource { function, inlined_at } = self.draft.sources[id].clone();
         let inlined_at = inlined_at.map(|call| self.origin(call));
-        let copy = self.out.sources.alloc(Source { function, inlined_at });
+        let copy = self.out.sources.alloc(OriginSource { function, inlined_at });
         self.sources[index_of(id)] = Some(copy);
         copy
     }

@@ -6,8 +6,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Arm, Builder, Cases, Construct, Label, LabelDef, List, Loop, Op, Origin, Type, Unroll, Value,
-    Values, index_of,
+    Arm, Builder, Cases, Construct, Label, LabelDef, Loop, Op, Origin, Type, Unroll, Value,
+    ValueList, Values, index_of,
 };
 
 /// The most instructions that are run unconditionally to turn an `if` into selects.
@@ -40,7 +40,7 @@ enum FrameKind {
     Block,
     If {
         condition: Value,
-        then: Option<List>,
+        then: Option<ValueList>,
     },
     /// An `if` on a constant: a block that holds the live arm.
     Decided {
@@ -65,7 +65,7 @@ struct OpenLoop {
     head: Label,
     next: Label,
     /// Unset while the continuing code can simply follow on in the body.
-    body: Option<List>,
+    body: Option<ValueList>,
     unroll: Unroll,
 }
 
@@ -135,7 +135,7 @@ impl Builder {
     /// Takes each arm's cases; exactly one arm, the default, has none. Returns the exit.
     pub fn begin_switch(&mut self, selector: Value, arms: impl Iterator<Item = Cases>) -> Label {
         let arms: Vec<Arm> =
-            arms.map(|cases| Arm { cases, entry: None, body: List::default() }).collect();
+            arms.map(|cases| Arm { cases, entry: None, body: ValueList::default() }).collect();
         let default = arms.iter().position(|arm| arm.cases.is_empty());
         let default = default.expect("a switch has a default arm");
         let decided = match self.constant(selector) {
@@ -297,8 +297,8 @@ impl Builder {
         &mut self,
         condition: Value,
         exit: Label,
-        then: List,
-        otherwise: List,
+        then: ValueList,
+        otherwise: ValueList,
     ) -> Values {
         let arms = [then, otherwise].map(|arm| self.draft.list(arm).split_last());
         let [Some((&then_jump, then_code)), Some((&else_jump, else_code))] = arms else {
@@ -348,7 +348,7 @@ impl Builder {
         }
     }
 
-    pub(super) fn close_region(&mut self, start: usize) -> List {
+    pub(super) fn close_region(&mut self, start: usize) -> ValueList {
         let region = self.draft.add_list(&self.pending[start..]);
         for value in self.pending.drain(start..) {
             self.numbering.set_visible(value, false);

@@ -3,7 +3,7 @@
 //! `block { if c { a; exit } b }` is what an inlined early `return` looks like. As
 //! `if c { a } else { b }` it needs no break in the driver, and may become a select.
 
-use crate::{Builder, Construct, Label, List, Op, Value, Values, index_of};
+use crate::{Builder, Construct, Label, Op, Value, ValueList, Values, index_of};
 
 /// Each guard adds a level of nesting, which SPIR-V limits.
 const MAX_GUARDS: usize = 8;
@@ -14,7 +14,7 @@ struct Guard {
     inst: Value,
     exit: Label,
     /// The arms that leave the block.
-    leaving: [Option<List>; 2],
+    leaving: [Option<ValueList>; 2],
 }
 
 impl Builder {
@@ -48,8 +48,9 @@ impl Builder {
         let &Construct::If { exit, then, otherwise } = self.draft.construct(id) else {
             return None;
         };
-        let ends_in = |arm: List, label| self.op(self.draft.terminator(arm)) == Op::Jump(label);
-        let is_empty = |arm: List| arm.len == 1 && ends_in(arm, exit);
+        let ends_in =
+            |arm: ValueList, label| self.op(self.draft.terminator(arm)) == Op::Jump(label);
+        let is_empty = |arm: ValueList| arm.len == 1 && ends_in(arm, exit);
         let is_guard = self.draft.label_params(exit).is_empty()
             && (ends_in(then, block) || ends_in(otherwise, block))
             && [then, otherwise].iter().all(|&arm| ends_in(arm, block) || is_empty(arm));

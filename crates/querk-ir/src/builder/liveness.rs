@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Construct, Function, Label, List, Op, Value, index_of};
+use crate::{Construct, Function, Label, Op, Value, ValueList, index_of};
 
 /// Looks through loop parameters that never change.
 #[inline]
@@ -24,7 +24,7 @@ pub(super) fn settled(
 }
 
 #[derive(Clone, Copy, Default)]
-enum Place {
+enum Standing {
     #[default]
     Outermost,
     Within(Value),
@@ -37,34 +37,34 @@ struct LabelFacts {
     jumps: smallvec::SmallVec<[Value; 4]>,
 }
 
-struct Marker<'a> {
+struct LivenessMarker<'a> {
     draft: &'a Function,
     invariants: &'a FxHashMap<Value, Value>,
-    places: Vec<Place>,
+    places: Vec<Standing>,
     labels: Vec<LabelFacts>,
     live: Vec<bool>,
     work: Vec<Value>,
 }
 
 pub(super) fn live_values(draft: &Function, invariants: &FxHashMap<Value, Value>) -> Vec<bool> {
-    let mut marker = Marker {
+    let mut marker = LivenessMarker {
         draft,
         invariants,
-        places: vec![Place::Outermost; draft.size()],
+        places: vec![Standing::Outermost; draft.size()],
         labels: vec![LabelFacts::default(); draft.label_count()],
         live: vec![false; draft.size()],
         work: Vec::with_capacity(draft.size() / 2),
     };
-    marker.survey(draft.body(), Place::Outermost);
+    marker.survey(draft.body(), Standing::Outermost);
     while let Some(value) = marker.work.pop() {
         marker.mark_dependencies(value);
     }
     marker.live
 }
 
-impl Marker<'_> {
+impl LivenessMarker<'_> {
     /// Records where everything stands, and marks the effects.
-    fn survey(&mut self, region: List, place: Place) {
+    fn survey(&mut self, region: ValueList, place: Standing) {
         let draft = self.draft;
         for &value in draft.list(region) {
             self.places[index_of(value)] = place;
@@ -81,14 +81,14 @@ impl Marker<'_> {
         for label in self.draft.labels_of(construct) {
             self.labels[index_of(label)].owner = Some(value);
             for (at, &param) in self.draft.label_params(label).iter().enumerate() {
-                self.places[index_of(param)] = Place::ParamOf(label, at as u32);
+                self.places[index_of(param)] = Standing::ParamOf(label, at as u32);
             }
         }
         for entry in construct.entries() {
             self.labels[index_of(self.draft.target(entry))].jumps.push(entry);
         }
         for region in construct.regions() {
-            self.survey(region, Place::Within(value));
+            self.survey(region, Standing::Within(value));
         }
         // Code that never ends is kept, since nothing follows it.
         if matches!(construct, Construct::Loop(_))
@@ -109,9 +109,9 @@ impl Marker<'_> {
     fn mark_dependencies(&mut self, value: Value) {
         let draft = self.draft;
         match self.places[index_of(value)] {
-            Place::Outermost => {}
-            Place::Within(construct) => self.mark(construct),
-            Place::ParamOf(label, at) => {
+            Standing::Outermost => {}
+            Standing::Within(construct) => self.mark(construct),
+            Standing::ParamOf(label, at) => {
                 self.mark(self.labels[index_of(label)].owner.expect("the label was surveyed"));
                 for jump in 0..self.labels[index_of(label)].jumps.len() {
                     self.mark(draft.args(self.labels[index_of(label)].jumps[jump])[at as usize]);

@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::spelling::spell;
 use crate::{
-    Construct, Function, Inlining, Label, List, Op, Program, Scalar, Type, Unroll, Value, index_of,
+    Construct, Function, Inlining, Label, Op, Program, Scalar, Type, Unroll, Value, ValueList,
+    index_of,
 };
 
 impl Display for Program {
@@ -170,7 +171,7 @@ impl<'a> Printer<'a> {
         if rest.is_empty() { text } else { format!("{text} {rest}") }
     }
 
-    fn region(&self, f: &mut Formatter<'_>, region: List, depth: usize) -> fmt::Result {
+    fn region(&self, f: &mut Formatter<'_>, region: ValueList, depth: usize) -> fmt::Result {
         writeln!(f, "{{")?;
         for &value in self.function.list(region) {
             indent(f, depth + 1)?;

@@ -1,9 +1,9 @@
 //! Operations and types to and from their names.
 
 use crate::{
-    Access, AtomicOp, AtomicScope, BinaryOp, Combiner, CompareOp, ConvertOp, Exchange, Fences,
-    Flags, ImageAccess, ImageDim, ImageOp, ImageType, MathOp, Op, Purity, Scalar, Space, Span,
-    SubGroupOp, Texel, Type, Vote, WorkItem,
+    Access, AtomicOp, AtomicScope, BinaryOp, Combiner, CompareOp, Contributors, ConvertOp,
+    Exchange, Fences, Flags, ImageAccess, ImageDim, ImageOp, ImageType, MathOp, Op, Purity, Scalar,
+    Space, SubGroupOp, Texel, Type, Vote, WorkItem,
 };
 
 /// An operation's name and attributes. A symbol, format or label is not among them.
@@ -152,9 +152,11 @@ pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
         "sub_group_exchange" => Op::SubGroup(SubGroupOp::Exchange(Exchange::from_name(word(0)?)?)),
         "sub_group_combine" => Op::SubGroup(SubGroupOp::Combine(
             Combiner::from_name(word(0)?)?,
-            Span::from_name(word(1)?)?,
+            Contributors::from_name(word(1)?)?,
         )),
-        "sub_group_count_bits" => Op::SubGroup(SubGroupOp::CountBits(Span::from_name(word(0)?)?)),
+        "sub_group_count_bits" => {
+            Op::SubGroup(SubGroupOp::CountBits(Contributors::from_name(word(0)?)?))
+        }
         "is_in" => Op::IsIn(Space::from_name(word(0)?)?),
         "image_sample" => Op::Image(ImageOp::Sample(texel()?)),
         "image_read" => Op::Image(ImageOp::Read(texel()?)),

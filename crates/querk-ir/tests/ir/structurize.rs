@@ -2,8 +2,8 @@
 
 use expect_test::expect;
 use querk_ir::{
-    Blocks, Branch, Builder, Construct, Function, Inlining, Label, List, Op, Signature, Type,
-    Value, index_of, structurize, verify,
+    Blocks, Branch, Builder, Construct, Function, Inlining, Label, Op, Signature, Type, Value,
+    ValueList, index_of, structurize, verify,
 };
 
 struct Calls<'a> {
@@ -160,7 +160,7 @@ impl Walker<'_> {
     }
 
     /// The label that the region leaves by; none once the walk is over.
-    fn region(&mut self, region: List) -> Option<Label> {
+    fn region(&mut self, region: ValueList) -> Option<Label> {
         for &inst in self.function.list(region) {
             match self.function.op(inst) {
                 Op::Call(_) if self.path.len() == STEPS => return None,

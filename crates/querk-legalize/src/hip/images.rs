@@ -12,7 +12,7 @@ use querk_ir::{
 };
 use querk_opt::{flatten, promote_variables, verified};
 
-use crate::{Reason, Refusal};
+use crate::{Refusal, RefusalReason};
 
 const MARKER: &str = "__hip_read_image";
 
@@ -83,7 +83,7 @@ pub fn with_images(
     let program = Program::reached_from(Arc::new(rebuild(&function, &images)), program);
     match program.functions.keys().any(is_marker) {
         true => {
-            Err(Reason::Limit("instructions or nested calls around a texture", MAX_GROWTH)
+            Err(RefusalReason::Limit("instructions or nested calls around a texture", MAX_GROWTH)
                 .for_kernel())
         }
         false => Ok(Some((kernel, program))),
@@ -114,7 +114,7 @@ fn flattened(program: &Program) -> Arc<Function> {
 
 /// For each parameter, the image that it is read as.
 fn trace(kernel: &Kernel, function: &Function) -> Result<Vec<Option<ImageType>>, Refusal> {
-    let refuse = |why, value| Err(Reason::UntracedTexture(why).at(function, value));
+    let refuse = |why, value| Err(RefusalReason::UntracedTexture(why).at(function, value));
     let mut images = vec![None; kernel.params.len()];
     for (call, _) in function.calls() {
         let Some(read) = Read::at(function, call) else { continue };

@@ -6,7 +6,7 @@
 use querk_ir::{Access, AtomicOp, BinaryOp, Builder, Op, Rebuild, Space, Type, Value, Values};
 
 use super::Lowering;
-use super::pointers::Place;
+use super::pointers::ObjectPlace;
 use crate::objects::{ObjectId, ObjectKind};
 use crate::storage::width;
 use crate::usage::stored_type;
@@ -20,22 +20,27 @@ struct Cut {
 }
 
 /// A narrow piece's position within its element.
-pub(super) struct Field {
+pub(super) struct BitField {
     /// An integer of the element's size, as is `mask`.
     shift: Value,
     mask: Value,
     ty: Type,
 }
 
-impl Field {
-    pub(super) fn at(builder: &mut Builder, place: Place, element: Type, ty: Type) -> Field {
+impl BitField {
+    pub(super) fn at(
+        builder: &mut Builder,
+        place: ObjectPlace,
+        element: Type,
+        ty: Type,
+    ) -> BitField {
         let word = Type::int(element.bytes(0));
         let bytes = place.index(builder, 1);
         let bytes = builder.binary_const(BinaryOp::And, bytes, (element.bytes(0) - 1).into());
         let shift = builder.binary_const(BinaryOp::Shl, bytes, 3);
         let shift = builder.resize(shift, word.scalar(), false);
         let ones = builder.int(word, ty.scalar().mask());
-        Field { shift, mask: builder.binary(BinaryOp::Shl, ones, shift), ty }
+        BitField { shift, mask: builder.binary(BinaryOp::Shl, ones, shift), ty }
     }
 
     pub(super) fn extract(&self, builder: &mut Builder, element: Value) -> Value {
@@ -91,7 +96,7 @@ impl Lowering<'_, '_> {
     pub(super) fn read(
         &mut self,
         builder: &mut Builder,
-        place: Place,
+        place: ObjectPlace,
         ty: Type,
         access: Access,
     ) -> Value {
@@ -107,7 +112,7 @@ impl Lowering<'_, '_> {
                 self.element_access(place, element, access.at(offset)),
             );
             if piece != element {
-                loaded = Field::at(builder, place, element, piece).extract(builder, loaded);
+                loaded = BitField::at(builder, place, element, piece).extract(builder, loaded);
             }
             pieces.push(loaded);
         }
@@ -117,7 +122,7 @@ impl Lowering<'_, '_> {
     pub(super) fn write(
         &mut self,
         builder: &mut Builder,
-        place: Place,
+        place: ObjectPlace,
         value: Value,
         access: Access,
     ) {
@@ -132,7 +137,7 @@ impl Lowering<'_, '_> {
                 builder.store(pointer, part, access);
                 continue;
             }
-            let field = Field::at(builder, place, element, piece);
+            let field = BitField::at(builder, place, element, piece);
             if self.is_private(place.object) {
                 let before = builder.load(element, pointer, access);
                 let after = field.insert(builder, before, part);
@@ -146,7 +151,7 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn cut(&self, place: Place, ty: Type, access: Access) -> Cut {
+    fn cut(&self, place: ObjectPlace, ty: Type, access: Access) -> Cut {
         let align = u32::from(access.align).max(1 << place.granule);
         let width = width(ty, align);
         let element = match self.is_physical(place.object) {
@@ -163,7 +168,7 @@ impl Lowering<'_, '_> {
     }
 
     /// A typed pointer to the element that holds the piece at `place`.
-    fn holder(&mut self, builder: &mut Builder, mut place: Place, cut: Cut) -> Value {
+    fn holder(&mut self, builder: &mut Builder, mut place: ObjectPlace, cut: Cut) -> Value {
         if cut.piece != cut.element && self.is_physical(place.object) {
             let low_bits = u64::from(cut.element.bytes(0) - 1);
             place.offset = builder.binary_const(BinaryOp::And, place.offset, !low_bits);
@@ -171,7 +176,12 @@ impl Lowering<'_, '_> {
         self.element(builder, place, cut.element)
     }
 
-    pub(super) fn element(&mut self, builder: &mut Builder, place: Place, element: Type) -> Value {
+    pub(super) fn element(
+        &mut self,
+        builder: &mut Builder,
+        place: ObjectPlace,
+        element: Type,
+    ) -> Value {
         let step = if self.is_physical(place.object) { 1 } else { element.bytes(0) };
         let index = place.index(builder, step);
         let space = self.plan.provenance.objects[place.object].space().expect("it is memory");
@@ -184,7 +194,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Alignment only matters for physical memory; elsewhere it would keep equal loads apart.
-    fn element_access(&self, place: Place, element: Type, access: Access) -> Access {
+    fn element_access(&self, place: ObjectPlace, element: Type, access: Access) -> Access {
         let align = if self.is_physical(place.object) {
             access.align.max(element.scalar().bytes() as u16)
         } else {

@@ -4,7 +4,7 @@ use querk_ir::shader::ArgumentBlock;
 use querk_ir::{Access, Builder, Op, ParamKind, Rebuild, Space, Type, Value, Values};
 
 use super::Lowering;
-use super::pointers::Place;
+use super::pointers::ObjectPlace;
 use crate::long_vectors::piece_count;
 use crate::objects::{ObjectId, ObjectKind};
 use crate::{Placement, PropertyKind};
@@ -50,7 +50,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Makes a place in a by-value record relative to the block that holds the record.
-    pub(super) fn within_block(&self, builder: &mut Builder, place: Place) -> Place {
+    pub(super) fn within_block(&self, builder: &mut Builder, place: ObjectPlace) -> ObjectPlace {
         match *self.plan.provenance.objects.kind(place.object) {
             ObjectKind::Param(ordinal)
                 if let Placement::InBlock { offset, .. } =

@@ -5,8 +5,8 @@ use querk_ir::{
 };
 
 use super::Lowering;
-use super::access::Field;
-use super::pointers::Place;
+use super::access::BitField;
+use super::pointers::ObjectPlace;
 
 impl Lowering<'_, '_> {
     pub(super) fn atomic(&mut self, cx: &mut Rebuild<'_>, atomic: Value, op: AtomicOp) -> Value {
@@ -21,7 +21,7 @@ impl Lowering<'_, '_> {
     fn atomic_at(
         &mut self,
         builder: &mut Builder,
-        place: Place,
+        place: ObjectPlace,
         op: AtomicOp,
         ty: Type,
         operands: &[Value],
@@ -43,7 +43,7 @@ impl Lowering<'_, '_> {
             return builder.atomic_of(ty, op, pointer, operands);
         }
         // Work-group memory has one view, and 64-bit atomics elsewhere in it have made that wide.
-        let field = Field::at(builder, place, element, ty);
+        let field = BitField::at(builder, place, element, ty);
         let guess = builder.int(Type::I64, 0);
         let (labels, expected) = builder.begin_loop(&[guess], Unroll::Unspecified);
         let before = field.extract(builder, expected[0]);

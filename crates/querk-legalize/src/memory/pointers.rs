@@ -12,18 +12,18 @@ use crate::opaque::seemingly_varying;
 use crate::provenance::Pointee;
 
 #[derive(Clone, Copy)]
-pub(super) enum Pointer {
+pub(super) enum LoweredPointer {
     /// An object's number, and a signed count of granules from its start. Both are `i32`.
     Split { tag: Value, offset: Value },
     /// An integer of the pointer's size.
     Address(Value),
 }
 
-impl Pointer {
+impl LoweredPointer {
     pub(super) fn parts(self) -> Values {
         match self {
-            Pointer::Split { tag, offset } => Values::from_slice(&[tag, offset]),
-            Pointer::Address(address) => Values::from_slice(&[address]),
+            LoweredPointer::Split { tag, offset } => Values::from_slice(&[tag, offset]),
+            LoweredPointer::Address(address) => Values::from_slice(&[address]),
         }
     }
 }
@@ -45,8 +45,8 @@ pub(super) fn refine(builder: &mut Builder, count: Value, from: Granule, to: Gra
 }
 
 impl Lowering<'_, '_> {
-    pub(super) fn set(&mut self, builder: &mut Builder, old: Value, mut pointer: Pointer) {
-        if let (Pointer::Split { tag, .. }, Pointee::One(object)) =
+    pub(super) fn set(&mut self, builder: &mut Builder, old: Value, mut pointer: LoweredPointer) {
+        if let (LoweredPointer::Split { tag, .. }, Pointee::One(object)) =
             (&mut pointer, self.instance.pointee(old))
         {
             *tag = builder.i32(object.0);
@@ -55,13 +55,16 @@ impl Lowering<'_, '_> {
     }
 
     /// A value that was never set is the start of its object, or of its global within it.
-    pub(super) fn get(&self, builder: &mut Builder, old: Value) -> Pointer {
+    pub(super) fn get(&self, builder: &mut Builder, old: Value) -> LoweredPointer {
         self.pointers[index_of(old)].unwrap_or_else(|| match self.instance.pointee(old) {
             Pointee::One(object) => {
                 let offset = self.offset_in_buffer(old) >> self.granules.get(old);
-                Pointer::Split { tag: builder.i32(object.0), offset: builder.i32(offset) }
+                LoweredPointer::Split { tag: builder.i32(object.0), offset: builder.i32(offset) }
             }
-            _ => Pointer::Split { tag: builder.undef(Type::I32), offset: builder.undef(Type::I32) },
+            _ => LoweredPointer::Split {
+                tag: builder.undef(Type::I32),
+                offset: builder.undef(Type::I32),
+            },
         })
     }
 
@@ -71,8 +74,8 @@ impl Lowering<'_, '_> {
         builder: &mut Builder,
         address: Value,
         is_doubtful: bool,
-    ) -> Pointer {
-        Pointer::Address(match is_doubtful {
+    ) -> LoweredPointer {
+        LoweredPointer::Address(match is_doubtful {
             true => seemingly_varying(builder, address, &self.plan.target.device),
             false => address,
         })
@@ -87,8 +90,8 @@ impl Lowering<'_, '_> {
     pub(super) fn address(&mut self, cx: &mut Rebuild<'_>, old: Value) -> Value {
         let builder = &mut *cx.to;
         let (tag, offset) = match self.get(builder, old) {
-            Pointer::Address(address) => return address,
-            Pointer::Split { tag, offset } => (tag, offset),
+            LoweredPointer::Address(address) => return address,
+            LoweredPointer::Split { tag, offset } => (tag, offset),
         };
         let size_type = builder.size_type();
         let mut base = builder.undef(size_type);
@@ -111,13 +114,13 @@ impl Lowering<'_, '_> {
         old: Value,
         as_address: bool,
         granule: Granule,
-    ) -> Pointer {
+    ) -> LoweredPointer {
         match self.get(cx.to, old) {
-            Pointer::Split { tag, offset } if !as_address => Pointer::Split {
+            LoweredPointer::Split { tag, offset } if !as_address => LoweredPointer::Split {
                 tag,
                 offset: refine(cx.to, offset, self.granules.get(old), granule),
             },
-            _ => Pointer::Address(self.address(cx, old)),
+            _ => LoweredPointer::Address(self.address(cx, old)),
         }
     }
 
@@ -127,7 +130,7 @@ impl Lowering<'_, '_> {
         cx: &mut Rebuild<'_>,
         old: Value,
         merged: Value,
-    ) -> Pointer {
+    ) -> LoweredPointer {
         self.in_form(cx, old, self.instance.pointee(merged).is_address(), self.granules.get(merged))
     }
 
@@ -147,7 +150,7 @@ impl Lowering<'_, '_> {
             passed_type(pointee, ty, cx.to.pointer_bytes()),
         ) {
             (_, Type::Void) => None,
-            (Pointer::Split { offset, .. }, Type::I32) => Some(offset),
+            (LoweredPointer::Split { offset, .. }, Type::I32) => Some(offset),
             (pointer, _) => Some(cx.to.vector(&pointer.parts())),
         }
     }
@@ -159,9 +162,12 @@ impl Lowering<'_, '_> {
             return cx.bind(old, passed);
         }
         let pointer = if self.instance.pointee(old).is_address() {
-            Pointer::Address(passed)
+            LoweredPointer::Address(passed)
         } else {
-            Pointer::Split { tag: cx.to.extract(passed, 0), offset: cx.to.extract(passed, 1) }
+            LoweredPointer::Split {
+                tag: cx.to.extract(passed, 0),
+                offset: cx.to.extract(passed, 1),
+            }
         };
         self.set(cx.to, old, pointer);
     }
@@ -182,8 +188,8 @@ impl Lowering<'_, '_> {
                     [args[1], args[2]].map(|arg| self.in_form_of(cx, arg, value).parts());
                 let mut part = |at: usize| cx.to.select(condition, yes[at], no[at]);
                 match yes.len() {
-                    1 => Pointer::Address(part(0)),
-                    _ => Pointer::Split { tag: part(0), offset: part(1) },
+                    1 => LoweredPointer::Address(part(0)),
+                    _ => LoweredPointer::Split { tag: part(0), offset: part(1) },
                 }
             }
             _ => return,
@@ -191,7 +197,7 @@ impl Lowering<'_, '_> {
         self.set(cx.to, value, pointer);
     }
 
-    fn advance(&mut self, cx: &mut Rebuild<'_>, value: Value, stride: u32) -> Pointer {
+    fn advance(&mut self, cx: &mut Rebuild<'_>, value: Value, stride: u32) -> LoweredPointer {
         let args = cx.from.args(value);
         let (base, index) = (self.in_form_of(cx, args[0], value), cx.value(args[1]));
         let builder = &mut *cx.to;
@@ -209,15 +215,15 @@ impl Lowering<'_, '_> {
             builder.binary(BinaryOp::Add, start, step)
         };
         match base {
-            Pointer::Address(address) => Pointer::Address(moved(address, 0)),
-            Pointer::Split { tag, offset } => {
-                Pointer::Split { tag, offset: moved(offset, self.granules.get(value)) }
+            LoweredPointer::Address(address) => LoweredPointer::Address(moved(address, 0)),
+            LoweredPointer::Split { tag, offset } => {
+                LoweredPointer::Split { tag, offset: moved(offset, self.granules.get(value)) }
             }
         }
     }
 
     /// The two operands of `value` in one form, and that form's granule.
-    fn operands(&mut self, cx: &mut Rebuild<'_>, value: Value) -> ([Pointer; 2], Granule) {
+    fn operands(&mut self, cx: &mut Rebuild<'_>, value: Value) -> ([LoweredPointer; 2], Granule) {
         let operands = [0, 1].map(|at| cx.from.args(value)[at]);
         let as_address = operands.iter().any(|&it| self.instance.pointee(it).is_address());
         let granule = self.granules.get(operands[0]).min(self.granules.get(operands[1]));
@@ -267,7 +273,10 @@ impl Lowering<'_, '_> {
         let result = cx.from.ty(value).scalar();
         let (left, right, granule) = match self.operands(cx, value) {
             (
-                [Pointer::Split { offset: left, .. }, Pointer::Split { offset: right, .. }],
+                [
+                    LoweredPointer::Split { offset: left, .. },
+                    LoweredPointer::Split { offset: right, .. },
+                ],
                 granule,
             ) => (left, right, granule),
             ([left, right], _) => (left.parts()[0], right.parts()[0], 0),
@@ -291,16 +300,16 @@ impl Lowering<'_, '_> {
         cx: &mut Rebuild<'_>,
         old: Value,
         result: Type,
-        mut access: impl FnMut(&mut Self, &mut Rebuild<'_>, Place) -> Option<Value>,
+        mut access: impl FnMut(&mut Self, &mut Rebuild<'_>, ObjectPlace) -> Option<Value>,
     ) -> Option<Value> {
         let candidates =
             self.plan.provenance.candidates(self.instance.pointee(old), cx.from.ty(old));
         let pointer = match self.get(cx.to, old) {
             // The address of another object leads nowhere in device memory.
-            Pointer::Address(address)
+            LoweredPointer::Address(address)
                 if candidates.len() > 1 && self.is_physical(candidates[0]) =>
             {
-                Pointer::Address(seemingly_varying(cx.to, address, &self.plan.target.device))
+                LoweredPointer::Address(seemingly_varying(cx.to, address, &self.plan.target.device))
             }
             pointer => pointer,
         };
@@ -316,8 +325,8 @@ impl Lowering<'_, '_> {
             return visit(self, cx, default);
         }
         let tag = match pointer {
-            Pointer::Split { tag, .. } => tag,
-            Pointer::Address(address) => self.tag_at(cx.to, address, default, others),
+            LoweredPointer::Split { tag, .. } => tag,
+            LoweredPointer::Address(address) => self.tag_at(cx.to, address, default, others),
         };
         let cases = others.iter().map(|object| querk_ir::Cases::from_slice(&[object.0.into()]));
         let exit = cx.to.begin_switch(tag, cases.chain([querk_ir::Cases::new()]));
@@ -349,20 +358,20 @@ impl Lowering<'_, '_> {
     fn place(
         &mut self,
         builder: &mut Builder,
-        pointer: Pointer,
+        pointer: LoweredPointer,
         granule: Granule,
         object: ObjectId,
-    ) -> Place {
+    ) -> ObjectPlace {
         match pointer {
-            Pointer::Split { offset, .. } => Place { object, offset, granule },
-            Pointer::Address(address) if self.is_physical(object) => {
-                Place { object, offset: address, granule: 0 }
+            LoweredPointer::Split { offset, .. } => ObjectPlace { object, offset, granule },
+            LoweredPointer::Address(address) if self.is_physical(object) => {
+                ObjectPlace { object, offset: address, granule: 0 }
             }
-            Pointer::Address(address) => {
+            LoweredPointer::Address(address) => {
                 let parts = [address, self.base(builder, object)];
                 let [address, base] = parts.map(|it| builder.resize(it, Scalar::I32, false));
                 let offset = builder.binary(BinaryOp::Sub, address, base);
-                Place { object, offset, granule: 0 }
+                ObjectPlace { object, offset, granule: 0 }
             }
         }
     }
@@ -370,23 +379,23 @@ impl Lowering<'_, '_> {
 
 /// A position in one known object. In physical memory, the offset is the 64-bit address.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct ObjectPlace {
     pub(super) object: ObjectId,
     pub(super) offset: Value,
     pub(super) granule: Granule,
 }
 
-impl Place {
+impl ObjectPlace {
     /// The place `count` steps of `bytes` (a power of two) further on.
-    pub(super) fn stepped(self, builder: &mut Builder, count: Value, bytes: u32) -> Place {
+    pub(super) fn stepped(self, builder: &mut Builder, count: Value, bytes: u32) -> ObjectPlace {
         let granule = self.granule.min(bytes.ilog2() as Granule);
         let start = refine(builder, self.offset, self.granule, granule);
         let count = builder.resize(count, builder.ty(start).scalar(), false);
         let step = builder.binary_const(BinaryOp::Mul, count, (bytes >> granule).into());
-        Place { offset: builder.binary(BinaryOp::Add, start, step), granule, ..self }
+        ObjectPlace { offset: builder.binary(BinaryOp::Add, start, step), granule, ..self }
     }
 
-    pub(super) fn plus(self, builder: &mut Builder, bytes: u32) -> Place {
+    pub(super) fn plus(self, builder: &mut Builder, bytes: u32) -> ObjectPlace {
         if bytes == 0 {
             return self;
         }

@@ -3,23 +3,23 @@
 //! Names say what a variable is, not who uses it, so that linking can merge those of two kernels.
 
 use indexmap::IndexMap;
-use querk_ir::shader::{ArgumentBlock, Binding, Shader, Sharing, Storage, Variable};
+use querk_ir::shader::{ArgumentBlock, Binding, Shader, Sharing, Variable, VariableStorage};
 use querk_ir::{Function, Global, Space, Symbol, Texel, Type, index_of};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Plan;
+use super::MemoryPlan;
 use crate::Placement;
 use crate::objects::{ObjectId, ObjectKind};
-use crate::storage::Unit;
+use crate::storage::ElementType;
 
 pub(super) struct Variables<'p> {
-    plan: &'p Plan<'p>,
+    plan: &'p MemoryPlan<'p>,
     declared: FxHashMap<Symbol, Variable>,
     arrays: FxHashMap<(ObjectId, Type), Symbol>,
 }
 
 impl<'p> Variables<'p> {
-    pub(super) fn new(plan: &'p Plan<'p>) -> Self {
+    pub(super) fn new(plan: &'p MemoryPlan<'p>) -> Self {
         Variables { plan, declared: FxHashMap::default(), arrays: FxHashMap::default() }
     }
 
@@ -53,7 +53,8 @@ impl<'p> Variables<'p> {
                 format!(".arguments{}", at.binding).into()
             }
         };
-        let storage = Storage::Arguments { block, length: self.plan.layout.bytes_of(block) / 4 };
+        let storage =
+            VariableStorage::Arguments { block, length: self.plan.layout.bytes_of(block) / 4 };
         self.declare(name, Variable::Array { element: Type::I32, storage })
     }
 
@@ -95,20 +96,23 @@ impl<'p> Variables<'p> {
     }
 
     fn declare_array(&mut self, object: ObjectId, element: Type) -> Symbol {
-        let Plan { provenance, usage, target, abi, .. } = *self.plan;
+        let MemoryPlan { provenance, usage, target, abi, .. } = *self.plan;
         let length = provenance.objects[object].size.unwrap_or(0).div_ceil(element.bytes(0)).max(1);
         let (name, storage) = match provenance.objects.kind(object) {
             ObjectKind::Param(_) => match self.placement(object) {
                 Placement::Workgroup { spec_id, .. } => {
-                    (format!(".local{spec_id}"), Storage::WorkgroupArgument { spec_id })
+                    (format!(".local{spec_id}"), VariableStorage::WorkgroupArgument { spec_id })
                 }
                 Placement::Descriptor(binding) => {
                     let name = format!(".buffer{}.{element}", binding.binding);
-                    (name, Storage::Buffer { binding, sharing: self.sharing(object) })
+                    (name, VariableStorage::Buffer { binding, sharing: self.sharing(object) })
                 }
                 Placement::UniformBuffer(binding) => {
                     let length = target.device.max_uniform_bytes / 4;
-                    (format!(".uniform{}", binding.binding), Storage::Uniform { binding, length })
+                    (
+                        format!(".uniform{}", binding.binding),
+                        VariableStorage::Uniform { binding, length },
+                    )
                 }
                 Placement::InBlock { block, .. } => return self.block(block),
                 Placement::Unused => unreachable!("the argument is used"),
@@ -116,28 +120,28 @@ impl<'p> Variables<'p> {
             &ObjectKind::Data(contents) => {
                 let binding = abi.data.buffer(contents).expect("the ABI has the buffer").binding;
                 let name = format!(".data{}.{element}", binding.binding);
-                (name, Storage::Buffer { binding, sharing: self.sharing(object) })
+                (name, VariableStorage::Buffer { binding, sharing: self.sharing(object) })
             }
             ObjectKind::PrintfBuffer => {
                 let binding =
                     abi.printf_buffer.expect("the ABI has a buffer for the kernel's formats");
                 (
                     format!(".printf.{element}"),
-                    Storage::Buffer { binding, sharing: Sharing::default() },
+                    VariableStorage::Buffer { binding, sharing: Sharing::default() },
                 )
             }
             ObjectKind::Physical => {
                 let coherent = self.is_coherent(object, &[object]);
-                (format!(".physical.{element}"), Storage::Physical { coherent })
+                (format!(".physical.{element}"), VariableStorage::Physical { coherent })
             }
             ObjectKind::Global(name) => {
                 let shared = &self.plan.layout.workgroup_variables;
                 match shared.binary_search_by_key(&object, |it| it.object) {
-                    Ok(at) => (shared[at].name.to_string(), Storage::Workgroup { length }),
+                    Ok(at) => (shared[at].name.to_string(), VariableStorage::Workgroup { length }),
                     Err(_) => {
                         let initial =
                             self.initial_lanes(&provenance.program.globals[name], element);
-                        (name.to_string(), Storage::Private { length, initial })
+                        (name.to_string(), VariableStorage::Private { length, initial })
                     }
                 }
             }
@@ -148,8 +152,8 @@ impl<'p> Variables<'p> {
                     index_of(value)
                 );
                 match usage[object].crosses_calls {
-                    true => (name, Storage::Private { length, initial: None }),
-                    false => (name, Storage::Function { length }),
+                    true => (name, VariableStorage::Private { length, initial: None }),
+                    false => (name, VariableStorage::Function { length }),
                 }
             }
             ObjectKind::Null | ObjectKind::LiteralSampler(_) => {
@@ -175,7 +179,7 @@ impl<'p> Variables<'p> {
     }
 
     fn sharing(&self, buffer: ObjectId) -> Sharing {
-        let Plan { provenance, usage, kernel, units, .. } = *self.plan;
+        let MemoryPlan { provenance, usage, kernel, units, .. } = *self.plan;
         let may_alias = |object: ObjectId| match *provenance.objects.kind(object) {
             ObjectKind::Param(ordinal) => {
                 provenance.objects[object].space() == Some(Space::Global)
@@ -188,7 +192,7 @@ impl<'p> Variables<'p> {
         let group: Vec<ObjectId> =
             all.filter(|&it| it == buffer || may_alias(it) && may_alias(buffer)).collect();
         let is_written = group.iter().any(|&object| usage[object].is_written());
-        let has_views = matches!(units[buffer.index()], Unit::Views(_));
+        let has_views = matches!(units[buffer.index()], ElementType::Views(_));
         Sharing {
             read_only: !is_written && !usage[buffer].is_volatile,
             aliased: is_written && (group.len() > 1 || has_views),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use num_integer::gcd;
 use querk_analysis::Tree;
-use querk_ir::{ConvertOp, Function, Global, List, Op, Space, Value, index_of};
+use querk_ir::{ConvertOp, Function, Global, Op, Space, Value, ValueList, index_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::KernelAbi;
@@ -13,29 +13,29 @@ use crate::provenance::{Pointee, Provenance};
 
 /// A value in one instance of a function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Site {
+pub(super) struct ValueSite {
     instance: usize,
     pub(super) value: Value,
 }
 
-impl Site {
-    pub(super) fn at(self, value: Value) -> Site {
-        Site { value, ..self }
+impl ValueSite {
+    pub(super) fn at(self, value: Value) -> ValueSite {
+        ValueSite { value, ..self }
     }
 }
 
 /// The offsets that a pointer may have in its object: `offset`, plus any multiple of `stride`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Slot {
+pub(super) struct OffsetSet {
     pub(super) offset: i64,
     pub(super) stride: u64,
 }
 
-impl Slot {
-    pub(super) const ANY: Slot = Slot { offset: 0, stride: 1 };
+impl OffsetSet {
+    pub(super) const ANY: OffsetSet = OffsetSet { offset: 0, stride: 1 };
 
     /// Whether `bytes` here may overlap `other_bytes` at `other`.
-    pub(super) fn overlaps(self, bytes: u32, other: Slot, other_bytes: u32) -> bool {
+    pub(super) fn overlaps(self, bytes: u32, other: OffsetSet, other_bytes: u32) -> bool {
         let distance = i128::from(other.offset) - i128::from(self.offset);
         let (ahead, behind) = match i128::from(gcd(self.stride, other.stride)) {
             0 => return -i128::from(other_bytes) < distance && distance < bytes.into(),
@@ -68,7 +68,7 @@ impl Index {
     fn find_reloads(
         &mut self,
         function: &Function,
-        region: List,
+        region: ValueList,
         stored: &mut FxHashSet<(Value, u32)>,
     ) {
         let bytes = |value| function.ty(value).bytes(function.signature.pointer_bytes);
@@ -98,9 +98,9 @@ impl Index {
 pub(super) struct Flows<'a> {
     pub(super) provenance: &'a Provenance<'a>,
     /// The calls of each instance.
-    callers: Vec<Vec<Site>>,
+    callers: Vec<Vec<ValueSite>>,
     indices: Vec<OnceCell<Index>>,
-    stored_pointers: OnceCell<Option<Vec<Site>>>,
+    stored_pointers: OnceCell<Option<Vec<ValueSite>>>,
 }
 
 impl<'a> Flows<'a> {
@@ -108,7 +108,7 @@ impl<'a> Flows<'a> {
         let mut callers = vec![Vec::new(); provenance.instances.len()];
         for &instance in &provenance.reached {
             for (&value, &callee) in &provenance.instances[instance].callees {
-                callers[callee].push(Site { instance, value });
+                callers[callee].push(ValueSite { instance, value });
             }
         }
         let indices = provenance.program.functions.iter().map(|_| OnceCell::new()).collect();
@@ -116,45 +116,45 @@ impl<'a> Flows<'a> {
     }
 
     /// Every value of every instance that the kernel reaches.
-    pub(super) fn sites(&self) -> impl Iterator<Item = Site> {
+    pub(super) fn sites(&self) -> impl Iterator<Item = ValueSite> {
         self.provenance.reached.iter().flat_map(|&instance| {
             let function = self.provenance.function(&self.provenance.instances[instance]);
-            function.values().map(move |(value, _)| Site { instance, value })
+            function.values().map(move |(value, _)| ValueSite { instance, value })
         })
     }
 
-    pub(super) fn function(&self, site: Site) -> &'a Function {
+    pub(super) fn function(&self, site: ValueSite) -> &'a Function {
         self.provenance.function(&self.provenance.instances[site.instance])
     }
 
-    pub(super) fn args(&self, site: Site) -> &'a [Value] {
+    pub(super) fn args(&self, site: ValueSite) -> &'a [Value] {
         self.function(site).args(site.value)
     }
 
-    pub(super) fn pointee(&self, site: Site) -> Pointee {
+    pub(super) fn pointee(&self, site: ValueSite) -> Pointee {
         self.provenance.instances[site.instance].pointee(site.value)
     }
 
-    fn index(&self, site: Site) -> &Index {
+    fn index(&self, site: ValueSite) -> &Index {
         let position = self.provenance.instances[site.instance].function;
         self.indices[position].get_or_init(|| Index::of(self.function(site)))
     }
 
-    pub(super) fn is_reload(&self, site: Site) -> bool {
+    pub(super) fn is_reload(&self, site: ValueSite) -> bool {
         self.index(site).reloads.contains(&site.value)
     }
 
-    fn is_function_param(&self, site: Site) -> bool {
+    fn is_function_param(&self, site: ValueSite) -> bool {
         index_of(site.value) < self.function(site).params().len()
     }
 
     /// The values of which this is one: a selection's arms, or what jumps, calls or returns send.
-    pub(super) fn choices(&self, site: Site) -> Option<Vec<Site>> {
+    pub(super) fn choices(&self, site: ValueSite) -> Option<Vec<ValueSite>> {
         match self.function(site).op(site.value) {
             Op::Select => Some(self.args(site)[1..].iter().map(|&arm| site.at(arm)).collect()),
             Op::Param if self.is_function_param(site) => {
                 let calls = &self.callers[site.instance];
-                let passed = |call: &Site| call.at(self.args(*call)[index_of(site.value)]);
+                let passed = |call: &ValueSite| call.at(self.args(*call)[index_of(site.value)]);
                 (!calls.is_empty()).then(|| calls.iter().map(passed).collect())
             }
             Op::Param => {
@@ -166,14 +166,14 @@ impl<'a> Flows<'a> {
                 let callee = self.provenance.function(&self.provenance.instances[instance]);
                 let returns = callee.values().filter(|(_, inst)| inst.op == Op::Return);
                 let results = returns.flat_map(|(value, _)| callee.args(value));
-                Some(results.map(|&value| Site { instance, value }).collect())
+                Some(results.map(|&value| ValueSite { instance, value }).collect())
             }
             _ => None,
         }
     }
 
     /// Every pointer of this launch that a load may give. None if some get into memory another way.
-    fn stored_pointers(&self) -> Option<&[Site]> {
+    fn stored_pointers(&self) -> Option<&[ValueSite]> {
         let find = || {
             let mut stored = Vec::new();
             for site in self.sites() {
@@ -193,7 +193,7 @@ impl<'a> Flows<'a> {
         self.stored_pointers.get_or_init(find).as_deref()
     }
 
-    pub(super) fn slot(&self, pointer: Site, abi: &KernelAbi) -> Slot {
+    pub(super) fn slot(&self, pointer: ValueSite, abi: &KernelAbi) -> OffsetSet {
         let (mut start, mut stride) = (None, 0);
         // Each value on the way, with how far the pointer is beyond it.
         let (mut pending, mut seen) = (vec![(pointer, 0i64)], FxHashMap::default());
@@ -224,18 +224,18 @@ impl<'a> Flows<'a> {
                     pending.extend(stored.iter().map(|&pointer| (pointer, offset)));
                     continue;
                 }
-                Op::Load(_) | Op::Convert(_) => return Slot::ANY,
+                Op::Load(_) | Op::Convert(_) => return OffsetSet::ANY,
                 Op::Global(name) => abi.data.place_of(function.symbol(name)).map_or(0, |it| it.1),
                 _ => 0,
             };
             let offset = offset.wrapping_add(in_object.into());
             stride = gcd(stride, offset.abs_diff(*start.get_or_insert(offset)));
         }
-        Slot { offset: start.unwrap_or(0), stride }
+        OffsetSet { offset: start.unwrap_or(0), stride }
     }
 
     /// Whether two pointers, or their integers, are into the same object whichever that is.
-    pub(super) fn are_into_one_object(&self, left: Site, right: Site) -> bool {
+    pub(super) fn are_into_one_object(&self, left: ValueSite, right: ValueSite) -> bool {
         // A pair that comes up again, around a loop, holds if all the others do.
         let (mut pending, mut assumed) = (vec![(left, right)], FxHashSet::default());
         while let Some((left, right)) = pending.pop() {
@@ -260,7 +260,7 @@ impl<'a> Flows<'a> {
         true
     }
 
-    fn base(&self, mut site: Site) -> Site {
+    fn base(&self, mut site: ValueSite) -> ValueSite {
         while let Op::PtrAdd { .. } | Op::Convert(ConvertOp::SpaceCast | ConvertOp::PtrToInt) =
             self.function(site).op(site.value)
         {
@@ -270,13 +270,13 @@ impl<'a> Flows<'a> {
     }
 
     /// Both are of one instance.
-    fn are_chosen_together(&self, left: Site, right: Site) -> bool {
+    fn are_chosen_together(&self, left: ValueSite, right: ValueSite) -> bool {
         let function = self.function(left);
         match (function.op(left.value), function.op(right.value)) {
             (Op::Select, Op::Select) => self.args(left)[0] == self.args(right)[0],
             // The function's own parameters have no label.
             (Op::Param, Op::Param) => {
-                let label = |it: Site| self.index(it).tree.label_of(it.value).map(|it| it.0);
+                let label = |it: ValueSite| self.index(it).tree.label_of(it.value).map(|it| it.0);
                 label(left) == label(right)
             }
             _ => false,

@@ -7,18 +7,18 @@ use querk_ir::{BinaryOp, ConvertOp, Op, Space, Type};
 use querk_target::KnownArgument;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::flows::{Flows, Site, Slot};
+use super::flows::{Flows, OffsetSet, ValueSite};
 use crate::KernelAbi;
 use crate::addresses::PAGE;
-use crate::data::Contents;
+use crate::data::BufferKind;
 use crate::objects::{ObjectId, ObjectKind};
 use crate::provenance::ObjectSet;
 
 /// Bytes of an object, as a load sees them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Cell {
+struct LoadedBytes {
     object: ObjectId,
-    slot: Slot,
+    slot: OffsetSet,
     bytes: u32,
     is_read_as_pointer: bool,
     /// They may still be as they were before the launch.
@@ -26,24 +26,24 @@ struct Cell {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Node {
-    Value(Site),
-    Cell(Cell),
+enum OriginNode {
+    Value(ValueSite),
+    Cell(LoadedBytes),
 }
 
 /// A store, an atomic or a copy.
 #[derive(Clone, Copy)]
 struct Write {
-    site: Site,
-    slot: Slot,
+    site: ValueSite,
+    slot: OffsetSet,
     bytes: u32,
 }
 
 #[derive(Default)]
-struct Facts {
+struct NodeFacts {
     sources: Vec<usize>,
     users: Vec<usize>,
-    /// The objects, sorted, whose addresses of this launch it may hold. See [`Graph::stand_in`].
+    /// The objects, sorted, whose addresses of this launch it may hold. See [`OriginGraph::stand_in`].
     objects: ObjectSet,
     /// It may hold what the host gave.
     is_from_host: bool,
@@ -51,11 +51,11 @@ struct Facts {
     is_foreign: bool,
 }
 
-pub(super) struct Graph<'a> {
+pub(super) struct OriginGraph<'a> {
     flows: &'a Flows<'a>,
     abi: &'a KernelAbi,
-    nodes: IndexSet<Node, FxBuildHasher>,
-    facts: Vec<Facts>,
+    nodes: IndexSet<OriginNode, FxBuildHasher>,
+    facts: Vec<NodeFacts>,
     /// By the object that they may write. It is filled on first use.
     writes: Option<FxHashMap<ObjectId, Vec<Write>>>,
     first_variable: Option<ObjectId>,
@@ -66,32 +66,36 @@ fn is_variable(kind: &ObjectKind) -> bool {
 }
 
 /// Whether the host may have put an address in these bytes of an argument.
-fn may_hold_address(argument: Option<KnownArgument>, slot: Slot, bytes: u32) -> bool {
+fn may_hold_address(argument: Option<KnownArgument>, slot: OffsetSet, bytes: u32) -> bool {
     let Some(KnownArgument::Bytes { large_words, .. }) = argument else { return true };
     let period = KnownArgument::WORD_PERIOD;
     let mut large = (0..period).filter(|index| large_words >> index & 1 != 0);
     large.any(|index| {
-        slot.overlaps(bytes, Slot { offset: (4 * index).into(), stride: (4 * period).into() }, 4)
+        slot.overlaps(
+            bytes,
+            OffsetSet { offset: (4 * index).into(), stride: (4 * period).into() },
+            4,
+        )
     })
 }
 
-impl<'a> Graph<'a> {
+impl<'a> OriginGraph<'a> {
     pub(super) fn behind(
-        roots: impl Iterator<Item = Site>,
+        roots: impl Iterator<Item = ValueSite>,
         flows: &'a Flows<'a>,
         abi: &'a KernelAbi,
     ) -> Self {
-        let nodes = roots.map(Node::Value).collect();
+        let nodes = roots.map(OriginNode::Value).collect();
         let objects = &flows.provenance.objects;
         let first_variable =
             objects.iter().map(|it| it.0).find(|&it| is_variable(objects.kind(it)));
         let mut graph =
-            Graph { flows, abi, nodes, facts: Vec::new(), writes: None, first_variable };
+            OriginGraph { flows, abi, nodes, facts: Vec::new(), writes: None, first_variable };
         while let Some(&node) = graph.nodes.get_index(graph.facts.len()) {
-            let mut facts = Facts::default();
+            let mut facts = NodeFacts::default();
             let sources = match node {
-                Node::Value(site) => graph.sources_of_value(site, &mut facts),
-                Node::Cell(cell) => graph.sources_of_cell(cell, &mut facts),
+                OriginNode::Value(site) => graph.sources_of_value(site, &mut facts),
+                OriginNode::Cell(cell) => graph.sources_of_cell(cell, &mut facts),
             };
             facts.sources = sources.into_iter().map(|it| graph.nodes.insert_full(it).0).collect();
             graph.facts.push(facts);
@@ -106,21 +110,21 @@ impl<'a> Graph<'a> {
         graph
     }
 
-    fn of(&self, root: Site) -> &Facts {
-        &self.facts[self.nodes.get_index_of(&Node::Value(root)).expect("it is a root")]
+    fn of(&self, root: ValueSite) -> &NodeFacts {
+        &self.facts[self.nodes.get_index_of(&OriginNode::Value(root)).expect("it is a root")]
     }
 
-    pub(super) fn objects(&self, root: Site) -> &[ObjectId] {
+    pub(super) fn objects(&self, root: ValueSite) -> &[ObjectId] {
         &self.of(root).objects
     }
 
     /// Whether the value may be an address that this launch did not make.
-    pub(super) fn may_be_foreign(&self, root: Site) -> bool {
+    pub(super) fn may_be_foreign(&self, root: ValueSite) -> bool {
         let facts = self.of(root);
         facts.is_foreign || facts.is_from_host && facts.objects.is_empty()
     }
 
-    fn sources_of_value(&self, site: Site, facts: &mut Facts) -> Vec<Node> {
+    fn sources_of_value(&self, site: ValueSite, facts: &mut NodeFacts) -> Vec<OriginNode> {
         let (flows, provenance) = (self.flows, self.flows.provenance);
         let (function, args) = (flows.function(site), flows.args(site));
         let ty = function.ty(site.value);
@@ -132,7 +136,7 @@ impl<'a> Graph<'a> {
             return Vec::new();
         }
         if let Some(choices) = flows.choices(site) {
-            return choices.into_iter().map(Node::Value).collect();
+            return choices.into_iter().map(OriginNode::Value).collect();
         }
         let is_address = |&arg| function.op(arg) == Op::Convert(ConvertOp::PtrToInt);
         let carried = match function.op(site.value) {
@@ -140,7 +144,7 @@ impl<'a> Graph<'a> {
                 facts.is_from_host = true;
                 facts.is_foreign = may_hold_address(
                     provenance.known(provenance.ordinal_of(site.value)),
-                    Slot::ANY,
+                    OffsetSet::ANY,
                     1,
                 );
                 &[]
@@ -154,7 +158,13 @@ impl<'a> Graph<'a> {
                 let slot = flows.slot(site.at(args[0]), self.abi);
                 let (is_read_as_pointer, may_be_initial) = (ty.is_handle(), !flows.is_reload(site));
                 let cell = |object| {
-                    Node::Cell(Cell { object, slot, bytes, is_read_as_pointer, may_be_initial })
+                    OriginNode::Cell(LoadedBytes {
+                        object,
+                        slot,
+                        bytes,
+                        is_read_as_pointer,
+                        may_be_initial,
+                    })
                 };
                 return self.candidates(site.at(args[0])).into_iter().map(cell).collect();
             }
@@ -169,7 +179,7 @@ impl<'a> Graph<'a> {
             Op::PtrAdd { .. } => &args[..1],
             _ => args,
         };
-        carried.iter().map(|&arg| Node::Value(site.at(arg))).collect()
+        carried.iter().map(|&arg| OriginNode::Value(site.at(arg))).collect()
     }
 
     /// No refusal depends on which of the kernel's own variables a pointer is into, so the first of
@@ -179,7 +189,7 @@ impl<'a> Graph<'a> {
         self.first_variable.filter(|_| is_variable).unwrap_or(object)
     }
 
-    fn candidates(&self, pointer: Site) -> ObjectSet {
+    fn candidates(&self, pointer: ValueSite) -> ObjectSet {
         let ty = self.flows.function(pointer).ty(pointer.value);
         self.flows.provenance.candidates(self.flows.pointee(pointer), ty)
     }
@@ -203,7 +213,7 @@ impl<'a> Graph<'a> {
         writes
     }
 
-    fn sources_of_cell(&mut self, cell: Cell, facts: &mut Facts) -> Vec<Node> {
+    fn sources_of_cell(&mut self, cell: LoadedBytes, facts: &mut NodeFacts) -> Vec<OriginNode> {
         let (flows, provenance) = (self.flows, self.flows.provenance);
         if let ObjectKind::Param(ordinal) = *provenance.objects.kind(cell.object) {
             facts.is_from_host = cell.may_be_initial
@@ -223,7 +233,7 @@ impl<'a> Graph<'a> {
         let written_type = |write: &Write| flows.function(write.site).ty(flows.args(write.site)[1]);
         let is_likely = |write: &Write| {
             written_type(write).is_handle()
-                || !write.slot.is_dense(write.bytes) && cell.slot != Slot::ANY
+                || !write.slot.is_dense(write.bytes) && cell.slot != OffsetSet::ANY
         };
         if cell.is_read_as_pointer
             && writes.iter().any(|it| matches!(written_type(it), Type::Ptr(_)))
@@ -235,11 +245,16 @@ impl<'a> Graph<'a> {
             let written = site.at(flows.args(site)[1]);
             if let Op::Copy { .. } = flows.function(site).op(site.value) {
                 let copied = |object| {
-                    Node::Cell(Cell { object, slot: Slot::ANY, may_be_initial: true, ..cell })
+                    OriginNode::Cell(LoadedBytes {
+                        object,
+                        slot: OffsetSet::ANY,
+                        may_be_initial: true,
+                        ..cell
+                    })
                 };
                 sources.extend(self.candidates(written).into_iter().map(copied));
             } else {
-                sources.push(Node::Value(written));
+                sources.push(OriginNode::Value(written));
             }
         }
         sources
@@ -268,8 +283,8 @@ impl<'a> Graph<'a> {
         let is_lasting = |&object: &ObjectId| {
             matches!(provenance.objects.kind(object), ObjectKind::Null | ObjectKind::Data(_))
         };
-        matches!(self.nodes[node], Node::Cell(Cell { object, may_be_initial: true, .. })
-            if *provenance.objects.kind(object) == ObjectKind::Data(Contents::Variables))
+        matches!(self.nodes[node], OriginNode::Cell(LoadedBytes { object, may_be_initial: true, .. })
+            if *provenance.objects.kind(object) == ObjectKind::Data(BufferKind::Variables))
             && provenance.arguments.is_none()
             && (self.abi.inherits_pointers || !self.facts[node].objects.iter().all(is_lasting))
     }
@@ -283,14 +298,14 @@ impl<'a> Graph<'a> {
         let mut pending: Vec<usize> =
             (0..self.facts.len()).filter(|&it| self.facts[it].is_from_host).collect();
         while let Some(source) = pending.pop() {
-            let Facts { is_foreign, ref objects, .. } = self.facts[source];
+            let NodeFacts { is_foreign, ref objects, .. } = self.facts[source];
             let is_only_number = objects.is_empty();
             for at in 0..self.facts[source].users.len() {
                 let user = self.facts[source].users[at];
                 // What is added to an address of this launch is an offset, wherever it comes from.
                 let is_offset = is_only_number
                     && !self.facts[user].objects.is_empty()
-                    && matches!(self.nodes[user], Node::Value(site)
+                    && matches!(self.nodes[user], OriginNode::Value(site)
                         if matches!(self.flows.function(site).op(site.value), Op::Binary(..)));
                 let facts = &mut self.facts[user];
                 if !is_offset && (!facts.is_from_host || is_foreign && !facts.is_foreign) {

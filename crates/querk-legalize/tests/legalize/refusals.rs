@@ -2,13 +2,17 @@
 
 use querk_ir::Program;
 use querk_ir::text::parse;
-use querk_legalize::{Reason, legalize};
+use querk_legalize::{RefusalReason, legalize};
 use querk_target::{KnownArgument, Target};
 use querk_testkit::kernel_of;
 
 use crate::abi_of;
 
-fn refusal_for(text: &str, target: &Target, arguments: Option<&[KnownArgument]>) -> Option<Reason> {
+fn refusal_for(
+    text: &str,
+    target: &Target,
+    arguments: Option<&[KnownArgument]>,
+) -> Option<RefusalReason> {
     let program = parse(text).unwrap();
     let kernel = kernel_of(program.entry());
     let (_, abi) = abi_of(&kernel, &program, target);
@@ -16,7 +20,7 @@ fn refusal_for(text: &str, target: &Target, arguments: Option<&[KnownArgument]>)
     result.err().map(|refusal| refusal.reason)
 }
 
-fn refusal(text: &str) -> Option<Reason> {
+fn refusal(text: &str) -> Option<RefusalReason> {
     refusal_for(text, &Target::default(), None)
 }
 
@@ -33,8 +37,8 @@ const COMPARES_BUFFERS: &str = "fn @k(%a: ptr.global, %b: ptr.global) ptr64 {
 
 #[test]
 fn only_physical_addressing_follows_the_hosts_pointers_and_compares_buffers() {
-    assert_eq!(refusal(FOLLOWS_HOST_POINTER), Some(Reason::HostPointer));
-    assert_eq!(refusal(COMPARES_BUFFERS), Some(Reason::ComparedBuffers));
+    assert_eq!(refusal(FOLLOWS_HOST_POINTER), Some(RefusalReason::HostPointer));
+    assert_eq!(refusal(COMPARES_BUFFERS), Some(RefusalReason::ComparedBuffers));
     let mut physical = Target::default();
     physical.host.physical = true;
     for text in [FOLLOWS_HOST_POINTER, COMPARES_BUFFERS] {
@@ -67,7 +71,7 @@ fn a_pointer_from_the_host_is_found_behind_private_memory() {
             }}"
         ))
     };
-    assert_eq!(through_table("%node"), Some(Reason::HostPointer));
+    assert_eq!(through_table("%node"), Some(RefusalReason::HostPointer));
     assert_eq!(through_table("%list"), None);
 }
 
@@ -88,7 +92,7 @@ fn two_pointers_that_are_chosen_together_are_into_one_buffer() {
         ))
     };
     assert_eq!(compared_with("%a_end, %b_end"), None);
-    assert_eq!(compared_with("%b_end, %a_end"), Some(Reason::ComparedBuffers));
+    assert_eq!(compared_with("%b_end, %a_end"), Some(RefusalReason::ComparedBuffers));
 }
 
 #[test]
@@ -101,6 +105,6 @@ fn opencl_cannot_hold_a_variable_that_points_at_itself() {
         );
         querk_legalize::opencl::check(&parse(&text).unwrap()).map_err(|refusal| refusal.reason)
     };
-    assert_eq!(pointing_at("@ring"), Err(Reason::CyclicData));
+    assert_eq!(pointing_at("@ring"), Err(RefusalReason::CyclicData));
     assert_eq!(pointing_at("@end"), Ok(()));
 }

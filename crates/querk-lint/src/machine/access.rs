@@ -3,11 +3,11 @@
 use querk_ir::{AtomicOp, BinaryOp, Flags, MathOp, Op, Scalar, Space, Type, Value, evaluate};
 
 use super::arithmetic::bytes_of;
-use super::memory::Place;
-use super::{Address, Event, Lane, Machine, Stop};
+use super::memory::ScalarPlace;
+use super::{Address, Event, Lane, Machine, RunStopped};
 use crate::influence::Input;
 use crate::inputs::scramble;
-use crate::objects::Object;
+use crate::objects::MemoryObject;
 use crate::slice::Goal;
 
 /// In steps. An event is also sorted and scanned later.
@@ -17,7 +17,7 @@ const WORD_COST: usize = 6;
 const BANKS: usize = 32;
 
 impl<'a> Machine<'a> {
-    pub(super) fn access(&mut self, value: Value, active: &[Lane]) -> Result<(), Stop> {
+    pub(super) fn access(&mut self, value: Value, active: &[Lane]) -> Result<(), RunStopped> {
         let (function, slice) = (self.survey.function, self.setup.slice);
         let sites = self.survey.memory.sites_of(value);
         for site in sites.clone().filter(|&site| slice.is_watched[site]) {
@@ -34,11 +34,11 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn object_at(&self, address: Address) -> Option<&'a Object> {
+    fn object_at(&self, address: Address) -> Option<&'a MemoryObject> {
         self.survey.memory.objects.get(address.object()?)
     }
 
-    fn watch(&mut self, site: usize, active: &[Lane]) -> Result<(), Stop> {
+    fn watch(&mut self, site: usize, active: &[Lane]) -> Result<(), RunStopped> {
         let survey = self.survey;
         let (facts, first_event) = (survey.site(site), self.log.events.len());
         if !std::mem::replace(&mut self.is_visited[site], true) {
@@ -144,7 +144,7 @@ impl<'a> Machine<'a> {
         site: usize,
         scalar: Scalar,
         active: &[Lane],
-    ) -> Result<(), Stop> {
+    ) -> Result<(), RunStopped> {
         let (memory, facts) = (&self.survey.memory, self.survey.site(site));
         let is_own = memory.classes[facts.class].is_written
             && memory.classes[facts.class].spaces.contains(&Space::Private);
@@ -157,7 +157,8 @@ impl<'a> Machine<'a> {
             for at in 0..result.components() {
                 let address = start.moved(at as i64 * i64::from(scalar.bytes()));
                 let bits = self.object_at(address).map(|object| {
-                    let place = Place { address, space: object.space, lane, size: scalar.bytes() };
+                    let place =
+                        ScalarPlace { address, space: object.space, lane, size: scalar.bytes() };
                     self.memory
                         .read(place)
                         .unwrap_or_else(|| self.first_read(site, object, place, scalar, at))
@@ -176,7 +177,7 @@ impl<'a> Machine<'a> {
         op: AtomicOp,
         scalar: Scalar,
         active: &[Lane],
-    ) -> Result<(), Stop> {
+    ) -> Result<(), RunStopped> {
         let (args, ty) = (self.survey.function.args(value), Type::Num(scalar, 1));
         let op = match (BinaryOp::from_name(op.name()), MathOp::from_name(op.name())) {
             (Some(op), _) => Op::Binary(op, Flags::default()),
@@ -187,7 +188,7 @@ impl<'a> Machine<'a> {
         for &lane in active {
             let [address, operand] = [0, 1].map(|at| self.registers.get(args[at]).at(lane, 0));
             let Some(object) = self.object_at(Address(address)) else { continue };
-            let place = Place {
+            let place = ScalarPlace {
                 address: Address(address),
                 space: object.space,
                 lane,
@@ -206,8 +207,8 @@ impl<'a> Machine<'a> {
     fn first_read(
         &mut self,
         site: usize,
-        object: &Object,
-        place: Place,
+        object: &MemoryObject,
+        place: ScalarPlace,
         scalar: Scalar,
         component: usize,
     ) -> u64 {
@@ -240,7 +241,7 @@ impl<'a> Machine<'a> {
         bits
     }
 
-    fn store(&mut self, value: Value, site: usize, active: &[Lane]) -> Result<(), Stop> {
+    fn store(&mut self, value: Value, site: usize, active: &[Lane]) -> Result<(), RunStopped> {
         let (function, facts) = (self.survey.function, self.survey.site(site));
         let stored = function.args(value).get(1).copied();
         let step = match stored.map(|it| function.ty(it)) {
@@ -255,7 +256,7 @@ impl<'a> Machine<'a> {
                 let bits = stored.map_or(0, |stored| self.registers.get(stored).at(lane, at));
                 let address = start.moved(offset.into());
                 self.memory.write(
-                    Place { address, space: object.space, lane, size: step },
+                    ScalarPlace { address, space: object.space, lane, size: step },
                     bits,
                     |_| 0,
                 );

@@ -6,7 +6,7 @@ use querk_ir::{
 use smallvec::SmallVec;
 
 use super::registers::Register;
-use super::{Address, Lane, Machine, Stop, integers};
+use super::{Address, Lane, Machine, RunStopped, integers};
 use crate::influence::library_operation;
 use crate::inputs::scramble;
 use crate::slice::Goal;
@@ -46,7 +46,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn compute(&mut self, value: Value, active: &[Lane]) -> Result<(), Stop> {
+    pub(super) fn compute(&mut self, value: Value, active: &[Lane]) -> Result<(), RunStopped> {
         let (function, args) = (self.survey.function, self.survey.function.args(value));
         let mut op = function.op(value);
         let is_varying = match op {
@@ -95,7 +95,7 @@ impl Machine<'_> {
         operands: &[&Register],
         lane: Lane,
         at: usize,
-    ) -> Result<u64, Stop> {
+    ) -> Result<u64, RunStopped> {
         let (survey, function) = (self.survey, self.survey.function);
         let (ty, args) = (function.ty(value), function.args(value));
         let operand = |position: usize| operands[position].at(lane, at);
@@ -110,7 +110,7 @@ impl Machine<'_> {
                 None if kind.is_float() => ty.scalar().float_bits(f64::NAN),
                 // Such as a division by zero: this input is not one that the kernel is for.
                 None if self.setup.slice.goal == Goal::Addresses && kind != BinaryOp::Shl => {
-                    return Err(Stop);
+                    return Err(RunStopped);
                 }
                 None => digest() & mask,
             },

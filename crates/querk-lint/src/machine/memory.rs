@@ -7,21 +7,21 @@ use super::{Address, Lane};
 
 /// Words that have been touched, by their address. A private one also has its work-item's number.
 #[derive(Default)]
-pub(super) struct Memory {
+pub(super) struct RunMemory {
     lasting: FxHashMap<(Address, Lane), u32>,
     of_group: FxHashMap<(Address, Lane), u32>,
 }
 
 /// Some bytes of one scalar.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct ScalarPlace {
     pub(super) address: Address,
     pub(super) space: Space,
     pub(super) lane: Lane,
     pub(super) size: u32,
 }
 
-impl Place {
+impl ScalarPlace {
     /// Each word that it touches, with the bits to skip in that word and in the scalar, and a mask
     /// of those that they share.
     fn pieces(self) -> impl Iterator<Item = (Address, u32, u32, u64)> {
@@ -41,7 +41,7 @@ impl Place {
     }
 }
 
-impl Memory {
+impl RunMemory {
     pub(super) fn begin_group(&mut self) {
         self.of_group.clear();
     }
@@ -54,7 +54,7 @@ impl Memory {
     }
 
     /// `None` if any of its words is untouched.
-    pub(super) fn read(&mut self, place: Place) -> Option<u64> {
+    pub(super) fn read(&mut self, place: ScalarPlace) -> Option<u64> {
         let words = self.words(place.space);
         place.pieces().try_fold(0, |bits, (word, within, done, mask)| {
             Some(bits | (u64::from(*words.get(&place.key(word))?) >> within & mask) << done)
@@ -62,7 +62,7 @@ impl Memory {
     }
 
     /// `filler` gives the rest of a word that was untouched.
-    pub(super) fn write(&mut self, place: Place, bits: u64, filler: impl Fn(Address) -> u32) {
+    pub(super) fn write(&mut self, place: ScalarPlace, bits: u64, filler: impl Fn(Address) -> u32) {
         let words = self.words(place.space);
         for (word, within, done, mask) in place.pieces() {
             let known = words.entry(place.key(word)).or_insert_with(|| filler(word));

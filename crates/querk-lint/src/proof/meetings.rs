@@ -3,13 +3,13 @@
 use querk_analysis::{LoopInfo, Uniformity};
 use querk_ir::{Value, WorkItem};
 use querk_poly::sets::Solution;
-use querk_poly::{Domain, Layout, Polynomial, Side, System, Var, Variable};
+use querk_poly::{Domain, ModelVariable, Polynomial, Side, SubscriptBounds, System, Var};
 
-use super::{Pair, Places, Prover};
+use super::{Pair, PairPlaces, Prover};
 use crate::intervals::Intervals;
 
 #[derive(PartialEq, Eq)]
-pub(super) enum Meeting {
+pub(super) enum GroupMeeting {
     Never,
     /// The ids of two groups.
     At([[u32; 3]; 2]),
@@ -18,7 +18,7 @@ pub(super) enum Meeting {
 
 impl<'a> Prover<'a> {
     fn id(&self, fact: WorkItem, dimension: usize) -> Var {
-        let wanted = Variable::WorkItem(fact, dimension as u8);
+        let wanted = ModelVariable::WorkItem(fact, dimension as u8);
         let position = self.scop.variables.iter().position(|it| *it == wanted);
         Var(position.expect("a kernel's model has every id") as u32)
     }
@@ -26,7 +26,7 @@ impl<'a> Prover<'a> {
     /// Whether the two work-items may have different values of a variable.
     fn is_own(
         &self,
-        variable: &Variable,
+        variable: &ModelVariable,
         agreed: Uniformity,
         is_in_step: &dyn Fn(Value) -> bool,
     ) -> bool {
@@ -36,18 +36,18 @@ impl<'a> Prover<'a> {
                 .all(|info| is_in_step(info.construct))
         };
         match *variable {
-            Variable::Iteration(construct) => !all_in_step(loops.get(construct)),
-            Variable::Parameter(value, _) => self.uniformity(value) > agreed,
-            Variable::Changing(value, _) => {
+            ModelVariable::Iteration(construct) => !all_in_step(loops.get(construct)),
+            ModelVariable::Parameter(value, _) => self.uniformity(value) > agreed,
+            ModelVariable::Changing(value, _) => {
                 self.uniformity(value) > agreed || !all_in_step(loops.around(value))
             }
-            Variable::Data(_) => true,
+            ModelVariable::Data(_) => true,
             _ => variable.is_id(),
         }
     }
 
     /// Two work-items, one at each access, that touch a byte or a texel in common.
-    fn system<'s>(&self, pair: &Pair<'a>, is_own: &'s dyn Fn(&Variable) -> bool) -> System<'s>
+    fn system<'s>(&self, pair: &Pair<'a>, is_own: &'s dyn Fn(&ModelVariable) -> bool) -> System<'s>
     where
         'a: 's,
     {
@@ -68,15 +68,15 @@ impl<'a> Prover<'a> {
             }
         }
         let equal_subscripts: Vec<(&Polynomial, &Polynomial)> = match pair.places {
-            Places::Bytes([a, b]) => {
+            PairPlaces::Bytes([a, b]) => {
                 system.require_gap(&a.offset, &b.offset, Some(1 - b.size), Some(a.size - 1));
                 let mut extents = self.scop.arrays[a.array].extents.iter().flatten();
                 let have_same_rows = a.subscripts.len() > 1
-                    && a.layout.max(b.layout) == Layout::Proven
+                    && a.layout.max(b.layout) == SubscriptBounds::Proven
                     && !extents.any(|&extent| self.scop.depends(extent, is_own));
                 a.subscripts.iter().zip(&b.subscripts).filter(|_| have_same_rows).collect()
             }
-            Places::Texels([a, b]) => {
+            PairPlaces::Texels([a, b]) => {
                 let axes = a.coordinates.iter().zip(&b.coordinates);
                 axes.filter_map(|(a, b)| a.as_ref().zip(b.as_ref())).collect()
             }
@@ -113,7 +113,7 @@ impl<'a> Prover<'a> {
         }
         let is_in_step = |construct| intervals.is_some_and(|it| it.are_in_step(a, b, construct));
         let is_own =
-            |variable: &Variable| self.is_own(variable, Uniformity::WorkGroup, &is_in_step);
+            |variable: &ModelVariable| self.is_own(variable, Uniformity::WorkGroup, &is_in_step);
         let mut system = self.system(pair, &is_own);
         for group in (0..3).map(|at| Polynomial::from(self.id(WorkItem::GroupId, at))) {
             system.require_gap(&group, &group, Some(0), Some(0));
@@ -125,15 +125,16 @@ impl<'a> Prover<'a> {
         is_safe
     }
 
-    pub(super) fn across_groups(&mut self, pair: &Pair<'a>) -> Meeting {
-        let is_own = |variable: &Variable| self.is_own(variable, Uniformity::Launch, &|_| false);
+    pub(super) fn across_groups(&mut self, pair: &Pair<'a>) -> GroupMeeting {
+        let is_own =
+            |variable: &ModelVariable| self.is_own(variable, Uniformity::Launch, &|_| false);
         let (system, mut fuel) = (self.system(pair, &is_own), self.fuel);
         let mut ways = self.differences(&system, WorkItem::GroupId).into_iter();
         let meeting = ways.find_map(|mut system| match system.solve(&mut fuel) {
             Solution::Empty => None,
-            Solution::Unknown => Some(Meeting::Unknown),
+            Solution::Unknown => Some(GroupMeeting::Unknown),
             Solution::Witness(point) => {
-                Some(Meeting::At([Side::First, Side::Second].map(|side| {
+                Some(GroupMeeting::At([Side::First, Side::Second].map(|side| {
                     std::array::from_fn(|at| {
                         point[system.column(side, &[self.id(WorkItem::GroupId, at)])] as u32
                     })
@@ -141,6 +142,6 @@ impl<'a> Prover<'a> {
             }
         });
         self.fuel = fuel;
-        meeting.unwrap_or(Meeting::Never)
+        meeting.unwrap_or(GroupMeeting::Never)
     }
 }

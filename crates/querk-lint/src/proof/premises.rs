@@ -1,11 +1,11 @@
 //! What a proof takes for granted.
 
-use querk_analysis::{Facts, Range, Ranges};
+use querk_analysis::{FunctionFacts, Range, Ranges};
 use querk_ir::{Function, Op, ParamKind, Space, Value, WorkItem};
 
 use super::Prover;
 use crate::Premise;
-use crate::launch::Launch;
+use crate::launch::CheckedLaunch;
 
 /// Arithmetic that wraps even with arguments and launches this small is meant to wrap, so the proof
 /// does not assume that it never does. They are small enough that a flat index into a volume fits.
@@ -14,7 +14,11 @@ const MODEST_GLOBAL_SIZE: [u32; 3] = [1 << 15, 1 << 8, 1 << 6];
 
 /// The ranges that hold in the launch, and those that hold if its open sizes and its arguments are
 /// modest. Neither says anything about the contents of memory.
-pub(super) fn ranges(function: &Function, facts: &Facts, launch: &Launch) -> [Ranges; 2] {
+pub(super) fn ranges(
+    function: &Function,
+    facts: &FunctionFacts,
+    launch: &CheckedLaunch,
+) -> [Ranges; 2] {
     [false, true].map(|is_modest| {
         let premise = |value: Value| match function.op(value) {
             Op::Param if is_modest && function.params().contains(&value) => {
@@ -29,7 +33,12 @@ pub(super) fn ranges(function: &Function, facts: &Facts, launch: &Launch) -> [Ra
     })
 }
 
-fn launch_range(launch: &Launch, fact: WorkItem, axis: usize, is_modest: bool) -> Option<Range> {
+fn launch_range(
+    launch: &CheckedLaunch,
+    fact: WorkItem,
+    axis: usize,
+    is_modest: bool,
+) -> Option<Range> {
     let local = *launch.local.get(axis)?;
     let groups = match launch.has_any_groups_along(axis) {
         true => is_modest.then(|| MODEST_GLOBAL_SIZE[axis].div_ceil(local))?,

@@ -1,15 +1,15 @@
 //! What the reductions and scans of work-groups and of sub-groups have in common.
 
-use querk_ir::{BinaryOp, Builder, Combiner, MathOp, Span, Type, Value};
+use querk_ir::{BinaryOp, Builder, Combiner, Contributors, MathOp, Type, Value};
 
 use crate::arithmetic::integer_range;
 
 /// Reads the end of a name, such as `scan_inclusive_min`, for operands of type `ty`.
-pub(super) fn parse(name: &str, ty: Type, is_signed: bool) -> Option<(Combiner, Span)> {
+pub(super) fn parse(name: &str, ty: Type, is_signed: bool) -> Option<(Combiner, Contributors)> {
     let spans = [
-        ("reduce_", Span::All),
-        ("scan_inclusive_", Span::Inclusive),
-        ("scan_exclusive_", Span::Exclusive),
+        ("reduce_", Contributors::All),
+        ("scan_inclusive_", Contributors::Inclusive),
+        ("scan_exclusive_", Contributors::Exclusive),
     ];
     let (operation, span) =
         spans.into_iter().find_map(|(prefix, span)| Some((name.strip_prefix(prefix)?, span)))?;

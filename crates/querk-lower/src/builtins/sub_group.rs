@@ -4,8 +4,8 @@
 //! scans of `long` need the device's extended types.
 
 use querk_ir::{
-    BinaryOp, Builder, Collective, Combiner, CompareOp, ConvertOp, Exchange, Op, Scalar, Span,
-    SubGroupOp, Type, Value, Values, Vote, WorkItem,
+    BinaryOp, Builder, Collective, Combiner, CompareOp, Contributors, ConvertOp, Exchange, Op,
+    Scalar, SubGroupOp, Type, Value, Values, Vote, WorkItem,
 };
 
 use super::{Call, combination, work_item};
@@ -30,9 +30,9 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
             bit(b, mask, id)
         }
         ("ballot_bit_extract", &[mask, index]) => bit(b, mask, index),
-        ("ballot_bit_count", &[mask]) => count_bits(b, Span::All, mask),
-        ("ballot_inclusive_scan", &[mask]) => count_bits(b, Span::Inclusive, mask),
-        ("ballot_exclusive_scan", &[mask]) => count_bits(b, Span::Exclusive, mask),
+        ("ballot_bit_count", &[mask]) => count_bits(b, Contributors::All, mask),
+        ("ballot_inclusive_scan", &[mask]) => count_bits(b, Contributors::Inclusive, mask),
+        ("ballot_exclusive_scan", &[mask]) => count_bits(b, Contributors::Exclusive, mask),
         ("ballot_find_lsb", _) => vote(b, Vote::LowestBit, Type::I32, call.args),
         ("ballot_find_msb", _) => vote(b, Vote::HighestBit, Type::I32, call.args),
         ("broadcast_first", &[value]) => exchange(b, Exchange::First, value, None),
@@ -107,7 +107,7 @@ fn vote(b: &mut Builder, vote: Vote, ty: Type, args: &[Value]) -> Value {
     b.inst(Op::SubGroup(SubGroupOp::Vote(vote)), ty, args)
 }
 
-fn count_bits(b: &mut Builder, span: Span, mask: Value) -> Value {
+fn count_bits(b: &mut Builder, span: Contributors, mask: Value) -> Value {
     b.inst(Op::SubGroup(SubGroupOp::CountBits(span)), Type::I32, &[mask])
 }
 
@@ -167,7 +167,12 @@ fn rotate(b: &mut Builder, value: Value, delta: Value, size: Value) -> Value {
     exchange(b, Exchange::Shuffle, value, Some(source))
 }
 
-fn combine_truths(b: &mut Builder, predicate: Value, combiner: Combiner, span: Span) -> Value {
+fn combine_truths(
+    b: &mut Builder,
+    predicate: Value,
+    combiner: Combiner,
+    span: Contributors,
+) -> Value {
     let holds = b.is_nonzero(predicate);
     let bit = b.resize(holds, Scalar::I32, false);
     let bits = combine(b, bit, (combiner, span), false, false);
@@ -177,7 +182,7 @@ fn combine_truths(b: &mut Builder, predicate: Value, combiner: Combiner, span: S
 fn combine(
     b: &mut Builder,
     value: Value,
-    (combiner, span): (Combiner, Span),
+    (combiner, span): (Combiner, Contributors),
     signed: bool,
     is_collective: bool,
 ) -> Value {
@@ -190,7 +195,9 @@ fn combine(
     let widened = b.convert_number(value, signed, wide, signed);
     let mut result =
         b.inst(form(SubGroupOp::Combine(combiner, span), is_collective), wide, &[widened]);
-    if wide != ty && span == Span::Exclusive && matches!(combiner, Combiner::SMin | Combiner::SMax)
+    if wide != ty
+        && span == Contributors::Exclusive
+        && matches!(combiner, Combiner::SMin | Combiner::SMax)
     {
         // The first work-item has the limit of the wide type, which does not truncate to ours.
         let limit = combination::identity(b, combiner, ty);

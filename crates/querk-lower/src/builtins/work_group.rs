@@ -3,8 +3,8 @@
 //! Every function ends with a barrier, after which the next may write the same memory.
 
 use querk_ir::{
-    Access, AtomicOp, BinaryOp, Builder, Combiner, CompareOp, ConvertOp, Fences, Op, Space, Span,
-    Symbol, Type, Unroll, Value, WorkItem,
+    Access, AtomicOp, BinaryOp, Builder, Combiner, CompareOp, Contributors, ConvertOp, Fences, Op,
+    Space, Symbol, Type, Unroll, Value, WorkItem,
 };
 
 use super::combination::{self, combine};
@@ -123,7 +123,7 @@ fn broadcast(b: &mut Builder, value: Value, ids: &[Value]) -> Value {
 
 /// Takes the group in rounds of as many work-items as there are slots, and carries the total from
 /// each round to the next.
-fn scan(b: &mut Builder, value: Value, combiner: Combiner, span: Span) -> Value {
+fn scan(b: &mut Builder, value: Value, combiner: Combiner, span: Contributors) -> Value {
     let ty = b.ty(value);
     let (scratch, identity) = (Scratch::new(b, ty), combination::identity(b, combiner, ty));
     let (id, size) = (work_item::local_linear_id(b), work_item::volume(b, WorkItem::LocalSize));
@@ -139,10 +139,13 @@ fn scan(b: &mut Builder, value: Value, combiner: Combiner, span: Span) -> Value 
     let sum = scratch.read(b, last);
     let total = combine(b, combiner, carried, sum);
     let result = match span {
-        Span::All => total,
-        Span::Inclusive | Span::Exclusive => {
-            let own =
-                if span == Span::Inclusive { inclusive } else { round.earlier(b, one, identity) };
+        Contributors::All => total,
+        Contributors::Inclusive | Contributors::Exclusive => {
+            let own = if span == Contributors::Inclusive {
+                inclusive
+            } else {
+                round.earlier(b, one, identity)
+            };
             let own = combine(b, combiner, carried, own);
             b.select(round.takes_part, own, result)
         }

@@ -19,7 +19,7 @@ use querk_poly::Scop;
 
 use self::replay::Replay;
 use super::NestContext;
-use super::counted::Guard;
+use super::counted::ExitGuard;
 
 const MAX_SIZE: usize = 2_000;
 const MAX_CELLS: usize = 8;
@@ -29,7 +29,7 @@ const MAX_PROBED_SIZE: usize = 256;
 const MIN_TRIPS: u64 = 8;
 
 /// An element whose address the loop does not change, and that its first iteration touches.
-struct Cell {
+struct FixedElement {
     pointer: Value,
     ty: Type,
     access: Access,
@@ -43,35 +43,35 @@ struct Cell {
     suspects: Vec<Value>,
 }
 
-struct Plan<'a> {
+struct RegisterPlan<'a> {
     info: &'a LoopInfo,
     /// The test that may end the loop before it has touched the cells.
-    guard: Option<Guard>,
-    cells: Vec<Cell>,
+    guard: Option<ExitGuard>,
+    cells: Vec<FixedElement>,
     /// Cells that may be one. The first of each pair is an accumulator.
     probes: Vec<(usize, usize)>,
     replay: Option<Replay<'a>>,
 }
 
 pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {
-    let mut plans: Vec<Plan<'_>> = Vec::new();
+    let mut plans: Vec<RegisterPlan<'_>> = Vec::new();
     let mut inner_first: Vec<&LoopInfo> = cx.facts.loops.iter().collect();
     inner_first.sort_by_key(|info| info.end);
     for info in inner_first {
         if plans.last().is_none_or(|inner| !info.contains(inner.info.construct)) {
-            plans.extend(Planner { cx, info, scop: OnceCell::new() }.plan());
+            plans.extend(RegisterPlanner { cx, info, scop: OnceCell::new() }.plan());
         }
     }
-    (!plans.is_empty()).then(|| rewrite(cx.function, &mut emit::Emitter(&plans)))
+    (!plans.is_empty()).then(|| rewrite(cx.function, &mut emit::RegisterRewrite(&plans)))
 }
 
-struct Planner<'a, 'b> {
+struct RegisterPlanner<'a, 'b> {
     cx: &'b NestContext<'a>,
     info: &'a LoopInfo,
     scop: OnceCell<Option<Scop>>,
 }
 
-impl<'a> Planner<'a, '_> {
+impl<'a> RegisterPlanner<'a, '_> {
     fn effect(&self, value: Value) -> Effect {
         self.cx.facts.memory.effect(self.cx.function, value)
     }
@@ -84,7 +84,7 @@ impl<'a> Planner<'a, '_> {
         self.cx.function.ty(*self.cx.function.args(access).get(1).unwrap_or(&access))
     }
 
-    fn plan(&self) -> Option<Plan<'a>> {
+    fn plan(&self) -> Option<RegisterPlan<'a>> {
         let (cx, function, info) = (self.cx, self.cx.function, self.info);
         if info.size() > MAX_SIZE || matches!(info.trip_count, TripCount::Constant(0 | 1)) {
             return None;
@@ -92,7 +92,7 @@ impl<'a> Planner<'a, '_> {
         let is_access = |&value: &Value| matches!(self.effect(value), Effect::Read | Effect::Write);
         let accesses: Vec<Value> = info.values(function).filter(is_access).collect();
         let only_reads = |&value: &Value| matches!(self.effect(value), Effect::None | Effect::Read);
-        let guard = Guard::of(function, info).filter(|guard| {
+        let guard = ExitGuard::of(function, info).filter(|guard| {
             let is_repeatable =
                 |it: &Value| only_reads(it) && !matches!(function.op(*it), Op::Alloca { .. });
             accesses.last() > Some(&guard.construct)
@@ -116,12 +116,12 @@ impl<'a> Planner<'a, '_> {
             }
         };
         let replay = self.defer(&mut cells, &accesses);
-        let gains = |cell: &Cell| cell.is_read || cell.is_deferred;
+        let gains = |cell: &FixedElement| cell.is_read || cell.is_deferred;
         cells.iter().filter(|cell| gains(cell)).for_each(|cell| self.announce(cell));
-        cells.iter().any(gains).then_some(Plan { info, guard, cells, probes, replay })
+        cells.iter().any(gains).then_some(RegisterPlan { info, guard, cells, probes, replay })
     }
 
-    fn candidates(&self, guard: Option<Guard>, accesses: &[Value]) -> Vec<Cell> {
+    fn candidates(&self, guard: Option<ExitGuard>, accesses: &[Value]) -> Vec<FixedElement> {
         let (function, tree, info) = (self.cx.function, &self.cx.facts.tree, self.info);
         let may_skip_the_rest = |item: Value| {
             guard.is_none_or(|guard| guard.construct != item)
@@ -133,7 +133,7 @@ impl<'a> Planner<'a, '_> {
             .filter(|item| accesses.binary_search(item).is_ok())
             .filter(|&access| info.is_invariant(function, self.pointer(access)))
             .collect();
-        let mut cells: Vec<Cell> = Vec::new();
+        let mut cells: Vec<FixedElement> = Vec::new();
         for &first in &certain {
             let (pointer, ty) = (self.pointer(first), self.type_of(first));
             let (Op::Load(access) | Op::Store(access)) = function.op(first) else { continue };
@@ -150,7 +150,7 @@ impl<'a> Planner<'a, '_> {
                 && uses.iter().all(|&it| self.type_of(it) == ty)
             {
                 let (is_deferred, suspects) = (false, Vec::new());
-                cells.push(Cell {
+                cells.push(FixedElement {
                     pointer,
                     ty,
                     access,
@@ -166,7 +166,7 @@ impl<'a> Planner<'a, '_> {
     }
 
     /// Whether `other` may touch the cell, where one of the two writes.
-    fn may_meet(&self, cell: &Cell, other: Value) -> bool {
+    fn may_meet(&self, cell: &FixedElement, other: Value) -> bool {
         let (cx, writes) = (self.cx, |it: Value| self.effect(it) == Effect::Write);
         if !(cell.is_written || writes(other))
             || !cx.facts.memory.may_alias(cx.function, cell.pointer, self.pointer(other))
@@ -188,7 +188,7 @@ impl<'a> Planner<'a, '_> {
     }
 
     /// Whether `other` touches all of an accumulator or none of it, so that values can tell which.
-    fn can_tell(&self, cell: &Cell, other: Value) -> bool {
+    fn can_tell(&self, cell: &FixedElement, other: Value) -> bool {
         let function = self.cx.function;
         let (Op::Load(access) | Op::Store(access)) = function.op(other) else { return false };
         let is_plain = |ty: Type, access: Access| {
@@ -207,7 +207,11 @@ impl<'a> Planner<'a, '_> {
     }
 
     /// The error is a cell that cannot be kept.
-    fn probes(&self, cells: &[Cell], accesses: &[Value]) -> Result<Vec<(usize, usize)>, usize> {
+    fn probes(
+        &self,
+        cells: &[FixedElement],
+        accesses: &[Value],
+    ) -> Result<Vec<(usize, usize)>, usize> {
         let most =
             if self.is_brief() || self.info.size() > MAX_PROBED_SIZE { 0 } else { MAX_PROBES };
         let is_kept = |access: &Value| cells.iter().any(|cell| cell.uses.contains(access));
@@ -232,7 +236,7 @@ impl<'a> Planner<'a, '_> {
         Ok(probes)
     }
 
-    fn defer(&self, cells: &mut [Cell], accesses: &[Value]) -> Option<Replay<'a>> {
+    fn defer(&self, cells: &mut [FixedElement], accesses: &[Value]) -> Option<Replay<'a>> {
         let is_kept = |access: &Value| cells.iter().any(|cell| cell.uses.contains(access));
         let others = accesses.iter().copied().filter(|access| !is_kept(access));
         let loads: Vec<Value> = others.filter(|&it| self.effect(it) == Effect::Read).collect();
@@ -252,7 +256,7 @@ impl<'a> Planner<'a, '_> {
             || self.info.parts.unroll == Unroll::Never
     }
 
-    fn announce(&self, cell: &Cell) {
+    fn announce(&self, cell: &FixedElement) {
         let message = match (cell.is_written, cell.is_deferred, cell.suspects.is_empty()) {
             (false, ..) => "loaded once, before the loop",
             (_, false, _) => {

@@ -3,8 +3,8 @@
 //!
 //! Any shared access counts, whatever the barrier's flags, since kernels often give too few.
 
-use querk_analysis::{Effect, Memory, Tree};
-use querk_ir::{Fences, Function, List, Op, Rebuild, Rewrite, Space, Value, rewrite};
+use querk_analysis::{Effect, MemoryFacts, Tree};
+use querk_ir::{Fences, Function, Op, Rebuild, Rewrite, Space, Value, ValueList, rewrite};
 
 use super::Remarks;
 
@@ -13,7 +13,7 @@ const EVERYTHING: Fences =
 
 pub(super) fn remove(
     function: &Function,
-    memory: &Memory,
+    memory: &MemoryFacts,
     is_kernel: bool,
     remarks: &Remarks,
 ) -> Option<Function> {
@@ -35,7 +35,7 @@ pub(super) fn remove(
 
 struct Idle<'a> {
     function: &'a Function,
-    memory: &'a Memory,
+    memory: &'a MemoryFacts,
     found: Vec<Value>,
 }
 
@@ -52,7 +52,7 @@ impl Idle<'_> {
     }
 
     /// `ordered` is what the latest barrier ordered, if nothing shared has happened since.
-    fn region(&mut self, region: List, mut ordered: Option<Fences>) {
+    fn region(&mut self, region: ValueList, mut ordered: Option<Fences>) {
         for &value in self.function.list(region) {
             match self.function.op(value) {
                 Op::Barrier(fences) if ordered.is_some_and(|it| covers(it, fences)) => {

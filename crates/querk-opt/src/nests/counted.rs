@@ -2,32 +2,33 @@
 
 use querk_analysis::{Effect, ExitTest, LoopInfo, Relation, Step};
 use querk_ir::{
-    BinaryOp, CompareOp, Construct, Flags, Function, List, Op, Rebuild, Rewrite, Unroll, Value,
-    Values,
+    BinaryOp, CompareOp, Construct, Flags, Function, Op, Rebuild, Rewrite, Unroll, Value,
+    ValueList, Values,
 };
 
 use super::NestContext;
 
 /// An `if` that does nothing but leave its loop.
 #[derive(Clone, Copy)]
-pub(super) struct Guard {
+pub(super) struct ExitGuard {
     pub(super) construct: Value,
     pub(super) leaves_if: bool,
     pub(super) jump: Value,
 }
 
-impl Guard {
+impl ExitGuard {
     /// The first construct of the loop's body, if it is one.
-    pub(super) fn of(function: &Function, info: &LoopInfo) -> Option<Guard> {
+    pub(super) fn of(function: &Function, info: &LoopInfo) -> Option<ExitGuard> {
         let (construct, id) = function.list(info.parts.body).iter().find_map(|&value| {
             if let Op::Construct(id) = function.op(value) { Some((value, id)) } else { None }
         })?;
         let &Construct::If { exit, then, otherwise } = function.construct(id) else { return None };
-        let only_jumps = |arm: List, label| function.op(function.list(arm)[0]) == Op::Jump(label);
+        let only_jumps =
+            |arm: ValueList, label| function.op(function.list(arm)[0]) == Op::Jump(label);
         let leaves_if = only_jumps(then, info.parts.exit);
         let (leaving, staying) = if leaves_if { (then, otherwise) } else { (otherwise, then) };
         let is_guard = only_jumps(leaving, info.parts.exit) && only_jumps(staying, exit);
-        is_guard.then(|| Guard { construct, leaves_if, jump: function.terminator(leaving) })
+        is_guard.then(|| ExitGuard { construct, leaves_if, jump: function.terminator(leaving) })
     }
 
     /// What the body computes before it.
@@ -55,7 +56,7 @@ impl Guard {
 pub(super) struct Counted<'a> {
     pub(super) info: &'a LoopInfo,
     pub(super) test: ExitTest,
-    pub(super) guard: Guard,
+    pub(super) guard: ExitGuard,
     /// The counter's position among the loop's parameters.
     pub(super) counter: usize,
     pub(super) step: i64,
@@ -66,7 +67,7 @@ impl<'a> Counted<'a> {
     pub(super) fn of(cx: &NestContext<'a>, construct: Value, most: usize) -> Option<Counted<'a>> {
         let (function, info) = (cx.function, cx.facts.loops.get(construct)?);
         let test = info.test.filter(|test| test.is_only && info.size() <= most)?;
-        let (guard, Step::Add(step)) = (Guard::of(function, info)?, test.counter.step) else {
+        let (guard, Step::Add(step)) = (ExitGuard::of(function, info)?, test.counter.step) else {
             return None;
         };
         let heads = function.label_params(info.parts.head);
@@ -130,9 +131,9 @@ impl<'a> Counted<'a> {
         &self,
         cx: &mut Rebuild<'_>,
         params: &[Value],
-        known: &[(Value, Outcome)],
+        known: &[(Value, TestOutcome)],
     ) -> Option<Values> {
-        let stays = (self.test.comparison, Outcome::Is(!self.guard.leaves_if));
+        let stays = (self.test.comparison, TestOutcome::Is(!self.guard.leaves_if));
         cx.iteration(&mut Known(&[known, &[stays]].concat()), &self.info.parts, params)
     }
 
@@ -257,19 +258,19 @@ pub(super) fn replace_loop(cx: &mut Rebuild<'_>, fill: impl FnOnce(&mut Rebuild<
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outcome {
+pub(super) enum TestOutcome {
     Is(bool),
     /// One of its operands.
     Equals(Value),
 }
 
-struct Known<'a>(&'a [(Value, Outcome)]);
+struct Known<'a>(&'a [(Value, TestOutcome)]);
 
 impl Rewrite for Known<'_> {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
         let new = match self.0.iter().find(|(known, _)| *known == value) {
-            Some(&(_, Outcome::Is(holds))) => cx.to.bool(holds),
-            Some(&(_, Outcome::Equals(operand))) => cx.value(operand),
+            Some(&(_, TestOutcome::Is(holds))) => cx.to.bool(holds),
+            Some(&(_, TestOutcome::Equals(operand))) => cx.value(operand),
             None => {
                 cx.copy(value);
                 return;

@@ -1,7 +1,7 @@
 //! Swaps two perfectly nested loops, so that the inner one walks along rows.
 
 use querk_ir::{Function, Loop, Rebuild, Rewrite, Value, Values, rewrite};
-use querk_poly::{Order, Scop, Variable};
+use querk_poly::{ModelVariable, Order, Scop};
 use smallvec::smallvec;
 
 use super::NestContext;
@@ -42,7 +42,7 @@ fn plan<'a>(cx: &NestContext<'a>, nest: Nest<'a>) -> Option<Nest<'a>> {
 /// Of one iteration, if this loop is the inner one.
 fn cost(scop: &Scop, innermost: Value) -> usize {
     let counter = scop.iteration(innermost);
-    let moves = |it: &Variable| it.is_data() || *it == Variable::Iteration(innermost);
+    let moves = |it: &ModelVariable| it.is_data() || *it == ModelVariable::Iteration(innermost);
     let costs = scop.accesses().map(|(_, access)| {
         let terms = access.offset.terms().iter();
         let mut moving =

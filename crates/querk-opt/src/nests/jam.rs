@@ -3,7 +3,7 @@
 
 use querk_analysis::TripCount;
 use querk_ir::{Function, Loop, Rebuild, Rewrite, Value, Values, rewrite};
-use querk_poly::{Access, Order, Variable};
+use querk_poly::{ArrayAccess, ModelVariable, Order};
 use smallvec::smallvec;
 
 use super::NestContext;
@@ -26,8 +26,10 @@ fn plan<'a>(cx: &NestContext<'a>, nest: Nest<'a>) -> Option<Nest<'a>> {
     }
     let [outer, inner] = [nest.outer, nest.inner].map(|it| it.info.construct);
     let scop = cx.scop(&[outer])?;
-    let moves_with = |access: &Access, construct: Value| {
-        scop.mentions(&access.offset, &|it| it.is_data() || *it == Variable::Iteration(construct))
+    let moves_with = |access: &ArrayAccess, construct: Value| {
+        scop.mentions(&access.offset, &|it| {
+            it.is_data() || *it == ModelVariable::Iteration(construct)
+        })
     };
     let within = || scop.accesses().map(|it| it.1).filter(|it| nest.inner.info.contains(it.value));
     // A store between two copies of a load would keep them apart, unless it goes to a register.

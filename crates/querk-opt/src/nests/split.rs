@@ -5,12 +5,12 @@
 
 use querk_analysis::{Relation, Tree, TripCount, Uniformity, conjuncts};
 use querk_ir::{
-    BinaryOp, CompareOp, Construct, Function, List, Loop, MathOp, Op, Rebuild, Rewrite, Value,
+    BinaryOp, CompareOp, Construct, Function, Loop, MathOp, Op, Rebuild, Rewrite, Value, ValueList,
     Values, rewrite,
 };
 
 use super::NestContext;
-use super::counted::{Counted, Outcome, recompute, repeat, replace_loop, speculate};
+use super::counted::{Counted, TestOutcome, recompute, repeat, replace_loop, speculate};
 
 const MAX_SIZE: usize = 96;
 const MAX_LIMITS: usize = 6;
@@ -21,7 +21,7 @@ const MAX_SUM_DEPTH: usize = 4;
 /// While `rising relation limit`, `value` has this outcome.
 struct Limit {
     value: Value,
-    outcome: Outcome,
+    outcome: TestOutcome,
     /// It goes up by one in each iteration.
     rising: Value,
     relation: Relation,
@@ -32,7 +32,7 @@ struct Limit {
 pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {
     let innermost = cx.facts.loops.iter().filter(|info| info.is_innermost);
     let plans: Vec<_> = innermost.filter_map(|info| plan(cx, info.construct)).collect();
-    (!plans.is_empty()).then(|| rewrite(cx.function, &mut Splitter(plans)))
+    (!plans.is_empty()).then(|| rewrite(cx.function, &mut RangeSplitter(plans)))
 }
 
 fn plan<'a>(cx: &NestContext<'a>, construct: Value) -> Option<(Counted<'a>, Vec<Limit>)> {
@@ -75,7 +75,12 @@ fn limits_of(cx: &NestContext<'_>, counted: &Counted<'_>, value: Value) -> Vec<L
             let is_signed = matches!(op, MathOp::SMin | MathOp::SMax);
             let kept = usize::from(counted.info.is_invariant(function, args[0]));
             let relation = if kept == 0 { relation } else { relation.swapped() };
-            return Vec::from_iter(limit(value, Outcome::Equals(args[kept]), relation, is_signed));
+            return Vec::from_iter(limit(
+                value,
+                TestOutcome::Equals(args[kept]),
+                relation,
+                is_signed,
+            ));
         }
         Op::Select if function.ty(args[0]).lanes() == 1 => {
             !counted.info.is_invariant(function, args[1])
@@ -84,7 +89,7 @@ fn limits_of(cx: &NestContext<'_>, counted: &Counted<'_>, value: Value) -> Vec<L
             if let &Construct::If { then, otherwise, .. } = function.construct(id) =>
         {
             // The usual path is the one that goes on, or else the one that does more.
-            let weight = |arm: List| {
+            let weight = |arm: ValueList| {
                 let goes_on = !cx.facts.tree.escapes(function, function.terminator(arm), value);
                 (
                     goes_on,
@@ -98,7 +103,7 @@ fn limits_of(cx: &NestContext<'_>, counted: &Counted<'_>, value: Value) -> Vec<L
     let parts = conjuncts(function, args[0], wanted).into_iter().filter_map(|(part, holds)| {
         let Op::Compare(op) = function.op(part) else { return None };
         let (relation, is_signed) = Relation::of(op, holds)?;
-        limit(part, Outcome::Is(holds), relation, is_signed)
+        limit(part, TestOutcome::Is(holds), relation, is_signed)
             .filter(|_| part != counted.test.comparison)
     });
     parts.collect()
@@ -122,9 +127,9 @@ fn rises(function: &Function, counted: &Counted<'_>, value: Value, depth: usize)
     }
 }
 
-struct Splitter<'a>(Vec<(Counted<'a>, Vec<Limit>)>);
+struct RangeSplitter<'a>(Vec<(Counted<'a>, Vec<Limit>)>);
 
-impl Rewrite for Splitter<'_> {
+impl Rewrite for RangeSplitter<'_> {
     fn open_loop(&mut self, cx: &mut Rebuild<'_>, construct: Value, repeated: &Loop) {
         match self.0.iter().find(|(counted, _)| counted.info.construct == construct) {
             Some((counted, limits)) => replace_loop(cx, |cx| split(cx, counted, limits)),

@@ -8,13 +8,13 @@ use querk_ir::{ConvertOp, Function, Op, Type, Value, index_of};
 
 use super::Cells;
 use super::cells::{Cell, Extent, cut};
-use crate::Level;
+use crate::OptimizationLevel;
 
 /// Every cell may become a parameter of every label, so larger arrays stay in memory.
 const MAX_CELLS: usize = 512;
 
 #[derive(Clone)]
-pub(super) enum Use {
+pub(super) enum AccessFate {
     /// The instruction has nothing to do with promoted memory.
     Kept,
     /// An address within promoted memory, or a store that nothing reads.
@@ -24,17 +24,17 @@ pub(super) enum Use {
 }
 
 #[derive(Default)]
-pub(super) struct Memory {
+pub(super) struct PrivateMemory {
     pub(super) cells: Vec<Cell>,
     /// The positions that each construct spans.
     pub(super) spans: Vec<Range<usize>>,
     /// Empty if nothing is gained.
-    uses: Vec<Use>,
+    uses: Vec<AccessFate>,
     /// The position and cell of each write, in order.
     writes: Vec<(usize, u32)>,
 }
 
-struct Allocation {
+struct PrivateAllocation {
     position: usize,
     size: u32,
     escapes: bool,
@@ -46,20 +46,20 @@ struct Allocation {
 }
 
 /// An allocation's number, and the offset into it if that is constant.
-type Address = (u32, Option<u32>);
+type AllocationOffset = (u32, Option<u32>);
 
-impl Memory {
-    pub(super) fn of(function: &Function, level: Level) -> Memory {
-        let mut memory = Memory { spans: spans(function), ..Memory::default() };
+impl PrivateMemory {
+    pub(super) fn of(function: &Function, level: OptimizationLevel) -> PrivateMemory {
+        let mut memory = PrivateMemory { spans: spans(function), ..PrivateMemory::default() };
         let (mut allocations, addresses) = survey(function);
-        if level == Level::None {
+        if level == OptimizationLevel::None {
             // An indexed array stays as it was written, even if nothing reads it.
             allocations.iter_mut().for_each(|it| it.is_read |= it.needs_memory);
         }
         for allocation in allocations.iter_mut().filter(|it| it.is_read && !it.escapes) {
             memory.add_cells(allocation, function.signature.pointer_bytes);
         }
-        if allocations.iter().any(Allocation::disappears) {
+        if allocations.iter().any(PrivateAllocation::disappears) {
             memory.uses = function
                 .values()
                 .map(|(value, _)| memory.classify(function, value, &allocations, &addresses))
@@ -72,8 +72,8 @@ impl Memory {
         !self.uses.is_empty()
     }
 
-    pub(super) fn use_at(&self, value: Value) -> Use {
-        self.uses.get(index_of(value)).cloned().unwrap_or(Use::Kept)
+    pub(super) fn use_at(&self, value: Value) -> AccessFate {
+        self.uses.get(index_of(value)).cloned().unwrap_or(AccessFate::Kept)
     }
 
     /// The cells that are declared before `span` and written within it.
@@ -87,7 +87,7 @@ impl Memory {
         cells
     }
 
-    fn add_cells(&mut self, allocation: &mut Allocation, pointer_bytes: u32) {
+    fn add_cells(&mut self, allocation: &mut PrivateAllocation, pointer_bytes: u32) {
         if allocation.needs_memory {
             return;
         }
@@ -109,18 +109,20 @@ impl Memory {
         &mut self,
         function: &Function,
         value: Value,
-        allocations: &[Allocation],
-        addresses: &[Option<Address>],
-    ) -> Use {
+        allocations: &[PrivateAllocation],
+        addresses: &[Option<AllocationOffset>],
+    ) -> AccessFate {
         let accessed = accessed(function, value);
         let pointer = if accessed.is_some() { function.args(value)[0] } else { value };
-        let Some((allocation, offset)) = addresses[index_of(pointer)] else { return Use::Kept };
+        let Some((allocation, offset)) = addresses[index_of(pointer)] else {
+            return AccessFate::Kept;
+        };
         let allocation = &allocations[allocation as usize];
         if !allocation.disappears() {
-            return Use::Kept;
+            return AccessFate::Kept;
         }
         let (Some((size, _)), Some(offset), true) = (accessed, offset, allocation.is_read) else {
-            return Use::Dropped;
+            return AccessFate::Dropped;
         };
         let own = &self.cells[allocation.cells.clone()];
         let cell_at =
@@ -132,11 +134,11 @@ impl Memory {
                 _ => self.writes.push((index_of(value), cell)),
             }
         }
-        Use::Cells(cells)
+        AccessFate::Cells(cells)
     }
 }
 
-impl Allocation {
+impl PrivateAllocation {
     fn disappears(&self) -> bool {
         !self.escapes && (!self.is_read || !self.cells.is_empty())
     }
@@ -168,14 +170,14 @@ fn accessed(function: &Function, value: Value) -> Option<(u32, Type)> {
     Some((ty.bytes(function.signature.pointer_bytes), ty))
 }
 
-fn survey(function: &Function) -> (Vec<Allocation>, Vec<Option<Address>>) {
-    let mut allocations: Vec<Allocation> = Vec::new();
-    let mut addresses: Vec<Option<Address>> = vec![None; function.size()];
+fn survey(function: &Function) -> (Vec<PrivateAllocation>, Vec<Option<AllocationOffset>>) {
+    let mut allocations: Vec<PrivateAllocation> = Vec::new();
+    let mut addresses: Vec<Option<AllocationOffset>> = vec![None; function.size()];
     for (value, inst) in function.values() {
         let position = index_of(value);
         if let Op::Alloca { size, .. } = inst.op {
             addresses[position] = Some((allocations.len() as u32, Some(0)));
-            allocations.push(Allocation {
+            allocations.push(PrivateAllocation {
                 position,
                 size,
                 escapes: false,

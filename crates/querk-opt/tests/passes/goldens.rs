@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use expect_test::expect_file;
 use querk_ir::{Function, Program};
-use querk_opt::{Level, NestPass, Pass, Pipeline};
+use querk_opt::{NestPass, OptimizationLevel, Pass, Pipeline};
 use querk_testkit::IrCase;
 
 use crate::single::Shapes;
@@ -37,7 +37,8 @@ fn assert_same_results(results: Vec<(IrCase, Program)>) {
 fn each_pass_on_functions_gives_its_golden() {
     for pass in Pass::ALL {
         let results = check(pass.name(), |case| {
-            let pipeline = Pipeline::new(&case.program, Level::Speed).for_imported(&Shapes, &[]);
+            let pipeline =
+                Pipeline::new(&case.program, OptimizationLevel::Speed).for_imported(&Shapes, &[]);
             pipeline.run(pass, case.program.entry())
         });
         // That pass is for typed variables, which the interpreter does not have.

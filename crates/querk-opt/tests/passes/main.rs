@@ -3,10 +3,10 @@ mod single;
 
 use expect_test::{Expect, expect};
 use querk_ir::text::parse;
-use querk_opt::{Level, simplify};
+use querk_opt::{OptimizationLevel, simplify};
 
 /// Simplifies the last function; the others are its callees.
-fn check(level: Level, source: &str, expect: Expect) {
+fn check(level: OptimizationLevel, source: &str, expect: Expect) {
     let program = parse(source).unwrap();
     expect.assert_eq(&simplify(program.entry(), &program, level).to_string());
 }
@@ -14,7 +14,7 @@ fn check(level: Level, source: &str, expect: Expect) {
 #[test]
 fn variables_become_parameters_of_the_labels_that_need_them() {
     check(
-        Level::None,
+        OptimizationLevel::None,
         "fn @f(%n: i32) -> i32 {
           %sum: ptr.private = alloca[4 4]
           %i: ptr.private = alloca[4 4]
@@ -61,7 +61,7 @@ fn variables_become_parameters_of_the_labels_that_need_them() {
 #[test]
 fn a_union_is_cut_where_its_members_overlap() {
     check(
-        Level::None,
+        OptimizationLevel::None,
         "fn @f(%v: f32x2, %byte: i8) -> i32 {
           %union: ptr.private = alloca[8 8]
           store[8] %union, %v
@@ -94,7 +94,7 @@ fn a_union_is_cut_where_its_members_overlap() {
 #[test]
 fn a_promoted_pointer_frees_what_it_points_to() {
     check(
-        Level::None,
+        OptimizationLevel::None,
         "fn @f(%x: i32) -> i32 {
           %pair: ptr.private = alloca[8 4]
           %holder: ptr.private = alloca[4 4]
@@ -131,7 +131,7 @@ fn variable_indices_and_volatile_keep_memory_and_only_optimising_drops_it_unread
           return %r
         }";
     check(
-        Level::None,
+        OptimizationLevel::None,
         source,
         expect![[r#"
         fn @f(%0: i32) -> i32 {
@@ -149,7 +149,7 @@ fn variable_indices_and_volatile_keep_memory_and_only_optimising_drops_it_unread
     "#]],
     );
     check(
-        Level::Speed,
+        OptimizationLevel::Speed,
         source,
         expect![[r#"
         fn @f(%0: i32) -> i32 {
@@ -168,7 +168,7 @@ fn variable_indices_and_volatile_keep_memory_and_only_optimising_drops_it_unread
 #[test]
 fn constant_data_is_read_at_compile_time() {
     check(
-        Level::None,
+        OptimizationLevel::None,
         r#"global @table: constant, size 12, align 4 = "0100000002"
         fn @f() -> i32x2 {
           %p: ptr.constant = ptradd[4] @table:ptr.constant, 1:i32
@@ -204,7 +204,7 @@ const CALLS: &str = "
 #[test]
 fn inlining_lets_a_result_parameter_be_promoted() {
     check(
-        Level::Speed,
+        OptimizationLevel::Speed,
         CALLS,
         expect![[r#"
         fn @f(%0: i32) -> i32 {
@@ -220,7 +220,7 @@ fn inlining_lets_a_result_parameter_be_promoted() {
 #[test]
 fn without_optimisation_only_forced_calls_are_inlined() {
     check(
-        Level::None,
+        OptimizationLevel::None,
         CALLS,
         expect![[r#"
         fn @f(%0: i32) -> i32 {

@@ -3,7 +3,7 @@
 use expect_test::{Expect, expect};
 use querk_ir::text::parse;
 use querk_ir::{Builder, Space, Symbol, Type, Value};
-use querk_opt::{Layouts, Level, Pass, Pipeline};
+use querk_opt::{Layouts, OptimizationLevel, Pass, Pipeline};
 
 /// Type 1 is `{ i32, f32x2 }`, and type 2 is `i32[3]`. `ptr.private.1N` points to type N, and
 /// others to `i32`, `f32x2` and `f32`.
@@ -38,7 +38,8 @@ impl Layouts for Shapes {
 
 fn check(pass: Pass, source: &str, expect: Expect) {
     let (program, own_variables) = (parse(source).unwrap(), &["own".into()]);
-    let pipeline = Pipeline::new(&program, Level::Speed).for_imported(&Shapes, own_variables);
+    let pipeline =
+        Pipeline::new(&program, OptimizationLevel::Speed).for_imported(&Shapes, own_variables);
     let result = pipeline.run(pass, program.entry());
     expect.assert_eq(&result.map(|function| function.to_string()).unwrap_or_default());
 }

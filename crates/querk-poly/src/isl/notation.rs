@@ -2,19 +2,19 @@
 
 use std::cell::Cell;
 
-use querk_analysis::{Facts, Names};
+use querk_analysis::{FunctionFacts, Names};
 use querk_ir::{Function, Value, index_of};
 
 use crate::sets::Fuel;
 use crate::system::within;
-use crate::{Constraint, Domain, Polynomial, Scop, Side, Statement, System, Var, Variable};
+use crate::{Constraint, Domain, ModelVariable, Polynomial, Scop, Side, Statement, System, Var};
 
 /// For dropping the constraints that others imply. Without it they are printed too.
 const TIDYING_FUEL: Fuel = Fuel(200_000);
 
-pub struct Printer<'a> {
+pub struct IslPrinter<'a> {
     pub(super) function: &'a Function,
-    pub(super) facts: &'a Facts,
+    pub(super) facts: &'a FunctionFacts,
     pub(super) scop: &'a Scop,
     pub(super) names: &'a Names<'a>,
     /// The name of each variable that is not computed from others.
@@ -48,13 +48,13 @@ pub(crate) fn sum(terms: impl Iterator<Item = (String, i64)>, constant: i64) -> 
     text
 }
 
-impl<'a> Printer<'a> {
+impl<'a> IslPrinter<'a> {
     pub fn new(
         function: &'a Function,
-        facts: &'a Facts,
+        facts: &'a FunctionFacts,
         scop: &'a Scop,
         names: &'a Names<'a>,
-    ) -> Printer<'a> {
+    ) -> IslPrinter<'a> {
         let domains = scop.statements.iter().flat_map(|it| it.domain.expressions());
         let subscripts = scop.accesses().flat_map(|(_, access)| &access.subscripts);
         let extents = scop.arrays.iter().flat_map(|array| array.extents.iter().flatten().copied());
@@ -66,12 +66,12 @@ impl<'a> Printer<'a> {
         for (at, variable) in scop.variables.iter().enumerate() {
             let is_shown = shown.iter().any(|&it| scop.depends(it, &|leaf| leaf == variable));
             let name = match variable {
-                Variable::Iteration(construct) => {
+                ModelVariable::Iteration(construct) => {
                     let outer = facts.tree.ancestors(*construct).filter(|&it| it >= scop.items[0]);
                     Some(format!("i{}", outer.filter(|&it| facts.loops.get(it).is_some()).count()))
                 }
-                Variable::WorkItem(fact, lane) => Some(format!("{}{lane}", fact.name())),
-                Variable::Parameter(value, _) => names.known(function, *value).map(|name| {
+                ModelVariable::WorkItem(fact, lane) => Some(format!("{}{lane}", fact.name())),
+                ModelVariable::Parameter(value, _) => names.known(function, *value).map(|name| {
                     let is_taken = leaves.contains(&identifier(&name)) || is_dimension(&name);
                     if is_taken { format!("{}_{at}", identifier(&name)) } else { identifier(&name) }
                 }),
@@ -84,7 +84,7 @@ impl<'a> Printer<'a> {
         }
         ids.sort_by_key(|id| &leaves[id.0 as usize]);
         let fuel = Cell::new(TIDYING_FUEL);
-        Printer { function, facts, scop, names, leaves, ids, parameters, fuel }
+        IslPrinter { function, facts, scop, names, leaves, ids, parameters, fuel }
     }
 
     /// Of an array's base or a scalar.
@@ -96,10 +96,10 @@ impl<'a> Printer<'a> {
     fn variable(&self, variable: Var) -> String {
         let pair = |name, a, b| format!("{name}({}, {})", self.expression(a), self.expression(b));
         match self.scop.variable(variable) {
-            Variable::Floor(inner, by) => format!("floor(({})/{by})", self.expression(inner)),
-            Variable::Min(a, b) => pair("min", a, b),
-            Variable::Max(a, b) => pair("max", a, b),
-            Variable::Sum(inner) => format!("({})", self.expression(inner)),
+            ModelVariable::Floor(inner, by) => format!("floor(({})/{by})", self.expression(inner)),
+            ModelVariable::Min(a, b) => pair("min", a, b),
+            ModelVariable::Max(a, b) => pair("max", a, b),
+            ModelVariable::Sum(inner) => format!("({})", self.expression(inner)),
             _ => self.leaves[variable.0 as usize].clone(),
         }
     }
@@ -111,9 +111,9 @@ impl<'a> Printer<'a> {
     /// Parameters come first, then ids, then loops from the outermost.
     fn rank(&self, monomial: &[Var]) -> (bool, bool, bool, Var) {
         let (variable, scop) = (monomial[0], self.scop);
-        let is_counter = matches!(scop.variable(variable), Variable::Iteration(_));
-        let changes = scop.depends(variable, &Variable::changes);
-        (is_counter, changes, scop.depends(variable, &Variable::is_id), variable)
+        let is_counter = matches!(scop.variable(variable), ModelVariable::Iteration(_));
+        let changes = scop.depends(variable, &ModelVariable::changes);
+        (is_counter, changes, scop.depends(variable, &ModelVariable::is_id), variable)
     }
 
     pub fn expression(&self, expression: &Polynomial) -> String {
@@ -139,7 +139,7 @@ impl<'a> Printer<'a> {
     pub(super) fn context(&self) -> String {
         let mut known = Vec::new();
         for &parameter in &self.parameters {
-            if let Variable::Parameter(_, range) = self.scop.variable(parameter) {
+            if let ModelVariable::Parameter(_, range) = self.scop.variable(parameter) {
                 known.extend(within(&parameter.into(), *range).cases.into_iter().flatten());
             }
         }

@@ -1,7 +1,9 @@
 //! Recovers dimensions from flat offsets: `a[i * n + j]` is `a[i][j]` in rows of `n`.
 
 use crate::sets::Fuel;
-use crate::{Domain, Layout, Monomial, Polynomial, Scop, Side, System, Var, Variable};
+use crate::{
+    Domain, ModelVariable, Monomial, Polynomial, Scop, Side, SubscriptBounds, System, Var,
+};
 
 pub(super) fn delinearize(scop: &mut Scop, fuel: &mut Fuel) {
     let shapes: Vec<_> =
@@ -44,7 +46,7 @@ fn quotient(monomial: &Monomial, divisor: &Monomial) -> Option<Monomial> {
 /// The stride of each dimension, from the outermost to the innermost, whose stride is one.
 fn strides(scop: &Scop, array: usize) -> Vec<Monomial> {
     let accesses = || scop.accesses().map(|(_, access)| access).filter(|it| it.array == array);
-    let is_fixed = |variable: &Var| !scop.depends(*variable, &Variable::varies);
+    let is_fixed = |variable: &Var| !scop.depends(*variable, &ModelVariable::varies);
     let mut strides = vec![Monomial::new()];
     for (monomial, _) in accesses().flat_map(|access| access.offset.terms()) {
         let stride: Monomial = monomial.iter().copied().filter(is_fixed).collect();
@@ -81,8 +83,8 @@ fn normalized(
     mut subscripts: Vec<Polynomial>,
     extents: &[Monomial],
     fuel: &mut Fuel,
-) -> (Vec<Polynomial>, Layout) {
-    let mut layout = Layout::Proven;
+) -> (Vec<Polynomial>, SubscriptBounds) {
+    let mut layout = SubscriptBounds::Proven;
     for (outer, extent) in extents.iter().enumerate().rev() {
         let extent = Polynomial::term(extent.clone(), 1);
         let within_row = [0, 1].into_iter().find_map(|borrowed| {
@@ -96,7 +98,7 @@ fn normalized(
         });
         match within_row {
             Some(pair) => (subscripts[outer], subscripts[outer + 1]) = pair,
-            None => layout = Layout::Assumed,
+            None => layout = SubscriptBounds::Assumed,
         }
     }
     (subscripts, layout)

@@ -5,7 +5,7 @@ use querk_ir::{BinaryOp, CompareOp, Construct, Op, Value};
 
 use super::expressions::Translator;
 use crate::sets::Fuel;
-use crate::{Domain, Polynomial, Reason, Variable};
+use crate::{Domain, ModelVariable, Obstacle, Polynomial};
 
 /// For the operators and comparisons of one condition, which may share operands.
 const CONDITION_FUEL: Fuel = Fuel(64);
@@ -100,7 +100,7 @@ impl Translator<'_> {
         // A negative number is large when unsigned, which range checks rely on. The side that
         // varies may be one; a limit is assumed not to be, where the model may assume.
         let [is_low_fixed, is_high_fixed] =
-            [&low, &high].map(|side| !self.scop.mentions(side, &Variable::varies));
+            [&low, &high].map(|side| !self.scop.mentions(side, &ModelVariable::varies));
         let is_high_safe =
             self.is_surely_non_negative(large) || is_high_fixed && self.unsigned(large).is_some();
         let is_low_safe =
@@ -122,15 +122,16 @@ impl Translator<'_> {
     pub(super) fn launch(&mut self) -> Domain {
         (0..3).fold(Domain::constant(true), |known, dimension| {
             use querk_ir::WorkItem::*;
-            let [global, _, _, size] = [GlobalId, LocalId, GroupId, GlobalSize]
-                .map(|fact| Polynomial::from(self.intern(Variable::WorkItem(fact, dimension))));
+            let [global, _, _, size] = [GlobalId, LocalId, GroupId, GlobalSize].map(|fact| {
+                Polynomial::from(self.intern(ModelVariable::WorkItem(fact, dimension)))
+            });
             known.and(&Domain::ordered(&global, 1, &size))
         })
     }
 
     /// Any number of iterations. The loop's test is then a branch like any other.
     pub(super) fn any_iterations(&mut self, info: &LoopInfo) -> Domain {
-        let iteration = self.intern(Variable::Iteration(info.construct));
+        let iteration = self.intern(ModelVariable::Iteration(info.construct));
         Domain::non_negative(Some(iteration.into())).approximate()
     }
 
@@ -179,42 +180,42 @@ impl Translator<'_> {
         context
     }
 
-    pub(super) fn iterations(&mut self, info: &LoopInfo) -> Result<Iterations, Reason> {
-        let test = info.test.ok_or(Reason::Uncounted)?;
+    pub(super) fn iterations(&mut self, info: &LoopInfo) -> Result<Iterations, Obstacle> {
+        let test = info.test.ok_or(Obstacle::Uncounted)?;
         let step = match test.counter.step {
-            _ if info.trip_count == TripCount::Unknown => return Err(Reason::Uncounted),
+            _ if info.trip_count == TripCount::Unknown => return Err(Obstacle::Uncounted),
             Step::Add(step) => step,
-            Step::AddValue(_) => return Err(Reason::VariableStep),
-            Step::Multiply(_) | Step::Divide(_) => return Err(Reason::Geometric),
+            Step::AddValue(_) => return Err(Obstacle::VariableStep),
+            Step::Multiply(_) | Step::Divide(_) => return Err(Obstacle::Geometric),
         };
-        let iteration = self.intern(Variable::Iteration(info.construct));
+        let iteration = self.intern(ModelVariable::Iteration(info.construct));
         let is_counted = matches!(info.trip_count, TripCount::Constant(_));
         // `!=` stands for `<` only if the counter cannot start beyond the bound or step over it. One
         // that did would run on until it overflowed, unless something else can end the loop.
         if test.relation == Relation::NotEqual && !is_counted {
             let overflow_is_excluded =
                 test.is_only && (test.counter.no_wrap || self.assume(|_| false).is_some());
-            overflow_is_excluded.then_some(()).ok_or(Reason::Uncounted)?;
+            overflow_is_excluded.then_some(()).ok_or(Obstacle::Uncounted)?;
         }
         let (tested, bound) = match test.is_signed {
             true => (self.integer(test.tested), self.integer(test.bound)),
             false => {
-                self.unsigned(test.tested).zip(self.unsigned(test.bound)).ok_or(Reason::Bound)?
+                self.unsigned(test.tested).zip(self.unsigned(test.bound)).ok_or(Obstacle::Bound)?
             }
         };
         if tested.coefficient(&[iteration]) != step {
-            return Err(Reason::Uncounted);
+            return Err(Obstacle::Uncounted);
         }
         let gap = !matches!(test.relation, Relation::LessOrEqual | Relation::GreaterOrEqual);
         let room = bound.plus(&tested, -1).and_then(|it| it.scaled(step.signum()));
         let room = room.and_then(|it| it.shifted(-i64::from(gap)));
-        let room = room.filter(|it| self.scop.is_affine(it)).ok_or(Reason::Bound)?;
+        let room = room.filter(|it| self.scop.is_affine(it)).ok_or(Obstacle::Bound)?;
 
         let (zero, iteration) = (Polynomial::default(), Polynomial::from(iteration));
         let stays = Domain::ordered(&zero, 0, &room);
         let started = Domain::ordered(&zero, 0, &iteration);
-        let room_before = room.shifted(step.abs()).ok_or(Reason::Bound)?;
-        let room_before_first = room_before.plus(&iteration, step.abs()).ok_or(Reason::Bound)?;
+        let room_before = room.shifted(step.abs()).ok_or(Obstacle::Bound)?;
+        let room_before_first = room_before.plus(&iteration, step.abs()).ok_or(Obstacle::Bound)?;
         let only_first =
             Domain::zero(Some(iteration)).and(&Domain::ordered(&room_before_first, 1, &zero));
         let begun = started.and(&Domain::ordered(&zero, 0, &room_before)).or(&only_first);
@@ -229,6 +230,6 @@ impl Translator<'_> {
             outcomes.reverse();
         }
         self.tests.insert(test.comparison, outcomes);
-        Ok(Iterations { begun: begun.ok_or(Reason::Bound)?, passed: started.and(&stays) })
+        Ok(Iterations { begun: begun.ok_or(Obstacle::Bound)?, passed: started.and(&stays) })
     }
 }

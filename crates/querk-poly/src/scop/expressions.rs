@@ -1,11 +1,11 @@
 //! Integers and addresses as polynomials.
 
-use querk_analysis::{Facts, Induction, LoopInfo, Ranges, Step};
+use querk_analysis::{FunctionFacts, Induction, LoopInfo, Ranges, Step};
 use querk_ir::{BinaryOp, ConvertOp, Function, MathOp, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::wrapping::{Congruence, Purpose, fewer};
-use crate::{Domain, Polynomial, Scop, Var, Variable};
+use crate::{Domain, ModelVariable, Polynomial, Scop, Var};
 
 pub(super) const MAX_DEPTH: usize = 48;
 /// How deep quotients, minima and maxima may nest.
@@ -13,7 +13,7 @@ const MAX_NESTING: usize = 4;
 
 pub(super) struct Translator<'a> {
     pub(super) function: &'a Function,
-    pub(super) facts: &'a Facts,
+    pub(super) facts: &'a FunctionFacts,
     pub(super) ranges: &'a Ranges,
     pub(super) purpose: Purpose<'a>,
     pub(super) scop: Scop,
@@ -29,7 +29,7 @@ pub(super) struct Translator<'a> {
 impl<'a> Translator<'a> {
     pub(super) fn new(
         function: &'a Function,
-        facts: &'a Facts,
+        facts: &'a FunctionFacts,
         ranges: &'a Ranges,
         items: &[Value],
         purpose: Purpose<'a>,
@@ -44,7 +44,7 @@ impl<'a> Translator<'a> {
         matches!(self.purpose, Purpose::Proving { .. })
     }
 
-    pub(super) fn intern(&mut self, variable: Variable) -> Var {
+    pub(super) fn intern(&mut self, variable: ModelVariable) -> Var {
         let variables = &mut self.scop.variables;
         let position = variables.iter().position(|known| *known == variable);
         Var(position.unwrap_or_else(|| {
@@ -64,11 +64,11 @@ impl<'a> Translator<'a> {
         let is_steady = self.function.op(value) != Op::Undef
             && self.outermost_loop(value).is_none_or(|it| it.is_invariant(self.function, value));
         let variable = match is_steady {
-            true => Variable::Parameter(value, self.ranges.get(value)),
+            true => ModelVariable::Parameter(value, self.ranges.get(value)),
             false if self.is_kernel() && self.function.op(value) != Op::Undef => {
-                Variable::Changing(value, self.ranges.get(value))
+                ModelVariable::Changing(value, self.ranges.get(value))
             }
-            false => Variable::Data(value),
+            false => ModelVariable::Data(value),
         };
         self.intern(variable).into()
     }
@@ -85,7 +85,7 @@ impl<'a> Translator<'a> {
         let is_plain = self.depth < MAX_DEPTH && ty.is_int() && ty.lanes() == 1;
         let computed = if is_plain { self.computed(value) } else { None };
         self.depth -= 1;
-        let computed = computed.filter(|it| !self.scop.mentions(it, &Variable::is_data));
+        let computed = computed.filter(|it| !self.scop.mentions(it, &ModelVariable::is_data));
         let assumes = self.scop.assumes_no_wrap && computed.is_some();
         let result = computed.unwrap_or_else(|| self.leaf(value));
         self.scop.assumes_no_wrap = assumed_before || assumes;
@@ -96,8 +96,10 @@ impl<'a> Translator<'a> {
     pub(super) fn is_surely_non_negative(&mut self, value: Value) -> bool {
         let expression = self.integer(value);
         let is_non_negative = |variable: Var| match self.scop.variable(variable) {
-            Variable::Iteration(_) | Variable::WorkItem(..) => true,
-            Variable::Parameter(_, range) | Variable::Changing(_, range) => range.min >= 0,
+            ModelVariable::Iteration(_) | ModelVariable::WorkItem(..) => true,
+            ModelVariable::Parameter(_, range) | ModelVariable::Changing(_, range) => {
+                range.min >= 0
+            }
             _ => false,
         };
         self.ranges.get(value).min >= 0
@@ -120,7 +122,7 @@ impl<'a> Translator<'a> {
                 // A pass cannot take ids to be below 2^31, so to it they are plain parameters.
                 _ if matches!(self.purpose, Purpose::Transforming) => None,
                 Op::WorkItem(fact) if fact.lanes() == 3 => {
-                    Some(self.intern(Variable::WorkItem(fact, lane)).into())
+                    Some(self.intern(ModelVariable::WorkItem(fact, lane)).into())
                 }
                 _ => None,
             },
@@ -132,7 +134,7 @@ impl<'a> Translator<'a> {
                 // An id was only widened to be a `size_t`.
                 let is_id = wide.terms().len() == 1 && wide.terms()[0].1 == 1 && {
                     let variables = || wide.variables().map(|it| self.scop.variable(it));
-                    variables().count() == 1 && variables().all(Variable::is_id)
+                    variables().count() == 1 && variables().all(ModelVariable::is_id)
                 };
                 if is_id && function.ty(value).scalar().bits() == 32 {
                     return Some(wide);
@@ -147,7 +149,8 @@ impl<'a> Translator<'a> {
                 };
                 let is_min = matches!(op, MathOp::SMin | MathOp::UMin);
                 let is_usable = self.can_nest(&a) && self.can_nest(&b);
-                let variable = if is_min { Variable::Min(a, b) } else { Variable::Max(a, b) };
+                let variable =
+                    if is_min { ModelVariable::Min(a, b) } else { ModelVariable::Max(a, b) };
                 is_usable.then(|| self.intern(variable).into())
             }
             _ => None,
@@ -157,7 +160,7 @@ impl<'a> Translator<'a> {
     /// The one value that every jump sends to a label's parameter, as when a value is used beyond
     /// its block. It must not leave a loop on the way, beyond which a counter means nothing.
     fn only_source(&self, param: Value) -> Option<Value> {
-        let Facts { tree, loops, .. } = self.facts;
+        let FunctionFacts { tree, loops, .. } = self.facts;
         let owner = tree.owner(tree.label_of(param)?.0);
         let mut incoming = tree.incoming(self.function, param);
         let sent = incoming.next()?;
@@ -179,7 +182,7 @@ impl<'a> Translator<'a> {
             Step::AddValue(by) => self.factor(by),
             Step::Multiply(_) | Step::Divide(_) => return None,
         };
-        step.times(&self.intern(Variable::Iteration(info.construct)).into())
+        step.times(&self.intern(ModelVariable::Iteration(info.construct)).into())
     }
 
     fn binary(&mut self, value: Value, op: BinaryOp) -> Option<Polynomial> {
@@ -211,11 +214,11 @@ impl<'a> Translator<'a> {
 
     fn factor(&mut self, value: Value) -> Polynomial {
         let expression = self.integer(value);
-        if expression.terms().len() < 2 || self.scop.mentions(&expression, &Variable::varies) {
+        if expression.terms().len() < 2 || self.scop.mentions(&expression, &ModelVariable::varies) {
             return expression;
         }
         match self.can_nest(&expression) {
-            true => self.intern(Variable::Sum(expression)).into(),
+            true => self.intern(ModelVariable::Sum(expression)).into(),
             false => expression,
         }
     }
@@ -237,7 +240,7 @@ impl<'a> Translator<'a> {
         let quotient = match dividend.divided(divisor) {
             Some(exact) => exact,
             None if !self.can_nest(&dividend) => return None,
-            None => self.intern(Variable::Floor(dividend.clone(), divisor)).into(),
+            None => self.intern(ModelVariable::Floor(dividend.clone(), divisor)).into(),
         };
         if wants_remainder { dividend.plus(&quotient, -divisor) } else { Some(quotient) }
     }
@@ -248,8 +251,10 @@ impl<'a> Translator<'a> {
 
     fn nesting(&self, expression: &Polynomial) -> usize {
         let depths = expression.variables().map(|variable| match self.scop.variable(variable) {
-            Variable::Floor(inner, _) | Variable::Sum(inner) => 1 + self.nesting(inner),
-            Variable::Min(a, b) | Variable::Max(a, b) => 1 + self.nesting(a).max(self.nesting(b)),
+            ModelVariable::Floor(inner, _) | ModelVariable::Sum(inner) => 1 + self.nesting(inner),
+            ModelVariable::Min(a, b) | ModelVariable::Max(a, b) => {
+                1 + self.nesting(a).max(self.nesting(b))
+            }
             _ => 0,
         });
         depths.max().unwrap_or(0)
@@ -288,7 +293,13 @@ impl<'a> Translator<'a> {
             || matches!(self.function.op(base), Op::Alloca { .. })
             || self.outermost_loop(base).is_none();
         let offset = offset.filter(|_| is_steady);
-        (base, (offset.unwrap_or_else(|| self.intern(Variable::Data(pointer)).into()), exact_bits))
+        (
+            base,
+            (
+                offset.unwrap_or_else(|| self.intern(ModelVariable::Data(pointer)).into()),
+                exact_bits,
+            ),
+        )
     }
 
     /// Each coordinate of an image access, where it is known.

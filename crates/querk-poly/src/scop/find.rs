@@ -1,20 +1,20 @@
 //! Finds a function's maximal parts.
 
-use querk_analysis::{Facts, Tree};
-use querk_ir::{Function, List, Op, Value};
+use querk_analysis::{FunctionFacts, Tree};
+use querk_ir::{Function, Op, Value, ValueList};
 
 use super::expressions::Translator;
 use super::walk::{is_opaque, walk};
 use super::wrapping::Purpose;
 use crate::sets::Fuel;
-use crate::{Reason, Rejection, Scop, Scops};
+use crate::{Obstacle, Rejection, Scop, Scops};
 
 /// For modelling one part, and as much again for each loop that is tried on its own.
 const FUEL: Fuel = Fuel(200_000);
 
 impl Scops {
-    pub fn of(function: &Function, facts: &Facts) -> Scops {
-        let mut search = Search { function, facts, found: Scops::default() };
+    pub fn of(function: &Function, facts: &FunctionFacts) -> Scops {
+        let mut search = ScopSearch { function, facts, found: Scops::default() };
         search.region(function.body());
         search.found.scops.sort_by_key(|scop| scop.items[0]);
         search.found.rejections.sort_by_key(|rejection| rejection.construct);
@@ -22,14 +22,14 @@ impl Scops {
     }
 }
 
-struct Search<'a> {
+struct ScopSearch<'a> {
     function: &'a Function,
-    facts: &'a Facts,
+    facts: &'a FunctionFacts,
     found: Scops,
 }
 
-impl Search<'_> {
-    fn region(&mut self, region: List) {
+impl ScopSearch<'_> {
+    fn region(&mut self, region: ValueList) {
         let items = self.function.list(region);
         let mut start = 0;
         for (at, &item) in items.iter().enumerate() {
@@ -42,16 +42,16 @@ impl Search<'_> {
         self.part(&items[start..]);
     }
 
-    fn fault(&self, item: Value) -> Option<(Reason, Value)> {
+    fn fault(&self, item: Value) -> Option<(Obstacle, Value)> {
         match self.function.op(item) {
             Op::Construct(_) => {
-                let Search { function, facts, .. } = *self;
+                let ScopSearch { function, facts, .. } = *self;
                 let ranges = facts.ranges(function);
                 let translator =
                     Translator::new(function, facts, ranges, &[item], Purpose::Reading);
                 walk(translator, &mut { FUEL }).err()
             }
-            _ => is_opaque(self.function, self.facts, item).then_some((Reason::Call, item)),
+            _ => is_opaque(self.function, self.facts, item).then_some((Obstacle::Call, item)),
         }
     }
 
@@ -71,13 +71,15 @@ impl Search<'_> {
         }
     }
 
-    fn leave_out(&mut self, item: Value, (reason, at): (Reason, Value)) {
+    fn leave_out(&mut self, item: Value, (reason, at): (Obstacle, Value)) {
         let Op::Construct(id) = self.function.op(item) else { return };
         if self.facts.loops.get(item).is_some() {
             let reason = match reason {
-                Reason::Bound if at == item => Reason::Uncounted,
-                Reason::Uncounted | Reason::Geometric | Reason::VariableStep if at != item => {
-                    Reason::InnerLoop
+                Obstacle::Bound if at == item => Obstacle::Uncounted,
+                Obstacle::Uncounted | Obstacle::Geometric | Obstacle::VariableStep
+                    if at != item =>
+                {
+                    Obstacle::InnerLoop
                 }
                 other => other,
             };

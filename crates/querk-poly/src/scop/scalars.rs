@@ -1,6 +1,6 @@
 //! The values that pass between statements, and reductions in them or in memory.
 
-use querk_analysis::{Facts, Tree};
+use querk_analysis::{FunctionFacts, Tree};
 use querk_ir::{BinaryOp, Function, MathOp, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,7 +8,7 @@ use crate::{ScalarAccess, Scop, Statement};
 
 /// The scalar that a value is. A loop's parameter, what is sent on to it and the result that it
 /// becomes are one. Induction variables are none.
-pub(super) fn canonical(function: &Function, facts: &Facts, value: Value) -> Option<Value> {
+pub(super) fn canonical(function: &Function, facts: &FunctionFacts, value: Value) -> Option<Value> {
     let owner = facts.tree.label_of(value).map(|(label, _)| (label, facts.tree.owner(label)));
     let Some((label, info)) = owner.and_then(|(label, it)| Some((label, facts.loops.get(it)?)))
     else {
@@ -30,7 +30,7 @@ pub(super) fn canonical(function: &Function, facts: &Facts, value: Value) -> Opt
 /// The scalars that a jump changes, each with its new value.
 pub(super) fn sent<'a>(
     function: &'a Function,
-    facts: &'a Facts,
+    facts: &'a FunctionFacts,
     jump: Value,
 ) -> impl Iterator<Item = (Value, Value)> + 'a {
     let pairs = function.label_params(function.target(jump)).iter().zip(function.args(jump));
@@ -77,7 +77,7 @@ fn mark_array_reduction(function: &Function, statement: &mut Statement) {
     }
 }
 
-pub(super) fn add_scalars(function: &Function, facts: &Facts, scop: &mut Scop) {
+pub(super) fn add_scalars(function: &Function, facts: &FunctionFacts, scop: &mut Scop) {
     let (first, last) = (scop.items[0], Tree::end_of(function, scop.items[scop.items.len() - 1]));
     let homes: FxHashMap<Value, usize> = (scop.statements.iter().enumerate())
         .flat_map(|(at, statement)| statement.values.iter().map(move |&value| (value, at)))

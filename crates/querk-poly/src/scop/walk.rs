@@ -1,6 +1,6 @@
 //! Cuts a part into statements, and finds the domain and the accesses of each.
 
-use querk_analysis::{Effect, Facts, LoopInfo, Tree};
+use querk_analysis::{Effect, FunctionFacts, LoopInfo, Tree};
 use querk_ir::{AtomicOp, Construct, Function, ImageOp, Label, Op, Purity, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,13 +9,16 @@ use super::expressions::Translator;
 use super::scalars::canonical;
 use super::wrapping::Purpose;
 use crate::sets::Fuel;
-use crate::{Access, Array, Domain, Layout, Reason, Scop, Statement, TexelAccess};
+use crate::{Array, ArrayAccess, Domain, Obstacle, Scop, Statement, SubscriptBounds, TexelAccess};
 
-type Refusal = (Reason, Value);
+type LocatedObstacle = (Obstacle, Value);
 
-pub(super) fn walk<'a>(translator: Translator<'a>, fuel: &'a mut Fuel) -> Result<Scop, Refusal> {
+pub(super) fn walk<'a>(
+    translator: Translator<'a>,
+    fuel: &'a mut Fuel,
+) -> Result<Scop, LocatedObstacle> {
     let items = translator.scop.items.clone();
-    let mut walk = Walk {
+    let mut walk = ScopWalk {
         function: translator.function,
         facts: translator.facts,
         translator,
@@ -37,14 +40,14 @@ pub(super) fn walk<'a>(translator: Translator<'a>, fuel: &'a mut Fuel) -> Result
 }
 
 /// Whether the instruction may touch memory in ways that no access describes.
-pub(super) fn is_opaque(function: &Function, facts: &Facts, value: Value) -> bool {
+pub(super) fn is_opaque(function: &Function, facts: &FunctionFacts, value: Value) -> bool {
     matches!(function.op(value), Op::Call(_) | Op::Opaque(_, Purity::Effect))
         && facts.memory.effect(function, value) == Effect::Other
 }
 
-struct Walk<'a> {
+struct ScopWalk<'a> {
     function: &'a Function,
-    facts: &'a Facts,
+    facts: &'a FunctionFacts,
     translator: Translator<'a>,
     fuel: &'a mut Fuel,
     loops: Vec<Value>,
@@ -60,11 +63,11 @@ struct Walk<'a> {
     computed: FxHashSet<Value>,
 }
 
-impl Walk<'_> {
-    fn region(&mut self, items: &[Value], mut domain: Domain) -> Result<(), Refusal> {
+impl ScopWalk<'_> {
+    fn region(&mut self, items: &[Value], mut domain: Domain) -> Result<(), LocatedObstacle> {
         for &value in items {
             let cost = 1 + self.translator.scop.variables.len() / 16;
-            self.fuel.spend(cost).ok_or((Reason::TooLarge, value))?;
+            self.fuel.spend(cost).ok_or((Obstacle::TooLarge, value))?;
             match self.function.op(value) {
                 Op::Construct(id) => {
                     domain = self.construct(value, self.function.construct(id), domain)?;
@@ -73,7 +76,7 @@ impl Walk<'_> {
                 _ if !self.translator.is_kernel()
                     && is_opaque(self.function, self.facts, value) =>
                 {
-                    return Err((Reason::Call, value));
+                    return Err((Obstacle::Call, value));
                 }
                 _ => self.instruction(value, &domain),
             }
@@ -88,7 +91,7 @@ impl Walk<'_> {
         value: Value,
         construct: &Construct,
         domain: Domain,
-    ) -> Result<Domain, Refusal> {
+    ) -> Result<Domain, LocatedObstacle> {
         let function = self.function;
         for label in function.labels_of(construct) {
             let params = function.label_params(label).iter().copied();
@@ -147,7 +150,7 @@ impl Walk<'_> {
         self.arrivals.remove(&label).flatten().unwrap_or_else(|| around.approximate())
     }
 
-    fn repeated(&mut self, info: &LoopInfo, around: &Domain) -> Result<(), Refusal> {
+    fn repeated(&mut self, info: &LoopInfo, around: &Domain) -> Result<(), LocatedObstacle> {
         let begun = match (self.translator.iterations(info), info.test.filter(|it| it.is_only)) {
             (Ok(Iterations { begun, passed }), Some(test)) => {
                 self.past_tests.insert(test.guard, (!test.leaves_if, around.and(&passed)));
@@ -261,7 +264,7 @@ impl Walk<'_> {
             arrays.push(Array { base, element: 1, extents: Vec::new() });
             arrays.len() - 1
         });
-        self.statement().accesses.push(Access {
+        self.statement().accesses.push(ArrayAccess {
             value,
             array,
             is_write,
@@ -269,7 +272,7 @@ impl Walk<'_> {
             exact_bits,
             size: size.into(),
             subscripts: Vec::new(),
-            layout: Layout::Proven,
+            layout: SubscriptBounds::Proven,
             reduction: None,
         });
     }

@@ -4,7 +4,7 @@ use querk_analysis::Ranges;
 use querk_ir::{BinaryOp, ConvertOp, Op, Value};
 
 use super::expressions::{MAX_DEPTH, Translator};
-use crate::{Polynomial, Variable};
+use crate::{ModelVariable, Polynomial};
 
 /// Arithmetic that may wrap and has a larger constant is meant to wrap, as in a hash.
 const MAX_UNCHECKED_CONSTANT: u64 = 1 << 20;
@@ -85,7 +85,7 @@ impl Translator<'_> {
 
     fn congruence(&mut self, value: Value, depth: usize) -> Congruence {
         let exact = self.integer(value);
-        let is_unknown = self.scop.mentions(&exact, &Variable::is_data);
+        let is_unknown = self.scop.mentions(&exact, &ModelVariable::is_data);
         let wrapped =
             (is_unknown && depth > 0).then(|| self.in_low_bits(value, depth - 1)).flatten();
         let width = self.function.ty(value).scalar().bits();

@@ -3,10 +3,14 @@
 use super::eliminate::{cheapest, normalize, reduction, shadow, substitute};
 use super::{Affine, Fuel, Row};
 
-type Point = Vec<i64>;
+type IntegerPoint = Vec<i64>;
 
 /// `None` if it is unknown, and `Some(None)` if there is no point.
-pub(super) fn solve(mut rows: Vec<Row>, width: usize, fuel: &mut Fuel) -> Option<Option<Point>> {
+pub(super) fn solve(
+    mut rows: Vec<Row>,
+    width: usize,
+    fuel: &mut Fuel,
+) -> Option<Option<IntegerPoint>> {
     fuel.spend(1 + rows.len())?;
     if !normalize(&mut rows) {
         return Some(None);
@@ -44,7 +48,7 @@ fn splinters(
     variable: usize,
     width: usize,
     fuel: &mut Fuel,
-) -> Option<Option<Point>> {
+) -> Option<Option<IntegerPoint>> {
     let largest = rows.iter().map(|row| -row.expression.coefficient(variable)).max()?;
     for Row { expression: lower, .. } in rows {
         let times = lower.coefficient(variable);
@@ -64,7 +68,7 @@ fn splinters(
 }
 
 /// Gives `variable` the allowed value that is nearest to zero, if there is one.
-fn lift(rows: &[Row], variable: usize, mut point: Point) -> Option<Option<Point>> {
+fn lift(rows: &[Row], variable: usize, mut point: IntegerPoint) -> Option<Option<IntegerPoint>> {
     point[variable] = 0;
     let (least, greatest) = bounds(rows, variable, &point)?;
     let (least, greatest) = (least.unwrap_or(i64::MIN), greatest.unwrap_or(i64::MAX));

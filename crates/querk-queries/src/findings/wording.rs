@@ -2,7 +2,9 @@
 
 use querk_base::{Code, Db, Diagnostic, Location, MissingBarrier};
 use querk_ir::Space;
-use querk_lint::{Circumstances, Element, Finding, Gap, Hint, Launch, Touch, TouchKind, Trace};
+use querk_lint::{
+    CheckedLaunch, Circumstances, Element, Finding, Gap, Hint, Touch, TouchKind, Trace,
+};
 use querk_lower::FunctionKey;
 
 use super::names::Names;
@@ -14,7 +16,7 @@ pub(super) struct Wording<'db> {
     pub(super) db: &'db dyn Db,
     pub(super) kernel: FunctionKey<'db>,
     pub(super) names: Names<'db>,
-    pub(super) launch: &'db Launch,
+    pub(super) launch: &'db CheckedLaunch,
 }
 
 fn verb(kind: TouchKind) -> &'static str {
@@ -41,7 +43,11 @@ pub(super) fn listed(parts: &[String]) -> String {
 }
 
 impl<'db> Wording<'db> {
-    pub(super) fn new(db: &'db dyn Db, kernel: FunctionKey<'db>, launch: &'db Launch) -> Self {
+    pub(super) fn new(
+        db: &'db dyn Db,
+        kernel: FunctionKey<'db>,
+        launch: &'db CheckedLaunch,
+    ) -> Self {
         Wording { db, kernel, names: Names { db, kernel }, launch }
     }
 
@@ -125,7 +131,8 @@ impl<'db> Wording<'db> {
     }
 
     fn assumption(&self) -> String {
-        let Launch { local, is_local_assumed, is_global_assumed, knows_groups, .. } = *self.launch;
+        let CheckedLaunch { local, is_local_assumed, is_global_assumed, knows_groups, .. } =
+            *self.launch;
         let (groups, all) = (self.size(local), self.size(self.launch.global()));
         match (is_local_assumed && knows_groups, is_global_assumed) {
             (true, true) => format!(" (assuming {all} work-items in groups of {groups})"),

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use ash::vk::{self, API_VERSION_1_2, API_VERSION_1_3};
 use ash::{ext, khr};
-use querk_interface::Feature;
+use querk_interface::VulkanFeature;
 use querk_interface::binary::Version;
 use spirv::Capability;
 
@@ -54,7 +54,7 @@ pub(super) struct Support {
     /// A shader may read any storage image without declaring its format.
     pub(super) reads_any_format: bool,
     pub(super) driver: Option<String>,
-    features: Vec<Feature>,
+    features: Vec<VulkanFeature>,
     spirv_version: Version,
     capabilities: Vec<Capability>,
     non_semantic_info: bool,
@@ -276,14 +276,14 @@ impl Features {
         }
     }
 
-    fn features(&self) -> Vec<Feature> {
+    fn features(&self) -> Vec<VulkanFeature> {
         let OptionalFeatures { storage8, storage16, atomic64, subgroup_types, .. } = &self.optional;
         let table = [
-            (Feature::BytesInBuffers, storage8.storage_buffer8_bit_access),
-            (Feature::ShortsInBuffers, storage16.storage_buffer16_bit_access),
-            (Feature::WideBufferAtomics, atomic64.shader_buffer_int64_atomics),
-            (Feature::WideLocalAtomics, atomic64.shader_shared_int64_atomics),
-            (Feature::SubGroupTypes, subgroup_types.shader_subgroup_extended_types),
+            (VulkanFeature::BytesInBuffers, storage8.storage_buffer8_bit_access),
+            (VulkanFeature::ShortsInBuffers, storage16.storage_buffer16_bit_access),
+            (VulkanFeature::WideBufferAtomics, atomic64.shader_buffer_int64_atomics),
+            (VulkanFeature::WideLocalAtomics, atomic64.shader_shared_int64_atomics),
+            (VulkanFeature::SubGroupTypes, subgroup_types.shader_subgroup_extended_types),
         ];
         table.into_iter().filter(|&(_, offered)| offered != vk::FALSE).map(|it| it.0).collect()
     }

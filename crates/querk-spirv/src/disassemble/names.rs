@@ -10,13 +10,13 @@ use crate::binary::{Error, Instruction};
 const MAX_LENGTH: usize = 120;
 
 #[derive(Default)]
-pub(super) struct Names {
+pub(super) struct IdNames {
     by_id: FxHashMap<u32, String>,
     taken: FxHashSet<String>,
     number_types: FxHashMap<u32, NumberType>,
 }
 
-impl Names {
+impl IdNames {
     pub(super) fn new(instructions: &[Instruction]) -> Result<Self, Error> {
         let mut names = Self::default();
         for instruction in instructions {

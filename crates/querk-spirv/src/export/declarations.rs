@@ -6,15 +6,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv::Op;
 
-use crate::module::{Id, Module};
+use crate::module::{Id, InputModule};
 
 pub(super) fn push(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
     words.push((operands.len() as u32 + 1) << 16 | op as u32);
     words.extend_from_slice(operands);
 }
 
-pub(super) struct Declarations<'a> {
-    pub(super) module: &'a Module<'a>,
+pub(super) struct ExportedDeclarations<'a> {
+    pub(super) module: &'a InputModule<'a>,
     /// New types and constants, which follow the old ones.
     pub(super) words: Vec<u32>,
     pub(super) annotations: Vec<u32>,
@@ -30,8 +30,8 @@ pub(super) struct Declarations<'a> {
     constants: FxHashMap<(Op, Id, SmallVec<[u32; 4]>), Id>,
 }
 
-impl<'a> Declarations<'a> {
-    pub(super) fn new(module: &'a Module<'a>, bodies: &[Option<Function>]) -> Self {
+impl<'a> ExportedDeclarations<'a> {
+    pub(super) fn new(module: &'a InputModule<'a>, bodies: &[Option<Function>]) -> Self {
         let mut owns_id = vec![true; module.insts.len()];
         for (span, _) in module.functions.iter().zip(bodies).filter(|(_, body)| body.is_some()) {
             for position in span.clone() {
@@ -40,7 +40,7 @@ impl<'a> Declarations<'a> {
             }
         }
         let unknown = module.insts.iter().filter(|inst| !inst.is_understood);
-        let mut out = Declarations {
+        let mut out = ExportedDeclarations {
             module,
             words: Vec::new(),
             annotations: Vec::new(),

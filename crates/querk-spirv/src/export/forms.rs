@@ -6,17 +6,17 @@ use smallvec::{SmallVec, smallvec};
 use crate::control::tested;
 use crate::vectors::Assembly;
 
-type Path = SmallVec<[u32; 4]>;
+type MemberPath = SmallVec<[u32; 4]>;
 
-pub(super) enum Form {
+pub(super) enum CompositeForm {
     Extract {
         whole: Value,
-        path: Path,
+        path: MemberPath,
     },
     Insert {
         part: Value,
         whole: Value,
-        path: Path,
+        path: MemberPath,
     },
     Vector(Assembly),
     Scale {
@@ -28,44 +28,46 @@ pub(super) enum Form {
     Plain,
 }
 
-impl Form {
-    pub(super) fn of(function: &Function, value: Value) -> Form {
+impl CompositeForm {
+    pub(super) fn of(function: &Function, value: Value) -> CompositeForm {
         let args = function.args(value);
         match function.op(value) {
             Op::Extract(_) | Op::Member(_) => {
-                let (mut whole, mut path) = (value, Path::new());
+                let (mut whole, mut path) = (value, MemberPath::new());
                 while let Some(index) = index_taken(function, whole) {
                     path.insert(0, index);
                     whole = function.args(whole)[0];
                 }
-                Form::Extract { whole, path }
+                CompositeForm::Extract { whole, path }
             }
             Op::Replace(index) => insertion(function, args[0], index, args[1]),
-            Op::Vector => Form::Vector(Assembly::of(function, value)),
+            Op::Vector => CompositeForm::Vector(Assembly::of(function, value)),
             Op::Binary(BinaryOp::FMul, _) => {
                 let scale = |[vector, splat]: [Value; 2]| {
-                    Some(Form::Scale { vector, factor: repeated_lane(function, splat)? })
+                    Some(CompositeForm::Scale { vector, factor: repeated_lane(function, splat)? })
                 };
                 scale([args[0], args[1]])
                     .or_else(|| scale([args[1], args[0]]))
-                    .unwrap_or(Form::Plain)
+                    .unwrap_or(CompositeForm::Plain)
             }
             Op::Binary(BinaryOp::Xor, _)
                 if function.constant(args[1]) == Some(function.ty(value).scalar().mask()) =>
             {
-                Form::Not(args[0])
+                CompositeForm::Not(args[0])
             }
-            _ => Form::Plain,
+            _ => CompositeForm::Plain,
         }
     }
 
     fn operands(&self, function: &Function, value: Value) -> Values {
         match *self {
-            Form::Extract { whole: only, .. } | Form::Not(only) => smallvec![only],
-            Form::Insert { part, whole, .. } => smallvec![part, whole],
-            Form::Vector(ref assembly) => assembly.operands(function, value),
-            Form::Scale { vector, factor } => smallvec![vector, factor],
-            Form::Plain => function.args(value).into(),
+            CompositeForm::Extract { whole: only, .. } | CompositeForm::Not(only) => {
+                smallvec![only]
+            }
+            CompositeForm::Insert { part, whole, .. } => smallvec![part, whole],
+            CompositeForm::Vector(ref assembly) => assembly.operands(function, value),
+            CompositeForm::Scale { vector, factor } => smallvec![vector, factor],
+            CompositeForm::Plain => function.args(value).into(),
         }
     }
 }
@@ -85,8 +87,8 @@ fn repeated_lane(function: &Function, vector: Value) -> Option<Value> {
 }
 
 /// Follows a new member that is itself the old one with one part changed.
-fn insertion(function: &Function, whole: Value, index: u32, mut part: Value) -> Form {
-    let (mut path, mut outer): (Path, _) = (smallvec![index], whole);
+fn insertion(function: &Function, whole: Value, index: u32, mut part: Value) -> CompositeForm {
+    let (mut path, mut outer): (MemberPath, _) = (smallvec![index], whole);
     loop {
         let (old, index, inner) = match function.op(part) {
             Op::Replace(index) => (function.args(part)[0], index, function.args(part)[1]),
@@ -101,7 +103,7 @@ fn insertion(function: &Function, whole: Value, index: u32, mut part: Value) -> 
         path.push(index);
         (outer, part) = (old, inner);
     }
-    Form::Insert { part, whole, path }
+    CompositeForm::Insert { part, whole, path }
 }
 
 /// Whether each value must be written: some are only steps within another's form.
@@ -115,7 +117,7 @@ pub(super) fn needed_values(function: &Function) -> Vec<bool> {
             }
             (Op::Construct(_), operands) => operands.into(),
             _ if needed[index_of(value)] && !function.is_floating(value) => {
-                Form::of(function, value).operands(function, value)
+                CompositeForm::of(function, value).operands(function, value)
             }
             _ => continue,
         };

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use spirv::{Decoration, MemoryAccess, Op, StorageClass};
 
-use super::declarations::{Declarations, push};
-use super::forms::{Form, needed_values};
+use super::declarations::{ExportedDeclarations, push};
+use super::forms::{CompositeForm, needed_values};
 use super::signs::{self, Context};
 use crate::binary::Version;
 use crate::control::{Emitter, write_body};
@@ -14,11 +14,11 @@ use crate::import::{Operand, Templates, id_named, stops};
 use crate::module::{Id, InstructionSet};
 use crate::opcodes;
 
-type Words = SmallVec<[u32; 8]>;
+type RawWords = SmallVec<[u32; 8]>;
 
 /// The words of the module's function of this number: `body`, or else what it was.
 pub(super) fn write(
-    out: &mut Declarations<'_>,
+    out: &mut ExportedDeclarations<'_>,
     templates: &Templates,
     number: usize,
     body: Option<&Function>,
@@ -33,7 +33,7 @@ pub(super) fn write(
     }
     let Some(function) = body else { return words };
     let cx = Context { module, templates, function };
-    let mut writer = Writer {
+    let mut writer = FunctionExporter {
         cx,
         is_signed: signs::choose(cx),
         is_needed: needed_values(function),
@@ -57,27 +57,27 @@ pub(super) fn write(
 
 /// What is made from a value where it is used, once in each block.
 #[derive(PartialEq, Eq, Hash)]
-enum Derived {
+enum ValueForm {
     OtherSign,
     Splat(u8),
     /// SPIR-V wants an `OpSampledImage` in the block of its user.
     Itself,
 }
 
-struct Writer<'a, 'm> {
+struct FunctionExporter<'a, 'm> {
     cx: Context<'a>,
-    out: &'a mut Declarations<'m>,
+    out: &'a mut ExportedDeclarations<'m>,
     is_signed: Vec<bool>,
     is_needed: Vec<bool>,
     /// Zero until the value is written.
     ids: Vec<Id>,
-    in_block: FxHashMap<(Value, Derived), Id>,
+    in_block: FxHashMap<(Value, ValueForm), Id>,
     /// These must open the first block.
     variables: Vec<u32>,
     body: Vec<u32>,
 }
 
-impl Emitter for Writer<'_, '_> {
+impl Emitter for FunctionExporter<'_, '_> {
     type Word = u32;
 
     fn literal(value: u32) -> u32 {
@@ -135,7 +135,7 @@ impl Emitter for Writer<'_, '_> {
     }
 }
 
-impl Writer<'_, '_> {
+impl FunctionExporter<'_, '_> {
     fn opaque_opcode(&self, value: Value) -> Option<Op> {
         let IrOp::Opaque(number, _) = self.cx.function.op(value) else { return None };
         Some(self.cx.templates[number as usize].op)
@@ -164,20 +164,20 @@ impl Writer<'_, '_> {
             }
             _ if function.is_floating(value) => return self.constant(value, is_signed),
             _ if self.opaque_opcode(value) == Some(Op::SampledImage) => {
-                self.derived(value, Derived::Itself, |this| this.instruction(value))
+                self.derived(value, ValueForm::Itself, |this| this.instruction(value))
             }
             _ => self.ids[index_of(value)],
         };
         if is_signed == self.is_signed[index_of(value)] {
             return own;
         }
-        self.derived(value, Derived::OtherSign, |this| {
+        self.derived(value, ValueForm::OtherSign, |this| {
             let ty = this.out.ty(ty, is_signed);
             this.typed(Op::Bitcast, ty, &[own])
         })
     }
 
-    fn derived(&mut self, value: Value, kind: Derived, make: impl FnOnce(&mut Self) -> Id) -> Id {
+    fn derived(&mut self, value: Value, kind: ValueForm, make: impl FnOnce(&mut Self) -> Id) -> Id {
         let key = (value, kind);
         if let Some(&known) = self.in_block.get(&key) {
             return known;
@@ -189,10 +189,10 @@ impl Writer<'_, '_> {
 
     fn constant(&mut self, value: Value, is_signed: bool) -> Id {
         let function = self.cx.function;
-        let parts: Words = match (function.op(value), function.ty(value)) {
+        let parts: RawWords = match (function.op(value), function.ty(value)) {
             (IrOp::Undef, ty) => return self.any_value(ty, is_signed),
             (IrOp::Const(bits), ty @ Type::Num(..)) => return self.out.number(ty, is_signed, bits),
-            (IrOp::Const(_), _) => Words::new(),
+            (IrOp::Const(_), _) => RawWords::new(),
             (IrOp::Vector, _) => {
                 function.args(value).iter().map(|&lane| self.constant(lane, is_signed)).collect()
             }
@@ -206,7 +206,7 @@ impl Writer<'_, '_> {
     }
 
     /// The ids of the IR's operands, each with the sign that the instruction demands.
-    fn operands(&mut self, value: Value) -> Words {
+    fn operands(&mut self, value: Value) -> RawWords {
         let demanded = self.cx.function.args(value).iter().zip(self.cx.demands(value));
         demanded
             .map(|(&arg, demand)| self.id_as(arg, demand.unwrap_or(self.is_signed[index_of(arg)])))
@@ -223,8 +223,8 @@ impl Writer<'_, '_> {
     /// Gives the result's id, or zero if there is none.
     fn instruction(&mut self, value: Value) -> Id {
         let function = self.cx.function;
-        let (op, operands) = match Form::of(function, value) {
-            Form::Plain => match function.op(value) {
+        let (op, operands) = match CompositeForm::of(function, value) {
+            CompositeForm::Plain => match function.op(value) {
                 IrOp::Opaque(number, _) => return self.opaque(value, number),
                 IrOp::Variable => return self.variable(value),
                 IrOp::Call(name) => return self.call(value, id_named(function.symbol(name))),
@@ -265,13 +265,13 @@ impl Writer<'_, '_> {
             .is_decorated(self.cx.function.origin(load).node, Decoration::RelaxedPrecision)
     }
 
-    fn formed(&mut self, value: Value, form: Form) -> (Op, Words) {
+    fn formed(&mut self, value: Value, form: CompositeForm) -> (Op, RawWords) {
         let (function, sign) = (self.cx.function, self.is_signed[index_of(value)]);
         match form {
-            Form::Extract { whole, path } => {
+            CompositeForm::Extract { whole, path } => {
                 (Op::CompositeExtract, [self.id(whole)].into_iter().chain(path).collect())
             }
-            Form::Insert { part, whole, path } => {
+            CompositeForm::Insert { part, whole, path } => {
                 let (types, whole_type) = (&self.cx.module.types, self.type_of(whole));
                 let part_type =
                     path.iter().try_fold(whole_type, |outer, &index| types.member(outer, index));
@@ -281,8 +281,8 @@ impl Writer<'_, '_> {
                 ];
                 (Op::CompositeInsert, ids.into_iter().chain(path).collect())
             }
-            Form::Vector(assembly) => {
-                let mut ids: Words = assembly
+            CompositeForm::Vector(assembly) => {
+                let mut ids: RawWords = assembly
                     .operands(function, value)
                     .iter()
                     .map(|&it| self.id_as(it, sign))
@@ -291,18 +291,18 @@ impl Writer<'_, '_> {
                 ids.extend(literals);
                 (op, ids)
             }
-            Form::Scale { vector, factor } => {
+            CompositeForm::Scale { vector, factor } => {
                 (Op::VectorTimesScalar, smallvec![self.id(vector), self.id(factor)])
             }
-            Form::Not(operand) if function.ty(value).is_bool() => {
+            CompositeForm::Not(operand) if function.ty(value).is_bool() => {
                 (Op::LogicalNot, smallvec![self.id(operand)])
             }
-            Form::Not(operand) => (Op::Not, smallvec![self.id(operand)]),
-            Form::Plain => unreachable!("it has no form of its own"),
+            CompositeForm::Not(operand) => (Op::Not, smallvec![self.id(operand)]),
+            CompositeForm::Plain => unreachable!("it has no form of its own"),
         }
     }
 
-    fn plain(&mut self, value: Value, op: IrOp) -> (Op, Words) {
+    fn plain(&mut self, value: Value, op: IrOp) -> (Op, RawWords) {
         let function = self.cx.function;
         let of_bools = function.args(value).first().is_some_and(|&arg| function.ty(arg).is_bool());
         let opcode = match op {
@@ -320,15 +320,15 @@ impl Writer<'_, '_> {
         (opcode, self.operands(value))
     }
 
-    fn select_operands(&mut self, value: Value) -> Words {
+    fn select_operands(&mut self, value: Value) -> RawWords {
         let (function, sign) = (self.cx.function, self.is_signed[index_of(value)]);
         let (args, lanes) = (function.args(value), function.ty(value).lanes());
-        let mut ids: Words = args.iter().map(|&arg| self.id_as(arg, sign)).collect();
+        let mut ids: RawWords = args.iter().map(|&arg| self.id_as(arg, sign)).collect();
         if function.ty(args[0]).lanes() != lanes
             && self.cx.module.header.version < (Version { major: 1, minor: 4 })
         {
             let condition = ids[0];
-            ids[0] = self.derived(args[0], Derived::Splat(lanes), |this| {
+            ids[0] = self.derived(args[0], ValueForm::Splat(lanes), |this| {
                 let ty = this.out.ty(Type::BOOL.with_lanes(lanes), false);
                 this.typed(Op::CompositeConstruct, ty, &[condition; 16][..lanes.into()])
             });
@@ -336,7 +336,7 @@ impl Writer<'_, '_> {
         ids
     }
 
-    fn math(&mut self, value: Value, op: MathOp) -> (Op, Words) {
+    fn math(&mut self, value: Value, op: MathOp) -> (Op, RawWords) {
         let operands = self.operands(value);
         if let Some(opcode) = opcodes::math_opcode(op) {
             return (opcode, operands);
@@ -347,7 +347,7 @@ impl Writer<'_, '_> {
         (Op::ExtInst, [set, number as u32].into_iter().chain(operands).collect())
     }
 
-    fn access_operands(&mut self, value: Value, access: Access) -> Words {
+    fn access_operands(&mut self, value: Value, access: Access) -> RawWords {
         let pointer_type = self.type_of(self.cx.function.args(value)[0]);
         let is_physical =
             self.cx.module.types.class(pointer_type) == Some(StorageClass::PhysicalStorageBuffer);
@@ -360,7 +360,7 @@ impl Writer<'_, '_> {
 
     fn variable(&mut self, value: Value) -> Id {
         let (module, ty, id) = (self.cx.module, self.type_of(value), self.fresh());
-        let operands: Words = [ty, id, StorageClass::Function as u32]
+        let operands: RawWords = [ty, id, StorageClass::Function as u32]
             .into_iter()
             .chain(self.operands(value))
             .collect();
@@ -374,7 +374,7 @@ impl Writer<'_, '_> {
 
     fn call(&mut self, value: Value, callee: Id) -> Id {
         self.out.keep(callee);
-        let operands: Words = [callee].into_iter().chain(self.operands(value)).collect();
+        let operands: RawWords = [callee].into_iter().chain(self.operands(value)).collect();
         self.typed(Op::FunctionCall, self.cx.signature_of(callee)[0], &operands)
     }
 
@@ -389,7 +389,7 @@ impl Writer<'_, '_> {
             }
             Operand::Value(_) => values.next().expect("each value is an operand"),
         };
-        let operands: Words = template.operands.iter().map(word).collect();
+        let operands: RawWords = template.operands.iter().map(word).collect();
         if template.result_type == 0 {
             self.effect(template.op, &operands);
             return 0;

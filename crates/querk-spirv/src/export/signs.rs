@@ -8,12 +8,12 @@ use querk_ir::{BinaryOp, ConvertOp, Function, Op, Type, Value, index_of};
 use smallvec::{SmallVec, smallvec};
 
 use crate::import::{Operand, Templates, id_named};
-use crate::module::{Id, Module};
+use crate::module::{Id, InputModule};
 
 /// The SPIR-V types around one function.
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
-    pub(super) module: &'a Module<'a>,
+    pub(super) module: &'a InputModule<'a>,
     pub(super) templates: &'a Templates,
     pub(super) function: &'a Function,
 }

@@ -9,25 +9,25 @@ use querk_ir::{
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
 
-use super::plan::{self, Arm, Block, Exit, Node};
+use super::plan::{self, BasicBlock, Exit, PlanNode, PlannedArm};
 use super::{Importer, constant};
 use crate::binary::Error;
-use crate::module::{Id, Inst, Module};
+use crate::module::{DecodedInstruction, Id, InputModule};
 
 /// Bounds the recursion in making a pointer or a handle again.
 const MAX_REMADE_DEPTH: usize = 32;
 
-pub(super) struct Body<'i, 'a> {
+pub(super) struct BodyImporter<'i, 'a> {
     pub(super) importer: &'i mut Importer<'a>,
-    pub(super) module: &'a Module<'a>,
+    pub(super) module: &'a InputModule<'a>,
     pub(super) b: Builder,
     pub(super) result: Type,
-    blocks: &'i [Block],
+    blocks: &'i [BasicBlock],
     /// See [`plan::scopes`].
     scopes: Vec<Range<usize>>,
     /// The position of the function's first instruction, and what is known of each from there on.
     first: usize,
-    slots: Vec<Slot>,
+    slots: Vec<JumpSlot>,
     constants: FxHashMap<Id, Value>,
     labels: Vec<Option<Label>>,
     current: usize,
@@ -37,7 +37,7 @@ pub(super) struct Body<'i, 'a> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Slot {
+struct JumpSlot {
     block: usize,
     value: Option<Value>,
     /// Holds the value for users that cannot see it.
@@ -64,7 +64,7 @@ pub(super) fn import(
         None => return Ok(None),
     };
     let signature = signature(module, &module.insts[span.start], params)?;
-    let mut body = Body {
+    let mut body = BodyImporter {
         importer,
         module,
         result: signature.result,
@@ -72,7 +72,7 @@ pub(super) fn import(
         blocks: &blocks,
         scopes,
         first: span.start,
-        slots: vec![Slot::default(); span.len()],
+        slots: vec![JumpSlot::default(); span.len()],
         constants: FxHashMap::default(),
         labels: vec![None; blocks.len()],
         current: 0,
@@ -92,9 +92,9 @@ pub(super) fn import(
 }
 
 fn signature(
-    module: &Module<'_>,
-    function: &Inst<'_>,
-    params: &[Inst<'_>],
+    module: &InputModule<'_>,
+    function: &DecodedInstruction<'_>,
+    params: &[DecodedInstruction<'_>],
 ) -> Result<Signature, Error> {
     let declared = module.definition(function.operands[1]).filter(|it| it.op == Op::TypeFunction);
     let types = [function].into_iter().chain(params).map(|it| &it.result_type);
@@ -118,7 +118,7 @@ fn signature(
     Ok(Signature { name: Symbol::imported(function.result), result, inlining, pointer_bytes: 8 })
 }
 
-impl<'a> Body<'_, 'a> {
+impl<'a> BodyImporter<'_, 'a> {
     fn declare_variables(&mut self) {
         let (module, blocks) = (self.module, self.blocks);
         for (number, block) in blocks.iter().enumerate() {
@@ -185,13 +185,13 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// The type of an instruction's result, which must be a value.
-    pub(super) fn value_type(&self, inst: &Inst<'_>) -> Result<Type, Error> {
+    pub(super) fn value_type(&self, inst: &DecodedInstruction<'_>) -> Result<Type, Error> {
         let ty = self.module.types.ir(inst.result_type).filter(|&ty| ty != Type::Void);
         ty.ok_or_else(|| inst.error("the result type is not that of a value"))
     }
 
     /// What `id` is, as an operand of `user`.
-    pub(super) fn value(&mut self, id: Id, user: &Inst<'_>) -> Result<Value, Error> {
+    pub(super) fn value(&mut self, id: Id, user: &DecodedInstruction<'_>) -> Result<Value, Error> {
         let unavailable = || user.error(format!("id {id} is not a value that is available here"));
         let Some(slot) = self.slot_of(id) else {
             return constant(self.module, &mut self.b, &mut self.constants, id)
@@ -199,14 +199,14 @@ impl<'a> Body<'_, 'a> {
         };
         let inst = &self.module.insts[self.first + slot];
         match self.slots[slot] {
-            Slot { value: Some(value), .. } if self.is_visible(slot, self.current) => Ok(value),
-            Slot { value: Some(_), .. } if self.is_remade(slot, self.remade_depth) => {
+            JumpSlot { value: Some(value), .. } if self.is_visible(slot, self.current) => Ok(value),
+            JumpSlot { value: Some(_), .. } if self.is_remade(slot, self.remade_depth) => {
                 self.remade_depth += 1;
                 let remade = self.instruction(inst);
                 self.remade_depth -= 1;
                 remade?.ok_or_else(unavailable)
             }
-            Slot { far: Some(far), .. } => {
+            JumpSlot { far: Some(far), .. } => {
                 let ty = self.value_type(inst)?;
                 Ok(self.b.load(ty, far, Access::UNALIGNED))
             }
@@ -280,33 +280,33 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    fn nodes(&mut self, nodes: &[Node]) -> Result<(), Error> {
+    fn nodes(&mut self, nodes: &[PlanNode]) -> Result<(), Error> {
         let mut operand = None;
         for node in nodes {
             if !self.b.is_reachable() {
                 break;
             }
             match node {
-                &Node::Code(block) => operand = self.code(block)?,
-                &Node::Jump(block) => {
+                &PlanNode::Code(block) => operand = self.code(block)?,
+                &PlanNode::Jump(block) => {
                     self.b.jump(self.labels[block].expect("its construct is open"), &[])
                 }
-                Node::If { arms: [then, otherwise] } => {
+                PlanNode::If { arms: [then, otherwise] } => {
                     self.b.begin_if(operand.expect("its block comes just before"));
                     self.nodes(then)?;
                     self.b.begin_else();
                     self.nodes(otherwise)?;
                     self.b.end();
                 }
-                Node::Switch { exit, arms } => {
+                PlanNode::Switch { exit, arms } => {
                     self.switch(operand.expect("its block comes just before"), *exit, arms)?
                 }
-                Node::Block { exit, body } => {
+                PlanNode::Block { exit, body } => {
                     self.labels[*exit] = Some(self.b.begin_block());
                     self.nodes(body)?;
                     self.b.end();
                 }
-                Node::Loop { exit, next, unroll, body, continuing } => {
+                PlanNode::Loop { exit, next, unroll, body, continuing } => {
                     let (labels, _) = self.b.begin_loop(&[], *unroll);
                     self.labels[*exit] = Some(labels.exit);
                     next.iter().for_each(|&next| self.labels[next] = Some(labels.next));
@@ -321,7 +321,7 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 
-    fn switch(&mut self, selector: Value, exit: usize, arms: &[Arm]) -> Result<(), Error> {
+    fn switch(&mut self, selector: Value, exit: usize, arms: &[PlannedArm]) -> Result<(), Error> {
         // The cases of a narrow signed selector are written with their sign extended.
         let mask = self.b.ty(selector).scalar().mask();
         let cases = arms.iter().map(|arm| arm.cases.iter().map(|case| case & mask).collect());
@@ -338,7 +338,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn unstructured(&mut self) -> Result<(), Error> {
-        let branch = |block: &Block| match block.exit {
+        let branch = |block: &BasicBlock| match block.exit {
             Exit::Stop => Branch::Stop,
             Exit::Goto(target) => Branch::Goto(target),
             Exit::If { then, otherwise, .. } => Branch::If { then, otherwise },
@@ -354,7 +354,7 @@ impl<'a> Body<'_, 'a> {
     }
 }
 
-impl Blocks for Body<'_, '_> {
+impl Blocks for BodyImporter<'_, '_> {
     fn builder(&mut self) -> &mut Builder {
         &mut self.b
     }

@@ -8,16 +8,16 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{Decoration, GlslStd450Op, MemoryAccess, Op, StorageClass};
 
-use super::body::Body;
+use super::body::BodyImporter;
 use super::purity::{purity, stops};
 use super::{Operand, Template, is_volatile};
 use crate::binary::Error;
-use crate::module::{Id, Inst, InstructionSet, Module, Shape};
+use crate::module::{DecodedInstruction, Id, InputModule, InstructionSet, TypeShape};
 use crate::opcodes;
 
 /// What a module-scope id is as a value. `known` remembers what this builder has been given.
 pub(crate) fn constant(
-    module: &Module<'_>,
+    module: &InputModule<'_>,
     b: &mut Builder,
     known: &mut FxHashMap<Id, Value>,
     id: Id,
@@ -52,12 +52,12 @@ pub(crate) fn constant(
     Some(value)
 }
 
-fn type_of(module: &Module<'_>, id: Id) -> Id {
+fn type_of(module: &InputModule<'_>, id: Id) -> Id {
     module.definition(id).map_or(0, |inst| inst.result_type)
 }
 
 /// Whether `parts` are exactly the members or lanes of `whole`.
-fn has_members(module: &Module<'_>, whole: Id, parts: &[Id]) -> bool {
+fn has_members(module: &InputModule<'_>, whole: Id, parts: &[Id]) -> bool {
     let lanes = module.types.ir(whole).map(Type::lanes).filter(|&lanes| lanes > 1);
     module.types.length(whole).or(lanes.map(u32::from)) == Some(parts.len() as u32)
         && (0..)
@@ -65,9 +65,12 @@ fn has_members(module: &Module<'_>, whole: Id, parts: &[Id]) -> bool {
             .all(|(at, &part)| module.types.member(whole, at) == Some(type_of(module, part)))
 }
 
-impl Body<'_, '_> {
+impl BodyImporter<'_, '_> {
     /// Adds an instruction other than a phi or a branch, and gives its result if it has one.
-    pub(super) fn instruction(&mut self, inst: &Inst<'_>) -> Result<Option<Value>, Error> {
+    pub(super) fn instruction(
+        &mut self,
+        inst: &DecodedInstruction<'_>,
+    ) -> Result<Option<Value>, Error> {
         match (inst.op, inst.operands) {
             (Op::Return | Op::ReturnValue, operands) => {
                 let result = self.values(operands, inst)?.first().copied();
@@ -112,7 +115,7 @@ impl Body<'_, '_> {
         Ok(None)
     }
 
-    fn values(&mut self, ids: &[Id], user: &Inst<'_>) -> Result<Values, Error> {
+    fn values(&mut self, ids: &[Id], user: &DecodedInstruction<'_>) -> Result<Values, Error> {
         ids.iter().map(|&id| self.value(id, user)).collect()
     }
 
@@ -124,7 +127,7 @@ impl Body<'_, '_> {
 
     fn typed(
         &mut self,
-        inst: &Inst<'_>,
+        inst: &DecodedInstruction<'_>,
         op: IrOp,
         ty: Type,
         args: &[Value],
@@ -176,14 +179,19 @@ impl Body<'_, '_> {
         Some((ty, self.access(from, &[])?, self.access(to, &[])?))
     }
 
-    fn check_pointee(&self, inst: &Inst<'_>, pointer: Id, expected: Id) -> Result<(), Error> {
+    fn check_pointee(
+        &self,
+        inst: &DecodedInstruction<'_>,
+        pointer: Id,
+        expected: Id,
+    ) -> Result<(), Error> {
         match self.module.types.pointee(type_of(self.module, pointer)) == Some(expected) {
             true => Ok(()),
             false => Err(inst.error("the pointer is to another type")),
         }
     }
 
-    fn call(&mut self, inst: &Inst<'_>) -> Result<Option<Value>, Error> {
+    fn call(&mut self, inst: &DecodedInstruction<'_>) -> Result<Option<Value>, Error> {
         let (module, (&callee, args)) =
             (self.module, inst.operands.split_first().expect("the grammar has it"));
         let callee_type = module.definition(callee).filter(|it| it.op == Op::Function);
@@ -199,7 +207,7 @@ impl Body<'_, '_> {
     }
 
     /// The instruction as operations of the IR, if it has them.
-    fn known(&mut self, inst: &Inst<'_>) -> Result<Option<Value>, Error> {
+    fn known(&mut self, inst: &DecodedInstruction<'_>) -> Result<Option<Value>, Error> {
         let module = self.module;
         let Some(ty) = module.types.ir(inst.result_type).filter(|&ty| ty != Type::Void) else {
             return Ok(None);
@@ -245,7 +253,12 @@ impl Body<'_, '_> {
         })
     }
 
-    fn variable(&mut self, inst: &Inst<'_>, ty: Type, initial: &[Id]) -> Result<Value, Error> {
+    fn variable(
+        &mut self,
+        inst: &DecodedInstruction<'_>,
+        ty: Type,
+        initial: &[Id],
+    ) -> Result<Value, Error> {
         let pointee =
             self.module.types.pointee(inst.result_type).and_then(|it| self.module.types.ir(it));
         if pointee.is_none() {
@@ -262,7 +275,7 @@ impl Body<'_, '_> {
 
     fn chain(
         &mut self,
-        inst: &Inst<'_>,
+        inst: &DecodedInstruction<'_>,
         ty: Type,
         operands: &[Id],
     ) -> Result<Option<Value>, Error> {
@@ -270,7 +283,9 @@ impl Body<'_, '_> {
         let mut reached = types.pointee(type_of(self.module, operands[0]));
         for &index in &args[1..] {
             reached = reached.and_then(|whole| match types.shape(whole) {
-                Shape::Struct(_) => types.member(whole, self.b.constant(index)?.try_into().ok()?),
+                TypeShape::Struct(_) => {
+                    types.member(whole, self.b.constant(index)?.try_into().ok()?)
+                }
                 _ => types.member(whole, 0),
             });
         }
@@ -278,7 +293,11 @@ impl Body<'_, '_> {
         Ok(is_followed.then(|| self.attempt(IrOp::Chain, ty, &args)).flatten())
     }
 
-    fn composite(&mut self, inst: &Inst<'_>, ty: Type) -> Result<Option<Value>, Error> {
+    fn composite(
+        &mut self,
+        inst: &DecodedInstruction<'_>,
+        ty: Type,
+    ) -> Result<Option<Value>, Error> {
         let module = self.module;
         // The type at each step of a path into `whole`.
         let steps = |whole: Id, path: &[u32]| {
@@ -336,7 +355,7 @@ impl Body<'_, '_> {
     /// The instructions that become a binary operation, which can carry their decorations.
     fn arithmetic(
         &mut self,
-        inst: &Inst<'_>,
+        inst: &DecodedInstruction<'_>,
         ty: Type,
         flags: Flags,
     ) -> Result<Option<Value>, Error> {
@@ -372,7 +391,11 @@ impl Body<'_, '_> {
         self.typed(inst, IrOp::Binary(op, flags), ty, &args).map(Some)
     }
 
-    fn computation(&mut self, inst: &Inst<'_>, ty: Type) -> Result<Option<Value>, Error> {
+    fn computation(
+        &mut self,
+        inst: &DecodedInstruction<'_>,
+        ty: Type,
+    ) -> Result<Option<Value>, Error> {
         let glsl = |number| opcodes::glsl_named(GlslStd450Op::from_u32(number)?);
         let swapped = opcodes::swapped_comparison_named(inst.op);
         let (op, operands) = match (inst.op, inst.operands) {
@@ -416,7 +439,7 @@ impl Body<'_, '_> {
         Ok(self.attempt(op, ty, &args))
     }
 
-    fn opaque(&mut self, inst: &Inst<'_>) -> Result<Option<Value>, Error> {
+    fn opaque(&mut self, inst: &DecodedInstruction<'_>) -> Result<Option<Value>, Error> {
         let module = self.module;
         let ty = match (inst.result_type, inst.result) {
             (0, 0) => Some(Type::Void),
@@ -428,8 +451,9 @@ impl Body<'_, '_> {
         let mut args = Values::new();
         for at in module.id_positions(inst) {
             let id = inst.operands[at];
-            let is_fixed =
-                |it: &Inst<'_>| it.op == Op::Function || it.result_type == 0 && it.op != Op::Label;
+            let is_fixed = |it: &DecodedInstruction<'_>| {
+                it.op == Op::Function || it.result_type == 0 && it.op != Op::Label
+            };
             operands[at] = if module.definition(id).is_some_and(is_fixed) {
                 Operand::Fixed(id)
             } else {

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 use spirv::{LoopControl, Op};
 
 use crate::binary::Error;
-use crate::module::{Id, Inst, Module};
+use crate::module::{DecodedInstruction, Id, InputModule};
 
 /// SPIR-V's limit on nesting, with room for the regions that early exits add.
 const MAX_DEPTH: usize = 2_000;
 
-pub(super) struct Block {
+pub(super) struct BasicBlock {
     pub(super) label: Id,
     /// The positions between the label and the merge declaration or the terminator.
     pub(super) code: Range<usize>,
@@ -66,7 +66,10 @@ impl Exit {
 }
 
 /// `body` runs from the first label to the `OpFunctionEnd`.
-pub(super) fn blocks(module: &Module<'_>, body: Range<usize>) -> Result<Vec<Block>, Error> {
+pub(super) fn blocks(
+    module: &InputModule<'_>,
+    body: Range<usize>,
+) -> Result<Vec<BasicBlock>, Error> {
     let starts: Vec<usize> = body.clone().filter(|&at| module.insts[at].op == Op::Label).collect();
     if starts.first() != Some(&body.start) {
         return Err(module.insts[body.start].error("a function's code must start with a label"));
@@ -78,11 +81,11 @@ pub(super) fn blocks(module: &Module<'_>, body: Range<usize>) -> Result<Vec<Bloc
 }
 
 fn block(
-    module: &Module<'_>,
+    module: &InputModule<'_>,
     span: Range<usize>,
     numbers: &FxHashMap<Id, usize>,
-) -> Result<Block, Error> {
-    let target = |inst: &Inst<'_>, at: usize| {
+) -> Result<BasicBlock, Error> {
+    let target = |inst: &DecodedInstruction<'_>, at: usize| {
         // Nothing may branch to the first block.
         let number = numbers.get(&inst.operands[at]).copied().filter(|&number| number != 0);
         number.ok_or_else(|| inst.error("the target is not a later block of this function"))
@@ -122,10 +125,15 @@ fn block(
         _ => None,
     };
     let end = span.end - usize::from(merge.is_some()) - usize::from(!matches!(exit, Exit::Stop));
-    Ok(Block { label: module.insts[span.start].result, code: span.start + 1..end, merge, exit })
+    Ok(BasicBlock {
+        label: module.insts[span.start].result,
+        code: span.start + 1..end,
+        merge,
+        exit,
+    })
 }
 
-fn unroll(declaration: &Inst<'_>) -> Unroll {
+fn unroll(declaration: &DecodedInstruction<'_>) -> Unroll {
     let control = LoopControl::from_bits_truncate(declaration.operands[2]);
     // The counts follow in the order of their flags.
     let earlier_counts = (control.bits() & (LoopControl::PARTIAL_COUNT.bits() - 1)) >> 3;
@@ -138,40 +146,40 @@ fn unroll(declaration: &Inst<'_>) -> Unroll {
 }
 
 /// A construct's labels are known by the blocks that they stand for.
-pub(super) enum Node {
+pub(super) enum PlanNode {
     Code(usize),
     Jump(usize),
     /// Follows the code of the block whose branch it is, as `Switch` does.
     If {
-        arms: [Vec<Node>; 2],
+        arms: [Vec<PlanNode>; 2],
     },
     Switch {
         exit: usize,
-        arms: Vec<Arm>,
+        arms: Vec<PlannedArm>,
     },
     Loop {
         exit: usize,
         next: Option<usize>,
         unroll: Unroll,
-        body: Vec<Node>,
-        continuing: Vec<Node>,
+        body: Vec<PlanNode>,
+        continuing: Vec<PlanNode>,
     },
     Block {
         exit: usize,
-        body: Vec<Node>,
+        body: Vec<PlanNode>,
     },
 }
 
-pub(super) struct Arm {
+pub(super) struct PlannedArm {
     pub(super) cases: Cases,
-    pub(super) body: Vec<Node>,
+    pub(super) body: Vec<PlanNode>,
     /// Where the body runs out, it goes on into the next arm.
     pub(super) falls: bool,
 }
 
 /// `None` if the control flow is not structured.
-pub(super) fn arrange(module: &Module<'_>, blocks: &[Block]) -> Option<Vec<Node>> {
-    let mut planner = Planner {
+pub(super) fn arrange(module: &InputModule<'_>, blocks: &[BasicBlock]) -> Option<Vec<PlanNode>> {
+    let mut planner = RegionPlanner {
         module,
         blocks,
         is_placed: vec![false; blocks.len()],
@@ -199,9 +207,9 @@ impl<'a> Ending<'a> {
     }
 }
 
-struct Planner<'a> {
-    module: &'a Module<'a>,
-    blocks: &'a [Block],
+struct RegionPlanner<'a> {
+    module: &'a InputModule<'a>,
+    blocks: &'a [BasicBlock],
     is_placed: Vec<bool>,
     /// The blocks that a `break` or a `continue` can go to from here.
     is_open: Vec<bool>,
@@ -210,18 +218,18 @@ struct Planner<'a> {
     depth: usize,
 }
 
-impl Planner<'_> {
-    fn sequence(&mut self, first: usize, ending: &mut Ending<'_>) -> Option<Vec<Node>> {
+impl RegionPlanner<'_> {
+    fn sequence(&mut self, first: usize, ending: &mut Ending<'_>) -> Option<Vec<PlanNode>> {
         self.extend(Vec::new(), Some(first), ending)
     }
 
     /// Adds `next`, and all that follows it in the same region.
     fn extend(
         &mut self,
-        mut nodes: Vec<Node>,
+        mut nodes: Vec<PlanNode>,
         mut next: Option<usize>,
         ending: &mut Ending<'_>,
-    ) -> Option<Vec<Node>> {
+    ) -> Option<Vec<PlanNode>> {
         self.depth += 1;
         while let Some(block) = next {
             if ending.has(block) {
@@ -230,7 +238,7 @@ impl Planner<'_> {
                 }
                 break;
             } else if self.is_open[block] {
-                nodes.push(Node::Jump(block));
+                nodes.push(PlanNode::Jump(block));
                 break;
             } else if std::mem::replace(&mut self.is_placed[block], true) || self.depth > MAX_DEPTH
             {
@@ -252,16 +260,16 @@ impl Planner<'_> {
     fn block(
         &mut self,
         block: usize,
-        nodes: &mut Vec<Node>,
+        nodes: &mut Vec<PlanNode>,
         ending: &mut Ending<'_>,
     ) -> Option<Option<usize>> {
-        nodes.push(Node::Code(block));
+        nodes.push(PlanNode::Code(block));
         Some(match (&self.blocks[block].exit, self.blocks[block].merge) {
             (Exit::Stop, _) => None,
             (&Exit::Goto(target), _) => Some(target),
             (&Exit::If { then, otherwise, .. }, Some(Merge::Selection(merge))) => {
                 let mut arm = |first| self.sequence(first, &mut Ending::at(&[merge]));
-                nodes.push(Node::If { arms: [arm(then)?, arm(otherwise)?] });
+                nodes.push(PlanNode::If { arms: [arm(then)?, arm(otherwise)?] });
                 Some(merge)
             }
             // Where one way leaves the loop and the other continues it, the `if` is the exit test.
@@ -269,21 +277,21 @@ impl Planner<'_> {
                 if self.is_open[then]
                     && !(self.is_open[otherwise] && self.continue_target == Some(then)) =>
             {
-                nodes.push(Node::If { arms: [vec![Node::Jump(then)], Vec::new()] });
+                nodes.push(PlanNode::If { arms: [vec![PlanNode::Jump(then)], Vec::new()] });
                 Some(otherwise)
             }
             (&Exit::If { then, otherwise, .. }, _) if self.is_open[otherwise] => {
-                nodes.push(Node::If { arms: [Vec::new(), vec![Node::Jump(otherwise)]] });
+                nodes.push(PlanNode::If { arms: [Vec::new(), vec![PlanNode::Jump(otherwise)]] });
                 Some(then)
             }
             (&Exit::If { then, otherwise, .. }, _) => {
                 let arms = [self.sequence(then, ending)?, self.sequence(otherwise, ending)?];
-                nodes.push(Node::If { arms });
+                nodes.push(PlanNode::If { arms });
                 None
             }
             (&Exit::Switch { default, ref cases, .. }, Some(Merge::Selection(exit))) => {
                 let arms = self.with_open(&[exit], |this| this.arms(default, cases))?;
-                nodes.push(Node::Switch { exit, arms });
+                nodes.push(PlanNode::Switch { exit, arms });
                 Some(exit)
             }
             (Exit::Switch { .. }, _) => return None,
@@ -305,7 +313,7 @@ impl Planner<'_> {
         planned
     }
 
-    fn arms(&mut self, default: usize, cases: &[(u64, usize)]) -> Option<Vec<Arm>> {
+    fn arms(&mut self, default: usize, cases: &[(u64, usize)]) -> Option<Vec<PlannedArm>> {
         let mut selecting = indexmap::IndexMap::<usize, Cases>::new();
         for &(case, target) in cases.iter().filter(|&&(_, target)| target != default) {
             selecting.entry(target).or_default().push(case);
@@ -318,13 +326,15 @@ impl Planner<'_> {
         for (&first, cases) in &selecting {
             let mut ending = Ending::at(&starts);
             let body = if self.is_open[first] {
-                vec![Node::Jump(first)]
+                vec![PlanNode::Jump(first)]
             } else {
                 self.case(first, &mut ending)?
             };
             let onward = ending.reached.and_then(|block| selecting.get_index_of(&block));
-            planned
-                .push((Some(Arm { cases: cases.clone(), body, falls: onward.is_some() }), onward));
+            planned.push((
+                Some(PlannedArm { cases: cases.clone(), body, falls: onward.is_some() }),
+                onward,
+            ));
         }
         // Each arm must directly follow the one that falls into it.
         let mut is_fallen_into = vec![false; planned.len()];
@@ -340,8 +350,8 @@ impl Planner<'_> {
         (arms.len() == planned.len()).then_some(arms)
     }
 
-    /// Like [`Planner::sequence`], but `first` is itself among the blocks at which it ends.
-    fn case(&mut self, first: usize, ending: &mut Ending<'_>) -> Option<Vec<Node>> {
+    /// Like [`RegionPlanner::sequence`], but `first` is itself among the blocks at which it ends.
+    fn case(&mut self, first: usize, ending: &mut Ending<'_>) -> Option<Vec<PlanNode>> {
         if std::mem::replace(&mut self.is_placed[first], true) {
             return None;
         }
@@ -362,7 +372,7 @@ impl Planner<'_> {
         exit: usize,
         next: usize,
         unroll: Unroll,
-    ) -> Option<Node> {
+    ) -> Option<PlanNode> {
         let outer = self.continue_target.replace(next);
         let (body, continuing) = self.with_open(&[exit], |this| {
             let body = this.with_open(&[next], |this| {
@@ -374,49 +384,49 @@ impl Planner<'_> {
         })?;
         self.continue_target = outer;
         if self.is_plain(&continuing) {
-            return Some(Node::Loop { exit, next: Some(next), unroll, body, continuing });
+            return Some(PlanNode::Loop { exit, next: Some(next), unroll, body, continuing });
         }
-        let body = [Node::Block { exit: next, body }].into_iter().chain(continuing).collect();
-        Some(Node::Loop { exit, next: None, unroll, body, continuing: Vec::new() })
+        let body = [PlanNode::Block { exit: next, body }].into_iter().chain(continuing).collect();
+        Some(PlanNode::Loop { exit, next: None, unroll, body, continuing: Vec::new() })
     }
 
     /// Whether the nodes can be a continuing region, which nothing may leave, even after inlining.
-    fn is_plain(&self, nodes: &[Node]) -> bool {
+    fn is_plain(&self, nodes: &[PlanNode]) -> bool {
         nodes.iter().all(|node| match node {
-            &Node::Code(block) => {
-                let Block { code, exit, .. } = &self.blocks[block];
+            &PlanNode::Code(block) => {
+                let BasicBlock { code, exit, .. } = &self.blocks[block];
                 let calls =
                     self.module.insts[code.clone()].iter().any(|it| it.op == Op::FunctionCall);
                 !calls && !matches!(exit, Exit::Stop)
             }
-            Node::If { arms } => arms.iter().all(|arm| self.is_plain(arm)),
+            PlanNode::If { arms } => arms.iter().all(|arm| self.is_plain(arm)),
             _ => false,
         })
     }
 }
 
 /// For each block, the run of blocks in program order that can see its values directly.
-pub(super) fn scopes(nodes: &[Node], count: usize) -> Vec<Range<usize>> {
-    fn visit(nodes: &[Node], scopes: &mut [Range<usize>], next: &mut usize) {
+pub(super) fn scopes(nodes: &[PlanNode], count: usize) -> Vec<Range<usize>> {
+    fn visit(nodes: &[PlanNode], scopes: &mut [Range<usize>], next: &mut usize) {
         for node in nodes {
             match node {
-                &Node::Code(block) => {
+                &PlanNode::Code(block) => {
                     scopes[block].start = *next;
                     *next += 1;
                 }
-                Node::Jump(_) => {}
-                Node::If { arms } => arms.iter().for_each(|arm| visit(arm, scopes, next)),
-                Node::Switch { arms, .. } => {
+                PlanNode::Jump(_) => {}
+                PlanNode::If { arms } => arms.iter().for_each(|arm| visit(arm, scopes, next)),
+                PlanNode::Switch { arms, .. } => {
                     arms.iter().for_each(|arm| visit(&arm.body, scopes, next))
                 }
-                Node::Loop { body, continuing, .. } => {
+                PlanNode::Loop { body, continuing, .. } => {
                     [body, continuing].iter().for_each(|it| visit(it, scopes, next))
                 }
-                Node::Block { body, .. } => visit(body, scopes, next),
+                PlanNode::Block { body, .. } => visit(body, scopes, next),
             }
         }
         for node in nodes {
-            if let &Node::Code(block) = node {
+            if let &PlanNode::Code(block) = node {
                 scopes[block].end = *next;
             }
         }

@@ -6,7 +6,7 @@
 use querk_ir::Purity;
 use spirv::{GlslStd450Op, Op, OpenclStd100Op};
 
-use crate::module::{Inst, InstructionSet, Module, Shape};
+use crate::module::{DecodedInstruction, InputModule, InstructionSet, TypeShape};
 
 /// Whether the instruction ends a block that has no successor.
 pub(crate) fn stops(op: Op) -> bool {
@@ -15,7 +15,7 @@ pub(crate) fn stops(op: Op) -> bool {
         || matches!(op, IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT)
 }
 
-pub(super) fn purity(module: &Module<'_>, inst: &Inst<'_>) -> Purity {
+pub(super) fn purity(module: &InputModule<'_>, inst: &DecodedInstruction<'_>) -> Purity {
     let of_opcode = match inst.op {
         Op::ExtInst => of_extended(module.sets[&inst.operands[0]], inst.operands[1]),
         op => of_opcode(op),
@@ -25,8 +25,8 @@ pub(super) fn purity(module: &Module<'_>, inst: &Inst<'_>) -> Purity {
         _ => id,
     });
     let of_types = types.map(|ty| match module.types.shape(ty) {
-        Shape::Cooperative => Purity::Varying,
-        Shape::Pointer { .. } | Shape::Handle => Purity::Pure,
+        TypeShape::Cooperative => Purity::Varying,
+        TypeShape::Pointer { .. } | TypeShape::Handle => Purity::Pure,
         _ => Purity::Cheap,
     });
     of_types.fold(of_opcode, Purity::max)

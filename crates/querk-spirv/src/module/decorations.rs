@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{Decoration, Op};
 
-use super::{Id, Module};
+use super::{Id, InputModule};
 
 #[derive(Default)]
 pub(crate) struct Decorations {
@@ -13,7 +13,7 @@ pub(crate) struct Decorations {
 }
 
 impl Decorations {
-    pub(super) fn of(module: &Module<'_>) -> Decorations {
+    pub(super) fn of(module: &InputModule<'_>) -> Decorations {
         let mut by_target = FxHashMap::<Id, SmallVec<[u32; 2]>>::default();
         let end = module.functions.first().map_or(module.insts.len(), |function| function.start);
         let is_group = |id| module.definition(id).is_some_and(|it| it.op == Op::DecorationGroup);
@@ -45,7 +45,7 @@ impl Decorations {
     }
 }
 
-impl Module<'_> {
+impl InputModule<'_> {
     /// Each decoration of `target` or of its members: its number, then its operands.
     pub(crate) fn decorations_of(&self, target: Id) -> impl Iterator<Item = &[u32]> {
         self.decorations.positions(target).iter().map(|&position| {

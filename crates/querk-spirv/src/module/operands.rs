@@ -3,11 +3,14 @@
 use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
 use spirv::{GlslStd450Op, Op};
 
-use super::{Id, Inst, InstructionSet, Module};
+use super::{DecodedInstruction, Id, InputModule, InstructionSet};
 use crate::binary::{Error, Instruction, Operands};
 use crate::grammar;
 
-pub(super) fn decode<'a>(module: &mut Module<'a>, raw: Instruction<'a>) -> Result<Inst<'a>, Error> {
+pub(super) fn decode<'a>(
+    module: &mut InputModule<'a>,
+    raw: Instruction<'a>,
+) -> Result<DecodedInstruction<'a>, Error> {
     let first_id = module.id_positions.len();
     let entry = grammar::core_instruction(raw.opcode.into());
     let mut expected = entry.map_or(&[][..], |entry| entry.operands);
@@ -22,7 +25,7 @@ pub(super) fn decode<'a>(module: &mut Module<'a>, raw: Instruction<'a>) -> Resul
     let (result_type, result) =
         (leading(OperandKind::IdResultType)?, leading(OperandKind::IdResult)?);
     let operands = reader.rest();
-    let mut walk = Walk { module, raw, operands, reader, has_met_unknown: entry.is_none() };
+    let mut walk = OperandWalk { module, raw, operands, reader, has_met_unknown: entry.is_none() };
     walk.all(expected)?;
     // Words that are left over are no fault: later versions add optional operands to old opcodes.
     let is_understood = !walk.has_met_unknown && walk.reader.is_empty();
@@ -32,18 +35,18 @@ pub(super) fn decode<'a>(module: &mut Module<'a>, raw: Instruction<'a>) -> Resul
     }
     let ids = first_id as u32..module.id_positions.len() as u32;
     let op = entry.map_or(Op::Nop, |entry| entry.opcode);
-    Ok(Inst { raw, op, result_type, result, operands, is_understood, ids })
+    Ok(DecodedInstruction { raw, op, result_type, result, operands, is_understood, ids })
 }
 
-fn checked(id: Id, module: &Module<'_>, raw: &Instruction<'_>) -> Result<Id, Error> {
+fn checked(id: Id, module: &InputModule<'_>, raw: &Instruction<'_>) -> Result<Id, Error> {
     match (1..module.header.bound).contains(&id) {
         true => Ok(id),
         false => Err(raw.error(format!("id {id} is outside the module's bound"))),
     }
 }
 
-struct Walk<'m, 'a> {
-    module: &'m mut Module<'a>,
+struct OperandWalk<'m, 'a> {
+    module: &'m mut InputModule<'a>,
     raw: Instruction<'a>,
     operands: &'a [u32],
     reader: Operands<'a>,
@@ -51,7 +54,7 @@ struct Walk<'m, 'a> {
     has_met_unknown: bool,
 }
 
-impl Walk<'_, '_> {
+impl OperandWalk<'_, '_> {
     fn all(&mut self, expected: &[LogicalOperand]) -> Result<(), Error> {
         for operand in expected {
             let (is_required, most) = match operand.quantifier {
@@ -138,7 +141,7 @@ impl Walk<'_, '_> {
     }
 }
 
-impl Module<'_> {
+impl InputModule<'_> {
     /// The number of words in each case of a switch on `selector`.
     pub(crate) fn case_words(&self, selector: Id) -> usize {
         let ty = self.definition(selector).and_then(|it| self.definition(it.result_type));

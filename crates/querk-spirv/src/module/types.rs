@@ -7,14 +7,14 @@ use querk_ir::{Scalar, Space, Type};
 use rustc_hash::FxHashMap;
 use spirv::{Capability, Decoration, Op, StorageClass};
 
-use super::{Id, Inst, Module};
+use super::{DecodedInstruction, Id, InputModule};
 use crate::binary::Error;
 
 /// Types and constants are walked recursively.
 const MAX_DEPTH: u32 = 1_000;
 
 #[derive(Clone)]
-pub(crate) enum Shape {
+pub(crate) enum TypeShape {
     Number {
         is_signed: bool,
     },
@@ -35,19 +35,19 @@ pub(crate) enum Shape {
     Other,
 }
 
-struct Entry {
+struct TypeEntry {
     ir: Type,
-    shape: Shape,
+    shape: TypeShape,
     depth: u32,
     /// The type of a vector's lanes.
     lane: Id,
 }
 
 #[derive(Default)]
-pub(crate) struct Types(FxHashMap<Id, Entry>);
+pub(crate) struct Types(FxHashMap<Id, TypeEntry>);
 
 impl Types {
-    pub(super) fn of(module: &Module<'_>) -> Result<Types, Error> {
+    pub(super) fn of(module: &InputModule<'_>) -> Result<Types, Error> {
         // Before SPIR-V 1.3 a storage buffer is `Uniform` too.
         let mut decorated = module.decorated_ids();
         let writes_uniforms = decorated.any(|id| module.is_decorated(id, Decoration::BufferBlock));
@@ -57,11 +57,11 @@ impl Types {
             if is_type {
                 let (ir, shape) = match inst.is_understood {
                     true => types.describe(module, inst, writes_uniforms),
-                    false => (Type::Imported(inst.result), Shape::Handle),
+                    false => (Type::Imported(inst.result), TypeShape::Handle),
                 };
                 let parts = module.references(inst).filter_map(|id| types.0.get(&id));
                 let depth = 1 + parts.map(|part| part.depth).max().unwrap_or(0);
-                let is_aggregate = matches!(shape, Shape::Struct(_) | Shape::Array { .. });
+                let is_aggregate = matches!(shape, TypeShape::Struct(_) | TypeShape::Array { .. });
                 let is_ahead = |id: Id| {
                     module.definition(id).is_some_and(|it| {
                         it.op != Op::TypePointer && it.raw.offset >= inst.raw.offset
@@ -71,7 +71,7 @@ impl Types {
                     return Err(inst.error("the type contains itself, or is nested too deeply"));
                 }
                 let lane = if inst.op == Op::TypeVector { inst.operands[0] } else { inst.result };
-                types.0.insert(inst.result, Entry { ir, shape, depth, lane });
+                types.0.insert(inst.result, TypeEntry { ir, shape, depth, lane });
             }
         }
         Ok(types)
@@ -79,18 +79,18 @@ impl Types {
 
     fn describe(
         &self,
-        module: &Module<'_>,
-        inst: &Inst<'_>,
+        module: &InputModule<'_>,
+        inst: &DecodedInstruction<'_>,
         writes_uniforms: bool,
-    ) -> (Type, Shape) {
+    ) -> (Type, TypeShape) {
         let imported = Type::Imported(inst.result);
         // A narrow type without its capability can only be loaded, stored and converted.
         let number = |scalar, is_signed, capability: Option<Capability>| match capability {
-            Some(needed) if !module.has_capability(needed) => (imported, Shape::Other),
-            _ => (Type::Num(scalar, 1), Shape::Number { is_signed }),
+            Some(needed) if !module.has_capability(needed) => (imported, TypeShape::Other),
+            _ => (Type::Num(scalar, 1), TypeShape::Number { is_signed }),
         };
         match (inst.op, inst.operands) {
-            (Op::TypeVoid, _) => (Type::Void, Shape::Other),
+            (Op::TypeVoid, _) => (Type::Void, TypeShape::Other),
             (Op::TypeBool, _) => number(Scalar::Bool, false, None),
             (Op::TypeInt, &[8, sign]) => number(Scalar::I8, sign != 0, Some(Capability::Int8)),
             (Op::TypeInt, &[16, sign]) => number(Scalar::I16, sign != 0, Some(Capability::Int16)),
@@ -100,36 +100,37 @@ impl Types {
             (Op::TypeFloat, &[32]) => number(Scalar::F32, false, None),
             (Op::TypeFloat, &[64]) => number(Scalar::F64, false, None),
             (Op::TypeVector, &[lane, count @ (2 | 3 | 4 | 8 | 16)])
-                if let Some(Entry { ir: Type::Num(scalar, 1), shape, .. }) = self.0.get(&lane) =>
+                if let Some(TypeEntry { ir: Type::Num(scalar, 1), shape, .. }) =
+                    self.0.get(&lane) =>
             {
                 (Type::Num(*scalar, count as u8), shape.clone())
             }
             (Op::TypeMatrix, &[element, count]) => {
-                (imported, Shape::Array { element, length: Some(count) })
+                (imported, TypeShape::Array { element, length: Some(count) })
             }
             (Op::TypeArray, &[element, length]) => {
                 let length = module.definition(length).and_then(|it| match (it.op, it.operands) {
                     (Op::Constant, &[length] | &[length, 0]) => Some(length),
                     _ => None,
                 });
-                (imported, Shape::Array { element, length })
+                (imported, TypeShape::Array { element, length })
             }
             (Op::TypeRuntimeArray, &[element]) => {
-                (imported, Shape::Array { element, length: None })
+                (imported, TypeShape::Array { element, length: None })
             }
-            (Op::TypeStruct, members) => (imported, Shape::Struct(members.to_vec())),
+            (Op::TypeStruct, members) => (imported, TypeShape::Struct(members.to_vec())),
             (Op::TypePointer, &[class, pointee]) => {
                 let class = StorageClass::from_u32(class);
                 (
                     Type::Typed(space(class, writes_uniforms), inst.result),
-                    Shape::Pointer { class, pointee },
+                    TypeShape::Pointer { class, pointee },
                 )
             }
             (Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV, _) => {
-                (imported, Shape::Cooperative)
+                (imported, TypeShape::Cooperative)
             }
-            (Op::TypeInt | Op::TypeFloat | Op::TypeVector, _) => (imported, Shape::Other),
-            _ => (imported, Shape::Handle),
+            (Op::TypeInt | Op::TypeFloat | Op::TypeVector, _) => (imported, TypeShape::Other),
+            _ => (imported, TypeShape::Handle),
         }
     }
 
@@ -138,24 +139,24 @@ impl Types {
         self.0.get(&id).map(|entry| entry.ir)
     }
 
-    pub(crate) fn shape(&self, id: Id) -> &Shape {
-        self.0.get(&id).map_or(&Shape::Other, |entry| &entry.shape)
+    pub(crate) fn shape(&self, id: Id) -> &TypeShape {
+        self.0.get(&id).map_or(&TypeShape::Other, |entry| &entry.shape)
     }
 
     pub(crate) fn is_signed(&self, id: Id) -> bool {
-        matches!(self.shape(id), Shape::Number { is_signed: true })
+        matches!(self.shape(id), TypeShape::Number { is_signed: true })
     }
 
     pub(crate) fn pointee(&self, pointer: Id) -> Option<Id> {
         match *self.shape(pointer) {
-            Shape::Pointer { pointee, .. } => Some(pointee),
+            TypeShape::Pointer { pointee, .. } => Some(pointee),
             _ => None,
         }
     }
 
     pub(crate) fn class(&self, pointer: Id) -> Option<StorageClass> {
         match *self.shape(pointer) {
-            Shape::Pointer { class, .. } => class,
+            TypeShape::Pointer { class, .. } => class,
             _ => None,
         }
     }
@@ -164,11 +165,11 @@ impl Types {
     pub(crate) fn member(&self, whole: Id, index: u32) -> Option<Id> {
         let entry = self.0.get(&whole)?;
         match entry.shape {
-            Shape::Struct(ref members) => members.get(index as usize).copied(),
-            Shape::Array { element, length } => {
+            TypeShape::Struct(ref members) => members.get(index as usize).copied(),
+            TypeShape::Array { element, length } => {
                 length.is_none_or(|length| index < length).then_some(element)
             }
-            Shape::Number { .. } => {
+            TypeShape::Number { .. } => {
                 (entry.lane != whole && index < entry.ir.lanes().into()).then_some(entry.lane)
             }
             _ => None,
@@ -178,8 +179,8 @@ impl Types {
     /// The number of members or elements, if the type is an aggregate of known length.
     pub(crate) fn length(&self, whole: Id) -> Option<u32> {
         match *self.shape(whole) {
-            Shape::Struct(ref members) => Some(members.len() as u32),
-            Shape::Array { length, .. } => length,
+            TypeShape::Struct(ref members) => Some(members.len() as u32),
+            TypeShape::Array { length, .. } => length,
             _ => None,
         }
     }
@@ -187,8 +188,8 @@ impl Types {
     /// Whether values of the type can be merged by a phi, given that those of its members can.
     pub(crate) fn is_data(&self, id: Id) -> bool {
         match *self.shape(id) {
-            Shape::Handle => false,
-            Shape::Pointer { class, .. } => class == Some(StorageClass::PhysicalStorageBuffer),
+            TypeShape::Handle => false,
+            TypeShape::Pointer { class, .. } => class == Some(StorageClass::PhysicalStorageBuffer),
             _ => true,
         }
     }

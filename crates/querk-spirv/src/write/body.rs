@@ -5,13 +5,13 @@ use std::hash::Hash;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::items::{ItemId, Word, Words};
+use super::items::{ItemId, ItemWord, ItemWords};
 
 /// Marks a word that is added to the function's own id.
 const LOCAL: u32 = 1 << 31;
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub(super) struct Body {
+pub(super) struct FunctionWords {
     pub(super) instructions: Relocatable,
     pub(super) decorations: Relocatable,
     /// How many ids it defines.
@@ -25,36 +25,36 @@ pub(super) struct Relocatable {
     use_sites: Vec<u32>,
 }
 
-impl Body {
+impl FunctionWords {
     /// With its uses: the items that it mentions, of a table that has `item_count`, and the literals
     /// that would pass for local ids.
     pub(super) fn new(
-        parts: &[&[Word]],
-        decorations: &[Word],
+        parts: &[&[ItemWord]],
+        decorations: &[ItemWord],
         id_count: u32,
         item_count: usize,
-    ) -> (Body, Words) {
-        let mut uses = Words::new();
-        let mut add_use = |word: Word| {
+    ) -> (FunctionWords, ItemWords) {
+        let mut uses = ItemWords::new();
+        let mut add_use = |word: ItemWord| {
             uses.push(word);
             uses.len() as u32 - 1
         };
         let mut item_uses = vec![None; item_count];
-        let mut relocatable = |parts: &[&[Word]]| {
+        let mut relocatable = |parts: &[&[ItemWord]]| {
             let len = parts.iter().map(|part| part.len()).sum();
             let (mut words, mut use_sites) = (Vec::with_capacity(len), Vec::with_capacity(len / 3));
             let mut next_site = 0;
-            let mut pack = |&word: &Word| {
+            let mut pack = |&word: &ItemWord| {
                 let site = next_site;
                 next_site += 1;
                 match word {
-                    Word::Literal(value @ ..LOCAL) => value,
-                    Word::Local(number) => LOCAL | number,
-                    Word::Literal(_) => {
+                    ItemWord::Literal(value @ ..LOCAL) => value,
+                    ItemWord::Local(number) => LOCAL | number,
+                    ItemWord::Literal(_) => {
                         use_sites.push(site);
                         add_use(word)
                     }
-                    Word::Item(ItemId(item)) => {
+                    ItemWord::Item(ItemId(item)) => {
                         use_sites.push(site);
                         *item_uses[item as usize].get_or_insert_with(|| add_use(word))
                     }
@@ -64,7 +64,7 @@ impl Body {
             Relocatable { words, use_sites }
         };
         let (instructions, decorations) = (relocatable(parts), relocatable(&[decorations]));
-        (Body { instructions, decorations, id_count }, uses)
+        (FunctionWords { instructions, decorations, id_count }, uses)
     }
 
     pub(super) fn len(&self) -> usize {
@@ -79,7 +79,7 @@ impl Body {
 }
 
 impl Relocatable {
-    /// `uses` are the final words for those that [`Body::new`] listed.
+    /// `uses` are the final words for those that [`FunctionWords::new`] listed.
     pub(super) fn write(&self, own_id: u32, uses: impl Iterator<Item = u32>, out: &mut Vec<u32>) {
         let (start, uses) = (out.len(), uses.collect::<Vec<u32>>());
         // Two plain loops are much faster than one with a branch.

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use querk_ir::shader::Shader;
 use querk_ir::{ImageAccess, ImageDim, ImageType, Program, Scalar, Symbol, Texel, Type};
-use querk_legalize::Launch;
+use querk_legalize::LaunchAbi;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use spirv::{Capability, Dim, ImageFormat, Op, StorageClass};
 
-use super::items::{ITSELF, Item, ItemId, Section, Word, Words};
+use super::items::{ITSELF, ItemId, ItemWord, ItemWords, ModuleItem, Section};
 use super::table::{Items, Table};
 use super::variables::Declared;
 use crate::binary::Version;
@@ -19,7 +19,7 @@ const FOR_VULKAN: &str = "only the writer for Vulkan asks";
 /// The kind of SPIR-V, with what it is written from.
 #[derive(Clone, Copy)]
 pub(super) enum Flavour<'a> {
-    Shader(&'a Shader, &'a Launch),
+    Shader(&'a Shader, &'a LaunchAbi),
     Kernel(&'a Program),
 }
 
@@ -57,7 +57,7 @@ impl<'a> Declarations<'a> {
         shader
     }
 
-    fn launch(&self) -> &'a Launch {
+    fn launch(&self) -> &'a LaunchAbi {
         let Flavour::Shader(_, launch) = self.flavour else { unreachable!("{FOR_VULKAN}") };
         launch
     }
@@ -70,12 +70,13 @@ impl<'a> Declarations<'a> {
         self.capabilities.insert(capability);
     }
 
-    pub(super) fn declare(&mut self, op: Op, operands: &[Word]) -> ItemId {
-        self.items.add(Item::new(op, operands))
+    pub(super) fn declare(&mut self, op: Op, operands: &[ItemWord]) -> ItemId {
+        self.items.add(ModuleItem::new(op, operands))
     }
 
     pub(super) fn instruction_set(&mut self) -> ItemId {
-        self.items.add(Item { section: Section::Import, ..Item::new(Op::ExtInstImport, &[]) })
+        self.items
+            .add(ModuleItem { section: Section::Import, ..ModuleItem::new(Op::ExtInstImport, &[]) })
     }
 
     /// Void, a number or a sampler, and for OpenCL a byte pointer or an image. Integers are declared unsigned.
@@ -109,20 +110,22 @@ impl<'a> Declarations<'a> {
             Scalar::F64 => Some(Capability::Float64),
             Scalar::Bool | Scalar::I32 | Scalar::F32 => None,
         });
-        let bits = Word::Literal(scalar.bits());
+        let bits = ItemWord::Literal(scalar.bits());
         match scalar {
             Scalar::Bool => self.declare(Op::TypeBool, &[ITSELF]),
-            _ if scalar.is_int() => self.declare(Op::TypeInt, &[ITSELF, bits, Word::Literal(0)]),
+            _ if scalar.is_int() => {
+                self.declare(Op::TypeInt, &[ITSELF, bits, ItemWord::Literal(0)])
+            }
             _ => self.declare(Op::TypeFloat, &[ITSELF, bits]),
         }
     }
 
     pub(super) fn vector(&mut self, lane: ItemId, lanes: u8) -> ItemId {
-        self.declare(Op::TypeVector, &[ITSELF, lane.into(), Word::Literal(lanes.into())])
+        self.declare(Op::TypeVector, &[ITSELF, lane.into(), ItemWord::Literal(lanes.into())])
     }
 
     pub(super) fn pointer(&mut self, class: StorageClass, pointee: ItemId) -> ItemId {
-        self.declare(Op::TypePointer, &[ITSELF, Word::Literal(class as u32), pointee.into()])
+        self.declare(Op::TypePointer, &[ITSELF, ItemWord::Literal(class as u32), pointee.into()])
     }
 
     /// The type of one channel. This is the only place where a sign is part of a type.
@@ -131,7 +134,7 @@ impl<'a> Declarations<'a> {
             Texel::Float => self.ty(Type::F32),
             Texel::Unsigned => self.ty(Type::I32),
             Texel::Signed => {
-                self.declare(Op::TypeInt, &[ITSELF, Word::Literal(32), Word::Literal(1)])
+                self.declare(Op::TypeInt, &[ITSELF, ItemWord::Literal(32), ItemWord::Literal(1)])
             }
         }
     }
@@ -154,8 +157,8 @@ impl<'a> Declarations<'a> {
         let literals =
             [dim as u32, depth, arrayed, multisampled, sampled, ImageFormat::Unknown as u32];
         let channel = self.channel(texel);
-        let operands: Words =
-            [ITSELF, channel.into()].into_iter().chain(literals.map(Word::Literal)).collect();
+        let operands: ItemWords =
+            [ITSELF, channel.into()].into_iter().chain(literals.map(ItemWord::Literal)).collect();
         self.declare(Op::TypeImage, &operands)
     }
 
@@ -165,7 +168,7 @@ impl<'a> Declarations<'a> {
             return known;
         }
         let type_id = self.ty(ty);
-        let [low, high] = [bits as u32, (bits >> 32) as u32].map(Word::Literal);
+        let [low, high] = [bits as u32, (bits >> 32) as u32].map(ItemWord::Literal);
         let id = match ty {
             Type::BOOL if bits == 0 => self.declare(Op::ConstantFalse, &[type_id.into(), ITSELF]),
             Type::BOOL => self.declare(Op::ConstantTrue, &[type_id.into(), ITSELF]),
@@ -185,13 +188,13 @@ impl<'a> Declarations<'a> {
         id
     }
 
-    pub(super) fn word(&mut self, value: u32) -> Word {
+    pub(super) fn word(&mut self, value: u32) -> ItemWord {
         self.constant(Type::I32, value.into()).into()
     }
 
     pub(super) fn composite(&mut self, ty: ItemId, parts: &[ItemId]) -> ItemId {
         let parts = parts.iter().map(|&part| part.into());
-        let operands: Words = [ty.into(), ITSELF].into_iter().chain(parts).collect();
+        let operands: ItemWords = [ty.into(), ITSELF].into_iter().chain(parts).collect();
         self.declare(Op::ConstantComposite, &operands)
     }
 

@@ -5,27 +5,27 @@ use rustc_hash::FxHashMap;
 use spirv::{Op, Scope};
 
 use super::Locate;
-use super::body::Body;
+use super::body::FunctionWords;
 use super::declarations::Declarations;
-use super::items::{ITSELF, Item, ItemId, Section, Word, Words, push};
+use super::items::{ITSELF, ItemId, ItemWord, ItemWords, ModuleItem, Section, push};
 use crate::control::{Emitter, write_body};
 use crate::vectors::Assembly;
 
 pub(super) struct Writer<'a, 'd> {
     pub(super) function: &'a Function,
     pub(super) module: &'d mut Declarations<'a>,
-    pub(super) body: Vec<Word>,
-    pub(super) decorations: Vec<Word>,
+    pub(super) body: Vec<ItemWord>,
+    pub(super) decorations: Vec<ItemWord>,
     /// The `OpVariable`s, which must open the first block.
-    pub(super) prologue: Vec<Word>,
-    pub(super) local_variables: FxHashMap<querk_ir::SymbolId, Word>,
+    pub(super) prologue: Vec<ItemWord>,
+    pub(super) local_variables: FxHashMap<querk_ir::SymbolId, ItemWord>,
     /// Which values have a user that asks for their id.
     pub(super) is_needed: Vec<bool>,
     pub(super) assembly: fn(&Function, Value) -> Assembly,
     locate: Option<Locate<'d>>,
     /// What the last `OpLine` in this block was for.
     line: Option<Origin>,
-    ids: Vec<Option<Word>>,
+    ids: Vec<Option<ItemWord>>,
     id_count: u32,
 }
 
@@ -61,8 +61,8 @@ pub(super) fn emit<'a>(
     push(&mut writer.body, Op::FunctionEnd, &[]);
     let parts = [&words[..], &writer.prologue, &writer.body];
     let (body, uses) =
-        Body::new(&parts, &writer.decorations, writer.id_count, writer.module.items.len());
-    let item = Item {
+        FunctionWords::new(&parts, &writer.decorations, writer.id_count, writer.module.items.len());
+    let item = ModuleItem {
         section: Section::Function,
         words: uses,
         body: Some(body.into()),
@@ -74,18 +74,18 @@ pub(super) fn emit<'a>(
 }
 
 impl Emitter for Writer<'_, '_> {
-    type Word = Word;
+    type Word = ItemWord;
 
-    fn literal(value: u32) -> Word {
-        Word::Literal(value)
+    fn literal(value: u32) -> ItemWord {
+        ItemWord::Literal(value)
     }
 
-    fn fresh(&mut self) -> Word {
+    fn fresh(&mut self) -> ItemWord {
         self.id_count += 1;
-        Word::Local(self.id_count - 1)
+        ItemWord::Local(self.id_count - 1)
     }
 
-    fn body(&mut self) -> &mut Vec<Word> {
+    fn body(&mut self) -> &mut Vec<ItemWord> {
         &mut self.body
     }
 
@@ -98,23 +98,23 @@ impl Emitter for Writer<'_, '_> {
         true
     }
 
-    fn id_for(&mut self, value: Value, _receiver: Value) -> Word {
+    fn id_for(&mut self, value: Value, _receiver: Value) -> ItemWord {
         self.id(value)
     }
 
-    fn type_of(&mut self, value: Value) -> Word {
+    fn type_of(&mut self, value: Value) -> ItemWord {
         self.module.ty(self.function.ty(value)).into()
     }
 
-    fn bind(&mut self, value: Value, id: Word) {
+    fn bind(&mut self, value: Value, id: ItemWord) {
         self.ids[index_of(value)] = Some(id);
     }
 
-    fn undefined(&mut self, param: Value) -> Word {
+    fn undefined(&mut self, param: Value) -> ItemWord {
         self.module.undef(self.function.ty(param)).into()
     }
 
-    fn zero(&mut self) -> Word {
+    fn zero(&mut self) -> ItemWord {
         self.module.word(0)
     }
 
@@ -124,21 +124,21 @@ impl Emitter for Writer<'_, '_> {
 }
 
 impl Writer<'_, '_> {
-    pub(super) fn plain_header(&mut self) -> Words {
+    pub(super) fn plain_header(&mut self) -> ItemWords {
         let params = self.function.params().iter();
-        let types: Words = params.map(|&param| self.type_of(param)).collect();
+        let types: ItemWords = params.map(|&param| self.type_of(param)).collect();
         self.header(&types)
     }
 
     /// The parameters, which have these types, take the ids that follow the function's own.
-    pub(super) fn header(&mut self, types: &[Word]) -> Words {
+    pub(super) fn header(&mut self, types: &[ItemWord]) -> ItemWords {
         let function = self.function;
         let result = self.module.ty(function.signature.result).into();
-        let mut signature = Words::from_slice(&[ITSELF, result]);
+        let mut signature = ItemWords::from_slice(&[ITSELF, result]);
         signature.extend_from_slice(types);
         let signature = self.module.declare(Op::TypeFunction, &signature).into();
-        let mut words = Words::new();
-        push(&mut words, Op::Function, &[result, ITSELF, Word::Literal(0), signature]);
+        let mut words = ItemWords::new();
+        push(&mut words, Op::Function, &[result, ITSELF, ItemWord::Literal(0), signature]);
         for (&param, &ty) in function.params().iter().zip(types) {
             let id = self.fresh();
             self.bind(param, id);
@@ -148,7 +148,7 @@ impl Writer<'_, '_> {
     }
 
     /// The id of a value that has been written, or of a constant.
-    pub(super) fn id(&mut self, value: Value) -> Word {
+    pub(super) fn id(&mut self, value: Value) -> ItemWord {
         self.ids[index_of(value)].unwrap_or_else(|| {
             let id = self.constant(value).into();
             self.bind(value, id);
@@ -171,8 +171,8 @@ impl Writer<'_, '_> {
         }
     }
 
-    pub(super) fn args(&mut self, value: Value) -> Words {
-        let mut ids = Words::new();
+    pub(super) fn args(&mut self, value: Value) -> ItemWords {
+        let mut ids = ItemWords::new();
         for &arg in self.function.args(value) {
             ids.push(self.id(arg));
         }
@@ -180,15 +180,15 @@ impl Writer<'_, '_> {
     }
 
     /// Writes an instruction whose result has the SPIR-V type `ty`.
-    pub(super) fn typed(&mut self, op: Op, ty: ItemId, operands: &[Word]) -> Word {
+    pub(super) fn typed(&mut self, op: Op, ty: ItemId, operands: &[ItemWord]) -> ItemWord {
         let id = self.fresh();
-        let first = Word::Literal((operands.len() as u32 + 3) << 16 | op as u32);
+        let first = ItemWord::Literal((operands.len() as u32 + 3) << 16 | op as u32);
         self.body.extend_from_slice(&[first, ty.into(), id]);
         self.body.extend_from_slice(operands);
         id
     }
 
-    pub(super) fn result(&mut self, op: Op, ty: Type, operands: &[Word]) -> Word {
+    pub(super) fn result(&mut self, op: Op, ty: Type, operands: &[ItemWord]) -> ItemWord {
         let ty = self.module.ty(ty);
         self.typed(op, ty, operands)
     }
@@ -201,13 +201,16 @@ impl Writer<'_, '_> {
         }
         match self.function.trace(value).iter().find_map(|(name, node)| locate(name, *node)) {
             Some(at) => {
-                let file = Item {
+                let file = ModuleItem {
                     section: Section::String,
                     identity: Some(at.file),
-                    ..Item::new(Op::String, &[])
+                    ..ModuleItem::new(Op::String, &[])
                 };
                 let file = self.module.items.add(file).into();
-                self.effect(Op::Line, &[file, Word::Literal(at.line), Word::Literal(at.column)]);
+                self.effect(
+                    Op::Line,
+                    &[file, ItemWord::Literal(at.line), ItemWord::Literal(at.column)],
+                );
             }
             None => self.effect(Op::NoLine, &[]),
         }
@@ -228,7 +231,7 @@ impl Writer<'_, '_> {
             IrOp::Math(op) => self.math(value, op),
             IrOp::Vector => self.vector(value),
             IrOp::Extract(lane) => {
-                let operands = [self.id(function.args(value)[0]), Word::Literal(lane.into())];
+                let operands = [self.id(function.args(value)[0]), ItemWord::Literal(lane.into())];
                 self.result(Op::CompositeExtract, function.ty(value), &operands)
             }
             IrOp::Element(variable) => self.element(value, variable),

@@ -4,12 +4,12 @@ use querk_ir::{ImageAccess, ImageDim, ImageOp, ImageType, Op as IrOp, Texel, Typ
 use spirv::{Capability, ImageOperands, Op};
 
 use super::function::Writer;
-use super::items::{ITSELF, ItemId, Word};
+use super::items::{ITSELF, ItemId, ItemWord};
 use crate::control::Emitter;
 
 impl Writer<'_, '_> {
     /// Loads an image or a sampler, and gives its SPIR-V type too.
-    fn resource(&mut self, value: Value) -> (Word, ItemId) {
+    fn resource(&mut self, value: Value) -> (ItemWord, ItemId) {
         let IrOp::Global(name) = self.function.op(value) else {
             unreachable!("legalisation names every image and sampler");
         };
@@ -22,14 +22,14 @@ impl Writer<'_, '_> {
         self.module.vector(channel, 4)
     }
 
-    pub(super) fn read_image(&mut self, value: Value, op: ImageOp) -> Word {
+    pub(super) fn read_image(&mut self, value: Value, op: ImageOp) -> ItemWord {
         let (ty, args) = (self.function.ty(value), self.function.args(value));
         let Type::Image(ImageType { dim, access }) = self.function.ty(args[0]) else {
             unreachable!("the first operand is an image");
         };
         let has_levels = access == ImageAccess::Read && dim != ImageDim::Buffer;
         let (image, image_type) = self.resource(args[0]);
-        let lod = Word::Literal(ImageOperands::LOD.bits());
+        let lod = ItemWord::Literal(ImageOperands::LOD.bits());
         let (opcode, texel, operands) = match op {
             ImageOp::Sample(texel) => {
                 let (sampler, _) = self.resource(args[1]);
@@ -57,7 +57,7 @@ impl Writer<'_, '_> {
         if texel == Texel::Signed { self.result(Op::Bitcast, ty, &[read]) } else { read }
     }
 
-    fn image_size(&mut self, image: Word, has_levels: bool, ty: Type) -> Word {
+    fn image_size(&mut self, image: ItemWord, has_levels: bool, ty: Type) -> ItemWord {
         self.module.require(Capability::ImageQuery);
         if has_levels {
             let level = self.module.word(0);

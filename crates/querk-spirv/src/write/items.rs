@@ -6,7 +6,7 @@ use querk_ir::Symbol;
 use smallvec::SmallVec;
 use spirv::{Decoration, Op};
 
-use super::body::Body;
+use super::body::FunctionWords;
 use super::table::Items;
 
 /// A position in a table of items.
@@ -14,31 +14,31 @@ use super::table::Items;
 pub(super) struct ItemId(pub(super) u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Word {
+pub(super) enum ItemWord {
     Literal(u32),
     Item(ItemId),
     /// An id within a function, where 0 is the function itself. In a declaration, its own id.
     Local(u32),
 }
 
-impl From<ItemId> for Word {
-    fn from(item: ItemId) -> Word {
-        Word::Item(item)
+impl From<ItemId> for ItemWord {
+    fn from(item: ItemId) -> ItemWord {
+        ItemWord::Item(item)
     }
 }
 
-pub(super) const ITSELF: Word = Word::Local(0);
+pub(super) const ITSELF: ItemWord = ItemWord::Local(0);
 
-pub(super) type Words = SmallVec<[Word; 6]>;
+pub(super) type ItemWords = SmallVec<[ItemWord; 6]>;
 
 /// Appends one instruction.
-pub(super) fn push(words: &mut impl Extend<Word>, op: Op, operands: &[Word]) {
+pub(super) fn push(words: &mut impl Extend<ItemWord>, op: Op, operands: &[ItemWord]) {
     words.extend([opcode_word(op, operands)]);
     words.extend(operands.iter().copied());
 }
 
-fn opcode_word(op: Op, operands: &[Word]) -> Word {
-    Word::Literal((operands.len() as u32 + 1) << 16 | op as u32)
+fn opcode_word(op: Op, operands: &[ItemWord]) -> ItemWord {
+    ItemWord::Literal((operands.len() as u32 + 1) << 16 | op as u32)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,24 +55,24 @@ pub(super) enum Section {
     Function,
 }
 
-pub(super) struct Item {
+pub(super) struct ModuleItem {
     pub(super) section: Section,
     /// Whole instructions, or the uses of `body`.
-    pub(super) words: Words,
+    pub(super) words: ItemWords,
     /// Only a function has one.
-    pub(super) body: Option<Arc<Body>>,
+    pub(super) body: Option<Arc<FunctionWords>>,
     /// They mention no other item.
-    pub(super) decorations: Vec<Word>,
+    pub(super) decorations: Vec<ItemWord>,
     /// Tells apart variables and entry points that are otherwise equal.
     pub(super) identity: Option<Symbol>,
 }
 
-impl Item {
-    pub(super) fn new(op: Op, operands: &[Word]) -> Item {
-        let mut words = Words::new();
+impl ModuleItem {
+    pub(super) fn new(op: Op, operands: &[ItemWord]) -> ModuleItem {
+        let mut words = ItemWords::new();
         words.push(opcode_word(op, operands));
         words.extend_from_slice(operands);
-        Item {
+        ModuleItem {
             section: Section::Declaration,
             words,
             body: None,
@@ -81,9 +81,9 @@ impl Item {
         }
     }
 
-    pub(super) fn decorated(mut self, decoration: Decoration, operand: Option<u32>) -> Item {
-        let literals = [decoration as u32].into_iter().chain(operand).map(Word::Literal);
-        let operands: Words = [ITSELF].into_iter().chain(literals).collect();
+    pub(super) fn decorated(mut self, decoration: Decoration, operand: Option<u32>) -> ModuleItem {
+        let literals = [decoration as u32].into_iter().chain(operand).map(ItemWord::Literal);
+        let operands: ItemWords = [ITSELF].into_iter().chain(literals).collect();
         push(&mut self.decorations, Op::Decorate, &operands);
         self
     }
@@ -93,9 +93,10 @@ impl Item {
         member: u32,
         decoration: Decoration,
         operand: Option<u32>,
-    ) -> Item {
-        let literals = [member, decoration as u32].into_iter().chain(operand).map(Word::Literal);
-        let operands: Words = [ITSELF].into_iter().chain(literals).collect();
+    ) -> ModuleItem {
+        let literals =
+            [member, decoration as u32].into_iter().chain(operand).map(ItemWord::Literal);
+        let operands: ItemWords = [ITSELF].into_iter().chain(literals).collect();
         push(&mut self.decorations, Op::MemberDecorate, &operands);
         self
     }
@@ -103,27 +104,32 @@ impl Item {
 
 impl Items {
     pub(super) fn word_type(&mut self) -> ItemId {
-        self.add(Item::new(Op::TypeInt, &[ITSELF, Word::Literal(32), Word::Literal(0)]))
+        self.add(ModuleItem::new(
+            Op::TypeInt,
+            &[ITSELF, ItemWord::Literal(32), ItemWord::Literal(0)],
+        ))
     }
 
     pub(super) fn word(&mut self, value: u32) -> ItemId {
         let ty = self.word_type();
-        self.add(Item::new(Op::Constant, &[ty.into(), ITSELF, Word::Literal(value)]))
+        self.add(ModuleItem::new(Op::Constant, &[ty.into(), ITSELF, ItemWord::Literal(value)]))
     }
 
     pub(super) fn spec_constant(&mut self, spec_id: u32, default: u32) -> ItemId {
         let ty = self.word_type();
-        let constant = Item::new(Op::SpecConstant, &[ty.into(), ITSELF, Word::Literal(default)]);
+        let constant =
+            ModuleItem::new(Op::SpecConstant, &[ty.into(), ITSELF, ItemWord::Literal(default)]);
         self.add(constant.decorated(Decoration::SpecId, Some(spec_id)))
     }
 
     /// A vector of three specialization constants with consecutive ids.
-    pub(super) fn spec_triple(&mut self, first_spec_id: u32, default: u32) -> Item {
+    pub(super) fn spec_triple(&mut self, first_spec_id: u32, default: u32) -> ModuleItem {
         let word = self.word_type();
-        let ty = self.add(Item::new(Op::TypeVector, &[ITSELF, word.into(), Word::Literal(3)]));
+        let ty =
+            self.add(ModuleItem::new(Op::TypeVector, &[ITSELF, word.into(), ItemWord::Literal(3)]));
         let [x, y, z] =
             [0, 1, 2].map(|axis| self.spec_constant(first_spec_id + axis, default).into());
-        Item::new(Op::SpecConstantComposite, &[ty.into(), ITSELF, x, y, z])
+        ModuleItem::new(Op::SpecConstantComposite, &[ty.into(), ITSELF, x, y, z])
     }
 
     /// The work-group size of every kernel in the module, as specialization constants 0 to 2.

@@ -9,25 +9,26 @@ use querk_target::{FloatModes, Target, Widths};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op};
 
-use super::Code;
-use super::items::{ITSELF, Item, ItemId, Section};
-use super::module::Module;
-use super::reflect::{Instructions, Operand};
+use super::KernelCode;
+use super::items::{ITSELF, ItemId, ModuleItem, Section};
+use super::module::OutputModule;
+use super::reflect::{ReflectionInstructions, ReflectionOperand};
 use super::table::Items;
 use crate::binary::Version;
 use querk_interface::reflection::IMPORT_NAME;
 
 struct EntryPoint<'a> {
-    code: &'a Code,
+    code: &'a KernelCode,
     function: ItemId,
     interface: Vec<ItemId>,
     /// Each with its size in bytes.
     workgroup_variables: Vec<(ItemId, u32)>,
 }
 
-pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> Vec<u32> {
+pub fn link(kernels: &[&KernelCode], abi: &Abi, target: &Target, version: Version) -> Vec<u32> {
     let mut items = Items::for_merging(kernels.iter().map(|code| &code.items));
-    let mut reflection = Instructions::for_kernels(kernels.iter().map(|code| &code.reflection));
+    let mut reflection =
+        ReflectionInstructions::for_kernels(kernels.iter().map(|code| &code.reflection));
     if !abi.has_fixed_sizes {
         items.workgroup_size();
     }
@@ -38,26 +39,33 @@ pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> 
     }
     reflection.add_module(abi, target.host.printf_buffer_bytes);
 
-    let void = items.add(Item::new(Op::TypeVoid, &[ITSELF]));
+    let void = items.add(ModuleItem::new(Op::TypeVoid, &[ITSELF]));
     let mut strings =
         IndexSet::<Cow<'_, str>, _>::with_capacity_and_hasher(reflection.len() / 2, FxBuildHasher);
     let mut numbers = FxHashMap::with_capacity_and_hasher(28, FxBuildHasher);
     for operand in &mut reflection.operands {
         match *operand {
-            Operand::Number(value) => {
-                *operand = Operand::Item(*numbers.entry(value).or_insert_with(|| items.word(value)))
+            ReflectionOperand::Number(value) => {
+                *operand = ReflectionOperand::Item(
+                    *numbers.entry(value).or_insert_with(|| items.word(value)),
+                )
             }
-            Operand::Text(text) => *operand = Operand::String(strings.insert_full(text.into()).0),
-            Operand::Bytes(bytes) => {
-                *operand = Operand::String(strings.insert_full(hex::encode(bytes).into()).0)
+            ReflectionOperand::Text(text) => {
+                *operand = ReflectionOperand::String(strings.insert_full(text.into()).0)
             }
-            Operand::Item(_) | Operand::String(_) | Operand::Earlier(_) => {}
+            ReflectionOperand::Bytes(bytes) => {
+                *operand =
+                    ReflectionOperand::String(strings.insert_full(hex::encode(bytes).into()).0)
+            }
+            ReflectionOperand::Item(_)
+            | ReflectionOperand::String(_)
+            | ReflectionOperand::Earlier(_) => {}
         }
     }
 
     let text_words: usize = strings.iter().map(|text| 3 + text.len() / 4).sum();
     let other_words = text_words + 5 * reflection.len() + reflection.operands.len();
-    let mut module = Module::new(items.finish(), other_words, version);
+    let mut module = OutputModule::new(items.finish(), other_words, version);
     let import = module.reserve(1);
     let first_string = module.reserve(strings.len());
     let first_reflection = module.reserve(reflection.len());
@@ -78,9 +86,9 @@ pub fn link(kernels: &[&Code], abi: &Abi, target: &Target, version: Version) -> 
         words.clear();
         words.extend([module.id(void), id, import, op as u32]);
         words.extend(operands.iter().map(|operand| match *operand {
-            Operand::Item(item) => module.id(item),
-            Operand::String(position) => first_string + position as u32,
-            Operand::Earlier(position) => first_reflection + position as u32,
+            ReflectionOperand::Item(item) => module.id(item),
+            ReflectionOperand::String(position) => first_string + position as u32,
+            ReflectionOperand::Earlier(position) => first_reflection + position as u32,
             _ => unreachable!("values have become constants and strings"),
         }));
         module.inst(Op::ExtInst, &words);
@@ -96,7 +104,7 @@ struct FloatControl {
 }
 
 /// Those of `modes` that are for a type which the module may use.
-fn float_controls(kernels: &[&Code], modes: FloatModes) -> Vec<FloatControl> {
+fn float_controls(kernels: &[&KernelCode], modes: FloatModes) -> Vec<FloatControl> {
     let has = |capability| kernels.iter().any(|code| code.capabilities.contains(&capability));
     let is_used = |bits| match bits {
         16 => has(Capability::Float16),
@@ -122,9 +130,9 @@ fn float_controls(kernels: &[&Code], modes: FloatModes) -> Vec<FloatControl> {
 }
 
 fn merge<'a>(
-    code: &'a Code,
+    code: &'a KernelCode,
     items: &mut Items,
-    reflection: &mut Instructions<'a>,
+    reflection: &mut ReflectionInstructions<'a>,
     version: Version,
 ) -> EntryPoint<'a> {
     let lists_all_variables = version >= Version { major: 1, minor: 4 };
@@ -157,8 +165,13 @@ fn reflected_workgroup_variables(
     largest.into_iter().flatten().copied().collect()
 }
 
-impl Module {
-    fn preamble(&mut self, kernels: &[&Code], controls: &[FloatControl], reflection_import: u32) {
+impl OutputModule {
+    fn preamble(
+        &mut self,
+        kernels: &[&KernelCode],
+        controls: &[FloatControl],
+        reflection_import: u32,
+    ) {
         let mut capabilities = BTreeSet::from([Capability::Shader]);
         capabilities.extend(kernels.iter().flat_map(|code| &code.capabilities));
         capabilities.extend(controls.iter().map(|control| control.capability));

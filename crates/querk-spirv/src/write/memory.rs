@@ -4,8 +4,8 @@ use querk_ir::{Access, AtomicOp, Fences, Space, SymbolId, Type, Value, WorkItem}
 use spirv::{BuiltIn, Capability, MemoryAccess, MemorySemantics, Op, Scope, StorageClass};
 
 use super::function::Writer;
-use super::items::{Word, Words, push};
-use super::variables::{Declared, Path, ROW_LENGTH};
+use super::items::{ItemWord, ItemWords, push};
+use super::variables::{Declared, ElementRoute, ROW_LENGTH};
 use crate::control::Emitter;
 
 impl Writer<'_, '_> {
@@ -22,41 +22,43 @@ impl Writer<'_, '_> {
         semantics
     }
 
-    pub(super) fn element(&mut self, value: Value, name: SymbolId) -> Word {
+    pub(super) fn element(&mut self, value: Value, name: SymbolId) -> ItemWord {
         let Declared { variable, ty, path } = self.module.variable(self.function.symbol(name));
         let index = self.id(self.function.args(value)[0]);
         let chain = match path {
-            Path::Direct => Words::from_slice(&[variable.into(), index]),
-            Path::InBlock => Words::from_slice(&[variable.into(), self.module.word(0), index]),
-            Path::InRows | Path::InQuads => {
-                let row_length = if path == Path::InRows { ROW_LENGTH } else { 4 };
+            ElementRoute::Direct => ItemWords::from_slice(&[variable.into(), index]),
+            ElementRoute::InBlock => {
+                ItemWords::from_slice(&[variable.into(), self.module.word(0), index])
+            }
+            ElementRoute::InRows | ElementRoute::InQuads => {
+                let row_length = if path == ElementRoute::InRows { ROW_LENGTH } else { 4 };
                 let operands = [index, self.module.word(row_length)];
                 let [row, column] =
                     [Op::UDiv, Op::UMod].map(|op| self.result(op, Type::I32, &operands));
-                let member = (path == Path::InQuads).then(|| self.module.word(0));
+                let member = (path == ElementRoute::InQuads).then(|| self.module.word(0));
                 [variable.into()].into_iter().chain(member).chain([row, column]).collect()
             }
-            Path::Physical => Words::from_slice(&[
+            ElementRoute::Physical => ItemWords::from_slice(&[
                 self.typed(Op::ConvertUToPtr, variable, &[index]),
                 self.module.word(0),
             ]),
-            Path::InFunction => {
-                Words::from_slice(&[self.local_variable(name, variable.into()), index])
+            ElementRoute::InFunction => {
+                ItemWords::from_slice(&[self.local_variable(name, variable.into()), index])
             }
         };
         self.typed(Op::AccessChain, ty, &chain)
     }
 
     /// The only opaque instruction of a shader. Its operand is an element of the buffer.
-    pub(super) fn buffer_length(&mut self, value: Value) -> Word {
+    pub(super) fn buffer_length(&mut self, value: Value) -> ItemWord {
         let querk_ir::Op::Element(name) = self.function.op(self.function.args(value)[0]) else {
             unreachable!("memory is reached through elements");
         };
         let buffer = self.module.variable(self.function.symbol(name)).variable;
-        self.result(Op::ArrayLength, Type::I32, &[buffer.into(), Word::Literal(0)])
+        self.result(Op::ArrayLength, Type::I32, &[buffer.into(), ItemWord::Literal(0)])
     }
 
-    fn local_variable(&mut self, name: SymbolId, ty: Word) -> Word {
+    fn local_variable(&mut self, name: SymbolId, ty: ItemWord) -> ItemWord {
         if let Some(&known) = self.local_variables.get(&name) {
             return known;
         }
@@ -64,14 +66,14 @@ impl Writer<'_, '_> {
         push(
             &mut self.prologue,
             Op::Variable,
-            &[ty, id, Word::Literal(StorageClass::Function as u32)],
+            &[ty, id, ItemWord::Literal(StorageClass::Function as u32)],
         );
         self.local_variables.insert(name, id);
         id
     }
 
     /// The operands of a load or store, with those that describe the access.
-    fn access_operands(&mut self, value: Value, access: Access) -> Words {
+    fn access_operands(&mut self, value: Value, access: Access) -> ItemWords {
         let pointer = self.function.args(value)[0];
         // Only physical memory is indexed by 64-bit addresses.
         let is_physical = self.function.ty(self.function.args(pointer)[0]) == Type::I64;
@@ -79,12 +81,12 @@ impl Writer<'_, '_> {
         mask.set(MemoryAccess::VOLATILE, access.volatile);
         mask.set(MemoryAccess::ALIGNED, is_physical);
         let mut operands = self.args(value);
-        operands.extend((!mask.is_empty()).then_some(Word::Literal(mask.bits())));
-        operands.extend(is_physical.then_some(Word::Literal(access.align.into())));
+        operands.extend((!mask.is_empty()).then_some(ItemWord::Literal(mask.bits())));
+        operands.extend(is_physical.then_some(ItemWord::Literal(access.align.into())));
         operands
     }
 
-    pub(super) fn load(&mut self, value: Value, access: Access) -> Word {
+    pub(super) fn load(&mut self, value: Value, access: Access) -> ItemWord {
         let operands = self.access_operands(value, access);
         self.result(Op::Load, self.function.ty(value), &operands)
     }
@@ -94,7 +96,7 @@ impl Writer<'_, '_> {
         self.effect(Op::Store, &operands);
     }
 
-    pub(super) fn atomic(&mut self, value: Value, op: AtomicOp) -> Word {
+    pub(super) fn atomic(&mut self, value: Value, op: AtomicOp) -> ItemWord {
         let ty = self.function.ty(value);
         if ty == Type::I64 {
             self.module.require(Capability::Int64Atomics);
@@ -148,7 +150,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    pub(super) fn work_item(&mut self, fact: WorkItem) -> Word {
+    pub(super) fn work_item(&mut self, fact: WorkItem) -> ItemWord {
         let built_in = match fact {
             WorkItem::GlobalId => BuiltIn::GlobalInvocationId,
             WorkItem::LocalId => BuiltIn::LocalInvocationId,

@@ -2,15 +2,15 @@
 
 use spirv::Op;
 
-use super::body::{Body, Relocatable};
-use super::items::{ItemId, Section, Word};
+use super::body::{FunctionWords, Relocatable};
+use super::items::{ItemId, ItemWord, Section};
 use super::table::{Stored, Table};
 use crate::binary::Version;
 
 /// The id for generators that Khronos has not registered.
 const GENERATOR: u32 = 0;
 
-pub(super) struct Module {
+pub(super) struct OutputModule {
     words: Vec<u32>,
     items: Table,
     /// Each item's own id, which those within it follow.
@@ -19,20 +19,21 @@ pub(super) struct Module {
     pub(super) version: Version,
 }
 
-impl Module {
+impl OutputModule {
     /// It has room for the items, and for about `other_words` more.
-    pub(super) fn new(items: Table, other_words: usize, version: Version) -> Module {
+    pub(super) fn new(items: Table, other_words: usize, version: Version) -> OutputModule {
         let (mut size, mut id_bound) = (other_words, 1);
         let mut first_ids = Vec::with_capacity(items.len());
         for item in items.iter() {
-            size += item.body().map_or(item.words.len() + item.decorations.len(), Body::len);
+            size +=
+                item.body().map_or(item.words.len() + item.decorations.len(), FunctionWords::len);
             first_ids.push(id_bound);
             id_bound += item.body().map_or(1, |body| body.id_count);
         }
         let mut words = Vec::with_capacity(size * 9 / 8);
         let version_word = u32::from(version.major) << 16 | u32::from(version.minor) << 8;
         words.extend([spirv::MAGIC_NUMBER, version_word, GENERATOR, 0, 0]);
-        Module { words, items, first_ids, id_bound, version }
+        OutputModule { words, items, first_ids, id_bound, version }
     }
 
     pub(super) fn finish(mut self) -> Vec<u32> {
@@ -91,7 +92,7 @@ impl Module {
     /// Writes the decorations, the declarations and the functions.
     pub(super) fn items(&mut self) {
         self.write_parts(|item| item.decorations, |body| Some(&body.decorations));
-        let declaration: fn(Stored<'_>) -> &[Word] = |item| match item.section {
+        let declaration: fn(Stored<'_>) -> &[ItemWord] = |item| match item.section {
             Section::Declaration | Section::Input | Section::Variable => item.words,
             Section::Import | Section::String | Section::Function => &[],
         };
@@ -101,14 +102,14 @@ impl Module {
 
     fn write_parts(
         &mut self,
-        of_item: impl Fn(Stored<'_>) -> &[Word],
-        of_body: impl Fn(&Body) -> Option<&Relocatable>,
+        of_item: impl Fn(Stored<'_>) -> &[ItemWord],
+        of_body: impl Fn(&FunctionWords) -> Option<&Relocatable>,
     ) {
         for (item, &first_id) in self.items.iter().zip(&self.first_ids) {
-            let number = |&word: &Word| match word {
-                Word::Literal(value) => value,
-                Word::Item(other) => self.first_ids[other.0 as usize],
-                Word::Local(number) => first_id + number,
+            let number = |&word: &ItemWord| match word {
+                ItemWord::Literal(value) => value,
+                ItemWord::Item(other) => self.first_ids[other.0 as usize],
+                ItemWord::Local(number) => first_id + number,
             };
             self.words.extend(of_item(item).iter().map(number));
             if let Some(part) = item.body().and_then(&of_body) {

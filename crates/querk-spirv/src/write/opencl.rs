@@ -15,14 +15,14 @@ use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryMo
 
 use super::declarations::{Declarations, Flavour};
 use super::items::{ItemId, Section};
-use super::module::Module;
+use super::module::OutputModule;
 use super::table::{Items, Table};
 use super::{Locate, function};
 use crate::binary::Version;
 
 /// One kernel's SPIR-V, before linking.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Code {
+pub struct OpenClCode {
     /// The last is the entry point.
     items: Table,
     capabilities: BTreeSet<Capability>,
@@ -32,7 +32,7 @@ pub struct Code {
 }
 
 /// The program must have passed [`querk_legalize::opencl::check`]. `locate` adds source lines.
-pub fn emit(kernel: &Kernel, program: &Program, locate: Option<Locate<'_>>) -> Code {
+pub fn emit(kernel: &Kernel, program: &Program, locate: Option<Locate<'_>>) -> OpenClCode {
     let version = Version { major: 1, minor: 0 };
     let mut declarations = Declarations::new(Flavour::Kernel(program), version);
     for function in program.functions.values() {
@@ -46,17 +46,17 @@ pub fn emit(kernel: &Kernel, program: &Program, locate: Option<Locate<'_>>) -> C
     let (items, mut capabilities) = declarations.finish();
     let sub_group_size = kernel.sub_group_size;
     capabilities.extend(sub_group_size.map(|_| Capability::SubgroupDispatch));
-    Code { items, capabilities, kernel: kernel.clone(), may_contract }
+    OpenClCode { items, capabilities, kernel: kernel.clone(), may_contract }
 }
 
-struct EntryPoint<'a> {
-    code: &'a Code,
+struct OpenClEntryPoint<'a> {
+    code: &'a OpenClCode,
     function: ItemId,
     inputs: Vec<ItemId>,
 }
 
 /// Joins kernels into one module, of the oldest version that has all that they use.
-pub fn link(kernels: &[&Code], pointer_bytes: u32) -> Vec<u32> {
+pub fn link(kernels: &[&OpenClCode], pointer_bytes: u32) -> Vec<u32> {
     let mut items = Items::for_merging(kernels.iter().map(|code| &code.items));
     let entry_points: Vec<_> = kernels.iter().map(|code| merge(code, &mut items)).collect();
     let mut capabilities = BTreeSet::from([Capability::Addresses, Capability::Kernel]);
@@ -64,7 +64,7 @@ pub fn link(kernels: &[&Code], pointer_bytes: u32) -> Vec<u32> {
     // Only a library may go without an entry point.
     capabilities.extend(kernels.is_empty().then_some(Capability::Linkage));
 
-    let mut module = Module::new(items.finish(), 0, oldest_version(&capabilities));
+    let mut module = OutputModule::new(items.finish(), 0, oldest_version(&capabilities));
     for capability in capabilities {
         module.inst(Op::Capability, &[capability as u32]);
     }
@@ -72,7 +72,7 @@ pub fn link(kernels: &[&Code], pointer_bytes: u32) -> Vec<u32> {
     let addressing =
         if pointer_bytes == 8 { AddressingModel::Physical64 } else { AddressingModel::Physical32 };
     module.inst(Op::MemoryModel, &[addressing as u32, MemoryModel::OpenCL as u32]);
-    for EntryPoint { code, function, inputs } in &entry_points {
+    for OpenClEntryPoint { code, function, inputs } in &entry_points {
         let header = [ExecutionModel::Kernel as u32, module.id(*function)];
         let inputs: Vec<u32> = inputs.iter().map(|&input| module.id(input)).collect();
         module.inst_with_text(Op::EntryPoint, &header, &code.kernel.name, &inputs);
@@ -81,7 +81,7 @@ pub fn link(kernels: &[&Code], pointer_bytes: u32) -> Vec<u32> {
         execution_modes(&mut module, entry_point);
     }
     module.file_names();
-    for EntryPoint { code, function, .. } in &entry_points {
+    for OpenClEntryPoint { code, function, .. } in &entry_points {
         for (id, param) in (module.id(*function) + 1..).zip(&code.kernel.params) {
             module.inst_with_text(Op::Name, &[id], &param.name, &[]);
         }
@@ -90,11 +90,11 @@ pub fn link(kernels: &[&Code], pointer_bytes: u32) -> Vec<u32> {
     module.finish()
 }
 
-fn merge<'a>(code: &'a Code, items: &mut Items) -> EntryPoint<'a> {
+fn merge<'a>(code: &'a OpenClCode, items: &mut Items) -> OpenClEntryPoint<'a> {
     let merged = items.merge(&code.items);
     let inputs =
         code.items.sections().zip(&merged).filter(|&(section, _)| section == Section::Input);
-    EntryPoint {
+    OpenClEntryPoint {
         code,
         function: *merged.last().expect("a kernel has an entry point"),
         inputs: inputs.map(|(_, &id)| id).collect(),
@@ -108,7 +108,10 @@ fn oldest_version(capabilities: &BTreeSet<Capability>) -> Version {
     Version { major: 1, minor }
 }
 
-fn execution_modes(module: &mut Module, EntryPoint { code, function, .. }: &EntryPoint<'_>) {
+fn execution_modes(
+    module: &mut OutputModule,
+    OpenClEntryPoint { code, function, .. }: &OpenClEntryPoint<'_>,
+) {
     let function = module.id(*function);
     let mut add = |mode: ExecutionMode, operands: &[u32]| {
         module.inst(Op::ExecutionMode, &[&[function, mode as u32], operands].concat());

@@ -7,7 +7,7 @@ use querk_ir::{
 use spirv::{Decoration, GlslStd450Op as Glsl, Op};
 
 use super::function::Writer;
-use super::items::{ITSELF, Word, Words, push};
+use super::items::{ITSELF, ItemWord, ItemWords, push};
 use crate::binary::Version;
 use crate::control::{Emitter, tested};
 use crate::opcodes;
@@ -36,12 +36,12 @@ pub(super) fn needed_values(
 }
 
 impl Writer<'_, '_> {
-    pub(super) fn simple(&mut self, op: Op, value: Value) -> Word {
+    pub(super) fn simple(&mut self, op: Op, value: Value) -> ItemWord {
         let args = self.args(value);
         self.result(op, self.function.ty(value), &args)
     }
 
-    pub(super) fn binary(&mut self, value: Value, op: BinaryOp, flags: Flags) -> Word {
+    pub(super) fn binary(&mut self, value: Value, op: BinaryOp, flags: Flags) -> ItemWord {
         let (ty, args) = (self.function.ty(value), self.function.args(value));
         if op == BinaryOp::Xor && self.function.constant(args[1]) == Some(ty.scalar().mask()) {
             let operand = self.id(args[0]);
@@ -60,21 +60,21 @@ impl Writer<'_, '_> {
             push(
                 &mut self.decorations,
                 Op::Decorate,
-                &[id, Word::Literal(Decoration::NoContraction as u32)],
+                &[id, ItemWord::Literal(Decoration::NoContraction as u32)],
             );
         }
         id
     }
 
     /// Vulkan leaves `OpSRem` undefined for negative operands.
-    fn signed_remainder(&mut self, value: Value) -> Word {
+    fn signed_remainder(&mut self, value: Value) -> ItemWord {
         let (ty, args) = (self.function.ty(value), self.args(value));
         let quotient = self.result(Op::SDiv, ty, &args);
         let whole = self.result(Op::IMul, ty, &[quotient, args[1]]);
         self.result(Op::ISub, ty, &[args[0], whole])
     }
 
-    pub(super) fn compare(&mut self, value: Value, op: CompareOp) -> Word {
+    pub(super) fn compare(&mut self, value: Value, op: CompareOp) -> ItemWord {
         let args = self.function.args(value);
         if op == CompareOp::FNe && args[0] == args[1] {
             let operand = self.id(args[0]);
@@ -83,7 +83,7 @@ impl Writer<'_, '_> {
         self.simple(opcodes::comparison_opcode(op, self.function.ty(args[0]).is_bool()), value)
     }
 
-    pub(super) fn select(&mut self, value: Value) -> Word {
+    pub(super) fn select(&mut self, value: Value) -> ItemWord {
         let (ty, mut args) = (self.function.ty(value), self.args(value));
         let condition = self.function.ty(self.function.args(value)[0]);
         if condition.lanes() != ty.lanes() && self.module.version < (Version { major: 1, minor: 4 })
@@ -94,7 +94,7 @@ impl Writer<'_, '_> {
         self.result(Op::Select, ty, &args)
     }
 
-    pub(super) fn convert(&mut self, value: Value, op: ConvertOp) -> Word {
+    pub(super) fn convert(&mut self, value: Value, op: ConvertOp) -> ItemWord {
         let (ty, operand) = (self.function.ty(value), self.function.args(value)[0]);
         if self.function.ty(operand).is_bool() {
             let truth = if op == ConvertOp::SExt { ty.scalar().mask() } else { 1 };
@@ -105,60 +105,60 @@ impl Writer<'_, '_> {
         self.simple(opcodes::conversion_opcode(op), value)
     }
 
-    pub(super) fn math(&mut self, value: Value, op: MathOp) -> Word {
+    pub(super) fn math(&mut self, value: Value, op: MathOp) -> ItemWord {
         let instruction = match op {
             _ if let Some(opcode) = opcodes::math_opcode(op) => return self.simple(opcode, value),
             MathOp::SMulHigh => return self.multiply_high(Op::SMulExtended, value),
             MathOp::UMulHigh => return self.multiply_high(Op::UMulExtended, value),
             MathOp::UnpackHalf => {
                 let pair = self.extended(Glsl::UnpackHalf2x16, Type::F32.with_lanes(2), value);
-                return self.result(Op::CompositeExtract, Type::F32, &[pair, Word::Literal(0)]);
+                return self.result(Op::CompositeExtract, Type::F32, &[pair, ItemWord::Literal(0)]);
             }
             _ => opcodes::glsl_instruction(op).expect("the rest are in the table"),
         };
         self.extended(instruction, self.function.ty(value), value)
     }
 
-    fn extended(&mut self, instruction: Glsl, ty: Type, value: Value) -> Word {
+    fn extended(&mut self, instruction: Glsl, ty: Type, value: Value) -> ItemWord {
         let args = self.args(value);
         self.call_extended(instruction as u32, ty, &args)
     }
 
-    pub(super) fn call_extended(&mut self, number: u32, ty: Type, args: &[Word]) -> Word {
+    pub(super) fn call_extended(&mut self, number: u32, ty: Type, args: &[ItemWord]) -> ItemWord {
         let set = self.module.instruction_set().into();
-        let mut operands = Words::from_slice(&[set, Word::Literal(number)]);
+        let mut operands = ItemWords::from_slice(&[set, ItemWord::Literal(number)]);
         operands.extend_from_slice(args);
         self.result(Op::ExtInst, ty, &operands)
     }
 
-    fn multiply_high(&mut self, op: Op, value: Value) -> Word {
+    fn multiply_high(&mut self, op: Op, value: Value) -> ItemWord {
         let (half, args) = (self.type_of(value), self.args(value));
         let halves = self.module.declare(Op::TypeStruct, &[ITSELF, half, half]);
         let product = self.typed(op, halves, &args);
-        self.result(Op::CompositeExtract, self.function.ty(value), &[product, Word::Literal(1)])
+        self.result(Op::CompositeExtract, self.function.ty(value), &[product, ItemWord::Literal(1)])
     }
 
-    pub(super) fn vector(&mut self, value: Value) -> Word {
+    pub(super) fn vector(&mut self, value: Value) -> ItemWord {
         let assembly = (self.assembly)(self.function, value);
-        let mut operands: Words =
+        let mut operands: ItemWords =
             assembly.operands(self.function, value).iter().map(|&it| self.id(it)).collect();
         if let Assembly::Construct(_) = assembly {
             return self.construct(self.function.ty(value), &operands);
         }
         let (op, literals) = assembly.opcode_and_literals();
-        operands.extend(literals.into_iter().map(Word::Literal));
+        operands.extend(literals.into_iter().map(ItemWord::Literal));
         self.result(op, self.function.ty(value), &operands)
     }
 
     /// For OpenCL the parts are scalars, and missing ones are zero. Its older drivers take only
     /// constants in `OpCompositeConstruct`.
-    pub(super) fn construct(&mut self, ty: Type, parts: &[Word]) -> Word {
+    pub(super) fn construct(&mut self, ty: Type, parts: &[ItemWord]) -> ItemWord {
         if !self.module.is_for_opencl() {
             return self.result(Op::CompositeConstruct, ty, parts);
         }
         let zero = self.module.constant(ty, 0).into();
         (0..).zip(parts).fold(zero, |vector, (lane, &part)| {
-            self.result(Op::CompositeInsert, ty, &[part, vector, Word::Literal(lane)])
+            self.result(Op::CompositeInsert, ty, &[part, vector, ItemWord::Literal(lane)])
         })
     }
 }

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use querk_ir::shader::{self, ArgumentBlock};
 use querk_ir::{ImageAccess, ImageDim, ImageType, Kernel, KernelParam, ParamKind, Space};
-use querk_legalize::{Abi, KernelAbi, Layout, ModuleBuffer, Placement, PropertyKind, Pushed};
+use querk_legalize::{
+    Abi, ArgumentLayout, KernelAbi, ModuleBuffer, Placement, PropertyKind, Pushed,
+};
 use smallvec::SmallVec;
 
 use super::items::ItemId;
@@ -15,7 +17,7 @@ use querk_interface::reflection::{
 
 pub(super) fn kernel(
     kernel: &Kernel,
-    layout: &Layout,
+    layout: &ArgumentLayout,
     abi: &KernelAbi,
     describes_arguments: bool,
 ) -> reflection::Kernel {
@@ -121,7 +123,7 @@ fn declaration(param: &KernelParam) -> ArgumentDeclaration {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Operand<'a> {
+pub(super) enum ReflectionOperand<'a> {
     Number(u32),
     Text(&'a str),
     /// Written as a string of hexadecimal digits.
@@ -134,49 +136,52 @@ pub(super) enum Operand<'a> {
 }
 
 /// The reflection instructions of a module, before they have ids.
-pub(super) struct Instructions<'a> {
+pub(super) struct ReflectionInstructions<'a> {
     /// Each with its range of `operands`.
     ops: Vec<(ReflectionOp, Range<usize>)>,
-    pub(super) operands: Vec<Operand<'a>>,
+    pub(super) operands: Vec<ReflectionOperand<'a>>,
 }
 
-fn numbers<'a>(values: &[u32]) -> impl Iterator<Item = Operand<'a>> {
-    values.iter().copied().map(Operand::Number)
+fn numbers<'a>(values: &[u32]) -> impl Iterator<Item = ReflectionOperand<'a>> {
+    values.iter().copied().map(ReflectionOperand::Number)
 }
 
-impl<'a> Instructions<'a> {
+impl<'a> ReflectionInstructions<'a> {
     /// None yet, but room for most of what these need.
     pub(super) fn for_kernels(kernels: impl Iterator<Item = &'a reflection::Kernel>) -> Self {
         let count = 2 * kernels.map(|kernel| 1 + kernel.arguments.len()).sum::<usize>();
-        Instructions { ops: Vec::with_capacity(count), operands: Vec::with_capacity(4 * count) }
+        ReflectionInstructions {
+            ops: Vec::with_capacity(count),
+            operands: Vec::with_capacity(4 * count),
+        }
     }
 
     fn add(
         &mut self,
         op: ReflectionOp,
-        operands: impl IntoIterator<Item = Operand<'a>>,
-    ) -> Operand<'a> {
+        operands: impl IntoIterator<Item = ReflectionOperand<'a>>,
+    ) -> ReflectionOperand<'a> {
         let start = self.operands.len();
         self.operands.extend(operands);
         self.ops.push((op, start..self.operands.len()));
-        Operand::Earlier(self.ops.len() - 1)
+        ReflectionOperand::Earlier(self.ops.len() - 1)
     }
 
     pub(super) fn len(&self) -> usize {
         self.ops.len()
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = (ReflectionOp, &[Operand<'a>])> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (ReflectionOp, &[ReflectionOperand<'a>])> {
         self.ops.iter().map(|(op, range)| (*op, &self.operands[range.clone()]))
     }
 
     pub(super) fn add_kernel(&mut self, kernel: &'a reflection::Kernel, function: ItemId) {
         let header = [
-            Operand::Item(function),
-            Operand::Text(&kernel.name),
-            Operand::Number(kernel.argument_count),
-            Operand::Number(kernel.flags),
-            Operand::Text(&kernel.attributes),
+            ReflectionOperand::Item(function),
+            ReflectionOperand::Text(&kernel.name),
+            ReflectionOperand::Number(kernel.argument_count),
+            ReflectionOperand::Number(kernel.flags),
+            ReflectionOperand::Text(&kernel.attributes),
         ];
         let id = self.add(ReflectionOp::Kernel, header);
         if let Some(size) = &kernel.required_workgroup_size {
@@ -219,20 +224,20 @@ impl<'a> Instructions<'a> {
         }
     }
 
-    fn add_info(&mut self, info: &'a ArgumentInfo) -> Operand<'a> {
-        let name = Operand::Text(&info.name);
+    fn add_info(&mut self, info: &'a ArgumentInfo) -> ReflectionOperand<'a> {
+        let name = ReflectionOperand::Text(&info.name);
         let Some(it) = &info.declaration else {
             return self.add(ReflectionOp::ArgumentInfo, [name]);
         };
         let qualifiers = [it.address_qualifier, it.access_qualifier, it.type_qualifier];
-        let names = [name, Operand::Text(&it.type_name)];
+        let names = [name, ReflectionOperand::Text(&it.type_name)];
         self.add(ReflectionOp::ArgumentInfo, names.into_iter().chain(numbers(&qualifiers)))
     }
 
     pub(super) fn add_workgroup_variable(&mut self, variable: ItemId, bytes: u32) {
         self.add(
             ReflectionOp::WorkgroupVariableSize,
-            [Operand::Item(variable), Operand::Number(bytes)],
+            [ReflectionOperand::Item(variable), ReflectionOperand::Number(bytes)],
         );
     }
 
@@ -257,7 +262,10 @@ impl<'a> Instructions<'a> {
         ];
         for (op, buffer) in buffers {
             if let Some(ModuleBuffer { binding: at, bytes }) = buffer {
-                self.add(op, numbers(&[at.set, at.binding]).chain([Operand::Bytes(bytes)]));
+                self.add(
+                    op,
+                    numbers(&[at.set, at.binding]).chain([ReflectionOperand::Bytes(bytes)]),
+                );
             }
         }
         if let Some(x) = abi.launch.global_offset_spec_id {
@@ -270,7 +278,7 @@ impl<'a> Instructions<'a> {
             self.add(ReflectionOp::LiteralSampler, numbers(&[0, binding, mask]));
         }
         for (id, format) in (0..).zip(&abi.formats) {
-            let named = [Operand::Number(id), Operand::Text(&format.text)];
+            let named = [ReflectionOperand::Number(id), ReflectionOperand::Text(&format.text)];
             self.add(
                 ReflectionOp::PrintfInfo,
                 named.into_iter().chain(numbers(&format.argument_sizes)),

@@ -1,14 +1,14 @@
 //! Writes sub-group operations. All but OpenCL's collective ones need SPIR-V 1.3.
 
-use querk_ir::{Collective, Combiner, Exchange, Span, SubGroupOp, Value, Vote};
+use querk_ir::{Collective, Combiner, Contributors, Exchange, SubGroupOp, Value, Vote};
 use spirv::{Capability, GroupOperation, Op, Scope};
 
 use super::function::Writer;
-use super::items::Word;
+use super::items::ItemWord;
 use crate::binary::Version;
 
 impl Writer<'_, '_> {
-    pub(super) fn sub_group(&mut self, value: Value, op: SubGroupOp) -> Word {
+    pub(super) fn sub_group(&mut self, value: Value, op: SubGroupOp) -> ItemWord {
         let (opcode, capability) = match op {
             SubGroupOp::Vote(kind) => vote(kind),
             SubGroupOp::Exchange(Exchange::Broadcast) if !self.can_broadcast(value) => {
@@ -32,7 +32,7 @@ impl Writer<'_, '_> {
         | SubGroupOp::CountBits(span)
         | SubGroupOp::Collective(Collective::Combine(_, span)) = op
         {
-            operands.insert(0, Word::Literal(group_operation(span) as u32));
+            operands.insert(0, ItemWord::Literal(group_operation(span) as u32));
         }
         operands.insert(0, self.module.word(Scope::Subgroup as u32));
         self.result(opcode, self.function.ty(value), &operands)
@@ -102,10 +102,10 @@ fn collective(op: Collective) -> Op {
     }
 }
 
-fn group_operation(span: Span) -> GroupOperation {
+fn group_operation(span: Contributors) -> GroupOperation {
     match span {
-        Span::All => GroupOperation::Reduce,
-        Span::Inclusive => GroupOperation::InclusiveScan,
-        Span::Exclusive => GroupOperation::ExclusiveScan,
+        Contributors::All => GroupOperation::Reduce,
+        Contributors::Inclusive => GroupOperation::InclusiveScan,
+        Contributors::Exclusive => GroupOperation::ExclusiveScan,
     }
 }

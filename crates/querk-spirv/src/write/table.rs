@@ -9,22 +9,22 @@ use hashbrown::HashTable;
 use querk_ir::Symbol;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::body::Body;
-use super::items::{Item, ItemId, Section, Word};
+use super::body::FunctionWords;
+use super::items::{ItemId, ItemWord, ModuleItem, Section};
 
 /// Each item refers only to earlier ones.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Table {
     fingerprints: Vec<u128>,
     sections: Vec<Section>,
-    entries: Vec<Entry>,
+    entries: Vec<TableEntry>,
     /// Each item's words, and then its decorations.
-    words: Vec<Word>,
+    words: Vec<ItemWord>,
     extras: Vec<Extra>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Entry {
+struct TableEntry {
     start: u32,
     decorations_start: u32,
     end: u32,
@@ -34,21 +34,21 @@ struct Entry {
 /// What few items have.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Extra {
-    pub(super) body: Option<Arc<Body>>,
+    pub(super) body: Option<Arc<FunctionWords>>,
     pub(super) identity: Option<Symbol>,
 }
 
-/// An [`Item`] that is held elsewhere.
+/// An [`ModuleItem`] that is held elsewhere.
 #[derive(Clone, Copy)]
 pub(super) struct Stored<'a> {
     pub(super) section: Section,
-    pub(super) words: &'a [Word],
-    pub(super) decorations: &'a [Word],
+    pub(super) words: &'a [ItemWord],
+    pub(super) decorations: &'a [ItemWord],
     pub(super) extra: Option<&'a Extra>,
 }
 
 impl<'a> Stored<'a> {
-    pub(super) fn body(self) -> Option<&'a Body> {
+    pub(super) fn body(self) -> Option<&'a FunctionWords> {
         self.extra?.body.as_deref()
     }
 }
@@ -85,7 +85,7 @@ impl Table {
         let end = self.words.len() as u32;
         let extra = item.extra.map(|_| self.extras.len() as u32);
         self.extras.extend(item.extra.cloned());
-        self.entries.push(Entry { start, decorations_start, end, extra });
+        self.entries.push(TableEntry { start, decorations_start, end, extra });
         self.sections.push(item.section);
         self.fingerprints.push(fingerprint);
     }
@@ -118,8 +118,8 @@ impl Items {
         Items::with_capacity(most + sum / 4)
     }
 
-    pub(super) fn add(&mut self, item: Item) -> ItemId {
-        let Item { section, words, body, decorations, identity } = item;
+    pub(super) fn add(&mut self, item: ModuleItem) -> ItemId {
+        let ModuleItem { section, words, body, decorations, identity } = item;
         let extra = (body.is_some() || identity.is_some()).then_some(Extra { body, identity });
         let item =
             Stored { section, words: &words, decorations: &decorations, extra: extra.as_ref() };
@@ -136,8 +136,8 @@ impl Items {
                 let item = other.stored(position);
                 words.clear();
                 words.extend(item.words.iter().map(|&word| match word {
-                    Word::Item(ItemId(position)) => Word::Item(merged[position as usize]),
-                    Word::Literal(_) | Word::Local(_) => word,
+                    ItemWord::Item(ItemId(position)) => ItemWord::Item(merged[position as usize]),
+                    ItemWord::Literal(_) | ItemWord::Local(_) => word,
                 }));
                 self.insert(fingerprint, Stored { words: &words, ..item })
             });
@@ -158,9 +158,9 @@ impl Items {
         for words in [item.words, item.decorations] {
             for &word in words {
                 match word {
-                    Word::Literal(value) => push_tagged(bytes, LITERAL, value.to_le_bytes()),
-                    Word::Local(number) => push_tagged(bytes, LOCAL, number.to_le_bytes()),
-                    Word::Item(ItemId(position)) => {
+                    ItemWord::Literal(value) => push_tagged(bytes, LITERAL, value.to_le_bytes()),
+                    ItemWord::Local(number) => push_tagged(bytes, LOCAL, number.to_le_bytes()),
+                    ItemWord::Item(ItemId(position)) => {
                         let fingerprint = self.table.fingerprints[position as usize];
                         push_tagged(bytes, ITEM, fingerprint.to_le_bytes());
                     }

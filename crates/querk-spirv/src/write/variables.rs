@@ -1,18 +1,18 @@
 //! Declares a shader's variables, with their layouts and decorations.
 
-use querk_ir::shader::{ArgumentBlock, Binding, Sharing, Storage, Variable};
+use querk_ir::shader::{ArgumentBlock, Binding, Sharing, Variable, VariableStorage};
 use querk_ir::{ImageAccess, Symbol, Type};
 use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
 
 use super::declarations::Declarations;
-use super::items::{ITSELF, Item, ItemId, Section, Word, Words};
+use super::items::{ITSELF, ItemId, ItemWord, ItemWords, ModuleItem, Section};
 
 /// An instruction has at most 65,535 words, so a longer constant is an array of rows this long.
 pub(super) const ROW_LENGTH: u32 = 1 << 15;
 
 /// How an index reaches an element.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Path {
+pub(super) enum ElementRoute {
     Direct,
     /// Through the only member of a block.
     InBlock,
@@ -30,16 +30,16 @@ pub(super) struct Declared {
     pub(super) variable: ItemId,
     /// The type of a pointer to an element, or of an image or sampler itself.
     pub(super) ty: ItemId,
-    pub(super) path: Path,
+    pub(super) path: ElementRoute,
 }
 
-fn bound(variable: Item, at: Binding) -> Item {
+fn bound(variable: ModuleItem, at: Binding) -> ModuleItem {
     variable
         .decorated(Decoration::DescriptorSet, Some(at.set))
         .decorated(Decoration::Binding, Some(at.binding))
 }
 
-fn flagged(item: Item, is_set: bool, decoration: Decoration) -> Item {
+fn flagged(item: ModuleItem, is_set: bool, decoration: Decoration) -> ModuleItem {
     if is_set { item.decorated(decoration, None) } else { item }
 }
 
@@ -64,7 +64,11 @@ impl Declarations<'_> {
                     flagged(variable, ty.access == ImageAccess::Write, Decoration::NonReadable);
                 let variable =
                     flagged(variable, ty.access == ImageAccess::ReadWrite, Decoration::Coherent);
-                Declared { variable: self.items.add(variable), ty: type_id, path: Path::Direct }
+                Declared {
+                    variable: self.items.add(variable),
+                    ty: type_id,
+                    path: ElementRoute::Direct,
+                }
             }
             Variable::Sampler { binding } => {
                 let ty = self.ty(Type::Sampler);
@@ -72,7 +76,7 @@ impl Declarations<'_> {
                     self.new_variable(name, StorageClass::UniformConstant, ty, None),
                     binding,
                 );
-                Declared { variable: self.items.add(variable), ty, path: Path::Direct }
+                Declared { variable: self.items.add(variable), ty, path: ElementRoute::Direct }
             }
         };
         self.variables.insert(name.clone(), declared);
@@ -83,7 +87,7 @@ impl Declarations<'_> {
         let ty = self.ty(ty);
         let variable = self.new_variable(&Symbol::default(), StorageClass::Input, ty, None);
         let variable = variable.decorated(Decoration::BuiltIn, Some(built_in as u32));
-        self.items.add(Item { section: Section::Input, ..variable })
+        self.items.add(ModuleItem { section: Section::Input, ..variable })
     }
 
     pub(super) fn new_variable(
@@ -92,58 +96,70 @@ impl Declarations<'_> {
         class: StorageClass,
         ty: ItemId,
         initial: Option<ItemId>,
-    ) -> Item {
+    ) -> ModuleItem {
         let pointer = self.pointer(class, ty);
         let mut operands =
-            Words::from_slice(&[pointer.into(), ITSELF, Word::Literal(class as u32)]);
-        operands.extend(initial.map(Word::Item));
-        Item {
+            ItemWords::from_slice(&[pointer.into(), ITSELF, ItemWord::Literal(class as u32)]);
+        operands.extend(initial.map(ItemWord::Item));
+        ModuleItem {
             section: Section::Variable,
             identity: Some(name.clone()),
-            ..Item::new(Op::Variable, &operands)
+            ..ModuleItem::new(Op::Variable, &operands)
         }
     }
 
-    fn array(&mut self, name: &Symbol, element: Type, storage: &Storage) -> Declared {
+    fn array(&mut self, name: &Symbol, element: Type, storage: &VariableStorage) -> Declared {
         let element_id = self.ty(element);
         let (class, path, variable) = match *storage {
-            Storage::Buffer { binding, sharing } => {
+            VariableStorage::Buffer { binding, sharing } => {
                 let buffer = bound(self.buffer(name, element, sharing), binding);
-                (StorageClass::StorageBuffer, Path::InBlock, self.items.add(buffer))
+                (StorageClass::StorageBuffer, ElementRoute::InBlock, self.items.add(buffer))
             }
-            Storage::Uniform { binding, length } => {
+            VariableStorage::Uniform { binding, length } => {
                 let buffer = bound(self.uniform_buffer(name, length), binding);
-                (StorageClass::Uniform, Path::InQuads, self.items.add(buffer))
+                (StorageClass::Uniform, ElementRoute::InQuads, self.items.add(buffer))
             }
-            Storage::Physical { coherent } => {
+            VariableStorage::Physical { coherent } => {
                 self.require(Capability::PhysicalStorageBufferAddresses);
                 let block = self.block_of(element_id, coherent);
                 let class = StorageClass::PhysicalStorageBuffer;
-                (class, Path::Physical, self.pointer(class, block))
+                (class, ElementRoute::Physical, self.pointer(class, block))
             }
-            Storage::Arguments { block, length } => {
+            VariableStorage::Arguments { block, length } => {
                 let (class, variable) = self.arguments(name, block, length);
-                (class, Path::Direct, self.items.add(variable))
+                (class, ElementRoute::Direct, self.items.add(variable))
             }
-            Storage::Workgroup { length } => {
+            VariableStorage::Workgroup { length } => {
                 let length = self.word(length);
-                (StorageClass::Workgroup, Path::Direct, self.workgroup(name, element_id, length))
+                (
+                    StorageClass::Workgroup,
+                    ElementRoute::Direct,
+                    self.workgroup(name, element_id, length),
+                )
             }
-            Storage::WorkgroupArgument { spec_id } => {
+            VariableStorage::WorkgroupArgument { spec_id } => {
                 let length = self.items.spec_constant(spec_id, 1).into();
-                (StorageClass::Workgroup, Path::Direct, self.workgroup(name, element_id, length))
+                (
+                    StorageClass::Workgroup,
+                    ElementRoute::Direct,
+                    self.workgroup(name, element_id, length),
+                )
             }
-            Storage::Private { length, ref initial } => {
+            VariableStorage::Private { length, ref initial } => {
                 let (path, ty, initial) = match initial {
                     Some(lanes) => self.initialized(element, length, lanes),
-                    None => (Path::Direct, self.array_of(element_id, length), None),
+                    None => (ElementRoute::Direct, self.array_of(element_id, length), None),
                 };
                 let variable = self.new_variable(name, StorageClass::Private, ty, initial);
                 (StorageClass::Private, path, self.items.add(variable))
             }
-            Storage::Function { length } => {
+            VariableStorage::Function { length } => {
                 let ty = self.array_of(element_id, length);
-                (StorageClass::Function, Path::InFunction, self.pointer(StorageClass::Function, ty))
+                (
+                    StorageClass::Function,
+                    ElementRoute::InFunction,
+                    self.pointer(StorageClass::Function, ty),
+                )
             }
         };
         Declared { variable, ty: self.pointer(class, element_id), path }
@@ -154,14 +170,14 @@ impl Declarations<'_> {
         self.declare(Op::TypeArray, &[ITSELF, element.into(), length])
     }
 
-    fn workgroup(&mut self, name: &Symbol, element: ItemId, length: Word) -> ItemId {
+    fn workgroup(&mut self, name: &Symbol, element: ItemId, length: ItemWord) -> ItemId {
         let ty = self.declare(Op::TypeArray, &[ITSELF, element.into(), length]);
         let variable = self.new_variable(name, StorageClass::Workgroup, ty, None);
         self.items.add(variable)
     }
 
-    fn buffer(&mut self, name: &Symbol, element: Type, sharing: Sharing) -> Item {
-        let array = Item::new(Op::TypeRuntimeArray, &[ITSELF, self.ty(element).into()]);
+    fn buffer(&mut self, name: &Symbol, element: Type, sharing: Sharing) -> ModuleItem {
+        let array = ModuleItem::new(Op::TypeRuntimeArray, &[ITSELF, self.ty(element).into()]);
         let array =
             self.items.add(array.decorated(Decoration::ArrayStride, Some(element.bytes(0))));
         let block = self.block_of(array, false);
@@ -172,9 +188,9 @@ impl Declarations<'_> {
     }
 
     /// Every device lays out an array of vectors in a uniform buffer without gaps.
-    fn uniform_buffer(&mut self, name: &Symbol, words: u32) -> Item {
+    fn uniform_buffer(&mut self, name: &Symbol, words: u32) -> ModuleItem {
         let (quad, length) = (self.ty(Type::I32.with_lanes(4)), self.word((words / 4).max(1)));
-        let array = Item::new(Op::TypeArray, &[ITSELF, quad.into(), length]);
+        let array = ModuleItem::new(Op::TypeArray, &[ITSELF, quad.into(), length]);
         let array = self.items.add(array.decorated(Decoration::ArrayStride, Some(16)));
         let block = self.block_of(array, false);
         self.new_variable(name, StorageClass::Uniform, block, None)
@@ -182,7 +198,7 @@ impl Declarations<'_> {
 
     /// Narrow members need no storage capability, since the module has their arithmetic one.
     fn block_of(&mut self, member: ItemId, is_coherent: bool) -> ItemId {
-        let mut block = Item::new(Op::TypeStruct, &[ITSELF, member.into()])
+        let mut block = ModuleItem::new(Op::TypeStruct, &[ITSELF, member.into()])
             .decorated(Decoration::Block, None)
             .member_decorated(0, Decoration::Offset, Some(0));
         if is_coherent {
@@ -197,10 +213,10 @@ impl Declarations<'_> {
         name: &Symbol,
         block: ArgumentBlock,
         length: u32,
-    ) -> (StorageClass, Item) {
+    ) -> (StorageClass, ModuleItem) {
         let members = std::iter::repeat_n(self.ty(Type::I32).into(), length as usize);
-        let operands: Words = [ITSELF].into_iter().chain(members).collect();
-        let ty = (0..length).fold(Item::new(Op::TypeStruct, &operands), |ty, member| {
+        let operands: ItemWords = [ITSELF].into_iter().chain(members).collect();
+        let ty = (0..length).fold(ModuleItem::new(Op::TypeStruct, &operands), |ty, member| {
             ty.member_decorated(member, Decoration::Offset, Some(4 * member))
         });
         let ty = self.items.add(ty.decorated(Decoration::Block, None));
@@ -219,11 +235,15 @@ impl Declarations<'_> {
         element: Type,
         length: u32,
         lanes: &[u64],
-    ) -> (Path, ItemId, Option<ItemId>) {
+    ) -> (ElementRoute, ItemId, Option<ItemId>) {
         let element_id = self.ty(element);
         if lanes.iter().all(|&bits| bits == 0) {
             let ty = self.array_of(element_id, length);
-            return (Path::Direct, ty, Some(self.declare(Op::ConstantNull, &[ty.into(), ITSELF])));
+            return (
+                ElementRoute::Direct,
+                ty,
+                Some(self.declare(Op::ConstantNull, &[ty.into(), ITSELF])),
+            );
         }
         let row_length = length.min(ROW_LENGTH);
         let row_type = self.array_of(element_id, row_length);
@@ -244,9 +264,9 @@ impl Declarations<'_> {
             rows.push(self.composite(row_type, &elements));
         }
         if let [only] = *rows {
-            return (Path::Direct, row_type, Some(only));
+            return (ElementRoute::Direct, row_type, Some(only));
         }
         let ty = self.array_of(row_type, rows.len() as u32);
-        (Path::InRows, ty, Some(self.composite(ty, &rows)))
+        (ElementRoute::InRows, ty, Some(self.composite(ty, &rows)))
     }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use querk_base::{Options, Unit};
 use querk_ir::Value;
 use querk_poly::sets::Fuel;
-use querk_poly::{Conflicts, Dependence, Scop, Side, Statement, System, Trust, Var, Variable};
+use querk_poly::{Conflicts, Dependence, ModelVariable, Scop, Side, Statement, System, Trust, Var};
 use querk_queries::{Compiler, Modelled};
 use querk_testkit::{Benchmark, benchmarks, llvm_ir};
 
@@ -33,12 +33,12 @@ fn predicted(
     let mut events = BTreeSet::new();
     for number in 0..trips.pow(depth) {
         let point: Vec<i64> = (0..depth).map(|at| number / trips.pow(at) % trips).collect();
-        let leaf = |variable: &Variable| match *variable {
-            Variable::Iteration(of) => {
+        let leaf = |variable: &ModelVariable| match *variable {
+            ModelVariable::Iteration(of) => {
                 Some(point[statement.loops.iter().position(|&it| it == of)?])
             }
-            Variable::WorkItem(_, lane) => Some(recording.id[usize::from(lane)] as i64),
-            Variable::Parameter(value, _) => Some(recording.signed(value)),
+            ModelVariable::WorkItem(_, lane) => Some(recording.id[usize::from(lane)] as i64),
+            ModelVariable::Parameter(value, _) => Some(recording.signed(value)),
             _ => None,
         };
         let value_of = |variable: Var| scop.evaluate(variable, &leaf);

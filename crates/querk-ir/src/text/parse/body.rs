@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::layouts::Layouts;
+use super::layouts::SeenTypes;
 use super::tokens::Tokens;
 use super::{ParseError, Result};
 use crate::text::spelling::op_named;
@@ -24,7 +24,7 @@ pub(super) fn parse<'a>(
         builder: Builder::new(signature),
         values: IndexMap::default(),
         targets: Vec::new(),
-        layouts: Layouts::default(),
+        layouts: SeenTypes::default(),
         in_continuing: false,
     };
     for &(name, ty) in params {
@@ -51,7 +51,7 @@ struct BodyParser<'a, 't> {
     values: IndexMap<&'a str, Value, FxBuildHasher>,
     /// The labels that a jump at any depth may go to.
     targets: Vec<(LabelText<'a>, Label)>,
-    layouts: Layouts,
+    layouts: SeenTypes,
     in_continuing: bool,
 }
 

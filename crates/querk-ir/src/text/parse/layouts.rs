@@ -7,16 +7,16 @@ use rustc_hash::FxHashMap;
 use crate::{Op, Type};
 
 #[derive(Default)]
-pub(super) struct Layouts(FxHashMap<Type, Layout>);
+pub(super) struct SeenTypes(FxHashMap<Type, SeenMembers>);
 
 #[derive(Default)]
-struct Layout {
+struct SeenMembers {
     members: BTreeMap<u32, Type>,
     /// Whether a whole aggregate has been seen, so that there are no other members.
     is_complete: bool,
 }
 
-impl Layouts {
+impl SeenTypes {
     /// Whether this instruction agrees with those before it.
     pub(super) fn admit(&mut self, op: Op, ty: Type, args: &[Type]) -> bool {
         match (op, args) {
@@ -35,7 +35,7 @@ impl Layouts {
     }
 }
 
-impl Layout {
+impl SeenMembers {
     fn admit(&mut self, index: u32, ty: Type) -> bool {
         let may_exist = !self.is_complete || self.members.contains_key(&index);
         may_exist && *self.members.entry(index).or_insert(ty) == ty

@@ -6,15 +6,16 @@ use querk_ir::{
 };
 
 use super::replay::Replay;
-use super::{Cell, Plan};
+use super::{FixedElement, RegisterPlan};
 use crate::nests::counted::{choose, recompute, replace_loop};
+use crate::pipeline::Unchanged;
 
 /// Two patterns of a word that are ordinary numbers in every type, so that no driver alters them.
 const MARKERS: [u32; 2] = [0x3c00_3c00, 0x4000_4000];
 
-pub(super) struct Emitter<'a>(pub(super) &'a [Plan<'a>]);
+pub(super) struct RegisterRewrite<'a>(pub(super) &'a [RegisterPlan<'a>]);
 
-impl Rewrite for Emitter<'_> {
+impl Rewrite for RegisterRewrite<'_> {
     fn open_loop(&mut self, cx: &mut Rebuild<'_>, construct: Value, repeated: &Loop) {
         let Some(plan) = self.0.iter().find(|plan| plan.info.construct == construct) else {
             return cx.open_loop(self, repeated);
@@ -29,12 +30,8 @@ impl Rewrite for Emitter<'_> {
     }
 }
 
-struct Unchanged;
-
-impl Rewrite for Unchanged {}
-
 /// The loop, where it is known to reach every cell.
-fn entered(cx: &mut Rebuild<'_>, plan: &Plan<'_>) -> Values {
+fn entered(cx: &mut Rebuild<'_>, plan: &RegisterPlan<'_>) -> Values {
     let cells = &plan.cells[..];
     let pointers: Values =
         cells.iter().map(|cell| recompute(cx, plan.info, cell.pointer)).collect();
@@ -55,7 +52,7 @@ fn entered(cx: &mut Rebuild<'_>, plan: &Plan<'_>) -> Values {
 
 #[derive(Default)]
 struct Keeper<'a> {
-    cells: &'a [Cell],
+    cells: &'a [FixedElement],
     pointers: Values,
     /// Each cell's value, and then what each one's memory holds.
     state: Values,

@@ -3,7 +3,7 @@
 use querk_analysis::Effect;
 use querk_ir::{Op, Value};
 
-use super::{Cell, Planner};
+use super::{FixedElement, RegisterPlanner};
 
 /// A second copy of the code is made, and each check costs a comparison in every iteration.
 const MAX_SIZE: usize = 256;
@@ -16,9 +16,9 @@ pub(super) struct Replay<'a> {
     pub(super) tainted: Vec<Value>,
 }
 
-impl<'a> Planner<'a, '_> {
+impl<'a> RegisterPlanner<'a, '_> {
     /// `None` if running on a stale value could do harm, or could go unnoticed.
-    pub(super) fn replay(&self, cells: &[Cell], accesses: &[Value]) -> Option<Replay<'a>> {
+    pub(super) fn replay(&self, cells: &[FixedElement], accesses: &[Value]) -> Option<Replay<'a>> {
         let function = self.cx.function;
         let suspects = || cells.iter().flat_map(|cell| &cell.suspects);
         let first = suspects().next()?;

@@ -4,8 +4,8 @@ use querk_ir::{Global, Relocation, Scalar, Space, Symbol, Type};
 use spirv::{Capability, Decoration, Op, StorageClass};
 
 use crate::write::declarations::{Declarations, Flavour};
-use crate::write::items::{ITSELF, Item, ItemId, Word, Words};
-use crate::write::variables::{Declared, Path, ROW_LENGTH};
+use crate::write::items::{ITSELF, ItemId, ItemWord, ItemWords, ModuleItem};
+use crate::write::variables::{Declared, ElementRoute, ROW_LENGTH};
 
 /// SPIR-V allows a struct 16,383 members.
 const MAX_MEMBERS: usize = 1 << 13;
@@ -74,7 +74,7 @@ impl Declarations<'_> {
         if global.space == Space::Constant {
             variable = variable.decorated(Decoration::Constant, None);
         }
-        Declared { variable: self.items.add(variable), ty, path: Path::Direct }
+        Declared { variable: self.items.add(variable), ty, path: ElementRoute::Direct }
     }
 
     /// Arrays for the plain bytes, and the pointers between them, in packed structs.
@@ -129,11 +129,11 @@ impl Declarations<'_> {
     fn address(&mut self, pointer: &Relocation, size_type: Type) -> Piece {
         let (variable, space) = self.global(&pointer.target);
         let ty = self.ty(Type::Ptr(space));
-        let start = [ty.into(), ITSELF, Word::Literal(Op::Bitcast as u32), variable.into()];
+        let start = [ty.into(), ITSELF, ItemWord::Literal(Op::Bitcast as u32), variable.into()];
         let mut value = self.declare(Op::SpecConstantOp, &start);
         if pointer.addend != 0 {
             let step = self.constant(size_type, pointer.addend as u64 & size_type.scalar().mask());
-            let op = Word::Literal(Op::PtrAccessChain as u32);
+            let op = ItemWord::Literal(Op::PtrAccessChain as u32);
             let moved = [ty.into(), ITSELF, op, value.into(), step.into()];
             value = self.declare(Op::SpecConstantOp, &moved);
         }
@@ -142,11 +142,12 @@ impl Declarations<'_> {
 
     fn packed(&mut self, op: Op, members: &[Piece]) -> Piece {
         let types = members.iter().map(|member| member.ty.into());
-        let types: Words = [ITSELF].into_iter().chain(types).collect();
-        let ty =
-            self.items.add(Item::new(Op::TypeStruct, &types).decorated(Decoration::CPacked, None));
+        let types: ItemWords = [ITSELF].into_iter().chain(types).collect();
+        let ty = self
+            .items
+            .add(ModuleItem::new(Op::TypeStruct, &types).decorated(Decoration::CPacked, None));
         let values = members.iter().map(|member| member.value.into());
-        let values: Words = [ty.into(), ITSELF].into_iter().chain(values).collect();
+        let values: ItemWords = [ty.into(), ITSELF].into_iter().chain(values).collect();
         Piece { ty, value: self.declare(op, &values) }
     }
 }

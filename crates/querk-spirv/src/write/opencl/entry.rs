@@ -5,11 +5,11 @@ use spirv::{Decoration, FunctionParameterAttribute as Attribute, Op, StorageClas
 
 use crate::control::Emitter;
 use crate::write::function::Writer;
-use crate::write::items::{ITSELF, Word, Words};
+use crate::write::items::{ITSELF, ItemWord, ItemWords};
 
 impl Writer<'_, '_> {
     /// `kernel` is given if the function is the entry point.
-    pub(in crate::write) fn opencl_header(&mut self, kernel: Option<&Kernel>) -> Words {
+    pub(in crate::write) fn opencl_header(&mut self, kernel: Option<&Kernel>) -> ItemWords {
         let header = match kernel {
             Some(kernel) => self.entry_header(kernel),
             None => self.plain_header(),
@@ -23,10 +23,10 @@ impl Writer<'_, '_> {
         header
     }
 
-    fn entry_header(&mut self, kernel: &Kernel) -> Words {
+    fn entry_header(&mut self, kernel: &Kernel) -> ItemWords {
         let params: Vec<(&KernelParam, Value)> =
             kernel.params.iter().zip(self.function.params().iter().copied()).collect();
-        let types: Words =
+        let types: ItemWords =
             params.iter().map(|&(param, value)| self.argument_type(param, value)).collect();
         let header = self.header(&types);
         for (param, value) in params {
@@ -37,7 +37,7 @@ impl Writer<'_, '_> {
     }
 
     /// The type in which the host passes an argument.
-    fn argument_type(&mut self, param: &KernelParam, value: Value) -> Word {
+    fn argument_type(&mut self, param: &KernelParam, value: Value) -> ItemWord {
         match (param.kind, self.function.ty(value)) {
             (ParamKind::Record { size, align }, _) => {
                 let bytes = self.module.aligned_bytes(size, align);
@@ -50,7 +50,7 @@ impl Writer<'_, '_> {
     }
 
     /// An argument in the type that the body gives it.
-    fn receive(&mut self, param: &KernelParam, value: Value) -> Word {
+    fn receive(&mut self, param: &KernelParam, value: Value) -> ItemWord {
         let (id, ty) = (self.id(value), self.function.ty(value));
         match (param.kind, ty) {
             (ParamKind::Record { align, .. }, _) => {

@@ -6,7 +6,7 @@ use spirv::{AccessQualifier, Capability, Dim, ImageFormat, ImageOperands, Op};
 use crate::control::Emitter;
 use crate::write::declarations::Declarations;
 use crate::write::function::Writer;
-use crate::write::items::{ITSELF, ItemId, Word, Words};
+use crate::write::items::{ITSELF, ItemId, ItemWord, ItemWords};
 
 /// SPIR-V counts channel orders and types from zero, and OpenCL from these.
 const CLK_R: u32 = 0x10B0;
@@ -39,8 +39,8 @@ impl Declarations<'_> {
         let format = ImageFormat::Unknown as u32;
         let literals = [dim as u32, depth, arrayed, multisampled, sampled, format, access as u32];
         let void = self.ty(Type::Void).into();
-        let operands: Words =
-            [ITSELF, void].into_iter().chain(literals.map(Word::Literal)).collect();
+        let operands: ItemWords =
+            [ITSELF, void].into_iter().chain(literals.map(ItemWord::Literal)).collect();
         self.declare(Op::TypeImage, &operands)
     }
 
@@ -49,7 +49,7 @@ impl Declarations<'_> {
         self.require(Capability::LiteralSampler);
         let addressing = Some(mask >> 1 & 7).filter(|&mode| mode <= 4).unwrap_or(0);
         let [addressing, is_normalized, is_linear] =
-            [addressing, mask & 1, mask >> 5 & 1].map(Word::Literal);
+            [addressing, mask & 1, mask >> 5 & 1].map(ItemWord::Literal);
         let ty = self.ty(Type::Sampler).into();
         self.declare(Op::ConstantSampler, &[ty, ITSELF, addressing, is_normalized, is_linear])
     }
@@ -57,17 +57,18 @@ impl Declarations<'_> {
 
 impl Writer<'_, '_> {
     /// OpenCL takes four lanes where there are three coordinates.
-    fn coordinate(&mut self, at: Value) -> Word {
+    fn coordinate(&mut self, at: Value) -> ItemWord {
         let (id, ty) = (self.id(at), self.function.ty(at));
         if ty.lanes() != 3 {
             return id;
         }
         let zero = self.module.constant(ty, 0).into();
-        let operands: Words = [id, zero].into_iter().chain((0..4).map(Word::Literal)).collect();
+        let operands: ItemWords =
+            [id, zero].into_iter().chain((0..4).map(ItemWord::Literal)).collect();
         self.result(Op::VectorShuffle, ty.with_lanes(4), &operands)
     }
 
-    pub(super) fn ask_image(&mut self, value: Value, op: ImageOp) -> Word {
+    pub(super) fn ask_image(&mut self, value: Value, op: ImageOp) -> ItemWord {
         let (ty, args) = (self.function.ty(value), self.function.args(value));
         let image = self.id(args[0]);
         match op {
@@ -76,7 +77,7 @@ impl Writer<'_, '_> {
                 let at = self.coordinate(args[2]);
                 let pair_type = self.module.declare(Op::TypeSampledImage, &[ITSELF, image_type]);
                 let pair = self.typed(Op::SampledImage, pair_type, &[image, sampler]);
-                let lod = Word::Literal(ImageOperands::LOD.bits());
+                let lod = ItemWord::Literal(ImageOperands::LOD.bits());
                 let level = self.module.constant(Type::F32, 0).into();
                 self.result(Op::ImageSampleExplicitLod, ty, &[pair, at, lod, level])
             }
@@ -101,7 +102,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn image_property(&mut self, query: Op, image: Word, first: u32) -> Word {
+    fn image_property(&mut self, query: Op, image: ItemWord, first: u32) -> ItemWord {
         let operands = [self.result(query, Type::I32, &[image]), self.module.word(first)];
         self.result(Op::IAdd, Type::I32, &operands)
     }

@@ -8,7 +8,7 @@ use spirv::{BuiltIn, Capability, Op, OpenclStd100Op as Cl, Scope, StorageClass};
 use crate::control::Emitter;
 use crate::opcodes;
 use crate::write::function::Writer;
-use crate::write::items::{ITSELF, Word};
+use crate::write::items::{ITSELF, ItemWord};
 
 impl Writer<'_, '_> {
     /// Returns false, and writes nothing, for an instruction that both flavours share.
@@ -32,7 +32,7 @@ impl Writer<'_, '_> {
         true
     }
 
-    fn opencl_value(&mut self, value: Value) -> Option<Word> {
+    fn opencl_value(&mut self, value: Value) -> Option<ItemWord> {
         let function = self.function;
         let (ty, args) = (function.ty(value), function.args(value));
         Some(match function.op(value) {
@@ -90,24 +90,25 @@ impl Writer<'_, '_> {
     }
 
     /// An instruction of `OpenCL.std`, with the operands and the type of `value`.
-    fn standard(&mut self, number: u32, value: Value) -> Word {
+    fn standard(&mut self, number: u32, value: Value) -> ItemWord {
         let args = self.args(value);
         self.call_extended(number, self.function.ty(value), &args)
     }
 
     /// More devices have ballots than non-uniform votes. All agree if none is against.
-    fn vote_by_ballot(&mut self, predicate: Value, must_all_agree: bool) -> Word {
+    fn vote_by_ballot(&mut self, predicate: Value, must_all_agree: bool) -> ItemWord {
         self.module.require(Capability::GroupNonUniform);
         self.module.require(Capability::GroupNonUniformBallot);
-        let negated = |this: &mut Self, truth: Word| match must_all_agree {
+        let negated = |this: &mut Self, truth: ItemWord| match must_all_agree {
             true => this.result(Op::LogicalNot, Type::BOOL, &[truth]),
             false => truth,
         };
         let predicate = self.id(predicate);
         let operands = [self.module.word(Scope::Subgroup as u32), negated(self, predicate)];
         let mask = self.result(Op::GroupNonUniformBallot, Type::I32.with_lanes(4), &operands);
-        let [first, rest @ ..] = [0, 1, 2, 3]
-            .map(|lane| self.result(Op::CompositeExtract, Type::I32, &[mask, Word::Literal(lane)]));
+        let [first, rest @ ..] = [0, 1, 2, 3].map(|lane| {
+            self.result(Op::CompositeExtract, Type::I32, &[mask, ItemWord::Literal(lane)])
+        });
         let bits = rest
             .into_iter()
             .fold(first, |bits, word| self.result(Op::BitwiseOr, Type::I32, &[bits, word]));
@@ -116,9 +117,9 @@ impl Writer<'_, '_> {
     }
 
     /// Every device can load a half, even if it cannot compute with one.
-    fn unpack_half(&mut self, word: Value) -> Word {
+    fn unpack_half(&mut self, word: Value) -> ItemWord {
         self.module.require(Capability::Float16Buffer);
-        let half = self.module.declare(Op::TypeFloat, &[ITSELF, Word::Literal(16)]);
+        let half = self.module.declare(Op::TypeFloat, &[ITSELF, ItemWord::Literal(16)]);
         let (word, short) = (self.id(word), self.module.ty(Type::I16));
         let (bits, variable) =
             (self.typed(Op::UConvert, short, &[word]), self.private_variable(short));
@@ -129,7 +130,7 @@ impl Writer<'_, '_> {
         self.call_extended(Cl::vload_half as u32, Type::F32, &[offset, pointer])
     }
 
-    fn built_in(&mut self, fact: WorkItem) -> Word {
+    fn built_in(&mut self, fact: WorkItem) -> ItemWord {
         let built_in = match fact {
             WorkItem::GlobalId => BuiltIn::GlobalInvocationId,
             WorkItem::LocalId => BuiltIn::LocalInvocationId,

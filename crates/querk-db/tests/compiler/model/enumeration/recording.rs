@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use querk_interp::{DeviceMemory, Dispatch, Hooks, Item, KernelArg, MemoryEvent, launch};
+use querk_interp::{DeviceMemory, Dispatch, Hooks, ItemIndex, KernelArg, MemoryEvent, launch};
 use querk_ir::{Function, ParamKind, Value};
 use querk_testkit::Lowered;
 
@@ -72,7 +72,7 @@ impl Hooks for Recording<'_> {
         }
     }
 
-    fn leave(&mut self, function: &Function, _: Item, latest: &dyn Fn(Value) -> Option<u64>) {
+    fn leave(&mut self, function: &Function, _: ItemIndex, latest: &dyn Fn(Value) -> Option<u64>) {
         let values = function.values().filter_map(|(value, _)| Some((value, latest(value)?)));
         self.values = values.collect();
     }
