@@ -3,7 +3,7 @@
 mod mutate;
 mod stack;
 
-use std::cell::RefCell;
+use std::sync::Mutex;
 
 use querk_base::{Code, Diagnostic, Options, Style, Unit};
 use querk_queries::Compiler;
@@ -32,7 +32,7 @@ struct Kept {
 /// Makes `bytes` the text of the file `name`, and gives `work` its unit. The input's length picks
 /// the flags, so that any source file is a seed.
 pub fn with_source(name: &str, flags: &[&[&str]], bytes: &[u8], work: fn(&Compiler, Unit)) {
-    thread_local!(static KEPT: RefCell<Option<Kept>> = const { RefCell::new(None) });
+    static KEPT: Mutex<Option<Kept>> = Mutex::new(None);
 
     let text = String::from_utf8_lossy(bytes);
     if names_other_folder(&text) {
@@ -43,13 +43,13 @@ pub fn with_source(name: &str, flags: &[&[&str]], bytes: &[u8], work: fn(&Compil
         let unit = |flags| db.unit(name, &Options::from_flags(flags, "").expect("valid flags"));
         Kept { units: flags.iter().copied().map(unit).collect(), db, inputs: 0 }
     };
-    on_large_stack(|| {
-        let mut kept =
-            KEPT.take().filter(|it| it.inputs < INPUTS_PER_DATABASE).unwrap_or_else(open);
+    on_large_stack(bytes, || {
+        let mut slot = KEPT.lock().expect("a panic ends the process");
+        let mut kept = slot.take().filter(|it| it.inputs < INPUTS_PER_DATABASE).unwrap_or_else(open);
         kept.db.set_text(name, text);
         work(&kept.db, kept.units[bytes.len() % flags.len()]);
         kept.inputs += 1;
-        KEPT.set(Some(kept));
+        *slot = Some(kept);
     });
 }
 

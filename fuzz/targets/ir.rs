@@ -7,7 +7,7 @@ use querk_fuzz::{mutate_text, on_large_stack};
 use querk_ir::text::parse;
 
 fuzz_target!(|bytes: &[u8]| {
-    on_large_stack(|| {
+    on_large_stack(bytes, || {
         let Ok(program) = parse(&String::from_utf8_lossy(bytes)) else { return };
         for function in program.functions.values() {
             querk_ir::verify(function).expect("what is read is valid");

@@ -22,7 +22,7 @@ fuzz_target!(|bytes: &[u8]| {
     if names_other_folder(&text) {
         return;
     }
-    on_large_stack(|| {
+    on_large_stack(bytes, || {
         link(bytes);
         // The checksum would stop every mutant, so it is mended.
         let Some((_, body)) = text.trim_end().split_once('\n') else { return };

@@ -10,7 +10,7 @@ use querk_spirv::{Settings, binary, describe_kernels, disassemble, optimize};
 fuzz_target!(|bytes: &[u8]| {
     let whole_words = &bytes[..bytes.len() / 4 * 4];
     let Ok(words) = binary::words_from_bytes(whole_words) else { return };
-    on_large_stack(|| {
+    on_large_stack(bytes, || {
         let schedule = Schedule::Level(Level::Speed);
         let settings = Settings { schedule, strips_debug: false, observer: None };
         let errors = [

@@ -206,10 +206,11 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let past_limit = problems.iter().find(|(_, problem)| problem.code == Code::LimitExceeded);
     let cause = past_limit.or_else(|| problems.iter().find(is_beyond));
     let shown = cause.map_or(&problems[..], std::slice::from_ref);
+    let mut seen = FxHashSet::default();
     for (item, problem) in shown {
         let new = problem.locate(db, *item);
         // Every instance of a template has its mistakes.
-        if !diagnostics.iter().any(|it| (it.code, &it.location) == (new.code, &new.location)) {
+        if seen.insert((new.code, new.location.clone())) {
             diagnostics.push(new);
         }
     }

@@ -207,6 +207,47 @@ fn deep_cpp() {
     check(&pairs, "T40 t;", (1, "a name of over 16384 bytes"));
 }
 
+/// A class template whose constant needs the one before it, from inside `before` and `after`.
+fn counting_class(before: &str, after: &str, nesting: usize) -> String {
+    let previous = nested(before, "C<N - 1>::v", after, nesting);
+    format!(
+        "template <int N> struct C {{ static constexpr int v = 1 + {previous}; }}; \
+         template <> struct C<0> {{ static constexpr int v = 0; }};"
+    )
+}
+
+#[test]
+fn templates_and_constexpr_calls_near_the_limit() {
+    let value = |before: &str, expression: &str| {
+        let body = format!("constexpr int v = {expression}; *p = v;");
+        launch(&outcome(Language::Hip, before, &body).unwrap(), &[1], &["buffer:int:0"])
+    };
+    let function = "constexpr int f(int n) { if (n > 0) { return 1 + f(n - 1); } return 0; }";
+    assert_eq!(value(function, "f(1000)"), "p: 1000");
+    let template = "template <int N> constexpr int f() { \
+                    if constexpr (N > 0) { return 1 + f<N - 1>(); } else { return 0; } }";
+    assert_eq!(value(template, "f<1000>()"), "p: 1000");
+    let bases =
+        levels("struct B0 { static constexpr int v = 7; };", "struct BTHIS : BPREVIOUS {};", 1_000);
+    assert_eq!(value(&bases, "B1000::v"), "p: 7");
+}
+
+/// How far these get depends on the size of the build's stack frames, so either limit may stop them.
+#[test]
+fn runaway_templates_in_deep_code() {
+    let check = |before: &str, body: &str, line| {
+        check_refused(&[Language::Hip], before, body, (line, "nest"));
+    };
+    for (before, after, nesting) in
+        [("-(", ")", 250), ("int{", "}", 250), ("sizeof(char[", "])", 160)]
+    {
+        check(&counting_class(before, after, nesting), "*p = C<5000>::v;", 1);
+    }
+    let call =
+        nested("{ if (n) ", &format!("return {};", nested("-(", "f(n + 1)", ")", 120)), "}", 120);
+    check(&format!("constexpr int f(int n) {{ {call} return 0; }}"), "static_assert(f(1));", 3);
+}
+
 #[test]
 fn namespaces_at_the_limit() {
     let constant = nested("namespace a {", "constexpr int v = 7;", "}", 128);

@@ -9,7 +9,7 @@ use querk_syntax::{List, Name, NodeId};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Checker, MAX_DEPTH};
+use super::{Checker, MAX_DEPTH, stack};
 use crate::check::constants::read_bits;
 use crate::entities::Entity;
 use crate::fold;
@@ -424,6 +424,9 @@ impl Machine<'_, '_> {
             return Err(Stop::Limit(format!(
                 "evaluating this nests calls more than {MAX_DEPTH} deep"
             )));
+        }
+        if self.checker.tables().stack.is_exhausted() {
+            return Err(Stop::Limit(stack::EXHAUSTED.to_owned()));
         }
         let callee = self.checker.instance_of(path, self.node);
         let callee = callee

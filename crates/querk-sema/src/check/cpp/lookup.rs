@@ -304,6 +304,10 @@ impl<'db> Checker<'db> {
                 if searched.contains(&base) {
                     return None;
                 }
+                if self.tables().stack.is_exhausted() {
+                    self.give_up(super::stack::EXHAUSTED.to_owned(), node);
+                    return None;
+                }
                 searched.push(base);
                 self.deeper(|it| it.find_in_lineage(base, name, node, Some(searched)))
             })

@@ -30,6 +30,7 @@ mod overloads;
 mod ranges;
 mod ranks;
 mod roots;
+mod stack;
 mod statements;
 mod substitution;
 mod templates;
@@ -37,7 +38,6 @@ mod variables;
 
 use std::rc::Rc;
 
-use corosensei::stack::DefaultStack;
 use querk_base::{Code, Db, Severity};
 use querk_syntax::ast::{self, Ast, Attribute, Declarator, Specifiers, TemplateParameter};
 use querk_syntax::{Item, List, Name, NodeId};
@@ -52,6 +52,7 @@ use self::layouts::Layout;
 use self::lookup::{Found, Wanted};
 pub(crate) use self::notes::{facts, file_scope_meaning, own_functions};
 pub(crate) use self::roots::{Roots, roots};
+use self::stack::StackGauge;
 use self::statements::Returns;
 use self::variables::Variable;
 use super::{Checker, Operand};
@@ -68,10 +69,6 @@ const MAX_VISITS: usize = 1 << 18;
 const MAX_NAME_LEN: usize = 1 << 14;
 /// How many errors of one declaration reach its user.
 const MAX_ADOPTED: usize = 8;
-
-/// Each level can recurse as deep as the parser, so a new stack is taken after this many.
-const LEVELS_PER_STACK: usize = 16;
-const STACK_BYTES: usize = 64 << 20;
 
 /// A place in the source, with the template arguments that hold there.
 #[derive(Clone)]
@@ -173,6 +170,7 @@ struct Tables<'db> {
     /// The declarations of local and unnamed types that have been met.
     type_sites: FxHashMap<Qualified, Site<'db>>,
     depth: usize,
+    stack: StackGauge,
     visits: usize,
     evaluation_steps: usize,
     /// A mistake now makes a substitution fail, and so must not be forgiven.
@@ -283,6 +281,8 @@ impl<'db> Checker<'db> {
             self.give_up(format!("templates take more than {MAX_VISITS} steps here"), node);
         } else if self.tables().depth >= MAX_DEPTH {
             self.give_up(too_deep(), node);
+        } else if self.tables().stack.is_exhausted() {
+            self.give_up(stack::EXHAUSTED.to_owned(), node);
         }
         if self.tables().gave_up {
             self.body.has_errors = true;
@@ -331,14 +331,10 @@ impl<'db> Checker<'db> {
         result
     }
 
+    /// Counts one level of nesting. The caller has checked the limits.
     fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.tables().depth += 1;
-        let result = if self.tables().depth.is_multiple_of(LEVELS_PER_STACK) {
-            let stack = DefaultStack::new(STACK_BYTES).expect("there is room for a stack");
-            corosensei::on_stack(stack, || work(self))
-        } else {
-            work(self)
-        };
+        let result = work(self);
         self.tables().depth -= 1;
         result
     }
