@@ -1,13 +1,14 @@
-//! What the client can do, and what the server offers.
+//! What the client can do.
+//!
+//! Each capability is looked up by itself. Reading them as one typed value would lose them all if a
+//! client had one malformed.
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use querk_project::uri;
+use serde_json::Value;
 
-use crate::requests::{SHOW_IR, SHOW_SPIRV, TOKEN_MODIFIERS, TOKEN_TYPES};
 use crate::text::Encoding;
-use crate::uri;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Capabilities {
@@ -27,7 +28,7 @@ impl Capabilities {
         let encodings = offered["general"]["positionEncodings"].as_array().into_iter().flatten();
         Capabilities {
             encoding: encodings
-                .filter_map(|it| Encoding::deserialize(it).ok())
+                .filter_map(|it| Encoding::named(it.as_str()?))
                 .next()
                 .unwrap_or_default(),
             registers_watchers: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
@@ -36,35 +37,6 @@ impl Capabilities {
             shows_documents: has("/window/showDocument/support"),
             nests_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
         }
-    }
-
-    /// The result of `initialize`.
-    pub(crate) fn offer(self) -> Value {
-        const INCREMENTAL: u8 = 2;
-        json!({
-            "serverInfo": { "name": "querk", "version": env!("CARGO_PKG_VERSION") },
-            "capabilities": {
-                "positionEncoding": self.encoding,
-                "textDocumentSync": { "openClose": true, "change": INCREMENTAL, "save": true },
-                "diagnosticProvider": { "interFileDependencies": true, "workspaceDiagnostics": false },
-                "hoverProvider": true,
-                "inlayHintProvider": true,
-                "definitionProvider": true,
-                "referencesProvider": true,
-                "renameProvider": { "prepareProvider": true },
-                "documentSymbolProvider": true,
-                "workspaceSymbolProvider": true,
-                "completionProvider": { "triggerCharacters": [".", ">"] },
-                "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
-                "semanticTokensProvider": {
-                    "legend": { "tokenTypes": TOKEN_TYPES, "tokenModifiers": TOKEN_MODIFIERS },
-                    "full": true,
-                    "range": true,
-                },
-                "codeActionProvider": { "codeActionKinds": ["quickfix", "source"] },
-                "executeCommandProvider": { "commands": [SHOW_IR, SHOW_SPIRV] },
-            },
-        })
     }
 }
 
@@ -77,19 +49,4 @@ pub(crate) fn workspace_folders(params: &Value) -> Vec<PathBuf> {
     paths.sort();
     paths.dedup();
     paths
-}
-
-/// The parameters of `client/registerCapability` that ask to hear of changed files.
-pub(crate) fn watchers() -> Value {
-    let sources = querk_project::SOURCE_EXTENSIONS.map(|extension| format!("**/*.{extension}"));
-    let flag_files = querk_project::FLAG_FILES.map(|name| format!("**/{name}"));
-    let watchers: Vec<Value> =
-        sources.iter().chain(&flag_files).map(|glob| json!({ "globPattern": glob })).collect();
-    json!({
-        "registrations": [{
-            "id": "querk-files",
-            "method": "workspace/didChangeWatchedFiles",
-            "registerOptions": { "watchers": watchers },
-        }],
-    })
 }

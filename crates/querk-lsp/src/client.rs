@@ -2,11 +2,22 @@
 
 use std::io::{BufWriter, Write};
 
+use gen_lsp_types as lsp;
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response, ResponseError};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub(crate) type Answer<T = Value> = Result<T, ResponseError>;
+
+pub(crate) enum Reply {
+    Plain(Value),
+    /// Text that is also to be opened in the editor, as a file of this name.
+    Document {
+        name: String,
+        text: String,
+    },
+}
 
 pub(crate) fn error(code: ErrorCode, message: impl Into<String>) -> ResponseError {
     ResponseError { code: code as i32, message: message.into(), data: None }
@@ -18,6 +29,10 @@ pub(crate) fn invalid(message: impl Into<String>) -> ResponseError {
 
 pub(crate) fn parse<T: DeserializeOwned>(params: &Value) -> Answer<T> {
     T::deserialize(params).map_err(|cause| invalid(cause.to_string()))
+}
+
+pub(crate) fn to_json(message: impl Serialize) -> Value {
+    serde_json::to_value(message).expect("the protocol's maps have strings as keys")
 }
 
 pub(crate) struct Client {
@@ -38,14 +53,14 @@ impl Client {
         self.send(Response { id, response_result: answer });
     }
 
-    pub(crate) fn notify(&mut self, method: &str, params: Value) {
-        self.send(Notification { method: method.to_owned(), params });
+    pub(crate) fn notify<N: lsp::Notification>(&mut self, params: N::Params) {
+        self.send(Notification::new(N::METHOD.into(), params));
     }
 
     /// The server never needs the answer.
-    pub(crate) fn request(&mut self, method: &str, params: Value) {
+    pub(crate) fn request<R: lsp::Request>(&mut self, params: R::Params) {
         self.last_request += 1;
-        self.send(Request { id: self.last_request.into(), method: method.to_owned(), params });
+        self.send(Request::new(self.last_request.into(), R::METHOD.into(), params));
     }
 
     /// The reply to what is no message has a null id, which `lsp_server` cannot express.

@@ -1,23 +1,17 @@
 //! A unit's diagnostics as one of its documents shows them.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use gen_lsp_types::{self as lsp, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag};
 use querk_base::{Code, Diagnostic, Severity, SourceFile, Span, TextRange, Unit};
-use serde_json::{Value, json};
 
 use crate::snapshot::View;
-
-const ERROR: u8 = 1;
-const WARNING: u8 = 2;
-const INFORMATION: u8 = 3;
-const HINT: u8 = 4;
-/// The tag for code that an editor may fade out.
-const UNNECESSARY: u8 = 1;
 
 /// A document's diagnostics come in two waves. The first is cheap enough for each keystroke, and the
 /// second waits for a pause in the typing.
 pub(crate) struct Waves {
-    first: Vec<Value>,
+    first: Vec<lsp::Diagnostic>,
     pub(crate) second: SecondWave,
     /// `second` is from an earlier version.
     pub(crate) is_provisional: bool,
@@ -27,7 +21,7 @@ pub(crate) struct Waves {
 #[derive(Clone)]
 pub(crate) struct SecondWave {
     kernels: Vec<String>,
-    diagnostics: Arc<[Value]>,
+    diagnostics: Arc<[lsp::Diagnostic]>,
 }
 
 impl Waves {
@@ -46,17 +40,22 @@ impl Waves {
             Some(earlier) => earlier.diagnostics,
             None => {
                 let all = of_document(view, unit, file, &view.db.check(unit));
-                all.into_iter().filter(|diagnostic| !first.contains(diagnostic)).collect()
+                without(&all, &first).into()
             }
         };
         Waves { first, second: SecondWave { kernels, diagnostics }, is_provisional }
     }
 
-    pub(crate) fn into_all(mut self) -> Vec<Value> {
-        let later = self.second.diagnostics.iter().filter(|it| !self.first.contains(it));
-        self.first.extend(later.cloned().collect::<Vec<_>>());
+    pub(crate) fn into_all(mut self) -> Vec<lsp::Diagnostic> {
+        let later = without(&self.second.diagnostics, &self.first);
+        self.first.extend(later);
         self.first
     }
+}
+
+fn without(all: &[lsp::Diagnostic], known: &[lsp::Diagnostic]) -> Vec<lsp::Diagnostic> {
+    let known: HashSet<_> = known.iter().collect();
+    all.iter().filter(|diagnostic| !known.contains(diagnostic)).cloned().collect()
 }
 
 /// Those in `file` itself, and on each `#include` the first error that it brings in.
@@ -65,7 +64,7 @@ fn of_document(
     unit: Unit,
     file: SourceFile,
     diagnostics: &[querk_base::Diagnostic],
-) -> Vec<Value> {
+) -> Vec<lsp::Diagnostic> {
     let db = view.db.base();
     let start_of_root =
         (unit.root(db) == file).then_some(Span { file, range: TextRange::default() });
@@ -98,26 +97,30 @@ fn of_document(
     shown
 }
 
-pub(crate) fn to_protocol(view: &View<'_>, diagnostic: &Diagnostic) -> Value {
+pub(crate) fn to_protocol(view: &View<'_>, diagnostic: &Diagnostic) -> lsp::Diagnostic {
     let expansions = diagnostic.location.expansions.iter();
     let expansions = expansions
         .filter_map(|it| Some((it.span?, format!("in expansion of macro `{}`", it.macro_name))));
     let related = diagnostic.related.iter().map(|it| (it.span, it.label.clone())).chain(expansions);
-    let related: Vec<Value> = related
-        .map(|(span, message)| json!({ "location": view.location(span), "message": message }))
-        .collect();
-    json!({
-        "range": view.range(diagnostic.location.span),
-        "severity": match diagnostic.severity {
-            Severity::Error => ERROR,
-            Severity::Warning => WARNING,
-            Severity::Note => INFORMATION,
-            Severity::Hint => HINT,
-        },
-        "code": diagnostic.code.name(),
-        "source": "querk",
-        "message": diagnostic.message,
-        "relatedInformation": related,
-        "tags": matches!(diagnostic.code, Code::UnusedVariable | Code::RedundantBarrier).then_some(UNNECESSARY).as_slice(),
-    })
+    let related = related.map(|(span, message)| DiagnosticRelatedInformation {
+        location: view.location(span),
+        message,
+    });
+    // An editor may fade such code out.
+    let is_needless = matches!(diagnostic.code, Code::UnusedVariable | Code::RedundantBarrier);
+    lsp::Diagnostic {
+        range: view.range(diagnostic.location.span),
+        severity: Some(match diagnostic.severity {
+            Severity::Error => DiagnosticSeverity::Error,
+            Severity::Warning => DiagnosticSeverity::Warning,
+            Severity::Note => DiagnosticSeverity::Information,
+            Severity::Hint => DiagnosticSeverity::Hint,
+        }),
+        code: Some(diagnostic.code.name().to_owned().into()),
+        source: Some("querk".to_owned()),
+        message: diagnostic.message.clone().into(),
+        related_information: Some(related.collect()),
+        tags: Some(is_needless.then_some(DiagnosticTag::Unnecessary).into_iter().collect()),
+        ..lsp::Diagnostic::default()
+    }
 }

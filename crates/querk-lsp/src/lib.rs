@@ -3,19 +3,28 @@
 //! One thread owns the state and applies edits. Two workers read snapshots of it, one for
 //! diagnostics and one for requests, and an edit cancels whatever they are doing.
 //!
+//! Messages to the client have the protocol's own types. Parameters from the client are read into
+//! structs with only the fields that querk needs, so a client that omits another is still served.
+//!
 //! Internal to querk: the API may change in any release.
 
-mod capabilities;
+// Each module imports only from earlier groups and from its own.
 mod client;
-mod diagnostics;
-mod notifications;
-mod requests;
-mod server;
-mod snapshot;
 mod text;
-mod uri;
-mod worker;
+
+mod capabilities;
 mod workspace;
+
+mod snapshot;
+
+mod diagnostics;
+mod worker;
+
+mod requests;
+
+mod offer;
+
+mod server;
 
 use std::io::{self, BufRead, Write};
 use std::sync::mpsc::{self, Sender};

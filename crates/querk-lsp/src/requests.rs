@@ -5,17 +5,20 @@ mod assistance;
 mod navigation;
 mod tokens;
 
+use gen_lsp_types::{FullDocumentDiagnosticReport, LspRequestMethod as Method};
 use lsp_server::ErrorCode;
 use querk_base::Unit;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub(crate) use self::actions::{SHOW_IR, SHOW_SPIRV};
-pub(crate) use self::tokens::{TOKEN_MODIFIERS, TOKEN_TYPES};
-use crate::client::{Answer, error, parse};
+pub(crate) use self::tokens::token_legend;
+use crate::capabilities::Capabilities;
+use crate::client::{Answer, Reply, error, parse, to_json};
 use crate::diagnostics::{self, SecondWave, Waves};
-use crate::server::{Check, Reply, Server};
-use crate::snapshot::{AtPosition, InDocument, View};
+use crate::snapshot::{AtPosition, InDocument, Snapshot, View};
+use crate::workspace::Workspace;
 
 /// Each closed file that a search reads is compiled, and stays in memory.
 const MAX_FILES_SEARCHED: usize = 100;
@@ -23,55 +26,50 @@ const MAX_FILES_FOR_SYMBOLS: usize = 32;
 
 pub(crate) type Handler = Box<dyn FnOnce(&View<'_>) -> Answer<Reply> + Send>;
 
-fn handler<P: DeserializeOwned + Send + 'static>(
+fn handler<P: DeserializeOwned + Send + 'static, R: Serialize>(
     params: &Value,
-    answer: impl FnOnce(&View<'_>, P) -> Answer + Send + 'static,
+    answer: impl FnOnce(&View<'_>, P) -> Answer<R> + Send + 'static,
 ) -> Answer<Handler> {
     let params = parse(params)?;
-    Ok(Box::new(move |view| answer(view, params).map(Reply::Plain)))
+    Ok(Box::new(move |view| answer(view, params).map(to_json).map(Reply::Plain)))
 }
 
-pub(crate) fn prepare(server: &mut Server, method: &str, params: &Value) -> Answer<Handler> {
+pub(crate) fn prepare(
+    workspace: &mut Workspace,
+    capabilities: Capabilities,
+    method: Method<'_>,
+    params: &Value,
+) -> Answer<Handler> {
     match method {
-        "textDocument/hover" => handler(params, assistance::hover),
-        "textDocument/inlayHint" => handler(params, assistance::inlay_hints),
-        "textDocument/completion" => handler(params, assistance::completion),
-        "textDocument/signatureHelp" => handler(params, assistance::signature_help),
-        "textDocument/definition" => handler(params, navigation::definition),
-        "textDocument/documentSymbol" => handler(params, navigation::document_symbols),
-        "textDocument/prepareRename" => handler(params, navigation::prepare_rename),
-        "textDocument/references" => {
-            let units = units_to_search(server, &parse(params)?)?;
+        Method::TextDocumentHover => handler(params, assistance::hover),
+        Method::TextDocumentInlayHint => handler(params, assistance::inlay_hints),
+        Method::TextDocumentCompletion => handler(params, assistance::completion),
+        Method::TextDocumentSignatureHelp => handler(params, assistance::signature_help),
+        Method::TextDocumentDefinition => handler(params, navigation::definition),
+        Method::TextDocumentDocumentSymbol => handler(params, navigation::document_symbols),
+        Method::TextDocumentPrepareRename => handler(params, navigation::prepare_rename),
+        Method::TextDocumentReferences => {
+            let units = units_to_search(workspace, capabilities, &parse(params)?)?;
             handler(params, move |view, params| navigation::references(view, &units, params))
         }
-        "textDocument/rename" => {
-            let units = units_to_search(server, &parse(params)?)?;
+        Method::TextDocumentRename => {
+            let units = units_to_search(workspace, capabilities, &parse(params)?)?;
             handler(params, move |view, params| navigation::rename(view, &units, params))
         }
-        "workspace/symbol" => {
+        Method::WorkspaceSymbol => {
             let query: String = parse(&params["query"])?;
-            let units = server.workspace.units_mentioning(&query, MAX_FILES_FOR_SYMBOLS);
-            Ok(Box::new(move |view| {
-                Ok(Reply::Plain(navigation::workspace_symbols(view, &units, &query)))
-            }))
+            let units = workspace.units_mentioning(&query, MAX_FILES_FOR_SYMBOLS);
+            handler(params, move |view, _: Value| {
+                Ok(navigation::workspace_symbols(view, &units, &query))
+            })
         }
-        "textDocument/semanticTokens/full" | "textDocument/semanticTokens/range" => {
+        Method::TextDocumentSemanticTokensFull | Method::TextDocumentSemanticTokensRange => {
             handler(params, tokens::tokens)
         }
-        "textDocument/codeAction" => handler(params, actions::code_actions),
-        "workspace/executeCommand" => {
+        Method::TextDocumentCodeAction => handler(params, actions::code_actions),
+        Method::WorkspaceExecuteCommand => {
             let command = parse(params)?;
             Ok(Box::new(move |view| actions::execute(view, command)))
-        }
-        "textDocument/diagnostic" => {
-            server.note_pull();
-            let params: InDocument = parse(params)?;
-            // Only a client that can be told to ask again would ever get the second wave.
-            let check = server.checks.get(&crate::uri::to_path(&params.text_document.uri));
-            let earlier = check
-                .filter(|_| server.capabilities.refreshes_diagnostics)
-                .and_then(Check::second_wave);
-            Ok(Box::new(move |view| pull_diagnostics(view, &params, earlier).map(Reply::Plain)))
         }
         _ => Err(error(ErrorCode::MethodNotFound, format!("querk has no method `{method}`"))),
     }
@@ -79,31 +77,37 @@ pub(crate) fn prepare(server: &mut Server, method: &str, params: &Value) -> Answ
 
 /// The units that may use the name at a position. Making a unit changes the server's state, so this
 /// cannot wait for the worker.
-fn units_to_search(server: &mut Server, at: &AtPosition) -> Answer<Vec<Unit>> {
-    let snapshot = server.snapshot();
+fn units_to_search(
+    workspace: &mut Workspace,
+    capabilities: Capabilities,
+    at: &AtPosition,
+) -> Answer<Vec<Unit>> {
+    let snapshot = Snapshot::of(workspace, capabilities);
     let (db, (unit, position)) = (&snapshot.db, snapshot.view().position(at)?);
     let Some(&home) = querk_ide::definition(db, unit, position).first() else {
         return Ok(vec![unit]);
     };
     let name = &home.file.text(db.base())[home.range];
-    server
-        .workspace
-        .units_using(unit, name, home.file.path(db.base()), MAX_FILES_SEARCHED)
-        .ok_or_else(|| {
+    workspace.units_using(unit, name, home.file.path(db.base()), MAX_FILES_SEARCHED).ok_or_else(
+        || {
             error(
                 ErrorCode::RequestFailed,
                 format!("`{name}` is in more than {MAX_FILES_SEARCHED} files"),
             )
-        })
+        },
+    )
 }
 
-fn pull_diagnostics(view: &View<'_>, params: &InDocument, earlier: Option<SecondWave>) -> Answer {
-    let items = match view.document(&params.text_document)? {
-        (file, Some(unit)) => Waves::of(view, unit, file, earlier).into_all(),
-        (file, None) => {
-            let problem = querk_project::check_flag_file(view.db, file.path(view.db.base()));
-            problem.iter().map(|problem| diagnostics::to_protocol(view, problem)).collect()
-        }
-    };
-    Ok(json!({ "kind": "full", "items": items }))
+/// With `earlier`, that stands in for the second wave.
+pub(crate) fn pull_diagnostics(params: &Value, earlier: Option<SecondWave>) -> Answer<Handler> {
+    handler(params, |view, InDocument { text_document }| {
+        let items = match view.document(&text_document)? {
+            (file, Some(unit)) => Waves::of(view, unit, file, earlier).into_all(),
+            (file, None) => {
+                let problem = querk_project::check_flag_file(view.db, file.path(view.db.base()));
+                problem.iter().map(|problem| diagnostics::to_protocol(view, problem)).collect()
+            }
+        };
+        Ok(FullDocumentDiagnosticReport { result_id: None, items })
+    })
 }

@@ -2,19 +2,20 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use gen_lsp_types::{Location, Position, Range, TextEdit, Uri, WorkspaceEdit};
 use querk_base::{SourceFile, Span, Unit};
+use querk_project::uri;
 use querk_queries::Compiler;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use crate::capabilities::Capabilities;
 use crate::client::{Answer, invalid};
-use crate::text::{Lines, Position, Range};
-use crate::uri;
-use crate::workspace::Documents;
+use crate::text::Lines;
+use crate::workspace::{Documents, Workspace};
 
 /// An edit waits until every snapshot is gone, so the thread that edits must not keep one.
 pub(crate) struct Snapshot {
@@ -23,7 +24,7 @@ pub(crate) struct Snapshot {
     pub(crate) capabilities: Capabilities,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 pub(crate) struct DocumentId {
     pub(crate) uri: String,
 }
@@ -34,7 +35,7 @@ pub(crate) struct InDocument {
     pub(crate) text_document: DocumentId,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct AtPosition {
     pub(crate) text_document: DocumentId,
@@ -50,6 +51,10 @@ pub(crate) struct View<'a> {
 }
 
 impl Snapshot {
+    pub(crate) fn of(workspace: &Workspace, capabilities: Capabilities) -> Snapshot {
+        Snapshot { db: workspace.db.clone(), documents: workspace.documents.clone(), capabilities }
+    }
+
     pub(crate) fn view(&self) -> View<'_> {
         let Snapshot { db, documents, capabilities } = self;
         View { db, capabilities: *capabilities, documents, lines: RefCell::default() }
@@ -89,28 +94,30 @@ impl<'a> View<'a> {
     }
 
     /// An open document keeps the client's own spelling.
-    pub(crate) fn uri(&self, file: SourceFile) -> String {
+    pub(crate) fn uri(&self, file: SourceFile) -> Uri {
         let path = file.path(self.db.base());
-        self.documents
-            .get(path)
-            .map_or_else(|| uri::from_path(path), |document| document.uri.clone())
+        match self.documents.get(path) {
+            Some(document) => document.uri.as_str().into(),
+            // querk's own headers have relative names, and the protocol has only absolute URIs.
+            None => uri::from_path(&Path::new("/").join(path)).into(),
+        }
     }
 
     pub(crate) fn range(&self, span: Span) -> Range {
         self.lines(span.file).range(span.range)
     }
 
-    pub(crate) fn location(&self, span: Span) -> Value {
-        json!({ "uri": self.uri(span.file), "range": self.range(span) })
+    pub(crate) fn location(&self, span: Span) -> Location {
+        Location { uri: self.uri(span.file), range: self.range(span) }
     }
 
-    /// A `WorkspaceEdit` that puts `text` in place of each span.
-    pub(crate) fn replacing(&self, spans: &[Span], text: &str) -> Value {
-        let mut changes = HashMap::<String, Vec<Value>>::new();
+    /// Puts `text` in place of each span.
+    pub(crate) fn replacing(&self, spans: &[Span], text: &str) -> WorkspaceEdit {
+        let mut changes = HashMap::<Uri, Vec<TextEdit>>::new();
         for &span in spans {
-            let edit = json!({ "range": self.range(span), "newText": text });
+            let edit = TextEdit { range: self.range(span), new_text: text.to_owned() };
             changes.entry(self.uri(span.file)).or_default().push(edit);
         }
-        json!({ "changes": changes })
+        WorkspaceEdit { changes: Some(changes), ..WorkspaceEdit::default() }
     }
 }

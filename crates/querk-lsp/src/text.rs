@@ -1,20 +1,30 @@
 //! The protocol's lines and columns, to and from byte offsets.
 
+use gen_lsp_types::{Position, PositionEncodingKind, Range};
 use querk_base::{TextRange, TextSize, later_line_starts};
-use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Encoding {
-    #[serde(rename = "utf-8")]
     Utf8,
     #[default]
-    #[serde(rename = "utf-16")]
     Utf16,
-    #[serde(rename = "utf-32")]
     Utf32,
 }
 
 impl Encoding {
+    pub(crate) fn named(name: &str) -> Option<Encoding> {
+        let mut all = [Encoding::Utf8, Encoding::Utf16, Encoding::Utf32].into_iter();
+        all.find(|encoding| encoding.kind().as_str() == name)
+    }
+
+    pub(crate) fn kind(self) -> PositionEncodingKind {
+        match self {
+            Encoding::Utf8 => PositionEncodingKind::UTF8,
+            Encoding::Utf16 => PositionEncodingKind::UTF16,
+            Encoding::Utf32 => PositionEncodingKind::UTF32,
+        }
+    }
+
     fn width(self, c: char) -> usize {
         match self {
             Encoding::Utf8 => c.len_utf8(),
@@ -24,29 +34,28 @@ impl Encoding {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-pub(crate) struct Position {
-    pub(crate) line: u32,
-    pub(crate) character: u32,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-pub(crate) struct Range {
-    pub(crate) start: Position,
-    pub(crate) end: Position,
-}
-
 /// The protocol ends a line at LF, CRLF and a lone CR. `line-index` knows only the first two.
 pub(crate) struct Lines<'a> {
     text: &'a str,
     starts: Vec<usize>,
     encoding: Encoding,
+    /// The offset of each character outside ASCII, and how many more bytes than units of
+    /// the encoding there are up to its end. A column then needs no scan of its line.
+    wide: Vec<(usize, usize)>,
 }
 
 impl<'a> Lines<'a> {
     pub(crate) fn new(text: &'a str, encoding: Encoding) -> Lines<'a> {
+        let (mut wide, mut excess) = (Vec::new(), 0);
+        if !text.is_ascii() {
+            for (offset, c) in text.char_indices().filter(|(_, c)| !c.is_ascii()) {
+                excess += c.len_utf8() - encoding.width(c);
+                wide.push((offset, excess));
+            }
+        }
         Lines {
             text,
+            wide,
             starts: std::iter::once(0).chain(later_line_starts(text)).collect(),
             encoding,
         }
@@ -87,8 +96,13 @@ impl<'a> Lines<'a> {
     pub(crate) fn position(&self, offset: TextSize) -> Position {
         let offset = self.text.floor_char_boundary(offset.into()).max(self.starts[0]);
         let line = self.starts.partition_point(|&start| start <= offset) - 1;
-        let widths = self.text[self.starts[line]..offset].chars().map(|c| self.encoding.width(c));
-        Position { line: line as u32, character: widths.sum::<usize>() as u32 }
+        let character = self.width_before(offset) - self.width_before(self.starts[line]);
+        Position { line: line as u32, character: character as u32 }
+    }
+
+    fn width_before(&self, offset: usize) -> usize {
+        let earlier = &self.wide[..self.wide.partition_point(|&(start, _)| start < offset)];
+        offset - earlier.last().map_or(0, |&(_, excess)| excess)
     }
 
     pub(crate) fn range(&self, range: TextRange) -> Range {

@@ -8,20 +8,19 @@ use std::sync::mpsc::{self, Sender};
 use lsp_server::{ErrorCode, ResponseError};
 
 use crate::client::{Answer, error};
-use crate::server::Event;
 use crate::snapshot::{Snapshot, View};
 
-type Job = Box<dyn FnOnce() -> Event + Send>;
+type Job<Event> = Box<dyn FnOnce() -> Event + Send>;
 
-pub(crate) struct Worker(Sender<Job>);
+pub(crate) struct Worker<Event>(Sender<Job<Event>>);
 
-impl Worker {
-    pub(crate) fn spawn(name: &str, events: Sender<Event>) -> io::Result<Worker> {
-        let (sender, jobs) = mpsc::channel::<Job>();
+impl<Event: Send + 'static> Worker<Event> {
+    pub(crate) fn spawn(name: &str, events: Sender<Event>) -> io::Result<Self> {
+        let (sender, jobs) = mpsc::channel();
         let thread = std::thread::Builder::new()
             .name(name.to_owned())
             .stack_size(querk_queries::threads::STACK_BYTES);
-        let run = move |job: Job| events.send(job()).ok();
+        let run = move |job: Job<Event>| events.send(job()).ok();
         thread.spawn(move || jobs.iter().try_for_each(run))?;
         Ok(Worker(sender))
     }

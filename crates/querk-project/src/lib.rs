@@ -9,6 +9,7 @@ mod checks;
 mod clang;
 mod config;
 mod sources;
+pub mod uri;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};

@@ -1,21 +1,16 @@
 //! Quick fixes, and the commands that show a kernel's code.
 
+use gen_lsp_types::{self as lsp, CodeAction, CodeActionKind, CodeActionTriggerKind, Range};
 use lsp_server::ErrorCode;
 use querk_base::Severity;
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
-use crate::client::{Answer, error, invalid};
+use crate::client::{Answer, Reply, error, invalid, to_json};
 use crate::diagnostics;
-use crate::server::Reply;
 use crate::snapshot::{AtPosition, DocumentId, View};
-use crate::text::Range;
 
 pub(crate) const SHOW_IR: &str = "querk.showIr";
 pub(crate) const SHOW_SPIRV: &str = "querk.showSpirv";
-
-/// The `triggerKind` of a request that the editor makes whenever the cursor moves.
-const AUTOMATIC: u8 = 2;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,30 +18,31 @@ pub(super) struct CodeActions {
     text_document: DocumentId,
     range: Range,
     #[serde(default)]
-    context: Context,
+    context: ActionContext,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Context {
-    only: Option<Vec<String>>,
-    trigger_kind: Option<u8>,
+struct ActionContext {
+    only: Option<Vec<CodeActionKind>>,
+    trigger_kind: Option<CodeActionTriggerKind>,
 }
 
-impl Context {
-    fn wants(&self, kind: &str) -> bool {
-        self.only.as_ref().is_none_or(|kinds| kinds.iter().any(|it| it == kind))
+impl ActionContext {
+    fn wants(&self, kind: CodeActionKind) -> bool {
+        self.only.as_ref().is_none_or(|kinds| kinds.contains(&kind))
     }
 }
 
 pub(super) fn code_actions(
     view: &View<'_>,
     CodeActions { text_document, range, context }: CodeActions,
-) -> Answer {
+) -> Answer<Vec<CodeAction>> {
     let at = AtPosition { text_document, position: range.start };
     let (unit, position) = view.position(&at)?;
     let mut actions = Vec::new();
-    for diagnostic in view.db.check(unit).iter().filter(|_| context.wants("quickfix")) {
+    for diagnostic in view.db.check(unit).iter().filter(|_| context.wants(CodeActionKind::QuickFix))
+    {
         let span = diagnostic.location.span;
         // A missing `;` has no width, so anywhere on its line will do.
         let is_near =
@@ -55,38 +51,45 @@ pub(super) fn code_actions(
             continue;
         }
         actions.extend(querk_ide::fixes(view.db, unit, diagnostic).into_iter().map(|fix| {
-            json!({
-                "title": fix.title,
-                "kind": "quickfix",
-                "isPreferred": true,
-                "diagnostics": [diagnostics::to_protocol(view, diagnostic)],
-                "edit": view.replacing(&[fix.span], &fix.replacement),
-            })
+            CodeAction {
+                title: fix.title,
+                kind: Some(CodeActionKind::QuickFix),
+                is_preferred: Some(true),
+                diagnostics: Some(vec![diagnostics::to_protocol(view, diagnostic)]),
+                edit: Some(view.replacing(&[fix.span], &fix.replacement)),
+                ..CodeAction::default()
+            }
         }));
     }
     // This is how an editor without a plug-in reaches the commands.
-    if context.wants("source")
-        && context.trigger_kind != Some(AUTOMATIC)
+    if context.wants(CodeActionKind::Source)
+        && context.trigger_kind != Some(CodeActionTriggerKind::Automatic)
         && view.capabilities.shows_documents
         && let Some(kernel) = querk_ide::kernel_at(view.db, unit, position)
     {
-        let argument = json!({ "textDocument": { "uri": at.text_document.uri }, "position": at.position, "open": true });
+        let argument = to_json(Shown { at, open: true });
         for (command, form) in [(SHOW_IR, "IR"), (SHOW_SPIRV, "SPIR-V")] {
             let title = format!("Show the {form} of `{kernel}`");
-            let command = json!({ "title": title, "command": command, "arguments": [argument] });
-            actions.push(json!({ "title": title, "kind": "source", "command": command }));
+            let command = Some(lsp::Command {
+                title: title.clone(),
+                command: command.to_owned(),
+                arguments: Some(vec![argument.clone()]),
+                tooltip: None,
+            });
+            let kind = Some(CodeActionKind::Source);
+            actions.push(CodeAction { title, kind, command, ..CodeAction::default() });
         }
     }
-    Ok(actions.into())
+    Ok(actions)
 }
 
 #[derive(Deserialize)]
-pub(super) struct Command {
+pub(super) struct ShowCommand {
     command: String,
     arguments: [Shown; 1],
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 struct Shown {
     #[serde(flatten)]
     at: AtPosition,
@@ -97,7 +100,7 @@ struct Shown {
 
 pub(super) fn execute(
     view: &View<'_>,
-    Command { command, arguments: [shown] }: Command,
+    ShowCommand { command, arguments: [shown] }: ShowCommand,
 ) -> Answer<Reply> {
     let (as_assembly, extension) = match command.as_str() {
         SHOW_IR => (false, "qir"),

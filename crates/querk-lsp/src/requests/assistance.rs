@@ -1,18 +1,17 @@
 //! Hover, inlay hints, completion and signature help.
 
+use gen_lsp_types::{self as lsp, CompletionItemKind, MarkupKind, Range};
 use querk_ide::SymbolKind;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use crate::client::Answer;
 use crate::snapshot::{AtPosition, DocumentId, View};
-use crate::text::Range;
 
-pub(super) fn hover(view: &View<'_>, at: AtPosition) -> Answer {
+pub(super) fn hover(view: &View<'_>, at: AtPosition) -> Answer<Option<lsp::Hover>> {
     let (unit, position) = view.position(&at)?;
-    Ok(querk_ide::hover(view.db, unit, position).map_or(Value::Null, |hover| {
-        let range = view.lines(position.file).range(hover.range);
-        json!({ "contents": { "kind": "markdown", "value": hover.markdown }, "range": range })
+    Ok(querk_ide::hover(view.db, unit, position).map(|hover| lsp::Hover {
+        range: Some(view.lines(position.file).range(hover.range)),
+        contents: lsp::MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown }.into(),
     }))
 }
 
@@ -23,57 +22,77 @@ pub(super) struct InRange {
     range: Range,
 }
 
-pub(super) fn inlay_hints(view: &View<'_>, params: InRange) -> Answer {
+pub(super) fn inlay_hints(view: &View<'_>, params: InRange) -> Answer<Vec<lsp::InlayHint>> {
     let (file, unit) = view.source(&params.text_document)?;
     let lines = view.lines(file);
     let hints = querk_ide::inlay_hints(view.db, unit, file, lines.clamped(params.range));
-    let hint = |it: &querk_ide::InlayHint| json!({ "position": lines.position(it.offset), "label": it.label, "paddingLeft": true });
-    Ok(hints.iter().map(hint).collect())
+    let hint = |it: querk_ide::InlayHint| lsp::InlayHint {
+        position: lines.position(it.offset),
+        label: it.label.into(),
+        padding_left: Some(true),
+        padding_right: None,
+        kind: None,
+        text_edits: None,
+        tooltip: None,
+        data: None,
+    };
+    Ok(hints.into_iter().map(hint).collect())
 }
 
-pub(super) fn completion(view: &View<'_>, at: AtPosition) -> Answer {
+pub(super) fn completion(view: &View<'_>, at: AtPosition) -> Answer<lsp::CompletionList> {
     let (unit, position) = view.position(&at)?;
-    let item = |(rank, it): (usize, querk_ide::Completion)| json!({ "label": it.label, "kind": completion_kind(it.kind), "detail": it.detail, "sortText": format!("{rank:05}") });
-    let items: Vec<Value> =
-        querk_ide::completions(view.db, unit, position).into_iter().enumerate().map(item).collect();
+    let item = |(rank, it): (usize, querk_ide::Completion)| lsp::CompletionItem {
+        label: it.label,
+        kind: Some(completion_kind(it.kind)),
+        detail: Some(it.detail),
+        sort_text: Some(format!("{rank:05}")),
+        ..Default::default()
+    };
+    let items = querk_ide::completions(view.db, unit, position).into_iter().enumerate().map(item);
     // The list is filtered by what has been typed, so the client must ask again as that changes.
-    Ok(json!({ "isIncomplete": true, "items": items }))
+    Ok(lsp::CompletionList { is_incomplete: true, items: items.collect(), ..Default::default() })
 }
 
-/// The protocol's `CompletionItemKind`.
-fn completion_kind(kind: SymbolKind) -> u8 {
+fn completion_kind(kind: SymbolKind) -> CompletionItemKind {
     match kind {
-        SymbolKind::Kernel | SymbolKind::Function | SymbolKind::Builtin => 3,
-        SymbolKind::Field | SymbolKind::Swizzle => 5,
-        SymbolKind::Variable | SymbolKind::Parameter => 6,
-        SymbolKind::Typedef | SymbolKind::Type => 7,
-        SymbolKind::Enum => 13,
-        SymbolKind::Keyword => 14,
-        SymbolKind::Label => 18,
-        SymbolKind::Enumerator => 20,
-        SymbolKind::Constant | SymbolKind::Macro => 21,
-        SymbolKind::Struct | SymbolKind::Union => 22,
+        SymbolKind::Kernel | SymbolKind::Function | SymbolKind::Builtin => {
+            CompletionItemKind::Function
+        }
+        SymbolKind::Field | SymbolKind::Swizzle => CompletionItemKind::Field,
+        SymbolKind::Variable | SymbolKind::Parameter => CompletionItemKind::Variable,
+        SymbolKind::Typedef | SymbolKind::Type => CompletionItemKind::Class,
+        SymbolKind::Enum => CompletionItemKind::Enum,
+        SymbolKind::Keyword => CompletionItemKind::Keyword,
+        SymbolKind::Label => CompletionItemKind::Reference,
+        SymbolKind::Enumerator => CompletionItemKind::EnumMember,
+        SymbolKind::Constant | SymbolKind::Macro => CompletionItemKind::Constant,
+        SymbolKind::Struct | SymbolKind::Union => CompletionItemKind::Struct,
     }
 }
 
-pub(super) fn signature_help(view: &View<'_>, at: AtPosition) -> Answer {
+pub(super) fn signature_help(
+    view: &View<'_>,
+    at: AtPosition,
+) -> Answer<Option<lsp::SignatureHelp>> {
     let (unit, position) = view.position(&at)?;
-    let Some(help) = querk_ide::signature_help(view.db, unit, position) else {
-        return Ok(Value::Null);
-    };
-    let signature = |it: &querk_ide::Signature| {
-        // These offsets count UTF-16 units, whatever the positions' encoding.
-        let offset = |byte: usize| it.label[..byte].encode_utf16().count();
-        let parameters: Vec<Value> = it
-            .parameters
-            .iter()
-            .map(|range| json!({ "label": [offset(range.start), offset(range.end)] }))
-            .collect();
-        json!({ "label": it.label, "documentation": it.documentation, "parameters": parameters })
-    };
-    Ok(json!({
-        "signatures": help.signatures.iter().map(signature).collect::<Value>(),
-        "activeSignature": help.active_signature,
-        "activeParameter": help.active_parameter,
+    Ok(querk_ide::signature_help(view.db, unit, position).map(|help| lsp::SignatureHelp {
+        signatures: help.signatures.into_iter().map(signature).collect(),
+        active_signature: Some(help.active_signature as u32),
+        active_parameter: Some((help.active_parameter as u32).into()),
     }))
+}
+
+fn signature(it: querk_ide::Signature) -> lsp::SignatureInformation {
+    // These offsets count UTF-16 units, whatever the positions' encoding.
+    let offset = |byte: usize| it.label[..byte].encode_utf16().count() as u32;
+    let parameters = it.parameters.iter().map(|range| lsp::ParameterInformation {
+        label: (offset(range.start), offset(range.end)).into(),
+        documentation: None,
+    });
+    lsp::SignatureInformation {
+        parameters: Some(parameters.collect()),
+        documentation: Some(it.documentation.into()),
+        label: it.label,
+        active_parameter: None,
+    }
 }

@@ -1,15 +1,18 @@
 //! Definitions, references, renaming and symbols.
 
+use gen_lsp_types::{
+    self as lsp, DocumentSymbolResponse, Location, Range, ReferenceContext, SymbolInformation,
+    WorkspaceEdit,
+};
 use lsp_server::ErrorCode;
 use querk_base::{SourceFile, Span, Unit};
 use querk_ide::{Symbol, SymbolKind};
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use crate::client::{Answer, error};
 use crate::snapshot::{AtPosition, InDocument, View};
 
-pub(super) fn definition(view: &View<'_>, at: AtPosition) -> Answer {
+pub(super) fn definition(view: &View<'_>, at: AtPosition) -> Answer<Vec<Location>> {
     let (unit, position) = view.position(&at)?;
     Ok(querk_ide::definition(view.db, unit, position)
         .into_iter()
@@ -22,25 +25,24 @@ pub(super) struct References {
     #[serde(flatten)]
     at: AtPosition,
     #[serde(default)]
-    context: Value,
+    context: ReferenceContext,
 }
 
-pub(super) fn references(view: &View<'_>, units: &[Unit], params: References) -> Answer {
+pub(super) fn references(
+    view: &View<'_>,
+    units: &[Unit],
+    params: References,
+) -> Answer<Vec<Location>> {
     let (_, position) = view.position(&params.at)?;
-    let spans = querk_ide::references(
-        view.db,
-        units,
-        position,
-        params.context["includeDeclaration"] == true,
-    );
+    let spans = querk_ide::references(view.db, units, position, params.context.include_declaration);
     Ok(spans.into_iter().map(|span| view.location(span)).collect())
 }
 
-pub(super) fn prepare_rename(view: &View<'_>, at: AtPosition) -> Answer {
+pub(super) fn prepare_rename(view: &View<'_>, at: AtPosition) -> Answer<Range> {
     let (unit, position) = view.position(&at)?;
     let range = querk_ide::prepare_rename(view.db, unit, position);
     let range = range.map_err(|refusal| error(ErrorCode::RequestFailed, refusal))?;
-    Ok(json!(view.lines(position.file).range(range)))
+    Ok(view.lines(position.file).range(range))
 }
 
 #[derive(Deserialize)]
@@ -51,54 +53,74 @@ pub(super) struct Rename {
     new_name: String,
 }
 
-pub(super) fn rename(view: &View<'_>, units: &[Unit], params: Rename) -> Answer {
+pub(super) fn rename(view: &View<'_>, units: &[Unit], params: Rename) -> Answer<WorkspaceEdit> {
     let (_, position) = view.position(&params.at)?;
     let spans = querk_ide::rename(view.db, units, position, &params.new_name);
     let spans = spans.map_err(|refusal| error(ErrorCode::RequestFailed, refusal))?;
     Ok(view.replacing(&spans, &params.new_name))
 }
 
-pub(super) fn document_symbols(view: &View<'_>, params: InDocument) -> Answer {
+pub(super) fn document_symbols(
+    view: &View<'_>,
+    params: InDocument,
+) -> Answer<DocumentSymbolResponse> {
     let (file, unit) = view.source(&params.text_document)?;
     let symbols = querk_ide::document_symbols(view.db, unit, file);
-    let convert = if view.capabilities.nests_symbols { nested } else { flat };
-    Ok(symbols.iter().map(|symbol| convert(view, file, symbol)).collect())
+    Ok(match view.capabilities.nests_symbols {
+        true => symbols.iter().map(|it| nested(view, file, it)).collect::<Vec<_>>().into(),
+        false => symbols.iter().map(|it| flat(view, file, it)).collect::<Vec<_>>().into(),
+    })
 }
 
-pub(super) fn workspace_symbols(view: &View<'_>, units: &[Unit], query: &str) -> Value {
+pub(super) fn workspace_symbols(
+    view: &View<'_>,
+    units: &[Unit],
+    query: &str,
+) -> Vec<SymbolInformation> {
     let symbols = querk_ide::workspace_symbols(view.db, units, query);
     symbols.iter().map(|(file, symbol)| flat(view, *file, symbol)).collect()
 }
 
-/// A `DocumentSymbol`.
-fn nested(view: &View<'_>, file: SourceFile, symbol: &Symbol) -> Value {
-    json!({
-        "name": symbol.name,
-        "kind": symbol_kind(symbol.kind),
-        "detail": symbol.detail,
-        "range": view.lines(file).range(symbol.range.cover(symbol.name_range)),
-        "selectionRange": view.lines(file).range(symbol.name_range),
-        "children": symbol.children.iter().map(|child| nested(view, file, child)).collect::<Value>(),
-    })
+#[expect(deprecated, reason = "the struct cannot be built without its field `deprecated`")]
+fn nested(view: &View<'_>, file: SourceFile, symbol: &Symbol) -> lsp::DocumentSymbol {
+    lsp::DocumentSymbol {
+        name: symbol.name.clone(),
+        kind: symbol_kind(symbol.kind),
+        detail: Some(symbol.detail.clone()),
+        range: view.lines(file).range(symbol.range.cover(symbol.name_range)),
+        selection_range: view.lines(file).range(symbol.name_range),
+        children: Some(symbol.children.iter().map(|child| nested(view, file, child)).collect()),
+        tags: None,
+        deprecated: None,
+    }
 }
 
-/// A `SymbolInformation`.
-fn flat(view: &View<'_>, file: SourceFile, symbol: &Symbol) -> Value {
-    let location = view.location(Span { file, range: symbol.name_range });
-    json!({ "name": symbol.name, "kind": symbol_kind(symbol.kind), "location": location })
+#[expect(deprecated, reason = "the struct cannot be built without its field `deprecated`")]
+fn flat(view: &View<'_>, file: SourceFile, symbol: &Symbol) -> SymbolInformation {
+    SymbolInformation {
+        location: view.location(Span { file, range: symbol.name_range }),
+        base_symbol_information: lsp::BaseSymbolInformation {
+            name: symbol.name.clone(),
+            kind: symbol_kind(symbol.kind),
+            tags: None,
+            container_name: None,
+        },
+        deprecated: None,
+    }
 }
 
-/// The protocol's `SymbolKind`.
-fn symbol_kind(kind: SymbolKind) -> u8 {
+fn symbol_kind(kind: SymbolKind) -> lsp::SymbolKind {
     match kind {
-        SymbolKind::Typedef | SymbolKind::Type => 5,
-        SymbolKind::Field | SymbolKind::Swizzle => 8,
-        SymbolKind::Enum => 10,
-        SymbolKind::Kernel | SymbolKind::Function | SymbolKind::Builtin => 12,
-        SymbolKind::Variable | SymbolKind::Parameter => 13,
-        SymbolKind::Constant | SymbolKind::Macro => 14,
-        SymbolKind::Label | SymbolKind::Keyword => 20,
-        SymbolKind::Enumerator => 22,
-        SymbolKind::Struct | SymbolKind::Union => 23,
+        SymbolKind::Typedef | SymbolKind::Type => lsp::SymbolKind::Class,
+        SymbolKind::Field | SymbolKind::Swizzle => lsp::SymbolKind::Field,
+        SymbolKind::Enum => lsp::SymbolKind::Enum,
+        SymbolKind::Kernel | SymbolKind::Function | SymbolKind::Builtin => {
+            lsp::SymbolKind::Function
+        }
+        SymbolKind::Variable | SymbolKind::Parameter => lsp::SymbolKind::Variable,
+        SymbolKind::Constant | SymbolKind::Macro => lsp::SymbolKind::Constant,
+        SymbolKind::Label | SymbolKind::Keyword => lsp::SymbolKind::Key,
+        SymbolKind::Enumerator => lsp::SymbolKind::EnumMember,
+        SymbolKind::Struct | SymbolKind::Union => lsp::SymbolKind::Struct,
     }
 }

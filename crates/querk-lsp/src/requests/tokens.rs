@@ -1,37 +1,48 @@
 //! Semantic tokens, in the protocol's relative encoding.
 
+use gen_lsp_types::{
+    self as lsp, Position, Range, SemanticTokenModifiers as Modifier,
+    SemanticTokenTypes as TokenType,
+};
 use querk_ide::{SemanticToken, SymbolKind, TokenKind};
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::client::Answer;
 use crate::snapshot::{DocumentId, View};
-use crate::text::{Position, Range};
 
-pub(crate) const TOKEN_TYPES: [&str; 12] = [
-    "function",
-    "variable",
-    "parameter",
-    "struct",
-    "enum",
-    "enumMember",
-    "property",
-    "type",
-    "macro",
-    "label",
-    "keyword",
-    "comment",
+static TOKEN_TYPES: [TokenType; 12] = [
+    TokenType::Function,
+    TokenType::Variable,
+    TokenType::Parameter,
+    TokenType::Struct,
+    TokenType::Enum,
+    TokenType::EnumMember,
+    TokenType::Property,
+    TokenType::Type,
+    TokenType::Macro,
+    TokenType::Label,
+    TokenType::Keyword,
+    TokenType::Comment,
 ];
-pub(crate) const TOKEN_MODIFIERS: [&str; 3] = ["declaration", "readonly", "defaultLibrary"];
+/// In the order of the bits that [`modifiers`] sets.
+const MODIFIERS: [Modifier; 3] =
+    [Modifier::Declaration, Modifier::Readonly, Modifier::DefaultLibrary];
+
+pub(crate) fn token_legend() -> lsp::SemanticTokensLegend {
+    lsp::SemanticTokensLegend {
+        token_types: TOKEN_TYPES.clone().map(String::from).into(),
+        token_modifiers: MODIFIERS.map(String::from).into(),
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Params {
+pub(super) struct TokensWanted {
     text_document: DocumentId,
     range: Option<Range>,
 }
 
-pub(super) fn tokens(view: &View<'_>, params: Params) -> Answer {
+pub(super) fn tokens(view: &View<'_>, params: TokensWanted) -> Answer<lsp::SemanticTokens> {
     let (file, unit) = view.source(&params.text_document)?;
     let lines = view.lines(file);
     let wanted = params.range.map(|range| lines.clamped(range));
@@ -49,37 +60,38 @@ pub(super) fn tokens(view: &View<'_>, params: Params) -> Answer {
             pieces.filter(|piece| !piece.is_empty()).map(|piece| lines.range(piece))
         {
             let from = if start.line == previous.line { previous.character } else { 0 };
-            data.extend([
-                start.line - previous.line,
-                start.character - from,
-                end.character - start.character,
-            ]);
-            data.extend([type_index(token.kind), modifiers(&token)]);
+            data.push(lsp::SemanticToken {
+                delta_line: start.line - previous.line,
+                delta_start: start.character - from,
+                length: end.character - start.character,
+                token_type: type_index(token.kind),
+                token_modifiers_bitset: modifiers(&token),
+            });
             previous = start;
         }
     }
-    Ok(json!({ "data": data }))
+    Ok(lsp::SemanticTokens { result_id: None, data })
 }
 
 fn type_index(kind: TokenKind) -> u32 {
     let name = match kind {
         // Every theme dims comments, which is what an inactive region should look like.
-        TokenKind::Inactive => "comment",
+        TokenKind::Inactive => TokenType::Comment,
         TokenKind::Symbol(kind) => match kind {
-            SymbolKind::Kernel | SymbolKind::Function | SymbolKind::Builtin => "function",
-            SymbolKind::Variable | SymbolKind::Constant => "variable",
-            SymbolKind::Parameter => "parameter",
-            SymbolKind::Struct | SymbolKind::Union => "struct",
-            SymbolKind::Enum => "enum",
-            SymbolKind::Enumerator => "enumMember",
-            SymbolKind::Field | SymbolKind::Swizzle => "property",
-            SymbolKind::Typedef | SymbolKind::Type => "type",
-            SymbolKind::Macro => "macro",
-            SymbolKind::Label => "label",
-            SymbolKind::Keyword => "keyword",
+            SymbolKind::Kernel | SymbolKind::Function | SymbolKind::Builtin => TokenType::Function,
+            SymbolKind::Variable | SymbolKind::Constant => TokenType::Variable,
+            SymbolKind::Parameter => TokenType::Parameter,
+            SymbolKind::Struct | SymbolKind::Union => TokenType::Struct,
+            SymbolKind::Enum => TokenType::Enum,
+            SymbolKind::Enumerator => TokenType::EnumMember,
+            SymbolKind::Field | SymbolKind::Swizzle => TokenType::Property,
+            SymbolKind::Typedef | SymbolKind::Type => TokenType::Type,
+            SymbolKind::Macro => TokenType::Macro,
+            SymbolKind::Label => TokenType::Label,
+            SymbolKind::Keyword => TokenType::Keyword,
         },
     };
-    TOKEN_TYPES.iter().position(|&known| known == name).expect("the legend has it") as u32
+    TOKEN_TYPES.iter().position(|known| *known == name).expect("the legend has it") as u32
 }
 
 fn modifiers(token: &SemanticToken) -> u32 {

@@ -1,9 +1,8 @@
 //! Diagnostics in OASIS's Static Analysis Results Interchange Format, version 2.1.0.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path};
+use std::path::Path;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use querk_base::{Code, Db, Diagnostic, Severity, Span};
 use serde::Serialize;
 
@@ -11,8 +10,6 @@ const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// Stands for the folder that relative paths start at.
 const BASE_ID: &str = "SRCROOT";
-/// All but the unreserved characters of RFC 3986.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 #[derive(Serialize)]
 struct Log {
@@ -205,14 +202,8 @@ impl Location {
 
 impl ArtifactLocation {
     fn new(path: &Path) -> ArtifactLocation {
-        let names = path.components().filter(|&component| component != Component::RootDir);
-        let names = names.map(|name| percent_encode(name.as_os_str().as_encoded_bytes(), ESCAPED));
-        let names = names.map(|name| name.to_string()).collect::<Vec<_>>().join("/");
-        if path.is_absolute() {
-            ArtifactLocation { uri: format!("file:///{names}"), uri_base_id: None }
-        } else {
-            ArtifactLocation { uri: names, uri_base_id: Some(BASE_ID) }
-        }
+        let uri_base_id = path.is_relative().then_some(BASE_ID);
+        ArtifactLocation { uri: querk_project::uri::from_path(path), uri_base_id }
     }
 
     fn folder(path: &Path) -> ArtifactLocation {

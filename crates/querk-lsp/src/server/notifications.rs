@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 
+use gen_lsp_types::{self as lsp, LspNotificationMethod as Method, Range};
 use lsp_server::{ErrorCode, RequestId};
+use querk_project::uri;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::capabilities::watchers;
+use super::Server;
+use super::checks::Check;
 use crate::client::{Answer, error, invalid, parse};
-use crate::server::{Check, Server};
+use crate::offer::watchers;
 use crate::snapshot::{DocumentId, InDocument};
-use crate::text::{Lines, Range};
-use crate::uri;
+use crate::text::Lines;
 use crate::workspace::{Document, is_flag_file};
 
 #[derive(Deserialize)]
@@ -35,26 +37,26 @@ struct Change {
 }
 
 impl Server {
-    pub(crate) fn notification(&mut self, method: &str, params: &Value) -> Answer<()> {
+    pub(super) fn notification(&mut self, method: Method<'_>, params: &Value) -> Answer<()> {
         match method {
-            "initialized" if self.capabilities.registers_watchers => {
-                self.client.request("client/registerCapability", watchers());
+            Method::Initialized if self.capabilities.registers_watchers => {
+                self.client.request::<lsp::RegistrationRequest>(watchers());
             }
-            "textDocument/didOpen" => self.open(parse(&params["textDocument"])?),
-            "textDocument/didChange" => {
+            Method::TextDocumentDidOpen => self.open(parse(&params["textDocument"])?),
+            Method::TextDocumentDidChange => {
                 self.change(&parse(&params["textDocument"])?, parse(&params["contentChanges"])?)?;
             }
-            "textDocument/didClose" => self.close(parse::<InDocument>(params)?.text_document),
+            Method::TextDocumentDidClose => self.close(parse::<InDocument>(params)?.text_document),
             // Not every client watches files, and none watches them all.
-            "textDocument/didSave" if self.workspace.reload(|_| true) => self.reconfigure(),
-            "workspace/didChangeWatchedFiles" => {
+            Method::TextDocumentDidSave if self.workspace.reload(|_| true) => self.reconfigure(),
+            Method::WorkspaceDidChangeWatchedFiles => {
                 let changes: Vec<DocumentId> = parse(&params["changes"])?;
                 let paths: Vec<PathBuf> = changes.iter().map(|it| uri::to_path(&it.uri)).collect();
                 // A folder that comes or goes is reported without its files.
                 self.workspace.reload(|file| paths.iter().any(|path| file.starts_with(path)));
                 self.reconfigure();
             }
-            "$/cancelRequest" => self.cancel(parse(&params["id"])?),
+            Method::CancelRequest => self.cancel(parse(&params["id"])?),
             _ => {}
         }
         Ok(())
@@ -103,8 +105,12 @@ impl Server {
 
     fn close(&mut self, DocumentId { uri }: DocumentId) {
         let path = uri::to_path(&uri);
-        self.client
-            .notify("textDocument/publishDiagnostics", json!({ "uri": uri, "diagnostics": [] }));
+        let cleared = lsp::PublishDiagnosticsParams {
+            uri: uri.into(),
+            version: None,
+            diagnostics: Vec::new(),
+        };
+        self.client.notify::<lsp::PublishDiagnosticsNotification>(cleared);
         self.workspace.documents_mut().remove(&path);
         self.checks.remove(&path);
         self.workspace.db.reload(&path);
