@@ -288,6 +288,7 @@ fn test_at(
 
 /// The conditions, each with its value, that are known when `condition` is `holds`.
 pub fn conjuncts(function: &Function, condition: Value, holds: bool) -> Vec<(Value, bool)> {
+    /// Parts may share operands, so that a short condition could have exponentially many.
     const MAX_PARTS: usize = 16;
     let (mut parts, mut pending) = (Vec::new(), vec![(condition, holds)]);
     while let Some((value, holds)) = pending.pop() {

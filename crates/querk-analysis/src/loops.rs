@@ -28,7 +28,8 @@ pub struct LoopInfo {
     pub trip_count: TripCount,
 }
 
-/// How deep an expression is searched for what varies.
+/// How deep an expression is searched for what varies. Bounds and strides are shallow, and the
+/// search may double with each level.
 const MAX_INVARIANT_DEPTH: usize = 8;
 
 impl LoopInfo {

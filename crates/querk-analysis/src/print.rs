@@ -17,6 +17,7 @@ pub struct Names<'a> {
     pub place: &'a dyn Fn(Value) -> Option<String>,
 }
 
+/// A deeper expression is too long to read, and shared operands could double it at each level.
 const MAX_EXPRESSION_DEPTH: usize = 4;
 
 impl Names<'_> {

@@ -29,6 +29,8 @@ use crate::{
 
 pub type Values = SmallVec<[Value; 8]>;
 
+/// The `i32` constants below this are most of all constants, as counts, indices and shifts. They
+/// are kept in an array, which spares hashing them.
 const SMALL_WORDS: u64 = 33;
 
 pub struct Builder {

@@ -186,6 +186,7 @@ pub struct Access {
 impl Access {
     pub const UNALIGNED: Access =
         Access { align: 1, volatile: false, is_kept: false, is_async: false };
+    /// That of `long16`, the largest type. No access gains from knowing more.
     const MAX_ALIGN: u32 = 128;
 
     pub fn aligned(align: u32) -> Access {

@@ -14,6 +14,7 @@ use crate::{DataLayout, LaunchAbi, Needs};
 /// Specialization constants 0, 1 and 2 are the work-group size.
 pub(crate) const FIRST_LOCAL_SPEC_ID: u32 = 3;
 
+/// clvk has room for this many descriptor sets in one kernel.
 const MAX_CLVK_SETS: u32 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

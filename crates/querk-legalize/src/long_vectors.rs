@@ -10,6 +10,7 @@ use querk_ir::{
 use querk_opt::verified;
 use smallvec::SmallVec;
 
+/// The longest vector that Vulkan has.
 const PIECE_LANES: u8 = 4;
 
 fn is_long(ty: Type) -> bool {

@@ -1,7 +1,8 @@
 //! Chooses arguments and data that the kernel's author would accept.
 //!
-//! Each input has a role, read from how it is used. A stride is huge, so that it causes no overlap
-//! of itself. A bound on an id is tried beyond the launch and in the middle of a group.
+//! Each input has a role, which is read from how the kernel uses it. A stride, such as the length of
+//! a row, is made huge, so that rows never overlap merely because of the value that was chosen. A
+//! bound on an id, as in `if (id < n)`, is tried both beyond the launch and in the middle of a group.
 
 use querk_ir::{BinaryOp, CompareOp, Construct, MathOp, Op, Scalar, Space, Value};
 use rustc_hash::FxHashMap;
@@ -18,7 +19,8 @@ pub(crate) enum Scenario {
     Ragged,
     /// Counts are small, and all data is equal.
     Plain,
-    /// Counts are 1. This and the next only ever excuse a fault.
+    /// Counts are 1. This and the next are run only to see whether they avoid a fault that another
+    /// run has shown.
     Least,
     /// Counts are small, and bounds are far beyond the launch.
     Vast,
@@ -28,11 +30,12 @@ pub(crate) enum Scenario {
 pub(crate) struct Roles {
     /// Compared with a global id or a group's, in each dimension.
     bounds: [InputSet; 3],
-    /// Taken from a bound, or shifted by.
+    /// Subtracted from a bound, as the radius in `id < n - radius` is, or used as the distance of a
+    /// shift. These must stay small.
     margins: InputSet,
     /// They end loops, or index small arrays.
     counts: InputSet,
-    /// Compared in any other way.
+    /// Compared in some other way than as a bound.
     compared: InputSet,
     in_addresses: InputSet,
     /// The constants that an input is tested for.
@@ -143,10 +146,12 @@ impl Choice<'_> {
         };
         let (local, global) = (launch.local.map(u64::from), launch.global().map(u64::from));
         let most = |sizes: [u64; 3]| sizes.into_iter().max().unwrap_or(1);
-        // Odd, and far apart, so that sums of small multiples of them do not meet.
+        // Each input gets another odd number between 100,003 and 900,003, so that two addresses
+        // such as `y * pitch + x` and `z * slice` are not equal by accident.
         let huge = 100_003 + 2 * (scramble(input as u64, lane as u64) % 400_000);
         let mut dimensions = (0..3).filter(|&at| is(roles.bounds[at]));
         let small = if scenario == Scenario::Least { 1 } else { 4 };
+        // No value exceeds 2^30, so that it is positive as an `int` and has room to be added to.
         if is(roles.margins) {
             pick(4, 2, 1)
         } else if let Some(at) = dimensions.clone().nth(lane).or(dimensions.next()) {
@@ -174,6 +179,8 @@ impl Choice<'_> {
         let random = scramble(0, place);
         let small_roles = self.roles.counts | self.roles.in_addresses;
         let is_small = input.is_some_and(|(at, _)| small_roles & only(at) != 0);
+        // Data that serves as an index or a count is from 1 to 15, which fits most arrays. Other
+        // integers are a mix of zero, small and large, so that branches on them go both ways.
         let small = 1 + (random >> 8) % 15;
         let bits = match scalar {
             _ if scalar.is_float() && self.is_data_equal => scalar.float_bits(0.5),

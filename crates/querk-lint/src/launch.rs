@@ -9,9 +9,14 @@ use crate::survey::Survey;
 
 /// No device has larger groups than this.
 const MAX_GROUP: u32 = 4096;
+/// Hardly any host launches smaller groups, so a kernel that is right only for those is at fault.
 const MIN_GUESSED_GROUP: u32 = 8;
+/// The largest group that most GPUs allow.
 const MAX_GUESSED_GROUP: u32 = 1024;
+/// The first guess is no larger. Nearly all devices allow this size, and a run's time grows with
+/// it.
 const MAX_PREFERRED_GROUP: u32 = 256;
+/// Each guess takes at least one run, and a kernel has fuel for about this many.
 const MAX_GUESSES: usize = 8;
 /// Beyond the first groups and the last, more are run until they hold this many work-items.
 const SAMPLED_ITEMS: u32 = 256;
@@ -110,7 +115,8 @@ pub(crate) fn candidates(survey: &Survey<'_>, sizes: Sizes) -> Vec<CheckedLaunch
         let groups = std::array::from_fn(|at| match sizes.global {
             Some(global) => global[at].div_ceil(local[at]).max(1),
             None if !ids.has_groups_along(at) => 1,
-            // Smaller groups must not make a global id fit a local array.
+            // Keep the launch as large for a smaller guess. Otherwise shrinking the groups would hide
+            // a local array that is indexed by the global id.
             None if ids.knows_groups => (2 * likeliest[at] / local[at]).max(2),
             None => 2,
         });
@@ -153,8 +159,10 @@ struct Ids {
     global: [bool; 3],
     local: [bool; 3],
     group: [bool; 3],
+    /// See [`CheckedLaunch::knows_groups`].
     knows_groups: bool,
-    /// The same, but for atomics, which do not show that the author meant one group.
+    /// As `knows_groups`, but an atomic of work-group scope does not count. That alone does not
+    /// show that the kernel is written for a single group.
     shares_in_group: bool,
 }
 
@@ -202,7 +210,8 @@ impl Ids {
         self.local.contains(&true)
     }
 
-    /// A kernel that shares within a group, yet goes by global ids alone, is for one group.
+    /// A kernel that has barriers or local memory, yet uses only global ids, must be meant for a
+    /// launch of one group, where the global id is the local one.
     fn is_for_one_group(&self) -> bool {
         self.shares_in_group && !self.has_local_ids() && !self.group.contains(&true)
     }
@@ -223,7 +232,8 @@ fn lane_of(function: &Function, value: Value) -> Option<(WorkItem, usize)> {
     Some((fact, lane.into()))
 }
 
-/// Whether `user` takes this id into a linear one, which says nothing of the dimensions meant.
+/// Whether `user` is part of `(z * height + y) * width + x`. Libraries compute that linear id in
+/// kernels of any shape, so it does not show that the group has three dimensions.
 fn linearises(function: &Function, user: Value, (fact, dimension): (WorkItem, usize)) -> bool {
     let is_plane = |value: Value| {
         let has = |lane| function.args(value).iter().any(|&it| lane_of(function, it) == Some(lane));
@@ -249,6 +259,7 @@ fn guesses(survey: &Survey<'_>, ids: &Ids) -> Vec<[u32; 3]> {
     let shaped = |size_along: &dyn Fn(usize) -> u32| {
         std::array::from_fn(|at| if used.contains(&at) { size_along(at).max(1) } else { 1 })
     };
+    // The size of a group cannot matter to such a kernel, so small ones keep the runs short.
     if !ids.knows_groups {
         let sides: &[[u32; 3]] = if used.len() > 1 {
             &[[4; 3], [2; 3], [4, 2, 2], [2, 4, 2]]
@@ -257,6 +268,7 @@ fn guesses(survey: &Survey<'_>, ids: &Ids) -> Vec<[u32; 3]> {
         };
         return sides.iter().map(|sides| shaped(&|at| sides[at])).collect();
     }
+    // A group of 64 work-items, whether it has one, two or three dimensions.
     let usual = [1, 64, 8, 4][used.len()];
     let clues: [Clues; 3] = std::array::from_fn(|at| Clues::of(survey, at));
     let most = if used.len() > 1 { 32 } else { MAX_PREFERRED_GROUP };
@@ -286,11 +298,11 @@ fn guesses(survey: &Survey<'_>, ids: &Ids) -> Vec<[u32; 3]> {
 /// What the code says of a group's size along one dimension.
 #[derive(Default)]
 struct Clues {
-    /// The most that fit an array which every work-item indexes by its id.
+    /// For each array that every work-item indexes by its id, the largest group that fits it.
     limits: Vec<u32>,
     /// The same, where only some work-items do.
     guarded: Vec<u32>,
-    /// Those, and the constants that the id or the size is compared with.
+    /// The `guarded` sizes, and the constants that the id or the size is compared with.
     mentions: Vec<u32>,
 }
 

@@ -1,9 +1,19 @@
 //! Findings about one kernel: races, divergent barriers, bad accesses and performance hints.
 //!
-//! A finding needs a witness. The kernel is cut down to what decides its addresses and barriers
-//! (`slice`), and run for whole work-groups (`machine`) on a few choices of input (`inputs`).
-//! `verdict` keeps what no choice of arguments would excuse. `proof` is the other half: it shows,
-//! for two symbolic work-items, that no input has a race. Every budget counts steps.
+//! A finding is reported only with a *witness*: a launch, and the work-items that show the fault in
+//! it. [`check`] looks for one in these steps:
+//!
+//! 1. `survey` finds the kernel's memory, its accesses, and which ids and inputs each depends on.
+//! 2. `launch` guesses the sizes that the user has not given, and `inputs` chooses arguments and data.
+//! 3. `slice` cuts the kernel down to what decides its addresses and barriers.
+//! 4. `machine` runs that for whole work-groups, and logs each access to shared memory.
+//! 5. `suspects` finds faults in the log, and `verdict` drops those that other arguments would avoid.
+//! 6. `witness` turns what is left into [`Finding`]s.
+//!
+//! [`prove`] is the other half: it shows, for two symbolic work-items, that no input has a race.
+//!
+//! A *site* is one access of one instruction, and a *class* is a set of objects that one pointer may
+//! be into. Every budget counts steps and not time, so the findings are the same on any machine.
 //!
 //! Internal to querk: the API may change in any release.
 
@@ -57,8 +67,8 @@ pub struct Report {
     pub launch: CheckedLaunch,
     pub findings: Vec<Finding>,
     pub hints: Vec<Hint>,
-    /// If a group ran to its end, so that what depends on no input has been seen in full: each
-    /// access to local memory that met another work-item's, whether or not that did harm.
+    /// Each access to local memory that met another work-item's, whether or not that did harm. It is
+    /// set only if a group ran to its end, since a proof takes the other accesses never to meet.
     met_in_whole_run: Option<Vec<Trace>>,
     /// The size that was guessed first, if it gave a race and was given up for `launch`.
     races_at_likelier_size: Option<[u32; 3]>,

@@ -22,11 +22,13 @@ use crate::inputs::Choice;
 use crate::slice::{Slice, holds, is_skipped, is_spin};
 use crate::survey::Survey;
 
-/// A loop whose length is an input's choice shows what it does within this many iterations.
+/// Where an input decides a loop's length, the run leaves it after this many iterations. Faults
+/// between iterations, such as a missing barrier, have shown by then.
 const TELLING_ITERATIONS: usize = 8;
 /// The cost of an instruction, beyond one step for each work-item.
 const OVERHEAD: usize = 6;
-/// A group that gets to no new access for this many steps is in a long computation, and stops.
+/// A group that reaches no new access for this many steps is taken to be in a long computation that
+/// will show nothing more. It cuts its loops short half way there, and then stops.
 const PATIENCE: usize = 150_000;
 
 /// A work-item's number within its group.
@@ -69,12 +71,11 @@ pub(crate) fn run(setup: &Setup<'_>, fuel: &mut Fuel) -> Log {
             number: number as u16,
             fuel: Fuel(share),
             reserve: share / 2,
-            at_last_news: share,
+            fuel_at_last_new_site: share,
             ..GroupState::default()
         };
         if machine.run_group().is_err() {
-            // The other groups would stop there too.
-            useful = (share - machine.group.at_last_news) * 5 / 4 + PATIENCE / 8;
+            useful = fuel_to_get_as_far(share - machine.group.fuel_at_last_new_site);
             machine.log.has_stopped = true;
         }
         fuel.0 -= share - machine.group.fuel.0;
@@ -83,6 +84,14 @@ pub(crate) fn run(setup: &Setup<'_>, fuel: &mut Fuel) -> Log {
         }
     }
     machine.log
+}
+
+/// Once one group has had to stop, the others would stop at the same place. So each gets only the
+/// `steps` in which that one reached its last new access, and a margin. A quarter more allows for
+/// a group whose ids take it a longer way. The fixed part lets it make that last access even if it
+/// came at the very start.
+fn fuel_to_get_as_far(steps: usize) -> usize {
+    steps * 5 / 4 + PATIENCE / 8
 }
 
 struct Machine<'a> {
@@ -109,25 +118,27 @@ struct GroupState {
     /// Its position in [`Setup::groups`].
     number: u16,
     fuel: Fuel,
-    /// With less fuel than this, every loop that can be is cut short.
+    /// With less fuel than this, loops are cut short where they can be, so that the code after them
+    /// is reached too.
     reserve: usize,
     /// The fuel that it had when it last got to a site for the first time.
-    at_last_news: usize,
+    fuel_at_last_new_site: usize,
     /// A position in [`Log::iterations`].
     iteration: Option<u32>,
     /// See [`Event::sub_group_phase`].
     sub_group_phase: u32,
     /// Some writes to local memory were left out.
     has_lost_writes: bool,
-    /// Work-items may have ordered their accesses with a lock or a flag: for global
-    /// memory at any time, and for local memory since the last one.
+    /// The run has stepped over what may be a lock or a wait for a flag. It cannot tell which
+    /// accesses that orders, so it records no more to global memory, and none to local memory until
+    /// the next barrier.
     is_global_ordered: bool,
     is_local_ordered: bool,
 }
 
 impl GroupState {
     fn is_short_of_fuel(&self) -> bool {
-        self.fuel.0 < self.reserve || self.at_last_news - self.fuel.0 > PATIENCE / 2
+        self.fuel.0 < self.reserve || self.fuel_at_last_new_site - self.fuel.0 > PATIENCE / 2
     }
 }
 
@@ -144,7 +155,7 @@ impl Machine<'_> {
 
     fn spend(&mut self, steps: usize) -> Result<(), RunStopped> {
         self.group.fuel.spend(steps).ok_or(RunStopped)?;
-        if self.group.at_last_news - self.group.fuel.0 > PATIENCE {
+        if self.group.fuel_at_last_new_site - self.group.fuel.0 > PATIENCE {
             Err(RunStopped)
         } else {
             Ok(())
@@ -156,6 +167,7 @@ impl Machine<'_> {
         if active.is_empty() {
             return Ok(());
         }
+        // Passing over an instruction outside the slice is cheap, but a huge region must not be free.
         self.spend(function.list(region).len() / 4)?;
         for &value in function.list(region) {
             let op = function.op(value);
@@ -187,7 +199,8 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Whatever order the construct could make is taken to be made.
+    /// Steps over a construct whose path the run cannot compute. If it holds a barrier or a lock,
+    /// that is assumed to have been passed, so that no race is reported which it might prevent.
     fn skip(&mut self, construct: Value) -> Result<(), RunStopped> {
         let (survey, function) = (self.survey, self.survey.function);
         let size = querk_analysis::Tree::span(function, construct).size_hint().0;
@@ -314,11 +327,12 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Whether the loop ends here, before its time.
+    /// Whether to leave the loop now, although its own test would go on.
     fn cuts(&mut self, construct: Value, number: usize) -> bool {
         let (survey, slice) = (self.survey, self.setup.slice);
-        let is_dull = survey.choice(construct).all_inputs() != 0 || self.group.is_short_of_fuel();
-        if !is_dull
+        let has_shown_enough =
+            survey.choice(construct).all_inputs() != 0 || self.group.is_short_of_fuel();
+        if !has_shown_enough
             || !*self.can_cut[number].get_or_insert_with(|| slice.can_cut(survey, construct))
         {
             return false;

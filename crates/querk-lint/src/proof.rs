@@ -21,9 +21,12 @@ use crate::launch::CheckedLaunch;
 use crate::survey::Survey;
 use crate::{Checked, Doubt, Owner, Proof, Report};
 
+/// In steps of the solver. A proof is made only on request, so it may take much longer than a
+/// check.
 const PROOF_FUEL: Fuel = Fuel(1_500_000);
-/// The search for groups is part of every check with a large launch.
+/// Much less, since every check with a large launch searches for groups that may meet.
 const SEARCH_FUEL: Fuel = Fuel(60_000);
+/// One doubt already defeats the proof. A few more show the user how much stands in its way.
 const MAX_DOUBTS: usize = 8;
 
 pub(crate) fn prove(checked: &Checked, report: &Report) -> Proof {

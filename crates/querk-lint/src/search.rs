@@ -15,11 +15,13 @@ use crate::verdict::{Fault, Judge, Run};
 use crate::witness::Witness;
 use crate::{Finding, Hint, TouchKind, Trace, proof, suspects};
 
-/// In steps, of about one operation for one work-item.
+/// For one run, in steps of about one operation for one work-item. That is a few milliseconds.
 const RUN_FUEL: usize = 1_000_000;
+/// For all of a kernel's runs, so that even the hardest kernel does not hold up the editor.
 const KERNEL_FUEL: usize = 8_000_000;
+/// Later findings of one kernel mostly follow from the first few.
 const MAX_FINDINGS: usize = 8;
-/// Each takes two more runs to confirm.
+/// Each read of unwritten memory takes two more runs to confirm, so only this many are tried.
 const MAX_UNWRITTEN_READS: usize = 3;
 /// A large float and its negative, which as integers are also large and of both signs.
 const GARBAGE: [u32; 2] = [0x7149_f2ca, 0xf149_f2cb];
@@ -28,7 +30,7 @@ pub(crate) struct SearchOutcome {
     pub(crate) launch: CheckedLaunch,
     pub(crate) findings: Vec<Finding>,
     pub(crate) bank_conflicts: Vec<Hint>,
-    /// See [`crate::Report`], for both.
+    /// This and the next are explained in [`crate::Report`].
     pub(crate) met_in_whole_run: Option<Vec<Trace>>,
     pub(crate) races_at_likelier_size: Option<[u32; 3]>,
 }
@@ -40,7 +42,7 @@ struct LaunchTrial {
     blamed: Vec<usize>,
     /// For each site: some run got to it.
     is_reached: Vec<bool>,
-    /// Its group diverges on local ids alone.
+    /// Part of its group misses a barrier because of a test of local ids alone.
     parts_by_local_id: bool,
     /// It reads local memory that nothing has written, or may. That need not reach the output.
     reads_unwritten: bool,
@@ -84,15 +86,18 @@ pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> SearchOutcome {
         fuel: KERNEL_FUEL,
     };
     let mut best = search.try_launch(first);
-    // An overrun shows that the guess is wrong, but a race alone does not.
+    // If a later guess cures an overrun, the first was plainly wrong. If it only cures a race, the
+    // first may still be the size that the host uses, so a proof must mention it.
     let findings = &best.outcome.findings;
     let only_races = !findings.is_empty() && findings.iter().all(is_race);
-    // A guessed size is at fault, and not the kernel, if another guess does the same work better.
+    // If another size reaches the same accesses with fewer findings, blame the guess and not the
+    // kernel.
     for launch in launches {
         if best.outcome.findings.is_empty() || search.fuel < RUN_FUEL {
             break;
         }
-        // Nobody writes `if (id < 32) barrier(...)` for groups of 32.
+        // Groups of 32 would cure `if (id < 32) barrier(...)`, but then the test would be pointless.
+        // So such a guess needs other evidence: an array of that length.
         if best.parts_by_local_id && !launch::fits_an_array(survey, &launch) {
             continue;
         }

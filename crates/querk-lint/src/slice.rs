@@ -77,7 +77,7 @@ pub(crate) fn is_spin(survey: &Survey<'_>, construct: Value) -> bool {
     survey.influences.flow.of_trips(construct).traits.contains(Traits::ATOMIC | Traits::UNKNOWN)
 }
 
-/// A run steps over a construct whose way it cannot know.
+/// A run steps over a construct if it cannot compute which path is taken.
 pub(crate) fn is_skipped(survey: &Survey<'_>, construct: Value) -> bool {
     survey.choice(construct).has(Traits::UNKNOWN)
 }

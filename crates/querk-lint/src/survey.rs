@@ -99,7 +99,8 @@ impl<'a> Survey<'a> {
     /// Whether a run could show a fault at the site.
     pub(crate) fn is_watched(&self, site: usize) -> bool {
         let (class, has_data) = (self.site(site).class, self.address(site).has(Traits::DATA));
-        // The result of an atomic may be what tells a work-item that the others have finished.
+        // An access that depends on an atomic is left out. The atomic may be what tells a work-item
+        // that the others have finished, and a run does not model that order.
         let is_contested = self.memory.classes[class].is_written
             && self.memory.lives_in(class, Space::Global)
             && !self.influence(site).has(Traits::ATOMIC);

@@ -9,7 +9,8 @@ use crate::TouchKind;
 use crate::machine::{Event, Log};
 use crate::survey::Survey;
 
-/// The most sites that are compared at one address.
+/// The most sites that are compared at one address. They are compared in pairs, and an unrolled
+/// loop can bring hundreds.
 const MAX_SITES: usize = 24;
 /// Where the kernel does not settle the size of its sub-groups, they are taken to be as wide as
 /// AMD's, so that code for those is not blamed.
@@ -114,7 +115,8 @@ impl Scan<'_> {
             let are_stores = self.kind(a) == TouchKind::Write && self.kind(b) == TouchKind::Write;
             are_apart(a, b) && !(self.compares_values && are_stores && a.stored == b.stored)
         };
-        // For each site, two events that differ stand for all: any other differs from one of them.
+        // Keep at most two events of each site, which differ from each other. Any event of another
+        // site differs from at least one of the two, so no race between sites is lost.
         let mut chosen = SmallVec::<[usize; 8]>::new();
         for (at, event) in events.iter().enumerate() {
             let mut known = chosen.iter().map(|&it| &events[it]).filter(|it| it.site == event.site);
@@ -145,7 +147,8 @@ impl Scan<'_> {
         }
     }
 
-    /// Such a read goes wrong only if the stores race among themselves.
+    /// Whether the event reads what its own work-item stored since the last barrier. That goes wrong
+    /// only if the stores race with one another, which is reported by itself.
     fn reads_own_store(&self, events: &[Event], at: usize) -> bool {
         let read = &events[at];
         self.kind(read) == TouchKind::Read

@@ -138,7 +138,8 @@ impl<'a> Judge<'a> {
     fn is_overrun(&self, site: usize) -> bool {
         let (survey, address) = (self.survey, self.survey.address(site));
         let class = survey.site(site).class;
-        // A table that is indexed by the global id tells how large a launch may be.
+        // If a table is indexed by the global id, an overrun only shows that the launch is larger
+        // than the kernel is meant for.
         let limits_launch = address.has(Traits::GROUP)
             && !survey.memory.lives_in(class, Space::Local)
             && (self.launch.is_global_assumed || self.control_inputs(site) != 0);

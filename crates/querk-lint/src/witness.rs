@@ -11,10 +11,12 @@ use crate::suspects::Meeting;
 use crate::verdict::Fault;
 use crate::{Circumstances, Element, Finding, Gap, Hint, Touch, TouchKind};
 
-/// Counters of outer loops, and further inputs, add more length than insight.
+/// A finding shows the counters of this many inner loops. More would add length and little insight.
 const MAX_COUNTERS: usize = 2;
+/// Likewise, it shows the values of this many arguments and fields.
 const MAX_SETTINGS: usize = 4;
-/// A two-way conflict is often the price of a simpler layout.
+/// A two-way conflict is often accepted for the sake of a simpler layout, so only worse ones get a
+/// hint.
 const MIN_BANK_WAYS: u32 = 4;
 
 pub(crate) struct Witness<'a> {

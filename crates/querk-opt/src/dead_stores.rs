@@ -5,7 +5,8 @@
 use querk_ir::{Function, Op, Purity, Rebuild, Rewrite, Type, Value, index_of, rewrite};
 use smallvec::SmallVec;
 
-/// How many later stores each one is compared with.
+/// How many later stores each one is compared with. A store is usually overwritten soon or never,
+/// and comparing all would take quadratic time.
 const WINDOW: usize = 16;
 
 pub(crate) fn remove(function: &Function) -> Option<Function> {

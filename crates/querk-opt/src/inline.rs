@@ -12,6 +12,8 @@ use crate::OptimizationLevel;
 
 /// A callee this small costs little more than the call.
 const TINY_CALLEE: usize = 24;
+/// About a dozen lines of source. Such a helper often folds away in part once its arguments are
+/// known.
 const SMALL_CALLEE: usize = 120;
 /// Bounds the growth of a tree of `always_inline` functions.
 const LARGEST_FORCED_CALLEE: usize = 4_000;

@@ -15,9 +15,11 @@ use crate::OptimizationLevel;
 /// How many instructions one run of the pass may add to a function. Beyond it, a loop keeps its
 /// request, for the driver.
 const GROWTH_BUDGET: usize = 30_000;
+/// Finding a loop's count means evaluating each iteration, so that stops here.
 const MAX_COPIES: usize = 1_024;
 /// One iteration, and the test that ends the loop.
 const UNASKED_COPIES: usize = 2;
+/// Bounds the recursion in evaluating a loop's test. A deeper operand counts as unknown.
 const MAX_EXPRESSION_DEPTH: usize = 24;
 
 pub(crate) fn unroll(function: &Function, level: OptimizationLevel) -> Option<Function> {

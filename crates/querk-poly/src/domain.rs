@@ -2,7 +2,8 @@
 
 use crate::{Polynomial, Var};
 
-/// A union with more cases is approximated.
+/// A union with more cases is approximated, since each condition can double them and the solver
+/// runs on each.
 const MAX_CASES: usize = 8;
 
 /// `expression = 0`, or `expression >= 0`.

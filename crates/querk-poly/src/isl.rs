@@ -14,6 +14,8 @@ use crate::{
     ArrayAccess, Conflicts, Dependence, Rejection, Scop, Scops, Statement, SubscriptBounds, Trust,
 };
 
+/// For listing the dependences of one part. There is a question for each pair of accesses, and the
+/// editor waits for the answers.
 const DEPENDENCE_FUEL: Fuel = Fuel(200_000);
 
 /// What `--emit scops` prints for one function.

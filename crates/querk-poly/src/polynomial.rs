@@ -9,7 +9,10 @@ pub struct Var(pub u32);
 /// A product of variables, in order. The empty one is the number one.
 pub type Monomial = SmallVec<[Var; 4]>;
 
+/// A flat index into an array of four dimensions has this degree.
 const MAX_DEGREE: usize = 4;
+/// Multiplying two polynomials multiplies their numbers of terms, so those need a limit. Subscripts
+/// have far fewer.
 const MAX_TERMS: usize = 24;
 
 /// The operations give `None` on overflow, and for a result that is too long to be of use.

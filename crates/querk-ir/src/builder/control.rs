@@ -10,7 +10,8 @@ use crate::{
     ValueList, Values, index_of,
 };
 
-/// The most instructions that are run unconditionally to turn an `if` into selects.
+/// The most instructions that are run unconditionally to turn an `if` into selects. About so many
+/// cost what the branch would.
 const SPECULATION_BUDGET: usize = 6;
 
 pub struct LoopLabels {

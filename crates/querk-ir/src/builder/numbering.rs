@@ -11,6 +11,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::{Function, Op, Type, Value, id_at, index_of};
 
+/// A list is searched from end to end, so it must stay shorter than a hash is slow.
 const MAX_LISTED: u8 = 4;
 
 pub(super) struct Numbering {

@@ -10,10 +10,11 @@ use crate::inputs::scramble;
 use crate::objects::MemoryObject;
 use crate::slice::Goal;
 
-/// In steps. An event is also sorted and scanned later.
+/// In steps. Recording an access is dear, since the event is later sorted and scanned.
 const EVENT_COST: usize = 8;
+/// In steps. Each word of memory is a look-up in a hash table.
 const WORD_COST: usize = 6;
-/// As on most GPUs, for as many work-items at a time.
+/// Most GPUs have this many banks of local memory, and serve as many work-items at a time.
 const BANKS: usize = 32;
 
 impl<'a> Machine<'a> {
@@ -42,14 +43,15 @@ impl<'a> Machine<'a> {
         let survey = self.survey;
         let (facts, first_event) = (survey.site(site), self.log.events.len());
         if !std::mem::replace(&mut self.is_visited[site], true) {
-            self.group.at_last_news = self.group.fuel.0;
+            self.group.fuel_at_last_new_site = self.group.fuel.0;
         }
         let unit = survey.memory.classes[facts.class].unit;
         let is_varying = self.registers.get(facts.pointer).is_varying();
         let is_private =
             !survey.memory.classes[facts.class].spaces.iter().any(|&it| is_contested(it));
-        // Two work-items at one address show all that more would, unless their values differ or a
-        // sub-group barrier may order just those two.
+        // Where all work-items use one address, two of them are enough to show a race. All are needed
+        // if they write, since only some values may differ, or if there is a sub-group barrier,
+        // which may order just the first two.
         let needed = match (is_varying, is_private) {
             (false, true) => 1,
             (false, false) if !facts.kind.writes() && !survey.has_sub_group_barriers => 2,
@@ -232,7 +234,7 @@ impl<'a> Machine<'a> {
             Some((input, Input::Field(..))) => choice.setting(input, component),
             contents => choice.datum(contents, scalar, place.address.0),
         };
-        // The bytes beside a narrow datum are data too.
+        // Memory is kept in words, so reading a byte or a short also gives values to its neighbours.
         let filler = |word: Address| {
             let byte = |at: i64| choice.datum(None, Scalar::I8, word.moved(at).0) as u8;
             u32::from_le_bytes([0, 1, 2, 3].map(byte))

@@ -11,8 +11,9 @@ use crate::influence::library_operation;
 use crate::inputs::scramble;
 use crate::slice::Goal;
 
-/// In steps for each component, of what `integers` does not compute.
+/// In steps for each lane of a vector, where the tight loops of `integers` do not apply.
 const GENERAL_COST: usize = 4;
+/// The same, for a function of the maths library or an image.
 const MATHS_COST: usize = 10;
 
 impl Machine<'_> {
@@ -101,7 +102,8 @@ impl Machine<'_> {
         let operand = |position: usize| operands[position].at(lane, at);
         let all_bits =
             |it: &&Register| (0..it.components()).fold(0, |sum, at| scramble(sum, it.at(lane, at)));
-        // What cannot be computed is at least a function of its operands.
+        // Where the run cannot compute a result, it takes a hash of the operands. Equal operands
+        // then still give equal results.
         let digest = || operands.iter().map(all_bits).fold(at as u64, scramble);
         let mask = if let Type::Num(scalar, _) = ty { scalar.mask() } else { 0 };
         Ok(match op {
@@ -228,7 +230,7 @@ fn math(
         MathOp::Log => libm::log(x),
         MathOp::Log2 => libm::log2(x),
         MathOp::Pow => libm::pow(x, float(1, at)),
-        // `evaluate` leaves only their NaNs.
+        // `evaluate` computes these, unless the result is a NaN.
         _ => f64::NAN,
     };
     // The bits of a computed NaN differ between hosts.

@@ -5,6 +5,7 @@ use querk_ir::{Fences, Space, Value};
 use super::Lane;
 use crate::survey::Survey;
 
+/// Far more than any offset needs, so that a pointer that strays still names its object.
 const OFFSET_BITS: u32 = 48;
 const OFFSET_MASK: u64 = (1 << OFFSET_BITS) - 1;
 /// Where an object starts within its range of addresses, so that one before it compares lower.

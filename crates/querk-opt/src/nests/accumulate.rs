@@ -21,11 +21,16 @@ use self::replay::Replay;
 use super::NestContext;
 use super::counted::ExitGuard;
 
+/// Each element is compared with every access of the loop, so this bounds the pass's time.
 const MAX_SIZE: usize = 2_000;
+/// Each element takes a register for the whole loop, and a GPU runs fewer work-items at once as
+/// they need more registers.
 const MAX_CELLS: usize = 8;
+/// Each probe is a few accesses before the loop. This many tell four elements apart, pair by pair.
 const MAX_PROBES: usize = 6;
 /// Probing needs a second copy of the loop.
 const MAX_PROBED_SIZE: usize = 256;
+/// A shorter loop saves fewer accesses than probing costs.
 const MIN_TRIPS: u64 = 8;
 
 /// An element whose address the loop does not change, and that its first iteration touches.

@@ -9,9 +9,12 @@ use querk_ir::{Function, Loop, Op, Rebuild, Rewrite, Unroll, Value, Values, rewr
 use super::NestContext;
 use super::counted::{Counted, is_arithmetic, replace_loop};
 
+/// Four copies save three quarters of the tests. More would save little, and leave more iterations
+/// over.
 const COPIES: u64 = 4;
 /// In a larger loop the test and the jump are a small part.
 const MAX_SIZE: usize = 48;
+/// So that the step of a whole batch is far from overflowing a counter, which has at least 32 bits.
 const MAX_STEP: u64 = 1 << 16;
 /// A driver may unroll a shorter loop completely.
 const MIN_CONSTANT_TRIPS: u64 = 64;

@@ -8,9 +8,11 @@ use super::NestContext;
 use super::counted::{choose, is_arithmetic, recompute, repeat, replace_loop};
 use super::pair::Nest;
 
+/// Every pair of a nest's accesses needs a proof, so a larger nest would only use up the fuel.
 const MAX_SIZE: usize = 512;
 /// What an access costs in each iteration. One that stays in place is kept in a register.
 const UNIT_STRIDE_COST: usize = 2;
+/// Only the order of the costs is known, so this is just above the other.
 const LONG_STRIDE_COST: usize = 3;
 
 pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {

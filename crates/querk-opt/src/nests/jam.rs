@@ -10,7 +10,10 @@ use super::NestContext;
 use super::counted::{repeat, replace_loop};
 use super::pair::Nest;
 
+/// Each shared load then serves four iterations. Each copy keeps its own sums in registers, which
+/// limits the number.
 const COPIES: i64 = 4;
+/// The nest grows to five times this size: the copies, and a loop for the iterations that are left.
 const MAX_SIZE: usize = 80;
 
 pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {

@@ -9,6 +9,7 @@ use querk_ir::{Function, Loop, Rebuild, Rewrite, Unroll, Value, rewrite};
 use super::NestContext;
 use super::counted::{Counted, replace_loop};
 
+/// In a larger loop, the one jump that rotation saves does not matter.
 const MAX_SIZE: usize = 1_000;
 
 pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {

@@ -12,10 +12,14 @@ use querk_ir::{
 use super::NestContext;
 use super::counted::{Counted, TestOutcome, recompute, repeat, replace_loop, speculate};
 
+/// The loop is copied three times, and in a larger one the guards are a small part of the work.
 const MAX_SIZE: usize = 96;
+/// Enough for a lower and an upper guard on each of three subscripts. Each adds code before the
+/// loop.
 const MAX_LIMITS: usize = 6;
 /// A shorter loop would not pay for the two that are added.
 const MIN_TRIPS: u64 = 32;
+/// How many additions may lie between the counter and a guard. The search doubles with each.
 const MAX_SUM_DEPTH: usize = 4;
 
 /// While `rising relation limit`, `value` has this outcome.

@@ -9,7 +9,8 @@ use crate::{Domain, ModelVariable, Obstacle, Polynomial};
 
 /// For the operators and comparisons of one condition, which may share operands.
 const CONDITION_FUEL: Fuel = Fuel(64);
-/// How many earlier instructions of each region are searched for guard clauses.
+/// How many earlier instructions of each region are searched for guard clauses. Without a limit, a
+/// region with many loops would take quadratic time.
 const MAX_GUARD_DISTANCE: usize = 256;
 
 /// Where a loop's iterations are.

@@ -7,8 +7,10 @@ use rustc_hash::FxHashMap;
 use super::wrapping::{Congruence, Purpose, fewer};
 use crate::{Domain, ModelVariable, Polynomial, Scop, Var};
 
+/// Bounds the recursion. A deeper operand is taken as an unknown.
 pub(super) const MAX_DEPTH: usize = 48;
-/// How deep quotients, minima and maxima may nest.
+/// How deep quotients, minima and maxima may nest. Each level adds variables or cases for the
+/// solver.
 const MAX_NESTING: usize = 4;
 
 pub(super) struct Translator<'a> {
