@@ -4,14 +4,14 @@
 
 use libfuzzer_sys::fuzz_target;
 use querk_fuzz::on_large_stack;
-use querk_opt::{Level, Schedule};
+use querk_opt::{OptimizationLevel, Schedule};
 use querk_spirv::{OptimizerSettings, binary, describe_kernels, disassemble, optimize};
 
 fuzz_target!(|bytes: &[u8]| {
     let whole_words = &bytes[..bytes.len() / 4 * 4];
     let Ok(words) = binary::words_from_bytes(whole_words) else { return };
     on_large_stack(bytes, || {
-        let schedule = Schedule::Level(Level::Speed);
+        let schedule = Schedule::Level(OptimizationLevel::Speed);
         let settings = OptimizerSettings { schedule, strips_debug: false, observer: None };
         let errors = [
             disassemble(&words).err(),

@@ -166,7 +166,7 @@ fn sample(querk: &Querk, subcommand: Subcommand, files: &[String], runs: u32) ->
         fs::write(project.path().join(format!("{number}.cl")), text)?;
     }
     let mut command = querk.subcommand(if subcommand == Build { "build" } else { "check" });
-    command.arg("--jobs=1");
+    command.arg("--jobs=1").args((subcommand == Check).then_some("0.cl"));
     let cold = |_| {
         let sample = measure(&mut command, project.path())?;
         ensure!(sample.succeeded, "querk failed or was stopped");

@@ -38,7 +38,7 @@ pub(super) struct Extra {
     pub(super) identity: Option<Symbol>,
 }
 
-/// An [`ModuleItem`] that is held elsewhere.
+/// A [`ModuleItem`] that is held elsewhere.
 #[derive(Clone, Copy)]
 pub(super) struct Stored<'a> {
     pub(super) section: Section,
