@@ -7,6 +7,7 @@
 
 use std::sync::LazyLock;
 
+use memchr::memmem;
 use querk_base::{Db, LanguageOptions, MacroOption, SourceFile, Unit};
 use querk_ir::{Scalar, Symbol, SymbolKind};
 use rustc_hash::FxHashMap;
@@ -91,7 +92,7 @@ struct Section {
 }
 
 static SECTIONS: LazyLock<FxHashMap<&str, Section>> = LazyLock::new(|| {
-    let sections = FILES.iter().flat_map(|file| file.split(SECTION_MARK).skip(1));
+    let sections = FILES.into_iter().flat_map(sections_of);
     sections
         .filter_map(|section| section.split_once('\n'))
         .flat_map(|(names, text)| {
@@ -99,6 +100,16 @@ static SECTIONS: LazyLock<FxHashMap<&str, Section>> = LazyLock::new(|| {
         })
         .collect()
 });
+
+/// Each runs from just after its mark to the next mark. `memmem` finds the marks several times as
+/// fast as `str::split`, which matters in the compile of a small kernel.
+fn sections_of(file: &str) -> impl Iterator<Item = &str> {
+    let marks: Vec<usize> = memmem::find_iter(file.as_bytes(), SECTION_MARK).collect();
+    (0..marks.len()).map(move |nth| {
+        let end = marks.get(nth + 1).copied().unwrap_or(file.len());
+        &file[marks[nth] + SECTION_MARK.len()..end]
+    })
+}
 
 pub(crate) fn defines(name: &str) -> bool {
     SECTIONS.contains_key(name)

@@ -119,9 +119,12 @@ pub struct Callee {
     pub target: CallTarget,
     /// For `printf`, the format and then this call's arguments. Small integers are promoted to
     /// `int` and `half` to `float`, but `float` stays `float` and vectors stay as they are.
-    pub params: Box<[Type]>,
+    pub params: ParamTypes,
     pub result: Type,
 }
+
+/// One built-in may have a hundred overloads, and few have more parameters than fit inline.
+pub type ParamTypes = smallvec::SmallVec<[Type; 3]>;
 
 impl Callee {
     pub fn never_returns(&self, db: &dyn Db) -> bool {

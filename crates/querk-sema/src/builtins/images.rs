@@ -2,6 +2,7 @@
 
 use querk_base::Db;
 use querk_syntax::ast::Access;
+use smallvec::smallvec;
 
 use super::{Profile, Shape};
 use crate::types::{ImageDim, Scalar, Type};
@@ -30,15 +31,17 @@ pub(super) fn shapes(db: &dyn Db, name: &str, profile: Profile) -> Vec<Shape> {
             [Scalar::Int, Scalar::Float].map(|it| Type::vector(it, coordinates(dim)));
         match (verb, texel) {
             ("get", _) => {
-                shapes.extend(query(suffix, dim, profile).map(|result| (vec![image], result)))
+                shapes.extend(query(suffix, dim, profile).map(|result| (smallvec![image], result)))
             }
             ("write", Some(texel)) if access != Access::ReadOnly => {
-                shapes.push((vec![image, int, texel], Type::VOID));
+                shapes.push((smallvec![image, int, texel], Type::VOID));
             }
             ("read", Some(texel)) if access != Access::WriteOnly => {
-                shapes.push((vec![image, int], texel));
+                shapes.push((smallvec![image, int], texel));
                 if access == Access::ReadOnly && dim != ImageDim::D1Buffer {
-                    shapes.extend([int, float].map(|at| (vec![image, Type::SAMPLER, at], texel)));
+                    shapes.extend(
+                        [int, float].map(|at| (smallvec![image, Type::SAMPLER, at], texel)),
+                    );
                 }
             }
             _ => {}

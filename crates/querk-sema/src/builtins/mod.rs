@@ -13,12 +13,13 @@ use querk_base::{Db, Feature, LanguageOptions, Standard};
 use querk_syntax::Name;
 use querk_syntax::ast::AddressSpace;
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 pub use self::conversion::{Conversion, Rounding};
 pub use self::forms::{Form, forms};
 use self::table::{Family, Signature, TABLE};
 use crate::table::{SemanticTables, lock};
-use crate::tree::{CallTarget, Callee};
+use crate::tree::{CallTarget, Callee, ParamTypes};
 use crate::types::{QualType, Scalar, Type};
 
 /// The options that decide which overloads exist.
@@ -36,7 +37,7 @@ struct Profile {
 }
 
 /// Parameter types and a result.
-type Shape = (Vec<Type>, Type);
+type Shape = (ParamTypes, Type);
 
 #[derive(Default)]
 pub(crate) struct OverloadTable {
@@ -50,7 +51,7 @@ pub fn overloads<'db>(db: &'db dyn Db, name: Name, options: &LanguageOptions) ->
     let (table, profile) = (&SemanticTables::of(db).overloads, Profile::new(options));
     let index = *lock(&table.indices).entry((name, profile)).or_insert_with(|| {
         let target = CallTarget::Builtin(name);
-        let callee = |(params, result): Shape| Callee { target, params: params.into(), result };
+        let callee = |(params, result): Shape| Callee { target, params, result };
         table.lists.push(profile.shapes(db, name.text(db)).into_iter().map(callee).collect())
     });
     &table.lists[index]
@@ -140,7 +141,9 @@ impl Profile {
                 return Vec::new();
             };
             let sources = table::NUMBERS.iter().filter(|&&element| self.has(element));
-            return sources.map(|&element| (vec![Type::vector(element, lanes)], target)).collect();
+            return sources
+                .map(|&element| (smallvec![Type::vector(element, lanes)], target))
+                .collect();
         }
 
         let mut shapes = images::shapes(db, name, self);
@@ -174,10 +177,10 @@ impl Profile {
         signature: &Signature,
         element: Scalar,
         lanes: u8,
-    ) -> Vec<Shape> {
+    ) -> SmallVec<[Shape; 1]> {
         let Signature { result, params } = signature;
-        let mut shapes =
-            vec![(Vec::with_capacity(params.len()), self.resolve(db, result, element, lanes))];
+        let result = self.resolve(db, result, element, lanes);
+        let mut shapes = SmallVec::from_buf([(ParamTypes::new(), result)]);
         for (prefix, pointee) in params {
             let ty = self.resolve(db, pointee, element, lanes);
             if prefix.is_empty() {
@@ -186,14 +189,16 @@ impl Profile {
             }
             let pointers = self.pointers(db, prefix, ty);
             let extend = |(params, result): Shape| {
-                pointers.iter().map(move |&pointer| ([&params[..], &[pointer]].concat(), result))
+                let with =
+                    move |&pointer| (params.iter().copied().chain([pointer]).collect(), result);
+                pointers.iter().map(with)
             };
             shapes = shapes.into_iter().flat_map(extend).collect();
         }
         shapes
     }
 
-    fn pointers(self, db: &dyn Db, prefix: &str, ty: Type) -> Vec<Type> {
+    fn pointers(self, db: &dyn Db, prefix: &str, ty: Type) -> SmallVec<[Type; 5]> {
         let pointee = QualType {
             is_const: prefix.contains('K'),
             is_volatile: prefix.contains('V'),

@@ -185,11 +185,10 @@ impl Checker<'_> {
             sym::SAMPLER_T => Type::SAMPLER,
             sym::EVENT_T => Type::EVENT,
             _ => {
-                match ImageDim::ALL.into_iter().find(|dim| dim.type_name() == name.text(self.db)) {
+                let text = name.text(self.db);
+                match ImageDim::ALL.into_iter().find(|dim| dim.type_name() == text) {
                     Some(dim) => Type::image(self.db, dim, Access::ReadOnly),
-                    None => {
-                        Type::from_name(name.text(self.db)).expect("the name of a built-in type")
-                    }
+                    None => Type::from_name(text).expect("the name of a built-in type"),
                 }
             }
         };

@@ -1,11 +1,11 @@
 //! A database's table of spellings. It only grows, so a name stays good in every revision.
 
-use std::hash::Hasher;
+use std::hash::{BuildHasher, Hasher};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashTable;
 use querk_base::Db;
-use rustc_hash::FxHasher;
+use rustc_hash::{FxBuildHasher, FxHasher};
 use smol_str::SmolStr;
 
 use super::{CPP_WORDS, Class, INDEX_BITS, Name, PREDEFINED, starts_word};
@@ -21,9 +21,36 @@ pub(crate) struct NameTable {
 
 #[derive(Clone, Copy)]
 struct Entry {
+    key: Key,
     name: Name,
-    /// Kept so that the table can grow without reading the spellings again.
-    hash: u32,
+}
+
+/// A short spelling itself, or else a hash of it. Most tokens are short, and are then found without
+/// a look at the stored spellings.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Key(u64);
+
+impl Key {
+    const IS_HASH: u64 = 1 << 63;
+
+    #[inline]
+    fn of(text: &str) -> Key {
+        if text.len() < size_of::<u64>() {
+            // The leading 1 tells apart spellings that differ only in length.
+            return Key(text.bytes().fold(1, |key, byte| key << 8 | u64::from(byte)));
+        }
+        let mut hasher = FxHasher::default();
+        hasher.write(text.as_bytes());
+        Key(hasher.finish() | Key::IS_HASH)
+    }
+
+    fn is_exact(self) -> bool {
+        self.0 & Key::IS_HASH == 0
+    }
+
+    fn table_hash(self) -> u64 {
+        FxBuildHasher.hash_one(self.0)
+    }
 }
 
 /// Interns many spellings under one lock. No other thread can intern while it lives.
@@ -41,7 +68,7 @@ impl Default for NameTable {
         // A small kernel adds about as many names as are predefined.
         let mut by_text = HashTable::with_capacity(2 * FIRST_INTERNED);
         for (text, name) in predefined.chain(cpp_words) {
-            insert(&mut by_text, Entry { name, hash: hash(text) });
+            insert(&mut by_text, Entry { key: Key::of(text), name });
         }
         NameTable { spellings: boxcar::Vec::new(), by_text: Mutex::new(by_text) }
     }
@@ -68,38 +95,27 @@ impl NameTable {
 impl Interner<'_> {
     #[inline]
     pub(crate) fn intern(&mut self, text: &str) -> Name {
-        let hash = hash(text);
-        let is_same = |entry: &Entry| entry.hash == hash && self.table.text(entry.name) == text;
-        match self.by_text.find(widened(hash), is_same) {
+        let key = Key::of(text);
+        let is_same = |entry: &Entry| {
+            entry.key == key && (key.is_exact() || self.table.text(entry.name) == text)
+        };
+        match self.by_text.find(key.table_hash(), is_same) {
             Some(entry) => entry.name,
-            None => self.add(text, hash),
+            None => self.add(text, key),
         }
     }
 
-    fn add(&mut self, text: &str, hash: u32) -> Name {
+    fn add(&mut self, text: &str, key: Key) -> Name {
         let index = FIRST_INTERNED + self.table.spellings.push(SmolStr::new(text));
         assert!(index < 1 << INDEX_BITS, "more distinct spellings than a token can number");
         let name = Name::pack(classify(text), index as u32);
-        insert(&mut self.by_text, Entry { name, hash });
+        insert(&mut self.by_text, Entry { key, name });
         name
     }
 }
 
 fn insert(by_text: &mut HashTable<Entry>, entry: Entry) {
-    by_text.insert_unique(widened(entry.hash), entry, |entry| widened(entry.hash));
-}
-
-#[inline]
-fn hash(text: &str) -> u32 {
-    let mut hasher = FxHasher::default();
-    hasher.write(text.as_bytes());
-    hasher.finish() as u32
-}
-
-/// hashbrown reads both the lowest and the highest bits of a 64-bit hash.
-#[inline]
-fn widened(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+    by_text.insert_unique(entry.key.table_hash(), entry, |entry| entry.key.table_hash());
 }
 
 /// Every punctuator is predefined, so only the other classes get here.
@@ -128,6 +144,16 @@ mod tests {
         assert_eq!(name.text(&first.clone()), "only_in_the_first");
         assert_eq!(NameTable::of(&first).spellings.count(), 1);
         assert_eq!(NameTable::of(&second).spellings.count(), 0);
+    }
+
+    #[test]
+    fn spellings_that_differ_only_in_length_are_different_names() {
+        let db = BaseDatabase::default();
+        for byte in ["\0", "a"] {
+            for text in (0..20).map(|len| byte.repeat(len)) {
+                assert_eq!(Name::new(&db, &text).text(&db), text);
+            }
+        }
     }
 
     #[test]

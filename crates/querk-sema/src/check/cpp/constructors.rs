@@ -174,7 +174,7 @@ impl<'db> Checker<'db> {
             let target = CallTarget::User(implicit_constructor(self.db, class).into());
             let callee = checker.body.callees.alloc(Callee {
                 target,
-                params: Box::new([this]),
+                params: smallvec::smallvec![this],
                 result: Type::VOID,
             });
             let address = checker.pointer_to_object(object, this, node);
