@@ -4,27 +4,27 @@ use std::sync::LazyLock;
 
 use querk_base::Db;
 use querk_sema::builtin_names;
-use querk_sema::editor::Form;
+use querk_sema::editor::BuiltinForm;
 use querk_syntax::Name;
 
-use crate::display::Head;
+use crate::display::HeadText;
 
 /// Each line has names, parameters and a description, parted by ` | `. A name that ends in `*` is
 /// a prefix, and the first line that fits counts.
 const DESCRIPTIONS: &str = include_str!("builtins.txt");
 
-struct Entry {
+struct BuiltinEntry {
     names: Vec<&'static str>,
     parameters: Vec<&'static str>,
     description: &'static str,
 }
 
-static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+static ENTRIES: LazyLock<Vec<BuiltinEntry>> = LazyLock::new(|| {
     let entries = DESCRIPTIONS.lines().filter_map(|line| {
         let (names, rest) = line.split_once(" | ")?;
         let (parameters, description) = rest.split_once(" | ")?;
         let (names, parameters) = (names.split(' ').collect(), parameters.split(' ').collect());
-        Some(Entry { names, parameters, description })
+        Some(BuiltinEntry { names, parameters, description })
     });
     entries.collect()
 });
@@ -43,7 +43,7 @@ pub(crate) fn names(db: &dyn Db) -> Vec<Name> {
     names
 }
 
-fn entry(name: &str) -> Option<&'static Entry> {
+fn entry(name: &str) -> Option<&'static BuiltinEntry> {
     let fits = |pattern: &&str| match pattern.strip_suffix('*') {
         Some(prefix) => name.starts_with(prefix),
         None => *pattern == name,
@@ -55,12 +55,12 @@ pub(crate) fn description(name: &str) -> &'static str {
     entry(name).map_or("", |entry| entry.description)
 }
 
-pub(crate) fn head(name: &str, form: &Form) -> Head {
+pub(crate) fn head(name: &str, form: &BuiltinForm) -> HeadText {
     let mut names = entry(name).into_iter().flat_map(|entry| &entry.parameters);
     let parameters = form.params.iter().map(|ty| match ty.as_str() {
         // Only some forms of a read have one.
         "sampler_t" => "sampler_t sampler".to_owned(),
         _ => names.next().map_or(ty.clone(), |name| format!("{ty} {name}")),
     });
-    Head { prefix: format!("{} {name}", form.result), parameters: parameters.collect() }
+    HeadText { prefix: format!("{} {name}", form.result), parameters: parameters.collect() }
 }

@@ -6,20 +6,20 @@ use querk_base::{TextSize, Unit};
 use querk_queries::Compiler;
 use querk_sema::editor::{Meaning, Referent, builtin_forms, facts};
 use querk_syntax::editor::{FileTokens, MacroOrigin, predefined_macros};
-use querk_syntax::{Class, Name, NameKind, sym};
+use querk_syntax::{Name, NameKind, TokenClass, sym};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Analysis;
 use crate::display::shorten;
 use crate::macros::Define;
 use crate::resolve::Named;
-use crate::symbols::{MAX_DETAIL_LEN, SymbolKind};
+use crate::symbols::{MAX_DETAIL_LEN, SourceSymbolKind};
 use crate::{Position, builtins};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Completion {
     pub label: String,
-    pub kind: SymbolKind,
+    pub kind: SourceSymbolKind,
     pub detail: String,
 }
 
@@ -48,10 +48,10 @@ fn typed_word<'db>(tokens: &FileTokens<'db>, offset: TextSize) -> Option<(usize,
         return Some((next, ""));
     };
     match tokens.name(last).class() {
-        Class::Word => {
+        TokenClass::Word => {
             Some((last, tokens.text.get(tokens.range(last).start().into()..offset.into())?))
         }
-        Class::Number => None,
+        TokenClass::Number => None,
         _ => Some((next, "")),
     }
 }
@@ -61,7 +61,7 @@ fn is_code(tokens: &FileTokens<'_>, offset: TextSize) -> bool {
     let next = tokens.count_before(offset);
     let gap_start = next.checked_sub(1).map_or(0.into(), |last| tokens.range(last).end());
     if gap_start > offset {
-        return !matches!(tokens.name(next - 1).class(), Class::String | Class::Char);
+        return !matches!(tokens.name(next - 1).class(), TokenClass::String | TokenClass::Char);
     }
     let Some(mut gap) = tokens.text.get(gap_start.into()..offset.into()) else { return false };
     let is_same_line = !gap.contains(['\n', '\r']);
@@ -126,14 +126,14 @@ impl<'db> Analysis<'db> {
 }
 
 impl<'db> Collector<'_, 'db> {
-    fn add(&mut self, label: &str, kind: SymbolKind, detail: impl FnOnce() -> String) {
+    fn add(&mut self, label: &str, kind: SourceSymbolKind, detail: impl FnOnce() -> String) {
         if (self.wanted)(label) {
             self.found.push(Completion { label: label.to_owned(), kind, detail: detail() });
         }
     }
 
     fn add_named(&mut self, named: Named<'db>) {
-        let (analysis, kind) = (self.analysis, SymbolKind::of(named.referent, named.meaning));
+        let (analysis, kind) = (self.analysis, SourceSymbolKind::of(named.referent, named.meaning));
         self.add(named.name.text(self.analysis.db), kind, || analysis.detail(&named));
     }
 
@@ -141,7 +141,7 @@ impl<'db> Collector<'_, 'db> {
         let Some(anchor) = self.analysis.anchor(tokens, index) else { return };
         for mention in &facts(self.analysis.db, anchor.item).mentions {
             if mention.is_declaration && mention.meaning == Meaning::Label {
-                self.add(mention.name.text(self.analysis.db), SymbolKind::Label, String::new);
+                self.add(mention.name.text(self.analysis.db), SourceSymbolKind::Label, String::new);
             }
         }
     }
@@ -170,15 +170,15 @@ impl<'db> Collector<'_, 'db> {
         let define = define.filter(|define| (define.body.start..=define.body.end).contains(&index));
         let names =
             define.and_then(|it| it.parameters).into_iter().flatten().map(|it| tokens.name(it));
-        for name in names.filter(|name| name.class() == Class::Word) {
-            self.add(name.text(self.analysis.db), SymbolKind::Parameter, String::new);
+        for name in names.filter(|name| name.class() == TokenClass::Word) {
+            self.add(name.text(self.analysis.db), SourceSymbolKind::Parameter, String::new);
         }
     }
 
     fn macros(&mut self, tokens: &FileTokens<'db>, index: usize) {
         let analysis = self.analysis;
         let mut add = |label: &str, origin| {
-            self.add(label, SymbolKind::Macro, || {
+            self.add(label, SourceSymbolKind::Macro, || {
                 let text = analysis.macro_text(Name::new(self.analysis.db, label), origin);
                 shorten(
                     text.map(|text| text.directive(self.analysis.db)).unwrap_or_default(),
@@ -210,15 +210,15 @@ impl<'db> Collector<'_, 'db> {
         }
         let is_cl2 = self.analysis.options().is_cl2();
         for (name, _) in querk_sema::MEMORY_CONSTANTS.iter().filter(|_| is_cl2) {
-            self.add(name, SymbolKind::Enumerator, String::new);
+            self.add(name, SourceSymbolKind::Enumerator, String::new);
         }
         let (types, keywords): (Vec<_>, Vec<_>) = Name::reserved(is_cl2)
             .partition(|name| name.is_identifier() || name.is_primitive_keyword());
-        types
-            .iter()
-            .for_each(|name| self.add(name.text(self.analysis.db), SymbolKind::Type, String::new));
+        types.iter().for_each(|name| {
+            self.add(name.text(self.analysis.db), SourceSymbolKind::Type, String::new)
+        });
         keywords.iter().for_each(|name| {
-            self.add(name.text(self.analysis.db), SymbolKind::Keyword, String::new)
+            self.add(name.text(self.analysis.db), SourceSymbolKind::Keyword, String::new)
         });
     }
 }

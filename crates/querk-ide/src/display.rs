@@ -34,17 +34,17 @@ pub(crate) fn declaration(db: &dyn Db, ty: QualType, name: &str) -> String {
 }
 
 /// A function's head, in the pieces that signature help needs.
-pub(crate) struct Head {
+pub(crate) struct HeadText {
     /// Everything before the `(`.
     pub(crate) prefix: String,
     pub(crate) parameters: Vec<String>,
 }
 
-impl Head {
-    pub(crate) fn of(db: &dyn Db, signature: &Signature) -> Head {
+impl HeadText {
+    pub(crate) fn of(db: &dyn Db, signature: &Signature) -> HeadText {
         let kernel = if signature.attributes.is_kernel { "kernel " } else { "" };
         let name = |name: Option<Name>| name.map_or("", |name| name.text(db));
-        Head {
+        HeadText {
             prefix: kernel.to_owned()
                 + &declaration(db, signature.result.into(), signature.name.text(db)),
             parameters: signature
@@ -87,9 +87,10 @@ impl<'db> Analysis<'db> {
             }
             Meaning::Field { field, .. } => declaration(self.db, field.ty, ""),
             Meaning::Enumerator { ty, value } => constant_text(value, ty),
-            Meaning::Function { .. } => {
-                self.signature_of(named).map(|it| Head::of(self.db, it).line()).unwrap_or_default()
-            }
+            Meaning::Function { .. } => self
+                .signature_of(named)
+                .map(|it| HeadText::of(self.db, it).line())
+                .unwrap_or_default(),
             Meaning::Builtin { .. } => {
                 let forms = builtin_forms(self.db, named.name, self.options());
                 forms

@@ -3,11 +3,11 @@
 use querk_base::{Code, Diagnostic, MissingBarrier, Span, TextRange, Unit};
 use querk_queries::Compiler;
 use querk_syntax::editor::FileTokens;
-use querk_syntax::{Class, sym};
+use querk_syntax::{TokenClass, sym};
 
 use crate::analysis::Analysis;
 use crate::macros::end_of_use;
-use crate::symbols::SymbolKind;
+use crate::symbols::SourceSymbolKind;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fix {
@@ -53,8 +53,8 @@ fn insert_after(tokens: &FileTokens<'_>, index: usize, title: String, text: &str
 fn missing_semicolon(tokens: &FileTokens<'_>, last: usize) -> Option<Fix> {
     let next = tokens.name(last + 1);
     let ends_line = tokens.starts_line(last + 1) || matches!(next, sym::R_BRACE | sym::END);
-    let starts_statement =
-        next.class() == Class::Word || matches!(next, sym::R_BRACE | sym::END | sym::DIRECTIVE);
+    let starts_statement = next.class() == TokenClass::Word
+        || matches!(next, sym::R_BRACE | sym::END | sym::DIRECTIVE);
     (ends_line && starts_statement)
         .then(|| insert_after(tokens, last, "Insert `;`".to_owned(), ";"))
 }
@@ -116,7 +116,7 @@ fn float_suffix(tokens: &FileTokens<'_>, index: usize) -> Option<Fix> {
     let literal = tokens.name(index);
     let has_suffix =
         !literal.text(tokens.db).ends_with(|last: char| last.is_ascii_digit() || last == '.');
-    (literal.class() == Class::Number && !has_suffix).then(|| {
+    (literal.class() == TokenClass::Number && !has_suffix).then(|| {
         insert_after(tokens, index, format!("Change to `{}f`", literal.text(tokens.db)), "f")
     })
 }
@@ -141,9 +141,13 @@ impl<'db> Analysis<'db> {
         let is_called = tokens.name(index + 1) == sym::L_PAREN;
         let mut candidates = self.candidates_at(tokens, index, &is_near);
         candidates.retain(|candidate| match candidate.kind {
-            SymbolKind::Macro | SymbolKind::Field | SymbolKind::Label => true,
-            SymbolKind::Type | SymbolKind::Typedef | SymbolKind::Keyword => is_type,
-            SymbolKind::Kernel | SymbolKind::Function | SymbolKind::Builtin => is_called,
+            SourceSymbolKind::Macro | SourceSymbolKind::Field | SourceSymbolKind::Label => true,
+            SourceSymbolKind::Type | SourceSymbolKind::Typedef | SourceSymbolKind::Keyword => {
+                is_type
+            }
+            SourceSymbolKind::Kernel | SourceSymbolKind::Function | SourceSymbolKind::Builtin => {
+                is_called
+            }
             _ => !is_type && !is_called,
         });
         let nearest = &candidates.iter().min_by_key(|candidate| distance(&candidate.label))?.label;

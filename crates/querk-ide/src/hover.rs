@@ -5,16 +5,16 @@ use querk_interface::Interface;
 use querk_interface::reflection::{ArgumentKind, Binding, Block, DescriptorKind, Slot};
 use querk_queries::Compiler;
 use querk_sema::editor::{
-    Form, Meaning, Referent, builtin_forms, constant_text, declared_functions, members,
+    BuiltinForm, Meaning, Referent, builtin_forms, constant_text, declared_functions, members,
 };
 use querk_sema::{AddressSpace, QualType, Type, TypeKind, builtin_overloads};
 use querk_syntax::editor::{MacroMention, MacroOrigin};
 use querk_syntax::{ItemKind, Name};
 
 use crate::analysis::{Analysis, first_token};
-use crate::display::{Head, code_block, declaration, shorten};
+use crate::display::{HeadText, code_block, declaration, shorten};
 use crate::macros::Define;
-use crate::resolve::{Named, Resolved, Target};
+use crate::resolve::{CursorTarget, Named, Resolved};
 use crate::{Position, builtins, loops};
 
 const MAX_CODE_LEN: usize = 2000;
@@ -40,25 +40,25 @@ fn hover_name(db: &Compiler, unit: Unit, position: Position) -> Option<Hover> {
     let analysis = Analysis::new(db, unit);
     let Resolved { range, target, .. } = analysis.resolve(position)?;
     let mut paragraphs = match target {
-        Target::Named(named) => {
+        CursorTarget::Named(named) => {
             let mut paragraphs = analysis.describe(&named[0]);
             if let Some((kernel, ordinal)) = analysis.kernel_parameter(&named[0]) {
                 paragraphs.extend(argument_binding(db, unit, kernel.text(analysis.db), ordinal));
             }
             paragraphs
         }
-        Target::Guess(named) => analysis.describe(&named),
-        Target::Macro { name, origins, mention } => {
+        CursorTarget::Guess(named) => analysis.describe(&named),
+        CursorTarget::Macro { name, origins, mention } => {
             analysis.describe_macro(name, origins[0], mention)
         }
-        Target::MacroParameter { name, define } => {
+        CursorTarget::MacroParameter { name, define } => {
             let owner = define.name.name(analysis.db);
             vec![
                 code_block(name.text(analysis.db)),
                 format!("A parameter of the macro `{}`.", owner.text(analysis.db)),
             ]
         }
-        Target::Header(file) => {
+        CursorTarget::Header(file) => {
             vec![code_block(&format!("\"{}\"", file.path(analysis.db).display()))]
         }
     };
@@ -90,7 +90,7 @@ impl<'db> Analysis<'db> {
             Meaning::Function { .. } => {
                 let head = self
                     .signature_of(named)
-                    .map(|signature| Head::of(self.db, signature).wrapped());
+                    .map(|signature| HeadText::of(self.db, signature).wrapped());
                 vec![code_block(head.as_deref().unwrap_or(name))]
             }
             Meaning::Builtin { overload } => self.describe_builtin(named.name, overload),
@@ -153,9 +153,9 @@ impl<'db> Analysis<'db> {
 
     fn describe_builtin(&self, name: Name, overload: Option<usize>) -> Vec<String> {
         let forms = builtin_forms(self.db, name, self.options());
-        let line = |form: &Form| builtins::head(name.text(self.db), form).line();
+        let line = |form: &BuiltinForm| builtins::head(name.text(self.db), form).line();
         let called = overload.map(|index| &builtin_overloads(self.db, name, self.options())[index]);
-        let called = called.map(|callee| Form {
+        let called = called.map(|callee| BuiltinForm {
             result: callee.result.display(self.db).to_string(),
             params: callee.params.iter().map(|ty| ty.display(self.db).to_string()).collect(),
             legend: String::new(),

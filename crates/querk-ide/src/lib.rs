@@ -29,8 +29,8 @@ pub use crate::loops::{InlayHint, inlay_hints};
 pub use crate::navigation::{definition, kernel_at, references};
 pub use crate::rename::{prepare_rename, rename};
 pub use crate::semantic_tokens::{SemanticToken, TokenKind, semantic_tokens};
-pub use crate::signature_help::{Signature, SignatureHelp, signature_help};
-pub use crate::symbols::{Symbol, SymbolKind, document_symbols, workspace_symbols};
+pub use crate::signature_help::{SignatureHelp, SignatureLabel, signature_help};
+pub use crate::symbols::{SourceSymbol, SourceSymbolKind, document_symbols, workspace_symbols};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Position {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use querk_base::{Db, MacroOption};
 use querk_syntax::editor::{FileToken, FileTokens, MacroOrigin, predefined_text};
-use querk_syntax::{Class, Name, sym};
+use querk_syntax::{Name, TokenClass, sym};
 
 use crate::analysis::Analysis;
 
@@ -22,7 +22,7 @@ impl Define {
     pub(crate) fn around(tokens: &FileTokens<'_>, index: usize) -> Option<Define> {
         let Range { start: keyword, end } = tokens.directive_around(index)?;
         let name = keyword + 1;
-        if tokens.spelling(keyword) != "define" || tokens.name(name).class() != Class::Word {
+        if tokens.spelling(keyword) != "define" || tokens.name(name).class() != TokenClass::Word {
             return None;
         }
         let is_function = tokens.name(name + 1) == sym::L_PAREN && !tokens.follows_space(name + 1);
@@ -34,7 +34,7 @@ impl Define {
 
     pub(crate) fn parameter(&self, tokens: &FileTokens<'_>, name: Name) -> Option<usize> {
         let mut parameters = self.parameters.clone()?;
-        parameters.find(|&index| name.class() == Class::Word && tokens.name(index) == name)
+        parameters.find(|&index| name.class() == TokenClass::Word && tokens.name(index) == name)
     }
 
     /// The tokens after the macro's name that are `name`.

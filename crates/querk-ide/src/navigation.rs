@@ -9,7 +9,7 @@ use querk_syntax::{Item, ItemKind, items, sym};
 use crate::Position;
 use crate::analysis::Analysis;
 use crate::macros::end_of_use;
-use crate::resolve::{Named, Target};
+use crate::resolve::{CursorTarget, Named};
 use crate::search::occurrences;
 
 /// There are several for a name in a macro that means different things in different expansions.
@@ -18,9 +18,11 @@ pub fn definition(db: &Compiler, unit: Unit, position: Position) -> Vec<Span> {
     let Some(resolved) = analysis.resolve(position) else { return Vec::new() };
     let db = analysis.db;
     let mut spans: Vec<Span> = match resolved.target {
-        Target::Named(named) => named.iter().filter_map(|it| analysis.definition(it)).collect(),
-        Target::Guess(named) => analysis.definition(&named).into_iter().collect(),
-        Target::Macro { name, origins, .. } => {
+        CursorTarget::Named(named) => {
+            named.iter().filter_map(|it| analysis.definition(it)).collect()
+        }
+        CursorTarget::Guess(named) => analysis.definition(&named).into_iter().collect(),
+        CursorTarget::Macro { name, origins, .. } => {
             // An include guard is tested before it is defined.
             let origins = origins.into_iter().filter_map(|origin| match origin {
                 MacroOrigin::Undefined => analysis.macro_named(name),
@@ -32,11 +34,11 @@ pub fn definition(db: &Compiler, unit: Unit, position: Position) -> Vec<Span> {
             });
             spans.collect()
         }
-        Target::MacroParameter { name, define } => {
+        CursorTarget::MacroParameter { name, define } => {
             let tokens = analysis.tokens(position.file);
             Vec::from_iter(define.parameter(&tokens, name).map(|it| tokens.token(it).span(db)))
         }
-        Target::Header(file) => vec![Span { file, range: TextRange::default() }],
+        CursorTarget::Header(file) => vec![Span { file, range: TextRange::default() }],
     };
     spans.sort_by_key(|span| (span.file.path(db), span.range.start()));
     spans.dedup();

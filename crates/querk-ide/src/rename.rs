@@ -5,12 +5,12 @@ use querk_base::{BaseDatabase, Db, Options, SourceFile, Span, TextRange, Unit};
 use querk_queries::Compiler;
 use querk_sema::editor::{Referent, builtin_forms, facts};
 use querk_syntax::editor::{MacroOrigin, single_token};
-use querk_syntax::{Class, Item, Name, included_files, is_cpp, items, sym};
+use querk_syntax::{Item, Name, TokenClass, included_files, is_cpp, items, sym};
 use rustc_hash::FxHashMap;
 
 use crate::Position;
 use crate::analysis::Analysis;
-use crate::resolve::{Resolved, Target};
+use crate::resolve::{CursorTarget, Resolved};
 use crate::search::occurrences;
 
 /// The range of the name at the position, or why it cannot be renamed.
@@ -53,22 +53,24 @@ fn renamable<'db>(
     let db = unit.db;
     let name = resolved.token.name(db);
     match &resolved.target {
-        Target::Header(_) => return Err(NOTHING.to_owned()),
-        Target::Guess(_) => {
+        CursorTarget::Header(_) => return Err(NOTHING.to_owned()),
+        CursorTarget::Guess(_) => {
             return Err(format!(
                 "`{}` is not compiled here, so its meaning is not known",
                 name.text(db)
             ));
         }
-        Target::Named(named) if named.iter().any(|it| it.referent == Referent::Language(name)) => {
+        CursorTarget::Named(named)
+            if named.iter().any(|it| it.referent == Referent::Language(name)) =>
+        {
             return Err(format!("`{}` is built in", name.text(db)));
         }
-        Target::Named(named)
+        CursorTarget::Named(named)
             if is_cpp(unit.db, unit.unit) && !matches!(named[0].referent, Referent::Local(..)) =>
         {
             return Err("in HIP, only macros and a function's own names can be renamed".to_owned());
         }
-        Target::Macro { origins, .. }
+        CursorTarget::Macro { origins, .. }
             if origins.contains(&MacroOrigin::Outside)
                 || unit.macro_text(name, MacroOrigin::Outside).is_some() =>
         {
@@ -77,7 +79,9 @@ fn renamable<'db>(
                 name.text(db)
             ));
         }
-        Target::Named(_) | Target::Macro { .. } | Target::MacroParameter { .. } => {}
+        CursorTarget::Named(_)
+        | CursorTarget::Macro { .. }
+        | CursorTarget::MacroParameter { .. } => {}
     }
     let found = occurrences(units, &resolved.target);
     if found.iter().any(|occurrence| !occurrence.is_spelled) {
@@ -93,7 +97,7 @@ fn renamable<'db>(
 }
 
 fn valid_name(db: &dyn Db, text: &str) -> Result<Name, String> {
-    match single_token(db, text).filter(|name| name.class() == Class::Word) {
+    match single_token(db, text).filter(|name| name.class() == TokenClass::Word) {
         None => Err(format!("`{text}` is not a valid name")),
         Some(name) if name.is_builtin_type() => Err(format!("`{text}` is a built-in type")),
         Some(name)
@@ -110,12 +114,12 @@ impl<'db> Analysis<'db> {
     /// The collisions that change nothing yet, and that a trial would therefore miss.
     fn check_name_is_free(
         &self,
-        target: &Target<'db>,
+        target: &CursorTarget<'db>,
         files: &[SourceFile],
         new: Name,
     ) -> Result<(), String> {
         let hides_builtins = match target {
-            Target::MacroParameter { define, .. } => {
+            CursorTarget::MacroParameter { define, .. } => {
                 return match define.find(&self.tokens(define.name.file), new).next() {
                     Some(_) => {
                         Err(format!("this macro already uses the name `{}`", new.text(self.db)))
@@ -123,7 +127,7 @@ impl<'db> Analysis<'db> {
                     None => Ok(()),
                 };
             }
-            Target::Macro { .. } => {
+            CursorTarget::Macro { .. } => {
                 let mut files = files.iter().map(|&file| self.tokens(file));
                 if files.any(|tokens| (0..tokens.count()).any(|index| tokens.name(index) == new)) {
                     return Err(format!(
@@ -133,10 +137,10 @@ impl<'db> Analysis<'db> {
                 }
                 true
             }
-            Target::Named(named) => {
+            CursorTarget::Named(named) => {
                 matches!(named[0].referent, Referent::Global(_) | Referent::Function(_))
             }
-            Target::Guess(_) | Target::Header(_) => false,
+            CursorTarget::Guess(_) | CursorTarget::Header(_) => false,
         };
         if self.macro_named(new).is_some() {
             Err(format!("`{}` is a macro", new.text(self.db)))
@@ -176,7 +180,8 @@ impl<'db> Analysis<'db> {
         let in_copy = [old, new].map(|name| Name::new(&copy, name.text(db)));
         let is_same_token = |(&before, &after): (&Name, &Name)| {
             // `#` may have made a string of the name.
-            let are_strings = before.class() == Class::String && after.class() == Class::String;
+            let are_strings =
+                before.class() == TokenClass::String && after.class() == TokenClass::String;
             before.text(db) == after.text(&copy)
                 || (before, after) == (old, in_copy[1])
                 || are_strings

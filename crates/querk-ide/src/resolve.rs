@@ -3,7 +3,7 @@
 use querk_base::{SourceFile, TextRange};
 use querk_sema::editor::{Meaning, Referent, builtin_forms};
 use querk_syntax::editor::{FileToken, FileTokens, MacroMention, MacroOrigin};
-use querk_syntax::{Class, Item, Name, NameKind, sym};
+use querk_syntax::{Item, Name, NameKind, TokenClass, sym};
 
 use crate::Position;
 use crate::analysis::Analysis;
@@ -19,7 +19,7 @@ pub(crate) struct Named<'db> {
     pub(crate) item: Option<Item<'db>>,
 }
 
-pub(crate) enum Target<'db> {
+pub(crate) enum CursorTarget<'db> {
     /// Never empty. A name in a macro may mean something else in each expansion.
     Named(Vec<Named<'db>>),
     /// What a name would mean that no check has seen, as in a macro that is never used.
@@ -39,7 +39,7 @@ pub(crate) enum Target<'db> {
 pub(crate) struct Resolved<'db> {
     pub(crate) token: FileToken,
     pub(crate) range: TextRange,
-    pub(crate) target: Target<'db>,
+    pub(crate) target: CursorTarget<'db>,
 }
 
 impl<'db> Analysis<'db> {
@@ -51,7 +51,7 @@ impl<'db> Analysis<'db> {
             return Some(header);
         }
         let mut touching = tokens.touching(position.offset);
-        let index = touching.find(|&index| tokens.name(index).class() == Class::Word)?;
+        let index = touching.find(|&index| tokens.name(index).class() == TokenClass::Word)?;
         let target = self.resolve_word(&tokens, index)?;
         Some(Resolved { token: tokens.token(index), range: tokens.range(index), target })
     }
@@ -65,7 +65,7 @@ impl<'db> Analysis<'db> {
         {
             return None;
         }
-        let target = Target::Header(self.directives().header(token)?);
+        let target = CursorTarget::Header(self.directives().header(token)?);
         let range = tokens.range(token.index).cover(tokens.range(line.end - 1));
         Some(Resolved { token, range: range.cover(tokens.range(index)), target })
     }
@@ -74,14 +74,14 @@ impl<'db> Analysis<'db> {
         &self,
         tokens: &FileTokens<'db>,
         index: usize,
-    ) -> Option<Target<'db>> {
+    ) -> Option<CursorTarget<'db>> {
         let (token, name) = (tokens.token(index), tokens.name(index));
         if tokens.name_before(index) == sym::DIRECTIVE || name == sym::DEFINED {
             return None;
         }
         let define = Define::around(tokens, index).filter(|define| index > define.name.index);
         if let Some(define) = define.filter(|define| define.parameter(tokens, name).is_some()) {
-            return Some(Target::MacroParameter { name, define });
+            return Some(CursorTarget::MacroParameter { name, define });
         }
 
         let mentions: Vec<_> = self.directives().mentions_at(token).collect();
@@ -95,17 +95,17 @@ impl<'db> Analysis<'db> {
         });
         let named: Vec<_> = named.collect();
         if !named.is_empty() {
-            return Some(Target::Named(named));
+            return Some(CursorTarget::Named(named));
         }
         if let Some(&mention) = mentions.first() {
-            return Some(Target::Macro { name, origins, mention: Some(mention) });
+            return Some(CursorTarget::Macro { name, origins, mention: Some(mention) });
         }
         if copies.is_empty()
             && let Some(origin) = self.macro_named(name)
         {
-            return Some(Target::Macro { name, origins: vec![origin], mention: None });
+            return Some(CursorTarget::Macro { name, origins: vec![origin], mention: None });
         }
-        self.guess(tokens, index).map(Target::Guess)
+        self.guess(tokens, index).map(CursorTarget::Guess)
     }
 
     /// Looks a name up from where it stands.

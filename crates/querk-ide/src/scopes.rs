@@ -2,7 +2,7 @@
 
 use querk_sema::editor::{Meaning, Referent, facts, file_scope_meaning};
 use querk_syntax::editor::{FileTokens, ItemToken};
-use querk_syntax::{Binding, ItemKind, Name, items, sym};
+use querk_syntax::{Declarer, ItemKind, Name, items, sym};
 
 use crate::analysis::Analysis;
 use crate::resolve::Named;
@@ -42,7 +42,7 @@ impl<'db> Analysis<'db> {
         &self,
         tokens: &FileTokens<'db>,
         anchor: Option<ItemToken<'db>>,
-    ) -> impl Iterator<Item = Binding<'db>> {
+    ) -> impl Iterator<Item = Declarer<'db>> {
         let items = items(self.db, self.unit);
         let end = match anchor {
             Some(anchor) => {
@@ -54,11 +54,11 @@ impl<'db> Analysis<'db> {
             }
         };
         items[..end.unwrap_or(items.len())].iter().rev().flat_map(|&item| {
-            item.names(self.db).iter().map(move |&(name, kind)| Binding { name, kind, item })
+            item.names(self.db).iter().map(move |&(name, kind)| Declarer { name, kind, item })
         })
     }
 
-    pub(crate) fn named(&self, binding: Binding<'db>) -> Option<Named<'db>> {
+    pub(crate) fn named(&self, binding: Declarer<'db>) -> Option<Named<'db>> {
         let (referent, meaning) = file_scope_meaning(self.db, binding)?;
         Some(Named { name: binding.name, referent, meaning, item: Some(binding.item) })
     }

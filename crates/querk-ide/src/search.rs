@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Analysis;
 use crate::macros::Define;
-use crate::resolve::{Named, Target};
+use crate::resolve::{CursorTarget, Named};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Occurrence {
@@ -19,13 +19,16 @@ pub(crate) struct Occurrence {
 }
 
 /// The target belongs to the first unit. The result is in order of path and offset.
-pub(crate) fn occurrences<'db>(units: &[Analysis<'db>], target: &Target<'db>) -> Vec<Occurrence> {
+pub(crate) fn occurrences<'db>(
+    units: &[Analysis<'db>],
+    target: &CursorTarget<'db>,
+) -> Vec<Occurrence> {
     let db = units[0].db;
     let mut found = match target {
-        Target::Named(named) => of_named(units, named),
-        Target::Guess(named) => of_named(units, &[*named]),
-        Target::Macro { name, .. } => of_macro(units, *name),
-        Target::MacroParameter { name, define } => {
+        CursorTarget::Named(named) => of_named(units, named),
+        CursorTarget::Guess(named) => of_named(units, &[*named]),
+        CursorTarget::Macro { name, .. } => of_macro(units, *name),
+        CursorTarget::MacroParameter { name, define } => {
             let tokens = units[0].tokens(define.name.file);
             let occurrence = |index| Occurrence {
                 span: tokens.token(index).span(db),
@@ -34,7 +37,7 @@ pub(crate) fn occurrences<'db>(units: &[Analysis<'db>], target: &Target<'db>) ->
             };
             define.find(&tokens, *name).map(occurrence).collect()
         }
-        Target::Header(_) => Vec::new(),
+        CursorTarget::Header(_) => Vec::new(),
     };
     found.sort_by_key(|it| (it.span.file.path(db), it.span.range.start(), !it.is_declaration));
     found.dedup_by_key(|it| it.span);

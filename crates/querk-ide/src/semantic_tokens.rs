@@ -9,7 +9,7 @@ use querk_syntax::{Item, sym};
 
 use crate::analysis::Analysis;
 use crate::macros::Define;
-use crate::symbols::SymbolKind;
+use crate::symbols::SourceSymbolKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SemanticToken {
@@ -21,7 +21,7 @@ pub struct SemanticToken {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TokenKind {
-    Symbol(SymbolKind),
+    Symbol(SourceSymbolKind),
     /// A region that a conditional skips. It may span lines.
     Inactive,
 }
@@ -54,7 +54,13 @@ struct Marks<'db> {
 
 impl<'db> Marks<'db> {
     /// The first mark stands, since the argument of a macro is declared before it is used.
-    fn mark(&mut self, index: usize, kind: SymbolKind, is_declaration: bool, is_readonly: bool) {
+    fn mark(
+        &mut self,
+        index: usize,
+        kind: SourceSymbolKind,
+        is_declaration: bool,
+        is_readonly: bool,
+    ) {
         let (range, kind) = (self.tokens.range(index), TokenKind::Symbol(kind));
         self.marks[index].get_or_insert(SemanticToken { range, kind, is_declaration, is_readonly });
     }
@@ -70,7 +76,7 @@ impl<'db> Marks<'db> {
             let (_, facts) =
                 current.get_or_insert_with(|| (token.item, facts(analysis.db, token.item)));
             if let Some(mention) = facts.mention_at(token.index).filter(|it| it.name == name) {
-                let kind = SymbolKind::of(mention.referent, mention.meaning);
+                let kind = SourceSymbolKind::of(mention.referent, mention.meaning);
                 self.mark(index, kind, mention.is_declaration, is_readonly(mention.meaning));
             }
         }
@@ -84,14 +90,14 @@ impl<'db> Marks<'db> {
             if tokens.name(index) == mention.name
                 && (mention.origin != MacroOrigin::Undefined || is_tested())
             {
-                self.mark(index, SymbolKind::Macro, mention.is_definition(), false);
+                self.mark(index, SourceSymbolKind::Macro, mention.is_definition(), false);
             }
         }
         let directives = (0..tokens.count()).filter(|&index| tokens.name(index) == sym::DIRECTIVE);
         for define in directives.filter_map(|index| Define::around(&tokens, index)) {
             for index in define.name.index + 1..define.body.end {
                 if let Some(parameter) = define.parameter(&tokens, tokens.name(index)) {
-                    self.mark(index, SymbolKind::Parameter, index == parameter, false);
+                    self.mark(index, SourceSymbolKind::Parameter, index == parameter, false);
                 }
             }
         }

@@ -11,21 +11,21 @@ use querk_syntax::editor::FileTokens;
 use querk_syntax::{Name, sym};
 
 use crate::analysis::Analysis;
-use crate::display::{Head, code_block, shorten};
-use crate::resolve::{Named, Target};
+use crate::display::{HeadText, code_block, shorten};
+use crate::resolve::{CursorTarget, Named};
 use crate::symbols::MAX_DETAIL_LEN;
 use crate::{Position, builtins};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SignatureHelp {
-    pub signatures: Vec<Signature>,
+    pub signatures: Vec<SignatureLabel>,
     pub active_signature: usize,
     /// May be past the last parameter, if the call has too many arguments.
     pub active_parameter: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Signature {
+pub struct SignatureLabel {
     pub label: String,
     /// In bytes of `label`.
     pub parameters: Vec<Range<usize>>,
@@ -33,15 +33,15 @@ pub struct Signature {
     pub documentation: String,
 }
 
-impl Signature {
-    fn new(head: &Head, documentation: String) -> Signature {
+impl SignatureLabel {
+    fn new(head: &HeadText, documentation: String) -> SignatureLabel {
         let mut start = head.prefix.len() + "(".len();
         let parameters = head.parameters.iter().map(|parameter| {
             let range = start..start + parameter.len();
             start = range.end + ", ".len();
             range
         });
-        Signature { label: head.line(), parameters: parameters.collect(), documentation }
+        SignatureLabel { label: head.line(), parameters: parameters.collect(), documentation }
     }
 
     fn is_variadic(&self) -> bool {
@@ -78,24 +78,24 @@ impl<'db> Analysis<'db> {
         argument: usize,
     ) -> Option<SignatureHelp> {
         let (signatures, called) = match self.resolve_word(tokens, callee)? {
-            Target::Named(named) => self.function_signatures(&named[0]),
-            Target::Guess(named) => self.function_signatures(&named),
-            Target::Macro { name, origins, .. } => {
+            CursorTarget::Named(named) => self.function_signatures(&named[0]),
+            CursorTarget::Guess(named) => self.function_signatures(&named),
+            CursorTarget::Macro { name, origins, .. } => {
                 let text = self.macro_text(name, origins[0])?;
                 let documentation =
                     code_block(&shorten(text.directive(self.db), 4 * MAX_DETAIL_LEN));
                 match text.parameters {
                     Some(parameters) => {
-                        let head = Head { prefix: name.text(self.db).to_owned(), parameters };
-                        (vec![Signature::new(&head, documentation)], None)
+                        let head = HeadText { prefix: name.text(self.db).to_owned(), parameters };
+                        (vec![SignatureLabel::new(&head, documentation)], None)
                     }
                     // A macro may be just another name for a function.
                     None => (self.all_signatures(Name::new(self.db, &text.body)), None),
                 }
             }
-            Target::MacroParameter { .. } | Target::Header(_) => return None,
+            CursorTarget::MacroParameter { .. } | CursorTarget::Header(_) => return None,
         };
-        let fits = |it: &Signature| argument < it.parameters.len().max(1) || it.is_variadic();
+        let fits = |it: &SignatureLabel| argument < it.parameters.len().max(1) || it.is_variadic();
         let called = called.filter(|&called| fits(&signatures[called]));
         let active_signature = called.or_else(|| signatures.iter().position(fits)).unwrap_or(0);
         let active = signatures.get(active_signature)?;
@@ -104,13 +104,15 @@ impl<'db> Analysis<'db> {
     }
 
     /// With the one that the call picks, if it is whole enough for that.
-    fn function_signatures(&self, named: &Named<'db>) -> (Vec<Signature>, Option<usize>) {
+    fn function_signatures(&self, named: &Named<'db>) -> (Vec<SignatureLabel>, Option<usize>) {
         let mut signatures = self.all_signatures(named.name);
         let label = match named.meaning {
             Meaning::Function { .. } => {
-                let head = self.signature_of(named).map(|signature| Head::of(self.db, signature));
+                let head =
+                    self.signature_of(named).map(|signature| HeadText::of(self.db, signature));
                 if signatures.is_empty() {
-                    signatures.extend(head.iter().map(|head| Signature::new(head, String::new())));
+                    signatures
+                        .extend(head.iter().map(|head| SignatureLabel::new(head, String::new())));
                 }
                 head.map(|head| head.line())
             }
@@ -130,7 +132,7 @@ impl<'db> Analysis<'db> {
     }
 
     /// A function that is not `overloadable` hides the built-ins of its name.
-    fn all_signatures(&self, name: Name) -> Vec<Signature> {
+    fn all_signatures(&self, name: Name) -> Vec<SignatureLabel> {
         let declared = self.signatures(name);
         let hides_builtins = declared.iter().any(|it| !it.attributes.is_overloadable);
         let forms =
@@ -138,13 +140,14 @@ impl<'db> Analysis<'db> {
         let builtin = forms.iter().map(|form| {
             let documentation =
                 format!("{}\n\n{}", builtins::description(name.text(self.db)), form.legend);
-            Signature::new(
+            SignatureLabel::new(
                 &builtins::head(name.text(self.db), form),
                 documentation.trim().to_owned(),
             )
         });
-        let declared =
-            declared.iter().map(|it| Signature::new(&Head::of(self.db, it), String::new()));
+        let declared = declared
+            .iter()
+            .map(|it| SignatureLabel::new(&HeadText::of(self.db, it), String::new()));
         declared.chain(builtin).collect()
     }
 }

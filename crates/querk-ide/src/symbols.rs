@@ -12,14 +12,14 @@ use querk_syntax::{Item, ItemKind, Name, NodeId, items, parse};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Analysis, first_token};
-use crate::display::{Head, shorten};
+use crate::display::{HeadText, shorten};
 use crate::macros::Define;
 use crate::resolve::Named;
 
 pub(crate) const MAX_DETAIL_LEN: usize = 120;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum SymbolKind {
+pub enum SourceSymbolKind {
     Kernel,
     Function,
     Variable,
@@ -43,55 +43,57 @@ pub enum SymbolKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Symbol {
+pub struct SourceSymbol {
     pub name: String,
-    pub kind: SymbolKind,
+    pub kind: SourceSymbolKind,
     pub detail: String,
     /// Holds `name_range`, and the ranges of the children.
     pub range: TextRange,
     pub name_range: TextRange,
-    pub children: Vec<Symbol>,
+    pub children: Vec<SourceSymbol>,
 }
 
-impl SymbolKind {
-    pub(crate) fn of(referent: Referent, meaning: Meaning) -> SymbolKind {
+impl SourceSymbolKind {
+    pub(crate) fn of(referent: Referent, meaning: Meaning) -> SourceSymbolKind {
         match meaning {
             Meaning::Variable { ty, value }
                 if value.is_some() || ty.space == Some(AddressSpace::Constant) =>
             {
-                SymbolKind::Constant
+                SourceSymbolKind::Constant
             }
-            Meaning::Variable { .. } => SymbolKind::Variable,
-            Meaning::Parameter { .. } => SymbolKind::Parameter,
-            Meaning::Enumerator { .. } => SymbolKind::Enumerator,
-            Meaning::Function { is_kernel: true, .. } => SymbolKind::Kernel,
-            Meaning::Function { .. } => SymbolKind::Function,
-            Meaning::Builtin { .. } => SymbolKind::Builtin,
-            Meaning::Typedef(_) if matches!(referent, Referent::Language(_)) => SymbolKind::Type,
-            Meaning::Typedef(_) => SymbolKind::Typedef,
-            Meaning::Tag(kind, _) => SymbolKind::of_tag(kind),
-            Meaning::Field { .. } => SymbolKind::Field,
-            Meaning::Swizzle { .. } => SymbolKind::Swizzle,
-            Meaning::Label => SymbolKind::Label,
+            Meaning::Variable { .. } => SourceSymbolKind::Variable,
+            Meaning::Parameter { .. } => SourceSymbolKind::Parameter,
+            Meaning::Enumerator { .. } => SourceSymbolKind::Enumerator,
+            Meaning::Function { is_kernel: true, .. } => SourceSymbolKind::Kernel,
+            Meaning::Function { .. } => SourceSymbolKind::Function,
+            Meaning::Builtin { .. } => SourceSymbolKind::Builtin,
+            Meaning::Typedef(_) if matches!(referent, Referent::Language(_)) => {
+                SourceSymbolKind::Type
+            }
+            Meaning::Typedef(_) => SourceSymbolKind::Typedef,
+            Meaning::Tag(kind, _) => SourceSymbolKind::of_tag(kind),
+            Meaning::Field { .. } => SourceSymbolKind::Field,
+            Meaning::Swizzle { .. } => SourceSymbolKind::Swizzle,
+            Meaning::Label => SourceSymbolKind::Label,
         }
     }
 
-    fn of_tag(kind: TagKind) -> SymbolKind {
+    fn of_tag(kind: TagKind) -> SourceSymbolKind {
         match kind {
-            TagKind::Struct => SymbolKind::Struct,
-            TagKind::Union => SymbolKind::Union,
-            TagKind::Enum => SymbolKind::Enum,
+            TagKind::Struct => SourceSymbolKind::Struct,
+            TagKind::Union => SourceSymbolKind::Union,
+            TagKind::Enum => SourceSymbolKind::Enum,
         }
     }
 }
 
 /// What the file declares at file scope, and its macros, in source order.
-pub fn document_symbols(db: &Compiler, unit: Unit, file: SourceFile) -> Vec<Symbol> {
+pub fn document_symbols(db: &Compiler, unit: Unit, file: SourceFile) -> Vec<SourceSymbol> {
     let analysis = Analysis::new(db, unit);
     let items = items(analysis.db, analysis.unit).iter().copied();
     let items = items.filter(|&item| analysis.file_of(item) == Some(file));
     let macros = analysis.directives().definitions().filter(|(_, token)| token.file == file);
-    let mut symbols: Vec<Symbol> = items
+    let mut symbols: Vec<SourceSymbol> = items
         .flat_map(|item| analysis.item_symbols(item, file))
         .chain(macros.filter_map(|(name, token)| analysis.macro_symbol(name, token)))
         .collect();
@@ -103,7 +105,11 @@ pub fn document_symbols(db: &Compiler, unit: Unit, file: SourceFile) -> Vec<Symb
 
 /// The file-scope names that hold the characters of `query` in order, in either case. The best
 /// matches come first, and none has children.
-pub fn workspace_symbols(db: &Compiler, units: &[Unit], query: &str) -> Vec<(SourceFile, Symbol)> {
+pub fn workspace_symbols(
+    db: &Compiler,
+    units: &[Unit],
+    query: &str,
+) -> Vec<(SourceFile, SourceSymbol)> {
     let query = query.to_lowercase();
     let matches = |name: &str| {
         let mut letters = name.chars().flat_map(char::to_lowercase);
@@ -117,7 +123,7 @@ pub fn workspace_symbols(db: &Compiler, units: &[Unit], query: &str) -> Vec<(Sou
             let Some(file) = is_wanted.then(|| analysis.file_of(item)).flatten() else { continue };
             let symbols = flatten(analysis.item_symbols(item, file)).into_iter();
             let declared = symbols.filter(|symbol| {
-                symbol.kind != SymbolKind::Field
+                symbol.kind != SourceSymbolKind::Field
                     && names.iter().any(|it| it.0.text(analysis.db) == symbol.name)
             });
             found.extend(declared.filter(|symbol| matches(&symbol.name)).map(|it| (file, it)));
@@ -137,7 +143,7 @@ pub fn workspace_symbols(db: &Compiler, units: &[Unit], query: &str) -> Vec<(Sou
     found
 }
 
-fn flatten(symbols: Vec<Symbol>) -> Vec<Symbol> {
+fn flatten(symbols: Vec<SourceSymbol>) -> Vec<SourceSymbol> {
     let mut flat = Vec::new();
     for mut symbol in symbols {
         let children = std::mem::take(&mut symbol.children);
@@ -152,12 +158,12 @@ impl<'db> Analysis<'db> {
         Some(self.map.written(ItemToken { item, index: 0 })?.file)
     }
 
-    fn macro_symbol(&self, name: Name, token: FileToken) -> Option<Symbol> {
+    fn macro_symbol(&self, name: Name, token: FileToken) -> Option<SourceSymbol> {
         let tokens = self.tokens(token.file);
         let end = Define::around(&tokens, token.index)?.body.end - 1;
-        Some(Symbol {
+        Some(SourceSymbol {
             name: name.text(self.db).to_owned(),
-            kind: SymbolKind::Macro,
+            kind: SourceSymbolKind::Macro,
             detail: shorten(self.macro_text(name, MacroOrigin::File(token))?.body, MAX_DETAIL_LEN),
             range: tokens.range(token.index - 2).cover(tokens.range(end)),
             name_range: tokens.range(token.index),
@@ -165,7 +171,7 @@ impl<'db> Analysis<'db> {
         })
     }
 
-    fn item_symbols(&self, item: Item<'db>, file: SourceFile) -> Vec<Symbol> {
+    fn item_symbols(&self, item: Item<'db>, file: SourceFile) -> Vec<SourceSymbol> {
         let Some(span) = self.item_span(item) else { return Vec::new() };
         let outline = SymbolCollector { analysis: self, item, file, ast: parse(self.db, item) };
         if item.key(self.db).kind == ItemKind::Declaration {
@@ -177,13 +183,13 @@ impl<'db> Analysis<'db> {
         }
         let functions = declared_functions(self.db, item).iter().filter_map(|signature| {
             let kind = if signature.attributes.is_kernel {
-                SymbolKind::Kernel
+                SourceSymbolKind::Kernel
             } else {
-                SymbolKind::Function
+                SourceSymbolKind::Function
             };
             let symbol =
                 outline.symbol(signature.name.text(self.db), kind, signature.node, span.range)?;
-            Some(Symbol { detail: Head::of(self.db, signature).line(), ..symbol })
+            Some(SourceSymbol { detail: HeadText::of(self.db, signature).line(), ..symbol })
         });
         functions.collect()
     }
@@ -197,19 +203,19 @@ struct SymbolCollector<'a, 'db> {
 }
 
 impl SymbolCollector<'_, '_> {
-    fn statement(&self, statement: StmtId, range: TextRange) -> Vec<Symbol> {
+    fn statement(&self, statement: StmtId, range: TextRange) -> Vec<SourceSymbol> {
         let StmtKind::Declaration(declaration) = self.ast[statement].kind else {
             return Vec::new();
         };
         let Declaration { specifiers, declarators } = self.ast[declaration];
         let declared = self.ast[declarators].iter().filter_map(|it| self.declared(it.node, range));
-        let mut symbols: Vec<Symbol> = declared.collect();
+        let mut symbols: Vec<SourceSymbol> = declared.collect();
         let BaseType::Tagged(tagged) = specifiers.base else { return symbols };
         let Tagged { kind, tag, body: Some(body), node, .. } = self.ast[tagged] else {
             return symbols;
         };
 
-        let children: Vec<Symbol> = match body {
+        let children: Vec<SourceSymbol> = match body {
             TagBody::Members(members) => {
                 let members =
                     self.ast[members].iter().map(|&it| (it, self.range(self.ast[it].node)));
@@ -224,7 +230,7 @@ impl SymbolCollector<'_, '_> {
             }
         };
         let range = children.iter().fold(range, |range, child| range.cover(child.range));
-        let kind = SymbolKind::of_tag(kind);
+        let kind = SourceSymbolKind::of_tag(kind);
         match symbols.first_mut().filter(|_| tag.is_none()) {
             // What has no tag goes by the typedef or the variable that it is defined for.
             Some(first) => {
@@ -240,37 +246,44 @@ impl SymbolCollector<'_, '_> {
                     node,
                     range,
                 );
-                symbols.splice(0..0, symbol.map(|symbol| Symbol { children, ..symbol }));
+                symbols.splice(0..0, symbol.map(|symbol| SourceSymbol { children, ..symbol }));
             }
         }
         symbols
     }
 
-    fn declared(&self, node: NodeId, range: TextRange) -> Option<Symbol> {
+    fn declared(&self, node: NodeId, range: TextRange) -> Option<SourceSymbol> {
         let token = ItemToken { item: self.item, index: first_token(node) };
         let mention = self.analysis.mention(token).filter(|mention| mention.is_declaration)?;
         let (name, referent, meaning) = (mention.name, mention.referent, mention.meaning);
         let symbol = self.symbol(
             name.text(self.analysis.db),
-            SymbolKind::of(referent, meaning),
+            SourceSymbolKind::of(referent, meaning),
             node,
             range,
         )?;
         let detail =
             self.analysis.detail(&Named { name, referent, meaning, item: Some(self.item) });
-        Some(Symbol { detail, ..symbol })
+        Some(SourceSymbol { detail, ..symbol })
     }
 
     fn symbol(
         &self,
         name: &str,
-        kind: SymbolKind,
+        kind: SourceSymbolKind,
         node: NodeId,
         range: TextRange,
-    ) -> Option<Symbol> {
+    ) -> Option<SourceSymbol> {
         let name_range = self.range(node)?;
         let (name, range) = (name.to_owned(), range.cover(name_range));
-        Some(Symbol { name, kind, detail: String::new(), range, name_range, children: Vec::new() })
+        Some(SourceSymbol {
+            name,
+            kind,
+            detail: String::new(),
+            range,
+            name_range,
+            children: Vec::new(),
+        })
     }
 
     /// None if another file holds the node.

@@ -26,7 +26,7 @@ use querk_sema as sema;
 use querk_target::Api;
 
 pub(crate) use self::math::precise_quotient;
-use crate::queries::Settings;
+use crate::queries::LoweringSettings;
 use crate::types;
 
 #[derive(Clone, Copy)]
@@ -55,7 +55,7 @@ impl<'a> Call<'a> {
         args: &'a [Value],
         params: &'a [sema::Type],
         result: Type,
-        settings: Settings,
+        settings: LoweringSettings,
         native_builtins: &[String],
     ) -> Call<'a> {
         // OpenCL's drivers have each function with its full accuracy, in place of the library's.
@@ -90,11 +90,11 @@ impl<'a> Call<'a> {
 }
 
 /// Gives none, and adds nothing, if the name is not one of the family's.
-type Family = fn(&mut Builder, Call<'_>) -> Option<Value>;
+type Expander = fn(&mut Builder, Call<'_>) -> Option<Value>;
 
 /// The result of the call, or none for an unknown name. A `void` result must not be used.
 pub(crate) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
-    let whole: [Family; 13] = [
+    let whole: [Expander; 13] = [
         work_item::expand,
         synchronization::expand,
         atomics::expand,
@@ -109,7 +109,7 @@ pub(crate) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         geometric::expand,
         relational::expand,
     ];
-    let lane_by_lane: [Family; 3] = [integer::expand, common::expand, math::expand];
+    let lane_by_lane: [Expander; 3] = [integer::expand, common::expand, math::expand];
     whole.iter().find_map(|family| family(b, call)).or_else(|| {
         let args = call.broadcast(b);
         lane_by_lane.iter().find_map(|family| family(b, Call { args: &args, ..call }))

@@ -20,7 +20,7 @@ use self::graph::Ending;
 use self::stmt::Targets;
 use crate::library::{self, Precision};
 use crate::memory::Memory;
-use crate::queries::{Lowered, Refusal, Settings, native_builtins, settings};
+use crate::queries::{Lowered, LoweringSettings, Refusal, native_builtins, settings};
 use crate::{types, work_group};
 
 pub(crate) fn lower<'db>(
@@ -53,7 +53,7 @@ pub(crate) fn lower<'db>(
         native_builtins: native_builtins(db, unit),
         body,
         b: Builder::with_capacity(signature, body.exprs.len() + 16),
-        slots: vec![Slot::Undeclared; body.locals.len()],
+        slots: vec![LocalSlot::Undeclared; body.locals.len()],
         needs_memory: locals_in_memory(body),
         has_jumping_expressions: has_jumping_expressions(body),
         result: None,
@@ -76,12 +76,12 @@ struct Lowerer<'db> {
     is_cpp: bool,
     /// Set inside the library.
     precision: Option<Precision>,
-    settings: Settings,
+    settings: LoweringSettings,
     native_builtins: &'db [String],
     body: &'db Body,
     b: Builder,
     /// By local.
-    slots: Vec<Slot>,
+    slots: Vec<LocalSlot>,
     /// By local. The others never change, so each can be the value that it starts with.
     needs_memory: Vec<bool>,
     has_jumping_expressions: bool,
@@ -94,7 +94,7 @@ struct Lowerer<'db> {
 }
 
 #[derive(Clone, Copy)]
-enum Slot {
+enum LocalSlot {
     Undeclared,
     Value(Value),
     Address(Value),
@@ -120,11 +120,11 @@ impl Lowerer<'_> {
             self.bind_param(local, value);
         }
         if let (Some(local), Some(result)) = (self.body.result_local, self.result) {
-            self.slots[index_of(local)] = Slot::Address(result.pointer);
+            self.slots[index_of(local)] = LocalSlot::Address(result.pointer);
         }
         for (local, name) in work_group::variables(self.db, head.key, self.body) {
             let address = self.b.global(&name, Type::Ptr(Space::Local));
-            self.slots[index_of(local)] = Slot::Address(address);
+            self.slots[index_of(local)] = LocalSlot::Address(address);
         }
         // A pointer to a compound literal may outlive the region that evaluates it.
         for (_, place) in self.body.places.iter() {
@@ -150,12 +150,12 @@ impl Lowerer<'_> {
     fn bind_param(&mut self, local: LocalId, value: Value) {
         let index = index_of(local);
         if self.body[local].ty.is_aggregate() {
-            self.slots[index] = Slot::Address(value);
+            self.slots[index] = LocalSlot::Address(value);
         } else if self.needs_memory[index] {
             let memory = self.allocate(local);
             self.b.store(memory.pointer, value, memory.access);
         } else {
-            self.slots[index] = Slot::Value(value);
+            self.slots[index] = LocalSlot::Value(value);
         }
     }
 
@@ -164,8 +164,8 @@ impl Lowerer<'_> {
         let local = &self.body[id];
         let access = Access { volatile: local.is_volatile, ..Access::aligned(local.align) };
         let pointer = match self.slots[index_of(id)] {
-            Slot::Address(pointer) | Slot::Value(pointer) => pointer,
-            Slot::Undeclared => {
+            LocalSlot::Address(pointer) | LocalSlot::Value(pointer) => pointer,
+            LocalSlot::Undeclared => {
                 // In memory an image or a sampler is as wide as a pointer.
                 let size = match types::value(self.db, local.ty) {
                     Type::Image(_) | Type::Sampler => self.b.pointer_bytes(),
@@ -173,7 +173,7 @@ impl Lowerer<'_> {
                 };
                 self.b.set_node(local.node.0);
                 let pointer = self.b.alloca(size, local.align);
-                self.slots[index_of(id)] = Slot::Address(pointer);
+                self.slots[index_of(id)] = LocalSlot::Address(pointer);
                 pointer
             }
         };

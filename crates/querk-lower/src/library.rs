@@ -121,14 +121,14 @@ pub(crate) fn symbol(name: &str, precision: Precision) -> Symbol {
     Symbol::library(name, precision.scalar())
 }
 
-pub(crate) struct Entry {
+pub(crate) struct LibraryEntry {
     pub(crate) unit: Unit,
     pub(crate) source_name: String,
     pub(crate) precision: Precision,
 }
 
 /// The section that defines `symbol`, compiled to suit the unit `user`.
-pub(crate) fn find(db: &dyn Db, user: Unit, symbol: &Symbol) -> Option<Entry> {
+pub(crate) fn find(db: &dyn Db, user: Unit, symbol: &Symbol) -> Option<LibraryEntry> {
     let SymbolKind::Library { name, precision } = symbol.kind() else { return None };
     let precision = Precision::of(precision);
     let section = SECTIONS.get(name)?;
@@ -140,5 +140,5 @@ pub(crate) fn find(db: &dyn Db, user: Unit, symbol: &Symbol) -> Option<Entry> {
         ..LanguageOptions::default()
     };
     let unit = Unit::embedded(db, root, language);
-    Some(Entry { unit, source_name: format!("{SOURCE_PREFIX}{name}"), precision })
+    Some(LibraryEntry { unit, source_name: format!("{SOURCE_PREFIX}{name}"), precision })
 }

@@ -7,7 +7,7 @@ use std::ops::Deref;
 
 use querk_base::{Db, Unit};
 use querk_ir::Symbol;
-use querk_sema::{self as sema, FunctionKey, Linkage, StaticKey};
+use querk_sema::{self as sema, Linkage, SourceFunctionKey, StaticKey};
 
 /// Two or more units that make one module. Linking changes none of them, so a unit can be in any
 /// number of sets, which all share the work of checking and lowering it.
@@ -60,7 +60,7 @@ pub(crate) fn qualified(db: &dyn Db, unit: Unit, set: LinkSet<'_>, name: &Symbol
         return name.clone();
     }
     let linked = set.units(db);
-    let key = FunctionKey::new(db, name);
+    let key = SourceFunctionKey::new(db, name);
     let defines = |unit| {
         sema::function(db, unit, key).is_some()
             || sema::static_data(db, unit, StaticKey::new(db, name)).is_some()

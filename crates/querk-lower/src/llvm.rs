@@ -13,7 +13,7 @@ use crate::arithmetic::Arithmetic;
 use crate::builtins::{self, Call};
 use crate::printf::{Fault, Printer, UNKNOWN_FORMAT};
 use crate::queries::{
-    FunctionKey, Home, Lowered, Refusal, Settings, flag_settings, native_builtins,
+    FunctionKey, Home, Lowered, LoweringSettings, Refusal, flag_settings, native_builtins,
 };
 use crate::types;
 
@@ -128,7 +128,7 @@ pub(crate) fn location(db: &dyn Db, unit: Unit, offset: u32) -> Option<Location>
 
 struct Builtins<'a> {
     db: &'a dyn Db,
-    settings: Settings,
+    settings: LoweringSettings,
     native: &'a [String],
     is_hip: bool,
 }

@@ -12,11 +12,11 @@ use std::sync::Arc;
 use querk_ir::{Builder, ConvertOp, Global, Op, PrintfFormat, Scalar, Space, Symbol, Type, Value};
 use querk_target::Api;
 
-use self::buffer::{Piece, WORD_BYTES};
+use self::buffer::{OutputPiece, WORD_BYTES};
 pub(crate) use self::driver::format_constant;
 use self::format::Specification;
 use crate::arithmetic::Arithmetic;
-use crate::queries::Settings;
+use crate::queries::LoweringSettings;
 
 /// A SPIR-V instruction holds under 256 KiB, and a byte that is not UTF-8 grows to three.
 const MAX_TEXT_BYTES: usize = 65_536;
@@ -32,7 +32,7 @@ pub(crate) enum Fault {
 
 pub(crate) struct Printer<'a> {
     pub(crate) b: &'a mut Builder,
-    pub(crate) settings: Settings,
+    pub(crate) settings: LoweringSettings,
     pub(crate) global_named: &'a dyn Fn(&Symbol) -> Option<Arc<Global>>,
 }
 
@@ -57,13 +57,13 @@ impl Printer<'_> {
                 let before = &text[start..specification.range.start];
                 pieces.extend(self.part(before, std::mem::take(&mut values)));
                 start = specification.range.end;
-                pieces.push(Piece::String(value, specification));
+                pieces.push(OutputPiece::String(value, specification));
             } else {
                 values.push(value);
             }
         }
         if pieces.is_empty() && (text.is_empty() || !self.settings.may_be_clvk) {
-            pieces.push(Piece::Record(text.clone(), values));
+            pieces.push(OutputPiece::Record(text.clone(), values));
         } else {
             pieces.extend(self.part(&text[start..], values));
         }
@@ -72,11 +72,13 @@ impl Printer<'_> {
 
     /// The record for a part of a format. clvk stops reading at a record that has no conversion, so
     /// such a part also prints an empty string.
-    fn part(&mut self, text: &str, values: Vec<Value>) -> Option<Piece> {
+    fn part(&mut self, text: &str, values: Vec<Value>) -> Option<OutputPiece> {
         match (text, values.is_empty()) {
             ("", _) => None,
-            (_, true) => Some(Piece::Record(format!("%s{text}"), vec![self.string_id("".into())])),
-            (_, false) => Some(Piece::Record(text.to_owned(), values)),
+            (_, true) => {
+                Some(OutputPiece::Record(format!("%s{text}"), vec![self.string_id("".into())]))
+            }
+            (_, false) => Some(OutputPiece::Record(text.to_owned(), values)),
         }
     }
 

@@ -163,7 +163,7 @@ pub fn function_named<'db>(
             .then(|| FunctionKey::new(db, Home::Llvm(unit, name.clone()), None));
     }
     let (unit, name) = resolve(db, caller, name);
-    let definition = sema::function(db, unit, sema::FunctionKey::new(db, &name))?;
+    let definition = sema::function(db, unit, sema::SourceFunctionKey::new(db, &name))?;
     Some(FunctionKey::new(db, Home::Source(definition), set))
 }
 
@@ -171,7 +171,7 @@ pub fn function_named<'db>(
 fn library_function<'db>(db: &'db dyn Db, unit: Unit, name: Symbol) -> Option<FunctionKey<'db>> {
     let entry = library::find(db, unit, &name)?;
     let definition =
-        sema::function(db, entry.unit, sema::FunctionKey::new(db, &entry.source_name))?;
+        sema::function(db, entry.unit, sema::SourceFunctionKey::new(db, &entry.source_name))?;
     Some(FunctionKey::new(db, Home::Library(definition, entry.precision), None))
 }
 
@@ -222,7 +222,7 @@ fn global(db: &dyn Db, unit: Unit, name: Symbol) -> Option<Arc<Global>> {
             static_global(db, unit, original).map(|it| Global { space: Space::Constant, ..it })
         }
         SymbolKind::Local { function } => {
-            let owner = sema::FunctionKey::new(db, function);
+            let owner = sema::SourceFunctionKey::new(db, function);
             work_group::find(db, owner, sema::body(db, sema::function(db, unit, owner)?), &name)
         }
         SymbolKind::Source(key) => static_global(db, unit, key),
@@ -264,7 +264,7 @@ pub fn locate<'db>(
         return llvm::location(db, unit, module.functions.get(function)?.offset + node);
     }
     let (unit, function) = resolve(db, user, function);
-    let definition = sema::function(db, unit, sema::FunctionKey::new(db, &function))?;
+    let definition = sema::function(db, unit, sema::SourceFunctionKey::new(db, &function))?;
     let item = sema::body(db, definition).item;
     (!definition.is_embedded(db)).then(|| querk_syntax::locate(db, unit, item, NodeId(node)))
 }
@@ -274,14 +274,15 @@ pub fn demangled(db: &dyn Db, symbol: &Symbol) -> Option<String> {
     let symbol = symbol.without_unit();
     // What follows a `#` tells apart things of one name.
     let unlinked = symbol.split('#').next().unwrap_or(&symbol);
-    let native =
-        sema::FunctionKey::new(db, unlinked).qualified(db).map(|path| path.display(db).to_string());
+    let native = sema::SourceFunctionKey::new(db, unlinked)
+        .qualified(db)
+        .map(|path| path.display(db).to_string());
     native.or_else(|| querk_llvm::source_name(&symbol))
 }
 
 /// The options that lowering reads. A change to any other leaves lowered functions valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Settings {
+pub(crate) struct LoweringSettings {
     pub(crate) api: Api,
     pub(crate) pointer_bytes: u32,
     pub(crate) fp64: bool,
@@ -291,16 +292,18 @@ pub(crate) struct Settings {
 }
 
 #[salsa::tracked(returns(copy))]
-pub(crate) fn settings(db: &dyn Db, unit: Unit) -> Settings {
+pub(crate) fn settings(db: &dyn Db, unit: Unit) -> LoweringSettings {
     let settings = flag_settings(db, unit);
-    llvm::module(db, unit)
-        .map_or(settings, |module| Settings { pointer_bytes: module.pointer_bytes, ..settings })
+    llvm::module(db, unit).map_or(settings, |module| LoweringSettings {
+        pointer_bytes: module.pointer_bytes,
+        ..settings
+    })
 }
 
 /// An LLVM module has a pointer size of its own.
-pub(crate) fn flag_settings(db: &dyn Db, unit: Unit) -> Settings {
+pub(crate) fn flag_settings(db: &dyn Db, unit: Unit) -> LoweringSettings {
     let language = querk_syntax::language(db, unit);
-    Settings {
+    LoweringSettings {
         api: unit.codegen(db).target.api,
         pointer_bytes: u32::from(language.pointer_bits / 8),
         fp64: language.fp64,

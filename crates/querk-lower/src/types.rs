@@ -53,7 +53,7 @@ fn scalar(scalar: sema::Scalar) -> Scalar {
     }
 }
 
-fn image(dim: sema::ImageDim, access: sema::Access) -> ImageType {
+fn image(dim: sema::ImageDim, access: sema::AccessQualifier) -> ImageType {
     ImageType {
         dim: match dim {
             sema::ImageDim::D1 => ImageDim::D1,
@@ -64,9 +64,9 @@ fn image(dim: sema::ImageDim, access: sema::Access) -> ImageType {
             sema::ImageDim::D3 => ImageDim::D3,
         },
         access: match access {
-            sema::Access::ReadOnly => ImageAccess::Read,
-            sema::Access::WriteOnly => ImageAccess::Write,
-            sema::Access::ReadWrite => ImageAccess::ReadWrite,
+            sema::AccessQualifier::ReadOnly => ImageAccess::Read,
+            sema::AccessQualifier::WriteOnly => ImageAccess::Write,
+            sema::AccessQualifier::ReadWrite => ImageAccess::ReadWrite,
         },
     }
 }

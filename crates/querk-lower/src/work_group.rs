@@ -3,7 +3,7 @@
 use querk_base::Db;
 use querk_ir::{Global, Space, Symbol};
 use querk_sema::tree::LocalId;
-use querk_sema::{AddressSpace, Body, FunctionKey};
+use querk_sema::{AddressSpace, Body, SourceFunctionKey};
 use rustc_hash::FxHashMap;
 
 use crate::types;
@@ -24,7 +24,7 @@ pub(crate) fn scratch(slot_bytes: u32) -> Global {
 
 pub(crate) fn variables(
     db: &dyn Db,
-    owner: FunctionKey,
+    owner: SourceFunctionKey,
     body: &Body,
 ) -> impl Iterator<Item = (LocalId, Symbol)> {
     let mut counts = FxHashMap::default();
@@ -36,7 +36,12 @@ pub(crate) fn variables(
     })
 }
 
-pub(crate) fn find(db: &dyn Db, owner: FunctionKey, body: &Body, name: &Symbol) -> Option<Global> {
+pub(crate) fn find(
+    db: &dyn Db,
+    owner: SourceFunctionKey,
+    body: &Body,
+    name: &Symbol,
+) -> Option<Global> {
     let (id, _) = variables(db, owner, body).find(|(_, symbol)| symbol == name)?;
     Some(Global {
         space: Space::Local,

@@ -2,11 +2,11 @@
 
 use querk_base::{Db, Unit};
 use querk_syntax::ast::TagKind;
-use querk_syntax::{Binding, Item, ItemKey, Name, NameKind, is_cpp, scope};
+use querk_syntax::{Declarer, Item, ItemKey, Name, NameKind, is_cpp, scope};
 
-pub use crate::builtins::{Form, forms as builtin_forms};
+pub use crate::builtins::{BuiltinForm, forms as builtin_forms};
 use crate::entities::{Entity, declarations};
-use crate::heads::{FunctionKey, Signature};
+use crate::heads::{Signature, SourceFunctionKey};
 use crate::types::{Field, QualType, Record, RecordId, Type, TypeKind};
 use crate::{check, fold};
 
@@ -45,7 +45,7 @@ pub enum Referent {
     Label(ItemKey, Name),
     /// A variable, typedef or enumerator at file scope.
     Global(Name),
-    Function(FunctionKey),
+    Function(SourceFunctionKey),
     Tag(Name),
     Field(RecordId, Name),
     /// What C++ declares outside functions, by the token that declares it.
@@ -70,7 +70,7 @@ pub enum Meaning {
         value: u64,
     },
     Function {
-        key: FunctionKey,
+        key: SourceFunctionKey,
         is_kernel: bool,
     },
     /// `overload` indexes [`crate::builtin_overloads`], if the call picks one.
@@ -112,7 +112,7 @@ fn own_functions<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Signature> {
 /// What a file-scope name is, without a look at any function's body.
 pub fn file_scope_meaning<'db>(
     db: &'db dyn Db,
-    Binding { name, kind, item }: Binding<'db>,
+    Declarer { name, kind, item }: Declarer<'db>,
 ) -> Option<(Referent, Meaning)> {
     if is_cpp(db, item.unit(db)) {
         return check::cpp::file_scope_meaning(db, item, name);

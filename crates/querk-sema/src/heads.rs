@@ -1,7 +1,7 @@
 //! What a function's head says.
 
 use querk_base::Db;
-use querk_syntax::ast::{Access, AddressSpace};
+use querk_syntax::ast::{AccessQualifier, AddressSpace};
 use querk_syntax::{Name, NodeId};
 
 use crate::qualified::Qualified;
@@ -10,26 +10,26 @@ use crate::types::{QualType, Type};
 /// Names a function in its unit: `name`, or `name(type,type)` if it is `overloadable`. In C++
 /// it is the key of a [`Qualified`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FunctionKey(Name);
+pub struct SourceFunctionKey(Name);
 
-impl FunctionKey {
-    /// The inverse of [`FunctionKey::text`].
-    pub fn new(db: &dyn Db, text: &str) -> FunctionKey {
-        FunctionKey(Name::new(db, text))
+impl SourceFunctionKey {
+    /// The inverse of [`SourceFunctionKey::text`].
+    pub fn new(db: &dyn Db, text: &str) -> SourceFunctionKey {
+        SourceFunctionKey(Name::new(db, text))
     }
 
     /// The key of a function that is not `overloadable`.
-    pub fn plain(name: Name) -> FunctionKey {
-        FunctionKey(name)
+    pub fn plain(name: Name) -> SourceFunctionKey {
+        SourceFunctionKey(name)
     }
 
     pub fn overload(
         db: &dyn Db,
         name: Name,
         params: impl IntoIterator<Item = Type>,
-    ) -> FunctionKey {
+    ) -> SourceFunctionKey {
         let params: Vec<String> = params.into_iter().map(|ty| ty.display(db).to_string()).collect();
-        FunctionKey::new(db, &format!("{}({})", name.text(db), params.join(",")))
+        SourceFunctionKey::new(db, &format!("{}({})", name.text(db), params.join(",")))
     }
 
     pub fn text(self, db: &dyn Db) -> &str {
@@ -52,16 +52,16 @@ impl FunctionKey {
     }
 }
 
-impl From<Qualified> for FunctionKey {
-    fn from(path: Qualified) -> FunctionKey {
-        FunctionKey(path.key())
+impl From<Qualified> for SourceFunctionKey {
+    fn from(path: Qualified) -> SourceFunctionKey {
+        SourceFunctionKey(path.key())
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature {
     pub name: Name,
-    pub key: FunctionKey,
+    pub key: SourceFunctionKey,
     pub params: Box<[Param]>,
     pub result: Type,
     /// With those of earlier prototypes.
@@ -114,6 +114,6 @@ pub struct KernelParam {
     pub is_const: bool,
     pub is_volatile: bool,
     pub is_restrict: bool,
-    pub access: Option<Access>,
+    pub access: Option<AccessQualifier>,
     pub node: NodeId,
 }

@@ -6,7 +6,7 @@ use querk_base::{Code, Db, Diagnostic, Location, Severity, Unit};
 use querk_syntax::{Item, NodeId, Part, is_cpp, is_truncated, items_of, sym};
 use rustc_hash::FxHashSet;
 
-use crate::check::cpp::{self, Instance, MAX_DEPTH, Missing, Roots};
+use crate::check::cpp::{self, CheckedInstance, MAX_DEPTH, Missing, Roots};
 use crate::qualified::Qualified;
 use crate::queries::{Function, Problem};
 use crate::tree::{CallTarget, ExprKind, PlaceKind};
@@ -16,7 +16,11 @@ const MAX_INSTANCES: usize = 1 << 15;
 
 /// None if it is only declared.
 #[salsa::tracked(returns(as_ref))]
-pub(crate) fn instance<'db>(db: &'db dyn Db, unit: Unit, path: Qualified) -> Option<Instance<'db>> {
+pub(crate) fn instance<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+    path: Qualified,
+) -> Option<CheckedInstance<'db>> {
     cpp::instance(db, first_item(db, unit)?, path)
 }
 
@@ -30,7 +34,7 @@ pub(crate) fn of<'db>(
     db: &'db dyn Db,
     function: Function<'db>,
     path: Qualified,
-) -> &'db Instance<'db> {
+) -> &'db CheckedInstance<'db> {
     instance(db, function.unit(db), path).expect("a function is made only for a definition")
 }
 
@@ -66,16 +70,16 @@ fn unit_roots<'db>(db: &'db dyn Db, unit: Unit) -> Vec<(Item<'db>, &'db Roots)> 
 }
 
 #[derive(Default, PartialEq, Eq, salsa::SalsaValue)]
-pub(crate) struct Program<'db> {
+pub(crate) struct ReachedInstances<'db> {
     /// The user's own, with the kernels first. There are none once a limit has been hit.
     pub(crate) functions: Vec<Function<'db>>,
     problems: Vec<(Item<'db>, Problem)>,
 }
 
 #[salsa::tracked]
-pub(crate) fn program<'db>(db: &'db dyn Db, unit: Unit) -> Program<'db> {
+pub(crate) fn program<'db>(db: &'db dyn Db, unit: Unit) -> ReachedInstances<'db> {
     let all = unit_roots(db, unit);
-    let mut walk = Walk::new(db, unit);
+    let mut walk = InstanceWalk::new(db, unit);
     for &(item, roots) in &all {
         walk.program.problems.extend(roots.problems.iter().map(|problem| (item, problem.clone())));
         roots.kernels.iter().for_each(|&kernel| walk.want(kernel, (item, NodeId::default()), 0));
@@ -89,26 +93,26 @@ pub(crate) fn program<'db>(db: &'db dyn Db, unit: Unit) -> Program<'db> {
 }
 
 /// A place in the user's code.
-type Use<'db> = (Item<'db>, NodeId);
+type UseSite<'db> = (Item<'db>, NodeId);
 
 /// Visits all that some kernels reach, nearest first.
-struct Walk<'db> {
+struct InstanceWalk<'db> {
     db: &'db dyn Db,
     unit: Unit,
     seen: FxHashSet<Qualified>,
     /// Each with its first use, and how many instances of templates lead to it.
-    queue: VecDeque<(Qualified, Use<'db>, usize)>,
-    program: Program<'db>,
+    queue: VecDeque<(Qualified, UseSite<'db>, usize)>,
+    program: ReachedInstances<'db>,
     gave_up: bool,
 }
 
-impl<'db> Walk<'db> {
+impl<'db> InstanceWalk<'db> {
     fn new(db: &'db dyn Db, unit: Unit) -> Self {
         let (seen, queue, program) = Default::default();
-        Walk { db, unit, seen, queue, program, gave_up: false }
+        InstanceWalk { db, unit, seen, queue, program, gave_up: false }
     }
 
-    fn want(&mut self, path: Qualified, used_at: Use<'db>, depth: usize) {
+    fn want(&mut self, path: Qualified, used_at: UseSite<'db>, depth: usize) {
         if self.gave_up || !self.seen.insert(path) {
             return;
         }
@@ -142,7 +146,7 @@ impl<'db> Walk<'db> {
     /// What no kernel uses may be in C++ that querk lacks.
     fn check_unused(&mut self, path: Qualified) {
         let is_readable =
-            |it: &&Instance<'db>| it.problems.iter().all(|it| it.code != Code::Unsupported);
+            |it: &&CheckedInstance<'db>| it.problems.iter().all(|it| it.code != Code::Unsupported);
         if !self.gave_up
             && self.seen.insert(path)
             && let Some(instance) = instance(self.db, self.unit, path).filter(is_readable)
@@ -152,7 +156,12 @@ impl<'db> Walk<'db> {
     }
 
     /// An error in querk's own headers is shown where the user's code leads into them.
-    fn add(&mut self, path: Qualified, instance: &Instance<'db>, (user, node): Use<'db>) {
+    fn add(
+        &mut self,
+        path: Qualified,
+        instance: &CheckedInstance<'db>,
+        (user, node): UseSite<'db>,
+    ) {
         let is_embedded = instance.item.pragmas(self.db).is_embedded;
         if !is_embedded {
             self.program.functions.extend(function(self.db, self.unit, path));
@@ -181,7 +190,7 @@ impl<'db> Walk<'db> {
 /// The functions that it calls and the variables that it mentions, with where it does.
 fn needs<'a>(
     db: &'a dyn Db,
-    instance: &'a Instance<'_>,
+    instance: &'a CheckedInstance<'_>,
 ) -> impl Iterator<Item = (Qualified, NodeId)> + 'a {
     let body = &instance.body;
     let calls = body.exprs.values().filter_map(move |expr| match expr.kind {
@@ -199,7 +208,7 @@ fn needs<'a>(
 
 /// In source order. C++ that querk lacks is reported once, since the remedy is the same for all.
 pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    let Program { functions, problems } = program(db, unit);
+    let ReachedInstances { functions, problems } = program(db, unit);
     let is_beyond = |(_, problem): &&(Item<'_>, Problem)| problem.is_beyond_native;
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
     // After either of these, the others are likely to be echoes.
@@ -288,7 +297,7 @@ pub fn trial_kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Function<'db>> {
         return Vec::new();
     }
     let is_sound = |item, path| {
-        let mut walk = Walk::new(db, unit);
+        let mut walk = InstanceWalk::new(db, unit);
         walk.want(path, (item, NodeId::default()), 0);
         walk.finish();
         walk.program.problems.iter().all(|(_, problem)| problem.code.severity() != Severity::Error)

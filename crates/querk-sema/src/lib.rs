@@ -21,14 +21,16 @@ pub mod tree;
 mod types;
 mod warnings;
 
-pub use querk_syntax::ast::{Access, AddressSpace};
+pub use querk_syntax::ast::{AccessQualifier, AddressSpace};
 pub use querk_syntax::{ItemKey, List, Name, NodeId};
 
 pub use crate::builtins::{
     Conversion, Rounding, names as builtin_names, overloads as builtin_overloads,
 };
 pub use crate::check::MEMORY_CONSTANTS;
-pub use crate::heads::{FunctionAttributes, FunctionKey, Inlining, KernelParam, Param, Signature};
+pub use crate::heads::{
+    FunctionAttributes, Inlining, KernelParam, Param, Signature, SourceFunctionKey,
+};
 pub use crate::instances::{trial_diagnostics, trial_kernels};
 pub use crate::linkage::{Linkage, linkage};
 pub use crate::qualified::Qualified;

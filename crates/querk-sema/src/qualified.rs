@@ -18,7 +18,7 @@ use crate::types::{QualType, Record, Scalar, Type, TypeKind};
 
 /// A template's argument. Its types are [nominal](QualType::nominal).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Argument {
+pub(crate) enum TemplateArgument {
     Type(QualType),
     Value(i128, Type),
 }
@@ -43,7 +43,7 @@ pub(crate) struct Parts {
     pub(crate) parent: Option<Qualified>,
     pub(crate) name: Name,
     pub(crate) kind: Kind,
-    pub(crate) arguments: Option<Box<[Argument]>>,
+    pub(crate) arguments: Option<Box<[TemplateArgument]>>,
 }
 
 /// Two paths are the same exactly if their keys are.
@@ -74,7 +74,7 @@ impl Qualified {
         db: &dyn Db,
         name: Name,
         kind: Kind,
-        arguments: Option<&[Argument]>,
+        arguments: Option<&[TemplateArgument]>,
     ) -> Qualified {
         let table = &SemanticTables::of(db).paths;
         let parts = Parts { parent: Some(self), name, kind, arguments: arguments.map(Box::from) };
@@ -122,11 +122,15 @@ impl Qualified {
         self.parts(db).parent.unwrap_or(Qualified::GLOBAL)
     }
 
-    pub(crate) fn arguments(self, db: &dyn Db) -> &[Argument] {
+    pub(crate) fn arguments(self, db: &dyn Db) -> &[TemplateArgument] {
         self.parts(db).arguments.as_deref().unwrap_or_default()
     }
 
-    pub(crate) fn with_arguments(self, db: &dyn Db, arguments: Option<&[Argument]>) -> Qualified {
+    pub(crate) fn with_arguments(
+        self,
+        db: &dyn Db,
+        arguments: Option<&[TemplateArgument]>,
+    ) -> Qualified {
         self.parent(db).child(db, self.name(db), self.parts(db).kind.clone(), arguments)
     }
 
@@ -217,14 +221,14 @@ impl Spelling<'_> {
         format!("({}){constant}{volatile}", params.join(", "))
     }
 
-    fn argument(self, argument: Argument) -> String {
+    fn argument(self, argument: TemplateArgument) -> String {
         match argument {
-            Argument::Type(ty) => self.qualified_type(ty),
-            Argument::Value(value, ty) if ty == Type::BOOL => (value != 0).to_string(),
-            Argument::Value(value, ty) if self.is_key && ty != Type::INT => {
+            TemplateArgument::Type(ty) => self.qualified_type(ty),
+            TemplateArgument::Value(value, ty) if ty == Type::BOOL => (value != 0).to_string(),
+            TemplateArgument::Value(value, ty) if self.is_key && ty != Type::INT => {
                 format!("({}){value}", self.plain_type(ty))
             }
-            Argument::Value(value, _) => value.to_string(),
+            TemplateArgument::Value(value, _) => value.to_string(),
         }
     }
 

@@ -12,7 +12,7 @@ use querk_syntax::{
 use crate::check;
 use crate::entities::{Declarations, declarations};
 use crate::follow_on::own_problems;
-use crate::heads::{FunctionKey, Signature};
+use crate::heads::{Signature, SourceFunctionKey};
 use crate::instances;
 use crate::qualified::Qualified;
 use crate::statics::{Static, StaticKey};
@@ -38,7 +38,7 @@ impl<'db> Function<'db> {
         self.path(db).is_some() && self.item(db).pragmas(db).is_embedded
     }
 
-    pub fn key(self, db: &'db dyn Db) -> FunctionKey {
+    pub fn key(self, db: &'db dyn Db) -> SourceFunctionKey {
         signature(db, self).key
     }
 }
@@ -179,7 +179,7 @@ fn kernels_of<'db>(db: &'db dyn Db, unit: Unit, part: Part) -> Vec<Function<'db>
 
 /// The definition that `key` names, or none if the function is only declared.
 #[salsa::tracked(returns(copy))]
-pub fn function<'db>(db: &'db dyn Db, unit: Unit, key: FunctionKey) -> Option<Function<'db>> {
+pub fn function<'db>(db: &'db dyn Db, unit: Unit, key: SourceFunctionKey) -> Option<Function<'db>> {
     if is_cpp(db, unit) {
         return instances::function(db, unit, key.qualified(db)?);
     }

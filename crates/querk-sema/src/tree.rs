@@ -11,7 +11,7 @@ use querk_base::Db;
 use querk_syntax::ast::AddressSpace;
 use querk_syntax::{ItemKey, List, Name, NodeId, Pool};
 
-use crate::heads::{FunctionKey, KernelParam};
+use crate::heads::{KernelParam, SourceFunctionKey};
 use crate::statics::StaticKey;
 use crate::types::Type;
 
@@ -51,7 +51,7 @@ pub struct Body {
     pub(crate) expr_lists: Pool<ExprId>,
     pub(crate) init_values: Pool<InitValue>,
     pub(crate) arms: Pool<IfArm>,
-    pub(crate) cases: Pool<Case>,
+    pub(crate) cases: Pool<SwitchCase>,
 }
 
 querk_syntax::index_by!(Body {
@@ -63,7 +63,7 @@ querk_syntax::index_by!(Body {
     expr_lists: List<ExprId> => [ExprId],
     init_values: List<InitValue> => [InitValue],
     arms: List<IfArm> => [IfArm],
-    cases: List<Case> => [Case],
+    cases: List<SwitchCase> => [SwitchCase],
 });
 
 impl Body {
@@ -135,7 +135,7 @@ impl Callee {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CallTarget {
     /// It may be only declared, in which case [`crate::function`] does not find it.
-    User(FunctionKey),
+    User(SourceFunctionKey),
     /// By its name in the source, or the stem of a `__builtin_*` that has one for each type. For
     /// `convert_*` see [`crate::Conversion`]; `as_*` is a `Bitcast`.
     Builtin(Name),
@@ -418,7 +418,7 @@ pub enum StmtKind {
     /// `value` is `int` or wider. Statements before the first label are reached only by `goto`.
     Switch {
         value: ExprId,
-        cases: List<Case>,
+        cases: List<SwitchCase>,
         default: Option<LabelId>,
         body: List<Stmt>,
     },
@@ -441,7 +441,7 @@ pub struct IfArm {
 
 /// One value of a `Switch`. A range of cases is listed value by value, all with one label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Case {
+pub struct SwitchCase {
     /// As the bits of a `Constant`.
     pub value: u64,
     pub label: LabelId,

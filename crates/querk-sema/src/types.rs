@@ -7,7 +7,7 @@ mod scalar;
 mod spelling;
 
 use querk_base::Db;
-use querk_syntax::ast::{Access, AddressSpace, Reference};
+use querk_syntax::ast::{AccessQualifier, AddressSpace, Reference};
 use querk_syntax::{ItemKey, Name, NodeId};
 
 pub use self::scalar::Scalar;
@@ -74,7 +74,7 @@ pub enum TypeKind {
     /// A struct or union by name only. A pointer to a tagged struct always points to this, which
     /// keeps types free of cycles; the place that it is dereferenced to has the `Record`.
     Incomplete(RecordId),
-    Image(ImageDim, Access),
+    Image(ImageDim, AccessQualifier),
     Sampler,
     Event,
 }
@@ -313,7 +313,7 @@ impl Type {
         Type::intern(db, TypeKind::Atomic(scalar))
     }
 
-    pub fn image(db: &dyn Db, dim: ImageDim, access: Access) -> Type {
+    pub fn image(db: &dyn Db, dim: ImageDim, access: AccessQualifier) -> Type {
         Type::intern(db, TypeKind::Image(dim, access))
     }
 

@@ -24,7 +24,7 @@ pub struct Ast {
     pub root: Option<StmtId>,
     pub errors: Vec<SyntaxError>,
     /// Where the item's code for the host may name a kernel.
-    pub launches: Vec<Launch>,
+    pub launches: Vec<HostLaunch>,
     pub exprs: Arena<Expr>,
     pub stmts: Arena<Stmt>,
     pub declarations: Arena<Declaration>,
@@ -84,7 +84,7 @@ pub enum SyntaxErrorKind {
 
 /// A name in host code that is launched, or that has template arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Launch {
+pub struct HostLaunch {
     pub path: Path,
     /// `<<<` follows, so that it must be a kernel.
     pub is_certain: bool,
@@ -451,7 +451,7 @@ pub struct Qualifiers {
     pub is_volatile: bool,
     pub is_restrict: bool,
     pub space: Option<AddressSpace>,
-    pub access: Option<Access>,
+    pub access: Option<AccessQualifier>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -476,18 +476,18 @@ impl AddressSpace {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Access {
+pub enum AccessQualifier {
     ReadOnly,
     WriteOnly,
     ReadWrite,
 }
 
-impl Access {
+impl AccessQualifier {
     pub fn spelling(self) -> &'static str {
         match self {
-            Access::ReadOnly => "read_only",
-            Access::WriteOnly => "write_only",
-            Access::ReadWrite => "read_write",
+            AccessQualifier::ReadOnly => "read_only",
+            AccessQualifier::WriteOnly => "write_only",
+            AccessQualifier::ReadWrite => "read_write",
         }
     }
 }

@@ -251,7 +251,7 @@ fn bracket_step(name: Name) -> isize {
     }
 }
 
-type Names<'a> = std::iter::Peekable<std::iter::Copied<std::slice::Iter<'a, Name>>>;
+type TokenStream<'a> = std::iter::Peekable<std::iter::Copied<std::slice::Iter<'a, Name>>>;
 
 /// The declarators' names, then the tags and enumeration constants, of tokens that have no body.
 fn declared_names(tokens: &[Name]) -> Vec<(Name, NameKind)> {
@@ -275,14 +275,14 @@ fn declared_names(tokens: &[Name]) -> Vec<(Name, NameKind)> {
     declared
 }
 
-fn read_tag(names: &mut Names<'_>) -> Option<Name> {
+fn read_tag(names: &mut TokenStream<'_>) -> Option<Name> {
     while names.next_if(|name| name.is_attribute_keyword()).is_some() {
         skip_group(names, 0);
     }
     names.next_if(|name| name.is_identifier())
 }
 
-fn add_enumerators(names: &mut Names<'_>, declared: &mut Vec<(Name, NameKind)>) {
+fn add_enumerators(names: &mut TokenStream<'_>, declared: &mut Vec<(Name, NameKind)>) {
     let (mut depth, mut expects_name) = (0, true);
     for name in names {
         if expects_name && name.is_identifier() {

@@ -74,13 +74,13 @@ pub fn dump_ast(db: &dyn Db, unit: Unit) -> String {
         let ast = parse(db, item);
         text.push_str(&format!("item {}\n", item.key(db).text(db)));
         if let Some(root) = ast.root {
-            text.push_str(&Printer { db, ast }.stmt(root, 1));
+            text.push_str(&AstPrinter { db, ast }.stmt(root, 1));
         }
     }
     text
 }
 
-struct Printer<'a> {
+struct AstPrinter<'a> {
     db: &'a dyn Db,
     ast: &'a Ast,
 }
@@ -100,7 +100,7 @@ fn qualifiers(qualifiers: Qualifiers) -> String {
     words.into_iter().flatten().map(|word| format!("{word} ")).collect()
 }
 
-impl Printer<'_> {
+impl AstPrinter<'_> {
     fn stmt(&self, id: StmtId, depth: usize) -> String {
         let line = |text: String| format!("{}{text}\n", "  ".repeat(depth));
         let nest = |text: String, body: StmtId| line(text) + &self.stmt(body, depth + 1);

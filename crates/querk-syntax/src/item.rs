@@ -6,10 +6,10 @@ use querk_base::{Db, Diagnostic, Dialect, LanguageOptions, Location, SourceFile,
 use rustc_hash::FxHashSet;
 
 use crate::cut::Cutter;
-use crate::location::{Loc, Region, Regions, Source};
+use crate::location::{Loc, Region, RegionSource, Regions};
 use crate::lookup::scope;
 use crate::name::Name;
-use crate::preprocessor::{self, Batch, Output, Problem, State};
+use crate::preprocessor::{self, Batch, Output, PreprocessorProblem, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ItemKind {
@@ -205,17 +205,17 @@ fn hip_language(db: &dyn Db, unit: Unit) -> LanguageOptions {
 
 /// The result of one stage of preprocessing.
 #[derive(salsa::SalsaValue)]
-pub(crate) struct Stage<'db> {
+pub(crate) struct Preprocessed<'db> {
     pub(crate) items: Vec<Item<'db>>,
     pub(crate) regions: Vec<Region>,
-    problems: Vec<Problem>,
+    problems: Vec<PreprocessorProblem>,
     sought: FxHashSet<SourceFile>,
     is_truncated: bool,
 }
 
 #[derive(salsa::SalsaValue)]
 pub(crate) struct Preamble<'db> {
-    pub(crate) stage: Stage<'db>,
+    pub(crate) stage: Preprocessed<'db>,
     pub(crate) state: State,
     cutter: Cutter,
     /// The start of an item that a header does not finish.
@@ -229,13 +229,13 @@ pub(crate) fn preamble<'db>(db: &'db dyn Db, unit: Unit) -> Preamble<'db> {
     let (state, output) = preprocessor::run_preamble(db, unit, &mut consume);
     let Output { mut batch, regions, problems, sought } = output;
     consume(&mut batch);
-    let stage = Stage { items, regions, problems, sought, is_truncated: state.is_truncated };
+    let stage = Preprocessed { items, regions, problems, sought, is_truncated: state.is_truncated };
     Preamble { stage, state, cutter, unfinished: batch }
 }
 
 /// Everything after the preamble.
 #[salsa::tracked(no_eq)]
-fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Stage<'db> {
+fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> {
     let preamble = preamble(db, unit);
     let (mut cutter, mut items) = (preamble.cutter.for_rest(), Vec::new());
     let mut consume = |batch: &mut Batch| items.extend(cutter.cut(db, unit, batch, false));
@@ -249,10 +249,10 @@ fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Stage<'db> {
     let Output { mut batch, regions, problems, sought } = output;
     items.extend(cutter.cut(db, unit, &mut batch, true));
     items.extend(cutter.requested_instances(db, unit));
-    Stage { items, regions, problems, sought, is_truncated: state.is_truncated }
+    Preprocessed { items, regions, problems, sought, is_truncated: state.is_truncated }
 }
 
-pub(crate) fn stages(db: &dyn Db, unit: Unit) -> [&Stage<'_>; 2] {
+pub(crate) fn stages(db: &dyn Db, unit: Unit) -> [&Preprocessed<'_>; 2] {
     Part::BOTH.map(|part| part.stage(db, unit))
 }
 
@@ -277,7 +277,7 @@ pub enum Part {
 impl Part {
     pub const BOTH: [Part; 2] = [Part::Preamble, Part::Rest];
 
-    fn stage(self, db: &dyn Db, unit: Unit) -> &Stage<'_> {
+    fn stage(self, db: &dyn Db, unit: Unit) -> &Preprocessed<'_> {
         match self {
             Part::Preamble => &preamble(db, unit).stage,
             Part::Rest => preprocess(db, unit),
@@ -301,7 +301,7 @@ pub fn preprocessor_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let regions = regions(db, unit);
     let problems = stages(db, unit).into_iter().flat_map(|stage| &stage.problems);
     problems
-        .map(|Problem { code, message, loc, related }| {
+        .map(|PreprocessorProblem { code, message, loc, related }| {
             let diagnostic = Diagnostic::new(*code, message, regions.locate(*loc));
             match related.filter(|&(loc, _)| loc != Loc::NONE) {
                 Some((loc, label)) => diagnostic.with_related(regions.locate(loc).span, label),
@@ -328,8 +328,8 @@ pub fn consulted_files(db: &dyn Db, unit: Unit) -> Vec<SourceFile> {
 #[salsa::tracked(returns(deref))]
 fn files_of(db: &dyn Db, unit: Unit, part: Part) -> Vec<SourceFile> {
     distinct(part.stage(db, unit).regions.iter().filter_map(|region| match region.source {
-        Source::File { file, .. } => Some(file),
-        Source::Macro { .. } => None,
+        RegionSource::File { file, .. } => Some(file),
+        RegionSource::Macro { .. } => None,
     }))
 }
 

@@ -19,7 +19,7 @@ type Tokens = Arc<Vec<Token>>;
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Positions {
     /// In the text without its line splices.
-    ranges: edits::Ranges,
+    ranges: edits::TokenRanges,
     splices: Vec<Splice>,
 }
 

@@ -34,8 +34,8 @@ pub use crate::item::{
 pub use crate::lexer::find_head;
 pub use crate::list::{List, Pool};
 pub use crate::lookup::{
-    Binding, Scope, Visible, declarers, is_visible_to, item_with_key, preamble_scope, scope,
+    Declarer, Scope, Visible, declarers, is_visible_to, item_with_key, preamble_scope, scope,
     visible,
 };
-pub use crate::name::{Class, Name, sym};
+pub use crate::name::{Name, TokenClass, sym};
 pub use crate::parser::parse;

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Number {
+pub enum NumberLiteral {
     Integer(Integer),
     Float(Float),
 }
@@ -34,7 +34,7 @@ pub enum FloatSuffix {
     Long,
 }
 
-pub fn number(text: &str) -> Result<Number, String> {
+pub fn number(text: &str) -> Result<NumberLiteral, String> {
     let (radix, digits) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &text[2..]),
         [b'0', b'b' | b'B', ..] => (2, &text[2..]),
@@ -44,7 +44,7 @@ pub fn number(text: &str) -> Result<Number, String> {
     let (digits, rest) = digits.split_at(digits.bytes().take_while(is_digit).count());
     let invalid = || format!("`{text}` is not a valid number");
     if matches!(rest.as_bytes(), [b'.' | b'e' | b'E' | b'p' | b'P', ..]) {
-        return float(text, radix == 16).map(Number::Float).ok_or_else(invalid);
+        return float(text, radix == 16).map(NumberLiteral::Float).ok_or_else(invalid);
     }
 
     let radix = if radix == 10 && digits.starts_with('0') { 8 } else { radix };
@@ -60,7 +60,12 @@ pub fn number(text: &str) -> Result<Number, String> {
         _ => invalid(),
     })?;
     let has_unsigned_suffix = length.is_some();
-    Ok(Number::Integer(Integer { value, is_decimal: radix == 10, has_unsigned_suffix, longs }))
+    Ok(NumberLiteral::Integer(Integer {
+        value,
+        is_decimal: radix == 10,
+        has_unsigned_suffix,
+        longs,
+    }))
 }
 
 fn float(text: &str, is_hex: bool) -> Option<Float> {

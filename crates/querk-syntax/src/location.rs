@@ -21,7 +21,7 @@ impl Loc {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Source {
+pub(crate) enum RegionSource {
     /// The tokens of `file` from the one with index `first`.
     File { file: SourceFile, first: u32, included_at: Loc },
     /// The body of a macro, whose first token is at `body`.
@@ -31,7 +31,7 @@ pub(crate) enum Source {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Region {
     pub(crate) start: Loc,
-    pub(crate) source: Source,
+    pub(crate) source: RegionSource,
 }
 
 /// The regions of a unit: those of the preamble, then the others.
@@ -44,7 +44,7 @@ pub(crate) struct Regions<'db> {
 impl Regions<'_> {
     pub(crate) fn locate(&self, mut loc: Loc) -> Location {
         let mut expansions = Vec::new();
-        while let Some((Source::Macro { name, body, used_at }, offset)) = self.find(loc) {
+        while let Some((RegionSource::Macro { name, body, used_at }, offset)) = self.find(loc) {
             let span = self.spelled_at(body.plus(offset)).map(|(span, _)| span);
             expansions.push(Expansion { macro_name: name.text(self.db).to_owned(), span });
             loc = used_at;
@@ -77,7 +77,7 @@ impl Regions<'_> {
 
     /// For a token read from a file, its span and the `#include` that brought the file in.
     fn spelled_at(&self, loc: Loc) -> Option<(Span, Loc)> {
-        let (Source::File { file, first, included_at }, offset) = self.find(loc)? else {
+        let (RegionSource::File { file, first, included_at }, offset) = self.find(loc)? else {
             return None;
         };
         Some((
@@ -86,7 +86,7 @@ impl Regions<'_> {
         ))
     }
 
-    pub(crate) fn find(&self, loc: Loc) -> Option<(Source, usize)> {
+    pub(crate) fn find(&self, loc: Loc) -> Option<(RegionSource, usize)> {
         if loc == Loc::NONE {
             return None;
         }

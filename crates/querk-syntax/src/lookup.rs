@@ -12,7 +12,7 @@ use crate::item::{Item, ItemKey, NameKind, Part, is_cpp, items_of};
 use crate::name::{Name, sym};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, salsa::SalsaValue)]
-pub struct Binding<'db> {
+pub struct Declarer<'db> {
     pub name: Name,
     pub kind: NameKind,
     pub item: Item<'db>,
@@ -53,12 +53,16 @@ impl<'db> Scope<'db> {
     }
 
     /// Every declaration of `name`, in source order.
-    pub fn bindings(&self, name: Name) -> impl Iterator<Item = Binding<'db>> {
+    pub fn bindings(&self, name: Name) -> impl Iterator<Item = Declarer<'db>> {
         self.bindings_below(name, u32::MAX)
     }
 
     /// The declarations of `name` in the items before `user`, in source order.
-    pub fn bindings_before(&self, name: Name, user: ItemKey) -> impl Iterator<Item = Binding<'db>> {
+    pub fn bindings_before(
+        &self,
+        name: Name,
+        user: ItemKey,
+    ) -> impl Iterator<Item = Declarer<'db>> {
         self.bindings_below(name, self.ordinal(user))
     }
 
@@ -66,12 +70,11 @@ impl<'db> Scope<'db> {
         self.ordinals.get(&key).copied().unwrap_or(0)
     }
 
-    fn bindings_below(&self, name: Name, limit: u32) -> impl Iterator<Item = Binding<'db>> {
+    fn bindings_below(&self, name: Name, limit: u32) -> impl Iterator<Item = Declarer<'db>> {
         let declarers = self.declarers.get(&name).map_or(&[][..], |declarers| declarers);
-        declarers
-            .iter()
-            .take_while(move |&&(ordinal, _)| ordinal < limit)
-            .map(move |&(ordinal, kind)| Binding { name, kind, item: self.items[ordinal as usize] })
+        declarers.iter().take_while(move |&&(ordinal, _)| ordinal < limit).map(
+            move |&(ordinal, kind)| Declarer { name, kind, item: self.items[ordinal as usize] },
+        )
     }
 }
 
@@ -89,7 +92,7 @@ pub fn preamble_scope<'db>(db: &'db dyn Db, unit: Unit) -> Scope<'db> {
 /// Every declaration of `name` in the unit, for what C++ finds wherever it stands: specialisations,
 /// definitions, and functions by the types of their arguments.
 #[salsa::tracked(returns(deref))]
-pub fn declarers<'db>(db: &'db dyn Db, unit: Unit, name: Name) -> Vec<Binding<'db>> {
+pub fn declarers<'db>(db: &'db dyn Db, unit: Unit, name: Name) -> Vec<Declarer<'db>> {
     scope(db, unit).bindings(name).collect()
 }
 
@@ -109,12 +112,12 @@ pub fn is_visible_to<'db>(db: &'db dyn Db, item: Item<'db>, user: Item<'db>) -> 
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
 pub struct Visible<'db> {
     /// Grouped by name for binary search, and in source order within a group.
-    bindings: Vec<Binding<'db>>,
+    bindings: Vec<Declarer<'db>>,
 }
 
 impl<'db> Visible<'db> {
     /// In source order.
-    pub fn bindings(&self, name: Name) -> &[Binding<'db>] {
+    pub fn bindings(&self, name: Name) -> &[Declarer<'db>] {
         let start = self.bindings.partition_point(|binding| binding.name.index() < name.index());
         let rest = &self.bindings[start..];
         &rest[..rest.iter().take_while(|binding| binding.name == name).count()]

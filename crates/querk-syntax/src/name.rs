@@ -17,7 +17,7 @@ pub(crate) use self::table::{Interner, NameTable};
 pub struct Name(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
+pub enum TokenClass {
     /// An identifier or keyword.
     Word,
     Punctuation,
@@ -41,8 +41,8 @@ macro_rules! predefined_names {
         /// The names that are known at compile time. The order within a group is free; the
         /// predicates on [`Name`] rely on the groups' bounds.
         pub mod sym {
-            use super::{Class, Name, Predefined};
-            $($(pub const $constant: Name = Name::pack(Class::$class, Predefined::$constant as u32);)*)*
+            use super::{TokenClass, Name, Predefined};
+            $($(pub const $constant: Name = Name::pack(TokenClass::$class, Predefined::$constant as u32);)*)*
         }
 
         const PREDEFINED: &[(&str, Name)] = &[$($(($text, sym::$constant),)*)*];
@@ -238,21 +238,21 @@ impl Name {
     }
 
     #[inline]
-    pub fn class(self) -> Class {
+    pub fn class(self) -> TokenClass {
         match self.0 >> INDEX_BITS {
-            0 => Class::Word,
-            1 => Class::Punctuation,
-            2 => Class::Number,
-            3 => Class::Char,
-            4 => Class::String,
-            5 => Class::Stray,
-            _ => Class::Parameter,
+            0 => TokenClass::Word,
+            1 => TokenClass::Punctuation,
+            2 => TokenClass::Number,
+            3 => TokenClass::Char,
+            4 => TokenClass::String,
+            5 => TokenClass::Stray,
+            _ => TokenClass::Parameter,
         }
     }
 
     #[inline]
     pub(crate) fn is_word(self) -> bool {
-        self.0 >> INDEX_BITS == Class::Word as u32
+        self.0 >> INDEX_BITS == TokenClass::Word as u32
     }
 
     /// One of the preprocessor's own, which has no spelling in a source.
@@ -320,7 +320,7 @@ impl Name {
         (self.0 & ((1 << INDEX_BITS) - 1)) as usize
     }
 
-    pub(crate) const fn pack(class: Class, index: u32) -> Name {
+    pub(crate) const fn pack(class: TokenClass, index: u32) -> Name {
         Name((class as u32) << INDEX_BITS | index)
     }
 
@@ -341,7 +341,7 @@ pub(crate) fn starts_word(first: char) -> bool {
 impl fmt::Debug for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.class(), self.predefined_text()) {
-            (Class::Parameter, _) => write!(f, "<parameter {}>", self.index()),
+            (TokenClass::Parameter, _) => write!(f, "<parameter {}>", self.index()),
             (_, Some(text)) => f.write_str(text),
             (_, None) => write!(f, "<name {}>", self.index()),
         }

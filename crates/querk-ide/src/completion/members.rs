@@ -9,7 +9,7 @@ use querk_syntax::sym;
 use super::{Collector, Completion};
 use crate::analysis::Analysis;
 use crate::display::declaration;
-use crate::symbols::SymbolKind;
+use crate::symbols::SourceSymbolKind;
 
 impl<'db> Collector<'_, 'db> {
     pub(super) fn members(&mut self, tokens: &FileTokens<'db>, operator: usize) {
@@ -17,7 +17,7 @@ impl<'db> Collector<'_, 'db> {
             Some(TypeKind::Record(record)) => {
                 for field in members(self.analysis.db, record) {
                     let name = field.name.map_or("", |name| name.text(self.analysis.db));
-                    self.add(name, SymbolKind::Field, || {
+                    self.add(name, SourceSymbolKind::Field, || {
                         declaration(self.analysis.db, field.ty, "")
                     });
                 }
@@ -127,5 +127,5 @@ impl<'db> Analysis<'db> {
 
 fn swizzle(db: &dyn Db, label: String, element: Scalar, lanes: u8) -> Completion {
     let detail = Type::vector(element, lanes).display(db).to_string();
-    Completion { label, kind: SymbolKind::Swizzle, detail }
+    Completion { label, kind: SourceSymbolKind::Swizzle, detail }
 }

@@ -1,5 +1,5 @@
 use expect_test::{Expect, expect};
-use querk_ide::{SymbolKind, completions};
+use querk_ide::{SourceSymbolKind, completions};
 
 use crate::fixture::Fixture;
 
@@ -22,8 +22,9 @@ fn check_variables(text: &str, expect: Expect) {
     let fixture = Fixture::new(text);
     expect.assert_eq(&fixture.answers(|at| {
         let found = completions(&fixture.db, fixture.units[0], at).into_iter();
-        let found =
-            found.filter(|it| matches!(it.kind, SymbolKind::Variable | SymbolKind::Parameter));
+        let found = found.filter(|it| {
+            matches!(it.kind, SourceSymbolKind::Variable | SourceSymbolKind::Parameter)
+        });
         format!(
             "[{}]",
             found.map(|it| format!("{} {}", it.detail, it.label)).collect::<Vec<_>>().join(", ")

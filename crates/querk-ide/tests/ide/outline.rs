@@ -3,13 +3,15 @@
 use std::sync::{Arc, Mutex};
 
 use expect_test::{Expect, expect};
-use querk_ide::{Span, Symbol, TokenKind, document_symbols, semantic_tokens, workspace_symbols};
+use querk_ide::{
+    SourceSymbol, Span, TokenKind, document_symbols, semantic_tokens, workspace_symbols,
+};
 use querk_queries::Compiler;
 
 use crate::fixture::Fixture;
 
-fn outline(fixture: &Fixture, symbols: &[Symbol], indent: &str) -> String {
-    let describe = |Symbol { name, kind, detail, range, children, .. }: &Symbol| {
+fn outline(fixture: &Fixture, symbols: &[SourceSymbol], indent: &str) -> String {
+    let describe = |SourceSymbol { name, kind, detail, range, children, .. }: &SourceSymbol| {
         let text = fixture.text(fixture.files[0], *range);
         let children = outline(fixture, children, &format!("{indent}  "));
         format!("{indent}{kind:?} {name} | {detail} | {text}\n{children}")

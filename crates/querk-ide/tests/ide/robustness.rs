@@ -1,6 +1,6 @@
 //! No feature panics, or points outside a file, on any source or at any offset.
 
-use querk_ide::{Position, SourceFile, Span, Symbol, TextRange, TextSize};
+use querk_ide::{Position, SourceFile, SourceSymbol, Span, TextRange, TextSize};
 
 use crate::fixture::Fixture;
 
@@ -71,7 +71,7 @@ fn assert_inside(fixture: &Fixture, file: SourceFile, range: TextRange) {
     assert!(text.get(std::ops::Range::<usize>::from(range)).is_some(), "{range:?} in {text:?}");
 }
 
-fn check_symbol(fixture: &Fixture, file: SourceFile, symbol: &Symbol) {
+fn check_symbol(fixture: &Fixture, file: SourceFile, symbol: &SourceSymbol) {
     assert_inside(fixture, file, symbol.range);
     assert!(symbol.range.contains_range(symbol.name_range));
     for child in &symbol.children {

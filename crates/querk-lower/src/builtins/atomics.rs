@@ -9,7 +9,7 @@ use querk_ir::{
 };
 
 use super::Call;
-use super::synchronization::{Order, is_wide, least_scope};
+use super::synchronization::{SourceOrder, is_wide, least_scope};
 use crate::arithmetic::Arithmetic;
 use crate::types;
 
@@ -29,7 +29,7 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
             b.atomic(AtomicOp::CompareExchange, pointer, &[value, expected])
         }
         ("xchg", &[pointer, value]) => {
-            exchange(b, Object { pointer, scope: AtomicScope::Device }, value)
+            exchange(b, AtomicObject { pointer, scope: AtomicScope::Device }, value)
         }
         ("init", &[pointer, value]) => {
             b.store(pointer, value, Access::aligned(b.ty(value).bytes(0)));
@@ -44,12 +44,12 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
 
 /// The memory that an atomic function works on.
 #[derive(Clone, Copy)]
-struct Object {
+struct AtomicObject {
     pointer: Value,
     scope: AtomicScope,
 }
 
-impl Object {
+impl AtomicObject {
     fn apply(self, b: &mut Builder, op: AtomicOp, ty: Type, operands: &[Value]) -> Value {
         let args: Values = [self.pointer].into_iter().chain(operands.iter().copied()).collect();
         b.inst(Op::Atomic(op, self.scope), Type::int(ty.bytes(0)), &args)
@@ -81,9 +81,9 @@ fn ordered(b: &mut Builder, operation: &str, is_signed: bool, call: Call<'_>) ->
         _ => return None,
     };
     let (operands, rest) = call.args.split_at(operand_count);
-    let orders: Vec<Order> = match rest.get(..order_count) {
-        Some(orders) => orders.iter().map(|&order| Order::of(b, order)).collect(),
-        None => vec![Order::Sequential],
+    let orders: Vec<SourceOrder> = match rest.get(..order_count) {
+        Some(orders) => orders.iter().map(|&order| SourceOrder::of(b, order)).collect(),
+        None => vec![SourceOrder::Sequential],
     };
     let pointer = operands[0];
     // An atomic orders only the kind of memory that it is in.
@@ -91,7 +91,7 @@ fn ordered(b: &mut Builder, operation: &str, is_signed: bool, call: Call<'_>) ->
     let (local, global) = (may_be_in(Space::Local), may_be_in(Space::Global));
     let scope = rest.get(order_count).copied();
     let object =
-        Object { pointer, scope: scope.map_or(AtomicScope::Device, |it| least_scope(b, it)) };
+        AtomicObject { pointer, scope: scope.map_or(AtomicScope::Device, |it| least_scope(b, it)) };
     let device = global && scope.is_none_or(|scope| is_wide(b, scope));
     let fence = Op::Fence(Fences { local, global, device, ..Fences::default() });
 
@@ -118,14 +118,19 @@ fn ordered(b: &mut Builder, operation: &str, is_signed: bool, call: Call<'_>) ->
     Some(if call.result == Type::Void { b.undef(Type::Void) } else { result })
 }
 
-fn exchange(b: &mut Builder, object: Object, value: Value) -> Value {
+fn exchange(b: &mut Builder, object: AtomicObject, value: Value) -> Value {
     let bits = b.bits_of(value);
     let old = object.apply(b, AtomicOp::Exchange, b.ty(value), &[bits]);
     b.cast_like(value, old)
 }
 
 /// Compares bits, and writes `*expected` only after a failure.
-fn compare_exchange(b: &mut Builder, object: Object, expected: Value, desired: Value) -> Value {
+fn compare_exchange(
+    b: &mut Builder,
+    object: AtomicObject,
+    expected: Value,
+    desired: Value,
+) -> Value {
     let access = Access::aligned(b.ty(desired).bytes(0));
     let guess = b.load(b.ty(desired), expected, access);
     let operands = [desired, guess].map(|it| b.bits_of(it));
@@ -143,7 +148,7 @@ fn fetch(
     b: &mut Builder,
     operation: &str,
     is_signed: bool,
-    object: Object,
+    object: AtomicObject,
     value: Value,
 ) -> Option<Value> {
     let (op, ty) = (integer_op(operation, is_signed)?, b.ty(value));

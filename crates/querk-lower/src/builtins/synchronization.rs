@@ -20,7 +20,7 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
             Op::Fence(fences(b, flags, true))
         }
         ("atomic_work_item_fence", &[flags, order, scope]) => {
-            if Order::of(b, order) == Order::Relaxed {
+            if SourceOrder::of(b, order) == SourceOrder::Relaxed {
                 return Some(b.undef(Type::Void));
             }
             Op::Fence(fences(b, flags, is_wide(b, scope)))
@@ -65,7 +65,7 @@ pub(super) fn is_wide(b: &Builder, scope: Value) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Order {
+pub(super) enum SourceOrder {
     Relaxed,
     Acquire,
     Release,
@@ -73,24 +73,24 @@ pub(super) enum Order {
     Sequential,
 }
 
-impl Order {
+impl SourceOrder {
     /// One that is known only at run time stands for the strongest.
-    pub(super) fn of(b: &Builder, order: Value) -> Order {
+    pub(super) fn of(b: &Builder, order: Value) -> SourceOrder {
         let weaker = [
-            ("memory_order_relaxed", Order::Relaxed),
-            ("memory_order_acquire", Order::Acquire),
-            ("memory_order_release", Order::Release),
-            ("memory_order_acq_rel", Order::AcquireRelease),
+            ("memory_order_relaxed", SourceOrder::Relaxed),
+            ("memory_order_acquire", SourceOrder::Acquire),
+            ("memory_order_release", SourceOrder::Release),
+            ("memory_order_acq_rel", SourceOrder::AcquireRelease),
         ];
         let known = weaker.into_iter().find(|(name, _)| is_named(b, order, name));
-        known.map_or(Order::Sequential, |(_, order)| order)
+        known.map_or(SourceOrder::Sequential, |(_, order)| order)
     }
 
     pub(super) fn acquires(self) -> bool {
-        !matches!(self, Order::Relaxed | Order::Release)
+        !matches!(self, SourceOrder::Relaxed | SourceOrder::Release)
     }
 
     pub(super) fn releases(self) -> bool {
-        !matches!(self, Order::Relaxed | Order::Acquire)
+        !matches!(self, SourceOrder::Relaxed | SourceOrder::Acquire)
     }
 }

@@ -5,7 +5,7 @@ use querk_sema as sema;
 use querk_sema::tree::{self, Expr, ExprId, ExprKind, LogicalOp, PlaceId, UnaryOp};
 
 use super::Lowerer;
-use super::place::Location;
+use super::place::EvaluatedPlace;
 use crate::arithmetic::Arithmetic;
 use crate::{builtins, types};
 
@@ -29,7 +29,7 @@ impl Lowerer<'_> {
             ExprKind::Constant(bits) => self.b.int(ty, bits),
             ExprKind::Load(place) => {
                 let mut location = self.location(place);
-                if let Location::Whole(memory, _) = &mut location {
+                if let EvaluatedPlace::Whole(memory, _) = &mut location {
                     *memory = self.for_reading(*memory);
                 }
                 self.b.set_node(expr.node.0);

@@ -9,7 +9,7 @@ use querk_sema::tree::{ExprId, ExprKind, IfArm, LabelId, Stmt, StmtKind};
 use querk_sema::{Body, List};
 
 use super::Lowerer;
-use super::jumps::{Jump, Jumps, Piece};
+use super::jumps::{Jump, Jumps, StatementPiece};
 use crate::memory::Memory;
 use crate::types;
 
@@ -38,7 +38,7 @@ impl Lowerer<'_> {
             db: self.db,
             body: self.body,
             branches: vec![Branch::Stop; blocks],
-            contents: vec![Contents::default(); blocks],
+            contents: vec![BlockContents::default(); blocks],
             current: 0,
             on_break: None,
             on_continue: None,
@@ -49,7 +49,7 @@ impl Lowerer<'_> {
             graph.contents[block_of(label)].statements.push(goto);
         }
         let saves_operands =
-            graph.contents.iter().any(|it| matches!(it.operand, Some(Operand::Saved(_))));
+            graph.contents.iter().any(|it| matches!(it.operand, Some(BranchOperand::Saved(_))));
         let operand_slot = saves_operands
             .then(|| Memory { pointer: self.b.alloca(8, 8), access: Access::aligned(8) });
         let mut emitter = Emitter { lowerer: self, graph: &graph, ending, operand_slot };
@@ -58,18 +58,18 @@ impl Lowerer<'_> {
 }
 
 #[derive(Clone, Default)]
-struct Contents {
+struct BlockContents {
     statements: Vec<Stmt>,
-    operand: Option<Operand>,
+    operand: Option<BranchOperand>,
 }
 
 /// The condition or selector of a block's branch.
 #[derive(Clone)]
-enum Operand {
+enum BranchOperand {
     Expr(ExprId),
     /// The value that a `Piece::Operand` left in the block before.
     Saved(Type),
-    JumpTaken(Piece, Vec<Jump>),
+    JumpTaken(StatementPiece, Vec<Jump>),
 }
 
 /// Block 0 is the entry, and the labels' blocks follow it in order.
@@ -77,7 +77,7 @@ struct Graph<'a> {
     db: &'a dyn Db,
     body: &'a Body,
     branches: Vec<Branch>,
-    contents: Vec<Contents>,
+    contents: Vec<BlockContents>,
     current: usize,
     on_break: Option<usize>,
     on_continue: Option<usize>,
@@ -106,7 +106,7 @@ impl Graph<'_> {
             StmtKind::If { arms, otherwise } => self.conditional(&body[arms], otherwise),
             // Any other loop stays whole, and so keeps its unrolling hint.
             StmtKind::Loop { condition, is_do_while, body: statements, step, .. }
-                if Jumps::of(body, Piece::Statement(stmt)).involves_labels() =>
+                if Jumps::of(body, StatementPiece::Statement(stmt)).involves_labels() =>
             {
                 let step = step.map(|step| Stmt { kind: StmtKind::Expr(step), ..stmt });
                 self.repetition(condition, is_do_while, statements, step);
@@ -136,21 +136,21 @@ impl Graph<'_> {
     }
 
     fn simple_statement(&mut self, stmt: Stmt) {
-        if !self.branch_on_jumps(Piece::Statement(stmt)) {
+        if !self.branch_on_jumps(StatementPiece::Statement(stmt)) {
             self.contents[self.current].statements.push(stmt);
         }
     }
 
-    fn operand(&mut self, expr: ExprId) -> Operand {
-        if self.branch_on_jumps(Piece::Operand(expr)) {
-            Operand::Saved(types::value(self.db, self.body[expr].ty))
+    fn operand(&mut self, expr: ExprId) -> BranchOperand {
+        if self.branch_on_jumps(StatementPiece::Operand(expr)) {
+            BranchOperand::Saved(types::value(self.db, self.body[expr].ty))
         } else {
-            Operand::Expr(expr)
+            BranchOperand::Expr(expr)
         }
     }
 
     /// If `piece` may jump to some block, ends the current one with it and returns true.
-    fn branch_on_jumps(&mut self, piece: Piece) -> bool {
+    fn branch_on_jumps(&mut self, piece: StatementPiece) -> bool {
         let found = Jumps::of(self.body, piece);
         let on_break = self.on_break.filter(|_| found.has_break);
         let on_continue = self.on_continue.filter(|_| found.has_continue);
@@ -165,7 +165,7 @@ impl Graph<'_> {
         }
         let next = self.new_block();
         let branch = Branch::Switch { cases: (0..).zip(targets).collect(), default: next };
-        self.branch(branch, Some(Operand::JumpTaken(piece, jumps)));
+        self.branch(branch, Some(BranchOperand::JumpTaken(piece, jumps)));
         self.current = next;
         true
     }
@@ -211,12 +211,12 @@ impl Graph<'_> {
 
     fn new_block(&mut self) -> usize {
         self.branches.push(Branch::Stop);
-        self.contents.push(Contents::default());
+        self.contents.push(BlockContents::default());
         self.branches.len() - 1
     }
 
     /// Ends the current block. What follows is unreachable until a block is entered.
-    fn branch(&mut self, branch: Branch, operand: Option<Operand>) {
+    fn branch(&mut self, branch: Branch, operand: Option<BranchOperand>) {
         self.branches[self.current] = branch;
         self.contents[self.current].operand = operand;
         self.current = self.new_block();
@@ -254,7 +254,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Gives the position of the jump that was taken, or the count of jumps if none was.
-    fn escaping(&mut self, piece: Piece, jumps: &[Jump]) -> Value {
+    fn escaping(&mut self, piece: StatementPiece, jumps: &[Jump]) -> Value {
         let this = &mut *self.lowerer;
         let (outer_targets, outer_gotos) = (this.targets, this.goto_targets.len());
         let exit = this.b.begin_block();
@@ -267,8 +267,8 @@ impl Emitter<'_, '_> {
             }
         }
         match piece {
-            Piece::Statement(stmt) => this.statement(&stmt),
-            Piece::Operand(operand) => {
+            StatementPiece::Statement(stmt) => this.statement(&stmt),
+            StatementPiece::Operand(operand) => {
                 let value = this.value(operand);
                 self.slot().store(&mut self.lowerer.b, value);
             }
@@ -293,7 +293,7 @@ impl Blocks for Emitter<'_, '_> {
     }
 
     fn emit(&mut self, block: usize) -> Option<Value> {
-        let Contents { statements, operand } = &self.graph.contents[block];
+        let BlockContents { statements, operand } = &self.graph.contents[block];
         self.lowerer.statements(statements);
         if self.graph.branches[block] == Branch::Stop {
             let b = &mut self.lowerer.b;
@@ -306,9 +306,9 @@ impl Blocks for Emitter<'_, '_> {
             }
         }
         operand.as_ref().map(|operand| match operand {
-            Operand::Expr(expr) => self.lowerer.value(*expr),
-            Operand::Saved(ty) => self.slot().load(&mut self.lowerer.b, *ty),
-            Operand::JumpTaken(piece, jumps) => self.escaping(*piece, jumps),
+            BranchOperand::Expr(expr) => self.lowerer.value(*expr),
+            BranchOperand::Saved(ty) => self.slot().load(&mut self.lowerer.b, *ty),
+            BranchOperand::JumpTaken(piece, jumps) => self.escaping(*piece, jumps),
         })
     }
 }

@@ -5,7 +5,7 @@ use querk_ir::{ConvertOp, Space, Type, index_of};
 use querk_sema::TypeKind;
 use querk_sema::tree::{ExprId, ExprKind, LocalId, PlaceId, PlaceKind};
 
-use super::{Lowerer, Slot};
+use super::{LocalSlot, Lowerer};
 use crate::memory::Memory;
 
 impl Lowerer<'_> {
@@ -27,7 +27,7 @@ impl Lowerer<'_> {
         }
         match expr.kind {
             _ if let Some(local) = self.elided_local(id) => {
-                self.slots[index_of(local)] = Slot::Address(destination.pointer);
+                self.slots[index_of(local)] = LocalSlot::Address(destination.pointer);
                 self.record(id);
             }
             ExprKind::Call { callee, arguments } => {

@@ -5,7 +5,7 @@ use querk_sema::{Body, List, NodeId};
 use rustc_hash::FxHashSet;
 
 #[derive(Clone, Copy)]
-pub(super) enum Piece {
+pub(super) enum StatementPiece {
     Statement(Stmt),
     Operand(ExprId),
 }
@@ -28,11 +28,11 @@ pub(super) struct Jumps {
 }
 
 impl Jumps {
-    pub(super) fn of(body: &Body, piece: Piece) -> Jumps {
+    pub(super) fn of(body: &Body, piece: StatementPiece) -> Jumps {
         let mut search = Search { body, found: Jumps::default() };
         match piece {
-            Piece::Statement(stmt) => search.statement(&stmt),
-            Piece::Operand(expr) => search.expr(expr),
+            StatementPiece::Statement(stmt) => search.statement(&stmt),
+            StatementPiece::Operand(expr) => search.expr(expr),
         }
         search.found
     }

@@ -4,14 +4,14 @@ use querk_ir::{Access, Space, Type, Value, Values, index_of};
 use querk_sema::tree::{Lanes, LocalId, PlaceId, PlaceKind};
 use querk_sema::{StaticKey, static_data};
 
-use super::{Lowerer, Slot, symbol};
+use super::{LocalSlot, Lowerer, symbol};
 use crate::arithmetic::Arithmetic;
 use crate::memory::Memory;
 use crate::types;
 
 /// A place whose operands have been evaluated.
 #[derive(Clone, Copy)]
-pub(super) enum Location {
+pub(super) enum EvaluatedPlace {
     /// All or part of a local that never changes.
     Value(Value),
     Whole(Memory, Type),
@@ -20,11 +20,11 @@ pub(super) enum Location {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn location(&mut self, id: PlaceId) -> Location {
+    pub(super) fn location(&mut self, id: PlaceId) -> EvaluatedPlace {
         let place = &self.body[id];
         let ty = types::value(self.db, place.ty);
         let access = Access { volatile: place.is_volatile, ..Access::aligned(place.align.into()) };
-        let whole = |pointer| Location::Whole(Memory { pointer, access }, ty);
+        let whole = |pointer| EvaluatedPlace::Whole(Memory { pointer, access }, ty);
         match place.kind {
             PlaceKind::Local(local) => self.local(local, access),
             PlaceKind::Temporary { local, init } => {
@@ -45,10 +45,12 @@ impl Lowerer<'_> {
                 whole(self.memory(base).at(&mut self.b, offset).pointer)
             }
             PlaceKind::Lanes { base, lanes } => match self.location(base) {
-                Location::Whole(memory, vector) => Location::Lanes(memory, vector, lanes),
+                EvaluatedPlace::Whole(memory, vector) => {
+                    EvaluatedPlace::Lanes(memory, vector, lanes)
+                }
                 other => {
                     let vector = self.read(other);
-                    Location::Value(self.b.swizzle(vector, lanes.iter()))
+                    EvaluatedPlace::Value(self.b.swizzle(vector, lanes.iter()))
                 }
             },
             PlaceKind::DynamicLane { base, index } => {
@@ -58,40 +60,45 @@ impl Lowerer<'_> {
         }
     }
 
-    fn local(&mut self, local: LocalId, access: Access) -> Location {
+    fn local(&mut self, local: LocalId, access: Access) -> EvaluatedPlace {
         let ty = types::value(self.db, self.body[local].ty);
         match self.slots[index_of(local)] {
-            Slot::Address(pointer) => Location::Whole(Memory { pointer, access }, ty),
-            Slot::Value(value) => Location::Value(value),
-            Slot::Undeclared if self.needs_memory[index_of(local)] => {
-                Location::Whole(self.allocate(local), ty)
+            LocalSlot::Address(pointer) => EvaluatedPlace::Whole(Memory { pointer, access }, ty),
+            LocalSlot::Value(value) => EvaluatedPlace::Value(value),
+            LocalSlot::Undeclared if self.needs_memory[index_of(local)] => {
+                EvaluatedPlace::Whole(self.allocate(local), ty)
             }
             // It is read in its own initialiser.
-            Slot::Undeclared => Location::Value(self.b.undef(ty)),
+            LocalSlot::Undeclared => EvaluatedPlace::Value(self.b.undef(ty)),
         }
     }
 
-    fn dynamic_lane(&mut self, base: Location, index: Value) -> Location {
-        if let Location::Lanes(memory, vector, lanes) = base {
+    fn dynamic_lane(&mut self, base: EvaluatedPlace, index: Value) -> EvaluatedPlace {
+        if let EvaluatedPlace::Lanes(memory, vector, lanes) = base {
             let lanes: Values = lanes.iter().map(|it| self.b.int_like(index, it.into())).collect();
             let lane = self.b.choose(index, &lanes);
-            return self.dynamic_lane(Location::Whole(memory, vector), lane);
+            return self.dynamic_lane(EvaluatedPlace::Whole(memory, vector), lane);
         }
-        if let Location::Whole(Memory { pointer, access }, vector) = base {
+        if let EvaluatedPlace::Whole(Memory { pointer, access }, vector) = base {
             let stride = vector.scalar().bytes();
             let pointer = self.b.ptr_add(pointer, index, stride);
-            return Location::Whole(Memory { pointer, access: access.at(stride) }, vector.lane());
+            return EvaluatedPlace::Whole(
+                Memory { pointer, access: access.at(stride) },
+                vector.lane(),
+            );
         }
         let vector = self.read(base);
         let lanes = self.b.lanes(vector);
-        Location::Value(self.b.choose(index, &lanes))
+        EvaluatedPlace::Value(self.b.choose(index, &lanes))
     }
 
     /// The memory of a record, an array, or a place whose address is taken.
     pub(super) fn memory(&mut self, place: PlaceId) -> Memory {
         match self.location(place) {
-            Location::Whole(memory, _) => memory,
-            Location::Value(_) | Location::Lanes(..) => unreachable!("the place has no address"),
+            EvaluatedPlace::Whole(memory, _) => memory,
+            EvaluatedPlace::Value(_) | EvaluatedPlace::Lanes(..) => {
+                unreachable!("the place has no address")
+            }
         }
     }
 
@@ -105,31 +112,31 @@ impl Lowerer<'_> {
         Memory { pointer: twin.unwrap_or(memory.pointer), ..memory }
     }
 
-    pub(super) fn read(&mut self, location: Location) -> Value {
+    pub(super) fn read(&mut self, location: EvaluatedPlace) -> Value {
         let b = &mut self.b;
         match location {
-            Location::Value(value) => value,
-            Location::Whole(_, Type::Void) => b.undef(Type::Void),
-            Location::Whole(memory, ty) => memory.load(b, ty),
+            EvaluatedPlace::Value(value) => value,
+            EvaluatedPlace::Whole(_, Type::Void) => b.undef(Type::Void),
+            EvaluatedPlace::Whole(memory, ty) => memory.load(b, ty),
             // Another work-item may be writing the lanes beside it.
-            Location::Lanes(memory, vector, lanes)
+            EvaluatedPlace::Lanes(memory, vector, lanes)
                 if lanes.count() == 1 && b.ty(memory.pointer) != Type::Ptr(Space::Private) =>
             {
                 memory.at(b, lane_offset(vector, lanes.get(0))).load(b, vector.lane())
             }
-            Location::Lanes(memory, vector, lanes) => {
+            EvaluatedPlace::Lanes(memory, vector, lanes) => {
                 let vector = memory.load(b, vector);
                 b.swizzle(vector, lanes.iter())
             }
         }
     }
 
-    pub(super) fn write(&mut self, location: Location, value: Value) {
+    pub(super) fn write(&mut self, location: EvaluatedPlace, value: Value) {
         let b = &mut self.b;
         match location {
-            Location::Value(_) => unreachable!("a local that is assigned lives in memory"),
-            Location::Whole(memory, _) => memory.store(b, value),
-            Location::Lanes(memory, vector, lanes) => {
+            EvaluatedPlace::Value(_) => unreachable!("a local that is assigned lives in memory"),
+            EvaluatedPlace::Whole(memory, _) => memory.store(b, value),
+            EvaluatedPlace::Lanes(memory, vector, lanes) => {
                 for (lane, scalar) in lanes.iter().zip(b.lanes(value)) {
                     memory.at(b, lane_offset(vector, lane)).store(b, scalar);
                 }

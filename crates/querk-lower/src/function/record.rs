@@ -5,7 +5,7 @@ use querk_ir::{Access, index_of};
 use querk_sema::tree::{ExprId, ExprKind, Init, LocalId};
 use querk_sema::{self as sema, TypeKind};
 
-use super::{Lowerer, Slot};
+use super::{LocalSlot, Lowerer};
 use crate::memory::Memory;
 use crate::types;
 
@@ -15,13 +15,13 @@ const TYPED_COPY_LEAVES: u64 = 64;
 impl Lowerer<'_> {
     pub(super) fn declare(&mut self, local: LocalId, init: Option<Init>) {
         let (body, index) = (self.body, index_of(local));
-        let is_undeclared = matches!(self.slots[index], Slot::Undeclared);
+        let is_undeclared = matches!(self.slots[index], LocalSlot::Undeclared);
         if is_undeclared
             && !self.needs_memory[index]
             && let Some(init) = init
             && let [only] = body[init.values]
         {
-            self.slots[index] = Slot::Value(self.value(only.value));
+            self.slots[index] = LocalSlot::Value(self.value(only.value));
             return;
         }
         let memory = self.allocate(local);

@@ -2,7 +2,7 @@
 
 use querk_base::Code;
 use querk_ir::{Cases, Label, Type, Unroll};
-use querk_sema::tree::{self, Case, ExprId, IfArm, LabelId, Stmt, StmtKind};
+use querk_sema::tree::{self, ExprId, IfArm, LabelId, Stmt, StmtKind, SwitchCase};
 use rustc_hash::FxHashMap;
 
 use super::Lowerer;
@@ -191,7 +191,7 @@ impl Lowerer<'_> {
     fn switch(
         &mut self,
         selector: ExprId,
-        cases: &[Case],
+        cases: &[SwitchCase],
         default: Option<LabelId>,
         statements: &[Stmt],
     ) {
@@ -230,7 +230,11 @@ fn case_label(stmt: &Stmt) -> Option<LabelId> {
     }
 }
 
-fn switch_arms(cases: &[Case], default: Option<LabelId>, statements: &[Stmt]) -> Vec<SwitchArm> {
+fn switch_arms(
+    cases: &[SwitchCase],
+    default: Option<LabelId>,
+    statements: &[Stmt],
+) -> Vec<SwitchArm> {
     let mut values = FxHashMap::<LabelId, Cases>::default();
     for case in cases {
         values.entry(case.label).or_default().push(case.value);

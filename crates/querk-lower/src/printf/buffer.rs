@@ -17,7 +17,7 @@ pub(super) const WORD_BYTES: u32 = 4;
 /// The size of the record for one `%c`.
 const CHARACTER_WORDS: u64 = 2;
 
-pub(super) enum Piece {
+pub(super) enum OutputPiece {
     /// A format and its arguments.
     Record(String, Vec<Value>),
     /// A pointer to characters, each of which becomes a record.
@@ -31,7 +31,7 @@ struct Buffer {
 }
 
 /// Gives 0, or -1 if the pieces do not all fit.
-pub(super) fn append(b: &mut Builder, pieces: &[Piece]) -> Value {
+pub(super) fn append(b: &mut Builder, pieces: &[OutputPiece]) -> Value {
     let capacity = b.inst(Op::PrintfCapacity, Type::I32, &[]);
     let capacity = b.binary_const(BinaryOp::UDiv, capacity, WORD_BYTES.into());
     let buffer = Buffer {
@@ -44,8 +44,8 @@ pub(super) fn append(b: &mut Builder, pieces: &[Piece]) -> Value {
     let mut position = used;
     for (piece, size) in pieces.iter().zip(sizes) {
         match piece {
-            Piece::Record(text, values) => buffer.store_record(b, position, text, values),
-            Piece::String(pointer, layout) => {
+            OutputPiece::Record(text, values) => buffer.store_record(b, position, text, values),
+            OutputPiece::String(pointer, layout) => {
                 buffer.store_string(b, position, *pointer, size.characters, layout);
             }
         }
@@ -62,10 +62,12 @@ struct Size {
     characters: Value,
 }
 
-fn measure(b: &mut Builder, piece: &Piece) -> Size {
+fn measure(b: &mut Builder, piece: &OutputPiece) -> Size {
     match piece {
-        Piece::Record(_, values) => Size { words: record_words(b, values), characters: b.i32(0) },
-        Piece::String(pointer, layout) => {
+        OutputPiece::Record(_, values) => {
+            Size { words: record_words(b, values), characters: b.i32(0) }
+        }
+        OutputPiece::String(pointer, layout) => {
             let characters = string_length(b, *pointer, layout.precision);
             let padded = padded_length(b, characters, layout);
             Size { words: b.binary_const(BinaryOp::Mul, padded, CHARACTER_WORDS), characters }

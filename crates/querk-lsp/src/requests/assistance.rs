@@ -1,7 +1,7 @@
 //! Hover, inlay hints, completion and signature help.
 
 use gen_lsp_types::{self as lsp, CompletionItemKind, MarkupKind, Range};
-use querk_ide::SymbolKind;
+use querk_ide::SourceSymbolKind;
 use serde::Deserialize;
 
 use crate::client::Answer;
@@ -53,20 +53,20 @@ pub(super) fn completion(view: &View<'_>, at: AtPosition) -> Answer<lsp::Complet
     Ok(lsp::CompletionList { is_incomplete: true, items: items.collect(), ..Default::default() })
 }
 
-fn completion_kind(kind: SymbolKind) -> CompletionItemKind {
+fn completion_kind(kind: SourceSymbolKind) -> CompletionItemKind {
     match kind {
-        SymbolKind::Kernel | SymbolKind::Function | SymbolKind::Builtin => {
+        SourceSymbolKind::Kernel | SourceSymbolKind::Function | SourceSymbolKind::Builtin => {
             CompletionItemKind::Function
         }
-        SymbolKind::Field | SymbolKind::Swizzle => CompletionItemKind::Field,
-        SymbolKind::Variable | SymbolKind::Parameter => CompletionItemKind::Variable,
-        SymbolKind::Typedef | SymbolKind::Type => CompletionItemKind::Class,
-        SymbolKind::Enum => CompletionItemKind::Enum,
-        SymbolKind::Keyword => CompletionItemKind::Keyword,
-        SymbolKind::Label => CompletionItemKind::Reference,
-        SymbolKind::Enumerator => CompletionItemKind::EnumMember,
-        SymbolKind::Constant | SymbolKind::Macro => CompletionItemKind::Constant,
-        SymbolKind::Struct | SymbolKind::Union => CompletionItemKind::Struct,
+        SourceSymbolKind::Field | SourceSymbolKind::Swizzle => CompletionItemKind::Field,
+        SourceSymbolKind::Variable | SourceSymbolKind::Parameter => CompletionItemKind::Variable,
+        SourceSymbolKind::Typedef | SourceSymbolKind::Type => CompletionItemKind::Class,
+        SourceSymbolKind::Enum => CompletionItemKind::Enum,
+        SourceSymbolKind::Keyword => CompletionItemKind::Keyword,
+        SourceSymbolKind::Label => CompletionItemKind::Reference,
+        SourceSymbolKind::Enumerator => CompletionItemKind::EnumMember,
+        SourceSymbolKind::Constant | SourceSymbolKind::Macro => CompletionItemKind::Constant,
+        SourceSymbolKind::Struct | SourceSymbolKind::Union => CompletionItemKind::Struct,
     }
 }
 
@@ -82,7 +82,7 @@ pub(super) fn signature_help(
     }))
 }
 
-fn signature(it: querk_ide::Signature) -> lsp::SignatureInformation {
+fn signature(it: querk_ide::SignatureLabel) -> lsp::SignatureInformation {
     // These offsets count UTF-16 units, whatever the positions' encoding.
     let offset = |byte: usize| it.label[..byte].encode_utf16().count() as u32;
     let parameters = it.parameters.iter().map(|range| lsp::ParameterInformation {

@@ -6,7 +6,7 @@ use gen_lsp_types::{
 };
 use lsp_server::ErrorCode;
 use querk_base::{SourceFile, Span, Unit};
-use querk_ide::{Symbol, SymbolKind};
+use querk_ide::{SourceSymbol, SourceSymbolKind};
 use serde::Deserialize;
 
 use crate::client::{Answer, error};
@@ -82,7 +82,7 @@ pub(super) fn workspace_symbols(
 }
 
 #[expect(deprecated, reason = "the struct cannot be built without its field `deprecated`")]
-fn nested(view: &View<'_>, file: SourceFile, symbol: &Symbol) -> lsp::DocumentSymbol {
+fn nested(view: &View<'_>, file: SourceFile, symbol: &SourceSymbol) -> lsp::DocumentSymbol {
     lsp::DocumentSymbol {
         name: symbol.name.clone(),
         kind: symbol_kind(symbol.kind),
@@ -96,7 +96,7 @@ fn nested(view: &View<'_>, file: SourceFile, symbol: &Symbol) -> lsp::DocumentSy
 }
 
 #[expect(deprecated, reason = "the struct cannot be built without its field `deprecated`")]
-fn flat(view: &View<'_>, file: SourceFile, symbol: &Symbol) -> SymbolInformation {
+fn flat(view: &View<'_>, file: SourceFile, symbol: &SourceSymbol) -> SymbolInformation {
     SymbolInformation {
         location: view.location(Span { file, range: symbol.name_range }),
         base_symbol_information: lsp::BaseSymbolInformation {
@@ -109,18 +109,18 @@ fn flat(view: &View<'_>, file: SourceFile, symbol: &Symbol) -> SymbolInformation
     }
 }
 
-fn symbol_kind(kind: SymbolKind) -> lsp::SymbolKind {
+fn symbol_kind(kind: SourceSymbolKind) -> lsp::SymbolKind {
     match kind {
-        SymbolKind::Typedef | SymbolKind::Type => lsp::SymbolKind::Class,
-        SymbolKind::Field | SymbolKind::Swizzle => lsp::SymbolKind::Field,
-        SymbolKind::Enum => lsp::SymbolKind::Enum,
-        SymbolKind::Kernel | SymbolKind::Function | SymbolKind::Builtin => {
+        SourceSymbolKind::Typedef | SourceSymbolKind::Type => lsp::SymbolKind::Class,
+        SourceSymbolKind::Field | SourceSymbolKind::Swizzle => lsp::SymbolKind::Field,
+        SourceSymbolKind::Enum => lsp::SymbolKind::Enum,
+        SourceSymbolKind::Kernel | SourceSymbolKind::Function | SourceSymbolKind::Builtin => {
             lsp::SymbolKind::Function
         }
-        SymbolKind::Variable | SymbolKind::Parameter => lsp::SymbolKind::Variable,
-        SymbolKind::Constant | SymbolKind::Macro => lsp::SymbolKind::Constant,
-        SymbolKind::Label | SymbolKind::Keyword => lsp::SymbolKind::Key,
-        SymbolKind::Enumerator => lsp::SymbolKind::EnumMember,
-        SymbolKind::Struct | SymbolKind::Union => lsp::SymbolKind::Struct,
+        SourceSymbolKind::Variable | SourceSymbolKind::Parameter => lsp::SymbolKind::Variable,
+        SourceSymbolKind::Constant | SourceSymbolKind::Macro => lsp::SymbolKind::Constant,
+        SourceSymbolKind::Label | SourceSymbolKind::Keyword => lsp::SymbolKind::Key,
+        SourceSymbolKind::Enumerator => lsp::SymbolKind::EnumMember,
+        SourceSymbolKind::Struct | SourceSymbolKind::Union => lsp::SymbolKind::Struct,
     }
 }

@@ -4,7 +4,7 @@ use gen_lsp_types::{
     self as lsp, Position, Range, SemanticTokenModifiers as Modifier,
     SemanticTokenTypes as TokenType,
 };
-use querk_ide::{SemanticToken, SymbolKind, TokenKind};
+use querk_ide::{SemanticToken, SourceSymbolKind, TokenKind};
 use serde::Deserialize;
 
 use crate::client::Answer;
@@ -78,17 +78,19 @@ fn type_index(kind: TokenKind) -> u32 {
         // Every theme dims comments, which is what an inactive region should look like.
         TokenKind::Inactive => TokenType::Comment,
         TokenKind::Symbol(kind) => match kind {
-            SymbolKind::Kernel | SymbolKind::Function | SymbolKind::Builtin => TokenType::Function,
-            SymbolKind::Variable | SymbolKind::Constant => TokenType::Variable,
-            SymbolKind::Parameter => TokenType::Parameter,
-            SymbolKind::Struct | SymbolKind::Union => TokenType::Struct,
-            SymbolKind::Enum => TokenType::Enum,
-            SymbolKind::Enumerator => TokenType::EnumMember,
-            SymbolKind::Field | SymbolKind::Swizzle => TokenType::Property,
-            SymbolKind::Typedef | SymbolKind::Type => TokenType::Type,
-            SymbolKind::Macro => TokenType::Macro,
-            SymbolKind::Label => TokenType::Label,
-            SymbolKind::Keyword => TokenType::Keyword,
+            SourceSymbolKind::Kernel | SourceSymbolKind::Function | SourceSymbolKind::Builtin => {
+                TokenType::Function
+            }
+            SourceSymbolKind::Variable | SourceSymbolKind::Constant => TokenType::Variable,
+            SourceSymbolKind::Parameter => TokenType::Parameter,
+            SourceSymbolKind::Struct | SourceSymbolKind::Union => TokenType::Struct,
+            SourceSymbolKind::Enum => TokenType::Enum,
+            SourceSymbolKind::Enumerator => TokenType::EnumMember,
+            SourceSymbolKind::Field | SourceSymbolKind::Swizzle => TokenType::Property,
+            SourceSymbolKind::Typedef | SourceSymbolKind::Type => TokenType::Type,
+            SourceSymbolKind::Macro => TokenType::Macro,
+            SourceSymbolKind::Label => TokenType::Label,
+            SourceSymbolKind::Keyword => TokenType::Keyword,
         },
     };
     TOKEN_TYPES.iter().position(|known| *known == name).expect("the legend has it") as u32
@@ -96,7 +98,7 @@ fn type_index(kind: TokenKind) -> u32 {
 
 fn modifiers(token: &SemanticToken) -> u32 {
     let is_built_in =
-        matches!(token.kind, TokenKind::Symbol(SymbolKind::Builtin | SymbolKind::Type));
+        matches!(token.kind, TokenKind::Symbol(SourceSymbolKind::Builtin | SourceSymbolKind::Type));
     u32::from(token.is_declaration)
         | u32::from(token.is_readonly) << 1
         | u32::from(is_built_in) << 2

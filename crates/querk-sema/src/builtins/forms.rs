@@ -8,7 +8,7 @@ use super::{Conversion, Profile, cast_space, images, lanes_for, overloads};
 use crate::types::{LANE_COUNTS, Scalar, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Form {
+pub struct BuiltinForm {
     pub result: String,
     pub params: Vec<String>,
     /// What the letters in the types stand for, in sentences. Empty if there are none.
@@ -26,9 +26,9 @@ const LETTERS: [(&str, &str); 7] = [
 ];
 
 /// Every way to call `name`, and none if it is not a built-in.
-pub fn forms(db: &dyn Db, name: Name, options: &LanguageOptions) -> Vec<Form> {
+pub fn forms(db: &dyn Db, name: Name, options: &LanguageOptions) -> Vec<BuiltinForm> {
     let (text, profile) = (name.text(db), Profile::new(options));
-    let form = |result: &dyn ToString, params: &[&str], legend: &str| Form {
+    let form = |result: &dyn ToString, params: &[&str], legend: &str| BuiltinForm {
         result: result.to_string(),
         params: params.iter().map(|&param| param.to_owned()).collect(),
         legend: legend.to_owned(),
@@ -56,10 +56,11 @@ pub fn forms(db: &dyn Db, name: Name, options: &LanguageOptions) -> Vec<Form> {
         )];
     }
 
-    let images = images::shapes(db, text, profile).into_iter().map(|(params, result)| Form {
-        params: params.iter().map(|param| param.display(db).to_string()).collect(),
-        ..form(&result.display(db), &[], "")
-    });
+    let images =
+        images::shapes(db, text, profile).into_iter().map(|(params, result)| BuiltinForm {
+            params: params.iter().map(|param| param.display(db).to_string()).collect(),
+            ..form(&result.display(db), &[], "")
+        });
     let families =
         profile.families().flat_map(|family| profile.forms(db, family, lanes_for(family, text)));
     images.chain(families).collect()
@@ -72,7 +73,7 @@ fn alternatives(mut words: Vec<String>) -> String {
 }
 
 impl Profile {
-    fn forms(self, db: &dyn Db, family: &Family, lanes: &[u8]) -> Vec<Form> {
+    fn forms(self, db: &dyn Db, family: &Family, lanes: &[u8]) -> Vec<BuiltinForm> {
         if lanes.is_empty() {
             return Vec::new();
         }
@@ -103,7 +104,7 @@ impl Profile {
             legend.push('.');
         }
         let signatures = family.signatures.split(' ').filter_map(|it| it.split_once('('));
-        let forms = signatures.map(|(result, params)| Form {
+        let forms = signatures.map(|(result, params)| BuiltinForm {
             result: word(result),
             params: params.trim_end_matches(')').split_terminator(',').map(param).collect(),
             legend: legend.clone(),

@@ -1,7 +1,7 @@
 //! The built-in functions that read, write and measure images.
 
 use querk_base::Db;
-use querk_syntax::ast::Access;
+use querk_syntax::ast::AccessQualifier;
 use smallvec::smallvec;
 
 use super::{Profile, Shape};
@@ -16,7 +16,8 @@ pub(super) fn shapes(db: &dyn Db, name: &str, profile: Profile) -> Vec<Shape> {
     let Some((verb, suffix)) = name.split_once("_image").filter(|_| profile.images) else {
         return shapes;
     };
-    let accesses = [Access::ReadOnly, Access::WriteOnly, Access::ReadWrite];
+    let accesses =
+        [AccessQualifier::ReadOnly, AccessQualifier::WriteOnly, AccessQualifier::ReadWrite];
     let accesses = &accesses[..if profile.read_write_images { 3 } else { 2 }];
     for (dim, &access) in
         ImageDim::ALL.into_iter().flat_map(|dim| accesses.iter().map(move |it| (dim, it)))
@@ -33,12 +34,12 @@ pub(super) fn shapes(db: &dyn Db, name: &str, profile: Profile) -> Vec<Shape> {
             ("get", _) => {
                 shapes.extend(query(suffix, dim, profile).map(|result| (smallvec![image], result)))
             }
-            ("write", Some(texel)) if access != Access::ReadOnly => {
+            ("write", Some(texel)) if access != AccessQualifier::ReadOnly => {
                 shapes.push((smallvec![image, int, texel], Type::VOID));
             }
-            ("read", Some(texel)) if access != Access::WriteOnly => {
+            ("read", Some(texel)) if access != AccessQualifier::WriteOnly => {
                 shapes.push((smallvec![image, int], texel));
-                if access == Access::ReadOnly && dim != ImageDim::D1Buffer {
+                if access == AccessQualifier::ReadOnly && dim != ImageDim::D1Buffer {
                     shapes.extend(
                         [int, float].map(|at| (smallvec![image, Type::SAMPLER, at], texel)),
                     );

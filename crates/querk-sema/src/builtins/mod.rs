@@ -16,8 +16,8 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 pub use self::conversion::{Conversion, Rounding};
-pub use self::forms::{Form, forms};
-use self::table::{Family, Signature, TABLE};
+pub use self::forms::{BuiltinForm, forms};
+use self::table::{Family, SignaturePattern, TABLE};
 use crate::table::{SemanticTables, lock};
 use crate::tree::{CallTarget, Callee, ParamTypes};
 use crate::types::{QualType, Scalar, Type};
@@ -152,7 +152,8 @@ impl Profile {
             if lane_counts.is_empty() {
                 continue;
             }
-            let signatures: Vec<_> = family.signatures.split(' ').map(Signature::parse).collect();
+            let signatures: Vec<_> =
+                family.signatures.split(' ').map(SignaturePattern::parse).collect();
             for &lanes in lane_counts {
                 for &element in family.elements.iter().filter(|&&element| self.has(element)) {
                     // For a scalar, `T(T,S)` repeats `T(T,T)`.
@@ -174,11 +175,11 @@ impl Profile {
     fn instantiate(
         self,
         db: &dyn Db,
-        signature: &Signature,
+        signature: &SignaturePattern,
         element: Scalar,
         lanes: u8,
     ) -> SmallVec<[Shape; 1]> {
-        let Signature { result, params } = signature;
+        let SignaturePattern { result, params } = signature;
         let result = self.resolve(db, result, element, lanes);
         let mut shapes = SmallVec::from_buf([(ParamTypes::new(), result)]);
         for (prefix, pointee) in params {

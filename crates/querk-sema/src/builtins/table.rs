@@ -49,17 +49,17 @@ impl Family {
 }
 
 /// One of a family's signatures, cut into words.
-pub(super) struct Signature {
+pub(super) struct SignaturePattern {
     pub(super) result: &'static str,
     /// What comes before each one's `*`, which is empty unless it is a pointer, and the rest.
     pub(super) params: Vec<(&'static str, &'static str)>,
 }
 
-impl Signature {
-    pub(super) fn parse(text: &'static str) -> Signature {
+impl SignaturePattern {
+    pub(super) fn parse(text: &'static str) -> SignaturePattern {
         let (result, params) = text.split_once('(').expect("a signature has parentheses");
         let params = params.trim_end_matches(')').split_terminator(',');
-        Signature {
+        SignaturePattern {
             result,
             params: params.map(|it| it.split_once('*').unwrap_or(("", it))).collect(),
         }

@@ -13,7 +13,7 @@ use crate::entities::Entity;
 use crate::tree::{CallTarget, Callee, CalleeId, ExprId, ExprKind};
 use crate::types::{QualType, Scalar, Type};
 
-type Arguments = SmallVec<[ExprId; 8]>;
+type CallArguments = SmallVec<[ExprId; 8]>;
 
 impl Checker<'_> {
     fn show_all(&self, types: impl Iterator<Item = Type>) -> String {
@@ -33,7 +33,7 @@ impl Checker<'_> {
         {
             return self.clang_builtin(name, builtin, arguments, node);
         }
-        let mut arguments: Arguments =
+        let mut arguments: CallArguments =
             arguments.iter().map(|&argument| self.value(argument)).collect();
         if let ast::ExprKind::Name(name) = kind {
             self.note_name(name, callee_node);

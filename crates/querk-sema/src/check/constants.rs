@@ -17,7 +17,7 @@ use crate::types::{QualType, Scalar, Type};
 
 type Bits = SmallVec<[u64; 4]>;
 
-pub(super) enum Value {
+pub(super) enum StaticValue {
     /// A scalar, a vector, or a pointer that was made from an integer.
     Lanes(Bits),
     Address(StaticKey, i64),
@@ -44,16 +44,20 @@ fn write_lanes(db: &dyn Db, bytes: &mut [u8], ty: Type, lanes: &[u64]) {
     }
 }
 
-fn pick(vector: &[u64], lanes: Lanes) -> Value {
-    Value::Lanes(lanes.iter().map(|lane| vector[usize::from(lane)]).collect())
+fn pick(vector: &[u64], lanes: Lanes) -> StaticValue {
+    StaticValue::Lanes(lanes.iter().map(|lane| vector[usize::from(lane)]).collect())
 }
 
-impl Value {
-    fn plus(self, bytes: i64) -> Option<Value> {
+impl StaticValue {
+    fn plus(self, bytes: i64) -> Option<StaticValue> {
         match self {
-            Value::Lanes(bits) => Some(Value::Lanes(smallvec![bits[0].wrapping_add_signed(bytes)])),
-            Value::Address(key, offset) => Some(Value::Address(key, offset.wrapping_add(bytes))),
-            Value::Part(..) => None,
+            StaticValue::Lanes(bits) => {
+                Some(StaticValue::Lanes(smallvec![bits[0].wrapping_add_signed(bytes)]))
+            }
+            StaticValue::Address(key, offset) => {
+                Some(StaticValue::Address(key, offset.wrapping_add(bytes)))
+            }
+            StaticValue::Part(..) => None,
         }
     }
 }
@@ -165,12 +169,12 @@ impl Checker<'_> {
         }
         let bytes = &mut data.bytes[range.start as usize..range.end as usize];
         match value {
-            Value::Lanes(lanes) => write_lanes(self.db, bytes, ty, &lanes),
-            Value::Address(target, addend) => {
+            StaticValue::Lanes(lanes) => write_lanes(self.db, bytes, ty, &lanes),
+            StaticValue::Address(target, addend) => {
                 bytes.fill(0);
                 data.relocations.push(Relocation { offset, target, addend });
             }
-            Value::Part(source, start) => {
+            StaticValue::Part(source, start) => {
                 bytes.copy_from_slice(&source.bytes[start..][..bytes.len()]);
                 data.relocations.extend(source.relocations.iter().filter_map(|relocation| {
                     let offset = offset + relocation.offset.checked_sub(start as u32)?;
@@ -193,7 +197,7 @@ impl Checker<'_> {
 
     fn lanes(&self, expr: ExprId) -> Option<Bits> {
         match self.evaluate(expr)? {
-            Value::Lanes(lanes) => Some(lanes),
+            StaticValue::Lanes(lanes) => Some(lanes),
             _ => None,
         }
     }
@@ -211,7 +215,7 @@ impl Checker<'_> {
         self.lanes(left)?.into_iter().zip(self.lanes(right)?).map(|(a, b)| op(a, b)).collect()
     }
 
-    pub(super) fn evaluate(&self, expr: ExprId) -> Option<Value> {
+    pub(super) fn evaluate(&self, expr: ExprId) -> Option<StaticValue> {
         let Expr { kind, ty, .. } = self.body[expr];
         let lanes = match kind {
             ExprKind::Constant(bits) => smallvec![bits],
@@ -269,32 +273,34 @@ impl Checker<'_> {
             }
             _ => return None,
         };
-        Some(Value::Lanes(lanes))
+        Some(StaticValue::Lanes(lanes))
     }
 
-    fn evaluate_conversion(&self, operand: ExprId, to: Type) -> Option<Value> {
+    fn evaluate_conversion(&self, operand: ExprId, to: Type) -> Option<StaticValue> {
         let value = self.evaluate(operand)?;
         match (value, to.numeric()) {
-            (Value::Lanes(lanes), Some((to, _))) => {
+            (StaticValue::Lanes(lanes), Some((to, _))) => {
                 let from = self.lane_type(operand).unwrap_or(Scalar::ULong);
-                Some(Value::Lanes(
+                Some(StaticValue::Lanes(
                     lanes.into_iter().map(|bits| fold::convert(bits, from, to)).collect(),
                 ))
             }
-            (Value::Address(..), Some((Scalar::Bool, _))) => Some(Value::Lanes(smallvec![1])),
+            (StaticValue::Address(..), Some((Scalar::Bool, _))) => {
+                Some(StaticValue::Lanes(smallvec![1]))
+            }
             (value, _) => to.as_pointer(self.db).map(|_| value),
         }
     }
 
-    fn evaluate_sum(&self, pointer: ExprId, index: ExprId, stride: u64) -> Option<Value> {
+    fn evaluate_sum(&self, pointer: ExprId, index: ExprId, stride: u64) -> Option<StaticValue> {
         let index = fold::integer_value(self.lanes(index)?[0], self.index_scalar());
         self.evaluate(pointer)?.plus((index as i64).wrapping_mul(stride as i64))
     }
 
-    fn evaluate_address(&self, id: PlaceId) -> Option<Value> {
+    fn evaluate_address(&self, id: PlaceId) -> Option<StaticValue> {
         let place = self.body[id];
         match place.kind {
-            PlaceKind::Static(key) => Some(Value::Address(key, 0)),
+            PlaceKind::Static(key) => Some(StaticValue::Address(key, 0)),
             PlaceKind::Deref(pointer) => self.evaluate(pointer),
             PlaceKind::Index { pointer, index } => {
                 self.evaluate_sum(pointer, index, place.ty.size(self.db))
@@ -304,13 +310,13 @@ impl Checker<'_> {
         }
     }
 
-    fn evaluate_load(&self, id: PlaceId) -> Option<Value> {
+    fn evaluate_load(&self, id: PlaceId) -> Option<StaticValue> {
         let place = self.body[id];
         if let PlaceKind::Lanes { base, lanes } = place.kind {
-            let Value::Lanes(vector) = self.evaluate_load(base)? else { return None };
+            let StaticValue::Lanes(vector) = self.evaluate_load(base)? else { return None };
             return Some(pick(&vector, lanes));
         }
-        let Value::Address(key, offset) = self.evaluate_address(id)? else { return None };
+        let StaticValue::Address(key, offset) = self.evaluate_address(id)? else { return None };
         let is_literal = key.text(self.db).contains("/.");
         if place.is_volatile
             || !(place.space == AddressSpace::Constant || place.is_const || is_literal)
@@ -321,11 +327,13 @@ impl Checker<'_> {
         let offset = usize::try_from(offset).ok()?;
         let bytes = data.bytes.get(offset..)?.get(..place.ty.size(self.db) as usize)?;
         if place.ty.is_aggregate() {
-            return Some(Value::Part(data, offset));
+            return Some(StaticValue::Part(data, offset));
         }
         match data.relocations.iter().find(|relocation| relocation.offset as usize == offset) {
-            Some(it) => place.ty.as_pointer(self.db).map(|_| Value::Address(it.target, it.addend)),
-            None => Some(Value::Lanes(read_lanes(self.db, bytes, place.ty))),
+            Some(it) => {
+                place.ty.as_pointer(self.db).map(|_| StaticValue::Address(it.target, it.addend))
+            }
+            None => Some(StaticValue::Lanes(read_lanes(self.db, bytes, place.ty))),
         }
     }
 

@@ -3,8 +3,8 @@
 use querk_base::{Code, Feature};
 use querk_syntax::NodeId;
 use querk_syntax::ast::{
-    Access, AddressSpace, BaseType, Declarator, Derivation, ExprId, Qualifiers, Specifiers,
-    TypeNameId,
+    AccessQualifier, AddressSpace, BaseType, Declarator, Derivation, ExprId, Qualifiers,
+    Specifiers, TypeNameId,
 };
 
 use super::{Checker, MAX_OBJECT_SIZE, Operand};
@@ -242,7 +242,7 @@ impl Checker<'_> {
         }
         match (qualifiers.access, ty.ty.kind(self.db)) {
             (None, _) | (_, TypeKind::Error) => {}
-            (Some(Access::ReadWrite), TypeKind::Image(..))
+            (Some(AccessQualifier::ReadWrite), TypeKind::Image(..))
                 if !options.has(Feature::ReadWriteImages) =>
             {
                 let requirement = options.requirement(Feature::ReadWriteImages);

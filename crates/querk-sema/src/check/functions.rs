@@ -9,7 +9,9 @@ use querk_syntax::{Item, ItemKind, List, Name, NodeId, sym};
 
 use super::Checker;
 use crate::entities::{Entity, declarations};
-use crate::heads::{FunctionAttributes, FunctionKey, Inlining, KernelParam, Param, Signature};
+use crate::heads::{
+    FunctionAttributes, Inlining, KernelParam, Param, Signature, SourceFunctionKey,
+};
 use crate::types::{QualType, Scalar, Type, TypeKind};
 
 impl<'db> Checker<'db> {
@@ -86,8 +88,10 @@ impl<'db> Checker<'db> {
         self.add_function_attributes(&mut attributes, specifiers.attributes);
         self.add_function_attributes(&mut attributes, declarator.attributes);
         let key = match attributes.is_overloadable {
-            true => FunctionKey::overload(self.db, name, params.iter().map(|param| param.ty.ty)),
-            false => FunctionKey::plain(name),
+            true => {
+                SourceFunctionKey::overload(self.db, name, params.iter().map(|param| param.ty.ty))
+            }
+            false => SourceFunctionKey::plain(name),
         };
         let mut signature = Signature { name, key, params, result, attributes, node };
         self.reconcile(&mut signature, is_definition);

@@ -23,9 +23,9 @@ struct Flattened {
     /// How many elements its ranges have named.
     ranged: u64,
     /// The member that each union was last given, if a designator chose it.
-    union_members: Vec<(Object, u64)>,
+    union_members: Vec<(Subobject, u64)>,
     /// The structs and unions that one expression has given all their members.
-    copied: Vec<Object>,
+    copied: Vec<Subobject>,
     /// A part of one of those was to be cleared.
     splits_copy: bool,
     /// Without one, members overlap only where C++ puts them in the padding of a base.
@@ -33,20 +33,20 @@ struct Flattened {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Object {
+struct Subobject {
     ty: Type,
     offset: u64,
     reference: Option<Reference>,
 }
 
-impl Object {
-    fn new(ty: Type, offset: u64) -> Object {
-        Object { ty, offset, reference: None }
+impl Subobject {
+    fn new(ty: Type, offset: u64) -> Subobject {
+        Subobject { ty, offset, reference: None }
     }
 
     /// Whether `part` is this object or lies within it.
-    fn holds(self, db: &dyn Db, part: Object) -> bool {
-        let end = |object: Object| object.offset + object.ty.size(db);
+    fn holds(self, db: &dyn Db, part: Subobject) -> bool {
+        let end = |object: Subobject| object.offset + object.ty.size(db);
         self.offset <= part.offset
             && end(part) <= end(self)
             && part.ty.depth(db) <= self.ty.depth(db)
@@ -56,15 +56,15 @@ impl Object {
 /// An aggregate that is being filled, and the member that comes next.
 #[derive(Clone, Copy)]
 struct Cursor {
-    object: Object,
+    object: Subobject,
     index: u64,
 }
 
 /// The aggregate whose braces are open, then those whose braces were left out.
-type Path = SmallVec<[Cursor; 4]>;
+type CursorStack = SmallVec<[Cursor; 4]>;
 
 impl Cursor {
-    fn member(self, db: &dyn Db) -> Option<Object> {
+    fn member(self, db: &dyn Db) -> Option<Subobject> {
         let (ty, offset): (QualType, u64) = match self.object.ty.kind(db) {
             TypeKind::Array { element, len } => {
                 let len = len.unwrap_or(MAX_OBJECT_SIZE / element.size(db).max(1));
@@ -78,7 +78,7 @@ impl Cursor {
             }
             _ => return None,
         };
-        Some(Object { ty: ty.ty, offset: self.object.offset + offset, reference: ty.reference })
+        Some(Subobject { ty: ty.ty, offset: self.object.offset + offset, reference: ty.reference })
     }
 
     fn is_union(self, db: &dyn Db) -> bool {
@@ -92,7 +92,7 @@ impl Cursor {
 
 impl Flattened {
     /// Forgets earlier values for an object that is initialised again.
-    fn clear(&mut self, db: &dyn Db, object: Object) {
+    fn clear(&mut self, db: &dyn Db, object: Subobject) {
         if object.offset < self.end {
             let range = object.offset..object.offset + object.ty.size(db);
             self.values.retain(|value| !range.contains(&value.offset.into()));
@@ -102,7 +102,7 @@ impl Flattened {
         }
     }
 
-    fn push(&mut self, db: &dyn Db, object: Object, value: ExprId) {
+    fn push(&mut self, db: &dyn Db, object: Subobject, value: ExprId) {
         if object.ty.is_aggregate() {
             self.copied.push(object);
         }
@@ -134,7 +134,7 @@ impl Checker<'_> {
     /// Also returns the type, with the length that the initialiser gives an array without one.
     pub(super) fn initializer(&mut self, ty: Type, initializer: ast::ExprId) -> (Type, Init) {
         let mut flat = Flattened::default();
-        let count = self.initialize(&mut flat, Object::new(ty, 0), initializer);
+        let count = self.initialize(&mut flat, Subobject::new(ty, 0), initializer);
         if flat.splits_copy && flat.has_designator {
             let message = "a list cannot replace part of a struct that this initialiser has copied";
             self.report(Code::Unsupported, message, self.ast[initializer].node);
@@ -154,7 +154,7 @@ impl Checker<'_> {
     }
 
     /// Initialises all of `object`, and returns how many elements that gave an array.
-    fn initialize(&mut self, flat: &mut Flattened, object: Object, id: ast::ExprId) -> u64 {
+    fn initialize(&mut self, flat: &mut Flattened, object: Subobject, id: ast::ExprId) -> u64 {
         let ast::Expr { kind, node } = self.ast[id];
         match kind {
             _ if let reference @ Some(_) = object.reference => {
@@ -194,7 +194,7 @@ impl Checker<'_> {
         }
     }
 
-    fn first_value(&mut self, value: ExprId, Object { ty, .. }: Object) -> ExprId {
+    fn first_value(&mut self, value: ExprId, Subobject { ty, .. }: Subobject) -> ExprId {
         match self.is_cpp() {
             true => self.convert_implicitly(Operand::Value(value), ty, self.body[value].node),
             false => self.coerce(value, ty),
@@ -214,7 +214,7 @@ impl Checker<'_> {
     fn initialize_string(
         &mut self,
         flat: &mut Flattened,
-        array: Object,
+        array: Subobject,
         bytes: &[u8],
         node: NodeId,
     ) -> u64 {
@@ -226,7 +226,7 @@ impl Checker<'_> {
         flat.clear(self.db, array);
         for (index, &byte) in (0..len).zip(bytes) {
             let value = self.constant(byte.into(), element, node);
-            flat.push(self.db, Object::new(element, array.offset + index), value);
+            flat.push(self.db, Subobject::new(element, array.offset + index), value);
         }
         len
     }
@@ -234,7 +234,7 @@ impl Checker<'_> {
     fn initialize_from_list(
         &mut self,
         flat: &mut Flattened,
-        object: Object,
+        object: Subobject,
         elements: &[ast::ExprId],
         node: NodeId,
     ) -> u64 {
@@ -268,11 +268,11 @@ impl Checker<'_> {
     fn initialize_members(
         &mut self,
         flat: &mut Flattened,
-        object: Object,
+        object: Subobject,
         elements: &[ast::ExprId],
         node: NodeId,
     ) -> u64 {
-        let mut path = Path::from_slice(&[Cursor { object, index: 0 }]);
+        let mut path = CursorStack::from_slice(&[Cursor { object, index: 0 }]);
         let mut count = 0;
         let mut has_excess = false;
         for &element in elements {
@@ -334,7 +334,7 @@ impl Checker<'_> {
     fn initialize_next(
         &mut self,
         flat: &mut Flattened,
-        path: &mut Path,
+        path: &mut CursorStack,
         element: ast::ExprId,
     ) -> Option<u64> {
         let ast::Expr { kind, node } = self.ast[element];
@@ -384,7 +384,7 @@ impl Checker<'_> {
     fn designate(
         &mut self,
         flat: &mut Flattened,
-        path: &mut Path,
+        path: &mut CursorStack,
         designators: &[Designator],
         value: ast::ExprId,
     ) -> Option<u64> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use querk_base::{Code, Feature};
 use querk_syntax::ast::{self, AddressSpace, TypeNameId};
-use querk_syntax::literal::{self, Float, FloatSuffix, Integer, Number};
+use querk_syntax::literal::{self, Float, FloatSuffix, Integer, NumberLiteral};
 use querk_syntax::{List, Name, NodeId};
 
 use super::{Checker, Operand};
@@ -32,13 +32,13 @@ impl Checker<'_> {
         }
         let digits = self.is_cpp().then(|| spelling.text(self.db).replace('\'', ""));
         match literal::number(digits.as_deref().unwrap_or(spelling.text(self.db))) {
-            Ok(Number::Integer(integer)) if integer.longs == 2 && self.is_cpp() => {
+            Ok(NumberLiteral::Integer(integer)) if integer.longs == 2 && self.is_cpp() => {
                 self.constant(integer.value, Type::long_long_for(integer_type(integer)), node)
             }
-            Ok(Number::Integer(integer)) => {
+            Ok(NumberLiteral::Integer(integer)) => {
                 self.constant(integer.value, Type::scalar(integer_type(integer)), node)
             }
-            Ok(Number::Float(float)) => self.float(float, node),
+            Ok(NumberLiteral::Float(float)) => self.float(float, node),
             Err(message) => self.fail(Code::InvalidToken, message, node),
         }
     }

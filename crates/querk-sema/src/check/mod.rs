@@ -37,11 +37,11 @@ use querk_syntax::{
 use rustc_hash::FxHashMap;
 
 pub use self::cl2::MEMORY_CONSTANTS;
-use self::names::Names;
+use self::names::BlockScopes;
 use self::notes::Notes;
 pub(crate) use self::notes::facts;
 pub(crate) use self::records::find_field;
-use self::statements::Flow;
+use self::statements::Surroundings;
 use crate::entities::Declarations;
 use crate::heads::Signature;
 use crate::queries::{Problem, Typed};
@@ -106,8 +106,8 @@ struct Checker<'db> {
     statics: Vec<Arc<Static>>,
     problems: Vec<Problem>,
 
-    names: Names,
-    flow: Flow,
+    names: BlockScopes,
+    flow: Surroundings,
     /// The statements of every list that is being built, innermost last.
     statements: Vec<Stmt>,
     /// The functions that this item declares, at any scope.
@@ -127,7 +127,7 @@ struct Checker<'db> {
     /// Only in a run for an editor.
     notes: Option<Box<Notes>>,
     /// Only for C++.
-    cpp: Option<Box<cpp::Context<'db>>>,
+    cpp: Option<Box<cpp::CppState<'db>>>,
 }
 
 impl<'db> Checker<'db> {
@@ -144,8 +144,8 @@ impl<'db> Checker<'db> {
             exported: Declarations::default(),
             statics: Vec::new(),
             problems: Vec::new(),
-            names: Names::default(),
-            flow: Flow::default(),
+            names: BlockScopes::default(),
+            flow: Surroundings::default(),
             statements: Vec::new(),
             prototypes: Vec::new(),
             plain_callees: FxHashMap::default(),

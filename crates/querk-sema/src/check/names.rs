@@ -1,6 +1,6 @@
 //! Block scopes, and the lookup of names that earlier items declare.
 
-use querk_syntax::ast::Access;
+use querk_syntax::ast::AccessQualifier;
 use querk_syntax::{ItemKey, Name, NameKind, NodeId, sym};
 use rustc_hash::FxHashMap;
 
@@ -18,7 +18,7 @@ pub(super) struct Declared {
 }
 
 #[derive(Default)]
-pub(super) struct Names {
+pub(super) struct BlockScopes {
     pub(super) depth: u32,
     /// The innermost meaning of each name. Lookups at file scope are cached here too.
     ordinary: FxHashMap<Name, Declared>,
@@ -30,7 +30,7 @@ pub(super) struct Names {
     completed: FxHashMap<Type, Type>,
 }
 
-impl Names {
+impl BlockScopes {
     pub(super) fn remember_completed(&mut self, by_name: Type, complete: Type) {
         self.completed.insert(by_name, complete);
     }
@@ -187,7 +187,7 @@ impl Checker<'_> {
             _ => {
                 let text = name.text(self.db);
                 match ImageDim::ALL.into_iter().find(|dim| dim.type_name() == text) {
-                    Some(dim) => Type::image(self.db, dim, Access::ReadOnly),
+                    Some(dim) => Type::image(self.db, dim, AccessQualifier::ReadOnly),
                     None => Type::from_name(text).expect("the name of a built-in type"),
                 }
             }

@@ -13,14 +13,14 @@ use crate::entities::{Entity, Tag};
 use crate::fold;
 use crate::types::{Field, QualType, Record, RecordId, Scalar, Type, TypeKind};
 
-pub(super) struct Layout {
+pub(super) struct RecordBuilder {
     record: Record,
     fields: Vec<Field>,
     is_packed: bool,
     member_names: FxHashMap<Name, NodeId>,
 }
 
-impl Layout {
+impl RecordBuilder {
     /// Where the fields so far end.
     pub(super) fn end(&self) -> u64 {
         self.record.size
@@ -251,13 +251,13 @@ impl Checker<'_> {
         id: RecordId,
         attributes: LayoutAttributes,
         node: NodeId,
-    ) -> Layout {
+    ) -> RecordBuilder {
         if self.pragmas.pack_changes {
             let message = "`#pragma pack` is supported only between top-level declarations";
             self.report(Code::Unsupported, message, node);
         }
         let align = attributes.align.unwrap_or(1);
-        Layout {
+        RecordBuilder {
             record: Record { id, fields: Box::new([]), size: 0, align, depth: 1, breadth: 0 },
             fields: Vec::new(),
             is_packed: attributes.is_packed,
@@ -265,8 +265,8 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn finish_record(&mut self, layout: Layout, node: NodeId) -> Type {
-        let Layout { record, fields, .. } = layout;
+    pub(super) fn finish_record(&mut self, layout: RecordBuilder, node: NodeId) -> Type {
+        let RecordBuilder { record, fields, .. } = layout;
         // In C++ an empty class has an address of its own.
         let least = self.is_cpp() && fields.is_empty();
         let size = record.size.max(least.into()).next_multiple_of(record.align.into());
@@ -276,7 +276,12 @@ impl Checker<'_> {
         )
     }
 
-    pub(super) fn member(&mut self, layout: &mut Layout, declaration: &Declaration, is_last: bool) {
+    pub(super) fn member(
+        &mut self,
+        layout: &mut RecordBuilder,
+        declaration: &Declaration,
+        is_last: bool,
+    ) {
         let specifiers = &declaration.specifiers;
         if specifiers.storage.is_some() {
             self.report(
@@ -327,7 +332,7 @@ impl Checker<'_> {
 
     pub(super) fn add_field(
         &mut self,
-        layout: &mut Layout,
+        layout: &mut RecordBuilder,
         name: Option<Name>,
         ty: QualType,
         attributes: LayoutAttributes,
@@ -349,7 +354,7 @@ impl Checker<'_> {
         layout.fields.push(field);
     }
 
-    fn claim_member_names(&mut self, layout: &mut Layout, field: &Field, node: NodeId) {
+    fn claim_member_names(&mut self, layout: &mut RecordBuilder, field: &Field, node: NodeId) {
         if let Some(name) = field.name {
             if let Some(earlier) = layout.member_names.insert(name, node) {
                 let message = format!("there is already a member `{}`", name.text(self.db));

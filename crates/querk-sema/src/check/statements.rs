@@ -9,14 +9,14 @@ use super::Checker;
 use super::operators::promote;
 use crate::fold;
 use crate::heads::Signature;
-use crate::tree::{Case, ExprId, ExprKind, IfArm, LabelId, Stmt, StmtKind, Unroll};
+use crate::tree::{ExprId, ExprKind, IfArm, LabelId, Stmt, StmtKind, SwitchCase, Unroll};
 use crate::types::{Scalar, Type};
 
 const MAX_CASE_RANGE: i128 = 1 << 14;
 
 /// What the statements around the current one allow.
 #[derive(Default)]
-pub(super) struct Flow {
+pub(super) struct Surroundings {
     pub(super) is_kernel: bool,
     /// None outside a function.
     pub(super) result: Option<Type>,
@@ -26,13 +26,13 @@ pub(super) struct Flow {
     nesting: usize,
     /// The statement expressions that are open, outermost first.
     enclosure: Enclosure,
-    labels: FxHashMap<Name, Label>,
+    labels: FxHashMap<Name, GotoLabel>,
     gotos: Vec<(Name, NodeId, Enclosure)>,
 }
 
 type Enclosure = SmallVec<[NodeId; 2]>;
 
-struct Label {
+struct GotoLabel {
     id: LabelId,
     definition: Option<(NodeId, Enclosure)>,
 }
@@ -42,7 +42,7 @@ struct Switch {
     ty: Option<Scalar>,
     nesting: usize,
     enclosure_depth: usize,
-    cases: Vec<Case>,
+    cases: Vec<SwitchCase>,
     /// The node of each value, and under `None` that of the default.
     seen: FxHashMap<Option<u64>, NodeId>,
     default: Option<LabelId>,
@@ -323,7 +323,7 @@ impl Checker<'_> {
                 break;
             }
             match value {
-                Some(value) => switch.cases.push(Case { value, label }),
+                Some(value) => switch.cases.push(SwitchCase { value, label }),
                 None => switch.default = Some(label),
             }
         }
@@ -364,10 +364,10 @@ impl Checker<'_> {
         LabelId(self.body.label_count - 1)
     }
 
-    fn label(&mut self, name: Name) -> &mut Label {
+    fn label(&mut self, name: Name) -> &mut GotoLabel {
         let id =
             self.flow.labels.get(&name).map(|label| label.id).unwrap_or_else(|| self.new_label());
-        self.flow.labels.entry(name).or_insert(Label { id, definition: None })
+        self.flow.labels.entry(name).or_insert(GotoLabel { id, definition: None })
     }
 
     fn define_label(&mut self, name: Name, node: NodeId) -> StmtKind {

@@ -13,7 +13,7 @@ use crate::tree::{LocalId, StmtKind};
 use crate::types::{QualType, Type, TypeKind};
 
 #[derive(Clone, Copy)]
-struct Variable {
+struct NewVariable {
     name: Name,
     ty: QualType,
     storage: Option<Storage>,
@@ -77,7 +77,7 @@ impl Checker<'_> {
         }
 
         self.check_half(ty.ty.innermost(self.db), node);
-        let variable = Variable { name, ty, storage, initializer, node };
+        let variable = NewVariable { name, ty, storage, initializer, node };
         let is_static = self.names.depth == 0 || storage.is_some();
         if matches!(ty.ty.kind(self.db), TypeKind::Image(..)) {
             self.report(Code::InvalidType, "an image can only be a function's parameter", node);
@@ -99,7 +99,7 @@ impl Checker<'_> {
         }
     }
 
-    fn has_usable_type(&mut self, variable: Variable) -> bool {
+    fn has_usable_type(&mut self, variable: NewVariable) -> bool {
         let ty = variable.ty.ty;
         let may_be_open =
             variable.initializer.is_some() || variable.storage == Some(Storage::Extern);
@@ -133,7 +133,7 @@ impl Checker<'_> {
         }
     }
 
-    fn constant_sampler(&mut self, Variable { name, ty, initializer, node, .. }: Variable) {
+    fn constant_sampler(&mut self, NewVariable { name, ty, initializer, node, .. }: NewVariable) {
         if matches!(ty.space, Some(AddressSpace::Global | AddressSpace::Local)) {
             self.report(Code::AddressSpace, "a sampler cannot be `global` or `local`", node);
         } else if !ty.is_const && ty.space != Some(AddressSpace::Constant) {
@@ -177,7 +177,7 @@ impl Checker<'_> {
 
     fn local_variable(
         &mut self,
-        Variable { name, mut ty, initializer, node, .. }: Variable,
+        NewVariable { name, mut ty, initializer, node, .. }: NewVariable,
     ) -> LocalId {
         match ty.space {
             None | Some(AddressSpace::Private)
@@ -224,7 +224,7 @@ impl Checker<'_> {
         id
     }
 
-    fn static_space(&mut self, variable: Variable) -> AddressSpace {
+    fn static_space(&mut self, variable: NewVariable) -> AddressSpace {
         let has_globals = self.options.has(Feature::ProgramScopeGlobals);
         let message = match variable.ty.space {
             _ if variable.ty.ty.innermost(self.db) == Type::EVENT => {
@@ -241,8 +241,8 @@ impl Checker<'_> {
         AddressSpace::Global
     }
 
-    fn static_variable(&mut self, variable: Variable) {
-        let Variable { name, storage, initializer, node, .. } = variable;
+    fn static_variable(&mut self, variable: NewVariable) {
+        let NewVariable { name, storage, initializer, node, .. } = variable;
         let space = self.static_space(variable);
         let mut ty = variable.ty.in_space(space);
         let is_extern = storage == Some(Storage::Extern);

@@ -1,7 +1,7 @@
 //! Conversions that the author probably did not mean.
 
 use querk_base::{Code, Db};
-use querk_syntax::{Class, Name, NodeId};
+use querk_syntax::{Name, NodeId, TokenClass};
 
 use super::problem;
 use crate::queries::Problem;
@@ -75,7 +75,7 @@ impl Finder<'_> {
         match self.body[expr].kind {
             ExprKind::Constant(_) => {
                 let node = self.body[expr].node;
-                let names_something = |at: usize| self.tokens[at].class() == Class::Word;
+                let names_something = |at: usize| self.tokens[at].class() == TokenClass::Word;
                 let literal = node.tokens().find(|&at| is_double_literal(db, self.tokens[at]))?;
                 (!node.tokens().any(names_something)).then(|| NodeId::token(literal))
             }
@@ -117,5 +117,7 @@ fn is_double_literal(db: &dyn Db, token: Name) -> bool {
     } else {
         &['.', 'e', 'E']
     };
-    token.class() == Class::Number && text.contains(marks) && !text.ends_with(char::is_alphabetic)
+    token.class() == TokenClass::Number
+        && text.contains(marks)
+        && !text.ends_with(char::is_alphabetic)
 }

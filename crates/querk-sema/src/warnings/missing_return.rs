@@ -16,21 +16,21 @@ pub(super) fn check(
     signature: &Signature,
     token_count: usize,
 ) -> Option<Problem> {
-    let mut flow = Flow { body, breaks: false, continues: false };
+    let mut flow = Reachability { body, breaks: false, continues: false };
     (signature.result != Type::VOID && flow.runs_through(db, body.statements, true)).then(|| {
         let message = format!("`{}` can end without returning a value", signature.name.text(db));
         problem(Code::MissingReturn, message, NodeId::token(token_count - 1))
     })
 }
 
-struct Flow<'a> {
+struct Reachability<'a> {
     body: &'a Body,
     /// Whether a `break` or a `continue` of the innermost statement that takes one can be reached.
     breaks: bool,
     continues: bool,
 }
 
-impl Flow<'_> {
+impl Reachability<'_> {
     fn truth(&self, condition: ExprId) -> Option<bool> {
         match self.body[condition].kind {
             ExprKind::Constant(bits) => Some(bits != 0),
@@ -76,14 +76,14 @@ impl Flow<'_> {
                 self.runs_through(db, otherwise, is_reached) || passes
             }
             StmtKind::Loop { condition, is_do_while, body, .. } => {
-                let mut inner = Flow { body: self.body, breaks: false, continues: false };
+                let mut inner = Reachability { body: self.body, breaks: false, continues: false };
                 let comes_round = inner.runs_through(db, body, is_reached) || inner.continues;
                 let is_tested = comes_round || is_reached && !is_do_while;
                 inner.breaks
                     || is_tested && condition.is_some_and(|it| self.truth(it) != Some(true))
             }
             StmtKind::Switch { body, default, .. } => {
-                let mut inner = Flow { body: self.body, breaks: false, continues: false };
+                let mut inner = Reachability { body: self.body, breaks: false, continues: false };
                 let passes = inner.runs_through(db, body, false) || inner.breaks;
                 self.continues |= inner.continues;
                 passes || is_reached && default.is_none()

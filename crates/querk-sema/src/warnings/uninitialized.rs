@@ -15,7 +15,7 @@ use crate::types::Type;
 
 pub(super) fn reads(db: &dyn Db, body: &Body) -> Vec<Problem> {
     let mut walk =
-        Walk { body, unassigned: ArenaMap::default(), open: Vec::new(), found: Vec::new() };
+        ReadFinder { body, unassigned: ArenaMap::default(), open: Vec::new(), found: Vec::new() };
     // Source order says nothing where there is a `goto`.
     if !body.is_unstructured {
         walk.statements(body.statements);
@@ -36,7 +36,7 @@ struct Read {
     node: NodeId,
 }
 
-enum Context {
+enum EnclosingStatement {
     Branch,
     Loop {
         has_continued: bool,
@@ -45,20 +45,20 @@ enum Context {
     },
 }
 
-struct Walk<'a> {
+struct ReadFinder<'a> {
     body: &'a Body,
     /// The variables without a value, and how many contexts were open where each was declared.
     unassigned: ArenaMap<LocalId, usize>,
-    open: Vec<Context>,
+    open: Vec<EnclosingStatement>,
     found: Vec<Read>,
 }
 
-impl Walk<'_> {
+impl ReadFinder<'_> {
     fn read(&mut self, read: Read) {
         let Some(&depth) = self.unassigned.get(read.local) else { return };
         let count = self.open.len();
         for (position, context) in self.open.iter_mut().enumerate().skip(depth) {
-            if let Context::Loop { has_continued, doubts } = context
+            if let EnclosingStatement::Loop { has_continued, doubts } = context
                 && (*has_continued || position + 1 < count)
             {
                 return doubts.push(read);
@@ -68,7 +68,7 @@ impl Walk<'_> {
     }
 
     fn branch(&mut self, contents: impl FnOnce(&mut Self)) {
-        self.open.push(Context::Branch);
+        self.open.push(EnclosingStatement::Branch);
         contents(self);
         self.open.pop();
     }
@@ -107,11 +107,12 @@ impl Walk<'_> {
                 });
             }
             StmtKind::Loop { condition, is_do_while, body, step, .. } => {
-                self.open.push(Context::Loop { has_continued: false, doubts: Vec::new() });
+                self.open
+                    .push(EnclosingStatement::Loop { has_continued: false, doubts: Vec::new() });
                 self.exprs(condition.filter(|_| !is_do_while));
                 self.statements(body);
                 self.exprs(step.into_iter().chain(condition.filter(|_| is_do_while)));
-                if let Some(Context::Loop { doubts, .. }) = self.open.pop() {
+                if let Some(EnclosingStatement::Loop { doubts, .. }) = self.open.pop() {
                     let is_fault = |read: &Read| self.unassigned.contains_idx(read.local);
                     self.found.extend(doubts.into_iter().filter(is_fault));
                 }
@@ -121,8 +122,9 @@ impl Walk<'_> {
                 self.branch(|walk| walk.statements(body));
             }
             StmtKind::Continue => {
-                let innermost = self.open.iter_mut().rfind(|it| matches!(it, Context::Loop { .. }));
-                if let Some(Context::Loop { has_continued, .. }) = innermost {
+                let innermost =
+                    self.open.iter_mut().rfind(|it| matches!(it, EnclosingStatement::Loop { .. }));
+                if let Some(EnclosingStatement::Loop { has_continued, .. }) = innermost {
                     *has_continued = true;
                 }
             }

@@ -1,5 +1,5 @@
 use expect_test::{Expect, expect};
-use querk_sema::{FunctionKey, body, function, functions};
+use querk_sema::{SourceFunctionKey, body, function, functions};
 
 use crate::clean_fixture;
 use crate::printer::print;
@@ -321,7 +321,7 @@ fn user_overloads_join_builtins_and_plain_functions_hide_them() {
     "#]],
     );
     let (db, unit) = clean_fixture(&[], text);
-    let find = |key| function(&db, unit, FunctionKey::new(&db, key));
+    let find = |key| function(&db, unit, SourceFunctionKey::new(&db, key));
     assert_eq!(find("length(int)"), Some(functions(&db, unit)[0]));
     assert_eq!(find("length(global int*)"), None);
 }

@@ -7,7 +7,7 @@ use super::{Cutter, Draft, Extent, starts_function_definition};
 use crate::item::{Item, ItemKind, NameKind, Pragmas};
 use crate::lexer::lex_fragment;
 use crate::location::Loc;
-use crate::name::{Class, Name, sym};
+use crate::name::{Name, TokenClass, sym};
 use crate::token::{Lexeme, Token};
 
 /// Each namespace's name holds those of all around it.
@@ -32,7 +32,9 @@ pub(super) fn translate(db: &dyn Db, lexemes: &[Lexeme]) -> Vec<Name> {
         let dropped = match names[index..] {
             [sym::OPERATOR, sym::L_PAREN, sym::R_PAREN, ..]
             | [sym::OPERATOR, sym::L_BRACKET, sym::R_BRACKET, ..] => index + 1..index + 3,
-            [sym::OPERATOR, sign, ..] if sign.class() == Class::Punctuation => index + 1..index + 2,
+            [sym::OPERATOR, sign, ..] if sign.class() == TokenClass::Punctuation => {
+                index + 1..index + 2
+            }
             [sym::L_BRACKET, sym::L_BRACKET, ..] => {
                 let attribute = index..group_end(&names, index).unwrap_or(index);
                 // These stay, for the parser to refuse.
@@ -66,7 +68,9 @@ pub(super) fn measure(
 ) -> (Extent, Option<DeclarationSketch>) {
     let bracket_len = match *names {
         [sym::R_BRACE, ..] => Some(1),
-        [sym::EXTERN, linkage, sym::L_BRACE, ..] if linkage.class() == Class::String => Some(3),
+        [sym::EXTERN, linkage, sym::L_BRACE, ..] if linkage.class() == TokenClass::String => {
+            Some(3)
+        }
         [sym::NAMESPACE, ..] | [sym::INLINE, sym::NAMESPACE, ..] => {
             let end = names.iter().position(|&it| matches!(it, sym::L_BRACE | sym::SEMICOLON));
             end.filter(|&end| names[end] == sym::L_BRACE).map(|end| end + 1)
@@ -83,7 +87,7 @@ pub(super) fn measure(
     let starts_item = |&index: &usize| {
         lexemes[index].token.has(Token::COLUMN_ZERO)
             && (names[index] == sym::TEMPLATE
-                || matches!(names[index..], [sym::EXTERN, it, ..] if it.class() == Class::String)
+                || matches!(names[index..], [sym::EXTERN, it, ..] if it.class() == TokenClass::String)
                 || (names[index].is_attribute_keyword()
                     && starts_function_definition(&lexemes[index..])))
     };

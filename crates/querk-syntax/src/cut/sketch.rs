@@ -64,7 +64,7 @@ pub(crate) fn angles_end(
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
+enum DeclarationPart {
     /// Up to and with a declarator's name.
     Name,
     AfterName,
@@ -77,7 +77,7 @@ struct Scanner<'a> {
     names: &'a [Name],
     position: usize,
     class_depth: usize,
-    part: Part,
+    part: DeclarationPart,
     /// The last identifier, which is being declared unless another follows.
     candidate: Option<Name>,
     kind: NameKind,
@@ -99,7 +99,7 @@ impl DeclarationSketch {
             names,
             position: 0,
             class_depth,
-            part: Part::Name,
+            part: DeclarationPart::Name,
             candidate: None,
             kind: NameKind::Value,
             is_template: false,
@@ -125,7 +125,7 @@ impl Scanner<'_> {
             self.position += 1;
             match name {
                 sym::SEMICOLON => {
-                    self.end_name(Part::AfterName);
+                    self.end_name(DeclarationPart::AfterName);
                     return Some(self.position);
                 }
                 sym::R_BRACE => return Some(start),
@@ -135,25 +135,30 @@ impl Scanner<'_> {
                 }
                 // As in `float (*rows)[4]`.
                 sym::L_PAREN
-                    if self.part == Part::Name && matches!(self.peek(), sym::STAR | sym::AMP) =>
+                    if self.part == DeclarationPart::Name
+                        && matches!(self.peek(), sym::STAR | sym::AMP) =>
                 {
                     self.position = group_end(self.names, start)?;
                     self.candidate = self.names[start..self.position]
                         .iter()
                         .copied()
                         .find(|it| it.is_identifier());
-                    self.end_name(Part::AfterName);
+                    self.end_name(DeclarationPart::AfterName);
                 }
                 sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE => {
-                    self.sketch.has_parameters |= name == sym::L_PAREN && self.part == Part::Name;
-                    self.end_name(Part::AfterName);
+                    self.sketch.has_parameters |=
+                        name == sym::L_PAREN && self.part == DeclarationPart::Name;
+                    self.end_name(DeclarationPart::AfterName);
                     self.position = group_end(self.names, start)?;
                 }
-                sym::COMMA if self.part != Part::MemberInitializers => {
-                    self.end_name(Part::AfterName);
-                    (self.part, self.sketch.has_parameters) = (Part::Name, false);
+                sym::COMMA if self.part != DeclarationPart::MemberInitializers => {
+                    self.end_name(DeclarationPart::AfterName);
+                    (self.part, self.sketch.has_parameters) = (DeclarationPart::Name, false);
                 }
-                _ if matches!(self.part, Part::Initializer | Part::MemberInitializers) => {}
+                _ if matches!(
+                    self.part,
+                    DeclarationPart::Initializer | DeclarationPart::MemberInitializers
+                ) => {}
                 _ => self.specifier_or_name(name)?,
             }
         }
@@ -162,17 +167,19 @@ impl Scanner<'_> {
     fn specifier_or_name(&mut self, name: Name) -> Option<()> {
         match name {
             sym::EQ => {
-                self.end_name(Part::AfterName);
-                self.part = Part::Initializer;
+                self.end_name(DeclarationPart::AfterName);
+                self.part = DeclarationPart::Initializer;
             }
-            sym::COLON if self.sketch.has_parameters => self.part = Part::MemberInitializers,
+            sym::COLON if self.sketch.has_parameters => {
+                self.part = DeclarationPart::MemberInitializers
+            }
             sym::LT => self.skip_angles(self.position - 1),
             sym::TEMPLATE => self.is_template |= self.peek() == sym::LT,
             sym::CONSTEXPR => self.sketch.is_for_device = true,
             sym::TYPEDEF => self.kind = NameKind::Type,
             sym::NAMESPACE if self.kind == NameKind::Using => {
                 self.candidate = Some(sym::USING);
-                self.end_name(Part::Initializer);
+                self.end_name(DeclarationPart::Initializer);
             }
             sym::NAMESPACE => self.kind = NameKind::Namespace,
             sym::USING => {
@@ -182,8 +189,12 @@ impl Scanner<'_> {
             sym::ALIGNAS_C | sym::STATIC_ASSERT_C | sym::NOEXCEPT => self.skip_operand()?,
             _ if name.is_typeof_keyword() => self.skip_operand()?,
             _ if name.is_attribute_keyword() => self.attribute()?,
-            _ if name.is_tag_keyword() && self.part == Part::Name => self.tagged(name)?,
-            _ if name.is_identifier() && self.part == Part::Name => self.candidate = Some(name),
+            _ if name.is_tag_keyword() && self.part == DeclarationPart::Name => {
+                self.tagged(name)?
+            }
+            _ if name.is_identifier() && self.part == DeclarationPart::Name => {
+                self.candidate = Some(name)
+            }
             _ => {}
         }
         Some(())
@@ -193,8 +204,8 @@ impl Scanner<'_> {
         self.names.get(self.position).copied().unwrap_or(sym::END)
     }
 
-    fn end_name(&mut self, next: Part) {
-        if self.part == Part::Name {
+    fn end_name(&mut self, next: DeclarationPart) {
+        if self.part == DeclarationPart::Name {
             self.part = next;
             let kind = self.templated(self.kind);
             self.sketch.names.extend(self.candidate.take().map(|name| (name, kind)));
@@ -211,12 +222,12 @@ impl Scanner<'_> {
 
     fn starts_body(&self, brace: usize) -> bool {
         match self.part {
-            Part::Initializer => false,
+            DeclarationPart::Initializer => false,
             // After a member's name, a brace starts its initialiser.
-            Part::MemberInitializers => {
+            DeclarationPart::MemberInitializers => {
                 matches!(self.names[brace - 1], sym::R_PAREN | sym::R_BRACE)
             }
-            Part::Name | Part::AfterName => self.sketch.has_parameters,
+            DeclarationPart::Name | DeclarationPart::AfterName => self.sketch.has_parameters,
         }
     }
 

@@ -9,10 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::FileToken;
 use crate::item::preamble;
 use crate::lexer::leading_directives;
-use crate::location::{Loc, Region, Regions, Source};
+use crate::location::{Loc, Region, RegionSource, Regions};
 use crate::name::Name;
 use crate::preprocessor::predefined;
-use crate::preprocessor::trace::{self, MacroNote, Trace};
+use crate::preprocessor::trace::{self, MacroNote, PreprocessorTrace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MacroOrigin {
@@ -41,7 +41,7 @@ impl MacroMention {
 
 /// The notes of one stage.
 #[derive(Default, salsa::SalsaValue)]
-struct Notes {
+struct StageNotes {
     files: FxHashMap<SourceFile, FileNotes>,
     /// In the order that they were read.
     definitions: Vec<(Name, FileToken)>,
@@ -59,18 +59,23 @@ struct FileNotes {
 }
 
 #[salsa::tracked(no_eq)]
-fn preamble_notes(db: &dyn Db, unit: Unit) -> Notes {
-    Notes::new(db, unit, &[], trace::run(db, unit, None, None))
+fn preamble_notes(db: &dyn Db, unit: Unit) -> StageNotes {
+    StageNotes::new(db, unit, &[], trace::run(db, unit, None, None))
 }
 
 #[salsa::tracked(no_eq)]
-fn rest_notes(db: &dyn Db, unit: Unit) -> Notes {
+fn rest_notes(db: &dyn Db, unit: Unit) -> StageNotes {
     let preamble = preamble(db, unit);
-    Notes::new(db, unit, &preamble.stage.regions, trace::run(db, unit, Some(&preamble.state), None))
+    StageNotes::new(
+        db,
+        unit,
+        &preamble.stage.regions,
+        trace::run(db, unit, Some(&preamble.state), None),
+    )
 }
 
-impl Notes {
-    fn new(db: &dyn Db, unit: Unit, earlier: &[Region], trace: Trace) -> Notes {
+impl StageNotes {
+    fn new(db: &dyn Db, unit: Unit, earlier: &[Region], trace: PreprocessorTrace) -> StageNotes {
         let regions = Regions { db, root: unit.root(db), parts: [earlier, &trace.regions] };
         // Reading all the root's tokens would make the preamble's notes depend on every edit.
         let leading = leading_directives(db, regions.root);
@@ -78,7 +83,7 @@ impl Notes {
             Some(leading) if token.file == regions.root => leading.name(),
             _ => token.name(db),
         };
-        let mut notes = Notes::default();
+        let mut notes = StageNotes::default();
         let mut seen = FxHashSet::default();
         for &MacroNote { name, loc, definition } in &trace.macros {
             let spelled = regions.spelled(loc);
@@ -109,7 +114,7 @@ impl Notes {
             notes.file(*file).skipped.push(indices.clone());
         }
         for region in &trace.regions {
-            if let Source::File { file, included_at, .. } = region.source
+            if let RegionSource::File { file, included_at, .. } = region.source
                 && (file != regions.root || included_at != Loc::NONE)
             {
                 notes.file(file).times_included += 1;
@@ -130,7 +135,7 @@ impl Notes {
 pub struct Directives<'db> {
     db: &'db dyn Db,
     unit: Unit,
-    stages: [&'db Notes; 2],
+    stages: [&'db StageNotes; 2],
 }
 
 impl<'db> Directives<'db> {

@@ -5,9 +5,9 @@ use std::ops::Range;
 use querk_base::{Db, SourceFile, Unit};
 
 use super::FileToken;
-use crate::item::{Item, Stage, regions, stages};
+use crate::item::{Item, Preprocessed, regions, stages};
 use crate::lexer::leading_directives;
-use crate::location::{Loc, Regions, Source};
+use crate::location::{Loc, RegionSource, Regions};
 
 /// A token of an item, by its index there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub struct ItemToken<'db> {
 
 pub struct SourceMap<'db> {
     regions: Regions<'db>,
-    stages: [&'db Stage<'db>; 2],
+    stages: [&'db Preprocessed<'db>; 2],
 }
 
 /// Locations that stand for consecutive tokens of a file.
@@ -31,16 +31,16 @@ impl Regions<'_> {
     /// Where the token is spelled, which may be in the body of a macro.
     pub(super) fn spelled(&self, loc: Loc) -> Option<FileToken> {
         match self.find(loc)? {
-            (Source::File { file, first, .. }, offset) => {
+            (RegionSource::File { file, first, .. }, offset) => {
                 Some(FileToken { file, index: first as usize + offset })
             }
-            (Source::Macro { body, .. }, offset) => self.spelled(body.plus(offset)),
+            (RegionSource::Macro { body, .. }, offset) => self.spelled(body.plus(offset)),
         }
     }
 
     /// The token itself, or the outermost macro whose body gave it.
     pub(super) fn written(&self, mut loc: Loc) -> Option<FileToken> {
-        while let (Source::Macro { used_at, .. }, _) = self.find(loc)? {
+        while let (RegionSource::Macro { used_at, .. }, _) = self.find(loc)? {
             loc = used_at;
         }
         self.spelled(loc)
@@ -75,7 +75,7 @@ impl<'db> SourceMap<'db> {
         let mut runs = self.file_runs(token.file, token.index..token.index + 1, first_stage);
         let in_file: Vec<u32> = runs.iter().map(|run| run.locs.start).collect();
         for (locs, source) in self.regions_from(first_stage) {
-            let Source::Macro { body, .. } = source else { continue };
+            let RegionSource::Macro { body, .. } = source else { continue };
             let offsets = in_file.iter().filter_map(|loc| loc.checked_sub(body.0));
             let copies = offsets.filter_map(|offset| locs.start.checked_add(offset));
             for copy in copies.filter(|copy| locs.contains(copy)) {
@@ -96,7 +96,7 @@ impl<'db> SourceMap<'db> {
         self.find(&self.file_runs(file, indices, first_stage), first_stage)
     }
 
-    fn regions_from(&self, stage: usize) -> impl Iterator<Item = (Range<u32>, Source)> {
+    fn regions_from(&self, stage: usize) -> impl Iterator<Item = (Range<u32>, RegionSource)> {
         let mut regions = self.regions.parts[stage..].iter().copied().flatten().peekable();
         std::iter::from_fn(move || {
             let region = regions.next()?;
@@ -109,7 +109,7 @@ impl<'db> SourceMap<'db> {
     fn file_runs(&self, wanted: SourceFile, indices: Range<usize>, first_stage: usize) -> Vec<Run> {
         let mut runs = Vec::new();
         for (locs, source) in self.regions_from(first_stage) {
-            let Source::File { file, first, .. } = source else { continue };
+            let RegionSource::File { file, first, .. } = source else { continue };
             let first = first as usize;
             let (start, end) = (indices.start.max(first), indices.end.min(first + locs.len()));
             if file == wanted && start < end {

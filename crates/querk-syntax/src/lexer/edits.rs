@@ -15,10 +15,10 @@ use crate::token::Token;
 /// A database remembers one buffer, since people type in one at a time.
 type LatestBuffer = Mutex<Option<Lexed>>;
 
-pub(super) type Ranges = Arc<Vec<Range<u32>>>;
+pub(super) type TokenRanges = Arc<Vec<Range<u32>>>;
 
 /// The tokens of a text without splices, and their places.
-pub(super) fn lex_buffer(db: &dyn Db, text: &str) -> (Tokens, Ranges) {
+pub(super) fn lex_buffer(db: &dyn Db, text: &str) -> (Tokens, TokenRanges) {
     let latest: &LatestBuffer = db.tables().latest_buffer.get();
     let latest = || latest.lock().unwrap_or_else(PoisonError::into_inner);
     let previous = latest().take();
@@ -32,7 +32,7 @@ pub(super) fn lex_buffer(db: &dyn Db, text: &str) -> (Tokens, Ranges) {
 struct Lexed {
     text: String,
     tokens: Tokens,
-    ranges: Ranges,
+    ranges: TokenRanges,
 }
 
 impl Lexed {

@@ -8,7 +8,7 @@ use querk_base::Db;
 use rustc_hash::{FxBuildHasher, FxHasher};
 use smol_str::SmolStr;
 
-use super::{CPP_WORDS, Class, INDEX_BITS, Name, PREDEFINED, starts_word};
+use super::{CPP_WORDS, INDEX_BITS, Name, PREDEFINED, TokenClass, starts_word};
 
 /// The index of the first name that is not known at compile time.
 const FIRST_INTERNED: usize = PREDEFINED.len() + CPP_WORDS.len();
@@ -16,11 +16,11 @@ const FIRST_INTERNED: usize = PREDEFINED.len() + CPP_WORDS.len();
 pub(crate) struct NameTable {
     /// The spellings from `FIRST_INTERNED` on. Reading one takes no lock.
     spellings: boxcar::Vec<SmolStr>,
-    by_text: Mutex<HashTable<Entry>>,
+    by_text: Mutex<HashTable<NameEntry>>,
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct NameEntry {
     key: Key,
     name: Name,
 }
@@ -56,7 +56,7 @@ impl Key {
 /// Interns many spellings under one lock. No other thread can intern while it lives.
 pub(crate) struct Interner<'a> {
     table: &'a NameTable,
-    by_text: MutexGuard<'a, HashTable<Entry>>,
+    by_text: MutexGuard<'a, HashTable<NameEntry>>,
 }
 
 impl Default for NameTable {
@@ -64,11 +64,11 @@ impl Default for NameTable {
         let predefined = PREDEFINED.iter().copied().filter(|(_, name)| !name.is_cpp_twin());
         let cpp_words = (PREDEFINED.len() as u32..)
             .zip(CPP_WORDS)
-            .map(|(index, &(text, _))| (text, Name::pack(Class::Word, index)));
+            .map(|(index, &(text, _))| (text, Name::pack(TokenClass::Word, index)));
         // A small kernel adds about as many names as are predefined.
         let mut by_text = HashTable::with_capacity(2 * FIRST_INTERNED);
         for (text, name) in predefined.chain(cpp_words) {
-            insert(&mut by_text, Entry { key: Key::of(text), name });
+            insert(&mut by_text, NameEntry { key: Key::of(text), name });
         }
         NameTable { spellings: boxcar::Vec::new(), by_text: Mutex::new(by_text) }
     }
@@ -96,7 +96,7 @@ impl Interner<'_> {
     #[inline]
     pub(crate) fn intern(&mut self, text: &str) -> Name {
         let key = Key::of(text);
-        let is_same = |entry: &Entry| {
+        let is_same = |entry: &NameEntry| {
             entry.key == key && (key.is_exact() || self.table.text(entry.name) == text)
         };
         match self.by_text.find(key.table_hash(), is_same) {
@@ -109,23 +109,23 @@ impl Interner<'_> {
         let index = FIRST_INTERNED + self.table.spellings.push(SmolStr::new(text));
         assert!(index < 1 << INDEX_BITS, "more distinct spellings than a token can number");
         let name = Name::pack(classify(text), index as u32);
-        insert(&mut self.by_text, Entry { key, name });
+        insert(&mut self.by_text, NameEntry { key, name });
         name
     }
 }
 
-fn insert(by_text: &mut HashTable<Entry>, entry: Entry) {
+fn insert(by_text: &mut HashTable<NameEntry>, entry: NameEntry) {
     by_text.insert_unique(entry.key.table_hash(), entry, |entry| entry.key.table_hash());
 }
 
 /// Every punctuator is predefined, so only the other classes get here.
-fn classify(text: &str) -> Class {
+fn classify(text: &str) -> TokenClass {
     match text.as_bytes() {
-        [b'0'..=b'9' | b'.', ..] => Class::Number,
-        [b'\'', _, ..] => Class::Char,
-        [b'"', _, ..] => Class::String,
-        _ if text.starts_with(starts_word) => Class::Word,
-        _ => Class::Stray,
+        [b'0'..=b'9' | b'.', ..] => TokenClass::Number,
+        [b'\'', _, ..] => TokenClass::Char,
+        [b'"', _, ..] => TokenClass::String,
+        _ if text.starts_with(starts_word) => TokenClass::Word,
+        _ => TokenClass::Stray,
     }
 }
 

@@ -6,7 +6,7 @@ use super::Parser;
 
 use crate::ast::{Attribute, ExprId, ExprKind};
 use crate::list::List;
-use crate::name::{Class, Name, sym};
+use crate::name::{Name, TokenClass, sym};
 
 pub(super) type Attributes = SmallVec<[Attribute; 2]>;
 
@@ -32,7 +32,7 @@ impl Parser<'_> {
         self.expect(sym::L_PAREN);
         self.expect(sym::L_PAREN);
         loop {
-            if self.current.class() == Class::Word {
+            if self.current.class() == TokenClass::Word {
                 let node = self.current_node();
                 let spelling = self.bump().text(self.db);
                 let bare = spelling.strip_prefix("__").and_then(|rest| rest.strip_suffix("__"));

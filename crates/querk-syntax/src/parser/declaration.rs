@@ -9,15 +9,15 @@ use super::declarator::Naming;
 use super::statement::Stmts;
 use super::{Parser, is_cl2};
 use crate::ast::{
-    Access, AddressSpace, BaseType, ClassTraits, Declaration, Declarator, Derivation, Enumerator,
-    Path, Qualifiers, Segment, Specifiers, StmtId, StmtKind, Storage, TagBody, TagKind, Tagged,
-    TypeNameId,
+    AccessQualifier, AddressSpace, BaseType, ClassTraits, Declaration, Declarator, Derivation,
+    Enumerator, Path, Qualifiers, Segment, Specifiers, StmtId, StmtKind, Storage, TagBody, TagKind,
+    Tagged, TypeNameId,
 };
 use crate::list::List;
-use crate::name::{Class, Name, sym};
+use crate::name::{Name, TokenClass, sym};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Context {
+pub(super) enum DeclarationContext {
     File,
     Block,
     Member,
@@ -29,7 +29,7 @@ impl Parser<'_> {
         let root = if self.current == sym::STATIC_ASSERT_C {
             self.static_assert()
         } else if self.current.is_specifier_keyword() || self.current.is_identifier() {
-            self.declaration(Context::File, Attributes::new(), 0)
+            self.declaration(DeclarationContext::File, Attributes::new(), 0)
         } else {
             self.expected("a declaration");
             return None;
@@ -42,13 +42,13 @@ impl Parser<'_> {
 
     pub(super) fn declaration(
         &mut self,
-        context: Context,
+        context: DeclarationContext,
         attributes: Attributes,
         start: usize,
     ) -> StmtId {
         let mut specifiers = self.specifiers(attributes);
         // In C a member has neither a body nor an initialiser, and is in no scope.
-        let is_plain_member = context == Context::Member && !self.is_cpp;
+        let is_plain_member = context == DeclarationContext::Member && !self.is_cpp;
         if is_plain_member || specifiers.storage == Some(Storage::Typedef) {
             self.refuse_function_specifiers(&specifiers);
         }
@@ -71,9 +71,9 @@ impl Parser<'_> {
             }
             if self.is_cpp {
                 declarator.initializer = self.cpp_initializer();
-            } else if context != Context::Member && self.eat(sym::EQ) {
+            } else if context != DeclarationContext::Member && self.eat(sym::EQ) {
                 declarator.initializer = Some(self.initializer());
-            } else if context == Context::Member && self.eat(sym::COLON) {
+            } else if context == DeclarationContext::Member && self.eat(sym::COLON) {
                 self.complain(Code::InvalidType, "OpenCL C has no bit-fields", declarator.node);
                 self.conditional();
             }
@@ -83,7 +83,7 @@ impl Parser<'_> {
         let declarators = self.ast.declarators.alloc(&declarators);
         let declaration = self.ast.declarations.alloc(Declaration { specifiers, declarators });
         let statement = self.add_stmt(StmtKind::Declaration(declaration), start);
-        if context != Context::Member || self.current != sym::R_BRACE {
+        if context != DeclarationContext::Member || self.current != sym::R_BRACE {
             self.end_statement();
         }
         statement
@@ -91,12 +91,13 @@ impl Parser<'_> {
 
     fn function_definition(
         &mut self,
-        context: Context,
+        context: DeclarationContext,
         head: TypeNameId,
         parameters: List<TypeNameId>,
     ) -> StmtId {
         let open = self.current_node();
-        let is_allowed = context == Context::File || (context == Context::Member && self.is_cpp);
+        let is_allowed = context == DeclarationContext::File
+            || (context == DeclarationContext::Member && self.is_cpp);
         if !is_allowed {
             self.complain(
                 Code::Syntax,
@@ -256,7 +257,7 @@ impl Parser<'_> {
         match self.current {
             sym::TYPEDEF => storage = Some(Storage::Typedef),
             // A linkage changes nothing, since no kernel's name is mangled.
-            sym::EXTERN if self.is_cpp && self.peek(1).class() == Class::String => {
+            sym::EXTERN if self.is_cpp && self.peek(1).class() == TokenClass::String => {
                 self.bump();
             }
             sym::EXTERN => storage = Some(Storage::Extern),
@@ -301,9 +302,15 @@ impl Parser<'_> {
             sym::CONSTANT | sym::CONSTANT_ALT => qualifiers.space = Some(AddressSpace::Constant),
             sym::PRIVATE | sym::PRIVATE_ALT => qualifiers.space = Some(AddressSpace::Private),
             sym::GENERIC | sym::GENERIC_ALT => qualifiers.space = Some(AddressSpace::Generic),
-            sym::READ_ONLY | sym::READ_ONLY_ALT => qualifiers.access = Some(Access::ReadOnly),
-            sym::WRITE_ONLY | sym::WRITE_ONLY_ALT => qualifiers.access = Some(Access::WriteOnly),
-            sym::READ_WRITE | sym::READ_WRITE_ALT => qualifiers.access = Some(Access::ReadWrite),
+            sym::READ_ONLY | sym::READ_ONLY_ALT => {
+                qualifiers.access = Some(AccessQualifier::ReadOnly)
+            }
+            sym::WRITE_ONLY | sym::WRITE_ONLY_ALT => {
+                qualifiers.access = Some(AccessQualifier::WriteOnly)
+            }
+            sym::READ_WRITE | sym::READ_WRITE_ALT => {
+                qualifiers.access = Some(AccessQualifier::ReadWrite)
+            }
             _ => return false,
         }
         let node = self.current_node();
@@ -391,7 +398,11 @@ impl Parser<'_> {
             match self.current {
                 sym::SEMICOLON | sym::EXTENSION_GNU => {}
                 sym::STATIC_ASSERT_C => members.push(self.static_assert()),
-                _ => members.push(self.declaration(Context::Member, Attributes::new(), start)),
+                _ => members.push(self.declaration(
+                    DeclarationContext::Member,
+                    Attributes::new(),
+                    start,
+                )),
             }
             if self.position == start {
                 self.bump();

@@ -8,7 +8,7 @@ use crate::ast::{
     Association, BinaryOp, Designator, ExprId, ExprKind, Measure, TypeNameId, UnaryOp,
 };
 use crate::list::List;
-use crate::name::{Class, Name, sym};
+use crate::name::{Name, TokenClass, sym};
 
 type Exprs = SmallVec<[ExprId; 16]>;
 
@@ -243,7 +243,7 @@ impl Parser<'_> {
     fn primary(&mut self) -> ExprId {
         let start = self.position;
         let kind = match (self.current, self.current.class()) {
-            (_, Class::Number) => ExprKind::Number(self.bump()),
+            (_, TokenClass::Number) => ExprKind::Number(self.bump()),
             (sym::L_PAREN, _) => {
                 self.bump();
                 if self.current != sym::L_BRACE {
@@ -255,9 +255,9 @@ impl Parser<'_> {
                 self.close(sym::R_PAREN);
                 ExprKind::Statements(statements)
             }
-            (_, Class::Char) => ExprKind::Char(self.bump()),
-            (_, Class::String) => {
-                while self.current.class() == Class::String {
+            (_, TokenClass::Char) => ExprKind::Char(self.bump()),
+            (_, TokenClass::String) => {
+                while self.current.class() == TokenClass::String {
                     self.bump();
                 }
                 ExprKind::String(self.ast.names.alloc(&self.tokens[start..self.position]))

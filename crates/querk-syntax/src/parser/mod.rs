@@ -16,7 +16,7 @@ use crate::ast::{
 };
 use crate::item::{Item, NameKind, NodeId, is_cpp, language_after_preprocessing};
 use crate::lookup::{Visible, visible};
-use crate::name::{Class, Name, sym};
+use crate::name::{Name, TokenClass, sym};
 
 /// Bounds the recursion of the parser and of everything that walks its trees.
 const MAX_DEPTH: usize = 512;
@@ -148,7 +148,7 @@ impl Parser<'_> {
     /// Expects a `;`. If it is not next, skips to where another statement can start.
     fn end_statement(&mut self) {
         if self.current != sym::SEMICOLON {
-            if self.current.class() == Class::Stray
+            if self.current.class() == TokenClass::Stray
                 || (self.is_cpp && cpp::feature_of(self.current).is_some())
             {
                 self.expected("`;`");
@@ -184,20 +184,20 @@ impl Parser<'_> {
             (sym::END | sym::END_OF_DIRECTIVE, ..) => {
                 (Code::Syntax, format!("expected {what} after this"))
             }
-            (_, Class::Stray, "\"" | "'") => {
+            (_, TokenClass::Stray, "\"" | "'") => {
                 (Code::InvalidToken, "this quote is not closed on its line".to_owned())
             }
-            (_, Class::Stray, "\u{fffd}") => {
+            (_, TokenClass::Stray, "\u{fffd}") => {
                 (Code::InvalidToken, "the file is not valid UTF-8 here".to_owned())
             }
-            (_, Class::Stray, text) => {
+            (_, TokenClass::Stray, text) => {
                 let code = u32::from(text.chars().next().unwrap_or_default());
                 (
                     Code::InvalidToken,
                     format!("stray character `{}` (U+{code:04X})", text.escape_debug()),
                 )
             }
-            (_, Class::String, _) if self.position == 0 => {
+            (_, TokenClass::String, _) if self.position == 0 => {
                 let message =
                     "this is a string; if it wraps the source for a host, remove its quotes";
                 (Code::Syntax, message.to_owned())

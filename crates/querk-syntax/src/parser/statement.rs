@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::attributes::Attributes;
-use super::declaration::Context;
+use super::declaration::DeclarationContext;
 use super::declarator::Naming;
 use crate::ast::{ExprId, IfArm, StmtId, StmtKind, SyntaxError, SyntaxErrorKind};
 use crate::list::List;
@@ -54,7 +54,7 @@ impl Parser<'_> {
         let start = self.position;
         let attributes = self.leading_attributes();
         if self.starts_declaration() {
-            return self.declaration(Context::Block, attributes, start);
+            return self.declaration(DeclarationContext::Block, attributes, start);
         }
         self.attributed_statement(&attributes, start)
     }
@@ -238,7 +238,7 @@ impl Parser<'_> {
         }
         let start = self.position;
         let init = if self.starts_declaration() {
-            self.declaration(Context::Block, Attributes::new(), start)
+            self.declaration(DeclarationContext::Block, Attributes::new(), start)
         } else {
             let init = (self.current != sym::SEMICOLON).then(|| self.expression());
             self.expect(sym::SEMICOLON);

@@ -4,9 +4,9 @@ use querk_base::{Code, Db};
 
 use super::Preprocessor;
 use crate::ast::BinaryOp;
-use crate::literal::{self, Number};
+use crate::literal::{self, NumberLiteral};
 use crate::location::Loc;
-use crate::name::{Class, Name, sym};
+use crate::name::{Name, TokenClass, sym};
 use crate::token::Lexeme;
 
 const MAX_DEPTH: usize = 256;
@@ -40,18 +40,18 @@ impl Preprocessor<'_> {
 }
 
 #[derive(Clone, Copy)]
-struct Value {
+struct ConditionValue {
     bits: u64,
     is_unsigned: bool,
 }
 
-impl Value {
-    fn signed(value: impl Into<i64>) -> Value {
-        Value { bits: value.into() as u64, is_unsigned: false }
+impl ConditionValue {
+    fn signed(value: impl Into<i64>) -> ConditionValue {
+        ConditionValue { bits: value.into() as u64, is_unsigned: false }
     }
 }
 
-type Outcome = Result<Value, (Code, String)>;
+type Evaluation = Result<ConditionValue, (Code, String)>;
 
 fn invalid(message: impl Into<String>) -> (Code, String) {
     (Code::InvalidDirective, message.into())
@@ -85,7 +85,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn nested(&mut self, evaluate: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+    fn nested(&mut self, evaluate: impl FnOnce(&mut Self) -> Evaluation) -> Evaluation {
         if self.depth == MAX_DEPTH {
             let message = format!("the condition is nested more than {MAX_DEPTH} deep");
             return Err((Code::LimitExceeded, message));
@@ -96,7 +96,7 @@ impl Evaluator<'_> {
         outcome
     }
 
-    fn conditional(&mut self, is_live: bool) -> Outcome {
+    fn conditional(&mut self, is_live: bool) -> Evaluation {
         let condition = self.binary(0, is_live)?;
         if self.peek() != sym::QUESTION {
             return Ok(condition);
@@ -107,10 +107,10 @@ impl Evaluator<'_> {
         self.expect(sym::COLON)?;
         let otherwise = self.nested(|this| this.conditional(is_live && !holds))?;
         let bits = if holds { then.bits } else { otherwise.bits };
-        Ok(Value { bits, is_unsigned: then.is_unsigned || otherwise.is_unsigned })
+        Ok(ConditionValue { bits, is_unsigned: then.is_unsigned || otherwise.is_unsigned })
     }
 
-    fn binary(&mut self, above: u8, is_live: bool) -> Outcome {
+    fn binary(&mut self, above: u8, is_live: bool) -> Evaluation {
         let mut left = self.unary(is_live)?;
         while let Some(op) = BinaryOp::from_token(self.peek()).filter(|op| op.precedence() > above)
         {
@@ -129,15 +129,15 @@ impl Evaluator<'_> {
         Ok(left)
     }
 
-    fn unary(&mut self, is_live: bool) -> Outcome {
+    fn unary(&mut self, is_live: bool) -> Evaluation {
         let name = self.next();
         match (name, name.class()) {
             (sym::PLUS | sym::MINUS | sym::TILDE | sym::BANG, _) => {
                 let operand = self.nested(|this| this.unary(is_live))?;
                 Ok(match name {
-                    sym::MINUS => Value { bits: operand.bits.wrapping_neg(), ..operand },
-                    sym::TILDE => Value { bits: !operand.bits, ..operand },
-                    sym::BANG => Value::signed(operand.bits == 0),
+                    sym::MINUS => ConditionValue { bits: operand.bits.wrapping_neg(), ..operand },
+                    sym::TILDE => ConditionValue { bits: !operand.bits, ..operand },
+                    sym::BANG => ConditionValue::signed(operand.bits == 0),
                     _ => operand,
                 })
             }
@@ -145,26 +145,30 @@ impl Evaluator<'_> {
                 let value = self.nested(|this| this.conditional(is_live))?;
                 self.expect(sym::R_PAREN).map(|()| value)
             }
-            (_, Class::Word) if self.peek() == sym::L_PAREN => {
+            (_, TokenClass::Word) if self.peek() == sym::L_PAREN => {
                 Err(invalid(format!("function-like macro `{}` is not defined", name.text(self.db))))
             }
-            (_, Class::Word) => Ok(Value::signed(name == sym::TRUE)),
-            (_, Class::Char) => {
-                literal::character(name.text(self.db)).map(Value::signed).map_err(invalid)
+            (_, TokenClass::Word) => Ok(ConditionValue::signed(name == sym::TRUE)),
+            (_, TokenClass::Char) => {
+                literal::character(name.text(self.db)).map(ConditionValue::signed).map_err(invalid)
             }
-            (_, Class::Number) => match literal::number(name.text(self.db)).map_err(invalid)? {
-                Number::Integer(integer) => Ok(Value {
-                    bits: integer.value,
-                    is_unsigned: integer.has_unsigned_suffix || integer.value > i64::MAX as u64,
-                }),
-                Number::Float(_) => Err(invalid("a condition cannot use floating-point numbers")),
-            },
+            (_, TokenClass::Number) => {
+                match literal::number(name.text(self.db)).map_err(invalid)? {
+                    NumberLiteral::Integer(integer) => Ok(ConditionValue {
+                        bits: integer.value,
+                        is_unsigned: integer.has_unsigned_suffix || integer.value > i64::MAX as u64,
+                    }),
+                    NumberLiteral::Float(_) => {
+                        Err(invalid("a condition cannot use floating-point numbers"))
+                    }
+                }
+            }
             _ => Err(invalid("expected a value in the condition")),
         }
     }
 }
 
-fn apply(op: BinaryOp, left: Value, right: Value) -> Value {
+fn apply(op: BinaryOp, left: ConditionValue, right: ConditionValue) -> ConditionValue {
     let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
     let is_unsigned = left.is_unsigned || (right.is_unsigned && !is_shift);
     let widen = |bits: u64| if is_unsigned { i128::from(bits) } else { i128::from(bits as i64) };
@@ -180,14 +184,14 @@ fn apply(op: BinaryOp, left: Value, right: Value) -> Value {
         BinaryOp::BitAnd => a & b,
         BinaryOp::BitOr => a | b,
         BinaryOp::BitXor => a ^ b,
-        BinaryOp::Lt => return Value::signed(a < b),
-        BinaryOp::Gt => return Value::signed(a > b),
-        BinaryOp::Le => return Value::signed(a <= b),
-        BinaryOp::Ge => return Value::signed(a >= b),
-        BinaryOp::Eq => return Value::signed(a == b),
-        BinaryOp::Ne => return Value::signed(a != b),
-        BinaryOp::LogicalAnd => return Value::signed(a != 0 && b != 0),
-        BinaryOp::LogicalOr => return Value::signed(a != 0 || b != 0),
+        BinaryOp::Lt => return ConditionValue::signed(a < b),
+        BinaryOp::Gt => return ConditionValue::signed(a > b),
+        BinaryOp::Le => return ConditionValue::signed(a <= b),
+        BinaryOp::Ge => return ConditionValue::signed(a >= b),
+        BinaryOp::Eq => return ConditionValue::signed(a == b),
+        BinaryOp::Ne => return ConditionValue::signed(a != b),
+        BinaryOp::LogicalAnd => return ConditionValue::signed(a != 0 && b != 0),
+        BinaryOp::LogicalOr => return ConditionValue::signed(a != 0 || b != 0),
     };
-    Value { bits: result as u64, is_unsigned }
+    ConditionValue { bits: result as u64, is_unsigned }
 }

@@ -7,7 +7,7 @@ use querk_base::{Code, SourceFile};
 use super::{Preprocessor, exists};
 use crate::lexer::tokens;
 use crate::location::Loc;
-use crate::name::{Class, Name, sym};
+use crate::name::{Name, TokenClass, sym};
 use crate::token::{Lexeme, Token, spell};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
@@ -15,7 +15,7 @@ const MAX_INCLUDE_DEPTH: usize = 200;
 const INCLUDE_WORK: usize = 500;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Branch {
+enum BranchState {
     Active,
     /// No branch has been taken yet.
     Seeking,
@@ -25,7 +25,7 @@ enum Branch {
 
 #[derive(Clone, Copy)]
 pub(super) struct Conditional {
-    branch: Branch,
+    branch: BranchState,
     has_else: bool,
     loc: Loc,
 }
@@ -47,7 +47,7 @@ impl Line<'_> {
 
 impl<'db> Preprocessor<'db> {
     fn is_active(&self) -> bool {
-        self.state.conditionals.last().is_none_or(|open| open.branch == Branch::Active)
+        self.state.conditionals.last().is_none_or(|open| open.branch == BranchState::Active)
     }
 
     /// Jumps from directive to directive until the text is active or the file ends.
@@ -88,7 +88,7 @@ impl<'db> Preprocessor<'db> {
 
         match line.keyword {
             "if" | "ifdef" | "ifndef" => {
-                let branch = if self.is_active() { self.test(line) } else { Branch::Finished };
+                let branch = if self.is_active() { self.test(line) } else { BranchState::Finished };
                 self.state.conditionals.push(Conditional { branch, has_else: false, loc });
             }
             "elif" | "elifdef" | "elifndef" | "else" | "endif" => self.continue_conditional(line),
@@ -110,7 +110,7 @@ impl<'db> Preprocessor<'db> {
                 self.line_directive(operands.iter().map(|lexeme| lexeme.name()), loc);
             }
             // The line markers that preprocessors write.
-            _ if keyword.name().class() == Class::Number => {
+            _ if keyword.name().class() == TokenClass::Number => {
                 self.line_directive(rest[..len].iter().map(|token| token.name()), loc);
             }
             "error" | "warning" => {
@@ -129,7 +129,7 @@ impl<'db> Preprocessor<'db> {
 
     fn macro_name(&mut self, line: Line<'_>) -> Option<Name> {
         let name = line.operands.first().map(|token| token.name());
-        let name = name.filter(|name| name.class() == Class::Word);
+        let name = name.filter(|name| name.class() == TokenClass::Word);
         if name.is_none() {
             let message = format!("`#{}` takes the name of a macro", line.keyword);
             self.report(Code::InvalidDirective, message, line.loc);
@@ -137,7 +137,7 @@ impl<'db> Preprocessor<'db> {
         name
     }
 
-    fn test(&mut self, line: Line<'_>) -> Branch {
+    fn test(&mut self, line: Line<'_>) -> BranchState {
         let holds = match line.keyword {
             "else" => true,
             "if" | "elif" => self.evaluate_condition(line.lexemes(), line.loc),
@@ -146,7 +146,7 @@ impl<'db> Preprocessor<'db> {
                 self.lookup(name).is_some() != keyword.ends_with("ndef")
             }),
         };
-        if holds { Branch::Active } else { Branch::Seeking }
+        if holds { BranchState::Active } else { BranchState::Seeking }
     }
 
     fn continue_conditional(&mut self, line: Line<'_>) {
@@ -163,8 +163,11 @@ impl<'db> Preprocessor<'db> {
             self.report(Code::InvalidDirective, message, line.loc);
         }
         open.has_else |= line.keyword == "else";
-        open.branch =
-            if open.branch == Branch::Seeking { self.test(line) } else { Branch::Finished };
+        open.branch = if open.branch == BranchState::Seeking {
+            self.test(line)
+        } else {
+            BranchState::Finished
+        };
         self.state.conditionals.push(open);
     }
 
@@ -209,12 +212,13 @@ impl<'db> Preprocessor<'db> {
 
     /// The path that `operand` names, after macro expansion if need be, and whether it is quoted.
     pub(super) fn header_name(&mut self, operand: Vec<Lexeme>, at: Loc) -> Option<(String, bool)> {
-        let is_computed = operand.first().is_some_and(|first| first.name().class() == Class::Word);
+        let is_computed =
+            operand.first().is_some_and(|first| first.name().class() == TokenClass::Word);
         let operand = if is_computed { self.expand_line(operand) } else { operand };
         let close = operand.iter().position(|lexeme| lexeme.name() == sym::GT);
         match (operand.first().map(|first| first.name()), close) {
             (Some(sym::LT), Some(close)) => Some((spell(self.db, &operand[1..close]), false)),
-            (Some(string), _) if string.class() == Class::String => {
+            (Some(string), _) if string.class() == TokenClass::String => {
                 Some((string.text(self.db).trim_matches('"').to_owned(), true))
             }
             _ => {
@@ -259,7 +263,7 @@ impl<'db> Preprocessor<'db> {
             return self.report(Code::InvalidDirective, "`#line` takes a line number", loc);
         };
         self.frame.presumed.line_offset = i64::from(line) - (self.physical_line() + 1);
-        if let Some(name) = operands.next().filter(|name| name.class() == Class::String) {
+        if let Some(name) = operands.next().filter(|name| name.class() == TokenClass::String) {
             self.frame.presumed.file_name = Some(name);
         }
     }

@@ -8,12 +8,12 @@ use std::ops::Range;
 use querk_base::Code;
 use smallvec::SmallVec;
 
-use super::macros::{MacroId, Shape, end_of_va_opt};
+use super::macros::{MacroId, MacroShape, end_of_va_opt};
 use super::predefined::{self, Special};
 use super::{MAX_OUTPUT_TOKENS, Preprocessor};
 use crate::lexer::lex_fragment;
-use crate::location::{Loc, Source};
-use crate::name::{Class, Name, sym};
+use crate::location::{Loc, RegionSource};
+use crate::name::{Name, TokenClass, sym};
 use crate::token::{Lexeme, Token, spell};
 
 const MAX_ARGUMENT_DEPTH: usize = 256;
@@ -28,18 +28,18 @@ struct Invocation {
     is_function: bool,
     /// Holds the arguments, both as written and expanded.
     buffer: Vec<Lexeme>,
-    arguments: SmallVec<[Argument; 8]>,
+    arguments: SmallVec<[MacroArgument; 8]>,
 }
 
-struct Argument {
+struct MacroArgument {
     raw: Range<usize>,
     /// Filled on first use, since an argument that is only pasted must not be expanded.
     expanded: Option<Range<usize>>,
 }
 
-impl Argument {
-    fn new(raw: Range<usize>, has_macros: bool) -> Argument {
-        Argument { expanded: (!has_macros).then(|| raw.clone()), raw }
+impl MacroArgument {
+    fn new(raw: Range<usize>, has_macros: bool) -> MacroArgument {
+        MacroArgument { expanded: (!has_macros).then(|| raw.clone()), raw }
     }
 }
 
@@ -103,9 +103,9 @@ impl Preprocessor<'_> {
             arguments: SmallVec::new(),
         };
         match definition.shape {
-            Shape::Special(special) => return self.expand_special(special, name),
-            Shape::Object => {}
-            Shape::Function { parameters, is_variadic } => {
+            MacroShape::Special(special) => return self.expand_special(special, name),
+            MacroShape::Object => {}
+            MacroShape::Function { parameters, is_variadic } => {
                 if !self.eat_raw(sym::L_PAREN) {
                     return false;
                 }
@@ -125,7 +125,7 @@ impl Preprocessor<'_> {
         }
 
         let source =
-            Source::Macro { name: name.name(), body: definition.body_loc, used_at: name.loc };
+            RegionSource::Macro { name: name.name(), body: definition.body_loc, used_at: name.loc };
         invocation.start = self.add_region(source, definition.body.len(), name.loc);
         let mut replacement = self.spare_buffers.pop().unwrap_or_default();
         self.substitute(&mut invocation, definition.body, &mut replacement);
@@ -173,7 +173,7 @@ impl Preprocessor<'_> {
                 sym::R_PAREN if depth == 0 => break,
                 sym::R_PAREN => depth -= 1,
                 sym::COMMA if depth == 0 && call.variadic != Some(call.arguments.len()) => {
-                    call.arguments.push(Argument::new(start..call.buffer.len(), has_macros));
+                    call.arguments.push(MacroArgument::new(start..call.buffer.len(), has_macros));
                     (start, has_macros) = (call.buffer.len(), false);
                     continue;
                 }
@@ -182,10 +182,10 @@ impl Preprocessor<'_> {
             call.buffer.push(lexeme);
         }
         if parameters > 0 || !call.buffer.is_empty() || !call.arguments.is_empty() {
-            call.arguments.push(Argument::new(start..call.buffer.len(), has_macros));
+            call.arguments.push(MacroArgument::new(start..call.buffer.len(), has_macros));
         }
         if call.variadic == Some(call.arguments.len()) {
-            call.arguments.push(Argument::new(0..0, false));
+            call.arguments.push(MacroArgument::new(0..0, false));
         }
         self.charge(call.buffer.len(), name.loc);
 
@@ -223,7 +223,7 @@ impl Preprocessor<'_> {
                     out.truncate(piece);
                     out.push(Lexeme { token: Token::new(string, token.layout()), loc });
                 }
-                name if name.class() == Class::Parameter => {
+                name if name.class() == TokenClass::Parameter => {
                     let after_comma = out.last().is_some_and(|last| last.name() == sym::COMMA);
                     let is_raw = follows_paste || self.is_paste(index + 1..body.end);
                     index = self.substitute_operand(call, index..body.end, is_raw, out);
@@ -243,7 +243,7 @@ impl Preprocessor<'_> {
                 }
                 _ => {
                     let is_literal = |token: &&Token| {
-                        token.name().class() != Class::Parameter
+                        token.name().class() != TokenClass::Parameter
                             && !matches!(token.name(), sym::HASH | sym::HASH_HASH | sym::VA_OPT)
                     };
                     let rest = &self.state.macros.bodies[index..body.end];
@@ -275,7 +275,7 @@ impl Preprocessor<'_> {
         let piece = out.len();
         let name = self.state.macros.bodies[body.start].name();
         let mut last = body.start;
-        if name.class() == Class::Parameter {
+        if name.class() == TokenClass::Parameter {
             let range = match is_raw {
                 true => call.arguments[name.index()].raw.clone(),
                 false => self.expanded_argument(call, name.index()),
@@ -302,7 +302,7 @@ impl Preprocessor<'_> {
     }
 
     fn expanded_argument(&mut self, call: &mut Invocation, index: usize) -> Range<usize> {
-        let Argument { raw, expanded } = &mut call.arguments[index];
+        let MacroArgument { raw, expanded } = &mut call.arguments[index];
         let expanded = expanded.get_or_insert_with(|| {
             let start = call.buffer.len();
             self.expand_in_isolation(&mut call.buffer, raw.clone());
@@ -348,7 +348,9 @@ impl Preprocessor<'_> {
                 text.push(' ');
             }
             match lexeme.name().class() {
-                Class::String | Class::Char => text.push_str(&escape(lexeme.name().text(self.db))),
+                TokenClass::String | TokenClass::Char => {
+                    text.push_str(&escape(lexeme.name().text(self.db)))
+                }
                 _ => text.push_str(lexeme.name().text(self.db)),
             }
             if !self.check_spelling(&text, loc) {
@@ -414,7 +416,7 @@ impl Preprocessor<'_> {
         let operand = self.next_raw();
         let name = operand.name();
         self.note_macro(name, operand.loc);
-        if name.class() != Class::Word || (has_parentheses && !self.eat_raw(sym::R_PAREN)) {
+        if name.class() != TokenClass::Word || (has_parentheses && !self.eat_raw(sym::R_PAREN)) {
             self.report(Code::InvalidDirective, "`defined` takes the name of a macro", keyword.loc);
         }
         self.lookup(name).is_some()

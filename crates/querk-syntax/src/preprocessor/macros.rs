@@ -10,14 +10,14 @@ use super::Preprocessor;
 use super::predefined::{self, Special};
 use crate::lexer::lex_fragment;
 use crate::location::Loc;
-use crate::name::{Class, Name, sym};
+use crate::name::{Name, TokenClass, sym};
 use crate::token::{Lexeme, Token};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct MacroId(u32);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(super) enum MacroShape {
     Object,
     /// `parameters` counts the variadic one.
     Function {
@@ -29,8 +29,8 @@ pub(super) enum Shape {
 
 #[derive(Clone)]
 pub(super) struct Macro {
-    pub(super) shape: Shape,
-    /// A range of [`Macros::bodies`], in which parameters have [`Class::Parameter`].
+    pub(super) shape: MacroShape,
+    /// A range of [`Macros::bodies`], in which parameters have [`TokenClass::Parameter`].
     pub(super) body: Range<usize>,
     pub(super) body_loc: Loc,
     pub(super) name_loc: Loc,
@@ -85,21 +85,22 @@ impl Macros {
         let definition = if options.is_preprocessed {
             None
         } else if let Some(special) = predefined::special(text) {
-            Some((Shape::Special(special), Vec::new()))
+            Some((MacroShape::Special(special), Vec::new()))
         } else if matches!(text, "kernel_exec" | "__kernel_exec") {
             let parameters = [Name::new(db, "X"), Name::new(db, "typen")];
             let body = lex_fragment(db, predefined::KERNEL_EXEC);
             let body = body.into_iter().map(|token| mark_parameter(token, &parameters)).collect();
-            Some((Shape::Function { parameters: 2, is_variadic: false }, body))
+            Some((MacroShape::Function { parameters: 2, is_variadic: false }, body))
         } else {
-            predefined::body(text, options).map(|body| (Shape::Object, lex_fragment(db, &body)))
+            predefined::body(text, options)
+                .map(|body| (MacroShape::Object, lex_fragment(db, &body)))
         };
         let id = definition.map(|(shape, body)| self.add(shape, &body, Loc::NONE, Loc::NONE));
         self.bind(name, id);
         id
     }
 
-    fn add(&mut self, shape: Shape, body: &[Token], name_loc: Loc, body_loc: Loc) -> MacroId {
+    fn add(&mut self, shape: MacroShape, body: &[Token], name_loc: Loc, body_loc: Loc) -> MacroId {
         let start = self.bodies.len();
         self.bodies.extend_from_slice(body);
         let body = start..self.bodies.len();
@@ -140,7 +141,7 @@ impl Macros {
 
 fn mark_parameter(token: Token, parameters: &[Name]) -> Token {
     match parameters.iter().position(|&parameter| parameter == token.name()) {
-        Some(index) => Token::new(Name::pack(Class::Parameter, index as u32), token.layout()),
+        Some(index) => Token::new(Name::pack(TokenClass::Parameter, index as u32), token.layout()),
         None => token,
     }
 }
@@ -166,7 +167,10 @@ type Parameters = SmallVec<[Name; 8]>;
 type Mistake = (&'static str, usize);
 
 /// Reads the list that starts at `line[1]`. Returns the shape and where the body starts.
-fn parse_parameters(line: &[Token], names: &mut Parameters) -> Result<(Shape, usize), Mistake> {
+fn parse_parameters(
+    line: &[Token],
+    names: &mut Parameters,
+) -> Result<(MacroShape, usize), Mistake> {
     let at = |index: usize| line.get(index).map_or(sym::END, |token| token.name());
     let mut index = 2;
     let mut is_variadic = false;
@@ -174,7 +178,7 @@ fn parse_parameters(line: &[Token], names: &mut Parameters) -> Result<(Shape, us
         match at(index) {
             sym::ELLIPSIS => names.push(sym::VA_ARGS),
             name if names.contains(&name) => return Err(("this parameter is named twice", index)),
-            name if name.class() == Class::Word => {
+            name if name.class() == TokenClass::Word => {
                 names.push(name);
                 index += 1;
             }
@@ -188,12 +192,12 @@ fn parse_parameters(line: &[Token], names: &mut Parameters) -> Result<(Shape, us
             _ => return Err(("expected `)` to close the macro's parameters", index)),
         }
     }
-    Ok((Shape::Function { parameters: names.len(), is_variadic }, index + 1))
+    Ok((MacroShape::Function { parameters: names.len(), is_variadic }, index + 1))
 }
 
-fn check_body(body: &[Token], shape: Shape) -> Result<(), Mistake> {
-    let is_function = shape != Shape::Object;
-    let is_variadic = matches!(shape, Shape::Function { is_variadic: true, .. });
+fn check_body(body: &[Token], shape: MacroShape) -> Result<(), Mistake> {
+    let is_function = shape != MacroShape::Object;
+    let is_variadic = matches!(shape, MacroShape::Function { is_variadic: true, .. });
     let is_va_opt = |name| is_variadic && name == sym::VA_OPT;
     let check_ends = |first: usize, last: usize| {
         let paste = [first, last].into_iter().find(|&end| body[end].name() == sym::HASH_HASH);
@@ -202,7 +206,7 @@ fn check_body(body: &[Token], shape: Shape) -> Result<(), Mistake> {
     for (index, token) in body.iter().enumerate() {
         if is_function && token.name() == sym::HASH {
             let operand = body.get(index + 1).map_or(sym::END, |token| token.name());
-            if operand.class() != Class::Parameter && !is_va_opt(operand) {
+            if operand.class() != TokenClass::Parameter && !is_va_opt(operand) {
                 return Err(("`#` must be followed by a macro parameter", index));
             }
         } else if is_va_opt(token.name()) {
@@ -234,7 +238,7 @@ impl Preprocessor<'_> {
             Some(next) if next.name() == sym::L_PAREN && !next.has(Token::SPACE) => {
                 parse_parameters(line, &mut parameters)?
             }
-            _ => (Shape::Object, 1),
+            _ => (MacroShape::Object, 1),
         };
         let body: SmallVec<[Token; 64]> =
             line[body_start..].iter().map(|&token| mark_parameter(token, &parameters)).collect();

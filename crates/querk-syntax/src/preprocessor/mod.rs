@@ -20,10 +20,10 @@ use rustc_hash::FxHashSet;
 use self::directive::Conditional;
 use self::macros::Macros;
 pub(crate) use self::pragma::Pragma;
-use self::trace::Trace;
+use self::trace::PreprocessorTrace;
 use crate::item::{is_cpp, language};
 use crate::lexer::{leading_directives, lex_fragment, positions, tokens, without_trigraphs};
-use crate::location::{Loc, Region, Source};
+use crate::location::{Loc, Region, RegionSource};
 use crate::name::{Name, sym};
 use crate::token::{Lexeme, Token};
 
@@ -36,7 +36,7 @@ const REGION_WORK: usize = 8;
 const BATCH_LEN: usize = 4096;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Problem {
+pub(crate) struct PreprocessorProblem {
     pub(crate) code: Code,
     pub(crate) message: String,
     pub(crate) loc: Loc,
@@ -78,7 +78,7 @@ pub(crate) struct Output {
     /// The tokens that nobody has taken yet.
     pub(crate) batch: Batch,
     pub(crate) regions: Vec<Region>,
-    pub(crate) problems: Vec<Problem>,
+    pub(crate) problems: Vec<PreprocessorProblem>,
     /// Every place where a header was looked for, with success or not.
     pub(crate) sought: FxHashSet<SourceFile>,
 }
@@ -88,7 +88,7 @@ type Consumer<'a> = &'a mut dyn FnMut(&mut Batch);
 
 /// A file that is being read.
 #[derive(Clone, Copy)]
-struct Frame<'db> {
+struct OpenFile<'db> {
     file: SourceFile,
     tokens: &'db [Token],
     position: usize,
@@ -106,8 +106,8 @@ struct Preprocessor<'db> {
     is_hip: bool,
     state: State,
     output: Output,
-    frame: Frame<'db>,
-    includers: Vec<Frame<'db>>,
+    frame: OpenFile<'db>,
+    includers: Vec<OpenFile<'db>>,
     /// Tokens to read before the file's next one, in reverse order.
     pending: Vec<Lexeme>,
     /// The layout flags of the macro names that the next token replaces.
@@ -120,7 +120,7 @@ struct Preprocessor<'db> {
     /// Set with `is_truncated` when this stage must stop at once.
     gave_up: bool,
     /// Only in a run for an editor.
-    trace: Option<Box<Trace>>,
+    trace: Option<Box<PreprocessorTrace>>,
 }
 
 pub(crate) fn run_preamble(db: &dyn Db, unit: Unit, consume: Consumer<'_>) -> (State, Output) {
@@ -173,7 +173,7 @@ fn exists(db: &dyn Db, file: SourceFile) -> bool {
 
 impl<'db> Preprocessor<'db> {
     fn new(db: &'db dyn Db, unit: Unit, state: State) -> Self {
-        let frame = Frame {
+        let frame = OpenFile {
             file: unit.root(db),
             tokens: &[],
             position: 0,
@@ -229,7 +229,7 @@ impl<'db> Preprocessor<'db> {
             let first = leading_directives(db, root).len();
             let frame = self.open(root, &tokens(db, root)[first..], first, Loc::NONE);
             self.frame =
-                Frame { outer_conditionals: 0, presumed: self.state.root_presumed, ..frame };
+                OpenFile { outer_conditionals: 0, presumed: self.state.root_presumed, ..frame };
             self.skip_inactive();
             self.run(consume);
             self.close_conditionals();
@@ -277,7 +277,7 @@ impl<'db> Preprocessor<'db> {
         let is_plain = |token: &Token| self.state.macros.is_plain(token.name());
         let lexemes = &mut self.output.batch.lexemes;
         if self.pending.is_empty() {
-            let Frame { tokens, position, start, .. } = self.frame;
+            let OpenFile { tokens, position, start, .. } = self.frame;
             let rest = tokens.get(position..).unwrap_or_default();
             let len = rest[..rest.len().min(most)].iter().take_while(|it| is_plain(it)).count();
             let lexeme = |(index, &token)| Lexeme { token, loc: start.plus(position + index) };
@@ -325,7 +325,7 @@ impl<'db> Preprocessor<'db> {
     }
 
     /// Returns the frame that was being read.
-    fn switch_to(&mut self, frame: Frame<'db>) -> Frame<'db> {
+    fn switch_to(&mut self, frame: OpenFile<'db>) -> OpenFile<'db> {
         if self.is_hip {
             self.change(Pragma::Embedded(frame.file.is_embedded(self.db)));
         }
@@ -344,12 +344,12 @@ impl<'db> Preprocessor<'db> {
         tokens: &'db [Token],
         first: usize,
         at: Loc,
-    ) -> Frame<'db> {
+    ) -> OpenFile<'db> {
         let as_cpp = self.is_hip.then(|| without_trigraphs(self.db, file)).flatten();
         let tokens = as_cpp.map_or(tokens, |all| &all[first..][..tokens.len()]);
-        let source = Source::File { file, first: first as u32, included_at: at };
+        let source = RegionSource::File { file, first: first as u32, included_at: at };
         let start = self.add_region(source, tokens.len(), at);
-        Frame {
+        OpenFile {
             file,
             tokens: if self.gave_up { &[] } else { tokens },
             position: 0,
@@ -360,7 +360,7 @@ impl<'db> Preprocessor<'db> {
         }
     }
 
-    fn add_region(&mut self, source: Source, len: usize, at: Loc) -> Loc {
+    fn add_region(&mut self, source: RegionSource, len: usize, at: Loc) -> Loc {
         let start = Loc(self.state.next_loc);
         self.output.regions.push(Region { start, source });
         self.state.next_loc = start.plus(len).0;
@@ -390,7 +390,7 @@ impl<'db> Preprocessor<'db> {
 
     /// The line of the last token that was read from the file, before any `#line`.
     fn physical_line(&self) -> i64 {
-        let Frame { file, first, position, .. } = self.frame;
+        let OpenFile { file, first, position, .. } = self.frame;
         let range = positions(self.db, file).range((first + position).saturating_sub(1));
         file.line_column(self.db, range.start()).line.into()
     }
@@ -413,7 +413,7 @@ impl<'db> Preprocessor<'db> {
         if self.frame.start == Loc::NONE && !self.frame.tokens.is_empty() {
             message.push_str(" (on the command line)");
         }
-        self.output.problems.push(Problem { code, message, loc, related });
+        self.output.problems.push(PreprocessorProblem { code, message, loc, related });
     }
 
     fn report_open_comment(&mut self, loc: Loc) {

@@ -7,7 +7,7 @@ use querk_base::{Code, Db};
 use super::{Preprocessor, predefined};
 use crate::lexer::lex_fragment;
 use crate::location::Loc;
-use crate::name::{Class, Name, sym};
+use crate::name::{Name, TokenClass, sym};
 use crate::token::{Lexeme, Token};
 
 /// A change to the state that later items are read in.
@@ -37,7 +37,7 @@ impl fmt::Display for Pragma {
 impl Preprocessor<'_> {
     pub(super) fn pragma_operator(&mut self, operand: &[Lexeme], loc: Loc) {
         match self.expand_line(operand.to_vec())[..] {
-            [string] if string.name().class() == Class::String => {
+            [string] if string.name().class() == TokenClass::String => {
                 let text = string.name().text(self.db);
                 let text = text[1..text.len() - 1].replace("\\\"", "\"").replace("\\\\", "\\");
                 let tokens = lex_fragment(self.db, &text).into_iter();

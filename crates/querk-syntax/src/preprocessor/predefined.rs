@@ -16,11 +16,11 @@ pub(super) enum Special {
     Counter,
     Pragma,
     HasInclude,
-    Has(Feature),
+    Has(FeatureTest),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Feature {
+pub(super) enum FeatureTest {
     Attribute,
     Builtin,
     Language,
@@ -39,25 +39,25 @@ pub(super) fn special(name: &str) -> Option<Special> {
         "__COUNTER__" => Special::Counter,
         "_Pragma" => Special::Pragma,
         "__has_include" => Special::HasInclude,
-        "__has_attribute" => Special::Has(Feature::Attribute),
-        "__has_builtin" => Special::Has(Feature::Builtin),
-        "__has_extension" | "__has_feature" => Special::Has(Feature::Language),
-        "__has_c_attribute" | "__has_warning" => Special::Has(Feature::Absent),
+        "__has_attribute" => Special::Has(FeatureTest::Attribute),
+        "__has_builtin" => Special::Has(FeatureTest::Builtin),
+        "__has_extension" | "__has_feature" => Special::Has(FeatureTest::Language),
+        "__has_c_attribute" | "__has_warning" => Special::Has(FeatureTest::Absent),
         _ => return None,
     })
 }
 
-pub(super) fn has(feature: Feature, name: &str) -> bool {
+pub(super) fn has(feature: FeatureTest, name: &str) -> bool {
     let known = match feature {
-        Feature::Attribute => {
+        FeatureTest::Attribute => {
             "aligned always_inline const ext_vector_type intel_reqd_sub_group_size noinline \
              opencl_unroll_hint overloadable packed pure reqd_work_group_size unused vec_type_hint \
              vector_size work_group_size_hint"
         }
-        Feature::Absent => return false,
-        Feature::Builtin if ClangBuiltin::from_name(name).is_some() => return true,
-        Feature::Builtin => "builtin_astype builtin_convertvector builtin_offsetof",
-        Feature::Language => {
+        FeatureTest::Absent => return false,
+        FeatureTest::Builtin if ClangBuiltin::from_name(name).is_some() => return true,
+        FeatureTest::Builtin => "builtin_astype builtin_convertvector builtin_offsetof",
+        FeatureTest::Language => {
             "attribute_ext_vector_type attribute_overloadable c_alignas c_alignof \
              c_generic_selections c_static_assert"
         }

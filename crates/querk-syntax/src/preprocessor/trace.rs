@@ -8,11 +8,11 @@ use querk_base::{Db, SourceFile, Unit};
 
 use super::{Batch, Preprocessor, State};
 use crate::location::{Loc, Region};
-use crate::name::{Class, Name};
+use crate::name::{Name, TokenClass};
 use crate::token::{Lexeme, spell};
 
 #[derive(Default)]
-pub(crate) struct Trace {
+pub(crate) struct PreprocessorTrace {
     pub(crate) macros: Vec<MacroNote>,
     /// Each header, with the operand of its `#include`.
     pub(crate) includes: Vec<(SourceFile, Loc)>,
@@ -35,22 +35,31 @@ pub(crate) struct MacroNote {
 }
 
 /// Traces the preamble or, given the state that it left, the rest.
-pub(crate) fn run(db: &dyn Db, unit: Unit, preamble: Option<&State>, probe: Option<Loc>) -> Trace {
+pub(crate) fn run(
+    db: &dyn Db,
+    unit: Unit,
+    preamble: Option<&State>,
+    probe: Option<Loc>,
+) -> PreprocessorTrace {
     let mut preprocessor = Preprocessor::new(db, unit, preamble.cloned().unwrap_or_default());
-    preprocessor.trace = Some(Box::new(Trace { probe, ..Trace::default() }));
+    preprocessor.trace =
+        Some(Box::new(PreprocessorTrace { probe, ..PreprocessorTrace::default() }));
     let mut discard = |batch: &mut Batch| batch.lexemes.clear();
     match preamble {
         None => preprocessor.read_preamble(unit, &mut discard),
         Some(_) => preprocessor.read_rest(unit, &mut discard),
     }
-    Trace { regions: preprocessor.output.regions, ..*preprocessor.trace.unwrap_or_default() }
+    PreprocessorTrace {
+        regions: preprocessor.output.regions,
+        ..*preprocessor.trace.unwrap_or_default()
+    }
 }
 
 impl Preprocessor<'_> {
     #[inline]
     pub(super) fn note_macro(&mut self, name: Name, loc: Loc) {
         if let Some(trace) = &mut self.trace
-            && name.class() == Class::Word
+            && name.class() == TokenClass::Word
         {
             let macros = &mut self.state.macros;
             let definition =
@@ -87,7 +96,7 @@ impl Preprocessor<'_> {
         let Some(trace) = &mut self.trace else { return };
         let body = &self.state.macros.bodies[body];
         for (index, argument) in (0..).zip(arguments) {
-            if body.iter().all(|token| token.name() != Name::pack(Class::Parameter, index)) {
+            if body.iter().all(|token| token.name() != Name::pack(TokenClass::Parameter, index)) {
                 let identifiers = argument.iter().filter(|lexeme| lexeme.name().is_identifier());
                 trace.dropped.extend(identifiers.map(|lexeme| lexeme.loc));
             }

@@ -7,12 +7,12 @@ use querk_syntax::{ClangBuiltin, Name, NodeId};
 use super::classes::class_of;
 use super::heads::Head;
 use super::lookup::Found;
-use super::overloads::{Receiver, Request};
-use super::ranks::Source;
+use super::overloads::{CallRequest, Receiver};
+use super::ranks::ConversionSource;
 use super::{Checker, Decl};
 use crate::builtins;
 use crate::check::Operand;
-use crate::qualified::{Argument, Qualified};
+use crate::qualified::{Qualified, TemplateArgument};
 use crate::tree::{CallTarget, Callee, ExprId, ExprKind};
 use crate::types::{QualType, Type};
 
@@ -38,7 +38,7 @@ impl<'db> Checker<'db> {
         written.iter().map(|&argument| self.given(argument)).collect()
     }
 
-    pub(super) fn sources(&self, givens: &[Given]) -> Vec<Option<Source>> {
+    pub(super) fn sources(&self, givens: &[Given]) -> Vec<Option<ConversionSource>> {
         let source = |given: &Given| match *given {
             Given::Operand(operand) => Some(self.source(operand)),
             Given::List(_) => None,
@@ -181,7 +181,7 @@ impl<'db> Checker<'db> {
         &mut self,
         name: Segment,
         decls: &[Decl<'db>],
-        written: Option<&[Argument]>,
+        written: Option<&[TemplateArgument]>,
         object: Option<Operand>,
         givens: &[Given],
         node: NodeId,
@@ -189,7 +189,7 @@ impl<'db> Checker<'db> {
         let sources = self.sources(givens);
         let receiver =
             object.map_or(Receiver::None, |object| Receiver::Object(self.source(object)));
-        let request = Request { written, givens, receiver, ..Request::new(&sources, node) };
+        let request = CallRequest { written, givens, receiver, ..CallRequest::new(&sources, node) };
         let choice = self.choose_among(decls, request);
         let Some(head) = self.require_best(name.name, choice, request) else {
             return Operand::Value(self.missing(node));
@@ -217,11 +217,9 @@ impl<'db> Checker<'db> {
                 continue;
             };
             associated.extend(self.lineage(path, node));
-            types.extend(
-                path.arguments(self.db)
-                    .iter()
-                    .filter_map(|it| if let Argument::Type(ty) = it { Some(ty.ty) } else { None }),
-            );
+            types.extend(path.arguments(self.db).iter().filter_map(|it| {
+                if let TemplateArgument::Type(ty) = it { Some(ty.ty) } else { None }
+            }));
         }
         let (mut namespaces, mut is_dependent) = (Vec::new(), None);
         for path in associated {

@@ -7,12 +7,12 @@ use querk_base::{Code, Db};
 use querk_syntax::ast::{self, TagBody, TagKind, Tagged};
 use querk_syntax::{Name, NodeId, item_with_key, parse};
 
-use super::declarations::Entry;
+use super::declarations::ScopeEntry;
 use super::deduction::Specialization;
 use super::lookup::Found;
 use super::{Checker, FrameKind, Site};
 use crate::entities::Entity;
-use crate::qualified::{Argument, Kind, Qualified};
+use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::types::{QualType, Record, Type, TypeKind};
 
 /// The definition of a class or an enum.
@@ -20,12 +20,12 @@ pub(super) struct Class<'db> {
     /// Inside its braces.
     pub(super) site: Site<'db>,
     pub(super) tagged: &'db Tagged,
-    pub(super) members: Vec<Entry<'db>>,
+    pub(super) members: Vec<ScopeEntry<'db>>,
 }
 
-impl<'db> Entry<'db> {
+impl<'db> ScopeEntry<'db> {
     /// If it is an anonymous struct or union, the members of that and of any within it.
-    pub(super) fn anonymous_members(&self) -> Vec<Entry<'db>> {
+    pub(super) fn anonymous_members(&self) -> Vec<ScopeEntry<'db>> {
         let is_alone = self.declaration().is_some_and(|it| it.declarators.is_empty());
         let Some(&Tagged { tag: None, body: Some(TagBody::Members(members)), .. }) =
             self.tagged().filter(|_| is_alone).map(|(_, tagged)| tagged)
@@ -33,7 +33,7 @@ impl<'db> Entry<'db> {
             return Vec::new();
         };
         let entries =
-            self.ast[members].iter().map(|&it| Entry::new(self.site.clone(), self.ast, it));
+            self.ast[members].iter().map(|&it| ScopeEntry::new(self.site.clone(), self.ast, it));
         entries.flat_map(|entry| entry.anonymous_members().into_iter().chain([entry])).collect()
     }
 }
@@ -107,7 +107,7 @@ impl<'db> Checker<'db> {
     /// namespace's name for that function's own.
     fn refuse_captured_names(&mut self, class: &Class<'db>) {
         let tokens = self.item.tokens(self.db);
-        for decl in class.members.iter().flat_map(Entry::decls) {
+        for decl in class.members.iter().flat_map(ScopeEntry::decls) {
             let statements = decl.body.iter().flat_map(|&body| &decl.ast[body]);
             let initializer = decl.declarator.initializer.map(|it| decl.ast[it].node);
             for node in statements.map(|&it| decl.ast[it].node).chain(initializer) {
@@ -147,7 +147,7 @@ impl<'db> Checker<'db> {
         scope: Qualified,
         name: Name,
         node: NodeId,
-    ) -> Vec<(Entry<'db>, &'db Tagged)> {
+    ) -> Vec<(ScopeEntry<'db>, &'db Tagged)> {
         let mut found = Vec::new();
         for mut entry in self.entries_for(scope, name, node) {
             if let Some((_, tagged)) = entry.tagged().filter(|(_, it)| it.tag == Some(name))
@@ -165,12 +165,12 @@ impl<'db> Checker<'db> {
     pub(super) fn class_instance(
         &mut self,
         template: Qualified,
-        given: &[Argument],
+        given: &[TemplateArgument],
         node: NodeId,
     ) -> Option<Qualified> {
         let entries = self.type_entries(template.parent(self.db), template.name(self.db), node);
         let primaries = entries.iter().filter(|(_, tagged)| tagged.arguments.is_none());
-        let defaults = |entry: &Entry<'db>| {
+        let defaults = |entry: &ScopeEntry<'db>| {
             entry
                 .template()
                 .iter()
@@ -201,8 +201,10 @@ impl<'db> Checker<'db> {
                 } else {
                     &[]
                 };
-                let members =
-                    members.iter().map(|&member| Entry::new(site.clone(), ast, member)).collect();
+                let members = members
+                    .iter()
+                    .map(|&member| ScopeEntry::new(site.clone(), ast, member))
+                    .collect();
                 Some(Class { site, tagged, members })
             },
         )

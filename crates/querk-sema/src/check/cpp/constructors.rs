@@ -8,9 +8,9 @@ use super::Checker;
 use super::calls::Given;
 use super::classes::class_of;
 use super::heads::Head;
-use super::layouts::Layout;
+use super::layouts::ClassLayout;
 use super::lookup::Found;
-use super::overloads::{Choice, Request};
+use super::overloads::{CallRequest, Choice};
 use crate::check::Operand;
 use crate::qualified::{Kind, Qualified};
 use crate::tree::{
@@ -76,7 +76,7 @@ impl<'db> Checker<'db> {
         };
 
         let sources = self.sources(givens);
-        let request = Request { givens, ..Request::new(&sources, node) };
+        let request = CallRequest { givens, ..CallRequest::new(&sources, node) };
         let value = match (givens, &sources[..]) {
             ([], _) if layout.has_implicit_default => self.implicit_value(&layout, true, node),
             (&[Given::Operand(operand)], [Some(source)])
@@ -163,7 +163,12 @@ impl<'db> Checker<'db> {
         })
     }
 
-    fn implicit_value(&mut self, layout: &Layout<'db>, zero_fill: bool, node: NodeId) -> ExprId {
+    fn implicit_value(
+        &mut self,
+        layout: &ClassLayout<'db>,
+        zero_fill: bool,
+        node: NodeId,
+    ) -> ExprId {
         self.temporary_made_by(layout.ty, zero_fill, node, |checker, object| {
             let Some(class) = class_of(self.db, layout.ty).filter(|_| layout.needs_construction)
             else {
@@ -274,7 +279,7 @@ impl<'db> Checker<'db> {
     fn part_named(
         &mut self,
         class: Qualified,
-        layout: &Layout<'db>,
+        layout: &ClassLayout<'db>,
         path: &[Segment],
     ) -> Option<Name> {
         let Segment { name, node, .. } = *path.last()?;
@@ -307,7 +312,7 @@ impl<'db> Checker<'db> {
     fn initialize_fields(
         &mut self,
         class: Qualified,
-        layout: &Layout<'db>,
+        layout: &ClassLayout<'db>,
         (record, start): (&Record, u64),
         mentioned: &[Mentioned],
         node: NodeId,
@@ -331,7 +336,7 @@ impl<'db> Checker<'db> {
     fn initialize_field(
         &mut self,
         class: Qualified,
-        layout: &Layout<'db>,
+        layout: &ClassLayout<'db>,
         field: Field,
         mentioned: &[Mentioned],
         node: NodeId,
@@ -363,7 +368,7 @@ impl<'db> Checker<'db> {
     fn default_of_member(
         &mut self,
         class: Qualified,
-        layout: &Layout<'db>,
+        layout: &ClassLayout<'db>,
         field: Field,
         node: NodeId,
     ) -> Option<ExprId> {

@@ -9,8 +9,8 @@ use super::calls::Given;
 use super::classes::class_of;
 use super::heads::Head;
 use super::lookup::Found;
-use super::overloads::{Choice, Receiver, Request};
-use super::ranks::{Level, Rank, Source};
+use super::overloads::{CallRequest, Choice, Receiver};
+use super::ranks::{ConversionSource, Rank, RankTier};
 use super::{Checker, Decl};
 use crate::check::Operand;
 use crate::tree::ExprId;
@@ -33,7 +33,7 @@ impl<'db> Checker<'db> {
     /// Those that can be called on `source`, with how well each suits it. A template takes `to`.
     fn callable_conversions(
         &mut self,
-        source: Source,
+        source: ConversionSource,
         to: Option<Type>,
         is_explicit: bool,
         node: NodeId,
@@ -41,10 +41,13 @@ impl<'db> Checker<'db> {
         let mut callable = Vec::new();
         for decl in self.conversion_functions(source.ty.ty, node) {
             let target =
-                to.map(|to| [crate::qualified::Argument::Type(to.nominal(self.db).into())]);
+                to.map(|to| [crate::qualified::TemplateArgument::Type(to.nominal(self.db).into())]);
             let written = target.as_ref().filter(|_| decl.template.is_some()).map(|it| &it[..]);
-            let request =
-                Request { written, receiver: Receiver::Object(source), ..Request::new(&[], node) };
+            let request = CallRequest {
+                written,
+                receiver: Receiver::Object(source),
+                ..CallRequest::new(&[], node)
+            };
             if (is_explicit || !decl.specifiers.is_explicit)
                 && let Choice::Best(viable) = self.choose_among(&[decl], request)
             {
@@ -57,21 +60,20 @@ impl<'db> Checker<'db> {
     /// The constructor or conversion function that makes a `to` of `source`.
     pub(super) fn user_conversion(
         &mut self,
-        source: Source,
+        source: ConversionSource,
         to: Type,
         is_explicit: bool,
         node: NodeId,
     ) -> Option<(Rc<Head<'db>>, Rank)> {
         let mut best: Option<(Rc<Head<'db>>, [Rank; 2])> = None;
         for (head, object) in self.callable_conversions(source, Some(to), is_explicit, node) {
-            let Some(result) = head
-                .result
-                .and_then(|it| self.rank(Source::returned(self.db, it), to.into(), false, node))
-            else {
+            let Some(result) = head.result.and_then(|it| {
+                self.rank(ConversionSource::returned(self.db, it), to.into(), false, node)
+            }) else {
                 continue;
             };
             // An explicit one gives only its own type.
-            let is_usable = !head.decl.specifiers.is_explicit || result.level == Level::Exact;
+            let is_usable = !head.decl.specifiers.is_explicit || result.level == RankTier::Exact;
             let is_better = |[old_result, old_object]: &[Rank; 2]| {
                 object.compare(*old_object).then(result.compare(*old_result)).is_lt()
             };
@@ -80,15 +82,15 @@ impl<'db> Checker<'db> {
             }
         }
         if let Some((head, [result, _])) = best {
-            return Some((head, Rank::with_tie(Level::ByUser, result.level as usize)));
+            return Some((head, Rank::with_tie(RankTier::ByUser, result.level as usize)));
         }
 
         let layout = self.layout(class_of(self.db, to)?, node)?;
         let converting = layout.constructors.iter().filter(|it| !it.specifiers.is_explicit);
         let sources = [Some(source)];
-        let request = Request { by_user: false, ..Request::new(&sources, node) };
+        let request = CallRequest { by_user: false, ..CallRequest::new(&sources, node) };
         match self.choose_among(&converting.cloned().collect::<Vec<_>>(), request) {
-            Choice::Best(viable) => Some((viable.head, Rank::of(Level::ByUser))),
+            Choice::Best(viable) => Some((viable.head, Rank::of(RankTier::ByUser))),
             Choice::Ambiguous(_) | Choice::NoneSuits => None,
         }
     }
@@ -96,7 +98,7 @@ impl<'db> Checker<'db> {
     /// The conversion function that gives an object to which the reference `to` binds directly.
     pub(super) fn reference_conversion(
         &mut self,
-        source: Source,
+        source: ConversionSource,
         to: QualType,
         node: NodeId,
     ) -> Option<Rc<Head<'db>>> {
@@ -106,7 +108,7 @@ impl<'db> Checker<'db> {
         callable.retain(|(head, _)| {
             head.result
                 .filter(|it| it.reference == to.reference)
-                .map(|result| Source::returned(self.db, result))
+                .map(|result| ConversionSource::returned(self.db, result))
                 .is_some_and(|result| {
                     self.distance(result.ty.ty, referent.ty, node).is_some()
                         && self.rank(result, to, false, node).is_some()
@@ -210,11 +212,12 @@ impl<'db> Checker<'db> {
     /// The one conversion of a class to a type that is no class.
     pub(super) fn plain_conversion(
         &mut self,
-        source: Source,
+        source: ConversionSource,
         node: NodeId,
     ) -> Option<Rc<Head<'db>>> {
         let mut plain = self.callable_conversions(source, None, false, node);
-        let target = |head: &Head<'db>| head.result.map(|it| Source::returned(self.db, it).ty.ty);
+        let target =
+            |head: &Head<'db>| head.result.map(|it| ConversionSource::returned(self.db, it).ty.ty);
         plain.retain(|(head, _)| target(head).is_some_and(|ty| class_of(self.db, ty).is_none()));
         let is_unique = plain.windows(2).all(|pair| target(&pair[0].0) == target(&pair[1].0));
         let best = plain.into_iter().min_by(|one, other| one.1.compare(other.1));

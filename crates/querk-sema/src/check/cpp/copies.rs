@@ -10,8 +10,8 @@ use super::calls::Given;
 use super::classes::class_of;
 use super::heads::Head;
 use super::operators::ASSIGN;
-use super::overloads::{Choice, Receiver, Request};
-use super::ranks::{Rank, Source};
+use super::overloads::{CallRequest, Choice, Receiver};
+use super::ranks::{ConversionSource, Rank};
 use super::{Checker, Decl};
 use crate::check::Operand;
 use crate::entities::Entity;
@@ -176,8 +176,8 @@ impl<'db> Checker<'db> {
         &mut self,
         copying: Copying,
         ty: Type,
-        target: Option<Source>,
-        source: Source,
+        target: Option<ConversionSource>,
+        source: ConversionSource,
         is_explicit: bool,
         node: NodeId,
     ) -> Option<Copier<'db>> {
@@ -199,7 +199,7 @@ impl<'db> Checker<'db> {
         }
         decls.retain(|decl| is_explicit || !decl.specifiers.is_explicit);
         let (sources, receiver) = ([Some(source)], target.map_or(Receiver::None, Receiver::Object));
-        let request = Request { receiver, by_user: false, ..Request::new(&sources, node) };
+        let request = CallRequest { receiver, by_user: false, ..CallRequest::new(&sources, node) };
         let beats_implicit = |ranks: &[Rank]| {
             implicit.zip(ranks.last()).is_none_or(|((best, _), rank)| rank.compare(best).is_lt())
         };

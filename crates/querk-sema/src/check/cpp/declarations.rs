@@ -4,7 +4,7 @@ use la_arena::Idx;
 use querk_syntax::ast::{
     self, Ast, BaseType, Declaration, Derivation, Segment, StmtKind, Tagged, TemplateParameter,
 };
-use querk_syntax::{Binding, Item, List, Name, NameKind, NodeId, declarers, parse};
+use querk_syntax::{Declarer, Item, List, Name, NameKind, NodeId, declarers, parse};
 use smallvec::SmallVec;
 
 use super::{Checker, Decl, FrameKind, Site};
@@ -12,7 +12,7 @@ use crate::qualified::Qualified;
 
 /// A statement at namespace or class scope, without the template heads before it.
 #[derive(Clone)]
-pub(super) struct Entry<'db> {
+pub(super) struct ScopeEntry<'db> {
     pub(super) site: Site<'db>,
     pub(super) ast: &'db Ast,
     /// Outermost first. Only a member that is defined outside its class can have several.
@@ -20,14 +20,14 @@ pub(super) struct Entry<'db> {
     pub(super) kind: StmtKind,
 }
 
-impl<'db> Entry<'db> {
-    pub(super) fn new(site: Site<'db>, ast: &'db Ast, statement: ast::StmtId) -> Entry<'db> {
+impl<'db> ScopeEntry<'db> {
+    pub(super) fn new(site: Site<'db>, ast: &'db Ast, statement: ast::StmtId) -> ScopeEntry<'db> {
         let (mut kind, mut templates) = (ast[statement].kind, SmallVec::new());
         while let StmtKind::Template { parameters, declaration } = kind {
             templates.push(&ast[parameters]);
             kind = ast[declaration].kind;
         }
-        Entry { site, ast, templates, kind }
+        ScopeEntry { site, ast, templates, kind }
     }
 
     pub(super) fn template(&self) -> Option<&'db [TemplateParameter]> {
@@ -98,18 +98,18 @@ impl<'db> Decl<'db> {
     }
 }
 
-pub(super) fn is_at_namespace_scope(binding: &Binding<'_>) -> bool {
+pub(super) fn is_at_namespace_scope(binding: &Declarer<'_>) -> bool {
     !matches!(binding.kind, NameKind::MemberType | NameKind::MemberTemplate | NameKind::Host)
 }
 
 impl<'db> Checker<'db> {
-    pub(super) fn entry_of(&self, item: Item<'db>) -> Option<Entry<'db>> {
+    pub(super) fn entry_of(&self, item: Item<'db>) -> Option<ScopeEntry<'db>> {
         let ast = parse(self.db, item);
-        Some(Entry::new(Site::of_item(self.db, item), ast, ast.root?))
+        Some(ScopeEntry::new(Site::of_item(self.db, item), ast, ast.root?))
     }
 
     /// The items of the unit that may declare `name`, wherever they stand.
-    pub(super) fn entries_anywhere(&self, name: Name) -> Vec<Entry<'db>> {
+    pub(super) fn entries_anywhere(&self, name: Name) -> Vec<ScopeEntry<'db>> {
         let bindings = declarers(self.db, self.item.unit(self.db), name).iter();
         let mut items: Vec<_> =
             bindings.filter(|it| is_at_namespace_scope(it)).map(|it| it.item).collect();
@@ -124,7 +124,7 @@ impl<'db> Checker<'db> {
         scope: Qualified,
         name: Name,
         node: NodeId,
-    ) -> Vec<Entry<'db>> {
+    ) -> Vec<ScopeEntry<'db>> {
         let class = scope.is_type(self.db).then(|| self.class(scope, node)).flatten();
         let mut entries = class.map(|class| class.members.clone()).unwrap_or_default();
         entries.extend(self.entries_anywhere(name));
@@ -156,7 +156,7 @@ impl<'db> Checker<'db> {
     pub(super) fn place_in(
         &mut self,
         scope: Qualified,
-        entry: &Entry<'db>,
+        entry: &ScopeEntry<'db>,
         qualifier: &'db [Segment],
         node: NodeId,
     ) -> Option<(Site<'db>, Option<&'db [TemplateParameter]>)> {

@@ -11,10 +11,10 @@ use querk_syntax::ast::{
 use querk_syntax::{Name, NodeId};
 
 use super::lookup::Found;
-use super::ranks::Source;
+use super::ranks::ConversionSource;
 use super::templates::class_template;
 use super::{Checker, Decl, Site};
-use crate::qualified::{Argument, Kind, Qualified};
+use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::types::{QualType, Type, TypeKind};
 
 /// Made-up values are far from those that patterns spell out.
@@ -22,7 +22,7 @@ const FIRST_MADE_UP_VALUE: i128 = 101;
 
 pub(super) struct Deduction<'a> {
     parameters: &'a [TemplateParameter],
-    pub(super) values: Vec<Option<Argument>>,
+    pub(super) values: Vec<Option<TemplateArgument>>,
     /// How many of the values were written out. Their parameters take no part.
     written: usize,
     /// The types must be the pattern's. A call's arguments need only convert to them.
@@ -32,7 +32,7 @@ pub(super) struct Deduction<'a> {
 impl<'a> Deduction<'a> {
     pub(super) fn new(
         parameters: &'a [TemplateParameter],
-        written: &[Argument],
+        written: &[TemplateArgument],
         is_strict: bool,
     ) -> Self {
         let mut values: Vec<_> = written.iter().copied().map(Some).collect();
@@ -45,9 +45,11 @@ impl<'a> Deduction<'a> {
     }
 
     /// False if the parameter has another value already.
-    fn set(&mut self, index: usize, value: Argument) -> bool {
+    fn set(&mut self, index: usize, value: TemplateArgument) -> bool {
         match (*self.values[index].get_or_insert(value), value) {
-            (Argument::Value(first, _), Argument::Value(second, _)) => first == second,
+            (TemplateArgument::Value(first, _), TemplateArgument::Value(second, _)) => {
+                first == second
+            }
             (first, second) => first == second,
         }
     }
@@ -88,7 +90,7 @@ impl<'db> Checker<'db> {
         &mut self,
         deduction: &mut Deduction<'_>,
         pattern: Pattern<'db>,
-        source: Source,
+        source: ConversionSource,
     ) -> bool {
         let actual = source.ty.nominal(self.db);
         let Some((&Derivation::Reference(kind), derivations)) = pattern.derivations.split_last()
@@ -131,13 +133,13 @@ impl<'db> Checker<'db> {
     pub(super) fn deduce_auto(
         &mut self,
         pattern: Pattern<'db>,
-        source: Source,
+        source: ConversionSource,
     ) -> Option<QualType> {
         let mut deduction = Deduction { values: vec![None], ..Deduction::new(&[], &[], false) };
         self.deduce_from(&mut deduction, pattern, source);
         match deduction.values[0]? {
-            Argument::Type(ty) => Some(ty),
-            Argument::Value(..) => None,
+            TemplateArgument::Type(ty) => Some(ty),
+            TemplateArgument::Value(..) => None,
         }
     }
 
@@ -166,7 +168,7 @@ impl<'db> Checker<'db> {
                     && !self.deduce_argument(
                         deduction,
                         written,
-                        Argument::Value(len.into(), self.size_type()),
+                        TemplateArgument::Value(len.into(), self.size_type()),
                     )
                 {
                     return false;
@@ -205,7 +207,7 @@ impl<'db> Checker<'db> {
         let bare = without(actual, specifiers.qualifiers);
         match specifiers.base {
             BaseType::Auto if !deduction.values.is_empty() => {
-                deduction.set(0, Argument::Type(bare))
+                deduction.set(0, TemplateArgument::Type(bare))
             }
             BaseType::Path(path) if self.mentions(deduction, specifiers.node) => {
                 self.deduce_path(deduction, &self.ast[path], bare)
@@ -226,7 +228,7 @@ impl<'db> Checker<'db> {
             [Segment { name, arguments: None, .. }] => {
                 return deduction
                     .index_of(name)
-                    .is_none_or(|index| deduction.set(index, Argument::Type(actual)));
+                    .is_none_or(|index| deduction.set(index, TemplateArgument::Type(actual)));
             }
             [.., Segment { arguments: Some(written), .. }]
                 if !self.is_member_type(deduction, path) =>
@@ -267,7 +269,7 @@ impl<'db> Checker<'db> {
         actual: QualType,
         is_strict: bool,
         node: NodeId,
-    ) -> Option<Vec<Option<Argument>>> {
+    ) -> Option<Vec<Option<TemplateArgument>>> {
         debug_assert_eq!(alias.specifiers.storage, Some(Storage::Typedef));
         let mut deduction = Deduction::new(alias.template?, &[], is_strict);
         let pattern = Pattern { specifiers: alias.specifiers, derivations: &[] };
@@ -281,17 +283,17 @@ impl<'db> Checker<'db> {
         &mut self,
         deduction: &mut Deduction<'_>,
         written: ast::ExprId,
-        actual: Argument,
+        actual: TemplateArgument,
     ) -> bool {
         let ast = self.ast;
         match (ast[written].kind, actual) {
             (ast::ExprKind::Name(name), _) if let Some(index) = deduction.index_of(name) => {
                 deduction.set(index, actual)
             }
-            (ast::ExprKind::Type(ty), Argument::Type(actual)) => {
+            (ast::ExprKind::Type(ty), TemplateArgument::Type(actual)) => {
                 self.deduce(deduction, self.pattern(ty), actual)
             }
-            (ast::ExprKind::Path(path), Argument::Type(actual))
+            (ast::ExprKind::Path(path), TemplateArgument::Type(actual))
                 if self.mentions(deduction, ast[written].node) =>
             {
                 self.deduce_path(deduction, &ast[path], actual)
@@ -310,9 +312,9 @@ impl<'db> Checker<'db> {
         site: &Site<'db>,
         parameters: &'db [TemplateParameter],
         written: &'db [ast::ExprId],
-        actual: &[Argument],
+        actual: &[TemplateArgument],
         node: NodeId,
-    ) -> Option<(Site<'db>, Vec<Argument>)> {
+    ) -> Option<(Site<'db>, Vec<TemplateArgument>)> {
         self.quietly(|checker| {
             let deduction = checker.deduce_arguments(site, parameters, written, actual, node)?;
             let bound = checker.bind_arguments(site, parameters, &deduction.values, node)?;
@@ -328,7 +330,7 @@ impl<'db> Checker<'db> {
         site: &Site<'db>,
         parameters: &'db [TemplateParameter],
         written: &'db [ast::ExprId],
-        actual: &[Argument],
+        actual: &[TemplateArgument],
         node: NodeId,
     ) -> Option<Deduction<'db>> {
         let mut deduction = Deduction::new(parameters, &[], true);
@@ -381,7 +383,7 @@ impl<'db> Checker<'db> {
         let matches = |it: &mut Self| {
             for (&written, ty) in second.parameters().iter().zip(types) {
                 let Some(ty) = ty else { continue };
-                let source = Source {
+                let source = ConversionSource {
                     ty: ty.referent(self.db).unwrap_or(ty),
                     is_lvalue: false,
                     is_null: false,
@@ -420,18 +422,19 @@ pub(super) struct Specialization<'db> {
     pub(super) written: &'db [ast::ExprId],
 }
 
-pub(super) fn is_same(one: Argument, other: Argument) -> bool {
-    matches!((one, other), (Argument::Value(a, _), Argument::Value(b, _)) if a == b) || one == other
+pub(super) fn is_same(one: TemplateArgument, other: TemplateArgument) -> bool {
+    matches!((one, other), (TemplateArgument::Value(a, _), TemplateArgument::Value(b, _)) if a == b)
+        || one == other
 }
 
-fn made_up_type(db: &dyn Db, nth: usize) -> Argument {
+fn made_up_type(db: &dyn Db, nth: usize) -> TemplateArgument {
     let path = Qualified::GLOBAL.child(
         db,
         Name::new(db, &format!("$argument{nth}")),
         Kind::Type(None),
         None,
     );
-    Argument::Type(Type::class(db, path).into())
+    TemplateArgument::Type(Type::class(db, path).into())
 }
 
 fn with_made_up_arguments<'db>(
@@ -441,7 +444,7 @@ fn with_made_up_arguments<'db>(
 ) -> Site<'db> {
     let mut site = site.clone();
     for (nth, parameter) in parameters.iter().enumerate() {
-        let value = Argument::Value(FIRST_MADE_UP_VALUE + nth as i128, Type::INT);
+        let value = TemplateArgument::Value(FIRST_MADE_UP_VALUE + nth as i128, Type::INT);
         let argument = if parameter.ty.is_some() { value } else { made_up_type(db, nth) };
         site.push(super::FrameKind::Argument(parameter.name, argument));
     }

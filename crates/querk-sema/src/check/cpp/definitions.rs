@@ -10,7 +10,7 @@ use querk_syntax::{Item, Name, NodeId, sym};
 use super::constructors::implicit_constructor;
 use super::deduction::is_same;
 use super::heads::Head;
-use super::ranks::Source;
+use super::ranks::ConversionSource;
 use super::statements::Returns;
 use super::{Checker, Decl, Site};
 use crate::heads::{FunctionAttributes, Inlining, KernelParam, Param, Signature};
@@ -22,7 +22,7 @@ use crate::types::{QualType, Scalar, Type};
 
 /// A function, or a variable, with all its template arguments.
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
-pub(crate) struct Instance<'db> {
+pub(crate) struct CheckedInstance<'db> {
     pub(crate) item: Item<'db>,
     /// None for a variable. `this` comes first, and a reference is a pointer.
     pub(crate) signature: Option<Signature>,
@@ -38,7 +38,7 @@ pub(crate) fn instance<'db>(
     db: &'db dyn Db,
     near: Item<'db>,
     path: Qualified,
-) -> Option<Instance<'db>> {
+) -> Option<CheckedInstance<'db>> {
     Checker::for_cpp(db, near).check_instance(path, NodeId::default(), |it| it.finish_instance())
 }
 
@@ -48,7 +48,7 @@ impl<'db> Checker<'db> {
         &mut self,
         path: Qualified,
         node: NodeId,
-    ) -> Option<Rc<Instance<'db>>> {
+    ) -> Option<Rc<CheckedInstance<'db>>> {
         self.memoized(
             |it| &mut it.instances,
             path,
@@ -100,7 +100,7 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn finish_instance(&mut self) -> Instance<'db> {
+    fn finish_instance(&mut self) -> CheckedInstance<'db> {
         let is_whole_item = self.item.key(self.db).kind == querk_syntax::ItemKind::Function;
         let mut problems: Vec<Problem> =
             self.ast.errors.iter().filter(|_| is_whole_item).map(Problem::from).collect();
@@ -112,7 +112,15 @@ impl<'db> Checker<'db> {
             if let Returns::Known(result) = self.context().returns { Some(result) } else { None };
         let (statics, is_constexpr) =
             (std::mem::take(&mut self.statics), self.context().is_constexpr);
-        Instance { item: self.item, signature, body, statics, problems, result, is_constexpr }
+        CheckedInstance {
+            item: self.item,
+            signature,
+            body,
+            statics,
+            problems,
+            result,
+            is_constexpr,
+        }
     }
 
     /// The head of the declaration of `path` that has the body.
@@ -173,8 +181,11 @@ impl<'db> Checker<'db> {
     /// `int &`. This says whether a call with those parameters would have chosen the first.
     fn is_likelier(&mut self, heads: [&Head<'db>; 2], node: NodeId) -> bool {
         let [own, other] = heads.map(|head| {
-            let sources: Vec<_> =
-                head.params.iter().map(|it| Some(Source::returned(self.db, it.ty))).collect();
+            let sources: Vec<_> = head
+                .params
+                .iter()
+                .map(|it| Some(ConversionSource::returned(self.db, it.ty)))
+                .collect();
             let deduced = self.quietly(|it| it.deduced_arguments(&head.decl, &[], &sources, node));
             deduced.is_some_and(|deduced| {
                 let mut pairs = deduced.into_iter().zip(head.path.arguments(self.db));

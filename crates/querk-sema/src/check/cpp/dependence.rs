@@ -9,7 +9,7 @@ use querk_syntax::{ItemKey, Name, NodeId, sym};
 use rustc_hash::FxHashSet;
 
 use super::{Checker, FrameKind};
-use crate::qualified::{Argument, Qualified};
+use crate::qualified::{Qualified, TemplateArgument};
 
 /// What about a name may depend on a parameter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -130,7 +130,9 @@ impl<'db> Checker<'db> {
         let site = self.context().site.clone();
         let answer = site.frames().find_map(|frame| match *frame {
             FrameKind::Argument(own, argument) if own == name => Some(match (argument, aspect) {
-                (Argument::Value(..), Aspect::Type) => self.is_dependent_parameter(name, seen),
+                (TemplateArgument::Value(..), Aspect::Type) => {
+                    self.is_dependent_parameter(name, seen)
+                }
                 _ => true,
             }),
             FrameKind::Class(class) => self.is_dependent_member(class, name, node, aspect, seen),

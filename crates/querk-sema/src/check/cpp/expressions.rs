@@ -8,8 +8,8 @@ use super::Checker;
 use super::calls::Given;
 use super::classes::class_of;
 use super::lookup::Found;
-use super::overloads::{Choice, Request};
-use super::ranks::Source;
+use super::overloads::{CallRequest, Choice};
+use super::ranks::ConversionSource;
 use crate::check::Operand;
 use crate::check::records::find_field;
 use crate::qualified::Qualified;
@@ -117,7 +117,7 @@ impl<'db> Checker<'db> {
     }
 
     /// Checks an expression now for its type, and keeps the result for when it is next asked for.
-    pub(super) fn peek(&mut self, id: ast::ExprId) -> Option<Source> {
+    pub(super) fn peek(&mut self, id: ast::ExprId) -> Option<ConversionSource> {
         if matches!(
             self.ast[id].kind,
             ast::ExprKind::InitializerList(_) | ast::ExprKind::Designated { .. }
@@ -187,7 +187,7 @@ impl<'db> Checker<'db> {
             Name::new(self.db, &format!("__hip_{}", name.text(self.db))),
             node,
         );
-        match self.choose_among(&decls, Request::new(&[], node)) {
+        match self.choose_among(&decls, CallRequest::new(&[], node)) {
             Choice::Best(best) => self.call_head(&best.head, None, &[], node),
             _ => Operand::Value(self.fail(
                 Code::UndeclaredName,

@@ -8,7 +8,7 @@ use querk_syntax::{NodeId, sym};
 
 use super::{Checker, Decl, Site};
 use crate::heads::Param;
-use crate::qualified::{Argument, Kind, Qualified};
+use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::types::{QualType, Type};
 
 #[derive(Clone)]
@@ -77,7 +77,7 @@ impl<'db> Checker<'db> {
     pub(super) fn head(
         &mut self,
         decl: &Decl<'db>,
-        given: &[Option<Argument>],
+        given: &[Option<TemplateArgument>],
         node: NodeId,
     ) -> Option<Rc<Head<'db>>> {
         let key = (std::ptr::from_ref(decl.declarator), decl.site.scope, given.to_vec());
@@ -100,7 +100,11 @@ impl<'db> Checker<'db> {
         Some(head)
     }
 
-    fn read_head(&mut self, decl: &Decl<'db>, arguments: Option<&[Argument]>) -> Option<Head<'db>> {
+    fn read_head(
+        &mut self,
+        decl: &Decl<'db>,
+        arguments: Option<&[TemplateArgument]>,
+    ) -> Option<Head<'db>> {
         let (name, node) = (decl.declarator.name?, decl.declarator.node);
         self.context_mut().node = node;
         let (&Derivation::Function { is_const, is_volatile, is_variadic, .. }, _) =

@@ -37,7 +37,7 @@ enum Stop {
 
 type Outcome<T> = Result<T, Stop>;
 
-struct Frame<'a> {
+struct Activation<'a> {
     body: &'a Body,
     statics: &'a [std::sync::Arc<Static>],
     /// The address of each local that has begun.
@@ -83,11 +83,11 @@ impl<'db> Checker<'db> {
         ty: Type,
         is_required: bool,
         node: NodeId,
-        work: impl FnOnce(&mut Machine<'_, 'db>, &mut Frame<'_>) -> Outcome<Bytes>,
+        work: impl FnOnce(&mut Machine<'_, 'db>, &mut Activation<'_>) -> Outcome<Bytes>,
     ) -> Option<Bytes> {
         let empty = Body::new(self.body.item);
         let (body, statics) = (std::mem::replace(&mut self.body, empty), self.statics.clone());
-        let mut frame = Frame { body: &body, statics: &statics, locals: ArenaMap::default() };
+        let mut frame = Activation { body: &body, statics: &statics, locals: ArenaMap::default() };
         let known: Vec<_> =
             self.context().constant_locals.iter().map(|(&id, it)| (id, it.clone())).collect();
         let mut machine =
@@ -204,7 +204,7 @@ impl Machine<'_, '_> {
         (self.objects.len() as u64) << 32
     }
 
-    fn begin(&mut self, frame: &mut Frame<'_>, local: LocalId) -> Outcome<u64> {
+    fn begin(&mut self, frame: &mut Activation<'_>, local: LocalId) -> Outcome<u64> {
         let size = frame.body[local].ty.size(self.checker.db) as usize;
         self.charge(size / 64)?;
         let address =
@@ -230,7 +230,12 @@ impl Machine<'_, '_> {
         Ok(())
     }
 
-    fn initialize(&mut self, frame: &mut Frame<'_>, local: LocalId, init: Init) -> Outcome<u64> {
+    fn initialize(
+        &mut self,
+        frame: &mut Activation<'_>,
+        local: LocalId,
+        init: Init,
+    ) -> Outcome<u64> {
         let (address, body) = (self.begin(frame, local)?, frame.body);
         if init.zero_fill {
             self.memory(address, body[local].ty.size(self.checker.db) as usize)?.fill(0);
@@ -242,7 +247,7 @@ impl Machine<'_, '_> {
         Ok(address)
     }
 
-    fn address(&mut self, frame: &mut Frame<'_>, id: PlaceId) -> Outcome<u64> {
+    fn address(&mut self, frame: &mut Activation<'_>, id: PlaceId) -> Outcome<u64> {
         let place = frame.body[id];
         match place.kind {
             _ if place.is_volatile => Err(Stop::NotConstant),
@@ -262,7 +267,7 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn static_address(&mut self, frame: &Frame<'_>, key: StaticKey) -> Outcome<u64> {
+    fn static_address(&mut self, frame: &Activation<'_>, key: StaticKey) -> Outcome<u64> {
         if let Some(&address) = self.statics.get(&key) {
             return Ok(address);
         }
@@ -280,7 +285,7 @@ impl Machine<'_, '_> {
 
     fn moved(
         &mut self,
-        frame: &mut Frame<'_>,
+        frame: &mut Activation<'_>,
         pointer: ExprId,
         index: ExprId,
         stride: u64,
@@ -288,12 +293,12 @@ impl Machine<'_, '_> {
         Ok(self.bits(frame, pointer)?.wrapping_add(self.bits(frame, index)?.wrapping_mul(stride)))
     }
 
-    fn bits(&mut self, frame: &mut Frame<'_>, id: ExprId) -> Outcome<u64> {
+    fn bits(&mut self, frame: &mut Activation<'_>, id: ExprId) -> Outcome<u64> {
         scalar_of(self.checker.db, frame.body[id].ty)?;
         Ok(read_bits(&self.value(frame, id)?))
     }
 
-    fn value(&mut self, frame: &mut Frame<'_>, id: ExprId) -> Outcome<Bytes> {
+    fn value(&mut self, frame: &mut Activation<'_>, id: ExprId) -> Outcome<Bytes> {
         self.charge(1)?;
         let body = frame.body;
         let Expr { kind, ty, .. } = body[id];
@@ -397,7 +402,7 @@ impl Machine<'_, '_> {
 
     fn update(
         &mut self,
-        frame: &mut Frame<'_>,
+        frame: &mut Activation<'_>,
         place: PlaceId,
         yields_old: bool,
         change: impl FnOnce(u64) -> Option<u64>,
@@ -411,7 +416,7 @@ impl Machine<'_, '_> {
 
     fn call(
         &mut self,
-        frame: &mut Frame<'_>,
+        frame: &mut Activation<'_>,
         target: CallTarget,
         arguments: List<ExprId>,
     ) -> Outcome<Bytes> {
@@ -432,8 +437,11 @@ impl Machine<'_, '_> {
         let callee = callee
             .filter(|it| it.is_constexpr && !it.body.has_errors && !it.body.is_unstructured)
             .ok_or(Stop::NotConstant)?;
-        let mut inner =
-            Frame { body: &callee.body, statics: &callee.statics, locals: ArenaMap::default() };
+        let mut inner = Activation {
+            body: &callee.body,
+            statics: &callee.statics,
+            locals: ArenaMap::default(),
+        };
         for (&param, argument) in callee.body.params.iter().zip(arguments) {
             inner.locals.insert(param, self.add_object(argument.into_vec()));
         }
@@ -457,11 +465,11 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn statements(&mut self, frame: &mut Frame<'_>, statements: &[Stmt]) -> Outcome<()> {
+    fn statements(&mut self, frame: &mut Activation<'_>, statements: &[Stmt]) -> Outcome<()> {
         statements.iter().try_for_each(|statement| self.statement(frame, statement))
     }
 
-    fn statement(&mut self, frame: &mut Frame<'_>, statement: &Stmt) -> Outcome<()> {
+    fn statement(&mut self, frame: &mut Activation<'_>, statement: &Stmt) -> Outcome<()> {
         self.charge(1)?;
         let body = frame.body;
         match statement.kind {

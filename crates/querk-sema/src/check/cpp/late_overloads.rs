@@ -8,7 +8,7 @@ use querk_syntax::{Item, Name, NodeId, Part, declarers, is_visible_to, items_of,
 use rustc_hash::FxHashSet;
 
 use super::calls::Given;
-use super::overloads::{Choice, Request};
+use super::overloads::{CallRequest, Choice};
 use super::{Checker, Decl};
 use crate::qualified::Qualified;
 
@@ -28,7 +28,7 @@ impl<'db> Checker<'db> {
             return;
         }
         let sources = self.sources(givens);
-        let request = Request { givens, ..Request::new(&sources, node) };
+        let request = CallRequest { givens, ..CallRequest::new(&sources, node) };
         if let Choice::Best(_) = self.choose_among(std::slice::from_ref(overload), request) {
             self.beyond(
                 "overloads that are declared after a use of a template that needs them",

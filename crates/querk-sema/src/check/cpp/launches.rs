@@ -1,11 +1,11 @@
 //! The kernels that host code launches. Each is compiled, or else reported as missing.
 
-use querk_syntax::ast::Launch;
+use querk_syntax::ast::HostLaunch;
 use querk_syntax::{Name, NodeId};
 
 use super::lookup::Found;
 use super::{Checker, Decl, Roots};
-use crate::qualified::Argument;
+use crate::qualified::TemplateArgument;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Missing {
@@ -17,7 +17,7 @@ pub(crate) struct Missing {
 }
 
 impl<'db> Checker<'db> {
-    pub(super) fn add_launched(&mut self, launch: &Launch, roots: &mut Roots) {
+    pub(super) fn add_launched(&mut self, launch: &HostLaunch, roots: &mut Roots) {
         let Some(&last) = self.ast[launch.path].last() else { return };
         let missing =
             |lacks_arguments| Missing { name: last.name, node: last.node, lacks_arguments };
@@ -50,7 +50,7 @@ impl<'db> Checker<'db> {
         roots.missing.extend((is_open || !is_found).then(|| missing(true)));
     }
 
-    fn kernels_named(&mut self, launch: &Launch) -> Vec<Decl<'db>> {
+    fn kernels_named(&mut self, launch: &HostLaunch) -> Vec<Decl<'db>> {
         let path = &self.ast[launch.path];
         let mut decls = match self.quietly(|it| it.find_last(path).ok()) {
             Some(Found::Functions(decls, _)) => decls,
@@ -69,7 +69,11 @@ impl<'db> Checker<'db> {
 
 /// Whether a call deduces some argument of the template beyond those `given`. A default would then
 /// not be used.
-fn deduces_more<'db>(db: &'db dyn querk_base::Db, decl: &Decl<'db>, given: &[Argument]) -> bool {
+fn deduces_more<'db>(
+    db: &'db dyn querk_base::Db,
+    decl: &Decl<'db>,
+    given: &[TemplateArgument],
+) -> bool {
     let rest = decl.template.unwrap_or_default().get(given.len()..).unwrap_or_default();
     let tokens = decl.site.item.tokens(db);
     decl.parameters().iter().any(|&parameter| {

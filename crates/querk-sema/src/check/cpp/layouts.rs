@@ -14,7 +14,7 @@ use crate::types::{Field, RecordId, Type, TypeKind};
 
 const REPEATS: &str = "the layout of classes whose bases start with the same class";
 
-pub(super) struct Layout<'db> {
+pub(super) struct ClassLayout<'db> {
     pub(super) ty: Type,
     pub(super) bases: Vec<Qualified>,
     /// Those that are written out, and not `= default`.
@@ -38,7 +38,7 @@ pub(super) struct Layout<'db> {
 }
 
 impl<'db> Checker<'db> {
-    pub(super) fn layout(&mut self, path: Qualified, node: NodeId) -> Option<Rc<Layout<'db>>> {
+    pub(super) fn layout(&mut self, path: Qualified, node: NodeId) -> Option<Rc<ClassLayout<'db>>> {
         self.memoized(
             |it| &mut it.layouts,
             path,
@@ -73,7 +73,11 @@ impl<'db> Checker<'db> {
         }
     }
 
-    pub(super) fn lay_out(&mut self, path: Qualified, class: &Class<'db>) -> Option<Layout<'db>> {
+    pub(super) fn lay_out(
+        &mut self,
+        path: Qualified,
+        class: &Class<'db>,
+    ) -> Option<ClassLayout<'db>> {
         let node = class.tagged.node;
         self.context_mut().node = node;
         let bases = self.bases(path, node);
@@ -114,7 +118,7 @@ impl<'db> Checker<'db> {
             self.beyond(REPEATS, node);
         }
         let layout =
-            Layout { has_repeats, ..describe(self.db, class, path, ty, bases, &parts, end) };
+            ClassLayout { has_repeats, ..describe(self.db, class, path, ty, bases, &parts, end) };
         self.check_assertions(path, class, &layout);
         Some(layout)
     }
@@ -124,7 +128,7 @@ impl<'db> Checker<'db> {
         &mut self,
         path: Qualified,
         class: &Class<'db>,
-        bases: &[Rc<Layout<'db>>],
+        bases: &[Rc<ClassLayout<'db>>],
         start: u64,
     ) -> (Type, u64) {
         let (tagged, node) = (class.tagged, class.tagged.node);
@@ -178,7 +182,7 @@ impl<'db> Checker<'db> {
     }
 
     /// A class's assertions may ask for its size.
-    fn check_assertions(&mut self, path: Qualified, class: &Class<'db>, layout: &Layout<'db>) {
+    fn check_assertions(&mut self, path: Qualified, class: &Class<'db>, layout: &ClassLayout<'db>) {
         self.names.remember_completed(Type::class(self.db, path), layout.ty);
         for member in &class.members {
             if let StmtKind::StaticAssert { condition, message } = member.kind {
@@ -219,9 +223,9 @@ fn describe<'db>(
     path: Qualified,
     ty: Type,
     bases: Vec<Qualified>,
-    parts: &[Rc<Layout<'db>>],
+    parts: &[Rc<ClassLayout<'db>>],
     end: u64,
-) -> Layout<'db> {
+) -> ClassLayout<'db> {
     let members =
         class.members.iter().flat_map(|it| it.anonymous_members().into_iter().chain([it.clone()]));
     let decls: Vec<Decl<'db>> =
@@ -250,7 +254,7 @@ fn describe<'db>(
         && fields_of(db, ty).iter().all(|field| field.ty.reference.is_none())
         && parts.iter().all(|it| it.is_plain);
     let data_size = if is_plain { ty.size(db) } else { end };
-    Layout {
+    ClassLayout {
         ty,
         bases,
         constructors,

@@ -3,14 +3,14 @@
 use querk_base::Code;
 use querk_syntax::ast::{self, Segment, StmtKind, Storage, TagBody, TagKind};
 use querk_syntax::{
-    Binding, ItemKind, Name, NameKind, NodeId, declarers, is_visible_to, parse, sym,
+    Declarer, ItemKind, Name, NameKind, NodeId, declarers, is_visible_to, parse, sym,
 };
 
-use super::declarations::{Entry, is_at_namespace_scope};
+use super::declarations::{ScopeEntry, is_at_namespace_scope};
 use super::{Checker, Decl, FrameKind};
 use crate::entities::Entity;
 use crate::fold;
-use crate::qualified::{Argument, Kind, Qualified};
+use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::queries::Problem;
 use crate::types::{QualType, Type};
 
@@ -24,8 +24,8 @@ pub(super) enum Found<'db> {
     ClassTemplate(Qualified),
     AliasTemplate(Decl<'db>),
     /// With the template arguments that are written after its name, as for `Functions`.
-    Variable(Decl<'db>, Option<Vec<Argument>>),
-    Functions(Vec<Decl<'db>>, Option<Vec<Argument>>),
+    Variable(Decl<'db>, Option<Vec<TemplateArgument>>),
+    Functions(Vec<Decl<'db>>, Option<Vec<TemplateArgument>>),
     /// A non-static data member of this class.
     Field(Qualified),
     HostFunction,
@@ -181,7 +181,7 @@ impl<'db> Checker<'db> {
     fn used_namespaces(&mut self, namespace: Qualified) -> Vec<Qualified> {
         let db = self.db;
         let is_here =
-            |it: &&Binding<'db>| it.item.namespace(db) == namespace.key() && it.item != self.item;
+            |it: &&Declarer<'db>| it.item.namespace(db) == namespace.key() && it.item != self.item;
         let directives: Vec<_> = self.visible.bindings(sym::USING).iter().filter(is_here).collect();
         directives.into_iter().filter_map(|binding| self.used_namespace(binding.item)).collect()
     }
@@ -204,7 +204,7 @@ impl<'db> Checker<'db> {
     /// What `name` is in `namespace`, by these of its declarations.
     pub(super) fn find_among(
         &mut self,
-        bindings: &[Binding<'db>],
+        bindings: &[Declarer<'db>],
         namespace: Qualified,
         name: Name,
         node: NodeId,
@@ -316,7 +316,7 @@ impl<'db> Checker<'db> {
 
     pub(super) fn declared_by(
         &mut self,
-        entry: &Entry<'db>,
+        entry: &ScopeEntry<'db>,
         name: Name,
         node: NodeId,
     ) -> Option<Found<'db>> {
@@ -364,7 +364,7 @@ impl<'db> Checker<'db> {
     /// A class or an enum, an enumerator, or a member of an anonymous struct or union.
     fn declared_by_tagged(
         &mut self,
-        entry: &Entry<'db>,
+        entry: &ScopeEntry<'db>,
         name: Name,
         node: NodeId,
     ) -> Option<Found<'db>> {
@@ -514,10 +514,10 @@ impl<'db> Checker<'db> {
     }
 }
 
-fn found_for<'db>(argument: Argument) -> Found<'db> {
+fn found_for<'db>(argument: TemplateArgument) -> Found<'db> {
     match argument {
-        Argument::Type(ty) => Found::Type(ty),
-        Argument::Value(value, ty) => Found::Constant(
+        TemplateArgument::Type(ty) => Found::Type(ty),
+        TemplateArgument::Value(value, ty) => Found::Constant(
             ty,
             ty.as_scalar().map_or(0, |scalar| fold::integer_bits(value, scalar)),
         ),
@@ -528,7 +528,7 @@ fn found_for<'db>(argument: Argument) -> Found<'db> {
 /// several, as in `namespace a::b {`.
 fn declares_namespace<'db>(
     db: &'db dyn querk_base::Db,
-    binding: &Binding<'db>,
+    binding: &Declarer<'db>,
     outer: Qualified,
 ) -> bool {
     let mut scope = Qualified::namespace_named(db, binding.item.namespace(db));

@@ -44,19 +44,19 @@ use querk_syntax::{Item, List, Name, NodeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::classes::Class;
-pub(crate) use self::definitions::{Instance, instance};
+pub(crate) use self::definitions::{CheckedInstance, instance};
 use self::enums::Enumeration;
 use self::heads::Head;
 pub(crate) use self::launches::Missing;
-use self::layouts::Layout;
+use self::layouts::ClassLayout;
 use self::lookup::{Found, Wanted};
 pub(crate) use self::notes::{facts, file_scope_meaning, own_functions};
 pub(crate) use self::roots::{Roots, roots};
 use self::stack::StackGauge;
 use self::statements::Returns;
-use self::variables::Variable;
+use self::variables::ScopedVariable;
 use super::{Checker, Operand};
-use crate::qualified::{Argument, Qualified};
+use crate::qualified::{Qualified, TemplateArgument};
 use crate::queries::Problem;
 use crate::tree::{ExprId, LocalId, PlaceId};
 use crate::types::QualType;
@@ -76,17 +76,17 @@ pub(super) struct Site<'db> {
     item: Item<'db>,
     /// The innermost namespace, class or function.
     scope: Qualified,
-    frames: Option<Rc<Frame<'db>>>,
+    frames: Option<Rc<ScopeFrame<'db>>>,
 }
 
 /// A scope between a function's blocks and its namespace.
-struct Frame<'db> {
-    outer: Option<Rc<Frame<'db>>>,
+struct ScopeFrame<'db> {
+    outer: Option<Rc<ScopeFrame<'db>>>,
     kind: FrameKind<'db>,
 }
 
 enum FrameKind<'db> {
-    Argument(Name, Argument),
+    Argument(Name, TemplateArgument),
     Class(Qualified),
     UsingNamespace(Qualified),
     Using(Name, Found<'db>),
@@ -98,7 +98,7 @@ impl<'db> Site<'db> {
     }
 
     fn push(&mut self, kind: FrameKind<'db>) {
-        self.frames = Some(Rc::new(Frame { outer: self.frames.take(), kind }));
+        self.frames = Some(Rc::new(ScopeFrame { outer: self.frames.take(), kind }));
     }
 
     fn frames(&self) -> impl Iterator<Item = &FrameKind<'db>> {
@@ -152,18 +152,18 @@ pub(super) fn has_attribute(
 }
 
 /// The declarator's address, the enclosing scope and the template arguments.
-type HeadKey = (*const Declarator, Qualified, Vec<Option<Argument>>);
+type HeadKey = (*const Declarator, Qualified, Vec<Option<TemplateArgument>>);
 
 /// What has been worked out so far. It passes from a checker to those that it starts.
 #[derive(Default)]
-struct Tables<'db> {
+struct WorkedOut<'db> {
     /// In each, `None` marks what is being worked out. What has an error is not kept.
     classes: FxHashMap<Qualified, Option<Rc<Class<'db>>>>,
     bases: FxHashMap<Qualified, Option<Rc<Vec<Qualified>>>>,
-    layouts: FxHashMap<Qualified, Option<Rc<Layout<'db>>>>,
+    layouts: FxHashMap<Qualified, Option<Rc<ClassLayout<'db>>>>,
     enums: FxHashMap<Qualified, Option<Rc<Enumeration>>>,
-    variables: FxHashMap<Qualified, Option<Rc<Variable<'db>>>>,
-    instances: FxHashMap<Qualified, Option<Rc<Instance<'db>>>>,
+    variables: FxHashMap<Qualified, Option<Rc<ScopedVariable<'db>>>>,
+    instances: FxHashMap<Qualified, Option<Rc<CheckedInstance<'db>>>>,
     heads: FxHashMap<HeadKey, Rc<Head<'db>>>,
     /// What each using-directive names. To find that out, all earlier ones are needed.
     directives: FxHashMap<Item<'db>, Option<Qualified>>,
@@ -180,9 +180,9 @@ struct Tables<'db> {
 }
 
 /// A checker's own state.
-pub(super) struct Context<'db> {
+pub(super) struct CppState<'db> {
     pub(super) site: Site<'db>,
-    tables: Tables<'db>,
+    tables: WorkedOut<'db>,
     /// The key of the function or variable that owns new statics.
     pub(super) owner: Name,
     /// What is being checked, for the errors of a class that is completed on the way.
@@ -213,9 +213,9 @@ pub(super) struct Context<'db> {
     pub(super) in_printf: bool,
 }
 
-impl<'db> Context<'db> {
-    fn new(site: Site<'db>, tables: Tables<'db>, owner: Name) -> Box<Context<'db>> {
-        Box::new(Context {
+impl<'db> CppState<'db> {
+    fn new(site: Site<'db>, tables: WorkedOut<'db>, owner: Name) -> Box<CppState<'db>> {
+        Box::new(CppState {
             site,
             tables,
             owner,
@@ -239,7 +239,8 @@ impl<'db> Context<'db> {
 }
 
 /// The table that [`Checker::memoized`] uses.
-type Table<'db, T> = for<'a> fn(&'a mut Tables<'db>) -> &'a mut FxHashMap<Qualified, Option<Rc<T>>>;
+type Table<'db, T> =
+    for<'a> fn(&'a mut WorkedOut<'db>) -> &'a mut FxHashMap<Qualified, Option<Rc<T>>>;
 
 fn is_error(problem: &Problem) -> bool {
     problem.code.severity() == Severity::Error
@@ -247,7 +248,8 @@ fn is_error(problem: &Problem) -> bool {
 
 impl<'db> Checker<'db> {
     fn for_cpp(db: &'db dyn Db, item: Item<'db>) -> Checker<'db> {
-        let context = Context::new(Site::of_item(db, item), Tables::default(), item.key(db).name);
+        let context =
+            CppState::new(Site::of_item(db, item), WorkedOut::default(), item.key(db).name);
         Checker { cpp: Some(context), ..Checker::new(db, item) }
     }
 
@@ -256,15 +258,15 @@ impl<'db> Checker<'db> {
         self.cpp.is_some()
     }
 
-    pub(super) fn context(&self) -> &Context<'db> {
+    pub(super) fn context(&self) -> &CppState<'db> {
         self.cpp.as_ref().expect("the item is C++")
     }
 
-    pub(super) fn context_mut(&mut self) -> &mut Context<'db> {
+    pub(super) fn context_mut(&mut self) -> &mut CppState<'db> {
         self.cpp.as_mut().expect("the item is C++")
     }
 
-    fn tables(&mut self) -> &mut Tables<'db> {
+    fn tables(&mut self) -> &mut WorkedOut<'db> {
         &mut self.context_mut().tables
     }
 
@@ -289,7 +291,7 @@ impl<'db> Checker<'db> {
             return None;
         }
         let tables = std::mem::take(&mut self.context_mut().tables);
-        let context = Context::new(site.clone(), tables, self.context().owner);
+        let context = CppState::new(site.clone(), tables, self.context().owner);
         let mut inner =
             Box::new(Checker { cpp: Some(context), ..Checker::new(self.db, site.item) });
         let result = inner.deeper(work);

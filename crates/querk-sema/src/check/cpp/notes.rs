@@ -6,7 +6,7 @@ use querk_syntax::{Item, Name, NodeId};
 
 use super::heads::Head;
 use super::lookup::Found;
-use super::variables::Variable;
+use super::variables::ScopedVariable;
 use super::{Checker, Decl};
 use crate::check::notes::one_for_each_token;
 use crate::check::records::find_field;
@@ -109,7 +109,12 @@ impl<'db> Checker<'db> {
         self.mention(name, node, self.referent_of(decl), meaning, is_declaration);
     }
 
-    pub(super) fn note_variable(&mut self, name: Name, node: NodeId, variable: &Variable<'db>) {
+    pub(super) fn note_variable(
+        &mut self,
+        name: Name,
+        node: NodeId,
+        variable: &ScopedVariable<'db>,
+    ) {
         let meaning = Meaning::Variable { ty: variable.ty, value: variable.bits };
         self.mention(name, node, self.referent_of(&variable.decl), meaning, false);
     }

@@ -7,7 +7,7 @@ use querk_syntax::NodeId;
 use querk_syntax::ast::{AddressSpace, Reference};
 
 use super::Checker;
-use super::ranks::Source;
+use super::ranks::ConversionSource;
 use crate::check::Operand;
 use crate::tree::{Expr, ExprId, ExprKind, Place, PlaceId, PlaceKind};
 use crate::types::{QualType, Type};
@@ -83,7 +83,7 @@ impl<'db> Checker<'db> {
         }
     }
 
-    pub(super) fn source(&self, operand: Operand) -> Source {
+    pub(super) fn source(&self, operand: Operand) -> ConversionSource {
         let (place, is_null) = match operand {
             Operand::Place(place) => (Some(place), self.body[place].ty.is_nullptr(self.db)),
             Operand::Value(value) => (self.underlying_place(value), self.is_null(value)),
@@ -92,7 +92,11 @@ impl<'db> Checker<'db> {
             place.map_or(self.operand_type(operand).into(), |place| self.place_type(place));
         ty.is_const |=
             matches!(operand, Operand::Value(it) if self.context().const_results.contains(&it));
-        Source { ty, is_lvalue: place.is_some_and(|place| !self.is_temporary(place)), is_null }
+        ConversionSource {
+            ty,
+            is_lvalue: place.is_some_and(|place| !self.is_temporary(place)),
+            is_null,
+        }
     }
 
     /// Gives back the object of a value that is an lvalue in C++, such as `a += b` or `c ? a : b`.

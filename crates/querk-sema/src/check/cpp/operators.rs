@@ -6,8 +6,8 @@ use super::Checker;
 use super::calls::Given;
 use super::classes::class_of;
 use super::lookup::Found;
-use super::overloads::{Choice, Receiver, Request, Viable};
-use super::ranks::{Level, Source};
+use super::overloads::{CallRequest, Choice, Receiver, Viable};
+use super::ranks::{ConversionSource, RankTier};
 use crate::check::Operand;
 use crate::qualified::Qualified;
 use crate::tree::ExprId;
@@ -60,8 +60,11 @@ impl<'db> Checker<'db> {
             }
             self.add_associated(&mut decls, name, givens, node);
         }
-        let request =
-            Request { givens, receiver: Receiver::FirstArgument, ..Request::new(&sources, node) };
+        let request = CallRequest {
+            givens,
+            receiver: Receiver::FirstArgument,
+            ..CallRequest::new(&sources, node)
+        };
         let head = match self.choose_among(&decls, request) {
             Choice::Best(best) if self.prefers_language(&best, &sources, node) => return None,
             Choice::NoneSuits => return None,
@@ -102,14 +105,14 @@ impl<'db> Checker<'db> {
     fn prefers_language(
         &mut self,
         best: &Viable<'db>,
-        sources: &[Option<Source>],
+        sources: &[Option<ConversionSource>],
         node: NodeId,
     ) -> bool {
         sources.iter().zip(&best.ranks).all(|(source, rank)| match *source {
             Some(source) if class_of(self.db, source.ty.ty).is_some() => {
-                rank.level == Level::ByUser && self.plain_conversion(source, node).is_some()
+                rank.level == RankTier::ByUser && self.plain_conversion(source, node).is_some()
             }
-            Some(source) => !source.ty.ty.is_enum() || rank.level != Level::Exact,
+            Some(source) => !source.ty.ty.is_enum() || rank.level != RankTier::Exact,
             None => false,
         })
     }

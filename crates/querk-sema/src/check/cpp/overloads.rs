@@ -10,18 +10,18 @@ use super::calls::Given;
 use super::classes::class_of;
 use super::deduction::Deduction;
 use super::heads::Head;
-use super::ranks::{Level, Rank, Source};
+use super::ranks::{ConversionSource, Rank, RankTier};
 use super::{Checker, Decl};
-use crate::qualified::Argument;
+use crate::qualified::TemplateArgument;
 use crate::types::QualType;
 
 /// What is known of a call before its callee is.
 #[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
+pub(super) struct CallRequest<'a> {
     /// The template arguments that are written.
-    pub(super) written: Option<&'a [Argument]>,
+    pub(super) written: Option<&'a [TemplateArgument]>,
     /// None for a list in braces.
-    pub(super) sources: &'a [Option<Source>],
+    pub(super) sources: &'a [Option<ConversionSource>],
     /// What `sources` describe, if a list is among them.
     pub(super) givens: &'a [Given],
     pub(super) receiver: Receiver,
@@ -34,14 +34,14 @@ pub(super) struct Request<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Receiver {
     None,
-    Object(Source),
+    Object(ConversionSource),
     /// For an operator, which may also be a function of all its operands.
     FirstArgument,
 }
 
-impl<'a> Request<'a> {
-    pub(super) fn new(sources: &'a [Option<Source>], node: NodeId) -> Request<'a> {
-        Request {
+impl<'a> CallRequest<'a> {
+    pub(super) fn new(sources: &'a [Option<ConversionSource>], node: NodeId) -> CallRequest<'a> {
+        CallRequest {
             written: None,
             sources,
             givens: &[],
@@ -69,7 +69,7 @@ impl<'db> Checker<'db> {
     pub(super) fn choose_among(
         &mut self,
         decls: &[Decl<'db>],
-        request: Request<'_>,
+        request: CallRequest<'_>,
     ) -> Choice<'db> {
         let decls = decls.iter().filter(|decl| !decl.is_defaulted());
         let mut viable: Vec<_> = decls.filter_map(|decl| self.viable(decl, request)).collect();
@@ -93,7 +93,7 @@ impl<'db> Checker<'db> {
         &mut self,
         name: Name,
         choice: Choice<'db>,
-        request: Request<'_>,
+        request: CallRequest<'_>,
     ) -> Option<Rc<Head<'db>>> {
         let given = request
             .sources
@@ -114,8 +114,8 @@ impl<'db> Checker<'db> {
         None
     }
 
-    fn viable(&mut self, decl: &Decl<'db>, request: Request<'_>) -> Option<Viable<'db>> {
-        let Request { written, node, by_user, .. } = request;
+    fn viable(&mut self, decl: &Decl<'db>, request: CallRequest<'_>) -> Option<Viable<'db>> {
+        let CallRequest { written, node, by_user, .. } = request;
         let (object, sources) = match request.receiver {
             Receiver::Object(object) => (Some(object), request.sources),
             Receiver::FirstArgument if decl.is_method(self.db) => {
@@ -138,21 +138,24 @@ impl<'db> Checker<'db> {
                 self.distance(object.ty.ty, this.ty, node)?;
                 let this = self
                     .reference_to(QualType { ty: object.ty.ty, ..this }, ast::Reference::Lvalue);
-                let object = Source { is_lvalue: true, ..object };
+                let object = ConversionSource { is_lvalue: true, ..object };
                 // The headers have no `volatile` members, so any member will do where none is better.
-                let plain = Source { ty: QualType { is_volatile: false, ..object.ty }, ..object };
+                let plain =
+                    ConversionSource { ty: QualType { is_volatile: false, ..object.ty }, ..object };
                 ranks.push(match self.rank(object, this, false, node) {
                     Some(rank) => rank,
-                    None => Rank { level: Level::ByUser, ..self.rank(plain, this, false, node)? },
+                    None => {
+                        Rank { level: RankTier::ByUser, ..self.rank(plain, this, false, node)? }
+                    }
                 });
             }
-            (Some(_), None) => ranks.push(Rank::of(Level::Exact)),
+            (Some(_), None) => ranks.push(Rank::of(RankTier::Exact)),
             (None, _) => {}
         }
         let skipped = request.sources.len() - sources.len();
         for ((at, source), param) in (skipped..).zip(sources).zip(&head.params) {
             ranks.push(match source {
-                _ if param.ty.ty.is_error() => Rank::of(Level::Exact),
+                _ if param.ty.ty.is_error() => Rank::of(RankTier::Exact),
                 Some(source) => self.rank(*source, param.ty, by_user, node)?,
                 None => self.list_rank(request.givens.get(at), param.ty, by_user, node)?,
             });
@@ -163,8 +166,8 @@ impl<'db> Checker<'db> {
     pub(super) fn deduced_head(
         &mut self,
         decl: &Decl<'db>,
-        written: &[Argument],
-        sources: &[Option<Source>],
+        written: &[TemplateArgument],
+        sources: &[Option<ConversionSource>],
         node: NodeId,
     ) -> Option<Rc<Head<'db>>> {
         let arguments = self.deduced_arguments(decl, written, sources, node)?;
@@ -174,10 +177,10 @@ impl<'db> Checker<'db> {
     pub(super) fn deduced_arguments(
         &mut self,
         decl: &Decl<'db>,
-        written: &[Argument],
-        sources: &[Option<Source>],
+        written: &[TemplateArgument],
+        sources: &[Option<ConversionSource>],
         node: NodeId,
-    ) -> Option<Vec<Option<Argument>>> {
+    ) -> Option<Vec<Option<TemplateArgument>>> {
         let mut deduction = Deduction::new(decl.template?, written, false);
         self.within(&decl.site, node, |it| {
             for (&parameter, source) in decl.parameters().iter().zip(sources) {
@@ -190,7 +193,12 @@ impl<'db> Checker<'db> {
         Some(deduction.values)
     }
 
-    fn is_better(&mut self, one: &Viable<'db>, other: &Viable<'db>, request: Request<'_>) -> bool {
+    fn is_better(
+        &mut self,
+        one: &Viable<'db>,
+        other: &Viable<'db>,
+        request: CallRequest<'_>,
+    ) -> bool {
         let orders = one.ranks.iter().zip(&other.ranks).map(|(own, other)| own.compare(*other));
         if orders.clone().any(Ordering::is_gt) {
             return false;
@@ -253,7 +261,7 @@ impl<'db> Checker<'db> {
             {
                 self.rank(self.source(operand), param, by_user && !is_compound, node)
             }
-            [] if !is_compound => Some(Rank::of(Level::Exact)),
+            [] if !is_compound => Some(Rank::of(RankTier::Exact)),
             _ => None,
         };
         let layout = class_of(self.db, object.ty).and_then(|class| self.layout(class, node));
@@ -263,7 +271,7 @@ impl<'db> Checker<'db> {
                     || elements.is_empty() && it.has_implicit_default
                     || it.constructors.iter().any(|it| it.takes(elements.len()))
             });
-        let as_whole = Rank { binding: param.reference, ..Rank::of(Level::ByUser) };
+        let as_whole = Rank { binding: param.reference, ..Rank::of(RankTier::ByUser) };
         alone.or((is_compound && (!is_lvalue_reference || object.is_const)).then_some(as_whole))
     }
 }

@@ -12,17 +12,17 @@ use crate::types::{Pointer, QualType, Scalar, Type, TypeKind};
 
 /// What matters about an argument.
 #[derive(Clone, Copy)]
-pub(super) struct Source {
+pub(super) struct ConversionSource {
     pub(super) ty: QualType,
     pub(super) is_lvalue: bool,
     pub(super) is_null: bool,
 }
 
-impl Source {
+impl ConversionSource {
     /// The result of a function that returns `ty`.
-    pub(super) fn returned(db: &dyn Db, ty: QualType) -> Source {
+    pub(super) fn returned(db: &dyn Db, ty: QualType) -> ConversionSource {
         let is_lvalue = ty.reference == Some(Reference::Lvalue);
-        Source {
+        ConversionSource {
             ty: ty.referent(db).unwrap_or(ty),
             is_lvalue,
             is_null: ty.referent(db).unwrap_or(ty).ty.is_nullptr(db),
@@ -31,7 +31,7 @@ impl Source {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Level {
+pub(super) enum RankTier {
     Exact,
     Promotion,
     Conversion,
@@ -40,7 +40,7 @@ pub(super) enum Level {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Rank {
-    pub(super) level: Level,
+    pub(super) level: RankTier,
     /// Decides between two of one level, if both have it. Less is better.
     pub(super) tie: Option<usize>,
     /// The reference that a new temporary is bound to. That decides last, if both have one.
@@ -48,11 +48,11 @@ pub(super) struct Rank {
 }
 
 impl Rank {
-    pub(super) const fn of(level: Level) -> Rank {
+    pub(super) const fn of(level: RankTier) -> Rank {
         Rank { level, tie: None, binding: None }
     }
 
-    pub(super) const fn with_tie(level: Level, tie: usize) -> Rank {
+    pub(super) const fn with_tie(level: RankTier, tie: usize) -> Rank {
         Rank { level, tie: Some(tie), binding: None }
     }
 
@@ -113,7 +113,7 @@ impl<'db> Checker<'db> {
 
     pub(super) fn rank(
         &mut self,
-        source: Source,
+        source: ConversionSource,
         param: QualType,
         by_user: bool,
         node: NodeId,
@@ -125,7 +125,7 @@ impl<'db> Checker<'db> {
         let takes_temporary = !is_lvalue_reference || referent.is_const;
         let Some(distance) = self.distance(source.ty.ty, referent.ty, node) else {
             if by_user && self.reference_conversion(source, param, node).is_some() {
-                return Some(Rank::of(Level::ByUser));
+                return Some(Rank::of(RankTier::ByUser));
             }
             let rank =
                 self.rank_value(source, referent.ty, by_user, node).filter(|_| takes_temporary)?;
@@ -136,12 +136,15 @@ impl<'db> Checker<'db> {
         }
         let misses_move = usize::from(!source.is_lvalue && is_lvalue_reference);
         let tie = distance * BASE_STEP + 4 * misses_move + added_qualifiers(source.ty, referent)?;
-        Some(Rank::with_tie(if distance == 0 { Level::Exact } else { Level::Conversion }, tie))
+        Some(Rank::with_tie(
+            if distance == 0 { RankTier::Exact } else { RankTier::Conversion },
+            tie,
+        ))
     }
 
     fn rank_value(
         &mut self,
-        source: Source,
+        source: ConversionSource,
         to: Type,
         by_user: bool,
         node: NodeId,
@@ -149,8 +152,8 @@ impl<'db> Checker<'db> {
         let from = self.decayed(source.ty).ty;
         if class_of(self.db, from).is_some() || class_of(self.db, to).is_some() {
             return match self.distance(from, to, node) {
-                Some(0) => Some(Rank::of(Level::Exact)),
-                Some(distance) => Some(Rank::with_tie(Level::Conversion, distance * BASE_STEP)),
+                Some(0) => Some(Rank::of(RankTier::Exact)),
+                Some(distance) => Some(Rank::with_tie(RankTier::Conversion, distance * BASE_STEP)),
                 None if by_user => {
                     self.user_conversion(source, to, false, node).map(|(_, rank)| rank)
                 }
@@ -158,24 +161,28 @@ impl<'db> Checker<'db> {
             };
         }
         let level = match (from.kind(self.db), to.kind(self.db)) {
-            (_, TypeKind::Pointer(_)) if source.is_null && from != to => Level::Conversion,
+            (_, TypeKind::Pointer(_)) if source.is_null && from != to => RankTier::Conversion,
             _ if from.is_nullptr(self.db) && from != to => return None,
             (TypeKind::Pointer(from), TypeKind::Pointer(to)) => {
                 return self.rank_pointer(from, to, node);
             }
-            _ if from == to => Level::Exact,
+            _ if from == to => RankTier::Exact,
             _ if to.is_enum() || self.is_scoped_enum(from, node) => return None,
             (TypeKind::Pointer(_), TypeKind::Scalar(Scalar::Bool)) => {
-                return Some(Rank::with_tie(Level::Conversion, usize::MAX));
+                return Some(Rank::with_tie(RankTier::Conversion, usize::MAX));
             }
-            (TypeKind::Scalar(Scalar::Float), TypeKind::Scalar(Scalar::Double)) => Level::Promotion,
+            (TypeKind::Scalar(Scalar::Float), TypeKind::Scalar(Scalar::Double)) => {
+                RankTier::Promotion
+            }
             (&TypeKind::Scalar(old), &TypeKind::Scalar(new))
                 if from.is_enum() && new == old || old < Scalar::Int && new == Scalar::Int =>
             {
                 // An enum prefers the narrow type that it was given to `int`.
-                return Some(Rank::with_tie(Level::Promotion, usize::from(new != old)));
+                return Some(Rank::with_tie(RankTier::Promotion, usize::from(new != old)));
             }
-            (TypeKind::Scalar(_), TypeKind::Scalar(_) | TypeKind::Vector(..)) => Level::Conversion,
+            (TypeKind::Scalar(_), TypeKind::Scalar(_) | TypeKind::Vector(..)) => {
+                RankTier::Conversion
+            }
             _ => return None,
         };
         Some(Rank::of(level))
@@ -188,13 +195,13 @@ impl<'db> Checker<'db> {
                 (Some(from), Some(inner)) if to.pointee.is_const => {
                     let rank = self
                         .rank_pointer(from, inner, node)
-                        .filter(|it| it.level == Level::Exact)?;
-                    (Level::Exact, rank.tie?)
+                        .filter(|it| it.level == RankTier::Exact)?;
+                    (RankTier::Exact, rank.tie?)
                 }
                 _ => match self.distance(from.pointee.ty, to.pointee.ty, node) {
-                    Some(0) => (Level::Exact, 0),
-                    Some(distance) => (Level::Conversion, distance * BASE_STEP),
-                    None if to.pointee.ty == Type::VOID => (Level::Conversion, TO_VOID),
+                    Some(0) => (RankTier::Exact, 0),
+                    Some(distance) => (RankTier::Conversion, distance * BASE_STEP),
+                    None if to.pointee.ty == Type::VOID => (RankTier::Conversion, TO_VOID),
                     None => return None,
                 },
             };

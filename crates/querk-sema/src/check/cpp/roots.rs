@@ -6,12 +6,12 @@ use querk_base::{Code, Db};
 use querk_syntax::ast::{self, BaseType, StmtKind, Storage, TagKind, TemplateParameter};
 use querk_syntax::{Item, ItemKind, NodeId, sym};
 
-use super::declarations::Entry;
+use super::declarations::ScopeEntry;
 use super::heads::Head;
 use super::lookup::Found;
-use super::ranks::Source;
+use super::ranks::ConversionSource;
 use super::{Checker, Decl, Missing};
-use crate::qualified::{Argument, Kind, Qualified};
+use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::queries::Problem;
 use crate::types::{Scalar, Type};
 
@@ -67,7 +67,7 @@ pub(crate) fn roots<'db>(db: &'db dyn Db, item: Item<'db>) -> Roots {
 }
 
 impl<'db> Checker<'db> {
-    fn add_roots(&mut self, entry: &Entry<'db>, roots: &mut Roots) {
+    fn add_roots(&mut self, entry: &ScopeEntry<'db>, roots: &mut Roots) {
         let ast = entry.ast;
         match entry.kind {
             StmtKind::Instantiation(head) => {
@@ -87,7 +87,7 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn add_members(&mut self, entry: &Entry<'db>, roots: &mut Roots) {
+    fn add_members(&mut self, entry: &ScopeEntry<'db>, roots: &mut Roots) {
         let is_plain_class =
             |(_, it): &(_, &ast::Tagged)| it.kind != TagKind::Enum && it.qualifier.is_empty();
         let Some((id, tagged)) =
@@ -108,7 +108,7 @@ impl<'db> Checker<'db> {
         class.members.iter().for_each(|member| self.add_roots(member, roots));
     }
 
-    fn add_declared(&mut self, entry: &Entry<'db>, decl: &Decl<'db>, roots: &mut Roots) {
+    fn add_declared(&mut self, entry: &ScopeEntry<'db>, decl: &Decl<'db>, roots: &mut Roots) {
         let (Some(name), node) = (decl.declarator.name, decl.declarator.node) else { return };
         if !decl.is_function() {
             let is_defined =
@@ -149,7 +149,7 @@ impl<'db> Checker<'db> {
     }
 
     /// A function that is defined outside its class or namespace, as a member of that.
-    fn own_site(&mut self, entry: &Entry<'db>, decl: &Decl<'db>) -> Option<Decl<'db>> {
+    fn own_site(&mut self, entry: &ScopeEntry<'db>, decl: &Decl<'db>) -> Option<Decl<'db>> {
         let (qualifier, node) = (decl.qualifier(), decl.declarator.node);
         let scope =
             if qualifier.is_empty() { decl.site.scope } else { self.resolve_scope(qualifier)? };
@@ -164,9 +164,9 @@ impl<'db> Checker<'db> {
             .map(|it| self.ast[it].specifiers.base)
         {
             _ if parameter.default.is_some() => None,
-            None => Some(Argument::Type(Type::scalar(ty).into())),
-            Some(BaseType::Primitive(sym::BOOL)) => Some(Argument::Value(1, Type::BOOL)),
-            Some(_) => Some(Argument::Value(TRIAL_SIZE, Type::INT)),
+            None => Some(TemplateArgument::Type(Type::scalar(ty).into())),
+            Some(BaseType::Primitive(sym::BOOL)) => Some(TemplateArgument::Value(1, Type::BOOL)),
+            Some(_) => Some(TemplateArgument::Value(TRIAL_SIZE, Type::INT)),
         };
         let given: Vec<_> = decl.template.unwrap_or_default().iter().map(argument).collect();
         let mark = self.problems.len();
@@ -200,10 +200,10 @@ impl<'db> Checker<'db> {
 
     fn explicit_instance(
         &mut self,
-        entry: &Entry<'db>,
+        entry: &ScopeEntry<'db>,
         head: ast::TypeNameId,
     ) -> Option<Qualified> {
-        let declaration = Entry { kind: StmtKind::Declaration(head), ..entry.clone() };
+        let declaration = ScopeEntry { kind: StmtKind::Declaration(head), ..entry.clone() };
         self.instance_declared_by(&declaration.decls().next()?)
     }
 
@@ -220,8 +220,11 @@ impl<'db> Checker<'db> {
         templates.first()?;
         let written = written.unwrap_or_default();
         let declared = self.head(&Decl { template: None, ..decl.clone() }, &[], node)?;
-        let sources: Vec<_> =
-            declared.params.iter().map(|param| Some(Source::returned(self.db, param.ty))).collect();
+        let sources: Vec<_> = declared
+            .params
+            .iter()
+            .map(|param| Some(ConversionSource::returned(self.db, param.ty)))
+            .collect();
         let db = self.db;
         let mut heads = templates.iter().filter_map(|it| {
             self.quietly(|checker| checker.deduced_head(it, &written, &sources, node))

@@ -6,7 +6,7 @@ use querk_syntax::{Name, NodeId};
 
 use super::deduction::Pattern;
 use super::lookup::Found;
-use super::ranks::Source;
+use super::ranks::ConversionSource;
 use super::{Checker, Decl, FrameKind, has_attribute};
 use crate::check::Operand;
 use crate::entities::Entity;
@@ -100,7 +100,7 @@ impl<'db> Checker<'db> {
         &mut self,
         pattern: Pattern<'db>,
         declarator: &Declarator,
-        source: Option<Source>,
+        source: Option<ConversionSource>,
     ) -> QualType {
         if source.is_some_and(|it| it.ty.ty.is_error()) {
             return Type::ERROR.into();
@@ -317,7 +317,8 @@ impl<'db> Checker<'db> {
             Returns::Known(result) => result,
             Returns::Unknown => Type::ERROR.into(),
             Returns::Deduced(decl) => {
-                let nothing = Source { ty: Type::VOID.into(), is_lvalue: false, is_null: false };
+                let nothing =
+                    ConversionSource { ty: Type::VOID.into(), is_lvalue: false, is_null: false };
                 let source = value.map_or(Some(nothing), |value| self.peek(value));
                 let (specifiers, declarator, derivations) = self.result_syntax(&decl);
                 let result =

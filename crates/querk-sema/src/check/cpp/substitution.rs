@@ -5,7 +5,7 @@ use querk_base::Code;
 use querk_syntax::{Name, NodeId, ast, parse};
 
 use super::Checker;
-use super::declarations::Entry;
+use super::declarations::ScopeEntry;
 use crate::check::Operand;
 use crate::qualified::Qualified;
 use crate::queries::Problem;
@@ -95,7 +95,7 @@ impl<'db> Checker<'db> {
         let ast = parse(self.db, class.site.item);
         let hidden = ast[class.tagged.traits.hidden]
             .iter()
-            .map(|&it| Entry::new(class.site.clone(), ast, it));
+            .map(|&it| ScopeEntry::new(class.site.clone(), ast, it));
         let hidden: usize = hidden.map(|entry| entry.decls_named(name).count()).sum();
         let all: usize = class.members.iter().map(|entry| entry.decls_named(name).count()).sum();
         let mut around =

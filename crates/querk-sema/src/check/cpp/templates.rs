@@ -7,7 +7,7 @@ use querk_syntax::{NodeId, sym};
 use super::lookup::Found;
 use super::{Checker, Decl, FrameKind, Site};
 use crate::fold;
-use crate::qualified::{Argument, Qualified};
+use crate::qualified::{Qualified, TemplateArgument};
 use crate::types::{QualType, Type};
 
 impl<'db> Checker<'db> {
@@ -27,7 +27,7 @@ impl<'db> Checker<'db> {
         }
     }
 
-    pub(super) fn template_argument(&mut self, id: ast::ExprId) -> Option<Argument> {
+    pub(super) fn template_argument(&mut self, id: ast::ExprId) -> Option<TemplateArgument> {
         let ast::Expr { kind, node } = self.ast[id];
         let found = match kind {
             ast::ExprKind::Type(ty) => Found::Type(self.named_type(ty)),
@@ -39,7 +39,7 @@ impl<'db> Checker<'db> {
         };
         let operand = match found {
             Found::Type(ty) => {
-                return (!ty.ty.is_error()).then(|| Argument::Type(ty.nominal(self.db)));
+                return (!ty.ty.is_error()).then(|| TemplateArgument::Type(ty.nominal(self.db)));
             }
             Found::ClassTemplate(_) | Found::AliasTemplate(_) => {
                 self.beyond("template template parameters", node);
@@ -54,14 +54,17 @@ impl<'db> Checker<'db> {
         };
         let value = self.load(operand);
         if self.is_null(value) && self.type_of(value).is_pointer() {
-            return Some(Argument::Value(0, self.type_of(value)));
+            return Some(TemplateArgument::Value(0, self.type_of(value)));
         }
         let value = self.without_class(value);
         let number = self.integer_value_of(value, "a template's argument", node)?;
-        Some(Argument::Value(number, self.type_of(value)))
+        Some(TemplateArgument::Value(number, self.type_of(value)))
     }
 
-    pub(super) fn template_arguments(&mut self, written: &[ast::ExprId]) -> Option<Vec<Argument>> {
+    pub(super) fn template_arguments(
+        &mut self,
+        written: &[ast::ExprId],
+    ) -> Option<Vec<TemplateArgument>> {
         written.iter().map(|&argument| self.template_argument(argument)).collect()
     }
 
@@ -92,7 +95,7 @@ impl<'db> Checker<'db> {
     fn instantiate_alias(
         &mut self,
         decl: &Decl<'db>,
-        given: &[Argument],
+        given: &[TemplateArgument],
         node: NodeId,
     ) -> Option<QualType> {
         let (site, _) = self.bind_written(&decl.site, decl.template?, given, node)?;
@@ -114,9 +117,9 @@ impl<'db> Checker<'db> {
         &mut self,
         site: &Site<'db>,
         parameters: &'db [TemplateParameter],
-        given: &[Argument],
+        given: &[TemplateArgument],
         node: NodeId,
-    ) -> Option<(Site<'db>, Vec<Argument>)> {
+    ) -> Option<(Site<'db>, Vec<TemplateArgument>)> {
         let mark = self.problems.len();
         let given: Vec<_> = given.iter().copied().map(Some).collect();
         let bound = self.bind_arguments(site, parameters, &given, node);
@@ -135,9 +138,9 @@ impl<'db> Checker<'db> {
         &mut self,
         site: &Site<'db>,
         parameters: &'db [TemplateParameter],
-        given: &[Option<Argument>],
+        given: &[Option<TemplateArgument>],
         node: NodeId,
-    ) -> Option<(Site<'db>, Vec<Argument>)> {
+    ) -> Option<(Site<'db>, Vec<TemplateArgument>)> {
         if given.len() > parameters.len() {
             return None;
         }
@@ -155,10 +158,14 @@ impl<'db> Checker<'db> {
     }
 
     /// Converts a value to its parameter's type.
-    fn suit(&mut self, argument: Argument, parameter: &TemplateParameter) -> Option<Argument> {
+    fn suit(
+        &mut self,
+        argument: TemplateArgument,
+        parameter: &TemplateParameter,
+    ) -> Option<TemplateArgument> {
         let (value, from, written) = match (argument, parameter.ty) {
-            (Argument::Type(_), None) => return Some(argument),
-            (Argument::Value(value, from), Some(written)) => (value, from, written),
+            (TemplateArgument::Type(_), None) => return Some(argument),
+            (TemplateArgument::Value(value, from), Some(written)) => (value, from, written),
             _ => return None,
         };
         if self.ast[written].specifiers.base == BaseType::Auto {
@@ -172,9 +179,9 @@ impl<'db> Checker<'db> {
                 let is_cut =
                     converted != value && ty != Type::BOOL && ty.size(self.db) < from.size(self.db);
                 let is_other_enum = from.is_enum() && ty.is_enum() && from != ty;
-                (!is_cut && !is_other_enum).then_some(Argument::Value(converted, ty))
+                (!is_cut && !is_other_enum).then_some(TemplateArgument::Value(converted, ty))
             }
-            None => (ty.is_pointer() && value == 0).then_some(Argument::Value(0, ty)),
+            None => (ty.is_pointer() && value == 0).then_some(TemplateArgument::Value(0, ty)),
         }
     }
 }

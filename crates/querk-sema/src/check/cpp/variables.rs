@@ -12,12 +12,12 @@ use super::{Checker, Decl};
 use crate::check::Operand;
 use crate::check::constants::read_bits;
 use crate::entities::Entity;
-use crate::qualified::{Argument, Kind, Qualified};
+use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::statics::{Static, StaticKey};
 use crate::tree::PlaceKind;
 use crate::types::{QualType, Type, TypeKind};
 
-pub(super) struct Variable<'db> {
+pub(super) struct ScopedVariable<'db> {
     /// Its definition, with the template arguments bound.
     pub(super) decl: Decl<'db>,
     pub(super) ty: QualType,
@@ -35,7 +35,7 @@ impl<'db> Checker<'db> {
     pub(super) fn variable_operand(
         &mut self,
         decl: &Decl<'db>,
-        written: Option<&[Argument]>,
+        written: Option<&[TemplateArgument]>,
         node: NodeId,
     ) -> Operand {
         let name = decl.declarator.name.expect("it was found by its name");
@@ -78,7 +78,11 @@ impl<'db> Checker<'db> {
     }
 
     /// Its initialiser is looked at only if its type or its value as a scalar needs that.
-    pub(super) fn variable(&mut self, path: Qualified, node: NodeId) -> Option<Rc<Variable<'db>>> {
+    pub(super) fn variable(
+        &mut self,
+        path: Qualified,
+        node: NodeId,
+    ) -> Option<Rc<ScopedVariable<'db>>> {
         self.memoized(
             |it| &mut it.variables,
             path,
@@ -91,7 +95,7 @@ impl<'db> Checker<'db> {
                     let needs_data = decl.declarator.initializer.is_some() && (is_known || is_open);
                     let data = needs_data.then(|| it.define_variable(path, &decl, ty)).flatten();
                     ty.ty = data.as_ref().map_or(ty.ty, |data| data.ty);
-                    Some(Variable {
+                    Some(ScopedVariable {
                         decl,
                         ty,
                         bits: data.filter(|_| is_known).map(|data| read_bits(&data.bytes)),

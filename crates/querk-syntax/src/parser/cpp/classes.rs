@@ -8,7 +8,7 @@ use crate::list::List;
 use crate::name::{Name, sym};
 use crate::parser::Parser;
 use crate::parser::attributes::Attributes;
-use crate::parser::declaration::Context;
+use crate::parser::declaration::DeclarationContext;
 use crate::parser::statement::Stmts;
 
 impl Parser<'_> {
@@ -49,7 +49,7 @@ impl Parser<'_> {
                     let sketch = DeclarationSketch::of(self.db, &parser.tokens[start..]);
                     parser.add_traits(&sketch, traits);
                     if !parser.skip_unneeded_member(&sketch) {
-                        let member = parser.cpp_declaration(Context::Member);
+                        let member = parser.cpp_declaration(DeclarationContext::Member);
                         traits.hides_data |= is_hidden && parser.is_data_member(member);
                         members.push(member);
                         hidden.extend(is_hidden.then_some(member));

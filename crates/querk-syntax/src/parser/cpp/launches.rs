@@ -1,9 +1,9 @@
 //! Finds the kernels that host code names. That code is not parsed, so this goes by its tokens.
 
-use crate::ast::Launch;
+use crate::ast::HostLaunch;
 use crate::cut::sketch::angles_end;
 use crate::item::{ItemKind, NameKind};
-use crate::name::{Class, Name, sym};
+use crate::name::{Name, TokenClass, sym};
 use crate::parser::Parser;
 
 /// How `<<<` is lexed.
@@ -36,7 +36,7 @@ impl Parser<'_> {
             let is_opaque = !self.ast.errors.is_empty() || own_names.count() > 0;
             // A local variable or a parameter holds a kernel that was named elsewhere.
             if end > start + 1 || !is_opaque {
-                self.ast.launches.push(Launch { path, is_certain, is_opaque });
+                self.ast.launches.push(HostLaunch { path, is_certain, is_opaque });
             }
             self.ast.errors.clear();
             (self.gave_up, self.is_recovering) = (false, false);
@@ -91,7 +91,7 @@ impl Parser<'_> {
     /// namespace.
     fn is_declared_before(&self, name: Name, end: usize) -> bool {
         let declares = |&[before, word, after]: &[Name; 3]| {
-            let follows_type = before.class() == Class::Word && !before.is_statement_keyword()
+            let follows_type = before.class() == TokenClass::Word && !before.is_statement_keyword()
                 || after == sym::EQ
                     && matches!(before, sym::COMMA | sym::L_BRACE | sym::GT | sym::STAR | sym::AMP);
             let ends = matches!(after, sym::EQ | sym::SEMICOLON | sym::COMMA | sym::R_PAREN)

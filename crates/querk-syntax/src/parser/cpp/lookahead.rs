@@ -6,8 +6,8 @@
 
 use crate::cut::sketch::{angles_end, group_end};
 use crate::item::NameKind;
-use crate::lookup::Binding;
-use crate::name::{Class, Name, sym};
+use crate::lookup::Declarer;
+use crate::name::{Name, TokenClass, sym};
 use crate::parser::{MAX_DEPTH, Parser};
 
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ impl Parser<'_> {
             return false;
         }
         let own = self.item.namespace(self.db).text(self.db);
-        let depth = |binding: &Binding<'_>| {
+        let depth = |binding: &Declarer<'_>| {
             let outer = binding.item.namespace(self.db).text(self.db);
             let rest = own.strip_prefix(outer).filter(|_| !is_member(binding.kind))?;
             (outer.is_empty() || rest.is_empty() || rest.starts_with("::")).then_some(outer.len())
@@ -225,7 +225,7 @@ impl Parser<'_> {
         let (next, after) = (self.peek(1 + path.len), self.peek(2 + path.len));
         match next {
             sym::STAR | sym::AMP if after == sym::R_PAREN => true,
-            sym::R_PAREN if after.is_identifier() || after.class() == Class::Number => true,
+            sym::R_PAREN if after.is_identifier() || after.class() == TokenClass::Number => true,
             sym::R_PAREN => path.may_be_type,
             sym::STAR | sym::AMP | sym::AMP_AMP if after.is_identifier() => false,
             _ => self.starts_cpp_type(1),

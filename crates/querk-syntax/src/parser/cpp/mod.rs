@@ -11,7 +11,7 @@ use querk_base::Code;
 pub(super) use self::expressions::starts_primary;
 use super::Parser;
 use super::attributes::Attributes;
-use super::declaration::Context;
+use super::declaration::DeclarationContext;
 use super::declarator::Naming;
 use crate::ast::{
     BaseType, Declarator, Specifiers, StmtId, StmtKind, Storage, SyntaxError, SyntaxErrorKind,
@@ -73,7 +73,7 @@ impl Parser<'_> {
                 self.end_statement();
                 self.add_stmt(alias, 0)
             }
-            _ => self.cpp_declaration(Context::File),
+            _ => self.cpp_declaration(DeclarationContext::File),
         };
         if self.current != sym::END && self.ast.errors.is_empty() {
             self.expected("the end of the declaration");
@@ -81,7 +81,7 @@ impl Parser<'_> {
         Some(root)
     }
 
-    fn cpp_declaration(&mut self, context: Context) -> StmtId {
+    fn cpp_declaration(&mut self, context: DeclarationContext) -> StmtId {
         while self.eat(sym::EXTENSION_GNU) {}
         let start = self.position;
         match (self.current, self.peek(1)) {
@@ -102,7 +102,7 @@ impl Parser<'_> {
         }
     }
 
-    fn template(&mut self, context: Context) -> StmtId {
+    fn template(&mut self, context: DeclarationContext) -> StmtId {
         let start = self.position;
         self.bump();
         self.bump();
