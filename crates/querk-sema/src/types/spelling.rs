@@ -20,15 +20,17 @@ impl QualType {
         self.display_in(db, false)
     }
 
-    /// As a message about the source shows it. C++ spells no address space but `constant`.
+    /// As a message about the source shows it. The pointers of C++ reach every address space, so
+    /// there a pointer type does not say which one it points into, unless that is `constant`.
     pub fn display_in(self, db: &dyn Db, is_cpp: bool) -> impl Display {
-        fmt::from_fn(move |f| TypeWriter { db, is_cpp, f }.qualified(self))
+        let hides_spaces = is_cpp && self.ty.innermost(db).is_pointer();
+        fmt::from_fn(move |f| TypeWriter { db, hides_spaces, f }.qualified(self))
     }
 }
 
 struct TypeWriter<'a, 'f> {
     db: &'a dyn Db,
-    is_cpp: bool,
+    hides_spaces: bool,
     f: &'a mut fmt::Formatter<'f>,
 }
 
@@ -42,7 +44,10 @@ impl TypeWriter<'_, '_> {
                 "&&"
             });
         }
-        let space = ty.space.filter(|&space| !self.is_cpp || space == AddressSpace::Constant);
+        // A pointer with qualifiers of its own is shown with all of them, its space included.
+        let is_qualified_pointer = ty.ty.is_pointer() && (ty.is_const || ty.is_volatile);
+        let shows_space = !self.hides_spaces || is_qualified_pointer;
+        let space = ty.space.filter(|&space| shows_space || space == AddressSpace::Constant);
         let qualifiers = [
             ty.is_const.then_some("const"),
             ty.is_volatile.then_some("volatile"),

@@ -87,6 +87,19 @@ fn headlines_of_each(cases: &[(&str, &str)]) -> String {
 }
 
 #[test]
+fn a_pointer_in_a_message_has_no_address_space() {
+    let cases = [
+        ("struct S {}; __device__ void f(S);", "float **p; f(p);"),
+        ("struct S {};", "__shared__ S s; S &&r = s;"),
+    ];
+    expect![[r#"
+        2:42 error[invalid-call]: there is no `f(float**)`
+        2:55 error[type-mismatch]: a reference to `S` cannot be bound to an object of type `local S`
+    "#]]
+    .assert_eq(&headlines_of_each(&cases));
+}
+
+#[test]
 fn runaway_templates_and_constants_stop_at_a_limit() {
     let cases = [
         ("template <int N> struct A { static constexpr int v = A<N + 1>::v; };", "*out = A<0>::v;"),
