@@ -4,6 +4,7 @@
 
 mod batch;
 mod checks;
+mod guest;
 mod memory;
 mod opt;
 mod run_time;
@@ -38,7 +39,7 @@ pub(crate) struct Options {
     /// Measure how the time of `querk opt` grows from 10,000 to 100,000 instructions
     #[arg(long, conflicts_with_all = ["packages", "all", "physical"])]
     growth: bool,
-    /// Measure how fast the code for test-data/benchmarks runs on lavapipe, beside clspv's
+    /// Measure how fast the code for test-data/benchmarks runs on the test device, beside clspv's
     #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "no_peer", "runs"])]
     run: bool,
     /// Measure the checks for races on each kernel, and list their findings
@@ -53,6 +54,9 @@ pub(crate) struct Options {
     /// Measure how time and memory grow with ten times the kernels, statements, macros or files
     #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "run", "check", "batch", "watch"])]
     scale: bool,
+    /// Measure the library's memory and speed over 10,000 kernels in one process
+    #[arg(long, exclusive = true)]
+    guest: bool,
     /// Measure querk alone
     #[arg(long)]
     no_peer: bool,
@@ -94,6 +98,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Options { batch: true, .. } => batch::run(options),
         Options { watch: true, .. } => watch::run(options),
         Options { scale: true, .. } => scale::run(options),
+        Options { guest: true, .. } => guest::run(),
         _ => cold_compiles(options),
     }
 }

@@ -58,8 +58,9 @@ fn write_man_pages(shell: &Shell, prefix: &Path) -> Result<()> {
     querk.build();
     for command in querk.get_subcommands().chain([&querk]) {
         // clap_mangen would run the lines of these tables together.
-        let tables = command.get_after_help().map(ToString::to_string);
-        let man = Man::new(command.clone().after_help(None::<&str>))
+        let tables = command.get_after_long_help().or(command.get_after_help());
+        let tables = tables.map(ToString::to_string);
+        let man = Man::new(command.clone().after_help(None::<&str>).after_long_help(None::<&str>))
             .source(format!("querk {}", env!("CARGO_PKG_VERSION")));
         let mut page = Vec::new();
         man.render(&mut page)?;

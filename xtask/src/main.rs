@@ -126,3 +126,12 @@ fn with_jobs<T: Send>(jobs: usize, work: impl FnOnce() -> T + Send) -> Result<T>
     let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
     Ok(pool.context("cannot start threads")?.install(work))
 }
+
+/// Starts this program again with the same arguments, in an optimised build. That is for tasks which
+/// run the compiler within their own process.
+fn run_optimized() -> Result<()> {
+    let (shell, cargo) = (xshell::Shell::new()?, env!("CARGO"));
+    shell.change_dir(repository());
+    let command = xshell::cmd!(shell, "{cargo} run --quiet --profile profiling --package xtask --");
+    Ok(command.args(std::env::args_os().skip(1)).run()?)
+}

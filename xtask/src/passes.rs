@@ -1,15 +1,13 @@
 //! `cargo xtask passes`: runs generated kernels on the interpreter, before and after each pass.
 
-use std::env;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
 use querk_queries::Compiler;
 use querk_testkit::{Lowered, Tally, check_pass_seeds, pass_subject};
 use rayon::iter::{ParallelBridge, ParallelIterator};
-use xshell::{Shell, cmd};
 
-use crate::{repository, with_jobs};
+use crate::with_jobs;
 
 /// The number of seeds between two lines of progress.
 const BATCH: u64 = 500;
@@ -37,10 +35,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     }
     // The compiler and the interpreter run within this program, so it must be optimised itself.
     if cfg!(debug_assertions) {
-        let (shell, cargo, arguments) = (Shell::new()?, env!("CARGO"), env::args_os().skip(1));
-        shell.change_dir(repository());
-        let command = cmd!(shell, "{cargo} run --quiet --profile profiling --package xtask --");
-        return Ok(command.args(arguments).run()?);
+        return crate::run_optimized();
     }
     let end = options.first.checked_add(options.seeds).context("the last seed exceeds 64 bits")?;
     let total = Mutex::new(Tally::default());

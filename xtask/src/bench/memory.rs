@@ -6,7 +6,6 @@ use std::process::Command;
 use anyhow::Result;
 use xshell::Shell;
 
-use crate::querk;
 use crate::requirements::{Requirement, install_missing, runs};
 
 const GNU_TIME: Requirement = Requirement {
@@ -24,11 +23,12 @@ pub(super) fn install_meter() -> Result<()> {
 pub(super) fn peak_megabytes(command: &Command) -> Result<f64> {
     let report = tempfile::NamedTempFile::new()?;
     let mut time = Command::new("time");
-    time.args(["--format", "%M", "--output"]).arg(report.path());
+    time.args(["--quiet", "--format", "%M", "--output"]).arg(report.path());
     if let Some(folder) = command.get_current_dir() {
         time.current_dir(folder);
     }
-    querk::finish(time.arg(command.get_program()).args(command.get_args()))?;
+    // The caller has already seen whether the command succeeds.
+    time.arg(command.get_program()).args(command.get_args()).output()?;
     let kibibytes: f64 = fs::read_to_string(report.path())?.trim().parse()?;
     Ok(kibibytes * 1024.0 / 1e6)
 }

@@ -1,10 +1,11 @@
 //! `cargo xtask bench --scale`: how time and memory grow with ten times the source.
 
 use std::fs;
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use self::Subcommand::{Build, Check};
+use self::Subcommand::{Build, Check, CompileAgain, Refuse};
 use super::shapes::repeat;
 use super::{Options, Sample, measure, median, memory};
 use crate::querk::Querk;
@@ -15,6 +16,10 @@ const FACTOR: usize = 10;
 enum Subcommand {
     Build,
     Check,
+    /// `compile` of every file, over the outputs of an earlier run.
+    CompileAgain,
+    /// `check`, which is to find errors.
+    Refuse,
 }
 
 struct Shape {
@@ -26,7 +31,7 @@ struct Shape {
     files: fn(usize) -> Vec<String>,
 }
 
-const SHAPES: [Shape; 11] = [
+const SHAPES: [Shape; 14] = [
     Shape { name: "kernels", command: Build, usual: 200, files: |size| vec![repeat(size, kernel)] },
     Shape {
         name: "statements",
@@ -80,11 +85,14 @@ const SHAPES: [Shape; 11] = [
             in_kernel(&macros, repeat(size, |k| format!("x = MIX{k}(x);")))
         },
     },
+    Shape { name: "files", command: Build, usual: 200, files: small_files },
+    Shape { name: "check files", command: Check, usual: 500, files: small_files },
+    Shape { name: "files over outputs", command: CompileAgain, usual: 200, files: small_files },
     Shape {
-        name: "files",
-        command: Build,
-        usual: 200,
-        files: |size| (0..size).map(|file| repeat(3, |k| kernel(3 * file + k))).collect(),
+        name: "errors on a line",
+        command: Refuse,
+        usual: 1_000,
+        files: |size| in_kernel("", (0..size).map(|k| format!("x += é{k}; ")).collect()),
     },
     Shape { name: "escaping arrays", command: Build, usual: 1_000, files: escaping_arrays },
     Shape { name: "check escaping arrays", command: Check, usual: 1_000, files: escaping_arrays },
@@ -118,6 +126,10 @@ const SHAPES: [Shape; 11] = [
         },
     },
 ];
+
+fn small_files(count: usize) -> Vec<String> {
+    (0..count).map(|file| repeat(3, |k| kernel(3 * file + k))).collect()
+}
 
 /// Private arrays whose addresses are kept in a table, so that a pointer from it may be into any.
 fn escaping_arrays(size: usize) -> Vec<String> {
@@ -165,11 +177,18 @@ fn sample(querk: &Querk, subcommand: Subcommand, files: &[String], runs: u32) ->
     for (number, text) in files.iter().enumerate() {
         fs::write(project.path().join(format!("{number}.cl")), text)?;
     }
-    let mut command = querk.subcommand(if subcommand == Build { "build" } else { "check" });
-    command.arg("--jobs=1").args((subcommand == Check).then_some("0.cl"));
+    let mut command = Command::new(querk.path());
+    match subcommand {
+        Build => command.args(["build", "--jobs=1"]),
+        Check | Refuse => command.args(["check", "--jobs=1", "."]),
+        CompileAgain => command.arg("compile").args((0..files.len()).map(|it| format!("{it}.cl"))),
+    };
+    if subcommand == CompileAgain {
+        measure(&mut command, project.path())?;
+    }
     let cold = |_| {
         let sample = measure(&mut command, project.path())?;
-        ensure!(sample.succeeded, "querk failed or was stopped");
+        ensure!(sample.succeeded == (subcommand != Refuse), "querk gave the wrong verdict");
         if subcommand == Build {
             fs::remove_dir_all(project.path().join("querk-out"))?;
         }
