@@ -3,20 +3,15 @@
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
-use std::{env, fs, thread};
+use std::{env, fs};
 
-use querk_db::{Database, Options, STACK_BYTES, Severity};
+use querk_db::{Database, Options, Severity};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 const KERNELS: &str = "kernels";
 
 pub fn main() -> Result<()> {
-    let compiler = thread::Builder::new().stack_size(STACK_BYTES).spawn(compile_all)?;
-    compiler.join().expect("the compiler reports its faults as diagnostics")
-}
-
-fn compile_all() -> Result<()> {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo has not set OUT_DIR")?);
     let options = Options::from_flags(&["-cl-std=CL1.2", "-Iinclude"], "")?;
     // The kernels share a database, so a header that they share is read once.

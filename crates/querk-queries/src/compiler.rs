@@ -269,7 +269,7 @@ impl Compiler {
         output: impl Fn(&'db dyn Db, LinkedUnit<'db>) -> T,
     ) -> Derived<T> {
         let (db, unit): (&dyn Db, _) = (&self.0, unit.into());
-        let _span = tracing::info_span!("unit", path = %unit.root(db).path(db).display()).entered();
+        let _span = tracing::info_span!(target: crate::LOG_TARGET, "unit", path = %unit.root(db).path(db).display()).entered();
         let attempt = fault::catch(|| {
             let diagnostics = check(db, unit);
             let has_errors = diagnostics.iter().any(Diagnostic::is_error);

@@ -48,3 +48,6 @@ pub use compiler::{Compiler, Derived, Stage};
 pub use inputs::Inputs;
 pub use model::Modelled;
 pub use settings::level_of;
+
+/// Users filter the log by the name of the public crate.
+const LOG_TARGET: &str = "querk_db";

@@ -44,7 +44,7 @@ pub(crate) fn link(db: &dyn Db, unit: LinkedUnit<'_>, only: Option<&str>) -> Vec
         Api::Vulkan => vulkan::link(db, unit, &kernels),
         Api::OpenCl => opencl::link(db, unit, &kernels),
     };
-    tracing::info!(kernels = kernels.len(), words = words.len(), "linked");
+    tracing::info!(target: crate::LOG_TARGET, kernels = kernels.len(), words = words.len(), "linked");
     words
 }
 

@@ -42,6 +42,6 @@ pub(crate) fn optimize<'db>(
     if level == OptimizationLevel::Speed && is_polyhedral(db, *unit) {
         program = querk_opt::optimize_nests(signature, program, remarks);
     }
-    tracing::debug!(kernel = %signature.name, functions = program.functions.len(), "optimized");
+    tracing::debug!(target: crate::LOG_TARGET, kernel = %signature.name, functions = program.functions.len(), "optimized");
     program
 }

@@ -57,7 +57,7 @@ fn legalized<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Result<Legalized
             kernel_abi(db, kernel),
             launch.map(|launch| launch.arguments.as_slice()),
         )?;
-        tracing::trace!(kernel = %signature.name, "legalized\n{}", legalized.shader);
+        tracing::trace!(target: crate::LOG_TARGET, kernel = %signature.name, "legalized\n{}", legalized.shader);
         Ok(legalized)
     })
 }
