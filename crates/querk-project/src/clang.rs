@@ -1,6 +1,8 @@
 //! The files that clang's tools read flags from. They serve other tools too, so flags that querk
 //! does not know are passed over.
 
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use querk_base::Options;
@@ -12,22 +14,8 @@ use crate::{FlagFile, Invalid, absolute};
 pub(crate) const COMMANDS_NAME: &str = "compile_commands.json";
 pub(crate) const FLAGS_NAME: &str = "compile_flags.txt";
 
-/// `None` if `folder` has no such file, or none that lists `file`.
-pub(crate) fn options(
-    db: &Compiler,
-    folder: &Path,
-    file: &Path,
-) -> Result<Option<Options>, Invalid> {
-    for commands in [folder.join(COMMANDS_NAME), folder.join("build").join(COMMANDS_NAME)] {
-        if let Some(options) = from_commands(db, &commands, file)? {
-            return Ok(Some(options));
-        }
-    }
-    from_flag_list(db, &folder.join(FLAGS_NAME))
-}
-
 #[derive(Deserialize)]
-struct Command {
+struct CompileCommand {
     directory: PathBuf,
     file: PathBuf,
     arguments: Option<Vec<String>>,
@@ -35,35 +23,48 @@ struct Command {
     command: String,
 }
 
-pub(crate) fn from_commands(
-    db: &Compiler,
-    path: &Path,
-    wanted: &Path,
-) -> Result<Option<Options>, Invalid> {
-    let Some(file) = FlagFile::open(db, path)? else { return Ok(None) };
-    let text = file.text(db);
-    let commands: Vec<Command> = serde_json::from_str(text).map_err(|error| {
-        let earlier_lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-        let offset = earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-        file.invalid(db, offset..offset, error)
-    })?;
-    let folder_of = |command: &Command| file.folder(db).join(&command.directory);
-    let is_wanted = |command: &Command| {
-        command.file.file_name() == wanted.file_name()
-            && absolute(&folder_of(command).join(&command.file)) == wanted
-    };
-    let Some(command) = commands.into_iter().find(is_wanted) else { return Ok(None) };
-    let folder = folder_of(&command);
-    let unbalanced = || {
-        file.invalid(
-            db,
-            0..0,
-            format!("the command for `{}` has an unclosed quote", wanted.display()),
-        )
-    };
-    let words =
-        command.arguments.or_else(|| shlex::split(&command.command)).ok_or_else(unbalanced)?;
-    known_flags(db, file, words.iter().map(String::as_str), &folder).map(Some)
+/// A `compile_commands.json`.
+pub(crate) struct CompileCommands {
+    file: FlagFile,
+    /// By the name of the file that each compiles, without its folder.
+    by_name: HashMap<OsString, Vec<CompileCommand>>,
+}
+
+impl CompileCommands {
+    /// `None` if there is no such file.
+    pub(crate) fn read(db: &Compiler, path: &Path) -> Result<Option<CompileCommands>, Invalid> {
+        let Some(file) = FlagFile::open(db, path)? else { return Ok(None) };
+        let text = file.text(db);
+        let commands: Vec<CompileCommand> = serde_json::from_str(text).map_err(|error| {
+            let earlier_lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+            let offset =
+                earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+            file.invalid(db, offset..offset, error)
+        })?;
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for command in commands {
+            let name = command.file.file_name().unwrap_or_default().to_owned();
+            by_name.entry(name).or_default().push(command);
+        }
+        Ok(Some(CompileCommands { file, by_name }))
+    }
+
+    /// `None` if no command compiles `wanted`.
+    pub(crate) fn options(&self, db: &Compiler, wanted: &Path) -> Result<Option<Options>, Invalid> {
+        let folder_of = |command: &CompileCommand| self.file.folder(db).join(&command.directory);
+        let mut named =
+            wanted.file_name().and_then(|it| self.by_name.get(it)).into_iter().flatten();
+        let Some(command) = named.find(|it| absolute(&folder_of(it).join(&it.file)) == wanted)
+        else {
+            return Ok(None);
+        };
+        let words = command.arguments.clone().or_else(|| shlex::split(&command.command));
+        let words = words.ok_or_else(|| {
+            let message = format!("the command for `{}` has an unclosed quote", wanted.display());
+            self.file.invalid(db, 0..0, message)
+        })?;
+        known_flags(db, self.file, words.iter().map(String::as_str), &folder_of(command)).map(Some)
+    }
 }
 
 /// The file has one flag or value on each line.

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use querk_base::{Diagnostic, Options, Severity};
-use querk_project::{CONFIG_NAME, Config, Invalid, absolute};
+use querk_project::{CONFIG_NAME, Config, Invalid, SettingsFinder, absolute};
 use querk_queries::{Compiler, threads};
 
 use self::worded::{Text, Worded};
@@ -24,8 +24,9 @@ pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
     let current = absolute(Path::new("."));
     let mut problems = Vec::new();
     let mut jobs: Vec<(PathBuf, Options)> = Vec::new();
+    let mut finder = SettingsFinder::default();
     for file in files(&db, &args.paths, &mut problems)? {
-        let settings = querk_project::settings(&db, &file);
+        let settings = finder.settings(&db, &file);
         let options = with_arguments(settings.options, args).with_flags(flags, &current);
         match settings.problem {
             // Without its flags, a file would have errors that are not its own.
