@@ -129,12 +129,19 @@ impl<'a> Operands<'a> {
         word.ok_or_else(|| self.error("the instruction lacks an operand"))
     }
 
+    /// Steps over a string, and gives its words. The last holds the terminating zero.
+    pub fn string_words(&mut self) -> Result<&'a [u32], Error> {
+        let last = self.rest.iter().position(|word| word.to_le_bytes().contains(&0));
+        let last = last.ok_or_else(|| self.error("a string has no terminating zero"))?;
+        let (words, rest) = self.rest.split_at(last + 1);
+        self.rest = rest;
+        Ok(words)
+    }
+
     pub fn string(&mut self) -> Result<String, Error> {
-        let bytes = self.rest.iter().flat_map(|word| word.to_le_bytes());
-        let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
-        let rest = self.rest.get(bytes.len() / 4 + 1..);
-        self.rest = rest.ok_or_else(|| self.error("a string has no terminating zero"))?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        let bytes = bytes_from_words(self.string_words()?);
+        let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+        Ok(String::from_utf8_lossy(text).into_owned())
     }
 }
 

@@ -16,6 +16,7 @@ mod numbering;
 mod simplify;
 mod twins;
 
+use la_arena::Arena;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -77,6 +78,19 @@ impl Builder {
             invariants: FxHashMap::default(),
             symbol_ids: FxHashMap::default(),
         }
+    }
+
+    /// A builder with room for a changed copy of `original`.
+    pub fn for_rewriting(signature: Signature, original: &Function) -> Builder {
+        // A draft also holds what dies, and most passes add something.
+        let room = |count: usize| count * 3 / 2;
+        let mut builder = Builder::with_capacity(signature, room(original.size()));
+        builder.draft.labels = Arena::with_capacity(room(original.label_count()));
+        builder.draft.constructs = Arena::with_capacity(room(original.construct_count()));
+        builder.draft.symbols = Arena::with_capacity(original.symbols.len());
+        builder.inbound.reserve(room(original.label_count()));
+        builder.symbol_ids.reserve(original.symbols.len());
+        builder
     }
 
     /// Returns, if control reaches this point, and gives the live part of the function.
@@ -181,7 +195,7 @@ impl Builder {
         self.add_inst(&op, ty, args)
     }
 
-    /// From here on `op` is borrowed: copying one that has just been written stalls the processor.
+    /// As [`Builder::inst`], for a caller that has the operation in memory already.
     pub(crate) fn add_inst(&mut self, op: &Op, ty: Type, args: &[Value]) -> Value {
         match *op {
             Op::Const(small @ ..SMALL_WORDS) if ty == Type::I32 => return self.small_word(small),
@@ -228,7 +242,6 @@ impl Builder {
         }
     }
 
-    /// These are most of all constants, and need no hash.
     fn small_word(&mut self, bits: u64) -> Value {
         self.small_words[bits as usize].unwrap_or_else(|| {
             let word = self.allocate(&Op::Const(bits), Type::I32, &[]);
@@ -282,7 +295,7 @@ impl Builder {
         })
     }
 
-    #[inline(always)]
+    #[inline]
     fn write(&mut self, op: &Op, ty: Type, args: &[Value]) -> Value {
         let args = self.draft.add_list(args);
         self.draft.insts.alloc(Inst { op: *op, ty, args, origin: self.origin })

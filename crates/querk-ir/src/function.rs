@@ -198,7 +198,7 @@ impl Function {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn add_list(&mut self, values: &[Value]) -> ValueList {
         let start = self.lists.len() as u32;
         // Most are too short to be worth a call of `memcpy`.
@@ -380,6 +380,11 @@ impl Function {
             Op::Global(global) => Some((value, self.symbol(global))),
             _ => None,
         })
+    }
+
+    /// The function in whose source `value` was written, which may since have been inlined here.
+    pub fn written_in(&self, value: Value) -> &Symbol {
+        &self.sources[self.origin(value).source].function
     }
 
     /// The function and syntax node of `value`, then of each call through which it was inlined.

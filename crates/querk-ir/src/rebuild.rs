@@ -5,7 +5,7 @@
 
 use crate::{
     Builder, Construct, ConstructId, Function, Inst, Label, Loop, Op, Origin, OriginSource,
-    SourceId, Value, ValueList, Values, index_of,
+    SourceId, SymbolId, Value, ValueList, Values, index_of,
 };
 
 pub trait Rewrite: AsRewrite {
@@ -43,7 +43,8 @@ pub trait Rewrite: AsRewrite {
     fn after_construct(&mut self, _cx: &mut Rebuild<'_>, _id: ConstructId) {}
 }
 
-/// All passes share one copy of the walk, since fetching a copy each costs more than their calls.
+/// Lets a provided method of [`Rewrite`] hand the pass on as `dyn Rewrite`. The walk takes that, so
+/// that it is compiled once and not once for each pass.
 pub trait AsRewrite {
     fn as_rewrite(&mut self) -> &mut dyn Rewrite;
 }
@@ -56,9 +57,7 @@ impl<T: Rewrite> AsRewrite for T {
 
 /// Rebuilds `function` through `pass`, with the same signature and parameters.
 pub fn rewrite(function: &Function, pass: &mut dyn Rewrite) -> Function {
-    // A draft also holds what dies, and most passes add something.
-    let room = function.size() * 3 / 2;
-    let mut builder = Builder::with_capacity(function.signature.clone(), room);
+    let mut builder = Builder::for_rewriting(function.signature.clone(), function);
     let mut cx = Rebuild::new(function, &mut builder, None);
     for &param in function.params() {
         cx.copy(param);
@@ -73,6 +72,7 @@ pub struct Rebuild<'a> {
     values: Vec<Option<Value>>,
     labels: Vec<Option<Label>>,
     sources: Vec<Option<SourceId>>,
+    symbols: Vec<Option<SymbolId>>,
     inlined_at: Option<Origin>,
 }
 
@@ -85,6 +85,7 @@ impl<'a> Rebuild<'a> {
             values: vec![None; from.size()],
             labels: vec![None; from.label_count()],
             sources: vec![None; from.sources.len()],
+            symbols: vec![None; from.symbols.len()],
             inlined_at,
         }
     }
@@ -113,7 +114,7 @@ impl<'a> Rebuild<'a> {
         })
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn args(&mut self, old: Value) -> Values {
         // Faster than `collect`, on the hottest path of every pass.
         let mut args = Values::new();
@@ -140,7 +141,6 @@ impl<'a> Rebuild<'a> {
     }
 
     /// Adds `old` as it is, with the new forms of its operands, and binds it.
-    #[inline(never)]
     pub fn copy(&mut self, old: Value) -> Value {
         let from = self.from;
         let Inst { ref op, ty, .. } = from.insts[old];
@@ -186,7 +186,8 @@ impl<'a> Rebuild<'a> {
         let mut op = self.from.op(old);
         match &mut op {
             Op::Global(name) | Op::Element(name) | Op::Call(name) => {
-                *name = self.to.intern_symbol(self.from.symbol(*name));
+                let intern = || self.to.intern_symbol(self.from.symbol(*name));
+                *name = *self.symbols[index_of(*name)].get_or_insert_with(intern);
             }
             Op::FormatId(format) => *format = self.to.intern_format(self.from.format(*format)),
             _ => {}
@@ -236,7 +237,6 @@ impl<'a> Rebuild<'a> {
         None
     }
 
-    #[inline(never)]
     fn construct(&mut self, pass: &mut dyn Rewrite, value: Value, id: ConstructId) {
         let from = self.from;
         let exit = from.construct(id).exit();

@@ -261,6 +261,12 @@ impl Hiding<'_> {
 impl Rewrite for Hiding<'_> {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
         let from = cx.from;
+        // Most instructions have nothing to do with floats.
+        let is_float = |&value: &Value| from.ty(value).is_float();
+        if !is_float(&value) && !from.args(value).iter().any(is_float) {
+            cx.copy(value);
+            return;
+        }
         let revealing = self.revealing_operand(from, value);
         let mut args = Values::new();
         for (position, &arg) in from.args(value).iter().enumerate() {

@@ -53,7 +53,7 @@ fn needs_refining(function: &Function, value: Value, maths: Maths) -> bool {
         _ => false,
     };
     // The library keeps its operands in range, and allows for the driver's errors.
-    is_promised_less && !function.trace(value)[0].0.is_library()
+    is_promised_less && !function.written_in(value).is_library()
 }
 
 struct Refining(Maths);

@@ -86,7 +86,7 @@ impl<'a> InputModule<'a> {
         }
         let mut module = InputModule {
             header,
-            insts: Vec::with_capacity(words.len() / 4),
+            insts: Vec::with_capacity(binary::instructions(words)?.count()),
             functions: Vec::new(),
             sets: FxHashMap::default(),
             decorations: Decorations::default(),

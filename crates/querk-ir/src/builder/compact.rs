@@ -1,5 +1,6 @@
 //! Copies the live part of a draft into a fresh function, in program order.
 
+use la_arena::Arena;
 use rustc_hash::FxHashMap;
 
 use super::liveness::{live_values, settled};
@@ -24,11 +25,18 @@ struct Compactor<'a> {
 pub(super) fn compact(draft: &Function, invariants: &FxHashMap<Value, Value>) -> Function {
     let live = live_values(draft, invariants);
     let size = live.iter().filter(|&&live| live).count() + draft.params().len() + 1;
+    let out = Function {
+        // Few labels, constructs and symbols of a draft are dead, so this wastes little.
+        labels: Arena::with_capacity(draft.label_count()),
+        constructs: Arena::with_capacity(draft.construct_count()),
+        symbols: Arena::with_capacity(draft.symbols.len()),
+        ..Function::empty(draft.signature.clone(), size)
+    };
     let mut compactor = Compactor {
         draft,
         invariants,
         live,
-        out: Function::empty(draft.signature.clone(), size),
+        out,
         values: vec![None; draft.size()],
         labels: vec![None; draft.label_count()],
         symbols: vec![None; draft.symbols.len()],
@@ -47,7 +55,7 @@ impl Compactor<'_> {
         let start = self.pending.len();
         for &value in self.draft.list(region) {
             if self.live[index_of(value)] || self.draft.op(value).is_terminator() {
-                let copy = self.inlined_inst(value);
+                let copy = self.inst(value);
                 self.pending.push(copy);
             }
         }
@@ -56,13 +64,7 @@ impl Compactor<'_> {
         copied
     }
 
-    #[inline(never)]
     fn inst(&mut self, value: Value) -> Value {
-        self.inlined_inst(value)
-    }
-
-    #[inline(always)]
-    fn inlined_inst(&mut self, value: Value) -> Value {
         let inst = &self.draft.insts[value];
         let args = self.operands(value);
         let origin = self.origin(inst.origin);
@@ -80,7 +82,6 @@ impl Compactor<'_> {
         copy
     }
 
-    #[inline(never)]
     fn renumbered(&mut self, op: &Op) -> Op {
         let draft = self.draft;
         match *op {
@@ -97,7 +98,7 @@ impl Compactor<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn operands(&mut self, value: Value) -> ValueList {
         let draft = self.draft;
         match (&draft.insts[value].op, draft.args(value)) {
@@ -127,13 +128,12 @@ impl Compactor<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn operand(&mut self, value: Value) -> Value {
         self.values[index_of(value)].unwrap_or_else(|| self.uncopied_operand(value))
     }
 
     /// A floating value at its first use, or a parameter that never changes.
-    #[inline(never)]
     fn uncopied_operand(&mut self, param: Value) -> Value {
         let value = settled(self.draft, self.invariants, param);
         self.out.has_stale_users |= value != param && self.draft.is_constant(value);
@@ -196,13 +196,12 @@ impl Compactor<'_> {
             .get_or_insert_with(|| self.out.symbols.alloc(self.draft.symbol(id).clone()))
     }
 
-    #[inline(always)]
+    #[inline]
     fn origin(&mut self, origin: Origin) -> Origin {
         let source = self.sources[index_of(origin.source)];
         Origin { source: source.unwrap_or_else(|| self.source(origin.source)), ..origin }
     }
 
-    #[inline(never)]
     fn source(&mut self, id: SourceId) -> SourceId {
         let OriginSource { function, inlined_at } = self.draft.sources[id].clone();
         let inlined_at = inlined_at.map(|call| self.origin(call));

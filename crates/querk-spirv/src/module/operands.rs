@@ -83,7 +83,7 @@ impl OperandWalk<'_, '_> {
         match kind {
             OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics => self.id(),
             OperandKind::LiteralInteger | OperandKind::LiteralFloat => self.reader.word().map(drop),
-            OperandKind::LiteralString => self.reader.string().map(drop),
+            OperandKind::LiteralString => self.reader.string_words().map(drop),
             OperandKind::LiteralContextDependentNumber => {
                 (0..self.reader.rest().len().max(1)).try_for_each(|_| self.reader.word().map(drop))
             }

@@ -1,8 +1,7 @@
 //! Writes arithmetic, comparisons, conversions and vector operations.
 
 use querk_ir::{
-    BinaryOp, CompareOp, ConvertOp, Flags, Function, MathOp, Op as IrOp, Type, Value, Values,
-    index_of,
+    BinaryOp, CompareOp, ConvertOp, Flags, Function, MathOp, Op as IrOp, Type, Value, index_of,
 };
 use spirv::{Decoration, GlslStd450Op as Glsl, Op};
 
@@ -20,16 +19,13 @@ pub(super) fn needed_values(
 ) -> Vec<bool> {
     let mut needed = vec![false; function.size()];
     for (value, inst) in function.values() {
-        let args = function.args(value);
-        let used = match (inst.op, args) {
-            (IrOp::Vector, _) => assembly(function, value).operands(function, value),
+        let mut need = |used: &[Value]| used.iter().for_each(|&it| needed[index_of(it)] = true);
+        match (inst.op, function.args(value)) {
+            (IrOp::Vector, _) => need(&assembly(function, value).operands(function, value)),
             (IrOp::Construct(_), &[condition]) if function.ty(condition).is_bool() => {
-                Values::from_slice(&[tested(function, condition).0])
+                need(&[tested(function, condition).0]);
             }
-            _ => args.into(),
-        };
-        for arg in used {
-            needed[index_of(arg)] = true;
+            (_, args) => need(args),
         }
     }
     needed

@@ -66,7 +66,7 @@ impl Table {
         self.sections.iter().copied()
     }
 
-    #[inline(always)]
+    #[inline]
     fn stored(&self, position: usize) -> Stored<'_> {
         let entry = &self.entries[position];
         Stored {
