@@ -5,6 +5,8 @@
 
 use querk_ir::{ConvertOp, Function, Op, Value, index_of};
 
+use crate::shortcut::{PLAIN_SCANS, spread};
+
 /// The base-two logarithm of a granule.
 pub(crate) type Granule = u8;
 
@@ -19,12 +21,24 @@ impl Granules {
         if !is_entry {
             granules.0[..function.params().len()].fill(0);
         }
-        while granules.scan(function) {}
+        let mut scans = 0;
+        while granules.scan(function) {
+            scans += 1;
+            if scans == PLAIN_SCANS {
+                spread(function, |from, to| granules.lower(to, granules.get(from)));
+            }
+        }
         granules
     }
 
     pub(crate) fn get(&self, pointer: Value) -> Granule {
         self.0[index_of(pointer)]
+    }
+
+    /// Returns whether that has changed the pointer's granule.
+    fn lower(&mut self, pointer: Value, at_most: Granule) -> bool {
+        let own = &mut self.0[index_of(pointer)];
+        std::mem::replace(own, at_most.min(*own)) > at_most
     }
 
     /// Returns whether a loop's parameter changed, so that another scan is due.
@@ -35,10 +49,7 @@ impl Granules {
             self.0[index_of(value)] = match inst.op {
                 Op::Jump(label) => {
                     for (&param, &arg) in function.label_params(label).iter().zip(args) {
-                        if self.get(arg) < self.get(param) {
-                            self.0[index_of(param)] = self.get(arg);
-                            is_stale |= param < value;
-                        }
+                        is_stale |= self.lower(param, self.get(arg)) && param < value;
                     }
                     continue;
                 }

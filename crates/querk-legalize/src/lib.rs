@@ -35,6 +35,7 @@ pub mod opencl;
 mod origins;
 mod provenance;
 mod quotients;
+mod shortcut;
 mod storage;
 mod usage;
 

@@ -16,6 +16,7 @@ use crate::data::BufferKind;
 use crate::granules::Granules;
 use crate::long_vectors::piece_count;
 use crate::objects::{ObjectId, ObjectKind, Objects};
+use crate::shortcut::{PLAIN_SCANS, spread};
 use crate::{KernelAbi, Refusal, RefusalReason};
 
 /// Bounds the work where each level of a call tree doubles the tuples of objects.
@@ -240,7 +241,16 @@ impl<'a> Provenance<'a> {
         pointees.resize(function.size(), Pointee::Nothing);
         let (result, callees) = (Pointee::Nothing, FxHashMap::default());
         let mut instance = FunctionCopy { function: position, pointees, result, callees };
-        while self.scan(&mut instance)? {}
+        let mut scans = 0;
+        while self.scan(&mut instance)? {
+            scans += 1;
+            if scans == PLAIN_SCANS {
+                spread(function, |from, to| {
+                    let joined = self.join(instance.pointee(to), instance.pointee(from));
+                    std::mem::replace(&mut instance.pointees[index_of(to)], joined) != joined
+                });
+            }
+        }
         self.instances.push(instance);
         self.instantiated.insert(key, self.instances.len() - 1);
         Ok(self.instances.len() - 1)

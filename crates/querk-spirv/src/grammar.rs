@@ -2,13 +2,12 @@
 
 use std::sync::LazyLock;
 
+use querk_interface::reflection::IMPORT_PREFIX;
 use rspirv::dr::Operand;
 use rspirv::grammar::{
     self, ExtInstOp, Instruction, InstructionTable, LogicalOperand, OperandKind,
 };
 use rustc_hash::FxHashMap;
-
-use querk_interface::reflection::IMPORT_PREFIX;
 
 pub(crate) fn core_instruction(opcode: u32) -> Option<&'static Instruction<'static>> {
     // The table's own look-up scans all of it.

@@ -18,6 +18,7 @@ mod variables;
 
 use std::collections::BTreeSet;
 
+use querk_interface::reflection;
 use querk_ir::{Kernel, Symbol};
 use querk_legalize::{KernelAbi, Legalized};
 use spirv::Capability;
@@ -27,7 +28,6 @@ use self::items::ItemId;
 pub use self::link::link;
 use self::table::Table;
 use crate::binary::Version;
-use querk_interface::reflection;
 
 /// One kernel's SPIR-V, before linking.
 #[derive(Clone, Debug, PartialEq, Eq)]

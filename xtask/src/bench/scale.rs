@@ -31,7 +31,7 @@ struct Shape {
     files: fn(usize) -> Vec<String>,
 }
 
-const SHAPES: [Shape; 14] = [
+const SHAPES: [Shape; 15] = [
     Shape { name: "kernels", command: Build, usual: 200, files: |size| vec![repeat(size, kernel)] },
     Shape {
         name: "statements",
@@ -108,6 +108,17 @@ const SHAPES: [Shape; 14] = [
             let looped =
                 format!("for (uint i = 0; i < data[1]; i++) {{ {shifted} v{size} = x + i; }}");
             in_kernel("", declared + &looped + &used)
+        },
+    },
+    Shape {
+        name: "check live pointers",
+        command: Check,
+        usual: 3_000,
+        files: |size| {
+            let declared = repeat(size + 1, |k| format!("global uint *p{k} = data + {k};"));
+            let shifted = repeat(size, |k| format!("p{k} = p{};", k + 1));
+            let looped = format!("for (uint i = 0; i < data[1]; i++) {{ {shifted} p{size} = 0; }}");
+            in_kernel("", declared + &looped + "x += *p0;")
         },
     },
     Shape {

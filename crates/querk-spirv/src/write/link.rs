@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
+use querk_interface::reflection::IMPORT_NAME;
 use querk_legalize::Abi;
 use querk_target::{FloatModes, Target, Widths};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -15,7 +16,6 @@ use super::module::OutputModule;
 use super::reflect::{ReflectionInstructions, ReflectionOperand};
 use super::table::Items;
 use crate::binary::Version;
-use querk_interface::reflection::IMPORT_NAME;
 
 struct EntryPoint<'a> {
     code: &'a KernelCode,

@@ -2,6 +2,10 @@
 
 use std::ops::Range;
 
+use querk_interface::reflection::{
+    self, Argument, ArgumentDeclaration, ArgumentInfo, ArgumentKind, ArgumentProperty,
+    ArgumentPropertyKind, Binding, Block, DescriptorKind, ReflectionOp, Slot,
+};
 use querk_ir::shader::{self, ArgumentBlock};
 use querk_ir::{ImageAccess, ImageDim, ImageType, Kernel, KernelParam, ParamKind, Space};
 use querk_legalize::{
@@ -10,10 +14,6 @@ use querk_legalize::{
 use smallvec::SmallVec;
 
 use super::items::ItemId;
-use querk_interface::reflection::{
-    self, Argument, ArgumentDeclaration, ArgumentInfo, ArgumentKind, ArgumentProperty,
-    ArgumentPropertyKind, Binding, Block, DescriptorKind, ReflectionOp, Slot,
-};
 
 pub(super) fn kernel(
     kernel: &Kernel,
