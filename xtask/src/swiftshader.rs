@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
-use querk_run::{Device, Error};
+use querk_run::{Device, RunError};
 use querk_testkit::{Case, execution_cases};
 
 use crate::querk::{self, Querk};
@@ -48,7 +48,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         }
         let (count, verdict) = match check(&querk, &device, &case) {
             Ok(()) => (&mut passed, passing.to_owned()),
-            Err(error) if matches!(error.downcast_ref(), Some(Error::Unsupported(_))) => {
+            Err(error) if matches!(error.downcast_ref(), Some(RunError::Unsupported(_))) => {
                 (&mut lacking, format!("not run: {error}"))
             }
             Err(error) => (&mut failed, format!("FAIL: {error:#}")),

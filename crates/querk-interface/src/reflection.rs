@@ -17,7 +17,7 @@ pub const IMPORT_PREFIX: &str = "NonSemantic.ClspvReflection.";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reflection {
-    pub kernels: Vec<Kernel>,
+    pub kernels: Vec<KernelReflection>,
     pub push_constants: Vec<PushConstant>,
     pub spec_constants: SpecConstants,
     pub literal_samplers: Vec<LiteralSampler>,
@@ -32,13 +32,13 @@ pub struct Reflection {
 }
 
 impl Reflection {
-    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+    pub fn kernel(&self, name: &str) -> Option<&KernelReflection> {
         self.kernels.iter().find(|kernel| kernel.name == name)
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Kernel {
+pub struct KernelReflection {
     pub name: String,
     /// The number of parameters in the source. Unused ones may be missing from `arguments`.
     pub argument_count: u32,
@@ -53,7 +53,7 @@ pub struct Kernel {
     pub argument_properties: Vec<ArgumentProperty>,
 }
 
-impl Kernel {
+impl KernelReflection {
     /// The bit of `flags` that says the kernel may call `printf`.
     pub const MAY_USE_PRINTF: u32 = 1;
 

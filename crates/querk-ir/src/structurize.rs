@@ -7,7 +7,7 @@
 
 mod graph;
 
-use self::graph::{Edge, Graph, Kind};
+use self::graph::{Edge, Graph, GraphNodeKind};
 use crate::{Access, Builder, Cases, Label, Type, Unroll, Value};
 
 /// How a block ends. Blocks are numbered by their position in the graph, and 0 is the entry.
@@ -115,18 +115,20 @@ impl<B: Blocks> RegionEmitter<'_, B> {
     fn code(&mut self, node: usize) -> Option<usize> {
         let graph::Node { kind, edges, .. } = &self.graph.nodes[node];
         let operand = match kind {
-            Kind::Entry => None,
-            Kind::Dispatch(_) => {
+            GraphNodeKind::Entry => None,
+            GraphNodeKind::Dispatch(_) => {
                 Some(self.blocks.builder().load(Type::I32, self.dispatch, Access::aligned(4)))
             }
             _ => self.blocks.emit(node),
         };
         let operand = || operand.expect("a block that branches gives its operand");
         match kind {
-            Kind::Stop => self.blocks.builder().unreachable(),
-            Kind::Entry | Kind::Goto => return self.edge(edges[0]),
-            Kind::If => return self.two_way(operand(), edges[0], edges[1]),
-            Kind::Switch(cases) | Kind::Dispatch(cases) => self.multi_way(operand(), cases, edges),
+            GraphNodeKind::Stop => self.blocks.builder().unreachable(),
+            GraphNodeKind::Entry | GraphNodeKind::Goto => return self.edge(edges[0]),
+            GraphNodeKind::If => return self.two_way(operand(), edges[0], edges[1]),
+            GraphNodeKind::Switch(cases) | GraphNodeKind::Dispatch(cases) => {
+                self.multi_way(operand(), cases, edges)
+            }
         }
         None
     }

@@ -17,7 +17,7 @@ use crate::Scalar;
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Symbol {
     spelling: SmolStr,
-    tag: Tag,
+    tag: SymbolTag,
     /// Among linked units, the position of the one that defines it. The spelling ends in `@n`.
     unit: Option<u32>,
 }
@@ -44,7 +44,7 @@ pub enum SymbolKind<'a> {
 
 /// A [`SymbolKind`] without its texts, which are parts of the spelling.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Tag {
+enum SymbolTag {
     #[default]
     Source,
     Library {
@@ -75,15 +75,15 @@ fn precision_suffix(precision: Scalar) -> &'static str {
 impl Symbol {
     /// A symbol of [`SymbolKind::Source`], whatever its spelling.
     pub fn new(key: impl AsRef<str>) -> Symbol {
-        Symbol::tagged(SmolStr::new(key), Tag::Source)
+        Symbol::tagged(SmolStr::new(key), SymbolTag::Source)
     }
 
     /// As [`Symbol::new`], without copying the text.
     pub const fn new_static(key: &'static str) -> Symbol {
-        Symbol::tagged(SmolStr::new_static(key), Tag::Source)
+        Symbol::tagged(SmolStr::new_static(key), SymbolTag::Source)
     }
 
-    const fn tagged(spelling: SmolStr, tag: Tag) -> Symbol {
+    const fn tagged(spelling: SmolStr, tag: SymbolTag) -> Symbol {
         Symbol { spelling, tag, unit: None }
     }
 
@@ -91,7 +91,7 @@ impl Symbol {
     pub fn library(name: &str, precision: Scalar) -> Symbol {
         debug_assert!(matches!(precision, Scalar::F32 | Scalar::F64));
         let spelling = format_smolstr!("{LIBRARY_PREFIX}{name}{}", precision_suffix(precision));
-        Symbol::tagged(spelling, Tag::Library { precision })
+        Symbol::tagged(spelling, SymbolTag::Library { precision })
     }
 
     /// `earlier` counts the function's earlier `local` variables of the same name.
@@ -100,23 +100,26 @@ impl Symbol {
             0 => format_smolstr!("{function}::{variable}"),
             _ => format_smolstr!("{function}::{variable}#{earlier}"),
         };
-        Symbol::tagged(spelling, Tag::Local { function_len: function.len() as u32 })
+        Symbol::tagged(spelling, SymbolTag::Local { function_len: function.len() as u32 })
     }
 
     pub fn twin(original: &str) -> Symbol {
-        Symbol::tagged(format_smolstr!("{original}{TWIN_SUFFIX}"), Tag::Twin)
+        Symbol::tagged(format_smolstr!("{original}{TWIN_SUFFIX}"), SymbolTag::Twin)
     }
 
     pub fn scratch(slot_bytes: u32) -> Symbol {
-        Symbol::tagged(format_smolstr!("{SCRATCH_PREFIX}{slot_bytes}"), Tag::Scratch { slot_bytes })
+        Symbol::tagged(
+            format_smolstr!("{SCRATCH_PREFIX}{slot_bytes}"),
+            SymbolTag::Scratch { slot_bytes },
+        )
     }
 
     pub fn format(text: &str) -> Symbol {
-        Symbol::tagged(format_smolstr!("{FORMAT_PREFIX}{text}"), Tag::Format)
+        Symbol::tagged(format_smolstr!("{FORMAT_PREFIX}{text}"), SymbolTag::Format)
     }
 
     pub fn imported(id: u32) -> Symbol {
-        Symbol::tagged(format_smolstr!("{id}"), Tag::Imported { id })
+        Symbol::tagged(format_smolstr!("{id}"), SymbolTag::Imported { id })
     }
 
     /// Reads a symbol of the text form. A `local` variable, and any symbol of a linked unit, comes
@@ -143,23 +146,25 @@ impl Symbol {
     pub fn kind(&self) -> SymbolKind<'_> {
         let text = self.spelling_in_own_unit();
         match self.tag {
-            Tag::Source => SymbolKind::Source(text),
-            Tag::Library { precision } => {
+            SymbolTag::Source => SymbolKind::Source(text),
+            SymbolTag::Library { precision } => {
                 let end = text.len() - precision_suffix(precision).len();
                 SymbolKind::Library { name: &text[LIBRARY_PREFIX.len()..end], precision }
             }
-            Tag::Local { function_len } => {
+            SymbolTag::Local { function_len } => {
                 SymbolKind::Local { function: &text[..function_len as usize] }
             }
-            Tag::Twin => SymbolKind::Twin { original: &text[..text.len() - TWIN_SUFFIX.len()] },
-            Tag::Scratch { slot_bytes } => SymbolKind::Scratch { slot_bytes },
-            Tag::Format => SymbolKind::Format { text: &text[FORMAT_PREFIX.len()..] },
-            Tag::Imported { id } => SymbolKind::Imported { id },
+            SymbolTag::Twin => {
+                SymbolKind::Twin { original: &text[..text.len() - TWIN_SUFFIX.len()] }
+            }
+            SymbolTag::Scratch { slot_bytes } => SymbolKind::Scratch { slot_bytes },
+            SymbolTag::Format => SymbolKind::Format { text: &text[FORMAT_PREFIX.len()..] },
+            SymbolTag::Imported { id } => SymbolKind::Imported { id },
         }
     }
 
     pub fn is_library(&self) -> bool {
-        matches!(self.tag, Tag::Library { .. })
+        matches!(self.tag, SymbolTag::Library { .. })
     }
 
     /// The symbol as linked units know it, if the one at `position` defines it. Two units may each
@@ -218,7 +223,7 @@ impl fmt::Debug for Symbol {
 
 impl<T: Into<SmolStr>> From<T> for Symbol {
     fn from(key: T) -> Symbol {
-        Symbol::tagged(key.into(), Tag::Source)
+        Symbol::tagged(key.into(), SymbolTag::Source)
     }
 }
 

@@ -37,7 +37,7 @@ fn flag_far_jumps(function: &Function) -> Result<Option<Function>, Refusal> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum OpenConstruct {
+enum EnclosingConstruct {
     If,
     /// A block or a switch, with its exit.
     Breakable(Label),
@@ -48,16 +48,16 @@ enum OpenConstruct {
 }
 
 #[derive(Default)]
-struct Enclosing(Vec<OpenConstruct>);
+struct Enclosing(Vec<EnclosingConstruct>);
 
 impl Enclosing {
     fn enter(&mut self, construct: &Construct) {
         self.0.push(match *construct {
-            Construct::If { .. } => OpenConstruct::If,
+            Construct::If { .. } => EnclosingConstruct::If,
             Construct::Loop(repeated) => {
-                OpenConstruct::Loop { exit: repeated.exit, next: repeated.next }
+                EnclosingConstruct::Loop { exit: repeated.exit, next: repeated.next }
             }
-            _ => OpenConstruct::Breakable(construct.exit()),
+            _ => EnclosingConstruct::Breakable(construct.exit()),
         });
     }
 
@@ -70,24 +70,26 @@ impl Enclosing {
         let innermost = crossed.next()?;
         // SPIR-V lets a jump to a loop's label cross any number of switches, but Mesa 26 loses its
         // way if there is more than one.
-        let is_allowed = matches!(self.0[goal], OpenConstruct::Loop { .. })
-            && matches!(self.0[innermost.0], OpenConstruct::Breakable(_))
+        let is_allowed = matches!(self.0[goal], EnclosingConstruct::Loop { .. })
+            && matches!(self.0[innermost.0], EnclosingConstruct::Breakable(_))
             && crossed.next().is_none();
         (!is_allowed).then_some(innermost)
     }
 }
 
-impl OpenConstruct {
+impl EnclosingConstruct {
     fn exit(self) -> Option<Label> {
         match self {
-            OpenConstruct::If => None,
-            OpenConstruct::Breakable(exit) | OpenConstruct::Loop { exit, .. } => Some(exit),
+            EnclosingConstruct::If => None,
+            EnclosingConstruct::Breakable(exit) | EnclosingConstruct::Loop { exit, .. } => {
+                Some(exit)
+            }
         }
     }
 
     fn has(self, label: Label) -> bool {
         self.exit() == Some(label)
-            || matches!(self, OpenConstruct::Loop { next, .. } if next == label)
+            || matches!(self, EnclosingConstruct::Loop { next, .. } if next == label)
     }
 }
 

@@ -20,24 +20,24 @@ use querk_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::outline::{Head, Outline, Param};
-use crate::tokens::Cursor;
+use crate::outline::{FunctionHead, LlvmParam, Outline};
+use crate::tokens::TokenCursor;
 use crate::types::{MAX_LEAVES, Ty};
-use crate::{Definition, Error, Globals, Library, Loads, Result, kernel};
+use crate::{Definition, Globals, Library, LlvmError, Loads, Result, kernel};
 
 /// The room for each leaf in a variable.
 const LEAF_BYTES: u32 = 128;
 
-struct Block<'a> {
+struct LlvmBlock<'a> {
     /// Empty if it is the first and has none.
     label: &'a str,
     /// The start of each instruction, of which the last is the terminator.
-    insts: Vec<Cursor<'a>>,
+    insts: Vec<TokenCursor<'a>>,
     branch: Branch,
 }
 
 #[derive(Default)]
-struct Local {
+struct LlvmLocal {
     block: usize,
     leaves: Option<Values>,
     /// Holds the value for other blocks.
@@ -46,31 +46,31 @@ struct Local {
     incoming: Option<Value>,
 }
 
-struct Reader<'r, 'a> {
+struct FunctionReader<'r, 'a> {
     outline: &'r Outline<'a>,
-    head: &'r Head<'a>,
+    head: &'r FunctionHead<'a>,
     library: &'r dyn Library,
     globals: &'r Globals,
     b: Builder,
-    blocks: &'r [Block<'a>],
-    locals: FxHashMap<&'a str, Local>,
+    blocks: &'r [LlvmBlock<'a>],
+    locals: FxHashMap<&'a str, LlvmLocal>,
     /// The loads among these stay, though their values have no effect.
     kept: FxHashSet<&'a str>,
     current: usize,
     /// The instruction that is being read.
-    at: Cursor<'a>,
+    at: TokenCursor<'a>,
     /// Where a result of several leaves goes.
     result_place: Option<Value>,
     variable_names: Vec<(u32, Symbol)>,
     /// The first block's condition or selector.
     first_operand: Option<Value>,
     /// The first error within `structurize`, which cannot pass it on.
-    failure: Option<Error>,
+    failure: Option<LlvmError>,
 }
 
 pub(crate) fn read<'a>(
     outline: &Outline<'a>,
-    head: &Head<'a>,
+    head: &FunctionHead<'a>,
     library: &dyn Library,
     globals: &Globals,
     loads: Loads,
@@ -100,7 +100,7 @@ pub(crate) fn read<'a>(
     let mut attempt = || {
         definition.kernel = head.is_kernel.then(|| kernel::describe(outline, head)).transpose()?;
         let blocks = blocks(head.body)?;
-        let mut reader = Reader {
+        let mut reader = FunctionReader {
             outline,
             head,
             library,
@@ -130,14 +130,14 @@ pub(crate) fn read<'a>(
     definition
 }
 
-fn blocks<'a>(mut cursor: Cursor<'a>) -> Result<Vec<Block<'a>>> {
-    let mut blocks: Vec<Block<'a>> = Vec::new();
+fn blocks<'a>(mut cursor: TokenCursor<'a>) -> Result<Vec<LlvmBlock<'a>>> {
+    let mut blocks: Vec<LlvmBlock<'a>> = Vec::new();
     cursor.expect("{")?;
     while !cursor.eat("}") {
         let is_label = cursor.ahead(1).text == ":";
         if is_label || blocks.is_empty() {
             let label = if is_label { cursor.take().text.trim_matches('"') } else { "" };
-            blocks.push(Block { label, insts: Vec::new(), branch: Branch::Stop });
+            blocks.push(LlvmBlock { label, insts: Vec::new(), branch: Branch::Stop });
         }
         match cursor.peek() {
             "" => return Err(cursor.error("the function has no end")),
@@ -158,7 +158,7 @@ fn blocks<'a>(mut cursor: Cursor<'a>) -> Result<Vec<Block<'a>>> {
     if blocks.is_empty() { Err(cursor.error("the function has no block")) } else { Ok(blocks) }
 }
 
-fn branch(start: Cursor<'_>, numbers: &FxHashMap<&str, usize>) -> Result<Branch> {
+fn branch(start: TokenCursor<'_>, numbers: &FxHashMap<&str, usize>) -> Result<Branch> {
     let mut end = start;
     end.skip_line();
     let tokens = start.until(&end);
@@ -200,7 +200,7 @@ fn branch(start: Cursor<'_>, numbers: &FxHashMap<&str, usize>) -> Result<Branch>
 }
 
 /// The name that an instruction defines, and a cursor after its `=`.
-fn defined<'a>(mut inst: Cursor<'a>) -> (Option<&'a str>, Cursor<'a>) {
+fn defined<'a>(mut inst: TokenCursor<'a>) -> (Option<&'a str>, TokenCursor<'a>) {
     let name = inst.token().name('%').filter(|_| inst.ahead(1).text == "=");
     if name.is_some() {
         inst.take();
@@ -209,7 +209,7 @@ fn defined<'a>(mut inst: Cursor<'a>) -> (Option<&'a str>, Cursor<'a>) {
     (name, inst)
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> FunctionReader<'_, 'a> {
     fn params(&mut self, definition: &mut Definition) -> Result<()> {
         if self.leaves(&self.head.result)?.len() > 1 {
             self.result_place = Some(self.b.param(Type::Ptr(Space::Private)));
@@ -239,7 +239,8 @@ impl<'a> Reader<'_, 'a> {
                 Type::BOOL => self.b.reinterpret(value, Type::BOOL),
                 ty => self.b.rehandle(value, ty),
             });
-            self.locals.insert(name, Local { leaves: Some(values.collect()), ..Local::default() });
+            self.locals
+                .insert(name, LlvmLocal { leaves: Some(values.collect()), ..LlvmLocal::default() });
         }
         Ok(())
     }
@@ -266,14 +267,15 @@ impl<'a> Reader<'_, 'a> {
         let insts: Vec<_> = insts().collect();
         for &(block, (name, rest)) in &insts {
             let incoming = (rest.peek() == "phi").then(|| self.variable());
-            self.locals
-                .extend(name.map(|name| (name, Local { block, incoming, ..Local::default() })));
+            self.locals.extend(
+                name.map(|name| (name, LlvmLocal { block, incoming, ..LlvmLocal::default() })),
+            );
         }
         for (block, (_, rest)) in insts {
             let mut end = rest;
             end.skip_line();
             for name in rest.until(&end).iter().filter_map(|token| token.name('%')) {
-                let is_far = |local: &Local| {
+                let is_far = |local: &LlvmLocal| {
                     local.far.is_none()
                         && local.block != 0
                         && (local.block != block || rest.peek() == "phi")
@@ -302,14 +304,14 @@ impl<'a> Reader<'_, 'a> {
         Ok((0..).zip(leaves).map(load).collect())
     }
 
-    fn local(&mut self, name: &str, ty: &Ty, at: &Cursor<'a>) -> Result<Values> {
+    fn local(&mut self, name: &str, ty: &Ty, at: &TokenCursor<'a>) -> Result<Values> {
         match self.locals.get(name) {
-            Some(Local { block, leaves: Some(leaves), .. })
+            Some(LlvmLocal { block, leaves: Some(leaves), .. })
                 if [0, self.current].contains(block) =>
             {
                 Ok(leaves.clone())
             }
-            Some(&Local { far: Some(far), .. }) => self.take_from(far, ty),
+            Some(&LlvmLocal { far: Some(far), .. }) => self.take_from(far, ty),
             _ => Err(at.error(format!("`%{name}` has no value here"))),
         }
     }
@@ -343,7 +345,7 @@ impl<'a> Reader<'_, 'a> {
         self.terminator(rest, &block.branch)
     }
 
-    fn begin(&mut self, inst: Cursor<'a>) -> (Option<&'a str>, Cursor<'a>) {
+    fn begin(&mut self, inst: TokenCursor<'a>) -> (Option<&'a str>, TokenCursor<'a>) {
         self.at = inst;
         self.b.set_node(self.node());
         defined(inst)
@@ -357,7 +359,7 @@ impl<'a> Reader<'_, 'a> {
         let types = &self.outline.types;
         // A first block without a label has the number after those of the parameters.
         let is_numbered =
-            |param: &&Param<'_>| param.name.is_none_or(|name| name.parse::<u32>().is_ok());
+            |param: &&LlvmParam<'_>| param.name.is_none_or(|name| name.parse::<u32>().is_ok());
         let number = from
             .is_empty()
             .then(|| self.head.params.iter().filter(is_numbered).count().to_string());
@@ -366,7 +368,7 @@ impl<'a> Reader<'_, 'a> {
             let (name, mut cursor) = defined(inst);
             let Some(incoming) = name.and_then(|name| self.locals[name].incoming) else { break };
             cursor.take();
-            crate::operand::Flags::read(&mut cursor);
+            crate::operand::LlvmFlags::read(&mut cursor);
             let ty = types.read(&mut cursor)?;
             let sent = loop {
                 cursor
@@ -386,7 +388,11 @@ impl<'a> Reader<'_, 'a> {
         Ok(())
     }
 
-    fn terminator(&mut self, mut cursor: Cursor<'a>, branch: &Branch) -> Result<Option<Value>> {
+    fn terminator(
+        &mut self,
+        mut cursor: TokenCursor<'a>,
+        branch: &Branch,
+    ) -> Result<Option<Value>> {
         let name = cursor.take().text;
         if name == "unreachable" || matches!(branch, Branch::Goto(_)) {
             return Ok(None);
@@ -412,7 +418,7 @@ impl<'a> Reader<'_, 'a> {
     }
 }
 
-impl Blocks for Reader<'_, '_> {
+impl Blocks for FunctionReader<'_, '_> {
     fn builder(&mut self) -> &mut Builder {
         &mut self.b
     }

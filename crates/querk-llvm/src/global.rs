@@ -3,12 +3,15 @@
 use querk_ir::{Global, Relocation, Space};
 
 use crate::Result;
-use crate::operand::{Kind, Operand, alignment};
-use crate::outline::{Outline, Variable};
-use crate::types::{Ty, Types};
+use crate::operand::{LlvmOperand, OperandKind, alignment};
+use crate::outline::{LlvmVariable, Outline};
+use crate::types::{LlvmTypes, Ty};
 
 /// `None` if it is defined elsewhere.
-pub(crate) fn define<'a>(outline: &Outline<'a>, variable: &Variable<'a>) -> Result<Option<Global>> {
+pub(crate) fn define<'a>(
+    outline: &Outline<'a>,
+    variable: &LlvmVariable<'a>,
+) -> Result<Option<Global>> {
     if variable.is_external {
         let relocations = Vec::new();
         let dynamic = Global { space: Space::Local, size: 0, align: 16, bytes: None, relocations };
@@ -19,7 +22,7 @@ pub(crate) fn define<'a>(outline: &Outline<'a>, variable: &Variable<'a>) -> Resu
     let size = u32::try_from(types.size(&initial.ty));
     let size = size.map_err(|_| variable.rest.unsupported("a variable of 4 GiB or more"))?;
     let align = cursor.after_on_line("align").map(|mut at| alignment(&mut at)).transpose()?;
-    let mut image = Image { types, bytes: Vec::new(), relocations: Vec::new() };
+    let mut image = GlobalImage { types, bytes: Vec::new(), relocations: Vec::new() };
     image.write(&initial, 0)?;
     let is_initialized = variable.space != Space::Local;
     Ok(Some(Global {
@@ -31,35 +34,37 @@ pub(crate) fn define<'a>(outline: &Outline<'a>, variable: &Variable<'a>) -> Resu
     }))
 }
 
-struct Image<'t, 'a> {
-    types: &'t Types<'a>,
+struct GlobalImage<'t, 'a> {
+    types: &'t LlvmTypes<'a>,
     bytes: Vec<u8>,
     relocations: Vec<Relocation>,
 }
 
-impl<'a> Image<'_, 'a> {
+impl<'a> GlobalImage<'_, 'a> {
     fn put(&mut self, offset: u64, bytes: &[u8]) {
         let start = offset as usize;
         self.bytes.resize(self.bytes.len().max(start + bytes.len()), 0);
         self.bytes[start..][..bytes.len()].copy_from_slice(bytes);
     }
 
-    fn write(&mut self, constant: &Operand<'a>, offset: u64) -> Result<()> {
+    fn write(&mut self, constant: &LlvmOperand<'a>, offset: u64) -> Result<()> {
         let (types, size) = (self.types, self.types.size(&constant.ty));
-        let place = |at: u64, member: &Operand<'a>| match types.member(&constant.ty, at) {
+        let place = |at: u64, member: &LlvmOperand<'a>| match types.member(&constant.ty, at) {
             Some((inner, ty)) if *ty == member.ty => Ok(offset + inner),
             _ => Err(member.at.error("the type has no such member")),
         };
         match &constant.kind {
-            Kind::Zero | Kind::Undefined => {}
-            Kind::Bits(bits) => self.put(offset, &bits.to_le_bytes()[..size.min(16) as usize]),
-            Kind::Text(text) if text.len() as u64 == size => self.put(offset, text),
-            Kind::Members(members) => {
+            OperandKind::Zero | OperandKind::Undefined => {}
+            OperandKind::Bits(bits) => {
+                self.put(offset, &bits.to_le_bytes()[..size.min(16) as usize])
+            }
+            OperandKind::Text(text) if text.len() as u64 == size => self.put(offset, text),
+            OperandKind::Members(members) => {
                 for (at, member) in (0..).zip(members) {
                     self.write(member, place(at, member)?)?;
                 }
             }
-            Kind::Splat(lane) if let Ty::Vector(count, _) = constant.ty => {
+            OperandKind::Splat(lane) if let Ty::Vector(count, _) = constant.ty => {
                 for at in 0..count {
                     self.write(lane, place(at.into(), lane)?)?;
                 }
@@ -81,15 +86,15 @@ impl<'a> Image<'_, 'a> {
     }
 
     /// A global, if there is one, plus a number of bytes.
-    fn address(&self, constant: &Operand<'a>) -> Option<(Option<&'a str>, i64)> {
+    fn address(&self, constant: &LlvmOperand<'a>) -> Option<(Option<&'a str>, i64)> {
         match &constant.kind {
-            Kind::Global(name) => Some((Some(name), 0)),
-            Kind::Zero => Some((None, 0)),
-            Kind::Bits(bits) => Some((None, *bits as i64)),
-            Kind::Cast("bitcast" | "addrspacecast" | "ptrtoint" | "inttoptr", inner) => {
+            OperandKind::Global(name) => Some((Some(name), 0)),
+            OperandKind::Zero => Some((None, 0)),
+            OperandKind::Bits(bits) => Some((None, *bits as i64)),
+            OperandKind::Cast("bitcast" | "addrspacecast" | "ptrtoint" | "inttoptr", inner) => {
                 self.address(inner)
             }
-            Kind::Element(element) => {
+            OperandKind::Element(element) => {
                 let (base, mut offset) = self.address(&element.base)?;
                 for (stride, index) in self.types.steps(element).ok()? {
                     let (None, count) =

@@ -4,11 +4,11 @@ use indexmap::IndexMap;
 use querk_ir::{Kernel, KernelParam, ParamKind, Qualifiers, Space, Symbol, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::outline::{Head, Outline};
+use crate::outline::{FunctionHead, Outline};
 use crate::types::handle_named;
 use crate::{Definition, Result, source_name};
 
-pub(crate) fn describe<'a>(outline: &Outline<'a>, head: &Head<'a>) -> Result<Kernel> {
+pub(crate) fn describe<'a>(outline: &Outline<'a>, head: &FunctionHead<'a>) -> Result<Kernel> {
     let texts = |name: &str| -> Vec<String> {
         let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
         outline

@@ -23,26 +23,26 @@ use querk_ir::{Builder, Function, Global, Kernel, Space, Symbol, Type, Value};
 use rustc_hash::FxBuildHasher;
 
 pub use self::lines::{DebugLines, SourcePlace};
-pub use self::mangling::Parameter;
+pub use self::mangling::MangledParameter;
 pub use self::names::source_name;
 use self::outline::Outline;
 
 /// What is wrong or unsupported, at an offset into the text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
-pub struct Error {
+pub struct LlvmError {
     pub offset: u32,
     pub message: String,
     /// It is valid LLVM IR, as far as querk can tell.
     pub is_unsupported: bool,
 }
 
-type Result<T> = std::result::Result<T, Error>;
+type Result<T> = std::result::Result<T, LlvmError>;
 
 pub type Globals = IndexMap<Symbol, Arc<Global>, FxBuildHasher>;
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Module {
+pub struct LlvmModule {
     pub pointer_bytes: u32,
     /// Those that have a body, in order.
     pub functions: IndexMap<Symbol, Definition, FxBuildHasher>,
@@ -56,7 +56,7 @@ pub struct Definition {
     pub offset: u32,
     /// It has the right signature, but no code, if there is an error.
     pub function: Arc<Function>,
-    pub error: Option<Error>,
+    pub error: Option<LlvmError>,
     pub kernel: Option<Kernel>,
     /// One for each of the IR's parameters.
     pub param_names: Vec<Symbol>,
@@ -89,7 +89,7 @@ pub trait Library {
 
 pub struct BuiltinCall<'a> {
     pub name: &'a str,
-    pub params: &'a [Parameter],
+    pub params: &'a [MangledParameter],
     pub args: &'a [Value],
     pub result: Type,
 }
@@ -104,7 +104,7 @@ pub enum Loads {
 }
 
 /// A fault within a function only spoils that function.
-pub fn read(text: &str, library: &dyn Library, loads: Loads) -> Result<Module> {
+pub fn read(text: &str, library: &dyn Library, loads: Loads) -> Result<LlvmModule> {
     let tokens = tokens::split(text)?;
     let outline = Outline::read(&tokens)?;
     let mut globals = Globals::default();
@@ -121,5 +121,5 @@ pub fn read(text: &str, library: &dyn Library, loads: Loads) -> Result<Module> {
         functions.insert(name.into(), function::read(&outline, head, library, &globals, loads));
     }
     kernel::rename_all(&mut functions);
-    Ok(Module { pointer_bytes: outline.types.pointer_bytes, functions, globals })
+    Ok(LlvmModule { pointer_bytes: outline.types.pointer_bytes, functions, globals })
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::tokens::{Token, split};
+use crate::tokens::{LlvmToken, split};
 
 /// Scopes nest no deeper than this in any source.
 const MAX_SCOPES: usize = 1_000;
@@ -29,8 +29,9 @@ impl DebugLines {
     pub fn place(&self, text: &str, offset: u32) -> Option<SourcePlace> {
         let (_, attached) = text.get(offset as usize..)?.split_once("!dbg !")?;
         let location = self.node(text, number_at(attached)?)?;
-        let inner =
-            |node: &[Token<'_>], name| self.node(text, field(node, name)?.name('!')?.parse().ok()?);
+        let inner = |node: &[LlvmToken<'_>], name| {
+            self.node(text, field(node, name)?.name('!')?.parse().ok()?)
+        };
         let scopes = std::iter::successors(Some(location.clone()), |node| inner(node, "scope"));
         let file = scopes.take(MAX_SCOPES).find_map(|scope| inner(&scope, "file"))?;
         let string =
@@ -44,7 +45,7 @@ impl DebugLines {
         })
     }
 
-    fn node<'a>(&self, text: &'a str, number: u32) -> Option<Vec<Token<'a>>> {
+    fn node<'a>(&self, text: &'a str, number: u32) -> Option<Vec<LlvmToken<'a>>> {
         split(text[*self.0.get(&number)?..].lines().next()?).ok()
     }
 }
@@ -53,6 +54,6 @@ fn number_at(text: &str) -> Option<u32> {
     text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
-fn field<'a>(node: &[Token<'a>], name: &str) -> Option<Token<'a>> {
+fn field<'a>(node: &[LlvmToken<'a>], name: &str) -> Option<LlvmToken<'a>> {
     node.windows(3).find(|it| it[0].text == name && it[1].text == ":").map(|it| it[2])
 }

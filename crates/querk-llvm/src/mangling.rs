@@ -6,7 +6,7 @@ use crate::types::handle_named;
 
 /// A parameter's type, as far as it tells overloads apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Parameter {
+pub struct MangledParameter {
     /// Its own type, or that of its pointee. An enumeration is an unsigned `int`.
     pub ty: Type,
     pub is_signed: bool,
@@ -16,15 +16,15 @@ pub struct Parameter {
     pub space: Option<Space>,
 }
 
-impl Parameter {
-    pub fn value(ty: Type, is_signed: bool) -> Parameter {
-        Parameter { ty, is_signed, is_depth: false, space: None }
+impl MangledParameter {
+    pub fn value(ty: Type, is_signed: bool) -> MangledParameter {
+        MangledParameter { ty, is_signed, is_depth: false, space: None }
     }
 }
 
 /// `None` if the name is not that of a function with OpenCL's types.
-pub(crate) fn demangle(symbol: &str) -> Option<(&str, Vec<Parameter>)> {
-    let mut reader = Reader { rest: symbol.strip_prefix("_Z")?, seen: Vec::new() };
+pub(crate) fn demangle(symbol: &str) -> Option<(&str, Vec<MangledParameter>)> {
+    let mut reader = ManglingReader { rest: symbol.strip_prefix("_Z")?, seen: Vec::new() };
     let (name, mut params) = (reader.name()?, Vec::new());
     // Each pointer or qualifier is one step of recursion.
     while !matches!(reader.rest, "" | "v") && symbol.len() < 500 {
@@ -34,15 +34,15 @@ pub(crate) fn demangle(symbol: &str) -> Option<(&str, Vec<Parameter>)> {
 }
 
 /// A type, and the address space that it is qualified with.
-type Qualified = (Parameter, Space);
+type Qualified = (MangledParameter, Space);
 
-struct Reader<'a> {
+struct ManglingReader<'a> {
     rest: &'a str,
     /// What `S_`, `S0_` and so on stand for.
     seen: Vec<Qualified>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ManglingReader<'a> {
     fn eat(&mut self, prefix: &str) -> bool {
         self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
     }
@@ -71,10 +71,10 @@ impl<'a> Reader<'a> {
         } else if self.eat("Dv") {
             let lanes = self.number()?.try_into().ok()?;
             let lane = self.eat("_").then(|| self.scalar())??;
-            plain(Parameter { ty: lane.ty.with_lanes(lanes), ..lane })
+            plain(MangledParameter { ty: lane.ty.with_lanes(lanes), ..lane })
         } else if self.eat("P") {
             let (pointee, space) = self.ty()?;
-            plain(Parameter { space: Some(space), ..pointee })
+            plain(MangledParameter { space: Some(space), ..pointee })
         } else if self.eat("U7_Atomic") {
             self.ty()?
         } else if let Some(space) = self.qualifiers() {
@@ -82,7 +82,10 @@ impl<'a> Reader<'a> {
         } else {
             let name = self.name()?;
             let ty = name.strip_prefix("ocl_").map_or(Some(Type::I32), handle_named)?;
-            plain(Parameter { is_depth: name.contains("_depth"), ..Parameter::value(ty, false) })
+            plain(MangledParameter {
+                is_depth: name.contains("_depth"),
+                ..MangledParameter::value(ty, false)
+            })
         };
         self.seen.push(ty);
         Some(ty)
@@ -102,7 +105,7 @@ impl<'a> Reader<'a> {
         (self.rest.len() < before).then(|| space.map_or(Space::Private, |(_, space)| space))
     }
 
-    fn scalar(&mut self) -> Option<Parameter> {
+    fn scalar(&mut self) -> Option<MangledParameter> {
         let codes = [
             ("b", Scalar::Bool, false),
             ("c", Scalar::I8, true),
@@ -120,9 +123,9 @@ impl<'a> Reader<'a> {
             ("d", Scalar::F64, false),
         ];
         if self.eat("v") {
-            return Some(Parameter::value(Type::Void, false));
+            return Some(MangledParameter::value(Type::Void, false));
         }
         let (_, scalar, is_signed) = codes.into_iter().find(|(code, ..)| self.eat(code))?;
-        Some(Parameter::value(Type::Num(scalar, 1), is_signed))
+        Some(MangledParameter::value(Type::Num(scalar, 1), is_signed))
     }
 }

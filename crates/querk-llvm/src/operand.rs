@@ -1,8 +1,8 @@
 //! Operands: names, constants and constant expressions, with the attributes before them.
 
 use crate::Result;
-use crate::tokens::Cursor;
-use crate::types::{Ty, Types, starts_type};
+use crate::tokens::TokenCursor;
+use crate::types::{LlvmTypes, Ty, starts_type};
 
 pub(crate) const CASTS: [&str; 13] = [
     "trunc",
@@ -24,13 +24,13 @@ pub(crate) const BINARIES: [&str; 18] = [
     "fadd", "fsub", "fmul", "fdiv", "frem",
 ];
 
-pub(crate) struct Operand<'a> {
+pub(crate) struct LlvmOperand<'a> {
     pub(crate) ty: Ty,
-    pub(crate) kind: Kind<'a>,
-    pub(crate) at: Cursor<'a>,
+    pub(crate) kind: OperandKind<'a>,
+    pub(crate) at: TokenCursor<'a>,
 }
 
-pub(crate) enum Kind<'a> {
+pub(crate) enum OperandKind<'a> {
     Local(&'a str),
     Global(&'a str),
     /// An integer in two's complement, or the bits of a float.
@@ -38,26 +38,26 @@ pub(crate) enum Kind<'a> {
     Zero,
     Undefined,
     Text(Vec<u8>),
-    Members(Vec<Operand<'a>>),
-    Splat(Box<Operand<'a>>),
-    Cast(&'a str, Box<Operand<'a>>),
-    Binary(&'a str, Flags, Box<[Operand<'a>; 2]>),
+    Members(Vec<LlvmOperand<'a>>),
+    Splat(Box<LlvmOperand<'a>>),
+    Cast(&'a str, Box<LlvmOperand<'a>>),
+    Binary(&'a str, LlvmFlags, Box<[LlvmOperand<'a>; 2]>),
     /// A vector, and the index of one of its lanes.
-    Lane(Box<[Operand<'a>; 2]>),
-    Element(Element<'a>),
+    Lane(Box<[LlvmOperand<'a>; 2]>),
+    Element(LlvmElement<'a>),
 }
 
 /// A `getelementptr`.
-pub(crate) struct Element<'a> {
-    pub(crate) flags: Flags,
+pub(crate) struct LlvmElement<'a> {
+    pub(crate) flags: LlvmFlags,
     pub(crate) pointee: Ty,
-    pub(crate) base: Box<Operand<'a>>,
-    pub(crate) indices: Vec<Operand<'a>>,
+    pub(crate) base: Box<LlvmOperand<'a>>,
+    pub(crate) indices: Vec<LlvmOperand<'a>>,
 }
 
 /// What the words between an instruction's name and its first type say.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Flags {
+pub(crate) struct LlvmFlags {
     pub(crate) no_signed_wrap: bool,
     pub(crate) may_contract: bool,
     /// An `or` whose operands share no bit, or a `zext` of a number that is not negative.
@@ -66,10 +66,10 @@ pub(crate) struct Flags {
     pub(crate) is_atomic: bool,
 }
 
-impl Flags {
+impl LlvmFlags {
     /// Skips whatever else stands there too.
-    pub(crate) fn read(cursor: &mut Cursor<'_>) -> Flags {
-        let mut flags = Flags::default();
+    pub(crate) fn read(cursor: &mut TokenCursor<'_>) -> LlvmFlags {
+        let mut flags = LlvmFlags::default();
         while cursor.token().is_word() && !starts_type(cursor.peek()) && !cursor.token().starts_line
         {
             let word = cursor.take().text;
@@ -111,8 +111,8 @@ fn starts_operand(word: &str) -> bool {
         || BINARIES.contains(&word)
 }
 
-impl<'a> Types<'a> {
-    pub(crate) fn attributes(&self, cursor: &mut Cursor<'a>) -> Result<Attributes> {
+impl<'a> LlvmTypes<'a> {
+    pub(crate) fn attributes(&self, cursor: &mut TokenCursor<'a>) -> Result<Attributes> {
         let mut attributes = Attributes::default();
         while cursor.token().is_word() && !starts_operand(cursor.peek()) {
             match cursor.take().text {
@@ -131,65 +131,65 @@ impl<'a> Types<'a> {
     }
 
     /// A type, and an operand of it.
-    pub(crate) fn typed(&self, cursor: &mut Cursor<'a>) -> Result<Operand<'a>> {
+    pub(crate) fn typed(&self, cursor: &mut TokenCursor<'a>) -> Result<LlvmOperand<'a>> {
         let ty = self.read(cursor)?;
         self.operand(cursor, ty)
     }
 
-    pub(crate) fn operand(&self, cursor: &mut Cursor<'a>, ty: Ty) -> Result<Operand<'a>> {
+    pub(crate) fn operand(&self, cursor: &mut TokenCursor<'a>, ty: Ty) -> Result<LlvmOperand<'a>> {
         let at = *cursor;
         let token = cursor.take();
         let members =
-            |cursor: &mut Cursor<'a>, close| cursor.list(close, |cursor| self.typed(cursor));
+            |cursor: &mut TokenCursor<'a>, close| cursor.list(close, |cursor| self.typed(cursor));
         let kind = match token.text {
-            _ if let Some(name) = token.name('%') => Kind::Local(name),
-            _ if let Some(name) = token.name('@') => Kind::Global(name),
-            "true" => Kind::Bits(1),
-            "false" | "null" | "none" | "zeroinitializer" => Kind::Zero,
-            "undef" | "poison" => Kind::Undefined,
-            "[" => Kind::Members(members(cursor, "]")?),
-            "{" => Kind::Members(members(cursor, "}")?),
+            _ if let Some(name) = token.name('%') => OperandKind::Local(name),
+            _ if let Some(name) = token.name('@') => OperandKind::Global(name),
+            "true" => OperandKind::Bits(1),
+            "false" | "null" | "none" | "zeroinitializer" => OperandKind::Zero,
+            "undef" | "poison" => OperandKind::Undefined,
+            "[" => OperandKind::Members(members(cursor, "]")?),
+            "{" => OperandKind::Members(members(cursor, "}")?),
             "<" if cursor.eat("{") => {
                 let fields = members(cursor, "}")?;
-                cursor.expect(">").map(|()| Kind::Members(fields))?
+                cursor.expect(">").map(|()| OperandKind::Members(fields))?
             }
-            "<" => Kind::Members(members(cursor, ">")?),
-            _ if let Some(bytes) = token.bytes() => Kind::Text(bytes),
+            "<" => OperandKind::Members(members(cursor, ">")?),
+            _ if let Some(bytes) = token.bytes() => OperandKind::Text(bytes),
             word if token.is_word() => {
                 cursor.nested(|cursor| self.expression(word, cursor, &at))?
             }
-            text => Kind::Bits(
+            text => OperandKind::Bits(
                 number(text, &ty).ok_or_else(|| at.error("expected a value of this type"))?,
             ),
         };
-        Ok(Operand { ty, kind, at })
+        Ok(LlvmOperand { ty, kind, at })
     }
 
     fn expression(
         &self,
         name: &'a str,
-        cursor: &mut Cursor<'a>,
-        at: &Cursor<'a>,
-    ) -> Result<Kind<'a>> {
-        let flags = Flags::read(cursor);
+        cursor: &mut TokenCursor<'a>,
+        at: &TokenCursor<'a>,
+    ) -> Result<OperandKind<'a>> {
+        let flags = LlvmFlags::read(cursor);
         cursor.expect("(").map_err(|_| at.error("expected a value"))?;
         let kind = match name {
-            "splat" => Kind::Splat(Box::new(self.typed(cursor)?)),
-            "getelementptr" => Kind::Element(self.element(cursor, flags)?),
+            "splat" => OperandKind::Splat(Box::new(self.typed(cursor)?)),
+            "getelementptr" => OperandKind::Element(self.element(cursor, flags)?),
             _ if CASTS.contains(&name) => {
                 let operand = self.typed(cursor)?;
                 cursor.expect("to")?;
-                self.read(cursor).map(|_| Kind::Cast(name, Box::new(operand)))?
+                self.read(cursor).map(|_| OperandKind::Cast(name, Box::new(operand)))?
             }
             _ if BINARIES.contains(&name) => {
                 let left = self.typed(cursor)?;
                 cursor.expect(",")?;
-                Kind::Binary(name, flags, Box::new([left, self.typed(cursor)?]))
+                OperandKind::Binary(name, flags, Box::new([left, self.typed(cursor)?]))
             }
             "extractelement" => {
                 let vector = self.typed(cursor)?;
                 cursor.expect(",")?;
-                Kind::Lane(Box::new([vector, self.typed(cursor)?]))
+                OperandKind::Lane(Box::new([vector, self.typed(cursor)?]))
             }
             _ => return Err(at.unsupported(format_args!("`{name}` in a constant"))),
         };
@@ -197,7 +197,11 @@ impl<'a> Types<'a> {
     }
 
     /// What follows `getelementptr` and its flags.
-    pub(crate) fn element(&self, cursor: &mut Cursor<'a>, flags: Flags) -> Result<Element<'a>> {
+    pub(crate) fn element(
+        &self,
+        cursor: &mut TokenCursor<'a>,
+        flags: LlvmFlags,
+    ) -> Result<LlvmElement<'a>> {
         let pointee = self.read(cursor)?;
         cursor.expect(",")?;
         let (base, mut indices) = (Box::new(self.typed(cursor)?), Vec::new());
@@ -205,15 +209,15 @@ impl<'a> Types<'a> {
             cursor.take();
             indices.push(self.typed(cursor)?);
         }
-        Ok(Element { flags, pointee, base, indices })
+        Ok(LlvmElement { flags, pointee, base, indices })
     }
 
     /// For each index of a `getelementptr`, the bytes that one step moves by. A member of a struct
     /// is one step of its offset, so its index is left out.
     pub(crate) fn steps<'e>(
         &self,
-        element: &'e Element<'a>,
-    ) -> Result<Vec<(u64, Option<&'e Operand<'a>>)>> {
+        element: &'e LlvmElement<'a>,
+    ) -> Result<Vec<(u64, Option<&'e LlvmOperand<'a>>)>> {
         let mut ty = &element.pointee;
         let mut steps =
             Vec::from_iter(element.indices.first().map(|first| (self.size(ty), Some(first))));
@@ -222,7 +226,7 @@ impl<'a> Types<'a> {
                 (Ty::Array(_, inner) | Ty::Vector(_, inner), _) => {
                     ((self.size(inner), Some(index)), &**inner)
                 }
-                (Ty::Struct(_), &Kind::Bits(field))
+                (Ty::Struct(_), &OperandKind::Bits(field))
                     if let Some((offset, inner)) = self.member(ty, field as u64) =>
                 {
                     ((offset, None), inner)
@@ -236,7 +240,7 @@ impl<'a> Types<'a> {
     }
 }
 
-pub(crate) fn alignment(cursor: &mut Cursor<'_>) -> Result<u32> {
+pub(crate) fn alignment(cursor: &mut TokenCursor<'_>) -> Result<u32> {
     cursor.read("a power of two", |token| {
         token.text.parse().ok().filter(|align: &u32| align.is_power_of_two())
     })

@@ -5,54 +5,54 @@ use querk_ir::Space;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Result;
-use crate::operand::{Attributes, Flags};
-use crate::tokens::{Cursor, Token};
-use crate::types::{Ty, Types, address_space};
+use crate::operand::{Attributes, LlvmFlags};
+use crate::tokens::{LlvmToken, TokenCursor};
+use crate::types::{LlvmTypes, Ty, address_space};
 
 pub(crate) struct Outline<'a> {
-    pub(crate) types: Types<'a>,
-    pub(crate) variables: IndexMap<&'a str, Variable<'a>, FxBuildHasher>,
-    pub(crate) functions: IndexMap<&'a str, Head<'a>, FxBuildHasher>,
+    pub(crate) types: LlvmTypes<'a>,
+    pub(crate) variables: IndexMap<&'a str, LlvmVariable<'a>, FxBuildHasher>,
+    pub(crate) functions: IndexMap<&'a str, FunctionHead<'a>, FxBuildHasher>,
     /// What follows the `=` of each `!N` and `#N`.
-    pub(crate) numbered: FxHashMap<&'a str, Cursor<'a>>,
+    pub(crate) numbered: FxHashMap<&'a str, TokenCursor<'a>>,
 }
 
-pub(crate) struct Variable<'a> {
+pub(crate) struct LlvmVariable<'a> {
     pub(crate) space: Space,
     pub(crate) is_external: bool,
     /// Not even the host changes it.
     pub(crate) is_constant: bool,
     /// At its type.
-    pub(crate) rest: Cursor<'a>,
+    pub(crate) rest: TokenCursor<'a>,
 }
 
-pub(crate) struct Head<'a> {
-    pub(crate) start: Cursor<'a>,
+pub(crate) struct FunctionHead<'a> {
+    pub(crate) start: TokenCursor<'a>,
     pub(crate) name: &'a str,
     pub(crate) is_kernel: bool,
     pub(crate) result: Ty,
-    pub(crate) params: Vec<Param<'a>>,
+    pub(crate) params: Vec<LlvmParam<'a>>,
     /// The attributes and metadata after the parameters.
-    pub(crate) trailer: &'a [Token<'a>],
+    pub(crate) trailer: &'a [LlvmToken<'a>],
     /// At the `{`.
-    pub(crate) body: Cursor<'a>,
+    pub(crate) body: TokenCursor<'a>,
 }
 
-pub(crate) struct Param<'a> {
+pub(crate) struct LlvmParam<'a> {
     pub(crate) ty: Ty,
     pub(crate) attributes: Attributes,
     pub(crate) name: Option<&'a str>,
 }
 
 impl<'a> Outline<'a> {
-    pub(crate) fn read(tokens: &'a [Token<'a>]) -> Result<Outline<'a>> {
+    pub(crate) fn read(tokens: &'a [LlvmToken<'a>]) -> Result<Outline<'a>> {
         let mut outline = Outline {
-            types: Types::new(),
+            types: LlvmTypes::new(),
             variables: IndexMap::default(),
             functions: IndexMap::default(),
             numbered: FxHashMap::default(),
         };
-        let (mut cursor, mut definitions) = (Cursor::new(tokens), Vec::new());
+        let (mut cursor, mut definitions) = (TokenCursor::new(tokens), Vec::new());
         while !cursor.peek().is_empty() {
             if cursor.peek() == "define" {
                 definitions.push(cursor);
@@ -70,7 +70,7 @@ impl<'a> Outline<'a> {
         Ok(outline)
     }
 
-    fn entity(&mut self, mut cursor: Cursor<'a>) -> Result<()> {
+    fn entity(&mut self, mut cursor: TokenCursor<'a>) -> Result<()> {
         let start = cursor;
         let first = cursor.take();
         match first.text {
@@ -98,7 +98,7 @@ impl<'a> Outline<'a> {
         Ok(())
     }
 
-    fn variable(&mut self, name: &'a str, mut cursor: Cursor<'a>) -> Result<()> {
+    fn variable(&mut self, name: &'a str, mut cursor: TokenCursor<'a>) -> Result<()> {
         let (mut space, mut is_external) = (Space::Private, false);
         let is_hosts = cursor.after_on_line("externally_initialized").is_some();
         // `llvm.used` and its kin only speak to LLVM, and an alias is unknown to its users.
@@ -107,7 +107,7 @@ impl<'a> Outline<'a> {
                 "addrspace" => space = address_space(&mut cursor)?,
                 "global" | "constant" => {
                     let is_constant = cursor.take().text == "constant" && !is_hosts;
-                    let variable = Variable { space, is_external, is_constant, rest: cursor };
+                    let variable = LlvmVariable { space, is_external, is_constant, rest: cursor };
                     self.variables.insert(name, variable);
                     break;
                 }
@@ -120,10 +120,10 @@ impl<'a> Outline<'a> {
         Ok(())
     }
 
-    fn head(&self, start: Cursor<'a>) -> Result<Head<'a>> {
+    fn head(&self, start: TokenCursor<'a>) -> Result<FunctionHead<'a>> {
         let mut cursor = start;
         cursor.take();
-        Flags::read(&mut cursor);
+        LlvmFlags::read(&mut cursor);
         let is_kernel = start.until(&cursor).iter().any(|word| word.text.ends_with("_kernel"));
         let result = self.types.read(&mut cursor)?;
         let name = cursor.read("the function's name", |token| token.name('@'))?;
@@ -134,7 +134,7 @@ impl<'a> Outline<'a> {
             }
             let (ty, attributes) = (self.types.read(cursor)?, self.types.attributes(cursor)?);
             let name = cursor.token().name('%').inspect(|_| _ = cursor.take());
-            Ok(Param { ty, attributes, name })
+            Ok(LlvmParam { ty, attributes, name })
         })?;
         let after_params = cursor;
         while cursor.peek() != "{" && !cursor.token().starts_line {
@@ -142,7 +142,7 @@ impl<'a> Outline<'a> {
         }
         let body = cursor;
         cursor.expect("{")?;
-        Ok(Head {
+        Ok(FunctionHead {
             start,
             name,
             is_kernel,
@@ -154,7 +154,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Whether the function has an attribute, of its own or in a group.
-    pub(crate) fn has_attribute(&self, head: &Head<'a>, word: &str) -> bool {
+    pub(crate) fn has_attribute(&self, head: &FunctionHead<'a>, word: &str) -> bool {
         head.trailer.iter().any(|token| match self.numbered.get(token.text) {
             Some(&group) if token.text.starts_with('#') => {
                 let mut end = group;
@@ -166,7 +166,7 @@ impl<'a> Outline<'a> {
     }
 
     /// The last token of each operand of the node that the function has under this name.
-    pub(crate) fn metadata(&self, head: &Head<'a>, name: &str) -> Vec<Token<'a>> {
+    pub(crate) fn metadata(&self, head: &FunctionHead<'a>, name: &str) -> Vec<LlvmToken<'a>> {
         let attachment = head.trailer.windows(2).find(|pair| pair[0].text == name);
         let Some(&(mut node)) = attachment.and_then(|pair| self.numbered.get(pair[1].text)) else {
             return Vec::new();

@@ -1,19 +1,19 @@
 //! Cuts the text into tokens, and walks over them.
 
-use crate::{Error, Result};
+use crate::{LlvmError, Result};
 
 /// Types and constants are read recursively.
 const MAX_DEPTH: u32 = 500;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Token<'a> {
+pub(crate) struct LlvmToken<'a> {
     /// With its sigil or its quotes.
     pub(crate) text: &'a str,
     pub(crate) offset: u32,
     pub(crate) starts_line: bool,
 }
 
-impl<'a> Token<'a> {
+impl<'a> LlvmToken<'a> {
     /// The name after this sigil, without quotes.
     pub(crate) fn name(self, sigil: char) -> Option<&'a str> {
         self.text.strip_prefix(sigil).map(|name| name.trim_matches('"'))
@@ -49,7 +49,7 @@ fn is_name_byte(byte: u8) -> bool {
 }
 
 /// The last token is empty, and marks the end.
-pub(crate) fn split(text: &str) -> Result<Vec<Token<'_>>> {
+pub(crate) fn split(text: &str) -> Result<Vec<LlvmToken<'_>>> {
     let (bytes, mut tokens) = (text.as_bytes(), Vec::with_capacity(text.len() / 5));
     let mut at = text.len() - text.trim_start_matches('\u{feff}').len();
     let mut starts_line = true;
@@ -57,7 +57,7 @@ pub(crate) fn split(text: &str) -> Result<Vec<Token<'_>>> {
         from + bytes[from..].iter().take_while(|&&byte| holds(byte)).count()
     };
     while let Some(&first) = bytes.get(at) {
-        let fault = |message: &str| Error {
+        let fault = |message: &str| LlvmError {
             offset: at as u32,
             message: message.into(),
             is_unsupported: false,
@@ -82,35 +82,35 @@ pub(crate) fn split(text: &str) -> Result<Vec<Token<'_>>> {
             _ if first.is_ascii_punctuation() => at + 1,
             _ => return Err(fault("this is not LLVM IR text")),
         };
-        tokens.push(Token { text: &text[at..end], offset: at as u32, starts_line });
+        tokens.push(LlvmToken { text: &text[at..end], offset: at as u32, starts_line });
         (at, starts_line) = (end, false);
     }
-    tokens.push(Token { text: "", offset: text.len() as u32, starts_line: true });
+    tokens.push(LlvmToken { text: "", offset: text.len() as u32, starts_line: true });
     Ok(tokens)
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Cursor<'a> {
-    tokens: &'a [Token<'a>],
+pub(crate) struct TokenCursor<'a> {
+    tokens: &'a [LlvmToken<'a>],
     pub(crate) position: usize,
     depth: u32,
 }
 
-impl<'a> Cursor<'a> {
-    pub(crate) fn new(tokens: &'a [Token<'a>]) -> Cursor<'a> {
-        Cursor { tokens, position: 0, depth: 0 }
+impl<'a> TokenCursor<'a> {
+    pub(crate) fn new(tokens: &'a [LlvmToken<'a>]) -> TokenCursor<'a> {
+        TokenCursor { tokens, position: 0, depth: 0 }
     }
 
     /// A cursor at another's place, for reading that is nested in this one's.
-    pub(crate) fn moved_to(self, other: &Cursor<'a>) -> Cursor<'a> {
-        Cursor { position: other.position, depth: (self.depth + 1).min(MAX_DEPTH), ..self }
+    pub(crate) fn moved_to(self, other: &TokenCursor<'a>) -> TokenCursor<'a> {
+        TokenCursor { position: other.position, depth: (self.depth + 1).min(MAX_DEPTH), ..self }
     }
 
-    pub(crate) fn ahead(&self, distance: usize) -> Token<'a> {
+    pub(crate) fn ahead(&self, distance: usize) -> LlvmToken<'a> {
         self.tokens[(self.position + distance).min(self.tokens.len() - 1)]
     }
 
-    pub(crate) fn token(&self) -> Token<'a> {
+    pub(crate) fn token(&self) -> LlvmToken<'a> {
         self.ahead(0)
     }
 
@@ -118,7 +118,7 @@ impl<'a> Cursor<'a> {
         self.token().text
     }
 
-    pub(crate) fn take(&mut self) -> Token<'a> {
+    pub(crate) fn take(&mut self) -> LlvmToken<'a> {
         let token = self.token();
         self.position = (self.position + 1).min(self.tokens.len() - 1);
         token
@@ -131,7 +131,7 @@ impl<'a> Cursor<'a> {
     pub(crate) fn read<T>(
         &mut self,
         what: &str,
-        convert: impl FnOnce(Token<'a>) -> Option<T>,
+        convert: impl FnOnce(LlvmToken<'a>) -> Option<T>,
     ) -> Result<T> {
         let value = convert(self.token()).ok_or_else(|| self.error(format!("expected {what}")))?;
         self.take();
@@ -146,12 +146,12 @@ impl<'a> Cursor<'a> {
         self.read("a number", |token| token.text.parse().ok())
     }
 
-    pub(crate) fn error(&self, message: impl Into<String>) -> Error {
-        Error { offset: self.token().offset, message: message.into(), is_unsupported: false }
+    pub(crate) fn error(&self, message: impl Into<String>) -> LlvmError {
+        LlvmError { offset: self.token().offset, message: message.into(), is_unsupported: false }
     }
 
-    pub(crate) fn unsupported(&self, what: impl std::fmt::Display) -> Error {
-        Error { is_unsupported: true, ..self.error(format!("{what} is not supported")) }
+    pub(crate) fn unsupported(&self, what: impl std::fmt::Display) -> LlvmError {
+        LlvmError { is_unsupported: true, ..self.error(format!("{what} is not supported")) }
     }
 
     pub(crate) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -205,7 +205,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A cursor just past the first `text` in what is left of this line, outside any bracket.
-    pub(crate) fn after_on_line(mut self, text: &str) -> Option<Cursor<'a>> {
+    pub(crate) fn after_on_line(mut self, text: &str) -> Option<TokenCursor<'a>> {
         while !self.token().starts_line {
             if self.eat(text) {
                 return Some(self);
@@ -216,7 +216,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The tokens from here to a later cursor.
-    pub(crate) fn until(&self, end: &Cursor<'a>) -> &'a [Token<'a>] {
+    pub(crate) fn until(&self, end: &TokenCursor<'a>) -> &'a [LlvmToken<'a>] {
         &self.tokens[self.position..end.position]
     }
 }

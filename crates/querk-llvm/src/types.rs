@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::Result;
-use crate::tokens::Cursor;
+use crate::tokens::TokenCursor;
 
 /// The most leaves in one value.
 pub(crate) const MAX_LEAVES: usize = 256;
@@ -29,13 +29,13 @@ pub(crate) enum Ty {
     Handle(Type),
     Vector(u32, Rc<Ty>),
     Array(u64, Rc<Ty>),
-    Struct(Rc<Record>),
+    Struct(Rc<LlvmStruct>),
     /// It can be pointed at, but has no values here.
     Other(Rc<str>),
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Record {
+pub(crate) struct LlvmStruct {
     pub(crate) fields: Vec<(u64, Ty)>,
     size: u64,
     align: u32,
@@ -57,10 +57,10 @@ impl Leaf {
 
 pub(crate) type Leaves = SmallVec<[Leaf; 2]>;
 
-pub(crate) struct Types<'a> {
+pub(crate) struct LlvmTypes<'a> {
     pub(crate) pointer_bytes: u32,
     /// Where each named type is spelled out. They may come in any order.
-    pub(crate) spellings: FxHashMap<&'a str, Cursor<'a>>,
+    pub(crate) spellings: FxHashMap<&'a str, TokenCursor<'a>>,
     /// `None` while the type is being read.
     known: RefCell<FxHashMap<&'a str, Option<Ty>>>,
 }
@@ -75,12 +75,12 @@ pub(crate) fn starts_type(text: &str) -> bool {
         || text.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok())
 }
 
-impl<'a> Types<'a> {
-    pub(crate) fn new() -> Types<'a> {
-        Types { pointer_bytes: 8, spellings: FxHashMap::default(), known: RefCell::default() }
+impl<'a> LlvmTypes<'a> {
+    pub(crate) fn new() -> LlvmTypes<'a> {
+        LlvmTypes { pointer_bytes: 8, spellings: FxHashMap::default(), known: RefCell::default() }
     }
 
-    pub(crate) fn read(&self, cursor: &mut Cursor<'a>) -> Result<Ty> {
+    pub(crate) fn read(&self, cursor: &mut TokenCursor<'a>) -> Result<Ty> {
         let mut ty = cursor.nested(|cursor| self.base(cursor))?;
         loop {
             // A function type's parameters follow its result, but so do a constant expression's.
@@ -104,7 +104,7 @@ impl<'a> Types<'a> {
         }
     }
 
-    fn base(&self, cursor: &mut Cursor<'a>) -> Result<Ty> {
+    fn base(&self, cursor: &mut TokenCursor<'a>) -> Result<Ty> {
         let start = *cursor;
         let token = cursor.read("a type", |token| {
             (starts_type(token.text) || token.text == "opaque").then_some(token)
@@ -141,7 +141,7 @@ impl<'a> Types<'a> {
         })
     }
 
-    fn named(&self, name: &'a str, mention: Cursor<'a>, next: &str) -> Result<Ty> {
+    fn named(&self, name: &'a str, mention: TokenCursor<'a>, next: &str) -> Result<Ty> {
         // A pointee need not be read, which is what lets a struct point to itself.
         if matches!(next, "*" | "addrspace") {
             return Ok(Ty::Other(name.into()));
@@ -157,8 +157,8 @@ impl<'a> Types<'a> {
         Ok(ty)
     }
 
-    fn record(&self, cursor: &mut Cursor<'a>, is_packed: bool) -> Result<Ty> {
-        let mut record = Record { fields: Vec::new(), size: 0, align: 1 };
+    fn record(&self, cursor: &mut TokenCursor<'a>, is_packed: bool) -> Result<Ty> {
+        let mut record = LlvmStruct { fields: Vec::new(), size: 0, align: 1 };
         for ty in cursor.list("}", |cursor| self.read(cursor))? {
             let align = if is_packed { 1 } else { self.align(&ty) };
             let offset = record.size.next_multiple_of(align.into());
@@ -194,7 +194,7 @@ impl<'a> Types<'a> {
     }
 
     /// `at` is blamed if the type has no values here.
-    pub(crate) fn leaves(&self, ty: &Ty, at: &Cursor<'_>) -> Result<Leaves> {
+    pub(crate) fn leaves(&self, ty: &Ty, at: &TokenCursor<'_>) -> Result<Leaves> {
         let mut leaves = Leaves::new();
         self.add_leaves(ty, 0, &mut leaves, &mut 0).map_err(|what| at.unsupported(what))?;
         Ok(leaves)
@@ -295,7 +295,7 @@ fn integer(bits: u32) -> Type {
 }
 
 /// Reads `addrspace(N)` if it is there. The numbers are SPIR's.
-pub(crate) fn address_space(cursor: &mut Cursor<'_>) -> Result<Space> {
+pub(crate) fn address_space(cursor: &mut TokenCursor<'_>) -> Result<Space> {
     if !cursor.eat("addrspace") {
         return Ok(Space::Private);
     }
@@ -330,7 +330,7 @@ pub(crate) fn handle_named(name: &str) -> Option<Type> {
 }
 
 /// `target("spirv.Image", void, DIM, DEPTH, ARRAYED, MULTISAMPLED, SAMPLED, FORMAT, ACCESS)`
-fn target_type(cursor: &mut Cursor<'_>) -> Result<Ty> {
+fn target_type(cursor: &mut TokenCursor<'_>) -> Result<Ty> {
     cursor.expect("(")?;
     let words = cursor.list(")", |cursor| Ok(cursor.take().text))?;
     let handle = match *words.as_slice() {

@@ -16,11 +16,11 @@ use querk_ir::{Access, Builder, Inlining, Label, Signature, Space, Symbol, Type,
 use querk_sema::tree::{ExprKind, LabelId, LocalId, PlaceId, PlaceKind, StmtKind};
 use querk_sema::{self as sema, Body, NodeId};
 
-use self::graph::Ending;
+use self::graph::GraphEnding;
 use self::stmt::Targets;
 use crate::library::{self, Precision};
 use crate::memory::Memory;
-use crate::queries::{Lowered, LoweringSettings, Refusal, native_builtins, settings};
+use crate::queries::{Lowered, LoweringRefusal, LoweringSettings, native_builtins, settings};
 use crate::{types, work_group};
 
 pub(crate) fn lower<'db>(
@@ -90,7 +90,7 @@ struct Lowerer<'db> {
     targets: Targets,
     /// Where a `goto` that leaves an expression goes, the innermost last.
     goto_targets: Vec<(LabelId, Label)>,
-    refusals: Vec<Refusal>,
+    refusals: Vec<LoweringRefusal>,
 }
 
 #[derive(Clone, Copy)]
@@ -140,7 +140,7 @@ impl Lowerer<'_> {
             }
             self.unstructured(
                 self.body.statements,
-                Ending::Return(types::result(self.db, head.result)),
+                GraphEnding::Return(types::result(self.db, head.result)),
             );
         } else {
             self.statements(&self.body[self.body.statements]);
@@ -187,7 +187,7 @@ impl Lowerer<'_> {
     }
 
     fn refuse(&mut self, code: Code, message: impl Into<String>, node: NodeId) {
-        self.refusals.push(Refusal { code, message: message.into(), node: node.0 });
+        self.refusals.push(LoweringRefusal { code, message: message.into(), node: node.0 });
     }
 }
 

@@ -27,6 +27,6 @@ pub use crate::llvm::{
     definition as llvm_definition, diagnostics as llvm_diagnostics, functions as llvm_functions,
 };
 pub use crate::queries::{
-    FunctionKey, Home, KernelEntry, Lowered, Refusal, demangled, function_named, global_named,
-    kernel_entry, kernels, locate, lowered, trial_kernels,
+    FunctionKey, Home, KernelEntry, Lowered, LoweringRefusal, demangled, function_named,
+    global_named, kernel_entry, kernels, locate, lowered, trial_kernels,
 };

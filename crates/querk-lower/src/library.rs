@@ -86,17 +86,17 @@ const SHARED_MACROS: [(&str, &str); 3] = [
 ];
 
 #[derive(Clone, Copy)]
-struct Section {
+struct LibrarySection {
     names: &'static str,
     text: &'static str,
 }
 
-static SECTIONS: LazyLock<FxHashMap<&str, Section>> = LazyLock::new(|| {
+static SECTIONS: LazyLock<FxHashMap<&str, LibrarySection>> = LazyLock::new(|| {
     let sections = FILES.into_iter().flat_map(sections_of);
     sections
         .filter_map(|section| section.split_once('\n'))
         .flat_map(|(names, text)| {
-            names.split_whitespace().map(move |name| (name, Section { names, text }))
+            names.split_whitespace().map(move |name| (name, LibrarySection { names, text }))
         })
         .collect()
 });

@@ -4,16 +4,17 @@ use querk_base::llvm_tools::clang;
 use querk_base::{Code, Db, Diagnostic, Dialect, LanguageOptions, Location, Span, Standard, Unit};
 use querk_ir::{Builder, Symbol, Type, Value, Values};
 use querk_llvm::{
-    BuiltinCall, DebugLines, Definition, Error, Globals, Library, Loads, Module, Parameter,
+    BuiltinCall, DebugLines, Definition, Globals, Library, LlvmError, LlvmModule, Loads,
+    MangledParameter,
 };
 use querk_sema::{self as sema, Name, TypeKind};
 use text_size::{TextRange, TextSize};
 
 use crate::arithmetic::Arithmetic;
 use crate::builtins::{self, Call};
-use crate::printf::{Fault, Printer, UNKNOWN_FORMAT};
+use crate::printf::{PrintfFault, PrintfLowering, UNKNOWN_FORMAT};
 use crate::queries::{
-    FunctionKey, Home, Lowered, LoweringSettings, Refusal, flag_settings, native_builtins,
+    FunctionKey, Home, Lowered, LoweringRefusal, LoweringSettings, flag_settings, native_builtins,
 };
 use crate::types;
 
@@ -21,7 +22,7 @@ use crate::types;
 const HIP_PREFIX: &str = "__querk_";
 
 /// `None` if the unit is in another language, or cannot be read.
-pub(crate) fn module(db: &dyn Db, unit: Unit) -> Option<&Module> {
+pub(crate) fn module(db: &dyn Db, unit: Unit) -> Option<&LlvmModule> {
     (unit.dialect(db) == Dialect::LlvmIr).then(|| read(db, unit).ok()).flatten()
 }
 
@@ -45,7 +46,7 @@ fn text(db: &dyn Db, unit: Unit) -> &str {
 }
 
 #[salsa::tracked(returns(as_ref))]
-fn read(db: &dyn Db, unit: Unit) -> Result<Module, Error> {
+fn read(db: &dyn Db, unit: Unit) -> Result<LlvmModule, LlvmError> {
     let (settings, native) = (flag_settings(db, unit), native_builtins(db, unit));
     let builtins = Builtins { db, settings, native, is_hip: unit.is_hip(db) };
     let is_optimised = unit.codegen(db).opt_level != querk_base::OptLevel::None;
@@ -82,7 +83,7 @@ pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     vec![Diagnostic::new(code, message, location)]
 }
 
-fn code_of(error: &Error) -> Code {
+fn code_of(error: &LlvmError) -> Code {
     if error.is_unsupported { Code::Unsupported } else { Code::Syntax }
 }
 
@@ -97,7 +98,7 @@ pub(crate) fn lowered(db: &dyn Db, unit: Unit, name: &Symbol) -> Lowered {
         };
         return Lowered { function: Builder::new(signature).finish().into(), refusals: Vec::new() };
     };
-    let refusal = |error: &Error| Refusal {
+    let refusal = |error: &LlvmError| LoweringRefusal {
         code: code_of(error),
         message: error.message.clone(),
         node: error.offset.saturating_sub(definition.offset),
@@ -134,20 +135,20 @@ struct Builtins<'a> {
 }
 
 /// The type as a mangled name would give it.
-fn mangled(db: &dyn Db, ty: sema::Type) -> Parameter {
+fn mangled(db: &dyn Db, ty: sema::Type) -> MangledParameter {
     match *ty.kind(db) {
-        TypeKind::Pointer(pointer) => Parameter {
+        TypeKind::Pointer(pointer) => MangledParameter {
             space: Some(types::space(pointer.space())),
             ..mangled(db, pointer.pointee.ty)
         },
         TypeKind::Atomic(element) => mangled(db, sema::Type::scalar(element)),
-        TypeKind::Image(dim, _) => Parameter {
+        TypeKind::Image(dim, _) => MangledParameter {
             is_depth: dim != dim.without_depth(),
-            ..Parameter::value(types::value(db, ty), false)
+            ..MangledParameter::value(types::value(db, ty), false)
         },
         _ => {
             let is_signed = types::is_signed(ty) && types::value(db, ty).is_int();
-            Parameter::value(types::value(db, ty), is_signed)
+            MangledParameter::value(types::value(db, ty), is_signed)
         }
     }
 }
@@ -181,8 +182,10 @@ impl Library for Builtins<'_> {
         // HIP's pointers are all generic, whatever spaces the built-in is declared for.
         let name = call.name.trim_start_matches(HIP_PREFIX);
         let is_generic = name != call.name;
-        let key = |it: Parameter| match it.space {
-            Some(_) if is_generic => Parameter { space: Some(querk_ir::Space::Generic), ..it },
+        let key = |it: MangledParameter| match it.space {
+            Some(_) if is_generic => {
+                MangledParameter { space: Some(querk_ir::Space::Generic), ..it }
+            }
             _ => it,
         };
         let overloads = sema::builtin_overloads(self.db, Name::new(self.db, name), &options);
@@ -238,14 +241,14 @@ impl Library for Builtins<'_> {
 
     fn printf(&self, b: &mut Builder, args: &[Value], globals: &Globals) -> Result<Value, String> {
         let values: Vec<Option<Value>> = args[1..].iter().copied().map(Some).collect();
-        let mut printer = Printer {
+        let mut printer = PrintfLowering {
             b,
             settings: self.settings,
             global_named: &|name| globals.get(name).cloned(),
         };
         printer.print(args[0], &values).map_err(|fault| match fault {
-            Fault::UnknownFormat => UNKNOWN_FORMAT.to_owned(),
-            Fault::Argument(position, letter) => {
+            PrintfFault::UnknownFormat => UNKNOWN_FORMAT.to_owned(),
+            PrintfFault::Argument(position, letter) => {
                 format!("`%{letter}` cannot print argument {}", position + 1)
             }
         })

@@ -24,26 +24,27 @@ const MAX_TEXT_BYTES: usize = 65_536;
 pub(crate) const UNKNOWN_FORMAT: &str =
     "the format of `printf` must be a constant string of at most 64 KiB";
 
-pub(crate) enum Fault {
+pub(crate) enum PrintfFault {
     UnknownFormat,
     /// The argument at this position after the format does not suit its conversion's letter.
     Argument(usize, char),
 }
 
-pub(crate) struct Printer<'a> {
+pub(crate) struct PrintfLowering<'a> {
     pub(crate) b: &'a mut Builder,
     pub(crate) settings: LoweringSettings,
     pub(crate) global_named: &'a dyn Fn(&Symbol) -> Option<Arc<Global>>,
 }
 
-impl Printer<'_> {
+impl PrintfLowering<'_> {
     /// An argument is `None` if it is neither a number nor a pointer.
     pub(crate) fn print(
         &mut self,
         format: Value,
         arguments: &[Option<Value>],
-    ) -> Result<Value, Fault> {
-        let text = format::with_opencl_lengths(&self.text_at(format).ok_or(Fault::UnknownFormat)?);
+    ) -> Result<Value, PrintfFault> {
+        let text =
+            format::with_opencl_lengths(&self.text_at(format).ok_or(PrintfFault::UnknownFormat)?);
         if self.settings.api == Api::OpenCl {
             return self.print_on_driver(&text, arguments);
         }
@@ -52,7 +53,7 @@ impl Printer<'_> {
             arguments.iter().zip(format::specifications(&text)).enumerate()
         {
             let value = argument.and_then(|argument| self.printed(argument, &specification));
-            let value = value.ok_or(Fault::Argument(position, specification.letter))?;
+            let value = value.ok_or(PrintfFault::Argument(position, specification.letter))?;
             if let Type::Ptr(_) = self.b.ty(value) {
                 let before = &text[start..specification.range.start];
                 pieces.extend(self.part(before, std::mem::take(&mut values)));

@@ -78,12 +78,12 @@ pub struct KernelEntry<'db> {
 pub struct Lowered {
     /// Always well formed, but it means nothing if there are refusals.
     pub function: Arc<Function>,
-    pub refusals: Vec<Refusal>,
+    pub refusals: Vec<LoweringRefusal>,
 }
 
 /// Valid source that cannot be lowered.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal {
+pub struct LoweringRefusal {
     pub code: Code,
     pub message: String,
     /// For [`locate`].

@@ -31,7 +31,7 @@ use std::sync::mpsc::{self, Sender};
 
 use lsp_server::Message;
 
-use crate::server::{Event, Server};
+use crate::server::{Server, ServerEvent};
 
 /// Serves one client until it says `exit` or goes away. Returns whether it shut the server down
 /// first. The calling thread needs [`querk_queries::threads::STACK_BYTES`] of stack.
@@ -46,12 +46,12 @@ pub fn serve(
 }
 
 /// `lsp_server`'s own reader stops at the first malformed message, where this one goes on.
-fn read(mut input: impl BufRead, events: &Sender<Event>) {
+fn read(mut input: impl BufRead, events: &Sender<ServerEvent>) {
     loop {
         let event = match Message::read(&mut input) {
-            Ok(Some(message)) => Event::Message(message),
+            Ok(Some(message)) => ServerEvent::Message(message),
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                Event::Malformed(error.to_string())
+                ServerEvent::Malformed(error.to_string())
             }
             Ok(None) | Err(_) => break,
         };
@@ -59,5 +59,5 @@ fn read(mut input: impl BufRead, events: &Sender<Event>) {
             return;
         }
     }
-    _ = events.send(Event::Disconnected);
+    _ = events.send(ServerEvent::Disconnected);
 }

@@ -23,7 +23,7 @@ use crate::snapshot::Snapshot;
 use crate::worker::{Worker, guarded};
 use crate::workspace::Workspace;
 
-pub(crate) enum Event {
+pub(crate) enum ServerEvent {
     Message(Message),
     Malformed(String),
     Disconnected,
@@ -33,7 +33,7 @@ pub(crate) enum Event {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Phase {
+enum SessionPhase {
     Starting,
     Running,
     ShutDown,
@@ -48,19 +48,19 @@ pub(crate) struct Server {
     pending: HashMap<RequestId, salsa::CancellationToken>,
     /// The document that was edited last, which is checked first.
     focus: PathBuf,
-    phase: Phase,
+    phase: SessionPhase,
     /// The client asks for diagnostics, so pushing them too would show each twice.
     is_pulled: bool,
     /// The files of flags for which a problem has been published.
     faulty_flag_files: Vec<PathBuf>,
     checks_started: u64,
-    checker: Worker<Event>,
-    responder: Worker<Event>,
+    checker: Worker<ServerEvent>,
+    responder: Worker<ServerEvent>,
     scratch: Option<tempfile::TempDir>,
 }
 
 impl Server {
-    pub(crate) fn new(client: Client, events: &Sender<Event>) -> io::Result<Server> {
+    pub(crate) fn new(client: Client, events: &Sender<ServerEvent>) -> io::Result<Server> {
         Ok(Server {
             client,
             workspace: Workspace::default(),
@@ -68,7 +68,7 @@ impl Server {
             checks: BTreeMap::new(),
             pending: HashMap::new(),
             focus: PathBuf::new(),
-            phase: Phase::Starting,
+            phase: SessionPhase::Starting,
             is_pulled: false,
             faulty_flag_files: Vec::new(),
             checks_started: 0,
@@ -79,20 +79,22 @@ impl Server {
     }
 
     /// Returns whether the client shut the server down before it left.
-    pub(crate) fn run(mut self, events: &Receiver<Event>) -> bool {
+    pub(crate) fn run(mut self, events: &Receiver<ServerEvent>) -> bool {
         let mut is_leaving = false;
         while !(is_leaving && self.pending.is_empty()) {
             // Checks start only once the queue is empty, so a burst of edits costs one.
             let event = events.try_recv().ok().or_else(|| self.check_and_wait(events));
             let Some(event) = event else { continue };
             match event {
-                Event::Disconnected => is_leaving = true,
-                Event::Message(Message::Notification(it))
+                ServerEvent::Disconnected => is_leaving = true,
+                ServerEvent::Message(Message::Notification(it))
                     if LspNotificationMethod::from(&*it.method) == LspNotificationMethod::Exit =>
                 {
                     is_leaving = true
                 }
-                Event::Message(Message::Notification(it)) if self.phase == Phase::Running => {
+                ServerEvent::Message(Message::Notification(it))
+                    if self.phase == SessionPhase::Running =>
+                {
                     tracing::debug!(method = it.method, "notification");
                     if let Err(fault) =
                         guarded(|| self.notification(it.method.as_str().into(), &it.params))
@@ -100,18 +102,18 @@ impl Server {
                         tracing::warn!(method = it.method, "ignored: {}", fault.message);
                     }
                 }
-                Event::Message(Message::Request(request)) => self.request(request),
-                Event::Message(_) => {}
-                Event::Malformed(cause) => self.client.reject(cause),
-                Event::Answered(id, reply) => self.answered(id, reply),
-                Event::Checked(path, number, report) => self.checked(&path, number, report),
+                ServerEvent::Message(Message::Request(request)) => self.request(request),
+                ServerEvent::Message(_) => {}
+                ServerEvent::Malformed(cause) => self.client.reject(cause),
+                ServerEvent::Answered(id, reply) => self.answered(id, reply),
+                ServerEvent::Checked(path, number, report) => self.checked(&path, number, report),
             }
         }
-        self.phase == Phase::ShutDown
+        self.phase == SessionPhase::ShutDown
     }
 
     /// `None` if a second wave is due before the next event.
-    fn check_and_wait(&mut self, events: &Receiver<Event>) -> Option<Event> {
+    fn check_and_wait(&mut self, events: &Receiver<ServerEvent>) -> Option<ServerEvent> {
         match self.start_checks() {
             Some(due) => events.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
             None => Some(events.recv().expect("the workers hold senders")),
@@ -125,32 +127,32 @@ impl Server {
     fn request(&mut self, Request { id, method, params }: Request) {
         tracing::debug!(%id, method, "request");
         let answer = match (self.phase, Method::from(method.as_str())) {
-            (Phase::Starting, Method::Initialize) => {
-                self.phase = Phase::Running;
+            (SessionPhase::Starting, Method::Initialize) => {
+                self.phase = SessionPhase::Running;
                 self.capabilities = Capabilities::of(&params);
                 self.workspace.folders = workspace_folders(&params);
                 Ok(to_json(offer::initialize_result(self.capabilities)))
             }
-            (Phase::Starting, _) => {
+            (SessionPhase::Starting, _) => {
                 Err(error(ErrorCode::ServerNotInitialized, "`initialize` comes first"))
             }
-            (Phase::ShutDown, _) => {
+            (SessionPhase::ShutDown, _) => {
                 Err(error(ErrorCode::InvalidRequest, "the server has shut down"))
             }
-            (Phase::Running, Method::Initialize) => {
+            (SessionPhase::Running, Method::Initialize) => {
                 Err(error(ErrorCode::InvalidRequest, "`initialize` comes once"))
             }
-            (Phase::Running, Method::Shutdown) => {
-                self.phase = Phase::ShutDown;
+            (SessionPhase::Running, Method::Shutdown) => {
+                self.phase = SessionPhase::ShutDown;
                 Ok(Value::Null)
             }
-            (Phase::Running, method) => match guarded(|| self.handler(method, &params)) {
+            (SessionPhase::Running, method) => match guarded(|| self.handler(method, &params)) {
                 Ok(handler) => {
                     let snapshot = self.snapshot();
                     self.pending.insert(id.clone(), snapshot.db.base().cancellation_token());
                     return self
                         .responder
-                        .start(snapshot, handler, move |reply| Event::Answered(id, reply));
+                        .start(snapshot, handler, move |reply| ServerEvent::Answered(id, reply));
                 }
                 Err(fault) => Err(fault),
             },

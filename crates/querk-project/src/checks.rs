@@ -9,13 +9,13 @@ pub(crate) type Levels = BTreeMap<AdjustableCode, ParsedLevel>;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "Vec<u32>")]
-pub(crate) struct Size(pub(crate) LaunchSize);
+pub(crate) struct ConfiguredSize(pub(crate) LaunchSize);
 
-impl TryFrom<Vec<u32>> for Size {
+impl TryFrom<Vec<u32>> for ConfiguredSize {
     type Error = &'static str;
 
-    fn try_from(sizes: Vec<u32>) -> Result<Size, Self::Error> {
-        LaunchSize::try_from(&sizes[..]).map(Size)
+    fn try_from(sizes: Vec<u32>) -> Result<ConfiguredSize, Self::Error> {
+        LaunchSize::try_from(&sizes[..]).map(ConfiguredSize)
     }
 }
 

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::checks::{Levels, Size};
+use crate::checks::{ConfiguredSize, Levels};
 use crate::{FlagFile, Invalid};
 
 pub const CONFIG_NAME: &str = "querk.toml";
@@ -25,11 +25,11 @@ pub struct Config {
     /// Relative to the project's folder.
     pub out_dir: Option<PathBuf>,
     exclude: Vec<Glob>,
-    global_size: Option<Size>,
-    local_size: Option<Size>,
+    global_size: Option<ConfiguredSize>,
+    local_size: Option<ConfiguredSize>,
     levels: Levels,
     /// If there are none, every `.cl` file is a unit.
-    kernels: Vec<Group>,
+    kernels: Vec<KernelGroup>,
     /// None for the default, which has no flags and no globs.
     #[serde(skip)]
     file: Option<FlagFile>,
@@ -37,17 +37,17 @@ pub struct Config {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct Group {
+struct KernelGroup {
     files: Vec<Spanned<Glob>>,
     #[serde(default)]
     flags: Vec<Flag>,
-    global_size: Option<Size>,
-    local_size: Option<Size>,
+    global_size: Option<ConfiguredSize>,
+    local_size: Option<ConfiguredSize>,
     #[serde(default)]
     levels: Levels,
 }
 
-impl Group {
+impl KernelGroup {
     fn holds(&self, file: &Path) -> bool {
         self.files.iter().any(|glob| glob.get_ref().matches(file))
     }
@@ -100,7 +100,7 @@ impl Config {
     fn options_of<'a>(
         &'a self,
         db: &Compiler,
-        groups: impl Iterator<Item = &'a Group> + Clone,
+        groups: impl Iterator<Item = &'a KernelGroup> + Clone,
     ) -> Result<Options, Invalid> {
         let Some(file) = self.file else { return Ok(Options::default()) };
         let flags: Vec<&Flag> =

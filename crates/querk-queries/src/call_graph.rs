@@ -2,11 +2,13 @@
 
 use querk_base::{Code, Db};
 use querk_ir::{Symbol, Type};
-use querk_lower::{FunctionKey, LinkedUnit, Refusal, function_named, global_named, lowered};
+use querk_lower::{
+    FunctionKey, LinkedUnit, LoweringRefusal, function_named, global_named, lowered,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fault;
-use crate::problem::Problem;
+use crate::problem::KernelProblem;
 
 /// Queries and passes recurse along calls.
 const MAX_CALL_DEPTH: usize = 1_000;
@@ -18,7 +20,7 @@ pub(crate) struct CallGraph<'db> {
     /// The kernel, and all that it calls.
     pub(crate) functions: Vec<FunctionKey<'db>>,
     /// Empty if all that the kernel reaches is defined as it is called, and nothing is recursive.
-    pub(crate) problems: Vec<Problem>,
+    pub(crate) problems: Vec<KernelProblem>,
     size: usize,
 }
 
@@ -82,9 +84,9 @@ pub(crate) fn is_large<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> bool {
     call_graph(db, kernel).size > LARGE_KERNEL
 }
 
-pub(crate) fn refusals<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Vec<Problem> {
+pub(crate) fn refusals<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Vec<KernelProblem> {
     let lowered = lowered(db, function);
-    let problem = |refusal: &Refusal| Problem {
+    let problem = |refusal: &LoweringRefusal| KernelProblem {
         code: refusal.code,
         message: refusal.message.clone(),
         trace: vec![(lowered.function.name().clone(), refusal.node)],
@@ -103,7 +105,7 @@ struct Walk<'db> {
     visited: FxHashMap<&'db Symbol, (&'db Uses, Height)>,
     globals: FxHashSet<&'db Symbol>,
     functions: Vec<FunctionKey<'db>>,
-    problems: Vec<Problem>,
+    problems: Vec<KernelProblem>,
     size: usize,
 }
 
@@ -129,7 +131,7 @@ impl<'db> Walk<'db> {
             self.call(name, prototype).unwrap_or_else(|(code, message)| {
                 let caller = &lowered(self.db, key).function;
                 let (call, _) = caller.calls().nth(nth).expect("the call is the caller's");
-                self.problems.push(Problem { code, message, trace: caller.trace(call) });
+                self.problems.push(KernelProblem { code, message, trace: caller.trace(call) });
                 0
             })
         });
@@ -186,7 +188,7 @@ impl<'db> Walk<'db> {
             let user = &lowered(self.db, user).function;
             let (mention, _) = user.globals().nth(nth).expect("the global is the user's");
             let message = format!("`{}` is used but never defined", source_name(self.db, name));
-            self.problems.push(Problem {
+            self.problems.push(KernelProblem {
                 code: Code::UndefinedVariable,
                 message,
                 trace: user.trace(mention),

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use crate::call_graph::{call_graph, is_large, refusals};
 use crate::kernels::{checked_kernels, declared_signature, module_kernels};
 use crate::module::refusal;
-use crate::problem::Problem;
+use crate::problem::KernelProblem;
 use crate::{findings, hip, linking};
 
 /// An error, unless querk's own front end reads the unit.
@@ -64,17 +64,20 @@ pub(crate) fn program_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diag
 }
 
 /// A kernel that has any must not be optimised.
-pub(crate) fn kernel_problems<'db>(db: &'db dyn Db, entry: &KernelEntry<'db>) -> Vec<Problem> {
+pub(crate) fn kernel_problems<'db>(
+    db: &'db dyn Db,
+    entry: &KernelEntry<'db>,
+) -> Vec<KernelProblem> {
     let mut problems = call_graph(db, entry.function).problems.clone();
-    problems.extend(hip::refusal(db, entry.function).map(Problem::from));
-    problems.extend(oversized_argument(&entry.kernel).as_ref().map(Problem::from));
+    problems.extend(hip::refusal(db, entry.function).map(KernelProblem::from));
+    problems.extend(oversized_argument(&entry.kernel).as_ref().map(KernelProblem::from));
     problems
 }
 
 /// Only legalising a kernel shows whether the target can run it.
 fn target_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
     with_problems(db, unit, program_diagnostics(db, unit), |entry| {
-        refusal(db, entry.function).map(Problem::from).into_iter().collect()
+        refusal(db, entry.function).map(KernelProblem::from).into_iter().collect()
     })
 }
 
@@ -182,7 +185,7 @@ fn with_problems<'db>(
     db: &'db dyn Db,
     unit: LinkedUnit<'db>,
     mut diagnostics: Vec<Diagnostic>,
-    problems: impl Fn(&KernelEntry<'db>) -> Vec<Problem>,
+    problems: impl Fn(&KernelEntry<'db>) -> Vec<KernelProblem>,
 ) -> Vec<Diagnostic> {
     if diagnostics.iter().any(Diagnostic::is_error) {
         return diagnostics;

@@ -13,14 +13,14 @@ use salsa::Cancelled;
 type Payload = Box<dyn Any + Send>;
 
 /// What is known of a panic.
-pub(crate) struct Fault {
+pub(crate) struct QueryFault {
     cause: String,
     /// What was being done, such as "optimising `blur`", and where that function is.
     activity: Option<(String, Location)>,
 }
 
 /// Runs `work`, and turns its panic into a fault. An edit's cancellation still unwinds.
-pub(crate) fn catch<T>(work: impl Fn() -> T) -> Result<T, Fault> {
+pub(crate) fn catch<T>(work: impl Fn() -> T) -> Result<T, QueryFault> {
     loop {
         let payload = match panic::catch_unwind(AssertUnwindSafe(&work)) {
             Ok(result) => return Ok(result),
@@ -30,7 +30,7 @@ pub(crate) fn catch<T>(work: impl Fn() -> T) -> Result<T, Fault> {
             // Only the thread that panicked knows why, so this one runs the query too.
             Some(Cancelled::PropagatedPanic) => {}
             Some(_) => panic::resume_unwind(payload),
-            None => return Err(Fault::of(payload)),
+            None => return Err(QueryFault::of(payload)),
         }
     }
 }
@@ -48,7 +48,7 @@ pub(crate) fn during<'db, T>(
         if payload.is::<Cancelled>() || function.is_library(db) {
             panic::resume_unwind(payload);
         }
-        let mut fault = Fault::of(payload);
+        let mut fault = QueryFault::of(payload);
         fault.activity.get_or_insert_with(|| activity(doing, db, function));
         panic::resume_unwind(Box::new(fault))
     })
@@ -62,15 +62,15 @@ fn activity<'db>(doing: &str, db: &'db dyn Db, function: FunctionKey<'db>) -> (S
     (format!("{doing} `{name}`"), function.location(db))
 }
 
-impl Fault {
-    fn of(payload: Payload) -> Fault {
-        let payload = match payload.downcast::<Fault>() {
+impl QueryFault {
+    fn of(payload: Payload) -> QueryFault {
+        let payload = match payload.downcast::<QueryFault>() {
             Ok(fault) => return *fault,
             Err(payload) => payload,
         };
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-        Fault { cause: text.to_owned(), activity: None }
+        QueryFault { cause: text.to_owned(), activity: None }
     }
 
     pub(crate) fn diagnostic(self, db: &dyn Db, unit: Unit) -> Diagnostic {

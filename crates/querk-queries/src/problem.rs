@@ -7,15 +7,15 @@ use querk_lower::LinkedUnit;
 use querk_spirv::SourceLine;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Problem {
+pub(crate) struct KernelProblem {
     pub(crate) code: Code,
     pub(crate) message: String,
     /// A function and a syntax node, then each call through which that was inlined.
     pub(crate) trace: Vec<(Symbol, u32)>,
 }
 
-impl From<&Refusal> for Problem {
-    fn from(refusal: &Refusal) -> Problem {
+impl From<&Refusal> for KernelProblem {
+    fn from(refusal: &Refusal) -> KernelProblem {
         let (code, message) = match refusal.reason {
             RefusalReason::HostPointer => (
                 Code::HostPointer,
@@ -40,7 +40,7 @@ impl From<&Refusal> for Problem {
             ),
             RefusalReason::Limit(what, most) => (Code::LimitExceeded, format!("more than {most} {what}")),
         };
-        Problem { code, message, trace: refusal.trace.clone() }
+        KernelProblem { code, message, trace: refusal.trace.clone() }
     }
 }
 
@@ -66,7 +66,7 @@ pub(crate) fn source_line(
     Some(SourceLine { file, line: position.line, column: position.column })
 }
 
-impl Problem {
+impl KernelProblem {
     /// Points at the innermost place that is the user's own code, or else at `kernel`.
     pub(crate) fn locate(
         &self,

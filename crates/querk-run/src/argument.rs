@@ -1,10 +1,10 @@
 //! Kernel arguments, and whether they suit a kernel.
 
 use querk_interface::ImageUse;
-use querk_interface::reflection::{ArgumentKind, DescriptorKind, Kernel};
+use querk_interface::reflection::{ArgumentKind, DescriptorKind, KernelReflection};
 use querk_ir::Texel;
 
-use crate::{Error, Image, ImageKind, Module, Result, Sampler, Texture};
+use crate::{Image, ImageKind, Module, Result, RunError, Sampler, Texture};
 
 /// A launch leaves its results in the buffers and images.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,16 +73,16 @@ pub(crate) fn owner(args: &[Arg], position: usize) -> usize {
 }
 
 /// The parameter's name, if reflection has it.
-pub(crate) fn name(kernel: &Kernel, position: usize) -> Option<&str> {
+pub(crate) fn name(kernel: &KernelReflection, position: usize) -> Option<&str> {
     let argument = kernel.arguments.iter().find(|argument| argument.ordinal as usize == position);
     Some(&argument?.info.as_ref()?.name)
 }
 
 /// After this check, every ordinal in the kernel's reflection has an argument of the right kind.
-pub(crate) fn check(module: &Module, kernel: &Kernel, args: &[Arg]) -> Result<()> {
+pub(crate) fn check(module: &Module, kernel: &KernelReflection, args: &[Arg]) -> Result<()> {
     if args.len() != kernel.argument_count as usize {
         let names = (0..kernel.argument_count as usize).map(|at| name(kernel, at).unwrap_or("_"));
-        return Err(Error::Usage(format!(
+        return Err(RunError::Usage(format!(
             "wrong number of arguments for `{}({})`: it takes {} and was given {}",
             kernel.name,
             names.collect::<Vec<_>>().join(", "),
@@ -92,7 +92,7 @@ pub(crate) fn check(module: &Module, kernel: &Kernel, args: &[Arg]) -> Result<()
     }
     let complain = |position: usize, problem: String| {
         let name = name(kernel, position).map(|name| format!(" (`{name}`)")).unwrap_or_default();
-        Error::Usage(format!("argument {position}{name} of `{}` {problem}", kernel.name))
+        RunError::Usage(format!("argument {position}{name} of `{}` {problem}", kernel.name))
     };
     for (position, arg) in args.iter().enumerate() {
         check_alone(arg, args).map_err(|problem| complain(position, problem))?;
@@ -112,7 +112,7 @@ pub(crate) fn check(module: &Module, kernel: &Kernel, args: &[Arg]) -> Result<()
 }
 
 /// Whether the kernel takes an image at this position.
-pub(crate) fn takes_image(kernel: &Kernel, position: usize) -> bool {
+pub(crate) fn takes_image(kernel: &KernelReflection, position: usize) -> bool {
     use DescriptorKind::{SampledImage, StorageImage};
     kernel.arguments.iter().any(|argument| {
         argument.ordinal as usize == position

@@ -1,6 +1,6 @@
 //! Picks the device that the user names.
 
-use crate::{Error, Result};
+use crate::{Result, RunError};
 
 /// `wanted` is an index, or part of a name.
 pub(crate) fn position(api: &str, names: &[String], wanted: &str) -> Result<usize> {
@@ -13,6 +13,6 @@ pub(crate) fn position(api: &str, names: &[String], wanted: &str) -> Result<usiz
     index.ok_or_else(|| {
         let lines = names.iter().enumerate().map(|(index, name)| format!("\n  {index}: {name}"));
         let list: String = lines.collect();
-        Error::Usage(format!("no {api} device matches `{wanted}`; there are:{list}"))
+        RunError::Usage(format!("no {api} device matches `{wanted}`; there are:{list}"))
     })
 }

@@ -3,10 +3,10 @@
 use std::io;
 use std::path::Path;
 
-use querk_interface::reflection::Kernel;
+use querk_interface::reflection::KernelReflection;
 
-use crate::spec::{self, MemorySpec, Output, Spec};
-use crate::{Arg, Device, Error, Module, NdRange, OpenClDevice, Printed, Result, argument};
+use crate::spec::{self, MemorySpec, Spec, SpecOutput};
+use crate::{Arg, Device, Module, NdRange, OpenClDevice, Printed, Result, RunError, argument};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -72,7 +72,7 @@ pub fn run_with(
     };
 
     let save = |path: &Path, bytes: &[u8]| {
-        write(path, bytes).map_err(|error| Error::File {
+        write(path, bytes).map_err(|error| RunError::File {
             action: "write",
             path: path.into(),
             error,
@@ -84,16 +84,16 @@ pub fn run_with(
     for (name, spec, result) in named {
         let Some(memory) = &spec.memory else { continue };
         let by_default = !outputs_chosen && (memory.blank || spec.arg != *result);
-        let outputs = if by_default { &[Output::Print][..] } else { &memory.outputs };
+        let outputs = if by_default { &[SpecOutput::Print][..] } else { &memory.outputs };
         for output in outputs {
             match output {
-                Output::Print => {
+                SpecOutput::Print => {
                     append(&mut printed.text, &name, &lines(memory, result, usize::MAX));
                 }
-                Output::Save(path) => {
+                SpecOutput::Save(path) => {
                     save(path, &memory.saved(path, result.memory().unwrap_or_default()))?
                 }
-                Output::SaveText(path) => {
+                SpecOutput::SaveText(path) => {
                     save(path, (lines(memory, result, 1).join("\n") + "\n").as_bytes())?;
                 }
             }
@@ -103,7 +103,11 @@ pub fn run_with(
 }
 
 /// Where the kernel was compiled with `--textures=images`, a texture is an image and a sampler.
-fn split_textures(kernel: &Kernel, arguments: Arguments, texts: &[String]) -> Result<Vec<Spec>> {
+fn split_textures(
+    kernel: &KernelReflection,
+    arguments: Arguments,
+    texts: &[String],
+) -> Result<Vec<Spec>> {
     let mut specs = Vec::new();
     for (spec, text) in arguments.0.into_iter().zip(texts) {
         match spec {
@@ -111,7 +115,7 @@ fn split_textures(kernel: &Kernel, arguments: Arguments, texts: &[String]) -> Re
                 if argument::takes_image(kernel, specs.len()) =>
             {
                 let sampler = texture.sampler().ok_or_else(|| {
-                    Error::Usage(format!(
+                    RunError::Usage(format!(
                         "--arg {text}: an image has one address mode for all axes"
                     ))
                 })?;
@@ -125,7 +129,7 @@ fn split_textures(kernel: &Kernel, arguments: Arguments, texts: &[String]) -> Re
 
 /// What a struct points at is named after the offset of its pointer.
 fn named_results<'a>(
-    kernel: &Kernel,
+    kernel: &KernelReflection,
     specs: &'a [Spec],
     results: &'a [Arg],
 ) -> Vec<(String, &'a Spec, &'a Arg)> {

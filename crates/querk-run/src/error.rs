@@ -1,10 +1,10 @@
 use std::io;
 use std::path::PathBuf;
 
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+pub type Result<T, E = RunError> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum RunError {
     /// The kernel's name, sizes or arguments are wrong: the caller's mistake.
     #[error("{0}")]
     Usage(String),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use querk_interface::Reflection;
 use querk_interface::reflection::{
-    ArgumentKind, Binding, Block, BufferLocation, DescriptorKind, Kernel, Slot,
+    ArgumentKind, Binding, Block, BufferLocation, DescriptorKind, KernelReflection, Slot,
 };
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub(crate) fn new(reflection: &Reflection, kernel: &Kernel) -> Self {
+    pub(crate) fn new(reflection: &Reflection, kernel: &KernelReflection) -> Self {
         let mut layout = Self::default();
         for argument in &kernel.arguments {
             match argument.kind {

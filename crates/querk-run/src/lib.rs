@@ -26,13 +26,13 @@ mod vulkan;
 
 pub use argument::Arg;
 pub use command::{Arguments, Request, run, run_with};
-pub use error::{Error, Result};
+pub use error::{Result, RunError};
 pub use module::Module;
 pub use opencl::OpenClDevice;
 pub use printf::Printed;
 pub use querk_interp::{Addressing, ChannelOrder, ChannelType, Image, ImageKind, Sampler};
 pub use range::NdRange;
 pub use shader::{Descriptor, Drawing, ShaderInputs};
-pub use spec::{Files, Form, Number, Parameter, SPEC_HELP, check_types, parameters_in};
+pub use spec::{ArgumentFiles, Form, Number, Parameter, SPEC_HELP, check_types, parameters_in};
 pub use texture::{AddressMode, Texture};
 pub use vulkan::{Device, Launch};

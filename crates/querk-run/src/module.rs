@@ -1,9 +1,11 @@
 //! A module with its interface, which is read once.
 
-use querk_interface::reflection::{Argument, ArgumentKind, Binding, DescriptorKind, Kernel};
+use querk_interface::reflection::{
+    Argument, ArgumentKind, Binding, DescriptorKind, KernelReflection,
+};
 use querk_interface::{Interface, Reflection};
 
-use crate::{Error, Result};
+use crate::{Result, RunError};
 
 pub struct Module<'a> {
     pub(crate) words: &'a [u32],
@@ -24,18 +26,18 @@ impl<'a> Module<'a> {
     }
 
     /// The error lists the kernels that there are.
-    pub fn kernel(&self, name: &str) -> Result<&Kernel> {
-        let is_meant = |it: &&Kernel| querk_ir::is_same_kernel_name(&it.name, name);
+    pub fn kernel(&self, name: &str) -> Result<&KernelReflection> {
+        let is_meant = |it: &&KernelReflection| querk_ir::is_same_kernel_name(&it.name, name);
         let Some(kernel) = self.interface.reflection.kernels.iter().find(is_meant) else {
             let names: Vec<_> =
                 self.interface.reflection.kernels.iter().map(|k| k.name.as_str()).collect();
-            return Err(Error::Usage(match names[..] {
+            return Err(RunError::Usage(match names[..] {
                 [] => format!("no kernel named `{name}`: the module's reflection lists none"),
                 _ => format!("no kernel named `{name}`; the module has {}", names.join(", ")),
             }));
         };
         if !self.interface.entry_points.contains_key(&kernel.name) {
-            return Err(Error::Malformed(format!("kernel `{name}` has no entry point")));
+            return Err(RunError::Malformed(format!("kernel `{name}` has no entry point")));
         }
         Ok(kernel)
     }
@@ -50,7 +52,7 @@ impl<'a> Module<'a> {
     }
 
     /// The id of a kernel's function. The kernel must come from [`Module::kernel`].
-    pub(crate) fn entry_point(&self, kernel: &Kernel) -> u32 {
+    pub(crate) fn entry_point(&self, kernel: &KernelReflection) -> u32 {
         self.interface.entry_points[&kernel.name]
     }
 }

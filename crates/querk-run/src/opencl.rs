@@ -12,7 +12,7 @@ use std::ffi::c_void;
 
 pub use device::OpenClDevice;
 
-use crate::{Error, Result};
+use crate::{Result, RunError};
 
 type Handle = *mut c_void;
 
@@ -29,14 +29,14 @@ impl Drop for Owned {
     }
 }
 
-trait DriverResult<T> {
+trait OpenClResult<T> {
     /// Completes the sentence "the driver could not ...".
     fn to(self, action: &'static str) -> Result<T>;
 }
 
-impl<T> DriverResult<T> for Result<T, i32> {
+impl<T> OpenClResult<T> for Result<T, i32> {
     fn to(self, action: &'static str) -> Result<T> {
-        self.map_err(|code| Error::OpenCl {
+        self.map_err(|code| RunError::OpenCl {
             action,
             cause: cl3::error_codes::error_text(code).into(),
         })

@@ -8,8 +8,8 @@ mod float;
 
 use querk_interface::reflection::PrintfInfo;
 
-use crate::{Error, Result};
-use conversion::Conversion;
+use crate::{Result, RunError};
+use conversion::PrintfConversion;
 
 /// What a launch printed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,7 +35,9 @@ pub(crate) fn decode(buffer: &[u8], infos: &[PrintfInfo]) -> Result<Printed> {
         match next_record(&mut records, infos) {
             Some((info, arguments)) => printed.text += &format(&info.text, &arguments, infos),
             None if printed.overflowed => break,
-            None => return Err(Error::Malformed("the printf buffer has a broken record".into())),
+            None => {
+                return Err(RunError::Malformed("the printf buffer has a broken record".into()));
+            }
         }
     }
     Ok(printed)
@@ -66,7 +68,7 @@ fn format(template: &str, arguments: &[&[u8]], infos: &[PrintfInfo]) -> String {
     let mut rest = template;
     while let Some((plain, specification)) = rest.split_once('%') {
         text += plain;
-        if let Some((conversion, after)) = Conversion::parse(specification)
+        if let Some((conversion, after)) = PrintfConversion::parse(specification)
             && let Some(bytes) = arguments.next()
         {
             let string = find(bytes, infos).map(|info| info.text.as_str());

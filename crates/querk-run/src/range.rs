@@ -1,8 +1,8 @@
 //! The sizes of a launch.
 
-use querk_interface::reflection::{Kernel, PushConstantKind};
+use querk_interface::reflection::{KernelReflection, PushConstantKind};
 
-use crate::{Error, Module, Result};
+use crate::{Module, Result, RunError};
 
 /// The most work-items in a group whose size we choose.
 const DEFAULT_GROUP_ITEMS: u32 = 64;
@@ -28,7 +28,7 @@ pub(crate) struct Grid {
 
 /// A part of a grid whose groups all have one size, so that one dispatch can run it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Region {
+pub(crate) struct LaunchRegion {
     first_group: [u32; 3],
     pub(crate) groups: [u32; 3],
     pub(crate) local_size: [u32; 3],
@@ -36,7 +36,7 @@ pub(crate) struct Region {
 
 impl Grid {
     pub(crate) fn new(range: &NdRange, required: Option<[u32; 3]>) -> Result<Self> {
-        let usage = |message: String| Err(Error::Usage(message));
+        let usage = |message: String| Err(RunError::Usage(message));
         let dimensions = range.global_size.len();
         if !(1..=3).contains(&dimensions) {
             return usage(format!("the global size needs 1 to 3 numbers, not {dimensions}"));
@@ -69,23 +69,23 @@ impl Grid {
     }
 
     /// One work-group of any size that the kernel allows.
-    pub(crate) fn single_group(kernel: &Kernel) -> Self {
+    pub(crate) fn single_group(kernel: &KernelReflection) -> Self {
         let size = kernel.required_workgroup_size.unwrap_or([1; 3]);
         Self { dimensions: 3, global_size: size, local_size: size, global_offset: [0; 3] }
     }
 
     /// Refuses sizes that the module would silently ignore.
-    pub(crate) fn check_reaches(&self, module: &Module, kernel: &Kernel) -> Result<()> {
+    pub(crate) fn check_reaches(&self, module: &Module, kernel: &KernelReflection) -> Result<()> {
         use PushConstantKind::{GlobalOffset, RegionGroupOffset, RegionOffset};
         let reflection = module.reflection();
         let ids = reflection.spec_constants;
         if ids.workgroup_size.is_none() && kernel.required_workgroup_size.is_none() {
-            return Err(Error::Malformed(format!("`{}` has no work-group size", kernel.name)));
+            return Err(RunError::Malformed(format!("`{}` has no work-group size", kernel.name)));
         }
         let pushes = |kind| reflection.push_constants.iter().any(|constant| constant.kind == kind);
         if !self.is_uniform() && !pushes(RegionOffset) && !pushes(RegionGroupOffset) {
             let Self { global_size, local_size, .. } = self;
-            return Err(Error::Usage(format!(
+            return Err(RunError::Usage(format!(
                 "the global size {global_size:?} is not a multiple of the local size {local_size:?}, \
                  which needs a module that reads its global or group ids, compiled with \
                  -cl-std=CL2.0 or -cl-arm-non-uniform-work-group-size"
@@ -95,7 +95,7 @@ impl Grid {
             ids.global_offset.is_some() || pushes(GlobalOffset) || pushes(RegionOffset);
         if self.global_offset != [0; 3] && !takes_offset {
             let message = "the module takes no global offset: compile it with -global-offset";
-            return Err(Error::Usage(message.to_owned()));
+            return Err(RunError::Usage(message.to_owned()));
         }
         Ok(())
     }
@@ -109,9 +109,9 @@ impl Grid {
     }
 
     /// Along each axis, the whole groups are apart from the smaller one at the end.
-    pub(crate) fn regions(&self) -> Vec<Region> {
+    pub(crate) fn regions(&self) -> Vec<LaunchRegion> {
         let region = |ends: u32| {
-            let mut region = Region::default();
+            let mut region = LaunchRegion::default();
             for axis in 0..3 {
                 let (global, local) = (self.global_size[axis], self.local_size[axis]);
                 (region.first_group[axis], region.groups[axis], region.local_size[axis]) =
@@ -123,11 +123,11 @@ impl Grid {
             region
         };
         let is_empty =
-            |region: &Region| region.groups.contains(&0) || region.local_size.contains(&0);
+            |region: &LaunchRegion| region.groups.contains(&0) || region.local_size.contains(&0);
         (0..8).map(region).filter(|region| !is_empty(region)).collect()
     }
 
-    pub(crate) fn push_constant(&self, kind: PushConstantKind, region: &Region) -> [u32; 3] {
+    pub(crate) fn push_constant(&self, kind: PushConstantKind, region: &LaunchRegion) -> [u32; 3] {
         match kind {
             PushConstantKind::GlobalOffset => self.global_offset,
             PushConstantKind::RegionOffset => [0, 1, 2].map(|axis| {

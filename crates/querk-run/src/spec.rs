@@ -13,10 +13,12 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::{Addressing, Arg, ChannelOrder, ChannelType, Error, Image, ImageKind, Result, Sampler};
-pub(crate) use element::Element;
-use element::Scalar;
-pub use files::{Files, Form};
+use crate::{
+    Addressing, Arg, ChannelOrder, ChannelType, Image, ImageKind, Result, RunError, Sampler,
+};
+pub(crate) use element::SpecElement;
+use element::SpecScalar;
+pub use files::{ArgumentFiles, Form};
 pub use types::{Number, Parameter, check_types, parameters_in};
 
 /// A summary of the grammar, for `--help`.
@@ -55,10 +57,10 @@ impl From<Arg> for Spec {
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct MemorySpec {
-    pub(crate) element: Element,
+    pub(crate) element: SpecElement,
     /// No contents were given, so it is probably there to be written.
     pub(crate) blank: bool,
-    pub(crate) outputs: Vec<Output>,
+    pub(crate) outputs: Vec<SpecOutput>,
     /// As an array of NumPy's, whose last axis may be the lanes of the elements.
     shape: Vec<u64>,
 }
@@ -73,20 +75,20 @@ impl MemorySpec {
     }
 }
 
-struct Contents {
+struct BufferContents {
     bytes: Vec<u8>,
     /// If they come from a `.npy` file.
     shape: Option<Vec<u64>>,
 }
 
-impl From<Vec<u8>> for Contents {
-    fn from(bytes: Vec<u8>) -> Contents {
-        Contents { bytes, shape: None }
+impl From<Vec<u8>> for BufferContents {
+    fn from(bytes: Vec<u8>) -> BufferContents {
+        BufferContents { bytes, shape: None }
     }
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Output {
+pub(crate) enum SpecOutput {
     Print,
     Save(PathBuf),
     SaveText(PathBuf),
@@ -94,13 +96,13 @@ pub(crate) enum Output {
 
 pub(crate) fn parse(text: &str) -> Result<Spec> {
     parse_any(text).map_err(|error| match error {
-        Error::Usage(problem) => Error::Usage(format!("--arg {text}: {problem}")),
+        RunError::Usage(problem) => RunError::Usage(format!("--arg {text}: {problem}")),
         other => other,
     })
 }
 
-fn usage(problem: impl Into<String>) -> Error {
-    Error::Usage(problem.into())
+fn usage(problem: impl Into<String>) -> RunError {
+    RunError::Usage(problem.into())
 }
 
 fn split(text: &str) -> (&str, &str) {
@@ -120,7 +122,7 @@ fn parse_any(text: &str) -> Result<Spec> {
         "sampler" => Arg::Sampler(sampler(rest)?),
         "struct" => return record::parse(rest),
         "texture" => Arg::Texture(texture::parse(rest)?),
-        _ => match Element::from_name(head) {
+        _ => match SpecElement::from_name(head) {
             Some(element) => Arg::Value(element.parse_one(rest).map_err(usage)?),
             None => return Err(usage(format!("`{head}` is no kind of argument\n{SPEC_HELP}"))),
         },
@@ -132,8 +134,8 @@ fn count(text: &str, what: &str) -> Result<u32> {
     text.parse().map_err(|_| usage(format!("expected {what}, found `{text}`")))
 }
 
-fn element(name: &str) -> Result<Element> {
-    Element::from_name(name)
+fn element(name: &str) -> Result<SpecElement> {
+    SpecElement::from_name(name)
         .ok_or_else(|| usage(format!("expected a type such as int or float4, found `{name}`")))
 }
 
@@ -170,7 +172,7 @@ fn buffer(text: &str) -> Result<Spec> {
     let (name, source) = split(text);
     let element = element(name)?;
     let zero_count = source.strip_prefix("zeros=");
-    let Contents { bytes, shape } = match zero_count {
+    let BufferContents { bytes, shape } = match zero_count {
         Some(text) => {
             zeros(u128::from(count(text, "a number of elements")?) * element.size() as u128)?.into()
         }
@@ -198,7 +200,7 @@ fn image(kind: ImageKind, text: &str) -> Result<Spec> {
     let size = image_size(kind, size)?;
     let order = channel_order(order)?;
     let (channel_type, scalar) = self::channel_type(channel_type)?;
-    let element = Element { scalar, lanes: order.channels() };
+    let element = SpecElement { scalar, lanes: order.channels() };
     let mut image = Image { kind, size, order, channel_type, bytes: Vec::new() };
     let blank = source.is_empty();
     let given = if blank { zeros(image.byte_count())?.into() } else { contents(element, source)? };
@@ -244,20 +246,20 @@ fn channel_order(name: &str) -> Result<ChannelOrder> {
 }
 
 /// With the type in which a channel is stored, and so is written and printed.
-fn channel_type(name: &str) -> Result<(ChannelType, Scalar)> {
-    const TYPES: [(&str, ChannelType, Scalar); 12] = [
-        ("float", ChannelType::Float, Scalar::Float(4)),
-        ("half", ChannelType::Half, Scalar::Float(2)),
-        ("unorm8", ChannelType::Unorm8, Scalar::Unsigned(1)),
-        ("unorm16", ChannelType::Unorm16, Scalar::Unsigned(2)),
-        ("snorm8", ChannelType::Snorm8, Scalar::Signed(1)),
-        ("snorm16", ChannelType::Snorm16, Scalar::Signed(2)),
-        ("char", ChannelType::Char, Scalar::Signed(1)),
-        ("uchar", ChannelType::Uchar, Scalar::Unsigned(1)),
-        ("short", ChannelType::Short, Scalar::Signed(2)),
-        ("ushort", ChannelType::Ushort, Scalar::Unsigned(2)),
-        ("int", ChannelType::Int, Scalar::Signed(4)),
-        ("uint", ChannelType::Uint, Scalar::Unsigned(4)),
+fn channel_type(name: &str) -> Result<(ChannelType, SpecScalar)> {
+    const TYPES: [(&str, ChannelType, SpecScalar); 12] = [
+        ("float", ChannelType::Float, SpecScalar::Float(4)),
+        ("half", ChannelType::Half, SpecScalar::Float(2)),
+        ("unorm8", ChannelType::Unorm8, SpecScalar::Unsigned(1)),
+        ("unorm16", ChannelType::Unorm16, SpecScalar::Unsigned(2)),
+        ("snorm8", ChannelType::Snorm8, SpecScalar::Signed(1)),
+        ("snorm16", ChannelType::Snorm16, SpecScalar::Signed(2)),
+        ("char", ChannelType::Char, SpecScalar::Signed(1)),
+        ("uchar", ChannelType::Uchar, SpecScalar::Unsigned(1)),
+        ("short", ChannelType::Short, SpecScalar::Signed(2)),
+        ("ushort", ChannelType::Ushort, SpecScalar::Unsigned(2)),
+        ("int", ChannelType::Int, SpecScalar::Signed(4)),
+        ("uint", ChannelType::Uint, SpecScalar::Unsigned(4)),
     ];
     match TYPES.into_iter().find(|&(known, ..)| known == name) {
         Some((_, channel_type, scalar)) => Ok((channel_type, scalar)),
@@ -269,18 +271,18 @@ fn channel_type(name: &str) -> Result<(ChannelType, Scalar)> {
 }
 
 /// Cuts the outputs off the end. Only their own words count, so a path may hold colons.
-fn split_outputs(mut text: &str) -> Result<(&str, Vec<Output>)> {
+fn split_outputs(mut text: &str) -> Result<(&str, Vec<SpecOutput>)> {
     let mut outputs = Vec::new();
     loop {
         let last_save = [":save=", ":save-text="].iter().filter_map(|word| text.rfind(word)).max();
         if let Some(before) = text.strip_suffix(":print") {
-            outputs.push(Output::Print);
+            outputs.push(SpecOutput::Print);
             text = before;
         } else if let Some(start) = last_save {
             outputs.push(match text[start..].split_once('=').unwrap_or_default() {
                 (_, "") => return Err(usage("expected a path after `=`")),
-                (":save", path) => Output::Save(path.into()),
-                (_, path) => Output::SaveText(path.into()),
+                (":save", path) => SpecOutput::Save(path.into()),
+                (_, path) => SpecOutput::SaveText(path.into()),
             });
             text = &text[..start];
         } else {
@@ -290,7 +292,7 @@ fn split_outputs(mut text: &str) -> Result<(&str, Vec<Output>)> {
     }
 }
 
-fn contents(element: Element, source: &str) -> Result<Contents> {
+fn contents(element: SpecElement, source: &str) -> Result<BufferContents> {
     let bytes = match files::source(source) {
         Some((path, Form::Bytes)) => {
             let bytes = read(path)?;
@@ -325,6 +327,6 @@ fn read(path: &str) -> Result<Vec<u8>> {
     fs::read(path).map_err(|error| read_error(path, error))
 }
 
-fn read_error(path: &str, error: std::io::Error) -> Error {
-    Error::File { action: "read", path: Path::new(path).to_owned(), error }
+fn read_error(path: &str, error: std::io::Error) -> RunError {
+    RunError::File { action: "read", path: Path::new(path).to_owned(), error }
 }

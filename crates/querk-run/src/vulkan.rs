@@ -26,7 +26,7 @@ use ash::prelude::VkResult;
 pub use device::Device;
 pub use launch::Launch;
 
-use crate::{Error, Result};
+use crate::{Result, RunError};
 
 trait DriverResult<T> {
     /// Completes the sentence "the driver could not ...".
@@ -35,7 +35,7 @@ trait DriverResult<T> {
 
 impl<T> DriverResult<T> for VkResult<T> {
     fn to(self, action: &'static str) -> Result<T> {
-        self.map_err(|code| Error::Driver { action, code })
+        self.map_err(|code| RunError::Driver { action, code })
             .or_else(|error| validation::checked(Err(error)))
     }
 }

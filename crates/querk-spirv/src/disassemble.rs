@@ -44,7 +44,7 @@ struct Disassembler {
 }
 
 /// One instruction, part of the way through printing.
-struct Line<'a> {
+struct AssemblyLine<'a> {
     instruction: &'a Instruction<'a>,
     operands: Operands<'a>,
     result_type: Option<u32>,
@@ -61,7 +61,7 @@ impl Disassembler {
                 instruction.operands.iter().map(|it| format!(" !{it}")).collect();
             return Ok(format!("{:OPCODE_COLUMN$}!{first:#010x}{operands}\n", ""));
         };
-        let mut line = Line {
+        let mut line = AssemblyLine {
             instruction,
             operands: instruction.reader(),
             result_type: None,
@@ -80,7 +80,7 @@ impl Disassembler {
     }
 
     /// Notes what later instructions need to know about a result.
-    fn remember(&mut self, result: u32, line: &Line) -> Result<(), Error> {
+    fn remember(&mut self, result: u32, line: &AssemblyLine) -> Result<(), Error> {
         let inherited = || self.number_types.get(&line.result_type?).copied();
         if let Some(number_type) = NumberType::declared_by(line.instruction).or_else(inherited) {
             self.number_types.insert(result, number_type);
@@ -95,7 +95,7 @@ impl Disassembler {
         Ok(())
     }
 
-    fn operands(&self, expected: &[LogicalOperand], line: &mut Line) -> Result<(), Error> {
+    fn operands(&self, expected: &[LogicalOperand], line: &mut AssemblyLine) -> Result<(), Error> {
         for &LogicalOperand { kind, quantifier } in expected {
             match quantifier {
                 OperandQuantifier::ZeroOrOne if line.operands.is_empty() => {}
@@ -112,7 +112,7 @@ impl Disassembler {
         Ok(())
     }
 
-    fn operand(&self, kind: OperandKind, line: &mut Line) -> Result<(), Error> {
+    fn operand(&self, kind: OperandKind, line: &mut AssemblyLine) -> Result<(), Error> {
         let piece = match kind {
             OperandKind::IdResult => {
                 line.result = Some(line.operands.word()?);
@@ -152,7 +152,7 @@ impl Disassembler {
     }
 
     /// Reads a literal that has the type of `typed_id`.
-    fn number(&self, typed_id: Option<u32>, line: &mut Line) -> Result<String, Error> {
+    fn number(&self, typed_id: Option<u32>, line: &mut AssemblyLine) -> Result<String, Error> {
         match typed_id.and_then(|id| self.number_types.get(&id)) {
             Some(number_type) => number_type.read(&mut line.operands),
             // Its type is newer than our grammar, as a float with an encoding is.
@@ -160,7 +160,7 @@ impl Disassembler {
         }
     }
 
-    fn extended_instruction(&self, line: &mut Line) -> Result<(), Error> {
+    fn extended_instruction(&self, line: &mut AssemblyLine) -> Result<(), Error> {
         let number = line.operands.word()?;
         let table = line.instruction.operands.get(2).and_then(|set| self.instruction_sets.get(set));
         match table.and_then(|table| table.lookup_opcode(number)) {
@@ -174,7 +174,7 @@ impl Disassembler {
     }
 
     /// The operation of an `OpSpecConstantOp`, which shares the outer result and type.
-    fn nested_instruction(&self, line: &mut Line) -> Result<(), Error> {
+    fn nested_instruction(&self, line: &mut AssemblyLine) -> Result<(), Error> {
         let opcode = line.operands.word()?;
         let Some(entry) = grammar::core_instruction(opcode) else {
             line.pieces.push(format!("!{opcode}"));
@@ -184,14 +184,14 @@ impl Disassembler {
         self.operands(entry.operands.get(2..).unwrap_or_default(), line)
     }
 
-    fn remaining_ids(&self, line: &mut Line) -> Result<(), Error> {
+    fn remaining_ids(&self, line: &mut AssemblyLine) -> Result<(), Error> {
         while !line.operands.is_empty() {
             self.operand(OperandKind::IdRef, line)?;
         }
         Ok(())
     }
 
-    fn enumerant(&self, kind: OperandKind, line: &mut Line) -> Result<(), Error> {
+    fn enumerant(&self, kind: OperandKind, line: &mut AssemblyLine) -> Result<(), Error> {
         let word = line.operands.word()?;
         let Some(value) = grammar::enumerant(kind, word) else {
             // The assembler takes `!` and a number in place of any operand.

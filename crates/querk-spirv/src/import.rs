@@ -26,13 +26,13 @@ pub(crate) struct Template {
     pub(crate) op: Op,
     /// Zero if it has no result.
     pub(crate) result_type: Id,
-    pub(crate) operands: SmallVec<[Operand; 4]>,
+    pub(crate) operands: SmallVec<[ImportedOperand; 4]>,
     /// Each as an opcode, then the operands that follow the target.
     pub(crate) decorations: Vec<(Op, Vec<u32>)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Operand {
+pub(crate) enum ImportedOperand {
     Literal(u32),
     /// A type, a function, a string or an instruction set.
     Fixed(Id),

@@ -11,7 +11,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use crate::binary::Error;
 use crate::export::export;
-use crate::import::{self, Importer, Operand, Templates, id_named};
+use crate::import::{self, ImportedOperand, Importer, Templates, id_named};
 use crate::module::{DecodedInstruction, Id, InputModule};
 
 pub struct OptimizerSettings<'a> {
@@ -122,7 +122,7 @@ fn pinned(
     let descriptions = module.insts.iter().filter(describes);
     pinned.extend(descriptions.flat_map(|inst| module.references(inst).skip(1)));
     for operand in templates.iter().flat_map(|template| &template.operands) {
-        if let Operand::Fixed(id) = *operand {
+        if let ImportedOperand::Fixed(id) = *operand {
             pinned.insert(id);
         }
     }

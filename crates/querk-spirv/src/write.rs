@@ -23,7 +23,7 @@ use querk_ir::{Kernel, Symbol};
 use querk_legalize::{KernelAbi, Legalized};
 use spirv::Capability;
 
-use self::declarations::{Declarations, Flavour};
+use self::declarations::{Flavour, ModuleDeclarations};
 use self::items::ItemId;
 pub use self::link::link;
 use self::table::Table;
@@ -37,7 +37,7 @@ pub struct KernelCode {
     capabilities: BTreeSet<Capability>,
     /// The `local` variables that the kernel declares, with their sizes in bytes.
     workgroup_variables: Vec<(ItemId, u32)>,
-    reflection: reflection::Kernel,
+    reflection: reflection::KernelReflection,
 }
 
 pub struct SourceLine {
@@ -59,7 +59,7 @@ pub fn emit(
     locate: Option<Locate<'_>>,
 ) -> KernelCode {
     let Legalized { shader, layout } = legalized;
-    let mut declarations = Declarations::new(Flavour::Shader(shader, &abi.launch), version);
+    let mut declarations = ModuleDeclarations::new(Flavour::Shader(shader, &abi.launch), version);
     for (position, function) in shader.functions.iter().enumerate() {
         let is_entry = position + 1 == shader.functions.len();
         function::emit(&mut declarations, function, is_entry.then_some(kernel), locate);

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::item::{Item, ItemKey, ItemKind, NameKind, Pragmas};
 use crate::location::Loc;
 use crate::name::{Name, sym};
-use crate::preprocessor::{Batch, Pragma};
+use crate::preprocessor::{ItemBatch, Pragma};
 use crate::token::{Lexeme, Token};
 
 /// How far to look for the body of what may be a function's head.
@@ -29,7 +29,7 @@ pub(crate) struct Cutter {
     pragmas: Pragmas,
 }
 
-struct Extent {
+struct ItemExtent {
     len: usize,
     /// Where the body of a function starts.
     body: Option<usize>,
@@ -60,7 +60,7 @@ impl Cutter {
         &mut self,
         db: &'db dyn Db,
         unit: Unit,
-        batch: &mut Batch,
+        batch: &mut ItemBatch,
         is_last: bool,
     ) -> Vec<Item<'db>> {
         let lexemes = &batch.lexemes;
@@ -124,7 +124,7 @@ impl Cutter {
         pragmas: &mut &[(usize, Pragma)],
         start: usize,
         end: usize,
-        extent: &Extent,
+        extent: &ItemExtent,
     ) -> Pragmas {
         let mut item = self.pragmas;
         while let Some((&(index, pragma), rest)) = pragmas.split_first()
@@ -154,7 +154,7 @@ impl Cutter {
 }
 
 /// Finds the end of the item that starts `lexemes`.
-fn measure(lexemes: &[Lexeme]) -> Extent {
+fn measure(lexemes: &[Lexeme]) -> ItemExtent {
     let (mut braces, mut parentheses) = (0usize, 0usize);
     let mut body = None;
     let mut has_initializer = false;
@@ -171,7 +171,7 @@ fn measure(lexemes: &[Lexeme]) -> Extent {
     };
     while let Some((index, lexeme)) = if braces > 0 { rest.find(matters) } else { rest.next() } {
         let name = lexeme.name();
-        let finished = |len| Extent { len, body, is_finished: true };
+        let finished = |len| ItemExtent { len, body, is_finished: true };
         if lexeme.token.has(Token::COLUMN_ZERO) {
             let is_midway = braces + parentheses > 0
                 || has_initializer
@@ -209,7 +209,7 @@ fn measure(lexemes: &[Lexeme]) -> Extent {
             in_attribute = name.is_attribute_keyword();
         }
     }
-    Extent { len: likely_end.unwrap_or(lexemes.len()), body, is_finished: false }
+    ItemExtent { len: likely_end.unwrap_or(lexemes.len()), body, is_finished: false }
 }
 
 /// Whether the tokens read `type name(...) {`, which cannot stand inside another item.

@@ -9,7 +9,7 @@ use crate::cut::Cutter;
 use crate::location::{Loc, Region, RegionSource, Regions};
 use crate::lookup::scope;
 use crate::name::Name;
-use crate::preprocessor::{self, Batch, Output, PreprocessorProblem, State};
+use crate::preprocessor::{self, ItemBatch, Output, PreprocessorProblem, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ItemKind {
@@ -219,13 +219,13 @@ pub(crate) struct Preamble<'db> {
     pub(crate) state: State,
     cutter: Cutter,
     /// The start of an item that a header does not finish.
-    unfinished: Batch,
+    unfinished: ItemBatch,
 }
 
 #[salsa::tracked(no_eq)]
 pub(crate) fn preamble<'db>(db: &'db dyn Db, unit: Unit) -> Preamble<'db> {
     let (mut cutter, mut items) = (Cutter::for_preamble(is_cpp(db, unit)), Vec::new());
-    let mut consume = |batch: &mut Batch| items.extend(cutter.cut(db, unit, batch, false));
+    let mut consume = |batch: &mut ItemBatch| items.extend(cutter.cut(db, unit, batch, false));
     let (state, output) = preprocessor::run_preamble(db, unit, &mut consume);
     let Output { mut batch, regions, problems, sought } = output;
     consume(&mut batch);
@@ -238,7 +238,7 @@ pub(crate) fn preamble<'db>(db: &'db dyn Db, unit: Unit) -> Preamble<'db> {
 fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> {
     let preamble = preamble(db, unit);
     let (mut cutter, mut items) = (preamble.cutter.for_rest(), Vec::new());
-    let mut consume = |batch: &mut Batch| items.extend(cutter.cut(db, unit, batch, false));
+    let mut consume = |batch: &mut ItemBatch| items.extend(cutter.cut(db, unit, batch, false));
     let (state, output) = preprocessor::run_rest(
         db,
         unit,

@@ -17,7 +17,7 @@ mod types;
 
 use fastrand::Rng;
 
-use function::{Function, Signature};
+use function::{FunctionGenerator, GeneratedSignature};
 use types::RecordType;
 
 pub(crate) const GLOBAL_SIZE: u32 = 16;
@@ -57,14 +57,14 @@ constant uint table[8] = {{{}}};
         table.join(", "),
         linkage(&mut rng),
     );
-    let mut helpers: Vec<Signature> = Vec::new();
+    let mut helpers: Vec<GeneratedSignature> = Vec::new();
     for index in 0..rng.usize(..=MAX_HELPERS) {
-        let function = Function::new(rng.fork(), &record, &helpers, HELPER_ITERATIONS);
+        let function = FunctionGenerator::new(rng.fork(), &record, &helpers, HELPER_ITERATIONS);
         let (text, signature) = function.helper(helper_name(index));
         source += &format!("\n{}{text}", linkage(&mut rng));
         helpers.push(signature);
     }
-    source + "\n" + &Function::new(rng, &record, &helpers, KERNEL_ITERATIONS).kernel()
+    source + "\n" + &FunctionGenerator::new(rng, &record, &helpers, KERNEL_ITERATIONS).kernel()
 }
 
 /// The names that must be changed for several programs to share a file.

@@ -21,7 +21,7 @@ use querk_run::{Descriptor, ShaderInputs};
 
 use crate::device::input;
 use crate::generate::choose;
-use types::{BOOL, FLOAT, INT, Type, UINT};
+use types::{BOOL, FLOAT, GlslType, INT, UINT};
 
 pub(crate) const GROUPS: u32 = 2;
 const INVOCATIONS: usize = GROUPS as usize * 8;
@@ -55,19 +55,19 @@ uint trace = 1u;
 ";
 
 #[derive(Clone)]
-struct Variable {
+struct GlslVariable {
     /// Any expression that stands for it.
     name: String,
-    ty: Type,
+    ty: GlslType,
     is_writable: bool,
 }
 
 #[derive(Clone)]
 struct Helper {
     name: String,
-    result: Option<Type>,
+    result: Option<GlslType>,
     /// Each with its qualifier.
-    parameters: Vec<(&'static str, Type)>,
+    parameters: Vec<(&'static str, GlslType)>,
     cost: Cost,
 }
 
@@ -80,16 +80,16 @@ struct Cost {
     iterations: u32,
 }
 
-struct Generator {
+struct ShaderGenerator {
     rng: Rng,
     text: String,
     indent: usize,
     names: u32,
     /// Those in scope.
-    variables: Vec<Variable>,
+    variables: Vec<GlslVariable>,
     helpers: Vec<Helper>,
     /// The rest describes the function that is being written.
-    result: Option<Type>,
+    result: Option<GlslType>,
     is_main: bool,
     cost: Cost,
     statement_limit: u32,
@@ -101,7 +101,7 @@ struct Generator {
 
 /// The source of a compute shader. Odd seeds have loop controls that need SPIR-V 1.4.
 pub fn generate_glsl(seed: u64) -> String {
-    let mut generator = Generator {
+    let mut generator = ShaderGenerator {
         rng: Rng::with_seed(seed),
         text: String::new(),
         indent: 0,
@@ -153,16 +153,16 @@ pub(crate) fn inputs() -> ShaderInputs {
     }
 }
 
-impl Generator {
+impl ShaderGenerator {
     fn globals(&mut self) {
-        self.add("results[ID]", Type::Array(&UINT, 4), true);
-        self.add("cells[ID]", Type::Cell, true);
+        self.add("results[ID]", GlslType::Array(&UINT, 4), true);
+        self.add("cells[ID]", GlslType::Cell, true);
         self.add("tile[gl_LocalInvocationIndex]", UINT.with_lanes(2), true);
         for (name, ty) in [("steps", UINT), ("enabled", BOOL), ("bias", INT), ("pushed", UINT)] {
             self.add(name, ty, false);
         }
         for _ in 0..self.rng.u32(1..=3) {
-            let (name, ty) = (self.name("global"), Type::random(&mut self.rng));
+            let (name, ty) = (self.name("global"), GlslType::random(&mut self.rng));
             let is_writable = self.chance(70);
             let qualifier = if is_writable || self.rng.bool() { "" } else { "const " };
             let value = self.literal(ty);
@@ -174,11 +174,11 @@ impl Generator {
     fn helper(&mut self) {
         let name = self.name("helper");
         let outer = self.variables.len();
-        let result = self.chance(80).then(|| Type::random(&mut self.rng));
+        let result = self.chance(80).then(|| GlslType::random(&mut self.rng));
         let (mut parameters, mut declared, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
         for _ in 0..self.rng.u32(..=3) {
             let qualifier = self.pick(&["in", "in", "const in", "inout", "inout", "out"]);
-            let (name, ty) = (self.name("p"), Type::random(&mut self.rng));
+            let (name, ty) = (self.name("p"), GlslType::random(&mut self.rng));
             parameters.push((qualifier, ty));
             declared.push(format!("{qualifier} {ty} {name}"));
             if qualifier == "out" {
@@ -209,7 +209,7 @@ impl Generator {
         self.line("bool never = false;");
         self.add("x", UINT, true);
         self.add("never", BOOL, false);
-        for ty in [INT, FLOAT, Type::random(&mut self.rng)] {
+        for ty in [INT, FLOAT, GlslType::random(&mut self.rng)] {
             self.declare(ty);
         }
         while self.cost.statements < self.statement_limit {
@@ -222,8 +222,8 @@ impl Generator {
         self.close("");
     }
 
-    fn add(&mut self, name: &str, ty: Type, is_writable: bool) {
-        self.variables.push(Variable { name: name.to_owned(), ty, is_writable });
+    fn add(&mut self, name: &str, ty: GlslType, is_writable: bool) {
+        self.variables.push(GlslVariable { name: name.to_owned(), ty, is_writable });
     }
 
     fn name(&mut self, stem: &str) -> String {

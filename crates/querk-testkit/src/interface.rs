@@ -35,7 +35,7 @@ fn interface(words: &[u32]) -> Result<Vec<String>> {
     let text = String::from_utf8_lossy(&text);
     let lines: Vec<Vec<&str>> = text.lines().map(|line| line.split(' ').collect()).collect();
 
-    let mut ids = Ids::default();
+    let mut ids = IdDescriptions::default();
     for line in &lines {
         match line[..] {
             [id, "=", ..] => drop(ids.definitions.insert(id, &line[2..])),
@@ -66,14 +66,14 @@ fn interface(words: &[u32]) -> Result<Vec<String>> {
 }
 
 #[derive(Default)]
-struct Ids<'a> {
+struct IdDescriptions<'a> {
     /// From the opcode on.
     definitions: HashMap<&'a str, &'a [&'a str]>,
     /// Names and decorations, as whole lines.
     attachments: HashMap<&'a str, Vec<&'a [&'a str]>>,
 }
 
-impl<'a> Ids<'a> {
+impl<'a> IdDescriptions<'a> {
     fn is_internal_variable(&self, id: &str) -> bool {
         matches!(self.definitions.get(id), Some(["OpVariable", _, class, ..]) if INTERNAL_CLASSES.contains(class))
     }

@@ -27,16 +27,16 @@ const MARGIN: u32 = 32;
 
 /// The type of the arrays' elements.
 #[derive(Clone, Copy)]
-struct Element {
+struct NestElement {
     scalar: &'static str,
     scalar_bytes: usize,
     lanes: usize,
 }
 
-const ELEMENTS: [Element; 8] = {
-    let uint = Element { scalar: "uint", scalar_bytes: 4, lanes: 1 };
-    let float = Element { scalar: "float", ..uint };
-    let uchar = Element { scalar: "uchar", scalar_bytes: 1, lanes: 1 };
+const ELEMENTS: [NestElement; 8] = {
+    let uint = NestElement { scalar: "uint", scalar_bytes: 4, lanes: 1 };
+    let float = NestElement { scalar: "float", ..uint };
+    let uchar = NestElement { scalar: "uchar", scalar_bytes: 1, lanes: 1 };
     [
         uint,
         uint,
@@ -44,19 +44,19 @@ const ELEMENTS: [Element; 8] = {
         float,
         float,
         uchar,
-        Element { lanes: 2, ..uint },
-        Element { lanes: 4, ..float },
+        NestElement { lanes: 2, ..uint },
+        NestElement { lanes: 4, ..float },
     ]
 };
 
-impl Element {
+impl NestElement {
     fn is_float(self) -> bool {
         self.scalar == "float"
     }
 
     /// The type `T`, and macros for what C and OpenCL C spell differently.
     fn definitions(self, is_opencl: bool) -> String {
-        let Element { scalar, scalar_bytes, lanes } = self;
+        let NestElement { scalar, scalar_bytes, lanes } = self;
         let (ty, splat, first, reversed) = match (lanes, is_opencl) {
             (1, _) => (format!("{scalar} T"), "(T)(x)".into(), "(v)", "(v)"),
             (_, true) => (
@@ -86,7 +86,7 @@ impl Element {
 /// A kernel `k(global T *a, global T *b, global T *c, global uint *totals, int n, int m, uint w)`.
 pub struct NestKernel {
     seed: u64,
-    element: Element,
+    element: NestElement,
     is_restricted: bool,
     slice: u32,
     pub(crate) global_size: u32,
@@ -102,7 +102,7 @@ impl NestKernel {
         let is_long = random.u8(..24) == 0;
         let (slice, global_size, local_size) =
             if is_long { (LONG_SLICE, 1, 1) } else { (SLICE, 6, 3) };
-        let mut generator = Generator::new(random, element, is_long, local_size);
+        let mut generator = NestGenerator::new(random, element, is_long, local_size);
         let sections = if is_long { 2 } else { generator.random.usize(1..=3) };
         let body: String = (0..sections).map(|_| generator.section()).collect();
 
@@ -159,7 +159,7 @@ T s = splat(1), kept[4] = {{s, s, s, s}};
 
     /// Few distinct values, so that equal ones often stand in different places.
     fn array(&self, random: &mut Rng) -> Arg {
-        let Element { scalar_bytes, lanes, .. } = self.element;
+        let NestElement { scalar_bytes, lanes, .. } = self.element;
         let count = (self.slice * self.global_size) as usize * lanes;
         let numbers = (0..count).map(|_| match (random.u8(..5), self.element.is_float()) {
             (small, true) => f32::from(small).to_bits(),
@@ -171,9 +171,9 @@ T s = splat(1), kept[4] = {{s, s, s, s}};
     }
 }
 
-struct Generator {
+struct NestGenerator {
     random: Rng,
-    element: Element,
+    element: NestElement,
     /// Its loops run thousands of times, so none is within another.
     is_long: bool,
     local_size: u32,
@@ -187,12 +187,21 @@ struct Generator {
     written: usize,
 }
 
-impl Generator {
-    fn new(mut random: Rng, element: Element, is_long: bool, local_size: u32) -> Generator {
+impl NestGenerator {
+    fn new(mut random: Rng, element: NestElement, is_long: bool, local_size: u32) -> NestGenerator {
         let counter = choose(&mut random, &["int", "int", "int", "uint", "uint", "size_t", "long"]);
         let favourite = choose(&mut random, if is_long { &loops::RING_INDICES } else { &["i"] });
         let (last_head, written) = (None, 0);
-        Generator { random, element, is_long, local_size, counter, last_head, favourite, written }
+        NestGenerator {
+            random,
+            element,
+            is_long,
+            local_size,
+            counter,
+            last_head,
+            favourite,
+            written,
+        }
     }
 
     fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {

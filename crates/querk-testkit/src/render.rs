@@ -10,7 +10,7 @@ use querk_interface::reflection::Binding;
 use querk_run::{Drawing, ShaderInputs};
 use spirv::{Decoration, Op, StorageClass};
 
-use self::declarations::{Declarations, Type};
+use self::declarations::{DeclaredType, ShaderDeclarations};
 use crate::{compile_glsl, vulkan_device};
 
 /// In pixels.
@@ -26,7 +26,7 @@ pub struct Scene {
 impl Scene {
     /// A scene for this module and its optimised forms, or `None` if it has no fragment shader.
     pub fn new(module: &[u32], seed: u64) -> Result<Option<Scene>> {
-        let declared = Declarations::read(module)?;
+        let declared = ShaderDeclarations::read(module)?;
         if !declared.is_fragment_shader {
             return Ok(None);
         }
@@ -99,24 +99,24 @@ impl Scene {
 }
 
 /// A GLSL type, and a value of it whose floats vary over the image.
-fn varying(declared: &Declarations, ty: u32, rng: &mut Rng) -> Result<(String, String)> {
+fn varying(declared: &ShaderDeclarations, ty: u32, rng: &mut Rng) -> Result<(String, String)> {
     let (part, count) = match *declared.ty(ty)? {
-        Type::Float => {
+        DeclaredType::Float => {
             let (axis, offset) = (if rng.bool() { 'x' } else { 'y' }, rng.f32() / 4.0);
             return Ok(("float".to_owned(), format!("p.{axis} * 0.75 + {offset:?}")));
         }
-        Type::Int { is_signed } => {
+        DeclaredType::Int { is_signed } => {
             let name = if is_signed { "int" } else { "uint" };
             return Ok((name.to_owned(), rng.u32(..2).to_string()));
         }
-        Type::Vector(part, count) | Type::Matrix(part, count) => (part, count),
+        DeclaredType::Vector(part, count) | DeclaredType::Matrix(part, count) => (part, count),
         _ => bail!("an input is no scalar, vector or matrix"),
     };
     let parts = (0..count).map(|_| varying(declared, part, rng));
     let (names, values): (Vec<String>, Vec<String>) = parts.collect::<Result<_>>()?;
     let name = match *declared.ty(part)? {
-        Type::Float => format!("vec{count}"),
-        Type::Vector(_, rows) => format!("mat{count}x{rows}"),
+        DeclaredType::Float => format!("vec{count}"),
+        DeclaredType::Vector(_, rows) => format!("mat{count}x{rows}"),
         _ => format!("{}vec{count}", &names[0][..1]),
     };
     Ok((name.clone(), format!("{name}({})", values.join(", "))))

@@ -14,8 +14,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use querk_run::{Arg, Module, NdRange};
 
 pub use self::format::Format;
-use self::functions::Function;
-use self::inputs::{Operands, Shape};
+use self::functions::MathsFunction;
+use self::inputs::{Shape, SweepOperands};
 use crate::{validate, vulkan_device};
 
 /// The number of functions in one kernel. Each launch has a fixed cost that is worth sharing.
@@ -38,11 +38,11 @@ pub struct Sweep<'a> {
 
 /// One result of one function.
 pub struct Measurement {
-    function: Function,
+    function: MathsFunction,
     format: Format,
     /// In ULP. This is infinite for a miss of a result that must be exact.
     error: f64,
-    worst: Operands,
+    worst: SweepOperands,
     actual: f64,
     keeps_subnormals: bool,
 }
@@ -86,7 +86,7 @@ impl Sweep<'_> {
         let batch_size = (MOST_ROWS / self.samples.max(1)).clamp(1, BATCH);
         let mut measurements = Vec::new();
         for batch in alike.flat_map(|functions| functions.chunks(batch_size)) {
-            let jobs: Vec<Job> = batch.iter().map(|function| self.job(function)).collect();
+            let jobs: Vec<SweepJob> = batch.iter().map(|function| self.job(function)).collect();
             let results = evaluate(self.format, &jobs, |source| compile(source, batch[0].flags))?;
             for ((&function, job), results) in batch.iter().zip(&jobs).zip(results) {
                 let measure = |(&worst, actual)| {
@@ -107,7 +107,7 @@ impl Sweep<'_> {
         Ok(measurements)
     }
 
-    fn functions(&self) -> Result<Vec<Function>> {
+    fn functions(&self) -> Result<Vec<MathsFunction>> {
         let mut functions = functions::all();
         let is_known = |name: &&String| functions.iter().any(|function| function.name == *name);
         if let Some(name) = self.names.iter().find(|name| !is_known(name)) {
@@ -121,9 +121,9 @@ impl Sweep<'_> {
         Ok(functions)
     }
 
-    fn job(&self, function: &Function) -> Job {
+    fn job(&self, function: &MathsFunction) -> SweepJob {
         let rows = inputs::rows(function.shape, self.format, self.samples, self.seed);
-        Job { expression: function.expression(), shape: function.shape, rows }
+        SweepJob { expression: function.expression(), shape: function.shape, rows }
     }
 
     /// OpenCL lets a device flush subnormal numbers to zero, so the judge must know.
@@ -132,20 +132,20 @@ impl Sweep<'_> {
         compile: impl Fn(&str, &[&str]) -> Result<Vec<u32>, String>,
     ) -> Result<bool> {
         let least = self.format.least_subnormal();
-        let rows = vec![Operands { x: least, y: 2.0, z: 0.0, format: self.format }];
-        let job = Job { expression: "x * y".to_owned(), shape: Shape::Pair, rows };
+        let rows = vec![SweepOperands { x: least, y: 2.0, z: 0.0, format: self.format }];
+        let job = SweepJob { expression: "x * y".to_owned(), shape: Shape::Pair, rows };
         Ok(evaluate(self.format, &[job], |source| compile(source, &[]))?[0][0] != 0.0)
     }
 }
 
 /// An expression in the operands `x`, `y`, `z` and `int n`, which may also write `t` and `int i`.
-struct Job {
+struct SweepJob {
     expression: String,
     shape: Shape,
-    rows: Vec<Operands>,
+    rows: Vec<SweepOperands>,
 }
 
-fn kernel(format: Format, jobs: &[Job]) -> String {
+fn kernel(format: Format, jobs: &[SweepJob]) -> String {
     let (ty, unsigned) = (format.name(), format.unsigned_name());
     let mut source = format!(
         "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
@@ -153,7 +153,7 @@ fn kernel(format: Format, jobs: &[Job]) -> String {
         kernel void sweep(global ulong *out, global const ulong *in) {{"
     );
     let mut start = 0;
-    for Job { expression, rows, .. } in jobs {
+    for SweepJob { expression, rows, .. } in jobs {
         source += &format!(
             "if (get_global_id(0) < {count}) {{
                 size_t row = {start} + get_global_id(0);
@@ -171,14 +171,14 @@ fn kernel(format: Format, jobs: &[Job]) -> String {
 /// Each job's results, one for each row.
 fn evaluate(
     format: Format,
-    jobs: &[Job],
+    jobs: &[SweepJob],
     compile: impl Fn(&str) -> Result<Vec<u32>, String>,
 ) -> Result<Vec<Vec<f64>>> {
     let words = compile(&kernel(format, jobs)).map_err(|message| anyhow!(message))?;
     validate(&words)?;
     let mut input = Vec::new();
     for job in jobs {
-        for &Operands { x, y, z, .. } in &job.rows {
+        for &SweepOperands { x, y, z, .. } in &job.rows {
             let second = if job.shape.takes_integer() { y as i64 as u64 } else { format.bits(y) };
             for bits in [format.bits(x), second, format.bits(z)] {
                 input.extend_from_slice(&bits.to_le_bytes());

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use querk_run::{Error, ShaderInputs};
+use querk_run::{RunError, ShaderInputs};
 use querk_testkit::{
     Case, Scene, Trial, assemble, check_glsl_seeds, check_same_interface, check_seeds,
     compile_glsl, execution_cases, generated_module, image_difference, validate, vulkan_device,
@@ -55,7 +55,7 @@ fn a_message_of_the_validation_layer_is_a_failure() {
         vulkan_device().unwrap().run_shader(&words, &inputs, 1)
     };
     let error = run(Vec::new()).unwrap_err();
-    assert!(matches!(&error, Error::Invalid(message) if message.contains("VUID-")), "{error}");
+    assert!(matches!(&error, RunError::Invalid(message) if message.contains("VUID-")), "{error}");
     run(vec![0; 4]).unwrap();
 }
 

@@ -14,7 +14,7 @@ use querk_queries::{Compiler, threads};
 
 use self::progress::Progress;
 use self::project::{Job, Project};
-use self::record::{Entry, Record};
+use self::record::{BuildRecord, Entry};
 use crate::Failure;
 use crate::batch::{Batch, in_parallel, spare_sources};
 use crate::cli::BuildArgs;
@@ -48,17 +48,17 @@ impl Outcome {
 }
 
 /// How one thread builds its share of the jobs.
-trait Worker {
+trait BuildWorker {
     /// `threads` is how many the job may use itself.
     fn run(&mut self, job: &Job, threads: Option<NonZeroUsize>) -> Outcome;
 }
 
 struct Recorded<'a> {
     batch: Batch,
-    record: Option<&'a Record>,
+    record: Option<&'a BuildRecord>,
 }
 
-impl Worker for Recorded<'_> {
+impl BuildWorker for Recorded<'_> {
     fn run(&mut self, job: &Job, threads: Option<NonZeroUsize>) -> Outcome {
         let (db, unit) = self.batch.open(&job.source, &job.options);
         let outcome = run(db, unit, job, self.record, threads);
@@ -73,16 +73,16 @@ pub(crate) fn build(args: &BuildArgs, flags: &[String]) -> Result<(), Failure> {
     }
     let started = Instant::now();
     let project = Project::load(&crate::database(), args, flags)?;
-    let record = Record::load(&project.out_dir);
+    let record = BuildRecord::load(&project.out_dir);
     let worker = || Recorded { batch: Batch::default(), record: record.as_ref() };
     build_project(args, &project, record.as_ref(), worker, started)
 }
 
 /// `worker` is called on each thread.
-fn build_project<W: Worker>(
+fn build_project<W: BuildWorker>(
     args: &BuildArgs,
     project: &Project,
-    record: Option<&Record>,
+    record: Option<&BuildRecord>,
     worker: impl Fn() -> W + Sync,
     started: Instant,
 ) -> Result<(), Failure> {
@@ -96,7 +96,7 @@ fn build_project<W: Worker>(
     let outdated = project.jobs.iter().zip(&up_to_date).filter(|(_, entry)| entry.is_none());
     let outdated: Vec<&Job> = outdated.map(|(job, _)| job).collect();
     // The record is no module, but it can be a source only through a link.
-    let linked_record = record.map(Record::path).filter(|path| path.is_symlink());
+    let linked_record = record.map(BuildRecord::path).filter(|path| path.is_symlink());
     let replaced = Replaced::new(outdated.iter().map(|job| &*job.output).chain(linked_record));
     replaced.spare([args.dir.join(querk_project::CONFIG_NAME)])?;
     spare_sources(&replaced, project.jobs.iter().map(|job| (&job.source, &job.options)))?;
@@ -121,7 +121,7 @@ fn build_project<W: Worker>(
     summarize(project, &outcomes, started)
 }
 
-fn run_all<W: Worker>(
+fn run_all<W: BuildWorker>(
     args: &BuildArgs,
     jobs: &[&Job],
     worker: impl Fn() -> W + Sync,
@@ -145,7 +145,7 @@ fn run(
     db: &Compiler,
     unit: Unit,
     job: &Job,
-    record: Option<&Record>,
+    record: Option<&BuildRecord>,
     threads: Option<NonZeroUsize>,
 ) -> Outcome {
     let compiled = db.compile_to_bytes(unit, threads);

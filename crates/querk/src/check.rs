@@ -16,7 +16,7 @@ use querk_queries::{Compiler, threads};
 use self::worded::{Text, Worded};
 use crate::Failure;
 use crate::batch::{Batch, in_parallel};
-use crate::cli::{CheckArgs, Format};
+use crate::cli::{CheckArgs, CheckFormat};
 use crate::output::{counted, print, report};
 
 pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
@@ -57,7 +57,7 @@ pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
 }
 
 /// Fails if there is an error among the diagnostics.
-fn show(all: Vec<Worded>, format: Format, base: &Path, files: usize) -> Result<(), Failure> {
+fn show(all: Vec<Worded>, format: CheckFormat, base: &Path, files: usize) -> Result<(), Failure> {
     let count = |severity| all.iter().filter(|it| it.identity.severity == severity).count();
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     let (mut lines, mut findings) = (String::new(), Vec::new());
@@ -69,14 +69,14 @@ fn show(all: Vec<Worded>, format: Format, base: &Path, files: usize) -> Result<(
         }
     }
     match format {
-        Format::Human => report(&format!(
+        CheckFormat::Human => report(&format!(
             "checked {}: {}, {}",
             counted(files, "file"),
             counted(errors, "error"),
             counted(warnings, "warning"),
         )),
-        Format::Json => print(lines.as_bytes())?,
-        Format::Sarif => print(sarif::log(findings, base).as_bytes())?,
+        CheckFormat::Json => print(lines.as_bytes())?,
+        CheckFormat::Sarif => print(sarif::log(findings, base).as_bytes())?,
     }
     if errors == 0 { Ok(()) } else { Err(Failure::Reported) }
 }

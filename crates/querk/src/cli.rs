@@ -14,30 +14,15 @@ use crate::Failure;
 use crate::depfile::Depfile;
 use crate::opt::{parse_environment, parse_pass};
 
-/// Adds the compiler's flags to a command's help: the main ones for `-h`, and all for `--help`.
-trait WithFlagsHelp {
-    fn flags_help(self, more: &str) -> Self;
-}
-
-impl WithFlagsHelp for clap::Command {
-    fn flags_help(self, more: &str) -> Self {
-        self.after_help(format!("{}\n\n{more}", Options::MAIN_FLAGS.help()))
-            .after_long_help(format!("{}\n\n{more}", Options::FLAGS.help()))
-    }
-}
-
 #[derive(Parser)]
 #[command(name = "querk", version, about = "Compiles OpenCL C, HIP and LLVM IR kernels to SPIR-V")]
 #[command(defer = true)]
 pub(crate) enum Command {
     /// Compile kernel files
-    #[command(flags_help = &Depfile::FLAGS.help())]
     Compile(CompileArgs),
     /// Compile a folder of kernel files in parallel, as its querk.toml says
-    #[command(flags_help = "")]
     Build(BuildArgs),
     /// Report errors, races and barrier mistakes, and write no module
-    #[command(flags_help = "")]
     Check(CheckArgs),
     /// Describe a diagnostic's code, or list the codes
     Explain {
@@ -45,12 +30,8 @@ pub(crate) enum Command {
         code: Option<String>,
     },
     /// Optimise any SPIR-V module
-    #[command(
-        after_help = Options::LEVEL_FLAGS.help()
-    )]
     Opt(OptArgs),
     /// Compile a kernel and launch it on a Vulkan or OpenCL device
-    #[command(flags_help = "")]
     Run(RunArgs),
     /// Serve an editor, with the language server protocol on standard input and output
     Lsp {
@@ -124,7 +105,7 @@ pub(crate) struct CheckArgs {
     pub(crate) paths: Vec<PathBuf>,
     /// How to print the diagnostics
     #[arg(long, value_enum, default_value_t)]
-    pub(crate) format: Format,
+    pub(crate) format: CheckFormat,
     /// The number of work-items [default: querk.toml's, or what each kernel suggests]
     #[arg(long, value_name = "X[,Y[,Z]]")]
     pub(crate) global_size: Option<LaunchSize>,
@@ -146,7 +127,7 @@ pub(crate) struct CheckArgs {
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-pub(crate) enum Format {
+pub(crate) enum CheckFormat {
     /// With source lines, on standard error
     #[default]
     Human,
@@ -209,9 +190,19 @@ pub(crate) struct RunArgs {
     pub(crate) device: Option<String>,
 }
 
-/// The command line as clap sees it, from which man pages and shell completions are made.
+/// The command line with all its help, from which man pages and shell completions are made too.
 pub fn definition() -> clap::Command {
-    Command::command()
+    // `-h` has the main flags, and `--help` has them all.
+    let with_flags = |command: clap::Command, more: &str| {
+        let [main, all] = [Options::MAIN_FLAGS, Options::FLAGS].map(|it| it.help() + "\n\n" + more);
+        command.after_help(main).after_long_help(all)
+    };
+    Command::command().mut_subcommands(|command| match command.get_name() {
+        "compile" => with_flags(command, &Depfile::FLAGS.help()),
+        "build" | "check" | "run" => with_flags(command, ""),
+        "opt" => command.after_help(Options::LEVEL_FLAGS.help()),
+        _ => command,
+    })
 }
 
 /// Whether a word that clap might take for one of its own is a compiler flag.
@@ -243,5 +234,9 @@ pub(crate) fn parse(args: Vec<OsString>) -> Result<(Command, Vec<String>), Failu
             _ => own.push(word),
         }
     }
-    Ok((Command::parse_from(own), flags))
+    // To clap a request for help is an error too. Only then is the help on flags worth writing.
+    let command = Command::try_parse_from(&own).unwrap_or_else(|error| {
+        definition().try_get_matches_from(&own).err().unwrap_or(error).exit()
+    });
+    Ok((command, flags))
 }

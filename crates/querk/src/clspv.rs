@@ -9,7 +9,7 @@ use querk_base::{FlagError, Options, Unit};
 use querk_queries::{Compiler, object};
 use querk_spirv::binary::bytes_from_words;
 
-use self::arguments::{Arguments, Format, Request};
+use self::arguments::{ClspvArguments, ClspvRequest, OutputFormat};
 use crate::Failure;
 use crate::compile::reported;
 use crate::output::{Replaced, print, read_input, write_output};
@@ -18,19 +18,23 @@ use crate::output::{Replaced, print, read_input, write_output};
 const STANDARD_INPUT: &str = "stdin.cl";
 
 /// A failure, with the status by which clspv tells its kinds apart.
-struct Exit(u8, Failure);
+struct ClspvExit(u8, Failure);
 
-impl Exit {
+impl ClspvExit {
     /// An unknown option or value, or a failed link.
     const UNKNOWN: u8 = 1;
     /// Everything else.
     const FAILED: u8 = 255;
 }
 
-impl From<Failure> for Exit {
-    fn from(failure: Failure) -> Exit {
-        Exit(
-            if matches!(failure, Failure::Usage(_)) { Exit::UNKNOWN } else { Exit::FAILED },
+impl From<Failure> for ClspvExit {
+    fn from(failure: Failure) -> ClspvExit {
+        ClspvExit(
+            if matches!(failure, Failure::Usage(_)) {
+                ClspvExit::UNKNOWN
+            } else {
+                ClspvExit::FAILED
+            },
             failure,
         )
     }
@@ -48,20 +52,20 @@ impl From<FlagError> for Failure {
 /// Runs a command line, which starts with the program's name.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     let args: Vec<OsString> = args.into_iter().skip(1).collect();
-    let logging = crate::start_logging().map_err(Exit::from);
+    let logging = crate::start_logging().map_err(ClspvExit::from);
     match logging.and_then(|()| crate::on_deep_stack(|| execute(args))) {
         Ok(()) => 0,
-        Err(Exit(status, failure)) => {
+        Err(ClspvExit(status, failure)) => {
             failure.report();
             status
         }
     }
 }
 
-fn execute(args: Vec<OsString>) -> Result<(), Exit> {
+fn execute(args: Vec<OsString>) -> Result<(), ClspvExit> {
     let arguments = match arguments::parse(args)? {
-        Request::Print(text) => return Ok(print(text.as_bytes())?),
-        Request::Compile(arguments) => arguments,
+        ClspvRequest::Print(text) => return Ok(print(text.as_bytes())?),
+        ClspvRequest::Compile(arguments) => arguments,
     };
     let options = object::clspv_options(&arguments.flags).map_err(Failure::from)?;
     let replaced = Replaced::new([arguments.output()]);
@@ -95,7 +99,7 @@ fn open(db: &mut Compiler, path: &Path, mut options: Options) -> Result<Unit, Fa
 }
 
 /// Several source files are linked, as if each had been compiled by itself.
-fn compile(db: &Compiler, arguments: &Arguments, units: &[Unit]) -> Result<Vec<u8>, Failure> {
+fn compile(db: &Compiler, arguments: &ClspvArguments, units: &[Unit]) -> Result<Vec<u8>, Failure> {
     let Some(encoding) = arguments.format.object_encoding() else {
         return module(db, units, arguments.format);
     };
@@ -106,7 +110,7 @@ fn compile(db: &Compiler, arguments: &Arguments, units: &[Unit]) -> Result<Vec<u
     Ok(object::write(&members.collect::<Result<Vec<_>, Failure>>()?, encoding))
 }
 
-fn link(db: &Compiler, arguments: &Arguments) -> Result<Vec<u8>, Exit> {
+fn link(db: &Compiler, arguments: &ClspvArguments) -> Result<Vec<u8>, ClspvExit> {
     let mut members = Vec::new();
     for path in &arguments.inputs {
         let unusable = |error| Failure::Input(format!("`{}` {error}", path.display()));
@@ -119,12 +123,12 @@ fn link(db: &Compiler, arguments: &Arguments) -> Result<Vec<u8>, Exit> {
         }
         None => module(db, &units, arguments.format),
     };
-    linked.map_err(|failure| Exit(Exit::UNKNOWN, failure))
+    linked.map_err(|failure| ClspvExit(ClspvExit::UNKNOWN, failure))
 }
 
-fn module(db: &Compiler, units: &[Unit], format: Format) -> Result<Vec<u8>, Failure> {
+fn module(db: &Compiler, units: &[Unit], format: OutputFormat) -> Result<Vec<u8>, Failure> {
     let words = reported(db, db.link(units, None))?;
-    if format == Format::C {
+    if format == OutputFormat::C {
         let numbers: Vec<String> = words.iter().map(u32::to_string).collect();
         return Ok(format!("{{{}}}\n", numbers.join(",\n")).into_bytes());
     }

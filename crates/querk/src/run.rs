@@ -50,9 +50,9 @@ pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
     Ok(())
 }
 
-fn failure(error: querk_run::Error) -> Failure {
+fn failure(error: querk_run::RunError) -> Failure {
     match error {
-        querk_run::Error::Usage(_) => Failure::Usage(error.to_string()),
+        querk_run::RunError::Usage(_) => Failure::Usage(error.to_string()),
         _ => Failure::Input(error.to_string()),
     }
 }

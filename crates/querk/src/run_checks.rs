@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use querk_base::Unit;
 use querk_ir::ParamKind;
 use querk_queries::Compiler;
-use querk_run::{Files, Number, Parameter};
+use querk_run::{ArgumentFiles, Number, Parameter};
 
 use crate::Failure;
 use crate::cli::RunArgs;
@@ -27,7 +27,8 @@ pub(crate) fn check(
 }
 
 fn check_files(args: &RunArgs, headers: &[PathBuf]) -> Result<(), Failure> {
-    let files: Vec<Files> = args.args.iter().flat_map(|text| Files::of(text)).collect();
+    let files: Vec<ArgumentFiles> =
+        args.args.iter().flat_map(|text| ArgumentFiles::of(text)).collect();
     let mut earlier: Vec<&Path> = Vec::new();
     for own in &files {
         for (path, form) in &own.saved {

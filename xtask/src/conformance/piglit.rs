@@ -153,7 +153,7 @@ pub(crate) fn run_file(options: &FileOptions) -> Result<()> {
         match launch::run(&module, test) {
             Ok(()) => {}
             Err(error)
-                if matches!(error.downcast_ref(), Some(querk_run::Error::Unsupported(_))) =>
+                if matches!(error.downcast_ref(), Some(querk_run::RunError::Unsupported(_))) =>
             {
                 println!("{name}: {error}")
             }

@@ -2,7 +2,7 @@
 
 use querk_db::Stage;
 use querk_interface::Interface;
-use querk_run::{Arg, Error, Module, NdRange};
+use querk_run::{Arg, Module, NdRange, RunError};
 use querk_testkit::{PHYSICAL_FLAGS, llvm_ir, vulkan_device};
 
 use crate::support::{compile, dump, launch, try_compile};
@@ -18,7 +18,7 @@ fn try_launch(words: &[u32], size: u32, args: &[Arg]) -> querk_run::Result<Arg> 
 #[track_caller]
 fn unsupported(result: querk_run::Result<Arg>) -> String {
     match result {
-        Err(Error::Unsupported(message)) => message,
+        Err(RunError::Unsupported(message)) => message,
         other => panic!("{other:?}"),
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{
     Argument, ArgumentKind, ArgumentPropertyKind, Binding, Block, BufferLocation, DescriptorKind,
-    Kernel, PushConstant, PushConstantKind, Reflection, Slot,
+    KernelReflection, PushConstant, PushConstantKind, Reflection, Slot,
 };
 
 impl Display for Reflection {
@@ -50,7 +50,7 @@ impl Display for Reflection {
     }
 }
 
-impl Display for Kernel {
+impl Display for KernelReflection {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let plural = if self.argument_count == 1 { "" } else { "s" };
         writeln!(f, "kernel {}, {} argument{plural}", self.name, self.argument_count)?;

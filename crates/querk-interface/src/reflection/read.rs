@@ -5,9 +5,9 @@ use spirv::Op;
 
 use super::{
     Argument, ArgumentDeclaration, ArgumentInfo, ArgumentKind, ArgumentProperty,
-    ArgumentPropertyKind, Binding, Block, BufferLocation, DescriptorKind, IMPORT_PREFIX, Kernel,
-    LiteralSampler, ModuleData, PrintfBuffer, PrintfInfo, PushConstant, PushConstantKind,
-    Reflection, ReflectionOp, Slot,
+    ArgumentPropertyKind, Binding, Block, BufferLocation, DescriptorKind, IMPORT_PREFIX,
+    KernelReflection, LiteralSampler, ModuleData, PrintfBuffer, PrintfInfo, PushConstant,
+    PushConstantKind, Reflection, ReflectionOp, Slot,
 };
 use crate::binary::{Error, Instruction, Operands};
 
@@ -83,12 +83,12 @@ impl Reflection {
         match op {
             R::Kernel => {
                 let _function = fields.operands.word()?;
-                self.kernels.push(Kernel {
+                self.kernels.push(KernelReflection {
                     name: fields.text()?,
                     argument_count: fields.optional(Fields::number)?.unwrap_or_default(),
                     flags: fields.optional(Fields::number)?.unwrap_or_default(),
                     attributes: fields.optional(Fields::text)?.unwrap_or_default(),
-                    ..Kernel::default()
+                    ..KernelReflection::default()
                 });
                 return Ok(Some(ReflectionValue::Kernel(self.kernels.len() - 1)));
             }

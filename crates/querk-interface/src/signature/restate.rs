@@ -8,7 +8,8 @@ use querk_ir::{ImageDim, Space};
 use super::{EntryParameter, EntrySignature, ParameterKind, Signatures};
 use crate::ImageUse;
 use crate::reflection::{
-    Argument, ArgumentInfo, ArgumentKind, Binding, Block, DescriptorKind, Kernel, Reflection, Slot,
+    Argument, ArgumentInfo, ArgumentKind, Binding, Block, DescriptorKind, KernelReflection,
+    Reflection, Slot,
 };
 
 impl Signatures {
@@ -20,7 +21,7 @@ impl Signatures {
     }
 }
 
-fn as_kernel(signature: &EntrySignature) -> Kernel {
+fn as_kernel(signature: &EntrySignature) -> KernelReflection {
     let argument = |(ordinal, parameter): (u32, &EntryParameter)| Argument {
         ordinal,
         kind: argument_kind(parameter.kind, ordinal),
@@ -29,12 +30,12 @@ fn as_kernel(signature: &EntrySignature) -> Kernel {
             .as_ref()
             .map(|name| ArgumentInfo { name: name.into(), declaration: None }),
     };
-    Kernel {
+    KernelReflection {
         name: signature.name.clone(),
         argument_count: signature.parameters.len() as u32,
         required_workgroup_size: signature.required_size,
         arguments: (0..).zip(&signature.parameters).map(argument).collect(),
-        ..Kernel::default()
+        ..KernelReflection::default()
     }
 }
 

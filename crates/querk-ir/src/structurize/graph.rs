@@ -12,7 +12,7 @@ pub(super) struct Edge {
     pub(super) dispatch: Option<u32>,
 }
 
-pub(super) enum Kind {
+pub(super) enum GraphNodeKind {
     /// Stands before block 0, so that the entry is in no cycle.
     Entry,
     Stop,
@@ -24,7 +24,7 @@ pub(super) enum Kind {
 }
 
 pub(super) struct Node {
-    pub(super) kind: Kind,
+    pub(super) kind: GraphNodeKind,
     pub(super) edges: Vec<Edge>,
     pub(super) is_head: bool,
     /// The nodes where paths from this one meet, in order.
@@ -36,23 +36,23 @@ pub(super) struct Node {
 }
 
 impl Node {
-    fn new(kind: Kind, targets: impl IntoIterator<Item = usize>) -> Node {
+    fn new(kind: GraphNodeKind, targets: impl IntoIterator<Item = usize>) -> Node {
         let edges = targets.into_iter().map(|target| Edge { target, dispatch: None }).collect();
         Node { kind, edges, is_head: false, after: vec![], after_loop: vec![], loops: vec![] }
     }
 
     fn from_branch(branch: &Branch) -> Node {
         match *branch {
-            Branch::Stop => Node::new(Kind::Stop, []),
-            Branch::Goto(target) => Node::new(Kind::Goto, [target]),
-            Branch::If { then, otherwise } => Node::new(Kind::If, [then, otherwise]),
+            Branch::Stop => Node::new(GraphNodeKind::Stop, []),
+            Branch::Goto(target) => Node::new(GraphNodeKind::Goto, [target]),
+            Branch::If { then, otherwise } => Node::new(GraphNodeKind::If, [then, otherwise]),
             Branch::Switch { ref cases, default } => {
                 let mut arms = IndexMap::<usize, Cases, rustc_hash::FxBuildHasher>::default();
                 for &(case, target) in cases.iter().filter(|&&(_, target)| target != default) {
                     arms.entry(target).or_default().push(case);
                 }
                 arms.insert(default, Cases::new());
-                Node::new(Kind::Switch(arms.values().cloned().collect()), arms.into_keys())
+                Node::new(GraphNodeKind::Switch(arms.values().cloned().collect()), arms.into_keys())
             }
         }
     }
@@ -66,7 +66,7 @@ pub(super) struct Graph {
 impl Graph {
     pub(super) fn new(branches: &[Branch]) -> Graph {
         let mut nodes: Vec<Node> = branches.iter().map(Node::from_branch).collect();
-        nodes.push(Node::new(Kind::Entry, [0]));
+        nodes.push(Node::new(GraphNodeKind::Entry, [0]));
         let mut graph = Graph { entry: nodes.len() - 1, nodes };
         graph.find_loops(graph.entry, &[]);
         graph.place_nodes();
@@ -161,7 +161,10 @@ impl Graph {
             }
         }
         let chosen = (0..entries.len() as u64 - 1).map(|choice| Cases::from_slice(&[choice]));
-        self.nodes.push(Node::new(Kind::Dispatch(chosen.chain([Cases::new()]).collect()), entries));
+        self.nodes.push(Node::new(
+            GraphNodeKind::Dispatch(chosen.chain([Cases::new()]).collect()),
+            entries,
+        ));
         members.push(head);
         head
     }

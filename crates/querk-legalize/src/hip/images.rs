@@ -20,7 +20,7 @@ const MARKER: &str = "__hip_read_image";
 const MAX_GROWTH: usize = 500_000;
 
 /// A call of the marker, whose operands `querk/texture_images.h` describes.
-struct Read {
+struct TextureRead {
     handle: Value,
     /// Zero for a fetch by index.
     axes: usize,
@@ -29,13 +29,13 @@ struct Read {
     coordinates: Values,
 }
 
-impl Read {
-    fn at(function: &Function, value: Value) -> Option<Read> {
+impl TextureRead {
+    fn at(function: &Function, value: Value) -> Option<TextureRead> {
         let Op::Call(callee) = function.op(value) else { return None };
         let &[handle, axes, kind, channel, x, y, z] = function.args(value) else { return None };
         let below = |limit, value| function.constant(value).filter(|&it| it < limit);
         let axes = below(4, axes).filter(|_| is_marker(function.symbol(callee)))? as usize;
-        Some(Read {
+        Some(TextureRead {
             handle: without_casts(function, handle),
             axes,
             texel: [Texel::Signed, Texel::Unsigned, Texel::Float][below(3, kind)? as usize],
@@ -117,7 +117,7 @@ fn trace(kernel: &Kernel, function: &Function) -> Result<Vec<Option<ImageType>>,
     let refuse = |why, value| Err(RefusalReason::UntracedTexture(why).at(function, value));
     let mut images = vec![None; kernel.params.len()];
     for (call, _) in function.calls() {
-        let Some(read) = Read::at(function, call) else { continue };
+        let Some(read) = TextureRead::at(function, call) else { continue };
         // A function's parameters are its first values.
         let Some(image) = images.get_mut(index_of(read.handle)) else {
             return match function.op(read.handle) {
@@ -133,7 +133,7 @@ fn trace(kernel: &Kernel, function: &Function) -> Result<Vec<Option<ImageType>>,
         images.get(index_of(without_casts(function, arg))).is_some_and(Option::is_some)
     };
     for (value, inst) in function.values() {
-        let is_allowed = is_cast(inst.op) || Read::at(function, value).is_some();
+        let is_allowed = is_cast(inst.op) || TextureRead::at(function, value).is_some();
         if !is_allowed && function.args(value).iter().any(is_handle) {
             return refuse("is used here for something other than reading", value);
         }
@@ -180,7 +180,7 @@ struct Sampling {
 
 impl Rewrite for Sampling {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
-        let Some(read) = Read::at(cx.from, value) else {
+        let Some(read) = TextureRead::at(cx.from, value) else {
             cx.copy(value);
             return;
         };

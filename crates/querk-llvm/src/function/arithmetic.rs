@@ -3,16 +3,16 @@
 use querk_ir::{BinaryOp, CompareOp, ConvertOp, Op, Scalar, Type, Value, Values};
 use smallvec::smallvec;
 
-use super::Reader;
+use super::FunctionReader;
 use crate::Result;
-use crate::operand::Flags;
+use crate::operand::LlvmFlags;
 use crate::types::{Leaf, Ty};
 
-impl Reader<'_, '_> {
+impl FunctionReader<'_, '_> {
     pub(super) fn binary(
         &mut self,
         name: &str,
-        flags: Flags,
+        flags: LlvmFlags,
         ty: &Ty,
         left: &[Value],
         right: &[Value],
@@ -34,7 +34,7 @@ impl Reader<'_, '_> {
     fn leaf_binary(
         &mut self,
         op: BinaryOp,
-        flags: Flags,
+        flags: LlvmFlags,
         leaf: Leaf,
         mut left: Value,
         mut right: Value,

@@ -3,14 +3,14 @@
 use querk_ir::{Access, Space, Type, Value, Values};
 use smallvec::smallvec;
 
-use super::Reader;
+use super::FunctionReader;
 use crate::mangling::demangle;
-use crate::operand::{Attributes, Flags};
-use crate::tokens::Cursor;
+use crate::operand::{Attributes, LlvmFlags};
+use crate::tokens::TokenCursor;
 use crate::types::Ty;
-use crate::{BuiltinCall, Parameter, Result};
+use crate::{BuiltinCall, MangledParameter, Result};
 
-pub(super) struct Argument {
+pub(super) struct CallArgument {
     pub(super) ty: Ty,
     pub(super) leaves: Values,
     pub(super) attributes: Attributes,
@@ -20,8 +20,12 @@ pub(super) struct Argument {
 const HINTS: [&str; 6] =
     ["dbg.", "lifetime.", "assume", "experimental.noalias.", "invariant.", "donothing"];
 
-impl<'a> Reader<'_, 'a> {
-    pub(super) fn call(&mut self, cursor: &mut Cursor<'a>, flags: Flags) -> Result<Values> {
+impl<'a> FunctionReader<'_, 'a> {
+    pub(super) fn call(
+        &mut self,
+        cursor: &mut TokenCursor<'a>,
+        flags: LlvmFlags,
+    ) -> Result<Values> {
         let types = &self.outline.types;
         let result = types.read(cursor)?;
         // The parameters' types are spelled out if there is a `...` among them.
@@ -40,7 +44,7 @@ impl<'a> Reader<'_, 'a> {
         cursor.expect("(")?;
         let args = cursor.list(")", |cursor| {
             let (ty, attributes) = (types.read(cursor)?, types.attributes(cursor)?);
-            Ok(Argument { leaves: self.next_value(cursor, &ty)?, ty, attributes })
+            Ok(CallArgument { leaves: self.next_value(cursor, &ty)?, ty, attributes })
         })?;
         if let Some(name) = intrinsic {
             return self.intrinsic(name, flags, &args, &result);
@@ -57,7 +61,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn plain_call(&mut self, name: &str, args: &[Argument], result: &Ty) -> Result<Values> {
+    fn plain_call(&mut self, name: &str, args: &[CallArgument], result: &Ty) -> Result<Values> {
         let (types, leaves) = (&self.outline.types, self.leaves(result)?);
         let result_place = (leaves.len() > 1).then(|| self.variable());
         let mut values = Values::from_iter(result_place);
@@ -84,7 +88,12 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// `None` if the name is not that of a built-in.
-    fn builtin(&mut self, symbol: &str, args: &[Argument], result: &Ty) -> Result<Option<Values>> {
+    fn builtin(
+        &mut self,
+        symbol: &str,
+        args: &[CallArgument],
+        result: &Ty,
+    ) -> Result<Option<Values>> {
         let leaves = self.leaves(result)?;
         let values: Values = args.iter().flat_map(|arg| arg.leaves.clone()).collect();
         let result = leaves.first().map_or(Type::Void, |leaf| leaf.ty);
@@ -111,7 +120,8 @@ impl<'a> Reader<'_, 'a> {
             }
             _ => {
                 let types = values.iter().map(|&value| self.b.ty(value));
-                let params: Vec<_> = types.map(|ty| Parameter::value(ty, ty.is_int())).collect();
+                let params: Vec<_> =
+                    types.map(|ty| MangledParameter::value(ty, ty.is_int())).collect();
                 let call = BuiltinCall { name: symbol, params: &params, args: &values, result };
                 self.library.c_call(&mut self.b, &call)
             }
@@ -122,7 +132,7 @@ impl<'a> Reader<'_, 'a> {
     fn library_call(
         &mut self,
         name: &str,
-        params: &[Parameter],
+        params: &[MangledParameter],
         args: &[Value],
         result: Type,
     ) -> Option<Value> {
@@ -143,7 +153,7 @@ impl<'a> Reader<'_, 'a> {
             let params: Vec<_> = operands
                 .iter()
                 .map(|&it| self.b.ty(it))
-                .map(|ty| Parameter::value(ty, is_signed && ty.is_int()))
+                .map(|ty| MangledParameter::value(ty, is_signed && ty.is_int()))
                 .collect();
             let is_plain = !leaf.is_padded() && !matches!(ty, Ty::Int(65..));
             let result =

@@ -2,9 +2,9 @@
 
 use querk_ir::{Symbol, Value};
 
-use super::Reader;
+use super::FunctionReader;
 
-impl Reader<'_, '_> {
+impl FunctionReader<'_, '_> {
     /// The same place in the constant's twin, if there is one.
     pub(super) fn for_reading(&mut self, pointer: Value) -> Value {
         let has_twin = |name: &str| self.globals.contains_key(&Symbol::twin(name));

@@ -4,18 +4,18 @@ use std::ops::Range;
 
 use querk_ir::{CompareOp, MathOp, Op, Value, Values};
 
-use super::Reader;
+use super::FunctionReader;
 use crate::Result;
-use crate::operand::{BINARIES, CASTS, Flags, Kind};
-use crate::tokens::Cursor;
+use crate::operand::{BINARIES, CASTS, LlvmFlags, OperandKind};
+use crate::tokens::TokenCursor;
 use crate::types::Ty;
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> FunctionReader<'_, 'a> {
     /// `cursor` is at the instruction's own name. Gives the leaves of its result.
     pub(super) fn instruction(
         &mut self,
         result: Option<&'a str>,
-        mut cursor: Cursor<'a>,
+        mut cursor: TokenCursor<'a>,
     ) -> Result<Values> {
         let (cursor, types) = (&mut cursor, &self.outline.types);
         let mut name = cursor.take().text;
@@ -23,7 +23,7 @@ impl<'a> Reader<'_, 'a> {
             name = cursor.take().text;
         }
         let before_flags = *cursor;
-        let flags = Flags::read(cursor);
+        let flags = LlvmFlags::read(cursor);
         // A comparison's predicate, or the operation of an `atomicrmw`.
         let last_word = before_flags.until(cursor).last().map_or("", |word| word.text);
         match name {
@@ -79,7 +79,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn select(&mut self, cursor: &mut Cursor<'a>) -> Result<Values> {
+    fn select(&mut self, cursor: &mut TokenCursor<'a>) -> Result<Values> {
         let (_, conditions) = self.next_typed(cursor)?;
         let ((ty, yes), (other_type, no)) = (self.next_typed(cursor)?, self.next_typed(cursor)?);
         let conditions = if yes.len() > 1 { self.lanes(&conditions) } else { conditions };
@@ -94,7 +94,7 @@ impl<'a> Reader<'_, 'a> {
             .collect()
     }
 
-    fn lane_access(&mut self, cursor: &mut Cursor<'a>, inserts: bool) -> Result<Values> {
+    fn lane_access(&mut self, cursor: &mut TokenCursor<'a>, inserts: bool) -> Result<Values> {
         let (ty, vector) = self.next_typed(cursor)?;
         let new = inserts.then(|| self.next_single(cursor)).transpose()?;
         let (index, mut lanes) = (self.next_single(cursor)?, self.lanes(&vector));
@@ -113,7 +113,7 @@ impl<'a> Reader<'_, 'a> {
         self.with_lanes(&ty, lanes)
     }
 
-    fn shuffle(&mut self, cursor: &mut Cursor<'a>) -> Result<Values> {
+    fn shuffle(&mut self, cursor: &mut TokenCursor<'a>) -> Result<Values> {
         let ((ty, first), (other_type, second)) =
             (self.next_typed(cursor)?, self.next_typed(cursor)?);
         let (sources, mask) =
@@ -125,15 +125,15 @@ impl<'a> Reader<'_, 'a> {
         self.leaves(&mask.ty)?;
         let pick = |at: usize| -> Value {
             let index = match &mask.kind {
-                Kind::Members(indices) => {
-                    indices.get(at).map_or(&Kind::Undefined, |index| &index.kind)
+                OperandKind::Members(indices) => {
+                    indices.get(at).map_or(&OperandKind::Undefined, |index| &index.kind)
                 }
-                Kind::Splat(index) => &index.kind,
+                OperandKind::Splat(index) => &index.kind,
                 whole => whole,
             };
             let lane = match *index {
-                Kind::Zero => sources.first(),
-                Kind::Bits(position) => sources.get(position as usize),
+                OperandKind::Zero => sources.first(),
+                OperandKind::Bits(position) => sources.get(position as usize),
                 _ => None,
             };
             lane.copied().unwrap_or_else(|| self.b.undef(self.b.ty(sources[0])))
@@ -143,7 +143,11 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Reads a path of indices, and gives the leaves and the type of the member at its end.
-    fn member_leaves(&self, whole: &Ty, cursor: &mut Cursor<'a>) -> Result<(Range<usize>, Ty)> {
+    fn member_leaves(
+        &self,
+        whole: &Ty,
+        cursor: &mut TokenCursor<'a>,
+    ) -> Result<(Range<usize>, Ty)> {
         let (types, mut ty, mut first) = (&self.outline.types, whole, 0);
         while let Ok(index) = cursor.number::<u64>() {
             let member = |at| {

@@ -5,10 +5,10 @@ use querk_ir::{
 };
 use smallvec::smallvec;
 
-use super::Reader;
-use super::calls::Argument;
+use super::FunctionReader;
+use super::calls::CallArgument;
 use crate::Result;
-use crate::operand::Flags;
+use crate::operand::LlvmFlags;
 use crate::types::Ty;
 
 /// Each intrinsic that is one of OpenCL's functions: its name there, how many operands that takes,
@@ -48,12 +48,12 @@ fn stem(name: &str) -> &str {
     &name[..length.saturating_sub(1)]
 }
 
-impl Reader<'_, '_> {
+impl FunctionReader<'_, '_> {
     pub(super) fn intrinsic(
         &mut self,
         name: &str,
-        flags: Flags,
-        args: &[Argument],
+        flags: LlvmFlags,
+        args: &[CallArgument],
         result: &Ty,
     ) -> Result<Values> {
         let stem = stem(name);
@@ -103,7 +103,7 @@ impl Reader<'_, '_> {
                     self.cast("zext", &args[0].ty.with_lane(Ty::Int(1)), &holds, result)
                 };
                 let (above, below) = (side("gt")?, side("lt")?);
-                self.binary("sub", Flags::default(), result, &above, &below)
+                self.binary("sub", LlvmFlags::default(), result, &above, &below)
             }
             ("is.fpclass", &[&[value], &[classes]])
                 if self.b.ty(value).is_float()
@@ -316,10 +316,10 @@ impl Reader<'_, '_> {
             return Err(self.at.unsupported("this test for overflow"));
         };
         let (wide, extension) = (Ty::Int(2 * bits), if sign == "s" { "sext" } else { "zext" });
-        let mut result = self.binary(name, Flags::default(), ty, left, right)?;
+        let mut result = self.binary(name, LlvmFlags::default(), ty, left, right)?;
         let [left, right, wrapped] =
             [left, right, &*result].map(|narrow| self.cast(extension, ty, narrow, &wide));
-        let exact = self.binary(name, Flags::default(), &wide, &left?, &right?)?;
+        let exact = self.binary(name, LlvmFlags::default(), &wide, &left?, &right?)?;
         result.extend(self.compare("ne", false, &wide, &exact, &wrapped?)?);
         Ok(result)
     }
@@ -335,7 +335,7 @@ impl Reader<'_, '_> {
         }
         rest.iter().try_fold(smallvec![first], |sum: Values, &lane| match op {
             "add" | "mul" | "and" | "or" | "xor" | "fadd" | "fmul" => {
-                self.binary(op, Flags::default(), result, &sum, &[lane])
+                self.binary(op, LlvmFlags::default(), result, &sum, &[lane])
             }
             "fmin" | "fmax" => self.by_name(op, false, result, &[&sum, &[lane]]),
             _ => self.by_name(

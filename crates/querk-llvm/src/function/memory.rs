@@ -3,23 +3,23 @@
 use querk_ir::{Access, AtomicOp, AtomicScope, CompareOp, Fences, Op, Scalar, Type, Value, Values};
 use smallvec::smallvec;
 
-use super::Reader;
+use super::FunctionReader;
 use crate::Result;
-use crate::operand::{Element, Flags, alignment};
-use crate::tokens::Cursor;
+use crate::operand::{LlvmElement, LlvmFlags, alignment};
+use crate::tokens::TokenCursor;
 use crate::types::{Leaf, Ty};
 
 const ALL_MEMORY: Fences =
     Fences { local: true, global: true, image: false, device: true, is_incidental: false };
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> FunctionReader<'_, 'a> {
     pub(super) fn memory_instruction(
         &mut self,
         name: &str,
-        flags: Flags,
+        flags: LlvmFlags,
         last_word: &str,
         result: Option<&str>,
-        cursor: &mut Cursor<'a>,
+        cursor: &mut TokenCursor<'a>,
     ) -> Result<Values> {
         let types = &self.outline.types;
         match name {
@@ -88,25 +88,25 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn pointer(&mut self, cursor: &mut Cursor<'a>) -> Result<Value> {
+    fn pointer(&mut self, cursor: &mut TokenCursor<'a>) -> Result<Value> {
         let pointer = self.next_single(cursor)?;
         if let Type::Ptr(_) = self.b.ty(pointer) { Ok(pointer) } else { Err(self.wrong_types()) }
     }
 
-    fn align(&self, ty: &Ty, cursor: &Cursor<'a>) -> Result<u32> {
+    fn align(&self, ty: &Ty, cursor: &TokenCursor<'a>) -> Result<u32> {
         cursor
             .after_on_line("align")
             .map_or(Ok(self.outline.types.align(ty)), |mut at| alignment(&mut at))
     }
 
-    fn access(&self, ty: &Ty, flags: Flags, cursor: &Cursor<'a>) -> Result<Access> {
+    fn access(&self, ty: &Ty, flags: LlvmFlags, cursor: &TokenCursor<'a>) -> Result<Access> {
         if ty.lane() != ty && *ty.lane() == Ty::Int(1) {
             return Err(self.at.unsupported("a vector of bits in memory"));
         }
         Ok(Access { volatile: flags.is_volatile, ..Access::aligned(self.align(ty, cursor)?) })
     }
 
-    fn alloca(&mut self, name: Option<&str>, cursor: &mut Cursor<'a>) -> Result<Values> {
+    fn alloca(&mut self, name: Option<&str>, cursor: &mut TokenCursor<'a>) -> Result<Values> {
         let ty = self.outline.types.read(cursor)?;
         let mut count = Some(1);
         if cursor.eat(",")
@@ -125,7 +125,7 @@ impl<'a> Reader<'_, 'a> {
         Ok(smallvec![self.b.alloca(size, align)])
     }
 
-    pub(super) fn element(&mut self, element: &Element<'a>) -> Result<Value> {
+    pub(super) fn element(&mut self, element: &LlvmElement<'a>) -> Result<Value> {
         let (Ty::Pointer(space), &[mut pointer]) = (&element.base.ty, &*self.value(&element.base)?)
         else {
             return Err(self.at.unsupported("`getelementptr` on anything but one pointer"));
@@ -181,7 +181,7 @@ impl<'a> Reader<'_, 'a> {
         op: AtomicOp,
         ty: &Ty,
         args: &[Value],
-        rest: &Cursor<'a>,
+        rest: &TokenCursor<'a>,
     ) -> Result<Values> {
         let (Ty::Int(32 | 64) | Ty::Float(Scalar::F32 | Scalar::F64)) = *ty else {
             return Err(self.at.unsupported("an atomic operation on this type"));
@@ -208,7 +208,7 @@ impl<'a> Reader<'_, 'a> {
 }
 
 /// The scope that the rest of an atomic instruction's line names. Each target has names of its own.
-fn scope(rest: &Cursor<'_>) -> AtomicScope {
+fn scope(rest: &TokenCursor<'_>) -> AtomicScope {
     let name = rest.after_on_line("syncscope").and_then(|it| it.ahead(1).bytes());
     match name.as_deref().map(|name| name.strip_suffix(b"-one-as").unwrap_or(name)) {
         Some(b"singlethread" | b"subgroup" | b"sub_group" | b"wavefront") => AtomicScope::SubGroup,

@@ -5,23 +5,23 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Block, defined};
-use crate::tokens::Cursor;
+use super::{LlvmBlock, defined};
+use crate::tokens::TokenCursor;
 
-fn operands<'a>(inst: Cursor<'a>) -> impl Iterator<Item = &'a str> {
+fn operands<'a>(inst: TokenCursor<'a>) -> impl Iterator<Item = &'a str> {
     let mut end = inst;
     end.skip_line();
     inst.until(&end).iter().filter_map(|token| token.name('%'))
 }
 
-fn has_effect(name: Option<&str>, inst: Cursor<'_>) -> bool {
+fn has_effect(name: Option<&str>, inst: TokenCursor<'_>) -> bool {
     name.is_none()
         || inst.ahead(1).text == "call"
         || matches!(inst.peek(), "call" | "atomicrmw" | "cmpxchg")
 }
 
 /// The names of values that nothing live uses, but an instruction of a live block does.
-pub(super) fn idle_operands<'a>(blocks: &[Block<'a>]) -> FxHashSet<&'a str> {
+pub(super) fn idle_operands<'a>(blocks: &[LlvmBlock<'a>]) -> FxHashSet<&'a str> {
     let mut definitions = FxHashMap::default();
     let mut is_live = vec![false; blocks.len()];
     let mut wanted = Vec::new();

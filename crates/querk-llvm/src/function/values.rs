@@ -3,13 +3,13 @@
 use querk_ir::{BinaryOp, Op, Type, Value, Values, is_well_typed};
 use smallvec::{SmallVec, smallvec};
 
-use super::Reader;
+use super::FunctionReader;
 use crate::Result;
-use crate::operand::{Kind, Operand};
-use crate::tokens::Cursor;
+use crate::operand::{LlvmOperand, OperandKind};
+use crate::tokens::TokenCursor;
 use crate::types::{Leaf, Leaves, Ty};
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> FunctionReader<'_, 'a> {
     pub(super) fn leaves(&self, ty: &Ty) -> Result<Leaves> {
         self.outline.types.leaves(ty, &self.at)
     }
@@ -23,36 +23,36 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    pub(super) fn wrong_types(&self) -> crate::Error {
+    pub(super) fn wrong_types(&self) -> crate::LlvmError {
         self.at.error("the operands have unsuitable types")
     }
 
     /// Reads an operand whose type is known.
-    pub(super) fn next_value(&mut self, cursor: &mut Cursor<'a>, ty: &Ty) -> Result<Values> {
+    pub(super) fn next_value(&mut self, cursor: &mut TokenCursor<'a>, ty: &Ty) -> Result<Values> {
         let operand = self.outline.types.operand(cursor, ty.clone())?;
         self.value(&operand)
     }
 
     /// Reads a type and an operand, and the comma after them if there is one.
-    pub(super) fn next_typed(&mut self, cursor: &mut Cursor<'a>) -> Result<(Ty, Values)> {
+    pub(super) fn next_typed(&mut self, cursor: &mut TokenCursor<'a>) -> Result<(Ty, Values)> {
         let operand = self.outline.types.typed(cursor)?;
         cursor.eat(",");
         Ok((operand.ty.clone(), self.value(&operand)?))
     }
 
     /// The same, for a value that is one leaf.
-    pub(super) fn next_single(&mut self, cursor: &mut Cursor<'a>) -> Result<Value> {
+    pub(super) fn next_single(&mut self, cursor: &mut TokenCursor<'a>) -> Result<Value> {
         match *self.next_typed(cursor)?.1 {
             [only] => Ok(only),
             _ => Err(self.wrong_types()),
         }
     }
 
-    pub(super) fn value(&mut self, operand: &Operand<'a>) -> Result<Values> {
+    pub(super) fn value(&mut self, operand: &LlvmOperand<'a>) -> Result<Values> {
         let (ty, leaves) = (&operand.ty, self.leaves(&operand.ty)?);
         let values: Values = match &operand.kind {
-            Kind::Local(name) => self.local(name, ty, &operand.at)?,
-            Kind::Global(name) => match self.outline.variables.get(name) {
+            OperandKind::Local(name) => self.local(name, ty, &operand.at)?,
+            OperandKind::Global(name) => match self.outline.variables.get(name) {
                 Some(variable) => {
                     smallvec![self.b.global(&(*name).into(), Type::Ptr(variable.space))]
                 }
@@ -60,8 +60,8 @@ impl<'a> Reader<'_, 'a> {
                     return Err(operand.at.unsupported("the address of anything but a variable"));
                 }
             },
-            Kind::Zero => leaves.iter().map(|leaf| self.b.int(leaf.ty, 0)).collect(),
-            Kind::Undefined => {
+            OperandKind::Zero => leaves.iter().map(|leaf| self.b.int(leaf.ty, 0)).collect(),
+            OperandKind::Undefined => {
                 leaves
                     .iter()
                     .map(|leaf| {
@@ -73,7 +73,7 @@ impl<'a> Reader<'_, 'a> {
                     })
                     .collect()
             }
-            Kind::Bits(bits) => {
+            OperandKind::Bits(bits) => {
                 let halves = [*bits as u64, (bits >> 64) as u64];
                 leaves
                     .iter()
@@ -81,37 +81,39 @@ impl<'a> Reader<'_, 'a> {
                     .map(|(&leaf, bits)| self.b.int(leaf.ty, bits & mask(leaf)))
                     .collect()
             }
-            Kind::Text(bytes) => {
+            OperandKind::Text(bytes) => {
                 bytes.iter().map(|&byte| self.b.int(Type::I8, byte.into())).collect()
             }
-            Kind::Members(members) => {
+            OperandKind::Members(members) => {
                 let members =
                     members.iter().map(|member| self.value(member)).collect::<Result<Vec<_>>>()?;
                 self.with_lanes(ty, members.concat().into())?
             }
-            Kind::Splat(lane) => {
+            OperandKind::Splat(lane) => {
                 let lanes = self
                     .value(lane)?
                     .repeat(leaves.iter().map(|leaf| usize::from(leaf.ty.lanes())).sum());
                 self.with_lanes(ty, lanes.into())?
             }
-            Kind::Cast(name, inner) => {
+            OperandKind::Cast(name, inner) => {
                 let value = self.value(inner)?;
                 self.cast(name, &inner.ty, &value, ty)?
             }
-            Kind::Binary(name, flags, operands) if operands.iter().all(|it| it.ty == *ty) => {
+            OperandKind::Binary(name, flags, operands)
+                if operands.iter().all(|it| it.ty == *ty) =>
+            {
                 let (left, right) = (self.value(&operands[0])?, self.value(&operands[1])?);
                 self.binary(name, *flags, ty, &left, &right)?
             }
-            Kind::Lane(operands) if matches!(operands[0].ty, Ty::Vector(..)) => {
+            OperandKind::Lane(operands) if matches!(operands[0].ty, Ty::Vector(..)) => {
                 let (vector, index) = (self.value(&operands[0])?, self.value(&operands[1])?);
                 let index = index.first().and_then(|&it| self.b.constant(it));
                 let lanes = self.lanes(&vector);
                 let lane = index.and_then(|it| lanes.get(usize::try_from(it).ok()?));
                 smallvec![*lane.ok_or_else(|| self.wrong_types())?]
             }
-            Kind::Binary(..) | Kind::Lane(_) => return Err(self.wrong_types()),
-            Kind::Element(element) => smallvec![self.element(element)?],
+            OperandKind::Binary(..) | OperandKind::Lane(_) => return Err(self.wrong_types()),
+            OperandKind::Element(element) => smallvec![self.element(element)?],
         };
         match values.iter().map(|&value| self.b.ty(value)).eq(leaves.iter().map(|leaf| leaf.ty)) {
             true => Ok(values),

@@ -4,13 +4,13 @@
 use querk_ir::{BinaryOp, CompareOp, MathOp, Scalar, Type, Value, Values};
 use smallvec::smallvec;
 
-use super::Reader;
+use super::FunctionReader;
 use crate::Result;
 use crate::types::Leaf;
 
 const LOW: Leaf = Leaf { offset: 0, ty: Type::I64, bits: 64 };
 
-impl Reader<'_, '_> {
+impl FunctionReader<'_, '_> {
     /// `top` is the leaf of the high half.
     pub(super) fn wide_binary(
         &mut self,

@@ -7,7 +7,7 @@ use querk_sema::{List, NodeId};
 
 use super::{Lowerer, symbol};
 use crate::builtins::{self, Call};
-use crate::printf::{Fault, Printer, UNKNOWN_FORMAT};
+use crate::printf::{PrintfFault, PrintfLowering, UNKNOWN_FORMAT};
 use crate::queries::global_named;
 use crate::types;
 
@@ -69,12 +69,14 @@ impl Lowerer<'_> {
         let values: Vec<Option<Value>> = arguments.iter().map(evaluate).collect();
         self.b.set_node(node.0);
         let global_named = &|name: &_| global_named(self.db, self.unit, name).cloned();
-        let printed = Printer { b: &mut self.b, settings: self.settings, global_named }
+        let printed = PrintfLowering { b: &mut self.b, settings: self.settings, global_named }
             .print(pointer, &values);
         let (code, message, culprit) = match printed {
             Ok(result) => return result,
-            Err(Fault::UnknownFormat) => (Code::NotConstant, UNKNOWN_FORMAT.to_owned(), format),
-            Err(Fault::Argument(position, letter)) => {
+            Err(PrintfFault::UnknownFormat) => {
+                (Code::NotConstant, UNKNOWN_FORMAT.to_owned(), format)
+            }
+            Err(PrintfFault::Argument(position, letter)) => {
                 let ty = self.body[arguments[position]].ty;
                 (
                     Code::InvalidCall,

@@ -15,7 +15,7 @@ use crate::types;
 
 /// What control does at the end of the statements.
 #[derive(Clone, Copy)]
-pub(super) enum Ending {
+pub(super) enum GraphEnding {
     /// Returns an undefined value of this type.
     Return(Type),
     Jump(Label),
@@ -28,13 +28,13 @@ impl Lowerer<'_> {
             return self.statements(&self.body[statements]);
         }
         let exit = self.b.begin_block();
-        self.unstructured(statements, Ending::Jump(exit));
+        self.unstructured(statements, GraphEnding::Jump(exit));
         self.b.end();
     }
 
-    pub(super) fn unstructured(&mut self, statements: List<Stmt>, ending: Ending) {
+    pub(super) fn unstructured(&mut self, statements: List<Stmt>, ending: GraphEnding) {
         let blocks = 1 + self.body.label_count as usize;
-        let mut graph = Graph {
+        let mut graph = BodyGraph {
             db: self.db,
             body: self.body,
             branches: vec![Branch::Stop; blocks],
@@ -52,7 +52,7 @@ impl Lowerer<'_> {
             graph.contents.iter().any(|it| matches!(it.operand, Some(BranchOperand::Saved(_))));
         let operand_slot = saves_operands
             .then(|| Memory { pointer: self.b.alloca(8, 8), access: Access::aligned(8) });
-        let mut emitter = Emitter { lowerer: self, graph: &graph, ending, operand_slot };
+        let mut emitter = GraphEmitter { lowerer: self, graph: &graph, ending, operand_slot };
         structurize(&graph.branches, &mut emitter);
     }
 }
@@ -73,7 +73,7 @@ enum BranchOperand {
 }
 
 /// Block 0 is the entry, and the labels' blocks follow it in order.
-struct Graph<'a> {
+struct BodyGraph<'a> {
     db: &'a dyn Db,
     body: &'a Body,
     branches: Vec<Branch>,
@@ -87,7 +87,7 @@ fn block_of(label: LabelId) -> usize {
     1 + label.0 as usize
 }
 
-impl Graph<'_> {
+impl BodyGraph<'_> {
     fn statements(&mut self, statements: List<Stmt>) {
         for &stmt in &self.body[statements] {
             self.statement(stmt);
@@ -240,15 +240,15 @@ impl Graph<'_> {
     }
 }
 
-struct Emitter<'a, 'db> {
+struct GraphEmitter<'a, 'db> {
     lowerer: &'a mut Lowerer<'db>,
-    graph: &'a Graph<'db>,
-    ending: Ending,
+    graph: &'a BodyGraph<'db>,
+    ending: GraphEnding,
     /// Carries an operand from the block that computes it to the one that branches on it.
     operand_slot: Option<Memory>,
 }
 
-impl Emitter<'_, '_> {
+impl GraphEmitter<'_, '_> {
     fn slot(&self) -> Memory {
         self.operand_slot.expect("a graph that saves operands has a slot")
     }
@@ -287,7 +287,7 @@ impl Emitter<'_, '_> {
     }
 }
 
-impl Blocks for Emitter<'_, '_> {
+impl Blocks for GraphEmitter<'_, '_> {
     fn builder(&mut self) -> &mut Builder {
         &mut self.lowerer.b
     }
@@ -298,11 +298,11 @@ impl Blocks for Emitter<'_, '_> {
         if self.graph.branches[block] == Branch::Stop {
             let b = &mut self.lowerer.b;
             match self.ending {
-                Ending::Return(result) => {
+                GraphEnding::Return(result) => {
                     let value = (result != Type::Void).then(|| b.undef(result));
                     b.ret(value);
                 }
-                Ending::Jump(exit) => b.jump(exit, &[]),
+                GraphEnding::Jump(exit) => b.jump(exit, &[]),
             }
         }
         operand.as_ref().map(|operand| match operand {

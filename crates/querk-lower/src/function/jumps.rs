@@ -29,7 +29,7 @@ pub(super) struct Jumps {
 
 impl Jumps {
     pub(super) fn of(body: &Body, piece: StatementPiece) -> Jumps {
-        let mut search = Search { body, found: Jumps::default() };
+        let mut search = JumpSearch { body, found: Jumps::default() };
         match piece {
             StatementPiece::Statement(stmt) => search.statement(&stmt),
             StatementPiece::Operand(expr) => search.expr(expr),
@@ -38,7 +38,7 @@ impl Jumps {
     }
 
     pub(super) fn within(body: &Body, statements: List<Stmt>) -> Jumps {
-        let mut search = Search { body, found: Jumps::default() };
+        let mut search = JumpSearch { body, found: Jumps::default() };
         search.statements(statements);
         search.found
     }
@@ -54,12 +54,12 @@ impl Jumps {
     }
 }
 
-struct Search<'a> {
+struct JumpSearch<'a> {
     body: &'a Body,
     found: Jumps,
 }
 
-impl Search<'_> {
+impl JumpSearch<'_> {
     fn statements(&mut self, statements: List<Stmt>) {
         for stmt in &self.body[statements] {
             self.statement(stmt);

@@ -24,7 +24,7 @@ pub(super) enum OutputPiece {
     String(Value, Specification),
 }
 
-struct Buffer {
+struct PrintfStorage {
     start: Value,
     /// How many words fit after the first.
     room: Value,
@@ -34,7 +34,7 @@ struct Buffer {
 pub(super) fn append(b: &mut Builder, pieces: &[OutputPiece]) -> Value {
     let capacity = b.inst(Op::PrintfCapacity, Type::I32, &[]);
     let capacity = b.binary_const(BinaryOp::UDiv, capacity, WORD_BYTES.into());
-    let buffer = Buffer {
+    let buffer = PrintfStorage {
         start: b.inst(Op::PrintfBuffer, Type::Ptr(Space::Global), &[]),
         room: b.binary_const(BinaryOp::Sub, capacity, 1),
     };
@@ -124,7 +124,7 @@ fn string_length(b: &mut Builder, string: Value, precision: Option<u32>) -> Valu
     })
 }
 
-impl Buffer {
+impl PrintfStorage {
     fn fits(&self, b: &mut Builder, position: Value, words: Value) -> Value {
         let (starts_inside, left) =
             (b.less(position, self.room, false), b.sub(self.room, position));

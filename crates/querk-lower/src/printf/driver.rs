@@ -4,7 +4,7 @@ use querk_ir::{Global, Op, Purity, Scalar, Space, Symbol, Type, Value};
 use spirv::OpenclStd100Op as Cl;
 
 use super::format::{self, Specification};
-use super::{Fault, Printer};
+use super::{PrintfFault, PrintfLowering};
 use crate::arithmetic::Arithmetic;
 
 /// A format is a constant of its own, whose symbol holds its text.
@@ -28,18 +28,18 @@ fn laid_out(string: &str, specification: &Specification) -> String {
     parts.concat().replace('%', "%%")
 }
 
-impl Printer<'_> {
+impl PrintfLowering<'_> {
     /// A known string becomes part of the format, since OpenCL prints only those in `constant`.
     pub(super) fn print_on_driver(
         &mut self,
         text: &str,
         arguments: &[Option<Value>],
-    ) -> Result<Value, Fault> {
+    ) -> Result<Value, PrintfFault> {
         let (mut format, mut values, mut start) = (String::new(), Vec::new(), 0);
         for (position, (argument, specification)) in
             arguments.iter().zip(format::specifications(text)).enumerate()
         {
-            let unsuitable = Fault::Argument(position, specification.letter);
+            let unsuitable = PrintfFault::Argument(position, specification.letter);
             let Some(value) = *argument else { return Err(unsuitable) };
             match (self.b.ty(value), specification.letter) {
                 (Type::Ptr(_), 's') if let Some(string) = self.text_at(value) => {

@@ -12,7 +12,7 @@ use querk_base::SourceFile;
 use querk_project::uri;
 use serde_json::Value;
 
-use super::{Event, Server};
+use super::{Server, ServerEvent};
 use crate::client::{Answer, parse};
 use crate::diagnostics::{self, SecondWave, Waves};
 use crate::requests::{self, Handler};
@@ -32,7 +32,7 @@ pub(crate) struct CheckReport {
 /// How an open source file's diagnostics stand.
 #[derive(Default)]
 pub(super) struct Check {
-    progress: Progress,
+    progress: CheckProgress,
     files: Vec<SourceFile>,
     /// What the client was last told, and for which version.
     published: Option<(i32, Rc<[Diagnostic]>)>,
@@ -41,7 +41,7 @@ pub(super) struct Check {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Progress {
+enum CheckProgress {
     #[default]
     Stale,
     Started(u64),
@@ -70,10 +70,10 @@ impl Server {
     /// changed; none if it may be anything.
     pub(super) fn invalidate(&mut self, file: Option<SourceFile>) {
         for check in self.checks.values_mut() {
-            if check.progress != Progress::Done
+            if check.progress != CheckProgress::Done
                 || file.is_none_or(|file| check.files.contains(&file))
             {
-                check.progress = Progress::Stale;
+                check.progress = CheckProgress::Stale;
             }
         }
     }
@@ -118,8 +118,8 @@ impl Server {
     /// Returns when the next second wave is due.
     pub(super) fn start_checks(&mut self) -> Option<Instant> {
         let stale = self.checks.iter().filter(|(_, check)| match check.progress {
-            Progress::Paused(due) => due <= Instant::now(),
-            progress => progress == Progress::Stale,
+            CheckProgress::Paused(due) => due <= Instant::now(),
+            progress => progress == CheckProgress::Stale,
         });
         let mut stale: Vec<PathBuf> = stale.map(|(path, _)| path.clone()).collect();
         stale.sort_by_key(|path| *path != self.focus);
@@ -128,8 +128,9 @@ impl Server {
             let (file, number) = (self.workspace.file(&path), self.checks_started);
             self.checks_started += 1;
             let check = self.checks.get_mut(&path).expect("it was listed");
-            let earlier = check.second_wave.clone().filter(|_| check.progress == Progress::Stale);
-            check.progress = Progress::Started(number);
+            let earlier =
+                check.second_wave.clone().filter(|_| check.progress == CheckProgress::Stale);
+            check.progress = CheckProgress::Started(number);
             self.checker.start(
                 self.snapshot(),
                 move |view| {
@@ -138,18 +139,18 @@ impl Server {
                         files: files_of(view.db, unit),
                     })
                 },
-                move |report| Event::Checked(path, number, report),
+                move |report| ServerEvent::Checked(path, number, report),
             );
         }
         let due = |check: &Check| {
-            if let Progress::Paused(due) = check.progress { Some(due) } else { None }
+            if let CheckProgress::Paused(due) = check.progress { Some(due) } else { None }
         };
         self.checks.values().filter_map(due).min()
     }
 
     pub(super) fn checked(&mut self, path: &Path, number: u64, report: Answer<CheckReport>) {
         let Some(check) =
-            self.checks.get_mut(path).filter(|it| it.progress == Progress::Started(number))
+            self.checks.get_mut(path).filter(|it| it.progress == CheckProgress::Started(number))
         else {
             return;
         };
@@ -158,13 +159,14 @@ impl Server {
             Err(fault) => {
                 // Another request's cancellation can take a shared query down with it.
                 let was_cancelled = fault.code == ErrorCode::ContentModified as i32;
-                check.progress = if was_cancelled { Progress::Stale } else { Progress::Done };
+                check.progress =
+                    if was_cancelled { CheckProgress::Stale } else { CheckProgress::Done };
                 return;
             }
         };
         let has_other_files = !check.files.is_empty() && check.files != files;
-        let paused = Progress::Paused(Instant::now() + PAUSE);
-        check.progress = if waves.is_provisional { paused } else { Progress::Done };
+        let paused = CheckProgress::Paused(Instant::now() + PAUSE);
+        check.progress = if waves.is_provisional { paused } else { CheckProgress::Done };
         (check.files, check.second_wave) = (files, Some(waves.second.clone()));
         let current = (self.workspace.documents[path].version, Rc::from(waves.into_all()));
         let before = check.published.replace(current.clone());

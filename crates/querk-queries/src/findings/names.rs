@@ -9,12 +9,12 @@ use querk_sema::{self as sema, Body, StaticKey, TypeKind};
 
 use crate::kernels::declared_signature;
 
-pub(super) struct Names<'db> {
+pub(super) struct SourceNames<'db> {
     pub(super) db: &'db dyn Db,
     pub(super) kernel: FunctionKey<'db>,
 }
 
-impl<'db> Names<'db> {
+impl<'db> SourceNames<'db> {
     fn unit(&self) -> LinkedUnit<'db> {
         self.kernel.unit(self.db)
     }

@@ -7,15 +7,15 @@ use querk_lint::{
 };
 use querk_lower::FunctionKey;
 
-use super::names::Names;
+use super::names::SourceNames;
 use crate::kernels::declared_signature;
-use crate::problem::{Problem, locate};
+use crate::problem::{KernelProblem, locate};
 use crate::settings::target;
 
 pub(super) struct Wording<'db> {
     pub(super) db: &'db dyn Db,
     pub(super) kernel: FunctionKey<'db>,
-    pub(super) names: Names<'db>,
+    pub(super) names: SourceNames<'db>,
     pub(super) launch: &'db CheckedLaunch,
 }
 
@@ -48,7 +48,7 @@ impl<'db> Wording<'db> {
         kernel: FunctionKey<'db>,
         launch: &'db CheckedLaunch,
     ) -> Self {
-        Wording { db, kernel, names: Names { db, kernel }, launch }
+        Wording { db, kernel, names: SourceNames { db, kernel }, launch }
     }
 
     fn place(&self, trace: &Trace) -> Option<Location> {
@@ -56,7 +56,7 @@ impl<'db> Wording<'db> {
     }
 
     pub(super) fn at(&self, code: Code, message: String, trace: &Trace) -> Diagnostic {
-        let problem = Problem { code, message, trace: trace.clone() };
+        let problem = KernelProblem { code, message, trace: trace.clone() };
         problem.locate(self.db, self.kernel.unit(self.db), || self.kernel.location(self.db))
     }
 

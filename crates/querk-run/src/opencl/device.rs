@@ -11,8 +11,8 @@ use cl3::device::{
 use cl3::{command_queue, context, kernel, platform, program};
 use querk_interface::binary::bytes_from_words;
 
-use super::{DriverResult, Handle, Owned};
-use crate::{Error, Module, Result, choice};
+use super::{Handle, OpenClResult, Owned};
+use crate::{Module, Result, RunError, choice};
 
 pub struct OpenClDevice {
     pub(super) queue: Owned,
@@ -43,7 +43,7 @@ impl OpenClDevice {
     /// preferred.
     pub fn open(wanted: Option<&str>) -> Result<Self> {
         if !cl3::is_opencl_runtime_available() {
-            return Err(Error::NoOpenCl("cannot load the OpenCL library"));
+            return Err(RunError::NoOpenCl("cannot load the OpenCL library"));
         }
         let platforms = platform::get_platform_ids().unwrap_or_default();
         let devices = platforms.into_iter().flat_map(|it| get_device_ids(it, CL_DEVICE_TYPE_ALL));
@@ -52,7 +52,7 @@ impl OpenClDevice {
             .filter(|&it| text(it, CL_DEVICE_IL_VERSION).contains("SPIR-V"))
             .collect();
         if devices.is_empty() {
-            return Err(Error::NoOpenCl("found no OpenCL device that takes SPIR-V"));
+            return Err(RunError::NoOpenCl("found no OpenCL device that takes SPIR-V"));
         }
         let names: Vec<String> = devices.iter().map(|&it| text(it, CL_DEVICE_NAME)).collect();
         let is_gpu = |&device: &Handle| flags(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU != 0;
@@ -90,13 +90,13 @@ impl OpenClDevice {
         kernels.iter().try_for_each(|kernel| create_kernel(&program, &kernel.name).map(drop))
     }
 
-    pub(super) fn unsupported(&self, what: impl std::fmt::Display) -> Error {
-        Error::Unsupported(format!("device `{}` does not support {what}", self.name))
+    pub(super) fn unsupported(&self, what: impl std::fmt::Display) -> RunError {
+        RunError::Unsupported(format!("device `{}` does not support {what}", self.name))
     }
 
     fn check_takes(&self, module: &Module) -> Result<()> {
         let Some(signatures) = &module.interface.signatures else {
-            return Err(Error::Usage("the module is for Vulkan, not for OpenCL".to_owned()));
+            return Err(RunError::Usage("the module is for Vulkan, not for OpenCL".to_owned()));
         };
         let bits = get_device_info(self.raw, CL_DEVICE_ADDRESS_BITS).to("describe the device")?;
         if u32::from(bits) != signatures.pointer_bytes * 8 {
@@ -122,7 +122,7 @@ impl OpenClDevice {
                 );
                 let log = log.map(String::from).unwrap_or_default();
                 let cause = format!("{}\n{log}", cl3::error_codes::error_text(code));
-                Error::OpenCl { action: "build the module", cause: cause.trim_end().to_owned() }
+                RunError::OpenCl { action: "build the module", cause: cause.trim_end().to_owned() }
             },
         )?;
         Ok(program)

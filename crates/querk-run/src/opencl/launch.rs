@@ -9,8 +9,8 @@ use cl3::kernel::{
 };
 
 use super::device::create_kernel;
-use super::memory::{Buffer, DeviceImage};
-use super::{DriverResult, Handle, OpenClDevice, Owned, complete};
+use super::memory::{OpenClBuffer, OpenClImage};
+use super::{Handle, OpenClDevice, OpenClResult, Owned, complete};
 use crate::indirect::Indirect;
 use crate::range::Grid;
 use crate::{Arg, Module, NdRange, Printed, Result, argument};
@@ -18,8 +18,8 @@ use crate::{Arg, Module, NdRange, Printed, Result, argument};
 /// What the device holds for one argument.
 enum Held<'d> {
     Nothing,
-    Buffer(Buffer<'d>),
-    Image(DeviceImage),
+    Buffer(OpenClBuffer<'d>),
+    Image(OpenClImage),
     Sampler(Owned),
 }
 
@@ -53,7 +53,7 @@ impl OpenClDevice {
             }
             set_argument(&kernel, position as u32, arg, &held[argument::owner(args, position)])?;
         }
-        let reachable = indirect.buffers.iter().filter_map(Buffer::address);
+        let reachable = indirect.buffers.iter().filter_map(OpenClBuffer::address);
         declare_reachable(
             &kernel,
             held.iter().filter_map(Held::address).chain(reachable).collect(),
@@ -74,7 +74,7 @@ impl OpenClDevice {
         Ok(Printed::default())
     }
 
-    fn addressable(&self, bytes: &[u8]) -> Result<(Buffer<'_>, u64)> {
+    fn addressable(&self, bytes: &[u8]) -> Result<(OpenClBuffer<'_>, u64)> {
         let buffer = self.allocate(bytes.len())?;
         let address = buffer.address().ok_or_else(|| self.unsupported("shared virtual memory"))?;
         self.write(&buffer, bytes)?;
@@ -122,14 +122,14 @@ impl OpenClDevice {
 fn set_argument(kernel: &Owned, position: u32, arg: &Arg, held: &Held<'_>) -> Result<()> {
     const ACTION: &str = "take an argument";
     let (size, value): (usize, *const u8) = match (held, arg) {
-        (Held::Buffer(Buffer::Shared { address, .. }), _) => {
+        (Held::Buffer(OpenClBuffer::Shared { address, .. }), _) => {
             // SAFETY: the parameter is a pointer, and the memory outlives the launch.
             return unsafe { set_kernel_arg_svm_pointer(kernel.raw, position, *address) }
                 .to(ACTION);
         }
         (
-            Held::Buffer(Buffer::Plain(object))
-            | Held::Image(DeviceImage { image: object, .. })
+            Held::Buffer(OpenClBuffer::Plain(object))
+            | Held::Image(OpenClImage { image: object, .. })
             | Held::Sampler(object),
             _,
         ) => (size_of::<Handle>(), ptr::from_ref(&object.raw).cast()),

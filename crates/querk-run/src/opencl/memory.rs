@@ -7,13 +7,13 @@ use cl3::command_queue::{
 };
 use cl3::memory::{self as cl, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, CL_TRUE};
 
-use super::{DriverResult, Handle, OpenClDevice, Owned, complete};
+use super::{Handle, OpenClDevice, OpenClResult, Owned, complete};
 use crate::{Addressing, Image, ImageKind, Result, Sampler};
 
 /// That of `long16`.
 const ALIGNMENT: u32 = 128;
 
-pub(super) enum Buffer<'d> {
+pub(super) enum OpenClBuffer<'d> {
     /// Shared virtual memory.
     Shared {
         device: &'d OpenClDevice,
@@ -22,36 +22,36 @@ pub(super) enum Buffer<'d> {
     Plain(Owned),
 }
 
-impl Drop for Buffer<'_> {
+impl Drop for OpenClBuffer<'_> {
     fn drop(&mut self) {
-        if let Buffer::Shared { device, address } = *self {
+        if let OpenClBuffer::Shared { device, address } = *self {
             // SAFETY: it was allocated in this context, and no command is running.
             _ = unsafe { cl::svm_free(device.context.raw, address) };
         }
     }
 }
 
-impl Buffer<'_> {
+impl OpenClBuffer<'_> {
     pub(super) fn address(&self) -> Option<Handle> {
-        if let Buffer::Shared { address, .. } = *self { Some(address) } else { None }
+        if let OpenClBuffer::Shared { address, .. } = *self { Some(address) } else { None }
     }
 }
 
-pub(super) struct DeviceImage {
+pub(super) struct OpenClImage {
     pub(super) image: Owned,
     _texels: Option<Owned>,
 }
 
 impl OpenClDevice {
-    pub(super) fn allocate(&self, size: usize) -> Result<Buffer<'_>> {
+    pub(super) fn allocate(&self, size: usize) -> Result<OpenClBuffer<'_>> {
         let size = size.max(1);
         if !self.shares_memory {
-            return self.plain_buffer(size).map(Buffer::Plain);
+            return self.plain_buffer(size).map(OpenClBuffer::Plain);
         }
         // SAFETY: the context is alive.
         let address =
             unsafe { cl::svm_alloc(self.context.raw, CL_MEM_READ_WRITE, size, ALIGNMENT) };
-        Ok(Buffer::Shared { device: self, address: address.to("allocate a buffer")? })
+        Ok(OpenClBuffer::Shared { device: self, address: address.to("allocate a buffer")? })
     }
 
     fn plain_buffer(&self, size: usize) -> Result<Owned> {
@@ -63,16 +63,16 @@ impl OpenClDevice {
     }
 
     /// The buffer was allocated for as many bytes.
-    pub(super) fn write(&self, buffer: &Buffer<'_>, bytes: &[u8]) -> Result<()> {
+    pub(super) fn write(&self, buffer: &OpenClBuffer<'_>, bytes: &[u8]) -> Result<()> {
         let (queue, from, size) = (self.queue.raw, bytes.as_ptr().cast(), bytes.len());
         let event = match buffer {
             _ if size == 0 => return Ok(()),
             // SAFETY: both sides have `size` bytes.
-            Buffer::Shared { address, .. } => unsafe {
+            OpenClBuffer::Shared { address, .. } => unsafe {
                 enqueue_svm_mem_cpy(queue, CL_TRUE, *address, from, size, 0, ptr::null())
             },
             // SAFETY: as above.
-            Buffer::Plain(buffer) => unsafe {
+            OpenClBuffer::Plain(buffer) => unsafe {
                 enqueue_write_buffer(queue, buffer.raw, CL_TRUE, 0, size, from, 0, ptr::null())
             },
         };
@@ -80,16 +80,16 @@ impl OpenClDevice {
     }
 
     /// The buffer was allocated for as many bytes.
-    pub(super) fn read(&self, buffer: &Buffer<'_>, bytes: &mut [u8]) -> Result<()> {
+    pub(super) fn read(&self, buffer: &OpenClBuffer<'_>, bytes: &mut [u8]) -> Result<()> {
         let (queue, to, size) = (self.queue.raw, bytes.as_mut_ptr().cast(), bytes.len());
         let event = match buffer {
             _ if size == 0 => return Ok(()),
             // SAFETY: both sides have `size` bytes.
-            Buffer::Shared { address, .. } => unsafe {
+            OpenClBuffer::Shared { address, .. } => unsafe {
                 enqueue_svm_mem_cpy(queue, CL_TRUE, to, *address, size, 0, ptr::null())
             },
             // SAFETY: as above.
-            Buffer::Plain(buffer) => unsafe {
+            OpenClBuffer::Plain(buffer) => unsafe {
                 enqueue_read_buffer(queue, buffer.raw, CL_TRUE, 0, size, to, 0, ptr::null())
             },
         };
@@ -97,7 +97,7 @@ impl OpenClDevice {
     }
 
     /// The image's bytes have been checked against its size.
-    pub(super) fn create_image(&self, image: &Image) -> Result<DeviceImage> {
+    pub(super) fn create_image(&self, image: &Image) -> Result<OpenClImage> {
         let (context, copied) = (self.context.raw, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR);
         let bytes: Handle = image.bytes.as_ptr().cast_mut().cast();
         let texels = (image.kind == ImageKind::D1Buffer).then(|| {
@@ -116,11 +116,11 @@ impl OpenClDevice {
         // SAFETY: the driver only reads the bytes, which are as many as the description asks for.
         let raw = unsafe { cl::create_image(context, flags, &format, &description, bytes) };
         let image = Owned { raw: raw.to("create an image")?, release: cl::release_mem_object };
-        Ok(DeviceImage { image, _texels: texels })
+        Ok(OpenClImage { image, _texels: texels })
     }
 
     /// `source` was created from `image`.
-    pub(super) fn read_image(&self, source: &DeviceImage, image: &mut Image) -> Result<()> {
+    pub(super) fn read_image(&self, source: &OpenClImage, image: &mut Image) -> Result<()> {
         let (origin, region) = ([0; 3], image.size.map(|size| size as usize));
         let (queue, source, to) =
             (self.queue.raw, source.image.raw, image.bytes.as_mut_ptr().cast());

@@ -5,7 +5,7 @@ use half::f16;
 use super::float;
 
 #[derive(Default)]
-pub(super) struct Conversion<'a> {
+pub(super) struct PrintfConversion<'a> {
     flags: &'a str,
     width: usize,
     precision: Option<usize>,
@@ -15,7 +15,7 @@ pub(super) struct Conversion<'a> {
     letter: char,
 }
 
-impl<'a> Conversion<'a> {
+impl<'a> PrintfConversion<'a> {
     /// Parses the text after a `%`, and returns what follows the specification too.
     pub(super) fn parse(text: &'a str) -> Option<(Self, &'a str)> {
         let mut rest = text.trim_start_matches(['-', '+', ' ', '#', '0']);

@@ -6,27 +6,27 @@ use half::f16;
 
 /// With the size in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scalar {
+pub(crate) enum SpecScalar {
     Signed(usize),
     Unsigned(usize),
     Float(usize),
 }
 
-const SCALARS: [(&str, Scalar); 11] = [
-    ("char", Scalar::Signed(1)),
-    ("uchar", Scalar::Unsigned(1)),
-    ("short", Scalar::Signed(2)),
-    ("ushort", Scalar::Unsigned(2)),
-    ("int", Scalar::Signed(4)),
-    ("uint", Scalar::Unsigned(4)),
-    ("long", Scalar::Signed(8)),
-    ("ulong", Scalar::Unsigned(8)),
-    ("half", Scalar::Float(2)),
-    ("float", Scalar::Float(4)),
-    ("double", Scalar::Float(8)),
+const SCALARS: [(&str, SpecScalar); 11] = [
+    ("char", SpecScalar::Signed(1)),
+    ("uchar", SpecScalar::Unsigned(1)),
+    ("short", SpecScalar::Signed(2)),
+    ("ushort", SpecScalar::Unsigned(2)),
+    ("int", SpecScalar::Signed(4)),
+    ("uint", SpecScalar::Unsigned(4)),
+    ("long", SpecScalar::Signed(8)),
+    ("ulong", SpecScalar::Unsigned(8)),
+    ("half", SpecScalar::Float(2)),
+    ("float", SpecScalar::Float(4)),
+    ("double", SpecScalar::Float(8)),
 ];
 
-impl Scalar {
+impl SpecScalar {
     pub(super) fn size(self) -> usize {
         let (Self::Signed(size) | Self::Unsigned(size) | Self::Float(size)) = self;
         size
@@ -84,7 +84,7 @@ fn parse_float(text: &str, size: usize) -> Option<u64> {
     (!infinite || !text.contains(|c: char| c.is_ascii_digit())).then_some(bits)
 }
 
-impl fmt::Display for Scalar {
+impl fmt::Display for SpecScalar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let entry = SCALARS.iter().find(|(_, scalar)| scalar == self);
         f.write_str(entry.map_or("number", |(name, _)| name))
@@ -93,12 +93,12 @@ impl fmt::Display for Scalar {
 
 /// A scalar, if it has one lane, or a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Element {
-    pub(crate) scalar: Scalar,
+pub(crate) struct SpecElement {
+    pub(crate) scalar: SpecScalar,
     pub(crate) lanes: usize,
 }
 
-impl Element {
+impl SpecElement {
     pub(crate) fn from_name(name: &str) -> Option<Self> {
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let lanes = match &name[stem.len()..] {

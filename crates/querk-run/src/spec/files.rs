@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Output, record, split_outputs};
+use super::{SpecOutput, record, split_outputs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -14,14 +14,14 @@ pub enum Form {
 
 /// Those of one buffer, image, texture or struct.
 #[derive(Debug, PartialEq)]
-pub struct Files {
+pub struct ArgumentFiles {
     pub read: Option<(PathBuf, Form)>,
     pub saved: Vec<(PathBuf, Form)>,
 }
 
-impl Files {
+impl ArgumentFiles {
     /// A struct has one for each member. What is malformed is left for the parser to report.
-    pub fn of(argument: &str) -> Vec<Files> {
+    pub fn of(argument: &str) -> Vec<ArgumentFiles> {
         match argument.strip_prefix("struct:").filter(|rest| source(rest).is_none()) {
             Some(members) => record::members(members).iter().filter_map(|it| of_one(it)).collect(),
             None => Vec::from_iter(of_one(argument)),
@@ -29,15 +29,18 @@ impl Files {
     }
 }
 
-fn of_one(text: &str) -> Option<Files> {
+fn of_one(text: &str) -> Option<ArgumentFiles> {
     let (text, outputs) = split_outputs(text).ok()?;
     let read = text.match_indices(':').find_map(|(at, _)| source(&text[at + 1..]));
     let saved = outputs.into_iter().filter_map(|output| match output {
-        Output::Print => None,
-        Output::Save(path) => Some((path, Form::Bytes)),
-        Output::SaveText(path) => Some((path, Form::Text)),
+        SpecOutput::Print => None,
+        SpecOutput::Save(path) => Some((path, Form::Bytes)),
+        SpecOutput::SaveText(path) => Some((path, Form::Text)),
     });
-    Some(Files { read: read.map(|(path, form)| (path.into(), form)), saved: saved.collect() })
+    Some(ArgumentFiles {
+        read: read.map(|(path, form)| (path.into(), form)),
+        saved: saved.collect(),
+    })
 }
 
 /// The file that contents come from, unless they are written out.

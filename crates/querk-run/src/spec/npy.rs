@@ -5,7 +5,7 @@ use std::path::Path;
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 
-use super::{Contents, Element, Scalar};
+use super::{BufferContents, SpecElement, SpecScalar};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -19,12 +19,12 @@ pub(super) fn is_array(path: &str, bytes: &[u8]) -> bool {
 }
 
 /// The lanes of a vector are one more axis.
-pub(super) fn shape(element: Element, axes: impl IntoIterator<Item = u64>) -> Vec<u64> {
+pub(super) fn shape(element: SpecElement, axes: impl IntoIterator<Item = u64>) -> Vec<u64> {
     axes.into_iter().chain((element.lanes > 1).then_some(element.lanes as u64)).collect()
 }
 
 /// The array's numbers in C order, as the device takes them.
-pub(super) fn read(element: Element, mut file: &[u8]) -> Result<Contents, String> {
+pub(super) fn read(element: SpecElement, mut file: &[u8]) -> Result<BufferContents, String> {
     // The header is the user's, so a panic of its parser is no fault of querk's to report.
     let header = panic::catch_unwind(AssertUnwindSafe(|| NpyHeader::from_reader(&mut file)))
         .map_err(|_| "the header of the `.npy` file is damaged")?
@@ -62,7 +62,7 @@ pub(super) fn read(element: Element, mut file: &[u8]) -> Result<Contents, String
             bytes.resize(bytes.len().next_multiple_of(element.size()), 0);
         }
     }
-    Ok(Contents { bytes, shape: Some(shape.to_vec()) })
+    Ok(BufferContents { bytes, shape: Some(shape.to_vec()) })
 }
 
 /// Where the file has the number that comes at `index` in C order.
@@ -79,23 +79,23 @@ fn stored_at(header: &NpyHeader, mut index: u64) -> usize {
 }
 
 /// With whether it is big-endian.
-fn scalar_of(dtype: &DType) -> Option<(Scalar, bool)> {
+fn scalar_of(dtype: &DType) -> Option<(SpecScalar, bool)> {
     let DType::Plain(plain) = dtype else { return None };
     let scalar = match (plain.type_char(), plain.num_bytes()?) {
-        (TypeChar::Int, size) => Scalar::Signed(size),
-        (TypeChar::Uint | TypeChar::Bool, size) => Scalar::Unsigned(size),
-        (TypeChar::Float, size @ ..=8) => Scalar::Float(size),
+        (TypeChar::Int, size) => SpecScalar::Signed(size),
+        (TypeChar::Uint | TypeChar::Bool, size) => SpecScalar::Unsigned(size),
+        (TypeChar::Float, size @ ..=8) => SpecScalar::Float(size),
         _ => return None,
     };
     Some((scalar, plain.endianness() == Endianness::Big))
 }
 
-pub(super) fn write(element: Element, shape: &[u64], bytes: &[u8]) -> Vec<u8> {
+pub(super) fn write(element: SpecElement, shape: &[u64], bytes: &[u8]) -> Vec<u8> {
     let size = element.scalar.size();
     let kind = match element.scalar {
-        Scalar::Signed(_) => 'i',
-        Scalar::Unsigned(_) => 'u',
-        Scalar::Float(_) => 'f',
+        SpecScalar::Signed(_) => 'i',
+        SpecScalar::Unsigned(_) => 'u',
+        SpecScalar::Float(_) => 'f',
     };
     let order = if size == 1 { '|' } else { '<' };
     let dtype = format!("{order}{kind}{size}").parse().expect("NumPy has every scalar");

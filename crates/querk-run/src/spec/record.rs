@@ -1,6 +1,6 @@
 //! `struct:MEMBER/MEMBER/...`
 
-use super::{Element, Spec, element, npy, parse_any, read, split, usage};
+use super::{Spec, SpecElement, element, npy, parse_any, read, split, usage};
 use crate::{Arg, Result};
 
 pub(super) const POINTER_BYTES: usize = 8;
@@ -45,7 +45,7 @@ pub(super) fn members(text: &str) -> Vec<String> {
     let mut members: Vec<String> = Vec::new();
     for piece in text.split('/') {
         let (name, rest) = split(piece);
-        let is_kind = POINTERS.contains(&name) || Element::from_name(name).is_some();
+        let is_kind = POINTERS.contains(&name) || SpecElement::from_name(name).is_some();
         let starts_member = piece == "null" || is_kind && !rest.is_empty();
         match members.last_mut() {
             Some(last) if last.contains('=') && !starts_member => *last += &format!("/{piece}"),

@@ -39,8 +39,11 @@ fn other_kinds_of_argument() {
 #[test]
 fn output_paths_may_hold_colons() {
     let spec = parse(r"buffer:int:1:save=C:\a b.bin:print:save-text=é=1.txt").unwrap();
-    let expected =
-        [Output::Save(r"C:\a b.bin".into()), Output::Print, Output::SaveText("é=1.txt".into())];
+    let expected = [
+        SpecOutput::Save(r"C:\a b.bin".into()),
+        SpecOutput::Print,
+        SpecOutput::SaveText("é=1.txt".into()),
+    ];
     assert_eq!(spec.memory.unwrap().outputs, expected);
 }
 
@@ -63,7 +66,7 @@ fn files_are_read_as_people_save_them() {
 
 #[test]
 fn printed_values_read_back() {
-    let element = Element::from_name("float3").unwrap();
+    let element = SpecElement::from_name("float3").unwrap();
     let bytes = element.parse_many("1,0.1,-0 1e30,inf,1e-40").unwrap();
     let lines = element.format(&bytes, 1);
     assert_eq!(lines, ["(1,0.1,-0)", "(1e30,inf,1e-40)"]);

@@ -3,8 +3,8 @@
 
 use querk_interface::signature::NumberShape;
 
-use super::{Element, Scalar, record, split};
-use crate::{Error, Module, Result};
+use super::{SpecElement, SpecScalar, record, split};
+use crate::{Module, Result, RunError};
 
 /// A scalar within a value. Its sign is of no interest: in range, the bits are the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,13 +25,13 @@ pub struct Parameter {
 
 impl Number {
     fn description(self) -> String {
-        let scalar = if self.is_float { Scalar::Float } else { Scalar::Signed };
+        let scalar = if self.is_float { SpecScalar::Float } else { SpecScalar::Signed };
         scalar(self.bytes).to_string()
     }
 }
 
-fn numbers(scalar: Scalar, count: usize, start: usize) -> impl Iterator<Item = Number> {
-    let (bytes, is_float) = (scalar.size(), matches!(scalar, Scalar::Float(_)));
+fn numbers(scalar: SpecScalar, count: usize, start: usize) -> impl Iterator<Item = Number> {
+    let (bytes, is_float) = (scalar.size(), matches!(scalar, SpecScalar::Float(_)));
     (0..count).map(move |lane| Number { offset: start + lane * bytes, bytes, is_float })
 }
 
@@ -50,10 +50,10 @@ pub fn parameters_in(words: &[u32], kernel: &str) -> Vec<Parameter> {
             Some(signature) => {
                 let NumberShape { count, bytes, is_float } =
                     signature.parameters[ordinal as usize].lanes?;
-                let scalar = if is_float { Scalar::Float } else { Scalar::Signed };
-                Element { scalar: scalar(bytes as usize), lanes: count.min(16) as usize }
+                let scalar = if is_float { SpecScalar::Float } else { SpecScalar::Signed };
+                SpecElement { scalar: scalar(bytes as usize), lanes: count.min(16) as usize }
             }
-            None => Element::from_name(&info?.declaration.as_ref()?.type_name)?,
+            None => SpecElement::from_name(&info?.declaration.as_ref()?.type_name)?,
         };
         Some(Parameter {
             name: info.map_or("_", |it| &it.name).to_owned(),
@@ -68,7 +68,7 @@ pub fn parameters_in(words: &[u32], kernel: &str) -> Vec<Parameter> {
 pub fn check_types(arguments: &[String], parameters: &[Parameter]) -> Result<()> {
     for (text, parameter) in arguments.iter().zip(parameters) {
         let (head, rest) = split(text);
-        let given = match Element::from_name(head) {
+        let given = match SpecElement::from_name(head) {
             Some(element) => numbers(element.scalar, element.lanes, 0).collect(),
             None if head == "struct" => member_numbers(rest),
             None => continue,
@@ -89,7 +89,9 @@ pub fn check_types(arguments: &[String], parameters: &[Parameter]) -> Result<()>
                     1 => format!("takes `{wanted}`"),
                     lanes => format!("takes `{wanted}{lanes}`"),
                 };
-                return Err(Error::Usage(format!("--arg {text}: `{name}` {place}, not `{found}`")));
+                return Err(RunError::Usage(format!(
+                    "--arg {text}: `{name}` {place}, not `{found}`"
+                )));
             }
         }
     }
@@ -101,7 +103,7 @@ fn member_numbers(text: &str) -> Vec<Number> {
     let (mut all, mut end) = (Vec::new(), 0usize);
     for member in record::members(text) {
         let (name, values) = split(&member);
-        let Some(element) = Element::from_name(name) else {
+        let Some(element) = SpecElement::from_name(name) else {
             end = end.next_multiple_of(record::POINTER_BYTES) + record::POINTER_BYTES;
             continue;
         };

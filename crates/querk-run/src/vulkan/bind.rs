@@ -7,27 +7,27 @@ use querk_interface::ImageUse;
 use querk_interface::Reflection;
 use querk_interface::reflection::{
     Argument, ArgumentKind, ArgumentProperty, ArgumentPropertyKind, Binding, Block, BufferLocation,
-    DescriptorKind, Kernel, Slot,
+    DescriptorKind, KernelReflection, Slot,
 };
 use querk_ir::Texel;
 
-use super::buffer::Buffer;
+use super::buffer::MappedBuffer;
 use super::image::DeviceImage;
-use super::scope::Scope;
+use super::scope::ObjectScope;
 use crate::argument::owner;
 use crate::layout::{Layout, push_constant};
-use crate::range::{Grid, Region};
+use crate::range::{Grid, LaunchRegion};
 use crate::{
-    Arg, ChannelOrder, ChannelType, Error, Image, ImageKind, Module, Result, Sampler, printf,
+    Arg, ChannelOrder, ChannelType, Image, ImageKind, Module, Result, RunError, Sampler, printf,
 };
 
 /// What a descriptor refers to.
 #[derive(Clone, Copy)]
 pub(super) enum Resource {
-    Buffer(Buffer),
+    Buffer(MappedBuffer),
     /// A null descriptor or, where the device has none, one byte of this buffer. To a kernel that
     /// counts wider elements, that is empty too.
-    Null(Option<Buffer>),
+    Null(Option<MappedBuffer>),
     TexelBuffer(vk::BufferView),
     Image(vk::ImageView),
     Sampler(vk::Sampler),
@@ -40,8 +40,8 @@ pub(super) struct Bound {
     push_constants: Vec<u8>,
     pub(super) images: Vec<DeviceImage>,
     /// By position, the buffer that holds an argument's bytes before and after the dispatch.
-    pub(super) contents: BTreeMap<usize, Buffer>,
-    pub(super) printf_buffer: Option<Buffer>,
+    pub(super) contents: BTreeMap<usize, MappedBuffer>,
+    pub(super) printf_buffer: Option<MappedBuffer>,
 }
 
 impl Bound {
@@ -50,7 +50,7 @@ impl Bound {
         &self,
         reflection: &Reflection,
         grid: &Grid,
-        region: &Region,
+        region: &LaunchRegion,
     ) -> Vec<u8> {
         let mut bytes = self.push_constants.clone();
         for constant in &reflection.push_constants {
@@ -68,9 +68,9 @@ fn fill(block: &mut [u8], slot: Slot, bytes: &[u8]) {
 
 /// The arguments must have passed [`crate::argument::check`].
 pub(super) fn bind(
-    scope: &mut Scope,
+    scope: &mut ObjectScope,
     module: &Module,
-    kernel: &Kernel,
+    kernel: &KernelReflection,
     layout: &Layout,
     args: &[Arg],
 ) -> Result<Bound> {
@@ -96,8 +96,8 @@ pub(super) fn bind(
 }
 
 struct Binder<'a, 'd> {
-    scope: &'a mut Scope<'d>,
-    kernel: &'a Kernel,
+    scope: &'a mut ObjectScope<'d>,
+    kernel: &'a KernelReflection,
     args: &'a [Arg],
     measures_bytes: bool,
     image_types: BTreeMap<Binding, ImageUse>,
@@ -159,7 +159,7 @@ impl Binder<'_, '_> {
     fn image(
         &mut self,
         image: &Image,
-        buffer: Buffer,
+        buffer: MappedBuffer,
         uses: &[DescriptorKind],
     ) -> Result<Resource> {
         if image.kind == ImageKind::D1Buffer {
@@ -182,7 +182,7 @@ impl Binder<'_, '_> {
         }
     }
 
-    fn contents(&mut self, position: usize) -> Result<Buffer> {
+    fn contents(&mut self, position: usize) -> Result<MappedBuffer> {
         if let Some(&buffer) = self.bound.contents.get(&position) {
             return Ok(buffer);
         }
@@ -237,7 +237,7 @@ impl Binder<'_, '_> {
             (kind, _) => {
                 let expected = if kind == SamplerMask { "a sampler" } else { "an image" };
                 let name = &self.kernel.name;
-                return Err(Error::Usage(format!(
+                return Err(RunError::Usage(format!(
                     "argument {position} of `{name}` must be {expected}"
                 )));
             }
@@ -261,7 +261,7 @@ impl Binder<'_, '_> {
         Ok(())
     }
 
-    fn module_buffer(&mut self, location: BufferLocation, bytes: &[u8]) -> Result<Buffer> {
+    fn module_buffer(&mut self, location: BufferLocation, bytes: &[u8]) -> Result<MappedBuffer> {
         let buffer = self.scope.buffer(bytes)?;
         match location {
             BufferLocation::Storage(binding) | BufferLocation::Uniform(binding) => {
@@ -274,7 +274,7 @@ impl Binder<'_, '_> {
         Ok(buffer)
     }
 
-    fn write_address(&mut self, slot: Slot, buffer: Buffer) -> Result<()> {
+    fn write_address(&mut self, slot: Slot, buffer: MappedBuffer) -> Result<()> {
         let address = self.scope.address(buffer)?;
         self.write(slot, &address.to_le_bytes());
         Ok(())

@@ -4,7 +4,7 @@ use ash::vk::{self, BufferUsageFlags as Usage, MemoryPropertyFlags as Property};
 use spirv::Capability;
 
 use super::DriverResult;
-use super::scope::Scope;
+use super::scope::ObjectScope;
 use crate::Result;
 
 /// A kernel may reach a buffer's last bytes through a view with wider elements.
@@ -12,15 +12,15 @@ const SIZE_GRANULE: usize = 16;
 
 /// Valid while the scope that made it lasts.
 #[derive(Clone, Copy)]
-pub(super) struct Buffer {
+pub(super) struct MappedBuffer {
     pub(super) raw: vk::Buffer,
     /// In bytes, padding included.
     pub(super) size: usize,
     mapped: *mut u8,
 }
 
-impl Scope<'_> {
-    pub(super) fn buffer(&mut self, contents: &[u8]) -> Result<Buffer> {
+impl ObjectScope<'_> {
+    pub(super) fn buffer(&mut self, contents: &[u8]) -> Result<MappedBuffer> {
         let device = &self.device.raw;
         let size = contents.len().max(1).next_multiple_of(SIZE_GRANULE);
         let mut usage = Usage::STORAGE_BUFFER
@@ -53,18 +53,18 @@ impl Scope<'_> {
             let mapped = mapped.to("map a buffer")?.cast::<u8>();
             mapped.copy_from_nonoverlapping(contents.as_ptr(), contents.len());
             mapped.add(contents.len()).write_bytes(0, size - contents.len());
-            Ok(Buffer { raw, size, mapped })
+            Ok(MappedBuffer { raw, size, mapped })
         }
     }
 
     /// Copies out the start of a buffer.
-    pub(super) fn read(&self, buffer: Buffer, destination: &mut [u8]) {
+    pub(super) fn read(&self, buffer: MappedBuffer, destination: &mut [u8]) {
         // SAFETY: the mapping lasts as long as the scope, and no dispatch is running.
         let contents = unsafe { std::slice::from_raw_parts(buffer.mapped, buffer.size) };
         destination.copy_from_slice(&contents[..destination.len()]);
     }
 
-    pub(super) fn address(&self, buffer: Buffer) -> Result<u64> {
+    pub(super) fn address(&self, buffer: MappedBuffer) -> Result<u64> {
         let device = self.device;
         if !device.support.has(Capability::PhysicalStorageBufferAddresses) {
             return Err(device.unsupported("buffer addresses"));

@@ -7,7 +7,7 @@ use ash::vk;
 use super::DriverResult;
 use super::features::{Features, Support};
 use super::validation::{self, Messenger};
-use crate::{Error, Result};
+use crate::{Result, RunError};
 
 /// The newest Vulkan whose features we know.
 const NEWEST_VERSION: u32 = vk::API_VERSION_1_3;
@@ -33,7 +33,7 @@ impl Device {
     }
 
     /// The same, under the validation layer. Any message of the layer makes the call that caused it
-    /// fail with [`Error::Invalid`].
+    /// fail with [`RunError::Invalid`].
     pub fn open_validated(choice: Option<&str>) -> Result<Self> {
         validation::checked(
             Instance::new(true).and_then(|instance| Self::open_on(instance, choice)),
@@ -48,7 +48,7 @@ impl Device {
 
     fn open_on(instance: Instance, choice: Option<&str>) -> Result<Self> {
         let candidate = choose(instance.candidates()?, choice)?;
-        let Candidate { physical, queue_family, queue_draws, name, properties } = candidate;
+        let DeviceCandidate { physical, queue_family, queue_draws, name, properties } = candidate;
         let version = properties.api_version.min(NEWEST_VERSION);
         let avoided = match instance.messenger {
             Some(_) => validation::unknown_extensions(&instance.entry),
@@ -81,8 +81,8 @@ impl Device {
         self.support.driver.as_deref()
     }
 
-    pub(super) fn unsupported(&self, what: impl std::fmt::Display) -> Error {
-        Error::Unsupported(format!("device `{}` does not support {what}", self.name))
+    pub(super) fn unsupported(&self, what: impl std::fmt::Display) -> RunError {
+        RunError::Unsupported(format!("device `{}` does not support {what}", self.name))
     }
 
     pub(super) fn check_limit(&self, what: &str, needed: u64, limit: u32) -> Result<()> {
@@ -111,7 +111,7 @@ impl Instance {
     fn new(is_validated: bool) -> Result<Self> {
         // SAFETY: the system's loader is trusted, and stays loaded as long as the instance.
         let entry = unsafe { ash::Entry::load() }
-            .map_err(|error| Error::NoDriver(format!("cannot load Vulkan: {error}")))?;
+            .map_err(|error| RunError::NoDriver(format!("cannot load Vulkan: {error}")))?;
         let application =
             vk::ApplicationInfo::default().application_name(c"querk").api_version(NEWEST_VERSION);
         let info = vk::InstanceCreateInfo::default().application_info(&application);
@@ -124,12 +124,12 @@ impl Instance {
         }
         // SAFETY: the description is complete and asks for nothing optional.
         let raw = unsafe { entry.create_instance(&info, None) }
-            .map_err(|error| Error::NoDriver(format!("cannot start Vulkan: {error}")))?;
+            .map_err(|error| RunError::NoDriver(format!("cannot start Vulkan: {error}")))?;
         Ok(Self { raw, messenger: None, entry })
     }
 
     /// The devices that have Vulkan 1.1 and a compute queue.
-    fn candidates(&self) -> Result<Vec<Candidate>> {
+    fn candidates(&self) -> Result<Vec<DeviceCandidate>> {
         // SAFETY: the instance is alive.
         let devices = match unsafe { self.raw.enumerate_physical_devices() } {
             // This is how the loader says that its drivers found no hardware.
@@ -139,7 +139,7 @@ impl Instance {
         Ok(devices.into_iter().filter_map(|physical| self.candidate(physical)).collect())
     }
 
-    fn candidate(&self, physical: vk::PhysicalDevice) -> Option<Candidate> {
+    fn candidate(&self, physical: vk::PhysicalDevice) -> Option<DeviceCandidate> {
         // SAFETY: the handle comes from this instance.
         let (properties, families) = unsafe {
             (
@@ -153,7 +153,7 @@ impl Instance {
         let queue_family = families.iter().position(computes)?;
         let queue_draws = families[queue_family].queue_flags.contains(vk::QueueFlags::GRAPHICS);
         let name = properties.device_name_as_c_str().ok()?.to_string_lossy().into_owned();
-        (properties.api_version >= vk::API_VERSION_1_1).then_some(Candidate {
+        (properties.api_version >= vk::API_VERSION_1_1).then_some(DeviceCandidate {
             physical,
             queue_family: queue_family as u32,
             queue_draws,
@@ -171,7 +171,7 @@ impl Drop for Instance {
     }
 }
 
-struct Candidate {
+struct DeviceCandidate {
     physical: vk::PhysicalDevice,
     queue_family: u32,
     queue_draws: bool,
@@ -179,7 +179,7 @@ struct Candidate {
     properties: vk::PhysicalDeviceProperties,
 }
 
-impl Candidate {
+impl DeviceCandidate {
     /// Lower is better.
     fn rank(&self) -> u32 {
         match self.properties.device_type {
@@ -191,10 +191,10 @@ impl Candidate {
     }
 }
 
-fn choose(mut candidates: Vec<Candidate>, choice: Option<&str>) -> Result<Candidate> {
-    let none = || Error::NoDriver("found no device with Vulkan 1.1 or later".to_owned());
+fn choose(mut candidates: Vec<DeviceCandidate>, choice: Option<&str>) -> Result<DeviceCandidate> {
+    let none = || RunError::NoDriver("found no device with Vulkan 1.1 or later".to_owned());
     let Some(choice) = choice.filter(|_| !candidates.is_empty()) else {
-        return candidates.into_iter().min_by_key(Candidate::rank).ok_or_else(none);
+        return candidates.into_iter().min_by_key(DeviceCandidate::rank).ok_or_else(none);
     };
     let names: Vec<String> = candidates.iter().map(|candidate| candidate.name.clone()).collect();
     let index = crate::choice::position("Vulkan", &names, choice)?;

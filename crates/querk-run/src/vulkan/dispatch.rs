@@ -8,25 +8,25 @@ use querk_interface::reflection::DescriptorKind;
 use super::DriverResult;
 use super::bind::{Bound, Resource};
 use super::image::{ALL_LAYERS, DeviceImage};
-use super::pipeline::{Pipeline, descriptor_type};
-use super::scope::Scope;
+use super::pipeline::{ComputePipeline, descriptor_type};
+use super::scope::ObjectScope;
 use super::stopwatch::Stopwatch;
 use super::validation::checked;
 use crate::Result;
 
 /// One region of a launch.
-pub(super) struct Dispatch {
-    pub(super) pipeline: Pipeline,
+pub(super) struct RegionDispatch {
+    pub(super) pipeline: ComputePipeline,
     pub(super) push_constants: Vec<u8>,
     pub(super) groups: [u32; 3],
 }
 
-impl Scope<'_> {
+impl ObjectScope<'_> {
     /// The pipelines' layouts must be alike. A `stopwatch` is started before the first dispatch and
     /// stopped after the last.
     pub(super) fn record(
         &mut self,
-        dispatches: &[Dispatch],
+        dispatches: &[RegionDispatch],
         bound: &Bound,
         stopwatch: Option<Stopwatch>,
     ) -> Result<vk::CommandBuffer> {
@@ -47,7 +47,7 @@ impl Scope<'_> {
             if let Some(stopwatch) = stopwatch {
                 stopwatch.start(device, commands);
             }
-            for Dispatch { pipeline, push_constants, groups: [x, y, z] } in dispatches {
+            for RegionDispatch { pipeline, push_constants, groups: [x, y, z] } in dispatches {
                 let layout = pipeline.raw_layout;
                 device.cmd_bind_pipeline(commands, compute, pipeline.raw);
                 if !sets.is_empty() {
@@ -73,7 +73,7 @@ impl Scope<'_> {
 
     fn descriptor_sets(
         &mut self,
-        pipeline: &Pipeline,
+        pipeline: &ComputePipeline,
         bound: &Bound,
     ) -> Result<Vec<vk::DescriptorSet>> {
         let descriptors = &pipeline.layout.descriptors;

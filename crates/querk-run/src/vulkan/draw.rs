@@ -4,8 +4,8 @@ use ash::vk::{self, ImageLayout, PipelineStageFlags as Stage, ShaderStageFlags};
 
 use super::dispatch::{barrier, download, upload};
 use super::image::DeviceImage;
-use super::scope::Scope;
-use super::shader::Specialization;
+use super::scope::ObjectScope;
+use super::shader::SpecializationData;
 use super::{Device, DriverResult};
 use crate::{ChannelOrder, ChannelType, Drawing, Image, ImageKind, Result, ShaderInputs};
 
@@ -28,7 +28,7 @@ impl Device {
         };
         blank.bytes = vec![0; blank.byte_count() as usize];
 
-        let mut scope = Scope::new(self);
+        let mut scope = ObjectScope::new(self);
         let bound = scope.bind_inputs(inputs, ShaderStageFlags::FRAGMENT)?;
         let targets = (0..drawing.attachments).map(|_| scope.attachment(&blank));
         let targets = targets.collect::<Result<Vec<DeviceImage>>>()?;
@@ -70,7 +70,7 @@ impl Device {
     }
 }
 
-impl Scope<'_> {
+impl ObjectScope<'_> {
     fn render_pass(
         &mut self,
         targets: &[DeviceImage],
@@ -115,7 +115,7 @@ impl Scope<'_> {
         pass: vk::RenderPass,
         area: vk::Rect2D,
     ) -> Result<vk::Pipeline> {
-        let specialization = Specialization::new(&inputs.constants);
+        let specialization = SpecializationData::new(&inputs.constants);
         let specialization = specialization.info();
         let main = vk::PipelineShaderStageCreateInfo::default().name(c"main");
         let stages = [

@@ -4,16 +4,16 @@ use ash::vk::{self, Format as F, FormatFeatureFlags as Feature};
 use querk_interface::reflection::DescriptorKind;
 
 use super::DriverResult;
-use super::buffer::Buffer;
-use super::scope::Scope;
-use crate::{Addressing, ChannelOrder, ChannelType, Error, Image, ImageKind, Result, Sampler};
+use super::buffer::MappedBuffer;
+use super::scope::ObjectScope;
+use crate::{Addressing, ChannelOrder, ChannelType, Image, ImageKind, Result, RunError, Sampler};
 
 /// An image, and the buffer through which its texels come and go.
 #[derive(Clone, Copy)]
 pub(super) struct DeviceImage {
     pub(super) raw: vk::Image,
     pub(super) view: vk::ImageView,
-    pub(super) staging: Buffer,
+    pub(super) staging: MappedBuffer,
     pub(super) whole: vk::BufferImageCopy,
 }
 
@@ -26,12 +26,12 @@ pub(super) const ALL_LAYERS: vk::ImageSubresourceRange = vk::ImageSubresourceRan
     layer_count: vk::REMAINING_ARRAY_LAYERS,
 };
 
-impl Scope<'_> {
+impl ObjectScope<'_> {
     /// `uses` are the descriptors through which the kernel sees the image.
     pub(super) fn image(
         &mut self,
         image: &Image,
-        staging: Buffer,
+        staging: MappedBuffer,
         uses: &[DescriptorKind],
     ) -> Result<DeviceImage> {
         let mut usage = vk::ImageUsageFlags::empty();
@@ -54,7 +54,7 @@ impl Scope<'_> {
         &mut self,
         image: &Image,
         format: vk::Format,
-        staging: Buffer,
+        staging: MappedBuffer,
         usage: vk::ImageUsageFlags,
     ) -> Result<DeviceImage> {
         use vk::{ImageType as Type, ImageViewType as View};
@@ -115,7 +115,7 @@ impl Scope<'_> {
     pub(super) fn texel_buffer(
         &mut self,
         image: &Image,
-        buffer: Buffer,
+        buffer: MappedBuffer,
         uses: &[DescriptorKind],
     ) -> Result<vk::BufferView> {
         let device = self.device;
@@ -162,7 +162,7 @@ impl Scope<'_> {
         let device = self.device;
         let Image { order, channel_type, .. } = *image;
         let format = vulkan_format(order, channel_type).ok_or_else(|| {
-            Error::Usage(format!("a {order:?} image cannot have {channel_type:?} channels"))
+            RunError::Usage(format!("a {order:?} image cannot have {channel_type:?} channels"))
         })?;
         // SAFETY: the handle comes from this instance.
         let offered = unsafe {

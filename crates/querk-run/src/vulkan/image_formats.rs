@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use querk_interface::binary::{self, HEADER_WORDS};
-use querk_interface::reflection::{ArgumentKind, Kernel};
+use querk_interface::reflection::{ArgumentKind, KernelReflection};
 use spirv::{Capability, ImageFormat as F, Op};
 
 use super::Device;
@@ -20,7 +20,7 @@ impl Device {
     pub(super) fn with_image_formats<'a>(
         &self,
         module: &Module<'a>,
-        kernel: &Kernel,
+        kernel: &KernelReflection,
         args: &[Arg],
     ) -> Result<Cow<'a, [u32]>> {
         if self.support.reads_any_format || args.is_empty() {

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::Device;
 use super::bind::{Bound, bind};
-use super::buffer::Buffer;
-use super::dispatch::Dispatch;
-use super::scope::Scope;
+use super::buffer::MappedBuffer;
+use super::dispatch::RegionDispatch;
+use super::scope::ObjectScope;
 use super::validation::checked;
 use crate::indirect::Indirect;
 use crate::range::Grid;
@@ -16,7 +16,7 @@ impl Device {
     /// Has the driver create the kernel's pipeline, and discards it.
     pub fn create_pipeline(&self, module: &Module, kernel: &str) -> Result<()> {
         let kernel = module.kernel(kernel)?;
-        Scope::new(self).pipeline(module, kernel, &Grid::single_group(kernel), &[])?;
+        ObjectScope::new(self).pipeline(module, kernel, &Grid::single_group(kernel), &[])?;
         checked(Ok(()))
     }
 
@@ -55,7 +55,7 @@ impl Device {
         grid.check_reaches(module, kernel)?;
         argument::check(module, kernel, args)?;
 
-        let mut scope = Scope::new(self);
+        let mut scope = ObjectScope::new(self);
         let (indirect, args) = Indirect::upload(args, &mut |bytes| {
             let buffer = scope.buffer(bytes)?;
             Ok((buffer, scope.address(buffer)?))
@@ -66,11 +66,12 @@ impl Device {
         });
         let pipelines = pipelines.collect::<Result<Vec<_>>>()?;
         let bound = bind(&mut scope, module, kernel, &pipelines[0].layout, args)?;
-        let dispatches = pipelines.into_iter().zip(&regions).map(|(pipeline, region)| Dispatch {
-            pipeline,
-            push_constants: bound.push_constants(reflection, &grid, region),
-            groups: region.groups,
-        });
+        let dispatches =
+            pipelines.into_iter().zip(&regions).map(|(pipeline, region)| RegionDispatch {
+                pipeline,
+                push_constants: bound.push_constants(reflection, &grid, region),
+                groups: region.groups,
+            });
         let dispatches = dispatches.collect();
         Ok(Launch { scope, bound, indirect, dispatches })
     }
@@ -78,10 +79,10 @@ impl Device {
 
 /// A kernel with its arguments on the device.
 pub struct Launch<'d> {
-    scope: Scope<'d>,
+    scope: ObjectScope<'d>,
     bound: Bound,
-    indirect: Indirect<Buffer>,
-    dispatches: Vec<Dispatch>,
+    indirect: Indirect<MappedBuffer>,
+    dispatches: Vec<RegionDispatch>,
 }
 
 impl Launch<'_> {

@@ -8,13 +8,13 @@
 //! all the iterations. So the kernel also gets a first test, at which those lanes return.
 
 use querk_interface::binary::{self, HEADER_WORDS, Version};
-use querk_interface::reflection::{Binding, Kernel};
+use querk_interface::reflection::{Binding, KernelReflection};
 use spirv::{Decoration, Op, Scope, StorageClass};
 
 use super::Device;
 use super::patch::{self, end_of, push};
 use crate::layout::Layout;
-use crate::{Arg, Error, Module, NdRange, Printed, Result};
+use crate::{Arg, Module, NdRange, Printed, Result, RunError};
 
 /// The first word of the buffer, which the driver cannot know. The second receives the report. It is
 /// more than two because the driver moves the first iteration out of the loop.
@@ -49,7 +49,7 @@ impl Device {
         args.push(Arg::buffer_of_words(&[ITERATIONS, 0]));
         let printed = self.launch(&watched, kernel, range, args);
         if args.pop() != Some(Arg::buffer_of_words(&[ITERATIONS, 0])) {
-            return Err(Error::Unsupported(format!(
+            return Err(RunError::Unsupported(format!(
                 "device `{}` ended the loops of `{}` early: this version of Mesa allows 65,535 \
                  iterations in all; Mesa 26 has no such limit",
                 self.name(),
@@ -165,7 +165,11 @@ impl Addition<'_> {
     }
 }
 
-fn with_last_loop(module: &Module, kernel: &Kernel, binding: Binding) -> Result<Vec<u32>> {
+fn with_last_loop(
+    module: &Module,
+    kernel: &KernelReflection,
+    binding: Binding,
+) -> Result<Vec<u32>> {
     let (old, entry) = (module.words, module.entry_point(kernel));
     let next_id = binary::Header::parse(old)?.bound;
     let mut added =

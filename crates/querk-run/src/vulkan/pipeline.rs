@@ -4,32 +4,32 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 
 use ash::vk;
-use querk_interface::reflection::{ArgumentKind, Block, DescriptorKind, Kernel};
+use querk_interface::reflection::{ArgumentKind, Block, DescriptorKind, KernelReflection};
 
 use super::Device;
 use super::features::Support;
-use super::scope::Scope;
-use super::shader::Specialization;
+use super::scope::ObjectScope;
+use super::shader::SpecializationData;
 use crate::layout::Layout;
 use crate::range::Grid;
-use crate::{Arg, Error, Module, Result};
+use crate::{Arg, Module, Result, RunError};
 
-pub(super) struct Pipeline {
+pub(super) struct ComputePipeline {
     pub(super) raw: vk::Pipeline,
     pub(super) raw_layout: vk::PipelineLayout,
     pub(super) set_layouts: Vec<vk::DescriptorSetLayout>,
     pub(super) layout: Layout,
 }
 
-impl Scope<'_> {
+impl ObjectScope<'_> {
     /// A `local` parameter that has no argument gets one element.
     pub(super) fn pipeline(
         &mut self,
         module: &Module,
-        kernel: &Kernel,
+        kernel: &KernelReflection,
         grid: &Grid,
         args: &[Arg],
-    ) -> Result<Pipeline> {
+    ) -> Result<ComputePipeline> {
         let layout = Layout::new(module.reflection(), kernel);
         self.device.check_module(module)?;
         self.device.check_layout(&layout)?;
@@ -44,19 +44,19 @@ impl Scope<'_> {
             self.pipeline_layout(&set_layouts, vk::ShaderStageFlags::COMPUTE, pushed)?;
 
         let name = CString::new(kernel.name.as_str())
-            .map_err(|_| Error::Malformed("a kernel's name holds a zero byte".to_owned()))?;
-        let specialization = Specialization::new(&constants);
+            .map_err(|_| RunError::Malformed("a kernel's name holds a zero byte".to_owned()))?;
+        let specialization = SpecializationData::new(&constants);
         let lanes = self.device.subgroup_size_for(kernel, grid)?;
         let words = self.device.with_image_formats(module, kernel, args)?;
         let raw = self.compute_pipeline(&words, &name, &specialization, lanes, raw_layout)?;
-        Ok(Pipeline { raw, raw_layout, set_layouts, layout })
+        Ok(ComputePipeline { raw, raw_layout, set_layouts, layout })
     }
 
     pub(super) fn compute_pipeline(
         &mut self,
         words: &[u32],
         entry_point: &CStr,
-        specialization: &Specialization,
+        specialization: &SpecializationData,
         subgroup_size: Option<u32>,
         layout: vk::PipelineLayout,
     ) -> Result<vk::Pipeline> {
@@ -137,7 +137,7 @@ impl Scope<'_> {
 
 impl Device {
     /// The size that the kernel's pipeline must ask for.
-    fn subgroup_size_for(&self, kernel: &Kernel, grid: &Grid) -> Result<Option<u32>> {
+    fn subgroup_size_for(&self, kernel: &KernelReflection, grid: &Grid) -> Result<Option<u32>> {
         let Support { subgroup_size: own, ref subgroup_sizes, max_subgroups, .. } = self.support;
         match (kernel.required_subgroup_size, subgroup_sizes) {
             (Some(size), Some(sizes)) if sizes.contains(&size) && size.is_power_of_two() => {
@@ -154,7 +154,7 @@ impl Device {
         }
     }
 
-    fn check_modes(&self, module: &Module, kernel: &Kernel) -> Result<()> {
+    fn check_modes(&self, module: &Module, kernel: &KernelReflection) -> Result<()> {
         let modes = module.interface.demands.modes_of(module.entry_point(kernel));
         match modes.into_iter().find(|&(mode, bits)| self.support.float_controls.lacks(mode, bits))
         {
@@ -207,7 +207,7 @@ impl Device {
     fn spec_constants(
         &self,
         module: &Module,
-        kernel: &Kernel,
+        kernel: &KernelReflection,
         grid: &Grid,
         args: &[Arg],
     ) -> Result<BTreeMap<u32, u32>> {

@@ -9,12 +9,12 @@ use crate::Result;
 type Destructor = Box<dyn FnOnce(&ash::Device)>;
 
 /// Destroys its objects, newest first, when it ends.
-pub(super) struct Scope<'d> {
+pub(super) struct ObjectScope<'d> {
     pub(super) device: &'d Device,
     destructors: Vec<Destructor>,
 }
 
-impl<'d> Scope<'d> {
+impl<'d> ObjectScope<'d> {
     pub(super) fn new(device: &'d Device) -> Self {
         Self { device, destructors: Vec::new() }
     }
@@ -37,7 +37,7 @@ impl<'d> Scope<'d> {
     }
 }
 
-impl Drop for Scope<'_> {
+impl Drop for ObjectScope<'_> {
     fn drop(&mut self) {
         for destructor in self.destructors.drain(..).rev() {
             destructor(&self.device.raw);

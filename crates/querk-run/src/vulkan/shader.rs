@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use ash::vk::{self, DescriptorType, ImageLayout, PipelineStageFlags as Stage};
 use querk_interface::reflection::{Binding, DescriptorKind};
 
-use super::buffer::Buffer;
+use super::buffer::MappedBuffer;
 use super::dispatch::{barrier, upload};
 use super::image::DeviceImage;
-use super::scope::Scope;
+use super::scope::ObjectScope;
 use super::{Device, DriverResult};
 use crate::{Descriptor, Image, Result, ShaderInputs};
 
@@ -17,18 +17,18 @@ pub(super) struct BoundInputs<'a> {
     pub(super) layout: vk::PipelineLayout,
     stage: vk::ShaderStageFlags,
     sets: Vec<vk::DescriptorSet>,
-    buffers: BTreeMap<Binding, Buffer>,
+    buffers: BTreeMap<Binding, MappedBuffer>,
     images: Vec<DeviceImage>,
     push_constants: &'a [u8],
 }
 
 /// Owns what a `vk::SpecializationInfo` points at.
-pub(super) struct Specialization {
+pub(super) struct SpecializationData {
     entries: Vec<vk::SpecializationMapEntry>,
     values: Vec<u8>,
 }
 
-impl Specialization {
+impl SpecializationData {
     pub(super) fn new(constants: &BTreeMap<u32, u32>) -> Self {
         let entry =
             |(&constant_id, offset)| vk::SpecializationMapEntry { constant_id, offset, size: 4 };
@@ -53,9 +53,9 @@ impl Device {
     ) -> Result<BTreeMap<Binding, Vec<u8>>> {
         let limit = self.limits.max_compute_work_group_count[0];
         self.check_limit("work-groups along one axis", groups.into(), limit)?;
-        let mut scope = Scope::new(self);
+        let mut scope = ObjectScope::new(self);
         let bound = scope.bind_inputs(inputs, vk::ShaderStageFlags::COMPUTE)?;
-        let specialization = Specialization::new(&inputs.constants);
+        let specialization = SpecializationData::new(&inputs.constants);
         let pipeline =
             scope.compute_pipeline(words, c"main", &specialization, None, bound.layout)?;
         let commands = scope.begin_commands()?;
@@ -114,7 +114,7 @@ impl BoundInputs<'_> {
     }
 }
 
-impl Scope<'_> {
+impl ObjectScope<'_> {
     pub(super) fn bind_inputs<'a>(
         &mut self,
         inputs: &'a ShaderInputs,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use ash::vk::{self, PipelineStageFlags as Stage};
 
 use super::DriverResult;
-use super::scope::Scope;
+use super::scope::ObjectScope;
 use crate::Result;
 
 /// A pool of two timestamps. Valid while the scope that made it lasts.
@@ -34,7 +34,7 @@ impl Stopwatch {
     }
 }
 
-impl Scope<'_> {
+impl ObjectScope<'_> {
     pub(super) fn stopwatch(&mut self) -> Result<Stopwatch> {
         if self.device.limits.timestamp_compute_and_graphics == vk::FALSE {
             return Err(self.device.unsupported("timestamps"));

@@ -9,7 +9,7 @@ use ash::vk::{
 };
 
 use super::DriverResult;
-use crate::{Error, Result};
+use crate::{Result, RunError};
 
 const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
@@ -21,7 +21,7 @@ thread_local! {
 /// Gives the messages about this thread's calls, if there are new ones, in place of `result`.
 pub(super) fn checked<T>(result: Result<T>) -> Result<T> {
     let messages = MESSAGES.take();
-    if messages.is_empty() { result } else { Err(Error::Invalid(messages.join("\n"))) }
+    if messages.is_empty() { result } else { Err(RunError::Invalid(messages.join("\n"))) }
 }
 
 /// The extensions that this version of the layer would object to, since it does not know them.
@@ -46,7 +46,7 @@ pub(super) fn create_instance(
 ) -> Result<ash::Instance> {
     // SAFETY: the loader is in memory.
     let offered = unsafe { entry.enumerate_instance_extension_properties(Some(LAYER)) };
-    let offered = offered.map_err(|_| Error::NoValidationLayer)?;
+    let offered = offered.map_err(|_| RunError::NoValidationLayer)?;
     // The layer reads its settings whether or not its manifest lists their extension.
     let lists_settings =
         offered.iter().any(|it| it.extension_name_as_c_str() == Ok(validation_features::NAME));
@@ -63,7 +63,7 @@ pub(super) fn create_instance(
         .push_next(&mut settings);
     // SAFETY: the layer is there, and it has the extensions.
     unsafe { entry.create_instance(&info, None) }
-        .map_err(|error| Error::NoDriver(format!("cannot start Vulkan: {error}")))
+        .map_err(|error| RunError::NoDriver(format!("cannot start Vulkan: {error}")))
 }
 
 impl Messenger {

@@ -10,7 +10,7 @@ use super::forms::{CompositeForm, needed_values};
 use super::signs::{self, Context};
 use crate::binary::Version;
 use crate::control::{Emitter, write_body};
-use crate::import::{Operand, Templates, id_named, stops};
+use crate::import::{ImportedOperand, Templates, id_named, stops};
 use crate::module::{Id, InstructionSet};
 use crate::opcodes;
 
@@ -381,13 +381,13 @@ impl FunctionExporter<'_, '_> {
     fn opaque(&mut self, value: Value, number: u32) -> Id {
         let template = &self.cx.templates[number as usize];
         let mut values = self.operands(value).into_iter();
-        let word = |operand: &Operand| match *operand {
-            Operand::Literal(word) => word,
-            Operand::Fixed(id) => {
+        let word = |operand: &ImportedOperand| match *operand {
+            ImportedOperand::Literal(word) => word,
+            ImportedOperand::Fixed(id) => {
                 self.out.keep(id);
                 id
             }
-            Operand::Value(_) => values.next().expect("each value is an operand"),
+            ImportedOperand::Value(_) => values.next().expect("each value is an operand"),
         };
         let operands: RawWords = template.operands.iter().map(word).collect();
         if template.result_type == 0 {

@@ -7,7 +7,7 @@
 use querk_ir::{BinaryOp, ConvertOp, Function, Op, Type, Value, index_of};
 use smallvec::{SmallVec, smallvec};
 
-use crate::import::{Operand, Templates, id_named};
+use crate::import::{ImportedOperand, Templates, id_named};
 use crate::module::{Id, InputModule};
 
 /// The SPIR-V types around one function.
@@ -77,7 +77,11 @@ impl Context<'_> {
                 let operands = self.templates[number as usize].operands.iter();
                 operands
                     .filter_map(|operand| {
-                        if let Operand::Value(ty) = *operand { Some(sign(Some(ty))) } else { None }
+                        if let ImportedOperand::Value(ty) = *operand {
+                            Some(sign(Some(ty)))
+                        } else {
+                            None
+                        }
                     })
                     .collect()
             }

@@ -10,7 +10,7 @@ use spirv::{Decoration, GlslStd450Op, MemoryAccess, Op, StorageClass};
 
 use super::body::BodyImporter;
 use super::purity::{purity, stops};
-use super::{Operand, Template, is_volatile};
+use super::{ImportedOperand, Template, is_volatile};
 use crate::binary::Error;
 use crate::module::{DecodedInstruction, Id, InputModule, InstructionSet, TypeShape};
 use crate::opcodes;
@@ -446,8 +446,8 @@ impl BodyImporter<'_, '_> {
             (id, _) => module.types.ir(id),
         };
         let ty = ty.ok_or_else(|| inst.error("the instruction has no place in a function"))?;
-        let mut operands: SmallVec<[Operand; 4]> =
-            inst.operands.iter().map(|&word| Operand::Literal(word)).collect();
+        let mut operands: SmallVec<[ImportedOperand; 4]> =
+            inst.operands.iter().map(|&word| ImportedOperand::Literal(word)).collect();
         let mut args = Values::new();
         for at in module.id_positions(inst) {
             let id = inst.operands[at];
@@ -455,10 +455,10 @@ impl BodyImporter<'_, '_> {
                 it.op == Op::Function || it.result_type == 0 && it.op != Op::Label
             };
             operands[at] = if module.definition(id).is_some_and(is_fixed) {
-                Operand::Fixed(id)
+                ImportedOperand::Fixed(id)
             } else {
                 args.push(self.value(id, inst)?);
-                Operand::Value(type_of(module, id))
+                ImportedOperand::Value(type_of(module, id))
             };
         }
         let decorations =

@@ -10,7 +10,7 @@ use spirv::{Capability, Dim, ImageFormat, Op, StorageClass};
 
 use super::items::{ITSELF, ItemId, ItemWord, ItemWords, ModuleItem, Section};
 use super::table::{Items, Table};
-use super::variables::Declared;
+use super::variables::DeclaredVariable;
 use crate::binary::Version;
 
 const IN_ABI: &str = "the ABI has what the kernel needs";
@@ -23,20 +23,20 @@ pub(super) enum Flavour<'a> {
     Kernel(&'a Program),
 }
 
-pub(super) struct Declarations<'a> {
+pub(super) struct ModuleDeclarations<'a> {
     pub(super) flavour: Flavour<'a>,
     pub(super) version: Version,
     pub(super) items: Items,
     pub(super) functions: FxHashMap<&'a Symbol, ItemId>,
-    pub(super) variables: FxHashMap<Symbol, Declared>,
+    pub(super) variables: FxHashMap<Symbol, DeclaredVariable>,
     capabilities: BTreeSet<Capability>,
     types: FxHashMap<Type, ItemId>,
     constants: FxHashMap<(Type, u64), ItemId>,
 }
 
-impl<'a> Declarations<'a> {
+impl<'a> ModuleDeclarations<'a> {
     pub(super) fn new(flavour: Flavour<'a>, version: Version) -> Self {
-        Declarations {
+        ModuleDeclarations {
             flavour,
             version,
             items: Items::with_capacity(100),

@@ -6,14 +6,14 @@ use spirv::{Op, Scope};
 
 use super::Locate;
 use super::body::FunctionWords;
-use super::declarations::Declarations;
+use super::declarations::ModuleDeclarations;
 use super::items::{ITSELF, ItemId, ItemWord, ItemWords, ModuleItem, Section, push};
 use crate::control::{Emitter, write_body};
 use crate::vectors::Assembly;
 
 pub(super) struct Writer<'a, 'd> {
     pub(super) function: &'a Function,
-    pub(super) module: &'d mut Declarations<'a>,
+    pub(super) module: &'d mut ModuleDeclarations<'a>,
     pub(super) body: Vec<ItemWord>,
     pub(super) decorations: Vec<ItemWord>,
     /// The `OpVariable`s, which must open the first block.
@@ -31,7 +31,7 @@ pub(super) struct Writer<'a, 'd> {
 
 /// `kernel` is given if the function is the entry point.
 pub(super) fn emit<'a>(
-    module: &mut Declarations<'a>,
+    module: &mut ModuleDeclarations<'a>,
     function: &'a Function,
     kernel: Option<&Kernel>,
     locate: Option<Locate<'_>>,

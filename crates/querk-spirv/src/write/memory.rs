@@ -5,7 +5,7 @@ use spirv::{BuiltIn, Capability, MemoryAccess, MemorySemantics, Op, Scope, Stora
 
 use super::function::Writer;
 use super::items::{ItemWord, ItemWords, push};
-use super::variables::{Declared, ElementRoute, ROW_LENGTH};
+use super::variables::{DeclaredVariable, ElementRoute, ROW_LENGTH};
 use crate::control::Emitter;
 
 impl Writer<'_, '_> {
@@ -23,7 +23,8 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn element(&mut self, value: Value, name: SymbolId) -> ItemWord {
-        let Declared { variable, ty, path } = self.module.variable(self.function.symbol(name));
+        let DeclaredVariable { variable, ty, path } =
+            self.module.variable(self.function.symbol(name));
         let index = self.id(self.function.args(value)[0]);
         let chain = match path {
             ElementRoute::Direct => ItemWords::from_slice(&[variable.into(), index]),

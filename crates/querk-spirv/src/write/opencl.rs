@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use querk_ir::{Kernel, Op as IrOp, Program};
 use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op};
 
-use super::declarations::{Declarations, Flavour};
+use super::declarations::{Flavour, ModuleDeclarations};
 use super::items::{ItemId, Section};
 use super::module::OutputModule;
 use super::table::{Items, Table};
@@ -34,7 +34,7 @@ pub struct OpenClCode {
 /// The program must have passed [`querk_legalize::opencl::check`]. `locate` adds source lines.
 pub fn emit(kernel: &Kernel, program: &Program, locate: Option<Locate<'_>>) -> OpenClCode {
     let version = Version { major: 1, minor: 0 };
-    let mut declarations = Declarations::new(Flavour::Kernel(program), version);
+    let mut declarations = ModuleDeclarations::new(Flavour::Kernel(program), version);
     for function in program.functions.values() {
         let is_entry = function.name() == program.entry().name();
         function::emit(&mut declarations, function, is_entry.then_some(kernel), locate);

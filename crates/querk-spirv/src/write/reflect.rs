@@ -20,7 +20,7 @@ pub(super) fn kernel(
     layout: &ArgumentLayout,
     abi: &KernelAbi,
     describes_arguments: bool,
-) -> reflection::Kernel {
+) -> reflection::KernelReflection {
     let placed = (0..).zip(kernel.params.iter().zip(&layout.arguments));
     let arguments = placed.filter_map(|(ordinal, (param, &placement))| {
         let declaration = describes_arguments.then(|| declaration(param));
@@ -36,11 +36,15 @@ pub(super) fn kernel(
         },
         slot: Slot { block: Block::PushConstants, offset: property.offset, size: 4 },
     });
-    reflection::Kernel {
+    reflection::KernelReflection {
         name: kernel.name.to_string(),
         argument_count: kernel.params.len() as u32,
         required_subgroup_size: kernel.sub_group_size,
-        flags: if abi.printf_buffer.is_some() { reflection::Kernel::MAY_USE_PRINTF } else { 0 },
+        flags: if abi.printf_buffer.is_some() {
+            reflection::KernelReflection::MAY_USE_PRINTF
+        } else {
+            0
+        },
         attributes: kernel.attributes.clone(),
         required_workgroup_size: kernel.required_size,
         arguments: arguments.collect(),
@@ -148,7 +152,9 @@ fn numbers<'a>(values: &[u32]) -> impl Iterator<Item = ReflectionOperand<'a>> {
 
 impl<'a> ReflectionInstructions<'a> {
     /// None yet, but room for most of what these need.
-    pub(super) fn for_kernels(kernels: impl Iterator<Item = &'a reflection::Kernel>) -> Self {
+    pub(super) fn for_kernels(
+        kernels: impl Iterator<Item = &'a reflection::KernelReflection>,
+    ) -> Self {
         let count = 2 * kernels.map(|kernel| 1 + kernel.arguments.len()).sum::<usize>();
         ReflectionInstructions {
             ops: Vec::with_capacity(count),
@@ -175,7 +181,11 @@ impl<'a> ReflectionInstructions<'a> {
         self.ops.iter().map(|(op, range)| (*op, &self.operands[range.clone()]))
     }
 
-    pub(super) fn add_kernel(&mut self, kernel: &'a reflection::Kernel, function: ItemId) {
+    pub(super) fn add_kernel(
+        &mut self,
+        kernel: &'a reflection::KernelReflection,
+        function: ItemId,
+    ) {
         let header = [
             ReflectionOperand::Item(function),
             ReflectionOperand::Text(&kernel.name),

@@ -4,7 +4,7 @@ use querk_ir::shader::{ArgumentBlock, Binding, Sharing, Variable, VariableStorag
 use querk_ir::{ImageAccess, Symbol, Type};
 use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
 
-use super::declarations::Declarations;
+use super::declarations::ModuleDeclarations;
 use super::items::{ITSELF, ItemId, ItemWord, ItemWords, ModuleItem, Section};
 
 /// An instruction has at most 65,535 words, so a longer constant is an array of rows this long.
@@ -26,7 +26,7 @@ pub(super) enum ElementRoute {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Declared {
+pub(super) struct DeclaredVariable {
     pub(super) variable: ItemId,
     /// The type of a pointer to an element, or of an image or sampler itself.
     pub(super) ty: ItemId,
@@ -43,12 +43,12 @@ fn flagged(item: ModuleItem, is_set: bool, decoration: Decoration) -> ModuleItem
     if is_set { item.decorated(decoration, None) } else { item }
 }
 
-impl Declarations<'_> {
+impl ModuleDeclarations<'_> {
     pub(super) fn declared_variable(&self, name: &Symbol) -> Option<ItemId> {
         self.variables.get(name).map(|declared| declared.variable)
     }
 
-    pub(super) fn variable(&mut self, name: &Symbol) -> Declared {
+    pub(super) fn variable(&mut self, name: &Symbol) -> DeclaredVariable {
         if let Some(&known) = self.variables.get(name) {
             return known;
         }
@@ -64,7 +64,7 @@ impl Declarations<'_> {
                     flagged(variable, ty.access == ImageAccess::Write, Decoration::NonReadable);
                 let variable =
                     flagged(variable, ty.access == ImageAccess::ReadWrite, Decoration::Coherent);
-                Declared {
+                DeclaredVariable {
                     variable: self.items.add(variable),
                     ty: type_id,
                     path: ElementRoute::Direct,
@@ -76,7 +76,11 @@ impl Declarations<'_> {
                     self.new_variable(name, StorageClass::UniformConstant, ty, None),
                     binding,
                 );
-                Declared { variable: self.items.add(variable), ty, path: ElementRoute::Direct }
+                DeclaredVariable {
+                    variable: self.items.add(variable),
+                    ty,
+                    path: ElementRoute::Direct,
+                }
             }
         };
         self.variables.insert(name.clone(), declared);
@@ -108,7 +112,12 @@ impl Declarations<'_> {
         }
     }
 
-    fn array(&mut self, name: &Symbol, element: Type, storage: &VariableStorage) -> Declared {
+    fn array(
+        &mut self,
+        name: &Symbol,
+        element: Type,
+        storage: &VariableStorage,
+    ) -> DeclaredVariable {
         let element_id = self.ty(element);
         let (class, path, variable) = match *storage {
             VariableStorage::Buffer { binding, sharing } => {
@@ -162,7 +171,7 @@ impl Declarations<'_> {
                 )
             }
         };
-        Declared { variable, ty: self.pointer(class, element_id), path }
+        DeclaredVariable { variable, ty: self.pointer(class, element_id), path }
     }
 
     pub(super) fn array_of(&mut self, element: ItemId, length: u32) -> ItemId {

@@ -3,7 +3,7 @@
 use querk_base::{Db, Unit};
 
 use super::sketch::{DeclarationSketch, group_end};
-use super::{Cutter, Draft, Extent, starts_function_definition};
+use super::{Cutter, Draft, ItemExtent, starts_function_definition};
 use crate::item::{Item, ItemKind, NameKind, Pragmas};
 use crate::lexer::lex_fragment;
 use crate::location::Loc;
@@ -65,7 +65,7 @@ pub(super) fn measure(
     db: &dyn Db,
     names: &[Name],
     lexemes: &[Lexeme],
-) -> (Extent, Option<DeclarationSketch>) {
+) -> (ItemExtent, Option<DeclarationSketch>) {
     let bracket_len = match *names {
         [sym::R_BRACE, ..] => Some(1),
         [sym::EXTERN, linkage, sym::L_BRACE, ..] if linkage.class() == TokenClass::String => {
@@ -78,11 +78,12 @@ pub(super) fn measure(
         _ => None,
     };
     if let Some(len) = bracket_len {
-        return (Extent { len, body: None, is_finished: true }, None);
+        return (ItemExtent { len, body: None, is_finished: true }, None);
     }
 
     let sketch = DeclarationSketch::of(db, names);
-    let mut extent = Extent { len: sketch.len, body: sketch.body, is_finished: sketch.is_finished };
+    let mut extent =
+        ItemExtent { len: sketch.len, body: sketch.body, is_finished: sketch.is_finished };
     // A body that lacks a brace ends where the next function plainly starts.
     let starts_item = |&index: &usize| {
         lexemes[index].token.has(Token::COLUMN_ZERO)

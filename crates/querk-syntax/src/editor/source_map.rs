@@ -22,7 +22,7 @@ pub struct SourceMap<'db> {
 }
 
 /// Locations that stand for consecutive tokens of a file.
-struct Run {
+struct MappedRun {
     locs: Range<u32>,
     first: usize,
 }
@@ -79,7 +79,7 @@ impl<'db> SourceMap<'db> {
             let offsets = in_file.iter().filter_map(|loc| loc.checked_sub(body.0));
             let copies = offsets.filter_map(|offset| locs.start.checked_add(offset));
             for copy in copies.filter(|copy| locs.contains(copy)) {
-                runs.push(Run { locs: copy..copy + 1, first: token.index });
+                runs.push(MappedRun { locs: copy..copy + 1, first: token.index });
             }
         }
         runs.sort_by_key(|run| run.locs.start);
@@ -106,7 +106,12 @@ impl<'db> SourceMap<'db> {
     }
 
     /// One run for each time that the tokens were read, in ascending order.
-    fn file_runs(&self, wanted: SourceFile, indices: Range<usize>, first_stage: usize) -> Vec<Run> {
+    fn file_runs(
+        &self,
+        wanted: SourceFile,
+        indices: Range<usize>,
+        first_stage: usize,
+    ) -> Vec<MappedRun> {
         let mut runs = Vec::new();
         for (locs, source) in self.regions_from(first_stage) {
             let RegionSource::File { file, first, .. } = source else { continue };
@@ -114,13 +119,13 @@ impl<'db> SourceMap<'db> {
             let (start, end) = (indices.start.max(first), indices.end.min(first + locs.len()));
             if file == wanted && start < end {
                 let loc = |index: usize| locs.start + (index - first) as u32;
-                runs.push(Run { locs: loc(start)..loc(end), first: start });
+                runs.push(MappedRun { locs: loc(start)..loc(end), first: start });
             }
         }
         runs
     }
 
-    fn find(&self, runs: &[Run], first_stage: usize) -> Vec<(ItemToken<'db>, usize)> {
+    fn find(&self, runs: &[MappedRun], first_stage: usize) -> Vec<(ItemToken<'db>, usize)> {
         let mut found = Vec::new();
         let (Some(first), Some(last)) = (runs.first(), runs.last()) else { return found };
         let bounds = first.locs.start..last.locs.end;

@@ -67,7 +67,7 @@ struct Presumed {
 
 /// A run of emitted tokens.
 #[derive(Clone, Default)]
-pub(crate) struct Batch {
+pub(crate) struct ItemBatch {
     pub(crate) lexemes: Vec<Lexeme>,
     /// Each pragma that changes a state, with the index of the lexeme that follows it.
     pub(crate) pragmas: Vec<(usize, Pragma)>,
@@ -76,7 +76,7 @@ pub(crate) struct Batch {
 #[derive(Default)]
 pub(crate) struct Output {
     /// The tokens that nobody has taken yet.
-    pub(crate) batch: Batch,
+    pub(crate) batch: ItemBatch,
     pub(crate) regions: Vec<Region>,
     pub(crate) problems: Vec<PreprocessorProblem>,
     /// Every place where a header was looked for, with success or not.
@@ -84,7 +84,7 @@ pub(crate) struct Output {
 }
 
 /// Takes tokens from the front of a batch, so that they never all sit in memory twice.
-type Consumer<'a> = &'a mut dyn FnMut(&mut Batch);
+type Consumer<'a> = &'a mut dyn FnMut(&mut ItemBatch);
 
 /// A file that is being read.
 #[derive(Clone, Copy)]
@@ -133,7 +133,7 @@ pub(crate) fn run_rest(
     db: &dyn Db,
     unit: Unit,
     preamble: &State,
-    carried: Batch,
+    carried: ItemBatch,
     consume: Consumer<'_>,
 ) -> (State, Output) {
     let mut preprocessor = Preprocessor::new(db, unit, preamble.clone());

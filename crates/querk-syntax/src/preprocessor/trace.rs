@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use querk_base::{Db, SourceFile, Unit};
 
-use super::{Batch, Preprocessor, State};
+use super::{ItemBatch, Preprocessor, State};
 use crate::location::{Loc, Region};
 use crate::name::{Name, TokenClass};
 use crate::token::{Lexeme, spell};
@@ -44,7 +44,7 @@ pub(crate) fn run(
     let mut preprocessor = Preprocessor::new(db, unit, preamble.cloned().unwrap_or_default());
     preprocessor.trace =
         Some(Box::new(PreprocessorTrace { probe, ..PreprocessorTrace::default() }));
-    let mut discard = |batch: &mut Batch| batch.lexemes.clear();
+    let mut discard = |batch: &mut ItemBatch| batch.lexemes.clear();
     match preamble {
         None => preprocessor.read_preamble(unit, &mut discard),
         Some(_) => preprocessor.read_rest(unit, &mut discard),

@@ -2,10 +2,10 @@
 //! operand. `depth` limits the nesting.
 
 use super::choose;
-use super::function::{Function, Parameter, Returns, Signature};
+use super::function::{FunctionGenerator, GeneratedParameter, GeneratedResult, GeneratedSignature};
 use super::types::Int;
 
-impl Function<'_> {
+impl FunctionGenerator<'_> {
     /// An integer of any type, with no side effects.
     pub(super) fn expression(&mut self, depth: u32) -> String {
         let Some(inner) = depth.checked_sub(1) else { return self.leaf() };
@@ -118,7 +118,7 @@ impl Function<'_> {
                 format!("({condition} ? {} : {})", self.effect(inner), self.effect(inner))
             }
             (5, Some(inner)) => format!("({}, {})", self.effect(inner), self.condition(1)),
-            (6, _) => match self.call(|returns| matches!(returns, Returns::Int(_))) {
+            (6, _) => match self.call(|returns| matches!(returns, GeneratedResult::Int(_))) {
                 Some((call, _)) => call,
                 None => format!("({})", self.assignment()),
             },
@@ -148,16 +148,20 @@ impl Function<'_> {
 
     /// A call of a helper, if one has a suitable result, can be given its arguments, and fits in
     /// the budget of iterations.
-    pub(super) fn call(&mut self, suits: fn(Returns) -> bool) -> Option<(String, Returns)> {
+    pub(super) fn call(
+        &mut self,
+        suits: fn(GeneratedResult) -> bool,
+    ) -> Option<(String, GeneratedResult)> {
         let helpers: Vec<_> = self.helpers.iter().filter(|helper| suits(helper.returns)).collect();
-        let Signature { name, parameters, returns, iterations } = self.rng.choice(helpers)?;
+        let GeneratedSignature { name, parameters, returns, iterations } =
+            self.rng.choice(helpers)?;
         let arguments = parameters.iter().map(|parameter| match parameter {
-            Parameter::Int(_) => Some(self.expression(1)),
-            Parameter::PrivateWindow => Some(self.private_window(1)),
-            Parameter::GlobalWindow => self.global_window(1),
-            Parameter::Record => Some(self.record_place(1)),
-            Parameter::RecordPointer => Some(format!("&{}", self.record_place(1))),
-            Parameter::Cursor => self.cursor_value(),
+            GeneratedParameter::Int(_) => Some(self.expression(1)),
+            GeneratedParameter::PrivateWindow => Some(self.private_window(1)),
+            GeneratedParameter::GlobalWindow => self.global_window(1),
+            GeneratedParameter::Record => Some(self.record_place(1)),
+            GeneratedParameter::RecordPointer => Some(format!("&{}", self.record_place(1))),
+            GeneratedParameter::Cursor => self.cursor_value(),
         });
         let arguments = arguments.collect::<Option<Vec<_>>>()?.join(", ");
         self.spend(*iterations).then(|| (format!("{name}({arguments})"), *returns))

@@ -6,7 +6,7 @@ use super::types::{Int, RecordType};
 use super::{WORDS_PER_ITEM, choose};
 
 #[derive(Clone, Copy)]
-pub(super) enum Parameter {
+pub(super) enum GeneratedParameter {
     Int(Int),
     PrivateWindow,
     GlobalWindow,
@@ -16,24 +16,24 @@ pub(super) enum Parameter {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Returns {
+pub(super) enum GeneratedResult {
     Nothing,
     Int(Int),
     Record,
 }
 
 #[derive(Clone)]
-pub(super) struct Signature {
+pub(super) struct GeneratedSignature {
     pub(super) name: String,
-    pub(super) parameters: Vec<Parameter>,
-    pub(super) returns: Returns,
+    pub(super) parameters: Vec<GeneratedParameter>,
+    pub(super) returns: GeneratedResult,
     /// The most loop iterations in one call.
     pub(super) iterations: u32,
 }
 
 /// What expressions may name. Every entry is initialised.
 #[derive(Default)]
-pub(super) struct Variables {
+pub(super) struct GeneratedVariables {
     pub(super) integers: Vec<(String, Int)>,
     /// Loop counters, which only their loops write.
     pub(super) counters: Vec<String>,
@@ -52,7 +52,7 @@ pub(super) struct Variables {
 
 /// Where the next statement stands.
 #[derive(Clone, Default)]
-pub(super) struct Position {
+pub(super) struct StatementPosition {
     pub(super) depth: usize,
     /// The most times that it can run in one call.
     pub(super) repeats: u32,
@@ -62,14 +62,14 @@ pub(super) struct Position {
     pub(super) sealed: bool,
 }
 
-pub(super) struct Function<'a> {
+pub(super) struct FunctionGenerator<'a> {
     pub(super) rng: Rng,
     pub(super) record: &'a RecordType,
-    pub(super) helpers: &'a [Signature],
+    pub(super) helpers: &'a [GeneratedSignature],
     pub(super) is_kernel: bool,
-    pub(super) returns: Returns,
-    pub(super) variables: Variables,
-    pub(super) position: Position,
+    pub(super) returns: GeneratedResult,
+    pub(super) variables: GeneratedVariables,
+    pub(super) position: StatementPosition,
     pub(super) statements_left: u32,
     pub(super) iterations_left: u32,
     pub(super) labels: u32,
@@ -83,20 +83,20 @@ pub(super) struct Function<'a> {
     pub(super) body: String,
 }
 
-impl<'a> Function<'a> {
+impl<'a> FunctionGenerator<'a> {
     pub(super) fn new(
         mut rng: Rng,
         record: &'a RecordType,
-        helpers: &'a [Signature],
+        helpers: &'a [GeneratedSignature],
         iterations: u32,
     ) -> Self {
         Self {
             record,
             helpers,
             is_kernel: false,
-            returns: Returns::Nothing,
-            variables: Variables::default(),
-            position: Position { depth: 1, repeats: 1, ..Position::default() },
+            returns: GeneratedResult::Nothing,
+            variables: GeneratedVariables::default(),
+            position: StatementPosition { depth: 1, repeats: 1, ..StatementPosition::default() },
             statements_left: 0,
             iterations_left: iterations,
             // Functions without jumps take another path through a compiler.
@@ -128,9 +128,9 @@ impl<'a> Function<'a> {
         self.text("kernel void test(global uint *out, global const uint *in)")
     }
 
-    pub(super) fn helper(mut self, name: String) -> (String, Signature) {
-        use Parameter::{Cursor, GlobalWindow, PrivateWindow, Record, RecordPointer};
-        let mut parameters = vec![Parameter::Int(Int::random(&mut self.rng))];
+    pub(super) fn helper(mut self, name: String) -> (String, GeneratedSignature) {
+        use GeneratedParameter::{Cursor, GlobalWindow, PrivateWindow, Record, RecordPointer};
+        let mut parameters = vec![GeneratedParameter::Int(Int::random(&mut self.rng))];
         for parameter in [PrivateWindow, PrivateWindow, GlobalWindow, Record, RecordPointer, Cursor]
         {
             if self.chance(45) {
@@ -139,8 +139,14 @@ impl<'a> Function<'a> {
         }
         let declared: Vec<String> =
             (parameters.iter().enumerate()).map(|(at, &kind)| self.parameter(at, kind)).collect();
-        let integer = Returns::Int(Int::random(&mut self.rng));
-        self.returns = self.one_of(&[integer, integer, integer, Returns::Record, Returns::Nothing]);
+        let integer = GeneratedResult::Int(Int::random(&mut self.rng));
+        self.returns = self.one_of(&[
+            integer,
+            integer,
+            integer,
+            GeneratedResult::Record,
+            GeneratedResult::Nothing,
+        ]);
 
         let (budget, statements) = (self.iterations_left, self.rng.u32(5..18));
         let first_value = self.leaf();
@@ -151,28 +157,28 @@ impl<'a> Function<'a> {
         self.leave();
 
         let result = match self.returns {
-            Returns::Nothing => "void".to_owned(),
-            Returns::Int(ty) => ty.to_string(),
-            Returns::Record => "Record".to_owned(),
+            GeneratedResult::Nothing => "void".to_owned(),
+            GeneratedResult::Int(ty) => ty.to_string(),
+            GeneratedResult::Record => "Record".to_owned(),
         };
         let text = self.text(&format!("{result} {name}({})", declared.join(", ")));
         let iterations = budget - self.iterations_left;
-        (text, Signature { name, parameters, returns: self.returns, iterations })
+        (text, GeneratedSignature { name, parameters, returns: self.returns, iterations })
     }
 
-    fn parameter(&mut self, index: usize, kind: Parameter) -> String {
+    fn parameter(&mut self, index: usize, kind: GeneratedParameter) -> String {
         let name = format!("a{index}");
         let variables = &mut self.variables;
         let (ty, names) = match kind {
-            Parameter::Int(ty) => {
+            GeneratedParameter::Int(ty) => {
                 variables.integers.push((name.clone(), ty));
                 return format!("{ty} {name}");
             }
-            Parameter::PrivateWindow => ("uint *", &mut variables.private_pointers),
-            Parameter::GlobalWindow => ("global uint *", &mut variables.global_pointers),
-            Parameter::Record => ("Record ", &mut variables.records),
-            Parameter::RecordPointer => ("Record *", &mut variables.record_pointers),
-            Parameter::Cursor => ("Cursor ", &mut variables.cursors),
+            GeneratedParameter::PrivateWindow => ("uint *", &mut variables.private_pointers),
+            GeneratedParameter::GlobalWindow => ("global uint *", &mut variables.global_pointers),
+            GeneratedParameter::Record => ("Record ", &mut variables.records),
+            GeneratedParameter::RecordPointer => ("Record *", &mut variables.record_pointers),
+            GeneratedParameter::Cursor => ("Cursor ", &mut variables.cursors),
         };
         names.push(name.clone());
         format!("{ty}{name}")
@@ -284,13 +290,13 @@ impl<'a> Function<'a> {
     /// Returns, and lets the caller see `hash`.
     pub(super) fn leave(&mut self) {
         match self.returns {
-            Returns::Nothing if self.is_kernel => self.line("mine[8] = hash; return;"),
-            Returns::Nothing => {
+            GeneratedResult::Nothing if self.is_kernel => self.line("mine[8] = hash; return;"),
+            GeneratedResult::Nothing => {
                 let place = self.place(1).0;
                 self.line(format!("{place} ^= hash; return;"));
             }
-            Returns::Int(_) => self.line("return hash;"),
-            Returns::Record => self.line("record.wide += hash; return record;"),
+            GeneratedResult::Int(_) => self.line("return hash;"),
+            GeneratedResult::Record => self.line("record.wide += hash; return record;"),
         }
     }
 
@@ -317,7 +323,10 @@ impl<'a> Function<'a> {
     }
 
     /// One of the variables in a list, unless it is empty.
-    pub(super) fn variable(&mut self, list: fn(&Variables) -> &[String]) -> Option<String> {
+    pub(super) fn variable(
+        &mut self,
+        list: fn(&GeneratedVariables) -> &[String],
+    ) -> Option<String> {
         self.rng.choice(list(&self.variables)).cloned()
     }
 

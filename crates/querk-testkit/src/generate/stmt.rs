@@ -2,13 +2,13 @@
 
 use std::mem;
 
-use super::function::{Function, Position, Returns};
+use super::function::{FunctionGenerator, GeneratedResult, StatementPosition};
 use super::types::Int;
 
 /// The deepest that statements nest.
 const MAX_DEPTH: usize = 6;
 
-impl Function<'_> {
+impl FunctionGenerator<'_> {
     pub(super) fn statement(&mut self) {
         self.statements_left = self.statements_left.saturating_sub(1);
         if !self.position.sealed {
@@ -48,7 +48,11 @@ impl Function<'_> {
     }
 
     /// Writes what `fill` generates one level in, at a position that `adjust` describes.
-    fn nested(&mut self, adjust: impl FnOnce(&mut Position), fill: impl FnOnce(&mut Self)) {
+    fn nested(
+        &mut self,
+        adjust: impl FnOnce(&mut StatementPosition),
+        fill: impl FnOnce(&mut Self),
+    ) {
         let outer = self.position.clone();
         self.position.depth += 1;
         adjust(&mut self.position);
@@ -128,7 +132,7 @@ impl Function<'_> {
         }
         self.line(open);
         self.variables.counters.push(counter.clone());
-        let inside = |position: &mut Position| {
+        let inside = |position: &mut StatementPosition| {
             position.repeats *= trips + 1;
             position.sealed |= sealed;
             (position.can_break, position.can_continue) = (true, true);
@@ -200,7 +204,7 @@ impl Function<'_> {
     }
 
     fn exit(&mut self) {
-        let Position { can_break, can_continue, .. } = self.position;
+        let StatementPosition { can_break, can_continue, .. } = self.position;
         match self.rng.u32(..12) {
             0 if !self.is_kernel => self.leave(),
             1..=6 if self.labels > 0 => self.goto(),
@@ -231,9 +235,11 @@ impl Function<'_> {
         let Some((call, returns)) = self.call(|_| true) else { return self.assign() };
         // The call may change what the destination depends on, so it has a statement to itself.
         let statement = match returns {
-            Returns::Nothing => format!("{call};"),
-            Returns::Int(ty) => format!("{{ {ty} result = {call}; hash += (uint)result; }}"),
-            Returns::Record => {
+            GeneratedResult::Nothing => format!("{call};"),
+            GeneratedResult::Int(ty) => {
+                format!("{{ {ty} result = {call}; hash += (uint)result; }}")
+            }
+            GeneratedResult::Record => {
                 format!("{{ Record result = {call}; {} = result; }}", self.record_place(1))
             }
         };

@@ -1,13 +1,13 @@
 //! Expressions of any type.
 
-use super::types::{BOOL, FLOAT, INT, Scalar, Type, UINT};
-use super::{Generator, Helper};
+use super::types::{BOOL, FLOAT, GlslScalar, GlslType, INT, UINT};
+use super::{Helper, ShaderGenerator};
 
 /// The most loop iterations that one call may add to its caller's.
 const CALL_ITERATIONS: u32 = 400;
 
-impl Generator {
-    pub(super) fn expr(&mut self, ty: Type, depth: u32) -> String {
+impl ShaderGenerator {
+    pub(super) fn expr(&mut self, ty: GlslType, depth: u32) -> String {
         if depth == 0 || self.chance(15) {
             return self.leaf(ty);
         }
@@ -18,25 +18,27 @@ impl Generator {
             return call;
         }
         // glslang may select between aggregates where SPIR-V does not allow it.
-        if matches!(ty, Type::Vector(..)) && self.chance(8) {
+        if matches!(ty, GlslType::Vector(..)) && self.chance(8) {
             let (condition, [a, b]) = (self.condition(), self.exprs(ty, depth));
             return format!("({condition} ? {a} : {b})");
         }
         match ty {
-            Type::Vector(_, lanes @ 2..) if self.chance(25) => self.shuffled(ty, lanes, depth),
-            Type::Vector(_, 1) if self.chance(6) => {
+            GlslType::Vector(_, lanes @ 2..) if self.chance(25) => self.shuffled(ty, lanes, depth),
+            GlslType::Vector(_, 1) if self.chance(6) => {
                 let lanes = self.rng.usize(2..=4);
                 format!("{}[{}]", self.expr(ty.with_lanes(lanes), depth), self.index(lanes))
             }
-            Type::Vector(Scalar::Bool, lanes) => self.boolean(lanes, depth),
-            Type::Vector(Scalar::Float, lanes) => self.float(lanes, depth),
-            Type::Vector(_, lanes) => self.integer(ty, lanes, depth),
-            Type::Matrix(_) if self.chance(30) => format!("transpose({})", self.expr(ty, depth)),
+            GlslType::Vector(GlslScalar::Bool, lanes) => self.boolean(lanes, depth),
+            GlslType::Vector(GlslScalar::Float, lanes) => self.float(lanes, depth),
+            GlslType::Vector(_, lanes) => self.integer(ty, lanes, depth),
+            GlslType::Matrix(_) if self.chance(30) => {
+                format!("transpose({})", self.expr(ty, depth))
+            }
             _ => self.construct(ty, |this, part| this.expr(part, depth.min(1))),
         }
     }
 
-    fn exprs<const N: usize>(&mut self, ty: Type, depth: u32) -> [String; N] {
+    fn exprs<const N: usize>(&mut self, ty: GlslType, depth: u32) -> [String; N] {
         let first = self.expr(ty, depth);
         // Many rewrites wait for equal operands.
         std::array::from_fn(|position| match position == 0 || self.chance(8) {
@@ -45,7 +47,7 @@ impl Generator {
         })
     }
 
-    fn leaf(&mut self, ty: Type) -> String {
+    fn leaf(&mut self, ty: GlslType) -> String {
         if ty == UINT && self.chance(15) {
             return format!("data[(ID + {}u) & 63u]", self.rng.u32(..8));
         }
@@ -53,7 +55,7 @@ impl Generator {
         place.unwrap_or_else(|| self.literal(ty))
     }
 
-    pub(super) fn literal(&mut self, ty: Type) -> String {
+    pub(super) fn literal(&mut self, ty: GlslType) -> String {
         let word = match self.rng.u32(..10) {
             0..6 => self.rng.u32(..5),
             6..8 => self.pick(&[8, 31, 32, 255, 0xffff, 1 << 31, u32::MAX >> 1, u32::MAX, !1]),
@@ -64,20 +66,24 @@ impl Generator {
             INT => format!("{word:#x}"),
             UINT => format!("{word}u"),
             FLOAT => format!("({}.0)", word.cast_signed() % 64),
-            Type::Vector(..) if self.rng.bool() => {
+            GlslType::Vector(..) if self.rng.bool() => {
                 format!("{ty}({})", self.literal(ty.with_lanes(1)))
             }
             _ => self.construct(ty, Self::literal),
         }
     }
 
-    fn construct(&mut self, ty: Type, mut part: impl FnMut(&mut Self, Type) -> String) -> String {
+    fn construct(
+        &mut self,
+        ty: GlslType,
+        mut part: impl FnMut(&mut Self, GlslType) -> String,
+    ) -> String {
         let parts: Vec<String> = ty.parts().into_iter().map(|(_, ty)| part(self, ty)).collect();
         format!("{ty}({})", parts.join(", "))
     }
 
     /// A variable or a part of one.
-    pub(super) fn place(&mut self, wanted: Type, is_written: bool) -> Option<String> {
+    pub(super) fn place(&mut self, wanted: GlslType, is_written: bool) -> Option<String> {
         let candidates: Vec<_> = (self.variables.iter())
             .filter(|it| it.ty.contains(wanted) && (it.is_writable || !is_written))
             .collect();
@@ -86,7 +92,7 @@ impl Generator {
         let variable = candidates[self.rng.usize(..=last).max(self.rng.usize(..=last))];
         let (mut text, mut ty) = (variable.name.clone(), variable.ty);
         while ty != wanted {
-            if let (Type::Vector(_, lanes), Type::Vector(_, count @ 2..)) = (ty, wanted) {
+            if let (GlslType::Vector(_, lanes), GlslType::Vector(_, count @ 2..)) = (ty, wanted) {
                 let mut letters = ['x', 'y', 'z', 'w'];
                 self.rng.shuffle(&mut letters[..lanes]);
                 return Some(format!("{text}.{}", String::from_iter(&letters[..count])));
@@ -146,7 +152,7 @@ impl Generator {
         format!("((({value} ^ data[ID] >> 7) & {}u) == 0u)", 1 << bit)
     }
 
-    fn shuffled(&mut self, ty: Type, lanes: usize, depth: u32) -> String {
+    fn shuffled(&mut self, ty: GlslType, lanes: usize, depth: u32) -> String {
         if self.rng.bool() {
             let split = self.rng.usize(1..lanes);
             let [a, b] = [split, lanes - split].map(|count| self.expr(ty.with_lanes(count), depth));
@@ -187,13 +193,13 @@ impl Generator {
         }
     }
 
-    fn integer(&mut self, ty: Type, lanes: usize, depth: u32) -> String {
+    fn integer(&mut self, ty: GlslType, lanes: usize, depth: u32) -> String {
         let one = ty.with_lanes(1);
         if self.chance(15) {
             let source = self.pick(&[INT, UINT, INT, UINT, BOOL, FLOAT]).with_lanes(lanes);
             let value = self.expr(source, depth);
             return match source {
-                Type::Vector(Scalar::Float, _) => {
+                GlslType::Vector(GlslScalar::Float, _) => {
                     format!("{ty}({}({value}))", INT.with_lanes(lanes))
                 }
                 _ => format!("{ty}({value})"),
@@ -233,7 +239,7 @@ impl Generator {
                 return format!("WRAP(dot({}))", self.exprs::<2>(ty, depth).join(", "));
             }
             (2 | 3, 3..6) => {
-                let ([m, n], v) = (self.exprs(Type::Matrix(lanes), 0), self.expr(ty, depth));
+                let ([m, n], v) = (self.exprs(GlslType::Matrix(lanes), 0), self.expr(ty, depth));
                 let products =
                     [format!("{m} * {v}"), format!("{v} * {m}"), format!("({m} * {n})[1]")];
                 return format!("WRAP({})", self.pick(&products));

@@ -2,8 +2,8 @@
 
 use std::mem;
 
-use super::Generator;
-use super::types::{INT, Scalar, Type, UINT};
+use super::ShaderGenerator;
+use super::types::{GlslScalar, GlslType, INT, UINT};
 
 const MAX_INDENT: usize = 6;
 const MAX_TRIPS: u32 = 5;
@@ -11,7 +11,7 @@ const MAX_TRIPS: u32 = 5;
 /// Loops nest three deep at most.
 const MAX_REPEATS: u32 = MAX_TRIPS.pow(3);
 
-impl Generator {
+impl ShaderGenerator {
     pub(super) fn statements(&mut self, count: u32) {
         for _ in 0..count {
             self.statement();
@@ -34,7 +34,7 @@ impl Generator {
                 self.close("");
             }
             57..66 => {
-                let ty = Type::random(&mut self.rng);
+                let ty = GlslType::random(&mut self.rng);
                 self.declare(ty);
             }
             66..76 => self.call_statement(),
@@ -47,7 +47,7 @@ impl Generator {
         }
     }
 
-    pub(super) fn declare(&mut self, ty: Type) {
+    pub(super) fn declare(&mut self, ty: GlslType) {
         let name = self.name("v");
         let value = if self.chance(35) { self.literal(ty) } else { self.expr(ty, 2) };
         self.line(format!("{ty} {name} = {value};"));
@@ -55,7 +55,7 @@ impl Generator {
     }
 
     /// Mixes every scalar of a value into the results.
-    pub(super) fn observe(&mut self, value: &str, ty: Type) {
+    pub(super) fn observe(&mut self, value: &str, ty: GlslType) {
         self.line(format!("trace = trace * 31u + {};", digest(value, ty)));
     }
 
@@ -67,12 +67,14 @@ impl Generator {
         {
             ty = part;
         }
-        if let Type::Vector(_, lanes @ 3..) = ty {
+        if let GlslType::Vector(_, lanes @ 3..) = ty {
             ty = ty.with_lanes(self.rng.usize(2..=lanes));
         }
         let place = self.place(ty, true).expect("the type comes from a variable");
         let operator = match ty {
-            Type::Vector(Scalar::Int | Scalar::Uint, _) => self.pick(&["=", "=", "+=", "-=", "^="]),
+            GlslType::Vector(GlslScalar::Int | GlslScalar::Uint, _) => {
+                self.pick(&["=", "=", "+=", "-=", "^="])
+            }
             _ => "=",
         };
         let value = self.expr(ty, 2);
@@ -229,10 +231,10 @@ impl Generator {
 }
 
 /// A `uint` that depends on every scalar of the value, and on their order.
-fn digest(value: &str, ty: Type) -> String {
+fn digest(value: &str, ty: GlslType) -> String {
     match ty {
-        Type::Vector(Scalar::Float, 1) => format!("uint(int({value}))"),
-        Type::Vector(_, 1) => format!("uint({value})"),
+        GlslType::Vector(GlslScalar::Float, 1) => format!("uint(int({value}))"),
+        GlslType::Vector(_, 1) => format!("uint({value})"),
         _ => {
             let parts = ty.parts().into_iter();
             let parts = parts.map(|(selector, part)| digest(&format!("{value}{selector}"), part));

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use crate::generate::choose;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Scalar {
+pub(super) enum GlslScalar {
     Bool,
     Int,
     Uint,
@@ -15,22 +15,22 @@ pub(super) enum Scalar {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Type {
+pub(super) enum GlslType {
     /// A scalar is a vector of one lane.
-    Vector(Scalar, usize),
+    Vector(GlslScalar, usize),
     /// Square.
     Matrix(usize),
-    Array(&'static Type, usize),
+    Array(&'static GlslType, usize),
     Cell,
     Record,
 }
 
-pub(super) const BOOL: Type = Type::Vector(Scalar::Bool, 1);
-pub(super) const INT: Type = Type::Vector(Scalar::Int, 1);
-pub(super) const UINT: Type = Type::Vector(Scalar::Uint, 1);
-pub(super) const FLOAT: Type = Type::Vector(Scalar::Float, 1);
+pub(super) const BOOL: GlslType = GlslType::Vector(GlslScalar::Bool, 1);
+pub(super) const INT: GlslType = GlslType::Vector(GlslScalar::Int, 1);
+pub(super) const UINT: GlslType = GlslType::Vector(GlslScalar::Uint, 1);
+pub(super) const FLOAT: GlslType = GlslType::Vector(GlslScalar::Float, 1);
 
-impl Type {
+impl GlslType {
     pub(super) fn random(rng: &mut Rng) -> Self {
         match rng.u32(..10) {
             0..4 => choose(rng, &[BOOL, INT, INT, UINT, UINT, FLOAT]),
@@ -48,7 +48,7 @@ impl Type {
                     Self::Array(&UINT, 4),
                     Self::Array(&INT, 3),
                     Self::Array(&UINT, 2),
-                    Self::Array(&Self::Vector(Scalar::Float, 2), 2),
+                    Self::Array(&Self::Vector(GlslScalar::Float, 2), 2),
                     Self::Array(&Self::Cell, 2),
                 ],
             ),
@@ -63,7 +63,7 @@ impl Type {
     }
 
     /// The type and number of the parts, if an index selects them.
-    pub(super) fn elements(self) -> Option<(Type, usize)> {
+    pub(super) fn elements(self) -> Option<(GlslType, usize)> {
         match self {
             Self::Vector(_, 1) | Self::Cell | Self::Record => None,
             Self::Vector(_, lanes) => Some((self.with_lanes(1), lanes)),
@@ -73,11 +73,11 @@ impl Type {
     }
 
     /// Each part's selector and type. A scalar has none.
-    pub(super) fn parts(self) -> Vec<(String, Type)> {
+    pub(super) fn parts(self) -> Vec<(String, GlslType)> {
         if let Some((element, count)) = self.elements() {
             return (0..count).map(|index| (format!("[{index}]"), element)).collect();
         }
-        let members: &[(&str, Type)] = match self {
+        let members: &[(&str, GlslType)] = match self {
             Self::Cell => {
                 &[(".pair", UINT.with_lanes(2)), (".count", INT), (".words", Self::Array(&UINT, 2))]
             }
@@ -93,7 +93,7 @@ impl Type {
     }
 
     /// Whether selectors and swizzles can lead from this type to the other.
-    pub(super) fn contains(self, wanted: Type) -> bool {
+    pub(super) fn contains(self, wanted: GlslType) -> bool {
         match (self, wanted) {
             (Self::Vector(have, lanes), Self::Vector(want, fewer)) => {
                 have == want && fewer <= lanes
@@ -103,15 +103,15 @@ impl Type {
     }
 }
 
-impl fmt::Display for Type {
+impl fmt::Display for GlslType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Vector(scalar, lanes) => {
                 let (name, prefix) = match scalar {
-                    Scalar::Bool => ("bool", "b"),
-                    Scalar::Int => ("int", "i"),
-                    Scalar::Uint => ("uint", "u"),
-                    Scalar::Float => ("float", ""),
+                    GlslScalar::Bool => ("bool", "b"),
+                    GlslScalar::Int => ("int", "i"),
+                    GlslScalar::Uint => ("uint", "u"),
+                    GlslScalar::Float => ("float", ""),
                 };
                 if lanes == 1 { f.write_str(name) } else { write!(f, "{prefix}vec{lanes}") }
             }

@@ -1,11 +1,11 @@
 //! Code in which work-items share values, through local memory, global memory and atomics.
 
-use super::{Generator, MARGIN, SLICE, TOTALS};
+use super::{MARGIN, NestGenerator, SLICE, TOTALS};
 
 const LOCAL_BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE);\n";
 const GLOBAL_BARRIER: &str = "barrier(CLK_GLOBAL_MEM_FENCE);\n";
 
-impl Generator {
+impl NestGenerator {
     /// It ends with a barrier, so that what follows may write the same memory.
     pub(super) fn exchange(&mut self) -> String {
         self.last_head = None;

@@ -1,6 +1,6 @@
 //! Loop nests over each work-item's own part of the arrays.
 
-use super::{ARRAYS, Generator};
+use super::{ARRAYS, NestGenerator};
 
 const COUNTERS: [&str; 2] = ["i", "j"];
 
@@ -49,7 +49,7 @@ const DOUBLE_INDICES: [&str; 13] = [
     "(int)i - (int)j",
 ];
 
-impl Generator {
+impl NestGenerator {
     pub(super) fn nest(&mut self) -> String {
         self.written = self.random.usize(..ARRAYS.len());
         let repeats = self.is_long || self.random.bool();

@@ -11,7 +11,7 @@ use spirv::{Decoration, Dim, ExecutionModel, Op, StorageClass};
 const RUNTIME_LENGTH: u32 = 16;
 
 /// Numbers have 32 bits. Other types are known by their ids.
-pub(super) enum Type {
+pub(super) enum DeclaredType {
     Float,
     Int { is_signed: bool },
     Vector(u32, u32),
@@ -24,18 +24,18 @@ pub(super) enum Type {
 }
 
 #[derive(Default)]
-pub(super) struct Declarations {
+pub(super) struct ShaderDeclarations {
     pub(super) is_fragment_shader: bool,
     /// Each with its id and the type that it holds.
     pub(super) variables: Vec<(u32, StorageClass, u32)>,
     /// By struct and position.
     pub(super) member_names: HashMap<(u32, u32), String>,
-    types: HashMap<u32, Type>,
+    types: HashMap<u32, DeclaredType>,
     /// The first operand, or zero, by target, member and decoration.
     decorations: HashMap<(u32, Option<u32>, u32), u32>,
 }
 
-impl Declarations {
+impl ShaderDeclarations {
     pub(super) fn read(words: &[u32]) -> Result<Self> {
         let mut declared = Self::default();
         let (mut constants, mut pointees) = (HashMap::new(), HashMap::new());
@@ -79,34 +79,41 @@ impl Declarations {
         Ok(declared)
     }
 
-    fn describe(&self, op: Op, operands: &[u32], constants: &HashMap<u32, u32>) -> Option<Type> {
+    fn describe(
+        &self,
+        op: Op,
+        operands: &[u32],
+        constants: &HashMap<u32, u32>,
+    ) -> Option<DeclaredType> {
         Some(match (op, operands) {
-            (Op::TypeFloat, [32]) => Type::Float,
-            (Op::TypeInt, &[32, sign]) => Type::Int { is_signed: sign != 0 },
-            (Op::TypeVector, &[lane, count]) => Type::Vector(lane, count),
-            (Op::TypeMatrix, &[column, count]) => Type::Matrix(column, count),
-            (Op::TypeArray, &[element, length]) => Type::Array(element, *constants.get(&length)?),
-            (Op::TypeRuntimeArray, &[element]) => Type::Array(element, RUNTIME_LENGTH),
-            (Op::TypeStruct, members) => Type::Struct(members.to_vec()),
-            (Op::TypeSampler, _) => Type::Sampler,
-            // Only images of floats that have one sample a texel and are read through a sampler.
-            (Op::TypeImage, &[texel, dim, _, arrayed, 0, 1, ..]) => {
-                Type::Texture(match (self.types.get(&texel)?, Dim::from_u32(dim)?, arrayed) {
-                    (Type::Float, Dim::Dim2D, 0) => ImageKind::D2,
-                    (Type::Float, Dim::Dim2D, _) => ImageKind::D2Array,
-                    (Type::Float, Dim::Dim3D, _) => ImageKind::D3,
-                    _ => return None,
-                })
+            (Op::TypeFloat, [32]) => DeclaredType::Float,
+            (Op::TypeInt, &[32, sign]) => DeclaredType::Int { is_signed: sign != 0 },
+            (Op::TypeVector, &[lane, count]) => DeclaredType::Vector(lane, count),
+            (Op::TypeMatrix, &[column, count]) => DeclaredType::Matrix(column, count),
+            (Op::TypeArray, &[element, length]) => {
+                DeclaredType::Array(element, *constants.get(&length)?)
             }
+            (Op::TypeRuntimeArray, &[element]) => DeclaredType::Array(element, RUNTIME_LENGTH),
+            (Op::TypeStruct, members) => DeclaredType::Struct(members.to_vec()),
+            (Op::TypeSampler, _) => DeclaredType::Sampler,
+            // Only images of floats that have one sample a texel and are read through a sampler.
+            (Op::TypeImage, &[texel, dim, _, arrayed, 0, 1, ..]) => DeclaredType::Texture(
+                match (self.types.get(&texel)?, Dim::from_u32(dim)?, arrayed) {
+                    (DeclaredType::Float, Dim::Dim2D, 0) => ImageKind::D2,
+                    (DeclaredType::Float, Dim::Dim2D, _) => ImageKind::D2Array,
+                    (DeclaredType::Float, Dim::Dim3D, _) => ImageKind::D3,
+                    _ => return None,
+                },
+            ),
             (Op::TypeSampledImage, [image]) => match self.types.get(image)? {
-                &Type::Texture(kind) => Type::TextureWithSampler(kind),
+                &DeclaredType::Texture(kind) => DeclaredType::TextureWithSampler(kind),
                 _ => return None,
             },
             _ => return None,
         })
     }
 
-    pub(super) fn ty(&self, id: u32) -> Result<&Type> {
+    pub(super) fn ty(&self, id: u32) -> Result<&DeclaredType> {
         self.types.get(&id).with_context(|| format!("cannot make up a value of type %{id}"))
     }
 

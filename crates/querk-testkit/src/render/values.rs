@@ -6,14 +6,14 @@ use querk_run::{Addressing, ChannelOrder, ChannelType, Descriptor, Image, ImageK
 use spirv::{Decoration, StorageClass};
 
 use super::SIZE;
-use super::declarations::{Declarations, Type};
+use super::declarations::{DeclaredType, ShaderDeclarations};
 
 const TEXTURE_SIDE: u32 = 16;
 const SAMPLER: Sampler = Sampler { normalized: true, addressing: Addressing::Repeat, linear: true };
 
 /// With the length of the binding's array.
 pub(super) fn descriptor(
-    declared: &Declarations,
+    declared: &ShaderDeclarations,
     class: StorageClass,
     ty: u32,
     rng: &mut Rng,
@@ -21,12 +21,14 @@ pub(super) fn descriptor(
     let is_storage = class == StorageClass::StorageBuffer
         || declared.decoration(ty, None, Decoration::BufferBlock).is_some();
     let descriptor = match *declared.ty(ty)? {
-        Type::Array(element, length) => {
+        DeclaredType::Array(element, length) => {
             return Ok((descriptor(declared, class, element, rng)?.0, length));
         }
-        Type::Sampler => Descriptor::Sampler(SAMPLER),
-        Type::Texture(kind) => Descriptor::Texture(noise(kind, rng)),
-        Type::TextureWithSampler(kind) => Descriptor::TextureWithSampler(noise(kind, rng), SAMPLER),
+        DeclaredType::Sampler => Descriptor::Sampler(SAMPLER),
+        DeclaredType::Texture(kind) => Descriptor::Texture(noise(kind, rng)),
+        DeclaredType::TextureWithSampler(kind) => {
+            Descriptor::TextureWithSampler(noise(kind, rng), SAMPLER)
+        }
         _ if is_storage => Descriptor::StorageBuffer(block(declared, ty, rng)?),
         _ => Descriptor::UniformBuffer(block(declared, ty, rng)?),
     };
@@ -41,21 +43,21 @@ fn noise(kind: ImageKind, rng: &mut Rng) -> Image {
     image
 }
 
-pub(super) fn block(declared: &Declarations, ty: u32, rng: &mut Rng) -> Result<Vec<u8>> {
+pub(super) fn block(declared: &ShaderDeclarations, ty: u32, rng: &mut Rng) -> Result<Vec<u8>> {
     let mut filler = Filler { declared, rng, bytes: Vec::new() };
-    filler.fill(ty, 0, Member::default())?;
+    filler.fill(ty, 0, BlockMember::default())?;
     Ok(filler.bytes)
 }
 
 struct Filler<'a> {
-    declared: &'a Declarations,
+    declared: &'a ShaderDeclarations,
     rng: &'a mut Rng,
     bytes: Vec<u8>,
 }
 
 /// What the nearest struct member says of the value within it.
 #[derive(Clone, Copy, Default)]
-struct Member {
+struct BlockMember {
     matrix_stride: u32,
     is_row_major: bool,
     /// A shader that divides by a made-up resolution would draw nothing of interest.
@@ -63,24 +65,26 @@ struct Member {
 }
 
 impl Filler<'_> {
-    fn fill(&mut self, ty: u32, offset: u32, member: Member) -> Result<()> {
+    fn fill(&mut self, ty: u32, offset: u32, member: BlockMember) -> Result<()> {
         let declared = self.declared;
         match *declared.ty(ty)? {
-            Type::Float => self.float(offset),
+            DeclaredType::Float => self.float(offset),
             // Most are counts, indices, modes and flags.
-            Type::Int { .. } => {
+            DeclaredType::Int { .. } => {
                 let value = self.rng.u32(..3);
                 self.put(offset, value);
             }
-            Type::Vector(lane, count) => {
+            DeclaredType::Vector(lane, count) => {
                 (0..count).try_for_each(|at| self.fill(lane, offset + 4 * at, member))?;
-                if member.is_resolution && matches!(declared.ty(lane)?, Type::Float) {
+                if member.is_resolution && matches!(declared.ty(lane)?, DeclaredType::Float) {
                     self.put(offset, (SIZE[0] as f32).to_bits());
                     self.put(offset + 4, (SIZE[1] as f32).to_bits());
                 }
             }
-            Type::Matrix(column, columns) => {
-                let Type::Vector(_, rows) = *declared.ty(column)? else { bail!("a bad matrix") };
+            DeclaredType::Matrix(column, columns) => {
+                let DeclaredType::Vector(_, rows) = *declared.ty(column)? else {
+                    bail!("a bad matrix")
+                };
                 let (runs, length) =
                     if member.is_row_major { (rows, columns) } else { (columns, rows) };
                 for run in 0..runs {
@@ -88,16 +92,16 @@ impl Filler<'_> {
                         .for_each(|at| self.float(offset + run * member.matrix_stride + 4 * at));
                 }
             }
-            Type::Array(element, length) => {
+            DeclaredType::Array(element, length) => {
                 let stride = declared.decoration(ty, None, Decoration::ArrayStride);
                 let stride = stride.context("an array has no stride")?;
                 (0..length).try_for_each(|at| self.fill(element, offset + stride * at, member))?;
             }
-            Type::Struct(ref members) => {
+            DeclaredType::Struct(ref members) => {
                 for (at, &member_type) in (0..).zip(members) {
                     let decoration = |which| declared.decoration(ty, Some(at), which);
                     let name = declared.member_names.get(&(ty, at));
-                    let member = Member {
+                    let member = BlockMember {
                         matrix_stride: decoration(Decoration::MatrixStride).unwrap_or(0),
                         is_row_major: decoration(Decoration::RowMajor).is_some(),
                         is_resolution: name

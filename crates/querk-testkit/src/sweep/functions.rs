@@ -3,14 +3,14 @@
 use std::f64::consts::PI;
 
 use super::Format;
-use super::inputs::Operands;
 use super::inputs::Shape::{self, *};
+use super::inputs::SweepOperands;
 use super::real::Real;
 use super::references::{self, by_magnitude, cospi, sinpi};
 use super::relaxed::{self, Allowance};
 
 #[derive(Clone, Copy)]
-pub(super) struct Function {
+pub(super) struct MathsFunction {
     pub(super) name: &'static str,
     pub(super) shape: Shape,
     /// What is measured and the expression for it, if that is not the plain call.
@@ -18,19 +18,19 @@ pub(super) struct Function {
     pub(super) flags: &'static [&'static str],
     pub(super) formats: &'static [Format],
     /// For a bound that depends on the operands. The error is then a share of what this allows.
-    pub(super) allowance: Option<fn(Operands) -> Allowance>,
+    pub(super) allowance: Option<fn(SweepOperands) -> Allowance>,
     /// In ULP, for each [`Format`]. Zero asks for the correctly rounded result.
     pub(super) bounds: [f64; 3],
     /// A smaller result has its error counted in the ULP of this number.
     pub(super) least_magnitude: f64,
     pub(super) picks_either_zero: bool,
     /// The reference for `half` and `float`, and for edge cases and exact results of `double`.
-    pub(super) reference: fn(Operands) -> f64,
+    pub(super) reference: fn(SweepOperands) -> f64,
     /// The reference for the other results of `double`.
     pub(super) precise: Option<fn(Real, Real) -> Real>,
 }
 
-impl Function {
+impl MathsFunction {
     pub(super) fn bound(&self, format: Format) -> f64 {
         self.bounds[format as usize]
     }
@@ -51,17 +51,17 @@ impl Function {
         format!("{}({})", self.name, operands[..self.shape.operand_count()].join(", "))
     }
 
-    fn of(self, shape: Shape) -> Function {
-        Function { shape, ..self }
+    fn of(self, shape: Shape) -> MathsFunction {
+        MathsFunction { shape, ..self }
     }
 
-    pub(super) fn written(self, part: &'static str, expression: &'static str) -> Function {
-        Function { variant: Some((part, expression)), ..self }
+    pub(super) fn written(self, part: &'static str, expression: &'static str) -> MathsFunction {
+        MathsFunction { variant: Some((part, expression)), ..self }
     }
 }
 
-fn exact(name: &'static str, reference: fn(Operands) -> f64) -> Function {
-    Function {
+fn exact(name: &'static str, reference: fn(SweepOperands) -> f64) -> MathsFunction {
+    MathsFunction {
         name,
         shape: Single,
         variant: None,
@@ -80,13 +80,17 @@ fn exact(name: &'static str, reference: fn(Operands) -> f64) -> Function {
 fn within(
     name: &'static str,
     [half, others]: [f64; 2],
-    reference: fn(Operands) -> f64,
+    reference: fn(SweepOperands) -> f64,
     precise: fn(Real, Real) -> Real,
-) -> Function {
-    Function { bounds: [half, others, others], precise: Some(precise), ..exact(name, reference) }
+) -> MathsFunction {
+    MathsFunction {
+        bounds: [half, others, others],
+        precise: Some(precise),
+        ..exact(name, reference)
+    }
 }
 
-pub(super) fn all() -> Vec<Function> {
+pub(super) fn all() -> Vec<MathsFunction> {
     let full =
         [exponential(), trigonometric(), special(), exact_functions(), arithmetic()].concat();
     let (reduced, relaxed) = (relaxed::half_functions(&full), relaxed::relaxed_functions(&full));
@@ -94,7 +98,7 @@ pub(super) fn all() -> Vec<Function> {
 }
 
 #[rustfmt::skip]
-fn exponential() -> Vec<Function> {
+fn exponential() -> Vec<MathsFunction> {
     vec![
         within("exp", [2.0, 3.0], |it| it.x.exp(), |x, _| x.exp()),
         within("exp2", [2.0, 3.0], |it| it.x.exp2(), |x, _| Real::from(2.0).pow(x)),
@@ -122,14 +126,14 @@ fn exponential() -> Vec<Function> {
 }
 
 #[rustfmt::skip]
-fn trigonometric() -> Vec<Function> {
+fn trigonometric() -> Vec<MathsFunction> {
     let sin = within("sin", [2.0, 4.0], |it| it.x.sin(), |x, _| x.sin()).of(Angle);
     let cos = within("cos", [2.0, 4.0], |it| it.x.cos(), |x, _| x.cos()).of(Angle);
     vec![
         sin,
         cos,
-        Function { name: "sincos", ..sin.written("sine", "sincos(x, &t)") },
-        Function { name: "sincos", ..cos.written("cosine", "sincos(x, &t), t") },
+        MathsFunction { name: "sincos", ..sin.written("sine", "sincos(x, &t)") },
+        MathsFunction { name: "sincos", ..cos.written("cosine", "sincos(x, &t), t") },
         within("tan", [2.5, 5.0], |it| it.x.tan(), |x, _| x.tan()).of(Angle),
         within("sinpi", [2.0, 4.0], |it| sinpi(it.x), |x, _| x.half_turns().sin()),
         within("cospi", [2.0, 4.0], |it| cospi(it.x), |x, _| x.half_turns().cos()),
@@ -151,23 +155,23 @@ fn trigonometric() -> Vec<Function> {
 /// OpenCL has no bound for `lgamma`, so these are querk's own. Near its negative zeros it has only
 /// absolute accuracy.
 #[rustfmt::skip]
-fn special() -> Vec<Function> {
+fn special() -> Vec<MathsFunction> {
     let lgamma = within("lgamma", [4.0, 16.0], |it| libm::lgamma(it.x), |x, _| x.lgamma());
-    let lgamma = Function { least_magnitude: 16.0, ..lgamma };
+    let lgamma = MathsFunction { least_magnitude: 16.0, ..lgamma };
     vec![
         within("erf", [4.0, 16.0], |it| libm::erf(it.x), |x, _| x.erf()),
         within("erfc", [4.0, 16.0], |it| libm::erfc(it.x), |x, _| x.erfc()),
         within("tgamma", [4.0, 16.0], |it| libm::tgamma(it.x), |x, _| x.tgamma()),
         within("lgamma", [4.0, 16.0], |it| libm::lgamma(it.x.abs()), |x, _| x.abs().lgamma())
             .written("positive", "lgamma(fabs(x))"),
-        Function { name: "lgamma_r", ..lgamma.written("", "lgamma_r(x, &i)") },
+        MathsFunction { name: "lgamma_r", ..lgamma.written("", "lgamma_r(x, &i)") },
         exact("lgamma_r", |it| references::gamma_sign(it.x)).written("sign", "lgamma_r(x, &i), i"),
     ]
 }
 
 #[rustfmt::skip]
-fn exact_functions() -> Vec<Function> {
-    let choice = |name, pick| Function { picks_either_zero: true, ..exact(name, pick).of(Pair) };
+fn exact_functions() -> Vec<MathsFunction> {
+    let choice = |name, pick| MathsFunction { picks_either_zero: true, ..exact(name, pick).of(Pair) };
     vec![
         exact("floor", |it| it.x.floor()),
         exact("ceil", |it| it.x.ceil()),
@@ -203,29 +207,29 @@ fn exact_functions() -> Vec<Function> {
     ]
 }
 
-fn arithmetic() -> Vec<Function> {
+fn arithmetic() -> Vec<MathsFunction> {
     let divide = exact("divide", |it| it.x / it.y).of(Pair).written("", "x / y");
     let sqrt = exact("sqrt", |it| it.x.sqrt());
     let (flags, formats) = (&["-cl-fp32-correctly-rounded-divide-sqrt"], &[Format::Float]);
     vec![
-        Function { bounds: [1.0, 2.5, 0.0], ..divide },
-        Function { bounds: [1.5, 3.0, 0.0], ..sqrt },
-        Function { flags, formats, ..divide.written("correctly rounded", "x / y") },
-        Function { flags, formats, ..sqrt.written("correctly rounded", "sqrt(x)") },
+        MathsFunction { bounds: [1.0, 2.5, 0.0], ..divide },
+        MathsFunction { bounds: [1.5, 3.0, 0.0], ..sqrt },
+        MathsFunction { flags, formats, ..divide.written("correctly rounded", "x / y") },
+        MathsFunction { flags, formats, ..sqrt.written("correctly rounded", "sqrt(x)") },
     ]
 }
 
 /// What HIP's `_rn` intrinsics are made of, under the flag that relaxes most.
 #[rustfmt::skip]
-fn rounded() -> Vec<Function> {
+fn rounded() -> Vec<MathsFunction> {
     let flags = &["-cl-unsafe-math-optimizations"];
     let rounded = |name, reference| {
-        Function { flags, formats: &[Format::Float, Format::Double], ..exact(name, reference) }
+        MathsFunction { flags, formats: &[Format::Float, Format::Double], ..exact(name, reference) }
     };
     vec![
         rounded("__rounded_divide", |it| it.x / it.y).of(Pair),
         rounded("__rounded_sqrt", |it| it.x.sqrt()),
         rounded("__rounded_fma", references::fma).of(Fused),
-        Function { formats: &[Format::Float], ..rounded("__rounded_rsqrt", |it| 1.0 / it.x.sqrt()) },
+        MathsFunction { formats: &[Format::Float], ..rounded("__rounded_rsqrt", |it| 1.0 / it.x.sqrt()) },
     ]
 }

@@ -8,7 +8,7 @@ use super::Format;
 
 /// Where the second operand is an integer, `y` holds it.
 #[derive(Clone, Copy)]
-pub(super) struct Operands {
+pub(super) struct SweepOperands {
     pub(super) x: f64,
     pub(super) y: f64,
     pub(super) z: f64,
@@ -46,10 +46,10 @@ const SPECIAL_INTEGERS: [i32; 9] = [0, 1, 2, 3, 24, 255, 2100, (1 << 24) + 1, i3
 /// The `float` and the `double` that come nearest to a multiple of pi / 2, as m and e of m 2^e.
 const HARDEST_ANGLES: [(f64, i32); 2] = [(16367173.0, 72), (6381956970095103.0, 797)];
 
-pub(super) fn rows(shape: Shape, format: Format, samples: usize, seed: u64) -> Vec<Operands> {
+pub(super) fn rows(shape: Shape, format: Format, samples: usize, seed: u64) -> Vec<SweepOperands> {
     let row = |[x, y, z]: [f64; 3]| {
         let y = if shape.takes_integer() { (y as i32).into() } else { format.round(y) };
-        Operands { x: format.round(x), y, z: format.round(z), format }
+        SweepOperands { x: format.round(x), y, z: format.round(z), format }
     };
     if format == Format::Half && shape.operand_count() == 1 && samples >= 1 << 16 {
         return (0..1 << 16).map(|bits| row([format.value(bits), 0.0, 0.0])).collect();

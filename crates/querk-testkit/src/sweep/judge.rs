@@ -1,15 +1,15 @@
 //! Turns one result into an error, by the rules of OpenCL's chapter on numerical compliance.
 
 use super::Format;
-use super::functions::Function;
-use super::inputs::{Operands, Shape};
+use super::functions::MathsFunction;
+use super::inputs::{Shape, SweepOperands};
 use super::real::Real;
 use super::relaxed::Allowance;
 
 /// In ULP. A result that must be exact is either right or infinitely wrong.
 pub(super) fn error(
-    function: &Function,
-    operands: Operands,
+    function: &MathsFunction,
+    operands: SweepOperands,
     actual: f64,
     keeps_subnormals: bool,
 ) -> f64 {
@@ -27,7 +27,7 @@ pub(super) fn error(
     for x in choices(operands.x) {
         for y in choices(operands.y) {
             for z in choices(operands.z) {
-                let flushed = Operands { x, y, z, format };
+                let flushed = SweepOperands { x, y, z, format };
                 // Where there is room for error, the least normal number may come out subnormal.
                 let size = (function.reference)(flushed).abs();
                 let may_be_subnormal = match function.bound(format) {
@@ -46,7 +46,7 @@ pub(super) fn error(
     least
 }
 
-fn strict_error(function: &Function, operands: Operands, actual: f64) -> f64 {
+fn strict_error(function: &MathsFunction, operands: SweepOperands, actual: f64) -> f64 {
     let format = operands.format;
     let near = (function.reference)(operands);
     if let Some(allowance) = function.allowance {
@@ -90,8 +90,8 @@ fn strict_error(function: &Function, operands: Operands, actual: f64) -> f64 {
 }
 
 /// Relaxed maths assumes that operands and results are finite.
-fn share_of(allowance: Allowance, operands: Operands, near: f64, actual: f64) -> f64 {
-    let Operands { x, y, z, format } = operands;
+fn share_of(allowance: Allowance, operands: SweepOperands, near: f64, actual: f64) -> f64 {
+    let SweepOperands { x, y, z, format } = operands;
     let allowed = match allowance {
         _ if ![x, y, z, format.round(near)].iter().all(|it| it.is_finite()) => return 0.0,
         Allowance::Undefined => return 0.0,

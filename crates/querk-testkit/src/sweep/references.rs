@@ -4,7 +4,7 @@
 use std::f64::consts::PI;
 
 use super::Format;
-use super::inputs::Operands;
+use super::inputs::SweepOperands;
 
 pub(super) fn sinpi(x: f64) -> f64 {
     let offset = x - x.round();
@@ -53,7 +53,7 @@ pub(super) fn ilogb(x: f64) -> f64 {
     if x.is_nan() { i32::MAX.into() } else { (logb(x) as i32).into() }
 }
 
-pub(super) fn fract(Operands { x, format, .. }: Operands) -> f64 {
+pub(super) fn fract(SweepOperands { x, format, .. }: SweepOperands) -> f64 {
     match format.round(x - x.floor()) {
         _ if x == 0.0 || x.is_infinite() => 0f64.copysign(x),
         1.0 => format.step(1.0, -1),
@@ -61,7 +61,7 @@ pub(super) fn fract(Operands { x, format, .. }: Operands) -> f64 {
     }
 }
 
-pub(super) fn nextafter(Operands { x, y, format, .. }: Operands) -> f64 {
+pub(super) fn nextafter(SweepOperands { x, y, format, .. }: SweepOperands) -> f64 {
     match x {
         _ if x.is_nan() || y.is_nan() => f64::NAN,
         _ if x == y => y,
@@ -71,7 +71,7 @@ pub(super) fn nextafter(Operands { x, y, format, .. }: Operands) -> f64 {
 }
 
 /// The sum of a `half` and a product of two cannot round to a false tie in an `f64`.
-pub(super) fn fma(Operands { x, y, z, format }: Operands) -> f64 {
+pub(super) fn fma(SweepOperands { x, y, z, format }: SweepOperands) -> f64 {
     match format {
         Format::Float => (x as f32).mul_add(y as f32, z as f32).into(),
         _ => x.mul_add(y, z),

@@ -3,8 +3,8 @@
 use std::f64::consts::PI;
 
 use super::Format;
-use super::functions::Function;
-use super::inputs::{Operands, Shape};
+use super::functions::MathsFunction;
+use super::inputs::{Shape, SweepOperands};
 
 /// The error that relaxed maths allows for some operands.
 #[derive(Clone, Copy)]
@@ -20,13 +20,13 @@ use Allowance::{Absolute, Ulps, Undefined};
 /// The bound of every `half_` function, and of a relaxed one that has no other.
 const LOOSE: f64 = 8192.0;
 
-fn named(full: &[Function], name: &str) -> Function {
+fn named(full: &[MathsFunction], name: &str) -> MathsFunction {
     let function = full.iter().find(|it| it.name == name).expect("the function is in the table");
-    Function { formats: &[Format::Float], ..*function }
+    MathsFunction { formats: &[Format::Float], ..*function }
 }
 
 /// Each has the special cases of the function that it is named after.
-pub(super) fn half_functions(full: &[Function]) -> Vec<Function> {
+pub(super) fn half_functions(full: &[MathsFunction]) -> Vec<MathsFunction> {
     let names = [
         "half_cos",
         "half_sin",
@@ -44,9 +44,9 @@ pub(super) fn half_functions(full: &[Function]) -> Vec<Function> {
     ];
     let reduced = |name: &'static str| {
         let whole = named(full, name.trim_start_matches("half_"));
-        Function { name, variant: None, bounds: [LOOSE; 3], ..whole }
+        MathsFunction { name, variant: None, bounds: [LOOSE; 3], ..whole }
     };
-    let recip = Function {
+    let recip = MathsFunction {
         name: "half_recip",
         shape: Shape::Single,
         reference: |it| 1.0 / it.x,
@@ -59,28 +59,28 @@ fn only_if(is_defined: bool, allowance: Allowance) -> Allowance {
     if is_defined { allowance } else { Undefined }
 }
 
-fn sine(it: Operands) -> Allowance {
+fn sine(it: SweepOperands) -> Allowance {
     only_if(it.x.abs() <= PI, Absolute(2f64.powi(-11)))
 }
 
-fn exponential(it: Operands) -> Allowance {
+fn exponential(it: SweepOperands) -> Allowance {
     Ulps(3.0 + (2.0 * it.x).abs().floor())
 }
 
-fn logarithm(it: Operands) -> Allowance {
+fn logarithm(it: SweepOperands) -> Allowance {
     if (0.5..=2.0).contains(&it.x) { Absolute(2f64.powi(-21)) } else { Ulps(3.0) }
 }
 
 /// `exp2(y * log2(x))` is allowed, which magnifies the logarithm's error by the exponent.
-fn power(it: Operands) -> Allowance {
+fn power(it: SweepOperands) -> Allowance {
     only_if(it.x != 0.0 && it.y.abs() <= 1000.0, Ulps(LOOSE))
 }
 
 /// A function that OpenCL lets be derived from others has no bound of its own. It is held to the
 /// bound for one that is not derived, where the formula is well conditioned.
 #[rustfmt::skip]
-pub(super) fn relaxed_functions(full: &[Function]) -> Vec<Function> {
-    type Row = (&'static str, fn(Operands) -> Allowance);
+pub(super) fn relaxed_functions(full: &[MathsFunction]) -> Vec<MathsFunction> {
+    type Row = (&'static str, fn(SweepOperands) -> Allowance);
     let table: [Row; _] = [
         ("sin", sine),
         ("cos", sine),
@@ -120,7 +120,7 @@ pub(super) fn relaxed_functions(full: &[Function]) -> Vec<Function> {
             only_if(is_moderate(it.x) && is_moderate(it.y), Ulps(2.5))
         }),
     ];
-    let relaxed = |(name, allowance)| Function {
+    let relaxed = |(name, allowance)| MathsFunction {
         flags: &["-cl-fast-relaxed-math"],
         bounds: [1.0; 3],
         allowance: Some(allowance),

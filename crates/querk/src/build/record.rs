@@ -22,7 +22,7 @@ const VERSION: u32 = 1;
 type Digest = u128;
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct StoredRecord {
     version: u32,
     /// By root file.
     units: BTreeMap<PathBuf, Entry>,
@@ -37,21 +37,21 @@ pub(super) struct Entry {
     fingerprint: String,
 }
 
-pub(super) struct Record {
+pub(super) struct BuildRecord {
     path: PathBuf,
     compiler: Digest,
     /// As the last build left them.
     units: BTreeMap<PathBuf, Entry>,
 }
 
-impl Record {
+impl BuildRecord {
     /// `None` if this program cannot tell itself from another.
-    pub(super) fn load(out_dir: &Path) -> Option<Record> {
+    pub(super) fn load(out_dir: &Path) -> Option<BuildRecord> {
         let path = out_dir.join(FILE_NAME);
-        let stored =
-            read_previous(&path).and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok());
+        let stored = read_previous(&path)
+            .and_then(|bytes| serde_json::from_slice::<StoredRecord>(&bytes).ok());
         let units = stored.filter(|it| it.version == VERSION).map(|it| it.units);
-        Some(Record { path, compiler: compiler()?, units: units.unwrap_or_default() })
+        Some(BuildRecord { path, compiler: compiler()?, units: units.unwrap_or_default() })
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -104,7 +104,7 @@ impl Record {
     pub(super) fn save<'a>(&self, entries: impl Iterator<Item = (&'a Job, &'a Entry)>) {
         let units = entries.map(|(job, entry)| (job.source.clone(), entry.clone())).collect();
         if units != self.units
-            && let Ok(text) = serde_json::to_vec(&Stored { version: VERSION, units })
+            && let Ok(text) = serde_json::to_vec(&StoredRecord { version: VERSION, units })
             && let Err(failure) = write_file(&self.path, &text)
         {
             report(&format!("warning: {failure}"));

@@ -16,7 +16,7 @@ use querk_queries::Compiler;
 
 use super::changes::{Changes, Interests, News};
 use super::project::{Job, Project};
-use super::{Outcome, Worker, build_project, run};
+use super::{BuildWorker, Outcome, build_project, run};
 use crate::Failure;
 use crate::cli::BuildArgs;
 use crate::output::report;
@@ -75,7 +75,7 @@ struct Kept<'a> {
     are_warm: bool,
 }
 
-impl Worker for Kept<'_> {
+impl BuildWorker for Kept<'_> {
     fn run(&mut self, job: &Job, threads: Option<NonZeroUsize>) -> Outcome {
         // After an edit too little is left to share.
         let threads = if self.are_warm { Some(NonZeroUsize::MIN) } else { threads };

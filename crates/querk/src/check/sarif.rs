@@ -12,16 +12,16 @@ const SCHEMA: &str =
 const BASE_ID: &str = "SRCROOT";
 
 #[derive(Serialize)]
-struct Log {
+struct SarifLog {
     #[serde(rename = "$schema")]
     schema: &'static str,
     version: &'static str,
-    runs: [Run; 1],
+    runs: [SarifRun; 1],
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Run {
+struct SarifRun {
     tool: Tool,
     original_uri_base_ids: BTreeMap<&'static str, ArtifactLocation>,
     column_kind: &'static str,
@@ -62,7 +62,7 @@ pub(super) struct SarifResult {
     rule_index: usize,
     level: &'static str,
     message: Message,
-    locations: [Location; 1],
+    locations: [SarifLocation; 1],
     #[serde(skip_serializing_if = "Vec::is_empty")]
     related_locations: Vec<RelatedLocation>,
 }
@@ -74,7 +74,7 @@ struct Message {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Location {
+struct SarifLocation {
     /// None for text that no file holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     physical_location: Option<PhysicalLocation>,
@@ -86,14 +86,14 @@ struct RelatedLocation {
     id: usize,
     message: Message,
     #[serde(flatten)]
-    location: Location,
+    location: SarifLocation,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct PhysicalLocation {
     artifact_location: ArtifactLocation,
-    region: Region,
+    region: SarifRegion,
 }
 
 #[derive(Serialize)]
@@ -106,7 +106,7 @@ struct ArtifactLocation {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Region {
+struct SarifRegion {
     start_line: u32,
     start_column: u32,
     end_line: u32,
@@ -118,14 +118,14 @@ struct Region {
 pub(super) fn log(results: Vec<SarifResult>, base: &Path) -> String {
     let rules = Code::ALL.iter().copied().map(Rule::new).collect();
     let base_id = base.is_absolute().then(|| (BASE_ID, ArtifactLocation::folder(base)));
-    let run = Run {
+    let run = SarifRun {
         tool: Tool { driver: Driver { name: "querk", version: env!("CARGO_PKG_VERSION"), rules } },
         original_uri_base_ids: base_id.into_iter().collect(),
         column_kind: "unicodeCodePoints",
         newline_sequences: ["\r\n", "\n", "\r"],
         results,
     };
-    let log = Log { schema: SCHEMA, version: "2.1.0", runs: [run] };
+    let log = SarifLog { schema: SCHEMA, version: "2.1.0", runs: [run] };
     serde_json::to_string_pretty(&log).expect("every key is a string") + "\n"
 }
 
@@ -161,14 +161,14 @@ impl SarifResult {
         let related = related.map(|(id, (span, text))| RelatedLocation {
             id,
             message: Message::new(&text),
-            location: Location::new(db, span, base),
+            location: SarifLocation::new(db, span, base),
         });
         SarifResult {
             rule_id: code.name(),
             rule_index: Code::ALL.iter().position(|it| it == code).expect("it lists every code"),
             level: level(diagnostic.severity),
             message: Message::new(&diagnostic.message),
-            locations: [Location::new(db, Some(location.span), base)],
+            locations: [SarifLocation::new(db, Some(location.span), base)],
             related_locations: related.collect(),
         }
     }
@@ -181,14 +181,14 @@ impl Message {
     }
 }
 
-impl Location {
-    fn new(db: &dyn Db, span: Option<Span>, base: &Path) -> Location {
+impl SarifLocation {
+    fn new(db: &dyn Db, span: Option<Span>, base: &Path) -> SarifLocation {
         let physical_location = span.filter(|span| !span.file.is_embedded(db)).map(|span| {
             let start = span.file.line_column(db, span.range.start());
             let end = span.file.line_column(db, span.range.end());
             PhysicalLocation {
                 artifact_location: ArtifactLocation::new(span.path_within(db, base)),
-                region: Region {
+                region: SarifRegion {
                     start_line: start.line,
                     start_column: start.column,
                     end_line: end.line,
@@ -196,7 +196,7 @@ impl Location {
                 },
             }
         });
-        Location { physical_location }
+        SarifLocation { physical_location }
     }
 }
 

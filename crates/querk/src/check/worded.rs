@@ -9,7 +9,7 @@ use querk_base::{Code, Db, Diagnostic, Severity, TextRange};
 use serde::Serialize;
 
 use super::sarif::SarifResult;
-use crate::cli::Format;
+use crate::cli::CheckFormat;
 use crate::output::{is_colored, style};
 
 pub(super) struct Worded {
@@ -35,11 +35,18 @@ pub(super) enum Text {
 
 impl Worded {
     /// Files under `base` are named from there.
-    pub(super) fn new(db: &dyn Db, diagnostic: Diagnostic, format: Format, base: &Path) -> Worded {
+    pub(super) fn new(
+        db: &dyn Db,
+        diagnostic: Diagnostic,
+        format: CheckFormat,
+        base: &Path,
+    ) -> Worded {
         let text = match format {
-            Format::Human => Text::Human(diagnostic.render_within(db, style(is_colored()), base)),
-            Format::Json => Text::Json(json_line(db, &diagnostic, base)),
-            Format::Sarif => Text::Sarif(SarifResult::new(db, &diagnostic, base)),
+            CheckFormat::Human => {
+                Text::Human(diagnostic.render_within(db, style(is_colored()), base))
+            }
+            CheckFormat::Json => Text::Json(json_line(db, &diagnostic, base)),
+            CheckFormat::Sarif => Text::Sarif(SarifResult::new(db, &diagnostic, base)),
         };
         let Diagnostic { severity, code, message, location, .. } = diagnostic;
         let (path, range) = (location.span.file.path(db).to_owned(), location.span.range);

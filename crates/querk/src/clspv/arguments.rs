@@ -17,7 +17,7 @@ Usage: querk-clspv [INPUT...] [OPTIONS] [@FILE]
 It takes every option that clvk passes to clspv. docs/clspv.md lists them with their effects.";
 
 /// These come before the compiler's flags, so this `-x` hides the other.
-const OWN_FLAGS: FlagTable<Arguments> = FlagTable(&[FlagGroup {
+const OWN_FLAGS: FlagTable<ClspvArguments> = FlagTable(&[FlagGroup {
     heading: "Options",
     flags: &[
         Flag::valued(&["-o"], " FILE", "The output; - for standard output", |it, path, _| {
@@ -30,10 +30,10 @@ const OWN_FLAGS: FlagTable<Arguments> = FlagTable(&[FlagGroup {
             "A module, its words in C, or an object as bytes or text",
             |it, name, _| {
                 it.format = match name {
-                    "spv" => Format::Spirv,
-                    "c" => Format::C,
-                    "bc" => Format::Object,
-                    "ll" => Format::ObjectText,
+                    "spv" => OutputFormat::Spirv,
+                    "c" => OutputFormat::C,
+                    "bc" => OutputFormat::Object,
+                    "ll" => OutputFormat::ObjectText,
                     _ => return Err("spv, c, bc or ll"),
                 };
                 Ok(())
@@ -87,17 +87,17 @@ const ON_BY_DEFAULT: [&str; 6] =
 /// How deep one `@file` may name another.
 const MAX_RESPONSE_DEPTH: usize = 16;
 
-pub(super) enum Request {
+pub(super) enum ClspvRequest {
     Print(String),
-    Compile(Arguments),
+    Compile(ClspvArguments),
 }
 
 #[derive(Default)]
-pub(super) struct Arguments {
+pub(super) struct ClspvArguments {
     /// `-` is standard input.
     pub(super) inputs: Vec<PathBuf>,
     output: Option<PathBuf>,
-    pub(super) format: Format,
+    pub(super) format: OutputFormat,
     pub(super) reads_objects: bool,
     pub(super) depfile: Option<Depfile>,
     /// One word each, for [`Options::apply_flags`].
@@ -105,7 +105,7 @@ pub(super) struct Arguments {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Format {
+pub(super) enum OutputFormat {
     #[default]
     Spirv,
     C,
@@ -113,19 +113,19 @@ pub(super) enum Format {
     ObjectText,
 }
 
-impl Format {
+impl OutputFormat {
     /// `None` for a module.
     pub(super) fn object_encoding(self) -> Option<ObjectEncoding> {
         match self {
-            Format::Spirv | Format::C => None,
-            Format::Object => Some(ObjectEncoding::Bytes),
-            Format::ObjectText => Some(ObjectEncoding::Text),
+            OutputFormat::Spirv | OutputFormat::C => None,
+            OutputFormat::Object => Some(ObjectEncoding::Bytes),
+            OutputFormat::ObjectText => Some(ObjectEncoding::Text),
         }
     }
 }
 
-pub(super) fn parse(args: Vec<OsString>) -> Result<Request, Failure> {
-    let mut arguments = Arguments::default();
+pub(super) fn parse(args: Vec<OsString>) -> Result<ClspvRequest, Failure> {
+    let mut arguments = ClspvArguments::default();
     let mut depfile = Depfile::default();
     let mut words = expanded(args, 0)?.into_iter();
     while let Some(word) = words.next() {
@@ -136,9 +136,12 @@ pub(super) fn parse(args: Vec<OsString>) -> Result<Request, Failure> {
         let word = if word.starts_with("--") { &word[1..] } else { &word };
         let (name, joined) = split(word);
         match name {
-            "-help" | "-h" => return Ok(Request::Print(help())),
+            "-help" | "-h" => return Ok(ClspvRequest::Print(help())),
             "-version" => {
-                return Ok(Request::Print(format!("querk-clspv {}\n", env!("CARGO_PKG_VERSION"))));
+                return Ok(ClspvRequest::Print(format!(
+                    "querk-clspv {}\n",
+                    env!("CARGO_PKG_VERSION")
+                )));
             }
             _ if OWN_FLAGS.has(word) => {
                 OWN_FLAGS.apply(&mut arguments, word, &mut words, Path::new(""))?;
@@ -169,7 +172,7 @@ pub(super) fn parse(args: Vec<OsString>) -> Result<Request, Failure> {
     if arguments.inputs.is_empty() {
         arguments.inputs.push("-".into());
     }
-    Ok(Request::Compile(arguments))
+    Ok(ClspvRequest::Compile(arguments))
 }
 
 fn help() -> String {
@@ -211,13 +214,13 @@ fn expanded(args: Vec<OsString>, depth: usize) -> Result<Vec<String>, Failure> {
     Ok(words)
 }
 
-impl Arguments {
+impl ClspvArguments {
     pub(super) fn output(&self) -> &Path {
         self.output.as_deref().unwrap_or(Path::new(match self.format {
-            Format::Spirv => "a.spv",
-            Format::C => "a.spvinc",
-            Format::Object => "a.bc",
-            Format::ObjectText => "a.ll",
+            OutputFormat::Spirv => "a.spv",
+            OutputFormat::C => "a.spvinc",
+            OutputFormat::Object => "a.bc",
+            OutputFormat::ObjectText => "a.ll",
         }))
     }
 

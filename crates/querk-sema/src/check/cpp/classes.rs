@@ -10,7 +10,7 @@ use querk_syntax::{Name, NodeId, item_with_key, parse};
 use super::declarations::ScopeEntry;
 use super::deduction::Specialization;
 use super::lookup::Found;
-use super::{Checker, FrameKind, Site};
+use super::{Checker, ContextKind, LookupSite};
 use crate::entities::Entity;
 use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::types::{QualType, Record, Type, TypeKind};
@@ -18,7 +18,7 @@ use crate::types::{QualType, Record, Type, TypeKind};
 /// The definition of a class or an enum.
 pub(super) struct Class<'db> {
     /// Inside its braces.
-    pub(super) site: Site<'db>,
+    pub(super) site: LookupSite<'db>,
     pub(super) tagged: &'db Tagged,
     pub(super) members: Vec<ScopeEntry<'db>>,
 }
@@ -42,7 +42,7 @@ impl<'db> Checker<'db> {
     /// The name of the class or enum that `tagged` declares at `site`.
     pub(super) fn type_path(
         &mut self,
-        site: &Site<'db>,
+        site: &LookupSite<'db>,
         id: Idx<Tagged>,
         tagged: &Tagged,
     ) -> Qualified {
@@ -130,7 +130,10 @@ impl<'db> Checker<'db> {
         let Some(class) = class else { return Vec::new() };
         let (ast, tokens) = (parse(self.db, class.site.item), class.site.item.tokens(self.db));
         let is_parameter = |&name: &Name| {
-            class.site.frames().any(|it| matches!(*it, FrameKind::Argument(own, _) if own == name))
+            class
+                .site
+                .frames()
+                .any(|it| matches!(*it, ContextKind::Argument(own, _) if own == name))
         };
         let bases = self.bases(path, node).into_iter().zip(&ast[class.tagged.bases]);
         let dependent = bases.filter(|&(base, &written)| {
@@ -194,7 +197,7 @@ impl<'db> Checker<'db> {
                 let ast = parse(checker.db, site.item);
                 site.scope = path;
                 if tagged.kind != TagKind::Enum {
-                    site.push(FrameKind::Class(path));
+                    site.push(ContextKind::Class(path));
                 }
                 let members = if let Some(TagBody::Members(members)) = tagged.body {
                     &ast[members]
@@ -210,14 +213,19 @@ impl<'db> Checker<'db> {
         )
     }
 
-    fn definition_of(&mut self, path: Qualified, node: NodeId) -> Option<(Site<'db>, &'db Tagged)> {
+    fn definition_of(
+        &mut self,
+        path: Qualified,
+        node: NodeId,
+    ) -> Option<(LookupSite<'db>, &'db Tagged)> {
         let scope = path.parent(self.db);
         if let Kind::Type(Some((key, id))) = path.parts(self.db).kind {
             let site = match self.context().tables.type_sites.get(&path) {
                 Some(site) => site.clone(),
-                None if scope.is_namespace(self.db) => {
-                    Site::of_item(self.db, item_with_key(self.db, self.item.unit(self.db), key)?)
-                }
+                None if scope.is_namespace(self.db) => LookupSite::of_item(
+                    self.db,
+                    item_with_key(self.db, self.item.unit(self.db), key)?,
+                ),
                 None if scope.is_type(self.db) => self.class(scope, node)?.site.clone(),
                 None => self.definition(scope, node)?.inside(),
             };
@@ -280,7 +288,7 @@ impl<'db> Checker<'db> {
         all: Vec<(Specialization<'db>, T)>,
         instance: Qualified,
         node: NodeId,
-    ) -> Option<(Site<'db>, T)> {
+    ) -> Option<(LookupSite<'db>, T)> {
         let mut matching = Vec::new();
         for (it, payload) in all {
             if let Some((site, _)) = self.match_pattern(

@@ -10,7 +10,7 @@ use super::classes::class_of;
 use super::heads::Head;
 use super::layouts::ClassLayout;
 use super::lookup::Found;
-use super::overloads::{CallRequest, Choice};
+use super::overloads::{CallRequest, OverloadChoice};
 use crate::check::Operand;
 use crate::qualified::{Kind, Qualified};
 use crate::tree::{
@@ -85,10 +85,10 @@ impl<'db> Checker<'db> {
                 self.copy(operand, ty, true, node)
             }
             _ => match (self.choose_among(&layout.constructors, request), givens) {
-                (Choice::NoneSuits, &[Given::Operand(operand)]) => {
+                (OverloadChoice::NoneSuits, &[Given::Operand(operand)]) => {
                     self.convert_operand(operand, ty, true, node)
                 }
-                (Choice::NoneSuits, &[list @ Given::List(_)]) if !is_list => {
+                (OverloadChoice::NoneSuits, &[list @ Given::List(_)]) if !is_list => {
                     self.pass(list, ty.into(), node)
                 }
                 (choice, _) => match class_of(self.db, ty)

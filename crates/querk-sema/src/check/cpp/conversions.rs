@@ -9,7 +9,7 @@ use super::calls::Given;
 use super::classes::class_of;
 use super::heads::Head;
 use super::lookup::Found;
-use super::overloads::{CallRequest, Choice, Receiver};
+use super::overloads::{CallRequest, OverloadChoice, Receiver};
 use super::ranks::{ConversionSource, Rank, RankTier};
 use super::{Checker, Decl};
 use crate::check::Operand;
@@ -49,7 +49,7 @@ impl<'db> Checker<'db> {
                 ..CallRequest::new(&[], node)
             };
             if (is_explicit || !decl.specifiers.is_explicit)
-                && let Choice::Best(viable) = self.choose_among(&[decl], request)
+                && let OverloadChoice::Best(viable) = self.choose_among(&[decl], request)
             {
                 callable.push((viable.head, viable.ranks[0]));
             }
@@ -90,8 +90,8 @@ impl<'db> Checker<'db> {
         let sources = [Some(source)];
         let request = CallRequest { by_user: false, ..CallRequest::new(&sources, node) };
         match self.choose_among(&converting.cloned().collect::<Vec<_>>(), request) {
-            Choice::Best(viable) => Some((viable.head, Rank::of(RankTier::ByUser))),
-            Choice::Ambiguous(_) | Choice::NoneSuits => None,
+            OverloadChoice::Best(viable) => Some((viable.head, Rank::of(RankTier::ByUser))),
+            OverloadChoice::Ambiguous(_) | OverloadChoice::NoneSuits => None,
         }
     }
 

@@ -10,7 +10,7 @@ use super::calls::Given;
 use super::classes::class_of;
 use super::heads::Head;
 use super::operators::ASSIGN;
-use super::overloads::{CallRequest, Choice, Receiver};
+use super::overloads::{CallRequest, OverloadChoice, Receiver};
 use super::ranks::{ConversionSource, Rank};
 use super::{Checker, Decl};
 use crate::check::Operand;
@@ -204,7 +204,9 @@ impl<'db> Checker<'db> {
             implicit.zip(ranks.last()).is_none_or(|((best, _), rank)| rank.compare(best).is_lt())
         };
         match self.choose_among(&decls, request) {
-            Choice::Best(best) if beats_implicit(&best.ranks) => Some(Copier::Written(best.head)),
+            OverloadChoice::Best(best) if beats_implicit(&best.ranks) => {
+                Some(Copier::Written(best.head))
+            }
             _ if !self.copies_itself(copying, ty, node) => None,
             _ if let Some((_, param)) = implicit => Some(Copier::Implicit(param)),
             choice => self.require_best(class.name(self.db), choice, request).map(Copier::Written),

@@ -7,13 +7,13 @@ use querk_syntax::ast::{
 use querk_syntax::{Declarer, Item, List, Name, NameKind, NodeId, declarers, parse};
 use smallvec::SmallVec;
 
-use super::{Checker, Decl, FrameKind, Site};
+use super::{Checker, ContextKind, Decl, LookupSite};
 use crate::qualified::Qualified;
 
 /// A statement at namespace or class scope, without the template heads before it.
 #[derive(Clone)]
 pub(super) struct ScopeEntry<'db> {
-    pub(super) site: Site<'db>,
+    pub(super) site: LookupSite<'db>,
     pub(super) ast: &'db Ast,
     /// Outermost first. Only a member that is defined outside its class can have several.
     pub(super) templates: SmallVec<[&'db [TemplateParameter]; 1]>,
@@ -21,7 +21,11 @@ pub(super) struct ScopeEntry<'db> {
 }
 
 impl<'db> ScopeEntry<'db> {
-    pub(super) fn new(site: Site<'db>, ast: &'db Ast, statement: ast::StmtId) -> ScopeEntry<'db> {
+    pub(super) fn new(
+        site: LookupSite<'db>,
+        ast: &'db Ast,
+        statement: ast::StmtId,
+    ) -> ScopeEntry<'db> {
         let (mut kind, mut templates) = (ast[statement].kind, SmallVec::new());
         while let StmtKind::Template { parameters, declaration } = kind {
             templates.push(&ast[parameters]);
@@ -105,7 +109,7 @@ pub(super) fn is_at_namespace_scope(binding: &Declarer<'_>) -> bool {
 impl<'db> Checker<'db> {
     pub(super) fn entry_of(&self, item: Item<'db>) -> Option<ScopeEntry<'db>> {
         let ast = parse(self.db, item);
-        Some(ScopeEntry::new(Site::of_item(self.db, item), ast, ast.root?))
+        Some(ScopeEntry::new(LookupSite::of_item(self.db, item), ast, ast.root?))
     }
 
     /// The items of the unit that may declare `name`, wherever they stand.
@@ -159,7 +163,7 @@ impl<'db> Checker<'db> {
         entry: &ScopeEntry<'db>,
         qualifier: &'db [Segment],
         node: NodeId,
-    ) -> Option<(Site<'db>, Option<&'db [TemplateParameter]>)> {
+    ) -> Option<(LookupSite<'db>, Option<&'db [TemplateParameter]>)> {
         let Some(last) = qualifier.last() else {
             return (entry.site.scope == scope).then(|| (entry.site.clone(), entry.template()));
         };
@@ -181,15 +185,15 @@ impl<'db> Checker<'db> {
         // The class's names are visible, and so are its parameters as they are called here.
         let class = scope.is_type(self.db).then(|| self.class(scope, node)).flatten();
         let frames = class.and_then(|class| class.site.frames.clone());
-        let mut inside = Site { item: site.item, scope, frames };
+        let mut inside = LookupSite { item: site.item, scope, frames };
         for frame in site.frames() {
-            if let FrameKind::Argument(name, argument) = *frame {
-                inside.push(FrameKind::Argument(name, argument));
+            if let ContextKind::Argument(name, argument) = *frame {
+                inside.push(ContextKind::Argument(name, argument));
             }
         }
         if inside.frames.is_some() && scope.is_instance(self.db) {
             // A member hides a parameter.
-            inside.push(FrameKind::Class(scope));
+            inside.push(ContextKind::Class(scope));
         }
         Some((inside, own.first().copied()))
     }

@@ -13,7 +13,7 @@ use querk_syntax::{Name, NodeId};
 use super::lookup::Found;
 use super::ranks::ConversionSource;
 use super::templates::class_template;
-use super::{Checker, Decl, Site};
+use super::{Checker, Decl, LookupSite};
 use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::types::{QualType, Type, TypeKind};
 
@@ -309,12 +309,12 @@ impl<'db> Checker<'db> {
     /// [`Checker::bind_arguments`] does.
     pub(super) fn match_pattern(
         &mut self,
-        site: &Site<'db>,
+        site: &LookupSite<'db>,
         parameters: &'db [TemplateParameter],
         written: &'db [ast::ExprId],
         actual: &[TemplateArgument],
         node: NodeId,
-    ) -> Option<(Site<'db>, Vec<TemplateArgument>)> {
+    ) -> Option<(LookupSite<'db>, Vec<TemplateArgument>)> {
         self.quietly(|checker| {
             let deduction = checker.deduce_arguments(site, parameters, written, actual, node)?;
             let bound = checker.bind_arguments(site, parameters, &deduction.values, node)?;
@@ -327,7 +327,7 @@ impl<'db> Checker<'db> {
 
     fn deduce_arguments(
         &mut self,
-        site: &Site<'db>,
+        site: &LookupSite<'db>,
         parameters: &'db [TemplateParameter],
         written: &'db [ast::ExprId],
         actual: &[TemplateArgument],
@@ -417,7 +417,7 @@ impl<'db> Checker<'db> {
 
 /// A specialisation of a class or variable template, as it is written.
 pub(super) struct Specialization<'db> {
-    pub(super) site: Site<'db>,
+    pub(super) site: LookupSite<'db>,
     pub(super) parameters: &'db [TemplateParameter],
     pub(super) written: &'db [ast::ExprId],
 }
@@ -439,14 +439,14 @@ fn made_up_type(db: &dyn Db, nth: usize) -> TemplateArgument {
 
 fn with_made_up_arguments<'db>(
     db: &'db dyn Db,
-    site: &Site<'db>,
+    site: &LookupSite<'db>,
     parameters: &[TemplateParameter],
-) -> Site<'db> {
+) -> LookupSite<'db> {
     let mut site = site.clone();
     for (nth, parameter) in parameters.iter().enumerate() {
         let value = TemplateArgument::Value(FIRST_MADE_UP_VALUE + nth as i128, Type::INT);
         let argument = if parameter.ty.is_some() { value } else { made_up_type(db, nth) };
-        site.push(super::FrameKind::Argument(parameter.name, argument));
+        site.push(super::ContextKind::Argument(parameter.name, argument));
     }
     site
 }

@@ -12,7 +12,7 @@ use super::deduction::is_same;
 use super::heads::Head;
 use super::ranks::ConversionSource;
 use super::statements::Returns;
-use super::{Checker, Decl, Site};
+use super::{Checker, Decl, LookupSite};
 use crate::heads::{FunctionAttributes, Inlining, KernelParam, Param, Signature};
 use crate::qualified::{Kind, Qualified};
 use crate::queries::Problem;
@@ -68,7 +68,7 @@ impl<'db> Checker<'db> {
         finish: impl FnOnce(&mut Self) -> T,
     ) -> Option<T> {
         let notes = self.notes.take();
-        let run = |checker: &mut Self, site: &Site<'db>, check: &dyn Fn(&mut Self)| {
+        let run = |checker: &mut Self, site: &LookupSite<'db>, check: &dyn Fn(&mut Self)| {
             // What went wrong in finding it is the instance's own problem.
             let earlier = if checker.tables().depth == 0 {
                 std::mem::take(&mut checker.problems)
@@ -91,7 +91,7 @@ impl<'db> Checker<'db> {
             })
         } else if class.is_type(self.db) && path == implicit_constructor(self.db, class) {
             let definition = self.class(class, node)?;
-            run(self, &Site { scope: path, ..definition.site.clone() }, &|it| {
+            run(self, &LookupSite { scope: path, ..definition.site.clone() }, &|it| {
                 it.check_implicit_constructor(path, definition.tagged.node)
             })
         } else {

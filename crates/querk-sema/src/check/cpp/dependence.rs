@@ -8,7 +8,7 @@ use querk_syntax::ast::{self, BaseType, Declarator, Derivation, Segment, Specifi
 use querk_syntax::{ItemKey, Name, NodeId, sym};
 use rustc_hash::FxHashSet;
 
-use super::{Checker, FrameKind};
+use super::{Checker, ContextKind};
 use crate::qualified::{Qualified, TemplateArgument};
 
 /// What about a name may depend on a parameter.
@@ -129,13 +129,13 @@ impl<'db> Checker<'db> {
         }
         let site = self.context().site.clone();
         let answer = site.frames().find_map(|frame| match *frame {
-            FrameKind::Argument(own, argument) if own == name => Some(match (argument, aspect) {
+            ContextKind::Argument(own, argument) if own == name => Some(match (argument, aspect) {
                 (TemplateArgument::Value(..), Aspect::Type) => {
                     self.is_dependent_parameter(name, seen)
                 }
                 _ => true,
             }),
-            FrameKind::Class(class) => self.is_dependent_member(class, name, node, aspect, seen),
+            ContextKind::Class(class) => self.is_dependent_member(class, name, node, aspect, seen),
             _ => None,
         });
         answer.unwrap_or(false)

@@ -8,7 +8,7 @@ use super::Checker;
 use super::calls::Given;
 use super::classes::class_of;
 use super::lookup::Found;
-use super::overloads::{CallRequest, Choice};
+use super::overloads::{CallRequest, OverloadChoice};
 use super::ranks::ConversionSource;
 use crate::check::Operand;
 use crate::check::records::find_field;
@@ -188,7 +188,7 @@ impl<'db> Checker<'db> {
             node,
         );
         match self.choose_among(&decls, CallRequest::new(&[], node)) {
-            Choice::Best(best) => self.call_head(&best.head, None, &[], node),
+            OverloadChoice::Best(best) => self.call_head(&best.head, None, &[], node),
             _ => Operand::Value(self.fail(
                 Code::UndeclaredName,
                 format!("`{}` is not declared", name.text(self.db)),

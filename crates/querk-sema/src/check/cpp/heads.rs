@@ -6,7 +6,7 @@ use querk_base::Db;
 use querk_syntax::ast::{self, BaseType, Derivation, Storage, TypeNameId};
 use querk_syntax::{NodeId, sym};
 
-use super::{Checker, Decl, Site};
+use super::{Checker, Decl, LookupSite};
 use crate::heads::Param;
 use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::types::{QualType, Type};
@@ -15,7 +15,7 @@ use crate::types::{QualType, Type};
 pub(super) struct Head<'db> {
     pub(super) decl: Decl<'db>,
     /// That of `decl`, with the template arguments bound.
-    pub(super) site: Site<'db>,
+    pub(super) site: LookupSite<'db>,
     pub(super) path: Qualified,
     pub(super) params: Vec<Param>,
     /// None if the body decides it.
@@ -26,8 +26,8 @@ pub(super) struct Head<'db> {
 
 impl<'db> Head<'db> {
     /// The site of its body.
-    pub(super) fn inside(&self) -> Site<'db> {
-        Site { scope: self.path, ..self.site.clone() }
+    pub(super) fn inside(&self) -> LookupSite<'db> {
+        LookupSite { scope: self.path, ..self.site.clone() }
     }
 }
 

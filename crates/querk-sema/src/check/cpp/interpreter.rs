@@ -27,7 +27,7 @@ const MAX_STEPS: usize = 1 << 22;
 type Bytes = SmallVec<[u8; 16]>;
 
 /// Why an evaluation, or a run of statements, ends early.
-enum Stop {
+enum ConstexprStop {
     NotConstant,
     Limit(String),
     Break,
@@ -35,7 +35,7 @@ enum Stop {
     Return(Bytes),
 }
 
-type Outcome<T> = Result<T, Stop>;
+type Outcome<T> = Result<T, ConstexprStop>;
 
 struct Activation<'a> {
     body: &'a Body,
@@ -44,7 +44,7 @@ struct Activation<'a> {
     locals: ArenaMap<LocalId, u64>,
 }
 
-struct Machine<'a, 'db> {
+struct ConstexprMachine<'a, 'db> {
     checker: &'a mut Checker<'db>,
     node: NodeId,
     objects: Vec<Vec<u8>>,
@@ -58,7 +58,7 @@ fn bytes_of(db: &dyn Db, bits: u64, ty: Type) -> Bytes {
 
 /// A pointer counts as its unsigned integer.
 fn scalar_of(db: &dyn Db, ty: Type) -> Outcome<Scalar> {
-    ty.as_scalar().or(ty.as_pointer(db).map(|_| Scalar::ULong)).ok_or(Stop::NotConstant)
+    ty.as_scalar().or(ty.as_pointer(db).map(|_| Scalar::ULong)).ok_or(ConstexprStop::NotConstant)
 }
 
 /// Addresses mean nothing outside the evaluation.
@@ -83,15 +83,19 @@ impl<'db> Checker<'db> {
         ty: Type,
         is_required: bool,
         node: NodeId,
-        work: impl FnOnce(&mut Machine<'_, 'db>, &mut Activation<'_>) -> Outcome<Bytes>,
+        work: impl FnOnce(&mut ConstexprMachine<'_, 'db>, &mut Activation<'_>) -> Outcome<Bytes>,
     ) -> Option<Bytes> {
         let empty = Body::new(self.body.item);
         let (body, statics) = (std::mem::replace(&mut self.body, empty), self.statics.clone());
         let mut frame = Activation { body: &body, statics: &statics, locals: ArenaMap::default() };
         let known: Vec<_> =
             self.context().constant_locals.iter().map(|(&id, it)| (id, it.clone())).collect();
-        let mut machine =
-            Machine { checker: self, node, objects: Vec::new(), statics: FxHashMap::default() };
+        let mut machine = ConstexprMachine {
+            checker: self,
+            node,
+            objects: Vec::new(),
+            statics: FxHashMap::default(),
+        };
         for (local, bytes) in known {
             frame.locals.insert(local, machine.add_object(bytes));
         }
@@ -99,7 +103,7 @@ impl<'db> Checker<'db> {
         self.body = body;
         match outcome {
             Ok(bytes) => Some(bytes).filter(|bytes| !has_address(self.db, ty, bytes)),
-            Err(Stop::Limit(message)) if is_required => {
+            Err(ConstexprStop::Limit(message)) if is_required => {
                 self.give_up(message, node);
                 None
             }
@@ -155,7 +159,7 @@ impl<'db> Checker<'db> {
         let mark = self.problems.len();
         let bytes = self.interpret(ty, is_required, node, |machine, frame| {
             statements.iter().try_for_each(|statement| machine.statement(frame, statement))?;
-            machine.read(*frame.locals.get(id).ok_or(Stop::NotConstant)?, ty)
+            machine.read(*frame.locals.get(id).ok_or(ConstexprStop::NotConstant)?, ty)
         });
         match bytes {
             Some(bytes) if ty.as_scalar().is_some() => {
@@ -189,12 +193,14 @@ impl<'db> Checker<'db> {
     }
 }
 
-impl Machine<'_, '_> {
+impl ConstexprMachine<'_, '_> {
     fn charge(&mut self, steps: usize) -> Outcome<()> {
         let taken = &mut self.checker.tables().evaluation_steps;
         *taken += steps;
         if *taken > MAX_STEPS {
-            return Err(Stop::Limit(format!("evaluating this takes more than {MAX_STEPS} steps")));
+            return Err(ConstexprStop::Limit(format!(
+                "evaluating this takes more than {MAX_STEPS} steps"
+            )));
         }
         Ok(())
     }
@@ -218,7 +224,7 @@ impl Machine<'_, '_> {
         let object = self.objects.get_mut(((address >> 32) as usize).wrapping_sub(1));
         object
             .and_then(|it| it.get_mut(address as u32 as usize..)?.get_mut(..len))
-            .ok_or(Stop::NotConstant)
+            .ok_or(ConstexprStop::NotConstant)
     }
 
     fn read(&mut self, address: u64, ty: Type) -> Outcome<Bytes> {
@@ -250,8 +256,10 @@ impl Machine<'_, '_> {
     fn address(&mut self, frame: &mut Activation<'_>, id: PlaceId) -> Outcome<u64> {
         let place = frame.body[id];
         match place.kind {
-            _ if place.is_volatile => Err(Stop::NotConstant),
-            PlaceKind::Local(local) => frame.locals.get(local).copied().ok_or(Stop::NotConstant),
+            _ if place.is_volatile => Err(ConstexprStop::NotConstant),
+            PlaceKind::Local(local) => {
+                frame.locals.get(local).copied().ok_or(ConstexprStop::NotConstant)
+            }
             PlaceKind::Temporary { local, init } => self.initialize(frame, local, init),
             PlaceKind::Static(key) if place.is_const => self.static_address(frame, key),
             PlaceKind::Deref(pointer) => self.bits(frame, pointer),
@@ -262,7 +270,7 @@ impl Machine<'_, '_> {
                 Ok(self.address(frame, base)?.wrapping_add(offset.into()))
             }
             PlaceKind::Static(_) | PlaceKind::Lanes { .. } | PlaceKind::DynamicLane { .. } => {
-                Err(Stop::NotConstant)
+                Err(ConstexprStop::NotConstant)
             }
         }
     }
@@ -276,7 +284,7 @@ impl Machine<'_, '_> {
         let mut statics = instance.iter().flat_map(|it| &it.statics).chain(frame.statics);
         let data = statics
             .find(|data| data.key == key && data.is_constant && data.relocations.is_empty())
-            .ok_or(Stop::NotConstant)?;
+            .ok_or(ConstexprStop::NotConstant)?;
         self.charge(data.bytes.len() / 64)?;
         let address = self.add_object(data.bytes.clone());
         self.statics.insert(key, address);
@@ -315,7 +323,7 @@ impl Machine<'_, '_> {
                     && has_address(self.checker.db, ty, &bytes)
                     && bytes.chunks_exact(8).any(is_inward)
                 {
-                    return Err(Stop::NotConstant);
+                    return Err(ConstexprStop::NotConstant);
                 }
                 return Ok(bytes);
             }
@@ -328,7 +336,7 @@ impl Machine<'_, '_> {
                     && ty.size(self.checker.db) == 8
                     && !ty.is_pointer() =>
             {
-                return Err(Stop::NotConstant);
+                return Err(ConstexprStop::NotConstant);
             }
             ExprKind::Convert(operand) => fold::convert(
                 self.bits(frame, operand)?,
@@ -345,7 +353,7 @@ impl Machine<'_, '_> {
                 self.bits(frame, left)?,
                 self.bits(frame, right)?,
             )
-            .ok_or(Stop::NotConstant)?,
+            .ok_or(ConstexprStop::NotConstant)?,
             ExprKind::Compare(op, left, right) => fold::compare(
                 op,
                 scalar_of(self.checker.db, body[left].ty)?,
@@ -395,7 +403,7 @@ impl Machine<'_, '_> {
                 self.statements(frame, &body[statements])?;
                 return self.value(frame, value);
             }
-            _ => return Err(Stop::NotConstant),
+            _ => return Err(ConstexprStop::NotConstant),
         };
         Ok(bytes_of(self.checker.db, bits, ty))
     }
@@ -409,7 +417,7 @@ impl Machine<'_, '_> {
     ) -> Outcome<u64> {
         let (address, ty) = (self.address(frame, place)?, frame.body[place].ty);
         let old = read_bits(&self.read(address, ty)?);
-        let new = change(old).ok_or(Stop::NotConstant)?;
+        let new = change(old).ok_or(ConstexprStop::NotConstant)?;
         self.write(address, &bytes_of(self.checker.db, new, ty))?;
         Ok(if yields_old { old } else { new })
     }
@@ -420,23 +428,23 @@ impl Machine<'_, '_> {
         target: CallTarget,
         arguments: List<ExprId>,
     ) -> Outcome<Bytes> {
-        let CallTarget::User(key) = target else { return Err(Stop::NotConstant) };
+        let CallTarget::User(key) = target else { return Err(ConstexprStop::NotConstant) };
         let arguments: Outcome<Vec<Bytes>> =
             frame.body[arguments].iter().map(|&it| self.value(frame, it)).collect();
         let (arguments, path) =
-            (arguments?, key.qualified(self.checker.db).ok_or(Stop::NotConstant)?);
+            (arguments?, key.qualified(self.checker.db).ok_or(ConstexprStop::NotConstant)?);
         if self.checker.tables().depth >= MAX_DEPTH {
-            return Err(Stop::Limit(format!(
+            return Err(ConstexprStop::Limit(format!(
                 "evaluating this nests calls more than {MAX_DEPTH} deep"
             )));
         }
         if self.checker.tables().stack.is_exhausted() {
-            return Err(Stop::Limit(stack::EXHAUSTED.to_owned()));
+            return Err(ConstexprStop::Limit(stack::EXHAUSTED.to_owned()));
         }
         let callee = self.checker.instance_of(path, self.node);
         let callee = callee
             .filter(|it| it.is_constexpr && !it.body.has_errors && !it.body.is_unstructured)
-            .ok_or(Stop::NotConstant)?;
+            .ok_or(ConstexprStop::NotConstant)?;
         let mut inner = Activation {
             body: &callee.body,
             statics: &callee.statics,
@@ -445,9 +453,9 @@ impl Machine<'_, '_> {
         for (&param, argument) in callee.body.params.iter().zip(arguments) {
             inner.locals.insert(param, self.add_object(argument.into_vec()));
         }
-        let Machine { checker, node, objects, statics } = self;
+        let ConstexprMachine { checker, node, objects, statics } = self;
         let outcome = checker.deeper(|checker| {
-            let mut machine = Machine {
+            let mut machine = ConstexprMachine {
                 checker,
                 node: *node,
                 objects: std::mem::take(objects),
@@ -458,10 +466,10 @@ impl Machine<'_, '_> {
             outcome
         });
         match outcome {
-            Err(Stop::Return(value)) => Ok(value),
+            Err(ConstexprStop::Return(value)) => Ok(value),
             Ok(()) if callee.result.is_some_and(|it| it.ty == Type::VOID) => Ok(smallvec![]),
-            Err(Stop::Limit(message)) => Err(Stop::Limit(message)),
-            _ => Err(Stop::NotConstant),
+            Err(ConstexprStop::Limit(message)) => Err(ConstexprStop::Limit(message)),
+            _ => Err(ConstexprStop::NotConstant),
         }
     }
 
@@ -494,8 +502,8 @@ impl Machine<'_, '_> {
                     return Ok(());
                 }
                 match self.statements(frame, &body[statements]) {
-                    Ok(()) | Err(Stop::Continue) => {}
-                    Err(Stop::Break) => return Ok(()),
+                    Ok(()) | Err(ConstexprStop::Continue) => {}
+                    Err(ConstexprStop::Break) => return Ok(()),
                     other => return other,
                 }
                 if let Some(step) = step {
@@ -512,17 +520,17 @@ impl Machine<'_, '_> {
                 let start =
                     statements.iter().position(|it| Some(it.kind) == label.map(StmtKind::Case));
                 match self.statements(frame, &statements[start.unwrap_or(statements.len())..]) {
-                    Err(Stop::Break) => Ok(()),
+                    Err(ConstexprStop::Break) => Ok(()),
                     other => other,
                 }
             }
             StmtKind::Case(_) | StmtKind::Label(_) => Ok(()),
-            StmtKind::Goto(_) => Err(Stop::NotConstant),
-            StmtKind::Break => Err(Stop::Break),
-            StmtKind::Continue => Err(Stop::Continue),
-            StmtKind::Return(value) => {
-                Err(Stop::Return(value.map_or(Ok(smallvec![]), |it| self.value(frame, it))?))
-            }
+            StmtKind::Goto(_) => Err(ConstexprStop::NotConstant),
+            StmtKind::Break => Err(ConstexprStop::Break),
+            StmtKind::Continue => Err(ConstexprStop::Continue),
+            StmtKind::Return(value) => Err(ConstexprStop::Return(
+                value.map_or(Ok(smallvec![]), |it| self.value(frame, it))?,
+            )),
         }
     }
 }

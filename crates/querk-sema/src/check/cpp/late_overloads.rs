@@ -8,7 +8,7 @@ use querk_syntax::{Item, Name, NodeId, Part, declarers, is_visible_to, items_of,
 use rustc_hash::FxHashSet;
 
 use super::calls::Given;
-use super::overloads::{CallRequest, Choice};
+use super::overloads::{CallRequest, OverloadChoice};
 use super::{Checker, Decl};
 use crate::qualified::Qualified;
 
@@ -29,7 +29,8 @@ impl<'db> Checker<'db> {
         }
         let sources = self.sources(givens);
         let request = CallRequest { givens, ..CallRequest::new(&sources, node) };
-        if let Choice::Best(_) = self.choose_among(std::slice::from_ref(overload), request) {
+        if let OverloadChoice::Best(_) = self.choose_among(std::slice::from_ref(overload), request)
+        {
             self.beyond(
                 "overloads that are declared after a use of a template that needs them",
                 node,

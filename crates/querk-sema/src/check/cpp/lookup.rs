@@ -7,7 +7,7 @@ use querk_syntax::{
 };
 
 use super::declarations::{ScopeEntry, is_at_namespace_scope};
-use super::{Checker, Decl, FrameKind};
+use super::{Checker, ContextKind, Decl};
 use crate::entities::Entity;
 use crate::fold;
 use crate::qualified::{Kind, Qualified, TemplateArgument};
@@ -66,22 +66,24 @@ impl<'db> Checker<'db> {
         let mut declared = None;
         for frame in site.frames() {
             match *frame {
-                FrameKind::Using(own, ref found) if own == name => match (found, &declared) {
+                ContextKind::Using(own, ref found) if own == name => match (found, &declared) {
                     // A block's using-declarations of functions add up.
                     (Found::Functions(..), _) => merge(&mut declared, Some(found.clone())),
                     (_, None) => return Some(found.clone()),
                     (_, Some(_)) => break,
                 },
-                FrameKind::Argument(..) | FrameKind::Class(_) if declared.is_some() => break,
-                FrameKind::Argument(own, argument) if own == name => {
+                ContextKind::Argument(..) | ContextKind::Class(_) if declared.is_some() => break,
+                ContextKind::Argument(own, argument) if own == name => {
                     return Some(found_for(argument));
                 }
-                FrameKind::Class(class) => {
+                ContextKind::Class(class) => {
                     if let Some(found) = self.find_in_lineage(class, name, node, None) {
                         return Some(found);
                     }
                 }
-                FrameKind::Argument(..) | FrameKind::Using(..) | FrameKind::UsingNamespace(_) => {}
+                ContextKind::Argument(..)
+                | ContextKind::Using(..)
+                | ContextKind::UsingNamespace(_) => {}
             }
         }
         let mut bindings = self.visible.bindings(name);
@@ -105,7 +107,7 @@ impl<'db> Checker<'db> {
     /// What the using-declarations in the blocks around this place say of `name`.
     pub(super) fn functions_used_in_blocks(&self, name: Name) -> Vec<Decl<'db>> {
         let used = self.context().site.frames().flat_map(|frame| match frame {
-            FrameKind::Using(own, Found::Functions(decls, _)) if *own == name => &decls[..],
+            ContextKind::Using(own, Found::Functions(decls, _)) if *own == name => &decls[..],
             _ => &[],
         });
         used.cloned().collect()
@@ -120,7 +122,7 @@ impl<'db> Checker<'db> {
     ) -> Option<Found<'db>> {
         let site = self.context().site.clone();
         let nominated = site.frames().filter_map(|frame| match *frame {
-            FrameKind::UsingNamespace(namespace) => Some(namespace),
+            ContextKind::UsingNamespace(namespace) => Some(namespace),
             _ => None,
         });
         let (mut nominated, mut searched) = (Vec::from_iter(nominated), Vec::new());

@@ -72,7 +72,7 @@ const MAX_ADOPTED: usize = 8;
 
 /// A place in the source, with the template arguments that hold there.
 #[derive(Clone)]
-pub(super) struct Site<'db> {
+pub(super) struct LookupSite<'db> {
     item: Item<'db>,
     /// The innermost namespace, class or function.
     scope: Qualified,
@@ -82,38 +82,38 @@ pub(super) struct Site<'db> {
 /// A scope between a function's blocks and its namespace.
 struct ScopeFrame<'db> {
     outer: Option<Rc<ScopeFrame<'db>>>,
-    kind: FrameKind<'db>,
+    kind: ContextKind<'db>,
 }
 
-enum FrameKind<'db> {
+enum ContextKind<'db> {
     Argument(Name, TemplateArgument),
     Class(Qualified),
     UsingNamespace(Qualified),
     Using(Name, Found<'db>),
 }
 
-impl<'db> Site<'db> {
-    fn of_item(db: &'db dyn Db, item: Item<'db>) -> Site<'db> {
-        Site { item, scope: Qualified::namespace_named(db, item.namespace(db)), frames: None }
+impl<'db> LookupSite<'db> {
+    fn of_item(db: &'db dyn Db, item: Item<'db>) -> LookupSite<'db> {
+        LookupSite { item, scope: Qualified::namespace_named(db, item.namespace(db)), frames: None }
     }
 
-    fn push(&mut self, kind: FrameKind<'db>) {
+    fn push(&mut self, kind: ContextKind<'db>) {
         self.frames = Some(Rc::new(ScopeFrame { outer: self.frames.take(), kind }));
     }
 
-    fn frames(&self) -> impl Iterator<Item = &FrameKind<'db>> {
+    fn frames(&self) -> impl Iterator<Item = &ContextKind<'db>> {
         std::iter::successors(self.frames.as_deref(), |it| it.outer.as_deref()).map(|it| &it.kind)
     }
 
     fn is_in_template(&self) -> bool {
-        self.frames().any(|it| matches!(it, FrameKind::Argument(..)))
+        self.frames().any(|it| matches!(it, ContextKind::Argument(..)))
     }
 }
 
 /// One declarator of a function, a variable or an alias, not yet given any meaning.
 #[derive(Clone)]
 struct Decl<'db> {
-    site: Site<'db>,
+    site: LookupSite<'db>,
     ast: &'db Ast,
     /// Empty for an explicit specialisation.
     template: Option<&'db [TemplateParameter]>,
@@ -168,7 +168,7 @@ struct WorkedOut<'db> {
     /// What each using-directive names. To find that out, all earlier ones are needed.
     directives: FxHashMap<Item<'db>, Option<Qualified>>,
     /// The declarations of local and unnamed types that have been met.
-    type_sites: FxHashMap<Qualified, Site<'db>>,
+    type_sites: FxHashMap<Qualified, LookupSite<'db>>,
     depth: usize,
     stack: StackGauge,
     visits: usize,
@@ -181,7 +181,7 @@ struct WorkedOut<'db> {
 
 /// A checker's own state.
 pub(super) struct CppState<'db> {
-    pub(super) site: Site<'db>,
+    pub(super) site: LookupSite<'db>,
     tables: WorkedOut<'db>,
     /// The key of the function or variable that owns new statics.
     pub(super) owner: Name,
@@ -214,7 +214,7 @@ pub(super) struct CppState<'db> {
 }
 
 impl<'db> CppState<'db> {
-    fn new(site: Site<'db>, tables: WorkedOut<'db>, owner: Name) -> Box<CppState<'db>> {
+    fn new(site: LookupSite<'db>, tables: WorkedOut<'db>, owner: Name) -> Box<CppState<'db>> {
         Box::new(CppState {
             site,
             tables,
@@ -249,7 +249,7 @@ fn is_error(problem: &Problem) -> bool {
 impl<'db> Checker<'db> {
     fn for_cpp(db: &'db dyn Db, item: Item<'db>) -> Checker<'db> {
         let context =
-            CppState::new(Site::of_item(db, item), WorkedOut::default(), item.key(db).name);
+            CppState::new(LookupSite::of_item(db, item), WorkedOut::default(), item.key(db).name);
         Checker { cpp: Some(context), ..Checker::new(db, item) }
     }
 
@@ -274,7 +274,7 @@ impl<'db> Checker<'db> {
     /// Nothing comes of it past a limit.
     fn within<T>(
         &mut self,
-        site: &Site<'db>,
+        site: &LookupSite<'db>,
         node: NodeId,
         work: impl FnOnce(&mut Checker<'db>) -> Option<T>,
     ) -> Option<T> {
@@ -304,7 +304,7 @@ impl<'db> Checker<'db> {
     /// seem to stand at `node`. It is for default arguments and members' initialisers.
     fn inlined<T>(
         &mut self,
-        site: &Site<'db>,
+        site: &LookupSite<'db>,
         node: NodeId,
         work: impl FnOnce(&mut Checker<'db>) -> T,
     ) -> Option<T> {

@@ -6,7 +6,7 @@ use super::Checker;
 use super::calls::Given;
 use super::classes::class_of;
 use super::lookup::Found;
-use super::overloads::{CallRequest, Choice, Receiver, Viable};
+use super::overloads::{CallRequest, OverloadChoice, Receiver, Viable};
 use super::ranks::{ConversionSource, RankTier};
 use crate::check::Operand;
 use crate::qualified::Qualified;
@@ -66,9 +66,11 @@ impl<'db> Checker<'db> {
             ..CallRequest::new(&sources, node)
         };
         let head = match self.choose_among(&decls, request) {
-            Choice::Best(best) if self.prefers_language(&best, &sources, node) => return None,
-            Choice::NoneSuits => return None,
-            Choice::Ambiguous(_)
+            OverloadChoice::Best(best) if self.prefers_language(&best, &sources, node) => {
+                return None;
+            }
+            OverloadChoice::NoneSuits => return None,
+            OverloadChoice::Ambiguous(_)
                 if sources.iter().flatten().all(|it| class_of(self.db, it.ty.ty).is_none()) =>
             {
                 return None;

@@ -59,7 +59,7 @@ pub(super) struct Viable<'db> {
     pub(super) ranks: Vec<Rank>,
 }
 
-pub(super) enum Choice<'db> {
+pub(super) enum OverloadChoice<'db> {
     Best(Viable<'db>),
     Ambiguous([Rc<Head<'db>>; 2]),
     NoneSuits,
@@ -70,10 +70,10 @@ impl<'db> Checker<'db> {
         &mut self,
         decls: &[Decl<'db>],
         request: CallRequest<'_>,
-    ) -> Choice<'db> {
+    ) -> OverloadChoice<'db> {
         let decls = decls.iter().filter(|decl| !decl.is_defaulted());
         let mut viable: Vec<_> = decls.filter_map(|decl| self.viable(decl, request)).collect();
-        let Some(mut best) = viable.pop() else { return Choice::NoneSuits };
+        let Some(mut best) = viable.pop() else { return OverloadChoice::NoneSuits };
         for other in &mut viable {
             if self.is_better(other, &best, request) {
                 std::mem::swap(other, &mut best);
@@ -83,8 +83,8 @@ impl<'db> Checker<'db> {
             .into_iter()
             .find(|it| it.head.path != best.head.path && !self.is_better(&best, it, request))
         {
-            Some(rival) => Choice::Ambiguous([rival.head, best.head]),
-            None => Choice::Best(best),
+            Some(rival) => OverloadChoice::Ambiguous([rival.head, best.head]),
+            None => OverloadChoice::Best(best),
         }
     }
 
@@ -92,7 +92,7 @@ impl<'db> Checker<'db> {
     pub(super) fn require_best(
         &mut self,
         name: Name,
-        choice: Choice<'db>,
+        choice: OverloadChoice<'db>,
         request: CallRequest<'_>,
     ) -> Option<Rc<Head<'db>>> {
         let given = request
@@ -101,11 +101,11 @@ impl<'db> Checker<'db> {
             .map(|it| it.map_or("{…}".to_owned(), |it| self.show(it.ty.ty)));
         let call = format!("{}({})", name.text(self.db), given.collect::<Vec<_>>().join(", "));
         let (code, message) = match choice {
-            Choice::Best(best) => return Some(best.head),
+            OverloadChoice::Best(best) => return Some(best.head),
             _ if request.sources.iter().flatten().any(|it| it.ty.ty.is_error()) => return None,
             _ if self.tables().gave_up => return None,
-            Choice::NoneSuits => (Code::InvalidCall, format!("there is no `{call}`")),
-            Choice::Ambiguous(heads) => {
+            OverloadChoice::NoneSuits => (Code::InvalidCall, format!("there is no `{call}`")),
+            OverloadChoice::Ambiguous(heads) => {
                 let [first, second] = heads.map(|head| head.path.with_parameters(self.db));
                 (Code::AmbiguousCall, format!("`{call}` could mean `{first}` or `{second}`"))
             }

@@ -7,7 +7,7 @@ use querk_syntax::{Name, NodeId};
 use super::deduction::Pattern;
 use super::lookup::Found;
 use super::ranks::ConversionSource;
-use super::{Checker, Decl, FrameKind, has_attribute};
+use super::{Checker, ContextKind, Decl, has_attribute};
 use crate::check::Operand;
 use crate::entities::Entity;
 use crate::heads::Param;
@@ -50,11 +50,11 @@ impl<'db> Checker<'db> {
                 let found = self.resolve_path(&ast[path]);
                 let name = ast[path][path.len() - 1].name;
                 self.refuse_hidden_local(name, node);
-                self.context_mut().site.push(FrameKind::Using(name, found));
+                self.context_mut().site.push(ContextKind::Using(name, found));
             }
             Syntax::UsingNamespace(path) => {
                 if let Ok(Found::Namespace(namespace)) = self.try_resolve(&ast[path]) {
-                    self.context_mut().site.push(FrameKind::UsingNamespace(namespace));
+                    self.context_mut().site.push(ContextKind::UsingNamespace(namespace));
                 }
             }
             _ => return false,

@@ -5,7 +5,7 @@ use querk_syntax::ast::{self, BaseType, Segment, TemplateParameter};
 use querk_syntax::{NodeId, sym};
 
 use super::lookup::Found;
-use super::{Checker, Decl, FrameKind, Site};
+use super::{Checker, ContextKind, Decl, LookupSite};
 use crate::fold;
 use crate::qualified::{Qualified, TemplateArgument};
 use crate::types::{QualType, Type};
@@ -115,11 +115,11 @@ impl<'db> Checker<'db> {
     /// Binds arguments that are all written out, or else defaulted.
     pub(super) fn bind_written(
         &mut self,
-        site: &Site<'db>,
+        site: &LookupSite<'db>,
         parameters: &'db [TemplateParameter],
         given: &[TemplateArgument],
         node: NodeId,
-    ) -> Option<(Site<'db>, Vec<TemplateArgument>)> {
+    ) -> Option<(LookupSite<'db>, Vec<TemplateArgument>)> {
         let mark = self.problems.len();
         let given: Vec<_> = given.iter().copied().map(Some).collect();
         let bound = self.bind_arguments(site, parameters, &given, node);
@@ -136,11 +136,11 @@ impl<'db> Checker<'db> {
     /// The site where the parameters have these values, and the values with their defaults.
     pub(super) fn bind_arguments(
         &mut self,
-        site: &Site<'db>,
+        site: &LookupSite<'db>,
         parameters: &'db [TemplateParameter],
         given: &[Option<TemplateArgument>],
         node: NodeId,
-    ) -> Option<(Site<'db>, Vec<TemplateArgument>)> {
+    ) -> Option<(LookupSite<'db>, Vec<TemplateArgument>)> {
         if given.len() > parameters.len() {
             return None;
         }
@@ -150,7 +150,7 @@ impl<'db> Checker<'db> {
                 let argument = given.get(index).copied().flatten();
                 let argument = argument.or_else(|| it.template_argument(parameter.default?))?;
                 let argument = it.suit(argument, parameter)?;
-                it.context_mut().site.push(FrameKind::Argument(parameter.name, argument));
+                it.context_mut().site.push(ContextKind::Argument(parameter.name, argument));
                 arguments.push(argument);
             }
             Some((it.context().site.clone(), arguments))

@@ -3,9 +3,9 @@
 use querk_ir::{Global, Relocation, Scalar, Space, Symbol, Type};
 use spirv::{Capability, Decoration, Op, StorageClass};
 
-use crate::write::declarations::{Declarations, Flavour};
+use crate::write::declarations::{Flavour, ModuleDeclarations};
 use crate::write::items::{ITSELF, ItemId, ItemWord, ItemWords, ModuleItem};
-use crate::write::variables::{Declared, ElementRoute, ROW_LENGTH};
+use crate::write::variables::{DeclaredVariable, ElementRoute, ROW_LENGTH};
 
 /// SPIR-V allows a struct 16,383 members.
 const MAX_MEMBERS: usize = 1 << 13;
@@ -27,7 +27,7 @@ pub(super) fn storage_class(space: Space) -> StorageClass {
     }
 }
 
-impl Declarations<'_> {
+impl ModuleDeclarations<'_> {
     pub(in crate::write) fn pointer_to(&mut self, space: Space, pointee: Type) -> ItemId {
         if space == Space::Generic {
             self.require(Capability::GenericPointer);
@@ -60,7 +60,7 @@ impl Declarations<'_> {
         (variable, global.space)
     }
 
-    pub(super) fn declare_global(&mut self, name: &Symbol, global: &Global) -> Declared {
+    pub(super) fn declare_global(&mut self, name: &Symbol, global: &Global) -> DeclaredVariable {
         let (ty, initial) = match global.space {
             Space::Local => (self.aligned_bytes(global.size, global.align), None),
             _ => {
@@ -74,7 +74,7 @@ impl Declarations<'_> {
         if global.space == Space::Constant {
             variable = variable.decorated(Decoration::Constant, None);
         }
-        Declared { variable: self.items.add(variable), ty, path: ElementRoute::Direct }
+        DeclaredVariable { variable: self.items.add(variable), ty, path: ElementRoute::Direct }
     }
 
     /// Arrays for the plain bytes, and the pointers between them, in packed structs.

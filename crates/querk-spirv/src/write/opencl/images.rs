@@ -4,7 +4,7 @@ use querk_ir::{ImageAccess, ImageDim, ImageOp, ImageType, Type, Value};
 use spirv::{AccessQualifier, Capability, Dim, ImageFormat, ImageOperands, Op};
 
 use crate::control::Emitter;
-use crate::write::declarations::Declarations;
+use crate::write::declarations::ModuleDeclarations;
 use crate::write::function::Writer;
 use crate::write::items::{ITSELF, ItemId, ItemWord, ItemWords};
 
@@ -12,7 +12,7 @@ use crate::write::items::{ITSELF, ItemId, ItemWord, ItemWords};
 const CLK_R: u32 = 0x10B0;
 const CLK_SNORM_INT8: u32 = 0x10D0;
 
-impl Declarations<'_> {
+impl ModuleDeclarations<'_> {
     pub(in crate::write) fn opencl_image(&mut self, image: ImageType) -> ItemId {
         self.require(Capability::ImageBasic);
         let dim = match image.dim {
