@@ -4,13 +4,14 @@
 //!
 //! 1. `quotients` makes division and square roots as accurate as OpenCL asks.
 //! 2. `long_vectors` splits vectors of 8 and 16 lanes.
-//! 3. `provenance` finds the objects that each pointer may point at, and specialises functions.
+//! 3. `pool` merges private variables if very many of their addresses escape.
+//! 4. `provenance` finds the objects that each pointer may point at, and specialises functions.
 //!    `origins` refuses what would need their real addresses.
-//! 4. `usage` collects each object's accesses, from which `storage` chooses its type.
-//! 5. `memory` turns pointers into indices, and accesses into those of typed variables.
-//! 6. `narrow` replaces the integer types and operations that the device lacks.
-//! 7. `folds` keeps a driver from simplifying float code in ways that change its results.
-//! 8. `exits` turns jumps out of several constructs into flags.
+//! 5. `usage` collects each object's accesses, from which `storage` chooses its type.
+//! 6. `memory` turns pointers into indices, and accesses into those of typed variables.
+//! 7. `narrow` replaces the integer types and operations that the device lacks.
+//! 8. `folds` keeps a driver from simplifying float code in ways that change its results.
+//! 9. `exits` turns jumps out of several constructs into flags.
 //!
 //! [`opencl`] has the little that the other target needs.
 //!
@@ -33,6 +34,7 @@ mod objects;
 mod opaque;
 pub mod opencl;
 mod origins;
+mod pool;
 mod provenance;
 mod quotients;
 mod shortcut;
@@ -96,6 +98,7 @@ querk_ir::spelled_enum! {
     LegalizingStage {
         Quotients = "quotients",
         LongVectors = "long-vectors",
+        Pool = "pool",
         Memory = "memory",
         Narrow = "narrow",
         Folds = "folds",
@@ -145,10 +148,21 @@ fn run_stages(
     after_stage(program);
     let program = long_vectors::split(program);
     after_stage(&program);
-    let provenance = provenance::Provenance::of(kernel, &program, target, abi, arguments, &used)?;
-    if !target.host.physical {
-        origins::check(&provenance, abi)?;
-    }
+    let pooled = pool::merge_escaping(&program);
+    after_stage(pooled.as_ref().unwrap_or(&program));
+    let trace = |program| {
+        let provenance =
+            provenance::Provenance::of(kernel, program, target, abi, arguments, &used)?;
+        if !target.host.physical {
+            origins::check(&provenance, abi)?;
+        }
+        Ok(provenance)
+    };
+    // In a pool, one variable's pointers can seem to come from the host's data in another.
+    let provenance = match pooled.as_ref().map(trace) {
+        Some(Ok(provenance)) => provenance,
+        Some(Err::<_, Refusal>(_)) | None => trace(&program)?,
+    };
     let usage = usage::Usage::of(&provenance, &target.device)?;
     let units = storage::choose_units(&provenance.objects, &usage, target);
     let layout =

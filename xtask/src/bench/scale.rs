@@ -145,7 +145,8 @@ fn small_files(count: usize) -> Vec<String> {
 /// Private arrays whose addresses are kept in a table, so that a pointer from it may be into any.
 fn escaping_arrays(size: usize) -> Vec<String> {
     let arrays = repeat(size, |k| format!("uint a{k}[4]; a{k}[x & 3] = {k}; table[{k}] = a{k};"));
-    in_kernel("", format!("uint *table[{size}];\n{arrays}x += table[x % {size}][x & 3];"))
+    let reads = repeat(size, |k| format!("x += table[(x + {k}) % {size}][x & 3];"));
+    in_kernel("", format!("uint *table[{size}];\n{arrays}{reads}"))
 }
 
 fn kernel(k: usize) -> String {

@@ -202,3 +202,32 @@ fn widened_integers_compare_as_they_did_before() {
         "p: 1101 100011 101110",
     );
 }
+
+/// So many that the legaliser puts them into one variable.
+#[test]
+fn many_private_arrays_are_reached_through_pointers() {
+    const COUNT: usize = 70;
+    let each = |line: &dyn Fn(usize) -> String| (0..COUNT).map(line).collect::<String>();
+    // Their sizes and alignments differ, and the last byte of each is `k`.
+    let declared = each(&|k| {
+        let ty = ["uchar", "ushort", "ulong"][k % 3];
+        format!(
+            "{ty} a{k}[3] = {{~0, ~0, ~0}}; uchar *last{k} = (uchar *)(a{k} + 3) - 1; *last{k} = {k};"
+        )
+    });
+    let by_table = each(&|k| format!("table[{k}] = last{k};"))
+        + &format!(
+            "for (int i = 0; i < {COUNT}; i++) sum += (i + 1) * (*table[(i + n) % {COUNT}])++;"
+        );
+    let by_choice = each(&|k| format!("if (n == {k}) chosen = last{k};")) + "*chosen += 100;";
+    let source = format!(
+        "kernel void k(global ulong *out, int n) {{
+            uchar *table[{COUNT}], *chosen = 0; ulong sum = 0;
+            {declared} {by_table} {by_choice}
+            out[0] = sum; out[1] = a3[2]; out[2] = a4[2]; out[3] = a5[0]; out[4] = (size_t)a5 % 8;
+        }}"
+    );
+    let sum: usize = (0..COUNT).map(|i| (i + 1) * ((i + 3) % COUNT)).sum();
+    let expected = format!("out: {sum} 104 {} {} 0", 5 << 8 | 255, u64::MAX);
+    check_run(&source, &[1], &["buffer:ulong:zeros=5", "int:3"], &expected);
+}
