@@ -28,6 +28,27 @@ fn address_space_cap() -> Option<u64> {
     None
 }
 
+/// Lets the calling thread's stack grow to [`STACK_BYTES`], if it is the main thread and the system
+/// allows that. This changes a limit of the whole process, so it is for querk's own programs.
+///
+/// Such a stack takes address space only as it grows. A new thread takes all of its own at once, and
+/// as much again for its heap, which a cap on address space may leave no room for.
+#[cfg(target_os = "linux")]
+pub fn deepen_main_stack() -> bool {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+    let (limit, wanted) = (getrlimit(Resource::Stack), STACK_BYTES as u64);
+    thread::current().name() == Some("main")
+        && (limit.current.is_none_or(|bytes| bytes >= wanted)
+            || setrlimit(Resource::Stack, Rlimit { current: Some(wanted), ..limit }).is_ok())
+}
+
+/// Other systems fix the size of the main thread's stack when the program starts.
+#[cfg(not(target_os = "linux"))]
+pub fn deepen_main_stack() -> bool {
+    false
+}
+
 /// Runs `work` on a new thread with a deep stack, and waits for it.
 pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
     thread::scope(|scope| spawn(scope, work).map(join))

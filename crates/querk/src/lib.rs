@@ -21,6 +21,7 @@ use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
+use querk_queries::threads;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
@@ -69,7 +70,10 @@ fn on_deep_stack<E: From<Failure> + Send>(
     work: impl FnOnce() -> Result<(), E> + Send,
 ) -> Result<(), E> {
     let guarded = || catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Failure::Reported.into()));
-    querk_queries::threads::on_deep_stack(guarded)
+    if threads::deepen_main_stack() {
+        return guarded();
+    }
+    threads::on_deep_stack(guarded)
         .map_err(|error| Failure::Input(format!("cannot start a thread: {error}")))?
 }
 

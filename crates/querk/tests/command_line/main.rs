@@ -9,6 +9,8 @@ mod explain;
 mod founding;
 #[cfg(unix)]
 mod interrupted;
+#[cfg(target_os = "linux")]
+mod limited;
 #[cfg(unix)]
 mod lost_files;
 mod opencl;
