@@ -1,7 +1,9 @@
 //! `cargo xtask dist`: an archive that is laid out as an installation prefix.
 
+mod guided;
+
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap_complete::Shell as Completed;
@@ -9,7 +11,6 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 use xshell::{Shell, cmd};
 
-use crate::querk::Choice;
 use crate::repository;
 
 const COMPLETIONS: [(Completed, &str); 3] = [
@@ -20,19 +21,21 @@ const COMPLETIONS: [(Completed, &str); 3] = [
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    #[command(flatten)]
-    querk: Choice,
+    /// Pack this binary, and the querk-clspv beside it, instead of building them
+    #[arg(long, value_name = "PATH")]
+    querk: Option<PathBuf>,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    let (shell, querk) = (Shell::new()?, options.querk.prepare()?);
+    let shell = Shell::new()?;
+    let querk = options.querk.clone().map_or_else(|| guided::build(&shell), Ok)?;
     let name = format!("querk-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let staging = tempfile::tempdir()?;
     let (staging, prefix) = (staging.path(), staging.path().join(&name));
 
     let programs = shell.create_dir(prefix.join("bin"))?;
-    shell.copy_file(querk.path(), programs.join(format!("querk{EXE_SUFFIX}")))?;
-    shell.copy_file(querk.path().with_file_name(format!("querk-clspv{EXE_SUFFIX}")), &programs)?;
+    shell.copy_file(&querk, programs.join(format!("querk{EXE_SUFFIX}")))?;
+    shell.copy_file(querk.with_file_name(format!("querk-clspv{EXE_SUFFIX}")), &programs)?;
     write_completions(&shell, &prefix)?;
     write_man_pages(&shell, &prefix)?;
     copy_manual(&shell, &prefix)?;
