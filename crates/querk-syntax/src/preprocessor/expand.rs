@@ -44,7 +44,7 @@ impl MacroArgument {
 }
 
 impl Preprocessor<'_> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn next_expanded(&mut self) -> Lexeme {
         loop {
             let mut lexeme = self.next_raw();
@@ -59,7 +59,7 @@ impl Preprocessor<'_> {
     }
 
     /// The macro that `lexeme` names, unless it is disabled, in which case the token is painted.
-    #[inline(always)]
+    #[inline]
     fn expandable(&mut self, lexeme: &mut Lexeme) -> Option<MacroId> {
         let id = self.state.macros.lookup(self.db, lexeme.name(), self.options)?;
         if self.state.macros.get(id).is_expanding {

@@ -294,7 +294,7 @@ impl<'db> Preprocessor<'db> {
     }
 
     /// The next token, unexpanded. The `END` of a file or of an argument is not consumed.
-    #[inline(always)]
+    #[inline]
     fn next_raw(&mut self) -> Lexeme {
         loop {
             if let Some(&lexeme) = self.pending.last() {
