@@ -45,7 +45,8 @@ pub fn with_source(name: &str, flags: &[&[&str]], bytes: &[u8], work: fn(&Compil
     };
     on_large_stack(bytes, || {
         let mut slot = KEPT.lock().expect("a panic ends the process");
-        let mut kept = slot.take().filter(|it| it.inputs < INPUTS_PER_DATABASE).unwrap_or_else(open);
+        let mut kept =
+            slot.take().filter(|it| it.inputs < INPUTS_PER_DATABASE).unwrap_or_else(open);
         kept.db.set_text(name, text);
         work(&kept.db, kept.units[bytes.len() % flags.len()]);
         kept.inputs += 1;
