@@ -35,19 +35,14 @@ impl Arguments {
 
 /// Runs a kernel and gives `write` the outputs that are bound for files. The text that is returned
 /// is for standard output: what the kernel printed, then the outputs that are to be printed.
+///
+/// A module for Vulkan runs on the `open` device if there is one, and else on the one that the
+/// request names.
 pub fn run(
     words: &[u32],
     request: &Request,
-    write: fn(&Path, &[u8]) -> io::Result<()>,
-) -> Result<Printed> {
-    run_with(words, request, Arguments::read(request)?, write)
-}
-
-/// As [`run`], for a caller that has already read the request's arguments.
-pub fn run_with(
-    words: &[u32],
-    request: &Request,
     arguments: Arguments,
+    open: Option<&Device>,
     write: fn(&Path, &[u8]) -> io::Result<()>,
 ) -> Result<Printed> {
     let module = Module::new(words)?;
@@ -58,14 +53,17 @@ pub fn run_with(
     argument::check(&module, kernel, &results)?;
 
     let (device, name, range) = (request.device.as_deref(), &kernel.name, &request.range);
-    let mut printed = match module.is_for_opencl() {
-        true => OpenClDevice::open(device)?.launch(&module, name, range, &mut results)?,
-        false => {
+    let launch = |device: &Device, results: &mut Vec<Arg>| {
+        let words = device.with_float_controls(&module, name)?;
+        device.launch_watched(&Module::new(&words)?, name, range, results)
+    };
+    let mut printed = match (module.is_for_opencl(), open) {
+        (true, _) => OpenClDevice::open(device)?.launch(&module, name, range, &mut results)?,
+        (false, Some(device)) => launch(device, &mut results)?,
+        (false, None) => {
             let open = if request.is_validated { Device::open_validated } else { Device::open };
             let device = open(device)?;
-            let words = device.with_float_controls(&module, name)?;
-            let printed =
-                device.launch_watched(&Module::new(&words)?, name, range, &mut results)?;
+            let printed = launch(&device, &mut results)?;
             device.close()?;
             printed
         }

@@ -25,7 +25,7 @@ mod texture;
 mod vulkan;
 
 pub use argument::Arg;
-pub use command::{Arguments, Request, run, run_with};
+pub use command::{Arguments, Request, run};
 pub use error::{Result, RunError};
 pub use module::Module;
 pub use opencl::OpenClDevice;

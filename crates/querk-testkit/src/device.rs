@@ -1,12 +1,13 @@
 //! Runs test kernels on a Vulkan device: lavapipe, Mesa's driver for the CPU, unless
 //! `QUERK_TEST_DEVICE` names another.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow, ensure};
-use querk_run::{Arg, Device, Module, NdRange};
+use querk_run::{Arg, Arguments, Device, Module, NdRange, Request};
 
-use crate::{pocl, validate};
+use crate::{POCL_NAME, pocl, validate};
 
 /// Part of the name of the device that tests run on. Lavapipe's device is called `llvmpipe`, after
 /// the rasteriser beneath it.
@@ -18,6 +19,9 @@ pub fn vulkan_device_name() -> String {
 const INPUT_WORDS: u32 = 64;
 
 /// The one device that a process's tests share. Any message of the validation layer is an error.
+///
+/// A test must not open another. Debian 12's layer finds each device in a table that has no lock, so
+/// it can crash if one thread opens or closes a device while a second is using any.
 pub fn vulkan_device() -> Result<&'static Device> {
     static DEVICE: LazyLock<querk_run::Result<Device>> =
         LazyLock::new(|| Device::open_validated(Some(&vulkan_device_name())));
@@ -38,6 +42,22 @@ pub fn launch_on_test_device(
         false => vulkan_device()?.launch(module, kernel, range, args)?,
     };
     Ok(())
+}
+
+/// What `querk run` prints for this launch on the test device. `args` are as it spells them.
+pub fn run_as_command(
+    words: &[u32],
+    kernel: &str,
+    range: NdRange,
+    args: Vec<String>,
+) -> querk_run::Result<String> {
+    let (device, open) = match querk_interface::is_for_opencl(words) {
+        true => (Some(pocl().map(|_| POCL_NAME.to_owned()).expect("PoCL opens")), None),
+        false => (None, Some(vulkan_device().expect("the test device opens"))),
+    };
+    let request = Request { kernel: kernel.to_owned(), range, args, device, is_validated: true };
+    let write = |path: &Path, bytes: &[u8]| std::fs::write(path, bytes);
+    Ok(querk_run::run(words, &request, Arguments::read(&request)?, open, write)?.text)
 }
 
 pub(crate) fn input() -> Vec<u32> {

@@ -30,7 +30,9 @@ use std::path::{Path, PathBuf};
 pub use benchmark::{Benchmark, benchmarks};
 pub use case::{Case, execution_cases};
 pub use clang::{CLANG, generated_llvm_ir, llvm_ir};
-pub use device::{launch_on_test_device, run_test_kernel, vulkan_device, vulkan_device_name};
+pub use device::{
+    launch_on_test_device, run_as_command, run_test_kernel, vulkan_device, vulkan_device_name,
+};
 pub use differential::{check_opencl_seeds, check_seeds};
 pub use equivalence::{Trial, check_glsl_seeds, generated_module};
 pub use generate::generate;

@@ -42,7 +42,7 @@ pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
         crate::run_checks::check(&args, &words, Some((&db, unit)))?;
         words
     };
-    let printed = querk_run::run_with(&words, &request, arguments, replace).map_err(failure)?;
+    let printed = querk_run::run(&words, &request, arguments, None, replace).map_err(failure)?;
     print(printed.text.as_bytes())?;
     if printed.overflowed {
         report("warning: the printf buffer was full, so some output is missing");

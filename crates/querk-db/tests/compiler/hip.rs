@@ -7,11 +7,8 @@ mod rocprim;
 mod sampling;
 
 use querk_db::{Database, Options};
-use querk_run::{NdRange, Request};
-use querk_testkit::{
-    OPENCL_FLAG, POCL_NAME, VULKAN_FLAG as VULKAN, on_each_target, pocl, test_data, validate,
-    vulkan_device_name,
-};
+use querk_run::NdRange;
+use querk_testkit::{OPENCL_FLAG, VULKAN_FLAG as VULKAN, on_each_target, test_data, validate};
 
 use crate::support::{rendered, with_stack};
 
@@ -51,13 +48,7 @@ fn run(words: &[u32], line: &str) -> querk_run::Result<String> {
     let kernel = fields.next().unwrap();
     let mut size = || fields.next().unwrap().split(',').map(|it| it.parse().unwrap()).collect();
     let range = NdRange { global_size: size(), local_size: size(), ..NdRange::default() };
-    let device = match querk_interface::is_for_opencl(words) {
-        true => pocl().map(|_| POCL_NAME.to_owned()).unwrap(),
-        false => vulkan_device_name(),
-    };
-    let request =
-        Request { kernel, range, args: fields.collect(), device: Some(device), is_validated: true };
-    Ok(querk_run::run(words, &request, |path, bytes| std::fs::write(path, bytes))?.text)
+    querk_testkit::run_as_command(words, &kernel, range, fields.collect())
 }
 
 fn source_of(name: &str) -> String {

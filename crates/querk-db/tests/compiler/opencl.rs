@@ -2,10 +2,8 @@
 
 use expect_test::expect;
 use querk_db::{Severity, Stage};
-use querk_run::{NdRange, Request};
-use querk_testkit::{
-    OPENCL_FLAG, POCL_NAME, check_opencl_seeds, execution_cases, in_pocl_process, llvm_ir, pocl,
-};
+use querk_run::NdRange;
+use querk_testkit::{OPENCL_FLAG, check_opencl_seeds, execution_cases, in_pocl_process, llvm_ir};
 
 use crate::support::{compile, dump, open, try_compile};
 
@@ -13,16 +11,8 @@ const CL2: &[&str] = &[OPENCL_FLAG, "-cl-std=CL2.0"];
 
 /// Launches the kernel `k` as one work-group.
 fn launch(words: &[u32], size: u32, args: &[&str]) -> String {
-    pocl().unwrap();
-    let request = Request {
-        is_validated: true,
-        kernel: "k".into(),
-        range: NdRange { global_size: vec![size], local_size: vec![size], ..NdRange::default() },
-        args: args.iter().map(ToString::to_string).collect(),
-        device: Some(POCL_NAME.into()),
-    };
-    let printed = querk_run::run(words, &request, |path, bytes| std::fs::write(path, bytes));
-    printed.unwrap().text.trim_end().to_owned()
+    let range = NdRange { global_size: vec![size], local_size: vec![size], ..NdRange::default() };
+    crate::support::launch_over(words, range, args)
 }
 
 #[test]

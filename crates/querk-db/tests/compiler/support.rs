@@ -1,8 +1,8 @@
 use querk_base::Style;
 use querk_db::{Compiled, Database, Options, Stage, Unit};
 use querk_queries::{Compiler, Derived};
-use querk_run::{NdRange, Request};
-use querk_testkit::{Lowered, validate, vulkan_device_name};
+use querk_run::NdRange;
+use querk_testkit::{Lowered, validate};
 
 /// Optimised or not, in logical and in physical addressing.
 pub(crate) const MODES: [&[&str]; 4] = [
@@ -77,15 +77,8 @@ pub(crate) fn launch(words: &[u32], size: &[u32], args: &[&str]) -> String {
 }
 
 pub(crate) fn launch_over(words: &[u32], range: NdRange, args: &[&str]) -> String {
-    let request = Request {
-        kernel: "k".into(),
-        range,
-        args: args.iter().map(ToString::to_string).collect(),
-        device: Some(vulkan_device_name()),
-        is_validated: true,
-    };
-    let printed = querk_run::run(words, &request, |path, bytes| std::fs::write(path, bytes));
-    printed.unwrap().text.trim_end().to_owned()
+    let args = args.iter().map(ToString::to_string).collect();
+    querk_testkit::run_as_command(words, "k", range, args).unwrap().trim_end().to_owned()
 }
 
 /// Checks what the kernel `k` leaves, in every mode.
