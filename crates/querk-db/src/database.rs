@@ -82,7 +82,7 @@ impl Database {
         unit: Unit,
         threads: Option<NonZeroUsize>,
     ) -> Compiled<Vec<u32>> {
-        self.derive(unit, |compiler, unit| compiler.compile_in_parallel(unit, threads))
+        self.derive(unit, |compiler, unit| compiler.link(&[unit], threads))
     }
 
     /// Every diagnostic for the unit, in source order. Beyond those of [`Database::compile`], there

@@ -35,6 +35,9 @@ pub trait Rewrite: AsRewrite {
         cx.open_loop(self.as_rewrite(), repeated);
     }
 
+    /// Called by [`rewrite`] once the parameters are there, so what it adds is visible everywhere.
+    fn before_body(&mut self, _cx: &mut Rebuild<'_>) {}
+
     fn before_construct(&mut self, _cx: &mut Rebuild<'_>, _id: ConstructId) {}
 
     /// Called where an arm of an `if` or a `switch` begins.
@@ -62,6 +65,7 @@ pub fn rewrite(function: &Function, pass: &mut dyn Rewrite) -> Function {
     for &param in function.params() {
         cx.copy(param);
     }
+    pass.before_body(&mut cx);
     cx.run(pass);
     builder.finish()
 }

@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use querk_ir::{Builder, ConvertOp, Function, Op, Program, Rebuild, Rewrite, Space, Type, Value};
+use querk_analysis::PointerSource;
+use querk_ir::{ConvertOp, Function, Op, Program, Rebuild, Rewrite, Space, Type, Value, rewrite};
 use querk_opt::verified;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,8 +18,8 @@ const MOST_APART: usize = 64;
 pub(crate) fn merge_escaping(program: &Program) -> Option<Program> {
     let mut merged = None;
     for (name, function) in &program.functions {
-        if let Some(pool) = Pool::of(function, program) {
-            let pooled = verified("pooling variables", pool.apply(function));
+        if let Some(mut pool) = Pool::of(function, program) {
+            let pooled = verified("pooling variables", rewrite(function, &mut pool));
             merged.get_or_insert_with(|| program.clone()).functions[name] = Arc::new(pooled);
         }
     }
@@ -54,20 +55,13 @@ impl Pool {
         }
         (pool.offsets.len() > MOST_APART).then_some(pool)
     }
-
-    fn apply(mut self, function: &Function) -> Function {
-        let mut builder = Builder::new(function.signature.clone());
-        let mut cx = Rebuild::new(function, &mut builder, None);
-        for &param in function.params() {
-            cx.copy(param);
-        }
-        self.start = Some(cx.to.alloca(self.size, self.align));
-        cx.run(&mut self);
-        builder.finish()
-    }
 }
 
 impl Rewrite for Pool {
+    fn before_body(&mut self, cx: &mut Rebuild<'_>) {
+        self.start = Some(cx.to.alloca(self.size, self.align));
+    }
+
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
         match self.start.zip(self.offsets.get(&value)) {
             Some((start, &offset)) => {
@@ -85,18 +79,16 @@ fn escaping(function: &Function, program: &Program) -> FxHashSet<Value> {
     let calls_count = program.functions.values().any(|it| recovers_pointers(it));
     let (mut variable_of, mut escaping) = (FxHashMap::default(), FxHashSet::default());
     for (value, _) in function.values() {
+        match PointerSource::of(function, value) {
+            PointerSource::Private { .. } => _ = variable_of.insert(value, value),
+            PointerSource::Derived(from) => {
+                variable_of.extend(variable_of.get(&from).map(|&variable| (value, variable)));
+                continue;
+            }
+            _ => {}
+        }
         let args = function.args(value);
         let leaving = match function.op(value) {
-            Op::Alloca { .. } => {
-                variable_of.insert(value, value);
-                continue;
-            }
-            Op::PtrAdd { .. } | Op::Convert(ConvertOp::SpaceCast) => {
-                if let Some(&variable) = variable_of.get(&args[0]) {
-                    variable_of.insert(value, variable);
-                }
-                continue;
-            }
             Op::Load(_) | Op::Copy { .. } | Op::Zero { .. } | Op::Compare(_) | Op::PtrDiff => {
                 continue;
             }

@@ -4,7 +4,6 @@
 //! ready, so its output and its diagnostics cannot depend on the threads.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use querk_base::{BaseDatabase, Db, Diagnostic, Dialect, Unit};
 use querk_lower::LinkedUnit;
@@ -14,7 +13,8 @@ use crate::diagnostics::{input_diagnostics, kernel_problems};
 use crate::kernels::module_kernels;
 use crate::module::refusal;
 use crate::settings::api;
-use crate::{fault, opencl, threads, vulkan};
+use crate::threads::{self, TaskQueue};
+use crate::{fault, opencl, vulkan};
 
 /// About 5 ms of work, beside which starting a thread costs little.
 const TOKENS_PER_THREAD: usize = 15_000;
@@ -52,23 +52,19 @@ fn useful_threads(db: &dyn Db, unit: LinkedUnit<'_>) -> usize {
     if useful < 2 { 1 } else { useful.min(module_kernels(db, unit).count()) }
 }
 
-/// For each stage, how many of its tasks have been taken.
+/// One for each stage.
 #[derive(Default)]
 struct Queues {
-    bodies: AtomicUsize,
-    needs: AtomicUsize,
-    codes: AtomicUsize,
-}
-
-fn take_from<T: Copy>(tasks: &[T], taken: &AtomicUsize) -> impl Iterator<Item = T> {
-    std::iter::from_fn(|| tasks.get(taken.fetch_add(1, Ordering::Relaxed)).copied())
+    bodies: TaskQueue,
+    needs: TaskQueue,
+    codes: TaskQueue,
 }
 
 impl Queues {
     fn work(&self, db: &dyn Db, unit: LinkedUnit<'_>) {
         if unit.dialect(db) == Dialect::OpenCl {
-            for function in take_from(&querk_sema::functions(db, *unit), &self.bodies) {
-                querk_sema::body(db, function);
+            for function in self.bodies.take(&querk_sema::functions(db, *unit)) {
+                querk_sema::body(db, *function);
             }
         }
         if input_diagnostics(db, unit).iter().any(Diagnostic::is_error) {
@@ -76,8 +72,9 @@ impl Queues {
         }
         let kernels: Vec<_> = module_kernels(db, unit).collect();
         let is_sound = |entry| kernel_problems(db, entry).is_empty();
-        let take_sound =
-            |taken| take_from(&kernels, taken).filter(|&it| is_sound(it)).map(|it| it.function);
+        let take_sound = |queue| {
+            TaskQueue::take(queue, &kernels).filter(|&&it| is_sound(it)).map(|it| it.function)
+        };
         let is_opencl = api(db, *unit) == Api::OpenCl;
         if !is_opencl {
             // A kernel's code waits for the ABI, which waits for every kernel's needs.

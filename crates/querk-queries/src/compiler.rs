@@ -113,17 +113,7 @@ impl Compiler {
         self.derive(unit, diagnostics::diagnostics, |db, unit| module::module(db, unit).to_vec())
     }
 
-    /// As [`Compiler::compile`], with the same result, but a large unit's kernels are shared among
-    /// up to this many threads. `None` means one for each core.
-    pub fn compile_in_parallel(
-        &self,
-        unit: Unit,
-        threads: Option<NonZeroUsize>,
-    ) -> Derived<Vec<u32>> {
-        self.link(&[unit], threads)
-    }
-
-    /// As [`Compiler::compile_in_parallel`], but gives what a file holds.
+    /// As [`Compiler::link`] of one unit, but gives what a file holds.
     pub fn compile_to_bytes(&self, unit: Unit, threads: Option<NonZeroUsize>) -> Derived<Vec<u8>> {
         ahead::work_ahead(&self.0, &[unit], threads);
         self.derive(unit, diagnostics::diagnostics, |db, unit| {

@@ -53,17 +53,17 @@ pub(crate) fn locate(
     trace.iter().find_map(|(function, node)| querk_lower::locate(db, unit, function, *node))
 }
 
-/// The line that debug information gives for a node.
-pub(crate) fn source_line(
-    db: &dyn Db,
-    unit: LinkedUnit<'_>,
-    function: &Symbol,
-    node: u32,
-) -> Option<SourceLine> {
-    let span = querk_lower::locate(db, unit, function, node)?.span;
-    let position = span.file.line_column(db, span.range.start());
-    let file = span.file.path(db).to_string_lossy().into();
-    Some(SourceLine { file, line: position.line, column: position.column })
+/// With `-g`, what finds the source line of a function's node.
+pub(crate) fn source_lines<'db>(
+    db: &'db dyn Db,
+    unit: LinkedUnit<'db>,
+) -> Option<impl Fn(&Symbol, u32) -> Option<SourceLine>> {
+    unit.codegen(db).debug_info.then_some(move |function: &Symbol, node| {
+        let span = querk_lower::locate(db, unit, function, node)?.span;
+        let position = span.file.line_column(db, span.range.start());
+        let file = span.file.path(db).to_string_lossy().into();
+        Some(SourceLine { file, line: position.line, column: position.column })
+    })
 }
 
 impl KernelProblem {

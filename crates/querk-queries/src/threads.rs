@@ -1,6 +1,7 @@
 //! Threads whose stacks are deep enough to compile on.
 
 use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{io, panic, thread};
 
 /// The stack that any input within querk's limits needs. Memory is committed only as it is used.
@@ -57,7 +58,7 @@ pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> 
 /// Runs `work` up to `count` times at once, each time with a copy of `state`, and gives the results.
 ///
 /// One run is on the calling thread, which must have a deep stack itself. A thread that cannot start
-/// is left out, so the runs must take their tasks from a common queue.
+/// is left out, so the runs must take their tasks from a [`TaskQueue`].
 pub fn share<S: Clone + Send, T: Send>(
     count: usize,
     state: S,
@@ -70,6 +71,25 @@ pub fn share<S: Clone + Send, T: Send>(
         let own = work(state);
         std::iter::once(own).chain(others.into_iter().map(join)).collect()
     })
+}
+
+/// Hands each task of a list to one of several threads, in order.
+#[derive(Default)]
+pub struct TaskQueue {
+    taken: AtomicUsize,
+}
+
+impl TaskQueue {
+    /// The positions that fall to the calling thread. Every thread must give the same `count`.
+    pub fn positions(&self, count: usize) -> impl Iterator<Item = usize> {
+        let next = std::iter::repeat_with(|| self.taken.fetch_add(1, Ordering::Relaxed));
+        next.take_while(move |&position| position < count)
+    }
+
+    /// The tasks that fall to the calling thread.
+    pub fn take<'a, T>(&self, tasks: &'a [T]) -> impl Iterator<Item = &'a T> {
+        self.positions(tasks.len()).map(|position| &tasks[position])
+    }
 }
 
 /// The new thread logs where the calling one does.

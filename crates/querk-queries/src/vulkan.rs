@@ -4,7 +4,6 @@
 //! the unit's `abi` is settled from all of those, and only then is each legalised and written.
 
 use querk_base::{Db, Unit};
-use querk_ir::Symbol;
 use querk_legalize::{Abi, KernelAbi, Legalized, Needs, Refusal};
 use querk_lower::{FunctionKey, LinkSet, LinkedUnit};
 use querk_spirv::KernelCode;
@@ -13,7 +12,7 @@ use crate::call_graph::call_graph;
 use crate::fault;
 use crate::kernels::module_kernels;
 use crate::optimized::{kernel_signature, optimized};
-use crate::problem::source_line;
+use crate::problem::source_lines;
 use crate::settings::{known_launch, target, version};
 use crate::simplified::Simplified;
 
@@ -73,14 +72,13 @@ pub(crate) fn refusal<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Option<
 pub(crate) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> KernelCode {
     fault::during("writing", db, kernel, || {
         let unit = kernel.unit(db);
-        let locate = |function: &Symbol, node: u32| source_line(db, unit, function, node);
         querk_spirv::emit(
             kernel_signature(db, kernel),
             legalized(db, kernel).expect("a refused kernel has no code"),
             kernel_abi(db, kernel),
             version(db, *unit),
             target(db, unit).host.describes_arguments,
-            unit.codegen(db).debug_info.then_some(&locate),
+            source_lines(db, unit).as_ref().map(|it| it as _),
         )
     })
 }

@@ -5,7 +5,6 @@
 
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use querk_base::{Options, Unit};
 use querk_queries::{Compiler, threads};
@@ -63,12 +62,10 @@ pub(crate) fn in_parallel<W, T: Send>(
     worker: impl Fn() -> W + Sync,
     work: impl Fn(&mut W, usize) -> T + Sync,
 ) -> Vec<T> {
-    let taken = AtomicUsize::new(0);
+    let queue = threads::TaskQueue::default();
     let shares = threads::share(threads.min(count), (), |()| {
         let mut worker = worker();
-        let tasks = std::iter::repeat_with(|| taken.fetch_add(1, Ordering::Relaxed));
-        let tasks = tasks.take_while(|&task| task < count);
-        tasks.map(|task| (task, work(&mut worker, task))).collect::<Vec<_>>()
+        queue.positions(count).map(|task| (task, work(&mut worker, task))).collect::<Vec<_>>()
     });
     let mut results: Vec<_> = shares.into_iter().flatten().collect();
     results.sort_by_key(|&(task, _)| task);

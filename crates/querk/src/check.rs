@@ -17,7 +17,7 @@ use self::worded::{Text, Worded};
 use crate::Failure;
 use crate::batch::{Batch, in_parallel};
 use crate::cli::{CheckArgs, CheckFormat};
-use crate::output::{counted, print, report};
+use crate::output::{counted, is_colored, print, report, style};
 
 pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
     let db = crate::database();
@@ -37,8 +37,12 @@ pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
 
     let is_relative = args.paths.iter().any(|path| path.is_relative());
     let base = if is_relative { &current } else { Path::new("") };
+    let style = style(is_colored());
     let word = |db: &Compiler, diagnostics: Vec<Diagnostic>| -> Vec<Worded> {
-        diagnostics.into_iter().map(|it| Worded::new(db.base(), it, args.format, base)).collect()
+        diagnostics
+            .into_iter()
+            .map(|it| Worded::new(db.base(), it, args.format, style, base))
+            .collect()
     };
     // Other threads would disturb the times.
     let threads = if args.time { 1 } else { threads::affordable(args.jobs) };

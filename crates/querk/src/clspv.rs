@@ -52,8 +52,7 @@ impl From<FlagError> for Failure {
 /// Runs a command line, which starts with the program's name.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     let args: Vec<OsString> = args.into_iter().skip(1).collect();
-    let logging = crate::start_logging().map_err(ClspvExit::from);
-    match logging.and_then(|()| crate::on_deep_stack(|| execute(args))) {
+    match crate::run_command(|| execute(args)) {
         Ok(()) => 0,
         Err(ClspvExit(status, failure)) => {
             failure.report();

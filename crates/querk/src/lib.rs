@@ -57,18 +57,18 @@ impl Failure {
 /// Runs a command line, which starts with the program's name, and gives the exit status.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     let args: Vec<OsString> = args.into_iter().collect();
-    let Err(failure) = start_logging().and_then(|()| on_deep_stack(|| execute(args))) else {
-        return 0;
-    };
+    let Err(failure) = run_command(|| execute(args)) else { return 0 };
     failure.report();
     if matches!(failure, Failure::Usage(_)) { 2 } else { 1 }
 }
 
-/// Runs `work` on a thread whose stack is deep enough for any input. A panic there has already
-/// printed its message.
-fn on_deep_stack<E: From<Failure> + Send>(
+/// Runs `work` with logging set up, on a stack that is deep enough for any input. A panic there has
+/// already printed its message.
+fn run_command<E: From<Failure> + Send>(
     work: impl FnOnce() -> Result<(), E> + Send,
 ) -> Result<(), E> {
+    // A new thread takes over this one's log, so that must be there first.
+    start_logging()?;
     let guarded = || catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Failure::Reported.into()));
     if threads::deepen_main_stack() {
         return guarded();

@@ -52,8 +52,7 @@ fn threads_share_a_file_of_many_kernels() {
             let mut db =
                 Compiler::observed(move |event| _ = seen.lock().unwrap().insert(event.thread_id));
             db.set_text("test.cl", source);
-            let compiled =
-                db.compile_in_parallel(db.unit("test.cl", &options(flag)), NonZeroUsize::new(3));
+            let compiled = db.link(&[db.unit("test.cl", &options(flag))], NonZeroUsize::new(3));
             assert_eq!(
                 compiled.output.as_ref().map(|it| validate(it).is_ok()),
                 (source == &sound).then_some(true)

@@ -1,8 +1,8 @@
 //! `querk build --watch`
 //!
 //! An event is only a reason to look. A round runs if a file's text or the list of jobs differs from
-//! the last round's, or a module is gone. So it does not matter how an editor saves, or in what order events come. If
-//! files were only written in place, the look is at those alone.
+//! the last round's, or a module is gone. So it does not matter how an editor saves, or in what order
+//! events come. If files were only written in place, the look is at those alone.
 
 use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroUsize;

@@ -5,12 +5,11 @@
 
 use std::path::{Path, PathBuf};
 
-use querk_base::{Code, Db, Diagnostic, Severity, TextRange};
+use querk_base::{Code, Db, Diagnostic, Severity, Style, TextRange};
 use serde::Serialize;
 
 use super::sarif::SarifResult;
 use crate::cli::CheckFormat;
-use crate::output::{is_colored, style};
 
 pub(super) struct Worded {
     pub(super) identity: Identity,
@@ -39,12 +38,11 @@ impl Worded {
         db: &dyn Db,
         diagnostic: Diagnostic,
         format: CheckFormat,
+        style: Style,
         base: &Path,
     ) -> Worded {
         let text = match format {
-            CheckFormat::Human => {
-                Text::Human(diagnostic.render_within(db, style(is_colored()), base))
-            }
+            CheckFormat::Human => Text::Human(diagnostic.render_within(db, style, base)),
             CheckFormat::Json => Text::Json(json_line(db, &diagnostic, base)),
             CheckFormat::Sarif => Text::Sarif(SarifResult::new(db, &diagnostic, base)),
         };
