@@ -2,6 +2,10 @@
 //!
 //! Internal to querk: the API may change in any release.
 
+mod profile;
+
+pub use profile::{DeviceProfile, LaunchFacts, SubGroupOperations};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Target {
     pub api: Api,

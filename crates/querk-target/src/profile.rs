@@ -1,0 +1,51 @@
+//! A device as the runtime finds it, and what a launch on it tells the compiler.
+
+use crate::DeviceAbilities;
+
+/// All that a compiler needs to know about one Vulkan device. The language's extensions and
+/// features follow from this, and so do the macros that announce them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DeviceProfile {
+    pub abilities: DeviceAbilities,
+    /// The newest SPIR-V that it takes is 1.N, and N is at least 3.
+    pub spirv_minor: u8,
+    /// Buffers have 64-bit addresses, and kernels have the integers to compute with them.
+    pub addresses: bool,
+    /// The most storage buffers that one kernel can have descriptors for.
+    pub max_storage_buffers: u32,
+    pub int16: bool,
+    pub int64: bool,
+    pub fp16: bool,
+    pub fp64: bool,
+    /// On 64-bit integers, in buffers and in work-group memory.
+    pub int64_atomics: bool,
+    pub images: bool,
+    pub read_write_images: bool,
+    pub sub_groups: SubGroupOperations,
+}
+
+/// Which of Vulkan's classes of sub-group operations a kernel can use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SubGroupOperations {
+    pub vote: bool,
+    pub arithmetic: bool,
+    pub ballot: bool,
+    pub shuffle: bool,
+    pub shuffle_relative: bool,
+    pub rotate: bool,
+    /// They also work on 8-, 16- and 64-bit integers and on halves.
+    pub extended_types: bool,
+}
+
+/// What a launch asks of a kernel's code beyond the common case. A kernel has at most one module for
+/// each value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LaunchFacts {
+    /// No descriptor can describe one of its buffers, so they must be passed as addresses.
+    pub needs_addresses: bool,
+    /// One of its pointer arguments is null.
+    pub has_null: bool,
+    /// It has an offset, or it takes several dispatches, because its groups differ in size or are
+    /// too many for one.
+    pub has_regions: bool,
+}
