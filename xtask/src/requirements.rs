@@ -11,6 +11,12 @@ pub(crate) struct Requirement {
     pub(crate) is_met: fn(&Shell) -> bool,
 }
 
+pub(crate) const OPENCL_LOADER: Requirement = Requirement {
+    description: "an OpenCL ICD loader (libOpenCL.so.1)",
+    debian_packages: &["ocl-icd-libopencl1"],
+    is_met: |_| has_library("libOpenCL.so.1"),
+};
+
 pub(crate) fn install_missing(shell: &Shell, requirements: &[Requirement]) -> Result<()> {
     let find_missing =
         || requirements.iter().filter(|need| !(need.is_met)(shell)).collect::<Vec<_>>();
@@ -39,4 +45,8 @@ pub(crate) fn install_missing(shell: &Shell, requirements: &[Requirement]) -> Re
 
 pub(crate) fn runs(shell: &Shell, program: &str) -> bool {
     cmd!(shell, "{program} --version").quiet().output().is_ok()
+}
+
+pub(crate) fn has_library(name: &str) -> bool {
+    dlopen2::raw::Library::open(name).is_ok()
 }

@@ -7,7 +7,7 @@ use querk_run::Device;
 use xshell::{Shell, cmd};
 
 use crate::repository;
-use crate::requirements::{Requirement, install_missing, runs};
+use crate::requirements::{OPENCL_LOADER, Requirement, install_missing, runs};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -16,7 +16,7 @@ pub(crate) struct Options {
     arguments: Vec<String>,
 }
 
-const REQUIREMENTS: [Requirement; 8] = [
+const REQUIREMENTS: [Requirement; 9] = [
     Requirement {
         description: "SPIRV-Tools (spirv-val, spirv-as and spirv-opt)",
         debian_packages: &["spirv-tools"],
@@ -37,6 +37,7 @@ const REQUIREMENTS: [Requirement; 8] = [
         debian_packages: &["vulkan-validationlayers"],
         is_met: |_| Device::open_validated(Some(&querk_testkit::vulkan_device_name())).is_ok(),
     },
+    OPENCL_LOADER,
     Requirement {
         description: "clang 19, which writes LLVM IR and compiles HIP",
         debian_packages: &[querk_testkit::CLANG],
@@ -65,5 +66,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     install_missing(&shell, &REQUIREMENTS)?;
     crate::pocl::install_if_missing(&shell)?;
     let (cargo, arguments) = (env!("CARGO"), &options.arguments);
+    // For an integration test, Cargo builds a package's programs but not its shared library.
+    let profile = arguments.iter().filter(|it| *it == "--release");
+    cmd!(shell, "{cargo} build --workspace --lib {profile...}").run()?;
     Ok(cmd!(shell, "{cargo} test --workspace {arguments...}").run()?)
 }

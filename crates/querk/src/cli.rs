@@ -33,6 +33,8 @@ pub(crate) enum Command {
     Opt(OptArgs),
     /// Compile a kernel and launch it on a Vulkan or OpenCL device
     Run(RunArgs),
+    /// Run a program with querk as its OpenCL driver
+    Exec(ExecArgs),
     /// Serve an editor, with the language server protocol on standard input and output
     Lsp {
         /// Accepted because some editors add it
@@ -188,6 +190,16 @@ pub(crate) struct RunArgs {
     /// A device's number, or part of its name
     #[arg(long)]
     pub(crate) device: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct ExecArgs {
+    /// A device's number, or part of its name
+    #[arg(long)]
+    pub(crate) device: Option<String>,
+    /// The program and its arguments
+    #[arg(last = true, required = true, value_name = "PROGRAM")]
+    pub(crate) command: Vec<OsString>,
 }
 
 /// The command line with all its help, from which man pages and shell completions are made too.

@@ -10,6 +10,7 @@ mod cli;
 pub mod clspv;
 mod compile;
 mod depfile;
+mod exec;
 mod explain;
 mod opt;
 mod output;
@@ -27,6 +28,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::cli::Command;
 pub use crate::cli::definition;
+pub use crate::exec::driver_name;
 use crate::output::report;
 
 /// Why a command did not succeed.
@@ -56,8 +58,13 @@ impl Failure {
 
 /// Runs a command line, which starts with the program's name, and gives the exit status.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
-    let args: Vec<OsString> = args.into_iter().collect();
-    let Err(failure) = run_command(|| execute(args)) else { return 0 };
+    let result =
+        cli::parse(args.into_iter().collect()).and_then(|(command, flags)| match command {
+            // It compiles nothing, and the program would inherit the raised limit on the stack.
+            Command::Exec(_) => execute(command, flags),
+            _ => run_command(|| execute(command, flags)),
+        });
+    let Err(failure) = result else { return 0 };
     failure.report();
     if matches!(failure, Failure::Usage(_)) { 2 } else { 1 }
 }
@@ -77,8 +84,7 @@ fn run_command<E: From<Failure> + Send>(
         .map_err(|error| Failure::Input(format!("cannot start a thread: {error}")))?
 }
 
-fn execute(args: Vec<OsString>) -> Result<(), Failure> {
-    let (command, flags) = cli::parse(args)?;
+fn execute(command: Command, flags: Vec<String>) -> Result<(), Failure> {
     match command {
         Command::Compile(args) => compile::compile(&args, &flags),
         Command::Build(args) => build::build(&args, &flags),
@@ -86,6 +92,7 @@ fn execute(args: Vec<OsString>) -> Result<(), Failure> {
         Command::Explain { code } => explain::explain(code.as_deref(), &flags),
         Command::Opt(args) => opt::opt(&args, &flags),
         Command::Run(args) => run::run(args, &flags),
+        Command::Exec(args) => exec::exec(&args, &flags),
         Command::Lsp { .. } => serve(&flags),
     }
 }

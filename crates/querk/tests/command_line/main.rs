@@ -5,6 +5,8 @@ mod clspv;
 mod cmake;
 mod compile;
 mod depfile;
+#[cfg(target_os = "linux")]
+mod exec;
 mod explain;
 mod founding;
 #[cfg(unix)]
