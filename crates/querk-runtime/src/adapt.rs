@@ -1,0 +1,11 @@
+//! Changes to a finished module that suit it to one device.
+
+mod float_controls;
+mod image_formats;
+mod loop_watch;
+mod patch;
+
+pub(crate) use float_controls::FloatControls;
+pub(crate) use image_formats::{DeclaredFormats, formats_to_declare, with_formats};
+pub(crate) use loop_watch::{LoopWatch, with_loop_watch};
+pub(crate) use patch::without_non_semantic;

@@ -1,0 +1,179 @@
+//! The devices that Vulkan has, and what each offers, without opening any.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use ash::vk;
+use querk_target::DeviceProfile;
+
+use crate::features::{Features, Support};
+use crate::instance::Instance;
+use crate::{Error, Result, Settings, position_of_device, validation};
+
+/// A device with Vulkan 1.1 or later and a queue that computes.
+pub struct Adapter {
+    pub description: Description,
+    pub(crate) support: Support,
+    pub(crate) features: Features,
+    pub(crate) physical: vk::PhysicalDevice,
+    pub(crate) queue_family: u32,
+    pub(crate) queue_properties: vk::QueueFamilyProperties,
+    /// Its driver is a lavapipe that may end loops early, and says nothing.
+    pub(crate) cuts_loops_short: bool,
+    pub(crate) instance: Arc<Instance>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Description {
+    pub name: String,
+    pub kind: DeviceKind,
+    pub vendor_id: u32,
+    /// The driver's name and version, where the device gives them.
+    pub driver: Option<String>,
+    /// Major and minor, as far as querk uses it.
+    pub vulkan_version: [u32; 2],
+    pub limits: vk::PhysicalDeviceLimits,
+    pub profile: DeviceProfile,
+    /// The most bytes of buffers and images.
+    pub memory_bytes: u64,
+    /// The most bytes in one buffer that a kernel can use.
+    pub max_buffer_bytes: u64,
+    /// The host reaches every buffer directly.
+    pub shares_memory: bool,
+    /// Vulkan has no common way to ask, so this is 1 where the vendor does not say.
+    pub compute_units: u32,
+    pub sub_group_size: u32,
+    /// Of `half`, `float` and `double`.
+    pub floats: [FloatBehaviour; 3],
+}
+
+/// In the order of preference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DeviceKind {
+    DiscreteGpu,
+    IntegratedGpu,
+    VirtualGpu,
+    Cpu,
+    Other,
+}
+
+/// What a kernel can ask of the device's arithmetic at one width.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FloatBehaviour {
+    pub rounds_to_nearest: bool,
+    pub keeps_subnormals: bool,
+}
+
+impl Adapter {
+    /// Every device, real GPUs first. There is at least one.
+    pub fn all(settings: &Settings) -> Result<Vec<Arc<Adapter>>> {
+        let instance = Arc::new(Instance::new(settings.is_validated)?);
+        let mut adapters = Vec::new();
+        for physical in instance.physical_devices()? {
+            adapters.extend(Adapter::new(&instance, physical, settings)?.map(Arc::new));
+        }
+        if adapters.is_empty() {
+            return Err(Error::NoDriver("found no device with Vulkan 1.1 or later".to_owned()));
+        }
+        adapters.sort_by_key(|adapter| adapter.description.kind);
+        validation::checked(Ok(adapters))
+    }
+
+    /// The device that the settings name, or else all of them.
+    pub fn chosen(settings: &Settings) -> Result<Vec<Arc<Adapter>>> {
+        let mut adapters = Adapter::all(settings)?;
+        let Some(wanted) = &settings.device else { return Ok(adapters) };
+        let names: Vec<String> = adapters.iter().map(|it| it.description.name.clone()).collect();
+        Ok(vec![adapters.swap_remove(position_of_device("Vulkan", &names, wanted)?)])
+    }
+
+    fn new(
+        instance: &Arc<Instance>,
+        physical: vk::PhysicalDevice,
+        settings: &Settings,
+    ) -> Result<Option<Adapter>> {
+        // SAFETY: the handle comes from this instance.
+        let (properties, families, memory) = unsafe {
+            (
+                instance.raw.get_physical_device_properties(physical),
+                instance.raw.get_physical_device_queue_family_properties(physical),
+                instance.raw.get_physical_device_memory_properties(physical),
+            )
+        };
+        let version = properties.api_version.min(instance.version);
+        let computes =
+            |it: &vk::QueueFamilyProperties| it.queue_flags.contains(vk::QueueFlags::COMPUTE);
+        let family = families.iter().position(computes).filter(|_| version >= vk::API_VERSION_1_1);
+        let Some(family) = family else { return Ok(None) };
+
+        let features = Features::query(instance, physical, version)?;
+        let support = features.support();
+        let kind = match properties.device_type {
+            vk::PhysicalDeviceType::DISCRETE_GPU => DeviceKind::DiscreteGpu,
+            vk::PhysicalDeviceType::INTEGRATED_GPU => DeviceKind::IntegratedGpu,
+            vk::PhysicalDeviceType::VIRTUAL_GPU => DeviceKind::VirtualGpu,
+            vk::PhysicalDeviceType::CPU => DeviceKind::Cpu,
+            _ => DeviceKind::Other,
+        };
+        let has_host_memory = matches!(kind, DeviceKind::IntegratedGpu | DeviceKind::Cpu);
+        let heaps = memory.memory_heaps_as_slice().iter();
+        let heaps = heaps
+            .filter(|it| has_host_memory || it.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        let memory_bytes = heaps.map(|heap| heap.size).max().unwrap_or(0);
+        let memory_bytes = memory_bytes.min(settings.memory_limit.unwrap_or(u64::MAX));
+        let profile = support.profile(&properties.limits);
+        let reachable_bytes = match profile.addresses {
+            true => u64::MAX,
+            false => properties.limits.max_storage_buffer_range.into(),
+        };
+        let compute_units = match kind {
+            DeviceKind::Cpu => std::thread::available_parallelism().map_or(1, |it| it.get() as u32),
+            _ => support.compute_units.max(1),
+        };
+        let name = properties.device_name_as_c_str().unwrap_or_default();
+        let description = Description {
+            name: name.to_string_lossy().into_owned(),
+            kind,
+            vendor_id: properties.vendor_id,
+            driver: support.driver.clone(),
+            vulkan_version: [vk::api_version_major(version), vk::api_version_minor(version)],
+            limits: properties.limits,
+            profile,
+            memory_bytes,
+            // Buffers are padded, so the limit is rounded down to a size that needs no padding.
+            max_buffer_bytes: memory_bytes.min(support.max_allocation).min(reachable_bytes)
+                & !0xfff,
+            shares_memory: has_host_memory && !settings.forces_staging,
+            compute_units,
+            sub_group_size: support.subgroup_size,
+            floats: [16, 32, 64].map(|bits| support.float_controls.behaviour(bits)),
+        };
+        Ok(Some(Adapter {
+            cuts_loops_short: description.name.starts_with("llvmpipe")
+                && vk::api_version_major(properties.driver_version) < 26,
+            description,
+            support,
+            features,
+            physical,
+            queue_family: family as u32,
+            queue_properties: families[family],
+            instance: instance.clone(),
+        }))
+    }
+
+    /// Whether the device's queue can also draw.
+    pub fn draws(&self) -> bool {
+        self.queue_properties.queue_flags.contains(vk::QueueFlags::GRAPHICS)
+    }
+
+    pub fn unsupported(&self, what: impl Display) -> Error {
+        Error::Unsupported(format!("device `{}` does not support {what}", self.description.name))
+    }
+
+    pub fn check_limit(&self, what: impl Display, needed: u64, limit: u32) -> Result<()> {
+        if needed > u64::from(limit) {
+            return Err(self.unsupported(format_args!("{needed} {what}: its limit is {limit}")));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,254 @@
+//! An open device: the maker of buffers, images and queues, and the owner of their threads.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
+
+use crate::event::Notice;
+use crate::executor::Executor;
+use crate::gpu::{Gpu, Residence};
+use crate::image::{ALL_LAYERS, Texels};
+use crate::scheduler::{Scheduler, Task};
+use crate::transfer::{copy_rows, on_host};
+use crate::{
+    Adapter, Buffer, Command, Error, Event, HostMemory, Image, ImageKind, ImageShape, Place,
+    Progress, Queue, QueueOptions, Result, Sampler, Settings, Window, validation,
+};
+
+/// How long [`Device::abandon`] waits for a kernel that may never end.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Callbacks are the host's code, so they get the stack that a main thread usually has.
+const THREAD_STACK_BYTES: usize = 8 << 20;
+
+/// Dropping it runs the commands that are ready, and makes later ones fail. No command or callback of
+/// the device may be the one to drop it.
+pub struct Device {
+    pub(crate) gpu: Arc<Gpu>,
+    scheduler: Arc<Scheduler>,
+    /// `None` ends the thread that runs callbacks.
+    notices: Sender<Option<Notice>>,
+    worker: Option<JoinHandle<()>>,
+    notifier: Option<JoinHandle<()>>,
+}
+
+impl Adapter {
+    pub fn open(self: &Arc<Self>) -> Result<Device> {
+        let gpu = Gpu::open(self)?;
+        let (notices, due) = mpsc::channel();
+        let scheduler = Arc::new(Scheduler::new(Executor::new(&gpu, notices.clone())));
+        let mut device =
+            Device { gpu, scheduler: scheduler.clone(), notices, worker: None, notifier: None };
+        device.worker = Some(spawn("querk-device", move || scheduler.work())?);
+        device.notifier = Some(spawn("querk-callbacks", move || {
+            for notice in due.into_iter().map_while(|notice: Option<Notice>| notice) {
+                _ = panic::catch_unwind(AssertUnwindSafe(notice));
+            }
+        })?);
+        validation::checked(Ok(device))
+    }
+}
+
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    let builder = thread::Builder::new().name(name.to_owned()).stack_size(THREAD_STACK_BYTES);
+    builder.spawn(work).map_err(|_| Error::OutOfHostMemory)
+}
+
+impl Device {
+    /// The device that the settings name, or else the best.
+    pub fn open(settings: &Settings) -> Result<Device> {
+        Adapter::chosen(settings)?[0].open()
+    }
+
+    /// Unlike dropping the device, this tells if the validation layer finds that something leaked.
+    pub fn close(self) -> Result<()> {
+        drop(self);
+        validation::checked(Ok(()))
+    }
+
+    pub fn adapter(&self) -> &Adapter {
+        &self.gpu.adapter
+    }
+
+    pub fn queue(&self, options: QueueOptions) -> Queue {
+        Queue::new(self.scheduler.clone(), options)
+    }
+
+    /// Its bytes are unspecified.
+    pub fn buffer(&self, size: u64) -> Result<Buffer> {
+        validation::checked(Buffer::new(&self.gpu, size, Residence::Device))
+    }
+
+    /// Any padding that a kernel could see after the bytes is zero.
+    pub fn buffer_with(&self, bytes: &[u8]) -> Result<Buffer> {
+        let buffer = self.buffer(bytes.len() as u64)?;
+        let (whole, length) = (buffer.with_padding(), bytes.len() as u64);
+        let zeros = vec![0; (whole.size() - length) as usize];
+        for (offset, bytes) in [(0, bytes), (length, &zeros)] {
+            let extent = [bytes.len() as u64, 1, 1];
+            let to = Place::Buffer(whole.clone(), Window::packed(offset, extent));
+            // SAFETY: the bytes are borrowed for the whole call, and the buffer is new.
+            unsafe {
+                self.initialize(
+                    HostMemory::new(bytes.as_ptr()),
+                    Window::packed(0, extent),
+                    to,
+                    extent,
+                )?
+            };
+        }
+        Ok(buffer)
+    }
+
+    /// Its texels are unspecified. An image of the kind `D1Buffer` gets a buffer of its own.
+    pub fn image(&self, shape: ImageShape) -> Result<Image> {
+        match shape.kind {
+            ImageKind::D1Buffer => self.image_in(&self.buffer(shape.extent()[0])?, shape),
+            _ => self.image_for(shape, vk::ImageUsageFlags::empty()),
+        }
+    }
+
+    /// `bytes` are its rows, without gaps.
+    pub fn image_with(&self, shape: ImageShape, bytes: &[u8]) -> Result<Image> {
+        let (image, extent) = (self.image(shape)?, shape.extent());
+        if extent.iter().product::<u64>() != bytes.len() as u64 {
+            return Err(Error::Usage(format!("{} bytes do not fill the image", bytes.len())));
+        }
+        let (window, to) = (Window::packed(0, extent), Place::Image(image.clone(), [0; 3]));
+        // SAFETY: the bytes are borrowed for the whole call, and the image is new.
+        unsafe { self.initialize(HostMemory::new(bytes.as_ptr()), window, to, extent)? };
+        Ok(image)
+    }
+
+    /// An image of the kind `D1Buffer`, whose texels are the buffer's first bytes.
+    pub fn image_in(&self, buffer: &Buffer, shape: ImageShape) -> Result<Image> {
+        validation::checked(Image::in_buffer(&self.gpu, shape, buffer))
+    }
+
+    /// An image that Vulkan commands of the caller's own can `also` use in these ways.
+    pub fn image_for(&self, shape: ImageShape, also: vk::ImageUsageFlags) -> Result<Image> {
+        let image = validation::checked(Image::tiled(&self.gpu, shape, also))?;
+        let Texels::Tiled { image: handle, .. } = image.texels() else {
+            unreachable!("it is tiled")
+        };
+        let raw = handle.raw;
+        let record = move |device: &ash::Device, commands| {
+            let transition = vk::ImageMemoryBarrier::default()
+                .src_access_mask(Access::MEMORY_WRITE)
+                .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE)
+                .new_layout(vk::ImageLayout::GENERAL)
+                .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+                .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+                .image(raw)
+                .subresource_range(ALL_LAYERS);
+            let (all, flags) = (Stage::ALL_COMMANDS, vk::DependencyFlags::empty());
+            // SAFETY: the command keeps the image, and these stages are valid on every queue.
+            unsafe {
+                device.cmd_pipeline_barrier(commands, all, all, flags, &[], &[], &[transition])
+            }
+        };
+        self.set_up(Command::Record(Box::new(record)), image.clone());
+        Ok(image)
+    }
+
+    /// Fills a new buffer or image from the host's memory, without waiting for the device.
+    ///
+    /// # Safety
+    ///
+    /// `from` must hold the extent until this returns, and no command may have been given `to`.
+    pub unsafe fn initialize(
+        &self,
+        from: HostMemory,
+        window: Window,
+        to: Place,
+        extent: [u64; 3],
+    ) -> Result<()> {
+        if extent.contains(&0) {
+            return Ok(());
+        }
+        if !to.holds(extent) {
+            return Err(Error::Usage("the contents do not fit the buffer or image".to_owned()));
+        }
+        if let Some(target) = on_host(&to) {
+            // SAFETY: as above.
+            unsafe { copy_rows((from.0, window), target, extent) };
+            return Ok(());
+        }
+        let staging = Buffer::new(&self.gpu, extent.iter().product(), Residence::Host)?;
+        // SAFETY: as above, and the staging buffer is new.
+        unsafe {
+            copy_rows((from.0, window), (staging.mapped(), Window::packed(0, extent)), extent)
+        };
+        self.set_up(Command::Copy { from: Place::start_of(&staging, extent), to, extent }, ());
+        Ok(())
+    }
+
+    /// The command waits for nothing, so it has its place in the device's order before any that uses
+    /// the new buffer or image.
+    fn set_up(&self, command: Command, kept: impl std::any::Any + Send) {
+        let event = Event::new(Arc::downgrade(&self.scheduler), Progress::Queued);
+        let task =
+            Task { event, after: Vec::new(), times: None, kept: Box::new(kept), is_setup: true };
+        self.scheduler.add(command, task);
+    }
+
+    /// Whether a descriptor can describe the buffer. If not, only its address can reach a kernel.
+    pub fn can_describe(&self, buffer: &Buffer) -> bool {
+        let limits = &self.adapter().description.limits;
+        buffer.offset.is_multiple_of(limits.min_storage_buffer_offset_alignment)
+            && buffer.padded_size() <= limits.max_storage_buffer_range.into()
+    }
+
+    pub fn has_null_descriptors(&self) -> bool {
+        self.adapter().support.has_null_descriptors
+    }
+
+    /// Whether a buffer has the same address for kernels as for the host.
+    pub fn shares_addresses(&self) -> bool {
+        let is_shared = |it: Buffer| {
+            it.host_pointer().is_some_and(|host| Some(host.addr().get() as u64) == it.address())
+        };
+        self.adapter().description.profile.addresses && self.buffer(1).is_ok_and(is_shared)
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.gpu.is_lost()
+    }
+
+    /// Makes every command that the device has not started fail as if it were lost, and waits a few
+    /// seconds for the others. A process must not exit while a driver on the CPU is running a kernel.
+    pub fn abandon(&self) {
+        self.gpu.lose();
+        self.scheduler.wait_for_device(PATIENCE);
+        self.scheduler.flush();
+    }
+
+    /// For Vulkan calls of the caller's own, with [`Command::Record`].
+    pub fn raw(&self) -> &ash::Device {
+        &self.gpu.raw
+    }
+
+    /// For the same. It lasts as long as the device.
+    pub fn raw_sampler(&self, sampler: Sampler, is_for_integers: bool) -> Result<vk::Sampler> {
+        self.gpu.sampler(sampler, is_for_integers)
+    }
+
+    /// For the same: the validation layer's messages about this thread's calls, as an error.
+    pub fn check_calls(&self) -> Result<()> {
+        validation::checked(Ok(()))
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        self.scheduler.stop();
+        self.worker.take().map(JoinHandle::join);
+        self.gpu.lose();
+        _ = self.notices.send(None);
+        self.notifier.take().map(JoinHandle::join);
+    }
+}

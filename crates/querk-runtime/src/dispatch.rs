@@ -1,0 +1,111 @@
+//! Records a launch, and collects what it prints.
+
+use ash::vk;
+use querk_interface::reflection::{Binding, DescriptorKind};
+
+use crate::adapt::LoopWatch;
+use crate::executor::Executor;
+use crate::image::Texels;
+use crate::kernel::descriptor_type;
+use crate::launch::{Resource, fill};
+use crate::layout::push_constant;
+use crate::{Launch, Result, printf};
+
+impl Executor {
+    /// Gives what must be checked when the launch has finished.
+    pub(crate) fn launch(&mut self, mut launch: Launch) -> Result<Option<LoopWatch>> {
+        let (kernel, watch) = (launch.kernel.0.clone(), launch.watch.take());
+        let printing = launch.printf_buffer.take().zip(launch.printer.take());
+        let layouts: Vec<_> = kernel.set_layouts.iter().map(|it| it.raw).collect();
+        let sets = match layouts.is_empty() {
+            true => Vec::new(),
+            false => self.batch()?.descriptor_sets(&layouts, launch.descriptors.len() as u32)?,
+        };
+        let (device, commands) = self.commands(())?;
+        for (binding, kind, resource) in &launch.descriptors {
+            write_descriptor(device, &sets, *binding, *kind, resource);
+        }
+        // SAFETY: the commands are being recorded, and the batch keeps the launch.
+        unsafe { record(device, commands, &mut launch, &sets) };
+        self.batch()?.kept.push(Box::new(launch));
+
+        if let Some((buffer, printer)) = printing {
+            self.finish()?;
+            // SAFETY: the buffer is this launch's alone, and the device has finished with it.
+            let records =
+                unsafe { std::slice::from_raw_parts(buffer.mapped(), buffer.size() as usize) };
+            printer(printf::decode(records, &kernel.shared.printf_infos)?);
+        }
+        Ok(watch)
+    }
+}
+
+/// # Safety
+///
+/// `commands` must be in the recording state, and `sets` must hold the launch's descriptors.
+unsafe fn record(
+    device: &ash::Device,
+    commands: vk::CommandBuffer,
+    launch: &mut Launch,
+    sets: &[vk::DescriptorSet],
+) {
+    let Launch { kernel, grid, regions, push_constants, .. } = launch;
+    let (layout, limits) = (kernel.0.pipeline_layout.raw, &kernel.0.gpu.adapter.description.limits);
+    let (compute, stage) = (vk::PipelineBindPoint::COMPUTE, vk::ShaderStageFlags::COMPUTE);
+    // SAFETY: as above. The pipelines have this layout, and each part is within the device's limits.
+    unsafe {
+        if !sets.is_empty() {
+            device.cmd_bind_descriptor_sets(commands, compute, layout, 0, sets, &[]);
+        }
+        for (region, pipeline) in regions {
+            device.cmd_bind_pipeline(commands, compute, pipeline.raw);
+            for part in region.split(limits.max_compute_work_group_count) {
+                for constant in &kernel.0.shared.push_constants {
+                    let words = grid.push_constant(constant.kind, &part).map(u32::to_le_bytes);
+                    fill(
+                        push_constants,
+                        push_constant(constant.offset, constant.size),
+                        words.as_flattened(),
+                    );
+                }
+                if !push_constants.is_empty() {
+                    device.cmd_push_constants(commands, layout, stage, 0, push_constants);
+                }
+                let [x, y, z] = part.groups;
+                device.cmd_dispatch(commands, x, y, z);
+            }
+        }
+    }
+}
+
+fn write_descriptor(
+    device: &ash::Device,
+    sets: &[vk::DescriptorSet],
+    binding: Binding,
+    kind: DescriptorKind,
+    resource: &Resource,
+) {
+    let write = vk::WriteDescriptorSet::default()
+        .dst_set(sets[binding.set as usize])
+        .dst_binding(binding.binding)
+        .descriptor_type(descriptor_type(kind));
+    // SAFETY: the set is not in use yet, and the resource is of the descriptor's kind.
+    let update =
+        |write: vk::WriteDescriptorSet| unsafe { device.update_descriptor_sets(&[write], &[]) };
+    let bytes = |buffer, offset, range| {
+        update(write.buffer_info(&[vk::DescriptorBufferInfo { buffer, offset, range }]))
+    };
+    let image_info = vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL);
+    match resource {
+        Resource::Buffer(buffer) => bytes(buffer.raw(), buffer.offset, buffer.padded_size()),
+        Resource::Null(Some(stand_in)) => bytes(stand_in.raw(), 0, 1),
+        Resource::Null(None) => bytes(vk::Buffer::null(), 0, vk::WHOLE_SIZE),
+        Resource::Image(image) => match image.texels() {
+            Texels::Tiled { view, .. } => {
+                update(write.image_info(&[image_info.image_view(view.raw)]))
+            }
+            Texels::InBuffer { view, .. } => update(write.texel_buffer_view(&[view.raw])),
+        },
+        Resource::Sampler(sampler) => update(write.image_info(&[image_info.sampler(*sampler)])),
+    }
+}

@@ -1,0 +1,257 @@
+//! Runs commands in the order in which it is given them: records them into batches, submits those, and
+//! finishes their events.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::time::Duration;
+
+use ash::vk;
+
+use crate::adapt::LoopWatch;
+use crate::batch::Batch;
+use crate::event::Notice;
+use crate::gpu::Gpu;
+use crate::scheduler::Task;
+use crate::{Command, Error, Event, Place, Result, now, validation};
+
+pub(crate) struct Executor {
+    pub(crate) gpu: Arc<Gpu>,
+    queue: vk::Queue,
+    open: Submission,
+    /// Oldest first.
+    submitted: VecDeque<Submission>,
+    spare_batches: Vec<Batch>,
+    /// When the last timed command ended.
+    last_end: u64,
+    /// To the thread that runs callbacks, so that they may call the runtime again.
+    notices: Sender<Option<Notice>>,
+}
+
+#[derive(Default)]
+struct Submission {
+    /// None until a command needs the device.
+    batch: Option<Batch>,
+    tasks: Vec<RunningTask>,
+    submitted_at: u64,
+}
+
+struct RunningTask {
+    task: Task,
+    /// The position of its start among the batch's timestamps. Its end is the next.
+    timestamp: Option<usize>,
+    watch: Option<LoopWatch>,
+}
+
+impl Executor {
+    pub(crate) fn new(gpu: &Arc<Gpu>, notices: Sender<Option<Notice>>) -> Executor {
+        Executor {
+            gpu: gpu.clone(),
+            // SAFETY: the device was created with one queue of this family.
+            queue: unsafe { gpu.raw.get_device_queue(gpu.adapter.queue_family, 0) },
+            open: Submission::default(),
+            submitted: VecDeque::new(),
+            spare_batches: Vec::new(),
+            last_end: 0,
+            notices,
+        }
+    }
+
+    pub(crate) fn run(&mut self, command: Command, task: Task) {
+        self.notify(task.event.start());
+        let mut running = RunningTask { task, timestamp: None, watch: None };
+        let attempt = AssertUnwindSafe(|| self.attempt(command, &mut running));
+        let result = panic::catch_unwind(attempt)
+            .unwrap_or_else(|_| Err(Error::Internal("a command panicked".to_owned())));
+        match validation::checked(result) {
+            Ok(()) if self.open.batch.is_some() || !self.submitted.is_empty() => {
+                self.open.tasks.push(running);
+            }
+            // A failure must be known before the next command starts, and events finish in order.
+            result => {
+                let finished = self.finish();
+                self.conclude(running.task, result.and(finished));
+            }
+        }
+    }
+
+    fn attempt(&mut self, command: Command, running: &mut RunningTask) -> Result<()> {
+        self.check_device()?;
+        failure_before(&running.task)?;
+        let Some(times) = &mut running.task.times else {
+            running.watch = self.execute(command)?;
+            return Ok(());
+        };
+        times.submitted = now();
+        if needs_only_the_device(&command)
+            && self.gpu.adapter.queue_properties.timestamp_valid_bits > 0
+        {
+            running.timestamp = Some(self.batch()?.write_timestamp()?);
+            running.watch = self.execute(command)?;
+            self.batch()?.write_timestamp()?;
+        } else {
+            self.finish()?;
+            times.started = now();
+            let watch = self.execute(command)?;
+            self.finish()?;
+            times.ended = now();
+            self.last_end = times.ended;
+            watch.map_or(Ok(()), |watch| watch.verdict())?;
+        }
+        Ok(())
+    }
+
+    fn execute(&mut self, command: Command) -> Result<Option<LoopWatch>> {
+        match command {
+            Command::Marker => {}
+            Command::Launch(launch) => return self.launch(launch),
+            Command::Copy { from, to, extent } => self.copy(from, to, extent)?,
+            Command::Fill { to, pattern, extent } => self.fill(to, &pattern, extent)?,
+            Command::Call(call) => self.finish().map(|()| call())?,
+            Command::Record(record) => self.commands(()).map(|(device, it)| record(device, it))?,
+        }
+        Ok(None)
+    }
+
+    fn check_device(&self) -> Result<()> {
+        if self.gpu.is_lost() { Err(Error::DeviceLost) } else { Ok(()) }
+    }
+
+    pub(crate) fn batch(&mut self) -> Result<&mut Batch> {
+        let batch = match self.open.batch.take().or_else(|| self.spare_batches.pop()) {
+            Some(batch) => batch,
+            None => Batch::new(&self.gpu)?,
+        };
+        Ok(self.open.batch.insert(batch))
+    }
+
+    /// Where to record one step, which then follows all earlier work. What the step has `named` is held
+    /// until the device has finished with it.
+    pub(crate) fn commands(
+        &mut self,
+        named: impl Any + Send,
+    ) -> Result<(&ash::Device, vk::CommandBuffer)> {
+        let batch = self.batch()?;
+        batch.begin_command()?;
+        batch.kept.push(Box::new(named));
+        let commands = batch.commands;
+        Ok((&self.gpu.raw, commands))
+    }
+
+    /// Whether the event's command has been submitted and has not finished.
+    pub(crate) fn has(&self, event: &Event) -> bool {
+        self.submitted.iter().flat_map(|it| &it.tasks).any(|it| it.task.event.is(event))
+    }
+
+    /// Runs everything so far to its end.
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        self.submit();
+        self.retire_all_but(0);
+        self.check_device()
+    }
+
+    pub(crate) fn submit(&mut self) {
+        let mut submission = std::mem::take(&mut self.open);
+        submission.submitted_at = now();
+        let submitted = match &mut submission.batch {
+            // SAFETY: the executor alone has the queue, and it waits for each batch that it submits.
+            Some(batch) if batch.is_recording => {
+                self.check_device().and_then(|()| unsafe { batch.submit(self.queue) })
+            }
+            _ => {
+                self.spare_batches.extend(submission.batch.take());
+                Ok(())
+            }
+        };
+        match submitted {
+            Ok(()) if submission.batch.is_none() && submission.tasks.is_empty() => {}
+            Ok(()) => self.submitted.push_back(submission),
+            Err(error) => {
+                self.retire_all_but(0);
+                // The batch may hold the first half of a command that has no event in it yet.
+                self.gpu.lose();
+                self.conclude_all(submission, Err(error));
+            }
+        }
+    }
+
+    pub(crate) fn retire_all_but(&mut self, newest: usize) {
+        while self.submitted.len() > newest {
+            self.retire_oldest();
+        }
+    }
+
+    /// Waits for the oldest submission and finishes its events. False if there is none.
+    pub(crate) fn retire_oldest(&mut self) -> bool {
+        let Some(submission) = self.submitted.pop_front() else { return false };
+        let timestamps = submission.batch.as_ref().map_or(Ok(Vec::new()), |batch| {
+            batch.wait(u64::MAX).inspect_err(|_| self.gpu.lose())?;
+            batch.timestamps()
+        });
+        self.conclude_all(submission, validation::checked(timestamps));
+        true
+    }
+
+    fn conclude_all(&mut self, submission: Submission, timestamps: Result<Vec<u64>>) {
+        if let Some(mut batch) = submission.batch
+            && batch.reset().is_ok()
+        {
+            self.spare_batches.push(batch);
+        }
+        // The device's clock gives the intervals. They are counted from the earliest moment at which
+        // the batch can have started, so that no time is in the future.
+        let (start, end) = (submission.submitted_at.max(self.last_end), now());
+        for RunningTask { mut task, timestamp, watch } in submission.tasks {
+            if let (Some(times), Some(at), Ok(offsets)) = (&mut task.times, timestamp, &timestamps)
+            {
+                [times.started, times.ended] = [at, at + 1].map(|at| end.min(start + offsets[at]));
+                self.last_end = times.ended;
+            }
+            let result = timestamps.as_ref().map_err(Error::clone);
+            self.conclude(task, result.and_then(|_| watch.map_or(Ok(()), |it| it.verdict())));
+        }
+    }
+
+    fn conclude(&self, task: Task, result: Result<()>) {
+        let result = failure_before(&task).and(result);
+        let Task { event, times, kept, is_setup, .. } = task;
+        if is_setup && result.is_err() {
+            self.gpu.lose();
+        }
+        drop(kept);
+        self.notify(event.finish(result, times.unwrap_or_default()).unwrap_or_default());
+    }
+
+    fn notify(&self, notices: Vec<Notice>) {
+        for notice in notices {
+            // The thread has gone once the device is closed.
+            if let Err(unsent) = self.notices.send(Some(notice)) {
+                unsent.0.into_iter().for_each(|notice| notice());
+            }
+        }
+    }
+
+    pub(crate) fn wait_for_submitted(&self, patience: Duration) {
+        for batch in self.submitted.iter().filter_map(|it| it.batch.as_ref()) {
+            _ = batch.wait(patience.as_nanos() as u64);
+        }
+    }
+}
+
+fn failure_before(task: &Task) -> Result<()> {
+    task.after.iter().find_map(Event::failure).map_or(Ok(()), Err)
+}
+
+/// Whether the command stays within one batch, whose timestamps can then time it.
+fn needs_only_the_device(command: &Command) -> bool {
+    let is_on_device = |place: &Place| !matches!(place, Place::Host(..));
+    match command {
+        Command::Marker | Command::Record(_) => true,
+        Command::Launch(launch) => !launch.prints(),
+        Command::Copy { from, to, .. } => is_on_device(from) && is_on_device(to),
+        Command::Fill { to, .. } => is_on_device(to),
+        Command::Call(_) => false,
+    }
+}

@@ -1,0 +1,212 @@
+//! Puts the commands of all of a device's queues in one order, and sees that some thread runs them.
+//!
+//! A device has one Vulkan queue, on which barriers keep that order. So a command can follow another
+//! as soon as that has its place, and no semaphore is needed. Only an event of the host's, or of
+//! another device, holds a command back.
+//!
+//! A thread that waits for an event runs the commands up to it by itself, which saves two switches
+//! between threads. The device's own thread runs whatever nobody waits for.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::batch::MOST_TASKS;
+use crate::executor::Executor;
+use crate::{Command, Event, Progress, Times};
+
+/// How long a command that has not been flushed waits for more to share its batch.
+const GATHERING_TIME: Duration = Duration::from_millis(1);
+
+/// What remains of a command while it runs.
+pub(crate) struct Task {
+    pub(crate) event: Event,
+    pub(crate) after: Vec<Event>,
+    /// Only if it is timed.
+    pub(crate) times: Option<Times>,
+    pub(crate) kept: Box<dyn Any + Send>,
+    /// It prepares a new buffer or image, and nobody waits for it. If it fails the device counts as
+    /// lost, so that nothing goes on to use the object.
+    pub(crate) is_setup: bool,
+}
+
+struct Pending {
+    command: Command,
+    task: Task,
+    /// The host flushed after it, and so may wait for it while later ones run.
+    ends_batch: bool,
+}
+
+pub(crate) struct Scheduler {
+    lists: Mutex<Lists>,
+    wakes_worker: Condvar,
+    /// Its holder is the one thread that runs commands.
+    executor: Mutex<Executor>,
+}
+
+#[derive(Default)]
+struct Lists {
+    ready: VecDeque<Pending>,
+    /// In the order in which they came, so each is after any of the others that it waits for.
+    held_back: Vec<Pending>,
+    is_flushed: bool,
+    /// A command has come since the worker last looked.
+    is_busy: bool,
+    worker: Worker,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Worker {
+    /// It will look again by itself.
+    #[default]
+    Awake,
+    Asleep,
+    Stopped,
+}
+
+impl Scheduler {
+    pub(crate) fn new(executor: Executor) -> Scheduler {
+        Scheduler {
+            lists: Mutex::default(),
+            wakes_worker: Condvar::new(),
+            executor: Mutex::new(executor),
+        }
+    }
+
+    pub(crate) fn add(self: &Arc<Self>, command: Command, task: Task) {
+        let is_foreign = |event: &&Event| !event.belongs_to(self) && !event.is_finished();
+        let foreign: Vec<Event> = task.after.iter().filter(is_foreign).cloned().collect();
+        let pending = Pending { command, task, ends_batch: false };
+        let mut lists = self.lists.lock();
+        if self.is_ready(&pending) {
+            pending.task.event.mark_scheduled();
+            lists.ready.push_back(pending);
+        } else {
+            lists.held_back.push(pending);
+        }
+        lists.is_busy = true;
+        if lists.worker == Worker::Asleep {
+            lists.worker = Worker::Awake;
+            self.wakes_worker.notify_one();
+        }
+        drop(lists);
+        for event in foreign {
+            let scheduler = Arc::downgrade(self);
+            event.when(Progress::Finished, move |_| _ = scheduler.upgrade().map(|it| it.release()));
+        }
+    }
+
+    fn is_ready(&self, pending: &Pending) -> bool {
+        let precedes = |it: &Event| it.belongs_to(self) && it.is_scheduled() || it.is_finished();
+        pending.task.after.iter().all(precedes)
+    }
+
+    /// Schedules the commands that nothing holds back any more.
+    fn release(&self) {
+        let mut lists = self.lists.lock();
+        let Lists { ready, held_back, .. } = &mut *lists;
+        for pending in held_back.extract_if(.., |pending| self.is_ready(pending)) {
+            pending.task.event.mark_scheduled();
+            ready.push_back(pending);
+        }
+        drop(lists);
+        self.wake_worker();
+    }
+
+    pub(crate) fn flush(&self) {
+        let last = self.lists.lock().ready.back_mut().map(|last| last.ends_batch = true);
+        if last.is_some() {
+            self.wake_worker();
+        }
+    }
+
+    fn wake_worker(&self) {
+        let mut lists = self.lists.lock();
+        lists.is_flushed = true;
+        if lists.worker == Worker::Stopped {
+            // The device is closed, so this only fails the commands.
+            drop(lists);
+            return self.run_all();
+        }
+        self.wakes_worker.notify_one();
+    }
+
+    /// Runs commands until `event` has finished, or else has the worker do so.
+    pub(crate) fn work_towards(&self, event: &Event) {
+        while !event.is_finished() {
+            let executor = event.is_scheduled().then(|| self.executor.try_lock()).flatten();
+            let Some(mut executor) = executor else { return self.wake_worker() };
+            self.step(&mut executor, Some(event));
+        }
+        self.flush();
+    }
+
+    /// Submits a batch, and waits for what came before it, or for all if nothing is to follow. False
+    /// if there was nothing to do.
+    fn step(&self, executor: &mut Executor, goal: Option<&Event>) -> bool {
+        let is_goal = |pending: &Pending| goal.is_some_and(|goal| goal.is(&pending.task.event));
+        let mut lists = self.lists.lock();
+        let last = lists.ready.iter().take(MOST_TASKS).position(|it| it.ends_batch || is_goal(it));
+        let count = match goal {
+            Some(goal) if goal.is_finished() || executor.has(goal) => 0,
+            _ => last.map_or(MOST_TASKS, |last| last + 1).min(lists.ready.len()),
+        };
+        let taken: Vec<Pending> = lists.ready.drain(..count).collect();
+        let goes_on = count > 0 && !lists.ready.is_empty() && !taken.iter().any(is_goal);
+        drop(lists);
+        if count == 0 {
+            return executor.retire_oldest();
+        }
+        for Pending { command, task, .. } in taken {
+            executor.run(command, task);
+        }
+        executor.submit();
+        executor.retire_all_but(goes_on.into());
+        true
+    }
+
+    fn run_all(&self) {
+        while self.step(&mut self.executor.lock(), None) {}
+    }
+
+    /// The body of the device's own thread.
+    pub(crate) fn work(&self) {
+        loop {
+            let mut lists = self.lists.lock();
+            if !lists.is_flushed && lists.worker != Worker::Stopped {
+                // While commands keep coming the worker polls, so that none of them pays to wake it.
+                if !std::mem::take(&mut lists.is_busy) && lists.ready.is_empty() {
+                    lists.worker = Worker::Asleep;
+                    self.wakes_worker.wait(&mut lists);
+                    continue;
+                }
+                self.wakes_worker.wait_for(&mut lists, GATHERING_TIME);
+            }
+            let is_stopped = lists.worker == Worker::Stopped;
+            let is_needed = std::mem::take(&mut lists.is_flushed) || !lists.ready.is_empty();
+            drop(lists);
+            if is_needed || is_stopped {
+                self.run_all();
+            }
+            if is_stopped {
+                return;
+            }
+        }
+    }
+
+    /// Ends [`Scheduler::work`], once it has run what is ready.
+    pub(crate) fn stop(&self) {
+        self.lists.lock().worker = Worker::Stopped;
+        self.wakes_worker.notify_one();
+    }
+
+    /// Waits for the work that the device has been given, but not much longer than `patience`.
+    pub(crate) fn wait_for_device(&self, patience: Duration) {
+        if let Some(executor) = self.executor.try_lock_for(patience) {
+            executor.wait_for_submitted(patience);
+        }
+    }
+}
