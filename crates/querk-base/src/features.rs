@@ -58,7 +58,13 @@ impl LanguageOptions {
     /// Whether nothing turns off the feature with this macro. Only OpenCL C 3.0 has a choice.
     pub fn enables(&self, macro_name: &str) -> bool {
         let chosen = self.features.as_ref().filter(|_| self.standard == Standard::Cl30);
-        chosen.is_none_or(|names| names.iter().any(|name| name == macro_name))
+        self.may_offer(macro_name)
+            && chosen.is_none_or(|names| names.iter().any(|name| name == macro_name))
+    }
+
+    /// False if there is a device, and it does not report the extension or feature with this macro.
+    pub fn may_offer(&self, macro_name: &str) -> bool {
+        self.device_offers.as_ref().is_none_or(|names| names.contains(&macro_name))
     }
 
     /// What would turn on a feature that is off, to end a sentence such as "this needs".

@@ -160,6 +160,11 @@ impl SourceFile {
     /// Reads the file from disk again, which also drops an editor buffer.
     pub fn reload(self, db: &mut dyn Db) {
         let contents = db.files().read(self.path(db));
+        self.restore(db, contents);
+    }
+
+    /// Gives the file the contents that it had when it was read at some other time.
+    pub fn restore(self, db: &mut dyn Db, contents: Contents) {
         self.update(db, contents, None, Durability::MEDIUM);
     }
 

@@ -34,6 +34,9 @@ pub struct LanguageOptions {
     pub images: bool,
     /// The optional features of OpenCL C 3.0 that are on, by their macros' names. `None` is all.
     pub features: Option<Vec<String>>,
+    /// For a driver, the macros of all the extensions and features that its device reports. Without
+    /// it there is no device to ask, and the other options decide.
+    pub device_offers: Option<Vec<&'static str>>,
     /// Defines the macros of the sub-group extensions. `-spv-version` below 1.3 turns it off.
     pub sub_groups: bool,
     /// The `arm_dot*` functions.
@@ -87,6 +90,7 @@ impl Default for LanguageOptions {
             fp16: true,
             images: true,
             features: None,
+            device_offers: None,
             sub_groups: true,
             arm_dot_product: false,
             vulkan_macro: true,

@@ -60,6 +60,27 @@ fn distinct<'a, T: Clone + Eq + std::hash::Hash + 'a>(
 impl Abi {
     /// Takes the kernels' needs in source order.
     pub fn of(kernels: &[&Needs], target: &Target) -> Abi {
+        Abi::with_data(kernels, target, None)
+    }
+
+    /// For a module of one kernel, which shares its [data](DataLayout::shared) with the modules of
+    /// others. `others_publish` says that those may leave pointers into buffers there.
+    pub fn of_one(
+        kernel: &Needs,
+        target: &Target,
+        data: &DataLayout,
+        others_publish: bool,
+    ) -> (Abi, KernelAbi) {
+        let abi = Abi::with_data(&[kernel], target, Some(data));
+        let own = KernelAbi {
+            data: abi.data.without_contents(),
+            inherits_pointers: others_publish,
+            ..abi.slice(kernel, target)
+        };
+        (abi, own)
+    }
+
+    fn with_data(kernels: &[&Needs], target: &Target, shared: Option<&DataLayout>) -> Abi {
         let host = &target.host;
         let local_arguments = kernels.iter().map(|it| it.local_arguments).max().unwrap_or(0);
         let uses = |fact| kernels.iter().any(|it| it.facts.contains(&fact));
@@ -76,12 +97,17 @@ impl Abi {
             literal_samplers,
             ..Abi::default()
         };
-        abi.add_module_buffers(kernels, target);
+        abi.add_module_buffers(kernels, target, shared);
         abi
     }
 
     /// The sets after the arguments': program-scope data, then the `printf` buffer.
-    fn add_module_buffers(&mut self, kernels: &[&Needs], target: &Target) {
+    fn add_module_buffers(
+        &mut self,
+        kernels: &[&Needs],
+        target: &Target,
+        shared: Option<&DataLayout>,
+    ) {
         let host = &target.host;
         let has_set = |kernel: &&Needs| !host.may_be_clvk || self.has_set(kernel, target);
         let (some_have_sets, all_have_sets) =
@@ -94,8 +120,9 @@ impl Abi {
             || some_have_sets == all_have_sets && data_set + u32::from(prints) < MAX_CLVK_SETS;
         let pointer_bytes = kernels.first().map_or(4, |it| it.pointer_bytes);
         let globals = kernels.iter().flat_map(|it| &it.data).map(|(name, global)| (name, global));
-        self.data =
-            DataLayout::new(&globals.collect(), host.uploads_constants && has_room, pointer_bytes);
+        self.data = shared.cloned().unwrap_or_else(|| {
+            DataLayout::new(&globals.collect(), host.uploads_constants && has_room, pointer_bytes)
+        });
 
         let mut next_set = data_set;
         let buffers = [&mut self.data.constants, &mut self.data.variables].into_iter().flatten();

@@ -3,7 +3,7 @@
 
 use querk_target::{KnownArgument, Target};
 
-use crate::data::{BufferKind, MAX_BUFFER_BYTES};
+use crate::data::{BufferKind, DataLayout};
 use crate::objects::{ObjectId, ObjectKind};
 use crate::provenance::Provenance;
 use crate::{Refusal, RefusalReason};
@@ -27,9 +27,13 @@ pub(crate) struct AddressRange {
 }
 
 /// The module's buffers come first, at the same addresses in every kernel.
-pub(crate) fn buffer_range(contents: BufferKind, pointer_bytes: u32) -> AddressRange {
+pub(crate) fn buffer_range(
+    data: &DataLayout,
+    contents: BufferKind,
+    pointer_bytes: u32,
+) -> AddressRange {
     let first = if pointer_bytes == 8 { FIRST_64_BIT_BASE } else { PAGE };
-    let length = span(MAX_BUFFER_BYTES.into());
+    let length = span(data.capacity().into());
     AddressRange { base: first + length * u64::from(contents == BufferKind::Constants), length }
 }
 
@@ -48,17 +52,18 @@ impl Addresses {
     pub(crate) fn assign(
         provenance: &Provenance<'_>,
         target: &Target,
+        data: &DataLayout,
     ) -> Result<Addresses, Refusal> {
         let objects = &provenance.objects;
         let pointer_bytes = provenance.program.entry().signature.pointer_bytes;
         let (mut ranges, mut packed) = (vec![AddressRange::default(); objects.count()], Vec::new());
-        let last_buffer = buffer_range(BufferKind::Constants, pointer_bytes);
+        let last_buffer = buffer_range(data, BufferKind::Constants, pointer_bytes);
         let mut next = last_buffer.base + last_buffer.length;
         for (id, object) in objects.iter().filter(|(_, object)| object.escapes) {
             let size = match (objects.kind(id), object.size) {
                 (ObjectKind::Null | ObjectKind::Physical, _) => continue,
                 (&ObjectKind::Data(contents), _) => {
-                    ranges[id.index()] = buffer_range(contents, pointer_bytes);
+                    ranges[id.index()] = buffer_range(data, contents, pointer_bytes);
                     continue;
                 }
                 (_, Some(size)) => size.into(),

@@ -14,7 +14,11 @@ use crate::addresses::buffer_range;
 use crate::{Refusal, RefusalReason, granules};
 
 /// Reflection spells a buffer's contents in one string, with two digits to a byte.
-pub(crate) const MAX_BUFFER_BYTES: u32 = 131_040;
+pub const MAX_BUFFER_BYTES: u32 = 131_040;
+
+/// querk's own runtime joins several such strings. Every module of a program holds them all, so
+/// there is still a limit.
+const MAX_SHARED_BYTES: u32 = 16 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum BufferKind {
@@ -34,6 +38,8 @@ pub struct DataLayout {
     pub variables: Option<ModuleBuffer>,
     pub constants: Option<ModuleBuffer>,
     places: DataOffsets,
+    /// The modules of several kernels share the variables.
+    is_shared: bool,
 }
 
 type DataOffsets = IndexMap<Symbol, (BufferKind, u32), FxBuildHasher>;
@@ -49,10 +55,46 @@ impl DataLayout {
         let variables = variables_and_targets(globals);
         let constants =
             globals.keys().filter(|name| uploads_constants && !variables.contains(*name));
-        let constants = constants.copied().collect();
-        let mut data = DataLayout::default();
-        let variable_bytes = data.place(BufferKind::Variables, &variables, globals);
-        let constant_bytes = data.place(BufferKind::Constants, &constants, globals);
+        DataLayout::default().fill(
+            &variables,
+            &constants.copied().collect(),
+            globals,
+            pointer_bytes,
+        )
+    }
+
+    /// One buffer for a program whose kernels have a module each. It takes all of `globals`, which
+    /// must include whatever they point at.
+    pub fn shared(
+        globals: &[(Symbol, Arc<Global>)],
+        pointer_bytes: u32,
+    ) -> Result<DataLayout, Refusal> {
+        let globals: GlobalsByName<'_> = globals.iter().map(|(name, it)| (name, it)).collect();
+        let (all, none) = (globals.keys().copied().collect(), SymbolSet::default());
+        let empty = DataLayout { is_shared: !globals.is_empty(), ..DataLayout::default() };
+        let data = empty.fill(&all, &none, &globals, pointer_bytes);
+        if data.variables.is_none() && !globals.is_empty() {
+            let what = "bytes of program-scope data in a program that has `global` variables";
+            return Err(RefusalReason::Limit(what, MAX_SHARED_BYTES as usize).for_kernel());
+        }
+        Ok(data)
+    }
+
+    /// The most bytes in one buffer.
+    pub(crate) fn capacity(&self) -> u32 {
+        if self.is_shared { MAX_SHARED_BYTES } else { MAX_BUFFER_BYTES }
+    }
+
+    fn fill(
+        self,
+        variables: &SymbolSet<'_>,
+        constants: &SymbolSet<'_>,
+        globals: &GlobalsByName<'_>,
+        pointer_bytes: u32,
+    ) -> DataLayout {
+        let mut data = self;
+        let variable_bytes = data.place(BufferKind::Variables, variables, globals);
+        let constant_bytes = data.place(BufferKind::Constants, constants, globals);
         let buffer = |size: u32, names: &SymbolSet<'_>| {
             let mut bytes = vec![0; size as usize];
             for &name in names {
@@ -63,8 +105,8 @@ impl DataLayout {
             }
             ModuleBuffer { binding: Binding { set: 0, binding: 0 }, bytes }
         };
-        let variables = variable_bytes.map(|size| buffer(size, &variables));
-        let constants = constant_bytes.map(|size| buffer(size, &constants));
+        let variables = variable_bytes.map(|size| buffer(size, variables));
+        let constants = constant_bytes.map(|size| buffer(size, constants));
         DataLayout { variables, constants, ..data }
     }
 
@@ -83,7 +125,7 @@ impl DataLayout {
             let offset = end.next_multiple_of(globals[name].align.max(granule));
             end = offset
                 .checked_add(globals[name].size.max(1))
-                .filter(|&end| end <= MAX_BUFFER_BYTES)?;
+                .filter(|&end| end <= self.capacity())?;
             places.push((name.clone(), (contents, offset)));
         }
         self.places.extend(places);
@@ -97,7 +139,7 @@ impl DataLayout {
 
     pub(crate) fn address_of(&self, name: &Symbol, pointer_bytes: u32) -> Option<u64> {
         let (contents, offset) = self.place_of(name)?;
-        Some(buffer_range(contents, pointer_bytes).base + u64::from(offset))
+        Some(buffer_range(self, contents, pointer_bytes).base + u64::from(offset))
     }
 
     pub(crate) fn buffer(&self, contents: BufferKind) -> Option<&ModuleBuffer> {
@@ -126,7 +168,14 @@ impl DataLayout {
             variables: self.variables.as_ref().map(emptied),
             constants: self.constants.as_ref().map(emptied),
             places: places.collect(),
+            is_shared: self.is_shared,
         }
+    }
+
+    /// The place of every global. In shared data, even a kernel that has no variable finds its
+    /// constants here.
+    pub(crate) fn without_contents(&self) -> DataLayout {
+        DataLayout { places: self.places.clone(), ..self.as_seen_by(&[]) }
     }
 }
 

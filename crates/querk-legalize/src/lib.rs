@@ -20,6 +20,7 @@
 mod abi;
 mod addresses;
 mod data;
+mod device;
 mod exits;
 mod folds;
 mod granules;
@@ -49,7 +50,8 @@ use querk_opt::verified;
 use querk_target::{KnownArgument, Target};
 
 pub use abi::{Abi, KernelAbi};
-pub use data::{DataLayout, ModuleBuffer};
+pub use data::{DataLayout, MAX_BUFFER_BYTES, ModuleBuffer};
+pub use device::check_device;
 pub use exits::remove_far_jumps;
 pub use launch::{LaunchAbi, Pushed};
 pub use layout::{ArgumentLayout, Placement, Property, PropertyKind, oversized_argument};
@@ -59,6 +61,9 @@ pub use needs::Needs;
 pub struct Legalized {
     pub shader: Shader,
     pub layout: ArgumentLayout,
+    /// Under logical addressing, the code handles a number that stands for a buffer's address, and
+    /// so might behave otherwise with real ones.
+    pub invents_addresses: bool,
 }
 
 /// Why a kernel cannot run on the target.
@@ -75,6 +80,10 @@ pub enum RefusalReason {
     HostPointer,
     /// Under logical addressing, a comparison whose result depends on whether two arguments overlap.
     ComparedBuffers,
+    /// Under logical addressing, a store of a buffer's address that a later launch could read.
+    LastingPointer,
+    /// Names what the device would need.
+    DeviceLacks(&'static str),
     /// For OpenCL, a variable whose initial value leads back to the variable.
     CyclicData,
     /// Under `--textures=images`. Says what is wrong with the handle.
@@ -155,6 +164,9 @@ fn run_stages(
             provenance::Provenance::of(kernel, program, target, abi, arguments, &used)?;
         if !target.host.physical {
             origins::check(&provenance, abi)?;
+            if target.host.keeps_pointers {
+                origins::check_lasting(&provenance, abi)?;
+            }
         }
         Ok(provenance)
     };
@@ -167,7 +179,7 @@ fn run_stages(
     let units = storage::choose_units(&provenance.objects, &usage, target);
     let layout =
         ArgumentLayout::new(kernel, &used, &provenance.objects, &usage, &units, target, abi)?;
-    let addresses = addresses::Addresses::assign(&provenance, target)?;
+    let addresses = addresses::Addresses::assign(&provenance, target, &abi.data)?;
     let plan = memory::MemoryPlan {
         kernel,
         target,
@@ -193,5 +205,6 @@ fn run_stages(
         exits::remove_far_jumps(function)?;
     }
     after_stage(&shader);
-    Ok(Legalized { shader, layout })
+    let invents_addresses = !target.host.physical && origins::has_buffer_address(&provenance);
+    Ok(Legalized { shader, layout, invents_addresses })
 }

@@ -47,7 +47,7 @@ impl DoubtfulAddresses {
         if !target.host.physical {
             return doubtful;
         }
-        doubtful.are_all = provenance.arguments.is_some();
+        doubtful.are_all = provenance.arguments.is_some() || target.host.passes_null;
         for instance in provenance.reached.iter().map(|&it| &provenance.instances[it]) {
             let function = provenance.function(instance);
             let is_entry = function.name() == provenance.program.entry().name();

@@ -5,11 +5,13 @@
 
 mod flows;
 mod graph;
+mod lasting;
 
 use querk_ir::{BinaryOp, CompareOp, Op};
 
 use self::flows::{Flows, ValueSite};
 use self::graph::OriginGraph;
+pub(crate) use self::lasting::{check_lasting, has_buffer_address};
 use crate::objects::ObjectId;
 use crate::provenance::Provenance;
 use crate::{KernelAbi, Refusal, RefusalReason};

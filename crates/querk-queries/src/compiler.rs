@@ -7,11 +7,12 @@ use std::time::Duration;
 use querk_base::{BaseDatabase, Db, Diagnostic, Dialect, Options, SourceFile, Unit};
 use querk_lower::LinkedUnit;
 use querk_spirv::binary::bytes_from_words;
+use querk_target::{DeviceProfile, LaunchFacts};
 
 use crate::object::ObjectMember;
 use crate::{
-    Inputs, Modelled, ahead, diagnostics, fault, findings, inputs, model, module, settings, timing,
-    unoptimized,
+    Inputs, Modelled, ProgramOutline, ahead, diagnostics, fault, findings, inputs, model, module,
+    outline, own_module, settings, timing, unoptimized,
 };
 
 const OWN: &str = "querk reads the modules that it writes";
@@ -54,6 +55,14 @@ pub struct Derived<T> {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+impl<T> Derived<Result<T, Diagnostic>> {
+    fn flatten(self) -> Derived<T> {
+        let Derived { output, mut diagnostics } = self;
+        let output = output.and_then(|it| it.map_err(|error| diagnostics.push(error)).ok());
+        Derived { output, diagnostics }
+    }
+}
+
 impl From<BaseDatabase> for Compiler {
     fn from(db: BaseDatabase) -> Compiler {
         Compiler(db)
@@ -74,6 +83,11 @@ impl Compiler {
     /// The database as queries take it.
     pub fn base(&self) -> &dyn Db {
         &self.0
+    }
+
+    /// The database as the setters of its inputs take it.
+    pub fn base_mut(&mut self) -> &mut dyn Db {
+        &mut self.0
     }
 
     /// A new unit whose root file is `path`. Keep it to compile the file again after an edit.
@@ -153,6 +167,26 @@ impl Compiler {
     pub fn check_together(&self, units: &[Unit]) -> Derived<()> {
         let linked = LinkedUnit::first_of(&self.0, units);
         self.derive(linked, diagnostics::source_diagnostics, |_, _| ())
+    }
+
+    /// Checks these units of OpenCL C as one program, and describes its kernels. Nothing is optimised.
+    pub fn outline(&self, units: &[Unit]) -> Derived<ProgramOutline> {
+        let linked = LinkedUnit::first_of(&self.0, units);
+        self.derive(linked, diagnostics::build_diagnostics, outline::outline).flatten()
+    }
+
+    /// A module of one kernel, by its position in the units' [outline](Compiler::outline). Only what
+    /// the kernel reaches is checked.
+    pub fn kernel_module(
+        &self,
+        units: &[Unit],
+        outline: &ProgramOutline,
+        kernel: usize,
+        profile: &DeviceProfile,
+        facts: LaunchFacts,
+    ) -> Derived<Vec<u32>> {
+        let compile = |db, unit| own_module::compile(db, unit, outline, kernel, profile, facts);
+        self.derive(LinkedUnit::first_of(&self.0, units), |_, _| Vec::new(), compile).flatten()
     }
 
     /// The unit as a member of an [object](crate::object). `flags` gave its options.

@@ -84,7 +84,19 @@ fn target_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
 /// What compiling reports. Of the warnings about bodies, it has only those that suggest a fault in
 /// the output.
 pub(crate) fn diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
-    let mut diagnostics = target_diagnostics(db, unit);
+    with_compile_warnings(db, unit, target_diagnostics(db, unit))
+}
+
+/// What a driver's build reports: the same, but without optimising or legalising anything.
+pub(crate) fn build_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
+    with_compile_warnings(db, unit, program_diagnostics(db, unit))
+}
+
+fn with_compile_warnings(
+    db: &dyn Db,
+    unit: LinkedUnit<'_>,
+    mut diagnostics: Vec<Diagnostic>,
+) -> Vec<Diagnostic> {
     // Kernels were meant to be in the module, and none is.
     for diagnostic in diagnostics.iter_mut().filter(|it| it.code == Code::NoInstance) {
         if module_kernels(db, unit).next().is_none() {

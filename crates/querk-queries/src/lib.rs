@@ -37,6 +37,8 @@ mod module;
 mod unoptimized;
 
 mod diagnostics;
+mod outline;
+mod own_module;
 
 mod ahead;
 mod inputs;
@@ -47,6 +49,7 @@ mod compiler;
 pub use compiler::{Compiler, Derived, Stage};
 pub use inputs::Inputs;
 pub use model::Modelled;
+pub use outline::{KernelOutline, ProgramOutline};
 pub use settings::level_of;
 
 /// Users filter the log by the name of the public crate.

@@ -14,17 +14,17 @@ const SIGNATURE: &str = "; querk object ";
 const VERSION: &str = "1";
 
 /// One compiled source file. A library has several.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ObjectMember {
     name: String,
-    flags: Vec<String>,
-    source: String,
+    pub flags: Vec<String>,
+    pub source: String,
 }
 
 impl ObjectMember {
     /// Leaves out the folders, so that an object is the same wherever it is made.
-    pub(crate) fn new(path: &Path, flags: &[String], source: String) -> ObjectMember {
+    pub fn new(path: &Path, flags: &[String], source: String) -> ObjectMember {
         let is_spent =
             |flag: &&String| ["-D", "-U", "-I", "-include"].iter().any(|it| flag.starts_with(it));
         ObjectMember {

@@ -29,6 +29,15 @@ impl From<&Refusal> for KernelProblem {
                  `-arch=spir64 -physical-storage-buffers`"
                     .to_string(),
             ),
+            RefusalReason::LastingPointer => (
+                Code::HostPointer,
+                "this keeps a buffer's address beyond the launch, and the device's buffers have no \
+                 addresses"
+                    .to_string(),
+            ),
+            RefusalReason::DeviceLacks(what) => {
+                (Code::Unsupported, format!("this needs {what}, which the device lacks"))
+            }
             RefusalReason::CyclicData => (
                 Code::Unsupported,
                 "this variable's initial pointers form a cycle, which SPIR-V for OpenCL cannot hold"

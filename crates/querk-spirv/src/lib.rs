@@ -19,7 +19,7 @@ pub use disassemble::disassemble;
 pub use optimize::{Optimized, OptimizerSettings, optimize};
 /// The crate's functions take and return this module's types.
 pub use querk_interface::binary;
-pub use write::{KernelCode, SourceLine, emit, link, opencl};
+pub use write::{KernelCode, SourceLine, argument_declaration, emit, link, opencl};
 
 /// What a host needs to know to launch a module's kernels, as text.
 pub fn describe_kernels(words: &[u32]) -> Result<String, binary::Error> {

@@ -26,6 +26,7 @@ use spirv::Capability;
 use self::declarations::{Flavour, ModuleDeclarations};
 use self::items::ItemId;
 pub use self::link::link;
+pub use self::reflect::declaration as argument_declaration;
 use self::table::Table;
 use crate::binary::Version;
 
@@ -58,7 +59,7 @@ pub fn emit(
     describes_arguments: bool,
     locate: Option<Locate<'_>>,
 ) -> KernelCode {
-    let Legalized { shader, layout } = legalized;
+    let Legalized { shader, layout, .. } = legalized;
     let mut declarations = ModuleDeclarations::new(Flavour::Shader(shader, &abi.launch), version);
     for (position, function) in shader.functions.iter().enumerate() {
         let is_entry = position + 1 == shader.functions.len();

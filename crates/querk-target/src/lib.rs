@@ -139,6 +139,10 @@ pub struct Host {
     /// It passes the number of dimensions. Otherwise there are three.
     pub work_dim: bool,
     pub printf_buffer_bytes: u32,
+    /// It may pass a null address, even to a kernel that never tests for one.
+    pub passes_null: bool,
+    /// It expects a pointer that a kernel leaves in a buffer to be good in the next launch.
+    pub keeps_pointers: bool,
 }
 
 impl Default for Host {
@@ -156,6 +160,8 @@ impl Default for Host {
             global_offset: GlobalOffset::Zero,
             work_dim: true,
             printf_buffer_bytes: 1 << 20,
+            passes_null: false,
+            keeps_pointers: false,
         }
     }
 }

@@ -165,7 +165,12 @@ impl Reflection {
             | R::ConstantDataUniform
             | R::ConstantDataPointerPushConstant => self.constant_data.push(fields.data(op)?),
             R::ProgramScopeVariablesStorageBuffer | R::ProgramScopeVariablePointerPushConstant => {
-                self.variable_data.push(fields.data(op)?);
+                // Data that is too long for one string comes in pieces with the same location.
+                let data = fields.data(op)?;
+                match self.variable_data.last_mut().filter(|it| it.location == data.location) {
+                    Some(start) => start.bytes.extend(data.bytes),
+                    None => self.variable_data.push(data),
+                }
             }
             R::ProgramScopeVariablePointerRelocation => {
                 let message = "relocations in program-scope variables are not supported";

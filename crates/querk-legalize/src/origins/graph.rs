@@ -189,7 +189,7 @@ impl<'a> OriginGraph<'a> {
         self.first_variable.filter(|_| is_variable).unwrap_or(object)
     }
 
-    fn candidates(&self, pointer: ValueSite) -> ObjectSet {
+    pub(super) fn candidates(&self, pointer: ValueSite) -> ObjectSet {
         let ty = self.flows.function(pointer).ty(pointer.value);
         self.flows.provenance.candidates(self.flows.pointee(pointer), ty)
     }

@@ -96,7 +96,7 @@ fn descriptor_kind(kind: ParamKind) -> DescriptorKind {
 }
 
 /// The values are those of `CL_KERNEL_ARG_ADDRESS_*`, `_ACCESS_*` and `_TYPE_*`.
-fn declaration(param: &KernelParam) -> ArgumentDeclaration {
+pub fn declaration(param: &KernelParam) -> ArgumentDeclaration {
     let address_qualifier = match param.kind {
         ParamKind::Pointer(Space::Global) | ParamKind::Image(_) => 0x119B,
         ParamKind::Pointer(Space::Local) => 0x119C,
@@ -271,10 +271,12 @@ impl<'a> ReflectionInstructions<'a> {
             (ReflectionOp::ProgramScopeVariablesStorageBuffer, &abi.data.variables),
         ];
         for (op, buffer) in buffers {
-            if let Some(ModuleBuffer { binding: at, bytes }) = buffer {
+            let Some(ModuleBuffer { binding: at, bytes }) = buffer else { continue };
+            // Only a module for querk's own runtime has more than one piece.
+            for piece in bytes.chunks(querk_legalize::MAX_BUFFER_BYTES as usize) {
                 self.add(
                     op,
-                    numbers(&[at.set, at.binding]).chain([ReflectionOperand::Bytes(bytes)]),
+                    numbers(&[at.set, at.binding]).chain([ReflectionOperand::Bytes(piece)]),
                 );
             }
         }

@@ -67,6 +67,7 @@ pub(super) fn has(feature: FeatureTest, name: &str) -> bool {
 
 pub(super) fn has_extension(name: &str, options: &LanguageOptions) -> bool {
     match name {
+        _ if options.device_offers.is_some() => name.starts_with("cl_") && options.may_offer(name),
         "cl_khr_fp64" => options.fp64,
         "cl_khr_fp16" => options.fp16,
         "cl_khr_global_int32_base_atomics"
@@ -99,6 +100,7 @@ fn has_feature(name: &str, options: &LanguageOptions) -> bool {
     let Some(feature) = name.strip_prefix("__opencl_c_") else { return false };
     let is_cl3 = options.standard == Standard::Cl30;
     match feature {
+        _ if !options.may_offer(name) => false,
         "int64"
         | "integer_dot_product_input_4x8bit"
         | "integer_dot_product_input_4x8bit_packed" => true,
@@ -142,6 +144,9 @@ fn fixed_body(name: &str, options: &LanguageOptions) -> Option<&'static str> {
 
 fn environment(name: &str, options: &LanguageOptions) -> Option<&'static str> {
     Some(match name {
+        // This is the version of the device, and only a driver has one.
+        "__OPENCL_VERSION__" if options.device_offers.is_some() => "300",
+        "__EMBEDDED_PROFILE__" if !options.may_offer("__opencl_c_int64") => "1",
         "__OPENCL_C_VERSION__" | "__OPENCL_VERSION__" => match options.standard {
             Standard::Cl10 => "100",
             Standard::Cl11 => "110",

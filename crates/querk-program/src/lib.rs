@@ -1,0 +1,23 @@
+//! Builds a host's programs, and compiles each kernel when it is first launched.
+//!
+//! A [`Builder`] checks sources and gives a [`Program`], which holds only the recipe that it was
+//! built from. The databases belong to a pool, and each is set to whichever recipe is wanted next.
+//! `docs/programs.md` describes the options, the binaries and the limits.
+//!
+//! Internal to querk: the API may change in any release.
+
+mod binary;
+mod builder;
+mod files;
+mod language;
+mod options;
+mod pool;
+mod program;
+mod words;
+mod workspace;
+
+pub use binary::InvalidBinary;
+pub use builder::{BuildFailure, Builder, Built};
+pub use language::Language;
+pub use program::{Program, ProgramKind};
+pub use querk_queries::KernelOutline as KernelInfo;

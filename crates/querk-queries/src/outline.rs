@@ -1,0 +1,124 @@
+//! What a driver learns of a program by building it, before any kernel is optimised.
+
+use std::sync::Arc;
+
+use querk_base::{Db, Diagnostic, Location};
+use querk_interface::reflection::ArgumentDeclaration;
+use querk_ir::{Global, Kernel, Op, Space, Symbol};
+use querk_legalize::DataLayout;
+use querk_lower::{FunctionKey, KernelEntry, LinkedUnit, global_named, lowered};
+use rustc_hash::FxHashSet;
+
+use crate::call_graph::call_graph;
+use crate::kernels::module_kernels;
+use crate::problem::KernelProblem;
+
+/// It refers to no database, so it also serves another that is given the same sources.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ProgramOutline {
+    /// In source order.
+    pub kernels: Vec<KernelOutline>,
+    /// The size of the `global` variables that the kernels reach.
+    pub variable_bytes: u64,
+    /// The function of each kernel.
+    pub(crate) functions: Vec<Symbol>,
+    pub(crate) data: DataLayout,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelOutline {
+    pub signature: Kernel,
+    /// The answers to `clGetKernelArgInfo`, one for each parameter.
+    pub declarations: Vec<ArgumentDeclaration>,
+    /// The size of the `local` variables that it reaches. Optimising may drop some.
+    pub local_bytes: u64,
+    /// The size of the private variables that it reaches, before any is moved to registers.
+    pub private_bytes: u64,
+    /// Whether the language lets a launch have smaller work-groups at its edges.
+    pub allows_non_uniform_groups: bool,
+}
+
+/// The memory that one function mentions.
+#[derive(PartialEq, Eq)]
+struct Footprint {
+    globals: Vec<Symbol>,
+    private_bytes: u64,
+}
+
+#[salsa::tracked]
+fn footprint<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Footprint {
+    let body = &lowered(db, function).function;
+    let sizes = body.values().map(|(_, inst)| match inst.op {
+        Op::Alloca { size, .. } => u64::from(size),
+        _ => 0,
+    });
+    Footprint {
+        globals: body.globals().map(|(_, name)| name.clone()).collect(),
+        private_bytes: sizes.sum(),
+    }
+}
+
+/// The unit must have no errors.
+pub(crate) fn outline<'db>(
+    db: &'db dyn Db,
+    unit: LinkedUnit<'db>,
+) -> Result<ProgramOutline, Diagnostic> {
+    let entries: Vec<_> = module_kernels(db, unit).collect();
+    let functions = entries.iter().flat_map(|it| &call_graph(db, it.function).functions);
+    let mut shared = globals_of(db, unit, functions.copied());
+    let variable_bytes = bytes_in(Space::Global, &shared);
+    // One kernel may leave a pointer to a constant in a variable for another to follow. So where
+    // there are variables, the program's constants lie beside them, at one address in every module.
+    shared.retain(|(name, global)| {
+        variable_bytes > 0 && global.space != Space::Local && !name.is_library()
+    });
+    let pointer_bytes = u32::from(unit.language(db).pointer_bits / 8);
+    let data = DataLayout::shared(&shared, pointer_bytes).map_err(|refusal| {
+        KernelProblem::from(&refusal).locate(db, unit, || Location::start_of(unit.root(db)))
+    })?;
+    let function = |entry: &&KernelEntry<'db>| lowered(db, entry.function).function.name().clone();
+    Ok(ProgramOutline {
+        kernels: entries.iter().map(|entry| kernel_outline(db, entry)).collect(),
+        variable_bytes,
+        functions: entries.iter().map(function).collect(),
+        data,
+    })
+}
+
+fn kernel_outline<'db>(db: &'db dyn Db, entry: &KernelEntry<'db>) -> KernelOutline {
+    let unit = entry.function.unit(db);
+    let functions = call_graph(db, entry.function).functions.iter().copied();
+    let own_functions = functions.clone().filter(|it| !it.is_library(db));
+    KernelOutline {
+        signature: entry.kernel.clone(),
+        declarations: entry.kernel.params.iter().map(querk_spirv::argument_declaration).collect(),
+        local_bytes: bytes_in(Space::Local, &globals_of(db, unit, functions)),
+        private_bytes: own_functions.map(|it| footprint(db, it).private_bytes).sum(),
+        allows_non_uniform_groups: unit.language(db).is_cl2()
+            && !unit.codegen(db).uniform_work_group_size,
+    }
+}
+
+/// Each global that the functions mention, and all that those point at, once and in a fixed order.
+fn globals_of<'db>(
+    db: &'db dyn Db,
+    unit: LinkedUnit<'db>,
+    functions: impl Iterator<Item = FunctionKey<'db>>,
+) -> Vec<(Symbol, Arc<Global>)> {
+    let mut wanted: Vec<&Symbol> = functions.flat_map(|it| &footprint(db, it).globals).collect();
+    wanted.reverse();
+    let (mut seen, mut globals) = (FxHashSet::default(), Vec::new());
+    while let Some(name) = wanted.pop() {
+        if seen.insert(name) {
+            let global = global_named(db, unit, name).expect("the call graph has checked it");
+            wanted.extend(global.relocations.iter().map(|pointer| &pointer.target));
+            globals.push((name.clone(), global.clone()));
+        }
+    }
+    globals
+}
+
+fn bytes_in(space: Space, globals: &[(Symbol, Arc<Global>)]) -> u64 {
+    let within = globals.iter().filter(|(_, global)| global.space == space);
+    within.map(|(_, global)| u64::from(global.size.max(1))).sum()
+}
