@@ -47,7 +47,6 @@ pub fn check_device(
 
 fn lacked_type(ty: Type, profile: &DeviceProfile) -> Option<&'static str> {
     let (is_offered, name) = match ty {
-        Type::Num(Scalar::I16, _) => (profile.int16, "16-bit integers"),
         Type::Num(Scalar::I64, _) => (profile.int64, "64-bit integers"),
         Type::Num(Scalar::F16, _) => (profile.fp16, "arithmetic on `half`"),
         Type::Num(Scalar::F64, _) => (profile.fp64, "`double`"),

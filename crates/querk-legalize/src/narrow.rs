@@ -1,7 +1,7 @@
-//! Replaces the integer types and operations that some devices lack: 8-bit arithmetic, and the
-//! upper half of a product.
+//! Replaces the integer types and operations that some devices lack: 8- and 16-bit arithmetic,
+//! and the upper half of a product.
 //!
-//! A byte is kept in a word whose upper bits are zero. No variable holds bytes by now.
+//! A narrow integer is kept in a word whose upper bits are zero. No variable holds any by now.
 
 use querk_ir::{
     BinaryOp, Builder, CompareOp, ConvertOp, Function, MathOp, Op, Rebuild, Rewrite, Scalar,
@@ -18,12 +18,18 @@ pub(crate) fn replace_unsupported(
         && function
             .values()
             .any(|(_, inst)| matches!(inst.op, Op::Math(MathOp::SMulHigh | MathOp::UMulHigh)));
-    let expanded = multiplies.then(|| querk_ir::rewrite(function, &mut HighProducts));
-    let function = expanded.as_ref().unwrap_or(function);
-    let has_bytes = !device.int8
-        && (is_byte(function.signature.result)
-            || function.values().any(|(_, inst)| is_byte(inst.ty)));
-    if has_bytes { Some(widen_bytes(function)) } else { expanded }
+    let mut replaced = multiplies.then(|| querk_ir::rewrite(function, &mut HighProducts));
+    // Bytes go first, since a bit cast of several may make a 16-bit integer.
+    for scalar in [Scalar::I8, Scalar::I16] {
+        let (function, narrow) = (replaced.as_ref().unwrap_or(function), Narrow(scalar));
+        if !device.has_integers(scalar.bytes())
+            && (narrow.is(function.signature.result)
+                || function.values().any(|(_, inst)| narrow.is(inst.ty)))
+        {
+            replaced = Some(narrow.widen(function));
+        }
+    }
+    replaced
 }
 
 struct HighProducts;
@@ -73,28 +79,73 @@ fn unsigned_high_product(b: &mut Builder, left: Value, right: Value) -> Value {
     b.binary(BinaryOp::Add, highest, second_carry)
 }
 
-fn is_byte(ty: Type) -> bool {
-    matches!(ty, Type::Num(Scalar::I8, _))
-}
+/// The integer type that is being replaced.
+#[derive(Clone, Copy)]
+struct Narrow(Scalar);
 
-fn widened(ty: Type) -> Type {
-    if is_byte(ty) { ty.with_scalar(Scalar::I32) } else { ty }
-}
-
-fn widen_bytes(function: &Function) -> Function {
-    let signature =
-        Signature { result: widened(function.signature.result), ..function.signature.clone() };
-    let mut builder = Builder::with_capacity(signature, function.size() * 2);
-    let mut cx = Rebuild::new(function, &mut builder, None);
-    let floating = function.values().map(|(value, _)| value).filter(|&it| function.is_floating(it));
-    for value in function.params().iter().copied().chain(floating) {
-        Bytes.inst(&mut cx, value);
+impl Narrow {
+    fn is(self, ty: Type) -> bool {
+        matches!(ty, Type::Num(scalar, _) if scalar == self.0)
     }
-    cx.run(&mut Bytes);
-    builder.finish()
-}
 
-struct Bytes;
+    fn bits(self) -> u64 {
+        self.0.bits().into()
+    }
+
+    fn widened(self, ty: Type) -> Type {
+        if self.is(ty) { ty.with_scalar(Scalar::I32) } else { ty }
+    }
+
+    fn widen(mut self, function: &Function) -> Function {
+        let signature = Signature {
+            result: self.widened(function.signature.result),
+            ..function.signature.clone()
+        };
+        let mut builder = Builder::with_capacity(signature, function.size() * 2);
+        let mut cx = Rebuild::new(function, &mut builder, None);
+        let floating =
+            function.values().map(|(value, _)| value).filter(|&it| function.is_floating(it));
+        for value in function.params().iter().copied().chain(floating) {
+            self.inst(&mut cx, value);
+        }
+        cx.run(&mut self);
+        builder.finish()
+    }
+
+    fn sign_extend(self, b: &mut Builder, value: Value) -> Value {
+        let raised = b.binary_const(BinaryOp::Shl, value, 32 - self.bits());
+        b.binary_const(BinaryOp::AShr, raised, 32 - self.bits())
+    }
+
+    /// A bit cast between a vector of narrow integers and a type of wider lanes.
+    fn regroup(self, b: &mut Builder, value: Value, from: Type, to: Type) -> Value {
+        let wide = if self.is(from) { to } else { from };
+        let (integer, per_lane) =
+            (Type::int(wide.scalar().bytes()), (wide.scalar().bytes() / self.0.bytes()) as usize);
+        let lanes = b.lanes(value);
+        let mut parts = Values::new();
+        if self.is(from) {
+            for pieces in lanes.chunks(per_lane) {
+                let mut bits = b.int(integer, 0);
+                for (shift, &piece) in (0..).step_by(self.bits() as usize).zip(pieces) {
+                    let piece = b.resize(piece, integer.scalar(), false);
+                    let raised = b.binary_const(BinaryOp::Shl, piece, shift);
+                    bits = b.binary(BinaryOp::Or, bits, raised);
+                }
+                parts.push(b.reinterpret(bits, wide.lane()));
+            }
+        } else {
+            for lane in lanes {
+                let bits = b.reinterpret(lane, integer);
+                for shift in (0..).step_by(self.bits() as usize).take(per_lane) {
+                    let lowered = b.binary_const(BinaryOp::LShr, bits, shift);
+                    parts.push(b.resize(lowered, Scalar::I32, false));
+                }
+            }
+        }
+        b.vector(&parts)
+    }
+}
 
 fn reads_sign(op: Op) -> bool {
     match op {
@@ -106,71 +157,40 @@ fn reads_sign(op: Op) -> bool {
     }
 }
 
-fn sign_extend(b: &mut Builder, byte: Value) -> Value {
-    let raised = b.binary_const(BinaryOp::Shl, byte, 24);
-    b.binary_const(BinaryOp::AShr, raised, 24)
-}
-
-impl Rewrite for Bytes {
+impl Rewrite for Narrow {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
         let (from, old_ty) = (cx.from, cx.from.ty(value));
         let old_args = from.args(value);
-        let takes_bytes = old_args.iter().any(|&arg| is_byte(from.ty(arg)));
-        if !is_byte(old_ty) && !takes_bytes || from.op(value) == Op::Return {
+        let takes_narrow = old_args.iter().any(|&arg| self.is(from.ty(arg)));
+        if !self.is(old_ty) && !takes_narrow || from.op(value) == Op::Return {
             cx.copy(value);
             return;
         }
-        let (op, ty, mut args) = (cx.op(value), widened(old_ty), cx.args(value));
+        let (op, ty, mut args) = (cx.op(value), self.widened(old_ty), cx.args(value));
         let b = &mut *cx.to;
-        if takes_bytes && reads_sign(op) {
-            args = args.iter().map(|&arg| sign_extend(b, arg)).collect();
+        if takes_narrow && reads_sign(op) {
+            args = args.iter().map(|&arg| self.sign_extend(b, arg)).collect();
         }
         let mut result = match op {
             Op::Param => b.param(ty),
-            Op::Convert(ConvertOp::Bitcast) => regroup(b, args[0], from.ty(old_args[0]), old_ty),
+            Op::Convert(ConvertOp::Bitcast) => {
+                self.regroup(b, args[0], from.ty(old_args[0]), old_ty)
+            }
             Op::Convert(ConvertOp::ZExt | ConvertOp::SExt | ConvertOp::Trunc) => {
                 b.resize(args[0], ty.scalar(), reads_sign(op))
             }
             Op::Math(MathOp::SMulHigh | MathOp::UMulHigh) => {
                 let product = b.binary(BinaryOp::Mul, args[0], args[1]);
-                b.binary_const(BinaryOp::LShr, product, 8)
+                b.binary_const(BinaryOp::LShr, product, self.bits())
             }
             Op::Binary(op, _) => b.binary(op, args[0], args[1]),
             _ => b.inst(op, ty, &args),
         };
         let only_moves =
             matches!(op, Op::Param | Op::Select | Op::Vector | Op::Extract(_) | Op::Call(_));
-        if is_byte(old_ty) && !only_moves {
-            result = b.binary_const(BinaryOp::And, result, 0xff);
+        if self.is(old_ty) && !only_moves {
+            result = b.binary_const(BinaryOp::And, result, (1 << self.bits()) - 1);
         }
         cx.bind(value, result);
     }
-}
-
-/// A bit cast between a vector of bytes and a type of wider lanes.
-fn regroup(b: &mut Builder, value: Value, from: Type, to: Type) -> Value {
-    let wide = if is_byte(from) { to } else { from };
-    let (integer, lane_bytes) = (Type::int(wide.scalar().bytes()), wide.scalar().bytes() as usize);
-    let lanes = b.lanes(value);
-    let mut parts = Values::new();
-    if is_byte(from) {
-        for bytes in lanes.chunks(lane_bytes) {
-            let mut bits = b.int(integer, 0);
-            for (shift, &byte) in (0..).step_by(8).zip(bytes) {
-                let byte = b.resize(byte, integer.scalar(), false);
-                let raised = b.binary_const(BinaryOp::Shl, byte, shift);
-                bits = b.binary(BinaryOp::Or, bits, raised);
-            }
-            parts.push(b.reinterpret(bits, wide.lane()));
-        }
-    } else {
-        for lane in lanes {
-            let bits = b.reinterpret(lane, integer);
-            for shift in (0..).step_by(8).take(lane_bytes) {
-                let lowered = b.binary_const(BinaryOp::LShr, bits, shift);
-                parts.push(b.resize(lowered, Scalar::I32, false));
-            }
-        }
-    }
-    b.vector(&parts)
 }

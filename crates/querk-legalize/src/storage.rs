@@ -54,7 +54,7 @@ fn choose(object: &Object, usage: &ObjectUsage, device: &DeviceAbilities) -> Ele
     let is_from_host = object.size.is_none();
     let is_buffer = is_from_host && matches!(space, Some(Space::Global | Space::Constant));
     let is_allowed =
-        |bytes| if is_buffer { device.can_store(bytes) } else { bytes > 1 || device.int8 };
+        |bytes| if is_buffer { device.can_store(bytes) } else { device.has_integers(bytes) };
     let allowed_width = |bytes| if is_allowed(bytes) { bytes } else { 4 };
     if let Some(natural) = natural(object, usage).filter(|ty| is_allowed(ty.scalar().bytes())) {
         return ElementType::Single(natural);

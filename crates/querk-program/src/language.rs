@@ -1,7 +1,7 @@
 //! The OpenCL C that a device has. Its queries and its macros both come from here.
 
 use querk_base::{Dialect, Feature, Options, SpirvVersion};
-use querk_target::{DeviceProfile, SubGroupOperations};
+use querk_target::{DeviceAbilities, DeviceProfile, SubGroupOperations};
 
 const FEATURE_PREFIX: &str = "__opencl_c_";
 
@@ -111,7 +111,8 @@ impl Language {
         language.fp64 = self.has("cl_khr_fp64");
         language.images = self.has("__opencl_c_images");
         language.vulkan_macro = false;
-        options.codegen.target.device = profile.abilities;
+        options.codegen.target.device =
+            DeviceAbilities { int16: profile.int16, ..profile.abilities };
         options.codegen.spirv_version =
             SpirvVersion { major: 1, minor: profile.spirv_minor.min(NEWEST_SPIRV_MINOR) };
         options

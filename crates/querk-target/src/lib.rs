@@ -41,6 +41,9 @@ pub enum Api {
 pub struct DeviceAbilities {
     /// 8-bit integer arithmetic.
     pub int8: bool,
+    /// 16-bit integer arithmetic. Without it the source must have no arithmetic on halves, and
+    /// 8-bit arithmetic is not used either. For a [`DeviceProfile`], that has the say.
+    pub int16: bool,
     /// 8- and 16-bit accesses to storage buffers. querk makes none to other kinds of block.
     pub storage_8bit: bool,
     pub storage_16bit: bool,
@@ -61,6 +64,7 @@ impl Default for DeviceAbilities {
     fn default() -> DeviceAbilities {
         DeviceAbilities {
             int8: true,
+            int16: true,
             storage_8bit: true,
             storage_16bit: true,
             max_push_constant_bytes: 128,
@@ -75,11 +79,20 @@ impl Default for DeviceAbilities {
 }
 
 impl DeviceAbilities {
+    /// Whether code can compute with integers of this many bytes, or else keeps them in words.
+    pub fn has_integers(&self, bytes: u32) -> bool {
+        match bytes {
+            1 => self.int8 && self.int16,
+            2 => self.int16,
+            _ => true,
+        }
+    }
+
     /// Whether a buffer can be accessed in scalars of this many bytes.
     pub fn can_store(&self, bytes: u32) -> bool {
         match bytes {
-            1 => self.int8 && self.storage_8bit,
-            2 => self.storage_16bit,
+            1 => self.has_integers(1) && self.storage_8bit,
+            2 => self.has_integers(2) && self.storage_16bit,
             _ => true,
         }
     }
