@@ -43,3 +43,4 @@ pub use interpreter::{PrintfOutput, launch};
 pub use memory::{AllocationId, DeviceMemory, MemoryContents};
 pub use races::{Race, Races};
 pub use sampler::{Addressing, Sampler};
+pub use texels::texel_bytes;

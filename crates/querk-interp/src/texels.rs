@@ -12,6 +12,16 @@ use crate::{ChannelOrder, ChannelType, MemoryContents};
 /// Red, green, blue and alpha.
 pub(crate) type Colour = [Word; 4];
 
+/// The bytes that a kernel's write of these four channels leaves in an image of this format. Each is
+/// the bits of a float or an integer, as the format has it.
+pub fn texel_bytes(order: ChannelOrder, channel_type: ChannelType, colour: [u32; 4]) -> Vec<u8> {
+    let layout = TexelLayout { size: [1; 3], order, channel_type };
+    let length = order.channels() * channel_type.size();
+    let mut contents = MemoryContents::known(vec![0; length]);
+    layout.write(&mut contents, 0..length, &colour.map(|bits| Word::known(bits.into())));
+    contents.bytes().to_vec()
+}
+
 impl TexelLayout {
     /// The bytes of a texel, unless it is outside the image.
     pub(crate) fn place(&self, position: [i64; 3]) -> Option<Range<usize>> {

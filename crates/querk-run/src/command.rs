@@ -16,8 +16,6 @@ pub struct Request {
     pub args: Vec<String>,
     /// A device's index, or part of its name.
     pub device: Option<String>,
-    /// Runs a module for Vulkan under the validation layer.
-    pub is_validated: bool,
 }
 
 /// A request's arguments, with their files read.
@@ -53,16 +51,13 @@ pub fn run(
     argument::check(&module, kernel, &results)?;
 
     let (device, name, range) = (request.device.as_deref(), &kernel.name, &request.range);
-    let launch = |device: &Device, results: &mut Vec<Arg>| {
-        let words = device.with_float_controls(&module, name)?;
-        device.launch_watched(&Module::new(&words)?, name, range, results)
-    };
+    let launch =
+        |device: &Device, results: &mut [Arg]| device.launch_adapted(&module, name, range, results);
     let mut printed = match (module.is_for_opencl(), open) {
         (true, _) => OpenClDevice::open(device)?.launch(&module, name, range, &mut results)?,
         (false, Some(device)) => launch(device, &mut results)?,
         (false, None) => {
-            let open = if request.is_validated { Device::open_validated } else { Device::open };
-            let device = open(device)?;
+            let device = Device::open(device)?;
             let printed = launch(&device, &mut results)?;
             device.close()?;
             printed

@@ -36,6 +36,11 @@ impl ImageFormat {
         (self.order.channels() * self.channel_type.size()) as u64
     }
 
+    /// The bytes of a texel of this colour. Each channel is the bits of a float or an integer.
+    pub fn texel_of(self, colour: [u32; 4]) -> Vec<u8> {
+        querk_interp::texel_bytes(self.order, self.channel_type, colour)
+    }
+
     #[rustfmt::skip]
     pub(crate) fn vulkan(self) -> Option<vk::Format> {
         let (r, rg, rgba, bgra) = match self.channel_type {

@@ -55,7 +55,7 @@ pub fn run_as_command(
         true => (Some(pocl().map(|_| POCL_NAME.to_owned()).expect("PoCL opens")), None),
         false => (None, Some(vulkan_device().expect("the test device opens"))),
     };
-    let request = Request { kernel: kernel.to_owned(), range, args, device, is_validated: true };
+    let request = Request { kernel: kernel.to_owned(), range, args, device };
     let write = |path: &Path, bytes: &[u8]| std::fs::write(path, bytes);
     Ok(querk_run::run(words, &request, Arguments::read(&request)?, open, write)?.text)
 }

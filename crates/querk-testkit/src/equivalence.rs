@@ -10,7 +10,9 @@ use querk_interface::binary::bytes_from_words;
 use crate::device::{compare, words_of};
 use crate::generate::choose;
 use crate::glsl::{self, generate_glsl};
-use crate::{compile_glsl, peer_optimize, validate_for, validator_version, vulkan_device};
+use crate::{
+    compile_glsl, peer_optimize, run_shader, validate_for, validator_version, vulkan_device,
+};
 
 /// One way to optimise a shader.
 #[derive(Clone, Copy, Debug)]
@@ -92,6 +94,6 @@ fn check_seed(
 
 /// The words of every buffer.
 fn run(words: &[u32]) -> Result<Vec<u32>> {
-    let buffers = vulkan_device()?.run_shader(words, &glsl::inputs(), glsl::GROUPS)?;
+    let buffers = run_shader(words, &glsl::inputs(), glsl::GROUPS)?;
     Ok(buffers.values().flat_map(|bytes| words_of(bytes)).collect())
 }

@@ -17,7 +17,8 @@ mod types;
 use fastrand::Rng;
 use querk_interface::binary::bytes_from_words;
 use querk_interface::reflection::Binding;
-use querk_run::{Descriptor, ShaderInputs};
+
+use crate::{Descriptor, ShaderInputs};
 
 use crate::device::input;
 use crate::generate::choose;

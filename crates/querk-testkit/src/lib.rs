@@ -21,6 +21,8 @@ mod nests;
 mod oracle;
 mod pocl;
 mod render;
+#[expect(unsafe_code, reason = "shaders need Vulkan calls that the runtime does not make")]
+mod shader;
 mod sweep;
 mod tool;
 mod validate;
@@ -51,6 +53,7 @@ pub use pocl::{
     pocl_prefix,
 };
 pub use render::{Scene, image_difference};
+pub use shader::{Descriptor, ShaderInputs, run_shader};
 pub use sweep::{Format, Measurement, Sweep};
 pub use validate::{
     assemble, compile_glsl, peer_optimize, validate, validate_for, validator_version,

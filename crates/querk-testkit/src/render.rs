@@ -7,11 +7,11 @@ use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use querk_interface::binary;
 use querk_interface::reflection::Binding;
-use querk_run::{Drawing, ShaderInputs};
 use spirv::{Decoration, Op, StorageClass};
 
 use self::declarations::{DeclaredType, ShaderDeclarations};
-use crate::{compile_glsl, vulkan_device};
+use crate::compile_glsl;
+use crate::shader::{Drawing, ShaderInputs, draw};
 
 /// In pixels.
 const SIZE: [u32; 2] = [96, 64];
@@ -73,7 +73,7 @@ impl Scene {
         let fragment_shader = &self.rebound(module)?;
         let (vertex_shader, attachments) = (self.vertex_shader.as_slice(), self.attachments);
         let drawing = Drawing { vertex_shader, fragment_shader, size: SIZE, attachments };
-        Ok(vulkan_device()?.draw(&drawing, &self.inputs)?)
+        draw(&drawing, &self.inputs)
     }
 
     /// Makes each variable's id its binding: glslang's `--amb` can give them all the same one.

@@ -2,11 +2,11 @@
 
 use std::fs;
 
-use querk_run::{RunError, ShaderInputs};
 use querk_testkit::{
     Case, Scene, Trial, assemble, check_glsl_seeds, check_same_interface, check_seeds,
-    compile_glsl, execution_cases, generated_module, image_difference, validate, vulkan_device,
+    compile_glsl, execution_cases, generated_module, image_difference, validate,
 };
+use querk_testkit::{ShaderInputs, run_shader};
 
 /// `out[id] = in[id]`.
 const COPY: &str = include_str!("copy.spvasm");
@@ -52,10 +52,13 @@ fn a_message_of_the_validation_layer_is_a_failure() {
     let words = compile_glsl(source, "comp", &[]).unwrap();
     let run = |push_constants| {
         let inputs = ShaderInputs { push_constants, ..ShaderInputs::default() };
-        vulkan_device().unwrap().run_shader(&words, &inputs, 1)
+        run_shader(&words, &inputs, 1)
     };
     let error = run(Vec::new()).unwrap_err();
-    assert!(matches!(&error, RunError::Invalid(message) if message.contains("VUID-")), "{error}");
+    assert!(
+        matches!(error.downcast_ref(), Some(querk_runtime::Error::Invalid(message)) if message.contains("VUID-")),
+        "{error}"
+    );
     run(vec![0; 4]).unwrap();
 }
 

@@ -21,7 +21,6 @@ pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
         },
         args: args.args.clone(),
         device: args.device.clone(),
-        is_validated: std::env::var_os("QUERK_VALIDATE").is_some_and(|it| it == "1"),
     };
     let arguments = Arguments::read(&request).map_err(failure)?;
     let words = if querk_base::has_extension(&args.file, &["spv"]) {

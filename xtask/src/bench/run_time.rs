@@ -112,11 +112,11 @@ fn measure(
     let (mut prepared, mut results) = (Vec::new(), Vec::new());
     for words in modules {
         let module = Module::new(words)?;
-        let mut ready = device.prepare(&module, &launch.kernel, &launch.range, &launch.args)?;
+        let ready = device.prepare(&module, &launch.kernel, &launch.range, &launch.args)?;
         // This run is not timed, since lavapipe compiles to machine code on first use.
         ready.run()?;
         let mut args = launch.args.clone();
-        ready.read(&mut args);
+        ready.read(&mut args)?;
         ensure!(args != launch.args, "the kernel changed no buffer");
         prepared.push(ready);
         results.push(args);
@@ -128,7 +128,7 @@ fn measure(
     let mut runs: [Vec<Duration>; 3] = Default::default();
     let start = Instant::now();
     while start.elapsed() < TIME_PER_KERNEL && runs[0].len() < MAX_RUNS {
-        for (ready, runs) in prepared.iter_mut().zip(&mut runs) {
+        for (ready, runs) in prepared.iter().zip(&mut runs) {
             runs.push(ready.run_timed()?);
         }
     }

@@ -127,6 +127,7 @@ fn the_runner_asks_for_the_float_controls_that_the_device_has() {
         let words = compile("kernel void k(global float *p) { *p += 1; }", &[version]);
         let asking = vulkan_device()
             .unwrap()
+            .adapter()
             .with_float_controls(&Module::new(&words).unwrap(), "k")
             .unwrap();
         querk_testkit::validate(&asking).unwrap();
@@ -134,8 +135,10 @@ fn the_runner_asks_for_the_float_controls_that_the_device_has() {
         for mode in ["SignedZeroInfNanPreserve 32", "RoundingModeRTE 32"] {
             assert_eq!(assembly.matches(mode).count(), 1, "{assembly}");
         }
-        let again =
-            vulkan_device().unwrap().with_float_controls(&Module::new(&asking).unwrap(), "k");
+        let again = vulkan_device()
+            .unwrap()
+            .adapter()
+            .with_float_controls(&Module::new(&asking).unwrap(), "k");
         assert_eq!(again.unwrap(), asking);
     }
 }
@@ -240,7 +243,7 @@ fn a_long_loop_runs_to_its_end_or_is_an_error() {
             let range = NdRange { global_size: vec![1], ..NdRange::default() };
             let mut args =
                 vec![Arg::buffer_of_words(&[0, 0]), Arg::Value(count.to_le_bytes().into())];
-            vulkan_device().unwrap().launch_watched(
+            vulkan_device().unwrap().launch_adapted(
                 &Module::new(&words)?,
                 "k",
                 &range,

@@ -12,7 +12,7 @@ use cl3::{command_queue, context, kernel, platform, program};
 use querk_interface::binary::bytes_from_words;
 
 use super::{Handle, OpenClResult, Owned};
-use crate::{Module, Result, RunError, choice};
+use crate::{Module, Result, RunError};
 
 pub struct OpenClDevice {
     pub(super) queue: Owned,
@@ -57,7 +57,7 @@ impl OpenClDevice {
         let names: Vec<String> = devices.iter().map(|&it| text(it, CL_DEVICE_NAME)).collect();
         let is_gpu = |&device: &Handle| flags(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU != 0;
         let index = match wanted {
-            Some(wanted) => choice::position("OpenCL", &names, wanted)?,
+            Some(wanted) => querk_runtime::position_of_device("OpenCL", &names, wanted)?,
             None => devices.iter().position(is_gpu).unwrap_or(0),
         };
         let raw = devices[index];

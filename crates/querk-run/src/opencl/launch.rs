@@ -11,8 +11,9 @@ use cl3::kernel::{
 use super::device::create_kernel;
 use super::memory::{OpenClBuffer, OpenClImage};
 use super::{Handle, OpenClDevice, OpenClResult, Owned, complete};
+use querk_runtime::Grid;
+
 use crate::indirect::Indirect;
-use crate::range::Grid;
 use crate::{Arg, Module, NdRange, Printed, Result, argument};
 
 /// What the device holds for one argument.

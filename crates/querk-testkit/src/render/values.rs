@@ -2,7 +2,9 @@
 
 use anyhow::{Context, Result, bail};
 use fastrand::Rng;
-use querk_run::{Addressing, ChannelOrder, ChannelType, Descriptor, Image, ImageKind, Sampler};
+use querk_run::{Addressing, ChannelOrder, ChannelType, Image, ImageKind, Sampler};
+
+use crate::Descriptor;
 use spirv::{Decoration, StorageClass};
 
 use super::SIZE;

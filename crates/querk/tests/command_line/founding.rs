@@ -5,9 +5,9 @@ use std::fs;
 
 use expect_test::expect_file;
 use querk_interface::reflection::Binding;
-use querk_run::{Descriptor, ShaderInputs};
 use querk_spirv::binary::bytes_from_words;
-use querk_testkit::{assemble, compile_glsl, run_test_kernel, test_data, validate, vulkan_device};
+use querk_testkit::{Descriptor, ShaderInputs, run_shader};
+use querk_testkit::{assemble, compile_glsl, run_test_kernel, test_data, validate};
 
 use crate::opt::optimized;
 use crate::support::Folder;
@@ -51,7 +51,7 @@ fn loops_in_dead_branches_go() {
         descriptors: [(binding, (Descriptor::StorageBuffer(bytes.clone()), 1))].into(),
         ..ShaderInputs::default()
     };
-    let run = |words: &[u32]| vulkan_device().unwrap().run_shader(words, &inputs, 1).unwrap();
+    let run = |words: &[u32]| run_shader(words, &inputs, 1).unwrap();
     let expected = run(&original);
     assert_ne!(expected[&binding], bytes);
     assert_eq!(run(&words), expected);

@@ -4,9 +4,9 @@ use std::fs;
 
 use querk_interface::reflection::Binding;
 use querk_opt::Pass;
-use querk_run::{Descriptor, ShaderInputs};
 use querk_spirv::binary::{self, bytes_from_words, words_from_bytes};
-use querk_testkit::{Trial, check_glsl_seeds, compile_glsl, test_data, validate, vulkan_device};
+use querk_testkit::{Descriptor, ShaderInputs, run_shader};
+use querk_testkit::{Trial, check_glsl_seeds, compile_glsl, test_data, validate};
 use spirv::Op;
 
 use crate::support::Folder;
@@ -46,7 +46,7 @@ fn dead_branches_lose_their_loops_and_live_loops_stay() {
         descriptors: [(binding, (Descriptor::StorageBuffer(data.clone()), 1))].into(),
         ..ShaderInputs::default()
     };
-    let run = |words: &[u32]| vulkan_device().unwrap().run_shader(words, &inputs, 1).unwrap();
+    let run = |words: &[u32]| run_shader(words, &inputs, 1).unwrap();
 
     let source = fs::read_to_string(test_data().join("founding/dead_loop.comp")).unwrap();
     let original = compile_glsl(&source, "comp", &[]).unwrap();

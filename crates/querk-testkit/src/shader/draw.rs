@@ -1,79 +1,80 @@
 //! Draws one triangle off screen, to see what a fragment shader computes.
 
-use ash::vk::{self, ImageLayout, PipelineStageFlags as Stage, ShaderStageFlags};
+use std::sync::Arc;
 
-use super::dispatch::{barrier, download, upload};
-use super::image::DeviceImage;
-use super::scope::ObjectScope;
-use super::shader::SpecializationData;
-use super::{Device, DriverResult};
-use crate::{ChannelOrder, ChannelType, Drawing, Image, ImageKind, Result, ShaderInputs};
+use anyhow::{Result, ensure};
+use ash::vk::{self, ImageLayout, ShaderStageFlags};
+use querk_runtime::{
+    ChannelOrder, ChannelType, Command, Image, ImageFormat, ImageKind, ImageShape, Place,
+    QueueOptions, SpecializationData,
+};
 
-impl Device {
-    /// Returns the attachments one after another, each row by row, with four floats a pixel.
-    /// The inputs are the fragment shader's.
-    pub fn draw(&self, drawing: &Drawing, inputs: &ShaderInputs) -> Result<Vec<f32>> {
-        if !self.queue_draws {
-            return Err(self.unsupported("drawing on its compute queue"));
-        }
-        let limit = self.limits.max_color_attachments;
-        self.check_limit("colour attachments", drawing.attachments.into(), limit)?;
-        let [width, height] = drawing.size;
-        let mut blank = Image {
-            kind: ImageKind::D2,
-            size: [width, height, 1],
-            order: ChannelOrder::Rgba,
-            channel_type: ChannelType::Float,
-            bytes: Vec::new(),
-        };
-        blank.bytes = vec![0; blank.byte_count() as usize];
+use super::ShaderInputs;
+use super::bind::BoundInputs;
+use super::objects::Objects;
+use crate::vulkan_device;
 
-        let mut scope = ObjectScope::new(self);
-        let bound = scope.bind_inputs(inputs, ShaderStageFlags::FRAGMENT)?;
-        let targets = (0..drawing.attachments).map(|_| scope.attachment(&blank));
-        let targets = targets.collect::<Result<Vec<DeviceImage>>>()?;
-        let area = vk::Rect2D::default().extent(vk::Extent2D { width, height });
-        let (pass, framebuffer) = scope.render_pass(&targets, area.extent)?;
-        let pipeline = scope.graphics_pipeline(drawing, inputs, bound.layout, pass, area)?;
+/// One triangle, drawn to cleared attachments of four floats a pixel.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Drawing<'a> {
+    /// Has no inputs but the vertex index.
+    pub(crate) vertex_shader: &'a [u32],
+    pub(crate) fragment_shader: &'a [u32],
+    /// In pixels.
+    pub(crate) size: [u32; 2],
+    pub(crate) attachments: u32,
+}
 
-        let commands = scope.begin_commands()?;
+/// Returns the attachments one after another, each row by row, with four floats a pixel.
+/// The inputs are the fragment shader's.
+pub(crate) fn draw(drawing: &Drawing, inputs: &ShaderInputs) -> Result<Vec<f32>> {
+    let device = vulkan_device()?;
+    ensure!(device.adapter().draws(), "`{}` cannot draw on its compute queue", device.name());
+    let ([width, height], queue) = (drawing.size, device.runtime().queue(QueueOptions::default()));
+    // Every device can draw to this format.
+    let format = ImageFormat { order: ChannelOrder::Rgba, channel_type: ChannelType::Float };
+    let shape = ImageShape { kind: ImageKind::D2, size: [width, height, 1], format };
+    let (mut targets, extent) = (Vec::new(), shape.extent());
+    for _ in 0..drawing.attachments {
+        let target = device.runtime().image_for(shape, vk::ImageUsageFlags::COLOR_ATTACHMENT)?;
+        let to = Place::Image(target.clone(), [0; 3]);
+        queue.enqueue(Command::Fill { to, pattern: vec![0], extent }, Vec::new(), ());
+        targets.push(target);
+    }
+    queue.finish()?;
+
+    let mut objects = Objects::new(device.runtime());
+    let bound =
+        Arc::new(BoundInputs::new(&mut objects, device, inputs, ShaderStageFlags::FRAGMENT)?);
+    let area = vk::Rect2D::default().extent(vk::Extent2D { width, height });
+    let (pass, framebuffer) = objects.render_pass(&targets, area.extent)?;
+    let pipeline = objects.graphics_pipeline(drawing, inputs, bound.layout, pass, area)?;
+    let (recorded, graphics) = (bound.clone(), vk::PipelineBindPoint::GRAPHICS);
+    // SAFETY: all that the commands name outlives the run.
+    objects.run(move |raw, commands| unsafe {
         let begin = vk::RenderPassBeginInfo::default()
             .render_pass(pass)
             .framebuffer(framebuffer)
             .render_area(area);
-        let (device, graphics) = (&self.raw, vk::PipelineBindPoint::GRAPHICS);
-        // SAFETY: the commands are being recorded, and all that they name is in the scope.
-        unsafe {
-            for target in &targets {
-                upload(device, commands, target);
-            }
-            bound.record(device, commands, graphics);
-            device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
-            device.cmd_bind_pipeline(commands, graphics, pipeline);
-            device.cmd_draw(commands, 3, 1, 0, 0);
-            device.cmd_end_render_pass(commands);
-            barrier(device, commands, Stage::ALL_COMMANDS);
-            for target in &targets {
-                download(device, commands, target);
-            }
-            barrier(device, commands, Stage::HOST);
-            device.end_command_buffer(commands).to("record commands")?;
-        }
-        scope.submit_and_wait(commands)?;
+        recorded.record(raw, commands, graphics);
+        raw.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
+        raw.cmd_bind_pipeline(commands, graphics, pipeline);
+        raw.cmd_draw(commands, 3, 1, 0, 0);
+        raw.cmd_end_render_pass(commands);
+    })?;
 
-        let mut channels = Vec::new();
-        for target in targets {
-            scope.read(target.staging, &mut blank.bytes);
-            channels.extend(blank.bytes.as_chunks().0.iter().copied().map(f32::from_ne_bytes));
-        }
-        Ok(channels)
+    let mut channels = Vec::new();
+    for target in targets {
+        let bytes = queue.read(Place::Image(target, [0; 3]), extent)?;
+        channels.extend(bytes.as_chunks().0.iter().copied().map(f32::from_ne_bytes));
     }
+    Ok(channels)
 }
 
-impl ObjectScope<'_> {
+impl Objects<'_> {
     fn render_pass(
         &mut self,
-        targets: &[DeviceImage],
+        targets: &[Image],
         extent: vk::Extent2D,
     ) -> Result<(vk::RenderPass, vk::Framebuffer)> {
         let layout = ImageLayout::GENERAL;
@@ -90,12 +91,12 @@ impl ObjectScope<'_> {
         let subpasses = [vk::SubpassDescription::default().color_attachments(&references)];
         let info =
             vk::RenderPassCreateInfo::default().attachments(&descriptions).subpasses(&subpasses);
-        let views: Vec<_> = targets.iter().map(|target| target.view).collect();
-        let device = &self.device.raw;
+        let views: Vec<_> = targets.iter().filter_map(Image::raw_view).collect();
+        let device = self.device.raw();
         // SAFETY: the views have the descriptions' format and this extent.
         unsafe {
             let pass = device.create_render_pass(&info, None);
-            let pass = self.own(pass, ash::Device::destroy_render_pass, "create a render pass")?;
+            let pass = self.own(pass, ash::Device::destroy_render_pass)?;
             let info = vk::FramebufferCreateInfo::default()
                 .render_pass(pass)
                 .attachments(&views)
@@ -103,7 +104,7 @@ impl ObjectScope<'_> {
                 .height(extent.height)
                 .layers(1);
             let created = device.create_framebuffer(&info, None);
-            Ok((pass, self.own(created, ash::Device::destroy_framebuffer, "create a framebuffer")?))
+            Ok((pass, self.own(created, ash::Device::destroy_framebuffer)?))
         }
     }
 
@@ -153,9 +154,9 @@ impl ObjectScope<'_> {
         // SAFETY: the state needs no optional feature, and fits the render pass.
         unsafe {
             let cache = vk::PipelineCache::null();
-            let created = self.device.raw.create_graphics_pipelines(cache, &[info], None);
+            let created = self.device.raw().create_graphics_pipelines(cache, &[info], None);
             let created = created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code);
-            self.own(created, ash::Device::destroy_pipeline, "create a pipeline")
+            self.own(created, ash::Device::destroy_pipeline)
         }
     }
 }
