@@ -74,7 +74,7 @@ impl DataLayout {
         let empty = DataLayout { is_shared: !globals.is_empty(), ..DataLayout::default() };
         let data = empty.fill(&all, &none, &globals, pointer_bytes);
         if data.variables.is_none() && !globals.is_empty() {
-            let what = "bytes of program-scope data in a program that has `global` variables";
+            let what = "bytes of program-scope data that a program's kernels share";
             return Err(RefusalReason::Limit(what, MAX_SHARED_BYTES as usize).for_kernel());
         }
         Ok(data)

@@ -184,7 +184,7 @@ fn check(workspace: &Workspace, program: Program) -> Built {
             (derived.output.map(Some), derived.diagnostics)
         }
         ProgramKind::Object | ProgramKind::Library => {
-            let derived = compiler.check_together(units);
+            let derived = compiler.check_objects(units);
             (derived.output.map(|()| None), derived.diagnostics)
         }
     };

@@ -169,6 +169,12 @@ impl Compiler {
         self.derive(linked, diagnostics::source_diagnostics, |_, _| ())
     }
 
+    /// As [`Compiler::check_together`], with the warnings that compiling gives about bodies.
+    pub fn check_objects(&self, units: &[Unit]) -> Derived<()> {
+        let linked = LinkedUnit::first_of(&self.0, units);
+        self.derive(linked, diagnostics::object_diagnostics, |_, _| ())
+    }
+
     /// Checks these units of OpenCL C as one program, and describes its kernels. Nothing is optimised.
     pub fn outline(&self, units: &[Unit]) -> Derived<ProgramOutline> {
         let linked = LinkedUnit::first_of(&self.0, units);

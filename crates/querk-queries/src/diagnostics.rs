@@ -92,6 +92,16 @@ pub(crate) fn build_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagno
     with_compile_warnings(db, unit, program_diagnostics(db, unit))
 }
 
+/// The same for units that are yet to be linked, of which any function may come to be reached.
+pub(crate) fn object_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
+    let diagnostics = source_diagnostics(db, unit);
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return diagnostics;
+    }
+    let functions = unit.members(db).flat_map(|member| querk_sema::functions(db, member));
+    with_warnings(db, unit, diagnostics, functions, |code| !code.is_advice())
+}
+
 fn with_compile_warnings(
     db: &dyn Db,
     unit: LinkedUnit<'_>,

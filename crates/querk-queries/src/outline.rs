@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use querk_base::{Db, Diagnostic, Location};
 use querk_interface::reflection::ArgumentDeclaration;
-use querk_ir::{Global, Kernel, Op, Space, Symbol};
+use querk_ir::{ConvertOp, Global, Kernel, Op, Space, Symbol, Type};
 use querk_legalize::DataLayout;
 use querk_lower::{FunctionKey, KernelEntry, LinkedUnit, global_named, lowered};
 use rustc_hash::FxHashSet;
@@ -43,6 +43,8 @@ pub struct KernelOutline {
 struct Footprint {
     globals: Vec<Symbol>,
     private_bytes: u64,
+    /// It may put a `constant` pointer in a buffer, if only as part of a struct or as an integer.
+    keeps_constant: bool,
 }
 
 #[salsa::tracked]
@@ -52,7 +54,15 @@ fn footprint<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Footprint {
         Op::Alloca { size, .. } => u64::from(size),
         _ => 0,
     });
+    let is_constant = |pointer| body.ty(pointer) == Type::Ptr(Space::Constant);
+    let is_plain_variable = |place| matches!(body.op(place), Op::Alloca { size, .. } if size == body.signature.pointer_bytes);
+    let keeps_constant = body.values().any(|(value, inst)| match (inst.op, body.args(value)) {
+        (Op::Store(_), &[place, stored]) => is_constant(stored) && !is_plain_variable(place),
+        (Op::Convert(ConvertOp::PtrToInt), &[pointer]) => is_constant(pointer),
+        _ => false,
+    });
     Footprint {
+        keeps_constant,
         globals: body.globals().map(|(_, name)| name.clone()).collect(),
         private_bytes: sizes.sum(),
     }
@@ -65,13 +75,14 @@ pub(crate) fn outline<'db>(
 ) -> Result<ProgramOutline, Diagnostic> {
     let entries: Vec<_> = module_kernels(db, unit).collect();
     let functions = entries.iter().flat_map(|it| &call_graph(db, it.function).functions);
-    let mut shared = globals_of(db, unit, functions.copied());
+    let mut shared = globals_of(db, unit, functions.clone().copied());
     let variable_bytes = bytes_in(Space::Global, &shared);
-    // One kernel may leave a pointer to a constant in a variable for another to follow. So where
-    // there are variables, the program's constants lie beside them, at one address in every module.
-    shared.retain(|(name, global)| {
-        variable_bytes > 0 && global.space != Space::Local && !name.is_library()
-    });
+    // One kernel may leave a pointer to a constant for another to follow. The program's constants
+    // then lie beside its variables, where they have one address in every module.
+    let has_shared = variable_bytes > 0
+        || functions.clone().any(|&it| !it.is_library(db) && footprint(db, it).keeps_constant);
+    shared
+        .retain(|(name, global)| has_shared && global.space != Space::Local && !name.is_library());
     let pointer_bytes = u32::from(unit.language(db).pointer_bits / 8);
     let data = DataLayout::shared(&shared, pointer_bytes).map_err(|refusal| {
         KernelProblem::from(&refusal).locate(db, unit, || Location::start_of(unit.root(db)))

@@ -74,3 +74,14 @@ fn link_options_reach_a_library_only_if_it_allows_them() {
     assert_eq!(code(&sealed, "-cl-fast-relaxed-math"), exact);
     assert_eq!(code(&open, "-cl-fast-relaxed-math"), fast);
 }
+
+#[test]
+fn compiling_warns_as_building_does() {
+    let builder = Builder::new(full());
+    let source = "kernel void k(global int *p) { int unused, unset; *p = unset; }";
+    let compiled = builder.compile(source, "", &[]);
+    assert_mentions(&compiled.log, &["warning", "`unset`"]);
+    assert_eq!(compiled.log, builder.build(source, "").log);
+    cleanly(builder.link(&[compiled.program.unwrap()], "-Werror"));
+    assert!(builder.compile(source, "-Werror", &[]).program.is_err());
+}

@@ -148,3 +148,20 @@ fn the_recorded_cases_give_their_answers_under_every_kind_of_launch() {
         case.check(&module(&program, "test", facts)).unwrap();
     }
 }
+
+#[test]
+fn a_constant_whose_pointer_is_kept_has_one_address_in_every_module() {
+    let source = |keep: &str| {
+        format!(
+            "constant uint other[2] = {{1, 2}}, table[2] = {{30, 40}};
+            kernel void keep(global uint *out) {{ out[2] = other[out[2]]; {keep} }}
+            kernel void test(global uint *out, global const uint *in) {{ *out = table[*in & 1]; }}"
+        )
+    };
+    let program = build(full(), &source("*(constant uint *global *)out = table + 1;"), "");
+    let [keep, test] = ["keep", "test"].map(|it| interface(&program, it, PLAIN).reflection);
+    assert_eq!(keep.variable_data[0].bytes, test.variable_data[0].bytes);
+    assert_eq!((program.variable_bytes(), run(&program, 1)), (0, vec![40]));
+    let program = build(full(), &source("constant uint *p = table; *out = p[*out];"), "");
+    assert_eq!(interface(&program, "keep", PLAIN).reflection.variable_data, []);
+}
