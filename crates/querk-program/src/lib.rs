@@ -8,6 +8,7 @@
 
 mod binary;
 mod builder;
+mod executable;
 mod files;
 mod language;
 mod options;
@@ -18,6 +19,7 @@ mod workspace;
 
 pub use binary::InvalidBinary;
 pub use builder::{BuildFailure, Builder, Built};
+pub use executable::{Executable, LaunchFailure};
 pub use language::Language;
 pub use program::{Program, ProgramKind};
 pub use querk_queries::KernelOutline as KernelInfo;
