@@ -55,10 +55,10 @@ pub struct Derived<T> {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl<T> Derived<Result<T, Diagnostic>> {
+impl<T> Derived<Result<T, Box<Diagnostic>>> {
     fn flatten(self) -> Derived<T> {
         let Derived { output, mut diagnostics } = self;
-        let output = output.and_then(|it| it.map_err(|error| diagnostics.push(error)).ok());
+        let output = output.and_then(|it| it.map_err(|error| diagnostics.push(*error)).ok());
         Derived { output, diagnostics }
     }
 }

@@ -72,7 +72,7 @@ fn footprint<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Footprint {
 pub(crate) fn outline<'db>(
     db: &'db dyn Db,
     unit: LinkedUnit<'db>,
-) -> Result<ProgramOutline, Diagnostic> {
+) -> Result<ProgramOutline, Box<Diagnostic>> {
     let entries: Vec<_> = module_kernels(db, unit).collect();
     let functions = entries.iter().flat_map(|it| &call_graph(db, it.function).functions);
     let mut shared = globals_of(db, unit, functions.clone().copied());
@@ -85,7 +85,9 @@ pub(crate) fn outline<'db>(
         .retain(|(name, global)| has_shared && global.space != Space::Local && !name.is_library());
     let pointer_bytes = u32::from(unit.language(db).pointer_bits / 8);
     let data = DataLayout::shared(&shared, pointer_bytes).map_err(|refusal| {
-        KernelProblem::from(&refusal).locate(db, unit, || Location::start_of(unit.root(db)))
+        Box::new(
+            KernelProblem::from(&refusal).locate(db, unit, || Location::start_of(unit.root(db))),
+        )
     })?;
     let function = |entry: &&KernelEntry<'db>| lowered(db, entry.function).function.name().clone();
     Ok(ProgramOutline {

@@ -21,12 +21,13 @@ pub(crate) fn compile<'db>(
     position: usize,
     profile: &DeviceProfile,
     facts: LaunchFacts,
-) -> Result<Vec<u32>, Diagnostic> {
+) -> Result<Vec<u32>, Box<Diagnostic>> {
     let kernel = function_named(db, unit, &outline.functions[position])
         .expect("the outline is of these sources");
     let request = Request { db, kernel, outline, profile, facts };
     let lowered = fault::during("legalising", db, kernel, || request.choose_addressing());
-    let lowered = lowered.map_err(|it| problem(&it).locate(db, unit, || kernel.location(db)))?;
+    let lowered =
+        lowered.map_err(|it| Box::new(problem(&it).locate(db, unit, || kernel.location(db))))?;
     Ok(fault::during("writing", db, kernel, || request.write(&lowered)))
 }
 
