@@ -96,7 +96,7 @@ impl Language {
     }
 
     /// What querk has and this device lacks.
-    pub(crate) fn absent(&self) -> impl Iterator<Item = &'static str> {
+    pub fn absent(&self) -> impl Iterator<Item = &'static str> {
         self.parts.iter().filter(|(_, is_offered)| !is_offered).map(|&(name, _)| name)
     }
 

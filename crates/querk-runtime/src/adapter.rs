@@ -19,7 +19,7 @@ pub struct Adapter {
     pub(crate) queue_family: u32,
     pub(crate) queue_properties: vk::QueueFamilyProperties,
     /// Its driver is a lavapipe that may end loops early, and says nothing.
-    pub(crate) cuts_loops_short: bool,
+    pub cuts_loops_short: bool,
     pub(crate) instance: Arc<Instance>,
 }
 

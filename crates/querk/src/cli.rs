@@ -35,6 +35,8 @@ pub(crate) enum Command {
     Run(RunArgs),
     /// Run a program with querk as its OpenCL driver
     Exec(ExecArgs),
+    /// List the Vulkan devices, and what each lacks
+    Devices,
     /// Serve an editor, with the language server protocol on standard input and output
     Lsp {
         /// Accepted because some editors add it

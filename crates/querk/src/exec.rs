@@ -35,6 +35,8 @@ pub(crate) fn exec(args: &ExecArgs, flags: &[String]) -> Result<(), Failure> {
     command.args(arguments);
     select_driver(&mut command, &find_driver()?)?;
     if let Some(device) = &args.device {
+        // The driver could only tell the program that it has no platform.
+        crate::devices::find(Some(device.clone()))?;
         command.env("QUERK_DEVICE", device);
     }
     let error = hand_over(&mut command);
@@ -74,7 +76,7 @@ fn select_driver(command: &mut Command, driver: &Path) -> Result<(), Failure> {
         |error| Failure::Input(format!("{error}\nThe OpenCL loader needs that file, so {advice}.")),
     )?;
     command.env("OCL_ICD_VENDORS", folder).env_remove("OCL_ICD_FILENAMES");
-    // This is an index into the platforms, of which there is now only one.
+    // This is an index into other drivers' platforms.
     command.env_remove("OCL_ICD_DEFAULT_PLATFORM");
     Ok(())
 }

@@ -10,6 +10,7 @@ mod cli;
 pub mod clspv;
 mod compile;
 mod depfile;
+mod devices;
 mod exec;
 mod explain;
 mod opt;
@@ -93,6 +94,7 @@ fn execute(command: Command, flags: Vec<String>) -> Result<(), Failure> {
         Command::Opt(args) => opt::opt(&args, &flags),
         Command::Run(args) => run::run(args, &flags),
         Command::Exec(args) => exec::exec(&args, &flags),
+        Command::Devices => devices::devices(&flags),
         Command::Lsp { .. } => serve(&flags),
     }
 }
