@@ -52,10 +52,9 @@ impl Platform {
             | CL_DEVICE_TYPE_GPU
             | CL_DEVICE_TYPE_ACCELERATOR
             | CL_DEVICE_TYPE_CUSTOM;
-        require(
-            wanted == CL_DEVICE_TYPE_ALL || wanted != 0 && wanted & !known == 0,
-            CL_INVALID_DEVICE_TYPE,
-        )?;
+        // OpenCV passes all 64 bits.
+        let is_all = wanted & CL_DEVICE_TYPE_ALL == CL_DEVICE_TYPE_ALL;
+        require(is_all || wanted != 0 && wanted & !known == 0, CL_INVALID_DEVICE_TYPE)?;
         require(
             wanted & (CL_DEVICE_TYPE_DEFAULT | self.device.device_type()) != 0,
             CL_DEVICE_NOT_FOUND,

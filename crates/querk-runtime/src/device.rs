@@ -6,12 +6,12 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
+use ash::vk::{self, ImageLayout};
 
 use crate::event::Notice;
 use crate::executor::Executor;
 use crate::gpu::{Gpu, Residence};
-use crate::image::{ALL_LAYERS, Texels};
+use crate::image::{Texels, change_layout};
 use crate::scheduler::{Scheduler, Task};
 use crate::transfer::{copy_rows, on_host};
 use crate::{
@@ -136,20 +136,9 @@ impl Device {
             unreachable!("it is tiled")
         };
         let raw = handle.raw;
-        let record = move |device: &ash::Device, commands| {
-            let transition = vk::ImageMemoryBarrier::default()
-                .src_access_mask(Access::MEMORY_WRITE)
-                .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE)
-                .new_layout(vk::ImageLayout::GENERAL)
-                .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-                .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-                .image(raw)
-                .subresource_range(ALL_LAYERS);
-            let (all, flags) = (Stage::ALL_COMMANDS, vk::DependencyFlags::empty());
-            // SAFETY: the command keeps the image, and these stages are valid on every queue.
-            unsafe {
-                device.cmd_pipeline_barrier(commands, all, all, flags, &[], &[], &[transition])
-            }
+        // SAFETY: the command keeps the image, which is new.
+        let record = move |device: &ash::Device, commands| unsafe {
+            change_layout(device, commands, raw, ImageLayout::UNDEFINED, ImageLayout::GENERAL);
         };
         self.set_up(Command::Record(Box::new(record)), image.clone());
         Ok(image)
@@ -216,13 +205,13 @@ impl Device {
     }
 
     pub fn is_lost(&self) -> bool {
-        self.gpu.is_lost()
+        self.gpu.check_alive().is_err()
     }
 
     /// Makes every command that the device has not started fail as if it were lost, and waits a few
     /// seconds for the others. A process must not exit while a driver on the CPU is running a kernel.
     pub fn abandon(&self) {
-        self.gpu.lose();
+        self.gpu.lose(&Error::DeviceLost);
         self.scheduler.wait_for_device(PATIENCE);
         self.scheduler.flush();
     }
@@ -247,7 +236,7 @@ impl Drop for Device {
     fn drop(&mut self) {
         self.scheduler.stop();
         self.worker.take().map(JoinHandle::join);
-        self.gpu.lose();
+        self.gpu.lose(&Error::DeviceLost);
         _ = self.notices.send(None);
         self.notifier.take().map(JoinHandle::join);
     }

@@ -78,7 +78,7 @@ impl Executor {
     }
 
     fn attempt(&mut self, command: Command, running: &mut RunningTask) -> Result<()> {
-        self.check_device()?;
+        self.gpu.check_alive()?;
         failure_before(&running.task)?;
         let Some(times) = &mut running.task.times else {
             running.watch = self.execute(command)?;
@@ -115,10 +115,6 @@ impl Executor {
         Ok(None)
     }
 
-    fn check_device(&self) -> Result<()> {
-        if self.gpu.is_lost() { Err(Error::DeviceLost) } else { Ok(()) }
-    }
-
     pub(crate) fn batch(&mut self) -> Result<&mut Batch> {
         let batch = match self.open.batch.take().or_else(|| self.spare_batches.pop()) {
             Some(batch) => batch,
@@ -149,7 +145,7 @@ impl Executor {
     pub(crate) fn finish(&mut self) -> Result<()> {
         self.submit();
         self.retire_all_but(0);
-        self.check_device()
+        self.gpu.check_alive()
     }
 
     pub(crate) fn submit(&mut self) {
@@ -158,7 +154,7 @@ impl Executor {
         let submitted = match &mut submission.batch {
             // SAFETY: the executor alone has the queue, and it waits for each batch that it submits.
             Some(batch) if batch.is_recording => {
-                self.check_device().and_then(|()| unsafe { batch.submit(self.queue) })
+                self.gpu.check_alive().and_then(|()| unsafe { batch.submit(self.queue) })
             }
             _ => {
                 self.spare_batches.extend(submission.batch.take());
@@ -171,7 +167,7 @@ impl Executor {
             Err(error) => {
                 self.retire_all_but(0);
                 // The batch may hold the first half of a command that has no event in it yet.
-                self.gpu.lose();
+                self.gpu.lose(&error);
                 self.conclude_all(submission, Err(error));
             }
         }
@@ -187,7 +183,7 @@ impl Executor {
     pub(crate) fn retire_oldest(&mut self) -> bool {
         let Some(submission) = self.submitted.pop_front() else { return false };
         let timestamps = submission.batch.as_ref().map_or(Ok(Vec::new()), |batch| {
-            batch.wait(u64::MAX).inspect_err(|_| self.gpu.lose())?;
+            batch.wait(u64::MAX).inspect_err(|error| self.gpu.lose(error))?;
             batch.timestamps()
         });
         self.conclude_all(submission, validation::checked(timestamps));
@@ -217,8 +213,8 @@ impl Executor {
     fn conclude(&self, task: Task, result: Result<()>) {
         let result = failure_before(&task).and(result);
         let Task { event, times, kept, is_setup, .. } = task;
-        if is_setup && result.is_err() {
-            self.gpu.lose();
+        if is_setup && let Err(error) = &result {
+            self.gpu.lose(error);
         }
         drop(kept);
         self.notify(event.finish(result, times.unwrap_or_default()).unwrap_or_default());

@@ -78,7 +78,6 @@ impl Support {
         use Capability as C;
         let offers = |feature| self.features.contains(&feature);
         let images = self.has(C::StorageImageWriteWithoutFormat);
-        let preserve_specials = self.float_controls.widths_with_specials();
         DeviceProfile {
             abilities: DeviceAbilities {
                 int8: self.has(C::Int8),
@@ -87,7 +86,10 @@ impl Support {
                 max_push_constant_bytes: limits.max_push_constants_size,
                 max_uniform_bytes: limits.max_uniform_buffer_range,
                 max_local_bytes: limits.max_compute_shared_memory_size,
-                float_modes: FloatModes { preserve_specials, ..FloatModes::default() },
+                // Debian 12's lavapipe offers to keep NaN and signed zeros, and then folds them away. So
+                // the compiler is told of no float control and guards them itself, and the controls are
+                // added to its module afterwards.
+                float_modes: FloatModes::default(),
                 ..DeviceAbilities::default()
             },
             spirv_minor: self.spirv_version.minor,

@@ -1,8 +1,8 @@
 //! An open Vulkan device with its memory. Everything that is made on it holds this.
 
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 use gpu_allocator::vulkan::{
@@ -28,7 +28,8 @@ pub(crate) struct Gpu {
     used_bytes: AtomicU64,
     /// By mask, and by whether the border is of integers. There are a few dozen at most.
     samplers: Mutex<FxHashMap<(u32, bool), vk::Sampler>>,
-    is_lost: AtomicBool,
+    /// Why the device can run no more commands, once it cannot.
+    loss: OnceLock<Error>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,16 +73,17 @@ impl Gpu {
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
             used_bytes: AtomicU64::new(0),
             samplers: Mutex::default(),
-            is_lost: AtomicBool::new(false),
+            loss: OnceLock::new(),
         }))
     }
 
-    pub(crate) fn is_lost(&self) -> bool {
-        self.is_lost.load(Ordering::Acquire)
+    pub(crate) fn check_alive(&self) -> Result<()> {
+        self.loss.get().cloned().map_or(Ok(()), Err)
     }
 
-    pub(crate) fn lose(&self) {
-        self.is_lost.store(true, Ordering::Release);
+    /// Every later command fails, with the first such cause.
+    pub(crate) fn lose(&self, cause: &Error) {
+        self.loss.get_or_init(|| cause.clone());
     }
 
     /// Memory that the host can reach is always coherent, so it never needs a flush.

@@ -44,7 +44,7 @@ struct WholeImage {
 }
 
 pub(crate) enum Texels {
-    /// Always in the general layout.
+    /// In the general layout, except during a copy.
     Tiled {
         view: Owned<vk::ImageView>,
         image: Owned<vk::Image>,
@@ -57,7 +57,7 @@ pub(crate) enum Texels {
 }
 
 /// Every layer of an image's only level.
-pub(crate) const ALL_LAYERS: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
+const ALL_LAYERS: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
     aspect_mask: vk::ImageAspectFlags::COLOR,
     base_mip_level: 0,
     level_count: 1,
@@ -172,6 +172,10 @@ impl Image {
         }
     }
 
+    pub(crate) fn is(&self, other: &Image) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(crate) fn uses(&self) -> FormatUses {
         self.0.uses
     }
@@ -179,6 +183,30 @@ impl Image {
     pub(crate) fn texels(&self) -> &Texels {
         &self.0.texels
     }
+}
+
+/// # Safety
+///
+/// `commands` must be in the recording state, and the image must then be in the `old` layout.
+pub(crate) unsafe fn change_layout(
+    device: &ash::Device,
+    commands: vk::CommandBuffer,
+    image: vk::Image,
+    old: vk::ImageLayout,
+    new: vk::ImageLayout,
+) {
+    let transition = vk::ImageMemoryBarrier::default()
+        .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
+        .dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE)
+        .old_layout(old)
+        .new_layout(new)
+        .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+        .image(image)
+        .subresource_range(ALL_LAYERS);
+    let (all, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::DependencyFlags::empty());
+    // SAFETY: these stages and accesses are valid on every queue.
+    unsafe { device.cmd_pipeline_barrier(commands, all, all, flags, &[], &[], &[transition]) }
 }
 
 fn checked_format(gpu: &Gpu, shape: ImageShape) -> Result<(vk::Format, FormatUses)> {

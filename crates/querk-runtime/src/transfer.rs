@@ -4,7 +4,7 @@ use ash::vk::{self, ImageLayout};
 
 use crate::executor::Executor;
 use crate::gpu::Residence;
-use crate::image::Texels;
+use crate::image::{Texels, change_layout};
 use crate::{Buffer, Error, Image, Place, Result, Window};
 
 /// A long copy through the host's memory goes in pieces of this size, to bound the memory that it takes.
@@ -12,6 +12,9 @@ const STAGING_BYTES: u64 = 32 << 20;
 
 /// A pattern that the device cannot fill with is repeated this far, and then copied.
 const PATTERN_BYTES: u64 = 1 << 20;
+
+const READ: ImageLayout = ImageLayout::TRANSFER_SRC_OPTIMAL;
+const WRITTEN: ImageLayout = ImageLayout::TRANSFER_DST_OPTIMAL;
 
 impl Executor {
     pub(crate) fn copy(&mut self, from: Place, to: Place, extent: [u64; 3]) -> Result<()> {
@@ -36,7 +39,8 @@ impl Executor {
                 self.copy_texels(buffer, window.offset, texels, matches!(to, Place::Image(..)))
             }
             (Place::Image(source, at_source), Place::Image(target, at_target))
-                if source.shape().kind == target.shape().kind
+                if !source.is(target)
+                    && source.shape().kind == target.shape().kind
                     && source.shape().format == target.shape().format =>
             {
                 self.copy_image(
@@ -165,27 +169,18 @@ impl Executor {
             .image_subresource(texels.layers)
             .image_offset(texels.offset)
             .image_extent(texels.extent)];
-        let ((device, commands), layout) =
-            (self.commands((buffer.clone(), texels.owner))?, ImageLayout::GENERAL);
+        let ((device, commands), image) =
+            (self.commands((buffer.clone(), texels.owner))?, texels.raw);
+        let layout = if is_upload { WRITTEN } else { READ };
         // SAFETY: the block is within both, and the buffer's offset is aligned.
         unsafe {
+            change_layout(device, commands, image, ImageLayout::GENERAL, layout);
             if is_upload {
-                device.cmd_copy_buffer_to_image(
-                    commands,
-                    buffer.raw(),
-                    texels.raw,
-                    layout,
-                    &regions,
-                );
+                device.cmd_copy_buffer_to_image(commands, buffer.raw(), image, layout, &regions);
             } else {
-                device.cmd_copy_image_to_buffer(
-                    commands,
-                    texels.raw,
-                    layout,
-                    buffer.raw(),
-                    &regions,
-                );
+                device.cmd_copy_image_to_buffer(commands, image, layout, buffer.raw(), &regions);
             }
+            change_layout(device, commands, image, layout, ImageLayout::GENERAL);
         }
         Ok(())
     }
@@ -198,10 +193,15 @@ impl Executor {
             dst_offset: to.offset,
             extent: from.extent,
         };
-        let ((device, commands), layout) =
-            (self.commands((from.owner, to.owner))?, ImageLayout::GENERAL);
-        // SAFETY: the images are of one kind and one format, and the blocks are within them.
-        unsafe { device.cmd_copy_image(commands, from.raw, layout, to.raw, layout, &[region]) };
+        let (device, commands) = self.commands((from.owner, to.owner))?;
+        // SAFETY: they are two images of one kind and one format, and the blocks are within them.
+        unsafe {
+            change_layout(device, commands, from.raw, ImageLayout::GENERAL, READ);
+            change_layout(device, commands, to.raw, ImageLayout::GENERAL, WRITTEN);
+            device.cmd_copy_image(commands, from.raw, READ, to.raw, WRITTEN, &[region]);
+            change_layout(device, commands, from.raw, READ, ImageLayout::GENERAL);
+            change_layout(device, commands, to.raw, WRITTEN, ImageLayout::GENERAL);
+        }
         Ok(())
     }
 }

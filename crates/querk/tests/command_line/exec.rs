@@ -83,8 +83,11 @@ fn the_systems_loader_opens_that_driver_and_no_other() {
 fn arguments_and_the_device_reach_the_program() {
     let prefix = Prefix::with_driver_in("lib");
     let script = r#"printf '[%s]' "$QUERK_DEVICE" "$@""#;
-    let args = ["--device", "my gpu", "--", "sh", "-c", script, "sh", "-O0", "--", "a b", ""];
-    assert_eq!(outcome(&mut prefix.exec(&args)).stdout, "[my gpu][-O0][--][a b][]");
+    let args = ["--device", "0", "--", "sh", "-c", script, "sh", "-O0", "--", "a b", ""];
+    assert_eq!(outcome(&mut prefix.exec(&args)).stdout, "[0][-O0][--][a b][]");
+    let absent = outcome(&mut prefix.exec(&["--device", "my gpu", "--", "true"]));
+    assert_eq!(absent.code, 2);
+    assert!(absent.stderr.contains("no Vulkan device matches `my gpu`"), "{}", absent.stderr);
 }
 
 #[test]
