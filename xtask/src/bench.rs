@@ -5,6 +5,8 @@
 mod batch;
 mod checks;
 mod guest;
+mod hosts;
+pub(crate) mod launches;
 mod memory;
 mod opt;
 mod run_time;
@@ -12,7 +14,7 @@ mod scale;
 mod shapes;
 mod watch;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -57,6 +59,15 @@ pub(crate) struct Options {
     /// Measure the library's memory and speed over 10,000 kernels in one process
     #[arg(long, exclusive = true)]
     guest: bool,
+    /// Measure the OpenCL driver's cold starts and launches, beside PoCL and clvk
+    #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "run", "check", "batch", "watch", "scale"])]
+    hosts: bool,
+    /// clvk's library, for --hosts
+    #[arg(long, value_name = "PATH", requires = "hosts", conflicts_with = "no_peer")]
+    clvk: Option<PathBuf>,
+    /// Measure the OpenCL driver's memory over 100,000 rounds of creating, launching and releasing
+    #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "run", "check", "batch", "watch", "scale", "hosts"])]
+    rounds: bool,
     /// Measure querk alone
     #[arg(long)]
     no_peer: bool,
@@ -99,6 +110,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Options { watch: true, .. } => watch::run(options),
         Options { scale: true, .. } => scale::run(options),
         Options { guest: true, .. } => guest::run(),
+        Options { hosts: true, .. } => hosts::run(options),
+        Options { rounds: true, .. } => hosts::rounds(options),
         _ => cold_compiles(options),
     }
 }

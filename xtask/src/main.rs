@@ -1,5 +1,6 @@
 //! Tasks for developing querk, run as `cargo xtask`. This crate is internal to querk.
 
+mod applications;
 mod apt;
 mod bench;
 mod bench_editor;
@@ -7,7 +8,9 @@ mod conformance;
 mod corpus;
 mod differential;
 mod dist;
+mod driver;
 mod editors;
+mod install;
 mod modules;
 mod nabu;
 mod neovim;
@@ -15,6 +18,8 @@ mod packages;
 mod passes;
 mod pocl;
 mod polly;
+mod prefix;
+mod python;
 mod querk;
 mod races;
 mod requirements;
@@ -64,12 +69,18 @@ enum Task {
     Polly(polly::Options),
     /// Check querk against the OpenCL C specification, on lavapipe
     Conformance(conformance::Options),
+    /// Run real OpenCL applications through `querk exec`, and judge them beside PoCL
+    Applications(applications::Options),
     /// Run the execution cases on SwiftShader, and name those that it lacks features for
     Swiftshader(swiftshader::Options),
-    /// Make an archive of the programs, with shell completions, man pages and the manual
+    /// Install the programs and the OpenCL driver, with shell completions, man pages and the manual
+    Install(install::Options),
+    /// Make an archive of the programs and the driver, with shell completions, man pages and the manual
     Dist(dist::Options),
     /// Check the editors' set-up code with tsc, eslint and luacheck
     LintEditors,
+    /// Check the Python in test-data with ruff and mypy
+    LintPython,
     /// Package the VS Code extension as target/querk.vsix
     Vscode,
     /// Drive the language server from headless Neovim
@@ -80,6 +91,9 @@ enum Task {
     /// Run nabu's `rotate` from this module, and compare it with the reference
     #[command(hide = true)]
     NabuRotation { module: PathBuf },
+    /// Be the OpenCL host program of `bench --hosts` or `bench --rounds`
+    #[command(hide = true)]
+    OpenclHost { work: bench::launches::Work },
 }
 
 fn main() -> ExitCode {
@@ -100,13 +114,17 @@ fn main() -> ExitCode {
         Task::Races(options) => races::run(&options),
         Task::Polly(options) => polly::run(&options),
         Task::Conformance(options) => conformance::run(&options),
+        Task::Applications(options) => applications::run(&options),
         Task::Swiftshader(options) => swiftshader::run(&options),
+        Task::Install(options) => install::run(&options),
         Task::Dist(options) => dist::run(&options),
         Task::LintEditors => editors::lint(),
+        Task::LintPython => python::lint(),
         Task::Vscode => editors::package_vscode(),
         Task::Neovim(options) => neovim::run(&options),
         Task::Pipelines { module } => corpus::create_pipelines(&module),
         Task::NabuRotation { module } => nabu::rotation::check(&module),
+        Task::OpenclHost { work } => bench::launches::run(work),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
@@ -119,6 +137,12 @@ fn main() -> ExitCode {
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the repository")
+}
+
+/// Cargo put this program in the target folder, wherever that is configured to be.
+fn target_folder() -> Result<PathBuf> {
+    let xtask = std::env::current_exe()?;
+    Ok(xtask.ancestors().nth(2).context("xtask is not in a target folder")?.to_owned())
 }
 
 /// Runs `work` with rayon limited to this many threads.

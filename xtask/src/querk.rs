@@ -10,6 +10,9 @@ use xshell::{Shell, cmd};
 
 use crate::repository;
 
+/// Selects the programs and the OpenCL driver for Cargo.
+pub(crate) const PRODUCT: [&str; 2] = ["--package=querk", "--package=querk-opencl"];
+
 #[derive(clap::Args, Default)]
 #[group(id = "binary")]
 pub(crate) struct Choice {
@@ -40,16 +43,23 @@ pub(crate) struct Querk {
 
 impl Choice {
     pub(crate) fn prepare(&self) -> Result<Querk> {
+        self.build(&["--package=querk"])
+    }
+
+    /// With the OpenCL driver beside it.
+    pub(crate) fn prepare_with_driver(&self) -> Result<Querk> {
+        self.build(&PRODUCT)
+    }
+
+    fn build(&self, packages: &[&str]) -> Result<Querk> {
         if let Some(path) = &self.querk {
             ensure!(path.is_file(), "there is no file {}", path.display());
             return Ok(Querk { path: path::absolute(path)? });
         }
         let shell = Shell::new()?;
         let (cargo, manifest) = (env!("CARGO"), repository().join("Cargo.toml"));
-        cmd!(shell, "{cargo} build --manifest-path {manifest} --release --package querk").run()?;
-        // Cargo put this program in the same target folder, wherever that is configured to be.
-        let xtask = env::current_exe()?;
-        let target = xtask.ancestors().nth(2).context("xtask is not in a target folder")?;
+        cmd!(shell, "{cargo} build --manifest-path {manifest} --release {packages...}").run()?;
+        let target = crate::target_folder()?;
         Ok(Querk { path: target.join("release").join(format!("querk{}", env::consts::EXE_SUFFIX)) })
     }
 }

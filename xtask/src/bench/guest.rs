@@ -4,10 +4,10 @@
 //! would show as growing memory, and any table of the whole process as growing time.
 
 use std::ops::Range;
+use std::thread;
 use std::time::Instant;
-use std::{fs, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use querk_db::{Database, Options};
 use querk_testkit::NestKernel;
 
@@ -27,7 +27,7 @@ pub(super) fn run() -> Result<()> {
         let start = Instant::now();
         compile_on_threads(first..first + ROUND)?;
         let micros = start.elapsed().as_secs_f64() * 1e6 / ROUND as f64;
-        let megabytes = resident_megabytes()?;
+        let megabytes = super::memory::resident_megabytes()?;
         println!("{:7}{megabytes:14.1}{micros:14.0}", first + ROUND);
         rounds.push([megabytes, micros]);
     }
@@ -78,11 +78,4 @@ fn kernel(n: u64) -> (String, String) {
         kernel void k{n}(global Pair{n} *p, float x) {{ p->second{n}[{n}] = sin({sum}); }}"
     );
     (format!("{n}.cl"), NestKernel::new(n % ROUND).source() + &own)
-}
-
-fn resident_megabytes() -> Result<f64> {
-    let status = fs::read_to_string("/proc/self/status").context("this needs Linux")?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-    let kibibytes = line.and_then(|line| line.trim_end_matches("kB").trim().parse::<f64>().ok());
-    Ok(kibibytes.context("Linux gives no resident size")? * 1024.0 / 1e6)
 }

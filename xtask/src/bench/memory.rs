@@ -1,9 +1,9 @@
-//! A command's peak resident memory.
+//! Resident memory.
 
 use std::fs;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use xshell::Shell;
 
 use crate::requirements::{Requirement, install_missing, runs};
@@ -31,4 +31,12 @@ pub(super) fn peak_megabytes(command: &Command) -> Result<f64> {
     time.arg(command.get_program()).args(command.get_args()).output()?;
     let kibibytes: f64 = fs::read_to_string(report.path())?.trim().parse()?;
     Ok(kibibytes * 1024.0 / 1e6)
+}
+
+/// Of this process, now.
+pub(super) fn resident_megabytes() -> Result<f64> {
+    let status = fs::read_to_string("/proc/self/status").context("this needs Linux")?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
+    let kibibytes = line.and_then(|line| line.trim_end_matches("kB").trim().parse::<f64>().ok());
+    Ok(kibibytes.context("Linux gives no resident size")? * 1024.0 / 1e6)
 }

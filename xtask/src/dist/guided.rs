@@ -10,22 +10,27 @@ use anyhow::{Context, Result};
 use querk_testkit::{NestKernel, generate, test_data};
 use xshell::{Shell, cmd};
 
+use crate::querk::PRODUCT;
 use crate::repository;
 
 const TRAINING_FOLDERS: [&str; 5] = ["barriers", "benchmarks", "check", "execute", "hip"];
 /// Generated programs are much larger than the kernels in those folders, so a few weigh as much.
 const GENERATED: u64 = 20;
 
-/// Returns the path of `querk`, beside which is `querk-clspv`.
+/// Returns the path of `querk`, beside which are `querk-clspv` and the OpenCL driver.
 pub(super) fn build(shell: &Shell) -> Result<PathBuf> {
     let merge = profile_merger(shell)?;
     let scratch = tempfile::tempdir()?;
     let [raw, merged] = ["raw", "querk.profdata"].map(|name| scratch.path().join(name));
-    let counting =
-        cargo_build(shell, &format!("-Cprofile-generate={}", raw.display()), &["--bin", "querk"])?;
+    // With the same packages both times, crates get the same features, and so the same symbols.
+    let counting = cargo_build(
+        shell,
+        &format!("-Cprofile-generate={}", raw.display()),
+        &[PRODUCT[0], PRODUCT[1], "--bin=querk"],
+    )?;
     train(shell, &counting, scratch.path())?;
     cmd!(shell, "{merge} merge --output {merged} {raw}").quiet().run()?;
-    cargo_build(shell, &format!("-Cprofile-use={}", merged.display()), &[])
+    cargo_build(shell, &format!("-Cprofile-use={}", merged.display()), &PRODUCT)
 }
 
 /// `llvm-profdata` must be of the same LLVM as rustc.
@@ -45,14 +50,11 @@ fn cargo_build(shell: &Shell, rustc_flag: &str, selection: &[&str]) -> Result<Pa
     let target = repository().join("target/guided");
     // With a target named, the flag does not reach build scripts and macros.
     let host = cmd!(shell, "rustc --print host-tuple").read()?;
-    cmd!(
-        shell,
-        "{cargo} build --manifest-path {manifest} --release --package querk {selection...}"
-    )
-    .args(["--target", &host, "--target-dir"])
-    .arg(&target)
-    .env("CARGO_ENCODED_RUSTFLAGS", rustc_flag)
-    .run()?;
+    cmd!(shell, "{cargo} build --manifest-path {manifest} --release {selection...}")
+        .args(["--target", &host, "--target-dir"])
+        .arg(&target)
+        .env("CARGO_ENCODED_RUSTFLAGS", rustc_flag)
+        .run()?;
     Ok(target.join(host).join("release").join(format!("querk{EXE_SUFFIX}")))
 }
 
