@@ -23,7 +23,7 @@ use xshell::Shell;
 pub(crate) use self::session::Session;
 use self::verdict::{Outcomes, Rule};
 use crate::driver::Driver;
-use crate::requirements::{OPENCL_LOADER, install_missing};
+use crate::requirements::{OPENCL_LOADER, PROCPS, install_missing};
 use crate::{querk, repository, with_jobs};
 
 const APPLICATIONS: [Application; 9] = [
@@ -66,7 +66,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    install_missing(&Shell::new()?, &[OPENCL_LOADER])?;
+    install_missing(&Shell::new()?, &[OPENCL_LOADER, PROCPS])?;
     let driver = match &options.driver {
         Some(library) => Driver::peer("other", library)?,
         None => Driver::querk(&options.querk)?,

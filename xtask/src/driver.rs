@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use wait4::Wait4;
-use xshell::Shell;
+use xshell::{Shell, cmd};
 
 use crate::querk::Querk;
 
@@ -116,13 +116,23 @@ pub(crate) fn run_logged(command: &mut Command, log: &Path, limit: Duration) -> 
             break (Some(ended.status), ended.rusage);
         }
         if start.elapsed() > limit {
-            child.kill()?;
+            kill_with_descendants(&child.id().to_string())?;
             break (None, child.wait4()?.rusage);
         }
         thread::sleep(Duration::from_millis(5));
     };
     let output = String::from_utf8_lossy(&fs::read(log)?[heading.len()..]).into_owned();
     Ok(Ended { status, output, cpu_time: usage.utime + usage.stime })
+}
+
+/// What hangs may be a compiler that the driver started. A process group would hold them all, but
+/// Ctrl-C would then not reach it.
+fn kill_with_descendants(process: &str) -> Result<()> {
+    let shell = Shell::new()?;
+    let children = cmd!(shell, "pgrep -P {process}").quiet().ignore_status().read();
+    // It may have ended by itself in the meantime.
+    cmd!(shell, "kill -KILL {process}").quiet().ignore_status().ignore_stderr().run()?;
+    children?.lines().try_for_each(kill_with_descendants)
 }
 
 #[cfg(test)]

@@ -17,6 +17,12 @@ pub(crate) const OPENCL_LOADER: Requirement = Requirement {
     is_met: |_| has_library("libOpenCL.so.1"),
 };
 
+pub(crate) const PROCPS: Requirement = Requirement {
+    description: "pgrep and kill",
+    debian_packages: &["procps"],
+    is_met: |shell| cmd!(shell, "pgrep -P 1").quiet().ignore_status().output().is_ok(),
+};
+
 pub(crate) fn install_missing(shell: &Shell, requirements: &[Requirement]) -> Result<()> {
     let find_missing =
         || requirements.iter().filter(|need| !(need.is_met)(shell)).collect::<Vec<_>>();

@@ -7,7 +7,7 @@ use querk_run::Device;
 use xshell::{Shell, cmd};
 
 use crate::repository;
-use crate::requirements::{OPENCL_LOADER, Requirement, install_missing, runs};
+use crate::requirements::{OPENCL_LOADER, PROCPS, Requirement, install_missing, runs};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -16,7 +16,7 @@ pub(crate) struct Options {
     arguments: Vec<String>,
 }
 
-const REQUIREMENTS: [Requirement; 9] = [
+const REQUIREMENTS: [Requirement; 10] = [
     Requirement {
         description: "SPIRV-Tools (spirv-val, spirv-as and spirv-opt)",
         debian_packages: &["spirv-tools"],
@@ -38,6 +38,7 @@ const REQUIREMENTS: [Requirement; 9] = [
         is_met: |_| Device::open_validated(Some(&querk_testkit::vulkan_device_name())).is_ok(),
     },
     OPENCL_LOADER,
+    PROCPS,
     Requirement {
         description: "clang 19, which writes LLVM IR and compiles HIP",
         debian_packages: &[querk_testkit::CLANG],

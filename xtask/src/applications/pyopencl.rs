@@ -17,7 +17,7 @@ const PYOPENCL: &str = "pyopencl==2026.1.5";
 const FILES: [&str; 5] = ["array", "algorithm", "clmath", "clrandom", "wrapper"];
 
 fn run(session: &Session) -> Result<Outcomes> {
-    let packages = [PYOPENCL, python::NUMPY, "pytest==9.2.0", "mako==1.4.3"];
+    let packages = [PYOPENCL, python::NUMPY, "pytest==9.2.0", "mako==1.4.3", "scipy==1.17.1"];
     let python = python::environment(&super::folder()?.join("python"), &packages)?;
     let sources = fetch_tests(&python)?;
     let pytest = |arguments: &[&str]| {
@@ -31,7 +31,9 @@ fn run(session: &Session) -> Result<Outcomes> {
     collect.args(FILES.map(|file| format!("test_{file}.py")));
     let listed = session.run("collect", 2, &mut collect)?;
     let ids = listed.success().context("pytest cannot list the tests")?.lines();
-    let tests = ids.filter(|id| id.starts_with("test_")).map(|id| (without_device(id), id));
+    let tests = ids
+        .filter(|id| id.starts_with("test_") && id.contains("::"))
+        .map(|id| (without_device(id), id));
     Ok(session.in_parallel(tests, |name, id| {
         let ended = session.run(name, 5, &mut pytest(&["-rA", id]))?;
         let (_, summary) = ended.output.rsplit_once("short test summary info").unwrap_or_default();

@@ -12,7 +12,7 @@ use crate::applications::darktable::Darktable;
 use crate::applications::opencv::{self, OpenCv};
 use crate::applications::{self, Session};
 use crate::driver::Driver;
-use crate::requirements::{OPENCL_LOADER, install_missing};
+use crate::requirements::{OPENCL_LOADER, PROCPS, install_missing};
 
 /// What a small program might do to an image. Each works on every driver.
 const OPENCV_OPERATIONS: [&str; 12] = [
@@ -34,7 +34,7 @@ const OPENCV_OPERATIONS: [&str; 12] = [
 const MOST_DARKTABLE_RUNS: u32 = 1;
 
 pub(super) fn run(options: &Options) -> Result<()> {
-    install_missing(&Shell::new()?, &[OPENCL_LOADER])?;
+    install_missing(&Shell::new()?, &[OPENCL_LOADER, PROCPS])?;
     let mut drivers = vec![Driver::querk(&options.querk)?];
     if !options.no_peer {
         let clvk = options.clvk.as_ref().context("give --clvk, or --no-peer")?;
