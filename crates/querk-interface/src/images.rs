@@ -48,20 +48,43 @@ pub(crate) struct ImageUses {
     mentions: BTreeMap<u32, Vec<u32>>,
     /// The variable of each image that is loaded.
     loaded_from: BTreeMap<u32, u32>,
+    /// The variable of each sampler that is loaded.
+    samplers: BTreeMap<u32, u32>,
+    /// For each loaded image, the loaded samplers that it is sampled with.
+    sampled_with: BTreeMap<u32, Vec<u32>>,
     current_function: u32,
 }
 
 impl ImageUses {
-    /// The images that the function `entry` and its callees touch.
-    pub(crate) fn reached_from(&self, entry: u32) -> BTreeMap<Binding, ImageUse> {
-        let ImageUses { types, bindings, mentions, loaded_from, read_back, .. } = self;
+    fn reach(&self, entry: u32) -> BTreeSet<u32> {
         let mut pending = vec![entry];
         let mut reached = BTreeSet::new();
         while let Some(id) = pending.pop() {
             if reached.insert(id) {
-                pending.extend(mentions.get(&id).into_iter().flatten());
+                pending.extend(self.mentions.get(&id).into_iter().flatten());
             }
         }
+        reached
+    }
+
+    /// Each sampler that the function `entry` and its callees use, with each image that they use it on.
+    pub(crate) fn sampling_from(&self, entry: u32) -> BTreeSet<(Binding, Binding)> {
+        let binding =
+            |loads: &BTreeMap<u32, u32>, loaded| self.bindings.get(loads.get(loaded)?).copied();
+        let reached = self.reach(entry);
+        let uses = self.sampled_with.iter().filter(|(image, _)| reached.contains(image));
+        let pairs = uses.flat_map(|(image, samplers)| samplers.iter().map(move |it| (it, image)));
+        pairs
+            .filter_map(|(sampler, image)| {
+                binding(&self.samplers, sampler).zip(binding(&self.loaded_from, image))
+            })
+            .collect()
+    }
+
+    /// The images that the function `entry` and its callees touch.
+    pub(crate) fn reached_from(&self, entry: u32) -> BTreeMap<Binding, ImageUse> {
+        let ImageUses { types, bindings, loaded_from, read_back, .. } = self;
+        let reached = self.reach(entry);
         let accessed: BTreeSet<&u32> =
             reached.iter().filter_map(|id| loaded_from.get(id)).collect();
         let read_back: BTreeSet<&u32> =
@@ -107,12 +130,19 @@ impl ImageUses {
             (Op::Function, &[_, id, ..]) => self.current_function = id,
             (Op::SampledImage | Op::ImageFetch | Op::ImageRead, &[_, _, image, ..])
             | (Op::ImageWrite, &[image, ..]) => {
+                if let (Op::SampledImage, &[_, _, _, sampler]) = (op, instruction.operands) {
+                    self.sampled_with.entry(image).or_default().push(sampler);
+                }
                 self.read_back.extend((op == Op::ImageRead).then_some(image));
                 self.mentions.entry(self.current_function).or_default().push(image);
             }
             (Op::Load, &[_, image, pointer, ..]) if self.types.contains_key(&pointer) => {
                 self.loaded_from.insert(image, pointer);
                 self.mentions.entry(self.current_function).or_default().push(pointer);
+            }
+            // Of the variables that have a binding, only images and samplers are loaded whole.
+            (Op::Load, &[_, sampler, pointer, ..]) if self.bindings.contains_key(&pointer) => {
+                self.samplers.insert(sampler, pointer);
             }
             (Op::FunctionCall, [_, _, callee_and_arguments @ ..]) => {
                 self.mentions

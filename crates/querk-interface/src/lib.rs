@@ -12,7 +12,7 @@ mod images;
 pub mod reflection;
 pub mod signature;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use spirv::{Capability, Op};
@@ -81,6 +81,14 @@ impl Interface {
             None => reflection.finish(),
         };
         Ok(interface)
+    }
+
+    /// The binding of each sampler of a kernel for Vulkan, with that of each image that it samples.
+    pub fn sampling_of(&self, kernel: &str) -> BTreeSet<(Binding, Binding)> {
+        self.entry_points
+            .get(kernel)
+            .map(|&entry| self.images.sampling_from(entry))
+            .unwrap_or_default()
     }
 
     /// The types of the images that a kernel touches, which reflection does not give.

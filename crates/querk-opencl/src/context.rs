@@ -29,6 +29,12 @@ impl Kind for Context {
     const INVALID: cl_int = CL_INVALID_CONTEXT;
 }
 
+impl AsRef<Context> for Context {
+    fn as_ref(&self) -> &Context {
+        self
+    }
+}
+
 impl Context {
     /// Tells the host's callback why something failed.
     pub(crate) fn explain(&self, message: &str) {

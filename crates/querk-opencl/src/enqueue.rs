@@ -77,6 +77,8 @@ impl Call {
         command: Command,
         kept: impl Any + Send,
     ) -> Result {
+        // The queue keeps its context, and so the context's shared memory.
+        let kept = (kept, self.queue.clone());
         let state = self.queue.commands.enqueue(command, std::mem::take(&mut self.after), kept);
         self.conclude(kind, state)
     }

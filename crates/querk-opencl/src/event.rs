@@ -99,8 +99,9 @@ pub(crate) unsafe extern "C" fn set_event_callback(
         let &(progress, _) =
             STATUSES[1..].iter().find(|it| it.1 == awaited).ok_or(CL_INVALID_VALUE)?;
         event.state.clone().when(progress, move |failure| {
-            let reached = failure.map_or(awaited, |error| event.failed_status(error));
-            callback(event.handle(), reached, data.get());
+            let reached = failure.map_or(awaited, |error| event.failed_status(&error));
+            let callbacks = &event.context.runtime.callbacks;
+            callbacks.run_later(move || callback(event.handle(), reached, data.get()));
         });
         Ok(())
     })

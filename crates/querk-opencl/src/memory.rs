@@ -41,12 +41,19 @@ pub(crate) struct Memory {
 
 enum Storage {
     Buffer(runtime::Buffer),
-    /// With the layout of the host's copy, or else a packed one.
-    Image(runtime::Image, Window),
+    /// With the layout of the memory that the host made it from, or else a packed one, and with the row
+    /// pitch as OpenCL counts it.
+    Image(runtime::Image, Window, usize),
 }
 
 impl Kind for Memory {
     const INVALID: cl_int = CL_INVALID_MEM_OBJECT;
+}
+
+impl AsRef<Context> for Memory {
+    fn as_ref(&self) -> &Context {
+        &self.context
+    }
 }
 
 impl Memory {
@@ -64,7 +71,7 @@ impl Memory {
 
     pub(crate) fn image(&self) -> Result<&runtime::Image> {
         match &self.storage {
-            Storage::Image(image, _) => Ok(image),
+            Storage::Image(image, ..) => Ok(image),
             Storage::Buffer(_) => Err(CL_INVALID_MEM_OBJECT),
         }
     }
@@ -102,9 +109,9 @@ pub(crate) unsafe extern "C" fn get_mem_object_info(
         let parent = memory.parent.as_ref();
         Ok(match (name, &memory.storage) {
             (CL_MEM_TYPE, Storage::Buffer(_)) => CL_MEM_OBJECT_BUFFER.into(),
-            (CL_MEM_TYPE, Storage::Image(image, _)) => image::type_of(image.shape().kind).into(),
+            (CL_MEM_TYPE, Storage::Image(image, ..)) => image::type_of(image.shape().kind).into(),
             (CL_MEM_SIZE, Storage::Buffer(buffer)) => (buffer.size() as usize).into(),
-            (CL_MEM_SIZE, Storage::Image(image, layout)) => {
+            (CL_MEM_SIZE, Storage::Image(image, layout, _)) => {
                 ((layout.slice_pitch * image.shape().extent()[2]) as usize).into()
             }
             (CL_MEM_FLAGS, _) => memory.flags.bits().into(),

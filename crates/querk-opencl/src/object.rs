@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
 use crate::boundary::{HostPointer, Result, require, status};
+use crate::context::Context;
 use crate::icd;
 
 /// Every living object, by its address. A handle that is not here is never followed.
@@ -44,7 +45,7 @@ pub(crate) trait Kind: Send + Sync + Sized + 'static {
 
 pub(crate) type Shared<T> = Arc<Object<T>>;
 
-pub(crate) type Destructor = unsafe extern "C" fn(*mut c_void, *mut c_void);
+type Destructor = unsafe extern "C" fn(*mut c_void, *mut c_void);
 
 /// It lives while the host or another object refers to it. A query can give the host an object that it
 /// has released, such as a kernel's program, and the host can then retain it again.
@@ -54,7 +55,7 @@ pub(crate) struct Object<T> {
     dispatch: &'static cl_icd_dispatch,
     /// The number of the host's references. While there are any, the object holds itself.
     host: Mutex<(cl_uint, Option<Shared<T>>)>,
-    destructors: Mutex<Vec<(Destructor, HostPointer)>>,
+    destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
     value: T,
 }
 
@@ -83,10 +84,7 @@ impl<T> Deref for Object<T> {
 impl<T> Drop for Object<T> {
     fn drop(&mut self) {
         OBJECTS.remove(&self.handle().addr());
-        for (destructor, data) in std::mem::take(self.destructors.get_mut()).into_iter().rev() {
-            // SAFETY: the host gave this function and its argument.
-            unsafe { destructor(self.handle(), data.get()) }
-        }
+        self.destructors.get_mut().drain(..).rev().for_each(|destructor| destructor());
     }
 }
 
@@ -112,7 +110,7 @@ pub(crate) unsafe extern "C" fn release<T: Kind>(handle: *mut c_void) -> cl_int 
     })
 }
 
-pub(crate) unsafe extern "C" fn set_destructor_callback<T: Kind>(
+pub(crate) unsafe extern "C" fn set_destructor_callback<T: Kind + AsRef<Context>>(
     handle: *mut c_void,
     destructor: Option<Destructor>,
     data: *mut c_void,
@@ -120,7 +118,10 @@ pub(crate) unsafe extern "C" fn set_destructor_callback<T: Kind>(
     status(|| {
         let object = T::find(handle)?;
         let destructor = destructor.ok_or(opencl_sys::CL_INVALID_VALUE)?;
-        object.destructors.lock().push((destructor, HostPointer::new(data)));
+        let callbacks = &object.value.as_ref().runtime.callbacks;
+        let (handle, data) = (HostPointer::new(handle), HostPointer::new(data));
+        let call = move || callbacks.run_soon(move || destructor(handle.get(), data.get()));
+        object.destructors.lock().push(Box::new(call));
         Ok(())
     })
 }

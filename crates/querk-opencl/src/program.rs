@@ -238,7 +238,9 @@ pub(crate) unsafe extern "C" fn compile_program(
         check_request(&program.context, count, devices, finished, data)?;
         let read = |(&name, &header): (&*const c_char, &cl_program)| {
             let name = text(name).ok_or(CL_INVALID_VALUE)?.into_owned();
-            Ok((name, Program::find(header)?.source()?.into_owned()))
+            let header = Program::find(header)?;
+            require(header.context.is(&program.context), CL_INVALID_CONTEXT)?;
+            Ok((name, header.source()?.into_owned()))
         };
         let names = list(header_names, header_count, CL_INVALID_VALUE)?;
         let headers = names.iter().zip(list(headers, header_count, CL_INVALID_VALUE)?).map(read);
@@ -269,7 +271,7 @@ pub(crate) unsafe extern "C" fn link_program(
         require(input_count > 0, CL_INVALID_VALUE)?;
         let output = |&input: &cl_program| {
             let input = Program::find(input)?;
-            require(input.context.is(&context), CL_INVALID_PROGRAM)?;
+            require(input.context.is(&context), CL_INVALID_CONTEXT)?;
             let output = input.build.lock().output.clone();
             output.filter(|it| it.kind() != ProgramKind::Executable).ok_or(CL_INVALID_OPERATION)
         };

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use opencl_sys::*;
-use querk_runtime::{self as runtime, Error, QueueOptions};
+use querk_runtime::{self as runtime, QueueOptions};
 
 use crate::boundary::{Properties, Result, created, require, status};
 use crate::context::Context;
@@ -121,14 +121,10 @@ pub(crate) unsafe extern "C" fn flush(queue: cl_command_queue) -> cl_int {
 pub(crate) unsafe extern "C" fn finish(queue: cl_command_queue) -> cl_int {
     status(|| {
         let queue = Queue::find(queue)?;
-        match queue.commands.finish() {
-            // The host knows of what it cancelled itself.
-            Ok(()) | Err(Error::Cancelled(_)) => Ok(()),
-            Err(error) => Err(match queue.context.report(error) {
-                CL_OUT_OF_HOST_MEMORY => CL_OUT_OF_HOST_MEMORY,
-                _ => CL_OUT_OF_RESOURCES,
-            }),
-        }
+        queue.commands.finish().map_err(|error| match queue.context.report(error) {
+            CL_OUT_OF_HOST_MEMORY => CL_OUT_OF_HOST_MEMORY,
+            _ => CL_OUT_OF_RESOURCES,
+        })
     })
 }
 

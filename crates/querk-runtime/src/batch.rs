@@ -2,15 +2,19 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
 
 use ash::vk::{self, AccessFlags as Access, DescriptorType, PipelineStageFlags as Stage};
 
-use crate::Result;
 use crate::error::DriverResult;
 use crate::gpu::{Gpu, Owned};
+use crate::{Error, Result};
 
-/// The most commands in a batch. More would keep the device waiting for the first.
-pub(crate) const MOST_TASKS: usize = 256;
+/// A batch ends at this many commands, or work-items. A GPU's driver takes the device for lost if one
+/// submission runs for seconds, however many kernels it holds.
+pub(crate) const MOST_TASKS: usize = 64;
+pub(crate) const MOST_WORK_ITEMS: u64 = 1 << 20;
 
 const SETS_IN_POOL: u32 = 256;
 
@@ -181,6 +185,18 @@ impl Batch {
         // SAFETY: the fence is this device's.
         unsafe { self.gpu.raw.wait_for_fences(&[self.fence.raw], true, most_nanoseconds) }
             .to("finish commands")
+    }
+
+    /// Only success and a lost device mean that the batch has ended.
+    pub(crate) fn wait_to_the_end(&self) -> Result<()> {
+        loop {
+            match self.wait(u64::MAX) {
+                Err(Error::OutOfHostMemory | Error::OutOfDeviceMemory) => {
+                    thread::sleep(Duration::from_millis(10))
+                }
+                ended => return ended,
+            }
+        }
     }
 
     /// Makes a batch that has finished as good as new.

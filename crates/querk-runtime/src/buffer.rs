@@ -35,7 +35,7 @@ impl Buffer {
 
     pub(crate) fn new(gpu: &Arc<Gpu>, size: u64, residence: Residence) -> Result<Buffer> {
         let adapter = &gpu.adapter;
-        if size > adapter.support.max_allocation - SIZE_GRANULE {
+        if size > adapter.support.max_allocation / SIZE_GRANULE * SIZE_GRANULE {
             return Err(Error::OutOfDeviceMemory);
         }
         let padded_size = size.max(1).next_multiple_of(SIZE_GRANULE);

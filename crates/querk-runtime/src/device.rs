@@ -1,61 +1,42 @@
 //! An open device: the maker of buffers, images and queues, and the owner of their threads.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Sender};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use ash::vk::{self, ImageLayout};
 
-use crate::event::Notice;
+use crate::callbacks::{Callbacks, spawn};
 use crate::executor::Executor;
 use crate::gpu::{Gpu, Residence};
 use crate::image::{Texels, change_layout};
 use crate::scheduler::{Scheduler, Task};
 use crate::transfer::{copy_rows, on_host};
 use crate::{
-    Adapter, Buffer, Command, Error, Event, HostMemory, Image, ImageKind, ImageShape, Place,
-    Progress, Queue, QueueOptions, Result, Sampler, Settings, Window, validation,
+    Adapter, Buffer, Command, Error, HostMemory, Image, ImageKind, ImageShape, Place, Queue,
+    QueueOptions, Result, Sampler, Settings, Window, validation,
 };
 
 /// How long [`Device::abandon`] waits for a kernel that may never end.
 const PATIENCE: Duration = Duration::from_secs(5);
-
-/// Callbacks are the host's code, so they get the stack that a main thread usually has.
-const THREAD_STACK_BYTES: usize = 8 << 20;
 
 /// Dropping it runs the commands that are ready, and makes later ones fail. No command or callback of
 /// the device may be the one to drop it.
 pub struct Device {
     pub(crate) gpu: Arc<Gpu>,
     scheduler: Arc<Scheduler>,
-    /// `None` ends the thread that runs callbacks.
-    notices: Sender<Option<Notice>>,
     worker: Option<JoinHandle<()>>,
-    notifier: Option<JoinHandle<()>>,
+    pub callbacks: Callbacks,
 }
 
 impl Adapter {
     pub fn open(self: &Arc<Self>) -> Result<Device> {
-        let gpu = Gpu::open(self)?;
-        let (notices, due) = mpsc::channel();
-        let scheduler = Arc::new(Scheduler::new(Executor::new(&gpu, notices.clone())));
-        let mut device =
-            Device { gpu, scheduler: scheduler.clone(), notices, worker: None, notifier: None };
-        device.worker = Some(spawn("querk-device", move || scheduler.work())?);
-        device.notifier = Some(spawn("querk-callbacks", move || {
-            for notice in due.into_iter().map_while(|notice: Option<Notice>| notice) {
-                _ = panic::catch_unwind(AssertUnwindSafe(notice));
-            }
-        })?);
-        validation::checked(Ok(device))
+        let (gpu, callbacks) = (Gpu::open(self)?, Callbacks::start()?);
+        let scheduler = Arc::new(Scheduler::new(Executor::new(&gpu)));
+        let shared = scheduler.clone();
+        let worker = Some(spawn("querk-device", move || shared.work())?);
+        validation::checked(Ok(Device { gpu, scheduler, worker, callbacks }))
     }
-}
-
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
-    let builder = thread::Builder::new().name(name.to_owned()).stack_size(THREAD_STACK_BYTES);
-    builder.spawn(work).map_err(|_| Error::OutOfHostMemory)
 }
 
 impl Device {
@@ -80,7 +61,18 @@ impl Device {
 
     /// Its bytes are unspecified.
     pub fn buffer(&self, size: u64) -> Result<Buffer> {
-        validation::checked(Buffer::new(&self.gpu, size, Residence::Device))
+        self.allocating(|| Buffer::new(&self.gpu, size, Residence::Device))
+    }
+
+    /// Memory that the host has let go of is free only when the commands that use it have run.
+    fn allocating<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
+        validation::checked(match allocate() {
+            Err(Error::OutOfDeviceMemory) => {
+                self.scheduler.drain();
+                allocate()
+            }
+            result => result,
+        })
     }
 
     /// Any padding that a kernel could see after the bytes is zero.
@@ -131,7 +123,7 @@ impl Device {
 
     /// An image that Vulkan commands of the caller's own can `also` use in these ways.
     pub fn image_for(&self, shape: ImageShape, also: vk::ImageUsageFlags) -> Result<Image> {
-        let image = validation::checked(Image::tiled(&self.gpu, shape, also))?;
+        let image = self.allocating(|| Image::tiled(&self.gpu, shape, also))?;
         let Texels::Tiled { image: handle, .. } = image.texels() else {
             unreachable!("it is tiled")
         };
@@ -167,7 +159,8 @@ impl Device {
             unsafe { copy_rows((from.0, window), target, extent) };
             return Ok(());
         }
-        let staging = Buffer::new(&self.gpu, extent.iter().product(), Residence::Host)?;
+        let staging =
+            self.allocating(|| Buffer::new(&self.gpu, extent.iter().product(), Residence::Host))?;
         // SAFETY: as above, and the staging buffer is new.
         unsafe {
             copy_rows((from.0, window), (staging.mapped(), Window::packed(0, extent)), extent)
@@ -179,9 +172,7 @@ impl Device {
     /// The command waits for nothing, so it has its place in the device's order before any that uses
     /// the new buffer or image.
     fn set_up(&self, command: Command, kept: impl std::any::Any + Send) {
-        let event = Event::new(Arc::downgrade(&self.scheduler), Progress::Queued);
-        let task =
-            Task { event, after: Vec::new(), times: None, kept: Box::new(kept), is_setup: true };
+        let task = Task { is_setup: true, ..Task::new(&self.scheduler, Box::new(kept)) };
         self.scheduler.add(command, task);
     }
 
@@ -237,7 +228,5 @@ impl Drop for Device {
         self.scheduler.stop();
         self.worker.take().map(JoinHandle::join);
         self.gpu.lose(&Error::DeviceLost);
-        _ = self.notices.send(None);
-        self.notifier.take().map(JoinHandle::join);
     }
 }

@@ -15,7 +15,7 @@ impl Executor {
     /// Gives what must be checked when the launch has finished.
     pub(crate) fn launch(&mut self, mut launch: Launch) -> Result<Option<LoopWatch>> {
         let (kernel, watch) = (launch.kernel.0.clone(), launch.watch.take());
-        let printing = launch.printf_buffer.take().zip(launch.printer.take());
+        let printer = launch.printer.take();
         let layouts: Vec<_> = kernel.set_layouts.iter().map(|it| it.raw).collect();
         let sets = match layouts.is_empty() {
             true => Vec::new(),
@@ -29,12 +29,14 @@ impl Executor {
         unsafe { record(device, commands, &mut launch, &sets) };
         self.batch()?.kept.push(Box::new(launch));
 
-        if let Some((buffer, printer)) = printing {
+        if let Some(buffer) = &kernel.printf_buffer {
             self.finish()?;
-            // SAFETY: the buffer is this launch's alone, and the device has finished with it.
+            // SAFETY: only the executor touches the buffer, and the device is idle.
             let records =
-                unsafe { std::slice::from_raw_parts(buffer.mapped(), buffer.size() as usize) };
-            printer(printf::decode(records, &kernel.shared.printf_infos)?);
+                unsafe { std::slice::from_raw_parts_mut(buffer.mapped(), buffer.size() as usize) };
+            let printed = printf::decode(records, &kernel.shared.printf_infos);
+            printf::clear(records);
+            printer.unwrap_or(Box::new(drop))(printed?);
         }
         Ok(watch)
     }

@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Weak};
 use std::time::Instant;
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use crate::failure::{Failure, Moment};
 use crate::scheduler::Scheduler;
 use crate::{Error, Result};
 
@@ -34,10 +35,7 @@ pub struct Times {
 }
 
 /// It is told of the event's failure, if it has failed.
-pub(crate) type Callback = Box<dyn FnOnce(Option<&Error>) + Send>;
-
-/// A callback whose time has come.
-pub(crate) type Notice = Box<dyn FnOnce() + Send>;
+type Callback = Box<dyn FnOnce(Option<&Failure>) + Send>;
 
 /// The state of a command, or one that the host sets itself. Clones share it.
 #[derive(Clone)]
@@ -50,13 +48,11 @@ struct SharedEvent {
     scheduler: Weak<Scheduler>,
     /// The command has its place in the device's order, so a later one needs no wait to follow it.
     is_scheduled: AtomicBool,
-    /// The host has been told that it failed.
-    is_reported: AtomicBool,
 }
 
 struct EventState {
     progress: Progress,
-    failure: Option<Error>,
+    failure: Option<Failure>,
     times: Times,
     callbacks: Vec<(Progress, Callback)>,
 }
@@ -75,21 +71,19 @@ impl Event {
             has_finished: Condvar::new(),
             scheduler,
             is_scheduled: AtomicBool::new(false),
-            is_reported: AtomicBool::new(false),
         }))
     }
 
     /// Finishes an event of the host's, and runs its callbacks. False if it had finished already.
     pub fn signal(&self, result: Result<()>) -> bool {
-        let Some(notices) = self.finish(result, Times::default()) else { return false };
-        notices.into_iter().for_each(|notice| notice());
-        true
+        let result = result.map_err(Failure::from).inspect_err(|known| _ = known.report());
+        self.finish(result, Times::default())
     }
 
     /// How far it has come, or why it failed.
     pub fn progress(&self) -> Result<Progress> {
         let state = self.0.state.lock();
-        self.reported(&state).map(|()| state.progress)
+        state.outcome().map(|()| state.progress)
     }
 
     pub fn times(&self) -> Times {
@@ -98,29 +92,34 @@ impl Event {
 
     /// Waits until it has finished.
     pub fn wait(&self) -> Result<()> {
+        self.wait_unseen();
+        self.0.state.lock().outcome()
+    }
+
+    /// The same for the runtime itself. The host learns nothing of a failure through this.
+    pub(crate) fn wait_unseen(&self) {
         if let Some(scheduler) = self.0.scheduler.upgrade() {
             scheduler.work_towards(self);
         }
         let mut state = self.0.state.lock();
         self.0.has_finished.wait_while(&mut state, |state| state.progress < Progress::Finished);
-        self.reported(&state)
     }
 
-    /// Calls `callback` once the event has come this far: now if it has, and else on another thread.
-    pub fn when(&self, progress: Progress, callback: impl FnOnce(Option<&Error>) + Send + 'static) {
+    /// Calls `callback` once the event has come this far, which may be now. It can be called by the thread
+    /// that is running commands, so it must pass anything slow on to [`Callbacks`](crate::Callbacks).
+    pub fn when(&self, progress: Progress, callback: impl FnOnce(Option<Error>) + Send + 'static) {
+        self.when_unseen(progress, move |failure| callback(failure.map(Failure::report)));
+    }
+
+    /// The same for the runtime itself. The host learns nothing of a failure through this.
+    pub(crate) fn when_unseen(
+        &self,
+        progress: Progress,
+        callback: impl FnOnce(Option<&Failure>) + Send + 'static,
+    ) {
         let mut state = self.0.state.lock();
-        if state.progress < progress {
-            return state.callbacks.push((progress, Box::new(callback)));
-        }
-        let failure = state.failure.clone();
-        drop(state);
-        callback(failure.as_ref());
-    }
-
-    fn reported(&self, state: &EventState) -> Result<()> {
-        let Some(failure) = &state.failure else { return Ok(()) };
-        self.0.is_reported.store(true, Ordering::Relaxed);
-        Err(failure.clone())
+        state.callbacks.push((progress, Box::new(callback)));
+        call_due(state);
     }
 
     pub(crate) fn is(&self, other: &Event) -> bool {
@@ -131,7 +130,7 @@ impl Event {
         self.0.state.lock().progress == Progress::Finished
     }
 
-    pub(crate) fn failure(&self) -> Option<Error> {
+    pub(crate) fn failure(&self) -> Option<Failure> {
         self.0.state.lock().failure.clone()
     }
 
@@ -139,7 +138,7 @@ impl Event {
     pub(crate) fn is_settled(&self) -> bool {
         let state = self.0.state.lock();
         state.progress == Progress::Finished
-            && (state.failure.is_none() || self.0.is_reported.load(Ordering::Relaxed))
+            && state.failure.as_ref().is_none_or(|it| it.was_known_at(Moment::now()))
     }
 
     pub(crate) fn belongs_to(&self, scheduler: &Scheduler) -> bool {
@@ -154,31 +153,38 @@ impl Event {
         self.0.is_scheduled.store(true, Ordering::Release);
     }
 
-    pub(crate) fn start(&self) -> Vec<Notice> {
-        self.0.state.lock().advance(Progress::Running)
+    pub(crate) fn advance(&self, progress: Progress) {
+        let mut state = self.0.state.lock();
+        state.progress = progress;
+        call_due(state);
     }
 
-    /// None if it had finished already.
-    pub(crate) fn finish(&self, result: Result<()>, times: Times) -> Option<Vec<Notice>> {
+    /// False if it had finished already.
+    pub(crate) fn finish(&self, result: Result<(), Failure>, times: Times) -> bool {
         let mut state = self.0.state.lock();
         if state.progress == Progress::Finished {
-            return None;
+            return false;
         }
-        (state.failure, state.times) = (result.err(), times);
+        (state.progress, state.failure, state.times) = (Progress::Finished, result.err(), times);
         self.0.has_finished.notify_all();
-        Some(state.advance(Progress::Finished))
+        call_due(state);
+        true
     }
 }
 
 impl EventState {
-    fn advance(&mut self, progress: Progress) -> Vec<Notice> {
-        self.progress = progress;
-        self.callbacks.sort_by_key(|&(awaited, _)| awaited);
-        let due = self.callbacks.extract_if(.., |(awaited, _)| *awaited <= progress);
-        let notice = |(_, callback): (Progress, Callback)| {
-            let failure = self.failure.clone();
-            Box::new(move || callback(failure.as_ref())) as Notice
-        };
-        due.map(notice).collect()
+    /// For the host, which then knows of any failure.
+    fn outcome(&self) -> Result<()> {
+        self.failure.as_ref().map_or(Ok(()), |failure| Err(failure.report()))
     }
+}
+
+/// Calls the callbacks whose time has come, earliest stage first, after unlocking the event.
+fn call_due(mut state: MutexGuard<'_, EventState>) {
+    let (progress, failure) = (state.progress, state.failure.clone());
+    let mut due: Vec<_> =
+        state.callbacks.extract_if(.., |(awaited, _)| *awaited <= progress).collect();
+    drop(state);
+    due.sort_by_key(|&(awaited, _)| awaited);
+    due.into_iter().for_each(|(_, callback)| callback(failure.as_ref()));
 }

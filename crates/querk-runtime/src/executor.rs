@@ -5,17 +5,19 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use ash::vk;
 
 use crate::adapt::LoopWatch;
 use crate::batch::Batch;
-use crate::event::Notice;
+use crate::failure::Failure;
 use crate::gpu::Gpu;
 use crate::scheduler::Task;
-use crate::{Command, Error, Event, Place, Result, now, validation};
+use crate::{Command, Error, Event, Place, Progress, Result, now, validation};
+
+/// Such buffers last as long as their batch, so the executor waits for the device at this many bytes.
+const MOST_TEMPORARY_BYTES: u64 = 64 << 20;
 
 pub(crate) struct Executor {
     pub(crate) gpu: Arc<Gpu>,
@@ -26,8 +28,8 @@ pub(crate) struct Executor {
     spare_batches: Vec<Batch>,
     /// When the last timed command ended.
     last_end: u64,
-    /// To the thread that runs callbacks, so that they may call the runtime again.
-    notices: Sender<Option<Notice>>,
+    /// In the buffers that copies and fills have made since the device was last idle.
+    pub(crate) temporary_bytes: u64,
 }
 
 #[derive(Default)]
@@ -46,7 +48,7 @@ struct RunningTask {
 }
 
 impl Executor {
-    pub(crate) fn new(gpu: &Arc<Gpu>, notices: Sender<Option<Notice>>) -> Executor {
+    pub(crate) fn new(gpu: &Arc<Gpu>) -> Executor {
         Executor {
             gpu: gpu.clone(),
             // SAFETY: the device was created with one queue of this family.
@@ -55,12 +57,21 @@ impl Executor {
             submitted: VecDeque::new(),
             spare_batches: Vec::new(),
             last_end: 0,
-            notices,
+            temporary_bytes: 0,
         }
     }
 
     pub(crate) fn run(&mut self, command: Command, task: Task) {
-        self.notify(task.event.start());
+        if self.temporary_bytes > MOST_TEMPORARY_BYTES {
+            // If this fails, so will the command.
+            _ = self.finish();
+        }
+        let is_next = self.open.tasks.is_empty() && self.submitted.is_empty();
+        task.event.advance(if is_next { Progress::Running } else { Progress::Submitted });
+        if let Err(failure) = task.check_predecessors() {
+            _ = self.finish();
+            return self.conclude(task, Err(failure));
+        }
         let mut running = RunningTask { task, timestamp: None, watch: None };
         let attempt = AssertUnwindSafe(|| self.attempt(command, &mut running));
         let result = panic::catch_unwind(attempt)
@@ -71,15 +82,15 @@ impl Executor {
             }
             // A failure must be known before the next command starts, and events finish in order.
             result => {
-                let finished = self.finish();
-                self.conclude(running.task, result.and(finished));
+                let finished =
+                    self.finish().and_then(|()| running.watch.map_or(Ok(()), LoopWatch::verdict));
+                self.conclude(running.task, result.and(finished).map_err(Failure::from));
             }
         }
     }
 
     fn attempt(&mut self, command: Command, running: &mut RunningTask) -> Result<()> {
         self.gpu.check_alive()?;
-        failure_before(&running.task)?;
         let Some(times) = &mut running.task.times else {
             running.watch = self.execute(command)?;
             return Ok(());
@@ -145,6 +156,7 @@ impl Executor {
     pub(crate) fn finish(&mut self) -> Result<()> {
         self.submit();
         self.retire_all_but(0);
+        self.temporary_bytes = 0;
         self.gpu.check_alive()
     }
 
@@ -183,10 +195,15 @@ impl Executor {
     pub(crate) fn retire_oldest(&mut self) -> bool {
         let Some(submission) = self.submitted.pop_front() else { return false };
         let timestamps = submission.batch.as_ref().map_or(Ok(Vec::new()), |batch| {
-            batch.wait(u64::MAX).inspect_err(|error| self.gpu.lose(error))?;
-            batch.timestamps()
+            let timestamps = batch.wait_to_the_end().and_then(|()| batch.timestamps());
+            // A lost device may still say that a batch has finished.
+            self.gpu.check_alive().and(timestamps.inspect_err(|error| self.gpu.lose(error)))
         });
         self.conclude_all(submission, validation::checked(timestamps));
+        // Within a batch, only the first command is known to have started.
+        if let Some(next) = self.submitted.front().and_then(|it| it.tasks.first()) {
+            next.task.event.advance(Progress::Running);
+        }
         true
     }
 
@@ -199,34 +216,26 @@ impl Executor {
         // The device's clock gives the intervals. They are counted from the earliest moment at which
         // the batch can have started, so that no time is in the future.
         let (start, end) = (submission.submitted_at.max(self.last_end), now());
+        let timestamps = timestamps.map_err(Failure::from);
         for RunningTask { mut task, timestamp, watch } in submission.tasks {
             if let (Some(times), Some(at), Ok(offsets)) = (&mut task.times, timestamp, &timestamps)
             {
                 [times.started, times.ended] = [at, at + 1].map(|at| end.min(start + offsets[at]));
                 self.last_end = times.ended;
             }
-            let result = timestamps.as_ref().map_err(Error::clone);
-            self.conclude(task, result.and_then(|_| watch.map_or(Ok(()), |it| it.verdict())));
+            let result = timestamps.as_ref().map_err(Failure::clone);
+            self.conclude(task, result.and_then(|_| watch.map_or(Ok(()), |it| Ok(it.verdict()?))));
         }
     }
 
-    fn conclude(&self, task: Task, result: Result<()>) {
-        let result = failure_before(&task).and(result);
+    fn conclude(&self, task: Task, result: Result<(), Failure>) {
+        let result = task.check_predecessors().and(result);
         let Task { event, times, kept, is_setup, .. } = task;
-        if is_setup && let Err(error) = &result {
-            self.gpu.lose(error);
+        if is_setup && let Err(failure) = &result {
+            self.gpu.lose(&failure.report());
         }
         drop(kept);
-        self.notify(event.finish(result, times.unwrap_or_default()).unwrap_or_default());
-    }
-
-    fn notify(&self, notices: Vec<Notice>) {
-        for notice in notices {
-            // The thread has gone once the device is closed.
-            if let Err(unsent) = self.notices.send(Some(notice)) {
-                unsent.0.into_iter().for_each(|notice| notice());
-            }
-        }
+        event.finish(result, times.unwrap_or_default());
     }
 
     pub(crate) fn wait_for_submitted(&self, patience: Duration) {
@@ -234,10 +243,6 @@ impl Executor {
             _ = batch.wait(patience.as_nanos() as u64);
         }
     }
-}
-
-fn failure_before(task: &Task) -> Result<()> {
-    task.after.iter().find_map(Event::failure).map_or(Ok(()), Err)
 }
 
 /// Whether the command stays within one batch, whose timestamps can then time it.

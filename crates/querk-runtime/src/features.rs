@@ -64,6 +64,8 @@ pub(crate) struct Support {
     capabilities: Vec<Capability>,
     pub(crate) non_semantic_info: bool,
     pub(crate) fills_subgroups: bool,
+    /// It says for each format whether a shader can access it without declaring it.
+    pub(crate) has_wide_format_features: bool,
     pub(crate) max_allocation: u64,
     /// Zero if the device does not say.
     pub(crate) compute_units: u32,
@@ -244,6 +246,10 @@ impl Features {
         // Of this extension only null descriptors are wanted.
         optional.robustness.robust_buffer_access2 = vk::FALSE;
         optional.robustness.robust_image_access2 = vk::FALSE;
+        // With the memory model on but not its device scope, no atomic could reach other groups.
+        if optional.memory_model.vulkan_memory_model_device_scope == vk::FALSE {
+            optional.memory_model = Default::default();
+        }
         offer.optional = optional;
 
         let mut amd_cores = vk::PhysicalDeviceShaderCorePropertiesAMD::default();
@@ -319,6 +325,7 @@ impl Features {
             subgroup_sizes: controls_size
                 .then_some(sizes.min_subgroup_size..=sizes.max_subgroup_size),
             fills_subgroups: self.optional.size_control.compute_full_subgroups == vk::TRUE,
+            has_wide_format_features: self.has(khr::format_feature_flags2::NAME),
             max_allocation: match self.buffers.max_buffer_size {
                 0 => self.allocations.max_memory_allocation_size,
                 bytes => self.allocations.max_memory_allocation_size.min(bytes),

@@ -15,8 +15,10 @@ pub struct ImageFormat {
 pub struct FormatUses {
     /// As a `read_only` image.
     pub read: bool,
-    /// As a `write_only` or `read_write` image.
+    /// As a `write_only` image.
     pub write: bool,
+    /// As a `read_write` image too, with no format declared.
+    pub read_back: bool,
     /// With a linear sampler.
     pub filter: bool,
 }
@@ -69,22 +71,47 @@ impl ImageFormat {
 impl Adapter {
     pub fn format_uses(&self, kind: ImageKind, format: ImageFormat) -> FormatUses {
         let Some(format) = format.vulkan() else { return FormatUses::default() };
-        // SAFETY: the handle comes from this instance.
-        let offered = unsafe {
-            self.instance.raw.get_physical_device_format_properties(self.physical, format)
-        };
-        if kind == ImageKind::D1Buffer {
-            let has = |feature| offered.buffer_features.contains(feature);
-            let (read, write) =
-                (has(Feature::UNIFORM_TEXEL_BUFFER), has(Feature::STORAGE_TEXEL_BUFFER));
-            return FormatUses { read, write, filter: false };
+        let mut wide = vk::FormatProperties3::default();
+        let mut offered = vk::FormatProperties2::default();
+        if self.support.has_wide_format_features {
+            offered = offered.push_next(&mut wide);
         }
-        let copies = Feature::TRANSFER_SRC | Feature::TRANSFER_DST;
-        let has = |feature| offered.optimal_tiling_features.contains(feature | copies);
+        // SAFETY: the handle comes from this instance, and the device knows the chain's structures.
+        unsafe {
+            self.instance.raw.get_physical_device_format_properties2(
+                self.physical,
+                format,
+                &mut offered,
+            )
+        };
+        let offered = offered.format_properties;
+        let (features, wide, read, write) = match kind {
+            ImageKind::D1Buffer => (
+                offered.buffer_features,
+                wide.buffer_features,
+                Feature::UNIFORM_TEXEL_BUFFER,
+                Feature::STORAGE_TEXEL_BUFFER,
+            ),
+            _ => {
+                let copies = Feature::TRANSFER_SRC | Feature::TRANSFER_DST;
+                (
+                    offered.optimal_tiling_features,
+                    wide.optimal_tiling_features,
+                    Feature::SAMPLED_IMAGE | copies,
+                    Feature::STORAGE_IMAGE | copies,
+                )
+            }
+        };
+        // Kernels never declare the format of a storage image. An older device has one answer for all.
+        let is_formatless =
+            |access| !self.support.has_wide_format_features || wide.contains(access);
         FormatUses {
-            read: has(Feature::SAMPLED_IMAGE),
-            write: has(Feature::STORAGE_IMAGE),
-            filter: has(Feature::SAMPLED_IMAGE_FILTER_LINEAR),
+            read: features.contains(read),
+            write: features.contains(write)
+                && is_formatless(vk::FormatFeatureFlags2::STORAGE_WRITE_WITHOUT_FORMAT),
+            read_back: self.support.reads_any_format
+                && is_formatless(vk::FormatFeatureFlags2::STORAGE_READ_WITHOUT_FORMAT),
+            filter: features.contains(Feature::SAMPLED_IMAGE_FILTER_LINEAR),
         }
     }
 }

@@ -103,13 +103,24 @@ impl Gpu {
             return Err(Error::OutOfDeviceMemory);
         }
         let is_mapped = residence == Residence::Host || is_buffer && description.shares_memory;
-        let allocated = self.allocator.lock().allocate(&AllocationCreateDesc {
-            name: "",
-            requirements,
-            location: if is_mapped { MemoryLocation::GpuToCpu } else { MemoryLocation::GpuOnly },
-            linear: is_buffer,
-            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
-        });
+        let allocate = |location| {
+            let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
+            let wanted = AllocationCreateDesc {
+                name: "",
+                requirements,
+                location,
+                linear: is_buffer,
+                allocation_scheme,
+            };
+            self.allocator.lock().allocate(&wanted)
+        };
+        // The host reads cached memory far faster, but an integrated GPU may have more of its own.
+        let allocated = match is_mapped {
+            true => {
+                allocate(MemoryLocation::GpuToCpu).or_else(|_| allocate(MemoryLocation::CpuToGpu))
+            }
+            false => allocate(MemoryLocation::GpuOnly),
+        };
         memory.allocation = allocated.map_err(|error| match error {
             AllocationError::OutOfMemory => Error::OutOfDeviceMemory,
             AllocationError::FailedToMap(_) => Error::OutOfHostMemory,

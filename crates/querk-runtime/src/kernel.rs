@@ -1,6 +1,6 @@
 //! One kernel of a module, loaded on a device.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::sync::Arc;
 
@@ -15,7 +15,9 @@ use crate::error::DriverResult;
 use crate::gpu::{Gpu, Owned};
 use crate::layout::Layout;
 use crate::pipeline::{Pipeline, PipelineKey};
-use crate::{Adapter, Buffer, Device, Error, Module, Result, adapt, batch, range, validation};
+use crate::{
+    Adapter, Buffer, Device, Error, Module, Result, adapt, batch, printf, range, validation,
+};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct KernelOptions {
@@ -39,6 +41,8 @@ pub(crate) struct LoadedKernel {
     pub(crate) shared: Reflection,
     pub(crate) layout: Layout,
     pub(crate) image_types: BTreeMap<Binding, ImageUse>,
+    /// Each sampler with each image that it samples.
+    pub(crate) sampling: BTreeSet<(Binding, Binding)>,
     pub(crate) local_bytes: u64,
     pub(crate) measures_bytes: bool,
     pub(crate) uses_sub_groups: bool,
@@ -46,6 +50,8 @@ pub(crate) struct LoadedKernel {
     pub(crate) loop_watch: Option<Binding>,
     /// One for each of the reflection's `constant_data`.
     pub(crate) constants: Vec<Buffer>,
+    /// Launches share it, since one that prints is run to its end before the next command.
+    pub(crate) printf_buffer: Option<Buffer>,
     pub(crate) pipelines: Mutex<FxHashMap<PipelineKey, Pipeline>>,
     pub(crate) pipeline_layout: Owned<vk::PipelineLayout>,
     pub(crate) set_layouts: Vec<Owned<vk::DescriptorSetLayout>>,
@@ -81,6 +87,7 @@ impl Device {
         let set_layouts = set_layouts.collect::<Result<Vec<_>>>()?;
         let constants =
             interface.reflection.constant_data.iter().map(|it| self.buffer_with(&it.bytes));
+        let printf_buffer = interface.reflection.printf_buffer;
         let kernel = LoadedKernel {
             words,
             entry_point: CString::new(own.name.as_str())
@@ -88,12 +95,16 @@ impl Device {
             own: own.clone(),
             shared: Reflection { kernels: Vec::new(), ..interface.reflection.clone() },
             image_types: interface.images_of(&own.name),
+            sampling: interface.sampling_of(&own.name),
             local_bytes: interface.demands.local_bytes(entry),
             measures_bytes: interface.demands.measures_bytes,
             uses_sub_groups: interface.capabilities.contains(&(Capability::GroupNonUniform as u32)),
             is_told_of_regions: options.takes_regions,
             loop_watch,
             constants: constants.collect::<Result<_>>()?,
+            printf_buffer: printf_buffer
+                .map(|it| Buffer::on_host(gpu, &printf::empty_buffer(it.size as usize)))
+                .transpose()?,
             pipelines: Mutex::default(),
             pipeline_layout: pipeline_layout(
                 gpu,

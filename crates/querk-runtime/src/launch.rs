@@ -17,7 +17,7 @@ use crate::pipeline::Pipeline;
 use crate::range::LaunchRegion;
 use crate::{
     Buffer, ChannelOrder, ChannelType, Device, Error, Grid, Image, ImageFormat, ImageKind,
-    ImageShape, Kernel, Printed, Result, Sampler, printf,
+    ImageShape, Kernel, Printed, Result, Sampler,
 };
 
 #[derive(Clone)]
@@ -43,7 +43,6 @@ pub struct Launch {
     pub(crate) push_constants: Vec<u8>,
     /// Those that the kernel reaches by their addresses.
     addressed: Vec<Buffer>,
-    pub(crate) printf_buffer: Option<Buffer>,
     pub(crate) printer: Option<Box<dyn FnOnce(Printed) + Send>>,
     pub(crate) watch: Option<LoopWatch>,
 }
@@ -60,7 +59,7 @@ pub(crate) enum Resource {
 
 impl Launch {
     pub fn prints(&self) -> bool {
-        self.printf_buffer.is_some()
+        self.kernel.0.printf_buffer.is_some()
     }
 
     /// What the kernel prints goes to `printer`, before the launch's event finishes.
@@ -98,7 +97,6 @@ impl Device {
             descriptors: Vec::with_capacity(loaded.layout.descriptors.len()),
             push_constants: vec![0; loaded.layout.push_constant_size() as usize],
             addressed: Vec::new(),
-            printf_buffer: None,
             printer: None,
             watch: None,
         };
@@ -237,7 +235,9 @@ impl<'a> Binder<'a> {
                 | (DescriptorKind::StorageTexelBuffer, true) => image.uses().write,
                 _ => return Err(self.misfit(ordinal)),
             };
-        if !is_possible {
+        let is_read_back = self.kernel.gpu.adapter.support.reads_any_format
+            && expected.is_some_and(|it| it.is_read_back);
+        if !is_possible || is_read_back && !image.uses().read_back {
             let ImageFormat { order, channel_type } = shape.format;
             return Err(self
                 .device
@@ -248,31 +248,28 @@ impl<'a> Binder<'a> {
         Ok(())
     }
 
-    /// Reflection does not say which images a sampler is used with, so it is chosen to suit them all, or
-    /// else those of floats. A border of zeros has the same bits in either kind.
+    /// Vulkan wants a sampler's border to be of its image's kind. One that serves images of both kinds
+    /// gets that of floats, whose zeros have the same bits.
     fn bind_sampler(&mut self, binding: Binding, sampler: Sampler) -> Result<()> {
         let sampled = self.kernel.own.arguments.iter().filter_map(|parameter| {
             match (parameter.kind, self.arguments.get(parameter.ordinal as usize)) {
-                (
-                    ArgumentKind::Descriptor(DescriptorKind::SampledImage, _),
-                    Some(Argument::Image(it)),
-                ) => Some(it),
+                (ArgumentKind::Descriptor(_, at), Some(Argument::Image(image))) => {
+                    self.kernel.sampling.contains(&(binding, at)).then_some(image)
+                }
                 _ => None,
             }
         });
-        let of_floats: Vec<&Image> =
-            sampled.filter(|it| !it.shape().format.channel_type.is_integer()).collect();
-        if sampler.linear
-            && let Some(image) = of_floats.first()
-            && !of_floats.iter().any(|it| it.uses().filter)
-        {
+        let (of_integers, of_floats): (Vec<_>, Vec<_>) =
+            sampled.partition(|it| it.shape().format.channel_type.is_integer());
+        if let Some(image) = of_floats.iter().find(|it| sampler.linear && !it.uses().filter) {
             let channels = image.shape().format.channel_type;
             return Err(self
                 .device
                 .adapter()
                 .unsupported(format_args!("filtering {channels:?} channels")));
         }
-        let raw = self.kernel.gpu.sampler(sampler, of_floats.is_empty())?;
+        let raw =
+            self.kernel.gpu.sampler(sampler, of_floats.is_empty() && !of_integers.is_empty())?;
         self.bind(binding, Resource::Sampler(raw));
         Ok(())
     }
@@ -300,10 +297,10 @@ impl<'a> Binder<'a> {
         for (data, buffer) in constants.chain(shared.variable_data.iter().zip(variables)) {
             self.place(data.location, buffer)?;
         }
-        if let Some(declared) = shared.printf_buffer {
-            let buffer = Buffer::on_host(gpu, &printf::empty_buffer(declared.size as usize))?;
-            self.place(declared.location, &buffer)?;
-            self.launch.printf_buffer = Some(buffer);
+        if let Some((declared, buffer)) =
+            shared.printf_buffer.zip(self.kernel.printf_buffer.as_ref())
+        {
+            self.place(declared.location, buffer)?;
         }
         if let Some(binding) = self.kernel.loop_watch {
             let watch = LoopWatch::new(gpu, &self.kernel.own.name)?;

@@ -26,6 +26,14 @@ pub(crate) fn empty_buffer(size: usize) -> Vec<u8> {
     bytes
 }
 
+/// Makes a used buffer empty again.
+pub(crate) fn clear(buffer: &mut [u8]) {
+    if let Some((count, room)) = buffer.split_first_chunk_mut() {
+        let used = room.len().min(u32::from_le_bytes(std::mem::take(count)) as usize * 4);
+        room[..used].fill(0xff);
+    }
+}
+
 pub(crate) fn decode(buffer: &[u8], infos: &[PrintfInfo]) -> Result<Printed> {
     let Some((count, room)) = buffer.split_first_chunk() else { return Ok(Printed::default()) };
     let used = u32::from_le_bytes(*count) as usize * 4;

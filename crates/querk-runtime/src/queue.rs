@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::scheduler::{Scheduler, Task};
-use crate::{Command, Event, HostMemory, Place, Progress, Result, Times, Window, now};
+use crate::{Command, Error, Event, HostMemory, Place, Result, Times, Window, now};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct QueueOptions {
@@ -16,9 +16,9 @@ pub struct QueueOptions {
     pub is_timed: bool,
 }
 
-/// A command that fails takes with it those that wait for it. In an ordered queue those are all the
-/// later ones, until the host has been told of the failure. So no read returns what a failed kernel
-/// should have written, and yet the queue can be used again.
+/// A command that fails takes with it those that are given its event. It also takes those that only the
+/// queue makes wait for it, unless the host knew of the failure when it gave them. So no read returns
+/// what a failed kernel should have written, and yet the queue can be used again.
 pub struct Queue {
     scheduler: Arc<Scheduler>,
     options: QueueOptions,
@@ -47,33 +47,38 @@ impl Queue {
     /// The command starts within a millisecond or so of the events' end, even without a flush. `kept` is
     /// dropped just before the command's own event finishes.
     pub fn enqueue(&self, command: Command, after: Vec<Event>, kept: impl Any + Send) -> Event {
-        self.add(&mut self.state.lock(), command, after, Box::new(kept))
+        self.scheduler.keep_pace();
+        let mut state = self.state.lock();
+        let task =
+            Task { after, behind: state.barrier.iter().cloned().collect(), ..self.task(kept) };
+        self.add(&mut state, command, task)
     }
 
     /// A command that does nothing. With no events, it waits for all earlier commands. Later commands
     /// wait for a barrier.
-    pub fn mark(&self, mut after: Vec<Event>, is_barrier: bool) -> Event {
+    pub fn mark(&self, after: Vec<Event>, is_barrier: bool) -> Event {
+        self.scheduler.keep_pace();
         let mut state = self.state.lock();
-        if after.is_empty() {
-            after.extend(state.unsettled());
-        }
-        let event = self.add(&mut state, Command::Marker, after, Box::new(()));
+        let unordered = state.unordered.iter().filter(|_| after.is_empty());
+        let behind = state.barrier.iter().chain(unordered).cloned().collect();
+        let follows_all = after.is_empty();
+        let event = self.add(&mut state, Command::Marker, Task { after, behind, ..self.task(()) });
         if is_barrier {
             state.barrier = Some(event.clone());
+            state.unordered.retain(|_| !follows_all);
         }
         event
     }
 
-    fn add(
-        &self,
-        state: &mut QueueState,
-        command: Command,
-        mut after: Vec<Event>,
-        kept: Box<dyn Any + Send>,
-    ) -> Event {
-        after.extend(state.barrier.iter().filter(|it| !it.is_settled()).cloned());
-        let event = Event::new(Arc::downgrade(&self.scheduler), Progress::Queued);
+    fn task(&self, kept: impl Any + Send) -> Task {
+        let times = self.options.is_timed.then(|| Times { queued: now(), ..Times::default() });
+        Task { times, ..Task::new(&self.scheduler, Box::new(kept)) }
+    }
+
+    fn add(&self, state: &mut QueueState, command: Command, task: Task) -> Event {
+        let event = task.event.clone();
         if self.options.is_out_of_order {
+            // The list is swept only when it is full, so that sweeping costs little for each command.
             if state.unordered.len() == state.unordered.capacity() {
                 state.unordered.retain(|it| !it.is_settled());
                 state.unordered.reserve(state.unordered.len());
@@ -82,9 +87,7 @@ impl Queue {
         } else {
             state.barrier = Some(event.clone());
         }
-        let times = self.options.is_timed.then(|| Times { queued: now(), ..Times::default() });
-        self.scheduler
-            .add(command, Task { event: event.clone(), after, times, kept, is_setup: false });
+        self.scheduler.add(command, task);
         event
     }
 
@@ -98,7 +101,7 @@ impl Queue {
         let events: Vec<Event> = self.state.lock().unsettled().collect();
         // The last comes first, so that the others share its batch.
         let results: Vec<Result<()>> = events.iter().rev().map(Event::wait).collect();
-        results.into_iter().rev().collect()
+        results.into_iter().rev().filter(|it| !matches!(it, Err(Error::Cancelled(_)))).collect()
     }
 
     /// The bytes of a block, without gaps, after the earlier commands.
@@ -107,7 +110,7 @@ impl Queue {
         // SAFETY: the bytes have this extent, and are left alone until the command has finished.
         let to =
             Place::Host(unsafe { HostMemory::new(bytes.as_mut_ptr()) }, Window::packed(0, extent));
-        let earlier = self.state.lock().unsettled().collect();
+        let earlier = vec![self.mark(Vec::new(), false)];
         self.enqueue(Command::Copy { from, to, extent }, earlier, ()).wait()?;
         Ok(bytes)
     }

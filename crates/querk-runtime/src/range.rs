@@ -104,6 +104,10 @@ impl Grid {
         Ok(())
     }
 
+    pub(crate) fn work_items(&self) -> u64 {
+        self.global_size.map(u64::from).into_iter().fold(1, u64::saturating_mul)
+    }
+
     pub fn group_items(&self) -> u64 {
         self.local_size.map(u64::from).into_iter().fold(1, u64::saturating_mul)
     }

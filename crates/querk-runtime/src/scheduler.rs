@@ -14,23 +14,47 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::batch::MOST_TASKS;
+use crate::batch::{MOST_TASKS, MOST_WORK_ITEMS};
+use crate::callbacks::IS_RUNNING_COMMANDS;
 use crate::executor::Executor;
+use crate::failure::{Failure, Moment};
 use crate::{Command, Event, Progress, Times};
 
 /// How long a command that has not been flushed waits for more to share its batch.
 const GATHERING_TIME: Duration = Duration::from_millis(1);
 
+const MOST_READY: usize = 16_384;
+
 /// What remains of a command while it runs.
 pub(crate) struct Task {
     pub(crate) event: Event,
+    /// What the host has made it wait for.
     pub(crate) after: Vec<Event>,
+    /// What its queue makes it wait for.
+    pub(crate) behind: Vec<Event>,
+    pub(crate) queued_at: Moment,
     /// Only if it is timed.
     pub(crate) times: Option<Times>,
     pub(crate) kept: Box<dyn Any + Send>,
     /// It prepares a new buffer or image, and nobody waits for it. If it fails the device counts as
     /// lost, so that nothing goes on to use the object.
     pub(crate) is_setup: bool,
+}
+
+impl Task {
+    /// It waits for nothing.
+    pub(crate) fn new(scheduler: &Arc<Scheduler>, kept: Box<dyn Any + Send>) -> Task {
+        let event = Event::new(Arc::downgrade(scheduler), Progress::Queued);
+        let (after, behind, queued_at) = (Vec::new(), Vec::new(), Moment::now());
+        Task { event, after, behind, queued_at, times: None, kept, is_setup: false }
+    }
+
+    /// Gives the failure that this command shares, if there is one so far.
+    pub(crate) fn check_predecessors(&self) -> Result<(), Failure> {
+        let in_queue = self.behind.iter().filter_map(Event::failure);
+        let unknown = in_queue.filter(|failure| !failure.was_known_at(self.queued_at));
+        self.after.iter().filter_map(Event::failure).chain(unknown).next().map_or(Ok(()), Err)
+    }
 }
 
 struct Pending {
@@ -95,13 +119,15 @@ impl Scheduler {
         drop(lists);
         for event in foreign {
             let scheduler = Arc::downgrade(self);
-            event.when(Progress::Finished, move |_| _ = scheduler.upgrade().map(|it| it.release()));
+            event.when_unseen(Progress::Finished, move |_| {
+                _ = scheduler.upgrade().map(|it| it.release())
+            });
         }
     }
 
     fn is_ready(&self, pending: &Pending) -> bool {
         let precedes = |it: &Event| it.belongs_to(self) && it.is_scheduled() || it.is_finished();
-        pending.task.after.iter().all(precedes)
+        pending.task.after.iter().chain(&pending.task.behind).all(precedes)
     }
 
     /// Schedules the commands that nothing holds back any more.
@@ -134,6 +160,29 @@ impl Scheduler {
         self.wakes_worker.notify_one();
     }
 
+    /// Makes a host that is far ahead of the device wait, so that its commands take bounded memory.
+    pub(crate) fn keep_pace(&self) {
+        let lists = self.lists.lock();
+        let is_far_ahead = lists.ready.len() > MOST_READY;
+        let halfway = is_far_ahead.then(|| lists.ready[MOST_READY / 2].task.event.clone());
+        drop(lists);
+        self.wait_unless_running(halfway);
+    }
+
+    /// Waits for the commands that nothing holds back.
+    pub(crate) fn drain(self: &Arc<Self>) {
+        let task = Task::new(self, Box::new(()));
+        let event = task.event.clone();
+        self.add(Command::Marker, task);
+        self.wait_unless_running(Some(event));
+    }
+
+    fn wait_unless_running(&self, event: Option<Event>) {
+        if let Some(event) = event.filter(|_| !IS_RUNNING_COMMANDS.get()) {
+            event.wait_unseen();
+        }
+    }
+
     /// Runs commands until `event` has finished, or else has the worker do so.
     pub(crate) fn work_towards(&self, event: &Event) {
         while !event.is_finished() {
@@ -147,9 +196,22 @@ impl Scheduler {
     /// Submits a batch, and waits for what came before it, or for all if nothing is to follow. False
     /// if there was nothing to do.
     fn step(&self, executor: &mut Executor, goal: Option<&Event>) -> bool {
+        let was_running = IS_RUNNING_COMMANDS.replace(true);
+        let did_work = self.run_batch(executor, goal);
+        IS_RUNNING_COMMANDS.set(was_running);
+        did_work
+    }
+
+    fn run_batch(&self, executor: &mut Executor, goal: Option<&Event>) -> bool {
         let is_goal = |pending: &Pending| goal.is_some_and(|goal| goal.is(&pending.task.event));
         let mut lists = self.lists.lock();
-        let last = lists.ready.iter().take(MOST_TASKS).position(|it| it.ends_batch || is_goal(it));
+        let mut work_items = 0_u64;
+        let last = lists.ready.iter().take(MOST_TASKS).position(|pending| {
+            if let Command::Launch(launch) = &pending.command {
+                work_items = work_items.saturating_add(launch.grid.work_items());
+            }
+            pending.ends_batch || is_goal(pending) || work_items >= MOST_WORK_ITEMS
+        });
         let count = match goal {
             Some(goal) if goal.is_finished() || executor.has(goal) => 0,
             _ => last.map_or(MOST_TASKS, |last| last + 1).min(lists.ready.len()),

@@ -78,7 +78,11 @@ impl Executor {
         let staging = self.temporary(extent, Residence::Host)?;
         let staged = on_host(&staging).expect("it is in the host's memory");
         if let Some(source) = on_host(&from) {
-            // SAFETY: only finished commands have written the host's bytes, and the buffer is new.
+            // The host's bytes may be those of a mapped buffer, which an earlier kernel writes.
+            if self.gpu.adapter.description.shares_memory {
+                self.finish()?;
+            }
+            // SAFETY: no running command writes the host's bytes, and the buffer is new.
             unsafe { copy_rows(source, staged, extent) };
             self.copy(staging, to, extent)
         } else {
@@ -127,6 +131,7 @@ impl Executor {
         }
         let length = size.min(PATTERN_BYTES.next_multiple_of(period as u64));
         let repeated = Buffer::new(&self.gpu, length, Residence::Host)?;
+        self.temporary_bytes += length;
         // SAFETY: the buffer is new, and has this length.
         unsafe { repeat_into(repeated.mapped(), length, pattern) };
         let pieces =
@@ -134,8 +139,9 @@ impl Executor {
         self.copy_runs(&repeated, buffer, pieces)
     }
 
-    fn temporary(&self, extent: [u64; 3], residence: Residence) -> Result<Place> {
+    fn temporary(&mut self, extent: [u64; 3], residence: Residence) -> Result<Place> {
         let buffer = Buffer::new(&self.gpu, extent.iter().product(), residence)?;
+        self.temporary_bytes += buffer.size();
         Ok(Place::start_of(&buffer, extent))
     }
 

@@ -30,7 +30,7 @@ impl Kernel {
 
     fn memory(&self, handle: cl_mem) -> Result<Shared<Memory>> {
         let memory = Memory::find(handle)?;
-        require(memory.context.is(&self.program.context), CL_INVALID_MEM_OBJECT)?;
+        require(memory.context.is(&self.program.context), CL_INVALID_CONTEXT)?;
         Ok(memory)
     }
 
@@ -38,7 +38,7 @@ impl Kernel {
         let memory = self.memory(handle)?;
         require(
             memory.image()?.shape().kind == ImageKind::from(expected.dim),
-            CL_INVALID_ARG_VALUE,
+            CL_INVALID_MEM_OBJECT,
         )?;
         let is_allowed = match expected.access {
             ImageAccess::Read => memory.flags.kernels_read(),
@@ -73,6 +73,9 @@ impl Kernel {
                 require(size > 0, CL_INVALID_ARG_SIZE)?;
                 Ok(Setting::Local(size))
             }
+            ParamKind::Pointer(_) if value.is_null() && size == 0 => {
+                Ok(Setting::Plain(Argument::Null))
+            }
             ParamKind::Pointer(_) => match handle()?.filter(|handle| !handle.is_null()) {
                 Some(handle) => {
                     let memory = self.memory(handle)?;
@@ -84,8 +87,8 @@ impl Kernel {
                 self.image(handle()?.ok_or(CL_INVALID_ARG_VALUE)?, expected)
             }
             ParamKind::Sampler => {
-                let sampler = Sampler::find(handle()?.ok_or(CL_INVALID_ARG_VALUE)?)?;
-                require(sampler.context.is(&self.program.context), CL_INVALID_SAMPLER)?;
+                let sampler = Sampler::find(handle()?.ok_or(CL_INVALID_SAMPLER)?)?;
+                require(sampler.context.is(&self.program.context), CL_INVALID_CONTEXT)?;
                 Ok(Setting::Plain(Argument::Sampler(sampler.mode)))
             }
         }

@@ -1,11 +1,11 @@
 //! Launching a kernel.
 
 use std::io::{self, Write};
-use std::{ptr, slice};
+use std::slice;
 
 use opencl_sys::*;
 use querk_program::LaunchFailure;
-use querk_runtime::{Command, Grid, NdRange, Printed};
+use querk_runtime::{Argument, Command, Grid, NdRange, Printed};
 
 use super::Kernel;
 use crate::boundary::{Result, log, require};
@@ -78,12 +78,35 @@ fn launch(call: Call, kind: cl_command_type, kernel: &Kernel, sizes: Sizes) -> R
     if launch.prints() {
         launch.print_with(print);
     }
-    call.submit(kind, Command::Launch(launch), objects)
+    let shared = arguments.iter().filter_map(|argument| match argument {
+        &Argument::Address(address) => {
+            context.svm.rest_at(std::ptr::without_provenance(address as usize))
+        }
+        _ => None,
+    });
+    call.submit(kind, Command::Launch(launch), (objects, shared.collect::<Vec<_>>()))
+}
+
+#[cfg(unix)]
+unsafe fn c_stdout() -> *mut libc::FILE {
+    unsafe extern "C" {
+        #[cfg_attr(any(target_vendor = "apple", target_os = "freebsd"), link_name = "__stdoutp")]
+        static stdout: *mut libc::FILE;
+    }
+    stdout
+}
+
+#[cfg(windows)]
+unsafe fn c_stdout() -> *mut libc::FILE {
+    unsafe extern "C" {
+        fn __acrt_iob_func(stream: u32) -> *mut libc::FILE;
+    }
+    __acrt_iob_func(1)
 }
 
 fn print(printed: Printed) {
-    // SAFETY: null names every stream. What the host has printed must come out first.
-    unsafe { libc::fflush(ptr::null_mut()) };
+    // SAFETY: the stream is C's own. What the host has printed must come out first.
+    unsafe { libc::fflush(c_stdout()) };
     let mut output = io::stdout().lock();
     _ = output.write_all(printed.text.as_bytes()).and_then(|()| output.flush());
     if printed.overflowed {

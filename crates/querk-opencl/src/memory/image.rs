@@ -40,14 +40,13 @@ fn supported_formats(
     kind: ImageKind,
     flags: Flags,
 ) -> impl Iterator<Item = ImageFormat> {
-    let profile = device.description().profile;
-    let is_possible =
-        profile.images && (profile.read_write_images || !flags.has(CL_MEM_KERNEL_READ_AND_WRITE));
+    let is_possible = device.description().profile.images;
     ImageFormat::all().filter(move |&format| {
-        let FormatUses { read, write, .. } = device.adapter.format_uses(kind, format);
+        let FormatUses { read, write, read_back, .. } = device.adapter.format_uses(kind, format);
         // A view of a buffer always has both uses.
         let needs_both = kind == ImageKind::D1Buffer || flags.has(CL_MEM_KERNEL_READ_AND_WRITE);
         is_possible
+            && (read_back || !flags.has(CL_MEM_KERNEL_READ_AND_WRITE))
             && (read || !needs_both && !flags.kernels_read())
             && (write || !needs_both && !flags.kernels_write())
     })
@@ -184,10 +183,7 @@ pub(crate) unsafe extern "C" fn create_image_with_properties(
 
         let own_pointer = own_flags.has(CL_MEM_USE_HOST_PTR).then(|| HostPointer::new(pointer));
         let host_pointer = own_pointer.or_else(|| parent.as_ref()?.host_pointer);
-        let storage = Storage::Image(
-            image,
-            if own_pointer.is_some() { layout } else { Window::packed(0, extent) },
-        );
+        let storage = Storage::Image(image, layout, pitches[0].max(extent[0] as usize));
         let parent = parent.map(|parent| (parent, 0));
         Ok(Memory { host_pointer, parent, properties, ..Memory::new(context, flags, storage) }
             .publish()
@@ -294,7 +290,7 @@ pub(crate) unsafe extern "C" fn get_image_info(
 ) -> cl_int {
     answer(room, value, size, || {
         let memory = Memory::find(image)?;
-        let Storage::Image(image, layout) = &memory.storage else {
+        let Storage::Image(image, layout, row_pitch) = &memory.storage else {
             return Err(CL_INVALID_MEM_OBJECT);
         };
         let ImageShape { kind, size, format } = image.shape();
@@ -309,7 +305,7 @@ pub(crate) unsafe extern "C" fn get_image_info(
         Ok(match name {
             CL_IMAGE_FORMAT => [format.order as u32, format.channel_type as u32][..].into(),
             CL_IMAGE_ELEMENT_SIZE => (format.texel_bytes() as usize).into(),
-            CL_IMAGE_ROW_PITCH => (layout.row_pitch as usize).into(),
+            CL_IMAGE_ROW_PITCH => (*row_pitch).into(),
             CL_IMAGE_SLICE_PITCH => reported_slice_pitch(kind, *layout).into(),
             CL_IMAGE_WIDTH => x.into(),
             CL_IMAGE_HEIGHT => height.into(),

@@ -46,6 +46,18 @@ pub(super) fn check_map_flags(flags: cl_map_flags) -> Result {
     require(is_valid, CL_INVALID_VALUE)
 }
 
+/// Whether two mapped parts of one object, each with its extent, have a byte in common.
+fn overlap(first: (&Place, &[u64; 3]), second: (&Place, &[u64; 3])) -> bool {
+    let start = |place: &Place| match place {
+        Place::Image(image, [x, y, z]) => {
+            [u64::from(*x) * image.shape().format.texel_bytes(), (*y).into(), (*z).into()]
+        }
+        Place::Buffer(_, window) | Place::Host(_, window) => [window.offset, 0, 0],
+    };
+    let (a, b) = (start(first.0), start(second.0));
+    (0..3).all(|axis| a[axis] < b[axis] + second.1[axis] && b[axis] < a[axis] + first.1[axis])
+}
+
 unsafe fn map(
     call: Call,
     kind: cl_command_type,
@@ -79,6 +91,14 @@ unsafe fn map(
         None => Command::Marker,
     };
     let write_back = copy.filter(|_| writes).map(|from| (from, place, extent));
+    // Each map would have a copy of its own, and one's writes would be lost.
+    let clashes = |other: &Mapping| {
+        let copies = write_back.as_ref().zip(other.write_back.as_ref());
+        copies.is_some_and(|((_, own, extent), (_, other, other_extent))| {
+            overlap((own, extent), (other, other_extent))
+        })
+    };
+    require(!memory.mappings.lock().iter().any(clashes), CL_INVALID_OPERATION)?;
     call.submit(kind, fetch, (memory.clone(), scratch.clone()))?;
     memory.mappings.lock().push(Mapping { pointer, write_back, scratch });
     Ok(pointer.get())
@@ -132,7 +152,7 @@ pub(crate) unsafe extern "C" fn enqueue_map_image(
         let ImageBox { memory, place, shape, origin: [x, y, z], extent, .. } =
             ImageBox::new(&call, image, origin, region)?;
         let (layout, view) = match (memory.host_pointer, &memory.storage) {
-            (Some(host), &Storage::Image(_, layout)) => {
+            (Some(host), &Storage::Image(_, layout, _)) => {
                 let start =
                     x * shape.format.texel_bytes() + y * layout.row_pitch + z * layout.slice_pitch;
                 (layout, View::HostCopy(host.offset(start), layout))

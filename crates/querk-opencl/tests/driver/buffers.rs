@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::slice;
-use std::sync::Mutex;
+use std::sync::mpsc;
 
 use fastrand::Rng;
 
@@ -287,19 +287,16 @@ fn bad_sizes_flags_and_overlaps_are_errors() {
 
 #[test]
 fn destructors_run_last_first_once_no_command_needs_the_buffer() {
-    static CALLS: Mutex<Vec<usize>> = Mutex::new(Vec::new());
-    unsafe extern "C" fn note(_: cl_mem, number: *mut c_void) {
-        CALLS.lock().unwrap().push(number.addr());
+    unsafe extern "C" fn note<const NUMBER: u8>(_: cl_mem, sender: *mut c_void) {
+        // SAFETY: the test leaks the sender.
+        _ = unsafe { &*sender.cast::<mpsc::Sender<u8>>() }.send(NUMBER);
     }
+    let (sender, calls) = mpsc::channel::<u8>();
+    let sender = Box::into_raw(Box::new(sender)).cast();
     let host = Host::new();
     let (buffer, gate) = (host.buffer(&[0_u32]), make!(clCreateUserEvent(host.context)).unwrap());
-    for number in [1, 2] {
-        ok!(clSetMemObjectDestructorCallback(
-            buffer,
-            Some(note),
-            std::ptr::without_provenance_mut(number)
-        ));
-    }
+    ok!(clSetMemObjectDestructorCallback(buffer, Some(note::<1>), sender));
+    ok!(clSetMemObjectDestructorCallback(buffer, Some(note::<2>), sender));
     ok!(clEnqueueFillBuffer(
         host.queue,
         buffer,
@@ -312,8 +309,7 @@ fn destructors_run_last_first_once_no_command_needs_the_buffer() {
         null_mut()
     ));
     ok!(clReleaseMemObject(buffer));
-    assert_eq!(*CALLS.lock().unwrap(), []);
+    assert!(calls.try_recv().is_err());
     ok!(clSetUserEventStatus(gate, CL_COMPLETE));
-    ok!(clFinish(host.queue));
-    assert_eq!(*CALLS.lock().unwrap(), [2, 1]);
+    assert_eq!([(); 2].map(|()| calls.recv_timeout(PATIENCE)), [Ok(2), Ok(1)]);
 }

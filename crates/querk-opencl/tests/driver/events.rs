@@ -3,12 +3,8 @@
 use std::ffi::c_void;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
-use std::time::Duration;
 
 use crate::support::*;
-
-/// Only a test that is failing waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
 
 const APPEND: &str = "kernel void k(global int *p, int digit) { *p = *p * 10 + digit; }";
 
@@ -62,31 +58,18 @@ fn an_unordered_queue_passes_a_waiting_command_but_not_a_barrier() {
 }
 
 #[test]
-fn a_failure_reaches_later_commands_until_the_host_has_seen_it() {
+fn a_cancellation_takes_the_commands_that_were_queued_and_no_later_one() {
     let host = Host::new();
     let ((kernel, number), gate) =
         (appender(&host), make!(clCreateUserEvent(host.context)).unwrap());
-    let cancelled = append(host.queue, kernel, 7, &[gate]);
+    let cancelled = [append(host.queue, kernel, 7, &[gate]), append(host.queue, kernel, 8, &[])];
     ok!(clSetUserEventStatus(gate, -42));
-    let mut seen = -1;
-    let read = call!(clEnqueueReadBuffer(
-        host.queue,
-        number,
-        CL_TRUE,
-        0,
-        4,
-        (&raw mut seen).cast(),
-        0,
-        null(),
-        null_mut()
-    ));
-    assert_eq!((read, seen), (CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, -1));
-    assert_eq!(
-        [status_of(gate), status_of(cancelled)],
-        [-42, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST]
-    );
     append(host.queue, kernel, 1, &[]);
     assert_eq!(host.read::<i32>(number), [1]);
+    assert_eq!(status_of(gate), -42);
+    assert_eq!(cancelled.map(status_of), [CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST; 2]);
+    let dependant = append(host.queue, kernel, 9, &cancelled);
+    assert_eq!(call!(clWaitForEvents(1, &dependant)), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
 }
 
 #[test]

@@ -82,6 +82,23 @@ fn running_out_of_memory_fails_the_command_and_its_dependants_only() {
         fill(null_mut());
         assert_eq!(read(), CL_SUCCESS);
         assert_eq!(texel, 2.5);
+
+        // What the host has released counts as free, even while a command still has it.
+        for _ in 0..50 {
+            let buffer = create().unwrap();
+            ok!(clEnqueueFillBuffer(
+                host.queue,
+                buffer,
+                [0_u8].as_ptr().cast(),
+                1,
+                0,
+                4,
+                0,
+                null(),
+                null_mut()
+            ));
+            ok!(clReleaseMemObject(buffer));
+        }
     });
 }
 

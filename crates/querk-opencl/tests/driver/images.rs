@@ -148,6 +148,20 @@ fn what_is_written_through_a_map_reaches_the_image() {
         null(),
         null_mut()
     ));
+    let again = make!(clEnqueueMapImage(
+        host.queue,
+        volume,
+        CL_TRUE,
+        CL_MAP_WRITE,
+        [0; 3].as_ptr(),
+        region.as_ptr(),
+        &mut 0,
+        &mut 0,
+        0,
+        null(),
+        null_mut()
+    ));
+    assert_eq!(again, Err(CL_INVALID_OPERATION));
     // SAFETY: this is the last texel of the mapped box.
     unsafe { *pointer.unwrap().cast::<u8>().add(1 + pitches[0] + pitches[1]) += 100 };
     ok!(clEnqueueUnmapMemObject(host.queue, volume, pointer.unwrap(), 0, null(), null_mut()));

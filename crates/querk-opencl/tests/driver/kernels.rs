@@ -187,10 +187,11 @@ fn printf_reaches_standard_output_by_the_end_of_its_launch() {
             c"",
         );
         host.launch(kernel, 2, &[Arg::Value(&7_i32.to_ne_bytes())]);
+        host.launch(kernel, 1, &[Arg::Value(&8_i32.to_ne_bytes())]);
         ok!(clFinish(host.queue));
         println!("finished");
     });
-    let expected = "[7 é 0.500000,0.500000][7 é 0.500000,0.500000]finished";
+    let expected = "[7 é 0.500000,0.500000][7 é 0.500000,0.500000][8 é 0.500000,0.500000]finished";
     assert!(output.is_none_or(|it| String::from_utf8_lossy(&it.stdout).contains(expected)));
 }
 

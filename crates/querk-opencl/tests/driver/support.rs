@@ -48,6 +48,9 @@ macro_rules! ask {
     }};
 }
 
+/// Only a test that is failing waits this long.
+pub(crate) const PATIENCE: std::time::Duration = std::time::Duration::from_secs(60);
+
 static LOADER: LazyLock<Library> = LazyLock::new(|| {
     let driver =
         env::current_exe().unwrap().with_file_name(format!("{DLL_PREFIX}querk_opencl{DLL_SUFFIX}"));
