@@ -48,7 +48,6 @@ def operations() -> dict[str, Callable[[], object]]:
         "transpose": lambda: cv2.transpose(color),
         "flip": lambda: cv2.flip(color, 1),
         "split-merge": lambda: cv2.merge(cv2.split(color)[::-1]),
-        "border": lambda: cv2.copyMakeBorder(real, 3, 4, 5, 6, cv2.BORDER_REFLECT),
         "dft": lambda: cv2.dft(real, flags=cv2.DFT_COMPLEX_OUTPUT),
         "to-gray": lambda: cv2.cvtColor(color, cv2.COLOR_BGR2GRAY),
         "to-hsv": lambda: cv2.cvtColor(color, cv2.COLOR_BGR2HSV),

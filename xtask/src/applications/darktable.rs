@@ -22,6 +22,13 @@ const MODULES: &str = include_str!("../../../test-data/applications/darktable.ts
 /// darktable's two paths are different code, and its kernels are built with relaxed maths.
 const TOLERANCE: Tolerance = Tolerance { difference: 1.0 / 255.0, outliers: 0.001 };
 
+/// This module's default method has no kernel in darktable 4.2.
+const NO_KERNEL: &str = "highlight reconstruction";
+
+const RAW_IMAGE: &str = "input.dng";
+/// For clvk, which refuses the null buffers of the raw modules.
+pub(crate) const RGB_IMAGE: &str = "input.tif";
+
 const DARKTABLE: Requirement = Requirement {
     description: "darktable",
     debian_packages: &["darktable"],
@@ -37,7 +44,8 @@ pub(crate) struct Darktable<'a> {
 impl<'a> Darktable<'a> {
     pub(crate) fn install(session: &'a Session) -> Result<Darktable<'a>> {
         install_missing(&Shell::new()?, &[DARKTABLE, probes::CLINFO_PROGRAM])?;
-        inputs::write_raw_image(&session.folder.join("input.dng"))?;
+        inputs::write_raw_image(&session.folder.join(RAW_IMAGE))?;
+        inputs::write_rgb_image(&session.folder.join(RGB_IMAGE))?;
         let listed = session.run("devices", 1, session.command("clinfo").arg("--list"))?;
         let name = listed.success()?.lines().find_map(|line| line.split_once("Device #0: "));
         let mut device = name.context("clinfo finds no device")?.1.to_lowercase();
@@ -46,18 +54,26 @@ impl<'a> Darktable<'a> {
     }
 
     /// Exports `NAME.pfm` with these modules added to the default ones, and all of them on the device.
-    pub(crate) fn export_on_device(&self, name: &str, modules: &[&str]) -> Result<Ended> {
+    pub(crate) fn export_on_device(
+        &self,
+        input: &str,
+        name: &str,
+        modules: &[&str],
+    ) -> Result<Ended> {
         // darktable turns off a CPU device that it has no settings for, and one whose benchmark is
         // slow. These are its defaults for a GPU, with a benchmark that took a millisecond.
         let settings = format!("cldevice_v4_{}=0 250 0 16 16 128 0 0 0.001 0", self.device);
-        let ended = self.export(name, modules, &["--conf", &settings, "--conf", "opencl=true"])?;
+        let ended =
+            self.export(input, name, modules, &["--conf", &settings, "--conf", "opencl=true"])?;
         let log = ended.success()?;
         let is_fault = |line: &&str| {
             line.contains("   *** ")
                 || line.contains("failed to compile")
                 || line.contains("falling back to cpu")
                 || line.contains("late opencl error")
-                || (line.contains("processed `") && line.contains("' on CPU"))
+                || (line.contains("processed `")
+                    && line.contains("' on CPU")
+                    && !line.contains(NO_KERNEL))
         };
         if let Some(line) = log.lines().find(is_fault) {
             bail!("it fell back to the CPU: {}", line.trim());
@@ -66,11 +82,11 @@ impl<'a> Darktable<'a> {
         Ok(ended)
     }
 
-    fn export(&self, name: &str, modules: &[&str], options: &[&str]) -> Result<Ended> {
+    fn export(&self, input: &str, name: &str, modules: &[&str], options: &[&str]) -> Result<Ended> {
         let [history, image] = ["xmp", "pfm"].map(|extension| format!("{name}.{extension}"));
         fs::write(self.session.folder.join(&history), inputs::history(modules)?)?;
         let mut command = self.session.command("darktable-cli");
-        command.args(["input.dng", &history, &image, "--core", "-d", "opencl", "-d", "perf"]);
+        command.args([input, &history, &image, "--core", "-d", "opencl", "-d", "perf"]);
         command.args(["--configdir", "config", "--cachedir", "cache/darktable"]).args(options);
         let ended = self.session.run(name, 10, &mut command)?;
         ensure!(!ended.success()?.contains("version mismatch"), "darktable refused a module");
@@ -90,8 +106,8 @@ fn run(session: &Session) -> Result<Outcomes> {
     let darktable = Darktable::install(session)?;
     Ok(session.in_turn(rows(MODULES).map(|row| (row[0].to_owned(), row)), |name, row| {
         let on_cpu = format!("{name}-cpu");
-        darktable.export_on_device(name, &row[1..])?;
-        darktable.export(&on_cpu, &row[1..], &["--disable-opencl"])?;
+        darktable.export_on_device(RAW_IMAGE, name, &row[1..])?;
+        darktable.export(RAW_IMAGE, &on_cpu, &row[1..], &["--disable-opencl"])?;
         numbers::compare(&darktable.pixels(name)?, &darktable.pixels(&on_cpu)?, TOLERANCE)?;
         Ok(Outcome::Pass)
     }))

@@ -16,6 +16,9 @@ const FILTERS: &str = include_str!("../../../test-data/applications/ffmpeg.tsv")
 /// A driver may round a float either way when it writes an 8-bit image.
 const TOLERANCE: Tolerance = Tolerance { difference: 1.0, outliers: 0.0 };
 
+/// deshake resamples twice with linear filtering, whose precision OpenCL leaves to the device.
+const FILTERED: Tolerance = Tolerance { difference: 6.0, outliers: 0.0 };
+
 const FFMPEG: Requirement = Requirement {
     description: "FFmpeg",
     debian_packages: &["ffmpeg"],
@@ -26,7 +29,8 @@ fn run(session: &Session) -> Result<Outcomes> {
     install_missing(&Shell::new()?, &[FFMPEG])?;
     Ok(session.in_parallel(rows(FILTERS).map(|row| (row[0].to_owned(), row)), |name, row| {
         let (format, graph, frames) = (row[1], row[2], format!("{name}.raw"));
-        let mut graph = format!("{graph},hwdownload,format={format}");
+        let compared = row.get(3).unwrap_or(&"null");
+        let mut graph = format!("{graph},hwdownload,format={format},{compared}");
         for (word, source) in [("IN", "testsrc2=s=322x242"), ("SMALL", "smptebars=s=100x60")] {
             graph = graph.replace(word, &format!("{source},format={format},hwupload"));
         }
@@ -38,6 +42,7 @@ fn run(session: &Session) -> Result<Outcomes> {
         command.env("MALLOC_PERTURB_", "255");
         session.run(name, 3, &mut command)?.success()?;
         let [actual, expected] = session.both(&frames)?.map(|it| numbers::from_bytes(&it));
-        numbers::compare(&actual, &expected, TOLERANCE).map(|()| Outcome::Pass)
+        let tolerance = if name == "deshake" { FILTERED } else { TOLERANCE };
+        numbers::compare(&actual, &expected, tolerance).map(|()| Outcome::Pass)
     }))
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::Shell;
 
 use super::{Options, launches, median_of};
-use crate::applications::darktable::Darktable;
+use crate::applications::darktable::{Darktable, RGB_IMAGE};
 use crate::applications::opencv::{self, OpenCv};
 use crate::applications::{self, Session};
 use crate::driver::Driver;
@@ -29,6 +29,9 @@ const OPENCV_OPERATIONS: [&str; 12] = [
     "harris",
     "add-weighted",
 ];
+
+/// Sharpening and local contrast, as in `darktable.tsv`.
+const DARKTABLE_MODULES: [&str; 2] = ["sharpen 1 2.0 0.5 0.5", "bilat 3 1 0.5 0.5 0.25 0.5"];
 
 /// A peer takes a minute or more to compile darktable's programs.
 const MOST_DARKTABLE_RUNS: u32 = 1;
@@ -58,7 +61,11 @@ pub(super) fn run(options: &Options) -> Result<()> {
     })?;
     let runs = runs.min(MOST_DARKTABLE_RUNS);
     compare(&drivers, "darktable", runs, &["darktable's cold start, CPU s"], |session| {
-        let ended = Darktable::install(session)?.export_on_device("start", &[])?;
+        let ended = Darktable::install(session)?.export_on_device(
+            RGB_IMAGE,
+            "start",
+            &DARKTABLE_MODULES,
+        )?;
         Ok(vec![ended.cpu_time.as_secs_f64()])
     })
 }

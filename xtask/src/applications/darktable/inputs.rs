@@ -1,10 +1,10 @@
-//! A raw image for darktable, and the history that says how to develop it.
+//! Images for darktable, and the history that says how to develop them.
 
 use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use tiff::encoder::colortype::Gray16;
+use tiff::encoder::colortype::{Gray16, RGB8};
 use tiff::encoder::{Rational, SRational, TiffEncoder};
 use tiff::tags::Tag;
 
@@ -35,6 +35,8 @@ pub(super) fn write_raw_image(path: &Path) -> Result<()> {
     let samples: Vec<u16> = (0..WIDTH * HEIGHT).map(|at| sample(at % WIDTH, at / WIDTH)).collect();
     let mut file = TiffEncoder::new(File::create(path)?)?;
     let mut image = file.new_image::<Gray16>(WIDTH, HEIGHT)?;
+    // darktable refuses a strip that is higher than the image, as the default one is.
+    image.rows_per_strip(HEIGHT)?;
     let tags = image.encoder();
     tags.write_tag(Tag::NewSubfileType, 0u32)?;
     tags.write_tag(Tag::PhotometricInterpretation, COLOR_FILTER_ARRAY)?;
@@ -50,6 +52,13 @@ pub(super) fn write_raw_image(path: &Path) -> Result<()> {
     tags.write_tag(NEUTRAL, &[8, 10, 9].map(|n| Rational { n, d: 10 })[..])?;
     tags.write_tag(ILLUMINANT, DAYLIGHT)?;
     Ok(image.write_data(&samples)?)
+}
+
+/// Writes a TIFF file of noise.
+pub(super) fn write_rgb_image(path: &Path) -> Result<()> {
+    let mut samples = vec![0; (3 * WIDTH * HEIGHT) as usize];
+    fastrand::Rng::with_seed(1).fill(&mut samples);
+    Ok(TiffEncoder::new(File::create(path)?)?.write_image::<RGB8>(WIDTH, HEIGHT, &samples)?)
 }
 
 /// An XMP file that turns on these modules, which are written as in `darktable.tsv`.
