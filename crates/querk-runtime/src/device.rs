@@ -75,6 +75,20 @@ impl Device {
         })
     }
 
+    pub fn zeroed_buffer(&self, size: u64) -> Result<Buffer> {
+        let buffer = self.buffer(size)?;
+        let extent = [buffer.padded_size(), 1, 1];
+        match buffer.host_pointer() {
+            // SAFETY: the buffer is new, and has room for its padding.
+            Some(start) => unsafe { start.write_bytes(0, extent[0] as usize) },
+            None => {
+                let to = Place::start_of(&buffer.with_padding(), extent);
+                self.set_up(Command::Fill { to, pattern: vec![0], extent }, ());
+            }
+        }
+        Ok(buffer)
+    }
+
     /// Any padding that a kernel could see after the bytes is zero.
     pub fn buffer_with(&self, bytes: &[u8]) -> Result<Buffer> {
         let buffer = self.buffer(bytes.len() as u64)?;

@@ -10,6 +10,11 @@ use crate::boundary::{HostPointer, created, require};
 use crate::context::Context;
 use crate::object::Kind;
 
+/// OpenCL leaves a new buffer's contents open. But most drivers give fresh pages, and programs such as
+/// FFmpeg's tone mapper have come to rely on zeros for their counters. Clearing large buffers too would
+/// make a driver on the CPU commit memory that the program may never touch.
+const MOST_ZEROED_BYTES: u64 = 1 << 20;
+
 pub(crate) unsafe extern "C" fn create_buffer(
     context: cl_context,
     flags: cl_mem_flags,
@@ -41,6 +46,9 @@ pub(crate) unsafe extern "C" fn create_buffer_with_properties(
         let buffer = match host_pointer.and_then(|_| context.svm.rest_at(pointer)) {
             Some(shared) if shared.size() < bytes => return Err(CL_INVALID_BUFFER_SIZE),
             Some(shared) => Ok(shared.slice(0, bytes)),
+            None if pointer.is_null() && bytes <= MOST_ZEROED_BYTES => {
+                context.runtime.zeroed_buffer(bytes)
+            }
             None if pointer.is_null() => context.runtime.buffer(bytes),
             None => context.runtime.buffer_with(slice::from_raw_parts(pointer.cast(), size)),
         };

@@ -193,6 +193,18 @@ fn random_commands_agree_with_a_model() {
 }
 
 #[test]
+fn a_small_buffer_starts_as_zeros_even_in_memory_that_was_used() {
+    let host = Host::new();
+    let used = host.buffer(&[7_u8; 999]);
+    assert_eq!(host.read::<u8>(used), [7; 999]);
+    ok!(clReleaseMemObject(used));
+    assert_eq!(
+        host.read::<u8>(make!(clCreateBuffer(host.context, 0, 999, null_mut())).unwrap()),
+        [0; 999]
+    );
+}
+
+#[test]
 fn a_map_brings_the_hosts_own_memory_up_to_date() {
     let (host, mut own) = (Host::new(), [1_u32, 2, 3]);
     let buffer =
