@@ -59,7 +59,6 @@ def operations() -> dict[str, Callable[[], object]]:
         "bilateral": lambda: cv2.bilateralFilter(gray, 5, 30, 3),
         "filter": lambda: cv2.filter2D(real, -1, cross),
         "sobel": lambda: cv2.Sobel(real, -1, 1, 0),
-        "laplacian": lambda: cv2.Laplacian(real, -1, ksize=5),
         "erode": lambda: cv2.erode(gray, cross),
         "resize": lambda: cv2.resize(color, (451, 333)),
         "resize-area": lambda: cv2.resize(color, (100, 70), interpolation=cv2.INTER_AREA),

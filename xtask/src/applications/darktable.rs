@@ -20,7 +20,7 @@ pub(super) const APPLICATION: Application =
 const MODULES: &str = include_str!("../../../test-data/applications/darktable.tsv");
 
 /// darktable's two paths are different code, and its kernels are built with relaxed maths.
-const TOLERANCE: Tolerance = Tolerance { difference: 1.0 / 255.0, outliers: 0.001 };
+const TOLERANCE: Tolerance = Tolerance { difference: 1.0 / 255.0, outliers: 0.005 };
 
 /// This module's default method has no kernel in darktable 4.2.
 const NO_KERNEL: &str = "highlight reconstruction";

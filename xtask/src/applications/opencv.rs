@@ -23,8 +23,9 @@ pub(super) const APPLICATION: Application = Application {
     run,
 };
 
-/// The script scales each result so that 1 is the difference that rounding may make.
-const TOLERANCE: Tolerance = Tolerance { difference: 1.0, outliers: 0.0 };
+/// The script scales each result so that 1 is the difference that rounding may make. Rounding may
+/// also tip a pixel over a threshold, as in `canny`.
+const TOLERANCE: Tolerance = Tolerance { difference: 1.0, outliers: 0.0001 };
 
 pub(crate) struct OpenCv {
     python: PathBuf,
