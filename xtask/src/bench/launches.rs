@@ -32,8 +32,9 @@ const ROUNDS: u32 = 100_000;
 const ROUNDS_PER_PROGRAM: u32 = 100;
 const ROUNDS_PER_CONTEXT: u32 = 1_000;
 const ROUNDS_PER_ROW: u32 = 10_000;
-/// The growth after the first row that still counts as flat: about 20 bytes a round.
-const FLAT_MEGABYTES: f64 = 2.0;
+/// The growth in the second half that still counts as flat: 20 bytes a round. In the first half the
+/// allocator's pools for each thread are still filling.
+const FLAT_MEGABYTES: f64 = 1.0;
 const ITEMS: usize = 64;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -94,8 +95,8 @@ fn rounds() -> Result<()> {
             start = Instant::now();
         }
     }
-    let growth = rows[rows.len() - 1] - rows[0];
-    println!("\ngrowth since the first row: {growth:.1} MB");
+    let [overall, growth] = [0, rows.len() / 2 - 1].map(|row| rows[rows.len() - 1] - rows[row]);
+    println!("\ngrowth since the first row: {overall:.1} MB; in the second half: {growth:.1} MB");
     ensure!(growth <= FLAT_MEGABYTES, "memory is not flat");
     Ok(())
 }
