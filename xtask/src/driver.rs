@@ -59,6 +59,8 @@ impl Driver {
             Driver::Peer { library, .. } => {
                 command = Command::new(program);
                 command.env("OCL_ICD_VENDORS", library).env_remove("OCL_ICD_FILENAMES");
+                // clspv's modules for some of darktable's programs are invalid. clvk then only warns.
+                command.env("CLVK_SPIRV_VALIDATION", "1");
             }
         }
         for name in CACHE_VARIABLES {

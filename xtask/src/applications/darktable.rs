@@ -3,10 +3,11 @@
 mod inputs;
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
-use xshell::Shell;
+use xshell::{Shell, cmd};
 
 use super::numbers::{self, Tolerance};
 use super::verdict::{Outcome, Outcomes, Rule};
@@ -39,6 +40,8 @@ pub(crate) struct Darktable<'a> {
     session: &'a Session<'a>,
     /// How darktable's settings spell the device's name.
     device: String,
+    /// Stands in for darktable's own folder of data.
+    data: Option<PathBuf>,
 }
 
 impl<'a> Darktable<'a> {
@@ -50,7 +53,21 @@ impl<'a> Darktable<'a> {
         let name = listed.success()?.lines().find_map(|line| line.split_once("Device #0: "));
         let mut device = name.context("clinfo finds no device")?.1.to_lowercase();
         device.retain(|letter| letter.is_ascii_alphanumeric());
-        Ok(Darktable { session, device })
+        Ok(Darktable { session, device, data: None })
+    }
+
+    /// darktable builds all its programs when it starts, and uses no OpenCL if one fails. This
+    /// takes some off its list.
+    pub(crate) fn without_programs(self, programs: &[&str]) -> Result<Darktable<'a>> {
+        let (shell, data) = (Shell::new()?, self.session.folder.join("data"));
+        cmd!(shell, "cp --recursive --symbolic-link /usr/share/darktable {data}").quiet().run()?;
+        let list = data.join("kernels/programs.conf");
+        let text = fs::read_to_string(&list)?;
+        let is_kept = |line: &&str| !programs.iter().any(|program| line.starts_with(program));
+        // It is a link to the installed file.
+        fs::remove_file(&list)?;
+        fs::write(&list, text.split_inclusive('\n').filter(is_kept).collect::<String>())?;
+        Ok(Darktable { data: Some(data), ..self })
     }
 
     /// Exports `NAME.pfm` with these modules added to the default ones, and all of them on the device.
@@ -88,6 +105,9 @@ impl<'a> Darktable<'a> {
         let mut command = self.session.command("darktable-cli");
         command.args([input, &history, &image, "--core", "-d", "opencl", "-d", "perf"]);
         command.args(["--configdir", "config", "--cachedir", "cache/darktable"]).args(options);
+        if let Some(data) = &self.data {
+            command.arg("--datadir").arg(data);
+        }
         let ended = self.session.run(name, 10, &mut command)?;
         ensure!(!ended.success()?.contains("version mismatch"), "darktable refused a module");
         Ok(ended)

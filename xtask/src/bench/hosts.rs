@@ -33,6 +33,10 @@ const OPENCV_OPERATIONS: [&str; 12] = [
 /// Sharpening and local contrast, as in `darktable.tsv`.
 const DARKTABLE_MODULES: [&str; 2] = ["sharpen 1 2.0 0.5 0.5", "bilat 3 1 0.5 0.5 0.25 0.5"];
 
+/// clspv fails on these programs of darktable's, so no driver gets them.
+const BEYOND_CLSPV: [&str; 4] =
+    ["demosaic_markesteijn.cl", "demosaic_rcd.cl", "rgbcurve.cl", "rgblevels.cl"];
+
 /// A peer takes a minute or more to compile darktable's programs.
 const MOST_DARKTABLE_RUNS: u32 = 1;
 
@@ -61,11 +65,9 @@ pub(super) fn run(options: &Options) -> Result<()> {
     })?;
     let runs = runs.min(MOST_DARKTABLE_RUNS);
     compare(&drivers, "darktable", runs, &["darktable's cold start, CPU s"], |session| {
-        let ended = Darktable::install(session)?.export_on_device(
-            RGB_IMAGE,
-            "start",
-            &DARKTABLE_MODULES,
-        )?;
+        let ended = Darktable::install(session)?
+            .without_programs(&BEYOND_CLSPV)?
+            .export_on_device(RGB_IMAGE, "start", &DARKTABLE_MODULES)?;
         Ok(vec![ended.cpu_time.as_secs_f64()])
     })
 }
