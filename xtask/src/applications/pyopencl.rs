@@ -16,6 +16,10 @@ pub(super) const APPLICATION: Application =
 const PYOPENCL: &str = "pyopencl==2026.1.5";
 const FILES: [&str; 5] = ["array", "algorithm", "clmath", "clrandom", "wrapper"];
 
+/// The last lines of `test_get_info` read an attribute that PyOpenCL no longer has. They are left out
+/// if the platform's vendor is PoCL or Intel, and fail on any other driver that has images.
+const OWN_FAULT: &str = "AttributeError: 'Image' object has no attribute 'image'";
+
 fn run(session: &Session) -> Result<Outcomes> {
     let packages = [PYOPENCL, python::NUMPY, "pytest==9.2.0", "mako==1.4.3", "scipy==1.17.1"];
     let python = python::environment(&super::folder()?.join("python"), &packages)?;
@@ -41,6 +45,9 @@ fn run(session: &Session) -> Result<Outcomes> {
         let (word, rest) = line.split_once(' ').unwrap_or_default();
         let reason = rest.trim_start_matches(id).trim_start_matches([' ', '-']).to_owned();
         match word {
+            "FAILED" if reason == OWN_FAULT => {
+                Ok(Outcome::Skip(format!("the test is broken: {reason}")))
+            }
             "FAILED" | "ERROR" => bail!("{reason}"),
             "PASSED" | "XPASS" => ended.success().map(|_| Outcome::Pass),
             "SKIPPED" | "XFAIL" => ended.success().map(|_| Outcome::Skip(reason)),

@@ -128,7 +128,9 @@ fn arithmetic(device: &Device, name: cl_device_info) -> Option<Info> {
         let when = |condition, bit| if condition { bit } else { 0 };
         let chosen = when(floats.rounds_to_nearest, CL_FP_ROUND_TO_NEAREST)
             | when(floats.keeps_subnormals, CL_FP_DENORM);
-        when(is_present, CL_FP_INF_NAN | CL_FP_FMA | chosen)
+        // OpenCL C can choose a rounding mode only for conversions, which querk computes exactly.
+        let directed = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+        when(is_present, CL_FP_INF_NAN | CL_FP_FMA | directed | chosen)
     };
     // Every Vulkan driver runs work-items side by side, so vectors gain nothing.
     let width = |is_present: bool| cl_uint::from(is_present).into();
