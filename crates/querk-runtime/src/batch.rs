@@ -21,9 +21,32 @@ const SETS_IN_POOL: u32 = 256;
 /// Of each type. No kernel may have more descriptors than this.
 pub(crate) const DESCRIPTORS_IN_POOL: u32 = 1024;
 
+/// What is on one side of a barrier.
+type Work = (Stage, Access);
+
+/// Kernels and copies. A barrier for all commands would also have a GPU flush its caches for drawing.
+pub(crate) const OWN_WORK: Work = (
+    Stage::from_raw(Stage::COMPUTE_SHADER.as_raw() | Stage::TRANSFER.as_raw()),
+    Access::from_raw(
+        Access::SHADER_READ.as_raw()
+            | Access::SHADER_WRITE.as_raw()
+            | Access::UNIFORM_READ.as_raw()
+            | Access::TRANSFER_READ.as_raw()
+            | Access::TRANSFER_WRITE.as_raw(),
+    ),
+);
+pub(crate) const ANY_WORK: Work = (
+    Stage::ALL_COMMANDS,
+    Access::from_raw(Access::MEMORY_READ.as_raw() | Access::MEMORY_WRITE.as_raw()),
+);
+const HOST_WORK: Work =
+    (Stage::HOST, Access::from_raw(Access::HOST_READ.as_raw() | Access::HOST_WRITE.as_raw()));
+
 pub(crate) struct Batch {
     pub(crate) commands: vk::CommandBuffer,
     pub(crate) is_recording: bool,
+    /// The pipeline that the last launch has left bound.
+    pub(crate) bound: vk::Pipeline,
     /// What the commands name.
     pub(crate) kept: Vec<Box<dyn Any + Send>>,
     command_pool: Owned<vk::CommandPool>,
@@ -54,6 +77,7 @@ impl Batch {
             Ok(Batch {
                 commands,
                 is_recording: false,
+                bound: vk::Pipeline::null(),
                 kept: Vec::new(),
                 command_pool,
                 fence: Owned::new(gpu, fence, ash::Device::destroy_fence),
@@ -77,21 +101,21 @@ impl Batch {
                 .to("record commands")?;
             self.is_recording = true;
         }
-        self.barrier(Stage::ALL_COMMANDS);
+        self.barrier(OWN_WORK, OWN_WORK);
         Ok(())
     }
 
-    fn barrier(&self, reader: Stage) {
-        let memory = vk::MemoryBarrier::default()
-            .src_access_mask(Access::MEMORY_WRITE)
-            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE);
-        let (writer, flags) = (Stage::ALL_COMMANDS, vk::DependencyFlags::empty());
-        // SAFETY: the buffer is recording, and these stages and accesses are valid on every queue.
+    /// The batch must be recording.
+    pub(crate) fn barrier(&self, (earlier, written): Work, (later, accessed): Work) {
+        let memory =
+            vk::MemoryBarrier::default().src_access_mask(written).dst_access_mask(accessed);
+        let flags = vk::DependencyFlags::empty();
+        // SAFETY: these stages and accesses are valid on every queue that computes.
         unsafe {
             self.gpu.raw.cmd_pipeline_barrier(
                 self.commands,
-                writer,
-                reader,
+                earlier,
+                later,
                 flags,
                 &[memory],
                 &[],
@@ -171,7 +195,7 @@ impl Batch {
     /// No other thread may be using `queue`. On success the batch must be waited for before it is reset
     /// or dropped.
     pub(crate) unsafe fn submit(&mut self, queue: vk::Queue) -> Result<()> {
-        self.barrier(Stage::HOST);
+        self.barrier(OWN_WORK, HOST_WORK);
         let commands = [self.commands];
         let submit = vk::SubmitInfo::default().command_buffers(&commands);
         // SAFETY: as above, and the fence is not signalled.
@@ -215,6 +239,7 @@ impl Batch {
             }
         }
         self.kept.clear();
+        self.bound = vk::Pipeline::null();
         (self.is_recording, self.full_pools, self.timestamp_count) = (false, 0, 0);
         self.room = (SETS_IN_POOL, DESCRIPTORS_IN_POOL);
         Ok(())

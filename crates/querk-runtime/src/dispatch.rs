@@ -4,6 +4,7 @@ use ash::vk;
 use querk_interface::reflection::{Binding, DescriptorKind};
 
 use crate::adapt::LoopWatch;
+use crate::batch::Batch;
 use crate::executor::Executor;
 use crate::image::Texels;
 use crate::kernel::descriptor_type;
@@ -21,13 +22,14 @@ impl Executor {
             true => Vec::new(),
             false => self.batch()?.descriptor_sets(&layouts, launch.descriptors.len() as u32)?,
         };
-        let (device, commands) = self.commands(())?;
+        let (device, batch) = (&kernel.gpu.raw, self.batch()?);
+        batch.begin_command()?;
         for (binding, kind, resource) in &launch.descriptors {
             write_descriptor(device, &sets, *binding, *kind, resource);
         }
         // SAFETY: the commands are being recorded, and the batch keeps the launch.
-        unsafe { record(device, commands, &mut launch, &sets) };
-        self.batch()?.kept.push(Box::new(launch));
+        unsafe { record(device, batch, &mut launch, &sets) };
+        batch.kept.push(Box::new(launch));
 
         if let Some(buffer) = &kernel.printf_buffer {
             self.finish()?;
@@ -44,15 +46,16 @@ impl Executor {
 
 /// # Safety
 ///
-/// `commands` must be in the recording state, and `sets` must hold the launch's descriptors.
+/// The batch must be recording, and `sets` must hold the launch's descriptors.
 unsafe fn record(
     device: &ash::Device,
-    commands: vk::CommandBuffer,
+    batch: &mut Batch,
     launch: &mut Launch,
     sets: &[vk::DescriptorSet],
 ) {
     let Launch { kernel, grid, regions, push_constants, .. } = launch;
     let (layout, limits) = (kernel.0.pipeline_layout.raw, &kernel.0.gpu.adapter.description.limits);
+    let commands = batch.commands;
     let (compute, stage) = (vk::PipelineBindPoint::COMPUTE, vk::ShaderStageFlags::COMPUTE);
     // SAFETY: as above. The pipelines have this layout, and each part is within the device's limits.
     unsafe {
@@ -60,7 +63,9 @@ unsafe fn record(
             device.cmd_bind_descriptor_sets(commands, compute, layout, 0, sets, &[]);
         }
         for (region, pipeline) in regions {
-            device.cmd_bind_pipeline(commands, compute, pipeline.raw);
+            if std::mem::replace(&mut batch.bound, pipeline.raw) != pipeline.raw {
+                device.cmd_bind_pipeline(commands, compute, pipeline.raw);
+            }
             for part in region.split(limits.max_compute_work_group_count) {
                 for constant in &kernel.0.shared.push_constants {
                     let words = grid.push_constant(constant.kind, &part).map(u32::to_le_bytes);

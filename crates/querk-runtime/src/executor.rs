@@ -10,7 +10,7 @@ use std::time::Duration;
 use ash::vk;
 
 use crate::adapt::LoopWatch;
-use crate::batch::Batch;
+use crate::batch::{ANY_WORK, Batch, OWN_WORK};
 use crate::failure::Failure;
 use crate::gpu::Gpu;
 use crate::scheduler::Task;
@@ -121,7 +121,14 @@ impl Executor {
             Command::Copy { from, to, extent } => self.copy(from, to, extent)?,
             Command::Fill { to, pattern, extent } => self.fill(to, &pattern, extent)?,
             Command::Call(call) => self.finish().map(|()| call())?,
-            Command::Record(record) => self.commands(()).map(|(device, it)| record(device, it))?,
+            Command::Record(record) => {
+                let (gpu, batch) = (self.gpu.clone(), self.batch()?);
+                batch.begin_command()?;
+                batch.barrier(OWN_WORK, ANY_WORK);
+                record(&gpu.raw, batch.commands);
+                batch.barrier(ANY_WORK, OWN_WORK);
+                batch.bound = vk::Pipeline::null();
+            }
         }
         Ok(None)
     }

@@ -190,7 +190,8 @@ fn pad(numbers: &[u32], filler: u32) -> [u32; 3] {
 fn default_local_size(global_size: [u32; 3]) -> [u32; 3] {
     let mut room = DEFAULT_GROUP_ITEMS;
     global_size.map(|global| {
-        let local = (1..=room).rev().find(|&size| global.is_multiple_of(size)).unwrap_or(1);
+        let local =
+            (1..=room.min(global)).rev().find(|&size| global.is_multiple_of(size)).unwrap_or(1);
         room /= local;
         local
     })

@@ -175,3 +175,15 @@ fn ordinary_arithmetic_is_left_alone() {
     }";
     assert!(!dump(source, &[], Stage::Assembly).contains("OpSelect"));
 }
+
+/// A driver may flush a subnormal result to zero, but not give another subnormal number.
+#[test]
+fn rounding_up_to_a_float_near_zero_is_right_or_flushed() {
+    let source =
+        "kernel void k(global uint *out, double x) { *out = as_uint(convert_float_rtp(x)); }";
+    let words = crate::support::compile(source, &[]);
+    let bits = |x: &str| crate::support::launch(&words, &[1], &["buffer:uint:7", x]);
+    assert_eq!(bits("double:1e-50"), "out: 1");
+    assert!(["out: 71363", "out: 0"].contains(&bits("double:1e-40").as_str()));
+    assert_eq!(bits("double:1.17549422e-38"), "out: 8388608");
+}
