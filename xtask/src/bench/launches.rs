@@ -32,9 +32,10 @@ const ROUNDS: u32 = 100_000;
 const ROUNDS_PER_PROGRAM: u32 = 100;
 const ROUNDS_PER_CONTEXT: u32 = 1_000;
 const ROUNDS_PER_ROW: u32 = 10_000;
-/// The growth in the second half that still counts as flat: 20 bytes a round. In the first half the
-/// allocator's pools for each thread are still filling.
-const FLAT_MEGABYTES: f64 = 1.0;
+/// The growth of the heap after the first row that still counts as flat. Mesa 26's lavapipe itself
+/// loses 200 bytes with each kernel that it compiles, which makes 0.18 MB. Resident memory is only
+/// shown, since it moves by a megabyte at a time with glibc's pools.
+const FLAT_MEGABYTES: f64 = 0.3;
 const ITEMS: usize = 64;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -74,7 +75,7 @@ fn launches() -> Result<()> {
 
 /// Each program has a text of its own, so that anything kept for a text would show.
 fn rounds() -> Result<()> {
-    println!(" rounds   resident MB   µs for each");
+    println!(" rounds   resident MB   heap in use MB   µs for each");
     let (mut rows, mut start) = (Vec::new(), Instant::now());
     for first in (0..ROUNDS).step_by(ROUNDS_PER_CONTEXT as usize) {
         let (host, end) = (Host::new()?, first + ROUNDS_PER_CONTEXT);
@@ -89,16 +90,31 @@ fn rounds() -> Result<()> {
         host.release()?;
         if end.is_multiple_of(ROUNDS_PER_ROW) {
             let micros = (start.elapsed() / ROUNDS_PER_ROW).as_micros();
-            let megabytes = resident_megabytes()?;
-            println!("{end:7}{megabytes:14.1}{micros:14}");
-            rows.push(megabytes);
+            let (resident, heap) = (resident_megabytes()?, heap_megabytes()?);
+            println!("{end:7}{resident:14.1}{heap:17.2}{micros:14}");
+            rows.push([resident, heap]);
             start = Instant::now();
         }
     }
-    let [overall, growth] = [0, rows.len() / 2 - 1].map(|row| rows[rows.len() - 1] - rows[row]);
-    println!("\ngrowth since the first row: {overall:.1} MB; in the second half: {growth:.1} MB");
-    ensure!(growth <= FLAT_MEGABYTES, "memory is not flat");
+    let [resident, heap] = [0, 1].map(|column| rows[rows.len() - 1][column] - rows[0][column]);
+    println!(
+        "\ngrowth since the first row: {resident:.1} MB resident, {heap:.2} MB of heap in use"
+    );
+    ensure!(heap <= FLAT_MEGABYTES, "memory is not flat");
     Ok(())
+}
+
+/// What `malloc` has handed out, to the driver and to Vulkan's too, and has not been given back.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn heap_megabytes() -> Result<f64> {
+    // SAFETY: it only reads the allocator's counts.
+    let counts = unsafe { libc::mallinfo2() };
+    Ok((counts.uordblks + counts.hblkhd) as f64 / 1e6)
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn heap_megabytes() -> Result<f64> {
+    Err(anyhow!("measuring the heap needs glibc"))
 }
 
 fn checked<T>(result: Result<T, i32>) -> Result<T> {
