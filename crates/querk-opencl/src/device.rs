@@ -11,11 +11,9 @@ use querk_runtime::{self as runtime, Adapter, Buffer, Description, DeviceKind};
 
 pub(crate) use self::info::get_device_info;
 use crate::boundary::{Result, require, status, store};
+use crate::exit;
 use crate::object::{Kind, Shared};
 use crate::platform::Platform;
-
-/// They are never closed: a host may exit while it still has objects, or make context after context.
-static OPEN_DEVICES: Mutex<Vec<&'static runtime::Device>> = Mutex::new(Vec::new());
 
 pub(crate) struct Device {
     pub(crate) adapter: Arc<Adapter>,
@@ -40,12 +38,7 @@ impl Device {
         if let Some(device) = open.filter(|device| !device.is_lost()) {
             return Ok(device);
         }
-        let device = &*Box::leak(Box::new(self.adapter.open()?));
-        OPEN_DEVICES.lock().push(device);
-        // SAFETY: the library stays loaded. Handlers run last first, so this comes before those that
-        // the Vulkan driver has set, which tear it down.
-        unsafe { libc::atexit(abandon_devices) };
-        Ok(open.insert(device))
+        Ok(open.insert(exit::keep_open(self.adapter.open()?)))
     }
 
     pub(crate) fn description(&self) -> &Description {
@@ -112,11 +105,6 @@ impl Device {
             D3 => [limits.max_image_dimension3_d.into(); 3],
         }
     }
-}
-
-extern "C" fn abandon_devices() {
-    let devices = std::mem::take(&mut *OPEN_DEVICES.lock());
-    devices.into_iter().for_each(runtime::Device::abandon);
 }
 
 /// Only sub-devices are counted, and there are none.

@@ -18,6 +18,7 @@ mod context;
 mod device;
 mod enqueue;
 mod event;
+mod exit;
 mod icd;
 mod info;
 mod kernel;

@@ -111,6 +111,21 @@ impl Buffer {
         self.whole.handle.raw
     }
 
+    /// Another Vulkan buffer over the same memory, for fewer uses. It must not outlive this one.
+    pub(crate) fn alias(&self, gpu: &Arc<Gpu>, usage: Usage) -> Result<Owned<vk::Buffer>> {
+        let info = vk::BufferCreateInfo::default().size(self.whole.padded_size).usage(usage);
+        let allocation = &self.whole.memory.allocation;
+        // SAFETY: fewer uses never ask more of a buffer's memory.
+        unsafe {
+            let raw = gpu.raw.create_buffer(&info, None).to("create a buffer")?;
+            let alias = Owned::new(gpu, raw, ash::Device::destroy_buffer);
+            gpu.raw
+                .bind_buffer_memory(raw, allocation.memory(), allocation.offset())
+                .to("bind a buffer's memory")?;
+            Ok(alias)
+        }
+    }
+
     /// For a buffer of [`Residence::Host`].
     pub(crate) fn mapped(&self) -> *mut u8 {
         self.host_pointer().expect("the buffer is in the host's memory").as_ptr()

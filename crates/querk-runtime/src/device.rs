@@ -1,6 +1,7 @@
 //! An open device: the maker of buffers, images and queues, and the owner of their threads.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -17,7 +18,7 @@ use crate::{
     QueueOptions, Result, Sampler, Settings, Window, validation,
 };
 
-/// How long [`Device::abandon`] waits for a kernel that may never end.
+/// How long [`Device::prepare_for_exit`] waits for a kernel that may never end.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Dropping it runs the commands that are ready, and makes later ones fail. No command or callback of
@@ -213,12 +214,17 @@ impl Device {
         self.gpu.check_alive().is_err()
     }
 
-    /// Makes every command that the device has not started fail as if it were lost, and waits a few
-    /// seconds for the others. A process must not exit while a driver on the CPU is running a kernel.
+    /// Treats the device as lost: every command that has not finished fails.
     pub fn abandon(&self) {
         self.gpu.lose(&Error::DeviceLost);
-        self.scheduler.wait_for_device(PATIENCE);
-        self.scheduler.flush();
+    }
+
+    /// The Vulkan driver tears itself down as the process exits, and crashes if it is in use. So this
+    /// waits a few seconds for running commands. After it, a command runs only if the host waits for it,
+    /// and what the host drops is left to the system.
+    pub fn prepare_for_exit(&self) {
+        self.scheduler.halt(PATIENCE);
+        self.gpu.is_exiting.store(true, Ordering::Release);
     }
 
     /// For Vulkan calls of the caller's own, with [`Command::Record`].

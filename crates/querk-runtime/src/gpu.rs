@@ -1,7 +1,7 @@
 //! An open Vulkan device with its memory. Everything that is made on it holds this.
 
 use std::mem::ManuallyDrop;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
@@ -30,6 +30,8 @@ pub(crate) struct Gpu {
     samplers: Mutex<FxHashMap<(u32, bool), vk::Sampler>>,
     /// Why the device can run no more commands, once it cannot.
     loss: OnceLock<Error>,
+    /// Nothing is destroyed any more, since the driver may have been torn down.
+    pub(crate) is_exiting: AtomicBool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,6 +76,7 @@ impl Gpu {
             used_bytes: AtomicU64::new(0),
             samplers: Mutex::default(),
             loss: OnceLock::new(),
+            is_exiting: AtomicBool::new(false),
         }))
     }
 
@@ -178,6 +181,9 @@ impl Drop for Gpu {
 impl Drop for Memory {
     fn drop(&mut self) {
         self.gpu.used_bytes.fetch_sub(self.counted_bytes, Ordering::Relaxed);
+        if self.gpu.is_exiting.load(Ordering::Acquire) {
+            return;
+        }
         // This fails only for an allocation that the allocator did not make.
         _ = self.gpu.allocator.lock().free(std::mem::take(&mut self.allocation));
     }
@@ -204,7 +210,9 @@ impl<T: Copy> Owned<T> {
 
 impl<T: Copy> Drop for Owned<T> {
     fn drop(&mut self) {
-        // SAFETY: see `new`.
-        unsafe { (self.destroy)(&self.gpu.raw, self.raw, None) }
+        if !self.gpu.is_exiting.load(Ordering::Acquire) {
+            // SAFETY: see `new`.
+            unsafe { (self.destroy)(&self.gpu.raw, self.raw, None) }
+        }
     }
 }

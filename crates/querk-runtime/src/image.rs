@@ -52,6 +52,7 @@ pub(crate) enum Texels {
     },
     InBuffer {
         view: Owned<vk::BufferView>,
+        _alias: Option<Owned<vk::Buffer>>,
         buffer: Buffer,
     },
 }
@@ -142,12 +143,15 @@ impl Image {
                 "the buffer is too short for the image, or misaligned".into(),
             ));
         }
-        // A view has all the uses of its buffer, unless Vulkan 1.4 narrows them.
-        if !uses.read || !uses.write {
-            return Err(unsupported_format(gpu, shape));
-        }
+        // A view has all the uses of its buffer, and its format must allow them all.
+        let only = if uses.read {
+            vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER
+        } else {
+            vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER
+        };
+        let alias = (uses.read != uses.write).then(|| buffer.alias(gpu, only)).transpose()?;
         let info = vk::BufferViewCreateInfo::default()
-            .buffer(buffer.raw())
+            .buffer(alias.as_ref().map_or(buffer.raw(), |it| it.raw))
             .format(format)
             .offset(buffer.offset)
             .range(bytes);
@@ -156,7 +160,7 @@ impl Image {
             let view = gpu.raw.create_buffer_view(&info, None).to("create a texel buffer")?;
             Owned::new(gpu, view, ash::Device::destroy_buffer_view)
         };
-        let texels = Texels::InBuffer { view, buffer: buffer.clone() };
+        let texels = Texels::InBuffer { view, _alias: alias, buffer: buffer.clone() };
         Ok(Image(Arc::new(WholeImage { shape, uses, texels })))
     }
 

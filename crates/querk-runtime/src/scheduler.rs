@@ -10,6 +10,7 @@
 use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::thread;
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
@@ -88,7 +89,10 @@ enum Worker {
     #[default]
     Awake,
     Asleep,
+    /// It runs what is ready, and ends.
     Stopped,
+    /// It ends with no more work.
+    Halted,
 }
 
 impl Scheduler {
@@ -150,14 +154,12 @@ impl Scheduler {
     }
 
     fn wake_worker(&self) {
-        let mut lists = self.lists.lock();
-        lists.is_flushed = true;
-        if lists.worker == Worker::Stopped {
-            // The device is closed, so this only fails the commands.
-            drop(lists);
-            return self.run_all();
-        }
+        self.lists.lock().is_flushed = true;
         self.wakes_worker.notify_one();
+    }
+
+    fn has_worker(&self) -> bool {
+        matches!(self.lists.lock().worker, Worker::Awake | Worker::Asleep)
     }
 
     /// Makes a host that is far ahead of the device wait, so that its commands take bounded memory.
@@ -186,7 +188,16 @@ impl Scheduler {
     /// Runs commands until `event` has finished, or else has the worker do so.
     pub(crate) fn work_towards(&self, event: &Event) {
         while !event.is_finished() {
-            let executor = event.is_scheduled().then(|| self.executor.try_lock()).flatten();
+            let executor = match (self.has_worker(), event.is_scheduled()) {
+                (true, true) => self.executor.try_lock(),
+                (true, false) => None,
+                (false, true) => Some(self.executor.lock()),
+                // Nothing else will run it once it is ready, so this thread must look again.
+                (false, false) => {
+                    thread::sleep(GATHERING_TIME);
+                    continue;
+                }
+            };
             let Some(mut executor) = executor else { return self.wake_worker() };
             self.step(&mut executor, Some(event));
         }
@@ -231,13 +242,21 @@ impl Scheduler {
     }
 
     fn run_all(&self) {
-        while self.step(&mut self.executor.lock(), None) {}
+        loop {
+            let mut executor = self.executor.lock();
+            if self.lists.lock().worker == Worker::Halted || !self.step(&mut executor, None) {
+                return;
+            }
+        }
     }
 
     /// The body of the device's own thread.
     pub(crate) fn work(&self) {
         loop {
             let mut lists = self.lists.lock();
+            if lists.worker == Worker::Halted {
+                return;
+            }
             if !lists.is_flushed && lists.worker != Worker::Stopped {
                 // While commands keep coming the worker polls, so that none of them pays to wake it.
                 if !std::mem::take(&mut lists.is_busy) && lists.ready.is_empty() {
@@ -265,8 +284,11 @@ impl Scheduler {
         self.wakes_worker.notify_one();
     }
 
-    /// Waits for the work that the device has been given, but not much longer than `patience`.
-    pub(crate) fn wait_for_device(&self, patience: Duration) {
+    /// Ends [`Scheduler::work`] after its current batch, and waits for what the device has been given,
+    /// but not much longer than `patience`.
+    pub(crate) fn halt(&self, patience: Duration) {
+        self.lists.lock().worker = Worker::Halted;
+        self.wakes_worker.notify_one();
         if let Some(executor) = self.executor.try_lock_for(patience) {
             executor.wait_for_submitted(patience);
         }

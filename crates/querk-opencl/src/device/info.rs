@@ -170,7 +170,8 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
             description.max_buffer_bytes.min(limits.max_storage_buffer_range.into()).into()
         }
         CL_DEVICE_MAX_CONSTANT_ARGS => {
-            limits.max_per_stage_descriptor_storage_buffers.min(64).into()
+            // Some are left for an output, for variables and for `printf`.
+            limits.max_per_stage_descriptor_storage_buffers.saturating_sub(3).min(64).into()
         }
         CL_DEVICE_MAX_PARAMETER_SIZE => MAX_PARAMETER_BYTES.into(),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => (device.buffer_alignment() as cl_uint * 8).into(),

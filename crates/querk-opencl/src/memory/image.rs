@@ -43,8 +43,7 @@ fn supported_formats(
     let is_possible = device.description().profile.images;
     ImageFormat::all().filter(move |&format| {
         let FormatUses { read, write, read_back, .. } = device.adapter.format_uses(kind, format);
-        // A view of a buffer always has both uses.
-        let needs_both = kind == ImageKind::D1Buffer || flags.has(CL_MEM_KERNEL_READ_AND_WRITE);
+        let needs_both = flags.has(CL_MEM_KERNEL_READ_AND_WRITE);
         is_possible
             && (read_back || !flags.has(CL_MEM_KERNEL_READ_AND_WRITE))
             && (read || !needs_both && !flags.kernels_read())
