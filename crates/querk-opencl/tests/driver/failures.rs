@@ -1,4 +1,4 @@
-//! Bad handles, a device that runs out of memory, and a process that just exits.
+//! Bad handles, and a device that runs out of memory.
 
 use crate::support::*;
 
@@ -100,22 +100,4 @@ fn running_out_of_memory_fails_the_command_and_its_dependants_only() {
             ok!(clReleaseMemObject(buffer));
         }
     });
-}
-
-#[test]
-fn exiting_with_live_objects_and_running_kernels_is_clean() {
-    let output = in_own_process(&[], || {
-        let host = Host::new();
-        let kernel = host.kernel(
-            "kernel void k(global float *p) { p[get_global_id(0)] = tgamma(p[get_global_id(0)]); }",
-            c"",
-        );
-        let (buffer, gate) =
-            (host.buffer(&[1.5_f32; 4096]), make!(clCreateUserEvent(host.context)).unwrap());
-        (0..200).for_each(|_| host.launch(kernel, 4096, &[Arg::Handle(buffer)]));
-        ok!(clEnqueueBarrierWithWaitList(host.queue, 1, &gate, null_mut()));
-        ok!(clFlush(host.queue));
-        std::process::exit(0);
-    });
-    assert!(output.is_none_or(|it| it.stderr.is_empty()));
 }

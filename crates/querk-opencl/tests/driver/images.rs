@@ -188,7 +188,8 @@ fn kernels_sample_write_and_measure_images() {
         buffer: host.buffer(&[5_u8, 6, 42]),
         ..description(CL_MEM_OBJECT_IMAGE1D_BUFFER, [3, 1, 1])
     };
-    let row = make!(clCreateImage(host.context, 0, &BYTES, &in_buffer, null_mut())).unwrap();
+    let row = make!(clCreateImage(host.context, CL_MEM_READ_ONLY, &BYTES, &in_buffer, null_mut()))
+        .unwrap();
     let sampler =
         make!(clCreateSampler(host.context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_LINEAR)).unwrap();
     host.launch(

@@ -222,6 +222,8 @@ impl Host {
 impl Drop for Host {
     fn drop(&mut self) {
         if !thread::panicking() {
+            // The marker also follows what sets up images that the test never used.
+            ok!(clEnqueueMarkerWithWaitList(self.queue, 0, null(), null_mut()));
             ok!(clFinish(self.queue));
             ok!(clReleaseCommandQueue(self.queue));
             ok!(clReleaseContext(self.context));
