@@ -9,6 +9,8 @@ pub const STANDARD_LIBRARY: &str = "querk/standard_library.h";
 /// The text of a header that adds nothing to [`RUNTIME`].
 const NOTHING_MORE: &str = "";
 
+const VECTORS: &str = "#include <querk/vectors.h>\n";
+
 macro_rules! header {
     ($name:literal) => {
         header!($name, $name)
@@ -30,6 +32,8 @@ pub const HEADERS: &[(&str, &str)] = &[
     header!("querk/clang_builtins.h"),
     header!("querk/clang_host.h"),
     header!("querk/clang_library.h"),
+    header!("querk/cuda_vectors.h"),
+    header!("querk/hip_vectors.h"),
     header!("querk/intrinsics.h"),
     header!("querk/maths.h"),
     header!("querk/texture_images.h"),
@@ -43,15 +47,15 @@ pub const HEADERS: &[(&str, &str)] = &[
     ("math_constants.h", "#include <hip/hip_math_constants.h>\n"),
     ("hip/device_functions.h", NOTHING_MORE),
     ("hip/hip_runtime_api.h", NOTHING_MORE),
-    ("hip/hip_vector_types.h", NOTHING_MORE),
+    ("hip/hip_vector_types.h", VECTORS),
     ("hip/math_functions.h", NOTHING_MORE),
     ("cuda.h", NOTHING_MORE),
     ("cuda_runtime.h", NOTHING_MORE),
     ("cuda_runtime_api.h", NOTHING_MORE),
     ("device_functions.h", NOTHING_MORE),
     ("device_launch_parameters.h", NOTHING_MORE),
-    ("vector_functions.h", NOTHING_MORE),
-    ("vector_types.h", NOTHING_MORE),
+    ("vector_functions.h", VECTORS),
+    ("vector_types.h", VECTORS),
 ];
 
 /// The parts of the C and C++ libraries that the native front end has. clang uses the host's.

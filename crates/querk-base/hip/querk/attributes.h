@@ -1,15 +1,42 @@
-// Where functions and variables live.
+// Where functions and variables live. Plain C and C++ read this too, and there it all means the host.
 #pragma once
 
+#ifdef __HIP__
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
 #define __host__ __attribute__((host))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
 #define __managed__ __attribute__((device))
+#define __HIP_DEVICE __attribute__((device, always_inline)) inline
+#define __HIP_ANYWHERE __attribute__((host, device, always_inline)) inline
+#else
+#define __device__
+#define __global__
+#define __host__
+#define __shared__
+#define __constant__
+#define __managed__
+#ifdef __cplusplus
+#define __HIP_ANYWHERE inline
+#else
+#define __HIP_ANYWHERE static __inline__
+#endif
+#endif
+
+// A `constexpr` function serves both the host and the device. Before C++14 few functions can be one.
+#if defined __HIP__ || defined __cplusplus && __cplusplus >= 201402L
+#define __HIP_CONSTEXPR constexpr
+#else
+#define __HIP_CONSTEXPR __HIP_ANYWHERE
+#endif
+
 #define __grid_constant__
+#define __inline_hint__
+#define __maxnreg__(count)
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__ __align__
 
 #ifdef __QUERK_NATIVE__
 #define __noinline__ __attribute__((noinline))
@@ -21,9 +48,6 @@
 
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
-
-#define __HIP_DEVICE __attribute__((device, always_inline)) inline
-#define __HIP_ANYWHERE __attribute__((host, device, always_inline)) inline
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;

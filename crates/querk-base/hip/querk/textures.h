@@ -43,19 +43,14 @@ namespace __hip {
 
 // How four channels of 32 bits become the `T` that a kernel asks for.
 template <class T> struct texel {
-    using channel = either<number<T>::is_float, float, either<(T(-1) < T(0)), int, uint>>;
-    static constexpr int count = 1;
-    static __HIP_DEVICE T from(HIP_vector_type<channel, 4> all) { return (T)all.x; }
-};
-
-template <class T, int N> struct texel<__HIP_VECTOR> {
-    using channel = typename texel<T>::channel;
-    static constexpr int count = N;
-    static __HIP_DEVICE __HIP_VECTOR from(HIP_vector_type<channel, 4> all) {
-        __HIP_VECTOR some = {(T)all.x};
-        if constexpr (N > 1) some.y = (T)all.y;
-        if constexpr (N > 2) some.z = (T)all.z;
-        if constexpr (N > 3) some.w = (T)all.w;
+    using E = typename vector_traits<T>::element;
+    using channel = either<number<E>::is_float, float, either<(E(-1) < E(0)), int, uint>>;
+    static constexpr int count = vector_traits<T>::count;
+    static __HIP_DEVICE T from(HIP_vector_type<channel, 4> all) {
+        T some = {(E)all.x};
+        if constexpr (count > 1) some.y = (E)all.y;
+        if constexpr (count > 2) some.z = (E)all.z;
+        if constexpr (count > 3) some.w = (E)all.w;
         return some;
     }
 };

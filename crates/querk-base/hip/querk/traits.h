@@ -1,6 +1,8 @@
 // The few facts about types that the other headers need.
 #pragma once
 
+#include <querk/attributes.h>
+
 namespace __hip {
 
 template <bool condition, class Then, class Else> struct choice { using type = Then; };
@@ -32,5 +34,13 @@ template <class A, class B> using common = decltype(A() + B());
 template <class T>
 using bits = either<sizeof(T) == 8, ulong,
                     either<sizeof(T) == 4, uint, either<sizeof(T) == 2, ushort, uchar>>>;
+
+template <class T, int size> struct vector_shape {
+    using element = T;
+    static constexpr int count = size;
+};
+
+// What a vector is made of. Any other type is one element.
+template <class T> struct vector_traits : vector_shape<T, 1> {};
 
 }
