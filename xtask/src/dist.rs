@@ -12,7 +12,7 @@ use crate::{prefix, repository};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Pack this binary, and the querk-clspv and driver beside it, instead of building them
+    /// Pack this binary, and the querk-clspv and libraries beside it, instead of building them
     #[arg(long, value_name = "PATH")]
     querk: Option<PathBuf>,
 }

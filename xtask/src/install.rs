@@ -28,6 +28,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         println!("Add {} to your PATH.", programs.display());
     }
     println!("\nTo run one OpenCL program on it:\n\n    querk exec -- PROGRAM\n");
+    println!("To build a CUDA or HIP program:\n\n    querk cc FILE -o PROGRAM\n");
     let icd = prefix.join(prefix::ICD_FILE).display().to_string();
     println!(
         "To register the driver for the whole system, beside its other OpenCL drivers:\n\n    \
@@ -50,7 +51,7 @@ mod tests {
     use super::*;
 
     fn build(folder: &Path, contents: &str) -> PathBuf {
-        for name in ["querk", "querk-clspv", &::querk::driver_name()] {
+        for name in ["querk", "querk-clspv", &::querk::driver_name(), &::querk::runtime_name()] {
             fs::write(folder.join(name), contents).unwrap();
         }
         folder.join("querk")

@@ -30,6 +30,7 @@ pub(crate) fn fill(shell: &Shell, prefix: &Path, querk: &Path, driver: &Path) ->
             format!("bin/querk-clspv{EXE_SUFFIX}"),
         ),
         (querk.with_file_name(::querk::driver_name()), format!("lib/{}", ::querk::driver_name())),
+        (querk.with_file_name(::querk::runtime_name()), format!("lib/{}", ::querk::runtime_name())),
     ];
     for (source, _) in &binaries {
         ensure!(source.is_file(), "there is no file {}", source.display());

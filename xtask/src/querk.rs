@@ -10,8 +10,9 @@ use xshell::{Shell, cmd};
 
 use crate::repository;
 
-/// Selects the programs and the OpenCL driver for Cargo.
-pub(crate) const PRODUCT: [&str; 2] = ["--package=querk", "--package=querk-opencl"];
+/// Selects the programs and the libraries for Cargo.
+pub(crate) const PRODUCT: [&str; 3] =
+    ["--package=querk", "--package=querk-opencl", "--package=querk-hip"];
 
 #[derive(clap::Args, Default)]
 #[group(id = "binary")]

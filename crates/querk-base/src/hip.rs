@@ -11,6 +11,9 @@ const NOTHING_MORE: &str = "";
 
 const VECTORS: &str = "#include <querk/vectors.h>\n";
 
+/// The native front end skips host code.
+const HOST_API: &str = "#ifndef __QUERK_NATIVE__\n#include <querk/host/runtime.h>\n#endif\n";
+
 macro_rules! header {
     ($name:literal) => {
         header!($name, $name)
@@ -30,7 +33,6 @@ pub const HEADERS: &[(&str, &str)] = &[
     header!("querk/atomics.h"),
     header!("querk/attributes.h"),
     header!("querk/clang_builtins.h"),
-    header!("querk/clang_host.h"),
     header!("querk/clang_library.h"),
     header!("querk/cuda_vectors.h"),
     header!("querk/hip_vectors.h"),
@@ -43,15 +45,39 @@ pub const HEADERS: &[(&str, &str)] = &[
     header!("querk/traits.h"),
     header!("querk/vectors.h"),
     header!("querk/warps.h"),
+    header!("querk/failure.h"),
+    header!("querk/surfaces.h"),
+    header!("querk/texel_format.h"),
+    header!("querk/texture_references.h"),
+    header!("querk/texture_types.h"),
+    header!("querk/host/absent.h"),
+    header!("querk/host/api.h"),
+    header!("querk/host/arrays.h"),
+    header!("querk/host/copies.h"),
+    header!("querk/host/devices.h"),
+    header!("querk/host/errors.h"),
+    header!("querk/host/launches.h"),
+    header!("querk/host/library.h"),
+    header!("querk/host/memory.h"),
+    header!("querk/host/own_names.h"),
+    header!("querk/host/runtime.h"),
+    header!("querk/host/streams.h"),
+    header!("querk/host/textures.h"),
     ("cuda_fp16.h", "#include <hip/hip_fp16.h>\n"),
     ("math_constants.h", "#include <hip/hip_math_constants.h>\n"),
     ("hip/device_functions.h", NOTHING_MORE),
-    ("hip/hip_runtime_api.h", NOTHING_MORE),
+    ("hip/hip_runtime_api.h", HOST_API),
     ("hip/hip_vector_types.h", VECTORS),
     ("hip/math_functions.h", NOTHING_MORE),
-    ("cuda.h", NOTHING_MORE),
-    ("cuda_runtime.h", NOTHING_MORE),
-    ("cuda_runtime_api.h", NOTHING_MORE),
+    ("cuda.h", HOST_API),
+    ("cuda_runtime.h", HOST_API),
+    ("cuda_runtime_api.h", HOST_API),
+    ("builtin_types.h", HOST_API),
+    ("channel_descriptor.h", HOST_API),
+    ("cuda_profiler_api.h", HOST_API),
+    ("driver_types.h", HOST_API),
+    ("host_defines.h", HOST_API),
+    ("texture_types.h", HOST_API),
     ("device_functions.h", NOTHING_MORE),
     ("device_launch_parameters.h", NOTHING_MORE),
     ("vector_functions.h", VECTORS),

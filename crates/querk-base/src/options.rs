@@ -45,7 +45,8 @@ pub struct LanguageOptions {
     pub vulkan_macro: bool,
     /// Also defines the macros by which sources recognise clspv's front end.
     pub clspv_macros: bool,
-    /// The source has been preprocessed already, so no macro is predefined.
+    /// The source has been preprocessed already, so no macro is predefined. For clang's front end,
+    /// it is clang's IR.
     pub is_preprocessed: bool,
     pub single_precision_constants: bool,
     /// Defines `__FAST_RELAXED_MATH__`. [`MathOptions`] holds the effect on code.
@@ -164,6 +165,8 @@ pub struct CodegenOptions {
     /// The built-in functions for which the driver's own version is good enough.
     pub native_builtins: Vec<String>,
     pub launch: Option<KnownLaunch>,
+    /// HIP's variables are in a buffer of the runtime's, and kernels take its address.
+    pub hosts_variables: bool,
 }
 
 impl CodegenOptions {

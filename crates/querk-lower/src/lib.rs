@@ -19,6 +19,7 @@ mod memory;
 mod printf;
 mod queries;
 mod types;
+mod variables;
 mod work_group;
 
 pub use crate::kernel::parameter_numbers;
@@ -30,3 +31,4 @@ pub use crate::queries::{
     FunctionKey, Home, KernelEntry, Lowered, LoweringRefusal, demangled, function_named,
     global_named, kernel_entry, kernels, locate, lowered, trial_kernels,
 };
+pub use crate::variables::device_variables;

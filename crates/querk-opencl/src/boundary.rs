@@ -17,7 +17,7 @@ pub(crate) fn require(condition: bool, code: cl_int) -> Result {
 
 /// A panic must not cross into C, and this is the code that nearly every call may return.
 fn guarded<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    crate::exit::watch_this_thread();
+    querk_runtime::exit::watch_this_thread();
     panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(CL_OUT_OF_RESOURCES))
 }
 

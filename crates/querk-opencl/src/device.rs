@@ -11,7 +11,6 @@ use querk_runtime::{self as runtime, Adapter, Buffer, Description, DeviceKind};
 
 pub(crate) use self::info::get_device_info;
 use crate::boundary::{Result, require, status, store};
-use crate::exit;
 use crate::object::{Kind, Shared};
 use crate::platform::Platform;
 
@@ -38,7 +37,7 @@ impl Device {
         if let Some(device) = open.filter(|device| !device.is_lost()) {
             return Ok(device);
         }
-        Ok(open.insert(exit::keep_open(self.adapter.open()?)))
+        Ok(open.insert(querk_runtime::exit::keep_open(self.adapter.open()?)))
     }
 
     pub(crate) fn description(&self) -> &Description {

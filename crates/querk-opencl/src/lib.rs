@@ -18,7 +18,6 @@ mod context;
 mod device;
 mod enqueue;
 mod event;
-mod exit;
 mod icd;
 mod info;
 mod kernel;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use querk_base::Warnings;
+use querk_base::{Frontend, Warnings};
 use querk_queries::ProgramOutline;
 use querk_target::DeviceProfile;
 
@@ -12,7 +12,7 @@ use crate::files::{HOST_FOLDER, Snapshot};
 use crate::options::{self, BuildOptions, OptionError};
 use crate::pool::Pool;
 use crate::workspace::{Recipe, Root, Workspace};
-use crate::{InvalidBinary, Language, Program, ProgramKind};
+use crate::{DeviceCode, InvalidBinary, Language, Program, ProgramKind};
 
 /// Makes programs for one device. They share the work on their common headers, as do clones.
 #[derive(Clone)]
@@ -91,6 +91,33 @@ impl Builder {
         }
     }
 
+    /// One program of a file that `querk cc` compiled, or of several that are relocatable.
+    pub fn link_device_code(&self, members: Vec<DeviceCode>) -> Built {
+        let (mut roots, mut headers) = (Vec::new(), Vec::new());
+        for member in members {
+            let mut options = member.options().expect("the flags were checked when they were read");
+            options.codegen.target.device = self.pool.defaults.codegen.target.device;
+            options.codegen.spirv_version = self.pool.defaults.codegen.spirv_version;
+            // They were shown when the source was compiled.
+            options.warnings = Warnings::Ignore;
+            let texts = member.headers.into_iter();
+            headers.extend(texts.map(|(path, text)| (path, querk_base::Contents::Text(text))));
+            roots.push(Root { file: Some(member.path), text: member.text, options });
+        }
+        let quotes_disk = roots.iter().all(|it| it.options.language.frontend == Frontend::Clang);
+        let recipe = Arc::new(Recipe { roots, headers: headers.into(), quotes_disk });
+        let program = Program {
+            pool: self.pool.clone(),
+            kind: ProgramKind::Executable,
+            takes_link_options: false,
+            recipe: recipe.clone(),
+            flags: Vec::new(),
+            outline: None,
+            binary: OnceLock::new(),
+        };
+        self.pool.run(Some(&recipe), |it| check(it, program)).unwrap_or_else(Built::failed)
+    }
+
     fn read_source(
         &self,
         kind: ProgramKind,
@@ -107,7 +134,7 @@ impl Builder {
         let mut options = options::apply(&self.pool.defaults, &flags, &folder);
         options.language.include_dirs.insert(0, HOST_FOLDER.into());
         options.language.include_dirs.push(folder);
-        let root = Root { text: source.to_owned(), options };
+        let root = Root { file: None, text: source.to_owned(), options };
         let built = self.pool.run(None, |workspace| {
             let program = Program {
                 pool: self.pool.clone(),
@@ -160,14 +187,14 @@ impl Builder {
             options.language.is_preprocessed = true;
             // They were shown when the source was compiled.
             options.warnings = Warnings::Ignore;
-            roots.push(Root { text: member.source, options });
+            roots.push(Root { file: None, text: member.source, options });
             flags.push(member.flags);
         }
         Program {
             pool: self.pool.clone(),
             kind,
             takes_link_options,
-            recipe: Arc::new(Recipe { roots, headers: Snapshot::default() }),
+            recipe: Arc::new(Recipe { roots, headers: Snapshot::default(), quotes_disk: false }),
             flags,
             outline: None,
             binary: OnceLock::new(),

@@ -8,6 +8,7 @@
 
 mod binary;
 mod builder;
+mod device_code;
 mod executable;
 mod files;
 mod language;
@@ -19,7 +20,8 @@ mod workspace;
 
 pub use binary::InvalidBinary;
 pub use builder::{BuildFailure, Builder, Built};
+pub use device_code::{DeviceCode, InvalidCode, find_kernel, find_variable};
 pub use executable::{Executable, LaunchFailure};
 pub use language::Language;
 pub use program::{Program, ProgramKind};
-pub use querk_queries::KernelOutline as KernelInfo;
+pub use querk_queries::{KernelOutline as KernelInfo, ProgramOutline};

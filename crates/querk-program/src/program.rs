@@ -62,6 +62,11 @@ impl Program {
         self.outline.as_ref().map_or(0, |outline| outline.variable_bytes)
     }
 
+    /// Only an executable that has been built has one.
+    pub fn outline(&self) -> Option<&ProgramOutline> {
+        self.outline.as_ref()
+    }
+
     /// In source order. Only an executable that has been built has any.
     pub fn kernels(&self) -> &[KernelInfo] {
         self.outline.as_ref().map_or(&[], |outline| &outline.kernels)

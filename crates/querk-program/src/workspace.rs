@@ -24,9 +24,13 @@ pub(crate) struct Recipe {
     /// There is at least one.
     pub(crate) roots: Vec<Root>,
     pub(crate) headers: Snapshot,
+    /// The roots are clang's IR, whose diagnostics quote the source from the disk if it is still there.
+    pub(crate) quotes_disk: bool,
 }
 
 pub(crate) struct Root {
+    /// None if the host gave only a text.
+    pub(crate) file: Option<PathBuf>,
     pub(crate) text: String,
     pub(crate) options: Options,
 }
@@ -34,6 +38,9 @@ pub(crate) struct Root {
 impl Root {
     /// What diagnostics call the root at this position.
     fn path(&self, position: usize) -> PathBuf {
+        if let Some(file) = &self.file {
+            return file.clone();
+        }
         Path::new(HOST_FOLDER).join(match self.options.language.is_preprocessed {
             true => format!("<object {}, preprocessed>", position + 1),
             false => "<source>".to_owned(),
@@ -97,7 +104,7 @@ impl Workspace {
         let consulted = self.compiler.input_files(self.units[0]).unwrap_or_default();
         let headers = consulted.into_iter().filter(|&file| file != root);
         let headers = headers.map(|file| (file.path(db).to_owned(), file.contents(db).clone()));
-        let recipe = Arc::new(Recipe { roots, headers: headers.collect() });
+        let recipe = Arc::new(Recipe { roots, headers: headers.collect(), quotes_disk: false });
         self.files.show(View::Past(recipe.headers.clone()));
         self.recipe = Arc::downgrade(&recipe);
         recipe
@@ -107,7 +114,10 @@ impl Workspace {
         if self.holds(recipe) {
             return;
         }
-        self.files.show(View::Past(recipe.headers.clone()));
+        self.files.show(match recipe.quotes_disk {
+            true => View::Live(HashMap::new()),
+            false => View::Past(recipe.headers.clone()),
+        });
         self.set_roots(&recipe.roots);
         for (path, contents) in recipe.headers.iter() {
             let file = SourceFile::open(self.compiler.base(), path);

@@ -1,6 +1,6 @@
-//! What HIP adds to a kernel's interface: images, dynamic shared memory and a warp size.
+//! What HIP adds to a kernel's interface: images, dynamic shared memory, variables and a warp size.
 //!
-//! The last two go by the lowered functions, so that no optimisation flag changes the interface.
+//! The last three go by the lowered functions, so that no optimisation flag changes the interface.
 
 use querk_base::{Db, Textures};
 use querk_ir::{Kernel, Program};
@@ -8,12 +8,13 @@ use querk_legalize::{Refusal, hip};
 use querk_lower::{FunctionKey, global_named, lowered};
 
 use crate::call_graph::call_graph;
+use crate::hosted::{self, takes_variables};
 use crate::kernels::declared_signature;
 use crate::settings::may_be_hip;
 use crate::simplified::{Simplified, simplified};
 
 #[salsa::tracked(returns(copy))]
-fn has_dynamic_shared<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> bool {
+pub(crate) fn has_dynamic_shared<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> bool {
     let unit = kernel.unit(db);
     let functions = call_graph(db, kernel).functions.iter();
     let mut globals = functions.flat_map(|&function| lowered(db, function).function.globals());
@@ -56,6 +57,7 @@ pub(crate) fn signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kerne
         _ => declared_signature(db, kernel).clone(),
     };
     signature.params.extend(has_dynamic_shared(db, kernel).then(hip::dynamic_shared_param));
+    signature.params.extend(takes_variables(db, kernel).then(hip::variables_param));
     if unit.is_hip(db) && uses_warps(db, kernel) {
         signature.require_sub_group_size(unit.language(db).warp_size);
     }
@@ -64,9 +66,15 @@ pub(crate) fn signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kerne
 
 /// The simplified functions of a kernel that takes the parameters of its [`signature`].
 pub(crate) fn program<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Program {
-    let program = match with_images(db, kernel) {
+    let mut program = match with_images(db, kernel) {
         Ok(Some((_, program))) => program.clone(),
         _ => simplified_program(db, kernel),
     };
-    if has_dynamic_shared(db, kernel) { hip::pass_dynamic_shared(&program) } else { program }
+    if has_dynamic_shared(db, kernel) {
+        program = hip::pass_dynamic_shared(&program);
+    }
+    if takes_variables(db, kernel) {
+        program = hosted::layout(db, kernel.unit(db)).pass_to(&hip::return_after_failure(&program));
+    }
+    program
 }

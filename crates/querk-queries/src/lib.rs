@@ -25,6 +25,7 @@ mod kernels;
 mod simplified;
 
 mod hip;
+mod hosted;
 mod optimized;
 
 mod opencl;
@@ -49,7 +50,8 @@ mod compiler;
 pub use compiler::{Compiler, Derived, Stage};
 pub use inputs::Inputs;
 pub use model::Modelled;
-pub use outline::{KernelOutline, ProgramOutline};
+pub use outline::{HiddenUses, KernelOutline, ProgramOutline, VariableOutline};
+pub use querk_legalize::hip::VariableLayout;
 pub use settings::level_of;
 
 /// Users filter the log by the name of the public crate.

@@ -6,12 +6,15 @@ use querk_base::{Db, Diagnostic, Location};
 use querk_interface::reflection::ArgumentDeclaration;
 use querk_ir::{ConvertOp, Global, Kernel, Op, Space, Symbol, Type};
 use querk_legalize::DataLayout;
-use querk_lower::{FunctionKey, KernelEntry, LinkedUnit, global_named, lowered};
+use querk_legalize::hip::VariableLayout;
+use querk_lower::{FunctionKey, KernelEntry, LinkedUnit, demangled, global_named, lowered};
 use rustc_hash::FxHashSet;
 
 use crate::call_graph::call_graph;
 use crate::kernels::module_kernels;
 use crate::problem::KernelProblem;
+use crate::settings::{hosts_variables, may_be_hip};
+use crate::{hip, hosted};
 
 /// It refers to no database, so it also serves another that is given the same sources.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,14 +23,19 @@ pub struct ProgramOutline {
     pub kernels: Vec<KernelOutline>,
     /// The size of the `global` variables that the kernels reach.
     pub variable_bytes: u64,
-    /// The function of each kernel.
-    pub(crate) functions: Vec<Symbol>,
+    /// Empty unless the runtime keeps the variables.
+    pub hosted: VariableLayout,
+    /// Those of `hosted`.
+    pub variables: Vec<VariableOutline>,
     pub(crate) data: DataLayout,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KernelOutline {
+    /// As the source declares it.
     pub signature: Kernel,
+    pub function: Symbol,
+    pub hidden: HiddenUses,
     /// The answers to `clGetKernelArgInfo`, one for each parameter.
     pub declarations: Vec<ArgumentDeclaration>,
     /// The size of the `local` variables that it reaches. Optimising may drop some.
@@ -36,6 +44,24 @@ pub struct KernelOutline {
     pub private_bytes: u64,
     /// Whether the language lets a launch have smaller work-groups at its edges.
     pub allows_non_uniform_groups: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VariableOutline {
+    pub symbol: Symbol,
+    /// With its namespaces, if the symbol is not simply that.
+    pub source_name: Option<String>,
+    pub offset: u64,
+    pub size: u64,
+}
+
+/// What a HIP kernel needs of its runtime. The first two are further parameters, in this order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct HiddenUses {
+    pub dynamic_shared: bool,
+    pub variables: bool,
+    /// It may leave an error code in the first word of the variables.
+    pub failure: bool,
 }
 
 /// The memory that one function mentions.
@@ -79,8 +105,10 @@ pub(crate) fn outline<'db>(
     let variable_bytes = bytes_in(Space::Global, &shared);
     // One kernel may leave a pointer to a constant for another to follow. The program's constants
     // then lie beside its variables, where they have one address in every module.
-    let has_shared = variable_bytes > 0
-        || functions.clone().any(|&it| !it.is_library(db) && footprint(db, it).keeps_constant);
+    let keeps_constant =
+        |it: &FunctionKey<'db>| !it.is_library(db) && footprint(db, *it).keeps_constant;
+    let is_hosted = hosts_variables(db, *unit);
+    let has_shared = !is_hosted && (variable_bytes > 0 || functions.clone().any(keeps_constant));
     shared
         .retain(|(name, global)| has_shared && global.space != Space::Local && !name.is_library());
     let pointer_bytes = u32::from(unit.language(db).pointer_bits / 8);
@@ -89,11 +117,18 @@ pub(crate) fn outline<'db>(
             KernelProblem::from(&refusal).locate(db, unit, || Location::start_of(unit.root(db))),
         )
     })?;
-    let function = |entry: &&KernelEntry<'db>| lowered(db, entry.function).function.name().clone();
+    let hosted = if is_hosted { hosted::layout(db, unit).clone() } else { Default::default() };
+    let variable = |(symbol, offset, size): (&Symbol, u64, u64)| VariableOutline {
+        symbol: symbol.clone(),
+        source_name: demangled(db, symbol),
+        offset,
+        size,
+    };
     Ok(ProgramOutline {
         kernels: entries.iter().map(|entry| kernel_outline(db, entry)).collect(),
         variable_bytes,
-        functions: entries.iter().map(function).collect(),
+        variables: hosted.variables().map(variable).collect(),
+        hosted,
         data,
     })
 }
@@ -104,6 +139,12 @@ fn kernel_outline<'db>(db: &'db dyn Db, entry: &KernelEntry<'db>) -> KernelOutli
     let own_functions = functions.clone().filter(|it| !it.is_library(db));
     KernelOutline {
         signature: entry.kernel.clone(),
+        function: lowered(db, entry.function).function.name().clone(),
+        hidden: HiddenUses {
+            dynamic_shared: may_be_hip(db, *unit) && hip::has_dynamic_shared(db, entry.function),
+            variables: hosted::takes_variables(db, entry.function),
+            failure: hosted::may_fail(db, entry.function),
+        },
         declarations: entry.kernel.params.iter().map(querk_spirv::argument_declaration).collect(),
         local_bytes: bytes_in(Space::Local, &globals_of(db, unit, functions)),
         private_bytes: own_functions.map(|it| footprint(db, it).private_bytes).sum(),

@@ -22,7 +22,7 @@ pub(crate) fn compile<'db>(
     profile: &DeviceProfile,
     facts: LaunchFacts,
 ) -> Result<Vec<u32>, Box<Diagnostic>> {
-    let kernel = function_named(db, unit, &outline.functions[position])
+    let kernel = function_named(db, unit, &outline.kernels[position].function)
         .expect("the outline is of these sources");
     let request = Request { db, kernel, outline, profile, facts };
     let lowered = fault::during("legalising", db, kernel, || request.choose_addressing());

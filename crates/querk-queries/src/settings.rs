@@ -61,3 +61,8 @@ pub(crate) fn version(db: &dyn Db, unit: Unit) -> Version {
 pub(crate) fn may_be_hip(db: &dyn Db, unit: Unit) -> bool {
     unit.dialect(db) != Dialect::OpenCl
 }
+
+#[salsa::tracked(returns(copy))]
+pub(crate) fn hosts_variables(db: &dyn Db, unit: Unit) -> bool {
+    unit.codegen(db).hosts_variables
+}

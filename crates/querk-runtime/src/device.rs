@@ -65,6 +65,11 @@ impl Device {
         self.allocating(|| Buffer::new(&self.gpu, size, Residence::Device))
     }
 
+    /// A buffer that the host can always reach, and kernels too, if need be over the bus.
+    pub fn host_buffer(&self, size: u64) -> Result<Buffer> {
+        self.allocating(|| Buffer::new(&self.gpu, size, Residence::Host))
+    }
+
     /// Memory that the host has let go of is free only when the commands that use it have run.
     fn allocating<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
         validation::checked(match allocate() {
@@ -225,6 +230,11 @@ impl Device {
     pub fn prepare_for_exit(&self) {
         self.scheduler.halt(PATIENCE);
         self.gpu.is_exiting.store(true, Ordering::Release);
+    }
+
+    /// Whether [`Device::prepare_for_exit`] has been called.
+    pub fn is_exiting(&self) -> bool {
+        self.gpu.is_exiting.load(Ordering::Acquire)
     }
 
     /// For Vulkan calls of the caller's own, with [`Command::Record`].

@@ -5,11 +5,13 @@
 
 mod conversion;
 mod float;
+mod stdout;
 
 use querk_interface::reflection::PrintfInfo;
 
 use crate::{Error, Result};
 use conversion::PrintfConversion;
+pub use stdout::write_to_stdout;
 
 /// What a launch printed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -69,6 +69,12 @@ fn unit_roots<'db>(db: &'db dyn Db, unit: Unit) -> Vec<(Item<'db>, &'db Roots)> 
     items.map(|&item| (item, roots(db, item))).collect()
 }
 
+/// The keys of the variables in device memory that a unit of C++ defines outside templates.
+pub fn device_variables(db: &dyn Db, unit: Unit) -> impl Iterator<Item = &str> {
+    let defined = unit_roots(db, unit).into_iter().flat_map(|(_, roots)| &roots.others);
+    defined.filter(move |path| !path.is_function(db)).map(move |path| path.key().text(db))
+}
+
 #[derive(Default, PartialEq, Eq, salsa::SalsaValue)]
 pub(crate) struct ReachedInstances<'db> {
     /// The user's own, with the kernels first. There are none once a limit has been hit.

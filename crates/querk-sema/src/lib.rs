@@ -31,7 +31,7 @@ pub use crate::check::MEMORY_CONSTANTS;
 pub use crate::heads::{
     FunctionAttributes, Inlining, KernelParam, Param, Signature, SourceFunctionKey,
 };
-pub use crate::instances::{trial_diagnostics, trial_kernels};
+pub use crate::instances::{device_variables, trial_diagnostics, trial_kernels};
 pub use crate::linkage::{Linkage, linkage};
 pub use crate::qualified::Qualified;
 pub use crate::queries::{

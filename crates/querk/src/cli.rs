@@ -35,6 +35,9 @@ pub(crate) enum Command {
     Run(RunArgs),
     /// Run a program with querk as its OpenCL driver
     Exec(ExecArgs),
+    /// Build a CUDA or HIP program, with the flags of nvcc or hipcc
+    #[command(override_help = querk_cc::HELP)]
+    Cc,
     /// List the Vulkan devices, and what each lacks
     Devices,
     /// Serve an editor, with the language server protocol on standard input and output

@@ -10,18 +10,12 @@
 //!
 //! So a folder with one `.icd` file is all that means the same to each of them.
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 use std::process::Command;
-use std::{env, io};
 
-use crate::Failure;
 use crate::cli::ExecArgs;
-
-/// The file name of the OpenCL driver.
-pub fn driver_name() -> String {
-    format!("{DLL_PREFIX}querk_opencl{DLL_SUFFIX}")
-}
+use crate::{Failure, installation};
 
 /// Returns only if the program could not be started.
 pub(crate) fn exec(args: &ExecArgs, flags: &[String]) -> Result<(), Failure> {
@@ -33,7 +27,8 @@ pub(crate) fn exec(args: &ExecArgs, flags: &[String]) -> Result<(), Failure> {
     let (program, arguments) = args.command.split_first().expect("clap requires a program");
     let mut command = Command::new(program);
     command.args(arguments);
-    select_driver(&mut command, &find_driver()?)?;
+    let driver = installation::library("the OpenCL driver", &installation::driver_name())?;
+    select_driver(&mut command, &driver)?;
     if let Some(device) = &args.device {
         // The driver could only tell the program that it has no platform.
         crate::devices::find(Some(device.clone()))?;
@@ -43,35 +38,14 @@ pub(crate) fn exec(args: &ExecArgs, flags: &[String]) -> Result<(), Failure> {
     Err(Failure::Input(format!("cannot run {}: {error}", program.display())))
 }
 
-fn find_driver() -> Result<PathBuf, Failure> {
-    // The driver lies near the real file, and not near a link to it.
-    let querk = env::current_exe().and_then(|path| path.canonicalize());
-    let querk = querk.map_err(|error| Failure::Input(format!("cannot find querk: {error}")))?;
-    let programs = querk.parent().expect("a file is in a folder");
-    let (name, libraries) = (driver_name(), programs.with_file_name("lib"));
-    let found = [programs.join(&name), libraries.join(&name)].into_iter().find(|it| it.is_file());
-    found.ok_or_else(|| {
-        Failure::Input(format!(
-            "the OpenCL driver, {name}, is neither in {} nor in {}\n\
-             `cargo install` installs only programs. To get the driver too, run \
-             `cargo xtask install` in a checkout of querk.",
-            programs.display(),
-            libraries.display()
-        ))
-    })
-}
-
 /// The folder stays in the user's cache: nothing of querk is left running to remove it, and the
 /// program's children may read it at any time.
 #[cfg(unix)]
 fn select_driver(command: &mut Command, driver: &Path) -> Result<(), Failure> {
     let path = driver.as_os_str().as_encoded_bytes();
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-    let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
-    let advice = "set XDG_CACHE_HOME to a folder that you can write to";
-    let cache = cache.ok_or_else(|| Failure::Input(format!("you have no home, so {advice}")))?;
+    let (cache, advice) = (installation::cache()?, installation::CACHE_ADVICE);
     // Khronos's loader added no slash of its own before 2020.
-    let folder = cache.join(format!("querk/vendors/{:016x}/", xxhash_rust::xxh3::xxh3_64(path)));
+    let folder = cache.join(format!("vendors/{:016x}/", xxhash_rust::xxh3::xxh3_64(path)));
     crate::output::update_file(&folder.join("querk.icd"), &[path, b"\n"].concat()).map_err(
         |error| Failure::Input(format!("{error}\nThe OpenCL loader needs that file, so {advice}.")),
     )?;

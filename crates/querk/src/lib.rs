@@ -5,6 +5,7 @@
 
 mod batch;
 mod build;
+mod cc;
 mod check;
 mod cli;
 pub mod clspv;
@@ -13,6 +14,7 @@ mod depfile;
 mod devices;
 mod exec;
 mod explain;
+mod installation;
 mod opt;
 mod output;
 mod run;
@@ -29,7 +31,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::cli::Command;
 pub use crate::cli::definition;
-pub use crate::exec::driver_name;
+pub use crate::installation::{driver_name, runtime_name};
 use crate::output::report;
 
 /// Why a command did not succeed.
@@ -59,12 +61,15 @@ impl Failure {
 
 /// Runs a command line, which starts with the program's name, and gives the exit status.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
-    let result =
-        cli::parse(args.into_iter().collect()).and_then(|(command, flags)| match command {
+    let args: Vec<OsString> = args.into_iter().collect();
+    let result = match cc::recognize(&args) {
+        Some((persona, args)) => run_command(|| cc::cc(persona, args)),
+        None => cli::parse(args).and_then(|(command, flags)| match command {
             // It compiles nothing, and the program would inherit the raised limit on the stack.
             Command::Exec(_) => execute(command, flags),
             _ => run_command(|| execute(command, flags)),
-        });
+        }),
+    };
     let Err(failure) = result else { return 0 };
     failure.report();
     if matches!(failure, Failure::Usage(_)) { 2 } else { 1 }
@@ -94,6 +99,7 @@ fn execute(command: Command, flags: Vec<String>) -> Result<(), Failure> {
         Command::Opt(args) => opt::opt(&args, &flags),
         Command::Run(args) => run::run(args, &flags),
         Command::Exec(args) => exec::exec(&args, &flags),
+        Command::Cc => Err(Failure::Usage("the flags of `querk cc` go after `cc`".to_owned())),
         Command::Devices => devices::devices(&flags),
         Command::Lsp { .. } => serve(&flags),
     }

@@ -4,6 +4,11 @@
 // headers on every cold compile, so they use templates where they can, and not lists of overloads.
 #pragma once
 
+// Without device code, there is only the host's API.
+#ifndef __HIP__
+#include <querk/host/runtime.h>
+#else
+
 #include <querk/attributes.h>
 #include <querk/traits.h>
 #ifndef __QUERK_NATIVE__
@@ -27,5 +32,10 @@
 #include <string.h>
 #else
 #include <querk/clang_library.h>
-#include <querk/clang_host.h>
+#include <querk/host/runtime.h>
+#ifndef __QUERK_TEXTURE_IMAGES__
+#include <querk/texture_references.h>
+#endif
+#endif
+
 #endif

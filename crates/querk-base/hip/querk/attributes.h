@@ -3,11 +3,20 @@
 
 #ifdef __HIP__
 #define __device__ __attribute__((device))
+#if defined __HIP_DEVICE_COMPILE__ && !defined __QUERK_NATIVE__
+// Otherwise clang gives a kernel a type of its own, which no pointer to a function can hold.
+#define __global__ __attribute__((global, cdecl))
+#else
 #define __global__ __attribute__((global))
+#endif
 #define __host__ __attribute__((host))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
+#if defined __QUERK_CC__ && !defined __QUERK_NATIVE__
+#define __managed__ __attribute__((managed))
+#else
 #define __managed__ __attribute__((device))
+#endif
 #define __HIP_DEVICE __attribute__((device, always_inline)) inline
 #define __HIP_ANYWHERE __attribute__((host, device, always_inline)) inline
 #else

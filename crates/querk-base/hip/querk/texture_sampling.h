@@ -83,8 +83,9 @@ __HIP_DEVICE neighbours around(hipTextureObject_t t, int axis, float coordinate)
     return {address(t, axis, (int)whole), address(t, axis, (int)whole + 1), centred - whole};
 }
 
-template <int N, int axes> __HIP_DEVICE float4 interpolate(hipTextureObject_t t, float x, float y, float z) {
-    neighbours across = around(t, 0, x), down = {0, 0, 0}, deep = {0, 0, 0};
+template <int N, int axes>
+__HIP_DEVICE float4 interpolate(hipTextureObject_t t, float x, float y, float z, int layer) {
+    neighbours across = around(t, 0, x), down = {0, 0, 0}, deep = {layer, layer, 0};
     if constexpr (axes > 1) down = around(t, 1, y);
     if constexpr (axes > 2) deep = around(t, 2, z);
     float4 sum = {0, 0, 0, 0};
@@ -102,13 +103,14 @@ template <class C, int N> __HIP_DEVICE HIP_vector_type<C, 4> fetch(hipTextureObj
     return read_texel<C, N>(t, i < t->size[0] ? i : -1, 0, 0);
 }
 
+// With fewer than three axes, `layer` says which slice.
 template <class C, int N, int axes>
-__device__ HIP_vector_type<C, 4> sample(hipTextureObject_t t, float x, float y, float z) {
+__device__ HIP_vector_type<C, 4> sample(hipTextureObject_t t, float x, float y, float z, int layer = 0) {
     if constexpr (number<C>::is_float) {
-        if (t->filter_mode == hipFilterModeLinear) return interpolate<N, axes>(t, x, y, z);
+        if (t->filter_mode == hipFilterModeLinear) return interpolate<N, axes>(t, x, y, z, layer);
     }
     return read_texel<C, N>(t, nearest(t, 0, x), axes > 1 ? nearest(t, 1, y) : 0,
-                            axes > 2 ? nearest(t, 2, z) : 0);
+                            axes > 2 ? nearest(t, 2, z) : layer);
 }
 
 }

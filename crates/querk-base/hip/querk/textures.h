@@ -1,37 +1,7 @@
 // Texture objects. A handle is the address of a descriptor, which the host fills in.
 #pragma once
 
-enum hipTextureAddressMode {
-    hipAddressModeWrap,
-    hipAddressModeClamp,
-    hipAddressModeMirror,
-    hipAddressModeBorder
-};
-enum hipTextureFilterMode { hipFilterModePoint, hipFilterModeLinear };
-enum hipTextureReadMode { hipReadModeElementType, hipReadModeNormalizedFloat };
-enum hipChannelFormatKind {
-    hipChannelFormatKindSigned,
-    hipChannelFormatKindUnsigned,
-    hipChannelFormatKindFloat
-};
-
-// 72 bytes of device memory. This layout is part of the kernel ABI.
-struct __hip_texture {
-    const uint *texels;     // Aligned to 4 bytes, and read in whole words.
-    ulong row_bytes;
-    ulong slice_bytes;
-    int size[3];            // In texels. An axis that the texture lacks has 1.
-    uint channels;          // 1, 2 or 4.
-    uint channel_bytes;     // 1, 2 or 4; floats have 2 or 4.
-    uint kind;              // A hipChannelFormatKind.
-    uint address_mode[3];   // A hipTextureAddressMode for each axis.
-    uint filter_mode;       // A hipTextureFilterMode.
-    uint read_mode;         // A hipTextureReadMode.
-    uint normalized_coords; // 0 or 1.
-};
-
-typedef __hip_texture *hipTextureObject_t;
-typedef __hip_texture *cudaTextureObject_t;
+#include <querk/texture_types.h>
 
 #ifdef __QUERK_TEXTURE_IMAGES__
 #include <querk/texture_images.h>

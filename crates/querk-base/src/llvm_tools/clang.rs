@@ -16,15 +16,40 @@ use crate::{
 use text_size::{TextRange, TextSize};
 
 /// Tried in this order on PATH.
-const PROGRAMS: [&str; 2] = ["clang-19", "clang"];
+pub const PROGRAMS: [&str; 2] = ["clang-19", "clang"];
 
-const FLAGS: &str = "-x hip -std=c++17 --offload=spirv64 --cuda-device-only -nogpulib -nogpuinc \
-    -S -emit-llvm -o - -O1 -fno-discard-value-names -fdebug-compilation-dir=. -fno-strict-aliasing \
-    -fno-caret-diagnostics -fno-color-diagnostics -Wno-c++11-narrowing -D__querk__ -D__HIPCC__";
+/// What to do if none can be run.
+pub const ADVICE: &str =
+    "install clang 19 (on Debian, the package `clang-19`), or name it with `--clang PATH`";
 
-/// Those that only clang's compiler proper knows. The driver drops `-g` for this target.
-const INNER_FLAGS: [&str; 3] =
-    ["-disable-llvm-passes", "-debug-info-kind=line-tables-only", "-mno-constructor-aliases"];
+/// For the host's side of a file and for the device's.
+pub const HIP_FLAGS: &str = "-x hip --offload=spirv64 -nogpulib -nogpuinc -D__querk__ -D__HIPCC__";
+
+/// By default these are errors to clang, but not to nvcc and gcc, for which the code was written.
+pub const LENIENT_FLAGS: &str = "-Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal \
+    -Wno-dynamic-exception-spec -Wno-missing-template-arg-list-after-template-kw \
+    -Wno-enum-constexpr-conversion -Wno-error=implicit-function-declaration -Wno-error=implicit-int \
+    -Wno-error=int-conversion -Wno-error=incompatible-function-pointer-types -Wno-vla-cxx-extension \
+    -Wno-error=return-mismatch -Wno-error=non-pod-varargs -Wno-invalid-constexpr";
+
+/// Those that make clang print the device's side as the IR that querk reads.
+pub fn device_flags() -> impl Iterator<Item = &'static str> {
+    let outer =
+        "--cuda-device-only -S -emit-llvm -o - -O1 -fno-discard-value-names -fno-strict-aliasing";
+    // Only clang's compiler proper knows these. The driver drops `-g` for this target.
+    let inner = [
+        "-disable-llvm-passes",
+        "-debug-info-kind=line-tables-only",
+        "-mno-constructor-aliases",
+        // This is what `__global__` gives a kernel.
+        "-fdefault-calling-conv=cdecl",
+    ];
+    outer.split(' ').chain(inner.into_iter().flat_map(|flag| ["-Xclang", flag]))
+}
+
+/// For a unit that querk compiles by itself, and whose messages it reads.
+const UNIT_FLAGS: &str = "-std=c++17 -fdebug-compilation-dir=. -fno-caret-diagnostics \
+    -fno-color-diagnostics -Wno-unknown-warning-option";
 
 /// Stands for the folder of querk's own headers in what clang says.
 const EMBEDDED: &str = "<querk>";
@@ -50,6 +75,9 @@ pub fn compiled(db: &dyn Db, unit: Unit) -> ClangOutput {
     };
     match unit.root(db).problem(db) {
         Some(problem) => failure(problem),
+        None if unit.language(db).is_preprocessed => {
+            ClangOutput { ir: unit.root(db).text(db).to_owned(), ..ClangOutput::default() }
+        }
         None => compile(db, unit).unwrap_or_else(|it| failure((Code::ClangError, it.to_string()))),
     }
 }
@@ -63,8 +91,8 @@ fn compile(db: &dyn Db, unit: Unit) -> io::Result<ClangOutput> {
     }
     write(&source, &source_text(db, unit))?;
     let output = run(unit.language(db).clang.as_deref(), |command| {
-        command.args(FLAGS.split_whitespace());
-        command.args(INNER_FLAGS.iter().flat_map(|flag| ["-Xclang", flag]));
+        let flags = [HIP_FLAGS, UNIT_FLAGS, LENIENT_FLAGS].map(str::split_whitespace);
+        command.args(flags.into_iter().flatten().chain(device_flags()));
         // As in querk's own preprocessor, so that a module is the same wherever and whenever it is made.
         command.args(["-Wno-builtin-macro-redefined", "-D__FILE__=__FILE_NAME__"]);
         command.env("SOURCE_DATE_EPOCH", "0");
@@ -148,15 +176,13 @@ fn run(chosen: Option<&Path>, add_arguments: impl Fn(&mut Command)) -> io::Resul
         add_arguments(&mut command);
         command.output()
     };
-    let advice =
-        "install clang 19 (on Debian, the package `clang-19`), or name it with `--clang PATH`";
     if let Some(program) = chosen {
         return run(program).map_err(|error| {
-            io::Error::other(format!("cannot run `{}`: {error}; {advice}", program.display()))
+            io::Error::other(format!("cannot run `{}`: {error}; {ADVICE}", program.display()))
         });
     }
     let found = PROGRAMS.iter().find_map(|program| run(Path::new(program)).ok());
-    found.ok_or_else(|| io::Error::other(format!("there is no clang on PATH; {advice}")))
+    found.ok_or_else(|| io::Error::other(format!("there is no clang on PATH; {ADVICE}")))
 }
 
 /// The word at a place as clang gives it, whose column counts bytes.

@@ -1,11 +1,10 @@
 //! Launching a kernel.
 
-use std::io::{self, Write};
 use std::slice;
 
 use opencl_sys::*;
 use querk_program::LaunchFailure;
-use querk_runtime::{Argument, Command, Grid, NdRange, Printed};
+use querk_runtime::{Argument, Command, Grid, NdRange, Printed, write_to_stdout};
 
 use super::Kernel;
 use crate::boundary::{Result, log, require};
@@ -87,28 +86,8 @@ fn launch(call: Call, kind: cl_command_type, kernel: &Kernel, sizes: Sizes) -> R
     call.submit(kind, Command::Launch(launch), (objects, shared.collect::<Vec<_>>()))
 }
 
-#[cfg(unix)]
-unsafe fn c_stdout() -> *mut libc::FILE {
-    unsafe extern "C" {
-        #[cfg_attr(any(target_vendor = "apple", target_os = "freebsd"), link_name = "__stdoutp")]
-        static stdout: *mut libc::FILE;
-    }
-    stdout
-}
-
-#[cfg(windows)]
-unsafe fn c_stdout() -> *mut libc::FILE {
-    unsafe extern "C" {
-        fn __acrt_iob_func(stream: u32) -> *mut libc::FILE;
-    }
-    __acrt_iob_func(1)
-}
-
 fn print(printed: Printed) {
-    // SAFETY: the stream is C's own. What the host has printed must come out first.
-    unsafe { libc::fflush(c_stdout()) };
-    let mut output = io::stdout().lock();
-    _ = output.write_all(printed.text.as_bytes()).and_then(|()| output.flush());
+    write_to_stdout(&printed.text);
     if printed.overflowed {
         log("the printf buffer was full, so some output is missing");
     }

@@ -1,15 +1,16 @@
-//! Keeps the driver's threads off the Vulkan driver while the process exits.
+//! Keeps a driver's threads off the Vulkan driver while the process exits.
 
 use std::process;
 
 use parking_lot::Mutex;
-use querk_runtime::Device;
+
+use crate::Device;
 
 /// Each with the process that opened it. A forked child has none of their threads.
 static OPEN_DEVICES: Mutex<Vec<(&'static Device, u32)>> = Mutex::new(Vec::new());
 
 /// A device is never closed: a host may exit while it still has objects, or make context after context.
-pub(crate) fn keep_open(device: Device) -> &'static Device {
+pub fn keep_open(device: Device) -> &'static Device {
     let device = &*Box::leak(Box::new(device));
     OPEN_DEVICES.lock().push((device, process::id()));
     // SAFETY: the library stays loaded. Handlers run last first, so this comes before those that the
@@ -20,7 +21,7 @@ pub(crate) fn keep_open(device: Device) -> &'static Device {
 
 /// The Vulkan driver sets more handlers as it works, and those would run before ours. Only the
 /// destructors of the exiting thread's variables come earlier, so the main thread is given one.
-pub(crate) fn watch_this_thread() {
+pub fn watch_this_thread() {
     struct Watch;
     impl Drop for Watch {
         fn drop(&mut self) {
