@@ -54,6 +54,18 @@ __HIP_DEVICE uint __builtin_amdgcn_mbcnt_hi(uint mask, uint sum) {
     return sum + __popc(mask & (uint)(__lanemask_lt() >> 32));
 }
 
+// `width` bits from bit `first` on. Both numbers are taken modulo the size of the word.
+#define __HIP_BIT_FIELDS(bits, Word)                                                                \
+    __HIP_DEVICE Word __bitextract_u##bits(Word word, uint first, uint width) {                     \
+        return word >> first % bits & (((Word)1 << width % bits) - 1);                              \
+    }                                                                                               \
+    __HIP_DEVICE Word __bitinsert_u##bits(Word word, Word field, uint first, uint width) {          \
+        Word mask = (((Word)1 << width % bits) - 1) << first % bits;                                \
+        return (word & ~mask) | (field << first % bits & mask);                                     \
+    }
+__HIP_BIT_FIELDS(32, uint)
+__HIP_BIT_FIELDS(64, ulong)
+
 // Only code that the macros above turn off calls these.
 __device__ int __builtin_amdgcn_mov_dpp(int, int, int, int, bool);
 __device__ int __builtin_amdgcn_ds_swizzle(int, int);

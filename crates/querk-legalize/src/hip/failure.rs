@@ -18,8 +18,9 @@ use rustc_hash::FxHashSet;
 /// It has no definition, since it is always the first word of the runtime's variables.
 pub(super) const FAILURE_WORD: Symbol = Symbol::new_static(".failure");
 
+/// The two front ends have different keys for the function.
 pub fn is_failure(callee: &Symbol) -> bool {
-    callee.kind() == SymbolKind::Source("__hip_fail")
+    matches!(callee.kind(), SymbolKind::Source("__hip_fail" | "__hip_fail(unsigned int)"))
 }
 
 /// The result mentions [`FAILURE_WORD`], so it is whole only once its variables have been passed.
