@@ -28,6 +28,7 @@ mod swiftshader;
 mod test;
 mod units;
 mod verdicts;
+mod warps;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -61,6 +62,8 @@ enum Task {
     Differential(differential::Options),
     /// Run generated kernels on the interpreter, before and after each pass
     Passes(passes::Options),
+    /// Run generated warp-level kernels on the interpreter, and on lavapipe or SwiftShader
+    Warps(warps::Options),
     /// Compare querk's errors with clang's, on mutated kernels
     Verdicts(verdicts::Options),
     /// Delete barriers, and count the races that querk finds of those that Oclgrind confirms
@@ -110,6 +113,7 @@ fn main() -> ExitCode {
         Task::BenchEditor(options) => bench_editor::run(&options),
         Task::Differential(options) => differential::run(&options),
         Task::Passes(options) => passes::run(&options),
+        Task::Warps(options) => warps::run(&options),
         Task::Verdicts(options) => verdicts::run(&options),
         Task::Races(options) => races::run(&options),
         Task::Polly(options) => polly::run(&options),

@@ -11,6 +11,7 @@ use querk_testkit::{Case, execution_cases};
 use crate::querk::{self, Querk};
 use crate::{packages, repository};
 
+pub(crate) const DEVICE_NAME: &str = "SwiftShader";
 const PACKAGE: &str = "chromium-common";
 const LIBRARY: &str = "usr/lib/chromium/libvk_swiftshader.so";
 
@@ -35,9 +36,9 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     if !options.is_loaded {
-        return run_again_with_driver(options);
+        return run_again_with_driver(options.library.as_deref());
     }
-    let (querk, device) = (options.querk.prepare()?, Device::open_validated(Some("SwiftShader"))?);
+    let (querk, device) = (options.querk.prepare()?, Device::open_validated(Some(DEVICE_NAME))?);
     println!("device: {}\n", device.name());
     let (mut passed, mut lacking, mut failed) = (0, 0, 0);
     for mut case in execution_cases()? {
@@ -62,8 +63,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 }
 
 /// The Vulkan loader takes its drivers from the environment.
-fn run_again_with_driver(options: &Options) -> Result<()> {
-    let library = match &options.library {
+pub(crate) fn run_again_with_driver(library: Option<&Path>) -> Result<()> {
+    let library = match library {
         Some(path) => path::absolute(path)?,
         None => packages::fetch_debian(PACKAGE)?.join(LIBRARY),
     };

@@ -34,6 +34,8 @@ pub struct Dispatch {
     /// Every computed NaN is the positive quiet one, as on a device that has only that one.
     /// Otherwise its sign and payload are unknown, and a branch on them traps.
     pub has_one_nan: bool,
+    /// As in CUDA, a barrier does not wait for work-items that never come to another.
+    pub excuses_finished_items: bool,
     /// How many instructions may run, counted once for each work-item.
     pub max_steps: u64,
 }
@@ -49,6 +51,7 @@ impl Dispatch {
             sub_group_size: 32,
             dynamic_shared_bytes: 0,
             has_one_nan: false,
+            excuses_finished_items: false,
             max_steps: u64::MAX,
         }
     }

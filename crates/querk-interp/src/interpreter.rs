@@ -59,6 +59,7 @@ pub fn launch(
                     formats: &mut formats,
                     steps_left: &mut steps_left,
                     iterations: Vec::new(),
+                    at_last_barrier: (0..group.item_count()).collect(),
                 };
                 interpreter.run_group(args).map_err(|stop| LaunchError::Trapped {
                     trap: stop.trap,
@@ -165,6 +166,8 @@ struct Interpreter<'a> {
     steps_left: &'a mut u64,
     /// See [`crate::MemoryEvent::iterations`].
     iterations: Vec<u64>,
+    /// In order. At first it is the whole group.
+    at_last_barrier: Vec<ItemIndex>,
 }
 
 impl<'a> Interpreter<'a> {

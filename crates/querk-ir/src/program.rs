@@ -79,6 +79,18 @@ impl Kernel {
         let attribute = Self::SUB_GROUP_SIZE_ATTRIBUTE;
         self.attributes = format!("{} {attribute}({size})", self.attributes).trim().into();
     }
+
+    /// The same kernel, but requiring this size in place of its own, or none.
+    pub fn with_sub_group_size(&self, size: Option<u32>) -> Kernel {
+        let others = self.attributes.split(' ');
+        let others = others.filter(|it| !it.starts_with(Self::SUB_GROUP_SIZE_ATTRIBUTE));
+        let attributes = others.collect::<Vec<_>>().join(" ");
+        let mut kernel = Kernel { sub_group_size: None, attributes, ..self.clone() };
+        if let Some(size) = size {
+            kernel.require_sub_group_size(size);
+        }
+        kernel
+    }
 }
 
 /// Whether two spellings name one kernel. Spaces do not count, so that a user may write

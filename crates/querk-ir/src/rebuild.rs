@@ -199,8 +199,9 @@ impl<'a> Rebuild<'a> {
         op
     }
 
+    /// Gives what is added from now on the origin of `old`.
     #[inline]
-    fn attribute_to(&mut self, old: Value) {
+    pub fn attribute_to(&mut self, old: Value) {
         let origin = self.origin(self.from.origin(old));
         self.to.set_origin(origin);
     }
@@ -230,15 +231,24 @@ impl<'a> Rebuild<'a> {
             if !self.to.is_reachable() {
                 break;
             }
-            self.attribute_to(value);
-            match self.from.op(value) {
-                Op::Construct(id) => self.construct(pass, value, id),
-                Op::Jump(label) if Some(label) == onward => return Some(pass.send(self, value)),
-                Op::Jump(_) => pass.jump(self, value),
-                _ => pass.inst(self, value),
+            if matches!(self.from.op(value), Op::Jump(label) if Some(label) == onward) {
+                self.attribute_to(value);
+                return Some(pass.send(self, value));
             }
+            self.step(pass, value);
         }
         None
+    }
+
+    /// Walks one instruction of a region, with all that it holds.
+    #[inline]
+    pub fn step(&mut self, pass: &mut dyn Rewrite, value: Value) {
+        self.attribute_to(value);
+        match self.from.op(value) {
+            Op::Construct(id) => self.construct(pass, value, id),
+            Op::Jump(_) => pass.jump(self, value),
+            _ => pass.inst(self, value),
+        }
     }
 
     fn construct(&mut self, pass: &mut dyn Rewrite, value: Value, id: ConstructId) {

@@ -1,6 +1,6 @@
 //! Operations among those work-items of a sub-group that run them together.
 
-use crate::spelled_enum;
+use crate::{BinaryOp, Flags, MathOp, Op, Scalar, spelled_enum};
 
 /// A *mask* is an `i32x4` with one bit for each sub-group local id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -99,6 +99,27 @@ spelled_enum! {
 impl Combiner {
     pub fn is_float(self) -> bool {
         self >= Combiner::FAdd
+    }
+
+    /// Its operation, and what it gives for no operands.
+    pub fn operation(self, ty: Scalar) -> (Op, u64) {
+        let binary = |op| Op::Binary(op, Flags::default());
+        let greatest_signed = ty.mask() >> 1;
+        match self {
+            Combiner::Add => (binary(BinaryOp::Add), 0),
+            Combiner::Mul => (binary(BinaryOp::Mul), 1),
+            Combiner::And => (binary(BinaryOp::And), ty.mask()),
+            Combiner::Or => (binary(BinaryOp::Or), 0),
+            Combiner::Xor => (binary(BinaryOp::Xor), 0),
+            Combiner::SMin => (Op::Math(MathOp::SMin), greatest_signed),
+            Combiner::SMax => (Op::Math(MathOp::SMax), greatest_signed + 1),
+            Combiner::UMin => (Op::Math(MathOp::UMin), ty.mask()),
+            Combiner::UMax => (Op::Math(MathOp::UMax), 0),
+            Combiner::FAdd => (binary(BinaryOp::FAdd), 0),
+            Combiner::FMul => (binary(BinaryOp::FMul), ty.float_bits(1.0)),
+            Combiner::FMin => (Op::Math(MathOp::FMin), ty.float_bits(f64::INFINITY)),
+            Combiner::FMax => (Op::Math(MathOp::FMax), ty.float_bits(f64::NEG_INFINITY)),
+        }
     }
 }
 

@@ -13,7 +13,8 @@
 //! 8. `folds` keeps a driver from simplifying float code in ways that change its results.
 //! 9. `exits` turns jumps out of several constructs into flags.
 //!
-//! [`opencl`] has the little that the other target needs.
+//! [`warps`] comes before all of these, and only for a known device. [`opencl`] has the little that the
+//! other target needs.
 //!
 //! Internal to querk: the API may change in any release.
 
@@ -41,6 +42,7 @@ mod quotients;
 mod shortcut;
 mod storage;
 mod usage;
+pub mod warps;
 
 use std::fmt::Display;
 
@@ -88,6 +90,8 @@ pub enum RefusalReason {
     CyclicData,
     /// Under `--textures=images`. Says what is wrong with the handle.
     UntracedTexture(&'static str),
+    /// Emulated warps need so many bytes of work-group memory, and so many are free.
+    NoRoomForWarps { needed: u32, free: u32 },
     /// Says what there is too much of, and the most that is allowed.
     Limit(&'static str, usize),
 }

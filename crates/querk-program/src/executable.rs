@@ -101,7 +101,13 @@ fn facts(device: &Device, grid: &Grid, arguments: &[Argument]) -> LaunchFacts {
         Argument::Address(_) => true,
         _ => false,
     };
+    let local_bytes = arguments.iter().map(|argument| match argument {
+        &Argument::Local(bytes) => u64::from(bytes),
+        _ => 0,
+    });
+    let abilities = &device.adapter().description.profile.abilities;
     LaunchFacts {
+        local_eighths: LaunchFacts::eighths_of(local_bytes.sum(), abilities),
         needs_addresses: device.adapter().description.profile.addresses
             && arguments.iter().any(lacks_descriptor),
         has_null: arguments.iter().any(|argument| matches!(argument, Argument::Null)),

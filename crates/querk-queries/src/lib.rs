@@ -30,6 +30,7 @@ mod optimized;
 
 mod opencl;
 mod vulkan;
+mod warps;
 
 mod findings;
 mod linking;

@@ -8,10 +8,10 @@ use querk_legalize::{Abi, KernelAbi, Legalized, Needs, Refusal, RefusalReason, c
 use querk_lower::{FunctionKey, LinkedUnit, function_named};
 use querk_target::{DeviceProfile, GlobalOffset, Host, LaunchFacts, Maths, Target};
 
-use crate::optimized::{kernel_signature, optimized};
 use crate::problem::{KernelProblem, source_lines};
 use crate::settings::version;
 use crate::simplified::Simplified;
+use crate::warps::DeviceKernel;
 use crate::{ProgramOutline, fault};
 
 pub(crate) fn compile<'db>(
@@ -24,16 +24,20 @@ pub(crate) fn compile<'db>(
 ) -> Result<Vec<u32>, Box<Diagnostic>> {
     let kernel = function_named(db, unit, &outline.kernels[position].function)
         .expect("the outline is of these sources");
-    let request = Request { db, kernel, outline, profile, facts };
+    let located = |it: Refusal| Box::new(problem(&it).locate(db, unit, || kernel.location(db)));
+    let local_bytes = facts.local_argument_bytes(&profile.abilities);
+    let fit = || DeviceKernel::new(db, kernel, &profile.abilities, local_bytes);
+    let on_device = fault::during("legalising", db, kernel, fit).map_err(located)?;
+    let request = Request { db, kernel, on_device, outline, profile, facts };
     let lowered = fault::during("legalising", db, kernel, || request.choose_addressing());
-    let lowered =
-        lowered.map_err(|it| Box::new(problem(&it).locate(db, unit, || kernel.location(db))))?;
+    let lowered = lowered.map_err(located)?;
     Ok(fault::during("writing", db, kernel, || request.write(&lowered)))
 }
 
 struct Request<'db, 'a> {
     db: &'db dyn Db,
     kernel: FunctionKey<'db>,
+    on_device: DeviceKernel<'db>,
     outline: &'a ProgramOutline,
     profile: &'a DeviceProfile,
     facts: LaunchFacts,
@@ -66,7 +70,7 @@ impl Request<'_, '_> {
 
     fn legalize(&self, physical: bool) -> Result<Variant, Refusal> {
         let Request { db, kernel, outline, profile, .. } = *self;
-        let (signature, program) = (kernel_signature(db, kernel), optimized(db, kernel));
+        let (signature, program) = (self.on_device.signature(), self.on_device.program());
         let target = self.target(physical);
         let needs = Needs::of(signature, program, &target);
         // Without addresses, a kernel that would leave a pointer for this one is refused itself.
@@ -103,7 +107,7 @@ impl Request<'_, '_> {
     fn write(&self, variant: &Variant) -> Vec<u32> {
         let (db, unit) = (self.db, self.kernel.unit(self.db));
         let code = querk_spirv::emit(
-            kernel_signature(db, self.kernel),
+            self.on_device.signature(),
             &variant.legalized,
             &variant.own_abi,
             version(db, *unit),

@@ -47,6 +47,14 @@ impl From<&Refusal> for KernelProblem {
                 Code::UntracedTexture,
                 format!("`--textures=images` cannot make an image of a texture handle that {why}"),
             ),
+            RefusalReason::NoRoomForWarps { needed, free } => (
+                Code::LimitExceeded,
+                format!(
+                    "the device's sub-groups are too narrow for this, and emulating wider ones needs \
+                     {needed} bytes of work-group memory: {free} are free, and the kernel has no array \
+                     that large to borrow"
+                ),
+            ),
             RefusalReason::Limit(what, most) => (Code::LimitExceeded, format!("more than {most} {what}")),
         };
         KernelProblem { code, message, trace: refusal.trace.clone() }

@@ -52,6 +52,11 @@ pub(crate) fn known_launch(db: &dyn Db, unit: Unit) -> Option<KnownLaunch> {
     unit.codegen(db).launch.clone()
 }
 
+#[salsa::tracked(returns(copy))]
+pub(crate) fn lockstep_lanes(db: &dyn Db, unit: Unit) -> Option<u32> {
+    unit.is_hip(db).then(|| unit.language(db).warp_size)
+}
+
 pub(crate) fn version(db: &dyn Db, unit: Unit) -> Version {
     let SpirvVersion { major, minor } = unit.codegen(db).spirv_version;
     Version { major, minor }

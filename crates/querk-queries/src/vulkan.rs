@@ -4,9 +4,11 @@
 //! the unit's `abi` is settled from all of those, and only then is each legalised and written.
 
 use querk_base::{Db, Unit};
+use querk_ir::Kernel;
 use querk_legalize::{Abi, KernelAbi, Legalized, Needs, Refusal};
 use querk_lower::{FunctionKey, LinkSet, LinkedUnit};
 use querk_spirv::KernelCode;
+use querk_target::KnownLaunch;
 
 use crate::call_graph::call_graph;
 use crate::fault;
@@ -15,6 +17,7 @@ use crate::optimized::{kernel_signature, optimized};
 use crate::problem::source_lines;
 use crate::settings::{known_launch, target, version};
 use crate::simplified::Simplified;
+use crate::warps::DeviceKernel;
 
 #[salsa::tracked]
 pub(crate) fn needs<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Needs {
@@ -42,22 +45,32 @@ fn kernel_abi<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> KernelAbi {
     abi(db, unit).slice(needs(db, kernel), target(db, unit))
 }
 
+#[derive(Debug, PartialEq, Eq)]
+struct LegalKernel {
+    legalized: Legalized,
+    /// Only if fitting its warps to the device has changed it.
+    signature: Option<Kernel>,
+}
+
 /// It is needed again only if the kernel is written with other debug information, so few are kept.
 #[salsa::tracked(returns(as_ref), lru = 64)]
-fn legalized<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Result<Legalized, Refusal> {
+fn legalized<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Result<LegalKernel, Refusal> {
     fault::during("legalising", db, kernel, || {
         let (unit, signature) = (kernel.unit(db), kernel_signature(db, kernel));
         let launch = known_launch(db, *unit).filter(|launch| launch.is_of(&signature.name));
+        let local_bytes = launch.map_or(0, KnownLaunch::local_argument_bytes);
+        let device = &target(db, unit).device;
+        let on_device = DeviceKernel::new(db, kernel, device, local_bytes..=local_bytes)?;
         let legalized = querk_legalize::legalize(
-            signature,
-            optimized(db, kernel),
+            on_device.signature(),
+            on_device.program(),
             &Simplified { db, unit },
             target(db, unit),
             kernel_abi(db, kernel),
             launch.map(|launch| launch.arguments.as_slice()),
         )?;
         tracing::trace!(target: crate::LOG_TARGET, kernel = %signature.name, "legalized\n{}", legalized.shader);
-        Ok(legalized)
+        Ok(LegalKernel { legalized, signature: on_device.fitted.map(|it| it.signature) })
     })
 }
 
@@ -72,9 +85,10 @@ pub(crate) fn refusal<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Option<
 pub(crate) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> KernelCode {
     fault::during("writing", db, kernel, || {
         let unit = kernel.unit(db);
+        let legal = legalized(db, kernel).expect("a refused kernel has no code");
         querk_spirv::emit(
-            kernel_signature(db, kernel),
-            legalized(db, kernel).expect("a refused kernel has no code"),
+            legal.signature.as_ref().unwrap_or_else(|| kernel_signature(db, kernel)),
+            &legal.legalized,
             kernel_abi(db, kernel),
             version(db, *unit),
             target(db, unit).host.describes_arguments,

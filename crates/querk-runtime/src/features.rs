@@ -9,7 +9,7 @@ use ash::vk::{self, API_VERSION_1_2, API_VERSION_1_3};
 use ash::{amd, arm, ext, khr, nv};
 use querk_interface::VulkanFeature;
 use querk_interface::binary::Version;
-use querk_target::{DeviceAbilities, DeviceProfile, FloatModes, SubGroupOperations};
+use querk_target::{DeviceAbilities, DeviceProfile, FloatModes, SubGroupOperations, SubGroupSizes};
 use spirv::Capability;
 
 use crate::adapt::FloatControls;
@@ -76,6 +76,20 @@ impl Support {
         self.capabilities.contains(&capability)
     }
 
+    /// Emulation needs nothing of sub-groups, so it also serves where they lack operations.
+    fn usable_subgroup_sizes(&self) -> SubGroupSizes {
+        use Capability as C;
+        let needed = [
+            C::GroupNonUniformVote,
+            C::GroupNonUniformArithmetic,
+            C::GroupNonUniformBallot,
+            C::GroupNonUniformShuffle,
+        ];
+        let sizes = self.subgroup_sizes.clone().unwrap_or(self.subgroup_size..=self.subgroup_size);
+        let is_usable = needed.into_iter().all(|capability| self.has(capability));
+        if is_usable { sizes.collect() } else { SubGroupSizes::default() }
+    }
+
     pub(crate) fn profile(&self, limits: &vk::PhysicalDeviceLimits) -> DeviceProfile {
         use Capability as C;
         let offers = |feature| self.features.contains(&feature);
@@ -88,6 +102,8 @@ impl Support {
                 max_push_constant_bytes: limits.max_push_constants_size,
                 max_uniform_bytes: limits.max_uniform_buffer_range,
                 max_local_bytes: limits.max_compute_shared_memory_size,
+                sub_group_sizes: Some(self.usable_subgroup_sizes()),
+                max_group_items: limits.max_compute_work_group_invocations,
                 // Debian 12's lavapipe offers to keep NaN and signed zeros, and then folds them away. So
                 // the compiler is told of no float control and guards them itself, and the controls are
                 // added to its module afterwards.

@@ -142,15 +142,22 @@ impl LoadedKernel {
         let count = |size: u32| grid.group_items().div_ceil(size.into());
         match self.own.required_subgroup_size {
             Some(size) if can_ask(size) => {
-                adapter.check_limit("sub-groups in a work-group", count(size), support.max_subgroups)?;
+                adapter.check_limit(
+                    "sub-groups in a work-group",
+                    count(size),
+                    support.max_subgroups,
+                )?;
                 Ok(Some(size))
             }
             Some(size) if size != own => Err(adapter.unsupported(format_args!(
-                "sub-groups of {size} lanes, which `{}` requires: its own have {own}; for the warps \
-                 of HIP, compile with `--warp-size {own}`",
+                "sub-groups of {size} lanes, which `{}` requires: its own have {own}; compile \
+                 with `-sub-group-sizes={own}` to have the size emulated",
                 self.own.name
             ))),
-            _ => Ok((self.uses_sub_groups && can_ask(own) && count(own) <= support.max_subgroups.into()).then_some(own)),
+            _ => Ok((self.uses_sub_groups
+                && can_ask(own)
+                && count(own) <= support.max_subgroups.into())
+            .then_some(own)),
         }
     }
 

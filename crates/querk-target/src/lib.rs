@@ -56,6 +56,11 @@ pub struct DeviceAbilities {
     pub extended_multiply: bool,
     /// A module may ask for sub-groups: its version is 1.3 or later.
     pub sub_groups: bool,
+    /// If these are known, a kernel that requires another size is made to work with them. Otherwise
+    /// the host must give the kernel its size.
+    pub sub_group_sizes: Option<SubGroupSizes>,
+    /// The most work-items in a group. The default is CUDA's.
+    pub max_group_items: u32,
     /// Texel buffers can have BGRA formats. Otherwise the host binds them as RGBA.
     pub bgra_buffers: bool,
 }
@@ -73,6 +78,8 @@ impl Default for DeviceAbilities {
             float_modes: FloatModes::default(),
             extended_multiply: true,
             sub_groups: true,
+            sub_group_sizes: None,
+            max_group_items: 1024,
             bgra_buffers: true,
         }
     }
@@ -95,6 +102,25 @@ impl DeviceAbilities {
             2 => self.has_integers(2) && self.storage_16bit,
             _ => true,
         }
+    }
+}
+
+/// The sizes of sub-group that a pipeline can be given. Each is a power of two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SubGroupSizes(u32);
+
+impl SubGroupSizes {
+    /// The smallest that has at least so many lanes.
+    pub fn least_from(self, lanes: u32) -> Option<u32> {
+        (0..u32::BITS).map(|bit| 1 << bit).find(|&size| size >= lanes && self.0 & size != 0)
+    }
+}
+
+/// Leaves out what is no power of two.
+impl FromIterator<u32> for SubGroupSizes {
+    fn from_iter<I: IntoIterator<Item = u32>>(sizes: I) -> SubGroupSizes {
+        let sizes = sizes.into_iter().filter(|size| size.is_power_of_two());
+        SubGroupSizes(sizes.fold(0, |all, size| all | size))
     }
 }
 
@@ -207,6 +233,13 @@ impl KnownLaunch {
     pub fn is_of(&self, kernel: &str) -> bool {
         querk_ir::is_same_kernel_name(&self.kernel, kernel)
     }
+
+    pub fn local_argument_bytes(&self) -> u32 {
+        self.arguments.iter().fold(0, |sum, argument| match *argument {
+            KnownArgument::Local(bytes) => sum.saturating_add(bytes),
+            _ => sum,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -220,6 +253,8 @@ pub enum KnownArgument {
         count: u64,
         large_words: u64,
     },
+    /// So many bytes of `local` memory.
+    Local(u32),
     Other,
 }
 

@@ -1,5 +1,7 @@
 //! A device as the runtime finds it, and what a launch on it tells the compiler.
 
+use std::ops::RangeInclusive;
+
 use crate::DeviceAbilities;
 
 /// All that a compiler needs to know about one Vulkan device. The language's extensions and
@@ -48,4 +50,24 @@ pub struct LaunchFacts {
     /// It has an offset, or it takes several dispatches, because its groups differ in size or are
     /// too many for one.
     pub has_regions: bool,
+    /// How many eighths of the device's work-group memory its `local` arguments take, rounded up.
+    /// Emulated warps use what is left.
+    pub local_eighths: u8,
+}
+
+impl LaunchFacts {
+    /// The value of [`LaunchFacts::local_eighths`] for arguments of this total size.
+    pub fn eighths_of(bytes: u64, device: &DeviceAbilities) -> u8 {
+        bytes.div_ceil(eighth(device).into()).min(8) as u8
+    }
+
+    /// What the total size of the `local` arguments may be.
+    pub fn local_argument_bytes(self, device: &DeviceAbilities) -> RangeInclusive<u32> {
+        let most = u32::from(self.local_eighths) * eighth(device);
+        most.saturating_sub(eighth(device))..=most
+    }
+}
+
+fn eighth(device: &DeviceAbilities) -> u32 {
+    device.max_local_bytes.div_ceil(8).max(1)
 }

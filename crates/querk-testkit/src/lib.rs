@@ -26,6 +26,7 @@ mod shader;
 mod sweep;
 mod tool;
 mod validate;
+mod warps;
 
 use std::path::{Path, PathBuf};
 
@@ -58,6 +59,7 @@ pub use sweep::{Format, Measurement, Sweep};
 pub use validate::{
     assemble, compile_glsl, peer_optimize, validate, validate_for, validator_version,
 };
+pub use warps::{WarpKernel, check_warp_seeds};
 
 /// The flags that make `global` and `constant` pointers device addresses.
 pub const PHYSICAL_FLAGS: [&str; 2] = ["-arch=spir64", "-physical-storage-buffers"];

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use querk_base::{KnownArgument, KnownLaunch};
-use querk_run::{Arg, Arguments, NdRange, Request};
+use querk_run::{Arg, Arguments, Device, NdRange, Request};
+use querk_target::{Api, DeviceAbilities};
 
 use crate::Failure;
 use crate::cli::RunArgs;
@@ -23,6 +24,7 @@ pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
         device: args.device.clone(),
     };
     let arguments = Arguments::read(&request).map_err(failure)?;
+    let mut device = None;
     let words = if querk_base::has_extension(&args.file, &["spv"]) {
         let words = read_module(&args.file)?;
         crate::check_flavour(&args.file, &words, flags)?;
@@ -35,18 +37,36 @@ pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
         };
         let mut options = with_addresses_if_needed(flags, &arguments).unwrap_or(options);
         options.codegen.launch = Some(launch);
+        let target = &mut options.codegen.target;
+        if target.api == Api::Vulkan {
+            // If it fails to open, errors in the source still come first, and the launch says why.
+            device = Device::open(args.device.as_deref()).ok();
+        }
+        if let Some(device) = &device {
+            describe_groups(&mut target.device, device);
+        }
         let db = crate::database();
         let unit = db.unit(&args.file, &options);
         let words = reported(&db, db.compile(unit))?;
         crate::run_checks::check(&args, &words, Some((&db, unit)))?;
         words
     };
-    let printed = querk_run::run(&words, &request, arguments, None, replace).map_err(failure)?;
+    let printed = querk_run::run(&words, &request, arguments, device.as_ref(), replace);
+    let printed = printed.map_err(failure)?;
+    device.map(Device::close).transpose().map_err(failure)?;
     print(printed.text.as_bytes())?;
     if printed.overflowed {
         report("warning: the printf buffer was full, so some output is missing");
     }
     Ok(())
+}
+
+/// Tells the compiler what it needs to fit warps to the device, unless the flags describe another.
+fn describe_groups(described: &mut DeviceAbilities, device: &Device) {
+    let actual = device.adapter().description.profile.abilities;
+    described.max_group_items = actual.max_group_items;
+    described.max_local_bytes = described.max_local_bytes.min(actual.max_local_bytes);
+    described.sub_group_sizes = described.sub_group_sizes.or(actual.sub_group_sizes);
 }
 
 fn failure(error: querk_run::RunError) -> Failure {
@@ -59,6 +79,7 @@ fn failure(error: querk_run::RunError) -> Failure {
 fn known(arg: &Arg) -> KnownArgument {
     match *arg {
         Arg::Null => KnownArgument::Null,
+        Arg::Local(bytes) => KnownArgument::Local(bytes),
         Arg::Same(position) => KnownArgument::Same(position as u32),
         Arg::Value(ref bytes) | Arg::Buffer(ref bytes) => KnownArgument::with_contents(bytes),
         _ => KnownArgument::Other,

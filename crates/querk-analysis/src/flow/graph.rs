@@ -161,8 +161,17 @@ impl<'a> Dependencies<'a> {
         let within = self.join(entered, choice);
         let mut jumps: Vec<Departure> =
             construct.entries().into_iter().map(|entry| (entry, Point::NONE)).collect();
-        for region in construct.regions() {
-            jumps.extend(self.add_region(region, within));
+        // `falls` decides whether control comes out of the arm before, and into this one.
+        let mut falls = Point::NONE;
+        for (position, region) in construct.regions().into_iter().enumerate() {
+            let entered = self.join(within, falls);
+            let first = jumps.len();
+            for (jump, taken) in self.add_region(region, entered) {
+                jumps.push((jump, self.join(taken, falls)));
+            }
+            let is_fallen_from = matches!(construct, Construct::Switch { arms, .. }
+                if arms.get(position + 1).is_some_and(|next| next.entry.is_some()));
+            falls = jumps[first..].last().filter(|_| is_fallen_from).map_or(Point::NONE, |it| it.1);
         }
         let is_agreed = repeated.map(|parts| self.agreed_at_next(parts)).unwrap_or_default();
         let mut departures = Vec::new();

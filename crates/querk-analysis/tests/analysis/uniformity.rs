@@ -39,6 +39,28 @@ fn paths_that_meet_give_a_value_the_uniformity_of_their_choice() {
 }
 
 #[test]
+fn what_leaves_an_arm_decides_whether_the_next_one_runs() {
+    let found = uniformities(
+        "switch %n {
+          case 0 {
+            %is_first: bool = eq %id, 0:i32
+            if %is_first { jump ^end } ^stays
+            jump ^second
+          }
+          case 1 ^second() {
+            store[4] %out, %n
+            jump ^end
+          }
+          default {
+            store[4] %out, %group
+            jump ^end
+          }
+        } ^end",
+    );
+    assert_eq!(found, [[Launch, Varying], [WorkGroup, Launch]]);
+}
+
+#[test]
 fn an_early_return_decides_whether_the_rest_runs() {
     let found = uniformities(
         "store[4] %out, %id

@@ -107,6 +107,10 @@ __HIP_UNARY(int, work_group_reduce_add)
 
 __HIP_UNARY(int, sub_group_non_uniform_all)
 __HIP_UNARY(int, sub_group_non_uniform_any)
+__HIP_UNARY(uint, sub_group_non_uniform_reduce_add)
+__HIP_UNARY(uint, sub_group_non_uniform_reduce_max)
+__HIP_UNARY(uint, sub_group_non_uniform_reduce_or)
+__HIP_UNARY(uint, sub_group_non_uniform_reduce_xor)
 typedef uint __hip_ballot __attribute__((ext_vector_type(4)));
 __HIP_BUILTIN(__hip_ballot, sub_group_ballot, int)
 __HIP_BUILTIN(uchar, sub_group_shuffle, uchar, uint)

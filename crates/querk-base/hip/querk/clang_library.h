@@ -51,7 +51,7 @@ __HIP_DEVICE uint __builtin_amdgcn_mbcnt_lo(uint mask, uint sum) {
 }
 
 __HIP_DEVICE uint __builtin_amdgcn_mbcnt_hi(uint mask, uint sum) {
-    return sum + __popc(mask & (uint)(__lanemask_lt() >> 32));
+    return sum + __popc(mask & (uint)((ulong)__lanemask_lt() >> 32));
 }
 
 // `width` bits from bit `first` on. Both numbers are taken modulo the size of the word.

@@ -1,4 +1,6 @@
-// Shuffles and votes. A warp is a sub-group, and a kernel that uses one needs exactly `warpSize` lanes.
+// Shuffles, votes, matches and reductions. A kernel that uses one gets warps of `warpSize` lanes.
+//
+// Lanes that name different masks may make one call together, so each keeps to its own mask.
 #pragma once
 
 constexpr int warpSize = __QUERK_WARP_SIZE__;
@@ -7,42 +9,79 @@ __HIP_DEVICE uint __lane_id() { return __querk_get_sub_group_local_id(); }
 
 namespace __hip {
 
+// A mask has 32 bits in CUDA, and 64 in HIP.
+#if defined(__CUDACC__) && __QUERK_WARP_SIZE__ <= 32
+using lanes = unsigned int;
+#else
 using lanes = unsigned long long;
+#endif
 
-template <class T> __HIP_DEVICE T shuffle(T value, uint lane) {
-    static_assert(sizeof(T) == sizeof(bits<T>), "a shuffle moves 1, 2, 4 or 8 bytes");
-    return __builtin_bit_cast(T, __querk_sub_group_shuffle(__builtin_bit_cast(bits<T>, value), lane));
+constexpr lanes all_lanes = (lanes)(~0ull >> (64 - warpSize));
+
+// CUDA has overloads for `int` and wider types, so a narrower argument is promoted.
+template <class T> struct promotion { using type = T; };
+#define __HIP_PROMOTED(T) template <> struct promotion<T> { using type = int; };
+__HIP_PROMOTED(bool) __HIP_PROMOTED(char) __HIP_PROMOTED(signed char) __HIP_PROMOTED(unsigned char)
+__HIP_PROMOTED(short) __HIP_PROMOTED(unsigned short)
+template <class T> using shuffled = typename promotion<T>::type;
+
+template <class T, bool is_one_number = sizeof(T) == sizeof(bits<T>)> struct courier {
+    static __HIP_DEVICE T fetch(T value, uint lane) {
+        return __builtin_bit_cast(T, __querk_sub_group_shuffle(__builtin_bit_cast(bits<T>, value), lane));
+    }
+};
+
+template <class T> struct courier<T, false> {
+    using piece = either<sizeof(T) % 4 == 0, uint, uchar>;
+    struct pieces { piece at[sizeof(T) / sizeof(piece)]; };
+
+    static __HIP_DEVICE T fetch(T value, uint lane) {
+        pieces moved = __builtin_bit_cast(pieces, value);
+        for (uint i = 0; i < sizeof(T) / sizeof(piece); i++)
+            moved.at[i] = __querk_sub_group_shuffle(moved.at[i], lane);
+        return __builtin_bit_cast(T, moved);
+    }
+};
+
+template <class T> __HIP_DEVICE shuffled<T> shuffle(T value, uint lane) {
+    return courier<shuffled<T>>::fetch(value, lane);
 }
 
 // The last place in a segment of `width` lanes. No segment is wider than the warp.
 __HIP_DEVICE uint last_place(int width) { return (width < warpSize ? width : warpSize) - 1; }
 
+__HIP_DEVICE uint lowest_lane(lanes mask) {
+    lanes below = ~mask & (mask - 1);
+    return warpSize > 32 ? __querk_popcount((ulong)below) : __querk_popcount((uint)below);
 }
 
-template <class T> __HIP_DEVICE T __shfl(T value, int source, int width = warpSize) {
+}
+
+template <class T> __HIP_DEVICE __hip::shuffled<T> __shfl(T value, int source, int width = warpSize) {
     uint last = __hip::last_place(width);
     return __hip::shuffle(value, (__lane_id() & ~last) | (source & last));
 }
 
-template <class T> __HIP_DEVICE T __shfl_up(T value, uint delta, int width = warpSize) {
+template <class T> __HIP_DEVICE __hip::shuffled<T> __shfl_up(T value, uint delta, int width = warpSize) {
     uint lane = __lane_id(), place = lane & __hip::last_place(width);
     return __hip::shuffle(value, delta <= place ? lane - delta : lane);
 }
 
-template <class T> __HIP_DEVICE T __shfl_down(T value, uint delta, int width = warpSize) {
+template <class T> __HIP_DEVICE __hip::shuffled<T> __shfl_down(T value, uint delta, int width = warpSize) {
     uint lane = __lane_id(), places_after = ~lane & __hip::last_place(width);
     return __hip::shuffle(value, delta <= places_after ? lane + delta : lane);
 }
 
-template <class T> __HIP_DEVICE T __shfl_xor(T value, int flipped, int width = warpSize) {
+template <class T> __HIP_DEVICE __hip::shuffled<T> __shfl_xor(T value, int flipped, int width = warpSize) {
     uint lane = __lane_id(), source = lane ^ flipped;
     return __hip::shuffle(value, source <= (lane | __hip::last_place(width)) ? source : lane);
 }
 
-#define __HIP_SYNC(name, Lane)                                                              \
-    template <class T>                                                                      \
-    __HIP_DEVICE T name##_sync(__hip::lanes, T value, Lane lane, int width = warpSize) {    \
-        return name(value, lane, width);                                                    \
+// The value of a lane outside the mask is undefined, so a shuffle has no use for the mask.
+#define __HIP_SYNC(name, Lane)                                                                            \
+    template <class T>                                                                                    \
+    __HIP_DEVICE __hip::shuffled<T> name##_sync(__hip::lanes, T value, Lane lane, int width = warpSize) { \
+        return name<T>(value, lane, width);                                                               \
     }
 
 __HIP_SYNC(__shfl, int)
@@ -64,8 +103,95 @@ __HIP_DEVICE __hip::lanes __ballot_sync(__hip::lanes mask, int predicate) {
 }
 __HIP_DEVICE int __all_sync(__hip::lanes mask, int predicate) { return !__ballot_sync(mask, !predicate); }
 __HIP_DEVICE int __any_sync(__hip::lanes mask, int predicate) { return !!__ballot_sync(mask, predicate); }
+__HIP_DEVICE int __uni_sync(__hip::lanes mask, int predicate) {
+    return __all_sync(mask, predicate) | !__any_sync(mask, predicate);
+}
 
-__HIP_DEVICE __hip::lanes __lanemask_eq() { return (ulong)1 << __lane_id(); }
+__HIP_DEVICE __hip::lanes __lanemask_eq() { return (__hip::lanes)1 << __lane_id(); }
 __HIP_DEVICE __hip::lanes __lanemask_lt() { return __lanemask_eq() - 1; }
+__HIP_DEVICE __hip::lanes __lanemask_le() { return __lanemask_eq() | __lanemask_lt(); }
+__HIP_DEVICE __hip::lanes __lanemask_gt() { return __hip::all_lanes & ~__lanemask_le(); }
+__HIP_DEVICE __hip::lanes __lanemask_ge() { return __hip::all_lanes & ~__lanemask_lt(); }
 
 __HIP_DEVICE void __syncwarp(__hip::lanes = 0) { __querk_sub_group_barrier(__HIP_ALL_MEMORY); }
+
+// The position of the `offset`th set bit from `base` on, upwards or downwards, or else all ones.
+__HIP_DEVICE uint __fns(uint mask, uint base, int offset) {
+    if (offset == 0) return base < 32 && (mask >> base & 1) ? base : ~0u;
+    int step = offset > 0 ? 1 : -1;
+    for (uint position = base; position < 32; position += step) {
+        if ((mask >> position & 1) && (offset -= step) == 0) return position;
+    }
+    return ~0u;
+}
+
+namespace __hip {
+
+// Matches compare bits, so a NaN equals itself and the two zeros differ.
+template <class T> __HIP_DEVICE bool is_like_lane(T value, uint lane) {
+    static_assert(sizeof(T) == sizeof(bits<T>), "a match compares at most 8 bytes");
+    auto own = __builtin_bit_cast(bits<shuffled<T>>, (shuffled<T>)value);
+    return own == __querk_sub_group_shuffle(own, lane);
+}
+
+}
+
+// Each round settles one of the values. No lane leaves early, so none depends on where lanes meet again.
+template <class T> __HIP_DEVICE __hip::lanes __match_any_sync(__hip::lanes mask, T value) {
+    __hip::lanes peers = 0;
+    for (__hip::lanes left = __activemask(); left != 0;) {
+        bool is_peer = __hip::is_like_lane(value, __hip::lowest_lane(left));
+        __hip::lanes found = __ballot(is_peer);
+        if (is_peer) peers = found;
+        left &= ~found;
+    }
+    return peers & mask;
+}
+
+template <class T> __HIP_DEVICE __hip::lanes __match_all_sync(__hip::lanes mask, T value, int *are_equal) {
+    uint leader = __hip::lowest_lane(mask & __activemask());
+    *are_equal = __all_sync(mask, __hip::is_like_lane(value, leader));
+    return *are_equal ? mask : 0;
+}
+
+namespace __hip {
+
+// Zero changes none of these four, so it is what a lane offers to another mask's reduction.
+enum class reduction { sum, maximum, union_of_bits, parity };
+
+template <reduction kind> __HIP_DEVICE uint reduce_active(uint value) {
+    return kind == reduction::sum             ? __querk_sub_group_non_uniform_reduce_add(value)
+           : kind == reduction::maximum       ? __querk_sub_group_non_uniform_reduce_max(value)
+           : kind == reduction::union_of_bits ? __querk_sub_group_non_uniform_reduce_or(value)
+                                              : __querk_sub_group_non_uniform_reduce_xor(value);
+}
+
+// The bits of `flipped` are flipped on the way in and out, which makes the other reductions.
+template <reduction kind> __HIP_DEVICE uint reduce(lanes mask, uint value, uint flipped) {
+    if ((mask & all_lanes) == all_lanes) return reduce_active<kind>(value ^ flipped) ^ flipped;
+    uint result = 0;
+    for (lanes left = __activemask(); left != 0;) {
+        bool is_member = is_like_lane(mask, lowest_lane(left));
+        uint reduced = reduce_active<kind>(is_member ? value ^ flipped : 0);
+        if (is_member) result = reduced;
+        left &= ~__ballot(is_member);
+    }
+    return result ^ flipped;
+}
+
+}
+
+#define __HIP_REDUCE(name, T, kind, flipped)                                  \
+    __HIP_DEVICE T __reduce_##name##_sync(__hip::lanes mask, T value) {       \
+        return __hip::reduce<__hip::reduction::kind>(mask, value, flipped);   \
+    }
+
+__HIP_REDUCE(add, int, sum, 0)
+__HIP_REDUCE(add, uint, sum, 0)
+__HIP_REDUCE(max, int, maximum, 0x80000000)
+__HIP_REDUCE(max, uint, maximum, 0)
+__HIP_REDUCE(min, int, maximum, 0x7fffffff)
+__HIP_REDUCE(min, uint, maximum, 0xffffffff)
+__HIP_REDUCE(and, uint, union_of_bits, 0xffffffff)
+__HIP_REDUCE(or, uint, union_of_bits, 0)
+__HIP_REDUCE(xor, uint, parity, 0)

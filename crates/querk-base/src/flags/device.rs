@@ -63,6 +63,18 @@ pub(super) const FLAGS: FlagGroup<Options> = FlagGroup {
             },
         ),
         Flag::valued(
+            &["-sub-group-sizes"],
+            "=N,...",
+            "The sizes of its sub-groups; a kernel that needs another gets it by emulation",
+            |it, value, _| {
+                let size = |text: &str| text.parse().ok().filter(|it: &u32| it.is_power_of_two());
+                let sizes = list(value).map(|text| size(text).filter(|&it| it <= 128));
+                let sizes = sizes.collect::<Option<_>>().ok_or("powers of two up to 128")?;
+                it.codegen.target.device.sub_group_sizes = Some(sizes);
+                Ok(())
+            },
+        ),
+        Flag::valued(
             &["-rounding-mode-rte"],
             "=16,32,64",
             "Ask it to round to even",

@@ -125,6 +125,11 @@ fn shuffles_and_votes() {
 }
 
 #[test]
+fn warps_of_32_lanes_on_narrower_sub_groups() {
+    check_file("masks.hip", FRONT_ENDS);
+}
+
+#[test]
 fn a_texture_handle_is_plain_data() {
     check_file("iterator.hip", FRONT_ENDS);
 }
@@ -147,7 +152,8 @@ fn only_a_kernel_that_uses_warps_requires_their_size() {
                 assert_eq!(text.matches("SubgroupSize 32").count(), 1, "{text}");
             } else {
                 let error = run(&words, "shuffles 32 32 buffer:int:zeros=32").unwrap_err();
-                let parts = ["sub-groups of 32 lanes, which `shuffles` requires", "`--warp-size"];
+                let parts =
+                    ["sub-groups of 32 lanes, which `shuffles` requires", "`-sub-group-sizes="];
                 assert!(parts.iter().all(|it| error.to_string().contains(it)), "{error}");
             }
         }

@@ -7,7 +7,7 @@ use querk_run::{
 };
 use querk_testkit::{
     NestKernel, check_interpreted_programs, check_nest_seeds, check_pass_seeds, check_passes,
-    execution_cases, interpret, test_arguments, vulkan_device,
+    check_warp_seeds, execution_cases, interpret, test_arguments, vulkan_device,
 };
 
 use crate::support::{compile, dump, lower, try_compile, with_stack};
@@ -22,6 +22,11 @@ fn no_pass_changes_what_a_generated_kernel_computes() {
 fn generated_nests_agree_with_the_c_compiler_and_with_lavapipe() {
     let tally = check_nest_seeds(20..44, &lower, try_compile).unwrap();
     assert!(tally.comparisons > 100, "{tally:?}");
+}
+
+#[test]
+fn generated_warp_kernels_agree_with_lavapipe() {
+    with_stack(|| check_warp_seeds(10..26, vulkan_device().unwrap(), &lower, try_compile)).unwrap();
 }
 
 #[test]

@@ -39,10 +39,10 @@ impl<'a> Interpreter<'a> {
                 Op::Return => self.leave(frame, value, &items),
                 Op::Unreachable => return Err(stop(first, Trap::Unreachable)),
                 Op::Call(callee) => self.call(frame, value, function.symbol(callee), &items)?,
-                Op::Barrier(_) if items.len() != self.group.item_count() as usize => {
-                    return Err(stop(first, Trap::Divergence));
+                Op::Barrier(fences) => {
+                    self.meet(&items).map_err(|trap| stop(first, trap))?;
+                    self.hooks.barrier(fences);
                 }
-                Op::Barrier(fences) => self.hooks.barrier(fences),
                 Op::SubGroupBarrier(fences) => {
                     for together in self.sub_groups(&items) {
                         self.hooks.sub_group_barrier(fences, together);
@@ -63,6 +63,19 @@ impl<'a> Interpreter<'a> {
                 }
             }
         }
+        Ok(())
+    }
+
+    /// A work-item that missed a barrier is found out when it comes to another.
+    fn meet(&mut self, items: &[ItemIndex]) -> Result<(), Trap> {
+        if items == self.at_last_barrier {
+            return Ok(());
+        }
+        let was_there = |item| self.at_last_barrier.binary_search(item).is_ok();
+        if !self.group.dispatch.excuses_finished_items || !items.iter().all(was_there) {
+            return Err(Trap::Divergence);
+        }
+        self.at_last_barrier = items.to_vec();
         Ok(())
     }
 

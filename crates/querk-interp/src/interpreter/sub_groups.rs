@@ -1,8 +1,6 @@
 //! Operations among the work-items of one sub-group that reach them together.
 
-use querk_ir::{
-    BinaryOp, Combiner, Contributors, Exchange, Flags, MathOp, Op, Scalar, SubGroupOp, Value, Vote,
-};
+use querk_ir::{Combiner, Contributors, Exchange, Scalar, SubGroupOp, Value, Vote};
 use smallvec::smallvec;
 
 use super::Interpreter;
@@ -127,31 +125,10 @@ impl ActiveLanes<'_> {
         item: ItemIndex,
     ) -> Result<LaneWords, Trap> {
         let (ty, end) = (self.ty(), self.end_of(span, item));
-        let (op, identity) = operation(combiner, ty);
+        let (op, identity) = combiner.operation(ty);
         let contributors = self.items.iter().filter(|&other| other % self.size < end);
         let mut words = contributors.map(|&other| self.operand(0, other)[0]);
         let first = words.next().unwrap_or(Word::known(identity));
         Ok(smallvec![words.try_fold(first, |all, word| word::apply(op, ty, ty, &[all, word]))?])
-    }
-}
-
-/// A combiner's operation, and what it gives for no operands.
-fn operation(combiner: Combiner, ty: Scalar) -> (Op, u64) {
-    let binary = |op| Op::Binary(op, Flags::default());
-    let greatest_signed = ty.mask() >> 1;
-    match combiner {
-        Combiner::Add => (binary(BinaryOp::Add), 0),
-        Combiner::Mul => (binary(BinaryOp::Mul), 1),
-        Combiner::And => (binary(BinaryOp::And), ty.mask()),
-        Combiner::Or => (binary(BinaryOp::Or), 0),
-        Combiner::Xor => (binary(BinaryOp::Xor), 0),
-        Combiner::SMin => (Op::Math(MathOp::SMin), greatest_signed),
-        Combiner::SMax => (Op::Math(MathOp::SMax), greatest_signed + 1),
-        Combiner::UMin => (Op::Math(MathOp::UMin), ty.mask()),
-        Combiner::UMax => (Op::Math(MathOp::UMax), 0),
-        Combiner::FAdd => (binary(BinaryOp::FAdd), 0),
-        Combiner::FMul => (binary(BinaryOp::FMul), ty.float_bits(1.0)),
-        Combiner::FMin => (Op::Math(MathOp::FMin), ty.float_bits(f64::INFINITY)),
-        Combiner::FMax => (Op::Math(MathOp::FMax), ty.float_bits(f64::NEG_INFINITY)),
     }
 }

@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use crate::{
-    Access, AtomicOp, AtomicScope, BinaryOp, Builder, CompareOp, ConvertOp, Flags, MathOp, Op,
-    PrintfFormat, Scalar, Space, Symbol, Type, Value, Values, WorkItem,
+    Access, AtomicOp, AtomicScope, BinaryOp, Builder, Combiner, CompareOp, ConvertOp, Flags,
+    MathOp, Op, PrintfFormat, Scalar, Space, Symbol, Type, Value, Values, WorkItem,
 };
 
 /// Copies up to this size become loads and stores, which promotion can see through.
@@ -99,6 +99,16 @@ impl Builder {
             _ => self.ty(args[0]),
         };
         self.inst(Op::Math(op), ty, args)
+    }
+
+    pub fn combine(&mut self, combiner: Combiner, left: Value, right: Value) -> Value {
+        let ty = self.ty(left);
+        self.inst(combiner.operation(ty.scalar()).0, ty, &[left, right])
+    }
+
+    /// The value that changes nothing when it is combined with another.
+    pub fn identity(&mut self, combiner: Combiner, ty: Type) -> Value {
+        self.int(ty, combiner.operation(ty.scalar()).1)
     }
 
     /// The vector of these scalars, or the only one.

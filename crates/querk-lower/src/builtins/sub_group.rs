@@ -200,9 +200,9 @@ fn combine(
         && matches!(combiner, Combiner::SMin | Combiner::SMax)
     {
         // The first work-item has the limit of the wide type, which does not truncate to ours.
-        let limit = combination::identity(b, combiner, ty);
+        let limit = b.identity(combiner, ty);
         let limit = b.resize(limit, Scalar::I32, true);
-        result = combination::combine(b, combiner, result, limit);
+        result = b.combine(combiner, result, limit);
     }
     b.convert_number(result, signed, ty, signed)
 }

@@ -7,8 +7,7 @@ use querk_ir::{
     Space, Symbol, Type, Unroll, Value, WorkItem,
 };
 
-use super::combination::{self, combine};
-use super::{Call, work_item};
+use super::{Call, combination, work_item};
 use crate::arithmetic::Arithmetic;
 use crate::work_group::SCRATCH_SLOTS;
 
@@ -125,7 +124,7 @@ fn broadcast(b: &mut Builder, value: Value, ids: &[Value]) -> Value {
 /// each round to the next.
 fn scan(b: &mut Builder, value: Value, combiner: Combiner, span: Contributors) -> Value {
     let ty = b.ty(value);
-    let (scratch, identity) = (Scratch::new(b, ty), combination::identity(b, combiner, ty));
+    let (scratch, identity) = (Scratch::new(b, ty), b.identity(combiner, ty));
     let (id, size) = (work_item::local_linear_id(b), work_item::volume(b, WorkItem::LocalSize));
     let [zero, one, slots] = [0, 1, SCRATCH_SLOTS].map(|it| b.i32(it));
 
@@ -137,7 +136,7 @@ fn scan(b: &mut Builder, value: Value, combiner: Combiner, span: Contributors) -
     let inclusive = round.scan(b, value, combiner, identity);
     let last = b.sub(count, one);
     let sum = scratch.read(b, last);
-    let total = combine(b, combiner, carried, sum);
+    let total = b.combine(combiner, carried, sum);
     let result = match span {
         Contributors::All => total,
         Contributors::Inclusive | Contributors::Exclusive => {
@@ -146,7 +145,7 @@ fn scan(b: &mut Builder, value: Value, combiner: Combiner, span: Contributors) -
             } else {
                 round.earlier(b, one, identity)
             };
-            let own = combine(b, combiner, carried, own);
+            let own = b.combine(combiner, carried, own);
             b.select(round.takes_part, own, result)
         }
     };
@@ -184,7 +183,7 @@ impl Round {
         let is_done = b.compare(CompareOp::ULe, self.count, distance);
         b.jump_if(is_done, labels.exit, &[so_far]);
         let earlier = self.earlier(b, distance, identity);
-        let combined = combine(b, combiner, earlier, so_far);
+        let combined = b.combine(combiner, earlier, so_far);
         barrier(b);
         b.begin_continuing();
         let doubled = b.add(distance, distance);

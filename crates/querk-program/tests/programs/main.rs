@@ -7,6 +7,7 @@ mod devices;
 mod headers;
 mod linking;
 mod modules;
+mod warps;
 
 use std::sync::Arc;
 
@@ -15,7 +16,7 @@ use querk_program::{Builder, Built, Program};
 use querk_target::{DeviceAbilities, DeviceProfile, LaunchFacts, SubGroupOperations};
 
 const PLAIN: LaunchFacts =
-    LaunchFacts { needs_addresses: false, has_null: false, has_regions: false };
+    LaunchFacts { needs_addresses: false, has_null: false, has_regions: false, local_eighths: 0 };
 
 /// The start of a kernel that [`run`] can launch.
 const TEST: &str = "kernel void test(global uint *out, global const uint *in)";

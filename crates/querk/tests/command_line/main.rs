@@ -24,6 +24,7 @@ mod rebuild;
 mod reproducible;
 mod run_arguments;
 mod run_pointers;
+mod run_warps;
 mod stored;
 mod support;
 mod watch;

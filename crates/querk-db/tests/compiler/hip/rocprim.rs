@@ -22,7 +22,7 @@ fn scan(block: &mut [i32]) {
 }
 
 #[test]
-fn blocks_reduce_scan_and_sort_in_warps_of_eight() {
+fn blocks_reduce_scan_and_sort_in_warps_of_32_and_of_eight() {
     type Reference = fn(&mut [i32]);
     let kernels: [(&str, Reference); _] = [
         ("reduce_by_warps", reduce),
@@ -38,7 +38,8 @@ fn blocks_reduce_scan_and_sort_in_warps_of_eight() {
     let range =
         NdRange { global_size: vec![2 * THREADS], local_size: vec![THREADS], ..NdRange::default() };
     let source = source_of("rocprim/blocks.hip");
-    for (flags, words) in modules(&source, &[CLANG, "--warp-size=8"], &[VULKAN]) {
+    let ways = ["-sub-group-sizes=8", "--warp-size=8"];
+    for (flags, words) in ways.iter().flat_map(|way| modules(&source, &[CLANG, way], &[VULKAN])) {
         for (kernel, reference) in kernels {
             let (mut args, mut expected) = ([buffer(&input)], input.clone());
             let module = Module::new(&words).unwrap();
