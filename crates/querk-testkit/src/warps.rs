@@ -157,6 +157,11 @@ pub fn check_warp_seeds(
             let lowered = lower(&subject.source, &flags).map_err(|message| anyhow!(message))?;
             let answer = subject.answer(&lowered)?;
             subject.check_fitted(&lowered, &answer).context("fitted, on the interpreter")?;
+            for (pass, program) in querk_opt::stages(&lowered.0, &lowered.1) {
+                let after = subject.answer(&(lowered.0.clone(), program));
+                let is_kept = after.and_then(|after| answer.check_kept_by(&after.memory));
+                is_kept.with_context(|| format!("after {pass}, on the interpreter"))?;
+            }
             let words = compile(&subject.source, &flags).map_err(|message| anyhow!(message))?;
             subject.check_on(device, &words, &answer).context("on the device")
         };
