@@ -73,7 +73,7 @@ pub fn run(persona: Persona, arguments: &[String], installation: &Installation) 
     }
     let toolkit = Toolkit::prepare(installation)?;
     if invocation.is_verbose {
-        probes::describe(invocation, &toolkit, installation);
+        probes::describe(invocation, &toolkit);
     }
     let clang = Clang::find(invocation.clang.as_deref(), invocation.is_verbose)?;
     Session { invocation, installation, toolkit, clang }.build()

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use crate::invocation::{Invocation, Persona};
 use crate::toolkit::Toolkit;
-use crate::{Installation, Result, cannot};
+use crate::{Result, cannot};
 
 pub(crate) fn answer(text: &str) -> Result {
     writeln!(io::stdout(), "{text}").map_err(cannot("write to standard output"))
@@ -23,13 +23,12 @@ pub(crate) fn version(persona: Persona) -> String {
 }
 
 /// The lines of `nvcc -v` from which CMake learns where the toolkit is, and how to link without nvcc.
-pub(crate) fn describe(invocation: &Invocation, toolkit: &Toolkit, installation: &Installation) {
+pub(crate) fn describe(invocation: &Invocation, toolkit: &Toolkit) {
     if invocation.persona != Persona::Nvcc {
         return;
     }
     let (root, include, folder) = (toolkit.root(), toolkit.include(), toolkit.libraries());
     let libraries = format!("\"-L{}\"", folder.display());
-    let runtime = installation.library.as_ref().map(|it| it.display().to_string());
     let lines = [
         format!("TOP={}", root.display()),
         format!("NVVMIR_LIBRARY_DIR={}/nvvm/libdevice", root.display()),
@@ -37,7 +36,7 @@ pub(crate) fn describe(invocation: &Invocation, toolkit: &Toolkit, installation:
         format!("INCLUDES=\"-I{}\"", include.display()),
         format!("LIBRARIES={libraries}"),
         format!("querk -arch compute_{}", invocation.architecture() / 10),
-        format!("c++ -o a.out {libraries} \"{}\"", runtime.unwrap_or_default()),
+        format!("c++ -o a.out {libraries} -lcudadevrt -lcudart_static"),
     ];
     lines.iter().for_each(|line| _ = writeln!(io::stderr(), "#$ {line}"));
 }

@@ -29,18 +29,18 @@ pub(crate) struct Toolkit(PathBuf);
 
 impl Toolkit {
     pub(crate) fn prepare(installation: &Installation) -> Result<Toolkit> {
-        let (files, links) = (files(), links(installation));
+        let (files, program) = (files(installation), &installation.program);
         let mut hash = Xxh3::new();
         files
             .iter()
             .flat_map(|(name, text)| [name, text])
             .for_each(|it| hash.update(it.as_bytes()));
-        links.iter().for_each(|(_, target)| hash.update(target.as_os_str().as_encoded_bytes()));
+        hash.update(program.as_os_str().as_encoded_bytes());
         let root = installation.cache.join(format!("toolkits/{:016x}", hash.digest()));
         if !root.exists() {
             let advice = "set XDG_CACHE_HOME to a folder that you can write to";
             let action = format!("write querk's headers to {} ({advice})", root.display());
-            create(&root, &files, &links).map_err(cannot(action))?;
+            create(&root, &files, program).map_err(cannot(action))?;
         }
         Ok(Toolkit(root))
     }
@@ -67,25 +67,26 @@ impl Toolkit {
     }
 }
 
-fn files() -> Vec<(String, String)> {
+fn files(installation: &Installation) -> Vec<(String, String)> {
     let headers =
         HEADERS.iter().map(|(name, text)| (format!("include/{name}"), (*text).to_owned()));
     let mut files: Vec<_> = headers.collect();
     files.extend(absent::headers().map(|(name, text)| (format!("absent/{name}"), text)));
     files.push((format!("include/{PRELUDE}"), prelude()));
-    // CMake links these by name, and takes this folder as the sign of a toolkit.
-    for name in ["lib64/libcudart_static.a", "lib64/libcudadevrt.a"] {
-        files.push((name.to_owned(), EMPTY_ARCHIVE.to_owned()));
+    // Build systems link these by name with the host's own compiler. Each only tells the linker where
+    // querk's library is, which the program then finds with no variable set.
+    if let Ok(library) = &installation.library {
+        let names = ["libcudart.so", "libcudart_static.a", "libamdhip64.so"];
+        files.extend(
+            names.map(|it| (format!("lib64/{it}"), format!("INPUT(\"{}\")\n", library.display()))),
+        );
     }
-    files.push(("nvvm/libdevice/README".to_owned(), "CMake looks for this folder.\n".to_owned()));
+    files.push(("lib64/libcudadevrt.a".to_owned(), EMPTY_ARCHIVE.to_owned()));
+    files.push((
+        "nvvm/libdevice/README".to_owned(),
+        "CMake knows a toolkit by this folder.\n".to_owned(),
+    ));
     files
-}
-
-fn links(installation: &Installation) -> Vec<(&'static str, &Path)> {
-    let programs = ["bin/nvcc", "bin/hipcc"].map(|name| (name, installation.program.as_path()));
-    let library =
-        installation.library.iter().map(|library| ("lib64/libcudart.so", library.as_path()));
-    programs.into_iter().chain(library).collect()
 }
 
 /// Makefiles often have a flag such as `-DN=1024`, and the headers have templates of `T` and `N`.
@@ -97,7 +98,7 @@ fn prelude() -> String {
 }
 
 /// The folder appears whole or not at all, since `make -j` runs many compilers at once.
-fn create(root: &Path, files: &[(String, String)], links: &[(&str, &Path)]) -> io::Result<()> {
+fn create(root: &Path, files: &[(String, String)], program: &Path) -> io::Result<()> {
     let parent = root.parent().expect("it is within the cache");
     fs::create_dir_all(parent)?;
     let staging = tempfile::tempdir_in(parent)?;
@@ -106,7 +107,7 @@ fn create(root: &Path, files: &[(String, String)], links: &[(&str, &Path)]) -> i
         fs::create_dir_all(path.parent().expect("it is within a folder")).map(|()| path)
     };
     files.iter().try_for_each(|(name, text)| fs::write(place(name)?, text))?;
-    links.iter().try_for_each(|(name, target)| link(target, &place(name)?))?;
+    ["bin/nvcc", "bin/hipcc"].iter().try_for_each(|name| link(program, &place(name)?))?;
     fs::rename(staging.path().join("toolkit"), root)
         .or_else(|error| root.exists().then_some(()).ok_or(error))
 }

@@ -1,5 +1,7 @@
 //! Tests that run the binary.
 
+#[cfg(target_os = "linux")]
+mod cc;
 mod check;
 mod clspv;
 mod cmake;

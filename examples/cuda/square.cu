@@ -1,0 +1,3 @@
+#include "norm.h"
+
+__device__ float square(float number) { return number * number; }
