@@ -4,6 +4,7 @@
 
 mod batch;
 mod checks;
+mod cuda;
 mod guest;
 mod hosts;
 pub(crate) mod launches;
@@ -68,6 +69,9 @@ pub(crate) struct Options {
     /// Measure the OpenCL driver's memory over 100,000 rounds of creating, launching and releasing
     #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "run", "check", "batch", "watch", "scale", "hosts"])]
     rounds: bool,
+    /// Measure querk's share of a `querk cc` build, and a CUDA launch beside an OpenCL one
+    #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "run", "check", "batch", "watch", "scale", "hosts", "rounds", "no_peer"])]
+    cuda: bool,
     /// Measure querk alone
     #[arg(long)]
     no_peer: bool,
@@ -112,6 +116,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Options { guest: true, .. } => guest::run(),
         Options { hosts: true, .. } => hosts::run(options),
         Options { rounds: true, .. } => hosts::rounds(options),
+        Options { cuda: true, .. } => cuda::run(options),
         _ => cold_compiles(options),
     }
 }

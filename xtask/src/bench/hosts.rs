@@ -102,8 +102,7 @@ fn compare(
 fn launch_costs(session: &Session) -> Result<Vec<f64>> {
     let mut command = session.command(env::current_exe()?);
     let ended = session.run("launches", 5, command.args(["opencl-host", "launches"]))?;
-    let figures = ended.success()?.lines().find_map(|line| line.strip_prefix(launches::MARK));
-    Ok(serde_json::from_str(figures.context("the host printed no figures")?)?)
+    launches::figures_in(ended.success()?)
 }
 
 pub(super) fn rounds(options: &Options) -> Result<()> {

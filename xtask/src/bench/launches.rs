@@ -17,12 +17,12 @@ use super::memory::resident_megabytes;
 
 /// What the `launches` work prints after [`MARK`], as a JSON array.
 pub(super) const FIGURES: [&str; 4] = [
-    "an empty launch and clFinish, µs",
+    "an empty launch and a wait for it, µs",
     "the same, CPU µs",
-    "10,000 queued launches and clFinish, ms",
+    "10,000 queued launches and a wait, ms",
     "the same, CPU ms",
 ];
-pub(super) const MARK: &str = "figures: ";
+const MARK: &str = "figures: ";
 
 const WARM_UP: u32 = 100;
 const SINGLE_LAUNCHES: u32 = 2_000;
@@ -49,6 +49,12 @@ pub(crate) fn run(work: Work) -> Result<()> {
         Work::Launches => launches(),
         Work::Rounds => rounds(),
     }
+}
+
+/// The [`FIGURES`], from what a host has printed.
+pub(super) fn figures_in(output: &str) -> Result<Vec<f64>> {
+    let figures = output.lines().find_map(|line| line.strip_prefix(MARK));
+    Ok(serde_json::from_str(figures.ok_or_else(|| anyhow!("the host printed no figures"))?)?)
 }
 
 fn launches() -> Result<()> {
