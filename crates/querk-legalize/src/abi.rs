@@ -121,7 +121,12 @@ impl Abi {
         let pointer_bytes = kernels.first().map_or(4, |it| it.pointer_bytes);
         let globals = kernels.iter().flat_map(|it| &it.data).map(|(name, global)| (name, global));
         self.data = shared.cloned().unwrap_or_else(|| {
-            DataLayout::new(&globals.collect(), host.uploads_constants && has_room, pointer_bytes)
+            DataLayout::new(
+                &globals.collect(),
+                host,
+                host.uploads_constants && has_room,
+                pointer_bytes,
+            )
         });
 
         let mut next_set = data_set;

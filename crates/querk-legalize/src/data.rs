@@ -8,6 +8,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use querk_ir::shader::Binding;
 use querk_ir::{Global, Program, Space, Symbol};
+use querk_target::Host;
 use rustc_hash::FxBuildHasher;
 
 use crate::addresses::buffer_range;
@@ -16,9 +17,9 @@ use crate::{Refusal, RefusalReason, granules};
 /// Reflection spells a buffer's contents in one string, with two digits to a byte.
 pub const MAX_BUFFER_BYTES: u32 = 131_040;
 
-/// querk's own runtime joins several such strings. Every module of a program holds them all, so
-/// there is still a limit.
-const MAX_SHARED_BYTES: u32 = 16 << 20;
+/// querk's own runtime joins several such strings, and so must a host that passes addresses, unless it
+/// may be clvk. Every module of a program holds them all, so there is still a limit.
+const MAX_JOINED_BYTES: u32 = 16 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum BufferKind {
@@ -38,8 +39,8 @@ pub struct DataLayout {
     pub variables: Option<ModuleBuffer>,
     pub constants: Option<ModuleBuffer>,
     places: DataOffsets,
-    /// The modules of several kernels share the variables.
-    is_shared: bool,
+    /// The host joins several strings of reflection into one buffer.
+    is_joined: bool,
 }
 
 type DataOffsets = IndexMap<Symbol, (BufferKind, u32), FxBuildHasher>;
@@ -49,13 +50,15 @@ impl DataLayout {
     /// What does not fit is left out: constants then stay inside the module.
     pub(crate) fn new(
         globals: &GlobalsByName<'_>,
+        host: &Host,
         uploads_constants: bool,
         pointer_bytes: u32,
     ) -> DataLayout {
         let variables = variables_and_targets(globals);
         let constants =
             globals.keys().filter(|name| uploads_constants && !variables.contains(*name));
-        DataLayout::default().fill(
+        let is_joined = host.physical && !host.may_be_clvk;
+        DataLayout { is_joined, ..DataLayout::default() }.fill(
             &variables,
             &constants.copied().collect(),
             globals,
@@ -71,18 +74,18 @@ impl DataLayout {
     ) -> Result<DataLayout, Refusal> {
         let globals: GlobalsByName<'_> = globals.iter().map(|(name, it)| (name, it)).collect();
         let (all, none) = (globals.keys().copied().collect(), SymbolSet::default());
-        let empty = DataLayout { is_shared: !globals.is_empty(), ..DataLayout::default() };
+        let empty = DataLayout { is_joined: !globals.is_empty(), ..DataLayout::default() };
         let data = empty.fill(&all, &none, &globals, pointer_bytes);
         if data.variables.is_none() && !globals.is_empty() {
             let what = "bytes of program-scope data that a program's kernels share";
-            return Err(RefusalReason::Limit(what, MAX_SHARED_BYTES as usize).for_kernel());
+            return Err(RefusalReason::Limit(what, MAX_JOINED_BYTES as usize).for_kernel());
         }
         Ok(data)
     }
 
     /// The most bytes in one buffer.
     pub(crate) fn capacity(&self) -> u32 {
-        if self.is_shared { MAX_SHARED_BYTES } else { MAX_BUFFER_BYTES }
+        if self.is_joined { MAX_JOINED_BYTES } else { MAX_BUFFER_BYTES }
     }
 
     fn fill(
@@ -121,11 +124,12 @@ impl DataLayout {
         let granule = 1 << granules::LARGEST;
         let mut places = Vec::new();
         let mut end = 0u32;
+        // Constants that do not fit can stay in the module, which asks nothing of the host.
+        let room =
+            if contents == BufferKind::Variables { self.capacity() } else { MAX_BUFFER_BYTES };
         for &name in names {
             let offset = end.next_multiple_of(globals[name].align.max(granule));
-            end = offset
-                .checked_add(globals[name].size.max(1))
-                .filter(|&end| end <= self.capacity())?;
+            end = offset.checked_add(globals[name].size.max(1)).filter(|&end| end <= room)?;
             places.push((name.clone(), (contents, offset)));
         }
         self.places.extend(places);
@@ -154,7 +158,7 @@ impl DataLayout {
         let has_variables = program.globals.values().any(|global| global.space == Space::Global);
         if has_variables && self.variables.is_none() {
             let what = "bytes of program-scope variables in one module";
-            return Err(RefusalReason::Limit(what, MAX_BUFFER_BYTES as usize).for_kernel());
+            return Err(RefusalReason::Limit(what, self.capacity() as usize).for_kernel());
         }
         Ok(())
     }
@@ -168,7 +172,7 @@ impl DataLayout {
             variables: self.variables.as_ref().map(emptied),
             constants: self.constants.as_ref().map(emptied),
             places: places.collect(),
-            is_shared: self.is_shared,
+            is_joined: self.is_joined,
         }
     }
 

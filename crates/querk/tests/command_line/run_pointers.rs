@@ -97,3 +97,12 @@ fn a_message_of_the_validation_layer_fails_the_run() {
         outcome.stderr
     );
 }
+
+#[test]
+fn a_device_variable_may_be_longer_than_one_string_of_reflection() {
+    let source = "__device__ int far[65536] = {7};
+        __global__ void k(int *out) { far[65535 - *out] = 5; *out = far[*out] + far[65535]; }";
+    let folder = Folder::with(&[("far.cu", source)]);
+    folder.succeeds("compile far.cu -o far.spv");
+    assert_eq!(folder.succeeds("run far.spv k --global-size 1 --arg buffer:int:0"), "out: 12\n");
+}
