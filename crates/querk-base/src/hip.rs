@@ -6,10 +6,30 @@ pub const RUNTIME: &str = "hip/hip_runtime.h";
 /// The header that includes all the others of [`STANDARD_HEADERS`].
 pub const STANDARD_LIBRARY: &str = "querk/standard_library.h";
 
+/// The rest of the device API. To read it takes longer than to compile a small kernel, so the native
+/// front end does so only for a unit that calls a function [of it](is_rare_function).
+pub const RARE_API: &str = "querk/rare_api.h";
+
+const RARE_PREFIXES: &str = "__v __dp __nv_ __ldc __ldlu __stc __stw __nanosleep __tanhf \
+    __fmaf_ieee __float2ull __double2ull __ull2 __ll2double clock wall_clock64 cyl_bessel_ erfcx \
+    erfinv erfcinv normcdf norm3d norm4d rnorm llmin llmax ullmin ullmax";
+const RARE_NAMES: &str = "j0 j0f j1 j1f jn jnf y0 y0f y1 y1f yn ynf norm normf fdivide \
+    __funnelshift_lc __funnelshift_rc";
+
+/// Whether [`RARE_API`] may define this. A mistake towards yes costs only time.
+pub fn is_rare_function(name: &str) -> bool {
+    let is_directed = ["_rz", "_ru", "_rd"].iter().any(|mode| name.ends_with(mode));
+    is_directed && !name.contains('2')
+        || name.starts_with("atomic") && name.ends_with("_block")
+        || RARE_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+        || RARE_NAMES.split(' ').any(|rare| name == rare)
+}
+
 /// The text of a header that adds nothing to [`RUNTIME`].
 const NOTHING_MORE: &str = "";
 
 const VECTORS: &str = "#include <querk/vectors.h>\n";
+const GROUP_ALGORITHMS: &str = "#include <querk/group_algorithms.h>\n";
 
 /// The native front end skips host code.
 const HOST_API: &str = "#ifndef __QUERK_NATIVE__\n#include <querk/host/runtime.h>\n#endif\n";
@@ -26,18 +46,36 @@ macro_rules! header {
 /// Each header's name in an `#include`, and its text.
 pub const HEADERS: &[(&str, &str)] = &[
     header!("assert.h"),
+    header!("complex"),
+    header!("cuComplex.h"),
+    header!("cuda_fp8.h"),
+    header!("hip/hip_bf16.h"),
     header!("hip/hip_bfloat16.h"),
+    header!("hip/hip_complex.h"),
+    header!("hip/hip_cooperative_groups.h"),
     header!("hip/hip_fp16.h"),
     header!("hip/hip_math_constants.h"),
     header!("hip/hip_runtime.h"),
     header!("querk/atomics.h"),
     header!("querk/attributes.h"),
+    header!("querk/bessel.h"),
     header!("querk/clang_builtins.h"),
     header!("querk/clang_library.h"),
+    header!("querk/clock.h"),
+    header!("querk/complex.h"),
     header!("querk/cuda_vectors.h"),
+    header!("querk/directed_rounding.h"),
+    header!("querk/group_algorithms.h"),
     header!("querk/hip_vectors.h"),
+    header!("querk/host_maths.h"),
     header!("querk/intrinsics.h"),
     header!("querk/maths.h"),
+    header!("querk/narrowing.h"),
+    header!("querk/rare_api.h"),
+    header!("querk/scoped_memory.h"),
+    header!("querk/simd.h"),
+    header!("querk/small_float.h"),
+    header!("querk/special_maths.h"),
     header!("querk/texture_images.h"),
     header!("querk/texture_sampling.h"),
     header!("querk/textures.h"),
@@ -63,6 +101,11 @@ pub const HEADERS: &[(&str, &str)] = &[
     header!("querk/host/runtime.h"),
     header!("querk/host/streams.h"),
     header!("querk/host/textures.h"),
+    ("cooperative_groups.h", "#include <hip/hip_cooperative_groups.h>\n"),
+    ("cooperative_groups/memcpy_async.h", GROUP_ALGORITHMS),
+    ("cooperative_groups/reduce.h", GROUP_ALGORITHMS),
+    ("cooperative_groups/scan.h", GROUP_ALGORITHMS),
+    ("cuda_bf16.h", "#include <hip/hip_bf16.h>\n"),
     ("cuda_fp16.h", "#include <hip/hip_fp16.h>\n"),
     ("math_constants.h", "#include <hip/hip_math_constants.h>\n"),
     ("hip/device_functions.h", NOTHING_MORE),

@@ -218,6 +218,8 @@ impl Default for SpirvVersion {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MathOptions {
     pub mad_enable: bool,
+    /// HIP fuses a multiplication with an addition unless this is set.
+    pub no_contraction: bool,
     pub no_signed_zeros: bool,
     pub unsafe_optimizations: bool,
     pub finite_only: bool,

@@ -5,6 +5,7 @@
 mod arithmetic;
 mod calls;
 mod constants;
+mod contraction;
 mod instructions;
 mod intrinsics;
 mod memory;
@@ -23,7 +24,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::outline::{FunctionHead, LlvmParam, Outline};
 use crate::tokens::TokenCursor;
 use crate::types::{MAX_LEAVES, Ty};
-use crate::{Definition, Globals, Library, LlvmError, Loads, Result, kernel};
+use crate::{
+    Contraction, Definition, Globals, Library, LlvmError, Loads, ReadOptions, Result, kernel,
+};
 
 /// The room for each leaf in a variable.
 const LEAF_BYTES: u32 = 128;
@@ -56,6 +59,8 @@ struct FunctionReader<'r, 'a> {
     locals: FxHashMap<&'a str, LlvmLocal>,
     /// The loads among these stay, though their values have no effect.
     kept: FxHashSet<&'a str>,
+    contraction: Contraction,
+    fusible_products: FxHashSet<Value>,
     current: usize,
     /// The instruction that is being read.
     at: TokenCursor<'a>,
@@ -73,7 +78,7 @@ pub(crate) fn read<'a>(
     head: &FunctionHead<'a>,
     library: &dyn Library,
     globals: &Globals,
-    loads: Loads,
+    options: ReadOptions,
 ) -> Definition {
     let has = |attribute| outline.has_attribute(head, attribute);
     let inlining = match (has("alwaysinline"), has("noinline") && !has("optnone")) {
@@ -108,10 +113,12 @@ pub(crate) fn read<'a>(
             b: Builder::new(signature.clone()),
             blocks: &blocks,
             locals: FxHashMap::default(),
-            kept: match loads {
+            kept: match options.loads {
                 Loads::Needed => FxHashSet::default(),
                 Loads::OfLiveBlocks => statements::idle_operands(&blocks),
             },
+            contraction: options.contraction,
+            fusible_products: FxHashSet::default(),
             current: 0,
             at: head.start,
             result_place: None,

@@ -1,4 +1,4 @@
-//! Reads LLVM IR text, as clang 15 to 19 write it, with typed or opaque pointers.
+//! Reads LLVM IR text, as clang 15 to 23 write it, with typed or opaque pointers.
 //!
 //! An instruction's origin is its offset from the start of its function, so an edit elsewhere in
 //! the file leaves a function as it was.
@@ -9,6 +9,7 @@ mod function;
 mod global;
 mod kernel;
 mod lines;
+mod linkage;
 mod mangling;
 mod names;
 mod operand;
@@ -23,6 +24,7 @@ use querk_ir::{Builder, Function, Global, Kernel, Space, Symbol, Type, Value};
 use rustc_hash::FxBuildHasher;
 
 pub use self::lines::{DebugLines, SourcePlace};
+pub use self::linkage::Linkage;
 pub use self::mangling::MangledParameter;
 pub use self::names::source_name;
 use self::outline::Outline;
@@ -48,6 +50,8 @@ pub struct LlvmModule {
     pub functions: IndexMap<Symbol, Definition, FxBuildHasher>,
     /// Those that are defined here.
     pub globals: Globals,
+    /// Of each function and variable that is defined here.
+    pub linkages: IndexMap<Symbol, Linkage, FxBuildHasher>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -103,11 +107,31 @@ pub enum Loads {
     OfLiveBlocks,
 }
 
+/// When a multiplication and an addition become one operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contraction {
+    Never,
+    /// Where both have LLVM's flag `contract`. clang writes `llvm.fmuladd` for all OpenCL C, which
+    /// querk does not fuse unasked.
+    WhereMarked,
+    /// Wherever the source allows.
+    Always,
+    /// The driver decides, and may also reassociate them.
+    Relaxed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ReadOptions {
+    pub loads: Loads,
+    pub contraction: Contraction,
+}
+
 /// A fault within a function only spoils that function.
-pub fn read(text: &str, library: &dyn Library, loads: Loads) -> Result<LlvmModule> {
+pub fn read(text: &str, library: &dyn Library, options: ReadOptions) -> Result<LlvmModule> {
     let tokens = tokens::split(text)?;
     let outline = Outline::read(&tokens)?;
     let mut globals = Globals::default();
+    let mut linkages = IndexMap::default();
     for (&name, variable) in &outline.variables {
         let Some(global) = global::define(&outline, variable)? else { continue };
         if variable.is_constant && global.space == Space::Global {
@@ -115,11 +139,17 @@ pub fn read(text: &str, library: &dyn Library, loads: Loads) -> Result<LlvmModul
             globals.insert(Symbol::twin(name), Arc::new(twin));
         }
         globals.insert(name.into(), Arc::new(global));
+        // Each module has its own name for the dynamic shared memory.
+        linkages.insert(
+            name.into(),
+            if variable.is_external { Linkage::Internal } else { variable.linkage },
+        );
     }
     let mut functions = IndexMap::default();
     for (&name, head) in &outline.functions {
-        functions.insert(name.into(), function::read(&outline, head, library, &globals, loads));
+        linkages.insert(name.into(), head.linkage);
+        functions.insert(name.into(), function::read(&outline, head, library, &globals, options));
     }
     kernel::rename_all(&mut functions);
-    Ok(LlvmModule { pointer_bytes: outline.types.pointer_bytes, functions, globals })
+    Ok(LlvmModule { pointer_bytes: outline.types.pointer_bytes, functions, globals, linkages })
 }

@@ -1,10 +1,12 @@
 //! Operands: names, constants and constant expressions, with the attributes before them.
 
+use querk_ir::Scalar;
+
 use crate::Result;
 use crate::tokens::TokenCursor;
 use crate::types::{LlvmTypes, Ty, starts_type};
 
-pub(crate) const CASTS: [&str; 13] = [
+pub(crate) const CASTS: [&str; 14] = [
     "trunc",
     "zext",
     "sext",
@@ -15,6 +17,7 @@ pub(crate) const CASTS: [&str; 13] = [
     "uitofp",
     "sitofp",
     "ptrtoint",
+    "ptrtoaddr",
     "inttoptr",
     "bitcast",
     "addrspacecast",
@@ -60,6 +63,7 @@ pub(crate) struct LlvmElement<'a> {
 pub(crate) struct LlvmFlags {
     pub(crate) no_signed_wrap: bool,
     pub(crate) may_contract: bool,
+    pub(crate) may_reassociate: bool,
     /// An `or` whose operands share no bit, or a `zext` of a number that is not negative.
     pub(crate) is_plain_arithmetic: bool,
     pub(crate) is_volatile: bool,
@@ -75,7 +79,8 @@ impl LlvmFlags {
             let word = cursor.take().text;
             match word {
                 "nsw" | "inbounds" | "nusw" => flags.no_signed_wrap = true,
-                "contract" | "fast" | "reassoc" => flags.may_contract = true,
+                "contract" => flags.may_contract = true,
+                "fast" | "reassoc" => flags.may_reassociate = true,
                 "disjoint" | "nneg" => flags.is_plain_arithmetic = true,
                 "volatile" => flags.is_volatile = true,
                 "atomic" => flags.is_atomic = true,
@@ -107,6 +112,7 @@ fn starts_operand(word: &str) -> bool {
             word,
             "getelementptr" | "splat" | "icmp" | "fcmp" | "select" | "blockaddress" | "asm"
         )
+        || word.starts_with("f0x")
         || CASTS.contains(&word)
         || BINARIES.contains(&word)
 }
@@ -155,6 +161,11 @@ impl<'a> LlvmTypes<'a> {
             }
             "<" => OperandKind::Members(members(cursor, ">")?),
             _ if let Some(bytes) = token.bytes() => OperandKind::Text(bytes),
+            text if let Ty::Float(scalar) = ty
+                && let Some(bits) = float_pattern(text, scalar, cursor) =>
+            {
+                OperandKind::Bits(bits.into())
+            }
             word if token.is_word() => {
                 cursor.nested(|cursor| self.expression(word, cursor, &at))?
             }
@@ -246,6 +257,28 @@ pub(crate) fn alignment(cursor: &mut TokenCursor<'_>) -> Result<u32> {
     })
 }
 
+/// The spellings that LLVM 23 has for a float's own bits, and for NaNs with their payloads.
+fn float_pattern(text: &str, scalar: Scalar, rest: &mut TokenCursor<'_>) -> Option<u64> {
+    let hexadecimal =
+        |digits| u64::from_str_radix(digits, 16).ok().filter(|&it| it <= scalar.mask());
+    if let Some(digits) = text.strip_prefix("f0x") {
+        return hexadecimal(digits);
+    }
+    let (sign, name) = text.split_at_checked(1).filter(|(sign, _)| matches!(*sign, "+" | "-"))?;
+    let infinity = scalar.float_bits(f64::INFINITY);
+    let quiet = 1 << (infinity.trailing_zeros() - 1);
+    let fraction = match name {
+        "qnan" => quiet,
+        "nan" | "snan" if rest.peek() == "(" => {
+            let payload = hexadecimal(rest.ahead(1).text.strip_prefix("0x")?)? % quiet;
+            rest.skip();
+            if name == "nan" { quiet | payload } else { payload }
+        }
+        _ => return None,
+    };
+    Some(u64::from(sign == "-") << (scalar.bits() - 1) | infinity | fraction)
+}
+
 /// In hexadecimal, a `float` is written as the `double` that has its value.
 fn number(text: &str, ty: &Ty) -> Option<u128> {
     let &Ty::Float(scalar) = ty else {
@@ -260,6 +293,7 @@ fn number(text: &str, ty: &Ty) -> Option<u128> {
     }
     let value = match text.strip_prefix("0x") {
         Some(digits) => f64::from_bits(u64::from_str_radix(digits, 16).ok()?),
+        None if scalar == Scalar::F32 => text.parse::<f32>().ok()?.into(),
         None => text.parse().ok()?,
     };
     Some(scalar.float_bits(value).into())

@@ -4,10 +4,10 @@ use indexmap::IndexMap;
 use querk_ir::Space;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::Result;
 use crate::operand::{Attributes, LlvmFlags};
 use crate::tokens::{LlvmToken, TokenCursor};
 use crate::types::{LlvmTypes, Ty, address_space};
+use crate::{Linkage, Result};
 
 pub(crate) struct Outline<'a> {
     pub(crate) types: LlvmTypes<'a>,
@@ -20,6 +20,7 @@ pub(crate) struct Outline<'a> {
 pub(crate) struct LlvmVariable<'a> {
     pub(crate) space: Space,
     pub(crate) is_external: bool,
+    pub(crate) linkage: Linkage,
     /// Not even the host changes it.
     pub(crate) is_constant: bool,
     /// At its type.
@@ -30,6 +31,7 @@ pub(crate) struct FunctionHead<'a> {
     pub(crate) start: TokenCursor<'a>,
     pub(crate) name: &'a str,
     pub(crate) is_kernel: bool,
+    pub(crate) linkage: Linkage,
     pub(crate) result: Ty,
     pub(crate) params: Vec<LlvmParam<'a>>,
     /// The attributes and metadata after the parameters.
@@ -100,14 +102,19 @@ impl<'a> Outline<'a> {
 
     fn variable(&mut self, name: &'a str, mut cursor: TokenCursor<'a>) -> Result<()> {
         let (mut space, mut is_external) = (Space::Private, false);
+        let start = cursor;
         let is_hosts = cursor.after_on_line("externally_initialized").is_some();
         // `llvm.used` and its kin only speak to LLVM, and an alias is unknown to its users.
-        while !name.starts_with("llvm.") && !cursor.token().starts_line {
+        // Nor is the mark that clang gives each HIP module any part of the program.
+        let is_ignored = name.starts_with("llvm.") || name.starts_with("__hip_cuid_");
+        while !is_ignored && !cursor.token().starts_line {
             match cursor.peek() {
                 "addrspace" => space = address_space(&mut cursor)?,
                 "global" | "constant" => {
                     let is_constant = cursor.take().text == "constant" && !is_hosts;
-                    let variable = LlvmVariable { space, is_external, is_constant, rest: cursor };
+                    let linkage = Linkage::of(start.until(&cursor));
+                    let variable =
+                        LlvmVariable { space, is_external, linkage, is_constant, rest: cursor };
                     self.variables.insert(name, variable);
                     break;
                 }
@@ -125,6 +132,7 @@ impl<'a> Outline<'a> {
         cursor.take();
         LlvmFlags::read(&mut cursor);
         let is_kernel = start.until(&cursor).iter().any(|word| word.text.ends_with("_kernel"));
+        let linkage = Linkage::of(start.until(&cursor));
         let result = self.types.read(&mut cursor)?;
         let name = cursor.read("the function's name", |token| token.name('@'))?;
         cursor.expect("(")?;
@@ -146,6 +154,7 @@ impl<'a> Outline<'a> {
             start,
             name,
             is_kernel,
+            linkage: if is_kernel { linkage.of_kernel(name) } else { linkage },
             result,
             params,
             trailer: after_params.until(&cursor),

@@ -23,7 +23,7 @@ mod work_item;
 use querk_base::Db;
 use querk_ir::{Builder, Type, Value, Values};
 use querk_sema as sema;
-use querk_target::Api;
+use querk_target::{Api, Widths};
 
 pub(crate) use self::math::precise_quotient;
 use crate::queries::LoweringSettings;
@@ -44,6 +44,8 @@ pub(crate) struct Call<'a> {
     pub(crate) prefers_driver: bool,
     /// `-cl-fp32-correctly-rounded-divide-sqrt`.
     pub(crate) has_rounded_sqrt: bool,
+    /// The widths at which the device's own `fma` rounds once.
+    pub(crate) fused_fma: Widths,
     /// The target has operations of their own for when the whole sub-group takes part.
     pub(crate) has_collectives: bool,
 }
@@ -70,6 +72,7 @@ impl<'a> Call<'a> {
             is_native: is_for_vulkan && native_builtins.iter().any(|native| native == name),
             prefers_driver: is_for_vulkan && settings.math.native,
             has_rounded_sqrt: settings.math.correctly_rounded_divide_sqrt,
+            fused_fma: settings.fused_fma,
             has_collectives: !is_for_vulkan,
         }
     }

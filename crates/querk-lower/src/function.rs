@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use querk_base::{Code, Db, Unit};
 use querk_ir::{Access, Builder, Inlining, Label, Signature, Space, Symbol, Type, Value, index_of};
+use querk_llvm::Contraction;
 use querk_sema::tree::{ExprKind, LabelId, LocalId, PlaceId, PlaceKind, StmtKind};
 use querk_sema::{self as sema, Body, NodeId};
 
@@ -182,8 +183,11 @@ impl Lowerer<'_> {
 
     /// Whether the driver may fuse and reassociate the function's float arithmetic.
     fn is_relaxed(&self) -> bool {
-        let math = self.settings.math;
-        self.body.fp_contract && (math.mad_enable || math.unsafe_optimizations || math.fast_relaxed)
+        self.body.fp_contract && self.settings.contraction == Contraction::Relaxed
+    }
+
+    fn may_fuse(&self) -> bool {
+        self.body.fp_contract && self.settings.contraction == Contraction::Always
     }
 
     fn refuse(&mut self, code: Code, message: impl Into<String>, node: NodeId) {

@@ -23,9 +23,10 @@ mod variables;
 mod work_group;
 
 pub use crate::kernel::parameter_numbers;
-pub use crate::linking::{LinkSet, LinkedUnit};
+pub use crate::linking::{LinkSet, LinkedUnit, is_superseded};
 pub use crate::llvm::{
-    definition as llvm_definition, diagnostics as llvm_diagnostics, functions as llvm_functions,
+    definition as llvm_definition, diagnostics as llvm_diagnostics,
+    external_symbols as llvm_external_symbols, functions as llvm_functions,
 };
 pub use crate::queries::{
     FunctionKey, Home, KernelEntry, Lowered, LoweringRefusal, demangled, function_named,

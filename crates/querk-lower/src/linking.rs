@@ -6,8 +6,11 @@
 use std::ops::Deref;
 
 use querk_base::{Db, Unit};
-use querk_ir::Symbol;
+use querk_ir::{Symbol, SymbolKind};
 use querk_sema::{self as sema, Linkage, SourceFunctionKey, StaticKey};
+
+use crate::llvm;
+use crate::queries::{FunctionKey, Home};
 
 /// Two or more units that make one module. Linking changes none of them, so a unit can be in any
 /// number of sets, which all share the work of checking and lowering it.
@@ -60,18 +63,52 @@ pub(crate) fn qualified(db: &dyn Db, unit: Unit, set: LinkSet<'_>, name: &Symbol
         return name.clone();
     }
     let linked = set.units(db);
-    let key = SourceFunctionKey::new(db, name);
-    let defines = |unit| {
-        sema::function(db, unit, key).is_some()
-            || sema::static_data(db, unit, StaticKey::new(db, name)).is_some()
+    let is_own = match llvm::module(db, unit) {
+        // What lowering makes up for itself, such as a format string, is never another unit's.
+        Some(_) if !matches!(name.kind(), SymbolKind::Source(_)) => true,
+        Some(module) => module.linkages.get(name) == Some(&querk_llvm::Linkage::Internal),
+        None => {
+            let plain = SourceFunctionKey::new(db, name).name(db);
+            source_defines(db, unit, name) || sema::linkage(db, unit, plain) == Linkage::Internal
+        }
     };
-    let exports = |&other: &Unit| {
-        defines(other) && sema::linkage(db, other, key.name(db)) != Linkage::Internal
-    };
-    let is_foreign = !defines(unit) && sema::linkage(db, unit, key.name(db)) != Linkage::Internal;
-    let exporter = is_foreign.then(|| linked.iter().position(exports)).flatten();
+    let exporter = (!is_own).then(|| exporter(db, linked, name)).flatten();
     let position = exporter.or_else(|| linked.iter().position(|&it| it == unit));
     name.in_unit(position.expect("a unit is among those linked with it") as u32)
+}
+
+fn source_defines(db: &dyn Db, unit: Unit, name: &Symbol) -> bool {
+    sema::function(db, unit, SourceFunctionKey::new(db, name)).is_some()
+        || sema::static_data(db, unit, StaticKey::new(db, name)).is_some()
+}
+
+/// The position of the first unit that has a definition for all, or else of the first with a weak one.
+fn exporter(db: &dyn Db, units: &[Unit], name: &Symbol) -> Option<usize> {
+    let mut first_weak = None;
+    for (position, &unit) in units.iter().enumerate() {
+        match llvm::module(db, unit).map(|module| module.linkages.get(name)) {
+            Some(Some(querk_llvm::Linkage::External)) => return Some(position),
+            Some(Some(querk_llvm::Linkage::Weak)) => first_weak = first_weak.or(Some(position)),
+            None if source_defines(db, unit, name)
+                && sema::linkage(db, unit, SourceFunctionKey::new(db, name).name(db))
+                    != Linkage::Internal =>
+            {
+                return Some(position);
+            }
+            _ => {}
+        }
+    }
+    first_weak
+}
+
+/// Whether another unit's definition stands in for this one, as for a second instance of a template.
+pub fn is_superseded<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> bool {
+    match (function.home(db), function.unit(db)) {
+        (Home::Llvm(_, name), user @ LinkedUnit { unit, set: Some(set) }) => {
+            resolve(db, user, &qualified(db, unit, set, name)).0 != unit
+        }
+        _ => false,
+    }
 }
 
 /// The inverse of [`qualified`]: the unit that defines a symbol, and its name there.

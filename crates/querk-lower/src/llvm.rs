@@ -4,8 +4,8 @@ use querk_base::llvm_tools::clang;
 use querk_base::{Code, Db, Diagnostic, Dialect, LanguageOptions, Location, Span, Standard, Unit};
 use querk_ir::{Builder, Symbol, Type, Value, Values};
 use querk_llvm::{
-    BuiltinCall, DebugLines, Definition, Globals, Library, LlvmError, LlvmModule, Loads,
-    MangledParameter,
+    BuiltinCall, DebugLines, Definition, Globals, Library, Linkage, LlvmError, LlvmModule, Loads,
+    MangledParameter, ReadOptions,
 };
 use querk_sema::{self as sema, Name, TypeKind};
 use text_size::{TextRange, TextSize};
@@ -36,6 +36,12 @@ pub fn functions(db: &dyn Db, unit: Unit) -> Option<impl Iterator<Item = Functio
     )
 }
 
+/// The functions and variables that no other unit may define too, if this one is LLVM IR.
+pub fn external_symbols(db: &dyn Db, unit: Unit) -> Option<impl Iterator<Item = &Symbol>> {
+    let linkages = module(db, unit)?.linkages.iter();
+    Some(linkages.filter(|&(_, &linkage)| linkage == Linkage::External).map(|(name, _)| name))
+}
+
 pub fn definition<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Option<&'db Definition> {
     let Home::Llvm(unit, name) = function.home(db) else { return None };
     module(db, *unit)?.functions.get(name)
@@ -51,7 +57,11 @@ fn read(db: &dyn Db, unit: Unit) -> Result<LlvmModule, LlvmError> {
     let builtins = Builtins { db, settings, native, is_hip: unit.is_hip(db) };
     let is_optimised = unit.codegen(db).opt_level != querk_base::OptLevel::None;
     let loads = if is_optimised { Loads::Needed } else { Loads::OfLiveBlocks };
-    querk_llvm::read(text(db, unit), &builtins, loads)
+    querk_llvm::read(
+        text(db, unit),
+        &builtins,
+        ReadOptions { loads, contraction: settings.contraction },
+    )
 }
 
 /// What is wrong with the file as a whole. A function's own fault is a refusal.

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use querk_base::{Code, Db, Location, MathOptions, SpirvVersion, Unit};
 use querk_ir::{Function, Global, Kernel, Relocation, Space, Symbol, SymbolKind};
+use querk_llvm::Contraction;
 use querk_sema::{self as sema, NodeId, StaticKey};
-use querk_target::Api;
+use querk_target::{Api, Widths};
 use rustc_hash::FxHashMap;
 
 use crate::library::{self, Precision};
@@ -156,13 +157,11 @@ pub fn function_named<'db>(
     if name.is_library() {
         return library_function(db, unit, name.clone());
     }
-    if let Some(module) = llvm::module(db, unit) {
-        return module
-            .functions
-            .contains_key(name)
-            .then(|| FunctionKey::new(db, Home::Llvm(unit, name.clone()), None));
-    }
     let (unit, name) = resolve(db, caller, name);
+    if let Some(module) = llvm::module(db, unit) {
+        let is_defined = module.functions.contains_key(&name);
+        return is_defined.then(|| FunctionKey::new(db, Home::Llvm(unit, name), set));
+    }
     let definition = sema::function(db, unit, sema::SourceFunctionKey::new(db, &name))?;
     Some(FunctionKey::new(db, Home::Source(definition), set))
 }
@@ -256,14 +255,13 @@ pub fn locate<'db>(
     function: &Symbol,
     node: u32,
 ) -> Option<Location> {
-    let user @ LinkedUnit { unit, .. } = user.into();
     if function.is_library() {
         return None;
     }
+    let (unit, function) = resolve(db, user.into(), function);
     if let Some(module) = llvm::module(db, unit) {
-        return llvm::location(db, unit, module.functions.get(function)?.offset + node);
+        return llvm::location(db, unit, module.functions.get(&function)?.offset + node);
     }
-    let (unit, function) = resolve(db, user, function);
     let definition = sema::function(db, unit, sema::SourceFunctionKey::new(db, &function))?;
     let item = sema::body(db, definition).item;
     (!definition.is_embedded(db)).then(|| querk_syntax::locate(db, unit, item, NodeId(node)))
@@ -289,6 +287,8 @@ pub(crate) struct LoweringSettings {
     pub(crate) may_be_clvk: bool,
     pub(crate) has_sub_groups: bool,
     pub(crate) math: MathOptions,
+    pub(crate) contraction: Contraction,
+    pub(crate) fused_fma: Widths,
 }
 
 #[salsa::tracked(returns(copy))]
@@ -310,6 +310,20 @@ pub(crate) fn flag_settings(db: &dyn Db, unit: Unit) -> LoweringSettings {
         may_be_clvk: unit.codegen(db).target.host.may_be_clvk,
         has_sub_groups: unit.codegen(db).spirv_version >= SpirvVersion { major: 1, minor: 3 },
         math: unit.codegen(db).math,
+        fused_fma: unit.codegen(db).target.device.fused_fma,
+        contraction: contraction(unit.codegen(db).math, unit.is_hip(db)),
+    }
+}
+
+fn contraction(math: MathOptions, is_hip: bool) -> Contraction {
+    if math.no_contraction {
+        Contraction::Never
+    } else if math.mad_enable || math.unsafe_optimizations || math.fast_relaxed {
+        Contraction::Relaxed
+    } else if is_hip {
+        Contraction::Always
+    } else {
+        Contraction::WhereMarked
     }
 }
 

@@ -42,7 +42,11 @@ pub(crate) fn source_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagn
 
 pub(crate) fn input_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
     match unit.dialect(db) {
-        Dialect::LlvmIr => querk_lower::llvm_diagnostics(db, *unit),
+        Dialect::LlvmIr => {
+            let own = unit.members(db).flat_map(|member| querk_lower::llvm_diagnostics(db, member));
+            own.chain(unit.set.into_iter().flat_map(|set| linking::conflicts(db, set)).cloned())
+                .collect()
+        }
         _ => source_diagnostics(db, unit),
     }
 }

@@ -3,8 +3,10 @@
 use querk_base::Db;
 use querk_ir::Kernel;
 use querk_lower::{
-    FunctionKey, KernelEntry, LinkSet, LinkedUnit, kernel_entry, kernels, trial_kernels,
+    FunctionKey, KernelEntry, LinkSet, LinkedUnit, is_superseded, kernel_entry, kernels,
+    trial_kernels,
 };
+use rustc_hash::FxHashSet;
 
 use crate::settings::known_launch;
 
@@ -27,7 +29,19 @@ fn linked_kernels<'db>(db: &'db dyn Db, set: LinkSet<'db>) -> Vec<KernelEntry<'d
         kernel: entry.kernel.clone(),
         function: entry.function.within(db, Some(set)),
     };
-    entries.map(linked).collect()
+    let mut entries: Vec<_> =
+        entries.map(linked).filter(|it| !is_superseded(db, it.function)).collect();
+    // Two `static` kernels may have one name, which a module cannot give to two entry points.
+    let mut names = FxHashSet::default();
+    for entry in &mut entries {
+        if !names.insert(entry.kernel.name.clone()) && entry.function.source(db).is_none() {
+            let unit = *entry.function.unit(db);
+            let position =
+                set.units(db).iter().position(|&it| it == unit).expect("it is of the set");
+            entry.kernel.name = format!("{}@{position}", entry.kernel.name).into();
+        }
+    }
+    entries
 }
 
 /// With the templates that are checked and never compiled.
@@ -41,6 +55,7 @@ pub(crate) fn checked_kernels<'db>(
 pub(crate) fn declared_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> &'db Kernel {
     match kernel.source(db).filter(|definition| definition.path(db).is_none()) {
         Some(in_opencl_c) => &kernel_entry(db, in_opencl_c).kernel,
+        None if kernel.source(db).is_none() => listed_signature(db, kernel),
         None => listed_signature(db, kernel.within(db, None)),
     }
 }
@@ -50,6 +65,7 @@ pub(crate) fn declared_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>)
 fn listed_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Kernel {
     let unit = kernel.unit(db);
     let find = |entries: &'db [KernelEntry<'db>]| entries.iter().find(|it| it.function == kernel);
-    let entry = find(kernels(db, *unit)).or_else(|| find(trial_kernels(db, *unit)));
+    let listed = unit.set.map_or_else(|| kernels(db, *unit), |set| linked_kernels(db, set));
+    let entry = find(listed).or_else(|| find(trial_kernels(db, *unit)));
     entry.expect("the function is a kernel").kernel.clone()
 }

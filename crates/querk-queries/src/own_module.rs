@@ -111,6 +111,7 @@ impl Request<'_, '_> {
             &variant.legalized,
             &variant.own_abi,
             version(db, *unit),
+            variant.target.device.fused_fma,
             false,
             source_lines(db, unit).as_ref().map(|it| it as _),
         );

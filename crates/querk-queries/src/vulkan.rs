@@ -91,6 +91,7 @@ pub(crate) fn code<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> KernelCode
             &legal.legalized,
             kernel_abi(db, kernel),
             version(db, *unit),
+            target(db, unit).device.fused_fma,
             target(db, unit).host.describes_arguments,
             source_lines(db, unit).as_ref().map(|it| it as _),
         )

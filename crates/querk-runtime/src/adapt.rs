@@ -4,8 +4,10 @@ mod float_controls;
 mod image_formats;
 mod loop_watch;
 mod patch;
+mod sign_extension;
 
 pub(crate) use float_controls::FloatControls;
 pub(crate) use image_formats::{DeclaredFormats, formats_to_declare, with_formats};
 pub(crate) use loop_watch::{LoopWatch, with_loop_watch};
 pub(crate) use patch::without_non_semantic;
+pub(crate) use sign_extension::with_hidden_sign_extensions;

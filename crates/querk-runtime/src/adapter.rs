@@ -18,6 +18,8 @@ pub struct Adapter {
     pub(crate) physical: vk::PhysicalDevice,
     pub(crate) queue_family: u32,
     pub(crate) queue_properties: vk::QueueFamilyProperties,
+    /// Its driver is a lavapipe that compares a widened integer wrongly with a constant.
+    pub(crate) misreads_sign_extensions: bool,
     /// Its driver is a lavapipe that may end loops early, and says nothing.
     pub cuts_loops_short: bool,
     pub(crate) instance: Arc<Instance>,
@@ -148,9 +150,11 @@ impl Adapter {
             sub_group_size: support.subgroup_size,
             floats: [16, 32, 64].map(|bits| support.float_controls.behaviour(bits)),
         };
+        let is_old_lavapipe = description.name.starts_with("llvmpipe")
+            && vk::api_version_major(properties.driver_version) < 26;
         Ok(Some(Adapter {
-            cuts_loops_short: description.name.starts_with("llvmpipe")
-                && vk::api_version_major(properties.driver_version) < 26,
+            cuts_loops_short: is_old_lavapipe,
+            misreads_sign_extensions: is_old_lavapipe,
             description,
             support,
             features,

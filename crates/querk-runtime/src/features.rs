@@ -2,6 +2,8 @@
 //!
 //! The mapping follows the appendix "Vulkan Environment for SPIR-V" of the Vulkan specification.
 
+mod shader_fma;
+
 use std::ffi::CStr;
 use std::ops::RangeInclusive;
 
@@ -9,9 +11,12 @@ use ash::vk::{self, API_VERSION_1_2, API_VERSION_1_3};
 use ash::{amd, arm, ext, khr, nv};
 use querk_interface::VulkanFeature;
 use querk_interface::binary::Version;
-use querk_target::{DeviceAbilities, DeviceProfile, FloatModes, SubGroupOperations, SubGroupSizes};
+use querk_target::{
+    DeviceAbilities, DeviceProfile, FloatModes, SubGroupOperations, SubGroupSizes, Widths,
+};
 use spirv::Capability;
 
+use self::shader_fma::FmaFeatures;
 use crate::adapt::FloatControls;
 use crate::error::DriverResult;
 use crate::instance::Instance;
@@ -39,6 +44,7 @@ const EXTENSIONS: &[(&CStr, u32)] = &[
     (khr::shader_non_semantic_info::NAME, API_VERSION_1_3),
     (ext::subgroup_size_control::NAME, API_VERSION_1_3),
     (khr::shader_subgroup_rotate::NAME, NEVER),
+    (shader_fma::NAME, NEVER),
     (ext::shader_atomic_float::NAME, NEVER),
     (ext::robustness2::NAME, NEVER),
     // A device that offers this, such as MoltenVK's, must be opened with it. Kernels need none of
@@ -59,6 +65,7 @@ pub(crate) struct Support {
     /// A shader may read any storage image without declaring its format.
     pub(crate) reads_any_format: bool,
     pub(crate) driver: Option<String>,
+    fused_fma: Widths,
     features: Vec<VulkanFeature>,
     spirv_version: Version,
     capabilities: Vec<Capability>,
@@ -108,6 +115,7 @@ impl Support {
                 // the compiler is told of no float control and guards them itself, and the controls are
                 // added to its module afterwards.
                 float_modes: FloatModes::default(),
+                fused_fma: self.fused_fma,
                 ..DeviceAbilities::default()
             },
             spirv_minor: self.spirv_version.minor,
@@ -191,6 +199,7 @@ struct OptionalFeatures {
     dot_product: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
     size_control: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
     rotate: vk::PhysicalDeviceShaderSubgroupRotateFeaturesKHR<'static>,
+    fma: FmaFeatures,
     atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     robustness: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
 }
@@ -212,6 +221,7 @@ impl OptionalFeatures {
             (khr::shader_integer_dot_product::NAME, &mut self.dot_product),
             (ext::subgroup_size_control::NAME, &mut self.size_control),
             (khr::shader_subgroup_rotate::NAME, &mut self.rotate),
+            (shader_fma::NAME, &mut self.fma),
             (ext::shader_atomic_float::NAME, &mut self.atomic_float),
             (ext::robustness2::NAME, &mut self.robustness),
         ];
@@ -351,6 +361,7 @@ impl Features {
             float_controls: FloatControls::new(&self.float_controls),
             has_null_descriptors: self.optional.robustness.null_descriptor == vk::TRUE,
             reads_any_format: self.core.shader_storage_image_read_without_format == vk::TRUE,
+            fused_fma: self.optional.fma.widths(),
             features: self.features(),
             vulkan_version: self.version,
             subgroup_size: self.subgroup.subgroup_size,
@@ -380,7 +391,7 @@ impl Features {
         let core = &self.core;
         let OptionalFeatures {
             storage16, variable_pointers, storage8, address, atomic64, narrow, memory_model,
-            dot_product, rotate, atomic_float, ..
+            dot_product, rotate, atomic_float, fma, ..
         } = &self.optional;
         let subgroup = |operations| u32::from(self.subgroup.supported_operations.contains(operations));
         let per_format = u32::from(self.has(khr::format_feature_flags2::NAME));
@@ -392,6 +403,7 @@ impl Features {
             (&[C::Int64], core.shader_int64),
             (&[C::Float16], narrow.shader_float16),
             (&[C::Float64], core.shader_float64),
+            (&[C::FMAKHR], u32::from(fma.widths() != Widths::default())),
             (&[C::Int64Atomics], atomic64.shader_buffer_int64_atomics | atomic64.shader_shared_int64_atomics),
             (&[C::AtomicFloat32AddEXT], atomic_float.shader_buffer_float32_atomic_add),
             (&[C::AtomicFloat64AddEXT], atomic_float.shader_buffer_float64_atomic_add),

@@ -71,6 +71,9 @@ impl Device {
         let (mut words, mut loop_watch) = (module.words.to_vec(), None);
         if options.is_adapted {
             words = adapter.with_float_controls(module, name)?;
+            if adapter.misreads_sign_extensions {
+                words = adapt::with_hidden_sign_extensions(&words)?;
+            }
             if adapter.cuts_loops_short
                 && let Some((watched, binding)) =
                     adapt::with_loop_watch(adapter, &Module::new(&words)?, own, &layout)?

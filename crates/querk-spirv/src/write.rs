@@ -21,6 +21,7 @@ use std::collections::BTreeSet;
 use querk_interface::reflection;
 use querk_ir::{Kernel, Symbol};
 use querk_legalize::{KernelAbi, Legalized};
+use querk_target::Widths;
 use spirv::Capability;
 
 use self::declarations::{Flavour, ModuleDeclarations};
@@ -56,11 +57,13 @@ pub fn emit(
     legalized: &Legalized,
     abi: &KernelAbi,
     version: Version,
+    fused_fma: Widths,
     describes_arguments: bool,
     locate: Option<Locate<'_>>,
 ) -> KernelCode {
     let Legalized { shader, layout, .. } = legalized;
     let mut declarations = ModuleDeclarations::new(Flavour::Shader(shader, &abi.launch), version);
+    declarations.fused_fma = fused_fma;
     for (position, function) in shader.functions.iter().enumerate() {
         let is_entry = position + 1 == shader.functions.len();
         function::emit(&mut declarations, function, is_entry.then_some(kernel), locate);

@@ -6,6 +6,7 @@ use crate::ast::{
     Ast, Attribute, BaseType, DeclarationId, Declarator, Derivation, Designator, ExprId, ExprKind,
     Measure, Path, Qualifiers, Reference, StmtId, StmtKind, Storage, TagBody, Tagged,
 };
+use crate::item::device_api;
 use crate::item::items;
 use crate::lexer::lex_fragment;
 use crate::list::List;
@@ -16,7 +17,7 @@ use crate::token::Token;
 
 /// The unit after preprocessing, as source that means the same.
 pub fn dump_preprocessed(db: &dyn Db, unit: Unit) -> String {
-    let (state, preamble) = run_preamble(db, unit, &mut |_| {});
+    let (state, preamble) = run_preamble(db, unit, device_api(db, unit), &mut |_| {});
     let (_, output) = run_rest(db, unit, &state, preamble.batch, &mut |_| {});
     let output = output.batch;
     let mut text = String::new();

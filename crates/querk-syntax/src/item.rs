@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 use crate::cut::Cutter;
 use crate::location::{Loc, Region, RegionSource, Regions};
 use crate::lookup::scope;
-use crate::name::Name;
-use crate::preprocessor::{self, ItemBatch, Output, PreprocessorProblem, State};
+use crate::name::{Name, sym};
+use crate::preprocessor::{self, DeviceApi, ItemBatch, Output, PreprocessorProblem, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ItemKind {
@@ -223,20 +223,66 @@ pub(crate) struct Preamble<'db> {
 }
 
 #[salsa::tracked(no_eq)]
-pub(crate) fn preamble<'db>(db: &'db dyn Db, unit: Unit) -> Preamble<'db> {
+fn preamble<'db>(db: &'db dyn Db, unit: Unit) -> Preamble<'db> {
+    read_preamble(db, unit, DeviceApi::Common)
+}
+
+/// Everything after the preamble.
+#[salsa::tracked(no_eq)]
+fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> {
+    read_rest(db, unit, preamble(db, unit))
+}
+
+#[salsa::tracked(no_eq)]
+fn preamble_with_whole_api<'db>(db: &'db dyn Db, unit: Unit) -> Preamble<'db> {
+    read_preamble(db, unit, DeviceApi::Whole)
+}
+
+#[salsa::tracked(no_eq)]
+fn preprocess_with_whole_api<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> {
+    read_rest(db, unit, preamble_with_whole_api(db, unit))
+}
+
+/// A HIP unit is first read with the common part of the device API. If it turns out to call a
+/// function of the rest, it is read again with the whole.
+pub(crate) fn device_api(db: &dyn Db, unit: Unit) -> DeviceApi {
+    let needs_more =
+        is_cpp(db, unit) && Part::BOTH.into_iter().any(|part| calls_rare_function(db, unit, part));
+    if needs_more { DeviceApi::Whole } else { DeviceApi::Common }
+}
+
+#[salsa::tracked(returns(copy))]
+fn calls_rare_function(db: &dyn Db, unit: Unit, part: Part) -> bool {
+    let stage =
+        if part == Part::Preamble { &preamble(db, unit).stage } else { preprocess(db, unit) };
+    let users = stage.items.iter().filter(|item| !item.pragmas(db).is_embedded);
+    let pairs = users.flat_map(|item| item.tokens(db).windows(2));
+    let called: FxHashSet<Name> = pairs
+        .filter(|pair| pair[1] == sym::L_PAREN && pair[0].is_identifier())
+        .map(|pair| pair[0])
+        .collect();
+    called.iter().any(|name| querk_base::hip::is_rare_function(name.text(db)))
+}
+
+/// The one that the unit's items come from.
+pub(crate) fn chosen_preamble(db: &dyn Db, unit: Unit) -> &Preamble<'_> {
+    match device_api(db, unit) {
+        DeviceApi::Common => preamble(db, unit),
+        DeviceApi::Whole => preamble_with_whole_api(db, unit),
+    }
+}
+
+fn read_preamble(db: &dyn Db, unit: Unit, api: DeviceApi) -> Preamble<'_> {
     let (mut cutter, mut items) = (Cutter::for_preamble(is_cpp(db, unit)), Vec::new());
     let mut consume = |batch: &mut ItemBatch| items.extend(cutter.cut(db, unit, batch, false));
-    let (state, output) = preprocessor::run_preamble(db, unit, &mut consume);
+    let (state, output) = preprocessor::run_preamble(db, unit, api, &mut consume);
     let Output { mut batch, regions, problems, sought } = output;
     consume(&mut batch);
     let stage = Preprocessed { items, regions, problems, sought, is_truncated: state.is_truncated };
     Preamble { stage, state, cutter, unfinished: batch }
 }
 
-/// Everything after the preamble.
-#[salsa::tracked(no_eq)]
-fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> {
-    let preamble = preamble(db, unit);
+fn read_rest<'db>(db: &'db dyn Db, unit: Unit, preamble: &Preamble<'db>) -> Preprocessed<'db> {
     let (mut cutter, mut items) = (preamble.cutter.for_rest(), Vec::new());
     let mut consume = |batch: &mut ItemBatch| items.extend(cutter.cut(db, unit, batch, false));
     let (state, output) = preprocessor::run_rest(
@@ -279,8 +325,9 @@ impl Part {
 
     fn stage(self, db: &dyn Db, unit: Unit) -> &Preprocessed<'_> {
         match self {
-            Part::Preamble => &preamble(db, unit).stage,
-            Part::Rest => preprocess(db, unit),
+            Part::Preamble => &chosen_preamble(db, unit).stage,
+            Part::Rest if device_api(db, unit) == DeviceApi::Common => preprocess(db, unit),
+            Part::Rest => preprocess_with_whole_api(db, unit),
         }
     }
 }
@@ -294,7 +341,7 @@ pub fn items_of<'db>(db: &'db dyn Db, unit: Unit, part: Part) -> Vec<Item<'db>> 
 /// Whether text was lost, as when a header is missing. Errors in items would then be mere echoes.
 #[salsa::tracked(returns(copy))]
 pub fn is_truncated(db: &dyn Db, unit: Unit) -> bool {
-    preprocess(db, unit).is_truncated
+    Part::Rest.stage(db, unit).is_truncated
 }
 
 pub fn preprocessor_diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {

@@ -52,6 +52,8 @@ pub struct DeviceAbilities {
     /// Of work-group memory. The default is the least that OpenCL's full profile allows.
     pub max_local_bytes: u32,
     pub float_modes: FloatModes,
+    /// The widths that have `OpFmaKHR`, which rounds once. `GLSL.std.450`'s `Fma` need not.
+    pub fused_fma: Widths,
     /// `OpUMulExtended` and `OpSMulExtended` work.
     pub extended_multiply: bool,
     /// A module may ask for sub-groups: its version is 1.3 or later.
@@ -76,6 +78,7 @@ impl Default for DeviceAbilities {
             max_uniform_bytes: 65_536,
             max_local_bytes: 32_768,
             float_modes: FloatModes::default(),
+            fused_fma: Widths::default(),
             extended_multiply: true,
             sub_groups: true,
             sub_group_sizes: None,

@@ -32,6 +32,8 @@
 #include <string.h>
 #else
 #include <querk/clang_library.h>
+#include <querk/host_maths.h>
+#include <querk/rare_api.h>
 #include <querk/host/runtime.h>
 #ifndef __QUERK_TEXTURE_IMAGES__
 #include <querk/texture_references.h>

@@ -1,4 +1,4 @@
-// Atomics on 32- and 64-bit integers, floats and doubles. All are relaxed.
+// Atomics on integers and floats of 16, 32 and 64 bits. All are relaxed.
 #pragma once
 
 namespace __hip {
@@ -7,24 +7,41 @@ namespace __hip {
 template <class T>
 using integer = either<(T(-1) < T(0)), either<sizeof(T) == 8, long, int>, bits<T>>;
 
-enum class update { add, min, max, increment, decrement };
+enum class update { add, min, max, increment, decrement, swap_if_equal };
 
 // The values of OpenCL C's memory_order and memory_scope.
 constexpr uint relaxed_order = 0, block_scope = 1, device_scope = 2;
 
+template <class T> constexpr bool needs_loop = number<T>::is_float || is_small_float<T>::value;
+
+// The device has no atomics narrower than a word.
+template <class T> struct word_around {
+    using Word = either<sizeof(T) == 8, ulong, uint>;
+    uint shift;
+    Word *word;
+
+    __HIP_DEVICE word_around(T *pointer)
+        : shift(sizeof(T) < 4 ? (size_t)pointer % 4 * 8 : 0), word((Word *)((char *)pointer - shift / 8)) {}
+    __HIP_DEVICE T part_of(Word all) const { return __builtin_bit_cast(T, (bits<T>)(all >> shift)); }
+};
+
 // A compare-and-swap loop, which needs no feature of the device.
 template <update how, uint scope = device_scope, class T>
-__HIP_DEVICE T atomic_update(T *pointer, T value) {
-    bits<T> *word = (bits<T> *)pointer;
-    bits<T> guess = __querk_atomic_fetch_or_explicit(word, (bits<T>)0, relaxed_order, scope);
+__HIP_DEVICE T atomic_update(T *pointer, T value, bits<T> expected = 0) {
+    using Word = typename word_around<T>::Word;
+    word_around<T> place(pointer);
+    Word guess = __querk_atomic_fetch_or_explicit(place.word, (Word)0, relaxed_order, scope);
     for (;;) {
-        T old = __builtin_bit_cast(T, guess), next;
+        T old = place.part_of(guess), next;
         if constexpr (how == update::add) next = old + value;
-        else if constexpr (how == update::min) next = __querk_fmin(old, value);
-        else if constexpr (how == update::max) next = __querk_fmax(old, value);
+        else if constexpr (how == update::min) next = min(old, value);
+        else if constexpr (how == update::max) next = max(old, value);
         else if constexpr (how == update::increment) next = old >= value ? 0 : old + 1;
-        else next = old == 0 || old > value ? value : old - 1;
-        bits<T> found = __querk_atomic_cmpxchg(word, guess, __builtin_bit_cast(bits<T>, next));
+        else if constexpr (how == update::decrement) next = old == 0 || old > value ? value : old - 1;
+        else next = __builtin_bit_cast(bits<T>, old) == expected ? value : old;
+        Word others = guess & ~((Word)(bits<T>)-1 << place.shift);
+        Word wanted = others | (Word)__builtin_bit_cast(bits<T>, next) << place.shift;
+        Word found = __querk_atomic_cmpxchg(place.word, guess, wanted);
         if (found == guess) return old;
         guess = found;
     }
@@ -39,7 +56,7 @@ __HIP_DEVICE T atomic_update(T *pointer, T value) {
 
 #define __HIP_ARITHMETIC_ATOMIC(name, operation)                                  \
     __HIP_ATOMIC(name) {                                                          \
-        if constexpr (__hip::number<T>::is_float)                                 \
+        if constexpr (__hip::needs_loop<T>)                                       \
             return __hip::atomic_update<__hip::update::operation>(pointer, value); \
         else return __HIP_ON_INTEGER(operation);                                  \
     }
@@ -60,9 +77,9 @@ __HIP_ATOMIC(atomicExch) {
 template <class T>
 __HIP_DEVICE T atomicCAS(T *pointer, __hip::given<T> expected, __hip::given<T> value) {
     using Bits = __hip::bits<T>;
-    Bits found = __querk_atomic_cmpxchg((Bits *)pointer, __builtin_bit_cast(Bits, expected),
-                                        __builtin_bit_cast(Bits, value));
-    return __builtin_bit_cast(T, found);
+    Bits from = __builtin_bit_cast(Bits, expected);
+    if constexpr (sizeof(T) < 4) return __hip::atomic_update<__hip::update::swap_if_equal>(pointer, value, from);
+    else return __builtin_bit_cast(T, __querk_atomic_cmpxchg((Bits *)pointer, from, __builtin_bit_cast(Bits, value)));
 }
 
 __HIP_DEVICE uint atomicInc(uint *pointer, uint limit) {
@@ -71,15 +88,6 @@ __HIP_DEVICE uint atomicInc(uint *pointer, uint limit) {
 
 __HIP_DEVICE uint atomicDec(uint *pointer, uint limit) {
     return __hip::atomic_update<__hip::update::decrement>(pointer, limit);
-}
-
-// Its scope tells the checks that two blocks race if they meet here.
-__HIP_ATOMIC(atomicAdd_block) {
-    if constexpr (__hip::number<T>::is_float)
-        return __hip::atomic_update<__hip::update::add, __hip::block_scope>(pointer, value);
-    else
-        return __querk_atomic_fetch_add_explicit((__hip::integer<T> *)pointer, (__hip::integer<T>)value,
-                                                 __hip::relaxed_order, __hip::block_scope);
 }
 
 #define atomicAdd_system atomicAdd
@@ -91,5 +99,7 @@ __HIP_ATOMIC(atomicAdd_block) {
 #define atomicXor_system atomicXor
 #define atomicExch_system atomicExch
 #define atomicCAS_system atomicCAS
+#define atomicInc_system atomicInc
+#define atomicDec_system atomicDec
 #define safeAtomicAdd atomicAdd
 #define unsafeAtomicAdd atomicAdd

@@ -29,7 +29,6 @@ __HIP_BUILTIN(uint, get_sub_group_local_id)
     __HIP_BUILTIN(T, ldexp, T, int) __HIP_BUILTIN(T, rootn, T, int) __HIP_BUILTIN(T, pown, T, int) \
     __HIP_BUILTIN(T, fma, T, T, T)
 
-__HIP_FLOAT_BUILTINS(_Float16)
 __HIP_FLOAT_BUILTINS(float)
 __HIP_FLOAT_BUILTINS(double)
 
@@ -73,6 +72,11 @@ __HIP_CONVERSIONS(uint, convert_uint_sat, float)
 __HIP_CONVERSIONS(uint, convert_uint_sat, double)
 __HIP_CONVERSIONS(long, convert_long_sat, float)
 __HIP_CONVERSIONS(long, convert_long_sat, double)
+__HIP_CONVERSIONS(ulong, convert_ulong_sat, float)
+__HIP_CONVERSIONS(ulong, convert_ulong_sat, double)
+__HIP_CONVERSIONS(double, convert_double, long)
+__HIP_CONVERSIONS(double, convert_double, ulong)
+__HIP_CONVERSIONS(float, convert_float, ulong)
 __HIP_CONVERSIONS(float, convert_float, int)
 __HIP_CONVERSIONS(float, convert_float, uint)
 __HIP_CONVERSIONS(float, convert_float, long)
@@ -85,13 +89,15 @@ __HIP_CONVERSIONS(float, convert_float, double)
 __HIP_POINTER_BUILTINS(float)
 __HIP_POINTER_BUILTINS(double)
 
+#define __HIP_SCOPED(T, name) __HIP_BUILTIN(T, atomic_fetch_##name##_explicit, T *, T, uint, uint)
 #define __HIP_ATOMIC_BUILTINS(T)                                                 \
     __HIP_BUILTIN(T, atomic_add, T *, T) __HIP_BUILTIN(T, atomic_xchg, T *, T)   \
     __HIP_BUILTIN(T, atomic_min, T *, T) __HIP_BUILTIN(T, atomic_max, T *, T)    \
     __HIP_BUILTIN(T, atomic_and, T *, T) __HIP_BUILTIN(T, atomic_or, T *, T)     \
     __HIP_BUILTIN(T, atomic_xor, T *, T) __HIP_BUILTIN(T, atomic_cmpxchg, T *, T, T) \
-    __HIP_BUILTIN(T, atomic_fetch_add_explicit, T *, T, uint, uint)              \
-    __HIP_BUILTIN(T, atomic_fetch_or_explicit, T *, T, uint, uint)
+    __HIP_BUILTIN(T, atomic_load_explicit, T *, uint, uint)                      \
+    __HIP_SCOPED(T, add) __HIP_SCOPED(T, min) __HIP_SCOPED(T, max)               \
+    __HIP_SCOPED(T, and) __HIP_SCOPED(T, or) __HIP_SCOPED(T, xor)
 
 __HIP_ATOMIC_BUILTINS(int)
 __HIP_ATOMIC_BUILTINS(uint)

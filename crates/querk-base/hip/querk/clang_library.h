@@ -4,15 +4,32 @@
 
 extern "C" __device__ int printf(const char *format, ...);
 
-// clang's <new> mentions these. They have no definition.
+// The device has no heap. These have no definition, so a kernel that reaches one is refused.
 extern "C" __device__ void *malloc(size_t bytes);
 extern "C" __device__ void free(void *pointer);
+__device__ void *operator new(size_t bytes);
+__device__ void *operator new[](size_t bytes);
+__device__ void operator delete(void *pointer) noexcept;
+__device__ void operator delete[](void *pointer) noexcept;
+__device__ void operator delete(void *pointer, size_t bytes) noexcept;
+__device__ void operator delete[](void *pointer, size_t bytes) noexcept;
+
+__HIP_DEVICE void *operator new(size_t, void *place) noexcept { return place; }
+__HIP_DEVICE void *operator new[](size_t, void *place) noexcept { return place; }
+__HIP_DEVICE void operator delete(void *, void *) noexcept {}
+__HIP_DEVICE void operator delete[](void *, void *) noexcept {}
 
 __HIP_DEVICE void *memcpy(void *to, const void *from, size_t bytes) {
     return __builtin_memcpy(to, from, bytes);
 }
 
 __HIP_DEVICE void *memset(void *to, int byte, size_t bytes) { return __builtin_memset(to, byte, bytes); }
+
+// libstdc++ calls these when a precondition fails, as for an index beyond a `std::array`.
+namespace std {
+__HIP_DEVICE void __glibcxx_assert_fail() { __builtin_trap(); }
+__HIP_DEVICE void __glibcxx_assert_fail(const char *, int, const char *, const char *) { __builtin_trap(); }
+}
 
 #include <algorithm>
 #include <assert.h>

@@ -65,20 +65,19 @@ __HIP_TO_INTEGER(double, int, int)
 __HIP_TO_INTEGER(double, uint, uint)
 __HIP_TO_INTEGER(double, ll, long)
 
-#define __HIP_TO_FLOAT(name, From)                                                     \
-    __HIP_DEVICE float __##name##2float_rn(From x) { return (float)x; }                \
-    __HIP_DEVICE float __##name##2float_rz(From x) { return __querk_convert_float_rtz(x); } \
-    __HIP_DEVICE float __##name##2float_ru(From x) { return __querk_convert_float_rtp(x); } \
-    __HIP_DEVICE float __##name##2float_rd(From x) { return __querk_convert_float_rtn(x); }
+#define __HIP_TO_FLOAT(name, From, To)                                               \
+    __HIP_DEVICE To __##name##2##To##_rn(From x) { return (To)x; }                   \
+    __HIP_DEVICE To __##name##2##To##_rz(From x) { return __querk_convert_##To##_rtz(x); } \
+    __HIP_DEVICE To __##name##2##To##_ru(From x) { return __querk_convert_##To##_rtp(x); } \
+    __HIP_DEVICE To __##name##2##To##_rd(From x) { return __querk_convert_##To##_rtn(x); }
 
-__HIP_TO_FLOAT(int, int)
-__HIP_TO_FLOAT(uint, uint)
-__HIP_TO_FLOAT(ll, long)
-__HIP_TO_FLOAT(double, double)
+__HIP_TO_FLOAT(int, int, float)
+__HIP_TO_FLOAT(uint, uint, float)
+__HIP_TO_FLOAT(ll, long, float)
+__HIP_TO_FLOAT(double, double, float)
 
 __HIP_DEVICE double __int2double_rn(int x) { return x; }
 __HIP_DEVICE double __uint2double_rn(uint x) { return x; }
-__HIP_DEVICE double __ll2double_rn(long long x) { return (double)x; }
 
 __HIP_DEVICE int __popc(uint x) { return __querk_popcount(x); }
 __HIP_DEVICE int __popcll(unsigned long long x) { return (int)__querk_popcount((ulong)x); }

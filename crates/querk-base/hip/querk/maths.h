@@ -4,6 +4,8 @@
 namespace __hip {
 // As in C++, an integer among the arguments counts as a double.
 template <class A, class B> using promoted = common<real<A>, real<B>>;
+
+constexpr int as_exponent(long n) { return n < -9999 ? -9999 : n > 9999 ? 9999 : (int)n; }
 }
 
 // `formula` is written in terms of `x` and its type `R`.
@@ -81,7 +83,6 @@ __HIP_DEVICE float pow(float x, int n) { return __querk_pown(x, n); }
 
 __HIP_FORMULA_1(nearbyint, __querk_rint(x))
 __HIP_FORMULA_1(rcbrt, __querk_rootn(x, -3))
-__HIP_FORMULA_1(normcdf, __querk_erfc(x * (R)-0.70710678118654752440) / 2)
 
 __HIP_MATHS_TO(int, ilogb, __querk_ilogb)
 __HIP_MATHS_TO(long, lrint, __querk_rint)
@@ -106,11 +107,11 @@ __HIP_DEVICE float fmaf(float x, float y, float z) { return __querk_fma(x, y, z)
 #define __HIP_MIXED_MATHS(T, suffix)                                                        \
     __HIP_DEVICE T ldexp##suffix(T x, int n) { return __querk_ldexp(x, n); }                \
     __HIP_DEVICE T scalbn##suffix(T x, int n) { return __querk_ldexp(x, n); }               \
+    __HIP_DEVICE T scalbln##suffix(T x, long n) { return ldexp##suffix(x, __hip::as_exponent(n)); } \
     __HIP_DEVICE T frexp##suffix(T x, int *n) { return __querk_frexp(x, n); }               \
     __HIP_DEVICE T modf##suffix(T x, T *whole) { return __querk_modf(x, whole); }           \
     __HIP_DEVICE T remquo##suffix(T x, T y, int *n) { return __querk_remquo(x, y, n); }     \
     __HIP_DEVICE T rhypot##suffix(T x, T y) { return 1 / __querk_hypot(x, y); }             \
-    __HIP_DEVICE T norm3d##suffix(T x, T y, T z) { return hypot(hypot(x, y), z); }          \
     __HIP_DEVICE void sincos##suffix(T x, T *s, T *c) { *s = __querk_sincos(x, c); }        \
     __HIP_DEVICE void sincospi##suffix(T x, T *s, T *c) { *s = sinpi(x), *c = cospi(x); }
 
@@ -136,15 +137,21 @@ template <class T> __HIP_DEVICE __hip::common<T, T> abs(T x) {
 __HIP_DEVICE long labs(long x) { return x < 0 ? -x : x; }
 __HIP_DEVICE long long llabs(long long x) { return x < 0 ? -x : x; }
 
-template <class A, class B, class R = __hip::common<A, B>> constexpr R min(A a, B b) {
-    if constexpr (__hip::number<R>::is_float) return __querk_fmin((R)a, (R)b);
-    else return (R)b < (R)a ? (R)b : (R)a;
-}
+// These also serve the host. As `fmin` and `fmax` do, they pass over a NaN.
+#ifdef __HIP_DEVICE_COMPILE__
+#define __HIP_PICK_FLOAT(name, a, b, prefers_b) __querk_f##name(a, b)
+#else
+#define __HIP_PICK_FLOAT(name, a, b, prefers_b) (a != a || prefers_b ? b : a)
+#endif
 
-template <class A, class B, class R = __hip::common<A, B>> constexpr R max(A a, B b) {
-    if constexpr (__hip::number<R>::is_float) return __querk_fmax((R)a, (R)b);
-    else return (R)a < (R)b ? (R)b : (R)a;
-}
+#define __HIP_PICK(name, op)                                                                           \
+    template <class A, class B, class R = __hip::common<A, B>> constexpr R name(A a, B b) {            \
+        if constexpr (__hip::number<R>::is_float) return __HIP_PICK_FLOAT(name, (R)a, (R)b, (R)b op (R)a); \
+        else return (R)b op (R)a ? (R)b : (R)a;                                                        \
+    }
+
+__HIP_PICK(min, <)
+__HIP_PICK(max, >)
 
 constexpr uint umin(uint a, uint b) { return b < a ? b : a; }
 constexpr uint umax(uint a, uint b) { return a < b ? b : a; }

@@ -28,6 +28,11 @@ template <> struct number<double> {
 };
 template <class T> using real = typename number<T>::real;
 
+// A half or a bfloat16, or a pair of either.
+template <class T> struct is_small_float { static constexpr bool value = false; };
+
+enum class rounding { nearest, toward_zero, up, down };
+
 template <class A, class B> using common = decltype(A() + B());
 
 // The unsigned integer that is as wide as `T`.

@@ -34,6 +34,19 @@ pub(super) const FLAGS: FlagGroup<Options> = FlagGroup {
             },
         ),
         Flag::valued(
+            &["-ffp-contract", "--fmad"],
+            "=fast|off",
+            "Whether a multiplication and an addition may fuse [default: fast]",
+            |it, value, _| {
+                it.codegen.math.no_contraction = match value {
+                    "fast" | "fast-honor-pragmas" | "on" | "true" => false,
+                    "off" | "false" => true,
+                    _ => return Err("fast or off"),
+                };
+                Ok(())
+            },
+        ),
+        Flag::valued(
             &["--warp-size"],
             " N",
             "warpSize, which the device must then have [default: 32]",

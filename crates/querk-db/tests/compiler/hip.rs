@@ -1,10 +1,12 @@
 //! HIP kernels, through each front end and on both targets.
 
+mod api;
 mod clang;
 mod launches;
 mod native;
 mod rocprim;
 mod sampling;
+mod special_maths;
 
 use querk_db::{Database, Options};
 use querk_run::NdRange;

@@ -266,3 +266,29 @@ fn damaged_text_never_panics() {
         }
     }
 }
+
+#[test]
+fn floats_as_llvm_23_spells_them() {
+    let text = "
+        target triple = \"spir64\"
+        @table = addrspace(2) constant [6 x float] [
+            float f0x40490FDB, float +qnan, float -nan(0x3FFFFF), float +snan(0x1), float -inf, float 1.000000e-30]
+        define spir_kernel void @k(ptr addrspace(1) captures(none) %p) {
+            call void @llvm.memcpy.p1.p2.i64(ptr addrspace(1) align 4 %p, ptr addrspace(2) align 4 @table, i64 24, i1 false)
+            %size = call float @llvm.fabs.f32(float noundef f0xBF800000)
+            %last = getelementptr inbounds nuw i8, ptr addrspace(1) %p, i64 24
+            store float %size, ptr addrspace(1) %last, align 4
+            ret void
+        }";
+    let bits = [
+        0x4049_0fdb,
+        0x7fc0_0000,
+        u32::MAX,
+        0x7f80_0001,
+        0xff80_0000,
+        1e-30f32.to_bits(),
+        0x3f80_0000,
+    ];
+    let expected = format!("p: {}", bits.map(|it| it.to_string()).join(" "));
+    check_run_with(&IR, text, &[1], &["buffer:uint:zeros=7"], &expected);
+}

@@ -111,6 +111,26 @@ impl Builder {
         self.int(ty, combiner.operation(ty.scalar()).1)
     }
 
+    /// A float sum or difference as one `fma`, if an operand is a product that `may_fuse` accepts.
+    pub fn multiply_add(
+        &mut self,
+        op: BinaryOp,
+        operands: [Value; 2],
+        may_fuse: impl Fn(Value) -> bool,
+    ) -> Option<Value> {
+        let is_product =
+            |&it: &Value| matches!(self.op(it), Op::Binary(BinaryOp::FMul, _)) && may_fuse(it);
+        let is_sum = matches!(op, BinaryOp::FAdd | BinaryOp::FSub);
+        let product = is_sum.then(|| operands.iter().position(is_product))??;
+        let factors = self.args(operands[product]);
+        let mut args = [factors[0], factors[1], operands[1 - product]];
+        if op == BinaryOp::FSub {
+            let subtracted = if product == 0 { 2 } else { 1 };
+            args[subtracted] = self.math(MathOp::FNeg, &[args[subtracted]]);
+        }
+        Some(self.math(MathOp::Fma, &args))
+    }
+
     /// The vector of these scalars, or the only one.
     pub fn vector(&mut self, lanes: &[Value]) -> Value {
         match lanes {

@@ -47,7 +47,8 @@ fn run(case: &IrCase) -> anyhow::Result<()> {
     let (module_abi, abi) = abi_of(kernel, program, target);
     let legalized = legalize(kernel, program, &Program::default(), target, &abi, None).unwrap();
     let version = Version { major: 1, minor: 3 };
-    let code = querk_spirv::emit(kernel, &legalized, &abi, version, false, None);
+    let code =
+        querk_spirv::emit(kernel, &legalized, &abi, version, target.device.fused_fma, false, None);
     let words = querk_spirv::link(&[&code], &module_abi, target, version);
     validate(&words)?;
     let mut launch = case.launch()?;

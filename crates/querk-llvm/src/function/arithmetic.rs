@@ -50,13 +50,20 @@ impl FunctionReader<'_, '_> {
             left = self.signed(left, leaf);
             right = if op == BinaryOp::AShr { right } else { self.signed(right, leaf) };
         }
+        if leaf.ty.is_float()
+            && let Some(fused) = self.fused(op, flags, [left, right])
+        {
+            return Ok(fused);
+        }
+        let is_fusible = op == BinaryOp::FMul && self.may_fuse(flags);
         let flags = querk_ir::Flags {
             no_signed_wrap: (flags.no_signed_wrap || flags.is_plain_arithmetic)
                 && !leaf.is_padded(),
-            relaxed: flags.may_contract,
+            relaxed: self.is_relaxed(flags),
             low_precision: false,
         };
         let result = self.checked(Op::Binary(op, flags), leaf.ty, &[left, right])?;
+        self.fusible_products.extend(is_fusible.then_some(result));
         Ok(self.trimmed(result, leaf))
     }
 

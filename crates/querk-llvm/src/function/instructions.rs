@@ -48,6 +48,7 @@ impl<'a> FunctionReader<'_, 'a> {
                 cursor.expect("to")?;
                 // Either extension will do, and loop analysis sees through the signed one.
                 let name = if name == "zext" && flags.is_plain_arithmetic { "sext" } else { name };
+                let name = if name == "ptrtoaddr" { "ptrtoint" } else { name };
                 self.cast(name, &from, &values, &types.read(cursor)?)
             }
             "fneg" => {

@@ -7,9 +7,9 @@ use smallvec::smallvec;
 
 use super::FunctionReader;
 use super::calls::CallArgument;
-use crate::Result;
 use crate::operand::LlvmFlags;
 use crate::types::Ty;
+use crate::{Contraction, Result};
 
 /// Each intrinsic that is one of OpenCL's functions: its name there, how many operands that takes,
 /// and whether integers are signed.
@@ -21,10 +21,10 @@ fn builtin_for(stem: &str) -> Option<(&str, usize, bool)> {
         }
         "asin" | "acos" | "atan" | "sinh" | "cosh" | "tanh" => (stem, 1, false),
         "nearbyint" | "roundeven" => ("rint", 1, false),
-        "pow" | "copysign" | "ldexp" => (stem, 2, true),
+        "atan2" | "pow" | "copysign" | "ldexp" => (stem, 2, true),
         "powi" => ("pown", 2, true),
-        "minnum" => ("fmin", 2, false),
-        "maxnum" => ("fmax", 2, false),
+        "minnum" | "minimumnum" => ("fmin", 2, false),
+        "maxnum" | "maximumnum" => ("fmax", 2, false),
         "fma" => ("fma", 3, false),
         "abs" => ("abs", 1, true),
         "ctpop" => ("popcount", 1, false),
@@ -76,10 +76,28 @@ impl FunctionReader<'_, '_> {
                 self.transfer(stem, [to, from, size], Access::aligned(align))
                     .map(|()| Values::new())
             }
-            // The source allowed contraction, but like querk's own front end, this needs a flag.
             ("fmuladd", &[left, right, addend]) if is_uniform(3) => {
+                let may_contract =
+                    flags.may_contract || self.contraction != Contraction::WhereMarked;
+                let flags = LlvmFlags { may_contract, ..flags };
                 let product = self.binary("fmul", flags, result, left, right)?;
                 self.binary("fadd", flags, result, &product, addend)
+            }
+            ("lround" | "llround" | "lrint" | "llrint", &[value]) => {
+                let whole =
+                    self.by_name(stem.trim_start_matches('l'), false, &args[0].ty, &[value])?;
+                self.cast("fptosi", &args[0].ty, &whole, result)
+            }
+            ("sincos", &[value]) => {
+                let [sine, cosine] =
+                    ["sin", "cos"].map(|it| self.by_name(it, false, &args[0].ty, &[value]));
+                Ok([sine?, cosine?].concat().into())
+            }
+            // These only ask what LLVM's optimiser knows, and "nothing" is always a true answer.
+            ("is.constant", [_]) if *result == Ty::Int(1) => Ok(smallvec![self.b.bool(false)]),
+            ("objectsize", &[_, &[wants_least], ..]) if let [leaf] = *self.leaves(result)? => {
+                let unknown = if self.b.constant(wants_least) == Some(0) { u64::MAX } else { 0 };
+                Ok(smallvec![self.b.int(leaf.ty, unknown & leaf.ty.scalar().mask())])
             }
             ("fshl" | "fshr", &[&[high], &[low], &[amount]])
                 if is_uniform(3) && self.is_plain_integer(result) =>

@@ -25,6 +25,9 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         return None;
     }
     let element = element.scalar();
+    if matches!(call.name, "fma" | "__rounded_fma") && call.fused_fma.contains(element.bits()) {
+        return Some(b.math(MathOp::Fma, call.args));
+    }
     if let Some(operation) = call.name.strip_prefix("__rounded_") {
         return Some(rounded(b, operation, call.args));
     }

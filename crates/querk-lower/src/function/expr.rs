@@ -250,6 +250,12 @@ impl Lowerer<'_> {
             }
             _ => right,
         };
+        if is_float
+            && self.may_fuse()
+            && let Some(fused) = self.b.multiply_add(op, [left, right], |_| true)
+        {
+            return fused;
+        }
         let can_overflow = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul);
         let flags = Flags {
             low_precision: false,

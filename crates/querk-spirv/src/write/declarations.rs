@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use querk_ir::shader::Shader;
 use querk_ir::{ImageAccess, ImageDim, ImageType, Program, Scalar, Symbol, Texel, Type};
 use querk_legalize::LaunchAbi;
+use querk_target::Widths;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use spirv::{Capability, Dim, ImageFormat, Op, StorageClass};
 
@@ -29,6 +30,8 @@ pub(super) struct ModuleDeclarations<'a> {
     pub(super) items: Items,
     pub(super) functions: FxHashMap<&'a Symbol, ItemId>,
     pub(super) variables: FxHashMap<Symbol, DeclaredVariable>,
+    /// The widths at which `fma` is `OpFmaKHR`.
+    pub(super) fused_fma: Widths,
     capabilities: BTreeSet<Capability>,
     types: FxHashMap<Type, ItemId>,
     constants: FxHashMap<(Type, u64), ItemId>,
@@ -42,6 +45,7 @@ impl<'a> ModuleDeclarations<'a> {
             items: Items::with_capacity(100),
             functions: FxHashMap::default(),
             variables: FxHashMap::default(),
+            fused_fma: Widths::default(),
             capabilities: BTreeSet::new(),
             types: FxHashMap::with_capacity_and_hasher(14, FxBuildHasher),
             constants: FxHashMap::with_capacity_and_hasher(56, FxBuildHasher),

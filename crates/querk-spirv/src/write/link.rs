@@ -183,6 +183,7 @@ impl OutputModule {
             (Capability::Shader, 3, "SPV_KHR_storage_buffer_storage_class"),
             (Capability::PhysicalStorageBufferAddresses, 5, "SPV_KHR_physical_storage_buffer"),
             (Capability::Shader, 6, "SPV_KHR_non_semantic_info"),
+            (Capability::FMAKHR, u8::MAX, "SPV_KHR_fma"),
         ];
         for (capability, minor, name) in extensions {
             if capabilities.contains(&capability) && self.version.minor < minor {

@@ -3,7 +3,7 @@
 use querk_ir::{
     BinaryOp, CompareOp, ConvertOp, Flags, Function, MathOp, Op as IrOp, Type, Value, index_of,
 };
-use spirv::{Decoration, GlslStd450Op as Glsl, Op};
+use spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op};
 
 use super::function::Writer;
 use super::items::{ITSELF, ItemWord, ItemWords, push};
@@ -104,6 +104,12 @@ impl Writer<'_, '_> {
     pub(super) fn math(&mut self, value: Value, op: MathOp) -> ItemWord {
         let instruction = match op {
             _ if let Some(opcode) = opcodes::math_opcode(op) => return self.simple(opcode, value),
+            MathOp::Fma
+                if self.module.fused_fma.contains(self.function.ty(value).scalar().bits()) =>
+            {
+                self.module.require(Capability::FMAKHR);
+                return self.simple(Op::FmaKHR, value);
+            }
             MathOp::SMulHigh => return self.multiply_high(Op::SMulExtended, value),
             MathOp::UMulHigh => return self.multiply_high(Op::UMulExtended, value),
             MathOp::UnpackHalf => {

@@ -7,7 +7,7 @@ use querk_base::{Db, LanguageOptions, SourceFile, Unit};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::FileToken;
-use crate::item::preamble;
+use crate::item::chosen_preamble;
 use crate::lexer::leading_directives;
 use crate::location::{Loc, Region, RegionSource, Regions};
 use crate::name::Name;
@@ -65,7 +65,7 @@ fn preamble_notes(db: &dyn Db, unit: Unit) -> StageNotes {
 
 #[salsa::tracked(no_eq)]
 fn rest_notes(db: &dyn Db, unit: Unit) -> StageNotes {
-    let preamble = preamble(db, unit);
+    let preamble = chosen_preamble(db, unit);
     StageNotes::new(
         db,
         unit,
@@ -203,7 +203,7 @@ impl<'db> Directives<'db> {
 
     /// What the macro becomes at this use. It preprocesses up to there again.
     pub fn expansion(self, mention: &MacroMention) -> Option<String> {
-        let state = &preamble(self.db, self.unit).state;
+        let state = &chosen_preamble(self.db, self.unit).state;
         let preamble = (mention.loc.0 >= state.next_loc).then_some(state);
         trace::run(self.db, self.unit, preamble, Some(mention.loc)).expansion
     }

@@ -1,16 +1,26 @@
 //! The headers that querk has of its own for HIP.
 
 use querk_base::SourceFile;
-use querk_base::hip::{HEADERS, RUNTIME, STANDARD_HEADERS, STANDARD_LIBRARY};
+use querk_base::hip::{HEADERS, RARE_API, RUNTIME, STANDARD_HEADERS, STANDARD_LIBRARY};
 
-use super::Preprocessor;
+use super::{Consumer, Preprocessor};
 use crate::location::Loc;
+
+/// How much of the device API a HIP unit is read with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DeviceApi {
+    Common,
+    Whole,
+}
 
 impl Preprocessor<'_> {
     /// Every unit has the device API, as it does under CUDA's and HIP's run-time compilers.
-    pub(super) fn include_hip_runtime(&mut self) {
-        let runtime = self.embedded_header(RUNTIME).expect("the runtime's header is embedded");
-        self.include(runtime, Loc::NONE);
+    pub(super) fn read_device_api(&mut self, api: DeviceApi, consume: Consumer<'_>) {
+        for name in [RUNTIME].into_iter().chain((api == DeviceApi::Whole).then_some(RARE_API)) {
+            let header = self.embedded_header(name).expect("the API's headers are embedded");
+            self.include(header, Loc::NONE);
+            self.run(consume);
+        }
     }
 
     /// For a header that querk lacks. Those of the system serve the host code, which is skipped,

@@ -18,6 +18,7 @@ use querk_base::{Code, Db, LanguageOptions, MacroOption, SourceFile, Unit};
 use rustc_hash::FxHashSet;
 
 use self::directive::Conditional;
+pub(crate) use self::hip::DeviceApi;
 use self::macros::Macros;
 pub(crate) use self::pragma::Pragma;
 use self::trace::PreprocessorTrace;
@@ -123,9 +124,14 @@ struct Preprocessor<'db> {
     trace: Option<Box<PreprocessorTrace>>,
 }
 
-pub(crate) fn run_preamble(db: &dyn Db, unit: Unit, consume: Consumer<'_>) -> (State, Output) {
+pub(crate) fn run_preamble(
+    db: &dyn Db,
+    unit: Unit,
+    api: DeviceApi,
+    consume: Consumer<'_>,
+) -> (State, Output) {
     let mut preprocessor = Preprocessor::new(db, unit, State::default());
-    preprocessor.read_preamble(unit, consume);
+    preprocessor.read_preamble(unit, api, consume);
     (preprocessor.state, preprocessor.output)
 }
 
@@ -202,13 +208,12 @@ impl<'db> Preprocessor<'db> {
         }
     }
 
-    fn read_preamble(&mut self, unit: Unit, consume: Consumer<'_>) {
+    fn read_preamble(&mut self, unit: Unit, api: DeviceApi, consume: Consumer<'_>) {
         let (db, root) = (self.db, unit.root(self.db));
         self.frame.tokens = command_line(db, unit);
         self.run(consume);
         if self.is_hip {
-            self.include_hip_runtime();
-            self.run(consume);
+            self.read_device_api(api, consume);
         }
         for forced in &unit.language(db).forced_includes {
             let file = self.seek(&forced.base_dir.join(&forced.name));

@@ -57,6 +57,9 @@ impl Preprocessor<'_> {
                     loc,
                 );
             }
+            ["clang", "fp", "contract", "(", switch, ..] => {
+                self.change(Pragma::FpContract(switch != "off"));
+            }
             ["OPENCL" | "STDC", "FP_CONTRACT", switch @ ("ON" | "OFF" | "DEFAULT"), ..] => {
                 self.change(Pragma::FpContract(switch != "OFF"));
             }

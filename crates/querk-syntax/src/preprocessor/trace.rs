@@ -7,6 +7,7 @@ use std::ops::Range;
 use querk_base::{Db, SourceFile, Unit};
 
 use super::{ItemBatch, Preprocessor, State};
+use crate::item::device_api;
 use crate::location::{Loc, Region};
 use crate::name::{Name, TokenClass};
 use crate::token::{Lexeme, spell};
@@ -46,7 +47,7 @@ pub(crate) fn run(
         Some(Box::new(PreprocessorTrace { probe, ..PreprocessorTrace::default() }));
     let mut discard = |batch: &mut ItemBatch| batch.lexemes.clear();
     match preamble {
-        None => preprocessor.read_preamble(unit, &mut discard),
+        None => preprocessor.read_preamble(unit, device_api(db, unit), &mut discard),
         Some(_) => preprocessor.read_rest(unit, &mut discard),
     }
     PreprocessorTrace {
