@@ -7,6 +7,10 @@ extern "C" __device__ int printf(const char *format, ...);
 // The device has no heap. These have no definition, so a kernel that reaches one is refused.
 extern "C" __device__ void *malloc(size_t bytes);
 extern "C" __device__ void free(void *pointer);
+
+// In the host's pass, clang has a <new> of its own that defines these.
+#include <new>
+#ifndef __CLANG_CUDA_WRAPPERS_NEW
 __device__ void *operator new(size_t bytes);
 __device__ void *operator new[](size_t bytes);
 __device__ void operator delete(void *pointer) noexcept;
@@ -18,6 +22,7 @@ __HIP_DEVICE void *operator new(size_t, void *place) noexcept { return place; }
 __HIP_DEVICE void *operator new[](size_t, void *place) noexcept { return place; }
 __HIP_DEVICE void operator delete(void *, void *) noexcept {}
 __HIP_DEVICE void operator delete[](void *, void *) noexcept {}
+#endif
 
 __HIP_DEVICE void *memcpy(void *to, const void *from, size_t bytes) {
     return __builtin_memcpy(to, from, bytes);
