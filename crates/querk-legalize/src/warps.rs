@@ -8,7 +8,10 @@
 //! | Are narrower | `predicate` keeps the whole group on one path, and `exchange` moves values through work-group memory |
 //!
 //! Before that, `lockstep` adds the barriers that old CUDA code leaves out, and `primitives` spells
-//! every operation as ballots, shuffles and combinations.
+//! every operation as ballots, shuffles and combinations. `turns` keeps emulated warps that wait for
+//! one another from a deadlock.
+//!
+//! On any device, `predicate` also brings the whole group to a CUDA barrier that some threads miss.
 
 mod exchange;
 mod lanes;
@@ -18,8 +21,10 @@ mod primitives;
 mod room;
 mod split;
 mod survey;
+mod turns;
 mod variable;
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -28,6 +33,7 @@ use querk_target::DeviceAbilities;
 use rustc_hash::FxHashSet;
 
 use self::room::Room;
+use self::survey::{ControlSurvey, Together};
 use crate::hip::uses_warps;
 use crate::{Refusal, RefusalReason};
 
@@ -39,62 +45,88 @@ const MAX_INLINED_INSTRUCTIONS: usize = 1_000_000;
 
 pub struct WarpRequest<'a> {
     pub device: &'a DeviceAbilities,
-    /// In HIP, `warpSize`. So many work-items then access `volatile` shared memory in step.
-    pub lockstep_lanes: Option<u32>,
+    /// For CUDA and HIP, `warpSize`. So many work-items then access `volatile` shared memory in step,
+    /// and a barrier does not wait for those that have ended.
+    pub cuda_lanes: Option<u32>,
     /// What is known of the total size of the launch's `local` arguments.
     pub local_argument_bytes: RangeInclusive<u32>,
 }
 
-/// A kernel that requires only a size of sub-group that the device has, or none.
+/// A kernel that requires no size of sub-group that the device is known to lack.
 pub struct FittedKernel {
     pub signature: Kernel,
     pub program: Program,
 }
 
-/// `None` if the kernel suits the device as it is, or if the device's sizes are not known.
+/// `None` if the kernel suits the device as it is.
 pub fn fit(
     kernel: &Kernel,
     program: &Program,
     request: &WarpRequest<'_>,
 ) -> Result<Option<FittedKernel>, Refusal> {
-    let lanes = kernel.sub_group_size.or(request.lockstep_lanes);
-    let lanes = lanes.filter(|&it| it.is_power_of_two() && it <= MAX_LANES);
-    let (Some(sizes), Some(lanes)) = (request.device.sub_group_sizes, lanes) else {
+    let lanes = kernel.sub_group_size.or(request.cuda_lanes);
+    let Some(lanes) = lanes.filter(|&it| it.is_power_of_two() && it <= MAX_LANES) else {
         return Ok(None);
     };
-    let in_step = match request.lockstep_lanes {
-        Some(_) => lockstep::add_barriers(program)?,
-        None => None,
-    };
-    let native = sizes.least_from(lanes);
-    if in_step.is_none() && (kernel.sub_group_size.is_none() || native == Some(lanes)) {
-        return Ok(None);
+    let (is_cuda, fitter) = (request.cuda_lanes.is_some(), Fitter { kernel, request, lanes });
+    let in_step = if is_cuda { lockstep::add_barriers(program)? } else { None };
+    let has_warps = kernel.sub_group_size.is_some() || in_step.is_some();
+    let sizes = request.device.sub_group_sizes;
+    let native = sizes.map_or(Some(lanes), |it| it.least_from(lanes)).filter(|_| has_warps);
+
+    let mut program = in_step.map_or(Cow::Borrowed(program), Cow::Owned);
+    if has_warps && native != Some(lanes) {
+        program = Cow::Owned(rewrite_users(&program, |function| match native {
+            Some(native) => split::rewrite(function, lanes, native),
+            None => primitives::rewrite(function, lanes),
+        }));
     }
-    let program = in_step.as_ref().unwrap_or(program);
-    let program = match native {
-        Some(native) if native == lanes => program.clone(),
-        Some(native) => rewrite_users(program, |function| split::rewrite(function, lanes, native)),
-        None => emulate(kernel, program, lanes, request)?,
-    };
+    if native.is_none() && program.functions.values().any(|function| uses_warps(function)) {
+        program = Cow::Owned(fitter.emulate(&program)?);
+    } else if is_cuda && let Some(gathered) = fitter.gather_at_barriers(&program)? {
+        program = Cow::Owned(gathered);
+    }
+    let Cow::Owned(program) = program else { return Ok(None) };
     Ok(Some(FittedKernel { signature: kernel.with_sub_group_size(native), program }))
 }
 
-fn emulate(
-    kernel: &Kernel,
-    program: &Program,
+struct Fitter<'a> {
+    kernel: &'a Kernel,
+    request: &'a WarpRequest<'a>,
     lanes: u32,
-    request: &WarpRequest<'_>,
-) -> Result<Program, Refusal> {
-    let program = rewrite_users(program, |function| primitives::rewrite(function, lanes));
-    if !program.functions.values().any(|function| uses_warps(function)) {
-        return Ok(program);
+}
+
+impl Fitter<'_> {
+    fn emulate(&self, program: &Program) -> Result<Program, Refusal> {
+        let mut program = inline_holders(program, |function, value| {
+            Together::Warps.includes(function.op(value)) || turns::is_poll(function, value)
+        })?;
+        if let Some(in_turns) = turns::rewrite(&program, self.lanes) {
+            program = Program::reached_from(Arc::new(in_turns), &program);
+        }
+        self.predicate(ControlSurvey::of(&program, Together::Warps), &program)
     }
-    let mut program = inline_holders(&program, |function, it| function.op(it).is_convergent())?;
-    let room = Room::choose(kernel, &program, lanes, request)?;
-    program.globals.extend(room.variable());
-    let entry = predicate::rewrite(program.entry(), &room, lanes);
-    let entry = querk_opt::promote_variables(&Arc::new(entry), &program);
-    Ok(Program::reached_from(entry, &program))
+
+    /// CUDA's barriers do not wait for threads that have ended, but Vulkan's must be reached by the
+    /// whole group. `None` if they all are.
+    fn gather_at_barriers(&self, program: &Program) -> Result<Option<Program>, Refusal> {
+        let is_barrier =
+            |function: &Function, value| Together::Barriers.includes(function.op(value));
+        if !program.functions.values().any(|f| f.values().any(|(value, _)| is_barrier(f, value))) {
+            return Ok(None);
+        }
+        let program = inline_holders(program, is_barrier)?;
+        let survey = ControlSurvey::of(&program, Together::Barriers);
+        survey.may_be_missed().then(|| self.predicate(survey, &program)).transpose()
+    }
+
+    fn predicate(&self, survey: ControlSurvey<'_>, program: &Program) -> Result<Program, Refusal> {
+        let room = Room::choose(self.kernel, program, survey.together, self.lanes, self.request)?;
+        let entry = Arc::new(predicate::rewrite(survey, &room, self.lanes));
+        let mut definitions = program.clone();
+        definitions.globals.extend(room.variable());
+        Ok(Program::reached_from(querk_opt::promote_variables(&entry, &definitions), &definitions))
+    }
 }
 
 fn rewrite_users(program: &Program, rewrite: impl Fn(&Function) -> Function) -> Program {
@@ -122,7 +154,8 @@ fn inline_holders(
         holders.contains(callee.name()) && growth < MAX_INLINED_INSTRUCTIONS
     });
     if let Some((call, _)) = entry.calls().find(|(_, callee)| holders.contains(callee)) {
-        let what = "instructions, or 128 levels of nesting, in the calls that warps take together";
+        let what =
+            "instructions, or 128 levels of nesting, in calls that hold barriers or warp functions";
         return Err(RefusalReason::Limit(what, MAX_INLINED_INSTRUCTIONS).at(&entry, call));
     }
     Ok(Program::reached_from(entry, program))

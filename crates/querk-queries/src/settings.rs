@@ -53,7 +53,7 @@ pub(crate) fn known_launch(db: &dyn Db, unit: Unit) -> Option<KnownLaunch> {
 }
 
 #[salsa::tracked(returns(copy))]
-pub(crate) fn lockstep_lanes(db: &dyn Db, unit: Unit) -> Option<u32> {
+pub(crate) fn cuda_lanes(db: &dyn Db, unit: Unit) -> Option<u32> {
     unit.is_hip(db).then(|| unit.language(db).warp_size)
 }
 

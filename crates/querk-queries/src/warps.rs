@@ -10,7 +10,7 @@ use querk_lower::FunctionKey;
 use querk_target::DeviceAbilities;
 
 use crate::optimized::{kernel_signature, optimized};
-use crate::settings::lockstep_lanes;
+use crate::settings::{cuda_lanes, may_be_hip};
 
 /// What is legalised. Most kernels need no fitting, and are not copied.
 pub(crate) struct DeviceKernel<'db> {
@@ -27,9 +27,9 @@ impl<'db> DeviceKernel<'db> {
         local_argument_bytes: RangeInclusive<u32>,
     ) -> Result<DeviceKernel<'db>, Refusal> {
         let (signature, program) = (kernel_signature(db, kernel), optimized(db, kernel));
-        let lockstep_lanes =
-            device.sub_group_sizes.and_then(|_| lockstep_lanes(db, *kernel.unit(db)));
-        let request = WarpRequest { device, lockstep_lanes, local_argument_bytes };
+        let unit = *kernel.unit(db);
+        let cuda_lanes = may_be_hip(db, unit).then(|| cuda_lanes(db, unit)).flatten();
+        let request = WarpRequest { device, cuda_lanes, local_argument_bytes };
         Ok(DeviceKernel { fitted: fit(signature, program, &request)?, signature, program })
     }
 

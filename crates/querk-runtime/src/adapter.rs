@@ -22,6 +22,8 @@ pub struct Adapter {
     pub(crate) misreads_sign_extensions: bool,
     /// Its driver is a lavapipe that may end loops early, and says nothing.
     pub cuts_loops_short: bool,
+    /// Its driver is a lavapipe, which takes a sub-group's barrier for the work-group's.
+    pub(crate) miscounts_barriers: bool,
     pub(crate) instance: Arc<Instance>,
 }
 
@@ -150,9 +152,10 @@ impl Adapter {
             sub_group_size: support.subgroup_size,
             floats: [16, 32, 64].map(|bits| support.float_controls.behaviour(bits)),
         };
-        let is_old_lavapipe = description.name.starts_with("llvmpipe")
-            && vk::api_version_major(properties.driver_version) < 26;
+        let is_lavapipe = description.name.starts_with("llvmpipe");
+        let is_old_lavapipe = is_lavapipe && vk::api_version_major(properties.driver_version) < 26;
         Ok(Some(Adapter {
+            miscounts_barriers: is_lavapipe,
             cuts_loops_short: is_old_lavapipe,
             misreads_sign_extensions: is_old_lavapipe,
             description,

@@ -43,6 +43,7 @@ const EXTENSIONS: &[(&CStr, u32)] = &[
     (khr::shader_integer_dot_product::NAME, API_VERSION_1_3),
     (khr::shader_non_semantic_info::NAME, API_VERSION_1_3),
     (ext::subgroup_size_control::NAME, API_VERSION_1_3),
+    (khr::shader_maximal_reconvergence::NAME, NEVER),
     (khr::shader_subgroup_rotate::NAME, NEVER),
     (shader_fma::NAME, NEVER),
     (ext::shader_atomic_float::NAME, NEVER),
@@ -71,6 +72,7 @@ pub(crate) struct Support {
     capabilities: Vec<Capability>,
     pub(crate) non_semantic_info: bool,
     pub(crate) fills_subgroups: bool,
+    pub(crate) reconverges_maximally: bool,
     /// It says for each format whether a shader can access it without declaring it.
     pub(crate) has_wide_format_features: bool,
     pub(crate) max_allocation: u64,
@@ -198,6 +200,7 @@ struct OptionalFeatures {
     maintenance4: vk::PhysicalDeviceMaintenance4Features<'static>,
     dot_product: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
     size_control: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
+    reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
     rotate: vk::PhysicalDeviceShaderSubgroupRotateFeaturesKHR<'static>,
     fma: FmaFeatures,
     atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
@@ -220,6 +223,7 @@ impl OptionalFeatures {
             (khr::maintenance4::NAME, &mut self.maintenance4),
             (khr::shader_integer_dot_product::NAME, &mut self.dot_product),
             (ext::subgroup_size_control::NAME, &mut self.size_control),
+            (khr::shader_maximal_reconvergence::NAME, &mut self.reconvergence),
             (khr::shader_subgroup_rotate::NAME, &mut self.rotate),
             (shader_fma::NAME, &mut self.fma),
             (ext::shader_atomic_float::NAME, &mut self.atomic_float),
@@ -351,6 +355,8 @@ impl Features {
             subgroup_sizes: controls_size
                 .then_some(sizes.min_subgroup_size..=sizes.max_subgroup_size),
             fills_subgroups: self.optional.size_control.compute_full_subgroups == vk::TRUE,
+            reconverges_maximally: self.optional.reconvergence.shader_maximal_reconvergence
+                == vk::TRUE,
             has_wide_format_features: self.has(khr::format_feature_flags2::NAME),
             max_allocation: match self.buffers.max_buffer_size {
                 0 => self.allocations.max_memory_allocation_size,

@@ -74,6 +74,12 @@ impl Device {
             if adapter.misreads_sign_extensions {
                 words = adapt::with_hidden_sign_extensions(&words)?;
             }
+            if adapter.miscounts_barriers {
+                words = adapt::without_miscounted_barriers(adapter, &words)?;
+            }
+            if own.required_subgroup_size.is_some() && adapter.support.reconverges_maximally {
+                words = adapt::with_maximal_reconvergence(&words, entry)?;
+            }
             if adapter.cuts_loops_short
                 && let Some((watched, binding)) =
                     adapt::with_loop_watch(adapter, &Module::new(&words)?, own, &layout)?

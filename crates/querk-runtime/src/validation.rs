@@ -31,7 +31,10 @@ pub(crate) fn unknown_extensions(entry: &ash::Entry) -> Vec<&'static CStr> {
     let layers = unsafe { entry.enumerate_instance_layer_properties() }.unwrap_or_default();
     let layer = layers.iter().find(|it| it.layer_name_as_c_str() == Ok(LAYER));
     let version = layer.map_or(0, |it| it.spec_version);
-    let recent = [(ash::khr::shader_subgroup_rotate::NAME, vk::make_api_version(0, 1, 3, 276))];
+    let recent = [
+        (ash::khr::shader_maximal_reconvergence::NAME, vk::make_api_version(0, 1, 3, 276)),
+        (ash::khr::shader_subgroup_rotate::NAME, vk::make_api_version(0, 1, 3, 276)),
+    ];
     recent.into_iter().filter(|&(_, since)| version < since).map(|(name, _)| name).collect()
 }
 

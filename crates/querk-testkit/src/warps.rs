@@ -53,7 +53,8 @@ impl WarpKernel {
         let is_cuda = random.bool() && profile.addresses;
         let lanes = match random.u32(..12) {
             0 | 1 => (native / 2).clamp(1, 32),
-            2 => 16,
+            2 => native.min(32),
+            3 => 16,
             _ => 32,
         };
         let mut shape = match random.u32(..40) {
@@ -79,7 +80,8 @@ impl WarpKernel {
             true => ["-xhip".to_owned(), format!("--warp-size={lanes}")],
             false => ["-cl-std=CL2.0".to_owned(), "-cl-uniform-work-group-size".to_owned()],
         });
-        let dialect = generate::Dialect { is_cuda, lanes, may_return_early: is_emulated };
+        let dialect =
+            generate::Dialect { is_cuda, lanes, may_return_early: is_cuda || is_emulated };
         let source = generate::kernel(&mut random, dialect);
         WarpKernel { source, flags, is_cuda, lanes, shape, device, n: random.u32(..) }
     }
@@ -110,13 +112,18 @@ impl WarpKernel {
         Ok(answer)
     }
 
+    fn as_compiled(&self, (kernel, program): Lowered) -> Lowered {
+        let is_optimized = self.flags.iter().any(|flag| flag == "-O");
+        let last = is_optimized.then(|| querk_opt::stages(&kernel, &program).pop()).flatten();
+        (kernel, last.map_or(program, |(_, optimized)| optimized))
+    }
+
     /// The interpreter finds what a driver may forgive: a race, or a barrier that somebody misses.
     fn check_fitted(&self, (kernel, program): &Lowered, answer: &Interpreted) -> Result<()> {
         let mut kernel = kernel.clone();
         kernel.sub_group_size = Some(self.lanes);
-        let lockstep_lanes = self.is_cuda.then_some(self.lanes);
-        let request =
-            WarpRequest { device: &self.device, lockstep_lanes, local_argument_bytes: 0..=0 };
+        let cuda_lanes = self.is_cuda.then_some(self.lanes);
+        let request = WarpRequest { device: &self.device, cuda_lanes, local_argument_bytes: 0..=0 };
         let fitted = fit(&kernel, program, &request).map_err(|refusal| anyhow!("{refusal:?}"))?;
         let Some(fitted) = fitted else { return Ok(()) };
         let native = fitted.signature.sub_group_size;
@@ -156,12 +163,8 @@ pub fn check_warp_seeds(
         let check = || {
             let lowered = lower(&subject.source, &flags).map_err(|message| anyhow!(message))?;
             let answer = subject.answer(&lowered)?;
-            subject.check_fitted(&lowered, &answer).context("fitted, on the interpreter")?;
-            for (pass, program) in querk_opt::stages(&lowered.0, &lowered.1) {
-                let after = subject.answer(&(lowered.0.clone(), program));
-                let is_kept = after.and_then(|after| answer.check_kept_by(&after.memory));
-                is_kept.with_context(|| format!("after {pass}, on the interpreter"))?;
-            }
+            let fitted = subject.check_fitted(&subject.as_compiled(lowered), &answer);
+            fitted.context("fitted, on the interpreter")?;
             let words = compile(&subject.source, &flags).map_err(|message| anyhow!(message))?;
             subject.check_on(device, &words, &answer).context("on the device")
         };

@@ -53,20 +53,20 @@ __HIP_INDICES(gridDim, __querk_get_num_groups)
 
 __HIP_DEVICE void __syncthreads() { __querk_barrier(__HIP_ALL_MEMORY); }
 
+// Every thread clears the count, since any one of them may have ended.
 __HIP_DEVICE int __syncthreads_count(int predicate) {
+    __shared__ int count;
+    __querk_atomic_xchg(&count, 0);
     __syncthreads();
-    return __querk_work_group_reduce_add(predicate ? 1 : 0);
+    if (predicate) __querk_atomic_add(&count, 1);
+    __syncthreads();
+    int result = count;
+    __syncthreads();
+    return result;
 }
 
-__HIP_DEVICE int __syncthreads_and(int predicate) {
-    __syncthreads();
-    return __querk_work_group_all(predicate) != 0;
-}
-
-__HIP_DEVICE int __syncthreads_or(int predicate) {
-    __syncthreads();
-    return __querk_work_group_any(predicate) != 0;
-}
+__HIP_DEVICE int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
+__HIP_DEVICE int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
 
 __HIP_DEVICE void __threadfence() { __querk_mem_fence(__HIP_ALL_MEMORY); }
 __HIP_DEVICE void __threadfence_block() { __threadfence(); }

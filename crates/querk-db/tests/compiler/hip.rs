@@ -132,6 +132,11 @@ fn warps_of_32_lanes_on_narrower_sub_groups() {
 }
 
 #[test]
+fn threads_end_early_and_warps_wait_for_one_another() {
+    check_file("waiting.hip", FRONT_ENDS);
+}
+
+#[test]
 fn a_texture_handle_is_plain_data() {
     check_file("iterator.hip", FRONT_ENDS);
 }

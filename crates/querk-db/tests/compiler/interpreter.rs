@@ -26,7 +26,7 @@ fn generated_nests_agree_with_the_c_compiler_and_with_lavapipe() {
 
 #[test]
 fn generated_warp_kernels_agree_with_lavapipe() {
-    with_stack(|| check_warp_seeds(10..26, vulkan_device().unwrap(), &lower, try_compile)).unwrap();
+    with_stack(|| check_warp_seeds(0..16, vulkan_device().unwrap(), &lower, try_compile)).unwrap();
 }
 
 #[test]

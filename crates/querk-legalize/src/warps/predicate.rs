@@ -1,9 +1,9 @@
 //! Keeps a whole work-group on one path wherever warps act together, so that every work-item reaches
 //! the barriers of an exchange, and the kernel's own.
 //!
-//! A construct is *collective* if it holds a barrier or a warp operation. Where work-items may
-//! disagree about one, it no longer branches. Everybody goes through all of it, and a flag says who
-//! is *active*:
+//! A construct is *collective* if it holds a barrier, or a warp operation that is emulated. Where
+//! work-items may disagree about one, it no longer branches. Everybody goes through all of it, and a
+//! flag says who is *active*:
 //!
 //! - The code between collective instructions runs under that flag, with its own branches intact.
 //! - A jump notes its values and its label, and clears the flag. Reaching the label sets it again.
@@ -25,13 +25,13 @@ use super::variable::PrivateVariable;
 /// A vote costs one barrier, so it pays only if it may spare a good many.
 const OPERATIONS_WORTH_A_VOTE: u32 = 8;
 
-/// `function` is a kernel's, holds all of its convergent instructions, and has only the warp
-/// operations that `primitives` leaves. The result needs promotion.
-pub(super) fn rewrite(function: &Function, room: &Room, lanes: u32) -> Function {
+/// The warp operations to emulate must be those that `primitives` leaves. The result needs promotion.
+pub(super) fn rewrite(survey: ControlSurvey<'_>, room: &Room, lanes: u32) -> Function {
+    let function = survey.function;
     let mut builder = Builder::for_rewriting(function.signature.clone(), function);
     let mut cx = Rebuild::new(function, &mut builder, None);
     let params: Values = function.params().iter().map(|&param| cx.copy(param)).collect();
-    let (survey, always) = (ControlSurvey::of(function), cx.to.bool(true));
+    let always = cx.to.bool(true);
     let exchanger = Exchanger::new(cx.to, room, &params, lanes);
     if may_vote(function, &survey) {
         exchanger.prepare_for_votes(cx.to);
@@ -55,7 +55,7 @@ fn may_vote(function: &Function, survey: &ControlSurvey) -> bool {
             Construct::Loop(_) => 1,
             Construct::If { .. } | Construct::Switch { .. } => OPERATIONS_WORTH_A_VOTE,
         };
-        survey.convergent_within(value) >= least && !survey.is_agreed(value)
+        survey.collective_within(value) >= least && !survey.is_agreed(value)
     })
 }
 
@@ -222,7 +222,7 @@ impl Predicator<'_> {
     /// An arm that only some work-items take, or perhaps none.
     fn arm(&mut self, cx: &mut Rebuild<'_>, arm: ValueList, following: Option<Label>) {
         let values = cx.from.list(arm).iter();
-        let operations: u32 = values.map(|&value| self.survey.convergent_within(value)).sum();
+        let operations: u32 = values.map(|&value| self.survey.collective_within(value)).sum();
         let is_wanted = if operations >= OPERATIONS_WORTH_A_VOTE {
             let is_active = self.active.get(cx.to);
             self.exchanger.any_in_group(cx.to, is_active)

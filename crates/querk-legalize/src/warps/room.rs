@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use querk_ir::{Global, Kernel, Op, ParamKind, Program, Space, SubGroupOp, Symbol, Vote, index_of};
 
+use super::survey::Together;
 use super::{WarpRequest, is_warp_operation};
 use crate::{Refusal, RefusalReason};
 
@@ -34,6 +35,7 @@ impl Room {
     pub(super) fn choose(
         kernel: &Kernel,
         program: &Program,
+        together: Together,
         lanes: u32,
         request: &WarpRequest<'_>,
     ) -> Result<Room, Refusal> {
@@ -42,7 +44,7 @@ impl Room {
             extents.into_iter().fold(1, u32::saturating_mul).min(request.device.max_group_items)
         });
         let slots = items.next_multiple_of(lanes);
-        let moves_values = entry.values().any(
+        let moves_values = together == Together::Warps && entry.values().any(
             |(_, inst)| matches!(inst.op, Op::SubGroup(op) if op != SubGroupOp::Vote(Vote::Ballot)),
         );
         let words = if moves_values { slots } else { slots.div_ceil(32) };

@@ -2,49 +2,79 @@
 //! path, and where they act together.
 
 use querk_analysis::{Flow, Tree, Uniformity};
-use querk_ir::{Function, Op, Space, Value, WorkItem, index_of};
+use querk_ir::{Function, Op, Program, Space, Symbol, Value, WorkItem, index_of};
+use rustc_hash::FxHashSet;
+
+use super::is_warp_operation;
+
+/// The instructions that the whole group must run together.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Together {
+    /// Those of the work-group alone.
+    Barriers,
+    /// Warp operations too.
+    Warps,
+}
+
+impl Together {
+    pub(super) fn includes(self, op: Op) -> bool {
+        matches!(op, Op::Barrier(_)) || self == Together::Warps && is_warp_operation(op)
+    }
+}
 
 pub(super) struct ControlSurvey<'a> {
-    function: &'a Function,
+    pub(super) function: &'a Function,
+    pub(super) together: Together,
     tree: Tree,
     uniformity: Flow<Uniformity>,
-    /// For each position, and for the end: how many convergent instructions come before it.
-    convergent_before: Vec<u32>,
+    /// For each position, and for the end: how many of those instructions come before it.
+    collective_before: Vec<u32>,
     /// For each value, the position of its last user.
     last_use: Vec<usize>,
 }
 
 impl<'a> ControlSurvey<'a> {
-    pub(super) fn of(function: &'a Function) -> ControlSurvey<'a> {
-        let tree = Tree::of(function);
+    /// The kernel's own function must hold all that is run `together`.
+    pub(super) fn of(program: &'a Program, together: Together) -> ControlSurvey<'a> {
+        let function = &**program.entry();
+        let (tree, rule) = (Tree::of(function), UniformityRule::new(program, together));
         let uniformity = Flow::solve(function, &tree, |known, value| {
             let operands = function.args(value).iter().map(|&arg| known.of_value(arg));
-            operands.fold(inherent(function, value), Ord::max)
+            let varies = rule.varies(function, value);
+            operands
+                .fold(if varies { Uniformity::Varying } else { Uniformity::WorkGroup }, Ord::max)
         });
-        let (mut convergent_before, mut last_use) = (vec![0], vec![0; function.size()]);
+        let (mut collective_before, mut last_use) = (vec![0], vec![0; function.size()]);
         for (value, inst) in function.values() {
             let position = index_of(value);
-            convergent_before
-                .push(convergent_before[position] + u32::from(inst.op.is_convergent()));
+            collective_before
+                .push(collective_before[position] + u32::from(together.includes(inst.op)));
             function.args(value).iter().for_each(|&arg| last_use[index_of(arg)] = position);
         }
-        ControlSurvey { function, tree, uniformity, convergent_before, last_use }
+        ControlSurvey { function, together, tree, uniformity, collective_before, last_use }
     }
 
     /// Counts the instruction itself, or all that a construct holds.
-    pub(super) fn convergent_within(&self, value: Value) -> u32 {
+    pub(super) fn collective_within(&self, value: Value) -> u32 {
         let end = index_of(Tree::end_of(self.function, value)) + 1;
-        self.convergent_before[end] - self.convergent_before[index_of(value)]
+        self.collective_before[end] - self.collective_before[index_of(value)]
     }
 
     /// How many of the instructions come before the first collective one.
     pub(super) fn plain_prefix(&self, values: &[Value]) -> usize {
-        values.iter().take_while(|&&value| self.convergent_within(value) == 0).count()
+        values.iter().take_while(|&&value| self.collective_within(value) == 0).count()
     }
 
     /// Whether the whole group runs the instruction whenever any work-item does.
     pub(super) fn is_reached_by_all(&self, value: Value) -> bool {
         self.uniformity.of_control(value) != Uniformity::Varying
+    }
+
+    /// Whether only part of the group may reach something that all must run together.
+    pub(super) fn may_be_missed(&self) -> bool {
+        let mut values = self.function.values();
+        values
+            .any(|(value, inst)| self.together.includes(inst.op) && !self.is_reached_by_all(value))
     }
 
     /// Whether the whole group takes the same arm of a construct, or goes round it equally often.
@@ -90,17 +120,41 @@ impl<'a> ControlSurvey<'a> {
     }
 }
 
-/// The uniformity of an instruction whose operands are the same everywhere. Unlike the optimiser's
-/// rule, this trusts no memory that can change: warps that keep no order with one another may well
-/// read different values from one place.
-fn inherent(function: &Function, value: Value) -> Uniformity {
-    let is_fixed = match function.op(value) {
-        Op::WorkItem(fact) => !matches!(fact, WorkItem::GlobalId | WorkItem::LocalId),
-        Op::Load(_) => {
-            function.ty(function.args(value)[0]).space().is_some_and(Space::is_read_only)
+/// Which instructions may give work-items different results from the same operands.
+struct UniformityRule<'a> {
+    /// The source's own barriers are only right if the group agrees on what it reads to reach them.
+    /// But warps that keep no order with one another may well read different values from one place.
+    trusts_memory: bool,
+    varying_callees: FxHashSet<&'a Symbol>,
+}
+
+impl<'a> UniformityRule<'a> {
+    fn new(program: &'a Program, together: Together) -> UniformityRule<'a> {
+        let trusts_memory = together == Together::Barriers;
+        let mut rule = UniformityRule { trusts_memory, varying_callees: FxHashSet::default() };
+        for (name, function) in &program.functions {
+            // A callee's own variables hold only what it has computed.
+            let mut others = function.values().filter(|it| !matches!(it.1.op, Op::Alloca { .. }));
+            if others.any(|(value, _)| rule.varies(function, value)) {
+                rule.varying_callees.insert(name);
+            }
         }
-        Op::Call(_) | Op::Atomic(..) | Op::SubGroup(_) | Op::Image(_) | Op::Opaque(..) => false,
-        _ => true,
-    };
-    if is_fixed { Uniformity::WorkGroup } else { Uniformity::Varying }
+        rule
+    }
+
+    fn varies(&self, function: &Function, value: Value) -> bool {
+        use WorkItem::{GlobalId, LocalId, SubGroupId};
+        match function.op(value) {
+            Op::WorkItem(fact) => matches!(fact, GlobalId | LocalId) || fact >= SubGroupId,
+            // A load from a private variable varies because its address does.
+            Op::Load(_) => {
+                let space = function.ty(function.args(value)[0]).space();
+                !self.trusts_memory && !space.is_some_and(Space::is_read_only)
+            }
+            Op::Call(callee) => self.varying_callees.contains(function.symbol(callee)),
+            Op::Image(_) => !self.trusts_memory,
+            Op::Alloca { .. } | Op::Atomic(..) | Op::SubGroup(_) | Op::Opaque(..) => true,
+            _ => false,
+        }
+    }
 }
