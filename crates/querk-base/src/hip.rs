@@ -12,9 +12,9 @@ pub const RARE_API: &str = "querk/rare_api.h";
 
 const RARE_PREFIXES: &str = "__v __dp __nv_ __ldc __ldlu __stc __stw __nanosleep __tanhf \
     __fmaf_ieee __float2ull __double2ull __ull2 __ll2double clock wall_clock64 cyl_bessel_ erfcx \
-    erfinv erfcinv normcdf norm3d norm4d rnorm llmin llmax ullmin ullmax";
+    erfinv erfcinv normcdf norm3d norm4d rnorm llmin llmax ullmin ullmax surf1D surf2D surf3D";
 const RARE_NAMES: &str = "j0 j0f j1 j1f jn jnf y0 y0f y1 y1f yn ynf norm normf fdivide \
-    __funnelshift_lc __funnelshift_rc";
+    __funnelshift_lc __funnelshift_rc tex1DLayered tex2DLayered";
 
 /// Whether [`RARE_API`] may define this. A mistake towards yes costs only time.
 pub fn is_rare_function(name: &str) -> bool {
@@ -24,6 +24,9 @@ pub fn is_rare_function(name: &str) -> bool {
         || RARE_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
         || RARE_NAMES.split(' ').any(|rare| name == rare)
 }
+
+/// The class templates of [`RARE_API`] whose variables are in device memory without saying so.
+pub const REFERENCE_TEMPLATES: [&str; 2] = ["texture", "surface"];
 
 /// The text of a header that adds nothing to [`RUNTIME`].
 const NOTHING_MORE: &str = "";

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 
-use querk_base::llvm_tools::clang::device_flags;
+use querk_base::llvm_tools::clang::{EMBEDDED, device_flags};
 use querk_base::{Code, Diagnostic, Frontend, SourceFile, Style, Unit};
 use querk_program::{DeviceCode, find_kernel};
 use querk_queries::{Compiler, ProgramOutline};
@@ -52,6 +52,7 @@ impl Session<'_> {
         let mut command = self.command_for(source, language);
         // The host's pass reads device functions too, and gives the warnings about them.
         command.args(device_flags()).arg("-w").args(self.architecture_macro(language));
+        command.arg(format!("-ffile-prefix-map={}={EMBEDDED}", self.toolkit.include().display()));
         let is_shared = |flag: &&String| SHARED_FLAGS.iter().any(|it| flag.starts_with(it));
         command.args(self.invocation.host_flags.iter().filter(is_shared));
         command.args((!self.invocation.maths.contracts).then_some("-ffp-contract=off"));

@@ -257,6 +257,12 @@ fn calls_rare_function(db: &dyn Db, unit: Unit, part: Part) -> bool {
         if part == Part::Preamble { &preamble(db, unit).stage } else { preprocess(db, unit) };
     let users = stage.items.iter().filter(|item| !item.pragmas(db).is_embedded);
     let pairs = users.flat_map(|item| item.tokens(db).windows(2));
+    let is_reference = |pair: &[Name]| {
+        pair[1] == sym::LT && querk_base::hip::REFERENCE_TEMPLATES.contains(&pair[0].text(db))
+    };
+    if pairs.clone().any(is_reference) {
+        return true;
+    }
     let called: FxHashSet<Name> = pairs
         .filter(|pair| pair[1] == sym::L_PAREN && pair[0].is_identifier())
         .map(|pair| pair[0])

@@ -35,9 +35,6 @@
 #include <querk/host_maths.h>
 #include <querk/rare_api.h>
 #include <querk/host/runtime.h>
-#ifndef __QUERK_TEXTURE_IMAGES__
-#include <querk/texture_references.h>
-#endif
 #endif
 
 #endif

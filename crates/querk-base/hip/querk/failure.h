@@ -18,6 +18,8 @@ __HIP_ANYWHERE unsigned __hip_thread(unsigned axis) { return __querk_get_local_i
 // will find it, and returns from the kernel.
 extern "C" __attribute__((host, device, noinline)) inline void __hip_fail(unsigned error) {}
 
+#define __builtin_trap() __hip_fail(__HIP_LAUNCH_FAILURE)
+
 #else
 
 // A module that is compiled ahead of time has no runtime to tell, so the thread goes on.

@@ -8,3 +8,6 @@
 #include <querk/scoped_memory.h>
 #include <querk/simd.h>
 #include <querk/special_maths.h>
+#ifndef __QUERK_TEXTURE_IMAGES__
+#include <querk/texture_references.h>
+#endif

@@ -52,7 +52,7 @@ const UNIT_FLAGS: &str = "-std=c++17 -fdebug-compilation-dir=. -fno-caret-diagno
     -fno-color-diagnostics -Wno-unknown-warning-option";
 
 /// Stands for the folder of querk's own headers in what clang says.
-const EMBEDDED: &str = "<querk>";
+pub const EMBEDDED: &str = "<querk>";
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct ClangOutput {
@@ -187,6 +187,8 @@ fn run(chosen: Option<&Path>, add_arguments: impl Fn(&mut Command)) -> io::Resul
 
 /// The word at a place as clang gives it, whose column counts bytes.
 pub fn span_at(db: &dyn Db, path: &str, line: u32, column: u32) -> Option<Span> {
+    // Line tables may put the folder in which clang ran before any name that is not absolute.
+    let path = path.find(EMBEDDED).map_or(path, |start| &path[start..]);
     let file = match HEADERS.iter().find(|(name, _)| Path::new(EMBEDDED).join(name) == *path) {
         Some((_, text)) => SourceFile::embedded(db, path, text),
         None if path.starts_with('<') => return None,

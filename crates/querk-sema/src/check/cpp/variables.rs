@@ -3,8 +3,9 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use querk_base::hip::REFERENCE_TEMPLATES;
 use querk_base::{Code, Db};
-use querk_syntax::ast::{AddressSpace, Declarator, Storage};
+use querk_syntax::ast::{AddressSpace, BaseType, Declarator, Segment, Storage};
 use querk_syntax::{Name, NodeId};
 
 use super::deduction::Specialization;
@@ -27,7 +28,11 @@ pub(super) struct ScopedVariable<'db> {
 
 impl Decl<'_> {
     pub(super) fn is_in_device_memory(&self, db: &dyn Db) -> bool {
+        let is_reference = |it: &Segment| {
+            it.arguments.is_some() && REFERENCE_TEMPLATES.contains(&it.name.text(db))
+        };
         ["device", "constant", "shared"].iter().any(|name| self.has_attribute(db, name))
+            || matches!(self.specifiers.base, BaseType::Path(path) if self.ast[path].iter().all(is_reference))
     }
 }
 
