@@ -84,7 +84,7 @@ impl Executable {
                 let options = KernelOptions { is_adapted: true, takes_regions: facts.has_regions };
                 device.kernel(
                     &Module::new(&words)?,
-                    &self.kernels()[position].signature.name,
+                    self.kernels()[position].entry_name(),
                     options,
                 )?
             }

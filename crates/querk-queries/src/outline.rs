@@ -46,6 +46,15 @@ pub struct KernelOutline {
     pub allows_non_uniform_groups: bool,
 }
 
+impl KernelOutline {
+    /// Its name in a module of its own. An instance of a template may have a far longer one than the
+    /// 256 bytes that Vulkan's validation layer accepts.
+    pub fn entry_name(&self) -> &str {
+        let name = &self.signature.name;
+        &name[..name.floor_char_boundary(255)]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VariableOutline {
     pub symbol: Symbol,

@@ -31,7 +31,8 @@ pub(crate) fn compile<'db>(
     let request = Request { db, kernel, on_device, outline, profile, facts };
     let lowered = fault::during("legalising", db, kernel, || request.choose_addressing());
     let lowered = lowered.map_err(located)?;
-    Ok(fault::during("writing", db, kernel, || request.write(&lowered)))
+    let name = outline.kernels[position].entry_name();
+    Ok(fault::during("writing", db, kernel, || request.write(&lowered, name)))
 }
 
 struct Request<'db, 'a> {
@@ -104,10 +105,10 @@ impl Request<'_, '_> {
         target
     }
 
-    fn write(&self, variant: &Variant) -> Vec<u32> {
+    fn write(&self, variant: &Variant, name: &str) -> Vec<u32> {
         let (db, unit) = (self.db, self.kernel.unit(self.db));
         let code = querk_spirv::emit(
-            self.on_device.signature(),
+            &querk_ir::Kernel { name: name.into(), ..self.on_device.signature().clone() },
             &variant.legalized,
             &variant.own_abi,
             version(db, *unit),

@@ -21,7 +21,11 @@ fn make_builds_it_and_then_only_what_an_edit_touches() {
 #[test]
 fn cmake_takes_it_for_nvcc() {
     let folder = example();
-    let log = folder.quietly("cmake -G Ninja -B build; cmake --build build; build/norm");
+    // CMake reads the linker's folders from what gcc prints, which has no quotes around a space.
+    let log = folder.quietly(
+        "export XDG_CACHE_HOME=$PWD/cache
+cmake -G Ninja -B build; cmake --build build; build/norm",
+    );
     assert!(log.contains("Detecting CUDA compiler ABI info - done"), "{log}");
     assert_eq!(log.lines().last(), Some("300"));
 }
