@@ -2,14 +2,16 @@
 
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use querk_base::llvm_tools::clang::{EMBEDDED, device_flags};
 use querk_base::{Code, Diagnostic, Frontend, SourceFile, Style, Unit};
 use querk_program::{DeviceCode, find_kernel};
 use querk_queries::{Compiler, ProgramOutline};
 
+use crate::clang::verdict;
 use crate::invocation::{Language, Maths, Source};
-use crate::{Error, Result, Session, cannot};
+use crate::{Error, Result, Session, cannot, ptx_operands};
 
 /// The host's flags that change what a source means, so that the device's side needs them too.
 const SHARED_FLAGS: &[&str] = &[
@@ -60,10 +62,26 @@ impl Session<'_> {
             path: PathBuf::from(format!("<the device code of {}>", source.path.display())),
             flags: own_flags(self.invocation.maths, "--frontend=clang"),
             is_relocatable: self.invocation.is_relocatable,
-            text: self.clang.read(&mut command)?,
+            text: self.device_ir(command, source)?,
             headers: Vec::new(),
         };
         self.check(std::slice::from_ref(&code), code.is_relocatable).map(|_| code)
+    }
+
+    fn device_ir(&self, mut command: Command, source: &Source) -> Result<String> {
+        let child = self.clang.start(command.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+        let output = child.wait_with_output().map_err(cannot("read clang's output"))?;
+        if !String::from_utf8_lossy(&output.stderr).contains(ptx_operands::COMPLAINT) {
+            _ = io::stderr().write_all(&output.stderr);
+            verdict(Ok(output.status))?;
+            return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+        }
+        let mut file = tempfile::NamedTempFile::new().map_err(cannot("make a temporary file"))?;
+        let mut again = ptx_operands::for_preprocessed(&command, &source.path, file.path());
+        let text = self.clang.read(command.arg("-E").stderr(Stdio::inherit()))?;
+        file.write_all(ptx_operands::with_plain_constraints(&text).as_bytes())
+            .map_err(cannot("write a temporary file"))?;
+        self.clang.read(&mut again)
     }
 
     /// The native front end does not follow host code, so clang says which kernels that launches.

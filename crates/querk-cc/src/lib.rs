@@ -13,6 +13,7 @@ mod flags;
 mod invocation;
 mod link;
 mod probes;
+mod ptx_operands;
 mod toolkit;
 
 use std::io;

@@ -17,8 +17,14 @@ const PRELUDE: &str = "querk/prelude.h";
 
 /// With `-rdc`, clang from version 20 on expects a vendor's linker to define the variable in which an
 /// object keeps the handle of its code. Each object here has code of its own, and so its own variable.
+///
+/// clang embeds no code for a file that has neither a kernel nor a variable, but another file may need
+/// its functions. So each gets a variable.
 const HANDLE: &str = r#"#if defined __QUERK_HANDLE__ && __clang_major__ >= 20
 asm(".comm " __QUERK_HANDLE__ ",8,8");
+#endif
+#ifdef __QUERK_HANDLE__
+static __attribute__((device, used)) char __querk_keeps_code;
 #endif
 "#;
 

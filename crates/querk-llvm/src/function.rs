@@ -9,6 +9,7 @@ mod contraction;
 mod instructions;
 mod intrinsics;
 mod memory;
+mod ptx;
 mod statements;
 mod values;
 mod wide;
@@ -61,6 +62,10 @@ struct FunctionReader<'r, 'a> {
     kept: FxHashSet<&'a str>,
     contraction: Contraction,
     fusible_products: FxHashSet<Value>,
+    /// The variable for the carry flag of inline PTX, which one `asm` may leave for the next.
+    carry: Option<Value>,
+    /// An `asm` that was read earlier sets it. A flag from another function cannot be followed.
+    has_set_carry: bool,
     current: usize,
     /// The instruction that is being read.
     at: TokenCursor<'a>,
@@ -119,6 +124,8 @@ pub(crate) fn read<'a>(
             },
             contraction: options.contraction,
             fusible_products: FxHashSet::default(),
+            carry: None,
+            has_set_carry: false,
             current: 0,
             at: head.start,
             result_place: None,
@@ -272,6 +279,10 @@ impl<'a> FunctionReader<'_, 'a> {
             })
         };
         let insts: Vec<_> = insts().collect();
+        let has_assembly = insts.iter().any(|&(_, (_, mut rest))| {
+            matches!(rest.take().text, "call" | "tail") && rest.after_on_line("asm").is_some()
+        });
+        self.carry = has_assembly.then(|| self.b.alloca(4, 4));
         for &(block, (name, rest)) in &insts {
             let incoming = (rest.peek() == "phi").then(|| self.variable());
             self.locals.extend(

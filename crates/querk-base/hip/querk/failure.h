@@ -20,6 +20,11 @@ extern "C" __attribute__((host, device, noinline)) inline void __hip_fail(unsign
 
 #define __builtin_trap() __hip_fail(__HIP_LAUNCH_FAILURE)
 
+#ifndef __QUERK_NATIVE__
+// This keeps it in the module for inline PTX's `trap`.
+__attribute__((device, used)) inline void __hip_keep_failure() { __hip_fail(0); }
+#endif
+
 #else
 
 // A module that is compiled ahead of time has no runtime to tell, so the thread goes on.

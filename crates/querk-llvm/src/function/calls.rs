@@ -32,20 +32,18 @@ impl<'a> FunctionReader<'_, 'a> {
         if cursor.peek() == "(" {
             cursor.skip();
         }
-        let name = cursor
-            .token()
-            .name('@')
-            .ok_or_else(|| cursor.unsupported("an indirect call, or inline assembly,"))?;
+        if cursor.eat("asm") {
+            return self.assembly(cursor, &result);
+        }
+        let name = cursor.token().name('@').ok_or_else(|| {
+            cursor.unsupported("a call of a virtual function or through a pointer")
+        })?;
         let intrinsic = name.strip_prefix("llvm.");
         if intrinsic.is_some_and(|name| HINTS.iter().any(|hint| name.starts_with(hint))) {
             return Ok(self.leaves(&result)?.iter().map(|leaf| self.b.undef(leaf.ty)).collect());
         }
         cursor.take();
-        cursor.expect("(")?;
-        let args = cursor.list(")", |cursor| {
-            let (ty, attributes) = (types.read(cursor)?, types.attributes(cursor)?);
-            Ok(CallArgument { leaves: self.next_value(cursor, &ty)?, ty, attributes })
-        })?;
+        let args = self.arguments(cursor)?;
         if let Some(name) = intrinsic {
             return self.intrinsic(name, flags, &args, &result);
         }
@@ -59,6 +57,15 @@ impl<'a> FunctionReader<'_, 'a> {
             None if let Some(values) = self.builtin(name, &args, &result)? => Ok(values),
             _ => self.plain_call(name, &args, &result),
         }
+    }
+
+    pub(super) fn arguments(&mut self, cursor: &mut TokenCursor<'a>) -> Result<Vec<CallArgument>> {
+        let types = &self.outline.types;
+        cursor.expect("(")?;
+        cursor.list(")", |cursor| {
+            let (ty, attributes) = (types.read(cursor)?, types.attributes(cursor)?);
+            Ok(CallArgument { leaves: self.next_value(cursor, &ty)?, ty, attributes })
+        })
     }
 
     fn plain_call(&mut self, name: &str, args: &[CallArgument], result: &Ty) -> Result<Values> {
@@ -129,7 +136,7 @@ impl<'a> FunctionReader<'_, 'a> {
         Ok(value.map(|value| leaves.iter().map(|_| value).collect()))
     }
 
-    fn library_call(
+    pub(super) fn library_call(
         &mut self,
         name: &str,
         params: &[MangledParameter],

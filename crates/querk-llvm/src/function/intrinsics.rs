@@ -274,7 +274,7 @@ impl FunctionReader<'_, '_> {
     }
 
     /// Reverses the order of the pieces of `unit` bits, by swapping ever smaller halves.
-    fn reversed(&mut self, mut value: Value, unit: u32) -> Value {
+    pub(super) fn reversed(&mut self, mut value: Value, unit: u32) -> Value {
         let mut half = self.b.ty(value).scalar().bits() / 2;
         while half >= unit {
             let low_halves = u64::MAX / ((1 << half) + 1);

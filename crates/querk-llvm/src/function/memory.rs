@@ -9,7 +9,7 @@ use crate::operand::{LlvmElement, LlvmFlags, alignment};
 use crate::tokens::TokenCursor;
 use crate::types::{Leaf, Ty};
 
-const ALL_MEMORY: Fences =
+pub(super) const ALL_MEMORY: Fences =
     Fences { local: true, global: true, image: false, device: true, is_incidental: false };
 
 impl<'a> FunctionReader<'_, 'a> {

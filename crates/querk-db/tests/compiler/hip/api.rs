@@ -124,3 +124,31 @@ fn a_widened_integer_is_compared_rightly_across_a_call() {
         __global__ void k(int *out, int n) { out[0] = is_small(n), out[1] = is_small(-n); }";
     check_runs(source, FRONT_ENDS, VULKAN);
 }
+
+#[test]
+fn inline_ptx() {
+    check_file("api/ptx.hip", &[CLANG]);
+}
+
+#[test]
+fn other_inline_ptx_is_refused_by_name() {
+    let refused = [
+        "mov.u32 %0, %%smid",
+        "addc.u32 %0, 1, 2",
+        "add.sat.s32 %0, 1, 2",
+        "ld.shared.u32 %0, [%0]",
+    ];
+    let kernel = |(at, text)| {
+        format!("__global__ void k{at}(int *p) {{ asm(\"{text};\" : \"+r\"(*p)); }}\n")
+    };
+    let said = diagnostics(&refused.iter().enumerate().map(kernel).collect::<String>(), &[CLANG]);
+    for (line, text) in (1..).zip(refused) {
+        let text = text.replace("%%", "%");
+        assert!(
+            said.contains(&format!(
+                "the inline PTX `{text}` is not supported\n --> test.hip:{line}:"
+            )),
+            "{said}"
+        );
+    }
+}

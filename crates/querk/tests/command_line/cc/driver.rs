@@ -55,6 +55,10 @@ fn relocatable_code_uses_another_files_functions_and_variables() {
     let build = "nvcc -dc definer.cu user.cu; nvcc -dlink definer.o user.o -o link.o; nvcc *.o";
     assert_eq!(folder.quietly(&format!("{build}; ./a.out")), "30\n");
 
+    folder.write("base.cu", "__device__ int base = 5;");
+    folder.write("plus.cu", "__device__ int plus(int x) { return 3 * x; }");
+    assert_eq!(folder.quietly("nvcc -rdc=true base.cu plus.cu user.o; ./a.out"), "40\n");
+
     let without_flag = folder.fails("nvcc -c user.cu -o plain.o");
     assert!(without_flag.contains("`plus` is called but never defined"), "{without_flag}");
     assert!(without_flag.contains("-rdc=true") && !folder.path("plain.o").exists());
@@ -62,6 +66,20 @@ fn relocatable_code_uses_another_files_functions_and_variables() {
     folder.write("definer.cu", "__device__ int base = 5;");
     let at_link = folder.fails("nvcc -rdc=true definer.cu user.o -o broken");
     assert!(at_link.contains("user.cu:3:") && !folder.path("broken").exists(), "{at_link}");
+}
+
+#[test]
+fn inline_ptx_has_outputs_of_every_type_and_can_trap() {
+    let source = r#"#include <cstdio>
+        __global__ void k(long wide, float real) {
+            asm("add.u64 %0, %0, %0;" : "+l"(wide));
+            asm("mul.rn.f32 %0, %1, %1;" : "=f" (real) : "f"(real));
+            printf("%s %ld %g\n", "=f", wide, real);
+            asm("trap;");
+        }
+        int main() { k<<<1, 1>>>(1L << 40, 1.5f); return cudaDeviceSynchronize() != cudaErrorLaunchFailure; }"#;
+    let folder = Folder::with(&[("ptx.cu", source)]);
+    assert_eq!(folder.quietly("nvcc ptx.cu; ./a.out"), "=f 2199023255552 2.25\n");
 }
 
 #[test]
