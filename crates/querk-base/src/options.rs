@@ -55,6 +55,8 @@ pub struct LanguageOptions {
     pub frontend: Frontend,
     /// From `--clang`. Without it, PATH is searched.
     pub clang: Option<PathBuf>,
+    /// Each `-W...`, for clang.
+    pub clang_warnings: Vec<String>,
     /// HIP's `warpSize`.
     pub warp_size: u32,
     pub textures: Textures,
@@ -101,6 +103,7 @@ impl Default for LanguageOptions {
             fast_relaxed_math: false,
             frontend: Frontend::Native,
             clang: None,
+            clang_warnings: Vec::new(),
             warp_size: 32,
             textures: Textures::Software,
             instantiations: Vec::new(),

@@ -78,7 +78,9 @@ impl Session<'_> {
         }
         let mut file = tempfile::NamedTempFile::new().map_err(cannot("make a temporary file"))?;
         let mut again = ptx_operands::for_preprocessed(&command, &source.path, file.path());
-        let text = self.clang.read(command.arg("-E").stderr(Stdio::inherit()))?;
+        let text = self
+            .clang
+            .read(command.args(["-E", "--no-gpu-bundle-output"]).stderr(Stdio::inherit()))?;
         file.write_all(ptx_operands::with_plain_constraints(&text).as_bytes())
             .map_err(cannot("write a temporary file"))?;
         self.clang.read(&mut again)

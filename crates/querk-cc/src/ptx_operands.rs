@@ -3,7 +3,6 @@
 //! For SPIR-V, clang takes only the constraint `r` for an output, but takes that for a number of any
 //! type. So a file that it refuses is preprocessed, given `r` for PTX's other letters, and read again.
 
-use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
 
@@ -26,16 +25,16 @@ pub(crate) fn with_plain_constraints(text: &str) -> String {
     })
 }
 
-/// The same command, for the preprocessed form of its source.
+/// The same command, for the preprocessed form of its source. That has had the headers and the macros.
 pub(crate) fn for_preprocessed(command: &Command, source: &Path, preprocessed: &Path) -> Command {
     let mut again = Command::new(command.get_program());
-    for argument in command.get_args() {
-        match argument == source {
-            true => {
-                again.args([OsStr::new("-x"), "hip-cpp-output".as_ref(), preprocessed.as_ref()])
-            }
-            false => again.arg(argument),
-        };
+    let mut arguments = command.get_args();
+    while let Some(argument) = arguments.next() {
+        if argument == "-include" || argument == "-D" {
+            arguments.next();
+        } else {
+            again.arg(if argument == source { preprocessed.as_os_str() } else { argument });
+        }
     }
     again
 }

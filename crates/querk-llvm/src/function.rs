@@ -6,6 +6,7 @@ mod arithmetic;
 mod calls;
 mod constants;
 mod contraction;
+mod indirect;
 mod instructions;
 mod intrinsics;
 mod memory;

@@ -4,7 +4,7 @@ use querk_ir::{Global, Relocation, Space};
 
 use crate::Result;
 use crate::operand::{LlvmOperand, OperandKind, alignment};
-use crate::outline::{LlvmVariable, Outline};
+use crate::outline::{LlvmVariable, Outline, function_address};
 use crate::types::{LlvmTypes, Ty};
 
 /// `None` if it is defined elsewhere.
@@ -22,7 +22,7 @@ pub(crate) fn define<'a>(
     let size = u32::try_from(types.size(&initial.ty));
     let size = size.map_err(|_| variable.rest.unsupported("a variable of 4 GiB or more"))?;
     let align = cursor.after_on_line("align").map(|mut at| alignment(&mut at)).transpose()?;
-    let mut image = GlobalImage { types, bytes: Vec::new(), relocations: Vec::new() };
+    let mut image = GlobalImage { outline, types, bytes: Vec::new(), relocations: Vec::new() };
     image.write(&initial, 0)?;
     let is_initialized = variable.space != Space::Local;
     Ok(Some(Global {
@@ -35,6 +35,7 @@ pub(crate) fn define<'a>(
 }
 
 struct GlobalImage<'t, 'a> {
+    outline: &'t Outline<'a>,
     types: &'t LlvmTypes<'a>,
     bytes: Vec<u8>,
     relocations: Vec<Relocation>,
@@ -88,6 +89,9 @@ impl<'a> GlobalImage<'_, 'a> {
     /// A global, if there is one, plus a number of bytes.
     fn address(&self, constant: &LlvmOperand<'a>) -> Option<(Option<&'a str>, i64)> {
         match &constant.kind {
+            OperandKind::Global(name) if self.outline.is_function(name) => {
+                Some((None, function_address(name).into()))
+            }
             OperandKind::Global(name) => Some((Some(name), 0)),
             OperandKind::Zero => Some((None, 0)),
             OperandKind::Bits(bits) => Some((None, *bits as i64)),

@@ -41,6 +41,12 @@ pub(crate) fn describe<'a>(outline: &Outline<'a>, head: &FunctionHead<'a>) -> Re
             (None, Type::Ptr(space @ (Space::Global | Space::Constant | Space::Local))) => {
                 ParamKind::Pointer(space)
             }
+            // Only a pointer to a function is in this space.
+            (None, Type::Ptr(Space::Private))
+                if outline.types.pointer_bytes == 8 && type_names.is_empty() =>
+            {
+                ParamKind::Number(Type::I64)
+            }
             (None, Type::Image(image)) if ty.is_handle() => ParamKind::Image(image),
             (None, Type::Sampler) if ty.is_handle() => ParamKind::Sampler,
             (None, Type::BOOL) => ParamKind::Number(Type::I8),

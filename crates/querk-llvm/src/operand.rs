@@ -1,10 +1,10 @@
 //! Operands: names, constants and constant expressions, with the attributes before them.
 
-use querk_ir::Scalar;
+use querk_ir::{Scalar, Space};
 
 use crate::Result;
 use crate::tokens::TokenCursor;
-use crate::types::{LlvmTypes, Ty, starts_type};
+use crate::types::{LlvmTypes, Ty, address_space, starts_type};
 
 pub(crate) const CASTS: [&str; 14] = [
     "trunc",
@@ -68,6 +68,8 @@ pub(crate) struct LlvmFlags {
     pub(crate) is_plain_arithmetic: bool,
     pub(crate) is_volatile: bool,
     pub(crate) is_atomic: bool,
+    /// Of the pointer through which a function is called.
+    pub(crate) space: Option<Space>,
 }
 
 impl LlvmFlags {
@@ -76,6 +78,7 @@ impl LlvmFlags {
         let mut flags = LlvmFlags::default();
         while cursor.token().is_word() && !starts_type(cursor.peek()) && !cursor.token().starts_line
         {
+            let mut at_word = *cursor;
             let word = cursor.take().text;
             match word {
                 "nsw" | "inbounds" | "nusw" => flags.no_signed_wrap = true,
@@ -89,8 +92,11 @@ impl LlvmFlags {
                 | "dereferenceable_or_null"
                 | "range"
                 | "nofpclass"
-                | "inrange"
-                | "addrspace" => cursor.skip(),
+                | "inrange" => cursor.skip(),
+                "addrspace" => {
+                    flags.space = address_space(&mut at_word).ok();
+                    cursor.skip();
+                }
                 _ => {}
             }
         }

@@ -1,8 +1,8 @@
 //! Finds what a module declares, and where each body, initial value and metadata node stands.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use querk_ir::Space;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::operand::{Attributes, LlvmFlags};
 use crate::tokens::{LlvmToken, TokenCursor};
@@ -13,6 +13,10 @@ pub(crate) struct Outline<'a> {
     pub(crate) types: LlvmTypes<'a>,
     pub(crate) variables: IndexMap<&'a str, LlvmVariable<'a>, FxBuildHasher>,
     pub(crate) functions: IndexMap<&'a str, FunctionHead<'a>, FxBuildHasher>,
+    /// The functions that have no body here.
+    declared: FxHashSet<&'a str>,
+    /// The functions that are named other than in a call.
+    pub(crate) addressed: IndexSet<&'a str, FxBuildHasher>,
     /// What follows the `=` of each `!N` and `#N`.
     pub(crate) numbered: FxHashMap<&'a str, TokenCursor<'a>>,
 }
@@ -46,12 +50,26 @@ pub(crate) struct LlvmParam<'a> {
     pub(crate) name: Option<&'a str>,
 }
 
+impl FunctionHead<'_> {
+    pub(crate) fn takes<'t>(&'t self, params: impl Iterator<Item = &'t Ty>, result: &Ty) -> bool {
+        self.result == *result && self.params.iter().map(|it| &it.ty).eq(params)
+    }
+}
+
+/// The number that stands for a function's address. It follows from the name alone, so that all modules
+/// and kernels agree on it. It is not null, and is even, as a pointer to a member function must be.
+pub(crate) fn function_address(name: &str) -> u32 {
+    xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u32 & 0x7fff_fffc | 2
+}
+
 impl<'a> Outline<'a> {
     pub(crate) fn read(tokens: &'a [LlvmToken<'a>]) -> Result<Outline<'a>> {
         let mut outline = Outline {
             types: LlvmTypes::new(),
             variables: IndexMap::default(),
             functions: IndexMap::default(),
+            declared: FxHashSet::default(),
+            addressed: IndexSet::default(),
             numbered: FxHashMap::default(),
         };
         let (mut cursor, mut definitions) = (TokenCursor::new(tokens), Vec::new());
@@ -69,7 +87,27 @@ impl<'a> Outline<'a> {
                 return Err(start.error("the function is defined twice"));
             }
         }
+        outline.find_addressed(tokens)?;
         Ok(outline)
+    }
+
+    fn find_addressed(&mut self, tokens: &'a [LlvmToken<'a>]) -> Result<()> {
+        let (mut line_start, mut addresses) = ("", FxHashMap::default());
+        for pair in tokens.windows(2) {
+            if pair[0].starts_line {
+                line_start = pair[0].text;
+            } else if let Some(name) = pair[0].name('@')
+                && pair[1].text != "("
+                && !line_start.starts_with("@llvm.")
+                && let Some(head) = self.functions.get(name).filter(|it| !it.is_kernel)
+                && self.addressed.insert(name)
+                && let Some(other) = addresses.insert(function_address(name), name)
+            {
+                let what = format_args!("taking the addresses of both `{name}` and `{other}`");
+                return Err(head.start.unsupported(what));
+            }
+        }
+        Ok(())
     }
 
     fn entity(&mut self, mut cursor: TokenCursor<'a>) -> Result<()> {
@@ -86,7 +124,13 @@ impl<'a> Outline<'a> {
                 cursor.expect("=")?;
                 self.numbered.insert(name, cursor);
             }
-            "target" | "source_filename" | "declare" | "module" | "uselistorder" | "^" => {}
+            "declare" => {
+                let name = std::iter::repeat_with(|| cursor.take())
+                    .take_while(|token| !token.starts_line)
+                    .find_map(|token| token.name('@'));
+                self.declared.extend(name);
+            }
+            "target" | "source_filename" | "module" | "uselistorder" | "^" => {}
             _ if !cursor.eat("=") => {
                 return Err(start.error("expected a declaration or a definition"));
             }
@@ -160,6 +204,10 @@ impl<'a> Outline<'a> {
             trailer: after_params.until(&cursor),
             body,
         })
+    }
+
+    pub(crate) fn is_function(&self, name: &str) -> bool {
+        self.functions.contains_key(name) || self.declared.contains(name)
     }
 
     /// Whether the function has an attribute, of its own or in a group.

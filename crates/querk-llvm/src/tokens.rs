@@ -67,6 +67,11 @@ pub(crate) fn split(text: &str) -> Result<Vec<LlvmToken<'_>>> {
                 at = run(at, |byte| byte != b'\n' && byte != b'\r');
                 continue;
             }
+            b'/' if let Some(comment) = text[at..].strip_prefix("/*") => {
+                at += comment.find("*/").ok_or_else(|| fault("the comment has no end"))?
+                    + "/**/".len();
+                continue;
+            }
             _ if first.is_ascii_whitespace() => {
                 starts_line |= first == b'\n' || first == b'\r';
                 at += 1;

@@ -40,10 +40,8 @@ pub(crate) fn target<'db>(db: &'db dyn Db, unit: LinkedUnit<'db>) -> &'db Target
 
 #[salsa::tracked]
 fn target_within<'db>(db: &'db dyn Db, unit: Unit, set: Option<LinkSet<'db>>) -> Target {
-    let newest = LinkedUnit { unit, set }
-        .members(db)
-        .map(|member| querk_syntax::language(db, member).standard)
-        .max();
+    let newest =
+        LinkedUnit { unit, set }.members(db).map(|member| member.language(db).standard).max();
     unit.codegen(db).target_for(newest.expect("a unit is its own member"))
 }
 

@@ -1,5 +1,6 @@
 // The part of the device API that the native front end reads only when it is called.
 // targets: vulkan
+#include <cuda_pipeline.h>
 
 #define CHECK(...) if (!(__VA_ARGS__)) return __LINE__
 
@@ -77,6 +78,14 @@ __global__ void atomics(int *n, float *x) {
 __global__ void hints(float4 *v, short *s) {
     __stcg(v + 1, __ldcg(v));
     __stcs(s + 1, __ldcv(s) + __ldcs(s));
+}
+
+// run: copies 1 1 buffer:int:1,0x0202,9,9
+// gives: p: 1 514 1 2
+__global__ void copies(int *p) {
+    __pipeline_memcpy_async(p + 2, p, 8, 3);
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
 }
 
 // run: waits 4 4 buffer:int:zeros=4

@@ -1,5 +1,7 @@
 // Halves, bfloat16s, 8-bit floats and complex numbers. The same checks run on the host, as plain C++.
 // targets: vulkan
+#define uint unsigned int
+#define real double
 #include <cuComplex.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>

@@ -36,6 +36,17 @@ template <class T> __device__ int check(T one) {
     return 0;
 }
 
+// A program's own overloads are not hidden by the device API's templates.
+struct Base { int n; };
+struct Derived : Base {};
+__device__ Base exp(const Base &base) { return {base.n + 1}; }
+namespace mine { template <class T> __device__ T abs(T x) { return x < 0 ? -x : x; } }
+using namespace mine;
+
+// run: own 1 1 buffer:long:-3
+// gives: p: 4
+__global__ void own(long *p) { *p = exp(Derived{{abs((int)*p)}}).n; }
+
 // run: values 1 1 buffer:int:1,1 float:1
 // gives: failed: 0 0
 __global__ void values(int *failed, float one) { failed[0] = check<float>(one), failed[1] = check<double>(one); }

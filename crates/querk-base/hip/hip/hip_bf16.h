@@ -7,8 +7,8 @@ namespace __hip {
 
 // A bfloat16 is the upper half of a float.
 struct bfloat16_encoding : format<8, 7> {
-    static __HIP_CONSTEXPR ushort of(float real) {
-        uint all = __builtin_bit_cast(uint, real);
+    static __HIP_CONSTEXPR ushort of(float wide) {
+        uint all = __builtin_bit_cast(uint, wide);
         return (ushort)((all & 0x7fffffff) > 0x7f800000 ? 0x7fff : (all + 0x7fff + (all >> 16 & 1)) >> 16);
     }
     static __HIP_CONSTEXPR float operand(ushort stored) { return __builtin_bit_cast(float, (uint)stored << 16); }

@@ -9,13 +9,13 @@ namespace __hip {
 // The device computes in halves. The host may have no such type, and computes in floats.
 struct half_encoding : format<5, 10> {
 #ifdef __HIP__
-    static constexpr ushort of(_Float16 real) { return __builtin_bit_cast(ushort, real); }
+    static constexpr ushort of(_Float16 wide) { return __builtin_bit_cast(ushort, wide); }
 #endif
 #ifdef __HIP_DEVICE_COMPILE__
-    static constexpr ushort of(float real) { return of((_Float16)real); }
+    static constexpr ushort of(float wide) { return of((_Float16)wide); }
     static constexpr _Float16 operand(ushort stored) { return __builtin_bit_cast(_Float16, stored); }
 #else
-    static __HIP_CONSTEXPR ushort of(float real) { return (ushort)from_real(real, rounding::nearest); }
+    static __HIP_CONSTEXPR ushort of(float wide) { return (ushort)from_real(wide, rounding::nearest); }
     static __HIP_CONSTEXPR float operand(ushort stored) { return value(stored); }
 #endif
     // An integer that a float cannot hold is far too large for a half.

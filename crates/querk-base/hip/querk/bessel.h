@@ -94,7 +94,7 @@ template <class T> __device__ T bessel_i(int order, T x) {
 
 }
 
-#define __HIP_BESSEL(name, function, order)                                                                    \
+#define __HIP_BESSEL(name, function, order)                                                                        \
     template <class T> __HIP_DEVICE __hip::real<T> name(T x) { return __hip::function(order, (__hip::real<T>)x); } \
     template <class = void> __HIP_DEVICE float name##f(float x) { return __hip::function(order, x); }
 

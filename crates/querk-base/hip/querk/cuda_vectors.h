@@ -10,12 +10,12 @@ template <class T, int count> struct vector_named;
 // So that querk's other headers can name a vector in one way, for both HIP and CUDA.
 template <class T, int count> using HIP_vector_type = typename __hip::vector_named<T, count>::type;
 
-#define __CUDA_VECTOR(Name, T, count, bytes, parameters, ...)                   \
-    struct __align__(bytes) Name { T __VA_ARGS__; };                            \
-    constexpr Name make_##Name parameters { return {__VA_ARGS__}; }             \
-    namespace __hip {                                                           \
-    template <> struct vector_named<T, count> { using type = Name; };           \
-    template <> struct vector_traits<Name> : vector_shape<T, count> {};         \
+#define __CUDA_VECTOR(Name, T, count, bytes, parameters, ...)           \
+    struct __align__(bytes) Name { T __VA_ARGS__; };                    \
+    constexpr Name make_##Name parameters { return {__VA_ARGS__}; }     \
+    namespace __hip {                                                   \
+    template <> struct vector_named<T, count> { using type = Name; };   \
+    template <> struct vector_traits<Name> : vector_shape<T, count> {}; \
     }
 
 #else
@@ -30,10 +30,10 @@ template <class T, int count> using HIP_vector_type = typename __hip::vector_nam
 #endif
 
 // The numbers are the alignments of a vector of one, two and four.
-#define __CUDA_VECTORS(name, T, one, two, four)                        \
-    __CUDA_VECTOR(name##1, T, 1, one, (T x), x)                        \
-    __CUDA_VECTOR(name##2, T, 2, two, (T x, T y), x, y)                \
-    __CUDA_VECTOR(name##3, T, 3, one, (T x, T y, T z), x, y, z)        \
+#define __CUDA_VECTORS(name, T, one, two, four)                 \
+    __CUDA_VECTOR(name##1, T, 1, one, (T x), x)                 \
+    __CUDA_VECTOR(name##2, T, 2, two, (T x, T y), x, y)         \
+    __CUDA_VECTOR(name##3, T, 3, one, (T x, T y, T z), x, y, z) \
     __CUDA_VECTOR(name##4, T, 4, four, (T x, T y, T z, T w), x, y, z, w)
 
 __CUDA_VECTORS(char, signed char, 1, 2, 4)

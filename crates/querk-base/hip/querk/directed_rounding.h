@@ -79,7 +79,7 @@ template <class T> __HIP_DEVICE T directed_sqrt(T a, rounding mode) {
 
 }
 
-#define __HIP_DIRECTED_IN(T, letter, fma, suffix, mode)                                              \
+#define __HIP_DIRECTED_IN(T, letter, fma, suffix, mode)                                               \
     __HIP_DEVICE T __##letter##add##suffix(T x, T y) { return __hip::directed_add(x, y, mode); }      \
     __HIP_DEVICE T __##letter##sub##suffix(T x, T y) { return __hip::directed_add(x, -y, mode); }     \
     __HIP_DEVICE T __##letter##mul##suffix(T x, T y) { return __hip::directed_multiply(x, y, mode); } \
@@ -88,9 +88,9 @@ template <class T> __HIP_DEVICE T directed_sqrt(T a, rounding mode) {
     __HIP_DEVICE T __##letter##sqrt##suffix(T x) { return __hip::directed_sqrt(x, mode); }            \
     __HIP_DEVICE T fma##suffix(T x, T y, T z) { return __hip::directed_fma(x, y, z, mode); }
 
-#define __HIP_DIRECTED_ARITHMETIC(suffix, mode)                                                    \
-    __HIP_DIRECTED_IN(float, f, __fmaf, suffix, __hip::rounding::mode)                             \
-    __HIP_DIRECTED_IN(double, d, __fma, suffix, __hip::rounding::mode)                             \
+#define __HIP_DIRECTED_ARITHMETIC(suffix, mode)                        \
+    __HIP_DIRECTED_IN(float, f, __fmaf, suffix, __hip::rounding::mode) \
+    __HIP_DIRECTED_IN(double, d, __fma, suffix, __hip::rounding::mode) \
     __HIP_DEVICE float __fmaf_ieee##suffix(float x, float y, float z) { return __fmaf##suffix(x, y, z); }
 
 __HIP_DIRECTED_ARITHMETIC(_rz, toward_zero)

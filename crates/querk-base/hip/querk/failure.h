@@ -21,7 +21,7 @@ extern "C" __attribute__((host, device, noinline)) inline void __hip_fail(unsign
 #define __builtin_trap() __hip_fail(__HIP_LAUNCH_FAILURE)
 
 #ifndef __QUERK_NATIVE__
-// This keeps it in the module for inline PTX's `trap`.
+// This keeps it in the module for inline PTX's `trap`, and for a call through a bad pointer.
 __attribute__((device, used)) inline void __hip_keep_failure() { __hip_fail(0); }
 #endif
 

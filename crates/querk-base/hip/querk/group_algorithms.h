@@ -7,9 +7,9 @@
 
 namespace cooperative_groups {
 
-#define __HIP_COMBINER(name, formula)                                                     \
-    template <class Value> struct name {                                                  \
-        __HIP_DEVICE Value operator()(Value left, Value right) const { return formula; }  \
+#define __HIP_COMBINER(name, formula)                                                    \
+    template <class Value> struct name {                                                 \
+        __HIP_DEVICE Value operator()(Value left, Value right) const { return formula; } \
     };
 
 // Unlike the C++ library's, `less` and `greater` give the operand that wins.

@@ -16,11 +16,11 @@ inline double sine_of_half_turns(double x, int quarters) {
 }
 
 // These are templates, so that the C library's function wins where there is one, as does a program's own.
-#define __HIP_HOST_MATHS(name, formula)                                                  \
-    template <class T> __host__ inline __hip::real<T> name(T a) {                        \
-        double x = (double)a;                                                            \
-        return (__hip::real<T>)(formula);                                                \
-    }                                                                                    \
+#define __HIP_HOST_MATHS(name, formula)                           \
+    template <class T> __host__ inline __hip::real<T> name(T a) { \
+        double x = (double)a;                                     \
+        return (__hip::real<T>)(formula);                         \
+    }                                                             \
     template <class = void> __host__ inline float name##f(float x) { return name<float>(x); }
 
 __HIP_HOST_MATHS(rsqrt, 1 / sqrt(x))
@@ -31,6 +31,15 @@ __HIP_HOST_MATHS(cospi, __hip::sine_of_half_turns(x, 1))
 template <class T> __host__ inline void sincospi(__hip::given<T> x, T *s, T *c) { *s = sinpi(x), *c = cospi(x); }
 template <class = void> __host__ inline void sincospif(float x, float *s, float *c) { sincospi(x, s, c); }
 
+#define __HIP_OLD_CLASSIFIERS(T, suffix)                           \
+    __HIP_DEVICE int __isnan##suffix(T x) { return isnan(x); }     \
+    __HIP_DEVICE int __isinf##suffix(T x) { return isinf(x); }     \
+    __HIP_DEVICE int __finite##suffix(T x) { return isfinite(x); } \
+    __HIP_DEVICE int __signbit##suffix(T x) { return signbit(x); }
+
+__HIP_OLD_CLASSIFIERS(float, f)
+__HIP_OLD_CLASSIFIERS(double, )
+
 // libstdc++ before version 14 lacks these names.
 namespace std {
 using ::acosf; using ::asinf; using ::atan2f; using ::atanf; using ::ceilf; using ::cosf; using ::coshf;
@@ -40,16 +49,16 @@ using ::logf; using ::modff; using ::powf; using ::sinf; using ::sinhf; using ::
 
 // clang calls these for `*` and `/` of complex numbers. A product is made in line unless it comes out as NaN.
 // Unlike Annex G of C, they do not recover an infinity from such a NaN.
-#define __HIP_COMPLEX_ROUTINES(T, multiply, divide)                                   \
+#define __HIP_COMPLEX_ROUTINES(T, multiply, divide)                                              \
     extern "C" __device__ inline __attribute__((used)) _Complex T multiply(T a, T b, T c, T d) { \
-        return __builtin_complex(a * c - b * d, a * d + b * c);                       \
-    }                                                                                 \
-    extern "C" __device__ inline __attribute__((used)) _Complex T divide(T a, T b, T c, T d) { \
-        T size = fmax(fabs(c), fabs(d));                                              \
-        if (size == 0) return __builtin_complex(a / c, b / c);                        \
-        a /= size, b /= size, c /= size, d /= size;                                   \
-        T square = c * c + d * d;                                                     \
-        return __builtin_complex((a * c + b * d) / square, (b * c - a * d) / square); \
+        return __builtin_complex(a * c - b * d, a * d + b * c);                                  \
+    }                                                                                            \
+    extern "C" __device__ inline __attribute__((used)) _Complex T divide(T a, T b, T c, T d) {   \
+        T size = fmax(fabs(c), fabs(d));                                                         \
+        if (size == 0) return __builtin_complex(a / c, b / c);                                   \
+        a /= size, b /= size, c /= size, d /= size;                                              \
+        T square = c * c + d * d;                                                                \
+        return __builtin_complex((a * c + b * d) / square, (b * c - a * d) / square);            \
     }
 
 __HIP_COMPLEX_ROUTINES(float, __mulsc3, __divsc3)

@@ -132,8 +132,12 @@ __HIP_DEVICE float fdividef(float x, float y) { return x / y; }
 
 template <class T> __HIP_DEVICE __hip::common<T, T> abs(T x) {
     if constexpr (__hip::number<T>::is_float) return __querk_fabs(x);
-    else return x < 0 ? -x : x;
+    else return x < T() ? -x : x;
 }
+#ifndef __QUERK_NATIVE__
+// A program's own template of this name would otherwise be as good a match.
+__HIP_DEVICE int abs(int x) { return x < 0 ? -x : x; }
+#endif
 __HIP_DEVICE long labs(long x) { return x < 0 ? -x : x; }
 __HIP_DEVICE long long llabs(long long x) { return x < 0 ? -x : x; }
 

@@ -35,28 +35,28 @@ template <int exponent_bits, int fraction_bits> struct format {
     }
 
     // The same for a finite `float` or `double`.
-    template <class Real> static __HIP_CONSTEXPR uint magnitude(Real real, rounding mode) {
-        const int own_fraction_bits = sizeof(Real) == 8 ? 52 : 23, own_bias = sizeof(Real) == 8 ? 1023 : 127;
-        bits<Real> all = __builtin_bit_cast(bits<Real>, real), hidden = (bits<Real>)1 << own_fraction_bits;
+    template <class Wide> static __HIP_CONSTEXPR uint magnitude(Wide wide, rounding mode) {
+        const int own_fraction_bits = sizeof(Wide) == 8 ? 52 : 23, own_bias = sizeof(Wide) == 8 ? 1023 : 127;
+        bits<Wide> all = __builtin_bit_cast(bits<Wide>, wide), hidden = (bits<Wide>)1 << own_fraction_bits;
         int field = (int)(all >> own_fraction_bits) & (2 * own_bias + 1);
-        bits<Real> digits = (all & (hidden - 1)) | (field != 0 ? hidden : 0);
-        return magnitude(has_sign(real), digits, (field != 0 ? field : 1) - own_bias - own_fraction_bits, mode);
+        bits<Wide> digits = (all & (hidden - 1)) | (field != 0 ? hidden : 0);
+        return magnitude(has_sign(wide), digits, (field != 0 ? field : 1) - own_bias - own_fraction_bits, mode);
     }
 
-    template <class Real> static __HIP_CONSTEXPR bool has_sign(Real real) {
-        return __builtin_bit_cast(bits<Real>, real) >> (8 * sizeof(Real) - 1) != 0;
+    template <class Wide> static __HIP_CONSTEXPR bool has_sign(Wide wide) {
+        return __builtin_bit_cast(bits<Wide>, wide) >> (8 * sizeof(Wide) - 1) != 0;
     }
 
-    static __HIP_CONSTEXPR uint bounded(bool is_negative, uint size, rounding mode) {
+    static __HIP_CONSTEXPR uint bounded(bool is_negative, uint absolute, rounding mode) {
         uint most = mode == rounding::nearest || rounds_outward(is_negative, mode) ? infinity : infinity - 1;
-        return (is_negative ? sign : 0) | (size < most ? size : most);
+        return (is_negative ? sign : 0) | (absolute < most ? absolute : most);
     }
 
-    template <class Real> static __HIP_CONSTEXPR uint from_real(Real real, rounding mode) {
-        bits<Real> size = __builtin_bit_cast(bits<Real>, real) << 1 >> 1;
-        bits<Real> endless = __builtin_bit_cast(bits<Real>, (Real)__builtin_inff());
-        if (size > endless) return not_a_number;
-        return bounded(has_sign(real), magnitude(real, mode), size == endless ? rounding::nearest : mode);
+    template <class Wide> static __HIP_CONSTEXPR uint from_real(Wide wide, rounding mode) {
+        bits<Wide> absolute = __builtin_bit_cast(bits<Wide>, wide) << 1 >> 1;
+        bits<Wide> endless = __builtin_bit_cast(bits<Wide>, (Wide)__builtin_inff());
+        if (absolute > endless) return not_a_number;
+        return bounded(has_sign(wide), magnitude(wide, mode), absolute == endless ? rounding::nearest : mode);
     }
 
     template <class Integer> static __HIP_CONSTEXPR uint from_integer(Integer whole, rounding mode) {
@@ -67,10 +67,10 @@ template <int exponent_bits, int fraction_bits> struct format {
 
     // Takes the highest exponent for one like any other. The format must have a narrower range than `float`.
     static __HIP_CONSTEXPR float finite_value(uint stored) {
-        uint size = stored & (sign - 1);
-        float normal = __builtin_bit_cast(float, (size << (23 - fraction_bits)) + ((uint)(127 - bias) << 23));
-        float subnormal = (float)size / (float)(1u << (bias + fraction_bits - 1));
-        uint positive = __builtin_bit_cast(uint, size >> fraction_bits != 0 ? normal : subnormal);
+        uint absolute = stored & (sign - 1);
+        float normal = __builtin_bit_cast(float, (absolute << (23 - fraction_bits)) + ((uint)(127 - bias) << 23));
+        float subnormal = (float)absolute / (float)(1u << (bias + fraction_bits - 1));
+        uint positive = __builtin_bit_cast(uint, absolute >> fraction_bits != 0 ? normal : subnormal);
         return __builtin_bit_cast(float, positive | (stored & sign ? 0x80000000 : 0));
     }
 
@@ -81,14 +81,14 @@ template <int exponent_bits, int fraction_bits> struct format {
 };
 
 // Saturates. As in CUDA, NaN gives zero, or the highest bit alone if there are 64.
-template <class Integer> __HIP_ANYWHERE Integer to_integer(float real, rounding mode) {
+template <class Integer> __HIP_ANYWHERE Integer to_integer(float wide, rounding mode) {
     const bool is_signed = (Integer)-1 < 1;
     const Integer most = (Integer)(~0ULL >> (64 - 8 * sizeof(Integer) + is_signed)), least = (Integer)~most;
-    if (real != real) return sizeof(Integer) == 8 ? (Integer)(1ULL << 63) : 0;
-    float whole = mode == rounding::nearest ? __builtin_rintf(real)
-                  : mode == rounding::up    ? __builtin_ceilf(real)
-                  : mode == rounding::down  ? __builtin_floorf(real)
-                                            : __builtin_truncf(real);
+    if (wide != wide) return sizeof(Integer) == 8 ? (Integer)(1ULL << 63) : 0;
+    float whole = mode == rounding::nearest ? __builtin_rintf(wide)
+                  : mode == rounding::up    ? __builtin_ceilf(wide)
+                  : mode == rounding::down  ? __builtin_floorf(wide)
+                                            : __builtin_truncf(wide);
     return whole >= (float)most ? most : whole <= (float)least ? least : (Integer)whole;
 }
 

@@ -20,15 +20,15 @@ enum {
 };
 
 // Their scope tells the checks that two blocks race if they meet here.
-#define __HIP_IN_BLOCK(operation)                                                                  \
+#define __HIP_IN_BLOCK(operation)                                                                       \
     __querk_atomic_fetch_##operation##_explicit((__hip::integer<T> *)pointer, (__hip::integer<T>)value, \
                                                 __hip::relaxed_order, __hip::block_scope)
 
-#define __HIP_BLOCK_ATOMIC(name, operation)                                                        \
-    __HIP_ATOMIC(name##_block) {                                                                   \
-        if constexpr (__hip::needs_loop<T>)                                                        \
+#define __HIP_BLOCK_ATOMIC(name, operation)                                                            \
+    __HIP_ATOMIC(name##_block) {                                                                       \
+        if constexpr (__hip::needs_loop<T>)                                                            \
             return __hip::atomic_update<__hip::update::operation, __hip::block_scope>(pointer, value); \
-        else return __HIP_IN_BLOCK(operation);                                                     \
+        else return __HIP_IN_BLOCK(operation);                                                         \
     }
 
 __HIP_BLOCK_ATOMIC(atomicAdd, add)
@@ -83,10 +83,10 @@ template <class T> struct pieces {
 
 #define __HIP_ORDERED int order, int = __NV_THREAD_SCOPE_SYSTEM
 
-#define __HIP_NV_ATOMIC(name, function)                                                                \
+#define __HIP_NV_ATOMIC(name, function)                                                                      \
     template <class T> __HIP_DEVICE __hip::plain<T> name(T *pointer, __hip::plain<T> value, __HIP_ORDERED) { \
-        __hip::fence_for(order);                                                                       \
-        return __hip::fenced(function((__hip::plain<T> *)pointer, value), order);                      \
+        __hip::fence_for(order);                                                                             \
+        return __hip::fenced(function((__hip::plain<T> *)pointer, value), order);                            \
     }
 
 #define __HIP_NV_UPDATE(name, function) \

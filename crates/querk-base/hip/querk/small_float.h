@@ -16,10 +16,10 @@ struct __SMALL {
 
     __SMALL() = default;
     constexpr __SMALL(__SMALL_RAW raw) : __x(raw.x) {}
-    __HIP_CONSTEXPR __SMALL(float real) : __x(__ENCODING::of(real)) {}
-    __HIP_CONSTEXPR __SMALL(double real) : __x(__ENCODING::from_real(real, __hip::rounding::nearest)) {}
+    __HIP_CONSTEXPR __SMALL(float wide) : __x(__ENCODING::of(wide)) {}
+    __HIP_CONSTEXPR __SMALL(double wide) : __x(__ENCODING::from_real(wide, __hip::rounding::nearest)) {}
 #ifdef __HIP__
-    constexpr __SMALL(_Float16 real) : __x(__ENCODING::of(real)) {}
+    constexpr __SMALL(_Float16 wide) : __x(__ENCODING::of(wide)) {}
 #endif
     __HIP_FROM_INTEGER(int)
     __HIP_FROM_INTEGER(uint)
@@ -52,36 +52,37 @@ constexpr ushort __NAMED(__, _as_ushort)(__SMALL __a) { return __a.__x; }
 constexpr __SMALL __NAMED(__short_as_, )(short stored) { return __SMALL_RAW{(ushort)stored}; }
 constexpr __SMALL __NAMED(__ushort_as_, )(ushort stored) { return __SMALL_RAW{stored}; }
 
-__HIP_CONSTEXPR __SMALL __NAMED(__float2, )(float real) { return real; }
-__HIP_CONSTEXPR __SMALL __NAMED(__float2, _rn)(float real) { return real; }
-__HIP_CONSTEXPR __SMALL __NAMED(__double2, )(double real) { return real; }
+__HIP_CONSTEXPR __SMALL __NAMED(__float2, )(float wide) { return wide; }
+__HIP_CONSTEXPR __SMALL __NAMED(__float2, _rn)(float wide) { return wide; }
+__HIP_CONSTEXPR __SMALL __NAMED(__double2, )(double wide) { return wide; }
 __HIP_CONSTEXPR float __NAMED(__, 2float)(__SMALL __a) { return __a; }
 
 #define __HIP_DIRECTED(suffix, mode)                                                    \
-    __HIP_CONSTEXPR __SMALL __NAMED(__float2, suffix)(float real) {                     \
-        return __SMALL_RAW{(ushort)__ENCODING::from_real(real, __hip::rounding::mode)}; \
+    __HIP_CONSTEXPR __SMALL __NAMED(__float2, suffix)(float wide) {                     \
+        return __SMALL_RAW{(ushort)__ENCODING::from_real(wide, __hip::rounding::mode)}; \
     }
 
 __HIP_DIRECTED(_rz, toward_zero)
 __HIP_DIRECTED(_ru, up)
 __HIP_DIRECTED(_rd, down)
 
-#define __HIP_WHOLE_IN_MODE(name, Integer, suffix, mode)                                    \
-    __HIP_ANYWHERE __SMALL __NAMED(__##name##2, suffix)(Integer whole) {                    \
+#define __HIP_WHOLE_IN_MODE(from, to, Integer, suffix, mode)                                \
+    __HIP_ANYWHERE __SMALL __NAMED(from, suffix)(Integer whole) {                           \
         return __SMALL_RAW{(ushort)__ENCODING::from_integer(whole, __hip::rounding::mode)}; \
     }                                                                                       \
-    __HIP_ANYWHERE Integer __NAMED(__, 2##name##suffix)(__SMALL __a) {                      \
+    __HIP_ANYWHERE Integer __NAMED(__, to##suffix)(__SMALL __a) {                           \
         return __hip::to_integer<Integer>(__a, __hip::rounding::mode);                      \
     }
 
-#define __HIP_WHOLE(name, Integer)                       \
-    __HIP_WHOLE_IN_MODE(name, Integer, _rn, nearest)     \
-    __HIP_WHOLE_IN_MODE(name, Integer, _rz, toward_zero) \
-    __HIP_WHOLE_IN_MODE(name, Integer, _ru, up)          \
-    __HIP_WHOLE_IN_MODE(name, Integer, _rd, down)
+// The name is pasted at once, since many programs make a macro of `uint`.
+#define __HIP_WHOLE(name, Integer)                                       \
+    __HIP_WHOLE_IN_MODE(__##name##2, 2##name, Integer, _rn, nearest)     \
+    __HIP_WHOLE_IN_MODE(__##name##2, 2##name, Integer, _rz, toward_zero) \
+    __HIP_WHOLE_IN_MODE(__##name##2, 2##name, Integer, _ru, up)          \
+    __HIP_WHOLE_IN_MODE(__##name##2, 2##name, Integer, _rd, down)
 
-__HIP_WHOLE_IN_MODE(char, signed char, _rz, toward_zero)
-__HIP_WHOLE_IN_MODE(uchar, uchar, _rz, toward_zero)
+__HIP_WHOLE_IN_MODE(__char2, 2char, signed char, _rz, toward_zero)
+__HIP_WHOLE_IN_MODE(__uchar2, 2uchar, uchar, _rz, toward_zero)
 __HIP_WHOLE(short, short)
 __HIP_WHOLE(ushort, ushort)
 __HIP_WHOLE(int, int)
@@ -111,11 +112,11 @@ constexpr __PAIR __lowhigh2highlow(__PAIR __a) { return {__a.y, __a.x}; }
 
 #define __HIP_OPERAND(small) __ENCODING::operand(small.__x)
 
-#define __HIP_OF_ONE(specifiers, name, name2, formula)      \
+#define __HIP_OF_ONE(specifiers, name, name2, formula)       \
     specifiers __SMALL name(__SMALL __a) { return formula; } \
     specifiers __PAIR name2(__PAIR __a) { return {name(__a.x), name(__a.y)}; }
 
-#define __HIP_OF_TWO(specifiers, name, name2, formula)                   \
+#define __HIP_OF_TWO(specifiers, name, name2, formula)                    \
     specifiers __SMALL name(__SMALL __a, __SMALL __b) { return formula; } \
     specifiers __PAIR name2(__PAIR __a, __PAIR __b) { return {name(__a.x, __b.x), name(__a.y, __b.y)}; }
 
@@ -128,11 +129,11 @@ constexpr __PAIR __lowhigh2highlow(__PAIR __a) { return {__a.y, __a.x}; }
 // Programs that were written for old devices define some operators themselves. Theirs win over a template.
 #define __HIP_YIELDING template <class = void> __HIP_CONSTEXPR
 
-#define __HIP_SMALL_OPERATOR(op, assign, name, name2)                                                    \
-    __HIP_OF_TWO(__HIP_CONSTEXPR, name, name2, __SMALL(__HIP_OPERAND(__a) op __HIP_OPERAND(__b)))        \
-    __HIP_YIELDING __SMALL operator op(__SMALL __a, __SMALL __b) { return name(__a, __b); }              \
-    __HIP_YIELDING __PAIR operator op(__PAIR __a, __PAIR __b) { return name2(__a, __b); }                \
-    __HIP_YIELDING __SMALL &operator assign(__SMALL &__a, __SMALL __b) { return __a = name(__a, __b); }  \
+#define __HIP_SMALL_OPERATOR(op, assign, name, name2)                                                   \
+    __HIP_OF_TWO(__HIP_CONSTEXPR, name, name2, __SMALL(__HIP_OPERAND(__a) op __HIP_OPERAND(__b)))       \
+    __HIP_YIELDING __SMALL operator op(__SMALL __a, __SMALL __b) { return name(__a, __b); }             \
+    __HIP_YIELDING __PAIR operator op(__PAIR __a, __PAIR __b) { return name2(__a, __b); }               \
+    __HIP_YIELDING __SMALL &operator assign(__SMALL &__a, __SMALL __b) { return __a = name(__a, __b); } \
     __HIP_YIELDING __PAIR &operator assign(__PAIR &__a, __PAIR __b) { return __a = name2(__a, __b); }
 
 __HIP_SMALL_OPERATOR(+, +=, __hadd, __hadd2)
@@ -143,20 +144,20 @@ __HIP_SMALL_OPERATOR(/, /=, __hdiv, __h2div)
 __HIP_OF_ONE(constexpr, __hneg, __hneg2, __SMALL_RAW{(ushort)(__a.__x ^ 0x8000)})
 __HIP_OF_ONE(constexpr, __habs, __habs2, __SMALL_RAW{(ushort)(__a.__x & 0x7fff)})
 
-#define __HIP_UNARY_OPERATORS(Type, negate, one)                             \
-    __HIP_YIELDING Type operator+(Type __a) { return __a; }                  \
-    __HIP_YIELDING Type operator-(Type __a) { return negate(__a); }          \
-    __HIP_YIELDING Type &operator++(Type &__a) { return __a += one; }        \
-    __HIP_YIELDING Type &operator--(Type &__a) { return __a -= one; }        \
-    __HIP_YIELDING Type operator++(Type &__a, int) {                         \
-        Type before = __a;                                                   \
-        ++__a;                                                               \
-        return before;                                                       \
-    }                                                                        \
-    __HIP_YIELDING Type operator--(Type &__a, int) {                         \
-        Type before = __a;                                                   \
-        --__a;                                                               \
-        return before;                                                       \
+#define __HIP_UNARY_OPERATORS(Type, negate, one)                      \
+    __HIP_YIELDING Type operator+(Type __a) { return __a; }           \
+    __HIP_YIELDING Type operator-(Type __a) { return negate(__a); }   \
+    __HIP_YIELDING Type &operator++(Type &__a) { return __a += one; } \
+    __HIP_YIELDING Type &operator--(Type &__a) { return __a -= one; } \
+    __HIP_YIELDING Type operator++(Type &__a, int) {                  \
+        Type before = __a;                                            \
+        ++__a;                                                        \
+        return before;                                                \
+    }                                                                 \
+    __HIP_YIELDING Type operator--(Type &__a, int) {                  \
+        Type before = __a;                                            \
+        --__a;                                                        \
+        return before;                                                \
     }
 
 __HIP_UNARY_OPERATORS(__SMALL, __hneg, __SMALL(1.0f))
@@ -203,24 +204,24 @@ __HIP_ANYWHERE __PAIR __hcmadd(__PAIR __a, __PAIR __b, __PAIR __c) {
 
 // Comparisons. Those that end in `u` also hold if either side is NaN.
 
-#define __HIP_RELATION(name, formula)                                                          \
-    __HIP_CONSTEXPR bool __h##name(__SMALL __a, __SMALL __b) { return formula; }               \
-    __HIP_CONSTEXPR bool __hb##name##2(__PAIR __a, __PAIR __b) {                               \
-        return __h##name(__a.x, __b.x) && __h##name(__a.y, __b.y);                             \
-    }                                                                                          \
-    __HIP_CONSTEXPR __PAIR __h##name##2(__PAIR __a, __PAIR __b) {                              \
-        return {(float)__h##name(__a.x, __b.x), (float)__h##name(__a.y, __b.y)};               \
-    }                                                                                          \
-    __HIP_CONSTEXPR uint __h##name##2_mask(__PAIR __a, __PAIR __b) {                           \
+#define __HIP_RELATION(name, formula)                                                               \
+    __HIP_CONSTEXPR bool __h##name(__SMALL __a, __SMALL __b) { return formula; }                    \
+    __HIP_CONSTEXPR bool __hb##name##2(__PAIR __a, __PAIR __b) {                                    \
+        return __h##name(__a.x, __b.x) && __h##name(__a.y, __b.y);                                  \
+    }                                                                                               \
+    __HIP_CONSTEXPR __PAIR __h##name##2(__PAIR __a, __PAIR __b) {                                   \
+        return {(float)__h##name(__a.x, __b.x), (float)__h##name(__a.y, __b.y)};                    \
+    }                                                                                               \
+    __HIP_CONSTEXPR uint __h##name##2_mask(__PAIR __a, __PAIR __b) {                                \
         return (__h##name(__a.x, __b.x) ? 0xffff : 0) | (__h##name(__a.y, __b.y) ? 0xffff0000 : 0); \
     }
 
-#define __HIP_COMPARISON(op, name, of_operator)                                                       \
-    __HIP_RELATION(name, !__hisnan(__a) && !__hisnan(__b) && __HIP_OPERAND(__a) op __HIP_OPERAND(__b)) \
+#define __HIP_COMPARISON(op, name, of_operator)                                                         \
+    __HIP_RELATION(name, !__hisnan(__a) && !__hisnan(__b) && __HIP_OPERAND(__a) op __HIP_OPERAND(__b))  \
     __HIP_RELATION(name##u, __hisnan(__a) || __hisnan(__b) || __HIP_OPERAND(__a) op __HIP_OPERAND(__b)) \
-    __HIP_YIELDING bool operator op(__SMALL __a, __SMALL __b) {                                       \
-        return __HIP_OPERAND(__a) op __HIP_OPERAND(__b);                                              \
-    }                                                                                                 \
+    __HIP_YIELDING bool operator op(__SMALL __a, __SMALL __b) {                                         \
+        return __HIP_OPERAND(__a) op __HIP_OPERAND(__b);                                                \
+    }                                                                                                   \
     __HIP_YIELDING bool operator op(__PAIR __a, __PAIR __b) { return __hb##of_operator##2(__a, __b); }
 
 __HIP_COMPARISON(==, eq, eq)

@@ -74,7 +74,7 @@ template <class T> __device__ T length(int count, const T *parts) {
 }
 
 // These are all templates, so that a program's own function of the same name wins.
-#define __HIP_SPECIAL(side, name, function)                                                        \
+#define __HIP_SPECIAL(side, name, function)                                                         \
     template <class T> side inline __hip::real<T> name(T x) { return function((__hip::real<T>)x); } \
     template <class = void> side inline float name##f(float x) { return function(x); }
 
@@ -84,16 +84,16 @@ __HIP_SPECIAL(__host__ __device__, erfcinv, __hip::inverse_erfc)
 __HIP_SPECIAL(__host__ __device__, normcdf, __hip::normal_cdf)
 __HIP_SPECIAL(__host__ __device__, normcdfinv, __hip::inverse_normcdf)
 
-#define __HIP_NORMS(T, suffix)                                                                         \
-    __HIP_DEVICE T norm3d##suffix(T x, T y, T z) { return hypot(hypot(x, y), z); }                     \
-    __HIP_DEVICE T norm4d##suffix(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); }      \
-    __HIP_DEVICE T rnorm3d##suffix(T x, T y, T z) { return 1 / norm3d##suffix(x, y, z); }              \
-    __HIP_DEVICE T rnorm4d##suffix(T x, T y, T z, T w) { return 1 / norm4d##suffix(x, y, z, w); }      \
-    template <class = void> __HIP_DEVICE T norm##suffix(int count, const T *parts) {                   \
-        return __hip::length(count, parts);                                                            \
-    }                                                                                                  \
-    template <class = void> __HIP_DEVICE T rnorm##suffix(int count, const T *parts) {                  \
-        return 1 / __hip::length(count, parts);                                                        \
+#define __HIP_NORMS(T, suffix)                                                                    \
+    __HIP_DEVICE T norm3d##suffix(T x, T y, T z) { return hypot(hypot(x, y), z); }                \
+    __HIP_DEVICE T norm4d##suffix(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); } \
+    __HIP_DEVICE T rnorm3d##suffix(T x, T y, T z) { return 1 / norm3d##suffix(x, y, z); }         \
+    __HIP_DEVICE T rnorm4d##suffix(T x, T y, T z, T w) { return 1 / norm4d##suffix(x, y, z, w); } \
+    template <class = void> __HIP_DEVICE T norm##suffix(int count, const T *parts) {              \
+        return __hip::length(count, parts);                                                       \
+    }                                                                                             \
+    template <class = void> __HIP_DEVICE T rnorm##suffix(int count, const T *parts) {             \
+        return 1 / __hip::length(count, parts);                                                   \
     }
 
 __HIP_NORMS(float, f)

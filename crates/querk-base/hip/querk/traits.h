@@ -26,7 +26,14 @@ template <> struct number<double> {
     static constexpr bool is_float = true;
     using real = double;
 };
+#ifdef __QUERK_NATIVE__
 template <class T> using real = typename number<T>::real;
+#else
+// A class that is no number is left to the overloads that the program has for it, or for its bases.
+template <class T, class = void> struct real_of {};
+template <class T> struct real_of<T, decltype((void)(double)*(T *)0)> : number<T> {};
+template <class T> using real = typename real_of<T>::real;
+#endif
 
 // A half or a bfloat16, or a pair of either.
 template <class T> struct is_small_float { static constexpr bool value = false; };

@@ -24,6 +24,14 @@ pub(super) const FLAGS: FlagGroup<Options> = FlagGroup {
                 Ok(())
             },
         ),
+        Flag::joined(&["-W"], "NAME", "One of clang's flags for warnings", |it, name, _| {
+            // With a comma it would pass flags to the preprocessor or the linker.
+            if name.contains(',') {
+                return Err("the name of a warning");
+            }
+            it.language.clang_warnings.push(format!("-W{name}"));
+            Ok(())
+        }),
         Flag::valued(
             &["--instantiate"],
             " 'NAME<T>'",

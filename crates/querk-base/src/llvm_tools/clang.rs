@@ -155,6 +155,7 @@ fn source_text(db: &dyn Db, unit: Unit) -> String {
 fn add_options(command: &mut Command, options: &LanguageOptions) {
     command.arg(format!("-D__QUERK_WARP_SIZE__={}", options.warp_size));
     command.args((options.textures == Textures::Images).then_some("-D__QUERK_TEXTURE_IMAGES__"));
+    command.args(&options.clang_warnings);
     for option in &options.macros {
         command.arg(match option {
             MacroOption::Define { name, value } => format!("-D{name}={value}"),

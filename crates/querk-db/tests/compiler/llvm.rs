@@ -275,7 +275,7 @@ fn floats_as_llvm_23_spells_them() {
             float f0x40490FDB, float +qnan, float -nan(0x3FFFFF), float +snan(0x1), float -inf, float 1.000000e-30]
         define spir_kernel void @k(ptr addrspace(1) captures(none) %p) {
             call void @llvm.memcpy.p1.p2.i64(ptr addrspace(1) align 4 %p, ptr addrspace(2) align 4 @table, i64 24, i1 false)
-            %size = call float @llvm.fabs.f32(float noundef f0xBF800000)
+            %size = call float @llvm.fabs.f32(/* a comment */ float noundef f0xBF800000)
             %last = getelementptr inbounds nuw i8, ptr addrspace(1) %p, i64 24
             store float %size, ptr addrspace(1) %last, align 4
             ret void

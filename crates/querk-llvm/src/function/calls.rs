@@ -35,9 +35,21 @@ impl<'a> FunctionReader<'_, 'a> {
         if cursor.eat("asm") {
             return self.assembly(cursor, &result);
         }
-        let name = cursor.token().name('@').ok_or_else(|| {
-            cursor.unsupported("a call of a virtual function or through a pointer")
-        })?;
+        let Some(name) = cursor.token().name('@') else {
+            let local =
+                cursor.token().name('%').ok_or_else(|| cursor.unsupported("a call of this"))?;
+            let [pointer] =
+                *self.local(local, &Ty::Pointer(flags.space.unwrap_or(Space::Private)), cursor)?
+            else {
+                return Err(self.wrong_types());
+            };
+            cursor.take();
+            let args = self.arguments(cursor)?;
+            return match self.b.ty(pointer) {
+                Type::Ptr(_) => self.indirect_call(pointer, &args, &result),
+                _ => Err(self.wrong_types()),
+            };
+        };
         let intrinsic = name.strip_prefix("llvm.");
         if intrinsic.is_some_and(|name| HINTS.iter().any(|hint| name.starts_with(hint))) {
             return Ok(self.leaves(&result)?.iter().map(|leaf| self.b.undef(leaf.ty)).collect());
@@ -48,10 +60,7 @@ impl<'a> FunctionReader<'_, 'a> {
             return self.intrinsic(name, flags, &args, &result);
         }
         match self.outline.functions.get(name) {
-            Some(head)
-                if head.result != result
-                    || !head.params.iter().map(|it| &it.ty).eq(args.iter().map(|it| &it.ty)) =>
-            {
+            Some(head) if !head.takes(args.iter().map(|it| &it.ty), &result) => {
                 Err(self.at.error("the call does not suit its function's type"))
             }
             None if let Some(values) = self.builtin(name, &args, &result)? => Ok(values),
@@ -68,7 +77,12 @@ impl<'a> FunctionReader<'_, 'a> {
         })
     }
 
-    fn plain_call(&mut self, name: &str, args: &[CallArgument], result: &Ty) -> Result<Values> {
+    pub(super) fn plain_call(
+        &mut self,
+        name: &str,
+        args: &[CallArgument],
+        result: &Ty,
+    ) -> Result<Values> {
         let (types, leaves) = (&self.outline.types, self.leaves(result)?);
         let result_place = (leaves.len() > 1).then(|| self.variable());
         let mut values = Values::from_iter(result_place);

@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::FunctionReader;
 use crate::Result;
 use crate::operand::{LlvmOperand, OperandKind};
+use crate::outline::function_address;
 use crate::tokens::TokenCursor;
 use crate::types::{Leaf, Leaves, Ty};
 
@@ -56,8 +57,16 @@ impl<'a> FunctionReader<'_, 'a> {
                 Some(variable) => {
                     smallvec![self.b.global(&(*name).into(), Type::Ptr(variable.space))]
                 }
+                None if self.outline.is_function(name)
+                    && let Ty::Pointer(space) = *ty =>
+                {
+                    let address = self.b.i32(function_address(name));
+                    smallvec![self.b.rehandle(address, Type::Ptr(space))]
+                }
                 None => {
-                    return Err(operand.at.unsupported("the address of anything but a variable"));
+                    return Err(operand
+                        .at
+                        .unsupported("the address of anything but a variable or a function"));
                 }
             },
             OperandKind::Zero => leaves.iter().map(|leaf| self.b.int(leaf.ty, 0)).collect(),

@@ -152,3 +152,8 @@ fn other_inline_ptx_is_refused_by_name() {
         );
     }
 }
+
+#[test]
+fn virtual_functions_and_pointers_to_functions() {
+    check_file("api/indirect.hip", &[CLANG]);
+}

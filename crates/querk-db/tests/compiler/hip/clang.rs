@@ -3,7 +3,7 @@
 use expect_test::expect;
 use querk_db::Database;
 
-use super::{CLANG, VULKAN, diagnostics, modules, options, run};
+use super::{CLANG, NATIVE, VULKAN, diagnostics, modules, options, run};
 
 #[test]
 fn clangs_messages_are_located() {
@@ -127,4 +127,22 @@ fn a_header_that_appears_or_changes_is_read_again() {
         let words = db.compile(unit).output.unwrap();
         assert_eq!(run(&words, "k 1 1 buffer:int:0").unwrap(), format!("out: {value}\n"));
     }
+}
+
+#[test]
+fn flags_for_warnings_reach_clang() {
+    let source = "__global__ void k(int *out) { int idle; *out = 1.5; }";
+    let text = diagnostics(source, &[CLANG, "-Wunused-variable", "-Wno-literal-conversion"]);
+    assert!(text.contains("[-Wunused-variable]") && !text.contains("conversion"), "{text}");
+}
+
+#[test]
+fn both_front_ends_give_one_abi() {
+    let source = "struct Pair { char a; double b; };
+        __global__ void k(unsigned *p, bool flag, Pair pair) { p[blockIdx.x] = gridDim.x + flag + pair.b; }";
+    let [native, clang] = [NATIVE, CLANG].map(|front_end| {
+        let (_, words) = &modules(source, &[front_end], &[VULKAN])[0];
+        querk_interface::Interface::read(words).unwrap().reflection
+    });
+    assert_eq!(native, clang);
 }

@@ -7,8 +7,6 @@ use super::syntax::{PtxOperand, Statement};
 
 /// OpenCL's flags for local and global memory.
 const ALL_FLAGS: u32 = 3;
-/// `cudaErrorLaunchFailure`
-const LAUNCH_FAILURE: u32 = 719;
 
 impl<'p> PtxReader<'p, '_, '_, '_> {
     pub(super) fn special_register(&mut self, name: &str) -> Option<Value> {
@@ -59,11 +57,7 @@ impl<'p> PtxReader<'p, '_, '_, '_> {
             _ if self.guard.is_some() => None,
             ("nanosleep", ..) => Some(()),
             ("trap", None, []) => {
-                // The headers define this where a runtime can be told.
-                if self.function.outline.functions.contains_key("__hip_fail") {
-                    let error = self.b().i32(LAUNCH_FAILURE);
-                    self.b().call(&"__hip_fail".into(), Type::Void, &[error]);
-                }
+                self.function.trap();
                 Some(())
             }
             ("bar" | "barrier", None | Some("aligned"), [PtxOperand::Integer(0)]) => {

@@ -83,6 +83,25 @@ fn inline_ptx_has_outputs_of_every_type_and_can_trap() {
 }
 
 #[test]
+fn objects_and_pointers_to_functions_outlive_a_launch() {
+    let source = r#"#include <cstdio>
+        struct Base { __device__ virtual int n() { return 1; } };
+        struct Derived : Base { __device__ int n() { return 20; } };
+        __device__ int twice(int x) { return 2 * x; }
+        __device__ int (*chosen)(int) = twice;
+        __global__ void make(Base *place) { new (place) Derived; }
+        __global__ void use(Base *made, int (*step)(int)) { printf("%d\n", step(made->n())); }
+        int main() {
+            Base *place;
+            int (*step)(int);
+            cudaMalloc(&place, 8), cudaMemcpyFromSymbol(&step, chosen, 8);
+            make<<<1, 1>>>(place), use<<<1, 1>>>(place, step), use<<<1, 1>>>(place, nullptr);
+            return cudaDeviceSynchronize() != cudaErrorLaunchFailure;
+        }"#;
+    assert_eq!(Folder::with(&[("calls.cu", source)]).quietly("nvcc calls.cu; ./a.out"), "40\n");
+}
+
+#[test]
 fn what_querk_lacks_is_named() {
     let folder = Folder::with(&[
         ("blas.cu", "#include <cublas_v2.h>\ncublasHandle_t handle;"),
