@@ -9,7 +9,7 @@ use std::path::Path;
 
 use querk_target::{Target, ValueBlock, Widths};
 
-use crate::{FlagError, FlagTable, Options};
+use crate::{FlagError, FlagTable, Frontend, Options};
 
 impl Options {
     pub const FLAGS: FlagTable<Options> = FlagTable(&[
@@ -76,6 +76,10 @@ impl Options {
             ("-constant-args-ubo", "cannot go with `-physical-storage-buffers`")
         } else if host.values == ValueBlock::PushConstants && !host.clusters_values {
             ("-pod-pushconstant", "cannot go with `-cluster-pod-kernel-args=0`")
+        } else if !self.language.clang_warnings.is_empty()
+            && self.language.frontend != Frontend::Clang
+        {
+            ("-WNAME", "is for clang, and needs `--frontend clang`")
         } else if Widths::ALL.iter().any(is_contested) {
             ("-denorm-preserve", "and `-denorm-flush-to-zero` name the same width")
         } else {
