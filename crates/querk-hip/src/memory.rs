@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use querk_runtime::Buffer;
+use querk_runtime::{Buffer, Description};
 
 use crate::allocations::{Kind, address_of};
 use crate::context::Context;
@@ -28,8 +28,15 @@ impl Context {
             let lack = "managed memory, since its addresses are not the host's";
             return Err(Status::NOT_SUPPORTED.because(self.device.adapter().unsupported(lack)));
         }
-        require(size <= self.device.adapter().description.max_buffer_bytes, Status::OUT_OF_MEMORY)?;
-        let padded = size + ALIGNMENT - Buffer::ALIGNMENT;
+        let adapter = self.device.adapter();
+        let Description { max_buffer_bytes, memory_bytes, .. } = adapter.description;
+        require(size <= memory_bytes, Status::OUT_OF_MEMORY)?;
+        if size > max_buffer_bytes {
+            let lack = format!("{size} bytes in one allocation: its limit is {max_buffer_bytes}");
+            return Err(Status::OUT_OF_MEMORY.because(adapter.unsupported(lack)));
+        }
+        // A buffer of the very largest size has memory of its own, which starts at a page.
+        let padded = max_buffer_bytes.min(size + ALIGNMENT - Buffer::ALIGNMENT);
         let room = match kind {
             Kind::Pinned => self.device.host_buffer(padded)?,
             _ if kind == Kind::Variables || size <= LARGEST_ZEROED => {
@@ -38,7 +45,8 @@ impl Context {
             _ => self.device.buffer(padded)?,
         };
         let start = address_of(&room);
-        let buffer = room.slice(start.next_multiple_of(ALIGNMENT) - start, size);
+        let buffer =
+            room.slice((start.next_multiple_of(ALIGNMENT) - start).min(padded - size), size);
         Ok((self.allocations.add(kind, buffer.clone()), buffer))
     }
 }
