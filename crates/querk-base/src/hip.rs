@@ -11,15 +11,15 @@ pub const STANDARD_LIBRARY: &str = "querk/standard_library.h";
 pub const RARE_API: &str = "querk/rare_api.h";
 
 const RARE_PREFIXES: &str = "__v __dp __nv_ __ldc __ldlu __stc __stw __nanosleep __tanhf \
-    __fmaf_ieee __float2ull __double2ull __ull2 __ll2double clock wall_clock64 cyl_bessel_ erfcx \
+    __match_ __reduce_ __fns clock wall_clock64 cyl_bessel_ erfcx \
     erfinv erfcinv normcdf norm3d norm4d rnorm llmin llmax ullmin ullmax surf1D surf2D surf3D";
 const RARE_NAMES: &str = "j0 j0f j1 j1f jn jnf y0 y0f y1 y1f yn ynf norm normf fdivide \
     __funnelshift_lc __funnelshift_rc tex1DLayered tex2DLayered";
 
 /// Whether [`RARE_API`] may define this. A mistake towards yes costs only time.
 pub fn is_rare_function(name: &str) -> bool {
-    let is_directed = ["_rz", "_ru", "_rd"].iter().any(|mode| name.ends_with(mode));
-    is_directed && !name.contains('2')
+    let has_mode = ["_rn", "_rz", "_ru", "_rd"].iter().any(|mode| name.ends_with(mode));
+    has_mode && !name.contains("half") && !name.contains("bfloat")
         || name.starts_with("atomic") && name.ends_with("_block")
         || RARE_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
         || RARE_NAMES.split(' ').any(|rare| name == rare)
@@ -76,6 +76,7 @@ pub const HEADERS: &[(&str, &str)] = &[
     header!("querk/maths.h"),
     header!("querk/narrowing.h"),
     header!("querk/rare_api.h"),
+    header!("querk/rounding.h"),
     header!("querk/scoped_memory.h"),
     header!("querk/simd.h"),
     header!("querk/small_float.h"),
@@ -86,6 +87,7 @@ pub const HEADERS: &[(&str, &str)] = &[
     header!("querk/threads.h"),
     header!("querk/traits.h"),
     header!("querk/vectors.h"),
+    header!("querk/warp_collectives.h"),
     header!("querk/warps.h"),
     header!("querk/failure.h"),
     header!("querk/surfaces.h"),

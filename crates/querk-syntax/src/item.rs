@@ -255,6 +255,10 @@ pub(crate) fn device_api(db: &dyn Db, unit: Unit) -> DeviceApi {
 fn calls_rare_function(db: &dyn Db, unit: Unit, part: Part) -> bool {
     let stage =
         if part == Part::Preamble { &preamble(db, unit).stage } else { preprocess(db, unit) };
+    // Without a header from the disk, all of the preamble is querk's own.
+    if part == Part::Preamble && stage.sought.is_empty() {
+        return false;
+    }
     let users = stage.items.iter().filter(|item| !item.pragmas(db).is_embedded);
     let pairs = users.flat_map(|item| item.tokens(db).windows(2));
     let is_reference = |pair: &[Name]| {

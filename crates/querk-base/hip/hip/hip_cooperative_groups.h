@@ -3,6 +3,8 @@
 
 #ifdef __HIP__
 
+#include <querk/warp_collectives.h>
+
 namespace __hip {
 
 __HIP_DEVICE lanes first_lanes(uint count) { return count >= warpSize ? all_lanes : ((lanes)1 << count) - 1; }

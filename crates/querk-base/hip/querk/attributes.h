@@ -60,7 +60,17 @@
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
+
+// Some programs have macros of these names.
+#ifndef uchar
 typedef unsigned char uchar;
+#endif
+#ifndef ushort
 typedef unsigned short ushort;
+#endif
+#ifndef uint
 typedef unsigned int uint;
+#endif
+#ifndef ulong
 typedef unsigned long ulong;
+#endif

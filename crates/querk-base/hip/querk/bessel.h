@@ -95,7 +95,7 @@ template <class T> __device__ T bessel_i(int order, T x) {
 }
 
 #define __HIP_BESSEL(name, function, order)                                                                        \
-    template <class T> __HIP_DEVICE __hip::real<T> name(T x) { return __hip::function(order, (__hip::real<T>)x); } \
+    template <class T> __HIP_DEVICE __hip::floating<T> name(T x) { return __hip::function(order, (__hip::floating<T>)x); } \
     template <class = void> __HIP_DEVICE float name##f(float x) { return __hip::function(order, x); }
 
 __HIP_BESSEL(j0, bessel_j, 0)
@@ -105,7 +105,7 @@ __HIP_BESSEL(y1, bessel_y, 1)
 __HIP_BESSEL(cyl_bessel_i0, bessel_i, 0)
 __HIP_BESSEL(cyl_bessel_i1, bessel_i, 1)
 
-template <class T> __HIP_DEVICE __hip::real<T> jn(int order, T x) { return __hip::bessel_j(order, (__hip::real<T>)x); }
-template <class T> __HIP_DEVICE __hip::real<T> yn(int order, T x) { return __hip::bessel_y(order, (__hip::real<T>)x); }
+template <class T> __HIP_DEVICE __hip::floating<T> jn(int order, T x) { return __hip::bessel_j(order, (__hip::floating<T>)x); }
+template <class T> __HIP_DEVICE __hip::floating<T> yn(int order, T x) { return __hip::bessel_y(order, (__hip::floating<T>)x); }
 __HIP_DEVICE float jnf(int order, float x) { return __hip::bessel_j(order, x); }
 __HIP_DEVICE float ynf(int order, float x) { return __hip::bessel_y(order, x); }

@@ -1,7 +1,9 @@
-// Arithmetic that rounds up, down or toward zero, and the conversions of 64-bit integers.
+// Arithmetic that rounds up, down or toward zero.
 //
 // Each operation finds the nearest number, and an `excess` that has the sign of the exact result less that.
 #pragma once
+
+#include <querk/rounding.h>
 
 namespace __hip {
 
@@ -97,9 +99,3 @@ __HIP_DIRECTED_ARITHMETIC(_rz, toward_zero)
 __HIP_DIRECTED_ARITHMETIC(_ru, up)
 __HIP_DIRECTED_ARITHMETIC(_rd, down)
 __HIP_DEVICE float __fmaf_ieee_rn(float x, float y, float z) { return __fmaf_rn(x, y, z); }
-
-__HIP_TO_INTEGER(float, ull, ulong)
-__HIP_TO_INTEGER(double, ull, ulong)
-__HIP_TO_FLOAT(ull, ulong, float)
-__HIP_TO_FLOAT(ull, ulong, double)
-__HIP_TO_FLOAT(ll, long, double)

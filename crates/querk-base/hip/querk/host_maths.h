@@ -17,9 +17,9 @@ inline double sine_of_half_turns(double x, int quarters) {
 
 // These are templates, so that the C library's function wins where there is one, as does a program's own.
 #define __HIP_HOST_MATHS(name, formula)                           \
-    template <class T> __host__ inline __hip::real<T> name(T a) { \
+    template <class T> __host__ inline __hip::floating<T> name(T a) { \
         double x = (double)a;                                     \
-        return (__hip::real<T>)(formula);                         \
+        return (__hip::floating<T>)(formula);                         \
     }                                                             \
     template <class = void> __host__ inline float name##f(float x) { return name<float>(x); }
 

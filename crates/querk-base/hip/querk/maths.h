@@ -3,21 +3,21 @@
 
 namespace __hip {
 // As in C++, an integer among the arguments counts as a double.
-template <class A, class B> using promoted = common<real<A>, real<B>>;
+template <class A, class B> using promoted = common<floating<A>, floating<B>>;
 
 constexpr int as_exponent(long n) { return n < -9999 ? -9999 : n > 9999 ? 9999 : (int)n; }
 }
 
 // `formula` is written in terms of `x` and its type `R`.
 #define __HIP_FORMULA_1(name, formula)                                   \
-    template <class T, class R = __hip::real<T>> __HIP_DEVICE R name(T a) { \
+    template <class T, class R = __hip::floating<T>> __HIP_DEVICE R name(T a) { \
         R x = a;                                                         \
         return formula;                                                  \
     }                                                                    \
     __HIP_DEVICE float name##f(float x) { return name<float>(x); }
 
 #define __HIP_MATHS_1(name)                                                                       \
-    template <class T> __HIP_DEVICE __hip::real<T> name(T x) { return __querk_##name((__hip::real<T>)x); } \
+    template <class T> __HIP_DEVICE __hip::floating<T> name(T x) { return __querk_##name((__hip::floating<T>)x); } \
     __HIP_DEVICE float name##f(float x) { return __querk_##name(x); }
 
 #define __HIP_MATHS_2(name)                                                \
@@ -27,7 +27,7 @@ constexpr int as_exponent(long n) { return n < -9999 ? -9999 : n > 9999 ? 9999 :
 
 // A function of one number whose result has a type of its own.
 #define __HIP_MATHS_TO(Result, name, builtin)                                                   \
-    template <class T> __HIP_DEVICE Result name(T x) { return (Result)builtin((__hip::real<T>)x); } \
+    template <class T> __HIP_DEVICE Result name(T x) { return (Result)builtin((__hip::floating<T>)x); } \
     __HIP_DEVICE Result name##f(float x) { return (Result)builtin(x); }
 
 __HIP_MATHS_1(acos)
@@ -91,7 +91,7 @@ __HIP_MATHS_TO(long long, llrint, __querk_rint)
 __HIP_MATHS_TO(long long, llround, __querk_round)
 
 #define __HIP_CLASSIFY(name) \
-    template <class T> __HIP_DEVICE bool name(T x) { return __querk_##name((__hip::real<T>)x); }
+    template <class T> __HIP_DEVICE bool name(T x) { return __querk_##name((__hip::floating<T>)x); }
 
 __HIP_CLASSIFY(isfinite)
 __HIP_CLASSIFY(isinf)
@@ -120,9 +120,9 @@ __HIP_MIXED_MATHS(float, )
 __HIP_MIXED_MATHS(double, )
 
 // The same for integers, and for a float beside a double.
-template <class T> __HIP_DEVICE __hip::real<T> ldexp(T x, int n) { return __querk_ldexp((__hip::real<T>)x, n); }
-template <class T> __HIP_DEVICE __hip::real<T> scalbn(T x, int n) { return ldexp(x, n); }
-template <class T> __HIP_DEVICE __hip::real<T> frexp(T x, int *n) { return __querk_frexp((__hip::real<T>)x, n); }
+template <class T> __HIP_DEVICE __hip::floating<T> ldexp(T x, int n) { return __querk_ldexp((__hip::floating<T>)x, n); }
+template <class T> __HIP_DEVICE __hip::floating<T> scalbn(T x, int n) { return ldexp(x, n); }
+template <class T> __HIP_DEVICE __hip::floating<T> frexp(T x, int *n) { return __querk_frexp((__hip::floating<T>)x, n); }
 template <class A, class B, class R = __hip::promoted<A, B>>
 __HIP_DEVICE R remquo(A x, B y, int *n) { return __querk_remquo((R)x, (R)y, n); }
 

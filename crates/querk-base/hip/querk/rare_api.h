@@ -8,6 +8,7 @@
 #include <querk/scoped_memory.h>
 #include <querk/simd.h>
 #include <querk/special_maths.h>
+#include <querk/warp_collectives.h>
 #ifndef __QUERK_TEXTURE_IMAGES__
 #include <querk/texture_references.h>
 #endif

@@ -75,7 +75,7 @@ template <class T> __device__ T length(int count, const T *parts) {
 
 // These are all templates, so that a program's own function of the same name wins.
 #define __HIP_SPECIAL(side, name, function)                                                         \
-    template <class T> side inline __hip::real<T> name(T x) { return function((__hip::real<T>)x); } \
+    template <class T> side inline __hip::floating<T> name(T x) { return function((__hip::floating<T>)x); } \
     template <class = void> side inline float name##f(float x) { return function(x); }
 
 __HIP_SPECIAL(__host__ __device__, erfcx, __hip::scaled_erfc)

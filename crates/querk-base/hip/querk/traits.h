@@ -13,26 +13,26 @@ using either = typename choice<condition, Then, Else>::type;
 // `T`, for a parameter that takes no part in deduction.
 template <class T> using given = typename choice<true, T, T>::type;
 
-// `real` is the type in which a maths function takes a `T`.
+// `floating` is the type in which a maths function takes a `T`.
 template <class T> struct number {
     static constexpr bool is_float = false;
-    using real = double;
+    using floating = double;
 };
 template <> struct number<float> {
     static constexpr bool is_float = true;
-    using real = float;
+    using floating = float;
 };
 template <> struct number<double> {
     static constexpr bool is_float = true;
-    using real = double;
+    using floating = double;
 };
 #ifdef __QUERK_NATIVE__
-template <class T> using real = typename number<T>::real;
+template <class T> using floating = typename number<T>::floating;
 #else
 // A class that is no number is left to the overloads that the program has for it, or for its bases.
-template <class T, class = void> struct real_of {};
-template <class T> struct real_of<T, decltype((void)(double)*(T *)0)> : number<T> {};
-template <class T> using real = typename real_of<T>::real;
+template <class T, class = void> struct floating_of {};
+template <class T> struct floating_of<T, decltype((void)(double)*(T *)0)> : number<T> {};
+template <class T> using floating = typename floating_of<T>::floating;
 #endif
 
 // A half or a bfloat16, or a pair of either.

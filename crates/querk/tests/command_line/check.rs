@@ -86,7 +86,8 @@ fn wrong_command_lines_exit_with_2_and_wrong_inputs_with_1() {
     for (line, code, cause) in [
         ("check", 2, "<FILE>"),
         ("check a.cl --format xml", 2, "possible values"),
-        ("check a.cl -Wnonsense", 2, "unknown flag `-Wnonsense`"),
+        ("check a.cl -Xnonsense", 2, "unknown flag `-Xnonsense`"),
+        ("check a.cl -Wnonsense", 2, "needs `--frontend clang`"),
         ("check missing.cl", 1, "file-not-found"),
         ("check empty", 1, "no kernel file under `empty`"),
     ] {

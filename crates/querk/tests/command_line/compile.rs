@@ -99,7 +99,8 @@ fn an_error_is_located_and_leaves_the_old_output() {
 fn wrong_command_lines_exit_with_2_and_wrong_inputs_with_1() {
     let folder = Folder::with(&[("a.cl", GOOD), ("b/a.cl", GOOD)]);
     for (line, code, cause) in [
-        ("compile a.cl -Wnonsense", 2, "unknown flag `-Wnonsense`"),
+        ("compile a.cl -Xnonsense", 2, "unknown flag `-Xnonsense`"),
+        ("compile a.cl -Wnonsense", 2, "needs `--frontend clang`"),
         ("compile a.cl -physical-storage-buffers", 2, "needs `-arch=spir64`"),
         ("compile a.cl --emit nonsense", 2, "possible values"),
         ("compile a.cl -o a.cl", 2, "also an input"),

@@ -65,7 +65,7 @@ fn the_rare_part_of_the_api_is_read_only_for_a_call_of_it() {
         let files = querk_syntax::included_files(db.base(), unit);
         files.iter().any(|file| file.path(db.base()).ends_with(RARE_API))
     };
-    assert!(!reads_it("__global__ void k(float *y1) { *y1 = __float2int_rd(*y1); }"));
+    assert!(!reads_it("__global__ void k(float *y1) { *y1 = __expf(*y1); }"));
     assert!(reads_it("#define F(n) j##n\n__global__ void k(float *x) { *x = F(1)(*x); }"));
 }
 

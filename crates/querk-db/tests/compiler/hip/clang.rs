@@ -12,36 +12,36 @@ __global__ void wide(float4 *v) { v->x = __match_any_sync(1, *v); }\r
 __global__ void cut(int *out) { *out = 1.5; }";
     expect![[r#"
         error[clang-error]: __builtin_bit_cast source size does not equal destination size (16 vs 1)
-           --> <querk>/querk/warps.h:133:16
-            |
-        133 |     auto own = __builtin_bit_cast(bits<shuffled<T>>, (shuffled<T>)value);
-            |                ^^^^^^^^^^^^^^^^^^
+          --> <querk>/querk/warp_collectives.h:19:16
+           |
+        19 |     auto own = __builtin_bit_cast(bits<shuffled<T>>, (shuffled<T>)value);
+           |                ^^^^^^^^^^^^^^^^^^
         error[clang-error]: use of undeclared identifier 'missing'
          --> test.hip:1:43
           |
         1 | __global__ void k(int *out) { /* é */ out[missing] = 1; }
           |                                           ^^^^^^^
         error[clang-error]: static assertion failed due to requirement 'sizeof(HIP_vector_type<float, 4>) == sizeof(unsigned char)': a match compares at most 8 bytes
-           --> test.hip:2:42
-            |
-          2 | __global__ void wide(float4 *v) { v->x = __match_any_sync(1, *v); }
-            |                                          ^^^^^^^^^^^^^^^^
-            |
+          --> test.hip:2:42
+           |
+         2 | __global__ void wide(float4 *v) { v->x = __match_any_sync(1, *v); }
+           |                                          ^^^^^^^^^^^^^^^^
+           |
         note: in instantiation of function template specialization '__hip::is_like_lane<HIP_vector_type<float, 4>>' requested here
-           --> <querk>/querk/warps.h:143:31
-            |
-        143 |         bool is_peer = __hip::is_like_lane(value, __hip::lowest_lane(left));
-            |                               ------------
+          --> <querk>/querk/warp_collectives.h:29:31
+           |
+        29 |         bool is_peer = __hip::is_like_lane(value, __hip::lowest_lane(left));
+           |                               ------------
         note: within querk's headers
-           --> <querk>/querk/warps.h:132:19
-            |
-        132 |     static_assert(sizeof(T) == sizeof(bits<T>), "a match compares at most 8 bytes");
-            |                   ------
+          --> <querk>/querk/warp_collectives.h:18:19
+           |
+        18 |     static_assert(sizeof(T) == sizeof(bits<T>), "a match compares at most 8 bytes");
+           |                   ------
         note: expression evaluates to '16 == 1'
-           --> <querk>/querk/warps.h:132:29
-            |
-        132 |     static_assert(sizeof(T) == sizeof(bits<T>), "a match compares at most 8 bytes");
-            |                             -
+          --> <querk>/querk/warp_collectives.h:18:29
+           |
+        18 |     static_assert(sizeof(T) == sizeof(bits<T>), "a match compares at most 8 bytes");
+           |                             -
         warning[clang-warning]: implicit conversion from 'double' to 'int' changes value from 1.5 to 1 [-Wliteral-conversion]
          --> test.hip:3:40
           |
