@@ -29,6 +29,7 @@ __device__ int rounding(float one) {
     float tiny = 1e-30f * one, above = 1 + 0x1p-23f * one, most = FLT_MAX * one;
     CHECK(__fadd_ru(one, tiny) == above && __fadd_rd(one, tiny) == 1 && __fsub_rz(one, tiny) == 1 - 0x1p-24f);
     CHECK(__fadd_rz(most, most) == FLT_MAX && isinf(__fadd_ru(most, 1)) && signbit(__fsub_rd(one, 1)));
+    CHECK(__fadd_ru(0x1p-110f * one, 0x1.000002p-120f) == 0x1.004002p-110f);
     CHECK(__fmul_ru(above, above) == 1 + 0x3p-23f && __fmul_rz(-above, above) == -1 - 0x2p-23f);
     CHECK(__fmul_rd(most, 2) == FLT_MAX && __float_as_int(__fmul_ru(tiny, tiny)) == 1);
     CHECK(__fdiv_rd(one, 3) == 0x1.555554p-2f && __fdiv_rd(one, -3) == -0x1.555556p-2f && __frcp_ru(4 * one) == 0.25f);

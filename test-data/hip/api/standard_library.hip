@@ -47,6 +47,14 @@ using namespace mine;
 // gives: p: 4
 __global__ void own(long *p) { *p = exp(Derived{{abs((int)*p)}}).n; }
 
+// run: builtins 16 16 buffer:float:0 buffer:double:0
+// gives: sum: 8
+// gives: most: 15
+__global__ void builtins(float *sum, double *most) {
+    __atomic_fetch_add(sum, 0.5f, __ATOMIC_SEQ_CST);
+    __hip_atomic_fetch_max(most, (double)threadIdx.x, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
 // run: values 1 1 buffer:int:1,1 float:1
 // gives: failed: 0 0
 __global__ void values(int *failed, float one) { failed[0] = check<float>(one), failed[1] = check<double>(one); }

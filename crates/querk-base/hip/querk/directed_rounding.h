@@ -27,7 +27,10 @@ template <class T> __HIP_DEVICE T sum_error(T a, T b, T sum) {
 
 template <class T> __HIP_DEVICE T directed_add(T a, T b, rounding mode) {
     T sum = __querk___rounded_add(a, b);
-    return directed_sum(sum, sum_error(a, b, sum), __querk_signbit(a) || __querk_signbit(b), mode);
+    // The error of a small sum may be subnormal, and the device may flush that.
+    T scale = __querk_fmax(__querk_fabs(a), __querk_fabs(b)) < 1 ? (T)0x1p64f : 1;
+    T excess = sum_error(a * scale, b * scale, sum * scale);
+    return directed_sum(sum, excess, __querk_signbit(a) || __querk_signbit(b), mode);
 }
 
 // The operands are scaled so that the product is near one, where its error neither overflows nor vanishes.

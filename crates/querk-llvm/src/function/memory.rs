@@ -1,6 +1,9 @@
 //! Allocations, addresses, accesses and atomics.
 
-use querk_ir::{Access, AtomicOp, AtomicScope, CompareOp, Fences, Op, Scalar, Type, Value, Values};
+use querk_ir::{
+    Access, AtomicOp, AtomicScope, BinaryOp, CompareOp, Fences, MathOp, Op, Scalar, Type, Unroll,
+    Value, Values,
+};
 use smallvec::smallvec;
 
 use super::FunctionReader;
@@ -56,6 +59,9 @@ impl<'a> FunctionReader<'_, 'a> {
                     self.store(pointer, leaf, value, access)?;
                 }
                 Ok(Values::new())
+            }
+            "atomicrmw" if matches!(last_word, "fadd" | "fsub" | "fmin" | "fmax") => {
+                self.float_update(&last_word[1..], cursor)
             }
             "atomicrmw" => {
                 let op = match last_word {
@@ -173,6 +179,33 @@ impl<'a> FunctionReader<'_, 'a> {
             self.checked(Op::Store(access.at(leaf.offset + at)), Type::Void, &[place, piece])?;
         }
         Ok(())
+    }
+
+    /// A compare-and-swap loop, which needs no feature of the device.
+    fn float_update(&mut self, name: &str, cursor: &mut TokenCursor<'a>) -> Result<Values> {
+        let (pointer, (ty, operand)) = (self.pointer(cursor)?, self.next_typed(cursor)?);
+        if !matches!(ty, Ty::Float(_)) {
+            return Err(self.wrong_types());
+        }
+        let first = self.atomic(AtomicOp::Load, &ty, &[pointer], cursor)?[0];
+        let (own, integer) = (self.b.ty(first), Type::int(self.b.ty(first).bytes(0)));
+        let first = self.b.reinterpret(first, integer);
+        let (labels, guess) = self.b.begin_loop(&[first], Unroll::Unspecified);
+        let old = self.b.reinterpret(guess[0], own);
+        let new = match name {
+            "add" => self.b.binary(BinaryOp::FAdd, old, operand[0]),
+            "sub" => self.b.binary(BinaryOp::FSub, old, operand[0]),
+            "min" => self.b.math(MathOp::FMin, &[old, operand[0]]),
+            _ => self.b.math(MathOp::FMax, &[old, operand[0]]),
+        };
+        let args = [pointer, self.b.reinterpret(new, integer), guess[0]];
+        let bits = Ty::Int(integer.scalar().bits());
+        let found = self.atomic(AtomicOp::CompareExchange, &bits, &args, cursor)?[0];
+        let has_won = self.b.compare(CompareOp::Eq, found, guess[0]);
+        self.b.jump_if(has_won, labels.exit, &[old]);
+        self.b.begin_continuing();
+        self.b.repeat(&[found]);
+        Ok(smallvec![self.b.end_with(own)])
     }
 
     /// The IR's atomics are relaxed, so any stronger order is a fence on each side.
