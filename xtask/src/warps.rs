@@ -1,5 +1,7 @@
 //! `cargo xtask warps`: runs generated warp-level kernels on the interpreter and on a device.
 
+mod costs;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -24,6 +26,9 @@ pub(crate) struct Options {
     /// Print the first seed's kernel, and check nothing
     #[arg(long)]
     print: bool,
+    /// Time emulated warps beside the device's own sub-groups, and try no seeds
+    #[arg(long, conflicts_with_all = ["print", "swiftshader"])]
+    costs: bool,
     /// Run on SwiftShader: this libvk_swiftshader.so, or else that of Debian's chromium-common
     #[arg(long, value_name = "PATH")]
     swiftshader: Option<Option<PathBuf>>,
@@ -40,9 +45,12 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Some(_) => swiftshader::DEVICE_NAME.to_owned(),
         None => vulkan_device_name(),
     };
+    if options.costs {
+        return costs::run(&Device::open(Some(&name))?);
+    }
     let device = Device::open_validated(Some(&name))?;
     if options.print {
-        let kernel = WarpKernel::new(options.first, &device.adapter().description.profile);
+        let kernel = WarpKernel::new(options.first, &device.adapter().description);
         print!("// {}\n{}", kernel.flags.join(" "), kernel.source);
         return Ok(());
     }

@@ -140,7 +140,9 @@ impl LoadedKernel {
                 && support.subgroup_sizes.as_ref().is_some_and(|it| it.contains(&size))
         };
         let count = |size: u32| grid.group_items().div_ceil(size.into());
-        match self.own.required_subgroup_size {
+        // Where there is only one size, a group that is too large to ask for it gets it anyway.
+        let is_only_size = |size: u32| support.subgroup_sizes == Some(size..=size);
+        match self.own.required_subgroup_size.filter(|&size| !is_only_size(size)) {
             Some(size) if can_ask(size) => {
                 adapter.check_limit(
                     "sub-groups in a work-group",

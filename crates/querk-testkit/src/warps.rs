@@ -8,10 +8,13 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use querk_interp::Dispatch;
 use querk_legalize::warps::{WarpRequest, fit};
 use querk_run::{Arg, Device, Module, NdRange};
-use querk_target::{DeviceAbilities, DeviceProfile};
+use querk_runtime::Description;
+use querk_target::DeviceAbilities;
 
 use crate::differential::{check_each_seed, saving_source};
 use crate::{Interpreted, Lower, Lowered, interpret, validate};
+
+const CLANG_FLAG: &str = "--frontend=clang";
 
 const GROUPS: u32 = 2;
 /// The size of each kernel's own array, which has a word for each work-item of the largest group.
@@ -45,13 +48,17 @@ pub struct WarpKernel {
 
 impl WarpKernel {
     /// It is CUDA for some seeds if the device has the addresses for that, and otherwise OpenCL C.
-    pub fn new(seed: u64, profile: &DeviceProfile) -> WarpKernel {
+    pub fn new(seed: u64, description: &Description) -> WarpKernel {
+        let profile = &description.profile;
         let mut random = fastrand::Rng::with_seed(seed);
         let mut device = profile.abilities;
         let sizes = device.sub_group_sizes.expect("the runtime knows the device's sizes");
         let native = sizes.least_from(1).expect("the device has sub-groups");
         let is_cuda = random.bool() && profile.addresses;
+        // SwiftShader gives a lane that has left a loop the ballots of the rounds that it missed, so
+        // its own sub-groups are no judge.
         let lanes = match random.u32(..12) {
+            0..3 if description.name.contains("SwiftShader") => 8,
             0 | 1 => (native / 2).clamp(1, 32),
             2 => native.min(32),
             3 => 16,
@@ -80,8 +87,9 @@ impl WarpKernel {
             true => ["-xhip".to_owned(), format!("--warp-size={lanes}")],
             false => ["-cl-std=CL2.0".to_owned(), "-cl-uniform-work-group-size".to_owned()],
         });
-        let dialect =
-            generate::Dialect { is_cuda, lanes, may_return_early: is_cuda || is_emulated };
+        let is_for_clang = is_cuda && random.u32(..4) == 0;
+        flags.extend(is_for_clang.then(|| CLANG_FLAG.to_owned()));
+        let dialect = generate::Dialect { is_cuda, is_for_clang, lanes, is_emulated };
         let source = generate::kernel(&mut random, dialect);
         WarpKernel { source, flags, is_cuda, lanes, shape, device, n: random.u32(..) }
     }
@@ -119,17 +127,22 @@ impl WarpKernel {
     }
 
     /// The interpreter finds what a driver may forgive: a race, or a barrier that somebody misses.
-    fn check_fitted(&self, (kernel, program): &Lowered, answer: &Interpreted) -> Result<()> {
+    fn check_fitted(
+        &self,
+        (kernel, program): &Lowered,
+        device: &DeviceAbilities,
+        answer: &Interpreted,
+    ) -> Result<()> {
         let mut kernel = kernel.clone();
         kernel.sub_group_size = Some(self.lanes);
         let cuda_lanes = self.is_cuda.then_some(self.lanes);
-        let request = WarpRequest { device: &self.device, cuda_lanes, local_argument_bytes: 0..=0 };
+        let request = WarpRequest { device, cuda_lanes, local_argument_bytes: 0..=0 };
         let fitted = fit(&kernel, program, &request).map_err(|refusal| anyhow!("{refusal:?}"))?;
         let Some(fitted) = fitted else { return Ok(()) };
         let native = fitted.signature.sub_group_size;
         let dispatch = Dispatch {
             sub_group_size: native.unwrap_or(1),
-            excuses_finished_items: false,
+            excuses_finished_items: native.is_some() && !self.is_cuda,
             ..self.dispatch()
         };
         match interpret(&fitted.signature, &fitted.program, dispatch, &self.arguments())? {
@@ -158,13 +171,22 @@ pub fn check_warp_seeds(
     compile: impl Fn(&str, &[&str]) -> Result<Vec<u32>, String>,
 ) -> Result<()> {
     check_each_seed(seeds, |seed| {
-        let subject = WarpKernel::new(seed, &device.adapter().description.profile);
+        let subject = WarpKernel::new(seed, &device.adapter().description);
         let flags: Vec<&str> = subject.flags.iter().map(String::as_str).collect();
         let check = || {
-            let lowered = lower(&subject.source, &flags).map_err(|message| anyhow!(message))?;
+            // The answer is always the native front end's, so clang's way to the IR is judged too.
+            let own_flags: Vec<&str> =
+                flags.iter().copied().filter(|&it| it != CLANG_FLAG).collect();
+            let lowered = lower(&subject.source, &own_flags).map_err(|message| anyhow!(message))?;
             let answer = subject.answer(&lowered)?;
-            let fitted = subject.check_fitted(&subject.as_compiled(lowered), &answer);
+            let lowered = subject.as_compiled(lowered);
+            let fitted = subject.check_fitted(&lowered, &subject.device, &answer);
             fitted.context("fitted, on the interpreter")?;
+            let lanes = if seed % 2 == 0 { 64 } else { 128 };
+            let sub_group_sizes = Some([lanes].into_iter().collect());
+            let wide = DeviceAbilities { sub_group_sizes, ..subject.device };
+            let fitted = subject.check_fitted(&lowered, &wide, &answer);
+            fitted.with_context(|| format!("fitted to {lanes} lanes, on the interpreter"))?;
             let words = compile(&subject.source, &flags).map_err(|message| anyhow!(message))?;
             subject.check_on(device, &words, &answer).context("on the device")
         };

@@ -132,6 +132,11 @@ fn warps_of_32_lanes_on_narrower_sub_groups() {
 }
 
 #[test]
+fn warps_of_64_lanes_on_narrower_sub_groups() {
+    check_file("wide_warps.hip", FRONT_ENDS);
+}
+
+#[test]
 fn threads_end_early_and_warps_wait_for_one_another() {
     check_file("waiting.hip", FRONT_ENDS);
 }

@@ -47,6 +47,18 @@ impl Lowering<'_, '_> {
                 let within = builder.work_item(fact);
                 builder.binary(BinaryOp::Add, within, start)
             }
+            // OpenCL lets only the last sub-group be short. Debian 12's lavapipe leaves that one out
+            // of its own count.
+            WorkItem::SubGroupCount => {
+                let extents = self.work_item(builder, WorkItem::LocalSize);
+                let (extents, one) = (builder.lanes(extents), builder.i32(1));
+                let items =
+                    extents.into_iter().fold(one, |all, it| builder.binary(BinaryOp::Mul, all, it));
+                let last_id = builder.binary(BinaryOp::Sub, items, one);
+                let lanes = builder.work_item(WorkItem::MaxSubGroupSize);
+                let last_sub_group = builder.binary(BinaryOp::UDiv, last_id, lanes);
+                builder.binary(BinaryOp::Add, last_sub_group, one)
+            }
             WorkItem::WorkDim if launch.work_dim_spec_id.is_none() => builder.i32(3),
             _ => builder.work_item(fact),
         }

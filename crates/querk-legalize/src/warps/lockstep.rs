@@ -7,7 +7,7 @@ use std::sync::Arc;
 use querk_analysis::{PointerSource, Tree, choices_of};
 use querk_ir::{
     ConstructId, Fences, Function, Label, Op, Program, Rebuild, Rewrite, Space, Type, Value,
-    index_of,
+    Values, index_of,
 };
 use querk_opt::verified;
 use rustc_hash::FxHashSet;
@@ -71,10 +71,12 @@ fn is_from_host(function: &Function, pointer: Value) -> bool {
 }
 
 /// The accesses that may have been made since the last barrier.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Pending {
     Nothing,
-    Loads,
+    PlainLoads,
+    /// Some loads must be in step, and so must finish before any store.
+    LoadsInStep,
     Stores,
 }
 
@@ -90,31 +92,58 @@ impl Ordering {
         cx.to.inst(Op::SubGroupBarrier(fences), Type::Void, &[]);
         self.pending = Pending::Nothing;
     }
+
+    /// What follows may store.
+    fn finish_loads(&mut self, cx: &mut Rebuild<'_>) {
+        if self.pending == Pending::LoadsInStep {
+            self.barrier(cx);
+        }
+    }
 }
 
 impl Rewrite for Ordering {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
         let (op, is_in_step) = (cx.from.op(value), self.in_step[index_of(value)]);
-        let is_load = matches!(op, Op::Load(_));
-        let harmless = if is_load { Pending::Loads } else { Pending::Nothing };
-        if is_in_step && self.pending > harmless {
-            self.barrier(cx);
-        }
-        cx.copy(value);
         match op {
             Op::Barrier(fences) | Op::SubGroupBarrier(fences) if fences.local => {
                 self.pending = Pending::Nothing;
             }
-            Op::Load(_) => self.pending = self.pending.max(Pending::Loads),
-            _ if is_in_step => self.barrier(cx),
-            _ if op.has_effect() => self.pending = Pending::Stores,
+            Op::Load(_) if is_in_step => {
+                if self.pending == Pending::Stores {
+                    self.barrier(cx);
+                }
+                self.pending = Pending::LoadsInStep;
+            }
+            Op::Load(_) if self.pending == Pending::Nothing => self.pending = Pending::PlainLoads,
+            Op::Load(_) | Op::Return => {}
+            _ if is_in_step => {
+                if self.pending != Pending::Nothing {
+                    self.barrier(cx);
+                }
+                cx.copy(value);
+                return self.barrier(cx);
+            }
+            _ if op.has_effect() => {
+                self.finish_loads(cx);
+                self.pending = Pending::Stores;
+            }
             _ => {}
         }
+        cx.copy(value);
+    }
+
+    fn send(&mut self, cx: &mut Rebuild<'_>, jump: Value) -> Values {
+        self.finish_loads(cx);
+        cx.args(jump)
     }
 
     fn receive(&mut self, cx: &mut Rebuild<'_>, label: Label, values: &[Value]) {
         cx.bind_all(cx.from.label_params(label), values);
         self.pending = Pending::Stores;
+    }
+
+    fn before_construct(&mut self, cx: &mut Rebuild<'_>, _: ConstructId) {
+        self.finish_loads(cx);
     }
 
     fn before_arm(&mut self, _: &mut Rebuild<'_>, _: ConstructId) {

@@ -92,9 +92,12 @@ DEVICE uint through_volatile(volatile uint *words, uint x, uint lane) {
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
     pub(super) is_cuda: bool,
+    /// LLVM IR does not say whether the code before a `break` is within the loop or after it, so
+    /// there must be no warp operation there.
+    pub(super) is_for_clang: bool,
     pub(super) lanes: u32,
-    /// A work-item may end before the group's last barrier.
-    pub(super) may_return_early: bool,
+    /// The device's own sub-groups need not meet again where one arm of a switch falls into the next.
+    pub(super) is_emulated: bool,
 }
 
 /// Where a statement stands.
@@ -267,6 +270,9 @@ impl Writer<'_> {
             text += &format!("{label}\n{}", self.block(Context { is_whole: false, ..context }));
             let ending = self.pick(&["    break;\n", "    if ($c) break;\n", ""]);
             text += &self.fill(ending);
+            if !self.dialect.is_emulated {
+                text += "    break;\n";
+            }
         }
         text + "}"
     }
@@ -278,11 +284,12 @@ impl Writer<'_> {
             0 | 1 if may_leave_loop => "break;",
             2 | 3 if may_leave_loop => "continue;",
             _ if !context.is_kernel => "return a ^ c;",
-            4 if self.dialect.may_return_early => "NOTE(a + b + c); return;",
+            // OpenCL does not let a work-item end before a barrier, but emulation does.
+            4 if self.dialect.is_cuda || self.dialect.is_emulated => "NOTE(a + b + c); return;",
             _ => "NOTE(b);",
         };
-        let last_words =
-            if self.random.u32(..3) == 0 { self.warp_operation() } else { String::new() };
+        let has_last_words = self.random.u32(..3) == 0 && !self.dialect.is_for_clang;
+        let last_words = if has_last_words { self.warp_operation() } else { String::new() };
         format!("if ({condition}) {{ {last_words} {departure} }}")
     }
 }

@@ -146,6 +146,7 @@ fn sub_groups_vote_and_know_their_sizes() {
     claims.extend(owned(&[
         "base + id == get_local_id(0) && size == min(full, 19 - base)",
         "get_enqueued_num_sub_groups() == (18 + full) / full",
+        "get_num_sub_groups() == (18 + full) / full",
         "sub_group_elect() == (id == 0)",
         "sub_group_any(id == 1) & !sub_group_all(id == 1) & sub_group_all(7)",
         "odd.x == (0xaaaaaaaa & ((1 << size) - 1)) && sub_group_inverse_ballot(odd) == id % 2",
