@@ -85,7 +85,9 @@ fn known_flags<'a>(
     while let Some(word) = words.next() {
         let flag = in_own_spelling(word, words.peek().copied());
         let value = Options::FLAGS.takes_next_word(&flag).then(|| words.next()).flatten();
-        if Options::FLAGS.has(&flag) && !flag.starts_with("-x") {
+        // querk's own front end reads these files, and it has none of clang's named warnings.
+        let is_for_clang = flag.starts_with("-x") || (flag.starts_with("-W") && flag != "-Werror");
+        if Options::FLAGS.has(&flag) && !is_for_clang {
             flags.push(flag);
             flags.extend(value.map(str::to_owned));
         }

@@ -63,7 +63,7 @@ fn build(querk: &Querk, source: &str, folder: &Path) -> Result<[f64; 2]> {
 fn own_and_childrens_time(command: &mut Command) -> Result<[f64; 2]> {
     use wait4::Wait4;
 
-    let mut child = command.spawn()?;
+    let child = command.spawn()?;
     // SAFETY: each call fills in a plain C value. The child has ended but is not yet reaped, so its
     // clock can still be read.
     let own = unsafe {
