@@ -1,5 +1,7 @@
 //! The programs that a task needs, installed if they are missing.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
@@ -21,6 +23,12 @@ pub(crate) const PROCPS: Requirement = Requirement {
     description: "pgrep and kill",
     debian_packages: &["procps"],
     is_met: |shell| cmd!(shell, "pgrep -P 1").quiet().ignore_status().output().is_ok(),
+};
+
+pub(crate) const ROCPRIM: Requirement = Requirement {
+    description: "rocPRIM's headers",
+    debian_packages: &["librocprim-dev"],
+    is_met: |_| Path::new("/usr/include/rocprim/rocprim.hpp").exists(),
 };
 
 pub(crate) fn install_missing(shell: &Shell, requirements: &[Requirement]) -> Result<()> {

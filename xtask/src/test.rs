@@ -1,13 +1,11 @@
 //! `cargo xtask test`.
 
-use std::path::Path;
-
 use anyhow::Result;
 use querk_run::Device;
 use xshell::{Shell, cmd};
 
 use crate::repository;
-use crate::requirements::{OPENCL_LOADER, PROCPS, Requirement, install_missing, runs};
+use crate::requirements::{OPENCL_LOADER, PROCPS, ROCPRIM, Requirement, install_missing, runs};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -44,11 +42,7 @@ const REQUIREMENTS: [Requirement; 10] = [
         debian_packages: &[querk_testkit::CLANG],
         is_met: |shell| runs(shell, querk_testkit::CLANG),
     },
-    Requirement {
-        description: "rocPRIM's headers",
-        debian_packages: &["librocprim-dev"],
-        is_met: |_| Path::new("/usr/include/rocprim/rocprim.hpp").exists(),
-    },
+    ROCPRIM,
     Requirement {
         description: "a C compiler (cc)",
         debian_packages: &["gcc", "libc6-dev"],

@@ -11,13 +11,13 @@ use xshell::Shell;
 use super::{Options, launches, median_of};
 use crate::driver::Driver;
 use crate::querk::Querk;
-use crate::requirements::{OPENCL_LOADER, install_missing};
+use crate::requirements::{OPENCL_LOADER, ROCPRIM, install_missing};
 
 /// In `test-data/cuda`, from the least device code to the most.
 const SOURCES: [&str; 4] = ["launch_costs.cu", "symbols.cu", "textures.cu", "rocprim.hip"];
 
 pub(super) fn run(options: &Options) -> Result<()> {
-    install_missing(&Shell::new()?, &[OPENCL_LOADER])?;
+    install_missing(&Shell::new()?, &[OPENCL_LOADER, ROCPRIM])?;
     let (querk, scratch) = (options.querk.prepare_with_driver()?, tempfile::tempdir()?);
     println!("{:20}{:>10}{:>10}{:>14}", "CPU ms of a build", "querk", "clang", "querk/clang");
     for source in SOURCES {

@@ -33,9 +33,9 @@ const ROUNDS_PER_PROGRAM: u32 = 100;
 const ROUNDS_PER_CONTEXT: u32 = 1_000;
 const ROUNDS_PER_ROW: u32 = 10_000;
 /// The growth of the heap after the first row that still counts as flat. Mesa 26's lavapipe itself
-/// loses 200 bytes with each kernel that it compiles, which makes 0.18 MB. Resident memory is only
-/// shown, since it moves by a megabyte at a time with glibc's pools.
-const FLAT_MEGABYTES: f64 = 0.3;
+/// keeps about 300 bytes for each kernel that it compiles, which makes 0.27 MB. Resident memory is
+/// only shown, since it moves by a megabyte at a time with glibc's pools.
+const FLAT_MEGABYTES: f64 = 0.4;
 const ITEMS: usize = 64;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
