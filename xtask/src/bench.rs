@@ -5,6 +5,7 @@
 mod batch;
 mod checks;
 mod cuda;
+pub(crate) mod gpu_code;
 mod guest;
 mod hosts;
 pub(crate) mod launches;
@@ -72,6 +73,12 @@ pub(crate) struct Options {
     /// Measure querk's share of a `querk cc` build, and a CUDA launch beside an OpenCL one
     #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "run", "check", "batch", "watch", "scale", "hosts", "rounds", "no_peer"])]
     cuda: bool,
+    /// Measure what AMD's back end makes of each kernel, beside clspv's; this needs no GPU
+    #[arg(long, conflicts_with_all = ["opt", "growth", "run", "check", "batch", "watch", "scale", "hosts", "rounds", "cuda", "no_peer", "runs"])]
+    gpu_code: bool,
+    /// Write the assembly into this folder, for --gpu-code
+    #[arg(long, value_name = "FOLDER", requires = "gpu_code")]
+    listings: Option<PathBuf>,
     /// Measure querk alone
     #[arg(long)]
     no_peer: bool,
@@ -117,6 +124,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Options { hosts: true, .. } => hosts::run(options),
         Options { rounds: true, .. } => hosts::rounds(options),
         Options { cuda: true, .. } => cuda::run(options),
+        Options { gpu_code: true, .. } => gpu_code::run(options),
         _ => cold_compiles(options),
     }
 }

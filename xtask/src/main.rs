@@ -91,6 +91,9 @@ enum Task {
     /// Create a module's pipelines, in a process that the driver is free to crash
     #[command(hide = true)]
     Pipelines { module: PathBuf },
+    /// Have RADV compile a module, for `bench --gpu-code`
+    #[command(hide = true)]
+    Radv(bench::gpu_code::radv::Options),
     /// Run nabu's `rotate` from this module, and compare it with the reference
     #[command(hide = true)]
     NabuRotation { module: PathBuf },
@@ -127,6 +130,7 @@ fn main() -> ExitCode {
         Task::Vscode => editors::package_vscode(),
         Task::Neovim(options) => neovim::run(&options),
         Task::Pipelines { module } => corpus::create_pipelines(&module),
+        Task::Radv(options) => bench::gpu_code::radv::run(&options),
         Task::NabuRotation { module } => nabu::rotation::check(&module),
         Task::OpenclHost { work } => bench::launches::run(work),
     };

@@ -64,19 +64,22 @@ pub(crate) fn shaders(filter: &str) -> Result<Vec<Input>> {
 
 /// The units whose name contains `filter`, and for which clspv is recorded to give a valid module.
 pub(crate) fn kernels(filter: &str) -> Result<Vec<Input>> {
-    let version = version_of("clspv", "clspv")?;
     let mut units = units::all_units()?;
     units.retain(|unit| unit.peer_result == "ok" && unit.name().contains(filter));
     ensure!(!units.is_empty(), "no unit matches");
     let corpus = packages::fetch(&units)?;
-    let input = |unit: Unit| Input {
+    units.into_iter().map(|unit| from_clspv(unit, &corpus)).collect()
+}
+
+pub(crate) fn from_clspv(unit: Unit, corpus: &Path) -> Result<Input> {
+    let version = version_of("clspv", "clspv")?;
+    Ok(Input {
         name: unit.name(),
         environment: DEFAULT_ENVIRONMENT.to_owned(),
         cached: cache_path(&unit.name(), (&version, &unit.flags, unit.peer_mode)),
-        corpus: corpus.clone(),
+        corpus: corpus.to_owned(),
         source: Source::Kernel(unit),
-    };
-    Ok(units.into_iter().map(input).collect())
+    })
 }
 
 fn version_of(program: &str, package: &str) -> Result<Vec<u8>> {

@@ -110,7 +110,7 @@ impl Adapter {
         let family = families.iter().position(computes).filter(|_| version >= vk::API_VERSION_1_1);
         let Some(family) = family else { return Ok(None) };
 
-        let features = Features::query(instance, physical, version)?;
+        let features = Features::query(instance, physical, version, settings.reports_code)?;
         let support = features.support();
         let kind = match properties.device_type {
             vk::PhysicalDeviceType::DISCRETE_GPU => DeviceKind::DiscreteGpu,

@@ -31,7 +31,7 @@ impl Executor {
         unsafe { record(device, batch, &mut launch, &sets) };
         batch.kept.push(Box::new(launch));
 
-        if let Some(buffer) = &kernel.printf_buffer {
+        if let Some(buffer) = kernel.printf_buffer.get() {
             self.finish()?;
             // SAFETY: only the executor touches the buffer, and the device is idle.
             let records =

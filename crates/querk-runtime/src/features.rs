@@ -48,6 +48,7 @@ const EXTENSIONS: &[(&CStr, u32)] = &[
     (shader_fma::NAME, NEVER),
     (ext::shader_atomic_float::NAME, NEVER),
     (ext::robustness2::NAME, NEVER),
+    (khr::pipeline_executable_properties::NAME, NEVER),
     // A device that offers this, such as MoltenVK's, must be opened with it. Kernels need none of
     // the features that it makes optional.
     (khr::portability_subset::NAME, NEVER),
@@ -71,6 +72,7 @@ pub(crate) struct Support {
     spirv_version: Version,
     capabilities: Vec<Capability>,
     pub(crate) non_semantic_info: bool,
+    pub(crate) reports_code: bool,
     pub(crate) fills_subgroups: bool,
     pub(crate) reconverges_maximally: bool,
     /// It says for each format whether a shader can access it without declaring it.
@@ -205,6 +207,7 @@ struct OptionalFeatures {
     fma: FmaFeatures,
     atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     robustness: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
+    reports: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
 }
 
 impl OptionalFeatures {
@@ -228,6 +231,7 @@ impl OptionalFeatures {
             (shader_fma::NAME, &mut self.fma),
             (ext::shader_atomic_float::NAME, &mut self.atomic_float),
             (ext::robustness2::NAME, &mut self.robustness),
+            (khr::pipeline_executable_properties::NAME, &mut self.reports),
         ];
         let known = optional.into_iter().filter(|(extension, _)| offer.has(extension));
         let always: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; _] =
@@ -250,8 +254,10 @@ impl Features {
         instance: &Instance,
         physical: vk::PhysicalDevice,
         version: u32,
+        reports_code: bool,
     ) -> Result<Self> {
-        let (avoided, instance) = (instance.avoided_extensions(), &instance.raw);
+        let (mut avoided, instance) = (instance.avoided_extensions(), &instance.raw);
+        avoided.extend((!reports_code).then_some(khr::pipeline_executable_properties::NAME));
         // SAFETY: the handle comes from this instance.
         let offered = unsafe { instance.enumerate_device_extension_properties(physical) }
             .to("list its extensions")?;
@@ -354,6 +360,7 @@ impl Features {
         Support {
             subgroup_sizes: controls_size
                 .then_some(sizes.min_subgroup_size..=sizes.max_subgroup_size),
+            reports_code: self.optional.reports.pipeline_executable_info == vk::TRUE,
             fills_subgroups: self.optional.size_control.compute_full_subgroups == vk::TRUE,
             reconverges_maximally: self.optional.reconvergence.shader_maximal_reconvergence
                 == vk::TRUE,

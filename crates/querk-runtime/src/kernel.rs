@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 use parking_lot::Mutex;
@@ -15,9 +15,7 @@ use crate::error::DriverResult;
 use crate::gpu::{Gpu, Owned};
 use crate::layout::Layout;
 use crate::pipeline::{Pipeline, PipelineKey};
-use crate::{
-    Adapter, Buffer, Device, Error, Module, Result, adapt, batch, printf, range, validation,
-};
+use crate::{Adapter, Buffer, Device, Error, Module, Result, adapt, batch, range, validation};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct KernelOptions {
@@ -50,8 +48,9 @@ pub(crate) struct LoadedKernel {
     pub(crate) loop_watch: Option<Binding>,
     /// One for each of the reflection's `constant_data`.
     pub(crate) constants: Vec<Buffer>,
-    /// Launches share it, since one that prints is run to its end before the next command.
-    pub(crate) printf_buffer: Option<Buffer>,
+    /// The first launch that prints makes it. Launches share it, since one that prints is run to its
+    /// end before the next command.
+    pub(crate) printf_buffer: OnceLock<Buffer>,
     pub(crate) pipelines: Mutex<FxHashMap<PipelineKey, Pipeline>>,
     pub(crate) pipeline_layout: Owned<vk::PipelineLayout>,
     pub(crate) set_layouts: Vec<Owned<vk::DescriptorSetLayout>>,
@@ -96,7 +95,6 @@ impl Device {
         let set_layouts = set_layouts.collect::<Result<Vec<_>>>()?;
         let constants =
             interface.reflection.constant_data.iter().map(|it| self.buffer_with(&it.bytes));
-        let printf_buffer = interface.reflection.printf_buffer;
         let kernel = LoadedKernel {
             words,
             entry_point: CString::new(own.name.as_str())
@@ -111,9 +109,7 @@ impl Device {
             is_told_of_regions: options.takes_regions,
             loop_watch,
             constants: constants.collect::<Result<_>>()?,
-            printf_buffer: printf_buffer
-                .map(|it| Buffer::on_host(gpu, &printf::empty_buffer(it.size as usize)))
-                .transpose()?,
+            printf_buffer: OnceLock::new(),
             pipelines: Mutex::default(),
             pipeline_layout: pipeline_layout(
                 gpu,

@@ -17,7 +17,7 @@ use crate::pipeline::Pipeline;
 use crate::range::LaunchRegion;
 use crate::{
     Buffer, ChannelOrder, ChannelType, Device, Error, Grid, Image, ImageFormat, ImageKind,
-    ImageShape, Kernel, Printed, Result, Sampler,
+    ImageShape, Kernel, Printed, Result, Sampler, printf,
 };
 
 #[derive(Clone)]
@@ -59,7 +59,7 @@ pub(crate) enum Resource {
 
 impl Launch {
     pub fn prints(&self) -> bool {
-        self.kernel.0.printf_buffer.is_some()
+        self.kernel.0.shared.printf_buffer.is_some()
     }
 
     /// What the kernel prints goes to `printer`, before the launch's event finishes.
@@ -289,7 +289,7 @@ impl<'a> Binder<'a> {
     }
 
     fn module_data(&mut self, variables: &[Buffer]) -> Result<()> {
-        let LoadedKernel { shared, constants, gpu, .. } = self.kernel;
+        let LoadedKernel { shared, constants, printf_buffer, gpu, .. } = self.kernel;
         for literal in &shared.literal_samplers {
             self.bind_sampler(literal.binding, Sampler::from_mask(literal.mask))?;
         }
@@ -297,9 +297,14 @@ impl<'a> Binder<'a> {
         for (data, buffer) in constants.chain(shared.variable_data.iter().zip(variables)) {
             self.place(data.location, buffer)?;
         }
-        if let Some((declared, buffer)) =
-            shared.printf_buffer.zip(self.kernel.printf_buffer.as_ref())
-        {
+        if let Some(declared) = shared.printf_buffer {
+            let buffer = match printf_buffer.get() {
+                Some(buffer) => buffer,
+                None => {
+                    let new = Buffer::on_host(gpu, &printf::empty_buffer(declared.size as usize))?;
+                    printf_buffer.get_or_init(|| new)
+                }
+            };
             self.place(declared.location, buffer)?;
         }
         if let Some(binding) = self.kernel.loop_watch {

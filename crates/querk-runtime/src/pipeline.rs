@@ -54,7 +54,8 @@ impl SpecializationData {
 impl Kernel {
     /// Has the driver compile the kernel for groups of one work-item, or of the size that it requires.
     pub fn compile(&self) -> Result<()> {
-        self.0.pipeline(&Grid::single_group(&self.0.own), &[], DeclaredFormats::new()).map(drop)
+        let grid = Grid::single_group(&self.0.own, [1; 3]);
+        self.0.pipeline_with(&grid, vk::PipelineCreateFlags::empty()).map(drop)
     }
 }
 
@@ -73,10 +74,33 @@ impl LoadedKernel {
         if let Some(known) = pipelines.get(&key) {
             return Ok(known.clone());
         }
+        let pipeline = self.compile(&key, grid, vk::PipelineCreateFlags::empty())?;
+        if pipelines.len() == MOST_PIPELINES {
+            pipelines.clear();
+        }
+        Ok(pipelines.entry(key).or_insert(pipeline).clone())
+    }
+
+    /// A pipeline that is not for launching, and so is not kept.
+    pub(crate) fn pipeline_with(
+        &self,
+        grid: &Grid,
+        flags: vk::PipelineCreateFlags,
+    ) -> Result<Pipeline> {
+        let (constants, formats) = (self.spec_constants(grid, &[])?, DeclaredFormats::new());
+        self.compile(&PipelineKey { local_size: grid.local_size, constants, formats }, grid, flags)
+    }
+
+    fn compile(
+        &self,
+        key: &PipelineKey,
+        grid: &Grid,
+        flags: vk::PipelineCreateFlags,
+    ) -> Result<Pipeline> {
         self.check_group(grid)?;
         let lanes = self.subgroup_size(grid)?;
-        let create = || validation::checked(self.create_pipeline(&key, lanes));
-        let pipeline = thread::scope(|scope| {
+        let create = || validation::checked(self.create_pipeline(key, lanes, flags));
+        thread::scope(|scope| {
             let builder =
                 thread::Builder::new().name("querk".to_owned()).stack_size(DRIVER_STACK_BYTES);
             let compiling =
@@ -84,14 +108,15 @@ impl LoadedKernel {
             compiling
                 .join()
                 .map_err(|_| Error::Internal("making a pipeline panicked".to_owned()))?
-        })?;
-        if pipelines.len() == MOST_PIPELINES {
-            pipelines.clear();
-        }
-        Ok(pipelines.entry(key).or_insert(pipeline).clone())
+        })
     }
 
-    fn create_pipeline(&self, key: &PipelineKey, lanes: Option<u32>) -> Result<Pipeline> {
+    fn create_pipeline(
+        &self,
+        key: &PipelineKey,
+        lanes: Option<u32>,
+        flags: vk::PipelineCreateFlags,
+    ) -> Result<Pipeline> {
         let gpu = &self.gpu;
         let patched = (!key.formats.is_empty())
             .then(|| adapt::with_formats(&self.words, &key.formats))
@@ -119,8 +144,10 @@ impl LoadedKernel {
                 stage.flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
             }
         }
-        let info =
-            vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.pipeline_layout.raw);
+        let info = vk::ComputePipelineCreateInfo::default()
+            .flags(flags)
+            .stage(stage)
+            .layout(self.pipeline_layout.raw);
         // SAFETY: the layout is the module's own, and launches hold their pipelines.
         unsafe {
             let created =

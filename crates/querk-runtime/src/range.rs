@@ -69,9 +69,9 @@ impl Grid {
         Ok(Self { dimensions: dimensions as u32, global_size, local_size, global_offset })
     }
 
-    /// One work-group of any size that the kernel allows.
-    pub(crate) fn single_group(kernel: &KernelReflection) -> Self {
-        let size = kernel.required_workgroup_size.unwrap_or([1; 3]);
+    /// One work-group of this size, unless the kernel requires another.
+    pub(crate) fn single_group(kernel: &KernelReflection, size: [u32; 3]) -> Self {
+        let size = kernel.required_workgroup_size.unwrap_or(size);
         Self { dimensions: 3, global_size: size, local_size: size, global_offset: [0; 3] }
     }
 

@@ -14,6 +14,8 @@ pub struct Settings {
     pub forces_staging: bool,
     /// The most bytes of buffers and images.
     pub memory_limit: Option<u64>,
+    /// Lets [`Kernel::report`](crate::Kernel::report) work. No variable sets this.
+    pub reports_code: bool,
 }
 
 impl Settings {
@@ -29,6 +31,7 @@ impl Settings {
             is_validated: is_on("QUERK_VALIDATE"),
             forces_staging: is_on("QUERK_STAGING"),
             memory_limit: text("QUERK_MEMORY_LIMIT").map(mebibytes).transpose()?,
+            reports_code: false,
         })
     }
 }
