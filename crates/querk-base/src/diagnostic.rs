@@ -196,6 +196,7 @@ codes! {
     ClangWarning "clang-warning" Warning "clang warns about the source.";
     NoInstance "no-instance" Warning "A kernel template lacks an instance, and so is not in the module.";
     MissingKernel "missing-kernel" Warning "Host code launches a kernel that the file does not define.";
+    HugeKernel "huge-kernel" Warning "With its calls inlined, a kernel is more than a driver can compile.";
     LimitExceeded "limit-exceeded" Error "The input is beyond one of querk's limits.";
     InvalidConfig "invalid-config" Error "A file that gives compiler flags is wrong.";
     InternalError "internal-error" Error "querk found a fault in itself.";

@@ -182,6 +182,7 @@ impl CodegenOptions {
             target.device.float_modes.preserve_denormals.remove(32);
         }
         target.device.sub_groups = self.spirv_version >= SpirvVersion { major: 1, minor: 3 };
+        target.prefers_size = self.opt_level == OptLevel::Size;
         let math = self.math;
         let is_native =
             |name| math.fast_relaxed || self.native_builtins.iter().any(|native| native == name);

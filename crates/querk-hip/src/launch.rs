@@ -122,12 +122,13 @@ unsafe fn argument(context: &Context, param: &KernelParam, value: *const u8) -> 
         // SAFETY: as above.
         ParamKind::Pointer(_) => match unsafe { value.cast::<u64>().read_unaligned() } {
             0 => Argument::Null,
-            address if context.shares_addresses => Argument::Address(address),
             // CUDA lets a kernel take the host's pointer to pinned memory.
-            address => {
-                let found = context.allocations.any(address);
-                Argument::Address(found.map_or(address, |it| it.device_address()))
-            }
+            address => match context.allocations.any(address) {
+                // The kernel can then be compiled for where the buffer lies. Any other pointer may have
+                // been moved out of its own allocation, to be indexed back into it.
+                Some(found) if found.offset == 0 => Argument::Buffer(found.buffer),
+                found => Argument::Address(found.map_or(address, |it| it.device_address())),
+            },
         },
         ParamKind::Number(ty) => Argument::Value(bytes(ty.bytes(8))),
         ParamKind::Record { size, .. } => Argument::Value(bytes(size)),
@@ -162,9 +163,7 @@ unsafe extern "C" fn hipLaunchKernel(
             arguments.push(Argument::Local(bytes.max(1)));
         }
         let variables = hidden.variables.then(|| module.variables(context)).transpose()?;
-        arguments.extend(
-            variables.iter().map(|it| Argument::Address(crate::allocations::address_of(it))),
-        );
+        arguments.extend(variables.clone().map(Argument::Buffer));
 
         let launch = module.executable.launch(context.device, position, &grid, &arguments);
         let mut launch = launch.map_err(|failure| refusal(kernel, failure))?;

@@ -35,8 +35,10 @@ impl Context {
             let lack = format!("{size} bytes in one allocation: its limit is {max_buffer_bytes}");
             return Err(Status::OUT_OF_MEMORY.because(adapter.unsupported(lack)));
         }
-        // A buffer of the very largest size has memory of its own, which starts at a page.
-        let padded = max_buffer_bytes.min(size + ALIGNMENT - Buffer::ALIGNMENT);
+        // There is room to align the start, and a gap after the end. A pointer just past the end is
+        // then never taken for the start of the next allocation. A buffer of the very largest size has
+        // memory of its own, which starts at a page.
+        let padded = max_buffer_bytes.min(size + ALIGNMENT);
         let room = match kind {
             Kind::Pinned => self.device.host_buffer(padded)?,
             _ if kind == Kind::Variables || size <= LARGEST_ZEROED => {

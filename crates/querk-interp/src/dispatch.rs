@@ -13,6 +13,8 @@ pub enum KernelArg {
     Value(Vec<u8>),
     /// A buffer or an image. Several arguments may name one.
     Memory(AllocationId),
+    /// A pointer to the byte of a buffer at this offset.
+    Within(AllocationId, u64),
     Null,
     /// This many bytes of `local` memory.
     Local(u32),

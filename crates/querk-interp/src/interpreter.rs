@@ -90,7 +90,7 @@ fn check_arguments(
         }
         (ParamKind::Record { size, .. }, KernelArg::Value(bytes)) => bytes.len() == size as usize,
         (ParamKind::Pointer(Space::Local), _) => matches!(arg, KernelArg::Local(_)),
-        (ParamKind::Pointer(_), KernelArg::Memory(id)) => !is_image(id),
+        (ParamKind::Pointer(_), KernelArg::Memory(id) | KernelArg::Within(id, _)) => !is_image(id),
         (ParamKind::Image(_), KernelArg::Memory(id)) => is_image(id),
         (ParamKind::Pointer(_), KernelArg::Null) => true,
         (ParamKind::Sampler, KernelArg::Sampler(_)) => true,
@@ -208,6 +208,13 @@ impl<'a> Interpreter<'a> {
             }
             (&KernelArg::Local(size), _) => {
                 self.memory.allocate(Space::Local, MemoryContents::undefined(size))
+            }
+            (&KernelArg::Within(id, offset), _) => {
+                let start = self.memory.pointer_to(id);
+                return LaneWords::from_elem(
+                    Word { bits: start.bits.wrapping_add(offset), ..start },
+                    1,
+                );
             }
             (&KernelArg::Memory(id), _) => id,
         };

@@ -13,6 +13,7 @@
 //! are therefore hidden where they arise: what a function passes on, returns or stores is never a
 //! constant to the driver.
 
+mod exposure;
 mod likeness;
 
 use querk_ir::shader::{Shader, Variable, VariableStorage};
@@ -31,7 +32,9 @@ pub(crate) fn prevent(shader: &mut Shader, target: &Target) {
     let facts = KernelFacts::of(shader, target);
     for function in &mut shader.functions {
         if function.values().any(|(_, inst)| inst.ty.is_float()) {
-            let mut pass = Hiding { facts: &facts, may_be_known: vec![true; function.size()] };
+            let (may_be_known, at_risk) =
+                (vec![true; function.size()], exposure::at_risk(function));
+            let mut pass = Hiding { facts: &facts, may_be_known, at_risk };
             pass.find_known(function);
             *function = verified("hiding floats", querk_ir::rewrite(function, &mut pass));
         }
@@ -69,6 +72,13 @@ fn numbers(function: &Function, constant: Value) -> impl Iterator<Item = f64> {
     let lanes = std::iter::once(constant).chain(function.args(constant).iter().copied());
     let scalar = function.ty(constant).scalar();
     lanes.filter_map(|lane| function.constant(lane)).map(move |bits| scalar.float_value(bits))
+}
+
+/// Whether it is a float constant that no driver folds away. A product with -1 is a negation to one.
+fn is_ordinary(function: &Function, value: Value) -> bool {
+    function.is_constant(value)
+        && numbers(function, value)
+            .all(|number| number.is_finite() && number != 0.0 && number != -1.0)
 }
 
 /// A driver takes `a < b ? a : b` for a minimum, which treats NaN and zeros differently.
@@ -134,6 +144,7 @@ struct Hiding<'a> {
     facts: &'a KernelFacts<'a>,
     /// Whether the driver may work out each value, if it is not hidden itself.
     may_be_known: Vec<bool>,
+    at_risk: Vec<bool>,
 }
 
 /// Each kind has a selection of its own. A driver merges two of a kind that are nested, and so would
@@ -181,7 +192,9 @@ impl Hiding<'_> {
                 Op::Select if inst.ty.is_float() => args[1..].iter().all(is_known),
                 Op::Select => args[1..].iter().any(is_known),
                 // A bool that becomes a factor is taken for a selection, and `0 * n` is known.
-                Op::Convert(ConvertOp::SignedToFloat | ConvertOp::UnsignedToFloat) => true,
+                Op::Convert(ConvertOp::SignedToFloat | ConvertOp::UnsignedToFloat) => {
+                    !self.facts.is_unknowable(function, args[0])
+                }
                 Op::Binary(BinaryOp::Mul, _) | Op::Vector if !inst.ty.is_float() => {
                     args.iter().any(is_known)
                 }
@@ -220,15 +233,20 @@ impl Hiding<'_> {
 
     /// Whether a constant may stay in plain sight as an operand of `user`.
     fn is_harmless(&self, function: &Function, constant: Value, user: Value) -> bool {
-        // A product with -1 is a negation to the driver.
-        let is_product = !matches!(function.op(user), Op::Compare(_) | Op::Select);
-        let is_ordinary = numbers(function, constant)
-            .all(|number| number.is_finite() && number != 0.0 && !(is_product && number == -1.0));
+        let is_finite = numbers(function, constant).all(f64::is_finite);
+        let has_zero = numbers(function, constant).any(|number| number == 0.0);
+        let meets_either_sign = || {
+            let mut others = function.args(user).iter().filter(|&&arg| arg != constant);
+            others.any(|&other| self.facts.has_either_sign(function, other))
+        };
         match function.op(user) {
-            Op::Binary(..) | Op::Math(_) | Op::Compare(_) => is_ordinary,
+            Op::Compare(_) => is_finite && (!has_zero || meets_either_sign()),
+            Op::Math(MathOp::FMin | MathOp::FMax) if is_finite && meets_either_sign() => true,
+            Op::Binary(..) | Op::Math(_) => is_ordinary(function, constant),
+            Op::Vector => !self.at_risk[index_of(user)],
             Op::Select => {
                 let is_decided = self.may_be_known[index_of(function.args(user)[0])];
-                is_ordinary && !is_decided && !is_like_extremum(function, user)
+                is_finite && !has_zero && !is_decided && !is_like_extremum(function, user)
             }
             Op::Store(_) => !self.facts.loaded.contains(variable_of(function, user)),
             Op::Image(_) => true,
@@ -294,7 +312,11 @@ impl Rewrite for Hiding<'_> {
         let new = cx.to.inst(op, ty, &args);
         let is_hidden = self.facts.guards(ty) && self.may_be_known[index_of(value)]
             || ty.is_float() && self.may_be_undone(from, value);
-        let new = if is_hidden { hide(cx.to, new, Disguise::Source) } else { new };
+        let new = if is_hidden && self.at_risk[index_of(value)] {
+            hide(cx.to, new, Disguise::Source)
+        } else {
+            new
+        };
         cx.bind(value, new);
     }
 

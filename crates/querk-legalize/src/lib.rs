@@ -4,7 +4,7 @@
 //!
 //! 1. `quotients` makes division and square roots as accurate as OpenCL asks.
 //! 2. `long_vectors` splits vectors of 8 and 16 lanes.
-//! 3. `pool` merges private variables if very many of their addresses escape.
+//! 3. `pool` merges private variables if very many of their addresses escape, or to save code.
 //! 4. `provenance` finds the objects that each pointer may point at, and specialises functions.
 //!    `origins` refuses what would need their real addresses.
 //! 5. `usage` collects each object's accesses, from which `storage` chooses its type.
@@ -20,6 +20,7 @@
 
 mod abi;
 mod addresses;
+mod coherence;
 mod data;
 mod device;
 mod exits;
@@ -161,7 +162,8 @@ fn run_stages(
     after_stage(program);
     let program = long_vectors::split(program);
     after_stage(&program);
-    let pooled = pool::merge_escaping(&program);
+    let passed = target.prefers_size.then(|| pool::merge_passed(&program)).flatten();
+    let pooled = pool::merge_escaping(passed.as_ref().unwrap_or(&program)).or(passed);
     after_stage(pooled.as_ref().unwrap_or(&program));
     let trace = |program| {
         let provenance =
@@ -193,6 +195,7 @@ fn run_stages(
         units: &units,
         layout: &layout,
         addresses: &addresses,
+        unshared: coherence::unshared_arguments(&provenance, kernel),
         doubtful: opaque::DoubtfulAddresses::of(&provenance, target),
     };
     let mut shader = memory::lower(&plan)?;

@@ -16,6 +16,7 @@ use querk_ir::{
 };
 use querk_opt::verified;
 use querk_target::Target;
+use rustc_hash::FxHashSet;
 
 use self::pointers::LoweredPointer;
 use self::variables::Variables;
@@ -42,6 +43,8 @@ pub(crate) struct MemoryPlan<'a> {
     pub(crate) layout: &'a ArgumentLayout,
     pub(crate) addresses: &'a Addresses,
     pub(crate) doubtful: DoubtfulAddresses,
+    /// The entry function's parameters whose device memory needs no coherence.
+    pub(crate) unshared: FxHashSet<Value>,
 }
 
 pub(crate) fn lower(plan: &MemoryPlan<'_>) -> Result<Shader, Refusal> {
@@ -62,12 +65,13 @@ pub(crate) fn lower(plan: &MemoryPlan<'_>) -> Result<Shader, Refusal> {
         let mut lowering = Lowering {
             plan,
             instance,
+            is_entry,
             granules: &provenance.granules[instance.function],
             names: &names,
             variables: &mut variables,
             pointers: vec![None; function.size()],
         };
-        let lowered = lowering.function(function, names[number].clone(), is_entry);
+        let lowered = lowering.function(function, names[number].clone());
         check_limits(&lowered)?;
         functions.push(verified("lowering memory", lowered));
     }
@@ -96,6 +100,7 @@ pub(crate) fn check_limits(function: &Function) -> Result<(), Refusal> {
 struct Lowering<'a, 'p> {
     plan: &'p MemoryPlan<'p>,
     instance: &'a FunctionCopy,
+    is_entry: bool,
     granules: &'a Granules,
     /// The name of each instance that has been lowered.
     names: &'a [Symbol],
@@ -105,7 +110,7 @@ struct Lowering<'a, 'p> {
 }
 
 impl Lowering<'_, '_> {
-    fn function(&mut self, function: &Function, name: Symbol, is_entry: bool) -> Function {
+    fn function(&mut self, function: &Function, name: Symbol) -> Function {
         let signature = &function.signature;
         let result =
             pointers::passed_type(self.instance.result, signature.result, signature.pointer_bytes);
@@ -114,7 +119,7 @@ impl Lowering<'_, '_> {
             function.size() * 2,
         );
         let mut cx = Rebuild::new(function, &mut builder, None);
-        if is_entry {
+        if self.is_entry {
             self.read_arguments(&mut cx);
         } else {
             for &param in function.params() {

@@ -1,12 +1,15 @@
-//! Puts a function's many escaping private variables into one.
+//! Puts several private variables into one, where keeping them apart would multiply code.
 //!
 //! An access through a pointer that may be into any of n objects becomes a switch with n cases, so n
 //! such accesses would take n² instructions. Within one variable, the pointer is a plain offset.
+//! Likewise a callee is copied for each variable that it is given, but only once for a pool.
 
 use std::sync::Arc;
 
-use querk_analysis::PointerSource;
-use querk_ir::{ConvertOp, Function, Op, Program, Rebuild, Rewrite, Space, Type, Value, rewrite};
+use querk_analysis::{PointerSource, object_of};
+use querk_ir::{
+    ConvertOp, Function, Global, Op, Program, Rebuild, Rewrite, Space, Symbol, Type, Value, rewrite,
+};
 use querk_opt::verified;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,7 +17,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// there are so many that they would not fit anyway.
 const MOST_APART: usize = 64;
 
-/// `None` if no function has that many.
+const SHARED_POOL: Symbol = Symbol::new_static(".pool");
+
+/// Pools each function's escaping variables. `None` if no function has very many.
 pub(crate) fn merge_escaping(program: &Program) -> Option<Program> {
     let mut merged = None;
     for (name, function) in &program.functions {
@@ -26,40 +31,82 @@ pub(crate) fn merge_escaping(program: &Program) -> Option<Program> {
     merged
 }
 
+/// Moves every variable that is given to a call into one that all functions share. There is no
+/// recursion, so each can have a fixed place. `None` if that would save no copy of a callee.
+pub(crate) fn merge_passed(program: &Program) -> Option<Program> {
+    let (mut pools, mut size, mut align) = (Vec::new(), 0, 1);
+    for function in program.functions.values() {
+        let args = function.calls().flat_map(|(call, _)| function.args(call));
+        let pointers = args.filter(|&&arg| matches!(function.ty(arg), Type::Ptr(_)));
+        let passed = pointers.map(|&pointer| object_of(function, pointer)).collect();
+        let mut pool = Pool { size, align, is_shared: true, ..Pool::default() };
+        pool.add(function, &passed)?;
+        (size, align) = (pool.size, pool.align);
+        pools.push(pool);
+    }
+    if pools.iter().map(|pool| pool.offsets.len()).sum::<usize>() < 2 {
+        return None;
+    }
+    let mut merged = program.clone();
+    for (function, mut pool) in merged.functions.values_mut().zip(pools) {
+        if !pool.offsets.is_empty() {
+            *function = Arc::new(verified("pooling variables", rewrite(function, &mut pool)));
+        }
+    }
+    // Two kernels share a callee only if their pools are alike, so sizes are rounded up.
+    let size = size.checked_next_power_of_two()?;
+    let pool = Global { space: Space::Private, size, align, bytes: None, relocations: Vec::new() };
+    merged.globals.insert(SHARED_POOL, Arc::new(pool));
+    Some(merged)
+}
+
+#[derive(Default)]
 struct Pool {
     /// For each `alloca` that moves into the pool.
     offsets: FxHashMap<Value, u32>,
     size: u32,
     align: u32,
-    /// The pool's own `alloca`, once the new function has it.
+    /// It is [`SHARED_POOL`], and not the function's own.
+    is_shared: bool,
+    /// The pool's address, once the new function has it.
     start: Option<Value>,
 }
 
 impl Pool {
     fn of(function: &Function, program: &Program) -> Option<Pool> {
-        let variables = || {
-            function.values().filter_map(|(value, _)| match function.op(value) {
-                Op::Alloca { size, align } => Some((value, size, align)),
-                _ => None,
-            })
-        };
-        variables().nth(MOST_APART)?;
-        let escaping = escaping(function, program);
-        let mut pool = Pool { offsets: FxHashMap::default(), size: 0, align: 1, start: None };
-        for (variable, size, align) in variables().filter(|it| escaping.contains(&it.0)) {
-            let offset = pool.size.checked_next_multiple_of(align)?;
-            pool.offsets.insert(variable, offset);
-            // An empty variable still has an address of its own.
-            pool.size = offset.checked_add(size.max(1))?;
-            pool.align = pool.align.max(align);
-        }
+        variables(function).nth(MOST_APART)?;
+        let mut pool = Pool { align: 1, ..Pool::default() };
+        pool.add(function, &escaping(function, program))?;
         (pool.offsets.len() > MOST_APART).then_some(pool)
     }
+
+    /// `None` if the pool would be too large.
+    fn add(&mut self, function: &Function, wanted: &FxHashSet<Value>) -> Option<()> {
+        for (variable, size, align) in variables(function).filter(|it| wanted.contains(&it.0)) {
+            let offset = self.size.checked_next_multiple_of(align)?;
+            self.offsets.insert(variable, offset);
+            // An empty variable still has an address of its own.
+            self.size = offset.checked_add(size.max(1))?;
+            self.align = self.align.max(align);
+        }
+        Some(())
+    }
+}
+
+/// Each `alloca`, with its size and alignment.
+fn variables(function: &Function) -> impl Iterator<Item = (Value, u32, u32)> {
+    function.values().filter_map(|(value, inst)| match inst.op {
+        Op::Alloca { size, align } => Some((value, size, align)),
+        _ => None,
+    })
 }
 
 impl Rewrite for Pool {
     fn before_body(&mut self, cx: &mut Rebuild<'_>) {
-        self.start = Some(cx.to.alloca(self.size, self.align));
+        self.start = Some(match self.is_shared {
+            true => cx.to.global(&SHARED_POOL, Type::Ptr(Space::Private)),
+            false => cx.to.alloca(self.size, self.align),
+        });
     }
 
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {

@@ -23,6 +23,8 @@ const SQRT: &str = "rounded_sqrt";
 
 /// Vulkan's bound holds for divisors from the inverse of this up to it.
 const DIVISOR_LIMIT: f64 = (1u128 << 126) as f64;
+/// A constant of this size keeps a sum far from the subnormal numbers.
+const LEAST_ADDEND: f64 = 1.0 / (1u128 << 96) as f64;
 /// Enough to make any subnormal `float` normal.
 const RESCALING: f64 = (1 << 24) as f64;
 
@@ -109,10 +111,44 @@ fn factor_into_range(b: &mut Builder, divisor: Value) -> Value {
     let [least, greatest, up, one, down] =
         [DIVISOR_LIMIT.recip(), DIVISOR_LIMIT, RESCALING, 1.0, RESCALING.recip()]
             .map(|it| b.float(ty, it));
-    let is_small = b.compare(CompareOp::FLt, size, least);
-    let is_large = b.compare(CompareOp::FLt, greatest, size);
-    let otherwise = b.select(is_small, up, one);
-    b.select(is_large, down, otherwise)
+    let (mut factor, extremes) = (one, Extremes::of(b, divisor));
+    if extremes.may_be_small {
+        let is_small = b.compare(CompareOp::FLt, size, least);
+        factor = b.select(is_small, up, factor);
+    }
+    if extremes.may_be_large {
+        let is_large = b.compare(CompareOp::FLt, greatest, size);
+        factor = b.select(is_large, down, factor);
+    }
+    factor
+}
+
+/// Whether a `float` may be outside the range of divisors. Zero, infinity and NaN do not count, since
+/// scaling does nothing for those.
+struct Extremes {
+    may_be_small: bool,
+    may_be_large: bool,
+}
+
+impl Extremes {
+    fn of(b: &Builder, value: Value) -> Extremes {
+        let args = b.args(value);
+        let second = || b.constant(args[1]).map(|bits| Scalar::F32.float_value(bits));
+        let (may_be_small, may_be_large) = match b.op(value) {
+            Op::Convert(ConvertOp::SignedToFloat | ConvertOp::UnsignedToFloat)
+            | Op::Math(MathOp::Sqrt | MathOp::InverseSqrt) => (false, false),
+            Op::Vector if args.iter().all(|&lane| lane == args[0]) => {
+                return Extremes::of(b, args[0]);
+            }
+            // A sum that is not zero is at least a unit in the last place of half the constant.
+            Op::Binary(BinaryOp::FAdd | BinaryOp::FSub, _) => {
+                (!second().is_some_and(|it| it.abs() >= LEAST_ADDEND), true)
+            }
+            Op::Math(MathOp::FMax) => (!second().is_some_and(|it| it >= LEAST_ADDEND), true),
+            _ => (true, true),
+        };
+        Extremes { may_be_small, may_be_large }
+    }
 }
 
 /// Calls a function of the library, which takes scalars, for each lane.

@@ -6,6 +6,9 @@ use querk_target::{DeviceAbilities, Target};
 use crate::objects::{Object, ObjectKind, Objects};
 use crate::usage::{AccessShape, ObjectUsage, Usage};
 
+/// The bytes of the largest private array that Mesa keeps in a GPU's registers if an index varies.
+const LARGEST_IN_REGISTERS: u32 = 256;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ElementType {
     /// One array. A vector is chosen only if every access is of exactly that type.
@@ -76,6 +79,10 @@ fn choose(object: &Object, usage: &ObjectUsage, device: &DeviceAbilities) -> Ele
             .max()
             .or(widths(|it| it.writes).min().filter(|_| !is_from_host))
             .unwrap_or(narrowest),
+        // A large array is in memory, where a narrow store to a word would also need a load.
+        _ if object.size > Some(LARGEST_IN_REGISTERS) && usage.narrow_count > usage.wide_count => {
+            narrowest
+        }
         // Nobody else sees this memory, so bytes are simply merged into words.
         _ if widths(|_| true).any(|width| width >= 4) => narrowest.max(4),
         _ => narrowest,

@@ -23,6 +23,9 @@ pub(crate) struct AccessShape {
 #[derive(Clone, Default)]
 pub(crate) struct ObjectUsage {
     pub(crate) shapes: Vec<AccessShape>,
+    /// How many instructions access less than a word, and how many access more.
+    pub(crate) narrow_count: usize,
+    pub(crate) wide_count: usize,
     /// For private memory, the largest unit that divides every run of bytes that is cleared.
     pub(crate) cleared_in: Option<u32>,
     pub(crate) is_volatile: bool,
@@ -153,6 +156,7 @@ impl Usage {
                 usage.crosses_calls |= owner != instance.function;
             }
             usage.is_volatile |= access.volatile;
+            *(if ty.bytes(0) < 4 { &mut usage.narrow_count } else { &mut usage.wide_count }) += 1;
             if let (Op::Zero { size, .. }, Some(Space::Private)) = (op, space) {
                 let unit = 1 << (size | align).trailing_zeros();
                 usage.cleared_in = Some(usage.cleared_in.unwrap_or(unit).min(unit));

@@ -2,12 +2,18 @@
 //!
 //! The builder already folds all that is constant on its own. What is left for this pass is a loop
 //! parameter that stays constant provided that it does, such as a flag that only a branch on that
-//! flag would change.
+//! flag would change. It also follows the lowest bits of what varies, for a length that grows by whole
+//! blocks and is then masked for the place within one.
+
+mod low_bits;
 
 use querk_ir::{
-    Construct, Function, Label, Op, Rebuild, Rewrite, Value, ValueList, evaluate, index_of, rewrite,
+    BinaryOp, Construct, Function, Label, Op, Rebuild, Rewrite, Value, ValueList, evaluate,
+    index_of, rewrite,
 };
 use smallvec::SmallVec;
+
+use self::low_bits::LowBits;
 
 /// A scan lowers at least one loop parameter. Long chains of them are not worth following.
 const MAX_SCANS: usize = 12;
@@ -15,9 +21,10 @@ const MAX_SCANS: usize = 12;
 #[derive(Clone, Copy, PartialEq)]
 enum Fact {
     Unreached,
-    Constant(u64),
-    Varying,
+    Known(LowBits),
 }
+
+const VARYING: Fact = Fact::Known(LowBits::UNKNOWN);
 
 pub(crate) fn propagate(function: &Function) -> Option<Function> {
     let has_candidate = function.loops().any(|(_, repeated)| {
@@ -36,37 +43,38 @@ pub(crate) fn propagate(function: &Function) -> Option<Function> {
         facts: function
             .values()
             .map(|(_, inst)| match inst.op {
-                Op::Const(bits) => Fact::Constant(bits),
+                Op::Const(bits) => Fact::Known(LowBits::exactly(bits)),
                 Op::Param => Fact::Unreached,
-                _ => Fact::Varying,
+                _ => VARYING,
             })
             .collect(),
         is_reached: vec![false; function.label_count()],
         is_stale: true,
     };
-    facts.facts[..function.params().len()].fill(Fact::Varying);
+    facts.facts[..function.params().len()].fill(VARYING);
     for _ in 0..MAX_SCANS {
         facts.is_stale = false;
         facts.region(function.body());
         if !facts.is_stale {
             let mut params = function.loops().flat_map(|(_, it)| function.label_params(it.head));
-            return params
-                .any(|&param| facts.constant(param).is_some())
-                .then(|| rewrite(function, &mut facts));
+            let has_gain = params.any(|&param| facts.constant(param).is_some())
+                || function.values().any(|(value, _)| facts.masked(value).is_some());
+            return has_gain.then(|| rewrite(function, &mut facts));
         }
     }
     None
 }
 
-/// Whether the value for the next iteration is plainly arithmetic, as a counter's is.
+/// Whether the value for the next iteration is plainly arithmetic that changes even the lowest bit,
+/// as a counter's is.
 fn steps(function: &Function, repeated: &querk_ir::Loop, next: Value) -> bool {
     let last = function.terminator(repeated.body);
     let position = function.label_params(repeated.next).iter().position(|&param| param == next);
     let next = position
         .filter(|_| function.op(last) == Op::Jump(repeated.next))
         .map_or(next, |at| function.args(last)[at]);
-    matches!(function.op(next), Op::Binary(querk_ir::BinaryOp::Add, _))
-        && function.constant(function.args(next)[1]).is_some()
+    matches!(function.op(next), Op::Binary(BinaryOp::Add, _))
+        && function.constant(function.args(next)[1]).is_some_and(|step| step % 2 == 1)
         || function.ty(next).is_float() && matches!(function.op(next), Op::Binary(..))
 }
 
@@ -80,10 +88,20 @@ struct ConstantSolver<'a> {
 
 impl ConstantSolver<'_> {
     fn constant(&self, value: Value) -> Option<u64> {
+        self.low_bits(value).constant()
+    }
+
+    fn low_bits(&self, value: Value) -> LowBits {
         match self.facts[index_of(value)] {
-            Fact::Constant(bits) => Some(bits),
-            Fact::Unreached | Fact::Varying => None,
+            Fact::Known(bits) => bits,
+            Fact::Unreached => LowBits::UNKNOWN,
         }
+    }
+
+    /// The constant that is left of a varying integer under a mask.
+    fn masked(&self, value: Value) -> Option<u64> {
+        matches!(self.function.op(value), Op::Binary(BinaryOp::And, _))
+            .then(|| self.constant(value))?
     }
 
     fn region(&mut self, region: ValueList) {
@@ -97,22 +115,27 @@ impl ConstantSolver<'_> {
                         return;
                     }
                 }
-                _ => {
-                    self.facts[index_of(value)] =
-                        self.computed(value).map_or(Fact::Varying, Fact::Constant)
-                }
+                _ => self.facts[index_of(value)] = Fact::Known(self.computed(value)),
             }
         }
     }
 
-    fn computed(&self, value: Value) -> Option<u64> {
-        let args = self.function.args(value);
-        if self.function.op(value) == Op::Select {
-            return match self.constant(args[0]) {
-                Some(condition) => self.constant(args[if condition != 0 { 1 } else { 2 }]),
-                None => self.constant(args[1]).filter(|&bits| self.constant(args[2]) == Some(bits)),
-            };
+    fn computed(&self, value: Value) -> LowBits {
+        let (args, ty) = (self.function.args(value), self.function.ty(value));
+        let of = |at: usize| self.low_bits(args[at]);
+        match self.function.op(value) {
+            Op::Select => match self.constant(args[0]) {
+                Some(condition) => of(if condition != 0 { 1 } else { 2 }),
+                None => of(1).common(of(2)),
+            },
+            _ if let Some(bits) = self.evaluated(value) => LowBits::exactly(bits),
+            Op::Binary(op, _) if ty.is_int() => of(0).combined(op, of(1), ty.scalar().bits()),
+            _ => LowBits::UNKNOWN,
         }
+    }
+
+    fn evaluated(&self, value: Value) -> Option<u64> {
+        let args = self.function.args(value);
         let operands =
             args.iter().map(|&arg| self.constant(arg)).collect::<Option<SmallVec<[u64; 3]>>>()?;
         evaluate(
@@ -129,7 +152,10 @@ impl ConstantSolver<'_> {
         for (&param, &arg) in self.function.label_params(label).iter().zip(self.function.args(jump))
         {
             let (old, sent) = (self.facts[index_of(param)], self.facts[index_of(arg)]);
-            let new = if old == Fact::Unreached || old == sent { sent } else { Fact::Varying };
+            let new = match (old, sent) {
+                (Fact::Unreached, _) => sent,
+                (Fact::Known(old), _) => Fact::Known(old.common(self.low_bits(arg))),
+            };
             self.is_stale |= param < jump && new != old;
             self.facts[index_of(param)] = new;
         }
@@ -171,6 +197,14 @@ impl ConstantSolver<'_> {
 }
 
 impl Rewrite for ConstantSolver<'_> {
+    fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
+        let new = match self.masked(value) {
+            Some(bits) => cx.to.int(cx.from.ty(value), bits),
+            None => cx.copy(value),
+        };
+        cx.bind(value, new);
+    }
+
     fn receive(&mut self, cx: &mut Rebuild<'_>, label: Label, values: &[Value]) {
         for (&param, &value) in cx.from.label_params(label).iter().zip(values) {
             let value =

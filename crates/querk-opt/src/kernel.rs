@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use querk_ir::{
-    Access, Builder, Definitions, Function, Global, Kernel, ParamKind, Program, Signature, Space,
-    Symbol, Type, Values,
+    Access, Builder, Definitions, Function, Global, Inlining, Kernel, ParamKind, Program,
+    Signature, Space, Symbol, Type, Values,
 };
 use rustc_hash::FxHashMap;
 
@@ -14,6 +14,21 @@ use crate::{OptimizationLevel, Pass, Pipeline, verified};
 /// Past this, a callee is inlined only if that may let a variable be promoted. Every later pass would
 /// rebuild all of one huge function, and the driver inlines the rest anyway.
 const LARGE_PROGRAM: usize = 8_000;
+
+/// A kernel of up to this [`inlined_size`] has every callee inlined that may take a private variable.
+/// The driver would inline those anyway, but takes far longer to promote the variables and to find
+/// what is then constant.
+const LARGEST_FLATTENED: usize = 400_000;
+
+/// How many instructions the kernel has once every call is inlined, as drivers do.
+pub fn inlined_size(program: &Program) -> usize {
+    let mut sizes = FxHashMap::<&Symbol, usize>::default();
+    for (name, function) in &program.functions {
+        let callees = function.calls().map(|(_, callee)| sizes[callee]);
+        sizes.insert(name, callees.fold(function.size(), usize::saturating_add));
+    }
+    sizes[program.entry().name()]
+}
 
 /// `function` and everything in `definitions` are simplified already. In the result, the kernel
 /// takes each by-value record as a pointer into the argument space.
@@ -38,7 +53,7 @@ pub(crate) fn optimize_with(
     if pipeline.level == OptimizationLevel::None || program.functions.len() == 1 {
         return program;
     }
-    inline_single_calls(&program, pipeline)
+    inline_in_kernel(&program, pipeline)
 }
 
 /// A function that gives the kernel's own function a private copy of each record.
@@ -61,14 +76,22 @@ fn copy_records(kernel: &Kernel, function: &Function) -> Function {
     verified("copying records", builder.finish())
 }
 
-fn inline_single_calls<'a>(program: &'a Program, mut pipeline: Pipeline<'a>) -> Program {
+fn inline_in_kernel<'a>(program: &'a Program, mut pipeline: Pipeline<'a>) -> Program {
     let counts = CallCounts::of(program.functions.values().map(Arc::as_ref), &[]);
     let is_large = program.functions.values().map(|it| it.size()).sum::<usize>() > LARGE_PROGRAM;
-    let absorbs =
-        |callee: &Function| counts.absorbs(callee) && (!is_large || may_take_variable(callee));
+    let is_flattened =
+        pipeline.level == OptimizationLevel::Speed && inlined_size(program) <= LARGEST_FLATTENED;
+    let absorbs = |callee: &Function| match may_take_variable(callee) {
+        true => {
+            counts.absorbs(callee) || is_flattened && callee.signature.inlining != Inlining::Never
+        }
+        false => counts.absorbs(callee) && !is_large,
+    };
     pipeline.definitions = program;
     let mut updated = Updated { program, functions: FxHashMap::default() };
-    for function in program.functions.values().filter(|function| !absorbs(function)) {
+    let stays =
+        |function: &Function| function.name() == program.entry().name() || !absorbs(function);
+    for function in program.functions.values().filter(|function| stays(function)) {
         let inlined = || inline(function, program, |callee, _| absorbs(callee));
         if let Some(inlined) = pipeline.observed(Pass::Inline, function, inlined) {
             updated.functions.insert(function.name(), Arc::new(pipeline.after_inlining(inlined)));

@@ -1,4 +1,4 @@
-//! Target-independent passes. Each reads one function and builds another.
+//! The passes that optimise IR. Each reads one function and builds another.
 //!
 //! Folding, value numbering, load forwarding, if-conversion and the removal of dead code and dead
 //! branches are not passes: the builder does them in every rebuild.
@@ -15,6 +15,7 @@ mod module;
 mod nests;
 mod pipeline;
 mod promote;
+mod specialize;
 mod stages;
 mod strength;
 mod unroll;
@@ -23,11 +24,12 @@ mod variables;
 use querk_ir::{Definitions, Function};
 
 pub use flatten::{flatten, promote_variables};
-pub use kernel::optimize_kernel;
+pub use kernel::{inlined_size, optimize_kernel};
 pub use module::{ModuleProgram, Schedule};
 pub use nests::{NestPass, Remark, Remarks, optimize_nests};
 pub use pipeline::{Observer, Pass, Pipeline};
 pub use promote::promote;
+pub use specialize::{OffsetUnit, assume, narrow_offsets, widen_accesses};
 pub use stages::stages;
 pub use variables::Layouts;
 

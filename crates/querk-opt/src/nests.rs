@@ -19,10 +19,11 @@ mod split;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use querk_analysis::{FunctionFacts, MemoryFacts, PureFunctions};
+use querk_analysis::{FunctionFacts, LoopInfo, MemoryFacts, PureFunctions};
 use querk_ir::{Function, Kernel, Op, Program, Value};
 use querk_poly::sets::Fuel;
 use querk_poly::{Conflicts, Instance, Order, Scop, Trust};
+use querk_target::Costs;
 
 pub use self::remarks::{Remark, Remarks};
 use crate::{dead_stores, hoist, verified};
@@ -34,8 +35,15 @@ const MAX_FUNCTION_SIZE: usize = 8_000;
 /// Each round fuses pairs of loops.
 const FUSION_ROUNDS: usize = 3;
 
-/// Takes a pass's name and result, and gives that back once it has been checked.
-type Accept<'a> = &'a dyn Fn(&'static str, Function) -> Function;
+/// Which passes run, for what device, and who is told.
+#[derive(Clone, Copy)]
+struct NestSchedule<'a> {
+    costs: &'a Costs,
+    remarks: &'a Remarks,
+    is_wanted: &'a dyn Fn(NestPass) -> bool,
+    /// Takes a pass's name and result, and gives that back once it has been checked.
+    accept: &'a dyn Fn(&'static str, Function) -> Function,
+}
 
 querk_ir::spelled_enum! {
     /// The names are those that remarks show.
@@ -68,20 +76,27 @@ const LOOP_PASSES: [(NestPass, LoopPass, usize); 7] = [
 impl NestPass {
     /// Runs this pass alone on a kernel's own function. `None` if it finds nothing to do.
     pub fn run(self, kernel: &Kernel, program: &Program) -> Option<Function> {
-        let (remarks, is_wanted) = (&Remarks::default(), |pass| pass == self);
-        improve(program.entry(), Some(kernel), program, remarks, &is_wanted, &verified)
+        let (remarks, is_wanted) = (&Remarks::default(), &|pass| pass == self);
+        let schedule = NestSchedule { costs: &Costs::CPU, remarks, is_wanted, accept: &verified };
+        improve(program.entry(), Some(kernel), program, schedule)
     }
 }
 
 /// Transforms the loop nests of an optimised kernel and of all that it calls.
-pub fn optimize_nests(kernel: &Kernel, program: Program, remarks: &Remarks) -> Program {
-    optimize_observed(kernel, program, remarks, &|_, _| {})
+pub fn optimize_nests(
+    kernel: &Kernel,
+    program: Program,
+    costs: &Costs,
+    remarks: &Remarks,
+) -> Program {
+    optimize_observed(kernel, program, costs, remarks, &|_, _| {})
 }
 
 /// `observer` is given each pass's name and result.
 pub(crate) fn optimize_observed(
     kernel: &Kernel,
     mut program: Program,
+    costs: &Costs,
     remarks: &Remarks,
     observer: &dyn Fn(&'static str, &Function),
 ) -> Program {
@@ -90,12 +105,11 @@ pub(crate) fn optimize_observed(
         observer(pass, &function);
         function
     };
+    let schedule = NestSchedule { costs, remarks, is_wanted: &|_| true, accept: &accept };
     let mut has_changed = false;
     for position in 0..program.functions.len() {
         let kernel = (position + 1 == program.functions.len()).then_some(kernel);
-        if let Some(function) =
-            improve(&program.functions[position], kernel, &program, remarks, &|_| true, &accept)
-        {
+        if let Some(function) = improve(&program.functions[position], kernel, &program, schedule) {
             program.functions[position] = Arc::new(function);
             has_changed = true;
         }
@@ -108,10 +122,9 @@ fn improve(
     original: &Function,
     kernel: Option<&Kernel>,
     program: &Program,
-    remarks: &Remarks,
-    is_wanted: &dyn Fn(NestPass) -> bool,
-    accept: Accept<'_>,
+    schedule: NestSchedule<'_>,
 ) -> Option<Function> {
+    let NestSchedule { remarks, is_wanted, accept, .. } = schedule;
     let is_access = |value: Value| matches!(original.op(value), Op::Load(_) | Op::Store(_));
     let has_nests = original.loops().any(|(construct, repeated)| {
         original.values_between(construct, original.terminator(repeated.continuing)).any(is_access)
@@ -128,7 +141,7 @@ fn improve(
         let (first_loop, _) = original.loops().next().expect("it has nests");
         remarks.add(original, first_loop, "nests", false, message);
     } else if has_nests {
-        result = transform(original, kernel, &pure, remarks, is_wanted, accept);
+        result = transform(original, kernel, &pure, schedule);
     }
     if has_barriers && is_wanted(NestPass::Barriers) {
         let function = result.as_ref().unwrap_or(original);
@@ -149,9 +162,7 @@ fn transform(
     original: &Function,
     kernel: Option<&Kernel>,
     pure: &PureFunctions,
-    remarks: &Remarks,
-    is_wanted: &dyn Fn(NestPass) -> bool,
-    accept: Accept<'_>,
+    NestSchedule { costs, remarks, is_wanted, accept }: NestSchedule<'_>,
 ) -> Option<Function> {
     let fuel = &Cell::new(FUEL);
     let (mut result, mut known_facts) = (None, None);
@@ -162,7 +173,9 @@ fn transform(
             let facts =
                 known_facts.get_or_insert_with(|| FunctionFacts::of(function, kernel, pure));
             let remark = &|at, is_done, message| remarks.add(function, at, pass, is_done, message);
-            let Some(changed) = run(&NestContext { function, facts, fuel, remark }) else { break };
+            let Some(changed) = run(&NestContext { function, facts, costs, fuel, remark }) else {
+                break;
+            };
             (result, known_facts) = (Some(accept(pass, changed)), None);
         }
     }
@@ -172,11 +185,17 @@ fn transform(
 struct NestContext<'a> {
     function: &'a Function,
     facts: &'a FunctionFacts,
+    costs: &'a Costs,
     fuel: &'a Cell<Fuel>,
     remark: &'a dyn Fn(Value, bool, &'static str),
 }
 
 impl NestContext<'_> {
+    /// What one iteration of the loop costs, counting an inner loop's body once.
+    fn cost(&self, info: &LoopInfo) -> usize {
+        info.values(self.function).map(|value| self.costs.of(self.function, value)).sum()
+    }
+
     fn done(&self, at: Value, message: &'static str) {
         (self.remark)(at, true, message);
     }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use querk_ir::{Function, Kernel, Program};
+use querk_target::Costs;
 
 use crate::{OptimizationLevel, Pass, Pipeline, Remarks, kernel, nests};
 
@@ -32,7 +33,8 @@ pub fn stages(kernel: &Kernel, lowered: &Program) -> Vec<(&'static str, Program)
     pipeline.observer = Some(&observer);
     let inlined = kernel::optimize_with(kernel, simplified.entry(), pipeline);
     current.replace(inlined.clone());
-    let optimized = nests::optimize_observed(kernel, inlined, &Remarks::default(), &record);
+    let optimized =
+        nests::optimize_observed(kernel, inlined, &Costs::GPU, &Remarks::default(), &record);
 
     let mut stages = stages.into_inner();
     if stages.last().is_none_or(|(_, last)| *last != optimized) {

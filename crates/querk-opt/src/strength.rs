@@ -4,10 +4,14 @@
 //! no waiting, so the builder reduces that.
 
 use querk_ir::{BinaryOp, Flags, Function, Op, Rebuild, Rewrite, Scalar, Value, rewrite};
+use rustc_hash::FxHashSet;
 
 pub(crate) fn reduce(function: &Function) -> Option<Function> {
-    let has_gain = function.values().any(|(value, _)| cheaper(function, value).is_some());
-    has_gain.then(|| rewrite(function, &mut Reducer))
+    let quotients =
+        function.values().filter(|(_, it)| matches!(it.op, Op::Binary(BinaryOp::UDiv, _)));
+    let mut pass = Reducer { quotients: quotients.map(|(it, _)| function.args(it)).collect() };
+    let gains = |value| cheaper(function, value).is_some() || pass.has_quotient(function, value);
+    function.values().any(|(value, _)| gains(value)).then(|| rewrite(function, &mut pass))
 }
 
 /// The operation, and the bits of its new right operand.
@@ -33,10 +37,29 @@ fn exact_reciprocal(ty: Scalar, bits: u64) -> Option<u64> {
     (is_power_of_two && is_normal).then(|| ty.float_bits(divisor.recip()))
 }
 
-struct Reducer;
+struct Reducer<'a> {
+    /// The operands of each unsigned division.
+    quotients: FxHashSet<&'a [Value]>,
+}
 
-impl Rewrite for Reducer {
+impl Reducer<'_> {
+    /// Whether it is a remainder that can be had from a division which is made anyway. The SPIR-V
+    /// writer makes every signed one that way.
+    fn has_quotient(&self, function: &Function, value: Value) -> bool {
+        matches!(function.op(value), Op::Binary(BinaryOp::URem, _))
+            && self.quotients.contains(function.args(value))
+    }
+}
+
+impl Rewrite for Reducer<'_> {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
+        if self.has_quotient(cx.from, value) {
+            let args = cx.args(value);
+            let quotient = cx.to.binary(BinaryOp::UDiv, args[0], args[1]);
+            let whole = cx.to.binary(BinaryOp::Mul, quotient, args[1]);
+            let remainder = cx.to.binary(BinaryOp::Sub, args[0], whole);
+            return cx.bind(value, remainder);
+        }
         let Some((op, flags, bits)) = cheaper(cx.from, value) else {
             cx.copy(value);
             return;

@@ -5,9 +5,15 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use querk_runtime::{Argument, Buffer, Device, Error, Grid, Kernel, KernelOptions, Launch, Module};
-use querk_target::LaunchFacts;
+use querk_target::{LaunchFacts, Specialization};
 
-use crate::{KernelInfo, Program};
+use crate::{KernelInfo, Program, facts};
+
+/// Each variant costs a compile by the driver, so a kernel is compiled for less as it gets more of
+/// them. This many know their group's size.
+const MOST_SIZED_VARIANTS: usize = 4;
+/// Up to this many know where their buffers lie. The rest are for any launch.
+const MOST_SPECIALIZED_VARIANTS: usize = 8;
 
 /// All its launches must be on one device.
 pub struct Executable {
@@ -43,6 +49,11 @@ impl Executable {
         self.program.kernels()
     }
 
+    /// How many times the kernel at this position has been compiled.
+    pub fn variant_count(&self, position: usize) -> usize {
+        self.variants[position].lock().len()
+    }
+
     /// `position` is among [`Executable::kernels`]. The kernel is compiled, unless it has had a launch
     /// of this kind before.
     pub fn launch(
@@ -52,7 +63,7 @@ impl Executable {
         grid: &Grid,
         arguments: &[Argument],
     ) -> Result<Launch, LaunchFailure> {
-        let kernel = self.kernel(device, position, facts(device, grid, arguments))?;
+        let kernel = self.kernel(device, position, facts::of_launch(device, grid, arguments))?;
         let mut variables = Vec::new();
         if kernel.has_variables() {
             let mut shared = self.variables.lock();
@@ -71,6 +82,7 @@ impl Executable {
         facts: LaunchFacts,
     ) -> Result<Kernel, LaunchFailure> {
         let mut variants = self.variants[position].lock();
+        let facts = affordable(facts, &variants);
         if let Some(known) = variants.iter().find(|variant| variant.facts == facts) {
             return Ok(known.kernel.clone());
         }
@@ -94,23 +106,13 @@ impl Executable {
     }
 }
 
-fn facts(device: &Device, grid: &Grid, arguments: &[Argument]) -> LaunchFacts {
-    let lacks_descriptor = |argument: &Argument| match argument {
-        Argument::Buffer(buffer) => !device.can_describe(buffer),
-        Argument::Null => !device.has_null_descriptors(),
-        Argument::Address(_) => true,
-        _ => false,
+/// As many of the facts as there is a variant for, or room for one.
+fn affordable(facts: LaunchFacts, variants: &[Variant]) -> LaunchFacts {
+    let with = |specialization| LaunchFacts { specialization, ..facts };
+    let without_size = with(Specialization { group_size: None, ..facts.specialization });
+    let choices = [(facts, MOST_SIZED_VARIANTS), (without_size, MOST_SPECIALIZED_VARIANTS)];
+    let is_affordable = |&(facts, most): &(LaunchFacts, usize)| {
+        variants.len() < most || variants.iter().any(|variant| variant.facts == facts)
     };
-    let local_bytes = arguments.iter().map(|argument| match argument {
-        &Argument::Local(bytes) => u64::from(bytes),
-        _ => 0,
-    });
-    let abilities = &device.adapter().description.profile.abilities;
-    LaunchFacts {
-        local_eighths: LaunchFacts::eighths_of(local_bytes.sum(), abilities),
-        needs_addresses: device.adapter().description.profile.addresses
-            && arguments.iter().any(lacks_descriptor),
-        has_null: arguments.iter().any(|argument| matches!(argument, Argument::Null)),
-        has_regions: grid.has_regions(device.adapter()),
-    }
+    choices.into_iter().find(is_affordable).map_or(with(Specialization::NONE), |it| it.0)
 }

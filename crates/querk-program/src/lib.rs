@@ -10,6 +10,7 @@ mod binary;
 mod builder;
 mod device_code;
 mod executable;
+mod facts;
 mod files;
 mod language;
 mod options;

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use crate::call_graph::{call_graph, is_large, refusals};
 use crate::kernels::{checked_kernels, declared_signature, module_kernels};
 use crate::module::refusal;
+use crate::optimized::size_warning;
 use crate::problem::KernelProblem;
 use crate::{findings, hip, linking};
 
@@ -81,7 +82,8 @@ pub(crate) fn kernel_problems<'db>(
 /// Only legalising a kernel shows whether the target can run it.
 fn target_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
     with_problems(db, unit, program_diagnostics(db, unit), |entry| {
-        refusal(db, entry.function).map(KernelProblem::from).into_iter().collect()
+        let refusal = refusal(db, entry.function).map(KernelProblem::from);
+        refusal.or_else(|| size_warning(db, entry.function).cloned()).into_iter().collect()
     })
 }
 

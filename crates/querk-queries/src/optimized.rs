@@ -1,15 +1,20 @@
 //! Each kernel after all passes. These queries assume that the source has no errors and that the
 //! kernel's `call_graph` has no problems.
 
-use querk_base::Db;
+use querk_base::{Code, Db};
 use querk_ir::{Kernel, Program};
 use querk_lower::FunctionKey;
 use querk_opt::{OptimizationLevel, Remarks};
+use querk_target::Specialization;
 
 use crate::kernels::declared_signature;
-use crate::settings::{is_polyhedral, level, may_be_hip};
+use crate::problem::KernelProblem;
+use crate::settings::{level, may_be_hip, nest_costs};
 use crate::simplified::{Simplified, simplified};
 use crate::{fault, hip};
+
+/// In instructions. hashcat's largest kernels have a tenth of this.
+const HUGE_KERNEL: usize = 2_000_000;
 
 /// The kernel as its host sees it.
 pub(crate) fn kernel_signature<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> &'db Kernel {
@@ -31,16 +36,68 @@ pub(crate) fn optimize<'db>(
     kernel: FunctionKey<'db>,
     remarks: &Remarks,
 ) -> Program {
-    let (unit, signature) = (kernel.unit(db), kernel_signature(db, kernel));
-    let (definitions, level) = (Simplified { db, unit }, level(db, *unit));
-    let mut program = if may_be_hip(db, *unit) {
-        let program = hip::program(db, kernel);
-        querk_opt::optimize_kernel(signature, program.entry(), &program, level)
-    } else {
-        querk_opt::optimize_kernel(signature, simplified(db, kernel), &definitions, level)
+    run_passes(db, kernel, kernel_signature(db, kernel), &simplified_program(db, kernel), remarks)
+}
+
+/// A warning if no driver will finish compiling the kernel. AMD's takes about a second for each 20,000
+/// instructions, and more than that as they grow.
+#[salsa::tracked(returns(as_ref))]
+pub(crate) fn size_warning<'db>(
+    db: &'db dyn Db,
+    kernel: FunctionKey<'db>,
+) -> Option<KernelProblem> {
+    let message = || {
+        format!(
+            "with every call inlined, as drivers do, this kernel has over {HUGE_KERNEL} instructions; \
+             a driver may take many minutes or run out of memory"
+        )
     };
-    if level == OptimizationLevel::Speed && is_polyhedral(db, *unit) {
-        program = querk_opt::optimize_nests(signature, program, remarks);
+    let is_huge = querk_opt::inlined_size(optimized(db, kernel)) > HUGE_KERNEL;
+    is_huge.then(|| KernelProblem { code: Code::HugeKernel, message: message(), trace: Vec::new() })
+}
+
+/// The kernel for the launches of which `facts` are true. It is no query, since the runtime asks once
+/// for each set of facts and keeps the module.
+pub(crate) fn specialized<'db>(
+    db: &'db dyn Db,
+    kernel: FunctionKey<'db>,
+    facts: &Specialization,
+) -> (Kernel, Program) {
+    let signature = kernel_signature(db, kernel);
+    if *facts == Specialization::NONE {
+        return (signature.clone(), optimized(db, kernel).clone());
+    }
+    fault::during("optimising", db, kernel, || {
+        let (signature, program) =
+            querk_opt::assume(signature, simplified_program(db, kernel), facts);
+        let program = run_passes(db, kernel, &signature, &program, &Remarks::default());
+        let program = querk_opt::widen_accesses(&signature, program, facts);
+        (signature, program)
+    })
+}
+
+/// The simplified functions of a kernel that takes the parameters of its [`kernel_signature`].
+pub(crate) fn simplified_program<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Program {
+    let unit = kernel.unit(db);
+    match may_be_hip(db, *unit) {
+        true => hip::program(db, kernel),
+        false => Program::reached_from(simplified(db, kernel).clone(), &Simplified { db, unit }),
+    }
+}
+
+fn run_passes<'db>(
+    db: &'db dyn Db,
+    kernel: FunctionKey<'db>,
+    signature: &Kernel,
+    simplified: &Program,
+    remarks: &Remarks,
+) -> Program {
+    let (unit, level) = (*kernel.unit(db), level(db, *kernel.unit(db)));
+    let mut program = querk_opt::optimize_kernel(signature, simplified.entry(), simplified, level);
+    if level == OptimizationLevel::Speed
+        && let Some(costs) = nest_costs(db, unit)
+    {
+        program = querk_opt::optimize_nests(signature, program, costs, remarks);
     }
     tracing::debug!(target: crate::LOG_TARGET, kernel = %signature.name, functions = program.functions.len(), "optimized");
     program

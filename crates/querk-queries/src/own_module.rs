@@ -1,15 +1,19 @@
 //! A module of one kernel, for one device and one kind of launch.
 //!
-//! These steps are not queries, since the runtime keeps their result. They start from `optimized`,
-//! which all of a kernel's modules therefore share.
+//! These steps are not queries, since the runtime keeps their result. They start from the
+//! simplified functions, which all of a kernel's modules therefore share.
 
 use querk_base::{Db, Diagnostic};
 use querk_legalize::{Abi, KernelAbi, Legalized, Needs, Refusal, RefusalReason, check_device};
 use querk_lower::{FunctionKey, LinkedUnit, function_named};
-use querk_target::{DeviceProfile, GlobalOffset, Host, LaunchFacts, Maths, Target};
+use querk_opt::{OffsetUnit, OptimizationLevel};
+use querk_target::{
+    DeviceProfile, FullSubGroups, GlobalOffset, Host, LaunchFacts, Maths, Specialization, Target,
+};
 
+use crate::optimized::specialized;
 use crate::problem::{KernelProblem, source_lines};
-use crate::settings::version;
+use crate::settings::{level, version};
 use crate::simplified::Simplified;
 use crate::warps::DeviceKernel;
 use crate::{ProgramOutline, fault};
@@ -20,13 +24,18 @@ pub(crate) fn compile<'db>(
     outline: &ProgramOutline,
     position: usize,
     profile: &DeviceProfile,
-    facts: LaunchFacts,
+    mut facts: LaunchFacts,
 ) -> Result<Vec<u32>, Box<Diagnostic>> {
     let kernel = function_named(db, unit, &outline.kernels[position].function)
         .expect("the outline is of these sources");
     let located = |it: Refusal| Box::new(problem(&it).locate(db, unit, || kernel.location(db)));
     let local_bytes = facts.local_argument_bytes(&profile.abilities);
-    let fit = || DeviceKernel::new(db, kernel, &profile.abilities, local_bytes);
+    if level(db, *unit) != OptimizationLevel::Speed {
+        facts.specialization = Specialization::NONE;
+    }
+    let (signature, program) = specialized(db, kernel, &facts.specialization);
+    let fit =
+        || DeviceKernel::new(db, *unit, (&signature, &program), &profile.abilities, local_bytes);
     let on_device = fault::during("legalising", db, kernel, fit).map_err(located)?;
     let request = Request { db, kernel, on_device, outline, profile, facts };
     let lowered = fault::during("legalising", db, kernel, || request.choose_addressing());
@@ -38,7 +47,7 @@ pub(crate) fn compile<'db>(
 struct Request<'db, 'a> {
     db: &'db dyn Db,
     kernel: FunctionKey<'db>,
-    on_device: DeviceKernel<'db>,
+    on_device: DeviceKernel<'a>,
     outline: &'a ProgramOutline,
     profile: &'a DeviceProfile,
     facts: LaunchFacts,
@@ -71,8 +80,10 @@ impl Request<'_, '_> {
 
     fn legalize(&self, physical: bool) -> Result<Variant, Refusal> {
         let Request { db, kernel, outline, profile, .. } = *self;
-        let (signature, program) = (self.on_device.signature(), self.on_device.program());
-        let target = self.target(physical);
+        let (signature, target) = (self.on_device.signature(), self.target(physical));
+        let unit = if physical { OffsetUnit::Bytes } else { OffsetUnit::Elements };
+        let program = self.on_device.program().clone();
+        let program = &querk_opt::narrow_offsets(program, &self.facts.specialization, unit);
         let needs = Needs::of(signature, program, &target);
         // Without addresses, a kernel that would leave a pointer for this one is refused itself.
         let (abi, own_abi) = Abi::of_one(&needs, &target, &outline.data, profile.addresses);
@@ -100,9 +111,23 @@ impl Request<'_, '_> {
             passes_null: facts.has_null,
             // With addresses there is no need to look closely, since any doubt is a reason to use them.
             keeps_pointers: !self.profile.addresses,
+            full_sub_groups: self.lanes_within_rows(),
             ..Host::default()
         };
         target
+    }
+
+    /// The sub-groups' size, if each can be part of one row of the group, and a loop could then load
+    /// once for all of its lanes.
+    fn lanes_within_rows(&self) -> Option<u32> {
+        let FullSubGroups { lanes, most } = self.profile.full_sub_groups?;
+        let [width, height, depth] = self.facts.specialization.group_size?.map(u64::from);
+        let rows = height.saturating_mul(depth);
+        let fits = width.is_multiple_of(lanes.into())
+            && (width / u64::from(lanes)).saturating_mul(rows) <= most.into()
+            && self.on_device.signature().sub_group_size.is_none();
+        let mut functions = self.on_device.program().functions.values();
+        (fits && rows > 1 && functions.any(|it| it.loops().next().is_some())).then_some(lanes)
     }
 
     fn write(&self, variant: &Variant, name: &str) -> Vec<u32> {

@@ -7,7 +7,7 @@ use querk_base::{Db, Dialect, OptLevel, SpirvVersion, Unit};
 use querk_lower::{LinkSet, LinkedUnit};
 use querk_opt::OptimizationLevel;
 use querk_spirv::binary::Version;
-use querk_target::{Api, KnownLaunch, Target};
+use querk_target::{Api, Costs, KnownLaunch, Target};
 
 #[salsa::tracked(returns(copy))]
 pub(crate) fn level(db: &dyn Db, unit: Unit) -> OptimizationLevel {
@@ -23,9 +23,11 @@ pub fn level_of(flag: OptLevel) -> OptimizationLevel {
     }
 }
 
-#[salsa::tracked(returns(copy))]
-pub(crate) fn is_polyhedral(db: &dyn Db, unit: Unit) -> bool {
-    !unit.codegen(db).no_polyhedral
+/// What the passes on loop nests go by, unless they are turned off.
+#[salsa::tracked(returns(as_ref))]
+pub(crate) fn nest_costs(db: &dyn Db, unit: Unit) -> Option<Costs> {
+    let codegen = unit.codegen(db);
+    (!codegen.no_polyhedral).then_some(codegen.target.device.costs)
 }
 
 #[salsa::tracked(returns(copy))]

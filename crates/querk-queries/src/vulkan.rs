@@ -60,7 +60,8 @@ fn legalized<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Result<LegalKern
         let launch = known_launch(db, *unit).filter(|launch| launch.is_of(&signature.name));
         let local_bytes = launch.map_or(0, KnownLaunch::local_argument_bytes);
         let device = &target(db, unit).device;
-        let on_device = DeviceKernel::new(db, kernel, device, local_bytes..=local_bytes)?;
+        let optimized = (signature, optimized(db, kernel));
+        let on_device = DeviceKernel::new(db, *unit, optimized, device, local_bytes..=local_bytes)?;
         let legalized = querk_legalize::legalize(
             on_device.signature(),
             on_device.program(),

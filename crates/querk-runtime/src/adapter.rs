@@ -4,8 +4,9 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use ash::vk;
-use querk_target::DeviceProfile;
+use querk_target::{Costs, DeviceProfile};
 
+use crate::cache::PipelineFiles;
 use crate::features::{Features, Support};
 use crate::instance::Instance;
 use crate::{Error, Result, Settings, position_of_device, validation};
@@ -24,6 +25,9 @@ pub struct Adapter {
     pub cuts_loops_short: bool,
     /// Its driver is a lavapipe, which takes a sub-group's barrier for the work-group's.
     pub(crate) miscounts_barriers: bool,
+    pub(crate) pipeline_files: Option<PipelineFiles>,
+    /// It changes with whatever makes the driver's saved pipelines useless.
+    pub(crate) cache_identity: [u8; vk::UUID_SIZE],
     pub(crate) instance: Arc<Instance>,
 }
 
@@ -125,7 +129,17 @@ impl Adapter {
             .filter(|it| has_host_memory || it.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
         let memory_bytes = heaps.map(|heap| heap.size).max().unwrap_or(0);
         let memory_bytes = memory_bytes.min(settings.memory_limit.unwrap_or(u64::MAX));
-        let profile = support.profile(&properties.limits);
+        let mut profile = support.profile(&properties.limits);
+        if kind == DeviceKind::Cpu {
+            profile.abilities.costs = Costs::CPU;
+        }
+        // Mesa 22 offers to keep NaN and signed zeros, and then folds them away. There the compiler
+        // guards them itself. Mesa 26 is the oldest that is known to keep them.
+        let is_mesa = support.driver.as_ref().is_none_or(|driver| driver.contains("Mesa"));
+        if !is_mesa || vk::api_version_major(properties.driver_version) >= 26 {
+            profile.abilities.float_modes.preserve_specials =
+                support.float_controls.keeping_specials();
+        }
         let reachable_bytes = match profile.addresses {
             true => u64::MAX,
             false => properties.limits.max_storage_buffer_range.into(),
@@ -164,6 +178,8 @@ impl Adapter {
             physical,
             queue_family: family as u32,
             queue_properties: families[family],
+            pipeline_files: settings.cache.clone().map(PipelineFiles::within),
+            cache_identity: properties.pipeline_cache_uuid,
             instance: instance.clone(),
         }))
     }

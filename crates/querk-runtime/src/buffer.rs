@@ -93,6 +93,17 @@ impl Buffer {
         Buffer { whole: self.whole.clone(), offset: self.offset + offset, size }
     }
 
+    pub fn overlaps(&self, other: &Buffer) -> bool {
+        Arc::ptr_eq(&self.whole, &other.whole)
+            && self.offset < other.offset + other.size
+            && other.offset < self.offset + self.size
+    }
+
+    /// `bytes` must divide [`Buffer::ALIGNMENT`].
+    pub fn is_aligned_to(&self, bytes: u64) -> bool {
+        self.offset.is_multiple_of(bytes)
+    }
+
     /// Where kernels find it, on a device that has addresses.
     pub fn address(&self) -> Option<u64> {
         self.whole.address.map(|start| start + self.offset)

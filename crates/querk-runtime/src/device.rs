@@ -225,9 +225,10 @@ impl Device {
     }
 
     /// The Vulkan driver tears itself down as the process exits, and crashes if it is in use. So this
-    /// waits a few seconds for running commands. After it, a command runs only if the host waits for it,
+    /// waits for its compiles, and a few seconds for running commands. After it, a command runs only if the host waits for it,
     /// and what the host drops is left to the system.
     pub fn prepare_for_exit(&self) {
+        self.gpu.compilers.wait_for_all();
         self.scheduler.halt(PATIENCE);
         self.gpu.is_exiting.store(true, Ordering::Release);
     }
@@ -257,6 +258,7 @@ impl Drop for Device {
     fn drop(&mut self) {
         self.scheduler.stop();
         self.worker.take().map(JoinHandle::join);
+        self.gpu.compilers.wait_for_all();
         self.gpu.lose(&Error::DeviceLost);
     }
 }

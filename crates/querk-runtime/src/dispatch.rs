@@ -17,6 +17,8 @@ impl Executor {
     pub(crate) fn launch(&mut self, mut launch: Launch) -> Result<Option<LoopWatch>> {
         let (kernel, watch) = (launch.kernel.0.clone(), launch.watch.take());
         let printer = launch.printer.take();
+        let pipelines = launch.regions.iter().map(|(_, pipeline)| pipeline.wait());
+        let pipelines: Vec<_> = pipelines.collect::<Result<_>>()?;
         let layouts: Vec<_> = kernel.set_layouts.iter().map(|it| it.raw).collect();
         let sets = match layouts.is_empty() {
             true => Vec::new(),
@@ -28,7 +30,7 @@ impl Executor {
             write_descriptor(device, &sets, *binding, *kind, resource);
         }
         // SAFETY: the commands are being recorded, and the batch keeps the launch.
-        unsafe { record(device, batch, &mut launch, &sets) };
+        unsafe { record(device, batch, &mut launch, &pipelines, &sets) };
         batch.kept.push(Box::new(launch));
 
         if let Some(buffer) = kernel.printf_buffer.get() {
@@ -46,11 +48,13 @@ impl Executor {
 
 /// # Safety
 ///
-/// The batch must be recording, and `sets` must hold the launch's descriptors.
+/// The batch must be recording, `pipelines` must be those of the launch's regions, and `sets` must
+/// hold its descriptors.
 unsafe fn record(
     device: &ash::Device,
     batch: &mut Batch,
     launch: &mut Launch,
+    pipelines: &[vk::Pipeline],
     sets: &[vk::DescriptorSet],
 ) {
     let Launch { kernel, grid, regions, push_constants, .. } = launch;
@@ -62,9 +66,9 @@ unsafe fn record(
         if !sets.is_empty() {
             device.cmd_bind_descriptor_sets(commands, compute, layout, 0, sets, &[]);
         }
-        for (region, pipeline) in regions {
-            if std::mem::replace(&mut batch.bound, pipeline.raw) != pipeline.raw {
-                device.cmd_bind_pipeline(commands, compute, pipeline.raw);
+        for ((region, _), &pipeline) in regions.iter().zip(pipelines) {
+            if std::mem::replace(&mut batch.bound, pipeline) != pipeline {
+                device.cmd_bind_pipeline(commands, compute, pipeline);
             }
             for part in region.split(limits.max_compute_work_group_count) {
                 for constant in &kernel.0.shared.push_constants {

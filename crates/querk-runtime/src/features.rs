@@ -12,7 +12,7 @@ use ash::{amd, arm, ext, khr, nv};
 use querk_interface::VulkanFeature;
 use querk_interface::binary::Version;
 use querk_target::{
-    DeviceAbilities, DeviceProfile, FloatModes, SubGroupOperations, SubGroupSizes, Widths,
+    DeviceAbilities, DeviceProfile, FullSubGroups, SubGroupOperations, SubGroupSizes, Widths,
 };
 use spirv::Capability;
 
@@ -105,6 +105,8 @@ impl Support {
         use Capability as C;
         let offers = |feature| self.features.contains(&feature);
         let images = self.has(C::StorageImageWriteWithoutFormat);
+        let can_ask_for_own_size =
+            self.subgroup_sizes.as_ref().is_some_and(|sizes| sizes.contains(&self.subgroup_size));
         DeviceProfile {
             abilities: DeviceAbilities {
                 int8: self.has(C::Int8),
@@ -115,10 +117,6 @@ impl Support {
                 max_local_bytes: limits.max_compute_shared_memory_size,
                 sub_group_sizes: Some(self.usable_subgroup_sizes()),
                 max_group_items: limits.max_compute_work_group_invocations,
-                // Debian 12's lavapipe offers to keep NaN and signed zeros, and then folds them away. So
-                // the compiler is told of no float control and guards them itself, and the controls are
-                // added to its module afterwards.
-                float_modes: FloatModes::default(),
                 fused_fma: self.fused_fma,
                 ..DeviceAbilities::default()
             },
@@ -131,6 +129,8 @@ impl Support {
             fp64: self.has(C::Float64) && self.has(C::Int64),
             int64_atomics: offers(VulkanFeature::WideBufferAtomics)
                 && offers(VulkanFeature::WideLocalAtomics),
+            full_sub_groups: (self.fills_subgroups && can_ask_for_own_size)
+                .then_some(FullSubGroups { lanes: self.subgroup_size, most: self.max_subgroups }),
             images,
             read_write_images: images && self.reads_any_format,
             sub_groups: SubGroupOperations {

@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use spirv::Capability;
 
+use crate::compilers::Compilers;
 use crate::error::DriverResult;
 use crate::{Adapter, Addressing, Error, Result, Sampler};
 
@@ -23,6 +24,7 @@ const LARGEST_BLOCK_BYTES: u64 = 256 << 20;
 pub(crate) struct Gpu {
     pub(crate) raw: ash::Device,
     pub(crate) adapter: Arc<Adapter>,
+    pub(crate) compilers: Arc<Compilers>,
     allocator: ManuallyDrop<Mutex<Allocator>>,
     /// Of [`Residence::Device`].
     used_bytes: AtomicU64,
@@ -72,6 +74,7 @@ impl Gpu {
         Ok(Arc::new(Gpu {
             raw,
             adapter: adapter.clone(),
+            compilers: Compilers::new(),
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
             used_bytes: AtomicU64::new(0),
             samplers: Mutex::default(),

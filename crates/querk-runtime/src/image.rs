@@ -184,6 +184,14 @@ impl Image {
         self.0.uses
     }
 
+    /// The buffer whose bytes are its texels, if there is one.
+    pub fn buffer(&self) -> Option<&Buffer> {
+        match self.texels() {
+            Texels::Tiled { .. } => None,
+            Texels::InBuffer { buffer, .. } => Some(buffer),
+        }
+    }
+
     pub(crate) fn texels(&self) -> &Texels {
         &self.0.texels
     }

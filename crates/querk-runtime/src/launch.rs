@@ -371,9 +371,9 @@ impl<'a> Binder<'a> {
                 adapter.check_limit("work-groups along one axis", count.into(), limit)?;
             }
             let shaped = Grid { local_size: region.local_size, ..grid };
-            self.launch
-                .regions
-                .push((region, kernel.pipeline(&shaped, self.arguments, formats.clone())?));
+            let pipeline =
+                self.launch.kernel.0.pipeline(&shaped, self.arguments, formats.clone())?;
+            self.launch.regions.push((region, pipeline));
         }
         Ok(self.launch)
     }

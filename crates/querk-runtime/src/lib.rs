@@ -16,9 +16,11 @@ mod adapt;
 mod adapter;
 mod batch;
 mod buffer;
+mod cache;
 mod callbacks;
 mod choice;
 mod command;
+mod compilers;
 mod device;
 mod dispatch;
 mod error;
@@ -64,4 +66,4 @@ pub use querk_interp::{Addressing, ChannelOrder, ChannelType, ImageKind, Sampler
 pub use queue::{Queue, QueueOptions};
 pub use range::{Grid, NdRange};
 pub use report::CodeReport;
-pub use settings::Settings;
+pub use settings::{Settings, cache_folder};

@@ -1,11 +1,13 @@
 //! A kernel's pipelines: one for each shape of work-group that it is launched with.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::thread;
+use std::hash::Hash;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 use querk_interface::reflection::ArgumentKind;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::adapt::{self, DeclaredFormats};
 use crate::error::DriverResult;
@@ -13,15 +15,31 @@ use crate::gpu::Owned;
 use crate::kernel::LoadedKernel;
 use crate::{Argument, Error, Grid, Kernel, Result, validation};
 
-/// A host may launch one kernel with ever new sizes. Its pipelines are forgotten at this many.
-const MOST_PIPELINES: usize = 128;
+/// A host may launch one kernel with ever new sizes of `local` argument. From this many pipelines on,
+/// those are rounded up to powers of two.
+const MOST_EXACT_PIPELINES: usize = 16;
+/// Vulkan needs a pipeline for each size of group. A kernel's are forgotten at this many.
+const MOST_PIPELINES: usize = 1_024;
 
-/// Drivers compile by recursion, and the caller's stack may be small.
-const DRIVER_STACK_BYTES: usize = 64 << 20;
+/// A cache's data begins with this much, even if the driver keeps nothing in it.
+const CACHE_HEADER_BYTES: usize = 32;
 
-pub(crate) type Pipeline = Arc<Owned<vk::Pipeline>>;
+/// The driver may still be compiling it. Clones share it.
+#[derive(Clone, Default)]
+pub(crate) struct Pipeline(Arc<OnceLock<Result<Owned<vk::Pipeline>>>>);
 
-#[derive(PartialEq, Eq, Hash)]
+impl Pipeline {
+    /// The handle is good for as long as this lasts.
+    pub(crate) fn wait(&self) -> Result<vk::Pipeline> {
+        self.0.wait().as_ref().map(|it| it.raw).map_err(Error::clone)
+    }
+
+    fn has_failed(&self) -> bool {
+        self.0.get().is_some_and(Result::is_err)
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct PipelineKey {
     local_size: [u32; 3],
     /// Each specialization constant's id and value.
@@ -55,60 +73,100 @@ impl Kernel {
     /// Has the driver compile the kernel for groups of one work-item, or of the size that it requires.
     pub fn compile(&self) -> Result<()> {
         let grid = Grid::single_group(&self.0.own, [1; 3]);
-        self.0.pipeline_with(&grid, vk::PipelineCreateFlags::empty()).map(drop)
+        self.0.pipeline_with(&grid, vk::PipelineCreateFlags::empty())?.wait().map(drop)
     }
 }
 
 impl LoadedKernel {
     /// A `local` parameter that has no argument gets one element.
     pub(crate) fn pipeline(
-        &self,
+        self: &Arc<Self>,
         grid: &Grid,
         arguments: &[Argument],
         formats: DeclaredFormats,
     ) -> Result<Pipeline> {
-        let constants = self.spec_constants(grid, arguments)?;
-        let key = PipelineKey { local_size: grid.local_size, constants, formats };
-        // The lock is held while the driver compiles, so that two threads do not both wait for that.
+        let constants = self.spec_constants(grid, arguments, |count| count)?;
+        let mut key = PipelineKey { local_size: grid.local_size, constants, formats };
         let mut pipelines = self.pipelines.lock();
-        if let Some(known) = pipelines.get(&key) {
+        if pipelines.len() >= MOST_EXACT_PIPELINES && !pipelines.contains_key(&key) {
+            // The larger arrays may not fit.
+            key.constants = self
+                .spec_constants(grid, arguments, u32::next_power_of_two)
+                .unwrap_or(key.constants);
+        }
+        // The failure may have been for lack of memory, so it is tried again.
+        if let Some(known) = pipelines.get(&key).filter(|known| !known.has_failed()) {
             return Ok(known.clone());
         }
-        let pipeline = self.compile(&key, grid, vk::PipelineCreateFlags::empty())?;
+        let pipeline = self.compile(key.clone(), grid, vk::PipelineCreateFlags::empty())?;
         if pipelines.len() == MOST_PIPELINES {
             pipelines.clear();
         }
-        Ok(pipelines.entry(key).or_insert(pipeline).clone())
+        pipelines.insert(key, pipeline.clone());
+        Ok(pipeline)
     }
 
     /// A pipeline that is not for launching, and so is not kept.
     pub(crate) fn pipeline_with(
-        &self,
+        self: &Arc<Self>,
         grid: &Grid,
         flags: vk::PipelineCreateFlags,
     ) -> Result<Pipeline> {
-        let (constants, formats) = (self.spec_constants(grid, &[])?, DeclaredFormats::new());
-        self.compile(&PipelineKey { local_size: grid.local_size, constants, formats }, grid, flags)
+        let constants = self.spec_constants(grid, &[], |count| count)?;
+        let formats = DeclaredFormats::new();
+        self.compile(PipelineKey { local_size: grid.local_size, constants, formats }, grid, flags)
     }
 
+    /// Refuses what is beyond the device's limits, and starts the driver on the rest.
     fn compile(
-        &self,
-        key: &PipelineKey,
+        self: &Arc<Self>,
+        key: PipelineKey,
         grid: &Grid,
         flags: vk::PipelineCreateFlags,
     ) -> Result<Pipeline> {
         self.check_group(grid)?;
-        let lanes = self.subgroup_size(grid)?;
-        let create = || validation::checked(self.create_pipeline(key, lanes, flags));
-        thread::scope(|scope| {
-            let builder =
-                thread::Builder::new().name("querk".to_owned()).stack_size(DRIVER_STACK_BYTES);
-            let compiling =
-                builder.spawn_scoped(scope, create).map_err(|_| Error::OutOfHostMemory)?;
-            compiling
-                .join()
-                .map_err(|_| Error::Internal("making a pipeline panicked".to_owned()))?
-        })
+        let (lanes, pipeline) = (self.subgroup_size(grid)?, Pipeline::default());
+        let (kernel, outcome) = (self.clone(), pipeline.0.clone());
+        self.gpu.compilers.start(move || {
+            let create = || validation::checked(kernel.create_cached(&key, lanes, flags));
+            let panicked = |_| Err(Error::Internal("making a pipeline panicked".to_owned()));
+            outcome.get_or_init(|| {
+                panic::catch_unwind(AssertUnwindSafe(create)).unwrap_or_else(panicked)
+            });
+        })?;
+        Ok(pipeline)
+    }
+
+    fn create_cached(
+        &self,
+        key: &PipelineKey,
+        lanes: Option<u32>,
+        flags: vk::PipelineCreateFlags,
+    ) -> Result<Owned<vk::Pipeline>> {
+        let (gpu, adapter) = (&self.gpu, &self.gpu.adapter);
+        let Some(files) = &adapter.pipeline_files else {
+            return self.create_pipeline(key, lanes, flags, vk::PipelineCache::null());
+        };
+        let mut hasher = Xxh3Default::new();
+        let device = (&adapter.description.name, adapter.cache_identity);
+        (device, &self.words, &self.entry_point, key, lanes).hash(&mut hasher);
+        let name = hasher.digest128();
+        let saved = files.read(name).unwrap_or_default();
+        let info = vk::PipelineCacheCreateInfo::default().initial_data(&saved);
+        // SAFETY: the data is what this driver gave, and a pipeline does not need its cache once made.
+        let cache = unsafe {
+            let raw = gpu.raw.create_pipeline_cache(&info, None).to("create a cache")?;
+            Owned::new(gpu, raw, ash::Device::destroy_pipeline_cache)
+        };
+        let pipeline = self.create_pipeline(key, lanes, flags, cache.raw)?;
+        if saved.is_empty()
+            // SAFETY: no other thread has the cache.
+            && let Ok(data) = unsafe { gpu.raw.get_pipeline_cache_data(cache.raw) }
+            && data.len() > CACHE_HEADER_BYTES
+        {
+            _ = files.write(name, &data);
+        }
+        Ok(pipeline)
     }
 
     fn create_pipeline(
@@ -116,7 +174,8 @@ impl LoadedKernel {
         key: &PipelineKey,
         lanes: Option<u32>,
         flags: vk::PipelineCreateFlags,
-    ) -> Result<Pipeline> {
+        cache: vk::PipelineCache,
+    ) -> Result<Owned<vk::Pipeline>> {
         let gpu = &self.gpu;
         let patched = (!key.formats.is_empty())
             .then(|| adapt::with_formats(&self.words, &key.formats))
@@ -150,10 +209,9 @@ impl LoadedKernel {
             .layout(self.pipeline_layout.raw);
         // SAFETY: the layout is the module's own, and launches hold their pipelines.
         unsafe {
-            let created =
-                gpu.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            let created = gpu.raw.create_compute_pipelines(cache, &[info], None);
             let raw = created.map_err(|(_, code)| code).to("create a pipeline")?[0];
-            Ok(Arc::new(Owned::new(gpu, raw, ash::Device::destroy_pipeline)))
+            Ok(Owned::new(gpu, raw, ash::Device::destroy_pipeline))
         }
     }
 
@@ -208,7 +266,13 @@ impl LoadedKernel {
         )
     }
 
-    fn spec_constants(&self, grid: &Grid, arguments: &[Argument]) -> Result<Vec<(u32, u32)>> {
+    /// `length` gives the length of a `local` array that must hold so many elements.
+    fn spec_constants(
+        &self,
+        grid: &Grid,
+        arguments: &[Argument],
+        length: fn(u32) -> u32,
+    ) -> Result<Vec<(u32, u32)>> {
         let (adapter, ids) = (&self.gpu.adapter, self.shared.spec_constants);
         let lanes = self.own.required_subgroup_size.unwrap_or(adapter.support.subgroup_size);
         let mut constants = Vec::new();
@@ -220,7 +284,9 @@ impl LoadedKernel {
         for parameter in &self.own.arguments {
             if let ArgumentKind::Workgroup { spec_id, element_size } = parameter.kind {
                 let elements = match arguments.get(parameter.ordinal as usize) {
-                    Some(Argument::Local(bytes)) => bytes.div_ceil(element_size.max(1)).max(1),
+                    Some(Argument::Local(bytes)) => {
+                        length(bytes.div_ceil(element_size.max(1)).max(1))
+                    }
                     _ => 1,
                 };
                 constants.push((spec_id, elements));

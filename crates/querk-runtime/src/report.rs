@@ -29,7 +29,7 @@ impl Kernel {
         }
         let pipeline = self.0.pipeline_with(&Grid::single_group(&self.0.own, local_size), flags)?;
         let driver = pipeline_executable_properties::Device::new(&adapter.instance.raw, &gpu.raw);
-        let executable = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline.raw);
+        let executable = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline.wait()?);
         // SAFETY: the feature is on, and the pipeline was made to keep its statistics.
         let statistics = unsafe { driver.get_pipeline_executable_statistics(&executable) };
         let counts = statistics.to("describe a pipeline")?.iter().filter_map(count).collect();
@@ -41,7 +41,7 @@ impl Kernel {
 fn count(statistic: &vk::PipelineExecutableStatisticKHR<'_>) -> Option<(String, u64)> {
     let name = statistic.name_as_c_str().ok()?.to_string_lossy().into_owned();
     // SAFETY: the format says which member of the union is set.
-    (statistic.format == Format::UINT64).then(|| (name, unsafe { statistic.value.u64 }))
+    (statistic.format == Format::UINT64).then_some((name, unsafe { statistic.value.u64 }))
 }
 
 fn listings(

@@ -1,6 +1,7 @@
 //! What the user can choose through the environment.
 
 use std::env;
+use std::path::PathBuf;
 
 use crate::{Error, Result};
 
@@ -14,8 +15,16 @@ pub struct Settings {
     pub forces_staging: bool,
     /// The most bytes of buffers and images.
     pub memory_limit: Option<u64>,
+    /// Where the driver's pipelines are kept between runs.
+    pub cache: Option<PathBuf>,
     /// Lets [`Kernel::report`](crate::Kernel::report) work. No variable sets this.
     pub reports_code: bool,
+}
+
+/// The user's folder for what querk can make again.
+pub fn cache_folder() -> Option<PathBuf> {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+    Some(cache.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("querk"))
 }
 
 impl Settings {
@@ -31,6 +40,7 @@ impl Settings {
             is_validated: is_on("QUERK_VALIDATE"),
             forces_staging: is_on("QUERK_STAGING"),
             memory_limit: text("QUERK_MEMORY_LIMIT").map(mebibytes).transpose()?,
+            cache: cache_folder().filter(|_| text("QUERK_CACHE").is_none_or(|value| value != "0")),
             reports_code: false,
         })
     }

@@ -2,9 +2,13 @@
 //!
 //! Internal to querk: the API may change in any release.
 
+mod costs;
 mod profile;
+mod specialization;
 
-pub use profile::{DeviceProfile, LaunchFacts, SubGroupOperations};
+pub use costs::Costs;
+pub use profile::{DeviceProfile, FullSubGroups, LaunchFacts, SubGroupOperations};
+pub use specialization::{ArgumentSet, Specialization};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Target {
@@ -12,6 +16,8 @@ pub struct Target {
     pub device: DeviceAbilities,
     pub host: Host,
     pub maths: Maths,
+    /// A smaller module is wanted, even if its code is slower.
+    pub prefers_size: bool,
 }
 
 /// Where the flags ask more or less of float arithmetic than OpenCL does by default.
@@ -65,6 +71,7 @@ pub struct DeviceAbilities {
     pub max_group_items: u32,
     /// Texel buffers can have BGRA formats. Otherwise the host binds them as RGBA.
     pub bgra_buffers: bool,
+    pub costs: Costs,
 }
 
 impl Default for DeviceAbilities {
@@ -84,6 +91,7 @@ impl Default for DeviceAbilities {
             sub_group_sizes: None,
             max_group_items: 1024,
             bgra_buffers: true,
+            costs: Costs::GPU,
         }
     }
 }
@@ -185,6 +193,9 @@ pub struct Host {
     pub passes_null: bool,
     /// It expects a pointer that a kernel leaves in a buffer to be good in the next launch.
     pub keeps_pointers: bool,
+    /// It makes the pipeline with full sub-groups of this many lanes, which divides the width that the
+    /// kernel requires of its groups.
+    pub full_sub_groups: Option<u32>,
 }
 
 impl Default for Host {
@@ -204,6 +215,7 @@ impl Default for Host {
             printf_buffer_bytes: 1 << 20,
             passes_null: false,
             keeps_pointers: false,
+            full_sub_groups: None,
         }
     }
 }

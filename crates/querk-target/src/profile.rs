@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::DeviceAbilities;
+use crate::{DeviceAbilities, Specialization};
 
 /// All that a compiler needs to know about one Vulkan device. The language's extensions and
 /// features follow from this, and so do the macros that announce them.
@@ -24,6 +24,16 @@ pub struct DeviceProfile {
     pub images: bool,
     pub read_write_images: bool,
     pub sub_groups: SubGroupOperations,
+    pub full_sub_groups: Option<FullSubGroups>,
+}
+
+/// A kernel that reads its sub-group's id, and requires no size, gets sub-groups with no idle lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FullSubGroups {
+    /// The group's width must be a multiple of this.
+    pub lanes: u32,
+    /// The group must have no more sub-groups than this.
+    pub most: u32,
 }
 
 /// Which of Vulkan's classes of sub-group operations a kernel can use.
@@ -53,6 +63,8 @@ pub struct LaunchFacts {
     /// How many eighths of the device's work-group memory its `local` arguments take, rounded up.
     /// Emulated warps use what is left.
     pub local_eighths: u8,
+    /// It only makes the code faster, so less of it may be told than is true.
+    pub specialization: Specialization,
 }
 
 impl LaunchFacts {

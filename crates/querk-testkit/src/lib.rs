@@ -26,6 +26,7 @@ mod shader;
 mod sweep;
 mod tool;
 mod validate;
+mod variants;
 mod warps;
 
 use std::path::{Path, PathBuf};
@@ -59,6 +60,7 @@ pub use sweep::{Format, Measurement, Sweep};
 pub use validate::{
     assemble, compile_glsl, peer_optimize, validate, validate_for, validator_version,
 };
+pub use variants::{check_variant_seeds, variant_subject};
 pub use warps::{WarpKernel, check_warp_seeds};
 
 /// The flags that make `global` and `constant` pointers device addresses.

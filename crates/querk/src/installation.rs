@@ -43,8 +43,6 @@ pub(crate) fn library(description: &str, name: &str) -> Result<PathBuf, Failure>
 
 /// querk's folder in the user's cache. It may not exist yet.
 pub(crate) fn cache() -> Result<PathBuf, Failure> {
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-    let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
     let failure = || Failure::Input(format!("you have no home, so {CACHE_ADVICE}"));
-    Ok(cache.ok_or_else(failure)?.join("querk"))
+    querk_runtime::cache_folder().ok_or_else(failure)
 }

@@ -141,7 +141,7 @@ fn a_comment_checks_no_body() {
 fn an_edit_to_a_helper_reaches_only_its_callers() {
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems module_within preprocess
-        scale: checked code legalized needs optimized refusal report simplified
+        scale: checked code legalized needs optimized refusal report simplified size_warning
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]]
@@ -152,7 +152,7 @@ fn an_edit_to_a_helper_reaches_only_its_callers() {
 fn so_does_an_edit_to_a_helper_in_a_header() {
     expect![[r#"
         (unit): abi_within diagnostics is_truncated items_of*2 items_with_problems module_within preamble preprocess
-        measure: call_graph checked code is_large legalized needs optimized refusal report simplified
+        measure: call_graph checked code is_large legalized needs optimized refusal report simplified size_warning
         range.h: buffer tokens
         width: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("range.low;", "range.low + 1;"));
@@ -162,7 +162,7 @@ fn so_does_an_edit_to_a_helper_in_a_header() {
 fn an_edit_to_a_kernel_reaches_no_other() {
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems module_within preprocess
-        scale: checked code declarations function_warnings kernel_entry legalized lowered needs optimized parse promoted refusal report simplified typed uses visible
+        scale: checked code declarations function_warnings kernel_entry legalized lowered needs optimized parse promoted refusal report simplified size_warning typed uses visible
         test.cl: buffer tokens
     "#]].assert_eq(&Session::new().edit("twice(*p)", "twice(*p + 1)"));
 }
@@ -171,7 +171,7 @@ fn an_edit_to_a_kernel_reaches_no_other() {
 fn an_edit_that_gives_the_same_code_links_nothing() {
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems preprocess
-        scale: checked code legalized needs optimized refusal report simplified
+        scale: checked code legalized needs optimized refusal report simplified size_warning
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]]
@@ -182,7 +182,7 @@ fn an_edit_that_gives_the_same_code_links_nothing() {
 fn a_new_signature_checks_the_callers() {
     expect![[r#"
         (unit): abi_within diagnostics function functions_of is_truncated items_of items_with_problems kernels_of module_within preprocess
-        scale: call_graph checked code function_warnings is_large kernel_entry legalized lowered needs optimized promoted refusal report simplified typed uses
+        scale: call_graph checked code function_warnings is_large kernel_entry legalized lowered needs optimized promoted refusal report simplified size_warning typed uses
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]].assert_eq(&Session::new().edit("twice(int x)", "twice(short x)"));
@@ -193,7 +193,7 @@ fn a_new_function_checks_no_other() {
     let mut session = Session::new();
     let helper = "int unused(void) { return 1; }\nint twice";
     expect![[r#"
-        (unit): diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels_of preprocess scope static_data warned_of
+        (unit): diagnostics function*2 functions_of is_truncated items_of items_with_problems kernels_of preprocess scope static_data warned_of
         decl:primes: visible
         lookup: visible
         measure: visible
@@ -203,7 +203,7 @@ fn a_new_function_checks_no_other() {
         unused: declarations function_warnings parse typed visible
     "#]].assert_eq(&session.edit("int twice", helper));
     expect![[r#"
-        (unit): diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels_of preprocess scope static_data warned_of
+        (unit): diagnostics function*2 functions_of is_truncated items_of items_with_problems kernels_of preprocess scope static_data warned_of
         decl:primes: visible
         lookup: visible
         measure: visible
@@ -217,8 +217,8 @@ fn a_new_function_checks_no_other() {
 fn a_new_kernel_compiles_no_other() {
     let kernel = "kernel void clear(global int *p) { *p = 0; }\nint twice";
     expect![[r#"
-        (unit): abi_within diagnostics function*3 functions_of is_truncated items_of items_with_problems kernels kernels_of module_within preprocess scope static_data warned_of
-        clear: call_graph checked code declarations function_warnings is_large kernel_abi kernel_entry legalized lowered needs optimized parse promoted refusal report simplified typed uses visible
+        (unit): abi_within diagnostics function*2 functions_of is_truncated items_of items_with_problems kernels kernels_of module_within preprocess scope static_data warned_of
+        clear: call_graph checked code declarations function_warnings is_large kernel_abi kernel_entry legalized lowered needs optimized parse promoted refusal report simplified size_warning typed uses visible
         decl:primes: visible
         lookup: visible
         measure: visible
@@ -233,7 +233,7 @@ fn an_edit_to_a_table_reaches_only_its_readers() {
     expect![[r#"
         (unit): diagnostics global is_truncated items_of items_with_problems module_within preprocess static_data
         decl:primes: declarations parse typed visible
-        lookup: call_graph checked code legalized needs optimized refusal report
+        lookup: call_graph checked code legalized needs optimized refusal report size_warning
         test.cl: buffer tokens
     "#]].assert_eq(&Session::new().edit("7919", "11"));
 }
@@ -242,7 +242,7 @@ fn an_edit_to_a_table_reaches_only_its_readers() {
 fn an_edit_to_a_macro_reaches_only_its_users() {
     expect![[r#"
         (unit): diagnostics global is_truncated items_of*2 items_with_problems module_within preamble preprocess
-        lookup: checked code declarations function_warnings kernel_entry legalized lowered needs optimized parse promoted refusal report simplified typed uses visible
+        lookup: checked code declarations function_warnings kernel_entry legalized lowered needs optimized parse promoted refusal report simplified size_warning typed uses visible
         range.h: absence buffer tokens
     "#]].assert_eq(&Session::new().edit("BIAS 10", "BIAS 20"));
 }
@@ -250,9 +250,9 @@ fn an_edit_to_a_macro_reaches_only_its_users() {
 #[test]
 fn an_edit_to_a_struct_reaches_only_its_users() {
     expect![[r#"
-        (unit): diagnostics function*2 functions_of*2 is_truncated items_of*2 items_with_problems*2 kernels_of*2 module_within preamble preprocess
+        (unit): diagnostics function functions_of*2 is_truncated items_of*2 items_with_problems*2 kernels_of*2 module_within preamble preprocess
         decl:Range: declarations parse typed visible
-        measure: checked code declarations function_warnings kernel_entry legalized lowered needs optimized refusal report simplified typed
+        measure: checked code declarations function_warnings kernel_entry legalized lowered needs optimized refusal report simplified size_warning typed
         range.h: buffer tokens
         width: declarations function_warnings lowered promoted reach simplified typed uses
     "#]].assert_eq(&Session::new().edit("low, high", "high, low"));
@@ -269,7 +269,7 @@ fn an_option_reaches_only_the_stages_that_read_it() {
     "#]]
     .assert_eq(&Session::new().set_flags(&["-Werror"]));
     expect![[r#"
-        (unit): api is_polyhedral known_launch level module_within native_builtins settings target_within
+        (unit): api known_launch level module_within native_builtins nest_costs settings target_within
         lookup: code
         measure: code
         scale: code
@@ -294,7 +294,7 @@ fn for_opencl_too_an_edit_reaches_only_the_kernels_that_see_it() {
     session.set_flags(&["--target=opencl"]);
     expect![[r#"
         (unit): diagnostics is_truncated items_of items_with_problems module_within preprocess
-        scale: checked code optimized refusal report simplified
+        scale: checked code optimized refusal report simplified size_warning
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]].assert_eq(&session.edit("2 * x", "3 * x"));

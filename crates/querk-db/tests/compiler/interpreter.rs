@@ -7,7 +7,8 @@ use querk_run::{
 };
 use querk_testkit::{
     NestKernel, check_interpreted_programs, check_nest_seeds, check_pass_seeds, check_passes,
-    check_warp_seeds, execution_cases, interpret, test_arguments, vulkan_device,
+    check_variant_seeds, check_warp_seeds, execution_cases, interpret, test_arguments,
+    vulkan_device,
 };
 
 use crate::support::{compile, dump, lower, try_compile, with_stack};
@@ -22,6 +23,14 @@ fn no_pass_changes_what_a_generated_kernel_computes() {
 fn generated_nests_agree_with_the_c_compiler_and_with_lavapipe() {
     let tally = check_nest_seeds(20..44, &lower, try_compile).unwrap();
     assert!(tally.comparisons > 100, "{tally:?}");
+}
+
+/// Twelve different launches get eight variants that know their buffers. The rest are one for
+/// descriptors and one for addresses.
+#[test]
+fn launches_that_vary_agree_with_the_interpreter_in_few_variants() {
+    let most = with_stack(|| check_variant_seeds(0..10, &lower)).unwrap();
+    assert!((8..=10).contains(&most), "{most}");
 }
 
 #[test]

@@ -66,7 +66,6 @@ fn an_accumulator_stays_in_a_register() {
         "",
         "for (int k = 1; k < n; k++) c[k] -= c[0];",
         expect![[r#"
-            test.cl:2:1: remark[unrolling]: unrolled four times
             test.cl:2:37: remark[registers]: loaded once, before the loop
         "#]],
     );
@@ -74,7 +73,6 @@ fn an_accumulator_stays_in_a_register() {
         "",
         "for (int k = 0; k < n; k++) { c[3] += 1; a[k] = 2; }",
         expect![[r#"
-            test.cl:2:1: remark[unrolling]: unrolled four times
             test.cl:2:31: missed[registers]: another store in the loop may change this element
         "#]],
     );
@@ -118,9 +116,7 @@ for (int i = 0; i < n; i++) c[i] = b[{read}] + 1;"
         "",
         &body("i"),
         expect![[r#"
-            test.cl:2:1: remark[unrolling]: unrolled four times
             test.cl:3:1: missed[fusion]: two pointers may alias; `restrict` would rule that out
-            test.cl:3:1: remark[unrolling]: unrolled four times
         "#]],
     );
 }
@@ -156,7 +152,6 @@ fn outer_iterations_are_jammed() {
         body,
         expect![[r#"
             test.cl:2:1: remark[unroll-and-jam]: four iterations share one pass of the inner loop
-            test.cl:2:1: remark[unrolling]: unrolled four times
             test.cl:2:29: remark[unrolling]: unrolled four times
             test.cl:2:57: remark[registers]: kept in a register, and stored after the loop
         "#]],
@@ -180,7 +175,6 @@ fn a_range_is_split_at_its_guards() {
         body,
         expect![[r#"
             test.cl:2:1: remark[splitting]: split, so that its middle part has no guard or clamp on the counter
-            test.cl:2:1: remark[unrolling]: unrolled four times
         "#]],
     );
 }

@@ -185,7 +185,10 @@ impl Lowering<'_, '_> {
         let step = if self.is_physical(place.object) { 1 } else { element.bytes(0) };
         let index = place.index(builder, step);
         let space = self.plan.provenance.objects[place.object].space().expect("it is memory");
-        let variable = builder.intern_symbol(self.variables.array(place.object, element));
+        let variable = match place.is_unshared && self.is_physical(place.object) {
+            true => builder.intern_symbol(&self.variables.physical(element, false)),
+            false => builder.intern_symbol(self.variables.array(place.object, element)),
+        };
         builder.inst(
             Op::Element(variable),
             Type::Ref(space, element.scalar(), element.lanes()),

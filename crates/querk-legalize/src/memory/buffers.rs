@@ -19,7 +19,7 @@ impl Lowering<'_, '_> {
         let bytes = if plan.target.device.can_store(narrowest) { narrowest } else { 4 };
         let view = plan.units[object.index()].view(bytes).lane();
         let element = if view.bytes(0) == bytes { view } else { Type::int(bytes) };
-        let start = ObjectPlace { object, offset: builder.i32(0), granule: 0 };
+        let start = ObjectPlace::new(object, builder.i32(0), 0);
         let first = self.element(builder, start, element);
         let op = Op::Opaque(spirv::Op::ArrayLength as u32, Purity::Pure);
         (builder.inst(op, Type::I32, &[first]), bytes)

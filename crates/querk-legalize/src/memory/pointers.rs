@@ -1,5 +1,6 @@
 //! Pointers as integers: their forms, their arithmetic, and conversions between the forms.
 
+use querk_analysis::object_of;
 use querk_ir::{
     BinaryOp, Builder, CompareOp, ConvertOp, Op, Rebuild, Scalar, Space, Type, Value, Values,
     index_of,
@@ -314,9 +315,12 @@ impl Lowering<'_, '_> {
             pointer => pointer,
         };
         let granule = self.granules.get(old);
+        let unshared = &self.plan.unshared;
+        let is_unshared =
+            self.is_entry && !unshared.is_empty() && unshared.contains(&object_of(cx.from, old));
         let mut visit = |this: &mut Self, cx: &mut Rebuild<'_>, object| {
             let place = this.place(cx.to, pointer, granule, object);
-            access(this, cx, place)
+            access(this, cx, ObjectPlace { is_unshared, ..place })
         };
         let Some((&default, others)) = candidates.split_first() else {
             return (result != Type::Void).then(|| cx.to.undef(result));
@@ -363,15 +367,15 @@ impl Lowering<'_, '_> {
         object: ObjectId,
     ) -> ObjectPlace {
         match pointer {
-            LoweredPointer::Split { offset, .. } => ObjectPlace { object, offset, granule },
+            LoweredPointer::Split { offset, .. } => ObjectPlace::new(object, offset, granule),
             LoweredPointer::Address(address) if self.is_physical(object) => {
-                ObjectPlace { object, offset: address, granule: 0 }
+                ObjectPlace::new(object, address, 0)
             }
             LoweredPointer::Address(address) => {
                 let parts = [address, self.base(builder, object)];
                 let [address, base] = parts.map(|it| builder.resize(it, Scalar::I32, false));
                 let offset = builder.binary(BinaryOp::Sub, address, base);
-                ObjectPlace { object, offset, granule: 0 }
+                ObjectPlace::new(object, offset, 0)
             }
         }
     }
@@ -383,9 +387,15 @@ pub(super) struct ObjectPlace {
     pub(super) object: ObjectId,
     pub(super) offset: Value,
     pub(super) granule: Granule,
+    /// It is device memory in which work-items exchange nothing.
+    pub(super) is_unshared: bool,
 }
 
 impl ObjectPlace {
+    pub(super) fn new(object: ObjectId, offset: Value, granule: Granule) -> ObjectPlace {
+        ObjectPlace { object, offset, granule, is_unshared: false }
+    }
+
     /// The place `count` steps of `bytes` (a power of two) further on.
     pub(super) fn stepped(self, builder: &mut Builder, count: Value, bytes: u32) -> ObjectPlace {
         let granule = self.granule.min(bytes.ilog2() as Granule);

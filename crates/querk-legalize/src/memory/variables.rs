@@ -46,6 +46,13 @@ impl<'p> Variables<'p> {
         &self.arrays[&(object, element)]
     }
 
+    /// All device memory, as seen by the accesses that are coherent, or by the others.
+    pub(super) fn physical(&mut self, element: Type, coherent: bool) -> Symbol {
+        let name = format!(".{}.{element}", if coherent { "coherent" } else { "physical" });
+        let storage = VariableStorage::Physical { coherent };
+        self.declare(name.into(), Variable::Array { element, storage })
+    }
+
     pub(super) fn block(&mut self, block: ArgumentBlock) -> Symbol {
         let name = match block {
             ArgumentBlock::PushConstants => Symbol::new_static(".push_constants"),
@@ -131,8 +138,7 @@ impl<'p> Variables<'p> {
                 )
             }
             ObjectKind::Physical => {
-                let coherent = self.is_coherent(object, &[object]);
-                (format!(".physical.{element}"), VariableStorage::Physical { coherent })
+                return self.physical(element, self.is_coherent(object, &[object]));
             }
             ObjectKind::Global(name) => {
                 let shared = &self.plan.layout.workgroup_variables;

@@ -38,9 +38,18 @@ impl Lowering<'_, '_> {
                 let start = self
                     .pushed(builder, Pushed::RegionOffset)
                     .unwrap_or_else(|| self.work_item(builder, WorkItem::GlobalOffset));
-                let within = builder.work_item(fact);
+                let within = match self.local_id_by_rows(builder) {
+                    Some(local) => {
+                        let group = builder.work_item(WorkItem::GroupId);
+                        let size = self.work_item(builder, WorkItem::LocalSize);
+                        let first = builder.binary(BinaryOp::Mul, group, size);
+                        builder.binary(BinaryOp::Add, first, local)
+                    }
+                    None => builder.work_item(fact),
+                };
                 builder.binary(BinaryOp::Add, within, start)
             }
+            WorkItem::LocalId if let Some(local) = self.local_id_by_rows(builder) => local,
             WorkItem::GroupId
                 if let Some(start) = self.pushed(builder, Pushed::RegionGroupOffset) =>
             {
@@ -62,6 +71,25 @@ impl Lowering<'_, '_> {
             WorkItem::WorkDim if launch.work_dim_spec_id.is_none() => builder.i32(3),
             _ => builder.work_item(fact),
         }
+    }
+
+    /// Numbers the work-items so that each sub-group lies within one row. A driver then sees that its
+    /// lanes agree on the row, and loads once what depends only on that. Vulkan lets a shader number its
+    /// invocations in this way if its sub-groups are full.
+    fn local_id_by_rows(&self, b: &mut Builder) -> Option<Value> {
+        let lanes = u64::from(self.plan.target.host.full_sub_groups?);
+        let [width, height, _] = self.plan.kernel.required_size?.map(u64::from);
+        let sub_group = b.work_item(WorkItem::SubGroupId);
+        let row = b.binary_const(BinaryOp::UDiv, sub_group, width / lanes);
+        let within_row = b.binary_const(BinaryOp::URem, sub_group, width / lanes);
+        let first = b.binary_const(BinaryOp::Mul, within_row, lanes);
+        let lane = b.work_item(WorkItem::SubGroupLocalId);
+        let ids = [
+            b.binary(BinaryOp::Add, first, lane),
+            b.binary_const(BinaryOp::URem, row, height),
+            b.binary_const(BinaryOp::UDiv, row, height),
+        ];
+        Some(b.vector(&ids))
     }
 
     fn pushed(&mut self, builder: &mut Builder, item: Pushed) -> Option<Value> {

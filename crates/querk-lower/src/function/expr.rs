@@ -62,8 +62,10 @@ impl Lowerer<'_> {
                 self.unary(op, value, expr.ty)
             }
             ExprKind::Binary(op, left, right) => {
+                let are_products = [left, right].map(|it| self.is_product(it));
                 let [left, right] = self.operands(expr, [left, right]);
-                self.binary(op, left, right, expr.ty)
+                self.contracted(op, [left, right], are_products)
+                    .unwrap_or_else(|| self.binary(op, left, right, expr.ty))
             }
             ExprKind::Compare(op, left, right) => {
                 let is_signed = types::is_signed(body[left].ty);
@@ -103,10 +105,12 @@ impl Lowerer<'_> {
             }
             ExprKind::Update { place, op, operand, yields_old } => {
                 let (stored, computed) = (body[place].ty, body[operand].ty);
-                let operand = self.value(operand);
+                let (is_product, operand) = (self.is_product(operand), self.value(operand));
                 self.update(place, yields_old, |this, old| {
                     let old = this.convert(old, stored, computed);
-                    let new = this.binary(op, old, operand, computed);
+                    let new = this
+                        .contracted(op, [old, operand], [false, is_product])
+                        .unwrap_or_else(|| this.binary(op, old, operand, computed));
                     this.convert(new, computed, stored)
                 })
             }
@@ -213,6 +217,27 @@ impl Lowerer<'_> {
                 self.binary(tree::BinaryOp::Sub, zero, value, ty)
             }
         }
+    }
+
+    fn is_product(&self, id: ExprId) -> bool {
+        matches!(self.body[id].kind, ExprKind::Binary(tree::BinaryOp::Mul, ..))
+    }
+
+    /// A sum or difference as one `fma`, if the source writes an operand as a product.
+    fn contracted(
+        &mut self,
+        op: tree::BinaryOp,
+        operands: [Value; 2],
+        are_products: [bool; 2],
+    ) -> Option<Value> {
+        let op = match op {
+            tree::BinaryOp::Add => BinaryOp::FAdd,
+            tree::BinaryOp::Sub => BinaryOp::FSub,
+            _ => return None,
+        };
+        let is_written_here = |value| (0..2).any(|at| are_products[at] && operands[at] == value);
+        let may_fuse = self.may_fuse_within_expression(self.b.ty(operands[0]).scalar());
+        may_fuse.then(|| self.b.multiply_add(op, operands, is_written_here))?
     }
 
     fn binary(&mut self, op: tree::BinaryOp, left: Value, right: Value, ty: sema::Type) -> Value {

@@ -226,3 +226,29 @@ fn bad_arguments_and_sizes_are_errors() {
     assert_eq!(launch([&[], &[4], &[]]), CL_INVALID_KERNEL_ARGS);
     assert_eq!(host.take_explanations(), "argument 0 of `k` has been released");
 }
+
+/// The first few shapes each get a module of their own, in which a sub-group may stand for part of a
+/// row.
+#[test]
+fn work_items_have_their_ids_and_neighbours_in_any_shape_of_group() {
+    let host = Host::new();
+    let source = "kernel void k(global uint *out, global const uint *one) {
+        local uint ids[256];
+        uint width = get_local_size(0), height = get_local_size(1), own = 0;
+        uint place = (get_local_id(2) * height + get_local_id(1)) * width + get_local_id(0);
+        for (uint i = 0; i < *one; i++)
+            own += (get_global_id(2) * 8 + get_global_id(1)) * 32 + get_global_id(0);
+        ids[place] = own;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[own] = ids[place ^ 1];
+    }";
+    let (kernel, one) = (host.kernel(source, c""), host.buffer(&[1_u32]));
+    let expected: Vec<u32> = (0..512).map(|id| id ^ 1).collect();
+    for shape in [[16, 4, 2], [8, 8, 1], [32, 1, 2], [4, 2, 2], [16, 2, 1], [2, 8, 2]] {
+        let out = host.buffer(&[0_u32; 512]);
+        let code =
+            host.try_launch(kernel, [&[], &[32, 8, 2], &shape], &[out, one].map(Arg::Handle));
+        assert_eq!(code, CL_SUCCESS);
+        assert_eq!(host.read::<u32>(out), expected, "{shape:?}");
+    }
+}

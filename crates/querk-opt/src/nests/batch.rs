@@ -3,7 +3,7 @@
 //! Drivers unroll only what has a constant trip count. The copies also share one test for stale
 //! values, where `accumulate` needs one.
 
-use querk_analysis::{Relation, TripCount};
+use querk_analysis::{Effect, LoopInfo, Relation, TripCount};
 use querk_ir::{Function, Loop, Op, Rebuild, Rewrite, Unroll, Value, Values, rewrite};
 
 use super::NestContext;
@@ -12,7 +12,7 @@ use super::counted::{Counted, is_arithmetic, replace_loop};
 /// Four copies save three quarters of the tests. More would save little, and leave more iterations
 /// over.
 const COPIES: u64 = 4;
-/// In a larger loop the test and the jump are a small part.
+/// A larger loop is not looked at, since it would cost too much on any device.
 const MAX_SIZE: usize = 48;
 /// So that the step of a whole batch is far from overflowing a counter, which has at least 32 bits.
 const MAX_STEP: u64 = 1 << 16;
@@ -32,13 +32,26 @@ fn plan<'a>(cx: &NestContext<'a>, construct: Value) -> Option<Counted<'a>> {
     let gains = matches!(
         counted.info.trip_count,
         TripCount::Linear | TripCount::Constant(MIN_CONSTANT_TRIPS..)
-    ) && counted.test.relation != Relation::NotEqual
+    ) && cx.cost(counted.info) <= cx.costs.unrolled_iteration
+        && counted.test.relation != Relation::NotEqual
         && counted.step.unsigned_abs() <= MAX_STEP
         && function.ty(counted.test.tested).scalar().bits() >= 32
-        && work.iter().any(|&value| is_access(value))
+        && can_load_ahead(cx, counted.info, work)
         && work.iter().all(|&value| is_access(value) || is_arithmetic(cx, value));
     gains.then(|| cx.done(construct, "unrolled four times"))?;
     Some(counted)
+}
+
+/// Most of the gain is that the copies' loads wait for memory together. A load cannot go ahead of a
+/// store that may change what it reads, unless `accumulate` will take that store out of the loop.
+fn can_load_ahead(cx: &NestContext<'_>, info: &LoopInfo, work: &[Value]) -> bool {
+    let (function, memory) = (cx.function, &cx.facts.memory);
+    let moving = |effect: Effect| {
+        let accesses = work.iter().filter(move |&&it| memory.effect(function, it) == effect);
+        accesses.map(|&it| function.args(it)[0]).filter(|&it| !info.is_invariant(function, it))
+    };
+    moving(Effect::Read)
+        .any(|read| moving(Effect::Write).all(|written| !memory.may_alias(function, read, written)))
 }
 
 struct Batcher<'a>(Vec<Counted<'a>>);

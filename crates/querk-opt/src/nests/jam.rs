@@ -24,7 +24,7 @@ pub(super) fn run(cx: &NestContext<'_>) -> Option<Function> {
 fn plan<'a>(cx: &NestContext<'a>, nest: Nest<'a>) -> Option<Nest<'a>> {
     let is_short =
         matches!(nest.outer.info.trip_count, TripCount::Constant(n) if n < COPIES as u64);
-    if is_short || !nest.outer.counts_up() {
+    if is_short || !nest.outer.counts_up() || cx.cost(nest.outer.info) > MAX_SIZE {
         return None;
     }
     let [outer, inner] = [nest.outer, nest.inner].map(|it| it.info.construct);

@@ -7,16 +7,24 @@ mod devices;
 mod headers;
 mod linking;
 mod modules;
+mod specializing;
 mod warps;
 
 use std::sync::Arc;
 
 use querk_interface::Interface;
 use querk_program::{Builder, Built, Program};
-use querk_target::{DeviceAbilities, DeviceProfile, LaunchFacts, SubGroupOperations};
+use querk_target::{
+    DeviceAbilities, DeviceProfile, LaunchFacts, Specialization, SubGroupOperations,
+};
 
-const PLAIN: LaunchFacts =
-    LaunchFacts { needs_addresses: false, has_null: false, has_regions: false, local_eighths: 0 };
+const PLAIN: LaunchFacts = LaunchFacts {
+    needs_addresses: false,
+    has_null: false,
+    has_regions: false,
+    local_eighths: 0,
+    specialization: Specialization::NONE,
+};
 
 /// The start of a kernel that [`run`] can launch.
 const TEST: &str = "kernel void test(global uint *out, global const uint *in)";
@@ -33,6 +41,7 @@ fn full() -> DeviceProfile {
         fp16: true,
         fp64: true,
         int64_atomics: true,
+        full_sub_groups: None,
         images: true,
         read_write_images: true,
         sub_groups: SubGroupOperations {
@@ -65,6 +74,7 @@ fn small() -> DeviceProfile {
         fp16: false,
         fp64: false,
         int64_atomics: false,
+        full_sub_groups: None,
         images: true,
         read_write_images: false,
         sub_groups: SubGroupOperations::default(),

@@ -2,6 +2,7 @@
 
 use ash::vk::{self, ShaderFloatControlsIndependence as Independence};
 use querk_interface::binary::Version;
+use querk_target::Widths;
 use spirv::{Capability, ExecutionMode as Mode, Op};
 
 use super::patch::{end_of, extension, push};
@@ -71,6 +72,15 @@ impl FloatControls {
         let row = Self::MODES.iter().position(|&it| it == mode);
         let column = WIDTHS.iter().position(|&it| it == bits);
         row.is_some_and(|row| column.is_none_or(|column| self.offers[row][column] == vk::FALSE))
+    }
+
+    /// The widths at which it can keep signed zeros, infinities and NaN.
+    pub(crate) fn keeping_specials(&self) -> Widths {
+        let mut widths = Widths::default();
+        let offered =
+            WIDTHS.into_iter().filter(|&bits| !self.lacks(Mode::SignedZeroInfNanPreserve, bits));
+        offered.for_each(|bits| widths.insert(bits));
+        widths
     }
 
     /// What every kernel gets at this width, whichever others it uses.
