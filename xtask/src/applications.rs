@@ -3,7 +3,7 @@
 mod clblast;
 pub(crate) mod darktable;
 mod ffmpeg;
-mod hashcat;
+pub(crate) mod hashcat;
 mod numbers;
 pub(crate) mod opencv;
 mod piglit;

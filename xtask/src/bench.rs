@@ -5,9 +5,11 @@
 mod batch;
 mod checks;
 mod cuda;
+mod drivers;
 pub(crate) mod gpu_code;
 mod guest;
 mod hosts;
+pub(crate) mod kernels;
 pub(crate) mod launches;
 mod memory;
 mod opt;
@@ -62,11 +64,17 @@ pub(crate) struct Options {
     #[arg(long, exclusive = true)]
     guest: bool,
     /// Measure the OpenCL driver's cold starts and launches, beside PoCL and clvk
-    #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "run", "check", "batch", "watch", "scale"])]
+    #[arg(long, group = "on_drivers", conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "run", "check", "batch", "watch", "scale"])]
     hosts: bool,
-    /// clvk's library, for --hosts
-    #[arg(long, value_name = "PATH", requires = "hosts", conflicts_with = "no_peer")]
+    /// Measure how fast test-data/benchmarks runs through the OpenCL driver, beside other drivers
+    #[arg(long, group = "on_drivers", conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "run", "check", "batch", "watch", "scale", "no_peer"])]
+    drivers: bool,
+    /// clvk's library, for --hosts or --drivers
+    #[arg(long, value_name = "PATH", requires = "on_drivers", conflicts_with = "no_peer")]
     clvk: Option<PathBuf>,
+    /// Another OpenCL driver's library or .icd file, for --drivers
+    #[arg(long = "peer", value_name = "PATH", requires = "drivers")]
+    peers: Vec<PathBuf>,
     /// Measure the OpenCL driver's memory over 100,000 rounds of creating, launching and releasing
     #[arg(long, conflicts_with_all = ["packages", "all", "physical", "opt", "growth", "run", "check", "batch", "watch", "scale", "hosts"])]
     rounds: bool,
@@ -122,6 +130,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Options { scale: true, .. } => scale::run(options),
         Options { guest: true, .. } => guest::run(),
         Options { hosts: true, .. } => hosts::run(options),
+        Options { drivers: true, .. } => drivers::run(options),
         Options { rounds: true, .. } => hosts::rounds(options),
         Options { cuda: true, .. } => cuda::run(options),
         Options { gpu_code: true, .. } => gpu_code::run(options),

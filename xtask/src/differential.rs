@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use querk_opt::Pass;
 use querk_testkit::{
     NestKernel, Trial, check_glsl_seeds, check_nest_seeds, check_opencl_seeds, check_seeds,
-    generate, generate_glsl, generated_llvm_ir,
+    check_variant_seeds, generate, generate_glsl, generated_llvm_ir, variant_subject,
 };
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
@@ -32,6 +32,9 @@ pub(crate) struct Options {
     /// Run kernels with loop nests on the interpreter, as C and on lavapipe
     #[arg(long, conflicts_with = "glsl")]
     nests: bool,
+    /// Launch kernels through the runtime with changing overlap, alignment and sizes, beside the interpreter
+    #[arg(long, conflicts_with_all = ["glsl", "nests", "via_clang", "target"])]
+    launches: bool,
     /// Compile the LLVM IR that clang makes of each program at this level, as in -O2
     #[arg(long, value_name = "LEVEL", conflicts_with = "glsl")]
     via_clang: Option<String>,
@@ -76,12 +79,21 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let generate = match options.glsl {
             Some(_) => generate_glsl,
             None if options.nests => |seed| NestKernel::new(seed).source(),
+            None if options.launches => variant_subject,
             None => generate,
         };
         print!("{}", generate(options.first));
         return Ok(());
     }
     let end = options.first.checked_add(options.seeds).context("the last seed exceeds 64 bits")?;
+    if options.launches {
+        let most = check_variant_seeds(options.first..end, &lower)?;
+        println!(
+            "All {} seeds agree with the interpreter, in at most {most} variants each.",
+            options.seeds
+        );
+        return Ok(());
+    }
     options.target.prepare_driver()?;
     let querk = options.querk.prepare()?;
     let compile = |source: &str, flags: &[&str]| {

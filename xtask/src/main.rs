@@ -4,12 +4,14 @@ mod applications;
 mod apt;
 mod bench;
 mod bench_editor;
+mod cases;
 mod conformance;
 mod corpus;
 mod differential;
 mod dist;
 mod driver;
 mod editors;
+mod gpu;
 mod install;
 mod modules;
 mod nabu;
@@ -74,6 +76,8 @@ enum Task {
     Conformance(conformance::Options),
     /// Run real OpenCL applications through `querk exec`, and judge them beside PoCL
     Applications(applications::Options),
+    /// Run the execution cases, generated kernels and the benchmarks on every Vulkan device
+    Gpu(gpu::Options),
     /// Run the execution cases on SwiftShader, and name those that it lacks features for
     Swiftshader(swiftshader::Options),
     /// Install the programs and the OpenCL driver, with shell completions, man pages and the manual
@@ -91,6 +95,12 @@ enum Task {
     /// Create a module's pipelines, in a process that the driver is free to crash
     #[command(hide = true)]
     Pipelines { module: PathBuf },
+    /// Run the execution cases on the test device, for `gpu`
+    #[command(hide = true)]
+    Cases(querk::Choice),
+    /// Be the OpenCL host program of `bench --drivers`
+    #[command(hide = true)]
+    OpenclKernels(bench::kernels::Options),
     /// Have RADV compile a module, for `bench --gpu-code`
     #[command(hide = true)]
     Radv(bench::gpu_code::radv::Options),
@@ -130,6 +140,9 @@ fn main() -> ExitCode {
         Task::Vscode => editors::package_vscode(),
         Task::Neovim(options) => neovim::run(&options),
         Task::Pipelines { module } => corpus::create_pipelines(&module),
+        Task::Gpu(options) => gpu::run(&options),
+        Task::Cases(choice) => cases::on_test_device(&choice),
+        Task::OpenclKernels(options) => bench::kernels::run(&options),
         Task::Radv(options) => bench::gpu_code::radv::run(&options),
         Task::NabuRotation { module } => nabu::rotation::check(&module),
         Task::OpenclHost { work } => bench::launches::run(work),

@@ -14,16 +14,12 @@ pub(crate) struct Options {
     arguments: Vec<String>,
 }
 
-const REQUIREMENTS: [Requirement; 10] = [
+/// What any test that runs a module needs.
+pub(crate) const JUDGES: [Requirement; 5] = [
     Requirement {
         description: "SPIRV-Tools (spirv-val, spirv-as and spirv-opt)",
         debian_packages: &["spirv-tools"],
         is_met: |shell| ["spirv-val", "spirv-as", "spirv-opt"].iter().all(|tool| runs(shell, tool)),
-    },
-    Requirement {
-        description: "glslang (glslangValidator)",
-        debian_packages: &["glslang-tools"],
-        is_met: |shell| runs(shell, "glslangValidator"),
     },
     Requirement {
         description: "the Vulkan loader with Mesa's lavapipe driver",
@@ -35,19 +31,27 @@ const REQUIREMENTS: [Requirement; 10] = [
         debian_packages: &["vulkan-validationlayers"],
         is_met: |_| Device::open_validated(Some(&querk_testkit::vulkan_device_name())).is_ok(),
     },
-    OPENCL_LOADER,
+    Requirement {
+        description: "a C compiler (cc)",
+        debian_packages: &["gcc", "libc6-dev"],
+        is_met: |shell| runs(shell, "cc"),
+    },
     PROCPS,
+];
+
+const REQUIREMENTS: [Requirement; 5] = [
+    Requirement {
+        description: "glslang (glslangValidator)",
+        debian_packages: &["glslang-tools"],
+        is_met: |shell| runs(shell, "glslangValidator"),
+    },
+    OPENCL_LOADER,
     Requirement {
         description: "clang 19, which writes LLVM IR and compiles HIP",
         debian_packages: &[querk_testkit::CLANG],
         is_met: |shell| runs(shell, querk_testkit::CLANG),
     },
     ROCPRIM,
-    Requirement {
-        description: "a C compiler (cc)",
-        debian_packages: &["gcc", "libc6-dev"],
-        is_met: |shell| runs(shell, "cc"),
-    },
     Requirement {
         description: "Make, Ninja and CMake, which read querk's depfiles",
         debian_packages: &["make", "ninja-build", "cmake"],
@@ -58,6 +62,7 @@ const REQUIREMENTS: [Requirement; 10] = [
 pub(crate) fn run(options: &Options) -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(repository());
+    install_missing(&shell, &JUDGES)?;
     install_missing(&shell, &REQUIREMENTS)?;
     crate::pocl::install_if_missing(&shell)?;
     let (cargo, arguments) = (env!("CARGO"), &options.arguments);

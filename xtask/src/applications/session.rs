@@ -13,7 +13,7 @@ use super::verdict::{Outcome, Outcomes};
 use crate::driver::{Driver, Ended, run_logged};
 
 pub(crate) struct Session<'a> {
-    driver: &'a Driver,
+    pub(crate) driver: &'a Driver,
     /// It starts empty and holds every cache, so nothing that an earlier build compiled is used.
     pub(super) folder: PathBuf,
     /// The folder of PoCL's session, unless this is that session.

@@ -9,6 +9,7 @@ use xshell::Shell;
 
 use super::{Options, launches, median_of};
 use crate::applications::darktable::{Darktable, RGB_IMAGE};
+use crate::applications::hashcat::Hashcat;
 use crate::applications::opencv::{self, OpenCv};
 use crate::applications::{self, Session};
 use crate::driver::Driver;
@@ -37,8 +38,8 @@ const DARKTABLE_MODULES: [&str; 2] = ["sharpen 1 2.0 0.5 0.5", "bilat 3 1 0.5 0.
 const BEYOND_CLSPV: [&str; 4] =
     ["demosaic_markesteijn.cl", "demosaic_rcd.cl", "rgbcurve.cl", "rgblevels.cl"];
 
-/// A peer takes a minute or more to compile darktable's programs.
-const MOST_DARKTABLE_RUNS: u32 = 1;
+/// A peer takes a minute or more to compile darktable's programs, or hashcat's.
+const MOST_LONG_RUNS: u32 = 1;
 
 pub(super) fn run(options: &Options) -> Result<()> {
     install_missing(&Shell::new()?, &[OPENCL_LOADER, PROCPS])?;
@@ -63,12 +64,23 @@ pub(super) fn run(options: &Options) -> Result<()> {
         ensure!(all_ran && sections.len() == OPENCV_OPERATIONS.len(), "it fell back to the CPU");
         Ok(vec![ended.cpu_time.as_secs_f64()])
     })?;
-    let runs = runs.min(MOST_DARKTABLE_RUNS);
+    let runs = runs.min(MOST_LONG_RUNS);
     compare(&drivers, "darktable", runs, &["darktable's cold start, CPU s"], |session| {
         let ended = Darktable::install(session)?
             .without_programs(&BEYOND_CLSPV)?
             .export_on_device(RGB_IMAGE, "start", &DARKTABLE_MODULES)?;
         Ok(vec![ended.cpu_time.as_secs_f64()])
+    })?;
+    compare(&drivers, "hashcat", runs, &["hashcat's cold start, CPU s"], |session| {
+        match Hashcat::install(session)?.crack("start", "0", "-a 0 words") {
+            Ok(ended) => Ok(vec![ended.cpu_time.as_secs_f64()]),
+            // A peer that cannot run it has no figure.
+            Err(error) if !matches!(session.driver, Driver::Querk(_)) => {
+                eprintln!("hashcat fails on {}: {error:#}", session.driver.name());
+                Ok(vec![f64::NAN])
+            }
+            Err(error) => Err(error),
+        }
     })
 }
 

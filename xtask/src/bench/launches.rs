@@ -22,7 +22,7 @@ pub(super) const FIGURES: [&str; 4] = [
     "10,000 queued launches and a wait, ms",
     "the same, CPU ms",
 ];
-const MARK: &str = "figures: ";
+pub(super) const MARK: &str = "figures: ";
 
 const WARM_UP: u32 = 100;
 const SINGLE_LAUNCHES: u32 = 2_000;
@@ -123,22 +123,22 @@ fn heap_megabytes() -> Result<f64> {
     Err(anyhow!("measuring the heap needs glibc"))
 }
 
-fn checked<T>(result: Result<T, i32>) -> Result<T> {
+pub(super) fn checked<T>(result: Result<T, i32>) -> Result<T> {
     result.map_err(|code| anyhow!("OpenCL gives {}", cl3::error_codes::error_text(code)))
 }
 
-fn release_event(event: cl_event) -> Result<()> {
+pub(super) fn release_event(event: cl_event) -> Result<()> {
     // SAFETY: each caller gives up its only reference.
     checked(unsafe { event::release_event(event) })
 }
 
-struct Host {
-    context: cl_context,
-    queue: cl_command_queue,
+pub(super) struct Host {
+    pub(super) context: cl_context,
+    pub(super) queue: cl_command_queue,
 }
 
 impl Host {
-    fn new() -> Result<Host> {
+    pub(super) fn new() -> Result<Host> {
         let platforms = checked(platform::get_platform_ids())?;
         ensure!(!platforms.is_empty(), "there is no OpenCL platform");
         let devices = checked(device::get_device_ids(platforms[0], device::CL_DEVICE_TYPE_ALL))?;
@@ -150,7 +150,7 @@ impl Host {
         Ok(Host { context, queue })
     }
 
-    fn build(&self, source: &str) -> Result<cl_program> {
+    pub(super) fn build(&self, source: &str) -> Result<cl_program> {
         let program = checked(program::create_program_with_source(self.context, &[source]))?;
         let device =
             command_queue::get_command_queue_info(self.queue, command_queue::CL_QUEUE_DEVICE);

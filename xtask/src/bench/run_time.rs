@@ -140,7 +140,7 @@ fn measure(
 }
 
 /// The largest difference between floats, which is relative above 1.
-fn compare(expected: &[Arg], actual: &[Arg], tolerance: Option<f32>) -> Result<f32> {
+pub(super) fn compare(expected: &[Arg], actual: &[Arg], tolerance: Option<f32>) -> Result<f32> {
     let mut largest: f32 = 0.0;
     for (position, (expected, actual)) in expected.iter().zip(actual).enumerate() {
         let [expected, actual] = [expected, actual].map(|arg| arg.memory().unwrap_or_default());
