@@ -9,7 +9,7 @@ use querk_run::Arg;
 use querk_testkit::benchmarks;
 use xshell::Shell;
 
-use super::{Options, geometric_mean, kernels, launches, median_of, run_time};
+use super::{Options, geometric_mean, kernels, launches, run_time};
 use crate::driver::Driver;
 use crate::requirements::{OPENCL_LOADER, install_missing};
 
@@ -47,7 +47,9 @@ pub(super) fn run(options: &Options) -> Result<()> {
     let mut speeds = vec![Vec::new(); drivers.len()];
     for (position, (benchmark, launch)) in kernels.enumerate() {
         let name = format!("{}/{}", benchmark.name, launch.kernel);
-        let time = |at: usize| median_of(samples[at].iter().map(|run| run[position]).collect());
+        // Other work on the machine only ever adds time, and can double it for a whole run.
+        let time =
+            |at: usize| samples[at].iter().map(|run| run[position]).fold(f64::INFINITY, f64::min);
         let result =
             |at| fs::read(kernels::result_file(&folder(at), position)).map(|it| [Arg::Buffer(it)]);
         // A word that is an integer would pass for a float that is near.
