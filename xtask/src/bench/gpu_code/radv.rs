@@ -15,6 +15,10 @@ use crate::querk;
 /// With a single work-item, the driver would take every id to be uniform.
 const GROUP: [u32; 3] = [8, 8, 1];
 
+/// Most kernels take a millisecond, which one interruption multiplies. Below this, the fastest of
+/// three compiles counts.
+const LONG_COMPILE_SECONDS: f64 = 0.2;
+
 #[derive(clap::Args)]
 pub(crate) struct Options {
     module: PathBuf,
@@ -60,9 +64,14 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let mut kernels = BTreeMap::new();
     for name in module.reflection().kernels.iter().map(|kernel| &kernel.name) {
         let kernel = device.kernel(&module, name, KernelOptions::default())?;
-        let start = ProcessTime::now();
-        let report = kernel.report(GROUP, false)?;
-        let driver_seconds = start.elapsed().as_secs_f64();
+        let timed = || -> Result<_> {
+            let start = ProcessTime::now();
+            Ok((kernel.report(GROUP, false)?, start.elapsed().as_secs_f64()))
+        };
+        let (report, mut driver_seconds) = timed()?;
+        if driver_seconds < LONG_COMPILE_SECONDS {
+            driver_seconds = driver_seconds.min(timed()?.1).min(timed()?.1);
+        }
         let count = |what: &str| {
             report.counts.get(what).copied().with_context(|| format!("RADV gives no `{what}`"))
         };
