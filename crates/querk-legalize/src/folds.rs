@@ -239,8 +239,10 @@ impl Hiding<'_> {
             let mut others = function.args(user).iter().filter(|&&arg| arg != constant);
             others.any(|&other| self.facts.has_either_sign(function, other))
         };
+        // A driver takes `a - b == 0` for `a == b`, which differs if both are infinite.
+        let meets_sum = || function.args(user).iter().any(|&arg| exposure::is_sum(function, arg));
         match function.op(user) {
-            Op::Compare(_) => is_finite && (!has_zero || meets_either_sign()),
+            Op::Compare(_) => is_finite && (!has_zero || meets_either_sign() && !meets_sum()),
             Op::Math(MathOp::FMin | MathOp::FMax) if is_finite && meets_either_sign() => true,
             Op::Binary(..) | Op::Math(_) => is_ordinary(function, constant),
             Op::Vector => !self.at_risk[index_of(user)],
@@ -252,6 +254,15 @@ impl Hiding<'_> {
             Op::Image(_) => true,
             _ => false,
         }
+    }
+
+    /// Even where it has promised to keep the special values, lavapipe gives zero for a division
+    /// if it finds that either operand is zero.
+    fn is_lost_by_division(&self, function: &Function, operand: Value, user: Value) -> bool {
+        matches!(function.op(user), Op::Binary(BinaryOp::FDiv, _))
+            && !self.facts.target.maths.ignores_specials
+            && !self.facts.guards(function.ty(user))
+            && !is_ordinary(function, operand)
     }
 
     /// The position of an operand that the driver must not recognise, lest it cancel with another.
@@ -301,7 +312,8 @@ impl Rewrite for Hiding<'_> {
                 true => self.disguised(cx, arg, disguise),
                 false => cx.value(arg),
             };
-            args.push(if is_revealing { hide(cx.to, new, disguise) } else { new });
+            let is_hidden = is_revealing || self.is_lost_by_division(from, arg, value);
+            args.push(if is_hidden { hide(cx.to, new, disguise) } else { new });
         }
         match from.op(value) {
             Op::Return => return cx.to.ret(args.first().copied()),

@@ -27,6 +27,15 @@ pub(super) fn at_risk(function: &Function) -> Vec<bool> {
     at_risk
 }
 
+/// Whether it is a sum or a difference, or has a lane of one.
+pub(super) fn is_sum(function: &Function, float: Value) -> bool {
+    match function.op(float) {
+        Op::Binary(BinaryOp::FAdd | BinaryOp::FSub, _) | Op::Math(MathOp::Fma) => true,
+        Op::Extract(_) | Op::Vector => function.args(float).iter().any(|&it| is_sum(function, it)),
+        _ => false,
+    }
+}
+
 impl KernelFacts<'_> {
     /// Whether no unrolling or inlining can show a driver that an integer is a constant or a bool.
     pub(super) fn is_unknowable(&self, function: &Function, integer: Value) -> bool {

@@ -167,6 +167,21 @@ fn nothing_is_hidden_where_the_flags_or_the_device_see_to_it() {
     assert!(!hides(&["-cl-fast-relaxed-math"]) && !hides(&["-signed-zero-inf-nan-preserve=32"]));
 }
 
+/// Mesa 26 folds these, and Debian 12's Mesa does not, so the test reads the module.
+#[test]
+fn a_difference_that_meets_zero_and_a_division_are_guarded() {
+    let selections = |value: &str, flags: &[&str]| {
+        let source = format!("kernel void k(global double *p, float x) {{ *p = {value}; }}");
+        let flags = [flags, &["--use-native-builtins=divide"]].concat();
+        dump(&source, &flags, Stage::Assembly).matches("OpSelect ").count()
+    };
+    assert_eq!(
+        selections("x - (float)p[1] == 0", &[]),
+        selections("x * (float)p[1] == 0", &[]) + 1
+    );
+    assert_eq!(selections("x / 0.0f", &["-signed-zero-inf-nan-preserve=32,64"]), 2);
+}
+
 #[test]
 fn ordinary_arithmetic_is_left_alone() {
     let source = "kernel void k(global float *restrict y, global const float *x, float a) {
