@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use querk_base::{Code, Db, Diagnostic, Location, Severity, Unit};
-use querk_syntax::{Item, NodeId, Part, is_cpp, is_truncated, items_of, sym};
+use querk_syntax::{Item, NodeId, Part, is_cpp, is_truncated, item_with_key, items_of, sym};
 use rustc_hash::FxHashSet;
 
-use crate::check::cpp::{self, CheckedInstance, MAX_DEPTH, Missing, Roots};
+use crate::check::cpp::{self, CheckedInstance, LaunchSite, Launches, MAX_DEPTH, Missing, Roots};
 use crate::qualified::Qualified;
 use crate::queries::{Function, Problem};
 use crate::tree::{CallTarget, ExprKind, PlaceKind};
@@ -88,7 +88,12 @@ pub(crate) fn program<'db>(db: &'db dyn Db, unit: Unit) -> ReachedInstances<'db>
     let mut walk = InstanceWalk::new(db, unit);
     for &(item, roots) in &all {
         walk.program.problems.extend(roots.problems.iter().map(|problem| (item, problem.clone())));
-        roots.kernels.iter().for_each(|&kernel| walk.want(kernel, (item, NodeId::default()), 0));
+        let Launches { certain, likely, .. } = &roots.launches;
+        let likely = likely.iter().map(|(kernel, _)| kernel);
+        let likely = likely.filter(|&&kernel| is_sound(db, item, kernel));
+        for &kernel in roots.kernels.iter().chain(certain).chain(likely) {
+            walk.want(kernel, (item, NodeId::default()), 0);
+        }
     }
     walk.finish();
     all.iter().flat_map(|(_, roots)| &roots.others).for_each(|&path| walk.check_unused(path));
@@ -96,6 +101,14 @@ pub(crate) fn program<'db>(db: &'db dyn Db, unit: Unit) -> ReachedInstances<'db>
         walk.program.functions.clear();
     }
     walk.program
+}
+
+/// Whether `path`, which `item` asks for, has no error in all that it reaches.
+fn is_sound<'db>(db: &'db dyn Db, item: Item<'db>, path: Qualified) -> bool {
+    let mut walk = InstanceWalk::new(db, item.unit(db));
+    walk.want(path, (item, NodeId::default()), 0);
+    walk.finish();
+    walk.program.problems.iter().all(|(_, problem)| problem.code.severity() != Severity::Error)
 }
 
 /// A place in the user's code.
@@ -262,16 +275,22 @@ fn missing_kernels(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
         all.iter().filter(|(item, _)| item.tokens(db).first() == Some(&sym::INSTANTIATE));
     let mut seen: FxHashSet<_> =
         requests.flat_map(|(_, roots)| &roots.kernels).map(|it| it.name(db)).collect();
-    let launches =
-        all.iter().flat_map(|&(item, roots)| roots.missing.iter().map(move |it| (item, it)));
-    let warning = |(item, &Missing { name, node, lacks_arguments }): (Item<'_>, _)| {
+    let followed: FxHashSet<LaunchSite> =
+        all.iter().flat_map(|(_, roots)| roots.launches.followed.iter().copied()).collect();
+    let launches = all.iter().flat_map(|&(item, Roots { launches, .. })| {
+        let is_broken = move |(kernel, _): &&(Qualified, Missing)| !is_sound(db, item, *kernel);
+        let broken = launches.likely.iter().filter(is_broken).map(|(_, missing)| missing);
+        let unfollowed = launches.in_templates.iter().filter(|it| !followed.contains(&it.site));
+        launches.missing.iter().chain(broken).chain(unfollowed)
+    });
+    let warning = |&Missing { name, site, lacks_arguments }: &Missing| {
         let name = name.text(db);
         let (code, message) = match lacks_arguments {
             true => (
                 Code::NoInstance,
                 format!(
-                    "this instance of `{name}` is not compiled, since host code decides its \
-                     arguments; name it with `--instantiate '{name}<…>'`, or use `--frontend clang`"
+                    "this instance of `{name}` is not compiled, since querk cannot work out its \
+                     arguments from the host's code; name it with `--instantiate '{name}<…>'`, or use `--frontend clang`"
                 ),
             ),
             false => (
@@ -282,9 +301,13 @@ fn missing_kernels(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
                 ),
             ),
         };
-        Diagnostic::new(code, message, item.locate(db, node))
+        Some(Diagnostic::new(
+            code,
+            message,
+            item_with_key(db, unit, site.item)?.locate(db, site.node),
+        ))
     };
-    launches.filter(|(_, missing)| seen.insert(missing.name)).map(warning).collect()
+    launches.filter(|missing| seen.insert(missing.name)).filter_map(warning).collect()
 }
 
 /// The kernel templates of which the unit has no instance.
@@ -302,14 +325,8 @@ pub fn trial_kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Function<'db>> {
     if !is_cpp(db, unit) {
         return Vec::new();
     }
-    let is_sound = |item, path| {
-        let mut walk = InstanceWalk::new(db, unit);
-        walk.want(path, (item, NodeId::default()), 0);
-        walk.finish();
-        walk.program.problems.iter().all(|(_, problem)| problem.code.severity() != Severity::Error)
-    };
     let trial = |(item, roots): (Item<'db>, &Roots)| {
-        function(db, unit, roots.trials.iter().copied().find(|&path| is_sound(item, path))?)
+        function(db, unit, roots.trials.iter().copied().find(|&path| is_sound(db, item, path))?)
     };
     unused_templates(db, unit).into_iter().filter_map(trial).collect()
 }

@@ -23,8 +23,6 @@ pub struct Ast {
     /// The declaration, assertion or function definition that the item is.
     pub root: Option<StmtId>,
     pub errors: Vec<SyntaxError>,
-    /// Where the item's code for the host may name a kernel.
-    pub launches: Vec<HostLaunch>,
     pub exprs: Arena<Expr>,
     pub stmts: Arena<Stmt>,
     pub declarations: Arena<Declaration>,
@@ -80,16 +78,6 @@ pub enum SyntaxErrorKind {
     /// The source uses a part of C++ that only clang reads.
     BeyondNative,
     Other,
-}
-
-/// A name in host code that is launched, or that has template arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct HostLaunch {
-    pub path: Path,
-    /// `<<<` follows, so that it must be a kernel.
-    pub is_certain: bool,
-    /// Its arguments cannot be understood outside the host's code, which is not read.
-    pub is_opaque: bool,
 }
 
 /// The message for a part of C++ that only clang reads. `what` is plural.

@@ -95,6 +95,8 @@ pub enum NameKind {
     Using,
     /// A function that has a body and is not for the device.
     Host,
+    /// Such a function that is a template has this kind too, for the parser.
+    HostTemplate,
     /// A member of a class, which only the parser asks about.
     MemberType,
     MemberTemplate,

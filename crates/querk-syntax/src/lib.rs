@@ -13,6 +13,7 @@ mod clang_builtins;
 mod cut;
 mod dump;
 pub mod editor;
+pub mod host;
 mod item;
 mod lexer;
 mod list;
@@ -38,4 +39,4 @@ pub use crate::lookup::{
     visible,
 };
 pub use crate::name::{Name, TokenClass, sym};
-pub use crate::parser::parse;
+pub use crate::parser::{has_launch, host_code, parse};

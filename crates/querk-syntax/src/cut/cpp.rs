@@ -115,7 +115,12 @@ impl Cutter {
             Some(sketch) if sketch.is_for_device => (ItemKind::Function, sketch.names),
             Some(sketch) => {
                 let name = sketch.names.first().map_or(sym::EMPTY, |&(name, _)| name);
-                (ItemKind::Declaration, vec![(name, NameKind::Host)])
+                let is_template = names[0] == sym::TEMPLATE;
+                let template = is_template.then_some((name, NameKind::HostTemplate));
+                (
+                    ItemKind::Declaration,
+                    [(name, NameKind::Host)].into_iter().chain(template).collect(),
+                )
             }
         };
         let kept = names.iter().zip(lexemes).filter(|(name, _)| **name != sym::PLACEMARKER);

@@ -11,6 +11,7 @@ mod statement;
 
 use querk_base::{Code, Db, Unit};
 
+pub use self::cpp::{has_launch, host_code};
 use crate::ast::{
     Ast, Expr, ExprId, ExprKind, Stmt, StmtId, StmtKind, SyntaxError, SyntaxErrorKind,
 };
@@ -23,29 +24,8 @@ const MAX_DEPTH: usize = 512;
 
 #[salsa::tracked]
 pub fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> Ast {
-    let tokens = item.tokens(db);
-    let mut parser = Parser {
-        db,
-        item,
-        unit: item.unit(db),
-        tokens,
-        position: 0,
-        current: tokens.first().copied().unwrap_or(sym::END),
-        visible: visible(db, item),
-        is_cpp: is_cpp(db, item.unit(db)),
-        local_names: Vec::new(),
-        classes: Vec::new(),
-        in_angles: false,
-        depth: 0,
-        is_recovering: false,
-        gave_up: false,
-        declares_block: false,
-        ast: Ast::default(),
-    };
-    parser.ast.exprs = la_arena::Arena::with_capacity(tokens.len() * 2 / 3);
-    if parser.is_cpp {
-        parser.find_launches();
-    }
+    let mut parser = Parser::new(db, item);
+    parser.ast.exprs = la_arena::Arena::with_capacity(parser.tokens.len() * 2 / 3);
     parser.ast.root = match item.names(db).first() {
         Some((_, NameKind::Host)) => None,
         _ if parser.is_cpp => parser.cpp_item(),
@@ -83,7 +63,29 @@ struct Parser<'db> {
     ast: Ast,
 }
 
-impl Parser<'_> {
+impl<'db> Parser<'db> {
+    fn new(db: &'db dyn Db, item: Item<'db>) -> Parser<'db> {
+        let tokens = item.tokens(db);
+        Parser {
+            db,
+            item,
+            unit: item.unit(db),
+            tokens,
+            position: 0,
+            current: tokens.first().copied().unwrap_or(sym::END),
+            visible: visible(db, item),
+            is_cpp: is_cpp(db, item.unit(db)),
+            local_names: Vec::new(),
+            classes: Vec::new(),
+            in_angles: false,
+            depth: 0,
+            is_recovering: false,
+            gave_up: false,
+            declares_block: false,
+            ast: Ast::default(),
+        }
+    }
+
     fn peek(&self, ahead: usize) -> Name {
         self.tokens.get(self.position + ahead).copied().unwrap_or(sym::END)
     }

@@ -103,7 +103,8 @@ impl<'db> Decl<'db> {
 }
 
 pub(super) fn is_at_namespace_scope(binding: &Declarer<'_>) -> bool {
-    !matches!(binding.kind, NameKind::MemberType | NameKind::MemberTemplate | NameKind::Host)
+    use NameKind::{Host, HostTemplate, MemberTemplate, MemberType};
+    !matches!(binding.kind, MemberType | MemberTemplate | Host | HostTemplate)
 }
 
 impl<'db> Checker<'db> {

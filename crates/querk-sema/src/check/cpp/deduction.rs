@@ -279,7 +279,7 @@ impl<'db> Checker<'db> {
         Some(deduction.values)
     }
 
-    fn deduce_argument(
+    pub(super) fn deduce_argument(
         &mut self,
         deduction: &mut Deduction<'_>,
         written: ast::ExprId,

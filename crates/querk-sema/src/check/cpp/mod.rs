@@ -18,9 +18,9 @@ mod dependence;
 mod enums;
 mod expressions;
 mod heads;
+mod host;
 mod interpreter;
 mod late_overloads;
-mod launches;
 mod layouts;
 mod lookup;
 mod notes;
@@ -47,7 +47,7 @@ use self::classes::Class;
 pub(crate) use self::definitions::{CheckedInstance, instance};
 use self::enums::Enumeration;
 use self::heads::Head;
-pub(crate) use self::launches::Missing;
+pub(crate) use self::host::{LaunchSite, Launches, Missing};
 use self::layouts::ClassLayout;
 use self::lookup::{Found, Wanted};
 pub(crate) use self::notes::{facts, file_scope_meaning, own_functions};
@@ -211,6 +211,8 @@ pub(super) struct CppState<'db> {
     is_constexpr: bool,
     /// A string is in the `constant` space only as an argument of `printf`.
     pub(super) in_printf: bool,
+    /// The code is the host's, and is checked only for its types.
+    is_for_host: bool,
 }
 
 impl<'db> CppState<'db> {
@@ -234,6 +236,7 @@ impl<'db> CppState<'db> {
             constant_locals: FxHashMap::default(),
             is_constexpr: false,
             in_printf: false,
+            is_for_host: false,
         })
     }
 }

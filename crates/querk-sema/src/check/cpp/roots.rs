@@ -10,7 +10,7 @@ use super::declarations::ScopeEntry;
 use super::heads::Head;
 use super::lookup::Found;
 use super::ranks::ConversionSource;
-use super::{Checker, Decl, Missing};
+use super::{Checker, Decl, Launches};
 use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::queries::Problem;
 use crate::types::{Scalar, Type};
@@ -29,8 +29,7 @@ pub(crate) struct Roots {
     pub(crate) trials: Vec<Qualified>,
     /// The name of the template, if it is a kernel.
     pub(crate) kernel_template: Option<NodeId>,
-    /// The kernels that its host code launches, and that are not among `kernels`.
-    pub(crate) missing: Vec<Missing>,
+    pub(crate) launches: Launches,
     pub(crate) problems: Vec<Problem>,
 }
 
@@ -41,12 +40,7 @@ pub(crate) fn roots<'db>(db: &'db dyn Db, item: Item<'db>) -> Roots {
     if let Some(entry) = checker.entry_of(item) {
         checker.add_roots(&entry, &mut roots);
     }
-    let found_so_far = checker.problems.len();
-    for launch in &checker.ast.launches {
-        checker.add_launched(launch, &mut roots);
-    }
-    // The host's own mistakes are for its compiler to find.
-    checker.problems.truncate(found_so_far);
+    roots.launches = super::host::launches(db, item);
     let mut errors: Vec<Problem> = checker.ast.errors.iter().map(Problem::from).collect();
     let is_kernel = item.tokens(db).contains(&sym::GLOBAL_WORD);
     errors.retain(|error| match item.key(db).kind {

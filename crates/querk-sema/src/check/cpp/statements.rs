@@ -225,7 +225,7 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn declare_local(&mut self, name: Name, ty: QualType, node: NodeId) -> LocalId {
+    pub(super) fn declare_local(&mut self, name: Name, ty: QualType, node: NodeId) -> LocalId {
         let id = self.add_local(Some(name), ty, node);
         if ty.reference == Some(ast::Reference::Rvalue) {
             self.context_mut().rvalue_references.insert(id);
@@ -254,7 +254,7 @@ impl<'db> Checker<'db> {
         );
     }
 
-    fn automatic_variable(
+    pub(super) fn automatic_variable(
         &mut self,
         name: Name,
         ty: QualType,

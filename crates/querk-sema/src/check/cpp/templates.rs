@@ -158,7 +158,7 @@ impl<'db> Checker<'db> {
     }
 
     /// Converts a value to its parameter's type.
-    fn suit(
+    pub(super) fn suit(
         &mut self,
         argument: TemplateArgument,
         parameter: &TemplateParameter,

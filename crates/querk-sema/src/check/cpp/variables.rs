@@ -66,7 +66,8 @@ impl<'db> Checker<'db> {
             }
             return Operand::Value(self.missing(node));
         };
-        if !variable.ty.is_const && !variable.decl.is_in_device_memory(self.db) {
+        let is_reachable = self.context().is_for_host || variable.decl.is_in_device_memory(self.db);
+        if !variable.ty.is_const && !is_reachable {
             let message = format!(
                 "`{}` is a variable of the host; mark it `__device__` or `__constant__`",
                 name.text(self.db)

@@ -64,12 +64,12 @@ impl Parser<'_> {
         self.local_kind(name).is_none() && self.may_be_template(name) && !self.is_plain_value(name)
     }
 
-    fn may_be_template(&self, name: Name) -> bool {
-        use NameKind::{MemberTemplate, TypeTemplate, ValueTemplate};
-        self.is_ever(name, &[TypeTemplate, ValueTemplate, MemberTemplate])
+    pub(super) fn may_be_template(&self, name: Name) -> bool {
+        use NameKind::{HostTemplate, MemberTemplate, TypeTemplate, ValueTemplate};
+        self.is_ever(name, &[TypeTemplate, ValueTemplate, MemberTemplate, HostTemplate])
     }
 
-    fn arguments_end(&self, name: usize) -> Option<usize> {
+    pub(super) fn arguments_end(&self, name: usize) -> Option<usize> {
         let is_template = |index: usize| match self.tokens[index - 1] {
             sym::TEMPLATE => true,
             sym::COLON_COLON => self.may_be_template(self.tokens[index]),

@@ -3,12 +3,13 @@
 mod classes;
 mod declarators;
 mod expressions;
-mod launches;
+mod host;
 mod lookahead;
 
 use querk_base::Code;
 
 pub(super) use self::expressions::starts_primary;
+pub use self::host::{has_launch, host_code};
 use super::Parser;
 use super::attributes::Attributes;
 use super::declaration::DeclarationContext;

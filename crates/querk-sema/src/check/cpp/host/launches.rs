@@ -1,0 +1,136 @@
+//! The instances of kernels that one place in host code names.
+
+use querk_syntax::Name;
+use querk_syntax::ast::{Ast, Path, TemplateParameter, TypeNameId};
+use querk_syntax::host::HostUse;
+
+use super::{Certainty, LaunchSite, Launches, Missing};
+use crate::check::Checker;
+use crate::check::cpp::Decl;
+use crate::check::cpp::lookup::Found;
+use crate::check::cpp::overloads::{CallRequest, OverloadChoice};
+use crate::check::cpp::ranks::ConversionSource;
+use crate::qualified::{Qualified, TemplateArgument};
+
+/// The instances that a launch may mean.
+#[derive(Default)]
+struct Candidates {
+    instances: Vec<Qualified>,
+    /// It may also mean one whose arguments are not known.
+    is_open: bool,
+}
+
+impl<'db> Checker<'db> {
+    pub(super) fn add_launch(&mut self, used: &HostUse, certainty: Certainty, all: &mut Launches) {
+        let Some(&last) = self.ast[used.path].last().filter(|_| !used.is_member) else { return };
+        // A local variable or a parameter holds a kernel that was named elsewhere.
+        if used.path.len() == 1 && self.lookup(last.name).is_some() {
+            return;
+        }
+        let site = LaunchSite { item: self.item.key(self.db), node: last.node };
+        let missing = |lacks_arguments| Missing { name: last.name, site, lacks_arguments };
+        let mut kernels = self.kernels_named(used.path);
+        let is_kernel = used.is_launch || !kernels.is_empty();
+        kernels.retain(|decl| {
+            self.all_decls(decl.site.scope, last.name, last.node).iter().any(|it| it.body.is_some())
+        });
+        if kernels.is_empty() {
+            return all.missing.extend(is_kernel.then(|| missing(false)));
+        } else if last.arguments.is_none() && kernels.iter().all(|it| it.template.is_none()) {
+            return;
+        }
+
+        let Candidates { instances, is_open } = self
+            .candidates(&kernels, used)
+            .unwrap_or(Candidates { is_open: true, ..Candidates::default() });
+        match (certainty, &instances[..]) {
+            (Certainty::Certain, &[only]) if !is_open => all.certain.push(only),
+            _ => all.likely.extend(instances.into_iter().map(|it| (it, missing(true)))),
+        }
+        if certainty == Certainty::Generic {
+            all.in_templates.extend(is_open.then(|| missing(true)));
+        } else {
+            all.missing.extend(is_open.then(|| missing(true)));
+            all.followed.push(site);
+        }
+    }
+
+    fn kernels_named(&mut self, path: Path) -> Vec<Decl<'db>> {
+        let path = &self.ast[path];
+        let mut decls = match self.if_readable(|it| it.find_last(path).ok()) {
+            Some(Found::Functions(decls, _)) => decls,
+            // The kernel may be found through its arguments, or by a `using` that was not read.
+            _ => {
+                let name = path[path.len() - 1].name;
+                let entries =
+                    self.visible.bindings(name).iter().filter_map(|it| self.entry_of(it.item));
+                entries.flat_map(|entry| entry.decls_named(name).collect::<Vec<_>>()).collect()
+            }
+        };
+        decls.retain(|decl| decl.is_function() && decl.is_kernel(self.db) && decl.is_primary());
+        decls
+    }
+
+    /// None if no kernel is known to suit.
+    fn candidates(&mut self, kernels: &[Decl<'db>], used: &HostUse) -> Option<Candidates> {
+        let last = *self.ast[used.path].last().filter(|_| !used.is_opaque)?;
+        let written = match last.arguments {
+            Some(list) => Some(self.if_readable(|it| it.template_arguments(&it.ast[list]))?),
+            None => None,
+        };
+        let sources = self.host_sources(used);
+        if let Some(sources) = sources.as_ref().filter(|it| it.iter().all(Option::is_some)) {
+            let request =
+                CallRequest { written: written.as_deref(), ..CallRequest::new(sources, last.node) };
+            if let Some(OverloadChoice::Best(best)) =
+                self.if_readable(|it| Some(it.choose_among(kernels, request)))
+            {
+                let instances = best.head.decl.template.map(|_| best.head.path).into_iter();
+                return Some(Candidates { instances: instances.collect(), is_open: false });
+            }
+        }
+
+        // Without every argument's type the overloads cannot be ranked, so all that may be meant count.
+        let (mut candidates, written) = (Candidates::default(), written.unwrap_or_default());
+        let takes = |decl: &&Decl<'db>| sources.as_ref().is_none_or(|it| decl.takes(it.len()));
+        let sources = sources.as_deref().unwrap_or_default();
+        for decl in kernels.iter().filter(|it| it.template.is_some()).filter(takes) {
+            let deduced =
+                self.if_readable(|it| it.deduced_arguments(decl, &written, sources, last.node));
+            let Some(deduced) = deduced else { continue };
+            let parameters = decl.parameters().iter().copied().map(Some).collect::<Vec<_>>();
+            let unknown =
+                unknown_words(decl.site.item.tokens(self.db), decl.ast, &parameters, sources);
+            let template = decl.template.unwrap_or_default();
+            if template.iter().zip(&deduced).any(|(it, &value)| is_undecided(it, value, &unknown)) {
+                candidates.is_open = true;
+            } else if let Some(head) = self.if_readable(|it| it.head(decl, &deduced, last.node)) {
+                candidates.instances.push(head.path);
+            }
+        }
+        Some(candidates).filter(|it| !it.instances.is_empty())
+    }
+}
+
+/// The tokens in the types of the parameters whose arguments' types are not known.
+pub(super) fn unknown_words(
+    tokens: &[Name],
+    ast: &Ast,
+    parameters: &[Option<TypeNameId>],
+    sources: &[Option<ConversionSource>],
+) -> Vec<Name> {
+    let is_unknown = |at: usize| sources.get(at).map_or(sources.is_empty(), Option::is_none);
+    let unknown =
+        parameters.iter().enumerate().filter_map(|(at, &it)| it.filter(|_| is_unknown(at)));
+    unknown.flat_map(|it| &tokens[ast[it].specifiers.node.tokens()]).copied().collect()
+}
+
+/// Whether the call would deduce the parameter from an argument whose type is not known. Its default
+/// would then not be used.
+pub(super) fn is_undecided(
+    parameter: &TemplateParameter,
+    value: Option<TemplateArgument>,
+    unknown_words: &[Name],
+) -> bool {
+    value.is_none() && unknown_words.contains(&parameter.name)
+}
