@@ -21,6 +21,33 @@ use crate::types::{QualType, Record, Scalar, Type, TypeKind};
 pub(crate) enum TemplateArgument {
     Type(QualType),
     Value(i128, Type),
+    /// A class template, a function or a namespace.
+    Entity(Qualified),
+    /// The path's own arguments are the elements.
+    Pack(Qualified),
+}
+
+impl TemplateArgument {
+    pub(crate) fn pack(db: &dyn Db, elements: &[TemplateArgument]) -> TemplateArgument {
+        TemplateArgument::Pack(Qualified::GLOBAL.child(
+            db,
+            sym::ELLIPSIS,
+            Kind::Type(None),
+            Some(elements),
+        ))
+    }
+
+    /// The arguments as they are written, with each pack's elements in its place.
+    pub(crate) fn flattened(db: &dyn Db, arguments: &[TemplateArgument]) -> Vec<TemplateArgument> {
+        let mut flat = Vec::with_capacity(arguments.len());
+        for &argument in arguments {
+            match argument {
+                TemplateArgument::Pack(pack) => flat.extend(pack.arguments(db)),
+                _ => flat.push(argument),
+            }
+        }
+        flat
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -195,6 +222,10 @@ impl Spelling<'_> {
         let mut text = outer.map(|parent| self.known(parent) + "::").unwrap_or_default();
         text += parts.name.text(self.db);
         if let Some(arguments) = &parts.arguments {
+            let arguments = match self.is_key {
+                true => arguments.to_vec(),
+                false => TemplateArgument::flattened(self.db, arguments),
+            };
             let arguments: Vec<String> = arguments.iter().map(|&it| self.argument(it)).collect();
             text += &format!("<{}>", arguments.join(", "));
         }
@@ -229,6 +260,7 @@ impl Spelling<'_> {
                 format!("({}){value}", self.plain_type(ty))
             }
             TemplateArgument::Value(value, _) => value.to_string(),
+            TemplateArgument::Entity(path) | TemplateArgument::Pack(path) => self.known(path),
         }
     }
 

@@ -27,6 +27,8 @@ pub struct Ast {
     pub stmts: Arena<Stmt>,
     pub declarations: Arena<Declaration>,
     pub(crate) tagged: Arena<Tagged>,
+    pub(crate) lambdas: Arena<Lambda>,
+    pub(crate) folds: Arena<Fold>,
     pub(crate) expr_lists: Pool<ExprId>,
     pub(crate) stmt_lists: Pool<StmtId>,
     pub(crate) parameters: Pool<TypeNameId>,
@@ -47,6 +49,8 @@ crate::index_by!(Ast {
     stmts: StmtId => Stmt,
     declarations: DeclarationId => Declaration,
     tagged: Idx<Tagged> => Tagged,
+    lambdas: Idx<Lambda> => Lambda,
+    folds: Idx<Fold> => Fold,
     expr_lists: List<ExprId> => [ExprId],
     stmt_lists: List<StmtId> => [StmtId],
     parameters: List<TypeNameId> => [TypeNameId],
@@ -196,6 +200,51 @@ pub enum ExprKind {
     /// `= default` and `= delete`, as a function's initialiser.
     Defaulted,
     Deleted,
+    Lambda(Idx<Lambda>),
+    /// `pattern...`, among the arguments of a call or of a template.
+    Expansion {
+        pattern: ExprId,
+        packs: List<Name>,
+    },
+    Fold(Idx<Fold>),
+    /// `sizeof...`
+    PackSize(Name),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lambda {
+    /// It has `operator()`, and none of the captures.
+    pub class: Idx<Tagged>,
+    pub default: Option<Passing>,
+    pub captures: Vec<Capture>,
+    /// Each name in it that may be the enclosing function's.
+    pub names: List<Name>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capture {
+    pub name: Name,
+    pub passing: Passing,
+    /// As in `[half = n / 2]`.
+    pub value: Option<ExprId>,
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    Value,
+    Reference,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fold {
+    /// None for the comma.
+    pub op: Option<BinaryOp>,
+    pub pattern: ExprId,
+    pub packs: List<Name>,
+    pub initial: Option<ExprId>,
+    /// The pattern stands before the `...`, so the last operands are joined first.
+    pub is_from_right: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -212,9 +261,26 @@ pub struct Segment {
 pub struct TemplateParameter {
     /// Empty if it has none.
     pub name: Name,
-    /// None for a type parameter.
-    pub ty: Option<TypeNameId>,
+    pub kind: TemplateParameterKind,
+    pub is_pack: bool,
     pub default: Option<ExprId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TemplateParameterKind {
+    Type,
+    Value(TypeNameId),
+    Template,
+}
+
+impl TemplateParameter {
+    /// The type of a parameter that takes a value.
+    pub fn ty(&self) -> Option<TypeNameId> {
+        match self.kind {
+            TemplateParameterKind::Value(ty) => Some(ty),
+            TemplateParameterKind::Type | TemplateParameterKind::Template => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -556,6 +622,8 @@ pub struct Declarator {
     pub derivations: List<Derivation>,
     pub attributes: List<Attribute>,
     pub initializer: Option<ExprId>,
+    /// For a parameter with a `...`, the packs that its type names.
+    pub packs: Option<List<Name>>,
     /// The name, or the token before where it would be.
     pub node: NodeId,
 }

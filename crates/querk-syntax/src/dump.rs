@@ -155,10 +155,10 @@ impl AstPrinter<'_> {
             StmtKind::Return(value) => line(format!("return{}", optional(" ", value))),
             StmtKind::Template { parameters, declaration } => {
                 let parameters = join(&self.ast[parameters], ", ", |it| {
-                    let ty = it.ty.map_or(format!("typename {}", it.name.text(self.db)), |it| {
+                    let ty = it.ty().map_or(format!("typename {}", it.name.text(self.db)), |it| {
                         self.declaration(it)
                     });
-                    ty + &optional(" = ", it.default)
+                    ty + if it.is_pack { "..." } else { "" } + &optional(" = ", it.default)
                 });
                 nest(format!("template <{parameters}>"), declaration)
             }
@@ -390,6 +390,20 @@ impl AstPrinter<'_> {
             ExprKind::Construct { ty: of, initializer } => {
                 format!("{}{}", ty(of), expr(initializer))
             }
+            ExprKind::Lambda(_) => "lambda".to_owned(),
+            ExprKind::Expansion { pattern, .. } => format!("{}...", expr(pattern)),
+            ExprKind::Fold(id) => {
+                let fold = self.ast[id];
+                let sign = fold.op.map_or(",", |op| op.spelling());
+                let parts =
+                    [Some(expr(fold.pattern)), Some("...".to_owned()), fold.initial.map(expr)];
+                let mut parts: Vec<_> = parts.into_iter().flatten().collect();
+                if !fold.is_from_right {
+                    parts.reverse();
+                }
+                format!("({})", parts.join(&format!(" {sign} ")))
+            }
+            ExprKind::PackSize(name) => format!("sizeof...({})", name.text(self.db)),
             ExprKind::This => "this".to_owned(),
             ExprKind::Null => "nullptr".to_owned(),
             ExprKind::Defaulted => "default".to_owned(),

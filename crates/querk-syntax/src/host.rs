@@ -42,14 +42,16 @@ pub struct HostFunction {
     pub parameters: Vec<Option<TypeNameId>>,
     /// How many parameters have no default.
     pub required: usize,
+    /// It takes any number of arguments.
+    pub has_pack: bool,
     /// It starts by declaring the parameters.
     pub body: Vec<HostStep>,
 }
 
 /// The head of a template, or of an explicit specialisation.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct HostTemplate {
-    /// Those from the first pack on are left out.
+    /// Those from the first that cannot be read are left out.
     pub parameters: List<TemplateParameter>,
     /// The names of those that are left out.
     pub unread: Vec<Name>,

@@ -61,6 +61,18 @@
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 
+// With clang these come from the host's headers.
+#ifdef __QUERK_NATIVE__
+typedef long ssize_t;
+typedef long clock_t;
+#define __ATOMIC_RELAXED 0
+#define __ATOMIC_CONSUME 1
+#define __ATOMIC_ACQUIRE 2
+#define __ATOMIC_RELEASE 3
+#define __ATOMIC_ACQ_REL 4
+#define __ATOMIC_SEQ_CST 5
+#endif
+
 // Some programs have macros of these names.
 #ifndef uchar
 typedef unsigned char uchar;

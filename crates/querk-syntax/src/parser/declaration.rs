@@ -130,13 +130,17 @@ impl Parser<'_> {
     }
 
     pub(super) fn typed_declarator(&mut self, naming: Naming) -> TypeNameId {
-        let mut specifiers = self.specifiers(Attributes::new());
+        let (start, mut specifiers) = (self.position, self.specifiers(Attributes::new()));
         if specifiers.storage.is_some() {
             let message = "a storage class is not allowed here";
             self.complain(Code::InvalidDeclaration, message, specifiers.node);
         }
         self.refuse_function_specifiers(&specifiers);
-        let declarator = self.declarator(naming);
+        let mut declarator = self.declarator(naming);
+        if declarator.packs.is_some() {
+            declarator.packs = Some(self.expand_from(start));
+            self.packs.extend(declarator.name);
+        }
         self.forget_type_of_block(&mut specifiers);
         self.single_declaration(specifiers, declarator)
     }

@@ -27,6 +27,7 @@ impl Parser<'_> {
             derivations: List::EMPTY,
             attributes: List::EMPTY,
             initializer: None,
+            packs: None,
             node: self.previous_node(),
         }
     }
@@ -70,6 +71,11 @@ impl Parser<'_> {
             let kind = if is_lvalue { Reference::Lvalue } else { Reference::Rvalue };
             derivations.push(Derivation::Reference(kind));
             while self.qualifier(&mut Qualifiers::default()) {}
+        }
+
+        if self.is_cpp && naming == Naming::Optional && self.eat(sym::ELLIPSIS) {
+            // The caller, which knows where the type starts, fills these in.
+            declarator.packs = Some(List::EMPTY);
         }
 
         let mut inner = Derivations::new();
@@ -117,7 +123,7 @@ impl Parser<'_> {
         Derivation::Array(len, qualifiers)
     }
 
-    fn parameters(&mut self, function: &mut Declarator) -> Derivation {
+    pub(super) fn parameters(&mut self, function: &mut Declarator) -> Derivation {
         let mut parameters = SmallVec::<[TypeNameId; 16]>::new();
         let mut is_variadic = false;
         let mut has_more = self.current != sym::R_PAREN;

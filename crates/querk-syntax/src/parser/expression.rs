@@ -90,7 +90,7 @@ impl Parser<'_> {
         left
     }
 
-    fn unary(&mut self) -> ExprId {
+    pub(super) fn unary(&mut self) -> ExprId {
         let start = self.position;
         let op = match self.current {
             name if self.is_cpp && super::cpp::starts_primary(name) => {
@@ -122,6 +122,11 @@ impl Parser<'_> {
             sym::ALIGNOF_C | sym::ALIGNOF_ALT | sym::ALIGNOF_GNU => {
                 return self.nested(|parser| parser.measure(Measure::Align));
             }
+            sym::L_PAREN if self.starts_fold() => {
+                let fold = self.nested(Self::fold);
+                let fold = self.add_expr(fold, start);
+                return self.postfix(fold, start);
+            }
             sym::L_PAREN if self.starts_cast() => return self.nested(Self::cast),
             _ => {
                 let primary = self.nested(Self::primary);
@@ -141,6 +146,9 @@ impl Parser<'_> {
     fn measure(&mut self, measure: Measure) -> ExprId {
         let start = self.position;
         self.bump();
+        if self.is_cpp && self.current == sym::ELLIPSIS {
+            return self.pack_size(start);
+        }
         let operand = if self.current == sym::L_PAREN && self.starts_cast() {
             let ty = self.parenthesized_type();
             if self.current != sym::L_BRACE {
@@ -227,11 +235,11 @@ impl Parser<'_> {
         let outer = std::mem::take(&mut self.in_angles);
         self.bump();
         let mut arguments = Exprs::new();
-        if self.current != sym::R_PAREN {
-            arguments.push(self.argument());
-            while self.eat(sym::COMMA) {
-                arguments.push(self.argument());
-            }
+        let mut has_more = self.current != sym::R_PAREN;
+        while has_more {
+            let (start, argument) = (self.position, self.argument());
+            arguments.push(self.maybe_expanded(argument, start));
+            has_more = self.eat(sym::COMMA);
         }
         self.in_angles = outer;
         if !self.close(sym::R_PAREN) {
@@ -262,10 +270,7 @@ impl Parser<'_> {
                 }
                 ExprKind::String(self.ast.names.alloc(&self.tokens[start..self.position]))
             }
-            (sym::L_BRACKET, _) if self.is_cpp => {
-                self.beyond("lambdas");
-                ExprKind::Missing
-            }
+            (sym::L_BRACKET, _) if self.is_cpp => self.lambda(),
             (sym::CARET, _) if self.starts_block_literal() => self.block_literal(),
             (sym::TRUE | sym::FALSE, _) => ExprKind::Bool(self.bump() == sym::TRUE),
             (

@@ -53,6 +53,10 @@ struct Parser<'db> {
     local_names: Vec<(Name, NameKind)>,
     /// The classes whose members are being read, innermost last.
     classes: Vec<Name>,
+    /// The names that the item has so far declared as packs.
+    packs: Vec<Name>,
+    /// The tokens of each pattern that has been expanded.
+    expansions: Vec<std::ops::Range<usize>>,
     /// A `>` would close a template's arguments.
     in_angles: bool,
     depth: usize,
@@ -77,6 +81,8 @@ impl<'db> Parser<'db> {
             is_cpp: is_cpp(db, item.unit(db)),
             local_names: Vec::new(),
             classes: Vec::new(),
+            packs: Vec::new(),
+            expansions: Vec::new(),
             in_angles: false,
             depth: 0,
             is_recovering: false,
@@ -307,7 +313,7 @@ impl<'db> Parser<'db> {
 
     fn is_type_name(&self, name: Name) -> bool {
         match self.local_kind(name) {
-            Some(kind) => kind == NameKind::Type,
+            Some(kind) => matches!(kind, NameKind::Type | NameKind::TypeTemplate),
             None if self.is_cpp => self.may_be_type(name) && !self.is_plain_value(name),
             None if name.is_cl2_type() && is_cl2(self.db, self.unit) => true,
             None => name.is_builtin_type() || self.visible.name_kind(name) == Some(NameKind::Type),

@@ -51,6 +51,9 @@ impl Parser<'_> {
         if self.current == sym::USING {
             return self.using();
         }
+        if self.current == sym::NAMESPACE {
+            return self.namespace_alias();
+        }
         let start = self.position;
         let attributes = self.leading_attributes();
         if self.starts_declaration() {

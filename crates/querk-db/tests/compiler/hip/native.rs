@@ -40,6 +40,16 @@ fn a_name_means_what_is_declared_before_it() {
 }
 
 #[test]
+fn packs_and_templates_or_functions_as_arguments() {
+    check_file("cpp/packs.hip", FRONT_ENDS);
+}
+
+#[test]
+fn lambdas() {
+    check_file("cpp/lambdas.hip", FRONT_ENDS);
+}
+
+#[test]
 fn maths_with_mixed_arguments() {
     check_file("cpp/mixed_maths.hip", FRONT_ENDS);
 }

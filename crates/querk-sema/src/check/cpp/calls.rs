@@ -35,7 +35,10 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn givens(&mut self, written: &[ast::ExprId]) -> Vec<Given> {
-        written.iter().map(|&argument| self.given(argument)).collect()
+        let givens = self.expand_list(written, Self::given);
+        givens.unwrap_or_else(|| {
+            vec![Given::Operand(Operand::Value(self.missing(self.context().node)))]
+        })
     }
 
     pub(super) fn sources(&self, givens: &[Given]) -> Vec<Option<ConversionSource>> {
@@ -93,6 +96,7 @@ impl<'db> Checker<'db> {
         let last = path[path.len() - 1];
         let (mut decls, arguments) = match self.try_resolve(path) {
             Ok(Found::Functions(decls, arguments)) => (decls, arguments),
+            Ok(Found::Callee(function)) => return self.call_known(function, last, written, node),
             Ok(Found::Type(ty)) => {
                 return match self.givens(written)[..] {
                     [Given::Operand(operand)] => self.cast_operand(ty, operand, false, node),
@@ -140,6 +144,25 @@ impl<'db> Checker<'db> {
                 .is_some()
         });
         self.call_best(last, &decls, arguments.as_deref(), object, &givens, node)
+    }
+
+    fn call_known(
+        &mut self,
+        function: Qualified,
+        name: Segment,
+        written: &[ast::ExprId],
+        node: NodeId,
+    ) -> Operand {
+        let givens = self.givens(written);
+        let problem = match self.definition(function, node) {
+            Some(head) if head.params.len() == givens.len() => {
+                return self.call_head(&head, None, &givens, node);
+            }
+            Some(_) => "takes another number of arguments",
+            None => "is not defined",
+        };
+        let message = format!("`{}` {problem}", function.display(self.db));
+        Operand::Value(self.fail(Code::InvalidCall, message, name.node))
     }
 
     fn member_call(
@@ -217,9 +240,13 @@ impl<'db> Checker<'db> {
                 continue;
             };
             associated.extend(self.lineage(path, node));
-            types.extend(path.arguments(self.db).iter().filter_map(|it| {
-                if let TemplateArgument::Type(ty) = it { Some(ty.ty) } else { None }
-            }));
+            types.extend(
+                TemplateArgument::flattened(self.db, path.arguments(self.db)).iter().filter_map(
+                    |it| {
+                        if let TemplateArgument::Type(ty) = it { Some(ty.ty) } else { None }
+                    },
+                ),
+            );
         }
         let (mut namespaces, mut is_dependent) = (Vec::new(), None);
         for path in associated {

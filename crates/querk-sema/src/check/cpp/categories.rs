@@ -19,12 +19,17 @@ impl<'db> Checker<'db> {
         let mut result = self.operand(operands[0]);
         for &next in &operands[1..] {
             let next = self.operand(next);
-            result = self.overloaded_on(",", &[result, next], node).unwrap_or_else(|| {
-                self.discard(result);
-                next
-            });
+            result = self.comma_of(result, next, node);
         }
         self.after_statements(mark, result, node)
+    }
+
+    /// It may emit statements.
+    pub(super) fn comma_of(&mut self, left: Operand, right: Operand, node: NodeId) -> Operand {
+        self.overloaded_on(",", &[left, right], node).unwrap_or_else(|| {
+            self.discard(left);
+            right
+        })
     }
 
     /// The statements that were emitted since `mark`, and then `operand` in its own category.
@@ -202,6 +207,10 @@ impl<'db> Checker<'db> {
 
     /// The declared type of a bare name, and otherwise the type that a function would return.
     pub(in crate::check) fn decltype(&mut self, id: ast::ExprId) -> QualType {
+        // A closure does not record how the variable was declared.
+        if matches!(self.ast[id].kind, ast::ExprKind::Name(name) if self.is_inherited(name)) {
+            self.beyond("`decltype` of a name that a lambda captures", self.ast[id].node);
+        }
         // The tree has no parentheses.
         let before = &self.item.tokens(self.db)[..*self.ast[id].node.tokens().start()];
         let is_bare = before.ends_with(&[sym::DECLTYPE, sym::L_PAREN]);

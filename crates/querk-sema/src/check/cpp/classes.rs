@@ -245,7 +245,7 @@ impl<'db> Checker<'db> {
                 .template()
                 .into_iter()
                 .flatten()
-                .filter_map(|it| Some(entry.ast[it.ty?].specifiers.base))
+                .filter_map(|it| Some(entry.ast[it.ty()?].specifiers.base))
         });
         // Values are matched without their types.
         if parameters.any(|it| it == ast::BaseType::Auto)

@@ -240,7 +240,11 @@ impl<'db> Checker<'db> {
         operand: ast::ExprId,
         node: NodeId,
     ) -> Operand {
-        let operand = self.operand(operand);
+        // `(void)f` only keeps a compiler from warning that `f` is unused.
+        let operand = match to.ty == Type::VOID && self.names_function(operand) {
+            true => Operand::Value(self.constant(0, Type::INT, node)),
+            false => self.operand(operand),
+        };
         let keyword = self.item.tokens(self.db).get(*node.tokens().start());
         let reinterprets = matches!(keyword, Some(&(sym::REINTERPRET_CAST | sym::CONST_CAST)));
         if keyword == Some(&sym::STATIC_CAST) && to.reference.is_none() {

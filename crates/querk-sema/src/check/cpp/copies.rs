@@ -130,6 +130,10 @@ impl<'db> Checker<'db> {
             .then_some(param)
     }
 
+    pub(super) fn has_copy_constructor(&mut self, ty: Type, node: NodeId) -> bool {
+        self.copies_itself(Copying::Construction, ty, node)
+    }
+
     /// Whether copying the class, or an array of it, may run code of the program's.
     fn copies_itself(&mut self, copying: Copying, ty: Type, node: NodeId) -> bool {
         let (mut parts, mut next) = (vec![ty.innermost(self.db)], 0);

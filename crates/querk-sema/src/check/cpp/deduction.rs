@@ -8,7 +8,7 @@ use querk_syntax::ast::{
     self, BaseType, Derivation, Qualifiers, Reference, Segment, Specifiers, Storage,
     TemplateParameter, TypeNameId,
 };
-use querk_syntax::{Name, NodeId};
+use querk_syntax::{List, Name, NodeId, parse};
 
 use super::lookup::Found;
 use super::ranks::ConversionSource;
@@ -27,6 +27,9 @@ pub(super) struct Deduction<'a> {
     written: usize,
     /// The types must be the pattern's. A call's arguments need only convert to them.
     is_strict: bool,
+    /// Two templates are being ordered, and this made-up element stands for a whole pack. Only another
+    /// pack matches it.
+    made_up_packs: Vec<TemplateArgument>,
 }
 
 impl<'a> Deduction<'a> {
@@ -37,7 +40,13 @@ impl<'a> Deduction<'a> {
     ) -> Self {
         let mut values: Vec<_> = written.iter().copied().map(Some).collect();
         values.resize(parameters.len().max(written.len()), None);
-        Deduction { parameters, values, written: written.len(), is_strict }
+        Deduction {
+            parameters,
+            values,
+            written: written.len(),
+            is_strict,
+            made_up_packs: Vec::new(),
+        }
     }
 
     fn index_of(&self, name: Name) -> Option<usize> {
@@ -129,6 +138,94 @@ impl<'db> Checker<'db> {
         self.deduce(deduction, Pattern { derivations, ..pattern }, actual)
     }
 
+    /// Deduces from each argument of a call whose type is known.
+    pub(super) fn deduce_from_call(
+        &mut self,
+        deduction: &mut Deduction<'_>,
+        parameters: &[TypeNameId],
+        sources: &[Option<ConversionSource>],
+    ) -> bool {
+        parameters.iter().enumerate().all(|(at, &parameter)| {
+            let (pattern, rest) = (self.pattern(parameter), sources.get(at..).unwrap_or_default());
+            let from = |it: &mut Self, deduction: &mut Deduction<'_>, source: &Option<_>| {
+                source.is_none_or(|source| it.deduce_from(deduction, pattern, source))
+            };
+            match self.ast[self.ast[parameter].declarators][0].packs {
+                Some(packs) => self.deduce_packs(deduction, packs, rest, from),
+                None => rest.first().is_none_or(|source| from(self, deduction, source)),
+            }
+        })
+    }
+
+    /// Matches the pattern of an expansion against each of `actual`, by `deduce_one`. The packs get no
+    /// value unless every element gives one.
+    fn deduce_packs<T>(
+        &mut self,
+        deduction: &mut Deduction<'_>,
+        packs: List<Name>,
+        actual: &[T],
+        deduce_one: impl Fn(&mut Self, &mut Deduction<'_>, &T) -> bool,
+    ) -> bool {
+        let mut slots: Vec<_> =
+            self.ast[packs].iter().filter_map(|&it| deduction.index_of(it)).collect();
+        slots.sort_unstable();
+        slots.dedup();
+        let earlier: Vec<_> = slots.iter().map(|&slot| deduction.values[slot].take()).collect();
+        let mut elements = vec![Vec::new(); slots.len()];
+        for element in actual {
+            if !deduce_one(self, deduction, element) {
+                return false;
+            }
+            for (&slot, elements) in slots.iter().zip(&mut elements) {
+                elements.push(deduction.values[slot].take());
+            }
+        }
+        slots.into_iter().zip(earlier).zip(elements).all(|((slot, earlier), elements)| {
+            deduction.values[slot] = earlier;
+            let elements: Option<Vec<_>> = elements.into_iter().collect();
+            elements.is_none_or(|it| deduction.set(slot, TemplateArgument::pack(self.db, &it)))
+        })
+    }
+
+    /// Matches written template arguments against those of an instance, where they are known.
+    pub(super) fn deduce_list(
+        &mut self,
+        deduction: &mut Deduction<'_>,
+        written: &[ast::ExprId],
+        actual: &[Option<TemplateArgument>],
+    ) -> bool {
+        // Arguments may otherwise be left out, for their defaults.
+        let is_variadic = actual.iter().any(|it| matches!(it, Some(TemplateArgument::Pack(_))));
+        let flatten = |it: &Option<TemplateArgument>| match *it {
+            Some(known) => {
+                TemplateArgument::flattened(self.db, &[known]).into_iter().map(Some).collect()
+            }
+            None => vec![None],
+        };
+        let actual: Vec<_> = actual.iter().flat_map(flatten).collect();
+        for (at, &argument) in written.iter().enumerate() {
+            let from =
+                |it: &mut Self, deduction: &mut Deduction<'_>, pattern, actual: Option<_>| {
+                    actual.is_none_or(|actual| it.deduce_argument(deduction, pattern, actual))
+                };
+            if let ast::ExprKind::Expansion { pattern, packs } = self.ast[argument].kind {
+                let rest = actual.get(at..).unwrap_or_default();
+                return self.deduce_packs(deduction, packs, rest, |it, deduction, &actual| {
+                    from(it, deduction, pattern, actual)
+                });
+            }
+            let suits = match actual.get(at) {
+                Some(Some(pack)) if deduction.made_up_packs.contains(pack) => false,
+                Some(&actual) => from(self, deduction, argument, actual),
+                None => !is_variadic,
+            };
+            if !suits {
+                return false;
+            }
+        }
+        !is_variadic || written.len() == actual.len()
+    }
+
     /// What `auto` stands for where `source` initialises a variable of this type.
     pub(super) fn deduce_auto(
         &mut self,
@@ -139,7 +236,7 @@ impl<'db> Checker<'db> {
         self.deduce_from(&mut deduction, pattern, source);
         match deduction.values[0]? {
             TemplateArgument::Type(ty) => Some(ty),
-            TemplateArgument::Value(..) => None,
+            _ => None,
         }
     }
 
@@ -209,7 +306,11 @@ impl<'db> Checker<'db> {
             BaseType::Auto if !deduction.values.is_empty() => {
                 deduction.set(0, TemplateArgument::Type(bare))
             }
-            BaseType::Path(path) if self.mentions(deduction, specifiers.node) => {
+            // A lambda's `auto` has become a parameter that no token spells.
+            BaseType::Path(path)
+                if self.mentions(deduction, specifiers.node)
+                    || deduction.index_of(self.ast[path][0].name).is_some() =>
+            {
                 self.deduce_path(deduction, &self.ast[path], bare)
             }
             BaseType::TypeofType(inner) => self.deduce(deduction, self.pattern(inner), bare),
@@ -238,6 +339,18 @@ impl<'db> Checker<'db> {
             _ => return true,
         };
         let node = path[path.len() - 1].node;
+        if let [Segment { name, .. }] = *path
+            && let Some(index) = deduction.index_of(name)
+        {
+            let class =
+                Qualified::of_type(self.db, actual.ty).filter(|_| actual.reference.is_none());
+            return class.filter(|it| it.parts(self.db).arguments.is_some()).is_some_and(|class| {
+                let arguments: Vec<_> =
+                    class.arguments(self.db).iter().copied().map(Some).collect();
+                deduction.set(index, TemplateArgument::Entity(class.with_arguments(self.db, None)))
+                    && self.deduce_list(deduction, written, &arguments)
+            });
+        }
         let arguments = match self.find_last(path) {
             Ok(Found::AliasTemplate(alias)) => {
                 self.deduce_through(&alias, actual, deduction.is_strict, node)
@@ -256,10 +369,7 @@ impl<'db> Checker<'db> {
         let Some(arguments) = arguments else {
             return !deduction.is_strict && deduction.written == deduction.parameters.len();
         };
-        let mut pairs = written.iter().zip(arguments);
-        pairs.all(|(&written, actual)| {
-            actual.is_none_or(|actual| self.deduce_argument(deduction, written, actual))
-        })
+        self.deduce_list(deduction, written, &arguments)
     }
 
     /// The alias's own arguments, as far as the type that it stands for shows them.
@@ -279,7 +389,7 @@ impl<'db> Checker<'db> {
         Some(deduction.values)
     }
 
-    pub(super) fn deduce_argument(
+    fn deduce_argument(
         &mut self,
         deduction: &mut Deduction<'_>,
         written: ast::ExprId,
@@ -316,11 +426,14 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Option<(LookupSite<'db>, Vec<TemplateArgument>)> {
         self.quietly(|checker| {
-            let deduction = checker.deduce_arguments(site, parameters, written, actual, node)?;
+            let deduction = Deduction::new(parameters, &[], true);
+            let deduction = checker.deduce_arguments(site, deduction, written, actual, node)?;
             let bound = checker.bind_arguments(site, parameters, &deduction.values, node)?;
             let substituted =
                 checker.within(&bound.0, node, |it| it.template_arguments(written))?;
-            let is_match = substituted.iter().zip(actual).all(|(&one, &other)| is_same(one, other));
+            let actual = TemplateArgument::flattened(checker.db, actual);
+            let is_match =
+                substituted.iter().zip(&actual).all(|(&one, &other)| is_same(one, other));
             (is_match && substituted.len() <= actual.len()).then_some(bound)
         })
     }
@@ -328,17 +441,14 @@ impl<'db> Checker<'db> {
     fn deduce_arguments(
         &mut self,
         site: &LookupSite<'db>,
-        parameters: &'db [TemplateParameter],
+        mut deduction: Deduction<'db>,
         written: &'db [ast::ExprId],
         actual: &[TemplateArgument],
         node: NodeId,
     ) -> Option<Deduction<'db>> {
-        let mut deduction = Deduction::new(parameters, &[], true);
+        let actual: Vec<_> = actual.iter().copied().map(Some).collect();
         self.within(site, node, |it| {
-            let mut pairs = written.iter().zip(actual);
-            pairs
-                .all(|(&written, &actual)| it.deduce_argument(&mut deduction, written, actual))
-                .then_some(())
+            it.deduce_list(&mut deduction, written, &actual).then_some(())
         })?;
         Some(deduction)
     }
@@ -352,14 +462,25 @@ impl<'db> Checker<'db> {
         let site = with_made_up_arguments(self.db, &first.site, first.parameters);
         let evaluate = |it: &mut Self| {
             let arguments = first.written.iter().enumerate().map(|(index, &written)| {
-                it.quietly(|it| it.template_argument(written))
+                it.quietly(|it| it.template_arguments(&[written])?.pop())
                     .unwrap_or(made_up_type(self.db, first.parameters.len() + index))
             });
             Some(arguments.collect::<Vec<_>>())
         };
         let actual = self.within(&site, node, evaluate).unwrap_or_default();
-        self.deduce_arguments(&second.site, second.parameters, second.written, &actual, node)
-            .is_some()
+        let ast = parse(self.db, first.site.item);
+        let is_expanded =
+            |&last: &ast::ExprId| matches!(ast[last].kind, ast::ExprKind::Expansion { .. });
+        let mut deduction = Deduction::new(second.parameters, &[], true);
+        deduction.made_up_packs = made_up_packs(self.db, first.parameters);
+        let actual = match first.written.last().is_some_and(is_expanded) {
+            true => {
+                deduction.made_up_packs.extend(actual.last());
+                vec![TemplateArgument::pack(self.db, &actual)]
+            }
+            false => actual,
+        };
+        self.deduce_arguments(&second.site, deduction, second.written, &actual, node).is_some()
     }
 
     /// The same for two function templates, by their first `count` parameters.
@@ -371,26 +492,30 @@ impl<'db> Checker<'db> {
     ) -> bool {
         let site = with_made_up_arguments(self.db, &first.site, first.template.unwrap_or_default());
         let evaluate = |it: &mut Self| {
-            let types = first
-                .parameters()
-                .iter()
-                .take(count)
-                .map(|&written| it.quietly(|it| Some(it.parameter(written).ty)));
+            let types = first.parameters().iter().take(count).map(|&written| {
+                it.quietly(|it| match it.ast[it.ast[written].declarators][0].packs {
+                    Some(packs) => it.expand(packs, node, |it| it.parameter(written).ty)?.pop(),
+                    None => Some(it.parameter(written).ty),
+                })
+            });
             Some(types.collect::<Vec<_>>())
         };
         let types = self.within(&site, node, evaluate).unwrap_or_default();
         let mut deduction = Deduction::new(second.template.unwrap_or_default(), &[], true);
+        deduction.made_up_packs = made_up_packs(self.db, first.template.unwrap_or_default());
+        // A pack is less special than a parameter of its own.
+        let fixed = |decl: &Decl<'db>| decl.parameters().len() - usize::from(decl.has_pack());
+        if first.has_pack() && fixed(first) < fixed(second).min(count) {
+            return false;
+        }
+        let source = |ty: QualType| ConversionSource {
+            ty: ty.referent(self.db).unwrap_or(ty),
+            is_lvalue: false,
+            is_null: false,
+        };
+        let sources: Vec<_> = types.into_iter().map(|ty| ty.map(source)).collect();
         let matches = |it: &mut Self| {
-            for (&written, ty) in second.parameters().iter().zip(types) {
-                let Some(ty) = ty else { continue };
-                let source = ConversionSource {
-                    ty: ty.referent(self.db).unwrap_or(ty),
-                    is_lvalue: false,
-                    is_null: false,
-                };
-                it.deduce_from(&mut deduction, it.pattern(written), source).then_some(())?;
-            }
-            Some(())
+            it.deduce_from_call(&mut deduction, second.parameters(), &sources).then_some(())
         };
         self.within(&second.site, node, matches).is_some()
     }
@@ -437,6 +562,19 @@ fn made_up_type(db: &dyn Db, nth: usize) -> TemplateArgument {
     TemplateArgument::Type(Type::class(db, path).into())
 }
 
+/// An argument that is like no other. For a pack it is the only element.
+fn made_up_argument(db: &dyn Db, nth: usize, parameter: &TemplateParameter) -> TemplateArgument {
+    match parameter.ty() {
+        Some(_) => TemplateArgument::Value(FIRST_MADE_UP_VALUE + nth as i128, Type::INT),
+        None => made_up_type(db, nth),
+    }
+}
+
+fn made_up_packs(db: &dyn Db, parameters: &[TemplateParameter]) -> Vec<TemplateArgument> {
+    let packs = parameters.iter().enumerate().filter(|(_, it)| it.is_pack);
+    packs.map(|(nth, pack)| made_up_argument(db, nth, pack)).collect()
+}
+
 fn with_made_up_arguments<'db>(
     db: &'db dyn Db,
     site: &LookupSite<'db>,
@@ -444,8 +582,9 @@ fn with_made_up_arguments<'db>(
 ) -> LookupSite<'db> {
     let mut site = site.clone();
     for (nth, parameter) in parameters.iter().enumerate() {
-        let value = TemplateArgument::Value(FIRST_MADE_UP_VALUE + nth as i128, Type::INT);
-        let argument = if parameter.ty.is_some() { value } else { made_up_type(db, nth) };
+        let argument = made_up_argument(db, nth, parameter);
+        let argument =
+            if parameter.is_pack { TemplateArgument::pack(db, &[argument]) } else { argument };
         site.push(super::ContextKind::Argument(parameter.name, argument));
     }
     site

@@ -14,7 +14,7 @@ use super::ranks::ConversionSource;
 use super::statements::Returns;
 use super::{Checker, Decl, LookupSite};
 use crate::heads::{FunctionAttributes, Inlining, KernelParam, Param, Signature};
-use crate::qualified::{Kind, Qualified};
+use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::queries::Problem;
 use crate::statics::Static;
 use crate::tree::Body;
@@ -131,9 +131,11 @@ impl<'db> Checker<'db> {
         let Kind::Function { params, .. } = &path.parts(self.db).kind else { return None };
         let arity = if path.name(self.db) == sym::OPERATOR { 0 } else { params.len() };
 
+        let has_arity = |decl: &Decl<'db>| decl.parameters().len() == arity || decl.has_pack();
+
         let mut best: Option<Rc<Head<'db>>> = None;
         let (mut is_static, mut primary) = (false, None);
-        for decl in decls.iter().filter(|it| it.is_function() && it.parameters().len() == arity) {
+        for decl in decls.iter().filter(|it| it.is_function() && has_arity(it)) {
             let is_specialization = decl.template.is_some_and(<[_]>::is_empty) && is_template;
             let decl =
                 &Decl { template: decl.template.filter(|it| !it.is_empty()), ..decl.clone() };
@@ -226,7 +228,10 @@ impl<'db> Checker<'db> {
             .result
             .zip(instance.result)
             .is_some_and(|(own, other)| own.nominal(self.db) != other.nominal(self.db))
-            || !written.iter().zip(arguments).all(|(&one, &other)| is_same(one, other))
+            || !written
+                .iter()
+                .zip(TemplateArgument::flattened(self.db, arguments))
+                .all(|(&one, other)| is_same(one, other))
         {
             return false;
         }
@@ -294,6 +299,7 @@ impl<'db> Checker<'db> {
         let mut params = Vec::from_iter(head.object.map(|object| self.declare_this(object, node)));
         let statements = decl.body.unwrap_or(querk_syntax::List::EMPTY);
         self.note_head(head, node);
+        self.enter_parameter_pack(decl, head.params.len());
         self.scoped(|checker| {
             let passed: Vec<Param> =
                 head.params.iter().map(|param| checker.passed_as(param, is_kernel)).collect();

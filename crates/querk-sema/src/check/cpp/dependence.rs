@@ -160,7 +160,7 @@ impl<'db> Checker<'db> {
             StmtKind::Template { parameters, .. } => &ast[parameters],
             _ => &[],
         });
-        let mut types = parameters.filter(|it| it.name == name).filter_map(|it| it.ty);
+        let mut types = parameters.filter(|it| it.name == name).filter_map(|it| it.ty());
         types.any(|ty| self.is_dependent_type(ty, seen))
     }
 

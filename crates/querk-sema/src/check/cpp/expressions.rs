@@ -77,18 +77,18 @@ impl<'db> Checker<'db> {
                 let (value, to) = (self.value(operand), self.type_name(ty).ty);
                 Operand::Value(self.bit_cast(value, to, node))
             }
-            Syntax::This => match self.context().this {
-                Some(this) => {
-                    let pointer = self.local_place(this, true, node);
-                    let pointer = self.load(pointer);
-                    Operand::Value(self.detached(pointer))
-                }
+            Syntax::This => match self.this_pointer(node) {
+                Some(pointer) => Operand::Value(self.detached(pointer)),
                 None => Operand::Value(self.fail(
                     Code::InvalidOperands,
                     "there is no `this` here",
                     node,
                 )),
             },
+            Syntax::Lambda(lambda) => self.lambda(&ast[lambda], node),
+            Syntax::Expansion { .. } => self.lone_expansion(id, node),
+            Syntax::Fold(fold) => self.fold(&ast[fold], node),
+            Syntax::PackSize(name) => self.pack_size(name, node),
             Syntax::Null => {
                 Operand::Value(self.constant(0, self.generic_pointer(Type::NOTHING.into()), node))
             }
@@ -224,6 +224,11 @@ impl<'db> Checker<'db> {
                 return self.variable_operand(&decl, arguments.as_deref(), node);
             }
             Found::Broken => return Operand::Value(self.missing(node)),
+            Found::Field(owner) if super::lambdas::is_closure(self.db, owner) && let Some(this) = self.context().this => {
+                let closure = self.load_local(this);
+                let closure = self.deref(closure, node);
+                return self.field_of(closure, owner, name, node);
+            }
             Found::Field(owner) => match self.this_object(node) {
                 Some(this)
                     if self
@@ -247,7 +252,9 @@ impl<'db> Checker<'db> {
                 Code::InvalidCall,
                 format!("`{}` is a function of the host; mark it `__device__`", name.text(self.db)),
             ),
-            Found::Functions(..) => return self.operand_beyond("pointers to functions", node),
+            Found::Functions(..) | Found::Callee(_) => {
+                return self.operand_beyond("pointers to functions", node);
+            }
             Found::Namespace(_) => {
                 (Code::Syntax, format!("`{}` is a namespace, not a value", name.text(self.db)))
             }
@@ -262,8 +269,7 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn this_object(&mut self, node: NodeId) -> Option<Operand> {
-        let this = self.local_place(self.context().this?, true, node);
-        let this = self.load(this);
+        let this = self.this_pointer(node)?;
         Some(self.deref(this, node))
     }
 

@@ -52,12 +52,14 @@ impl<'db> Decl<'db> {
     }
 
     pub(super) fn default_argument(&self, index: usize) -> Option<ast::ExprId> {
-        self.ast[self.ast[self.parameters()[index]].declarators][0].initializer
+        self.ast[self.ast[*self.parameters().get(index)?].declarators][0].initializer
     }
 
     pub(super) fn takes(&self, count: usize) -> bool {
-        let declared = self.parameters().len();
-        count == declared || (count < declared && self.default_argument(count).is_some())
+        let declared = self.parameters().len() - usize::from(self.has_pack());
+        count == declared
+            || (count > declared && self.has_pack())
+            || (count < declared && self.default_argument(count).is_some())
     }
 
     pub(super) fn is_constructor(&self, db: &'db dyn Db) -> bool {
@@ -115,7 +117,7 @@ impl<'db> Checker<'db> {
         if is_variadic {
             self.beyond("variadic functions", node);
         }
-        let params: Vec<Param> = decl.parameters().iter().map(|&it| self.parameter(it)).collect();
+        let params = self.expanded_parameters(decl);
         let result = self.written_result(decl, &params);
 
         let scope = decl.site.scope;
@@ -151,6 +153,7 @@ impl<'db> Checker<'db> {
             BaseType::Unwritten => Some(Type::VOID.into()),
             _ => Some(self.scoped(|checker| {
                 if decl.declarator.result.is_some() {
+                    checker.enter_parameter_pack(decl, params.len());
                     for param in params {
                         checker.declare_parameter(param);
                     }

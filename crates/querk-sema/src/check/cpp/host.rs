@@ -111,15 +111,6 @@ impl<'db> Checker<'db> {
         })
     }
 
-    /// Like [`Checker::quietly`], but even what querk lacks is passed over.
-    fn if_readable<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let mark = self.problems.len();
-        let result = work(self).filter(|_| !self.has_errors_since(mark));
-        self.problems.truncate(mark);
-        (self.body.has_errors, self.context_mut().peeked) = (false, None);
-        result
-    }
-
     fn walk_function(&mut self, instance: &HostInstance<'db>, walk: &mut Walk) {
         let HostInstance { item, function, ref class_arguments, ref arguments, certainty } =
             *instance;

@@ -10,7 +10,7 @@ use super::classes::{Class, class_of};
 use super::{Checker, Decl};
 use crate::check::attributes::LayoutAttributes;
 use crate::qualified::Qualified;
-use crate::types::{Field, RecordId, Type, TypeKind};
+use crate::types::{Field, QualType, RecordId, Type, TypeKind};
 
 const REPEATS: &str = "the layout of classes whose bases start with the same class";
 
@@ -159,6 +159,11 @@ impl<'db> Checker<'db> {
             {
                 self.member(&mut fields, declaration, true);
             }
+        }
+        for (name, ty) in super::lambdas::captured_members(self.db, path) {
+            let ty = QualType { ty: self.complete(ty.ty), ..ty };
+            let natural = LayoutAttributes { align: None, is_packed: false };
+            self.add_field(&mut fields, Some(name), ty, natural, node);
         }
         let end = fields.end();
         (self.finish_record(fields, node), end)

@@ -26,6 +26,8 @@ pub(super) enum Found<'db> {
     /// With the template arguments that are written after its name, as for `Functions`.
     Variable(Decl<'db>, Option<Vec<TemplateArgument>>),
     Functions(Vec<Decl<'db>>, Option<Vec<TemplateArgument>>),
+    /// The one function that a template's parameter stands for.
+    Callee(Qualified),
     /// A non-static data member of this class.
     Field(Qualified),
     HostFunction,
@@ -74,7 +76,7 @@ impl<'db> Checker<'db> {
                 },
                 ContextKind::Argument(..) | ContextKind::Class(_) if declared.is_some() => break,
                 ContextKind::Argument(own, argument) if own == name => {
-                    return Some(found_for(argument));
+                    return Some(self.found_for(name, argument, node));
                 }
                 ContextKind::Class(class) => {
                     if let Some(found) = self.find_in_lineage(class, name, node, None) {
@@ -293,7 +295,7 @@ impl<'db> Checker<'db> {
             return Some(Found::Type(Type::class(self.db, path).into()));
         }
         let class = self.class(path, node)?;
-        let mut found = None;
+        let mut found = self.find_captured(path, name, node);
         for member in &class.members {
             merge(&mut found, self.declared_by(member, name, node));
         }
@@ -502,6 +504,29 @@ impl<'db> Checker<'db> {
         scope
     }
 
+    /// What the parameter `name` means if it has this argument.
+    pub(super) fn found_for(
+        &mut self,
+        name: Name,
+        argument: TemplateArgument,
+        node: NodeId,
+    ) -> Found<'db> {
+        match argument {
+            TemplateArgument::Type(ty) => Found::Type(ty),
+            TemplateArgument::Value(value, ty) => Found::Constant(
+                ty,
+                ty.as_scalar().map_or(0, |scalar| fold::integer_bits(value, scalar)),
+            ),
+            TemplateArgument::Entity(path) if path.is_function(self.db) => Found::Callee(path),
+            TemplateArgument::Entity(path) if path.is_type(self.db) => Found::ClassTemplate(path),
+            TemplateArgument::Entity(path) => Found::Namespace(path),
+            TemplateArgument::Pack(_) => {
+                self.beyond(&format!("this use of the pack `{}`", name.text(self.db)), node);
+                Found::Broken
+            }
+        }
+    }
+
     pub(super) fn report_undeclared(&mut self, path: &[Segment], is_scope: bool) {
         let names: Vec<&str> = path.iter().map(|segment| segment.name.text(self.db)).collect();
         let (text, last) = (names.join("::"), path[path.len() - 1]);
@@ -513,16 +538,6 @@ impl<'db> Checker<'db> {
         } else {
             self.report(Code::UndeclaredName, format!("`{text}` is not declared"), last.node);
         }
-    }
-}
-
-fn found_for<'db>(argument: TemplateArgument) -> Found<'db> {
-    match argument {
-        TemplateArgument::Type(ty) => Found::Type(ty),
-        TemplateArgument::Value(value, ty) => Found::Constant(
-            ty,
-            ty.as_scalar().map_or(0, |scalar| fold::integer_bits(value, scalar)),
-        ),
     }
 }
 

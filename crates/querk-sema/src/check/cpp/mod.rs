@@ -20,6 +20,7 @@ mod expressions;
 mod heads;
 mod host;
 mod interpreter;
+mod lambdas;
 mod late_overloads;
 mod layouts;
 mod lookup;
@@ -27,6 +28,7 @@ mod notes;
 mod objects;
 mod operators;
 mod overloads;
+mod packs;
 mod ranges;
 mod ranks;
 mod roots;
@@ -213,6 +215,8 @@ pub(super) struct CppState<'db> {
     pub(super) in_printf: bool,
     /// The code is the host's, and is checked only for its types.
     is_for_host: bool,
+    /// The name and the length of the function's pack of parameters.
+    parameter_pack: Option<(Name, usize)>,
 }
 
 impl<'db> CppState<'db> {
@@ -237,6 +241,7 @@ impl<'db> CppState<'db> {
             is_constexpr: false,
             in_printf: false,
             is_for_host: false,
+            parameter_pack: None,
         })
     }
 }

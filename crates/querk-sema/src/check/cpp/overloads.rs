@@ -131,6 +131,10 @@ impl<'db> Checker<'db> {
             Some(_) => self
                 .quietly(|it| it.deduced_head(decl, written.unwrap_or_default(), sources, node))?,
         };
+        // A pack that is written out, or is its class's, has a length of its own.
+        if decl.has_pack() && head.params.len() != sources.len().max(decl.parameters().len() - 1) {
+            return None;
+        }
         let mut ranks = Vec::with_capacity(sources.len() + 1);
         match (object, head.object) {
             (Some(object), Some(this)) => {
@@ -181,14 +185,10 @@ impl<'db> Checker<'db> {
         sources: &[Option<ConversionSource>],
         node: NodeId,
     ) -> Option<Vec<Option<TemplateArgument>>> {
-        let mut deduction = Deduction::new(decl.template?, written, false);
+        let written = super::packs::grouped(self.db, decl.template?, written);
+        let mut deduction = Deduction::new(decl.template?, &written, false);
         self.within(&decl.site, node, |it| {
-            for (&parameter, source) in decl.parameters().iter().zip(sources) {
-                if let Some(source) = *source {
-                    it.deduce_from(&mut deduction, it.pattern(parameter), source).then_some(())?;
-                }
-            }
-            Some(())
+            it.deduce_from_call(&mut deduction, decl.parameters(), sources).then_some(())
         })?;
         Some(deduction.values)
     }
@@ -220,6 +220,7 @@ impl<'db> Checker<'db> {
                     let backwards =
                         self.is_as_special_function([second, first], count, request.node);
                     match (forwards, backwards) {
+                        (true, true) if first.has_pack() != second.has_pack() => second.has_pack(),
                         (true, true) => hides_own || self.has_stricter_references([first, second]),
                         (false, false) => hides_own,
                         _ => forwards,

@@ -154,10 +154,10 @@ impl<'db> Checker<'db> {
     /// The head of an instance with likely arguments, or of a function that is no template.
     pub(super) fn trial(&mut self, decl: &Decl<'db>, ty: Scalar) -> Option<Rc<Head<'db>>> {
         let argument = |parameter: &TemplateParameter| match parameter
-            .ty
+            .ty()
             .map(|it| self.ast[it].specifiers.base)
         {
-            _ if parameter.default.is_some() => None,
+            _ if parameter.default.is_some() || parameter.is_pack => None,
             None => Some(TemplateArgument::Type(Type::scalar(ty).into())),
             Some(BaseType::Primitive(sym::BOOL)) => Some(TemplateArgument::Value(1, Type::BOOL)),
             Some(_) => Some(TemplateArgument::Value(TRIAL_SIZE, Type::INT)),
@@ -177,11 +177,15 @@ impl<'db> Checker<'db> {
             Found::Functions(decls, written) => (decls, written.unwrap_or_default()),
             _ => Default::default(),
         };
-        let given: Vec<_> = written.into_iter().map(Some).collect();
+        let given = &written;
         let mut kernels = decls.iter().filter(|decl| {
             decl.is_kernel(self.db) && (decl.template.is_some() || given.is_empty())
         });
-        let head = kernels.find_map(|decl| self.quietly(|it| it.head(decl, &given, last.node)));
+        let head = kernels.find_map(|decl| {
+            let given = super::packs::grouped(self.db, decl.template.unwrap_or_default(), given);
+            let given: Vec<_> = given.into_iter().map(Some).collect();
+            self.quietly(|it| it.head(decl, &given, last.node))
+        });
         if head.is_none() {
             self.report(
                 Code::InvalidKernel,

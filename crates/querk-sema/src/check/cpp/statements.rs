@@ -52,6 +52,10 @@ impl<'db> Checker<'db> {
                 self.refuse_hidden_local(name, node);
                 self.context_mut().site.push(ContextKind::Using(name, found));
             }
+            Syntax::NamespaceAlias(name, path) => {
+                let found = self.resolve_scope(&ast[path]).map_or(Found::Broken, Found::Namespace);
+                self.context_mut().site.push(ContextKind::Using(name, found));
+            }
             Syntax::UsingNamespace(path) => {
                 if let Ok(Found::Namespace(namespace)) = self.try_resolve(&ast[path]) {
                     self.context_mut().site.push(ContextKind::UsingNamespace(namespace));
@@ -226,6 +230,9 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn declare_local(&mut self, name: Name, ty: QualType, node: NodeId) -> LocalId {
+        if self.is_parameter_pack(name) {
+            self.beyond("variables that hide a pack", node);
+        }
         let id = self.add_local(Some(name), ty, node);
         if ty.reference == Some(ast::Reference::Rvalue) {
             self.context_mut().rvalue_references.insert(id);

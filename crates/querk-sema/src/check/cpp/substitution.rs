@@ -27,6 +27,18 @@ impl<'db> Checker<'db> {
         result
     }
 
+    /// Like [`Checker::quietly`], but even what querk lacks is passed over.
+    pub(super) fn if_readable<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
+        let (mark, had_errors) = (self.problems.len(), self.body.has_errors);
+        let result = work(self).filter(|_| !self.has_errors_since(mark));
+        self.problems.truncate(mark);
+        (self.body.has_errors, self.context_mut().peeked) = (had_errors, None);
+        result
+    }
+
     /// Whether a substitution is under way in a declaration, and not in the body of some function
     /// that it needs.
     fn is_strict(&self) -> bool {

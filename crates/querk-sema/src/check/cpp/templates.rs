@@ -1,10 +1,11 @@
 //! Template arguments: reading them, and binding them to parameters.
 
 use querk_base::{Code, Db};
-use querk_syntax::ast::{self, BaseType, Segment, TemplateParameter};
+use querk_syntax::ast::{self, BaseType, Segment, TemplateParameter, TemplateParameterKind};
 use querk_syntax::{NodeId, sym};
 
 use super::lookup::Found;
+use super::packs::grouped;
 use super::{Checker, ContextKind, Decl, LookupSite};
 use crate::fold;
 use crate::qualified::{Qualified, TemplateArgument};
@@ -30,6 +31,11 @@ impl<'db> Checker<'db> {
     pub(super) fn template_argument(&mut self, id: ast::ExprId) -> Option<TemplateArgument> {
         let ast::Expr { kind, node } = self.ast[id];
         let found = match kind {
+            ast::ExprKind::Unary(ast::UnaryOp::AddressOf, function)
+                if self.names_function(function) =>
+            {
+                return self.template_argument(function);
+            }
             ast::ExprKind::Type(ty) => Found::Type(self.named_type(ty)),
             ast::ExprKind::Name(name) => {
                 self.resolve_path(&[Segment { name, arguments: None, node }])
@@ -41,13 +47,15 @@ impl<'db> Checker<'db> {
             Found::Type(ty) => {
                 return (!ty.ty.is_error()).then(|| TemplateArgument::Type(ty.nominal(self.db)));
             }
-            Found::ClassTemplate(_) | Found::AliasTemplate(_) => {
-                self.beyond("template template parameters", node);
+            Found::ClassTemplate(path) | Found::Callee(path) => {
+                return Some(TemplateArgument::Entity(path));
+            }
+            Found::AliasTemplate(_) => {
+                self.beyond("alias templates as template arguments", node);
                 return None;
             }
-            Found::Functions(..) => {
-                self.beyond("functions as template arguments", node);
-                return None;
+            Found::Functions(decls, written) => {
+                return self.function_argument(&decls, written.as_deref(), node);
             }
             Found::Local => self.operand(id),
             found => self.found_operand(found, self.last_name(id), node),
@@ -65,7 +73,46 @@ impl<'db> Checker<'db> {
         &mut self,
         written: &[ast::ExprId],
     ) -> Option<Vec<TemplateArgument>> {
-        written.iter().map(|&argument| self.template_argument(argument)).collect()
+        let mut is_sound = true;
+        let arguments = self.expand_list(written, |it, argument| {
+            let argument = is_sound.then(|| it.template_argument(argument)).flatten();
+            is_sound = argument.is_some();
+            argument
+        });
+        arguments?.into_iter().collect()
+    }
+
+    pub(super) fn names_function(&mut self, id: ast::ExprId) -> bool {
+        let ast::Expr { kind, node } = self.ast[id];
+        let path = match kind {
+            ast::ExprKind::Name(name) => &[Segment { name, arguments: None, node }],
+            ast::ExprKind::Path(path) => &self.ast[path],
+            _ => return false,
+        };
+        let found = self.if_readable(|it| it.find_last(path).ok());
+        matches!(found, Some(Found::Functions(..) | Found::Callee(_) | Found::HostFunction))
+    }
+
+    /// The parameter's type is not looked at, so the name alone must say which function is meant.
+    fn function_argument(
+        &mut self,
+        decls: &[Decl<'db>],
+        written: Option<&[TemplateArgument]>,
+        node: NodeId,
+    ) -> Option<TemplateArgument> {
+        let given: Vec<_> = written.unwrap_or_default().iter().copied().map(Some).collect();
+        let mut paths = Vec::new();
+        for decl in decls {
+            let is_plain =
+                decl.template.unwrap_or_default().len() == given.len() && !decl.is_method(self.db);
+            paths.push(is_plain.then(|| self.head(decl, &given, node)).flatten().map(|it| it.path));
+        }
+        paths.dedup();
+        let [Some(path)] = paths[..] else {
+            self.beyond("overloaded functions as template arguments", node);
+            return None;
+        };
+        Some(TemplateArgument::Entity(path))
     }
 
     /// Applies the template arguments of `segment`, whose name is `found`.
@@ -121,7 +168,7 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Option<(LookupSite<'db>, Vec<TemplateArgument>)> {
         let mark = self.problems.len();
-        let given: Vec<_> = given.iter().copied().map(Some).collect();
+        let given: Vec<_> = grouped(self.db, parameters, given).into_iter().map(Some).collect();
         let bound = self.bind_arguments(site, parameters, &given, node);
         if bound.is_none() && !self.has_errors_since(mark) {
             self.report(
@@ -148,7 +195,7 @@ impl<'db> Checker<'db> {
             let mut arguments = Vec::with_capacity(parameters.len());
             for (index, parameter) in parameters.iter().enumerate() {
                 let argument = given.get(index).copied().flatten();
-                let argument = argument.or_else(|| it.template_argument(parameter.default?))?;
+                let argument = argument.or_else(|| it.default_for(parameter))?;
                 let argument = it.suit(argument, parameter)?;
                 it.context_mut().site.push(ContextKind::Argument(parameter.name, argument));
                 arguments.push(argument);
@@ -157,15 +204,50 @@ impl<'db> Checker<'db> {
         })
     }
 
+    pub(super) fn default_for(
+        &mut self,
+        parameter: &TemplateParameter,
+    ) -> Option<TemplateArgument> {
+        match parameter.is_pack {
+            true => Some(TemplateArgument::pack(self.db, &[])),
+            false => self.template_argument(parameter.default?),
+        }
+    }
+
     /// Converts a value to its parameter's type.
     pub(super) fn suit(
         &mut self,
         argument: TemplateArgument,
         parameter: &TemplateParameter,
     ) -> Option<TemplateArgument> {
-        let (value, from, written) = match (argument, parameter.ty) {
-            (TemplateArgument::Type(_), None) => return Some(argument),
-            (TemplateArgument::Value(value, from), Some(written)) => (value, from, written),
+        use TemplateParameterKind as Wanted;
+        let (value, from, written) = match (argument, parameter.kind) {
+            (TemplateArgument::Pack(pack), _) if parameter.is_pack => {
+                let single = TemplateParameter { is_pack: false, ..*parameter };
+                let elements = pack.arguments(self.db).iter().map(|&it| self.suit(it, &single));
+                let elements: Vec<_> = elements.collect::<Option<_>>()?;
+                return Some(TemplateArgument::pack(self.db, &elements));
+            }
+            _ if parameter.is_pack => return None,
+            (TemplateArgument::Type(_), Wanted::Type) => return Some(argument),
+            (TemplateArgument::Type(ty), Wanted::Template) => {
+                return class_template(self.db, &Found::Type(ty)).map(TemplateArgument::Entity);
+            }
+            (TemplateArgument::Entity(path), Wanted::Template) if path.is_type(self.db) => {
+                return Some(argument);
+            }
+            // The type of a pointer to a function is the only one that cannot be read.
+            (TemplateArgument::Entity(path), Wanted::Value(written))
+                if path.is_function(self.db) =>
+            {
+                return self
+                    .if_readable(|it| Some(it.named_type(written)))
+                    .is_none()
+                    .then_some(argument);
+            }
+            (TemplateArgument::Value(value, from), Wanted::Value(written)) => {
+                (value, from, written)
+            }
             _ => return None,
         };
         if self.ast[written].specifiers.base == BaseType::Auto {

@@ -152,7 +152,8 @@ impl Parser<'_> {
         while !matches!(self.current, sym::GT | sym::SHR)
             && (arguments.is_empty() || self.eat(sym::COMMA))
         {
-            arguments.push(self.nested(Self::template_argument));
+            let (start, argument) = (self.position, self.nested(Self::template_argument));
+            arguments.push(self.maybe_expanded(argument, start));
         }
         self.close_angles();
         self.ast.expr_lists.alloc(&arguments)

@@ -81,22 +81,6 @@ impl Parser<'_> {
         items
     }
 
-    /// Just past the token at `index`, and past all that it opens if it is a bracket of any kind.
-    fn past_brackets(&self, index: usize) -> usize {
-        let before = |count: usize| self.token(index.wrapping_sub(count));
-        let end = match self.tokens[index] {
-            sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE => group_end(self.tokens, index),
-            sym::LT
-                if before(1).is_identifier()
-                    && self.has_arguments(index - 1, before(2) == sym::COLON_COLON) =>
-            {
-                self.arguments_end(index - 1)
-            }
-            _ => None,
-        };
-        end.unwrap_or(index + 1)
-    }
-
     /// A declaration of a namespace, or of the class in `code`, that ends at `end`.
     fn host_entry(&mut self, end: usize, code: &mut HostCode) {
         self.scoped(|parser| {
@@ -105,6 +89,7 @@ impl Parser<'_> {
             if start >= end {
                 return;
             }
+            let is_elsewhere = (parser.current, parser.peek(1)) == (sym::EXTERN, sym::TEMPLATE);
             let tokens = &parser.tokens[start..end];
             let sketch = DeclarationSketch::of(parser.db, tokens);
             if sketch.is_for_device && sketch.has_parameters && !has_launch(tokens) {
@@ -117,6 +102,10 @@ impl Parser<'_> {
             let class = sketch.names.iter().find(|(_, kind)| *kind == NameKind::Type);
             match (sketch.body, class, &mut code.class) {
                 (Some(body), ..) => parser.host_function(name, templates, start + body, code),
+                // An instance that another file makes is like a specialisation that does nothing.
+                (None, ..) if is_elsewhere && sketch.has_parameters => {
+                    parser.host_function(name, vec![HostTemplate::default()], end - 1, code);
+                }
                 (None, Some(&(name, _)), None) if is_class => {
                     parser.host_class(name, templates.pop(), end, code);
                 }
@@ -220,6 +209,7 @@ impl Parser<'_> {
             template,
             parameters,
             required,
+            has_pack: false,
             body,
         });
     }
@@ -252,6 +242,8 @@ impl Parser<'_> {
         let items = self.items_in_parentheses(self.position).unwrap_or_default();
         let has_default = |it: &Range<usize>| self.tokens[it.clone()].contains(&sym::EQ);
         let required = items.iter().take_while(|it| !has_default(it)).count();
+        let has_pack =
+            items.last().is_some_and(|it| self.tokens[it.clone()].contains(&sym::ELLIPSIS));
         let parameters = items.into_iter().map(|it| self.host_parameter(it, &mut body)).collect();
         self.jump_to(body_start);
         self.host_statement(&mut body);
@@ -263,6 +255,7 @@ impl Parser<'_> {
             template,
             parameters,
             required,
+            has_pack,
             body,
         });
     }

@@ -61,7 +61,10 @@ impl Parser<'_> {
     }
 
     pub(in crate::parser) fn is_template_name(&self, name: Name) -> bool {
-        self.local_kind(name).is_none() && self.may_be_template(name) && !self.is_plain_value(name)
+        match self.local_kind(name) {
+            Some(kind) => kind == NameKind::TypeTemplate,
+            None => self.may_be_template(name) && !self.is_plain_value(name),
+        }
     }
 
     pub(super) fn may_be_template(&self, name: Name) -> bool {
@@ -69,7 +72,7 @@ impl Parser<'_> {
         self.is_ever(name, &[TypeTemplate, ValueTemplate, MemberTemplate, HostTemplate])
     }
 
-    pub(super) fn arguments_end(&self, name: usize) -> Option<usize> {
+    fn arguments_end(&self, name: usize) -> Option<usize> {
         let is_template = |index: usize| match self.tokens[index - 1] {
             sym::TEMPLATE => true,
             sym::COLON_COLON => self.may_be_template(self.tokens[index]),
@@ -126,6 +129,22 @@ impl Parser<'_> {
 
     fn is_class_template(&self, name: Name) -> bool {
         self.is_ever(name, &[NameKind::TypeTemplate])
+    }
+
+    /// Just past the token at `index`, and past all that it opens if it is a bracket of any kind.
+    pub(super) fn past_brackets(&self, index: usize) -> usize {
+        let before = |count: usize| self.token(index.wrapping_sub(count));
+        let end = match self.tokens[index] {
+            sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE => group_end(self.tokens, index),
+            sym::LT
+                if before(1).is_identifier()
+                    && self.has_arguments(index - 1, before(2) == sym::COLON_COLON) =>
+            {
+                self.arguments_end(index - 1)
+            }
+            _ => None,
+        };
+        end.unwrap_or(index + 1)
     }
 
     pub(super) fn token(&self, index: usize) -> Name {
@@ -224,6 +243,8 @@ impl Parser<'_> {
         let Some(path) = self.path_ahead(1) else { return self.starts_cpp_type(1) };
         let (next, after) = (self.peek(1 + path.len), self.peek(2 + path.len));
         match next {
+            // As in `(Ts * ...)`.
+            _ if after == sym::ELLIPSIS => false,
             sym::STAR | sym::AMP if after == sym::R_PAREN => true,
             sym::R_PAREN if after.is_identifier() || after.class() == TokenClass::Number => true,
             sym::R_PAREN => path.may_be_type,
@@ -235,7 +256,8 @@ impl Parser<'_> {
     /// A bare path is read as an expression, whichever it is.
     pub(super) fn starts_template_type(&self) -> bool {
         let Some(path) = self.path_ahead(0) else { return self.starts_cpp_type(0) };
-        let ends = |name| matches!(name, sym::COMMA | sym::GT | sym::SHR | sym::STAR);
+        let ends =
+            |name| matches!(name, sym::COMMA | sym::GT | sym::SHR | sym::STAR | sym::ELLIPSIS);
         match self.peek(path.len) {
             sym::STAR | sym::AMP | sym::AMP_AMP => {
                 let after = self.peek(path.len + 1);

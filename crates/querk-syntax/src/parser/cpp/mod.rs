@@ -4,7 +4,9 @@ mod classes;
 mod declarators;
 mod expressions;
 mod host;
+mod lambdas;
 mod lookahead;
+mod packs;
 
 use querk_base::Code;
 
@@ -16,9 +18,10 @@ use super::declaration::DeclarationContext;
 use super::declarator::Naming;
 use crate::ast::{
     BaseType, Declarator, Specifiers, StmtId, StmtKind, Storage, SyntaxError, SyntaxErrorKind,
-    TemplateParameter, beyond_native,
+    TemplateParameter, TemplateParameterKind, beyond_native,
 };
 use crate::cut::cpp::{MAX_NAMESPACE_DEPTH, opens_too_deep};
+use crate::cut::sketch::angles_end;
 use crate::item::NameKind;
 use crate::name::{Name, sym};
 use crate::parser::MAX_DEPTH;
@@ -26,7 +29,7 @@ use crate::parser::MAX_DEPTH;
 /// The feature that querk lacks and a token belongs to.
 pub(super) fn feature_of(token: Name) -> Option<&'static str> {
     Some(match token {
-        sym::ELLIPSIS => "parameter packs",
+        sym::ELLIPSIS => "parameter packs in this place",
         sym::NEW | sym::DELETE => "`new` and `delete`",
         sym::THROW | sym::TRY => "exceptions",
         sym::TYPEID | sym::DYNAMIC_CAST => "run-time type information",
@@ -66,14 +69,7 @@ impl Parser<'_> {
                 let path = self.type_path();
                 self.add_stmt(StmtKind::NamedInstance(path), 0)
             }
-            sym::NAMESPACE => {
-                self.bump();
-                let name = self.expect_identifier()?;
-                self.expect(sym::EQ);
-                let alias = StmtKind::NamespaceAlias(name, self.type_path());
-                self.end_statement();
-                self.add_stmt(alias, 0)
-            }
+            sym::NAMESPACE => self.namespace_alias(),
             _ => self.cpp_declaration(DeclarationContext::File),
         };
         if self.current != sym::END && self.ast.errors.is_empty() {
@@ -120,24 +116,41 @@ impl Parser<'_> {
     }
 
     fn template_parameter(&mut self) -> TemplateParameter {
-        if self.current == sym::TEMPLATE {
-            self.beyond("template template parameters");
+        let is_template = self.eat(sym::TEMPLATE);
+        if is_template {
+            // Any template that takes the arguments which it is given will do.
+            let end = angles_end(self.tokens, self.position, |_| true);
+            self.jump_to(end.unwrap_or(self.position));
         }
         let is_type = matches!(self.current, sym::CLASS | sym::TYPENAME)
             && !(self.peek(1).is_identifier()
                 && matches!(self.peek(2), sym::COLON_COLON | sym::LT));
-        let (name, ty) = if is_type {
+        let (kind, name_kind, is_pack, name) = if is_type {
             self.bump();
-            (self.eat_identifier(), None)
+            let (is_pack, name) = (self.eat(sym::ELLIPSIS), self.eat_identifier());
+            match is_template {
+                true => (TemplateParameterKind::Template, NameKind::TypeTemplate, is_pack, name),
+                false => (TemplateParameterKind::Type, NameKind::Type, is_pack, name),
+            }
         } else {
             let ty = self.typed_declarator(Naming::Optional);
-            (self.ast[self.ast[ty].declarators][0].name, Some(ty))
+            let Declarator { name, packs, .. } = self.ast[self.ast[ty].declarators][0];
+            (TemplateParameterKind::Value(ty), NameKind::Value, packs.is_some(), name)
         };
         let default = self.eat(sym::EQ).then(|| self.template_argument());
-        if let Some(name) = name {
-            self.local_names.push((name, if is_type { NameKind::Type } else { NameKind::Value }));
-        }
-        TemplateParameter { name: name.unwrap_or(sym::EMPTY), ty, default }
+        self.local_names.extend(name.map(|name| (name, name_kind)));
+        self.packs.extend(name.filter(|_| is_pack));
+        TemplateParameter { name: name.unwrap_or(sym::EMPTY), kind, is_pack, default }
+    }
+
+    pub(super) fn namespace_alias(&mut self) -> StmtId {
+        let start = self.position;
+        self.bump();
+        let name = self.expect_identifier().unwrap_or(sym::EMPTY);
+        self.expect(sym::EQ);
+        let alias = StmtKind::NamespaceAlias(name, self.type_path());
+        self.end_statement();
+        self.add_stmt(alias, start)
     }
 
     /// An alias becomes the typedef that means the same.

@@ -3,11 +3,12 @@
 
 use querk_syntax::ast::{self, BaseType, Derivation, Storage};
 use querk_syntax::host::{HostStep, HostTemplate, HostUse};
-use querk_syntax::{Name, NodeId};
+use querk_syntax::{List, Name, NodeId};
 
 use super::Arguments;
 use crate::check::Checker;
 use crate::check::cpp::ContextKind;
+use crate::check::cpp::packs::element_name;
 use crate::check::cpp::ranks::ConversionSource;
 use crate::entities::Entity;
 use crate::qualified::TemplateArgument;
@@ -45,7 +46,11 @@ impl<'db> Checker<'db> {
         match *step {
             HostStep::Hide(name) => self.hide(name),
             HostStep::Parameter(id) => {
-                let Some(name) = self.ast[self.ast[id].declarators][0].name else { return };
+                let declarator = &self.ast[self.ast[id].declarators][0];
+                let Some(name) = declarator.name else { return };
+                if let Some(packs) = declarator.packs {
+                    return self.declare_pack(name, id, packs);
+                }
                 let ty = self.if_readable(|it| Some(it.parameter(id).ty));
                 self.declare_typed(name, ty);
             }
@@ -54,6 +59,16 @@ impl<'db> Checker<'db> {
                 _ => _ = self.if_readable(|it| Some(it.cpp_statement(id))),
             },
             HostStep::Block(_) | HostStep::IfConstexpr { .. } | HostStep::Use(_) => {}
+        }
+    }
+
+    fn declare_pack(&mut self, name: Name, id: ast::TypeNameId, packs: List<Name>) {
+        let types =
+            self.if_readable(|it| it.expand(packs, NodeId::default(), |it| it.parameter(id).ty));
+        self.hide(name);
+        self.context_mut().parameter_pack = types.as_ref().map(|types| (name, types.len()));
+        for (index, ty) in types.into_iter().flatten().enumerate() {
+            self.declare_typed(element_name(self.db, name, index), Some(ty));
         }
     }
 
@@ -159,15 +174,24 @@ impl<'db> Checker<'db> {
     pub(super) fn host_constant(&mut self, expression: ast::ExprId) -> Option<i128> {
         match self.if_readable(|it| it.template_argument(expression))? {
             TemplateArgument::Value(value, _) => Some(value),
-            TemplateArgument::Type(_) => None,
+            _ => None,
         }
     }
 
     /// The type of each argument of a call, where it is known.
     pub(super) fn host_sources(&mut self, used: &HostUse) -> Option<Vec<Option<ConversionSource>>> {
-        let source = |&argument: &Option<ast::ExprId>| {
-            self.if_readable(|it| it.peek(argument?)).filter(|it| !it.ty.ty.is_error())
+        let source = |it: &mut Self, argument: ast::ExprId| {
+            it.if_readable(|it| it.peek(argument)).filter(|it| !it.ty.ty.is_error())
         };
-        Some(used.arguments.as_ref()?.iter().map(source).collect())
+        let mut sources = Vec::new();
+        for &argument in used.arguments.as_ref()? {
+            match argument {
+                Some(argument) => {
+                    sources.extend(self.if_readable(|it| it.expand_list(&[argument], source))?)
+                }
+                None => sources.push(None),
+            }
+        }
+        Some(sources)
     }
 }

@@ -12,6 +12,7 @@ use crate::check::Checker;
 use crate::check::cpp::ContextKind;
 use crate::check::cpp::deduction::Deduction;
 use crate::check::cpp::ranks::ConversionSource;
+use crate::qualified::TemplateArgument;
 
 impl<'db> Checker<'db> {
     /// The user's items that may declare `name`, wherever they stand.
@@ -48,10 +49,28 @@ impl<'db> Checker<'db> {
     /// Each argument that is written after the name, where it is known.
     fn written_arguments(&mut self, segment: Segment) -> Arguments {
         let written = segment.arguments.map_or(&[][..], |list| &self.ast[list]);
-        written
-            .iter()
-            .map(|&argument| self.if_readable(|it| it.template_argument(argument)))
-            .collect()
+        let expanded = |&argument: &ast::ExprId| match self
+            .if_readable(|it| it.template_arguments(&[argument]))
+        {
+            Some(values) => values.into_iter().map(Some).collect(),
+            None => vec![None],
+        };
+        written.iter().flat_map(expanded).collect()
+    }
+
+    /// One value for each parameter. A pack is known only if all its elements are.
+    fn grouped_arguments(
+        &self,
+        parameters: &[ast::TemplateParameter],
+        written: &Arguments,
+    ) -> Arguments {
+        let Some(pack) =
+            parameters.iter().position(|it| it.is_pack).filter(|&at| at < written.len())
+        else {
+            return written.clone();
+        };
+        let elements: Option<Vec<_>> = written[pack..].iter().copied().collect();
+        [&written[..pack], &[elements.map(|it| TemplateArgument::pack(self.db, &it))]].concat()
     }
 
     fn called(&mut self, used: &HostUse, certainty: Certainty) -> Vec<HostInstance<'db>> {
@@ -62,7 +81,8 @@ impl<'db> Checker<'db> {
         let primaries: Vec<_> = functions
             .iter()
             .filter(|(_, function)| {
-                let has_pack = function.template.as_ref().is_some_and(|it| !it.unread.is_empty());
+                let has_pack = function.template.as_ref().is_some_and(|it| !it.unread.is_empty())
+                    || function.has_pack;
                 function.template.as_ref().is_some_and(is_primary)
                     && (has_pack
                         || used.arguments.as_ref().is_none_or(|it| takes(function, it.len())))
@@ -108,20 +128,17 @@ impl<'db> Checker<'db> {
     ) -> Option<Arguments> {
         let template = function.template.as_ref()?;
         let parameters = &self.ast[template.parameters];
+        let written = &self.grouped_arguments(parameters, written);
         if written.len() > parameters.len() && template.unread.is_empty() {
             return None;
         }
         // A parameter that is written out takes no part, even if its value is not known.
         let open = parameters.get(written.len()..).unwrap_or_default();
         let mut deduction = Deduction::new(open, &[], false);
-        for (parameter, source) in function.parameters.iter().zip(sources) {
-            if let Some((parameter, source)) = parameter.zip(*source) {
-                let pattern = self.pattern(parameter);
-                let suits =
-                    self.if_readable(|it| Some(it.deduce_from(&mut deduction, pattern, source)));
-                (suits != Some(false)).then_some(())?;
-            }
-        }
+        let readable: Vec<_> = function.parameters.iter().map_while(|&it| it).collect();
+        let suits =
+            self.if_readable(|it| Some(it.deduce_from_call(&mut deduction, &readable, sources)));
+        (suits != Some(false)).then_some(())?;
         let unknown =
             unknown_words(self.item.tokens(self.db), self.ast, &function.parameters, sources);
         let values: Arguments = written.iter().copied().chain(deduction.values).collect();
@@ -139,9 +156,10 @@ impl<'db> Checker<'db> {
     ) -> Option<Arguments> {
         let mut arguments = Arguments::new();
         for (at, parameter) in parameters.iter().enumerate() {
-            let default = parameter.default.filter(|_| may_default(at));
             let value = values.get(at).copied().flatten();
-            let value = value.or_else(|| self.if_readable(|it| it.template_argument(default?)));
+            let value = value.or_else(|| {
+                self.if_readable(|it| may_default(at).then(|| it.default_for(parameter))?)
+            });
             let suited =
                 value.and_then(|value| self.if_readable(|it| Some(it.suit(value, parameter))));
             let value = match suited {
@@ -180,9 +198,9 @@ impl<'db> Checker<'db> {
         let pattern = template.pattern?;
         self.on_host(item, |it, code| {
             let mut deduction = Deduction::new(&code.ast[template.parameters], &[], true);
-            for (&written, &actual) in code.ast[pattern].iter().zip(arguments) {
-                it.deduce_argument(&mut deduction, written, actual?).then_some(())?;
-            }
+            let is_known = arguments.iter().all(Option::is_some);
+            (is_known && it.deduce_list(&mut deduction, &code.ast[pattern], arguments))
+                .then_some(())?;
             Some(deduction.values)
         })
     }
@@ -195,6 +213,8 @@ impl<'db> Checker<'db> {
         let (special, primary): (Vec<_>, Vec<_>) = templates.partition(|it| it.2.pattern.is_some());
         let Some(&(item, definition, template)) = primary.first() else { return Vec::new() };
         let written = self.written_arguments(class);
+        let written =
+            self.grouped_arguments(&host_code(self.db, item).ast[template.parameters], &written);
         let full = self.on_host(item, |it, code| {
             it.with_defaults(&code.ast[template.parameters], &written, |at| at >= written.len())
         });

@@ -71,7 +71,12 @@ impl Parser<'_> {
             _ if is_launch => self.chevrons_end(end).and_then(|it| self.items_in_parentheses(it)),
             _ => self.items_in_parentheses(end),
         };
-        let argument = |tokens| -> Option<ExprId> { self.attempt_at(tokens, Self::assignment) };
+        let argument = |tokens| -> Option<ExprId> {
+            self.attempt_at(tokens, |it| {
+                let (start, argument) = (it.position, it.assignment());
+                it.maybe_expanded(argument, start)
+            })
+        };
         let arguments = items.map(|items| items.into_iter().map(argument).collect());
         Some(HostUse { path, is_opaque: read.is_none(), is_launch, is_member, arguments })
     }

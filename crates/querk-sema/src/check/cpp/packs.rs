@@ -1,0 +1,208 @@
+//! Parameter packs. A pattern is checked once for each element, in a scope where the name of each
+//! pack means that element.
+
+use querk_base::{Code, Db};
+use querk_syntax::ast::{self, BinaryOp, Fold, TemplateParameter};
+use querk_syntax::{List, Name, NodeId};
+
+use super::{Checker, ContextKind, Decl};
+use crate::check::Operand;
+use crate::heads::Param;
+use crate::qualified::TemplateArgument;
+use crate::types::Type;
+
+/// A fold's tree is as deep as it has operands.
+const MAX_FOLDED: usize = 256;
+
+/// One argument for each parameter, from arguments as they are written. A pack takes all the rest.
+pub(super) fn grouped(
+    db: &dyn Db,
+    parameters: &[TemplateParameter],
+    written: &[TemplateArgument],
+) -> Vec<TemplateArgument> {
+    match parameters.iter().position(|it| it.is_pack).filter(|&pack| pack < written.len()) {
+        Some(pack) => [&written[..pack], &[TemplateArgument::pack(db, &written[pack..])]].concat(),
+        None => written.to_vec(),
+    }
+}
+
+/// The name of a parameter that a function's pack gives. No source can spell it.
+pub(super) fn element_name(db: &dyn Db, pack: Name, index: usize) -> Name {
+    Name::new(db, &format!("{}[{index}]", pack.text(db)))
+}
+
+impl Decl<'_> {
+    /// Whether its last parameter is a pack.
+    pub(super) fn has_pack(&self) -> bool {
+        let last = self.parameters().last();
+        last.is_some_and(|&it| self.ast[self.ast[it].declarators][0].packs.is_some())
+    }
+}
+
+impl<'db> Checker<'db> {
+    fn template_pack(&self, name: Name) -> Option<&'db [TemplateArgument]> {
+        self.context().site.frames().find_map(|frame| match *frame {
+            ContextKind::Argument(own, TemplateArgument::Pack(pack)) if own == name => {
+                Some(pack.arguments(self.db))
+            }
+            _ => None,
+        })
+    }
+
+    fn pack_len(&self, name: Name) -> Option<usize> {
+        let parameters = self.context().parameter_pack.filter(|&(own, _)| own == name);
+        parameters.map(|(_, len)| len).or_else(|| Some(self.template_pack(name)?.len()))
+    }
+
+    pub(super) fn is_parameter_pack(&self, name: Name) -> bool {
+        self.context().parameter_pack.is_some_and(|(own, _)| own == name)
+    }
+
+    /// Runs `check` for each element of the packs. None after an error.
+    pub(super) fn expand<T>(
+        &mut self,
+        packs: List<Name>,
+        node: NodeId,
+        mut check: impl FnMut(&mut Self) -> T,
+    ) -> Option<Vec<T>> {
+        let names = self.ast[packs].iter().copied();
+        let (names, lens): (Vec<_>, Vec<_>) =
+            names.filter_map(|name| Some((name, self.pack_len(name)?))).unzip();
+        let Some(&len) = lens.first().filter(|&len| lens.iter().all(|it| it == len)) else {
+            let problem = if lens.is_empty() { "no pack" } else { "packs of different lengths" };
+            self.report(Code::InvalidOperands, format!("this expands {problem}"), node);
+            self.body.has_errors = true;
+            return None;
+        };
+        let element = |index| {
+            self.scoped(|it| {
+                names.iter().for_each(|&name| it.bind_element(name, index));
+                check(it)
+            })
+        };
+        Some((0..len).map(element).collect())
+    }
+
+    fn bind_element(&mut self, pack: Name, index: usize) {
+        if self.is_parameter_pack(pack) {
+            let entity = self.lookup(element_name(self.db, pack, index));
+            // An editor must not take this for a declaration.
+            let notes = self.notes.take();
+            self.bind(pack, entity.unwrap_or(crate::entities::Entity::Broken), NodeId::default());
+            self.notes = notes;
+        } else if let Some(elements) = self.template_pack(pack) {
+            self.context_mut().site.push(ContextKind::Argument(pack, elements[index]));
+        }
+    }
+
+    /// What `check` makes of each expression, with every expansion written out.
+    pub(super) fn expand_list<T>(
+        &mut self,
+        written: &[ast::ExprId],
+        mut check: impl FnMut(&mut Self, ast::ExprId) -> T,
+    ) -> Option<Vec<T>> {
+        let mut results = Vec::with_capacity(written.len());
+        for &id in written {
+            match self.ast[id] {
+                ast::Expr { kind: ast::ExprKind::Expansion { pattern, packs }, node } => {
+                    results.extend(self.expand(packs, node, |it| check(it, pattern))?);
+                }
+                _ => results.push(check(self, id)),
+            }
+        }
+        Some(results)
+    }
+
+    /// An expansion where the checker looks for one expression.
+    pub(super) fn lone_expansion(&mut self, id: ast::ExprId, node: NodeId) -> Operand {
+        match self.expand_list(&[id], Self::operand).as_deref() {
+            Some(&[only]) => only,
+            Some(_) => self.operand_beyond("expansions of packs in this place", node),
+            None => Operand::Value(self.missing(node)),
+        }
+    }
+
+    /// The function's parameters, with one for each element of its pack.
+    pub(super) fn expanded_parameters(&mut self, decl: &Decl<'db>) -> Vec<Param> {
+        let mut params = Vec::new();
+        for (at, &id) in decl.parameters().iter().enumerate() {
+            let declarator = &self.ast[self.ast[id].declarators][0];
+            let Some(packs) = declarator.packs else {
+                params.push(self.parameter(id));
+                continue;
+            };
+            if at + 1 < decl.parameters().len() {
+                self.beyond("packs that are not a function's last parameter", declarator.node);
+            }
+            let elements = self.expand(packs, declarator.node, |it| it.parameter(id));
+            params.extend(elements.into_iter().flatten().enumerate().map(|(index, param)| Param {
+                name: param.name.map(|name| element_name(self.db, name, index)),
+                ..param
+            }));
+        }
+        params
+    }
+
+    /// Makes the function's own pack known, given how many parameters there are in all.
+    pub(super) fn enter_parameter_pack(&mut self, decl: &Decl<'db>, count: usize) {
+        let Some((&last, fixed)) = decl.parameters().split_last().filter(|_| decl.has_pack())
+        else {
+            return;
+        };
+        let name = decl.ast[decl.ast[last].declarators][0].name;
+        self.context_mut().parameter_pack = name.map(|it| (it, count.saturating_sub(fixed.len())));
+    }
+
+    pub(super) fn pack_size(&mut self, name: Name, node: NodeId) -> Operand {
+        Operand::Value(match self.pack_len(name) {
+            Some(len) => self.constant(len as u64, self.size_type(), node),
+            None => self.fail(
+                Code::InvalidOperands,
+                format!("`{}` is no pack", name.text(self.db)),
+                node,
+            ),
+        })
+    }
+
+    pub(super) fn fold(&mut self, fold: &Fold, node: NodeId) -> Operand {
+        let mark = self.statements.len();
+        let initial = |it: &mut Self, is_wanted: bool| {
+            fold.initial.filter(|_| is_wanted).map(|id| it.operand(id))
+        };
+        let mut operands = Vec::from_iter(initial(self, !fold.is_from_right));
+        let Some(elements) = self.expand(fold.packs, node, |it| it.operand(fold.pattern)) else {
+            return Operand::Value(self.missing(node));
+        };
+        operands.extend(elements.into_iter().chain(initial(self, fold.is_from_right)));
+        if operands.len() > MAX_FOLDED {
+            return self.operand_beyond(&format!("folds of over {MAX_FOLDED} operands"), node);
+        }
+        let operands = operands.into_iter();
+        let result = match fold.op {
+            // Its operands are evaluated from the left, however they are grouped.
+            None => operands.reduce(|left, right| self.comma_of(left, right, node)),
+            Some(op) if fold.is_from_right => {
+                operands.rev().reduce(|right, left| self.folded(op, [left, right], node))
+            }
+            Some(op) => operands.reduce(|left, right| self.folded(op, [left, right], node)),
+        };
+        let result = result.unwrap_or_else(|| self.empty_fold(fold.op, node));
+        self.after_statements(mark, result, node)
+    }
+
+    fn folded(&mut self, op: BinaryOp, operands: [Operand; 2], node: NodeId) -> Operand {
+        let [left, right] = operands.map(|it| self.load(it));
+        Operand::Value(self.binary(op, left, right, node))
+    }
+
+    fn empty_fold(&mut self, op: Option<BinaryOp>, node: NodeId) -> Operand {
+        let truth = self.constant(u64::from(op == Some(BinaryOp::LogicalAnd)), Type::BOOL, node);
+        match op {
+            Some(BinaryOp::LogicalAnd | BinaryOp::LogicalOr) => Operand::Value(truth),
+            None => self.cast_operand(Type::VOID.into(), Operand::Value(truth), false, node),
+            Some(_) => {
+                Operand::Value(self.fail(Code::InvalidOperands, "this folds an empty pack", node))
+            }
+        }
+    }
+}
