@@ -11,7 +11,7 @@ pub const STANDARD_LIBRARY: &str = "querk/standard_library.h";
 pub const RARE_API: &str = "querk/rare_api.h";
 
 const RARE_PREFIXES: &str = "__v __dp __nv_ __ldc __ldlu __stc __stw __nanosleep __tanhf \
-    __match_ __reduce_ __fns clock wall_clock64 cyl_bessel_ erfcx \
+    __isnan __isinf __finite __signbit __match_ __reduce_ __fns clock wall_clock64 cyl_bessel_ erfcx \
     erfinv erfcinv normcdf norm3d norm4d rnorm llmin llmax ullmin ullmax surf1D surf2D surf3D";
 const RARE_NAMES: &str = "j0 j0f j1 j1f jn jnf y0 y0f y1 y1f yn ynf norm normf fdivide \
     __funnelshift_lc __funnelshift_rc tex1DLayered tex2DLayered";

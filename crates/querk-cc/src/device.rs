@@ -86,7 +86,7 @@ impl Session<'_> {
         self.clang.read(&mut again)
     }
 
-    /// The native front end does not follow host code, so clang says which kernels that launches.
+    /// The native front end cannot follow all host code, so clang says which kernels that launches.
     fn natively(&self, source: &Source, language: Language) -> Result<DeviceCode> {
         let mut command = self.host_command(source, language);
         command.args(["-w", "-S", "-emit-llvm", "-o", "-", "-Xclang", "-disable-llvm-passes"]);

@@ -439,6 +439,11 @@ pub enum StmtKind {
         member: Path,
         initializer: ExprId,
     },
+    /// Structured bindings. `whole` declares the object, which has no name.
+    Bindings {
+        whole: TypeNameId,
+        names: List<Segment>,
+    },
     RangeFor {
         variable: TypeNameId,
         range: ExprId,

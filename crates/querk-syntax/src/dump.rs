@@ -176,6 +176,10 @@ impl AstPrinter<'_> {
             StmtKind::InitializeMember { member, initializer } => {
                 line(format!("initialize {}{}", self.qualified(member), self.expr(initializer)))
             }
+            StmtKind::Bindings { whole, names } => {
+                let names = join(&self.ast[names], ", ", |it| it.name.text(self.db).to_owned());
+                line(format!("bind [{names}] to {}", self.declaration(whole)))
+            }
             StmtKind::RangeFor { variable, range, body } => {
                 nest(format!("for {} : {}", self.declaration(variable), self.expr(range)), body)
             }

@@ -81,12 +81,20 @@ pub struct HostUse {
     pub path: Path,
     /// Some of its template arguments cannot be read.
     pub is_opaque: bool,
-    /// `<<<` follows, so that it must be a kernel.
-    pub is_launch: bool,
-    /// It follows `.` or `->`.
-    pub is_member: bool,
+    pub role: HostRole,
     /// If it is called here, each argument that can be read.
     pub arguments: Option<Vec<Option<ExprId>>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HostRole {
+    /// `<<<` follows, so that it must be a kernel.
+    Launched,
+    /// It is passed on or stored, as a kernel can be.
+    Named,
+    Called,
+    /// It follows `.` or `->`.
+    Member,
 }
 
 impl HostTemplate {

@@ -31,15 +31,6 @@ __HIP_HOST_MATHS(cospi, __hip::sine_of_half_turns(x, 1))
 template <class T> __host__ inline void sincospi(__hip::given<T> x, T *s, T *c) { *s = sinpi(x), *c = cospi(x); }
 template <class = void> __host__ inline void sincospif(float x, float *s, float *c) { sincospi(x, s, c); }
 
-#define __HIP_OLD_CLASSIFIERS(T, suffix)                           \
-    __HIP_DEVICE int __isnan##suffix(T x) { return isnan(x); }     \
-    __HIP_DEVICE int __isinf##suffix(T x) { return isinf(x); }     \
-    __HIP_DEVICE int __finite##suffix(T x) { return isfinite(x); } \
-    __HIP_DEVICE int __signbit##suffix(T x) { return signbit(x); }
-
-__HIP_OLD_CLASSIFIERS(float, f)
-__HIP_OLD_CLASSIFIERS(double, )
-
 // libstdc++ before version 14 lacks these names.
 namespace std {
 using ::acosf; using ::asinf; using ::atan2f; using ::atanf; using ::ceilf; using ::cosf; using ::coshf;

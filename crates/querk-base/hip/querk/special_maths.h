@@ -102,3 +102,13 @@ __HIP_NORMS(double, )
 
 __HIP_DEVICE double fdivide(double x, double y) { return x / y; }
 __HIP_DEVICE float __tanhf(float x) { return tanhf(x); }
+
+// The names that C libraries once had behind `isnan` and its kin.
+#define __HIP_OLD_CLASSIFIERS(T, suffix)                           \
+    __HIP_DEVICE int __isnan##suffix(T x) { return isnan(x); }     \
+    __HIP_DEVICE int __isinf##suffix(T x) { return isinf(x); }     \
+    __HIP_DEVICE int __finite##suffix(T x) { return isfinite(x); } \
+    __HIP_DEVICE int __signbit##suffix(T x) { return signbit(x); }
+
+__HIP_OLD_CLASSIFIERS(float, f)
+__HIP_OLD_CLASSIFIERS(double, )

@@ -110,3 +110,27 @@ fn an_edited_database_answers_as_a_new_one_does() {
     println!("{compiled} of {states} states compiled");
     assert!((states * 2 / 5..states * 19 / 20).contains(&compiled));
 }
+
+/// Each edit replaces one word or sign by another of the file, and is undone by the next.
+#[test]
+fn edited_cpp_is_compiled_as_if_it_were_new() {
+    for (seed, name) in seeds().zip(["launches.cu", "lambdas.hip", "packs.hip"].into_iter().cycle())
+    {
+        let original =
+            std::fs::read_to_string(querk_testkit::test_data().join("hip/cpp").join(name)).unwrap();
+        let mut rng = Rng::with_seed(seed);
+        let (mut warm, options) = (Database::new(), Options::from_flags(&["-O0"], "").unwrap());
+        let unit = warm.unit(name, &options);
+        for _ in 0..6 {
+            let mut words: Vec<&str> =
+                original.split_inclusive([' ', '(', '<', ',', ';']).collect();
+            let at = rng.usize(..words.len());
+            words[at] = words[rng.usize(..words.len())];
+            let mut cold = Database::new();
+            let text = words.concat();
+            [&mut warm, &mut cold].into_iter().for_each(|db| db.set_text(name, &text));
+            let expected = answer(&cold, cold.unit(name, &options), false);
+            assert!(answer(&warm, unit, rng.bool()) == expected, "seed {seed}:\n{text}");
+        }
+    }
+}

@@ -39,6 +39,10 @@ struct Session {
 
 impl Session {
     fn new() -> Session {
+        Session::of(SOURCE, &[])
+    }
+
+    fn of(source: &str, flags: &'static [&'static str]) -> Session {
         let executed = Arc::new(Mutex::new(Vec::new()));
         let log = executed.clone();
         let db = Compiler::observed(move |event| {
@@ -47,8 +51,8 @@ impl Session {
             }
         });
         let unit = db.unit("test.cl", &Options::default());
-        let (header, source) = (HEADER.to_owned(), SOURCE.to_owned());
-        let mut session = Session { db, unit, header, source, flags: &[], executed };
+        let (header, source) = (HEADER.to_owned(), source.to_owned());
+        let mut session = Session { db, unit, header, source, flags, executed };
         session.run();
         session
     }
@@ -298,4 +302,26 @@ fn for_opencl_too_an_edit_reaches_only_the_kernels_that_see_it() {
         test.cl: buffer tokens
         twice: declarations function_warnings lowered parse promoted reach simplified typed uses visible
     "#]].assert_eq(&session.edit("2 * x", "3 * x"));
+}
+
+#[test]
+fn an_edit_to_a_template_reaches_only_its_instances_and_their_kernels() {
+    let source = "template <class T> __device__ T twice(T x) { return 2 * x; }
+        template <class T> __device__ T next(T x) { return x + 1; }
+        template <class T> __global__ void scale(T *p) { *p = twice(*p); }
+        __global__ void count(int *p) { *p = next(*p); }
+        void host(int *p, float *q) { scale<<<1, 1>>>(p), scale<<<1, 1>>>(q); }";
+    let mut session = Session::of(source, &["-xhip"]);
+    expect![[r#"
+        (unit): calls_rare_function diagnostics function*2 instance*4 is_truncated items_of kernels_of module_within preprocess program
+        scale: checked*2 code*2 has_dynamic_shared*2 legalized*2 needs*2 optimized*2 refusal*2 report*2 simplified*2 size_warning*2 uses_warps*2
+        test.cl: buffer tokens without_trigraphs
+        twice: function_warnings*2 lowered*2 parse promoted*2 reach*2 roots simplified*2 uses*2 visible
+    "#]].assert_eq(&session.edit("2 * x", "3 * x"));
+    expect![[r#"
+        (unit): calls_rare_function diagnostics is_truncated items_of preprocess
+        decl:host: host_code parse roots visible
+        test.cl: buffer tokens without_trigraphs
+    "#]]
+    .assert_eq(&session.edit("<<<1, 1>>>(q)", "<<<2, 1>>>(q)"));
 }

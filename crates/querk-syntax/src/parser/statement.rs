@@ -43,7 +43,7 @@ impl Parser<'_> {
         self.ast.stmt_lists.alloc(&statements)
     }
 
-    fn block_item(&mut self) -> StmtId {
+    pub(super) fn block_item(&mut self) -> StmtId {
         while self.eat(sym::EXTENSION_GNU) {}
         if self.current == sym::STATIC_ASSERT_C {
             return self.static_assert();
@@ -56,6 +56,9 @@ impl Parser<'_> {
         }
         let start = self.position;
         let attributes = self.leading_attributes();
+        if self.starts_bindings() {
+            return self.bindings();
+        }
         if self.starts_declaration() {
             return self.declaration(DeclarationContext::Block, attributes, start);
         }
@@ -99,7 +102,7 @@ impl Parser<'_> {
     }
 
     /// The body of an `if`, a loop or a `switch`. With labels it becomes a block.
-    fn substatement(&mut self) -> StmtId {
+    pub(super) fn substatement(&mut self) -> StmtId {
         let start = self.position;
         let mut statements: Stmts = std::iter::from_fn(|| self.label()).collect();
         let statement = self.nested(|parser| {
@@ -145,7 +148,10 @@ impl Parser<'_> {
         }
         let kind = match self.current {
             sym::L_BRACE => return StmtKind::Block(self.block()),
-            sym::IF => return self.if_chain(),
+            sym::IF | sym::SWITCH if self.has_declaration_in_head() => {
+                return self.scoped(Self::with_declaration_in_head);
+            }
+            sym::IF => return self.if_chain(None),
             sym::FOR => return self.scoped(Self::for_loop),
             sym::WHILE => {
                 let condition = self.keyword_and_condition();
@@ -204,7 +210,7 @@ impl Parser<'_> {
         self.eat(sym::CONSTEXPR);
         self.expect(sym::L_PAREN);
         if self.is_cpp && self.starts_declaration() {
-            self.beyond("declarations in conditions");
+            self.beyond("declarations in the conditions of loops");
         }
         let condition = self.expression();
         self.close(sym::R_PAREN);
@@ -212,16 +218,18 @@ impl Parser<'_> {
         condition
     }
 
-    fn if_chain(&mut self) -> StmtKind {
+    /// `first` is the first condition and whether it is `constexpr`, if that has been read.
+    pub(super) fn if_chain(&mut self, mut first: Option<(bool, ExprId)>) -> StmtKind {
         let mut arms = SmallVec::<[IfArm; 4]>::new();
         let otherwise = loop {
-            let is_constexpr = self.peek(1) == sym::CONSTEXPR;
-            let condition = self.keyword_and_condition();
+            let (is_constexpr, condition) = first
+                .take()
+                .unwrap_or_else(|| (self.peek(1) == sym::CONSTEXPR, self.keyword_and_condition()));
             arms.push(IfArm { condition, body: self.substatement(), is_constexpr });
             if !self.eat(sym::ELSE) {
                 break None;
             }
-            if self.current != sym::IF {
+            if self.current != sym::IF || self.has_declaration_in_head() {
                 break Some(self.substatement());
             }
         };

@@ -42,20 +42,22 @@ fn a_launched_kernel_is_compiled_or_reported() {
         ("auto h = [](long long *p) { ::fill<long long><<<1, 1>>>(p); };", "fill<long long, 1>"),
         ("void h(int *p) { auto k = fill<int, 2>; k<<<1, 1>>>(p); }", "fill<int, 2>"),
         ("void h(int *p) { hipLaunchKernelGGL((fill<int>), 1, 1, 0, 0, p); }", "fill<int, 1>"),
-        ("void h(float *p) { fill<<<1, 1>>>(p); }", "no-instance"),
-        ("void h(float *p) { hipLaunchKernelGGL(fill, 1, 1, 0, 0, p); }", "no-instance"),
+        ("void h(std::vector<float> v) { fill<<<1, 1>>>(v.data()); }", "no-instance"),
         (
-            "void h(int *p, float *q) { fill<int><<<1, 1>>>(p); fill<<<1, 1>>>(q); }",
+            "void h(int *p, Unknown q) { fill<int><<<1, 1>>>(p); fill<<<1, 1>>>(q); }",
             "fill<int, 1>; no-instance",
         ),
         ("template <class T> void h(T *p) { fill<T><<<1, 1>>>(p); }", "no-instance"),
-        ("template <class... T> void h(int *p) { fill<T...><<<1, 1>>>(p); }", "no-instance"),
         ("template <class T> struct H { void h(T *p) { fill<T><<<1, 1>>>(p); } };", "no-instance"),
-        ("void h(int *p) { constexpr int SIZE = 8; fill<int, SIZE><<<1, 1>>>(p); }", "no-instance"),
         (
-            "template <class T = int> __global__ void k(T *) {} void h(float *p) { k<<<1, 1>>>(p); }",
+            "void h(int *p) { const int SIZE = unknown(); fill<int, SIZE><<<1, 1>>>(p); }",
             "no-instance",
         ),
+        (
+            "template <class T = int> __global__ void k(T *) {} void h(Unknown p) { k<<<1, 1>>>(p); }",
+            "no-instance",
+        ),
+        ("void h(int *p) { [](auto *p) { fill<<<1, 1>>>(p); }((float *)p); }", "no-instance"),
         (
             "namespace n { template <int> __global__ void k() {} } void h() { using namespace n; k<3><<<1, 1>>>(); }",
             "n::k<3>",
@@ -66,14 +68,49 @@ fn a_launched_kernel_is_compiled_or_reported() {
     ] {
         assert_eq!(outcome(host, &[]), expected, "{host}");
     }
-    let deduced = "void h(float *p) { fill<<<1, 1>>>(p); }";
+    let deduced = "float *get(); void h() { fill<<<1, 1>>>(get()); }";
     assert_eq!(outcome(deduced, &["--instantiate=fill<float>"]), "fill<float, 1>");
     assert_eq!(outcome(deduced, &["--frontend=clang"]), "fill<float, 1>");
 }
 
+/// clang says which instances the host's code needs.
+#[test]
+fn the_hosts_templates_and_locals_are_followed() {
+    let source =
+        std::fs::read_to_string(querk_testkit::test_data().join("hip/cpp/launches.cu")).unwrap();
+    let [native, clang] = ["--frontend=native", "--frontend=clang"].map(|front_end| {
+        let compiled = compile("test.cu", &source, &[front_end]);
+        assert_eq!(compiled.diagnostics, []);
+        let kernels = Interface::read(&compiled.output.unwrap()).unwrap().reflection.kernels;
+        kernels.into_iter().map(|it| it.name).collect::<std::collections::BTreeSet<_>>()
+    });
+    assert_eq!(native, clang);
+    assert_eq!(native.len(), 20);
+}
+
+#[test]
+fn an_instance_that_the_host_may_not_need_gives_no_error() {
+    let host = "struct Odd { int bits; };
+        template <class T> struct H {
+            void used(int *p) { fill<int, sizeof(T)><<<1, 1>>>(p); }
+            void unused(T *p) { fill<<<1, 1>>>(p); }
+        };
+        void h(int *p) { H<Odd>().used(p); }";
+    assert_eq!(outcome(host, &[]), "fill<int, 4>; no-instance");
+}
+
+#[test]
+fn endless_templates_of_the_host_end() {
+    let host =
+        "template <int N> void h(int *p) { h<N + 1>(p); h<2 * N>(p); fill<int><<<1, 1>>>(p); }
+        void start(int *p) { h<1>(p); }";
+    assert_eq!(outcome(host, &[]), "fill<int, 1>");
+}
+
 #[test]
 fn a_module_that_would_lack_all_its_kernels_is_not_written() {
-    let source = "template <class T> __global__ void k(T *) {} void h(int *p) { k<<<1, 1>>>(p); }";
+    let source =
+        "template <class T> __global__ void k(T *) {} void h(Unknown p) { k<<<1, 1>>>(p); }";
     let compiled = compile("test.cu", source, &[]);
     assert_eq!((compiled.output, compiled.diagnostics[0].code), (None, "no-instance"));
 }

@@ -50,6 +50,18 @@ fn lambdas() {
 }
 
 #[test]
+fn structured_bindings_and_declarations_in_conditions() {
+    check_file("cpp/statements.hip", FRONT_ENDS);
+}
+
+#[test]
+fn a_constructor_that_takes_its_own_class_by_value_is_no_copy_constructor() {
+    let source = "struct C { __device__ C() {} __device__ C(C other) {} };
+        __global__ void k() { C a; C b = a; }";
+    assert!(diagnostics(source, &[]).contains("there is no `C(C)`"));
+}
+
+#[test]
 fn maths_with_mixed_arguments() {
     check_file("cpp/mixed_maths.hip", FRONT_ENDS);
 }
@@ -137,10 +149,13 @@ fn runaway_templates_and_constants_stop_at_a_limit() {
 #[test]
 fn what_only_clang_has_gets_one_error() {
     let cases = [
-        ("", "auto f = [] { return 1; }; auto g = [] { return 2; }; *out = f() + g();"),
+        ("", "int row[2] = {}; *out = [=] { return row[0]; }() + [=] { return row[1]; }();"),
         ("struct A { __device__ virtual int f() { return 1; } };", "*out = A().f();"),
         ("struct A { int *p; __device__ ~A() { *p = 1; } };", "A a{out};"),
-        ("template <class... T> __device__ int f(T... all) { return 1; }", "*out = f(1, 2);"),
+        (
+            "template <class... T> __device__ int f(T... all) { int row[] = {all...}; return *row; }",
+            "*out = f(1, 2);",
+        ),
         ("struct A { int low : 4; };", "*out = sizeof(A);"),
         (
             "#include <hipcub/hipcub.hpp>",
@@ -149,10 +164,10 @@ fn what_only_clang_has_gets_one_error() {
         ("", "out = new int; delete out;"),
     ];
     expect![[r#"
-        2:40 error[unsupported]: querk's own front end lacks lambdas; use `--frontend clang`
+        2:55 error[unsupported]: querk's own front end lacks lambdas that capture an array by value; use `--frontend clang`
         1:23 error[unsupported]: querk's own front end lacks virtual functions and bases; use `--frontend clang`
         1:20 error[unsupported]: querk's own front end lacks destructors; use `--frontend clang`
-        1:16 error[unsupported]: querk's own front end lacks parameter packs; use `--frontend clang`
+        1:68 error[unsupported]: querk's own front end lacks parameter packs in this place; use `--frontend clang`
         1:20 error[unsupported]: querk's own front end lacks bit-fields; use `--frontend clang`
         2:42 error[unsupported]: querk's own front end lacks `hipcub`; use `--frontend clang`
         2:37 error[unsupported]: querk's own front end lacks `new` and `delete`; use `--frontend clang`

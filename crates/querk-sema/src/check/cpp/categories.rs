@@ -237,7 +237,10 @@ impl<'db> Checker<'db> {
         let ast::Expr { kind, node } = self.ast[id];
         let (found, name) = match kind {
             ast::ExprKind::Name(name) if let Some(Entity::Reference(local)) = self.lookup(name) => {
-                self.operand(id);
+                let operand = self.operand(id);
+                if self.context().bindings.contains(&local) {
+                    return Some(self.source(operand).ty);
+                }
                 let is_rvalue = self.context().rvalue_references.contains(&local);
                 let kind = if is_rvalue { Reference::Rvalue } else { Reference::Lvalue };
                 return Some(QualType { reference: Some(kind), ..self.body[local].ty.into() });

@@ -224,7 +224,10 @@ impl<'db> Checker<'db> {
                 return self.variable_operand(&decl, arguments.as_deref(), node);
             }
             Found::Broken => return Operand::Value(self.missing(node)),
-            Found::Field(owner) if super::lambdas::is_closure(self.db, owner) && let Some(this) = self.context().this => {
+            Found::Field(owner)
+                if super::lambdas::is_closure(self.db, owner)
+                    && let Some(this) = self.context().this =>
+            {
                 let closure = self.load_local(this);
                 let closure = self.deref(closure, node);
                 return self.field_of(closure, owner, name, node);
@@ -331,7 +334,13 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn field_of(&mut self, object: Operand, owner: Qualified, name: Name, node: NodeId) -> Operand {
+    pub(super) fn field_of(
+        &mut self,
+        object: Operand,
+        owner: Qualified,
+        name: Name,
+        node: NodeId,
+    ) -> Operand {
         let layout = self.layout(owner, node);
         let field = layout.as_ref().and_then(|layout| match layout.ty.kind(self.db) {
             TypeKind::Record(record) => find_field(self.db, record, name),

@@ -200,7 +200,9 @@ impl<'db> Checker<'db> {
             Some(Entity::Reference(_)) => (self.name(name, node), false),
             Some(Entity::Function | Entity::Broken) => return None,
             None => match self.own_meaning(name, node)? {
-                outer @ (Inherited::Fixed(_) | Inherited::Uncaptured) => return Some((outer, None)),
+                outer @ (Inherited::Fixed(_) | Inherited::Uncaptured) => {
+                    return Some((outer, None));
+                }
                 outer => {
                     let closure = Found::Field(self.context().site.scope.parent(self.db));
                     (

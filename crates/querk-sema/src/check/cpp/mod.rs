@@ -2,9 +2,10 @@
 //!
 //! An item offers nothing to others here. Whatever a function mentions (a class, a constant,
 //! another function's head) is worked out from its syntax, on demand, by a further checker that
-//! stands [`within`](Checker::within) that declaration. So host code that no kernel uses is never
-//! looked at, templates need no treatment of their own, and no query can depend on itself.
+//! stands [`within`](Checker::within) that declaration. So host code is looked at only
+//! for its launches, templates need no treatment of their own, and no query can depend on itself.
 
+mod bindings;
 mod calls;
 mod categories;
 mod classes;
@@ -206,6 +207,8 @@ pub(super) struct CppState<'db> {
     const_results: FxHashSet<ExprId>,
     /// The locals that are declared with `&&`.
     rvalue_references: FxHashSet<LocalId>,
+    /// The locals that stand for structured bindings.
+    bindings: FxHashSet<LocalId>,
     /// The value of each `return`, and the variable that it names, if it could be the result itself.
     returned: Vec<(ExprId, Option<LocalId>)>,
     /// The bytes of `constexpr` variables that are not scalars.
@@ -236,6 +239,7 @@ impl<'db> CppState<'db> {
             hidden_places: FxHashMap::default(),
             const_results: FxHashSet::default(),
             rvalue_references: FxHashSet::default(),
+            bindings: FxHashSet::default(),
             returned: Vec::new(),
             constant_locals: FxHashMap::default(),
             is_constexpr: false,

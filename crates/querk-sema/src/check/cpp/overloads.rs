@@ -12,6 +12,7 @@ use super::deduction::Deduction;
 use super::heads::Head;
 use super::ranks::{ConversionSource, Rank, RankTier};
 use super::{Checker, Decl};
+use crate::heads::Param;
 use crate::qualified::TemplateArgument;
 use crate::types::QualType;
 
@@ -131,6 +132,16 @@ impl<'db> Checker<'db> {
             Some(_) => self
                 .quietly(|it| it.deduced_head(decl, written.unwrap_or_default(), sources, node))?,
         };
+        // A constructor that took its own class by value would have to call itself to be called.
+        let is_own_class = |it: &Param| {
+            it.ty.reference.is_none() && class_of(self.db, it.ty.ty) == Some(decl.site.scope)
+        };
+        if decl.is_constructor(self.db)
+            && sources.len() == 1
+            && head.params.first().is_some_and(is_own_class)
+        {
+            return None;
+        }
         // A pack that is written out, or is its class's, has a length of its own.
         if decl.has_pack() && head.params.len() != sources.len().max(decl.parameters().len() - 1) {
             return None;

@@ -46,6 +46,7 @@ impl<'db> Checker<'db> {
             Syntax::RangeFor { variable, range, body } => {
                 self.scoped(|it| it.range_for(variable, range, body, node))
             }
+            Syntax::Bindings { whole, names } => self.structured_bindings(whole, &ast[names], node),
             Syntax::Using(path) => {
                 let found = self.resolve_path(&ast[path]);
                 let name = ast[path][path.len() - 1].name;

@@ -18,7 +18,7 @@ impl Parser<'_> {
                     (self.current, self.peek(1)),
                     (sym::L_BRACKET, _) | (sym::AMP, sym::L_BRACKET)
                 ) {
-                    self.beyond("structured bindings");
+                    self.beyond("structured bindings in this place");
                 }
                 BaseType::Auto
             }

@@ -66,19 +66,22 @@ impl Parser<'_> {
 
     /// The runs of tokens between the commas of a list.
     fn list_items(&self, list: Range<usize>) -> Vec<Range<usize>> {
-        let (mut items, mut start, mut index) = (Vec::new(), list.start, list.start);
-        while index < list.end {
-            index = match self.tokens[index] {
-                sym::COMMA => {
-                    items.push(start..index);
-                    start = index + 1;
-                    start
-                }
-                _ => self.past_brackets(index),
-            };
+        let (mut items, mut start) = (Vec::new(), list.start);
+        while start < list.end {
+            let end = self.item_end(start..list.end);
+            items.push(start..end);
+            start = end + 1;
         }
-        items.extend((!list.is_empty()).then_some(start..list.end));
         items
+    }
+
+    /// Where the first of those runs ends.
+    fn item_end(&self, list: Range<usize>) -> usize {
+        let mut index = list.start;
+        while index < list.end && self.tokens[index] != sym::COMMA {
+            index = self.past_brackets(index);
+        }
+        index.min(list.end)
     }
 
     /// A declaration of a namespace, or of the class in `code`, that ends at `end`.
@@ -193,12 +196,12 @@ impl Parser<'_> {
         let mut steps = Vec::new();
         self.eat(sym::TEMPLATE);
         self.host_statement(&mut steps);
-        let (mut body, declarations): (Vec<_>, Vec<_>) =
+        let (body, declarations): (Vec<_>, Vec<_>) =
             steps.into_iter().partition(|step| has_use(std::slice::from_ref(step)));
         match &mut code.class {
             Some(class) if template.is_some() => class.members.push(HostStep::Hide(name)),
             Some(class) => class.members.extend(declarations),
-            None => body.extend(declarations),
+            None => {}
         }
         let (name, class, class_template, parameters, required) =
             (sym::EMPTY, None, None, Vec::new(), 0);

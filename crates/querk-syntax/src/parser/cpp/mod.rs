@@ -7,6 +7,7 @@ mod host;
 mod lambdas;
 mod lookahead;
 mod packs;
+mod statements;
 
 use querk_base::Code;
 

@@ -23,7 +23,10 @@ impl Parser<'_> {
             let before = self.token(at.wrapping_sub(1));
             self.packs.contains(&self.tokens[at])
                 && !matches!(before, sym::DOT | sym::ARROW | sym::COLON_COLON)
-                && !self.expansions.iter().any(|inner| inner.contains(&at))
+                && !self
+                    .expansions
+                    .iter()
+                    .any(|inner| inner.contains(&at) && inner.end < self.position)
         };
         let names: Vec<Name> =
             (start..self.position).filter(is_own).map(|at| self.tokens[at]).collect();

@@ -2,7 +2,7 @@
 
 use querk_syntax::Name;
 use querk_syntax::ast::{Ast, Path, TemplateParameter, TypeNameId};
-use querk_syntax::host::HostUse;
+use querk_syntax::host::{HostRole, HostUse};
 
 use super::{Certainty, LaunchSite, Launches, Missing};
 use crate::check::Checker;
@@ -22,7 +22,8 @@ struct Candidates {
 
 impl<'db> Checker<'db> {
     pub(super) fn add_launch(&mut self, used: &HostUse, certainty: Certainty, all: &mut Launches) {
-        let Some(&last) = self.ast[used.path].last().filter(|_| !used.is_member) else { return };
+        let may_be_kernel = matches!(used.role, HostRole::Launched | HostRole::Named);
+        let Some(&last) = self.ast[used.path].last().filter(|_| may_be_kernel) else { return };
         // A local variable or a parameter holds a kernel that was named elsewhere.
         if used.path.len() == 1 && self.lookup(last.name).is_some() {
             return;
@@ -30,7 +31,7 @@ impl<'db> Checker<'db> {
         let site = LaunchSite { item: self.item.key(self.db), node: last.node };
         let missing = |lacks_arguments| Missing { name: last.name, site, lacks_arguments };
         let mut kernels = self.kernels_named(used.path);
-        let is_kernel = used.is_launch || !kernels.is_empty();
+        let is_kernel = used.role == HostRole::Launched || !kernels.is_empty();
         kernels.retain(|decl| {
             self.all_decls(decl.site.scope, last.name, last.node).iter().any(|it| it.body.is_some())
         });
@@ -93,8 +94,8 @@ impl<'db> Checker<'db> {
         // Without every argument's type the overloads cannot be ranked, so all that may be meant count.
         let (mut candidates, written) = (Candidates::default(), written.unwrap_or_default());
         let takes = |decl: &&Decl<'db>| sources.as_ref().is_none_or(|it| decl.takes(it.len()));
-        let sources = sources.as_deref().unwrap_or_default();
         for decl in kernels.iter().filter(|it| it.template.is_some()).filter(takes) {
+            let sources = &sources.clone().unwrap_or_else(|| vec![None; decl.parameters().len()]);
             let deduced =
                 self.if_readable(|it| it.deduced_arguments(decl, &written, sources, last.node));
             let Some(deduced) = deduced else { continue };
@@ -119,7 +120,10 @@ pub(super) fn unknown_words(
     parameters: &[Option<TypeNameId>],
     sources: &[Option<ConversionSource>],
 ) -> Vec<Name> {
-    let is_unknown = |at: usize| sources.get(at).map_or(sources.is_empty(), Option::is_none);
+    // The last parameter may be a pack, which takes all the rest.
+    let end_of = |at: usize| if at + 1 == parameters.len() { sources.len() } else { at + 1 };
+    let is_unknown =
+        |at: usize| sources.get(at..end_of(at)).is_some_and(|it| it.iter().any(Option::is_none));
     let unknown =
         parameters.iter().enumerate().filter_map(|(at, &it)| it.filter(|_| is_unknown(at)));
     unknown.flat_map(|it| &tokens[ast[it].specifiers.node.tokens()]).copied().collect()

@@ -3,7 +3,7 @@
 //! They are found by their last name alone. Where that is not enough, all that suit are only likely.
 
 use querk_syntax::ast::{self, Segment};
-use querk_syntax::host::{HostClass, HostFunction, HostTemplate, HostUse};
+use querk_syntax::host::{HostClass, HostFunction, HostRole, HostTemplate, HostUse};
 use querk_syntax::{Item, Name, declarers, host_code};
 
 use super::launches::{is_undecided, unknown_words};
@@ -98,7 +98,8 @@ impl<'db> Checker<'db> {
         for &&(item, function) in &primaries {
             let deduced = self.on_host(item, |it, _| {
                 it.bind_host_arguments(function.class_template.as_ref(), &class_arguments);
-                it.deduce_on_host(function, &written, sources.as_deref().unwrap_or_default())
+                let unknown = vec![None; function.parameters.len()];
+                it.deduce_on_host(function, &written, sources.as_deref().unwrap_or(&unknown))
             });
             let Some(arguments) = deduced else { continue };
             if !self.is_specialized(last.name, &arguments) {
@@ -113,7 +114,10 @@ impl<'db> Checker<'db> {
             }
         }
         // Another function of that name may be the one that is called.
-        if used.is_member || self.host_items(last.name).len() > 1 || instances.len() > 1 {
+        if used.role == HostRole::Member
+            || self.host_items(last.name).len() > 1
+            || instances.len() > 1
+        {
             instances.iter_mut().for_each(|it| it.certainty = Certainty::Likely);
         }
         instances
@@ -212,6 +216,9 @@ impl<'db> Checker<'db> {
             classes.iter().filter_map(|&(item, it)| Some((item, it, it.template.as_ref()?)));
         let (special, primary): (Vec<_>, Vec<_>) = templates.partition(|it| it.2.pattern.is_some());
         let Some(&(item, definition, template)) = primary.first() else { return Vec::new() };
+        if classes.iter().all(|&(item, it)| self.launching_methods(item, it).is_empty()) {
+            return Vec::new();
+        }
         let written = self.written_arguments(class);
         let written =
             self.grouped_arguments(&host_code(self.db, item).ast[template.parameters], &written);
@@ -224,11 +231,6 @@ impl<'db> Checker<'db> {
         });
         let (item, definition, class_arguments) = chosen.unwrap_or((item, definition, full));
 
-        let inside = host_code(self.db, item).functions.iter().map(|it| (item, it));
-        let outside = definition.methods.iter().flat_map(|&name| self.host_functions(name));
-        let is_method = |(_, it): &(_, &HostFunction)| {
-            it.class == Some(class.name) && it.class_template.is_some() && it.template.is_none()
-        };
         let instance = |(item, function)| HostInstance {
             item,
             function,
@@ -236,6 +238,20 @@ impl<'db> Checker<'db> {
             arguments: Vec::new(),
             certainty: Certainty::Likely,
         };
-        inside.chain(outside).filter(is_method).map(instance).collect()
+        self.launching_methods(item, definition).into_iter().map(instance).collect()
+    }
+
+    /// The member functions of a class template that have an outline, and are no templates themselves.
+    fn launching_methods(
+        &self,
+        item: Item<'db>,
+        class: &HostClass,
+    ) -> Vec<(Item<'db>, &'db HostFunction)> {
+        let inside = host_code(self.db, item).functions.iter().map(|it| (item, it));
+        let outside = class.methods.iter().flat_map(|&name| self.host_functions(name));
+        let is_method = |(_, it): &(_, &HostFunction)| {
+            it.class == Some(class.name) && it.class_template.is_some() && it.template.is_none()
+        };
+        inside.chain(outside).filter(is_method).collect()
     }
 }

@@ -136,7 +136,7 @@ impl Parser<'_> {
             }
             self.declare(declarator.name?, specifiers.storage == Some(Storage::Typedef));
             let after = self.position;
-            let own_end = self.list_items(after.min(end)..end).first().map_or(end, |it| it.end);
+            let own_end = self.item_end(after..end);
             declarator.initializer =
                 self.attempt_at(after..own_end, Self::cpp_initializer).flatten();
             self.ast.errors.clear();

@@ -3,7 +3,7 @@
 use super::CHEVRONS;
 use crate::ast::{ExprId, Segment};
 use crate::cut::sketch::angles_end;
-use crate::host::{HostStep, HostUse};
+use crate::host::{HostRole, HostStep, HostUse};
 use crate::item::NameKind;
 use crate::name::{Name, sym};
 use crate::parser::Parser;
@@ -47,7 +47,7 @@ impl Parser<'_> {
         };
         let object = self.token(start.wrapping_sub(1 + usize::from(before == sym::TEMPLATE)));
         let is_member = matches!(object, sym::DOT | sym::ARROW);
-        let ahead = self.path_ahead(0).filter(|_| !continues_path)?;
+        let ahead = (!continues_path).then(|| self.path_ahead(0))??;
         let mut end = start + ahead.len;
         let has_chevrons = |at: usize| self.tokens[at..].starts_with(&CHEVRONS);
         if self.token(end) == sym::LT && !ahead.has_arguments {
@@ -78,7 +78,13 @@ impl Parser<'_> {
             })
         };
         let arguments = items.map(|items| items.into_iter().map(argument).collect());
-        Some(HostUse { path, is_opaque: read.is_none(), is_launch, is_member, arguments })
+        let role = match self.token(end) {
+            _ if is_member => HostRole::Member,
+            _ if is_launch => HostRole::Launched,
+            sym::L_PAREN => HostRole::Called,
+            _ => HostRole::Named,
+        };
+        Some(HostUse { path, is_opaque: read.is_none(), role, arguments })
     }
 
     fn is_users_template(&self, name: Name) -> bool {
