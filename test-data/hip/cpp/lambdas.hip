@@ -92,3 +92,16 @@ __global__ void members(int *out, int n) {
     Grid grid = {n, 2};
     out[0] = grid.at(1, 2), out[1] = grid.width;
 }
+
+__device__ int category(const int &) { return 1; }
+__device__ int category(int &&) { return 2; }
+
+// A constant variable is still an object in a lambda, and an enumerator is none.
+// run: constants 1 1 buffer:int:zeros=3
+// gives: out: 1 2 20
+__global__ void constants(int *out) {
+    const int five = 5;
+    enum { SIX = 6 };
+    out[0] = [=] { return category(five); }(), out[1] = [] { return category(SIX); }();
+    out[2] = [] { return [] { int row[five] = {}; return sizeof(row); }(); }();
+}

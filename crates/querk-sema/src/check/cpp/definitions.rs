@@ -300,6 +300,7 @@ impl<'db> Checker<'db> {
         let statements = decl.body.unwrap_or(querk_syntax::List::EMPTY);
         self.note_head(head, node);
         self.enter_parameter_pack(decl, head.params.len());
+        self.declare_inherited_constants(node);
         self.scoped(|checker| {
             let passed: Vec<Param> =
                 head.params.iter().map(|param| checker.passed_as(param, is_kernel)).collect();

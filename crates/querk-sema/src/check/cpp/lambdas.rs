@@ -9,6 +9,7 @@ use super::lookup::Found;
 use super::{Checker, ContextKind};
 use crate::check::Operand;
 use crate::entities::Entity;
+use crate::fold;
 use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::tree::{ExprId, Init, InitValue, StmtKind};
 use crate::types::{QualType, Type, TypeKind};
@@ -22,7 +23,9 @@ enum Inherited {
     Member(QualType),
     /// A reference to a `__shared__` or `static` variable, which no lambda copies.
     Lasting(QualType),
-    /// A type, a constant or a namespace.
+    /// A `const` variable that holds this integer.
+    Constant(i128, Type),
+    /// A type, an enumerator or a namespace.
     Fixed(TemplateArgument),
     /// A variable that is not captured. It still hides any other of its name.
     Uncaptured,
@@ -33,6 +36,7 @@ impl Inherited {
     fn encode(self, db: &dyn Db, name: Name) -> TemplateArgument {
         let (kind, argument) = match self {
             Inherited::Member(ty) => (Kind::Variable, TemplateArgument::Type(ty)),
+            Inherited::Constant(value, ty) => (Kind::Variable, TemplateArgument::Value(value, ty)),
             Inherited::Uncaptured => (Kind::Variable, TemplateArgument::pack(db, &[])),
             Inherited::Lasting(ty) => (Kind::Namespace, TemplateArgument::Type(ty)),
             Inherited::Fixed(argument) => (Kind::Type(None), argument),
@@ -53,6 +57,7 @@ fn inherited(db: &dyn Db, class: Qualified) -> impl Iterator<Item = (Name, Inher
         let inherited = match (&entry.parts(db).kind, entry.arguments(db)[0]) {
             (Kind::Variable, TemplateArgument::Type(ty)) => Inherited::Member(ty),
             (Kind::Namespace, TemplateArgument::Type(ty)) => Inherited::Lasting(ty),
+            (Kind::Variable, TemplateArgument::Value(value, ty)) => Inherited::Constant(value, ty),
             (Kind::Variable, _) => Inherited::Uncaptured,
             (_, fixed) => Inherited::Fixed(fixed),
         };
@@ -64,7 +69,7 @@ fn inherited(db: &dyn Db, class: Qualified) -> impl Iterator<Item = (Name, Inher
 pub(super) fn captured_members(db: &dyn Db, class: Qualified) -> Vec<(Name, QualType)> {
     let member = |(name, inherited)| match inherited {
         Inherited::Member(ty) | Inherited::Lasting(ty) => Some((name, ty)),
-        Inherited::Fixed(_) | Inherited::Uncaptured => None,
+        Inherited::Constant(..) | Inherited::Fixed(_) | Inherited::Uncaptured => None,
     };
     inherited(db, class).filter_map(member).collect()
 }
@@ -80,11 +85,30 @@ impl<'db> Checker<'db> {
         Some(match inherited(self.db, class).find(|it| it.0 == name)?.1 {
             Inherited::Member(_) | Inherited::Lasting(_) => Found::Field(class),
             Inherited::Fixed(argument) => self.found_for(name, argument, node),
+            Inherited::Constant(value, ty) => {
+                self.found_for(name, TemplateArgument::Value(value, ty), node)
+            }
             Inherited::Uncaptured => {
                 self.beyond("uses of a variable in a lambda that does not capture it", node);
                 Found::Broken
             }
         })
+    }
+
+    /// Gives a lambda's body its own copy of each constant, since a reference may be bound to one.
+    pub(super) fn declare_inherited_constants(&mut self, node: NodeId) {
+        // An editor must not take these for declarations.
+        let notes = self.notes.take();
+        for (name, inherited) in inherited(self.db, self.context().site.scope.parent(self.db)) {
+            let Inherited::Constant(value, ty) = inherited else { continue };
+            let bits = ty.as_scalar().map_or(0, |scalar| fold::integer_bits(value, scalar));
+            let (id, value) =
+                (self.add_local(Some(name), ty.into(), node), self.constant(bits, ty, node));
+            self.body.locals[id].may_be_unused = true;
+            self.emit_declaration(id, value);
+            self.bind(name, Entity::Local { id, is_const: true, value: Some(bits) }, node);
+        }
+        self.notes = notes;
     }
 
     /// The value of `this`, which in a lambda is that of the function around it.
@@ -172,10 +196,8 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Option<(Inherited, Option<ExprId>)> {
         let fixed = |argument| Some((Inherited::Fixed(argument), None));
-        let constant = |ty: Type, bits| {
-            let value = ty.as_scalar().map(|scalar| crate::fold::integer_value(bits, scalar));
-            fixed(TemplateArgument::Value(value?, ty))
-        };
+        let integer =
+            |ty: Type, bits| ty.as_scalar().map(|scalar| fold::integer_value(bits, scalar));
         let is_integer = |ty: Type| ty.as_scalar().is_some_and(|it| it.is_integer());
         if self.is_parameter_pack(name) {
             self.beyond("lambdas that use a function's pack", node);
@@ -183,10 +205,13 @@ impl<'db> Checker<'db> {
         }
         let (operand, is_static) = match self.lookup(name) {
             Some(Entity::Typedef(ty)) => return fixed(TemplateArgument::Type(ty.nominal(self.db))),
-            Some(Entity::Constant(ty, bits)) => return constant(ty, bits),
+            Some(Entity::Constant(ty, bits)) => {
+                return fixed(TemplateArgument::Value(integer(ty, bits)?, ty));
+            }
             Some(Entity::Local { id, value: Some(bits), .. }) if is_integer(self.body[id].ty) => {
                 self.body.locals[id].may_be_unused = true;
-                return constant(self.body[id].ty, bits);
+                let ty = self.body[id].ty;
+                return Some((Inherited::Constant(integer(ty, bits)?, ty), None));
             }
             // Any other constant needs no capture either, so it is always copied.
             Some(Entity::Local { value: Some(_), .. }) => {
@@ -200,7 +225,7 @@ impl<'db> Checker<'db> {
             Some(Entity::Reference(_)) => (self.name(name, node), false),
             Some(Entity::Function | Entity::Broken) => return None,
             None => match self.own_meaning(name, node)? {
-                outer @ (Inherited::Fixed(_) | Inherited::Uncaptured) => {
+                outer @ (Inherited::Constant(..) | Inherited::Fixed(_) | Inherited::Uncaptured) => {
                     return Some((outer, None));
                 }
                 outer => {
