@@ -45,9 +45,10 @@ __device__ int warp_sum(int value) {
     return value;
 }
 
-// Each warp holds the lock while it shuffles.
-// run: locked 256 128 buffer:int:0 buffer:int:0
-// gives: total: 16256
+// Each warp holds the lock while it shuffles. There is one block: a second would run on another thread of
+// the CPU, and Mesa 22 would end its loop whenever the first was kept waiting.
+// run: locked 128 128 buffer:int:0 buffer:int:0
+// gives: total: 8128
 extern "C" __global__ void locked(int *lock, volatile int *total) {
     bool is_leader = threadIdx.x % 32 == 0;
     if (is_leader) while (atomicCAS(lock, 0, 1) != 0) {}
