@@ -15,9 +15,12 @@ const CLANG_FLAGS: &str = "-x hip -std=c++17 --offload=spirv64 --cuda-device-onl
     -nogpuinc -O2 -c -emit-llvm -w -D__QUERK_WARP_SIZE__=32 -include hip/hip_runtime.h";
 
 /// Stand-ins for the headers that bring in the host's C++ library and the host API. With them clang
-/// reads no more than the native front end does.
-const DEVICE_ONLY: [(&str, &str); 2] =
-    [("querk/clang_library.h", "#include <std/math.h>\n"), ("querk/clang_host.h", "")];
+/// reads only the device API.
+const DEVICE_ONLY: [(&str, &str); 3] = [
+    ("querk/clang_library.h", "#include <std/math.h>\n"),
+    ("querk/host_maths.h", ""),
+    ("querk/host/runtime.h", ""),
+];
 
 pub(super) fn compare(compiler: &Compiler<'_>, variants: &[Variant], runs: u32) -> Result<()> {
     let (shell, stand_ins) = (Shell::new()?, tempfile::tempdir()?);

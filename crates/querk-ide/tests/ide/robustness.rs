@@ -142,3 +142,29 @@ fn every_feature_takes_broken_source() {
         }
     }
 }
+
+/// These have names and declarations that no token spells.
+#[test]
+fn every_feature_takes_lambdas_packs_and_bindings() {
+    let fixture = Fixture::new(
+        "//- main.cl -xhip
+struct P { int x, y; };
+template <class... Ts> __device__ int sum(Ts... xs) { return (xs + ...) + sizeof...(xs); }
+__global__ void k(int *out, P p) {
+    auto [x, y] = p;
+    const int two = 2;
+    if (int z = sum(x, y)) *out = [&, w = z](auto v) { return v + w + *out + two; }(z);
+}
+template <class T> void host(T *out) { k<<<1, 1>>>(out, P()); }",
+    );
+    assert_eq!(fixture.db.check(fixture.units[0]), []);
+    let file = fixture.files[0];
+    check_file(&fixture, file);
+    for offset in 0..file.text(fixture.base()).len() as u32 {
+        check_position(
+            &fixture,
+            Position { file, offset: TextSize::new(offset) },
+            offset % 64 == 0,
+        );
+    }
+}

@@ -28,6 +28,7 @@ mod lookup;
 mod notes;
 mod objects;
 mod operators;
+mod ordering;
 mod overloads;
 mod packs;
 mod ranges;

@@ -1,0 +1,143 @@
+//! Orders templates by how special they are. One is as special as another if the other's arguments can
+//! be deduced from an instance of it whose own are made up.
+
+use std::cmp::Ordering;
+
+use querk_base::Db;
+use querk_syntax::ast::{self, Derivation, Reference, TemplateParameter};
+use querk_syntax::{Name, NodeId, parse};
+
+use super::deduction::{Deduction, Specialization};
+use super::ranks::ConversionSource;
+use super::{Checker, Decl, LookupSite};
+use crate::qualified::{Kind, Qualified, TemplateArgument};
+use crate::types::{QualType, Type};
+
+/// Made-up values are far from those that patterns spell out.
+const FIRST_MADE_UP_VALUE: i128 = 101;
+
+impl<'db> Checker<'db> {
+    /// Whether every instance that matches the first specialisation matches the second.
+    pub(super) fn is_as_special(
+        &mut self,
+        [first, second]: [&Specialization<'db>; 2],
+        node: NodeId,
+    ) -> bool {
+        let site = with_made_up_arguments(self.db, &first.site, first.parameters);
+        let evaluate = |it: &mut Self| {
+            let arguments = first.written.iter().enumerate().map(|(index, &written)| {
+                it.quietly(|it| it.template_arguments(&[written])?.pop())
+                    .unwrap_or(made_up_type(self.db, first.parameters.len() + index))
+            });
+            Some(arguments.collect::<Vec<_>>())
+        };
+        let actual = self.within(&site, node, evaluate).unwrap_or_default();
+        let ast = parse(self.db, first.site.item);
+        let is_expanded =
+            |&last: &ast::ExprId| matches!(ast[last].kind, ast::ExprKind::Expansion { .. });
+        let mut deduction = Deduction::new(second.parameters, &[], true);
+        deduction.made_up_packs = made_up_packs(self.db, first.parameters);
+        let actual = match first.written.last().is_some_and(is_expanded) {
+            true => {
+                deduction.made_up_packs.extend(actual.last());
+                vec![TemplateArgument::pack(self.db, &actual)]
+            }
+            false => actual,
+        };
+        self.deduce_arguments(&second.site, deduction, second.written, &actual, node).is_some()
+    }
+
+    /// The same for two function templates, by their first `count` parameters.
+    pub(super) fn is_as_special_function(
+        &mut self,
+        [first, second]: [&Decl<'db>; 2],
+        count: usize,
+        node: NodeId,
+    ) -> bool {
+        let site = with_made_up_arguments(self.db, &first.site, first.template.unwrap_or_default());
+        let evaluate = |it: &mut Self| {
+            let types = first.parameters().iter().take(count).map(|&written| {
+                it.quietly(|it| match it.ast[it.ast[written].declarators][0].packs {
+                    Some(packs) => it.expand(packs, node, |it| it.parameter(written).ty)?.pop(),
+                    None => Some(it.parameter(written).ty),
+                })
+            });
+            Some(types.collect::<Vec<_>>())
+        };
+        let types = self.within(&site, node, evaluate).unwrap_or_default();
+        let mut deduction = Deduction::new(second.template.unwrap_or_default(), &[], true);
+        deduction.made_up_packs = made_up_packs(self.db, first.template.unwrap_or_default());
+        // A pack is less special than a parameter of its own.
+        let fixed = |decl: &Decl<'db>| decl.parameters().len() - usize::from(decl.has_pack());
+        if first.has_pack() && fixed(first) < fixed(second).min(count) {
+            return false;
+        }
+        let source = |ty: QualType| ConversionSource {
+            ty: ty.referent(self.db).unwrap_or(ty),
+            is_lvalue: false,
+            is_null: false,
+        };
+        let sources: Vec<_> = types.into_iter().map(|ty| ty.map(source)).collect();
+        let matches = |it: &mut Self| {
+            it.deduce_from_call(&mut deduction, second.parameters(), &sources).then_some(())
+        };
+        self.within(&second.site, node, matches).is_some()
+    }
+
+    /// Between templates that are otherwise equally special, `T &` beats `T &&`, and `const T &`
+    /// beats `T &`.
+    pub(super) fn has_stricter_references(&self, decls: [&Decl<'db>; 2]) -> bool {
+        let [first, second] = decls.map(|decl| {
+            decl.parameters().iter().map(|&id| {
+                let ast = decl.ast;
+                let (last, inner) = ast[ast[ast[id].declarators][0].derivations].split_last()?;
+                let Derivation::Reference(kind) = *last else { return None };
+                let qualifiers = match inner.last() {
+                    Some(&Derivation::Pointer(qualifiers)) => qualifiers,
+                    _ => ast[id].specifiers.qualifiers,
+                };
+                Some((kind == Reference::Lvalue, qualifiers.is_const, qualifiers.is_volatile))
+            })
+        });
+        let orders = first.zip(second).filter_map(|(own, other)| Some(own?.cmp(&other?)));
+        orders.clone().any(Ordering::is_gt) && !orders.clone().any(Ordering::is_lt)
+    }
+}
+
+fn made_up_type(db: &dyn Db, nth: usize) -> TemplateArgument {
+    let path = Qualified::GLOBAL.child(
+        db,
+        Name::new(db, &format!("$argument{nth}")),
+        Kind::Type(None),
+        None,
+    );
+    TemplateArgument::Type(Type::class(db, path).into())
+}
+
+/// An argument that is like no other. For a pack it is the only element.
+fn made_up_argument(db: &dyn Db, nth: usize, parameter: &TemplateParameter) -> TemplateArgument {
+    match parameter.ty() {
+        Some(_) => TemplateArgument::Value(FIRST_MADE_UP_VALUE + nth as i128, Type::INT),
+        None => made_up_type(db, nth),
+    }
+}
+
+fn made_up_packs(db: &dyn Db, parameters: &[TemplateParameter]) -> Vec<TemplateArgument> {
+    let packs = parameters.iter().enumerate().filter(|(_, it)| it.is_pack);
+    packs.map(|(nth, pack)| made_up_argument(db, nth, pack)).collect()
+}
+
+fn with_made_up_arguments<'db>(
+    db: &'db dyn Db,
+    site: &LookupSite<'db>,
+    parameters: &[TemplateParameter],
+) -> LookupSite<'db> {
+    let mut site = site.clone();
+    for (nth, parameter) in parameters.iter().enumerate() {
+        let argument = made_up_argument(db, nth, parameter);
+        let argument =
+            if parameter.is_pack { TemplateArgument::pack(db, &[argument]) } else { argument };
+        site.push(super::ContextKind::Argument(parameter.name, argument));
+    }
+    site
+}
