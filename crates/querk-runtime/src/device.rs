@@ -225,8 +225,8 @@ impl Device {
     }
 
     /// The Vulkan driver tears itself down as the process exits, and crashes if it is in use. So this
-    /// waits for its compiles, and a few seconds for running commands. After it, a command runs only if the host waits for it,
-    /// and what the host drops is left to the system.
+    /// waits for its compiles, and a few seconds for running commands. After it, a command runs only
+    /// if the host waits for it, and what the host drops is left to the system.
     pub fn prepare_for_exit(&self) {
         self.gpu.compilers.wait_for_all();
         self.scheduler.halt(PATIENCE);

@@ -101,12 +101,15 @@ impl Support {
         if is_usable { sizes.collect() } else { SubGroupSizes::default() }
     }
 
+    /// Whether a pipeline may ask for sub-groups of this size.
+    pub(crate) fn can_ask_for(&self, size: u32) -> bool {
+        size.is_power_of_two() && self.subgroup_sizes.as_ref().is_some_and(|it| it.contains(&size))
+    }
+
     pub(crate) fn profile(&self, limits: &vk::PhysicalDeviceLimits) -> DeviceProfile {
         use Capability as C;
         let offers = |feature| self.features.contains(&feature);
         let images = self.has(C::StorageImageWriteWithoutFormat);
-        let can_ask_for_own_size =
-            self.subgroup_sizes.as_ref().is_some_and(|sizes| sizes.contains(&self.subgroup_size));
         DeviceProfile {
             abilities: DeviceAbilities {
                 int8: self.has(C::Int8),
@@ -129,7 +132,7 @@ impl Support {
             fp64: self.has(C::Float64) && self.has(C::Int64),
             int64_atomics: offers(VulkanFeature::WideBufferAtomics)
                 && offers(VulkanFeature::WideLocalAtomics),
-            full_sub_groups: (self.fills_subgroups && can_ask_for_own_size)
+            full_sub_groups: (self.fills_subgroups && self.can_ask_for(self.subgroup_size))
                 .then_some(FullSubGroups { lanes: self.subgroup_size, most: self.max_subgroups }),
             images,
             read_write_images: images && self.reads_any_format,

@@ -220,15 +220,11 @@ impl LoadedKernel {
     fn subgroup_size(&self, grid: &Grid) -> Result<Option<u32>> {
         let (adapter, support) = (&self.gpu.adapter, &self.gpu.adapter.support);
         let own = support.subgroup_size;
-        let can_ask = |size: u32| {
-            size.is_power_of_two()
-                && support.subgroup_sizes.as_ref().is_some_and(|it| it.contains(&size))
-        };
         let count = |size: u32| grid.group_items().div_ceil(size.into());
         // Where there is only one size, a group that is too large to ask for it gets it anyway.
         let is_only_size = |size: u32| support.subgroup_sizes == Some(size..=size);
         match self.own.required_subgroup_size.filter(|&size| !is_only_size(size)) {
-            Some(size) if can_ask(size) => {
+            Some(size) if support.can_ask_for(size) => {
                 adapter.check_limit(
                     "sub-groups in a work-group",
                     count(size),
@@ -242,7 +238,7 @@ impl LoadedKernel {
                 self.own.name
             ))),
             _ => Ok((self.uses_sub_groups
-                && can_ask(own)
+                && support.can_ask_for(own)
                 && count(own) <= support.max_subgroups.into())
             .then_some(own)),
         }

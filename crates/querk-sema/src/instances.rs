@@ -290,7 +290,8 @@ fn missing_kernels(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
                 Code::NoInstance,
                 format!(
                     "this instance of `{name}` is not compiled, since querk cannot work out its \
-                     arguments from the host's code; name it with `--instantiate '{name}<…>'`, or use `--frontend clang`"
+                     arguments from the host's code; name it with \
+                     `--instantiate '{name}<…>'`, or use `--frontend clang`"
                 ),
             ),
             false => (

@@ -30,7 +30,7 @@ pub struct HostClass {
     pub methods: Vec<Name>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct HostFunction {
     pub name: Name,
     /// The class that it stands in, or the last scope before its name.

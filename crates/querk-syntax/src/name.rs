@@ -16,6 +16,12 @@ pub(crate) use self::table::{Interner, NameTable};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Name(u32);
 
+impl Default for Name {
+    fn default() -> Name {
+        sym::EMPTY
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenClass {
     /// An identifier or keyword.

@@ -1,4 +1,5 @@
-//! What a GPU or its driver would pay dearly for is kept out of a module. Each kernel is also run.
+//! What a GPU or its driver would pay dearly for is kept out of a module. Each kernel is also run,
+//! unless it needs a fused `fma`, which lavapipe lacks.
 
 use querk_db::Stage;
 use querk_testkit::PHYSICAL_FLAGS;

@@ -42,6 +42,13 @@ fn a_launched_kernel_is_compiled_or_reported() {
         ("auto h = [](long long *p) { ::fill<long long><<<1, 1>>>(p); };", "fill<long long, 1>"),
         ("void h(int *p) { auto k = fill<int, 2>; k<<<1, 1>>>(p); }", "fill<int, 2>"),
         ("void h(int *p) { hipLaunchKernelGGL((fill<int>), 1, 1, 0, 0, p); }", "fill<int, 1>"),
+        ("void h(float *p) { fill<<<1, 1>>>(p); }", "fill<float, 1>"),
+        ("void h(float *p) { hipLaunchKernelGGL(fill, 1, 1, 0, 0, p); }", "fill<float, 1>"),
+        (
+            "void h(int *p) { constexpr int SIZE = 8; fill<int, SIZE><<<1, 1>>>(p); }",
+            "fill<int, 8>",
+        ),
+        ("template <class... T> void h(int *p) { fill<T...><<<1, 1>>>(p); }", "no-instance"),
         ("void h(std::vector<float> v) { fill<<<1, 1>>>(v.data()); }", "no-instance"),
         (
             "void h(int *p, Unknown q) { fill<int><<<1, 1>>>(p); fill<<<1, 1>>>(q); }",

@@ -240,13 +240,11 @@ impl<'db> Checker<'db> {
                 continue;
             };
             associated.extend(self.lineage(path, node));
-            types.extend(
-                TemplateArgument::flattened(self.db, path.arguments(self.db)).iter().filter_map(
-                    |it| {
-                        if let TemplateArgument::Type(ty) = it { Some(ty.ty) } else { None }
-                    },
-                ),
-            );
+            for argument in TemplateArgument::flattened(self.db, path.arguments(self.db)).iter() {
+                if let TemplateArgument::Type(ty) = argument {
+                    types.push(ty.ty);
+                }
+            }
         }
         let (mut namespaces, mut is_dependent) = (Vec::new(), None);
         for path in associated {

@@ -28,10 +28,10 @@ pub(super) struct Deduction<'a> {
 impl<'a> Deduction<'a> {
     pub(super) fn new(
         parameters: &'a [TemplateParameter],
-        written: &[TemplateArgument],
+        written: &[Option<TemplateArgument>],
         is_strict: bool,
     ) -> Self {
-        let mut values: Vec<_> = written.iter().copied().map(Some).collect();
+        let mut values = written.to_vec();
         values.resize(parameters.len().max(written.len()), None);
         Deduction {
             parameters,

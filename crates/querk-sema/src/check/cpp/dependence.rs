@@ -4,7 +4,7 @@
 //! nothing but concrete types, so the answer is read off the syntax, by the rules of
 //! [temp.dep.type] and [temp.dep.expr] in the C++ standard.
 
-use querk_syntax::ast::{self, BaseType, Declarator, Derivation, Segment, Specifiers, StmtKind};
+use querk_syntax::ast::{self, BaseType, Declarator, Derivation, Specifiers, StmtKind};
 use querk_syntax::{ItemKey, Name, NodeId, sym};
 use rustc_hash::FxHashSet;
 
@@ -91,12 +91,7 @@ impl<'db> Checker<'db> {
     }
 
     fn names_a_type(&mut self, id: ast::ExprId) -> bool {
-        let ast::Expr { kind, node } = self.ast[id];
-        let path = match kind {
-            ast::ExprKind::Name(name) => &[Segment { name, arguments: None, node }],
-            ast::ExprKind::Path(path) => &self.ast[path],
-            _ => return false,
-        };
+        let Some(path) = &self.as_path(id) else { return false };
         matches!(self.quietly(|it| it.try_resolve(path).ok()), Some(super::Found::Type(_)))
     }
 

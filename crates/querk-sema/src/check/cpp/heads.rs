@@ -56,7 +56,7 @@ impl<'db> Decl<'db> {
     }
 
     pub(super) fn takes(&self, count: usize) -> bool {
-        let declared = self.parameters().len() - usize::from(self.has_pack());
+        let declared = self.fixed_count();
         count == declared
             || (count > declared && self.has_pack())
             || (count < declared && self.default_argument(count).is_some())

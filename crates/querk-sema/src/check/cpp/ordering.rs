@@ -68,8 +68,7 @@ impl<'db> Checker<'db> {
         let mut deduction = Deduction::new(second.template.unwrap_or_default(), &[], true);
         deduction.made_up_packs = made_up_packs(self.db, first.template.unwrap_or_default());
         // A pack is less special than a parameter of its own.
-        let fixed = |decl: &Decl<'db>| decl.parameters().len() - usize::from(decl.has_pack());
-        if first.has_pack() && fixed(first) < fixed(second).min(count) {
+        if first.has_pack() && first.fixed_count() < second.fixed_count().min(count) {
             return false;
         }
         let source = |ty: QualType| ConversionSource {

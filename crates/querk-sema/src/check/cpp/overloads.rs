@@ -143,7 +143,7 @@ impl<'db> Checker<'db> {
             return None;
         }
         // A pack that is written out, or is its class's, has a length of its own.
-        if decl.has_pack() && head.params.len() != sources.len().max(decl.parameters().len() - 1) {
+        if decl.has_pack() && head.params.len() != sources.len().max(decl.fixed_count()) {
             return None;
         }
         let mut ranks = Vec::with_capacity(sources.len() + 1);

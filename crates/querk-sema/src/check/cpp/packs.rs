@@ -14,16 +14,20 @@ use crate::types::Type;
 /// A fold's tree is as deep as it has operands.
 const MAX_FOLDED: usize = 256;
 
-/// One argument for each parameter, from arguments as they are written. A pack takes all the rest.
+/// One argument for each parameter, from arguments as they are written. A pack takes all the rest,
+/// and is known only if all of them are.
 pub(super) fn grouped(
     db: &dyn Db,
     parameters: &[TemplateParameter],
-    written: &[TemplateArgument],
-) -> Vec<TemplateArgument> {
-    match parameters.iter().position(|it| it.is_pack).filter(|&pack| pack < written.len()) {
-        Some(pack) => [&written[..pack], &[TemplateArgument::pack(db, &written[pack..])]].concat(),
-        None => written.to_vec(),
+    written: &[impl Copy + Into<Option<TemplateArgument>>],
+) -> Vec<Option<TemplateArgument>> {
+    let mut arguments: Vec<_> = written.iter().map(|&it| it.into()).collect();
+    if let Some(pack) = parameters.iter().position(|it| it.is_pack).filter(|&at| at < written.len())
+    {
+        let elements: Option<Vec<_>> = arguments.drain(pack..).collect();
+        arguments.push(elements.map(|it| TemplateArgument::pack(db, &it)));
     }
+    arguments
 }
 
 /// The name of a parameter that a function's pack gives. No source can spell it.
@@ -36,6 +40,11 @@ impl Decl<'_> {
     pub(super) fn has_pack(&self) -> bool {
         let last = self.parameters().last();
         last.is_some_and(|&it| self.ast[self.ast[it].declarators][0].packs.is_some())
+    }
+
+    /// How many parameters it has apart from a pack.
+    pub(super) fn fixed_count(&self) -> usize {
+        self.parameters().len() - usize::from(self.has_pack())
     }
 }
 

@@ -177,13 +177,11 @@ impl<'db> Checker<'db> {
             Found::Functions(decls, written) => (decls, written.unwrap_or_default()),
             _ => Default::default(),
         };
-        let given = &written;
         let mut kernels = decls.iter().filter(|decl| {
-            decl.is_kernel(self.db) && (decl.template.is_some() || given.is_empty())
+            decl.is_kernel(self.db) && (decl.template.is_some() || written.is_empty())
         });
         let head = kernels.find_map(|decl| {
-            let given = super::packs::grouped(self.db, decl.template.unwrap_or_default(), given);
-            let given: Vec<_> = given.into_iter().map(Some).collect();
+            let given = super::packs::grouped(self.db, decl.template.unwrap_or_default(), &written);
             self.quietly(|it| it.head(decl, &given, last.node))
         });
         if head.is_none() {

@@ -82,13 +82,18 @@ impl<'db> Checker<'db> {
         arguments?.into_iter().collect()
     }
 
-    pub(super) fn names_function(&mut self, id: ast::ExprId) -> bool {
+    /// None unless the expression is a name, plain or qualified.
+    pub(super) fn as_path(&self, id: ast::ExprId) -> Option<Vec<Segment>> {
         let ast::Expr { kind, node } = self.ast[id];
-        let path = match kind {
-            ast::ExprKind::Name(name) => &[Segment { name, arguments: None, node }],
-            ast::ExprKind::Path(path) => &self.ast[path],
-            _ => return false,
-        };
+        match kind {
+            ast::ExprKind::Name(name) => Some(vec![Segment { name, arguments: None, node }]),
+            ast::ExprKind::Path(path) => Some(self.ast[path].to_vec()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn names_function(&mut self, id: ast::ExprId) -> bool {
+        let Some(path) = &self.as_path(id) else { return false };
         let found = self.if_readable(|it| it.find_last(path).ok());
         matches!(found, Some(Found::Functions(..) | Found::Callee(_) | Found::HostFunction))
     }
@@ -168,7 +173,7 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Option<(LookupSite<'db>, Vec<TemplateArgument>)> {
         let mark = self.problems.len();
-        let given: Vec<_> = grouped(self.db, parameters, given).into_iter().map(Some).collect();
+        let given = grouped(self.db, parameters, given);
         let bound = self.bind_arguments(site, parameters, &given, node);
         if bound.is_none() && !self.has_errors_since(mark) {
             self.report(

@@ -27,7 +27,7 @@ pub fn host_code<'db>(db: &'db dyn Db, item: Item<'db>) -> HostCode {
     if parser.first_too_deep().is_none() {
         parser.host_entry(parser.tokens.len(), &mut code);
     }
-    parser.ast.errors.clear();
+    parser.forget_errors();
     HostCode { ast: parser.ast, ..code }
 }
 
@@ -46,11 +46,15 @@ fn has_use(steps: &[HostStep]) -> bool {
 }
 
 impl Parser<'_> {
+    fn forget_errors(&mut self) {
+        self.ast.errors.clear();
+        (self.gave_up, self.is_recovering) = (false, false);
+    }
+
     /// None, with the parser where it was, if `parse` meets any error.
     fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let start = self.position;
-        self.ast.errors.clear();
-        (self.gave_up, self.is_recovering) = (false, false);
+        self.forget_errors();
         let result = parse(self);
         if !self.ast.errors.is_empty() {
             self.jump_to(start);
@@ -181,11 +185,10 @@ impl Parser<'_> {
                 self.jump_to(self.position + 2);
                 continue;
             }
-            let (start, rest) = (self.position, &self.tokens[self.position..end]);
-            self.host_entry(start + DeclarationSketch::of(self.db, rest).len, code);
+            let member = DeclarationSketch::of(self.db, &self.tokens[self.position..end]);
+            self.host_entry(self.position + member.len, code);
             // The later members must know its types.
-            let declared = DeclarationSketch::of(self.db, &self.tokens[start..self.position]).names;
-            for (name, _) in declared.into_iter().filter(|(_, kind)| *kind == NameKind::Type) {
+            for (name, _) in member.names.into_iter().filter(|(_, kind)| *kind == NameKind::Type) {
                 self.declare(name, true);
             }
         }
@@ -203,18 +206,7 @@ impl Parser<'_> {
             Some(class) => class.members.extend(declarations),
             None => {}
         }
-        let (name, class, class_template, parameters, required) =
-            (sym::EMPTY, None, None, Vec::new(), 0);
-        code.add(HostFunction {
-            name,
-            class,
-            class_template,
-            template,
-            parameters,
-            required,
-            has_pack: false,
-            body,
-        });
+        code.add(HostFunction { template, body, ..HostFunction::default() });
     }
 
     fn host_function(
@@ -293,8 +285,7 @@ impl HostCode {
     fn add(&mut self, mut function: HostFunction) {
         if let Some(class) = &self.class {
             (function.class, function.class_template) = (Some(class.name), class.template.clone());
-        }
-        if self.class.is_none() {
+        } else {
             self.specialization = function.template.clone().filter(|it| !it.is_generic());
         }
         if has_use(&function.body) {

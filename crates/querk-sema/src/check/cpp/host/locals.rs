@@ -25,6 +25,13 @@ impl<'db> Checker<'db> {
         self.bind(name, Entity::Broken, NodeId::default());
     }
 
+    pub(super) fn bind_host_argument(&mut self, name: Name, value: Option<TemplateArgument>) {
+        match value {
+            Some(value) => self.context_mut().site.push(ContextKind::Argument(name, value)),
+            None => self.hide(name),
+        }
+    }
+
     pub(super) fn bind_host_arguments(
         &mut self,
         template: Option<&HostTemplate>,
@@ -32,12 +39,7 @@ impl<'db> Checker<'db> {
     ) {
         let Some(template) = template else { return };
         for (index, parameter) in self.ast[template.parameters].iter().enumerate() {
-            match arguments.get(index).copied().flatten() {
-                Some(value) => {
-                    self.context_mut().site.push(ContextKind::Argument(parameter.name, value))
-                }
-                None => self.hide(parameter.name),
-            }
+            self.bind_host_argument(parameter.name, arguments.get(index).copied().flatten());
         }
         template.unread.iter().for_each(|&name| self.hide(name));
     }

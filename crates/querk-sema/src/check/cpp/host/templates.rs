@@ -9,10 +9,18 @@ use querk_syntax::{Item, Name, declarers, host_code};
 use super::launches::{is_undecided, unknown_words};
 use super::{Arguments, Certainty, HostInstance};
 use crate::check::Checker;
-use crate::check::cpp::ContextKind;
 use crate::check::cpp::deduction::Deduction;
+use crate::check::cpp::packs::grouped;
 use crate::check::cpp::ranks::ConversionSource;
-use crate::qualified::TemplateArgument;
+
+/// Whether the function is a primary template that can take as many arguments as the use gives.
+fn is_primary_for(function: &HostFunction, used: &HostUse) -> bool {
+    let Some(template) = &function.template else { return false };
+    let may_take_any = function.has_pack || !template.unread.is_empty();
+    let counts = function.required..=function.parameters.len();
+    let takes = may_take_any || used.arguments.as_ref().is_none_or(|it| counts.contains(&it.len()));
+    template.is_generic() && template.pattern.is_none() && takes
+}
 
 impl<'db> Checker<'db> {
     /// The user's items that may declare `name`, wherever they stand.
@@ -58,36 +66,10 @@ impl<'db> Checker<'db> {
         written.iter().flat_map(expanded).collect()
     }
 
-    /// One value for each parameter. A pack is known only if all its elements are.
-    fn grouped_arguments(
-        &self,
-        parameters: &[ast::TemplateParameter],
-        written: &Arguments,
-    ) -> Arguments {
-        let Some(pack) =
-            parameters.iter().position(|it| it.is_pack).filter(|&at| at < written.len())
-        else {
-            return written.clone();
-        };
-        let elements: Option<Vec<_>> = written[pack..].iter().copied().collect();
-        [&written[..pack], &[elements.map(|it| TemplateArgument::pack(self.db, &it))]].concat()
-    }
-
     fn called(&mut self, used: &HostUse, certainty: Certainty) -> Vec<HostInstance<'db>> {
         let Some((&last, scopes)) = self.ast[used.path].split_last() else { return Vec::new() };
-        let functions = self.host_functions(last.name);
-        let is_primary = |it: &HostTemplate| it.is_generic() && it.pattern.is_none();
-        let takes = |it: &HostFunction, count| (it.required..=it.parameters.len()).contains(&count);
-        let primaries: Vec<_> = functions
-            .iter()
-            .filter(|(_, function)| {
-                let has_pack = function.template.as_ref().is_some_and(|it| !it.unread.is_empty())
-                    || function.has_pack;
-                function.template.as_ref().is_some_and(is_primary)
-                    && (has_pack
-                        || used.arguments.as_ref().is_none_or(|it| takes(function, it.len())))
-            })
-            .collect();
+        let mut primaries = self.host_functions(last.name);
+        primaries.retain(|(_, function)| is_primary_for(function, used));
         if primaries.is_empty() {
             return Vec::new();
         }
@@ -95,7 +77,7 @@ impl<'db> Checker<'db> {
         let class_arguments =
             scopes.last().map(|&it| self.written_arguments(it)).unwrap_or_default();
         let mut instances = Vec::new();
-        for &&(item, function) in &primaries {
+        for (item, function) in primaries {
             let deduced = self.on_host(item, |it, _| {
                 it.bind_host_arguments(function.class_template.as_ref(), &class_arguments);
                 let unknown = vec![None; function.parameters.len()];
@@ -132,7 +114,7 @@ impl<'db> Checker<'db> {
     ) -> Option<Arguments> {
         let template = function.template.as_ref()?;
         let parameters = &self.ast[template.parameters];
-        let written = &self.grouped_arguments(parameters, written);
+        let written = &grouped(self.db, parameters, written);
         if written.len() > parameters.len() && template.unread.is_empty() {
             return None;
         }
@@ -170,14 +152,7 @@ impl<'db> Checker<'db> {
                 Some(suited) => Some(suited?),
                 None => None,
             };
-            match value {
-                Some(value) => {
-                    self.context_mut().site.push(ContextKind::Argument(parameter.name, value))
-                }
-                None => {
-                    self.bind(parameter.name, crate::entities::Entity::Broken, Default::default())
-                }
-            }
+            self.bind_host_argument(parameter.name, value);
             arguments.push(value);
         }
         Some(arguments)
@@ -221,7 +196,7 @@ impl<'db> Checker<'db> {
         }
         let written = self.written_arguments(class);
         let written =
-            self.grouped_arguments(&host_code(self.db, item).ast[template.parameters], &written);
+            grouped(self.db, &host_code(self.db, item).ast[template.parameters], &written);
         let full = self.on_host(item, |it, code| {
             it.with_defaults(&code.ast[template.parameters], &written, |at| at >= written.len())
         });

@@ -139,8 +139,7 @@ impl Parser<'_> {
             let own_end = self.item_end(after..end);
             declarator.initializer =
                 self.attempt_at(after..own_end, Self::cpp_initializer).flatten();
-            self.ast.errors.clear();
-            (self.gave_up, self.is_recovering) = (false, false);
+            self.forget_errors();
             declarators.push(declarator);
             self.jump_to((own_end + 1).min(end));
         }
