@@ -215,18 +215,18 @@ fn a_natural_array_needs_no_shifts() {
         ; SPIR-V
         ; Version: 1.3
         ; Generator: 0x00000000
-        ; Bound: 55
+        ; Bound: 57
         ; Schema: 0
                        OpCapability Shader
                        OpExtension "SPV_KHR_non_semantic_info"
-                 %41 = OpExtInstImport "NonSemantic.ClspvReflection.5"
+                 %43 = OpExtInstImport "NonSemantic.ClspvReflection.5"
                        OpMemoryModel Logical GLSL450
-                       OpEntryPoint GLCompute %24 "k" %gl_GlobalInvocationId
-                 %42 = OpString "k"
-                 %43 = OpString ""
-                 %44 = OpString "out"
-                 %45 = OpString "in"
-                 %46 = OpString "by"
+                       OpEntryPoint GLCompute %26 "k" %gl_GlobalInvocationId
+                 %44 = OpString "k"
+                 %45 = OpString ""
+                 %46 = OpString "out"
+                 %47 = OpString "in"
+                 %48 = OpString "by"
                        OpDecorate %3 SpecId 0
                        OpDecorate %4 SpecId 1
                        OpDecorate %5 SpecId 2
@@ -237,12 +237,15 @@ fn a_natural_array_needs_no_shifts() {
                        OpDecorate %_runtimearr_v4float ArrayStride 16
                        OpDecorate %_struct_19 Block
                        OpMemberDecorate %_struct_19 0 Offset 0
+                       OpMemberDecorate %_struct_19 0 NonWritable
                        OpDecorate %21 NonWritable
                        OpDecorate %21 DescriptorSet 0
                        OpDecorate %21 Binding 1
-                       OpDecorate %23 DescriptorSet 0
-                       OpDecorate %23 Binding 0
-                       OpDecorate %35 NoContraction
+                       OpDecorate %_struct_23 Block
+                       OpMemberDecorate %_struct_23 0 Offset 0
+                       OpDecorate %25 DescriptorSet 0
+                       OpDecorate %25 Binding 0
+                       OpDecorate %37 NoContraction
                %uint = OpTypeInt 32 0
              %v3uint = OpTypeVector %uint 3
                   %3 = OpSpecConstant %uint 1
@@ -265,35 +268,37 @@ fn a_natural_array_needs_no_shifts() {
         %_ptr_StorageBuffer__struct_19 = OpTypePointer StorageBuffer %_struct_19
                  %21 = OpVariable %_ptr_StorageBuffer__struct_19 StorageBuffer
         %_ptr_StorageBuffer_v4float = OpTypePointer StorageBuffer %v4float
-                 %23 = OpVariable %_ptr_StorageBuffer__struct_19 StorageBuffer
+         %_struct_23 = OpTypeStruct %_runtimearr_v4float
+        %_ptr_StorageBuffer__struct_23 = OpTypePointer StorageBuffer %_struct_23
+                 %25 = OpVariable %_ptr_StorageBuffer__struct_23 StorageBuffer
              %uint_3 = OpConstant %uint 3
              %uint_1 = OpConstant %uint 1
              %uint_2 = OpConstant %uint 2
              %uint_4 = OpConstant %uint 4
-                 %24 = OpFunction %void None %8
-                 %25 = OpLabel
-                 %26 = OpAccessChain %_ptr_PushConstant_uint %11 %uint_0
-                 %27 = OpLoad %uint %26
-                 %28 = OpBitcast %float %27
-                 %29 = OpLoad %v3uint %gl_GlobalInvocationId
-                 %30 = OpCompositeExtract %uint %29 0
-                 %31 = OpAccessChain %_ptr_StorageBuffer_v4float %21 %uint_0 %30
-                 %32 = OpLoad %v4float %31
-                 %33 = OpVectorShuffle %v4float %32 %32 3 2 1 0
-                 %34 = OpCompositeConstruct %v4float %28 %28 %28 %28
-                 %35 = OpFMul %v4float %33 %34
-                 %36 = OpAccessChain %_ptr_StorageBuffer_v4float %23 %uint_0 %30
-                       OpStore %36 %35
+                 %26 = OpFunction %void None %8
+                 %27 = OpLabel
+                 %28 = OpAccessChain %_ptr_PushConstant_uint %11 %uint_0
+                 %29 = OpLoad %uint %28
+                 %30 = OpBitcast %float %29
+                 %31 = OpLoad %v3uint %gl_GlobalInvocationId
+                 %32 = OpCompositeExtract %uint %31 0
+                 %33 = OpAccessChain %_ptr_StorageBuffer_v4float %21 %uint_0 %32
+                 %34 = OpLoad %v4float %33
+                 %35 = OpVectorShuffle %v4float %34 %34 3 2 1 0
+                 %36 = OpCompositeConstruct %v4float %30 %30 %30 %30
+                 %37 = OpFMul %v4float %35 %36
+                 %38 = OpAccessChain %_ptr_StorageBuffer_v4float %25 %uint_0 %32
+                       OpStore %38 %37
                        OpReturn
                        OpFunctionEnd
-                 %47 = OpExtInst %void %41 Kernel %24 %42 %uint_3 %uint_0 %43
-                 %48 = OpExtInst %void %41 ArgumentInfo %44
-                 %49 = OpExtInst %void %41 ArgumentStorageBuffer %47 %uint_0 %uint_0 %uint_0 %48
-                 %50 = OpExtInst %void %41 ArgumentInfo %45
-                 %51 = OpExtInst %void %41 ArgumentStorageBuffer %47 %uint_1 %uint_0 %uint_1 %50
-                 %52 = OpExtInst %void %41 ArgumentInfo %46
-                 %53 = OpExtInst %void %41 ArgumentPodPushConstant %47 %uint_2 %uint_0 %uint_4 %52
-                 %54 = OpExtInst %void %41 SpecConstantWorkgroupSize %uint_0 %uint_1 %uint_2
+                 %49 = OpExtInst %void %43 Kernel %26 %44 %uint_3 %uint_0 %45
+                 %50 = OpExtInst %void %43 ArgumentInfo %46
+                 %51 = OpExtInst %void %43 ArgumentStorageBuffer %49 %uint_0 %uint_0 %uint_0 %50
+                 %52 = OpExtInst %void %43 ArgumentInfo %47
+                 %53 = OpExtInst %void %43 ArgumentStorageBuffer %49 %uint_1 %uint_0 %uint_1 %52
+                 %54 = OpExtInst %void %43 ArgumentInfo %48
+                 %55 = OpExtInst %void %43 ArgumentPodPushConstant %49 %uint_2 %uint_0 %uint_4 %54
+                 %56 = OpExtInst %void %43 SpecConstantWorkgroupSize %uint_0 %uint_1 %uint_2
     "#]]
     .assert_eq(&dump(source, &[], Stage::Assembly));
 }

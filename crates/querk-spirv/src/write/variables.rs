@@ -130,7 +130,7 @@ impl ModuleDeclarations<'_> {
             }
             VariableStorage::Physical { coherent } => {
                 self.require(Capability::PhysicalStorageBufferAddresses);
-                let block = self.block_of(element_id, coherent);
+                let block = self.block_of(element_id, Sharing { coherent, ..Sharing::default() });
                 let class = StorageClass::PhysicalStorageBuffer;
                 (class, ElementRoute::Physical, self.pointer(class, block))
             }
@@ -189,7 +189,7 @@ impl ModuleDeclarations<'_> {
         let array = ModuleItem::new(Op::TypeRuntimeArray, &[ITSELF, self.ty(element).into()]);
         let array =
             self.items.add(array.decorated(Decoration::ArrayStride, Some(element.bytes(0))));
-        let block = self.block_of(array, false);
+        let block = self.block_of(array, sharing);
         let variable = self.new_variable(name, StorageClass::StorageBuffer, block, None);
         let variable = flagged(variable, sharing.read_only, Decoration::NonWritable);
         let variable = flagged(variable, sharing.aliased, Decoration::Aliased);
@@ -201,16 +201,23 @@ impl ModuleDeclarations<'_> {
         let (quad, length) = (self.ty(Type::I32.with_lanes(4)), self.word((words / 4).max(1)));
         let array = ModuleItem::new(Op::TypeArray, &[ITSELF, quad.into(), length]);
         let array = self.items.add(array.decorated(Decoration::ArrayStride, Some(16)));
-        let block = self.block_of(array, false);
+        let block = self.block_of(array, Sharing::default());
         self.new_variable(name, StorageClass::Uniform, block, None)
     }
 
     /// Narrow members need no storage capability, since the module has their arithmetic one.
-    fn block_of(&mut self, member: ItemId, is_coherent: bool) -> ItemId {
+    ///
+    /// NVIDIA's driver applies a variable's `NonWritable` to every variable of the same type, and then
+    /// moves their loads past their stores. With the decorations on the member too, buffers that are
+    /// shared in different ways have different types.
+    fn block_of(&mut self, member: ItemId, sharing: Sharing) -> ItemId {
         let mut block = ModuleItem::new(Op::TypeStruct, &[ITSELF, member.into()])
             .decorated(Decoration::Block, None)
             .member_decorated(0, Decoration::Offset, Some(0));
-        if is_coherent {
+        if sharing.read_only {
+            block = block.member_decorated(0, Decoration::NonWritable, None);
+        }
+        if sharing.coherent {
             block = block.member_decorated(0, Decoration::Coherent, None);
         }
         self.items.add(block)
