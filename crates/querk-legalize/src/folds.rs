@@ -81,11 +81,20 @@ fn is_ordinary(function: &Function, value: Value) -> bool {
             .all(|number| number.is_finite() && number != 0.0 && number != -1.0)
 }
 
-/// A driver takes `a < b ? a : b` for a minimum, which treats NaN and zeros differently.
-fn is_like_extremum(function: &Function, selection: Value) -> bool {
-    let (&condition, arms) = function.args(selection).split_first().expect("it has a condition");
-    matches!(function.op(condition), Op::Compare(CompareOp::FLt | CompareOp::FLe))
-        && arms.iter().all(|arm| function.args(condition).contains(arm))
+/// A driver takes `a < b ? a : b` for a minimum, which treats NaN and zeros differently. One of the
+/// arms may only be like its operand, as two calls of one function are.
+fn is_like_extremum(function: &Function, selection: Value, likeness: &mut Likeness<'_>) -> bool {
+    let &[condition, yes, no] = function.args(selection) else { unreachable!("it has two arms") };
+    let (Op::Compare(CompareOp::FLt | CompareOp::FLe), &[left, right]) =
+        (function.op(condition), function.args(condition))
+    else {
+        return false;
+    };
+    let pairings = [[yes, left, no, right], [yes, right, no, left]];
+    pairings.into_iter().any(|[arm, operand, other_arm, other_operand]| {
+        arm == operand && likeness.may_be_equal(other_arm, other_operand)
+            || other_arm == other_operand && likeness.may_be_equal(arm, operand)
+    })
 }
 
 impl<'t> KernelFacts<'t> {
@@ -248,7 +257,8 @@ impl Hiding<'_> {
             Op::Vector => !self.at_risk[index_of(user)],
             Op::Select => {
                 let is_decided = self.may_be_known[index_of(function.args(user)[0])];
-                is_finite && !has_zero && !is_decided && !is_like_extremum(function, user)
+                let likeness = &mut Likeness::new(function, &self.facts.stored);
+                is_finite && !has_zero && !is_decided && !is_like_extremum(function, user, likeness)
             }
             Op::Store(_) => !self.facts.loaded.contains(variable_of(function, user)),
             Op::Image(_) => true,
@@ -280,7 +290,7 @@ impl Hiding<'_> {
                 likeness.may_be_equal(args[0], args[1])
             }
             Op::Compare(_) => args[0] == args[1],
-            Op::Select => is_like_extremum(function, value),
+            Op::Select => is_like_extremum(function, value, &mut likeness),
             _ => false,
         };
         is_revealing.then_some(last)

@@ -101,7 +101,8 @@ inline T lib_native_rootn(T x, int n) {
 //: cbrt
 T lib_cbrt(T x) {
     int exponent;
-    T fraction = frexp(fabs(x), &exponent);
+    // `fabs` comes second, since a device may flush its operand.
+    T fraction = fabs(frexp(x, &exponent));
     int whole = exponent / 3;
     // Between 1/8 and 4.
     T rest = fraction * POWER_OF_TWO(exponent - 3 * whole);

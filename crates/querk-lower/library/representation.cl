@@ -4,7 +4,8 @@
 //: ilogb
 int lib_ilogb(T x) {
     U magnitude = as_U(x) << 1 >> 1;
-    int biased = (int)(magnitude >> FRACTION_BITS);
+    // NVIDIA's driver computes `magnitude` as a float's `fabs`, after which a NaN may have a sign.
+    int biased = (int)(as_U(x) >> FRACTION_BITS) & 2 * BIAS + 1;
     int highest_bit = BITS - 1 - (int)clz(magnitude);
     int exponent = biased == 0 ? highest_bit - FRACTION_BITS + 1 - BIAS : biased - BIAS;
     return magnitude == 0 ? FP_ILOGB0 : biased == 2 * BIAS + 1 ? INT_MAX : exponent;

@@ -91,25 +91,29 @@ fn narrow_float(b: &mut Builder, value: Value, to: Type, rounding: Rounding) -> 
         Rounding::TowardNegative => is_above,
         _ => too_far,
     };
-    let bits = b.bits_of(near);
+    // NVIDIA's driver gives a subnormal `near`, and flushes it on the way back. It then counts as
+    // the zero that it was compared as.
+    let (least, back_size) = (b.float_like(value, to.scalar().float_value(1)), b.fabs(back));
+    let (is_zero, bits) = (b.flt(back_size, least), b.bits_of(near));
+    let sign = b.binary_const(BinaryOp::And, bits, 1 << (to.scalar().bits() - 1));
+    let bits = b.select(is_zero, sign, bits);
     let inward = b.binary_const(BinaryOp::Sub, bits, 1);
-    let stride = outward_stride(b, value, back, to.scalar(), b.ty(bits));
+    let stride = outward_stride(b, value, is_zero, to.scalar(), b.ty(bits));
     let outward = b.add(bits, stride);
     let neighbour = b.select(too_far, inward, outward);
     let bits = b.select(steps, neighbour, bits);
     b.cast_like(near, bits)
 }
 
-/// What to add to the bits of the driver's result, whose value is `near`, to get the next float away
-/// from zero. A driver may flush every subnormal result, and its zero is then no neighbour of `value`.
-/// It stays zero, unless the next float is the least normal one.
-fn outward_stride(b: &mut Builder, value: Value, near: Value, to: Scalar, bits: Type) -> Value {
+/// What to add to the bits of the driver's result to get the next float away from zero. A driver may
+/// flush every subnormal result, and its zero is then no neighbour of `value`. It stays zero, unless
+/// the next float is the least normal one.
+fn outward_stride(b: &mut Builder, value: Value, is_zero: Value, to: Scalar, bits: Type) -> Value {
     let least_normal = 1 << (precision_bits(to) - 1);
     let [least, greatest] = [1, least_normal - 1].map(|it| b.float_like(value, to.float_value(it)));
-    let (size, near_size) = (b.fabs(value), b.fabs(near));
+    let size = b.fabs(value);
     let [none, one, to_normal] = [0, 1, least_normal].map(|it| b.int(bits, it));
-    let (is_zero, is_subnormal, is_last) =
-        (b.flt(near_size, least), b.flt(least, size), b.flt(greatest, size));
+    let (is_subnormal, is_last) = (b.flt(least, size), b.flt(greatest, size));
     let from_zero = b.select(is_subnormal, none, one);
     let from_zero = b.select(is_last, to_normal, from_zero);
     b.select(is_zero, from_zero, one)
