@@ -4,7 +4,7 @@
 //! implements [`Rewrite`] to change instructions, or what flows along jumps.
 
 use crate::{
-    Builder, Construct, ConstructId, Function, Inst, Label, Loop, Op, Origin, OriginSource,
+    Arm, Builder, Construct, ConstructId, Function, Inst, Label, Loop, Op, Origin, OriginSource,
     SourceId, SymbolId, Value, ValueList, Values, index_of,
 };
 
@@ -33,6 +33,11 @@ pub trait Rewrite: AsRewrite {
     /// Begins the new form of a loop, and fills it. It may be any one construct.
     fn open_loop(&mut self, cx: &mut Rebuild<'_>, _construct: Value, repeated: &Loop) {
         cx.open_loop(self.as_rewrite(), repeated);
+    }
+
+    /// Begins the new form of a switch, and fills it. It may be any one construct.
+    fn open_switch(&mut self, cx: &mut Rebuild<'_>, switch: Value, id: ConstructId, arms: &[Arm]) {
+        cx.open_switch(self.as_rewrite(), switch, id, arms);
     }
 
     /// Called by [`rewrite`] once the parameters are there, so what it adds is visible everywhere.
@@ -221,7 +226,7 @@ impl<'a> Rebuild<'a> {
     }
 
     /// Walks a region. If it ends by going on to `onward`, returns the values that it sends there.
-    fn region(
+    pub fn region(
         &mut self,
         pass: &mut dyn Rewrite,
         region: ValueList,
@@ -269,26 +274,7 @@ impl<'a> Rebuild<'a> {
                 pass.before_arm(self, id);
                 self.region(pass, *otherwise, None);
             }
-            Construct::Switch { arms, .. } => {
-                let selector = self.value(from.args(value)[0]);
-                let on_entry: Vec<Values> = arms
-                    .iter()
-                    .map(|arm| arm.entry.map(|entry| pass.send(self, entry)).unwrap_or_default())
-                    .collect();
-                let cases = arms.iter().map(|arm| arm.cases.clone());
-                self.labels[index_of(exit)] = Some(self.to.begin_switch(selector, cases));
-                let label_of = |at: usize| Some(from.target(arms.get(at)?.entry?));
-                for (at, arm) in arms.iter().enumerate() {
-                    let params = self.to.begin_arm(&on_entry[at]);
-                    pass.before_arm(self, id);
-                    if let Some(label) = label_of(at) {
-                        pass.receive(self, label, &params);
-                    }
-                    if let Some(values) = self.region(pass, arm.body, label_of(at + 1)) {
-                        self.to.fall_through(&values);
-                    }
-                }
-            }
+            Construct::Switch { arms, .. } => pass.open_switch(self, value, id, arms),
             Construct::Loop(repeated) => pass.open_loop(self, value, repeated),
         }
         let results = self.to.end();
@@ -313,6 +299,34 @@ impl<'a> Rebuild<'a> {
             pass.receive(self, repeated.next, &values);
         }
         self.region(pass, repeated.continuing, Some(repeated.head))
+    }
+
+    /// See [`Rewrite::open_switch`].
+    pub fn open_switch(
+        &mut self,
+        pass: &mut dyn Rewrite,
+        switch: Value,
+        id: ConstructId,
+        arms: &[Arm],
+    ) {
+        let (from, selector) = (self.from, self.value(self.from.args(switch)[0]));
+        let on_entry: Vec<Values> = arms
+            .iter()
+            .map(|arm| arm.entry.map(|entry| pass.send(self, entry)).unwrap_or_default())
+            .collect();
+        let exit = self.to.begin_switch(selector, arms.iter().map(|arm| arm.cases.clone()));
+        self.set_label(from.construct(id).exit(), exit);
+        let label_of = |at: usize| Some(from.target(arms.get(at)?.entry?));
+        for (at, arm) in arms.iter().enumerate() {
+            let params = self.to.begin_arm(&on_entry[at]);
+            pass.before_arm(self, id);
+            if let Some(label) = label_of(at) {
+                pass.receive(self, label, &params);
+            }
+            if let Some(values) = self.region(pass, arm.body, label_of(at + 1)) {
+                self.to.fall_through(&values);
+            }
+        }
     }
 
     /// See [`Rewrite::open_loop`].

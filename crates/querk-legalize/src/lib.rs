@@ -11,7 +11,8 @@
 //! 6. `memory` turns pointers into indices, and accesses into those of typed variables.
 //! 7. `narrow` replaces the integer types and operations that the device lacks.
 //! 8. `folds` keeps a driver from simplifying float code in ways that change its results.
-//! 9. `exits` turns jumps out of several constructs into flags.
+//! 9. `switches` keeps together the lanes that share an arm of a switch.
+//! 10. `exits` turns jumps out of several constructs into flags.
 //!
 //! [`warps`] comes before all of these, and only for a known device. [`opencl`] has the little that the
 //! other target needs.
@@ -42,6 +43,7 @@ mod provenance;
 mod quotients;
 mod shortcut;
 mod storage;
+mod switches;
 mod usage;
 pub mod warps;
 
@@ -116,6 +118,7 @@ querk_ir::spelled_enum! {
         Memory = "memory",
         Narrow = "narrow",
         Folds = "folds",
+        Switches = "switches",
         Exits = "exits",
     }
 }
@@ -157,6 +160,8 @@ fn run_stages(
 ) -> Result<Legalized, Refusal> {
     abi.data.check_size(program)?;
     let used = needs::used_params(program.entry(), kernel, target);
+    let inlined = warps::without_operations_in_callees(program)?;
+    let program = inlined.as_ref().unwrap_or(program);
     let refined = quotients::refine(program, library, target.maths);
     let program = refined.as_ref().unwrap_or(program);
     after_stage(program);
@@ -207,6 +212,8 @@ fn run_stages(
     }
     after_stage(&shader);
     folds::prevent(&mut shader, target);
+    after_stage(&shader);
+    switches::join_cases(&mut shader);
     after_stage(&shader);
     for function in &mut shader.functions {
         exits::remove_far_jumps(function)?;

@@ -137,6 +137,15 @@ fn rewrite_users(program: &Program, rewrite: impl Fn(&Function) -> Function) -> 
     rewritten
 }
 
+/// `None` if no callee has a sub-group operation. Where one is called twice, NVIDIA's driver can give
+/// the second call the result of the first call's operation.
+pub(crate) fn without_operations_in_callees(program: &Program) -> Result<Option<Program>, Refusal> {
+    let is_operation = |function: &Function, value| matches!(function.op(value), Op::SubGroup(_));
+    let mut callees = program.functions.values().filter(|it| it.name() != program.entry().name());
+    let is_needed = callees.any(|f| f.values().any(|(value, _)| is_operation(f, value)));
+    is_needed.then(|| inline_holders(program, is_operation)).transpose()
+}
+
 /// Inlines callees until every instruction that `is_wanted` is in the kernel's own function.
 fn inline_holders(
     program: &Program,

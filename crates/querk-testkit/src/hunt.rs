@@ -185,7 +185,7 @@ pub fn check_nest_seeds(
             let module = Module::new(&words)?;
             let (global_size, local_size) = (vec![nest.global_size], vec![nest.local_size]);
             let range = NdRange { global_size, local_size, ..NdRange::default() };
-            compare("on lavapipe", flags(seed), &|args| {
+            compare("on the device", flags(seed), &|args| {
                 Ok(device.launch(&module, "k", &range, args).map(drop)?)
             })
         })

@@ -10,7 +10,9 @@ mod special_maths;
 
 use querk_db::{Database, Options};
 use querk_run::NdRange;
-use querk_testkit::{OPENCL_FLAG, VULKAN_FLAG as VULKAN, on_each_target, test_data, validate};
+use querk_testkit::{
+    OPENCL_FLAG, VULKAN_FLAG as VULKAN, on_each_target, test_data, validate, vulkan_device,
+};
 
 use crate::support::{rendered, with_stack};
 
@@ -22,6 +24,11 @@ const LEVELS: [&str; 2] = ["-O", "-O0"];
 
 fn options(flags: &[&str]) -> Options {
     Options::from_flags(flags, "").unwrap()
+}
+
+/// The flag that fits warps to the test device's own sub-groups.
+fn own_sub_groups() -> String {
+    format!("-sub-group-sizes={}", vulkan_device().unwrap().adapter().description.sub_group_size)
 }
 
 /// A valid module for each target and level, with those two flags. clang runs once for all.
@@ -123,7 +130,11 @@ fn printf_and_assert() {
 
 #[test]
 fn shuffles_and_votes() {
-    check_file("warps.hip", FRONT_ENDS);
+    check_runs(
+        &format!("// flags: {}\n{}", own_sub_groups(), source_of("warps.hip")),
+        FRONT_ENDS,
+        VULKAN,
+    );
 }
 
 #[test]
@@ -157,15 +168,17 @@ fn only_a_kernel_that_uses_warps_requires_their_size() {
         __global__ void shuffles(int *out) { out[threadIdx.x] = next(threadIdx.x); }
         __global__ void plain(int *out) { out[threadIdx.x] = warpSize; }";
     on_each_target(|target| {
-        for (_, words) in FRONT_ENDS.iter().flat_map(|it| modules(source, &[it], &[target])) {
-            assert_eq!(run(&words, "plain 1 1 buffer:int:0").unwrap(), "out: 32\n");
+        // No device has sub-groups of this size.
+        let of_two = |front_end| modules(source, &[front_end, "--warp-size=2"], &[target]);
+        for (_, words) in FRONT_ENDS.iter().copied().flat_map(of_two) {
+            assert_eq!(run(&words, "plain 1 1 buffer:int:0").unwrap(), "out: 2\n");
             if target == OPENCL_FLAG {
                 let text = querk_spirv::disassemble(&words).unwrap();
-                assert_eq!(text.matches("SubgroupSize 32").count(), 1, "{text}");
+                assert_eq!(text.matches("SubgroupSize 2").count(), 1, "{text}");
             } else {
                 let error = run(&words, "shuffles 32 32 buffer:int:zeros=32").unwrap_err();
                 let parts =
-                    ["sub-groups of 32 lanes, which `shuffles` requires", "`-sub-group-sizes="];
+                    ["sub-groups of 2 lanes, which `shuffles` requires", "`-sub-group-sizes="];
                 assert!(parts.iter().all(|it| error.to_string().contains(it)), "{error}");
             }
         }

@@ -98,8 +98,12 @@ fn local_memory_is_checked_for_each_kernel_with_its_arguments() {
         )
     };
     assert_eq!(run(5000, 4).unwrap(), Arg::buffer_of_words(&[0, 3, 0]));
-    assert!(unsupported(run(20_000, 4)).contains("80004 bytes of local memory"));
-    assert!(unsupported(run(8000, 1000)).contains("33000 bytes of local memory"));
+    let limit =
+        vulkan_device().unwrap().adapter().description.limits.max_compute_shared_memory_size;
+    for (words, bytes) in [(limit / 2, 4), (limit / 4 - 100, 1000)] {
+        let needed = format!("{} bytes of local memory", 4 * words + bytes);
+        assert!(unsupported(run(words, bytes)).contains(&needed));
+    }
 }
 
 #[test]

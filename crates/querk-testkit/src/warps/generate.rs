@@ -96,7 +96,6 @@ pub(super) struct Dialect {
     /// there must be no warp operation there.
     pub(super) is_for_clang: bool,
     pub(super) lanes: u32,
-    /// The device's own sub-groups need not meet again where one arm of a switch falls into the next.
     pub(super) is_emulated: bool,
 }
 
@@ -208,7 +207,7 @@ impl Writer<'_> {
             11 | 12 if context.is_whole => self.fill(
                 "SYNC_GROUP(); shared[ID] = $x; SYNC_GROUP(); $y ^= shared[(ID + 5 * $k) % ITEMS]; SYNC_GROUP();",
             ),
-            13 if context.helpers > 0 => {
+            13 | 16 if context.helpers > 0 => {
                 let helper = self.random.u32(..context.helpers);
                 self.fill(&format!("$x += helper{helper}(trace, total, shared, n, $y + $k);"))
             }
@@ -270,9 +269,6 @@ impl Writer<'_> {
             text += &format!("{label}\n{}", self.block(Context { is_whole: false, ..context }));
             let ending = self.pick(&["    break;\n", "    if ($c) break;\n", ""]);
             text += &self.fill(ending);
-            if !self.dialect.is_emulated {
-                text += "    break;\n";
-            }
         }
         text + "}"
     }

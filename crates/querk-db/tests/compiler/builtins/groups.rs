@@ -187,3 +187,14 @@ fn sub_groups_need_a_newer_spirv() {
         "{errors}"
     );
 }
+
+/// NVIDIA's driver gets this wrong if the function stays.
+#[test]
+fn a_function_with_a_sub_group_operation_is_inlined() {
+    let source = "__attribute__((noinline)) uint scaled(uint a) {
+            return a * 38 + sub_group_scan_inclusive_max(a) + get_local_id(0);
+        }
+        kernel void k(global uint *out) { *out = scaled(*out + 16) + scaled(*out + 8); }";
+    check_run_with(CL2, source, &[1], &["buffer:uint:1"], &format!("out: {}", 39 * (17 + 9)));
+    assert!(!dump(source, CL2, Stage::Assembly).contains("OpFunctionCall"));
+}

@@ -3,7 +3,7 @@
 use querk_run::{Arg, Module, NdRange};
 use querk_testkit::vulkan_device;
 
-use super::{CLANG, VULKAN, check_file, modules, source_of};
+use super::{CLANG, VULKAN, check_file, modules, own_sub_groups, source_of};
 
 const THREADS: u32 = 64;
 const BLOCK_ITEMS: usize = 256;
@@ -38,8 +38,8 @@ fn blocks_reduce_scan_and_sort_in_warps_of_32_and_of_eight() {
     let range =
         NdRange { global_size: vec![2 * THREADS], local_size: vec![THREADS], ..NdRange::default() };
     let source = source_of("rocprim/blocks.hip");
-    let ways = ["-sub-group-sizes=8", "--warp-size=8"];
-    for (flags, words) in ways.iter().flat_map(|way| modules(&source, &[CLANG, way], &[VULKAN])) {
+    let compile = |lanes| modules(&source, &[CLANG, &own_sub_groups(), lanes], &[VULKAN]);
+    for (flags, words) in ["--warp-size=32", "--warp-size=8"].into_iter().flat_map(compile) {
         for (kernel, reference) in kernels {
             let (mut args, mut expected) = ([buffer(&input)], input.clone());
             let module = Module::new(&words).unwrap();
