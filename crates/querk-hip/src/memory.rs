@@ -29,16 +29,17 @@ impl Context {
             return Err(Status::NOT_SUPPORTED.because(self.device.adapter().unsupported(lack)));
         }
         let adapter = self.device.adapter();
-        let Description { max_buffer_bytes, memory_bytes, .. } = adapter.description;
+        let Description { max_attempted_bytes, memory_bytes, .. } = adapter.description;
         require(size <= memory_bytes, Status::OUT_OF_MEMORY)?;
-        if size > max_buffer_bytes {
-            let lack = format!("{size} bytes in one allocation: its limit is {max_buffer_bytes}");
+        if size > max_attempted_bytes {
+            let lack =
+                format!("{size} bytes in one allocation: its limit is {max_attempted_bytes}");
             return Err(Status::OUT_OF_MEMORY.because(adapter.unsupported(lack)));
         }
         // There is room to align the start, and a gap after the end. A pointer just past the end is
         // then never taken for the start of the next allocation. A buffer of the very largest size has
         // memory of its own, which starts at a page.
-        let padded = max_buffer_bytes.min(size + ALIGNMENT);
+        let padded = max_attempted_bytes.min(size + ALIGNMENT);
         let room = match kind {
             Kind::Pinned => self.device.host_buffer(padded)?,
             _ if kind == Kind::Variables || size <= LARGEST_ZEROED => {

@@ -404,6 +404,8 @@ spelled_enum! {
         SMax = "smax",
         UMin = "umin",
         UMax = "umax",
+        /// Adds floats. Until legalisation its operand and its result are their bits, as integers.
+        FAdd = "fadd",
         Exchange = "exchange",
         CompareExchange = "compare_exchange",
         Load = "load",

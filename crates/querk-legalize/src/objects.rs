@@ -50,6 +50,11 @@ pub(crate) struct Object {
 }
 
 impl Object {
+    /// Whether it is the host's memory, which can have views of several types.
+    pub(crate) fn is_buffer(&self) -> bool {
+        self.size.is_none() && matches!(self.space(), Some(Space::Global | Space::Constant))
+    }
+
     pub(crate) fn space(&self) -> Option<Space> {
         self.handle.space()
     }

@@ -55,7 +55,7 @@ pub(crate) fn choose_units(objects: &Objects, usage: &Usage, target: &Target) ->
 fn choose(object: &Object, usage: &ObjectUsage, device: &DeviceAbilities) -> ElementType {
     let space = object.space();
     let is_from_host = object.size.is_none();
-    let is_buffer = is_from_host && matches!(space, Some(Space::Global | Space::Constant));
+    let is_buffer = object.is_buffer();
     let is_allowed =
         |bytes| if is_buffer { device.can_store(bytes) } else { device.has_integers(bytes) };
     let allowed_width = |bytes| if is_allowed(bytes) { bytes } else { 4 };

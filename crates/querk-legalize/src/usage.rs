@@ -2,7 +2,9 @@
 
 use std::ops::Index;
 
-use querk_ir::{Access, Function, ImageDim, ImageOp, Op, Scalar, Space, Texel, Type, Value};
+use querk_ir::{
+    Access, AtomicOp, Function, ImageDim, ImageOp, Op, Scalar, Space, Texel, Type, Value,
+};
 use querk_target::DeviceAbilities;
 
 use crate::needs::needs_normalized_coordinates;
@@ -67,6 +69,11 @@ pub(crate) fn stored_type(ty: Type, pointer_bytes: u32) -> Type {
         Type::Num(..) => ty,
         _ => Type::int(pointer_bytes),
     }
+}
+
+/// The float whose bits an atomic addition of this type carries.
+pub(crate) fn float_of(bits: Type) -> Type {
+    if bits == Type::I64 { Type::F64 } else { Type::F32 }
 }
 
 struct UsageSite<'a> {
@@ -152,6 +159,10 @@ impl Usage {
         for object in candidates {
             let usage = &mut self.objects[object.index()];
             let space = provenance.objects[object].space();
+            let is_float_addition = matches!(op, Op::Atomic(AtomicOp::FAdd, _))
+                && provenance.objects[object].is_buffer();
+            let shape =
+                AccessShape { ty: if is_float_addition { float_of(ty) } else { ty }, ..shape };
             if let ObjectKind::Alloca(owner, _) = *provenance.objects.kind(object) {
                 usage.crosses_calls |= owner != instance.function;
             }

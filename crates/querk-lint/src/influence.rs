@@ -274,8 +274,10 @@ impl Transfer<'_> {
         op: AtomicOp,
         mut result: Influence,
     ) -> Influence {
-        let is_counting =
-            !matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange | AtomicOp::Load);
+        let is_counting = !matches!(
+            op,
+            AtomicOp::FAdd | AtomicOp::Exchange | AtomicOp::CompareExchange | AtomicOp::Load
+        );
         result.traits.set(Traits::UNKNOWN, result.has(Traits::UNKNOWN) || !is_counting);
         result = self.store(known, value, result);
         let class = self.objects.class_of(self.function.args(value)[0]);

@@ -70,7 +70,8 @@ T lib_fma(T a, T b, T c) {
 
 //: rounded_divide rounded_sqrt rounded_rsqrt
 // Each of these takes an estimate from the driver, which is a few units off. The remainder, worked
-// out in integers, says how many. Only its low bits are needed, since it is small.
+// out in integers, says how many. Only its low bits are needed, since it is small. Where `mad` rounds
+// once, it gives the exact remainder of ordinary operands in far fewer steps.
 
 // The digits of a fraction that `frexp` gave.
 #define DIGITS(x) (as_U(x) & FRACTION_MASK | (U)1 << FRACTION_BITS)
@@ -79,8 +80,24 @@ T lib_fma(T a, T b, T c) {
 // A whole number near a / b, where that is small and b has about as many digits as a `T`.
 #define SMALL_QUOTIENT(a, b) \
     (int)rint((float)(int)((a) >> (BITS - 32)) / (float)(int)((b) >> (BITS - 32)))
+// Whether the sign and the exponent of x, which are its first bits, are those of 2^-n to 2^n.
+#define IS_WITHIN(n, x) ((uint)(as_U(x) >> FRACTION_BITS) - (BIAS - (n)) < 2 * (n))
+// The inverse of such a number is normal as a float.
+#define ORDINARY (BITS == 64 ? 120 : 40)
 
 T lib_rounded_divide(T x, T y) {
+#if MAD_IS_FUSED
+    // Markstein's method. It needs the nearest number to the inverse, which Newton's steps find
+    // unless all of the divisor's digits are ones.
+    bool is_zero = as_U(x) << 1 == 0, may_be_all_ones = (~(uint)as_U(y) & (uint)FRACTION_MASK) == 0;
+    if ((is_zero | IS_WITHIN(BIAS / 2, fabs(x))) & IS_WITHIN(ORDINARY, fabs(y)) & !may_be_all_ones) {
+        T inverse = 1.0f / (float)y, error = mad(-y, inverse, 1);
+        inverse = mad(BITS == 64 ? mad(error, error, error) : error, inverse, inverse);
+        inverse = mad(mad(-y, inverse, 1), inverse, inverse);
+        T estimate = x * inverse, neighbour = mad(mad(-y, estimate, x), inverse, estimate);
+        return is_zero ? estimate : mad(mad(-y, neighbour, x), inverse, neighbour);
+    }
+#endif
     int x_exponent, y_exponent;
     x = frexp(x, &x_exponent);
     y = frexp(y, &y_exponent);
@@ -111,6 +128,19 @@ T lib_rounded_divide(T x, T y) {
 
 // The whole number nearest to the root of n is the r with r (r - 1) < n <= r (r + 1).
 T lib_rounded_sqrt(T x) {
+#if MAD_IS_FUSED
+    if (IS_WITHIN(ORDINARY, x)) {
+        T inverse = rsqrt((float)x), root = x * inverse, half_inverse = 0.5 * inverse;
+#if BITS == 64
+        T error = mad(-root, half_inverse, 0.5);
+        root = mad(root, error, root);
+        half_inverse = mad(half_inverse, error, half_inverse);
+#endif
+        root = mad(mad(-root, root, x), half_inverse, root);
+        T below = as_T(as_U(root) - 1), above = as_T(as_U(root) + 1);
+        return mad(-root, above, x) > 0 ? above : mad(-root, below, x) > 0 ? root : below;
+    }
+#endif
     int exponent;
     x = frexp(x, &exponent);
     if (!isnormal(x) | (x < 0))

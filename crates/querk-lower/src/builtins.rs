@@ -46,6 +46,8 @@ pub(crate) struct Call<'a> {
     pub(crate) has_rounded_sqrt: bool,
     /// The widths at which the device's own `fma` rounds once.
     pub(crate) fused_fma: Widths,
+    /// The widths of float that the device can add atomically.
+    pub(crate) float_atomic_add: Widths,
     /// The target has operations of their own for when the whole sub-group takes part.
     pub(crate) has_collectives: bool,
 }
@@ -73,6 +75,11 @@ impl<'a> Call<'a> {
             prefers_driver: is_for_vulkan && settings.math.native,
             has_rounded_sqrt: settings.math.correctly_rounded_divide_sqrt,
             fused_fma: settings.fused_fma,
+            float_atomic_add: if is_for_vulkan {
+                settings.float_atomic_add
+            } else {
+                Widths::default()
+            },
             has_collectives: !is_for_vulkan,
         }
     }

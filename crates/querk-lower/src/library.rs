@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 use memchr::memmem;
 use querk_base::{Db, LanguageOptions, MacroOption, SourceFile, Unit};
 use querk_ir::{Scalar, Symbol, SymbolKind};
+use querk_target::Api;
 use rustc_hash::FxHashMap;
 
 use crate::queries::settings;
@@ -133,9 +134,13 @@ pub(crate) fn find(db: &dyn Db, user: Unit, symbol: &Symbol) -> Option<LibraryEn
     let precision = Precision::of(precision);
     let section = SECTIONS.get(name)?;
     let root = SourceFile::embedded(db, &format!("<querk>/{}.cl", section.names), section.text);
+    let settings = settings(db, user);
+    let is_fused =
+        settings.api == Api::Vulkan && settings.fused_fma.contains(precision.scalar().bits());
+    let macros = precision.macros().chain([("MAD_IS_FUSED", if is_fused { "1" } else { "0" })]);
     let language = LanguageOptions {
-        macros: precision.macros().map(|(name, value)| MacroOption::define(name, value)).collect(),
-        pointer_bits: settings(db, user).pointer_bytes as u8 * 8,
+        macros: macros.map(|(name, value)| MacroOption::define(name, value)).collect(),
+        pointer_bits: settings.pointer_bytes as u8 * 8,
         single_precision_constants: precision == Precision::Single,
         ..LanguageOptions::default()
     };

@@ -289,6 +289,7 @@ pub(crate) struct LoweringSettings {
     pub(crate) math: MathOptions,
     pub(crate) contraction: Contraction,
     pub(crate) fused_fma: Widths,
+    pub(crate) float_atomic_add: Widths,
 }
 
 #[salsa::tracked(returns(copy))]
@@ -311,6 +312,7 @@ pub(crate) fn flag_settings(db: &dyn Db, unit: Unit) -> LoweringSettings {
         has_sub_groups: unit.codegen(db).spirv_version >= SpirvVersion { major: 1, minor: 3 },
         math: unit.codegen(db).math,
         fused_fma: unit.codegen(db).target.device.fused_fma,
+        float_atomic_add: unit.codegen(db).target.device.float_atomic_add,
         contraction: contraction(unit.codegen(db).math, unit.is_hip(db)),
     }
 }

@@ -2,6 +2,7 @@
 
 mod barriers;
 mod float_controls;
+mod fma;
 mod image_formats;
 mod loop_watch;
 mod patch;
@@ -10,6 +11,7 @@ mod sign_extension;
 
 pub(crate) use barriers::without_miscounted_barriers;
 pub(crate) use float_controls::FloatControls;
+pub(crate) use fma::with_older_fma;
 pub(crate) use image_formats::{DeclaredFormats, formats_to_declare, with_formats};
 pub(crate) use loop_watch::{LoopWatch, with_loop_watch};
 pub(crate) use patch::without_non_semantic;

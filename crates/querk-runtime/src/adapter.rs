@@ -46,6 +46,8 @@ pub struct Description {
     pub memory_bytes: u64,
     /// The most bytes in one buffer that a kernel can use.
     pub max_buffer_bytes: u64,
+    /// A buffer that is reached by its address may be this large, if the driver then agrees.
+    pub max_attempted_bytes: u64,
     /// The host reaches every buffer directly.
     pub shares_memory: bool,
     /// Vulkan has no common way to ask, so this is 1 where the vendor does not say.
@@ -148,6 +150,14 @@ impl Adapter {
             DeviceKind::Cpu => std::thread::available_parallelism().map_or(1, |it| it.get() as u32),
             _ => support.compute_units.max(1),
         };
+        // NVIDIA's driver promises 4 GiB in one allocation, and on Linux gives far more.
+        let attempted_bytes = if kind == DeviceKind::DiscreteGpu {
+            support.max_buffer
+        } else {
+            support.max_allocation
+        };
+        // Buffers are padded, so a limit is rounded down to a size that needs no padding.
+        let limit = |bytes: u64| memory_bytes.min(bytes).min(reachable_bytes) & !0xfff;
         let name = properties.device_name_as_c_str().unwrap_or_default();
         let description = Description {
             name: name.to_string_lossy().into_owned(),
@@ -158,9 +168,8 @@ impl Adapter {
             limits: properties.limits,
             profile,
             memory_bytes,
-            // Buffers are padded, so the limit is rounded down to a size that needs no padding.
-            max_buffer_bytes: memory_bytes.min(support.max_allocation).min(reachable_bytes)
-                & !0xfff,
+            max_buffer_bytes: limit(support.max_allocation),
+            max_attempted_bytes: limit(attempted_bytes),
             shares_memory: has_host_memory && !settings.forces_staging,
             compute_units,
             sub_group_size: support.subgroup_size,

@@ -3,18 +3,27 @@
 use std::any::Any;
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ash::vk::{self, AccessFlags as Access, DescriptorType, PipelineStageFlags as Stage};
 
 use crate::error::DriverResult;
 use crate::gpu::{Gpu, Owned};
-use crate::{Error, Result};
+use crate::{Description, DeviceKind, Error, Result};
 
-/// A batch ends at this many commands, or work-items. A GPU's driver takes the device for lost if one
-/// submission runs for seconds, however many kernels it holds.
+/// A batch ends at this many commands, or at [`most_work_items`]. A GPU's driver takes the device for
+/// lost if one submission runs for seconds, however many kernels it holds.
 pub(crate) const MOST_TASKS: usize = 64;
-pub(crate) const MOST_WORK_ITEMS: u64 = 1 << 20;
+const WORK_ITEMS_PER_COMPUTE_UNIT: u64 = 1 << 19;
+
+/// A thread that sleeps on a GPU's fence wakes some 25 µs late, which is longer than a small kernel
+/// takes. So it first polls for this long.
+const POLLING_TIME: Duration = Duration::from_micros(500);
+
+/// A device that does not tell its number of compute units has at least two.
+pub(crate) fn most_work_items(device: &Description) -> u64 {
+    WORK_ITEMS_PER_COMPUTE_UNIT * u64::from(device.compute_units.max(2))
+}
 
 const SETS_IN_POOL: u32 = 256;
 
@@ -213,6 +222,10 @@ impl Batch {
 
     /// Only success and a lost device mean that the batch has ended.
     pub(crate) fn wait_to_the_end(&self) -> Result<()> {
+        // A driver on the CPU needs the core for the kernel.
+        if self.gpu.adapter.description.kind != DeviceKind::Cpu && self.ends_soon() {
+            return Ok(());
+        }
         loop {
             match self.wait(u64::MAX) {
                 Err(Error::OutOfHostMemory | Error::OutOfDeviceMemory) => {
@@ -221,6 +234,18 @@ impl Batch {
                 ended => return ended,
             }
         }
+    }
+
+    fn ends_soon(&self) -> bool {
+        let start = Instant::now();
+        while start.elapsed() < POLLING_TIME {
+            // SAFETY: the fence is this device's.
+            if unsafe { self.gpu.raw.get_fence_status(self.fence.raw) } == Ok(true) {
+                return true;
+            }
+            thread::yield_now();
+        }
+        false
     }
 
     /// Makes a batch that has finished as good as new.

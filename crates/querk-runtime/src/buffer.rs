@@ -35,7 +35,8 @@ impl Buffer {
 
     pub(crate) fn new(gpu: &Arc<Gpu>, size: u64, residence: Residence) -> Result<Buffer> {
         let adapter = &gpu.adapter;
-        if size > adapter.support.max_allocation / SIZE_GRANULE * SIZE_GRANULE {
+        let promised = adapter.support.max_allocation / SIZE_GRANULE * SIZE_GRANULE;
+        if size > promised.max(adapter.description.max_attempted_bytes) {
             return Err(Error::OutOfDeviceMemory);
         }
         let padded_size = size.max(1).next_multiple_of(SIZE_GRANULE);

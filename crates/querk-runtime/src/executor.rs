@@ -14,7 +14,7 @@ use crate::batch::{ANY_WORK, Batch, OWN_WORK};
 use crate::failure::Failure;
 use crate::gpu::Gpu;
 use crate::scheduler::Task;
-use crate::{Command, Error, Event, Place, Progress, Result, now, validation};
+use crate::{Buffer, Command, Error, Event, Place, Progress, Result, now, validation};
 
 /// Such buffers last as long as their batch, so the executor waits for the device at this many bytes.
 const MOST_TEMPORARY_BYTES: u64 = 64 << 20;
@@ -30,6 +30,8 @@ pub(crate) struct Executor {
     last_end: u64,
     /// In the buffers that copies and fills have made since the device was last idle.
     pub(crate) temporary_bytes: u64,
+    /// The first long copy between the host and the device makes them.
+    pub(crate) staging: Option<[Buffer; 2]>,
 }
 
 #[derive(Default)]
@@ -58,6 +60,7 @@ impl Executor {
             spare_batches: Vec::new(),
             last_end: 0,
             temporary_bytes: 0,
+            staging: None,
         }
     }
 

@@ -68,6 +68,8 @@ pub(crate) struct Support {
     pub(crate) reads_any_format: bool,
     pub(crate) driver: Option<String>,
     fused_fma: Widths,
+    /// It lacks `OpFmaKHR`, and `GLSL.std.450`'s `Fma` stands in.
+    pub(crate) has_only_older_fma: bool,
     features: Vec<VulkanFeature>,
     spirv_version: Version,
     capabilities: Vec<Capability>,
@@ -77,7 +79,10 @@ pub(crate) struct Support {
     pub(crate) reconverges_maximally: bool,
     /// It says for each format whether a shader can access it without declaring it.
     pub(crate) has_wide_format_features: bool,
+    /// The device promises to try an allocation of this size.
     pub(crate) max_allocation: u64,
+    /// A larger allocation, up to this size, is allowed, and may succeed.
+    pub(crate) max_buffer: u64,
     /// Zero if the device does not say.
     pub(crate) compute_units: u32,
 }
@@ -121,6 +126,10 @@ impl Support {
                 sub_group_sizes: Some(self.usable_subgroup_sizes()),
                 max_group_items: limits.max_compute_work_group_invocations,
                 fused_fma: self.fused_fma,
+                float_atomic_add: [(32, C::AtomicFloat32AddEXT), (64, C::AtomicFloat64AddEXT)]
+                    .into_iter()
+                    .filter_map(|(bits, capability)| self.has(capability).then_some(bits))
+                    .collect(),
                 ..DeviceAbilities::default()
             },
             spirv_minor: self.spirv_version.minor,
@@ -372,12 +381,17 @@ impl Features {
                 0 => self.allocations.max_memory_allocation_size,
                 bytes => self.allocations.max_memory_allocation_size.min(bytes),
             },
+            max_buffer: match self.buffers.max_buffer_size {
+                0 => self.allocations.max_memory_allocation_size,
+                bytes => bytes,
+            },
             compute_units: self.compute_units,
             max_subgroups: sizes.max_compute_workgroup_subgroups,
             float_controls: FloatControls::new(&self.float_controls),
             has_null_descriptors: self.optional.robustness.null_descriptor == vk::TRUE,
             reads_any_format: self.core.shader_storage_image_read_without_format == vk::TRUE,
-            fused_fma: self.optional.fma.widths(),
+            fused_fma: self.fused_fma(),
+            has_only_older_fma: self.has_only_older_fma(),
             features: self.features(),
             vulkan_version: self.version,
             subgroup_size: self.subgroup.subgroup_size,
@@ -385,6 +399,18 @@ impl Features {
             spirv_version: Version { major: 1, minor },
             capabilities: self.capabilities(),
             non_semantic_info: self.has(khr::shader_non_semantic_info::NAME),
+        }
+    }
+
+    /// Vulkan lets `Fma` round twice, but NVIDIA's driver gives it to the hardware, which never does.
+    fn has_only_older_fma(&self) -> bool {
+        self.driver.driver_id == vk::DriverId::NVIDIA_PROPRIETARY && !self.has(shader_fma::NAME)
+    }
+
+    fn fused_fma(&self) -> Widths {
+        match self.has_only_older_fma() {
+            true => Widths::ALL.into_iter().collect(),
+            false => self.optional.fma.widths(),
         }
     }
 
@@ -407,7 +433,7 @@ impl Features {
         let core = &self.core;
         let OptionalFeatures {
             storage16, variable_pointers, storage8, address, atomic64, narrow, memory_model,
-            dot_product, rotate, atomic_float, fma, ..
+            dot_product, rotate, atomic_float, ..
         } = &self.optional;
         let subgroup = |operations| u32::from(self.subgroup.supported_operations.contains(operations));
         let per_format = u32::from(self.has(khr::format_feature_flags2::NAME));
@@ -419,7 +445,7 @@ impl Features {
             (&[C::Int64], core.shader_int64),
             (&[C::Float16], narrow.shader_float16),
             (&[C::Float64], core.shader_float64),
-            (&[C::FMAKHR], u32::from(fma.widths() != Widths::default())),
+            (&[C::FMAKHR], u32::from(self.fused_fma() != Widths::default())),
             (&[C::Int64Atomics], atomic64.shader_buffer_int64_atomics | atomic64.shader_shared_int64_atomics),
             (&[C::AtomicFloat32AddEXT], atomic_float.shader_buffer_float32_atomic_add),
             (&[C::AtomicFloat64AddEXT], atomic_float.shader_buffer_float64_atomic_add),

@@ -67,6 +67,8 @@ impl Device {
         check_layout(gpu, &layout)?;
         check_modes(adapter, module, entry)?;
 
+        let uses_sub_groups =
+            interface.capabilities.contains(&(Capability::GroupNonUniform as u32));
         let (mut words, mut loop_watch) = (module.words.to_vec(), None);
         if options.is_adapted {
             words = adapter.with_float_controls(module, name)?;
@@ -76,7 +78,9 @@ impl Device {
             if adapter.miscounts_barriers {
                 words = adapt::without_miscounted_barriers(adapter, &words)?;
             }
-            if own.required_subgroup_size.is_some() && adapter.support.reconverges_maximally {
+            if (uses_sub_groups || own.required_subgroup_size.is_some())
+                && adapter.support.reconverges_maximally
+            {
                 words = adapt::with_maximal_reconvergence(&words, entry)?;
             }
             if adapter.cuts_loops_short
@@ -86,6 +90,11 @@ impl Device {
                 layout.add_descriptor(binding, DescriptorKind::StorageBuffer);
                 (words, loop_watch) = (watched, Some(binding));
             }
+        }
+        if adapter.support.has_only_older_fma
+            && interface.capabilities.contains(&(Capability::FMAKHR as u32))
+        {
+            words = adapt::with_older_fma(&words)?;
         }
         if !adapter.support.non_semantic_info {
             words = adapt::without_non_semantic(&words)?;
@@ -105,7 +114,7 @@ impl Device {
             sampling: interface.sampling_of(&own.name),
             local_bytes: interface.demands.local_bytes(entry),
             measures_bytes: interface.demands.measures_bytes,
-            uses_sub_groups: interface.capabilities.contains(&(Capability::GroupNonUniform as u32)),
+            uses_sub_groups,
             is_told_of_regions: options.takes_regions,
             loop_watch,
             constants: constants.collect::<Result<_>>()?,

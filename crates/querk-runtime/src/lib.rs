@@ -44,6 +44,7 @@ mod range;
 mod report;
 mod scheduler;
 mod settings;
+mod staging;
 mod transfer;
 mod validation;
 

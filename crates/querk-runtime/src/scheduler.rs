@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::batch::{MOST_TASKS, MOST_WORK_ITEMS};
+use crate::batch::{MOST_TASKS, most_work_items};
 use crate::callbacks::IS_RUNNING_COMMANDS;
 use crate::executor::Executor;
 use crate::failure::{Failure, Moment};
@@ -216,12 +216,12 @@ impl Scheduler {
     fn run_batch(&self, executor: &mut Executor, goal: Option<&Event>) -> bool {
         let is_goal = |pending: &Pending| goal.is_some_and(|goal| goal.is(&pending.task.event));
         let mut lists = self.lists.lock();
-        let mut work_items = 0_u64;
+        let (mut work_items, most) = (0_u64, most_work_items(&executor.gpu.adapter.description));
         let last = lists.ready.iter().take(MOST_TASKS).position(|pending| {
             if let Command::Launch(launch) = &pending.command {
                 work_items = work_items.saturating_add(launch.grid.work_items());
             }
-            pending.ends_batch || is_goal(pending) || work_items >= MOST_WORK_ITEMS
+            pending.ends_batch || is_goal(pending) || work_items >= most
         });
         let count = match goal {
             Some(goal) if goal.is_finished() || executor.has(goal) => 0,

@@ -5,10 +5,8 @@ use ash::vk::{self, ImageLayout};
 use crate::executor::Executor;
 use crate::gpu::Residence;
 use crate::image::{Texels, change_layout};
+use crate::staging::PIECE_BYTES;
 use crate::{Buffer, Error, Image, Place, Result, Window};
-
-/// A long copy through the host's memory goes in pieces of this size, to bound the memory that it takes.
-const STAGING_BYTES: u64 = 32 << 20;
 
 /// A pattern that the device cannot fill with is repeated this far, and then copied.
 const PATTERN_BYTES: u64 = 1 << 20;
@@ -64,16 +62,8 @@ impl Executor {
             unsafe { copy_rows(source, target, extent) };
             return Ok(());
         }
-        if let [bytes, 1, 1] = extent
-            && bytes > STAGING_BYTES
-            && !matches!((&from, &to), (Place::Image(..), _) | (_, Place::Image(..)))
-        {
-            for done in (0..bytes).step_by(STAGING_BYTES as usize) {
-                let piece = [STAGING_BYTES.min(bytes - done), 1, 1];
-                self.copy_with_host(advanced(&from, done), advanced(&to, done), piece)?;
-                self.finish()?;
-            }
-            return Ok(());
+        if extent.iter().product::<u64>() > PIECE_BYTES {
+            return self.copy_in_pieces(&from, &to, extent);
         }
         let staging = self.temporary(extent, Residence::Host)?;
         let staged = on_host(&staging).expect("it is in the host's memory");
@@ -259,14 +249,6 @@ fn as_bytes(place: Place) -> Place {
     {
         let offset = u64::from(*x) * image.shape().format.texel_bytes();
         return Place::Buffer(buffer.clone(), Window::packed(offset, image.shape().extent()));
-    }
-    place
-}
-
-fn advanced(place: &Place, bytes: u64) -> Place {
-    let mut place = place.clone();
-    if let Place::Host(_, window) | Place::Buffer(_, window) = &mut place {
-        window.offset += bytes;
     }
     place
 }

@@ -60,6 +60,8 @@ pub struct DeviceAbilities {
     pub float_modes: FloatModes,
     /// The widths that have `OpFmaKHR`, which rounds once. `GLSL.std.450`'s `Fma` need not.
     pub fused_fma: Widths,
+    /// The widths of float that `OpAtomicFAddEXT` can add in a buffer.
+    pub float_atomic_add: Widths,
     /// `OpUMulExtended` and `OpSMulExtended` work.
     pub extended_multiply: bool,
     /// A module may ask for sub-groups: its version is 1.3 or later.
@@ -86,6 +88,7 @@ impl Default for DeviceAbilities {
             max_local_bytes: 32_768,
             float_modes: FloatModes::default(),
             fused_fma: Widths::default(),
+            float_atomic_add: Widths::default(),
             extended_multiply: true,
             sub_groups: true,
             sub_group_sizes: None,
@@ -148,6 +151,12 @@ pub struct FloatModes {
 /// A subset of 16, 32 and 64 bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Widths(u32);
+
+impl FromIterator<u32> for Widths {
+    fn from_iter<I: IntoIterator<Item = u32>>(widths: I) -> Widths {
+        Widths(widths.into_iter().fold(0, |all, bits| all | bits))
+    }
+}
 
 impl Widths {
     pub const ALL: [u32; 3] = [16, 32, 64];

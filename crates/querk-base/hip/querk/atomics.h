@@ -25,9 +25,9 @@ template <class T> struct word_around {
     __HIP_DEVICE T part_of(Word all) const { return __builtin_bit_cast(T, (bits<T>)(all >> shift)); }
 };
 
-// A compare-and-swap loop, which needs no feature of the device.
-template <update how, uint scope = device_scope, class T>
-__HIP_DEVICE T atomic_update(T *pointer, T value, bits<T> expected = 0) {
+// It needs no feature of the device.
+template <update how, uint scope, class T>
+__HIP_DEVICE T compare_and_swap_loop(T *pointer, T value, bits<T> expected) {
     using Word = typename word_around<T>::Word;
     word_around<T> place(pointer);
     Word guess = __querk_atomic_fetch_or_explicit(place.word, (Word)0, relaxed_order, scope);
@@ -45,6 +45,14 @@ __HIP_DEVICE T atomic_update(T *pointer, T value, bits<T> expected = 0) {
         if (found == guess) return old;
         guess = found;
     }
+}
+
+template <update how, uint scope = device_scope, class T>
+__HIP_DEVICE T atomic_update(T *pointer, T value, bits<T> expected = 0) {
+    // The built-in is one instruction on a device that can add floats atomically.
+    if constexpr (how == update::add && number<T>::is_float)
+        return __querk_atomic_fetch_add_explicit(pointer, value, relaxed_order, scope);
+    else return compare_and_swap_loop<how, scope>(pointer, value, expected);
 }
 
 }

@@ -99,6 +99,8 @@ __HIP_POINTER_BUILTINS(double)
     __HIP_SCOPED(T, add) __HIP_SCOPED(T, min) __HIP_SCOPED(T, max)               \
     __HIP_SCOPED(T, and) __HIP_SCOPED(T, or) __HIP_SCOPED(T, xor)
 
+__HIP_SCOPED(float, add)
+__HIP_SCOPED(double, add)
 __HIP_ATOMIC_BUILTINS(int)
 __HIP_ATOMIC_BUILTINS(uint)
 __HIP_ATOMIC_BUILTINS(long)

@@ -66,6 +66,12 @@ pub(super) const FLAGS: FlagGroup<Options> = FlagGroup {
             add_widths(&mut it.codegen.target.device.fused_fma, value)
         }),
         Flag::valued(
+            &["-float-atomic-add"],
+            "=32,64",
+            "It has VK_EXT_shader_atomic_float's addition for buffers",
+            |it, value, _| add_widths(&mut it.codegen.target.device.float_atomic_add, value),
+        ),
+        Flag::valued(
             &["-sub-group-sizes"],
             "=N,...",
             "The sizes of its sub-groups; a kernel that needs another gets it by emulation",

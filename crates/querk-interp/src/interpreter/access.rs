@@ -132,6 +132,10 @@ fn updated(op: AtomicOp, ty: Scalar, old: Word, operands: &[Word]) -> Result<Wor
                 .get()
                 .map_or(new.either(old), |bits| if bits != 0 { new } else { old }));
         }
+        AtomicOp::FAdd => {
+            let float = if ty == Scalar::I64 { Scalar::F64 } else { Scalar::F32 };
+            return word::apply(binary(BinaryOp::FAdd), float, float, &[old, operands[0]]);
+        }
         AtomicOp::Add => binary(BinaryOp::Add),
         AtomicOp::Sub => binary(BinaryOp::Sub),
         AtomicOp::And => binary(BinaryOp::And),

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    CompareOp, ConvertOp, Exchange, Function, ImageAccess, ImageOp, ImageType, MathOp, Op, Scalar,
-    Space, SubGroupOp, Texel, Type, Value, Vote,
+    AtomicOp, CompareOp, ConvertOp, Exchange, Function, ImageAccess, ImageOp, ImageType, MathOp,
+    Op, Scalar, Space, SubGroupOp, Texel, Type, Value, Vote,
 };
 
 pub(super) fn are_well_typed(function: &Function, value: Value) -> bool {
@@ -61,7 +61,8 @@ pub fn is_well_typed(op: Op, ty: Type, args: &[Type], pointer_bytes: u32) -> boo
         (Op::Atomic(op, _), [pointer, operands @ ..]) => {
             operands.len() == op.arity()
                 && operands.iter().all(|&operand| operand == ty)
-                && matches!(ty, Type::I32 | Type::I64)
+                && (matches!(ty, Type::I32 | Type::I64)
+                    || op == AtomicOp::FAdd && matches!(ty, Type::F32 | Type::F64))
                 && is_writable(*pointer)
                 && points_to(*pointer, ty)
         }

@@ -7,6 +7,7 @@ use querk_ir::{
 use super::Lowering;
 use super::access::BitField;
 use super::pointers::ObjectPlace;
+use crate::usage::float_of;
 
 impl Lowering<'_, '_> {
     pub(super) fn atomic(&mut self, cx: &mut Rebuild<'_>, atomic: Value, op: AtomicOp) -> Value {
@@ -34,21 +35,28 @@ impl Lowering<'_, '_> {
             self.write(builder, place, after, access);
             return before;
         }
+        // Work-group memory has no view as floats, so there the loop below adds them.
+        if op == AtomicOp::FAdd && self.plan.provenance.objects[place.object].is_buffer() {
+            let pointer = self.element(builder, place, float_of(ty));
+            let addend = builder.reinterpret(operands[0], float_of(ty));
+            let before = builder.atomic(op, pointer, &[addend]);
+            return builder.reinterpret(before, ty);
+        }
         let element = match self.is_physical(place.object) {
             true => ty,
             false => self.plan.units[place.object.index()].view(ty.bytes(0)),
         };
         let pointer = self.element(builder, place, element);
-        if element == ty {
+        if element == ty && op != AtomicOp::FAdd {
             return builder.atomic_of(ty, op, pointer, operands);
         }
-        // Work-group memory has one view, and 64-bit atomics elsewhere in it have made that wide.
-        let field = BitField::at(builder, place, element, ty);
-        let guess = builder.int(Type::I64, 0);
+        // Work-group memory has one view, and 64-bit atomics elsewhere in it may have made that wide.
+        let field = (element != ty).then(|| BitField::at(builder, place, element, ty));
+        let guess = builder.atomic_of(element, AtomicOp::Load, pointer, &[]);
         let (labels, expected) = builder.begin_loop(&[guess], Unroll::Unspecified);
-        let before = field.extract(builder, expected[0]);
+        let before = field.as_ref().map_or(expected[0], |it| it.extract(builder, expected[0]));
         let after = apply(builder, op, before, operands);
-        let desired = field.insert(builder, expected[0], after);
+        let desired = field.map_or(after, |it| it.insert(builder, expected[0], after));
         let found = builder.atomic(AtomicOp::CompareExchange, pointer, &[desired, expected[0]]);
         let has_won = builder.compare(CompareOp::Eq, found, expected[0]);
         builder.jump_if(has_won, labels.exit, &[before]);
@@ -71,6 +79,12 @@ fn apply(builder: &mut Builder, op: AtomicOp, before: Value, operands: &[Value])
         AtomicOp::SMax => builder.math(MathOp::SMax, &[before, operand]),
         AtomicOp::UMin => builder.math(MathOp::UMin, &[before, operand]),
         AtomicOp::UMax => builder.math(MathOp::UMax, &[before, operand]),
+        AtomicOp::FAdd => {
+            let bits = builder.ty(before);
+            let [left, right] = [before, operand].map(|it| builder.reinterpret(it, float_of(bits)));
+            let sum = builder.binary(BinaryOp::FAdd, left, right);
+            builder.reinterpret(sum, bits)
+        }
         AtomicOp::Exchange | AtomicOp::Load => operand,
         AtomicOp::CompareExchange => {
             let is_expected = builder.compare(CompareOp::Eq, before, operands[1]);

@@ -182,6 +182,8 @@ impl<'a> Machine<'a> {
     ) -> Result<(), RunStopped> {
         let (args, ty) = (self.survey.function.args(value), Type::Num(scalar, 1));
         let op = match (BinaryOp::from_name(op.name()), MathOp::from_name(op.name())) {
+            // The order of the additions decides a sum of floats, so it is not known.
+            (Some(BinaryOp::FAdd), _) => return Ok(()),
             (Some(op), _) => Op::Binary(op, Flags::default()),
             (_, Some(op)) => Op::Math(op),
             _ => return Ok(()),

@@ -105,6 +105,14 @@ fn ordered(b: &mut Builder, operation: &str, is_signed: bool, call: Call<'_>) ->
         }
         ("store" | "exchange", &[_, value]) => exchange(b, object, value),
         (_, &[_, expected, desired]) => compare_exchange(b, object, expected, desired),
+        ("fetch_add" | "fetch_sub", &[_, value])
+            if b.ty(value).is_float()
+                && call.float_atomic_add.contains(b.ty(value).scalar().bits()) =>
+        {
+            let addend =
+                if operation == "fetch_sub" { b.math(MathOp::FNeg, &[value]) } else { value };
+            on_bits(b, object, AtomicOp::FAdd, addend)
+        }
         (_, &[_, value]) => fetch(b, operation.strip_prefix("fetch_")?, is_signed, object, value)?,
         _ => {
             let state = b.i32((operation != "flag_clear").into());
@@ -119,8 +127,12 @@ fn ordered(b: &mut Builder, operation: &str, is_signed: bool, call: Call<'_>) ->
 }
 
 fn exchange(b: &mut Builder, object: AtomicObject, value: Value) -> Value {
+    on_bits(b, object, AtomicOp::Exchange, value)
+}
+
+fn on_bits(b: &mut Builder, object: AtomicObject, op: AtomicOp, value: Value) -> Value {
     let bits = b.bits_of(value);
-    let old = object.apply(b, AtomicOp::Exchange, b.ty(value), &[bits]);
+    let old = object.apply(b, op, b.ty(value), &[bits]);
     b.cast_like(value, old)
 }
 

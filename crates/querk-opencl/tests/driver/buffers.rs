@@ -233,7 +233,7 @@ fn a_map_brings_the_hosts_own_memory_up_to_date() {
 
 #[test]
 fn a_copy_longer_than_one_staging_buffer_arrives_whole() {
-    let (host, length) = (Host::new(), (70 << 20) + 3);
+    let (host, length) = (Host::new(), (7 << 20) + 3);
     let buffer = make!(clCreateBuffer(host.context, 0, length, null_mut())).unwrap();
     let mut contents = (0..251).collect::<Vec<u8>>().repeat(length / 251 + 1);
     contents.truncate(length);

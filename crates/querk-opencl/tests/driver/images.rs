@@ -91,6 +91,25 @@ fn a_row_is_copied_between_any_two_kinds() {
 }
 
 #[test]
+fn an_image_larger_than_a_staging_buffer_arrives_whole() {
+    let host = Host::new();
+    let kinds = [
+        (CL_MEM_OBJECT_IMAGE2D, [1001, 1300, 1]),
+        (CL_MEM_OBJECT_IMAGE2D_ARRAY, [801, 700, 2]),
+        (CL_MEM_OBJECT_IMAGE3D, [101, 100, 130]),
+    ];
+    for (image_type, size @ [width, height, depth]) in kinds {
+        let (row, pitch) = (4 * width, 4 * width + 8);
+        let padded: Vec<u8> = (0..251).cycle().take(pitch * height * depth).collect();
+        let pitched = cl_image_desc { image_row_pitch: pitch, ..description(image_type, size) };
+        let picture = image(&host, COLOURS, pitched, &padded);
+        let rows: Vec<&[u8]> = padded.chunks(pitch).map(|it| &it[..row]).collect();
+        assert!(texels(&host, picture, size) == rows.concat(), "{image_type:#x}");
+        ok!(clReleaseMemObject(picture));
+    }
+}
+
+#[test]
 fn pitches_fills_and_unaligned_buffers_reach_the_right_texels() {
     let (host, size) = (Host::new(), [2, 2, 1]);
     let padded: Vec<u8> = (0..24).collect();

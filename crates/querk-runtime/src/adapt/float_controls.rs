@@ -76,11 +76,8 @@ impl FloatControls {
 
     /// The widths at which it can keep signed zeros, infinities and NaN.
     pub(crate) fn keeping_specials(&self) -> Widths {
-        let mut widths = Widths::default();
-        let offered =
-            WIDTHS.into_iter().filter(|&bits| !self.lacks(Mode::SignedZeroInfNanPreserve, bits));
-        offered.for_each(|bits| widths.insert(bits));
-        widths
+        let is_offered = |&bits: &u32| !self.lacks(Mode::SignedZeroInfNanPreserve, bits);
+        WIDTHS.into_iter().filter(is_offered).collect()
     }
 
     /// What every kernel gets at this width, whichever others it uses.

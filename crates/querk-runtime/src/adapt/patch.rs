@@ -10,13 +10,17 @@ pub(super) fn push(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
     words.extend_from_slice(operands);
 }
 
+/// The operands that spell a text.
+pub(super) fn string(text: &str) -> Vec<u32> {
+    let mut bytes = text.as_bytes().to_vec();
+    bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
 /// The instruction that declares an extension.
 pub(super) fn extension(name: &str) -> Vec<u32> {
-    let mut bytes = name.as_bytes().to_vec();
-    bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
-    let operands: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
     let mut words = Vec::new();
-    push(&mut words, Op::Extension, &operands);
+    push(&mut words, Op::Extension, &string(name));
     words
 }
 

@@ -33,9 +33,7 @@ unsafe impl Sync for FmaFeatures {}
 
 impl FmaFeatures {
     pub(crate) fn widths(&self) -> Widths {
-        let mut widths = Widths::default();
         let offered = Widths::ALL.into_iter().zip(self.offered).filter(|it| it.1 != vk::FALSE);
-        offered.for_each(|(bits, _)| widths.insert(bits));
-        widths
+        offered.map(|(bits, _)| bits).collect()
     }
 }

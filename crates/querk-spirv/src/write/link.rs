@@ -190,6 +190,10 @@ impl OutputModule {
                 self.inst_with_text(Op::Extension, &[], name, &[]);
             }
         }
+        let float_additions = [Capability::AtomicFloat32AddEXT, Capability::AtomicFloat64AddEXT];
+        if float_additions.iter().any(|it| capabilities.contains(it)) {
+            self.inst_with_text(Op::Extension, &[], "SPV_EXT_shader_atomic_float_add", &[]);
+        }
         if !controls.is_empty() && self.version.minor < 4 {
             self.inst_with_text(Op::Extension, &[], "SPV_KHR_float_controls", &[]);
         }

@@ -112,6 +112,13 @@ impl Writer<'_, '_> {
             AtomicOp::SMax => Op::AtomicSMax,
             AtomicOp::UMin => Op::AtomicUMin,
             AtomicOp::UMax => Op::AtomicUMax,
+            AtomicOp::FAdd => {
+                self.module.require(match ty {
+                    Type::F64 => Capability::AtomicFloat64AddEXT,
+                    _ => Capability::AtomicFloat32AddEXT,
+                });
+                Op::AtomicFAddEXT
+            }
             AtomicOp::Exchange => Op::AtomicExchange,
             AtomicOp::CompareExchange => Op::AtomicCompareExchange,
             AtomicOp::Load => Op::AtomicLoad,

@@ -1,8 +1,11 @@
 //! C11's atomics, and the other functions on generic pointers.
 
 use querk_db::Stage;
+use querk_interp::Dispatch;
+use querk_run::Arg;
+use querk_testkit::{PHYSICAL_FLAGS, interpret};
 
-use crate::support::{check_run_with, dump};
+use crate::support::{check_run_with, compile, dump, lower};
 
 const CL2: &[&str] = &["-cl-std=CL2.0"];
 
@@ -141,4 +144,42 @@ fn a_program_scope_atomic_starts_with_its_initialiser() {
         &["buffer:int:zeros=4"],
         "out: 1 1 1 0",
     );
+}
+
+/// Debian 12's lavapipe lacks the instruction, so it runs only the loop for work-group memory.
+#[test]
+fn floats_in_buffers_are_added_by_one_instruction_where_the_device_has_it() {
+    let source = "kernel void k(global float *out, global double *wide) {
+        local float shared;
+        if (get_local_id(0) == 0) shared = 0.5f;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_add((local atomic_float *)&shared, 2.0f);
+    #ifndef ONLY_LOCAL
+        atomic_fetch_sub((global atomic_float *)out, 0.25f);
+        atomic_fetch_add((global atomic_double *)wide, 1.5);
+        atomic_inc((global int *)out + 2);
+    #endif
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (get_local_id(0) == 0) out[1] = shared;
+    }";
+    let flags = ["-cl-std=CL2.0", "-float-atomic-add=32,64"];
+    let (only_local, args) =
+        ([&flags[..], &["-DONLY_LOCAL"]].concat(), ["buffer:float:0,0", "buffer:double:1"]);
+    check_run_with(&only_local, source, &[16], &args, "out: 0 32.5");
+
+    for addressing in [&[][..], &PHYSICAL_FLAGS] {
+        let text =
+            querk_spirv::disassemble(&compile(source, &[&flags, addressing].concat())).unwrap();
+        let counts =
+            ["OpAtomicFAddEXT", "OpAtomicCompareExchange"].map(|it| text.matches(it).count());
+        assert_eq!(counts, [2, 1], "{text}");
+    }
+
+    let (kernel, program) = lower(source, &flags).unwrap();
+    let args = [Arg::Buffer(vec![0; 12]), Arg::Buffer(vec![0; 8])];
+    let result = interpret(&kernel, &program, Dispatch::linear(16, 16), &args).unwrap();
+    let sums = [(-4_f32).to_bits(), 32.5_f32.to_bits(), 16];
+    result
+        .check_against(&[Arg::buffer_of_words(&sums), Arg::Buffer(24_f64.to_le_bytes().into())])
+        .unwrap();
 }

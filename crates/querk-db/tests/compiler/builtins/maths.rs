@@ -1,7 +1,9 @@
 use querk_db::Stage;
-use querk_testkit::{Format, Sweep};
+use querk_interp::Dispatch;
+use querk_run::Arg;
+use querk_testkit::{Format, Sweep, interpret};
 
-use crate::support::{check_run, compile, dump, launch, try_compile};
+use crate::support::{check_run, compile, dump, launch, lower, try_compile};
 
 /// A short run of what `cargo xtask conformance maths` does.
 fn sweep(format: Format, samples: usize) {
@@ -126,4 +128,44 @@ fn functions_of_float_need_no_constant_data() {
     let source = "kernel void k(global float *p) { *p = sin(*p) + tan(*p) + pow(*p, *p); }";
     let ir = dump(source, &[], Stage::Ir);
     assert!(!ir.contains("constant"), "{ir}");
+}
+
+/// lavapipe's `Fma` is not fused, so the interpreter judges. Digits that are nearly all ones or all
+/// zeros give the quotients and roots that are hardest to round.
+#[test]
+fn with_a_fused_fma_quotients_and_roots_are_still_correctly_rounded() {
+    let source = "kernel void k(global ulong *words) {
+        words += 4 * get_global_id(0);
+        double x = as_double(words[0]), y = as_double(words[1]);
+        float a = as_float((uint)words[2]), b = as_float((uint)words[3]);
+        words[0] = as_ulong(__rounded_divide(x, y)), words[1] = as_ulong(__rounded_sqrt(fabs(x)));
+        words[2] = as_uint(__rounded_divide(a, b)), words[3] = as_uint(__rounded_sqrt(fabs(a)));
+    }";
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut number = |bits: u32, fraction_bits: u32, exponents: std::ops::Range<u64>| {
+        let all = (1 << fraction_bits) - 1;
+        let digits =
+            [random.u64(..=all), random.u64(..4), all - random.u64(..4)][random.usize(..3)];
+        (random.u64(..2) << (bits - 1)) | (random.u64(exponents) << fraction_bits) | digits
+    };
+    let mut row = |at| {
+        let [x, y] = [(); 2].map(|()| number(64, 52, 880..1170));
+        let [a, b] = [(); 2].map(|()| number(32, 23, 70..185));
+        if at % 50 == 0 { [x & 1 << 63, y, a & 1 << 31, b] } else { [x, y, a, b] }
+    };
+    let rows: Vec<[u64; 4]> = (0..2000).map(&mut row).collect();
+    let answer = |&[x, y, a, b]: &[u64; 4]| {
+        let ([x, y], [a, b]) =
+            ([x, y].map(f64::from_bits), [a, b].map(|it| f32::from_bits(it as u32)));
+        let [quotient, root] = [a / b, a.abs().sqrt()].map(|it| it.to_bits().into());
+        [(x / y).to_bits(), x.abs().sqrt().to_bits(), quotient, root]
+    };
+    let expected: Vec<[u64; 4]> = rows.iter().map(answer).collect();
+    let buffer = |rows: &[[u64; 4]]| {
+        [Arg::Buffer(rows.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect())]
+    };
+    let (kernel, program) = lower(source, &["-fused-fma=32,64"]).unwrap();
+    assert!(program.to_string().contains("fma"));
+    let result = interpret(&kernel, &program, Dispatch::linear(2000, 50), &buffer(&rows)).unwrap();
+    assert!(result.memory[0].as_ref().unwrap().defined() == buffer(&expected)[0].memory());
 }

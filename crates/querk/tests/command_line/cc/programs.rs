@@ -50,7 +50,15 @@ fn errors_and_assertions() {
 #[test]
 fn managed_memory_is_shared_or_refused() {
     let folder = built("managed.cu", "clang");
-    assert_eq!(folder.quietly("./program"), "6 checks\n");
+    let is_shared = querk_testkit::vulkan_device().unwrap().runtime().shares_addresses();
+    let ran = folder.shell("./program");
+    let expected = if is_shared { "6 checks\n" } else { "3 checks\n" };
+    assert_eq!(
+        (ran.stdout.as_str(), ran.stderr.is_empty()),
+        (expected, is_shared),
+        "{}",
+        ran.stderr
+    );
     let staged = folder.shell("QUERK_STAGING=1 ./program");
     assert_eq!(staged.stdout, "3 checks\n", "{}", staged.stderr);
     assert_eq!(staged.stderr.matches("does not support managed memory").count(), 2);
