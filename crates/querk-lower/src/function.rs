@@ -16,7 +16,7 @@ use querk_ir::{
     Access, Builder, Inlining, Label, Scalar, Signature, Space, Symbol, Type, Value, index_of,
 };
 use querk_llvm::Contraction;
-use querk_sema::tree::{ExprKind, LabelId, LocalId, PlaceId, PlaceKind, StmtKind};
+use querk_sema::tree::{ExprKind, Home, LabelId, LocalId, PlaceId, PlaceKind, StmtKind};
 use querk_sema::{self as sema, Body, NodeId};
 
 use self::graph::GraphEnding;
@@ -122,8 +122,10 @@ impl Lowerer<'_> {
         for (&local, value) in self.body.params.iter().zip(params) {
             self.bind_param(local, value);
         }
-        if let (Some(local), Some(result)) = (self.body.result_local, self.result) {
-            self.slots[index_of(local)] = LocalSlot::Address(result.pointer);
+        if let Some(result) = self.result {
+            for (local, _) in self.body.locals.iter().filter(|(_, it)| it.home == Home::Result) {
+                self.slots[index_of(local)] = LocalSlot::Address(result.pointer);
+            }
         }
         for (local, name) in work_group::variables(self.db, head.key, self.body) {
             let address = self.b.global(&name, Type::Ptr(Space::Local));

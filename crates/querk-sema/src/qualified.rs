@@ -220,7 +220,10 @@ impl Spelling<'_> {
     fn path(self, parts: &Parts) -> String {
         let outer = parts.parent.filter(|&parent| parent != Qualified::GLOBAL);
         let mut text = outer.map(|parent| self.known(parent) + "::").unwrap_or_default();
-        text += parts.name.text(self.db);
+        match parts.parent.filter(|_| parts.name == sym::DESTRUCTOR) {
+            Some(class) => text.extend(["~", class.name(self.db).text(self.db)]),
+            None => text += parts.name.text(self.db),
+        }
         if let Some(arguments) = &parts.arguments {
             let arguments = match self.is_key {
                 true => arguments.to_vec(),

@@ -4,13 +4,17 @@
 //!   left to right unless a variant says otherwise. The arenas also hold unreachable nodes.
 //! - Its depth is bounded (long sums are cut into temporaries), so plain recursion is safe.
 //! - Scalar constant expressions are folded.
-//! - Blocks are dissolved: a local lives as long as its function.
+//! - Blocks are dissolved, and a local keeps its memory as long as its function runs. In C++ each
+//!   destructor is a call like any other, written out on every path that ends its object's life.
+
+mod pieces;
 
 use la_arena::{Arena, Idx};
 use querk_base::Db;
 use querk_syntax::ast::AddressSpace;
 use querk_syntax::{ItemKey, List, Name, NodeId, Pool};
 
+pub use self::pieces::Piece;
 use crate::heads::{KernelParam, SourceFunctionKey};
 use crate::statics::StaticKey;
 use crate::types::Type;
@@ -38,8 +42,7 @@ pub struct Body {
     pub label_count: u32,
     /// False under `#pragma OPENCL FP_CONTRACT OFF`.
     pub fp_contract: bool,
-    /// The variable that every `Return` loads, if it must live where the caller wants the result.
-    pub result_local: Option<LocalId>,
+
     /// The `Assign`s that give a member its first value, which must be made in place. Their objects
     /// are private, although the places are generic.
     pub constructions: Vec<ExprId>,
@@ -77,7 +80,7 @@ impl Body {
             is_unstructured: false,
             label_count: 0,
             fp_contract: true,
-            result_local: None,
+
             constructions: Vec::new(),
             locals: Arena::new(),
             callees: Arena::new(),
@@ -107,10 +110,22 @@ pub struct Local {
     pub is_address_taken: bool,
     /// It has the attribute `unused`.
     pub may_be_unused: bool,
-    /// A temporary in which a value of C++ is made. If that value initialises an object, the
-    /// temporary must be that object, since its address may be kept.
-    pub is_elided: bool,
+    pub home: Home,
     pub node: NodeId,
+}
+
+/// Where a local must be. An object of C++ may keep its own address, so it cannot be made in one
+/// place and then copied to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    /// In memory of its own, if in any.
+    Own,
+    /// A value is made in it. If that value initialises an object, the local is that object.
+    Elided,
+    /// The `Load` of it is the argument of a call, and the callee's parameter is this very object.
+    Argument,
+    /// Where the caller wants the function's result. A `Return` that loads it has nothing to copy.
+    Result,
 }
 
 /// A function that the body calls. Arguments have exactly the types of `params`.

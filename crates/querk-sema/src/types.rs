@@ -444,6 +444,19 @@ impl Type {
         }
     }
 
+    /// Up to the end of its last member. In C++ the padding after that, and the one byte of an
+    /// empty class, may hold other parts of a derived class.
+    pub fn value_size(self, db: &dyn Db) -> u64 {
+        match self.kind(db) {
+            TypeKind::Record(record) if !record.id.is_union => {
+                let sizes = record.fields.iter().map(|it| (it.offset, it.ty.ty.value_size(db)));
+                let ends = sizes.filter(|&(_, size)| size > 0).map(|(offset, size)| offset + size);
+                ends.max().unwrap_or(0)
+            }
+            _ => self.size(db),
+        }
+    }
+
     pub fn align(self, db: &dyn Db) -> u32 {
         match self.kind(db) {
             TypeKind::Array { element, .. } => element.align(db),

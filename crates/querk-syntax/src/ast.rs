@@ -207,6 +207,8 @@ pub enum ExprKind {
         packs: List<Name>,
     },
     Fold(Idx<Fold>),
+    /// A variable that a loop's condition declares.
+    Declared(DeclarationId),
     /// `sizeof...`
     PackSize(Name),
 }
@@ -579,6 +581,8 @@ pub struct ClassTraits {
     /// It has a constructor, destructor or copy assignment that is neither defaulted nor deleted.
     pub provides_special_member: bool,
     pub declares_destructor: bool,
+    /// Its destructor is not defaulted. One for the host counts unless it does nothing.
+    pub provides_destructor: bool,
     pub has_friends: bool,
     /// The members that are private or protected.
     pub hidden: List<StmtId>,

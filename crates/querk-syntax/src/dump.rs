@@ -381,7 +381,7 @@ impl AstPrinter<'_> {
             ExprKind::Designated { path, value } => {
                 format!("{} = {}", self.path(path), expr(value))
             }
-            ExprKind::Type(id) => ty(id),
+            ExprKind::Type(id) | ExprKind::Declared(id) => ty(id),
             ExprKind::Path(path) => self.qualified(path),
             ExprKind::MemberPath { base, path, is_arrow } => {
                 format!(

@@ -141,6 +141,8 @@ predefined_names! {
         PIPE_KEYWORD "pipe", EMPTY "", DEFINED "defined", VA_ARGS "__VA_ARGS__", VA_OPT "__VA_OPT__",
         // The types that C++ tells apart from `long`, `ulong` and `char`. No token is spelled so.
         LONG_LONG "long long", ULONG_LONG "unsigned long long", SIGNED_CHAR "signed char",
+        // The name of every destructor. No token is spelled so either.
+        DESTRUCTOR "~destructor",
         // Keywords of OpenCL C as the identifiers that they are in C++. Only `in_cpp` gives them.
         HALF_WORD "half", RESTRICT_WORD "restrict", GLOBAL_WORD "global", LOCAL_WORD "local",
         CONSTANT_WORD "constant", GENERIC_WORD "generic", READ_ONLY_WORD "read_only",

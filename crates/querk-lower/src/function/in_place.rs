@@ -2,8 +2,7 @@
 //! language allows no copy on the way.
 
 use querk_ir::{ConvertOp, Space, Type, index_of};
-use querk_sema::TypeKind;
-use querk_sema::tree::{ExprId, ExprKind, LocalId, PlaceId, PlaceKind};
+use querk_sema::tree::{ExprId, ExprKind, Home, LocalId, PlaceId, PlaceKind};
 
 use super::{LocalSlot, Lowerer};
 use crate::memory::Memory;
@@ -12,14 +11,10 @@ impl Lowerer<'_> {
     /// As `evaluate_into`, for private memory that has no value yet.
     pub(super) fn initialize(&mut self, destination: Memory, id: ExprId) {
         let expr = &self.body[id];
-        // An empty base shares its byte with a member.
-        let has_data = match expr.ty.kind(self.db) {
-            TypeKind::Record(record) => !record.fields.is_empty(),
-            _ => expr.ty.is_aggregate(),
-        };
+
         let access = destination.access;
         if !self.is_cpp
-            || !has_data
+            || !expr.ty.is_aggregate()
             || access.volatile
             || u32::from(access.align) < expr.ty.align(self.db)
         {
@@ -54,12 +49,17 @@ impl Lowerer<'_> {
     fn elided_local(&self, id: ExprId) -> Option<LocalId> {
         match self.body[id].kind {
             ExprKind::Sequence { value, .. } => self.elided_local(value),
-            ExprKind::Load(place) => match self.body[place].kind {
-                PlaceKind::Local(local) | PlaceKind::Temporary { local, .. } => {
-                    self.body[local].is_elided.then_some(local)
-                }
-                _ => None,
-            },
+            _ => self.loaded_local(id, Home::Elided),
+        }
+    }
+
+    /// The local that the expression loads, if it has that home.
+    pub(super) fn loaded_local(&self, id: ExprId, home: Home) -> Option<LocalId> {
+        let ExprKind::Load(place) = self.body[id].kind else { return None };
+        match self.body[place].kind {
+            PlaceKind::Local(local) | PlaceKind::Temporary { local, .. } => {
+                (self.body[local].home == home).then_some(local)
+            }
             _ => None,
         }
     }

@@ -2,7 +2,7 @@
 
 use querk_base::Db;
 use querk_ir::{Access, index_of};
-use querk_sema::tree::{ExprId, ExprKind, Init, LocalId};
+use querk_sema::tree::{ExprId, ExprKind, Home, Init, LocalId};
 use querk_sema::{self as sema, TypeKind};
 
 use super::{LocalSlot, Lowerer};
@@ -26,7 +26,8 @@ impl Lowerer<'_> {
         }
         let memory = self.allocate(local);
         let Some(init) = init else { return };
-        if init.zero_fill {
+        // An empty base shares its byte with other parts of its object.
+        if init.zero_fill && body[local].ty.value_size(self.db) > 0 {
             self.b.zero(memory.pointer, types::size(self.db, body[local].ty), memory.access);
         }
         for part in &body[init.values] {
@@ -92,7 +93,9 @@ impl Lowerer<'_> {
     /// Evaluates a record into private memory that nothing else refers to.
     pub(super) fn fresh_record(&mut self, id: ExprId) -> Memory {
         let expr = &self.body[id];
-        if matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Conditional { .. }) {
+        if matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Conditional { .. })
+            || self.loaded_local(id, Home::Argument).is_some()
+        {
             return self.record(id);
         }
         let copy = self.temporary(expr.ty);
@@ -146,18 +149,9 @@ impl Lowerer<'_> {
             ..Access::UNALIGNED
         };
         // In C++ the padding at the end of a base may hold members of the derived class.
-        let size = if self.is_cpp { data_size(self.db, ty) } else { types::size(self.db, ty) };
+        let size =
+            if self.is_cpp { ty.value_size(self.db) as u32 } else { types::size(self.db, ty) };
         self.b.copy(to.pointer, from.pointer, size, access);
-    }
-}
-
-/// Up to the end of its last member.
-fn data_size(db: &dyn Db, ty: sema::Type) -> u32 {
-    match ty.kind(db) {
-        TypeKind::Record(record) if !record.id.is_union => {
-            record.fields.last().map_or(0, |last| last.offset as u32 + data_size(db, last.ty.ty))
-        }
-        _ => types::size(db, ty),
     }
 }
 

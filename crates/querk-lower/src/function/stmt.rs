@@ -80,7 +80,9 @@ impl Lowerer<'_> {
 
     fn leave(&mut self, value: Option<ExprId>) {
         let value = match (value, self.result) {
-            (Some(_), Some(_)) if self.body.result_local.is_some() => None,
+            (Some(record), Some(_)) if self.loaded_local(record, tree::Home::Result).is_some() => {
+                None
+            }
             (Some(record), Some(result)) => {
                 self.initialize(result, record);
                 None

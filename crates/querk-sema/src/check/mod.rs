@@ -282,7 +282,7 @@ impl<'db> Checker<'db> {
             is_restrict: ty.is_restrict,
             is_address_taken: false,
             may_be_unused: false,
-            is_elided: false,
+            home: crate::tree::Home::Own,
             node,
         })
     }

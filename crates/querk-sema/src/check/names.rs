@@ -40,11 +40,10 @@ impl Checker<'_> {
     pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let (hidden, tags) = (self.names.hidden.len(), self.names.tags.len());
         self.names.depth += 1;
-        let site = self.cpp.as_ref().map(|context| context.site.clone());
+        let block = self.is_cpp().then(|| self.enter_block());
         let result = check(self);
-        if let Some(site) = site {
-            // A `using` lasts to the end of its block.
-            self.context_mut().site = site;
+        if let Some(block) = block {
+            self.leave_block(block);
         }
         let names = &mut self.names;
         names.depth -= 1;

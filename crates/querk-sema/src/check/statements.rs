@@ -59,6 +59,9 @@ impl Checker<'_> {
 
     pub(super) fn function_statements(&mut self, body: List<ast::StmtId>) {
         self.ast[body].iter().for_each(|&statement| self.statement(statement));
+        if self.is_cpp() {
+            self.end_lifetimes();
+        }
         self.body.statements = self.take_statements(0);
 
         for (name, node, enclosure) in std::mem::take(&mut self.flow.gotos) {
@@ -111,10 +114,10 @@ impl Checker<'_> {
         }
     }
 
-    /// Emits the body of a loop.
-    pub(super) fn loop_body(&mut self, body: ast::StmtId) {
+    /// Runs `check`, which emits the body of a loop.
+    pub(super) fn as_loop_body(&mut self, check: impl FnOnce(&mut Self)) {
         (self.flow.loops, self.flow.nesting) = (self.flow.loops + 1, self.flow.nesting + 1);
-        self.substatement(body);
+        self.as_jump_target(true, check);
         (self.flow.loops, self.flow.nesting) = (self.flow.loops - 1, self.flow.nesting - 1);
     }
 
@@ -136,7 +139,11 @@ impl Checker<'_> {
             for (index, &statement) in statements.iter().enumerate() {
                 match checker.ast[statement].kind {
                     ast::StmtKind::Expr(last) if index + 1 == statements.len() => {
-                        return checker.value(last);
+                        return if checker.is_cpp() {
+                            checker.last_value(last)
+                        } else {
+                            checker.value(last)
+                        };
                     }
                     _ => checker.statement(statement),
                 }
@@ -206,7 +213,8 @@ impl Checker<'_> {
 
     fn condition(&mut self, condition: ast::ExprId) -> ExprId {
         let value = self.value(condition);
-        self.anchored(|it| it.token_before(condition), |it| it.truth(value))
+        let truth = self.anchored(|it| it.token_before(condition), |it| it.truth(value));
+        self.full_value(truth)
     }
 
     pub(super) fn if_statement(
@@ -257,15 +265,25 @@ impl Checker<'_> {
                 std::mem::take(&mut checker.flow.loops),
                 std::mem::take(&mut checker.flow.switches),
             );
-            let condition = condition.map(|condition| checker.condition(condition));
-            let step = step.map(|step| checker.value(step));
+            let (condition, step) = match condition.map(|it| checker.ast[it].kind) {
+                Some(ast::ExprKind::Declared(variable)) => checker.declaring_head(variable, step),
+                _ => (
+                    condition.map(|it| checker.condition(it)),
+                    step.map(|it| checker.loop_step(it)),
+                ),
+            };
             (checker.flow.loops, checker.flow.switches) = outer;
 
             let mark = checker.statements.len();
-            checker.loop_body(body);
+            checker.as_loop_body(|it| it.substatement(body));
             let body = checker.take_statements(mark);
             checker.emit(StmtKind::Loop { condition, is_do_while, body, step, unroll }, node);
         });
+    }
+
+    pub(super) fn loop_step(&mut self, step: ast::ExprId) -> ExprId {
+        let value = self.value(step);
+        self.full_effect(value)
     }
 
     fn switch(&mut self, value: ast::ExprId, body: ast::StmtId) -> StmtKind {
@@ -279,6 +297,7 @@ impl Checker<'_> {
                 self.body[value].node,
             ),
         };
+        let value = self.full_value(value);
         self.flow.switches.push(Switch {
             ty: self.type_of(value).as_scalar(),
             nesting: self.flow.nesting + 1,
@@ -288,7 +307,7 @@ impl Checker<'_> {
             default: None,
             ranged: 0,
         });
-        let body = self.nested(body);
+        let body = self.as_jump_target(false, |it| it.nested(body));
         let Switch { cases, default, .. } = self.flow.switches.pop().expect("pushed above");
         StmtKind::Switch { value, cases: self.body.cases.alloc(&cases), default, body }
     }
@@ -391,6 +410,7 @@ impl Checker<'_> {
                 if self.type_of(value) != Type::VOID && !self.type_of(value).is_error() {
                     self.report(Code::TypeMismatch, "this function does not return a value", node);
                 }
+                let value = self.full_effect(value);
                 self.emit(StmtKind::Expr(value), node);
                 None
             }
@@ -405,6 +425,9 @@ impl Checker<'_> {
                 None
             }
         };
+        if self.is_cpp() {
+            self.destroy_for_return();
+        }
         self.emit(StmtKind::Return(value), node);
     }
 

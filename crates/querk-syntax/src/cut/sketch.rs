@@ -193,7 +193,8 @@ impl Scanner<'_> {
                 self.tagged(name)?
             }
             _ if name.is_identifier() && self.part == DeclarationPart::Name => {
-                self.candidate = Some(name)
+                let is_destructor = self.names[..self.position - 1].ends_with(&[sym::TILDE]);
+                self.candidate = Some(if is_destructor { sym::DESTRUCTOR } else { name })
             }
             _ => {}
         }

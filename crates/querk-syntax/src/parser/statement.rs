@@ -154,8 +154,10 @@ impl Parser<'_> {
             sym::IF => return self.if_chain(None),
             sym::FOR => return self.scoped(Self::for_loop),
             sym::WHILE => {
-                let condition = self.keyword_and_condition();
-                return StmtKind::While { condition, body: self.substatement() };
+                return self.scoped(|parser| {
+                    let condition = parser.keyword_and_condition();
+                    StmtKind::While { condition, body: parser.substatement() }
+                });
             }
             sym::SWITCH => {
                 let value = self.keyword_and_condition();
@@ -205,14 +207,19 @@ impl Parser<'_> {
         kind
     }
 
+    fn condition(&mut self) -> ExprId {
+        if self.is_cpp && self.declares_condition(0) {
+            self.declared_condition()
+        } else {
+            self.expression()
+        }
+    }
+
     fn keyword_and_condition(&mut self) -> ExprId {
         self.bump();
         self.eat(sym::CONSTEXPR);
         self.expect(sym::L_PAREN);
-        if self.is_cpp && self.starts_declaration() {
-            self.beyond("declarations in the conditions of loops");
-        }
-        let condition = self.expression();
+        let condition = self.condition();
         self.close(sym::R_PAREN);
         self.is_recovering &= self.tokens[self.position - 1] != sym::R_PAREN;
         condition
@@ -255,7 +262,7 @@ impl Parser<'_> {
             self.expect(sym::SEMICOLON);
             self.add_stmt(init.map_or(StmtKind::Empty, StmtKind::Expr), start)
         };
-        let condition = (self.current != sym::SEMICOLON).then(|| self.expression());
+        let condition = (self.current != sym::SEMICOLON).then(|| self.condition());
         self.expect(sym::SEMICOLON);
         let step = (self.current != sym::R_PAREN).then(|| self.expression());
         self.close(sym::R_PAREN);

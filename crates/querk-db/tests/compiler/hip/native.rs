@@ -55,6 +55,36 @@ fn structured_bindings_and_declarations_in_conditions() {
 }
 
 #[test]
+fn destructors_run_on_every_way_out() {
+    check_file("cpp/lifetimes.hip", FRONT_ENDS);
+}
+
+#[test]
+fn an_object_that_cannot_die_properly_is_an_error() {
+    let class = "struct D { __device__ D(); __device__ ~D(); };";
+    let cases = [
+        ("struct H { int *p; ~H() { release(p); } };", "H h{out};"),
+        ("struct N { ~N() = delete; };", "N n;"),
+        (class, "goto end; D d; end:;"),
+        (class, "switch (*out) { case 0: D d; case 1:; }"),
+        (class, "D(), ({ if (*out) return; });"),
+    ];
+    expect![[r#"
+        2:33 error[invalid-call]: `H::~H` is a function of the host; mark it `__device__`
+        2:33 error[invalid-call]: `N::~N` is deleted
+        2:31 error[invalid-statement]: this jumps past the declaration of a variable that has a destructor
+        2:60 error[invalid-statement]: this jumps past the declaration of a variable that has a destructor
+        2:49 error[unsupported]: querk's own front end lacks jumps in an expression whose temporaries have destructors; use `--frontend clang`
+    "#]].assert_eq(&headlines_of_each(&cases));
+}
+
+#[test]
+fn the_host_destroys_a_kernels_parameter() {
+    let source = "struct H { int *p; ~H() { release(p); } }; __global__ void k(H h) { *h.p = 1; }";
+    assert_eq!(diagnostics(source, &[]), "");
+}
+
+#[test]
 fn a_constructor_that_takes_its_own_class_by_value_is_no_copy_constructor() {
     let source = "struct C { __device__ C() {} __device__ C(C other) {} };
         __global__ void k() { C a; C b = a; }";
@@ -151,7 +181,6 @@ fn what_only_clang_has_gets_one_error() {
     let cases = [
         ("", "int row[2] = {}; *out = [=] { return row[0]; }() + [=] { return row[1]; }();"),
         ("struct A { __device__ virtual int f() { return 1; } };", "*out = A().f();"),
-        ("struct A { int *p; __device__ ~A() { *p = 1; } };", "A a{out};"),
         (
             "template <class... T> __device__ int f(T... all) { int row[] = {all...}; return *row; }",
             "*out = f(1, 2);",
@@ -166,7 +195,6 @@ fn what_only_clang_has_gets_one_error() {
     expect![[r#"
         2:55 error[unsupported]: querk's own front end lacks lambdas that capture an array by value; use `--frontend clang`
         1:23 error[unsupported]: querk's own front end lacks virtual functions and bases; use `--frontend clang`
-        1:20 error[unsupported]: querk's own front end lacks destructors; use `--frontend clang`
         1:68 error[unsupported]: querk's own front end lacks parameter packs in this place; use `--frontend clang`
         1:20 error[unsupported]: querk's own front end lacks bit-fields; use `--frontend clang`
         2:42 error[unsupported]: querk's own front end lacks `hipcub`; use `--frontend clang`

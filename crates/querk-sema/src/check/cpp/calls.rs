@@ -85,6 +85,15 @@ impl<'db> Checker<'db> {
                 &lone[..]
             }
             ast::ExprKind::Path(path) => &ast[path],
+            ast::ExprKind::MemberPath { base, path, is_arrow }
+                if let [
+                    ref qualifier @ ..,
+                    Segment { name: querk_syntax::sym::DESTRUCTOR, .. },
+                ] = ast[path]
+                    && written.is_empty() =>
+            {
+                return self.destructor_call(base, qualifier, is_arrow, node);
+            }
             ast::ExprKind::Member { .. } | ast::ExprKind::MemberPath { .. } => {
                 return self.member_call(callee, written, node);
             }

@@ -10,7 +10,7 @@ use super::lookup::Found;
 use crate::check::Operand;
 use crate::check::records::find_field;
 use crate::entities::Entity;
-use crate::tree::{ExprId, ExprKind, PlaceId, PlaceKind};
+use crate::tree::{ExprId, ExprKind, Home, PlaceId, PlaceKind};
 use crate::types::{QualType, TypeKind};
 
 impl<'db> Checker<'db> {
@@ -67,6 +67,14 @@ impl<'db> Checker<'db> {
     pub(in crate::check) fn kept_with_category(&mut self, value: ExprId) -> ExprId {
         let node = self.body[value].node;
         let Some(place) = self.underlying_place(value) else {
+            // The value would be made in one place and used in another.
+            let ty = self.type_of(value);
+            if self.needs_destruction(ty, node) || self.has_copy_constructor(ty, node) {
+                self.beyond(
+                    "chains of so many operators on a class that copies or destroys itself",
+                    node,
+                );
+            }
             let local = self.spill(value);
             let value = self.load_local(local);
             return self.detached(value);
@@ -130,13 +138,26 @@ impl<'db> Checker<'db> {
             && (self.may_have_effects(left) || self.may_have_effects(right))
         {
             let mark = self.statements.len();
-            let right = self.spill(right);
-            let right = self.load_local(right);
+            let right = self.evaluated_argument(right);
             let arguments = self.body.expr_lists.alloc(&[left, right]);
             let reordered = self.add(ExprKind::Call { callee, arguments }, whole.ty, whole.node);
             let sequence = self.sequence(mark, reordered, whole.node);
             self.body.exprs[call] = self.body[sequence];
         }
+    }
+
+    /// Emits the evaluation of an argument, and gives what the call passes later.
+    fn evaluated_argument(&mut self, value: ExprId) -> ExprId {
+        if self.type_of(value).is_aggregate()
+            && let parameter = self.in_temporary(value, Home::Argument)
+            && let ExprKind::Load(place) = self.body[parameter].kind
+            && let PlaceKind::Temporary { local, .. } = self.body[place].kind
+        {
+            self.discard(Operand::Place(place));
+            return self.load_local(local);
+        }
+        let local = self.spill(value);
+        self.load_local(local)
     }
 
     /// Emits the right operand of one of the language's own assignments, ahead of its place.

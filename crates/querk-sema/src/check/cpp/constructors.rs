@@ -14,7 +14,7 @@ use super::overloads::{CallRequest, OverloadChoice};
 use crate::check::Operand;
 use crate::qualified::{Kind, Qualified};
 use crate::tree::{
-    CallTarget, Callee, ExprId, ExprKind, Init, LocalId, Place, PlaceId, PlaceKind, StmtKind,
+    CallTarget, Callee, ExprId, ExprKind, Home, Init, LocalId, Place, PlaceId, PlaceKind, StmtKind,
 };
 use crate::types::{Field, QualType, Record, Type, TypeKind};
 
@@ -119,7 +119,7 @@ impl<'db> Checker<'db> {
 
     fn elided_local(&mut self, ty: Type, node: NodeId) -> LocalId {
         let local = self.add_local(None, ty.into(), node);
-        self.body.locals[local].is_elided = true;
+        self.body.locals[local].home = Home::Elided;
         local
     }
 
@@ -175,17 +175,26 @@ impl<'db> Checker<'db> {
                 let address = checker.address_of(object, node);
                 return checker.convert(address, Type::VOID);
             };
-            let this = checker.generic_pointer(layout.ty.into());
-            let target = CallTarget::User(implicit_constructor(self.db, class).into());
-            let callee = checker.body.callees.alloc(Callee {
-                target,
-                params: smallvec::smallvec![this],
-                result: Type::VOID,
-            });
-            let address = checker.pointer_to_object(object, this, node);
-            let arguments = checker.body.expr_lists.alloc(&[address]);
-            checker.add(ExprKind::Call { callee, arguments }, Type::VOID, node)
+            checker.call_on_object(implicit_constructor(self.db, class), object, node)
         })
+    }
+
+    /// Calls a destructor or an implicit constructor, which take nothing but their object.
+    pub(super) fn call_on_object(
+        &mut self,
+        function: Qualified,
+        object: Operand,
+        node: NodeId,
+    ) -> ExprId {
+        let this = self.generic_pointer(Type::class(self.db, function.parent(self.db)).into());
+        let callee = self.body.callees.alloc(Callee {
+            target: CallTarget::User(function.into()),
+            params: smallvec::smallvec![this],
+            result: Type::VOID,
+        });
+        let address = self.pointer_to_object(object, this, node);
+        let arguments = self.body.expr_lists.alloc(&[address]);
+        self.add(ExprKind::Call { callee, arguments }, Type::VOID, node)
     }
 
     /// Emits what gives `place` its first value. A constructor runs on the place itself, since it
@@ -233,7 +242,9 @@ impl<'db> Checker<'db> {
             node,
             |checker, element| {
                 if let Operand::Place(element) = element {
+                    let mark = checker.statements.len();
                     checker.initialize_with(element, value);
+                    checker.end_full_expression(mark);
                 }
             },
         );
@@ -349,20 +360,24 @@ impl<'db> Checker<'db> {
         if value.is_none() && !self.needs_construction(field.ty.ty, node) {
             return;
         }
-        let Some(object) = self.this_object(node).and_then(|this| self.object(this)) else {
-            return;
-        };
-        let Operand::Place(place) = self.field_place(
-            object,
-            Field { ty: QualType { is_const: false, ..field.ty }, ..field },
-            node,
-        ) else {
-            return;
-        };
+        let Some(place) = self.own_part(field, node) else { return };
+        let mark = self.statements.len();
         match value {
             Some(value) => self.initialize_with(place, value),
             None => self.initialize_by_default(place),
         }
+        self.end_full_expression(mark);
+    }
+
+    /// A base or a member of the object that is being made or destroyed, and so is not `const`.
+    pub(super) fn own_part(&mut self, field: Field, node: NodeId) -> Option<PlaceId> {
+        // In a closure's destructor this is the closure, and not the `this` that it has captured.
+        let this = self.load_local(self.context().this?);
+        let object = self.deref(this, node);
+        let object = self.object(object)?;
+        let field = Field { ty: QualType { is_const: false, ..field.ty }, ..field };
+        let Operand::Place(part) = self.field_place(object, field, node) else { return None };
+        Some(part)
     }
 
     fn default_of_member(
@@ -426,17 +441,19 @@ impl<'db> Checker<'db> {
         let (complete, init) = self.initializer(ty.ty, initializer);
         match self.body[init.values] {
             [only] if self.type_of(only.value) == complete => only.value,
-            _ => {
-                let local = self.elided_local(complete, node);
-                match self.whole_object(PlaceKind::Temporary { local, init }, complete.into(), node)
-                {
-                    Operand::Place(place) => {
-                        let value = self.add(ExprKind::Load(place), complete, node);
-                        self.detached(value)
-                    }
-                    Operand::Value(missing) => missing,
-                }
+            _ => self.aggregate_value(complete, init, node),
+        }
+    }
+
+    /// A new value of a class or an array, part by part.
+    pub(super) fn aggregate_value(&mut self, ty: Type, init: Init, node: NodeId) -> ExprId {
+        let local = self.elided_local(ty, node);
+        match self.whole_object(PlaceKind::Temporary { local, init }, ty.into(), node) {
+            Operand::Place(place) => {
+                let value = self.add(ExprKind::Load(place), ty, node);
+                self.detached(value)
             }
+            Operand::Value(missing) => missing,
         }
     }
 

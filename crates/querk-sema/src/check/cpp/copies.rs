@@ -14,9 +14,8 @@ use super::overloads::{CallRequest, OverloadChoice, Receiver};
 use super::ranks::{ConversionSource, Rank};
 use super::{Checker, Decl};
 use crate::check::Operand;
-use crate::entities::Entity;
 use crate::qualified::Qualified;
-use crate::tree::{ExprId, ExprKind, LocalId, PlaceId, PlaceKind, StmtKind};
+use crate::tree::{ExprId, ExprKind, PlaceId, StmtKind};
 use crate::types::{Field, QualType, Type, TypeKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -122,8 +121,21 @@ impl<'db> Checker<'db> {
         decls.filter(|decl| decl.is_function() && decl.takes(1)).collect()
     }
 
+    pub(super) fn one_argument_constructors(
+        &mut self,
+        class: Qualified,
+        node: NodeId,
+    ) -> Vec<Decl<'db>> {
+        self.special_members(Copying::Construction, class, node)
+    }
+
     /// The parameter of `decl`, if that is the class `ty` or a reference to it.
-    fn copied_parameter(&mut self, decl: &Decl<'db>, ty: Type, node: NodeId) -> Option<QualType> {
+    pub(super) fn copied_parameter(
+        &mut self,
+        decl: &Decl<'db>,
+        ty: Type,
+        node: NodeId,
+    ) -> Option<QualType> {
         let head = decl.template.is_none().then(|| self.head(decl, &[], node))??;
         let param = head.params.first()?.ty;
         (param.referent(self.db).unwrap_or(param).ty.nominal(self.db) == ty.nominal(self.db))
@@ -157,7 +169,7 @@ impl<'db> Checker<'db> {
     }
 
     /// The bases and then the members. A union has none that could be copied by itself.
-    fn parts(&mut self, ty: Type, node: NodeId) -> Vec<Field> {
+    pub(super) fn parts(&mut self, ty: Type, node: NodeId) -> Vec<Field> {
         let Some(layout) = class_of(self.db, ty).and_then(|class| self.layout(class, node)) else {
             return Vec::new();
         };
@@ -322,79 +334,24 @@ impl<'db> Checker<'db> {
             });
         } else if copying == Copying::Construction {
             let value = self.copy(Operand::Place(from), ty, true, node);
+            let mark = self.statements.len();
             self.initialize_with(to, value);
+            self.end_full_expression(mark);
         } else {
+            let mark = self.statements.len();
             let given = Given::Operand(Operand::Place(from));
             let result = self.assign_given(None, (Operand::Place(to), node), given, node);
             self.discard(result);
+            self.end_full_expression(mark);
         }
     }
 
     /// Whether code of the program's sees such an object being made, and so can tell where.
     pub(super) fn may_keep_its_address(&mut self, ty: Type, node: NodeId) -> bool {
         self.needs_construction(ty, node)
+            || self.needs_destruction(ty, node)
             || self.has_constructors(ty.innermost(self.db), node)
             || self.copies_itself(Copying::Construction, ty, node)
-    }
-
-    /// The value for `return written;`. A local variable is moved from, and is remembered in case
-    /// it can be the result itself.
-    pub(super) fn returned_value(&mut self, written: ast::ExprId, result: QualType) -> ExprId {
-        let (given, node) = (self.given(written), self.ast[written].node);
-        let mut candidate = None;
-        if let (ast::ExprKind::Name(name), Given::Operand(Operand::Place(place))) =
-            (self.ast[written].kind, given)
-            && let Some(Entity::Local { id, .. }) = self.lookup(name)
-            && self.body[id].space == ast::AddressSpace::Private
-            && let Some(class) = class_of(self.db, result.ty)
-        {
-            // One that only takes `T &` must still be given an lvalue.
-            let wants_lvalue =
-                self.special_members(Copying::Construction, class, node).iter().any(|decl| {
-                    let param = self.copied_parameter(decl, self.body[id].ty, node);
-                    param.is_some_and(|it| {
-                        it.reference == Some(Reference::Lvalue)
-                            && it.referent(self.db).is_some_and(|it| !it.is_const)
-                    })
-                });
-            if !wants_lvalue {
-                self.context_mut().expiring.insert(place);
-            }
-            candidate = Some(id).filter(|&id| {
-                self.body[id].ty == result.ty
-                    && !self.body[id].is_volatile
-                    && !self.body.params.contains(&id)
-            });
-        }
-        let value = self.pass(given, result, node);
-        self.context_mut().returned.push((value, candidate));
-        value
-    }
-
-    /// If every `return` names one variable, that is the result itself, as in gcc and clang.
-    pub(super) fn elide_returned_local(&mut self) {
-        let returned = std::mem::take(&mut self.context_mut().returned);
-        let Some(&(_, Some(local))) = returned.first() else { return };
-        let (ty, node) = (self.body[local].ty, self.body[local].node);
-        if returned.iter().any(|&(_, it)| it != Some(local))
-            || self.body[local].align > ty.align(self.db)
-            || !self.may_keep_its_address(ty, node)
-        {
-            return;
-        }
-        for (value, _) in returned {
-            self.load_in_place_of(value, local);
-        }
-        self.body.result_local = Some(local);
-    }
-
-    fn load_in_place_of(&mut self, value: ExprId, local: LocalId) {
-        let (ty, node) = (self.body[local].ty, self.body[value].node);
-        if let Operand::Place(place) = self.whole_object(PlaceKind::Local(local), ty.into(), node)
-            && !self.type_of(value).is_error()
-        {
-            self.body.exprs[value].kind = ExprKind::Load(place);
-        }
     }
 }
 

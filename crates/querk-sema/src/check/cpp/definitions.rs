@@ -11,7 +11,7 @@ use super::constructors::implicit_constructor;
 use super::deduction::is_same;
 use super::heads::Head;
 use super::ranks::ConversionSource;
-use super::statements::Returns;
+use super::results::Returns;
 use super::{Checker, Decl, LookupSite};
 use crate::heads::{FunctionAttributes, Inlining, KernelParam, Param, Signature};
 use crate::qualified::{Kind, Qualified, TemplateArgument};
@@ -89,10 +89,13 @@ impl<'db> Checker<'db> {
                 let ty = it.static_type(&decl);
                 it.define_variable(path, &decl, ty);
             })
-        } else if class.is_type(self.db) && path == implicit_constructor(self.db, class) {
+        } else if class.is_type(self.db)
+            && (path == implicit_constructor(self.db, class)
+                || self.is_implicit_destructor(path, node))
+        {
             let definition = self.class(class, node)?;
             run(self, &LookupSite { scope: path, ..definition.site.clone() }, &|it| {
-                it.check_implicit_constructor(path, definition.tagged.node)
+                it.check_implicit_member(path, definition.tagged.node)
             })
         } else {
             let head = self.definition(path, node)?;
@@ -263,11 +266,16 @@ impl<'db> Checker<'db> {
         param
     }
 
-    fn check_implicit_constructor(&mut self, path: Qualified, node: NodeId) {
+    fn check_implicit_member(&mut self, path: Qualified, node: NodeId) {
         let this = self.declare_this(Type::class(self.db, path.parent(self.db)).into(), node);
-        self.context_mut().is_constexpr = true;
+        self.context_mut().node = node;
         self.set_result(Type::VOID.into());
-        self.initialize_parts(path.parent(self.db), &[], node);
+        if path.name(self.db) == sym::DESTRUCTOR {
+            self.adopt_parts(path.parent(self.db), node);
+        } else {
+            self.context_mut().is_constexpr = true;
+            self.initialize_parts(path.parent(self.db), &[], node);
+        }
         self.function_statements(querk_syntax::List::EMPTY);
         let (name, attributes) =
             (path.parent(self.db).name(self.db), FunctionAttributes::default());
@@ -317,9 +325,11 @@ impl<'db> Checker<'db> {
             params.extend(passed);
             if decl.is_constructor(self.db) {
                 checker.initialize_parts(decl.site.scope, &checker.ast[statements], node);
+            } else if head.path.name(self.db) == sym::DESTRUCTOR {
+                checker.adopt_parts(decl.site.scope, node);
             }
             checker.function_statements(statements);
-            checker.elide_returned_local();
+            checker.elide_returned_variables();
         });
 
         if !matches!(self.context().returns, Returns::Known(_)) {

@@ -296,11 +296,7 @@ impl<'db> Checker<'db> {
         if let Some(component) = self.index_component(base, segment.name, node) {
             return Err(component);
         }
-        let mut object = self.operand(base);
-        if is_arrow {
-            let pointer = self.arrow_pointer(object, node);
-            object = self.deref(pointer, self.body[pointer].node);
-        }
+        let object = self.object_before_member(base, is_arrow, node);
         let ty = self.operand_type(object);
         let class = if qualifier.is_empty() {
             class_of(self.db, ty)
@@ -319,6 +315,20 @@ impl<'db> Checker<'db> {
             }
             None => Err(self.named_part(object, segment.name, is_arrow, node)),
         }
+    }
+
+    pub(super) fn object_before_member(
+        &mut self,
+        base: ast::ExprId,
+        is_arrow: bool,
+        node: NodeId,
+    ) -> Operand {
+        let object = self.operand(base);
+        if !is_arrow {
+            return object;
+        }
+        let pointer = self.arrow_pointer(object, node);
+        self.deref(pointer, self.body[pointer].node)
     }
 
     pub(super) fn member_operand(

@@ -11,7 +11,7 @@ use crate::check::Operand;
 use crate::entities::Entity;
 use crate::fold;
 use crate::qualified::{Kind, Qualified, TemplateArgument};
-use crate::tree::{ExprId, Init, InitValue, StmtKind};
+use crate::tree::{ExprId, Init, InitValue};
 use crate::types::{QualType, Type, TypeKind};
 
 const CLOSURE: &str = "(lambda)";
@@ -179,10 +179,7 @@ impl<'db> Checker<'db> {
         let init =
             Init { zero_fill: values.is_empty(), values: self.body.init_values.alloc(&values) };
         let ty = self.complete(Type::class(self.db, class));
-        let local = self.add_local(None, ty.into(), node);
-        self.emit(StmtKind::Declare { local, init: Some(init) }, node);
-        let closure = self.load_local(local);
-        let closure = self.detached(closure);
+        let closure = self.aggregate_value(ty, init, node);
         Operand::Value(self.sequence(mark, closure, node))
     }
 

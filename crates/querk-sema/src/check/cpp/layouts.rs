@@ -25,6 +25,8 @@ pub(super) struct ClassLayout<'db> {
     pub(super) defaults: Vec<(Name, ast::ExprId)>,
     /// An object that is given no value still needs some work.
     pub(super) needs_construction: bool,
+    /// It or one of its parts has a destructor that does something.
+    pub(super) needs_destruction: bool,
     /// The members that a `const` object lets change.
     pub(super) mutable: Vec<Name>,
     /// It or one of its parts has such a member.
@@ -196,15 +198,22 @@ impl<'db> Checker<'db> {
         }
     }
 
+    /// Of a class, or of the elements of an array of them.
+    pub(super) fn element_layout(
+        &mut self,
+        ty: Type,
+        node: NodeId,
+    ) -> Option<Rc<ClassLayout<'db>>> {
+        self.layout(class_of(self.db, ty.innermost(self.db))?, node)
+    }
+
     pub(in crate::check) fn needs_construction(&mut self, ty: Type, node: NodeId) -> bool {
-        let layout =
-            class_of(self.db, ty.innermost(self.db)).and_then(|class| self.layout(class, node));
+        let layout = self.element_layout(ty, node);
         layout.is_some_and(|it| it.needs_construction)
     }
 
     pub(in crate::check) fn require_true_size(&mut self, ty: Type, node: NodeId) {
-        let layout =
-            class_of(self.db, ty.innermost(self.db)).and_then(|class| self.layout(class, node));
+        let layout = self.element_layout(ty, node);
         if layout.is_some_and(|it| it.has_repeats) {
             self.beyond(REPEATS, node);
         }
@@ -212,8 +221,7 @@ impl<'db> Checker<'db> {
 
     /// Whether a `const` object of this type can change.
     pub(super) fn has_mutable(&mut self, ty: Type, node: NodeId) -> bool {
-        let layout =
-            class_of(self.db, ty.innermost(self.db)).and_then(|class| self.layout(class, node));
+        let layout = self.element_layout(ty, node);
         layout.is_some_and(|it| it.has_mutable)
     }
 }
@@ -253,6 +261,9 @@ fn describe<'db>(
         || !defaults.is_empty();
     let has_mutable = !mutable.is_empty() || parts.iter().any(|it| it.has_mutable);
     let traits = class.tagged.traits;
+    // Nothing knows which member of a union is alive.
+    let needs_destruction = traits.provides_destructor
+        || class.tagged.kind != TagKind::Union && parts.iter().any(|it| it.needs_destruction);
     let is_plain = !(traits.hides_data || traits.provides_special_member)
         && bases.is_empty()
         && defaults.is_empty()
@@ -266,6 +277,7 @@ fn describe<'db>(
         has_implicit_default,
         defaults,
         needs_construction,
+        needs_destruction,
         mutable,
         has_mutable,
         is_plain,

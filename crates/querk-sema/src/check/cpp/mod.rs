@@ -16,6 +16,7 @@ mod declarations;
 mod deduction;
 mod definitions;
 mod dependence;
+mod destructors;
 mod enums;
 mod expressions;
 mod heads;
@@ -24,6 +25,7 @@ mod interpreter;
 mod lambdas;
 mod late_overloads;
 mod layouts;
+mod lifetimes;
 mod lookup;
 mod notes;
 mod objects;
@@ -33,11 +35,13 @@ mod overloads;
 mod packs;
 mod ranges;
 mod ranks;
+mod results;
 mod roots;
 mod stack;
 mod statements;
 mod substitution;
 mod templates;
+mod temporaries;
 mod variables;
 
 use std::rc::Rc;
@@ -53,11 +57,12 @@ use self::enums::Enumeration;
 use self::heads::Head;
 pub(crate) use self::host::{LaunchSite, Launches, Missing};
 use self::layouts::ClassLayout;
+use self::lifetimes::Lifetimes;
 use self::lookup::{Found, Wanted};
 pub(crate) use self::notes::{facts, file_scope_meaning, own_functions};
+use self::results::{ReturnedVariables, Returns};
 pub(crate) use self::roots::{Roots, roots};
 use self::stack::StackGauge;
-use self::statements::Returns;
 use self::variables::ScopedVariable;
 use super::{Checker, Operand};
 use crate::qualified::{Qualified, TemplateArgument};
@@ -210,8 +215,8 @@ pub(super) struct CppState<'db> {
     rvalue_references: FxHashSet<LocalId>,
     /// The locals that stand for structured bindings.
     bindings: FxHashSet<LocalId>,
-    /// The value of each `return`, and the variable that it names, if it could be the result itself.
-    returned: Vec<(ExprId, Option<LocalId>)>,
+    lifetimes: Lifetimes,
+    returned: ReturnedVariables,
     /// The bytes of `constexpr` variables that are not scalars.
     constant_locals: FxHashMap<LocalId, Vec<u8>>,
     is_constexpr: bool,
@@ -241,7 +246,8 @@ impl<'db> CppState<'db> {
             const_results: FxHashSet::default(),
             rvalue_references: FxHashSet::default(),
             bindings: FxHashSet::default(),
-            returned: Vec::new(),
+            lifetimes: Lifetimes::default(),
+            returned: ReturnedVariables::default(),
             constant_locals: FxHashMap::default(),
             is_constexpr: false,
             in_printf: false,

@@ -26,23 +26,39 @@ impl<'db> Checker<'db> {
             return self.beyond("`for` over a list in braces", range_node);
         };
         let round = |checker: &mut Self, element| {
-            checker.declare_element(variable, element);
-            checker.loop_body(body);
+            checker.as_loop_body(|it| {
+                it.scoped(|it| {
+                    it.declare_element(variable, element);
+                    it.substatement(body);
+                })
+            });
         };
         let ty = self.operand_type(range);
+        if ty.is_error() {
+            return;
+        }
+        // As if by `auto &&range = …;`, so a temporary lasts as long as the loop.
+        let start = self.statements.len();
+        let address =
+            self.pointer_to_object(range, self.generic_pointer(self.source(range).ty), node);
+        let address = self.spill(address);
+        self.end_declaration(address, start);
         if let TypeKind::Array { len: Some(len), .. } = *ty.kind(self.db) {
-            let first = self.load(range);
+            let address = self.load_local(address);
+            let array = self.deref(address, range_node);
+            let first = self.load(array);
             self.for_each_element(first, len, node, round);
-        } else if let Some([cursor, end]) = self.iterators(range, range_node) {
+        } else if let Some([cursor, end]) = self.iterators(ty, address, range_node) {
             let [position, end] = [cursor, end].map(|local| self.load_local(local));
             let differs = self.binary(ast::BinaryOp::Ne, position, end, node);
             let condition = self.truth(differs);
+            let condition = self.full_value(condition);
             self.emit_counted_loop(cursor, condition, node, |checker| {
                 let position = checker.local_place(cursor, false, node);
                 let element = checker.unary_on(ast::UnaryOp::Deref, position, node);
                 round(checker, element);
             });
-        } else if !ty.is_error() {
+        } else {
             let message =
                 format!("`{}` is no array, and lacks the members `begin` and `end`", self.show(ty));
             self.report(Code::InvalidOperands, message, range_node);
@@ -50,11 +66,8 @@ impl<'db> Checker<'db> {
     }
 
     /// Temporaries that hold what `begin()` and `end()` give.
-    fn iterators(&mut self, range: Operand, node: NodeId) -> Option<[LocalId; 2]> {
-        let class = class_of(self.db, self.operand_type(range))?;
-        let pointer_type = self.generic_pointer(self.source(range).ty);
-        let address = self.pointer_to_object(range, pointer_type, node);
-        let address = self.spill(address);
+    fn iterators(&mut self, range: Type, address: LocalId, node: NodeId) -> Option<[LocalId; 2]> {
+        let class = class_of(self.db, range)?;
         let mut call = |name: &str| {
             let segment = Segment { name: Name::new(self.db, name), arguments: None, node };
             let Found::Functions(decls, _) = self.find_in_class(class, segment.name, node)? else {
@@ -63,8 +76,11 @@ impl<'db> Checker<'db> {
             let pointer = self.load_local(address);
             let object = self.deref(pointer, node);
             let result = self.call_best(segment, &decls, None, Some(object), &[], node);
-            let iterator = self.load(result);
-            Some(self.spill(iterator))
+            let (start, ty) = (self.statements.len(), self.operand_type(result));
+            let iterator = self.convert_implicitly(result, ty, node);
+            let iterator = self.spill(iterator);
+            self.end_declaration(iterator, start);
+            Some(iterator)
         };
         Some([call("begin")?, call("end")?])
     }
@@ -77,7 +93,9 @@ impl<'db> Checker<'db> {
         let value = self.pass(Given::Operand(element), ty, declarator.node);
         let local =
             self.declare_parameter(&Param { name: declarator.name, ty, node: declarator.node });
+        let start = self.statements.len();
         self.emit_declaration(local, value);
+        self.end_declaration(local, start);
     }
 
     /// Emits a loop over `count` objects from `first` on, with the statements that `body` emits.
@@ -88,15 +106,29 @@ impl<'db> Checker<'db> {
         node: NodeId,
         body: impl FnOnce(&mut Self, Operand),
     ) {
+        let first = self.spill(first);
+        self.for_each_index(count, node, |checker, index| {
+            let pointer = checker.load_local(first);
+            let element = checker.element(Operand::Value(pointer), index, node);
+            body(checker, element);
+        });
+    }
+
+    /// Emits a loop over the numbers below `count`, with the statements that `body` emits.
+    pub(super) fn for_each_index(
+        &mut self,
+        count: u64,
+        node: NodeId,
+        body: impl FnOnce(&mut Self, ExprId),
+    ) {
         let index_type = Type::scalar(self.index_scalar());
-        let (first, zero) = (self.spill(first), self.constant(0, index_type, node));
+        let zero = self.constant(0, index_type, node);
         let index = self.spill(zero);
         let (position, end) = (self.load_local(index), self.constant(count, index_type, node));
         let condition = self.binary(ast::BinaryOp::Lt, position, end, node);
         self.emit_counted_loop(index, condition, node, |checker| {
-            let (pointer, index) = (checker.load_local(first), checker.load_local(index));
-            let element = checker.element(Operand::Value(pointer), index, node);
-            body(checker, element);
+            let index = checker.load_local(index);
+            body(checker, index);
         });
     }
 
@@ -110,7 +142,8 @@ impl<'db> Checker<'db> {
     ) {
         let counter = self.local_place(counter, false, node);
         let step = self.step(ast::BinaryOp::Add, false, (counter, node), node);
-        let (condition, step) = (Some(condition), Some(self.load(step)));
+        let step = self.load(step);
+        let (condition, step) = (Some(condition), Some(self.full_effect(step)));
         let mark = self.statements.len();
         body(self);
         let body = self.take_statements(mark);

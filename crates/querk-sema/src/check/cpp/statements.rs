@@ -5,6 +5,7 @@ use querk_syntax::ast::{self, AddressSpace, BaseType, Declarator, Segment, Speci
 use querk_syntax::{Name, NodeId};
 
 use super::deduction::Pattern;
+use super::lifetimes::Alive;
 use super::lookup::Found;
 use super::ranks::ConversionSource;
 use super::{Checker, ContextKind, Decl, has_attribute};
@@ -13,15 +14,6 @@ use crate::entities::Entity;
 use crate::heads::Param;
 use crate::tree::{Init, InitValue, LocalId, StmtKind};
 use crate::types::{QualType, Type, TypeKind};
-
-/// The result's type of the function that is being checked.
-#[derive(Clone)]
-pub(super) enum Returns<'db> {
-    Unknown,
-    Known(QualType),
-    /// The first `return` decides what the `auto` in this function's head stands for.
-    Deduced(Decl<'db>),
-}
 
 impl<'db> Checker<'db> {
     /// False for a statement that means what it does in C.
@@ -35,8 +27,9 @@ impl<'db> Checker<'db> {
                 self.beyond("declarations with the name in parentheses", node)
             }
             Syntax::Expr(expr) => {
-                let operand = self.operand(expr);
+                let (mark, operand) = (self.statements.len(), self.operand(expr));
                 self.discard(operand);
+                self.end_full_expression(mark);
             }
             Syntax::Declaration(declaration) => self.local_declaration(&ast[declaration]),
             Syntax::Return(value) => self.cpp_return(value, node),
@@ -62,7 +55,10 @@ impl<'db> Checker<'db> {
                     self.context_mut().site.push(ContextKind::UsingNamespace(namespace));
                 }
             }
-            _ => return false,
+            _ => {
+                self.before_jump_or_label(kind, node);
+                return false;
+            }
         }
         true
     }
@@ -150,7 +146,7 @@ impl<'db> Checker<'db> {
         (specifiers.base != BaseType::Auto).then(|| self.base_type(specifiers))
     }
 
-    fn local_declaration(&mut self, declaration: &'db ast::Declaration) {
+    pub(super) fn local_declaration(&mut self, declaration: &'db ast::Declaration) {
         let specifiers = &declaration.specifiers;
         if let BaseType::Tagged(id) = specifiers.base
             && declaration.declarators.is_empty()
@@ -294,6 +290,7 @@ impl<'db> Checker<'db> {
                 }
             }
         }
+        self.end_declaration(id, start);
         let may_be_known = ty.is_const && !ty.is_volatile && ty.reference.is_none();
         if may_be_known
             && (is_constexpr || ty.ty.as_scalar().is_some())
@@ -302,6 +299,19 @@ impl<'db> Checker<'db> {
             self.remember_constant(name, id, start, is_constexpr);
         }
         id
+    }
+
+    /// Starts the life of a variable, whose declaration is the statements from `start` on.
+    pub(super) fn end_declaration(&mut self, local: LocalId, start: usize) {
+        let init = self.statements[start..].iter().find_map(|statement| match statement.kind {
+            StmtKind::Declare { local: declared, init } if declared == local => init,
+            _ => None,
+        });
+        self.end_initializer(start, init);
+        self.begin_life(Alive::Local(local), self.body[local].node);
+        if self.body[local].ty.is_record() {
+            self.context_mut().returned.in_scope.push(local);
+        }
     }
 
     fn initialize_local(&mut self, local: LocalId, init: Init) {
@@ -318,37 +328,6 @@ impl<'db> Checker<'db> {
             }
             _ => self.emit(StmtKind::Declare { local, init: Some(init) }, node),
         }
-    }
-
-    fn cpp_return(&mut self, value: Option<ast::ExprId>, node: NodeId) {
-        let result = match self.context().returns.clone() {
-            Returns::Known(result) => result,
-            Returns::Unknown => Type::ERROR.into(),
-            Returns::Deduced(decl) => {
-                let nothing =
-                    ConversionSource { ty: Type::VOID.into(), is_lvalue: false, is_null: false };
-                let source = value.map_or(Some(nothing), |value| self.peek(value));
-                let (specifiers, declarator, derivations) = self.result_syntax(&decl);
-                let result =
-                    self.deduced_type(Pattern { specifiers, derivations }, declarator, source);
-                self.set_result(result)
-            }
-        };
-        match value.filter(|_| result.ty != Type::VOID) {
-            Some(value) => {
-                let value = self.returned_value(value, result);
-                self.emit(StmtKind::Return(Some(value)), node);
-            }
-            None => self.return_statement(value, node),
-        }
-    }
-
-    /// Returns the complete type.
-    pub(super) fn set_result(&mut self, result: QualType) -> QualType {
-        let result = QualType { ty: self.complete(result.ty), ..result };
-        self.flow.result = Some(result.ty);
-        self.context_mut().returns = Returns::Known(result);
-        result
     }
 
     /// An arm that is not taken is not checked.

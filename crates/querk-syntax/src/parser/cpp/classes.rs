@@ -75,11 +75,16 @@ impl Parser<'_> {
         };
         let is_special = match head.iter().position(|it| it.text(self.db) == "operator=") {
             Some(at) => head[at..].contains(class) && head[0] != sym::TEMPLATE,
-            None => sketch.has_parameters && name == *class,
+            None => sketch.has_parameters && (name == *class || name == sym::DESTRUCTOR),
         };
         let is_provided = !matches!(tokens, [.., sym::DEFAULT | sym::DELETE, sym::SEMICOLON]);
         traits.provides_special_member |= is_special && is_provided;
-        traits.declares_destructor |= head.windows(2).any(|it| *it == [sym::TILDE, *class]);
+        if name == sym::DESTRUCTOR {
+            let is_idle = !sketch.is_for_device && tokens.ends_with(&[sym::L_BRACE, sym::R_BRACE]);
+            traits.declares_destructor = true;
+            traits.provides_destructor =
+                !is_idle && !tokens.ends_with(&[sym::DEFAULT, sym::SEMICOLON]);
+        }
     }
 
     fn is_data_member(&self, member: StmtId) -> bool {
@@ -92,29 +97,22 @@ impl Parser<'_> {
                 || self.ast[declarators].iter().any(|it| !self.is_cpp_function(it)))
     }
 
-    /// Skips a function for the host, a friend class, or a destructor that does nothing.
+    /// Skips a function for the host, or a friend class.
     fn skip_unneeded_member(&mut self, sketch: &DeclarationSketch) -> bool {
         let tokens = &self.tokens[self.position..][..sketch.len];
         let head = &tokens[..sketch.body.unwrap_or(tokens.len())];
-        let is_destructor =
-            head.windows(2).any(|it| it[0] == sym::TILDE && self.classes.ends_with(&it[1..]));
+
         let is_unneeded = match *tokens {
             _ if head.contains(&sym::VIRTUAL) => false,
-            [.., sym::L_BRACE, sym::R_BRACE] | [.., sym::DEFAULT, sym::SEMICOLON]
-                if is_destructor =>
-            {
-                true
-            }
+
             [.., sym::DEFAULT | sym::DELETE, sym::SEMICOLON] => false,
             _ if sketch.has_parameters => !sketch.is_for_device && !head.contains(&sym::TYPEDEF),
             _ => tokens.contains(&sym::FRIEND) && !tokens.contains(&sym::L_BRACE),
         };
         if is_unneeded {
             self.jump_to(self.position + sketch.len);
-        } else if is_destructor {
-            self.beyond("destructors");
         }
-        is_unneeded || is_destructor
+        is_unneeded
     }
 
     /// The member initialisers, with the parser at their `:`, and then the block's statements.

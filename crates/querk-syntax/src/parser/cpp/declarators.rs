@@ -30,6 +30,7 @@ impl Parser<'_> {
                 BaseType::Path(self.type_path())
             }
             sym::OPERATOR => BaseType::Unwritten,
+            sym::TILDE if self.classes.last() == Some(&self.peek(1)) => BaseType::Unwritten,
             _ if self.path_ahead(0).is_none() => return None,
             _ if self.starts_special_member() => BaseType::Unwritten,
             _ => BaseType::Path(self.type_path()),

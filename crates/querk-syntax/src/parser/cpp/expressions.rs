@@ -98,6 +98,7 @@ impl Parser<'_> {
     pub(in crate::parser) fn member_path(&mut self) -> Option<Path> {
         let is_path = self.is_cpp
             && (self.eat(sym::TEMPLATE)
+                || self.current == sym::TILDE
                 || self.peek(1) == sym::COLON_COLON
                 || (self.peek(1) == sym::LT && self.has_member_arguments(self.position)));
         is_path.then(|| self.type_path())
@@ -126,6 +127,11 @@ impl Parser<'_> {
         loop {
             let is_template = !segments.is_empty() && self.eat(sym::TEMPLATE);
             let node = self.current_node();
+            if self.eat(sym::TILDE) {
+                self.skip_destroyed_type();
+                segments.push(Segment { name: sym::DESTRUCTOR, arguments: None, node });
+                return self.ast.segments.alloc(&segments);
+            }
             let name = match self.eat(sym::OPERATOR) {
                 true => sym::OPERATOR,
                 false => self.expect_identifier().unwrap_or(sym::EMPTY),
@@ -138,11 +144,17 @@ impl Parser<'_> {
             if !self.eat(sym::COLON_COLON) {
                 return self.ast.segments.alloc(&segments);
             }
-            match self.current {
-                sym::STAR => self.beyond("pointers to members"),
-                sym::TILDE => self.beyond("destructors"),
-                _ => {}
+            if self.current == sym::STAR {
+                self.beyond("pointers to members");
             }
+        }
+    }
+
+    /// The type after `~` can only be that of the class or of the object, so it says nothing.
+    fn skip_destroyed_type(&mut self) {
+        self.expect_identifier();
+        if self.current == sym::LT {
+            self.template_arguments();
         }
     }
 

@@ -16,7 +16,7 @@ pub(super) struct PathAhead {
     /// These two are about its last name.
     pub(super) has_arguments: bool,
     pub(super) may_be_type: bool,
-    /// Its last two names are the same, as a constructor's are.
+    /// Its last two names are the same, as a constructor's and a destructor's are.
     repeats_name: bool,
 }
 
@@ -165,6 +165,11 @@ impl Parser<'_> {
             let is_template = is_qualified && self.token(index) == sym::TEMPLATE;
             index += usize::from(is_template);
             let name = self.token(index);
+            if is_qualified && name == sym::TILDE {
+                let (has_arguments, may_be_type) = (false, false);
+                let len = index + 2 - start;
+                return Some(PathAhead { len, has_arguments, may_be_type, repeats_name: true });
+            }
             if !(name.is_identifier() || (is_qualified && name == sym::OPERATOR)) {
                 return None;
             }
@@ -186,7 +191,7 @@ impl Parser<'_> {
         }
     }
 
-    /// A constructor, or a conversion function outside its class.
+    /// A constructor, or outside its class a destructor or a conversion function.
     pub(super) fn starts_special_member(&self) -> bool {
         self.path_ahead(0).is_some_and(|path| {
             let is_own = path.len == 1 && self.classes.last() == Some(&self.current);

@@ -1,7 +1,8 @@
-//! Declarations in the heads of `if` and `switch`, and structured bindings.
+//! Declarations in the heads of `if`, `switch` and loops, and structured bindings.
 
 use crate::ast::{
-    BaseType, Declarator, Derivation, ExprKind, Reference, Segment, Specifiers, StmtId, StmtKind,
+    BaseType, DeclarationId, Declarator, Derivation, ExprId, ExprKind, Reference, Segment,
+    Specifiers, StmtId, StmtKind,
 };
 use crate::cut::sketch::group_end;
 use crate::name::sym;
@@ -26,10 +27,29 @@ impl Parser<'_> {
         index < end
     }
 
-    fn declares_condition(&self, ahead: usize) -> bool {
+    pub(in crate::parser) fn declares_condition(&self, ahead: usize) -> bool {
         let rest = self.tokens.get(self.position + ahead..).unwrap_or_default();
-        let ends_name = |&&it: &&_| matches!(it, sym::EQ | sym::L_BRACE | sym::R_PAREN);
-        self.starts_cpp_type(ahead) && rest.iter().find(ends_name) != Some(&sym::R_PAREN)
+        let ends_name =
+            |&&it: &&_| matches!(it, sym::EQ | sym::L_BRACE | sym::R_PAREN | sym::SEMICOLON);
+        self.starts_cpp_type(ahead)
+            && matches!(rest.iter().find(ends_name), Some(&(sym::EQ | sym::L_BRACE)))
+    }
+
+    pub(in crate::parser) fn declared_condition(&mut self) -> ExprId {
+        let (start, variable) = (self.position, self.condition_variable());
+        self.add_expr(ExprKind::Declared(variable), start)
+    }
+
+    fn condition_variable(&mut self) -> DeclarationId {
+        let variable = self.typed_declarator(Naming::Optional);
+        self.declare_names_of(variable);
+        let initializer = self.cpp_initializer();
+        let declarator = &mut self.ast.declarators.get_mut(self.ast[variable].declarators)[0];
+        declarator.initializer = initializer;
+        if declarator.name.is_none() {
+            self.expected("a name");
+        }
+        variable
     }
 
     /// It becomes a block that has the declarations, and then the plain statement.
@@ -40,15 +60,9 @@ impl Parser<'_> {
         self.bump();
         let mut statements = Vec::from_iter(has_initial.then(|| self.nested(Self::block_item)));
         let condition = if self.declares_condition(0) {
-            let (at, variable) = (self.position, self.typed_declarator(Naming::Optional));
-            self.declare_names_of(variable);
-            let initializer = self.cpp_initializer();
-            let declarator = &mut self.ast.declarators.get_mut(self.ast[variable].declarators)[0];
-            declarator.initializer = initializer;
-            let name = declarator.name.map_or(ExprKind::Missing, ExprKind::Name);
-            if name == ExprKind::Missing {
-                self.expected("a name");
-            }
+            let (at, variable) = (self.position, self.condition_variable());
+            let name = self.ast[self.ast[variable].declarators][0].name;
+            let name = name.map_or(ExprKind::Missing, ExprKind::Name);
             statements.push(self.add_stmt(StmtKind::Declaration(variable), at));
             self.add_expr(name, at)
         } else {
