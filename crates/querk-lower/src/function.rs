@@ -1,5 +1,6 @@
 //! Lowers one function. This module has its frame: the parameters and where each local lives.
 
+mod bit_field;
 mod call;
 mod expr;
 mod graph;
@@ -230,6 +231,7 @@ fn root_local(body: &Body, place: PlaceId) -> Option<LocalId> {
     match body[place].kind {
         PlaceKind::Local(local) | PlaceKind::Temporary { local, .. } => Some(local),
         PlaceKind::Field { base, .. }
+        | PlaceKind::BitField { base, .. }
         | PlaceKind::Lanes { base, .. }
         | PlaceKind::DynamicLane { base, .. } => root_local(body, base),
         PlaceKind::Static(_) | PlaceKind::Deref(_) | PlaceKind::Index { .. } => None,

@@ -73,7 +73,7 @@ fn lanes(ty: Type, start: u32) -> Vec<(u32, Scalar)> {
     (0..u32::from(count)).map(|lane| (start + lane * scalar.bytes(), scalar)).collect()
 }
 
-/// A union may hold anything.
+/// A union may hold anything, and so may the bytes of bit-fields.
 fn numbers_in(db: &dyn Db, ty: sema::Type, start: u32) -> Vec<(u32, Scalar)> {
     match *ty.kind(db) {
         TypeKind::Scalar(_) | TypeKind::Vector(..) => lanes(types::value(db, ty), start),
@@ -81,7 +81,7 @@ fn numbers_in(db: &dyn Db, ty: sema::Type, start: u32) -> Vec<(u32, Scalar)> {
             .flat_map(|index| numbers_in(db, element, start + index * types::size(db, element)))
             .collect(),
         TypeKind::Record(ref record) if !record.id.is_union => {
-            let fields = record.fields.iter();
+            let fields = record.fields.iter().filter(|it| it.bits.is_none());
             fields.flat_map(|it| numbers_in(db, it.ty.ty, start + it.offset as u32)).collect()
         }
         _ => Vec::new(),

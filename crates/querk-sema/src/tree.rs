@@ -17,7 +17,7 @@ use querk_syntax::{ItemKey, List, Name, NodeId, Pool};
 pub use self::pieces::Piece;
 use crate::heads::{KernelParam, SourceFunctionKey};
 use crate::statics::StaticKey;
-use crate::types::Type;
+use crate::types::{Bits, Type};
 
 pub type ExprId = Idx<Expr>;
 pub type PlaceId = Idx<Place>;
@@ -362,6 +362,13 @@ pub enum PlaceKind {
         base: PlaceId,
         offset: u32,
     },
+    /// It has no address. A write leaves the other bits of its bytes alone, and yields what a read
+    /// would then give.
+    BitField {
+        base: PlaceId,
+        offset: u32,
+        bits: Bits,
+    },
     /// Lanes of a vector. `base` is a whole vector, since nested swizzles are composed. Where the
     /// place is written no lane repeats, and the other lanes must be left alone.
     Lanes {
@@ -395,6 +402,8 @@ pub struct InitValue {
     /// In bytes. Inside a packed struct it need not be a multiple of the value's alignment.
     pub offset: u32,
     pub value: ExprId,
+    /// For a bit-field. The object has then been zeroed.
+    pub bits: Option<Bits>,
 }
 
 /// The target of a `goto` or of a `switch`.

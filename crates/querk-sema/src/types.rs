@@ -3,6 +3,7 @@
 //!
 //! Typedefs are resolved, an enum of C is its integer type, and `size_t` is `uint` or `ulong`.
 
+mod bits;
 mod scalar;
 mod spelling;
 
@@ -10,6 +11,7 @@ use querk_base::Db;
 use querk_syntax::ast::{AccessQualifier, AddressSpace, Reference};
 use querk_syntax::{ItemKey, Name, NodeId};
 
+pub use self::bits::Bits;
 pub use self::scalar::Scalar;
 use crate::qualified::Qualified;
 use crate::table::SemanticTables;
@@ -122,12 +124,25 @@ pub struct Record {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
-    /// None for an anonymous struct or union.
+    /// None for an anonymous struct or union. The bases of a class come first, named by their keys.
     pub name: Option<Name>,
     pub ty: QualType,
     pub offset: u64,
     /// What the layout used, after `packed` and `aligned`.
     pub align: u32,
+    /// For a bit-field, whose bytes start at `offset`.
+    pub bits: Option<Bits>,
+}
+
+impl Field {
+    /// The object itself, as if it were its own only part.
+    pub(crate) fn whole(name: Option<Name>, ty: Type) -> Field {
+        Field { name, ty: ty.into(), offset: 0, align: 1, bits: None }
+    }
+
+    fn value_size(&self, db: &dyn Db) -> u64 {
+        self.bits.map_or_else(|| self.ty.ty.value_size(db), |bits| bits.bytes.into())
+    }
 }
 
 /// A type with its qualifiers. Those of an array are those of its elements.
@@ -449,7 +464,7 @@ impl Type {
     pub fn value_size(self, db: &dyn Db) -> u64 {
         match self.kind(db) {
             TypeKind::Record(record) if !record.id.is_union => {
-                let sizes = record.fields.iter().map(|it| (it.offset, it.ty.ty.value_size(db)));
+                let sizes = record.fields.iter().map(|it| (it.offset, it.value_size(db)));
                 let ends = sizes.filter(|&(_, size)| size > 0).map(|(offset, size)| offset + size);
                 ends.max().unwrap_or(0)
             }

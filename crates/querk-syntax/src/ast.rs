@@ -440,6 +440,8 @@ pub enum StmtKind {
     InitializeMember {
         member: Path,
         initializer: ExprId,
+        /// If it is expanded, for bases.
+        packs: Option<List<Name>>,
     },
     /// Structured bindings. `whole` declares the object, which has no name.
     Bindings {
@@ -631,7 +633,9 @@ pub struct Declarator {
     pub derivations: List<Derivation>,
     pub attributes: List<Attribute>,
     pub initializer: Option<ExprId>,
-    /// For a parameter with a `...`, the packs that its type names.
+    /// Of a bit-field.
+    pub width: Option<ExprId>,
+    /// For a parameter or a base with a `...`, the packs that its type names.
     pub packs: Option<List<Name>>,
     /// The name, or the token before where it would be.
     pub node: NodeId,

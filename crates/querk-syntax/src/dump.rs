@@ -173,7 +173,7 @@ impl AstPrinter<'_> {
             StmtKind::NamespaceAlias(name, path) => {
                 line(format!("namespace {} = {}", name.text(self.db), self.qualified(path)))
             }
-            StmtKind::InitializeMember { member, initializer } => {
+            StmtKind::InitializeMember { member, initializer, .. } => {
                 line(format!("initialize {}{}", self.qualified(member), self.expr(initializer)))
             }
             StmtKind::Bindings { whole, names } => {

@@ -310,6 +310,10 @@ impl Name {
         matches!(self, sym::ATTRIBUTE_ALT | sym::ATTRIBUTE_GNU)
     }
 
+    pub(crate) fn is_access_keyword(self) -> bool {
+        matches!(self, sym::PUBLIC | sym::PROTECTED | sym::PRIVATE_CPP)
+    }
+
     pub(crate) fn is_typeof_keyword(self) -> bool {
         matches!(self, sym::TYPEOF | sym::TYPEOF_ALT | sym::TYPEOF_GNU | sym::DECLTYPE)
     }

@@ -100,8 +100,7 @@ impl Lowerer<'_> {
                 let value = self.value(value);
                 let location = self.location(place);
                 self.b.set_node(body[place].node.0);
-                self.write(location, value);
-                value
+                self.write(location, value)
             }
             ExprKind::Update { place, op, operand, yields_old } => {
                 let (stored, computed) = (body[place].ty, body[operand].ty);
@@ -143,7 +142,7 @@ impl Lowerer<'_> {
         self.b.set_node(self.body[place].node.0);
         let old = self.read(location);
         let new = change(self, old);
-        self.write(location, new);
+        let new = self.write(location, new);
         if yields_old { old } else { new }
     }
 

@@ -4,6 +4,7 @@ use querk_ir::{Access, Space, Type, Value, Values, index_of};
 use querk_sema::tree::{Lanes, LocalId, PlaceId, PlaceKind};
 use querk_sema::{StaticKey, static_data};
 
+use super::bit_field::BitField;
 use super::{LocalSlot, Lowerer, symbol};
 use crate::arithmetic::Arithmetic;
 use crate::memory::Memory;
@@ -17,6 +18,7 @@ pub(super) enum EvaluatedPlace {
     Whole(Memory, Type),
     /// Some lanes of a vector of this type.
     Lanes(Memory, Type, Lanes),
+    BitField(BitField),
 }
 
 impl Lowerer<'_> {
@@ -43,6 +45,10 @@ impl Lowerer<'_> {
             }
             PlaceKind::Field { base, offset } => {
                 whole(self.memory(base).at(&mut self.b, offset).pointer)
+            }
+            PlaceKind::BitField { base, offset, bits } => {
+                let pointer = self.memory(base).at(&mut self.b, offset).pointer;
+                EvaluatedPlace::BitField(BitField { memory: Memory { pointer, access }, ty, bits })
             }
             PlaceKind::Lanes { base, lanes } => match self.location(base) {
                 EvaluatedPlace::Whole(memory, vector) => {
@@ -96,7 +102,7 @@ impl Lowerer<'_> {
     pub(super) fn memory(&mut self, place: PlaceId) -> Memory {
         match self.location(place) {
             EvaluatedPlace::Whole(memory, _) => memory,
-            EvaluatedPlace::Value(_) | EvaluatedPlace::Lanes(..) => {
+            EvaluatedPlace::Value(_) | EvaluatedPlace::Lanes(..) | EvaluatedPlace::BitField(_) => {
                 unreachable!("the place has no address")
             }
         }
@@ -116,6 +122,7 @@ impl Lowerer<'_> {
         let b = &mut self.b;
         match location {
             EvaluatedPlace::Value(value) => value,
+            EvaluatedPlace::BitField(field) => field.read(b),
             EvaluatedPlace::Whole(_, Type::Void) => b.undef(Type::Void),
             EvaluatedPlace::Whole(memory, ty) => memory.load(b, ty),
             // Another work-item may be writing the lanes beside it.
@@ -131,9 +138,11 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn write(&mut self, location: EvaluatedPlace, value: Value) {
+    /// Gives the value that the place has afterwards.
+    pub(super) fn write(&mut self, location: EvaluatedPlace, value: Value) -> Value {
         let b = &mut self.b;
         match location {
+            EvaluatedPlace::BitField(field) => return field.write(b, value),
             EvaluatedPlace::Value(_) => unreachable!("a local that is assigned lives in memory"),
             EvaluatedPlace::Whole(memory, _) => memory.store(b, value),
             EvaluatedPlace::Lanes(memory, vector, lanes) => {
@@ -142,6 +151,7 @@ impl Lowerer<'_> {
                 }
             }
         }
+        value
     }
 }
 

@@ -5,6 +5,7 @@ use querk_ir::{Access, index_of};
 use querk_sema::tree::{ExprId, ExprKind, Home, Init, LocalId};
 use querk_sema::{self as sema, TypeKind};
 
+use super::bit_field::BitField;
 use super::{LocalSlot, Lowerer};
 use crate::memory::Memory;
 use crate::types;
@@ -32,7 +33,14 @@ impl Lowerer<'_> {
         }
         for part in &body[init.values] {
             let destination = memory.at(&mut self.b, part.offset);
-            self.initialize(destination, part.value);
+            match part.bits {
+                Some(bits) => {
+                    let (value, ty) =
+                        (self.value(part.value), types::value(self.db, body[part.value].ty));
+                    BitField { memory: destination, ty, bits }.write(&mut self.b, value);
+                }
+                None => self.initialize(destination, part.value),
+            }
         }
     }
 
@@ -124,7 +132,11 @@ impl Lowerer<'_> {
             self.copy_typed(to, from, ty);
         };
         match ty.kind(db) {
-            TypeKind::Record(record) if record.id.is_union => self.copy_bytes(to, from, ty),
+            TypeKind::Record(record)
+                if record.id.is_union || record.fields.iter().any(|it| it.bits.is_some()) =>
+            {
+                self.copy_bytes(to, from, ty)
+            }
             TypeKind::Record(record) => {
                 for field in &record.fields {
                     copy_part(field.offset, field.ty.ty);

@@ -100,8 +100,9 @@ impl<'db> SourceNames<'db> {
                 }
                 TypeKind::Record(record)
                     if ty.size(self.db) > element.size.into()
-                        && let Some(field) =
-                            record.fields.iter().rfind(|it| it.offset as i64 <= offset) =>
+                        && let Some(field) = record.fields.iter().rfind(|it| {
+                            it.offset as i64 <= offset && it.ty.ty.value_size(self.db) > 0
+                        }) =>
                 {
                     text.extend(field.name.map(|name| format!(".{}", name.text(self.db))));
                     (offset, ty) = (offset - field.offset as i64, field.ty.ty);

@@ -105,7 +105,8 @@ impl Checker<'_> {
         yields_old: bool,
         node: NodeId,
     ) -> ExprId {
-        let (ty, operand_type) = (self.body[place].ty, self.type_of(operand));
+        let operand = self.promote_bit_field(operand);
+        let (ty, operand_type) = (self.promoted_type(place), self.type_of(operand));
         let Operator::Arithmetic(arithmetic) = op.into() else { return self.missing(node) };
         if let Some(pointer) = ty.as_pointer(self.db) {
             if let Some(index) = self.pointer_step(arithmetic, operand) {

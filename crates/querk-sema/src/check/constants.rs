@@ -118,11 +118,18 @@ impl Checker<'_> {
         let (values, mark) =
             (checked.map_or(List::EMPTY, |(_, init)| init.values), self.problems.len());
         for index in 0..values.len() {
-            let InitValue { offset, value } = self.body[values][index];
-            if self.store(&mut data, offset, value).is_some() {
+            let InitValue { offset, value, bits } = self.body[values][index];
+            if bits.is_none() && self.store(&mut data, offset, value).is_some() {
                 continue;
             } else if let Some(bytes) = self.constant_bytes(value, true) {
-                data.bytes[offset as usize..][..bytes.len()].copy_from_slice(&bytes);
+                let (part, len) = (
+                    &mut data.bytes[offset as usize..],
+                    self.type_of(value).value_size(self.db) as usize,
+                );
+                match bits {
+                    Some(bits) => bits.write(part, read_bits(&bytes)),
+                    None => part[..len].copy_from_slice(&bytes[..len]),
+                }
                 continue;
             } else if !self.type_of(value).is_error() && !self.has_errors_since(mark) {
                 self.report(
@@ -163,7 +170,8 @@ impl Checker<'_> {
     fn store(&self, data: &mut Static, offset: u32, expr: ExprId) -> Option<()> {
         let ty = self.type_of(expr);
         let value = self.evaluate(expr)?;
-        let range = offset..offset + ty.size(self.db) as u32;
+        let size = if self.is_cpp() { ty.value_size(self.db) } else { ty.size(self.db) };
+        let range = offset..offset + size as u32;
         if data.relocations.last().is_some_and(|last| last.offset >= offset) {
             data.relocations.retain(|relocation| !range.contains(&relocation.offset));
         }

@@ -57,6 +57,12 @@ impl Checker<'_> {
             | (TypeKind::Pointer(_), TypeKind::Scalar(_), ExprKind::Constant(0)) => {
                 return self.replace(value, 0, to, node);
             }
+            (TypeKind::Pointer(_), TypeKind::Pointer(_), _)
+                if self.is_cpp()
+                    && let Some(moved) = self.moved_between_classes(value, to) =>
+            {
+                return moved;
+            }
             // C++ has one kind of pointer, so a number must lead back to any object.
             (TypeKind::Pointer(_), TypeKind::Scalar(_), _)
                 if self.is_cpp() && from != from.nominal(self.db) =>

@@ -178,7 +178,7 @@ impl Checker<'_> {
         if ty.ty != Type::VOID && !self.require_complete(ty.ty, node) {
             return self.missing(node);
         }
-        self.require_true_size(ty.ty, node);
+
         match (measure, ty.ty.numeric()) {
             (Measure::Size, _) => self.constant(
                 ty.ty.size(self.db).max((ty.ty == Type::VOID).into()),
@@ -211,6 +211,10 @@ impl Checker<'_> {
                         );
                         return None;
                     };
+                    if field.bits.is_some() {
+                        self.report(Code::InvalidOperands, "a bit-field has no offset", node);
+                        return None;
+                    }
                     (ty, offset) = (field.ty.ty, offset + i128::from(field.offset));
                 }
                 (Designator::Index { first, last: None }, TypeKind::Array { element, .. }) => {

@@ -9,7 +9,7 @@ use super::records::field_path;
 use super::{Checker, MAX_OBJECT_SIZE, Operand};
 use crate::queries::Problem;
 use crate::tree::{ExprId, Init, InitValue};
-use crate::types::{QualType, Scalar, Type, TypeKind};
+use crate::types::{Bits, QualType, Scalar, Type, TypeKind};
 
 /// For all the ranges of one initialiser together, since they can nest.
 const MAX_RANGE_LEN: u64 = 1 << 20;
@@ -28,7 +28,7 @@ struct Flattened {
     copied: Vec<Subobject>,
     /// A part of one of those was to be cleared.
     splits_copy: bool,
-    /// Without one, members overlap only where C++ puts them in the padding of a base.
+    /// Without one, members overlap only as bit-fields, empty bases and the padding of a base do.
     has_designator: bool,
 }
 
@@ -37,11 +37,12 @@ struct Subobject {
     ty: Type,
     offset: u64,
     reference: Option<Reference>,
+    bits: Option<Bits>,
 }
 
 impl Subobject {
     fn new(ty: Type, offset: u64) -> Subobject {
-        Subobject { ty, offset, reference: None }
+        Subobject { ty, offset, reference: None, bits: None }
     }
 
     /// Whether `part` is this object or lies within it.
@@ -65,20 +66,26 @@ type CursorStack = SmallVec<[Cursor; 4]>;
 
 impl Cursor {
     fn member(self, db: &dyn Db) -> Option<Subobject> {
-        let (ty, offset): (QualType, u64) = match self.object.ty.kind(db) {
+        let (ty, offset, bits): (QualType, u64, _) = match self.object.ty.kind(db) {
             TypeKind::Array { element, len } => {
                 let len = len.unwrap_or(MAX_OBJECT_SIZE / element.size(db).max(1));
-                (self.index < len).then(|| ((*element).into(), self.index * element.size(db)))?
+                (self.index < len)
+                    .then(|| ((*element).into(), self.index * element.size(db), None))?
             }
             TypeKind::Record(record) => {
                 let field = record.fields.get(usize::try_from(self.index).ok()?)?;
                 // A flexible array member has no room of its own.
                 let is_flexible = matches!(field.ty.ty.kind(db), TypeKind::Array { len: None, .. });
-                (!is_flexible).then_some((field.ty, field.offset))?
+                (!is_flexible).then_some((field.ty, field.offset, field.bits))?
             }
             _ => return None,
         };
-        Some(Subobject { ty: ty.ty, offset: self.object.offset + offset, reference: ty.reference })
+        Some(Subobject {
+            ty: ty.ty,
+            offset: self.object.offset + offset,
+            reference: ty.reference,
+            bits,
+        })
     }
 
     fn is_union(self, db: &dyn Db) -> bool {
@@ -93,7 +100,7 @@ impl Cursor {
 impl Flattened {
     /// Forgets earlier values for an object that is initialised again.
     fn clear(&mut self, db: &dyn Db, object: Subobject) {
-        if object.offset < self.end {
+        if self.has_designator && object.offset < self.end && object.bits.is_none() {
             let range = object.offset..object.offset + object.ty.size(db);
             self.values.retain(|value| !range.contains(&value.offset.into()));
             self.union_members.retain(|&(union, _)| !object.holds(db, union));
@@ -106,9 +113,9 @@ impl Flattened {
         if object.ty.is_aggregate() {
             self.copied.push(object);
         }
-        self.overlaps |= object.offset < self.end;
+        self.overlaps |= object.offset < self.end || object.bits.is_some();
         self.end = self.end.max(object.offset + object.ty.size(db));
-        self.values.push(InitValue { offset: object.offset as u32, value });
+        self.values.push(InitValue { offset: object.offset as u32, value, bits: object.bits });
     }
 
     fn choose(&mut self, db: &dyn Db, cursor: &mut Cursor, index: u64) {

@@ -106,6 +106,7 @@ impl Checker<'_> {
         }
         let value = self.load(operand);
         let value = if op == ast::UnaryOp::LogicalNot { value } else { self.without_class(value) };
+        let value = self.promote_bit_field(value);
         let ty = self.type_of(value);
         let element = ty.numeric().map(|(element, _)| element);
         Operand::Value(match op {
@@ -202,6 +203,7 @@ impl Checker<'_> {
                 (left, right) = (self.without_class(left), self.without_class(right));
             }
         }
+        let (left, right) = (self.promote_bit_field(left), self.promote_bit_field(right));
         let (left_type, right_type) = (self.type_of(left), self.type_of(right));
         if !matches!(op.into(), Operator::Compare(_)) {
             self.insist_on_arithmetic([left_type, right_type], node);
@@ -474,6 +476,10 @@ impl Checker<'_> {
         node: NodeId,
     ) -> Option<ExprId> {
         let condition = self.truth(condition);
+        let (then, otherwise) = match self.type_of(then) == self.type_of(otherwise) {
+            true => (then, otherwise),
+            false => (self.promote_bit_field(then), self.promote_bit_field(otherwise)),
+        };
         let (a, b) = (self.type_of(then), self.type_of(otherwise));
         let ty = if a == b {
             if self.is_cpp() { a } else { promote(a) }

@@ -62,7 +62,7 @@ impl Checker<'_> {
     fn single_value(&mut self, value: ExprId) -> Init {
         Init {
             zero_fill: false,
-            values: self.body.init_values.alloc(&[InitValue { offset: 0, value }]),
+            values: self.body.init_values.alloc(&[InitValue { offset: 0, value, bits: None }]),
         }
     }
 
@@ -177,6 +177,7 @@ impl Checker<'_> {
                 PlaceKind::Lanes { .. } | PlaceKind::DynamicLane { .. } => {
                     "a vector's component has no address".to_owned()
                 }
+                PlaceKind::BitField { .. } => "a bit-field has no address".to_owned(),
                 _ => return self.address(place, ty, node),
             },
         };
@@ -307,7 +308,10 @@ impl Checker<'_> {
     pub(super) fn field_place(&mut self, base: PlaceId, field: Field, node: NodeId) -> Operand {
         let outer = self.body[base];
         self.add_place(Place {
-            kind: PlaceKind::Field { base, offset: field.offset as u32 },
+            kind: match field.bits {
+                Some(bits) => PlaceKind::BitField { base, offset: field.offset as u32, bits },
+                None => PlaceKind::Field { base, offset: field.offset as u32 },
+            },
             ty: field.ty.ty,
             space: outer.space,
             align: align_at(outer.align.into(), field.offset),

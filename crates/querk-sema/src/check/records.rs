@@ -14,21 +14,23 @@ use crate::fold;
 use crate::types::{Field, QualType, Record, RecordId, Scalar, Type, TypeKind};
 
 pub(super) struct RecordBuilder {
-    record: Record,
-    fields: Vec<Field>,
-    is_packed: bool,
+    /// Its `size` is where the data so far ends.
+    pub(super) record: Record,
+    pub(super) fields: Vec<Field>,
+    pub(super) is_packed: bool,
     member_names: FxHashMap<Name, NodeId>,
+    /// How many of the fields are bases.
+    pub(super) base_count: usize,
+    /// An empty base may lie beyond the data.
+    pub(super) end_of_bases: u64,
+    /// The bit-fields at the end of the data.
+    pub(super) run: Option<super::cpp::BitFieldRun>,
 }
 
 impl RecordBuilder {
     /// Where the fields so far end.
     pub(super) fn end(&self) -> u64 {
-        self.record.size
-    }
-
-    /// Lets the next field start at `offset`, which may be in the padding of the last.
-    pub(super) fn continue_at(&mut self, offset: u64) {
-        self.record.size = offset;
+        self.record.size.max(self.end_of_bases)
     }
 }
 
@@ -262,14 +264,18 @@ impl Checker<'_> {
             fields: Vec::new(),
             is_packed: attributes.is_packed,
             member_names: FxHashMap::default(),
+            base_count: 0,
+            end_of_bases: 0,
+            run: None,
         }
     }
 
-    pub(super) fn finish_record(&mut self, layout: RecordBuilder, node: NodeId) -> Type {
-        let RecordBuilder { record, fields, .. } = layout;
+    pub(super) fn finish_record(&mut self, mut layout: RecordBuilder, node: NodeId) -> Type {
+        layout.close_run();
+        let (end, RecordBuilder { record, fields, .. }) = (layout.end(), layout);
         // In C++ an empty class has an address of its own.
         let least = self.is_cpp() && fields.is_empty();
-        let size = record.size.max(least.into()).next_multiple_of(record.align.into());
+        let size = end.max(least.into()).next_multiple_of(record.align.into());
         self.within_limits(
             Type::record(self.db, Record { fields: fields.into(), size, ..record }),
             node,
@@ -324,7 +330,9 @@ impl Checker<'_> {
             }
             let attributes =
                 self.layout_attributes(&[specifiers.attributes, declarator.attributes]);
-            if declarator.name.is_some() {
+            if let Some(width) = declarator.width {
+                self.add_bit_field(layout, declarator, ty, attributes, width);
+            } else if declarator.name.is_some() {
                 self.add_field(layout, declarator.name, ty, attributes, node);
             }
         }
@@ -341,14 +349,19 @@ impl Checker<'_> {
         let natural = if layout.is_packed || attributes.is_packed { 1 } else { ty.align(self.db) };
         let align = natural.max(attributes.align.unwrap_or(1));
         let align = self.pragmas.pack.map_or(align, |pack| align.min(pack.into()));
-        let record = &mut layout.record;
+        layout.close_run();
         let offset =
-            if record.id.is_union { 0 } else { record.size.next_multiple_of(align.into()) };
-        record.size = record.size.max(offset + ty.ty.size(self.db));
-        record.align = record.align.max(align);
-        record.depth = record.depth.max(ty.ty.depth(self.db) + 1);
-        record.breadth = record.breadth.saturating_add(ty.ty.breadth(self.db)).saturating_add(1);
-        let field = Field { name, ty, offset, align };
+            if layout.record.id.is_union { 0 } else { layout.next_offset(self.db, ty.ty, align) };
+        layout.record.size = layout.record.size.max(offset + ty.ty.size(self.db));
+        self.push_field(layout, Field { name, ty, offset, align, bits: None }, node);
+    }
+
+    /// Adds a field that has found its place.
+    pub(super) fn push_field(&mut self, layout: &mut RecordBuilder, field: Field, node: NodeId) {
+        let (record, ty) = (&mut layout.record, field.ty.ty);
+        record.align = record.align.max(field.align);
+        record.depth = record.depth.max(ty.depth(self.db) + 1);
+        record.breadth = record.breadth.saturating_add(ty.breadth(self.db)).saturating_add(1);
         self.note_field(layout.record.id, field, node);
         self.claim_member_names(layout, &field, node);
         layout.fields.push(field);

@@ -289,6 +289,7 @@ impl Checker<'_> {
     fn switch(&mut self, value: ast::ExprId, body: ast::StmtId) -> StmtKind {
         let value = self.value(value);
         let value = self.without_class(value);
+        let value = self.promote_bit_field(value);
         let value = match self.type_of(value) {
             ty if ty.is_integer() || ty.is_error() => self.convert(value, promote(ty)),
             ty => self.fail(

@@ -109,7 +109,9 @@ impl Pieces<'_> {
             PlaceKind::Local(_) | PlaceKind::Static(_) => {}
             PlaceKind::Deref(pointer) => self.exprs([pointer]),
             PlaceKind::Index { pointer, index } => self.exprs([pointer, index]),
-            PlaceKind::Field { base, .. } | PlaceKind::Lanes { base, .. } => {
+            PlaceKind::Field { base, .. }
+            | PlaceKind::BitField { base, .. }
+            | PlaceKind::Lanes { base, .. } => {
                 self.found.push(Piece::Place(base));
             }
             PlaceKind::DynamicLane { base, index } => {

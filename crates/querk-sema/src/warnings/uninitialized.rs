@@ -203,9 +203,9 @@ impl ReadFinder<'_> {
             PlaceKind::Static(_) => {}
             PlaceKind::Deref(pointer) => self.expr(pointer),
             PlaceKind::Index { pointer, index } => self.exprs([pointer, index]),
-            PlaceKind::Field { base, .. } | PlaceKind::Lanes { base, .. } => {
-                self.access(base, reads, writes)
-            }
+            PlaceKind::Field { base, .. }
+            | PlaceKind::BitField { base, .. }
+            | PlaceKind::Lanes { base, .. } => self.access(base, reads, writes),
             PlaceKind::DynamicLane { base, index } => {
                 self.expr(index);
                 self.access(base, reads, writes);

@@ -173,6 +173,15 @@ impl Scanner<'_> {
             sym::COLON if self.sketch.has_parameters => {
                 self.part = DeclarationPart::MemberInitializers
             }
+            // The width of a bit-field, unless it ends `public:` or the like.
+            sym::COLON
+                if !self.names[..self.position - 1]
+                    .last()
+                    .is_some_and(|it| it.is_access_keyword()) =>
+            {
+                self.end_name(DeclarationPart::AfterName);
+                self.part = DeclarationPart::Initializer;
+            }
             sym::LT => self.skip_angles(self.position - 1),
             sym::TEMPLATE => self.is_template |= self.peek() == sym::LT,
             sym::CONSTEXPR => self.sketch.is_for_device = true,
@@ -226,7 +235,7 @@ impl Scanner<'_> {
             DeclarationPart::Initializer => false,
             // After a member's name, a brace starts its initialiser.
             DeclarationPart::MemberInitializers => {
-                matches!(self.names[brace - 1], sym::R_PAREN | sym::R_BRACE)
+                matches!(self.names[brace - 1], sym::R_PAREN | sym::R_BRACE | sym::ELLIPSIS)
             }
             DeclarationPart::Name | DeclarationPart::AfterName => self.sketch.has_parameters,
         }

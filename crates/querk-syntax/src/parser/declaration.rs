@@ -55,7 +55,11 @@ impl Parser<'_> {
         let mut declarators = SmallVec::<[Declarator; 2]>::new();
         let mut has_more = !matches!(self.current, sym::SEMICOLON | sym::END);
         while has_more {
-            let mut declarator = self.declarator(Naming::Required);
+            let is_cpp_member = context == DeclarationContext::Member && self.is_cpp;
+            let mut declarator = match self.current {
+                sym::COLON if is_cpp_member => self.empty_declarator(),
+                _ => self.declarator(Naming::Required),
+            };
             self.forget_type_of_block(&mut specifiers);
             let is_own_name = !is_plain_member && !self.is_cpp_function(&declarator);
             if let Some(name) = declarator.name.filter(|_| is_own_name) {
@@ -68,6 +72,9 @@ impl Parser<'_> {
             {
                 let head = self.single_declaration(specifiers, declarator);
                 return self.function_definition(context, head, parameters);
+            }
+            if is_cpp_member && self.eat(sym::COLON) {
+                self.bit_field_width(&mut declarator);
             }
             if self.is_cpp {
                 declarator.initializer = self.cpp_initializer();

@@ -27,6 +27,7 @@ impl Parser<'_> {
             derivations: List::EMPTY,
             attributes: List::EMPTY,
             initializer: None,
+            width: None,
             packs: None,
             node: self.previous_node(),
         }

@@ -60,6 +60,33 @@ fn destructors_run_on_every_way_out() {
 }
 
 #[test]
+fn bit_fields_and_several_bases_are_laid_out_as_on_the_host() {
+    check_file("cpp/layouts.hip", FRONT_ENDS);
+}
+
+#[test]
+fn what_has_no_one_address_is_an_error() {
+    let bits = "struct B { int low : 4; };";
+    let cases = [
+        (bits, "B b; out = &b.low;"),
+        (bits, "B b; int &r = b.low;"),
+        ("struct B { float f : 4; };", "B b;"),
+        ("struct B { char c : 9; };", "B b;"),
+        (
+            "struct E { int e; }; struct A : E {}; struct B : E {}; struct C : A, B {};",
+            "*out = C().e;",
+        ),
+    ];
+    expect![[r#"
+        2:42 error[invalid-operands]: a bit-field has no address
+        2:45 error[invalid-operands]: a bit-field has no address
+        1:18 error[invalid-type]: a bit-field must be an integer or an enum
+        1:17 error[unsupported]: querk's own front end lacks bit-fields that are wider than their type; use `--frontend clang`
+        2:38 error[type-mismatch]: `C` has more than one base `E`
+    "#]].assert_eq(&headlines_of_each(&cases));
+}
+
+#[test]
 fn an_object_that_cannot_die_properly_is_an_error() {
     let class = "struct D { __device__ D(); __device__ ~D(); };";
     let cases = [
@@ -185,7 +212,6 @@ fn what_only_clang_has_gets_one_error() {
             "template <class... T> __device__ int f(T... all) { int row[] = {all...}; return *row; }",
             "*out = f(1, 2);",
         ),
-        ("struct A { int low : 4; };", "*out = sizeof(A);"),
         (
             "#include <hipcub/hipcub.hpp>",
             "__shared__ hipcub::BlockScan<int, 64>::TempStorage room;",
@@ -196,7 +222,6 @@ fn what_only_clang_has_gets_one_error() {
         2:55 error[unsupported]: querk's own front end lacks lambdas that capture an array by value; use `--frontend clang`
         1:23 error[unsupported]: querk's own front end lacks virtual functions and bases; use `--frontend clang`
         1:68 error[unsupported]: querk's own front end lacks parameter packs in this place; use `--frontend clang`
-        1:20 error[unsupported]: querk's own front end lacks bit-fields; use `--frontend clang`
         2:42 error[unsupported]: querk's own front end lacks `hipcub`; use `--frontend clang`
         2:37 error[unsupported]: querk's own front end lacks `new` and `delete`; use `--frontend clang`
     "#]].assert_eq(&headlines_of_each(&cases));
@@ -254,7 +279,6 @@ fn what_would_get_another_meaning_is_refused() {
     let cases = [
         ("struct E {}; struct A { [[no_unique_address]] E e; int x; };", "*out = sizeof(A);"),
         ("struct [[gnu::packed]] A { char c; int x; };", "*out = sizeof(A);"),
-        ("struct E {}; struct A : E {}; struct B : E {}; struct C : A, B {};", "*out = sizeof(C);"),
         (
             "template <auto V> struct A {}; template <> struct A<1> { int x; };",
             "*out = sizeof(A<1L>);",
@@ -267,7 +291,6 @@ fn what_would_get_another_meaning_is_refused() {
     expect![[r#"
         1:25 error[unsupported]: querk's own front end lacks attributes in `[[…]]` that change a layout; use `--frontend clang`
         1:8 error[unsupported]: querk's own front end lacks attributes in `[[…]]` that change a layout; use `--frontend clang`
-        2:38 error[unsupported]: querk's own front end lacks the layout of classes whose bases start with the same class; use `--frontend clang`
         2:47 error[unsupported]: querk's own front end lacks specialisations of templates with `auto` parameters; use `--frontend clang`
         2:71 error[unsupported]: querk's own front end lacks local classes that use a local name which hides another; use `--frontend clang`
         2:44 error[unsupported]: querk's own front end lacks `using` and `extern` declarations that hide a local name; use `--frontend clang`

@@ -146,7 +146,7 @@ impl<'db> Checker<'db> {
         let object = decls
             .iter()
             .any(|decl| decl.is_method(self.db))
-            .then(|| self.this_object(node))
+            .then(|| self.this_as_named(path).or_else(|| self.this_object(node)))
             .flatten();
         let object = object.filter(|&this| {
             self.distance(self.operand_type(this), Type::class(self.db, decls[0].site.scope), node)

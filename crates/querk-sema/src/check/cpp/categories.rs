@@ -194,7 +194,9 @@ impl<'db> Checker<'db> {
     fn finding_may_have_effects(&self, place: PlaceId) -> bool {
         match self.body[place].kind {
             PlaceKind::Local(_) | PlaceKind::Static(_) => false,
-            PlaceKind::Field { base, .. } => self.finding_may_have_effects(base),
+            PlaceKind::Field { base, .. } | PlaceKind::BitField { base, .. } => {
+                self.finding_may_have_effects(base)
+            }
             PlaceKind::Deref(pointer) => self.may_have_effects(pointer),
             PlaceKind::Index { pointer, index } => {
                 self.may_have_effects(pointer) || self.may_have_effects(index)

@@ -135,7 +135,16 @@ impl<'db> Checker<'db> {
                 .frames()
                 .any(|it| matches!(*it, ContextKind::Argument(own, _) if own == name))
         };
-        let bases = self.bases(path, node).into_iter().zip(&ast[class.tagged.bases]);
+        // A pack stands for any number of bases.
+        let count = self.bases(path, node).len();
+        let written = ast[class.tagged.bases].iter().flat_map(|written| {
+            let is_pack = ast[ast[*written].declarators][0].packs.is_some();
+            std::iter::repeat_n(
+                written,
+                if is_pack { (count + 1).saturating_sub(class.tagged.bases.len()) } else { 1 },
+            )
+        });
+        let bases = self.bases(path, node).into_iter().zip(written);
         let dependent = bases.filter(|&(base, &written)| {
             let is_sibling = base.parent(self.db) == path.parent(self.db)
                 && base.parent(self.db).is_instance(self.db);
@@ -328,11 +337,7 @@ impl<'db> Checker<'db> {
         let find = |checker: &mut Self| {
             checker.within(&class.site, node, |it| {
                 let mut bases = Vec::new();
-                for &written in &it.ast[class.tagged.bases] {
-                    let (ty, node) = (
-                        it.base_type(&it.ast[written].specifiers).ty,
-                        it.ast[written].specifiers.node,
-                    );
+                for (ty, node) in it.written_bases(class.tagged) {
                     let is_open = |it: &mut Self, base| {
                         it.tables().bases.get(&base).is_some_and(Option::is_none)
                     };
@@ -357,6 +362,22 @@ impl<'db> Checker<'db> {
         self.memoized(|it| &mut it.bases, path, find)
             .map(|bases| bases.to_vec())
             .unwrap_or_default()
+    }
+
+    /// With any packs expanded.
+    fn written_bases(&mut self, tagged: &Tagged) -> Vec<(Type, NodeId)> {
+        let mut bases = Vec::new();
+        for &written in &self.ast[tagged.bases] {
+            let ast::Declaration { specifiers, declarators } = &self.ast[written];
+            let base = |checker: &mut Self| (checker.base_type(specifiers).ty, specifiers.node);
+            match self.ast[*declarators][0].packs {
+                Some(packs) => {
+                    bases.extend(self.expand(packs, specifiers.node, base).unwrap_or_default())
+                }
+                None => bases.push(base(self)),
+            }
+        }
+        bases
     }
 
     /// The class, and then its bases, nearest first.

@@ -33,6 +33,8 @@ pub(super) fn implicit_constructor(db: &dyn Db, class: Qualified) -> Qualified {
 struct Mentioned {
     name: Name,
     initializer: ast::ExprId,
+    /// If it is from an expansion, the packs and which of their elements it is for.
+    element: Option<(List<Name>, usize)>,
 }
 
 impl<'db> Checker<'db> {
@@ -261,28 +263,34 @@ impl<'db> Checker<'db> {
         let TypeKind::Record(record) = layout.ty.kind(self.db) else { return };
         let mut mentioned = Vec::new();
         for &statement in statements {
-            if let ast::StmtKind::InitializeMember { member, initializer } =
-                self.ast[statement].kind
-            {
-                let name = self.part_named(class, &layout, &self.ast[member]);
-                mentioned.extend(name.map(|name| Mentioned { name, initializer }));
+            let ast::Stmt {
+                kind: ast::StmtKind::InitializeMember { member, initializer, packs },
+                node,
+            } = self.ast[statement]
+            else {
+                break;
+            };
+            let part =
+                |checker: &mut Self| checker.part_named(class, &layout, &checker.ast[member]);
+            let names = match packs {
+                Some(packs) => self.expand(packs, node, part).unwrap_or_default(),
+                None => vec![part(self)],
+            };
+            for (index, name) in names.into_iter().enumerate() {
+                let element = packs.map(|packs| (packs, index));
+                mentioned.extend(name.map(|name| Mentioned { name, initializer, element }));
             }
         }
-        let as_field =
-            |name: Name, ty: Type| Field { name: Some(name), ty: ty.into(), offset: 0, align: 1 };
         if mentioned.iter().any(|it| it.name == class.key()) {
             return self.initialize_field(
                 class,
                 &layout,
-                as_field(class.key(), layout.ty),
+                Field::whole(Some(class.key()), layout.ty),
                 &mentioned,
                 node,
             );
         }
-        for &base in &layout.bases {
-            let ty = self.complete(Type::class(self.db, base));
-            self.initialize_field(class, &layout, as_field(base.key(), ty), &mentioned, node);
-        }
+
         self.initialize_fields(class, &layout, (record, 0), &mentioned, node);
     }
 
@@ -337,7 +345,7 @@ impl<'db> Checker<'db> {
                 (None, TypeKind::Record(inner)) => {
                     self.initialize_fields(class, layout, (inner, field.offset), mentioned, node)
                 }
-                (Some(name), _) if layout.bases.iter().any(|base| base.key() == name) => {}
+
                 _ if record.id.is_union && !has_chosen && !has_default => {}
                 _ => self.initialize_field(class, layout, field, mentioned, node),
             }
@@ -354,6 +362,9 @@ impl<'db> Checker<'db> {
     ) {
         let written = mentioned.iter().find(|it| Some(it.name) == field.name);
         let value = match written {
+            Some(&Mentioned { initializer, element: Some((packs, index)), .. }) => {
+                Some(self.at_element(packs, index, |it| it.whole_value(field.ty, initializer)))
+            }
             Some(it) => Some(self.whole_value(field.ty, it.initializer)),
             None => self.default_of_member(class, layout, field, node),
         };
@@ -470,11 +481,7 @@ impl<'db> Checker<'db> {
         if layout.needs_construction && self.ast[written].iter().any(is_designated) {
             return Some("designators for a class whose members have defaults");
         }
-        let TypeKind::Record(record) = ty.kind(self.db) else { return None };
-        let is_field =
-            |base: &Qualified| record.fields.iter().any(|it| it.name == Some(base.key()));
-        (!layout.bases.iter().all(is_field))
-            .then_some("lists in braces for a class with an empty base")
+        None
     }
 
     /// The value of an initialiser that C's rules do not cover: arguments, or a list for a constructor.

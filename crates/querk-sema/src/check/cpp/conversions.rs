@@ -266,6 +266,7 @@ impl<'db> Checker<'db> {
             return Operand::Value(self.bit_cast(value, to.ty, node));
         }
         let (Some(kind), Some(referent)) = (to.reference, to.referent(self.db)) else {
+            let operand = if reinterprets { self.without_pointee(operand) } else { operand };
             return Operand::Value(self.construct(to.ty, &[Given::Operand(operand)], false, node));
         };
         let source = self.source(operand);
@@ -274,10 +275,27 @@ impl<'db> Checker<'db> {
         let converts = !reinterprets && !is_related && self.rank(source, to, true, node).is_some();
         let pointer = if converts {
             self.bind_reference(operand, to, node)
+        } else if reinterprets
+            && source.ty.ty.nominal(self.db) != referent.ty.nominal(self.db)
+            && is_related
+        {
+            let address =
+                self.pointer_to_object(operand, self.generic_pointer(Type::VOID.into()), node);
+            self.convert(address, to.ty)
         } else {
             self.pointer_to_object(operand, to.ty, node)
         };
         self.follow(pointer, kind, node)
+    }
+
+    /// A pointer to a class as `void *`, so that no conversion moves it to a base.
+    fn without_pointee(&mut self, operand: Operand) -> Operand {
+        let pointer = self.decayed(self.source(operand).ty).ty.as_pointer(self.db);
+        if pointer.is_none_or(|it| class_of(self.db, it.pointee.ty).is_none()) {
+            return operand;
+        }
+        let value = self.load(operand);
+        Operand::Value(self.convert(value, self.generic_pointer(Type::VOID.into())))
     }
 
     /// `__builtin_bit_cast`
@@ -299,8 +317,9 @@ impl<'db> Checker<'db> {
         let Some(object) = self.object(Operand::Value(value)) else { return self.missing(node) };
         // Only what has an address is kept in memory.
         self.address_of(Operand::Place(object), node);
-        let bytes = self.as_base(object, to);
-        let value = self.load(Operand::Place(bytes));
+        let field = crate::types::Field::whole(None, self.complete(to));
+        let bytes = self.field_place(object, field, node);
+        let value = self.load(bytes);
         self.detached(value)
     }
 }

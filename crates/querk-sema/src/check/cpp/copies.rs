@@ -173,18 +173,10 @@ impl<'db> Checker<'db> {
         let Some(layout) = class_of(self.db, ty).and_then(|class| self.layout(class, node)) else {
             return Vec::new();
         };
-        let fields = match layout.ty.kind(self.db) {
-            TypeKind::Record(record) if !record.id.is_union => &record.fields[..],
-            _ => &[],
-        };
-        let base = |&base: &Qualified| Field {
-            name: None,
-            ty: self.complete(Type::class(self.db, base)).into(),
-            offset: 0,
-            align: 1,
-        };
-        let is_member = |field: &&Field| layout.bases.iter().all(|it| Some(it.key()) != field.name);
-        layout.bases.iter().map(base).chain(fields.iter().filter(is_member).copied()).collect()
+        match layout.ty.kind(self.db) {
+            TypeKind::Record(record) if !record.id.is_union => record.fields.to_vec(),
+            _ => Vec::new(),
+        }
     }
 
     /// None if copying the bytes will do. `target` is the object that is assigned to.
@@ -279,7 +271,7 @@ impl<'db> Checker<'db> {
         let to = self.spill(to);
         let kind = param.reference.unwrap_or(Reference::Lvalue);
         let is_union = matches!(ty.kind(self.db), TypeKind::Record(record) if record.id.is_union);
-        let whole = is_union.then_some(Field { name: None, ty: ty.into(), offset: 0, align: 1 });
+        let whole = is_union.then_some(Field::whole(None, ty));
         for field in self.parts(ty, node).into_iter().chain(whole) {
             let field = Field { ty: QualType { is_const: false, ..field.ty }, ..field };
             let parts = [(to, Reference::Lvalue), (from, kind)].map(|(pointer, kind)| {

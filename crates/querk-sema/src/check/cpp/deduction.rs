@@ -20,6 +20,8 @@ pub(super) struct Deduction<'a> {
     written: usize,
     /// The types must be the pattern's. A call's arguments need only convert to them.
     is_strict: bool,
+    /// The arguments that are not deduced must match too, since they tell bases apart.
+    is_choosing_base: bool,
     /// Two templates are being ordered, and this made-up element stands for a whole pack. Only another
     /// pack matches it.
     pub(super) made_up_packs: Vec<TemplateArgument>,
@@ -38,12 +40,17 @@ impl<'a> Deduction<'a> {
             values,
             written: written.len(),
             is_strict,
+            is_choosing_base: false,
             made_up_packs: Vec::new(),
         }
     }
 
     fn index_of(&self, name: Name) -> Option<usize> {
         self.parameters.iter().position(|it| it.name == name).filter(|&index| index >= self.written)
+    }
+
+    fn written_value(&self, name: Name) -> Option<TemplateArgument> {
+        self.values[self.parameters.iter().position(|it| it.name == name)?]
     }
 
     /// False if the parameter has another value already.
@@ -344,25 +351,47 @@ impl<'db> Checker<'db> {
                     && self.deduce_list(deduction, written, &arguments)
             });
         }
-        let arguments = match self.find_last(path) {
+        let candidates = match self.find_last(path) {
             Ok(Found::AliasTemplate(alias)) => {
-                self.deduce_through(&alias, actual, deduction.is_strict, node)
+                Vec::from_iter(self.deduce_through(&alias, actual, deduction.is_strict, node))
             }
-            Ok(found) => class_template(self.db, &found).and_then(|template| {
-                let class = Qualified::of_type(self.db, actual.ty)
-                    .filter(|_| actual.reference.is_none())?;
-                let lineage =
-                    if deduction.is_strict { vec![class] } else { self.lineage(class, node) };
-                let instance =
-                    lineage.into_iter().find(|it| it.with_arguments(self.db, None) == template)?;
-                Some(instance.arguments(self.db).iter().copied().map(Some).collect())
-            }),
-            Err(_) => None,
+            Ok(found) if let Some(template) = class_template(self.db, &found) => {
+                self.instances_among_bases(actual, template, deduction.is_strict, node)
+            }
+            _ => Vec::new(),
         };
-        let Some(arguments) = arguments else {
+        if candidates.is_empty() {
             return !deduction.is_strict && deduction.written == deduction.parameters.len();
+        }
+        // Several bases may be instances of the template, as a tuple's are.
+        let before = deduction.values.clone();
+        let outer = deduction.is_choosing_base;
+        deduction.is_choosing_base |= candidates.len() > 1;
+        let suits = candidates.iter().any(|arguments| {
+            deduction.values.clone_from(&before);
+            self.deduce_list(deduction, written, arguments)
+        });
+        deduction.is_choosing_base = outer;
+        suits
+    }
+
+    /// The arguments of each instance of `template` that a class is, or else is derived from.
+    fn instances_among_bases(
+        &mut self,
+        actual: QualType,
+        template: Qualified,
+        is_strict: bool,
+        node: NodeId,
+    ) -> Vec<Vec<Option<TemplateArgument>>> {
+        let Some(class) =
+            Qualified::of_type(self.db, actual.ty).filter(|_| actual.reference.is_none())
+        else {
+            return Vec::new();
         };
-        self.deduce_list(deduction, written, &arguments)
+        let lineage = if is_strict { vec![class] } else { self.lineage(class, node) };
+        let instances =
+            lineage.into_iter().filter(|it| it.with_arguments(self.db, None) == template);
+        instances.map(|it| it.arguments(self.db).iter().copied().map(Some).collect()).collect()
     }
 
     /// The alias's own arguments, as far as the type that it stands for shows them.
@@ -393,6 +422,12 @@ impl<'db> Checker<'db> {
             (ast::ExprKind::Name(name), _) if let Some(index) = deduction.index_of(name) => {
                 deduction.set(index, actual)
             }
+            (ast::ExprKind::Name(name), _)
+                if deduction.is_choosing_base
+                    && let Some(given) = deduction.written_value(name) =>
+            {
+                is_same(given, actual)
+            }
             (ast::ExprKind::Type(ty), TemplateArgument::Type(actual)) => {
                 self.deduce(deduction, self.pattern(ty), actual)
             }
@@ -401,7 +436,11 @@ impl<'db> Checker<'db> {
             {
                 self.deduce_path(deduction, &ast[path], actual)
             }
-            _ if !deduction.is_strict || self.mentions(deduction, ast[written].node) => true,
+            _ if !(deduction.is_strict || deduction.is_choosing_base)
+                || self.mentions(deduction, ast[written].node) =>
+            {
+                true
+            }
             _ => self
                 .quietly(|it| it.template_argument(written))
                 .is_some_and(|it| is_same(it, actual)),

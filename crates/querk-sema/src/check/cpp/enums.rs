@@ -16,6 +16,9 @@ use crate::types::{Scalar, Type};
 pub(super) struct Enumeration {
     pub(super) ty: Type,
     pub(super) is_scoped: bool,
+    /// As the host has it. `ty` is laid out like it, but is signed wherever the values allow, since
+    /// it is promoted so.
+    pub(super) underlying: Type,
     values: Vec<(Name, u64, NodeId)>,
 }
 
@@ -98,12 +101,15 @@ impl<'db> Checker<'db> {
             }
         });
         let underlying = smallest_for(&numbers);
+        let is_unsigned = numbers.iter().all(|&it| it >= 0);
+        let host_type = Type::scalar(if is_unsigned { underlying.unsigned() } else { underlying });
         let values = self.ast[enumerators].iter().zip(numbers);
         let values =
             values.map(|(it, number)| (it.name, fold::integer_bits(number, underlying), it.node));
         Some(Enumeration {
             ty: Type::enumeration(self.db, path, underlying),
             is_scoped: tagged.is_scoped,
+            underlying: fixed_type.unwrap_or(host_type),
             values: values.collect(),
         })
     }

@@ -156,6 +156,9 @@ impl<'db> Checker<'db> {
     fn path_operand(&mut self, path: &[Segment]) -> Operand {
         let Segment { name, node, .. } = path[path.len() - 1];
         match self.try_resolve(path) {
+            Ok(Found::Field(owner)) if let Some(this) = self.this_as_named(path) => {
+                self.field_of(this, owner, name, node)
+            }
             Ok(found) => self.found_operand(found, name, node),
             Err(_) if index_function(self.db, name).is_some() => self.index_variable(name, node),
             Err(_)
@@ -276,6 +279,14 @@ impl<'db> Checker<'db> {
         Some(self.deref(this, node))
     }
 
+    /// `*this` as the base that qualifies a member's name, if there is such a base.
+    pub(super) fn this_as_named(&mut self, path: &[Segment]) -> Option<Operand> {
+        let (last, qualifier) = path.split_last().filter(|it| !it.1.is_empty())?;
+        let (this, class) = (self.this_object(last.node)?, self.resolve_scope(qualifier)?);
+        self.distance(self.operand_type(this), Type::class(self.db, class), last.node)?;
+        Some(self.as_named_class(this, class))
+    }
+
     /// The object of a `.` or `->`, and the member that is named. The error is the finished
     /// operand, where no class is involved.
     pub(super) fn member_of(
@@ -311,6 +322,7 @@ impl<'db> Checker<'db> {
                 class
                     .into_iter()
                     .for_each(|class| self.insist_on_access(class, segment.name, node));
+                let object = class.map_or(object, |class| self.as_named_class(object, class));
                 Ok((object, self.with_arguments(found, segment), segment))
             }
             None => Err(self.named_part(object, segment.name, is_arrow, node)),
@@ -364,6 +376,7 @@ impl<'db> Checker<'db> {
             ));
         };
         self.note_field_use(layout.ty, name, node);
+        let object = self.as_base(object, layout.ty);
         let member = self.field_place(object, field, node);
         match (member, field.ty.reference) {
             (_, Some(_)) => {

@@ -37,6 +37,14 @@ enum ConstexprStop {
 
 type Outcome<T> = Result<T, ConstexprStop>;
 
+/// A place whose operands have been evaluated.
+#[derive(Clone, Copy)]
+struct Location {
+    address: u64,
+    ty: Type,
+    bits: Option<crate::types::Bits>,
+}
+
 struct Activation<'a> {
     body: &'a Body,
     statics: &'a [std::sync::Arc<Static>],
@@ -69,9 +77,10 @@ fn has_address(db: &dyn Db, ty: Type, bytes: &[u8]) -> bool {
             [..ty.size(db) as usize]
             .chunks(element.size(db).max(1) as usize)
             .any(|it| has_address(db, element, it)),
-        TypeKind::Record(ref record) => {
-            record.fields.iter().any(|it| has_address(db, it.ty.ty, &bytes[it.offset as usize..]))
-        }
+        TypeKind::Record(ref record) => record
+            .fields
+            .iter()
+            .any(|it| it.bits.is_none() && has_address(db, it.ty.ty, &bytes[it.offset as usize..])),
         _ => false,
     }
 }
@@ -231,9 +240,32 @@ impl ConstexprMachine<'_, '_> {
         Ok(Bytes::from_slice(self.memory(address, ty.size(self.checker.db) as usize)?))
     }
 
-    fn write(&mut self, address: u64, bytes: &[u8]) -> Outcome<()> {
-        self.memory(address, bytes.len())?.copy_from_slice(bytes);
-        Ok(())
+    fn locate(&mut self, frame: &mut Activation<'_>, id: PlaceId) -> Outcome<Location> {
+        let place = frame.body[id];
+        let (address, bits) = match place.kind {
+            PlaceKind::BitField { base, offset, bits } if !place.is_volatile => {
+                (self.address(frame, base)?.wrapping_add(offset.into()), Some(bits))
+            }
+            _ => (self.address(frame, id)?, None),
+        };
+        Ok(Location { address, ty: place.ty, bits })
+    }
+
+    fn load(&mut self, Location { address, ty, bits }: Location) -> Outcome<Bytes> {
+        let Some(bits) = bits else { return self.read(address, ty) };
+        let value = bits.read(self.memory(address, bits.bytes.into())?);
+        Ok(bytes_of(self.checker.db, value, ty))
+    }
+
+    /// Gives the value that the object has afterwards.
+    fn store(&mut self, location: Location, value: Bytes) -> Outcome<Bytes> {
+        if let Some(bits) = location.bits {
+            bits.write(self.memory(location.address, bits.bytes.into())?, read_bits(&value));
+            return self.load(location);
+        }
+        let len = (location.ty.value_size(self.checker.db) as usize).min(value.len());
+        self.memory(location.address, len)?.copy_from_slice(&value[..len]);
+        Ok(value)
     }
 
     fn initialize(
@@ -248,7 +280,14 @@ impl ConstexprMachine<'_, '_> {
         }
         for part in &body[init.values] {
             let value = self.value(frame, part.value)?;
-            self.write(address + u64::from(part.offset), &value)?;
+            self.store(
+                Location {
+                    address: address + u64::from(part.offset),
+                    ty: body[part.value].ty,
+                    bits: part.bits,
+                },
+                value,
+            )?;
         }
         Ok(address)
     }
@@ -269,9 +308,10 @@ impl ConstexprMachine<'_, '_> {
             PlaceKind::Field { base, offset } => {
                 Ok(self.address(frame, base)?.wrapping_add(offset.into()))
             }
-            PlaceKind::Static(_) | PlaceKind::Lanes { .. } | PlaceKind::DynamicLane { .. } => {
-                Err(ConstexprStop::NotConstant)
-            }
+            PlaceKind::Static(_)
+            | PlaceKind::BitField { .. }
+            | PlaceKind::Lanes { .. }
+            | PlaceKind::DynamicLane { .. } => Err(ConstexprStop::NotConstant),
         }
     }
 
@@ -315,8 +355,8 @@ impl ConstexprMachine<'_, '_> {
             ExprKind::Constant(bits) => bits,
             ExprKind::AddressOf(place) => self.address(frame, place)?,
             ExprKind::Load(place) => {
-                let address = self.address(frame, place)?;
-                let bytes = self.read(address, ty)?;
+                let location = self.locate(frame, place)?;
+                let (address, bytes) = (location.address, self.load(location)?);
                 // C++ may have made the object in place, where this would leave it pointing at a copy.
                 let is_inward = |word: &[u8]| read_bits(word) >> 32 == address >> 32;
                 if ty.is_aggregate()
@@ -377,8 +417,8 @@ impl ConstexprMachine<'_, '_> {
                     / i64::from(stride)) as u64
             }
             ExprKind::Assign { place, value } => {
-                let (value, address) = (self.value(frame, value)?, self.address(frame, place)?);
-                return self.write(address, &value).map(|()| value);
+                let (value, location) = (self.value(frame, value)?, self.locate(frame, place)?);
+                return self.store(location, value);
             }
             ExprKind::Update { place, op, operand, yields_old } => {
                 let (stored, computed, operand) = (
@@ -415,10 +455,10 @@ impl ConstexprMachine<'_, '_> {
         yields_old: bool,
         change: impl FnOnce(u64) -> Option<u64>,
     ) -> Outcome<u64> {
-        let (address, ty) = (self.address(frame, place)?, frame.body[place].ty);
-        let old = read_bits(&self.read(address, ty)?);
+        let location = self.locate(frame, place)?;
+        let old = read_bits(&self.load(location)?);
         let new = change(old).ok_or(ConstexprStop::NotConstant)?;
-        self.write(address, &bytes_of(self.checker.db, new, ty))?;
+        let new = read_bits(&self.store(location, bytes_of(self.checker.db, new, location.ty))?);
         Ok(if yields_old { old } else { new })
     }
 

@@ -174,8 +174,9 @@ impl<'db> Checker<'db> {
             return Operand::Value(self.missing(node));
         };
         let values = record.fields.iter().zip(values);
-        let values: Vec<_> =
-            values.map(|(field, value)| InitValue { offset: field.offset as u32, value }).collect();
+        let values: Vec<_> = values
+            .map(|(field, value)| InitValue { offset: field.offset as u32, value, bits: None })
+            .collect();
         let init =
             Init { zero_fill: values.is_empty(), values: self.body.init_values.alloc(&values) };
         let ty = self.complete(Type::class(self.db, class));

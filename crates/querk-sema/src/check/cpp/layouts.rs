@@ -9,13 +9,13 @@ use querk_syntax::{Name, NodeId, sym};
 use super::classes::{Class, class_of};
 use super::{Checker, Decl};
 use crate::check::attributes::LayoutAttributes;
+use crate::check::records::RecordBuilder;
 use crate::qualified::Qualified;
 use crate::types::{Field, QualType, RecordId, Type, TypeKind};
 
-const REPEATS: &str = "the layout of classes whose bases start with the same class";
-
 pub(super) struct ClassLayout<'db> {
     pub(super) ty: Type,
+    /// The direct ones, which are the first fields of `ty`.
     pub(super) bases: Vec<Qualified>,
     /// Those that are written out, and not `= default`.
     pub(super) constructors: Vec<Decl<'db>>,
@@ -33,10 +33,10 @@ pub(super) struct ClassLayout<'db> {
     has_mutable: bool,
     /// It is plain old data as C++03 has it, so the padding at its end is its own.
     is_plain: bool,
+    /// It has no data, so as a base it takes no room.
+    pub(super) is_empty: bool,
     /// Where the members of a derived class may start.
-    data_size: u64,
-    /// Two of its bases start with one class. The ABI moves them apart, which querk does not.
-    has_repeats: bool,
+    pub(super) data_size: u64,
 }
 
 impl<'db> Checker<'db> {
@@ -83,81 +83,46 @@ impl<'db> Checker<'db> {
         let node = class.tagged.node;
         self.context_mut().node = node;
         let bases = self.bases(path, node);
-        let mut parts: Vec<_> =
+        let base_layouts: Vec<_> =
             bases.iter().map(|&it| self.layout(it, node)).collect::<Option<_>>()?;
-        if parts.iter().filter(|base| !fields_of(self.db, base.ty).is_empty()).count() > 1 {
-            self.beyond("classes with several bases that have data", node);
-            return None;
-        }
-        // Two objects of one class must have different addresses, even if the class is empty.
-        let mut at_start: Vec<Qualified> = Vec::new();
-        let mut has_repeats = parts.iter().any(|base| base.has_repeats);
-        for base in &parts {
-            let more = self.classes_at_start(base.ty, node);
-            has_repeats |= more.iter().any(|it| at_start.contains(it));
-            at_start.extend(more);
-        }
-        let (mut ty, mut end) = self.place_members(path, class, &parts, 0);
-        if let Some(first) = fields_of(self.db, ty)
-            .first()
-            .filter(|it| bases.iter().all(|base| Some(base.key()) != it.name))
-            && !bases.is_empty()
-            && self.classes_at_start(first.ty.ty, node).iter().any(|it| at_start.contains(it))
-        {
-            (ty, end) = self.place_members(path, class, &parts, 1);
-        }
+        let fields = self.place_members(path, class, &base_layouts);
+        let (end, is_empty) =
+            (fields.end(), fields.record.size == 0 && fields.fields.len() == bases.len());
+        let ty = self.finish_record(fields, node);
         if ty.is_error() {
             return None;
         }
-        let members = fields_of(self.db, ty)
+        let parts: Vec<_> = fields_of(self.db, ty)
             .iter()
-            .filter_map(|field| class_of(self.db, field.ty.ty.innermost(self.db)));
-        parts.extend(members.filter_map(|class| self.layout(class, node)));
-        // An empty class's layout does not matter until its size does.
-        if !fields_of(self.db, ty).is_empty()
-            && (has_repeats || parts.iter().any(|it| it.has_repeats))
-        {
-            self.beyond(REPEATS, node);
-        }
+            .filter_map(|field| self.element_layout(field.ty.ty, node))
+            .collect();
         let layout =
-            ClassLayout { has_repeats, ..describe(self.db, class, path, ty, bases, &parts, end) };
+            ClassLayout { is_empty, ..describe(self.db, class, path, ty, bases, &parts, end) };
         self.check_assertions(path, class, &layout);
         Some(layout)
     }
 
-    /// The record whose members begin at `start` or after its bases, and where the last one ends.
     fn place_members(
         &mut self,
         path: Qualified,
         class: &Class<'db>,
         bases: &[Rc<ClassLayout<'db>>],
-        start: u64,
-    ) -> (Type, u64) {
+    ) -> RecordBuilder {
         let (tagged, node) = (class.tagged, class.tagged.node);
         let id = RecordId {
             is_union: tagged.kind == TagKind::Union,
             ..RecordId::of_class(self.db, path)
         };
-        let mut attributes = self.layout_attributes(&[tagged.attributes]);
-        let (empty, with_data): (Vec<_>, Vec<_>) =
-            bases.iter().partition(|it| fields_of(self.db, it.ty).is_empty());
-        attributes.align =
-            empty.iter().map(|it| it.ty.align(self.db)).chain(attributes.align).max();
+        let attributes = self.layout_attributes(&[tagged.attributes]);
         let mut fields = self.start_record(id, attributes, node);
-        fields.continue_at(start);
-        for base in with_data {
-            let name = class_of(self.db, base.ty).map(Qualified::key);
-            // The attribute `packed` does not apply to a base.
-            let unpacked =
-                LayoutAttributes { align: Some(base.ty.align(self.db)), is_packed: false };
-            self.add_field(&mut fields, name, base.ty.into(), unpacked, node);
-            fields.continue_at(base.data_size);
-        }
+        bases.iter().for_each(|base| self.add_base(&mut fields, base, node));
         for member in class.members.iter().filter(|member| member.templates.is_empty()) {
             let is_data =
                 |decl: Decl<'db>| !decl.is_function() && decl.specifiers.storage.is_none();
             if let Some(declaration) = member.declaration()
-                && (member.decls().any(is_data) || !member.anonymous_members().is_empty())
+                && (member.decls().any(is_data)
+                    || member.ast[declaration.declarators].iter().any(|it| it.width.is_some())
+                    || !member.anonymous_members().is_empty())
             {
                 self.member(&mut fields, declaration, true);
             }
@@ -167,25 +132,7 @@ impl<'db> Checker<'db> {
             let natural = LayoutAttributes { align: None, is_packed: false };
             self.add_field(&mut fields, Some(name), ty, natural, node);
         }
-        let end = fields.end();
-        (self.finish_record(fields, node), end)
-    }
-
-    /// The classes of all the objects that start where one of type `ty` does.
-    fn classes_at_start(&mut self, ty: Type, node: NodeId) -> Vec<Qualified> {
-        let (mut classes, mut pending) = (Vec::new(), vec![ty]);
-        while let Some(ty) = pending.pop().map(|ty| ty.innermost(self.db)) {
-            if let Some(class) = class_of(self.db, ty).filter(|it| !classes.contains(it)) {
-                let first = fields_of(self.db, ty).iter().filter(|field| field.offset == 0);
-                pending.extend(first.map(|field| field.ty.ty));
-                classes.push(class);
-                let bases = self.bases(class, node);
-                pending.extend(
-                    bases.into_iter().map(|base| self.complete(Type::class(self.db, base))),
-                );
-            }
-        }
-        classes
+        fields
     }
 
     /// A class's assertions may ask for its size.
@@ -212,13 +159,6 @@ impl<'db> Checker<'db> {
         layout.is_some_and(|it| it.needs_construction)
     }
 
-    pub(in crate::check) fn require_true_size(&mut self, ty: Type, node: NodeId) {
-        let layout = self.element_layout(ty, node);
-        if layout.is_some_and(|it| it.has_repeats) {
-            self.beyond(REPEATS, node);
-        }
-    }
-
     /// Whether a `const` object of this type can change.
     pub(super) fn has_mutable(&mut self, ty: Type, node: NodeId) -> bool {
         let layout = self.element_layout(ty, node);
@@ -226,7 +166,7 @@ impl<'db> Checker<'db> {
     }
 }
 
-fn fields_of(db: &dyn Db, ty: Type) -> &[Field] {
+pub(super) fn fields_of(db: &dyn Db, ty: Type) -> &[Field] {
     if let TypeKind::Record(record) = ty.kind(db) { &record.fields } else { &[] }
 }
 
@@ -282,6 +222,6 @@ fn describe<'db>(
         has_mutable,
         is_plain,
         data_size,
-        has_repeats: false,
+        is_empty: false,
     }
 }

@@ -5,7 +5,9 @@
 //! stands [`within`](Checker::within) that declaration. So host code is looked at only
 //! for its launches, templates need no treatment of their own, and no query can depend on itself.
 
+mod bases;
 mod bindings;
+mod bit_fields;
 mod calls;
 mod categories;
 mod classes;
@@ -51,6 +53,7 @@ use querk_syntax::ast::{self, Ast, Attribute, Declarator, Specifiers, TemplatePa
 use querk_syntax::{Item, List, Name, NodeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(super) use self::bit_fields::BitFieldRun;
 use self::classes::Class;
 pub(crate) use self::definitions::{CheckedInstance, instance};
 use self::enums::Enumeration;

@@ -9,7 +9,7 @@ use querk_syntax::ast::{AddressSpace, Reference};
 use super::Checker;
 use super::ranks::ConversionSource;
 use crate::check::Operand;
-use crate::tree::{Expr, ExprId, ExprKind, Place, PlaceId, PlaceKind};
+use crate::tree::{Expr, ExprId, ExprKind, PlaceId, PlaceKind};
 use crate::types::{QualType, Type};
 
 impl<'db> Checker<'db> {
@@ -51,11 +51,13 @@ impl<'db> Checker<'db> {
             | ExprKind::Assign { place, .. }
             | ExprKind::Update { place, yields_old: false, .. }
             | ExprKind::UpdatePointer { place, yields_old: false, .. } => {
-                let is_lanes = matches!(
+                let lacks_address = matches!(
                     self.body[place].kind,
-                    PlaceKind::Lanes { .. } | PlaceKind::DynamicLane { .. }
+                    PlaceKind::Lanes { .. }
+                        | PlaceKind::DynamicLane { .. }
+                        | PlaceKind::BitField { .. }
                 );
-                (!is_lanes).then_some(place)
+                (!lacks_address).then_some(place)
             }
             ExprKind::Conditional { then, otherwise, .. } => {
                 let arms = [self.underlying_place(then)?, self.underlying_place(otherwise)?];
@@ -72,7 +74,9 @@ impl<'db> Checker<'db> {
     pub(super) fn is_temporary(&self, place: PlaceId) -> bool {
         match self.body[place].kind {
             PlaceKind::Temporary { .. } => true,
-            PlaceKind::Field { base, .. } => self.is_temporary(base),
+            PlaceKind::Field { base, .. } | PlaceKind::BitField { base, .. } => {
+                self.is_temporary(base)
+            }
             PlaceKind::Index { pointer, .. }
                 if let ExprKind::AddressOf(array) = self.body[pointer].kind
                     && self.body[array].ty != self.body[place].ty =>
@@ -152,23 +156,9 @@ impl<'db> Checker<'db> {
     /// A value that no reference will mistake for the object that it was read from.
     pub(in crate::check) fn detached(&mut self, value: ExprId) -> ExprId {
         let Expr { ty, node, .. } = self.body[value];
-        match self.is_cpp().then(|| self.underlying_place(value)).flatten() {
-            Some(_) => self.add(ExprKind::Convert(value), ty, node),
-            None => value,
-        }
-    }
-
-    /// The object as its class or as one of its bases, all of which start where it does.
-    pub(super) fn as_base(&mut self, object: PlaceId, base: Type) -> PlaceId {
-        let (whole, ty) = (self.body[object], self.complete(base));
-        if whole.ty == ty {
-            return object;
-        }
-        self.body.places.alloc(Place {
-            kind: PlaceKind::Field { base: object, offset: 0 },
-            ty,
-            ..whole
-        })
+        let is_object = self.is_cpp()
+            && (self.underlying_place(value).is_some() || self.bit_field_of(value).is_some());
+        if is_object { self.add(ExprKind::Convert(value), ty, node) } else { value }
     }
 
     /// The pointer that a reference of type `to` holds once it is bound to `operand`.
@@ -194,6 +184,14 @@ impl<'db> Checker<'db> {
             return self.fail(Code::TypeMismatch, message, node);
         }
         let operand = match self.distance(source.ty.ty, referent.ty, node) {
+            // A bit-field has no address, so the reference gets a copy of it.
+            Some(_)
+                if let Operand::Place(place) = operand
+                    && self.bits_of(place).is_some()
+                    && (referent.is_const || !source.is_lvalue) =>
+            {
+                Operand::Value(self.load(operand))
+            }
             // An address that has just been taken is not generic yet.
             Some(_) if source.is_lvalue || !referent.ty.is_pointer() => operand,
             None if let Some(head) = self.reference_conversion(source, to, node) => {

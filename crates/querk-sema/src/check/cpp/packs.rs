@@ -74,22 +74,27 @@ impl<'db> Checker<'db> {
         node: NodeId,
         mut check: impl FnMut(&mut Self) -> T,
     ) -> Option<Vec<T>> {
-        let names = self.ast[packs].iter().copied();
-        let (names, lens): (Vec<_>, Vec<_>) =
-            names.filter_map(|name| Some((name, self.pack_len(name)?))).unzip();
+        let lens: Vec<_> = self.ast[packs].iter().filter_map(|&name| self.pack_len(name)).collect();
         let Some(&len) = lens.first().filter(|&len| lens.iter().all(|it| it == len)) else {
             let problem = if lens.is_empty() { "no pack" } else { "packs of different lengths" };
             self.report(Code::InvalidOperands, format!("this expands {problem}"), node);
             self.body.has_errors = true;
             return None;
         };
-        let element = |index| {
-            self.scoped(|it| {
-                names.iter().for_each(|&name| it.bind_element(name, index));
-                check(it)
-            })
-        };
-        Some((0..len).map(element).collect())
+        Some((0..len).map(|index| self.at_element(packs, index, &mut check)).collect())
+    }
+
+    /// Runs `check` where the name of each pack means one of its elements.
+    pub(super) fn at_element<T>(
+        &mut self,
+        packs: List<Name>,
+        index: usize,
+        check: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.scoped(|it| {
+            it.ast[packs].iter().for_each(|&name| it.bind_element(name, index));
+            check(it)
+        })
     }
 
     fn bind_element(&mut self, pack: Name, index: usize) {

@@ -251,7 +251,7 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn emit_declaration(&mut self, local: LocalId, value: crate::tree::ExprId) {
-        let values = self.body.init_values.alloc(&[InitValue { offset: 0, value }]);
+        let values = self.body.init_values.alloc(&[InitValue { offset: 0, value, bits: None }]);
         self.emit(
             StmtKind::Declare { local, init: Some(Init { zero_fill: false, values }) },
             self.body[local].node,

@@ -1,7 +1,7 @@
 //! The heads and members of classes, and the initialisers of constructors.
 
 use crate::ast::{
-    BaseType, ClassTraits, Declaration, StmtId, StmtKind, TagBody, TagKind, TypeNameId,
+    BaseType, ClassTraits, Declaration, Declarator, StmtId, StmtKind, TagBody, TagKind, TypeNameId,
 };
 use crate::cut::sketch::DeclarationSketch;
 use crate::list::List;
@@ -22,11 +22,17 @@ impl Parser<'_> {
         }
         let mut bases = Vec::new();
         while self.eat(if bases.is_empty() { sym::COLON } else { sym::COMMA }) {
-            while is_access(self.current) {
+            while self.current.is_access_keyword() {
                 self.bump();
             }
-            let specifiers = self.specifiers(Attributes::new());
-            bases.push(self.single_declaration(specifiers, self.empty_declarator()));
+            let (start, specifiers) = (self.position, self.specifiers(Attributes::new()));
+            let packs = self.eat(sym::ELLIPSIS).then(|| self.expand_from(start));
+            bases.push(
+                self.single_declaration(
+                    specifiers,
+                    Declarator { packs, ..self.empty_declarator() },
+                ),
+            );
         }
         self.ast.parameters.alloc(&bases)
     }
@@ -42,7 +48,7 @@ impl Parser<'_> {
         self.scoped(|parser| {
             while !matches!(parser.current, sym::R_BRACE | sym::END) {
                 let start = parser.position;
-                if is_access(parser.current) {
+                if parser.current.is_access_keyword() {
                     is_hidden = parser.bump() != sym::PUBLIC;
                     parser.expect(sym::COLON);
                 } else if parser.current != sym::SEMICOLON {
@@ -122,8 +128,10 @@ impl Parser<'_> {
             let start = self.position;
             let member = self.type_path();
             let initializer = self.direct_initializer();
-            statements
-                .push(self.add_stmt(StmtKind::InitializeMember { member, initializer }, start));
+            let packs = self.eat(sym::ELLIPSIS).then(|| self.expand_from(start));
+            statements.push(
+                self.add_stmt(StmtKind::InitializeMember { member, initializer, packs }, start),
+            );
         }
         if self.current == sym::L_BRACE {
             let block = self.block();
@@ -133,8 +141,4 @@ impl Parser<'_> {
         }
         self.ast.stmt_lists.alloc(&statements)
     }
-}
-
-fn is_access(name: Name) -> bool {
-    matches!(name, sym::PUBLIC | sym::PROTECTED | sym::PRIVATE_CPP)
 }

@@ -108,6 +108,14 @@ impl Parser<'_> {
         qualifiers
     }
 
+    /// With the parser past the `:`. Attributes may follow the width.
+    pub(in crate::parser) fn bit_field_width(&mut self, declarator: &mut Declarator) {
+        declarator.width = Some(self.conditional());
+        let mut attributes = Attributes::from(&self.ast[declarator.attributes]);
+        self.attributes(&mut attributes);
+        declarator.attributes = self.ast.attributes.alloc(&attributes);
+    }
+
     pub(in crate::parser) fn cpp_initializer(&mut self) -> Option<ExprId> {
         let start = self.position;
         let kind = match (self.current, self.peek(1)) {
@@ -118,10 +126,7 @@ impl Parser<'_> {
                 return Some(self.initializer());
             }
             (sym::L_PAREN | sym::L_BRACE, _) => return Some(self.direct_initializer()),
-            (sym::COLON, _) => {
-                self.beyond("bit-fields");
-                return None;
-            }
+
             _ => return None,
         };
         self.jump_to(start + 2);

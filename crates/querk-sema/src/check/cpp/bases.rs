@@ -1,0 +1,170 @@
+//! Base subobjects: where the Itanium C++ ABI puts them, and the way from a class to one and back.
+
+use querk_base::{Code, Db};
+use querk_syntax::NodeId;
+
+use super::classes::class_of;
+use super::layouts::{ClassLayout, fields_of};
+use crate::check::records::RecordBuilder;
+use crate::check::{Checker, Operand};
+use crate::qualified::Qualified;
+use crate::tree::{CompareOp, Expr, ExprId, ExprKind, PlaceId};
+use crate::types::{Field, Type, TypeKind};
+
+impl RecordBuilder {
+    /// The first aligned offset after the data at which an object can be.
+    pub(in crate::check) fn next_offset(&self, db: &dyn Db, ty: Type, align: u32) -> u64 {
+        let mut offset = self.record.size.next_multiple_of(align.into());
+        while self.shares_address(db, ty, offset) {
+            offset += u64::from(align);
+        }
+        offset
+    }
+
+    /// Two objects of one class need different addresses, even if the class is empty.
+    fn shares_address(&self, db: &dyn Db, ty: Type, offset: u64) -> bool {
+        self.fields[..self.base_count].iter().any(|base| {
+            let end = (offset + ty.size(db)).min(base.offset + base.ty.ty.size(db));
+            let overlap = offset.max(base.offset)..end;
+            let (mut placed, mut new) = (Vec::new(), Vec::new());
+            add_objects(db, base.ty.ty, base.offset, &overlap, &mut placed);
+            add_objects(db, ty, offset, &overlap, &mut new);
+            new.iter().any(|it| placed.contains(it))
+        })
+    }
+}
+
+/// Adds the objects of classes that start in `range` and are, or are within, a `ty` at `offset`.
+fn add_objects(
+    db: &dyn Db,
+    ty: Type,
+    offset: u64,
+    range: &std::ops::Range<u64>,
+    found: &mut Vec<(Type, u64)>,
+) {
+    if range.is_empty() || offset >= range.end || offset + ty.size(db) <= range.start {
+        return;
+    }
+    match *ty.kind(db) {
+        TypeKind::Record(ref record) => {
+            found.extend(range.contains(&offset).then_some((ty, offset)));
+            record
+                .fields
+                .iter()
+                .for_each(|it| add_objects(db, it.ty.ty, offset + it.offset, range, found));
+        }
+        TypeKind::Array { element, len: Some(len) }
+            if element.is_aggregate() && element.size(db) > 0 =>
+        {
+            let stride = element.size(db);
+            let indices = range.start.saturating_sub(offset) / stride
+                ..(range.end - offset).div_ceil(stride).min(len);
+            indices
+                .for_each(|index| add_objects(db, element, offset + index * stride, range, found));
+        }
+        _ => {}
+    }
+}
+
+impl<'db> Checker<'db> {
+    /// An empty base takes no room, and the padding at the end of another may be used again.
+    pub(super) fn add_base(
+        &mut self,
+        layout: &mut RecordBuilder,
+        base: &ClassLayout<'db>,
+        node: NodeId,
+    ) {
+        // The attribute `packed` does not apply to a base.
+        let natural = base.ty.align(self.db);
+        let align = self.pragmas.pack.map_or(natural, |pack| natural.min(pack.into()));
+        let offset = match base.is_empty && !layout.shares_address(self.db, base.ty, 0) {
+            true => 0,
+            false => layout.next_offset(self.db, base.ty, align),
+        };
+        if base.is_empty {
+            layout.end_of_bases = layout.end_of_bases.max(offset + base.ty.size(self.db));
+        } else {
+            layout.record.size = offset + base.data_size;
+        }
+        let name = class_of(self.db, base.ty).map(Qualified::key);
+        self.push_field(layout, Field { offset, align, ..Field::whole(name, base.ty) }, node);
+        layout.base_count += 1;
+    }
+
+    /// Where `base` is in an object of the class `derived`, if it is one of its bases.
+    fn base_offset(&mut self, derived: Type, base: Type, node: NodeId) -> Option<u64> {
+        let (class, wanted) = (class_of(self.db, derived)?, class_of(self.db, base)?);
+        self.distance(derived, base, node).filter(|&steps| steps > 0)?;
+        let (mut offsets, mut pending) = (Vec::new(), vec![(class, 0)]);
+        while let Some((class, offset)) = pending.pop() {
+            if class == wanted {
+                offsets.push(offset);
+            } else if let Some(layout) = self.layout(class, node) {
+                let bases = layout.bases.iter().zip(fields_of(self.db, layout.ty));
+                pending.extend(bases.map(|(&base, field)| (base, offset + field.offset)));
+            }
+        }
+        if offsets.len() > 1 {
+            let message =
+                format!("`{}` has more than one base `{}`", self.show(derived), self.show(base));
+            self.report(Code::TypeMismatch, message, node);
+        }
+        offsets.pop()
+    }
+
+    /// The object as its own class, or one of its bases.
+    pub(super) fn as_base(&mut self, object: PlaceId, base: Type) -> PlaceId {
+        let whole = self.body[object];
+        let Some(offset) = self.base_offset(whole.ty, base, whole.node) else { return object };
+        let field = Field { offset, ..Field::whole(None, self.complete(base)) };
+        match self.field_place(object, field, whole.node) {
+            Operand::Place(base) => base,
+            Operand::Value(_) => object,
+        }
+    }
+
+    /// The object as the class that a qualified name starts from, which chooses among repeated bases.
+    pub(super) fn as_named_class(&mut self, object: Operand, class: Qualified) -> Operand {
+        if class_of(self.db, self.operand_type(object)) == Some(class) {
+            return object;
+        }
+        self.object(object)
+            .map_or(object, |it| Operand::Place(self.as_base(it, Type::class(self.db, class))))
+    }
+
+    /// Converts a pointer to a class to one to its base, or the reverse, if their addresses differ.
+    pub(in crate::check) fn moved_between_classes(
+        &mut self,
+        pointer: ExprId,
+        to: Type,
+    ) -> Option<ExprId> {
+        let Expr { kind, ty, node } = self.body[pointer];
+        let (old, new) = (ty.as_pointer(self.db)?.pointee.ty, to.as_pointer(self.db)?.pointee.ty);
+        if old == new || self.constant_bits(pointer).is_some() {
+            return None;
+        }
+        let step = match self.base_offset(old, new, node) {
+            Some(offset) => offset,
+            None => self.base_offset(new, old, node)?.wrapping_neg(),
+        };
+        if step == 0 {
+            return None;
+        }
+        let moved = |checker: &mut Self, pointer| {
+            let index = checker.constant(step, Type::scalar(checker.index_scalar()), node);
+            let moved = checker.add(ExprKind::PointerAdd { pointer, index, stride: 1 }, ty, node);
+            checker.add(ExprKind::Convert(moved), to, node)
+        };
+        if matches!(kind, ExprKind::AddressOf(_)) {
+            return Some(moved(self, pointer));
+        }
+        // A null pointer stays null.
+        let (mark, pointer) = (self.statements.len(), self.spill(pointer));
+        let (tested, null) = (self.load_local(pointer), self.zero(ty, node));
+        let condition = self.add(ExprKind::Compare(CompareOp::Ne, tested, null), Type::BOOL, node);
+        let pointer = self.load_local(pointer);
+        let (then, otherwise) = (moved(self, pointer), self.zero(to, node));
+        let result = self.add(ExprKind::Conditional { condition, then, otherwise }, to, node);
+        Some(self.sequence(mark, result, node))
+    }
+}
