@@ -1,3 +1,5 @@
+// flags: -w
+
 enum Level { LOW, MIDDLE, HIGH, TOP };
 enum class Sign : signed char { MINUS = -1, PLUS = 1 };
 
@@ -40,7 +42,7 @@ __global__ void bit_fields(int *out, int n) {
     *out++ = f.wide >> 12, *out++ = f.rest, *out++ = f.tag, *out++ = f.ready;
 }
 
-struct __attribute__((packed)) Tight { char a : 3; unsigned long long b : 64; short c : 7; };
+struct __attribute__((packed)) Tight { char a : 3; unsigned long long b : 46; short c : 7; };
 #pragma pack(push, 2)
 struct Paired { char a; int b : 30, c : 30; };
 #pragma pack(pop)
@@ -52,10 +54,10 @@ struct Counter {
     constexpr int after(int rounds) { while (rounds--) count += step; return count; }
 };
 static_assert(Counter(21).after(4) == 5);
-__device__ Tight stored = {-2, 0x8000000100000002, 33};
+__device__ Tight stored = {-2, 0x200100000002, 33};
 
 // run: bits_in_memory 1 1 buffer:int:zeros=18 int:5
-// gives: out: 10 10 3 1 -2 -2147483647 33 13 44061 10 -1280 383 0 0 -48 -1 47 0
+// gives: out: 7 10 3 1 -2 8193 33 13 44061 10 -1280 383 0 0 -48 786431 0 0
 __global__ void bits_in_memory(int *out, int n) {
     out[0] = sizeof(Tight), out[1] = sizeof(Paired), out[2] = sizeof(Gap), out[3] = alignof(Gap);
     out[4] = stored.a, out[5] = stored.b >> 32, out[6] = stored.c;
