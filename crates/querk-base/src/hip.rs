@@ -137,6 +137,7 @@ pub const HEADERS: &[(&str, &str)] = &[
 /// The parts of the C and C++ libraries that the native front end has. clang uses the host's.
 pub const STANDARD_HEADERS: &[(&str, &str)] = &[
     header!("algorithm", "std/algorithm"),
+    header!("array", "std/array"),
     header!("cmath", "std/cmath"),
     header!("float.h", "std/float.h"),
     header!("limits", "std/limits"),
@@ -145,6 +146,7 @@ pub const STANDARD_HEADERS: &[(&str, &str)] = &[
     header!("stddef.h", "std/stddef.h"),
     header!("stdint.h", "std/stdint.h"),
     header!("string.h", "std/string.h"),
+    header!("tuple", "std/tuple"),
     header!("type_traits", "std/type_traits"),
     header!("cassert", "assert.h"),
     header!("utility", "std/utility"),

@@ -9,12 +9,15 @@ pub(crate) fn value(db: &dyn Db, ty: sema::Type) -> Type {
     match *ty.kind(db) {
         TypeKind::Scalar(element) | TypeKind::Atomic(element) => Type::Num(scalar(element), 1),
         TypeKind::Vector(element, lanes) => Type::Num(scalar(element), lanes),
+        TypeKind::Pointer(_) if ty.pointed_function(db).is_some() => Type::I64,
         TypeKind::Pointer(pointer) => Type::Ptr(space(pointer.space())),
         TypeKind::Array { .. } | TypeKind::Record(_) => Type::Ptr(Space::Private),
         TypeKind::Image(dim, access) => Type::Image(image(dim, access)),
         TypeKind::Sampler => Type::Sampler,
         TypeKind::Event => Type::I32,
-        TypeKind::Error | TypeKind::Void | TypeKind::Incomplete(_) => Type::Void,
+        TypeKind::Error | TypeKind::Void | TypeKind::Incomplete(_) | TypeKind::Function(_) => {
+            Type::Void
+        }
     }
 }
 

@@ -21,7 +21,16 @@ pub(crate) fn instance<'db>(
     unit: Unit,
     path: Qualified,
 ) -> Option<CheckedInstance<'db>> {
-    cpp::instance(db, first_item(db, unit)?, path)
+    match cpp::dispatched_type(db, path) {
+        Some(_) => cpp::dispatcher(db, first_item(db, unit)?, path, addressed_functions(db, unit)),
+        None => cpp::instance(db, first_item(db, unit)?, path),
+    }
+}
+
+/// The functions whose addresses the kernels can come by. No dispatcher is needed to find them.
+#[salsa::tracked(returns(deref))]
+fn addressed_functions(db: &dyn Db, unit: Unit) -> Vec<Qualified> {
+    program(db, unit).addressed.clone()
 }
 
 /// It is from querk's own headers, so no edit changes it.
@@ -79,6 +88,7 @@ pub fn device_variables(db: &dyn Db, unit: Unit) -> impl Iterator<Item = &str> {
 pub(crate) struct ReachedInstances<'db> {
     /// The user's own, with the kernels first. There are none once a limit has been hit.
     pub(crate) functions: Vec<Function<'db>>,
+    addressed: Vec<Qualified>,
     problems: Vec<(Item<'db>, Problem)>,
 }
 
@@ -94,6 +104,18 @@ pub(crate) fn program<'db>(db: &'db dyn Db, unit: Unit) -> ReachedInstances<'db>
         for &kernel in roots.kernels.iter().chain(certain).chain(likely) {
             walk.want(kernel, (item, NodeId::default()), 0);
         }
+    }
+    // The host may copy a function's address out of a variable, and pass it to a kernel.
+    for &(item, roots) in &all {
+        let has_address = |&&path: &&Qualified| {
+            !path.is_function(db)
+                && instance(db, unit, path).is_some_and(|it| addresses_in(db, it).next().is_some())
+        };
+        roots
+            .others
+            .iter()
+            .filter(has_address)
+            .for_each(|&path| walk.want(path, (item, NodeId::default()), 0));
     }
     walk.finish();
     all.iter().flat_map(|(_, roots)| &roots.others).for_each(|&path| walk.check_unused(path));
@@ -156,7 +178,12 @@ impl<'db> InstanceWalk<'db> {
             let Some(instance) = instance(self.db, self.unit, path) else { continue };
             self.add(path, instance, used_at);
             let is_embedded = instance.item.pragmas(self.db).is_embedded;
-            for (needed, node) in needs(self.db, instance) {
+            for (function, _) in addresses_in(self.db, instance) {
+                if !self.program.addressed.contains(&function) {
+                    self.program.addressed.push(function);
+                }
+            }
+            for (needed, node) in needs(self.db, instance).chain(addresses_in(self.db, instance)) {
                 self.want(needed, if is_embedded { used_at } else { (instance.item, node) }, depth);
             }
         }
@@ -213,9 +240,10 @@ fn needs<'a>(
 ) -> impl Iterator<Item = (Qualified, NodeId)> + 'a {
     let body = &instance.body;
     let calls = body.exprs.values().filter_map(move |expr| match expr.kind {
-        ExprKind::Call { callee, .. } if let CallTarget::User(key) = body[callee].target => {
-            Some((key.qualified(db)?, expr.node))
-        }
+        ExprKind::Call { callee, .. } if let CallTarget::User(key) = body[callee].target => Some((
+            key.qualified(db).filter(|&it| cpp::dispatched_type(db, it).is_none())?,
+            expr.node,
+        )),
         _ => None,
     });
     let variables = body.places.values().filter_map(move |place| match place.kind {
@@ -225,9 +253,27 @@ fn needs<'a>(
     calls.chain(variables)
 }
 
+/// The functions whose addresses are among its constants and its data, with where they are.
+fn addresses_in<'a>(
+    db: &'a dyn Db,
+    instance: &'a CheckedInstance<'_>,
+) -> impl Iterator<Item = (Qualified, NodeId)> + 'a {
+    let is_address = move |ty: crate::Type| ty.callee(db).is_some();
+    let constants = instance.body.exprs.values().filter_map(move |expr| match expr.kind {
+        ExprKind::Constant(bits) if is_address(expr.ty) => Some((bits, expr.node)),
+        _ => None,
+    });
+    let tables = instance.statics.iter().filter(move |data| data.ty.holds(db, &is_address));
+    let words = tables
+        .flat_map(|data| data.bytes.array_windows().map(|&it| (u64::from_le_bytes(it), data.node)));
+    constants
+        .chain(words)
+        .filter_map(move |(address, node)| Some((Qualified::at_address(db, address)?, node)))
+}
+
 /// In source order. C++ that querk lacks is reported once, since the remedy is the same for all.
 pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
-    let ReachedInstances { functions, problems } = program(db, unit);
+    let ReachedInstances { functions, problems, .. } = program(db, unit);
     let is_beyond = |(_, problem): &&(Item<'_>, Problem)| problem.is_beyond_native;
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
     // After either of these, the others are likely to be echoes.
@@ -308,7 +354,17 @@ fn missing_kernels(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
             item_with_key(db, unit, site.item)?.locate(db, site.node),
         ))
     };
-    launches.filter(|missing| seen.insert(missing.name)).filter_map(warning).collect()
+    let cut_short =
+        all.iter().filter(|_| seen.is_empty()).find_map(|(_, roots)| roots.launches.cut_short);
+    let cut_short = cut_short.and_then(|site| {
+        let location = item_with_key(db, unit, site.item)?.locate(db, site.node);
+        Some(Diagnostic::new(Code::NoInstance, cpp::cut_short_message(), location))
+    });
+    launches
+        .filter(|missing| seen.insert(missing.name))
+        .filter_map(warning)
+        .chain(cut_short)
+        .collect()
 }
 
 /// The kernel templates of which the unit has no instance.

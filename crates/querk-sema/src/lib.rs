@@ -40,6 +40,7 @@ pub use crate::queries::{
 pub use crate::statics::{Relocation, Static, StaticKey};
 pub use crate::tree::Body;
 pub use crate::types::{
-    Bits, Field, ImageDim, Pointer, QualType, Record, RecordId, Scalar, Type, TypeKind,
+    Bits, Field, FunctionType, ImageDim, Pointer, QualType, Record, RecordId, Scalar, Type,
+    TypeKind,
 };
 pub use crate::warnings::{functions_with_warnings, warnings};

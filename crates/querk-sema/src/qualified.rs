@@ -60,8 +60,22 @@ pub(crate) enum Kind {
         params: Box<[QualType]>,
         is_const: bool,
         is_volatile: bool,
+        reference: Option<Reference>,
     },
+    /// As a template's argument, it names an alias template or a set of overloads instead.
     Variable,
+}
+
+impl Kind {
+    /// A function without qualifiers.
+    pub(crate) fn function(params: &[QualType]) -> Kind {
+        Kind::Function {
+            params: params.into(),
+            is_const: false,
+            is_volatile: false,
+            reference: None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -246,19 +260,27 @@ impl Spelling<'_> {
     }
 
     fn parameters(self, parts: &Parts) -> String {
-        let Kind::Function { params, is_const, is_volatile } = &parts.kind else {
+        let Kind::Function { params, is_const, is_volatile, reference } = &parts.kind else {
             return String::new();
         };
         let params: Vec<String> = params.iter().map(|&param| self.qualified_type(param)).collect();
         let (constant, volatile) =
             (if *is_const { " const" } else { "" }, if *is_volatile { " volatile" } else { "" });
-        format!("({}){constant}{volatile}", params.join(", "))
+        let reference =
+            reference.map_or("", |it| if it == Reference::Lvalue { " &" } else { " &&" });
+        format!("({}){constant}{volatile}{reference}", params.join(", "))
     }
 
     fn argument(self, argument: TemplateArgument) -> String {
         match argument {
             TemplateArgument::Type(ty) => self.qualified_type(ty),
             TemplateArgument::Value(value, ty) if ty == Type::BOOL => (value != 0).to_string(),
+            TemplateArgument::Value(value, ty)
+                if ty.callee(self.db).is_some()
+                    && let Some(path) = Qualified::at_address(self.db, value as u64) =>
+            {
+                self.known(path)
+            }
             TemplateArgument::Value(value, ty) if self.is_key && ty != Type::INT => {
                 format!("({}){value}", self.plain_type(ty))
             }
@@ -279,6 +301,23 @@ impl Spelling<'_> {
 
     fn plain_type(self, ty: Type) -> String {
         match (ty.kind(self.db), Qualified::of_type(self.db, ty)) {
+            _ if let Some(pointer) = ty.as_member_pointer(self.db) => {
+                format!(
+                    "{} {}::*",
+                    self.qualified_type(pointer.member),
+                    self.plain_type(pointer.class)
+                )
+            }
+            (TypeKind::Function(function), _) => {
+                let params: Vec<String> =
+                    function.params.iter().map(|&it| self.qualified_type(it)).collect();
+                let qualifier = if function.is_const { " const" } else { "" };
+                format!(
+                    "{}({}){qualifier}",
+                    self.qualified_type(function.result),
+                    params.join(", ")
+                )
+            }
             (TypeKind::Scalar(scalar), Some(path)) if self.is_key => {
                 format!("{}:{}", path.key().text(self.db), scalar.name())
             }

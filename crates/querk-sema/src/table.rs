@@ -19,6 +19,8 @@ use crate::types::InternedType;
 pub(crate) struct SemanticTables {
     pub(crate) types: InternTable<InternedType>,
     pub(crate) paths: PathTable,
+    /// The functions whose addresses have been taken.
+    pub(crate) addresses: Mutex<rustc_hash::FxHashMap<u64, crate::Qualified>>,
     pub(crate) overloads: OverloadTable,
 }
 

@@ -4,6 +4,7 @@
 //! Typedefs are resolved, an enum of C is its integer type, and `size_t` is `uint` or `ulong`.
 
 mod bits;
+mod callable;
 mod scalar;
 mod spelling;
 
@@ -12,6 +13,8 @@ use querk_syntax::ast::{AccessQualifier, AddressSpace, Reference};
 use querk_syntax::{ItemKey, Name, NodeId};
 
 pub use self::bits::Bits;
+pub use self::callable::FunctionType;
+pub(crate) use self::callable::MemberPointer;
 pub use self::scalar::Scalar;
 use crate::qualified::Qualified;
 use crate::table::SemanticTables;
@@ -76,6 +79,8 @@ pub enum TypeKind {
     /// A struct or union by name only. A pointer to a tagged struct always points to this, which
     /// keeps types free of cycles; the place that it is dereferenced to has the `Record`.
     Incomplete(RecordId),
+    /// Only in C++. A pointer to it is a number.
+    Function(FunctionType),
     Image(ImageDim, AccessQualifier),
     Sampler,
     Event,
@@ -350,7 +355,7 @@ impl Type {
         Type::add(db, InternedType { kind: TypeKind::Scalar(underlying), enum_path: Some(path) })
     }
 
-    /// Whether it is an enum of C++. No other scalar is in the database's table.
+    /// Whether it is an enum or a pointer to a member. No other scalar is in the database's table.
     pub(crate) fn is_enum(self) -> bool {
         self.as_scalar().is_some() && self.index as usize >= BUILT_IN.len()
     }
@@ -447,7 +452,7 @@ impl Type {
     /// In bytes, and zero for an incomplete type.
     pub fn size(self, db: &dyn Db) -> u64 {
         match self.kind(db) {
-            TypeKind::Error | TypeKind::Void | TypeKind::Incomplete(_) => 0,
+            TypeKind::Error | TypeKind::Void | TypeKind::Incomplete(_) | TypeKind::Function(_) => 0,
             TypeKind::Scalar(scalar) | TypeKind::Atomic(scalar) => scalar.size().into(),
             TypeKind::Vector(scalar, lanes) => {
                 u64::from(scalar.size()) * u64::from(lanes.next_power_of_two())
@@ -553,6 +558,10 @@ impl Type {
             TypeKind::Array { element, .. } => element.depth(db) + 1,
             TypeKind::Pointer(pointer) => pointer.pointee.ty.depth(db) + 1,
             TypeKind::Record(record) => record.depth,
+            TypeKind::Function(function) => {
+                let parts = function.params.iter().chain([&function.result]);
+                parts.map(|it| it.ty.depth(db) + 1).max().unwrap_or(0)
+            }
             _ => 0,
         }
     }

@@ -201,12 +201,18 @@ pub enum ExprKind {
     Defaulted,
     Deleted,
     Lambda(Idx<Lambda>),
-    /// `pattern...`, among the arguments of a call or of a template.
+    /// `pattern...`, in braces, or among the arguments of a call or of a template.
     Expansion {
         pattern: ExprId,
         packs: List<Name>,
     },
     Fold(Idx<Fold>),
+    /// `base.*member` and `base->*member`
+    ThroughMember {
+        base: ExprId,
+        member: ExprId,
+        is_arrow: bool,
+    },
     /// A variable that a loop's condition declares.
     Declared(DeclarationId),
     /// `sizeof...`
@@ -221,6 +227,8 @@ pub struct Lambda {
     pub captures: Vec<Capture>,
     /// Each name in it that may be the enclosing function's.
     pub names: List<Name>,
+    /// From its `[` to its `}`.
+    pub token_count: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -434,6 +442,10 @@ pub enum StmtKind {
     /// An instance that `--instantiate` names.
     NamedInstance(Path),
     Using(Path),
+    /// `using Bases::name...;`
+    UsingEach(Path, List<Name>),
+    /// `using Base::Base;`, with the path of the base.
+    InheritConstructors(Path),
     UsingNamespace(Path),
     NamespaceAlias(Name, Path),
     /// These come first in a constructor's body.
@@ -450,6 +462,8 @@ pub enum StmtKind {
     },
     RangeFor {
         variable: TypeNameId,
+        /// Its structured bindings, if it has any.
+        names: List<Segment>,
         range: ExprId,
         body: StmtId,
     },
@@ -496,6 +510,7 @@ pub enum BaseType {
     /// Takes the place of `Typedef` in C++.
     Path(Path),
     Auto,
+    DecltypeAuto,
     Decltype(ExprId),
     /// Of a constructor or a conversion function.
     Unwritten,
@@ -645,6 +660,8 @@ pub struct Declarator {
 pub enum Derivation {
     Pointer(Qualifiers),
     Reference(Reference),
+    /// `Class::*`
+    MemberPointer(Path, Qualifiers),
     /// The qualifiers are for the pointer that an array parameter stands for.
     Array(Option<ExprId>, Qualifiers),
     Function {
@@ -653,6 +670,7 @@ pub enum Derivation {
         /// Of a member function.
         is_const: bool,
         is_volatile: bool,
+        reference: Option<Reference>,
     },
 }
 

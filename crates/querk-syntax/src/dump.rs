@@ -167,6 +167,10 @@ impl AstPrinter<'_> {
             }
             StmtKind::NamedInstance(path) => line(format!("instantiate {}", self.qualified(path))),
             StmtKind::Using(path) => line(format!("using {}", self.qualified(path))),
+            StmtKind::UsingEach(path, _) => line(format!("using {}...", self.qualified(path))),
+            StmtKind::InheritConstructors(base) => {
+                line(format!("inherit {}", self.qualified(base)))
+            }
             StmtKind::UsingNamespace(path) => {
                 line(format!("using namespace {}", self.qualified(path)))
             }
@@ -180,7 +184,7 @@ impl AstPrinter<'_> {
                 let names = join(&self.ast[names], ", ", |it| it.name.text(self.db).to_owned());
                 line(format!("bind [{names}] to {}", self.declaration(whole)))
             }
-            StmtKind::RangeFor { variable, range, body } => {
+            StmtKind::RangeFor { variable, range, body, .. } => {
                 nest(format!("for {} : {}", self.declaration(variable), self.expr(range)), body)
             }
         }
@@ -216,6 +220,7 @@ impl AstPrinter<'_> {
             BaseType::Tagged(tagged) => self.tagged(self.ast[tagged]),
             BaseType::TypeofExpr(expr) => format!("typeof({})", self.expr(expr)),
             BaseType::Path(path) => self.qualified(path),
+            BaseType::DecltypeAuto => "decltype(auto)".to_owned(),
             BaseType::Auto => "auto".to_owned(),
             BaseType::Decltype(expr) => format!("decltype({})", self.expr(expr)),
             BaseType::Unwritten => String::new(),
@@ -249,6 +254,9 @@ impl AstPrinter<'_> {
         let mut text =
             join(&self.ast[declarator.derivations], "", |derivation| match *derivation {
                 Derivation::Pointer(it) => format!(" *{}", qualifiers(it).trim_end()),
+                Derivation::MemberPointer(class, it) => {
+                    format!(" {}::*{}", self.qualified(class), qualifiers(it).trim_end())
+                }
                 Derivation::Reference(Reference::Lvalue) => " &".to_owned(),
                 Derivation::Reference(Reference::Rvalue) => " &&".to_owned(),
                 Derivation::Array(len, it) => {
@@ -408,6 +416,14 @@ impl AstPrinter<'_> {
                 format!("({})", parts.join(&format!(" {sign} ")))
             }
             ExprKind::PackSize(name) => format!("sizeof...({})", name.text(self.db)),
+            ExprKind::ThroughMember { base, member, is_arrow } => {
+                format!(
+                    "({}{}*{})",
+                    self.expr(base),
+                    if is_arrow { "->" } else { "." },
+                    self.expr(member)
+                )
+            }
             ExprKind::This => "this".to_owned(),
             ExprKind::Null => "nullptr".to_owned(),
             ExprKind::Defaulted => "default".to_owned(),

@@ -1,3 +1,6 @@
+// PoCL 7.1 runs `blocks` twice, although the module is right.
+// targets: vulkan
+
 #include <utility>
 
 // Each event is a digit and then an id: 1 made, 2 copied, 3 moved, 4 assigned, 9 destroyed.

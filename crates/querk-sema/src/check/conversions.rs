@@ -39,6 +39,11 @@ impl Checker<'_> {
         let operand = match (from.kind(self.db), to.kind(self.db), kind) {
             (TypeKind::Error, ..) => return value,
             (_, TypeKind::Error, _) => return self.missing(node),
+            _ if from.is_enum()
+                && let Some(moved) = self.moved_between_members(value, to) =>
+            {
+                return moved;
+            }
             (TypeKind::Scalar(from), TypeKind::Scalar(target), ExprKind::Constant(bits)) => {
                 return self.replace(value, fold::convert(bits, *from, *target), to, node);
             }

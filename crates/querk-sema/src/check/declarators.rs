@@ -66,9 +66,11 @@ impl Checker<'_> {
                     Type::ERROR.into()
                 }
             },
-            BaseType::Path(_) | BaseType::Auto | BaseType::Decltype(_) | BaseType::Unwritten => {
-                self.cpp_base_type(specifiers.base, node)
-            }
+            BaseType::Path(_)
+            | BaseType::Auto
+            | BaseType::DecltypeAuto
+            | BaseType::Decltype(_)
+            | BaseType::Unwritten => self.cpp_base_type(specifiers.base, node),
             BaseType::Tagged(tagged) if self.is_cpp() => self.cpp_tagged_type(tagged).into(),
             BaseType::Tagged(tagged) => {
                 let ty = self.tagged_type(&self.ast[tagged]);
@@ -81,10 +83,16 @@ impl Checker<'_> {
                 Operand::Place(place) => self.place_type(place),
             },
         };
+        self.as_specified(base, specifiers)
+    }
+
+    /// Adds the qualifiers and attributes of `specifiers` to their base type.
+    pub(super) fn as_specified(&mut self, base: QualType, specifiers: &Specifiers) -> QualType {
         // No built-in takes a type that the target lacks, so each call would be one more error.
-        let base = if self.check_target_has(base.ty, node) { base } else { Type::ERROR.into() };
+        let base =
+            if self.check_target_has(base.ty, specifiers.node) { base } else { Type::ERROR.into() };
         let base = self.with_type_attributes(base, specifiers.attributes);
-        self.qualify(base, specifiers.qualifiers, node)
+        self.qualify(base, specifiers.qualifiers, specifiers.node)
     }
 
     /// A scalar `half` can still be pointed at where the target has no such values.
@@ -125,11 +133,17 @@ impl Checker<'_> {
                     self.invalid_type("there are no references to `void`", node)
                 }
                 Derivation::Reference(kind) => self.reference_to(ty, kind),
+                Derivation::Function { parameters, is_variadic, is_const, .. } if self.is_cpp() => {
+                    if is_variadic {
+                        self.beyond("variadic functions", node);
+                    }
+                    self.function_type(ty, parameters, is_const).into()
+                }
                 _ if ty.reference.is_some() => self
                     .invalid_type("there are no arrays of references, or pointers to them", node),
-                Derivation::Function { .. } if self.is_cpp() => {
-                    self.beyond("pointers to functions", node);
-                    Type::ERROR.into()
+                Derivation::MemberPointer(class, qualifiers) => {
+                    let pointer = self.member_pointer_type(class, ty);
+                    self.qualify(pointer.into(), qualifiers, node)
                 }
                 Derivation::Pointer(qualifiers) => self.pointer_type(ty, qualifiers, node),
                 Derivation::Array(len, _) => self.array_type(ty, len, node),
@@ -204,7 +218,10 @@ impl Checker<'_> {
     pub(super) fn require_complete(&mut self, ty: Type, node: NodeId) -> bool {
         match ty.kind(self.db) {
             TypeKind::Error => false,
-            TypeKind::Void | TypeKind::Incomplete(_) | TypeKind::Array { len: None, .. } => {
+            TypeKind::Void
+            | TypeKind::Incomplete(_)
+            | TypeKind::Function(_)
+            | TypeKind::Array { len: None, .. } => {
                 self.report(
                     Code::InvalidType,
                     format!("the size of `{}` is not known", self.show(ty)),
@@ -218,7 +235,7 @@ impl Checker<'_> {
 
     fn qualify(&mut self, mut ty: QualType, qualifiers: Qualifiers, node: NodeId) -> QualType {
         let options = self.options;
-        if ty.reference.is_some() {
+        if ty.reference.is_some() || self.is_cpp() && ty.ty.as_function(self.db).is_some() {
             return ty;
         }
         ty.is_const |= qualifiers.is_const;

@@ -213,6 +213,9 @@ impl<'db> Checker<'db> {
                 node,
             );
         }
+        if ty.ty.as_function(self.db).is_some() {
+            ty = self.pointer_type(ty, Qualifiers::default(), node);
+        }
         if ty.space.take().is_some_and(|space| space != AddressSpace::Private) && !ty.ty.is_error()
         {
             let message =

@@ -5,6 +5,7 @@ use querk_syntax::NodeId;
 use querk_syntax::ast::{self, Designator, Reference};
 use smallvec::SmallVec;
 
+use super::cpp::Element;
 use super::records::field_path;
 use super::{Checker, MAX_OBJECT_SIZE, Operand};
 use crate::queries::Problem;
@@ -181,7 +182,8 @@ impl Checker<'_> {
             }
             ast::ExprKind::InitializerList(elements) => {
                 flat.clear(self.db, object);
-                self.initialize_from_list(flat, object, &self.ast[elements], node)
+                let elements = self.elements(elements);
+                self.initialize_from_list(flat, object, &elements, node)
             }
             _ => {
                 let value = self.value(id);
@@ -242,25 +244,28 @@ impl Checker<'_> {
         &mut self,
         flat: &mut Flattened,
         object: Subobject,
-        elements: &[ast::ExprId],
+        elements: &[Element],
         node: NodeId,
     ) -> u64 {
         let is_string = |id: ast::ExprId| matches!(self.ast[id].kind, ast::ExprKind::String(_));
         let value = match *elements {
-            [only] if is_char_array(self.db, object.ty) && is_string(only) => {
-                return self.initialize(flat, object, only);
+            [only] if is_char_array(self.db, object.ty) && is_string(only.id) => {
+                return self.initialize(flat, object, only.id);
             }
             _ if object.ty.is_aggregate() => {
                 return self.initialize_members(flat, object, elements, node);
             }
             _ if object.ty.is_error() => self.missing(node),
             [] => self.zero(object.ty, node),
-            _ if object.ty.is_vector() => self.vector_from(object.ty, elements, false, node),
+            _ if object.ty.is_vector() => {
+                let written: Vec<_> = elements.iter().map(|it| it.id).collect();
+                self.vector_from(object.ty, &written, false, node)
+            }
             [first, ref rest @ ..] => {
                 if let Some(&excess) = rest.first() {
-                    self.report_excess(object.ty, excess);
+                    self.report_excess(object.ty, excess.id);
                 }
-                return self.initialize(flat, object, first);
+                return self.with_element(first, |it, id| it.initialize(flat, object, id));
             }
         };
         flat.push(self.db, object, value);
@@ -276,14 +281,14 @@ impl Checker<'_> {
         &mut self,
         flat: &mut Flattened,
         object: Subobject,
-        elements: &[ast::ExprId],
+        elements: &[Element],
         node: NodeId,
     ) -> u64 {
         let mut path = CursorStack::from_slice(&[Cursor { object, index: 0 }]);
         let mut count = 0;
         let mut has_excess = false;
         for &element in elements {
-            let outermost = match self.ast[element].kind {
+            let outermost = match self.ast[element.id].kind {
                 ast::ExprKind::Designated { path: designators, value } => {
                     path.truncate(1);
                     flat.has_designator = true;
@@ -294,12 +299,12 @@ impl Checker<'_> {
                     };
                     Some(index)
                 }
-                _ => self.initialize_next(flat, &mut path, element),
+                _ => self.with_element(element, |it, id| it.initialize_next(flat, &mut path, id)),
             };
             match outermost {
                 Some(index) => count = count.max(index + 1),
                 None if !std::mem::replace(&mut has_excess, true) => {
-                    self.report_excess(object.ty, element)
+                    self.report_excess(object.ty, element.id)
                 }
                 None => {}
             }
@@ -359,7 +364,11 @@ impl Checker<'_> {
             let takes_whole = match kind {
                 ast::ExprKind::InitializerList(_) => true,
                 _ if member.reference.is_some() => true,
+                _ if self.is_cpp() && member.ty.callee(self.db).is_some() => true,
                 _ if self.is_cpp() && self.has_constructors(member.ty, node) => true,
+                _ if self.is_cpp() && member.ty.is_aggregate() && self.names_overloads(element) => {
+                    false
+                }
                 ast::ExprKind::String(_) => {
                     is_char_array(self.db, member.ty) || !member.ty.is_aggregate()
                 }

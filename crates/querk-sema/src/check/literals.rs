@@ -83,13 +83,19 @@ impl Checker<'_> {
 
     /// `bytes` includes the terminator.
     pub(super) fn string(&mut self, bytes: Vec<u8>, node: NodeId) -> Operand {
+        let space = if self.is_cpp() { AddressSpace::Global } else { AddressSpace::Constant };
+        self.string_in(space, bytes, node)
+    }
+
+    pub(super) fn string_in(
+        &mut self,
+        space: AddressSpace,
+        bytes: Vec<u8>,
+        node: NodeId,
+    ) -> Operand {
         let ty = Type::array(self.db, Type::scalar(Scalar::Char), Some(bytes.len() as u64));
-        let ty = match &self.cpp {
-            Some(context) if !context.in_printf => {
-                QualType { is_const: true, ..ty.into() }.in_space(AddressSpace::Global)
-            }
-            _ => QualType::from(ty).in_space(AddressSpace::Constant),
-        };
+        let ty =
+            QualType { is_const: space != AddressSpace::Constant, ..ty.into() }.in_space(space);
         let key = self.nested_static_key(".str");
         self.statics.push(Arc::new(self.new_static(key, ty, bytes, node)));
         self.whole_object(PlaceKind::Static(key), ty, node)

@@ -94,6 +94,12 @@ impl Checker<'_> {
         operand: ast::ExprId,
         node: NodeId,
     ) -> Operand {
+        if op == ast::UnaryOp::AddressOf
+            && self.is_cpp()
+            && let Some(pointer) = self.member_address(operand, node)
+        {
+            return Operand::Value(pointer);
+        }
         let operand = self.operand(operand);
         self.unary_on(op, operand, node)
     }
@@ -202,6 +208,8 @@ impl Checker<'_> {
             } else if !matches!(op.into(), Operator::Logical(_)) {
                 (left, right) = (self.without_class(left), self.without_class(right));
             }
+            (left, right) =
+                (self.null_as(left, self.type_of(right)), self.null_as(right, self.type_of(left)));
         }
         let (left, right) = (self.promote_bit_field(left), self.promote_bit_field(right));
         let (left_type, right_type) = (self.type_of(left), self.type_of(right));

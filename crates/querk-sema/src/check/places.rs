@@ -105,6 +105,7 @@ impl Checker<'_> {
         let Place { ty, node, .. } = self.body[id];
         match ty.kind(self.db) {
             TypeKind::Array { element, .. } => return self.address(id, *element, node),
+            TypeKind::Function(_) => return self.address(id, ty, node),
             TypeKind::Incomplete(_) => {
                 self.require_complete(ty, node);
                 return self.missing(node);
@@ -152,6 +153,12 @@ impl Checker<'_> {
     }
 
     fn address(&mut self, id: PlaceId, pointee: Type, node: NodeId) -> ExprId {
+        // A function is only ever reached through its address.
+        if let (PlaceKind::Deref(pointer), Some(_)) =
+            (self.body[id].kind, pointee.as_function(self.db))
+        {
+            return self.detached(pointer);
+        }
         let mut root = id;
         while let PlaceKind::Field { base, .. } = self.body[root].kind {
             root = base;

@@ -66,6 +66,19 @@ impl TypeWriter<'_, '_> {
     fn plain(&mut self, ty: Type) -> fmt::Result {
         let (db, f) = (self.db, &mut *self.f);
         match ty.kind(db) {
+            _ if let Some(pointer) = ty.as_member_pointer(db) => {
+                self.qualified(pointer.member)?;
+                write!(self.f, " {}::*", pointer.class.display(db))
+            }
+            TypeKind::Function(function) => {
+                let params: Vec<_> =
+                    function.params.iter().map(|it| it.display_in(db, true).to_string()).collect();
+                let (result, qualifier) = (
+                    function.result.display_in(db, true),
+                    if function.is_const { " const" } else { "" },
+                );
+                write!(f, "{result}({}){qualifier}", params.join(", "))
+            }
             _ if let Some(path) = Qualified::of_type(db, ty) => path.display(db).fmt(f),
             _ if let Some(name) = ty.twin_name() => f.write_str(name),
             _ if ty.is_nullptr(db) => f.write_str("nullptr_t"),

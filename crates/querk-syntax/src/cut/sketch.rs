@@ -63,6 +63,19 @@ pub(crate) fn angles_end(
     (depth <= 0).then_some(index)
 }
 
+/// Where the `*` is, if `names` start with `Class::*`.
+pub(crate) fn member_pointer_star(names: &[Name]) -> Option<usize> {
+    let mut index = 0;
+    while names.get(index)?.is_identifier() {
+        index += 1;
+        if names.get(index) == Some(&sym::LT) {
+            index = angles_end(names, index, |_| true)?;
+        }
+        index += (names.get(index) == Some(&sym::COLON_COLON)).then_some(1)?;
+    }
+    (index > 0 && names[index] == sym::STAR).then_some(index)
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum DeclarationPart {
     /// Up to and with a declarator's name.
@@ -133,16 +146,18 @@ impl Scanner<'_> {
                     self.sketch.body = Some(start);
                     return self.body_end(start);
                 }
-                // As in `float (*rows)[4]`.
+                // As in `float (*rows)[4]` and `int (Class::*method)()`.
                 sym::L_PAREN
                     if self.part == DeclarationPart::Name
-                        && matches!(self.peek(), sym::STAR | sym::AMP) =>
+                        && let Some(sign) = self.sign_of_inner_declarator() =>
                 {
                     self.position = group_end(self.names, start)?;
-                    self.candidate = self.names[start..self.position]
-                        .iter()
-                        .copied()
-                        .find(|it| it.is_identifier());
+                    let inner = &self.names[sign..self.position];
+                    let name = inner.iter().position(|it| it.is_identifier());
+                    self.candidate = name.map(|at| inner[at]);
+                    // As in `int (*choose(int))(float)`.
+                    self.sketch.has_parameters |=
+                        name.is_some_and(|at| inner[at + 1] == sym::L_PAREN);
                     self.end_name(DeclarationPart::AfterName);
                 }
                 sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE => {
@@ -212,6 +227,21 @@ impl Scanner<'_> {
 
     fn peek(&self) -> Name {
         self.names.get(self.position).copied().unwrap_or(sym::END)
+    }
+
+    /// Past a `(`, the position of the `*` or `&` that shows it to open no parameters.
+    fn sign_of_inner_declarator(&self) -> Option<usize> {
+        let rest = &self.names[self.position..];
+        match rest.first() {
+            Some(&(sym::STAR | sym::AMP)) => Some(self.position),
+            _ => {
+                let star = member_pointer_star(rest)?;
+                let end = group_end(self.names, self.position - 1)?;
+                // A parameter may be a pointer to a member too, but no more brackets follow its list.
+                matches!(self.names.get(end), Some(&(sym::L_PAREN | sym::L_BRACKET)))
+                    .then_some(self.position + star)
+            }
+        }
     }
 
     fn end_name(&mut self, next: DeclarationPart) {

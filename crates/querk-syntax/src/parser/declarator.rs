@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::attributes::Attributes;
-use crate::ast::{Declarator, Derivation, Qualifiers, Reference, TypeNameId};
+use crate::ast::{Declarator, Derivation, Qualifiers, TypeNameId};
 use crate::list::List;
 use crate::name::sym;
 
@@ -53,7 +53,8 @@ impl Parser<'_> {
         let mut derivations = Derivations::new();
         self.attributes(attributes);
         let mut is_block = false;
-        while matches!(self.current, sym::STAR | sym::CARET) {
+        while matches!(self.current, sym::STAR | sym::CARET) || self.starts_member_pointer(0) {
+            let class = self.starts_member_pointer(0).then(|| self.type_path());
             if self.current == sym::CARET {
                 self.lacks(Code::UnsupportedBlock, "blocks");
                 is_block = true;
@@ -64,12 +65,15 @@ impl Parser<'_> {
             while self.qualifier(&mut qualifiers) {
                 self.attributes(attributes);
             }
-            derivations.push(Derivation::Pointer(qualifiers));
+            derivations.push(match class {
+                Some(class) => Derivation::MemberPointer(class, qualifiers),
+                None => Derivation::Pointer(qualifiers),
+            });
             self.descend();
         }
-        if self.is_cpp && matches!(self.current, sym::AMP | sym::AMP_AMP) {
-            let is_lvalue = self.bump() == sym::AMP;
-            let kind = if is_lvalue { Reference::Lvalue } else { Reference::Rvalue };
+        if self.is_cpp
+            && let Some(kind) = self.reference_sign()
+        {
             derivations.push(Derivation::Reference(kind));
             while self.qualifier(&mut Qualifiers::default()) {}
         }
@@ -82,6 +86,7 @@ impl Parser<'_> {
         let mut inner = Derivations::new();
         let opens_parameters = self.current == sym::L_PAREN
             && naming != Naming::Required
+            && !self.starts_member_pointer(1)
             && (self.peek(1) == sym::R_PAREN || self.starts_type(1));
         if !opens_parameters && self.eat(sym::L_PAREN) {
             inner = self.nested(|parser| parser.derivations(naming, declarator, attributes));
@@ -99,7 +104,12 @@ impl Parser<'_> {
         is_block |= std::mem::take(&mut self.declares_block);
         let first_suffix = derivations.len();
         while matches!(self.current, sym::L_BRACKET | sym::L_PAREN) {
-            if self.is_cpp && self.starts_arguments() {
+            // What follows `(*name)`, or a type without a name, can only be parameters.
+            if self.is_cpp
+                && inner.is_empty()
+                && naming != Naming::Forbidden
+                && self.starts_arguments()
+            {
                 break;
             }
             self.descend();
@@ -140,9 +150,9 @@ impl Parser<'_> {
             has_more = !is_variadic && self.eat(sym::COMMA);
         }
         self.close(sym::R_PAREN);
-        let Qualifiers { is_const, is_volatile, .. } =
-            if self.is_cpp { self.function_qualifiers(function) } else { Qualifiers::default() };
+        let (Qualifiers { is_const, is_volatile, .. }, reference) =
+            if self.is_cpp { self.function_qualifiers(function) } else { Default::default() };
         let parameters = self.ast.parameters.alloc(&parameters);
-        Derivation::Function { parameters, is_variadic, is_const, is_volatile }
+        Derivation::Function { parameters, is_variadic, is_const, is_volatile, reference }
     }
 }

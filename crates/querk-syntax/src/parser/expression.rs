@@ -74,7 +74,8 @@ impl Parser<'_> {
     /// Operators that bind tighter than the precedence `above`.
     fn binary(&mut self, above: u8) -> ExprId {
         let start = self.position;
-        let mut left = self.unary();
+        let left = self.unary();
+        let mut left = if self.is_cpp { self.through_members(left, start) } else { left };
         while let Some(op) = BinaryOp::from_token(self.current).filter(|op| op.precedence() > above)
         {
             if self.in_angles && matches!(op, BinaryOp::Gt | BinaryOp::Shr) {
@@ -207,7 +208,7 @@ impl Parser<'_> {
                 sym::L_PAREN => {
                     ExprKind::Call { callee: base, arguments: self.nested(Self::arguments) }
                 }
-                sym::DOT | sym::ARROW => {
+                sym::DOT | sym::ARROW if !self.starts_through_member() => {
                     let is_arrow = self.bump() == sym::ARROW;
                     match self.member_path() {
                         Some(path) => ExprKind::MemberPath { base, path, is_arrow },
@@ -238,7 +239,9 @@ impl Parser<'_> {
         let mut has_more = self.current != sym::R_PAREN;
         while has_more {
             let (start, argument) = (self.position, self.argument());
-            arguments.push(self.maybe_expanded(argument, start));
+            // A list is checked only once its parameter is known, outside the expansion.
+            let is_list = matches!(self.ast[argument].kind, ExprKind::InitializerList(_));
+            arguments.push(if is_list { argument } else { self.maybe_expanded(argument, start) });
             has_more = self.eat(sym::COMMA);
         }
         self.in_angles = outer;
@@ -347,7 +350,8 @@ impl Parser<'_> {
         }
         let mut elements = Exprs::new();
         while !matches!(self.current, sym::R_BRACE | sym::END) {
-            elements.push(self.nested(Self::initializer_element));
+            let (start, element) = (self.position, self.nested(Self::initializer_element));
+            elements.push(self.maybe_expanded(element, start));
             if !self.eat(sym::COMMA) {
                 break;
             }

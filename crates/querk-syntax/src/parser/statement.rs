@@ -247,15 +247,20 @@ impl Parser<'_> {
         self.bump();
         self.expect(sym::L_PAREN);
         if self.is_cpp && self.starts_range_for() {
-            let variable = self.typed_declarator(Naming::Optional);
+            let (variable, names) = match self.starts_bindings() {
+                true => self.bound_names(),
+                false => (self.typed_declarator(Naming::Optional), List::EMPTY),
+            };
             self.declare_names_of(variable);
             self.expect(sym::COLON);
             let range = self.initializer();
             self.close(sym::R_PAREN);
-            return StmtKind::RangeFor { variable, range, body: self.substatement() };
+            return StmtKind::RangeFor { variable, names, range, body: self.substatement() };
         }
         let start = self.position;
-        let init = if self.starts_declaration() {
+        let init = if self.starts_bindings() {
+            self.bindings()
+        } else if self.starts_declaration() {
             self.declaration(DeclarationContext::Block, Attributes::new(), start)
         } else {
             let init = (self.current != sym::SEMICOLON).then(|| self.expression());

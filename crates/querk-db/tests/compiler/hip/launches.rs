@@ -111,7 +111,7 @@ fn endless_templates_of_the_host_end() {
     let host =
         "template <int N> void h(int *p) { h<N + 1>(p); h<2 * N>(p); fill<int><<<1, 1>>>(p); }
         void start(int *p) { h<1>(p); }";
-    assert_eq!(outcome(host, &[]), "fill<int, 1>");
+    assert_eq!(outcome(host, &[]), "fill<int, 1>; no-instance");
 }
 
 #[test]

@@ -2,9 +2,7 @@
 
 use expect_test::expect;
 
-use super::{FRONT_ENDS, VULKAN, check_file, check_runs, diagnostics, modules, run, source_of};
-
-const NATIVE: &[&str] = &["--frontend=native"];
+use super::{FRONT_ENDS, VULKAN, check_file, diagnostics, modules, run};
 
 #[test]
 fn references_overloads_namespaces_and_casts() {
@@ -58,9 +56,7 @@ fn structured_bindings_and_declarations_in_conditions() {
 
 #[test]
 fn destructors_run_on_every_way_out() {
-    check_file("cpp/lifetimes.hip", NATIVE);
-// PoCL crashes on the valid module that comes of clang's `jumps`.
-check_runs(&source_of("cpp/lifetimes.hip"), FRONT_ENDS, VULKAN);
+    check_file("cpp/lifetimes.hip", FRONT_ENDS);
 }
 
 #[test]
@@ -88,6 +84,77 @@ fn what_has_no_one_address_is_an_error() {
         1:17 error[unsupported]: querk's own front end lacks bit-fields that are wider than their type; use `--frontend clang`
         2:38 error[type-mismatch]: `C` has more than one base `E`
     "#]].assert_eq(&headlines_of_each(&cases));
+}
+
+#[test]
+fn pointers_to_functions_and_members() {
+    check_file("cpp/pointers.hip", FRONT_ENDS);
+}
+
+#[test]
+fn deduced_classes_inherited_constructors_and_captured_packs() {
+    check_file("cpp/deduction.hip", FRONT_ENDS);
+}
+
+#[test]
+fn arrays_tuples_and_traits() {
+    check_file("cpp/library.hip", FRONT_ENDS);
+}
+
+/// clang cannot judge this, since in C++17 these assignments are for the host. The values are g++'s.
+#[test]
+fn tuples_and_pairs_assign_through_references() {
+    let source = "#include <array>
+        #include <tuple>
+        __global__ void k(int *out) {
+            std::tie(out[0], std::ignore, out[1]) = std::make_tuple(1, 2, 3.5);
+            std::tie(out[2], out[3]) = std::make_pair(4, 5);
+            std::pair<int &, int &>(out[4], out[5]) = std::pair<int &, int &>(out[0], out[3]);
+            std::array<int, 2> a;
+            std::array b{7, 8};
+            a.fill(6), a.swap(b);
+            out[6] = std::exchange(a[1], 9), out[7] = a[1] + b[0] + (a > b);
+        }";
+    for (_, words) in modules(source, &[], &[VULKAN]) {
+        assert_eq!(run(&words, "k 1 1 buffer:int:zeros=8").unwrap(), "out: 1 3 4 5 1 5 8 16\n");
+    }
+}
+
+#[test]
+fn a_pointer_that_cannot_work_is_an_error() {
+    let overloads = "__device__ int f(int) { return 1; } __device__ int f(float) { return 2; }";
+    let cases = [
+        (overloads, "auto p = f;"),
+        (overloads, "int (*p)(long) = f;"),
+        ("int host(int);", "int (*p)(int) = host;"),
+        ("__global__ void other() {}", "void (*p)() = other;"),
+        ("struct S { int x; }; __global__ void other(int S::*member) {}", ""),
+        (
+            "__device__ int f(int (*g)(int), int n) { return g(n); } __device__ int g(int n) { return f(g, n); }",
+            "*out = g(1);",
+        ),
+        ("template <class T> struct B { __device__ B(int) {} };", "B b(1);"),
+    ];
+    expect![[r#"
+        2:40 error[invalid-operands]: `f` could mean several functions here
+        2:48 error[type-mismatch]: no function of this name suits `int(long)*`
+        2:47 error[invalid-call]: `host` is a function of the host; mark it `__device__`
+        2:45 error[invalid-operands]: `other` is a kernel, which only the host can launch
+        1:52 error[unsupported]: querk's own front end lacks pointers to members in memory that the host shares; use `--frontend clang`
+        2:17 error[recursion]: a kernel cannot use recursion: `g` calls `f` calls `(call through a pointer)<int(int)*>` calls `g`
+        2:33 error[invalid-type]: nothing says what the arguments of `B` are here
+    "#]].assert_eq(&headlines_of_each(&cases));
+}
+
+#[test]
+fn the_hosts_templates_are_followed_up_to_a_limit() {
+    let source = "template <int N> __global__ void k() {}
+        template <int N> void launch() { if constexpr (N < 300) launch<N + 1>(); else k<N><<<1, 1>>>(); }
+        int main() { k<0><<<1, 1>>>(); launch<0>(); }";
+    expect![[r#"
+        2:65 warning[no-instance]: querk follows the host's templates only 256 deep and for 4096 instances, so the kernels that are launched from here on are not compiled; name them with `--instantiate`, or use `--frontend clang`
+        2:87 warning[no-instance]: this instance of `k` is not compiled, since querk cannot work out its arguments from the host's code; name it with `--instantiate 'k<…>'`, or use `--frontend clang`
+    "#]].assert_eq(&headlines(source, &[]));
 }
 
 #[test]
@@ -210,12 +277,7 @@ fn runaway_templates_and_constants_stop_at_a_limit() {
 #[test]
 fn what_only_clang_has_gets_one_error() {
     let cases = [
-        ("", "int row[2] = {}; *out = [=] { return row[0]; }() + [=] { return row[1]; }();"),
         ("struct A { __device__ virtual int f() { return 1; } };", "*out = A().f();"),
-        (
-            "template <class... T> __device__ int f(T... all) { int row[] = {all...}; return *row; }",
-            "*out = f(1, 2);",
-        ),
         (
             "#include <hipcub/hipcub.hpp>",
             "__shared__ hipcub::BlockScan<int, 64>::TempStorage room;",
@@ -223,9 +285,7 @@ fn what_only_clang_has_gets_one_error() {
         ("", "out = new int; delete out;"),
     ];
     expect![[r#"
-        2:55 error[unsupported]: querk's own front end lacks lambdas that capture an array by value; use `--frontend clang`
         1:23 error[unsupported]: querk's own front end lacks virtual functions and bases; use `--frontend clang`
-        1:68 error[unsupported]: querk's own front end lacks parameter packs in this place; use `--frontend clang`
         2:42 error[unsupported]: querk's own front end lacks `hipcub`; use `--frontend clang`
         2:37 error[unsupported]: querk's own front end lacks `new` and `delete`; use `--frontend clang`
     "#]].assert_eq(&headlines_of_each(&cases));

@@ -132,6 +132,13 @@ impl<'db> Checker<'db> {
             .map_or(object, |it| Operand::Place(self.as_base(it, Type::class(self.db, class))))
     }
 
+    /// What leads from an object of one class to the same object as the other, if that is not zero.
+    pub(super) fn step_between(&mut self, from: Type, to: Type, node: NodeId) -> Option<u64> {
+        let step = self.base_offset(from, to, node);
+        step.or_else(|| Some(self.base_offset(to, from, node)?.wrapping_neg()))
+            .filter(|&it| it != 0)
+    }
+
     /// Converts a pointer to a class to one to its base, or the reverse, if their addresses differ.
     pub(in crate::check) fn moved_between_classes(
         &mut self,
@@ -143,13 +150,7 @@ impl<'db> Checker<'db> {
         if old == new || self.constant_bits(pointer).is_some() {
             return None;
         }
-        let step = match self.base_offset(old, new, node) {
-            Some(offset) => offset,
-            None => self.base_offset(new, old, node)?.wrapping_neg(),
-        };
-        if step == 0 {
-            return None;
-        }
+        let step = self.step_between(old, new, node)?;
         let moved = |checker: &mut Self, pointer| {
             let index = checker.constant(step, Type::scalar(checker.index_scalar()), node);
             let moved = checker.add(ExprKind::PointerAdd { pointer, index, stride: 1 }, ty, node);

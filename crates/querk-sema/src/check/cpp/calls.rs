@@ -13,7 +13,7 @@ use super::{Checker, Decl};
 use crate::builtins;
 use crate::check::Operand;
 use crate::qualified::{Qualified, TemplateArgument};
-use crate::tree::{CallTarget, Callee, ExprId, ExprKind};
+use crate::tree::{Callee, ExprId, ExprKind};
 use crate::types::{QualType, Type};
 
 /// The prefix under which HIP's headers reach the built-in functions of OpenCL C.
@@ -22,7 +22,7 @@ const BUILTIN_PREFIX: &str = "__querk_";
 #[derive(Clone, Copy)]
 pub(super) enum Given {
     Operand(Operand),
-    /// A list in braces, which is checked once its type is known.
+    /// A list in braces or the name of several functions, which is checked once its type is known.
     List(ast::ExprId),
 }
 
@@ -30,6 +30,7 @@ impl<'db> Checker<'db> {
     pub(super) fn given(&mut self, written: ast::ExprId) -> Given {
         match self.ast[written].kind {
             ast::ExprKind::InitializerList(_) => Given::List(written),
+            _ if self.names_overloads(written) => Given::List(written),
             _ => Given::Operand(self.operand(written)),
         }
     }
@@ -59,6 +60,12 @@ impl<'db> Checker<'db> {
         };
         let operand = match given {
             Given::Operand(operand) => operand,
+            Given::List(name)
+                if ty.as_function(self.db).is_some()
+                    && let Some(function) = self.overload_as_reference(name, to) =>
+            {
+                function
+            }
             Given::List(list) if ty.is_aggregate() || self.require_complete(ty, node) => {
                 Operand::Value(self.whole_value(ty.into(), list))
             }
@@ -97,6 +104,17 @@ impl<'db> Checker<'db> {
             ast::ExprKind::Member { .. } | ast::ExprKind::MemberPath { .. } => {
                 return self.member_call(callee, written, node);
             }
+            ast::ExprKind::ThroughMember { .. } => {
+                let Some((object, pointer, target)) = self.object_and_member(callee) else {
+                    return Operand::Value(self.missing(node));
+                };
+                if target.member.ty.as_function(self.db).is_none() {
+                    let member = self.operand(callee);
+                    return self.call_object(member, written, node);
+                }
+                let givens = self.givens(written);
+                return self.call_through(pointer, Some(object), &givens, node);
+            }
             _ => {
                 let object = self.operand(callee);
                 return self.call_object(object, written, node);
@@ -105,7 +123,11 @@ impl<'db> Checker<'db> {
         let last = path[path.len() - 1];
         let (mut decls, arguments) = match self.try_resolve(path) {
             Ok(Found::Functions(decls, arguments)) => (decls, arguments),
-            Ok(Found::Callee(function)) => return self.call_known(function, last, written, node),
+            Ok(Found::ClassTemplate(template)) => {
+                let givens = self.givens(written);
+                let ty = self.deduce_class(template, &givens, true, node);
+                return Operand::Value(self.construct(ty, &givens, false, node));
+            }
             Ok(Found::Type(ty)) => {
                 return match self.givens(written)[..] {
                     [Given::Operand(operand)] => self.cast_operand(ty, operand, false, node),
@@ -155,25 +177,6 @@ impl<'db> Checker<'db> {
         self.call_best(last, &decls, arguments.as_deref(), object, &givens, node)
     }
 
-    fn call_known(
-        &mut self,
-        function: Qualified,
-        name: Segment,
-        written: &[ast::ExprId],
-        node: NodeId,
-    ) -> Operand {
-        let givens = self.givens(written);
-        let problem = match self.definition(function, node) {
-            Some(head) if head.params.len() == givens.len() => {
-                return self.call_head(&head, None, &givens, node);
-            }
-            Some(_) => "takes another number of arguments",
-            None => "is not defined",
-        };
-        let message = format!("`{}` {problem}", function.display(self.db));
-        Operand::Value(self.fail(Code::InvalidCall, message, name.node))
-    }
-
     fn member_call(
         &mut self,
         callee: ast::ExprId,
@@ -193,6 +196,10 @@ impl<'db> Checker<'db> {
     }
 
     fn call_object(&mut self, object: Operand, written: &[ast::ExprId], node: NodeId) -> Operand {
+        if self.decayed(self.source(object).ty).ty.pointed_function(self.db).is_some() {
+            let (pointer, givens) = (self.load(object), self.givens(written));
+            return self.call_through(pointer, None, &givens, node);
+        }
         let mut givens = vec![Given::Operand(object)];
         givens.extend(self.givens(written));
         self.overloaded("operator()", &givens, node).unwrap_or_else(|| {
@@ -340,18 +347,23 @@ impl<'db> Checker<'db> {
             return Operand::Value(self.missing(node));
         }
 
-        let params = arguments.iter().map(|&argument| self.type_of(argument)).collect();
-        let callee =
-            Callee { target: CallTarget::User(head.path.into()), params, result: result.ty };
-        let callee = self.body.callees.alloc(callee);
         let is_foldable = head.decl.specifiers.is_constexpr
             && arguments.iter().all(|&it| self.may_be_constant(it));
-        let arguments = self.body.expr_lists.alloc(&arguments);
-        let call = self.add(ExprKind::Call { callee, arguments }, result.ty, node);
+        let call = self.plain_call(head.path, &arguments, result.ty, node);
         if is_foldable {
             self.fold_if_constant(call);
         }
         let call = self.sequence(mark, call, node);
+        self.result_operand(call, result, node)
+    }
+
+    /// What a call stands for whose function is declared to return `result`.
+    pub(super) fn result_operand(
+        &mut self,
+        call: ExprId,
+        result: QualType,
+        node: NodeId,
+    ) -> Operand {
         match result.reference {
             Some(kind) => self.follow(call, kind, node),
             None => {
@@ -378,6 +390,7 @@ impl<'db> Checker<'db> {
         } else if head.object.is_some() && !has_object {
             "needs an object"
         } else {
+            self.insist_on_access_to(&head.decl, node);
             let mark = self.problems.len();
             match head.result.or_else(|| self.instance_of(head.path, node)?.result) {
                 Some(result) => {
@@ -429,6 +442,9 @@ impl<'db> Checker<'db> {
         if let Some(builtin) = ClangBuiltin::from_name(name.text(self.db)) {
             return Some(self.clang_builtin(name, builtin, written, node));
         }
+        if let Some(answer) = self.type_trait(name, written, node) {
+            return Some(answer);
+        }
         let is_printf = name.text(self.db) == "printf";
         let builtin = if is_printf {
             name
@@ -437,12 +453,17 @@ impl<'db> Checker<'db> {
         };
         let mut arguments = Vec::new();
         for &argument in written {
-            self.context_mut().in_printf =
-                is_printf && matches!(self.ast[argument].kind, ast::ExprKind::String(_));
-            let value = self.value(argument);
+            let value = match self.ast[argument] {
+                // Only here is a string in the `constant` space.
+                ast::Expr { kind: ast::ExprKind::String(pieces), node } if is_printf => {
+                    let bytes = self.string_bytes(pieces, node);
+                    let string = self.string_in(AddressSpace::Constant, bytes, node);
+                    self.load(string)
+                }
+                _ => self.value(argument),
+            };
             arguments.push(self.convert(value, self.type_of(value).without_twin()));
         }
-        self.context_mut().in_printf = false;
         if is_printf || arguments.iter().all(|&it| !self.type_of(it).is_pointer()) {
             return self.call_builtin(builtin, &mut arguments, node);
         }

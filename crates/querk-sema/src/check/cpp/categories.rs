@@ -1,6 +1,7 @@
 //! The expressions that hand on an object where C has only a value: commas and `?:`. Also the
 //! order of an assignment's operands, and what `decltype` makes of it all.
 
+use querk_syntax::Name;
 use querk_syntax::ast::{self, Reference, Segment};
 use querk_syntax::{NodeId, sym};
 
@@ -230,13 +231,32 @@ impl<'db> Checker<'db> {
 
     /// The declared type of a bare name, and otherwise the type that a function would return.
     pub(in crate::check) fn decltype(&mut self, id: ast::ExprId) -> QualType {
-        // A closure does not record how the variable was declared.
-        if matches!(self.ast[id].kind, ast::ExprKind::Name(name) if self.is_inherited(name)) {
-            self.beyond("`decltype` of a name that a lambda captures", self.ast[id].node);
-        }
         // The tree has no parentheses.
         let before = &self.item.tokens(self.db)[..*self.ast[id].node.tokens().start()];
-        let is_bare = before.ends_with(&[sym::DECLTYPE, sym::L_PAREN]);
+        self.declared_or_returned(id, before.ends_with(&[sym::DECLTYPE, sym::L_PAREN]))
+    }
+
+    /// What `decltype(auto)` stands for. The expression is checked once for this, and again for its value.
+    pub(super) fn decltype_of_initializer(&mut self, id: ast::ExprId) -> QualType {
+        let before = &self.item.tokens(self.db)[..*self.ast[id].node.tokens().start()];
+        let is_bare = match *before {
+            [.., name, sym::L_PAREN] => name.is_identifier(),
+            _ => true,
+        };
+        self.declared_or_returned(id, is_bare)
+    }
+
+    fn declared_or_returned(&mut self, id: ast::ExprId, is_bare: bool) -> QualType {
+        if let ast::ExprKind::Name(name) = self.ast[id].kind
+            && self.is_inherited(name)
+        {
+            match self.declared_type_of_capture(name).filter(|_| is_bare) {
+                Some(declared) => return declared,
+                None => self
+                    .beyond("this `decltype` of a name from outside a lambda", self.ast[id].node),
+            }
+        }
+
         if is_bare && let Some(declared) = self.declared_type_of(id) {
             return declared.nominal(self.db);
         }
@@ -255,18 +275,35 @@ impl<'db> Checker<'db> {
         }
     }
 
+    pub(super) fn declared_type_of_local(&mut self, name: Name) -> Option<QualType> {
+        match self.lookup(name) {
+            Some(Entity::Reference(local)) => {
+                let kind = if self.context().rvalue_references.contains(&local) {
+                    Reference::Rvalue
+                } else {
+                    Reference::Lvalue
+                };
+                let reference = QualType { reference: Some(kind), ..self.body[local].ty.into() };
+                Some(self.context().bindings.get(&local).copied().unwrap_or(reference))
+            }
+            Some(Entity::Local { id, is_const, .. }) => Some(QualType {
+                is_const,
+                is_volatile: self.body[id].is_volatile,
+                ..self.body[id].ty.into()
+            }),
+            Some(_) => None,
+            None => self.declared_type_of_capture(name),
+        }
+    }
+
     /// Of a reference or a data member, which the type of its object does not show.
     fn declared_type_of(&mut self, id: ast::ExprId) -> Option<QualType> {
         let ast::Expr { kind, node } = self.ast[id];
         let (found, name) = match kind {
-            ast::ExprKind::Name(name) if let Some(Entity::Reference(local)) = self.lookup(name) => {
-                let operand = self.operand(id);
-                if self.context().bindings.contains(&local) {
-                    return Some(self.source(operand).ty);
-                }
-                let is_rvalue = self.context().rvalue_references.contains(&local);
-                let kind = if is_rvalue { Reference::Rvalue } else { Reference::Lvalue };
-                return Some(QualType { reference: Some(kind), ..self.body[local].ty.into() });
+            ast::ExprKind::Name(name) if let Some(Entity::Reference(_)) = self.lookup(name) => {
+                // This counts as a use of the name.
+                self.operand(id);
+                return self.declared_type_of_local(name);
             }
             ast::ExprKind::Name(name) => (self.find(name, node)?, name),
             ast::ExprKind::Path(path) => {

@@ -154,7 +154,7 @@ impl<'db> Checker<'db> {
     }
 
     /// The declarations of the class or enum of this name in `scope`, specialisations too.
-    fn type_entries(
+    pub(super) fn type_entries(
         &mut self,
         scope: Qualified,
         name: Name,
@@ -399,6 +399,7 @@ impl<'db> Checker<'db> {
             TypeKind::Array { element, .. } => {
                 self.generic_pointer(QualType { ty: element, ..ty }).into()
             }
+            TypeKind::Function(_) => self.generic_pointer(ty.ty.into()).into(),
             _ => ty.ty.into(),
         }
     }

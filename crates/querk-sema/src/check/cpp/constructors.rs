@@ -12,29 +12,26 @@ use super::layouts::ClassLayout;
 use super::lookup::Found;
 use super::overloads::{CallRequest, OverloadChoice};
 use crate::check::Operand;
-use crate::qualified::{Kind, Qualified};
-use crate::tree::{
-    CallTarget, Callee, ExprId, ExprKind, Home, Init, LocalId, Place, PlaceId, PlaceKind, StmtKind,
-};
+use crate::qualified::{Kind, Qualified, TemplateArgument};
+use crate::tree::{ExprId, ExprKind, Home, Init, LocalId, Place, PlaceId, PlaceKind, StmtKind};
 use crate::types::{Field, QualType, Record, Type, TypeKind};
 
-/// The default constructor of a class that has none written.
-pub(super) fn implicit_constructor(db: &dyn Db, class: Qualified) -> Qualified {
-    class.child(
-        db,
-        Name::new(db, "$default"),
-        Kind::Function { params: Box::new([]), is_const: false, is_volatile: false },
-        None,
-    )
+/// The default constructor of a class that has none written. With the base whose constructor the
+/// class inherits, it makes all but that base.
+pub(super) fn implicit_constructor(
+    db: &dyn Db,
+    class: Qualified,
+    inherited_from: Option<Qualified>,
+) -> Qualified {
+    let base = inherited_from.map(|base| [TemplateArgument::Entity(base)]);
+    class.child(db, Name::new(db, "$default"), Kind::function(&[]), base.as_ref().map(|it| &it[..]))
 }
 
 /// A member or base that a constructor's head names, and its initialiser.
 #[derive(Clone, Copy)]
 struct Mentioned {
     name: Name,
-    initializer: ast::ExprId,
-    /// If it is from an expansion, the packs and which of their elements it is for.
-    element: Option<(List<Name>, usize)>,
+    initializer: super::Element,
 }
 
 impl<'db> Checker<'db> {
@@ -112,11 +109,16 @@ impl<'db> Checker<'db> {
             return self.missing(node);
         };
         self.initialize_by_default(array);
-        let Operand::Place(array) = self.local_place(local, false, node) else {
-            return self.missing(node);
-        };
-        let value = self.add(ExprKind::Load(array), ty, node);
+        let value = self.load_whole(local, node);
         self.sequence(mark, value, node)
+    }
+
+    /// The value of a local, which does not decay if it is an array.
+    fn load_whole(&mut self, local: LocalId, node: NodeId) -> ExprId {
+        match self.local_place(local, false, node) {
+            Operand::Place(place) => self.add(ExprKind::Load(place), self.body[local].ty, node),
+            Operand::Value(missing) => missing,
+        }
     }
 
     fn elided_local(&mut self, ty: Type, node: NodeId) -> LocalId {
@@ -144,7 +146,7 @@ impl<'db> Checker<'db> {
         let object = self.deref(pointer, node);
         let call = call(self, object);
         self.emit(StmtKind::Expr(call), node);
-        let result = self.load_local(local);
+        let result = self.load_whole(local, node);
         let value = self.sequence(mark, result, node);
         if !zero_fill {
             self.context_mut().constructions.insert(value, address);
@@ -160,8 +162,7 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> ExprId {
         self.temporary_made_by(ty, false, node, |checker, object| {
-            let call = checker.call_head(constructor, Some(object), givens, node);
-            checker.load(call)
+            checker.run_constructor(constructor, object, givens, node)
         })
     }
 
@@ -177,7 +178,7 @@ impl<'db> Checker<'db> {
                 let address = checker.address_of(object, node);
                 return checker.convert(address, Type::VOID);
             };
-            checker.call_on_object(implicit_constructor(self.db, class), object, node)
+            checker.call_on_object(implicit_constructor(self.db, class, None), object, node)
         })
     }
 
@@ -189,14 +190,8 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> ExprId {
         let this = self.generic_pointer(Type::class(self.db, function.parent(self.db)).into());
-        let callee = self.body.callees.alloc(Callee {
-            target: CallTarget::User(function.into()),
-            params: smallvec::smallvec![this],
-            result: Type::VOID,
-        });
         let address = self.pointer_to_object(object, this, node);
-        let arguments = self.body.expr_lists.alloc(&[address]);
-        self.add(ExprKind::Call { callee, arguments }, Type::VOID, node)
+        self.plain_call(function, &[address], Type::VOID, node)
     }
 
     /// Emits what gives `place` its first value. A constructor runs on the place itself, since it
@@ -257,6 +252,7 @@ impl<'db> Checker<'db> {
         &mut self,
         class: Qualified,
         statements: &[ast::StmtId],
+        skipped_base: Option<Qualified>,
         node: NodeId,
     ) {
         let Some(layout) = self.layout(class, node) else { return };
@@ -277,8 +273,9 @@ impl<'db> Checker<'db> {
                 None => vec![part(self)],
             };
             for (index, name) in names.into_iter().enumerate() {
-                let element = packs.map(|packs| (packs, index));
-                mentioned.extend(name.map(|name| Mentioned { name, initializer, element }));
+                let initializer =
+                    super::Element { id: initializer, of: packs.map(|packs| (packs, index)) };
+                mentioned.extend(name.map(|name| Mentioned { name, initializer }));
             }
         }
         if mentioned.iter().any(|it| it.name == class.key()) {
@@ -291,7 +288,14 @@ impl<'db> Checker<'db> {
             );
         }
 
-        self.initialize_fields(class, &layout, (record, 0), &mentioned, node);
+        let mut record = record.clone();
+        record.fields = record
+            .fields
+            .iter()
+            .copied()
+            .filter(|it| skipped_base.is_none_or(|base| it.name != Some(base.key())))
+            .collect();
+        self.initialize_fields(class, &layout, (&record, 0), &mentioned, node);
     }
 
     /// The name of a member's field, or the key of a base or of the class itself.
@@ -362,10 +366,9 @@ impl<'db> Checker<'db> {
     ) {
         let written = mentioned.iter().find(|it| Some(it.name) == field.name);
         let value = match written {
-            Some(&Mentioned { initializer, element: Some((packs, index)), .. }) => {
-                Some(self.at_element(packs, index, |it| it.whole_value(field.ty, initializer)))
+            Some(part) => {
+                Some(self.with_element(part.initializer, |it, id| it.whole_value(field.ty, id)))
             }
-            Some(it) => Some(self.whole_value(field.ty, it.initializer)),
             None => self.default_of_member(class, layout, field, node),
         };
         if value.is_none() && !self.needs_construction(field.ty.ty, node) {
@@ -503,19 +506,25 @@ impl<'db> Checker<'db> {
                 return Some(self.missing(node));
             }
             ast::ExprKind::InitializerList(written)
-                if written.len() == 1 && ty.as_scalar().is_some() =>
+                if written.len() == 1
+                    && ty.as_scalar().is_some()
+                    && !matches!(
+                        self.ast[self.ast[written][0]].kind,
+                        ast::ExprKind::Expansion { .. }
+                    ) =>
             {
                 self.insist_on_no_narrowing(self.ast[written][0], ty);
                 return None;
             }
             // `T{other}` is a copy.
             ast::ExprKind::InitializerList(written)
-                if class_of(self.db, ty).is_some() && written.len() == 1 =>
+                if class_of(self.db, ty).is_some()
+                    && let Some(only) = self.only_element(written) =>
             {
-                let source = self.peek(self.ast[written][0])?;
+                let source = self.type_of_element(only)?;
                 (self.distance(source.ty.ty, ty, node).map(|_| written)?, true)
             }
-            _ => return None,
+            _ => return self.chosen_overload(initializer, ty),
         };
         let givens = self.givens(&self.ast[written]);
         Some(self.construct(ty, &givens, is_list, node))

@@ -150,6 +150,9 @@ impl<'db> Checker<'db> {
         if self.distance(from, to, node).is_some() {
             return self.copy(operand, to, is_explicit, node);
         }
+        if let Some(head) = self.closure_as_function(from, to, node) {
+            return self.address_of_function(&head, node);
+        }
         match self.user_conversion(source, to, is_explicit, node) {
             Some((head, _)) if head.decl.is_constructor(self.db) => {
                 self.construction(to, &head, &[Given::Operand(operand)], node)
@@ -178,6 +181,9 @@ impl<'db> Checker<'db> {
                 return Some(self.convert(value, to));
             }
             self.fail_substitution(node);
+        }
+        if suits && from.is_pointer() && to.is_enum() {
+            return Some(self.convert(value, to));
         }
         let is_refused =
             (from.is_enum() || to.is_enum()) && !suits && !from.is_error() && !to.is_error();
@@ -240,6 +246,11 @@ impl<'db> Checker<'db> {
         operand: ast::ExprId,
         node: NodeId,
     ) -> Operand {
+        if let Some(address) =
+            self.chosen_overload(operand, to.ty).filter(|_| to.reference.is_none())
+        {
+            return Operand::Value(address);
+        }
         // `(void)f` only keeps a compiler from warning that `f` is unused.
         let operand = match to.ty == Type::VOID && self.names_function(operand) {
             true => Operand::Value(self.constant(0, Type::INT, node)),

@@ -62,6 +62,20 @@ impl<'db> Checker<'db> {
         }
     }
 
+    /// A copy of each element, as a lambda or a structured binding makes.
+    pub(super) fn copied_array(&mut self, array: Operand, node: NodeId) -> ExprId {
+        let (ty, is_lvalue) = (self.operand_type(array), self.source(array).is_lvalue);
+        let Some(from) = self.object(array) else { return self.missing(node) };
+        let kind = if is_lvalue { Reference::Lvalue } else { Reference::Rvalue };
+        self.temporary_made_by(ty, false, node, |it, target| {
+            it.as_effect(node, |it| {
+                if let Operand::Place(to) = target {
+                    it.copy_part(Copying::Construction, to, from, kind, node);
+                }
+            })
+        })
+    }
+
     /// None if the language's own `=` will do.
     pub(super) fn class_assignment(
         &mut self,
@@ -152,6 +166,9 @@ impl<'db> Checker<'db> {
         while let Some(&part) = parts.get(next) {
             next += 1;
             let Some(class) = class_of(self.db, part) else { continue };
+            if self.only_moves(copying, part, node) {
+                return true;
+            }
             for decl in self.special_members(copying, class, node) {
                 if !decl.is_defaulted()
                     && (takes_anything(&decl) || self.copied_parameter(&decl, part, node).is_some())
@@ -166,6 +183,31 @@ impl<'db> Checker<'db> {
             }
         }
         false
+    }
+
+    /// Whether the class declares a move and no such copy, which deletes the implicit one.
+    fn only_moves(&mut self, copying: Copying, ty: Type, node: NodeId) -> bool {
+        let Some(class) = class_of(self.db, ty) else { return false };
+        let (mut moves, mut copies) = (false, false);
+        for kind in [Copying::Construction, Copying::Assignment] {
+            for decl in self.special_members(kind, class, node) {
+                let Some(param) = self.copied_parameter(&decl, ty, node) else { continue };
+                moves |= param.reference == Some(Reference::Rvalue);
+                copies |= param.reference != Some(Reference::Rvalue) && kind == copying;
+            }
+        }
+        moves && !copies
+    }
+
+    /// Whether it, or one of its parts, has a copy or a move that is written out.
+    pub(super) fn provides_copies(&mut self, ty: Type, node: NodeId) -> bool {
+        let (ty, kinds) = (ty.innermost(self.db), [Copying::Construction, Copying::Assignment]);
+        let Some(class) = class_of(self.db, ty) else { return false };
+        let decls: Vec<_> =
+            kinds.into_iter().flat_map(|kind| self.special_members(kind, class, node)).collect();
+        decls.iter().any(|decl| {
+            decl.initializer().is_none() && self.copied_parameter(decl, ty, node).is_some()
+        }) || self.parts(ty, node).iter().any(|part| self.provides_copies(part.ty.ty, node))
     }
 
     /// The bases and then the members. A union has none that could be copied by itself.
@@ -249,7 +291,8 @@ impl<'db> Checker<'db> {
             may_move &= self.copied_parameter(&decl, ty, node).is_none();
         }
         let constant = QualType { is_const: true, ..ty.into() };
-        params.extend((!declares_copy).then(|| self.reference_to(constant, Reference::Lvalue)));
+        let has_copy = !declares_copy && !self.only_moves(copying, ty, node);
+        params.extend(has_copy.then(|| self.reference_to(constant, Reference::Lvalue)));
         params.extend(may_move.then(|| self.reference_to(ty.into(), Reference::Rvalue)));
         params
     }

@@ -170,6 +170,18 @@ impl<'db> Checker<'db> {
             self.ast[packs].iter().filter_map(|&it| deduction.index_of(it)).collect();
         slots.sort_unstable();
         slots.dedup();
+        // The pack of an enclosing class has its elements already.
+        let is_own = self.ast[packs]
+            .iter()
+            .any(|&name| deduction.parameters.iter().any(|it| it.name == name));
+        if let Some(len) =
+            self.ast[packs].iter().find_map(|&it| self.pack_len(it)).filter(|_| !is_own)
+        {
+            let mut pairs = actual.iter().take(len).enumerate();
+            return pairs.all(|(index, element)| {
+                self.at_element(packs, index, |it| deduce_one(it, deduction, element))
+            });
+        }
         let earlier: Vec<_> = slots.iter().map(|&slot| deduction.values[slot].take()).collect();
         let mut elements = vec![Vec::new(); slots.len()];
         for element in actual {
@@ -260,6 +272,28 @@ impl<'db> Checker<'db> {
             {
                 it.pointee
             }
+            (Derivation::Function { parameters, is_const, .. }, TypeKind::Function(function)) => {
+                let parameters = super::heads::without_void(self.ast, parameters);
+                if is_const != function.is_const
+                    || !self.deduce_parameters(deduction, parameters, &function.params)
+                {
+                    return false;
+                }
+                function.result
+            }
+            (Derivation::Function { .. }, TypeKind::Pointer(it))
+                if !deduction.is_strict && actual.reference.is_none() =>
+            {
+                return self.deduce(deduction, pattern, it.pointee);
+            }
+            (Derivation::MemberPointer(class, _), _)
+                if let Some(it) = actual.ty.as_member_pointer(self.db) =>
+            {
+                if !self.deduce_path(deduction, &self.ast[class], it.class.into()) {
+                    return false;
+                }
+                it.member
+            }
             (Derivation::Array(written, _), &TypeKind::Array { element, len }) => {
                 if let Some((written, len)) = written.zip(len)
                     && !self.deduce_argument(
@@ -275,6 +309,26 @@ impl<'db> Checker<'db> {
             _ => return self.tolerates_mismatch(deduction, pattern.specifiers),
         };
         self.deduce(deduction, Pattern { derivations, ..pattern }, inner.nominal(self.db))
+    }
+
+    /// Matches the parameters of a function's type.
+    fn deduce_parameters(
+        &mut self,
+        deduction: &mut Deduction<'_>,
+        written: &[TypeNameId],
+        actual: &[QualType],
+    ) -> bool {
+        for (at, &parameter) in written.iter().enumerate() {
+            let (pattern, rest) = (self.pattern(parameter), actual.get(at..).unwrap_or_default());
+            if let Some(packs) = self.ast[self.ast[parameter].declarators][0].packs {
+                return self.deduce_packs(deduction, packs, rest, |it, deduction, &ty| {
+                    it.deduce(deduction, pattern, ty)
+                });
+            } else if !rest.first().is_some_and(|&ty| self.deduce(deduction, pattern, ty)) {
+                return false;
+            }
+        }
+        written.len() == actual.len()
     }
 
     /// A type of another shape may still convert, unless a parameter was to be deduced from it.

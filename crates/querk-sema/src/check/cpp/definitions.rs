@@ -42,6 +42,18 @@ pub(crate) fn instance<'db>(
     Checker::for_cpp(db, near).check_instance(path, NodeId::default(), |it| it.finish_instance())
 }
 
+/// The function that calls through pointers of one type. `addressed` are all that they could lead to.
+pub(crate) fn dispatcher<'db>(
+    db: &'db dyn Db,
+    near: Item<'db>,
+    path: Qualified,
+    addressed: &[Qualified],
+) -> Option<CheckedInstance<'db>> {
+    let mut checker = Checker::for_cpp(db, near);
+    checker.check_dispatcher(path, super::dispatched_type(db, path)?, addressed)?;
+    Some(checker.finish_instance())
+}
+
 impl<'db> Checker<'db> {
     /// The body of a function that is wanted for its value or for its result's type.
     pub(super) fn instance_of(
@@ -90,7 +102,7 @@ impl<'db> Checker<'db> {
                 it.define_variable(path, &decl, ty);
             })
         } else if class.is_type(self.db)
-            && (path == implicit_constructor(self.db, class)
+            && (path.with_arguments(self.db, None) == implicit_constructor(self.db, class, None)
                 || self.is_implicit_destructor(path, node))
         {
             let definition = self.class(class, node)?;
@@ -274,7 +286,11 @@ impl<'db> Checker<'db> {
             self.adopt_parts(path.parent(self.db), node);
         } else {
             self.context_mut().is_constexpr = true;
-            self.initialize_parts(path.parent(self.db), &[], node);
+            let skipped_base = match *path.arguments(self.db) {
+                [TemplateArgument::Entity(base)] => Some(base),
+                _ => None,
+            };
+            self.initialize_parts(path.parent(self.db), &[], skipped_base, node);
         }
         self.function_statements(querk_syntax::List::EMPTY);
         let (name, attributes) =
@@ -308,7 +324,7 @@ impl<'db> Checker<'db> {
         let statements = decl.body.unwrap_or(querk_syntax::List::EMPTY);
         self.note_head(head, node);
         self.enter_parameter_pack(decl, head.params.len());
-        self.declare_inherited_constants(node);
+        self.declare_inherited(node);
         self.scoped(|checker| {
             let passed: Vec<Param> =
                 head.params.iter().map(|param| checker.passed_as(param, is_kernel)).collect();
@@ -324,7 +340,7 @@ impl<'db> Checker<'db> {
             }
             params.extend(passed);
             if decl.is_constructor(self.db) {
-                checker.initialize_parts(decl.site.scope, &checker.ast[statements], node);
+                checker.initialize_parts(decl.site.scope, &checker.ast[statements], None, node);
             } else if head.path.name(self.db) == sym::DESTRUCTOR {
                 checker.adopt_parts(decl.site.scope, node);
             }
@@ -374,13 +390,17 @@ impl<'db> Checker<'db> {
                 param.node,
             );
         }
-        let pointee = ty.ty.as_pointer(self.db).map(|pointer| pointer.pointee);
+        let is_function = ty.ty.pointed_function(self.db).is_some();
+        let pointee =
+            ty.ty.as_pointer(self.db).map(|pointer| pointer.pointee).filter(|_| !is_function);
         let passed = match pointee {
+            None if is_function => Type::scalar(Scalar::ULong),
             Some(pointee) => self.pointer_to(pointee.in_space(AddressSpace::Global)),
             None if ty.ty.as_scalar() == Some(Scalar::Bool) => Type::scalar(Scalar::UChar),
             None => ty.ty,
         };
         let complete = pointee.and_then(|pointee| self.quietly(|it| Some(it.complete(pointee.ty))));
+        self.refuse_member_pointers(complete.unwrap_or(ty.ty), param.node);
         self.body.kernel_params.push(KernelParam {
             name: param.name.unwrap_or(sym::EMPTY),
             ty: passed,

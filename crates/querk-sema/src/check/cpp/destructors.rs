@@ -13,8 +13,7 @@ use crate::tree::StmtKind;
 use crate::types::Type;
 
 fn destructor(db: &dyn Db, class: Qualified) -> Qualified {
-    let kind = Kind::Function { params: Box::new([]), is_const: false, is_volatile: false };
-    class.child(db, sym::DESTRUCTOR, kind, None)
+    class.child(db, sym::DESTRUCTOR, Kind::function(&[]), None)
 }
 
 impl<'db> Checker<'db> {

@@ -66,10 +66,11 @@ impl<'db> Checker<'db> {
         Some(Found::Constant(enumeration.ty, bits))
     }
 
-    /// Whether `ty` is an `enum class`, which no other type converts to or from by itself.
+    /// Whether `ty` is an `enum class` or a pointer to a member, which no number converts to or from by itself.
     pub(super) fn is_scoped_enum(&mut self, ty: Type, node: NodeId) -> bool {
         let path = Qualified::of_type(self.db, ty).filter(|_| ty.is_enum());
-        path.and_then(|path| self.enumeration_of(path, node)).is_some_and(|it| it.is_scoped)
+        ty.as_member_pointer(self.db).is_some()
+            || path.and_then(|path| self.enumeration_of(path, node)).is_some_and(|it| it.is_scoped)
     }
 
     fn number_enumerators(&mut self, path: Qualified, tagged: &Tagged) -> Option<Enumeration> {

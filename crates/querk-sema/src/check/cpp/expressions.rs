@@ -62,8 +62,14 @@ impl<'db> Checker<'db> {
                 let to = self.type_name(ty);
                 self.cpp_cast(to, operand, node)
             }
+            Syntax::ThroughMember { .. } => self.through_member(id, node),
             Syntax::Construct { ty, initializer } => {
-                let ty = self.type_name(ty);
+                let ty = match self.bare_template(&ast[ty].specifiers) {
+                    Some(template) => {
+                        self.class_for_initializer(template, Some(initializer), node).into()
+                    }
+                    None => self.type_name(ty),
+                };
                 if let Some(kind) = ty.reference {
                     let pointer = self.whole_value(ty, initializer);
                     return Some(self.follow(pointer, kind, node));
@@ -129,13 +135,20 @@ impl<'db> Checker<'db> {
         Some(self.source(operand))
     }
 
+    /// As [`Self::peek`], for an element of a list. One that is an expansion is checked again later.
+    pub(super) fn type_of_element(&mut self, id: ast::ExprId) -> Option<ConversionSource> {
+        match self.ast[id].kind {
+            ast::ExprKind::Expansion { .. } => self.if_readable(|it| it.peek(id)),
+            _ if self.names_overloads(id) => None,
+            _ => self.peek(id),
+        }
+    }
+
     /// The one expression of an initialiser, without the brackets that may be around it.
     pub(super) fn unwrapped(&self, initializer: ast::ExprId) -> ast::ExprId {
         match self.ast[initializer].kind {
-            ast::ExprKind::Arguments(list) | ast::ExprKind::InitializerList(list)
-                if list.len() == 1 =>
-            {
-                self.ast[list][0]
+            ast::ExprKind::Arguments(list) | ast::ExprKind::InitializerList(list) => {
+                self.only_element(list).unwrap_or(initializer)
             }
             _ => initializer,
         }
@@ -258,9 +271,7 @@ impl<'db> Checker<'db> {
                 Code::InvalidCall,
                 format!("`{}` is a function of the host; mark it `__device__`", name.text(self.db)),
             ),
-            Found::Functions(..) | Found::Callee(_) => {
-                return self.operand_beyond("pointers to functions", node);
-            }
+            found @ Found::Functions(..) => return self.function_operand(found, name, node),
             Found::Namespace(_) => {
                 (Code::Syntax, format!("`{}` is a namespace, not a value", name.text(self.db)))
             }
@@ -268,7 +279,7 @@ impl<'db> Checker<'db> {
                 (Code::Syntax, format!("`{}` is a type, not a value", name.text(self.db)))
             }
             Found::ClassTemplate(_) | Found::AliasTemplate(_) => {
-                return self.operand_beyond("the deduction of a class's template arguments", node);
+                (Code::Syntax, format!("`{}` is a template, not a value", name.text(self.db)))
             }
         };
         Operand::Value(self.fail(code, message, node))

@@ -31,24 +31,44 @@ impl<'db> Head<'db> {
     }
 }
 
+/// `(void)` has no parameters.
+pub(super) fn without_void(
+    ast: &ast::Ast,
+    parameters: querk_syntax::List<TypeNameId>,
+) -> &[TypeNameId] {
+    match ast[parameters] {
+        [only]
+            if ast[only].specifiers.base == BaseType::Primitive(sym::VOID)
+                && ast[ast[only].declarators][0].derivations.is_empty() =>
+        {
+            &[]
+        }
+        _ => &ast[parameters],
+    }
+}
+
 impl<'db> Decl<'db> {
     /// As they are written, and none for `(void)`.
     pub(super) fn parameters(&self) -> &'db [TypeNameId] {
-        let ast = self.ast;
-        let Some(&Derivation::Function { parameters, .. }) =
-            ast[self.declarator.derivations].last()
-        else {
-            return &[];
-        };
-        match ast[parameters] {
-            [only]
-                if ast[only].specifiers.base == BaseType::Primitive(sym::VOID)
-                    && ast[ast[only].declarators][0].derivations.is_empty() =>
-            {
-                &[]
-            }
-            _ => &ast[parameters],
+        match self.ast[self.declarator.derivations].last() {
+            Some(&Derivation::Function { parameters, .. }) => without_void(self.ast, parameters),
+            _ => &[],
         }
+    }
+
+    /// The `&` or `&&` after a member function's parameters.
+    pub(super) fn object_reference(&self) -> Option<ast::Reference> {
+        match self.ast[self.declarator.derivations].last() {
+            Some(&Derivation::Function { reference, .. }) => reference,
+            _ => None,
+        }
+    }
+
+    /// `Box(T) -> Box<T>;`
+    pub(super) fn is_deduction_guide(&self) -> bool {
+        self.specifiers.base == BaseType::Unwritten
+            && self.declarator.result.is_some()
+            && self.declarator.name != Some(sym::OPERATOR)
     }
 
     pub(super) fn default_argument(&self, index: usize) -> Option<ast::ExprId> {
@@ -109,7 +129,7 @@ impl<'db> Checker<'db> {
     ) -> Option<Head<'db>> {
         let (name, node) = (decl.declarator.name?, decl.declarator.node);
         self.context_mut().node = node;
-        let (&Derivation::Function { is_const, is_volatile, is_variadic, .. }, _) =
+        let (&Derivation::Function { is_const, is_volatile, is_variadic, reference, .. }, _) =
             self.ast[decl.declarator.derivations].split_last()?
         else {
             return None;
@@ -117,7 +137,7 @@ impl<'db> Checker<'db> {
         if is_variadic {
             self.beyond("variadic functions", node);
         }
-        let params = self.expanded_parameters(decl);
+        let params = self.expanded_parameters(decl.parameters());
         let result = self.written_result(decl, &params);
 
         let scope = decl.site.scope;
@@ -133,7 +153,7 @@ impl<'db> Checker<'db> {
         let path = scope.child(
             self.db,
             name,
-            Kind::Function { params: types.collect(), is_const, is_volatile },
+            Kind::Function { params: types.collect(), is_const, is_volatile, reference },
             arguments,
         );
         Some(Head {
@@ -149,7 +169,7 @@ impl<'db> Checker<'db> {
     fn written_result(&mut self, decl: &Decl<'db>, params: &[Param]) -> Option<QualType> {
         let (specifiers, declarator, derivations) = self.result_syntax(decl);
         match specifiers.base {
-            BaseType::Auto => None,
+            BaseType::Auto | BaseType::DecltypeAuto => None,
             BaseType::Unwritten => Some(Type::VOID.into()),
             _ => Some(self.scoped(|checker| {
                 if decl.declarator.result.is_some() {

@@ -20,6 +20,13 @@ use crate::qualified::{Qualified, TemplateArgument};
 const MAX_DEPTH: usize = 256;
 const MAX_INSTANCES: usize = 4_096;
 
+pub(crate) fn cut_short_message() -> String {
+    format!(
+        "querk follows the host's templates only {MAX_DEPTH} deep and for {MAX_INSTANCES} instances, so the kernels \
+         that are launched from here on are not compiled; name them with `--instantiate`, or use `--frontend clang`"
+    )
+}
+
 /// What an item's host code leads to.
 #[derive(Default, PartialEq, Eq)]
 pub(crate) struct Launches {
@@ -33,6 +40,8 @@ pub(crate) struct Launches {
     /// some item has `followed` it.
     pub(crate) in_templates: Vec<Missing>,
     pub(crate) followed: Vec<LaunchSite>,
+    /// The first use of a template that was not followed, because of a limit.
+    pub(crate) cut_short: Option<LaunchSite>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -77,6 +86,8 @@ struct Walk {
     launches: Launches,
     seen: FxHashSet<(*const HostFunction, Arguments, Arguments, Certainty)>,
     depth: usize,
+    /// Where the function that is about to be walked is used, unless it is one of the item's own.
+    last_use: Option<LaunchSite>,
 }
 
 pub(super) fn launches<'db>(db: &'db dyn Db, item: Item<'db>) -> Launches {
@@ -90,6 +101,7 @@ pub(super) fn launches<'db>(db: &'db dyn Db, item: Item<'db>) -> Launches {
         let certainty = if is_template { Certainty::Generic } else { Certainty::Certain };
         let (class_arguments, arguments) = (Vec::new(), Vec::new());
         let instance = HostInstance { item, function, class_arguments, arguments, certainty };
+        walk.last_use = None;
         Checker::for_cpp(db, item).walk_function(&instance, &mut walk);
     }
     walk.launches
@@ -116,9 +128,15 @@ impl<'db> Checker<'db> {
             *instance;
         let key =
             (std::ptr::from_ref(function), class_arguments.clone(), arguments.clone(), certainty);
-        if walk.depth == MAX_DEPTH || walk.seen.len() == MAX_INSTANCES || !walk.seen.insert(key) {
+        if walk.seen.contains(&key) {
+            return;
+        } else if let Some(site) =
+            walk.last_use.filter(|_| walk.depth == MAX_DEPTH || walk.seen.len() >= MAX_INSTANCES)
+        {
+            walk.launches.cut_short.get_or_insert(site);
             return;
         }
+        walk.seen.insert(key);
         walk.depth += 1;
         self.on_host(item, |it, _| {
             it.bind_host_arguments(function.class_template.as_ref(), class_arguments);
@@ -150,6 +168,10 @@ impl<'db> Checker<'db> {
                         it.add_launch(used, certainty, &mut walk.launches);
                         if certainty != Certainty::Generic {
                             for instance in it.instances_for(used, certainty) {
+                                let node = it.ast[used.path]
+                                    .last()
+                                    .map_or(NodeId::default(), |it| it.node);
+                                walk.last_use = Some(LaunchSite { item: it.item.key(it.db), node });
                                 it.walk_function(&instance, walk);
                             }
                         }

@@ -72,6 +72,7 @@ fn scalar_of(db: &dyn Db, ty: Type) -> Outcome<Scalar> {
 /// Addresses mean nothing outside the evaluation.
 fn has_address(db: &dyn Db, ty: Type, bytes: &[u8]) -> bool {
     match *ty.kind(db) {
+        TypeKind::Pointer(_) if ty.pointed_function(db).is_some() => false,
         TypeKind::Pointer(_) => bytes.iter().take(ty.size(db) as usize).any(|&byte| byte != 0),
         TypeKind::Array { element, .. } if element.innermost(db).as_scalar().is_none() => bytes
             [..ty.size(db) as usize]
@@ -471,8 +472,17 @@ impl ConstexprMachine<'_, '_> {
         let CallTarget::User(key) = target else { return Err(ConstexprStop::NotConstant) };
         let arguments: Outcome<Vec<Bytes>> =
             frame.body[arguments].iter().map(|&it| self.value(frame, it)).collect();
-        let (arguments, path) =
-            (arguments?, key.qualified(self.checker.db).ok_or(ConstexprStop::NotConstant)?);
+        let db = self.checker.db;
+        let (mut arguments, mut path) =
+            (arguments?, key.qualified(db).ok_or(ConstexprStop::NotConstant)?);
+        if let Some(pointer) = super::dispatched_type(db, path) {
+            let address =
+                read_bits(&arguments.remove(pointer.as_member_pointer(db).is_some().into()));
+            path = Qualified::at_address(db, address).ok_or(ConstexprStop::NotConstant)?;
+            if super::lambdas::is_closure(db, path.parent(db)) {
+                arguments.insert(0, smallvec![0; 8]);
+            }
+        }
         if self.checker.tables().depth >= MAX_DEPTH {
             return Err(ConstexprStop::Limit(format!(
                 "evaluating this nests calls more than {MAX_DEPTH} deep"

@@ -6,6 +6,7 @@ use querk_syntax::ast::{AddressSpace, Lambda, Passing, Reference};
 use querk_syntax::{Name, NodeId, sym};
 
 use super::lookup::Found;
+use super::packs::element_name;
 use super::{Checker, ContextKind};
 use crate::check::Operand;
 use crate::entities::Entity;
@@ -27,6 +28,8 @@ enum Inherited {
     Constant(i128, Type),
     /// A type, an enumerator or a namespace.
     Fixed(TemplateArgument),
+    /// A pack of parameters of this length. Each element is inherited by its own name.
+    Pack(usize),
     /// A variable that is not captured. It still hides any other of its name.
     Uncaptured,
 }
@@ -39,10 +42,21 @@ impl Inherited {
             Inherited::Constant(value, ty) => (Kind::Variable, TemplateArgument::Value(value, ty)),
             Inherited::Uncaptured => (Kind::Variable, TemplateArgument::pack(db, &[])),
             Inherited::Lasting(ty) => (Kind::Namespace, TemplateArgument::Type(ty)),
+            Inherited::Pack(len) => {
+                (Kind::Namespace, TemplateArgument::Value(len as i128, Type::INT))
+            }
             Inherited::Fixed(argument) => (Kind::Type(None), argument),
         };
         TemplateArgument::Entity(Qualified::GLOBAL.child(db, name, kind, Some(&[argument])))
     }
+}
+
+/// A name, what it is to a closure, and the value of its member if it has one.
+type Taken = (Name, Inherited, Option<ExprId>);
+
+/// The name under which a closure keeps the declared type of a variable that it captures.
+fn declared_name(db: &dyn Db, variable: Name) -> Name {
+    Name::new(db, &format!("decltype({})", variable.text(db)))
 }
 
 pub(super) fn is_closure(db: &dyn Db, class: Qualified) -> bool {
@@ -57,6 +71,7 @@ fn inherited(db: &dyn Db, class: Qualified) -> impl Iterator<Item = (Name, Inher
         let inherited = match (&entry.parts(db).kind, entry.arguments(db)[0]) {
             (Kind::Variable, TemplateArgument::Type(ty)) => Inherited::Member(ty),
             (Kind::Namespace, TemplateArgument::Type(ty)) => Inherited::Lasting(ty),
+            (Kind::Namespace, TemplateArgument::Value(len, _)) => Inherited::Pack(len as usize),
             (Kind::Variable, TemplateArgument::Value(value, ty)) => Inherited::Constant(value, ty),
             (Kind::Variable, _) => Inherited::Uncaptured,
             (_, fixed) => Inherited::Fixed(fixed),
@@ -69,7 +84,10 @@ fn inherited(db: &dyn Db, class: Qualified) -> impl Iterator<Item = (Name, Inher
 pub(super) fn captured_members(db: &dyn Db, class: Qualified) -> Vec<(Name, QualType)> {
     let member = |(name, inherited)| match inherited {
         Inherited::Member(ty) | Inherited::Lasting(ty) => Some((name, ty)),
-        Inherited::Constant(..) | Inherited::Fixed(_) | Inherited::Uncaptured => None,
+        Inherited::Constant(..)
+        | Inherited::Fixed(_)
+        | Inherited::Pack(_)
+        | Inherited::Uncaptured => None,
     };
     inherited(db, class).filter_map(member).collect()
 }
@@ -88,6 +106,10 @@ impl<'db> Checker<'db> {
             Inherited::Constant(value, ty) => {
                 self.found_for(name, TemplateArgument::Value(value, ty), node)
             }
+            Inherited::Pack(_) => {
+                self.beyond(&format!("this use of the pack `{}`", name.text(self.db)), node);
+                Found::Broken
+            }
             Inherited::Uncaptured => {
                 self.beyond("uses of a variable in a lambda that does not capture it", node);
                 Found::Broken
@@ -96,10 +118,14 @@ impl<'db> Checker<'db> {
     }
 
     /// Gives a lambda's body its own copy of each constant, since a reference may be bound to one.
-    pub(super) fn declare_inherited_constants(&mut self, node: NodeId) {
+    /// It also gets a name for each element of a pack, as a function has.
+    pub(super) fn declare_inherited(&mut self, node: NodeId) {
         // An editor must not take these for declarations.
         let notes = self.notes.take();
         for (name, inherited) in inherited(self.db, self.context().site.scope.parent(self.db)) {
+            if let Inherited::Pack(len) = inherited {
+                self.declare_inherited_pack(name, len, node);
+            }
             let Inherited::Constant(value, ty) = inherited else { continue };
             let bits = ty.as_scalar().map_or(0, |scalar| fold::integer_bits(value, scalar));
             let (id, value) =
@@ -109,6 +135,30 @@ impl<'db> Checker<'db> {
             self.bind(name, Entity::Local { id, is_const: true, value: Some(bits) }, node);
         }
         self.notes = notes;
+    }
+
+    fn declare_inherited_pack(&mut self, pack: Name, len: usize, node: NodeId) {
+        let class = self.context().site.scope.parent(self.db);
+        for name in (0..len).map(|index| element_name(self.db, pack, index)) {
+            // A lambda that only asks for the pack's length need not capture it.
+            let Some((_, member)) =
+                captured_members(self.db, class).into_iter().find(|it| it.0 == name)
+            else {
+                continue;
+            };
+            let element = self.found_operand(Found::Field(class), name, node);
+            let reference = self.reference_to(self.source(element).ty, Reference::Lvalue);
+            let (pointer, id) = (
+                self.bind_reference(element, reference, node),
+                self.declare_local(name, reference, node),
+            );
+            self.body.locals[id].may_be_unused = true;
+            // `decltype` sees the parameter, and not the capture.
+            let declared = self.declared_type_of_capture(name).unwrap_or(member);
+            self.context_mut().bindings.insert(id, declared);
+            self.emit_declaration(id, pointer);
+        }
+        self.context_mut().parameter_packs.insert(0, (pack, len));
     }
 
     /// The value of `this`, which in a lambda is that of the function around it.
@@ -121,7 +171,13 @@ impl<'db> Checker<'db> {
             }
             false => self.local_place(self.context().this?, true, node),
         };
-        Some(self.load(pointer))
+        // `[*this]` has captured the object itself.
+        Some(match self.operand_type(pointer).is_pointer() {
+            true => self.load(pointer),
+            false => {
+                self.pointer_to_object(pointer, self.generic_pointer(self.source(pointer).ty), node)
+            }
+        })
     }
 
     /// Whether the name means something of the function around this lambda.
@@ -139,30 +195,10 @@ impl<'db> Checker<'db> {
         }
         let (mark, first_problem) = (self.statements.len(), self.problems.len());
         let (mut arguments, mut values) = (Vec::new(), Vec::new());
-        let mut add = |db, name, (inherited, value): (Inherited, Option<ExprId>)| {
-            arguments.push(inherited.encode(db, name));
+        for (name, inherited, value) in self.captures(lambda, node) {
+            arguments.push(inherited.encode(self.db, name));
             values.extend(value);
-        };
-        for capture in &lambda.captures {
-            let taken = match capture.value {
-                Some(value) => {
-                    let operand = self.operand(value);
-                    let ty = self.decayed(self.source(operand).ty);
-                    Some(self.capture(operand, ty, capture.passing, capture.node))
-                }
-                None => self.inherit(capture.name, Some(capture.passing), true, capture.node),
-            };
-            taken.into_iter().for_each(|taken| add(self.db, capture.name, taken));
         }
-        if let Some(this) = self.this_pointer(node) {
-            add(self.db, sym::THIS, (Inherited::Member(self.type_of(this).into()), Some(this)));
-        }
-        let is_implicit = |name: &&Name| lambda.captures.iter().all(|it| it.name != **name);
-        for &name in self.ast[lambda.names].iter().filter(is_implicit) {
-            let taken = self.inherit(name, lambda.default, false, node);
-            taken.into_iter().for_each(|taken| add(self.db, name, taken));
-        }
-
         let kind = Kind::Type(Some((self.item.key(self.db), lambda.class)));
         let scope = self.context().site.scope;
         let class = scope.child(self.db, Name::new(self.db, CLOSURE), kind, Some(&arguments));
@@ -184,23 +220,114 @@ impl<'db> Checker<'db> {
         Operand::Value(self.sequence(mark, closure, node))
     }
 
+    /// All that a closure takes from this function, with the value of each member.
+    fn captures(&mut self, lambda: &'db Lambda, node: NodeId) -> Vec<Taken> {
+        let mut taken = Vec::new();
+        for capture in &lambda.captures {
+            let operand = match capture.value {
+                Some(value) => Some(self.operand(value)),
+                None if capture.name == sym::THIS => self.this_object(capture.node),
+                None => None,
+            };
+            match operand {
+                Some(operand) => {
+                    let ty = self.source(operand).ty;
+                    let ty = if capture.value.is_some() { self.decayed(ty) } else { ty };
+                    let (inherited, value) =
+                        self.capture(operand, ty, capture.passing, capture.node);
+                    taken.push((capture.name, inherited, value));
+                }
+                None => self.take(capture.name, Some(capture.passing), capture.node, &mut taken),
+            }
+        }
+        let is_implicit = |name: &Name| lambda.captures.iter().all(|it| it.name != *name);
+        if is_implicit(&sym::THIS)
+            && let Some(this) = self.this_pointer(node)
+        {
+            taken.push((sym::THIS, Inherited::Member(self.type_of(this).into()), Some(this)));
+        }
+        for &name in self.ast[lambda.names].iter().filter(|it| is_implicit(it)) {
+            self.take(name, lambda.default, node, &mut taken);
+            if let Some(&(own, Inherited::Member(ty), _)) = taken.last()
+                && own == name
+                && ty.reference.is_none()
+            {
+                self.refuse_doubtful_copy(name, ty.ty, lambda, node);
+            }
+        }
+        taken
+    }
+
+    fn take(&mut self, name: Name, passing: Option<Passing>, node: NodeId, taken: &mut Vec<Taken>) {
+        // Within an expansion of a pack, its name is one element like any other variable.
+        let is_pack = self.is_parameter_pack(name) && self.lookup(name).is_none();
+        let len = self.pack_len(name).filter(|_| is_pack);
+        taken.extend(len.map(|len| (name, Inherited::Pack(len), None)));
+        let names = len
+            .map_or(vec![name], |len| (0..len).map(|at| element_name(self.db, name, at)).collect());
+        for name in names {
+            let Some((inherited, value)) = self.inherit(name, passing, node) else { continue };
+            if self.item.tokens(self.db).contains(&sym::DECLTYPE)
+                && !matches!(inherited, Inherited::Fixed(_))
+                && let Some(declared) = self.declared_type_of_local(name)
+            {
+                taken.push((
+                    declared_name(self.db, name),
+                    Inherited::Fixed(TemplateArgument::Type(declared.nominal(self.db))),
+                    None,
+                ));
+            }
+            taken.push((name, inherited, value));
+        }
+    }
+
+    /// What `decltype` says of a variable that this lambda has captured.
+    pub(super) fn declared_type_of_capture(&mut self, name: Name) -> Option<QualType> {
+        let (class, wanted) =
+            (self.context().site.scope.parent(self.db), declared_name(self.db, name));
+        inherited(self.db, class).find_map(|it| match it {
+            (own, Inherited::Fixed(TemplateArgument::Type(ty))) if own == wanted => Some(ty),
+            _ => None,
+        })
+    }
+
+    /// `[=]` copies each variable whose name is in the body. A program could see that copy, so it
+    /// must be certain that the name means the variable there, and that it is evaluated.
+    fn refuse_doubtful_copy(&mut self, name: Name, ty: Type, lambda: &Lambda, node: NodeId) {
+        if !self.has_copy_constructor(ty, node) && !self.needs_destruction(ty, node) {
+            return;
+        }
+        let (ast, tokens) = (self.ast, self.item.tokens(self.db));
+        let start = *ast[lambda.class].node.tokens().start();
+        let inside = start..start + lambda.token_count;
+        let declarators = ast.declarations.values().flat_map(|it| &ast[it.declarators]);
+        let is_declared = declarators
+            .filter(|it| it.name == Some(name))
+            .any(|it| inside.contains(it.node.tokens().start()));
+        let may_hide = |it: &[Name]| {
+            matches!(*it, [sym::SIZEOF | sym::DECLTYPE, _] | [sym::AUTO | sym::AMP, sym::L_BRACKET])
+        };
+        if is_declared || tokens[inside].windows(2).any(may_hide) {
+            self.beyond(
+                "`[=]` for an object that copies or destroys itself, and that the body may not use",
+                node,
+            );
+        }
+    }
+
     /// None if the name is not the enclosing function's own.
     /// It comes with the value of the member, if it needs one.
     fn inherit(
         &mut self,
         name: Name,
         passing: Option<Passing>,
-        is_named: bool,
         node: NodeId,
     ) -> Option<(Inherited, Option<ExprId>)> {
         let fixed = |argument| Some((Inherited::Fixed(argument), None));
         let integer =
             |ty: Type, bits| ty.as_scalar().map(|scalar| fold::integer_value(bits, scalar));
         let is_integer = |ty: Type| ty.as_scalar().is_some_and(|it| it.is_integer());
-        if self.is_parameter_pack(name) {
-            self.beyond("lambdas that use a function's pack", node);
-            return None;
-        }
+
         let (operand, is_static) = match self.lookup(name) {
             Some(Entity::Typedef(ty)) => return fixed(TemplateArgument::Type(ty.nominal(self.db))),
             Some(Entity::Constant(ty, bits)) => {
@@ -222,8 +349,12 @@ impl<'db> Checker<'db> {
             Some(Entity::Static { .. }) => (self.name(name, node), true),
             Some(Entity::Reference(_)) => (self.name(name, node), false),
             Some(Entity::Function | Entity::Broken) => return None,
+            None if let Some(element) = self.current_element(name) => return fixed(element),
             None => match self.own_meaning(name, node)? {
-                outer @ (Inherited::Constant(..) | Inherited::Fixed(_) | Inherited::Uncaptured) => {
+                outer @ (Inherited::Constant(..)
+                | Inherited::Pack(_)
+                | Inherited::Fixed(_)
+                | Inherited::Uncaptured) => {
                     return Some((outer, None));
                 }
                 outer => {
@@ -242,12 +373,7 @@ impl<'db> Checker<'db> {
             return Some((Inherited::Lasting(member), value));
         }
         let Some(passing) = passing else { return Some((Inherited::Uncaptured, None)) };
-        if passing == Passing::Value && ty.ty.is_array() {
-            self.beyond("lambdas that capture an array by value", node);
-        } else if passing == Passing::Value && !is_named && self.has_copy_constructor(ty.ty, node) {
-            // The body may only have the name for something of its own, and the copy would then show.
-            self.beyond("`[=]` for an object that has a copy constructor", node);
-        }
+
         Some(self.capture(operand, ty, passing, node))
     }
 
@@ -282,7 +408,10 @@ impl<'db> Checker<'db> {
             Passing::Value => ty,
             Passing::Reference => self.reference_to(self.source(operand).ty, Reference::Lvalue),
         };
-        let value = self.pass(super::calls::Given::Operand(operand), member, node);
+        let value = match member.ty.is_array() {
+            true => self.copied_array(operand, node),
+            false => self.pass(super::calls::Given::Operand(operand), member, node),
+        };
         (Inherited::Member(member.nominal(self.db)), Some(value))
     }
 }

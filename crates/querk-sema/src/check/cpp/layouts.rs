@@ -17,7 +17,7 @@ pub(super) struct ClassLayout<'db> {
     pub(super) ty: Type,
     /// The direct ones, which are the first fields of `ty`.
     pub(super) bases: Vec<Qualified>,
-    /// Those that are written out, and not `= default`.
+    /// Those that are written out, and not `= default`, and then the inherited ones.
     pub(super) constructors: Vec<Decl<'db>>,
     /// It can be made with no arguments although none of `constructors` takes that.
     pub(super) has_implicit_default: bool,
@@ -96,8 +96,9 @@ impl<'db> Checker<'db> {
             .iter()
             .filter_map(|field| self.element_layout(field.ty.ty, node))
             .collect();
-        let layout =
+        let mut layout =
             ClassLayout { is_empty, ..describe(self.db, class, path, ty, bases, &parts, end) };
+        layout.constructors.extend(self.inherited_constructors(class, node));
         self.check_assertions(path, class, &layout);
         Some(layout)
     }

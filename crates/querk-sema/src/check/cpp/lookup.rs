@@ -26,8 +26,7 @@ pub(super) enum Found<'db> {
     /// With the template arguments that are written after its name, as for `Functions`.
     Variable(Decl<'db>, Option<Vec<TemplateArgument>>),
     Functions(Vec<Decl<'db>>, Option<Vec<TemplateArgument>>),
-    /// The one function that a template's parameter stands for.
-    Callee(Qualified),
+
     /// A non-static data member of this class.
     Field(Qualified),
     HostFunction,
@@ -329,6 +328,14 @@ impl<'db> Checker<'db> {
             StmtKind::Using(path) if ast[path].last()?.name == name => {
                 return self.within(&entry.site, node, |it| Some(it.resolve_path(&ast[path])));
             }
+            StmtKind::UsingEach(path, packs) if ast[path].last()?.name == name => {
+                let each = self.within(&entry.site, node, |it| {
+                    it.expand(packs, node, |it| it.resolve_path(&ast[path]))
+                })?;
+                let mut found = None;
+                each.into_iter().for_each(|it| merge(&mut found, Some(it)));
+                return found;
+            }
             StmtKind::NamespaceAlias(alias, path)
                 if alias == name && entry.site.item != self.item =>
             {
@@ -341,8 +348,9 @@ impl<'db> Checker<'db> {
             return Some(found);
         }
         let scope = entry.site.scope;
-        let decl =
-            entry.decls_named(name).find(|it| it.is_primary() && !it.specifiers.is_friend)?;
+        let decl = entry
+            .decls_named(name)
+            .find(|it| it.is_primary() && !it.specifiers.is_friend && !it.is_deduction_guide())?;
         let storage = decl.specifiers.storage;
         let needed =
             if storage == Some(Storage::Typedef) { Wanted::Scope } else { Wanted::Anything };
@@ -515,9 +523,11 @@ impl<'db> Checker<'db> {
             TemplateArgument::Type(ty) => Found::Type(ty),
             TemplateArgument::Value(value, ty) => Found::Constant(
                 ty,
-                ty.as_scalar().map_or(0, |scalar| fold::integer_bits(value, scalar)),
+                ty.as_scalar().map_or(value as u64, |scalar| fold::integer_bits(value, scalar)),
             ),
-            TemplateArgument::Entity(path) if path.is_function(self.db) => Found::Callee(path),
+            TemplateArgument::Entity(path) if path.parts(self.db).kind == Kind::Variable => {
+                self.alias_template(path, node).map_or(Found::Broken, Found::AliasTemplate)
+            }
             TemplateArgument::Entity(path) if path.is_type(self.db) => Found::ClassTemplate(path),
             TemplateArgument::Entity(path) => Found::Namespace(path),
             TemplateArgument::Pack(_) => {

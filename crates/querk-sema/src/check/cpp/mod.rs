@@ -10,6 +10,7 @@ mod bindings;
 mod bit_fields;
 mod calls;
 mod categories;
+mod class_deduction;
 mod classes;
 mod constructors;
 mod conversions;
@@ -21,14 +22,17 @@ mod dependence;
 mod destructors;
 mod enums;
 mod expressions;
+mod function_pointers;
 mod heads;
 mod host;
+mod inheritance;
 mod interpreter;
 mod lambdas;
 mod late_overloads;
 mod layouts;
 mod lifetimes;
 mod lookup;
+mod member_pointers;
 mod notes;
 mod objects;
 mod operators;
@@ -44,6 +48,7 @@ mod statements;
 mod substitution;
 mod templates;
 mod temporaries;
+mod traits;
 mod variables;
 
 use std::rc::Rc;
@@ -55,14 +60,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use self::bit_fields::BitFieldRun;
 use self::classes::Class;
-pub(crate) use self::definitions::{CheckedInstance, instance};
+pub(crate) use self::definitions::{CheckedInstance, dispatcher, instance};
 use self::enums::Enumeration;
+pub(crate) use self::function_pointers::dispatched_type;
 use self::heads::Head;
-pub(crate) use self::host::{LaunchSite, Launches, Missing};
+pub(crate) use self::host::{LaunchSite, Launches, Missing, cut_short_message};
 use self::layouts::ClassLayout;
 use self::lifetimes::Lifetimes;
 use self::lookup::{Found, Wanted};
 pub(crate) use self::notes::{facts, file_scope_meaning, own_functions};
+pub(super) use self::packs::Element;
 use self::results::{ReturnedVariables, Returns};
 pub(crate) use self::roots::{Roots, roots};
 use self::stack::StackGauge;
@@ -204,8 +211,7 @@ pub(super) struct CppState<'db> {
     returns: Returns<'db>,
     /// An expression that was checked early for its type, and is not to be checked again.
     pub(super) peeked: Option<(ast::ExprId, Operand)>,
-    /// What the next `auto` stands for.
-    auto: Option<QualType>,
+
     /// For each call of a constructor, the expression that takes its temporary's address.
     constructions: FxHashMap<ExprId, ExprId>,
     /// Objects that an rvalue reference leads to.
@@ -216,19 +222,18 @@ pub(super) struct CppState<'db> {
     const_results: FxHashSet<ExprId>,
     /// The locals that are declared with `&&`.
     rvalue_references: FxHashSet<LocalId>,
-    /// The locals that stand for structured bindings.
-    bindings: FxHashSet<LocalId>,
+    /// The references that stand for structured bindings or captures, with what `decltype` says of them.
+    bindings: FxHashMap<LocalId, QualType>,
     lifetimes: Lifetimes,
     returned: ReturnedVariables,
     /// The bytes of `constexpr` variables that are not scalars.
     constant_locals: FxHashMap<LocalId, Vec<u8>>,
     is_constexpr: bool,
-    /// A string is in the `constant` space only as an argument of `printf`.
-    pub(super) in_printf: bool,
+
     /// The code is the host's, and is checked only for its types.
     is_for_host: bool,
-    /// The name and the length of the function's pack of parameters.
-    parameter_pack: Option<(Name, usize)>,
+    /// The name and the length of the function's pack of parameters, after any that a lambda captures.
+    parameter_packs: Vec<(Name, usize)>,
 }
 
 impl<'db> CppState<'db> {
@@ -242,20 +247,20 @@ impl<'db> CppState<'db> {
             this: None,
             peeked: None,
             returns: Returns::Unknown,
-            auto: None,
+
             constructions: FxHashMap::default(),
             expiring: FxHashSet::default(),
             hidden_places: FxHashMap::default(),
             const_results: FxHashSet::default(),
             rvalue_references: FxHashSet::default(),
-            bindings: FxHashSet::default(),
+            bindings: FxHashMap::default(),
             lifetimes: Lifetimes::default(),
             returned: ReturnedVariables::default(),
             constant_locals: FxHashMap::default(),
             is_constexpr: false,
-            in_printf: false,
+
             is_for_host: false,
-            parameter_pack: None,
+            parameter_packs: Vec::new(),
         })
     }
 }

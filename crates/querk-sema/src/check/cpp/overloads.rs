@@ -115,7 +115,11 @@ impl<'db> Checker<'db> {
         None
     }
 
-    fn viable(&mut self, decl: &Decl<'db>, request: CallRequest<'_>) -> Option<Viable<'db>> {
+    pub(super) fn viable(
+        &mut self,
+        decl: &Decl<'db>,
+        request: CallRequest<'_>,
+    ) -> Option<Viable<'db>> {
         let CallRequest { written, node, by_user, .. } = request;
         let (object, sources) = match request.receiver {
             Receiver::Object(object) => (Some(object), request.sources),
@@ -151,9 +155,13 @@ impl<'db> Checker<'db> {
             (Some(object), Some(this)) => {
                 // One that a class inherits or names with `using` competes as that class's own.
                 self.distance(object.ty.ty, this.ty, node)?;
-                let this = self
-                    .reference_to(QualType { ty: object.ty.ty, ..this }, ast::Reference::Lvalue);
-                let object = ConversionSource { is_lvalue: true, ..object };
+                let kind = decl.object_reference();
+                let this = self.reference_to(
+                    QualType { ty: object.ty.ty, ..this },
+                    kind.unwrap_or(ast::Reference::Lvalue),
+                );
+                let object =
+                    ConversionSource { is_lvalue: object.is_lvalue || kind.is_none(), ..object };
                 // The headers have no `volatile` members, so any member will do where none is better.
                 let plain =
                     ConversionSource { ty: QualType { is_volatile: false, ..object.ty }, ..object };
@@ -204,7 +212,7 @@ impl<'db> Checker<'db> {
         Some(deduction.values)
     }
 
-    fn is_better(
+    pub(super) fn is_better(
         &mut self,
         one: &Viable<'db>,
         other: &Viable<'db>,
@@ -218,7 +226,7 @@ impl<'db> Checker<'db> {
         let is_embedded = |decl: &Decl<'db>| decl.site.item.pragmas(self.db).is_embedded;
         // CUDA code defines operators and overloads that HIP has already.
         let hides_own = is_embedded(second) && !is_embedded(first)
-            || self.hides_member([&one.head, &other.head], request.node);
+            || self.hides_member([&one.head, &other.head], request);
         orders.clone().any(Ordering::is_lt)
             || match (first.template, second.template) {
                 (None, Some(_)) => true,
@@ -240,10 +248,15 @@ impl<'db> Checker<'db> {
             }
     }
 
-    /// Whether the second is a base's member with the parameters of the first.
-    fn hides_member(&mut self, heads: [&Head<'db>; 2], node: NodeId) -> bool {
-        let [own, other] = heads.map(|head| head.path);
-        own.parts(self.db).kind == other.parts(self.db).kind
+    /// Whether the second is a base's member with the parameters of the first. Of an inherited
+    /// constructor, only those count that the call gives arguments for.
+    fn hides_member(&mut self, heads: [&Head<'db>; 2], request: CallRequest<'_>) -> bool {
+        let (db, node, [own, other]) = (self.db, request.node, heads.map(|head| head.path));
+        let given = heads
+            .map(|head| head.params.iter().take(request.sources.len()).map(|it| it.ty.nominal(db)));
+        let [first, second] = given;
+        (own.parts(db).kind == other.parts(db).kind
+            || heads[1].decl.is_constructor(db) && first.eq(second))
             && own.parent(self.db).is_type(self.db)
             && self.lineage(own.parent(self.db), node)[1..].contains(&other.parent(self.db))
     }
@@ -256,20 +269,24 @@ impl<'db> Checker<'db> {
         by_user: bool,
         node: NodeId,
     ) -> Option<Rank> {
-        let elements = match list {
-            Some(&Given::List(id))
-                if let ast::ExprKind::InitializerList(it) = self.ast[id].kind =>
-            {
-                &self.ast[it]
-            }
-            _ => return None,
+        let &Given::List(id) = list? else { return None };
+        let ast::ExprKind::InitializerList(written) = self.ast[id].kind else {
+            let (overloads, pointer) = (
+                self.overloads_named_by(id)?,
+                self.decayed(param.referent(self.db).unwrap_or(param)),
+            );
+            return self
+                .overload_of_type(&overloads, pointer.ty, node)
+                .map(|_| Rank::of(RankTier::Exact));
         };
+        let elements = &self.elements(written)[..];
         let object = param.referent(self.db).unwrap_or(param);
         let is_lvalue_reference = param.reference == Some(ast::Reference::Lvalue);
         let is_compound = class_of(self.db, object.ty).is_some() || object.ty.is_aggregate();
         let alone = match *elements {
             [only]
-                if let Some(Given::Operand(operand)) = self.quietly(|it| Some(it.given(only))) =>
+                if let Some(Given::Operand(operand)) =
+                    self.quietly(|it| Some(it.with_element(only, Self::given))) =>
             {
                 self.rank(self.source(operand), param, by_user && !is_compound, node)
             }

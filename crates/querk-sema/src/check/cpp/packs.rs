@@ -35,6 +35,14 @@ pub(super) fn element_name(db: &dyn Db, pack: Name, index: usize) -> Name {
     Name::new(db, &format!("{}[{index}]", pack.text(db)))
 }
 
+/// An expression in a list.
+#[derive(Clone, Copy)]
+pub(in crate::check) struct Element {
+    pub(in crate::check) id: ast::ExprId,
+    /// If it is the pattern of an expansion, the packs and which of their elements it is for.
+    pub(in crate::check) of: Option<(List<Name>, usize)>,
+}
+
 impl Decl<'_> {
     /// Whether its last parameter is a pack.
     pub(super) fn has_pack(&self) -> bool {
@@ -58,13 +66,64 @@ impl<'db> Checker<'db> {
         })
     }
 
-    fn pack_len(&self, name: Name) -> Option<usize> {
-        let parameters = self.context().parameter_pack.filter(|&(own, _)| own == name);
-        parameters.map(|(_, len)| len).or_else(|| Some(self.template_pack(name)?.len()))
+    pub(super) fn pack_len(&self, name: Name) -> Option<usize> {
+        let parameters = self.context().parameter_packs.iter().rfind(|&&(own, _)| own == name);
+        parameters.map(|&(_, len)| len).or_else(|| Some(self.template_pack(name)?.len()))
     }
 
     pub(super) fn is_parameter_pack(&self, name: Name) -> bool {
-        self.context().parameter_pack.is_some_and(|(own, _)| own == name)
+        self.context().parameter_packs.iter().any(|&(own, _)| own == name)
+    }
+
+    /// What a template's pack means here, if this is within an expansion of it.
+    pub(super) fn current_element(&self, name: Name) -> Option<TemplateArgument> {
+        self.template_pack(name)?;
+        let innermost = self.context().site.frames().find_map(|frame| match *frame {
+            ContextKind::Argument(own, argument) if own == name => Some(argument),
+            _ => None,
+        });
+        innermost.filter(|it| !matches!(it, TemplateArgument::Pack(_)))
+    }
+
+    /// The elements of a list in braces, with every expansion written out.
+    pub(in crate::check) fn elements(&mut self, written: List<ast::ExprId>) -> Vec<Element> {
+        let mut elements = Vec::with_capacity(written.len());
+        for &id in &self.ast[written] {
+            match self.ast[id] {
+                ast::Expr { kind: ast::ExprKind::Expansion { pattern, packs }, node } => {
+                    let len = self.expand(packs, node, |_| ()).map_or(0, |it| it.len());
+                    elements.extend(
+                        (0..len).map(|index| Element { id: pattern, of: Some((packs, index)) }),
+                    );
+                }
+                _ => elements.push(Element { id, of: None }),
+            }
+        }
+        elements
+    }
+
+    #[inline]
+    pub(in crate::check) fn with_element<T>(
+        &mut self,
+        element: Element,
+        check: impl FnOnce(&mut Self, ast::ExprId) -> T,
+    ) -> T {
+        match element.of {
+            Some((packs, index)) => self.at_element(packs, index, |it| check(it, element.id)),
+            None => check(self, element.id),
+        }
+    }
+
+    /// The expression that gives the one element of a list, if it has just one.
+    pub(super) fn only_element(&self, written: List<ast::ExprId>) -> Option<ast::ExprId> {
+        let len = |id: ast::ExprId| match self.ast[id].kind {
+            ast::ExprKind::Expansion { packs, .. } => {
+                self.ast[packs].iter().find_map(|&it| self.pack_len(it)).unwrap_or(1)
+            }
+            _ => 1,
+        };
+        let mut filled = self.ast[written].iter().copied().filter(|&id| len(id) > 0);
+        filled.next().filter(|&id| len(id) == 1 && filled.next().is_none())
     }
 
     /// Runs `check` for each element of the packs. None after an error.
@@ -137,15 +196,15 @@ impl<'db> Checker<'db> {
     }
 
     /// The function's parameters, with one for each element of its pack.
-    pub(super) fn expanded_parameters(&mut self, decl: &Decl<'db>) -> Vec<Param> {
+    pub(super) fn expanded_parameters(&mut self, written: &[ast::TypeNameId]) -> Vec<Param> {
         let mut params = Vec::new();
-        for (at, &id) in decl.parameters().iter().enumerate() {
+        for (at, &id) in written.iter().enumerate() {
             let declarator = &self.ast[self.ast[id].declarators][0];
             let Some(packs) = declarator.packs else {
                 params.push(self.parameter(id));
                 continue;
             };
-            if at + 1 < decl.parameters().len() {
+            if at + 1 < written.len() {
                 self.beyond("packs that are not a function's last parameter", declarator.node);
             }
             let elements = self.expand(packs, declarator.node, |it| it.parameter(id));
@@ -164,7 +223,9 @@ impl<'db> Checker<'db> {
             return;
         };
         let name = decl.ast[decl.ast[last].declarators][0].name;
-        self.context_mut().parameter_pack = name.map(|it| (it, count.saturating_sub(fixed.len())));
+        self.context_mut()
+            .parameter_packs
+            .extend(name.map(|it| (it, count.saturating_sub(fixed.len()))));
     }
 
     pub(super) fn pack_size(&mut self, name: Name, node: NodeId) -> Operand {

@@ -7,28 +7,31 @@ use querk_syntax::{Name, NodeId};
 use super::Checker;
 use super::calls::Given;
 use super::classes::class_of;
-use super::lookup::Found;
 use crate::check::Operand;
 use crate::heads::Param;
-use crate::tree::{ExprId, LocalId, StmtKind};
-use crate::types::{Type, TypeKind};
+use crate::tree::{ExprId, Init, InitValue, LocalId, PlaceKind, StmtKind};
+use crate::types::{QualType, Type, TypeKind};
 
 impl<'db> Checker<'db> {
     pub(super) fn range_for(
         &mut self,
-        variable: ast::TypeNameId,
+        (variable, names): (ast::TypeNameId, &[Segment]),
         range: ast::ExprId,
         body: ast::StmtId,
         node: NodeId,
     ) {
         let range_node = self.ast[range].node;
-        let Given::Operand(range) = self.given(range) else {
-            return self.beyond("`for` over a list in braces", range_node);
+        let range = match self.ast[range].kind {
+            ast::ExprKind::InitializerList(elements) => self.listed_array(elements, range_node),
+            _ => self.operand(range),
         };
         let round = |checker: &mut Self, element| {
             checker.as_loop_body(|it| {
                 it.scoped(|it| {
-                    it.declare_element(variable, element);
+                    match names {
+                        [] => it.declare_element(variable, element),
+                        _ => it.bind_parts_of(element, variable, names, node),
+                    }
                     it.substatement(body);
                 })
             });
@@ -59,10 +62,48 @@ impl<'db> Checker<'db> {
                 round(checker, element);
             });
         } else {
-            let message =
-                format!("`{}` is no array, and lacks the members `begin` and `end`", self.show(ty));
+            let message = format!("`{}` is no array, and has no `begin` and `end`", self.show(ty));
             self.report(Code::InvalidOperands, message, range_node);
         }
+    }
+
+    /// The array behind `for (int i : {1, 2, 3})`, whose elements must all have one type.
+    fn listed_array(&mut self, written: querk_syntax::List<ast::ExprId>, node: NodeId) -> Operand {
+        let (mut values, mut element) = (Vec::new(), None);
+        for written in self.elements(written) {
+            let operand = self.with_element(written, Self::operand);
+            let own = self.complete(self.decayed(self.source(operand).ty).ty.nominal(self.db));
+            if *element.get_or_insert(own) != own && !own.is_error() {
+                return Operand::Value(self.fail(
+                    Code::TypeMismatch,
+                    "the elements of this list differ in type",
+                    node,
+                ));
+            }
+            let (offset, value) = (
+                values.len() as u64 * own.size(self.db),
+                self.pass(Given::Operand(operand), own.into(), node),
+            );
+            values.push(InitValue { offset: offset as u32, value, bits: None });
+        }
+        let Some(element) = element else {
+            return Operand::Value(self.fail(
+                Code::InvalidOperands,
+                "an empty list has no type",
+                node,
+            ));
+        };
+        let ty = QualType {
+            is_const: true,
+            ..Type::array(self.db, element, Some(values.len() as u64)).into()
+        };
+        let (local, values) =
+            (self.add_local(None, ty, node), self.body.init_values.alloc(&values));
+        self.whole_object(
+            PlaceKind::Temporary { local, init: Init { zero_fill: false, values } },
+            ty,
+            node,
+        )
     }
 
     /// Temporaries that hold what `begin()` and `end()` give.
@@ -70,12 +111,16 @@ impl<'db> Checker<'db> {
         let class = class_of(self.db, range)?;
         let mut call = |name: &str| {
             let segment = Segment { name: Name::new(self.db, name), arguments: None, node };
-            let Found::Functions(decls, _) = self.find_in_class(class, segment.name, node)? else {
-                return None;
-            };
             let pointer = self.load_local(address);
-            let object = self.deref(pointer, node);
-            let result = self.call_best(segment, &decls, None, Some(object), &[], node);
+            let (object, mut decls) =
+                (self.deref(pointer, node), self.methods(class, segment.name, node));
+            let result = if decls.is_empty() {
+                self.add_associated(&mut decls, segment.name, &[Given::Operand(object)], node);
+                decls.first()?;
+                self.call_best(segment, &decls, None, None, &[Given::Operand(object)], node)
+            } else {
+                self.call_best(segment, &decls, None, Some(object), &[], node)
+            };
             let (start, ty) = (self.statements.len(), self.operand_type(result));
             let iterator = self.convert_implicitly(result, ty, node);
             let iterator = self.spill(iterator);

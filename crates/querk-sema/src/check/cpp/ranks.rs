@@ -154,11 +154,19 @@ impl<'db> Checker<'db> {
             return match self.distance(from, to, node) {
                 Some(0) => Some(Rank::of(RankTier::Exact)),
                 Some(distance) => Some(Rank::with_tie(RankTier::Conversion, distance * BASE_STEP)),
+                None if by_user && self.closure_as_function(from, to, node).is_some() => {
+                    Some(Rank::of(RankTier::ByUser))
+                }
                 None if by_user => {
                     self.user_conversion(source, to, false, node).map(|(_, rank)| rank)
                 }
                 None => None,
             };
+        }
+        if (from.is_enum() || to.is_enum())
+            && let Some(rank) = self.rank_member_pointer(source, to, node)
+        {
+            return Some(rank);
         }
         let level = match (from.kind(self.db), to.kind(self.db)) {
             (_, TypeKind::Pointer(_)) if source.is_null && from != to => RankTier::Conversion,
@@ -201,7 +209,11 @@ impl<'db> Checker<'db> {
                 _ => match self.distance(from.pointee.ty, to.pointee.ty, node) {
                     Some(0) => (RankTier::Exact, 0),
                     Some(distance) => (RankTier::Conversion, distance * BASE_STEP),
-                    None if to.pointee.ty == Type::VOID => (RankTier::Conversion, TO_VOID),
+                    None if to.pointee.ty == Type::VOID
+                        && from.pointee.ty.as_function(self.db).is_none() =>
+                    {
+                        (RankTier::Conversion, TO_VOID)
+                    }
                     None => return None,
                 },
             };

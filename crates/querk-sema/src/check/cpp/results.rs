@@ -47,6 +47,19 @@ impl<'db> Checker<'db> {
         let result = match self.context().returns.clone() {
             Returns::Known(result) => result,
             Returns::Unknown => Type::ERROR.into(),
+            Returns::Deduced(decl)
+                if let Some(value) = value
+                    && self.result_syntax(&decl).0.base == ast::BaseType::DecltypeAuto =>
+            {
+                let result = self.decltype_of_initializer(value);
+                self.set_result(result)
+            }
+            Returns::Deduced(decl)
+                if value.is_none()
+                    && self.result_syntax(&decl).0.base == ast::BaseType::DecltypeAuto =>
+            {
+                self.set_result(Type::VOID.into())
+            }
             Returns::Deduced(decl) => {
                 let nothing =
                     ConversionSource { ty: Type::VOID.into(), is_lvalue: false, is_null: false };

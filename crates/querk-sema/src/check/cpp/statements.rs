@@ -36,8 +36,8 @@ impl<'db> Checker<'db> {
             Syntax::If { arms, otherwise } if ast[arms].iter().any(|arm| arm.is_constexpr) => {
                 self.constexpr_if(&ast[arms], otherwise, node)
             }
-            Syntax::RangeFor { variable, range, body } => {
-                self.scoped(|it| it.range_for(variable, range, body, node))
+            Syntax::RangeFor { variable, names, range, body } => {
+                self.scoped(|it| it.range_for((variable, &ast[names]), range, body, node))
             }
             Syntax::Bindings { whole, names } => self.structured_bindings(whole, &ast[names], node),
             Syntax::Using(path) => {
@@ -75,8 +75,7 @@ impl<'db> Checker<'db> {
         let path = match base {
             BaseType::Path(path) => &self.ast[path],
             BaseType::Decltype(operand) => return self.decltype(operand),
-            BaseType::Auto if let Some(ty) = self.context_mut().auto.take() => return ty,
-            BaseType::Auto => {
+            BaseType::Auto | BaseType::DecltypeAuto => {
                 return self.invalid_type("nothing here says what `auto` stands for", node);
             }
             _ => return self.invalid_type("this needs a type", node),
@@ -88,10 +87,10 @@ impl<'db> Checker<'db> {
                 ty
             }
             Found::Broken => Type::ERROR.into(),
-            Found::ClassTemplate(_) | Found::AliasTemplate(_) => {
-                self.beyond("the deduction of a class's template arguments", node);
-                Type::ERROR.into()
-            }
+            Found::ClassTemplate(_) | Found::AliasTemplate(_) => self.invalid_type(
+                format!("the template `{}` needs arguments here", name.text(self.db)),
+                node,
+            ),
             _ => self.invalid_type(format!("`{}` is not a type", name.text(self.db)), node),
         }
     }
@@ -106,8 +105,13 @@ impl<'db> Checker<'db> {
         if source.is_some_and(|it| it.ty.ty.is_error()) {
             return Type::ERROR.into();
         }
-        self.context_mut().auto = source.and_then(|source| self.deduce_auto(pattern, source));
-        let base = self.base_type(pattern.specifiers);
+        let deduced = source
+            .filter(|_| pattern.specifiers.base == BaseType::Auto)
+            .and_then(|it| self.deduce_auto(pattern, it));
+        let base = match deduced {
+            Some(ty) => self.as_specified(ty, pattern.specifiers),
+            None => self.base_type(pattern.specifiers),
+        };
         self.derive(base, declarator, pattern.derivations)
     }
 
@@ -120,6 +124,17 @@ impl<'db> Checker<'db> {
     ) -> QualType {
         let mut ty = match base {
             Some(base) => self.declared_type(base, declarator),
+            None if let Some(template) = self.bare_template(specifiers) => {
+                let class =
+                    self.class_for_initializer(template, declarator.initializer, declarator.node);
+                let base = self.as_specified(class.into(), specifiers);
+                self.declared_type(base, declarator)
+            }
+            None if let (BaseType::DecltypeAuto, Some(initializer)) =
+                (specifiers.base, declarator.initializer) =>
+            {
+                self.decltype_of_initializer(self.unwrapped(initializer))
+            }
             None => {
                 let source = declarator.initializer.and_then(|it| self.peek(self.unwrapped(it)));
                 self.deduced_type(
@@ -141,9 +156,14 @@ impl<'db> Checker<'db> {
         ty
     }
 
-    /// None if each declarator has its own `auto`.
+    /// None if each declarator's initialiser decides its type.
     pub(super) fn shared_base(&mut self, specifiers: &Specifiers) -> Option<QualType> {
-        (specifiers.base != BaseType::Auto).then(|| self.base_type(specifiers))
+        (!self.is_deduced(specifiers)).then(|| self.base_type(specifiers))
+    }
+
+    pub(super) fn is_deduced(&mut self, specifiers: &Specifiers) -> bool {
+        matches!(specifiers.base, BaseType::Auto | BaseType::DecltypeAuto)
+            || self.bare_template(specifiers).is_some()
     }
 
     pub(super) fn local_declaration(&mut self, declaration: &'db ast::Declaration) {
@@ -163,7 +183,7 @@ impl<'db> Checker<'db> {
                 Some(ast::Derivation::Function { .. })
             );
             let (Some(name), node) = (declarator.name, declarator.node) else { continue };
-            if is_function {
+            if is_function && specifiers.storage != Some(Storage::Typedef) {
                 self.refuse_hidden_overloads(name, specifiers, declarator);
                 continue;
             }

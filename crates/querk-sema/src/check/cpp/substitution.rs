@@ -100,19 +100,43 @@ impl<'db> Checker<'db> {
         }
     }
 
-    /// A class that has friends is taken to allow any access.
-    pub(super) fn insist_on_access(&mut self, path: Qualified, name: Name, node: NodeId) {
-        let class = self.is_strict().then(|| self.class(path, node)).flatten();
-        let Some(class) = class.filter(|it| !it.tagged.traits.has_friends) else { return };
-        let ast = parse(self.db, class.site.item);
-        let hidden = ast[class.tagged.traits.hidden]
+    /// For the member function or the constructor that a call has chosen.
+    pub(super) fn insist_on_access_to(&mut self, decl: &super::Decl<'db>, node: NodeId) {
+        let path = decl.site.scope;
+        let class =
+            (self.is_strict() && path.is_type(self.db)).then(|| self.class(path, node)).flatten();
+        let Some(class) = class else { return };
+        let is_hidden = self
+            .hidden_members(&class)
             .iter()
-            .map(|&it| ScopeEntry::new(class.site.clone(), ast, it));
-        let hidden: usize = hidden.map(|entry| entry.decls_named(name).count()).sum();
-        let all: usize = class.members.iter().map(|entry| entry.decls_named(name).count()).sum();
+            .flat_map(ScopeEntry::decls)
+            .any(|it| std::ptr::eq(it.declarator, decl.declarator));
+        if is_hidden && !self.is_inside(path, node) {
+            self.fail_substitution(node);
+        }
+    }
+
+    /// A class that has friends is taken to allow any access.
+    fn hidden_members(&self, class: &super::Class<'db>) -> Vec<ScopeEntry<'db>> {
+        let (ast, traits) = (parse(self.db, class.site.item), class.tagged.traits);
+        let hidden = ast[traits.hidden].iter().filter(|_| !traits.has_friends);
+        hidden.map(|&it| ScopeEntry::new(class.site.clone(), ast, it)).collect()
+    }
+
+    /// Whether this code is in the class, or in one that is derived from it.
+    fn is_inside(&mut self, class: Qualified, node: NodeId) -> bool {
         let mut around =
             self.context().site.scope.outwards(self.db).filter(|it| it.is_type(self.db));
-        if hidden > 0 && hidden == all && !around.any(|it| self.lineage(it, node).contains(&path)) {
+        around.any(|it| self.lineage(it, node).contains(&class))
+    }
+
+    pub(super) fn insist_on_access(&mut self, path: Qualified, name: Name, node: NodeId) {
+        let class = self.is_strict().then(|| self.class(path, node)).flatten();
+        let Some(class) = class else { return };
+        let hidden: usize =
+            self.hidden_members(&class).iter().map(|entry| entry.decls_named(name).count()).sum();
+        let all: usize = class.members.iter().map(|entry| entry.decls_named(name).count()).sum();
+        if hidden > 0 && hidden == all && !self.is_inside(path, node) {
             self.fail_substitution(node);
         }
     }

@@ -8,7 +8,7 @@ use super::lookup::Found;
 use super::packs::grouped;
 use super::{Checker, ContextKind, Decl, LookupSite};
 use crate::fold;
-use crate::qualified::{Qualified, TemplateArgument};
+use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::types::{QualType, Type};
 
 impl<'db> Checker<'db> {
@@ -30,12 +30,10 @@ impl<'db> Checker<'db> {
 
     pub(super) fn template_argument(&mut self, id: ast::ExprId) -> Option<TemplateArgument> {
         let ast::Expr { kind, node } = self.ast[id];
+        if let Some(Found::Functions(decls, written)) = self.overloads_named_by(id) {
+            return self.overloads_argument(&decls, written.as_deref(), node);
+        }
         let found = match kind {
-            ast::ExprKind::Unary(ast::UnaryOp::AddressOf, function)
-                if self.names_function(function) =>
-            {
-                return self.template_argument(function);
-            }
             ast::ExprKind::Type(ty) => Found::Type(self.named_type(ty)),
             ast::ExprKind::Name(name) => {
                 self.resolve_path(&[Segment { name, arguments: None, node }])
@@ -47,15 +45,11 @@ impl<'db> Checker<'db> {
             Found::Type(ty) => {
                 return (!ty.ty.is_error()).then(|| TemplateArgument::Type(ty.nominal(self.db)));
             }
-            Found::ClassTemplate(path) | Found::Callee(path) => {
+            Found::ClassTemplate(path) => return Some(TemplateArgument::Entity(path)),
+            Found::AliasTemplate(decl) => {
+                let path =
+                    decl.site.scope.child(self.db, decl.declarator.name?, Kind::Variable, None);
                 return Some(TemplateArgument::Entity(path));
-            }
-            Found::AliasTemplate(_) => {
-                self.beyond("alias templates as template arguments", node);
-                return None;
-            }
-            Found::Functions(decls, written) => {
-                return self.function_argument(&decls, written.as_deref(), node);
             }
             Found::Local => self.operand(id),
             found => self.found_operand(found, self.last_name(id), node),
@@ -63,6 +57,14 @@ impl<'db> Checker<'db> {
         let value = self.load(operand);
         if self.is_null(value) && self.type_of(value).is_pointer() {
             return Some(TemplateArgument::Value(0, self.type_of(value)));
+        }
+        if self.type_of(value).pointed_function(self.db).is_some()
+            && let Some(address) = self.constant_bytes(value, true)
+        {
+            return Some(TemplateArgument::Value(
+                crate::check::constants::read_bits(&address).into(),
+                self.type_of(value),
+            ));
         }
         let value = self.without_class(value);
         let number = self.integer_value_of(value, "a template's argument", node)?;
@@ -95,29 +97,39 @@ impl<'db> Checker<'db> {
     pub(super) fn names_function(&mut self, id: ast::ExprId) -> bool {
         let Some(path) = &self.as_path(id) else { return false };
         let found = self.if_readable(|it| it.find_last(path).ok());
-        matches!(found, Some(Found::Functions(..) | Found::Callee(_) | Found::HostFunction))
+        matches!(found, Some(Found::Functions(..) | Found::HostFunction))
     }
 
-    /// The parameter's type is not looked at, so the name alone must say which function is meant.
-    fn function_argument(
+    /// Only the type of the parameter can choose among overloads, so until that is known the argument
+    /// is their name.
+    fn overloads_argument(
         &mut self,
         decls: &[Decl<'db>],
         written: Option<&[TemplateArgument]>,
         node: NodeId,
     ) -> Option<TemplateArgument> {
-        let given: Vec<_> = written.unwrap_or_default().iter().copied().map(Some).collect();
-        let mut paths = Vec::new();
-        for decl in decls {
-            let is_plain =
-                decl.template.unwrap_or_default().len() == given.len() && !decl.is_method(self.db);
-            paths.push(is_plain.then(|| self.head(decl, &given, node)).flatten().map(|it| it.path));
+        let (scope, name) = (decls.first()?.site.scope, decls.first()?.declarator.name?);
+        if decls.iter().any(|it| it.site.scope != scope) {
+            self.beyond("overloads from several scopes as a template's argument", node);
         }
-        paths.dedup();
-        let [Some(path)] = paths[..] else {
-            self.beyond("overloaded functions as template arguments", node);
-            return None;
-        };
-        Some(TemplateArgument::Entity(path))
+        Some(TemplateArgument::Entity(scope.child(self.db, name, Kind::Variable, written)))
+    }
+
+    /// The address of the overload that has the type `to`. `name` is from [`Self::overloads_argument`].
+    fn overload_argument(&mut self, name: Qualified, to: Type) -> Option<TemplateArgument> {
+        let node = self.context().node;
+        let mut decls = self.all_decls(name.parent(self.db), name.name(self.db), node);
+        decls.retain(|it| it.is_function() && it.is_primary() && it.is_for_device(self.db));
+        let overloads =
+            Found::Functions(decls, name.parts(self.db).arguments.as_deref().map(<[_]>::to_vec));
+        let head = self.overload_of_type(&overloads, to, node)?;
+        let address = self.address_of_function(&head, node);
+        Some(TemplateArgument::Value(self.constant_bits(address)?.into(), to))
+    }
+
+    pub(super) fn alias_template(&mut self, path: Qualified, node: NodeId) -> Option<Decl<'db>> {
+        let decls = self.all_decls(path.parent(self.db), path.name(self.db), node);
+        decls.into_iter().find(|it| it.specifiers.storage == Some(ast::Storage::Typedef))
     }
 
     /// Applies the template arguments of `segment`, whose name is `found`.
@@ -219,6 +231,11 @@ impl<'db> Checker<'db> {
         }
     }
 
+    /// A function, or a reference to one, is passed as its address.
+    fn value_parameter_type(&mut self, written: ast::TypeNameId) -> Type {
+        self.parameter(written).ty.nominal(self.db).ty
+    }
+
     /// Converts a value to its parameter's type.
     pub(super) fn suit(
         &mut self,
@@ -238,17 +255,14 @@ impl<'db> Checker<'db> {
             (TemplateArgument::Type(ty), Wanted::Template) => {
                 return class_template(self.db, &Found::Type(ty)).map(TemplateArgument::Entity);
             }
-            (TemplateArgument::Entity(path), Wanted::Template) if path.is_type(self.db) => {
-                return Some(argument);
+            (TemplateArgument::Entity(path), Wanted::Template) => {
+                let is_template = path.is_type(self.db)
+                    || self.alias_template(path, self.context().node).is_some();
+                return is_template.then_some(argument);
             }
-            // The type of a pointer to a function is the only one that cannot be read.
-            (TemplateArgument::Entity(path), Wanted::Value(written))
-                if path.is_function(self.db) =>
-            {
-                return self
-                    .if_readable(|it| Some(it.named_type(written)))
-                    .is_none()
-                    .then_some(argument);
+            (TemplateArgument::Entity(name), Wanted::Value(written)) if !name.is_type(self.db) => {
+                let to = self.value_parameter_type(written);
+                return self.overload_argument(name, to);
             }
             (TemplateArgument::Value(value, from), Wanted::Value(written)) => {
                 (value, from, written)
@@ -258,7 +272,12 @@ impl<'db> Checker<'db> {
         if self.ast[written].specifiers.base == BaseType::Auto {
             return Some(argument);
         }
-        let ty = self.named_type(written).nominal(self.db).ty;
+        let ty = self.value_parameter_type(written);
+        if ty.is_error() || ty.callee(self.db).is_some() || ty.as_member_pointer(self.db).is_some()
+        {
+            return (from == ty || value == 0 && !from.is_integer())
+                .then_some(TemplateArgument::Value(value, ty));
+        }
         match ty.as_scalar().filter(|scalar| scalar.is_integer()) {
             Some(scalar) => {
                 let converted = fold::integer_value(fold::integer_bits(value, scalar), scalar);

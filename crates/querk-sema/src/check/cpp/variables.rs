@@ -96,7 +96,9 @@ impl<'db> Checker<'db> {
                 let decl = checker.variable_definition(path, node)?;
                 checker.within(&decl.site.clone(), node, |it| {
                     let mut ty = it.static_type(&decl);
-                    let is_known = ty.is_const && !ty.is_volatile && ty.ty.as_scalar().is_some();
+                    let is_known = ty.is_const
+                        && !ty.is_volatile
+                        && (ty.ty.as_scalar().is_some() || ty.ty.callee(it.db).is_some());
                     let is_open = matches!(ty.ty.kind(self.db), TypeKind::Array { len: None, .. });
                     let needs_data = decl.declarator.initializer.is_some() && (is_known || is_open);
                     let data = needs_data.then(|| it.define_variable(path, &decl, ty)).flatten();
@@ -143,6 +145,9 @@ impl<'db> Checker<'db> {
         let ty = self.variable_type(decl.specifiers, base, decl.declarator);
         if ty.reference.is_some() {
             self.beyond("references outside functions", decl.declarator.node);
+        }
+        if !ty.is_const && ty.space.is_none() && !self.context().is_for_host {
+            self.refuse_member_pointers(ty.ty, decl.declarator.node);
         }
         ty.in_space(ty.space.unwrap_or(AddressSpace::Global))
     }

@@ -22,6 +22,12 @@ impl Parser<'_> {
                 }
                 BaseType::Auto
             }
+            sym::DECLTYPE
+                if [1, 2, 3].map(|it| self.peek(it)) == [sym::L_PAREN, sym::AUTO, sym::R_PAREN] =>
+            {
+                self.jump_to(self.position + 4);
+                BaseType::DecltypeAuto
+            }
             sym::DECLTYPE if self.path_ahead(0).is_none() => {
                 BaseType::Decltype(self.decltype_operand())
             }
@@ -32,7 +38,9 @@ impl Parser<'_> {
             sym::OPERATOR => BaseType::Unwritten,
             sym::TILDE if self.classes.last() == Some(&self.peek(1)) => BaseType::Unwritten,
             _ if self.path_ahead(0).is_none() => return None,
-            _ if self.starts_special_member() => BaseType::Unwritten,
+            _ if self.starts_special_member() || self.starts_deduction_guide() => {
+                BaseType::Unwritten
+            }
             _ => BaseType::Path(self.type_path()),
         })
     }
@@ -40,9 +48,7 @@ impl Parser<'_> {
     pub(super) fn decltype_operand(&mut self) -> ExprId {
         self.bump();
         self.expect(sym::L_PAREN);
-        if self.current == sym::AUTO {
-            self.beyond("`decltype(auto)`");
-        }
+
         let operand = self.nested(Self::expression);
         self.close(sym::R_PAREN);
         operand
@@ -70,12 +76,10 @@ impl Parser<'_> {
     fn conversion_type(&mut self) -> TypeNameId {
         let specifiers = self.specifiers(Attributes::new());
         let mut derivations = Vec::new();
-        while matches!(self.current, sym::STAR | sym::AMP) {
-            derivations.push(match self.bump() {
-                sym::STAR => Derivation::Pointer(Qualifiers::default()),
-                _ => Derivation::Reference(Reference::Lvalue),
-            });
+        while self.eat(sym::STAR) {
+            derivations.push(Derivation::Pointer(Qualifiers::default()));
         }
+        derivations.extend(self.reference_sign().map(Derivation::Reference));
         let derivations = self.ast.derivations.alloc(&derivations);
         self.single_declaration(specifiers, Declarator { derivations, ..self.empty_declarator() })
     }
@@ -93,19 +97,24 @@ impl Parser<'_> {
     pub(in crate::parser) fn function_qualifiers(
         &mut self,
         function: &mut Declarator,
-    ) -> Qualifiers {
+    ) -> (Qualifiers, Option<Reference>) {
         let mut qualifiers = Qualifiers::default();
         while self.qualifier(&mut qualifiers) {}
-        if matches!(self.current, sym::AMP | sym::AMP_AMP) {
-            self.beyond("reference qualifiers");
-        }
+        let reference = self.reference_sign();
         if (self.eat(sym::NOEXCEPT) || self.eat(sym::THROW)) && self.current == sym::L_PAREN {
             self.jump_to(group_end(self.tokens, self.position).unwrap_or(self.tokens.len()));
         }
         if self.eat(sym::ARROW) {
             function.result = Some(self.type_name());
         }
-        qualifiers
+        (qualifiers, reference)
+    }
+
+    pub(in crate::parser) fn reference_sign(&mut self) -> Option<Reference> {
+        match self.current {
+            sym::AMP => self.eat(sym::AMP).then_some(Reference::Lvalue),
+            _ => self.eat(sym::AMP_AMP).then_some(Reference::Rvalue),
+        }
     }
 
     /// With the parser past the `:`. Attributes may follow the width.

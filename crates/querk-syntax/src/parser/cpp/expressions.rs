@@ -94,6 +94,25 @@ impl Parser<'_> {
         ExprKind::Cast { ty, operand }
     }
 
+    /// `base`, which starts at `start`, with any `.*` and `->*` that follow it.
+    pub(in crate::parser) fn through_members(&mut self, mut base: ExprId, start: usize) -> ExprId {
+        let outer_depth = self.depth;
+        while self.starts_through_member() {
+            let is_arrow = self.bump() == sym::ARROW;
+            self.bump();
+            let member = self.nested(Self::unary);
+            base = self.add_expr(ExprKind::ThroughMember { base, member, is_arrow }, start);
+            self.descend();
+        }
+        self.depth = outer_depth;
+        base
+    }
+
+    #[inline]
+    pub(in crate::parser) fn starts_through_member(&self) -> bool {
+        self.is_cpp && matches!(self.current, sym::DOT | sym::ARROW) && self.peek(1) == sym::STAR
+    }
+
     /// After `.` or `->`, a name that is qualified or has template arguments.
     pub(in crate::parser) fn member_path(&mut self) -> Option<Path> {
         let is_path = self.is_cpp
@@ -141,11 +160,9 @@ impl Parser<'_> {
                 && (is_template || has_arguments(self, !segments.is_empty()));
             let arguments = has_arguments.then(|| self.template_arguments());
             segments.push(Segment { name, arguments, node });
-            if !self.eat(sym::COLON_COLON) {
+            // The `*` of a pointer to a member is the caller's.
+            if !self.eat(sym::COLON_COLON) || self.current == sym::STAR {
                 return self.ast.segments.alloc(&segments);
-            }
-            if self.current == sym::STAR {
-                self.beyond("pointers to members");
             }
         }
     }

@@ -41,7 +41,14 @@ impl Parser<'_> {
             node,
         });
         let names = self.ast.names.alloc(&names);
-        ExprKind::Lambda(self.ast.lambdas.alloc(Lambda { class, default, captures, names }))
+        let token_count = self.position - node.tokens().start();
+        ExprKind::Lambda(self.ast.lambdas.alloc(Lambda {
+            class,
+            default,
+            captures,
+            names,
+            token_count,
+        }))
     }
 
     fn captures(&mut self) -> (Option<Passing>, Vec<Capture>) {
@@ -50,13 +57,19 @@ impl Parser<'_> {
         while !matches!(self.current, sym::R_BRACKET | sym::END) {
             let passing = if self.eat(sym::AMP) { Passing::Reference } else { Passing::Value };
             match self.current {
-                sym::STAR => self.beyond("lambdas that capture `*this`"),
+                sym::STAR => {
+                    let (_, node) = (self.bump(), self.current_node());
+                    self.expect(sym::THIS);
+                    captures.push(Capture { name: sym::THIS, passing, value: None, node });
+                }
                 // Every lambda in a member function takes it.
                 sym::THIS => _ = self.bump(),
                 sym::EQ if passing == Passing::Value => (default, _) = (Some(passing), self.bump()),
                 sym::COMMA | sym::R_BRACKET => default = Some(passing),
                 _ => {
                     let (node, name) = (self.current_node(), self.expect_identifier());
+                    // A pack is known for one by its name.
+                    self.eat(sym::ELLIPSIS);
                     let value = self.eat(sym::EQ).then(|| self.assignment());
                     captures.extend(name.map(|name| Capture { name, passing, value, node }));
                 }
@@ -83,8 +96,13 @@ impl Parser<'_> {
         self.eat(sym::CONSTEXPR);
         self.attributes(&mut attributes);
         self.function_qualifiers(&mut declarator);
-        let function =
-            Derivation::Function { parameters, is_variadic: false, is_const, is_volatile: false };
+        let function = Derivation::Function {
+            parameters,
+            is_variadic: false,
+            is_const,
+            is_volatile: false,
+            reference: None,
+        };
         declarator.derivations = self.ast.derivations.alloc(&[function]);
         // C++17 makes it `constexpr` wherever it can be.
         let specifiers = Specifiers { is_constexpr: true, ..self.plain_specifiers(BaseType::Auto) };
@@ -118,10 +136,11 @@ impl Parser<'_> {
         let name = Name::new(self.db, &format!("auto:{}", node.tokens().start()));
         let path = self.ast.segments.alloc(&[Segment { name, arguments: None, node }]);
         self.ast.declarations[parameter].specifiers.base = BaseType::Path(path);
-        if self.ast[self.ast[parameter].declarators][0].packs.is_some() {
-            self.beyond("lambdas with packs of `auto`");
+        let is_pack = self.ast[self.ast[parameter].declarators][0].packs.is_some();
+        if is_pack {
+            let packs = self.ast.names.alloc(&[name]);
+            self.ast.declarators.get_mut(self.ast[parameter].declarators)[0].packs = Some(packs);
         }
-        let kind = TemplateParameterKind::Type;
-        Some(TemplateParameter { name, kind, is_pack: false, default: None })
+        Some(TemplateParameter { name, kind: TemplateParameterKind::Type, is_pack, default: None })
     }
 }

@@ -4,6 +4,7 @@
 //! that name, or else what any visible item has. The tokens around it decide wherever they can, and
 //! the checker takes either reading of a bare name.
 
+use crate::cut::sketch::member_pointer_star;
 use crate::cut::sketch::{angles_end, group_end};
 use crate::item::NameKind;
 use crate::lookup::Declarer;
@@ -199,6 +200,22 @@ impl Parser<'_> {
         })
     }
 
+    /// `Box(T) -> Box<T>;`
+    pub(super) fn starts_deduction_guide(&self) -> bool {
+        self.peek(1) == sym::L_PAREN
+            && group_end(self.tokens, self.position + 1).is_some_and(|end| {
+                self.token(end) == sym::ARROW && self.token(end + 1) == self.current
+            })
+    }
+
+    #[inline]
+    pub(in crate::parser) fn starts_member_pointer(&self, ahead: usize) -> bool {
+        let rest = || self.tokens.get(self.position + ahead..).unwrap_or_default();
+        self.is_cpp
+            && matches!(self.peek(ahead + 1), sym::COLON_COLON | sym::LT)
+            && member_pointer_star(rest()).is_some()
+    }
+
     pub(in crate::parser) fn starts_cpp_type(&self, ahead: usize) -> bool {
         let len = match self.peek(ahead) {
             sym::TYPENAME => self.path_ahead(ahead + 1).map_or(0, |path| path.len) + 1,
@@ -225,13 +242,23 @@ impl Parser<'_> {
     fn starts_construction(&self, ahead: usize) -> bool {
         let [open, sign, inner, close, after] =
             std::array::from_fn(|index| self.peek(ahead + index));
-        let is_declarator = matches!(sign, sym::STAR | sym::AMP)
-            && (inner == sym::R_PAREN
-                || inner.is_specifier_keyword()
-                || (inner.is_identifier()
-                    && close == sym::R_PAREN
-                    && matches!(after, sym::L_BRACKET | sym::L_PAREN)));
+        let is_declarator = self.starts_member_pointer(ahead + 1)
+            || matches!(sign, sym::STAR | sym::AMP)
+                && (inner == sym::R_PAREN
+                    || (inner.is_identifier()
+                        && close == sym::L_BRACKET
+                        && self.has_parameters_after(ahead))
+                    || inner.is_specifier_keyword()
+                    || (inner.is_identifier()
+                        && close == sym::R_PAREN
+                        && matches!(after, sym::L_BRACKET | sym::L_PAREN)));
         open == sym::L_BRACE || (open == sym::L_PAREN && !is_declarator)
+    }
+
+    /// Whether another `(` follows the parentheses that open there, as in `(*table[2])(int)`.
+    fn has_parameters_after(&self, ahead: usize) -> bool {
+        group_end(self.tokens, self.position + ahead)
+            .is_some_and(|end| self.token(end) == sym::L_PAREN)
     }
 
     pub(in crate::parser) fn starts_cpp_declaration(&self) -> bool {
@@ -260,7 +287,22 @@ impl Parser<'_> {
 
     /// A bare path is read as an expression, whichever it is.
     pub(super) fn starts_template_type(&self) -> bool {
-        let Some(path) = self.path_ahead(0) else { return self.starts_cpp_type(0) };
+        // In `int(float)` only a type can be meant, and in `void()` too.
+        let has_parameters = |len: usize| {
+            let is_void = self.current == sym::VOID && len == 1;
+            self.peek(len) == sym::L_PAREN && (is_void || self.starts_parameter(len + 1))
+        };
+        let Some(path) = self.path_ahead(0) else {
+            return self.starts_cpp_type(0)
+                || self.current.is_primitive_keyword() && has_parameters(1);
+        };
+        if self.starts_member_pointer(path.len)
+            || path.may_be_type
+                && (has_parameters(path.len)
+                    || self.peek(path.len) == sym::L_PAREN && !self.starts_construction(path.len))
+        {
+            return true;
+        }
         let ends =
             |name| matches!(name, sym::COMMA | sym::GT | sym::SHR | sym::STAR | sym::ELLIPSIS);
         match self.peek(path.len) {
@@ -271,6 +313,11 @@ impl Parser<'_> {
             sym::L_BRACKET => path.may_be_type,
             next => matches!(next, sym::CONST | sym::VOLATILE),
         }
+    }
+
+    /// Whether a type is there, and is no scope of a value such as `Traits::size`.
+    fn starts_parameter(&self, ahead: usize) -> bool {
+        self.starts_cpp_type(ahead) && self.peek(ahead + 1) != sym::COLON_COLON
     }
 
     /// After a declarator's name, whether a `(` starts an initialiser and not the parameters.

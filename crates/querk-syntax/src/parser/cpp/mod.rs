@@ -171,10 +171,21 @@ impl Parser<'_> {
             StmtKind::Declaration(self.single_declaration(specifiers, declarator))
         } else {
             self.eat(sym::TYPENAME);
-            if !self.classes.is_empty() && self.starts_special_member() {
-                self.beyond("inherited constructors");
+            let inherits = !self.classes.is_empty() && self.starts_special_member();
+            let path = self.type_path();
+            match (self.ast[path].to_vec().split_last(), self.eat(sym::ELLIPSIS)) {
+                (Some((last, _)), has_pack)
+                    if inherits && (has_pack || last.name == sym::OPERATOR) =>
+                {
+                    self.beyond("such `using` declarations of constructors or conversions");
+                    StmtKind::Empty
+                }
+                (Some((_, base)), _) if inherits => {
+                    StmtKind::InheritConstructors(self.ast.segments.alloc(base))
+                }
+                (_, true) => StmtKind::UsingEach(path, self.expand_from(start)),
+                (_, false) => StmtKind::Using(path),
             }
-            StmtKind::Using(self.type_path())
         };
         let statement = self.add_stmt(kind, start);
         self.end_statement();

@@ -9,8 +9,7 @@ use crate::parser::Parser;
 impl Parser<'_> {
     /// `pattern`, which starts at `start`, with the `...` that may follow it.
     pub(in crate::parser) fn maybe_expanded(&mut self, pattern: ExprId, start: usize) -> ExprId {
-        let is_list = matches!(self.ast[pattern].kind, ExprKind::InitializerList(_));
-        if !self.is_cpp || is_list || !self.eat(sym::ELLIPSIS) {
+        if !self.is_cpp || !self.eat(sym::ELLIPSIS) {
             return pattern;
         }
         let packs = self.expand_from(start);

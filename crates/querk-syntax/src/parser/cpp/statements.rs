@@ -1,8 +1,8 @@
 //! Declarations in the heads of `if`, `switch` and loops, and structured bindings.
 
 use crate::ast::{
-    BaseType, DeclarationId, Declarator, Derivation, ExprId, ExprKind, Reference, Segment,
-    Specifiers, StmtId, StmtKind,
+    BaseType, DeclarationId, Declarator, Derivation, ExprId, ExprKind, Segment, Specifiers, StmtId,
+    StmtKind,
 };
 use crate::cut::sketch::group_end;
 use crate::name::sym;
@@ -79,24 +79,31 @@ impl Parser<'_> {
 
     pub(in crate::parser) fn starts_bindings(&self) -> bool {
         let auto = usize::from(self.current == sym::CONST);
-        let is_reference = matches!(self.peek(auto + 1), sym::AMP | sym::AMP_AMP);
+        let sign = auto + 1 + usize::from(self.peek(auto + 1) == sym::CONST);
+        let is_reference = matches!(self.peek(sign), sym::AMP | sym::AMP_AMP);
         self.is_cpp
             && self.peek(auto) == sym::AUTO
-            && self.peek(auto + 1 + usize::from(is_reference)) == sym::L_BRACKET
+            && self.peek(sign + usize::from(is_reference)) == sym::L_BRACKET
     }
 
     /// `auto [first, second] = pair;`
     pub(in crate::parser) fn bindings(&mut self) -> StmtId {
-        let start = self.position;
+        let (start, (whole, names)) = (self.position, self.bound_names());
+        let initializer = self.cpp_initializer();
+        self.ast.declarators.get_mut(self.ast[whole].declarators)[0].initializer = initializer;
+        let statement = self.add_stmt(StmtKind::Bindings { whole, names }, start);
+        self.end_statement();
+        statement
+    }
+
+    /// The declaration of the whole object, without its initialiser, and the names of its parts.
+    pub(in crate::parser) fn bound_names(&mut self) -> (DeclarationId, crate::List<Segment>) {
         let mut specifiers: Specifiers = self.plain_specifiers(BaseType::Auto);
         specifiers.qualifiers.is_const = self.eat(sym::CONST);
         self.bump();
-        let reference = match self.current {
-            sym::AMP => Some(Derivation::Reference(Reference::Lvalue)),
-            sym::AMP_AMP => Some(Derivation::Reference(Reference::Rvalue)),
-            _ => None,
-        };
-        self.jump_to(self.position + 1 + usize::from(reference.is_some()));
+        specifiers.qualifiers.is_const |= self.eat(sym::CONST);
+        let reference = self.reference_sign().map(Derivation::Reference);
+        self.bump();
         let mut names = Vec::new();
         while names.is_empty() || self.eat(sym::COMMA) {
             let (node, name) =
@@ -107,11 +114,6 @@ impl Parser<'_> {
         self.close(sym::R_BRACKET);
         let derivations = self.ast.derivations.alloc(reference.as_slice());
         let declarator = Declarator { derivations, ..self.empty_declarator() };
-        let declarator = Declarator { initializer: self.cpp_initializer(), ..declarator };
-        let (whole, names) =
-            (self.single_declaration(specifiers, declarator), self.ast.segments.alloc(&names));
-        let statement = self.add_stmt(StmtKind::Bindings { whole, names }, start);
-        self.end_statement();
-        statement
+        (self.single_declaration(specifiers, declarator), self.ast.segments.alloc(&names))
     }
 }

@@ -1,7 +1,7 @@
 //! Gives meanings to the names that host code declares. One whose meaning cannot be worked out is
 //! broken, so that it still hides any other of its name.
 
-use querk_syntax::ast::{self, BaseType, Derivation, Storage};
+use querk_syntax::ast::{self, Derivation, Storage};
 use querk_syntax::host::{HostStep, HostTemplate, HostUse};
 use querk_syntax::{List, Name, NodeId};
 
@@ -68,7 +68,8 @@ impl<'db> Checker<'db> {
         let types =
             self.if_readable(|it| it.expand(packs, NodeId::default(), |it| it.parameter(id).ty));
         self.hide(name);
-        self.context_mut().parameter_pack = types.as_ref().map(|types| (name, types.len()));
+        self.context_mut().parameter_packs =
+            Vec::from_iter(types.as_ref().map(|types| (name, types.len())));
         for (index, ty) in types.into_iter().flatten().enumerate() {
             self.declare_typed(element_name(self.db, name, index), Some(ty));
         }
@@ -94,7 +95,9 @@ impl<'db> Checker<'db> {
             }
             let ty = self.if_readable(|it| {
                 let ty = match specifiers.base {
-                    BaseType::Auto => it.variable_type(specifiers, None, declarator),
+                    _ if it.is_deduced(specifiers) => {
+                        it.variable_type(specifiers, None, declarator)
+                    }
                     _ => {
                         let base = it.base_type(specifiers);
                         it.declared_type(base, declarator)
