@@ -6,8 +6,9 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use querk_opt::Pass;
 use querk_testkit::{
-    NestKernel, Trial, check_glsl_seeds, check_nest_seeds, check_opencl_seeds, check_seeds,
-    check_variant_seeds, generate, generate_glsl, generated_llvm_ir, variant_subject,
+    NestKernel, Trial, check_cpp_seeds, check_glsl_seeds, check_nest_seeds, check_opencl_seeds,
+    check_seeds, check_variant_seeds, generate, generate_cpp, generate_glsl, generated_llvm_ir,
+    variant_subject,
 };
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
@@ -35,6 +36,9 @@ pub(crate) struct Options {
     /// Launch kernels through the runtime with changing overlap, alignment and sizes, beside the interpreter
     #[arg(long, conflicts_with_all = ["glsl", "nests", "via_clang", "target"])]
     launches: bool,
+    /// Run C++ device code on the interpreter, and on the host as clang++ compiles it
+    #[arg(long, conflicts_with_all = ["glsl", "nests", "launches", "via_clang", "target"])]
+    cpp: bool,
     /// Compile the LLVM IR that clang makes of each program at this level, as in -O2
     #[arg(long, value_name = "LEVEL", conflicts_with = "glsl")]
     via_clang: Option<String>,
@@ -80,10 +84,15 @@ pub(crate) fn run(options: &Options) -> Result<()> {
             Some(_) => generate_glsl,
             None if options.nests => |seed| NestKernel::new(seed).source(),
             None if options.launches => variant_subject,
+            None if options.cpp => generate_cpp,
             None => generate,
         };
         print!("{}", generate(options.first));
         return Ok(());
+    }
+    // The compiler and the interpreter run within this program, so it must be optimised itself.
+    if options.cpp && cfg!(debug_assertions) {
+        return crate::run_optimized();
     }
     let end = options.first.checked_add(options.seeds).context("the last seed exceeds 64 bits")?;
     if options.launches {
@@ -113,6 +122,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let result = match &options.glsl {
             Some(chosen) => check_glsl_seeds(seeds.clone(), &trials(chosen, &passes), optimize),
             None if options.nests => check_nest_seeds(seeds.clone(), &lower, compile).map(drop),
+            None if options.cpp => check_cpp_seeds(seeds.clone(), &lower, compile),
             None if options.target == Target::Opencl => check_opencl_seeds(seeds.clone(), compile),
             None => check_seeds(seeds.clone(), compile),
         };
@@ -128,6 +138,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let verdict = match options.glsl {
         Some(_) => "compute the same before and after",
         None if options.nests => "compute the same on the interpreter, as C and on lavapipe",
+        None if options.cpp => "compute the same on the interpreter as on the host",
         None => "agree with the C compiler, at -O0 and at -O",
     };
     println!("All {} seeds {verdict}.", options.seeds);

@@ -7,6 +7,7 @@
 mod benchmark;
 mod case;
 mod clang;
+mod cpp;
 mod device;
 mod differential;
 mod equivalence;
@@ -34,6 +35,7 @@ use std::path::{Path, PathBuf};
 pub use benchmark::{Benchmark, benchmarks};
 pub use case::{Case, execution_cases};
 pub use clang::{CLANG, generated_llvm_ir, llvm_ir};
+pub use cpp::{check_cpp_seeds, generate_cpp};
 pub use device::{
     launch_on_test_device, run_as_command, run_test_kernel, vulkan_device, vulkan_device_name,
 };

@@ -39,6 +39,11 @@ fn generated_warp_kernels_agree_with_lavapipe() {
 }
 
 #[test]
+fn generated_cpp_agrees_with_the_hosts_compiler() {
+    with_stack(|| querk_testkit::check_cpp_seeds(0..10, &lower, try_compile)).unwrap();
+}
+
+#[test]
 fn generated_programs_agree_with_the_c_compiler() {
     with_stack(|| check_interpreted_programs(0..12, &lower)).unwrap();
 }

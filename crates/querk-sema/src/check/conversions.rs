@@ -109,6 +109,7 @@ impl Checker<'_> {
         let value = self.without_atomic(value);
         let value = self.class_as_truth(value);
         let Expr { ty, node, .. } = self.body[value];
+        self.insist_on_truth(ty, node);
         match ty.kind(self.db) {
             TypeKind::Error | TypeKind::Scalar(_) | TypeKind::Pointer(_) => {
                 self.convert(value, Type::BOOL)

@@ -181,7 +181,7 @@ impl Checker<'_> {
         if matches!(ty.kind(self.db), TypeKind::Image(..) | TypeKind::Sampler) {
             return self.invalid_type(format!("there are no arrays of `{}`", self.show(ty)), node);
         }
-        if !self.require_complete(ty, node) {
+        if !super::cpp::is_made_up(self.db, ty) && !self.require_complete(ty, node) {
             return Type::ERROR.into();
         }
         let Some(len) = len else {

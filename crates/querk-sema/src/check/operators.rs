@@ -114,6 +114,9 @@ impl Checker<'_> {
         let value = if op == ast::UnaryOp::LogicalNot { value } else { self.without_class(value) };
         let value = self.promote_bit_field(value);
         let ty = self.type_of(value);
+        if op != ast::UnaryOp::LogicalNot {
+            self.insist_on_arithmetic([ty; 2], node);
+        }
         let element = ty.numeric().map(|(element, _)| element);
         Operand::Value(match op {
             _ if ty.is_error() => value,
@@ -213,8 +216,10 @@ impl Checker<'_> {
         }
         let (left, right) = (self.promote_bit_field(left), self.promote_bit_field(right));
         let (left_type, right_type) = (self.type_of(left), self.type_of(right));
-        if !matches!(op.into(), Operator::Compare(_)) {
-            self.insist_on_arithmetic([left_type, right_type], node);
+        match op.into() {
+            Operator::Arithmetic(_) => self.insist_on_arithmetic([left_type, right_type], node),
+            Operator::Compare(op) => self.insist_on_comparison(op, [left_type, right_type], node),
+            Operator::Logical(_) => {}
         }
         let has_pointer = left_type.is_pointer() || right_type.is_pointer();
         let result = match Operator::from(op) {
@@ -397,6 +402,7 @@ impl Checker<'_> {
                 (Some(a), Some(b)) => (a, b),
                 (pointer, _) if left_type.is_integer() || right_type.is_integer() => {
                     self.report(Code::IncompatiblePointer, mismatch(self), node);
+                    self.fail_substitution(node);
                     return Some(if pointer.is_some() { left_type } else { right_type });
                 }
                 _ => return None,
@@ -421,6 +427,7 @@ impl Checker<'_> {
         }
         if a.ty != b.ty && a.ty != Type::VOID && b.ty != Type::VOID {
             self.report(Code::IncompatiblePointer, mismatch(self), node);
+            self.fail_substitution(node);
         }
         Some(self.pointer_to(QualType {
             ty: if a.ty == b.ty { a.ty } else { Type::VOID },

@@ -346,7 +346,8 @@ impl Checker<'_> {
         attributes: LayoutAttributes,
         node: NodeId,
     ) {
-        let natural = if layout.is_packed || attributes.is_packed { 1 } else { ty.align(self.db) };
+        let is_packed = layout.is_packed && !self.resists_packing(ty.ty, node);
+        let natural = if is_packed || attributes.is_packed { 1 } else { ty.align(self.db) };
         let align = natural.max(attributes.align.unwrap_or(1));
         let align = self.pragmas.pack.map_or(align, |pack| align.min(pack.into()));
         layout.close_run();

@@ -77,9 +77,10 @@ impl<'db> Checker<'db> {
         // The attribute `packed` does not apply to a base.
         let natural = base.ty.align(self.db);
         let align = self.pragmas.pack.map_or(natural, |pack| natural.min(pack.into()));
-        let offset = match base.is_empty && !layout.shares_address(self.db, base.ty, 0) {
-            true => 0,
-            false => layout.next_offset(self.db, base.ty, align),
+        // Nor does `#pragma pack` to an empty one that finds room at the start.
+        let (offset, align) = match base.is_empty && !layout.shares_address(self.db, base.ty, 0) {
+            true => (0, natural),
+            false => (layout.next_offset(self.db, base.ty, align), align),
         };
         if base.is_empty {
             layout.end_of_bases = layout.end_of_bases.max(offset + base.ty.size(self.db));

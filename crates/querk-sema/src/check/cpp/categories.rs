@@ -1,4 +1,4 @@
-//! The expressions that hand on an object where C has only a value: commas and `?:`. Also the
+//! The expressions that hand on an object where C has only a value: commas and long chains. Also the
 //! order of an assignment's operands, and what `decltype` makes of it all.
 
 use querk_syntax::Name;
@@ -60,7 +60,7 @@ impl<'db> Checker<'db> {
     }
 
     /// The kind of reference that leads to the place.
-    fn category_of(&self, place: PlaceId) -> Reference {
+    pub(super) fn category_of(&self, place: PlaceId) -> Reference {
         if self.is_temporary(place) { Reference::Rvalue } else { Reference::Lvalue }
     }
 
@@ -87,45 +87,6 @@ impl<'db> Checker<'db> {
         self.load(object)
     }
 
-    /// The result is an object only if both arms are objects of one type, or of a class and its base.
-    pub(super) fn cpp_conditional(
-        &mut self,
-        [condition, then, otherwise]: [ast::ExprId; 3],
-        node: NodeId,
-    ) -> ExprId {
-        let condition = self.value(condition);
-        let operands = [then, otherwise].map(|arm| self.operand(arm));
-        let [first, second] = operands.map(|arm| self.source(arm));
-        let common = match first.ty.ty.nominal(self.db) == second.ty.ty.nominal(self.db) {
-            true => Some(self.operand_type(operands[0])),
-            false => self.common_base(first.ty.ty, second.ty.ty, node),
-        };
-        let object = common.filter(|_| first.is_lvalue && second.is_lvalue);
-        let [left, right] = operands.map(|arm| {
-            match (object, common.filter(|&it| class_of(self.db, it).is_some())) {
-                (Some(_), Some(class)) => self.sliced(arm, class, node),
-                (None, Some(class)) => self.copy(arm, class, false, node),
-                (_, None) => self.load(arm),
-            }
-        });
-        let (left, right) = self.unify_arms(left, right, node);
-        let result = self.anchored(
-            |it| it.token_before(then),
-            |it| it.choose_or_select(condition, left, right, node),
-        );
-        if object.is_none() {
-            return self.detached(result);
-        }
-        // A constant variable has been read as its value.
-        let is_choice = matches!(self.body[result].kind, ExprKind::Conditional { .. });
-        for (operand, value) in operands.into_iter().zip([left, right]).filter(|_| is_choice) {
-            if let (Operand::Place(place), Some(_)) = (operand, self.constant_bits(value)) {
-                self.context_mut().hidden_places.insert(value, place);
-            }
-        }
-        result
-    }
-
     /// Rewrites the call of an assignment operator, whose right operand C++17 evaluates first.
     pub(super) fn evaluate_right_first(&mut self, result: Operand) {
         let call = match result {
@@ -139,7 +100,7 @@ impl<'db> Checker<'db> {
             && (self.may_have_effects(left) || self.may_have_effects(right))
         {
             let mark = self.statements.len();
-            let right = self.evaluated_argument(right);
+            let right = self.evaluated_now(right, Home::Argument);
             let arguments = self.body.expr_lists.alloc(&[left, right]);
             let reordered = self.add(ExprKind::Call { callee, arguments }, whole.ty, whole.node);
             let sequence = self.sequence(mark, reordered, whole.node);
@@ -147,10 +108,12 @@ impl<'db> Checker<'db> {
         }
     }
 
-    /// Emits the evaluation of an argument, and gives what the call passes later.
-    fn evaluated_argument(&mut self, value: ExprId) -> ExprId {
+    /// Emits the evaluation of an operand, and gives what its user reads later. A class is kept in a
+    /// temporary with that home.
+    pub(super) fn evaluated_now(&mut self, value: ExprId, home: Home) -> ExprId {
         if self.type_of(value).is_aggregate()
-            && let parameter = self.in_temporary(value, Home::Argument)
+            && self.is_new_value(value)
+            && let parameter = self.in_temporary(value, home)
             && let ExprKind::Load(place) = self.body[parameter].kind
             && let PlaceKind::Temporary { local, .. } = self.body[place].kind
         {
@@ -169,8 +132,7 @@ impl<'db> Checker<'db> {
         | ExprKind::UpdatePointer { place, index: operand, .. } = &mut kind
             && (self.may_have_effects(*operand) || self.finding_may_have_effects(*place))
         {
-            let local = self.spill(*operand);
-            *operand = self.load_local(local);
+            *operand = self.evaluated_now(*operand, Home::Own);
             self.body.exprs[assignment].kind = kind;
         }
     }

@@ -104,11 +104,12 @@ impl<'db> Checker<'db> {
         other: &Candidate<'db>,
         request: CallRequest<'_>,
     ) -> bool {
-        let orders = || {
-            one.viable.ranks.iter().zip(&other.viable.ranks).map(|(own, other)| own.compare(*other))
-        };
         match (one.is_guide, other.is_guide) {
-            _ if orders().any(|it| it.is_ne()) => orders().all(|it| it.is_le()),
+            _ if let Some(is_better) =
+                self.suits_better(&one.viable, &other.viable, request.node) =>
+            {
+                is_better
+            }
             (true, true) => self.is_better(&one.viable, &other.viable, request),
             (is_guide, _) => is_guide,
         }

@@ -17,7 +17,7 @@ use crate::tree::{ExprId, ExprKind, Home, Init, LocalId, Place, PlaceId, PlaceKi
 use crate::types::{Field, QualType, Record, Type, TypeKind};
 
 /// The default constructor of a class that has none written. With the base whose constructor the
-/// class inherits, it makes all but that base.
+/// class inherits, it makes only the parts after that base.
 pub(super) fn implicit_constructor(
     db: &dyn Db,
     class: Qualified,
@@ -252,7 +252,7 @@ impl<'db> Checker<'db> {
         &mut self,
         class: Qualified,
         statements: &[ast::StmtId],
-        skipped_base: Option<Qualified>,
+        made_base: Option<Qualified>,
         node: NodeId,
     ) {
         let Some(layout) = self.layout(class, node) else { return };
@@ -288,14 +288,9 @@ impl<'db> Checker<'db> {
             );
         }
 
-        let mut record = record.clone();
-        record.fields = record
-            .fields
-            .iter()
-            .copied()
-            .filter(|it| skipped_base.is_none_or(|base| it.name != Some(base.key())))
-            .collect();
-        self.initialize_fields(class, &layout, (&record, 0), &mentioned, node);
+        let made = layout.bases.iter().position(|&it| Some(it) == made_base).map_or(0, |at| at + 1);
+        let rest = Record { fields: record.fields[made..].into(), ..*record };
+        self.initialize_fields(class, &layout, (&rest, 0), &mentioned, node);
     }
 
     /// The name of a member's field, or the key of a base or of the class itself.

@@ -1,5 +1,6 @@
 //! Conversions that involve classes, enums or references.
 
+use std::cmp::Ordering;
 use std::rc::Rc;
 
 use querk_base::Code;
@@ -9,12 +10,26 @@ use super::calls::Given;
 use super::classes::class_of;
 use super::heads::Head;
 use super::lookup::Found;
-use super::overloads::{CallRequest, OverloadChoice, Receiver};
+use super::overloads::{CallRequest, OverloadChoice, Receiver, Viable};
 use super::ranks::{ConversionSource, Rank, RankTier};
 use super::{Checker, Decl};
 use crate::check::Operand;
 use crate::tree::ExprId;
 use crate::types::{QualType, Type};
+
+/// A way through a constructor or a conversion function.
+pub(super) struct UserConversion<'db> {
+    /// None if several suit equally. An overload may still be chosen for that, and is then an error.
+    head: Option<Rc<Head<'db>>>,
+    pub(super) rank: Rank,
+}
+
+/// How well a constructor or a conversion function takes its argument, and how well its result suits.
+struct Candidate<'db> {
+    head: Rc<Head<'db>>,
+    argument: Rank,
+    result: Rank,
+}
 
 impl<'db> Checker<'db> {
     /// The conversion functions of a class and of its bases.
@@ -64,35 +79,88 @@ impl<'db> Checker<'db> {
         to: Type,
         is_explicit: bool,
         node: NodeId,
-    ) -> Option<(Rc<Head<'db>>, Rank)> {
-        let mut best: Option<(Rc<Head<'db>>, [Rank; 2])> = None;
-        for (head, object) in self.callable_conversions(source, Some(to), is_explicit, node) {
-            let Some(result) = head.result.and_then(|it| {
+    ) -> Option<UserConversion<'db>> {
+        let mut candidates = Vec::new();
+        for (head, argument) in self.callable_conversions(source, Some(to), is_explicit, node) {
+            let result = head.result.and_then(|it| {
                 self.rank(ConversionSource::returned(self.db, it), to.into(), false, node)
-            }) else {
-                continue;
-            };
+            });
             // An explicit one gives only its own type.
-            let is_usable = !head.decl.specifiers.is_explicit || result.level == RankTier::Exact;
-            let is_better = |[old_result, old_object]: &[Rank; 2]| {
-                object.compare(*old_object).then(result.compare(*old_result)).is_lt()
-            };
-            if is_usable && best.as_ref().is_none_or(|(_, ranks)| is_better(ranks)) {
-                best = Some((head, [result, object]));
+            let result = result
+                .filter(|it| !head.decl.specifiers.is_explicit || it.level == RankTier::Exact);
+            candidates.extend(result.map(|result| Candidate { head, argument, result }));
+        }
+        let ambiguous = UserConversion { head: None, rank: Rank::of(RankTier::ByUser) };
+        if let Some(layout) = class_of(self.db, to).and_then(|class| self.layout(class, node)) {
+            let converting: Vec<_> = layout
+                .constructors
+                .iter()
+                .filter(|it| !it.specifiers.is_explicit)
+                .cloned()
+                .collect();
+            let sources = [Some(source)];
+            match self.choose_among(
+                &converting,
+                CallRequest { by_user: false, ..CallRequest::new(&sources, node) },
+            ) {
+                OverloadChoice::Best(Viable { head, ranks }) => {
+                    candidates.push(Candidate {
+                        head,
+                        argument: ranks[0],
+                        result: Rank::of(RankTier::Exact),
+                    });
+                }
+                OverloadChoice::Ambiguous(_) if candidates.is_empty() => return Some(ambiguous),
+                OverloadChoice::Ambiguous(_) | OverloadChoice::NoneSuits => {}
             }
         }
-        if let Some((head, [result, _])) = best {
-            return Some((head, Rank::with_tie(RankTier::ByUser, result.level as usize)));
-        }
+        candidates.first()?;
+        let best = candidates.iter().find(|one| {
+            candidates.iter().all(|other| {
+                other.head.path == one.head.path || self.converts_better(one, other, node)
+            })
+        });
+        Some(best.map_or(ambiguous, |it| UserConversion {
+            head: Some(Rc::clone(&it.head)),
+            rank: it.result.after(it.head.path),
+        }))
+    }
 
-        let layout = self.layout(class_of(self.db, to)?, node)?;
-        let converting = layout.constructors.iter().filter(|it| !it.specifiers.is_explicit);
-        let sources = [Some(source)];
-        let request = CallRequest { by_user: false, ..CallRequest::new(&sources, node) };
-        match self.choose_among(&converting.cloned().collect::<Vec<_>>(), request) {
-            OverloadChoice::Best(viable) => Some((viable.head, Rank::of(RankTier::ByUser))),
-            OverloadChoice::Ambiguous(_) | OverloadChoice::NoneSuits => None,
-        }
+    fn converts_better(
+        &mut self,
+        one: &Candidate<'db>,
+        other: &Candidate<'db>,
+        node: NodeId,
+    ) -> bool {
+        let (db, heads) = (self.db, [&one.head, &other.head]);
+        let [own, others] = heads.map(|it| it.path.parent(db));
+        let by_result = match heads.iter().any(|it| it.decl.is_constructor(db)) {
+            true => Ordering::Equal,
+            false => self.compare_ranks(one.result, other.result, node),
+        };
+        let by_template = heads[0].decl.template.is_some().cmp(&heads[1].decl.template.is_some());
+        // A class's conversion hides that of its base to the same type.
+        let hides = own != others
+            && heads[0].result == heads[1].result
+            && self.lineage(own, node).contains(&others);
+        hides
+            || self
+                .compare_ranks(one.argument, other.argument, node)
+                .then(by_result)
+                .then(by_template)
+                .is_lt()
+    }
+
+    /// Of conversion functions that give the same, the one that suits its object best.
+    fn nearest(
+        &mut self,
+        callable: Vec<(Rc<Head<'db>>, Rank)>,
+        node: NodeId,
+    ) -> Option<Rc<Head<'db>>> {
+        callable
+            .into_iter()
+            .min_by(|one, other| self.compare_ranks(one.1, other.1, node))
+            .map(|(head, _)| head)
     }
 
     /// The conversion function that gives an object to which the reference `to` binds directly.
@@ -114,7 +182,7 @@ impl<'db> Checker<'db> {
                         && self.rank(result, to, false, node).is_some()
                 })
         });
-        callable.into_iter().min_by(|one, other| one.1.compare(other.1)).map(|(head, _)| head)
+        self.nearest(callable, node)
     }
 
     /// Converts as an argument, an initialiser or a `return` does. `to` is complete.
@@ -153,11 +221,19 @@ impl<'db> Checker<'db> {
         if let Some(head) = self.closure_as_function(from, to, node) {
             return self.address_of_function(&head, node);
         }
-        match self.user_conversion(source, to, is_explicit, node) {
-            Some((head, _)) if head.decl.is_constructor(self.db) => {
+        match self.user_conversion(source, to, is_explicit, node).map(|it| it.head) {
+            Some(None) => {
+                let message = format!(
+                    "`{}` converts to `{}` in more than one way",
+                    self.show(from),
+                    self.show(to)
+                );
+                self.fail(Code::AmbiguousCall, message, node)
+            }
+            Some(Some(head)) if head.decl.is_constructor(self.db) => {
                 self.construction(to, &head, &[Given::Operand(operand)], node)
             }
-            Some((head, _)) => {
+            Some(Some(head)) => {
                 let result = self.call_head(&head, Some(operand), &[], node);
                 self.convert_operand(result, to, is_explicit, node)
             }
@@ -226,8 +302,7 @@ impl<'db> Checker<'db> {
             |head: &Head<'db>| head.result.map(|it| ConversionSource::returned(self.db, it).ty.ty);
         plain.retain(|(head, _)| target(head).is_some_and(|ty| class_of(self.db, ty).is_none()));
         let is_unique = plain.windows(2).all(|pair| target(&pair[0].0) == target(&pair[1].0));
-        let best = plain.into_iter().min_by(|one, other| one.1.compare(other.1));
-        best.filter(|_| is_unique).map(|(head, _)| head)
+        self.nearest(plain, node).filter(|_| is_unique)
     }
 
     /// A class as a condition.

@@ -242,7 +242,7 @@ impl<'db> Checker<'db> {
         let mut implicit: Option<(Rank, QualType)> = None;
         for param in self.implicit_parameters(copying, ty, &decls, node) {
             if let Some(rank) = self.rank(source, param, false, node)
-                && implicit.is_none_or(|(best, _)| rank.compare(best).is_lt())
+                && implicit.is_none_or(|(best, _)| self.compare_ranks(rank, best, node).is_lt())
             {
                 implicit = Some((rank, param));
             }
@@ -250,11 +250,13 @@ impl<'db> Checker<'db> {
         decls.retain(|decl| is_explicit || !decl.specifiers.is_explicit);
         let (sources, receiver) = ([Some(source)], target.map_or(Receiver::None, Receiver::Object));
         let request = CallRequest { receiver, by_user: false, ..CallRequest::new(&sources, node) };
-        let beats_implicit = |ranks: &[Rank]| {
-            implicit.zip(ranks.last()).is_none_or(|((best, _), rank)| rank.compare(best).is_lt())
+        let beats_implicit = |checker: &mut Self, ranks: &[Rank]| {
+            implicit
+                .zip(ranks.last())
+                .is_none_or(|((best, _), &rank)| checker.compare_ranks(rank, best, node).is_lt())
         };
         match self.choose_among(&decls, request) {
-            OverloadChoice::Best(best) if beats_implicit(&best.ranks) => {
+            OverloadChoice::Best(best) if beats_implicit(self, &best.ranks) => {
                 Some(Copier::Written(best.head))
             }
             _ if !self.copies_itself(copying, ty, node) => None,

@@ -286,11 +286,11 @@ impl<'db> Checker<'db> {
             self.adopt_parts(path.parent(self.db), node);
         } else {
             self.context_mut().is_constexpr = true;
-            let skipped_base = match *path.arguments(self.db) {
+            let made_base = match *path.arguments(self.db) {
                 [TemplateArgument::Entity(base)] => Some(base),
                 _ => None,
             };
-            self.initialize_parts(path.parent(self.db), &[], skipped_base, node);
+            self.initialize_parts(path.parent(self.db), &[], made_base, node);
         }
         self.function_statements(querk_syntax::List::EMPTY);
         let (name, attributes) =

@@ -47,7 +47,7 @@ impl<'db> Checker<'db> {
             Syntax::Assign(op, target, value) => self.cpp_assignment(op, target, value, node),
             Syntax::Comma(operands) => self.cpp_comma(&ast[operands], node),
             Syntax::Conditional { condition, then: Some(then), otherwise } => {
-                Operand::Value(self.cpp_conditional([condition, then, otherwise], node))
+                self.cpp_conditional([condition, then, otherwise], node)
             }
             Syntax::Member { .. } | Syntax::MemberPath { .. } => match self.member_of(id) {
                 Ok((object, found, segment)) => self.member_operand(object, found, segment, node),

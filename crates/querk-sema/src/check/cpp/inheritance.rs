@@ -9,7 +9,7 @@ use super::classes::{Class, class_of};
 use super::constructors::implicit_constructor;
 use super::heads::Head;
 use crate::check::{Checker, Operand};
-use crate::tree::{self, ExprId};
+use crate::tree::{self, ExprId, ExprKind};
 use crate::types::Type;
 
 impl<'db> Checker<'db> {
@@ -42,34 +42,59 @@ impl<'db> Checker<'db> {
         givens: &[Given],
         node: NodeId,
     ) -> ExprId {
-        let (ty, owner) = (self.operand_type(object), constructor.decl.site.scope);
-        let Some(class) = class_of(self.db, ty).filter(|&class| class != owner) else {
+        let owner = constructor.decl.site.scope;
+        // Each class on the way to the constructor's own, with its base that comes next.
+        let (mut heirs, mut class) =
+            (Vec::new(), class_of(self.db, self.operand_type(object)).unwrap_or(owner));
+        while class != owner
+            && let Some(base) = self
+                .bases(class, node)
+                .into_iter()
+                .find(|&it| self.lineage(it, node).contains(&owner))
+        {
+            heirs.push((std::mem::replace(&mut class, base), base));
+        }
+        if heirs.is_empty() {
             let call = self.call_head(constructor, Some(object), givens, node);
             return self.load(call);
-        };
-        let bases = self.bases(class, node);
-        let at =
-            bases.iter().position(|&base| self.lineage(base, node).contains(&owner)).unwrap_or(0);
-        if bases[..at].iter().any(|&base| self.needs_construction(Type::class(self.db, base), node))
-        {
-            self.beyond(
-                "inherited constructors of a base that comes after another with a constructor",
-                node,
-            );
         }
         self.as_effect(node, |it| {
             let address = it.address_of(object, node);
             let address = it.spill(address);
-            let [whole, part] = [address; 2].map(|address| {
+            let part = |it: &mut Self, class| {
                 let address = it.load_local(address);
-                it.deref(address, node)
-            });
-            let base = it.as_named_class(part, bases[at]);
-            let call = it.run_constructor(constructor, base, givens, node);
+                let whole = it.deref(address, node);
+                it.as_named_class(whole, class)
+            };
+            let base = part(it, owner);
+            let call = it.call_head(constructor, Some(base), givens, node);
+            let call = it.load(call);
+            it.evaluate_arguments_now(call);
+            for &(class, base) in &heirs {
+                for earlier in it.bases(class, node).into_iter().take_while(|&it| it != base) {
+                    let heir = part(it, class);
+                    if let Operand::Place(earlier) = it.as_named_class(heir, earlier) {
+                        it.initialize_by_default(earlier);
+                    }
+                }
+            }
             it.emit(tree::StmtKind::Expr(call), node);
-            let call =
-                it.call_on_object(implicit_constructor(it.db, class, Some(bases[at])), whole, node);
-            it.emit(tree::StmtKind::Expr(call), node);
+            for &(class, base) in heirs.iter().rev() {
+                let heir = part(it, class);
+                let call =
+                    it.call_on_object(implicit_constructor(it.db, class, Some(base)), heir, node);
+                it.emit(tree::StmtKind::Expr(call), node);
+            }
         })
+    }
+
+    fn evaluate_arguments_now(&mut self, call: ExprId) {
+        let ExprKind::Call { callee, arguments } = self.body[call].kind else { return };
+        let mut values = self.body[arguments].to_vec();
+        values
+            .iter_mut()
+            .for_each(|value| *value = self.evaluated_now(*value, tree::Home::Argument));
+        self.body.exprs[call].kind =
+            ExprKind::Call { callee, arguments: self.body.expr_lists.alloc(&values) };
     }
 }

@@ -33,6 +33,7 @@ pub(super) struct ClassLayout<'db> {
     has_mutable: bool,
     /// It is plain old data as C++03 has it, so the padding at its end is its own.
     is_plain: bool,
+    is_packed: bool,
     /// It has no data, so as a base it takes no room.
     pub(super) is_empty: bool,
     /// Where the members of a derived class may start.
@@ -88,7 +89,7 @@ impl<'db> Checker<'db> {
         let fields = self.place_members(path, class, &base_layouts);
         let (end, is_empty) =
             (fields.end(), fields.record.size == 0 && fields.fields.len() == bases.len());
-        let ty = self.finish_record(fields, node);
+        let (is_packed, ty) = (fields.is_packed, self.finish_record(fields, node));
         if ty.is_error() {
             return None;
         }
@@ -96,8 +97,11 @@ impl<'db> Checker<'db> {
             .iter()
             .filter_map(|field| self.element_layout(field.ty.ty, node))
             .collect();
-        let mut layout =
-            ClassLayout { is_empty, ..describe(self.db, class, path, ty, bases, &parts, end) };
+        let mut layout = ClassLayout {
+            is_empty,
+            is_packed,
+            ..describe(self.db, class, path, ty, bases, &parts, end)
+        };
         layout.constructors.extend(self.inherited_constructors(class, node));
         self.check_assertions(path, class, &layout);
         Some(layout)
@@ -158,6 +162,12 @@ impl<'db> Checker<'db> {
     pub(in crate::check) fn needs_construction(&mut self, ty: Type, node: NodeId) -> bool {
         let layout = self.element_layout(ty, node);
         layout.is_some_and(|it| it.needs_construction)
+    }
+
+    /// A packed class does not pack a member that is no plain data, unless that is packed itself.
+    pub(in crate::check) fn resists_packing(&mut self, ty: Type, node: NodeId) -> bool {
+        let layout = class_of(self.db, ty).and_then(|class| self.layout(class, node));
+        layout.is_some_and(|it| !it.is_plain && !it.is_packed)
     }
 
     /// Whether a `const` object of this type can change.
@@ -224,5 +234,6 @@ fn describe<'db>(
         is_plain,
         data_size,
         is_empty: false,
+        is_packed: false,
     }
 }

@@ -3,8 +3,8 @@
 //! A reference is a generic pointer. An object's own address keeps its space until it is converted.
 
 use querk_base::Code;
-use querk_syntax::NodeId;
 use querk_syntax::ast::{AddressSpace, Reference};
+use querk_syntax::{NodeId, TokenClass};
 
 use super::Checker;
 use super::ranks::ConversionSource;
@@ -87,10 +87,19 @@ impl<'db> Checker<'db> {
         }
     }
 
+    /// The kind of reference that would lead to the operand. None for a value that is no object.
+    pub(super) fn category(&self, operand: Operand) -> Option<Reference> {
+        let place = match operand {
+            Operand::Place(place) => place,
+            Operand::Value(value) => self.underlying_place(value)?,
+        };
+        Some(self.category_of(place))
+    }
+
     pub(super) fn source(&self, operand: Operand) -> ConversionSource {
         let (place, is_null) = match operand {
             Operand::Place(place) => (Some(place), self.body[place].ty.is_nullptr(self.db)),
-            Operand::Value(value) => (self.underlying_place(value), self.is_null(value)),
+            Operand::Value(value) => (self.underlying_place(value), self.is_null_in_cpp(value)),
         };
         let mut ty =
             place.map_or(self.operand_type(operand).into(), |place| self.place_type(place));
@@ -101,6 +110,13 @@ impl<'db> Checker<'db> {
             is_lvalue: place.is_some_and(|place| !self.is_temporary(place)),
             is_null,
         }
+    }
+
+    /// Of the integers, only a literal is a null pointer.
+    fn is_null_in_cpp(&self, value: ExprId) -> bool {
+        let Expr { ty, node, .. } = self.body[value];
+        let is_literal = || matches!(self.item.tokens(self.db).get(node.tokens()), Some([only]) if only.class() == TokenClass::Number);
+        self.is_null(value) && (ty.is_pointer() || is_literal())
     }
 
     /// Gives back the object of a value that is an lvalue in C++, such as `a += b` or `c ? a : b`.
@@ -193,7 +209,7 @@ impl<'db> Checker<'db> {
                 Operand::Value(self.load(operand))
             }
             // An address that has just been taken is not generic yet.
-            Some(_) if source.is_lvalue || !referent.ty.is_pointer() => operand,
+            Some(_) if self.category(operand).is_some() || !referent.ty.is_pointer() => operand,
             None if let Some(head) = self.reference_conversion(source, to, node) => {
                 self.call_head(&head, Some(operand), &[], node)
             }

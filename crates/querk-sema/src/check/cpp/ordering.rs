@@ -103,10 +103,17 @@ impl<'db> Checker<'db> {
     }
 }
 
+const MADE_UP_PREFIX: &str = "$argument";
+
+/// Such a type has no definition, but a pattern may still make an array of it.
+pub(in crate::check) fn is_made_up(db: &dyn Db, ty: Type) -> bool {
+    Qualified::of_type(db, ty).is_some_and(|it| it.name(db).text(db).starts_with(MADE_UP_PREFIX))
+}
+
 fn made_up_type(db: &dyn Db, nth: usize) -> TemplateArgument {
     let path = Qualified::GLOBAL.child(
         db,
-        Name::new(db, &format!("$argument{nth}")),
+        Name::new(db, &format!("{MADE_UP_PREFIX}{nth}")),
         Kind::Type(None),
         None,
     );

@@ -167,9 +167,7 @@ impl<'db> Checker<'db> {
                     ConversionSource { ty: QualType { is_volatile: false, ..object.ty }, ..object };
                 ranks.push(match self.rank(object, this, false, node) {
                     Some(rank) => rank,
-                    None => {
-                        Rank { level: RankTier::ByUser, ..self.rank(plain, this, false, node)? }
-                    }
+                    None => self.rank(plain, this, false, node)?.demoted(),
                 });
             }
             (Some(_), None) => ranks.push(Rank::of(RankTier::Exact)),
@@ -218,34 +216,45 @@ impl<'db> Checker<'db> {
         other: &Viable<'db>,
         request: CallRequest<'_>,
     ) -> bool {
-        let orders = one.ranks.iter().zip(&other.ranks).map(|(own, other)| own.compare(*other));
-        if orders.clone().any(Ordering::is_gt) {
-            return false;
+        if let Some(is_better) = self.suits_better(one, other, request.node) {
+            return is_better;
         }
         let [first, second] = [&one.head.decl, &other.head.decl];
         let is_embedded = |decl: &Decl<'db>| decl.site.item.pragmas(self.db).is_embedded;
         // CUDA code defines operators and overloads that HIP has already.
         let hides_own = is_embedded(second) && !is_embedded(first)
             || self.hides_member([&one.head, &other.head], request);
-        orders.clone().any(Ordering::is_lt)
-            || match (first.template, second.template) {
-                (None, Some(_)) => true,
-                (Some(_), None) => false,
-                (None, None) => hides_own,
-                (Some(_), Some(_)) => {
-                    let count = request.sources.len();
-                    let forwards =
-                        self.is_as_special_function([first, second], count, request.node);
-                    let backwards =
-                        self.is_as_special_function([second, first], count, request.node);
-                    match (forwards, backwards) {
-                        (true, true) if first.has_pack() != second.has_pack() => second.has_pack(),
-                        (true, true) => hides_own || self.has_stricter_references([first, second]),
-                        (false, false) => hides_own,
-                        _ => forwards,
-                    }
+        match (first.template, second.template) {
+            (None, Some(_)) => true,
+            (Some(_), None) => false,
+            (None, None) => hides_own,
+            (Some(_), Some(_)) => {
+                let count = request.sources.len();
+                let forwards = self.is_as_special_function([first, second], count, request.node);
+                let backwards = self.is_as_special_function([second, first], count, request.node);
+                match (forwards, backwards) {
+                    (true, true) if first.has_pack() != second.has_pack() => second.has_pack(),
+                    (true, true) => hides_own || self.has_stricter_references([first, second]),
+                    (false, false) => hides_own,
+                    _ => forwards,
                 }
             }
+        }
+    }
+
+    /// None if each argument suits both alike.
+    pub(super) fn suits_better(
+        &mut self,
+        one: &Viable<'db>,
+        other: &Viable<'db>,
+        node: NodeId,
+    ) -> Option<bool> {
+        let orders = one
+            .ranks
+            .iter()
+            .zip(&other.ranks)
+            .map(|(&own, &other)| self.compare_ranks(own, other, node));
+        orders.filter(|it| it.is_ne()).max().map(Ordering::is_lt)
     }
 
     /// Whether the second is a base's member with the parameters of the first. Of an inherited
@@ -300,7 +309,7 @@ impl<'db> Checker<'db> {
                     || elements.is_empty() && it.has_implicit_default
                     || it.constructors.iter().any(|it| it.takes(elements.len()))
             });
-        let as_whole = Rank { binding: param.reference, ..Rank::of(RankTier::ByUser) };
+        let as_whole = Rank::of(RankTier::ByUser).binding(param);
         alone.or((is_compound && (!is_lvalue_reference || object.is_const)).then_some(as_whole))
     }
 }

@@ -8,6 +8,7 @@ use querk_syntax::ast::Reference;
 
 use super::Checker;
 use super::classes::class_of;
+use crate::qualified::Qualified;
 use crate::types::{Pointer, QualType, Scalar, Type, TypeKind};
 
 /// What matters about an argument.
@@ -42,35 +43,48 @@ pub(super) enum RankTier {
 pub(super) struct Rank {
     pub(super) level: RankTier,
     /// Decides between two of one level, if both have it. Less is better.
-    pub(super) tie: Option<usize>,
-    /// The reference that a new temporary is bound to. That decides last, if both have one.
-    pub(super) binding: Option<Reference>,
+    tie: Option<usize>,
+    /// The base that a class, or a pointer to one, is converted to. Only related ones are compared.
+    base: Option<Type>,
+    /// How many qualifiers a pointer gains.
+    added: Option<usize>,
+    /// The reference that is bound, if the parameter is one.
+    binding: Option<QualType>,
+    /// If it is `ByUser`, the function that does it and the level of the conversion after that.
+    /// The other fields are about that conversion too.
+    via: Option<(Qualified, RankTier)>,
 }
 
 impl Rank {
     pub(super) const fn of(level: RankTier) -> Rank {
-        Rank { level, tie: None, binding: None }
+        Rank { level, tie: None, base: None, added: None, binding: None, via: None }
     }
 
     pub(super) const fn with_tie(level: RankTier, tie: usize) -> Rank {
-        Rank { level, tie: Some(tie), binding: None }
+        Rank { tie: Some(tie), ..Rank::of(level) }
     }
 
-    pub(super) fn compare(self, other: Rank) -> Ordering {
-        let ties = self.tie.zip(other.tie);
-        self.level
-            .cmp(&other.level)
-            .then(ties.map_or(Ordering::Equal, |(own, other)| own.cmp(&other)))
-            .then(match (self.binding, other.binding) {
-                (Some(Reference::Rvalue), Some(Reference::Lvalue)) => Ordering::Less,
-                (Some(Reference::Lvalue), Some(Reference::Rvalue)) => Ordering::Greater,
-                _ => Ordering::Equal,
-            })
+    fn to_base(base: Type, steps: usize) -> Rank {
+        match steps {
+            0 => Rank::of(RankTier::Exact),
+            _ => Rank { base: Some(base), ..Rank::with_tie(RankTier::Conversion, steps) },
+        }
+    }
+
+    /// This conversion after a constructor or a conversion function.
+    pub(super) fn after(self, function: Qualified) -> Rank {
+        Rank { level: RankTier::ByUser, via: Some((function, self.level)), ..self }
+    }
+
+    pub(super) fn demoted(self) -> Rank {
+        Rank { level: RankTier::ByUser, ..self }
+    }
+
+    pub(super) fn binding(self, param: QualType) -> Rank {
+        Rank { binding: param.reference.map(|_| param), ..self }
     }
 }
 
-/// What each step towards a base adds to a tie. Qualifiers add less.
-const BASE_STEP: usize = 8;
 /// A pointer takes any base over `void*`, and that over `bool`.
 const TO_VOID: usize = usize::MAX / 2;
 
@@ -80,7 +94,41 @@ fn added_qualifiers(from: QualType, to: QualType) -> Option<usize> {
     Some(added(from.is_const, to.is_const)? + added(from.is_volatile, to.is_volatile)?)
 }
 
+/// Of two references to one type, that with fewer qualifiers is better.
+fn compare_referents(db: &dyn Db, one: QualType, other: QualType) -> Ordering {
+    match one.referent(db).zip(other.referent(db)) {
+        Some((one, other)) if one.ty.nominal(db) == other.ty.nominal(db) => {
+            added_qualifiers(other, one).is_some().cmp(&added_qualifiers(one, other).is_some())
+        }
+        _ => Ordering::Equal,
+    }
+}
+
 impl<'db> Checker<'db> {
+    /// `Less` if the first is the better one.
+    pub(super) fn compare_ranks(&mut self, one: Rank, other: Rank, node: NodeId) -> Ordering {
+        let (db, [own_via, other_via]) = (self.db, [one.via, other.via]);
+        if one.level != other.level || own_via.map(|it| it.0) != other_via.map(|it| it.0) {
+            return one.level.cmp(&other.level);
+        }
+        let is_unrelated = one.base.zip(other.base).is_some_and(|(own, other)| {
+            self.distance(own, other, node).or_else(|| self.distance(other, own, node)).is_none()
+        });
+        let order = |own: Option<usize>, other| {
+            own.zip(other)
+                .filter(|_| !is_unrelated)
+                .map_or(Ordering::Equal, |(own, other)| own.cmp(&other))
+        };
+        let references = one.binding.zip(other.binding).map_or(Ordering::Equal, |(own, other)| {
+            let is_lvalue = |it: QualType| it.reference == Some(Reference::Lvalue);
+            is_lvalue(own).cmp(&is_lvalue(other)).then(compare_referents(db, own, other))
+        });
+        (own_via.map(|it| it.1).cmp(&other_via.map(|it| it.1)))
+            .then(order(one.tie, other.tie))
+            .then(order(one.added, other.added))
+            .then(references)
+    }
+
     /// How many steps lead from a type to the same type or to one of its bases.
     pub(super) fn distance(&mut self, from: Type, to: Type, node: NodeId) -> Option<usize> {
         if from.nominal(self.db) == to.nominal(self.db) {
@@ -122,24 +170,29 @@ impl<'db> Checker<'db> {
             return self.rank_value(source, param.ty, by_user, node);
         };
         let is_lvalue_reference = param.reference == Some(Reference::Lvalue);
-        let takes_temporary = !is_lvalue_reference || referent.is_const;
+        let takes_temporary = !is_lvalue_reference || referent.is_const && !referent.is_volatile;
         let Some(distance) = self.distance(source.ty.ty, referent.ty, node) else {
-            if by_user && self.reference_conversion(source, param, node).is_some() {
-                return Some(Rank::of(RankTier::ByUser));
+            if by_user && let Some(head) = self.reference_conversion(source, param, node) {
+                let result = ConversionSource::returned(self.db, head.result?);
+                return Some(self.rank(result, param, false, node)?.after(head.path));
             }
-            let rank =
-                self.rank_value(source, referent.ty, by_user, node).filter(|_| takes_temporary)?;
-            return Some(Rank { binding: param.reference, ..rank });
+            takes_temporary.then_some(())?;
+            // A conversion function's lvalue is no temporary that an rvalue reference could take.
+            let lvalue = QualType { reference: Some(Reference::Lvalue), ..param };
+            if by_user
+                && !is_lvalue_reference
+                && self.reference_conversion(source, lvalue, node).is_some()
+            {
+                return None;
+            }
+            return Some(self.rank_value(source, referent.ty, by_user, node)?.binding(param));
         };
         if !(if source.is_lvalue { is_lvalue_reference } else { takes_temporary }) {
             return None;
         }
-        let misses_move = usize::from(!source.is_lvalue && is_lvalue_reference);
-        let tie = distance * BASE_STEP + 4 * misses_move + added_qualifiers(source.ty, referent)?;
-        Some(Rank::with_tie(
-            if distance == 0 { RankTier::Exact } else { RankTier::Conversion },
-            tie,
-        ))
+        added_qualifiers(source.ty, referent)?;
+        let added = (referent.ty.is_pointer() || referent.ty.is_array()).then_some(0);
+        Some(Rank { added, ..Rank::to_base(referent.ty, distance) }.binding(param))
     }
 
     fn rank_value(
@@ -152,14 +205,11 @@ impl<'db> Checker<'db> {
         let from = self.decayed(source.ty).ty;
         if class_of(self.db, from).is_some() || class_of(self.db, to).is_some() {
             return match self.distance(from, to, node) {
-                Some(0) => Some(Rank::of(RankTier::Exact)),
-                Some(distance) => Some(Rank::with_tie(RankTier::Conversion, distance * BASE_STEP)),
+                Some(distance) => Some(Rank::to_base(to, distance)),
                 None if by_user && self.closure_as_function(from, to, node).is_some() => {
                     Some(Rank::of(RankTier::ByUser))
                 }
-                None if by_user => {
-                    self.user_conversion(source, to, false, node).map(|(_, rank)| rank)
-                }
+                None if by_user => self.user_conversion(source, to, false, node).map(|it| it.rank),
                 None => None,
             };
         }
@@ -198,25 +248,20 @@ impl<'db> Checker<'db> {
 
     fn rank_pointer(&mut self, from: &Pointer, to: &Pointer, node: NodeId) -> Option<Rank> {
         let added = added_qualifiers(from.pointee, to.pointee)?;
-        let (level, tie) =
-            match (from.pointee.ty.as_pointer(self.db), to.pointee.ty.as_pointer(self.db)) {
-                (Some(from), Some(inner)) if to.pointee.is_const => {
-                    let rank = self
-                        .rank_pointer(from, inner, node)
-                        .filter(|it| it.level == RankTier::Exact)?;
-                    (RankTier::Exact, rank.tie?)
+        let rank = match (from.pointee.ty.as_pointer(self.db), to.pointee.ty.as_pointer(self.db)) {
+            (Some(from), Some(inner)) if to.pointee.is_const => {
+                self.rank_pointer(from, inner, node).filter(|it| it.level == RankTier::Exact)?
+            }
+            _ => match self.distance(from.pointee.ty, to.pointee.ty, node) {
+                Some(distance) => Rank::to_base(to.pointee.ty, distance),
+                None if to.pointee.ty == Type::VOID
+                    && from.pointee.ty.as_function(self.db).is_none() =>
+                {
+                    Rank::with_tie(RankTier::Conversion, TO_VOID)
                 }
-                _ => match self.distance(from.pointee.ty, to.pointee.ty, node) {
-                    Some(0) => (RankTier::Exact, 0),
-                    Some(distance) => (RankTier::Conversion, distance * BASE_STEP),
-                    None if to.pointee.ty == Type::VOID
-                        && from.pointee.ty.as_function(self.db).is_none() =>
-                    {
-                        (RankTier::Conversion, TO_VOID)
-                    }
-                    None => return None,
-                },
-            };
-        Some(Rank::with_tie(level, tie + added))
+                None => return None,
+            },
+        };
+        Some(Rank { added: Some(rank.added.unwrap_or(0) + added), ..rank })
     }
 }

@@ -9,6 +9,7 @@ use super::declarations::ScopeEntry;
 use crate::check::Operand;
 use crate::qualified::Qualified;
 use crate::queries::Problem;
+use crate::tree::CompareOp;
 use crate::types::{Scalar, Type};
 
 impl<'db> Checker<'db> {
@@ -57,6 +58,36 @@ impl<'db> Checker<'db> {
     pub(in crate::check) fn insist_on_arithmetic(&mut self, operands: [Type; 2], node: NodeId) {
         if self.is_strict() && operands.into_iter().any(|ty| self.is_scoped_enum(ty, node)) {
             self.fail_substitution(node);
+        }
+    }
+
+    /// An `enum class` meets only its own type.
+    pub(in crate::check) fn insist_on_one_enum(&mut self, operands: [Type; 2], node: NodeId) {
+        if operands[0] != operands[1] {
+            self.insist_on_arithmetic(operands, node);
+        }
+    }
+
+    /// `nullptr` has no order.
+    pub(in crate::check) fn insist_on_comparison(
+        &mut self,
+        op: CompareOp,
+        operands: [Type; 2],
+        node: NodeId,
+    ) {
+        self.insist_on_one_enum(operands, node);
+        if !matches!(op, CompareOp::Eq | CompareOp::Ne)
+            && self.is_strict()
+            && operands.iter().any(|it| it.is_nullptr(self.db))
+        {
+            self.fail_substitution(node);
+        }
+    }
+
+    /// An `enum class` is no condition, although a pointer to a member is.
+    pub(in crate::check) fn insist_on_truth(&mut self, ty: Type, node: NodeId) {
+        if ty.is_enum() && ty.as_member_pointer(self.db).is_none() {
+            self.insist_on_arithmetic([ty; 2], node);
         }
     }
 

@@ -251,7 +251,7 @@ impl Checker<'_> {
     }
 
     /// Whether a value of a class is made here, and not read from an object.
-    fn is_new_value(&self, value: ExprId) -> bool {
+    pub(super) fn is_new_value(&self, value: ExprId) -> bool {
         match self.body[value].kind {
             ExprKind::Load(place) => matches!(
                 self.body[place].kind,

@@ -86,10 +86,13 @@ impl Checker<'_> {
             // Parentheses around a value of any other type would be a cast, which allows more.
             (None, &[Given::Operand(operand)]) => {
                 let source = self.source(operand);
-                let converts_explicitly = ty.reference.is_none()
-                    && self.user_conversion(source, ty.ty, true, node).is_some();
-                return (converts_explicitly || self.rank(source, ty, true, node).is_some())
-                    .then_some(());
+                (class_of(self.db, source.ty.ty).is_some()
+                    || self.rank(source, ty, true, node).is_some())
+                .then_some(())?;
+                match ty.reference {
+                    Some(_) => self.bind_reference(operand, ty, node),
+                    None => self.convert_operand(operand, ty.ty, true, node),
+                }
             }
             (None, []) if ty.reference.is_some() => return None,
             _ => self.construct(ty.ty, &givens, false, node),

@@ -1,0 +1,149 @@
+//! Classes with bases, members and bit-fields: where each part is, and what it holds.
+
+use fastrand::Rng;
+
+use super::{Section, pick};
+
+const CLASSES: usize = 5;
+
+/// With the width of each.
+const INTEGERS: [(&str, u32); 9] = [
+    ("bool", 1),
+    ("char", 8),
+    ("unsigned char", 8),
+    ("short", 16),
+    ("unsigned short", 16),
+    ("int", 32),
+    ("unsigned", 32),
+    ("long long", 64),
+    ("unsigned long", 64),
+];
+
+#[derive(Default)]
+struct Class {
+    bases: Vec<usize>,
+    /// Its bases, theirs and so on, as often as each occurs.
+    ancestors: Vec<usize>,
+    members: Vec<Member>,
+}
+
+struct Member {
+    name: String,
+    kind: MemberKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum MemberKind {
+    Integer,
+    BitField,
+    Other,
+}
+
+impl Class {
+    fn has_once(&self, base: usize) -> bool {
+        self.ancestors.iter().filter(|&&it| it == base).count() == 1
+    }
+}
+
+pub(super) fn section(rng: &mut Rng) -> Section {
+    let (mut section, mut classes) = (Section::default(), Vec::new());
+    for _ in 0..CLASSES {
+        let class = define(rng, &classes, &mut section.declarations);
+        classes.push(class);
+        section.statements += &exercise(rng, &classes);
+    }
+    section
+}
+
+fn define(rng: &mut Rng, earlier: &[Class], text: &mut String) -> Class {
+    let (index, mut class) = (earlier.len(), Class::default());
+    class.bases = (0..index).filter(|_| rng.u8(..3) == 0).collect();
+    rng.shuffle(&mut class.bases);
+    class.ancestors = class
+        .bases
+        .iter()
+        .flat_map(|&it| earlier[it].ancestors.iter().copied().chain([it]))
+        .collect();
+    let mut body = match rng.u8(..6) {
+        0 => format!("    __device__ C{index}() {{}}\n"),
+        1 => format!("    __device__ ~C{index}() {{}}\n"),
+        _ => String::new(),
+    };
+    for nth in 0..pick(rng, &[0, 0, 1, 2, 3, 5]) {
+        let (name, (ty, width)) = (format!("m{index}_{nth}"), pick(rng, &INTEGERS));
+        let (declaration, kind) = match rng.u8(..10) {
+            0 if index > 0 => {
+                let len = pick(rng, &["", "", "[2]"]);
+                (format!("C{} {name}{len}", rng.usize(..index)), MemberKind::Other)
+            }
+            1 => {
+                body += &format!("    {ty} : {};\n", pick(rng, &[0, 1, width]));
+                continue;
+            }
+            2..6 => (format!("{ty} {name} : {}", rng.u32(1..=width)), MemberKind::BitField),
+            _ => (format!("{ty} {name}"), MemberKind::Integer),
+        };
+        let attribute = match rng.u8(..24) {
+            0 => " __attribute__((aligned(4)))",
+            1 if kind != MemberKind::Other => " __attribute__((packed))",
+            _ => "",
+        };
+        body += &format!("    {declaration}{attribute};\n");
+        class.members.push(Member { name, kind });
+    }
+    let bases: Vec<String> = class.bases.iter().map(|it| format!("C{it}")).collect();
+    let bases = if bases.is_empty() { String::new() } else { format!(" : {}", bases.join(", ")) };
+    let attribute =
+        pick(rng, &["", "", "", "", "", "", "alignas(16) ", "__attribute__((packed)) "]);
+    let definition = format!("struct {attribute}C{index}{bases} {{\n{body}}};\n");
+    *text += &match rng.u8(..10) {
+        0 => format!(
+            "#pragma pack(push, {})\n{definition}#pragma pack(pop)\n",
+            pick(rng, &[1, 2, 4])
+        ),
+        _ => definition,
+    };
+    class
+}
+
+/// The statements for the last class.
+fn exercise(rng: &mut Rng, classes: &[Class]) -> String {
+    let (index, class) = (classes.len() - 1, &classes[classes.len() - 1]);
+    let mut lines = vec![
+        format!("C{index} object;"),
+        format!("note(sizeof object * 100 + alignof(C{index}));"),
+    ];
+    let bases: Vec<usize> = (0..index).filter(|&it| class.has_once(it)).collect();
+    for base in &bases {
+        lines.push(format!("note((char *)static_cast<C{base} *>(&object) - (char *)&object);"));
+        lines.push(format!(
+            "note(&static_cast<C{index} &>(static_cast<C{base} &>(object)) == &object);"
+        ));
+    }
+    let members: Vec<&Member> =
+        bases.iter().chain([&index]).flat_map(|&it| &classes[it].members).collect();
+    for Member { name, .. } in members.iter().filter(|it| it.kind != MemberKind::BitField) {
+        lines.push(format!("note((char *)&object.{name} - (char *)&object);"));
+    }
+    // The bytes show where each bit-field is, and that a write leaves all others alone.
+    lines.push(
+        "for (unsigned at = 0; at < sizeof object; at++) ((unsigned char *)&object)[at] = 0;"
+            .to_owned(),
+    );
+    let numbers: Vec<&str> =
+        members.iter().filter(|it| it.kind != MemberKind::Other).map(|it| &it.name[..]).collect();
+    for name in &numbers {
+        lines.push(format!("note(object.{name} = {}ull * n);", rng.u64(..)));
+        let change = pick(rng, &["^= n", "+= 77ull", "/= -3", ">>= 1", "|= 6", "%= n"]);
+        lines.push(format!("note(object.{name} {change});"));
+    }
+    lines.push("unsigned hash = 0;".to_owned());
+    lines.push("for (unsigned at = 0; at < sizeof object; at++) hash = hash * 31 + ((unsigned char *)&object)[at];".to_owned());
+    lines.push(format!("note(hash);\n        const C{index} copy = object;"));
+    for name in &numbers {
+        lines.push(format!(
+            "note(copy.{name} / 7 + (copy.{name} >> 1 > -1) + sizeof(+copy.{name}));"
+        ));
+    }
+    format!("    {{\n        {}\n    }}\n", lines.join("\n        "))
+}
