@@ -21,9 +21,9 @@ pub(crate) fn instance<'db>(
     unit: Unit,
     path: Qualified,
 ) -> Option<CheckedInstance<'db>> {
-    match cpp::dispatched_type(db, path) {
-        Some(_) => cpp::dispatcher(db, first_item(db, unit)?, path, addressed_functions(db, unit)),
-        None => cpp::instance(db, first_item(db, unit)?, path),
+    match cpp::is_dispatcher(db, path) {
+        true => cpp::dispatcher(db, first_item(db, unit)?, path, addressed_functions(db, unit)),
+        false => cpp::instance(db, first_item(db, unit)?, path),
     }
 }
 
@@ -240,10 +240,9 @@ fn needs<'a>(
 ) -> impl Iterator<Item = (Qualified, NodeId)> + 'a {
     let body = &instance.body;
     let calls = body.exprs.values().filter_map(move |expr| match expr.kind {
-        ExprKind::Call { callee, .. } if let CallTarget::User(key) = body[callee].target => Some((
-            key.qualified(db).filter(|&it| cpp::dispatched_type(db, it).is_none())?,
-            expr.node,
-        )),
+        ExprKind::Call { callee, .. } if let CallTarget::User(key) = body[callee].target => {
+            Some((key.qualified(db).filter(|&it| !cpp::is_dispatcher(db, it))?, expr.node))
+        }
         _ => None,
     });
     let variables = body.places.values().filter_map(move |place| match place.kind {

@@ -493,6 +493,7 @@ pub struct Specifiers {
     pub is_explicit: bool,
     pub is_friend: bool,
     pub is_mutable: bool,
+    pub is_virtual: bool,
     pub attributes: List<Attribute>,
     /// The tokens of the base type.
     pub node: NodeId,
@@ -601,6 +602,7 @@ pub struct ClassTraits {
     /// Its destructor is not defaulted. One for the host counts unless it does nothing.
     pub provides_destructor: bool,
     pub has_friends: bool,
+    pub has_virtual_function: bool,
     /// The members that are private or protected.
     pub hidden: List<StmtId>,
 }

@@ -207,3 +207,13 @@ __global__ void k(int *out, int one) {
 // gives: out: 2 1
 typedef int Pair __attribute__((vector_size(8)));
 __global__ void gnu_vector(int *out, long bits) { out[0] = ((Pair)bits)[0], out[1] = Pair(bits)[1]; }
+
+template <class T> __device__ T &&passed_on(T &value) { return static_cast<T &&>(value); }
+
+// run: forwarded_pointer 1 1 buffer:int:zeros=2
+// gives: out: 1 1
+__global__ void forwarded_pointer(int *out) {
+    int *pointer = out, other = 0, &&chosen = *out ? passed_on(other) : passed_on(out[1]);
+    int *&&same = passed_on(pointer);
+    out[0] = &same == &pointer, chosen = 1;
+}

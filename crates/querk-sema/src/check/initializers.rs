@@ -252,8 +252,17 @@ impl Checker<'_> {
             [only] if is_char_array(self.db, object.ty) && is_string(only.id) => {
                 return self.initialize(flat, object, only.id);
             }
+            [only] if self.is_cpp() && object.ty.is_record() && !is_string(only.id) => {
+                let operand = self.with_element(only, Self::operand_with_own_type);
+                match operand.and_then(|it| self.copy_from_list(object.ty, it, node)) {
+                    Some(copy) => copy,
+                    None => {
+                        return self.initialize_members(flat, object, (elements, operand), node);
+                    }
+                }
+            }
             _ if object.ty.is_aggregate() => {
-                return self.initialize_members(flat, object, elements, node);
+                return self.initialize_members(flat, object, (elements, None), node);
             }
             _ if object.ty.is_error() => self.missing(node),
             [] => self.zero(object.ty, node),
@@ -277,11 +286,12 @@ impl Checker<'_> {
         self.report(Code::ExcessInitializer, message, self.ast[element].node);
     }
 
+    /// `first` is the first element, if that has been checked.
     fn initialize_members(
         &mut self,
         flat: &mut Flattened,
         object: Subobject,
-        elements: &[Element],
+        (elements, mut first): (&[Element], Option<Operand>),
         node: NodeId,
     ) -> u64 {
         let mut path = CursorStack::from_slice(&[Cursor { object, index: 0 }]);
@@ -299,7 +309,9 @@ impl Checker<'_> {
                     };
                     Some(index)
                 }
-                _ => self.with_element(element, |it, id| it.initialize_next(flat, &mut path, id)),
+                _ => self.with_element(element, |it, id| {
+                    it.initialize_next(flat, &mut path, id, first.take())
+                }),
             };
             match outermost {
                 Some(index) => count = count.max(index + 1),
@@ -348,6 +360,7 @@ impl Checker<'_> {
         flat: &mut Flattened,
         path: &mut CursorStack,
         element: ast::ExprId,
+        operand: Option<Operand>,
     ) -> Option<u64> {
         let ast::Expr { kind, node } = self.ast[element];
         // Checked once, although its type is needed at every level.
@@ -373,7 +386,10 @@ impl Checker<'_> {
                     is_char_array(self.db, member.ty) || !member.ty.is_aggregate()
                 }
                 _ => {
-                    let value = *checked.get_or_insert_with(|| self.value(element));
+                    let value = *checked.get_or_insert_with(|| {
+                        let operand = operand.unwrap_or_else(|| self.operand(element));
+                        self.load(operand)
+                    });
                     !member.ty.is_aggregate()
                         || self.type_of(value) == member.ty
                         || self.type_of(value).is_error()
@@ -386,6 +402,10 @@ impl Checker<'_> {
                 continue;
             }
             match checked {
+                _ if let Some(operand) = operand => {
+                    let to = QualType { reference: member.reference, ..member.ty.into() };
+                    flat.push(self.db, member, self.member_value(operand, to, node));
+                }
                 Some(value) => flat.push(self.db, member, self.first_value(value, member)),
                 None => drop(self.initialize(flat, member, element)),
             }
@@ -450,7 +470,7 @@ impl Checker<'_> {
                 return None;
             };
             outermost = if rest.is_empty() {
-                self.initialize_next(flat, path, value)
+                self.initialize_next(flat, path, value, None)
             } else {
                 path.push(Cursor { object, index: 0 });
                 self.designate(flat, path, rest, value)

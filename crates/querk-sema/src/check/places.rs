@@ -59,7 +59,7 @@ impl Checker<'_> {
         QualType { space, is_const, is_volatile, ..ty.into() }
     }
 
-    fn single_value(&mut self, value: ExprId) -> Init {
+    pub(super) fn single_value(&mut self, value: ExprId) -> Init {
         Init {
             zero_fill: false,
             values: self.body.init_values.alloc(&[InitValue { offset: 0, value, bits: None }]),

@@ -404,8 +404,13 @@ impl Checker<'_> {
     }
 
     pub(super) fn return_statement(&mut self, value: Option<ast::ExprId>, node: NodeId) {
+        let value = value.map(|value| self.value(value));
+        self.emit_return(value, node);
+    }
+
+    pub(super) fn emit_return(&mut self, value: Option<ExprId>, node: NodeId) {
         let result = self.flow.result.unwrap_or(Type::ERROR);
-        let value = match value.map(|value| self.value(value)) {
+        let value = match value {
             Some(value) if result != Type::VOID => Some(self.coerce(value, result)),
             Some(value) => {
                 if self.type_of(value) != Type::VOID && !self.type_of(value).is_error() {

@@ -186,6 +186,7 @@ impl Parser<'_> {
             is_explicit: false,
             is_friend: false,
             is_mutable: false,
+            is_virtual: false,
             attributes: List::EMPTY,
             node: self.current_node(),
         }
@@ -278,7 +279,7 @@ impl Parser<'_> {
             sym::EXPLICIT => specifiers.is_explicit = true,
             sym::FRIEND => specifiers.is_friend = true,
             sym::MUTABLE => specifiers.is_mutable = true,
-            sym::VIRTUAL => self.beyond("virtual functions and bases"),
+            sym::VIRTUAL => specifiers.is_virtual = true,
             sym::AUTO | sym::REGISTER => {
                 let message =
                     format!("OpenCL C has no `{}` storage class", self.current.text(self.db));

@@ -1,4 +1,4 @@
-//! Classes with bases, members and bit-fields: where each part is, and what it holds.
+//! Classes with bases, members, bit-fields and virtual functions: where each part is, and what it holds.
 
 use fastrand::Rng;
 
@@ -25,6 +25,7 @@ struct Class {
     /// Its bases, theirs and so on, as often as each occurs.
     ancestors: Vec<usize>,
     members: Vec<Member>,
+    has_virtual_function: bool,
 }
 
 struct Member {
@@ -69,6 +70,12 @@ fn define(rng: &mut Rng, earlier: &[Class], text: &mut String) -> Class {
         1 => format!("    __device__ ~C{index}() {{}}\n"),
         _ => String::new(),
     };
+    class.has_virtual_function = rng.u8(..5) == 0;
+    if class.has_virtual_function {
+        body += &format!(
+            "    __device__ virtual int at(void *whole) {{ return {index}000 + ((char *)this - (char *)whole); }}\n"
+        );
+    }
     for nth in 0..pick(rng, &[0, 0, 1, 2, 3, 5]) {
         let (name, (ty, width)) = (format!("m{index}_{nth}"), pick(rng, &INTEGERS));
         let (declaration, kind) = match rng.u8(..10) {
@@ -119,6 +126,9 @@ fn exercise(rng: &mut Rng, classes: &[Class]) -> String {
         lines.push(format!(
             "note(&static_cast<C{index} &>(static_cast<C{base} &>(object)) == &object);"
         ));
+    }
+    for base in bases.iter().filter(|&&it| classes[it].has_virtual_function) {
+        lines.push(format!("note(static_cast<C{base} &>(object).at(&object));"));
     }
     let members: Vec<&Member> =
         bases.iter().chain([&index]).flat_map(|&it| &classes[it].members).collect();

@@ -97,6 +97,11 @@ fn deduced_classes_inherited_constructors_and_captured_packs() {
 }
 
 #[test]
+fn virtual_functions() {
+    check_file("cpp/virtuals.hip", FRONT_ENDS);
+}
+
+#[test]
 fn arrays_tuples_and_traits() {
     check_file("cpp/library.hip", FRONT_ENDS);
 }
@@ -277,7 +282,7 @@ fn runaway_templates_and_constants_stop_at_a_limit() {
 #[test]
 fn what_only_clang_has_gets_one_error() {
     let cases = [
-        ("struct A { __device__ virtual int f() { return 1; } };", "*out = A().f();"),
+        ("struct A {}; struct B : public virtual A {};", "B b;"),
         (
             "#include <hipcub/hipcub.hpp>",
             "__shared__ hipcub::BlockScan<int, 64>::TempStorage room;",
@@ -348,6 +353,7 @@ fn what_would_get_another_meaning_is_refused() {
             "*out = sizeof(A<1L>);",
         ),
         ("constexpr int N = 1;", "constexpr int N = 2; struct A { int x = N; }; *out = A().x;"),
+        ("struct A { int x; };", "struct A { char x; }; struct B : A {}; *out = sizeof(B);"),
         ("namespace a { constexpr int n = 1; }", "int n = 2; { using a::n; *out = n; }"),
         ("__device__ int x;", "static int &r = x; *out = !r;"),
         ("struct A { __device__ A(int * = 0) {} };", "{ A(out); }"),

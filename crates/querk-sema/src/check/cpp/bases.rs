@@ -1,5 +1,7 @@
 //! Base subobjects: where the Itanium C++ ABI puts them, and the way from a class to one and back.
 
+use std::rc::Rc;
+
 use querk_base::{Code, Db};
 use querk_syntax::NodeId;
 
@@ -10,6 +12,15 @@ use crate::check::{Checker, Operand};
 use crate::qualified::Qualified;
 use crate::tree::{CompareOp, Expr, ExprId, ExprKind, PlaceId};
 use crate::types::{Field, Type, TypeKind};
+
+#[derive(Clone, Copy)]
+pub(super) struct Subobject {
+    pub(super) class: Qualified,
+    /// From the start of the whole object.
+    pub(super) offset: u64,
+    /// The position of the subobject whose direct base it is.
+    pub(super) derived: Option<usize>,
+}
 
 impl RecordBuilder {
     /// The first aligned offset after the data at which an object can be.
@@ -67,13 +78,31 @@ fn add_objects(
 }
 
 impl<'db> Checker<'db> {
-    /// An empty base takes no room, and the padding at the end of another may be used again.
-    pub(super) fn add_base(
+    /// A class with virtual functions starts with the address of their table. It shares that with its
+    /// first base that has one, which is therefore placed first.
+    pub(super) fn add_bases(
         &mut self,
         layout: &mut RecordBuilder,
-        base: &ClassLayout<'db>,
+        bases: &[Rc<ClassLayout<'db>>],
+        has_virtual_function: bool,
         node: NodeId,
     ) {
+        let primary = bases.iter().position(|it| it.is_dynamic);
+        let table = (has_virtual_function && primary.is_none()).then(|| self.table_field(0));
+        layout.record.size = table.map_or(0, |it| it.ty.ty.size(self.db));
+        let others = (0..bases.len()).filter(|&at| Some(at) != primary);
+        primary.into_iter().chain(others).for_each(|at| self.add_base(layout, &bases[at], node));
+        if let Some(primary) = primary {
+            layout.fields[..=primary].rotate_left(1);
+        } else if let Some(table) = table {
+            let natural = if layout.is_packed { 1 } else { table.ty.align(self.db) };
+            let align = self.pragmas.pack.map_or(natural, |pack| natural.min(pack.into()));
+            self.push_field(layout, Field { align, ..table }, node);
+        }
+    }
+
+    /// An empty base takes no room, and the padding at the end of another may be used again.
+    fn add_base(&mut self, layout: &mut RecordBuilder, base: &ClassLayout<'db>, node: NodeId) {
         // The attribute `packed` does not apply to a base.
         let natural = base.ty.align(self.db);
         let align = self.pragmas.pack.map_or(natural, |pack| natural.min(pack.into()));
@@ -92,19 +121,30 @@ impl<'db> Checker<'db> {
         layout.base_count += 1;
     }
 
+    /// An object of `class` and all its bases, each after the one whose direct base it is.
+    pub(super) fn subobjects(&mut self, class: Qualified, node: NodeId) -> Vec<Subobject> {
+        let (mut all, mut next) = (vec![Subobject { class, offset: 0, derived: None }], 0);
+        while let Some(&Subobject { class, offset, .. }) = all.get(next) {
+            if let Some(layout) = self.layout(class, node) {
+                let bases = layout.bases.iter().zip(fields_of(self.db, layout.ty));
+                all.extend(bases.map(|(&class, field)| Subobject {
+                    class,
+                    offset: offset + field.offset,
+                    derived: Some(next),
+                }));
+            }
+            next += 1;
+        }
+        all
+    }
+
     /// Where `base` is in an object of the class `derived`, if it is one of its bases.
     fn base_offset(&mut self, derived: Type, base: Type, node: NodeId) -> Option<u64> {
         let (class, wanted) = (class_of(self.db, derived)?, class_of(self.db, base)?);
         self.distance(derived, base, node).filter(|&steps| steps > 0)?;
-        let (mut offsets, mut pending) = (Vec::new(), vec![(class, 0)]);
-        while let Some((class, offset)) = pending.pop() {
-            if class == wanted {
-                offsets.push(offset);
-            } else if let Some(layout) = self.layout(class, node) {
-                let bases = layout.bases.iter().zip(fields_of(self.db, layout.ty));
-                pending.extend(bases.map(|(&base, field)| (base, offset + field.offset)));
-            }
-        }
+        let subobjects = self.subobjects(class, node).into_iter();
+        let mut offsets: Vec<u64> =
+            subobjects.filter(|it| it.class == wanted).map(|it| it.offset).collect();
         if offsets.len() > 1 {
             let message =
                 format!("`{}` has more than one base `{}`", self.show(derived), self.show(base));

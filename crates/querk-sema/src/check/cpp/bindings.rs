@@ -186,11 +186,11 @@ impl<'db> Checker<'db> {
             (Segment { name: get, arguments: None, node }, [Given::Operand(whole)]);
         if !decls.is_empty() {
             return Some((
-                self.call_best(segment, &decls, Some(&[index]), Some(whole), &[], node),
+                self.call_best(&[segment], &decls, Some(&[index]), Some(whole), &[], node),
                 declared,
             ));
         }
         self.add_associated(&mut decls, get, &givens, node);
-        Some((self.call_best(segment, &decls, Some(&[index]), None, &givens, node), declared))
+        Some((self.call_best(&[segment], &decls, Some(&[index]), None, &givens, node), declared))
     }
 }

@@ -174,7 +174,7 @@ impl<'db> Checker<'db> {
             self.distance(self.operand_type(this), Type::class(self.db, decls[0].site.scope), node)
                 .is_some()
         });
-        self.call_best(last, &decls, arguments.as_deref(), object, &givens, node)
+        self.call_best(path, &decls, arguments.as_deref(), object, &givens, node)
     }
 
     fn member_call(
@@ -192,7 +192,11 @@ impl<'db> Checker<'db> {
             return self.call_object(member, written, node);
         };
         let givens = self.givens(written);
-        self.call_best(segment, &decls, arguments.as_deref(), Some(object), &givens, node)
+        let path = match self.ast[callee].kind {
+            ast::ExprKind::MemberPath { path, .. } => &self.ast[path],
+            _ => std::slice::from_ref(&segment),
+        };
+        self.call_best(path, &decls, arguments.as_deref(), Some(object), &givens, node)
     }
 
     fn call_object(&mut self, object: Operand, written: &[ast::ExprId], node: NodeId) -> Operand {
@@ -216,16 +220,17 @@ impl<'db> Checker<'db> {
         })
     }
 
+    /// `path` is the callee's name as it is written.
     pub(super) fn call_best(
         &mut self,
-        name: Segment,
+        path: &[Segment],
         decls: &[Decl<'db>],
         written: Option<&[TemplateArgument]>,
         object: Option<Operand>,
         givens: &[Given],
         node: NodeId,
     ) -> Operand {
-        let sources = self.sources(givens);
+        let (name, sources) = (path[path.len() - 1], self.sources(givens));
         let receiver =
             object.map_or(Receiver::None, |object| Receiver::Object(self.source(object)));
         let request = CallRequest { written, givens, receiver, ..CallRequest::new(&sources, node) };
@@ -234,7 +239,8 @@ impl<'db> Checker<'db> {
             return Operand::Value(self.missing(node));
         };
         self.note_head(&head, name.node);
-        self.call_head(&head, object, givens, node)
+        let target = if path.len() > 1 { head.path } else { self.dynamic_target(&head, node) };
+        self.call_as_head(target, &head, object, givens, node)
     }
 
     /// Adds the functions that the classes and namespaces of the arguments' types offer.
@@ -319,6 +325,19 @@ impl<'db> Checker<'db> {
         givens: &[Given],
         node: NodeId,
     ) -> Operand {
+        let target = self.dynamic_target(head, node);
+        self.call_as_head(target, head, object, givens, node)
+    }
+
+    /// `target` is the function of `head`, or one that chooses among those that override it.
+    fn call_as_head(
+        &mut self,
+        target: Qualified,
+        head: &Head<'db>,
+        object: Option<Operand>,
+        givens: &[Given],
+        node: NodeId,
+    ) -> Operand {
         let Some(result) = self.result_of_call(head, object.is_some(), node) else {
             return Operand::Value(self.missing(node));
         };
@@ -349,7 +368,7 @@ impl<'db> Checker<'db> {
 
         let is_foldable = head.decl.specifiers.is_constexpr
             && arguments.iter().all(|&it| self.may_be_constant(it));
-        let call = self.plain_call(head.path, &arguments, result.ty, node);
+        let call = self.plain_call(target, &arguments, result.ty, node);
         if is_foldable {
             self.fold_if_constant(call);
         }

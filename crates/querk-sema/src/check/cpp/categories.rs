@@ -6,7 +6,6 @@ use querk_syntax::ast::{self, Reference, Segment};
 use querk_syntax::{NodeId, sym};
 
 use super::Checker;
-use super::classes::class_of;
 use super::lookup::Found;
 use crate::check::Operand;
 use crate::check::records::find_field;

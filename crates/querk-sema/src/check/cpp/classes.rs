@@ -103,23 +103,35 @@ impl<'db> Checker<'db> {
         Type::class(self.db, path)
     }
 
-    /// A local class's functions are checked apart from the function around them. They would take a
-    /// namespace's name for that function's own.
+    /// A local class's bases and functions are checked apart from the function around them, and the
+    /// latter lay the class out again. They would take a namespace's name for that function's own.
     fn refuse_captured_names(&mut self, class: &Class<'db>) {
-        let tokens = self.item.tokens(self.db);
-        for decl in class.members.iter().flat_map(ScopeEntry::decls) {
-            let statements = decl.body.iter().flat_map(|&body| &decl.ast[body]);
-            let initializer = decl.declarator.initializer.map(|it| decl.ast[it].node);
-            for node in statements.map(|&it| decl.ast[it].node).chain(initializer) {
-                let is_captured = |&name: &Name| {
-                    let is_variable =
-                        |it| matches!(it, Entity::Local { value: None, .. } | Entity::Reference(_));
-                    !self.visible.bindings(name).is_empty()
-                        && self.lookup(name).is_some_and(|it| !is_variable(it))
-                };
-                if tokens[node.tokens()].iter().any(is_captured) {
-                    self.beyond("local classes that use a local name which hides another", node);
-                }
+        let (ast, decls) =
+            (self.ast, class.members.iter().flat_map(ScopeEntry::decls).collect::<Vec<_>>());
+        let has_code =
+            decls.iter().any(|it| it.is_function() || it.declarator.initializer.is_some());
+        let mut nodes: Vec<NodeId> =
+            ast[class.tagged.bases].iter().map(|&it| ast[it].specifiers.node).collect();
+        for decl in &decls {
+            nodes.extend(decl.body.iter().flat_map(|&body| &ast[body]).map(|&it| ast[it].node));
+            nodes.extend(decl.declarator.initializer.map(|it| ast[it].node));
+            let tokens = &self.item.tokens(self.db)[decl.specifiers.node.tokens()];
+            // A member of a class may bring a constructor or a destructor.
+            let names_class = |name: &Name| matches!(self.lookup(*name), Some(Entity::Typedef(ty)) if class_of(self.db, ty.ty).is_some());
+            if has_code || tokens.iter().any(names_class) {
+                nodes.push(decl.specifiers.node);
+            }
+        }
+        for node in nodes {
+            let tokens = &self.item.tokens(self.db)[node.tokens()];
+            let is_captured = |&name: &Name| {
+                let is_variable =
+                    |it| matches!(it, Entity::Local { value: None, .. } | Entity::Reference(_));
+                !self.visible.bindings(name).is_empty()
+                    && self.lookup(name).is_some_and(|it| !is_variable(it))
+            };
+            if tokens.iter().any(is_captured) {
+                self.beyond("local classes that use a local name which hides another", node);
             }
         }
     }

@@ -39,7 +39,7 @@ impl<'db> Checker<'db> {
     pub(in crate::check) fn has_constructors(&mut self, ty: Type, node: NodeId) -> bool {
         class_of(self.db, ty)
             .and_then(|class| self.layout(class, node))
-            .is_some_and(|it| !it.constructors.is_empty())
+            .is_some_and(|it| !it.constructors.is_empty() || it.is_dynamic)
     }
 
     /// `T(a, b)`. With no arguments, what has no constructor of its own is zeroed.
@@ -289,7 +289,11 @@ impl<'db> Checker<'db> {
         }
 
         let made = layout.bases.iter().position(|&it| Some(it) == made_base).map_or(0, |at| at + 1);
-        let rest = Record { fields: record.fields[made..].into(), ..*record };
+        for &base in &record.fields[made..layout.bases.len()] {
+            self.initialize_field(class, &layout, base, &mentioned, node);
+        }
+        self.set_own_tables(class, node);
+        let rest = Record { fields: record.fields[layout.bases.len()..].into(), ..*record };
         self.initialize_fields(class, &layout, (&rest, 0), &mentioned, node);
     }
 
@@ -466,6 +470,27 @@ impl<'db> Checker<'db> {
         }
     }
 
+    /// `T{other}` is a copy, if `other` is a `T`.
+    pub(in crate::check) fn copy_from_list(
+        &mut self,
+        ty: Type,
+        only: Operand,
+        node: NodeId,
+    ) -> Option<ExprId> {
+        class_of(self.db, ty).and_then(|_| self.distance(self.operand_type(only), ty, node))?;
+        Some(self.construct(ty, &[Given::Operand(only)], true, node))
+    }
+
+    /// The value that an operand gives a member, or a reference that is one.
+    pub(in crate::check) fn member_value(
+        &mut self,
+        operand: Operand,
+        to: QualType,
+        node: NodeId,
+    ) -> ExprId {
+        self.pass(Given::Operand(operand), to, node)
+    }
+
     /// The feature that a list for an aggregate needs, if C's rules would misplace its values.
     fn unread_list(
         &mut self,
@@ -510,14 +535,6 @@ impl<'db> Checker<'db> {
             {
                 self.insist_on_no_narrowing(self.ast[written][0], ty);
                 return None;
-            }
-            // `T{other}` is a copy.
-            ast::ExprKind::InitializerList(written)
-                if class_of(self.db, ty).is_some()
-                    && let Some(only) = self.only_element(written) =>
-            {
-                let source = self.type_of_element(only)?;
-                (self.distance(source.ty.ty, ty, node).map(|_| written)?, true)
             }
             _ => return self.chosen_overload(initializer, ty),
         };

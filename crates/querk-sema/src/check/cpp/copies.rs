@@ -166,7 +166,8 @@ impl<'db> Checker<'db> {
         while let Some(&part) = parts.get(next) {
             next += 1;
             let Some(class) = class_of(self.db, part) else { continue };
-            if self.only_moves(copying, part, node) {
+            // The bytes of another object would bring its class along.
+            if self.only_moves(copying, part, node) || self.is_dynamic(part, node) {
                 return true;
             }
             for decl in self.special_members(copying, class, node) {
@@ -205,9 +206,11 @@ impl<'db> Checker<'db> {
         let Some(class) = class_of(self.db, ty) else { return false };
         let decls: Vec<_> =
             kinds.into_iter().flat_map(|kind| self.special_members(kind, class, node)).collect();
-        decls.iter().any(|decl| {
-            decl.initializer().is_none() && self.copied_parameter(decl, ty, node).is_some()
-        }) || self.parts(ty, node).iter().any(|part| self.provides_copies(part.ty.ty, node))
+        self.is_dynamic(ty, node)
+            || decls.iter().any(|decl| {
+                decl.initializer().is_none() && self.copied_parameter(decl, ty, node).is_some()
+            })
+            || self.parts(ty, node).iter().any(|part| self.provides_copies(part.ty.ty, node))
     }
 
     /// The bases and then the members. A union has none that could be copied by itself.
@@ -216,7 +219,10 @@ impl<'db> Checker<'db> {
             return Vec::new();
         };
         match layout.ty.kind(self.db) {
-            TypeKind::Record(record) if !record.id.is_union => record.fields.to_vec(),
+            TypeKind::Record(record) if !record.id.is_union => {
+                let table = layout.is_dynamic.then(|| self.table_field(0).name);
+                record.fields.iter().copied().filter(|it| Some(it.name) != table).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -332,6 +338,9 @@ impl<'db> Checker<'db> {
                 [Some(to), Some(from)] => self.copy_part(copying, to, from, kind, node),
                 _ => {}
             }
+        }
+        if let Some(class) = class_of(self.db, ty).filter(|_| copying == Copying::Construction) {
+            self.set_tables(class, to, node);
         }
         let address = self.load_local(to);
         self.sequence(mark, address, node)

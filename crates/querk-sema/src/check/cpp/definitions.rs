@@ -42,7 +42,7 @@ pub(crate) fn instance<'db>(
     Checker::for_cpp(db, near).check_instance(path, NodeId::default(), |it| it.finish_instance())
 }
 
-/// The function that calls through pointers of one type. `addressed` are all that they could lead to.
+/// `addressed` are the functions, and the tables of virtual ones, whose addresses the unit takes.
 pub(crate) fn dispatcher<'db>(
     db: &'db dyn Db,
     near: Item<'db>,
@@ -50,7 +50,14 @@ pub(crate) fn dispatcher<'db>(
     addressed: &[Qualified],
 ) -> Option<CheckedInstance<'db>> {
     let mut checker = Checker::for_cpp(db, near);
-    checker.check_dispatcher(path, super::dispatched_type(db, path)?, addressed)?;
+    match super::virtuals::dispatched_function(db, path) {
+        Some(function) => checker.check_virtual_dispatcher(path, function, addressed)?,
+        None => checker.check_dispatcher(
+            path,
+            super::function_pointers::dispatched_type(db, path)?,
+            addressed,
+        )?,
+    }
     Some(checker.finish_instance())
 }
 
@@ -101,6 +108,9 @@ impl<'db> Checker<'db> {
                 let ty = it.static_type(&decl);
                 it.define_variable(path, &decl, ty);
             })
+        } else if super::virtuals::owner_of_table(self.db, path).is_some() {
+            let definition = self.class(class, node)?;
+            run(self, &definition.site, &|it| it.check_table(class, definition.tagged.node))
         } else if class.is_type(self.db)
             && (path.with_arguments(self.db, None) == implicit_constructor(self.db, class, None)
                 || self.is_implicit_destructor(path, node))

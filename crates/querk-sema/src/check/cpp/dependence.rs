@@ -186,7 +186,9 @@ impl<'db> Checker<'db> {
         if name == path.name(self.db) {
             return Some(is_templated);
         }
-        let member = class.members.iter().find(|it| self.declared_by(it, name, node).is_some())?;
+        let member = class.members.iter().find(|it| {
+            self.declared_by(it, name, super::lookup::Wanted::Anything, node).is_some()
+        })?;
         match member.decls_named(name).next() {
             Some(decl) if is_templated && !decl.is_function() => {
                 self.within(&decl.site, node, |it| {

@@ -94,6 +94,7 @@ impl<'db> Checker<'db> {
 
     /// At the start of a destructor. The bases and members die like variables around its body.
     pub(super) fn adopt_parts(&mut self, class: Qualified, node: NodeId) {
+        self.set_own_tables(class, node);
         for part in self.parts(Type::class(self.db, class), node) {
             self.begin_life(Alive::Part(part), node);
         }
@@ -109,6 +110,9 @@ impl<'db> Checker<'db> {
     ) -> Operand {
         let object = self.object_before_member(base, is_arrow, node);
         let is_class = class_of(self.db, self.operand_type(object)).is_some();
+        if qualifier.is_empty() && self.is_dynamic(self.operand_type(object), node) {
+            self.beyond("virtual calls of destructors", node);
+        }
         let named =
             (is_class && !qualifier.is_empty()).then(|| self.resolve_scope(qualifier)).flatten();
         let object = match (self.object(object), named) {

@@ -9,7 +9,6 @@ use super::calls::Given;
 use super::classes::class_of;
 use super::lookup::Found;
 use super::overloads::{CallRequest, OverloadChoice};
-use super::ranks::ConversionSource;
 use crate::check::Operand;
 use crate::check::records::find_field;
 use crate::qualified::Qualified;
@@ -36,9 +35,7 @@ impl<'db> Checker<'db> {
         use ast::ExprKind as Syntax;
         let ast = self.ast;
         let ast::Expr { kind, node } = ast[id];
-        if let Some((_, operand)) = self.context_mut().peeked.take_if(|(peeked, _)| *peeked == id) {
-            return Some(operand);
-        }
+
         self.context_mut().node = node;
         Some(match kind {
             Syntax::Name(name) => self.path_operand(&[Segment { name, arguments: None, node }]),
@@ -122,25 +119,12 @@ impl<'db> Checker<'db> {
         self.element(Operand::Value(pointer), number, node)
     }
 
-    /// Checks an expression now for its type, and keeps the result for when it is next asked for.
-    pub(super) fn peek(&mut self, id: ast::ExprId) -> Option<ConversionSource> {
-        if matches!(
-            self.ast[id].kind,
-            ast::ExprKind::InitializerList(_) | ast::ExprKind::Designated { .. }
-        ) {
-            return None;
-        }
-        let operand = self.operand(id);
-        self.context_mut().peeked = Some((id, operand));
-        Some(self.source(operand))
-    }
-
-    /// As [`Self::peek`], for an element of a list. One that is an expansion is checked again later.
-    pub(super) fn type_of_element(&mut self, id: ast::ExprId) -> Option<ConversionSource> {
-        match self.ast[id].kind {
-            ast::ExprKind::Expansion { .. } => self.if_readable(|it| it.peek(id)),
-            _ if self.names_overloads(id) => None,
-            _ => self.peek(id),
+    /// Checks an expression, unless it has a meaning only once its type is known.
+    pub(in crate::check) fn operand_with_own_type(&mut self, id: ast::ExprId) -> Option<Operand> {
+        let is_designated = matches!(self.ast[id].kind, ast::ExprKind::Designated { .. });
+        match (!is_designated).then(|| self.given(id))? {
+            Given::Operand(operand) => Some(operand),
+            Given::List(_) => None,
         }
     }
 

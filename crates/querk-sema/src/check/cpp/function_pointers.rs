@@ -16,7 +16,9 @@ use super::ranks::ConversionSource;
 use crate::check::{Checker, Operand};
 use crate::heads::{FunctionAttributes, Param, Signature};
 use crate::qualified::{Kind, Qualified, TemplateArgument};
-use crate::tree::{CallTarget, Callee, CompareOp, ExprId, ExprKind, Home, IfArm, StmtKind};
+use crate::tree::{
+    CallTarget, Callee, CompareOp, ExprId, ExprKind, Home, IfArm, LocalId, StmtKind,
+};
 use crate::types::{FunctionType, QualType, Type};
 
 const DISPATCHER: &str = "(call through a pointer)";
@@ -27,8 +29,13 @@ fn dispatcher(db: &dyn Db, pointer: Type) -> Qualified {
     Qualified::GLOBAL.child(db, Name::new(db, DISPATCHER), Kind::function(&[]), Some(&[pointer]))
 }
 
-/// The type of the pointers that `path` takes, if it is a dispatcher.
-pub(crate) fn dispatched_type(db: &dyn Db, path: Qualified) -> Option<Type> {
+/// For calls through a pointer, or of a virtual function. Its body depends on the whole unit.
+pub(crate) fn is_dispatcher(db: &dyn Db, path: Qualified) -> bool {
+    dispatched_type(db, path).is_some() || super::virtuals::dispatched_function(db, path).is_some()
+}
+
+/// The type of the pointers that `path` takes, if it is a dispatcher for those.
+pub(super) fn dispatched_type(db: &dyn Db, path: Qualified) -> Option<Type> {
     match *path.arguments(db) {
         [TemplateArgument::Type(pointer)] if path.name(db).text(db) == DISPATCHER => {
             Some(pointer.ty)
@@ -301,21 +308,14 @@ impl<'db> Checker<'db> {
         let (FunctionType { result, params, .. }, node) =
             (pointer.callee(self.db)?, NodeId::default());
         let this = self.object_parameter(pointer);
-        let types = this.into_iter().chain([pointer]).chain(params.iter().map(|it| it.ty));
-        let params: Box<[Param]> =
-            types.map(|ty| Param { name: None, ty: self.complete(ty).into(), node }).collect();
-        for param in &params {
-            let local = self.declare_parameter(param);
-            // The callee gets the very object that the caller will destroy.
-            self.body.locals[local].home = Home::Argument;
-            self.body.params.push(local);
-        }
-        let mut passed_on = self.body.params.clone();
+        let types: Vec<Type> =
+            this.into_iter().chain([pointer]).chain(params.iter().map(|it| it.ty)).collect();
+        let mut passed_on = self.begin_dispatcher(path, &types, *result);
         let (selector, result) =
-            (passed_on.remove(this.is_some().into()), self.set_result(*result).ty);
-        for &target in addressed {
+            (passed_on.remove(this.is_some().into()), self.complete(result.ty));
+        for &address in addressed {
             let head = self
-                .head_of(target, node)
+                .head_of(address, node)
                 .filter(|it| self.pointer_type_of(it, node) == Some(pointer));
             let Some(head) = head else { continue };
             // A closure without captures never looks at itself.
@@ -327,22 +327,39 @@ impl<'db> Checker<'db> {
                 .into_iter()
                 .chain(passed_on.iter().map(|&it| self.load_local(it)))
                 .collect();
-            let (mark, call) =
-                (self.statements.len(), self.plain_call(target, &arguments, result, node));
-            if result == Type::VOID {
-                self.emit(StmtKind::Expr(call), node);
-            }
-            self.emit(StmtKind::Return((result != Type::VOID).then_some(call)), node);
-            let (given, own) =
-                (self.load_local(selector), self.constant(target.address(self.db)?, pointer, node));
-            let condition =
-                self.add(ExprKind::Compare(CompareOp::Eq, given, own), Type::BOOL, node);
-            let arm = IfArm { condition, body: self.take_statements(mark) };
-            let arms = self.body.arms.alloc(&[arm]);
-            self.emit(StmtKind::If { arms, otherwise: List::EMPTY }, node);
+            let (target, selector) = (self.dynamic_target(&head, node), self.load_local(selector));
+            let call = self.plain_call(target, &arguments, result, node);
+            self.add_dispatch(selector, address, call)?;
         }
-        self.function_statements(List::EMPTY);
-        let (name, attributes) = (path.name(self.db), FunctionAttributes::default());
+        self.end_dispatcher();
+        Some(())
+    }
+
+    /// Gives the parameters.
+    pub(super) fn begin_dispatcher(
+        &mut self,
+        path: Qualified,
+        types: &[Type],
+        result: QualType,
+    ) -> Vec<LocalId> {
+        // Like an instance of a template, it sees every class of the unit.
+        self.context_mut().site.push(super::ContextKind::Argument(
+            querk_syntax::sym::EMPTY,
+            TemplateArgument::Entity(path),
+        ));
+        let node = NodeId::default();
+        let params: Box<[Param]> = types
+            .iter()
+            .map(|&ty| Param { name: None, ty: self.complete(ty).into(), node })
+            .collect();
+        for param in &params {
+            let local = self.declare_parameter(param);
+            // The callee gets the very object that the caller will destroy.
+            self.body.locals[local].home = Home::Argument;
+            self.body.params.push(local);
+        }
+        let (name, attributes, result) =
+            (path.name(self.db), FunctionAttributes::default(), self.set_result(result).ty);
         self.prototypes.push(Signature {
             name,
             key: path.into(),
@@ -351,7 +368,41 @@ impl<'db> Checker<'db> {
             attributes,
             node,
         });
+        self.body.params.clone()
+    }
+
+    /// Emits `if (selector == &key) return call;`
+    pub(super) fn add_dispatch(
+        &mut self,
+        selector: ExprId,
+        key: Qualified,
+        call: ExprId,
+    ) -> Option<()> {
+        let (mark, node) = (self.statements.len(), NodeId::default());
+        self.emit_return(Some(call), node);
+        let address = self.constant(key.address(self.db)?, self.type_of(selector), node);
+        let condition =
+            self.add(ExprKind::Compare(CompareOp::Eq, selector, address), Type::BOOL, node);
+        let arm = IfArm { condition, body: self.take_statements(mark) };
+        let arms = self.body.arms.alloc(&[arm]);
+        self.emit(StmtKind::If { arms, otherwise: List::EMPTY }, node);
         Some(())
+    }
+
+    /// A call of any other address fails the launch, where there is a runtime to tell.
+    pub(super) fn end_dispatcher(&mut self) {
+        let (name, node) = (Name::new(self.db, "__trap"), NodeId::default());
+        let decls = self.functions_anywhere(Qualified::GLOBAL, name, node);
+        let failure = self.call_best(
+            &[ast::Segment { name, arguments: None, node }],
+            &decls,
+            None,
+            None,
+            &[],
+            node,
+        );
+        self.discard(failure);
+        self.function_statements(List::EMPTY);
     }
 
     /// Of a function that may be only declared.

@@ -475,7 +475,7 @@ impl ConstexprMachine<'_, '_> {
         let db = self.checker.db;
         let (mut arguments, mut path) =
             (arguments?, key.qualified(db).ok_or(ConstexprStop::NotConstant)?);
-        if let Some(pointer) = super::dispatched_type(db, path) {
+        if let Some(pointer) = super::function_pointers::dispatched_type(db, path) {
             let address =
                 read_bits(&arguments.remove(pointer.as_member_pointer(db).is_some().into()));
             path = Qualified::at_address(db, address).ok_or(ConstexprStop::NotConstant)?;

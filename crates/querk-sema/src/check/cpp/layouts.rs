@@ -34,6 +34,8 @@ pub(super) struct ClassLayout<'db> {
     /// It is plain old data as C++03 has it, so the padding at its end is its own.
     is_plain: bool,
     is_packed: bool,
+    /// It has virtual functions, and so starts with the address of a table.
+    pub(super) is_dynamic: bool,
     /// It has no data, so as a base it takes no room.
     pub(super) is_empty: bool,
     /// Where the members of a derived class may start.
@@ -120,7 +122,7 @@ impl<'db> Checker<'db> {
         };
         let attributes = self.layout_attributes(&[tagged.attributes]);
         let mut fields = self.start_record(id, attributes, node);
-        bases.iter().for_each(|base| self.add_base(&mut fields, base, node));
+        self.add_bases(&mut fields, bases, tagged.traits.has_virtual_function, node);
         for member in class.members.iter().filter(|member| member.templates.is_empty()) {
             let is_data =
                 |decl: Decl<'db>| !decl.is_function() && decl.specifiers.storage.is_none();
@@ -207,7 +209,10 @@ fn describe<'db>(
         data.clone().filter_map(|it| it.declarator.name.zip(it.declarator.initializer)).collect();
     let mutable: Vec<_> =
         data.filter(|it| it.specifiers.is_mutable).filter_map(|it| it.declarator.name).collect();
+    let is_dynamic = class.tagged.traits.has_virtual_function
+        || parts[..bases.len()].iter().any(|it| it.is_dynamic);
     let needs_construction = parts.iter().any(|it| it.needs_construction)
+        || is_dynamic
         || !has_implicit_default
         || !defaults.is_empty();
     let has_mutable = !mutable.is_empty() || parts.iter().any(|it| it.has_mutable);
@@ -215,7 +220,7 @@ fn describe<'db>(
     // Nothing knows which member of a union is alive.
     let needs_destruction = traits.provides_destructor
         || class.tagged.kind != TagKind::Union && parts.iter().any(|it| it.needs_destruction);
-    let is_plain = !(traits.hides_data || traits.provides_special_member)
+    let is_plain = !(traits.hides_data || is_dynamic || traits.provides_special_member)
         && bases.is_empty()
         && defaults.is_empty()
         && fields_of(db, ty).iter().all(|field| field.ty.reference.is_none())
@@ -233,6 +238,7 @@ fn describe<'db>(
         has_mutable,
         is_plain,
         data_size,
+        is_dynamic,
         is_empty: false,
         is_packed: false,
     }

@@ -55,9 +55,13 @@ fn merge<'db>(found: &mut Option<Found<'db>>, new: Option<Found<'db>>) {
 
 impl<'db> Checker<'db> {
     pub(super) fn find(&mut self, name: Name, node: NodeId) -> Option<Found<'db>> {
+        self.find_as(name, Wanted::Anything, node)
+    }
+
+    fn find_as(&mut self, name: Name, wanted: Wanted, node: NodeId) -> Option<Found<'db>> {
         match self.lookup(name) {
             Some(Entity::Typedef(ty)) => return Some(Found::Type(ty)),
-            Some(_) if self.context().wanted != Wanted::Anything => {}
+            Some(_) if wanted != Wanted::Anything => {}
             Some(Entity::Constant(ty, bits)) => return Some(Found::Constant(ty, bits)),
             Some(Entity::Broken) => return Some(Found::Broken),
             Some(_) => return Some(Found::Local),
@@ -78,7 +82,7 @@ impl<'db> Checker<'db> {
                     return Some(self.found_for(name, argument, node));
                 }
                 ContextKind::Class(class) => {
-                    if let Some(found) = self.find_in_lineage(class, name, node, None) {
+                    if let Some(found) = self.find_in_lineage(class, name, wanted, node, None) {
                         return Some(found);
                     }
                 }
@@ -95,7 +99,7 @@ impl<'db> Checker<'db> {
         if declared.is_some() || bindings.is_empty() {
             return declared;
         }
-        self.find_outwards(|it, namespace| it.find_among(bindings, namespace, name, node))
+        self.find_outwards(|it, namespace| it.find_among(bindings, namespace, name, wanted, node))
     }
 
     /// Whether this item declares `name` further on than `node`, as `int a = b, b;` does.
@@ -150,13 +154,14 @@ impl<'db> Checker<'db> {
         &mut self,
         namespace: Qualified,
         name: Name,
+        wanted: Wanted,
         node: NodeId,
     ) -> Option<Found<'db>> {
         let bindings = self.visible.bindings(name);
         let (mut searched, mut next, mut found) = (vec![namespace], 0, None);
         while let Some(&namespace) = searched.get(next).filter(|_| !bindings.is_empty()) {
             next += 1;
-            match self.find_among(bindings, namespace, name, node) {
+            match self.find_among(bindings, namespace, name, wanted, node) {
                 None => {
                     let mut used = self.used_namespaces(namespace);
                     used.retain(|it| !searched.contains(it));
@@ -205,11 +210,12 @@ impl<'db> Checker<'db> {
     }
 
     /// What `name` is in `namespace`, by these of its declarations.
-    pub(super) fn find_among(
+    fn find_among(
         &mut self,
         bindings: &[Declarer<'db>],
         namespace: Qualified,
         name: Name,
+        wanted: Wanted,
         node: NodeId,
     ) -> Option<Found<'db>> {
         let db = self.db;
@@ -220,7 +226,7 @@ impl<'db> Checker<'db> {
                 return Some(Found::Namespace(namespace.child(db, name, Kind::Namespace, None)));
             } else if within != namespace.key() {
                 continue;
-            } else if binding.kind == NameKind::Host && self.context().wanted == Wanted::Anything {
+            } else if binding.kind == NameKind::Host && wanted == Wanted::Anything {
                 merge(&mut found, Some(Found::HostFunction));
             }
             if !is_at_namespace_scope(binding)
@@ -230,7 +236,7 @@ impl<'db> Checker<'db> {
             }
             let is_own_alias = binding.item == self.item && binding.kind == NameKind::Using;
             let entry = self.entry_of(binding.item).filter(|_| !is_own_alias);
-            let declared = entry.and_then(|entry| self.declared_by(&entry, name, node));
+            let declared = entry.and_then(|entry| self.declared_by(&entry, name, wanted, node));
             if !parse(db, binding.item).errors.is_empty() {
                 // What cannot be read is the host's, unless it is plainly what is meant.
                 if declared.is_some() || binding.item.key(db).kind == ItemKind::Function {
@@ -260,7 +266,7 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Vec<Decl<'db>> {
         let bindings = declarers(self.db, self.item.unit(self.db), name);
-        match self.find_among(bindings, namespace, name, node) {
+        match self.find_among(bindings, namespace, name, Wanted::Anything, node) {
             Some(Found::Functions(decls, _)) => decls,
             _ => Vec::new(),
         }
@@ -278,7 +284,7 @@ impl<'db> Checker<'db> {
         name: Name,
         node: NodeId,
     ) -> Option<Found<'db>> {
-        self.find_in_lineage(path, name, node, Some(&mut Vec::new()))
+        self.find_in_lineage(path, name, Wanted::Anything, node, Some(&mut Vec::new()))
     }
 
     /// A base that several others share is `searched` only once. There is no such list yet for an
@@ -287,6 +293,7 @@ impl<'db> Checker<'db> {
         &mut self,
         path: Qualified,
         name: Name,
+        wanted: Wanted,
         node: NodeId,
         searched: Option<&mut Vec<Qualified>>,
     ) -> Option<Found<'db>> {
@@ -296,7 +303,7 @@ impl<'db> Checker<'db> {
         let class = self.class(path, node)?;
         let mut found = self.find_captured(path, name, node);
         for member in &class.members {
-            merge(&mut found, self.declared_by(member, name, node));
+            merge(&mut found, self.declared_by(member, name, wanted, node));
         }
         found.or_else(|| {
             let searched = match searched {
@@ -312,7 +319,7 @@ impl<'db> Checker<'db> {
                     return None;
                 }
                 searched.push(base);
-                self.deeper(|it| it.find_in_lineage(base, name, node, Some(searched)))
+                self.deeper(|it| it.find_in_lineage(base, name, wanted, node, Some(searched)))
             })
         })
     }
@@ -321,6 +328,7 @@ impl<'db> Checker<'db> {
         &mut self,
         entry: &ScopeEntry<'db>,
         name: Name,
+        wanted: Wanted,
         node: NodeId,
     ) -> Option<Found<'db>> {
         let ast = entry.ast;
@@ -355,7 +363,7 @@ impl<'db> Checker<'db> {
         let needed =
             if storage == Some(Storage::Typedef) { Wanted::Scope } else { Wanted::Anything };
         Some(match decl.template {
-            _ if self.context().wanted < needed => return None,
+            _ if wanted < needed => return None,
             Some(_) if storage == Some(Storage::Typedef) => Found::AliasTemplate(decl),
             None if storage == Some(Storage::Typedef) => {
                 let ty = self.within(&decl.site, node, |it| Some(it.aliased_type(&decl)));
@@ -440,13 +448,6 @@ impl<'db> Checker<'db> {
         self.find_last_as(path, Wanted::Anything)
     }
 
-    fn wanting<T>(&mut self, wanted: Wanted, find: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.context_mut().wanted, wanted);
-        let found = find(self);
-        self.context_mut().wanted = outer;
-        found
-    }
-
     fn find_last_as(&mut self, path: &[Segment], last: Wanted) -> Result<Found<'db>, usize> {
         let wanted = |index: usize| if index + 1 == path.len() { last } else { Wanted::Scope };
         let mut found = match path[0] {
@@ -457,24 +458,31 @@ impl<'db> Checker<'db> {
             Segment { name: sym::DECLTYPE, arguments: Some(operand), .. } => {
                 Found::Type(self.decltype(self.ast[operand][0]))
             }
-            Segment { name, node, .. } => {
-                self.wanting(wanted(0), |it| it.find(name, node)).ok_or(0usize)?
-            }
+            Segment { name, node, .. } => self.find_as(name, wanted(0), node).ok_or(0usize)?,
         };
         for (index, pair) in path.windows(2).enumerate() {
             let (outer, Segment { name, node, .. }) =
                 (self.with_arguments(found, pair[0]), pair[1]);
             let scope = self.scope_of(outer, pair[0]);
-            let member = self.wanting(wanted(index + 1), |it| match scope {
+            let member = match scope {
                 None => Some(Found::Broken),
                 Some(scope) if scope.is_namespace(self.db) => {
-                    it.find_in_namespace(scope, name, node)
+                    self.find_in_namespace(scope, name, wanted(index + 1), node)
                 }
                 Some(scope) => {
-                    it.insist_on_access(scope, name, node);
-                    it.enumerator(scope, name, node).or_else(|| it.find_in_class(scope, name, node))
+                    self.insist_on_access(scope, name, node);
+                    let enumerator = self.enumerator(scope, name, node);
+                    enumerator.or_else(|| {
+                        self.find_in_lineage(
+                            scope,
+                            name,
+                            wanted(index + 1),
+                            node,
+                            Some(&mut Vec::new()),
+                        )
+                    })
                 }
-            });
+            };
             found = member.ok_or(index + 1)?;
         }
         Ok(found)

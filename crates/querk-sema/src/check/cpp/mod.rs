@@ -51,6 +51,7 @@ mod templates;
 mod temporaries;
 mod traits;
 mod variables;
+mod virtuals;
 
 use std::rc::Rc;
 
@@ -63,12 +64,12 @@ pub(super) use self::bit_fields::BitFieldRun;
 use self::classes::Class;
 pub(crate) use self::definitions::{CheckedInstance, dispatcher, instance};
 use self::enums::Enumeration;
-pub(crate) use self::function_pointers::dispatched_type;
+pub(crate) use self::function_pointers::is_dispatcher;
 use self::heads::Head;
 pub(crate) use self::host::{LaunchSite, Launches, Missing, cut_short_message};
 use self::layouts::ClassLayout;
 use self::lifetimes::Lifetimes;
-use self::lookup::{Found, Wanted};
+use self::lookup::Found;
 pub(crate) use self::notes::{facts, file_scope_meaning, own_functions};
 pub(super) use self::ordering::is_made_up;
 pub(super) use self::packs::Element;
@@ -208,11 +209,8 @@ pub(super) struct CppState<'db> {
     pub(super) owner: Name,
     /// What is being checked, for the errors of a class that is completed on the way.
     pub(super) node: NodeId,
-    wanted: Wanted,
     this: Option<LocalId>,
     returns: Returns<'db>,
-    /// An expression that was checked early for its type, and is not to be checked again.
-    pub(super) peeked: Option<(ast::ExprId, Operand)>,
 
     /// For each call of a constructor, the expression that takes its temporary's address.
     constructions: FxHashMap<ExprId, ExprId>,
@@ -245,9 +243,9 @@ impl<'db> CppState<'db> {
             tables,
             owner,
             node: NodeId::default(),
-            wanted: Wanted::Anything,
+
             this: None,
-            peeked: None,
+
             returns: Returns::Unknown,
 
             constructions: FxHashMap::default(),

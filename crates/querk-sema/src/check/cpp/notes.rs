@@ -54,7 +54,7 @@ pub(crate) fn file_scope_meaning<'db>(
     }
     let mut checker = Checker::for_cpp(db, item);
     let (entry, node) = (checker.entry_of(item)?, NodeId::default());
-    let meaning = match checker.declared_by(&entry, name, node)? {
+    let meaning = match checker.declared_by(&entry, name, super::lookup::Wanted::Anything, node)? {
         Found::Type(ty) => return Some(checker.meaning_of_type(name, node, ty)),
         Found::ClassTemplate(path) => Meaning::Tag(TagKind::Struct, Type::class(db, path)),
         Found::Constant(ty, value) => Meaning::Enumerator { ty, value },

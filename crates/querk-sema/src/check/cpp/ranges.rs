@@ -117,9 +117,9 @@ impl<'db> Checker<'db> {
             let result = if decls.is_empty() {
                 self.add_associated(&mut decls, segment.name, &[Given::Operand(object)], node);
                 decls.first()?;
-                self.call_best(segment, &decls, None, None, &[Given::Operand(object)], node)
+                self.call_best(&[segment], &decls, None, None, &[Given::Operand(object)], node)
             } else {
-                self.call_best(segment, &decls, None, Some(object), &[], node)
+                self.call_best(&[segment], &decls, None, Some(object), &[], node)
             };
             let (start, ty) = (self.statements.len(), self.operand_type(result));
             let iterator = self.convert_implicitly(result, ty, node);

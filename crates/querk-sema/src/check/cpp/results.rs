@@ -44,6 +44,7 @@ struct ReturnedVariable {
 
 impl<'db> Checker<'db> {
     pub(super) fn cpp_return(&mut self, value: Option<ast::ExprId>, node: NodeId) {
+        let given = value.map(|value| self.given(value));
         let result = match self.context().returns.clone() {
             Returns::Known(result) => result,
             Returns::Unknown => Type::ERROR.into(),
@@ -63,16 +64,22 @@ impl<'db> Checker<'db> {
             Returns::Deduced(decl) => {
                 let nothing =
                     ConversionSource { ty: Type::VOID.into(), is_lvalue: false, is_null: false };
-                let source = value.map_or(Some(nothing), |value| self.peek(value));
+                let source = given.map_or(Some(nothing), |given| self.sources(&[given])[0]);
                 let (specifiers, declarator, derivations) = self.result_syntax(&decl);
                 let result =
                     self.deduced_type(Pattern { specifiers, derivations }, declarator, source);
                 self.set_result(result)
             }
         };
-        match value.filter(|_| result.ty != Type::VOID) {
-            Some(value) => self.return_value(value, result, node),
-            None => self.return_statement(value, node),
+        match value.zip(given) {
+            Some((written, given)) if result.ty != Type::VOID => {
+                self.return_value(written, given, result, node)
+            }
+            Some((_, Given::Operand(operand))) => {
+                let value = self.load(operand);
+                self.emit_return(Some(value), node);
+            }
+            _ => self.return_statement(value, node),
         }
     }
 
@@ -85,8 +92,7 @@ impl<'db> Checker<'db> {
     }
 
     /// The result is made first, then the temporaries die, and then the variables.
-    fn return_value(&mut self, written: ast::ExprId, result: QualType, node: NodeId) {
-        let given = self.given(written);
+    fn return_value(&mut self, written: ast::ExprId, given: Given, result: QualType, node: NodeId) {
         let variable = self.returned_variable(written, given, result);
         let ReturnedVariables { in_scope, passed_over, .. } = &mut self.context_mut().returned;
         passed_over.extend(in_scope.iter().filter(|&&it| Some(it) != variable));

@@ -115,13 +115,15 @@ impl<'db> Checker<'db> {
         self.derive(base, declarator, pattern.derivations)
     }
 
-    /// The complete type of a variable, in its address space unless that is the default.
+    /// The complete type of a variable, in its address space unless that is the default. It comes
+    /// with its initialiser if that had to be checked for an `auto`.
     pub(super) fn variable_type(
         &mut self,
         specifiers: &'db Specifiers,
         base: Option<QualType>,
         declarator: &'db Declarator,
-    ) -> QualType {
+    ) -> (QualType, Option<Operand>) {
+        let mut checked = None;
         let mut ty = match base {
             Some(base) => self.declared_type(base, declarator),
             None if let Some(template) = self.bare_template(specifiers) => {
@@ -136,7 +138,12 @@ impl<'db> Checker<'db> {
                 self.decltype_of_initializer(self.unwrapped(initializer))
             }
             None => {
-                let source = declarator.initializer.and_then(|it| self.peek(self.unwrapped(it)));
+                checked =
+                    declarator.initializer.and_then(|it| match self.ast[self.unwrapped(it)].kind {
+                        ast::ExprKind::InitializerList(_) => None,
+                        _ => Some(self.operand(self.unwrapped(it))),
+                    });
+                let source = checked.map(|it| self.source(it));
                 self.deduced_type(
                     Pattern { specifiers, derivations: &self.ast[declarator.derivations] },
                     declarator,
@@ -153,7 +160,7 @@ impl<'db> Checker<'db> {
         if let Some(align) = self.layout_attributes(&attributes).align {
             ty.align_log2 = Some(align.max(ty.align(self.db)).ilog2() as u8);
         }
-        ty
+        (ty, checked)
     }
 
     /// None if each declarator's initialiser decides its type.
@@ -191,7 +198,7 @@ impl<'db> Checker<'db> {
                 self.declarator(name, specifiers, base, declarator);
                 continue;
             }
-            let ty = self.variable_type(specifiers, base, declarator);
+            let (ty, checked) = self.variable_type(specifiers, base, declarator);
             let is_open = matches!(ty.ty.kind(self.db), TypeKind::Array { len: None, .. })
                 && (declarator.initializer.is_some()
                     || specifiers.storage == Some(Storage::Extern));
@@ -210,7 +217,7 @@ impl<'db> Checker<'db> {
                 self.static_local(name, ty, declarator);
                 continue;
             } else {
-                self.automatic_variable(name, ty, declarator, specifiers.is_constexpr)
+                self.automatic_variable(name, (ty, checked), declarator, specifiers.is_constexpr)
             };
             let attributes = [specifiers.attributes, declarator.attributes];
             // `[[maybe_unused]]` is not kept, and a template may use a variable in only some instances.
@@ -271,17 +278,14 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn emit_declaration(&mut self, local: LocalId, value: crate::tree::ExprId) {
-        let values = self.body.init_values.alloc(&[InitValue { offset: 0, value, bits: None }]);
-        self.emit(
-            StmtKind::Declare { local, init: Some(Init { zero_fill: false, values }) },
-            self.body[local].node,
-        );
+        let init = Some(self.single_value(value));
+        self.emit(StmtKind::Declare { local, init }, self.body[local].node);
     }
 
     pub(super) fn automatic_variable(
         &mut self,
         name: Name,
-        ty: QualType,
+        (ty, checked): (QualType, Option<Operand>),
         declarator: &Declarator,
         is_constexpr: bool,
     ) -> LocalId {
@@ -289,6 +293,18 @@ impl<'db> Checker<'db> {
         let id = self.declare_local(name, ty, node);
         let start = self.statements.len();
         match declarator.initializer {
+            Some(initializer) if let Some(operand) = checked => {
+                let (is_direct, node) =
+                    (self.unwrapped(initializer) != initializer, self.ast[initializer].node);
+                let value = match ty.reference {
+                    Some(_) => self.bind_reference(operand, ty, node),
+                    None => {
+                        self.convert_operand(operand, ty.ty, is_direct && ty.ty.is_record(), node)
+                    }
+                };
+                let init = self.single_value(value);
+                self.initialize_local(id, init);
+            }
             Some(initializer) if ty.reference.is_some() => {
                 let pointer = self.whole_value(ty, initializer);
                 self.emit_declaration(id, pointer);

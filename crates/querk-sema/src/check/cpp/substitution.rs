@@ -36,7 +36,7 @@ impl<'db> Checker<'db> {
         let (mark, had_errors) = (self.problems.len(), self.body.has_errors);
         let result = work(self).filter(|_| !self.has_errors_since(mark));
         self.problems.truncate(mark);
-        (self.body.has_errors, self.context_mut().peeked) = (had_errors, None);
+        self.body.has_errors = had_errors;
         result
     }
 
@@ -111,12 +111,14 @@ impl<'db> Checker<'db> {
 
     /// Braces take a variable only if `to` holds all the values of its type.
     pub(super) fn insist_on_no_narrowing(&mut self, value: ast::ExprId, to: Type) {
-        let source = self.is_strict().then(|| self.peek(value)).flatten();
+        let operand = self.is_strict().then(|| self.operand_with_own_type(value)).flatten();
+        let source = operand.map(|it| self.source(it));
         let Some((from, to)) = source.and_then(|it| it.ty.ty.as_scalar().zip(to.as_scalar()))
         else {
             return;
         };
-        let is_constant = matches!(self.context().peeked, Some((_, Operand::Value(it))) if self.constant_bits(it).is_some());
+        let is_constant =
+            matches!(operand, Some(Operand::Value(it)) if self.constant_bits(it).is_some());
         let fits = match (from.is_float(), to.is_float()) {
             (true, false) => false,
             _ if is_constant || source.is_some_and(|it| it.ty.is_const) || from == to => true,

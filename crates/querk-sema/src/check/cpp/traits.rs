@@ -51,7 +51,7 @@ impl Checker<'_> {
                 let pair = class.zip(class_of(self.db, derived.ty)).filter(|_| !is_union(self));
                 pair.is_some_and(|(base, derived)| self.lineage(derived, node).contains(&base))
             }
-            ("is_trivially_destructible", []) => {
+            ("is_trivially_destructible", []) if !self.is_dynamic(ty.ty, node) => {
                 ty.ty != Type::VOID && !self.has_own_destruction(ty.ty, node)
             }
             ("is_trivially_copyable", []) => {
@@ -59,6 +59,12 @@ impl Checker<'_> {
                     && ty.reference.is_none()
                     && !self.has_own_destruction(ty.ty, node)
                     && !self.provides_copies(ty.ty, node)
+            }
+            ("is_constructible" | "is_trivially_destructible", _)
+                if self.is_dynamic(ty.ty, node) =>
+            {
+                self.beyond("this trait of a class with virtual functions", node);
+                false
             }
             ("is_constructible", _) => {
                 self.quietly(|it| it.try_construction(ty, rest, node)).is_some()

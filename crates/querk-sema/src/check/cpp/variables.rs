@@ -142,7 +142,7 @@ impl<'db> Checker<'db> {
 
     pub(super) fn static_type(&mut self, decl: &Decl<'db>) -> QualType {
         let base = self.shared_base(decl.specifiers);
-        let ty = self.variable_type(decl.specifiers, base, decl.declarator);
+        let (ty, _) = self.variable_type(decl.specifiers, base, decl.declarator);
         if ty.reference.is_some() {
             self.beyond("references outside functions", decl.declarator.node);
         }

@@ -25,6 +25,9 @@ impl Parser<'_> {
             while self.current.is_access_keyword() {
                 self.bump();
             }
+            if self.current == sym::VIRTUAL {
+                self.beyond("virtual bases");
+            }
             let (start, specifiers) = (self.position, self.specifiers(Attributes::new()));
             let packs = self.eat(sym::ELLIPSIS).then(|| self.expand_from(start));
             bases.push(
@@ -76,6 +79,7 @@ impl Parser<'_> {
         let tokens = &self.tokens[self.position..][..sketch.len];
         let head = &tokens[..sketch.body.unwrap_or(tokens.len())];
         traits.has_friends |= head.contains(&sym::FRIEND);
+        traits.has_virtual_function |= sketch.has_parameters && head.contains(&sym::VIRTUAL);
         let (Some(&(name, _)), Some(class)) = (sketch.names.first(), self.classes.last()) else {
             return;
         };
@@ -109,8 +113,6 @@ impl Parser<'_> {
         let head = &tokens[..sketch.body.unwrap_or(tokens.len())];
 
         let is_unneeded = match *tokens {
-            _ if head.contains(&sym::VIRTUAL) => false,
-
             [.., sym::DEFAULT | sym::DELETE, sym::SEMICOLON] => false,
             _ if sketch.has_parameters => !sketch.is_for_device && !head.contains(&sym::TYPEDEF),
             _ => tokens.contains(&sym::FRIEND) && !tokens.contains(&sym::L_BRACE),

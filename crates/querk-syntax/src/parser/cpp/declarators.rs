@@ -107,6 +107,12 @@ impl Parser<'_> {
         if self.eat(sym::ARROW) {
             function.result = Some(self.type_name());
         }
+        // Whether a function overrides another follows from its name and its parameters.
+        while self.current.is_identifier()
+            && matches!(self.current.text(self.db), "override" | "final")
+        {
+            self.bump();
+        }
         (qualifiers, reference)
     }
 

@@ -33,6 +33,7 @@ pub(super) fn feature_of(token: Name) -> Option<&'static str> {
         sym::ELLIPSIS => "parameter packs in this place",
         sym::NEW | sym::DELETE => "`new` and `delete`",
         sym::THROW | sym::TRY => "exceptions",
+        sym::NOEXCEPT => "the operator `noexcept`",
         sym::TYPEID | sym::DYNAMIC_CAST => "run-time type information",
         _ => return None,
     })

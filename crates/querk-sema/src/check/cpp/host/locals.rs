@@ -96,7 +96,7 @@ impl<'db> Checker<'db> {
             let ty = self.if_readable(|it| {
                 let ty = match specifiers.base {
                     _ if it.is_deduced(specifiers) => {
-                        it.variable_type(specifiers, None, declarator)
+                        it.variable_type(specifiers, None, declarator).0
                     }
                     _ => {
                         let base = it.base_type(specifiers);
@@ -118,7 +118,12 @@ impl<'db> Checker<'db> {
                     self.hide(name);
                     self.if_readable(|it| {
                         let ty = QualType { ty: it.complete(ty.ty), ..ty };
-                        Some(it.automatic_variable(name, ty, declarator, specifiers.is_constexpr))
+                        Some(it.automatic_variable(
+                            name,
+                            (ty, None),
+                            declarator,
+                            specifiers.is_constexpr,
+                        ))
                     });
                 }
                 ty => self.declare_typed(name, ty),
@@ -186,7 +191,9 @@ impl<'db> Checker<'db> {
     /// The type of each argument of a call, where it is known.
     pub(super) fn host_sources(&mut self, used: &HostUse) -> Option<Vec<Option<ConversionSource>>> {
         let source = |it: &mut Self, argument: ast::ExprId| {
-            it.if_readable(|it| it.peek(argument)).filter(|it| !it.ty.ty.is_error())
+            it.if_readable(|it| it.operand_with_own_type(argument))
+                .map(|operand| it.source(operand))
+                .filter(|it| !it.ty.ty.is_error())
         };
         let mut sources = Vec::new();
         for &argument in used.arguments.as_ref()? {
