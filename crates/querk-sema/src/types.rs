@@ -3,6 +3,8 @@
 //!
 //! Typedefs are resolved, an enum of C is its integer type, and `size_t` is `uint` or `ulong`.
 
+mod bits;
+mod callable;
 mod scalar;
 mod spelling;
 
@@ -10,6 +12,9 @@ use querk_base::Db;
 use querk_syntax::ast::{AccessQualifier, AddressSpace, Reference};
 use querk_syntax::{ItemKey, Name, NodeId};
 
+pub use self::bits::Bits;
+pub use self::callable::FunctionType;
+pub(crate) use self::callable::MemberPointer;
 pub use self::scalar::Scalar;
 use crate::qualified::Qualified;
 use crate::table::SemanticTables;
@@ -74,6 +79,8 @@ pub enum TypeKind {
     /// A struct or union by name only. A pointer to a tagged struct always points to this, which
     /// keeps types free of cycles; the place that it is dereferenced to has the `Record`.
     Incomplete(RecordId),
+    /// Only in C++. A pointer to it is a number.
+    Function(FunctionType),
     Image(ImageDim, AccessQualifier),
     Sampler,
     Event,
@@ -122,12 +129,25 @@ pub struct Record {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
-    /// None for an anonymous struct or union.
+    /// None for an anonymous struct or union. The bases of a class come first, named by their keys.
     pub name: Option<Name>,
     pub ty: QualType,
     pub offset: u64,
     /// What the layout used, after `packed` and `aligned`.
     pub align: u32,
+    /// For a bit-field, whose bytes start at `offset`.
+    pub bits: Option<Bits>,
+}
+
+impl Field {
+    /// The object itself, as if it were its own only part.
+    pub(crate) fn whole(name: Option<Name>, ty: Type) -> Field {
+        Field { name, ty: ty.into(), offset: 0, align: 1, bits: None }
+    }
+
+    fn value_size(&self, db: &dyn Db) -> u64 {
+        self.bits.map_or_else(|| self.ty.ty.value_size(db), |bits| bits.bytes.into())
+    }
 }
 
 /// A type with its qualifiers. Those of an array are those of its elements.
@@ -335,7 +355,7 @@ impl Type {
         Type::add(db, InternedType { kind: TypeKind::Scalar(underlying), enum_path: Some(path) })
     }
 
-    /// Whether it is an enum of C++. No other scalar is in the database's table.
+    /// Whether it is an enum or a pointer to a member. No other scalar is in the database's table.
     pub(crate) fn is_enum(self) -> bool {
         self.as_scalar().is_some() && self.index as usize >= BUILT_IN.len()
     }
@@ -432,7 +452,7 @@ impl Type {
     /// In bytes, and zero for an incomplete type.
     pub fn size(self, db: &dyn Db) -> u64 {
         match self.kind(db) {
-            TypeKind::Error | TypeKind::Void | TypeKind::Incomplete(_) => 0,
+            TypeKind::Error | TypeKind::Void | TypeKind::Incomplete(_) | TypeKind::Function(_) => 0,
             TypeKind::Scalar(scalar) | TypeKind::Atomic(scalar) => scalar.size().into(),
             TypeKind::Vector(scalar, lanes) => {
                 u64::from(scalar.size()) * u64::from(lanes.next_power_of_two())
@@ -441,6 +461,19 @@ impl Type {
             TypeKind::Array { element, len } => element.size(db) * len.unwrap_or(0),
             TypeKind::Record(record) => record.size,
             TypeKind::Image(..) | TypeKind::Sampler | TypeKind::Event => 4,
+        }
+    }
+
+    /// Up to the end of its last member. In C++ the padding after that, and the one byte of an
+    /// empty class, may hold other parts of a derived class.
+    pub fn value_size(self, db: &dyn Db) -> u64 {
+        match self.kind(db) {
+            TypeKind::Record(record) if !record.id.is_union => {
+                let sizes = record.fields.iter().map(|it| (it.offset, it.value_size(db)));
+                let ends = sizes.filter(|&(_, size)| size > 0).map(|(offset, size)| offset + size);
+                ends.max().unwrap_or(0)
+            }
+            _ => self.size(db),
         }
     }
 
@@ -525,6 +558,10 @@ impl Type {
             TypeKind::Array { element, .. } => element.depth(db) + 1,
             TypeKind::Pointer(pointer) => pointer.pointee.ty.depth(db) + 1,
             TypeKind::Record(record) => record.depth,
+            TypeKind::Function(function) => {
+                let parts = function.params.iter().chain([&function.result]);
+                parts.map(|it| it.ty.depth(db) + 1).max().unwrap_or(0)
+            }
             _ => 0,
         }
     }

@@ -201,12 +201,20 @@ pub enum ExprKind {
     Defaulted,
     Deleted,
     Lambda(Idx<Lambda>),
-    /// `pattern...`, among the arguments of a call or of a template.
+    /// `pattern...`, in braces, or among the arguments of a call or of a template.
     Expansion {
         pattern: ExprId,
         packs: List<Name>,
     },
     Fold(Idx<Fold>),
+    /// `base.*member` and `base->*member`
+    ThroughMember {
+        base: ExprId,
+        member: ExprId,
+        is_arrow: bool,
+    },
+    /// A variable that a loop's condition declares.
+    Declared(DeclarationId),
     /// `sizeof...`
     PackSize(Name),
 }
@@ -219,6 +227,8 @@ pub struct Lambda {
     pub captures: Vec<Capture>,
     /// Each name in it that may be the enclosing function's.
     pub names: List<Name>,
+    /// From its `[` to its `}`.
+    pub token_count: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -432,12 +442,18 @@ pub enum StmtKind {
     /// An instance that `--instantiate` names.
     NamedInstance(Path),
     Using(Path),
+    /// `using Bases::name...;`
+    UsingEach(Path, List<Name>),
+    /// `using Base::Base;`, with the path of the base.
+    InheritConstructors(Path),
     UsingNamespace(Path),
     NamespaceAlias(Name, Path),
     /// These come first in a constructor's body.
     InitializeMember {
         member: Path,
         initializer: ExprId,
+        /// If it is expanded, for bases.
+        packs: Option<List<Name>>,
     },
     /// Structured bindings. `whole` declares the object, which has no name.
     Bindings {
@@ -446,6 +462,8 @@ pub enum StmtKind {
     },
     RangeFor {
         variable: TypeNameId,
+        /// Its structured bindings, if it has any.
+        names: List<Segment>,
         range: ExprId,
         body: StmtId,
     },
@@ -475,6 +493,7 @@ pub struct Specifiers {
     pub is_explicit: bool,
     pub is_friend: bool,
     pub is_mutable: bool,
+    pub is_virtual: bool,
     pub attributes: List<Attribute>,
     /// The tokens of the base type.
     pub node: NodeId,
@@ -492,6 +511,7 @@ pub enum BaseType {
     /// Takes the place of `Typedef` in C++.
     Path(Path),
     Auto,
+    DecltypeAuto,
     Decltype(ExprId),
     /// Of a constructor or a conversion function.
     Unwritten,
@@ -579,7 +599,10 @@ pub struct ClassTraits {
     /// It has a constructor, destructor or copy assignment that is neither defaulted nor deleted.
     pub provides_special_member: bool,
     pub declares_destructor: bool,
+    /// Its destructor is not defaulted. One for the host counts unless it does nothing.
+    pub provides_destructor: bool,
     pub has_friends: bool,
+    pub has_virtual_function: bool,
     /// The members that are private or protected.
     pub hidden: List<StmtId>,
 }
@@ -627,7 +650,9 @@ pub struct Declarator {
     pub derivations: List<Derivation>,
     pub attributes: List<Attribute>,
     pub initializer: Option<ExprId>,
-    /// For a parameter with a `...`, the packs that its type names.
+    /// Of a bit-field.
+    pub width: Option<ExprId>,
+    /// For a parameter or a base with a `...`, the packs that its type names.
     pub packs: Option<List<Name>>,
     /// The name, or the token before where it would be.
     pub node: NodeId,
@@ -637,6 +662,8 @@ pub struct Declarator {
 pub enum Derivation {
     Pointer(Qualifiers),
     Reference(Reference),
+    /// `Class::*`
+    MemberPointer(Path, Qualifiers),
     /// The qualifiers are for the pointer that an array parameter stands for.
     Array(Option<ExprId>, Qualifiers),
     Function {
@@ -645,6 +672,7 @@ pub enum Derivation {
         /// Of a member function.
         is_const: bool,
         is_volatile: bool,
+        reference: Option<Reference>,
     },
 }
 

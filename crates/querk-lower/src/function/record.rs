@@ -2,9 +2,10 @@
 
 use querk_base::Db;
 use querk_ir::{Access, index_of};
-use querk_sema::tree::{ExprId, ExprKind, Init, LocalId};
+use querk_sema::tree::{ExprId, ExprKind, Home, Init, LocalId};
 use querk_sema::{self as sema, TypeKind};
 
+use super::bit_field::BitField;
 use super::{LocalSlot, Lowerer};
 use crate::memory::Memory;
 use crate::types;
@@ -26,12 +27,20 @@ impl Lowerer<'_> {
         }
         let memory = self.allocate(local);
         let Some(init) = init else { return };
-        if init.zero_fill {
+        // An empty base shares its byte with other parts of its object.
+        if init.zero_fill && body[local].ty.value_size(self.db) > 0 {
             self.b.zero(memory.pointer, types::size(self.db, body[local].ty), memory.access);
         }
         for part in &body[init.values] {
             let destination = memory.at(&mut self.b, part.offset);
-            self.initialize(destination, part.value);
+            match part.bits {
+                Some(bits) => {
+                    let (value, ty) =
+                        (self.value(part.value), types::value(self.db, body[part.value].ty));
+                    BitField { memory: destination, ty, bits }.write(&mut self.b, value);
+                }
+                None => self.initialize(destination, part.value),
+            }
         }
     }
 
@@ -92,7 +101,9 @@ impl Lowerer<'_> {
     /// Evaluates a record into private memory that nothing else refers to.
     pub(super) fn fresh_record(&mut self, id: ExprId) -> Memory {
         let expr = &self.body[id];
-        if matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Conditional { .. }) {
+        if matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Conditional { .. })
+            || self.loaded_local(id, Home::Argument).is_some()
+        {
             return self.record(id);
         }
         let copy = self.temporary(expr.ty);
@@ -121,7 +132,11 @@ impl Lowerer<'_> {
             self.copy_typed(to, from, ty);
         };
         match ty.kind(db) {
-            TypeKind::Record(record) if record.id.is_union => self.copy_bytes(to, from, ty),
+            TypeKind::Record(record)
+                if record.id.is_union || record.fields.iter().any(|it| it.bits.is_some()) =>
+            {
+                self.copy_bytes(to, from, ty)
+            }
             TypeKind::Record(record) => {
                 for field in &record.fields {
                     copy_part(field.offset, field.ty.ty);
@@ -146,18 +161,9 @@ impl Lowerer<'_> {
             ..Access::UNALIGNED
         };
         // In C++ the padding at the end of a base may hold members of the derived class.
-        let size = if self.is_cpp { data_size(self.db, ty) } else { types::size(self.db, ty) };
+        let size =
+            if self.is_cpp { ty.value_size(self.db) as u32 } else { types::size(self.db, ty) };
         self.b.copy(to.pointer, from.pointer, size, access);
-    }
-}
-
-/// Up to the end of its last member.
-fn data_size(db: &dyn Db, ty: sema::Type) -> u32 {
-    match ty.kind(db) {
-        TypeKind::Record(record) if !record.id.is_union => {
-            record.fields.last().map_or(0, |last| last.offset as u32 + data_size(db, last.ty.ty))
-        }
-        _ => types::size(db, ty),
     }
 }
 

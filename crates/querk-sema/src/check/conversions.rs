@@ -39,6 +39,11 @@ impl Checker<'_> {
         let operand = match (from.kind(self.db), to.kind(self.db), kind) {
             (TypeKind::Error, ..) => return value,
             (_, TypeKind::Error, _) => return self.missing(node),
+            _ if from.is_enum()
+                && let Some(moved) = self.moved_between_members(value, to) =>
+            {
+                return moved;
+            }
             (TypeKind::Scalar(from), TypeKind::Scalar(target), ExprKind::Constant(bits)) => {
                 return self.replace(value, fold::convert(bits, *from, *target), to, node);
             }
@@ -56,6 +61,12 @@ impl Checker<'_> {
             (_, TypeKind::Pointer(_), ExprKind::Constant(0))
             | (TypeKind::Pointer(_), TypeKind::Scalar(_), ExprKind::Constant(0)) => {
                 return self.replace(value, 0, to, node);
+            }
+            (TypeKind::Pointer(_), TypeKind::Pointer(_), _)
+                if self.is_cpp()
+                    && let Some(moved) = self.moved_between_classes(value, to) =>
+            {
+                return moved;
             }
             // C++ has one kind of pointer, so a number must lead back to any object.
             (TypeKind::Pointer(_), TypeKind::Scalar(_), _)
@@ -98,6 +109,7 @@ impl Checker<'_> {
         let value = self.without_atomic(value);
         let value = self.class_as_truth(value);
         let Expr { ty, node, .. } = self.body[value];
+        self.insist_on_truth(ty, node);
         match ty.kind(self.db) {
             TypeKind::Error | TypeKind::Scalar(_) | TypeKind::Pointer(_) => {
                 self.convert(value, Type::BOOL)

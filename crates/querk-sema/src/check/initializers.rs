@@ -5,11 +5,12 @@ use querk_syntax::NodeId;
 use querk_syntax::ast::{self, Designator, Reference};
 use smallvec::SmallVec;
 
+use super::cpp::Element;
 use super::records::field_path;
 use super::{Checker, MAX_OBJECT_SIZE, Operand};
 use crate::queries::Problem;
 use crate::tree::{ExprId, Init, InitValue};
-use crate::types::{QualType, Scalar, Type, TypeKind};
+use crate::types::{Bits, QualType, Scalar, Type, TypeKind};
 
 /// For all the ranges of one initialiser together, since they can nest.
 const MAX_RANGE_LEN: u64 = 1 << 20;
@@ -28,7 +29,7 @@ struct Flattened {
     copied: Vec<Subobject>,
     /// A part of one of those was to be cleared.
     splits_copy: bool,
-    /// Without one, members overlap only where C++ puts them in the padding of a base.
+    /// Without one, members overlap only as bit-fields, empty bases and the padding of a base do.
     has_designator: bool,
 }
 
@@ -37,11 +38,12 @@ struct Subobject {
     ty: Type,
     offset: u64,
     reference: Option<Reference>,
+    bits: Option<Bits>,
 }
 
 impl Subobject {
     fn new(ty: Type, offset: u64) -> Subobject {
-        Subobject { ty, offset, reference: None }
+        Subobject { ty, offset, reference: None, bits: None }
     }
 
     /// Whether `part` is this object or lies within it.
@@ -65,20 +67,26 @@ type CursorStack = SmallVec<[Cursor; 4]>;
 
 impl Cursor {
     fn member(self, db: &dyn Db) -> Option<Subobject> {
-        let (ty, offset): (QualType, u64) = match self.object.ty.kind(db) {
+        let (ty, offset, bits): (QualType, u64, _) = match self.object.ty.kind(db) {
             TypeKind::Array { element, len } => {
                 let len = len.unwrap_or(MAX_OBJECT_SIZE / element.size(db).max(1));
-                (self.index < len).then(|| ((*element).into(), self.index * element.size(db)))?
+                (self.index < len)
+                    .then(|| ((*element).into(), self.index * element.size(db), None))?
             }
             TypeKind::Record(record) => {
                 let field = record.fields.get(usize::try_from(self.index).ok()?)?;
                 // A flexible array member has no room of its own.
                 let is_flexible = matches!(field.ty.ty.kind(db), TypeKind::Array { len: None, .. });
-                (!is_flexible).then_some((field.ty, field.offset))?
+                (!is_flexible).then_some((field.ty, field.offset, field.bits))?
             }
             _ => return None,
         };
-        Some(Subobject { ty: ty.ty, offset: self.object.offset + offset, reference: ty.reference })
+        Some(Subobject {
+            ty: ty.ty,
+            offset: self.object.offset + offset,
+            reference: ty.reference,
+            bits,
+        })
     }
 
     fn is_union(self, db: &dyn Db) -> bool {
@@ -93,7 +101,7 @@ impl Cursor {
 impl Flattened {
     /// Forgets earlier values for an object that is initialised again.
     fn clear(&mut self, db: &dyn Db, object: Subobject) {
-        if object.offset < self.end {
+        if self.has_designator && object.offset < self.end && object.bits.is_none() {
             let range = object.offset..object.offset + object.ty.size(db);
             self.values.retain(|value| !range.contains(&value.offset.into()));
             self.union_members.retain(|&(union, _)| !object.holds(db, union));
@@ -106,9 +114,9 @@ impl Flattened {
         if object.ty.is_aggregate() {
             self.copied.push(object);
         }
-        self.overlaps |= object.offset < self.end;
+        self.overlaps |= object.offset < self.end || object.bits.is_some();
         self.end = self.end.max(object.offset + object.ty.size(db));
-        self.values.push(InitValue { offset: object.offset as u32, value });
+        self.values.push(InitValue { offset: object.offset as u32, value, bits: object.bits });
     }
 
     fn choose(&mut self, db: &dyn Db, cursor: &mut Cursor, index: u64) {
@@ -174,7 +182,8 @@ impl Checker<'_> {
             }
             ast::ExprKind::InitializerList(elements) => {
                 flat.clear(self.db, object);
-                self.initialize_from_list(flat, object, &self.ast[elements], node)
+                let elements = self.elements(elements);
+                self.initialize_from_list(flat, object, &elements, node)
             }
             _ => {
                 let value = self.value(id);
@@ -235,25 +244,37 @@ impl Checker<'_> {
         &mut self,
         flat: &mut Flattened,
         object: Subobject,
-        elements: &[ast::ExprId],
+        elements: &[Element],
         node: NodeId,
     ) -> u64 {
         let is_string = |id: ast::ExprId| matches!(self.ast[id].kind, ast::ExprKind::String(_));
         let value = match *elements {
-            [only] if is_char_array(self.db, object.ty) && is_string(only) => {
-                return self.initialize(flat, object, only);
+            [only] if is_char_array(self.db, object.ty) && is_string(only.id) => {
+                return self.initialize(flat, object, only.id);
+            }
+            [only] if self.is_cpp() && object.ty.is_record() && !is_string(only.id) => {
+                let operand = self.with_element(only, Self::operand_with_own_type);
+                match operand.and_then(|it| self.copy_from_list(object.ty, it, node)) {
+                    Some(copy) => copy,
+                    None => {
+                        return self.initialize_members(flat, object, (elements, operand), node);
+                    }
+                }
             }
             _ if object.ty.is_aggregate() => {
-                return self.initialize_members(flat, object, elements, node);
+                return self.initialize_members(flat, object, (elements, None), node);
             }
             _ if object.ty.is_error() => self.missing(node),
             [] => self.zero(object.ty, node),
-            _ if object.ty.is_vector() => self.vector_from(object.ty, elements, false, node),
+            _ if object.ty.is_vector() => {
+                let written: Vec<_> = elements.iter().map(|it| it.id).collect();
+                self.vector_from(object.ty, &written, false, node)
+            }
             [first, ref rest @ ..] => {
                 if let Some(&excess) = rest.first() {
-                    self.report_excess(object.ty, excess);
+                    self.report_excess(object.ty, excess.id);
                 }
-                return self.initialize(flat, object, first);
+                return self.with_element(first, |it, id| it.initialize(flat, object, id));
             }
         };
         flat.push(self.db, object, value);
@@ -265,18 +286,19 @@ impl Checker<'_> {
         self.report(Code::ExcessInitializer, message, self.ast[element].node);
     }
 
+    /// `first` is the first element, if that has been checked.
     fn initialize_members(
         &mut self,
         flat: &mut Flattened,
         object: Subobject,
-        elements: &[ast::ExprId],
+        (elements, mut first): (&[Element], Option<Operand>),
         node: NodeId,
     ) -> u64 {
         let mut path = CursorStack::from_slice(&[Cursor { object, index: 0 }]);
         let mut count = 0;
         let mut has_excess = false;
         for &element in elements {
-            let outermost = match self.ast[element].kind {
+            let outermost = match self.ast[element.id].kind {
                 ast::ExprKind::Designated { path: designators, value } => {
                     path.truncate(1);
                     flat.has_designator = true;
@@ -287,12 +309,14 @@ impl Checker<'_> {
                     };
                     Some(index)
                 }
-                _ => self.initialize_next(flat, &mut path, element),
+                _ => self.with_element(element, |it, id| {
+                    it.initialize_next(flat, &mut path, id, first.take())
+                }),
             };
             match outermost {
                 Some(index) => count = count.max(index + 1),
                 None if !std::mem::replace(&mut has_excess, true) => {
-                    self.report_excess(object.ty, element)
+                    self.report_excess(object.ty, element.id)
                 }
                 None => {}
             }
@@ -336,6 +360,7 @@ impl Checker<'_> {
         flat: &mut Flattened,
         path: &mut CursorStack,
         element: ast::ExprId,
+        operand: Option<Operand>,
     ) -> Option<u64> {
         let ast::Expr { kind, node } = self.ast[element];
         // Checked once, although its type is needed at every level.
@@ -352,12 +377,19 @@ impl Checker<'_> {
             let takes_whole = match kind {
                 ast::ExprKind::InitializerList(_) => true,
                 _ if member.reference.is_some() => true,
+                _ if self.is_cpp() && member.ty.callee(self.db).is_some() => true,
                 _ if self.is_cpp() && self.has_constructors(member.ty, node) => true,
+                _ if self.is_cpp() && member.ty.is_aggregate() && self.names_overloads(element) => {
+                    false
+                }
                 ast::ExprKind::String(_) => {
                     is_char_array(self.db, member.ty) || !member.ty.is_aggregate()
                 }
                 _ => {
-                    let value = *checked.get_or_insert_with(|| self.value(element));
+                    let value = *checked.get_or_insert_with(|| {
+                        let operand = operand.unwrap_or_else(|| self.operand(element));
+                        self.load(operand)
+                    });
                     !member.ty.is_aggregate()
                         || self.type_of(value) == member.ty
                         || self.type_of(value).is_error()
@@ -370,6 +402,10 @@ impl Checker<'_> {
                 continue;
             }
             match checked {
+                _ if let Some(operand) = operand => {
+                    let to = QualType { reference: member.reference, ..member.ty.into() };
+                    flat.push(self.db, member, self.member_value(operand, to, node));
+                }
                 Some(value) => flat.push(self.db, member, self.first_value(value, member)),
                 None => drop(self.initialize(flat, member, element)),
             }
@@ -434,7 +470,7 @@ impl Checker<'_> {
                 return None;
             };
             outermost = if rest.is_empty() {
-                self.initialize_next(flat, path, value)
+                self.initialize_next(flat, path, value, None)
             } else {
                 path.push(Cursor { object, index: 0 });
                 self.designate(flat, path, rest, value)

@@ -59,10 +59,10 @@ impl Checker<'_> {
         QualType { space, is_const, is_volatile, ..ty.into() }
     }
 
-    fn single_value(&mut self, value: ExprId) -> Init {
+    pub(super) fn single_value(&mut self, value: ExprId) -> Init {
         Init {
             zero_fill: false,
-            values: self.body.init_values.alloc(&[InitValue { offset: 0, value }]),
+            values: self.body.init_values.alloc(&[InitValue { offset: 0, value, bits: None }]),
         }
     }
 
@@ -105,6 +105,7 @@ impl Checker<'_> {
         let Place { ty, node, .. } = self.body[id];
         match ty.kind(self.db) {
             TypeKind::Array { element, .. } => return self.address(id, *element, node),
+            TypeKind::Function(_) => return self.address(id, ty, node),
             TypeKind::Incomplete(_) => {
                 self.require_complete(ty, node);
                 return self.missing(node);
@@ -152,6 +153,12 @@ impl Checker<'_> {
     }
 
     fn address(&mut self, id: PlaceId, pointee: Type, node: NodeId) -> ExprId {
+        // A function is only ever reached through its address.
+        if let (PlaceKind::Deref(pointer), Some(_)) =
+            (self.body[id].kind, pointee.as_function(self.db))
+        {
+            return self.detached(pointer);
+        }
         let mut root = id;
         while let PlaceKind::Field { base, .. } = self.body[root].kind {
             root = base;
@@ -177,6 +184,7 @@ impl Checker<'_> {
                 PlaceKind::Lanes { .. } | PlaceKind::DynamicLane { .. } => {
                     "a vector's component has no address".to_owned()
                 }
+                PlaceKind::BitField { .. } => "a bit-field has no address".to_owned(),
                 _ => return self.address(place, ty, node),
             },
         };
@@ -307,7 +315,10 @@ impl Checker<'_> {
     pub(super) fn field_place(&mut self, base: PlaceId, field: Field, node: NodeId) -> Operand {
         let outer = self.body[base];
         self.add_place(Place {
-            kind: PlaceKind::Field { base, offset: field.offset as u32 },
+            kind: match field.bits {
+                Some(bits) => PlaceKind::BitField { base, offset: field.offset as u32, bits },
+                None => PlaceKind::Field { base, offset: field.offset as u32 },
+            },
             ty: field.ty.ty,
             space: outer.space,
             align: align_at(outer.align.into(), field.offset),

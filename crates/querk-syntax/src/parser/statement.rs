@@ -154,8 +154,10 @@ impl Parser<'_> {
             sym::IF => return self.if_chain(None),
             sym::FOR => return self.scoped(Self::for_loop),
             sym::WHILE => {
-                let condition = self.keyword_and_condition();
-                return StmtKind::While { condition, body: self.substatement() };
+                return self.scoped(|parser| {
+                    let condition = parser.keyword_and_condition();
+                    StmtKind::While { condition, body: parser.substatement() }
+                });
             }
             sym::SWITCH => {
                 let value = self.keyword_and_condition();
@@ -205,14 +207,19 @@ impl Parser<'_> {
         kind
     }
 
+    fn condition(&mut self) -> ExprId {
+        if self.is_cpp && self.declares_condition(0) {
+            self.declared_condition()
+        } else {
+            self.expression()
+        }
+    }
+
     fn keyword_and_condition(&mut self) -> ExprId {
         self.bump();
         self.eat(sym::CONSTEXPR);
         self.expect(sym::L_PAREN);
-        if self.is_cpp && self.starts_declaration() {
-            self.beyond("declarations in the conditions of loops");
-        }
-        let condition = self.expression();
+        let condition = self.condition();
         self.close(sym::R_PAREN);
         self.is_recovering &= self.tokens[self.position - 1] != sym::R_PAREN;
         condition
@@ -240,22 +247,27 @@ impl Parser<'_> {
         self.bump();
         self.expect(sym::L_PAREN);
         if self.is_cpp && self.starts_range_for() {
-            let variable = self.typed_declarator(Naming::Optional);
+            let (variable, names) = match self.starts_bindings() {
+                true => self.bound_names(),
+                false => (self.typed_declarator(Naming::Optional), List::EMPTY),
+            };
             self.declare_names_of(variable);
             self.expect(sym::COLON);
             let range = self.initializer();
             self.close(sym::R_PAREN);
-            return StmtKind::RangeFor { variable, range, body: self.substatement() };
+            return StmtKind::RangeFor { variable, names, range, body: self.substatement() };
         }
         let start = self.position;
-        let init = if self.starts_declaration() {
+        let init = if self.starts_bindings() {
+            self.bindings()
+        } else if self.starts_declaration() {
             self.declaration(DeclarationContext::Block, Attributes::new(), start)
         } else {
             let init = (self.current != sym::SEMICOLON).then(|| self.expression());
             self.expect(sym::SEMICOLON);
             self.add_stmt(init.map_or(StmtKind::Empty, StmtKind::Expr), start)
         };
-        let condition = (self.current != sym::SEMICOLON).then(|| self.expression());
+        let condition = (self.current != sym::SEMICOLON).then(|| self.condition());
         self.expect(sym::SEMICOLON);
         let step = (self.current != sym::R_PAREN).then(|| self.expression());
         self.close(sym::R_PAREN);

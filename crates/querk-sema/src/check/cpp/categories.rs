@@ -1,16 +1,16 @@
-//! The expressions that hand on an object where C has only a value: commas and `?:`. Also the
+//! The expressions that hand on an object where C has only a value: commas and long chains. Also the
 //! order of an assignment's operands, and what `decltype` makes of it all.
 
+use querk_syntax::Name;
 use querk_syntax::ast::{self, Reference, Segment};
 use querk_syntax::{NodeId, sym};
 
 use super::Checker;
-use super::classes::class_of;
 use super::lookup::Found;
 use crate::check::Operand;
 use crate::check::records::find_field;
 use crate::entities::Entity;
-use crate::tree::{ExprId, ExprKind, PlaceId, PlaceKind};
+use crate::tree::{ExprId, ExprKind, Home, PlaceId, PlaceKind};
 use crate::types::{QualType, TypeKind};
 
 impl<'db> Checker<'db> {
@@ -59,7 +59,7 @@ impl<'db> Checker<'db> {
     }
 
     /// The kind of reference that leads to the place.
-    fn category_of(&self, place: PlaceId) -> Reference {
+    pub(super) fn category_of(&self, place: PlaceId) -> Reference {
         if self.is_temporary(place) { Reference::Rvalue } else { Reference::Lvalue }
     }
 
@@ -67,6 +67,14 @@ impl<'db> Checker<'db> {
     pub(in crate::check) fn kept_with_category(&mut self, value: ExprId) -> ExprId {
         let node = self.body[value].node;
         let Some(place) = self.underlying_place(value) else {
+            // The value would be made in one place and used in another.
+            let ty = self.type_of(value);
+            if self.needs_destruction(ty, node) || self.has_copy_constructor(ty, node) {
+                self.beyond(
+                    "chains of so many operators on a class that copies or destroys itself",
+                    node,
+                );
+            }
             let local = self.spill(value);
             let value = self.load_local(local);
             return self.detached(value);
@@ -76,45 +84,6 @@ impl<'db> Checker<'db> {
         let address = self.load_local(address);
         let object = self.follow(address, self.category_of(place), node);
         self.load(object)
-    }
-
-    /// The result is an object only if both arms are objects of one type, or of a class and its base.
-    pub(super) fn cpp_conditional(
-        &mut self,
-        [condition, then, otherwise]: [ast::ExprId; 3],
-        node: NodeId,
-    ) -> ExprId {
-        let condition = self.value(condition);
-        let operands = [then, otherwise].map(|arm| self.operand(arm));
-        let [first, second] = operands.map(|arm| self.source(arm));
-        let common = match first.ty.ty.nominal(self.db) == second.ty.ty.nominal(self.db) {
-            true => Some(self.operand_type(operands[0])),
-            false => self.common_base(first.ty.ty, second.ty.ty, node),
-        };
-        let object = common.filter(|_| first.is_lvalue && second.is_lvalue);
-        let [left, right] = operands.map(|arm| {
-            match (object, common.filter(|&it| class_of(self.db, it).is_some())) {
-                (Some(_), Some(class)) => self.sliced(arm, class, node),
-                (None, Some(class)) => self.copy(arm, class, false, node),
-                (_, None) => self.load(arm),
-            }
-        });
-        let (left, right) = self.unify_arms(left, right, node);
-        let result = self.anchored(
-            |it| it.token_before(then),
-            |it| it.choose_or_select(condition, left, right, node),
-        );
-        if object.is_none() {
-            return self.detached(result);
-        }
-        // A constant variable has been read as its value.
-        let is_choice = matches!(self.body[result].kind, ExprKind::Conditional { .. });
-        for (operand, value) in operands.into_iter().zip([left, right]).filter(|_| is_choice) {
-            if let (Operand::Place(place), Some(_)) = (operand, self.constant_bits(value)) {
-                self.context_mut().hidden_places.insert(value, place);
-            }
-        }
-        result
     }
 
     /// Rewrites the call of an assignment operator, whose right operand C++17 evaluates first.
@@ -130,13 +99,28 @@ impl<'db> Checker<'db> {
             && (self.may_have_effects(left) || self.may_have_effects(right))
         {
             let mark = self.statements.len();
-            let right = self.spill(right);
-            let right = self.load_local(right);
+            let right = self.evaluated_now(right, Home::Argument);
             let arguments = self.body.expr_lists.alloc(&[left, right]);
             let reordered = self.add(ExprKind::Call { callee, arguments }, whole.ty, whole.node);
             let sequence = self.sequence(mark, reordered, whole.node);
             self.body.exprs[call] = self.body[sequence];
         }
+    }
+
+    /// Emits the evaluation of an operand, and gives what its user reads later. A class is kept in a
+    /// temporary with that home.
+    pub(super) fn evaluated_now(&mut self, value: ExprId, home: Home) -> ExprId {
+        if self.type_of(value).is_aggregate()
+            && self.is_new_value(value)
+            && let parameter = self.in_temporary(value, home)
+            && let ExprKind::Load(place) = self.body[parameter].kind
+            && let PlaceKind::Temporary { local, .. } = self.body[place].kind
+        {
+            self.discard(Operand::Place(place));
+            return self.load_local(local);
+        }
+        let local = self.spill(value);
+        self.load_local(local)
     }
 
     /// Emits the right operand of one of the language's own assignments, ahead of its place.
@@ -147,8 +131,7 @@ impl<'db> Checker<'db> {
         | ExprKind::UpdatePointer { place, index: operand, .. } = &mut kind
             && (self.may_have_effects(*operand) || self.finding_may_have_effects(*place))
         {
-            let local = self.spill(*operand);
-            *operand = self.load_local(local);
+            *operand = self.evaluated_now(*operand, Home::Own);
             self.body.exprs[assignment].kind = kind;
         }
     }
@@ -173,7 +156,9 @@ impl<'db> Checker<'db> {
     fn finding_may_have_effects(&self, place: PlaceId) -> bool {
         match self.body[place].kind {
             PlaceKind::Local(_) | PlaceKind::Static(_) => false,
-            PlaceKind::Field { base, .. } => self.finding_may_have_effects(base),
+            PlaceKind::Field { base, .. } | PlaceKind::BitField { base, .. } => {
+                self.finding_may_have_effects(base)
+            }
             PlaceKind::Deref(pointer) => self.may_have_effects(pointer),
             PlaceKind::Index { pointer, index } => {
                 self.may_have_effects(pointer) || self.may_have_effects(index)
@@ -207,13 +192,32 @@ impl<'db> Checker<'db> {
 
     /// The declared type of a bare name, and otherwise the type that a function would return.
     pub(in crate::check) fn decltype(&mut self, id: ast::ExprId) -> QualType {
-        // A closure does not record how the variable was declared.
-        if matches!(self.ast[id].kind, ast::ExprKind::Name(name) if self.is_inherited(name)) {
-            self.beyond("`decltype` of a name that a lambda captures", self.ast[id].node);
-        }
         // The tree has no parentheses.
         let before = &self.item.tokens(self.db)[..*self.ast[id].node.tokens().start()];
-        let is_bare = before.ends_with(&[sym::DECLTYPE, sym::L_PAREN]);
+        self.declared_or_returned(id, before.ends_with(&[sym::DECLTYPE, sym::L_PAREN]))
+    }
+
+    /// What `decltype(auto)` stands for. The expression is checked once for this, and again for its value.
+    pub(super) fn decltype_of_initializer(&mut self, id: ast::ExprId) -> QualType {
+        let before = &self.item.tokens(self.db)[..*self.ast[id].node.tokens().start()];
+        let is_bare = match *before {
+            [.., name, sym::L_PAREN] => name.is_identifier(),
+            _ => true,
+        };
+        self.declared_or_returned(id, is_bare)
+    }
+
+    fn declared_or_returned(&mut self, id: ast::ExprId, is_bare: bool) -> QualType {
+        if let ast::ExprKind::Name(name) = self.ast[id].kind
+            && self.is_inherited(name)
+        {
+            match self.declared_type_of_capture(name).filter(|_| is_bare) {
+                Some(declared) => return declared,
+                None => self
+                    .beyond("this `decltype` of a name from outside a lambda", self.ast[id].node),
+            }
+        }
+
         if is_bare && let Some(declared) = self.declared_type_of(id) {
             return declared.nominal(self.db);
         }
@@ -232,18 +236,35 @@ impl<'db> Checker<'db> {
         }
     }
 
+    pub(super) fn declared_type_of_local(&mut self, name: Name) -> Option<QualType> {
+        match self.lookup(name) {
+            Some(Entity::Reference(local)) => {
+                let kind = if self.context().rvalue_references.contains(&local) {
+                    Reference::Rvalue
+                } else {
+                    Reference::Lvalue
+                };
+                let reference = QualType { reference: Some(kind), ..self.body[local].ty.into() };
+                Some(self.context().bindings.get(&local).copied().unwrap_or(reference))
+            }
+            Some(Entity::Local { id, is_const, .. }) => Some(QualType {
+                is_const,
+                is_volatile: self.body[id].is_volatile,
+                ..self.body[id].ty.into()
+            }),
+            Some(_) => None,
+            None => self.declared_type_of_capture(name),
+        }
+    }
+
     /// Of a reference or a data member, which the type of its object does not show.
     fn declared_type_of(&mut self, id: ast::ExprId) -> Option<QualType> {
         let ast::Expr { kind, node } = self.ast[id];
         let (found, name) = match kind {
-            ast::ExprKind::Name(name) if let Some(Entity::Reference(local)) = self.lookup(name) => {
-                let operand = self.operand(id);
-                if self.context().bindings.contains(&local) {
-                    return Some(self.source(operand).ty);
-                }
-                let is_rvalue = self.context().rvalue_references.contains(&local);
-                let kind = if is_rvalue { Reference::Rvalue } else { Reference::Lvalue };
-                return Some(QualType { reference: Some(kind), ..self.body[local].ty.into() });
+            ast::ExprKind::Name(name) if let Some(Entity::Reference(_)) = self.lookup(name) => {
+                // This counts as a use of the name.
+                self.operand(id);
+                return self.declared_type_of_local(name);
             }
             ast::ExprKind::Name(name) => (self.find(name, node)?, name),
             ast::ExprKind::Path(path) => {

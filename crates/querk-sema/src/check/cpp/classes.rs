@@ -103,23 +103,35 @@ impl<'db> Checker<'db> {
         Type::class(self.db, path)
     }
 
-    /// A local class's functions are checked apart from the function around them. They would take a
-    /// namespace's name for that function's own.
+    /// A local class's bases and functions are checked apart from the function around them, and the
+    /// latter lay the class out again. They would take a namespace's name for that function's own.
     fn refuse_captured_names(&mut self, class: &Class<'db>) {
-        let tokens = self.item.tokens(self.db);
-        for decl in class.members.iter().flat_map(ScopeEntry::decls) {
-            let statements = decl.body.iter().flat_map(|&body| &decl.ast[body]);
-            let initializer = decl.declarator.initializer.map(|it| decl.ast[it].node);
-            for node in statements.map(|&it| decl.ast[it].node).chain(initializer) {
-                let is_captured = |&name: &Name| {
-                    let is_variable =
-                        |it| matches!(it, Entity::Local { value: None, .. } | Entity::Reference(_));
-                    !self.visible.bindings(name).is_empty()
-                        && self.lookup(name).is_some_and(|it| !is_variable(it))
-                };
-                if tokens[node.tokens()].iter().any(is_captured) {
-                    self.beyond("local classes that use a local name which hides another", node);
-                }
+        let (ast, decls) =
+            (self.ast, class.members.iter().flat_map(ScopeEntry::decls).collect::<Vec<_>>());
+        let has_code =
+            decls.iter().any(|it| it.is_function() || it.declarator.initializer.is_some());
+        let mut nodes: Vec<NodeId> =
+            ast[class.tagged.bases].iter().map(|&it| ast[it].specifiers.node).collect();
+        for decl in &decls {
+            nodes.extend(decl.body.iter().flat_map(|&body| &ast[body]).map(|&it| ast[it].node));
+            nodes.extend(decl.declarator.initializer.map(|it| ast[it].node));
+            let tokens = &self.item.tokens(self.db)[decl.specifiers.node.tokens()];
+            // A member of a class may bring a constructor or a destructor.
+            let names_class = |name: &Name| matches!(self.lookup(*name), Some(Entity::Typedef(ty)) if class_of(self.db, ty.ty).is_some());
+            if has_code || tokens.iter().any(names_class) {
+                nodes.push(decl.specifiers.node);
+            }
+        }
+        for node in nodes {
+            let tokens = &self.item.tokens(self.db)[node.tokens()];
+            let is_captured = |&name: &Name| {
+                let is_variable =
+                    |it| matches!(it, Entity::Local { value: None, .. } | Entity::Reference(_));
+                !self.visible.bindings(name).is_empty()
+                    && self.lookup(name).is_some_and(|it| !is_variable(it))
+            };
+            if tokens.iter().any(is_captured) {
+                self.beyond("local classes that use a local name which hides another", node);
             }
         }
     }
@@ -135,7 +147,16 @@ impl<'db> Checker<'db> {
                 .frames()
                 .any(|it| matches!(*it, ContextKind::Argument(own, _) if own == name))
         };
-        let bases = self.bases(path, node).into_iter().zip(&ast[class.tagged.bases]);
+        // A pack stands for any number of bases.
+        let count = self.bases(path, node).len();
+        let written = ast[class.tagged.bases].iter().flat_map(|written| {
+            let is_pack = ast[ast[*written].declarators][0].packs.is_some();
+            std::iter::repeat_n(
+                written,
+                if is_pack { (count + 1).saturating_sub(class.tagged.bases.len()) } else { 1 },
+            )
+        });
+        let bases = self.bases(path, node).into_iter().zip(written);
         let dependent = bases.filter(|&(base, &written)| {
             let is_sibling = base.parent(self.db) == path.parent(self.db)
                 && base.parent(self.db).is_instance(self.db);
@@ -145,7 +166,7 @@ impl<'db> Checker<'db> {
     }
 
     /// The declarations of the class or enum of this name in `scope`, specialisations too.
-    fn type_entries(
+    pub(super) fn type_entries(
         &mut self,
         scope: Qualified,
         name: Name,
@@ -328,11 +349,7 @@ impl<'db> Checker<'db> {
         let find = |checker: &mut Self| {
             checker.within(&class.site, node, |it| {
                 let mut bases = Vec::new();
-                for &written in &it.ast[class.tagged.bases] {
-                    let (ty, node) = (
-                        it.base_type(&it.ast[written].specifiers).ty,
-                        it.ast[written].specifiers.node,
-                    );
+                for (ty, node) in it.written_bases(class.tagged) {
                     let is_open = |it: &mut Self, base| {
                         it.tables().bases.get(&base).is_some_and(Option::is_none)
                     };
@@ -359,6 +376,22 @@ impl<'db> Checker<'db> {
             .unwrap_or_default()
     }
 
+    /// With any packs expanded.
+    fn written_bases(&mut self, tagged: &Tagged) -> Vec<(Type, NodeId)> {
+        let mut bases = Vec::new();
+        for &written in &self.ast[tagged.bases] {
+            let ast::Declaration { specifiers, declarators } = &self.ast[written];
+            let base = |checker: &mut Self| (checker.base_type(specifiers).ty, specifiers.node);
+            match self.ast[*declarators][0].packs {
+                Some(packs) => {
+                    bases.extend(self.expand(packs, specifiers.node, base).unwrap_or_default())
+                }
+                None => bases.push(base(self)),
+            }
+        }
+        bases
+    }
+
     /// The class, and then its bases, nearest first.
     pub(super) fn lineage(&mut self, path: Qualified, node: NodeId) -> Vec<Qualified> {
         let mut lineage = vec![path];
@@ -378,6 +411,7 @@ impl<'db> Checker<'db> {
             TypeKind::Array { element, .. } => {
                 self.generic_pointer(QualType { ty: element, ..ty }).into()
             }
+            TypeKind::Function(_) => self.generic_pointer(ty.ty.into()).into(),
             _ => ty.ty.into(),
         }
     }

@@ -12,27 +12,26 @@ use super::layouts::ClassLayout;
 use super::lookup::Found;
 use super::overloads::{CallRequest, OverloadChoice};
 use crate::check::Operand;
-use crate::qualified::{Kind, Qualified};
-use crate::tree::{
-    CallTarget, Callee, ExprId, ExprKind, Init, LocalId, Place, PlaceId, PlaceKind, StmtKind,
-};
+use crate::qualified::{Kind, Qualified, TemplateArgument};
+use crate::tree::{ExprId, ExprKind, Home, Init, LocalId, Place, PlaceId, PlaceKind, StmtKind};
 use crate::types::{Field, QualType, Record, Type, TypeKind};
 
-/// The default constructor of a class that has none written.
-pub(super) fn implicit_constructor(db: &dyn Db, class: Qualified) -> Qualified {
-    class.child(
-        db,
-        Name::new(db, "$default"),
-        Kind::Function { params: Box::new([]), is_const: false, is_volatile: false },
-        None,
-    )
+/// The default constructor of a class that has none written. With the base whose constructor the
+/// class inherits, it makes only the parts after that base.
+pub(super) fn implicit_constructor(
+    db: &dyn Db,
+    class: Qualified,
+    inherited_from: Option<Qualified>,
+) -> Qualified {
+    let base = inherited_from.map(|base| [TemplateArgument::Entity(base)]);
+    class.child(db, Name::new(db, "$default"), Kind::function(&[]), base.as_ref().map(|it| &it[..]))
 }
 
 /// A member or base that a constructor's head names, and its initialiser.
 #[derive(Clone, Copy)]
 struct Mentioned {
     name: Name,
-    initializer: ast::ExprId,
+    initializer: super::Element,
 }
 
 impl<'db> Checker<'db> {
@@ -40,7 +39,7 @@ impl<'db> Checker<'db> {
     pub(in crate::check) fn has_constructors(&mut self, ty: Type, node: NodeId) -> bool {
         class_of(self.db, ty)
             .and_then(|class| self.layout(class, node))
-            .is_some_and(|it| !it.constructors.is_empty())
+            .is_some_and(|it| !it.constructors.is_empty() || it.is_dynamic)
     }
 
     /// `T(a, b)`. With no arguments, what has no constructor of its own is zeroed.
@@ -110,16 +109,21 @@ impl<'db> Checker<'db> {
             return self.missing(node);
         };
         self.initialize_by_default(array);
-        let Operand::Place(array) = self.local_place(local, false, node) else {
-            return self.missing(node);
-        };
-        let value = self.add(ExprKind::Load(array), ty, node);
+        let value = self.load_whole(local, node);
         self.sequence(mark, value, node)
+    }
+
+    /// The value of a local, which does not decay if it is an array.
+    fn load_whole(&mut self, local: LocalId, node: NodeId) -> ExprId {
+        match self.local_place(local, false, node) {
+            Operand::Place(place) => self.add(ExprKind::Load(place), self.body[local].ty, node),
+            Operand::Value(missing) => missing,
+        }
     }
 
     fn elided_local(&mut self, ty: Type, node: NodeId) -> LocalId {
         let local = self.add_local(None, ty.into(), node);
-        self.body.locals[local].is_elided = true;
+        self.body.locals[local].home = Home::Elided;
         local
     }
 
@@ -142,7 +146,7 @@ impl<'db> Checker<'db> {
         let object = self.deref(pointer, node);
         let call = call(self, object);
         self.emit(StmtKind::Expr(call), node);
-        let result = self.load_local(local);
+        let result = self.load_whole(local, node);
         let value = self.sequence(mark, result, node);
         if !zero_fill {
             self.context_mut().constructions.insert(value, address);
@@ -158,8 +162,7 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> ExprId {
         self.temporary_made_by(ty, false, node, |checker, object| {
-            let call = checker.call_head(constructor, Some(object), givens, node);
-            checker.load(call)
+            checker.run_constructor(constructor, object, givens, node)
         })
     }
 
@@ -175,17 +178,20 @@ impl<'db> Checker<'db> {
                 let address = checker.address_of(object, node);
                 return checker.convert(address, Type::VOID);
             };
-            let this = checker.generic_pointer(layout.ty.into());
-            let target = CallTarget::User(implicit_constructor(self.db, class).into());
-            let callee = checker.body.callees.alloc(Callee {
-                target,
-                params: smallvec::smallvec![this],
-                result: Type::VOID,
-            });
-            let address = checker.pointer_to_object(object, this, node);
-            let arguments = checker.body.expr_lists.alloc(&[address]);
-            checker.add(ExprKind::Call { callee, arguments }, Type::VOID, node)
+            checker.call_on_object(implicit_constructor(self.db, class, None), object, node)
         })
+    }
+
+    /// Calls a destructor or an implicit constructor, which take nothing but their object.
+    pub(super) fn call_on_object(
+        &mut self,
+        function: Qualified,
+        object: Operand,
+        node: NodeId,
+    ) -> ExprId {
+        let this = self.generic_pointer(Type::class(self.db, function.parent(self.db)).into());
+        let address = self.pointer_to_object(object, this, node);
+        self.plain_call(function, &[address], Type::VOID, node)
     }
 
     /// Emits what gives `place` its first value. A constructor runs on the place itself, since it
@@ -233,7 +239,9 @@ impl<'db> Checker<'db> {
             node,
             |checker, element| {
                 if let Operand::Place(element) = element {
+                    let mark = checker.statements.len();
                     checker.initialize_with(element, value);
+                    checker.end_full_expression(mark);
                 }
             },
         );
@@ -244,35 +252,49 @@ impl<'db> Checker<'db> {
         &mut self,
         class: Qualified,
         statements: &[ast::StmtId],
+        made_base: Option<Qualified>,
         node: NodeId,
     ) {
         let Some(layout) = self.layout(class, node) else { return };
         let TypeKind::Record(record) = layout.ty.kind(self.db) else { return };
         let mut mentioned = Vec::new();
         for &statement in statements {
-            if let ast::StmtKind::InitializeMember { member, initializer } =
-                self.ast[statement].kind
-            {
-                let name = self.part_named(class, &layout, &self.ast[member]);
+            let ast::Stmt {
+                kind: ast::StmtKind::InitializeMember { member, initializer, packs },
+                node,
+            } = self.ast[statement]
+            else {
+                break;
+            };
+            let part =
+                |checker: &mut Self| checker.part_named(class, &layout, &checker.ast[member]);
+            let names = match packs {
+                Some(packs) => self.expand(packs, node, part).unwrap_or_default(),
+                None => vec![part(self)],
+            };
+            for (index, name) in names.into_iter().enumerate() {
+                let initializer =
+                    super::Element { id: initializer, of: packs.map(|packs| (packs, index)) };
                 mentioned.extend(name.map(|name| Mentioned { name, initializer }));
             }
         }
-        let as_field =
-            |name: Name, ty: Type| Field { name: Some(name), ty: ty.into(), offset: 0, align: 1 };
         if mentioned.iter().any(|it| it.name == class.key()) {
             return self.initialize_field(
                 class,
                 &layout,
-                as_field(class.key(), layout.ty),
+                Field::whole(Some(class.key()), layout.ty),
                 &mentioned,
                 node,
             );
         }
-        for &base in &layout.bases {
-            let ty = self.complete(Type::class(self.db, base));
-            self.initialize_field(class, &layout, as_field(base.key(), ty), &mentioned, node);
+
+        let made = layout.bases.iter().position(|&it| Some(it) == made_base).map_or(0, |at| at + 1);
+        for &base in &record.fields[made..layout.bases.len()] {
+            self.initialize_field(class, &layout, base, &mentioned, node);
         }
-        self.initialize_fields(class, &layout, (record, 0), &mentioned, node);
+        self.set_own_tables(class, node);
+        let rest = Record { fields: record.fields[layout.bases.len()..].into(), ..*record };
+        self.initialize_fields(class, &layout, (&rest, 0), &mentioned, node);
     }
 
     /// The name of a member's field, or the key of a base or of the class itself.
@@ -326,7 +348,7 @@ impl<'db> Checker<'db> {
                 (None, TypeKind::Record(inner)) => {
                     self.initialize_fields(class, layout, (inner, field.offset), mentioned, node)
                 }
-                (Some(name), _) if layout.bases.iter().any(|base| base.key() == name) => {}
+
                 _ if record.id.is_union && !has_chosen && !has_default => {}
                 _ => self.initialize_field(class, layout, field, mentioned, node),
             }
@@ -343,26 +365,32 @@ impl<'db> Checker<'db> {
     ) {
         let written = mentioned.iter().find(|it| Some(it.name) == field.name);
         let value = match written {
-            Some(it) => Some(self.whole_value(field.ty, it.initializer)),
+            Some(part) => {
+                Some(self.with_element(part.initializer, |it, id| it.whole_value(field.ty, id)))
+            }
             None => self.default_of_member(class, layout, field, node),
         };
         if value.is_none() && !self.needs_construction(field.ty.ty, node) {
             return;
         }
-        let Some(object) = self.this_object(node).and_then(|this| self.object(this)) else {
-            return;
-        };
-        let Operand::Place(place) = self.field_place(
-            object,
-            Field { ty: QualType { is_const: false, ..field.ty }, ..field },
-            node,
-        ) else {
-            return;
-        };
+        let Some(place) = self.own_part(field, node) else { return };
+        let mark = self.statements.len();
         match value {
             Some(value) => self.initialize_with(place, value),
             None => self.initialize_by_default(place),
         }
+        self.end_full_expression(mark);
+    }
+
+    /// A base or a member of the object that is being made or destroyed, and so is not `const`.
+    pub(super) fn own_part(&mut self, field: Field, node: NodeId) -> Option<PlaceId> {
+        // In a closure's destructor this is the closure, and not the `this` that it has captured.
+        let this = self.load_local(self.context().this?);
+        let object = self.deref(this, node);
+        let object = self.object(object)?;
+        let field = Field { ty: QualType { is_const: false, ..field.ty }, ..field };
+        let Operand::Place(part) = self.field_place(object, field, node) else { return None };
+        Some(part)
     }
 
     fn default_of_member(
@@ -426,18 +454,41 @@ impl<'db> Checker<'db> {
         let (complete, init) = self.initializer(ty.ty, initializer);
         match self.body[init.values] {
             [only] if self.type_of(only.value) == complete => only.value,
-            _ => {
-                let local = self.elided_local(complete, node);
-                match self.whole_object(PlaceKind::Temporary { local, init }, complete.into(), node)
-                {
-                    Operand::Place(place) => {
-                        let value = self.add(ExprKind::Load(place), complete, node);
-                        self.detached(value)
-                    }
-                    Operand::Value(missing) => missing,
-                }
-            }
+            _ => self.aggregate_value(complete, init, node),
         }
+    }
+
+    /// A new value of a class or an array, part by part.
+    pub(super) fn aggregate_value(&mut self, ty: Type, init: Init, node: NodeId) -> ExprId {
+        let local = self.elided_local(ty, node);
+        match self.whole_object(PlaceKind::Temporary { local, init }, ty.into(), node) {
+            Operand::Place(place) => {
+                let value = self.add(ExprKind::Load(place), ty, node);
+                self.detached(value)
+            }
+            Operand::Value(missing) => missing,
+        }
+    }
+
+    /// `T{other}` is a copy, if `other` is a `T`.
+    pub(in crate::check) fn copy_from_list(
+        &mut self,
+        ty: Type,
+        only: Operand,
+        node: NodeId,
+    ) -> Option<ExprId> {
+        class_of(self.db, ty).and_then(|_| self.distance(self.operand_type(only), ty, node))?;
+        Some(self.construct(ty, &[Given::Operand(only)], true, node))
+    }
+
+    /// The value that an operand gives a member, or a reference that is one.
+    pub(in crate::check) fn member_value(
+        &mut self,
+        operand: Operand,
+        to: QualType,
+        node: NodeId,
+    ) -> ExprId {
+        self.pass(Given::Operand(operand), to, node)
     }
 
     /// The feature that a list for an aggregate needs, if C's rules would misplace its values.
@@ -453,11 +504,7 @@ impl<'db> Checker<'db> {
         if layout.needs_construction && self.ast[written].iter().any(is_designated) {
             return Some("designators for a class whose members have defaults");
         }
-        let TypeKind::Record(record) = ty.kind(self.db) else { return None };
-        let is_field =
-            |base: &Qualified| record.fields.iter().any(|it| it.name == Some(base.key()));
-        (!layout.bases.iter().all(is_field))
-            .then_some("lists in braces for a class with an empty base")
+        None
     }
 
     /// The value of an initialiser that C's rules do not cover: arguments, or a list for a constructor.
@@ -479,19 +526,17 @@ impl<'db> Checker<'db> {
                 return Some(self.missing(node));
             }
             ast::ExprKind::InitializerList(written)
-                if written.len() == 1 && ty.as_scalar().is_some() =>
+                if written.len() == 1
+                    && ty.as_scalar().is_some()
+                    && !matches!(
+                        self.ast[self.ast[written][0]].kind,
+                        ast::ExprKind::Expansion { .. }
+                    ) =>
             {
                 self.insist_on_no_narrowing(self.ast[written][0], ty);
                 return None;
             }
-            // `T{other}` is a copy.
-            ast::ExprKind::InitializerList(written)
-                if class_of(self.db, ty).is_some() && written.len() == 1 =>
-            {
-                let source = self.peek(self.ast[written][0])?;
-                (self.distance(source.ty.ty, ty, node).map(|_| written)?, true)
-            }
-            _ => return None,
+            _ => return self.chosen_overload(initializer, ty),
         };
         let givens = self.givens(&self.ast[written]);
         Some(self.construct(ty, &givens, is_list, node))

@@ -14,9 +14,8 @@ use super::overloads::{CallRequest, OverloadChoice, Receiver};
 use super::ranks::{ConversionSource, Rank};
 use super::{Checker, Decl};
 use crate::check::Operand;
-use crate::entities::Entity;
 use crate::qualified::Qualified;
-use crate::tree::{ExprId, ExprKind, LocalId, PlaceId, PlaceKind, StmtKind};
+use crate::tree::{ExprId, ExprKind, PlaceId, StmtKind};
 use crate::types::{Field, QualType, Type, TypeKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,6 +60,20 @@ impl<'db> Checker<'db> {
                 self.detached(bytes)
             }
         }
+    }
+
+    /// A copy of each element, as a lambda or a structured binding makes.
+    pub(super) fn copied_array(&mut self, array: Operand, node: NodeId) -> ExprId {
+        let (ty, is_lvalue) = (self.operand_type(array), self.source(array).is_lvalue);
+        let Some(from) = self.object(array) else { return self.missing(node) };
+        let kind = if is_lvalue { Reference::Lvalue } else { Reference::Rvalue };
+        self.temporary_made_by(ty, false, node, |it, target| {
+            it.as_effect(node, |it| {
+                if let Operand::Place(to) = target {
+                    it.copy_part(Copying::Construction, to, from, kind, node);
+                }
+            })
+        })
     }
 
     /// None if the language's own `=` will do.
@@ -122,8 +135,21 @@ impl<'db> Checker<'db> {
         decls.filter(|decl| decl.is_function() && decl.takes(1)).collect()
     }
 
+    pub(super) fn one_argument_constructors(
+        &mut self,
+        class: Qualified,
+        node: NodeId,
+    ) -> Vec<Decl<'db>> {
+        self.special_members(Copying::Construction, class, node)
+    }
+
     /// The parameter of `decl`, if that is the class `ty` or a reference to it.
-    fn copied_parameter(&mut self, decl: &Decl<'db>, ty: Type, node: NodeId) -> Option<QualType> {
+    pub(super) fn copied_parameter(
+        &mut self,
+        decl: &Decl<'db>,
+        ty: Type,
+        node: NodeId,
+    ) -> Option<QualType> {
         let head = decl.template.is_none().then(|| self.head(decl, &[], node))??;
         let param = head.params.first()?.ty;
         (param.referent(self.db).unwrap_or(param).ty.nominal(self.db) == ty.nominal(self.db))
@@ -140,6 +166,10 @@ impl<'db> Checker<'db> {
         while let Some(&part) = parts.get(next) {
             next += 1;
             let Some(class) = class_of(self.db, part) else { continue };
+            // The bytes of another object would bring its class along.
+            if self.only_moves(copying, part, node) || self.is_dynamic(part, node) {
+                return true;
+            }
             for decl in self.special_members(copying, class, node) {
                 if !decl.is_defaulted()
                     && (takes_anything(&decl) || self.copied_parameter(&decl, part, node).is_some())
@@ -156,23 +186,45 @@ impl<'db> Checker<'db> {
         false
     }
 
+    /// Whether the class declares a move and no such copy, which deletes the implicit one.
+    fn only_moves(&mut self, copying: Copying, ty: Type, node: NodeId) -> bool {
+        let Some(class) = class_of(self.db, ty) else { return false };
+        let (mut moves, mut copies) = (false, false);
+        for kind in [Copying::Construction, Copying::Assignment] {
+            for decl in self.special_members(kind, class, node) {
+                let Some(param) = self.copied_parameter(&decl, ty, node) else { continue };
+                moves |= param.reference == Some(Reference::Rvalue);
+                copies |= param.reference != Some(Reference::Rvalue) && kind == copying;
+            }
+        }
+        moves && !copies
+    }
+
+    /// Whether it, or one of its parts, has a copy or a move that is written out.
+    pub(super) fn provides_copies(&mut self, ty: Type, node: NodeId) -> bool {
+        let (ty, kinds) = (ty.innermost(self.db), [Copying::Construction, Copying::Assignment]);
+        let Some(class) = class_of(self.db, ty) else { return false };
+        let decls: Vec<_> =
+            kinds.into_iter().flat_map(|kind| self.special_members(kind, class, node)).collect();
+        self.is_dynamic(ty, node)
+            || decls.iter().any(|decl| {
+                decl.initializer().is_none() && self.copied_parameter(decl, ty, node).is_some()
+            })
+            || self.parts(ty, node).iter().any(|part| self.provides_copies(part.ty.ty, node))
+    }
+
     /// The bases and then the members. A union has none that could be copied by itself.
-    fn parts(&mut self, ty: Type, node: NodeId) -> Vec<Field> {
+    pub(super) fn parts(&mut self, ty: Type, node: NodeId) -> Vec<Field> {
         let Some(layout) = class_of(self.db, ty).and_then(|class| self.layout(class, node)) else {
             return Vec::new();
         };
-        let fields = match layout.ty.kind(self.db) {
-            TypeKind::Record(record) if !record.id.is_union => &record.fields[..],
-            _ => &[],
-        };
-        let base = |&base: &Qualified| Field {
-            name: None,
-            ty: self.complete(Type::class(self.db, base)).into(),
-            offset: 0,
-            align: 1,
-        };
-        let is_member = |field: &&Field| layout.bases.iter().all(|it| Some(it.key()) != field.name);
-        layout.bases.iter().map(base).chain(fields.iter().filter(is_member).copied()).collect()
+        match layout.ty.kind(self.db) {
+            TypeKind::Record(record) if !record.id.is_union => {
+                let table = layout.is_dynamic.then(|| self.table_field(0).name);
+                record.fields.iter().copied().filter(|it| Some(it.name) != table).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// None if copying the bytes will do. `target` is the object that is assigned to.
@@ -196,7 +248,7 @@ impl<'db> Checker<'db> {
         let mut implicit: Option<(Rank, QualType)> = None;
         for param in self.implicit_parameters(copying, ty, &decls, node) {
             if let Some(rank) = self.rank(source, param, false, node)
-                && implicit.is_none_or(|(best, _)| rank.compare(best).is_lt())
+                && implicit.is_none_or(|(best, _)| self.compare_ranks(rank, best, node).is_lt())
             {
                 implicit = Some((rank, param));
             }
@@ -204,11 +256,13 @@ impl<'db> Checker<'db> {
         decls.retain(|decl| is_explicit || !decl.specifiers.is_explicit);
         let (sources, receiver) = ([Some(source)], target.map_or(Receiver::None, Receiver::Object));
         let request = CallRequest { receiver, by_user: false, ..CallRequest::new(&sources, node) };
-        let beats_implicit = |ranks: &[Rank]| {
-            implicit.zip(ranks.last()).is_none_or(|((best, _), rank)| rank.compare(best).is_lt())
+        let beats_implicit = |checker: &mut Self, ranks: &[Rank]| {
+            implicit
+                .zip(ranks.last())
+                .is_none_or(|((best, _), &rank)| checker.compare_ranks(rank, best, node).is_lt())
         };
         match self.choose_among(&decls, request) {
-            OverloadChoice::Best(best) if beats_implicit(&best.ranks) => {
+            OverloadChoice::Best(best) if beats_implicit(self, &best.ranks) => {
                 Some(Copier::Written(best.head))
             }
             _ if !self.copies_itself(copying, ty, node) => None,
@@ -245,7 +299,8 @@ impl<'db> Checker<'db> {
             may_move &= self.copied_parameter(&decl, ty, node).is_none();
         }
         let constant = QualType { is_const: true, ..ty.into() };
-        params.extend((!declares_copy).then(|| self.reference_to(constant, Reference::Lvalue)));
+        let has_copy = !declares_copy && !self.only_moves(copying, ty, node);
+        params.extend(has_copy.then(|| self.reference_to(constant, Reference::Lvalue)));
         params.extend(may_move.then(|| self.reference_to(ty.into(), Reference::Rvalue)));
         params
     }
@@ -267,7 +322,7 @@ impl<'db> Checker<'db> {
         let to = self.spill(to);
         let kind = param.reference.unwrap_or(Reference::Lvalue);
         let is_union = matches!(ty.kind(self.db), TypeKind::Record(record) if record.id.is_union);
-        let whole = is_union.then_some(Field { name: None, ty: ty.into(), offset: 0, align: 1 });
+        let whole = is_union.then_some(Field::whole(None, ty));
         for field in self.parts(ty, node).into_iter().chain(whole) {
             let field = Field { ty: QualType { is_const: false, ..field.ty }, ..field };
             let parts = [(to, Reference::Lvalue), (from, kind)].map(|(pointer, kind)| {
@@ -283,6 +338,9 @@ impl<'db> Checker<'db> {
                 [Some(to), Some(from)] => self.copy_part(copying, to, from, kind, node),
                 _ => {}
             }
+        }
+        if let Some(class) = class_of(self.db, ty).filter(|_| copying == Copying::Construction) {
+            self.set_tables(class, to, node);
         }
         let address = self.load_local(to);
         self.sequence(mark, address, node)
@@ -322,79 +380,24 @@ impl<'db> Checker<'db> {
             });
         } else if copying == Copying::Construction {
             let value = self.copy(Operand::Place(from), ty, true, node);
+            let mark = self.statements.len();
             self.initialize_with(to, value);
+            self.end_full_expression(mark);
         } else {
+            let mark = self.statements.len();
             let given = Given::Operand(Operand::Place(from));
             let result = self.assign_given(None, (Operand::Place(to), node), given, node);
             self.discard(result);
+            self.end_full_expression(mark);
         }
     }
 
     /// Whether code of the program's sees such an object being made, and so can tell where.
     pub(super) fn may_keep_its_address(&mut self, ty: Type, node: NodeId) -> bool {
         self.needs_construction(ty, node)
+            || self.needs_destruction(ty, node)
             || self.has_constructors(ty.innermost(self.db), node)
             || self.copies_itself(Copying::Construction, ty, node)
-    }
-
-    /// The value for `return written;`. A local variable is moved from, and is remembered in case
-    /// it can be the result itself.
-    pub(super) fn returned_value(&mut self, written: ast::ExprId, result: QualType) -> ExprId {
-        let (given, node) = (self.given(written), self.ast[written].node);
-        let mut candidate = None;
-        if let (ast::ExprKind::Name(name), Given::Operand(Operand::Place(place))) =
-            (self.ast[written].kind, given)
-            && let Some(Entity::Local { id, .. }) = self.lookup(name)
-            && self.body[id].space == ast::AddressSpace::Private
-            && let Some(class) = class_of(self.db, result.ty)
-        {
-            // One that only takes `T &` must still be given an lvalue.
-            let wants_lvalue =
-                self.special_members(Copying::Construction, class, node).iter().any(|decl| {
-                    let param = self.copied_parameter(decl, self.body[id].ty, node);
-                    param.is_some_and(|it| {
-                        it.reference == Some(Reference::Lvalue)
-                            && it.referent(self.db).is_some_and(|it| !it.is_const)
-                    })
-                });
-            if !wants_lvalue {
-                self.context_mut().expiring.insert(place);
-            }
-            candidate = Some(id).filter(|&id| {
-                self.body[id].ty == result.ty
-                    && !self.body[id].is_volatile
-                    && !self.body.params.contains(&id)
-            });
-        }
-        let value = self.pass(given, result, node);
-        self.context_mut().returned.push((value, candidate));
-        value
-    }
-
-    /// If every `return` names one variable, that is the result itself, as in gcc and clang.
-    pub(super) fn elide_returned_local(&mut self) {
-        let returned = std::mem::take(&mut self.context_mut().returned);
-        let Some(&(_, Some(local))) = returned.first() else { return };
-        let (ty, node) = (self.body[local].ty, self.body[local].node);
-        if returned.iter().any(|&(_, it)| it != Some(local))
-            || self.body[local].align > ty.align(self.db)
-            || !self.may_keep_its_address(ty, node)
-        {
-            return;
-        }
-        for (value, _) in returned {
-            self.load_in_place_of(value, local);
-        }
-        self.body.result_local = Some(local);
-    }
-
-    fn load_in_place_of(&mut self, value: ExprId, local: LocalId) {
-        let (ty, node) = (self.body[local].ty, self.body[value].node);
-        if let Operand::Place(place) = self.whole_object(PlaceKind::Local(local), ty.into(), node)
-            && !self.type_of(value).is_error()
-        {
-            self.body.exprs[value].kind = ExprKind::Load(place);
-        }
     }
 }
 

@@ -11,7 +11,7 @@ use super::constructors::implicit_constructor;
 use super::deduction::is_same;
 use super::heads::Head;
 use super::ranks::ConversionSource;
-use super::statements::Returns;
+use super::results::Returns;
 use super::{Checker, Decl, LookupSite};
 use crate::heads::{FunctionAttributes, Inlining, KernelParam, Param, Signature};
 use crate::qualified::{Kind, Qualified, TemplateArgument};
@@ -40,6 +40,25 @@ pub(crate) fn instance<'db>(
     path: Qualified,
 ) -> Option<CheckedInstance<'db>> {
     Checker::for_cpp(db, near).check_instance(path, NodeId::default(), |it| it.finish_instance())
+}
+
+/// `addressed` are the functions, and the tables of virtual ones, whose addresses the unit takes.
+pub(crate) fn dispatcher<'db>(
+    db: &'db dyn Db,
+    near: Item<'db>,
+    path: Qualified,
+    addressed: &[Qualified],
+) -> Option<CheckedInstance<'db>> {
+    let mut checker = Checker::for_cpp(db, near);
+    match super::virtuals::dispatched_function(db, path) {
+        Some(function) => checker.check_virtual_dispatcher(path, function, addressed)?,
+        None => checker.check_dispatcher(
+            path,
+            super::function_pointers::dispatched_type(db, path)?,
+            addressed,
+        )?,
+    }
+    Some(checker.finish_instance())
 }
 
 impl<'db> Checker<'db> {
@@ -89,10 +108,16 @@ impl<'db> Checker<'db> {
                 let ty = it.static_type(&decl);
                 it.define_variable(path, &decl, ty);
             })
-        } else if class.is_type(self.db) && path == implicit_constructor(self.db, class) {
+        } else if super::virtuals::owner_of_table(self.db, path).is_some() {
+            let definition = self.class(class, node)?;
+            run(self, &definition.site, &|it| it.check_table(class, definition.tagged.node))
+        } else if class.is_type(self.db)
+            && (path.with_arguments(self.db, None) == implicit_constructor(self.db, class, None)
+                || self.is_implicit_destructor(path, node))
+        {
             let definition = self.class(class, node)?;
             run(self, &LookupSite { scope: path, ..definition.site.clone() }, &|it| {
-                it.check_implicit_constructor(path, definition.tagged.node)
+                it.check_implicit_member(path, definition.tagged.node)
             })
         } else {
             let head = self.definition(path, node)?;
@@ -263,11 +288,20 @@ impl<'db> Checker<'db> {
         param
     }
 
-    fn check_implicit_constructor(&mut self, path: Qualified, node: NodeId) {
+    fn check_implicit_member(&mut self, path: Qualified, node: NodeId) {
         let this = self.declare_this(Type::class(self.db, path.parent(self.db)).into(), node);
-        self.context_mut().is_constexpr = true;
+        self.context_mut().node = node;
         self.set_result(Type::VOID.into());
-        self.initialize_parts(path.parent(self.db), &[], node);
+        if path.name(self.db) == sym::DESTRUCTOR {
+            self.adopt_parts(path.parent(self.db), node);
+        } else {
+            self.context_mut().is_constexpr = true;
+            let made_base = match *path.arguments(self.db) {
+                [TemplateArgument::Entity(base)] => Some(base),
+                _ => None,
+            };
+            self.initialize_parts(path.parent(self.db), &[], made_base, node);
+        }
         self.function_statements(querk_syntax::List::EMPTY);
         let (name, attributes) =
             (path.parent(self.db).name(self.db), FunctionAttributes::default());
@@ -300,7 +334,7 @@ impl<'db> Checker<'db> {
         let statements = decl.body.unwrap_or(querk_syntax::List::EMPTY);
         self.note_head(head, node);
         self.enter_parameter_pack(decl, head.params.len());
-        self.declare_inherited_constants(node);
+        self.declare_inherited(node);
         self.scoped(|checker| {
             let passed: Vec<Param> =
                 head.params.iter().map(|param| checker.passed_as(param, is_kernel)).collect();
@@ -316,10 +350,12 @@ impl<'db> Checker<'db> {
             }
             params.extend(passed);
             if decl.is_constructor(self.db) {
-                checker.initialize_parts(decl.site.scope, &checker.ast[statements], node);
+                checker.initialize_parts(decl.site.scope, &checker.ast[statements], None, node);
+            } else if head.path.name(self.db) == sym::DESTRUCTOR {
+                checker.adopt_parts(decl.site.scope, node);
             }
             checker.function_statements(statements);
-            checker.elide_returned_local();
+            checker.elide_returned_variables();
         });
 
         if !matches!(self.context().returns, Returns::Known(_)) {
@@ -364,13 +400,17 @@ impl<'db> Checker<'db> {
                 param.node,
             );
         }
-        let pointee = ty.ty.as_pointer(self.db).map(|pointer| pointer.pointee);
+        let is_function = ty.ty.pointed_function(self.db).is_some();
+        let pointee =
+            ty.ty.as_pointer(self.db).map(|pointer| pointer.pointee).filter(|_| !is_function);
         let passed = match pointee {
+            None if is_function => Type::scalar(Scalar::ULong),
             Some(pointee) => self.pointer_to(pointee.in_space(AddressSpace::Global)),
             None if ty.ty.as_scalar() == Some(Scalar::Bool) => Type::scalar(Scalar::UChar),
             None => ty.ty,
         };
         let complete = pointee.and_then(|pointee| self.quietly(|it| Some(it.complete(pointee.ty))));
+        self.refuse_member_pointers(complete.unwrap_or(ty.ty), param.node);
         self.body.kernel_params.push(KernelParam {
             name: param.name.unwrap_or(sym::EMPTY),
             ty: passed,

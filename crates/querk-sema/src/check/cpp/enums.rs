@@ -16,6 +16,9 @@ use crate::types::{Scalar, Type};
 pub(super) struct Enumeration {
     pub(super) ty: Type,
     pub(super) is_scoped: bool,
+    /// As the host has it. `ty` is laid out like it, but is signed wherever the values allow, since
+    /// it is promoted so.
+    pub(super) underlying: Type,
     values: Vec<(Name, u64, NodeId)>,
 }
 
@@ -63,10 +66,11 @@ impl<'db> Checker<'db> {
         Some(Found::Constant(enumeration.ty, bits))
     }
 
-    /// Whether `ty` is an `enum class`, which no other type converts to or from by itself.
+    /// Whether `ty` is an `enum class` or a pointer to a member, which no number converts to or from by itself.
     pub(super) fn is_scoped_enum(&mut self, ty: Type, node: NodeId) -> bool {
         let path = Qualified::of_type(self.db, ty).filter(|_| ty.is_enum());
-        path.and_then(|path| self.enumeration_of(path, node)).is_some_and(|it| it.is_scoped)
+        ty.as_member_pointer(self.db).is_some()
+            || path.and_then(|path| self.enumeration_of(path, node)).is_some_and(|it| it.is_scoped)
     }
 
     fn number_enumerators(&mut self, path: Qualified, tagged: &Tagged) -> Option<Enumeration> {
@@ -98,12 +102,15 @@ impl<'db> Checker<'db> {
             }
         });
         let underlying = smallest_for(&numbers);
+        let is_unsigned = numbers.iter().all(|&it| it >= 0);
+        let host_type = Type::scalar(if is_unsigned { underlying.unsigned() } else { underlying });
         let values = self.ast[enumerators].iter().zip(numbers);
         let values =
             values.map(|(it, number)| (it.name, fold::integer_bits(number, underlying), it.node));
         Some(Enumeration {
             ty: Type::enumeration(self.db, path, underlying),
             is_scoped: tagged.is_scoped,
+            underlying: fixed_type.unwrap_or(host_type),
             values: values.collect(),
         })
     }

@@ -9,7 +9,6 @@ use super::calls::Given;
 use super::classes::class_of;
 use super::lookup::Found;
 use super::overloads::{CallRequest, OverloadChoice};
-use super::ranks::ConversionSource;
 use crate::check::Operand;
 use crate::check::records::find_field;
 use crate::qualified::Qualified;
@@ -36,9 +35,7 @@ impl<'db> Checker<'db> {
         use ast::ExprKind as Syntax;
         let ast = self.ast;
         let ast::Expr { kind, node } = ast[id];
-        if let Some((_, operand)) = self.context_mut().peeked.take_if(|(peeked, _)| *peeked == id) {
-            return Some(operand);
-        }
+
         self.context_mut().node = node;
         Some(match kind {
             Syntax::Name(name) => self.path_operand(&[Segment { name, arguments: None, node }]),
@@ -47,7 +44,7 @@ impl<'db> Checker<'db> {
             Syntax::Assign(op, target, value) => self.cpp_assignment(op, target, value, node),
             Syntax::Comma(operands) => self.cpp_comma(&ast[operands], node),
             Syntax::Conditional { condition, then: Some(then), otherwise } => {
-                Operand::Value(self.cpp_conditional([condition, then, otherwise], node))
+                self.cpp_conditional([condition, then, otherwise], node)
             }
             Syntax::Member { .. } | Syntax::MemberPath { .. } => match self.member_of(id) {
                 Ok((object, found, segment)) => self.member_operand(object, found, segment, node),
@@ -62,8 +59,14 @@ impl<'db> Checker<'db> {
                 let to = self.type_name(ty);
                 self.cpp_cast(to, operand, node)
             }
+            Syntax::ThroughMember { .. } => self.through_member(id, node),
             Syntax::Construct { ty, initializer } => {
-                let ty = self.type_name(ty);
+                let ty = match self.bare_template(&ast[ty].specifiers) {
+                    Some(template) => {
+                        self.class_for_initializer(template, Some(initializer), node).into()
+                    }
+                    None => self.type_name(ty),
+                };
                 if let Some(kind) = ty.reference {
                     let pointer = self.whole_value(ty, initializer);
                     return Some(self.follow(pointer, kind, node));
@@ -116,26 +119,20 @@ impl<'db> Checker<'db> {
         self.element(Operand::Value(pointer), number, node)
     }
 
-    /// Checks an expression now for its type, and keeps the result for when it is next asked for.
-    pub(super) fn peek(&mut self, id: ast::ExprId) -> Option<ConversionSource> {
-        if matches!(
-            self.ast[id].kind,
-            ast::ExprKind::InitializerList(_) | ast::ExprKind::Designated { .. }
-        ) {
-            return None;
+    /// Checks an expression, unless it has a meaning only once its type is known.
+    pub(in crate::check) fn operand_with_own_type(&mut self, id: ast::ExprId) -> Option<Operand> {
+        let is_designated = matches!(self.ast[id].kind, ast::ExprKind::Designated { .. });
+        match (!is_designated).then(|| self.given(id))? {
+            Given::Operand(operand) => Some(operand),
+            Given::List(_) => None,
         }
-        let operand = self.operand(id);
-        self.context_mut().peeked = Some((id, operand));
-        Some(self.source(operand))
     }
 
     /// The one expression of an initialiser, without the brackets that may be around it.
     pub(super) fn unwrapped(&self, initializer: ast::ExprId) -> ast::ExprId {
         match self.ast[initializer].kind {
-            ast::ExprKind::Arguments(list) | ast::ExprKind::InitializerList(list)
-                if list.len() == 1 =>
-            {
-                self.ast[list][0]
+            ast::ExprKind::Arguments(list) | ast::ExprKind::InitializerList(list) => {
+                self.only_element(list).unwrap_or(initializer)
             }
             _ => initializer,
         }
@@ -156,6 +153,9 @@ impl<'db> Checker<'db> {
     fn path_operand(&mut self, path: &[Segment]) -> Operand {
         let Segment { name, node, .. } = path[path.len() - 1];
         match self.try_resolve(path) {
+            Ok(Found::Field(owner)) if let Some(this) = self.this_as_named(path) => {
+                self.field_of(this, owner, name, node)
+            }
             Ok(found) => self.found_operand(found, name, node),
             Err(_) if index_function(self.db, name).is_some() => self.index_variable(name, node),
             Err(_)
@@ -255,9 +255,7 @@ impl<'db> Checker<'db> {
                 Code::InvalidCall,
                 format!("`{}` is a function of the host; mark it `__device__`", name.text(self.db)),
             ),
-            Found::Functions(..) | Found::Callee(_) => {
-                return self.operand_beyond("pointers to functions", node);
-            }
+            found @ Found::Functions(..) => return self.function_operand(found, name, node),
             Found::Namespace(_) => {
                 (Code::Syntax, format!("`{}` is a namespace, not a value", name.text(self.db)))
             }
@@ -265,7 +263,7 @@ impl<'db> Checker<'db> {
                 (Code::Syntax, format!("`{}` is a type, not a value", name.text(self.db)))
             }
             Found::ClassTemplate(_) | Found::AliasTemplate(_) => {
-                return self.operand_beyond("the deduction of a class's template arguments", node);
+                (Code::Syntax, format!("`{}` is a template, not a value", name.text(self.db)))
             }
         };
         Operand::Value(self.fail(code, message, node))
@@ -274,6 +272,14 @@ impl<'db> Checker<'db> {
     pub(super) fn this_object(&mut self, node: NodeId) -> Option<Operand> {
         let this = self.this_pointer(node)?;
         Some(self.deref(this, node))
+    }
+
+    /// `*this` as the base that qualifies a member's name, if there is such a base.
+    pub(super) fn this_as_named(&mut self, path: &[Segment]) -> Option<Operand> {
+        let (last, qualifier) = path.split_last().filter(|it| !it.1.is_empty())?;
+        let (this, class) = (self.this_object(last.node)?, self.resolve_scope(qualifier)?);
+        self.distance(self.operand_type(this), Type::class(self.db, class), last.node)?;
+        Some(self.as_named_class(this, class))
     }
 
     /// The object of a `.` or `->`, and the member that is named. The error is the finished
@@ -296,11 +302,7 @@ impl<'db> Checker<'db> {
         if let Some(component) = self.index_component(base, segment.name, node) {
             return Err(component);
         }
-        let mut object = self.operand(base);
-        if is_arrow {
-            let pointer = self.arrow_pointer(object, node);
-            object = self.deref(pointer, self.body[pointer].node);
-        }
+        let object = self.object_before_member(base, is_arrow, node);
         let ty = self.operand_type(object);
         let class = if qualifier.is_empty() {
             class_of(self.db, ty)
@@ -315,10 +317,25 @@ impl<'db> Checker<'db> {
                 class
                     .into_iter()
                     .for_each(|class| self.insist_on_access(class, segment.name, node));
+                let object = class.map_or(object, |class| self.as_named_class(object, class));
                 Ok((object, self.with_arguments(found, segment), segment))
             }
             None => Err(self.named_part(object, segment.name, is_arrow, node)),
         }
+    }
+
+    pub(super) fn object_before_member(
+        &mut self,
+        base: ast::ExprId,
+        is_arrow: bool,
+        node: NodeId,
+    ) -> Operand {
+        let object = self.operand(base);
+        if !is_arrow {
+            return object;
+        }
+        let pointer = self.arrow_pointer(object, node);
+        self.deref(pointer, self.body[pointer].node)
     }
 
     pub(super) fn member_operand(
@@ -354,6 +371,7 @@ impl<'db> Checker<'db> {
             ));
         };
         self.note_field_use(layout.ty, name, node);
+        let object = self.as_base(object, layout.ty);
         let member = self.field_place(object, field, node);
         match (member, field.ty.reference) {
             (_, Some(_)) => {

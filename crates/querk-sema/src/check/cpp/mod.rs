@@ -5,10 +5,14 @@
 //! stands [`within`](Checker::within) that declaration. So host code is looked at only
 //! for its launches, templates need no treatment of their own, and no query can depend on itself.
 
+mod bases;
 mod bindings;
+mod bit_fields;
 mod calls;
 mod categories;
+mod class_deduction;
 mod classes;
+mod conditional;
 mod constructors;
 mod conversions;
 mod copies;
@@ -16,15 +20,20 @@ mod declarations;
 mod deduction;
 mod definitions;
 mod dependence;
+mod destructors;
 mod enums;
 mod expressions;
+mod function_pointers;
 mod heads;
 mod host;
+mod inheritance;
 mod interpreter;
 mod lambdas;
 mod late_overloads;
 mod layouts;
+mod lifetimes;
 mod lookup;
+mod member_pointers;
 mod notes;
 mod objects;
 mod operators;
@@ -33,12 +42,16 @@ mod overloads;
 mod packs;
 mod ranges;
 mod ranks;
+mod results;
 mod roots;
 mod stack;
 mod statements;
 mod substitution;
 mod templates;
+mod temporaries;
+mod traits;
 mod variables;
+mod virtuals;
 
 use std::rc::Rc;
 
@@ -47,17 +60,22 @@ use querk_syntax::ast::{self, Ast, Attribute, Declarator, Specifiers, TemplatePa
 use querk_syntax::{Item, List, Name, NodeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(super) use self::bit_fields::BitFieldRun;
 use self::classes::Class;
-pub(crate) use self::definitions::{CheckedInstance, instance};
+pub(crate) use self::definitions::{CheckedInstance, dispatcher, instance};
 use self::enums::Enumeration;
+pub(crate) use self::function_pointers::is_dispatcher;
 use self::heads::Head;
-pub(crate) use self::host::{LaunchSite, Launches, Missing};
+pub(crate) use self::host::{LaunchSite, Launches, Missing, cut_short_message};
 use self::layouts::ClassLayout;
-use self::lookup::{Found, Wanted};
+use self::lifetimes::Lifetimes;
+use self::lookup::Found;
 pub(crate) use self::notes::{facts, file_scope_meaning, own_functions};
+pub(super) use self::ordering::is_made_up;
+pub(super) use self::packs::Element;
+use self::results::{ReturnedVariables, Returns};
 pub(crate) use self::roots::{Roots, roots};
 use self::stack::StackGauge;
-use self::statements::Returns;
 use self::variables::ScopedVariable;
 use super::{Checker, Operand};
 use crate::qualified::{Qualified, TemplateArgument};
@@ -191,13 +209,9 @@ pub(super) struct CppState<'db> {
     pub(super) owner: Name,
     /// What is being checked, for the errors of a class that is completed on the way.
     pub(super) node: NodeId,
-    wanted: Wanted,
     this: Option<LocalId>,
     returns: Returns<'db>,
-    /// An expression that was checked early for its type, and is not to be checked again.
-    pub(super) peeked: Option<(ast::ExprId, Operand)>,
-    /// What the next `auto` stands for.
-    auto: Option<QualType>,
+
     /// For each call of a constructor, the expression that takes its temporary's address.
     constructions: FxHashMap<ExprId, ExprId>,
     /// Objects that an rvalue reference leads to.
@@ -208,19 +222,18 @@ pub(super) struct CppState<'db> {
     const_results: FxHashSet<ExprId>,
     /// The locals that are declared with `&&`.
     rvalue_references: FxHashSet<LocalId>,
-    /// The locals that stand for structured bindings.
-    bindings: FxHashSet<LocalId>,
-    /// The value of each `return`, and the variable that it names, if it could be the result itself.
-    returned: Vec<(ExprId, Option<LocalId>)>,
+    /// The references that stand for structured bindings or captures, with what `decltype` says of them.
+    bindings: FxHashMap<LocalId, QualType>,
+    lifetimes: Lifetimes,
+    returned: ReturnedVariables,
     /// The bytes of `constexpr` variables that are not scalars.
     constant_locals: FxHashMap<LocalId, Vec<u8>>,
     is_constexpr: bool,
-    /// A string is in the `constant` space only as an argument of `printf`.
-    pub(super) in_printf: bool,
+
     /// The code is the host's, and is checked only for its types.
     is_for_host: bool,
-    /// The name and the length of the function's pack of parameters.
-    parameter_pack: Option<(Name, usize)>,
+    /// The name and the length of the function's pack of parameters, after any that a lambda captures.
+    parameter_packs: Vec<(Name, usize)>,
 }
 
 impl<'db> CppState<'db> {
@@ -230,23 +243,24 @@ impl<'db> CppState<'db> {
             tables,
             owner,
             node: NodeId::default(),
-            wanted: Wanted::Anything,
+
             this: None,
-            peeked: None,
+
             returns: Returns::Unknown,
-            auto: None,
+
             constructions: FxHashMap::default(),
             expiring: FxHashSet::default(),
             hidden_places: FxHashMap::default(),
             const_results: FxHashSet::default(),
             rvalue_references: FxHashSet::default(),
-            bindings: FxHashSet::default(),
-            returned: Vec::new(),
+            bindings: FxHashMap::default(),
+            lifetimes: Lifetimes::default(),
+            returned: ReturnedVariables::default(),
             constant_locals: FxHashMap::default(),
             is_constexpr: false,
-            in_printf: false,
+
             is_for_host: false,
-            parameter_pack: None,
+            parameter_packs: Vec::new(),
         })
     }
 }

@@ -3,13 +3,13 @@
 //! A reference is a generic pointer. An object's own address keeps its space until it is converted.
 
 use querk_base::Code;
-use querk_syntax::NodeId;
 use querk_syntax::ast::{AddressSpace, Reference};
+use querk_syntax::{NodeId, TokenClass};
 
 use super::Checker;
 use super::ranks::ConversionSource;
 use crate::check::Operand;
-use crate::tree::{Expr, ExprId, ExprKind, Place, PlaceId, PlaceKind};
+use crate::tree::{Expr, ExprId, ExprKind, PlaceId, PlaceKind};
 use crate::types::{QualType, Type};
 
 impl<'db> Checker<'db> {
@@ -51,11 +51,13 @@ impl<'db> Checker<'db> {
             | ExprKind::Assign { place, .. }
             | ExprKind::Update { place, yields_old: false, .. }
             | ExprKind::UpdatePointer { place, yields_old: false, .. } => {
-                let is_lanes = matches!(
+                let lacks_address = matches!(
                     self.body[place].kind,
-                    PlaceKind::Lanes { .. } | PlaceKind::DynamicLane { .. }
+                    PlaceKind::Lanes { .. }
+                        | PlaceKind::DynamicLane { .. }
+                        | PlaceKind::BitField { .. }
                 );
-                (!is_lanes).then_some(place)
+                (!lacks_address).then_some(place)
             }
             ExprKind::Conditional { then, otherwise, .. } => {
                 let arms = [self.underlying_place(then)?, self.underlying_place(otherwise)?];
@@ -72,7 +74,9 @@ impl<'db> Checker<'db> {
     pub(super) fn is_temporary(&self, place: PlaceId) -> bool {
         match self.body[place].kind {
             PlaceKind::Temporary { .. } => true,
-            PlaceKind::Field { base, .. } => self.is_temporary(base),
+            PlaceKind::Field { base, .. } | PlaceKind::BitField { base, .. } => {
+                self.is_temporary(base)
+            }
             PlaceKind::Index { pointer, .. }
                 if let ExprKind::AddressOf(array) = self.body[pointer].kind
                     && self.body[array].ty != self.body[place].ty =>
@@ -83,10 +87,19 @@ impl<'db> Checker<'db> {
         }
     }
 
+    /// The kind of reference that would lead to the operand. None for a value that is no object.
+    pub(super) fn category(&self, operand: Operand) -> Option<Reference> {
+        let place = match operand {
+            Operand::Place(place) => place,
+            Operand::Value(value) => self.underlying_place(value)?,
+        };
+        Some(self.category_of(place))
+    }
+
     pub(super) fn source(&self, operand: Operand) -> ConversionSource {
         let (place, is_null) = match operand {
             Operand::Place(place) => (Some(place), self.body[place].ty.is_nullptr(self.db)),
-            Operand::Value(value) => (self.underlying_place(value), self.is_null(value)),
+            Operand::Value(value) => (self.underlying_place(value), self.is_null_in_cpp(value)),
         };
         let mut ty =
             place.map_or(self.operand_type(operand).into(), |place| self.place_type(place));
@@ -97,6 +110,13 @@ impl<'db> Checker<'db> {
             is_lvalue: place.is_some_and(|place| !self.is_temporary(place)),
             is_null,
         }
+    }
+
+    /// Of the integers, only a literal is a null pointer.
+    fn is_null_in_cpp(&self, value: ExprId) -> bool {
+        let Expr { ty, node, .. } = self.body[value];
+        let is_literal = || matches!(self.item.tokens(self.db).get(node.tokens()), Some([only]) if only.class() == TokenClass::Number);
+        self.is_null(value) && (ty.is_pointer() || is_literal())
     }
 
     /// Gives back the object of a value that is an lvalue in C++, such as `a += b` or `c ? a : b`.
@@ -152,23 +172,9 @@ impl<'db> Checker<'db> {
     /// A value that no reference will mistake for the object that it was read from.
     pub(in crate::check) fn detached(&mut self, value: ExprId) -> ExprId {
         let Expr { ty, node, .. } = self.body[value];
-        match self.is_cpp().then(|| self.underlying_place(value)).flatten() {
-            Some(_) => self.add(ExprKind::Convert(value), ty, node),
-            None => value,
-        }
-    }
-
-    /// The object as its class or as one of its bases, all of which start where it does.
-    pub(super) fn as_base(&mut self, object: PlaceId, base: Type) -> PlaceId {
-        let (whole, ty) = (self.body[object], self.complete(base));
-        if whole.ty == ty {
-            return object;
-        }
-        self.body.places.alloc(Place {
-            kind: PlaceKind::Field { base: object, offset: 0 },
-            ty,
-            ..whole
-        })
+        let is_object = self.is_cpp()
+            && (self.underlying_place(value).is_some() || self.bit_field_of(value).is_some());
+        if is_object { self.add(ExprKind::Convert(value), ty, node) } else { value }
     }
 
     /// The pointer that a reference of type `to` holds once it is bound to `operand`.
@@ -194,8 +200,16 @@ impl<'db> Checker<'db> {
             return self.fail(Code::TypeMismatch, message, node);
         }
         let operand = match self.distance(source.ty.ty, referent.ty, node) {
+            // A bit-field has no address, so the reference gets a copy of it.
+            Some(_)
+                if let Operand::Place(place) = operand
+                    && self.bits_of(place).is_some()
+                    && (referent.is_const || !source.is_lvalue) =>
+            {
+                Operand::Value(self.load(operand))
+            }
             // An address that has just been taken is not generic yet.
-            Some(_) if source.is_lvalue || !referent.ty.is_pointer() => operand,
+            Some(_) if self.category(operand).is_some() || !referent.ty.is_pointer() => operand,
             None if let Some(head) = self.reference_conversion(source, to, node) => {
                 self.call_head(&head, Some(operand), &[], node)
             }

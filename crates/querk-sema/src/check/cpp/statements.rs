@@ -5,6 +5,7 @@ use querk_syntax::ast::{self, AddressSpace, BaseType, Declarator, Segment, Speci
 use querk_syntax::{Name, NodeId};
 
 use super::deduction::Pattern;
+use super::lifetimes::Alive;
 use super::lookup::Found;
 use super::ranks::ConversionSource;
 use super::{Checker, ContextKind, Decl, has_attribute};
@@ -13,15 +14,6 @@ use crate::entities::Entity;
 use crate::heads::Param;
 use crate::tree::{Init, InitValue, LocalId, StmtKind};
 use crate::types::{QualType, Type, TypeKind};
-
-/// The result's type of the function that is being checked.
-#[derive(Clone)]
-pub(super) enum Returns<'db> {
-    Unknown,
-    Known(QualType),
-    /// The first `return` decides what the `auto` in this function's head stands for.
-    Deduced(Decl<'db>),
-}
 
 impl<'db> Checker<'db> {
     /// False for a statement that means what it does in C.
@@ -35,16 +27,17 @@ impl<'db> Checker<'db> {
                 self.beyond("declarations with the name in parentheses", node)
             }
             Syntax::Expr(expr) => {
-                let operand = self.operand(expr);
+                let (mark, operand) = (self.statements.len(), self.operand(expr));
                 self.discard(operand);
+                self.end_full_expression(mark);
             }
             Syntax::Declaration(declaration) => self.local_declaration(&ast[declaration]),
             Syntax::Return(value) => self.cpp_return(value, node),
             Syntax::If { arms, otherwise } if ast[arms].iter().any(|arm| arm.is_constexpr) => {
                 self.constexpr_if(&ast[arms], otherwise, node)
             }
-            Syntax::RangeFor { variable, range, body } => {
-                self.scoped(|it| it.range_for(variable, range, body, node))
+            Syntax::RangeFor { variable, names, range, body } => {
+                self.scoped(|it| it.range_for((variable, &ast[names]), range, body, node))
             }
             Syntax::Bindings { whole, names } => self.structured_bindings(whole, &ast[names], node),
             Syntax::Using(path) => {
@@ -62,7 +55,10 @@ impl<'db> Checker<'db> {
                     self.context_mut().site.push(ContextKind::UsingNamespace(namespace));
                 }
             }
-            _ => return false,
+            _ => {
+                self.before_jump_or_label(kind, node);
+                return false;
+            }
         }
         true
     }
@@ -79,8 +75,7 @@ impl<'db> Checker<'db> {
         let path = match base {
             BaseType::Path(path) => &self.ast[path],
             BaseType::Decltype(operand) => return self.decltype(operand),
-            BaseType::Auto if let Some(ty) = self.context_mut().auto.take() => return ty,
-            BaseType::Auto => {
+            BaseType::Auto | BaseType::DecltypeAuto => {
                 return self.invalid_type("nothing here says what `auto` stands for", node);
             }
             _ => return self.invalid_type("this needs a type", node),
@@ -92,10 +87,10 @@ impl<'db> Checker<'db> {
                 ty
             }
             Found::Broken => Type::ERROR.into(),
-            Found::ClassTemplate(_) | Found::AliasTemplate(_) => {
-                self.beyond("the deduction of a class's template arguments", node);
-                Type::ERROR.into()
-            }
+            Found::ClassTemplate(_) | Found::AliasTemplate(_) => self.invalid_type(
+                format!("the template `{}` needs arguments here", name.text(self.db)),
+                node,
+            ),
             _ => self.invalid_type(format!("`{}` is not a type", name.text(self.db)), node),
         }
     }
@@ -110,22 +105,45 @@ impl<'db> Checker<'db> {
         if source.is_some_and(|it| it.ty.ty.is_error()) {
             return Type::ERROR.into();
         }
-        self.context_mut().auto = source.and_then(|source| self.deduce_auto(pattern, source));
-        let base = self.base_type(pattern.specifiers);
+        let deduced = source
+            .filter(|_| pattern.specifiers.base == BaseType::Auto)
+            .and_then(|it| self.deduce_auto(pattern, it));
+        let base = match deduced {
+            Some(ty) => self.as_specified(ty, pattern.specifiers),
+            None => self.base_type(pattern.specifiers),
+        };
         self.derive(base, declarator, pattern.derivations)
     }
 
-    /// The complete type of a variable, in its address space unless that is the default.
+    /// The complete type of a variable, in its address space unless that is the default. It comes
+    /// with its initialiser if that had to be checked for an `auto`.
     pub(super) fn variable_type(
         &mut self,
         specifiers: &'db Specifiers,
         base: Option<QualType>,
         declarator: &'db Declarator,
-    ) -> QualType {
+    ) -> (QualType, Option<Operand>) {
+        let mut checked = None;
         let mut ty = match base {
             Some(base) => self.declared_type(base, declarator),
+            None if let Some(template) = self.bare_template(specifiers) => {
+                let class =
+                    self.class_for_initializer(template, declarator.initializer, declarator.node);
+                let base = self.as_specified(class.into(), specifiers);
+                self.declared_type(base, declarator)
+            }
+            None if let (BaseType::DecltypeAuto, Some(initializer)) =
+                (specifiers.base, declarator.initializer) =>
+            {
+                self.decltype_of_initializer(self.unwrapped(initializer))
+            }
             None => {
-                let source = declarator.initializer.and_then(|it| self.peek(self.unwrapped(it)));
+                checked =
+                    declarator.initializer.and_then(|it| match self.ast[self.unwrapped(it)].kind {
+                        ast::ExprKind::InitializerList(_) => None,
+                        _ => Some(self.operand(self.unwrapped(it))),
+                    });
+                let source = checked.map(|it| self.source(it));
                 self.deduced_type(
                     Pattern { specifiers, derivations: &self.ast[declarator.derivations] },
                     declarator,
@@ -142,15 +160,20 @@ impl<'db> Checker<'db> {
         if let Some(align) = self.layout_attributes(&attributes).align {
             ty.align_log2 = Some(align.max(ty.align(self.db)).ilog2() as u8);
         }
-        ty
+        (ty, checked)
     }
 
-    /// None if each declarator has its own `auto`.
+    /// None if each declarator's initialiser decides its type.
     pub(super) fn shared_base(&mut self, specifiers: &Specifiers) -> Option<QualType> {
-        (specifiers.base != BaseType::Auto).then(|| self.base_type(specifiers))
+        (!self.is_deduced(specifiers)).then(|| self.base_type(specifiers))
     }
 
-    fn local_declaration(&mut self, declaration: &'db ast::Declaration) {
+    pub(super) fn is_deduced(&mut self, specifiers: &Specifiers) -> bool {
+        matches!(specifiers.base, BaseType::Auto | BaseType::DecltypeAuto)
+            || self.bare_template(specifiers).is_some()
+    }
+
+    pub(super) fn local_declaration(&mut self, declaration: &'db ast::Declaration) {
         let specifiers = &declaration.specifiers;
         if let BaseType::Tagged(id) = specifiers.base
             && declaration.declarators.is_empty()
@@ -167,7 +190,7 @@ impl<'db> Checker<'db> {
                 Some(ast::Derivation::Function { .. })
             );
             let (Some(name), node) = (declarator.name, declarator.node) else { continue };
-            if is_function {
+            if is_function && specifiers.storage != Some(Storage::Typedef) {
                 self.refuse_hidden_overloads(name, specifiers, declarator);
                 continue;
             }
@@ -175,7 +198,7 @@ impl<'db> Checker<'db> {
                 self.declarator(name, specifiers, base, declarator);
                 continue;
             }
-            let ty = self.variable_type(specifiers, base, declarator);
+            let (ty, checked) = self.variable_type(specifiers, base, declarator);
             let is_open = matches!(ty.ty.kind(self.db), TypeKind::Array { len: None, .. })
                 && (declarator.initializer.is_some()
                     || specifiers.storage == Some(Storage::Extern));
@@ -194,7 +217,7 @@ impl<'db> Checker<'db> {
                 self.static_local(name, ty, declarator);
                 continue;
             } else {
-                self.automatic_variable(name, ty, declarator, specifiers.is_constexpr)
+                self.automatic_variable(name, (ty, checked), declarator, specifiers.is_constexpr)
             };
             let attributes = [specifiers.attributes, declarator.attributes];
             // `[[maybe_unused]]` is not kept, and a template may use a variable in only some instances.
@@ -255,17 +278,14 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn emit_declaration(&mut self, local: LocalId, value: crate::tree::ExprId) {
-        let values = self.body.init_values.alloc(&[InitValue { offset: 0, value }]);
-        self.emit(
-            StmtKind::Declare { local, init: Some(Init { zero_fill: false, values }) },
-            self.body[local].node,
-        );
+        let init = Some(self.single_value(value));
+        self.emit(StmtKind::Declare { local, init }, self.body[local].node);
     }
 
     pub(super) fn automatic_variable(
         &mut self,
         name: Name,
-        ty: QualType,
+        (ty, checked): (QualType, Option<Operand>),
         declarator: &Declarator,
         is_constexpr: bool,
     ) -> LocalId {
@@ -273,6 +293,18 @@ impl<'db> Checker<'db> {
         let id = self.declare_local(name, ty, node);
         let start = self.statements.len();
         match declarator.initializer {
+            Some(initializer) if let Some(operand) = checked => {
+                let (is_direct, node) =
+                    (self.unwrapped(initializer) != initializer, self.ast[initializer].node);
+                let value = match ty.reference {
+                    Some(_) => self.bind_reference(operand, ty, node),
+                    None => {
+                        self.convert_operand(operand, ty.ty, is_direct && ty.ty.is_record(), node)
+                    }
+                };
+                let init = self.single_value(value);
+                self.initialize_local(id, init);
+            }
             Some(initializer) if ty.reference.is_some() => {
                 let pointer = self.whole_value(ty, initializer);
                 self.emit_declaration(id, pointer);
@@ -294,6 +326,7 @@ impl<'db> Checker<'db> {
                 }
             }
         }
+        self.end_declaration(id, start);
         let may_be_known = ty.is_const && !ty.is_volatile && ty.reference.is_none();
         if may_be_known
             && (is_constexpr || ty.ty.as_scalar().is_some())
@@ -302,6 +335,19 @@ impl<'db> Checker<'db> {
             self.remember_constant(name, id, start, is_constexpr);
         }
         id
+    }
+
+    /// Starts the life of a variable, whose declaration is the statements from `start` on.
+    pub(super) fn end_declaration(&mut self, local: LocalId, start: usize) {
+        let init = self.statements[start..].iter().find_map(|statement| match statement.kind {
+            StmtKind::Declare { local: declared, init } if declared == local => init,
+            _ => None,
+        });
+        self.end_initializer(start, init);
+        self.begin_life(Alive::Local(local), self.body[local].node);
+        if self.body[local].ty.is_record() {
+            self.context_mut().returned.in_scope.push(local);
+        }
     }
 
     fn initialize_local(&mut self, local: LocalId, init: Init) {
@@ -318,37 +364,6 @@ impl<'db> Checker<'db> {
             }
             _ => self.emit(StmtKind::Declare { local, init: Some(init) }, node),
         }
-    }
-
-    fn cpp_return(&mut self, value: Option<ast::ExprId>, node: NodeId) {
-        let result = match self.context().returns.clone() {
-            Returns::Known(result) => result,
-            Returns::Unknown => Type::ERROR.into(),
-            Returns::Deduced(decl) => {
-                let nothing =
-                    ConversionSource { ty: Type::VOID.into(), is_lvalue: false, is_null: false };
-                let source = value.map_or(Some(nothing), |value| self.peek(value));
-                let (specifiers, declarator, derivations) = self.result_syntax(&decl);
-                let result =
-                    self.deduced_type(Pattern { specifiers, derivations }, declarator, source);
-                self.set_result(result)
-            }
-        };
-        match value.filter(|_| result.ty != Type::VOID) {
-            Some(value) => {
-                let value = self.returned_value(value, result);
-                self.emit(StmtKind::Return(Some(value)), node);
-            }
-            None => self.return_statement(value, node),
-        }
-    }
-
-    /// Returns the complete type.
-    pub(super) fn set_result(&mut self, result: QualType) -> QualType {
-        let result = QualType { ty: self.complete(result.ty), ..result };
-        self.flow.result = Some(result.ty);
-        self.context_mut().returns = Returns::Known(result);
-        result
     }
 
     /// An arm that is not taken is not checked.

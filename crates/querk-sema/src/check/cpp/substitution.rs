@@ -9,6 +9,7 @@ use super::declarations::ScopeEntry;
 use crate::check::Operand;
 use crate::qualified::Qualified;
 use crate::queries::Problem;
+use crate::tree::CompareOp;
 use crate::types::{Scalar, Type};
 
 impl<'db> Checker<'db> {
@@ -35,7 +36,7 @@ impl<'db> Checker<'db> {
         let (mark, had_errors) = (self.problems.len(), self.body.has_errors);
         let result = work(self).filter(|_| !self.has_errors_since(mark));
         self.problems.truncate(mark);
-        (self.body.has_errors, self.context_mut().peeked) = (had_errors, None);
+        self.body.has_errors = had_errors;
         result
     }
 
@@ -60,6 +61,36 @@ impl<'db> Checker<'db> {
         }
     }
 
+    /// An `enum class` meets only its own type.
+    pub(in crate::check) fn insist_on_one_enum(&mut self, operands: [Type; 2], node: NodeId) {
+        if operands[0] != operands[1] {
+            self.insist_on_arithmetic(operands, node);
+        }
+    }
+
+    /// `nullptr` has no order.
+    pub(in crate::check) fn insist_on_comparison(
+        &mut self,
+        op: CompareOp,
+        operands: [Type; 2],
+        node: NodeId,
+    ) {
+        self.insist_on_one_enum(operands, node);
+        if !matches!(op, CompareOp::Eq | CompareOp::Ne)
+            && self.is_strict()
+            && operands.iter().any(|it| it.is_nullptr(self.db))
+        {
+            self.fail_substitution(node);
+        }
+    }
+
+    /// An `enum class` is no condition, although a pointer to a member is.
+    pub(in crate::check) fn insist_on_truth(&mut self, ty: Type, node: NodeId) {
+        if ty.is_enum() && ty.as_member_pointer(self.db).is_none() {
+            self.insist_on_arithmetic([ty; 2], node);
+        }
+    }
+
     /// `static_cast` relates pointers only through `void` and through bases, and to no number but `bool`.
     pub(super) fn insist_on_static_cast(&mut self, from: Type, to: Type, node: NodeId) {
         let is_allowed = match (from.as_pointer(self.db), to.as_pointer(self.db)) {
@@ -80,12 +111,14 @@ impl<'db> Checker<'db> {
 
     /// Braces take a variable only if `to` holds all the values of its type.
     pub(super) fn insist_on_no_narrowing(&mut self, value: ast::ExprId, to: Type) {
-        let source = self.is_strict().then(|| self.peek(value)).flatten();
+        let operand = self.is_strict().then(|| self.operand_with_own_type(value)).flatten();
+        let source = operand.map(|it| self.source(it));
         let Some((from, to)) = source.and_then(|it| it.ty.ty.as_scalar().zip(to.as_scalar()))
         else {
             return;
         };
-        let is_constant = matches!(self.context().peeked, Some((_, Operand::Value(it))) if self.constant_bits(it).is_some());
+        let is_constant =
+            matches!(operand, Some(Operand::Value(it)) if self.constant_bits(it).is_some());
         let fits = match (from.is_float(), to.is_float()) {
             (true, false) => false,
             _ if is_constant || source.is_some_and(|it| it.ty.is_const) || from == to => true,
@@ -100,19 +133,43 @@ impl<'db> Checker<'db> {
         }
     }
 
-    /// A class that has friends is taken to allow any access.
-    pub(super) fn insist_on_access(&mut self, path: Qualified, name: Name, node: NodeId) {
-        let class = self.is_strict().then(|| self.class(path, node)).flatten();
-        let Some(class) = class.filter(|it| !it.tagged.traits.has_friends) else { return };
-        let ast = parse(self.db, class.site.item);
-        let hidden = ast[class.tagged.traits.hidden]
+    /// For the member function or the constructor that a call has chosen.
+    pub(super) fn insist_on_access_to(&mut self, decl: &super::Decl<'db>, node: NodeId) {
+        let path = decl.site.scope;
+        let class =
+            (self.is_strict() && path.is_type(self.db)).then(|| self.class(path, node)).flatten();
+        let Some(class) = class else { return };
+        let is_hidden = self
+            .hidden_members(&class)
             .iter()
-            .map(|&it| ScopeEntry::new(class.site.clone(), ast, it));
-        let hidden: usize = hidden.map(|entry| entry.decls_named(name).count()).sum();
-        let all: usize = class.members.iter().map(|entry| entry.decls_named(name).count()).sum();
+            .flat_map(ScopeEntry::decls)
+            .any(|it| std::ptr::eq(it.declarator, decl.declarator));
+        if is_hidden && !self.is_inside(path, node) {
+            self.fail_substitution(node);
+        }
+    }
+
+    /// A class that has friends is taken to allow any access.
+    fn hidden_members(&self, class: &super::Class<'db>) -> Vec<ScopeEntry<'db>> {
+        let (ast, traits) = (parse(self.db, class.site.item), class.tagged.traits);
+        let hidden = ast[traits.hidden].iter().filter(|_| !traits.has_friends);
+        hidden.map(|&it| ScopeEntry::new(class.site.clone(), ast, it)).collect()
+    }
+
+    /// Whether this code is in the class, or in one that is derived from it.
+    fn is_inside(&mut self, class: Qualified, node: NodeId) -> bool {
         let mut around =
             self.context().site.scope.outwards(self.db).filter(|it| it.is_type(self.db));
-        if hidden > 0 && hidden == all && !around.any(|it| self.lineage(it, node).contains(&path)) {
+        around.any(|it| self.lineage(it, node).contains(&class))
+    }
+
+    pub(super) fn insist_on_access(&mut self, path: Qualified, name: Name, node: NodeId) {
+        let class = self.is_strict().then(|| self.class(path, node)).flatten();
+        let Some(class) = class else { return };
+        let hidden: usize =
+            self.hidden_members(&class).iter().map(|entry| entry.decls_named(name).count()).sum();
+        let all: usize = class.members.iter().map(|entry| entry.decls_named(name).count()).sum();
+        if hidden > 0 && hidden == all && !self.is_inside(path, node) {
             self.fail_substitution(node);
         }
     }

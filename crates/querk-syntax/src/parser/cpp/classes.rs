@@ -1,7 +1,7 @@
 //! The heads and members of classes, and the initialisers of constructors.
 
 use crate::ast::{
-    BaseType, ClassTraits, Declaration, StmtId, StmtKind, TagBody, TagKind, TypeNameId,
+    BaseType, ClassTraits, Declaration, Declarator, StmtId, StmtKind, TagBody, TagKind, TypeNameId,
 };
 use crate::cut::sketch::DeclarationSketch;
 use crate::list::List;
@@ -22,11 +22,20 @@ impl Parser<'_> {
         }
         let mut bases = Vec::new();
         while self.eat(if bases.is_empty() { sym::COLON } else { sym::COMMA }) {
-            while is_access(self.current) {
+            while self.current.is_access_keyword() {
                 self.bump();
             }
-            let specifiers = self.specifiers(Attributes::new());
-            bases.push(self.single_declaration(specifiers, self.empty_declarator()));
+            if self.current == sym::VIRTUAL {
+                self.beyond("virtual bases");
+            }
+            let (start, specifiers) = (self.position, self.specifiers(Attributes::new()));
+            let packs = self.eat(sym::ELLIPSIS).then(|| self.expand_from(start));
+            bases.push(
+                self.single_declaration(
+                    specifiers,
+                    Declarator { packs, ..self.empty_declarator() },
+                ),
+            );
         }
         self.ast.parameters.alloc(&bases)
     }
@@ -42,7 +51,7 @@ impl Parser<'_> {
         self.scoped(|parser| {
             while !matches!(parser.current, sym::R_BRACE | sym::END) {
                 let start = parser.position;
-                if is_access(parser.current) {
+                if parser.current.is_access_keyword() {
                     is_hidden = parser.bump() != sym::PUBLIC;
                     parser.expect(sym::COLON);
                 } else if parser.current != sym::SEMICOLON {
@@ -70,16 +79,22 @@ impl Parser<'_> {
         let tokens = &self.tokens[self.position..][..sketch.len];
         let head = &tokens[..sketch.body.unwrap_or(tokens.len())];
         traits.has_friends |= head.contains(&sym::FRIEND);
+        traits.has_virtual_function |= sketch.has_parameters && head.contains(&sym::VIRTUAL);
         let (Some(&(name, _)), Some(class)) = (sketch.names.first(), self.classes.last()) else {
             return;
         };
         let is_special = match head.iter().position(|it| it.text(self.db) == "operator=") {
             Some(at) => head[at..].contains(class) && head[0] != sym::TEMPLATE,
-            None => sketch.has_parameters && name == *class,
+            None => sketch.has_parameters && (name == *class || name == sym::DESTRUCTOR),
         };
         let is_provided = !matches!(tokens, [.., sym::DEFAULT | sym::DELETE, sym::SEMICOLON]);
         traits.provides_special_member |= is_special && is_provided;
-        traits.declares_destructor |= head.windows(2).any(|it| *it == [sym::TILDE, *class]);
+        if name == sym::DESTRUCTOR {
+            let is_idle = !sketch.is_for_device && tokens.ends_with(&[sym::L_BRACE, sym::R_BRACE]);
+            traits.declares_destructor = true;
+            traits.provides_destructor =
+                !is_idle && !tokens.ends_with(&[sym::DEFAULT, sym::SEMICOLON]);
+        }
     }
 
     fn is_data_member(&self, member: StmtId) -> bool {
@@ -92,29 +107,20 @@ impl Parser<'_> {
                 || self.ast[declarators].iter().any(|it| !self.is_cpp_function(it)))
     }
 
-    /// Skips a function for the host, a friend class, or a destructor that does nothing.
+    /// Skips a function for the host, or a friend class.
     fn skip_unneeded_member(&mut self, sketch: &DeclarationSketch) -> bool {
         let tokens = &self.tokens[self.position..][..sketch.len];
         let head = &tokens[..sketch.body.unwrap_or(tokens.len())];
-        let is_destructor =
-            head.windows(2).any(|it| it[0] == sym::TILDE && self.classes.ends_with(&it[1..]));
+
         let is_unneeded = match *tokens {
-            _ if head.contains(&sym::VIRTUAL) => false,
-            [.., sym::L_BRACE, sym::R_BRACE] | [.., sym::DEFAULT, sym::SEMICOLON]
-                if is_destructor =>
-            {
-                true
-            }
             [.., sym::DEFAULT | sym::DELETE, sym::SEMICOLON] => false,
             _ if sketch.has_parameters => !sketch.is_for_device && !head.contains(&sym::TYPEDEF),
             _ => tokens.contains(&sym::FRIEND) && !tokens.contains(&sym::L_BRACE),
         };
         if is_unneeded {
             self.jump_to(self.position + sketch.len);
-        } else if is_destructor {
-            self.beyond("destructors");
         }
-        is_unneeded || is_destructor
+        is_unneeded
     }
 
     /// The member initialisers, with the parser at their `:`, and then the block's statements.
@@ -124,8 +130,10 @@ impl Parser<'_> {
             let start = self.position;
             let member = self.type_path();
             let initializer = self.direct_initializer();
-            statements
-                .push(self.add_stmt(StmtKind::InitializeMember { member, initializer }, start));
+            let packs = self.eat(sym::ELLIPSIS).then(|| self.expand_from(start));
+            statements.push(
+                self.add_stmt(StmtKind::InitializeMember { member, initializer, packs }, start),
+            );
         }
         if self.current == sym::L_BRACE {
             let block = self.block();
@@ -135,8 +143,4 @@ impl Parser<'_> {
         }
         self.ast.stmt_lists.alloc(&statements)
     }
-}
-
-fn is_access(name: Name) -> bool {
-    matches!(name, sym::PUBLIC | sym::PROTECTED | sym::PRIVATE_CPP)
 }

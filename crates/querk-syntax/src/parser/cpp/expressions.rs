@@ -94,10 +94,30 @@ impl Parser<'_> {
         ExprKind::Cast { ty, operand }
     }
 
+    /// `base`, which starts at `start`, with any `.*` and `->*` that follow it.
+    pub(in crate::parser) fn through_members(&mut self, mut base: ExprId, start: usize) -> ExprId {
+        let outer_depth = self.depth;
+        while self.starts_through_member() {
+            let is_arrow = self.bump() == sym::ARROW;
+            self.bump();
+            let member = self.nested(Self::unary);
+            base = self.add_expr(ExprKind::ThroughMember { base, member, is_arrow }, start);
+            self.descend();
+        }
+        self.depth = outer_depth;
+        base
+    }
+
+    #[inline]
+    pub(in crate::parser) fn starts_through_member(&self) -> bool {
+        self.is_cpp && matches!(self.current, sym::DOT | sym::ARROW) && self.peek(1) == sym::STAR
+    }
+
     /// After `.` or `->`, a name that is qualified or has template arguments.
     pub(in crate::parser) fn member_path(&mut self) -> Option<Path> {
         let is_path = self.is_cpp
             && (self.eat(sym::TEMPLATE)
+                || self.current == sym::TILDE
                 || self.peek(1) == sym::COLON_COLON
                 || (self.peek(1) == sym::LT && self.has_member_arguments(self.position)));
         is_path.then(|| self.type_path())
@@ -126,6 +146,11 @@ impl Parser<'_> {
         loop {
             let is_template = !segments.is_empty() && self.eat(sym::TEMPLATE);
             let node = self.current_node();
+            if self.eat(sym::TILDE) {
+                self.skip_destroyed_type();
+                segments.push(Segment { name: sym::DESTRUCTOR, arguments: None, node });
+                return self.ast.segments.alloc(&segments);
+            }
             let name = match self.eat(sym::OPERATOR) {
                 true => sym::OPERATOR,
                 false => self.expect_identifier().unwrap_or(sym::EMPTY),
@@ -135,14 +160,18 @@ impl Parser<'_> {
                 && (is_template || has_arguments(self, !segments.is_empty()));
             let arguments = has_arguments.then(|| self.template_arguments());
             segments.push(Segment { name, arguments, node });
-            if !self.eat(sym::COLON_COLON) {
+            // The `*` of a pointer to a member is the caller's.
+            if !self.eat(sym::COLON_COLON) || self.current == sym::STAR {
                 return self.ast.segments.alloc(&segments);
             }
-            match self.current {
-                sym::STAR => self.beyond("pointers to members"),
-                sym::TILDE => self.beyond("destructors"),
-                _ => {}
-            }
+        }
+    }
+
+    /// The type after `~` can only be that of the class or of the object, so it says nothing.
+    fn skip_destroyed_type(&mut self) {
+        self.expect_identifier();
+        if self.current == sym::LT {
+            self.template_arguments();
         }
     }
 

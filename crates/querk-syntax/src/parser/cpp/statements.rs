@@ -1,7 +1,8 @@
-//! Declarations in the heads of `if` and `switch`, and structured bindings.
+//! Declarations in the heads of `if`, `switch` and loops, and structured bindings.
 
 use crate::ast::{
-    BaseType, Declarator, Derivation, ExprKind, Reference, Segment, Specifiers, StmtId, StmtKind,
+    BaseType, DeclarationId, Declarator, Derivation, ExprId, ExprKind, Segment, Specifiers, StmtId,
+    StmtKind,
 };
 use crate::cut::sketch::group_end;
 use crate::name::sym;
@@ -26,10 +27,29 @@ impl Parser<'_> {
         index < end
     }
 
-    fn declares_condition(&self, ahead: usize) -> bool {
+    pub(in crate::parser) fn declares_condition(&self, ahead: usize) -> bool {
         let rest = self.tokens.get(self.position + ahead..).unwrap_or_default();
-        let ends_name = |&&it: &&_| matches!(it, sym::EQ | sym::L_BRACE | sym::R_PAREN);
-        self.starts_cpp_type(ahead) && rest.iter().find(ends_name) != Some(&sym::R_PAREN)
+        let ends_name =
+            |&&it: &&_| matches!(it, sym::EQ | sym::L_BRACE | sym::R_PAREN | sym::SEMICOLON);
+        self.starts_cpp_type(ahead)
+            && matches!(rest.iter().find(ends_name), Some(&(sym::EQ | sym::L_BRACE)))
+    }
+
+    pub(in crate::parser) fn declared_condition(&mut self) -> ExprId {
+        let (start, variable) = (self.position, self.condition_variable());
+        self.add_expr(ExprKind::Declared(variable), start)
+    }
+
+    fn condition_variable(&mut self) -> DeclarationId {
+        let variable = self.typed_declarator(Naming::Optional);
+        self.declare_names_of(variable);
+        let initializer = self.cpp_initializer();
+        let declarator = &mut self.ast.declarators.get_mut(self.ast[variable].declarators)[0];
+        declarator.initializer = initializer;
+        if declarator.name.is_none() {
+            self.expected("a name");
+        }
+        variable
     }
 
     /// It becomes a block that has the declarations, and then the plain statement.
@@ -40,15 +60,9 @@ impl Parser<'_> {
         self.bump();
         let mut statements = Vec::from_iter(has_initial.then(|| self.nested(Self::block_item)));
         let condition = if self.declares_condition(0) {
-            let (at, variable) = (self.position, self.typed_declarator(Naming::Optional));
-            self.declare_names_of(variable);
-            let initializer = self.cpp_initializer();
-            let declarator = &mut self.ast.declarators.get_mut(self.ast[variable].declarators)[0];
-            declarator.initializer = initializer;
-            let name = declarator.name.map_or(ExprKind::Missing, ExprKind::Name);
-            if name == ExprKind::Missing {
-                self.expected("a name");
-            }
+            let (at, variable) = (self.position, self.condition_variable());
+            let name = self.ast[self.ast[variable].declarators][0].name;
+            let name = name.map_or(ExprKind::Missing, ExprKind::Name);
             statements.push(self.add_stmt(StmtKind::Declaration(variable), at));
             self.add_expr(name, at)
         } else {
@@ -65,24 +79,31 @@ impl Parser<'_> {
 
     pub(in crate::parser) fn starts_bindings(&self) -> bool {
         let auto = usize::from(self.current == sym::CONST);
-        let is_reference = matches!(self.peek(auto + 1), sym::AMP | sym::AMP_AMP);
+        let sign = auto + 1 + usize::from(self.peek(auto + 1) == sym::CONST);
+        let is_reference = matches!(self.peek(sign), sym::AMP | sym::AMP_AMP);
         self.is_cpp
             && self.peek(auto) == sym::AUTO
-            && self.peek(auto + 1 + usize::from(is_reference)) == sym::L_BRACKET
+            && self.peek(sign + usize::from(is_reference)) == sym::L_BRACKET
     }
 
     /// `auto [first, second] = pair;`
     pub(in crate::parser) fn bindings(&mut self) -> StmtId {
-        let start = self.position;
+        let (start, (whole, names)) = (self.position, self.bound_names());
+        let initializer = self.cpp_initializer();
+        self.ast.declarators.get_mut(self.ast[whole].declarators)[0].initializer = initializer;
+        let statement = self.add_stmt(StmtKind::Bindings { whole, names }, start);
+        self.end_statement();
+        statement
+    }
+
+    /// The declaration of the whole object, without its initialiser, and the names of its parts.
+    pub(in crate::parser) fn bound_names(&mut self) -> (DeclarationId, crate::List<Segment>) {
         let mut specifiers: Specifiers = self.plain_specifiers(BaseType::Auto);
         specifiers.qualifiers.is_const = self.eat(sym::CONST);
         self.bump();
-        let reference = match self.current {
-            sym::AMP => Some(Derivation::Reference(Reference::Lvalue)),
-            sym::AMP_AMP => Some(Derivation::Reference(Reference::Rvalue)),
-            _ => None,
-        };
-        self.jump_to(self.position + 1 + usize::from(reference.is_some()));
+        specifiers.qualifiers.is_const |= self.eat(sym::CONST);
+        let reference = self.reference_sign().map(Derivation::Reference);
+        self.bump();
         let mut names = Vec::new();
         while names.is_empty() || self.eat(sym::COMMA) {
             let (node, name) =
@@ -93,11 +114,6 @@ impl Parser<'_> {
         self.close(sym::R_BRACKET);
         let derivations = self.ast.derivations.alloc(reference.as_slice());
         let declarator = Declarator { derivations, ..self.empty_declarator() };
-        let declarator = Declarator { initializer: self.cpp_initializer(), ..declarator };
-        let (whole, names) =
-            (self.single_declaration(specifiers, declarator), self.ast.segments.alloc(&names));
-        let statement = self.add_stmt(StmtKind::Bindings { whole, names }, start);
-        self.end_statement();
-        statement
+        (self.single_declaration(specifiers, declarator), self.ast.segments.alloc(&names))
     }
 }

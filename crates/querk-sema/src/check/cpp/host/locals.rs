@@ -1,7 +1,7 @@
 //! Gives meanings to the names that host code declares. One whose meaning cannot be worked out is
 //! broken, so that it still hides any other of its name.
 
-use querk_syntax::ast::{self, BaseType, Derivation, Storage};
+use querk_syntax::ast::{self, Derivation, Storage};
 use querk_syntax::host::{HostStep, HostTemplate, HostUse};
 use querk_syntax::{List, Name, NodeId};
 
@@ -68,7 +68,8 @@ impl<'db> Checker<'db> {
         let types =
             self.if_readable(|it| it.expand(packs, NodeId::default(), |it| it.parameter(id).ty));
         self.hide(name);
-        self.context_mut().parameter_pack = types.as_ref().map(|types| (name, types.len()));
+        self.context_mut().parameter_packs =
+            Vec::from_iter(types.as_ref().map(|types| (name, types.len())));
         for (index, ty) in types.into_iter().flatten().enumerate() {
             self.declare_typed(element_name(self.db, name, index), Some(ty));
         }
@@ -94,7 +95,9 @@ impl<'db> Checker<'db> {
             }
             let ty = self.if_readable(|it| {
                 let ty = match specifiers.base {
-                    BaseType::Auto => it.variable_type(specifiers, None, declarator),
+                    _ if it.is_deduced(specifiers) => {
+                        it.variable_type(specifiers, None, declarator).0
+                    }
                     _ => {
                         let base = it.base_type(specifiers);
                         it.declared_type(base, declarator)
@@ -115,7 +118,12 @@ impl<'db> Checker<'db> {
                     self.hide(name);
                     self.if_readable(|it| {
                         let ty = QualType { ty: it.complete(ty.ty), ..ty };
-                        Some(it.automatic_variable(name, ty, declarator, specifiers.is_constexpr))
+                        Some(it.automatic_variable(
+                            name,
+                            (ty, None),
+                            declarator,
+                            specifiers.is_constexpr,
+                        ))
                     });
                 }
                 ty => self.declare_typed(name, ty),
@@ -183,7 +191,9 @@ impl<'db> Checker<'db> {
     /// The type of each argument of a call, where it is known.
     pub(super) fn host_sources(&mut self, used: &HostUse) -> Option<Vec<Option<ConversionSource>>> {
         let source = |it: &mut Self, argument: ast::ExprId| {
-            it.if_readable(|it| it.peek(argument)).filter(|it| !it.ty.ty.is_error())
+            it.if_readable(|it| it.operand_with_own_type(argument))
+                .map(|operand| it.source(operand))
+                .filter(|it| !it.ty.ty.is_error())
         };
         let mut sources = Vec::new();
         for &argument in used.arguments.as_ref()? {
