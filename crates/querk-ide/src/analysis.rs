@@ -23,6 +23,10 @@ impl<'db> Analysis<'db> {
         querk_syntax::language(self.db, self.unit)
     }
 
+    pub(crate) fn is_cpp(&self) -> bool {
+        querk_syntax::is_cpp(self.db, self.unit)
+    }
+
     pub(crate) fn tokens(&self, file: SourceFile) -> FileTokens<'db> {
         FileTokens::new(self.db, file)
     }

@@ -64,3 +64,15 @@ pub(crate) fn head(name: &str, form: &BuiltinForm) -> HeadText {
     });
     HeadText { prefix: format!("{} {name}", form.result), parameters: parameters.collect() }
 }
+
+/// CUDA's built-in variables, each with what it holds.
+pub(crate) const INDEX_VARIABLES: [(&str, &str); 4] = [
+    ("threadIdx", "The thread's position within its block."),
+    ("blockIdx", "The block's position within the grid."),
+    ("blockDim", "The number of threads along each side of a block."),
+    ("gridDim", "The number of blocks along each side of the grid."),
+];
+
+pub(crate) fn index_variable(name: &str) -> Option<&'static str> {
+    INDEX_VARIABLES.iter().find(|(own, _)| *own == name).map(|(_, description)| *description)
+}

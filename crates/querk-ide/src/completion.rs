@@ -1,5 +1,6 @@
 //! What may be typed at a position.
 
+mod cpp;
 mod members;
 
 use querk_base::{TextSize, Unit};
@@ -28,6 +29,13 @@ pub fn completions(db: &Compiler, unit: Unit, position: Position) -> Vec<Complet
     let analysis = Analysis::new(db, unit);
     let tokens = analysis.tokens(position.file);
     let Some((index, prefix)) = typed_word(&tokens, position.offset) else { return Vec::new() };
+    // An editor asks after each colon, since a second may follow.
+    if prefix.is_empty()
+        && tokens.name_before(index) == sym::COLON
+        && tokens.range(index - 1).end() == position.offset
+    {
+        return Vec::new();
+    }
     let has_prefix =
         |label: &str| label.get(..prefix.len()).is_some_and(|it| it.eq_ignore_ascii_case(prefix));
     let mut completions = analysis.candidates_at(&tokens, index, &has_prefix);
@@ -111,8 +119,16 @@ impl<'db> Analysis<'db> {
                 _,
             ) => collector.macros(tokens, index),
             (Some((keyword, first)), _) if keyword != "define" || index == first => {}
+            (_, sym::DOT | sym::ARROW | sym::COLON_COLON) if self.is_cpp() => {
+                collector.cpp_members(tokens, index)
+            }
             (_, sym::DOT | sym::ARROW) => collector.members(tokens, index - 1),
             (_, sym::GOTO) => collector.labels(tokens, index),
+            _ if self.is_cpp() => {
+                collector.macro_parameters(tokens, index);
+                collector.cpp_names(tokens, index);
+                collector.macros(tokens, index);
+            }
             (_, sym::STRUCT | sym::UNION | sym::ENUM) => collector.declared(tokens, index, true),
             _ => {
                 collector.macro_parameters(tokens, index);

@@ -1,7 +1,9 @@
 //! Declarations as OpenCL C, and text as Markdown.
 
 use querk_base::Db;
-use querk_sema::editor::{Meaning, builtin_forms, complete_type, constant_text, facts};
+use querk_sema::editor::{
+    Meaning, WrittenKind, builtin_forms, complete_type, constant_text, facts,
+};
 use querk_sema::{QualType, Signature, Type, TypeKind};
 use querk_syntax::Name;
 
@@ -79,6 +81,14 @@ impl<'db> Analysis<'db> {
         })
     }
 
+    /// In C++ it is as it is written, since a template has no one signature.
+    pub(crate) fn head_of(&self, named: &Named<'db>) -> Option<HeadText> {
+        let written = self.is_cpp().then(|| self.written(named)).flatten();
+        written
+            .map(|it| it.head())
+            .or_else(|| Some(HeadText::of(self.db, self.signature_of(named)?)))
+    }
+
     /// One line to show beside the name in a list.
     pub(crate) fn detail(&self, named: &Named<'db>) -> String {
         match named.meaning {
@@ -87,10 +97,10 @@ impl<'db> Analysis<'db> {
             }
             Meaning::Field { field, .. } => declaration(self.db, field.ty, ""),
             Meaning::Enumerator { ty, value } => constant_text(value, ty),
-            Meaning::Function { .. } => self
-                .signature_of(named)
-                .map(|it| HeadText::of(self.db, it).line())
-                .unwrap_or_default(),
+            Meaning::Function { .. } | Meaning::Written(WrittenKind::Function) => {
+                self.head_of(named).map(|head| head.line()).unwrap_or_default()
+            }
+            Meaning::Written(_) => self.written(named).map(|it| it.text()).unwrap_or_default(),
             Meaning::Builtin { .. } => {
                 let forms = builtin_forms(self.db, named.name, self.options());
                 forms

@@ -68,10 +68,26 @@ fn hover_name(db: &Compiler, unit: Unit, position: Position) -> Option<Hover> {
 
 impl<'db> Analysis<'db> {
     fn describe(&self, named: &Named<'db>) -> Vec<String> {
+        let mut paragraphs = self.describe_meaning(named);
+        paragraphs.insert(1, self.documentation(named));
+        paragraphs
+    }
+
+    /// The first paragraph is the declaration.
+    fn describe_meaning(&self, named: &Named<'db>) -> Vec<String> {
         let name = named.name.text(self.db);
         match named.meaning {
             Meaning::Variable { ty, value } => {
                 let value = value.map(|bits| format!("Value: {}", constant_text(bits, ty.ty)));
+                if let Referent::Declared(..) = named.referent
+                    && let Some(written) = self.written(named)
+                {
+                    return vec![
+                        code_block(&written.text()),
+                        value.unwrap_or_default(),
+                        layout(self.db, ty),
+                    ];
+                }
                 vec![
                     code_block(&declaration(self.db, ty, name)),
                     value.unwrap_or_default(),
@@ -87,6 +103,18 @@ impl<'db> Analysis<'db> {
                     format!("Enumerator. Value: {}", constant_text(value, ty)),
                 ]
             }
+            Meaning::Function { .. } | Meaning::Written(_)
+                if self.is_cpp()
+                    && let Some(written) = self.written(named) =>
+            {
+                vec![code_block(&shorten(written.text(), MAX_CODE_LEN))]
+            }
+            Meaning::Written(_) => match builtins::index_variable(name) {
+                Some(description) => {
+                    vec![code_block(&format!("const uint3 {name}")), description.to_owned()]
+                }
+                None => vec![code_block(name)],
+            },
             Meaning::Function { .. } => {
                 let head = self
                     .signature_of(named)

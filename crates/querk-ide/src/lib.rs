@@ -19,6 +19,7 @@ mod search;
 mod semantic_tokens;
 mod signature_help;
 mod symbols;
+mod written;
 
 pub use querk_base::{SourceFile, Span, TextRange, TextSize};
 

@@ -75,7 +75,7 @@ pub fn kernel_at(db: &Compiler, unit: Unit, position: Position) -> Option<String
 
 impl<'db> Analysis<'db> {
     /// A function's body rather than a prototype, and a variable's initialiser rather than `extern`.
-    fn definition(&self, named: &Named<'db>) -> Option<Span> {
+    pub(crate) fn definition(&self, named: &Named<'db>) -> Option<Span> {
         let (db, scope) = (self.db, self.scope());
         let declaring = |name| scope.bindings(name).map(|binding| binding.item);
         let mut items: Vec<Item<'db>> = match named.referent {

@@ -5,7 +5,7 @@ use querk_base::{BaseDatabase, Db, Options, SourceFile, Span, TextRange, Unit};
 use querk_queries::Compiler;
 use querk_sema::editor::{Referent, builtin_forms, facts};
 use querk_syntax::editor::{MacroOrigin, single_token};
-use querk_syntax::{Item, Name, TokenClass, included_files, is_cpp, items, sym};
+use querk_syntax::{Item, Name, TokenClass, included_files, items, sym};
 use rustc_hash::FxHashMap;
 
 use crate::Position;
@@ -29,7 +29,8 @@ pub fn rename(
     let units: Vec<_> = units.iter().map(|&unit| Analysis::new(db, unit)).collect();
     let (Resolved { token, target, .. }, spans) = renamable(&units, position)?;
     let db = units[0].db;
-    let (old, new) = (token.name(db), valid_name(db, new_name)?);
+    let in_language = |name: Name| if units[0].is_cpp() { name.in_cpp() } else { name };
+    let (old, new) = (in_language(token.name(db)), valid_name(db, new_name, in_language)?);
     if old == new {
         return Ok(spans);
     }
@@ -65,10 +66,19 @@ fn renamable<'db>(
         {
             return Err(format!("`{}` is built in", name.text(db)));
         }
+        CursorTarget::Named(named) if named[0].name.text(db) != name.text(db) => {
+            return Err("an operator cannot be renamed".to_owned());
+        }
         CursorTarget::Named(named)
-            if is_cpp(unit.db, unit.unit) && !matches!(named[0].referent, Referent::Local(..)) =>
+            if !matches!(named[0].referent, Referent::Local(..))
+                && let Some(Span { file, range }) =
+                    units.iter().find_map(|it| it.unsure_use(named[0].name)) =>
         {
-            return Err("in HIP, only macros and a function's own names can be renamed".to_owned());
+            let (path, line) = (file.path(db).display(), file.line_column(db, range.start()).line);
+            return Err(format!(
+                "querk cannot tell whether the `{}` at {path}:{line} must be renamed too",
+                name.text(db)
+            ));
         }
         CursorTarget::Macro { origins, .. }
             if origins.contains(&MacroOrigin::Outside)
@@ -96,8 +106,8 @@ fn renamable<'db>(
     Ok((resolved, found.iter().map(|occurrence| occurrence.span).collect()))
 }
 
-fn valid_name(db: &dyn Db, text: &str) -> Result<Name, String> {
-    match single_token(db, text).filter(|name| name.class() == TokenClass::Word) {
+fn valid_name(db: &dyn Db, text: &str, in_language: impl Fn(Name) -> Name) -> Result<Name, String> {
+    match single_token(db, text).map(in_language).filter(|name| name.class() == TokenClass::Word) {
         None => Err(format!("`{text}` is not a valid name")),
         Some(name) if name.is_builtin_type() => Err(format!("`{text}` is a built-in type")),
         Some(name)
@@ -175,9 +185,10 @@ impl<'db> Analysis<'db> {
         let root = SourceFile::open(&copy, self.unit.root(db).path(db));
         let renamed = querk_base::Unit::with_options(&copy, root, options);
 
-        let (before, after) = (items(db, self.unit), items(&copy, renamed));
+        let (before, after) = (&users_items(db, self.unit), &users_items(&copy, renamed));
         // The copy has its own table of names, so only spellings can be compared.
         let in_copy = [old, new].map(|name| Name::new(&copy, name.text(db)));
+        let in_copy = if self.is_cpp() { in_copy.map(Name::in_cpp) } else { in_copy };
         let is_same_token = |(&before, &after): (&Name, &Name)| {
             // `#` may have made a string of the name.
             let are_strings =
@@ -211,6 +222,11 @@ impl<'db> Analysis<'db> {
         }
         Ok(())
     }
+}
+
+/// Which of querk's own headers are read depends on the names that the source has.
+fn users_items(db: &dyn Db, unit: Unit) -> Vec<Item<'_>> {
+    items(db, unit).iter().copied().filter(|item| !item.pragmas(db).is_embedded).collect()
 }
 
 /// For each mention of the names: its item, its token, and a number for what it refers to.

@@ -1,7 +1,7 @@
 //! From a position to what the name there stands for.
 
 use querk_base::{SourceFile, TextRange};
-use querk_sema::editor::{Meaning, Referent, builtin_forms};
+use querk_sema::editor::{Meaning, Mention, Referent, builtin_forms};
 use querk_syntax::editor::{FileToken, FileTokens, MacroMention, MacroOrigin};
 use querk_syntax::{Item, Name, NameKind, TokenClass, sym};
 
@@ -50,8 +50,13 @@ impl<'db> Analysis<'db> {
         {
             return Some(header);
         }
-        let mut touching = tokens.touching(position.offset);
-        let index = touching.find(|&index| tokens.name(index).class() == TokenClass::Word)?;
+        let touching = || tokens.touching(position.offset);
+        let is_overloaded_operator = |&index: &usize| {
+            let copies = self.map.copies(tokens.token(index));
+            self.is_cpp() && copies.into_iter().any(|copy| self.mention(copy).is_some())
+        };
+        let word = touching().find(|&index| tokens.name(index).class() == TokenClass::Word);
+        let index = word.or_else(|| touching().find(is_overloaded_operator))?;
         let target = self.resolve_word(&tokens, index)?;
         Some(Resolved { token: tokens.token(index), range: tokens.range(index), target })
     }
@@ -89,8 +94,7 @@ impl<'db> Analysis<'db> {
         let is_macro = origins.iter().any(|&origin| origin != MacroOrigin::Undefined);
         let copies = if is_macro { Vec::new() } else { self.map.copies(token) };
         let named = copies.iter().filter_map(|&copy| {
-            let mention = self.mention(copy)?;
-            let (referent, meaning) = (mention.referent, mention.meaning);
+            let &Mention { name, referent, meaning, .. } = self.mention(copy)?;
             Some(Named { name, referent, meaning, item: Some(copy.item) })
         });
         let named: Vec<_> = named.collect();
@@ -112,7 +116,7 @@ impl<'db> Analysis<'db> {
     pub(crate) fn guess(&self, tokens: &FileTokens<'db>, index: usize) -> Option<Named<'db>> {
         let name = tokens.name(index);
         let is_tag = match tokens.name_before(index) {
-            sym::DOT | sym::ARROW | sym::GOTO => return None,
+            sym::DOT | sym::ARROW | sym::COLON_COLON | sym::GOTO => return None,
             before => matches!(before, sym::STRUCT | sym::UNION | sym::ENUM),
         };
         let locals = self.locals(self.anchor(tokens, index)).into_iter();

@@ -17,7 +17,7 @@ impl<'db> Analysis<'db> {
     /// What the anchor's function has declared and is in scope just after it, innermost first.
     pub(crate) fn locals(&self, anchor: Option<ItemToken<'db>>) -> Vec<Named<'db>> {
         let Some(ItemToken { item, index }) = anchor else { return Vec::new() };
-        if item.key(self.db).kind != ItemKind::Function {
+        if item.key(self.db).kind != ItemKind::Function && !self.is_cpp() {
             return Vec::new();
         }
         let tokens = &item.tokens(self.db)[..=index];
@@ -75,7 +75,9 @@ fn is_in_scope(tokens: &[Name], declared: usize, meaning: Meaning) -> bool {
         Meaning::Enumerator { .. } => {
             after_group(rest, sym::L_BRACE, sym::R_BRACE).is_none_or(is_block_open)
         }
-        _ if is_in_for_head(before) => {
+        // A parameter of a template.
+        _ if before.first() == Some(&sym::TEMPLATE) && !before.contains(&sym::L_BRACE) => true,
+        _ if is_in_for_head(before) || is_in_parentheses(before) => {
             after_group(rest, sym::L_PAREN, sym::R_PAREN).is_none_or(is_statement_open)
         }
         _ => is_block_open(rest),
@@ -118,4 +120,14 @@ fn is_statement_open(tokens: &[Name]) -> bool {
 fn is_in_for_head(before: &[Name]) -> bool {
     let boundary = |&name: &Name| matches!(name, sym::SEMICOLON | sym::L_BRACE | sym::R_BRACE);
     before.iter().rev().take_while(|name| !boundary(name)).any(|&name| name == sym::FOR)
+}
+
+fn is_in_parentheses(before: &[Name]) -> bool {
+    let statement =
+        before.iter().rev().take_while(|it| !matches!(**it, sym::L_BRACE | sym::R_BRACE));
+    let mut closed = 0;
+    statement.into_iter().any(|&name| {
+        closed += i32::from(name == sym::R_PAREN) - i32::from(name == sym::L_PAREN);
+        closed < 0
+    })
 }

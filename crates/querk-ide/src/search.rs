@@ -138,13 +138,24 @@ impl<'db> Analysis<'db> {
         self.map.spelled(token).filter(|&spelled| Some(spelled) == self.map.written(token))
     }
 
-    fn candidates(&self, name: Name, local: Option<FileToken>) -> Vec<Item<'db>> {
+    /// The first place where `name` may mean something other than querk takes it for.
+    pub(crate) fn unsure_use(&self, name: Name) -> Option<Span> {
+        self.candidates(name, None).into_iter().find_map(|item| {
+            let mut unsure = facts(self.db, item).unsure.iter();
+            let &index = unsure.find(|&&index| item.tokens(self.db)[index] == name)?;
+            self.span(ItemToken { item, index })
+        })
+    }
+
+    pub(crate) fn candidates(&self, name: Name, local: Option<FileToken>) -> Vec<Item<'db>> {
         let mut items: Vec<Item<'db>> = match local {
             Some(local) => self.map.copies(local).into_iter().map(|copy| copy.item).collect(),
             None => items(self.db, self.unit).to_vec(),
         };
         items.dedup();
-        items.retain(|item| item.tokens(self.db).contains(&name));
+        items.retain(|item| {
+            !item.pragmas(self.db).is_embedded && item.tokens(self.db).contains(&name)
+        });
         items
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use querk_base::Unit;
 use querk_queries::Compiler;
 use querk_sema::builtin_overloads;
-use querk_sema::editor::{Meaning, builtin_forms};
+use querk_sema::editor::{Meaning, Referent, builtin_forms, facts};
 use querk_syntax::editor::FileTokens;
 use querk_syntax::{Name, sym};
 
@@ -58,8 +58,8 @@ pub fn signature_help(db: &Compiler, unit: Unit, position: Position) -> Option<S
             sym::SEMICOLON | sym::DIRECTIVE | sym::END_OF_DIRECTIVE => return None,
             sym::R_PAREN | sym::R_BRACKET | sym::R_BRACE => depth += 1,
             sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE if depth > 0 => depth -= 1,
-            sym::L_PAREN if tokens.name_before(index).is_identifier() => {
-                return analysis.call_help(&tokens, index - 1, commas);
+            sym::L_PAREN if let Some(callee) = analysis.callee_before(&tokens, index) => {
+                return analysis.call_help(&tokens, callee, commas);
             }
             // The commas so far belong to a group inside the argument.
             sym::L_PAREN | sym::L_BRACKET | sym::L_BRACE => commas = 0,
@@ -71,6 +71,45 @@ pub fn signature_help(db: &Compiler, unit: Unit, position: Position) -> Option<S
 }
 
 impl<'db> Analysis<'db> {
+    /// In C++, template arguments and a launch's `<<<...>>>` may stand between the name and its `(`.
+    fn callee_before(&self, tokens: &FileTokens<'db>, open: usize) -> Option<usize> {
+        let mut depth = 0;
+        let statement = (0..open).rev().take_while(|&it| tokens.name(it) != sym::SEMICOLON);
+        let name = statement.into_iter().find(|&index| {
+            let closed = match tokens.name(index) {
+                sym::GT => 1,
+                sym::SHR => 2,
+                sym::LT => -1,
+                sym::SHL => -2,
+                _ => 0,
+            };
+            depth += if self.is_cpp() { closed } else { 0 };
+            depth < 0 || depth == 0 && closed == 0
+        });
+        name.filter(|&name| tokens.name(name).is_identifier())
+    }
+
+    /// Those that the user's C++ declares, with the one that the call picks.
+    fn written_signatures(
+        &self,
+        tokens: &FileTokens<'db>,
+        callee: usize,
+        named: &Named<'db>,
+    ) -> Option<(Vec<SignatureLabel>, Option<usize>)> {
+        let copy = *self.map.copies(tokens.token(callee)).first()?;
+        let (_, overloads) =
+            facts(self.db, copy.item).overloads.iter().find(|it| it.0 == copy.index)?;
+        let label = |&referent: &Referent| {
+            let overload = Named { referent, ..*named };
+            Some(SignatureLabel::new(
+                &self.written(&overload)?.head(),
+                self.documentation(&overload),
+            ))
+        };
+        let labels = overloads.iter().map(label).collect::<Option<_>>()?;
+        Some((labels, overloads.iter().position(|&it| it == named.referent)))
+    }
+
     fn call_help(
         &self,
         tokens: &FileTokens<'db>,
@@ -78,7 +117,8 @@ impl<'db> Analysis<'db> {
         argument: usize,
     ) -> Option<SignatureHelp> {
         let (signatures, called) = match self.resolve_word(tokens, callee)? {
-            CursorTarget::Named(named) => self.function_signatures(&named[0]),
+            CursorTarget::Named(named) => (self.written_signatures(tokens, callee, &named[0]))
+                .unwrap_or_else(|| self.function_signatures(&named[0])),
             CursorTarget::Guess(named) => self.function_signatures(&named),
             CursorTarget::Macro { name, origins, .. } => {
                 let text = self.macro_text(name, origins[0])?;

@@ -3,7 +3,7 @@
 use querk_base::{SourceFile, TextRange, Unit};
 use querk_queries::Compiler;
 use querk_sema::AddressSpace;
-use querk_sema::editor::{Meaning, Referent, declared_functions};
+use querk_sema::editor::{Meaning, Referent, WrittenKind, declared_functions};
 use querk_syntax::ast::{
     Ast, BaseType, Declaration, StmtId, StmtKind, Storage, TagBody, TagKind, Tagged,
 };
@@ -32,6 +32,7 @@ pub enum SourceSymbolKind {
     Enumerator,
     Field,
     Typedef,
+    Namespace,
     Macro,
     Label,
     Keyword,
@@ -75,6 +76,11 @@ impl SourceSymbolKind {
             Meaning::Field { .. } => SourceSymbolKind::Field,
             Meaning::Swizzle { .. } => SourceSymbolKind::Swizzle,
             Meaning::Label => SourceSymbolKind::Label,
+            Meaning::Written(WrittenKind::Namespace) => SourceSymbolKind::Namespace,
+            Meaning::Written(WrittenKind::Type) => SourceSymbolKind::Typedef,
+            Meaning::Written(WrittenKind::Function) => SourceSymbolKind::Function,
+            Meaning::Written(WrittenKind::Variable) => SourceSymbolKind::Variable,
+            Meaning::Written(WrittenKind::Field) => SourceSymbolKind::Field,
         }
     }
 

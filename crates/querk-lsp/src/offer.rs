@@ -39,7 +39,7 @@ pub(crate) fn initialize_result(client: Capabilities) -> lsp::InitializeResult {
         document_symbol_provider: Some(true.into()),
         workspace_symbol_provider: Some(true.into()),
         completion_provider: Some(lsp::CompletionOptions {
-            trigger_characters: Some(strings([".", ">"])),
+            trigger_characters: Some(strings([".", ">", ":"])),
             ..Default::default()
         }),
         signature_help_provider: Some(lsp::SignatureHelpOptions {

@@ -7,6 +7,7 @@ use querk_syntax::{Declarer, Item, ItemKey, Name, NameKind, is_cpp, scope};
 pub use crate::builtins::{BuiltinForm, forms as builtin_forms};
 use crate::entities::{Entity, declarations};
 use crate::heads::{Signature, SourceFunctionKey};
+use crate::qualified::Qualified;
 use crate::types::{Field, QualType, Record, RecordId, Type, TypeKind};
 use crate::{check, fold};
 
@@ -19,6 +20,15 @@ pub struct Facts {
     pub receivers: Vec<(usize, Type)>,
     /// The functions that the item declares, at any scope.
     pub signatures: Vec<Signature>,
+    /// In C++, the names that may mean something other than their mention says, or have none and may
+    /// still mean something that the unit declares.
+    pub unsure: Vec<usize>,
+    /// In C++, each name of a function, with all the overloads that it could stand for.
+    pub overloads: Vec<(usize, Vec<Referent>)>,
+    /// Each `.`, `->` and `::` of C++, with what it looks into.
+    pub(crate) scopes: Vec<(usize, Qualified)>,
+    /// Each brace of C++, with the classes whose members are in scope after it, innermost first.
+    pub(crate) enclosing_classes: Vec<(usize, Vec<Qualified>)>,
 }
 
 impl Facts {
@@ -88,6 +98,31 @@ pub enum Meaning {
         ty: Type,
     },
     Label,
+    /// Something of C++ that has no one type here, such as a template, or that is the host's. The text
+    /// of its declaration describes it.
+    Written(WrittenKind),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WrittenKind {
+    Namespace,
+    Type,
+    Function,
+    Variable,
+    Field,
+}
+
+/// Where a name of C++ may be declared, other than in a function.
+#[derive(Default)]
+pub struct Choices {
+    pub members: Vec<(Name, Referent, Meaning)>,
+    /// As [`Item::namespace`] spells them.
+    pub namespaces: Vec<Name>,
+}
+
+/// For a name after the token `before`.
+pub fn choices<'db>(db: &'db dyn Db, item: Item<'db>, before: usize) -> Choices {
+    check::cpp::choices(db, item, before)
 }
 
 /// Checks the item again, taking notes. Like the first check it outlives edits elsewhere.
@@ -112,10 +147,10 @@ fn own_functions<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Signature> {
 /// What a file-scope name is, without a look at any function's body.
 pub fn file_scope_meaning<'db>(
     db: &'db dyn Db,
-    Declarer { name, kind, item }: Declarer<'db>,
+    declarer @ Declarer { name, kind, item }: Declarer<'db>,
 ) -> Option<(Referent, Meaning)> {
     if is_cpp(db, item.unit(db)) {
-        return check::cpp::file_scope_meaning(db, item, name);
+        return check::cpp::file_scope_meaning(db, declarer);
     }
     let declarations = declarations(db, item);
     if kind == NameKind::Tag {
@@ -136,6 +171,10 @@ pub fn file_scope_meaning<'db>(
 impl Meaning {
     pub(crate) fn function(signature: &Signature) -> Meaning {
         Meaning::Function { key: signature.key, is_kernel: signature.attributes.is_kernel }
+    }
+
+    pub(crate) fn is_type(self) -> bool {
+        matches!(self, Meaning::Tag(..) | Meaning::Typedef(_) | Meaning::Written(WrittenKind::Type))
     }
 
     /// None for a local or a function, of which the entity says too little.

@@ -294,6 +294,15 @@ impl Name {
         names.filter(move |name| name.is_between(sym::VOID, last) && !name.is_cpp_twin())
     }
 
+    /// Those that are spelled without a leading underscore.
+    pub fn cpp_keywords() -> impl Iterator<Item = Name> {
+        let words =
+            PREDEFINED.iter().filter(|(text, name)| name.is_word() && !text.starts_with('_'));
+        words
+            .map(|&(_, name)| name)
+            .filter(|name| !name.is_identifier() && (name.is_cpp_twin() || name.in_cpp() == *name))
+    }
+
     pub fn is_primitive_keyword(self) -> bool {
         self.is_between(sym::VOID, sym::UNSIGNED) || self == sym::FLOAT16_C
     }

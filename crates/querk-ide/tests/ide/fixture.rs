@@ -7,7 +7,7 @@ use querk_ide::{Position, SourceFile, Span, TextRange, TextSize};
 use querk_queries::Compiler;
 
 /// A line `//- NAME FLAGS...` starts a file, and text before any such line is `main.cl`. Each
-/// `.cl` file is a unit, and each `$0` a cursor.
+/// `.cl` or `.cu` file is a unit, and each `$0` a cursor.
 pub(crate) struct Fixture {
     pub(crate) db: Compiler,
     pub(crate) units: Vec<Unit>,
@@ -29,7 +29,7 @@ impl Fixture {
             let (header, source) = section.split_once('\n').unwrap();
             let words: Vec<&str> = header.split(' ').collect();
             db.set_text(words[0], source.replace("$0", ""));
-            if words[0].ends_with(".cl") {
+            if words[0].ends_with(".cl") || words[0].ends_with(".cu") {
                 units.push(db.unit(words[0], &Options::from_flags(&words[1..], ".").unwrap()));
             }
             sources.push((words[0], source));

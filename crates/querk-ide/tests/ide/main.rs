@@ -1,6 +1,7 @@
 //! Each feature over small fixtures, and all of them over broken source.
 
 mod completion;
+mod cpp;
 mod fixes;
 mod fixture;
 mod hover;

@@ -168,3 +168,23 @@ template <class T> void host(T *out) { k<<<1, 1>>>(out, P()); }",
         );
     }
 }
+
+#[test]
+fn every_feature_takes_cpp_that_is_cut_short_or_lacks_a_word() {
+    let source = "namespace n { enum class E { A, B }; template <class T, int N = (1 > 2)> struct S : T {
+        union { int u; }; __device__ S(int u) : T{u}, u(u) {} __device__ T operator()(int i) const; }; }
+        typedef struct { int a[2]; } P; using namespace n;
+        __global__ void k(P *p) { p->a[0] = (int)::n::E::A; auto &[x, y] = p[0].a; }
+        int main() { std::map<int, P> m, *o; for (P q : m) k<<<1, dim3(2)>>>(&q); }";
+    let words: Vec<&str> = source.split_inclusive(|it: char| !it.is_alphanumeric()).collect();
+    let mut db = querk_queries::Compiler::new();
+    for at in (0..words.len()).step_by(7) {
+        let (start, rest) = (words[..at].concat(), words[at + 1..].concat());
+        for text in [format!("{start}$0"), format!("{start}$0{rest}")] {
+            let fixture = Fixture::in_database(db, &format!("//- main.cu\n{text}"));
+            check_file(&fixture, fixture.files[0]);
+            check_position(&fixture, fixture.cursors[0], false);
+            db = fixture.db;
+        }
+    }
+}

@@ -61,6 +61,7 @@ fn completion_kind(kind: SourceSymbolKind) -> CompletionItemKind {
         SourceSymbolKind::Field | SourceSymbolKind::Swizzle => CompletionItemKind::Field,
         SourceSymbolKind::Variable | SourceSymbolKind::Parameter => CompletionItemKind::Variable,
         SourceSymbolKind::Typedef | SourceSymbolKind::Type => CompletionItemKind::Class,
+        SourceSymbolKind::Namespace => CompletionItemKind::Module,
         SourceSymbolKind::Enum => CompletionItemKind::Enum,
         SourceSymbolKind::Keyword => CompletionItemKind::Keyword,
         SourceSymbolKind::Label => CompletionItemKind::Reference,

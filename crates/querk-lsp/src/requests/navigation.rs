@@ -113,6 +113,7 @@ fn symbol_kind(kind: SourceSymbolKind) -> lsp::SymbolKind {
     match kind {
         SourceSymbolKind::Typedef | SourceSymbolKind::Type => lsp::SymbolKind::Class,
         SourceSymbolKind::Field | SourceSymbolKind::Swizzle => lsp::SymbolKind::Field,
+        SourceSymbolKind::Namespace => lsp::SymbolKind::Namespace,
         SourceSymbolKind::Enum => lsp::SymbolKind::Enum,
         SourceSymbolKind::Kernel | SourceSymbolKind::Function | SourceSymbolKind::Builtin => {
             lsp::SymbolKind::Function

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::client::Answer;
 use crate::snapshot::{DocumentId, View};
 
-static TOKEN_TYPES: [TokenType; 12] = [
+static TOKEN_TYPES: [TokenType; 13] = [
     TokenType::Function,
     TokenType::Variable,
     TokenType::Parameter,
@@ -23,6 +23,7 @@ static TOKEN_TYPES: [TokenType; 12] = [
     TokenType::Label,
     TokenType::Keyword,
     TokenType::Comment,
+    TokenType::Namespace,
 ];
 /// In the order of the bits that [`modifiers`] sets.
 const MODIFIERS: [Modifier; 3] =
@@ -84,6 +85,7 @@ fn type_index(kind: TokenKind) -> u32 {
             SourceSymbolKind::Variable | SourceSymbolKind::Constant => TokenType::Variable,
             SourceSymbolKind::Parameter => TokenType::Parameter,
             SourceSymbolKind::Struct | SourceSymbolKind::Union => TokenType::Struct,
+            SourceSymbolKind::Namespace => TokenType::Namespace,
             SourceSymbolKind::Enum => TokenType::Enum,
             SourceSymbolKind::Enumerator => TokenType::EnumMember,
             SourceSymbolKind::Field | SourceSymbolKind::Swizzle => TokenType::Property,

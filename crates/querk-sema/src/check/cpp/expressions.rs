@@ -22,7 +22,7 @@ const INDEX_VARIABLES: [(&str, &str); 4] = [
     ("gridDim", "get_num_groups"),
 ];
 
-fn index_function(db: &dyn Db, variable: Name) -> Option<&'static str> {
+pub(super) fn index_function(db: &dyn Db, variable: Name) -> Option<&'static str> {
     INDEX_VARIABLES
         .iter()
         .find(|(name, _)| *name == variable.text(db))

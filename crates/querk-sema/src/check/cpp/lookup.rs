@@ -150,7 +150,7 @@ impl<'db> Checker<'db> {
     }
 
     /// For a qualified name. Using-directives count only if the namespace itself lacks it.
-    fn find_in_namespace(
+    pub(super) fn find_in_namespace(
         &mut self,
         namespace: Qualified,
         name: Name,
@@ -254,8 +254,10 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn report_syntax_errors_of(&mut self, item: querk_syntax::Item<'db>, node: NodeId) {
-        let errors = parse(self.db, item).errors.iter().map(Problem::from).collect();
-        self.adopt(errors, item, node);
+        if !self.tables().ignores_syntax_errors {
+            let errors = parse(self.db, item).errors.iter().map(Problem::from).collect();
+            self.adopt(errors, item, node);
+        }
     }
 
     /// The functions called `name` in `namespace`, wherever in the unit they are declared.

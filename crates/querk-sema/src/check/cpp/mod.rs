@@ -70,7 +70,7 @@ pub(crate) use self::host::{LaunchSite, Launches, Missing, cut_short_message};
 use self::layouts::ClassLayout;
 use self::lifetimes::Lifetimes;
 use self::lookup::Found;
-pub(crate) use self::notes::{facts, file_scope_meaning, own_functions};
+pub(crate) use self::notes::{choices, facts, file_scope_meaning, own_functions};
 pub(super) use self::ordering::is_made_up;
 pub(super) use self::packs::Element;
 use self::results::{ReturnedVariables, Returns};
@@ -197,6 +197,7 @@ struct WorkedOut<'db> {
     evaluation_steps: usize,
     /// A mistake now makes a substitution fail, and so must not be forgiven.
     is_substituting: bool,
+    ignores_syntax_errors: bool,
     /// A limit was hit, and nothing more is worked out.
     gave_up: bool,
 }

@@ -1,20 +1,29 @@
-//! What an editor learns of an item. A template is seen through a trial instance.
+//! What an editor learns of an item. The checker takes notes, and sees a template through a trial
+//! instance. A [`Reading`] of the tokens then adds all that the checker does not get to.
+
+mod brackets;
+mod choices;
+mod locals;
+mod meanings;
+mod reading;
 
 use querk_base::Db;
-use querk_syntax::ast::TagKind;
-use querk_syntax::{Item, Name, NodeId};
+use querk_syntax::{Declarer, Item, Name, NameKind, NodeId};
 
+pub(crate) use self::choices::choices;
+use self::meanings::{NOWHERE, namespace_candidate};
+use self::reading::Reading;
 use super::heads::Head;
-use super::lookup::Found;
+use super::lookup::{Found, Wanted};
 use super::variables::ScopedVariable;
 use super::{Checker, Decl};
 use crate::check::notes::one_for_each_token;
 use crate::check::records::find_field;
-use crate::editor::{Facts, Meaning, Referent};
+use crate::editor::{Facts, Meaning, Mention, Referent};
 use crate::heads::{FunctionAttributes, Signature};
 use crate::instances;
-use crate::qualified::Qualified;
-use crate::types::{QualType, Scalar, Type, TypeKind};
+use crate::qualified::Kind;
+use crate::types::{Scalar, Type, TypeKind};
 
 pub(crate) fn facts<'db>(db: &'db dyn Db, item: Item<'db>) -> Facts {
     let mut all = Facts::default();
@@ -28,7 +37,14 @@ pub(crate) fn facts<'db>(db: &'db dyn Db, item: Item<'db>) -> Facts {
         all.receivers.extend(facts.receivers);
         all.signatures.extend(facts.signatures);
     }
-    one_for_each_token(all)
+    let checked = one_for_each_token(all);
+    let mut read = Reading::of(Checker::for_editor(db, item), &checked);
+    read.mentions.splice(0..0, checked.mentions);
+    one_for_each_token(Facts {
+        receivers: checked.receivers,
+        signatures: checked.signatures,
+        ..read
+    })
 }
 
 /// The functions that an item declares. A template is seen through a trial instance.
@@ -43,31 +59,25 @@ pub(crate) fn own_functions<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Signat
     functions.filter_map(signature).collect()
 }
 
-/// What `item` declares `name` as. The headers' own helpers are hidden.
+/// The headers' own helpers are hidden.
 pub(crate) fn file_scope_meaning<'db>(
     db: &'db dyn Db,
-    item: Item<'db>,
-    name: Name,
+    Declarer { name, kind, item }: Declarer<'db>,
 ) -> Option<(Referent, Meaning)> {
     if ["__hip", "__querk"].iter().any(|prefix| name.text(db).starts_with(prefix)) {
         return None;
     }
     let mut checker = Checker::for_cpp(db, item);
-    let (entry, node) = (checker.entry_of(item)?, NodeId::default());
-    let meaning = match checker.declared_by(&entry, name, super::lookup::Wanted::Anything, node)? {
-        Found::Type(ty) => return Some(checker.meaning_of_type(name, node, ty)),
-        Found::ClassTemplate(path) => Meaning::Tag(TagKind::Struct, Type::class(db, path)),
-        Found::Constant(ty, value) => Meaning::Enumerator { ty, value },
-        Found::Variable(decl, _) => {
-            Meaning::Variable { ty: checker.static_type(&decl), value: None }
+    let namespace = checker.context().site.scope;
+    let found = match kind {
+        NameKind::Namespace => {
+            let named = namespace_candidate(namespace.child(db, name, Kind::Namespace, None));
+            return Some((named.referent, named.meaning));
         }
-        Found::Functions(..) => {
-            Meaning::function(crate::editor::declared_functions(db, item).first()?)
-        }
-        _ => return None,
+        NameKind::Host => Found::HostFunction,
+        _ => checker.declared_by(&checker.entry_of(item)?, name, Wanted::Anything, NOWHERE)?,
     };
-    let token = item.tokens(db).iter().position(|&token| token == name)?;
-    Some((Referent::Declared(item.key(db), token), meaning))
+    checker.meanings(name, found, Some(namespace)).first().map(|it| (it.referent, it.meaning))
 }
 
 impl Head<'_> {
@@ -87,26 +97,27 @@ impl Head<'_> {
 }
 
 impl<'db> Checker<'db> {
-    fn declared_at(&self, item: Item<'db>, node: NodeId) -> Referent {
-        Referent::Declared(item.key(self.db), *node.tokens().start())
-    }
-
-    fn referent_of(&self, decl: &Decl<'db>) -> Referent {
-        self.declared_at(decl.site.item, decl.declarator.node)
-    }
-
     /// The name of a function, where it is called or defined.
     pub(super) fn note_head(&mut self, head: &Head<'db>, node: NodeId) {
-        let Some(notes) = &mut self.notes else { return };
-        let (name, key, is_kernel) =
-            (head.path.name(self.db), head.path.into(), head.decl.is_kernel(self.db));
-        notes.facts.signatures.push(head.signature(self.db, node));
+        if self.notes.is_some() {
+            let (referent, meaning, is_declaration) = self.function_mention(head, node);
+            self.mention(head.path.name(self.db), node, referent, meaning, is_declaration);
+        }
+    }
+
+    /// Also gives whether `node` declares the function.
+    fn function_mention(&mut self, head: &Head<'db>, node: NodeId) -> (Referent, Meaning, bool) {
+        let signature = head.signature(self.db, node);
+        let meaning = Meaning::function(&signature);
+        self.notes.as_mut().expect("notes are being taken").facts.signatures.push(signature);
         // A call leads to the body, wherever that is.
         let definition = self.quietly(|it| it.definition(head.path, node));
         let decl = definition.as_ref().map_or(&head.decl, |it| &it.decl);
-        let is_declaration = decl.site.item == self.item && decl.declarator.node == node;
-        let meaning = Meaning::Function { key, is_kernel };
-        self.mention(name, node, self.referent_of(decl), meaning, is_declaration);
+        (
+            self.referent_of(decl),
+            meaning,
+            decl.site.item == self.item && decl.declarator.node == node,
+        )
     }
 
     pub(super) fn note_variable(
@@ -119,41 +130,30 @@ impl<'db> Checker<'db> {
         self.mention(name, node, self.referent_of(&variable.decl), meaning, false);
     }
 
-    pub(super) fn note_type(&mut self, name: Name, node: NodeId, ty: QualType) {
-        if self.notes.is_some() {
-            let (referent, meaning) = self.meaning_of_type(name, node, ty);
-            self.mention(name, node, referent, meaning, false);
+    /// The sign of an overloaded operator, which stands in `node` after its first operand.
+    pub(super) fn note_operator(&mut self, head: &Head<'db>, first: NodeId, node: NodeId) {
+        if self.notes.is_none() {
+            return;
         }
-    }
-
-    fn meaning_of_type(&mut self, name: Name, node: NodeId, ty: QualType) -> (Referent, Meaning) {
-        let path = Qualified::of_type(self.db, ty.ty);
-        let complete = self.quietly(|it| Some(it.complete(ty.ty))).unwrap_or(ty.ty);
-        let class =
-            path.filter(|path| path.name(self.db) == name).and_then(|path| self.class(path, node));
-        match class {
-            Some(class) => (
-                self.declared_at(class.site.item, class.tagged.node),
-                Meaning::Tag(
-                    if ty.ty.is_enum() { TagKind::Enum } else { class.tagged.kind },
-                    complete,
-                ),
-            ),
-            None => (Referent::Global(name), Meaning::Typedef(QualType { ty: complete, ..ty })),
-        }
+        let (name, tokens) = (head.path.name(self.db), self.item.tokens(self.db));
+        let sign = name.text(self.db).trim_start_matches("operator").trim_end_matches([')', ']']);
+        let mut outside = node.tokens().filter(|token| !first.tokens().contains(token));
+        let Some(token) =
+            outside.find(|&it| tokens.get(it).is_some_and(|it| it.text(self.db) == sign))
+        else {
+            return;
+        };
+        let (referent, meaning, _) = self.function_mention(head, node);
+        let mention = Mention { token, name, referent, meaning, is_declaration: false };
+        self.notes.iter_mut().for_each(|notes| notes.facts.mentions.push(mention));
     }
 
     pub(super) fn note_field_use(&mut self, owner: Type, name: Name, node: NodeId) {
         let TypeKind::Record(record) = owner.kind(self.db) else { return };
         let path = record.id.path.filter(|_| self.notes.is_some());
-        let Some((class, field)) =
-            path.and_then(|it| self.class(it, node)).zip(find_field(self.db, record, name))
-        else {
-            return;
-        };
-        let declared = class.members.iter().find_map(|member| member.decls_named(name).next());
+        let Some((class, field)) = path.zip(find_field(self.db, record, name)) else { return };
         let referent =
-            declared.map_or(Referent::Field(record.id, name), |it| self.referent_of(&it));
+            self.member_declaration(class, name).unwrap_or(Referent::Field(record.id, name));
         self.mention(
             name,
             node.last_token(),

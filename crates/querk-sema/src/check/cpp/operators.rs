@@ -77,6 +77,13 @@ impl<'db> Checker<'db> {
             }
             choice => self.require_best(name, choice, request),
         };
+        if let (Some(head), Some(&Given::Operand(first))) = (&head, givens.first()) {
+            let first = match first {
+                Operand::Value(value) => self.body[value].node,
+                Operand::Place(place) => self.body[place].node,
+            };
+            self.note_operator(head, first, node);
+        }
         Some(match (head, givens) {
             (Some(head), &[Given::Operand(object), ref rest @ ..])
                 if head.decl.is_method(self.db) =>

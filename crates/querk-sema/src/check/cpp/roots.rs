@@ -153,16 +153,7 @@ impl<'db> Checker<'db> {
 
     /// The head of an instance with likely arguments, or of a function that is no template.
     pub(super) fn trial(&mut self, decl: &Decl<'db>, ty: Scalar) -> Option<Rc<Head<'db>>> {
-        let argument = |parameter: &TemplateParameter| match parameter
-            .ty()
-            .map(|it| self.ast[it].specifiers.base)
-        {
-            _ if parameter.default.is_some() || parameter.is_pack => None,
-            None => Some(TemplateArgument::Type(Type::scalar(ty).into())),
-            Some(BaseType::Primitive(sym::BOOL)) => Some(TemplateArgument::Value(1, Type::BOOL)),
-            Some(_) => Some(TemplateArgument::Value(TRIAL_SIZE, Type::INT)),
-        };
-        let given: Vec<_> = decl.template.unwrap_or_default().iter().map(argument).collect();
+        let given = likely_arguments(decl.ast, decl.template.unwrap_or_default(), ty);
         let mark = self.problems.len();
         let head = self.quietly(|it| it.head(decl, &given, decl.declarator.node));
         self.problems.truncate(mark);
@@ -235,4 +226,20 @@ impl<'db> Checker<'db> {
         }
         head.map(|head| head.path)
     }
+}
+
+/// There is none for a pack, or for a parameter that has a default.
+pub(super) fn likely_arguments(
+    ast: &ast::Ast,
+    parameters: &[TemplateParameter],
+    ty: Scalar,
+) -> Vec<Option<TemplateArgument>> {
+    let argument =
+        |parameter: &TemplateParameter| match parameter.ty().map(|it| ast[it].specifiers.base) {
+            _ if parameter.default.is_some() || parameter.is_pack => None,
+            None => Some(TemplateArgument::Type(Type::scalar(ty).into())),
+            Some(BaseType::Primitive(sym::BOOL)) => Some(TemplateArgument::Value(1, Type::BOOL)),
+            Some(_) => Some(TemplateArgument::Value(TRIAL_SIZE, Type::INT)),
+        };
+    parameters.iter().map(argument).collect()
 }

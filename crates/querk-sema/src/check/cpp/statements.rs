@@ -1,7 +1,7 @@
 //! The statements and local declarations that C++ adds or changes.
 
 use querk_base::Code;
-use querk_syntax::ast::{self, AddressSpace, BaseType, Declarator, Segment, Specifiers, Storage};
+use querk_syntax::ast::{self, AddressSpace, BaseType, Declarator, Specifiers, Storage};
 use querk_syntax::{Name, NodeId};
 
 use super::deduction::Pattern;
@@ -80,12 +80,9 @@ impl<'db> Checker<'db> {
             }
             _ => return self.invalid_type("this needs a type", node),
         };
-        let Segment { name, node: last, .. } = path[path.len() - 1];
+        let name = path[path.len() - 1].name;
         match self.resolve_path(path) {
-            Found::Type(ty) => {
-                self.note_type(name, last, ty);
-                ty
-            }
+            Found::Type(ty) => ty,
             Found::Broken => Type::ERROR.into(),
             Found::ClassTemplate(_) | Found::AliasTemplate(_) => self.invalid_type(
                 format!("the template `{}` needs arguments here", name.text(self.db)),
