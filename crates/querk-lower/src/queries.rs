@@ -38,6 +38,12 @@ impl<'db> FunctionKey<'db> {
         LinkedUnit { unit, set: self.set(db) }
     }
 
+    /// The sizes with which the unit's own host code launches this kernel.
+    pub fn launch_sizes(self, db: &'db dyn Db) -> Option<sema::LaunchSizes> {
+        let Home::Source(kernel) = *self.home(db) else { return None };
+        sema::launch_sizes(db, kernel)
+    }
+
     /// The same function as part of another module.
     pub fn within(self, db: &'db dyn Db, set: Option<LinkSet<'db>>) -> FunctionKey<'db> {
         if self.set(db) == set { self } else { FunctionKey::new(db, self.home(db).clone(), set) }

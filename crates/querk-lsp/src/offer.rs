@@ -7,7 +7,7 @@ use crate::client::to_json;
 use crate::requests::{SHOW_IR, SHOW_SPIRV, token_legend};
 
 pub(crate) fn initialize_result(client: Capabilities) -> lsp::InitializeResult {
-    let strings = |texts: [&str; 2]| texts.map(str::to_owned).to_vec();
+    let strings = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect::<Vec<_>>();
     let sync = lsp::TextDocumentSyncOptions {
         open_close: Some(true),
         change: Some(TextDocumentSyncKind::Incremental),
@@ -39,17 +39,17 @@ pub(crate) fn initialize_result(client: Capabilities) -> lsp::InitializeResult {
         document_symbol_provider: Some(true.into()),
         workspace_symbol_provider: Some(true.into()),
         completion_provider: Some(lsp::CompletionOptions {
-            trigger_characters: Some(strings([".", ">", ":"])),
+            trigger_characters: Some(strings(&[".", ">", ":"])),
             ..Default::default()
         }),
         signature_help_provider: Some(lsp::SignatureHelpOptions {
-            trigger_characters: Some(strings(["(", ","])),
+            trigger_characters: Some(strings(&["(", ","])),
             ..Default::default()
         }),
         semantic_tokens_provider: Some(tokens.into()),
         code_action_provider: Some(actions.into()),
         execute_command_provider: Some(lsp::ExecuteCommandOptions {
-            commands: strings([SHOW_IR, SHOW_SPIRV]),
+            commands: strings(&[SHOW_IR, SHOW_SPIRV]),
             ..Default::default()
         }),
         ..Default::default()

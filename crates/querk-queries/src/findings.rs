@@ -109,10 +109,26 @@ fn sizes(db: &dyn Db, unit: Unit) -> Sizes {
     Sizes { global: options.global_size.map(|it| it.0), local: options.local_size.map(|it| it.0) }
 }
 
+/// An edit to the host's code seldom changes these, and so stops here.
+#[salsa::tracked(returns(copy))]
+fn launched_sizes<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Sizes {
+    let Some(launch) = kernel.launch_sizes(db) else { return Sizes::default() };
+    let global = launch.grid.and_then(|grid| {
+        let [x, y, z] = [0, 1, 2].map(|axis| grid[axis].checked_mul(launch.block[axis]));
+        Some([x?, y?, z?])
+    });
+    Sizes { global, local: Some(launch.block) }
+}
+
 #[salsa::tracked]
 fn report<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Report {
     fault::during("checking", db, kernel, || {
-        querk_lint::check(checked(db, kernel), sizes(db, *kernel.unit(db)))
+        let (unit, given) = (*kernel.unit(db), sizes(db, *kernel.unit(db)));
+        let is_up_to_host = given == Sizes::default() && unit.is_hip(db);
+        querk_lint::check(
+            checked(db, kernel),
+            if is_up_to_host { launched_sizes(db, kernel) } else { given },
+        )
     })
 }
 

@@ -6,7 +6,9 @@ use querk_base::{Code, Db, Diagnostic, Location, Severity, Unit};
 use querk_syntax::{Item, NodeId, Part, is_cpp, is_truncated, item_with_key, items_of, sym};
 use rustc_hash::FxHashSet;
 
-use crate::check::cpp::{self, CheckedInstance, LaunchSite, Launches, MAX_DEPTH, Missing, Roots};
+use crate::check::cpp::{
+    self, CheckedInstance, Extent, LaunchSite, LaunchSizes, Launches, MAX_DEPTH, Missing, Roots,
+};
 use crate::qualified::Qualified;
 use crate::queries::{Function, Problem};
 use crate::tree::{CallTarget, ExprKind, PlaceKind};
@@ -76,6 +78,17 @@ fn items_with_roots<'db>(db: &'db dyn Db, unit: Unit, part: Part) -> Vec<Item<'d
 fn unit_roots<'db>(db: &'db dyn Db, unit: Unit) -> Vec<(Item<'db>, &'db Roots)> {
     let items = Part::BOTH.into_iter().flat_map(|part| items_with_roots(db, unit, part));
     items.map(|&item| (item, roots(db, item))).collect()
+}
+
+/// Of the kernel's launches that have a constant size of block, the one with the largest.
+pub fn launch_sizes<'db>(db: &'db dyn Db, kernel: Function<'db>) -> Option<LaunchSizes> {
+    let path = kernel.path(db)?;
+    let all =
+        unit_roots(db, kernel.unit(db)).into_iter().flat_map(|(_, roots)| &roots.launches.sizes);
+    let own = all.filter(|(launched, _)| *launched == path).map(|(_, sizes)| *sizes);
+    let volume = |extent: Extent| extent.into_iter().fold(1, u32::saturating_mul);
+    // A grid that is not known may be larger than any that is.
+    own.max_by_key(|sizes| (volume(sizes.block), sizes.grid.map_or(u32::MAX, volume)))
 }
 
 /// The keys of the variables in device memory that a unit of C++ defines outside templates.

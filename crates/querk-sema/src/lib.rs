@@ -28,10 +28,11 @@ pub use crate::builtins::{
     Conversion, Rounding, names as builtin_names, overloads as builtin_overloads,
 };
 pub use crate::check::MEMORY_CONSTANTS;
+pub use crate::check::cpp::LaunchSizes;
 pub use crate::heads::{
     FunctionAttributes, Inlining, KernelParam, Param, Signature, SourceFunctionKey,
 };
-pub use crate::instances::{device_variables, trial_diagnostics, trial_kernels};
+pub use crate::instances::{device_variables, launch_sizes, trial_diagnostics, trial_kernels};
 pub use crate::linkage::{Linkage, linkage};
 pub use crate::qualified::Qualified;
 pub use crate::queries::{

@@ -82,6 +82,8 @@ pub struct HostUse {
     /// Some of its template arguments cannot be read.
     pub is_opaque: bool,
     pub role: HostRole,
+    /// A launch's grid and block, where they can be read.
+    pub sizes: [Option<ExprId>; 2],
     /// If it is called here, each argument that can be read.
     pub arguments: Option<Vec<Option<ExprId>>>,
 }

@@ -158,3 +158,38 @@ fn a_cuda_file_has_the_macros_that_guard_device_code() {
         }
     }
 }
+
+/// The kernel overruns its tile in any block of over 32 threads, so a guess finds nothing.
+#[test]
+fn the_checks_take_constant_sizes_from_the_launch() {
+    let kernel = "template <int N> __global__ void tiled(int *p) {
+            __shared__ int tile[N];
+            tile[threadIdx.y * blockDim.x + threadIdx.x] = 1;
+            __syncthreads();
+            if (threadIdx.x + threadIdx.y == 0) p[blockIdx.x] = tile[1];
+        }
+        void pick(int &size);";
+    for (host, overruns) in [
+        ("tiled<32><<<n, 32>>>(p);", false),
+        ("tiled<32><<<n, 64>>>(p); tiled<32><<<n, 32>>>(p);", true),
+        ("tiled<64><<<n, 64>>>(p); tiled<32><<<n, 32>>>(p);", false),
+        ("hipLaunchKernelGGL(tiled<32>, dim3(n), dim3(8, 8), 0, 0, p);", true),
+        (
+            "int side = 4; dim3 grid(n), block(2 * side, side * 2); tiled<32><<<grid, block, 0>>>(p);",
+            true,
+        ),
+        ("dim3 block = {16, 4}; printf(\"%d\", block.x); tiled<32><<<1, block>>>(p);", true),
+        ("dim3 block(64); block.x /= 2; tiled<32><<<n, block>>>(p);", false),
+        ("int size = 64; pick(size); tiled<32><<<n, size>>>(p);", false),
+        ("int size = 64, &same = size; same = 8; tiled<32><<<n, size>>>(p);", false),
+        ("int size = 64; if (size == 32) tiled<32><<<n, size>>>(p);", false),
+        ("tiled<32><<<1, n>>>(p);", false),
+    ] {
+        let codes: Vec<&str> = with_stack(|| {
+            let mut db = Database::new();
+            db.set_text("test.cu", format!("{kernel}\nvoid h(int *p, int n) {{ {host} }}"));
+            db.check(db.unit("test.cu", &options(&[]))).iter().map(|it| it.code).collect()
+        });
+        assert_eq!(codes, Vec::from_iter(overruns.then_some("out-of-bounds")), "{host}");
+    }
+}

@@ -6,6 +6,7 @@
 
 mod launches;
 mod locals;
+mod sizes;
 mod templates;
 
 use querk_base::Db;
@@ -13,6 +14,8 @@ use querk_syntax::host::{HostCode, HostFunction, HostStep, HostTemplate};
 use querk_syntax::{Item, ItemKey, ItemKind, Name, NodeId, has_launch, host_code};
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::sizes::Extent;
+pub use self::sizes::LaunchSizes;
 use super::{Checker, LookupSite};
 use crate::qualified::{Qualified, TemplateArgument};
 
@@ -40,6 +43,8 @@ pub(crate) struct Launches {
     /// some item has `followed` it.
     pub(crate) in_templates: Vec<Missing>,
     pub(crate) followed: Vec<LaunchSite>,
+    /// Each launch that has one kernel and a constant size of block.
+    pub(crate) sizes: Vec<(Qualified, LaunchSizes)>,
     /// The first use of a template that was not followed, because of a limit.
     pub(crate) cut_short: Option<LaunchSite>,
 }

@@ -66,7 +66,8 @@ pub(crate) use self::definitions::{CheckedInstance, dispatcher, instance};
 use self::enums::Enumeration;
 pub(crate) use self::function_pointers::is_dispatcher;
 use self::heads::Head;
-pub(crate) use self::host::{LaunchSite, Launches, Missing, cut_short_message};
+pub use self::host::LaunchSizes;
+pub(crate) use self::host::{Extent, LaunchSite, Launches, Missing, cut_short_message};
 use self::layouts::ClassLayout;
 use self::lifetimes::Lifetimes;
 use self::lookup::Found;
@@ -233,6 +234,8 @@ pub(super) struct CppState<'db> {
 
     /// The code is the host's, and is checked only for its types.
     is_for_host: bool,
+    /// The host's locals that always hold one size.
+    steady_sizes: FxHashMap<LocalId, Extent>,
     /// The name and the length of the function's pack of parameters, after any that a lambda captures.
     parameter_packs: Vec<(Name, usize)>,
 }
@@ -261,6 +264,7 @@ impl<'db> CppState<'db> {
             is_constexpr: false,
 
             is_for_host: false,
+            steady_sizes: FxHashMap::default(),
             parameter_packs: Vec::new(),
         })
     }

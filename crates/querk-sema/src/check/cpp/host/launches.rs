@@ -37,7 +37,17 @@ impl<'db> Checker<'db> {
         });
         if kernels.is_empty() {
             return all.missing.extend(is_kernel.then(|| missing(false)));
-        } else if last.arguments.is_none() && kernels.iter().all(|it| it.template.is_none()) {
+        }
+        let sizes = self.launch_sizes(used.sizes).filter(|_| certainty == Certainty::Certain);
+        if last.arguments.is_none() && kernels.iter().all(|it| it.template.is_none()) {
+            // A prototype and its definition have one path, and overloads do not.
+            let path =
+                |decl| self.if_readable(|it| it.head(decl, &[], last.node)).map(|it| it.path);
+            let mut paths: Vec<_> = kernels.iter().filter(|_| sizes.is_some()).map(path).collect();
+            paths.dedup();
+            if let [Some(only)] = paths[..] {
+                all.sizes.extend(sizes.map(|sizes| (only, sizes)));
+            }
             return;
         }
 
@@ -45,7 +55,10 @@ impl<'db> Checker<'db> {
             .candidates(&kernels, used)
             .unwrap_or(Candidates { is_open: true, ..Candidates::default() });
         match (certainty, &instances[..]) {
-            (Certainty::Certain, &[only]) if !is_open => all.certain.push(only),
+            (Certainty::Certain, &[only]) if !is_open => {
+                all.certain.push(only);
+                all.sizes.extend(sizes.map(|sizes| (only, sizes)));
+            }
             _ => all.likely.extend(instances.into_iter().map(|it| (it, missing(true)))),
         }
         if certainty == Certainty::Generic {

@@ -128,6 +128,9 @@ impl<'db> Checker<'db> {
                 }
                 ty => self.declare_typed(name, ty),
             }
+            if let Some(ty) = ty {
+                self.note_steady_size(specifiers, declarator, ty);
+            }
         }
     }
 

@@ -64,13 +64,22 @@ impl Parser<'_> {
 
         let read = self.attempt_at(start..end, Self::type_path);
         let path = read.unwrap_or_else(|| self.path_without_arguments(start..end));
-        let items = match launcher {
-            Some(open) if self.tokens[open - 1].text(self.db) == LAUNCH_MACRO.0 => self
-                .items_in_parentheses(open)
-                .and_then(|it| Some(it.get(LAUNCH_MACRO.1..)?.to_vec())),
-            _ if is_launch => self.chevrons_end(end).and_then(|it| self.items_in_parentheses(it)),
-            _ => self.items_in_parentheses(end),
+        let (configuration, items) = match launcher {
+            Some(open) if self.tokens[open - 1].text(self.db) == LAUNCH_MACRO.0 => {
+                let all = self.items_in_parentheses(open).unwrap_or_default();
+                let part = |range| all.get(range).map(<[_]>::to_vec);
+                (part(1..all.len()), part(LAUNCH_MACRO.1..all.len()))
+            }
+            _ if is_launch && let Some(open) = self.chevrons_end(end) => {
+                let within = end + CHEVRONS.len()..open - 2;
+                (Some(self.list_items(within)), self.items_in_parentheses(open))
+            }
+            _ => (None, self.items_in_parentheses(end)),
         };
+        // As after a template's arguments, the `>>>` is no shift.
+        let size = |it: &mut Self| it.within_angles(true, Self::conditional);
+        let sizes =
+            [0, 1].map(|at| self.attempt_at(configuration.as_ref()?.get(at)?.clone(), size));
         let argument = |tokens| -> Option<ExprId> {
             self.attempt_at(tokens, |it| {
                 let (start, argument) = (it.position, it.assignment());
@@ -84,7 +93,7 @@ impl Parser<'_> {
             sym::L_PAREN => HostRole::Called,
             _ => HostRole::Named,
         };
-        Some(HostUse { path, is_opaque: read.is_none(), role, arguments })
+        Some(HostUse { path, is_opaque: read.is_none(), role, sizes, arguments })
     }
 
     fn is_users_template(&self, name: Name) -> bool {
