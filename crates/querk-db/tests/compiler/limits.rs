@@ -271,6 +271,8 @@ fn using_directives_and_shared_bases_are_searched_once() {
     let next = "struct LTHIS : BPREVIOUS {}; struct RTHIS : BPREVIOUS {}; \
         struct BTHIS : LTHIS, RTHIS {};";
     let diamonds = levels("struct B0 {};", next, 40);
-    let error = outcome(Language::Hip, &diamonds, "B40 b; *p = b.missing;").unwrap_err();
-    assert!(error.contains("has no member `missing`"), "{error}");
+    let error = outcome(Language::Hip, &diamonds, "*p = B40::missing;").unwrap_err();
+    assert!(error.contains("`B40::missing` is not declared"), "{error}");
+    // Each of its 2^40 empty bases would need an address of its own.
+    check_refused(&[Language::Hip], &diamonds, "B40 b;", (1, "members, counting theirs"));
 }

@@ -88,7 +88,9 @@ impl Printer<'_> {
             PlaceKind::Index { pointer, index } => {
                 format!("({})[{}]", self.expr(pointer), self.expr(index))
             }
-            PlaceKind::Field { base, offset } => format!("{}.+{offset}", self.place(base)),
+            PlaceKind::Field { base, offset } | PlaceKind::BitField { base, offset, .. } => {
+                format!("{}.+{offset}", self.place(base))
+            }
             PlaceKind::Lanes { base, lanes: it } => format!("{}.s{}", self.place(base), lanes(it)),
             PlaceKind::DynamicLane { base, index } => {
                 format!("{}.s[{}]", self.place(base), self.expr(index))

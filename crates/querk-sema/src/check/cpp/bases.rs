@@ -1,5 +1,6 @@
 //! Base subobjects: where the Itanium C++ ABI puts them, and the way from a class to one and back.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use querk_base::{Code, Db};
@@ -37,43 +38,43 @@ impl RecordBuilder {
         self.fields[..self.base_count].iter().any(|base| {
             let end = (offset + ty.size(db)).min(base.offset + base.ty.ty.size(db));
             let overlap = offset.max(base.offset)..end;
-            let (mut placed, mut new) = (Vec::new(), Vec::new());
-            add_objects(db, base.ty.ty, base.offset, &overlap, &mut placed);
-            add_objects(db, ty, offset, &overlap, &mut new);
-            new.iter().any(|it| placed.contains(it))
+            let is_taken = |class, at| {
+                any_object(db, base.ty.ty, base.offset, &(at..at + 1), &|it, _| it == class)
+            };
+            any_object(db, ty, offset, &overlap, &is_taken)
         })
     }
 }
 
-/// Adds the objects of classes that start in `range` and are, or are within, a `ty` at `offset`.
-fn add_objects(
+/// Asks about each object of a class that starts in `range` and is, or is within, a `ty` at `offset`.
+/// The innermost come first, since two objects that clash have parts that do.
+fn any_object(
     db: &dyn Db,
     ty: Type,
     offset: u64,
-    range: &std::ops::Range<u64>,
-    found: &mut Vec<(Type, u64)>,
-) {
+    range: &Range<u64>,
+    holds: &dyn Fn(Type, u64) -> bool,
+) -> bool {
     if range.is_empty() || offset >= range.end || offset + ty.size(db) <= range.start {
-        return;
+        return false;
     }
     match *ty.kind(db) {
         TypeKind::Record(ref record) => {
-            found.extend(range.contains(&offset).then_some((ty, offset)));
             record
                 .fields
                 .iter()
-                .for_each(|it| add_objects(db, it.ty.ty, offset + it.offset, range, found));
+                .any(|it| any_object(db, it.ty.ty, offset + it.offset, range, holds))
+                || range.contains(&offset) && holds(ty, offset)
         }
         TypeKind::Array { element, len: Some(len) }
             if element.is_aggregate() && element.size(db) > 0 =>
         {
             let stride = element.size(db);
-            let indices = range.start.saturating_sub(offset) / stride
+            let mut indices = range.start.saturating_sub(offset) / stride
                 ..(range.end - offset).div_ceil(stride).min(len);
-            indices
-                .for_each(|index| add_objects(db, element, offset + index * stride, range, found));
+            indices.any(|index| any_object(db, element, offset + index * stride, range, holds))
         }
-        _ => {}
+        _ => false,
     }
 }
 

@@ -28,10 +28,26 @@ pub(super) enum Given {
 
 impl<'db> Checker<'db> {
     pub(super) fn given(&mut self, written: ast::ExprId) -> Given {
-        match self.ast[written].kind {
+        let ast::Expr { kind, node } = self.ast[written];
+        match kind {
             ast::ExprKind::InitializerList(_) => Given::List(written),
+            ast::ExprKind::Name(name) => {
+                self.given_name(written, &[Segment { name, arguments: None, node }])
+            }
+            ast::ExprKind::Path(path) => self.given_name(written, &self.ast[path]),
             _ if self.names_overloads(written) => Given::List(written),
             _ => Given::Operand(self.operand(written)),
+        }
+    }
+
+    fn given_name(&mut self, written: ast::ExprId, path: &[Segment]) -> Given {
+        let node = self.ast[written].node;
+        self.context_mut().node = node;
+        match self.try_resolve(path) {
+            Ok(found @ Found::Functions(..)) if self.only_function(&found, node).is_none() => {
+                Given::List(written)
+            }
+            resolved => Given::Operand(self.resolved_operand(path, resolved)),
         }
     }
 

@@ -151,8 +151,17 @@ impl<'db> Checker<'db> {
     }
 
     fn path_operand(&mut self, path: &[Segment]) -> Operand {
+        let resolved = self.try_resolve(path);
+        self.resolved_operand(path, resolved)
+    }
+
+    pub(super) fn resolved_operand(
+        &mut self,
+        path: &[Segment],
+        resolved: Result<Found<'db>, usize>,
+    ) -> Operand {
         let Segment { name, node, .. } = path[path.len() - 1];
-        match self.try_resolve(path) {
+        match resolved {
             Ok(Found::Field(owner)) if let Some(this) = self.this_as_named(path) => {
                 self.field_of(this, owner, name, node)
             }

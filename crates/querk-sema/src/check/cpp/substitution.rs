@@ -35,7 +35,10 @@ impl<'db> Checker<'db> {
     ) -> Option<T> {
         let (mark, had_errors) = (self.problems.len(), self.body.has_errors);
         let result = work(self).filter(|_| !self.has_errors_since(mark));
-        self.problems.truncate(mark);
+        // Nothing more is worked out past a limit, so that must not pass unseen.
+        let limit = self.problems.drain(mark..).find(|it| it.code == Code::LimitExceeded);
+        let gave_up = self.tables().gave_up;
+        self.problems.extend(limit.filter(|_| gave_up));
         self.body.has_errors = had_errors;
         result
     }

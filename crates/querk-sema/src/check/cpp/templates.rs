@@ -30,10 +30,10 @@ impl<'db> Checker<'db> {
 
     pub(super) fn template_argument(&mut self, id: ast::ExprId) -> Option<TemplateArgument> {
         let ast::Expr { kind, node } = self.ast[id];
-        if let Some(Found::Functions(decls, written)) = self.overloads_named_by(id) {
-            return self.overloads_argument(&decls, written.as_deref(), node);
-        }
         let found = match kind {
+            ast::ExprKind::Unary(ast::UnaryOp::AddressOf, _) => {
+                self.overloads_named_by(id).unwrap_or(Found::Local)
+            }
             ast::ExprKind::Type(ty) => Found::Type(self.named_type(ty)),
             ast::ExprKind::Name(name) => {
                 self.resolve_path(&[Segment { name, arguments: None, node }])
@@ -50,6 +50,11 @@ impl<'db> Checker<'db> {
                 let path =
                     decl.site.scope.child(self.db, decl.declarator.name?, Kind::Variable, None);
                 return Some(TemplateArgument::Entity(path));
+            }
+            Found::Functions(ref decls, ref written)
+                if self.only_function(&found, node).is_none() =>
+            {
+                return self.overloads_argument(decls, written.as_deref(), node);
             }
             Found::Local => self.operand(id),
             found => self.found_operand(found, self.last_name(id), node),
