@@ -26,6 +26,8 @@ struct Class {
     ancestors: Vec<usize>,
     members: Vec<Member>,
     has_virtual_function: bool,
+    /// One of its parts has virtual functions. Packing would give that part's constructor a misaligned `this`.
+    has_dynamic_part: bool,
 }
 
 struct Member {
@@ -41,6 +43,10 @@ enum MemberKind {
 }
 
 impl Class {
+    fn holds_table(&self) -> bool {
+        self.has_virtual_function || self.has_dynamic_part
+    }
+
     fn has_once(&self, base: usize) -> bool {
         self.ancestors.iter().filter(|&&it| it == base).count() == 1
     }
@@ -80,8 +86,9 @@ fn define(rng: &mut Rng, earlier: &[Class], text: &mut String) -> Class {
         let (name, (ty, width)) = (format!("m{index}_{nth}"), pick(rng, &INTEGERS));
         let (declaration, kind) = match rng.u8(..10) {
             0 if index > 0 => {
-                let len = pick(rng, &["", "", "[2]"]);
-                (format!("C{} {name}{len}", rng.usize(..index)), MemberKind::Other)
+                let (len, member) = (pick(rng, &["", "", "[2]"]), rng.usize(..index));
+                class.has_dynamic_part |= earlier[member].holds_table();
+                (format!("C{member} {name}{len}"), MemberKind::Other)
             }
             1 => {
                 body += &format!("    {ty} : {};\n", pick(rng, &[0, 1, width]));
@@ -100,11 +107,15 @@ fn define(rng: &mut Rng, earlier: &[Class], text: &mut String) -> Class {
     }
     let bases: Vec<String> = class.bases.iter().map(|it| format!("C{it}")).collect();
     let bases = if bases.is_empty() { String::new() } else { format!(" : {}", bases.join(", ")) };
-    let attribute =
-        pick(rng, &["", "", "", "", "", "", "alignas(16) ", "__attribute__((packed)) "]);
+    class.has_dynamic_part |= class.bases.iter().any(|&it| earlier[it].holds_table());
+    let attribute = match rng.u8(..8) {
+        0 => "alignas(16) ",
+        1 if !class.has_dynamic_part => "__attribute__((packed)) ",
+        _ => "",
+    };
     let definition = format!("struct {attribute}C{index}{bases} {{\n{body}}};\n");
     *text += &match rng.u8(..10) {
-        0 => format!(
+        0 if !class.has_dynamic_part => format!(
             "#pragma pack(push, {})\n{definition}#pragma pack(pop)\n",
             pick(rng, &[1, 2, 4])
         ),
