@@ -20,6 +20,8 @@ pub struct LanguageOptions {
     /// From `-x`. Without it the file's extension decides.
     pub dialect: Option<Dialect>,
     pub standard: Standard,
+    /// C++ for OpenCL, on top of that standard. Only clang reads it.
+    pub is_cpp_for_opencl: bool,
     /// `-D` and `-U`, in order.
     pub macros: Vec<MacroOption>,
     pub include_dirs: Vec<PathBuf>,
@@ -84,6 +86,7 @@ impl Default for LanguageOptions {
         LanguageOptions {
             dialect: None,
             standard: Standard::Cl12,
+            is_cpp_for_opencl: false,
             macros: Vec::new(),
             include_dirs: Vec::new(),
             forced_includes: Vec::new(),

@@ -43,7 +43,7 @@ impl Unit {
         })
     }
 
-    /// From `-x`, or else from the extension. HIP that goes through clang is LLVM IR.
+    /// From `-x`, or else from the extension. What goes through clang is LLVM IR.
     pub fn dialect(self, db: &dyn Db) -> Dialect {
         dialect(db, self)
     }
@@ -51,6 +51,11 @@ impl Unit {
     /// Whether the root is HIP, whichever front end reads it.
     pub fn is_hip(self, db: &dyn Db) -> bool {
         is_hip(db, self)
+    }
+
+    /// Whether querk has clang turn the root into LLVM IR.
+    pub fn goes_through_clang(self, db: &dyn Db) -> bool {
+        goes_through_clang(db, self)
     }
 
     pub fn set_root_and_options(self, db: &mut dyn Db, root: SourceFile, options: Options) {
@@ -79,9 +84,19 @@ impl Unit {
 /// A query, so that its readers stay valid when another of the language options changes.
 #[salsa::tracked(returns(copy))]
 fn dialect(db: &dyn Db, unit: Unit) -> Dialect {
-    match written_in(unit.language(db), unit.root(db).path(db)) {
-        Dialect::Hip if unit.language(db).frontend == Frontend::Clang => Dialect::LlvmIr,
-        dialect => dialect,
+    match goes_through_clang(db, unit) {
+        true => Dialect::LlvmIr,
+        false => written_in(unit.language(db), unit.root(db).path(db)),
+    }
+}
+
+#[salsa::tracked(returns(copy))]
+fn goes_through_clang(db: &dyn Db, unit: Unit) -> bool {
+    let language = unit.language(db);
+    match written_in(language, unit.root(db).path(db)) {
+        Dialect::Hip => language.frontend == Frontend::Clang,
+        Dialect::OpenCl => language.is_cpp_for_opencl,
+        Dialect::LlvmIr | Dialect::Spirv => false,
     }
 }
 

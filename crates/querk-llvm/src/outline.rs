@@ -148,6 +148,11 @@ impl<'a> Outline<'a> {
         let (mut space, mut is_external) = (Space::Private, false);
         let start = cursor;
         let is_hosts = cursor.after_on_line("externally_initialized").is_some();
+        if name == "llvm.global_ctors" && cursor.after_on_line("zeroinitializer").is_none() {
+            return Err(
+                cursor.unsupported("a variable at program scope that needs its constructor run")
+            );
+        }
         // `llvm.used` and its kin only speak to LLVM, and an alias is unknown to its users.
         // Nor is the mark that clang gives each HIP module any part of the program.
         let is_ignored = name.starts_with("llvm.") || name.starts_with("__hip_cuid_");

@@ -48,7 +48,7 @@ pub fn definition<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Option<&'
 }
 
 fn text(db: &dyn Db, unit: Unit) -> &str {
-    if unit.is_hip(db) { &clang::compiled(db, unit).ir } else { unit.root(db).text(db) }
+    if unit.goes_through_clang(db) { &clang::compiled(db, unit).ir } else { unit.root(db).text(db) }
 }
 
 #[salsa::tracked(returns(as_ref))]
@@ -67,7 +67,7 @@ fn read(db: &dyn Db, unit: Unit) -> Result<LlvmModule, LlvmError> {
 /// What is wrong with the file as a whole. A function's own fault is a refusal.
 pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let root = unit.root(db);
-    let mut from_clang = match unit.is_hip(db) {
+    let mut from_clang = match unit.goes_through_clang(db) {
         true => clang::compiled(db, unit).diagnostics.clone(),
         false => Vec::new(),
     };
@@ -124,9 +124,9 @@ fn debug_lines(db: &dyn Db, unit: Unit) -> DebugLines {
     DebugLines::index(text(db, unit))
 }
 
-/// The word that starts at this offset. For HIP it is the source's, and none in querk's headers.
+/// The word that starts at this offset. For what goes through clang it is the source's, and none in querk's headers.
 pub(crate) fn location(db: &dyn Db, unit: Unit, offset: u32) -> Option<Location> {
-    if unit.is_hip(db) {
+    if unit.goes_through_clang(db) {
         let place = debug_lines(db, unit).place(text(db, unit), offset)?;
         let span = clang::span_at(db, &place.path, place.line, place.column)?;
         return (!span.file.is_embedded(db)).then(|| span.into());

@@ -120,7 +120,10 @@ impl BuildOptions {
             let flag = if flag == "-I" { "-I.".to_owned() } else { flag };
             // The specification ends a definition at a line break.
             let flag = flag.lines().next().unwrap_or_default();
-            Options::default().apply_flags(&[flag], Path::new(""))?;
+            // The driver runs no other program, and only clang reads C++ for OpenCL.
+            if Options::from_flags(&[flag], "")?.language.is_cpp_for_opencl {
+                return Err(OptionError::Unknown(flag.to_owned()));
+            }
             options.flags.push(flag.to_owned());
         }
         Ok(options)

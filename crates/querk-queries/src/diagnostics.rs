@@ -18,6 +18,9 @@ use crate::{findings, hip, linking};
 fn other_language(db: &dyn Db, unit: LinkedUnit<'_>) -> Option<Vec<Diagnostic>> {
     let message = match unit.dialect(db) {
         Dialect::LlvmIr if unit.is_hip(db) => "with `--frontend clang`, querk sees only LLVM IR",
+        Dialect::LlvmIr if unit.goes_through_clang(db) => {
+            "clang reads C++ for OpenCL, and querk sees only LLVM IR"
+        }
         Dialect::LlvmIr => "LLVM IR has neither a preprocessor nor a syntax tree",
         Dialect::Spirv => "querk cannot compile SPIR-V here; it reads OpenCL C, HIP and LLVM IR",
         Dialect::OpenCl | Dialect::Hip => return None,

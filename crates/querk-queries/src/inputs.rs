@@ -32,7 +32,7 @@ pub(crate) fn files(db: &dyn Db, unit: Unit) -> Vec<SourceFile> {
     let root = unit.root(db);
     let mut files = match unit.dialect(db) {
         Dialect::OpenCl | Dialect::Hip => querk_syntax::consulted_files(db, unit),
-        Dialect::LlvmIr if unit.is_hip(db) => {
+        Dialect::LlvmIr if unit.goes_through_clang(db) => {
             let headers = clang::headers(db, unit).iter().filter(|&&it| it != root);
             [root].iter().chain(headers).copied().collect()
         }

@@ -60,7 +60,9 @@ pub(super) const FLAGS: FlagGroup<Options> = FlagGroup {
             },
         ),
         Flag::valued(&["-cl-std"], "=CL1.2", "The version of OpenCL C", |it, name, _| {
-            it.language.standard = standard(name).ok_or("CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0")?;
+            it.language.standard =
+                standard(name).ok_or("CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CLC++ or CLC++2021")?;
+            it.language.is_cpp_for_opencl = name.contains("++");
             Ok(())
         }),
         Flag::valued(&["-spv-version"], "=1.3", "The version of SPIR-V", |it, version, _| {
@@ -135,8 +137,8 @@ fn standard(name: &str) -> Option<Standard> {
         "CL" | "CL1.0" => Some(Standard::Cl10),
         "CL1.1" => Some(Standard::Cl11),
         "CL1.2" => Some(Standard::Cl12),
-        "CL2.0" => Some(Standard::Cl20),
-        "CL3.0" => Some(Standard::Cl30),
+        "CL2.0" | "CLC++" | "CLC++1.0" => Some(Standard::Cl20),
+        "CL3.0" | "CLC++2021" => Some(Standard::Cl30),
         _ => None,
     }
 }

@@ -1,4 +1,4 @@
-//! `--frontend clang`: has clang turn a HIP unit into LLVM IR.
+//! Has clang turn a unit into LLVM IR: HIP with `--frontend clang`, and C++ for OpenCL.
 //!
 //! LLVM's passes stay off. The checks need the accesses as they are written, and querk's own
 //! optimiser knows which control flow a barrier or a shuffle can bear.
@@ -11,7 +11,8 @@ use std::{fs, io};
 
 use crate::hip::{HEADERS, RUNTIME};
 use crate::{
-    Code, Db, Diagnostic, LanguageOptions, Location, MacroOption, SourceFile, Span, Textures, Unit,
+    Code, Db, Diagnostic, LanguageOptions, Location, MacroOption, SourceFile, Span, Standard,
+    Textures, Unit,
 };
 use text_size::{TextRange, TextSize};
 
@@ -34,21 +35,20 @@ pub const LENIENT_FLAGS: &str = "-Wno-c++11-narrowing -Wno-register -Wno-reserve
 
 /// Those that make clang print the device's side as the IR that querk reads.
 pub fn device_flags() -> impl Iterator<Item = &'static str> {
-    let outer =
-        "--cuda-device-only -S -emit-llvm -o - -O1 -fno-discard-value-names -fno-strict-aliasing";
+    // The calling convention is what `__global__` gives a kernel.
+    ["--cuda-device-only", "-Xclang", "-fdefault-calling-conv=cdecl"].into_iter().chain(ir_flags())
+}
+
+fn ir_flags() -> impl Iterator<Item = &'static str> {
+    let outer = "-S -emit-llvm -o - -O1 -fno-discard-value-names -fno-strict-aliasing";
     // Only clang's compiler proper knows these. The driver drops `-g` for this target.
-    let inner = [
-        "-disable-llvm-passes",
-        "-debug-info-kind=line-tables-only",
-        "-mno-constructor-aliases",
-        // This is what `__global__` gives a kernel.
-        "-fdefault-calling-conv=cdecl",
-    ];
+    let inner =
+        ["-disable-llvm-passes", "-debug-info-kind=line-tables-only", "-mno-constructor-aliases"];
     outer.split(' ').chain(inner.into_iter().flat_map(|flag| ["-Xclang", flag]))
 }
 
 /// For a unit that querk compiles by itself, and whose messages it reads.
-const UNIT_FLAGS: &str = "-std=c++17 -fdebug-compilation-dir=. -fno-caret-diagnostics \
+const UNIT_FLAGS: &str = "-fdebug-compilation-dir=. -fno-caret-diagnostics \
     -fno-color-diagnostics -Wno-unknown-warning-option";
 
 /// Stands for the folder of querk's own headers in what clang says.
@@ -86,19 +86,20 @@ fn compile(db: &dyn Db, unit: Unit) -> io::Result<ClangOutput> {
     let folder = tempfile::tempdir()?;
     let [headers, source, included] =
         ["include", "source/unit", "included"].map(|name| folder.path().join(name));
-    for (name, text) in HEADERS {
+    for (name, text) in HEADERS.iter().filter(|_| unit.is_hip(db)) {
         write(&headers.join(name), text)?;
     }
     write(&source, &source_text(db, unit))?;
     let output = run(unit.language(db).clang.as_deref(), |command| {
-        let flags = [HIP_FLAGS, UNIT_FLAGS, LENIENT_FLAGS].map(str::split_whitespace);
-        command.args(flags.into_iter().flatten().chain(device_flags()));
+        match unit.is_hip(db) {
+            true => add_hip_options(command, unit.language(db), &headers),
+            false => add_opencl_options(command, unit.language(db)),
+        }
+        command.args(UNIT_FLAGS.split_whitespace());
         // As in querk's own preprocessor, so that a module is the same wherever and whenever it is made.
         command.args(["-Wno-builtin-macro-redefined", "-D__FILE__=__FILE_NAME__"]);
         command.env("SOURCE_DATE_EPOCH", "0");
         command.args(["-Xclang", "-header-include-file", "-Xclang"]).arg(&included);
-        command.arg(format!("-ffile-prefix-map={}={EMBEDDED}", headers.display()));
-        command.arg("-I").arg(&headers).arg("-include").arg(headers.join(RUNTIME));
         command.arg("-iquote").arg(folder_of(unit.root(db).path(db)));
         add_options(command, unit.language(db));
         command.arg(&source);
@@ -152,9 +153,34 @@ fn source_text(db: &dyn Db, unit: Unit) -> String {
     text
 }
 
-fn add_options(command: &mut Command, options: &LanguageOptions) {
+fn add_hip_options(command: &mut Command, options: &LanguageOptions, headers: &Path) {
+    let flags = [HIP_FLAGS, "-std=c++17", LENIENT_FLAGS].map(str::split_whitespace);
+    command.args(flags.into_iter().flatten().chain(device_flags()));
+    command.arg(format!("-ffile-prefix-map={}={EMBEDDED}", headers.display()));
+    command.arg("-I").arg(headers).arg("-include").arg(headers.join(RUNTIME));
     command.arg(format!("-D__QUERK_WARP_SIZE__={}", options.warp_size));
     command.args((options.textures == Textures::Images).then_some("-D__QUERK_TEXTURE_IMAGES__"));
+}
+
+fn add_opencl_options(command: &mut Command, options: &LanguageOptions) {
+    command.args(["-x", "clcpp", "-cl-kernel-arg-info", "-D__querk__"]).args(ir_flags());
+    command.arg(if options.pointer_bits == 64 { "--target=spir64" } else { "--target=spir" });
+    command.arg(if options.standard == Standard::Cl30 {
+        "-cl-std=CLC++2021"
+    } else {
+        "-cl-std=CLC++"
+    });
+    let switches = [
+        (options.vulkan_macro, "-DVULKAN=100"),
+        (options.single_precision_constants, "-cl-single-precision-constant"),
+        (options.fast_relaxed_math, "-cl-fast-relaxed-math"),
+        (!options.fp64, "-Xclang=-cl-ext=-cl_khr_fp64,-__opencl_c_fp64"),
+        (!options.fp16, "-Xclang=-cl-ext=-cl_khr_fp16"),
+    ];
+    command.args(switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag));
+}
+
+fn add_options(command: &mut Command, options: &LanguageOptions) {
     command.args(&options.clang_warnings);
     for option in &options.macros {
         command.arg(match option {

@@ -292,3 +292,22 @@ fn floats_as_llvm_23_spells_them() {
     let expected = format!("p: {}", bits.map(|it| it.to_string()).join(" "));
     check_run_with(&IR, text, &[1], &["buffer:uint:zeros=7"], &expected);
 }
+
+#[test]
+fn cpp_for_opencl_goes_through_clang() {
+    let source = "template <class T> struct Sum { T total = 0; void add(T x) { total += x; } };
+        kernel void k(global float *out, constant int *in, int n) {
+            Sum<float4> sum;
+            auto twice = [&](int at) { return 2 * in[at]; };
+            for (int i = 0; i < n; i++) sum.add(sqrt((float)twice(i)));
+            *out = sum.total.w + __OPENCL_CPP_VERSION__;
+        }";
+    let args = ["buffer:float:0", "buffer:int:2,8", "int:2"];
+    check_run_with(&["-cl-std=CLC++"], source, &[1], &args, "out: 106");
+    check_run_with(&["-cl-std=CLC++2021", "-fp64=0"], source, &[1], &args, "out: 202106");
+
+    let constructed = "struct Id { int dimensions; Id() : dimensions(get_work_dim()) {} } id;
+        kernel void k(global int *out) { *out = id.dimensions; }";
+    let refusal = try_compile(constructed, &["-cl-std=CLC++"]).unwrap_err();
+    assert!(refusal.contains("needs its constructor run is not supported"), "{refusal}");
+}

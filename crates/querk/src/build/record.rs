@@ -8,7 +8,7 @@ use std::fs;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
-use querk_base::{Contents, Dialect, Disk, Unit};
+use querk_base::{Contents, Disk, Unit};
 use querk_queries::Compiler;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
@@ -88,7 +88,7 @@ impl BuildRecord {
     ) -> Option<Entry> {
         let base = db.base();
         // clang does not say where it looked for headers, and may itself have changed.
-        if unit.is_hip(base) && unit.dialect(base) == Dialect::LlvmIr {
+        if unit.goes_through_clang(base) {
             return None;
         }
         // The texts that were compiled count, since the disk may have changed meanwhile.

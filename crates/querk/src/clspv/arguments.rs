@@ -233,11 +233,6 @@ impl ClspvArguments {
             ("-O", "0" | "1" | "2" | "3" | "s") => self.flags.push(format!("-O{value}")),
             ("-O", "z") => self.flags.push("-Os".to_owned()),
             ("-O", _) => return Err(Failure::Input(format!("there is no level `-O{value}`"))),
-            ("-cl-std", "CLC++" | "CLC++2021") => {
-                return Err(Failure::Input(format!(
-                    "C++ for OpenCL (`-cl-std={value}`) is not supported"
-                )));
-            }
             ("-D" | "-I" | "-U" | "-include", _) if !value.is_empty() => {
                 self.flags.push(format!("{name}{value}"))
             }

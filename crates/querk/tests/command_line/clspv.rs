@@ -113,7 +113,8 @@ fn exit_codes_are_those_of_clspv() {
     fails(&folder, "k.cl -DSTEP=1 -o k.cl/out.spv", 255, "cannot write");
     fails(&folder, "k.cl -pod-ubo -pod-pushconstant", 255, "cannot go with");
     fails(&folder, "k.cl -physical-storage-buffers", 255, "-arch=spir64");
-    fails(&folder, "k.cl -cl-std=CLC++", 255, "C++ for OpenCL");
+    succeeds(&folder, "k.cl -DSTEP=1 -cl-std=CLC++");
+    fails(&folder, "k.cl -DSTEP=1 -cl-std=CLC++ --output-format=bc", 255, "C++ for OpenCL");
     fails(&folder, "k.cl -frobnicate", 1, "unknown option `-frobnicate`");
     fails(&folder, "k.cl -fp64=maybe", 1, "-fp64=maybe");
     fails(&folder, "k.cl -rounding-mode-rte=8", 1, "16, 32 and 64");
