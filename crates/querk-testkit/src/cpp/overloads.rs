@@ -255,6 +255,9 @@ template <class A, class B> __device__ int {name}(long, A &&, B &&) {{ return 0;
     );
     let [left, right] =
         [(); 2].map(|()| if rng.bool() { pick(rng, NUMBERS) } else { argument(rng) });
+    // Compilers differ on an xvalue of a class that meets a `const` lvalue of its base.
+    let [left, right] =
+        [left, right].map(|it| if it == "middle" && form.contains('?') { "leaf" } else { it });
     // Unrelated objects have no order.
     let right = if form == "@ < @" && !NUMBERS.contains(&left) { left } else { right };
     section.statements += &format!("    note({name}(n, {left}, {right})); // {form}\n");

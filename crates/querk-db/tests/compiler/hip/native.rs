@@ -383,6 +383,10 @@ fn mistakes_are_located() {
         ("template <class T> __device__ int f(T x) { return x.size; }", "f(1), f(2.0);"),
         ("template <int N> struct A { static_assert(N > 0, \"empty\"); };", "A<0> a;"),
         ("struct A { __device__ void f(); };", "const A a{}; a.f();"),
+        (
+            "template <class T> __device__ int f(int &&, T &); template <class T> __device__ int f(T &&, T &);",
+            "f(1, *out);",
+        ),
         ("", "*out = __match_any_sync(1, float4{});"),
     ];
     expect![[r#"
@@ -394,6 +398,7 @@ fn mistakes_are_located() {
         1:53 error[unknown-member]: `int` has no member `size`
         1:43 error[static-assertion]: static assertion failed: "empty"
         2:44 error[invalid-call]: there is no `f()`
+        2:31 error[ambiguous-call]: `f(int, int)` could mean `f<int>(int&&, int&)` or `f<int>(int&&, int&)`
         2:38 error[static-assertion]: in `__hip::is_like_lane<HIP_vector_type<float, 4>>`: static assertion failed: "a match compares at most 8 bytes"
         2:38 error[type-mismatch]: in `__hip::is_like_lane<HIP_vector_type<float, 4>>`: `HIP_vector_type<float, 4>` and `uchar` differ in size
     "#]].assert_eq(&headlines_of_each(&cases));

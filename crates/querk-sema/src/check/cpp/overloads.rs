@@ -80,13 +80,27 @@ impl<'db> Checker<'db> {
                 std::mem::swap(other, &mut best);
             }
         }
-        match viable
-            .into_iter()
-            .find(|it| it.head.path != best.head.path && !self.is_better(&best, it, request))
-        {
+        match viable.into_iter().find(|it| {
+            !self.is_same_function(&it.head, &best.head, request)
+                && !self.is_better(&best, it, request)
+        }) {
             Some(rival) => OverloadChoice::Ambiguous([rival.head, best.head]),
             None => OverloadChoice::Best(best),
         }
+    }
+
+    /// Instances of two templates may have one name. Two declarations of one template are as special as each other.
+    fn is_same_function(
+        &mut self,
+        one: &Head<'db>,
+        other: &Head<'db>,
+        request: CallRequest<'_>,
+    ) -> bool {
+        let (decls, count) = ([&one.decl, &other.decl], request.sources.len());
+        one.path == other.path
+            && (one.decl.template.is_none()
+                || std::ptr::eq(one.decl.declarator, other.decl.declarator)
+                || self.is_as_special_function(decls, count, request.node))
     }
 
     /// Reports a call that has no best callee.
