@@ -137,7 +137,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     ensure!(failed == 0, "{failed} of {} batches of seeds failed", options.seeds.div_ceil(BATCH));
     let verdict = match options.glsl {
         Some(_) => "compute the same before and after",
-        None if options.nests => "compute the same on the interpreter, as C and on lavapipe",
+        None if options.nests => "compute the same on the interpreter, as C and on the device",
         None if options.cpp => "compute the same on the interpreter as on the host",
         None => "agree with the C compiler, at -O0 and at -O",
     };
