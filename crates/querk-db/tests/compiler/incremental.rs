@@ -265,7 +265,7 @@ fn an_edit_to_a_struct_reaches_only_its_users() {
 #[test]
 fn an_option_reaches_only_the_stages_that_read_it() {
     expect![[r#"
-        (unit): command_line diagnostics dialect is_hip is_truncated items_of*2 language_after_preprocessing preamble preprocess settings target_within
+        (unit): command_line diagnostics dialect goes_through_clang is_hip is_truncated items_of*2 language_after_preprocessing preamble preprocess settings target_within
     "#]]
     .assert_eq(&Session::new().set_flags(&["-DSPARE"]));
     expect![[r#"
@@ -319,9 +319,11 @@ fn an_edit_to_a_template_reaches_only_its_instances_and_their_kernels() {
         twice: function_warnings*2 lowered*2 parse promoted*2 reach*2 roots simplified*2 uses*2 visible
     "#]].assert_eq(&session.edit("2 * x", "3 * x"));
     expect![[r#"
-        (unit): calls_rare_function diagnostics is_truncated items_of preprocess
+        (unit): calls_rare_function diagnostics function is_truncated items_of items_with_roots preprocess program trial_kernels
+        count: launched_sizes
         decl:host: host_code parse roots visible
-        test.cl: buffer tokens without_trigraphs
+        scale: launched_sizes*2 report
+        test.cl: buffer line_starts tokens without_trigraphs
     "#]]
     .assert_eq(&session.edit("<<<1, 1>>>(q)", "<<<2, 1>>>(q)"));
 }
