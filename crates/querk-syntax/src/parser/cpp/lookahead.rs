@@ -240,8 +240,12 @@ impl Parser<'_> {
 
     /// Whether what follows a type is an initialiser, and not a declarator such as `(*rows)[4]`.
     fn starts_construction(&self, ahead: usize) -> bool {
-        let [open, sign, inner, close, after] =
-            std::array::from_fn(|index| self.peek(ahead + index));
+        let (open, sign) = (self.peek(ahead), self.peek(ahead + 1));
+        let more_signs = (ahead + 2..)
+            .take_while(|&at| sign == sym::STAR && matches!(self.peek(at), sym::STAR | sym::AMP))
+            .count();
+        let [inner, close, after] =
+            std::array::from_fn(|index| self.peek(ahead + 2 + more_signs + index));
         let is_declarator = self.starts_member_pointer(ahead + 1)
             || matches!(sign, sym::STAR | sym::AMP)
                 && (inner == sym::R_PAREN
