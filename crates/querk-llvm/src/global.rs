@@ -4,7 +4,7 @@ use querk_ir::{Global, Relocation, Space};
 
 use crate::Result;
 use crate::operand::{LlvmOperand, OperandKind, alignment};
-use crate::outline::{LlvmVariable, Outline, function_address};
+use crate::outline::{LlvmVariable, Outline};
 use crate::types::{LlvmTypes, Ty};
 
 /// `None` if it is defined elsewhere.
@@ -90,7 +90,7 @@ impl<'a> GlobalImage<'_, 'a> {
     fn address(&self, constant: &LlvmOperand<'a>) -> Option<(Option<&'a str>, i64)> {
         match &constant.kind {
             OperandKind::Global(name) if self.outline.is_function(name) => {
-                Some((None, function_address(name).into()))
+                Some((None, self.outline.function_address(name).into()))
             }
             OperandKind::Global(name) => Some((Some(name), 0)),
             OperandKind::Zero => Some((None, 0)),

@@ -1,8 +1,11 @@
 //! Finds what a module declares, and where each body, initial value and metadata node stands.
 
+use std::sync::OnceLock;
+
 use indexmap::{IndexMap, IndexSet};
 use querk_ir::Space;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::operand::{Attributes, LlvmFlags};
 use crate::tokens::{LlvmToken, TokenCursor};
@@ -19,6 +22,9 @@ pub(crate) struct Outline<'a> {
     pub(crate) addressed: IndexSet<&'a str, FxBuildHasher>,
     /// What follows the `=` of each `!N` and `#N`.
     pub(crate) numbered: FxHashMap<&'a str, TokenCursor<'a>>,
+    tokens: &'a [LlvmToken<'a>],
+    /// A hash of the tokens, which few modules need.
+    identity: OnceLock<u64>,
 }
 
 pub(crate) struct LlvmVariable<'a> {
@@ -56,12 +62,6 @@ impl FunctionHead<'_> {
     }
 }
 
-/// The number that stands for a function's address. It follows from the name alone, so that all modules
-/// and kernels agree on it. It is not null, and is even, as a pointer to a member function must be.
-pub(crate) fn function_address(name: &str) -> u32 {
-    xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u32 & 0x7fff_fffc | 2
-}
-
 impl<'a> Outline<'a> {
     pub(crate) fn read(tokens: &'a [LlvmToken<'a>]) -> Result<Outline<'a>> {
         let mut outline = Outline {
@@ -71,6 +71,8 @@ impl<'a> Outline<'a> {
             declared: FxHashSet::default(),
             addressed: IndexSet::default(),
             numbered: FxHashMap::default(),
+            tokens,
+            identity: OnceLock::new(),
         };
         let (mut cursor, mut definitions) = (TokenCursor::new(tokens), Vec::new());
         while !cursor.peek().is_empty() {
@@ -87,13 +89,28 @@ impl<'a> Outline<'a> {
                 return Err(start.error("the function is defined twice"));
             }
         }
-        outline.find_addressed(tokens)?;
+        outline.find_addressed()?;
         Ok(outline)
     }
 
-    fn find_addressed(&mut self, tokens: &'a [LlvmToken<'a>]) -> Result<()> {
+    /// The number that stands for a function's address. It follows from the name, so that all modules
+    /// and kernels agree on it. Another module may have a `static` function of the same name, so for
+    /// those it also follows from the module. It is not null, and is even, as a pointer to a member
+    /// function must be.
+    pub(crate) fn function_address(&self, name: &str) -> u32 {
+        let is_own = self.functions.get(name).is_some_and(|it| it.linkage == Linkage::Internal);
+        let seed = if is_own { self.identity() } else { 0 };
+        xxh3_64_with_seed(name.as_bytes(), seed) as u32 & 0x7fff_fffc | 2
+    }
+
+    fn identity(&self) -> u64 {
+        let add = |hash, token: &LlvmToken<'_>| xxh3_64_with_seed(token.text.as_bytes(), hash);
+        *self.identity.get_or_init(|| self.tokens.iter().fold(0, add))
+    }
+
+    fn find_addressed(&mut self) -> Result<()> {
         let (mut line_start, mut addresses) = ("", FxHashMap::default());
-        for pair in tokens.windows(2) {
+        for pair in self.tokens.windows(2) {
             if pair[0].starts_line {
                 line_start = pair[0].text;
             } else if let Some(name) = pair[0].name('@')
@@ -101,7 +118,7 @@ impl<'a> Outline<'a> {
                 && !line_start.starts_with("@llvm.")
                 && let Some(head) = self.functions.get(name).filter(|it| !it.is_kernel)
                 && self.addressed.insert(name)
-                && let Some(other) = addresses.insert(function_address(name), name)
+                && let Some(other) = addresses.insert(self.function_address(name), name)
             {
                 let what = format_args!("taking the addresses of both `{name}` and `{other}`");
                 return Err(head.start.unsupported(what));

@@ -8,7 +8,6 @@ use querk_ir::{CompareOp, Type, Value, Values};
 use super::FunctionReader;
 use super::calls::CallArgument;
 use crate::Result;
-use crate::outline::function_address;
 use crate::types::Ty;
 
 /// `cudaErrorLaunchFailure`
@@ -33,7 +32,7 @@ impl FunctionReader<'_, '_> {
         let mut is_known = self.b.bool(false);
         for name in candidates {
             let is_chosen =
-                self.b.compare_const(CompareOp::Eq, address, function_address(name).into());
+                self.b.compare_const(CompareOp::Eq, address, outline.function_address(name).into());
             is_known = self.b.binary(querk_ir::BinaryOp::Or, is_known, is_chosen);
             self.b.begin_if(is_chosen);
             let returned = self.plain_call(name, args, result);

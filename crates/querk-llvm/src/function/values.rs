@@ -6,7 +6,6 @@ use smallvec::{SmallVec, smallvec};
 use super::FunctionReader;
 use crate::Result;
 use crate::operand::{LlvmOperand, OperandKind};
-use crate::outline::function_address;
 use crate::tokens::TokenCursor;
 use crate::types::{Leaf, Leaves, Ty};
 
@@ -60,7 +59,7 @@ impl<'a> FunctionReader<'_, 'a> {
                 None if self.outline.is_function(name)
                     && let Ty::Pointer(space) = *ty =>
                 {
-                    let address = self.b.i32(function_address(name));
+                    let address = self.b.i32(self.outline.function_address(name));
                     smallvec![self.b.rehandle(address, Type::Ptr(space))]
                 }
                 None => {

@@ -1,12 +1,12 @@
 //! The types of C++ that lead to functions and members.
 //!
 //! A device has no addresses of code, so the address of a function is a number that follows from its
-//! key. A pointer to a member function is that number too. One to a data member is its offset plus
-//! one, so that null is zero. Neither has the host's representation.
+//! key and its file. A pointer to a member function is that number too. One to a data member is its
+//! offset plus one, so that null is zero. Neither has the host's representation.
 
 use std::hash::BuildHasher;
 
-use querk_base::Db;
+use querk_base::{Db, Unit};
 use querk_syntax::{Name, sym};
 use rustc_hash::FxBuildHasher;
 
@@ -93,8 +93,12 @@ impl Type {
 
 impl Qualified {
     /// Of a function. None in the all but impossible case that another function has the same.
-    pub(crate) fn address(self, db: &dyn Db) -> Option<u64> {
-        let address = FxBuildHasher.hash_one(self.key().text(db)).max(1);
+    ///
+    /// Another file of the program may mean another function by the same key, and so may this file
+    /// with other macros. A pointer from there must not be taken for this function.
+    pub(crate) fn address(self, db: &dyn Db, unit: Unit) -> Option<u64> {
+        let file = (unit.root(db).path(db), &unit.language(db).macros);
+        let address = FxBuildHasher.hash_one((file, self.key().text(db))).max(1);
         let owner = *lock(&SemanticTables::of(db).addresses).entry(address).or_insert(self);
         (owner == self).then_some(address)
     }

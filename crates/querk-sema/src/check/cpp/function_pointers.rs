@@ -73,7 +73,10 @@ impl<'db> Checker<'db> {
 
     pub(super) fn address_of_function(&mut self, head: &Head<'db>, node: NodeId) -> ExprId {
         let mark = self.problems.len();
-        let objection = match (self.pointer_type_of(head, node), head.path.address(self.db)) {
+        let objection = match (
+            self.pointer_type_of(head, node),
+            head.path.address(self.db, self.item.unit(self.db)),
+        ) {
             _ if head.decl.initializer() == Some(ast::ExprKind::Deleted) => "is deleted",
             _ if head.decl.is_kernel(self.db) && !self.context().is_for_host => {
                 "is a kernel, which only the host can launch"
@@ -380,7 +383,11 @@ impl<'db> Checker<'db> {
     ) -> Option<()> {
         let (mark, node) = (self.statements.len(), NodeId::default());
         self.emit_return(Some(call), node);
-        let address = self.constant(key.address(self.db)?, self.type_of(selector), node);
+        let address = self.constant(
+            key.address(self.db, self.item.unit(self.db))?,
+            self.type_of(selector),
+            node,
+        );
         let condition =
             self.add(ExprKind::Compare(CompareOp::Eq, selector, address), Type::BOOL, node);
         let arm = IfArm { condition, body: self.take_statements(mark) };

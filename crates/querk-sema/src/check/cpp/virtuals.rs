@@ -81,7 +81,7 @@ impl<'db> Checker<'db> {
         }
         for offset in offsets {
             let (Some(address), slot) = (
-                table(self.db, class, offset).address(self.db),
+                table(self.db, class, offset).address(self.db, self.item.unit(self.db)),
                 self.table_slot(pointer, offset, node),
             ) else {
                 return self.beyond("two classes whose names have one hash", node);

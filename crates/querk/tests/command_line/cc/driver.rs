@@ -69,6 +69,31 @@ fn relocatable_code_uses_another_files_functions_and_variables() {
 }
 
 #[test]
+fn a_pointer_to_another_files_function_is_not_taken_for_one_of_the_same_name() {
+    let giver = "static __device__ int op(int x) { return x + 1; }
+        __global__ void give(int (**to)(int)) { *to = op; }
+        void fill(int (**to)(int)) { give<<<1, 1>>>(to); }";
+    let caller = r#"#include <cstdio>
+        static __device__ int op(int x) { return x * 100; }
+        void fill(int (**)(int));
+        __global__ void call(int (**table)(int), int at) { table[1] = op; printf("%d ", table[at](5)); }
+        int main() {
+            int (**table)(int);
+            cudaMalloc(&table, 16), fill(table);
+            call<<<1, 1>>>(table, 1), printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
+            call<<<1, 1>>>(table, 0), printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
+        }"#;
+    let folder = Folder::with(&[("giver.cu", giver), ("caller.cu", caller)]);
+    for front_end in ["clang", "native"] {
+        let build = format!("nvcc --frontend {front_end} giver.cu caller.cu");
+        let printed = folder.quietly(&format!("{build}; ./a.out 2>/dev/null"));
+        let is_right = printed.starts_with("500 cudaSuccess\n")
+            && printed.ends_with("cudaErrorLaunchFailure\n");
+        assert!(is_right, "{front_end}: {printed}");
+    }
+}
+
+#[test]
 fn inline_ptx_has_outputs_of_every_type_and_can_trap() {
     let source = r#"#include <cstdio>
         __global__ void k(long wide, float real) {
