@@ -246,3 +246,29 @@ void launch(std::vector<geo::Vec> &all) { all[0].weight = 1; }";
     "#]],
     );
 }
+
+#[test]
+fn a_class_is_renamed_with_its_destructor_its_heirs_and_pointers_to_its_members() {
+    let source =
+        "struct $0Guard { int $0bits : 3, $0count; __device__ Guard() {} __device__ ~Guard() {} };
+struct $0Late { __device__ ~Late(); };
+__device__ Late::~Late() {}
+struct Both : Guard, Late { using Guard::Guard; };
+__device__ int $0step(int x) { return x + 1; }
+__global__ void k(int *out) {
+    Both both; Late late; late.~Late();
+    int Guard::*member = &Guard::count; int (*call)(int) = step;
+    *out = call(both.*member) + both.bits;
+}";
+    check_renames(
+        source,
+        "fresh",
+        expect![[r#"
+        8
+        2
+        2
+        7
+        2
+    "#]],
+    );
+}
