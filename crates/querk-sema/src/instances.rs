@@ -102,6 +102,8 @@ pub(crate) struct ReachedInstances<'db> {
     /// The user's own, with the kernels first. There are none once a limit has been hit.
     pub(crate) functions: Vec<Function<'db>>,
     addressed: Vec<Qualified>,
+    /// The kernels that the host may not need, and that are left out because they have an error.
+    left_out: Vec<Qualified>,
     problems: Vec<(Item<'db>, Problem)>,
 }
 
@@ -112,9 +114,10 @@ pub(crate) fn program<'db>(db: &'db dyn Db, unit: Unit) -> ReachedInstances<'db>
     for &(item, roots) in &all {
         walk.program.problems.extend(roots.problems.iter().map(|problem| (item, problem.clone())));
         let Launches { certain, likely, .. } = &roots.launches;
-        let likely = likely.iter().map(|(kernel, _)| kernel);
-        let likely = likely.filter(|&&kernel| is_sound(db, item, kernel));
-        for &kernel in roots.kernels.iter().chain(certain).chain(likely) {
+        let (sound, broken): (Vec<_>, Vec<_>) =
+            likely.iter().map(|it| it.0).partition(|&kernel| is_sound(db, item, kernel));
+        walk.program.left_out.extend(broken);
+        for &kernel in roots.kernels.iter().chain(certain).chain(&sound) {
             walk.want(kernel, (item, NodeId::default()), 0);
         }
     }
@@ -191,12 +194,13 @@ impl<'db> InstanceWalk<'db> {
             let Some(instance) = instance(self.db, self.unit, path) else { continue };
             self.add(path, instance, used_at);
             let is_embedded = instance.item.pragmas(self.db).is_embedded;
-            for (function, _) in addresses_in(self.db, instance) {
+            let addresses: Vec<_> = addresses_in(self.db, instance).collect();
+            for &(function, _) in &addresses {
                 if !self.program.addressed.contains(&function) {
                     self.program.addressed.push(function);
                 }
             }
-            for (needed, node) in needs(self.db, instance).chain(addresses_in(self.db, instance)) {
+            for (needed, node) in needs(self.db, instance).chain(addresses) {
                 self.want(needed, if is_embedded { used_at } else { (instance.item, node) }, depth);
             }
         }
@@ -335,9 +339,9 @@ fn missing_kernels(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
         requests.flat_map(|(_, roots)| &roots.kernels).map(|it| it.name(db)).collect();
     let followed: FxHashSet<LaunchSite> =
         all.iter().flat_map(|(_, roots)| roots.launches.followed.iter().copied()).collect();
-    let launches = all.iter().flat_map(|&(item, Roots { launches, .. })| {
-        let is_broken = move |(kernel, _): &&(Qualified, Missing)| !is_sound(db, item, *kernel);
-        let broken = launches.likely.iter().filter(is_broken).map(|(_, missing)| missing);
+    let left_out = &program(db, unit).left_out;
+    let launches = all.iter().flat_map(|(_, Roots { launches, .. })| {
+        let broken = launches.likely.iter().filter(|it| left_out.contains(&it.0)).map(|it| &it.1);
         let unfollowed = launches.in_templates.iter().filter(|it| !followed.contains(&it.site));
         launches.missing.iter().chain(broken).chain(unfollowed)
     });
