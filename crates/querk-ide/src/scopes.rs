@@ -123,10 +123,10 @@ fn is_in_for_head(before: &[Name]) -> bool {
 }
 
 fn is_in_parentheses(before: &[Name]) -> bool {
-    let statement =
+    let mut statement =
         before.iter().rev().take_while(|it| !matches!(**it, sym::L_BRACE | sym::R_BRACE));
     let mut closed = 0;
-    statement.into_iter().any(|&name| {
+    statement.any(|&name| {
         closed += i32::from(name == sym::R_PAREN) - i32::from(name == sym::L_PAREN);
         closed < 0
     })

@@ -74,8 +74,8 @@ impl<'db> Analysis<'db> {
     /// In C++, template arguments and a launch's `<<<...>>>` may stand between the name and its `(`.
     fn callee_before(&self, tokens: &FileTokens<'db>, open: usize) -> Option<usize> {
         let mut depth = 0;
-        let statement = (0..open).rev().take_while(|&it| tokens.name(it) != sym::SEMICOLON);
-        let name = statement.into_iter().find(|&index| {
+        let mut statement = (0..open).rev().take_while(|&it| tokens.name(it) != sym::SEMICOLON);
+        let name = statement.find(|&index| {
             let closed = match tokens.name(index) {
                 sym::GT => 1,
                 sym::SHR => 2,

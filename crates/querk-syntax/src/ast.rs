@@ -90,6 +90,10 @@ pub fn beyond_native(what: &str) -> String {
 }
 
 impl Ast {
+    pub fn declarator_of(&self, type_name: TypeNameId) -> &Declarator {
+        &self[self[type_name].declarators][0]
+    }
+
     /// For an index that may be from an earlier version of the item.
     pub fn tagged_at(&self, id: Idx<Tagged>) -> Option<&Tagged> {
         (id.into_raw().into_u32() < self.tagged.len() as u32).then(|| &self.tagged[id])

@@ -3,11 +3,9 @@
 use querk_interface::binary::{self, HEADER_WORDS};
 use spirv::{Capability, Decoration, GlslStd450Op, Op};
 
-use super::patch::{push, string};
+use super::patch::{BOUND, push, string};
 use crate::Result;
 
-/// The word of the header that exceeds every id.
-const BOUND: usize = 3;
 const GLSL: &str = "GLSL.std.450";
 
 /// Each becomes `GLSL.std.450`'s `Fma`, with a `NoContraction` that keeps the driver from splitting it.

@@ -225,7 +225,7 @@ fn with_last_loop(
         }
         words.extend_from_slice(whole);
     }
-    words[3] = added.next_id;
+    words[patch::BOUND] = added.next_id;
     let extension = "SPV_KHR_storage_buffer_storage_class";
     if module.interface.version < (Version { major: 1, minor: 3 })
         && !module.interface.extensions.iter().any(|it| it == extension)

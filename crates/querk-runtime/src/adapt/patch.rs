@@ -5,6 +5,9 @@ use spirv::Op;
 
 use crate::Result;
 
+/// The position in the header of the number above all ids.
+pub(super) const BOUND: usize = 3;
+
 pub(super) fn push(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
     words.push((operands.len() as u32 + 1) << 16 | op as u32);
     words.extend_from_slice(operands);

@@ -8,11 +8,8 @@ use querk_interface::binary::{self, HEADER_WORDS};
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
-use super::patch::push;
+use super::patch::{BOUND, push};
 use crate::Result;
-
-/// The position in the header of the number above all ids.
-const BOUND: usize = 3;
 
 pub(crate) fn with_hidden_sign_extensions(module: &[u32]) -> Result<Vec<u32>> {
     let (mut words, mut bound) = (module[..HEADER_WORDS].to_vec(), module[BOUND]);

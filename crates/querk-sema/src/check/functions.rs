@@ -17,7 +17,7 @@ use crate::types::{QualType, Scalar, Type, TypeKind};
 impl<'db> Checker<'db> {
     pub(super) fn function_definition(&mut self, head: TypeNameId, body: Option<List<StmtId>>) {
         let ast = self.ast;
-        let (specifiers, declarator) = (&ast[head].specifiers, &ast[ast[head].declarators][0]);
+        let (specifiers, declarator) = (&ast[head].specifiers, ast.declarator_of(head));
         let base = self.base_type(specifiers);
         let Some(signature) = self.declare_function(specifiers, base, declarator, true) else {
             return;
@@ -199,7 +199,7 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn parameter(&mut self, id: TypeNameId) -> Param {
-        let declarator = &self.ast[self.ast[id].declarators][0];
+        let declarator = self.ast.declarator_of(id);
         let (name, node) = (declarator.name, declarator.node);
         let mut ty = self.named_type(id);
         if let TypeKind::Array { element, .. } = ty.ty.kind(self.db) {

@@ -348,13 +348,17 @@ impl Checker<'_> {
     ) {
         let is_packed = layout.is_packed && !self.resists_packing(ty.ty, node);
         let natural = if is_packed || attributes.is_packed { 1 } else { ty.align(self.db) };
-        let align = natural.max(attributes.align.unwrap_or(1));
-        let align = self.pragmas.pack.map_or(align, |pack| align.min(pack.into()));
+        let align = self.within_pack(natural.max(attributes.align.unwrap_or(1)));
         layout.close_run();
         let offset =
             if layout.record.id.is_union { 0 } else { layout.next_offset(self.db, ty.ty, align) };
         layout.record.size = layout.record.size.max(offset + ty.ty.size(self.db));
         self.push_field(layout, Field { name, ty, offset, align, bits: None }, node);
+    }
+
+    /// `align`, or less if `#pragma pack` says so.
+    pub(super) fn within_pack(&self, align: u32) -> u32 {
+        self.pragmas.pack.map_or(align, |pack| align.min(pack.into()))
     }
 
     /// Adds a field that has found its place.

@@ -127,7 +127,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn declare_names_of(&mut self, variable: TypeNameId) {
-        if let Some(name) = self.ast[self.ast[variable].declarators][0].name {
+        if let Some(name) = self.ast.declarator_of(variable).name {
             self.declare(name, false);
         }
     }

@@ -97,7 +97,7 @@ impl<'db> Checker<'db> {
             layout.fields[..=primary].rotate_left(1);
         } else if let Some(table) = table {
             let natural = if layout.is_packed { 1 } else { table.ty.align(self.db) };
-            let align = self.pragmas.pack.map_or(natural, |pack| natural.min(pack.into()));
+            let align = self.within_pack(natural);
             self.push_field(layout, Field { align, ..table }, node);
         }
     }
@@ -106,7 +106,7 @@ impl<'db> Checker<'db> {
     fn add_base(&mut self, layout: &mut RecordBuilder, base: &ClassLayout<'db>, node: NodeId) {
         // The attribute `packed` does not apply to a base.
         let natural = base.ty.align(self.db);
-        let align = self.pragmas.pack.map_or(natural, |pack| natural.min(pack.into()));
+        let align = self.within_pack(natural);
         // Nor does `#pragma pack` to an empty one that finds room at the start.
         let (offset, align) = match base.is_empty && !layout.shares_address(self.db, base.ty, 0) {
             true => (0, natural),

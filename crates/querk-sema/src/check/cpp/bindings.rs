@@ -21,7 +21,7 @@ impl<'db> Checker<'db> {
         names: &[Segment],
         node: NodeId,
     ) {
-        let Some(initializer) = self.ast[self.ast[whole].declarators][0].initializer else {
+        let Some(initializer) = self.ast.declarator_of(whole).initializer else {
             self.report(Code::InvalidInitializer, "structured bindings need an initialiser", node);
             return names.iter().for_each(|it| self.declare(it.name, Entity::Broken, it.node));
         };
@@ -41,11 +41,9 @@ impl<'db> Checker<'db> {
         let copies_array = pattern.derivations.is_empty() && source_type.ty.is_array();
         let mut ty = match copies_array {
             true => self.as_specified(QualType { space: None, ..source_type }, pattern.specifiers),
-            false => self.deduced_type(
-                pattern,
-                &self.ast[self.ast[whole].declarators][0],
-                Some(self.source(source)),
-            ),
+            false => {
+                self.deduced_type(pattern, self.ast.declarator_of(whole), Some(self.source(source)))
+            }
         };
         ty.ty = self.complete(ty.ty);
         let value = if copies_array {
@@ -63,8 +61,7 @@ impl<'db> Checker<'db> {
                     .iter()
                     .for_each(|it| self.declare(it.name, Entity::Broken, it.node));
             };
-            let kind =
-                if self.source(part).is_lvalue { Reference::Lvalue } else { Reference::Rvalue };
+            let kind = self.source(part).reference();
             let reference = self.reference_to(declared.referent(self.db).unwrap_or(declared), kind);
             let (start, pointer) =
                 (self.statements.len(), self.bind_reference(part, reference, node));

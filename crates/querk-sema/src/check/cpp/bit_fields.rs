@@ -81,7 +81,7 @@ impl Checker<'_> {
         // One without a name is only padding, and does not align its class.
         let Some(name) = declarator.name else { return };
         let align = if is_packed && pack.is_none() { 1 } else { natural };
-        let align = align.max(attributes.align.unwrap_or(1)).min(pack.unwrap_or(u32::MAX));
+        let align = self.within_pack(align.max(attributes.align.unwrap_or(1)));
         let bits = Bits {
             start: (start % 8) as u8,
             width: width as u8,

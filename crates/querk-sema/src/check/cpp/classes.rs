@@ -150,7 +150,7 @@ impl<'db> Checker<'db> {
         // A pack stands for any number of bases.
         let count = self.bases(path, node).len();
         let written = ast[class.tagged.bases].iter().flat_map(|written| {
-            let is_pack = ast[ast[*written].declarators][0].packs.is_some();
+            let is_pack = ast.declarator_of(*written).packs.is_some();
             std::iter::repeat_n(
                 written,
                 if is_pack { (count + 1).saturating_sub(class.tagged.bases.len()) } else { 1 },

@@ -64,9 +64,8 @@ impl<'db> Checker<'db> {
 
     /// A copy of each element, as a lambda or a structured binding makes.
     pub(super) fn copied_array(&mut self, array: Operand, node: NodeId) -> ExprId {
-        let (ty, is_lvalue) = (self.operand_type(array), self.source(array).is_lvalue);
+        let (ty, kind) = (self.operand_type(array), self.source(array).reference());
         let Some(from) = self.object(array) else { return self.missing(node) };
-        let kind = if is_lvalue { Reference::Lvalue } else { Reference::Rvalue };
         self.temporary_made_by(ty, false, node, |it, target| {
             it.as_effect(node, |it| {
                 if let Operand::Place(to) = target {
@@ -408,7 +407,7 @@ fn takes_anything(decl: &Decl<'_>) -> bool {
     };
     let (ast, specifiers) = (decl.ast, decl.ast[first].specifiers);
     let is_parameter = |name| parameters.iter().any(|it| it.name == name);
-    matches!(ast[ast[ast[first].declarators][0].derivations], [Derivation::Reference(_)])
+    matches!(ast[ast.declarator_of(first).derivations], [Derivation::Reference(_)])
         && matches!(specifiers.base, BaseType::Path(path) if is_parameter(ast[path][0].name))
         && !specifiers.qualifiers.is_const
 }

@@ -85,7 +85,7 @@ impl<'db> Checker<'db> {
         let ast = self.ast;
         Pattern {
             specifiers: &ast[id].specifiers,
-            derivations: &ast[ast[ast[id].declarators][0].derivations],
+            derivations: &ast[ast.declarator_of(id).derivations],
         }
     }
 
@@ -150,7 +150,7 @@ impl<'db> Checker<'db> {
             let from = |it: &mut Self, deduction: &mut Deduction<'_>, source: &Option<_>| {
                 source.is_none_or(|source| it.deduce_from(deduction, pattern, source))
             };
-            match self.ast[self.ast[parameter].declarators][0].packs {
+            match self.ast.declarator_of(parameter).packs {
                 Some(packs) => self.deduce_packs(deduction, packs, rest, from),
                 None => rest.first().is_none_or(|source| from(self, deduction, source)),
             }
@@ -320,7 +320,7 @@ impl<'db> Checker<'db> {
     ) -> bool {
         for (at, &parameter) in written.iter().enumerate() {
             let (pattern, rest) = (self.pattern(parameter), actual.get(at..).unwrap_or_default());
-            if let Some(packs) = self.ast[self.ast[parameter].declarators][0].packs {
+            if let Some(packs) = self.ast.declarator_of(parameter).packs {
                 return self.deduce_packs(deduction, packs, rest, |it, deduction, &ty| {
                     it.deduce(deduction, pattern, ty)
                 });

@@ -201,7 +201,7 @@ impl<'db> Checker<'db> {
 
     fn is_dependent_type(&mut self, id: ast::TypeNameId, seen: &mut Seen) -> bool {
         let ast = self.ast;
-        let (specifiers, declarator) = (&ast[id].specifiers, &ast[ast[id].declarators][0]);
+        let (specifiers, declarator) = (&ast[id].specifiers, ast.declarator_of(id));
         self.is_dependent_declarator(specifiers, declarator, Aspect::Type, seen)
     }
 
@@ -238,7 +238,7 @@ impl<'db> Checker<'db> {
         let ast = self.ast;
         ast.stmts.values().find_map(|statement| match statement.kind {
             StmtKind::RangeFor { variable, range, .. } => {
-                (ast[ast[variable].declarators][0].node == declarator.node).then_some(range)
+                (ast.declarator_of(variable).node == declarator.node).then_some(range)
             }
             _ => None,
         })

@@ -39,7 +39,7 @@ pub(super) fn without_void(
     match ast[parameters] {
         [only]
             if ast[only].specifiers.base == BaseType::Primitive(sym::VOID)
-                && ast[ast[only].declarators][0].derivations.is_empty() =>
+                && ast.declarator_of(only).derivations.is_empty() =>
         {
             &[]
         }
@@ -72,7 +72,7 @@ impl<'db> Decl<'db> {
     }
 
     pub(super) fn default_argument(&self, index: usize) -> Option<ast::ExprId> {
-        self.ast[self.ast[*self.parameters().get(index)?].declarators][0].initializer
+        self.ast.declarator_of(*self.parameters().get(index)?).initializer
     }
 
     pub(super) fn takes(&self, count: usize) -> bool {
@@ -192,7 +192,7 @@ impl<'db> Checker<'db> {
         let ast = decl.ast;
         match decl.declarator.result {
             Some(written) => {
-                let declarator = &ast[ast[written].declarators][0];
+                let declarator = ast.declarator_of(written);
                 (&ast[written].specifiers, declarator, &ast[declarator.derivations])
             }
             None => {

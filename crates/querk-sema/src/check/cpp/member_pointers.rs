@@ -109,7 +109,7 @@ impl<'db> Checker<'db> {
                 node,
             ));
         }
-        let ConversionSource { ty: whole, is_lvalue, .. } = self.source(object);
+        let source @ ConversionSource { ty: whole, .. } = self.source(object);
         let bytes = self.pointer_to_object(
             object,
             self.generic_pointer(Type::scalar(Scalar::UChar).into()),
@@ -123,11 +123,7 @@ impl<'db> Checker<'db> {
             (whole.is_const || member.is_const, whole.is_volatile || member.is_volatile);
         let address = self
             .convert(address, self.generic_pointer(QualType { is_const, is_volatile, ..member }));
-        self.follow(
-            address,
-            if is_lvalue { ast::Reference::Lvalue } else { ast::Reference::Rvalue },
-            node,
-        )
+        self.follow(address, source.reference(), node)
     }
 
     /// None unless one of the two types is a pointer to a member, and `source` converts to `to`.

@@ -213,7 +213,6 @@ pub(super) struct CppState<'db> {
     pub(super) node: NodeId,
     this: Option<LocalId>,
     returns: Returns<'db>,
-
     /// For each call of a constructor, the expression that takes its temporary's address.
     constructions: FxHashMap<ExprId, ExprId>,
     /// Objects that an rvalue reference leads to.
@@ -231,7 +230,6 @@ pub(super) struct CppState<'db> {
     /// The bytes of `constexpr` variables that are not scalars.
     constant_locals: FxHashMap<LocalId, Vec<u8>>,
     is_constexpr: bool,
-
     /// The code is the host's, and is checked only for its types.
     is_for_host: bool,
     /// The host's locals that always hold one size.
@@ -247,11 +245,8 @@ impl<'db> CppState<'db> {
             tables,
             owner,
             node: NodeId::default(),
-
             this: None,
-
             returns: Returns::Unknown,
-
             constructions: FxHashMap::default(),
             expiring: FxHashSet::default(),
             hidden_places: FxHashMap::default(),
@@ -262,7 +257,6 @@ impl<'db> CppState<'db> {
             returned: ReturnedVariables::default(),
             constant_locals: FxHashMap::default(),
             is_constexpr: false,
-
             is_for_host: false,
             steady_sizes: FxHashMap::default(),
             parameter_packs: Vec::new(),

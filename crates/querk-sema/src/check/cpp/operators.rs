@@ -77,12 +77,8 @@ impl<'db> Checker<'db> {
             }
             choice => self.require_best(name, choice, request),
         };
-        if let (Some(head), Some(&Given::Operand(first))) = (&head, givens.first()) {
-            let first = match first {
-                Operand::Value(value) => self.body[value].node,
-                Operand::Place(place) => self.body[place].node,
-            };
-            self.note_operator(head, first, node);
+        if let (Some(head), Some(&first @ Given::Operand(_))) = (&head, givens.first()) {
+            self.note_operator(head, self.given_node(first), node);
         }
         Some(match (head, givens) {
             (Some(head), &[Given::Operand(object), ref rest @ ..])

@@ -57,7 +57,7 @@ impl<'db> Checker<'db> {
         let site = with_made_up_arguments(self.db, &first.site, first.template.unwrap_or_default());
         let evaluate = |it: &mut Self| {
             let types = first.parameters().iter().take(count).map(|&written| {
-                it.quietly(|it| match it.ast[it.ast[written].declarators][0].packs {
+                it.quietly(|it| match it.ast.declarator_of(written).packs {
                     Some(packs) => it.expand(packs, node, |it| it.parameter(written).ty)?.pop(),
                     None => Some(it.parameter(written).ty),
                 })
@@ -89,7 +89,7 @@ impl<'db> Checker<'db> {
         let [first, second] = decls.map(|decl| {
             decl.parameters().iter().map(|&id| {
                 let ast = decl.ast;
-                let (last, inner) = ast[ast[ast[id].declarators][0].derivations].split_last()?;
+                let (last, inner) = ast[ast.declarator_of(id).derivations].split_last()?;
                 let Derivation::Reference(kind) = *last else { return None };
                 let qualifiers = match inner.last() {
                     Some(&Derivation::Pointer(qualifiers)) => qualifiers,

@@ -47,7 +47,7 @@ impl Decl<'_> {
     /// Whether its last parameter is a pack.
     pub(super) fn has_pack(&self) -> bool {
         let last = self.parameters().last();
-        last.is_some_and(|&it| self.ast[self.ast[it].declarators][0].packs.is_some())
+        last.is_some_and(|&it| self.ast.declarator_of(it).packs.is_some())
     }
 
     /// How many parameters it has apart from a pack.
@@ -199,7 +199,7 @@ impl<'db> Checker<'db> {
     pub(super) fn expanded_parameters(&mut self, written: &[ast::TypeNameId]) -> Vec<Param> {
         let mut params = Vec::new();
         for (at, &id) in written.iter().enumerate() {
-            let declarator = &self.ast[self.ast[id].declarators][0];
+            let declarator = self.ast.declarator_of(id);
             let Some(packs) = declarator.packs else {
                 params.push(self.parameter(id));
                 continue;
@@ -222,7 +222,7 @@ impl<'db> Checker<'db> {
         else {
             return;
         };
-        let name = decl.ast[decl.ast[last].declarators][0].name;
+        let name = decl.ast.declarator_of(last).name;
         self.context_mut()
             .parameter_packs
             .extend(name.map(|it| (it, count.saturating_sub(fixed.len()))));

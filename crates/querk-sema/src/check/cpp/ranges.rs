@@ -131,7 +131,7 @@ impl<'db> Checker<'db> {
     }
 
     fn declare_element(&mut self, variable: ast::TypeNameId, element: Operand) {
-        let declarator = &self.ast[self.ast[variable].declarators][0];
+        let declarator = self.ast.declarator_of(variable);
         let mut ty =
             self.deduced_type(self.pattern(variable), declarator, Some(self.source(element)));
         ty.ty = self.complete(ty.ty);

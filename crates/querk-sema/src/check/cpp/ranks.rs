@@ -20,6 +20,11 @@ pub(super) struct ConversionSource {
 }
 
 impl ConversionSource {
+    /// The kind of reference that a forwarding one would be.
+    pub(super) fn reference(self) -> Reference {
+        if self.is_lvalue { Reference::Lvalue } else { Reference::Rvalue }
+    }
+
     /// The result of a function that returns `ty`.
     pub(super) fn returned(db: &dyn Db, ty: QualType) -> ConversionSource {
         let is_lvalue = ty.reference == Some(Reference::Lvalue);

@@ -49,17 +49,10 @@ impl<'db> Checker<'db> {
             Returns::Known(result) => result,
             Returns::Unknown => Type::ERROR.into(),
             Returns::Deduced(decl)
-                if let Some(value) = value
-                    && self.result_syntax(&decl).0.base == ast::BaseType::DecltypeAuto =>
+                if self.result_syntax(&decl).0.base == ast::BaseType::DecltypeAuto =>
             {
-                let result = self.decltype_of_initializer(value);
+                let result = value.map_or(Type::VOID.into(), |it| self.decltype_of_initializer(it));
                 self.set_result(result)
-            }
-            Returns::Deduced(decl)
-                if value.is_none()
-                    && self.result_syntax(&decl).0.base == ast::BaseType::DecltypeAuto =>
-            {
-                self.set_result(Type::VOID.into())
             }
             Returns::Deduced(decl) => {
                 let nothing =

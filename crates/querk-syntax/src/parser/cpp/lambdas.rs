@@ -110,7 +110,7 @@ impl Parser<'_> {
 
         let written = self.ast[parameters].to_vec();
         written.iter().for_each(|&parameter| self.declare_names_of(parameter));
-        let name_of = |&it: &TypeNameId| self.ast[self.ast[it].declarators][0].name;
+        let name_of = |&it: &TypeNameId| self.ast.declarator_of(it).name;
         let names = written.iter().filter_map(name_of).collect();
         let invented: Vec<_> =
             written.into_iter().filter_map(|it| self.invent_parameter(it)).collect();
@@ -136,7 +136,7 @@ impl Parser<'_> {
         let name = Name::new(self.db, &format!("auto:{}", node.tokens().start()));
         let path = self.ast.segments.alloc(&[Segment { name, arguments: None, node }]);
         self.ast.declarations[parameter].specifiers.base = BaseType::Path(path);
-        let is_pack = self.ast[self.ast[parameter].declarators][0].packs.is_some();
+        let is_pack = self.ast.declarator_of(parameter).packs.is_some();
         if is_pack {
             let packs = self.ast.names.alloc(&[name]);
             self.ast.declarators.get_mut(self.ast[parameter].declarators)[0].packs = Some(packs);

@@ -136,7 +136,7 @@ impl Parser<'_> {
             }
         } else {
             let ty = self.typed_declarator(Naming::Optional);
-            let Declarator { name, packs, .. } = self.ast[self.ast[ty].declarators][0];
+            let Declarator { name, packs, .. } = *self.ast.declarator_of(ty);
             (TemplateParameterKind::Value(ty), NameKind::Value, packs.is_some(), name)
         };
         let default = self.eat(sym::EQ).then(|| self.template_argument());

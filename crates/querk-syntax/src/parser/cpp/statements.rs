@@ -61,7 +61,7 @@ impl Parser<'_> {
         let mut statements = Vec::from_iter(has_initial.then(|| self.nested(Self::block_item)));
         let condition = if self.declares_condition(0) {
             let (at, variable) = (self.position, self.condition_variable());
-            let name = self.ast[self.ast[variable].declarators][0].name;
+            let name = self.ast.declarator_of(variable).name;
             let name = name.map_or(ExprKind::Missing, ExprKind::Name);
             statements.push(self.add_stmt(StmtKind::Declaration(variable), at));
             self.add_expr(name, at)

@@ -48,7 +48,7 @@ impl<'db> Checker<'db> {
         match *step {
             HostStep::Hide(name) => self.hide(name),
             HostStep::Parameter(id) => {
-                let declarator = &self.ast[self.ast[id].declarators][0];
+                let declarator = self.ast.declarator_of(id);
                 let Some(name) = declarator.name else { return };
                 if let Some(packs) = declarator.packs {
                     return self.declare_pack(name, id, packs);

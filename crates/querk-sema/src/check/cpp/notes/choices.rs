@@ -31,10 +31,7 @@ pub(crate) fn choices<'db>(db: &'db dyn Db, item: Item<'db>, before: usize) -> C
             continue;
         }
         for name in checker.member_names(scope) {
-            let found = checker.enumerator(scope, name, NOWHERE);
-            let found = found.or_else(|| checker.find_in_class(scope, name, NOWHERE));
-            let candidates = found.map(|found| checker.meanings(name, found, Some(scope)));
-            let first = candidates.unwrap_or_default().into_iter().next();
+            let first = checker.member_meanings(scope, name).into_iter().next();
             choices.members.extend(first.map(|it| (name, it.referent, it.meaning)));
         }
     }

@@ -42,7 +42,7 @@ impl Reading<'_, '_> {
                 (self.local_here(index), WrittenKind::Variable)
             }
             BlockKind::Class(path)
-                if path.is_none_or(|path| self.member(path, name).is_empty()) =>
+                if path.is_none_or(|path| self.checker.member_meanings(path, name).is_empty()) =>
             {
                 // What it has to do with other members of that name is not known.
                 self.facts.unsure.extend(checked.is_none().then_some(index));

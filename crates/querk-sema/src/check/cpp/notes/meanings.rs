@@ -9,7 +9,7 @@ use crate::check::cpp::Decl;
 use crate::check::cpp::classes::class_of;
 use crate::check::cpp::declarations::is_at_namespace_scope;
 use crate::check::cpp::expressions::index_function;
-use crate::check::cpp::lookup::Found;
+use crate::check::cpp::lookup::{Found, Wanted};
 use crate::check::cpp::roots::likely_arguments;
 use crate::check::records::find_field;
 use crate::editor::{Meaning, Referent, WrittenKind};
@@ -92,6 +92,16 @@ impl<'db> Checker<'db> {
             Found::Local | Found::Broken => None,
         };
         Vec::from_iter(only)
+    }
+
+    /// Of a name in a class, an enum or a namespace.
+    pub(super) fn member_meanings(&mut self, owner: Qualified, name: Name) -> Vec<Candidate> {
+        let found = match owner.is_namespace(self.db) {
+            true => self.find_in_namespace(owner, name, Wanted::Anything, NOWHERE),
+            false => (self.enumerator(owner, name, NOWHERE))
+                .or_else(|| self.find_in_class(owner, name, NOWHERE)),
+        };
+        found.map(|found| self.meanings(name, found, Some(owner))).unwrap_or_default()
     }
 
     /// The first token from `node` on that is `name`.

@@ -8,10 +8,9 @@ use querk_syntax::{Name, sym};
 use rustc_hash::FxHashMap;
 
 use super::brackets::{after_template_arguments, argument_count, before_group};
-use super::meanings::{Candidate, NOWHERE, Objects};
+use super::meanings::{Candidate, Objects};
 use crate::check::Checker;
 use crate::check::cpp::classes::class_of;
-use crate::check::cpp::lookup::Wanted;
 use crate::editor::{Facts, Meaning, Mention, Referent, WrittenKind};
 use crate::qualified::Qualified;
 
@@ -179,7 +178,12 @@ impl<'a, 'db> Reading<'a, 'db> {
         let (candidates, owner) = match self.at(operator) {
             sym::DOT | sym::ARROW | sym::COLON_COLON => {
                 let owner = self.facts.scopes.last().filter(|it| it.0 == operator).map(|it| it.1);
-                (owner.map(|owner| self.member(owner, name)).unwrap_or_default(), Some(owner))
+                (
+                    owner
+                        .map(|owner| self.checker.member_meanings(owner, name))
+                        .unwrap_or_default(),
+                    Some(owner),
+                )
             }
             _ if self.declare_local(index) => return,
             _ => (self.unqualified(index), None),
@@ -284,7 +288,7 @@ impl<'a, 'db> Reading<'a, 'db> {
                 return vec![self.known[&local.token]];
             }
             for class in block.classes().collect::<Vec<_>>() {
-                let members = self.member(class, name);
+                let members = self.checker.member_meanings(class, name);
                 if !members.is_empty() {
                     return members;
                 }
@@ -294,16 +298,6 @@ impl<'a, 'db> Reading<'a, 'db> {
             Some(found) => self.checker.meanings(name, found, None),
             None => Vec::from_iter(self.checker.index_candidate(name)),
         }
-    }
-
-    pub(super) fn member(&mut self, owner: Qualified, name: Name) -> Vec<Candidate> {
-        let checker = &mut self.checker;
-        let found = match owner.is_namespace(checker.db) {
-            true => checker.find_in_namespace(owner, name, Wanted::Anything, NOWHERE),
-            false => (checker.enumerator(owner, name, NOWHERE))
-                .or_else(|| checker.find_in_class(owner, name, NOWHERE)),
-        };
-        found.map(|found| checker.meanings(name, found, Some(owner))).unwrap_or_default()
     }
 
     /// The name before `::`, without its template arguments.
