@@ -45,10 +45,6 @@ struct Section {
     statements: String,
 }
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
-}
-
 /// A HIP program with the kernel `test(unsigned *out, const unsigned *in)`, for one thread.
 pub fn generate_cpp(seed: u64) -> String {
     let rng = &mut Rng::with_seed(seed);

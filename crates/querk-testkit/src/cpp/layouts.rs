@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::{Section, pick};
+use super::Section;
+use crate::generate::choose;
 
 const CLASSES: usize = 5;
 
@@ -82,16 +83,16 @@ fn define(rng: &mut Rng, earlier: &[Class], text: &mut String) -> Class {
             "    __device__ virtual int at(void *whole) {{ return {index}000 + ((char *)this - (char *)whole); }}\n"
         );
     }
-    for nth in 0..pick(rng, &[0, 0, 1, 2, 3, 5]) {
-        let (name, (ty, width)) = (format!("m{index}_{nth}"), pick(rng, &INTEGERS));
+    for nth in 0..choose(rng, &[0, 0, 1, 2, 3, 5]) {
+        let (name, (ty, width)) = (format!("m{index}_{nth}"), choose(rng, &INTEGERS));
         let (declaration, kind) = match rng.u8(..10) {
             0 if index > 0 => {
-                let (len, member) = (pick(rng, &["", "", "[2]"]), rng.usize(..index));
+                let (len, member) = (choose(rng, &["", "", "[2]"]), rng.usize(..index));
                 class.has_dynamic_part |= earlier[member].holds_table();
                 (format!("C{member} {name}{len}"), MemberKind::Other)
             }
             1 => {
-                body += &format!("    {ty} : {};\n", pick(rng, &[0, 1, width]));
+                body += &format!("    {ty} : {};\n", choose(rng, &[0, 1, width]));
                 continue;
             }
             2..6 => (format!("{ty} {name} : {}", rng.u32(1..=width)), MemberKind::BitField),
@@ -117,7 +118,7 @@ fn define(rng: &mut Rng, earlier: &[Class], text: &mut String) -> Class {
     *text += &match rng.u8(..10) {
         0 if !class.has_dynamic_part => format!(
             "#pragma pack(push, {})\n{definition}#pragma pack(pop)\n",
-            pick(rng, &[1, 2, 4])
+            choose(rng, &[1, 2, 4])
         ),
         _ => definition,
     };
@@ -155,7 +156,7 @@ fn exercise(rng: &mut Rng, classes: &[Class]) -> String {
         members.iter().filter(|it| it.kind != MemberKind::Other).map(|it| &it.name[..]).collect();
     for name in &numbers {
         lines.push(format!("note(object.{name} = {}ull * n);", rng.u64(..)));
-        let change = pick(rng, &["^= n", "+= 77ull", "/= -3", ">>= 1", "|= 6", "%= n"]);
+        let change = choose(rng, &["^= n", "+= 77ull", "/= -3", ">>= 1", "|= 6", "%= n"]);
         lines.push(format!("note(object.{name} {change});"));
     }
     lines.push("unsigned hash = 0;".to_owned());

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::{Section, pick};
+use super::Section;
+use crate::generate::choose;
 
 const FUNCTIONS: usize = 3;
 const STATEMENT_DEPTH: u32 = 2;
@@ -194,7 +195,7 @@ impl Writer<'_> {
                 self.block(&in_loop, depth)
             ),
             4 => {
-                let element = pick(self.rng, &["Object", "const Object &", "auto &&"]);
+                let element = choose(self.rng, &["Object", "const Object &", "auto &&"]);
                 format!(
                     "for ({element} {name} : {}.row) {}",
                     self.holder(scope, 1),
@@ -264,7 +265,7 @@ impl Writer<'_> {
 
     /// One that is not `const`.
     fn changeable(&mut self, scope: &Scope, depth: u32) -> String {
-        pick::<fn(&mut Self, &Scope, u32) -> String>(
+        choose::<fn(&mut Self, &Scope, u32) -> String>(
             self.rng,
             &[Self::lvalue, Self::xvalue, Self::prvalue],
         )(self, scope, depth)

@@ -3,7 +3,8 @@
 
 use fastrand::Rng;
 
-use super::{Section, pick};
+use super::Section;
+use crate::generate::choose;
 
 const SETS: usize = 3;
 const CALLS_PER_SET: usize = 6;
@@ -200,16 +201,17 @@ pub(super) fn section(rng: &mut Rng) -> Section {
 }
 
 fn argument(rng: &mut Rng) -> &'static str {
-    let arguments = pick(rng, &[NUMBERS, OTHER_ARGUMENTS]);
-    pick(rng, arguments)
+    let arguments = choose(rng, &[NUMBERS, OTHER_ARGUMENTS]);
+    choose(rng, arguments)
 }
 
 /// Each overload's result says which it is, and what it has deduced.
 fn overload_set(rng: &mut Rng, name: &str, section: &mut Section) {
-    let families: Vec<&[&str]> = (0..pick(rng, &[1, 1, 2])).map(|_| pick(rng, FAMILIES)).collect();
+    let families: Vec<&[&str]> =
+        (0..choose(rng, &[1, 1, 2])).map(|_| choose(rng, FAMILIES)).collect();
     let mut signatures: Vec<String> = Vec::new();
     for nth in 1..=rng.usize(2..=5) {
-        let parameters: Vec<&str> = families.iter().map(|family| pick(rng, family)).collect();
+        let parameters: Vec<&str> = families.iter().map(|family| choose(rng, family)).collect();
         let signature = parameters.join(", ");
         if signatures.contains(&signature) {
             continue;
@@ -242,7 +244,7 @@ template <class... As> __device__ Answer<0> ask_{name}(long, As &&...) {{ return
 
 /// An operator of the language on any two operands: whether it is allowed, and its type.
 fn operation(rng: &mut Rng, name: &str, section: &mut Section) {
-    let form = pick(rng, OPERATORS);
+    let form = choose(rng, OPERATORS);
     let expression =
         form.replacen('@', "std::forward<A>(a)", 1).replacen('@', "std::forward<B>(b)", 1);
     section.declarations += &format!(
@@ -254,7 +256,7 @@ fn operation(rng: &mut Rng, name: &str, section: &mut Section) {
 template <class A, class B> __device__ int {name}(long, A &&, B &&) {{ return 0; }}\n"
     );
     let [left, right] =
-        [(); 2].map(|()| if rng.bool() { pick(rng, NUMBERS) } else { argument(rng) });
+        [(); 2].map(|()| if rng.bool() { choose(rng, NUMBERS) } else { argument(rng) });
     // Compilers differ on an xvalue of a class that meets a `const` lvalue of its base.
     let [left, right] =
         [left, right].map(|it| if it == "middle" && form.contains('?') { "leaf" } else { it });

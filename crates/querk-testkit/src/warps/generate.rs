@@ -144,7 +144,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn pick<'t>(&mut self, choices: &[&'t str]) -> &'t str {
-        choices[self.random.usize(..choices.len())]
+        crate::generate::choose(self.random, choices)
     }
 
     /// Replaces each placeholder. `$k` is a small number.
