@@ -205,9 +205,7 @@ impl<'db> Checker<'db> {
 
 impl ConstexprMachine<'_, '_> {
     fn charge(&mut self, steps: usize) -> Outcome<()> {
-        let taken = &mut self.checker.tables().evaluation_steps;
-        *taken += steps;
-        if *taken > MAX_STEPS {
+        if self.checker.count_evaluation_steps(steps) > MAX_STEPS {
             return Err(ConstexprStop::Limit(format!(
                 "evaluating this takes more than {MAX_STEPS} steps"
             )));
@@ -483,12 +481,12 @@ impl ConstexprMachine<'_, '_> {
                 arguments.insert(0, smallvec![0; 8]);
             }
         }
-        if self.checker.tables().depth >= MAX_DEPTH {
+        if self.checker.depth() >= MAX_DEPTH {
             return Err(ConstexprStop::Limit(format!(
                 "evaluating this nests calls more than {MAX_DEPTH} deep"
             )));
         }
-        if self.checker.tables().stack.is_exhausted() {
+        if self.checker.is_stack_exhausted() {
             return Err(ConstexprStop::Limit(stack::EXHAUSTED.to_owned()));
         }
         let callee = self.checker.instance_of(path, self.node);

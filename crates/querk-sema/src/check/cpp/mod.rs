@@ -359,6 +359,21 @@ impl<'db> Checker<'db> {
         result
     }
 
+    /// Adds to the steps that constant expressions have taken, and gives their total.
+    fn count_evaluation_steps(&mut self, steps: usize) -> usize {
+        self.tables().evaluation_steps += steps;
+        self.tables().evaluation_steps
+    }
+
+    /// How many declarations and calls are being worked out around this place.
+    fn depth(&self) -> usize {
+        self.context().tables.depth
+    }
+
+    fn is_stack_exhausted(&self) -> bool {
+        self.context().tables.stack.is_exhausted()
+    }
+
     /// Counts one level of nesting. The caller has checked the limits.
     fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.tables().depth += 1;
