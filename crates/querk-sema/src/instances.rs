@@ -17,28 +17,26 @@ use crate::tree::{CallTarget, ExprKind, PlaceKind};
 const MAX_INSTANCES: usize = 1 << 15;
 
 /// None if it is only declared.
-#[salsa::tracked(returns(as_ref))]
 pub(crate) fn instance<'db>(
     db: &'db dyn Db,
     unit: Unit,
     path: Qualified,
-) -> Option<CheckedInstance<'db>> {
+) -> Option<&'db CheckedInstance<'db>> {
     match cpp::is_dispatcher(db, path) {
-        true => cpp::dispatcher(db, first_item(db, unit)?, path, addressed_functions(db, unit)),
-        false => cpp::instance(db, first_item(db, unit)?, path),
+        true => dispatcher(db, unit, path),
+        false => cpp::instance(db, unit, path).value.as_ref(),
     }
+}
+
+#[salsa::tracked(returns(as_ref))]
+fn dispatcher<'db>(db: &'db dyn Db, unit: Unit, path: Qualified) -> Option<CheckedInstance<'db>> {
+    cpp::dispatcher(db, cpp::first_item(db, unit)?, path, addressed_functions(db, unit))
 }
 
 /// The functions whose addresses the kernels can come by. No dispatcher is needed to find them.
 #[salsa::tracked(returns(deref))]
 fn addressed_functions(db: &dyn Db, unit: Unit) -> Vec<Qualified> {
     program(db, unit).addressed.clone()
-}
-
-/// It is from querk's own headers, so no edit changes it.
-#[salsa::tracked(returns(copy))]
-fn first_item<'db>(db: &'db dyn Db, unit: Unit) -> Option<Item<'db>> {
-    Part::BOTH.into_iter().find_map(|part| items_of(db, unit, part).first().copied())
 }
 
 pub(crate) fn of<'db>(
@@ -191,7 +189,15 @@ impl<'db> InstanceWalk<'db> {
 
     fn finish(&mut self) {
         while let Some((path, used_at, depth)) = self.queue.pop_front().filter(|_| !self.gave_up) {
-            let Some(instance) = instance(self.db, self.unit, path) else { continue };
+            let answer = cpp::instance(self.db, self.unit, path);
+            let Some(instance) = &answer.value else {
+                // A function that has no body for these reasons is not merely undefined.
+                for problem in answer.problems.iter().filter(|it| it.item.is_none() && it.is_hard())
+                {
+                    self.report(used_at.0, Problem { node: used_at.1, ..problem.clone() });
+                }
+                continue;
+            };
             self.add(path, instance, used_at);
             let is_embedded = instance.item.pragmas(self.db).is_embedded;
             let addresses: Vec<_> = addresses_in(self.db, instance).collect();

@@ -54,7 +54,7 @@ impl TemplateArgument {
 pub(crate) enum Kind {
     Namespace,
     /// A class or an enum. One that is local or unnamed is known by where it is written.
-    Type(Option<(ItemKey, Idx<Tagged>)>),
+    Type(Option<WrittenType>),
     /// A conversion function has its result as its one parameter.
     Function {
         params: Box<[QualType]>,
@@ -64,6 +64,26 @@ pub(crate) enum Kind {
     },
     /// As a template's argument, it names an alias template or a set of overloads instead.
     Variable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct WrittenType {
+    pub(crate) item: ItemKey,
+    pub(crate) id: Idx<Tagged>,
+    /// What it takes from the blocks around it, outermost first.
+    pub(crate) surroundings: Box<[BlockName]>,
+}
+
+/// What a block declares, in a form that means the same outside its function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum BlockName {
+    /// A type, a constant or a namespace.
+    Alias(Name, TemplateArgument),
+    /// A variable, with its declared type.
+    Variable(Name, QualType),
+    /// `using scope::name;`
+    Using(Name, Qualified),
+    UsingNamespace(Qualified),
 }
 
 impl Kind {
@@ -246,17 +266,33 @@ impl Spelling<'_> {
             let arguments: Vec<String> = arguments.iter().map(|&it| self.argument(it)).collect();
             text += &format!("<{}>", arguments.join(", "));
         }
-        match parts.kind {
+        match &parts.kind {
             _ if !self.is_key => {}
             Kind::Namespace => {}
             Kind::Type(None) => text += "{}",
-            Kind::Type(Some((item, nth))) => {
-                text += &format!("{{{} {}}}", item.text(self.db), nth.into_raw());
+            Kind::Type(Some(WrittenType { item, id, surroundings })) => {
+                let names: String = surroundings.iter().map(|&it| self.block_name(it)).collect();
+                text += &format!("{{{} {}{names}}}", item.text(self.db), id.into_raw());
             }
             Kind::Function { .. } => text += &self.parameters(parts),
             Kind::Variable => text.insert(0, '&'),
         }
         text
+    }
+
+    fn block_name(self, declared: BlockName) -> String {
+        match declared {
+            BlockName::Alias(name, meaning) => {
+                format!("; {} = {}", name.text(self.db), self.argument(meaning))
+            }
+            BlockName::Variable(name, ty) => {
+                format!("; {}: {}", name.text(self.db), self.qualified_type(ty))
+            }
+            BlockName::Using(name, scope) => {
+                format!("; using {}::{}", self.known(scope), name.text(self.db))
+            }
+            BlockName::UsingNamespace(namespace) => format!("; using {}", self.known(namespace)),
+        }
     }
 
     fn parameters(self, parts: &Parts) -> String {

@@ -79,6 +79,16 @@ impl Problem {
         }
     }
 
+    /// Whether the parser may have found it.
+    pub(crate) fn is_syntax(&self) -> bool {
+        self.code == Code::Syntax || self.is_beyond_native
+    }
+
+    /// Whether it stays an error where a mistake would only make a substitution fail.
+    pub(crate) fn is_hard(&self) -> bool {
+        matches!(self.code, Code::Syntax | Code::Unsupported | Code::LimitExceeded)
+    }
+
     /// `checked` is the item whose check found it.
     pub(crate) fn locate<'db>(&self, db: &'db dyn Db, checked: Item<'db>) -> Diagnostic {
         let unit = checked.unit(db);

@@ -327,3 +327,30 @@ fn an_edit_to_a_template_reaches_only_its_instances_and_their_kernels() {
     "#]]
     .assert_eq(&session.edit("<<<1, 1>>>(q)", "<<<2, 1>>>(q)"));
 }
+
+#[test]
+fn kernels_share_a_class_and_an_edit_that_keeps_a_constant_stops_there() {
+    let source = "constexpr int N = 2 + 2;
+        struct Row { float cells[N]; };
+        __global__ void first(Row *p) { p->cells[0] = 1; }
+        __global__ void second(Row *p) { p->cells[1] = 2; }";
+    let mut session = Session::of(source, &["-xhip"]);
+    expect![[r#"
+        (unit): calls_rare_function diagnostics instance is_truncated items_of kernels_of module_within preprocess program
+        first: checked code function_warnings has_dynamic_shared kernel_entry legalized lowered needs optimized parse promoted refusal report roots simplified size_warning uses uses_warps visible
+        test.cl: buffer tokens without_trigraphs
+    "#]].assert_eq(&session.edit("= 1;", "= 3;"));
+    expect![[r#"
+        (unit): calls_rare_function diagnostics is_truncated items_of layout preprocess variable
+        decl:N: host_code parse roots visible
+        test.cl: buffer tokens without_trigraphs
+    "#]]
+    .assert_eq(&session.edit("2 + 2", "2 * 2"));
+    expect![[r#"
+        (unit): calls_rare_function diagnostics instance*2 is_truncated items_of kernels_of layout preprocess program variable
+        decl:N: host_code parse roots visible
+        first: function_warnings kernel_entry lowered
+        second: function_warnings kernel_entry lowered
+        test.cl: buffer tokens without_trigraphs
+    "#]].assert_eq(&session.edit("2 * 2", "2 * 3"));
+}

@@ -45,6 +45,11 @@ fn packs_and_templates_or_functions_as_arguments() {
 }
 
 #[test]
+fn local_types_see_the_function_around_them() {
+    check_file("cpp/local_types.hip", FRONT_ENDS);
+}
+
+#[test]
 fn lambdas() {
     check_file("cpp/lambdas.hip", FRONT_ENDS);
 }
@@ -271,13 +276,42 @@ fn runaway_templates_and_constants_stop_at_a_limit() {
         ("constexpr int f(int n) { while (true) n ^= 1; }", "constexpr int x = f(1);"),
     ];
     expect![[r#"
-        1:54 error[limit-exceeded]: templates and the declarations that they need nest more than 1024 deep
+        1:56 error[limit-exceeded]: templates and the declarations that they need nest more than 1024 deep
         1:29 error[limit-exceeded]: templates and the declarations that they need nest more than 1024 deep
-        1:33 error[limit-exceeded]: templates and the declarations that they need nest more than 1024 deep
+        1:27 error[limit-exceeded]: templates and the declarations that they need nest more than 1024 deep
         1:46 error[limit-exceeded]: templates and the declarations that they need nest more than 1024 deep
         1:80 error[limit-exceeded]: an instance of `f` has a name of over 16384 bytes
         2:45 error[limit-exceeded]: evaluating this nests calls more than 1024 deep
         2:45 error[limit-exceeded]: evaluating this takes more than 4194304 steps
+    "#]].assert_eq(&headlines_of_each(&cases));
+}
+
+#[test]
+fn definitions_that_need_themselves_are_refused() {
+    let cases = [
+        ("struct A { A inner; };", "A a;"),
+        ("struct A : A {};", "A a;"),
+        ("template <class T> struct B { T t; }; struct A { B<A> b; };", "A a;"),
+        ("template <class T> struct B : T {}; struct A : B<A> {};", "A a;"),
+        ("constexpr int a = a + 1;", "*out = a;"),
+        ("template <int N> struct A { static const int v = A<1 - N>::v; };", "*out = A<0>::v;"),
+        ("template <int N> __device__ auto f() { return f<1 - N>(); }", "*out = f<0>();"),
+        (
+            "constexpr int g(int); constexpr int f(int n) { return n ? g(0) : 1; } \
+             constexpr int g(int n) { return n ? f(0) : 2; }",
+            "*out = f(*out);",
+        ),
+    ];
+    expect![[r#"
+        1:14 error[invalid-type]: the size of `A` is not known
+        1:12 error[invalid-type]: `A` is not a class that is defined
+        2:33 error[unsupported]: querk's own front end lacks definitions that need one another, as that of `A` does; use `--frontend clang`
+        1:44 error[unsupported]: querk's own front end lacks definitions that need one another, as that of `A` does; use `--frontend clang`
+        1:19 error[not-constant]: `a` depends on itself
+        1:19 error[not-constant]: this initialiser must be a constant
+        2:44 error[unsupported]: querk's own front end lacks definitions that need one another, as that of `A<0>::v` does; use `--frontend clang`
+        2:38 error[unsupported]: querk's own front end lacks definitions that need one another, as that of `f<0>` does; use `--frontend clang`
+        2:38 error[unsupported]: querk's own front end lacks definitions that need one another, as that of `f` does; use `--frontend clang`
     "#]].assert_eq(&headlines_of_each(&cases));
 }
 
@@ -315,7 +349,7 @@ fn declarations_that_lookup_would_miss_are_refused() {
     ];
     expect![[r#"
         2:46 error[unsupported]: querk's own front end lacks declarations in a block that hide other functions; use `--frontend clang`
-        1:45 error[unsupported]: querk's own front end lacks enumerators that are needed, from outside, by their own enum; use `--frontend clang`
+        2:41 error[unsupported]: querk's own front end lacks definitions that need one another, as that of `S::(S)` does; use `--frontend clang`
         1:23 error[unsupported]: the attribute `packed` must also be on the definition of the type
         1:21 error[unsupported]: the attribute `aligned` is not supported on an enum; put it on the variable or the member
         2:38 error[unsupported]: querk's own front end lacks declarations in a block that hide a class before defining it; use `--frontend clang`
@@ -354,8 +388,7 @@ fn what_would_get_another_meaning_is_refused() {
             "template <auto V> struct A {}; template <> struct A<1> { int x; };",
             "*out = sizeof(A<1L>);",
         ),
-        ("constexpr int N = 1;", "constexpr int N = 2; struct A { int x = N; }; *out = A().x;"),
-        ("struct A { int x; };", "struct A { char x; }; struct B : A {}; *out = sizeof(B);"),
+        ("", "static int n; struct A { __device__ int f() { return n; } }; *out = A().f();"),
         ("namespace a { constexpr int n = 1; }", "int n = 2; { using a::n; *out = n; }"),
         ("__device__ int x;", "static int &r = x; *out = !r;"),
         ("struct A { __device__ A(int * = 0) {} };", "{ A(out); }"),
@@ -364,8 +397,7 @@ fn what_would_get_another_meaning_is_refused() {
         1:25 error[unsupported]: querk's own front end lacks attributes in `[[…]]` that change a layout; use `--frontend clang`
         1:8 error[unsupported]: querk's own front end lacks attributes in `[[…]]` that change a layout; use `--frontend clang`
         2:47 error[unsupported]: querk's own front end lacks specialisations of templates with `auto` parameters; use `--frontend clang`
-        2:71 error[unsupported]: querk's own front end lacks local classes that use a local name which hides another; use `--frontend clang`
-        2:64 error[unsupported]: querk's own front end lacks local classes that use a local name which hides another; use `--frontend clang`
+        2:84 error[unsupported]: querk's own front end lacks uses of a function's variables in its local classes; use `--frontend clang`
         2:44 error[unsupported]: querk's own front end lacks `using` and `extern` declarations that hide a local name; use `--frontend clang`
         2:43 error[unsupported]: querk's own front end lacks `static` references; use `--frontend clang`
         2:33 error[unsupported]: querk's own front end lacks declarations with the name in parentheses; use `--frontend clang`

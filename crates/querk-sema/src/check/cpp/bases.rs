@@ -1,10 +1,8 @@
 //! Base subobjects: where the Itanium C++ ABI puts them, and the way from a class to one and back.
 
-use std::ops::Range;
-use std::rc::Rc;
-
 use querk_base::{Code, Db};
 use querk_syntax::NodeId;
+use std::ops::Range;
 
 use super::classes::class_of;
 use super::layouts::{ClassLayout, fields_of};
@@ -84,7 +82,7 @@ impl<'db> Checker<'db> {
     pub(super) fn add_bases(
         &mut self,
         layout: &mut RecordBuilder,
-        bases: &[Rc<ClassLayout<'db>>],
+        bases: &[&'db ClassLayout],
         has_virtual_function: bool,
         node: NodeId,
     ) {
@@ -92,7 +90,7 @@ impl<'db> Checker<'db> {
         let table = (has_virtual_function && primary.is_none()).then(|| self.table_field(0));
         layout.record.size = table.map_or(0, |it| it.ty.ty.size(self.db));
         let others = (0..bases.len()).filter(|&at| Some(at) != primary);
-        primary.into_iter().chain(others).for_each(|at| self.add_base(layout, &bases[at], node));
+        primary.into_iter().chain(others).for_each(|at| self.add_base(layout, bases[at], node));
         if let Some(primary) = primary {
             layout.fields[..=primary].rotate_left(1);
         } else if let Some(table) = table {
@@ -103,7 +101,7 @@ impl<'db> Checker<'db> {
     }
 
     /// An empty base takes no room, and the padding at the end of another may be used again.
-    fn add_base(&mut self, layout: &mut RecordBuilder, base: &ClassLayout<'db>, node: NodeId) {
+    fn add_base(&mut self, layout: &mut RecordBuilder, base: &ClassLayout, node: NodeId) {
         // The attribute `packed` does not apply to a base.
         let natural = base.ty.align(self.db);
         let align = self.within_pack(natural);

@@ -286,9 +286,7 @@ impl<'db> Checker<'db> {
         }
         let (mut namespaces, mut is_dependent) = (Vec::new(), None);
         for path in associated {
-            let members =
-                self.class(path, node).map(|class| class.members.clone()).unwrap_or_default();
-            let friends = members.iter().flat_map(|member| member.decls_named(name));
+            let friends = self.class(path, node).into_iter().flat_map(|it| it.decls_named(name));
             let (mut found, announced): (Vec<_>, Vec<_>) =
                 friends.filter(|decl| decl.specifiers.is_friend).partition(|it| it.body.is_some());
             let namespace = path

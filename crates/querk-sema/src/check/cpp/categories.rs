@@ -276,7 +276,11 @@ impl<'db> Checker<'db> {
             }
             _ => return None,
         };
-        let Found::Field(owner) = found else { return None };
+        let owner = match found {
+            Found::Field(owner) => owner,
+            Found::OuterVariable(declared) => return Some(declared),
+            _ => return None,
+        };
         let TypeKind::Record(record) = self.layout(owner, node)?.ty.kind(self.db) else {
             return None;
         };

@@ -188,8 +188,7 @@ impl<'db> Checker<'db> {
         }
         let path = self.bounded(template.with_arguments(self.db, Some(&arguments)), node)?;
         let class = self.class(path, node)?;
-        let decls: Vec<_> =
-            class.members.iter().flat_map(|it| it.decls_named(path.name(self.db))).collect();
+        let decls: Vec<_> = class.decls_named(path.name(self.db)).collect();
         let Some(own) = decls.iter().find(|it| std::ptr::eq(it.declarator, constructor.declarator))
         else {
             self.beyond("the deduction of arguments for which a class is specialised", node);

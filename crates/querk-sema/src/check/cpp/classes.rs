@@ -1,29 +1,95 @@
 //! Classes: which definition an instance has, and its bases.
 
-use std::rc::Rc;
-
 use la_arena::Idx;
 use querk_base::{Code, Db};
-use querk_syntax::ast::{self, TagBody, TagKind, Tagged};
+use querk_syntax::ast::{self, Ast, StmtKind, TagBody, TagKind, Tagged};
 use querk_syntax::{Name, NodeId, item_with_key, parse};
 
 use super::declarations::ScopeEntry;
 use super::deduction::Specialization;
 use super::lookup::Found;
-use super::{Checker, ContextKind, LookupSite};
-use crate::entities::Entity;
-use crate::qualified::{Kind, Qualified, TemplateArgument};
+use super::{Checker, Decl, Frame, LookupSite};
+use crate::qualified::{BlockName, Kind, Qualified, TemplateArgument, WrittenType};
 use crate::types::{QualType, Record, Type, TypeKind};
 
-/// The definition of a class or an enum.
+/// Which definition a class or an enum has. It refers to no syntax tree, so it can outlive one.
+#[derive(PartialEq, Eq, salsa::SalsaValue)]
+pub(super) struct ClassDefinition<'db> {
+    /// Inside its braces.
+    site: LookupSite<'db>,
+    id: Idx<Tagged>,
+    /// Each name that a member declares, with the position of that member.
+    names: Vec<(Name, usize)>,
+}
+
+/// A definition together with its syntax.
+#[derive(Clone, Copy)]
 pub(super) struct Class<'db> {
     /// Inside its braces.
-    pub(super) site: LookupSite<'db>,
+    pub(super) site: &'db LookupSite<'db>,
     pub(super) tagged: &'db Tagged,
-    pub(super) members: Vec<ScopeEntry<'db>>,
+    ast: &'db Ast,
+    names: &'db [(Name, usize)],
+}
+
+impl<'db> Class<'db> {
+    pub(super) fn new(db: &'db dyn Db, definition: &'db ClassDefinition<'db>) -> Class<'db> {
+        let ClassDefinition { site, id, names } = definition;
+        let ast = parse(db, site.item);
+        Class { site, tagged: &ast[*id], ast, names }
+    }
+
+    pub(super) fn is_enum(self) -> bool {
+        self.tagged.kind == TagKind::Enum
+    }
+
+    pub(super) fn has_bases(self) -> bool {
+        !self.is_enum() && !self.tagged.bases.is_empty()
+    }
+
+    pub(super) fn member(self, position: usize) -> ScopeEntry<'db> {
+        ScopeEntry::new(self.site.clone(), self.ast, members_of(self.ast, self.tagged)[position])
+    }
+
+    pub(super) fn members(self) -> impl Iterator<Item = ScopeEntry<'db>> {
+        (0..members_of(self.ast, self.tagged).len()).map(move |position| self.member(position))
+    }
+
+    /// The members that declare `name`, in the order in which they are written.
+    pub(super) fn members_named(self, name: Name) -> impl Iterator<Item = ScopeEntry<'db>> {
+        self.names.iter().filter(move |it| it.0 == name).map(move |it| self.member(it.1))
+    }
+
+    pub(super) fn decls_named(self, name: Name) -> impl Iterator<Item = Decl<'db>> {
+        self.members_named(name).flat_map(move |member| member.decls_named(name))
+    }
+}
+
+fn members_of<'db>(ast: &'db Ast, tagged: &Tagged) -> &'db [ast::StmtId] {
+    match tagged.body {
+        Some(TagBody::Members(members)) => &ast[members],
+        _ => &[],
+    }
 }
 
 impl<'db> ScopeEntry<'db> {
+    /// All that a lookup in its scope could find in it.
+    fn declared_names(&self) -> Vec<Name> {
+        let ast = self.ast;
+        let mut names: Vec<Name> = self.decls().filter_map(|it| it.declarator.name).collect();
+        if let StmtKind::Using(path) | StmtKind::UsingEach(path, _) = self.kind {
+            names.extend(ast[path].last().map(|it| it.name));
+        }
+        if let Some((_, tagged)) = self.tagged() {
+            names.extend(tagged.tag);
+            if let Some(TagBody::Enumerators(list)) = tagged.body {
+                names.extend(ast[list].iter().map(|it| it.name));
+            }
+        }
+        names.extend(self.anonymous_members().iter().flat_map(ScopeEntry::declared_names));
+        names
+    }
+
     /// If it is an anonymous struct or union, the members of that and of any within it.
     pub(super) fn anonymous_members(&self) -> Vec<ScopeEntry<'db>> {
         let is_alone = self.declaration().is_some_and(|it| it.declarators.is_empty());
@@ -46,18 +112,18 @@ impl<'db> Checker<'db> {
         id: Idx<Tagged>,
         tagged: &Tagged,
     ) -> Qualified {
-        let is_local = matches!(site.scope.parts(self.db).kind, Kind::Function { .. });
+        let is_local = site.scope.is_function(self.db);
         if let Some(tag) = tagged.tag.filter(|_| !is_local) {
             return site.scope.child(self.db, tag, Kind::Type(None), None);
         }
-        let key = site.item.key(self.db);
+        let item = site.item.key(self.db);
         // An unnamed class goes by its item's name, which is usually its typedef.
         let name = tagged
             .tag
-            .unwrap_or_else(|| Name::new(self.db, &format!("({})", key.name.text(self.db))));
-        let path = site.scope.child(self.db, name, Kind::Type(Some((key, id))), None);
-        self.tables().type_sites.entry(path).or_insert_with(|| site.clone());
-        path
+            .unwrap_or_else(|| Name::new(self.db, &format!("({})", item.name.text(self.db))));
+        let surroundings = if is_local { self.surroundings_of(tagged) } else { Box::default() };
+        let kind = Kind::Type(Some(WrittenType { item, id, surroundings }));
+        site.scope.child(self.db, name, kind, None)
     }
 
     /// A class or an enum where it is written with its keyword.
@@ -77,63 +143,16 @@ impl<'db> Checker<'db> {
         }
         let site = self.context().site.clone();
         let path = self.type_path(&site, id, tagged);
-        let is_local = matches!(site.scope.parts(self.db).kind, Kind::Function { .. });
-        if tagged.kind == TagKind::Enum {
-            let enumeration = if is_local {
-                self.local_enumeration(path, tagged)
-            } else {
-                self.enumeration_of(path, tagged.node)
-            };
-            return enumeration.map_or(Type::ERROR, |it| it.ty);
+        let ty = match tagged.kind {
+            TagKind::Enum => self.enumeration_of(path, tagged.node).map_or(Type::ERROR, |it| it.ty),
+            _ => Type::class(self.db, path),
+        };
+        if site.scope.is_function(self.db) {
+            // Its mistakes are reported even if nothing uses it.
+            self.complete(ty);
+            self.declare_local_type(path, ty, tagged);
         }
-        if is_local && let Some(class) = self.class(path, tagged.node) {
-            self.refuse_captured_names(&class);
-            // Laid out here, where the function's own names are known.
-            let outer = std::mem::replace(&mut self.context_mut().site, class.site.clone());
-            self.memoized(
-                |it| &mut it.layouts,
-                path,
-                |it| it.scoped(|it| it.lay_out(path, &class)),
-            );
-            self.context_mut().site = outer;
-            if let Some(tag) = tagged.tag {
-                self.declare(tag, Entity::Typedef(Type::class(self.db, path).into()), tagged.node);
-            }
-        }
-        Type::class(self.db, path)
-    }
-
-    /// A local class's bases and functions are checked apart from the function around them, and the
-    /// latter lay the class out again. They would take a namespace's name for that function's own.
-    fn refuse_captured_names(&mut self, class: &Class<'db>) {
-        let (ast, decls) =
-            (self.ast, class.members.iter().flat_map(ScopeEntry::decls).collect::<Vec<_>>());
-        let has_code =
-            decls.iter().any(|it| it.is_function() || it.declarator.initializer.is_some());
-        let mut nodes: Vec<NodeId> =
-            ast[class.tagged.bases].iter().map(|&it| ast[it].specifiers.node).collect();
-        for decl in &decls {
-            nodes.extend(decl.body.iter().flat_map(|&body| &ast[body]).map(|&it| ast[it].node));
-            nodes.extend(decl.declarator.initializer.map(|it| ast[it].node));
-            let tokens = &self.item.tokens(self.db)[decl.specifiers.node.tokens()];
-            // A member of a class may bring a constructor or a destructor.
-            let names_class = |name: &Name| matches!(self.lookup(*name), Some(Entity::Typedef(ty)) if class_of(self.db, ty.ty).is_some());
-            if has_code || tokens.iter().any(names_class) {
-                nodes.push(decl.specifiers.node);
-            }
-        }
-        for node in nodes {
-            let tokens = &self.item.tokens(self.db)[node.tokens()];
-            let is_captured = |&name: &Name| {
-                let is_variable =
-                    |it| matches!(it, Entity::Local { value: None, .. } | Entity::Reference(_));
-                !self.visible.bindings(name).is_empty()
-                    && self.lookup(name).is_some_and(|it| !is_variable(it))
-            };
-            if tokens.iter().any(is_captured) {
-                self.beyond("local classes that use a local name which hides another", node);
-            }
-        }
+        ty
     }
 
     /// The bases that depend on a template's parameters. An unqualified name is not sought there.
@@ -142,10 +161,7 @@ impl<'db> Checker<'db> {
         let Some(class) = class else { return Vec::new() };
         let (ast, tokens) = (parse(self.db, class.site.item), class.site.item.tokens(self.db));
         let is_parameter = |&name: &Name| {
-            class
-                .site
-                .frames()
-                .any(|it| matches!(*it, ContextKind::Argument(own, _) if own == name))
+            class.site.frames().any(|it| matches!(*it, Frame::Argument(own, _) if own == name))
         };
         // A pack stands for any number of bases.
         let count = self.bases(path, node).len();
@@ -156,7 +172,7 @@ impl<'db> Checker<'db> {
                 if is_pack { (count + 1).saturating_sub(class.tagged.bases.len()) } else { 1 },
             )
         });
-        let bases = self.bases(path, node).into_iter().zip(written);
+        let bases = self.bases(path, node).iter().copied().zip(written);
         let dependent = bases.filter(|&(base, &written)| {
             let is_sibling = base.parent(self.db) == path.parent(self.db)
                 && base.parent(self.db).is_instance(self.db);
@@ -208,51 +224,58 @@ impl<'db> Checker<'db> {
     }
 
     /// None if it has no definition.
-    pub(super) fn class(&mut self, path: Qualified, node: NodeId) -> Option<Rc<Class<'db>>> {
-        self.memoized(
-            |it| &mut it.classes,
-            path,
-            |checker| {
-                let (mut site, tagged) = checker.definition_of(path, node)?;
-                checker.report_syntax_errors_of(site.item, node);
-                let ast = parse(checker.db, site.item);
-                site.scope = path;
-                if tagged.kind != TagKind::Enum {
-                    site.push(ContextKind::Class(path));
-                }
-                let members = if let Some(TagBody::Members(members)) = tagged.body {
-                    &ast[members]
-                } else {
-                    &[]
-                };
-                let members = members
-                    .iter()
-                    .map(|&member| ScopeEntry::new(site.clone(), ast, member))
-                    .collect();
-                Some(Class { site, tagged, members })
-            },
-        )
-    }
-
-    fn definition_of(
+    pub(super) fn find_class(
         &mut self,
         path: Qualified,
         node: NodeId,
-    ) -> Option<(LookupSite<'db>, &'db Tagged)> {
-        let scope = path.parent(self.db);
-        if let Kind::Type(Some((key, id))) = path.parts(self.db).kind {
-            let site = match self.context().tables.type_sites.get(&path) {
-                Some(site) => site.clone(),
-                None if scope.is_namespace(self.db) => LookupSite::of_item(
-                    self.db,
-                    item_with_key(self.db, self.item.unit(self.db), key)?,
-                ),
-                None if scope.is_type(self.db) => self.class(scope, node)?.site.clone(),
-                None => self.definition(scope, node)?.inside(),
-            };
-            let tagged = parse(self.db, site.item).tagged_at(id)?;
-            return Some((site, tagged));
+    ) -> Option<ClassDefinition<'db>> {
+        let (mut site, id) = match &path.parts(self.db).kind {
+            Kind::Type(Some(written)) => (self.site_of_written(path, written, node)?, written.id),
+            _ => self.definition_by_name(path, node)?,
+        };
+        let ast = parse(self.db, site.item);
+        let tagged = ast.tagged_at(id)?;
+        self.report_syntax_errors_of(site.item, node);
+        site.scope = path;
+        if tagged.kind != TagKind::Enum {
+            site.push(Frame::Class(path));
         }
+        let mut names = Vec::new();
+        for (position, &member) in members_of(ast, tagged).iter().enumerate() {
+            let declared = ScopeEntry::new(site.clone(), ast, member).declared_names();
+            let first = names.len();
+            for name in declared {
+                if !names[first..].contains(&(name, position)) {
+                    names.push((name, position));
+                }
+            }
+        }
+        Some(ClassDefinition { site, id, names })
+    }
+
+    /// Where a local or unnamed type stands.
+    fn site_of_written(
+        &mut self,
+        path: Qualified,
+        written: &WrittenType,
+        node: NodeId,
+    ) -> Option<LookupSite<'db>> {
+        let (scope, unit) = (path.parent(self.db), self.item.unit(self.db));
+        let mut site = match scope.parts(self.db).kind {
+            Kind::Type(_) => self.class(scope, node)?.site.clone(),
+            Kind::Function { .. } => self.definition(scope, node)?.inside(),
+            _ => LookupSite::of_item(self.db, item_with_key(self.db, unit, written.item)?),
+        };
+        written.surroundings.iter().for_each(|&name| site.push(Frame::Block(name)));
+        Some(site)
+    }
+
+    fn definition_by_name(
+        &mut self,
+        path: Qualified,
+        node: NodeId,
+    ) -> Option<(LookupSite<'db>, Idx<Tagged>)> {
+        let scope = path.parent(self.db);
         let entries = self.type_entries(scope, path.name(self.db), node);
         let announced = entries.iter().filter(|(_, it)| it.body.is_none());
         for (entry, tagged) in announced.filter(|(_, it)| !it.attributes.is_empty()) {
@@ -278,29 +301,31 @@ impl<'db> Checker<'db> {
             let written = &entry.ast[tagged.arguments?];
             Some((
                 Specialization { site: entry.site.clone(), parameters: entry.template()?, written },
-                *tagged,
+                entry.tagged()?,
             ))
         });
-        let (site, tagged) = match self.best_specialization(specializations.collect(), path, node) {
-            Some(best) => best,
-            None => {
-                // A user's class takes the place of one in querk's own headers.
-                let (entry, tagged) =
-                    entries.iter().rfind(|(_, it)| it.arguments.is_none() && it.body.is_some())?;
-                let given: Vec<_> = path.arguments(self.db).iter().copied().map(Some).collect();
-                (
-                    self.bind_arguments(
-                        &entry.site,
-                        entry.template().unwrap_or_default(),
-                        &given,
-                        node,
-                    )?
-                    .0,
-                    *tagged,
-                )
-            }
-        };
-        tagged.body.map(|_| (site, tagged))
+        let (site, (id, tagged)) =
+            match self.best_specialization(specializations.collect(), path, node) {
+                Some(best) => best,
+                None => {
+                    // A user's class takes the place of one in querk's own headers.
+                    let (entry, _) = entries
+                        .iter()
+                        .rfind(|(_, it)| it.arguments.is_none() && it.body.is_some())?;
+                    let given: Vec<_> = path.arguments(self.db).iter().copied().map(Some).collect();
+                    (
+                        self.bind_arguments(
+                            &entry.site,
+                            entry.template().unwrap_or_default(),
+                            &given,
+                            node,
+                        )?
+                        .0,
+                        entry.tagged()?,
+                    )
+                }
+            };
+        tagged.body.map(|_| (site, id))
     }
 
     /// The most special of those that match `instance`, and its site with its arguments bound.
@@ -340,40 +365,37 @@ impl<'db> Checker<'db> {
         Some((site, payload))
     }
 
-    /// Without laying the class out, since its members may be looked for before that can be done.
-    pub(super) fn bases(&mut self, path: Qualified, node: NodeId) -> Vec<Qualified> {
-        let class = self
-            .class(path, node)
-            .filter(|it| !it.tagged.bases.is_empty() && it.tagged.kind != TagKind::Enum);
-        let Some(class) = class else { return Vec::new() };
-        let find = |checker: &mut Self| {
-            checker.within(&class.site, node, |it| {
-                let mut bases = Vec::new();
-                for (ty, node) in it.written_bases(class.tagged) {
-                    let is_open = |it: &mut Self, base| {
-                        it.tables().bases.get(&base).is_some_and(Option::is_none)
-                    };
-                    match class_of(it.db, ty)
-                        .filter(|&base| !is_open(it, base) && it.class(base, node).is_some())
-                    {
-                        Some(base) => {
-                            it.bases(base, node);
-                            bases.push(base);
-                        }
-                        None if ty.is_error() || it.tables().gave_up => {}
-                        None => it.report(
-                            Code::InvalidType,
-                            format!("`{}` is not a class that is defined", it.show(ty)),
-                            node,
-                        ),
-                    }
-                }
-                Some(bases).filter(|_| !it.has_errors_since(0))
-            })
-        };
-        self.memoized(|it| &mut it.bases, path, find)
-            .map(|bases| bases.to_vec())
-            .unwrap_or_default()
+    pub(super) fn find_bases(&mut self, path: Qualified, node: NodeId) -> Option<Vec<Qualified>> {
+        let class = self.class(path, node)?;
+        // The list of bases sees the class's own name, but none of its members.
+        let (mut site, own) = (class.site.clone(), Type::class(self.db, path));
+        site.pop();
+        site.push(Frame::Block(BlockName::Alias(
+            path.name(self.db),
+            TemplateArgument::Type(own.into()),
+        )));
+        self.within(&site, node, |it| {
+            let written = it.written_bases(class.tagged);
+            let bases: Vec<_> =
+                written.into_iter().map(|(ty, node)| it.checked_base(ty, path, node)).collect();
+            bases.into_iter().collect()
+        })
+    }
+
+    fn checked_base(&mut self, ty: Type, derived: Qualified, node: NodeId) -> Option<Qualified> {
+        let mark = self.problems.len();
+        let base = class_of(self.db, ty)
+            .filter(|&base| base != derived && self.class(base, node).is_some());
+        match base {
+            // A class that is its own base through others is a cycle of queries from here.
+            Some(base) => _ = self.bases(base, node),
+            None if ty.is_error() || self.has_errors_since(mark) => {}
+            None => {
+                let message = format!("`{}` is not a class that is defined", self.show(ty));
+                self.report(Code::InvalidType, message, node);
+            }
+        }
+        base
     }
 
     /// With any packs expanded.
@@ -399,7 +421,8 @@ impl<'db> Checker<'db> {
         while let Some(&class) = lineage.get(next) {
             next += 1;
             let bases = self.bases(class, node);
-            let new: Vec<_> = bases.into_iter().filter(|base| !lineage.contains(base)).collect();
+            let new: Vec<_> =
+                bases.iter().copied().filter(|base| !lineage.contains(base)).collect();
             lineage.extend(new);
         }
         lineage

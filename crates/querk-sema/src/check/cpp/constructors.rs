@@ -42,6 +42,15 @@ impl<'db> Checker<'db> {
             .is_some_and(|it| !it.constructors.is_empty() || it.is_dynamic)
     }
 
+    fn choose_constructor(
+        &mut self,
+        layout: &ClassLayout,
+        request: CallRequest<'_>,
+    ) -> OverloadChoice<'db> {
+        let constructors = self.constructors_of(layout, request.node);
+        self.choose_among(&constructors, request)
+    }
+
     /// `T(a, b)`. With no arguments, what has no constructor of its own is zeroed.
     pub(super) fn construct(
         &mut self,
@@ -77,13 +86,13 @@ impl<'db> Checker<'db> {
         let sources = self.sources(givens);
         let request = CallRequest { givens, ..CallRequest::new(&sources, node) };
         let value = match (givens, &sources[..]) {
-            ([], _) if layout.has_implicit_default => self.implicit_value(&layout, true, node),
+            ([], _) if layout.has_implicit_default => self.implicit_value(layout, true, node),
             (&[Given::Operand(operand)], [Some(source)])
                 if self.distance(source.ty.ty, ty, node).is_some() =>
             {
                 self.copy(operand, ty, true, node)
             }
-            _ => match (self.choose_among(&layout.constructors, request), givens) {
+            _ => match (self.choose_constructor(layout, request), givens) {
                 (OverloadChoice::NoneSuits, &[Given::Operand(operand)]) => {
                     self.convert_operand(operand, ty, true, node)
                 }
@@ -166,12 +175,7 @@ impl<'db> Checker<'db> {
         })
     }
 
-    fn implicit_value(
-        &mut self,
-        layout: &ClassLayout<'db>,
-        zero_fill: bool,
-        node: NodeId,
-    ) -> ExprId {
+    fn implicit_value(&mut self, layout: &ClassLayout, zero_fill: bool, node: NodeId) -> ExprId {
         self.temporary_made_by(layout.ty, zero_fill, node, |checker, object| {
             let Some(class) = class_of(self.db, layout.ty).filter(|_| layout.needs_construction)
             else {
@@ -225,7 +229,7 @@ impl<'db> Checker<'db> {
             return;
         };
         let value = match layout.has_implicit_default {
-            true => self.implicit_value(&layout, false, node),
+            true => self.implicit_value(layout, false, node),
             false => self.construct(element, &[], false, node),
         };
         if ty == element {
@@ -266,8 +270,7 @@ impl<'db> Checker<'db> {
             else {
                 break;
             };
-            let part =
-                |checker: &mut Self| checker.part_named(class, &layout, &checker.ast[member]);
+            let part = |checker: &mut Self| checker.part_named(class, layout, &checker.ast[member]);
             let names = match packs {
                 Some(packs) => self.expand(packs, node, part).unwrap_or_default(),
                 None => vec![part(self)],
@@ -281,7 +284,7 @@ impl<'db> Checker<'db> {
         if mentioned.iter().any(|it| it.name == class.key()) {
             return self.initialize_field(
                 class,
-                &layout,
+                layout,
                 Field::whole(Some(class.key()), layout.ty),
                 &mentioned,
                 node,
@@ -290,18 +293,18 @@ impl<'db> Checker<'db> {
 
         let made = layout.bases.iter().position(|&it| Some(it) == made_base).map_or(0, |at| at + 1);
         for &base in &record.fields[made..layout.bases.len()] {
-            self.initialize_field(class, &layout, base, &mentioned, node);
+            self.initialize_field(class, layout, base, &mentioned, node);
         }
         self.set_own_tables(class, node);
         let rest = Record { fields: record.fields[layout.bases.len()..].into(), ..*record };
-        self.initialize_fields(class, &layout, (&rest, 0), &mentioned, node);
+        self.initialize_fields(class, layout, (&rest, 0), &mentioned, node);
     }
 
     /// The name of a member's field, or the key of a base or of the class itself.
     fn part_named(
         &mut self,
         class: Qualified,
-        layout: &ClassLayout<'db>,
+        layout: &ClassLayout,
         path: &[Segment],
     ) -> Option<Name> {
         let Segment { name, node, .. } = *path.last()?;
@@ -334,7 +337,7 @@ impl<'db> Checker<'db> {
     fn initialize_fields(
         &mut self,
         class: Qualified,
-        layout: &ClassLayout<'db>,
+        layout: &ClassLayout,
         (record, start): (&Record, u64),
         mentioned: &[Mentioned],
         node: NodeId,
@@ -358,7 +361,7 @@ impl<'db> Checker<'db> {
     fn initialize_field(
         &mut self,
         class: Qualified,
-        layout: &ClassLayout<'db>,
+        layout: &ClassLayout,
         field: Field,
         mentioned: &[Mentioned],
         node: NodeId,
@@ -396,7 +399,7 @@ impl<'db> Checker<'db> {
     fn default_of_member(
         &mut self,
         class: Qualified,
-        layout: &ClassLayout<'db>,
+        layout: &ClassLayout,
         field: Field,
         node: NodeId,
     ) -> Option<ExprId> {
@@ -429,7 +432,7 @@ impl<'db> Checker<'db> {
             let TypeKind::Record(record) = aggregate.kind(self.db) else { return None };
             let class = record.id.path?;
             let layout = checker.layout(class, node)?;
-            checker.default_of_member(class, &layout, record.fields[index as usize], node)
+            checker.default_of_member(class, layout, record.fields[index as usize], node)
         };
         // The aggregate has no address yet, and `this` is another object.
         let this = self.context_mut().this.take();

@@ -92,12 +92,8 @@ impl<'db> Checker<'db> {
         }
         let ambiguous = UserConversion { head: None, rank: Rank::of(RankTier::ByUser) };
         if let Some(layout) = class_of(self.db, to).and_then(|class| self.layout(class, node)) {
-            let converting: Vec<_> = layout
-                .constructors
-                .iter()
-                .filter(|it| !it.specifiers.is_explicit)
-                .cloned()
-                .collect();
+            let mut converting = self.constructors_of(layout, node);
+            converting.retain(|it| !it.specifiers.is_explicit);
             let sources = [Some(source)];
             match self.choose_among(
                 &converting,

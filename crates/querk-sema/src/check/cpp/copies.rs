@@ -130,7 +130,7 @@ impl<'db> Checker<'db> {
             Name::new(self.db, ASSIGN)
         };
         let Some(class) = self.class(class, node) else { return Vec::new() };
-        let decls = class.members.iter().flat_map(|member| member.decls_named(name));
+        let decls = class.decls_named(name);
         decls.filter(|decl| decl.is_function() && decl.takes(1)).collect()
     }
 

@@ -7,7 +7,7 @@ use querk_syntax::ast::{
 use querk_syntax::{Declarer, Item, List, Name, NameKind, NodeId, declarers, parse};
 use smallvec::SmallVec;
 
-use super::{Checker, ContextKind, Decl, LookupSite};
+use super::{Checker, Decl, Frame, LookupSite};
 use crate::qualified::Qualified;
 
 /// A statement at namespace or class scope, without the template heads before it.
@@ -53,31 +53,27 @@ impl<'db> ScopeEntry<'db> {
         (tagged.body.is_some() || declaration.declarators.is_empty()).then_some((id, tagged))
     }
 
-    pub(super) fn decls(&self) -> impl Iterator<Item = Decl<'db>> {
+    pub(super) fn decls(&self) -> impl Iterator<Item = Decl<'db>> + use<'db> {
         self.decls_where(|_| true)
     }
 
-    pub(super) fn decls_named(&self, name: Name) -> impl Iterator<Item = Decl<'db>> {
+    pub(super) fn decls_named(&self, name: Name) -> impl Iterator<Item = Decl<'db>> + use<'db> {
         self.decls_where(move |declared| declared == name)
     }
 
-    fn decls_where(&self, is_wanted: impl Fn(Name) -> bool) -> impl Iterator<Item = Decl<'db>> {
+    fn decls_where<F: Fn(Name) -> bool>(
+        &self,
+        is_wanted: F,
+    ) -> impl Iterator<Item = Decl<'db>> + use<'db, F> {
         let (ast, declaration) = (self.ast, self.declaration());
+        let (site, template) = (self.site.clone(), self.template());
         let body = if let StmtKind::Function { body, .. } = self.kind { Some(body) } else { None };
         let declarators = declaration.map_or(List::EMPTY, |it| it.declarators);
-        ast[declarators].iter().filter(move |it| it.name.is_some_and(&is_wanted)).filter_map(
-            move |declarator| {
-                let (site, template) = (self.site.clone(), self.template());
-                Some(Decl {
-                    site,
-                    ast,
-                    template,
-                    specifiers: &declaration?.specifiers,
-                    declarator,
-                    body,
-                })
-            },
-        )
+        let wanted = ast[declarators].iter().filter(move |it| it.name.is_some_and(&is_wanted));
+        wanted.filter_map(move |declarator| {
+            let specifiers = &declaration?.specifiers;
+            Some(Decl { site: site.clone(), ast, template, specifiers, declarator, body })
+        })
     }
 }
 
@@ -131,7 +127,7 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Vec<ScopeEntry<'db>> {
         let class = scope.is_type(self.db).then(|| self.class(scope, node)).flatten();
-        let mut entries = class.map(|class| class.members.clone()).unwrap_or_default();
+        let mut entries = Vec::from_iter(class.into_iter().flat_map(|it| it.members_named(name)));
         entries.extend(self.entries_anywhere(name));
         entries
     }
@@ -188,13 +184,13 @@ impl<'db> Checker<'db> {
         let frames = class.and_then(|class| class.site.frames.clone());
         let mut inside = LookupSite { item: site.item, scope, frames };
         for frame in site.frames() {
-            if let ContextKind::Argument(name, argument) = *frame {
-                inside.push(ContextKind::Argument(name, argument));
+            if let Frame::Argument(name, argument) = *frame {
+                inside.push(Frame::Argument(name, argument));
             }
         }
         if inside.frames.is_some() && scope.is_instance(self.db) {
             // A member hides a parameter.
-            inside.push(ContextKind::Class(scope));
+            inside.push(Frame::Class(scope));
         }
         Some((inside, own.first().copied()))
     }

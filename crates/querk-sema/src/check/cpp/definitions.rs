@@ -33,15 +33,6 @@ pub(crate) struct CheckedInstance<'db> {
     pub(super) is_constexpr: bool,
 }
 
-/// None if it is only declared. `near` is any item of its unit.
-pub(crate) fn instance<'db>(
-    db: &'db dyn Db,
-    near: Item<'db>,
-    path: Qualified,
-) -> Option<CheckedInstance<'db>> {
-    Checker::for_cpp(db, near).check_instance(path, NodeId::default(), |it| it.finish_instance())
-}
-
 /// `addressed` are the functions, and the tables of virtual ones, whose addresses the unit takes.
 pub(crate) fn dispatcher<'db>(
     db: &'db dyn Db,
@@ -62,23 +53,6 @@ pub(crate) fn dispatcher<'db>(
 }
 
 impl<'db> Checker<'db> {
-    /// The body of a function that is wanted for its value or for its result's type.
-    pub(super) fn instance_of(
-        &mut self,
-        path: Qualified,
-        node: NodeId,
-    ) -> Option<Rc<CheckedInstance<'db>>> {
-        self.memoized(
-            |it| &mut it.instances,
-            path,
-            |checker| {
-                let mut instance = checker.check_instance(path, node, |it| it.finish_instance())?;
-                checker.adopt(std::mem::take(&mut instance.problems), instance.item, node);
-                Some(instance)
-            },
-        )
-    }
-
     /// Checks the definition of `path` in a checker of its own, and hands that to `finish`.
     pub(super) fn check_instance<T>(
         &mut self,
@@ -89,11 +63,7 @@ impl<'db> Checker<'db> {
         let notes = self.notes.take();
         let run = |checker: &mut Self, site: &LookupSite<'db>, check: &dyn Fn(&mut Self)| {
             // What went wrong in finding it is the instance's own problem.
-            let earlier = if checker.tables().depth == 0 {
-                std::mem::take(&mut checker.problems)
-            } else {
-                Vec::new()
-            };
+            let earlier = std::mem::take(&mut checker.problems);
             checker.within(site, node, |it| {
                 (it.notes, it.context_mut().owner) = (notes, path.key());
                 it.problems.extend(earlier.into_iter().filter(|problem| problem.item.is_some()));
@@ -110,7 +80,7 @@ impl<'db> Checker<'db> {
             })
         } else if super::virtuals::owner_of_table(self.db, path).is_some() {
             let definition = self.class(class, node)?;
-            run(self, &definition.site, &|it| it.check_table(class, definition.tagged.node))
+            run(self, definition.site, &|it| it.check_table(class, definition.tagged.node))
         } else if class.is_type(self.db)
             && (path.with_arguments(self.db, None) == implicit_constructor(self.db, class, None)
                 || self.is_implicit_destructor(path, node))
@@ -125,7 +95,7 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn finish_instance(&mut self) -> CheckedInstance<'db> {
+    pub(super) fn finish_instance(&mut self) -> CheckedInstance<'db> {
         let is_whole_item = self.item.key(self.db).kind == querk_syntax::ItemKind::Function;
         let mut problems: Vec<Problem> =
             self.ast.errors.iter().filter(|_| is_whole_item).map(Problem::from).collect();

@@ -8,7 +8,7 @@ use querk_syntax::ast::{self, BaseType, Declarator, Derivation, Specifiers, Stmt
 use querk_syntax::{ItemKey, Name, NodeId, sym};
 use rustc_hash::FxHashSet;
 
-use super::{Checker, ContextKind};
+use super::{Checker, Frame};
 use crate::qualified::{Qualified, TemplateArgument};
 
 /// What about a name may depend on a parameter.
@@ -124,13 +124,13 @@ impl<'db> Checker<'db> {
         }
         let site = self.context().site.clone();
         let answer = site.frames().find_map(|frame| match *frame {
-            ContextKind::Argument(own, argument) if own == name => Some(match (argument, aspect) {
+            Frame::Argument(own, argument) if own == name => Some(match (argument, aspect) {
                 (TemplateArgument::Value(..), Aspect::Type) => {
                     self.is_dependent_parameter(name, seen)
                 }
                 _ => true,
             }),
-            ContextKind::Class(class) => self.is_dependent_member(class, name, node, aspect, seen),
+            Frame::Class(class) => self.is_dependent_member(class, name, node, aspect, seen),
             _ => None,
         });
         answer.unwrap_or(false)
@@ -186,7 +186,7 @@ impl<'db> Checker<'db> {
         if name == path.name(self.db) {
             return Some(is_templated);
         }
-        let member = class.members.iter().find(|it| {
+        let member = class.members().find(|it| {
             self.declared_by(it, name, super::lookup::Wanted::Anything, node).is_some()
         })?;
         match member.decls_named(name).next() {

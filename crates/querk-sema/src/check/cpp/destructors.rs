@@ -66,10 +66,7 @@ impl<'db> Checker<'db> {
 
     /// The one in the class's braces. There is none for a destructor of the host.
     fn declared_destructor(&mut self, class: Qualified, node: NodeId) -> Option<Decl<'db>> {
-        self.class(class, node)?
-            .members
-            .iter()
-            .find_map(|it| it.decls_named(sym::DESTRUCTOR).next())
+        self.class(class, node)?.decls_named(sym::DESTRUCTOR).next()
     }
 
     fn check_destructor(&mut self, class: Qualified, node: NodeId) {

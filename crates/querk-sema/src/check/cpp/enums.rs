@@ -1,60 +1,26 @@
 //! Enums, which in C++ are types of their own.
 
-use std::rc::Rc;
-
-use querk_syntax::ast::{TagBody, TagKind, Tagged};
+use querk_syntax::ast::{TagBody, Tagged};
 use querk_syntax::{Name, NodeId};
 
 use super::Checker;
 use super::lookup::Found;
 use crate::check::records::{enumeration_constant, fits};
-use crate::entities::Entity;
 use crate::fold;
 use crate::qualified::Qualified;
 use crate::types::{Scalar, Type};
 
+#[derive(PartialEq, Eq)]
 pub(super) struct Enumeration {
     pub(super) ty: Type,
     pub(super) is_scoped: bool,
     /// As the host has it. `ty` is laid out like it, but is signed wherever the values allow, since
     /// it is promoted so.
     pub(super) underlying: Type,
-    values: Vec<(Name, u64, NodeId)>,
+    pub(super) values: Vec<(Name, u64, NodeId)>,
 }
 
 impl<'db> Checker<'db> {
-    pub(super) fn enumeration_of(
-        &mut self,
-        path: Qualified,
-        node: NodeId,
-    ) -> Option<Rc<Enumeration>> {
-        let class = self.class(path, node).filter(|it| it.tagged.kind == TagKind::Enum)?;
-        self.memoized(
-            |it| &mut it.enums,
-            path,
-            |checker| {
-                checker.within(&class.site, node, |it| it.number_enumerators(path, class.tagged))
-            },
-        )
-    }
-
-    /// Declares an enum in a function, where its values can use the function's constants.
-    pub(super) fn local_enumeration(
-        &mut self,
-        path: Qualified,
-        tagged: &Tagged,
-    ) -> Option<Rc<Enumeration>> {
-        let enumeration =
-            self.memoized(|it| &mut it.enums, path, |it| it.number_enumerators(path, tagged))?;
-        for &(name, bits, node) in enumeration.values.iter().filter(|_| !tagged.is_scoped) {
-            self.declare(name, Entity::Constant(enumeration.ty, bits), node);
-        }
-        if let Some(tag) = tagged.tag {
-            self.declare(tag, Entity::Typedef(enumeration.ty.into()), tagged.node);
-        }
-        Some(enumeration)
-    }
-
     pub(super) fn enumerator(
         &mut self,
         path: Qualified,
@@ -73,7 +39,11 @@ impl<'db> Checker<'db> {
             || path.and_then(|path| self.enumeration_of(path, node)).is_some_and(|it| it.is_scoped)
     }
 
-    fn number_enumerators(&mut self, path: Qualified, tagged: &Tagged) -> Option<Enumeration> {
+    pub(super) fn number_enumerators(
+        &mut self,
+        path: Qualified,
+        tagged: &Tagged,
+    ) -> Option<Enumeration> {
         let Some(TagBody::Enumerators(enumerators)) = tagged.body else { return None };
         let written = self.ast[tagged.bases].first().map(|&written| self.type_name(written).ty);
         let fixed_type = written.or(tagged.is_scoped.then_some(Type::INT));

@@ -228,6 +228,7 @@ impl<'db> Checker<'db> {
     pub(super) fn found_operand(&mut self, found: Found<'db>, name: Name, node: NodeId) -> Operand {
         let (code, message) = match found {
             Found::Local => return self.name(name, node),
+            Found::OuterVariable(ty) => return self.outer_variable(name, ty, node),
             Found::Constant(ty, bits) => return Operand::Value(self.constant(bits, ty, node)),
             Found::Variable(decl, arguments) => {
                 return self.variable_operand(&decl, arguments.as_deref(), node);

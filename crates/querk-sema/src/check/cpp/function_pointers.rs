@@ -346,10 +346,9 @@ impl<'db> Checker<'db> {
         result: QualType,
     ) -> Vec<LocalId> {
         // Like an instance of a template, it sees every class of the unit.
-        self.context_mut().site.push(super::ContextKind::Argument(
-            querk_syntax::sym::EMPTY,
-            TemplateArgument::Entity(path),
-        ));
+        self.context_mut()
+            .site
+            .push(super::Frame::Argument(querk_syntax::sym::EMPTY, TemplateArgument::Entity(path)));
         let node = NodeId::default();
         let params: Box<[Param]> = types
             .iter()

@@ -103,7 +103,7 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Option<Rc<Head<'db>>> {
         let key = (std::ptr::from_ref(decl.declarator), decl.site.scope, given.to_vec());
-        if let Some(known) = self.tables().heads.get(&key) {
+        if let Some(known) = self.inquiry().heads.borrow().get(&key) {
             return Some(Rc::clone(known));
         }
         let mark = self.problems.len();
@@ -117,7 +117,7 @@ impl<'db> Checker<'db> {
         self.bounded(head.path, node)?;
         let head = Rc::new(head);
         if !self.has_errors_since(mark) {
-            self.tables().heads.insert(key, Rc::clone(&head));
+            self.inquiry().heads.borrow_mut().insert(key, Rc::clone(&head));
         }
         Some(head)
     }

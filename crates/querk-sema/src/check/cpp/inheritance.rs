@@ -3,11 +3,11 @@
 use querk_syntax::NodeId;
 use querk_syntax::ast::StmtKind;
 
-use super::Decl;
 use super::calls::Given;
 use super::classes::{Class, class_of};
 use super::constructors::implicit_constructor;
 use super::heads::Head;
+use super::layouts::MemberId;
 use crate::check::{Checker, Operand};
 use crate::tree::{self, ExprId, ExprKind};
 use crate::types::Type;
@@ -16,18 +16,19 @@ impl<'db> Checker<'db> {
     /// All those of the bases that it names, but for their copy and move constructors.
     pub(super) fn inherited_constructors(
         &mut self,
-        class: &Class<'db>,
+        class: Class<'db>,
         node: NodeId,
-    ) -> Vec<Decl<'db>> {
+    ) -> Vec<MemberId> {
         let mut inherited = Vec::new();
-        for member in &class.members {
+        for member in class.members() {
             let StmtKind::InheritConstructors(base) = member.kind else { continue };
             let base =
                 self.resolve_scope(&member.ast[base]).and_then(|base| self.layout(base, node));
-            for decl in base.iter().flat_map(|base| &base.constructors) {
+            for &id in base.iter().flat_map(|base| &base.constructors) {
+                let Some(decl) = self.constructor(id, node) else { continue };
                 let own = Type::class(self.db, decl.site.scope);
-                if !(decl.takes(1) && self.copied_parameter(decl, own, node).is_some()) {
-                    inherited.push(decl.clone());
+                if !(decl.takes(1) && self.copied_parameter(&decl, own, node).is_some()) {
+                    inherited.push(id);
                 }
             }
         }
@@ -49,7 +50,8 @@ impl<'db> Checker<'db> {
         while class != owner
             && let Some(base) = self
                 .bases(class, node)
-                .into_iter()
+                .iter()
+                .copied()
                 .find(|&it| self.lineage(it, node).contains(&owner))
         {
             heirs.push((std::mem::replace(&mut class, base), base));
@@ -71,7 +73,7 @@ impl<'db> Checker<'db> {
             let call = it.load(call);
             it.evaluate_arguments_now(call);
             for &(class, base) in &heirs {
-                for earlier in it.bases(class, node).into_iter().take_while(|&it| it != base) {
+                for earlier in it.bases(class, node).iter().copied().take_while(|&it| it != base) {
                     let heir = part(it, class);
                     if let Operand::Place(earlier) = it.as_named_class(heir, earlier) {
                         it.initialize_by_default(earlier);

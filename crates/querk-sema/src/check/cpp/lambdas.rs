@@ -5,13 +5,13 @@ use querk_base::Db;
 use querk_syntax::ast::{AddressSpace, Lambda, Passing, Reference};
 use querk_syntax::{Name, NodeId, sym};
 
+use super::Checker;
 use super::lookup::Found;
 use super::packs::element_name;
-use super::{Checker, ContextKind};
 use crate::check::Operand;
 use crate::entities::Entity;
 use crate::fold;
-use crate::qualified::{Kind, Qualified, TemplateArgument};
+use crate::qualified::{Kind, Qualified, TemplateArgument, WrittenType};
 use crate::tree::{ExprId, Init, InitValue};
 use crate::types::{QualType, Type, TypeKind};
 
@@ -187,11 +187,8 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn lambda(&mut self, lambda: &'db Lambda, node: NodeId) -> Operand {
-        let has_directive = |it: &ContextKind<'_>| matches!(it, ContextKind::UsingNamespace(_));
         if self.context().is_for_host {
             return self.operand_beyond("lambdas of the host", node);
-        } else if self.context().site.frames().any(has_directive) {
-            return self.operand_beyond("lambdas after a block's `using namespace`", node);
         }
         let (mark, first_problem) = (self.statements.len(), self.problems.len());
         let (mut arguments, mut values) = (Vec::new(), Vec::new());
@@ -199,7 +196,8 @@ impl<'db> Checker<'db> {
             arguments.push(inherited.encode(self.db, name));
             values.extend(value);
         }
-        let kind = Kind::Type(Some((self.item.key(self.db), lambda.class)));
+        let (item, surroundings) = (self.item.key(self.db), self.used_in_blocks().into());
+        let kind = Kind::Type(Some(WrittenType { item, id: lambda.class, surroundings }));
         let scope = self.context().site.scope;
         let class = scope.child(self.db, Name::new(self.db, CLOSURE), kind, Some(&arguments));
         let is_sound = !self.has_errors_since(first_problem) && !self.has_hole(&values);
@@ -350,7 +348,7 @@ impl<'db> Checker<'db> {
             Some(Entity::Reference(_)) => (self.name(name, node), false),
             Some(Entity::Function | Entity::Broken) => return None,
             None if let Some(element) = self.current_element(name) => return fixed(element),
-            None => match self.own_meaning(name, node)? {
+            None => match self.own_meaning(name)? {
                 outer @ (Inherited::Constant(..)
                 | Inherited::Pack(_)
                 | Inherited::Fixed(_)
@@ -377,24 +375,10 @@ impl<'db> Checker<'db> {
         Some(self.capture(operand, ty, passing, node))
     }
 
-    /// What a `using` in a block, or an enclosing lambda, gives the name.
-    fn own_meaning(&mut self, name: Name, node: NodeId) -> Option<Inherited> {
-        let site = self.context().site.clone();
-        let used = site.frames().find_map(|frame| match frame {
-            ContextKind::Using(own, found) if *own == name => Some(found),
-            _ => None,
-        });
-        match used {
-            Some(&Found::Namespace(namespace)) => {
-                return Some(Inherited::Fixed(TemplateArgument::Entity(namespace)));
-            }
-            Some(&Found::Type(ty)) => {
-                return Some(Inherited::Fixed(TemplateArgument::Type(ty.nominal(self.db))));
-            }
-            Some(_) => self.beyond("lambdas that use what a block's `using` names", node),
-            None => {}
-        }
-        Some(inherited(self.db, site.scope.parent(self.db)).find(|it| it.0 == name)?.1)
+    /// What an enclosing lambda gives the name.
+    fn own_meaning(&self, name: Name) -> Option<Inherited> {
+        let class = self.context().site.scope.parent(self.db);
+        Some(inherited(self.db, class).find(|it| it.0 == name)?.1)
     }
 
     fn capture(

@@ -1,10 +1,8 @@
 //! Lays classes out as the Itanium C++ ABI does, so that the host and the device agree.
 
-use std::rc::Rc;
-
 use querk_base::Db;
 use querk_syntax::ast::{self, StmtKind, TagKind};
-use querk_syntax::{Name, NodeId, sym};
+use querk_syntax::{Name, NodeId};
 
 use super::classes::{Class, class_of};
 use super::{Checker, Decl};
@@ -13,12 +11,21 @@ use crate::check::records::RecordBuilder;
 use crate::qualified::Qualified;
 use crate::types::{Field, QualType, RecordId, Type, TypeKind};
 
-pub(super) struct ClassLayout<'db> {
+/// A member function, in a form that refers to no syntax tree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct MemberId {
+    class: Qualified,
+    /// Among the declarations of its name in that class.
+    nth: usize,
+}
+
+#[derive(PartialEq, Eq)]
+pub(super) struct ClassLayout {
     pub(super) ty: Type,
     /// The direct ones, which are the first fields of `ty`.
     pub(super) bases: Vec<Qualified>,
     /// Those that are written out, and not `= default`, and then the inherited ones.
-    pub(super) constructors: Vec<Decl<'db>>,
+    pub(super) constructors: Vec<MemberId>,
     /// It can be made with no arguments although none of `constructors` takes that.
     pub(super) has_implicit_default: bool,
     /// The initialisers that members have in the class.
@@ -43,15 +50,12 @@ pub(super) struct ClassLayout<'db> {
 }
 
 impl<'db> Checker<'db> {
-    pub(super) fn layout(&mut self, path: Qualified, node: NodeId) -> Option<Rc<ClassLayout<'db>>> {
-        self.memoized(
-            |it| &mut it.layouts,
-            path,
-            |checker| {
-                let class = checker.class(path, node)?;
-                checker.within(&class.site, node, |it| it.lay_out(path, &class))
-            },
-        )
+    pub(super) fn constructor(&mut self, id: MemberId, node: NodeId) -> Option<Decl<'db>> {
+        self.class(id.class, node)?.decls_named(id.class.name(self.db)).nth(id.nth)
+    }
+
+    pub(super) fn constructors_of(&mut self, layout: &ClassLayout, node: NodeId) -> Vec<Decl<'db>> {
+        layout.constructors.iter().filter_map(|&id| self.constructor(id, node)).collect()
     }
 
     /// The definition of a class or of an array's elements, if there is one by now.
@@ -78,11 +82,7 @@ impl<'db> Checker<'db> {
         }
     }
 
-    pub(super) fn lay_out(
-        &mut self,
-        path: Qualified,
-        class: &Class<'db>,
-    ) -> Option<ClassLayout<'db>> {
+    pub(super) fn lay_out(&mut self, path: Qualified, class: Class<'db>) -> Option<ClassLayout> {
         let node = class.tagged.node;
         self.context_mut().node = node;
         let bases = self.bases(path, node);
@@ -102,7 +102,7 @@ impl<'db> Checker<'db> {
         let mut layout = ClassLayout {
             is_empty,
             is_packed,
-            ..describe(self.db, class, path, ty, bases, &parts, end)
+            ..describe(self.db, class, path, ty, bases.to_vec(), &parts, end)
         };
         layout.constructors.extend(self.inherited_constructors(class, node));
         self.check_assertions(path, class, &layout);
@@ -112,8 +112,8 @@ impl<'db> Checker<'db> {
     fn place_members(
         &mut self,
         path: Qualified,
-        class: &Class<'db>,
-        bases: &[Rc<ClassLayout<'db>>],
+        class: Class<'db>,
+        bases: &[&'db ClassLayout],
     ) -> RecordBuilder {
         let (tagged, node) = (class.tagged, class.tagged.node);
         let id = RecordId {
@@ -123,7 +123,7 @@ impl<'db> Checker<'db> {
         let attributes = self.layout_attributes(&[tagged.attributes]);
         let mut fields = self.start_record(id, attributes, node);
         self.add_bases(&mut fields, bases, tagged.traits.has_virtual_function, node);
-        for member in class.members.iter().filter(|member| member.templates.is_empty()) {
+        for member in class.members().filter(|member| member.templates.is_empty()) {
             let is_data =
                 |decl: Decl<'db>| !decl.is_function() && decl.specifiers.storage.is_none();
             if let Some(declaration) = member.declaration()
@@ -143,9 +143,9 @@ impl<'db> Checker<'db> {
     }
 
     /// A class's assertions may ask for its size.
-    fn check_assertions(&mut self, path: Qualified, class: &Class<'db>, layout: &ClassLayout<'db>) {
+    fn check_assertions(&mut self, path: Qualified, class: Class<'db>, layout: &ClassLayout) {
         self.names.remember_completed(Type::class(self.db, path), layout.ty);
-        for member in &class.members {
+        for member in class.members() {
             if let StmtKind::StaticAssert { condition, message } = member.kind {
                 self.static_assert(condition, message);
             }
@@ -153,11 +153,7 @@ impl<'db> Checker<'db> {
     }
 
     /// Of a class, or of the elements of an array of them.
-    pub(super) fn element_layout(
-        &mut self,
-        ty: Type,
-        node: NodeId,
-    ) -> Option<Rc<ClassLayout<'db>>> {
+    pub(super) fn element_layout(&mut self, ty: Type, node: NodeId) -> Option<&'db ClassLayout> {
         self.layout(class_of(self.db, ty.innermost(self.db))?, node)
     }
 
@@ -185,24 +181,22 @@ pub(super) fn fields_of(db: &dyn Db, ty: Type) -> &[Field] {
 
 fn describe<'db>(
     db: &'db dyn Db,
-    class: &Class<'db>,
+    class: Class<'db>,
     path: Qualified,
     ty: Type,
     bases: Vec<Qualified>,
-    parts: &[Rc<ClassLayout<'db>>],
+    parts: &[&'db ClassLayout],
     end: u64,
-) -> ClassLayout<'db> {
-    let members =
-        class.members.iter().flat_map(|it| it.anonymous_members().into_iter().chain([it.clone()]));
+) -> ClassLayout {
+    let members = class.members().flat_map(|it| it.anonymous_members().into_iter().chain([it]));
     let decls: Vec<Decl<'db>> =
         members.flat_map(|member| member.decls().collect::<Vec<_>>()).collect();
-    let is_constructor = |it: &&Decl<'db>| {
-        it.is_function() && it.declarator.name == Some(path.name(db)) && path.name(db) != sym::EMPTY
-    };
-    let (defaulted, constructors): (Vec<_>, Vec<_>) =
-        decls.iter().filter(is_constructor).cloned().partition(Decl::is_defaulted);
+    let named_like_it = class.decls_named(path.name(db)).enumerate();
+    let (defaulted, written): (Vec<_>, Vec<_>) =
+        named_like_it.filter(|(_, it)| it.is_function()).partition(|(_, it)| it.is_defaulted());
     let has_implicit_default =
-        constructors.is_empty() || defaulted.iter().any(|it| it.parameters().is_empty());
+        written.is_empty() || defaulted.iter().any(|(_, it)| it.parameters().is_empty());
+    let constructors = written.iter().map(|&(nth, _)| MemberId { class: path, nth }).collect();
 
     let data = decls.iter().filter(|it| !it.is_function() && it.specifiers.storage.is_none());
     let defaults: Vec<_> =

@@ -7,10 +7,11 @@ use querk_syntax::{
 };
 
 use super::declarations::{ScopeEntry, is_at_namespace_scope};
-use super::{Checker, ContextKind, Decl};
+use super::queries::{Question, used_namespace};
+use super::{Checker, Decl, Frame};
 use crate::entities::Entity;
 use crate::fold;
-use crate::qualified::{Kind, Qualified, TemplateArgument};
+use crate::qualified::{BlockName, Kind, Qualified, TemplateArgument};
 use crate::queries::Problem;
 use crate::types::{QualType, Type};
 
@@ -21,6 +22,8 @@ pub(super) enum Found<'db> {
     Constant(Type, u64),
     /// A function's own variable.
     Local,
+    /// A variable of the function around a local class.
+    OuterVariable(QualType),
     ClassTemplate(Qualified),
     AliasTemplate(Decl<'db>),
     /// With the template arguments that are written after its name, as for `Functions`.
@@ -71,24 +74,24 @@ impl<'db> Checker<'db> {
         let mut declared = None;
         for frame in site.frames() {
             match *frame {
-                ContextKind::Using(own, ref found) if own == name => match (found, &declared) {
+                Frame::Block(block) => match self.find_in_block(block, name, node) {
                     // A block's using-declarations of functions add up.
-                    (Found::Functions(..), _) => merge(&mut declared, Some(found.clone())),
-                    (_, None) => return Some(found.clone()),
-                    (_, Some(_)) => break,
+                    found @ (None | Some(Found::Functions(..))) => merge(&mut declared, found),
+                    Some(Found::OuterVariable(_) | Found::Constant(..))
+                        if wanted != Wanted::Anything => {}
+                    found if declared.is_none() => return found,
+                    _ => break,
                 },
-                ContextKind::Argument(..) | ContextKind::Class(_) if declared.is_some() => break,
-                ContextKind::Argument(own, argument) if own == name => {
+                Frame::Argument(..) | Frame::Class(_) if declared.is_some() => break,
+                Frame::Argument(own, argument) if own == name => {
                     return Some(self.found_for(name, argument, node));
                 }
-                ContextKind::Class(class) => {
+                Frame::Argument(..) => {}
+                Frame::Class(class) => {
                     if let Some(found) = self.find_in_lineage(class, name, wanted, node, None) {
                         return Some(found);
                     }
                 }
-                ContextKind::Argument(..)
-                | ContextKind::Using(..)
-                | ContextKind::UsingNamespace(_) => {}
             }
         }
         let mut bindings = self.visible.bindings(name);
@@ -110,12 +113,16 @@ impl<'db> Checker<'db> {
     }
 
     /// What the using-declarations in the blocks around this place say of `name`.
-    pub(super) fn functions_used_in_blocks(&self, name: Name) -> Vec<Decl<'db>> {
-        let used = self.context().site.frames().flat_map(|frame| match frame {
-            ContextKind::Using(own, Found::Functions(decls, _)) if *own == name => &decls[..],
-            _ => &[],
-        });
-        used.cloned().collect()
+    pub(super) fn functions_used_in_blocks(&mut self, name: Name, node: NodeId) -> Vec<Decl<'db>> {
+        let mut functions = Vec::new();
+        for frame in self.context().site.clone().frames() {
+            if let Frame::Block(block) = *frame
+                && let Some(Found::Functions(decls, _)) = self.find_in_block(block, name, node)
+            {
+                functions.extend(decls);
+            }
+        }
+        functions
     }
 
     /// Asks `find` about the namespaces around this place, until some have the name. The names of
@@ -127,7 +134,7 @@ impl<'db> Checker<'db> {
     ) -> Option<Found<'db>> {
         let site = self.context().site.clone();
         let nominated = site.frames().filter_map(|frame| match *frame {
-            ContextKind::UsingNamespace(namespace) => Some(namespace),
+            Frame::Block(BlockName::UsingNamespace(namespace)) => Some(namespace),
             _ => None,
         });
         let (mut nominated, mut searched) = (Vec::from_iter(nominated), Vec::new());
@@ -191,22 +198,16 @@ impl<'db> Checker<'db> {
         let is_here =
             |it: &&Declarer<'db>| it.item.namespace(db) == namespace.key() && it.item != self.item;
         let directives: Vec<_> = self.visible.bindings(sym::USING).iter().filter(is_here).collect();
-        directives.into_iter().filter_map(|binding| self.used_namespace(binding.item)).collect()
+        directives.into_iter().filter_map(|binding| used_namespace(db, binding.item)).collect()
     }
 
-    fn used_namespace(&mut self, directive: querk_syntax::Item<'db>) -> Option<Qualified> {
-        if let Some(&known) = self.tables().directives.get(&directive) {
-            return known;
-        }
-        let entry = self.entry_of(directive)?;
-        let StmtKind::UsingNamespace(path) = entry.kind else { return None };
-        let resolve = |it: &mut Self| it.try_resolve(&entry.ast[path]).ok();
-        let used = match self.within(&entry.site, NodeId::default(), resolve) {
-            Some(Found::Namespace(used)) => Some(used),
+    /// The namespace that this item nominates, if it is a using-directive.
+    pub(super) fn resolve_directive(&mut self) -> Option<Qualified> {
+        let StmtKind::UsingNamespace(path) = self.entry_of(self.item)?.kind else { return None };
+        match self.try_resolve(&self.ast[path]) {
+            Ok(Found::Namespace(used)) => Some(used),
             _ => None,
-        };
-        self.tables().directives.insert(directive, used);
-        used
+        }
     }
 
     /// What `name` is in `namespace`, by these of its declarations.
@@ -254,7 +255,7 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn report_syntax_errors_of(&mut self, item: querk_syntax::Item<'db>, node: NodeId) {
-        if !self.tables().ignores_syntax_errors {
+        if !self.inquiry().ignores_syntax_errors {
             let errors = parse(self.db, item).errors.iter().map(Problem::from).collect();
             self.adopt(errors, item, node);
         }
@@ -304,24 +305,20 @@ impl<'db> Checker<'db> {
         }
         let class = self.class(path, node)?;
         let mut found = self.find_captured(path, name, node);
-        for member in &class.members {
-            merge(&mut found, self.declared_by(member, name, wanted, node));
+        for member in class.members_named(name) {
+            merge(&mut found, self.declared_by(&member, name, wanted, node));
         }
         found.or_else(|| {
             let searched = match searched {
                 Some(searched) => searched,
                 None => &mut self.dependent_bases(path, node),
             };
-            self.bases(path, node).into_iter().find_map(|base| {
+            self.bases(path, node).iter().find_map(|&base| {
                 if searched.contains(&base) {
                     return None;
                 }
-                if self.tables().stack.is_exhausted() {
-                    self.give_up(super::stack::EXHAUSTED.to_owned(), node);
-                    return None;
-                }
                 searched.push(base);
-                self.deeper(|it| it.find_in_lineage(base, name, wanted, node, Some(searched)))
+                self.find_in_lineage(base, name, wanted, node, Some(searched))
             })
         })
     }
@@ -406,10 +403,7 @@ impl<'db> Checker<'db> {
                 let Entity::Constant(ty, bits) = self.lookup(name)? else { return None };
                 Found::Constant(ty, bits)
             }
-            TagKind::Enum
-                if has_enumerator
-                    && self.tables().enums.get(&path).is_some_and(Option::is_none) =>
-            {
+            TagKind::Enum if has_enumerator && self.is_answering(Question::Enumeration, path) => {
                 self.beyond("enumerators that are needed, from outside, by their own enum", node);
                 Found::Broken
             }
@@ -467,27 +461,28 @@ impl<'db> Checker<'db> {
                 (self.with_arguments(found, pair[0]), pair[1]);
             let scope = self.scope_of(outer, pair[0]);
             let member = match scope {
+                Some(scope) => self.find_in_scope(scope, name, wanted(index + 1), node),
                 None => Some(Found::Broken),
-                Some(scope) if scope.is_namespace(self.db) => {
-                    self.find_in_namespace(scope, name, wanted(index + 1), node)
-                }
-                Some(scope) => {
-                    self.insist_on_access(scope, name, node);
-                    let enumerator = self.enumerator(scope, name, node);
-                    enumerator.or_else(|| {
-                        self.find_in_lineage(
-                            scope,
-                            name,
-                            wanted(index + 1),
-                            node,
-                            Some(&mut Vec::new()),
-                        )
-                    })
-                }
             };
             found = member.ok_or(index + 1)?;
         }
         Ok(found)
+    }
+
+    /// For a name that follows `scope::`.
+    pub(super) fn find_in_scope(
+        &mut self,
+        scope: Qualified,
+        name: Name,
+        wanted: Wanted,
+        node: NodeId,
+    ) -> Option<Found<'db>> {
+        if scope.is_namespace(self.db) {
+            return self.find_in_namespace(scope, name, wanted, node);
+        }
+        self.insist_on_access(scope, name, node);
+        self.enumerator(scope, name, node)
+            .or_else(|| self.find_in_lineage(scope, name, wanted, node, Some(&mut Vec::new())))
     }
 
     pub(super) fn resolve_scope(&mut self, path: &[Segment]) -> Option<Qualified> {
@@ -550,7 +545,7 @@ impl<'db> Checker<'db> {
     pub(super) fn report_undeclared(&mut self, path: &[Segment], is_scope: bool) {
         let names: Vec<&str> = path.iter().map(|segment| segment.name.text(self.db)).collect();
         let (text, last) = (names.join("::"), path[path.len() - 1]);
-        if self.tables().gave_up {
+        if self.gave_up() {
             self.body.has_errors = true;
         } else if (is_scope && path.len() == 1) || (names[0] == "std" && path.len() <= 2) {
             // It is likely in a header of the system, which querk does not read.

@@ -32,6 +32,7 @@ mod lambdas;
 mod late_overloads;
 mod layouts;
 mod lifetimes;
+mod local_types;
 mod lookup;
 mod member_pointers;
 mod notes;
@@ -40,10 +41,12 @@ mod operators;
 mod ordering;
 mod overloads;
 mod packs;
+mod queries;
 mod ranges;
 mod ranks;
 mod results;
 mod roots;
+mod site;
 mod stack;
 mod statements;
 mod substitution;
@@ -53,6 +56,7 @@ mod traits;
 mod variables;
 mod virtuals;
 
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use querk_base::{Code, Db, Severity};
@@ -62,22 +66,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use self::bit_fields::BitFieldRun;
 use self::classes::Class;
-pub(crate) use self::definitions::{CheckedInstance, dispatcher, instance};
-use self::enums::Enumeration;
+pub(crate) use self::definitions::{CheckedInstance, dispatcher};
 pub(crate) use self::function_pointers::is_dispatcher;
 use self::heads::Head;
 pub use self::host::LaunchSizes;
 pub(crate) use self::host::{Extent, LaunchSite, Launches, Missing, cut_short_message};
-use self::layouts::ClassLayout;
 use self::lifetimes::Lifetimes;
 use self::lookup::Found;
 pub(crate) use self::notes::{choices, facts, file_scope_meaning, own_functions};
 pub(super) use self::ordering::is_made_up;
 pub(super) use self::packs::Element;
+use self::queries::Question;
+pub(crate) use self::queries::{first_item, instance};
 use self::results::{ReturnedVariables, Returns};
 pub(crate) use self::roots::{Roots, roots};
-use self::stack::StackGauge;
-use self::variables::ScopedVariable;
+use self::site::{Frame, LookupSite};
+use self::stack::Effort;
+pub(crate) use self::stack::too_deep;
 use super::{Checker, Operand};
 use crate::qualified::{Qualified, TemplateArgument};
 use crate::queries::Problem;
@@ -86,52 +91,13 @@ use crate::types::QualType;
 
 /// How deep instances, and the declarations that they need, may nest.
 pub(crate) const MAX_DEPTH: usize = 1024;
-/// How many declarations one function may need worked out, repeats included.
-const MAX_VISITS: usize = 1 << 18;
+/// How many steps of evaluation cost as much as working out one declaration.
+const STEPS_PER_VISIT: usize = 256;
 /// In bytes. A template that doubles its argument would otherwise fill memory.
 const MAX_NAME_LEN: usize = 1 << 14;
 /// How many errors of one declaration reach its user.
 const MAX_ADOPTED: usize = 8;
-
-/// A place in the source, with the template arguments that hold there.
-#[derive(Clone)]
-pub(super) struct LookupSite<'db> {
-    item: Item<'db>,
-    /// The innermost namespace, class or function.
-    scope: Qualified,
-    frames: Option<Rc<ScopeFrame<'db>>>,
-}
-
-/// A scope between a function's blocks and its namespace.
-struct ScopeFrame<'db> {
-    outer: Option<Rc<ScopeFrame<'db>>>,
-    kind: ContextKind<'db>,
-}
-
-enum ContextKind<'db> {
-    Argument(Name, TemplateArgument),
-    Class(Qualified),
-    UsingNamespace(Qualified),
-    Using(Name, Found<'db>),
-}
-
-impl<'db> LookupSite<'db> {
-    fn of_item(db: &'db dyn Db, item: Item<'db>) -> LookupSite<'db> {
-        LookupSite { item, scope: Qualified::namespace_named(db, item.namespace(db)), frames: None }
-    }
-
-    fn push(&mut self, kind: ContextKind<'db>) {
-        self.frames = Some(Rc::new(ScopeFrame { outer: self.frames.take(), kind }));
-    }
-
-    fn frames(&self) -> impl Iterator<Item = &ContextKind<'db>> {
-        std::iter::successors(self.frames.as_deref(), |it| it.outer.as_deref()).map(|it| &it.kind)
-    }
-
-    fn is_in_template(&self) -> bool {
-        self.frames().any(|it| matches!(it, ContextKind::Argument(..)))
-    }
-}
+const NEEDED_HERE: &str = "it is needed here";
 
 /// One declarator of a function, a variable or an alias, not yet given any meaning.
 #[derive(Clone)]
@@ -177,36 +143,42 @@ pub(super) fn has_attribute(
 /// The declarator's address, the enclosing scope and the template arguments.
 type HeadKey = (*const Declarator, Qualified, Vec<Option<TemplateArgument>>);
 
-/// What has been worked out so far. It passes from a checker to those that it starts.
-#[derive(Default)]
-struct WorkedOut<'db> {
-    /// In each, `None` marks what is being worked out. What has an error is not kept.
-    classes: FxHashMap<Qualified, Option<Rc<Class<'db>>>>,
-    bases: FxHashMap<Qualified, Option<Rc<Vec<Qualified>>>>,
-    layouts: FxHashMap<Qualified, Option<Rc<ClassLayout<'db>>>>,
-    enums: FxHashMap<Qualified, Option<Rc<Enumeration>>>,
-    variables: FxHashMap<Qualified, Option<Rc<ScopedVariable<'db>>>>,
-    instances: FxHashMap<Qualified, Option<Rc<CheckedInstance<'db>>>>,
-    heads: FxHashMap<HeadKey, Rc<Head<'db>>>,
-    /// What each using-directive names. To find that out, all earlier ones are needed.
-    directives: FxHashMap<Item<'db>, Option<Qualified>>,
-    /// The declarations of local and unnamed types that have been met.
-    type_sites: FxHashMap<Qualified, LookupSite<'db>>,
-    depth: usize,
-    stack: StackGauge,
-    visits: usize,
-    evaluation_steps: usize,
+/// What the checkers of one query share.
+struct Inquiry<'db> {
+    /// None unless the query is one of [`queries`].
+    subject: Option<(Question, Qualified)>,
+    effort: Effort,
+    /// Choosing among overloads reads the same heads again and again. Only sound ones are kept.
+    heads: RefCell<FxHashMap<HeadKey, Rc<Head<'db>>>>,
+    evaluation_steps: Cell<usize>,
+    /// How many `constexpr` calls are being evaluated.
+    open_calls: Cell<usize>,
     /// A mistake now makes a substitution fail, and so must not be forgiven.
-    is_substituting: bool,
+    is_substituting: Cell<bool>,
     ignores_syntax_errors: bool,
     /// A limit was hit, and nothing more is worked out.
-    gave_up: bool,
+    gave_up: Cell<bool>,
+}
+
+impl Inquiry<'_> {
+    fn new() -> Self {
+        Inquiry {
+            subject: None,
+            effort: Effort::start(),
+            heads: RefCell::default(),
+            evaluation_steps: Cell::new(0),
+            open_calls: Cell::new(0),
+            is_substituting: Cell::new(false),
+            ignores_syntax_errors: false,
+            gave_up: Cell::new(false),
+        }
+    }
 }
 
 /// A checker's own state.
 pub(super) struct CppState<'db> {
     pub(super) site: LookupSite<'db>,
-    tables: WorkedOut<'db>,
+    inquiry: Rc<Inquiry<'db>>,
     /// The key of the function or variable that owns new statics.
     pub(super) owner: Name,
     /// What is being checked, for the errors of a class that is completed on the way.
@@ -239,10 +211,10 @@ pub(super) struct CppState<'db> {
 }
 
 impl<'db> CppState<'db> {
-    fn new(site: LookupSite<'db>, tables: WorkedOut<'db>, owner: Name) -> Box<CppState<'db>> {
+    fn new(site: LookupSite<'db>, inquiry: Rc<Inquiry<'db>>, owner: Name) -> Box<CppState<'db>> {
         Box::new(CppState {
             site,
-            tables,
+            inquiry,
             owner,
             node: NodeId::default(),
             this: None,
@@ -264,18 +236,18 @@ impl<'db> CppState<'db> {
     }
 }
 
-/// The table that [`Checker::memoized`] uses.
-type Table<'db, T> =
-    for<'a> fn(&'a mut WorkedOut<'db>) -> &'a mut FxHashMap<Qualified, Option<Rc<T>>>;
-
 fn is_error(problem: &Problem) -> bool {
     problem.code.severity() == Severity::Error
 }
 
 impl<'db> Checker<'db> {
     fn for_cpp(db: &'db dyn Db, item: Item<'db>) -> Checker<'db> {
-        let context =
-            CppState::new(LookupSite::of_item(db, item), WorkedOut::default(), item.key(db).name);
+        Checker::for_inquiry(db, item, Inquiry::new())
+    }
+
+    fn for_inquiry(db: &'db dyn Db, item: Item<'db>, inquiry: Inquiry<'db>) -> Checker<'db> {
+        let site = LookupSite::of_item(db, item);
+        let context = CppState::new(site, Rc::new(inquiry), item.key(db).name);
         Checker { cpp: Some(context), ..Checker::new(db, item) }
     }
 
@@ -292,8 +264,21 @@ impl<'db> Checker<'db> {
         self.cpp.as_mut().expect("the item is C++")
     }
 
-    fn tables(&mut self) -> &mut WorkedOut<'db> {
-        &mut self.context_mut().tables
+    fn inquiry(&self) -> &Inquiry<'db> {
+        &self.context().inquiry
+    }
+
+    fn gave_up(&self) -> bool {
+        self.cpp.as_ref().is_some_and(|it| it.inquiry.gave_up.get())
+    }
+
+    /// Whether this many more levels of declarations are within the limits. If not, it gives up.
+    fn has_room_for(&mut self, levels: usize, node: NodeId) -> bool {
+        if let Err(limit) = self.inquiry().effort.need_levels(levels) {
+            self.give_up(limit, node);
+        }
+        self.body.has_errors |= self.gave_up();
+        !self.gave_up()
     }
 
     /// Runs `work` in a checker of its own at `site`, for the sake of what stands at `node`.
@@ -304,24 +289,14 @@ impl<'db> Checker<'db> {
         node: NodeId,
         work: impl FnOnce(&mut Checker<'db>) -> Option<T>,
     ) -> Option<T> {
-        self.tables().visits += 1;
-        if self.tables().visits > MAX_VISITS {
-            self.give_up(format!("templates take more than {MAX_VISITS} steps here"), node);
-        } else if self.tables().depth >= MAX_DEPTH {
-            self.give_up(too_deep(), node);
-        } else if self.tables().stack.is_exhausted() {
-            self.give_up(stack::EXHAUSTED.to_owned(), node);
-        }
-        if self.tables().gave_up {
-            self.body.has_errors = true;
+        if !self.has_room_for(1, node) {
             return None;
         }
-        let tables = std::mem::take(&mut self.context_mut().tables);
-        let context = CppState::new(site.clone(), tables, self.context().owner);
+        let CppState { inquiry, owner, .. } = self.context();
+        let context = CppState::new(site.clone(), Rc::clone(inquiry), *owner);
         let mut inner =
             Box::new(Checker { cpp: Some(context), ..Checker::new(self.db, site.item) });
-        let result = inner.deeper(work);
-        std::mem::swap(&mut self.context_mut().tables, &mut inner.context_mut().tables);
+        let result = inquiry.effort.one_level_down(|| work(&mut inner));
         self.adopt(inner.problems, site.item, node);
         result
     }
@@ -361,24 +336,27 @@ impl<'db> Checker<'db> {
 
     /// Adds to the steps that constant expressions have taken, and gives their total.
     fn count_evaluation_steps(&mut self, steps: usize) -> usize {
-        self.tables().evaluation_steps += steps;
-        self.tables().evaluation_steps
+        let Inquiry { evaluation_steps, effort, .. } = self.inquiry();
+        let before = evaluation_steps.replace(evaluation_steps.get() + steps);
+        // Each query has steps of its own, so they also count towards what all of them may spend.
+        effort.count_visits((before + steps) / STEPS_PER_VISIT - before / STEPS_PER_VISIT);
+        before + steps
     }
 
-    /// How many declarations and calls are being worked out around this place.
+    /// How many calls are being evaluated around this place.
     fn depth(&self) -> usize {
-        self.context().tables.depth
+        self.inquiry().open_calls.get()
     }
 
     fn is_stack_exhausted(&self) -> bool {
-        self.context().tables.stack.is_exhausted()
+        self.inquiry().effort.is_stack_exhausted()
     }
 
-    /// Counts one level of nesting. The caller has checked the limits.
+    /// Counts one more open call. The caller has checked the limits.
     fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.tables().depth += 1;
+        self.inquiry().open_calls.update(|it| it + 1);
         let result = work(self);
-        self.tables().depth -= 1;
+        self.inquiry().open_calls.update(|it| it - 1);
         result
     }
 
@@ -391,7 +369,7 @@ impl<'db> Checker<'db> {
             } else if item != self.item || problem.item.is_some() {
                 problem.item.get_or_insert(item.key(self.db));
                 if !self.pragmas.is_embedded {
-                    problem.related = Some((self.item.key(self.db), node, "it is needed here"));
+                    problem.related = Some((self.item.key(self.db), node, NEEDED_HERE));
                 }
             }
             self.problems.push(problem);
@@ -399,7 +377,7 @@ impl<'db> Checker<'db> {
     }
 
     fn give_up(&mut self, message: String, node: NodeId) {
-        if !std::mem::replace(&mut self.tables().gave_up, true) {
+        if !self.inquiry().gave_up.replace(true) {
             self.report(Code::LimitExceeded, message, node);
         }
     }
@@ -421,28 +399,7 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn has_errors_since(&self, mark: usize) -> bool {
-        self.problems[mark..].iter().any(is_error)
-            || self.cpp.as_ref().is_some_and(|it| it.tables.gave_up)
-    }
-
-    /// None also while `work` is under way for the same path.
-    fn memoized<T>(
-        &mut self,
-        table: Table<'db, T>,
-        path: Qualified,
-        work: impl FnOnce(&mut Self) -> Option<T>,
-    ) -> Option<Rc<T>> {
-        if let Some(known) = table(self.tables()).get(&path) {
-            return known.clone();
-        }
-        table(self.tables()).insert(path, None);
-        let mark = self.problems.len();
-        let result = work(self).map(Rc::new);
-        match result.clone().filter(|_| !self.has_errors_since(mark)) {
-            Some(sound) => table(self.tables()).insert(path, Some(sound)),
-            None => table(self.tables()).remove(&path),
-        };
-        result
+        self.problems[mark..].iter().any(is_error) || self.gave_up()
     }
 
     /// Reports a part of C++ that only clang has.
@@ -456,8 +413,4 @@ impl<'db> Checker<'db> {
         self.beyond(what, node);
         Operand::Value(self.missing(node))
     }
-}
-
-pub(crate) fn too_deep() -> String {
-    format!("templates and the declarations that they need nest more than {MAX_DEPTH} deep")
 }

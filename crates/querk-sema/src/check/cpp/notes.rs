@@ -22,7 +22,7 @@ use crate::check::records::find_field;
 use crate::editor::{Facts, Meaning, Mention, Referent};
 use crate::heads::{FunctionAttributes, Signature};
 use crate::instances;
-use crate::qualified::Kind;
+use crate::qualified::{Kind, Qualified};
 use crate::types::{Scalar, Type, TypeKind};
 
 pub(crate) fn facts<'db>(db: &'db dyn Db, item: Item<'db>) -> Facts {
@@ -122,12 +122,16 @@ impl<'db> Checker<'db> {
 
     pub(super) fn note_variable(
         &mut self,
-        name: Name,
+        path: Qualified,
         node: NodeId,
-        variable: &ScopedVariable<'db>,
+        variable: &ScopedVariable,
     ) {
-        let meaning = Meaning::Variable { ty: variable.ty, value: variable.bits };
-        self.mention(name, node, self.referent_of(&variable.decl), meaning, false);
+        if self.notes.is_some()
+            && let Some(decl) = self.variable_definition(path, node)
+        {
+            let meaning = Meaning::Variable { ty: variable.ty, value: variable.bits };
+            self.mention(path.name(self.db), node, self.referent_of(&decl), meaning, false);
+        }
     }
 
     /// The sign of an overloaded operator, which stands in `node` after its first operand.

@@ -47,7 +47,7 @@ impl<'db> Checker<'db> {
         let mut decls = class.map(|class| self.methods(class, name, node)).unwrap_or_default();
         if !matches!(name.text(self.db), ASSIGN | "operator()" | "operator[]" | "operator->") {
             // An operator's name is not among the item's tokens, so it is not among what is visible.
-            let used = self.functions_used_in_blocks(name);
+            let used = self.functions_used_in_blocks(name, node);
             let is_hidden = !used.is_empty();
             decls.extend(used);
             let found = self.find_outwards(|it, namespace| {

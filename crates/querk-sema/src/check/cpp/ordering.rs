@@ -4,26 +4,90 @@
 use std::cmp::Ordering;
 
 use querk_base::Db;
-use querk_syntax::ast::{self, Derivation, Reference, TemplateParameter};
-use querk_syntax::{Name, NodeId, parse};
+use querk_syntax::ast::{self, Ast, BaseType, Derivation, Reference, TemplateParameter};
+use querk_syntax::{Name, NodeId, parse, sym};
 
 use super::deduction::{Deduction, Specialization};
 use super::ranks::ConversionSource;
-use super::{Checker, Decl, LookupSite};
+use super::{Checker, Decl, Frame, LookupSite};
 use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::types::{QualType, Type};
 
-/// Made-up values are far from those that patterns spell out.
-const FIRST_MADE_UP_VALUE: i128 = 101;
+/// A set of made-up arguments. A made-up type is like no other, but a value must be a number, since it
+/// may be an array's length or an operand. A pattern might spell out that very number, so a template
+/// that has values is tried with two sets, in which each value differs.
+#[derive(Clone, Copy)]
+enum MadeUp {
+    First,
+    Second,
+}
+
+impl MadeUp {
+    /// Whether `holds` for each set that the parameters need.
+    fn all(parameters: &[TemplateParameter], mut holds: impl FnMut(MadeUp) -> bool) -> bool {
+        holds(MadeUp::First)
+            && (parameters.iter().all(|it| it.ty().is_none()) || holds(MadeUp::Second))
+    }
+
+    /// For a pack it is the only element.
+    fn argument(
+        self,
+        db: &dyn Db,
+        ast: &Ast,
+        nth: usize,
+        parameter: &TemplateParameter,
+    ) -> TemplateArgument {
+        let Some(ty) = parameter.ty() else { return made_up_type(db, nth) };
+        let is_bool = ast[ty].specifiers.base == BaseType::Primitive(sym::BOOL);
+        // The numbers fit a `char`, and those of one set differ from one another.
+        let value = match self {
+            MadeUp::First => 101 + nth,
+            MadeUp::Second if is_bool && !parameter.is_pack => 0,
+            MadeUp::Second => 53 + nth,
+        };
+        TemplateArgument::Value(value as i128, Type::INT)
+    }
+
+    fn packs(
+        self,
+        db: &dyn Db,
+        ast: &Ast,
+        parameters: &[TemplateParameter],
+    ) -> Vec<TemplateArgument> {
+        let packs = parameters.iter().enumerate().filter(|(_, it)| it.is_pack);
+        packs.map(|(nth, pack)| self.argument(db, ast, nth, pack)).collect()
+    }
+
+    fn bound_at<'db>(
+        self,
+        db: &'db dyn Db,
+        site: &LookupSite<'db>,
+        parameters: &[TemplateParameter],
+    ) -> LookupSite<'db> {
+        let mut site = site.clone();
+        for (nth, parameter) in parameters.iter().enumerate() {
+            let argument = self.argument(db, parse(db, site.item), nth, parameter);
+            let argument =
+                if parameter.is_pack { TemplateArgument::pack(db, &[argument]) } else { argument };
+            site.push(Frame::Argument(parameter.name, argument));
+        }
+        site
+    }
+}
 
 impl<'db> Checker<'db> {
     /// Whether every instance that matches the first specialisation matches the second.
-    pub(super) fn is_as_special(
+    pub(super) fn is_as_special(&mut self, both: [&Specialization<'db>; 2], node: NodeId) -> bool {
+        MadeUp::all(both[0].parameters, |made_up| self.matches_made_up(both, made_up, node))
+    }
+
+    fn matches_made_up(
         &mut self,
         [first, second]: [&Specialization<'db>; 2],
+        made_up: MadeUp,
         node: NodeId,
     ) -> bool {
-        let site = with_made_up_arguments(self.db, &first.site, first.parameters);
+        let site = made_up.bound_at(self.db, &first.site, first.parameters);
         let evaluate = |it: &mut Self| {
             let arguments = first.written.iter().enumerate().map(|(index, &written)| {
                 it.quietly(|it| it.template_arguments(&[written])?.pop())
@@ -36,7 +100,7 @@ impl<'db> Checker<'db> {
         let is_expanded =
             |&last: &ast::ExprId| matches!(ast[last].kind, ast::ExprKind::Expansion { .. });
         let mut deduction = Deduction::new(second.parameters, &[], true);
-        deduction.made_up_packs = made_up_packs(self.db, first.parameters);
+        deduction.made_up_packs = made_up.packs(self.db, ast, first.parameters);
         let actual = match first.written.last().is_some_and(is_expanded) {
             true => {
                 deduction.made_up_packs.extend(actual.last());
@@ -50,11 +114,23 @@ impl<'db> Checker<'db> {
     /// The same for two function templates, by their first `count` parameters.
     pub(super) fn is_as_special_function(
         &mut self,
-        [first, second]: [&Decl<'db>; 2],
+        both: [&Decl<'db>; 2],
         count: usize,
         node: NodeId,
     ) -> bool {
-        let site = with_made_up_arguments(self.db, &first.site, first.template.unwrap_or_default());
+        let parameters = both[0].template.unwrap_or_default();
+        MadeUp::all(parameters, |made_up| self.takes_made_up(both, count, made_up, node))
+    }
+
+    fn takes_made_up(
+        &mut self,
+        [first, second]: [&Decl<'db>; 2],
+        count: usize,
+        made_up: MadeUp,
+        node: NodeId,
+    ) -> bool {
+        let parameters = first.template.unwrap_or_default();
+        let site = made_up.bound_at(self.db, &first.site, parameters);
         let evaluate = |it: &mut Self| {
             let types = first.parameters().iter().take(count).map(|&written| {
                 it.quietly(|it| match it.ast.declarator_of(written).packs {
@@ -66,7 +142,7 @@ impl<'db> Checker<'db> {
         };
         let types = self.within(&site, node, evaluate).unwrap_or_default();
         let mut deduction = Deduction::new(second.template.unwrap_or_default(), &[], true);
-        deduction.made_up_packs = made_up_packs(self.db, first.template.unwrap_or_default());
+        deduction.made_up_packs = made_up.packs(self.db, first.ast, parameters);
         // A pack is less special than a parameter of its own.
         if first.has_pack() && first.fixed_count() < second.fixed_count().min(count) {
             return false;
@@ -118,32 +194,4 @@ fn made_up_type(db: &dyn Db, nth: usize) -> TemplateArgument {
         None,
     );
     TemplateArgument::Type(Type::class(db, path).into())
-}
-
-/// An argument that is like no other. For a pack it is the only element.
-fn made_up_argument(db: &dyn Db, nth: usize, parameter: &TemplateParameter) -> TemplateArgument {
-    match parameter.ty() {
-        Some(_) => TemplateArgument::Value(FIRST_MADE_UP_VALUE + nth as i128, Type::INT),
-        None => made_up_type(db, nth),
-    }
-}
-
-fn made_up_packs(db: &dyn Db, parameters: &[TemplateParameter]) -> Vec<TemplateArgument> {
-    let packs = parameters.iter().enumerate().filter(|(_, it)| it.is_pack);
-    packs.map(|(nth, pack)| made_up_argument(db, nth, pack)).collect()
-}
-
-fn with_made_up_arguments<'db>(
-    db: &'db dyn Db,
-    site: &LookupSite<'db>,
-    parameters: &[TemplateParameter],
-) -> LookupSite<'db> {
-    let mut site = site.clone();
-    for (nth, parameter) in parameters.iter().enumerate() {
-        let argument = made_up_argument(db, nth, parameter);
-        let argument =
-            if parameter.is_pack { TemplateArgument::pack(db, &[argument]) } else { argument };
-        site.push(super::ContextKind::Argument(parameter.name, argument));
-    }
-    site
 }

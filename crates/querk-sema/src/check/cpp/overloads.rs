@@ -118,7 +118,7 @@ impl<'db> Checker<'db> {
         let (code, message) = match choice {
             OverloadChoice::Best(best) => return Some(best.head),
             _ if request.sources.iter().flatten().any(|it| it.ty.ty.is_error()) => return None,
-            _ if self.tables().gave_up => return None,
+            _ if self.gave_up() => return None,
             OverloadChoice::NoneSuits => (Code::InvalidCall, format!("there is no `{call}`")),
             OverloadChoice::Ambiguous(heads) => {
                 let [first, second] = heads.map(|head| head.path.with_parameters(self.db));
@@ -321,7 +321,7 @@ impl<'db> Checker<'db> {
             && layout.is_none_or(|it| {
                 it.constructors.is_empty()
                     || elements.is_empty() && it.has_implicit_default
-                    || it.constructors.iter().any(|it| it.takes(elements.len()))
+                    || self.constructors_of(it, node).iter().any(|it| it.takes(elements.len()))
             });
         let as_whole = Rank::of(RankTier::ByUser).binding(param);
         alone.or((is_compound && (!is_lvalue_reference || object.is_const)).then_some(as_whole))

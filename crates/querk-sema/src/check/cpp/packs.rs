@@ -5,7 +5,7 @@ use querk_base::{Code, Db};
 use querk_syntax::ast::{self, BinaryOp, Fold, TemplateParameter};
 use querk_syntax::{List, Name, NodeId};
 
-use super::{Checker, ContextKind, Decl};
+use super::{Checker, Decl, Frame};
 use crate::check::Operand;
 use crate::heads::Param;
 use crate::qualified::TemplateArgument;
@@ -59,7 +59,7 @@ impl Decl<'_> {
 impl<'db> Checker<'db> {
     fn template_pack(&self, name: Name) -> Option<&'db [TemplateArgument]> {
         self.context().site.frames().find_map(|frame| match *frame {
-            ContextKind::Argument(own, TemplateArgument::Pack(pack)) if own == name => {
+            Frame::Argument(own, TemplateArgument::Pack(pack)) if own == name => {
                 Some(pack.arguments(self.db))
             }
             _ => None,
@@ -79,7 +79,7 @@ impl<'db> Checker<'db> {
     pub(super) fn current_element(&self, name: Name) -> Option<TemplateArgument> {
         self.template_pack(name)?;
         let innermost = self.context().site.frames().find_map(|frame| match *frame {
-            ContextKind::Argument(own, argument) if own == name => Some(argument),
+            Frame::Argument(own, argument) if own == name => Some(argument),
             _ => None,
         });
         innermost.filter(|it| !matches!(it, TemplateArgument::Pack(_)))
@@ -164,7 +164,7 @@ impl<'db> Checker<'db> {
             self.bind(pack, entity.unwrap_or(crate::entities::Entity::Broken), NodeId::default());
             self.notes = notes;
         } else if let Some(elements) = self.template_pack(pack) {
-            self.context_mut().site.push(ContextKind::Argument(pack, elements[index]));
+            self.context_mut().site.push(Frame::Argument(pack, elements[index]));
         }
     }
 

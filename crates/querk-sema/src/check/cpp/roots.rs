@@ -99,7 +99,7 @@ impl<'db> Checker<'db> {
                         .contains(&querk_syntax::Name::new(self.db, "device"))
             });
         };
-        class.members.iter().for_each(|member| self.add_roots(member, roots));
+        class.members().for_each(|member| self.add_roots(&member, roots));
     }
 
     fn add_declared(&mut self, entry: &ScopeEntry<'db>, decl: &Decl<'db>, roots: &mut Roots) {

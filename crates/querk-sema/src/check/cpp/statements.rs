@@ -8,10 +8,11 @@ use super::deduction::Pattern;
 use super::lifetimes::Alive;
 use super::lookup::Found;
 use super::ranks::ConversionSource;
-use super::{Checker, ContextKind, Decl, has_attribute};
+use super::{Checker, Decl, Frame, has_attribute};
 use crate::check::Operand;
 use crate::entities::Entity;
 use crate::heads::Param;
+use crate::qualified::{BlockName, TemplateArgument};
 use crate::tree::{Init, InitValue, LocalId, StmtKind};
 use crate::types::{QualType, Type, TypeKind};
 
@@ -40,19 +41,15 @@ impl<'db> Checker<'db> {
                 self.scoped(|it| it.range_for((variable, &ast[names]), range, body, node))
             }
             Syntax::Bindings { whole, names } => self.structured_bindings(whole, &ast[names], node),
-            Syntax::Using(path) => {
-                let found = self.resolve_path(&ast[path]);
-                let name = ast[path][path.len() - 1].name;
-                self.refuse_hidden_local(name, node);
-                self.context_mut().site.push(ContextKind::Using(name, found));
-            }
-            Syntax::NamespaceAlias(name, path) => {
-                let found = self.resolve_scope(&ast[path]).map_or(Found::Broken, Found::Namespace);
-                self.context_mut().site.push(ContextKind::Using(name, found));
-            }
+            Syntax::Using(path) => self.using_declaration(&ast[path], node),
+            Syntax::NamespaceAlias(name, path) => match self.resolve_scope(&ast[path]) {
+                Some(namespace) => self
+                    .declare_in_block(BlockName::Alias(name, TemplateArgument::Entity(namespace))),
+                None => self.bind(name, Entity::Broken, node),
+            },
             Syntax::UsingNamespace(path) => {
                 if let Ok(Found::Namespace(namespace)) = self.try_resolve(&ast[path]) {
-                    self.context_mut().site.push(ContextKind::UsingNamespace(namespace));
+                    self.declare_in_block(BlockName::UsingNamespace(namespace));
                 }
             }
             _ => {
@@ -61,6 +58,20 @@ impl<'db> Checker<'db> {
             }
         }
         true
+    }
+
+    fn declare_in_block(&mut self, name: BlockName) {
+        self.context_mut().site.push(Frame::Block(name));
+    }
+
+    fn using_declaration(&mut self, path: &[ast::Segment], node: NodeId) {
+        let Some((&ast::Segment { name, .. }, qualifier)) = path.split_last() else { return };
+        self.refuse_hidden_local(name, node);
+        let is_sound = !matches!(self.resolve_path(path), Found::Broken) && !qualifier.is_empty();
+        match is_sound.then(|| self.resolve_scope(qualifier)).flatten() {
+            Some(scope) => self.declare_in_block(BlockName::Using(name, scope)),
+            None => self.bind(name, Entity::Broken, node),
+        }
     }
 
     /// The statement `T(x);` declares `x`, and makes no temporary.

@@ -16,13 +16,10 @@ impl<'db> Checker<'db> {
     /// Runs `work`, and turns the errors that it reports into a failed substitution.
     pub(super) fn quietly<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let (mark, had_errors) = (self.problems.len(), self.body.has_errors);
-        let was_substituting = std::mem::replace(&mut self.tables().is_substituting, true);
+        let was_substituting = self.inquiry().is_substituting.replace(true);
         let result = work(self).filter(|_| !self.has_errors_since(mark));
-        self.tables().is_substituting = was_substituting;
-        let is_hard = |problem: &Problem| {
-            matches!(problem.code, Code::Syntax | Code::Unsupported | Code::LimitExceeded)
-        };
-        let hard: Vec<Problem> = self.problems.drain(mark..).filter(is_hard).collect();
+        self.inquiry().is_substituting.set(was_substituting);
+        let hard: Vec<Problem> = self.problems.drain(mark..).filter(Problem::is_hard).collect();
         self.problems.extend(hard);
         self.body.has_errors = had_errors;
         result
@@ -37,7 +34,7 @@ impl<'db> Checker<'db> {
         let result = work(self).filter(|_| !self.has_errors_since(mark));
         // Nothing more is worked out past a limit, so that must not pass unseen.
         let limit = self.problems.drain(mark..).find(|it| it.code == Code::LimitExceeded);
-        let gave_up = self.tables().gave_up;
+        let gave_up = self.gave_up();
         self.problems.extend(limit.filter(|_| gave_up));
         self.body.has_errors = had_errors;
         result
@@ -46,9 +43,9 @@ impl<'db> Checker<'db> {
     /// Whether a substitution is under way in a declaration, and not in the body of some function
     /// that it needs.
     fn is_strict(&self) -> bool {
-        self.cpp
-            .as_ref()
-            .is_some_and(|it| it.tables.is_substituting && !it.site.scope.is_function(self.db))
+        self.cpp.as_ref().is_some_and(|it| {
+            it.inquiry.is_substituting.get() && !it.site.scope.is_function(self.db)
+        })
     }
 
     pub(in crate::check) fn fail_substitution(&mut self, node: NodeId) {
@@ -143,7 +140,7 @@ impl<'db> Checker<'db> {
             (self.is_strict() && path.is_type(self.db)).then(|| self.class(path, node)).flatten();
         let Some(class) = class else { return };
         let is_hidden = self
-            .hidden_members(&class)
+            .hidden_members(class)
             .iter()
             .flat_map(ScopeEntry::decls)
             .any(|it| std::ptr::eq(it.declarator, decl.declarator));
@@ -153,7 +150,7 @@ impl<'db> Checker<'db> {
     }
 
     /// A class that has friends is taken to allow any access.
-    fn hidden_members(&self, class: &super::Class<'db>) -> Vec<ScopeEntry<'db>> {
+    fn hidden_members(&self, class: super::Class<'db>) -> Vec<ScopeEntry<'db>> {
         let (ast, traits) = (parse(self.db, class.site.item), class.tagged.traits);
         let hidden = ast[traits.hidden].iter().filter(|_| !traits.has_friends);
         hidden.map(|&it| ScopeEntry::new(class.site.clone(), ast, it)).collect()
@@ -170,8 +167,8 @@ impl<'db> Checker<'db> {
         let class = self.is_strict().then(|| self.class(path, node)).flatten();
         let Some(class) = class else { return };
         let hidden: usize =
-            self.hidden_members(&class).iter().map(|entry| entry.decls_named(name).count()).sum();
-        let all: usize = class.members.iter().map(|entry| entry.decls_named(name).count()).sum();
+            self.hidden_members(class).iter().map(|entry| entry.decls_named(name).count()).sum();
+        let all: usize = class.decls_named(name).count();
         if hidden > 0 && hidden == all && !self.is_inside(path, node) {
             self.fail_substitution(node);
         }

@@ -6,7 +6,7 @@ use querk_syntax::{NodeId, sym};
 
 use super::lookup::Found;
 use super::packs::grouped;
-use super::{Checker, ContextKind, Decl, LookupSite};
+use super::{Checker, Decl, Frame, LookupSite};
 use crate::fold;
 use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::types::{QualType, Type};
@@ -219,7 +219,7 @@ impl<'db> Checker<'db> {
                 let argument = given.get(index).copied().flatten();
                 let argument = argument.or_else(|| it.default_for(parameter))?;
                 let argument = it.suit(argument, parameter)?;
-                it.context_mut().site.push(ContextKind::Argument(parameter.name, argument));
+                it.context_mut().site.push(Frame::Argument(parameter.name, argument));
                 arguments.push(argument);
             }
             Some((it.context().site.clone(), arguments))

@@ -1,6 +1,5 @@
 //! Variables of namespaces and classes, and the `static` ones of functions.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use querk_base::hip::REFERENCE_TEMPLATES;
@@ -18,12 +17,12 @@ use crate::statics::{Static, StaticKey};
 use crate::tree::PlaceKind;
 use crate::types::{QualType, Type, TypeKind};
 
-pub(super) struct ScopedVariable<'db> {
-    /// Its definition, with the template arguments bound.
-    pub(super) decl: Decl<'db>,
+#[derive(PartialEq, Eq)]
+pub(super) struct ScopedVariable {
     pub(super) ty: QualType,
     /// Of a constant scalar.
     pub(super) bits: Option<u64>,
+    is_in_device_memory: bool,
 }
 
 impl Decl<'_> {
@@ -66,7 +65,7 @@ impl<'db> Checker<'db> {
             }
             return Operand::Value(self.missing(node));
         };
-        let is_reachable = self.context().is_for_host || variable.decl.is_in_device_memory(self.db);
+        let is_reachable = self.context().is_for_host || variable.is_in_device_memory;
         if !variable.ty.is_const && !is_reachable {
             let message = format!(
                 "`{}` is a variable of the host; mark it `__device__` or `__constant__`",
@@ -74,43 +73,40 @@ impl<'db> Checker<'db> {
             );
             return Operand::Value(self.fail(Code::AddressSpace, message, node));
         }
-        self.note_variable(name, node, &variable);
+        self.note_variable(path, node, variable);
         self.whole_object(PlaceKind::Static(StaticKey(path.key())), variable.ty, node)
     }
 
     /// The value of a constant scalar that is not a function's own.
     pub(in crate::check) fn known_variable(&mut self, key: StaticKey) -> Option<u64> {
-        self.context().tables.variables.get(&Qualified::from_key(self.db, key.0)?)?.as_ref()?.bits
+        let path = Qualified::from_key(self.db, key.0)?;
+        let is_variable = path.parts(self.db).kind == Kind::Variable;
+        // Its errors were reported where it was named.
+        self.if_readable(|it| is_variable.then(|| it.variable(path, it.context().node))??.bits)
     }
 
     /// Its initialiser is looked at only if its type or its value as a scalar needs that.
-    pub(super) fn variable(
+    pub(super) fn find_variable(
         &mut self,
         path: Qualified,
         node: NodeId,
-    ) -> Option<Rc<ScopedVariable<'db>>> {
-        self.memoized(
-            |it| &mut it.variables,
-            path,
-            |checker| {
-                let decl = checker.variable_definition(path, node)?;
-                checker.within(&decl.site.clone(), node, |it| {
-                    let mut ty = it.static_type(&decl);
-                    let is_known = ty.is_const
-                        && !ty.is_volatile
-                        && (ty.ty.as_scalar().is_some() || ty.ty.callee(it.db).is_some());
-                    let is_open = matches!(ty.ty.kind(self.db), TypeKind::Array { len: None, .. });
-                    let needs_data = decl.declarator.initializer.is_some() && (is_known || is_open);
-                    let data = needs_data.then(|| it.define_variable(path, &decl, ty)).flatten();
-                    ty.ty = data.as_ref().map_or(ty.ty, |data| data.ty);
-                    Some(ScopedVariable {
-                        decl,
-                        ty,
-                        bits: data.filter(|_| is_known).map(|data| read_bits(&data.bytes)),
-                    })
-                })
-            },
-        )
+    ) -> Option<ScopedVariable> {
+        let decl = self.variable_definition(path, node)?;
+        self.within(&decl.site, node, |it| {
+            let mut ty = it.static_type(&decl);
+            let is_known = ty.is_const
+                && !ty.is_volatile
+                && (ty.ty.as_scalar().is_some() || ty.ty.callee(it.db).is_some());
+            let is_open = matches!(ty.ty.kind(it.db), TypeKind::Array { len: None, .. });
+            let needs_data = decl.declarator.initializer.is_some() && (is_known || is_open);
+            let data = needs_data.then(|| it.define_variable(path, &decl, ty)).flatten();
+            ty.ty = data.as_ref().map_or(ty.ty, |data| data.ty);
+            Some(ScopedVariable {
+                ty,
+                bits: data.filter(|_| is_known).map(|data| read_bits(&data.bytes)),
+                is_in_device_memory: decl.is_in_device_memory(it.db),
+            })
+        })
     }
 
     pub(super) fn variable_definition(

@@ -133,7 +133,7 @@ impl<'db> Checker<'db> {
         node: NodeId,
     ) -> Option<Rc<Head<'db>>> {
         let (db, class) = (self.db, self.class(class, node)?);
-        let mut decls = class.members.iter().flat_map(|it| it.decls_named(function.name(db)));
+        let mut decls = class.decls_named(function.name(db));
         decls.find_map(|decl| {
             let head = (decl.is_function() && decl.template.is_none())
                 .then(|| self.head(&decl, &[], node))??;
@@ -145,7 +145,7 @@ impl<'db> Checker<'db> {
     /// Makes the instance of a [`table`].
     pub(super) fn check_table(&mut self, class: Qualified, node: NodeId) {
         let Some(definition) = self.class(class, node) else { return };
-        for decl in definition.members.iter().flat_map(|it| it.decls()) {
+        for decl in definition.members().flat_map(|it| it.decls()) {
             let may_override =
                 decl.is_function() && decl.template.is_none() && decl.is_method(self.db);
             let head =

@@ -7,7 +7,7 @@ use querk_syntax::{List, Name, NodeId};
 
 use super::Arguments;
 use crate::check::Checker;
-use crate::check::cpp::ContextKind;
+use crate::check::cpp::Frame;
 use crate::check::cpp::packs::element_name;
 use crate::check::cpp::ranks::ConversionSource;
 use crate::entities::Entity;
@@ -27,7 +27,7 @@ impl<'db> Checker<'db> {
 
     pub(super) fn bind_host_argument(&mut self, name: Name, value: Option<TemplateArgument>) {
         match value {
-            Some(value) => self.context_mut().site.push(ContextKind::Argument(name, value)),
+            Some(value) => self.context_mut().site.push(Frame::Argument(name, value)),
             None => self.hide(name),
         }
     }

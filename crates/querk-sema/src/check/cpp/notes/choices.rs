@@ -52,10 +52,8 @@ impl Checker<'_> {
                 _ => Vec::new(),
             };
             names.extend(enumerators(class.tagged.body));
-            for entry in class
-                .members
-                .iter()
-                .flat_map(|it| it.anonymous_members().into_iter().chain([it.clone()]))
+            for entry in
+                class.members().flat_map(|it| it.anonymous_members().into_iter().chain([it]))
             {
                 if let Some((_, tagged)) = entry.tagged() {
                     names.extend(tagged.tag);

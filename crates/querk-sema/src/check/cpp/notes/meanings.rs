@@ -6,6 +6,7 @@ use querk_syntax::{Declarer, Item, Name, NameKind, NodeId, declarers, sym};
 
 use crate::check::Checker;
 use crate::check::cpp::Decl;
+use crate::check::cpp::Inquiry;
 use crate::check::cpp::classes::class_of;
 use crate::check::cpp::declarations::is_at_namespace_scope;
 use crate::check::cpp::expressions::index_function;
@@ -64,9 +65,7 @@ impl Candidate {
 impl<'db> Checker<'db> {
     /// Text that is being typed has syntax errors, and a class that has one must still have its bases.
     pub(super) fn for_editor(db: &'db dyn Db, item: Item<'db>) -> Checker<'db> {
-        let mut checker = Checker::for_cpp(db, item);
-        checker.tables().ignores_syntax_errors = true;
-        checker
+        Checker::for_inquiry(db, item, Inquiry { ignores_syntax_errors: true, ..Inquiry::new() })
     }
 
     /// There are several for overloads. `owner` is the scope in which the name was found, unless it
@@ -89,7 +88,7 @@ impl<'db> Checker<'db> {
             Found::Constant(ty, value) => self.enumerator_candidate(name, ty, value),
             Found::Variable(decl, _) => Some(self.variable_candidate(name, &decl)),
             Found::Field(class) => self.field_candidate(name, class),
-            Found::Local | Found::Broken => None,
+            Found::Local | Found::OuterVariable(_) | Found::Broken => None,
         };
         Vec::from_iter(only)
     }
@@ -264,7 +263,9 @@ impl<'db> Checker<'db> {
             false => Meaning::Variable { ty: variable.ty, value: variable.bits },
         };
         let objects = self.objects_of(variable.ty.ty);
-        Candidate { objects, ..Candidate::new(self.referent_of(&variable.decl), meaning) }
+        let definition = self.variable_definition(path, NOWHERE);
+        let referent = self.referent_of(definition.as_ref().unwrap_or(decl));
+        Candidate { objects, ..Candidate::new(referent, meaning) }
     }
 
     fn field_candidate(&mut self, name: Name, class: Qualified) -> Option<Candidate> {
@@ -287,10 +288,9 @@ impl<'db> Checker<'db> {
     /// In the class, a base, or an anonymous struct or union of one.
     pub(super) fn member_declaration(&mut self, class: Qualified, name: Name) -> Option<Referent> {
         self.lineage(class, NOWHERE).into_iter().find_map(|class| {
-            let members = self.class(class, NOWHERE)?.members.clone();
-            let entries =
-                members.into_iter().flat_map(|it| it.anonymous_members().into_iter().chain([it]));
-            let decl = entries.into_iter().find_map(|entry| entry.decls_named(name).next())?;
+            let members = self.class(class, NOWHERE)?.members_named(name);
+            let mut entries = members.flat_map(|it| it.anonymous_members().into_iter().chain([it]));
+            let decl = entries.find_map(|entry| entry.decls_named(name).next())?;
             Some(self.referent_of(&decl))
         })
     }
