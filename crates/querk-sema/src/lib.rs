@@ -8,6 +8,7 @@ mod builtins;
 mod check;
 pub mod editor;
 mod entities;
+mod evaluate;
 mod fold;
 mod follow_on;
 mod heads;

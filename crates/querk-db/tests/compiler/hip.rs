@@ -2,6 +2,7 @@
 
 mod api;
 mod clang;
+mod constants;
 mod launches;
 mod native;
 mod rocprim;

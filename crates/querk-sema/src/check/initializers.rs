@@ -486,7 +486,7 @@ impl Checker<'_> {
             // round reports its warnings.
             self.problems.truncate(problems);
             let added = flat.values.get(values..).unwrap_or_default();
-            if added.iter().any(|it| self.evaluate(it.value).is_none()) {
+            if added.iter().any(|it| self.constant_value(it.value, false).is_none()) {
                 let message = "a range's value must be a constant";
                 self.report(Code::Unsupported, message, self.ast[value].node);
                 return None;
