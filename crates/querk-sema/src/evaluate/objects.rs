@@ -48,6 +48,11 @@ impl<E: Environment> Evaluator<'_, E> {
     pub(super) fn initialize(&mut self, address: Address, id: ExprId) -> Outcome<()> {
         let expr = &self.body[id];
         match expr.kind {
+            // A large table is nothing but these.
+            ExprKind::Constant(bits) => {
+                let value = Value::from_bits(bits, self.size(expr.ty));
+                return self.write(address, &value, value.len());
+            }
             _ if !expr.ty.is_aggregate() || !self.environment.is_cpp() => {}
             _ if let Some(local) = self.made_in(id) => {
                 self.destinations.insert(local, address);

@@ -155,7 +155,8 @@ impl Value {
         pointers: impl Iterator<Item = Pointer>,
         range: Range<usize>,
     ) -> Option<Value> {
-        let mut part = Value { bytes: bytes.get(range.clone())?.into(), pointers: Vec::new() };
+        let bytes = SmallVec::from_slice(bytes.get(range.clone())?);
+        let mut part = Value { bytes, pointers: Vec::new() };
         for it in pointers {
             let start = it.start.checked_sub(range.start).filter(|_| it.end <= range.end)?;
             part.pointers.push(Pointer { start, end: it.end - range.start, ..it });
