@@ -1,4 +1,4 @@
-// Constants that hold addresses. PoCL crashes on any variable in global memory that starts as a pointer.
+// Constants that hold addresses. On PoCL, a kernel that follows such a pointer crashes.
 // targets: vulkan
 
 constexpr int primes[] = {2, 3, 5, 7, 11};
@@ -158,4 +158,15 @@ __global__ void changes(int *out, int n) {
     changing = n;
     const int direct = *to_changing, called = read(to_changing);
     *out++ = direct, *out++ = called;
+}
+
+struct Named { const char *name = "ab"; int number = 1; };
+constexpr Named named[2];
+
+// run: defaults 1 1 buffer:int:zeros=2 int:1
+// gives: out: 98 121
+__global__ void defaults(int *out, int n) {
+    constexpr const char *letters = "xyz";
+    static_assert(letters[2] == 'z' && named[1].name[0] == 'a');
+    *out++ = named[n].name[n], *out++ = letters[n];
 }

@@ -110,7 +110,7 @@ impl Checker<'_> {
         ty.ty
     }
 
-    fn initialize_static(&mut self, data: &mut Static, parts: List<InitValue>) {
+    pub(super) fn initialize_static(&mut self, data: &mut Static, parts: List<InitValue>) {
         let mark = self.problems.len();
         let outcome = self.evaluate(data.node, |it, body| it.define(data, &body[parts]));
         let Err((stop, culprit)) = outcome else { return };

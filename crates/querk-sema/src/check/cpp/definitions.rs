@@ -7,11 +7,11 @@ use querk_base::{Code, Db};
 use querk_syntax::ast::{self, AddressSpace};
 use querk_syntax::{Item, Name, NodeId, sym};
 
-use super::constructors::implicit_constructor;
-use super::deduction::is_same;
-use super::heads::Head;
-use super::ranks::ConversionSource;
-use super::results::Returns;
+use super::calls::heads::Head;
+use super::calls::ranks::ConversionSource;
+use super::objects::constructors::implicit_constructor;
+use super::objects::results::Returns;
+use super::templates::deduction::is_same;
 use super::{Checker, Decl, LookupSite};
 use crate::heads::{FunctionAttributes, Inlining, KernelParam, Param, Signature};
 use crate::qualified::{Kind, Qualified, TemplateArgument};
@@ -41,11 +41,11 @@ pub(crate) fn dispatcher<'db>(
     addressed: &[Qualified],
 ) -> Option<CheckedInstance<'db>> {
     let mut checker = Checker::for_cpp(db, near);
-    match super::virtuals::dispatched_function(db, path) {
+    match super::classes::virtuals::dispatched_function(db, path) {
         Some(function) => checker.check_virtual_dispatcher(path, function, addressed)?,
         None => checker.check_dispatcher(
             path,
-            super::function_pointers::dispatched_type(db, path)?,
+            super::calls::function_pointers::dispatched_type(db, path)?,
             addressed,
         )?,
     }
@@ -78,7 +78,7 @@ impl<'db> Checker<'db> {
                 let ty = it.static_type(&decl);
                 it.define_variable(path, &decl, ty);
             })
-        } else if super::virtuals::owner_of_table(self.db, path).is_some() {
+        } else if super::classes::virtuals::owner_of_table(self.db, path).is_some() {
             let definition = self.class(class, node)?;
             run(self, definition.site, &|it| it.check_table(class, definition.tagged.node))
         } else if class.is_type(self.db)

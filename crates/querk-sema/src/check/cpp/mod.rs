@@ -1,60 +1,33 @@
 //! What the checker does for C++ alone.
 //!
-//! An item offers nothing to others here. Whatever a function mentions (a class, a constant,
-//! another function's head) is worked out from its syntax, on demand, by a further checker that
-//! stands [`within`](Checker::within) that declaration. So host code is looked at only
-//! for its launches, templates need no treatment of their own, and no query can depend on itself.
+//! An item offers nothing to others here. Whatever a function mentions is worked out from its syntax,
+//! on demand: a class, a constant or another function by one of the [`queries`], and anything smaller
+//! by a further checker that stands [`within`](Checker::within) its declaration. So host code is looked
+//! at only for its launches, and a template is checked once for each set of arguments.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | [`names`] | What a name means |
+//! | [`classes`] | What a class or an enum holds, and where |
+//! | [`templates`] | Which arguments a template has |
+//! | [`calls`] | Which function a call or an operator means |
+//! | [`objects`] | When objects are made, copied and destroyed |
+//! | [`bodies`] | Expressions and statements |
+//! | [`definitions`], [`roots`], [`host`] | Which functions a unit has, and checking one |
+//! | [`notes`] | What an editor learns |
 
-mod bases;
-mod bindings;
-mod bit_fields;
+mod bodies;
 mod calls;
-mod categories;
-mod class_deduction;
 mod classes;
-mod conditional;
-mod constructors;
-mod conversions;
-mod copies;
-mod declarations;
-mod deduction;
 mod definitions;
-mod dependence;
-mod destructors;
-mod enums;
-mod expressions;
-mod function_pointers;
-mod heads;
+mod effort;
 mod host;
-mod inheritance;
-mod interpreter;
-mod lambdas;
-mod late_overloads;
-mod layouts;
-mod lifetimes;
-mod local_types;
-mod lookup;
-mod member_pointers;
+mod names;
 mod notes;
 mod objects;
-mod operators;
-mod ordering;
-mod overloads;
-mod packs;
 mod queries;
-mod ranges;
-mod ranks;
-mod results;
 mod roots;
-mod site;
-mod stack;
-mod statements;
-mod substitution;
 mod templates;
-mod temporaries;
-mod traits;
-mod variables;
-mod virtuals;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -62,32 +35,32 @@ use std::rc::Rc;
 use querk_base::{Code, Db, Severity};
 use querk_syntax::ast::{self, Ast, Attribute, Declarator, Specifiers, TemplateParameter};
 use querk_syntax::{Item, List, Name, NodeId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-pub(super) use self::bit_fields::BitFieldRun;
-use self::classes::Class;
+pub(crate) use self::calls::function_pointers::is_dispatcher;
+use self::calls::heads::Head;
+pub(super) use self::classes::bit_fields::BitFieldRun;
+use self::classes::definition::Class;
 pub(crate) use self::definitions::{CheckedInstance, dispatcher};
-pub(crate) use self::function_pointers::is_dispatcher;
-use self::heads::Head;
+use self::effort::Effort;
+pub(crate) use self::effort::too_deep;
 pub use self::host::LaunchSizes;
 pub(crate) use self::host::{Extent, LaunchSite, Launches, Missing, cut_short_message};
-use self::lifetimes::Lifetimes;
-use self::lookup::Found;
+use self::names::lookup::Found;
+use self::names::site::{Frame, LookupSite};
 pub(crate) use self::notes::{choices, facts, file_scope_meaning, own_functions};
-pub(super) use self::ordering::is_made_up;
-pub(super) use self::packs::Element;
+use self::objects::categories::Categories;
+use self::objects::lifetimes::Lifetimes;
+use self::objects::results::{ReturnedVariables, Returns};
 use self::queries::Question;
 pub(crate) use self::queries::{first_item, instance};
-use self::results::{ReturnedVariables, Returns};
 pub(crate) use self::roots::{Roots, roots};
-use self::site::{Frame, LookupSite};
-use self::stack::Effort;
-pub(crate) use self::stack::too_deep;
+pub(super) use self::templates::ordering::is_made_up;
+pub(super) use self::templates::packs::Element;
 use super::{Checker, Operand};
 use crate::qualified::{Qualified, TemplateArgument};
 use crate::queries::Problem;
-use crate::tree::{ExprId, LocalId, PlaceId};
-use crate::types::QualType;
+use crate::tree::{ExprId, LocalId};
 
 /// How deep instances, and the declarations that they need, may nest.
 pub(crate) const MAX_DEPTH: usize = 1024;
@@ -101,7 +74,7 @@ const NEEDED_HERE: &str = "it is needed here";
 
 /// One declarator of a function, a variable or an alias, not yet given any meaning.
 #[derive(Clone)]
-struct Decl<'db> {
+pub(super) struct Decl<'db> {
     site: LookupSite<'db>,
     ast: &'db Ast,
     /// Empty for an explicit specialisation.
@@ -187,20 +160,11 @@ pub(super) struct CppState<'db> {
     returns: Returns<'db>,
     /// For each call of a constructor, the expression that takes its temporary's address.
     constructions: FxHashMap<ExprId, ExprId>,
-    /// Objects that an rvalue reference leads to.
-    expiring: FxHashSet<PlaceId>,
-    /// The `Sequence`s of commas, and the folded arms of `?:`, with the objects that they stand for.
-    hidden_places: FxHashMap<ExprId, PlaceId>,
-    /// The calls that return a `const` class.
-    const_results: FxHashSet<ExprId>,
-    /// The locals that are declared with `&&`.
-    rvalue_references: FxHashSet<LocalId>,
-    /// The references that stand for structured bindings or captures, with what `decltype` says of them.
-    bindings: FxHashMap<LocalId, QualType>,
+    categories: Categories,
     lifetimes: Lifetimes,
     returned: ReturnedVariables,
-    /// The bytes of `constexpr` variables that are not scalars.
-    constant_locals: FxHashMap<LocalId, Vec<u8>>,
+    /// The values of the constant variables.
+    constant_locals: FxHashMap<LocalId, crate::evaluate::Value>,
     is_constexpr: bool,
     /// The code is the host's, and is checked only for its types.
     is_for_host: bool,
@@ -220,11 +184,7 @@ impl<'db> CppState<'db> {
             this: None,
             returns: Returns::Unknown,
             constructions: FxHashMap::default(),
-            expiring: FxHashSet::default(),
-            hidden_places: FxHashMap::default(),
-            const_results: FxHashSet::default(),
-            rvalue_references: FxHashSet::default(),
-            bindings: FxHashMap::default(),
+            categories: Categories::default(),
             lifetimes: Lifetimes::default(),
             returned: ReturnedVariables::default(),
             constant_locals: FxHashMap::default(),

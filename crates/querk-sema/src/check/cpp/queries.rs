@@ -10,10 +10,10 @@
 use querk_base::{Db, Unit};
 use querk_syntax::{Item, NodeId, Part, items_of};
 
-use super::classes::{Class, ClassDefinition};
-use super::enums::Enumeration;
-use super::layouts::ClassLayout;
-use super::variables::ScopedVariable;
+use super::classes::definition::{Class, ClassDefinition};
+use super::classes::enums::Enumeration;
+use super::classes::layouts::ClassLayout;
+use super::names::variables::ScopedVariable;
 use super::{CheckedInstance, Checker, Inquiry, MAX_ADOPTED, NEEDED_HERE, is_error};
 use crate::qualified::Qualified;
 use crate::queries::Problem;

@@ -6,10 +6,10 @@ use querk_base::{Code, Db};
 use querk_syntax::ast::{self, BaseType, StmtKind, Storage, TagKind, TemplateParameter};
 use querk_syntax::{Item, ItemKind, NodeId, sym};
 
-use super::declarations::ScopeEntry;
-use super::heads::Head;
-use super::lookup::Found;
-use super::ranks::ConversionSource;
+use super::calls::heads::Head;
+use super::calls::ranks::ConversionSource;
+use super::names::declarations::ScopeEntry;
+use super::names::lookup::Found;
 use super::{Checker, Decl, Launches};
 use crate::qualified::{Kind, Qualified, TemplateArgument};
 use crate::queries::Problem;
@@ -172,7 +172,11 @@ impl<'db> Checker<'db> {
             decl.is_kernel(self.db) && (decl.template.is_some() || written.is_empty())
         });
         let head = kernels.find_map(|decl| {
-            let given = super::packs::grouped(self.db, decl.template.unwrap_or_default(), &written);
+            let given = super::templates::packs::grouped(
+                self.db,
+                decl.template.unwrap_or_default(),
+                &written,
+            );
             self.quietly(|it| it.head(decl, &given, last.node))
         });
         if head.is_none() {

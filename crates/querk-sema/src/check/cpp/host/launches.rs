@@ -7,9 +7,9 @@ use querk_syntax::host::{HostRole, HostUse};
 use super::{Certainty, LaunchSite, Launches, Missing};
 use crate::check::Checker;
 use crate::check::cpp::Decl;
-use crate::check::cpp::lookup::Found;
-use crate::check::cpp::overloads::{CallRequest, OverloadChoice};
-use crate::check::cpp::ranks::ConversionSource;
+use crate::check::cpp::calls::overloads::{CallRequest, OverloadChoice};
+use crate::check::cpp::calls::ranks::ConversionSource;
+use crate::check::cpp::names::lookup::Found;
 use crate::qualified::{Qualified, TemplateArgument};
 
 /// The instances that a launch may mean.

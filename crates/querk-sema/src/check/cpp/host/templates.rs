@@ -9,9 +9,9 @@ use querk_syntax::{Item, Name, declarers, host_code};
 use super::launches::{is_undecided, unknown_words};
 use super::{Arguments, Certainty, HostInstance};
 use crate::check::Checker;
-use crate::check::cpp::deduction::Deduction;
-use crate::check::cpp::packs::grouped;
-use crate::check::cpp::ranks::ConversionSource;
+use crate::check::cpp::calls::ranks::ConversionSource;
+use crate::check::cpp::templates::deduction::Deduction;
+use crate::check::cpp::templates::packs::grouped;
 
 /// Whether the function is a primary template that can take as many arguments as the use gives.
 fn is_primary_for(function: &HostFunction, used: &HostUse) -> bool {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::brackets::{after_template_arguments, argument_count, before_group};
 use super::meanings::{Candidate, Objects};
 use crate::check::Checker;
-use crate::check::cpp::classes::class_of;
+use crate::check::cpp::classes::definition::class_of;
 use crate::editor::{Facts, Meaning, Mention, Referent, WrittenKind};
 use crate::qualified::Qualified;
 
