@@ -8,11 +8,34 @@ use crate::{Code, Diagnostic, Severity};
 pub struct CheckOptions {
     pub global_size: Option<LaunchSize>,
     pub local_size: Option<LaunchSize>,
+    /// For single kernels. They count unless one of the two sizes above is given.
+    pub launches: Vec<KernelLaunch>,
     /// The last one for a code holds.
     pub levels: Vec<(Code, Level)>,
     pub shows_hints: bool,
     /// Also says of each kernel whether it is proven race-free, and if not, why.
     pub is_strict: bool,
+}
+
+/// One way in which a host launches a kernel.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct KernelLaunch {
+    pub kernel: String,
+    pub global_size: Option<LaunchSize>,
+    pub local_size: Option<LaunchSize>,
+    /// One for each parameter, or none if they are not known.
+    pub arguments: Vec<LaunchArgument>,
+    /// A run of the host has shown it. Otherwise the user has written it down.
+    pub is_recorded: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LaunchArgument {
+    Unknown,
+    /// Its bits, with zeros above them.
+    Integer(u64),
+    /// A buffer, or `local` memory, of this size.
+    Bytes(u64),
 }
 
 /// A number of work-items in each dimension. Those that are not given are 1.

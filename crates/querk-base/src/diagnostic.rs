@@ -175,8 +175,10 @@ codes! {
     PointerTruncation "pointer-truncation" Warning "A pointer is cast to a narrower integer.";
     DataRace "data-race" Warning "Two work-items touch the same memory in no order, and one writes.";
     BarrierDivergence "barrier-divergence" Warning "Only part of a work-group reaches a barrier.";
-    OutOfBounds "out-of-bounds" Warning "An access is outside its local, private or constant array.";
-    UninitializedRead "uninitialized-read" Warning "Local memory is read before it is written.";
+    OutOfBounds "out-of-bounds" Warning "An access is outside its array, buffer or image.";
+    UninitializedRead "uninitialized-read" Warning "Memory is read before it is written.";
+    UseAfterFree "use-after-free" Warning "A checked run touches memory that no longer exists.";
+    InvalidAccess "invalid-access" Warning "A checked run follows a null, wild or misaligned pointer.";
     UncoalescedAccess "uncoalesced-access" Hint "Neighbouring work-items touch global memory far apart.";
     BankConflict "bank-conflict" Hint "Work-items queue for one bank of local memory.";
     RedundantBarrier "redundant-barrier" Hint "A barrier orders no accesses.";

@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub use querk_target::{KnownArgument, KnownLaunch};
 pub use text_size::{TextRange, TextSize};
 
-pub use crate::checks::{CheckOptions, LaunchSize, Level};
+pub use crate::checks::{CheckOptions, KernelLaunch, LaunchArgument, LaunchSize, Level};
 pub use crate::diagnostic::{
     Code, Diagnostic, Expansion, Location, MissingBarrier, Related, Severity, Span,
 };

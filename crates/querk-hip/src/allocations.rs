@@ -51,7 +51,7 @@ impl Allocations {
     pub(crate) fn add(&self, kind: Kind, buffer: Buffer) -> u64 {
         let address = address_of(&buffer);
         self.on_device.write().insert(address, (kind, buffer.clone()));
-        let Some(start) = buffer.host_pointer().filter(|_| kind == Kind::Pinned) else {
+        let Some(start) = (kind == Kind::Pinned).then(|| buffer.host_pointer()).flatten() else {
             return address;
         };
         let start = start.as_ptr().expose_provenance() as u64;
@@ -61,7 +61,9 @@ impl Allocations {
 
     pub(crate) fn remove(&self, buffer: &Buffer) {
         let removed = self.on_device.write().remove(&address_of(buffer));
-        if let (Some((Kind::Pinned, _)), Some(start)) = (removed, buffer.host_pointer()) {
+        if let Some((Kind::Pinned, _)) = removed
+            && let Some(start) = buffer.host_pointer()
+        {
             self.pinned.write().remove(&(start.addr().get() as u64));
         }
     }

@@ -42,6 +42,9 @@ impl Context {
         let padded = max_attempted_bytes.min(size + ALIGNMENT);
         let room = match kind {
             Kind::Pinned => self.device.host_buffer(padded)?,
+            // A checked run must know what nothing has written, and cannot see the host's own writes.
+            Kind::Device if adapter.is_interpreter() => self.device.buffer(padded)?,
+            _ if adapter.is_interpreter() => self.device.host_buffer(padded)?,
             _ if kind == Kind::Variables || size <= LARGEST_ZEROED => {
                 self.device.zeroed_buffer(padded)?
             }
@@ -144,7 +147,7 @@ unsafe extern "C" fn querk_describe_pointer(info: *mut PointerInfo, pointer: u64
             Kind::Pinned => HOST,
             Kind::Managed | Kind::ManagedVariable => MANAGED,
         };
-        let start = found.buffer.host_pointer().filter(|_| memory != DEVICE);
+        let start = (memory != DEVICE).then(|| found.buffer.host_pointer()).flatten();
         let on_host = start.map_or(0, |start| start.addr().get() as u64 + found.offset);
         *info = PointerInfo { memory, on_device: found.device_address(), on_host };
         Ok(())

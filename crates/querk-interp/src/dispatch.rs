@@ -1,8 +1,11 @@
 //! What the host chooses for a launch: its sizes and its arguments.
 
+use std::ops::Range;
+
 use querk_ir::WorkItem;
 
-use crate::{AllocationId, ItemIndex, LaunchError, Sampler};
+use crate::word::Arithmetic;
+use crate::{AllocationId, ItemIndex, LaunchError, Sampler, TexelLayout};
 
 /// The most that a mask of four words can describe.
 const MAX_SUB_GROUP_SIZE: u32 = 128;
@@ -15,6 +18,10 @@ pub enum KernelArg {
     Memory(AllocationId),
     /// A pointer to the byte of a buffer at this offset.
     Within(AllocationId, u64),
+    /// These bytes of a buffer, beyond which the kernel must not go. With a layout they are an image.
+    Part(AllocationId, Range<usize>, Option<TexelLayout>),
+    /// A pointer that the host has made, perhaps into no buffer.
+    Address(u64),
     Null,
     /// This many bytes of `local` memory.
     Local(u32),
@@ -38,6 +45,9 @@ pub struct Dispatch {
     pub has_one_nan: bool,
     /// As in CUDA, a barrier does not wait for work-items that never come to another.
     pub excuses_finished_items: bool,
+    /// It runs as a device would. Arithmetic always has a result, so only what nothing has written is
+    /// unknown. Most faults go to [`Hooks::fault`](crate::Hooks::fault), and the launch goes on.
+    pub is_forgiving: bool,
     /// How many instructions may run, counted once for each work-item.
     pub max_steps: u64,
 }
@@ -54,8 +64,23 @@ impl Dispatch {
             dynamic_shared_bytes: 0,
             has_one_nan: false,
             excuses_finished_items: false,
+            is_forgiving: false,
             max_steps: u64::MAX,
         }
+    }
+
+    pub(crate) fn arithmetic(&self) -> Arithmetic {
+        match (self.is_forgiving, self.has_one_nan) {
+            (true, _) => Arithmetic::Forgiving,
+            (false, true) => Arithmetic::WithOneNan,
+            (false, false) => Arithmetic::Strict,
+        }
+    }
+
+    /// The ids of a work-item within its group, and within the launch.
+    pub fn ids_of(self, group: [u32; 3], item: ItemIndex) -> [[u32; 3]; 2] {
+        let group = self.group(group);
+        [group.local_id(item), group.global_id(item)]
     }
 
     pub(crate) fn check(&self) -> Result<(), LaunchError> {
@@ -81,11 +106,13 @@ impl Dispatch {
         let [width, height, depth] = self.group_count();
         let ids = (0..depth)
             .flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
-        ids.map(move |id| {
-            let left = |at: usize| self.global_size[at] - id[at] * self.local_size[at];
-            let size = std::array::from_fn(|at| left(at).min(self.local_size[at]));
-            Group { dispatch: self, id, size }
-        })
+        ids.map(move |id| self.group(id))
+    }
+
+    fn group(self, id: [u32; 3]) -> Group {
+        let left = |at: usize| self.global_size[at] - id[at] * self.local_size[at];
+        let size = std::array::from_fn(|at| left(at).min(self.local_size[at]));
+        Group { dispatch: self, id, size }
     }
 }
 

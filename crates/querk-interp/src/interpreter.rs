@@ -1,21 +1,26 @@
 //! Starts a launch: gives its variables and arguments their memory, and runs each group.
 
 mod access;
+mod arguments;
 mod compute;
 mod control;
+mod faults;
 mod frame;
 mod images;
 mod sub_groups;
 
-use querk_ir::{Function, Global, Kernel, ParamKind, PrintfFormat, Program, Space, Symbol, Type};
+use std::sync::Arc;
+
+use querk_ir::{Function, Global, Kernel, PrintfFormat, Program, Space, Symbol, Type};
 use rustc_hash::FxHashMap;
 
-use self::frame::{CallFrame, LaneWords};
+use self::arguments::BoundArgument;
+pub(crate) use self::faults::{Place, Step};
+use self::faults::{Reported, UndefinedRead};
+use self::frame::CallFrame;
 use crate::dispatch::Group;
-use crate::memory::lane_places;
-use crate::word::Word;
 use crate::{AllocationId, DeviceMemory, Dispatch, Hooks, ItemIndex, KernelArg, MemoryContents};
-use crate::{LaunchError, Trap};
+use crate::{LaunchError, Object, Trap};
 
 /// The least that OpenCL lets a device's `printf` buffer be.
 const PRINTF_BYTES: usize = 1 << 20;
@@ -39,90 +44,74 @@ pub fn launch(
     hooks: &mut dyn Hooks,
 ) -> Result<PrintfOutput, LaunchError> {
     dispatch.check()?;
-    check_arguments(kernel, args, memory)?;
+    arguments::check(kernel, args, memory)?;
     add_variables(program, memory);
     memory.scoped(|memory| {
         let mut instructions = program.functions.values().flat_map(|function| function.values());
         let prints = instructions.any(|(_, inst)| inst.op == querk_ir::Op::PrintfBuffer);
-        let printf_buffer = memory.add_buffer(vec![0; if prints { PRINTF_BYTES } else { 0 }]);
-        let (mut formats, mut steps_left) = (Vec::new(), dispatch.max_steps);
+        // Room that no kernel has written must hold no valid id, or it could be taken for a record.
+        let mut room = vec![u8::MAX; if prints { PRINTF_BYTES } else { 0 }];
+        room.iter_mut().take(4).for_each(|count| *count = 0);
+        let mut launch = LaunchState {
+            program,
+            arguments: arguments::bind(program.entry(), args, memory),
+            printf_buffer: memory.add_buffer(room),
+            formats: Vec::new(),
+            steps_left: dispatch.max_steps,
+            frames: FxHashMap::default(),
+            reported: Reported::default(),
+        };
         for group in dispatch.groups() {
             hooks.begin_group(group.id);
             memory.scoped(|memory| {
                 let mut interpreter = Interpreter {
                     local_variables: add_local_variables(program, &dispatch, memory),
-                    program,
+                    launch: &mut launch,
                     group,
                     memory,
                     hooks,
-                    printf_buffer,
-                    formats: &mut formats,
-                    steps_left: &mut steps_left,
                     iterations: Vec::new(),
-                    at_last_barrier: (0..group.item_count()).collect(),
+                    calls: Vec::new(),
+                    undefined_reads: Vec::new(),
+                    last_barrier: None,
                 };
-                interpreter.run_group(args).map_err(|stop| LaunchError::Trapped {
-                    trap: stop.trap,
-                    global_id: group.global_id(stop.item),
-                    trace: stop.trace,
+                interpreter.run_group().map_err(|Stop { trap, item, step }| {
+                    let trace = step.trace(&interpreter.calls);
+                    LaunchError::Trapped { trap, global_id: group.global_id(item), trace }
                 })
             })?;
         }
-        Ok(PrintfOutput { formats, buffer: memory.contents(printf_buffer).clone() })
+        let buffer = memory.contents(launch.printf_buffer).clone();
+        Ok(PrintfOutput { formats: launch.formats, buffer })
     })
-}
-
-fn check_arguments(
-    kernel: &Kernel,
-    args: &[KernelArg],
-    memory: &DeviceMemory,
-) -> Result<(), LaunchError> {
-    let (name, count) = (&kernel.name, kernel.params.len());
-    if args.len() != count {
-        let message = format!("`{name}` takes {count} arguments, and was given {}", args.len());
-        return Err(LaunchError::Usage(message));
-    }
-    let is_image = |id: &AllocationId| memory.get(*id).texels.is_some();
-    let suits = |kind: ParamKind, arg: &KernelArg| match (kind, arg) {
-        // A vector of three has the size of four.
-        (ParamKind::Number(ty), KernelArg::Value(bytes)) => {
-            bytes.len() == ty.bytes(0).next_power_of_two() as usize
-        }
-        (ParamKind::Record { size, .. }, KernelArg::Value(bytes)) => bytes.len() == size as usize,
-        (ParamKind::Pointer(Space::Local), _) => matches!(arg, KernelArg::Local(_)),
-        (ParamKind::Pointer(_), KernelArg::Memory(id) | KernelArg::Within(id, _)) => !is_image(id),
-        (ParamKind::Image(_), KernelArg::Memory(id)) => is_image(id),
-        (ParamKind::Pointer(_), KernelArg::Null) => true,
-        (ParamKind::Sampler, KernelArg::Sampler(_)) => true,
-        _ => false,
-    };
-    match kernel.params.iter().zip(args).find(|(param, arg)| !suits(param.kind, arg)) {
-        None => Ok(()),
-        Some((param, _)) => Err(LaunchError::Usage(format!(
-            "the argument for `{}` of `{name}` is no `{}`",
-            param.name, param.type_name
-        ))),
-    }
 }
 
 /// Gives memory to each program-scope variable that no earlier launch has used.
 fn add_variables(program: &Program, memory: &mut DeviceMemory) {
-    let is_new = |(name, global): &(&Symbol, &std::sync::Arc<Global>)| {
-        global.space != Space::Local && !memory.variables.contains_key(*name)
+    let is_new = |(name, global): &(&Symbol, &Arc<Global>)| {
+        global.space != Space::Local && !memory.variables.0.contains_key(*name)
     };
     let new: Vec<_> = program.globals.iter().filter(is_new).collect();
     for &(name, global) in &new {
-        let id = memory.allocate(global.space, MemoryContents::undefined(global.size));
-        memory.variables.insert(name.clone(), id);
+        let id = memory.allocate(
+            global.space,
+            MemoryContents::undefined(global.size as usize),
+            variable(name),
+        );
+        memory.variables.0.insert(name.clone(), id);
     }
     // Only now does every variable that an initialiser may point to have an address.
     let pointer_bytes = program.entry().signature.pointer_bytes;
     for (name, global) in new.into_iter().filter(|(_, global)| global.bytes.is_some()) {
-        let address_of = |target: &Symbol| memory.address(memory.variables[target]);
+        let address_of = |target: &Symbol| memory.address(memory.variables.0[target]);
         let mut bytes = global.initial_bytes(pointer_bytes, address_of);
         bytes.resize(global.size as usize, 0);
-        memory.get_mut(memory.variables[name]).contents = MemoryContents::known(bytes);
+        memory.get_mut(memory.variables.0[name]).contents = MemoryContents::known(bytes);
     }
+}
+
+fn variable(name: &Symbol) -> Option<Arc<Object>> {
+    Some(Arc::new(Object::Variable(name.clone())))
 }
 
 fn add_local_variables<'a>(
@@ -130,103 +119,100 @@ fn add_local_variables<'a>(
     dispatch: &Dispatch,
     memory: &mut DeviceMemory,
 ) -> FxHashMap<&'a Symbol, AllocationId> {
-    let mut allocate = |size| memory.allocate(Space::Local, MemoryContents::undefined(size));
+    let mut allocate = |name, size: u32| {
+        memory.allocate(Space::Local, MemoryContents::undefined(size as usize), variable(name))
+    };
     // Every `extern __shared__` array is a view of the same bytes.
-    let dynamic = allocate(dispatch.dynamic_shared_bytes);
+    let mut dynamic = None;
     let local = program.globals.iter().filter(|(_, global)| global.space == Space::Local);
-    local
-        .map(|(name, it)| (name, if it.is_dynamic_shared() { dynamic } else { allocate(it.size) }))
-        .collect()
+    let place = |(name, global): (&'a Symbol, &Arc<Global>)| match global.is_dynamic_shared() {
+        true => {
+            (name, *dynamic.get_or_insert_with(|| allocate(name, dispatch.dynamic_shared_bytes)))
+        }
+        false => (name, allocate(name, global.size)),
+    };
+    local.map(place).collect()
 }
 
 /// A trap on its way out through the calls that led to it.
-struct Stop {
+struct Stop<'a> {
     trap: Trap,
     item: ItemIndex,
-    trace: Vec<(Symbol, u32)>,
+    step: Step<'a>,
 }
 
-impl Stop {
-    fn at(function: &Function, value: querk_ir::Value, item: ItemIndex, trap: Trap) -> Box<Stop> {
-        Box::new(Stop { trap, item, trace: function.trace(value) })
-    }
-}
+type Running<'a, T = ()> = Result<T, Stop<'a>>;
 
-type Running<T = ()> = Result<T, Box<Stop>>;
+/// What the groups of a launch share.
+struct LaunchState<'a> {
+    program: &'a Program,
+    arguments: Vec<BoundArgument>,
+    printf_buffer: AllocationId,
+    formats: Vec<PrintfFormat>,
+    steps_left: u64,
+    /// Those that no call is using. Every group has its `local` variables at the same addresses, so
+    /// their constants stay good.
+    frames: FxHashMap<&'a Symbol, Box<CallFrame<'a>>>,
+    reported: Reported,
+}
 
 /// Runs one work-group.
-struct Interpreter<'a> {
-    program: &'a Program,
+struct Interpreter<'a, 'g> {
+    launch: &'g mut LaunchState<'a>,
     group: Group,
-    memory: &'a mut DeviceMemory,
-    hooks: &'a mut dyn Hooks,
+    memory: &'g mut DeviceMemory,
+    hooks: &'g mut dyn Hooks,
     local_variables: FxHashMap<&'a Symbol, AllocationId>,
-    printf_buffer: AllocationId,
-    formats: &'a mut Vec<PrintfFormat>,
-    steps_left: &'a mut u64,
     /// See [`crate::MemoryEvent::iterations`].
     iterations: Vec<u64>,
-    /// In order. At first it is the whole group.
-    at_last_barrier: Vec<ItemIndex>,
+    /// Each call that the group has made, also those that have returned.
+    calls: Vec<Step<'a>>,
+    undefined_reads: Vec<UndefinedRead<'a>>,
+    /// The last barrier that part of the group missed, with those who came to it, in order.
+    last_barrier: Option<(Step<'a>, Vec<ItemIndex>)>,
 }
 
-impl<'a> Interpreter<'a> {
-    fn run_group(&mut self, args: &[KernelArg]) -> Running {
-        let function = self.program.entry();
+impl<'a> Interpreter<'a, '_> {
+    fn run_group(&mut self) -> Running<'a> {
+        let function = self.launch.program.entry();
         let everyone: Vec<ItemIndex> = (0..self.group.item_count()).collect();
-        let mut frame = self.new_frame(function, &everyone);
-        for (&param, arg) in function.params().iter().zip(args) {
-            let ty = function.ty(param);
-            let mut words = self.argument(ty, arg);
+        let mut frame = self.take_frame(function, None);
+        for (&param, argument) in function.params().iter().zip(&self.launch.arguments) {
+            let mut words = argument.words(self.memory);
             for &item in &everyone {
                 // Each work-item may change its own copy of a struct.
-                if ty == Type::Ptr(Space::Private) && item > 0 {
-                    words = self.argument(ty, arg);
+                if function.ty(param) == Type::Ptr(Space::Private) && item > 0 {
+                    words = argument.words(self.memory);
                 }
                 frame.set(param, item, &words);
             }
         }
-        let first = function.list(function.body())[0];
-        self.check_addresses(function).map_err(|trap| Stop::at(function, first, 0, trap))?;
-        self.run_function(&mut frame, everyone)
+        let step = frame.step(function.list(function.body())[0]);
+        self.check_addresses(function).map_err(|trap| Stop { trap, item: 0, step })?;
+        self.region(&mut frame, function.body(), everyone)?;
+        self.give_back(frame);
+        Ok(())
     }
 
-    fn argument(&mut self, ty: Type, arg: &KernelArg) -> LaneWords {
-        let id = match (arg, ty) {
-            (KernelArg::Value(bytes), Type::Num(scalar, lanes)) => {
-                let contents = MemoryContents::from(&bytes[..]);
-                let size = usize::from(lanes) * scalar.bytes() as usize;
-                return lane_places(0..size, scalar).map(|place| contents.read(place)).collect();
-            }
-            (KernelArg::Null, _) => return LaneWords::from_elem(Word::known(0), 1),
-            (KernelArg::Sampler(sampler), _) => {
-                return LaneWords::from_elem(Word::known(sampler.mask().into()), 1);
-            }
-            (KernelArg::Value(bytes), _) => {
-                let space = ty.space().expect("a struct is passed by a pointer");
-                self.memory.allocate(space, MemoryContents::known(bytes.clone()))
-            }
-            (&KernelArg::Local(size), _) => {
-                self.memory.allocate(Space::Local, MemoryContents::undefined(size))
-            }
-            (&KernelArg::Within(id, offset), _) => {
-                let start = self.memory.pointer_to(id);
-                return LaneWords::from_elem(
-                    Word { bits: start.bits.wrapping_add(offset), ..start },
-                    1,
-                );
-            }
-            (&KernelArg::Memory(id), _) => id,
-        };
-        LaneWords::from_elem(self.memory.pointer_to(id), 1)
-    }
-
-    fn new_frame(&self, function: &'a Function, items: &[ItemIndex]) -> CallFrame<'a> {
+    fn take_frame(&mut self, function: &'a Function, call: Option<usize>) -> Box<CallFrame<'a>> {
         let address_of = |name: &Symbol| {
-            let id = self.local_variables.get(name).unwrap_or_else(|| &self.memory.variables[name]);
-            self.memory.pointer_to(*id)
+            let local = self.local_variables.get(name);
+            self.memory.pointer_to(*local.unwrap_or_else(|| &self.memory.variables.0[name]))
         };
-        CallFrame::new(function, items, address_of)
+        // A frame that has been used holds the values of earlier calls, which only `leave` could see.
+        let used =
+            self.launch.frames.remove(function.name()).filter(|_| !self.hooks.watches_returns());
+        let item_count = self.group.dispatch.local_size.iter().product();
+        let mut frame =
+            used.unwrap_or_else(|| Box::new(CallFrame::new(function, item_count, address_of)));
+        frame.call = call;
+        frame
+    }
+
+    fn give_back(&mut self, mut frame: Box<CallFrame<'a>>) {
+        frame.allocations.drain().for_each(|(_, id)| self.memory.free(id));
+        frame.results.clear();
+        self.launch.frames.insert(frame.function.name(), frame);
     }
 
     fn check_addresses(&self, function: &Function) -> Result<(), Trap> {

@@ -18,13 +18,19 @@
 //! outside its object. Where the IR leaves accuracy to the driver, as for `sin`, the result is
 //! computed in `f64` and rounded.
 //!
+//! That is a *strict* launch, for judging the compiler. A [forgiving](Dispatch::is_forgiving) one is
+//! for judging a user's kernel: it computes as a device would, reports each [`Fault`] and goes on.
+//!
 //! It runs kernels with byte pointers. The typed variables of legalised code and of imported
 //! shaders give [`Trap::Unsupported`].
 //!
 //! Internal to querk: the API may change in any release.
 
+mod checked;
+mod contents;
 mod dispatch;
 mod fault;
+mod finding;
 mod hooks;
 mod image;
 mod interpreter;
@@ -35,12 +41,15 @@ mod sampler;
 mod texels;
 mod word;
 
+pub use checked::{CheckedRun, SourceKernel};
+pub use contents::MemoryContents;
 pub use dispatch::{Dispatch, KernelArg};
 pub use fault::{LaunchError, Trap};
+pub use finding::{Actor, Consequence, Element, Fault, Object, Race, Trace};
 pub use hooks::{Hooks, ItemIndex, MemoryEvent, Use};
 pub use image::{ChannelOrder, ChannelType, Image, ImageKind};
 pub use interpreter::{PrintfOutput, launch};
-pub use memory::{AllocationId, DeviceMemory, MemoryContents};
-pub use races::{Race, Races};
+pub use memory::{AllocationId, DeviceMemory, TexelLayout, Variables};
+pub use races::Races;
 pub use sampler::{Addressing, Sampler};
 pub use texels::texel_bytes;

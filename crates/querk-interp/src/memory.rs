@@ -1,113 +1,79 @@
 //! Allocations of bytes, each at an address of its own.
 
-use std::ops::Range;
+mod hosted;
 
-use querk_ir::{Scalar, Space, Symbol};
+use std::num::NonZeroU32;
+use std::ops::Range;
+use std::sync::Arc;
+
+use querk_ir::{Space, Symbol};
 use rustc_hash::FxHashMap;
 
+use self::hosted::HostedBuffers;
 use crate::word::Word;
-use crate::{ChannelOrder, ChannelType, Image, Trap};
+use crate::{ChannelOrder, ChannelType, Element, Image, MemoryContents, Object, Trap};
 
 /// Every allocation starts at a multiple of the largest alignment in OpenCL C, that of `long16`,
 /// and at least this far after the one before. So null and the end of an object are in no object.
 const SPACING: u64 = 128;
 
-/// Cuts `bytes` into the places of lanes of type `ty`.
-pub(crate) fn lane_places(bytes: Range<usize>, ty: Scalar) -> impl Iterator<Item = Range<usize>> {
-    let size = ty.bytes() as usize;
-    bytes.step_by(size).map(move |start| start..start + size)
-}
-
+/// An allocation or a [`Window`]. Its low bits say which table has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct AllocationId(u32);
+pub struct AllocationId(NonZeroU32);
 
-/// Bytes, some of whose bits may be unknown.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct MemoryContents {
-    /// Zero wherever `unknown` is set.
-    bytes: Vec<u8>,
-    unknown: Vec<u8>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Table {
+    Own = 1,
+    Hosted = 2,
+    Windows = 3,
 }
 
-impl MemoryContents {
-    pub(crate) fn known(bytes: Vec<u8>) -> MemoryContents {
-        MemoryContents { unknown: vec![0; bytes.len()], bytes }
+impl AllocationId {
+    fn new(table: Table, position: usize) -> AllocationId {
+        AllocationId(
+            NonZeroU32::new((position as u32) << 2 | table as u32).expect("no tag is zero"),
+        )
     }
 
-    pub(crate) fn undefined(size: u32) -> MemoryContents {
-        MemoryContents { bytes: vec![0; size as usize], unknown: vec![u8::MAX; size as usize] }
+    fn is_in(self, table: Table) -> bool {
+        self.0.get() & 3 == table as u32
     }
 
-    /// The bytes, if every bit is known.
-    pub fn defined(&self) -> Option<&[u8]> {
-        self.unknown.iter().all(|&mask| mask == 0).then_some(&self.bytes)
-    }
-
-    /// The offset of the first byte in which `other` lacks a bit that is known here, or has it the
-    /// other way. A pass may settle what was unknown, but must keep all that was known.
-    pub fn first_difference(&self, other: &MemoryContents) -> Option<usize> {
-        (0..self.bytes.len()).find(|&at| {
-            let doubtful =
-                other.bytes.get(at).map(|byte| (self.bytes[at] ^ byte) | other.unknown[at]);
-            doubtful.is_none_or(|bits| bits & !self.unknown[at] != 0)
-        })
-    }
-
-    pub(crate) fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    /// A little-endian number of up to eight bytes.
-    pub(crate) fn read(&self, place: Range<usize>) -> Word {
-        let number =
-            |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
-        Word::new(number(&self.bytes[place.clone()]), number(&self.unknown[place]))
-    }
-
-    pub(crate) fn write(&mut self, place: Range<usize>, word: Word) {
-        let size = place.len();
-        self.bytes[place.clone()].copy_from_slice(&word.bits.to_le_bytes()[..size]);
-        self.unknown[place].copy_from_slice(&word.unknown.to_le_bytes()[..size]);
-    }
-}
-
-impl From<&[u8]> for MemoryContents {
-    fn from(bytes: &[u8]) -> MemoryContents {
-        MemoryContents::known(bytes.to_vec())
+    fn position(self) -> usize {
+        self.0.get() as usize >> 2
     }
 }
 
 /// How an image's bytes are arranged.
-#[derive(Clone, Copy)]
-pub(crate) struct TexelLayout {
-    pub(crate) size: [u32; 3],
-    pub(crate) order: ChannelOrder,
-    pub(crate) channel_type: ChannelType,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TexelLayout {
+    pub size: [u32; 3],
+    pub order: ChannelOrder,
+    pub channel_type: ChannelType,
+}
+
+/// What a pointer may reach: a whole allocation, or the part of one that an argument stands for.
+#[derive(Clone)]
+pub(crate) struct Window {
+    pub(crate) allocation: AllocationId,
+    pub(crate) bytes: Range<usize>,
+    /// The byte from which the source counts its indices.
+    pub(crate) anchor: usize,
+    pub(crate) texels: Option<TexelLayout>,
+    pub(crate) object: Option<Arc<Object>>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Allocation {
+    /// The address of the first byte of `contents`.
     base: u64,
     pub(crate) space: Space,
     pub(crate) contents: MemoryContents,
-    pub(crate) texels: Option<TexelLayout>,
+    whole: Window,
     /// The pointers that were stored in it, by offset. Each says where a pointer that is loaded
     /// from there came from, unless its bytes have changed since.
     pointers: FxHashMap<usize, Word>,
     is_live: bool,
-}
-
-impl Allocation {
-    pub(crate) fn read_pointer(&self, place: Range<usize>) -> Word {
-        let stored = self.pointers.get(&place.start);
-        let word = self.contents.read(place);
-        Word { origin: stored.filter(|it| it.bits == word.bits).and_then(|it| it.origin), ..word }
-    }
-
-    pub(crate) fn write_pointer(&mut self, place: Range<usize>, pointer: Word) {
-        self.pointers.insert(place.start, pointer);
-        self.contents.write(place, pointer);
-    }
 }
 
 /// Bytes within one allocation.
@@ -115,7 +81,13 @@ impl Allocation {
 pub(crate) struct AllocatedBytes {
     pub(crate) allocation: AllocationId,
     pub(crate) bytes: Range<usize>,
+    /// What the pointer to them was derived from.
+    pub(crate) through: AllocationId,
 }
+
+/// The program-scope variables of one program.
+#[derive(Clone, Default)]
+pub struct Variables(pub(crate) FxHashMap<Symbol, AllocationId>);
 
 /// What outlasts a launch: buffers, images and program-scope variables. A pointer that one launch
 /// stores is good in the next.
@@ -123,13 +95,19 @@ pub(crate) struct AllocatedBytes {
 pub struct DeviceMemory {
     /// In order of address. During a launch, those of the running group come last.
     allocations: Vec<Allocation>,
-    /// The program-scope variables that launches have used so far.
-    pub(crate) variables: FxHashMap<Symbol, AllocationId>,
+    /// Where `allocations` start.
+    first_address: u64,
+    hosted: HostedBuffers,
+    /// Those of the running launch's arguments.
+    windows: Vec<Window>,
+    /// Those that launches have used so far. A client with several programs puts each one's here for
+    /// its launches.
+    pub variables: Variables,
 }
 
 impl DeviceMemory {
     pub fn add_buffer(&mut self, bytes: Vec<u8>) -> AllocationId {
-        self.allocate(Space::Global, MemoryContents::known(bytes))
+        self.allocate(Space::Global, MemoryContents::known(bytes), None)
     }
 
     /// Panics unless the image has as many bytes as its size and format need.
@@ -137,7 +115,7 @@ impl DeviceMemory {
         assert_eq!(image.bytes.len() as u128, image.byte_count(), "the image's bytes");
         let Image { size, order, channel_type, bytes, .. } = image;
         let id = self.add_buffer(bytes);
-        self.get_mut(id).texels = Some(TexelLayout { size, order, channel_type });
+        self.get_mut(id).whole.texels = Some(TexelLayout { size, order, channel_type });
         id
     }
 
@@ -147,29 +125,62 @@ impl DeviceMemory {
 
     /// The address that a host would put in a struct for a kernel to follow.
     pub fn address(&self, id: AllocationId) -> u64 {
-        self.get(id).base
+        let window = self.window(id);
+        self.get(window.allocation).base.wrapping_add(window.anchor as u64)
     }
 
+    pub(crate) fn address_of(&self, extent: &AllocatedBytes) -> u64 {
+        self.get(extent.allocation).base + extent.bytes.start as u64
+    }
+
+    /// `id` is not that of a window.
+    #[inline]
     pub(crate) fn get(&self, id: AllocationId) -> &Allocation {
-        &self.allocations[id.0 as usize]
+        let table = if id.is_in(Table::Own) { &self.allocations } else { &self.hosted.allocations };
+        &table[id.position()]
     }
 
+    #[inline]
     pub(crate) fn get_mut(&mut self, id: AllocationId) -> &mut Allocation {
-        &mut self.allocations[id.0 as usize]
+        let (own, hosted) = (&mut self.allocations, &mut self.hosted.allocations);
+        &mut (if id.is_in(Table::Own) { own } else { hosted })[id.position()]
     }
 
-    pub(crate) fn allocate(&mut self, space: Space, contents: MemoryContents) -> AllocationId {
+    #[inline]
+    pub(crate) fn window(&self, id: AllocationId) -> &Window {
+        if id.is_in(Table::Windows) { &self.windows[id.position()] } else { &self.get(id).whole }
+    }
+
+    /// The allocation that `id` is, or is a window on.
+    pub(crate) fn whole(&self, id: AllocationId) -> AllocationId {
+        if id.is_in(Table::Windows) { self.window(id).allocation } else { id }
+    }
+
+    /// It lasts as long as the innermost [scope](Self::scoped).
+    pub(crate) fn add_window(&mut self, window: Window) -> AllocationId {
+        self.windows.push(window);
+        AllocationId::new(Table::Windows, self.windows.len() - 1)
+    }
+
+    pub(crate) fn allocate(
+        &mut self,
+        space: Space,
+        contents: MemoryContents,
+        object: Option<Arc<Object>>,
+    ) -> AllocationId {
         let base = (self.end() + SPACING).next_multiple_of(SPACING);
+        let allocation = AllocationId::new(Table::Own, self.allocations.len());
+        let bytes = 0..contents.bytes.len();
+        let whole = Window { allocation, bytes, anchor: 0, texels: None, object };
         let pointers = FxHashMap::default();
-        let allocation =
-            Allocation { base, space, contents, texels: None, pointers, is_live: true };
-        self.allocations.push(allocation);
-        AllocationId(self.allocations.len() as u32 - 1)
+        self.allocations.push(Allocation { base, space, contents, whole, pointers, is_live: true });
+        allocation
     }
 
     /// The address after the last that is in use.
     pub(crate) fn end(&self) -> u64 {
-        self.allocations.last().map_or(0, |last| last.base + last.contents.bytes.len() as u64)
+        let last = self.allocations.last();
+        last.map_or(self.first_address, |last| last.base + last.whole.bytes.end as u64)
     }
 
     pub(crate) fn pointer_to(&self, id: AllocationId) -> Word {
@@ -184,52 +195,102 @@ impl DeviceMemory {
 
     /// Runs `work`, and then drops all that it has allocated.
     pub(crate) fn scoped<T>(&mut self, work: impl FnOnce(&mut DeviceMemory) -> T) -> T {
-        let count = self.allocations.len();
+        let (allocations, windows) = (self.allocations.len(), self.windows.len());
         let result = work(self);
-        self.allocations.truncate(count);
+        self.allocations.truncate(allocations);
+        self.windows.truncate(windows);
         result
     }
 
-    /// The live allocation that a pointer belongs to.
+    /// What a pointer was derived from, or else what lies at its address. That may be dead.
+    #[inline]
+    pub(crate) fn provenance(&self, pointer: Word) -> Option<AllocationId> {
+        pointer.origin.or_else(|| {
+            let before = self.allocations.partition_point(|it| it.base <= pointer.bits);
+            let own = before.checked_sub(1).map(|position| AllocationId::new(Table::Own, position));
+            own.or_else(|| self.hosted.near(pointer.bits))
+        })
+    }
+
+    /// The same, if it is alive.
+    #[inline]
     pub(crate) fn owner(&self, pointer: Word) -> Result<AllocationId, Trap> {
-        let address = pointer.get().ok_or(Trap::UnknownAddress)?;
-        let at_address = || {
-            let before = self.allocations.partition_point(|it| it.base <= address);
-            before.checked_sub(1).map(|position| AllocationId(position as u32))
-        };
-        let id = pointer.origin.or_else(at_address).ok_or(Trap::WildPointer)?;
-        let is_live = self.allocations.get(id.0 as usize).is_some_and(|it| it.is_live);
+        pointer.get().ok_or(Trap::UnknownAddress)?;
+        let id = self.provenance(pointer).ok_or(Trap::WildPointer)?;
+        let is_live = self.exists(id) && self.get(self.window(id).allocation).is_live;
         if is_live { Ok(id) } else { Err(Trap::DeadObject) }
     }
 
-    /// The `size` bytes at a pointer.
-    pub(crate) fn extent(
-        &self,
-        pointer: Word,
-        size: usize,
-        align: u16,
-    ) -> Result<AllocatedBytes, Trap> {
-        let allocation = self.owner(pointer)?;
-        let offset = pointer.bits.wrapping_sub(self.address(allocation)) as i64;
-        let extent = self.contents(allocation).bytes.len();
-        let start = usize::try_from(offset).ok().filter(|&start| start + size <= extent);
-        let start = start.ok_or(Trap::OutOfBounds { offset, size, extent })?;
-        if !pointer.bits.is_multiple_of(align.into()) {
-            return Err(Trap::Misaligned(align));
-        }
-        Ok(AllocatedBytes { allocation, bytes: start..start + size })
+    /// A pointer may outlast the group whose memory it is into.
+    #[inline]
+    fn exists(&self, id: AllocationId) -> bool {
+        !id.is_in(Table::Own) || id.position() < self.allocations.len()
     }
 
-    pub(crate) fn copy(&mut self, to: &AllocatedBytes, from: &AllocatedBytes) {
+    /// The `size` bytes at a pointer.
+    #[inline]
+    pub(crate) fn extent(&self, pointer: Word, size: usize) -> Result<AllocatedBytes, Trap> {
+        let through = self.owner(pointer)?;
+        let Window { allocation, ref bytes, .. } = *self.window(through);
+        let first = self.get(allocation).base + bytes.start as u64;
+        let (offset, extent) = (pointer.bits.wrapping_sub(first) as i64, bytes.len());
+        let start = usize::try_from(offset).ok().filter(|&start| start + size <= extent);
+        let start = bytes.start + start.ok_or(Trap::OutOfBounds { offset, size, extent })?;
+        Ok(AllocatedBytes { allocation, bytes: start..start + size, through })
+    }
+
+    /// The `size` bytes at an address, as a part of the object `through`. They may lie outside it.
+    pub(crate) fn element(
+        &self,
+        through: AllocationId,
+        address: u64,
+        size: usize,
+    ) -> Option<Element> {
+        let window = self.exists(through).then(|| self.window(through))?;
+        Some(Element {
+            object: window.object.as_deref().cloned(),
+            space: self.get(window.allocation).space,
+            offset: address.wrapping_sub(self.address(through)) as i64,
+            size: size as u32,
+            extent: window.bytes.end.saturating_sub(window.anchor) as u64,
+            texels: window.texels,
+        })
+    }
+
+    pub(crate) fn read_pointer(&self, allocation: AllocationId, place: Range<usize>) -> Word {
+        let source = self.get(allocation);
+        let (stored, word) = (source.pointers.get(&place.start), source.contents.read(place));
+        let origin = stored.filter(|it| it.bits == word.bits).and_then(|it| it.origin);
+        Word { origin: origin.or_else(|| self.hosted.around(word.bits)), ..word }
+    }
+
+    /// Notes where the pointer that has been stored at this offset came from.
+    pub(crate) fn keep_pointer(&mut self, allocation: AllocationId, at: usize, mut pointer: Word) {
+        if self.get(allocation).space == Space::Global {
+            // It outlasts the launch's windows.
+            pointer.origin = pointer.origin.map(|id| self.whole(id));
+        }
+        // The host changes its own buffers unseen, so the pointers there go by their addresses.
+        if allocation.is_in(Table::Own) {
+            self.get_mut(allocation).pointers.insert(at, pointer);
+        }
+    }
+
+    /// Gives whether that changes the bytes.
+    pub(crate) fn copy(&mut self, to: &AllocatedBytes, from: &AllocatedBytes) -> bool {
         let source = self.get(from.allocation);
-        let [bytes, unknown] = [&source.contents.bytes, &source.contents.unknown]
-            .map(|all| all[from.bytes.clone()].to_vec());
+        let bytes = source.contents.bytes[from.bytes.clone()].to_vec();
+        let marks = source.contents.marks(from.bytes.clone());
         let pointers = source.pointers.iter().filter(|(at, _)| from.bytes.contains(at));
         let pointers: Vec<_> =
             pointers.map(|(at, &word)| (at - from.bytes.start + to.bytes.start, word)).collect();
         let target = self.get_mut(to.allocation);
+        let changes = target.contents.bytes[to.bytes.clone()] != bytes;
         target.contents.bytes[to.bytes.clone()].copy_from_slice(&bytes);
-        target.contents.unknown[to.bytes.clone()].copy_from_slice(&unknown);
-        target.pointers.extend(pointers);
+        target.contents.set_marks(to.bytes.clone(), marks.as_deref());
+        for (at, pointer) in pointers {
+            self.keep_pointer(to.allocation, at, pointer);
+        }
+        changes
     }
 }

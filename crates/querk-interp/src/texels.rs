@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use querk_ir::{Scalar, Texel};
 
-use crate::memory::{TexelLayout, lane_places};
+use crate::contents::lane_places;
 use crate::word::Word;
-use crate::{ChannelOrder, ChannelType, MemoryContents};
+use crate::{ChannelOrder, ChannelType, MemoryContents, TexelLayout};
 
 /// Red, green, blue and alpha.
 pub(crate) type Colour = [Word; 4];
@@ -29,8 +29,12 @@ impl TexelLayout {
         let index = axes
             .try_fold(0, |outer, (at, size)| (0..size).contains(&at).then(|| outer * size + at))?
             as usize;
-        let bytes = self.order.channels() * self.channel_type.size();
-        Some(index * bytes..(index + 1) * bytes)
+        Some(index * self.texel_size()..(index + 1) * self.texel_size())
+    }
+
+    /// In bytes.
+    pub fn texel_size(&self) -> usize {
+        self.order.channels() * self.channel_type.size()
     }
 
     /// Black. It is opaque if the image has no alpha, so it also gives the channels that are absent.
@@ -49,16 +53,19 @@ impl TexelLayout {
         colour
     }
 
+    /// Gives whether that changes the bytes.
     pub(crate) fn write(
         &self,
         contents: &mut MemoryContents,
         place: Range<usize>,
         colour: &[Word],
-    ) {
+    ) -> bool {
+        let mut changes = false;
         for (channel, bytes) in self.channels(place) {
             let stored = self.encode(colour[channel]);
-            contents.write(bytes, stored.unwrap_or(Word::undefined(self.storage())));
+            changes |= contents.write(bytes, stored.unwrap_or(Word::undefined(self.storage())));
         }
+        changes
     }
 
     /// Each stored channel's position in a colour, with its bytes.

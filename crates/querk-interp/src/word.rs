@@ -13,17 +13,115 @@ use crate::{AllocationId, Trap, maths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Word {
-    /// Zero wherever `unknown` is set.
+    /// In a strict launch, zero wherever `unknown` is set. In a forgiving one those bits are what they
+    /// would be if all memory began as zeros.
     pub(crate) bits: u64,
     pub(crate) unknown: u64,
     /// For a pointer, the allocation that it was derived from. One made from an integer has none,
     /// and is into whatever lies at its address.
     pub(crate) origin: Option<AllocationId>,
+    /// In a forgiving launch, which of the group's undefined reads the unknown bits come from. It
+    /// counts from one.
+    pub(crate) source: u32,
+}
+
+/// How a launch computes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Arithmetic {
+    Strict,
+    /// As `Strict`, but a computed NaN is known.
+    WithOneNan,
+    /// Every operation has some result, and a bit is unknown only if it comes from unknown bits.
+    Forgiving,
+}
+
+impl Arithmetic {
+    /// One lane of a binary operation, a comparison, a numeric conversion or a maths operation. The
+    /// first operand has type `from`.
+    #[inline]
+    pub(crate) fn apply(
+        self,
+        op: Op,
+        from: Scalar,
+        to: Scalar,
+        operands: &[Word],
+    ) -> Result<Word, Trap> {
+        if self != Arithmetic::Forgiving {
+            let result = apply(op, from, to, operands)?;
+            let is_settled =
+                self == Arithmetic::WithOneNan && to.is_float() && result.as_float(to).is_some();
+            return Ok(if is_settled { Word::known(result.bits) } else { result });
+        }
+        let (mut bits, mut unknown) = ([0; 3], 0);
+        for (bits, operand) in bits.iter_mut().zip(operands) {
+            (*bits, unknown) = (operand.bits, unknown | operand.unknown);
+        }
+        let result = Word::known(as_a_device_would(op, from, to, &bits[..operands.len()])?);
+        Ok(if unknown == 0 { result } else { tainted(result, op, from, to, operands) })
+    }
+
+    pub(crate) fn choose(self, condition: Word, yes: Word, no: Word) -> Word {
+        let chosen = if condition.bits == 0 { no } else { yes };
+        match self {
+            _ if condition.unknown == 0 => chosen,
+            Arithmetic::Forgiving => {
+                Word { unknown: yes.either(no).unknown, source: condition.source, ..chosen }
+            }
+            _ => yes.either(no),
+        }
+    }
+}
+
+/// Where the result is undefined, it is what GPUs commonly give.
+#[inline]
+fn as_a_device_would(op: Op, from: Scalar, to: Scalar, bits: &[u64]) -> Result<u64, Trap> {
+    use BinaryOp::{AShr, LShr, Shl};
+    Ok(match (exactly(op, from, to, bits), op) {
+        (Ok(bits), _) => bits,
+        (Err(NoResult::NotExact), _) => return Err(Trap::Unsupported(op)),
+        _ if to.is_float() => quiet_nan(to),
+        (_, Op::Binary(Shl | LShr | AShr, _)) => {
+            exactly(op, from, to, &[bits[0], bits[1] % u64::from(to.bits())]).unwrap_or(0)
+        }
+        (_, Op::Convert(conversion)) => {
+            let least =
+                if conversion == ConvertOp::FloatToSigned { -1 << (to.bits() - 1) } else { 0 };
+            let saturated =
+                (from.float_value(bits[0]) as i128).clamp(least, least + i128::from(to.mask()));
+            saturated as u64 & to.mask()
+        }
+        _ => to.mask(),
+    })
+}
+
+#[inline]
+fn exactly(op: Op, from: Scalar, to: Scalar, bits: &[u64]) -> Result<u64, NoResult> {
+    match (arithmetic::compute(op, from, to, bits), op) {
+        (Err(NoResult::NotExact), Op::Math(op)) => maths::compute(op, to, bits),
+        (outcome, _) => outcome,
+    }
+}
+
+/// Marks the bits of `result` that depend on unknown bits of the operands.
+#[cold]
+fn tainted(result: Word, op: Op, from: Scalar, to: Scalar, operands: &[Word]) -> Word {
+    let plain: SmallVec<[Word; 3]> =
+        operands.iter().map(|it| Word::new(it.bits, it.unknown)).collect();
+    // Kernels often mask a value that they do not want by a weight of zero.
+    let is_zeroed = matches!(op, Op::Binary(BinaryOp::Mul | BinaryOp::FMul, _))
+        && plain.contains(&Word::known(0));
+    let unknown = if is_zeroed {
+        0
+    } else {
+        bit_by_bit(op, from, to, &plain).map_or(to.mask(), |it| it.unknown)
+    };
+    let source = operands.iter().find(|it| it.unknown != 0).map_or(0, |it| it.source);
+    Word { unknown, source, ..result }
 }
 
 impl Word {
     pub(crate) fn new(bits: u64, unknown: u64) -> Word {
-        Word { bits: bits & !unknown, unknown, origin: None }
+        Word { bits: bits & !unknown, unknown, origin: None, source: 0 }
     }
 
     pub(crate) fn known(bits: u64) -> Word {
@@ -67,9 +165,8 @@ impl Word {
     }
 }
 
-/// One lane of a binary operation, a comparison, a numeric conversion or a maths operation. The
-/// first operand has type `from`.
-pub(crate) fn apply(op: Op, from: Scalar, to: Scalar, operands: &[Word]) -> Result<Word, Trap> {
+/// For a strict launch.
+fn apply(op: Op, from: Scalar, to: Scalar, operands: &[Word]) -> Result<Word, Trap> {
     let is_known = operands.iter().all(|operand| operand.unknown == 0);
     if let (Op::Binary(kind, flags), &[left, right]) = (op, operands)
         && !kind.is_float()
@@ -91,10 +188,7 @@ pub(crate) fn apply(op: Op, from: Scalar, to: Scalar, operands: &[Word]) -> Resu
         }
     }
     let bits: SmallVec<[u64; 3]> = operands.iter().map(|operand| operand.bits).collect();
-    let outcome = match (arithmetic::compute(op, from, to, &bits), op) {
-        (Err(NoResult::NotExact), Op::Math(op)) => maths::compute(op, to, &bits),
-        (outcome, _) => outcome,
-    };
+    let outcome = exactly(op, from, to, &bits);
     let chooses_float =
         matches!(op, Op::Convert(ConvertOp::FloatResize) | Op::Math(MathOp::FMin | MathOp::FMax));
     let is_zero = |&bits: &u64| from.float_value(bits) == 0.0;

@@ -78,8 +78,9 @@ impl Memory {
 
     /// Whether it is a buffer over memory from `clSVMAlloc`, which then has no second copy.
     fn is_in_svm(&self) -> bool {
-        let own = self.buffer().ok().and_then(runtime::Buffer::host_pointer);
-        own.zip(self.host_pointer).is_some_and(|(own, host)| own.as_ptr().cast() == host.get())
+        let own = self.buffer().ok().and_then(runtime::Buffer::address);
+        let is_host = |(own, host): (u64, HostPointer)| own == host.get().addr() as u64;
+        own.zip(self.host_pointer).is_some_and(is_host) && self.context.device.has_svm()
     }
 }
 

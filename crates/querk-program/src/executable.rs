@@ -1,12 +1,13 @@
 //! A built program on a device: the code for each kind of launch that its kernels have had, and its
 //! variables.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use querk_runtime::{Argument, Buffer, Device, Error, Grid, Kernel, KernelOptions, Launch, Module};
 use querk_target::{LaunchFacts, Specialization};
 
+use crate::checks::CheckedKernels;
 use crate::{KernelInfo, Program, facts};
 
 /// Each variant costs a compile by the driver, so a kernel is compiled for less as it gets more of
@@ -22,6 +23,8 @@ pub struct Executable {
     variants: Vec<Mutex<Vec<Variant>>>,
     /// Made by the first launch that needs them.
     variables: Mutex<Vec<Buffer>>,
+    /// Made by the first launch on the interpreter.
+    checked: OnceLock<CheckedKernels>,
 }
 
 struct Variant {
@@ -42,7 +45,7 @@ pub enum LaunchFailure {
 impl Executable {
     pub fn new(program: Arc<Program>) -> Executable {
         let variants = program.kernels().iter().map(|_| Mutex::default()).collect();
-        Executable { program, variants, variables: Mutex::default() }
+        Executable { program, variants, variables: Mutex::default(), checked: OnceLock::new() }
     }
 
     pub fn kernels(&self) -> &[KernelInfo] {
@@ -63,6 +66,10 @@ impl Executable {
         grid: &Grid,
         arguments: &[Argument],
     ) -> Result<Launch, LaunchFailure> {
+        if device.adapter().is_interpreter() {
+            let checked = self.checked.get_or_init(|| CheckedKernels::new(self.program.clone()));
+            return checked.launch(position, grid, arguments).map_err(LaunchFailure::Refused);
+        }
         let kernel = self.kernel(device, position, facts::of_launch(device, grid, arguments))?;
         let mut variables = Vec::new();
         if kernel.has_variables() {

@@ -8,6 +8,7 @@
 
 mod binary;
 mod builder;
+mod checks;
 mod device_code;
 mod executable;
 mod facts;
@@ -21,6 +22,7 @@ mod workspace;
 
 pub use binary::InvalidBinary;
 pub use builder::{BuildFailure, Builder, Built};
+pub use checks::FINDINGS_VARIABLE;
 pub use device_code::{DeviceCode, InvalidCode, find_kernel, find_variable};
 pub use executable::{Executable, LaunchFailure};
 pub use language::Language;

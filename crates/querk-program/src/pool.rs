@@ -1,5 +1,6 @@
 //! The databases of one builder. Each call has one to itself, so none waits for or cancels another.
 
+use std::collections::HashSet;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -17,6 +18,8 @@ pub(crate) struct Pool {
     pub(crate) profile: DeviceProfile,
     pub(crate) language: Language,
     pub(crate) defaults: Options,
+    /// The places at which checked runs have found something.
+    pub(crate) shown_places: parking_lot::Mutex<HashSet<String>>,
     /// The one that was used last is at the end.
     idle: Mutex<Vec<Workspace>>,
 }
@@ -25,7 +28,13 @@ impl Pool {
     pub(crate) fn new(profile: DeviceProfile) -> Pool {
         let language = Language::of(&profile);
         let defaults = language.default_options(&profile);
-        Pool { profile, language, defaults, idle: Mutex::default() }
+        Pool {
+            profile,
+            language,
+            defaults,
+            shown_places: Default::default(),
+            idle: Mutex::default(),
+        }
     }
 
     /// Runs `work` on a thread with a deep stack, with a database that is set to the recipe if there

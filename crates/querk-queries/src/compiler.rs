@@ -5,10 +5,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use querk_base::{BaseDatabase, Db, Diagnostic, Dialect, Options, SourceFile, Unit};
-use querk_lower::LinkedUnit;
+use querk_interp::{CheckedRun, SourceKernel};
+use querk_ir::Symbol;
+use querk_lower::{FunctionKey, LinkedUnit, function_named};
 use querk_spirv::binary::bytes_from_words;
 use querk_target::{DeviceProfile, LaunchFacts};
 
+use crate::findings::{interpreted, observed};
 use crate::object::ObjectMember;
 use crate::{
     Inputs, Modelled, ProgramOutline, ahead, diagnostics, fault, findings, inputs, model, module,
@@ -61,6 +64,14 @@ impl<T> Derived<Result<T, Box<Diagnostic>>> {
         let output = output.and_then(|it| it.map_err(|error| diagnostics.push(*error)).ok());
         Derived { output, diagnostics }
     }
+}
+
+fn kernel_named<'db>(
+    db: &'db dyn Db,
+    unit: LinkedUnit<'db>,
+    function: &Symbol,
+) -> FunctionKey<'db> {
+    function_named(db, unit, function).expect("the kernel is of these sources")
 }
 
 impl From<BaseDatabase> for Compiler {
@@ -193,6 +204,30 @@ impl Compiler {
     ) -> Derived<Vec<u32>> {
         let compile = |db, unit| own_module::compile(db, unit, outline, kernel, profile, facts);
         self.derive(LinkedUnit::first_of(&self.0, units), |_, _| Vec::new(), compile).flatten()
+    }
+
+    /// The function of the kernel that a user calls by this name. The unit must have no errors.
+    pub fn kernel_function(&self, unit: Unit, name: &str) -> Option<Symbol> {
+        let mut kernels = querk_lower::kernels(&self.0, unit).iter();
+        let entry = kernels.find(|it| querk_ir::is_same_kernel_name(&it.kernel.name, name))?;
+        Some(querk_lower::lowered(&self.0, entry.function).function.name().clone())
+    }
+
+    /// The kernel with this function, which the units have, as the interpreter runs it.
+    pub fn source_kernel(&self, units: &[Unit], function: &Symbol) -> Derived<SourceKernel> {
+        let prepare = |db, unit| interpreted::source_kernel(db, kernel_named(db, unit, function));
+        self.derive(LinkedUnit::first_of(&self.0, units), |_, _| Vec::new(), prepare)
+    }
+
+    /// What a run of that kernel has found, with each place once.
+    pub fn describe_run(
+        &self,
+        units: &[Unit],
+        function: &Symbol,
+        run: &CheckedRun,
+    ) -> Vec<Diagnostic> {
+        let describe = |db, unit| observed::diagnostics(db, kernel_named(db, unit, function), run);
+        self.derive(LinkedUnit::first_of(&self.0, units), describe, |_, _| ()).diagnostics
     }
 
     /// The unit as a member of an [object](crate::object). `flags` gave its options.

@@ -8,7 +8,9 @@
 //! None of these reads an optimisation flag, or holds a position.
 
 mod allowed;
+pub(crate) mod interpreted;
 mod names;
+pub(crate) mod observed;
 mod verdict;
 mod wording;
 

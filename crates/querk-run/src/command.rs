@@ -4,9 +4,12 @@ use std::io;
 use std::path::Path;
 
 use querk_interface::reflection::KernelReflection;
+use querk_interp::{CheckedRun, SourceKernel};
 
 use crate::spec::{self, MemorySpec, Spec, SpecOutput};
-use crate::{Arg, Device, Module, NdRange, OpenClDevice, Printed, Result, RunError, argument};
+use crate::{
+    Arg, Device, Module, NdRange, OpenClDevice, Printed, Result, RunError, argument, interpret,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -31,16 +34,23 @@ impl Arguments {
     }
 }
 
+/// What runs the kernel.
+pub enum Runner<'a> {
+    /// The device that the request names, of Vulkan or of OpenCL as the module needs.
+    Requested,
+    /// For a module for Vulkan.
+    Open(&'a Device),
+    /// The module only describes the arguments. The function is told how the run went.
+    Interpreter(&'a SourceKernel, &'a mut dyn FnMut(&CheckedRun)),
+}
+
 /// Runs a kernel and gives `write` the outputs that are bound for files. The text that is returned
 /// is for standard output: what the kernel printed, then the outputs that are to be printed.
-///
-/// A module for Vulkan runs on the `open` device if there is one, and else on the one that the
-/// request names.
 pub fn run(
     words: &[u32],
     request: &Request,
     arguments: Arguments,
-    open: Option<&Device>,
+    runner: Runner<'_>,
     write: fn(&Path, &[u8]) -> io::Result<()>,
 ) -> Result<Printed> {
     let module = Module::new(words)?;
@@ -53,10 +63,16 @@ pub fn run(
     let (device, name, range) = (request.device.as_deref(), &kernel.name, &request.range);
     let launch =
         |device: &Device, results: &mut [Arg]| device.launch_adapted(&module, name, range, results);
-    let mut printed = match (module.is_for_opencl(), open) {
+    let mut printed = match (module.is_for_opencl(), runner) {
+        (_, Runner::Interpreter(source, observe)) => {
+            let run = interpret(source, range, &mut results)?;
+            observe(&run);
+            let stopped = |_| RunError::Unsupported(format!("`{name}` could not run to its end"));
+            Printed::of_interpreter(&run.outcome.map_err(stopped)?)?
+        }
         (true, _) => OpenClDevice::open(device)?.launch(&module, name, range, &mut results)?,
-        (false, Some(device)) => launch(device, &mut results)?,
-        (false, None) => {
+        (false, Runner::Open(device)) => launch(device, &mut results)?,
+        (false, Runner::Requested) => {
             let device = Device::open(device)?;
             let printed = launch(&device, &mut results)?;
             device.close()?;

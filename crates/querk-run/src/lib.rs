@@ -1,4 +1,4 @@
-//! Runs a module's kernels on a Vulkan or OpenCL device, with arguments bound from the module alone.
+//! Runs a module's kernels on a Vulkan or OpenCL device or on the interpreter, with arguments bound from the module alone.
 //!
 //! [`run`] does the whole of `querk run`, from argument texts to printed results. Below it,
 //! [`Device::launch`] and [`OpenClDevice::launch`] take arguments as bytes.
@@ -11,15 +11,17 @@ mod command;
 mod device;
 mod error;
 mod indirect;
+mod interpreted;
 #[expect(unsafe_code, reason = "OpenCL is a C interface")]
 mod opencl;
 mod spec;
 mod texture;
 
 pub use argument::Arg;
-pub use command::{Arguments, Request, run};
+pub use command::{Arguments, Request, Runner, run};
 pub use device::{Device, Launch};
 pub use error::{Result, RunError};
+pub use interpreted::interpret;
 pub use opencl::OpenClDevice;
 pub use querk_interp::{Addressing, ChannelOrder, ChannelType, Image, ImageKind, Sampler};
 pub use querk_runtime::{Module, NdRange, Printed};

@@ -8,6 +8,7 @@ use spirv::Capability;
 
 use crate::error::DriverResult;
 use crate::gpu::{Gpu, Memory, Owned, Residence};
+use crate::interpreter::HostedBytes;
 use crate::{Error, Result};
 
 /// A kernel may reach a buffer's last bytes through a view with wider elements.
@@ -22,11 +23,14 @@ pub struct Buffer {
 }
 
 struct WholeBuffer {
-    handle: Owned<vk::Buffer>,
-    memory: Memory,
+    storage: Storage,
     padded_size: u64,
-    is_mapped: bool,
     address: Option<u64>,
+}
+
+enum Storage {
+    Vulkan { handle: Owned<vk::Buffer>, memory: Memory, is_mapped: bool },
+    Hosted(HostedBytes),
 }
 
 impl Buffer {
@@ -63,8 +67,34 @@ impl Buffer {
             (handle, memory, has_address.then(|| address_of(gpu, raw)))
         };
         let is_mapped = residence == Residence::Host || adapter.description.shares_memory;
-        let whole = WholeBuffer { handle, memory, padded_size, is_mapped, address };
+        let whole = WholeBuffer {
+            storage: Storage::Vulkan { handle, memory, is_mapped },
+            padded_size,
+            address,
+        };
         Ok(Buffer { whole: Arc::new(whole), offset: 0, size })
+    }
+
+    /// One of the interpreter's. It has no padding, so that any overrun is seen.
+    pub(crate) fn hosted(bytes: HostedBytes) -> Buffer {
+        let (size, address) = (bytes.size, Some(bytes.start.addr().get() as u64));
+        let whole = WholeBuffer { storage: Storage::Hosted(bytes), padded_size: size, address };
+        Buffer { whole: Arc::new(whole), offset: 0, size }
+    }
+
+    /// The interpreter's bytes that this is a part of.
+    pub(crate) fn hosted_bytes(&self) -> Option<&HostedBytes> {
+        match &self.whole.storage {
+            Storage::Vulkan { .. } => None,
+            Storage::Hosted(bytes) => Some(bytes),
+        }
+    }
+
+    fn on_vulkan(&self) -> (vk::Buffer, &Memory) {
+        match &self.whole.storage {
+            Storage::Vulkan { handle, memory, .. } => (handle.raw, memory),
+            Storage::Hosted(_) => unreachable!("the buffer is the interpreter's"),
+        }
     }
 
     /// A buffer that the host can reach, with these bytes and then zeros.
@@ -111,22 +141,28 @@ impl Buffer {
     }
 
     /// Where the host finds it, on a device that shares its memory. The bytes are the host's while no
-    /// command uses them.
+    /// command uses them. The interpreter cannot see what the host then writes, so it takes the whole
+    /// buffer to be written from now on.
     pub fn host_pointer(&self) -> Option<NonNull<u8>> {
-        let start = self.whole.memory.allocation.mapped_ptr().filter(|_| self.whole.is_mapped)?;
+        let start = match &self.whole.storage {
+            Storage::Vulkan { memory, is_mapped, .. } => {
+                memory.allocation.mapped_ptr().filter(|_| *is_mapped)?.cast()
+            }
+            Storage::Hosted(bytes) => bytes.expose(),
+        };
         // SAFETY: a slice is within its buffer.
-        Some(unsafe { start.cast::<u8>().add(self.offset as usize) })
+        Some(unsafe { start.add(self.offset as usize) })
     }
 
     /// The Vulkan buffer that this is a part of.
     pub fn raw(&self) -> vk::Buffer {
-        self.whole.handle.raw
+        self.on_vulkan().0
     }
 
     /// Another Vulkan buffer over the same memory, for fewer uses. It must not outlive this one.
     pub(crate) fn alias(&self, gpu: &Arc<Gpu>, usage: Usage) -> Result<Owned<vk::Buffer>> {
         let info = vk::BufferCreateInfo::default().size(self.whole.padded_size).usage(usage);
-        let allocation = &self.whole.memory.allocation;
+        let allocation = &self.on_vulkan().1.allocation;
         // SAFETY: fewer uses never ask more of a buffer's memory.
         unsafe {
             let raw = gpu.raw.create_buffer(&info, None).to("create a buffer")?;

@@ -2,7 +2,9 @@
 
 use ash::vk;
 
-use crate::{Buffer, Image, Launch};
+use crate::interpreter::InterpretedLaunch;
+use crate::launch::VulkanLaunch;
+use crate::{Buffer, Grid, Image, Printed};
 
 /// The extent of a copy or a fill counts bytes in a row, then rows, then slices.
 pub enum Command {
@@ -30,6 +32,39 @@ pub enum Command {
 }
 
 type Recording = Box<dyn FnOnce(&ash::Device, vk::CommandBuffer) + Send>;
+
+/// A kernel with its arguments, ready to run once on the device that made it.
+pub struct Launch {
+    pub(crate) grid: Grid,
+    pub(crate) work: Work,
+    pub(crate) printer: Printer,
+}
+
+pub(crate) enum Work {
+    Vulkan(VulkanLaunch),
+    Interpreted(InterpretedLaunch),
+}
+
+pub(crate) type Printer = Box<dyn FnOnce(Printed) + Send>;
+
+impl Launch {
+    pub(crate) fn new(grid: Grid, work: Work) -> Launch {
+        Launch { grid, work, printer: Box::new(drop) }
+    }
+
+    /// Whether it may.
+    pub fn prints(&self) -> bool {
+        match &self.work {
+            Work::Vulkan(launch) => launch.prints(),
+            Work::Interpreted(_) => true,
+        }
+    }
+
+    /// What the kernel prints goes to `printer`, before the launch's event finishes.
+    pub fn print_with(&mut self, printer: impl FnOnce(Printed) + Send + 'static) {
+        self.printer = Box::new(printer);
+    }
+}
 
 /// One end of a copy.
 #[derive(Clone)]

@@ -1,17 +1,18 @@
 //! An open device: the maker of buffers, images and queues, and the owner of their threads.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use ash::vk::{self, ImageLayout};
 
 use crate::callbacks::{Callbacks, spawn};
-use crate::executor::Executor;
+use crate::executor::VulkanExecutor;
 use crate::gpu::{Gpu, Residence};
 use crate::image::{Texels, change_layout};
-use crate::scheduler::{Scheduler, Task};
+use crate::interpreter::Machine;
+use crate::scheduler::{Executor, Scheduler, Task};
 use crate::transfer::{copy_rows, on_host};
 use crate::{
     Adapter, Buffer, Command, Error, HostMemory, Image, ImageKind, ImageShape, Place, Queue,
@@ -24,19 +25,40 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// Dropping it runs the commands that are ready, and makes later ones fail. No command or callback of
 /// the device may be the one to drop it.
 pub struct Device {
-    pub(crate) gpu: Arc<Gpu>,
+    adapter: Arc<Adapter>,
+    backend: Backend,
     scheduler: Arc<Scheduler>,
     worker: Option<JoinHandle<()>>,
     pub callbacks: Callbacks,
 }
 
+enum Backend {
+    Vulkan(Arc<Gpu>),
+    Interpreter(Arc<Machine>),
+}
+
 impl Adapter {
     pub fn open(self: &Arc<Self>) -> Result<Device> {
-        let (gpu, callbacks) = (Gpu::open(self)?, Callbacks::start()?);
-        let scheduler = Arc::new(Scheduler::new(Executor::new(&gpu)));
+        let (backend, executor): (_, Box<dyn Executor>) = match &self.physical {
+            Some(physical) => {
+                let gpu = Gpu::open(physical)?;
+                (Backend::Vulkan(gpu.clone()), Box::new(VulkanExecutor::new(&gpu)))
+            }
+            None => {
+                let machine = Machine::new(&self.description);
+                (Backend::Interpreter(machine.clone()), Box::new(machine))
+            }
+        };
+        let (scheduler, callbacks) = (Arc::new(Scheduler::new(executor)), Callbacks::start()?);
         let shared = scheduler.clone();
         let worker = Some(spawn("querk-device", move || shared.work())?);
-        validation::checked(Ok(Device { gpu, scheduler, worker, callbacks }))
+        validation::checked(Ok(Device {
+            adapter: self.clone(),
+            backend,
+            scheduler,
+            worker,
+            callbacks,
+        }))
     }
 }
 
@@ -53,7 +75,14 @@ impl Device {
     }
 
     pub fn adapter(&self) -> &Adapter {
-        &self.gpu.adapter
+        &self.adapter
+    }
+
+    pub(crate) fn gpu(&self) -> Result<&Arc<Gpu>> {
+        match &self.backend {
+            Backend::Vulkan(gpu) => Ok(gpu),
+            Backend::Interpreter(_) => Err(self.adapter.unsupported("SPIR-V modules")),
+        }
     }
 
     pub fn queue(&self, options: QueueOptions) -> Queue {
@@ -62,12 +91,19 @@ impl Device {
 
     /// Its bytes are unspecified.
     pub fn buffer(&self, size: u64) -> Result<Buffer> {
-        self.allocating(|| Buffer::new(&self.gpu, size, Residence::Device))
+        self.new_buffer(size, Residence::Device)
     }
 
     /// A buffer that the host can always reach, and kernels too, if need be over the bus.
     pub fn host_buffer(&self, size: u64) -> Result<Buffer> {
-        self.allocating(|| Buffer::new(&self.gpu, size, Residence::Host))
+        self.new_buffer(size, Residence::Host)
+    }
+
+    fn new_buffer(&self, size: u64, residence: Residence) -> Result<Buffer> {
+        self.allocating(|| match &self.backend {
+            Backend::Vulkan(gpu) => Buffer::new(gpu, size, residence),
+            Backend::Interpreter(machine) => machine.buffer(size, residence),
+        })
     }
 
     /// Memory that the host has let go of is free only when the commands that use it have run.
@@ -118,9 +154,9 @@ impl Device {
 
     /// Its texels are unspecified. An image of the kind `D1Buffer` gets a buffer of its own.
     pub fn image(&self, shape: ImageShape) -> Result<Image> {
-        match shape.kind {
-            ImageKind::D1Buffer => self.image_in(&self.buffer(shape.extent()[0])?, shape),
-            _ => self.image_for(shape, vk::ImageUsageFlags::empty()),
+        match shape.kind == ImageKind::D1Buffer || self.adapter.is_interpreter() {
+            true => self.image_in(&self.buffer(shape.extent().iter().product())?, shape),
+            false => self.image_for(shape, vk::ImageUsageFlags::empty()),
         }
     }
 
@@ -138,12 +174,15 @@ impl Device {
 
     /// An image of the kind `D1Buffer`, whose texels are the buffer's first bytes.
     pub fn image_in(&self, buffer: &Buffer, shape: ImageShape) -> Result<Image> {
-        validation::checked(Image::in_buffer(&self.gpu, shape, buffer))
+        match &self.backend {
+            Backend::Vulkan(gpu) => validation::checked(Image::in_buffer(gpu, shape, buffer)),
+            Backend::Interpreter(_) => Image::hosted(shape, buffer.clone()),
+        }
     }
 
     /// An image that Vulkan commands of the caller's own can `also` use in these ways.
     pub fn image_for(&self, shape: ImageShape, also: vk::ImageUsageFlags) -> Result<Image> {
-        let image = self.allocating(|| Image::tiled(&self.gpu, shape, also))?;
+        let image = self.allocating(|| Image::tiled(self.gpu()?, shape, also))?;
         let Texels::Tiled { image: handle, .. } = image.texels() else {
             unreachable!("it is tiled")
         };
@@ -174,13 +213,14 @@ impl Device {
         if !to.holds(extent) {
             return Err(Error::Usage("the contents do not fit the buffer or image".to_owned()));
         }
-        if let Some(target) = on_host(&to) {
+        if let Backend::Interpreter(machine) = &self.backend {
+            return machine.copy(&Place::Host(from, window), &to, extent);
+        } else if let Some(target) = on_host(&to) {
             // SAFETY: as above.
             unsafe { copy_rows((from.0, window), target, extent) };
             return Ok(());
         }
-        let staging =
-            self.allocating(|| Buffer::new(&self.gpu, extent.iter().product(), Residence::Host))?;
+        let staging = self.host_buffer(extent.iter().product())?;
         // SAFETY: as above, and the staging buffer is new.
         unsafe {
             copy_rows((from.0, window), (staging.mapped(), Window::packed(0, extent)), extent)
@@ -204,7 +244,7 @@ impl Device {
     }
 
     pub fn has_null_descriptors(&self) -> bool {
-        self.adapter().support.has_null_descriptors
+        self.gpu().is_ok_and(|gpu| gpu.adapter.support.has_null_descriptors)
     }
 
     /// Whether a buffer has the same address for kernels as for the host.
@@ -216,36 +256,43 @@ impl Device {
     }
 
     pub fn is_lost(&self) -> bool {
-        self.gpu.check_alive().is_err()
+        self.gpu().is_ok_and(|gpu| gpu.check_alive().is_err())
     }
 
-    /// Treats the device as lost: every command that has not finished fails.
+    /// Treats the device as lost: every command that has not finished fails. The interpreter cannot be lost.
     pub fn abandon(&self) {
-        self.gpu.lose(&Error::DeviceLost);
+        self.gpu().iter().for_each(|gpu| gpu.lose(&Error::DeviceLost));
     }
 
     /// The Vulkan driver tears itself down as the process exits, and crashes if it is in use. So this
     /// waits for its compiles, and a few seconds for running commands. After it, a command runs only
     /// if the host waits for it, and what the host drops is left to the system.
     pub fn prepare_for_exit(&self) {
-        self.gpu.compilers.wait_for_all();
+        self.gpu().iter().for_each(|gpu| gpu.compilers.wait_for_all());
         self.scheduler.halt(PATIENCE);
-        self.gpu.is_exiting.store(true, Ordering::Release);
+        self.exit_flag().store(true, Ordering::Release);
+    }
+
+    fn exit_flag(&self) -> &AtomicBool {
+        match &self.backend {
+            Backend::Vulkan(gpu) => &gpu.is_exiting,
+            Backend::Interpreter(machine) => &machine.is_exiting,
+        }
     }
 
     /// Whether [`Device::prepare_for_exit`] has been called.
     pub fn is_exiting(&self) -> bool {
-        self.gpu.is_exiting.load(Ordering::Acquire)
+        self.exit_flag().load(Ordering::Acquire)
     }
 
     /// For Vulkan calls of the caller's own, with [`Command::Record`].
     pub fn raw(&self) -> &ash::Device {
-        &self.gpu.raw
+        &self.gpu().expect("the device is one of Vulkan's").raw
     }
 
     /// For the same. It lasts as long as the device.
     pub fn raw_sampler(&self, sampler: Sampler, is_for_integers: bool) -> Result<vk::Sampler> {
-        self.gpu.sampler(sampler, is_for_integers)
+        self.gpu()?.sampler(sampler, is_for_integers)
     }
 
     /// For the same: the validation layer's messages about this thread's calls, as an error.
@@ -258,7 +305,7 @@ impl Drop for Device {
     fn drop(&mut self) {
         self.scheduler.stop();
         self.worker.take().map(JoinHandle::join);
-        self.gpu.compilers.wait_for_all();
-        self.gpu.lose(&Error::DeviceLost);
+        self.gpu().iter().for_each(|gpu| gpu.compilers.wait_for_all());
+        self.abandon();
     }
 }

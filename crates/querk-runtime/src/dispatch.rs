@@ -5,18 +5,22 @@ use querk_interface::reflection::{Binding, DescriptorKind};
 
 use crate::adapt::LoopWatch;
 use crate::batch::Batch;
-use crate::executor::Executor;
+use crate::command::Printer;
+use crate::executor::VulkanExecutor;
 use crate::image::Texels;
 use crate::kernel::descriptor_type;
-use crate::launch::{Resource, fill};
+use crate::launch::{Resource, VulkanLaunch, fill};
 use crate::layout::push_constant;
-use crate::{Launch, Result, printf};
+use crate::{Result, printf};
 
-impl Executor {
+impl VulkanExecutor {
     /// Gives what must be checked when the launch has finished.
-    pub(crate) fn launch(&mut self, mut launch: Launch) -> Result<Option<LoopWatch>> {
+    pub(crate) fn launch(
+        &mut self,
+        mut launch: VulkanLaunch,
+        printer: Printer,
+    ) -> Result<Option<LoopWatch>> {
         let (kernel, watch) = (launch.kernel.0.clone(), launch.watch.take());
-        let printer = launch.printer.take();
         let pipelines = launch.regions.iter().map(|(_, pipeline)| pipeline.wait());
         let pipelines: Vec<_> = pipelines.collect::<Result<_>>()?;
         let layouts: Vec<_> = kernel.set_layouts.iter().map(|it| it.raw).collect();
@@ -40,7 +44,7 @@ impl Executor {
                 unsafe { std::slice::from_raw_parts_mut(buffer.mapped(), buffer.size() as usize) };
             let printed = printf::decode(records, &kernel.shared.printf_infos);
             printf::clear(records);
-            printer.unwrap_or(Box::new(drop))(printed?);
+            printer(printed?);
         }
         Ok(watch)
     }
@@ -53,11 +57,11 @@ impl Executor {
 unsafe fn record(
     device: &ash::Device,
     batch: &mut Batch,
-    launch: &mut Launch,
+    launch: &mut VulkanLaunch,
     pipelines: &[vk::Pipeline],
     sets: &[vk::DescriptorSet],
 ) {
-    let Launch { kernel, grid, regions, push_constants, .. } = launch;
+    let VulkanLaunch { kernel, grid, regions, push_constants, .. } = launch;
     let (layout, limits) = (kernel.0.pipeline_layout.raw, &kernel.0.gpu.adapter.description.limits);
     let commands = batch.commands;
     let (compute, stage) = (vk::PipelineBindPoint::COMPUTE, vk::ShaderStageFlags::COMPUTE);
@@ -116,6 +120,7 @@ fn write_descriptor(
                 update(write.image_info(&[image_info.image_view(view.raw)]))
             }
             Texels::InBuffer { view, .. } => update(write.texel_buffer_view(&[view.raw])),
+            Texels::Hosted(_) => unreachable!("the image is of another device"),
         },
         Resource::Sampler(sampler) => update(write.image_info(&[image_info.sampler(*sampler)])),
     }

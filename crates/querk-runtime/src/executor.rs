@@ -10,16 +10,17 @@ use std::time::Duration;
 use ash::vk;
 
 use crate::adapt::LoopWatch;
-use crate::batch::{ANY_WORK, Batch, OWN_WORK};
+use crate::batch::{ANY_WORK, Batch, OWN_WORK, most_work_items};
+use crate::command::Work;
 use crate::failure::Failure;
 use crate::gpu::Gpu;
-use crate::scheduler::Task;
-use crate::{Buffer, Command, Error, Event, Place, Progress, Result, now, validation};
+use crate::scheduler::{Executor, Task};
+use crate::{Buffer, Command, Error, Event, Launch, Place, Progress, Result, now, validation};
 
 /// Such buffers last as long as their batch, so the executor waits for the device at this many bytes.
 const MOST_TEMPORARY_BYTES: u64 = 64 << 20;
 
-pub(crate) struct Executor {
+pub(crate) struct VulkanExecutor {
     pub(crate) gpu: Arc<Gpu>,
     queue: vk::Queue,
     open: Submission,
@@ -49,9 +50,9 @@ struct RunningTask {
     watch: Option<LoopWatch>,
 }
 
-impl Executor {
-    pub(crate) fn new(gpu: &Arc<Gpu>) -> Executor {
-        Executor {
+impl VulkanExecutor {
+    pub(crate) fn new(gpu: &Arc<Gpu>) -> VulkanExecutor {
+        VulkanExecutor {
             gpu: gpu.clone(),
             // SAFETY: the device was created with one queue of this family.
             queue: unsafe { gpu.raw.get_device_queue(gpu.adapter.queue_family, 0) },
@@ -61,34 +62,6 @@ impl Executor {
             last_end: 0,
             temporary_bytes: 0,
             staging: None,
-        }
-    }
-
-    pub(crate) fn run(&mut self, command: Command, task: Task) {
-        if self.temporary_bytes > MOST_TEMPORARY_BYTES {
-            // If this fails, so will the command.
-            _ = self.finish();
-        }
-        let is_next = self.open.tasks.is_empty() && self.submitted.is_empty();
-        task.event.advance(if is_next { Progress::Running } else { Progress::Submitted });
-        if let Err(failure) = task.check_predecessors() {
-            _ = self.finish();
-            return self.conclude(task, Err(failure));
-        }
-        let mut running = RunningTask { task, timestamp: None, watch: None };
-        let attempt = AssertUnwindSafe(|| self.attempt(command, &mut running));
-        let result = panic::catch_unwind(attempt)
-            .unwrap_or_else(|_| Err(Error::Internal("a command panicked".to_owned())));
-        match validation::checked(result) {
-            Ok(()) if self.open.batch.is_some() || !self.submitted.is_empty() => {
-                self.open.tasks.push(running);
-            }
-            // A failure must be known before the next command starts, and events finish in order.
-            result => {
-                let finished =
-                    self.finish().and_then(|()| running.watch.map_or(Ok(()), LoopWatch::verdict));
-                self.conclude(running.task, result.and(finished).map_err(Failure::from));
-            }
         }
     }
 
@@ -120,7 +93,12 @@ impl Executor {
     fn execute(&mut self, command: Command) -> Result<Option<LoopWatch>> {
         match command {
             Command::Marker => {}
-            Command::Launch(launch) => return self.launch(launch),
+            Command::Launch(Launch { work: Work::Vulkan(launch), printer, .. }) => {
+                return self.launch(launch, printer);
+            }
+            Command::Launch(_) => {
+                return Err(Error::Usage("the launch is for another device".into()));
+            }
             Command::Copy { from, to, extent } => self.copy(from, to, extent)?,
             Command::Fill { to, pattern, extent } => self.fill(to, &pattern, extent)?,
             Command::Call(call) => self.finish().map(|()| call())?,
@@ -157,64 +135,12 @@ impl Executor {
         Ok((&self.gpu.raw, commands))
     }
 
-    /// Whether the event's command has been submitted and has not finished.
-    pub(crate) fn has(&self, event: &Event) -> bool {
-        self.submitted.iter().flat_map(|it| &it.tasks).any(|it| it.task.event.is(event))
-    }
-
     /// Runs everything so far to its end.
     pub(crate) fn finish(&mut self) -> Result<()> {
         self.submit();
         self.retire_all_but(0);
         self.temporary_bytes = 0;
         self.gpu.check_alive()
-    }
-
-    pub(crate) fn submit(&mut self) {
-        let mut submission = std::mem::take(&mut self.open);
-        submission.submitted_at = now();
-        let submitted = match &mut submission.batch {
-            // SAFETY: the executor alone has the queue, and it waits for each batch that it submits.
-            Some(batch) if batch.is_recording => {
-                self.gpu.check_alive().and_then(|()| unsafe { batch.submit(self.queue) })
-            }
-            _ => {
-                self.spare_batches.extend(submission.batch.take());
-                Ok(())
-            }
-        };
-        match submitted {
-            Ok(()) if submission.batch.is_none() && submission.tasks.is_empty() => {}
-            Ok(()) => self.submitted.push_back(submission),
-            Err(error) => {
-                self.retire_all_but(0);
-                // The batch may hold the first half of a command that has no event in it yet.
-                self.gpu.lose(&error);
-                self.conclude_all(submission, Err(error));
-            }
-        }
-    }
-
-    pub(crate) fn retire_all_but(&mut self, newest: usize) {
-        while self.submitted.len() > newest {
-            self.retire_oldest();
-        }
-    }
-
-    /// Waits for the oldest submission and finishes its events. False if there is none.
-    pub(crate) fn retire_oldest(&mut self) -> bool {
-        let Some(submission) = self.submitted.pop_front() else { return false };
-        let timestamps = submission.batch.as_ref().map_or(Ok(Vec::new()), |batch| {
-            let timestamps = batch.wait_to_the_end().and_then(|()| batch.timestamps());
-            // A lost device may still say that a batch has finished.
-            self.gpu.check_alive().and(timestamps.inspect_err(|error| self.gpu.lose(error)))
-        });
-        self.conclude_all(submission, validation::checked(timestamps));
-        // Within a batch, only the first command is known to have started.
-        if let Some(next) = self.submitted.front().and_then(|it| it.tasks.first()) {
-            next.task.event.advance(Progress::Running);
-        }
-        true
     }
 
     fn conclude_all(&mut self, submission: Submission, timestamps: Result<Vec<u64>>) {
@@ -247,11 +173,95 @@ impl Executor {
         drop(kept);
         event.finish(result, times.unwrap_or_default());
     }
+}
 
-    pub(crate) fn wait_for_submitted(&self, patience: Duration) {
+impl Executor for VulkanExecutor {
+    fn run(&mut self, command: Command, task: Task) {
+        if self.temporary_bytes > MOST_TEMPORARY_BYTES {
+            // If this fails, so will the command.
+            _ = self.finish();
+        }
+        let is_next = self.open.tasks.is_empty() && self.submitted.is_empty();
+        task.event.advance(if is_next { Progress::Running } else { Progress::Submitted });
+        if let Err(failure) = task.check_predecessors() {
+            _ = self.finish();
+            return self.conclude(task, Err(failure));
+        }
+        let mut running = RunningTask { task, timestamp: None, watch: None };
+        let attempt = AssertUnwindSafe(|| self.attempt(command, &mut running));
+        let result = panic::catch_unwind(attempt)
+            .unwrap_or_else(|_| Err(Error::Internal("a command panicked".to_owned())));
+        match validation::checked(result) {
+            Ok(()) if self.open.batch.is_some() || !self.submitted.is_empty() => {
+                self.open.tasks.push(running);
+            }
+            // A failure must be known before the next command starts, and events finish in order.
+            result => {
+                let finished =
+                    self.finish().and_then(|()| running.watch.map_or(Ok(()), LoopWatch::verdict));
+                self.conclude(running.task, result.and(finished).map_err(Failure::from));
+            }
+        }
+    }
+
+    fn has(&self, event: &Event) -> bool {
+        self.submitted.iter().flat_map(|it| &it.tasks).any(|it| it.task.event.is(event))
+    }
+
+    fn submit(&mut self) {
+        let mut submission = std::mem::take(&mut self.open);
+        submission.submitted_at = now();
+        let submitted = match &mut submission.batch {
+            // SAFETY: the executor alone has the queue, and it waits for each batch that it submits.
+            Some(batch) if batch.is_recording => {
+                self.gpu.check_alive().and_then(|()| unsafe { batch.submit(self.queue) })
+            }
+            _ => {
+                self.spare_batches.extend(submission.batch.take());
+                Ok(())
+            }
+        };
+        match submitted {
+            Ok(()) if submission.batch.is_none() && submission.tasks.is_empty() => {}
+            Ok(()) => self.submitted.push_back(submission),
+            Err(error) => {
+                self.retire_all_but(0);
+                // The batch may hold the first half of a command that has no event in it yet.
+                self.gpu.lose(&error);
+                self.conclude_all(submission, Err(error));
+            }
+        }
+    }
+
+    fn retire_all_but(&mut self, newest: usize) {
+        while self.submitted.len() > newest {
+            self.retire_oldest();
+        }
+    }
+
+    fn retire_oldest(&mut self) -> bool {
+        let Some(submission) = self.submitted.pop_front() else { return false };
+        let timestamps = submission.batch.as_ref().map_or(Ok(Vec::new()), |batch| {
+            let timestamps = batch.wait_to_the_end().and_then(|()| batch.timestamps());
+            // A lost device may still say that a batch has finished.
+            self.gpu.check_alive().and(timestamps.inspect_err(|error| self.gpu.lose(error)))
+        });
+        self.conclude_all(submission, validation::checked(timestamps));
+        // Within a batch, only the first command is known to have started.
+        if let Some(next) = self.submitted.front().and_then(|it| it.tasks.first()) {
+            next.task.event.advance(Progress::Running);
+        }
+        true
+    }
+
+    fn wait_for_submitted(&self, patience: Duration) {
         for batch in self.submitted.iter().filter_map(|it| it.batch.as_ref()) {
             _ = batch.wait(patience.as_nanos() as u64);
         }
+    }
+
+    fn most_work_items(&self) -> u64 {
+        most_work_items(&self.gpu.adapter.description)
     }
 }
 

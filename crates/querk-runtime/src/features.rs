@@ -20,7 +20,7 @@ use self::shader_fma::FmaFeatures;
 use crate::adapt::FloatControls;
 use crate::error::DriverResult;
 use crate::instance::Instance;
-use crate::{Adapter, Module, Result};
+use crate::{Module, PhysicalDevice, Result};
 
 /// Stands for the version that absorbed an extension, where none has.
 const NEVER: u32 = u32::MAX;
@@ -158,24 +158,32 @@ impl Support {
     }
 }
 
-impl Adapter {
+impl PhysicalDevice {
     /// Says why the device cannot take this module, if it cannot.
-    pub fn check_module(&self, module: &Module) -> Result<()> {
+    pub(crate) fn check_module(&self, module: &Module) -> Result<()> {
         let (needed, newest) = (module.interface.version, self.support.spirv_version);
         if needed > newest {
-            return Err(self.unsupported(format_args!("SPIR-V {needed}: its newest is {newest}")));
+            return Err(self
+                .description
+                .unsupported(format_args!("SPIR-V {needed}: its newest is {newest}")));
         }
         for &number in &module.interface.capabilities {
             match Capability::from_u32(number) {
                 Some(capability) if self.support.has(capability) => {}
-                Some(other) => return Err(self.unsupported(format_args!("capability {other:?}"))),
-                None => return Err(self.unsupported(format_args!("capability {number}"))),
+                Some(other) => {
+                    return Err(self.description.unsupported(format_args!("capability {other:?}")));
+                }
+                None => {
+                    return Err(self.description.unsupported(format_args!("capability {number}")));
+                }
             }
         }
         if let Some(lacking) =
             module.interface.demands.features.iter().find(|it| !self.support.features.contains(it))
         {
-            return Err(self.unsupported(format_args!("the feature {}", lacking.name())));
+            return Err(self
+                .description
+                .unsupported(format_args!("the feature {}", lacking.name())));
         }
         // Each extension comes with a capability, or is for reflection, which can be left out.
         Ok(())

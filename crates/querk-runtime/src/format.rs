@@ -2,7 +2,7 @@
 
 use ash::vk::{self, Format as F, FormatFeatureFlags as Feature};
 
-use crate::{Adapter, ChannelOrder, ChannelType, ImageKind};
+use crate::{ChannelOrder, ChannelType, ImageKind, PhysicalDevice};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImageFormat {
@@ -68,8 +68,8 @@ impl ImageFormat {
     }
 }
 
-impl Adapter {
-    pub fn format_uses(&self, kind: ImageKind, format: ImageFormat) -> FormatUses {
+impl PhysicalDevice {
+    pub(crate) fn format_uses(&self, kind: ImageKind, format: ImageFormat) -> FormatUses {
         let Some(format) = format.vulkan() else { return FormatUses::default() };
         let mut wide = vk::FormatProperties3::default();
         let mut offered = vk::FormatProperties2::default();

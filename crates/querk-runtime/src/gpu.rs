@@ -15,7 +15,7 @@ use spirv::Capability;
 
 use crate::compilers::Compilers;
 use crate::error::DriverResult;
-use crate::{Adapter, Addressing, Error, Result, Sampler};
+use crate::{Addressing, Error, PhysicalDevice, Result, Sampler};
 
 /// Memory comes from the driver in blocks, which start small for the sake of small programs.
 const FIRST_BLOCK_BYTES: u64 = 16 << 20;
@@ -23,7 +23,7 @@ const LARGEST_BLOCK_BYTES: u64 = 256 << 20;
 
 pub(crate) struct Gpu {
     pub(crate) raw: ash::Device,
-    pub(crate) adapter: Arc<Adapter>,
+    pub(crate) adapter: Arc<PhysicalDevice>,
     pub(crate) compilers: Arc<Compilers>,
     allocator: ManuallyDrop<Mutex<Allocator>>,
     /// Of [`Residence::Device`].
@@ -52,7 +52,7 @@ pub(crate) struct Memory {
 }
 
 impl Gpu {
-    pub(crate) fn open(adapter: &Arc<Adapter>) -> Result<Arc<Gpu>> {
+    pub(crate) fn open(adapter: &Arc<PhysicalDevice>) -> Result<Arc<Gpu>> {
         let instance = &adapter.instance.raw;
         let raw =
             adapter.features.create_device(instance, adapter.physical, adapter.queue_family)?;

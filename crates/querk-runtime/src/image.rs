@@ -6,7 +6,7 @@ use ash::vk::{self, ImageType as Type, ImageUsageFlags as Usage, ImageViewType a
 
 use crate::error::DriverResult;
 use crate::gpu::{Gpu, Memory, Owned, Residence};
-use crate::{Buffer, Error, FormatUses, ImageFormat, ImageKind, Result};
+use crate::{Buffer, Error, FormatUses, ImageFormat, ImageKind, Result, interpreter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImageShape {
@@ -21,6 +21,23 @@ impl ImageShape {
     pub fn extent(&self) -> [u64; 3] {
         let [x, y, z] = self.size.map(u64::from);
         [x * self.format.texel_bytes(), y, z]
+    }
+
+    /// Gives the format, if any device could have such an image.
+    fn check(&self) -> Result<vk::Format> {
+        let ImageFormat { order, channel_type } = self.format;
+        let format = self.format.vulkan().ok_or_else(|| {
+            Error::Usage(format!("a {order:?} image cannot have {channel_type:?} channels"))
+        })?;
+        let (used, unused) = self.size.split_at(self.kind.coordinates());
+        if used.contains(&0) || unused.iter().any(|&size| size != 1) {
+            return Err(Error::Usage(format!(
+                "an {} cannot have size {:?}",
+                self.kind.name(),
+                self.size
+            )));
+        }
+        Ok(format)
     }
 
     /// Vulkan's offset or extent, and its layer or count of layers, for one of ours.
@@ -55,6 +72,8 @@ pub(crate) enum Texels {
         _alias: Option<Owned<vk::Buffer>>,
         buffer: Buffer,
     },
+    /// The interpreter's, in rows without gaps.
+    Hosted(Buffer),
 }
 
 /// Every layer of an image's only level.
@@ -93,9 +112,9 @@ impl Image {
         let ([width, height, depth], layers) = shape.split_layers(shape.size, 1);
         let longest = [most.max_extent.width, most.max_extent.height, most.max_extent.depth];
         for (length, limit) in [width, height, depth].into_iter().zip(longest) {
-            adapter.check_limit("texels along an image", length.into(), limit)?;
+            adapter.description.check_limit("texels along an image", length.into(), limit)?;
         }
-        adapter.check_limit("image layers", layers.into(), most.max_array_layers)?;
+        adapter.description.check_limit("image layers", layers.into(), most.max_array_layers)?;
         if shape.extent().iter().product::<u64>() > most.max_resource_size {
             return Err(Error::OutOfDeviceMemory);
         }
@@ -131,7 +150,7 @@ impl Image {
     pub(crate) fn in_buffer(gpu: &Arc<Gpu>, shape: ImageShape, buffer: &Buffer) -> Result<Image> {
         let (adapter, (format, uses)) = (&gpu.adapter, checked_format(gpu, shape)?);
         let (limits, bytes) = (&adapter.description.limits, shape.extent()[0]);
-        adapter.check_limit(
+        adapter.description.check_limit(
             "texels in a buffer",
             shape.size[0].into(),
             limits.max_texel_buffer_elements,
@@ -164,6 +183,15 @@ impl Image {
         Ok(Image(Arc::new(WholeImage { shape, uses, texels })))
     }
 
+    pub(crate) fn hosted(shape: ImageShape, buffer: Buffer) -> Result<Image> {
+        shape.check()?;
+        if shape.extent().iter().product::<u64>() > buffer.size() {
+            return Err(Error::Usage("the buffer is too short for the image".into()));
+        }
+        let (uses, texels) = (interpreter::format_uses(shape.format), Texels::Hosted(buffer));
+        Ok(Image(Arc::new(WholeImage { shape, uses, texels })))
+    }
+
     pub fn shape(&self) -> ImageShape {
         self.0.shape
     }
@@ -172,7 +200,7 @@ impl Image {
     pub fn raw_view(&self) -> Option<vk::ImageView> {
         match self.texels() {
             Texels::Tiled { view, .. } => Some(view.raw),
-            Texels::InBuffer { .. } => None,
+            Texels::InBuffer { .. } | Texels::Hosted(_) => None,
         }
     }
 
@@ -189,6 +217,7 @@ impl Image {
         match self.texels() {
             Texels::Tiled { .. } => None,
             Texels::InBuffer { buffer, .. } => Some(buffer),
+            Texels::Hosted(buffer) => (self.shape().kind == ImageKind::D1Buffer).then_some(buffer),
         }
     }
 
@@ -222,23 +251,14 @@ pub(crate) unsafe fn change_layout(
 }
 
 fn checked_format(gpu: &Gpu, shape: ImageShape) -> Result<(vk::Format, FormatUses)> {
-    let ImageFormat { order, channel_type } = shape.format;
-    let format = shape.format.vulkan().ok_or_else(|| {
-        Error::Usage(format!("a {order:?} image cannot have {channel_type:?} channels"))
-    })?;
-    let (used, unused) = shape.size.split_at(shape.kind.coordinates());
-    if used.contains(&0) || unused.iter().any(|&size| size != 1) {
-        return Err(Error::Usage(format!(
-            "an {} cannot have size {:?}",
-            shape.kind.name(),
-            shape.size
-        )));
-    }
+    let format = shape.check()?;
     let uses = gpu.adapter.format_uses(shape.kind, shape.format);
     if uses.read || uses.write { Ok((format, uses)) } else { Err(unsupported_format(gpu, shape)) }
 }
 
 fn unsupported_format(gpu: &Gpu, shape: ImageShape) -> Error {
     let ImageFormat { order, channel_type } = shape.format;
-    gpu.adapter.unsupported(format_args!("an {} of {order:?} {channel_type:?}", shape.kind.name()))
+    gpu.adapter
+        .description
+        .unsupported(format_args!("an {} of {order:?} {channel_type:?}", shape.kind.name()))
 }

@@ -15,7 +15,9 @@ use crate::error::DriverResult;
 use crate::gpu::{Gpu, Owned};
 use crate::layout::Layout;
 use crate::pipeline::{Pipeline, PipelineKey};
-use crate::{Adapter, Buffer, Device, Error, Module, Result, adapt, batch, range, validation};
+use crate::{
+    Buffer, Device, Error, Module, PhysicalDevice, Result, adapt, batch, range, validation,
+};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct KernelOptions {
@@ -60,7 +62,8 @@ pub(crate) struct LoadedKernel {
 impl Device {
     /// Checks the kernel against the device. Its pipelines are made when launches need them.
     pub fn kernel(&self, module: &Module, name: &str, options: KernelOptions) -> Result<Kernel> {
-        let (gpu, adapter, own) = (&self.gpu, self.adapter(), module.kernel(name)?);
+        let (gpu, own) = (self.gpu()?, module.kernel(name)?);
+        let adapter = &*gpu.adapter;
         let (interface, entry) = (&module.interface, module.entry_point(own));
         let mut layout = Layout::new(&interface.reflection, own);
         adapter.check_module(module)?;
@@ -150,10 +153,12 @@ impl LoadedKernel {
     }
 }
 
-fn check_modes(adapter: &Adapter, module: &Module, entry: u32) -> Result<()> {
+fn check_modes(adapter: &PhysicalDevice, module: &Module, entry: u32) -> Result<()> {
     let modes = module.interface.demands.modes_of(entry);
     match modes.into_iter().find(|&(mode, bits)| adapter.support.float_controls.lacks(mode, bits)) {
-        Some((mode, bits)) => Err(adapter.unsupported(format_args!("{mode:?} for {bits} bits"))),
+        Some((mode, bits)) => {
+            Err(adapter.description.unsupported(format_args!("{mode:?} for {bits} bits")))
+        }
         None => Ok(()),
     }
 }
@@ -176,14 +181,14 @@ fn check_layout(gpu: &Gpu, layout: &Layout) -> Result<()> {
         ("descriptors", descriptors, batch::DESCRIPTORS_IN_POOL - 1),
     ];
     for (what, needed, limit) in counts {
-        adapter.check_limit(what, needed, limit)?;
+        adapter.description.check_limit(what, needed, limit)?;
     }
     for (block, &size) in &layout.blocks {
         let limit = match block {
             Block::Uniform(_) => limits.max_uniform_buffer_range,
             _ => limits.max_storage_buffer_range,
         };
-        adapter.check_limit("bytes of arguments", size, limit)?;
+        adapter.description.check_limit("bytes of arguments", size, limit)?;
     }
     Ok(())
 }

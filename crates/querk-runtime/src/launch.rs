@@ -11,13 +11,14 @@ use querk_interface::reflection::{
 use querk_ir::Texel;
 
 use crate::adapt::{self, LoopWatch};
+use crate::command::Work;
 use crate::kernel::LoadedKernel;
 use crate::layout::push_constant;
 use crate::pipeline::Pipeline;
 use crate::range::LaunchRegion;
 use crate::{
     Buffer, ChannelOrder, ChannelType, Device, Error, Grid, Image, ImageFormat, ImageKind,
-    ImageShape, Kernel, Printed, Result, Sampler, printf,
+    ImageShape, Kernel, Launch, Result, Sampler, printf,
 };
 
 #[derive(Clone)]
@@ -35,7 +36,7 @@ pub enum Argument {
 }
 
 /// A kernel with its pipelines and arguments, ready to run once.
-pub struct Launch {
+pub(crate) struct VulkanLaunch {
     pub(crate) kernel: Kernel,
     pub(crate) grid: Grid,
     pub(crate) regions: Vec<(LaunchRegion, Pipeline)>,
@@ -43,7 +44,6 @@ pub struct Launch {
     pub(crate) push_constants: Vec<u8>,
     /// Those that the kernel reaches by their addresses.
     addressed: Vec<Buffer>,
-    pub(crate) printer: Option<Box<dyn FnOnce(Printed) + Send>>,
     pub(crate) watch: Option<LoopWatch>,
 }
 
@@ -57,14 +57,9 @@ pub(crate) enum Resource {
     Sampler(vk::Sampler),
 }
 
-impl Launch {
-    pub fn prints(&self) -> bool {
+impl VulkanLaunch {
+    pub(crate) fn prints(&self) -> bool {
         self.kernel.0.shared.printf_buffer.is_some()
-    }
-
-    /// What the kernel prints goes to `printer`, before the launch's event finishes.
-    pub fn print_with(&mut self, printer: impl FnOnce(Printed) + Send + 'static) {
-        self.printer = Some(Box::new(printer));
     }
 }
 
@@ -90,14 +85,13 @@ impl Device {
         if !loaded.is_told_of_regions {
             grid.check_reaches(&loaded.shared, &loaded.own)?;
         }
-        let launch = Launch {
+        let launch = VulkanLaunch {
             kernel: kernel.clone(),
             grid: *grid,
             regions: Vec::new(),
             descriptors: Vec::with_capacity(loaded.layout.descriptors.len()),
             push_constants: vec![0; loaded.layout.push_constant_size() as usize],
             addressed: Vec::new(),
-            printer: None,
             watch: None,
         };
         let mut binder =
@@ -109,7 +103,7 @@ impl Device {
             binder.property(property)?;
         }
         binder.module_data(variables)?;
-        binder.finish()
+        Ok(Launch::new(*grid, Work::Vulkan(binder.finish()?)))
     }
 }
 
@@ -119,7 +113,7 @@ struct Binder<'a> {
     arguments: &'a [Argument],
     /// The values that are not push constants.
     blocks: BTreeMap<Binding, Vec<u8>>,
-    launch: Launch,
+    launch: VulkanLaunch,
 }
 
 impl<'a> Binder<'a> {
@@ -184,9 +178,14 @@ impl<'a> Binder<'a> {
             }
             _ => (limits.max_storage_buffer_range, limits.min_storage_buffer_offset_alignment),
         };
-        adapter.check_limit(format_args!("bytes in a {kind}"), buffer.padded_size(), longest)?;
+        adapter.description.check_limit(
+            format_args!("bytes in a {kind}"),
+            buffer.padded_size(),
+            longest,
+        )?;
         if !buffer.offset.is_multiple_of(alignment) {
             return Err(adapter
+                .description
                 .unsupported(format_args!("a {kind} that is not aligned to {alignment} bytes")));
         }
         self.bind(binding, Resource::Buffer(buffer));
@@ -200,6 +199,7 @@ impl<'a> Binder<'a> {
             Err(self
                 .device
                 .adapter()
+                .description
                 .unsupported("null descriptors, which this module needs; run its source instead"))
         } else {
             Ok(Resource::Null(Some(Buffer::on_host(&self.kernel.gpu, &[])?)))
@@ -242,6 +242,7 @@ impl<'a> Binder<'a> {
             return Err(self
                 .device
                 .adapter()
+                .description
                 .unsupported(format_args!("a {kind} of {order:?} {channel_type:?}")));
         }
         self.bind(binding, Resource::Image(image));
@@ -266,6 +267,7 @@ impl<'a> Binder<'a> {
             return Err(self
                 .device
                 .adapter()
+                .description
                 .unsupported(format_args!("filtering {channels:?} channels")));
         }
         let raw =
@@ -329,7 +331,7 @@ impl<'a> Binder<'a> {
     fn write_address(&mut self, slot: Slot, buffer: &Buffer) -> Result<()> {
         let address = buffer
             .address()
-            .ok_or_else(|| self.device.adapter().unsupported("buffer addresses"))?;
+            .ok_or_else(|| self.device.adapter().description.unsupported("buffer addresses"))?;
         self.write(slot, &address.to_le_bytes());
         self.launch.addressed.push(buffer.clone());
         Ok(())
@@ -349,8 +351,8 @@ impl<'a> Binder<'a> {
             .or_insert_with(|| vec![0; self.kernel.layout.blocks[&block] as usize])
     }
 
-    fn finish(mut self) -> Result<Launch> {
-        let (kernel, adapter, grid) = (self.kernel, self.device.adapter(), self.launch.grid);
+    fn finish(mut self) -> Result<VulkanLaunch> {
+        let (kernel, adapter, grid) = (self.kernel, &self.kernel.gpu.adapter, self.launch.grid);
         for &block in kernel.layout.blocks.keys() {
             if let Block::Uniform(binding) | Block::Storage(binding) = block {
                 let buffer = Buffer::on_host(&kernel.gpu, self.block(block, binding))?;
@@ -368,7 +370,11 @@ impl<'a> Binder<'a> {
             for (count, limit) in
                 region.groups.into_iter().zip(most_groups).filter(|_| !kernel.takes_regions())
             {
-                adapter.check_limit("work-groups along one axis", count.into(), limit)?;
+                adapter.description.check_limit(
+                    "work-groups along one axis",
+                    count.into(),
+                    limit,
+                )?;
             }
             let shaped = Grid { local_size: region.local_size, ..grid };
             let pipeline =

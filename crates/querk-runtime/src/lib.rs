@@ -1,4 +1,5 @@
-//! Devices, memory, queues, events and launches on Vulkan, for programs that run for a long time.
+//! Devices, memory, queues, events and launches, on Vulkan or on the interpreter, for programs that
+//! run for a long time.
 //!
 //! An [`Adapter`] describes a device, and opens it as a [`Device`]. That makes [`Buffer`]s,
 //! [`Image`]s and [`Kernel`]s. A [`Command`] on them goes to a [`Queue`], which gives an [`Event`].
@@ -33,10 +34,12 @@ mod format;
 mod gpu;
 mod image;
 mod instance;
+mod interpreter;
 mod kernel;
 mod launch;
 mod layout;
 mod module;
+mod physical;
 mod pipeline;
 mod printf;
 mod queue;
@@ -52,15 +55,17 @@ pub use adapter::{Adapter, Description, DeviceKind, FloatBehaviour};
 pub use buffer::Buffer;
 pub use callbacks::Callbacks;
 pub use choice::position_of_device;
-pub use command::{Command, HostMemory, Place, Window};
+pub use command::{Command, HostMemory, Launch, Place, Window};
 pub use device::Device;
 pub use error::{Error, Result};
 pub use event::{Event, Progress, Times, now};
 pub use format::{FormatUses, ImageFormat};
 pub use image::{Image, ImageShape};
+pub use interpreter::{ProgramVariables, dispatch_of};
 pub use kernel::{Kernel, KernelOptions};
-pub use launch::{Argument, Launch};
+pub use launch::Argument;
 pub use module::Module;
+use physical::PhysicalDevice;
 pub use pipeline::SpecializationData;
 pub use printf::{Printed, write_to_stdout};
 pub use querk_interp::{Addressing, ChannelOrder, ChannelType, ImageKind, Sampler};

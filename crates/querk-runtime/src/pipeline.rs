@@ -225,14 +225,14 @@ impl LoadedKernel {
         let is_only_size = |size: u32| support.subgroup_sizes == Some(size..=size);
         match self.own.required_subgroup_size.filter(|&size| !is_only_size(size)) {
             Some(size) if support.can_ask_for(size) => {
-                adapter.check_limit(
+                adapter.description.check_limit(
                     "sub-groups in a work-group",
                     count(size),
                     support.max_subgroups,
                 )?;
                 Ok(Some(size))
             }
-            Some(size) if size != own => Err(adapter.unsupported(format_args!(
+            Some(size) if size != own => Err(adapter.description.unsupported(format_args!(
                 "sub-groups of {size} lanes, which `{}` requires: its own have {own}; compile \
                  with `-sub-group-sizes={own}` to have the size emulated",
                 self.own.name
@@ -249,13 +249,13 @@ impl LoadedKernel {
         for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
             let (items, limit) =
                 (grid.local_size[axis].into(), limits.max_compute_work_group_size[axis]);
-            adapter.check_limit(
+            adapter.description.check_limit(
                 format_args!("work-items along {name} in a group"),
                 items,
                 limit,
             )?;
         }
-        adapter.check_limit(
+        adapter.description.check_limit(
             "work-items in a group",
             grid.group_items(),
             limits.max_compute_work_group_invocations,
@@ -291,7 +291,7 @@ impl LoadedKernel {
             }
         }
         let limit = adapter.description.limits.max_compute_shared_memory_size;
-        adapter.check_limit("bytes of local memory", local_bytes, limit)?;
+        adapter.description.check_limit("bytes of local memory", local_bytes, limit)?;
         Ok(constants)
     }
 }

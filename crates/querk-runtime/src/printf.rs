@@ -36,6 +36,18 @@ pub(crate) fn clear(buffer: &mut [u8]) {
     }
 }
 
+impl Printed {
+    /// What a launch on the interpreter printed.
+    pub fn of_interpreter(output: &querk_interp::PrintfOutput) -> Result<Printed> {
+        let info = |(format, id): (&querk_ir::PrintfFormat, u32)| PrintfInfo {
+            id,
+            text: format.text.clone(),
+            argument_sizes: format.argument_sizes.clone(),
+        };
+        decode(output.buffer.bytes(), &output.formats.iter().zip(0..).map(info).collect::<Vec<_>>())
+    }
+}
+
 pub(crate) fn decode(buffer: &[u8], infos: &[PrintfInfo]) -> Result<Printed> {
     let Some((count, room)) = buffer.split_first_chunk() else { return Ok(Printed::default()) };
     let used = u32::from_le_bytes(*count) as usize * 4;

@@ -21,7 +21,7 @@ impl Kernel {
     pub fn report(&self, local_size: [u32; 3], with_listings: bool) -> Result<CodeReport> {
         let (gpu, adapter) = (&self.0.gpu, &self.0.gpu.adapter);
         if !adapter.support.reports_code {
-            return Err(adapter.unsupported("reports on its machine code"));
+            return Err(adapter.description.unsupported("reports on its machine code"));
         }
         let mut flags = Flags::CAPTURE_STATISTICS_KHR;
         if with_listings {

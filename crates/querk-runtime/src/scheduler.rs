@@ -15,9 +15,8 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::batch::{MOST_TASKS, most_work_items};
+use crate::batch::MOST_TASKS;
 use crate::callbacks::IS_RUNNING_COMMANDS;
-use crate::executor::Executor;
 use crate::failure::{Failure, Moment};
 use crate::{Command, Event, Progress, Times};
 
@@ -25,6 +24,33 @@ use crate::{Command, Event, Progress, Times};
 const GATHERING_TIME: Duration = Duration::from_millis(1);
 
 const MOST_READY: usize = 16_384;
+
+/// Runs commands in the order in which it is given them, and finishes their events. The defaults suit one
+/// that runs each command to its end at once.
+pub(crate) trait Executor: Send {
+    /// It may only add the command to the open batch.
+    fn run(&mut self, command: Command, task: Task);
+
+    /// A batch ends once its launches have this many.
+    fn most_work_items(&self) -> u64;
+
+    /// Starts the open batch.
+    fn submit(&mut self) {}
+
+    /// Whether the event's command has been submitted and has not finished.
+    fn has(&self, _event: &Event) -> bool {
+        false
+    }
+
+    /// Waits for the oldest submission and finishes its events. False if there is none.
+    fn retire_oldest(&mut self) -> bool {
+        false
+    }
+
+    fn retire_all_but(&mut self, _newest: usize) {}
+
+    fn wait_for_submitted(&self, _patience: Duration) {}
+}
 
 /// What remains of a command while it runs.
 pub(crate) struct Task {
@@ -69,7 +95,7 @@ pub(crate) struct Scheduler {
     lists: Mutex<Lists>,
     wakes_worker: Condvar,
     /// Its holder is the one thread that runs commands.
-    executor: Mutex<Executor>,
+    executor: Mutex<Box<dyn Executor>>,
 }
 
 #[derive(Default)]
@@ -96,7 +122,7 @@ enum Worker {
 }
 
 impl Scheduler {
-    pub(crate) fn new(executor: Executor) -> Scheduler {
+    pub(crate) fn new(executor: Box<dyn Executor>) -> Scheduler {
         Scheduler {
             lists: Mutex::default(),
             wakes_worker: Condvar::new(),
@@ -199,24 +225,24 @@ impl Scheduler {
                 }
             };
             let Some(mut executor) = executor else { return self.wake_worker() };
-            self.step(&mut executor, Some(event));
+            self.step(&mut **executor, Some(event));
         }
         self.flush();
     }
 
     /// Submits a batch, and waits for what came before it, or for all if nothing is to follow. False
     /// if there was nothing to do.
-    fn step(&self, executor: &mut Executor, goal: Option<&Event>) -> bool {
+    fn step(&self, executor: &mut dyn Executor, goal: Option<&Event>) -> bool {
         let was_running = IS_RUNNING_COMMANDS.replace(true);
         let did_work = self.run_batch(executor, goal);
         IS_RUNNING_COMMANDS.set(was_running);
         did_work
     }
 
-    fn run_batch(&self, executor: &mut Executor, goal: Option<&Event>) -> bool {
+    fn run_batch(&self, executor: &mut dyn Executor, goal: Option<&Event>) -> bool {
         let is_goal = |pending: &Pending| goal.is_some_and(|goal| goal.is(&pending.task.event));
         let mut lists = self.lists.lock();
-        let (mut work_items, most) = (0_u64, most_work_items(&executor.gpu.adapter.description));
+        let (mut work_items, most) = (0_u64, executor.most_work_items());
         let last = lists.ready.iter().take(MOST_TASKS).position(|pending| {
             if let Command::Launch(launch) = &pending.command {
                 work_items = work_items.saturating_add(launch.grid.work_items());
@@ -244,7 +270,7 @@ impl Scheduler {
     fn run_all(&self) {
         loop {
             let mut executor = self.executor.lock();
-            if self.lists.lock().worker == Worker::Halted || !self.step(&mut executor, None) {
+            if self.lists.lock().worker == Worker::Halted || !self.step(&mut **executor, None) {
                 return;
             }
         }

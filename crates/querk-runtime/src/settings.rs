@@ -11,6 +11,8 @@ pub struct Settings {
     pub device: Option<String>,
     /// Runs under the validation layer. A message of the layer fails the call or the command.
     pub is_validated: bool,
+    /// The only device is the interpreter.
+    pub is_checked: bool,
     /// Treats the device as a discrete GPU, whose buffers the host cannot reach.
     pub forces_staging: bool,
     /// The most bytes of buffers and images.
@@ -38,6 +40,7 @@ impl Settings {
         Ok(Settings {
             device: text("QUERK_DEVICE"),
             is_validated: is_on("QUERK_VALIDATE"),
+            is_checked: is_on("QUERK_CHECK"),
             forces_staging: is_on("QUERK_STAGING"),
             memory_limit: text("QUERK_MEMORY_LIMIT").map(mebibytes).transpose()?,
             cache: cache_folder().filter(|_| text("QUERK_CACHE").is_none_or(|value| value != "0")),

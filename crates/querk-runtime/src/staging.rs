@@ -3,8 +3,9 @@
 //! They go in pieces through two small buffers, so the device copies one piece while the host copies
 //! the next. Making a buffer for the whole would take longer than the copy.
 
-use crate::executor::Executor;
+use crate::executor::VulkanExecutor;
 use crate::gpu::Residence;
+use crate::scheduler::Executor;
 use crate::transfer::{copy_rows, on_host};
 use crate::{Buffer, Place, Result, Window};
 
@@ -18,7 +19,7 @@ struct Piece {
     extent: [u64; 3],
 }
 
-impl Executor {
+impl VulkanExecutor {
     /// The host must reach exactly one of the places.
     pub(crate) fn copy_in_pieces(
         &mut self,

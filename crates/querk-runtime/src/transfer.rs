@@ -2,7 +2,7 @@
 
 use ash::vk::{self, ImageLayout};
 
-use crate::executor::Executor;
+use crate::executor::VulkanExecutor;
 use crate::gpu::Residence;
 use crate::image::{Texels, change_layout};
 use crate::staging::PIECE_BYTES;
@@ -14,7 +14,7 @@ const PATTERN_BYTES: u64 = 1 << 20;
 const READ: ImageLayout = ImageLayout::TRANSFER_SRC_OPTIMAL;
 const WRITTEN: ImageLayout = ImageLayout::TRANSFER_DST_OPTIMAL;
 
-impl Executor {
+impl VulkanExecutor {
     pub(crate) fn copy(&mut self, from: Place, to: Place, extent: [u64; 3]) -> Result<()> {
         if extent.contains(&0) {
             return Ok(());
@@ -202,7 +202,7 @@ impl Executor {
     }
 }
 
-fn outside() -> Error {
+pub(crate) fn outside() -> Error {
     Error::Usage("a copy or a fill does not fit its buffer or image".to_owned())
 }
 
@@ -263,9 +263,9 @@ pub(crate) fn on_host(place: &Place) -> Option<(*mut u8, Window)> {
 }
 
 /// Bytes that follow one another on both sides: the source's offset, the target's, and their number.
-type Run = (u64, u64, u64);
+pub(crate) type Run = (u64, u64, u64);
 
-fn runs(from: Window, to: Window, mut extent: [u64; 3]) -> impl Iterator<Item = Run> {
+pub(crate) fn runs(from: Window, to: Window, mut extent: [u64; 3]) -> impl Iterator<Item = Run> {
     if from.is_packed(extent) && to.is_packed(extent) {
         extent = [extent.iter().product(), 1, 1];
     }
@@ -286,7 +286,7 @@ pub(crate) unsafe fn copy_rows(from: (*mut u8, Window), to: (*mut u8, Window), e
 /// # Safety
 ///
 /// `start` must have room for `bytes`, which the pattern's length divides.
-unsafe fn repeat_into(start: *mut u8, bytes: u64, pattern: &[u8]) {
+pub(crate) unsafe fn repeat_into(start: *mut u8, bytes: u64, pattern: &[u8]) {
     for offset in (0..bytes as usize).step_by(pattern.len()) {
         // SAFETY: as above.
         unsafe { start.add(offset).copy_from_nonoverlapping(pattern.as_ptr(), pattern.len()) }

@@ -195,6 +195,9 @@ pub(crate) struct RunArgs {
     /// A device's number, or part of its name
     #[arg(long)]
     pub(crate) device: Option<String>,
+    /// Run on the interpreter, and report races and bad accesses
+    #[arg(long, conflicts_with = "device")]
+    pub(crate) check: bool,
 }
 
 #[derive(Args)]
@@ -202,6 +205,9 @@ pub(crate) struct ExecArgs {
     /// A device's number, or part of its name
     #[arg(long)]
     pub(crate) device: Option<String>,
+    /// Run its kernels on the interpreter, and report races and bad accesses
+    #[arg(long, conflicts_with = "device")]
+    pub(crate) check: bool,
     /// The program and its arguments
     #[arg(last = true, required = true, value_name = "PROGRAM")]
     pub(crate) command: Vec<OsString>,

@@ -85,7 +85,7 @@ fn lacks(adapter: &Arc<Adapter>) -> Vec<String> {
         (single.rounds_to_nearest, "a promise that floats round to nearest"),
         (single.keeps_subnormals, "subnormal floats"),
         (double.keeps_subnormals || !profile.fp64, "subnormal doubles"),
-        (!adapter.cuts_loops_short, "loops of more than 65,535 iterations"),
+        (!adapter.cuts_loops_short(), "loops of more than 65,535 iterations"),
     ];
     let abilities =
         abilities.into_iter().filter(|(is_present, _)| !is_present).map(|(_, what)| what);

@@ -12,12 +12,15 @@
 
 use std::io;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
+
+use querk_program::FINDINGS_VARIABLE;
 
 use crate::cli::ExecArgs;
+use crate::output::{counted, report};
 use crate::{Failure, installation};
 
-/// Returns only if the program could not be started.
+/// Unless the run is checked, it returns only if the program could not be started.
 pub(crate) fn exec(args: &ExecArgs, flags: &[String]) -> Result<(), Failure> {
     if let Some(flag) = flags.first() {
         return Err(Failure::Usage(format!(
@@ -34,8 +37,34 @@ pub(crate) fn exec(args: &ExecArgs, flags: &[String]) -> Result<(), Failure> {
         crate::devices::find(Some(device.clone()))?;
         command.env("QUERK_DEVICE", device);
     }
-    let error = hand_over(&mut command);
-    Err(Failure::Input(format!("cannot run {}: {error}", program.display())))
+    let failed = |error| Failure::Input(format!("cannot run {}: {error}", program.display()));
+    if args.check {
+        let (status, findings) = run_checked(&mut command).map_err(failed)?;
+        report(&format!("querk: the checked run has {}", counted(findings, "finding")));
+        return match (findings, status) {
+            (0, 0) => Ok(()),
+            (0, status) => Err(Failure::Status(status)),
+            _ => Err(Failure::Reported),
+        };
+    }
+    Err(failed(hand_over(&mut command)))
+}
+
+/// Gives the program's status, and how many findings it and its children have shown.
+fn run_checked(command: &mut Command) -> io::Result<(u8, usize)> {
+    let findings = tempfile::NamedTempFile::new()?;
+    let status =
+        command.env("QUERK_CHECK", "1").env(FINDINGS_VARIABLE, findings.path()).status()?;
+    Ok((status_number(status), std::fs::read_to_string(findings.path())?.lines().count()))
+}
+
+/// As a shell gives it.
+fn status_number(status: ExitStatus) -> u8 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal as u8;
+    }
+    status.code().map_or(1, |code| code as u8)
 }
 
 /// The folder stays in the user's cache: nothing of querk is left running to remove it, and the

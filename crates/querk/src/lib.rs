@@ -47,12 +47,15 @@ enum Failure {
     /// A rendered diagnostic about `querk.toml`.
     #[error("{0}")]
     Config(String),
+    /// A program that querk ran has ended with this status.
+    #[error("the program failed")]
+    Status(u8),
 }
 
 impl Failure {
     fn report(&self) {
         match self {
-            Failure::Reported => {}
+            Failure::Reported | Failure::Status(_) => {}
             Failure::Config(diagnostic) => report(&format!("{diagnostic}\n")),
             Failure::Input(_) | Failure::Usage(_) => report(&format!("error: {self}")),
         }
@@ -72,7 +75,11 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     };
     let Err(failure) = result else { return 0 };
     failure.report();
-    if matches!(failure, Failure::Usage(_)) { 2 } else { 1 }
+    match failure {
+        Failure::Usage(_) => 2,
+        Failure::Status(status) => status,
+        _ => 1,
+    }
 }
 
 /// Runs `work` with logging set up, on a stack that is deep enough for any input. A panic there has

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use querk_base::{KnownArgument, KnownLaunch};
-use querk_run::{Arg, Arguments, Device, NdRange, Request};
+use querk_base::{KnownArgument, KnownLaunch, Options};
+use querk_run::{Arg, Arguments, Device, NdRange, Printed, Request, RunError, Runner};
+use querk_runtime::Error;
 use querk_target::{Api, DeviceAbilities};
 
 use crate::Failure;
 use crate::cli::RunArgs;
 use crate::compile::reported;
-use crate::output::{print, replace, report};
+use crate::output::{print, replace, report, report_diagnostics};
 
 pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
     let options = crate::options(flags)?;
@@ -23,42 +24,78 @@ pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
         args: args.args.clone(),
         device: args.device.clone(),
     };
-    let arguments = Arguments::read(&request).map_err(failure)?;
-    let mut device = None;
-    let words = if querk_base::has_extension(&args.file, &["spv"]) {
-        let words = read_module(&args.file)?;
-        crate::check_flavour(&args.file, &words, flags)?;
-        crate::run_checks::check(&args, &words, None)?;
-        words
-    } else {
-        let launch = KnownLaunch {
-            kernel: args.kernel.clone(),
-            arguments: arguments.iter().map(known).collect(),
-        };
-        let mut options = with_addresses_if_needed(flags, &arguments).unwrap_or(options);
-        options.codegen.launch = Some(launch);
-        let target = &mut options.codegen.target;
-        if target.api == Api::Vulkan {
-            // If it fails to open, errors in the source still come first, and the launch says why.
-            device = Device::open(args.device.as_deref()).ok();
-        }
-        if let Some(device) = &device {
-            describe_groups(&mut target.device, device);
-        }
-        let db = crate::database();
-        let unit = db.unit(&args.file, &options);
-        let words = reported(&db, db.compile(unit))?;
-        crate::run_checks::check(&args, &words, Some((&db, unit)))?;
-        words
+    let (arguments, mut has_faults) = (Arguments::read(&request).map_err(failure)?, false);
+    let printed = match querk_base::has_extension(&args.file, &["spv"]) {
+        true => run_module(&args, flags, (&request, arguments))?,
+        false => run_source(&args, flags, options, (&request, arguments), &mut has_faults)?,
     };
-    let printed = querk_run::run(&words, &request, arguments, device.as_ref(), replace);
-    let printed = printed.map_err(failure)?;
-    device.map(Device::close).transpose().map_err(failure)?;
     print(printed.text.as_bytes())?;
     if printed.overflowed {
         report("warning: the printf buffer was full, so some output is missing");
     }
-    Ok(())
+    if has_faults && args.check { Err(Failure::Reported) } else { Ok(()) }
+}
+
+fn run_module(
+    args: &RunArgs,
+    flags: &[String],
+    (request, arguments): (&Request, Arguments),
+) -> Result<Printed, Failure> {
+    if args.check {
+        return Err(Failure::Usage("`--check` needs the kernel's source, and not a module".into()));
+    }
+    let words = read_module(&args.file)?;
+    crate::check_flavour(&args.file, &words, flags)?;
+    crate::run_checks::check(args, &words, None)?;
+    querk_run::run(&words, request, arguments, Runner::Requested, replace).map_err(failure)
+}
+
+fn run_source(
+    args: &RunArgs,
+    flags: &[String],
+    options: Options,
+    (request, arguments): (&Request, Arguments),
+    has_faults: &mut bool,
+) -> Result<Printed, Failure> {
+    let launch = KnownLaunch {
+        kernel: args.kernel.clone(),
+        arguments: arguments.iter().map(known).collect(),
+    };
+    let mut options = with_addresses_if_needed(flags, &arguments).unwrap_or(options);
+    options.codegen.launch = Some(launch);
+    let target = &mut options.codegen.target;
+    // If it fails to open, errors in the source still come first, and the launch says why.
+    let opened =
+        (target.api == Api::Vulkan && !args.check).then(|| Device::open(args.device.as_deref()));
+    let lacks_driver =
+        matches!(opened, Some(Err(RunError::Runtime(Error::NoDriver(_))))) && args.device.is_none();
+    let device = opened.and_then(Result::ok);
+    if let Some(device) = &device {
+        describe_groups(&mut target.device, device);
+    }
+    let db = crate::database();
+    let unit = db.unit(&args.file, &options);
+    let words = reported(&db, db.compile(unit))?;
+    crate::run_checks::check(args, &words, Some((&db, unit)))?;
+    let run = |runner: Runner<'_>| {
+        querk_run::run(&words, request, arguments, runner, replace).map_err(failure)
+    };
+
+    // If there is no such kernel, the runner lists those that there are.
+    let function = db.kernel_function(unit, &args.kernel).filter(|_| args.check || lacks_driver);
+    let Some(function) = function else {
+        let printed = run(device.as_ref().map_or(Runner::Requested, Runner::Open))?;
+        return device.map(Device::close).transpose().map(|_| printed).map_err(failure);
+    };
+    if lacks_driver {
+        report("note: there is no Vulkan driver, so the kernel runs on querk's interpreter");
+    }
+    let kernel = reported(&db, db.source_kernel(&[unit], &function))?;
+    run(Runner::Interpreter(&kernel, &mut |run| {
+        let found = db.describe_run(&[unit], &function, run);
+        *has_faults = !found.is_empty();
+        report_diagnostics(&db, &found);
+    }))
 }
 
 /// Tells the compiler what it needs to fit warps to the device, unless the flags describe another.
@@ -69,9 +106,9 @@ fn describe_groups(described: &mut DeviceAbilities, device: &Device) {
     described.sub_group_sizes = described.sub_group_sizes.or(actual.sub_group_sizes);
 }
 
-fn failure(error: querk_run::RunError) -> Failure {
+fn failure(error: RunError) -> Failure {
     match error {
-        querk_run::RunError::Usage(_) => Failure::Usage(error.to_string()),
+        RunError::Usage(_) => Failure::Usage(error.to_string()),
         _ => Failure::Input(error.to_string()),
     }
 }
@@ -87,10 +124,7 @@ fn known(arg: &Arg) -> KnownArgument {
 }
 
 /// The pointers in a struct are device addresses. None if there are none, or if the flags forbid them.
-fn with_addresses_if_needed(
-    flags: &[String],
-    arguments: &Arguments,
-) -> Option<querk_base::Options> {
+fn with_addresses_if_needed(flags: &[String], arguments: &Arguments) -> Option<Options> {
     let physical = ["-arch=spir64", "-physical-storage-buffers"].map(str::to_owned);
     let is_needed = arguments.iter().any(|arg| matches!(arg, Arg::Record { .. }));
     is_needed.then(|| crate::options(&[&physical, flags].concat()).ok())?

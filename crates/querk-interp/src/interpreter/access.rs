@@ -1,140 +1,222 @@
 //! Loads, stores, copies and atomics.
 
-use std::ops::Range;
+use querk_ir::{AtomicOp, AtomicScope, BinaryOp, CompareOp, Flags, MathOp, Op, Scalar, Space};
+use smallvec::smallvec;
 
-use querk_ir::{AtomicOp, BinaryOp, CompareOp, Flags, Function, MathOp, Op, Scalar, Value};
-
-use super::Interpreter;
 use super::frame::{CallFrame, LaneWords, word_type};
-use crate::memory::{AllocatedBytes, lane_places};
-use crate::word::{self, Word};
-use crate::{ItemIndex, MemoryEvent, Trap, Use};
+use super::{Interpreter, Step};
+use crate::contents::lane_places;
+use crate::memory::AllocatedBytes;
+use crate::word::{Arithmetic, Word};
+use crate::{Consequence, ItemIndex, MemoryEvent, Trap, Use};
 
-impl Interpreter<'_> {
-    pub(super) fn access(
+/// One work-item at one instruction.
+type Turn<'a> = (Step<'a>, ItemIndex);
+
+impl<'a> Interpreter<'a, '_> {
+    /// The bytes that an access touches. None if a forgiving launch leaves it out.
+    #[inline]
+    fn reach(
         &mut self,
-        frame: &CallFrame<'_>,
-        value: Value,
-        item: ItemIndex,
+        turn: Turn<'a>,
+        pointer: Word,
+        (size, align): (u32, u16),
+        kind: Use,
+    ) -> Result<Option<AllocatedBytes>, Trap> {
+        let (pointer, size) = (self.decisive(turn, pointer, Consequence::Address)?, size as usize);
+        let (trap, extent) = match self.memory.extent(pointer, size) {
+            Err(trap) => (trap, None),
+            Ok(it) if kind.writes() && self.memory.get(it.allocation).space.is_read_only() => {
+                (Trap::ReadOnly, None)
+            }
+            Ok(it) if pointer.bits & (u64::from(align) - 1) != 0 => {
+                (Trap::Misaligned(align), Some(it))
+            }
+            Ok(it) => return Ok(Some(it)),
+        };
+        self.bad_access(turn, trap, kind, (pointer, size)).map(|()| extent)
+    }
+
+    pub(super) fn load(
+        &mut self,
+        frame: &mut CallFrame<'a>,
+        turn @ (Step { function, value, .. }, item): Turn<'a>,
+        align: u16,
+    ) -> Result<(), Trap> {
+        let (ty, lane) = (function.ty(value), word_type(function, value));
+        let (pointer, size) = (frame.word(function.args(value)[0], item), frame.size_of(value));
+        let words = frame.get_mut(value, item);
+        let Some(extent) = self.reach(turn, pointer, (size, align), Use::Read)? else {
+            words.fill(Word::known(0));
+            return Ok(());
+        };
+        let contents = self.memory.contents(extent.allocation);
+        for (word, place) in words.iter_mut().zip(lane_places(extent.bytes.clone(), lane)) {
+            *word = match contents.read(place.clone()) {
+                _ if ty.is_handle() => self.memory.read_pointer(extent.allocation, place),
+                // A byte that is neither 0 nor 1 is no bool.
+                byte if lane == Scalar::Bool && byte.bits | byte.unknown > 1 => {
+                    Word::undefined(lane)
+                }
+                word => word,
+            };
+        }
+        self.note_source(turn, &extent, words);
+        self.report(turn, &extent, Use::Read, false);
+        Ok(())
+    }
+
+    pub(super) fn store(
+        &mut self,
+        frame: &CallFrame<'a>,
+        turn @ (Step { function, value, .. }, item): Turn<'a>,
+        align: u16,
+    ) -> Result<(), Trap> {
+        let &[pointer, stored] = function.args(value) else {
+            unreachable!("a store has two operands")
+        };
+        let (pointer, size) = (frame.word(pointer, item), frame.size_of(stored));
+        let Some(extent) = self.reach(turn, pointer, (size, align), Use::Write)? else {
+            return Ok(());
+        };
+        let (words, lane) = (frame.get(stored, item), word_type(function, stored));
+        // Part of a vector or of a word may be padding.
+        let is_reported = words.iter().all(|it| it.unknown == lane.mask())
+            && self.is_checked_output(&extent)
+            && !self.is_plain_copy(words[0], stored);
+        if is_reported {
+            self.decisive(turn, words[0], Consequence::Output)?;
+        }
+        let (contents, mut changes) = (&mut self.memory.get_mut(extent.allocation).contents, false);
+        for (place, &word) in lane_places(extent.bytes.clone(), lane).zip(words) {
+            // What has been reported once is not blamed on its later readers.
+            changes |=
+                contents.write(place, if is_reported { Word::known(word.bits) } else { word });
+        }
+        if function.ty(stored).is_handle() {
+            self.memory.keep_pointer(extent.allocation, extent.bytes.start, words[0]);
+        }
+        self.report(turn, &extent, Use::Write, changes);
+        Ok(())
+    }
+
+    /// A strict launch leaves the unknown bits in its buffers, for its client to see.
+    fn is_checked_output(&self, extent: &AllocatedBytes) -> bool {
+        self.group.dispatch.is_forgiving
+            && self.memory.get(extent.allocation).space == Space::Global
+    }
+
+    pub(super) fn zero(&mut self, turn: Turn<'a>, to: Word, shape: (u32, u16)) -> Result<(), Trap> {
+        if let Some(extent) = self.reach(turn, to, shape, Use::Write)? {
+            let contents = &mut self.memory.get_mut(extent.allocation).contents;
+            let changes = contents.bytes[extent.bytes.clone()].iter().any(|&byte| byte != 0);
+            contents.bytes[extent.bytes.clone()].fill(0);
+            contents.set_marks(extent.bytes.clone(), None);
+            self.report(turn, &extent, Use::Write, changes);
+        }
+        Ok(())
+    }
+
+    pub(super) fn copy(
+        &mut self,
+        turn: Turn<'a>,
+        pointers: [Word; 2],
+        shape @ (size, _): (u32, u16),
+    ) -> Result<(), Trap> {
+        let to = self.reach(turn, pointers[0], shape, Use::Write)?;
+        let from = self.reach(turn, pointers[1], shape, Use::Read)?;
+        let (to, from) = match (to, from) {
+            (Some(to), Some(from)) => (to, from),
+            (Some(_), None) => return self.zero(turn, pointers[0], shape),
+            (None, _) => return Ok(()),
+        };
+        let distance = to.bytes.start.abs_diff(from.bytes.start);
+        if to.allocation == from.allocation && (1..size as usize).contains(&distance) {
+            self.bad_access(turn, Trap::OverlappingCopy, Use::Write, (pointers[0], size as usize))?;
+        }
+        self.report(turn, &from, Use::Read, false);
+        let changes = self.memory.copy(&to, &from);
+        self.report(turn, &to, Use::Write, changes);
+        Ok(())
+    }
+
+    pub(super) fn atomic(
+        &mut self,
+        frame: &CallFrame<'a>,
+        turn @ (Step { function, value, .. }, item): Turn<'a>,
+        (op, scope): (AtomicOp, AtomicScope),
     ) -> Result<LaneWords, Trap> {
-        let (function, args) = (frame.function, frame.function.args(value));
-        let pointer = frame.word(args[0], item);
-        let size_of = |it: Value| function.ty(it).bytes(function.signature.pointer_bytes);
-        let mut result = LaneWords::new();
-        let (extent, kind) = match function.op(value) {
-            Op::Load(access) => {
-                let extent = self.memory.extent(pointer, size_of(value) as usize, access.align)?;
-                result = self.load(&extent, function, value);
-                (extent, Use::Read)
-            }
-            Op::Store(access) => {
-                let extent = self.writable(pointer, size_of(args[1]), access.align)?;
-                let target = self.memory.get_mut(extent.allocation);
-                let places = lane_places(extent.bytes.clone(), word_type(function, args[1]));
-                for (place, &word) in places.zip(frame.get(args[1], item)) {
-                    match function.ty(args[1]).is_handle() {
-                        true => target.write_pointer(place, word),
-                        false => target.contents.write(place, word),
-                    }
-                }
-                (extent, Use::Write)
-            }
-            Op::Zero { size, access } => {
-                let extent = self.writable(pointer, size, access.align)?;
-                let contents = &mut self.memory.get_mut(extent.allocation).contents;
-                lane_places(extent.bytes.clone(), Scalar::I8)
-                    .for_each(|place| contents.write(place, Word::known(0)));
-                (extent, Use::Write)
-            }
-            Op::Copy { size, access } => {
-                let to = self.writable(pointer, size, access.align)?;
-                let from =
-                    self.memory.extent(frame.word(args[1], item), size as usize, access.align)?;
-                let distance = to.bytes.start.abs_diff(from.bytes.start);
-                if to.allocation == from.allocation && (1..size as usize).contains(&distance) {
-                    return Err(Trap::OverlappingCopy);
-                }
-                self.report(function, value, item, &from, Use::Read);
-                self.memory.copy(&to, &from);
-                (to, Use::Write)
-            }
-            Op::Atomic(op, scope) => {
-                let extent = self.writable(pointer, size_of(value), size_of(value) as u16)?;
-                let contents = &mut self.memory.get_mut(extent.allocation).contents;
-                let old = contents.read(extent.bytes.clone());
-                let operands: LaneWords =
-                    args[1..].iter().map(|&arg| frame.word(arg, item)).collect();
-                let new = updated(op, word_type(function, value), old, &operands)?;
-                contents.write(extent.bytes.clone(), new);
-                result.push(old);
-                let is_load = op == AtomicOp::Load;
-                (extent, if is_load { Use::AtomicRead(scope) } else { Use::AtomicUpdate(scope) })
-            }
-            op => unreachable!("{op:?} is no access"),
+        let operands: LaneWords =
+            function.args(value).iter().map(|&it| frame.word(it, item)).collect();
+        let kind =
+            if op == AtomicOp::Load { Use::AtomicRead(scope) } else { Use::AtomicUpdate(scope) };
+        let (size, ty) = (frame.size_of(value), word_type(function, value));
+        let Some(extent) = self.reach(turn, operands[0], (size, size as u16), kind)? else {
+            return Ok(smallvec![Word::known(0)]);
         };
-        self.report(function, value, item, &extent, kind);
-        Ok(result)
+        let mut old = [self.memory.contents(extent.allocation).read(extent.bytes.clone())];
+        self.note_source(turn, &extent, &mut old);
+        let mut new = updated(self.group.dispatch.arithmetic(), op, ty, old[0], &operands[1..])?;
+        if new.unknown == ty.mask() && kind.writes() && self.is_checked_output(&extent) {
+            new = self.decisive(turn, new, Consequence::Output)?;
+        }
+        let changes =
+            self.memory.get_mut(extent.allocation).contents.write(extent.bytes.clone(), new);
+        self.report(turn, &extent, kind, changes);
+        Ok(smallvec![old[0]])
     }
 
-    fn writable(&self, pointer: Word, size: u32, align: u16) -> Result<AllocatedBytes, Trap> {
-        let extent = self.memory.extent(pointer, size as usize, align)?;
-        let is_constant = self.memory.get(extent.allocation).space.is_read_only();
-        if is_constant { Err(Trap::ReadOnly) } else { Ok(extent) }
-    }
-
-    fn load(&self, extent: &AllocatedBytes, function: &Function, load: Value) -> LaneWords {
-        let (source, ty) = (self.memory.get(extent.allocation), word_type(function, load));
-        let read = |place| match source.contents.read(Range::clone(&place)) {
-            _ if function.ty(load).is_handle() => source.read_pointer(place),
-            // A byte that is neither 0 nor 1 is no bool.
-            byte if ty == Scalar::Bool && byte.bits | byte.unknown > 1 => Word::undefined(ty),
-            word => word,
-        };
-        lane_places(extent.bytes.clone(), ty).map(read).collect()
-    }
-
+    #[inline]
     pub(super) fn report(
         &mut self,
-        function: &Function,
-        instruction: Value,
-        item: ItemIndex,
+        (step, item): Turn<'a>,
         extent: &AllocatedBytes,
         kind: Use,
+        changes: bool,
     ) {
-        let allocation = self.memory.get(extent.allocation);
         self.hooks.access(&MemoryEvent {
-            function,
-            instruction,
+            function: step.function,
+            instruction: step.value,
             item,
-            sub_group: item / self.group.dispatch.sub_group_size,
+            sub_group_size: self.group.dispatch.sub_group_size,
             kind,
+            changes,
             allocation: extent.allocation,
-            space: allocation.space,
-            is_image: allocation.texels.is_some(),
+            space: self.memory.get(extent.allocation).space,
+            is_image: matches!(step.function.op(step.value), Op::Image(_)),
             offset: extent.bytes.start,
-            address: self.memory.address(extent.allocation) + extent.bytes.start as u64,
-            bytes: &allocation.contents.bytes()[extent.bytes.clone()],
+            size: extent.bytes.len(),
+            address: self.memory.address_of(extent),
             iterations: &self.iterations,
+            call: step.call,
+            calls: &self.calls,
+            through: extent.through,
+            memory: self.memory,
         });
     }
 }
 
 /// What an atomic leaves in place of `old`.
-fn updated(op: AtomicOp, ty: Scalar, old: Word, operands: &[Word]) -> Result<Word, Trap> {
+fn updated(
+    arithmetic: Arithmetic,
+    op: AtomicOp,
+    ty: Scalar,
+    old: Word,
+    operands: &[Word],
+) -> Result<Word, Trap> {
     let binary = |op| Op::Binary(op, Flags::default());
     let op = match op {
         AtomicOp::Load => return Ok(old),
         AtomicOp::Exchange => return Ok(operands[0]),
         AtomicOp::CompareExchange => {
             let (new, expected) = (operands[0], operands[1]);
-            let test = word::apply(Op::Compare(CompareOp::Eq), ty, Scalar::Bool, &[old, expected])?;
-            return Ok(test
-                .get()
-                .map_or(new.either(old), |bits| if bits != 0 { new } else { old }));
+            let test =
+                arithmetic.apply(Op::Compare(CompareOp::Eq), ty, Scalar::Bool, &[old, expected])?;
+            return Ok(arithmetic.choose(test, new, old));
         }
         AtomicOp::FAdd => {
             let float = if ty == Scalar::I64 { Scalar::F64 } else { Scalar::F32 };
-            return word::apply(binary(BinaryOp::FAdd), float, float, &[old, operands[0]]);
+            return arithmetic.apply(binary(BinaryOp::FAdd), float, float, &[old, operands[0]]);
         }
         AtomicOp::Add => binary(BinaryOp::Add),
         AtomicOp::Sub => binary(BinaryOp::Sub),
@@ -146,5 +228,5 @@ fn updated(op: AtomicOp, ty: Scalar, old: Word, operands: &[Word]) -> Result<Wor
         AtomicOp::UMin => Op::Math(MathOp::UMin),
         AtomicOp::UMax => Op::Math(MathOp::UMax),
     };
-    word::apply(op, ty, ty, &[old, operands[0]])
+    arithmetic.apply(op, ty, ty, &[old, operands[0]])
 }

@@ -3,33 +3,24 @@
 use querk_ir::{Construct, Loop, Op, Symbol, Type, Value, ValueList};
 
 use super::frame::CallFrame;
-use super::{Interpreter, Running, Stop};
-use crate::{ItemIndex, Trap};
+use super::{Interpreter, Running, Step, Stop};
+use crate::{Consequence, ItemIndex, Trap};
 
-impl<'a> Interpreter<'a> {
-    pub(super) fn run_function(
-        &mut self,
-        frame: &mut CallFrame<'a>,
-        items: Vec<ItemIndex>,
-    ) -> Running {
-        self.region(frame, frame.function.body(), items)?;
-        frame.allocations.iter().for_each(|&id| self.memory.free(id));
-        Ok(())
-    }
-
+impl<'a> Interpreter<'a, '_> {
     /// Afterwards each of the work-items has returned, or waits at a label.
-    fn region(
+    pub(super) fn region(
         &mut self,
         frame: &mut CallFrame<'a>,
         region: ValueList,
         mut items: Vec<ItemIndex>,
-    ) -> Running {
+    ) -> Running<'a> {
         let function = frame.function;
         for &value in function.list(region) {
-            let Some(&first) = items.first() else { break };
-            let stop = |item: ItemIndex, trap: Trap| Stop::at(function, value, item, trap);
-            let left = self.steps_left.checked_sub(items.len() as u64);
-            *self.steps_left = left.ok_or_else(|| stop(first, Trap::OutOfSteps))?;
+            let (Some(&item), step) = (items.first(), frame.step(value)) else { break };
+            let stop = |trap: Trap| Stop { trap, item, step };
+            let left = self.launch.steps_left.checked_sub(items.len() as u64);
+            self.launch.steps_left = left.ok_or_else(|| stop(Trap::OutOfSteps))?;
+            let lanes = self.group.dispatch.sub_group_size;
             match function.op(value) {
                 Op::Construct(id) => {
                     self.construct(frame, value, function.construct(id), items)?;
@@ -37,46 +28,48 @@ impl<'a> Interpreter<'a> {
                 }
                 Op::Jump(_) => frame.jump(value, &items),
                 Op::Return => self.leave(frame, value, &items),
-                Op::Unreachable => return Err(stop(first, Trap::Unreachable)),
+                Op::Unreachable => return Err(stop(Trap::Unreachable)),
                 Op::Call(callee) => self.call(frame, value, function.symbol(callee), &items)?,
                 Op::Barrier(fences) => {
-                    self.meet(&items).map_err(|trap| stop(first, trap))?;
+                    self.meet(step, &items).map_err(stop)?;
                     self.hooks.barrier(fences);
                 }
+                // Every access takes effect at once, so there is nothing to wait for.
+                Op::Fence(_) => self.hooks.fence(),
                 Op::SubGroupBarrier(fences) => {
-                    for together in self.sub_groups(&items) {
-                        self.hooks.sub_group_barrier(fences, together);
+                    for together in items.chunk_by(|a, b| a / lanes == b / lanes) {
+                        self.hooks.sub_group_barrier(fences, together, lanes);
                     }
                 }
                 Op::SubGroup(op) => {
-                    for together in self.sub_groups(&items) {
+                    for together in items.chunk_by(|a, b| a / lanes == b / lanes) {
                         let outcome = self.sub_group_operation(frame, value, op, together);
-                        outcome.map_err(|trap| stop(together[0], trap))?;
+                        outcome.map_err(|trap| Stop { trap, item: together[0], step })?;
                     }
                 }
-                _ => {
-                    for &item in &items {
-                        let words =
-                            self.compute(frame, value, item).map_err(|it| stop(item, it))?;
-                        frame.set(value, item, &words);
-                    }
-                }
+                _ => self.compute(frame, step, &items)?,
             }
         }
         Ok(())
     }
 
-    /// A work-item that missed a barrier is found out when it comes to another.
-    fn meet(&mut self, items: &[ItemIndex]) -> Result<(), Trap> {
-        if items == self.at_last_barrier {
+    /// Where finished work-items are excused, one that missed a barrier is found out when it comes to
+    /// another.
+    fn meet(&mut self, step: Step<'a>, items: &[ItemIndex]) -> Result<(), Trap> {
+        let missing = |from: &[ItemIndex], item: &ItemIndex| from.binary_search(item).is_err();
+        if let Some((barrier, came)) = self.last_barrier.take()
+            && let Some(&late) = items.iter().find(|it| missing(&came, it))
+        {
+            self.divergence((barrier, came[0]), late)?;
+        }
+        if items.len() == self.group.item_count() as usize {
+            return Ok(());
+        } else if self.group.dispatch.excuses_finished_items {
+            self.last_barrier = Some((step, items.to_vec()));
             return Ok(());
         }
-        let was_there = |item| self.at_last_barrier.binary_search(item).is_ok();
-        if !self.group.dispatch.excuses_finished_items || !items.iter().all(was_there) {
-            return Err(Trap::Divergence);
-        }
-        self.at_last_barrier = items.to_vec();
-        Ok(())
+        let absent = (0..).find(|it| missing(items, it)).expect("the items are finite");
+        self.divergence((step, items[0]), absent)
     }
 
     fn construct(
@@ -85,11 +78,11 @@ impl<'a> Interpreter<'a> {
         value: Value,
         construct: &Construct,
         items: Vec<ItemIndex>,
-    ) -> Running {
+    ) -> Running<'a> {
         match construct {
             Construct::Block { body, .. } => self.region(frame, *body, items),
             Construct::If { then, otherwise, .. } => {
-                let ways = part(frame, value, &items, 2, |bits| usize::from(bits == 0))?;
+                let ways = self.part(frame, value, &items, 2, |bits| usize::from(bits == 0))?;
                 let mut arms = [*then, *otherwise].into_iter().zip(ways);
                 arms.try_for_each(|(arm, items)| self.region(frame, arm, items))
             }
@@ -99,7 +92,7 @@ impl<'a> Interpreter<'a> {
                     let chosen = arms.iter().position(|arm| arm.cases.contains(&bits));
                     chosen.or(default).expect("a switch has a default arm")
                 };
-                let ways = part(frame, value, &items, arms.len(), arm_of)?;
+                let ways = self.part(frame, value, &items, arms.len(), arm_of)?;
                 for (arm, mut items) in arms.iter().zip(ways) {
                     // Those that fell out of the arm before wait at the same label.
                     if let Some(entry) = arm.entry {
@@ -114,7 +107,12 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    fn repeat(&mut self, frame: &mut CallFrame<'a>, parts: &Loop, items: &[ItemIndex]) -> Running {
+    fn repeat(
+        &mut self,
+        frame: &mut CallFrame<'a>,
+        parts: &Loop,
+        items: &[ItemIndex],
+    ) -> Running<'a> {
         frame.jump(parts.entry, items);
         for iteration in 0.. {
             let items = frame.gather(parts.head);
@@ -136,55 +134,49 @@ impl<'a> Interpreter<'a> {
         call: Value,
         name: &Symbol,
         items: &[ItemIndex],
-    ) -> Running {
-        let callee = &self.program.functions[name];
-        let mut frame = self.new_frame(callee, items);
+    ) -> Running<'a> {
+        let callee = &self.launch.program.functions[name];
+        self.calls.push(caller.step(call));
+        let mut frame = self.take_frame(callee, Some(self.calls.len() - 1));
         for (&param, &arg) in callee.params().iter().zip(caller.function.args(call)) {
             items.iter().for_each(|&item| frame.set(param, item, caller.get(arg, item)));
         }
-        self.run_function(&mut frame, items.to_vec()).map_err(|mut stop| {
-            stop.trace.extend(caller.function.trace(call));
-            stop
-        })?;
+        self.region(&mut frame, callee.body(), items.to_vec())?;
         if caller.function.ty(call) != Type::Void {
             frame.results.iter().for_each(|(item, words)| caller.set(call, *item, words));
         }
+        self.give_back(frame);
         Ok(())
     }
 
     fn leave(&mut self, frame: &mut CallFrame<'a>, exit: Value, items: &[ItemIndex]) {
+        let is_watched = self.hooks.watches_returns();
         for &item in items {
-            let latest = |value: Value| frame.get(value, item).first()?.get();
-            self.hooks.leave(frame.function, item, &latest);
+            if is_watched {
+                self.hooks.leave(frame.function, item, &|it| frame.get(it, item).first()?.get());
+            }
             if let &[result] = frame.function.args(exit) {
                 frame.results.push((item, frame.get(result, item).into()));
             }
         }
     }
 
-    /// The work-items of each sub-group in turn.
-    fn sub_groups<'i>(
-        &self,
-        items: &'i [ItemIndex],
-    ) -> impl Iterator<Item = &'i [ItemIndex]> + use<'i> {
-        let size = self.group.dispatch.sub_group_size;
-        items.chunk_by(move |a, b| a / size == b / size)
+    /// The work-items that take each of a construct's `count` ways.
+    fn part(
+        &mut self,
+        frame: &CallFrame<'a>,
+        construct: Value,
+        items: &[ItemIndex],
+        count: usize,
+        way_of: impl Fn(u64) -> usize,
+    ) -> Running<'a, Vec<Vec<ItemIndex>>> {
+        let (step, mut ways) = (frame.step(construct), vec![Vec::new(); count]);
+        let selector = frame.slot(frame.function.args(construct)[0]);
+        for &item in items {
+            let word =
+                self.decisive((step, item), frame.words[selector.of(item)], Consequence::Branch);
+            ways[way_of(word.map_err(|trap| Stop { trap, item, step })?.bits)].push(item);
+        }
+        Ok(ways)
     }
-}
-
-/// The work-items that take each of a construct's `count` ways.
-fn part(
-    frame: &CallFrame<'_>,
-    construct: Value,
-    items: &[ItemIndex],
-    count: usize,
-    way_of: impl Fn(u64) -> usize,
-) -> Running<Vec<Vec<ItemIndex>>> {
-    let (function, mut ways) = (frame.function, vec![Vec::new(); count]);
-    for &item in items {
-        let selector = frame.word(function.args(construct)[0], item).get();
-        let stop = || Stop::at(function, construct, item, Trap::UnknownCondition);
-        ways[way_of(selector.ok_or_else(stop)?)].push(item);
-    }
-    Ok(ways)
 }

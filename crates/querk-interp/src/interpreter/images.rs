@@ -1,97 +1,148 @@
 //! Reads, writes and samples images, by the addressing and filtering rules of OpenCL C.
 
-use querk_ir::{Function, ImageOp, Op, Scalar, Texel, Type, Value};
+use querk_ir::{ImageOp, Op, Scalar, Texel, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::Interpreter;
 use super::frame::{CallFrame, LaneWords};
-use crate::memory::{AllocatedBytes, TexelLayout};
+use super::{Interpreter, Step};
+use crate::memory::AllocatedBytes;
 use crate::texels::Colour;
 use crate::word::Word;
-use crate::{Addressing, AllocationId, ItemIndex, Sampler, Trap, Use};
+use crate::{Addressing, AllocationId, Consequence, ItemIndex, Sampler, TexelLayout, Trap, Use};
 
 /// The texels along one axis that a sample takes, each with its weight.
 type Taps = SmallVec<[(i64, f64); 2]>;
 
 /// One work-item's use of an image.
 struct ImageVisit<'a> {
-    function: &'a Function,
-    instruction: Value,
-    item: ItemIndex,
-    allocation: AllocationId,
+    turn: (Step<'a>, ItemIndex),
+    through: AllocationId,
     layout: TexelLayout,
 }
 
-impl Interpreter<'_> {
+impl<'a> Interpreter<'a, '_> {
     pub(super) fn image(
         &mut self,
-        frame: &CallFrame<'_>,
-        instruction: Value,
-        item: ItemIndex,
+        frame: &CallFrame<'a>,
+        turn @ (Step { function, value, .. }, item): (Step<'a>, ItemIndex),
         op: ImageOp,
     ) -> Result<LaneWords, Trap> {
-        let (function, args) = (frame.function, frame.function.args(instruction));
+        let (args, handle) = (function.args(value), frame.word(function.args(value)[0], item));
         let Type::Image(ty) = function.ty(args[0]) else {
             return Err(Trap::Unsupported(Op::Image(op)));
         };
-        let allocation = self.memory.owner(frame.word(args[0], item))?;
-        let layout = self.memory.get(allocation).texels.ok_or(Trap::ImageMisuse)?;
-        let image = ImageVisit { function, instruction, item, allocation, layout };
-        let coordinates = |at: usize| numbers(frame.get(args[at], item), function.ty(args[at]));
-        let position = || {
-            let given = coordinates(1)?;
-            Ok(std::array::from_fn(|axis| given.get(axis).map_or(0, |&it| it as i64)))
-        };
-        let word = |number: u32| Word::known(number.into());
-        Ok(match op {
-            ImageOp::Size => layout.size.map(word)[..ty.dim.coordinates().into()].into(),
-            ImageOp::ChannelOrder => smallvec![word(layout.order as u32)],
-            ImageOp::ChannelType => smallvec![word(layout.channel_type as u32)],
+        let through = self.memory.owner(handle)?;
+        let layout = self.memory.window(through).texels.ok_or(Trap::ImageMisuse)?;
+        let (image, word) =
+            (ImageVisit { turn, through, layout }, |it: u32| Word::known(it.into()));
+        let kind = if matches!(op, ImageOp::Write(_)) { Use::Write } else { Use::Read };
+        let outcome = match op {
+            ImageOp::Size => Ok(layout.size.map(word)[..ty.dim.coordinates().into()].into()),
+            ImageOp::ChannelOrder => Ok(smallvec![word(layout.order as u32)]),
+            ImageOp::ChannelType => Ok(smallvec![word(layout.channel_type as u32)]),
             ImageOp::Sample(texel) | ImageOp::Read(texel) | ImageOp::Write(texel)
                 if texel != layout.channel_type.texel() =>
             {
-                return Err(Trap::ImageMisuse);
+                Err(Trap::ImageMisuse)
             }
-            ImageOp::Read(_) => self.fetch(&image, position()?).ok_or(Trap::OutsideImage)?.into(),
+            ImageOp::Read(_) => {
+                let position = position(&self.coordinates(frame, turn, args[1])?);
+                self.fetch(&image, position).map(|it| it[..].into()).ok_or(Trap::OutsideImage)
+            }
             ImageOp::Write(_) => {
-                let bytes = layout.place(position()?).ok_or(Trap::OutsideImage)?;
-                let contents = &mut self.memory.get_mut(allocation).contents;
-                layout.write(contents, bytes.clone(), frame.get(args[2], item));
-                self.report(
-                    function,
-                    instruction,
-                    item,
-                    &AllocatedBytes { allocation, bytes },
-                    Use::Write,
-                );
-                LaneWords::new()
+                let position = position(&self.coordinates(frame, turn, args[1])?);
+                self.put(&image, position, frame.get(args[2], item)).map(|()| smallvec![])
             }
             ImageOp::Sample(texel) => {
-                let mask = frame.word(args[1], item).get().ok_or(Trap::UnknownAddress)?;
-                let sampler = Sampler::from_mask(mask as u32);
-                let repeats =
-                    matches!(sampler.addressing, Addressing::Repeat | Addressing::MirroredRepeat);
-                if function.ty(args[2]).is_int() && (sampler.normalized || sampler.linear)
-                    || sampler.linear && texel != Texel::Float
-                    || repeats && !sampler.normalized
-                {
-                    return Err(Trap::ImageMisuse);
-                }
-                self.sample(&image, sampler, &coordinates(2)?, ty.dim.is_array())?.into()
+                let mask = self.decisive(turn, frame.word(args[1], item), Consequence::Address)?;
+                let coordinates = self.coordinates(frame, turn, args[2])?;
+                let sampler = Sampler::from_mask(mask.bits as u32);
+                self.allowed(sampler, texel, function.ty(args[2]).is_int())
+                    .and_then(|it| self.sample(&image, it, &coordinates, ty.dim.is_array()))
+                    .map(|it| it[..].into())
             }
+        };
+        outcome.or_else(|trap| {
+            self.bad_access(turn, trap, kind, (handle, layout.texel_size()))?;
+            Ok(smallvec![Word::known(0); if kind == Use::Read { 4 } else { 0 }])
         })
     }
 
-    fn fetch(&mut self, image: &ImageVisit<'_>, position: [i64; 3]) -> Option<Colour> {
-        let ImageVisit { function, instruction, item, allocation, layout } = *image;
-        let extent = AllocatedBytes { allocation, bytes: layout.place(position)? };
-        self.report(function, instruction, item, &extent, Use::Read);
-        Some(layout.read(self.memory.contents(allocation), extent.bytes))
+    /// OpenCL leaves some samplers undefined for some images. Real programs use them, since devices
+    /// ignore the part that does not apply, and a forgiving launch does the same.
+    fn allowed(
+        &self,
+        sampler: Sampler,
+        texel: Texel,
+        takes_integers: bool,
+    ) -> Result<Sampler, Trap> {
+        let repeats = matches!(sampler.addressing, Addressing::Repeat | Addressing::MirroredRepeat);
+        let normalized = sampler.normalized && !takes_integers;
+        let usable = Sampler {
+            normalized,
+            addressing: if repeats && !normalized {
+                Addressing::ClampToEdge
+            } else {
+                sampler.addressing
+            },
+            linear: sampler.linear && !takes_integers && texel == Texel::Float,
+        };
+        (usable == sampler || self.group.dispatch.is_forgiving)
+            .then_some(usable)
+            .ok_or(Trap::ImageMisuse)
+    }
+
+    /// Whether they are integers or floats.
+    fn coordinates(
+        &mut self,
+        frame: &CallFrame<'a>,
+        turn: (Step<'a>, ItemIndex),
+        value: Value,
+    ) -> Result<SmallVec<[f64; 3]>, Trap> {
+        let (ty, mut numbers) = (frame.function.ty(value).scalar(), SmallVec::new());
+        for &word in frame.get(value, turn.1) {
+            let bits = self.decisive(turn, word, Consequence::Address)?.bits;
+            let number =
+                if ty.is_float() { ty.float_value(bits) } else { ty.sign_extend(bits) as f64 };
+            if !number.is_finite() && !self.group.dispatch.is_forgiving {
+                return Err(Trap::UnknownAddress);
+            }
+            numbers.push(number);
+        }
+        Ok(numbers)
+    }
+
+    fn texel(&self, image: &ImageVisit<'a>, position: [i64; 3]) -> Option<AllocatedBytes> {
+        let (place, through) = (image.layout.place(position)?, image.through);
+        let bytes = self.memory.part(through, place.start, place.len());
+        Some(AllocatedBytes { allocation: self.memory.whole(through), bytes, through })
+    }
+
+    fn fetch(&mut self, image: &ImageVisit<'a>, position: [i64; 3]) -> Option<Colour> {
+        let extent = self.texel(image, position)?;
+        self.report(image.turn, &extent, Use::Read, false);
+        let mut colour =
+            image.layout.read(self.memory.contents(extent.allocation), extent.bytes.clone());
+        self.note_source(image.turn, &extent, &mut colour);
+        Some(colour)
+    }
+
+    fn put(
+        &mut self,
+        image: &ImageVisit<'a>,
+        position: [i64; 3],
+        colour: &[Word],
+    ) -> Result<(), Trap> {
+        let extent = self.texel(image, position).ok_or(Trap::OutsideImage)?;
+        let contents = &mut self.memory.get_mut(extent.allocation).contents;
+        let changes = image.layout.write(contents, extent.bytes.clone(), colour);
+        self.report(image.turn, &extent, Use::Write, changes);
+        Ok(())
     }
 
     fn sample(
         &mut self,
-        image: &ImageVisit<'_>,
+        image: &ImageVisit<'a>,
         sampler: Sampler,
         coordinates: &[f64],
         is_array: bool,
@@ -131,13 +182,8 @@ impl Interpreter<'_> {
     }
 }
 
-/// Coordinates, whether they are integers or floats.
-fn numbers(words: &[Word], ty: Type) -> Result<SmallVec<[f64; 3]>, Trap> {
-    let number = |word: &Word| match ty.is_float() {
-        true => Some(ty.scalar().float_value(word.get()?)).filter(|it| it.is_finite()),
-        false => Some(ty.scalar().sign_extend(word.get()?) as f64),
-    };
-    words.iter().map(|word| number(word).ok_or(Trap::UnknownAddress)).collect()
+fn position(coordinates: &[f64]) -> [i64; 3] {
+    std::array::from_fn(|axis| coordinates.get(axis).map_or(0, |&it| it as i64))
 }
 
 /// A tap may lie outside the image only if the sampler has a border colour or no addressing.

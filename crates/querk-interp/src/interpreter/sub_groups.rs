@@ -5,24 +5,26 @@ use smallvec::smallvec;
 
 use super::Interpreter;
 use super::frame::{CallFrame, LaneWords, word_type};
-use crate::word::{self, Word};
+use crate::word::{Arithmetic, Word};
 use crate::{ItemIndex, Trap};
 
-impl Interpreter<'_> {
+impl<'a> Interpreter<'a, '_> {
     pub(super) fn sub_group_operation(
-        &self,
-        frame: &mut CallFrame<'_>,
+        &mut self,
+        frame: &mut CallFrame<'a>,
         value: Value,
         op: SubGroupOp,
         items: &[ItemIndex],
     ) -> Result<(), Trap> {
+        let (size, arithmetic) =
+            (self.group.dispatch.sub_group_size, self.group.dispatch.arithmetic());
         let len = self.group.sub_group_len(items[0]);
         if matches!(op, SubGroupOp::Collective(_)) && items.len() != len as usize {
-            return Err(Trap::Divergence);
+            let absent = (items[0] / size * size..).find(|it| !items.contains(it));
+            self.divergence((frame.step(value), items[0]), absent.expect("the items are finite"))?;
         }
-        let size = self.group.dispatch.sub_group_size;
         for &item in items {
-            let words = ActiveLanes { frame, value, items, size }.result(op, item)?;
+            let words = ActiveLanes { frame, value, items, size, arithmetic }.result(op, item)?;
             frame.set(value, item, &words);
         }
         Ok(())
@@ -36,6 +38,7 @@ struct ActiveLanes<'a> {
     items: &'a [ItemIndex],
     /// That of a full sub-group.
     size: u32,
+    arithmetic: Arithmetic,
 }
 
 impl ActiveLanes<'_> {
@@ -129,6 +132,11 @@ impl ActiveLanes<'_> {
         let contributors = self.items.iter().filter(|&other| other % self.size < end);
         let mut words = contributors.map(|&other| self.operand(0, other)[0]);
         let first = words.next().unwrap_or(Word::known(identity));
-        Ok(smallvec![words.try_fold(first, |all, word| word::apply(op, ty, ty, &[all, word]))?])
+        Ok(smallvec![words.try_fold(first, |all, word| self.arithmetic.apply(
+            op,
+            ty,
+            ty,
+            &[all, word]
+        ))?])
     }
 }

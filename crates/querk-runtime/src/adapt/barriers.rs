@@ -12,9 +12,12 @@ use rustc_hash::FxHashMap;
 use spirv::{Op, Scope};
 
 use super::patch::push;
-use crate::{Adapter, Result};
+use crate::{PhysicalDevice, Result};
 
-pub(crate) fn without_miscounted_barriers(adapter: &Adapter, module: &[u32]) -> Result<Vec<u32>> {
+pub(crate) fn without_miscounted_barriers(
+    adapter: &PhysicalDevice,
+    module: &[u32],
+) -> Result<Vec<u32>> {
     let instructions = || Ok::<_, crate::Error>(binary::instructions(module)?.flatten());
     let drops_fences =
         adapter.cuts_loops_short && instructions()?.any(|it| it.op() == Some(Op::LoopMerge));

@@ -6,7 +6,7 @@ use querk_target::Widths;
 use spirv::{Capability, ExecutionMode as Mode, Op};
 
 use super::patch::{end_of, extension, push};
-use crate::{Adapter, FloatBehaviour, Module, Result};
+use crate::{FloatBehaviour, Module, PhysicalDevice, Result};
 
 const WIDTHS: [u32; 3] = [16, 32, 64];
 const EXTENSION: &str = "SPV_KHR_float_controls";
@@ -120,10 +120,10 @@ impl FloatControls {
     }
 }
 
-impl Adapter {
+impl PhysicalDevice {
     /// The module, with `kernel` asking for all that this device has of IEEE 754: special values,
     /// rounding to nearest and subnormal numbers. A mode that the kernel chose for itself stays.
-    pub fn with_float_controls(&self, module: &Module, kernel: &str) -> Result<Vec<u32>> {
+    pub(crate) fn with_float_controls(&self, module: &Module, kernel: &str) -> Result<Vec<u32>> {
         let entry = module.entry_point(module.kernel(kernel)?);
         let (used, own) =
             (&module.interface.demands.float_widths, module.interface.demands.modes_of(entry));

@@ -8,7 +8,7 @@ use querk_interface::reflection::Binding;
 use spirv::{Capability, ImageFormat as F, Op};
 
 use super::patch::push;
-use crate::{Adapter, ChannelOrder, ChannelType, ImageFormat, Result};
+use crate::{ChannelOrder, ChannelType, ImageFormat, PhysicalDevice, Result};
 
 /// The position of the format among the words of an `OpTypeImage`.
 const FORMAT_WORD: usize = 8;
@@ -18,7 +18,7 @@ pub(crate) type DeclaredFormats = BTreeMap<u32, F>;
 
 /// The formats to declare for a launch that binds these images to a kernel that has these `types`.
 pub(crate) fn formats_to_declare(
-    adapter: &Adapter,
+    adapter: &PhysicalDevice,
     types: &BTreeMap<Binding, ImageUse>,
     images: impl Iterator<Item = (Binding, ImageFormat)>,
 ) -> Result<DeclaredFormats> {
@@ -29,7 +29,7 @@ pub(crate) fn formats_to_declare(
         {
             let format = format_of(format).filter(|_| ty.is_accessed);
             if format.is_none_or(|format| *formats.entry(ty.id).or_insert(format) != format) {
-                return Err(adapter.unsupported(
+                return Err(adapter.description.unsupported(
                     "reading a `read_write` image that is BGRA, or whose format differs from that \
                      of another writable image of its kind",
                 ));

@@ -16,7 +16,7 @@ use spirv::{Decoration, Op, Scope, StorageClass};
 use super::patch::{self, end_of, push};
 use crate::gpu::Gpu;
 use crate::layout::Layout;
-use crate::{Adapter, Buffer, Error, Module, Result};
+use crate::{Buffer, Error, Module, PhysicalDevice, Result};
 
 /// The first word of the buffer, which the driver cannot know. The second receives the report. It is
 /// more than two because the driver moves the first iteration out of the loop.
@@ -25,7 +25,7 @@ const ITERATIONS: u32 = 8;
 /// The module with the watch added, and the binding of its buffer. None if the kernel has no loop, or
 /// leaves no room for the buffer.
 pub(crate) fn with_loop_watch(
-    adapter: &Adapter,
+    adapter: &PhysicalDevice,
     module: &Module,
     kernel: &KernelReflection,
     layout: &Layout,

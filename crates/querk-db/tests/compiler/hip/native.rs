@@ -391,7 +391,6 @@ fn what_would_get_another_meaning_is_refused() {
         ("", "static int n; struct A { __device__ int f() { return n; } }; *out = A().f();"),
         ("namespace a { constexpr int n = 1; }", "int n = 2; { using a::n; *out = n; }"),
         ("__device__ int x;", "static int &r = x; *out = !r;"),
-        ("struct A { __device__ A(int * = 0) {} };", "{ A(out); }"),
     ];
     expect![[r#"
         1:25 error[unsupported]: querk's own front end lacks attributes in `[[…]]` that change a layout; use `--frontend clang`
@@ -400,7 +399,6 @@ fn what_would_get_another_meaning_is_refused() {
         2:84 error[unsupported]: querk's own front end lacks uses of a function's variables in its local classes; use `--frontend clang`
         2:44 error[unsupported]: querk's own front end lacks `using` and `extern` declarations that hide a local name; use `--frontend clang`
         2:43 error[unsupported]: querk's own front end lacks `static` references; use `--frontend clang`
-        2:33 error[unsupported]: querk's own front end lacks declarations with the name in parentheses; use `--frontend clang`
     "#]].assert_eq(&headlines_of_each(&cases));
 }
 

@@ -72,6 +72,10 @@ impl Hooks for Recording<'_> {
         }
     }
 
+    fn watches_returns(&self) -> bool {
+        true
+    }
+
     fn leave(&mut self, function: &Function, _: ItemIndex, latest: &dyn Fn(Value) -> Option<u64>) {
         let values = function.values().filter_map(|(value, _)| Some((value, latest(value)?)));
         self.values = values.collect();

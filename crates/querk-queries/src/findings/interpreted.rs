@@ -1,0 +1,64 @@
+//! A kernel for a checked run. Like the other checks it takes the user's code unoptimised.
+
+use std::sync::Arc;
+
+use querk_base::Db;
+use querk_interp::SourceKernel;
+use querk_ir::{Definitions, Function, Global, Program, Symbol};
+use querk_legalize::hip;
+use querk_lower::{FunctionKey, LinkedUnit, function_named, global_named};
+
+use super::promoted;
+use crate::hip::has_dynamic_shared;
+use crate::hosted::{layout, takes_variables};
+use crate::kernels::declared_signature;
+use crate::settings::may_be_hip;
+use crate::simplified::simplified;
+
+/// A call costs the interpreter little, but a variable whose address is passed stays in memory.
+const SMALL_CALLEE: usize = 200;
+const MAX_GROWTH: usize = 5_000;
+/// For a kernel that requires no size.
+const SUB_GROUP_SIZE: u32 = 32;
+
+struct Runnable<'db> {
+    db: &'db dyn Db,
+    unit: LinkedUnit<'db>,
+}
+
+impl Definitions for Runnable<'_> {
+    fn function(&self, name: &Symbol) -> Option<&Arc<Function>> {
+        let callee = function_named(self.db, self.unit, name)?;
+        Some(if callee.is_library(self.db) {
+            simplified(self.db, callee)
+        } else {
+            promoted(self.db, callee)
+        })
+    }
+
+    fn global(&self, name: &Symbol) -> Option<&Arc<Global>> {
+        global_named(self.db, self.unit, name)
+    }
+}
+
+pub(crate) fn source_kernel<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> SourceKernel {
+    let unit = kernel.unit(db);
+    let definitions = Runnable { db, unit };
+    let entry = querk_opt::flatten(promoted(db, kernel), &definitions, |callee, growth| {
+        !hip::is_failure(callee.name()) && callee.size() <= SMALL_CALLEE && growth < MAX_GROWTH
+    });
+    let mut program = Program::reached_from(entry, &definitions);
+    let mut signature = declared_signature(db, kernel).clone();
+    let has_dynamic_shared = may_be_hip(db, *unit) && has_dynamic_shared(db, kernel);
+    let dynamic_shared = has_dynamic_shared.then_some(signature.params.len());
+    if takes_variables(db, kernel) {
+        signature.params.push(hip::variables_param());
+        program = layout(db, unit).pass_to(&hip::return_after_failure(&program));
+    }
+    let is_cuda = unit.is_hip(db);
+    let sub_group_size = match is_cuda {
+        true => unit.language(db).warp_size,
+        false => signature.sub_group_size.unwrap_or(SUB_GROUP_SIZE),
+    };
+    SourceKernel { signature, program, sub_group_size, is_cuda, dynamic_shared }
+}
