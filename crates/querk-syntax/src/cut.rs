@@ -16,7 +16,7 @@ use crate::preprocessor::{ItemBatch, Pragma};
 use crate::token::{Lexeme, Token};
 
 /// How far to look for the body of what may be a function's head.
-const MAX_HEAD_TOKENS: usize = 2048;
+pub(crate) const MAX_HEAD_TOKENS: usize = 2048;
 
 /// What cutting carries over from the preamble to the rest of the unit.
 #[derive(Clone, Default)]

@@ -23,6 +23,7 @@ mod lookup;
 mod name;
 mod parser;
 mod preprocessor;
+mod shape;
 mod token;
 
 pub use crate::clang_builtins::ClangBuiltin;

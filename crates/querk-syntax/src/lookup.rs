@@ -123,6 +123,10 @@ impl<'db> Visible<'db> {
         &rest[..rest.iter().take_while(|binding| binding.name == name).count()]
     }
 
+    pub(crate) fn filtered(&self, keep: impl FnMut(&Declarer<'db>) -> bool) -> Visible<'db> {
+        Visible { bindings: self.bindings.iter().copied().filter(keep).collect() }
+    }
+
     /// What `name` is when it does not follow `struct`, `union` or `enum`.
     pub fn name_kind(&self, name: Name) -> Option<NameKind> {
         self.bindings(name).iter().map(|binding| binding.kind).find(|&kind| kind != NameKind::Tag)

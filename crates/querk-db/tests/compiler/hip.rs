@@ -6,6 +6,7 @@ mod launches;
 mod native;
 mod rocprim;
 mod sampling;
+mod scopes;
 mod special_maths;
 
 use querk_db::{Database, Options};

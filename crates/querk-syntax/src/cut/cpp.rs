@@ -17,6 +17,14 @@ fn namespace_depth(db: &dyn Db, namespace: Name) -> usize {
     namespace.text(db).split_terminator("::").count()
 }
 
+/// The full name of the namespace `name` in `outer`.
+pub(crate) fn inner_namespace(db: &dyn Db, outer: Name, name: Name) -> Name {
+    match outer {
+        sym::EMPTY => name,
+        _ => Name::new(db, &format!("{}::{}", outer.text(db), name.text(db))),
+    }
+}
+
 /// Whether `names`, within `outer`, open a namespace that is past the limit.
 pub(crate) fn opens_too_deep(db: &dyn Db, outer: Name, names: &[Name]) -> bool {
     let own = names.iter().filter(|name| name.is_identifier());
@@ -148,11 +156,7 @@ impl Cutter {
         let path = names.iter().filter(|name| name.is_identifier()).take(room + 1);
         let mut inner = outer;
         for name in path.clone().filter(|_| !is_transparent) {
-            inner = if inner == sym::EMPTY {
-                *name
-            } else {
-                Name::new(db, &format!("{}::{}", inner.text(db), name.text(db)))
-            };
+            inner = inner_namespace(db, inner, *name);
         }
         self.namespaces.push(inner);
         (names[0] != sym::EXTERN).then(|| path.map(|&name| (name, NameKind::Namespace)).collect())

@@ -3,14 +3,17 @@
 //! It knows no names, so it can mistake a comparison for a template's arguments and list a name too
 //! many. Whoever looks a name up checks it against the item's tree.
 
+use std::ops::Range;
+
 use querk_base::Db;
+use smallvec::SmallVec;
 
 use super::{MAX_HEAD_TOKENS, bracket_step};
 use crate::item::NameKind;
 use crate::name::{Name, sym};
 
 /// Members of classes that nest deeper are not listed.
-const MAX_CLASS_DEPTH: usize = 16;
+pub(crate) const MAX_CLASS_DEPTH: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct DeclarationSketch {
@@ -25,6 +28,38 @@ pub(crate) struct DeclarationSketch {
     pub(crate) has_parameters: bool,
     /// The declarators' names come first.
     pub(crate) names: Vec<(Name, NameKind)>,
+    /// One for each declarator's name.
+    pub(crate) places: SmallVec<[NamePlace; 2]>,
+    /// Where the path that names the declarators' type starts, if they have one.
+    pub(crate) type_start: Option<usize>,
+    pub(crate) tag: Option<TagSketch>,
+    pub(crate) is_friend: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct NamePlace {
+    /// Where its qualifier starts, or else the name itself.
+    pub(crate) path: usize,
+    pub(crate) name: usize,
+}
+
+/// What follows `struct`, `class`, `union` or `enum`.
+pub(crate) struct TagSketch {
+    pub(crate) kind: NameKind,
+    pub(crate) is_enum: bool,
+    pub(crate) path: Range<usize>,
+    /// Where each starts.
+    pub(crate) bases: Vec<usize>,
+    /// With the closing brace, and without the opening one.
+    pub(crate) body: Option<Range<usize>>,
+}
+
+impl TagSketch {
+    /// False where the keyword only goes with the name of a type, as in `struct Node *next;`.
+    pub(crate) fn is_declaration(&self, names: &[Name]) -> bool {
+        self.body.is_some()
+            || matches!(names.get(self.path.end), Some(&(sym::SEMICOLON | sym::COLON)))
+    }
 }
 
 /// Just past the bracket that closes the one at `open`.
@@ -63,6 +98,19 @@ pub(crate) fn angles_end(
     (depth <= 0).then_some(index)
 }
 
+/// [`angles_end`] for one who knows only the declaration that starts `names`.
+pub(crate) fn arguments_end(db: &dyn Db, names: &[Name], open: usize) -> Option<usize> {
+    // In `template <int N> enable_if_t<N < 3>`, what was declared with a type is a value.
+    let is_template = |index: usize| {
+        let declares = |pair: &[Name]| {
+            pair[1] == names[index] && (pair[0].is_primitive_keyword() || pair[0].is_identifier())
+        };
+        let head = &names[..index.min(MAX_HEAD_TOKENS)];
+        names[index].text(db) != "value" && !head.windows(2).any(declares)
+    };
+    angles_end(names, open, is_template)
+}
+
 /// Where the `*` is, if `names` start with `Class::*`.
 pub(crate) fn member_pointer_star(names: &[Name]) -> Option<usize> {
     let mut index = 0;
@@ -93,6 +141,7 @@ struct Scanner<'a> {
     part: DeclarationPart,
     /// The last identifier, which is being declared unless another follows.
     candidate: Option<Name>,
+    candidate_place: NamePlace,
     kind: NameKind,
     is_template: bool,
     sketch: DeclarationSketch,
@@ -106,6 +155,11 @@ impl DeclarationSketch {
         DeclarationSketch::nested(db, names, 0)
     }
 
+    /// Its `names` lack the members of a class.
+    pub(crate) fn without_members(db: &dyn Db, names: &[Name]) -> DeclarationSketch {
+        DeclarationSketch::nested(db, names, MAX_CLASS_DEPTH)
+    }
+
     fn nested(db: &dyn Db, names: &[Name], class_depth: usize) -> DeclarationSketch {
         let mut scanner = Scanner {
             db,
@@ -114,6 +168,7 @@ impl DeclarationSketch {
             class_depth,
             part: DeclarationPart::Name,
             candidate: None,
+            candidate_place: NamePlace::default(),
             kind: NameKind::Value,
             is_template: false,
             sketch: DeclarationSketch::default(),
@@ -155,6 +210,8 @@ impl Scanner<'_> {
                     let inner = &self.names[sign..self.position];
                     let name = inner.iter().position(|it| it.is_identifier());
                     self.candidate = name.map(|at| inner[at]);
+                    let at = sign + name.unwrap_or(0);
+                    self.candidate_place = NamePlace { path: at, name: at };
                     // As in `int (*choose(int))(float)`.
                     self.sketch.has_parameters |=
                         name.is_some_and(|at| inner[at + 1] == sym::L_PAREN);
@@ -169,6 +226,13 @@ impl Scanner<'_> {
                 sym::COMMA if self.part != DeclarationPart::MemberInitializers => {
                     self.end_name(DeclarationPart::AfterName);
                     (self.part, self.sketch.has_parameters) = (DeclarationPart::Name, false);
+                }
+                // In `a = f<b, c>()` the comma starts no declarator, and in `a = b < c, d = e > f`
+                // it does.
+                sym::LT if self.part == DeclarationPart::Initializer => {
+                    let end = angles_end(self.names, start, |_| true);
+                    let end = end.filter(|&end| !self.names[start..end].contains(&sym::EQ));
+                    self.position = end.unwrap_or(self.position);
                 }
                 _ if matches!(
                     self.part,
@@ -200,9 +264,10 @@ impl Scanner<'_> {
             sym::LT => self.skip_angles(self.position - 1),
             sym::TEMPLATE => self.is_template |= self.peek() == sym::LT,
             sym::CONSTEXPR => self.sketch.is_for_device = true,
+            sym::FRIEND => self.sketch.is_friend = true,
             sym::TYPEDEF => self.kind = NameKind::Type,
             sym::NAMESPACE if self.kind == NameKind::Using => {
-                self.candidate = Some(sym::USING);
+                self.consider(sym::USING);
                 self.end_name(DeclarationPart::Initializer);
             }
             sym::NAMESPACE => self.kind = NameKind::Namespace,
@@ -218,11 +283,30 @@ impl Scanner<'_> {
             }
             _ if name.is_identifier() && self.part == DeclarationPart::Name => {
                 let is_destructor = self.names[..self.position - 1].ends_with(&[sym::TILDE]);
-                self.candidate = Some(if is_destructor { sym::DESTRUCTOR } else { name })
+                self.consider(if is_destructor { sym::DESTRUCTOR } else { name });
             }
             _ => {}
         }
         Some(())
+    }
+
+    /// Makes the last token, which stands for `name`, the candidate.
+    fn consider(&mut self, name: Name) {
+        let at = self.position - 1;
+        let path = match self.names[..at] {
+            [.., before, sym::COLON_COLON]
+                if before.is_identifier() || matches!(before, sym::GT | sym::SHR) =>
+            {
+                self.candidate_place.path
+            }
+            [.., sym::COLON_COLON, sym::TEMPLATE | sym::TILDE] => self.candidate_place.path,
+            [.., sym::COLON_COLON] => at - 1,
+            _ => at,
+        };
+        if self.candidate.replace(name).is_some() && path != self.candidate_place.path {
+            self.sketch.type_start.get_or_insert(self.candidate_place.path);
+        }
+        self.candidate_place = NamePlace { path, name: at };
     }
 
     fn peek(&self) -> Name {
@@ -248,7 +332,10 @@ impl Scanner<'_> {
         if self.part == DeclarationPart::Name {
             self.part = next;
             let kind = self.templated(self.kind);
-            self.sketch.names.extend(self.candidate.take().map(|name| (name, kind)));
+            if let Some(name) = self.candidate.take() {
+                self.sketch.names.push((name, kind));
+                self.sketch.places.push(self.candidate_place);
+            }
         }
     }
 
@@ -282,17 +369,7 @@ impl Scanner<'_> {
     }
 
     fn skip_angles(&mut self, open: usize) {
-        let names = self.names;
-        // In `template <int N> enable_if_t<N < 3>`, what was declared with a type is a value.
-        let is_template = |index: usize| {
-            let declares = |pair: &[Name]| {
-                pair[1] == names[index]
-                    && (pair[0].is_primitive_keyword() || pair[0].is_identifier())
-            };
-            let head = &names[..index.min(MAX_HEAD_TOKENS)];
-            names[index].text(self.db) != "value" && !head.windows(2).any(declares)
-        };
-        self.position = angles_end(names, open, is_template).unwrap_or(open + 1);
+        self.position = arguments_end(self.db, self.names, open).unwrap_or(open + 1);
     }
 
     fn skip_operand(&mut self) -> Option<()> {
@@ -325,30 +402,37 @@ impl Scanner<'_> {
         if self.peek() == sym::L_BRACKET {
             self.position = group_end(self.names, self.position)?;
         }
-        let tag = self.last_of_path();
+        let (start, tag) = (self.position, self.last_of_path());
+        let path = start..self.position;
         self.position += usize::from(self.peek().text(self.db) == "final");
+        let mut bases = Vec::new();
         if self.peek() == sym::COLON {
             while !matches!(*self.names.get(self.position)?, sym::L_BRACE | sym::SEMICOLON) {
-                match self.peek() {
-                    sym::LT => self.skip_angles(self.position),
-                    _ => self.position += 1,
+                self.position += 1;
+                match self.names[self.position - 1] {
+                    sym::LT => self.skip_angles(self.position - 1),
+                    sym::COLON | sym::COMMA => bases.push(self.position),
+                    _ => {}
                 }
             }
         }
+        let (kind, is_enum) = (self.templated(NameKind::Type), keyword == sym::ENUM);
         if matches!(self.peek(), sym::L_BRACE | sym::SEMICOLON) {
-            let kind = self.templated(NameKind::Type);
             self.others.extend(tag.map(|tag| (tag, kind)));
         }
+        let mut body = None;
         if self.peek() == sym::L_BRACE {
             let end = self.body_end(self.position)?;
             let inside = &self.names[self.position + 1..end];
-            if keyword != sym::ENUM {
+            if !is_enum {
                 self.members(inside);
             } else if !is_scoped {
                 super::add_enumerators(&mut inside.iter().copied().peekable(), &mut self.others);
             }
-            self.position = end;
+            (body, self.position) = (Some(self.position + 1..end), end);
         }
+        self.sketch.type_start = Some(start);
+        self.sketch.tag = Some(TagSketch { kind, is_enum, path, bases, body });
         Some(())
     }
 

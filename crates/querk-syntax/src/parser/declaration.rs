@@ -61,9 +61,11 @@ impl Parser<'_> {
                 _ => self.declarator(Naming::Required),
             };
             self.forget_type_of_block(&mut specifiers);
-            let is_own_name = !is_plain_member && !self.is_cpp_function(&declarator);
-            if let Some(name) = declarator.name.filter(|_| is_own_name) {
-                self.declare(name, specifiers.storage == Some(Storage::Typedef));
+            // The classes and namespaces of C++ already know what they hold.
+            let is_local =
+                if self.is_cpp { context == DeclarationContext::Block } else { !is_plain_member };
+            if let Some(name) = declarator.name.filter(|_| is_local) {
+                self.declare(name, Some(&specifiers));
             }
             if let Some(&Derivation::Function { parameters, .. }) =
                 self.ast[declarator.derivations].last()
@@ -112,12 +114,14 @@ impl Parser<'_> {
                 open,
             );
         }
+        self.classes.extend(self.is_cpp.then_some(sym::EMPTY));
         let body = self.scoped(|parser| {
             for index in 0..parameters.len() {
                 parser.declare_names_of(parser.ast[parameters][index]);
             }
             if parser.current == sym::COLON { parser.constructor_body() } else { parser.block() }
         });
+        self.classes.pop();
         let kind = if is_allowed {
             StmtKind::Function { head, body }
         } else {
@@ -128,7 +132,8 @@ impl Parser<'_> {
 
     pub(super) fn declare_names_of(&mut self, variable: TypeNameId) {
         if let Some(name) = self.ast.declarator_of(variable).name {
-            self.declare(name, false);
+            let specifiers = self.ast[variable].specifiers;
+            self.declare(name, Some(&specifiers));
         }
     }
 
@@ -347,7 +352,7 @@ impl Parser<'_> {
     }
 
     fn tagged(&mut self) -> Idx<Tagged> {
-        let keyword = self.current_node();
+        let (start, keyword) = (self.position, self.current_node());
         let mut traits = ClassTraits::default();
         let starts_private = self.current == sym::CLASS;
         let kind = match self.bump() {
@@ -361,12 +366,17 @@ impl Parser<'_> {
         let (qualifier, name) = self.tag();
         let (tag, arguments) = (name.map(|it| it.name), name.and_then(|it| it.arguments));
         let node = name.map_or(keyword, |name| name.node);
-        let bases = if self.is_cpp { self.class_head(tag) } else { List::EMPTY };
+        let bases = if self.is_cpp { self.class_head() } else { List::EMPTY };
+        let is_declared = self.is_cpp && matches!(self.current, sym::L_BRACE | sym::SEMICOLON);
+        let declared = is_declared.then(|| self.declare_tag(start)).flatten();
         let body = self.eat(sym::L_BRACE).then(|| {
             let body = match kind {
                 TagKind::Enum if is_scoped => self.scoped(Self::enumerators),
                 TagKind::Enum => self.enumerators(),
-                _ if self.is_cpp => self.class_members(tag, starts_private, &mut traits),
+                _ if self.is_cpp => self.scoped(|parser| {
+                    declared.into_iter().for_each(|class| parser.scopes.enter_class(class));
+                    parser.class_members(tag, starts_private, &mut traits)
+                }),
                 _ => self.members(),
             };
             self.close(sym::R_BRACE);
@@ -431,7 +441,7 @@ impl Parser<'_> {
             let node = self.previous_node();
             self.attributes(&mut Attributes::new());
             let value = self.eat(sym::EQ).then(|| self.conditional());
-            self.declare(name, false);
+            self.declare(name, None);
             enumerators.push(Enumerator { name, value, node });
             if !self.eat(sym::COMMA) || self.current == sym::R_BRACE {
                 break;

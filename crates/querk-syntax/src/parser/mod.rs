@@ -9,11 +9,15 @@ mod declarator;
 mod expression;
 mod statement;
 
+use std::cell::OnceCell;
+
 use querk_base::{Code, Db, Unit};
 
+use self::cpp::Scopes;
 pub use self::cpp::{has_launch, host_code};
 use crate::ast::{
-    Ast, Expr, ExprId, ExprKind, Stmt, StmtId, StmtKind, SyntaxError, SyntaxErrorKind,
+    Ast, Expr, ExprId, ExprKind, Specifiers, Stmt, StmtId, StmtKind, Storage, SyntaxError,
+    SyntaxErrorKind,
 };
 use crate::item::{Item, NameKind, NodeId, is_cpp, language_after_preprocessing};
 use crate::lookup::{Visible, visible};
@@ -49,9 +53,12 @@ struct Parser<'db> {
     current: Name,
     visible: &'db Visible<'db>,
     is_cpp: bool,
-    /// The item's own types and templates, and its other names that hide one.
+    /// In C, the item's own typedefs and its other names that hide one.
     local_names: Vec<(Name, NameKind)>,
-    /// The classes whose members are being read, innermost last.
+    /// What C++ has in place of those.
+    scopes: Scopes<'db>,
+    may_call_member_template: OnceCell<bool>,
+    /// The classes whose members are being read, innermost last. A function's body adds an empty name.
     classes: Vec<Name>,
     /// The names that the item has so far declared as packs.
     packs: Vec<Name>,
@@ -69,7 +76,7 @@ struct Parser<'db> {
 
 impl<'db> Parser<'db> {
     fn new(db: &'db dyn Db, item: Item<'db>) -> Parser<'db> {
-        let tokens = item.tokens(db);
+        let (tokens, visible) = (item.tokens(db), visible(db, item));
         Parser {
             db,
             item,
@@ -77,9 +84,11 @@ impl<'db> Parser<'db> {
             tokens,
             position: 0,
             current: tokens.first().copied().unwrap_or(sym::END),
-            visible: visible(db, item),
+            visible,
             is_cpp: is_cpp(db, item.unit(db)),
             local_names: Vec::new(),
+            scopes: Scopes::new(db, item, visible),
+            may_call_member_template: OnceCell::new(),
             classes: Vec::new(),
             packs: Vec::new(),
             expansions: Vec::new(),
@@ -293,28 +302,28 @@ impl<'db> Parser<'db> {
     }
 
     fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.local_names.len();
+        let outer = (self.local_names.len(), self.scopes.locals.len());
         let result = parse(self);
-        self.local_names.truncate(outer);
+        self.local_names.truncate(outer.0);
+        self.scopes.locals.truncate(outer.1);
         result
     }
 
-    fn declare(&mut self, name: Name, is_type: bool) {
-        if is_type {
+    /// A typedef or a value. Only a value can lack specifiers, as an enumerator does.
+    fn declare(&mut self, name: Name, specifiers: Option<&Specifiers>) {
+        if self.is_cpp {
+            self.declare_in_block(name, specifiers);
+        } else if specifiers.is_some_and(|it| it.storage == Some(Storage::Typedef)) {
             self.local_names.push((name, NameKind::Type));
-        } else if self.is_type_name(name) || (self.is_cpp && self.is_template_name(name)) {
+        } else if self.is_type_name(name) {
             self.local_names.push((name, NameKind::Value));
         }
     }
 
-    fn local_kind(&self, name: Name) -> Option<NameKind> {
-        self.local_names.iter().rfind(|&&(local, _)| local == name).map(|&(_, kind)| kind)
-    }
-
+    /// In C.
     fn is_type_name(&self, name: Name) -> bool {
-        match self.local_kind(name) {
-            Some(kind) => matches!(kind, NameKind::Type | NameKind::TypeTemplate),
-            None if self.is_cpp => self.may_be_type(name) && !self.is_plain_value(name),
+        match self.local_names.iter().rfind(|&&(local, _)| local == name) {
+            Some(&(_, kind)) => kind == NameKind::Type,
             None if name.is_cl2_type() && is_cl2(self.db, self.unit) => true,
             None => name.is_builtin_type() || self.visible.name_kind(name) == Some(NameKind::Type),
         }

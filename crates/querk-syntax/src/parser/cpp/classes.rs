@@ -13,12 +13,9 @@ use crate::parser::statement::Stmts;
 
 impl Parser<'_> {
     /// What follows a tag. Returns the bases.
-    pub(in crate::parser) fn class_head(&mut self, tag: Option<Name>) -> List<TypeNameId> {
+    pub(in crate::parser) fn class_head(&mut self) -> List<TypeNameId> {
         if self.current.text(self.db) == "final" {
             self.bump();
-        }
-        if let Some(tag) = tag.filter(|&tag| !self.is_template_name(tag)) {
-            self.declare(tag, true);
         }
         let mut bases = Vec::new();
         while self.eat(if bases.is_empty() { sym::COLON } else { sym::COMMA }) {
@@ -48,27 +45,25 @@ impl Parser<'_> {
     ) -> TagBody {
         self.classes.push(tag.unwrap_or(sym::EMPTY));
         let (mut members, mut hidden) = (Stmts::new(), Stmts::new());
-        self.scoped(|parser| {
-            while !matches!(parser.current, sym::R_BRACE | sym::END) {
-                let start = parser.position;
-                if parser.current.is_access_keyword() {
-                    is_hidden = parser.bump() != sym::PUBLIC;
-                    parser.expect(sym::COLON);
-                } else if parser.current != sym::SEMICOLON {
-                    let sketch = DeclarationSketch::of(self.db, &parser.tokens[start..]);
-                    parser.add_traits(&sketch, traits);
-                    if !parser.skip_unneeded_member(&sketch) {
-                        let member = parser.cpp_declaration(DeclarationContext::Member);
-                        traits.hides_data |= is_hidden && parser.is_data_member(member);
-                        members.push(member);
-                        hidden.extend(is_hidden.then_some(member));
-                    }
-                }
-                if parser.position == start {
-                    parser.bump();
+        while !matches!(self.current, sym::R_BRACE | sym::END) {
+            let start = self.position;
+            if self.current.is_access_keyword() {
+                is_hidden = self.bump() != sym::PUBLIC;
+                self.expect(sym::COLON);
+            } else if self.current != sym::SEMICOLON {
+                let sketch = DeclarationSketch::without_members(self.db, &self.tokens[start..]);
+                self.add_traits(&sketch, traits);
+                if !self.skip_unneeded_member(&sketch) {
+                    let member = self.scoped(|it| it.cpp_declaration(DeclarationContext::Member));
+                    traits.hides_data |= is_hidden && self.is_data_member(member);
+                    members.push(member);
+                    hidden.extend(is_hidden.then_some(member));
                 }
             }
-        });
+            if self.position == start {
+                self.bump();
+            }
+        }
         self.classes.pop();
         traits.hidden = self.ast.stmt_lists.alloc(&hidden);
         TagBody::Members(self.ast.stmt_lists.alloc(&members))

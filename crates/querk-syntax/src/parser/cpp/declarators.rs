@@ -66,6 +66,7 @@ impl Parser<'_> {
         declarator.name = Some(last.name).filter(|&name| name != sym::EMPTY);
         if path.len() > 1 || last.arguments.is_some() {
             declarator.path = path;
+            self.enter_scope_of(path);
         }
         if last.name == sym::OPERATOR {
             declarator.result = Some(self.conversion_type());

@@ -66,14 +66,13 @@ impl Parser<'_> {
 
     /// `T(x)` stays a call, since only the checker knows whether `T` is a type.
     fn name_or_construction(&mut self) -> ExprKind {
-        let ahead = self.path_ahead(0);
-        if ahead.is_some_and(|path| path.len == 1) && self.peek(1) != sym::L_BRACE {
+        let len = self.path_ahead(0).map(|path| path.len);
+        if len == Some(1) && self.peek(1) != sym::L_BRACE {
             return ExprKind::Name(self.bump());
         }
         let mut specifiers = self.plain_specifiers(BaseType::Missing);
         let start = self.position;
-        let path = self
-            .path(|parser, is_qualified| parser.has_arguments(parser.position - 1, is_qualified));
+        let path = self.path(len.map_or(usize::MAX, |len| start + len));
         if self.current != sym::L_BRACE {
             return ExprKind::Path(path);
         }
@@ -115,21 +114,23 @@ impl Parser<'_> {
 
     /// After `.` or `->`, a name that is qualified or has template arguments.
     pub(in crate::parser) fn member_path(&mut self) -> Option<Path> {
-        let is_path = self.is_cpp
-            && (self.eat(sym::TEMPLATE)
-                || self.current == sym::TILDE
-                || self.peek(1) == sym::COLON_COLON
-                || (self.peek(1) == sym::LT && self.has_member_arguments(self.position)));
-        is_path.then(|| self.type_path())
+        if !self.is_cpp {
+            return None;
+        }
+        if self.eat(sym::TEMPLATE) || self.current == sym::TILDE {
+            return Some(self.type_path());
+        }
+        let len = self.path_ahead(0)?.len;
+        (len > 1).then(|| self.path(self.position + len))
     }
 
     /// A path where every `<` starts template arguments.
     pub(in crate::parser) fn type_path(&mut self) -> Path {
-        self.path(|_, _| true)
+        self.path(usize::MAX)
     }
 
-    /// `has_arguments` is asked at each `<`, and told whether the name before it is qualified.
-    fn path(&mut self, has_arguments: impl Fn(&Self, bool) -> bool) -> Path {
+    /// A `<` from `end` on is a comparison.
+    fn path(&mut self, end: usize) -> Path {
         let mut segments = SmallVec::<[Segment; 4]>::new();
         if self.current == sym::DECLTYPE {
             let (node, operand) = (self.current_node(), self.decltype_operand());
@@ -157,7 +158,7 @@ impl Parser<'_> {
             };
             let has_arguments = self.current == sym::LT
                 && name != sym::EMPTY
-                && (is_template || has_arguments(self, !segments.is_empty()));
+                && (is_template || self.position < end);
             let arguments = has_arguments.then(|| self.template_arguments());
             segments.push(Segment { name, arguments, node });
             // The `*` of a pointer to a member is the caller's.

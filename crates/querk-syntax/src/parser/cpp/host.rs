@@ -11,7 +11,7 @@ use std::ops::Range;
 use querk_base::Db;
 
 use crate::ast::TemplateParameter;
-use crate::cut::sketch::{DeclarationSketch, angles_end, group_end};
+use crate::cut::sketch::{DeclarationSketch, group_end};
 use crate::host::{HostClass, HostCode, HostFunction, HostStep, HostTemplate};
 use crate::item::{Item, NameKind};
 use crate::name::{Name, sym};
@@ -131,8 +131,7 @@ impl Parser<'_> {
         if (self.current, self.peek(1)) != (sym::TEMPLATE, sym::LT) {
             return None;
         }
-        let is_template = |at| self.may_be_template(self.tokens[at]) || self.is_qualified(at);
-        let end = angles_end(self.tokens, open, is_template)?;
+        let end = self.arguments_end(open)?;
         self.jump_to(open + 1);
         let mut parameters: Vec<TemplateParameter> = Vec::new();
         while self.position < end - 1
@@ -170,6 +169,9 @@ impl Parser<'_> {
         end: usize,
         code: &mut HostCode,
     ) {
+        if let Some(class) = self.declare_tag(self.position) {
+            self.scopes.enter_class(class);
+        }
         while !matches!(self.current, sym::END | sym::L_BRACE) {
             if self.bump() == name
                 && self.current == sym::LT
@@ -187,10 +189,6 @@ impl Parser<'_> {
             }
             let member = DeclarationSketch::of(self.db, &self.tokens[self.position..end]);
             self.host_entry(self.position + member.len, code);
-            // The later members must know its types.
-            for (name, _) in member.names.into_iter().filter(|(_, kind)| *kind == NameKind::Type) {
-                self.declare(name, true);
-            }
         }
     }
 
@@ -222,13 +220,15 @@ impl Parser<'_> {
             let is_called = |len| self.peek(len) == sym::L_PAREN;
             let path = self.path_ahead(0).is_some_and(|it| is_called(it.len));
             let path = path.then(|| self.attempt(Self::type_path)).flatten();
-            if let Some([scopes @ .., last]) = path.map(|path| &self.ast[path])
+            if let Some(path) = path
+                && let [scopes @ .., last] = &self.ast[path]
                 && last.name == name
             {
                 (class, pattern) = (scopes.last().map(|it| it.name), last.arguments);
                 if scopes.last().is_some_and(|it| it.arguments.is_some()) && !templates.is_empty() {
                     class_template = Some(templates.remove(0));
                 }
+                self.enter_scope_of(path);
                 break;
             }
             self.jump_to(self.past_brackets(start));

@@ -16,7 +16,11 @@ impl Parser<'_> {
         let node = self.current_node();
         let (default, captures) = self.within_angles(false, Self::captures);
         let start = self.position;
-        let (member, own) = self.scoped(|parser| parser.within_angles(false, Self::call_operator));
+        let (member, own) = self.scoped(|parser| {
+            let own_variables = captures.iter().filter(|capture| capture.value.is_some());
+            own_variables.for_each(|capture| parser.declare(capture.name, None));
+            parser.within_angles(false, Self::call_operator)
+        });
         let tokens = &self.tokens[start..self.position];
         let is_unqualified = |&[before, name]: &[Name; 2]| {
             let is_member = matches!(before, sym::DOT | sym::ARROW | sym::COLON_COLON);

@@ -5,14 +5,18 @@ mod declarators;
 mod expressions;
 mod host;
 mod lambdas;
+mod locals;
 mod lookahead;
 mod packs;
+mod paths;
+mod scopes;
 mod statements;
 
 use querk_base::Code;
 
 pub(super) use self::expressions::starts_primary;
 pub use self::host::{has_launch, host_code};
+pub(super) use self::scopes::Scopes;
 use super::Parser;
 use super::attributes::Attributes;
 use super::declaration::DeclarationContext;
@@ -26,6 +30,7 @@ use crate::cut::sketch::angles_end;
 use crate::item::NameKind;
 use crate::name::{Name, sym};
 use crate::parser::MAX_DEPTH;
+use crate::shape::Form;
 
 /// The feature that querk lacks and a token belongs to.
 pub(super) fn feature_of(token: Name) -> Option<&'static str> {
@@ -140,7 +145,7 @@ impl Parser<'_> {
             (TemplateParameterKind::Value(ty), NameKind::Value, packs.is_some(), name)
         };
         let default = self.eat(sym::EQ).then(|| self.template_argument());
-        self.local_names.extend(name.map(|name| (name, name_kind)));
+        name.into_iter().for_each(|name| self.add_local(name, name_kind, Form::TemplateParameter));
         self.packs.extend(name.filter(|_| is_pack));
         TemplateParameter { name: name.unwrap_or(sym::EMPTY), kind, is_pack, default }
     }
@@ -152,6 +157,7 @@ impl Parser<'_> {
         self.expect(sym::EQ);
         let alias = StmtKind::NamespaceAlias(name, self.type_path());
         self.end_statement();
+        self.declare_alias(start);
         self.add_stmt(alias, start)
     }
 
@@ -168,7 +174,6 @@ impl Parser<'_> {
             let plain = self.plain_specifiers(BaseType::Missing);
             let base = BaseType::TypeofType(self.type_name());
             let specifiers = Specifiers { base, storage: Some(Storage::Typedef), ..plain };
-            self.declare(name, true);
             StmtKind::Declaration(self.single_declaration(specifiers, declarator))
         } else {
             self.eat(sym::TYPENAME);
@@ -190,6 +195,7 @@ impl Parser<'_> {
         };
         let statement = self.add_stmt(kind, start);
         self.end_statement();
+        self.declare_alias(start);
         statement
     }
 }

@@ -108,7 +108,7 @@ impl Parser<'_> {
         while names.is_empty() || self.eat(sym::COMMA) {
             let (node, name) =
                 (self.current_node(), self.expect_identifier().unwrap_or(sym::EMPTY));
-            self.declare(name, false);
+            self.declare(name, None);
             names.push(Segment { name, arguments: None, node });
         }
         self.close(sym::R_BRACKET);

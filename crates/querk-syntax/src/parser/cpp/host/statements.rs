@@ -1,6 +1,6 @@
 //! The statements of host code, of which only scopes, declarations and `if constexpr` matter.
 
-use crate::ast::{BaseType, Declaration, StmtKind, Storage};
+use crate::ast::{BaseType, Declaration, StmtKind};
 use crate::cut::sketch::{DeclarationSketch, group_end};
 use crate::host::HostStep;
 use crate::name::sym;
@@ -134,7 +134,7 @@ impl Parser<'_> {
             if !self.ast.errors.is_empty() {
                 return None;
             }
-            self.declare(declarator.name?, specifiers.storage == Some(Storage::Typedef));
+            self.declare(declarator.name?, Some(&specifiers));
             let after = self.position;
             let own_end = self.item_end(after..end);
             declarator.initializer =
