@@ -126,13 +126,22 @@ pub(crate) struct ShapeReader<'a> {
     db: &'a dyn Db,
     /// Judges the names that are declared outside the tokens.
     is_dependent_outside: &'a dyn Fn(Name) -> bool,
-    dependent_names: Vec<Name>,
+    /// Those of the templates that the tokens have opened so far.
+    parameters: Vec<Name>,
+    /// The members so far that are typedefs of dependent types.
+    dependent_members: Vec<Name>,
     class_depth: usize,
 }
 
 impl<'a> ShapeReader<'a> {
     pub(crate) fn new(db: &'a dyn Db, is_dependent_outside: &'a dyn Fn(Name) -> bool) -> Self {
-        ShapeReader { db, is_dependent_outside, dependent_names: Vec::new(), class_depth: 0 }
+        ShapeReader {
+            db,
+            is_dependent_outside,
+            parameters: Vec::new(),
+            dependent_members: Vec::new(),
+            class_depth: 0,
+        }
     }
 
     /// What the declaration that starts `tokens` adds to its scope.
@@ -141,7 +150,7 @@ impl<'a> ShapeReader<'a> {
     }
 
     fn sketched(&mut self, tokens: &[Name], sketch: &DeclarationSketch) -> Vec<Arc<Declared>> {
-        let outer = self.dependent_names.len();
+        let outer = self.parameters.len();
         self.add_template_parameters(tokens);
         let mut declared = Vec::new();
         let tag = sketch.tag.as_ref().and_then(|tag| self.sketched_tag(tokens, tag));
@@ -179,7 +188,7 @@ impl<'a> ShapeReader<'a> {
             };
             declared.push(Declared::new(name, kind, form));
         }
-        self.dependent_names.truncate(outer);
+        self.parameters.truncate(outer);
         declared
     }
 
@@ -210,7 +219,7 @@ impl<'a> ShapeReader<'a> {
 
     /// `tokens` end with the closing brace.
     fn members(&mut self, class: Name, mut tokens: &[Name]) -> Vec<Arc<Declared>> {
-        let (outer, mut members) = (self.dependent_names.len(), Vec::new());
+        let (outer, mut members) = (self.dependent_members.len(), Vec::new());
         self.class_depth += 1;
         while tokens.len() > 1 {
             if tokens[0].is_access_keyword() {
@@ -220,13 +229,13 @@ impl<'a> ShapeReader<'a> {
             let sketch = DeclarationSketch::without_members(self.db, tokens);
             let own = if sketch.is_friend { Vec::new() } else { self.sketched(tokens, &sketch) };
             for member in own.into_iter().filter(|member| member.name != class) {
-                self.dependent_names.extend(member.is_dependent().then_some(member.name));
+                self.dependent_members.extend(member.is_dependent().then_some(member.name));
                 members.push(member);
             }
             tokens = &tokens[sketch.len..];
         }
         self.class_depth -= 1;
-        self.dependent_names.truncate(outer);
+        self.dependent_members.truncate(outer);
         members
     }
 
@@ -240,7 +249,7 @@ impl<'a> ShapeReader<'a> {
                 let (before, token) = (tokens[index - 1], tokens[index]);
                 if matches!(token, sym::COMMA | sym::EQ | sym::GT) {
                     let is_name = before.is_identifier() && !is_default;
-                    self.dependent_names.extend(is_name.then_some(before));
+                    self.parameters.extend(is_name.then_some(before));
                     is_default = token == sym::EQ;
                 }
                 let inner = (token == sym::LT).then(|| arguments_end(self.db, tokens, index));
@@ -251,8 +260,9 @@ impl<'a> ShapeReader<'a> {
     }
 
     fn is_dependent(&self, name: Name) -> bool {
-        name.is_identifier()
-            && (self.dependent_names.contains(&name) || (self.is_dependent_outside)(name))
+        self.parameters.contains(&name)
+            || self.dependent_members.contains(&name)
+            || (self.is_dependent_outside)(name)
     }
 
     /// The path that starts `tokens`, after any keywords such as `const` and `typename`.
@@ -261,11 +271,10 @@ impl<'a> ShapeReader<'a> {
             it.is_access_keyword() || it.is_specifier_keyword() && !it.is_primitive_keyword()
         };
         let (names, end) = self.path(tokens, tokens.iter().take_while(is_prefix).count());
-        if names.first().is_some_and(|&first| self.is_dependent(first)) {
+        if names.first().is_some_and(|first| self.parameters.contains(first)) {
             return Reference { names: Vec::new(), is_dependent: true };
         }
-        let is_dependent = (tokens[..end].array_windows())
-            .any(|&[before, name]| before != sym::COLON_COLON && self.is_dependent(name));
+        let is_dependent = unqualified_names(&tokens[..end]).any(|name| self.is_dependent(name));
         Reference { names, is_dependent }
     }
 
@@ -290,6 +299,13 @@ impl<'a> ShapeReader<'a> {
         }
         (names, index)
     }
+}
+
+pub(crate) fn unqualified_names(tokens: &[Name]) -> impl Iterator<Item = Name> {
+    let before = std::iter::once(&sym::END).chain(tokens);
+    let is_unqualified =
+        |(before, name): &(&Name, &Name)| name.is_identifier() && **before != sym::COLON_COLON;
+    before.zip(tokens).filter(is_unqualified).map(|(_, &name)| name)
 }
 
 /// False for a member that is defined outside its class, for the type in `operator Type()`, and for

@@ -181,6 +181,20 @@ template <class T> struct UsesBase : T {
   __device__ int get() { return MINUS(w) * 10 + ANGLES(this->n); }
 };
 
+// The template that is being defined needs no keywords, under whichever name.
+template <class T> struct Current {
+  struct Inner { typedef T w; };
+  template <int N> __device__ T n(T x) { return N * x; }
+  __device__ int get();
+};
+
+template <class T> __device__ int Current<T>::get() {
+  using Self = Current<T>;
+  typedef typename Self::Inner Renamed;
+  Self other = {};
+  return MINUS(Renamed::w) * 10 + ANGLES(other.n);
+}
+
 namespace types {
 template <int w, int n> __device__ int hidden() { return MINUS(w) * 10 + ANGLES(n); }
 }
@@ -193,13 +207,14 @@ struct Commas {
   __device__ static int get() { return MINUS(HasTypes::w) * 10 + size; }
 };
 
-// run: templates 1 1 buffer:int:zeros=8
-// gives: out: 71 71 -28 71 71 -28 71 5
+// run: templates 1 1 buffer:int:zeros=9
+// gives: out: 71 71 -28 71 -28 71 -28 71 5
 __global__ void templates(int *out) {
   *out++ = through_parameter<HasValues>();
   *out++ = through_traits<float>();
   *out++ = with_keywords<HasTypes>();
   *out++ = UsesBase<HasValues>().get();
+  *out++ = Current<int>().get();
   *out++ = types::hidden<10, 2>();
   *out++ = Commas::get();
   *out++ = MINUS(Traits<float>::w) * 10 + 1;

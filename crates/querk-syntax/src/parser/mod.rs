@@ -9,11 +9,12 @@ mod declarator;
 mod expression;
 mod statement;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use querk_base::{Code, Db, Unit};
+use rustc_hash::FxHashMap;
 
-use self::cpp::Scopes;
+use self::cpp::{Angle, Scopes};
 pub use self::cpp::{has_launch, host_code};
 use crate::ast::{
     Ast, Expr, ExprId, ExprKind, Specifiers, Stmt, StmtId, StmtKind, Storage, SyntaxError,
@@ -57,7 +58,10 @@ struct Parser<'db> {
     local_names: Vec<(Name, NameKind)>,
     /// What C++ has in place of those.
     scopes: Scopes<'db>,
+    /// Worked out when the first variable is declared.
     may_call_member_template: OnceCell<bool>,
+    /// What the `<` after a name has turned out to be, by the name's index and the number of locals.
+    angles: RefCell<FxHashMap<(usize, usize), Angle>>,
     /// The classes whose members are being read, innermost last. A function's body adds an empty name.
     classes: Vec<Name>,
     /// The names that the item has so far declared as packs.
@@ -89,6 +93,7 @@ impl<'db> Parser<'db> {
             local_names: Vec::new(),
             scopes: Scopes::new(db, item, visible),
             may_call_member_template: OnceCell::new(),
+            angles: RefCell::default(),
             classes: Vec::new(),
             packs: Vec::new(),
             expansions: Vec::new(),

@@ -1,5 +1,6 @@
 mod parser;
 mod preprocessor;
+mod scopes;
 
 use std::path::Path;
 

@@ -16,6 +16,7 @@ use querk_base::Code;
 
 pub(super) use self::expressions::starts_primary;
 pub use self::host::{has_launch, host_code};
+pub(super) use self::paths::Angle;
 pub(super) use self::scopes::Scopes;
 use super::Parser;
 use super::attributes::Attributes;

@@ -11,6 +11,7 @@ use crate::cut::sketch::group_end;
 use crate::item::NameKind;
 use crate::name::{Name, sym};
 use crate::parser::{MAX_DEPTH, Parser};
+use crate::shape::unqualified_names;
 
 /// How many names of `a.b.c.d` are followed to find the class of an object.
 const MAX_OBJECT_NAMES: usize = 16;
@@ -30,7 +31,7 @@ pub(super) struct PathAhead<'db> {
 
 /// What a `<` after a name is.
 #[derive(Clone, Copy)]
-enum Angle {
+pub(in crate::parser) enum Angle {
     Comparison,
     Arguments(ArgumentsEnd),
     /// It would start template arguments, but nothing closes them. Nothing closes a list around it
@@ -40,7 +41,7 @@ enum Angle {
 
 /// Just past a list of template arguments.
 #[derive(Clone, Copy)]
-struct ArgumentsEnd {
+pub(in crate::parser) struct ArgumentsEnd {
     index: usize,
     /// The last token is a `>>` whose second half closes a list around this one.
     ends_in_shift: bool,
@@ -114,14 +115,23 @@ impl<'db> Parser<'db> {
         }
         let meaning = self.scopes.meaning(qualifier.as_ref(), name, Wanted::Scope);
         let scope = self.scopes.scope_of(meaning);
-        let is_dependent = arguments.array_windows().any(|&[before, name]| {
-            before != sym::COLON_COLON && name.is_identifier() && self.scopes.is_dependent(name)
-        });
+        let is_dependent = unqualified_names(arguments).any(|name| self.scopes.is_dependent(name));
         if is_dependent { self.scopes.made_dependent(scope) } else { scope }
     }
 
-    /// For the name at `index`, which a `<` follows.
+    /// For the name at `index`, which a `<` follows. Each list around it asks again, so the answer
+    /// is kept for as long as the same locals are in scope.
     fn angle_after(&self, index: usize, qualifier: Option<&Scope<'db>>, depth: usize) -> Angle {
+        let key = (index, self.scopes.locals.len());
+        if let Some(&angle) = self.angles.borrow().get(&key) {
+            return angle;
+        }
+        let angle = self.read_angle(index, qualifier, depth);
+        self.angles.borrow_mut().insert(key, angle);
+        angle
+    }
+
+    fn read_angle(&self, index: usize, qualifier: Option<&Scope<'db>>, depth: usize) -> Angle {
         use NameKind::{MemberTemplate, TypeTemplate, ValueTemplate};
         let (name, before) = (self.tokens[index], self.token(index.wrapping_sub(1)));
         let is_member = matches!(before, sym::DOT | sym::ARROW);
@@ -134,11 +144,8 @@ impl<'db> Parser<'db> {
             true => Meaning::Unknown,
             false => self.scopes.meaning(qualifier, name, Wanted::Kind),
         };
-        let is_certain = before == sym::TEMPLATE
-            || matches!(
-                meaning.kind(),
-                Some(TypeTemplate | ValueTemplate | NameKind::HostTemplate)
-            );
+        let is_certain =
+            before == sym::TEMPLATE || matches!(meaning.kind(), Some(TypeTemplate | ValueTemplate));
         // As in `object.Base<int>::name`, and in a return type after `->`.
         let is_class = is_member && self.is_anywhere(name, TypeTemplate);
         let is_possible = match meaning {

@@ -8,6 +8,8 @@
 //! scope that depends on a template's parameter holds only values, as C++ says. Whatever is still
 //! in doubt is [`Meaning::Unknown`] or [`Meaning::Disputed`], and left to [`super::paths`].
 
+mod namespaces;
+
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use std::sync::Arc;
 use querk_base::Db;
 use smallvec::{SmallVec, smallvec};
 
+use self::namespaces::common_kind;
 use crate::item::{Item, NameKind};
 use crate::lookup::{Declarer, Visible};
 use crate::name::{Name, sym};
@@ -114,10 +117,6 @@ fn plain(kind: NameKind) -> NameKind {
     }
 }
 
-fn is_member(binding: &Declarer<'_>) -> bool {
-    matches!(binding.kind, NameKind::MemberType | NameKind::MemberTemplate)
-}
-
 impl<'db> Meaning<'db> {
     fn of_kind(kind: NameKind) -> Self {
         Meaning::Known(kind, SmallVec::new())
@@ -157,6 +156,11 @@ impl<'db> Meaning<'db> {
 impl<'db> ClassScope<'db> {
     fn new(class: &Arc<Class>, definition: Found<'db>) -> Rc<Self> {
         Rc::new(ClassScope { class: Arc::clone(class), definition, bases: OnceCell::new() })
+    }
+
+    /// This class and then those around it.
+    fn outwards(self: &Rc<Self>) -> impl Iterator<Item = &Rc<Self>> {
+        std::iter::successors(Some(self), |class| class.definition.site.class.as_ref())
     }
 
     fn declares(&self, name: Name) -> bool {
@@ -225,13 +229,15 @@ impl<'db> Scopes<'db> {
     }
 
     /// What is left of `scope` if its template arguments are dependent. Only a template that is
-    /// being defined can still be looked into.
+    /// being defined, and the classes in it, can still be looked into.
     pub(super) fn made_dependent(&self, scope: Scope<'db>) -> Scope<'db> {
-        let name_of = |scope: &Scope<'db>| match scope {
-            Scope::Classes(classes) => Some(classes[0].definition.declared.name),
-            _ => None,
-        };
-        let is_enclosing = self.enclosing_classes().any(|it| name_of(it) == name_of(&scope));
+        let Scope::Classes(classes) = &scope else { return Scope::OnlyValues };
+        let is_enclosing = classes[0].outwards().any(|class| {
+            let name = class.definition.declared.name;
+            (self.enclosing_classes()).any(
+                |it| matches!(it, Scope::Classes(open) if open[0].definition.declared.name == name),
+            )
+        });
         if is_enclosing { scope } else { Scope::OnlyValues }
     }
 
@@ -378,9 +384,7 @@ impl<'db> Scopes<'db> {
     /// In everything nearer than a namespace.
     fn in_locals(&self, site: &Site<'db>, name: Name, wanted: Wanted) -> Meaning<'db> {
         let mut found = Meaning::Undeclared;
-        let classes =
-            std::iter::successors(site.class.as_ref(), |it| it.definition.site.class.as_ref());
-        for class in classes {
+        for class in site.class.iter().flat_map(ClassScope::outwards) {
             found = found.and(self.in_class(class, name, wanted, &mut Vec::new()));
             if found.is_settled() {
                 return found;
@@ -512,138 +516,4 @@ impl<'db> Scopes<'db> {
         let site = Site { item, visible: &shape.visible, locals: 0, class: None };
         shape.declared.iter().filter(is_meant).map(move |declared| (declared, site.clone()))
     }
-
-    /// The names of a namespace that a using-directive nominates seem to be in the nearest one that
-    /// holds both it and the directive.
-    fn outwards(&self, site: &Site<'db>, name: Name, wanted: Wanted) -> Meaning<'db> {
-        let (mut innermost, mut searched) = (None, Vec::new());
-        for (locals, local) in self.locals_at(site) {
-            match local {
-                Local::Entered(Scope::Namespace(entered)) => {
-                    innermost = innermost.or(Some(*entered))
-                }
-                Local::Name(directive) if directive.name == sym::USING => {
-                    let site = Site { item: self.item, visible: self.visible, locals, class: None };
-                    searched.extend(self.nominated_by(directive, &site));
-                }
-                _ => {}
-            }
-        }
-        let mut outer = innermost.unwrap_or_else(|| site.item.namespace(self.db).text(self.db));
-        let mut expanded = 0;
-        loop {
-            searched.push(outer);
-            while let Some(&namespace) = searched.get(expanded) {
-                self.add_nominated(site, namespace, &mut searched);
-                expanded += 1;
-            }
-            let is_within = |inner: &&&str| {
-                let rest = inner.strip_prefix(outer);
-                rest.is_some_and(|it| outer.is_empty() || it.is_empty() || it.starts_with("::"))
-            };
-            let found = (searched.iter().rev().filter(is_within))
-                .map(|namespace| self.in_namespace(site, namespace, name, wanted))
-                .fold(Meaning::Undeclared, Meaning::and);
-            if found.is_settled() || outer.is_empty() {
-                return found;
-            }
-            outer = outer.rsplit_once("::").map_or("", |(outer, _)| outer);
-        }
-    }
-
-    /// For a qualified name. Using-directives count only if the namespace itself lacks it.
-    fn in_namespace_or_nominated(
-        &self,
-        site: &Site<'db>,
-        namespace: &'db str,
-        name: Name,
-        wanted: Wanted,
-    ) -> Meaning<'db> {
-        let (mut searched, mut next, mut found) = (vec![namespace], 0, Meaning::Undeclared);
-        while let Some(&namespace) = searched.get(next) {
-            match self.in_namespace(site, namespace, name, wanted) {
-                Meaning::Undeclared => self.add_nominated(site, namespace, &mut searched),
-                own => found = found.and(own),
-            }
-            next += 1;
-        }
-        found
-    }
-
-    fn in_namespace(
-        &self,
-        site: &Site<'db>,
-        namespace: &str,
-        name: Name,
-        wanted: Wanted,
-    ) -> Meaning<'db> {
-        let home_of = |binding: &Declarer<'db>| binding.item.namespace(self.db);
-        let mut found = Meaning::Undeclared;
-        for binding in site.visible.bindings(name) {
-            // In `namespace a::b {`, the name `b` is not in the item's own namespace.
-            let may_be_here = || {
-                binding.kind == NameKind::Namespace || home_of(binding).text(self.db) == namespace
-            };
-            if is_member(binding) || !wanted.admits(binding.kind) || !may_be_here() {
-                continue;
-            }
-            for (declared, site) in self.declarations(binding) {
-                let home = match declared.form {
-                    Form::Namespace { outer, .. } => outer,
-                    _ => home_of(binding),
-                };
-                if home.text(self.db) == namespace && declared.qualifier.is_empty() {
-                    found = found.and(self.declared_by(declared, &site, false, wanted));
-                }
-            }
-            // Opening a namespace again says nothing new.
-            if found.kind() == Some(NameKind::Namespace) {
-                break;
-            }
-        }
-        found
-    }
-
-    /// Adds the namespaces that the using-directives in `namespace` name.
-    fn add_nominated(&self, site: &Site<'db>, namespace: &str, all: &mut Vec<&'db str>) {
-        for directive in site.visible.bindings(sym::USING) {
-            if directive.item.namespace(self.db).text(self.db) == namespace
-                && let Some(inner) = nominated(self.db, directive.item)
-                && !all.contains(&inner.text(self.db))
-            {
-                all.push(inner.text(self.db));
-            }
-        }
-    }
-
-    fn nominated_by(&self, directive: &Declared, site: &Site<'db>) -> Option<&'db str> {
-        let Form::Refers(target) = &directive.form else { return None };
-        let Scope::Namespace(namespace) = self.scope_named(site, &target.names) else {
-            return None;
-        };
-        Some(namespace)
-    }
-}
-
-/// Most names are of one kind in all the namespaces that have them, which spares the search.
-fn common_kind<'db>(site: &Site<'db>, name: Name, wanted: Wanted) -> Option<Meaning<'db>> {
-    let bindings = site.visible.bindings(name).iter().filter(|it| !is_member(it));
-    let mut kinds = bindings.map(|binding| match binding.kind {
-        NameKind::Host => NameKind::Value,
-        kind => kind,
-    });
-    let Some(first) = kinds.next() else { return Some(Meaning::Undeclared) };
-    let is_common =
-        wanted == Wanted::Kind && first != NameKind::Using && kinds.all(|it| it == first);
-    is_common.then(|| Meaning::of_kind(first))
-}
-
-/// The namespace that a using-directive names. Only earlier directives are asked in turn, so there
-/// is no cycle.
-#[salsa::tracked(returns(copy))]
-fn nominated<'db>(db: &'db dyn Db, directive: Item<'db>) -> Option<Name> {
-    let shape = shape(db, directive);
-    let declared = shape.declared.iter().find(|it| it.name == sym::USING)?;
-    let scopes = Scopes::new(db, directive, &shape.visible);
-    Some(Name::new(db, scopes.nominated_by(declared, &scopes.start())?))
 }
