@@ -127,8 +127,15 @@ impl<'db> Parser<'db> {
         self.starts_cpp_type(0)
             || match self.path_ahead(0) {
                 Some(path) => {
+                    // A mere guess at a type must not turn a call into a declaration.
+                    let is_surely_type = || {
+                        matches!(
+                            self.meaning_of(&path).kind(),
+                            Some(NameKind::Type | NameKind::TypeTemplate)
+                        )
+                    };
                     self.starts_pointer_to_unknown(&path)
-                        || self.is_name_in_parentheses(path.len) && self.is_type(&path)
+                        || self.is_name_in_parentheses(path.len) && is_surely_type()
                 }
                 None => {
                     self.current.is_primitive_keyword()
