@@ -97,7 +97,7 @@ pub enum NameKind {
     Host,
     /// Such a function that is a template has this kind too, for the parser.
     HostTemplate,
-    /// A member of a class, which only the parser asks about.
+    /// A member of some class. Only the parser asks, when it cannot tell which class is meant.
     MemberType,
     MemberTemplate,
 }

@@ -190,7 +190,7 @@ template <class T> struct Current {
 
 template <class T> __device__ int Current<T>::get() {
   using Self = Current<T>;
-  typedef typename Self::Inner Renamed;
+  typedef Inner Renamed;
   Self other = {};
   return MINUS(Renamed::w) * 10 + ANGLES(other.n);
 }
@@ -201,10 +201,11 @@ template <int w, int n> __device__ int hidden() { return MINUS(w) * 10 + ANGLES(
 
 template <class A, class B> constexpr int size_of_both = sizeof(A) + sizeof(B);
 
-// The comma among the template arguments starts no declarator.
+// A comma among template arguments starts no declarator, neither a variable's nor a function's.
 struct Commas {
+  using Total = Sum<1, sizeof(char)>;
   static constexpr int size = size_of_both<char, HasTypes>;
-  __device__ static int get() { return MINUS(HasTypes::w) * 10 + size; }
+  __device__ static int get() { return MINUS(HasTypes::w) * 10 + size * Total::value / 2; }
 };
 
 // run: templates 1 1 buffer:int:zeros=9
