@@ -183,16 +183,15 @@ template <class T> struct UsesBase : T {
 
 // The template that is being defined needs no keywords, under whichever name.
 template <class T> struct Current {
-  struct Inner { typedef T w; };
+  typedef T w;
   template <int N> __device__ T n(T x) { return N * x; }
   __device__ int get();
 };
 
 template <class T> __device__ int Current<T>::get() {
   using Self = Current<T>;
-  typedef Inner Renamed;
   Self other = {};
-  return MINUS(Renamed::w) * 10 + ANGLES(other.n);
+  return MINUS(Self::w) * 10 + ANGLES(other.n);
 }
 
 namespace types {

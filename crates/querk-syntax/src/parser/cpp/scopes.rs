@@ -229,15 +229,13 @@ impl<'db> Scopes<'db> {
     }
 
     /// What is left of `scope` if its template arguments are dependent. Only a template that is
-    /// being defined, and the classes in it, can still be looked into.
+    /// being defined can still be looked into.
     pub(super) fn made_dependent(&self, scope: Scope<'db>) -> Scope<'db> {
         let Scope::Classes(classes) = &scope else { return Scope::OnlyValues };
-        let is_enclosing = classes[0].outwards().any(|class| {
-            let name = class.definition.declared.name;
-            (self.enclosing_classes()).any(
-                |it| matches!(it, Scope::Classes(open) if open[0].definition.declared.name == name),
-            )
-        });
+        let name = classes[0].definition.declared.name;
+        let is_enclosing = self.enclosing_classes().any(
+            |it| matches!(it, Scope::Classes(open) if open[0].definition.declared.name == name),
+        );
         if is_enclosing { scope } else { Scope::OnlyValues }
     }
 
