@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow, ensure};
-use querk_run::{Arg, Arguments, Device, Module, NdRange, Request};
+use querk_run::{Arg, Arguments, Device, Module, NdRange, Request, Runner};
 
 use crate::{POCL_NAME, pocl, validate};
 
@@ -57,7 +57,14 @@ pub fn run_as_command(
     };
     let request = Request { kernel: kernel.to_owned(), range, args, device };
     let write = |path: &Path, bytes: &[u8]| std::fs::write(path, bytes);
-    Ok(querk_run::run(words, &request, Arguments::read(&request)?, open, write)?.text)
+    Ok(querk_run::run(
+        words,
+        &request,
+        Arguments::read(&request)?,
+        open.map_or(Runner::Requested, Runner::Open),
+        write,
+    )?
+    .text)
 }
 
 pub(crate) fn input() -> Vec<u32> {
