@@ -8,7 +8,8 @@ use querk_target::DeviceProfile;
 
 use crate::physical::PhysicalDevice;
 use crate::{
-    Error, FormatUses, ImageFormat, ImageKind, Result, Settings, interpreter, position_of_device,
+    Error, FormatUses, ImageFormat, ImageKind, Module, Result, Settings, interpreter,
+    position_of_device,
 };
 
 /// One of Vulkan's devices, or the interpreter.
@@ -106,6 +107,12 @@ impl Adapter {
             Some(physical) => physical.format_uses(kind, format),
             None => interpreter::format_uses(format),
         }
+    }
+
+    /// The module with all that the device has of IEEE 754 asked for.
+    pub fn with_float_controls(&self, module: &Module, kernel: &str) -> Result<Vec<u32>> {
+        let physical = self.physical.as_ref().ok_or_else(|| self.unsupported("SPIR-V modules"))?;
+        physical.with_float_controls(module, kernel)
     }
 
     pub fn unsupported(&self, what: impl Display) -> Error {
