@@ -1,8 +1,10 @@
 //! `cargo xtask races`: whether querk finds the races that deleting a barrier causes.
 
+mod checked;
 mod oclgrind;
 mod report;
 mod source;
+mod speed;
 mod subjects;
 
 use std::path::{Path, PathBuf};
@@ -44,6 +46,9 @@ pub(crate) struct Options {
     /// The number of kernels to work on at once
     #[arg(short, long, default_value_t = 2)]
     jobs: usize,
+    /// Instead, time a checked run of each kernel beside Oclgrind
+    #[arg(long)]
+    speed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,6 +76,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         querk: options.querk.prepare()?,
         oclgrind: Oclgrind::new(repository().join("target/oclgrind"))?,
     };
+    if options.speed {
+        return speed::compare(&judge, &subjects);
+    }
     let results: Vec<_> = with_jobs(options.jobs, || {
         subjects.par_iter().map(|it| judge.kernel(it).with_context(|| it.name.clone())).collect()
     })?;
@@ -97,7 +105,7 @@ impl Judge {
     fn kernel(&self, subject: &Subject) -> Result<Outcome> {
         let folder = Path::new("target/races").join(&subject.name);
         Shell::new()?.remove_path(repository().join(&folder))?;
-        let source = source::isolate(&self.preprocess(subject)?, &subject.launch.kernel)?;
+        let source = self.source(subject)?;
         let original = save(folder.join("original.cl"), &source)?;
 
         let verdict = self.oclgrind.judge(&source, &subject.launch, MAX_REPORTS)?;
@@ -116,7 +124,10 @@ impl Judge {
             let limit = verdict.reports + MAX_NEW_REPORTS;
             let mutated = self.oclgrind.judge(&mutant.source, &subject.launch, limit);
             let mutated = mutated.with_context(|| path.display().to_string())?;
+            let run = checked::judge(&self.querk, &mutant.source, &subject.launch);
+            let run = run.with_context(|| path.display().to_string())?;
             trials.push(Trial {
+                missed_by_run: missed_by_run(&mutated, &run),
                 confirmed: new_race(&mutated, &verdict),
                 found_with_sizes: has_new_race(&self.check(&path, &sizes)?, &sized),
                 found_without_sizes: has_new_race(&self.check(&path, "")?, &sizeless),
@@ -128,6 +139,10 @@ impl Judge {
 
         let mut unconfirmed = Vec::new();
         if existing.is_none() {
+            let run = checked::judge(&self.querk, &source, &subject.launch)?;
+            unconfirmed.extend(run.iter().map(|(code, line)| {
+                format!("{}:{line} (a checked run): {code}", original.display())
+            }));
             for (options, findings) in [(&*sizes, sized), ("no sizes", sizeless)] {
                 unconfirmed.extend(findings.iter().map(|Finding { code, place, message }| {
                     format!("{}:{place} ({options}): {code}: {message}", original.display())
@@ -138,13 +153,14 @@ impl Judge {
         Ok(Outcome { origin: subject.origin, existing, unconfirmed, trials })
     }
 
-    /// Each use of a macro that holds a barrier then has a barrier of its own.
-    fn preprocess(&self, subject: &Subject) -> Result<String> {
+    /// The kernel alone, preprocessed, so that each use of a macro that holds a barrier has a barrier of
+    /// its own.
+    fn source(&self, subject: &Subject) -> Result<String> {
         let scratch = tempfile::tempdir()?;
         let output = scratch.path().join("preprocessed.cl");
         let mut command = self.querk.compile(&subject.flags, &subject.path, &output);
         finish(command.args(["--emit", "pp"]).current_dir(&subject.folder))?;
-        Ok(fs::read_to_string(output)?)
+        source::isolate(&fs::read_to_string(output)?, &subject.launch.kernel)
     }
 
     fn check(&self, path: &Path, options: &str) -> Result<Vec<Finding>> {
@@ -185,9 +201,22 @@ fn size_options(launch: &KernelLaunch) -> String {
 }
 
 fn new_race(mutated: &Verdict, original: &Verdict) -> Option<String> {
-    let race = mutated.races.difference(&original.races).next()?;
+    mutated.races.difference(&original.races).next().map(|race| describe_race(race))
+}
+
+fn describe_race(race: &[Place]) -> String {
     let places: Vec<String> = race.iter().map(Place::to_string).collect();
-    Some(format!("a race at {}", places.join(" and ")))
+    format!("a race at {}", places.join(" and "))
+}
+
+/// What Oclgrind reports and a checked run does not. A run shows each racing place once, and not each
+/// pair, so one of a race's two lines is enough.
+fn missed_by_run(verdict: &Verdict, run: &checked::Findings) -> Vec<String> {
+    let is_shown = |place: &Place| run.contains(&(RACE.to_owned(), place.line));
+    let races = verdict.races.iter().filter(|race| !race.iter().any(is_shown));
+    let has_overrun = run.iter().any(|(code, _)| code == "out-of-bounds");
+    let overrun = verdict.faults.iter().find(|it| it.starts_with("Invalid ") && !has_overrun);
+    races.map(|race| describe_race(race)).chain(overrun.cloned()).collect()
 }
 
 fn has_new_race(mutated: &[Finding], original: &[Finding]) -> bool {

@@ -64,7 +64,7 @@ impl LanguageOptions {
 
     /// False if there is a device, and it does not report the extension or feature with this macro.
     pub fn may_offer(&self, macro_name: &str) -> bool {
-        self.device_offers.as_ref().is_none_or(|names| names.contains(&macro_name))
+        self.device_offers.as_ref().is_none_or(|names| names.iter().any(|it| it == macro_name))
     }
 
     /// What would turn on a feature that is off, to end a sentence such as "this needs".

@@ -25,6 +25,8 @@ pub struct LanguageOptions {
     /// `-D` and `-U`, in order.
     pub macros: Vec<MacroOption>,
     pub include_dirs: Vec<PathBuf>,
+    /// Where a header in quotes is sought if it is nowhere else. No flag gives these.
+    pub last_quote_dirs: Vec<PathBuf>,
     /// The `-include` files, in order.
     pub forced_includes: Vec<ForcedInclude>,
     /// The width of pointers and `size_t`: 32 or 64.
@@ -38,7 +40,7 @@ pub struct LanguageOptions {
     pub features: Option<Vec<String>>,
     /// For a driver, the macros of all the extensions and features that its device reports. Without
     /// it there is no device to ask, and the other options decide.
-    pub device_offers: Option<Vec<&'static str>>,
+    pub device_offers: Option<Vec<String>>,
     /// Defines the macros of the sub-group extensions. `-spv-version` below 1.3 turns it off.
     pub sub_groups: bool,
     /// The `arm_dot*` functions.
@@ -89,6 +91,7 @@ impl Default for LanguageOptions {
             is_cpp_for_opencl: false,
             macros: Vec::new(),
             include_dirs: Vec::new(),
+            last_quote_dirs: Vec::new(),
             forced_includes: Vec::new(),
             pointer_bits: 32,
             has_arch_flag: false,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use gen_lsp_types::{self as lsp, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag};
 use querk_base::{Code, Diagnostic, Severity, SourceFile, Span, TextRange, Unit};
 
+use crate::missing_defines;
 use crate::snapshot::View;
 
 /// A document's diagnostics come in two waves. The first is cheap enough for each keystroke, and the
@@ -70,7 +71,8 @@ fn of_document(
         (unit.root(db) == file).then_some(Span { file, range: TextRange::default() });
     let mut blamed = Vec::new();
     let mut shown = Vec::new();
-    for diagnostic in diagnostics.iter() {
+    let summary = missing_defines::summary(db, unit, file, diagnostics);
+    for diagnostic in summary.as_ref().map_or(diagnostics, std::slice::from_ref) {
         let include =
             diagnostic.location.includes.iter().copied().find(|include| include.file == file);
         if diagnostic.location.span.file == file {

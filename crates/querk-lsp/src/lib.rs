@@ -22,6 +22,7 @@ mod worker;
 
 mod requests;
 
+mod missing_defines;
 mod offer;
 
 mod server;

@@ -59,13 +59,14 @@ pub(crate) fn initialize_result(client: Capabilities) -> lsp::InitializeResult {
     lsp::InitializeResult { capabilities, server_info }
 }
 
-/// Asks to hear of changed sources and files of flags.
+/// Asks to hear of changed sources, files of flags and records.
 pub(crate) fn watchers() -> lsp::RegistrationParams {
     let sources = querk_project::SOURCE_EXTENSIONS.map(|extension| format!("**/*.{extension}"));
     let flag_files = querk_project::FLAG_FILES.map(|name| format!("**/{name}"));
     let watcher =
         |glob| lsp::FileSystemWatcher { glob_pattern: lsp::GlobPattern::Pattern(glob), kind: None };
-    let watchers = sources.into_iter().chain(flag_files).map(watcher).collect();
+    let record = format!("**/{}/{}", querk_record::FOLDER, querk_record::PLACES_NAME);
+    let watchers = sources.into_iter().chain(flag_files).chain([record]).map(watcher).collect();
     let registration = lsp::Registration {
         id: "querk-files".to_owned(),
         method: LspNotificationMethod::WorkspaceDidChangeWatchedFiles.into(),

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use querk_base::{Diagnostic, Options, SourceFile, Unit};
-use querk_project::{FLAG_FILES, Sources, check_flag_file, settings};
+use querk_base::{Diagnostic, SourceFile, Unit};
+use querk_project::{
+    FLAG_FILES, Records, Settings, SettingsFinder, Sources, Variant, check_flag_file,
+};
 use querk_queries::Compiler;
 
 /// How many files that seem to include a header are preprocessed to find one that does.
@@ -26,8 +28,10 @@ pub(crate) struct Workspace {
     pub(crate) db: Compiler,
     pub(crate) folders: Vec<PathBuf>,
     pub(crate) documents: Arc<Documents>,
-    /// By root file. An input cannot be deleted, so each is made once.
+    /// By the file that each is for, which is its root unless a recorded host put text around it. An
+    /// input cannot be deleted, so each is made once.
     units: HashMap<PathBuf, Unit>,
+    records: Records,
 }
 
 pub(crate) fn is_flag_file(path: &Path) -> bool {
@@ -67,9 +71,12 @@ impl Workspace {
     /// Brings every unit's flags and every document's unit up to date. Returns what is wrong with
     /// the files that the open documents' flags come from.
     pub(crate) fn configure(&mut self) -> Vec<Diagnostic> {
-        for (root, &unit) in &self.units {
-            let options = options_with_hints(&self.db, root);
-            self.db.set_options(unit, &options);
+        for (file, unit) in self.units.clone() {
+            let Variant { options, root, .. } = self.likeliest_variant(&file);
+            match unit.root(self.db.base()) == self.file(&root) {
+                true => self.db.set_options(unit, &options),
+                false => self.db.set_root(unit, &root, &options),
+            }
         }
         let mut paths: Vec<PathBuf> = self.documents.keys().cloned().collect();
         // A header prefers an open file as its context, so those come first.
@@ -81,19 +88,39 @@ impl Workspace {
             } else {
                 let unit = Some(self.context_of(path, &mut None));
                 self.documents_mut().get_mut(path).expect("it is open").unit = unit;
-                settings(&self.db, path).problem
+                self.settings(path).problem
             };
             problems.extend(problem.map(|it| *it).filter(|it| !problems.contains(it)));
         }
         problems
     }
 
-    fn unit(&mut self, root: &Path) -> Unit {
-        let db = &self.db;
-        *self
-            .units
-            .entry(root.to_owned())
-            .or_insert_with(|| db.unit(root, &options_with_hints(db, root)))
+    fn settings(&mut self, path: &Path) -> Settings {
+        let mut finder =
+            SettingsFinder::new(self.folders.clone(), std::mem::take(&mut self.records));
+        let settings = finder.settings(&self.db, path);
+        self.records = finder.records;
+        settings
+    }
+
+    /// The database is given any texts that it needs.
+    fn likeliest_variant(&mut self, path: &Path) -> Variant {
+        let mut variant = self.settings(path).variants.swap_remove(0);
+        variant.give_texts(&mut self.db);
+        variant.options.checks.shows_hints = true;
+        // A buffer that has never been saved has a name that is no path.
+        if variant.host_texts.iter().all(|(it, _)| *it != variant.root) {
+            variant.root = path.to_owned();
+        }
+        variant
+    }
+
+    fn unit(&mut self, path: &Path) -> Unit {
+        if let Some(&known) = self.units.get(path) {
+            return known;
+        }
+        let Variant { options, root, .. } = self.likeliest_variant(path);
+        *self.units.entry(path.to_owned()).or_insert(self.db.unit(root, &options))
     }
 
     /// A `.cl` file without kernels is often a header in all but name.
@@ -129,9 +156,10 @@ impl Workspace {
         without_kernels.unwrap_or_else(|| self.unit(path))
     }
 
-    fn sources_around(&self, path: &Path) -> Sources {
+    fn sources_around(&mut self, path: &Path) -> Sources {
+        let project = self.settings(path).project;
         let in_workspace = || self.folders.iter().find(|folder| path.starts_with(folder)).cloned();
-        let folder = settings(&self.db, path).project.or_else(in_workspace);
+        let folder = project.or_else(in_workspace);
         match folder.as_deref().or(path.parent()).filter(|_| path.is_absolute()) {
             Some(folder) => Sources::under(folder),
             None => Sources(Vec::new()),
@@ -188,12 +216,6 @@ impl Workspace {
     }
 }
 
-fn options_with_hints(db: &Compiler, root: &Path) -> Options {
-    let mut options = settings(db, root).options;
-    options.checks.shows_hints = true;
-    options
-}
-
 fn is_kernel_file(path: &Path) -> bool {
-    querk_base::has_extension(path, &["cl", "hip", "cu"])
+    querk_base::has_extension(path, &["cl", "ocl", "opencl", "hip", "cu"])
 }

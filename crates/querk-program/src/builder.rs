@@ -11,6 +11,7 @@ use crate::binary::{self, Contents};
 use crate::files::{HOST_FOLDER, Snapshot};
 use crate::options::{self, BuildOptions, OptionError};
 use crate::pool::Pool;
+use crate::recording::RecordedBuilds;
 use crate::workspace::{Recipe, Root, Workspace};
 use crate::{DeviceCode, InvalidBinary, Language, Program, ProgramKind};
 
@@ -94,6 +95,8 @@ impl Builder {
     /// One program of a file that `querk cc` compiled, or of several that are relocatable.
     pub fn link_device_code(&self, members: Vec<DeviceCode>) -> Built {
         let (mut roots, mut headers) = (Vec::new(), Vec::new());
+        let recorded =
+            members.iter().map(|it| RecordedBuilds::of_device_code(&self.pool, it)).collect();
         for member in members {
             let mut options = member.options().expect("the flags were checked when they were read");
             options.codegen.target.device = self.pool.defaults.codegen.target.device;
@@ -112,6 +115,7 @@ impl Builder {
             takes_link_options: false,
             recipe: recipe.clone(),
             flags: Vec::new(),
+            recorded,
             outline: None,
             binary: OnceLock::new(),
         };
@@ -133,14 +137,21 @@ impl Builder {
         let folder = std::env::current_dir().unwrap_or_else(|_| HOST_FOLDER.into());
         let mut options = options::apply(&self.pool.defaults, &flags, &folder);
         options.language.include_dirs.insert(0, HOST_FOLDER.into());
-        options.language.include_dirs.push(folder);
+        options.language.include_dirs.push(folder.clone());
         let root = Root { file: None, text: source.to_owned(), options };
         let built = self.pool.run(None, |workspace| {
+            let recipe = workspace.read(root, headers);
             let program = Program {
                 pool: self.pool.clone(),
                 kind,
                 takes_link_options: kind == ProgramKind::Object,
-                recipe: workspace.read(root, headers),
+                recorded: RecordedBuilds::of_source(
+                    &self.pool,
+                    &recipe,
+                    (&flags, &folder),
+                    headers,
+                ),
+                recipe,
                 flags: vec![flags],
                 outline: None,
                 binary: OnceLock::new(),
@@ -175,6 +186,8 @@ impl Builder {
                 && inputs.iter().all(|input| input.takes_link_options),
             members,
         });
+        let program =
+            Program { recorded: inputs.iter().map(|it| it.recorded.clone()).collect(), ..program };
         let recipe = program.recipe.clone();
         self.pool.run(Some(&recipe), |it| check(it, program)).unwrap_or_else(Built::failed)
     }
@@ -196,6 +209,7 @@ impl Builder {
             takes_link_options,
             recipe: Arc::new(Recipe { roots, headers: Snapshot::default(), quotes_disk: false }),
             flags,
+            recorded: RecordedBuilds::default(),
             outline: None,
             binary: OnceLock::new(),
         }

@@ -66,6 +66,7 @@ impl Executable {
         grid: &Grid,
         arguments: &[Argument],
     ) -> Result<Launch, LaunchFailure> {
+        self.program.recorded.note_launch(&self.kernels()[position], grid, arguments);
         if device.adapter().is_interpreter() {
             let checked = self.checked.get_or_init(|| CheckedKernels::new(self.program.clone()));
             return checked.launch(position, grid, arguments).map_err(LaunchFailure::Refused);

@@ -105,7 +105,7 @@ impl Language {
         let mut options = Options::default();
         let language = &mut options.language;
         language.dialect = Some(Dialect::OpenCl);
-        language.device_offers = Some(self.offered().collect());
+        language.device_offers = Some(self.offered().map(str::to_owned).collect());
         language.pointer_bits = self.address_bits;
         language.fp16 = self.has("cl_khr_fp16");
         language.fp64 = self.has("cl_khr_fp64");

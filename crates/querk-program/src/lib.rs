@@ -17,6 +17,7 @@ mod language;
 mod options;
 mod pool;
 mod program;
+mod recording;
 mod words;
 mod workspace;
 
@@ -28,3 +29,6 @@ pub use executable::{Executable, LaunchFailure};
 pub use language::Language;
 pub use program::{Program, ProgramKind};
 pub use querk_queries::{KernelOutline as KernelInfo, ProgramOutline};
+
+/// Tells a recorded or checked run from any other, for a host that keeps binaries between runs.
+pub const RUN_VARIABLE: &str = "QUERK_RUN";

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use querk_base::Options;
 use querk_queries::threads;
+use querk_record::Recorder;
 use querk_target::DeviceProfile;
 
 use crate::Language;
@@ -18,6 +19,8 @@ pub(crate) struct Pool {
     pub(crate) profile: DeviceProfile,
     pub(crate) language: Language,
     pub(crate) defaults: Options,
+    /// Only if the host is being recorded.
+    pub(crate) recorder: Option<Recorder>,
     /// The places at which checked runs have found something.
     pub(crate) shown_places: parking_lot::Mutex<HashSet<String>>,
     /// The one that was used last is at the end.
@@ -32,6 +35,7 @@ impl Pool {
             profile,
             language,
             defaults,
+            recorder: Recorder::from_environment(),
             shown_places: Default::default(),
             idle: Mutex::default(),
         }

@@ -10,6 +10,7 @@ use querk_target::LaunchFacts;
 use serde::{Deserialize, Serialize};
 
 use crate::pool::Pool;
+use crate::recording::RecordedBuilds;
 use crate::workspace::{Recipe, Root};
 use crate::{KernelInfo, binary};
 
@@ -34,6 +35,7 @@ pub struct Program {
     /// Only an executable that has been built has one.
     pub(crate) outline: Option<ProgramOutline>,
     pub(crate) binary: OnceLock<Vec<u8>>,
+    pub(crate) recorded: RecordedBuilds,
 }
 
 impl Program {

@@ -2,10 +2,31 @@
 
 use std::collections::BTreeMap;
 
-use querk_base::{Code, LaunchSize, Level, Severity};
+use querk_base::{Code, KernelLaunch, LaunchSize, Level, Severity};
 use serde::Deserialize;
 
 pub(crate) type Levels = BTreeMap<AdjustableCode, ParsedLevel>;
+/// By the kernel's name.
+pub(crate) type Launches = BTreeMap<String, ConfiguredLaunch>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct ConfiguredLaunch {
+    global_size: Option<ConfiguredSize>,
+    local_size: Option<ConfiguredSize>,
+}
+
+impl ConfiguredLaunch {
+    pub(crate) fn of(&self, kernel: &str) -> KernelLaunch {
+        KernelLaunch {
+            kernel: kernel.to_owned(),
+            global_size: self.global_size.map(|it| it.0),
+            local_size: self.local_size.map(|it| it.0),
+            arguments: Vec::new(),
+            is_recorded: false,
+        }
+    }
+}
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "Vec<u32>")]

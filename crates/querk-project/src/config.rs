@@ -1,16 +1,17 @@
 //! `querk.toml`
 
+use std::collections::BTreeMap;
 use std::fs::FileType;
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
-use querk_base::{Options, has_extension};
+use querk_base::{CheckOptions, Options, has_extension};
 use querk_queries::Compiler;
 use serde::Deserialize;
 use toml::Spanned;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::checks::{ConfiguredSize, Levels};
+use crate::checks::{ConfiguredSize, Launches, Levels};
 use crate::{FlagFile, Invalid};
 
 pub const CONFIG_NAME: &str = "querk.toml";
@@ -28,6 +29,7 @@ pub struct Config {
     global_size: Option<ConfiguredSize>,
     local_size: Option<ConfiguredSize>,
     levels: Levels,
+    launches: Launches,
     /// If there are none, every `.cl` file is a unit.
     kernels: Vec<KernelGroup>,
     /// None for the default, which has no flags and no globs.
@@ -45,6 +47,28 @@ struct KernelGroup {
     local_size: Option<ConfiguredSize>,
     #[serde(default)]
     levels: Levels,
+    #[serde(default)]
+    launches: Launches,
+    /// Each builds the files once more, with these flags after the others.
+    #[serde(default)]
+    variants: BTreeMap<VariantName, Vec<Flag>>,
+}
+
+/// It becomes a part of a module's file name.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+struct VariantName(String);
+
+impl TryFrom<String> for VariantName {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<VariantName, Self::Error> {
+        let is_plain = |it: char| it.is_alphanumeric() || it == '-' || it == '_';
+        let is_valid = !name.is_empty() && name.chars().all(is_plain);
+        is_valid
+            .then_some(VariantName(name))
+            .ok_or("a variant's name has only letters, digits, `-` and `_`")
+    }
 }
 
 impl KernelGroup {
@@ -88,38 +112,81 @@ impl Config {
         let config: Config = toml::from_str(file.text(db))
             .map_err(|error| file.invalid(db, error.span().unwrap_or_default(), error.message()))?;
         let config = Config { file: Some(file), ..config };
-        config.options_of(db, config.kernels.iter())?;
+        config.variants_of(db, config.kernels.iter(), &Options::default())?;
         Ok(Some(config))
     }
 
+    /// The options for each of a file's variants, with its name if it has one. They start from `base`.
     /// `file` is relative to the project's folder.
-    pub fn options(&self, db: &Compiler, file: &Path) -> Result<Options, Invalid> {
-        self.options_of(db, self.kernels.iter().filter(|group| group.holds(file)))
+    pub fn variants(
+        &self,
+        db: &Compiler,
+        file: &Path,
+        base: &Options,
+    ) -> Result<Vec<(Option<&str>, Options)>, Invalid> {
+        let groups = self.kernels.iter().filter(|group| group.holds(file));
+        self.variants_of(db, groups, base)
     }
 
-    fn options_of<'a>(
+    fn variants_of<'a>(
         &'a self,
         db: &Compiler,
         groups: impl Iterator<Item = &'a KernelGroup> + Clone,
+        base: &Options,
+    ) -> Result<Vec<(Option<&'a str>, Options)>, Invalid> {
+        let mut names: Vec<_> =
+            groups.clone().flat_map(|it| it.variants.keys()).map(Some).collect();
+        names.sort();
+        names.dedup();
+        if names.is_empty() {
+            names.push(None);
+        }
+        let variant = |name: Option<&'a VariantName>| {
+            let shared = self.flags.iter().chain(groups.clone().flat_map(|group| &group.flags));
+            let own = groups.clone().filter_map(|group| group.variants.get(name?)).flatten();
+            let mut options = self.with_flags(db, base, &shared.chain(own).collect::<Vec<_>>())?;
+            self.add_checks(&mut options.checks, groups.clone());
+            Ok((name.map(|it| &*it.0), options))
+        };
+        names.into_iter().map(variant).collect()
+    }
+
+    fn with_flags(
+        &self,
+        db: &Compiler,
+        base: &Options,
+        flags: &[&Flag],
     ) -> Result<Options, Invalid> {
-        let Some(file) = self.file else { return Ok(Options::default()) };
-        let flags: Vec<&Flag> =
-            self.flags.iter().chain(groups.clone().flat_map(|group| &group.flags)).collect();
+        let Some(file) = self.file else { return Ok(base.clone()) };
         let words: Vec<&String> = flags.iter().map(|flag| flag.get_ref()).collect();
-        let mut options = Options::from_flags(&words, file.folder(db)).map_err(|error| {
+        base.clone().with_flags(&words, file.folder(db)).map_err(|error| {
             let blamed =
                 flags.iter().find(|flag| error.is_about(flag.get_ref())).unwrap_or(&flags[0]);
             file.invalid(db, blamed.span(), error)
-        })?;
-        let own = (self.global_size, self.local_size, &self.levels);
-        let of_groups = groups.map(|group| (group.global_size, group.local_size, &group.levels));
-        let checks = &mut options.checks;
-        for (global_size, local_size, levels) in std::iter::once(own).chain(of_groups) {
+        })
+    }
+
+    /// What the user has written down takes the place of what was recorded.
+    fn add_checks<'a>(
+        &'a self,
+        checks: &mut CheckOptions,
+        groups: impl Iterator<Item = &'a KernelGroup>,
+    ) {
+        let own = (self.global_size, self.local_size, &self.levels, &self.launches);
+        let of_groups = groups.map(|it| (it.global_size, it.local_size, &it.levels, &it.launches));
+        for (global_size, local_size, levels, launches) in std::iter::once(own).chain(of_groups) {
             checks.global_size = global_size.map(|size| size.0).or(checks.global_size);
             checks.local_size = local_size.map(|size| size.0).or(checks.local_size);
             checks.levels.extend(levels.iter().map(|(code, level)| (code.0, level.0)));
+            checks.launches.retain(|it| !launches.contains_key(&it.kernel));
+            checks.launches.extend(launches.iter().map(|(kernel, sizes)| sizes.of(kernel)));
         }
-        Ok(options)
+        let (global_size, local_size) = (checks.global_size, checks.local_size);
+        checks.launches.retain(|it| !it.is_recorded || global_size.or(local_size).is_none());
+        for launch in &mut checks.launches {
+            launch.global_size = launch.global_size.or(global_size);
+            launch.local_size = launch.local_size.or(local_size);
+        }
     }
 
     /// The units' root files, relative to the project's `folder` and sorted. What cannot be listed

@@ -1,4 +1,4 @@
-//! Finds a project's kernel files, and the flags for each.
+//! Finds a project's kernel files, and the flags for each, which may be those of a recorded host.
 //!
 //! Configuration is read through the database, so an editor's unsaved text counts, and a mistake in
 //! it is a located diagnostic.
@@ -8,18 +8,21 @@
 mod checks;
 mod clang;
 mod config;
+mod recorded;
+mod settings;
 mod sources;
 pub mod uri;
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use querk_base::{Code, Contents, Diagnostic, Options, SourceFile, Span, TextRange};
+use querk_base::{Code, Contents, Diagnostic, SourceFile, Span, TextRange};
 use querk_queries::Compiler;
 
 use crate::clang::CompileCommands;
 pub use config::{CONFIG_NAME, Config};
+pub use recorded::{Records, place_recorded_files};
+pub use settings::{Settings, SettingsFinder, Variant, is_about_host_text};
 pub use sources::{SOURCE_EXTENSIONS, Source, Sources};
 
 /// The names of the files that flags come from.
@@ -27,84 +30,6 @@ pub const FLAG_FILES: [&str; 3] = [CONFIG_NAME, clang::COMMANDS_NAME, clang::FLA
 
 /// A mistake in a file that gives flags.
 pub type Invalid = Box<Diagnostic>;
-
-pub struct Settings {
-    /// The defaults if there is a problem.
-    pub options: Options,
-    /// The folder of the file that gave them, if one did.
-    pub project: Option<PathBuf>,
-    pub problem: Option<Invalid>,
-}
-
-/// Finds the flags of any number of files, and parses each file of flags once. It does not see later
-/// edits to those.
-#[derive(Default)]
-pub struct SettingsFinder {
-    /// By the folder that may hold one.
-    configs: HashMap<PathBuf, Result<Option<Config>, Invalid>>,
-    /// By their own path.
-    commands: HashMap<PathBuf, Result<Option<CompileCommands>, Invalid>>,
-}
-
-impl SettingsFinder {
-    /// The flags for `file`, from the nearest `querk.toml` above it, or else the nearest
-    /// `compile_commands.json` that lists it or `compile_flags.txt`.
-    pub fn settings(&mut self, db: &Compiler, file: &Path) -> Settings {
-        let file = absolute(file);
-        let folders = || file.ancestors().skip(1);
-        let found = folders()
-            .find_map(|it| Some((it, self.by_config(db, it, &file).transpose()?)))
-            .or_else(|| {
-                folders().find_map(|it| Some((it, self.by_clang(db, it, &file).transpose()?)))
-            });
-        let project = found.as_ref().map(|(folder, _)| folder.to_path_buf());
-        match found.map(|(_, options)| options).transpose() {
-            Ok(options) => {
-                Settings { options: options.unwrap_or_default(), project, problem: None }
-            }
-            Err(problem) => {
-                Settings { options: Options::default(), project, problem: Some(problem) }
-            }
-        }
-    }
-
-    fn by_config(
-        &mut self,
-        db: &Compiler,
-        folder: &Path,
-        file: &Path,
-    ) -> Result<Option<Options>, Invalid> {
-        let read = || Config::read(db, &folder.join(CONFIG_NAME));
-        let config = self.configs.entry(folder.to_owned()).or_insert_with(read);
-        let config = config.as_ref().map_err(Clone::clone)?.as_ref();
-        config.map(|it| it.options(db, file.strip_prefix(folder).unwrap_or(file))).transpose()
-    }
-
-    fn by_clang(
-        &mut self,
-        db: &Compiler,
-        folder: &Path,
-        file: &Path,
-    ) -> Result<Option<Options>, Invalid> {
-        for path in
-            [folder.to_owned(), folder.join("build")].map(|it| it.join(clang::COMMANDS_NAME))
-        {
-            let commands =
-                self.commands.entry(path).or_insert_with_key(|it| CompileCommands::read(db, it));
-            if let Some(commands) = commands.as_ref().map_err(Clone::clone)?
-                && let Some(options) = commands.options(db, file)?
-            {
-                return Ok(Some(options));
-            }
-        }
-        clang::from_flag_list(db, &folder.join(clang::FLAGS_NAME))
-    }
-}
-
-/// [`SettingsFinder::settings`] for one file.
-pub fn settings(db: &Compiler, file: &Path) -> Settings {
-    SettingsFinder::default().settings(db, file)
-}
 
 /// What is wrong with one of the [`FLAG_FILES`], whichever file it is asked about.
 pub fn check_flag_file(db: &Compiler, path: &Path) -> Option<Invalid> {

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use expect_test::expect;
 use querk_base::Options;
-use querk_project::settings;
+use querk_project::SettingsFinder;
 use querk_queries::Compiler;
 
 /// No such folder exists, so the files are only those that the test gives.
@@ -18,9 +18,13 @@ fn project(files: &[(&str, &str)]) -> Compiler {
 
 #[track_caller]
 fn check(files: &[(&str, &str)], folder: &str, flags: &[&str]) {
-    let found = settings(&project(files), &Path::new(ROOT).join("src/a.cl"));
+    let found =
+        SettingsFinder::default().settings(&project(files), &Path::new(ROOT).join("src/a.cl"));
     assert_eq!(found.problem, None);
-    assert_eq!(found.options, Options::from_flags(flags, Path::new(ROOT).join(folder)).unwrap());
+    assert_eq!(
+        found.variants[0].options,
+        Options::from_flags(flags, Path::new(ROOT).join(folder)).unwrap()
+    );
 }
 
 const COMMANDS: &str = r#"[
@@ -68,8 +72,8 @@ fn without_any_the_defaults_apply() {
 fn mistakes_are_located() {
     let problem = |file: (&str, &str)| {
         let db = project(&[file]);
-        let found = settings(&db, &Path::new(ROOT).join("a.cl"));
-        assert_eq!(found.options, Options::default());
+        let found = SettingsFinder::default().settings(&db, &Path::new(ROOT).join("a.cl"));
+        assert_eq!(found.variants[0].options, Options::default());
         format!("{}\n", found.problem.unwrap().render_short(db.base())).replace(ROOT, "")
     };
     let files = [

@@ -2,6 +2,7 @@
 //! is an error only if it survives the preprocessor.
 
 mod edits;
+pub(crate) mod wrapper;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -54,7 +55,7 @@ pub(crate) fn tokens(db: &dyn Db, file: SourceFile) -> Tokens {
     if is_buffer(db, file) {
         buffer(db, file).0.clone()
     } else {
-        lex_file(db, file.text(db)).into()
+        lex_file(db, &wrapper::code(db, file)).into()
     }
 }
 
@@ -86,7 +87,8 @@ pub(crate) fn positions(db: &dyn Db, file: SourceFile) -> &Positions {
 /// Lexes the file a second time, which most files are spared: only a diagnostic asks.
 #[salsa::tracked]
 fn relexed(db: &dyn Db, file: SourceFile) -> Positions {
-    let (text, splices) = remove_splices(file.text(db));
+    let code = wrapper::code(db, file);
+    let (text, splices) = remove_splices(&code);
     let mut ranges = Vec::new();
     lex_unnamed(&text, |_, range| ranges.push(range.start as u32..range.end as u32));
     Positions { ranges: ranges.into(), splices }
@@ -99,7 +101,8 @@ fn is_buffer(db: &dyn Db, file: SourceFile) -> bool {
 /// An editor wants positions after nearly every edit, so its buffers get both in one pass.
 #[salsa::tracked(no_eq)]
 fn buffer(db: &dyn Db, file: SourceFile) -> (Tokens, Positions) {
-    let (text, splices) = remove_splices(file.text(db));
+    let code = wrapper::code(db, file);
+    let (text, splices) = remove_splices(&code);
     let (tokens, ranges) = edits::lex_buffer(db, &text);
     (tokens, Positions { ranges, splices })
 }

@@ -30,12 +30,23 @@ pub(crate) struct Batch {
 impl Batch {
     /// The unit lasts until the next call.
     pub(crate) fn open(&mut self, path: &Path, options: &Options) -> (&Compiler, Unit) {
+        self.open_with(path, options, |_| ())
+    }
+
+    /// The same, once `prepare` has had the database.
+    pub(crate) fn open_with(
+        &mut self,
+        path: &Path,
+        options: &Options,
+        prepare: impl FnOnce(&mut Compiler),
+    ) -> (&Compiler, Unit) {
         if self.units == MAX_UNITS
             || self.output_bytes > MAX_OUTPUT_BYTES
             || self.source_bytes() > MAX_SOURCE_BYTES
         {
             drop(ManuallyDrop::into_inner(std::mem::take(self).db));
         }
+        prepare(&mut self.db);
         match self.unit {
             Some(unit) => self.db.set_root(unit, path, options),
             None => self.unit = Some(self.db.unit(path, options)),

@@ -10,7 +10,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use querk_base::{Diagnostic, Options, Severity};
-use querk_project::{CONFIG_NAME, Config, Invalid, SettingsFinder, absolute};
+use querk_project::{CONFIG_NAME, Config, Invalid, Records, Settings, SettingsFinder, Variant};
+use querk_project::{absolute, is_about_host_text};
 use querk_queries::{Compiler, threads};
 
 use self::worded::{Text, Worded};
@@ -23,15 +24,19 @@ pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
     let db = crate::database();
     let current = absolute(Path::new("."));
     let mut problems = Vec::new();
-    let mut jobs: Vec<(PathBuf, Options)> = Vec::new();
-    let mut finder = SettingsFinder::default();
-    for file in files(&db, &args.paths, &mut problems)? {
-        let settings = finder.settings(&db, &file);
-        let options = with_arguments(settings.options, args).with_flags(flags, &current);
-        match settings.problem {
-            // Without its flags, a file would have errors that are not its own.
-            Some(problem) => problems.push(*problem),
-            None => jobs.push((file, options.map_err(|error| Failure::Usage(error.to_string()))?)),
+    let mut jobs: Vec<Variant> = Vec::new();
+    let mut finder = SettingsFinder::new(vec![current.clone()], Records::default());
+    let mut checked_files = 0;
+    for file in files(&db, &mut finder, &args.paths, &mut problems)? {
+        let Settings { variants, problem, .. } = finder.settings(&db, &file);
+        // Without its flags, a file would have errors that are not its own.
+        let is_checked = problem.is_none();
+        problems.extend(problem.map(|it| *it));
+        checked_files += usize::from(is_checked);
+        for variant in variants.into_iter().filter(|_| is_checked) {
+            let options = with_arguments(variant.options, args).with_flags(flags, &current);
+            let options = options.map_err(|error| Failure::Usage(error.to_string()))?;
+            jobs.push(Variant { options, ..variant });
         }
     }
 
@@ -47,17 +52,23 @@ pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
     // Other threads would disturb the times.
     let threads = if args.time { 1 } else { threads::affordable(args.jobs) };
     let checked = in_parallel(threads, jobs.len(), Batch::default, |batch, position| {
-        let (file, options) = &jobs[position];
-        let (db, unit) = batch.open(file, options);
+        let variant = &jobs[position];
+        let (db, unit) =
+            batch.open_with(&variant.root, &variant.options, |db| variant.give_texts(db));
         for (kernel, time) in if args.time { db.check_times(unit) } else { Vec::new() } {
             report(&format!("{:9.3} ms  {kernel}", time.as_secs_f64() * 1e3));
         }
-        word(db, db.check(unit))
+        word(db, db.check(unit).into_iter().filter(|it| !is_about_host_text(db, it)).collect())
     });
     let mut seen = HashSet::new();
     let all = word(&db, problems).into_iter().chain(checked.into_iter().flatten());
     // A header's diagnostic comes once from each file that includes it.
-    show(all.filter(|it| seen.insert(it.identity.clone())).collect(), args.format, base, jobs.len())
+    show(
+        all.filter(|it| seen.insert(it.identity.clone())).collect(),
+        args.format,
+        base,
+        checked_files,
+    )
 }
 
 /// Fails if there is an error among the diagnostics.
@@ -85,11 +96,12 @@ fn show(all: Vec<Worded>, format: CheckFormat, base: &Path, files: usize) -> Res
     if errors == 0 { Ok(()) } else { Err(Failure::Reported) }
 }
 
-/// The command line wins over `querk.toml`.
+/// The command line wins over `querk.toml` and over a record.
 fn with_arguments(mut options: Options, args: &CheckArgs) -> Options {
     let checks = &mut options.checks;
     checks.global_size = args.global_size.or(checks.global_size);
     checks.local_size = args.local_size.or(checks.local_size);
+    checks.launches.retain(|_| args.global_size.or(args.local_size).is_none());
     (checks.shows_hints, checks.is_strict) = (args.hints, args.strict);
     options
 }
@@ -97,6 +109,7 @@ fn with_arguments(mut options: Options, args: &CheckArgs) -> Options {
 /// Each file once, in the order of the command line, with folders replaced by their units.
 fn files(
     db: &Compiler,
+    finder: &mut SettingsFinder,
     paths: &[PathBuf],
     problems: &mut Vec<Diagnostic>,
 ) -> Result<Vec<PathBuf>, Failure> {
@@ -106,7 +119,10 @@ fn files(
             files.push(absolute(path));
             continue;
         }
-        match units_under(db, &absolute(path)) {
+        let folder = absolute(path);
+        let units = units_under(db, &folder)
+            .and_then(|it| Ok([it, finder.recorded_files(db, &folder)?].concat()));
+        match units {
             Ok(units) if units.is_empty() => {
                 let message = format!("there is no kernel file under `{}`", path.display());
                 return Err(Failure::Input(message));

@@ -208,6 +208,9 @@ pub(crate) struct ExecArgs {
     /// Run its kernels on the interpreter, and report races and bad accesses
     #[arg(long, conflicts_with = "device")]
     pub(crate) check: bool,
+    /// Note its sources, flags and launches under .querk, for `querk check` and the editor
+    #[arg(long)]
+    pub(crate) record: bool,
     /// The program and its arguments
     #[arg(last = true, required = true, value_name = "PROGRAM")]
     pub(crate) command: Vec<OsString>,

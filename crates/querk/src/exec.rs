@@ -10,17 +10,19 @@
 //!
 //! So a folder with one `.icd` file is all that means the same to each of them.
 
-use std::io;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
+use std::time::{SystemTime, UNIX_EPOCH};
+use std::{fs, io};
 
-use querk_program::FINDINGS_VARIABLE;
+use querk_program::{FINDINGS_VARIABLE, RUN_VARIABLE};
+use tempfile::NamedTempFile;
 
 use crate::cli::ExecArgs;
 use crate::output::{counted, report};
 use crate::{Failure, installation};
 
-/// Unless the run is checked, it returns only if the program could not be started.
+/// Unless the run is checked or recorded, it returns only if the program could not be started.
 pub(crate) fn exec(args: &ExecArgs, flags: &[String]) -> Result<(), Failure> {
     if let Some(flag) = flags.first() {
         return Err(Failure::Usage(format!(
@@ -38,24 +40,37 @@ pub(crate) fn exec(args: &ExecArgs, flags: &[String]) -> Result<(), Failure> {
         command.env("QUERK_DEVICE", device);
     }
     let failed = |error| Failure::Input(format!("cannot run {}: {error}", program.display()));
-    if args.check {
-        let (status, findings) = run_checked(&mut command).map_err(failed)?;
-        report(&format!("querk: the checked run has {}", counted(findings, "finding")));
-        return match (findings, status) {
-            (0, 0) => Ok(()),
-            (0, status) => Err(Failure::Status(status)),
-            _ => Err(Failure::Reported),
-        };
+    if !args.check && !args.record {
+        return Err(failed(hand_over(&mut command)));
     }
-    Err(failed(hand_over(&mut command)))
+    let run = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros();
+    command.env(RUN_VARIABLE, format!("{run:x}"));
+    let here = querk_project::absolute(Path::new("."));
+    if args.record {
+        command.env(querk_record::RECORD_VARIABLE, here.join(querk_record::FOLDER));
+    }
+    let findings = args.check.then(NamedTempFile::new).transpose().map_err(failed)?;
+    if let Some(findings) = &findings {
+        command.env("QUERK_CHECK", "1").env(FINDINGS_VARIABLE, findings.path());
+    }
+    let status = status_number(command.status().map_err(failed)?);
+    if args.record {
+        finish_record(&here)?;
+    }
+    if let Some(findings) = findings {
+        let count = fs::read_to_string(findings.path()).map_err(failed)?.lines().count();
+        report(&format!("querk: the checked run has {}", counted(count, "finding")));
+        (count == 0).then_some(()).ok_or(Failure::Reported)?;
+    }
+    if status == 0 { Ok(()) } else { Err(Failure::Status(status)) }
 }
 
-/// Gives the program's status, and how many findings it and its children have shown.
-fn run_checked(command: &mut Command) -> io::Result<(u8, usize)> {
-    let findings = tempfile::NamedTempFile::new()?;
-    let status =
-        command.env("QUERK_CHECK", "1").env(FINDINGS_VARIABLE, findings.path()).status()?;
-    Ok((status_number(status), std::fs::read_to_string(findings.path())?.lines().count()))
+fn finish_record(folder: &Path) -> Result<(), Failure> {
+    let (sources, files) = querk_project::place_recorded_files(folder)
+        .map_err(|error| Failure::Input(format!("cannot finish the record: {error}")))?;
+    let (sources, files) = (counted(sources, "source"), counted(files, "file"));
+    report(&format!("querk: `{}` has {sources}, made from {files} here", querk_record::FOLDER));
+    Ok(())
 }
 
 /// As a shell gives it.

@@ -2,7 +2,8 @@
 //!
 //! Each code has a section in `explanations/`, headed `## code`. The words after a fence's language
 //! say whether the example is `wrong`, `fixed` or only `shown`, then give its flags, or `file=NAME`
-//! for a file beside the kernel's. A test checks every example.
+//! for a file beside the kernel's, or `run` if only a checked run finds the fault. A test
+//! checks every example.
 
 use querk_base::Code;
 

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Result, bail, ensure};
 use querk_run::Arg;
@@ -14,13 +15,15 @@ use xshell::{Shell, cmd};
 use super::Place;
 
 pub(super) const PROGRAM: &str = "oclgrind-kernel";
+pub(super) const SOURCE: &str = "kernel.cl";
+const SIMULATION: &str = "kernel.sim";
 
 /// A deleted barrier can leave a loop without an end.
 const TIMEOUT: &str = "60s";
 
 /// `oclgrind-kernel` cannot pass images, so each becomes 256 pixels in a buffer that is never
 /// written. Without optimisation, an `inline` function would have no definition.
-const PRELUDE: &str = "\
+pub(super) const PRELUDE: &str = "\
 #define inline
 #define read_only
 #define __read_only
@@ -69,11 +72,11 @@ impl Oclgrind {
         if !cached.exists() {
             let (shell, scratch) = (Shell::new()?, tempfile::tempdir_in(&self.cache)?);
             shell.change_dir(scratch.path());
-            shell.write_file("kernel.cl", source)?;
-            shell.write_file("kernel.sim", simulation)?;
+            shell.write_file(SOURCE, source)?;
+            shell.write_file(SIMULATION, simulation)?;
             let options = options.split(' ');
             let command =
-                cmd!(shell, "timeout {TIMEOUT} {PROGRAM} {options...} --log log kernel.sim");
+                cmd!(shell, "timeout {TIMEOUT} {PROGRAM} {options...} --log log {SIMULATION}");
             let output = command.quiet().ignore_status().output()?;
             let errors = String::from_utf8_lossy(&output.stderr);
             ensure!(output.status.success(), "Oclgrind failed ({})\n{errors}", output.status);
@@ -87,9 +90,18 @@ impl Oclgrind {
     }
 }
 
+/// It looks for races with Oclgrind's own defaults. Its files go into `folder`.
+pub(super) fn command(source: &str, launch: &KernelLaunch, folder: &Path) -> Result<Command> {
+    fs::write(folder.join(SOURCE), [PRELUDE, source].concat())?;
+    fs::write(folder.join(SIMULATION), simulation(launch)?)?;
+    let mut command = Command::new(PROGRAM);
+    command.args(["--data-races", SIMULATION]).current_dir(folder);
+    Ok(command)
+}
+
 /// The launch as Oclgrind's simulation file.
 fn simulation(launch: &KernelLaunch) -> Result<String> {
-    let mut text = format!("kernel.cl\n{}\n", launch.kernel);
+    let mut text = format!("{SOURCE}\n{}\n", launch.kernel);
     for sizes in [&launch.range.global_size, &launch.range.local_size] {
         let [x, y, z] = [0, 1, 2].map(|axis| sizes.get(axis).unwrap_or(&1));
         writeln!(text, "{x} {y} {z}")?;

@@ -25,6 +25,8 @@ pub(super) struct Trial {
     pub(super) confirmed: Option<String>,
     pub(super) found_with_sizes: bool,
     pub(super) found_without_sizes: bool,
+    /// The races and overruns that Oclgrind reports, and `querk run --check` does not.
+    pub(super) missed_by_run: Vec<String>,
 }
 
 impl Trial {
@@ -50,6 +52,7 @@ pub(super) fn print(outcomes: &[Outcome]) {
         .filter(|it| it.confirmed.is_some() && !(it.found_with_sizes && it.found_without_sizes));
     let flagged = trials().filter(|it| it.confirmed.is_none() && it.is_found());
     list("Missed", missed.map(Trial::describe));
+    list("Missed by a checked run", missed_by_runs(outcomes));
     list("Mutants that only querk flags", flagged.map(Trial::describe));
     list(
         "Unmutated kernels that only querk flags",
@@ -81,7 +84,14 @@ pub(super) fn require_enough(outcomes: &[Outcome]) -> Result<()> {
         100 * with_sizes >= REQUIRED_PERCENT * confirmed,
         "querk finds {with_sizes} of {confirmed} races, which is less than {REQUIRED_PERCENT}%"
     );
+    ensure!(missed_by_runs(outcomes).next().is_none(), "a checked run misses what Oclgrind finds");
     Ok(())
+}
+
+fn missed_by_runs(outcomes: &[Outcome]) -> impl Iterator<Item = String> {
+    outcomes.iter().flat_map(|outcome| &outcome.trials).flat_map(|trial| {
+        trial.missed_by_run.iter().map(|missed| format!("{}: {missed}", trial.path.display()))
+    })
 }
 
 fn list(heading: &str, lines: impl Iterator<Item = String>) {

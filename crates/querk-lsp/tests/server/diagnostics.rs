@@ -190,3 +190,36 @@ fn undefined_calls_in_a_large_kernel_come_with_the_second_wave() {
     assert!(!is_undefined(client.codes("a.cl", Some(2))));
     assert!(is_undefined(client.codes("a.cl", Some(2))));
 }
+
+const HOSTED: &str = "kernel void a(global int *p) { p[get_global_id(0)] = WIDTH; }
+kernel void b(global int *p) { p[get_global_id(0)] = HEIGHT; }
+kernel void c(global int *p) { p[get_global_id(0)] = WIDTH * DEPTH; }
+";
+
+#[test]
+fn a_file_that_lacks_its_hosts_defines_gets_one_message() {
+    let mut client = Client::start(&[("a.cl", HOSTED)]);
+    client.open("a.cl");
+    let pushed = client.pushed("a.cl", Some(1));
+    let [only] = &pushed.as_array().unwrap()[..] else { panic!("{pushed}") };
+    let message = only["message"].as_str().unwrap();
+    for part in ["`WIDTH`, `HEIGHT`, `DEPTH`", "querk exec --record", "querk.toml"] {
+        assert!(message.contains(part), "{message}");
+    }
+}
+
+#[test]
+fn a_record_gives_the_flags_of_a_file_that_is_being_edited() {
+    let build = json!({
+        "flags": ["-DWIDTH=1", "-DHEIGHT=2", "-DDEPTH=3"],
+        "folder": "/", "device": null, "headers": [], "included": [], "launches": [],
+    });
+    let entry = json!({ "format": 1, "file": null, "builds": [build] }).to_string();
+    let files =
+        [("a.cl", HOSTED), (".querk/record/0.cl", HOSTED), (".querk/record/0.json", &entry)];
+    let mut client = Client::start(&files);
+    client.open("a.cl");
+    assert_eq!(client.codes("a.cl", Some(1)), NONE);
+    client.edit("a.cl", 2, 1, [53, 59], "HIGHT");
+    assert_eq!(client.codes("a.cl", Some(2)), ["1:53 undeclared-name"]);
+}

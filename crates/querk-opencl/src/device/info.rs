@@ -42,7 +42,7 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         // and its extensions. The id says whose hardware it is.
         CL_DEVICE_VENDOR => "querk".into(),
         CL_DEVICE_VENDOR_ID => description.vendor_id.into(),
-        CL_DRIVER_VERSION => env!("CARGO_PKG_VERSION").into(),
+        CL_DRIVER_VERSION => driver_version().as_str().into(),
         CL_DEVICE_PROFILE => device.profile_name().into(),
         CL_DEVICE_VERSION => VERSION_TEXT.into(),
         CL_DEVICE_NUMERIC_VERSION => VERSION.into(),
@@ -279,4 +279,11 @@ fn absences(_: &Device, name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_PIPE_MAX_PACKET_SIZE => 0_u32.into(),
         _ => return None,
     })
+}
+
+/// Hosts keep their binaries by the driver's version, and a binary has lost its source's text and lines.
+/// So `querk exec` gives each recorded or checked run a version of its own.
+fn driver_version() -> String {
+    let run = std::env::var(querk_program::RUN_VARIABLE).map(|run| format!("+{run}"));
+    format!("{}{}", env!("CARGO_PKG_VERSION"), run.unwrap_or_default())
 }

@@ -6,6 +6,7 @@ use querk_base::{Code, SourceFile};
 
 use super::{Preprocessor, exists};
 use crate::lexer::tokens;
+use crate::lexer::{lex_fragment, wrapper};
 use crate::location::Loc;
 use crate::name::{Name, TokenClass, sym};
 use crate::token::{Lexeme, Token, spell};
@@ -203,6 +204,10 @@ impl<'db> Preprocessor<'db> {
         self.note_include(file, at);
         if self.includers.len() == MAX_INCLUDE_DEPTH {
             self.give_up(format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep"), at);
+        } else if self.is_hip && wrapper::is_wrapped(self.db, file) {
+            // To C++ it is a string, which only the host has a use for.
+            let empty = lex_fragment(self.db, "\"\"").into_iter();
+            self.pending.extend(empty.map(|token| Lexeme { token, loc: at }));
         } else if self.check_readable(file, at) && !self.state.included_once.contains(&file) {
             let frame = self.open(file, tokens(self.db, file), 0, at);
             let includer = self.switch_to(frame);
@@ -238,8 +243,9 @@ impl<'db> Preprocessor<'db> {
     pub(super) fn find_on_disk(&mut self, path: &str, is_quoted: bool) -> Option<SourceFile> {
         let is_local = is_quoted || Path::new(path).is_absolute();
         let beside = self.frame.file.path(self.db).parent().filter(|_| is_local);
-        let directories =
-            beside.into_iter().chain(self.options.include_dirs.iter().map(AsRef::as_ref));
+        let last = self.options.last_quote_dirs.iter().filter(|_| is_quoted);
+        let listed = self.options.include_dirs.iter().chain(last);
+        let directories = beside.into_iter().chain(listed.map(AsRef::as_ref));
         let db = self.db;
         directories.map(|directory| self.seek(&directory.join(path))).find(|&file| exists(db, file))
     }

@@ -52,14 +52,16 @@ impl Project {
         for file in
             config.units(db, dir, |error| warnings.push(error.to_string())).map_err(invalid)?
         {
-            let options = config.options(db, &file).map_err(invalid)?;
-            let options =
-                options.with_flags(flags, "").map_err(|error| Failure::Usage(error.to_string()))?;
-            jobs.push(Job {
-                source: dir.join(&file),
-                output: out_dir.join(file.with_extension("spv")),
-                options,
-            });
+            for (name, options) in
+                config.variants(db, &file, &Options::default()).map_err(invalid)?
+            {
+                let options = options
+                    .with_flags(flags, "")
+                    .map_err(|error| Failure::Usage(error.to_string()))?;
+                let extension = name.map_or("spv".to_owned(), |name| format!("{name}.spv"));
+                let output = out_dir.join(file.with_extension(extension));
+                jobs.push(Job { source: dir.join(&file), output, options });
+            }
         }
         if jobs.is_empty() {
             return Err(Failure::Input(format!(

@@ -24,7 +24,7 @@ type Digest = u128;
 #[derive(Serialize, Deserialize)]
 struct StoredRecord {
     version: u32,
-    /// By root file.
+    /// By module.
     units: BTreeMap<PathBuf, Entry>,
 }
 
@@ -62,7 +62,7 @@ impl BuildRecord {
     pub(super) fn up_to_date(&self, jobs: &[Job]) -> Vec<Option<&Entry>> {
         let mut on_disk: HashMap<&Path, Digest> = HashMap::new();
         let check = |job: &Job| {
-            let entry = self.units.get(&job.source)?;
+            let entry = self.units.get(&job.output)?;
             let module = read_previous(&job.output)?;
             let files = entry.files.iter().map(|path| {
                 (
@@ -102,7 +102,7 @@ impl BuildRecord {
 
     /// Replaces the record, if these entries differ from its own.
     pub(super) fn save<'a>(&self, entries: impl Iterator<Item = (&'a Job, &'a Entry)>) {
-        let units = entries.map(|(job, entry)| (job.source.clone(), entry.clone())).collect();
+        let units = entries.map(|(job, entry)| (job.output.clone(), entry.clone())).collect();
         if units != self.units
             && let Ok(text) = serde_json::to_vec(&StoredRecord { version: VERSION, units })
             && let Err(failure) = write_file(&self.path, &text)

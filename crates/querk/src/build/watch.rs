@@ -79,7 +79,7 @@ impl BuildWorker for Kept<'_> {
     fn run(&mut self, job: &Job, threads: Option<NonZeroUsize>) -> Outcome {
         // After an edit too little is left to share.
         let threads = if self.are_warm { Some(NonZeroUsize::MIN) } else { threads };
-        run(&self.db, self.units[&job.source], job, None, threads)
+        run(&self.db, self.units[&job.output], job, None, threads)
     }
 }
 
@@ -89,8 +89,8 @@ impl Session<'_> {
         let built = self.project.as_ref().map(|project| {
             for job in &project.jobs {
                 let create = || self.db.unit(&job.source, &job.options);
-                let unit = *self.units.entry(job.source.clone()).or_insert_with(create);
-                self.db.set_options(unit, &job.options);
+                let unit = *self.units.entry(job.output.clone()).or_insert_with(create);
+                self.db.set_root(unit, &job.source, &job.options);
             }
             let (db, units) = (Mutex::new(self.db.clone()), &self.units);
             let kept =

@@ -12,7 +12,7 @@ use crate::support::{Folder, Outcome, outcome};
 
 impl Folder {
     /// With a copy of the files in a folder of the repository.
-    fn copy_of(folder: &Path) -> Folder {
+    pub(crate) fn copy_of(folder: &Path) -> Folder {
         let copy = Folder::with(&[]);
         for entry in fs::read_dir(folder).unwrap().flatten() {
             fs::copy(entry.path(), copy.path(entry.file_name().to_str().unwrap())).unwrap();
@@ -35,13 +35,13 @@ impl Folder {
         command
     }
 
-    fn shell(&self, line: &str) -> Outcome {
+    pub(crate) fn shell(&self, line: &str) -> Outcome {
         outcome(self.tool("sh").args(["-ec", line]))
     }
 
     /// Gives its standard output. It must print no warning.
     #[track_caller]
-    fn quietly(&self, line: &str) -> String {
+    pub(crate) fn quietly(&self, line: &str) -> String {
         let Outcome { code, stdout, stderr } = self.shell(line);
         assert_eq!((code, stderr.as_str()), (0, ""), "{stdout}");
         stdout

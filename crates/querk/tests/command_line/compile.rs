@@ -222,22 +222,18 @@ fn run_takes_a_source_or_a_module() {
 }
 
 #[test]
-fn run_without_a_driver_says_what_to_install() {
+fn without_a_driver_a_source_is_interpreted_and_a_module_says_what_to_install() {
     let folder = Folder::with(&[("a.cl", GOOD)]);
-    let mut command = folder.command(&[
-        "run",
-        "a.cl",
-        "k",
-        "-DSTEP=1",
-        "--global-size",
-        "1",
-        "--arg",
-        "buffer:int:1",
-    ]);
-    let outcome =
-        outcome(command.env("VK_ICD_FILENAMES", "none.json").env("VK_DRIVER_FILES", "none.json"));
-    assert_eq!(outcome.code, 1);
-    assert!(outcome.stderr.contains("mesa-vulkan-drivers"), "{}", outcome.stderr);
+    folder.succeeds("compile a.cl -DSTEP=1");
+    let [source, module] = ["a.cl -DSTEP=1", "a.spv"].map(|file| {
+        let line = format!("run {file} k --global-size 1 --arg buffer:int:1");
+        let mut command = folder.command(&line.split(' ').collect::<Vec<_>>());
+        outcome(command.env("VK_ICD_FILENAMES", "none.json").env("VK_DRIVER_FILES", "none.json"))
+    });
+    assert_eq!((source.code, source.stdout.as_str()), (0, "p: 2\n"), "{}", source.stderr);
+    assert!(source.stderr.contains("runs on querk's interpreter"), "{}", source.stderr);
+    assert_eq!(module.code, 1);
+    assert!(module.stderr.contains("mesa-vulkan-drivers"), "{}", module.stderr);
 }
 
 #[test]

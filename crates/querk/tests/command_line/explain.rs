@@ -2,11 +2,11 @@ use querk_base::{Code, Severity};
 
 use crate::support::Folder;
 
-/// The codes that `querk check` reports for the page's example of this kind.
+/// The codes that `querk check`, or a checked run, reports for the page's example of this kind.
 fn codes_of_example(page: &str, kind: &str) -> Vec<String> {
     let folder = Folder::with(&[("example.cl", "")]);
     let mut line = "check example.cl --format json".to_owned();
-    let mut has_example = false;
+    let (mut has_example, mut is_run) = (false, false);
     for block in page.split("```").skip(1).step_by(2) {
         let (fence, text) = block.split_once('\n').unwrap();
         let mut words = fence.split(' ').skip(1);
@@ -18,12 +18,20 @@ fn codes_of_example(page: &str, kind: &str) -> Vec<String> {
         for word in words {
             match word.strip_prefix("file=") {
                 Some(name) => file = name,
+                None if word == "run" => is_run = true,
                 None => line = format!("{line} {word}"),
             }
         }
         folder.write(file, text);
     }
     assert!(has_example, "no {kind} example in\n{page}");
+    if is_run {
+        let line = "run --check example.cl example --global-size 1 --arg buffer:int:1,2,3,4";
+        let log = folder.querk(line).stderr;
+        let headings =
+            log.lines().filter(|it| it.starts_with("warning") || it.starts_with("error"));
+        return headings.map(|it| it.split(['[', ']']).nth(1).unwrap_or(it).to_owned()).collect();
+    }
     let outcome = folder.querk(&line);
     assert_eq!(outcome.stderr, "");
     let code = |line: &str| {

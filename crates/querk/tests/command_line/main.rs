@@ -11,6 +11,8 @@ mod depfile;
 mod exec;
 mod explain;
 mod founding;
+#[cfg(target_os = "linux")]
+mod hosts;
 #[cfg(unix)]
 mod interrupted;
 #[cfg(target_os = "linux")]
@@ -22,6 +24,7 @@ mod opt;
 mod opt_damaged;
 mod opt_equivalence;
 mod opt_extensions;
+mod projects;
 mod rebuild;
 mod reproducible;
 mod run_arguments;
