@@ -73,6 +73,17 @@ pub struct Gap {
     pub before: Trace,
 }
 
+/// The limit that an access goes beyond.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// A variable's size in bytes.
+    Declared(u32),
+    /// The bytes that the host passes.
+    Given(u64),
+    /// The start of what the host passes.
+    Start,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Finding {
     Race {
@@ -98,8 +109,7 @@ pub enum Finding {
     OutOfBounds {
         element: Element,
         touch: Touch,
-        /// The object's size in bytes.
-        extent: u32,
+        extent: Extent,
         circumstances: Circumstances,
     },
     Uninitialized {

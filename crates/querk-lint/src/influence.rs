@@ -7,6 +7,7 @@ use querk_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::Argument;
 use crate::objects::KernelMemory;
 
 bitflags::bitflags! {
@@ -51,16 +52,20 @@ pub(crate) struct Influence {
     pub(crate) inputs: InputSet,
     /// The inputs that decide the length of the loops whose counters it uses.
     pub(crate) extents: InputSet,
+    /// The inputs of either kind whose values are given. They are in neither of those sets, since to
+    /// the checks they are constants, and serve only to explain a finding.
+    pub(crate) given: InputSet,
 }
 
 impl Lattice for Influence {
-    const NONE: Influence = Influence { traits: Traits::empty(), inputs: 0, extents: 0 };
+    const NONE: Influence = Influence { traits: Traits::empty(), inputs: 0, extents: 0, given: 0 };
 
     fn join(self, other: Influence) -> Influence {
         Influence {
             traits: self.traits | other.traits,
             inputs: self.inputs | other.inputs,
             extents: self.extents | other.extents,
+            given: self.given | other.given,
         }
     }
 }
@@ -96,6 +101,8 @@ pub(crate) enum Input {
 pub(crate) struct Influences {
     pub(crate) flow: Flow<Influence>,
     pub(crate) inputs: Vec<Input>,
+    /// For each input: its value, if the launch gives that.
+    pub(crate) given_values: Vec<Option<u64>>,
     /// For each instruction that gives an input, its position.
     pub(crate) given_by: FxHashMap<Value, usize>,
     /// For each loop's parameter, the loop.
@@ -109,6 +116,7 @@ impl Influences {
         loops: &Loops,
         objects: &KernelMemory,
         barriers: &[Value],
+        arguments: &[Argument],
     ) -> Influences {
         let (mut inputs, mut given_by) = (Vec::new(), FxHashMap::default());
         let mut positions = FxHashMap::default();
@@ -120,6 +128,13 @@ impl Influences {
             });
             given_by.insert(value, position);
         }
+        let given_value = |input: &Input| match *input {
+            Input::Argument(at) if let Some(&Argument::Integer(bits)) = arguments.get(at) => {
+                (function.ty(function.params()[at]).lanes() == 1).then_some(bits)
+            }
+            _ => None,
+        };
+        let given_values: Vec<Option<u64>> = inputs.iter().map(given_value).collect();
         let mut heads = vec![None; function.size()];
         for (construct, parts) in function.loops() {
             for &param in function.label_params(parts.head) {
@@ -138,6 +153,7 @@ impl Influences {
             barriers,
             objects,
             inputs: &inputs,
+            given_values: &given_values,
             given_by: &given_by,
             heads: &heads,
             contents: contents.collect(),
@@ -151,7 +167,7 @@ impl Influences {
             }
             influence
         });
-        Influences { flow, inputs, given_by, heads }
+        Influences { flow, inputs, given_values, given_by, heads }
     }
 
     pub(crate) fn of_value(&self, value: Value) -> Influence {
@@ -167,6 +183,7 @@ fn operand(flow: &Flow<Influence>, heads: &[Option<Value>], value: Value) -> Inf
         traits: trips.traits & (Traits::DATA - Traits::INDIRECT),
         inputs: 0,
         extents: trips.all_inputs(),
+        given: trips.given,
     })
 }
 
@@ -205,6 +222,7 @@ struct Transfer<'a> {
     barriers: &'a [Value],
     objects: &'a KernelMemory,
     inputs: &'a [Input],
+    given_values: &'a [Option<u64>],
     given_by: &'a FxHashMap<Value, usize>,
     heads: &'a [Option<Value>],
     /// What has been stored in each class.
@@ -220,7 +238,10 @@ impl Transfer<'_> {
         let operands = operands.fold(Influence::NONE, Influence::join);
         let with = |traits: Traits| operands.join(traits.into());
         let unknown = with(Traits::UNKNOWN);
-        let given = |input: usize| Influence { inputs: only(input), ..Influence::NONE };
+        let given = |input: usize| match self.given_values[input] {
+            Some(_) => Influence { given: only(input), ..Influence::NONE },
+            None => Influence { inputs: only(input), ..Influence::NONE },
+        };
         match function.op(value) {
             Op::Load(access) => self.load(value, operands, access.volatile),
             _ if let Some(&input) = self.given_by.get(&value) => given(input),
@@ -252,7 +273,7 @@ impl Transfer<'_> {
             && self.objects.lives_in(class, Space::Global);
         let mut loaded = match self.given_by.get(&value).map(|&at| (self.inputs[at], only(at))) {
             Some((Input::Contents(_), inputs)) => {
-                Influence { traits: address.traits | Traits::DATA, inputs, extents: 0 }
+                Influence { traits: address.traits | Traits::DATA, inputs, ..Influence::NONE }
             }
             Some((_, inputs)) => Influence { inputs, ..Influence::NONE },
             None => address,

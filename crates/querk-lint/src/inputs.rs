@@ -40,11 +40,14 @@ pub(crate) struct Roles {
     in_addresses: InputSet,
     /// The constants that an input is tested for.
     cases: FxHashMap<usize, Vec<u64>>,
+    /// See [`crate::influence::Influences::given_values`].
+    given_values: Vec<Option<u64>>,
 }
 
 impl Roles {
     pub(crate) fn of(survey: &Survey<'_>) -> Roles {
-        let (function, mut roles) = (survey.function, Roles::default());
+        let (function, given_values) = (survey.function, survey.influences.given_values.clone());
+        let mut roles = Roles { given_values, ..Roles::default() };
         let inputs = |value: Value| survey.influences.of_value(value).inputs;
         for (value, inst) in function.values() {
             match (inst.op, function.args(value)) {
@@ -138,6 +141,9 @@ impl Choice<'_> {
     /// An argument, a field or the size of an image. The lanes of a vector go with the dimensions.
     pub(crate) fn setting(&self, input: usize, lane: usize) -> u64 {
         let Choice { roles, launch, scenario, .. } = *self;
+        if let Some(given) = roles.given_values[input] {
+            return given;
+        }
         let is = |role: InputSet| role & only(input) != 0;
         let pick = |full, ragged, plain| match scenario {
             Scenario::Full => full,

@@ -21,11 +21,26 @@ const MAX_GUESSES: usize = 8;
 /// Beyond the first groups and the last, more are run until they hold this many work-items.
 const SAMPLED_ITEMS: u32 = 256;
 
-/// What the user has said. A size has a 1 in each dimension that is not used.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Sizes {
+/// What the user or the host has said. A size has a 1 in each dimension that is not used.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct GivenLaunch {
     pub global: Option<[u32; 3]>,
     pub local: Option<[u32; 3]>,
+    /// The most work-items that a guessed group may have.
+    pub max_group_size: Option<u32>,
+    /// One for each parameter, or none.
+    pub arguments: Vec<Argument>,
+}
+
+/// What is known of one argument. It is ignored if it does not suit its parameter's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Argument {
+    Unknown,
+    Integer(u64),
+    /// A pointer to the start of this many bytes.
+    Whole(u64),
+    /// A pointer with this many bytes ahead of it, and perhaps more behind.
+    Tail(u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +71,13 @@ impl CheckedLaunch {
     /// Whether the launch stands for those with any number of groups in this dimension.
     pub fn has_any_groups_along(&self, dimension: usize) -> bool {
         self.is_global_assumed && self.groups[dimension] > 1
+    }
+
+    /// Whether a run has the very ids that the host gives, for which it has sized its buffers.
+    pub(crate) fn is_exact(&self) -> bool {
+        !(self.is_global_assumed
+            || self.has_short_group
+            || self.is_local_assumed && self.knows_groups)
     }
 
     pub(crate) fn can_be_run(&self) -> bool {
@@ -100,10 +122,11 @@ fn coordinates(number: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
 }
 
 /// The likeliest first. There are several only if a size is not given.
-pub(crate) fn candidates(survey: &Survey<'_>, sizes: Sizes) -> Vec<CheckedLaunch> {
+pub(crate) fn candidates(survey: &Survey<'_>, sizes: &GivenLaunch) -> Vec<CheckedLaunch> {
     let ids = Ids::of(survey);
     let given = survey.checked.kernel.required_size.or(sizes.local);
-    let locals = given.map_or_else(|| guesses(survey, &ids), |size| vec![size]);
+    let locals =
+        given.map_or_else(|| guesses(survey, &ids, sizes.max_group_size), |size| vec![size]);
     let likeliest = locals[0];
     let mut launches = Vec::new();
     for mut local in locals {
@@ -254,7 +277,7 @@ fn linearises(function: &Function, user: Value, (fact, dimension): (WorkItem, us
     }
 }
 
-fn guesses(survey: &Survey<'_>, ids: &Ids) -> Vec<[u32; 3]> {
+fn guesses(survey: &Survey<'_>, ids: &Ids, bound: Option<u32>) -> Vec<[u32; 3]> {
     let used: Vec<usize> = (0..3).filter(|&at| ids.has_items_along(at)).collect();
     let shaped = |size_along: &dyn Fn(usize) -> u32| {
         std::array::from_fn(|at| if used.contains(&at) { size_along(at).max(1) } else { 1 })
@@ -271,9 +294,10 @@ fn guesses(survey: &Survey<'_>, ids: &Ids) -> Vec<[u32; 3]> {
     // A group of 64 work-items, whether it has one, two or three dimensions.
     let usual = [1, 64, 8, 4][used.len()];
     let clues: [Clues; 3] = std::array::from_fn(|at| Clues::of(survey, at));
-    let most = if used.len() > 1 { 32 } else { MAX_PREFERRED_GROUP };
+    let preferred = MAX_PREFERRED_GROUP.min(bound.unwrap_or(u32::MAX));
+    let most = if used.len() > 1 { 32 } else { preferred };
     let mut first = shaped(&|at| clues[at].likeliest(usual).min(most));
-    while volume(first) > MAX_PREFERRED_GROUP {
+    while volume(first) > preferred {
         let longest = (0..3).max_by_key(|&at| first[at]).expect("there are three");
         first[longest] /= 2;
     }
@@ -284,10 +308,15 @@ fn guesses(survey: &Survey<'_>, ids: &Ids) -> Vec<[u32; 3]> {
         guesses.insert(1, shaped(&|_| used.iter().map(|&at| first[at]).min().unwrap_or(1)));
         guesses.push(shaped(&|at| if at == 0 { first[at] * 2 } else { first[at] / 2 }));
     }
+    // A block is often exactly as large as its bound.
+    if let (Some(bound), 1) = (bound, used.len()) {
+        guesses.insert(1, shaped(&|_| bound));
+    }
     guesses.extend([shaped(&|_| usual), shaped(&|at| first[at] / 4), shaped(&|at| first[at] * 2)]);
+    let largest = MAX_GUESSED_GROUP.min(bound.unwrap_or(u32::MAX));
     let mut kept = Vec::new();
     for size in guesses {
-        let is_plausible = (MIN_GUESSED_GROUP..=MAX_GUESSED_GROUP).contains(&volume(size));
+        let is_plausible = (MIN_GUESSED_GROUP..=largest).contains(&volume(size));
         if kept.is_empty() || is_plausible && !kept.contains(&size) && kept.len() < MAX_GUESSES {
             kept.push(size);
         }

@@ -41,10 +41,10 @@ use querk_ir::{Function, Global, Kernel, Symbol};
 use rustc_hash::FxHashMap;
 
 pub use finding::{
-    Circumstances, Doubt, Element, Finding, Gap, Hint, Owner, Premise, Proof, Touch, TouchKind,
-    Trace,
+    Circumstances, Doubt, Element, Extent, Finding, Gap, Hint, Owner, Premise, Proof, Touch,
+    TouchKind, Trace,
 };
-pub use launch::{CheckedLaunch, Sizes};
+pub use launch::{Argument, CheckedLaunch, GivenLaunch};
 pub use reach::Reach;
 
 use crate::survey::Survey;
@@ -75,9 +75,9 @@ pub struct Report {
 }
 
 /// Looks for faults that a run can show.
-pub fn check(checked: &Checked, sizes: Sizes) -> Report {
-    let survey = Survey::of(checked);
-    let outcome = search::search(&survey, sizes);
+pub fn check(checked: &Checked, given: &GivenLaunch) -> Report {
+    let survey = Survey::of(checked, &given.arguments);
+    let outcome = search::search(&survey, given);
     let mut hints = hints::of(&survey, &outcome.launch);
     hints.extend(outcome.bank_conflicts);
     let search::SearchOutcome {
@@ -86,7 +86,7 @@ pub fn check(checked: &Checked, sizes: Sizes) -> Report {
     Report { launch, findings, hints, met_in_whole_run, races_at_likelier_size }
 }
 
-/// Tries to prove that the kernel has no race in the launch of its report.
+/// Tries to prove that the kernel has no race in the launch of its report, with any arguments.
 pub fn prove(checked: &Checked, report: &Report) -> Proof {
     proof::prove(checked, report)
 }

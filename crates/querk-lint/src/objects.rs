@@ -12,13 +12,15 @@ use querk_ir::{
 use smallvec::SmallVec;
 
 use crate::reach::is_shared;
-use crate::{Checked, Owner, TouchKind};
+use crate::{Argument, Checked, Owner, TouchKind};
 
 pub(crate) struct MemoryObject {
     pub(crate) base: Value,
     pub(crate) space: Space,
     /// In bytes. It is unknown for a buffer or a `local` argument, whose size the host chooses.
     pub(crate) size: Option<u32>,
+    /// The offsets that the host has made valid, if its launch is known.
+    pub(crate) given_range: Option<Range<i64>>,
     /// What it holds when the kernel starts comes from the host.
     pub(crate) is_input: bool,
     /// It belongs to a built-in function such as `printf`, so the user is not told about it.
@@ -40,6 +42,8 @@ pub(crate) struct ObjectClass {
     pub(crate) least_size: Option<u32>,
     /// An object of the user's has a known size, so that an access could be seen to leave it.
     pub(crate) has_bounds: bool,
+    /// One of its objects has a [`MemoryObject::given_range`].
+    pub(crate) has_given_size: bool,
     /// One of its objects is an input.
     pub(crate) has_input: bool,
     pub(crate) is_written: bool,
@@ -63,6 +67,7 @@ impl ObjectClass {
         self.objects.push(position);
         note_space(&mut self.spaces);
         self.least_size = self.least_size.into_iter().chain(object.size).min();
+        self.has_given_size |= object.given_range.is_some();
         self.has_input |= object.is_input;
         if !object.is_internal {
             note_space(&mut self.users_spaces);
@@ -102,14 +107,14 @@ pub(crate) struct KernelMemory {
 }
 
 impl KernelMemory {
-    pub(crate) fn of(checked: &Checked, tree: &Tree) -> KernelMemory {
+    pub(crate) fn of(checked: &Checked, tree: &Tree, arguments: &[Argument]) -> KernelMemory {
         let function = &checked.function;
         let pointers = PointerClasses::of(function, tree);
         let classes = (0..pointers.count()).map(|_| ObjectClass::default()).collect();
         let mut objects =
             KernelMemory { objects: Vec::new(), classes, sites: Vec::new(), pointers };
         for (value, _) in function.values() {
-            objects.add_origin(checked, value);
+            objects.add_origin(checked, value, arguments);
             objects.add_uses(function, value);
         }
         objects
@@ -143,13 +148,19 @@ impl KernelMemory {
         }
     }
 
-    fn add_origin(&mut self, checked: &Checked, value: Value) {
+    fn add_origin(&mut self, checked: &Checked, value: Value, arguments: &[Argument]) {
         let function = &checked.function;
         let (Some(class), Type::Ptr(space)) = (self.class_of(value), function.ty(value)) else {
             return;
         };
-        let plain =
-            MemoryObject { base: value, space, size: None, is_input: false, is_internal: false };
+        let plain = MemoryObject {
+            base: value,
+            space,
+            size: None,
+            given_range: None,
+            is_input: false,
+            is_internal: false,
+        };
         let object = match PointerSource::of(function, value) {
             PointerSource::Private { size } => MemoryObject { size: Some(size), ..plain },
             PointerSource::PrintfBuffer => MemoryObject { is_internal: true, ..plain },
@@ -166,7 +177,13 @@ impl KernelMemory {
                     ParamKind::Record { size, .. } => Some(size),
                     _ => None,
                 };
-                MemoryObject { size, is_input: space != Space::Local, ..plain }
+                let end = |bytes: u64| i64::try_from(bytes).unwrap_or(i64::MAX);
+                let given_range = match arguments.get(at).filter(|_| size.is_none()) {
+                    Some(&Argument::Whole(bytes)) => Some(0..end(bytes)),
+                    Some(&Argument::Tail(bytes)) => Some(i64::MIN..end(bytes)),
+                    _ => None,
+                };
+                MemoryObject { size, given_range, is_input: space != Space::Local, ..plain }
             }
             PointerSource::Derived(_) | PointerSource::Choice | PointerSource::Nowhere => return,
             PointerSource::Unknown => return self.classes[class].is_unknown = true,

@@ -87,7 +87,7 @@ fn with_prover<T>(
         callees: original.callees.clone(),
         sub_group_size: original.sub_group_size,
     };
-    let (survey, function) = (&Survey::of(&checked), &checked.function);
+    let (survey, function) = (&Survey::of(&checked, &[]), &checked.function);
     let no_callees: &dyn Definitions = &querk_ir::Program::default();
     let facts = &FunctionFacts::of(
         function,

@@ -7,7 +7,7 @@ use querk_poly::sets::Fuel;
 
 use crate::influence::Traits;
 use crate::inputs::{Choice, Roles, Scenario};
-use crate::launch::{self, CheckedLaunch, Sizes};
+use crate::launch::{self, CheckedLaunch, GivenLaunch};
 use crate::machine::{self, Log, Setup};
 use crate::slice::{Goal, Slice};
 use crate::survey::Survey;
@@ -64,8 +64,8 @@ impl LaunchTrial {
     }
 }
 
-pub(crate) fn search(survey: &Survey<'_>, sizes: Sizes) -> SearchOutcome {
-    let mut launches = launch::candidates(survey, sizes).into_iter();
+pub(crate) fn search(survey: &Survey<'_>, given: &GivenLaunch) -> SearchOutcome {
+    let mut launches = launch::candidates(survey, given).into_iter();
     let first = launches.next().expect("there is always a launch");
     let slice = Slice::of(survey, Goal::Addresses);
     if !first.can_be_run() || survey.barriers.is_empty() && !slice.is_watched.contains(&true) {
@@ -192,8 +192,9 @@ impl<'a> Search<'a> {
     fn groups(&self, launch: &CheckedLaunch) -> Vec<[u32; 3]> {
         let memory = &self.survey.memory;
         let watched = memory.sites.iter().zip(&self.slice.is_watched).filter(|it| *it.1);
-        let shares_globally =
-            watched.into_iter().any(|(site, _)| memory.lives_in(site.class, Space::Global));
+        let shares_globally = watched.into_iter().any(|(site, _)| {
+            memory.classes[site.class].is_written && memory.lives_in(site.class, Space::Global)
+        });
         let tells_groups_apart = self.computes(|value| {
             matches!(
                 self.survey.function.op(value),

@@ -6,7 +6,7 @@ use querk_ir::{Function, Op, Space, Value};
 use crate::influence::{Influence, Influences, Traits};
 use crate::objects::{KernelMemory, Site};
 use crate::strides::Strides;
-use crate::{Checked, Reach, TouchKind};
+use crate::{Argument, Checked, Reach, TouchKind};
 
 /// How many operations may lie between a load and the store that updates it. That is enough for
 /// `a[i] = (a[i] * x + y) / z`, and the search doubles with each further one.
@@ -31,18 +31,18 @@ pub(crate) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub(crate) fn of(checked: &'a Checked) -> Survey<'a> {
+    pub(crate) fn of(checked: &'a Checked, arguments: &[Argument]) -> Survey<'a> {
         let function = &checked.function;
         let tree = Tree::of(function);
         let loops = Loops::of(function, &tree);
-        let memory = KernelMemory::of(checked, &tree);
+        let memory = KernelMemory::of(checked, &tree, arguments);
         let is_barrier = |&value: &Value| matches!(function.op(value), Op::Barrier(_));
         let barriers: Vec<Value> =
             function.values().map(|(value, _)| value).filter(is_barrier).collect();
         Survey {
             checked,
             function,
-            influences: Influences::of(function, &tree, &loops, &memory, &barriers),
+            influences: Influences::of(function, &tree, &loops, &memory, &barriers, arguments),
             strides: Strides::of(function, &tree),
             orders_global_memory: barriers
                 .iter()
@@ -106,8 +106,18 @@ impl<'a> Survey<'a> {
             && !self.influence(site).has(Traits::ATOMIC);
         let is_of_interest = self.memory.lives_in(class, Space::Local)
             || is_contested && (!has_data || self.is_update[site] || self.orders_global_memory)
-            || !has_data && self.may_leave_bounds(site);
+            || !has_data && self.may_leave_bounds(site)
+            || self.is_held_to_given_size(site);
         is_of_interest && self.can_follow(site)
+    }
+
+    /// Whether the site is compared with the size that the host gave its memory. The host chose that
+    /// size for its own input, so nothing that a run makes up may decide the access.
+    pub(crate) fn is_held_to_given_size(&self, site: usize) -> bool {
+        let influence = self.influence(site);
+        self.memory.classes[self.site(site).class].has_given_size
+            && influence.all_inputs() == 0
+            && !influence.has(Traits::DATA)
     }
 
     fn may_leave_bounds(&self, site: usize) -> bool {

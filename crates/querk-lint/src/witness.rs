@@ -9,7 +9,7 @@ use crate::machine::{Address, Event, Lane, Log};
 use crate::survey::Survey;
 use crate::suspects::Meeting;
 use crate::verdict::Fault;
-use crate::{Circumstances, Element, Finding, Gap, Hint, Touch, TouchKind};
+use crate::{Circumstances, Element, Extent, Finding, Gap, Hint, Touch, TouchKind};
 
 /// A finding shows the counters of this many inner loops. More would add length and little insight.
 const MAX_COUNTERS: usize = 2;
@@ -47,10 +47,18 @@ impl Witness<'_> {
             },
             Fault::Overrun(event) => {
                 let object = event.address.object().expect("an event is within an object");
+                let object = &survey.memory.objects[object];
+                let extent = match (object.size, &object.given_range) {
+                    (Some(size), _) => Extent::Declared(size),
+                    (_, Some(range)) if event.address.offset() >= 0 => {
+                        Extent::Given(range.end as u64)
+                    }
+                    _ => Extent::Start,
+                };
                 Finding::OutOfBounds {
                     element: self.element(&event),
                     touch: self.touch(&event),
-                    extent: survey.memory.objects[object].size.unwrap_or(0),
+                    extent,
                     circumstances: self.circumstances(influence),
                 }
             }
@@ -165,7 +173,8 @@ impl Witness<'_> {
         };
         let inputs = survey.influences.inputs.iter().enumerate();
         let inputs = inputs.filter(|&(at, it)| {
-            influence.all_inputs() & only(at) != 0 && !matches!(it, Input::Contents(_))
+            (influence.all_inputs() | influence.given) & only(at) != 0
+                && !matches!(it, Input::Contents(_))
         });
         for (at, input) in inputs.take(MAX_SETTINGS) {
             let givers = survey.influences.given_by.iter().filter(|&(_, &input)| input == at);

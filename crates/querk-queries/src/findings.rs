@@ -2,13 +2,14 @@
 //!
 //! ```text
 //! per function:  lowered ─ promoted, reach
-//! per kernel:    checked ─ report ─ proof
+//! per kernel:    checked, known_launches ─ report ─ proof
 //! ```
 //!
 //! None of these reads an optimisation flag, or holds a position.
 
 mod allowed;
 pub(crate) mod interpreted;
+mod launches;
 mod names;
 pub(crate) mod observed;
 mod verdict;
@@ -16,11 +17,12 @@ mod wording;
 
 use std::sync::Arc;
 
-use querk_base::{Db, Diagnostic, Unit};
+use querk_base::{Code, Db, Diagnostic};
 use querk_ir::{Definitions, Function, Global, Inlining, Symbol};
-use querk_lint::{Checked, Proof, Reach, Report, Sizes};
+use querk_lint::{Checked, Proof, Reach, Report};
 use querk_lower::{FunctionKey, LinkedUnit, function_named, global_named, lowered};
 
+use self::launches::known_launches;
 use self::wording::Wording;
 use crate::call_graph::{call_graph, is_large};
 use crate::fault;
@@ -105,39 +107,20 @@ fn checked<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Checked {
     })
 }
 
-#[salsa::tracked(returns(copy))]
-fn sizes(db: &dyn Db, unit: Unit) -> Sizes {
-    let options = unit.checks(db);
-    Sizes { global: options.global_size.map(|it| it.0), local: options.local_size.map(|it| it.0) }
-}
-
-/// An edit to the host's code seldom changes these, and so stops here.
-#[salsa::tracked(returns(copy))]
-fn launched_sizes<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Sizes {
-    let Some(launch) = kernel.launch_sizes(db) else { return Sizes::default() };
-    let global = launch.grid.and_then(|grid| {
-        let [x, y, z] = [0, 1, 2].map(|axis| grid[axis].checked_mul(launch.block[axis]));
-        Some([x?, y?, z?])
-    });
-    Sizes { global, local: Some(launch.block) }
-}
-
-#[salsa::tracked]
-fn report<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Report {
+/// One for each of the kernel's launches.
+#[salsa::tracked(returns(deref))]
+fn report<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Vec<Report> {
     fault::during("checking", db, kernel, || {
-        let (unit, given) = (*kernel.unit(db), sizes(db, *kernel.unit(db)));
-        let is_up_to_host = given == Sizes::default() && unit.is_hip(db);
-        querk_lint::check(
-            checked(db, kernel),
-            if is_up_to_host { launched_sizes(db, kernel) } else { given },
-        )
+        let launches = known_launches(db, kernel).iter();
+        launches.map(|launch| querk_lint::check(checked(db, kernel), &launch.given)).collect()
     })
 }
 
-#[salsa::tracked]
-fn proof<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Proof {
+/// One for each report.
+#[salsa::tracked(returns(deref))]
+fn proof<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Vec<Proof> {
     fault::during("checking", db, kernel, || {
-        querk_lint::prove(checked(db, kernel), report(db, kernel))
+        report(db, kernel).iter().map(|it| querk_lint::prove(checked(db, kernel), it)).collect()
     })
 }
 
@@ -160,17 +143,24 @@ pub(crate) fn diagnostics<'db>(
     let (options, mut diagnostics) = (unit.checks(db), Vec::<Diagnostic>::new());
     let wants_hints = options.shows_hints || !options.levels.is_empty();
     for kernel in sound_kernels(db, unit, is_wanted) {
-        let report = report(db, kernel);
-        let wording = Wording::new(db, kernel, &report.launch);
-        let mut own: Vec<_> = report.findings.iter().map(|it| wording.finding(it)).collect();
-        own.extend(report.hints.iter().filter(|_| wants_hints).filter_map(|it| wording.hint(it)));
-        if options.is_strict {
-            own.extend(wording.verdict(&report.findings, || proof(db, kernel)));
+        let mut own = Vec::new();
+        for (at, (report, launch)) in
+            report(db, kernel).iter().zip(known_launches(db, kernel)).enumerate()
+        {
+            let wording = Wording::new(db, kernel, &report.launch, launch.origin);
+            own.extend(report.findings.iter().map(|it| wording.finding(it)));
+            own.extend(
+                report.hints.iter().filter(|_| wants_hints).filter_map(|it| wording.hint(it)),
+            );
+            if options.is_strict {
+                own.extend(wording.verdict(&report.findings, || &proof(db, kernel)[at]));
+            }
         }
-        // Several kernels, or several calls, may reach one faulty line.
+        // Several kernels, launches or calls may reach one faulty line. A proof is for its own launch.
         for diagnostic in own.into_iter().filter(|it| !allowed::is_allowed(db, it)) {
             let is_same = |known: &Diagnostic| {
                 (known.code, &known.location) == (diagnostic.code, &diagnostic.location)
+                    && (known.code != Code::RaceFree || known.message == diagnostic.message)
             };
             if !diagnostics.iter().any(is_same) {
                 diagnostics.push(diagnostic);

@@ -84,6 +84,8 @@ pub struct FunctionAttributes {
     pub is_overloadable: bool,
     pub inlining: Inlining,
     pub reqd_work_group_size: Option<[u32; 3]>,
+    /// The first argument of `__launch_bounds__`.
+    pub max_block_size: Option<u32>,
     pub reqd_sub_group_size: Option<u32>,
     pub work_group_size_hint: Option<[u32; 3]>,
     pub vec_type_hint: Option<Type>,

@@ -3,6 +3,7 @@
 mod generated;
 mod kinds;
 mod labelled;
+mod launches;
 mod proofs;
 
 use expect_test::expect;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use expect_test::expect;
-use querk_base::{Options, Unit};
+use querk_base::{KernelLaunch, LaunchSize, Options, Unit};
 use querk_queries::{Compiler, Stage};
 use salsa::plumbing::AsId;
 
@@ -34,6 +34,7 @@ struct Session {
     header: String,
     source: String,
     flags: &'static [&'static str],
+    launches: Vec<KernelLaunch>,
     executed: Arc<Mutex<Vec<salsa::DatabaseKeyIndex>>>,
 }
 
@@ -52,7 +53,8 @@ impl Session {
         });
         let unit = db.unit("test.cl", &Options::default());
         let (header, source) = (HEADER.to_owned(), source.to_owned());
-        let mut session = Session { db, unit, header, source, flags, executed };
+        let mut session =
+            Session { db, unit, header, source, flags, launches: Vec::new(), executed };
         session.run();
         session
     }
@@ -73,7 +75,9 @@ impl Session {
     fn run(&mut self) -> String {
         self.db.set_text("range.h", &self.header);
         self.db.set_text("test.cl", &self.source);
-        self.db.set_options(self.unit, &Options::from_flags(self.flags, "").unwrap());
+        let mut options = Options::from_flags(self.flags, "").unwrap();
+        options.checks.launches = self.launches.clone();
+        self.db.set_options(self.unit, &options);
         self.executed.lock().unwrap().clear();
         self.db.check(self.unit);
         let words = self.db.compile(self.unit).output;
@@ -125,6 +129,24 @@ impl Session {
 #[test]
 fn saving_the_same_text_runs_nothing() {
     assert_eq!(Session::new().run(), "");
+}
+
+#[test]
+fn a_launch_checks_only_its_own_kernel_again() {
+    let mut session = Session::new();
+    session.launches.push(KernelLaunch {
+        kernel: "scale".to_owned(),
+        global_size: Some(LaunchSize([1; 3])),
+        local_size: None,
+        arguments: Vec::new(),
+        is_recorded: true,
+    });
+    expect![[r#"
+        lookup: known_launches
+        measure: known_launches
+        scale: known_launches report
+    "#]]
+    .assert_eq(&session.run());
 }
 
 #[test]
@@ -222,7 +244,7 @@ fn a_new_kernel_compiles_no_other() {
     let kernel = "kernel void clear(global int *p) { *p = 0; }\nint twice";
     expect![[r#"
         (unit): abi_within diagnostics function*2 functions_of is_truncated items_of items_with_problems kernels kernels_of module_within preprocess scope static_data warned_of
-        clear: call_graph checked code declarations function_warnings is_large kernel_abi kernel_entry legalized lowered needs optimized parse promoted refusal report simplified size_warning typed uses visible
+        clear: call_graph checked code declarations function_warnings is_large kernel_abi kernel_entry known_launches legalized lowered needs optimized parse promoted refusal report simplified size_warning typed uses visible
         decl:primes: visible
         lookup: visible
         measure: visible
@@ -256,7 +278,7 @@ fn an_edit_to_a_struct_reaches_only_its_users() {
     expect![[r#"
         (unit): diagnostics function functions_of*2 is_truncated items_of*2 items_with_problems*2 kernels_of*2 module_within preamble preprocess
         decl:Range: declarations parse typed visible
-        measure: checked code declarations function_warnings kernel_entry legalized lowered needs optimized refusal report simplified size_warning typed
+        measure: checked code declarations function_warnings kernel_entry known_launches legalized lowered needs optimized refusal report simplified size_warning typed
         range.h: buffer tokens
         width: declarations function_warnings lowered promoted reach simplified typed uses
     "#]].assert_eq(&Session::new().edit("low, high", "high, low"));
@@ -320,9 +342,9 @@ fn an_edit_to_a_template_reaches_only_its_instances_and_their_kernels() {
     "#]].assert_eq(&session.edit("2 * x", "3 * x"));
     expect![[r#"
         (unit): calls_rare_function diagnostics function is_truncated items_of items_with_roots preprocess program trial_kernels
-        count: launched_sizes
+        count: known_launches
         decl:host: host_code parse roots visible
-        scale: launched_sizes*2 report
+        scale: known_launches*2 report
         test.cl: buffer line_starts tokens without_trigraphs
     "#]]
     .assert_eq(&session.edit("<<<1, 1>>>(q)", "<<<2, 1>>>(q)"));
@@ -337,7 +359,7 @@ fn kernels_share_a_class_and_an_edit_that_keeps_a_constant_stops_there() {
     let mut session = Session::of(source, &["-xhip"]);
     expect![[r#"
         (unit): calls_rare_function diagnostics instance is_truncated items_of kernels_of module_within preprocess program
-        first: checked code function_warnings has_dynamic_shared kernel_entry legalized lowered needs optimized parse promoted refusal report roots simplified size_warning uses uses_warps visible
+        first: checked code function_warnings has_dynamic_shared kernel_entry known_launches legalized lowered needs optimized parse promoted refusal report roots simplified size_warning uses uses_warps visible
         test.cl: buffer tokens without_trigraphs
     "#]].assert_eq(&session.edit("= 1;", "= 3;"));
     expect![[r#"
@@ -349,8 +371,8 @@ fn kernels_share_a_class_and_an_edit_that_keeps_a_constant_stops_there() {
     expect![[r#"
         (unit): calls_rare_function diagnostics instance*2 is_truncated items_of kernels_of layout preprocess program variable
         decl:N: host_code parse roots visible
-        first: function_warnings kernel_entry lowered
-        second: function_warnings kernel_entry lowered
+        first: function_warnings kernel_entry known_launches lowered
+        second: function_warnings kernel_entry known_launches lowered
         test.cl: buffer tokens without_trigraphs
     "#]].assert_eq(&session.edit("2 * 2", "2 * 3"));
 }

@@ -47,8 +47,12 @@ impl<'a> Machine<'a> {
         }
         let unit = survey.memory.classes[facts.class].unit;
         let is_varying = self.registers.get(facts.pointer).is_varying();
-        let is_private =
-            !survey.memory.classes[facts.class].spaces.iter().any(|&it| is_contested(it));
+        let class = &survey.memory.classes[facts.class];
+        let is_contested =
+            |space| space == Space::Local || space == Space::Global && class.is_written;
+        let is_private = !class.spaces.iter().any(|&it| is_contested(it));
+        let has_given_size =
+            survey.is_held_to_given_size(site) && self.setup.choice.launch.is_exact();
         // Where all work-items use one address, two of them are enough to show a race. All are needed
         // if they write, since only some values may differ, or if there is a sub-group barrier,
         // which may order just the first two.
@@ -79,7 +83,11 @@ impl<'a> Machine<'a> {
             let end = address.offset() + i64::from(facts.size);
             let is_before =
                 address.offset() < 0 && (object.size.is_some() || object.space == Space::Local);
-            if is_before || object.size.is_some_and(|size| end > size.into()) {
+            let given = object.given_range.as_ref().filter(|_| has_given_size);
+            if is_before
+                || object.size.is_some_and(|size| end > size.into())
+                || given.is_some_and(|range| address.offset() < range.start || end > range.end)
+            {
                 self.log.overruns[site].get_or_insert(event);
                 continue;
             }
@@ -87,7 +95,7 @@ impl<'a> Machine<'a> {
             match object.space {
                 Space::Local if self.group.is_local_ordered => self.group.has_lost_writes = true,
                 Space::Global if self.group.is_global_ordered => {}
-                Space::Local | Space::Global => {
+                space if is_contested(space) => {
                     for offset in (0..facts.size).step_by(unit as usize) {
                         let stored = self.stored_digest(facts.value, lane, offset, unit);
                         self.log.events.push(Event {
@@ -271,8 +279,4 @@ impl<'a> Machine<'a> {
         }
         Ok(())
     }
-}
-
-fn is_contested(space: Space) -> bool {
-    matches!(space, Space::Global | Space::Local)
 }

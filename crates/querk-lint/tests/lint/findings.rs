@@ -1,6 +1,6 @@
 //! Each kind of finding, with its witness, beside the nearest kernel that is right.
 
-use querk_lint::{Finding, Owner, TouchKind};
+use querk_lint::{Extent, Finding, Owner, TouchKind};
 
 use crate::{GROUP_SIZE, exchange, kernel, report};
 
@@ -54,7 +54,7 @@ fn the_last_work_item_steps_past_the_array() {
     let [Finding::OutOfBounds { element, touch, extent, .. }] = &findings[..] else {
         panic!("{findings:?}");
     };
-    assert_eq!((element.offset, *extent, touch.local_id), (32, 32, [7, 0, 0]));
+    assert_eq!((element.offset, *extent, touch.local_id), (32, Extent::Declared(32), [7, 0, 0]));
 }
 
 #[test]

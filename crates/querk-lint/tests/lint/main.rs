@@ -3,7 +3,7 @@ mod hints;
 mod proofs;
 
 use querk_ir::text::parse;
-use querk_lint::{Checked, Report, Sizes};
+use querk_lint::{Checked, GivenLaunch, Report};
 use querk_testkit::kernel_of;
 
 const GROUP_SIZE: u32 = 8;
@@ -38,7 +38,10 @@ fn kernel(body: &str) -> Checked {
 }
 
 fn report(checked: &Checked) -> Report {
-    querk_lint::check(checked, Sizes { global: None, local: Some([GROUP_SIZE, 1, 1]) })
+    querk_lint::check(
+        checked,
+        &GivenLaunch { local: Some([GROUP_SIZE, 1, 1]), ..GivenLaunch::default() },
+    )
 }
 
 /// Each work-item passes its id to its mirror image, with `between` after the store.

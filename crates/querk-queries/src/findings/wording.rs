@@ -3,10 +3,11 @@
 use querk_base::{Code, Db, Diagnostic, Location, MissingBarrier};
 use querk_ir::Space;
 use querk_lint::{
-    CheckedLaunch, Circumstances, Element, Finding, Gap, Hint, Touch, TouchKind, Trace,
+    CheckedLaunch, Circumstances, Element, Extent, Finding, Gap, Hint, Touch, TouchKind, Trace,
 };
 use querk_lower::FunctionKey;
 
+use super::launches::Origin;
 use super::names::SourceNames;
 use crate::kernels::declared_signature;
 use crate::problem::{KernelProblem, locate};
@@ -17,6 +18,7 @@ pub(super) struct Wording<'db> {
     pub(super) kernel: FunctionKey<'db>,
     pub(super) names: SourceNames<'db>,
     pub(super) launch: &'db CheckedLaunch,
+    origin: Origin,
 }
 
 fn verb(kind: TouchKind) -> &'static str {
@@ -47,8 +49,9 @@ impl<'db> Wording<'db> {
         db: &'db dyn Db,
         kernel: FunctionKey<'db>,
         launch: &'db CheckedLaunch,
+        origin: Origin,
     ) -> Self {
-        Wording { db, kernel, names: SourceNames { db, kernel }, launch }
+        Wording { db, kernel, names: SourceNames { db, kernel }, launch, origin }
     }
 
     fn place(&self, trace: &Trace) -> Option<Location> {
@@ -106,7 +109,8 @@ impl<'db> Wording<'db> {
         counters
     }
 
-    /// The end of a message: the values with which it happened, and the sizes that were guessed.
+    /// The end of a message: the values with which it happened, and the sizes unless they are the
+    /// whole file's.
     fn when(&self, touch: &Touch, circumstances: &Circumstances) -> String {
         let params = &declared_signature(self.db, self.kernel).params;
         let mut values = self.counters(touch);
@@ -127,19 +131,31 @@ impl<'db> Wording<'db> {
         if circumstances.depends_on_data {
             text += ", for some data";
         }
-        text + &self.assumption()
+        text + &self.sizes()
     }
 
-    fn assumption(&self) -> String {
+    fn sizes(&self) -> String {
         let CheckedLaunch { local, is_local_assumed, is_global_assumed, knows_groups, .. } =
             *self.launch;
         let (groups, all) = (self.size(local), self.size(self.launch.global()));
-        match (is_local_assumed && knows_groups, is_global_assumed) {
-            (true, true) => format!(" (assuming {all} work-items in groups of {groups})"),
-            (true, false) => format!(" (assuming work-groups of {groups})"),
-            (false, true) if all == "1" => " (assuming one work-item)".to_owned(),
-            (false, true) => format!(" (assuming {all} work-items)"),
-            (false, false) => String::new(),
+        let items =
+            if all == "1" { "one work-item".to_owned() } else { format!("{all} work-items") };
+        let lead = match self.origin {
+            Origin::File => None,
+            Origin::Written => Some("as configured"),
+            Origin::Recorded => Some("as recorded"),
+        };
+        match (lead, is_local_assumed && knows_groups, is_global_assumed) {
+            (_, true, true) => format!(" (assuming {all} work-items in groups of {groups})"),
+            (None, true, false) => format!(" (assuming work-groups of {groups})"),
+            (None, false, false) => String::new(),
+            (Some(lead), true, false) => format!(" ({lead}: {items}, assuming groups of {groups})"),
+            (Some(lead), false, true) if !is_local_assumed => {
+                format!(" ({lead}: groups of {groups}, assuming {items})")
+            }
+            (_, false, true) => format!(" (assuming {items})"),
+            (Some(lead), false, false) if is_local_assumed => format!(" ({lead}: {items})"),
+            (Some(lead), false, false) => format!(" ({lead}: {items} in groups of {groups})"),
         }
     }
 
@@ -177,8 +193,11 @@ impl<'db> Wording<'db> {
                     (self.names.owner(&element.owner), self.when(touch, circumstances));
                 let access = self.access(touch, element);
                 let message = match *extent {
-                    0 => format!("{access}, before the start of `{owner}`{when}"),
-                    bytes => format!(
+                    Extent::Start => format!("{access}, before the start of `{owner}`{when}"),
+                    Extent::Given(bytes) => {
+                        format!("{access}, but `{owner}` has {bytes} bytes{when}")
+                    }
+                    Extent::Declared(bytes) => format!(
                         "{access}, but `{owner}` has {}{when}",
                         self.names.extent(&element.owner, bytes)
                     ),

@@ -111,6 +111,7 @@ impl Checker<'_> {
                 "reqd_work_group_size" => {
                     found.reqd_work_group_size = self.positive_arguments(attribute)
                 }
+                "launch_bounds" => found.max_block_size = self.launch_bound(attribute),
                 "intel_reqd_sub_group_size" => {
                     found.reqd_sub_group_size =
                         self.positive_arguments(attribute).map(|[size]| size)
@@ -131,6 +132,15 @@ impl Checker<'_> {
                 _ => {}
             }
         }
+    }
+
+    /// Only the checks use the bound, so one that cannot be evaluated is no error.
+    fn launch_bound(&mut self, attribute: &Attribute) -> Option<u32> {
+        let (&argument, known_problems) =
+            (self.ast[attribute.arguments].first()?, self.problems.len());
+        let bound = self.integer_constant(argument, "a launch bound");
+        self.problems.truncate(known_problems);
+        u32::try_from(bound?).ok().filter(|&bound| bound > 0)
     }
 
     fn type_argument(&mut self, attribute: &Attribute) -> Option<QualType> {
