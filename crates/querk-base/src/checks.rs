@@ -8,8 +8,11 @@ use crate::{Code, Diagnostic, Severity};
 pub struct CheckOptions {
     pub global_size: Option<LaunchSize>,
     pub local_size: Option<LaunchSize>,
-    /// For single kernels. They count unless one of the two sizes above is given.
+    /// For single kernels, in place of the two sizes above.
     pub launches: Vec<KernelLaunch>,
+    /// These are not checked unless they have a launch. Their host never uses them with the unit's flags,
+    /// which are often meant for one kernel of the file.
+    pub skipped_kernels: Vec<String>,
     /// The last one for a code holds.
     pub levels: Vec<(Code, Level)>,
     pub shows_hints: bool,

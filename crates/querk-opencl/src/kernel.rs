@@ -32,6 +32,7 @@ impl Kind for Kernel {
 
 impl Kernel {
     fn new(program: &Shared<Program>, executable: &Arc<Executable>, position: usize) -> Kernel {
+        executable.note_wanted(position);
         let settings =
             Mutex::new(vec![None; executable.kernels()[position].signature.params.len()]);
         Kernel { program: program.clone(), executable: executable.clone(), position, settings }

@@ -48,6 +48,11 @@ impl Executable {
         Executable { program, variants, variables: Mutex::default(), checked: OnceLock::new() }
     }
 
+    /// Tells the record, if there is one, that the host has asked for this kernel.
+    pub fn note_wanted(&self, position: usize) {
+        self.program.recorded.note_kernel(self.kernels(), position);
+    }
+
     pub fn kernels(&self) -> &[KernelInfo] {
         self.program.kernels()
     }

@@ -41,7 +41,7 @@ impl RecordedBuilds {
                 device: Some(Device { address_bits: pool.language.address_bits() as u8, offers }),
                 headers: headers.to_vec(),
                 included: recipe.headers.iter().filter(is_on_disk).map(|it| it.0.clone()).collect(),
-                launches: Vec::new(),
+                ..Build::default()
             };
             recorder.note_text(&recipe.roots[0].text, build)
         };
@@ -53,6 +53,13 @@ impl RecordedBuilds {
         RecordedBuilds(Vec::from_iter(
             pool.recorder.as_ref().and_then(|it| it.note_file(&code.path, build())),
         ))
+    }
+
+    pub(crate) fn note_kernel(&self, kernels: &[KernelInfo], position: usize) {
+        for build in &self.0 {
+            let all = kernels.iter().map(|it| it.signature.name.as_str());
+            build.note_kernel(&kernels[position].signature.name, all);
+        }
     }
 
     pub(crate) fn note_launch(&self, kernel: &KernelInfo, grid: &Grid, arguments: &[Argument]) {

@@ -140,6 +140,8 @@ impl Use<'_> {
         let mut options = build.device.as_ref().map_or_else(Options::default, options_for);
         options.apply_flags(&build.flags, &build.folder).ok()?;
         options.checks.launches = build.launches.iter().filter_map(launch).collect();
+        let unwanted = build.kernels.iter().filter(|(_, is_wanted)| !**is_wanted);
+        options.checks.skipped_kernels = unwanted.map(|(name, _)| name.clone()).collect();
         // The host has chosen what its own build shows, and the user what a check does.
         (options.warnings, options.language.frontend) = (Default::default(), Frontend::Native);
         let (folder, text) = (Path::new(HOST_FOLDER).join(&source.name), &source.text);

@@ -26,6 +26,8 @@ pub struct Build {
     pub headers: Vec<(String, String)>,
     /// The files on disk that the source included.
     pub included: Vec<PathBuf>,
+    /// Whether the host asked for each kernel. Empty if it asked for none.
+    pub kernels: BTreeMap<String, bool>,
     pub launches: Vec<Launch>,
 }
 

@@ -46,6 +46,8 @@ pub(crate) struct Match {
     pub(crate) bytes: Range<usize>,
     /// The bytes of code that the two share.
     pub(crate) weight: usize,
+    /// The source has all of the file's code.
+    pub(crate) is_whole: bool,
 }
 
 /// The bytes of each line that are neither blanks nor comments, with their offsets.
@@ -110,7 +112,8 @@ impl CodeLines {
         let weight_of = |is_wanted: &dyn Fn(&Line) -> bool| -> usize {
             file.lines.iter().filter(|it| is_wanted(it)).map(|it| it.weight).sum()
         };
-        let needed = (weight_of(&|_| true) as f64 * LEAST_SHARE) as usize;
+        let total = weight_of(&|_| true);
+        let needed = (total as f64 * LEAST_SHARE) as usize;
         if weight_of(&|line| self.by_hash.contains_key(&line.hash)) <= needed {
             return None;
         }
@@ -136,7 +139,7 @@ impl CodeLines {
             end += 1;
         }
         let bytes = self.lines[start].bytes.start..self.lines[end - 1].bytes.end;
-        (weight > needed).then_some(Match { bytes, weight })
+        (weight > needed).then_some(Match { bytes, weight, is_whole: weight == total })
     }
 
     /// Each as long as it can be.

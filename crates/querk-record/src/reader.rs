@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::format::{Place, Places, SourceEntry};
-use crate::fragments::CodeLines;
+use crate::fragments::{CodeLines, Match};
 use crate::{Build, FOLDER, InvalidRecord, PLACES_NAME, store};
 
 pub struct Record {
@@ -85,19 +85,38 @@ impl Record {
                     .map(|_| Fragment { source, bytes: place.bytes.clone() })
             });
         let placed: Vec<_> = placed.collect();
-        if placed.is_empty() { self.search(text) } else { placed }
+        if placed.is_empty() { self.search(file, text) } else { placed }
     }
 
     fn key<'a>(&self, file: &'a Path) -> &'a Path {
         file.strip_prefix(&self.root).unwrap_or(file)
     }
 
-    fn search(&self, text: &str) -> Vec<Fragment<'_>> {
+    /// Whether a file of another name is known to be in these bytes. Kernel files often begin as copies of
+    /// one another, so a file that merely resembles those bytes is then not theirs.
+    fn is_taken(&self, file: &Path, source: &Source, bytes: &Range<usize>) -> bool {
+        let overlaps = |it: &Place| {
+            it.source == source.name && it.bytes.start < bytes.end && bytes.start < it.bytes.end
+        };
+        self.places.files.iter().any(|(other, places)| {
+            other.file_name() != file.file_name()
+                && places.iter().any(overlaps)
+                && self.root.join(other).exists()
+        })
+    }
+
+    fn matches(&self, text: &str) -> impl Iterator<Item = (&Source, Match)> {
         let own = CodeLines::of(text);
-        let found = self.sources.iter().filter_map(|source| {
+        self.sources.iter().filter_map(move |source| {
             Some((source, source.lines.get_or_init(|| CodeLines::of(&source.text)).find(&own)?))
-        });
-        let mut found: Vec<_> = found.collect();
+        })
+    }
+
+    fn search(&self, file: &Path, text: &str) -> Vec<Fragment<'_>> {
+        let is_free = |(source, it): &(&Source, Match)| {
+            it.is_whole || !self.is_taken(file, source, &it.bytes)
+        };
+        let mut found: Vec<_> = self.matches(text).filter(is_free).collect();
         let most = found.iter().map(|(_, it)| it.weight).max();
         found.retain(|(_, it)| Some(it.weight) == most);
         found.into_iter().map(|(source, it)| Fragment { source, bytes: it.bytes }).collect()
@@ -120,10 +139,13 @@ impl Record {
         files: impl Iterator<Item = (&'a Path, &'a str)>,
     ) -> io::Result<usize> {
         // JSON holds only Unicode.
-        for (file, text) in files.filter(|(file, _)| file.to_str().is_some()) {
+        let mut files: Vec<_> = files.filter(|(file, _)| file.to_str().is_some()).collect();
+        // Those that are whole in a source take their places first.
+        files.sort_by_cached_key(|(_, text)| !self.matches(text).any(|(_, it)| it.is_whole));
+        for (file, text) in files {
             let place =
                 |it: Fragment<'_>| Place { source: it.source.name.clone(), bytes: it.bytes };
-            let places: Vec<_> = self.search(text).into_iter().map(place).collect();
+            let places: Vec<_> = self.search(file, text).into_iter().map(place).collect();
             if !places.is_empty() {
                 self.places.files.insert(self.key(file).to_owned(), places);
             }

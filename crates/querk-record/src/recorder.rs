@@ -29,9 +29,9 @@ pub struct BuildRecorder {
     /// That of the source's entry.
     path: PathBuf,
     file: Option<PathBuf>,
-    /// Without launches.
+    /// Without kernels or launches.
     build: Build,
-    /// Those of this run, by kernel.
+    /// Those of this run, for each kernel that the host has asked for.
     launches: Mutex<FxHashMap<String, Vec<Launch>>>,
 }
 
@@ -79,6 +79,19 @@ impl Recorder {
 }
 
 impl BuildRecorder {
+    /// The host has asked for `kernel`, which is one of `all`.
+    pub fn note_kernel<'a>(&self, kernel: &str, all: impl Iterator<Item = &'a str>) {
+        let mut launches = self.launches.lock();
+        if launches.contains_key(kernel) {
+            return;
+        }
+        launches.insert(kernel.to_owned(), Vec::new());
+        self.update(|stored| {
+            all.for_each(|it| *stored.kernels.entry(it.to_owned()).or_default() |= it == kernel);
+            Ok(())
+        });
+    }
+
     pub fn note_launch(
         &self,
         kernel: &str,
@@ -122,8 +135,8 @@ impl BuildRecorder {
         let stored: Option<SourceEntry> = store::read(&self.path).map_err(io::Error::other)?;
         let mut builds = stored.unwrap_or_default().builds;
         let earlier = builds.extract_if(.., |it| it.is_like(&self.build)).last();
-        let mut own =
-            Build { launches: earlier.unwrap_or_default().launches, ..self.build.clone() };
+        let Build { kernels, launches, .. } = earlier.unwrap_or_default();
+        let mut own = Build { kernels, launches, ..self.build.clone() };
         change(&mut own)?;
         builds.insert(0, own);
         if builds.len() > MOST_BUILDS_OF_SOURCE {

@@ -212,7 +212,8 @@ fn a_file_that_lacks_its_hosts_defines_gets_one_message() {
 fn a_record_gives_the_flags_of_a_file_that_is_being_edited() {
     let build = json!({
         "flags": ["-DWIDTH=1", "-DHEIGHT=2", "-DDEPTH=3"],
-        "folder": "/", "device": null, "headers": [], "included": [], "launches": [],
+        "folder": "/", "device": null, "headers": [], "included": [],
+        "kernels": {}, "launches": [],
     });
     let entry = json!({ "format": 1, "file": null, "builds": [build] }).to_string();
     let files =

@@ -22,8 +22,8 @@ pub(super) enum Origin {
     Recorded,
 }
 
-/// There is at least one. A change to the options or to the host's code seldom changes these, and so
-/// stops here.
+/// There are none only for a kernel that is skipped. A change to the options or to the host's code seldom
+/// changes these, and so stops here.
 #[salsa::tracked(returns(deref))]
 pub(super) fn known_launches<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Vec<KnownLaunch> {
     let (options, signature) = (kernel.unit(db).checks(db), declared_signature(db, kernel));
@@ -39,9 +39,6 @@ pub(super) fn known_launches<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> 
             origin: Origin::File,
         }]
     };
-    if options.global_size.is_some() || options.local_size.is_some() {
-        return for_file(options.global_size.map(|it| it.0), options.local_size.map(|it| it.0));
-    }
     let known = |launch: &KernelLaunch| {
         // The kernel may have been edited since it was launched.
         let fits = launch.arguments.len() == signature.params.len();
@@ -67,6 +64,12 @@ pub(super) fn known_launches<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> 
     let own: Vec<KnownLaunch> = own.map(known).collect();
     if !own.is_empty() {
         return own;
+    }
+    if options.global_size.is_some() || options.local_size.is_some() {
+        return for_file(options.global_size.map(|it| it.0), options.local_size.map(|it| it.0));
+    }
+    if options.skipped_kernels.contains(&name) {
+        return Vec::new();
     }
     let Some(sizes) = is_hip.then(|| kernel.launch_sizes(db)).flatten() else {
         return for_file(None, None);
