@@ -18,7 +18,19 @@ use number::NumberType;
 /// The column in which opcodes start.
 const OPCODE_COLUMN: usize = 15;
 
+/// A module's text, and where each instruction is in it.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Listing {
+    pub text: String,
+    /// For each instruction, its offset in words and that of its line in bytes.
+    pub starts: Vec<(usize, usize)>,
+}
+
 pub fn disassemble(words: &[u32]) -> Result<String, Error> {
+    listing(words).map(|listing| listing.text)
+}
+
+pub fn listing(words: &[u32]) -> Result<Listing, Error> {
     let Header { version, generator, bound, schema } = Header::parse(words)?;
     let instructions = binary::instructions(words)?.collect::<Result<Vec<_>, _>>()?;
     let mut printer = Disassembler {
@@ -30,10 +42,12 @@ pub fn disassemble(words: &[u32]) -> Result<String, Error> {
         "; SPIR-V\n; Version: {version}\n; Generator: {generator:#010x}\n; Bound: {bound}\n\
          ; Schema: {schema}\n"
     );
+    let mut starts = Vec::with_capacity(instructions.len());
     for instruction in &instructions {
+        starts.push((instruction.offset, text.len()));
         text += &printer.line(instruction)?;
     }
-    Ok(text)
+    Ok(Listing { text, starts })
 }
 
 struct Disassembler {

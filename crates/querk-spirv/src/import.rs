@@ -6,8 +6,9 @@
 
 mod body;
 mod instructions;
-mod plan;
+pub(crate) mod plan;
 mod purity;
+pub(crate) mod regions;
 
 use indexmap::IndexSet;
 use querk_ir::{Function, Symbol, SymbolKind};
@@ -16,7 +17,7 @@ use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op};
 
 pub(crate) use self::instructions::constant;
-pub(crate) use self::purity::stops;
+pub(crate) use self::purity::{purity, stops};
 use crate::binary::Error;
 use crate::module::{DecodedInstruction, Id, InputModule, continues_another};
 

@@ -1,9 +1,11 @@
-//! Writing kernels as SPIR-V modules, and optimising or disassembling any module.
+//! Writing kernels as SPIR-V modules, optimising or disassembling any module, and reading compute
+//! shaders as kernels.
 //!
 //! Reading what a host needs from a module is the job of `querk-interface`.
 //!
 //! This crate is internal to querk, and its API may change in any release.
 
+pub mod compute;
 mod control;
 mod disassemble;
 mod export;
@@ -15,7 +17,7 @@ mod optimize;
 mod vectors;
 mod write;
 
-pub use disassemble::disassemble;
+pub use disassemble::{Listing, disassemble, listing};
 pub use optimize::{Optimized, OptimizerSettings, optimize};
 /// The crate's functions take and return this module's types.
 pub use querk_interface::binary;

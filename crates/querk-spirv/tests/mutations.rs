@@ -1,4 +1,5 @@
-//! Whatever is done to a valid module, optimising it gives a module or an error within it.
+//! Whatever is done to a valid module, optimising it or reading its compute shaders gives a result
+//! or an error within it.
 //!
 //! `QUERK_MUTATION_SEEDS=0..200000 cargo test -p querk-spirv --test mutations` tries more seeds.
 
@@ -21,12 +22,14 @@ const PATIENCE: Duration = Duration::from_secs(120);
 
 fn valid_modules() -> Vec<Vec<u32>> {
     let compute = fs::read_to_string(test_data().join("founding/dead_loop.comp")).unwrap();
+    let varied = fs::read_to_string(test_data().join("shaders/varied.comp")).unwrap();
     let fragment = include_str!("mutations/varied.frag");
     let mut modules = vec![
         compile_glsl(&compute, "comp", &[]).unwrap(),
         compile_glsl(fragment, "frag", &[]).unwrap(),
         compile_glsl(fragment, "frag", &["--target-env", "vulkan1.3", "-g"]).unwrap(),
         generated_module(1).unwrap(),
+        compile_glsl(&varied, "comp", &["--target-env", "vulkan1.2", "-g"]).unwrap(),
     ];
     let with_phis = modules.iter().map(|module| peer_optimize(module, "vulkan1.3").unwrap());
     modules.extend(with_phis.collect::<Vec<_>>());
@@ -93,6 +96,12 @@ fn mutant(modules: &[Vec<u32>], seed: u64) -> Vec<u32> {
 
 /// Whether the module was accepted.
 fn check(words: &[u32]) -> bool {
+    match querk_spirv::compute::read(words, None) {
+        Ok(module) => {
+            assert!(module.shaders.iter().all(|it| querk_ir::verify(&it.function).is_ok()))
+        }
+        Err(error) => assert!(error.offset <= words.len(), "{error}"),
+    }
     let schedule = Schedule::Level(OptimizationLevel::Speed);
     match optimize(words, &OptimizerSettings { schedule, strips_debug: false, observer: None }) {
         Ok(optimized) => {

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use querk_ir::{
-    Access, Blocks, Branch, Builder, Function, Inlining, Label, Signature, Symbol, Type, Value,
+    Access, Blocks, Branch, Builder, Function, Inlining, Signature, Symbol, Type, Value,
     structurize,
 };
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
 
-use super::plan::{self, BasicBlock, Exit, PlanNode, PlannedArm};
+use super::plan::{self, BasicBlock, Exit};
+use super::regions::{self, BlockReader};
 use super::{Importer, constant};
 use crate::binary::Error;
 use crate::module::{DecodedInstruction, Id, InputModule};
@@ -29,7 +30,6 @@ pub(super) struct BodyImporter<'i, 'a> {
     first: usize,
     slots: Vec<JumpSlot>,
     constants: FxHashMap<Id, Value>,
-    labels: Vec<Option<Label>>,
     current: usize,
     remade_depth: usize,
     /// The first error within `structurize`, which cannot pass it on.
@@ -74,7 +74,6 @@ pub(super) fn import(
         first: span.start,
         slots: vec![JumpSlot::default(); span.len()],
         constants: FxHashMap::default(),
-        labels: vec![None; blocks.len()],
         current: 0,
         remade_depth: 0,
         failure: None,
@@ -85,7 +84,7 @@ pub(super) fn import(
     }
     body.declare_variables();
     match nodes {
-        Some(nodes) => body.nodes(&nodes)?,
+        Some(nodes) => regions::build(&nodes, blocks.len(), &mut body)?,
         None => body.unstructured()?,
     }
     Ok(Some(body.b.finish()))
@@ -263,78 +262,11 @@ impl<'a> BodyImporter<'_, 'a> {
         let Some(id) = block.exit.operand() else { return Ok(None) };
         let branch = &self.module.insts[block.code.end];
         let value = self.value(id, branch)?;
-        let ty = self.b.ty(value);
-        let fits = match &block.exit {
-            Exit::Switch { cases, .. } if ty.is_int() && ty.lanes() == 1 => {
-                let mut cases: Vec<u64> =
-                    cases.iter().map(|case| case.0 & ty.scalar().mask()).collect();
-                cases.sort_unstable();
-                cases.is_sorted_by(|a, b| a < b)
-            }
-            exit => matches!(exit, Exit::If { .. }) && ty == Type::BOOL,
-        };
-        if fits {
+        if block.exit.takes(self.b.ty(value)) {
             Ok(Some(value))
         } else {
             Err(branch.error("the branch has an unsuitable operand"))
         }
-    }
-
-    fn nodes(&mut self, nodes: &[PlanNode]) -> Result<(), Error> {
-        let mut operand = None;
-        for node in nodes {
-            if !self.b.is_reachable() {
-                break;
-            }
-            match node {
-                &PlanNode::Code(block) => operand = self.code(block)?,
-                &PlanNode::Jump(block) => {
-                    self.b.jump(self.labels[block].expect("its construct is open"), &[])
-                }
-                PlanNode::If { arms: [then, otherwise] } => {
-                    self.b.begin_if(operand.expect("its block comes just before"));
-                    self.nodes(then)?;
-                    self.b.begin_else();
-                    self.nodes(otherwise)?;
-                    self.b.end();
-                }
-                PlanNode::Switch { exit, arms } => {
-                    self.switch(operand.expect("its block comes just before"), *exit, arms)?
-                }
-                PlanNode::Block { exit, body } => {
-                    self.labels[*exit] = Some(self.b.begin_block());
-                    self.nodes(body)?;
-                    self.b.end();
-                }
-                PlanNode::Loop { exit, next, unroll, body, continuing } => {
-                    let (labels, _) = self.b.begin_loop(&[], *unroll);
-                    self.labels[*exit] = Some(labels.exit);
-                    next.iter().for_each(|&next| self.labels[next] = Some(labels.next));
-                    self.nodes(body)?;
-                    self.b.begin_continuing();
-                    self.nodes(continuing)?;
-                    self.b.repeat(&[]);
-                    self.b.end();
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn switch(&mut self, selector: Value, exit: usize, arms: &[PlannedArm]) -> Result<(), Error> {
-        // The cases of a narrow signed selector are written with their sign extended.
-        let mask = self.b.ty(selector).scalar().mask();
-        let cases = arms.iter().map(|arm| arm.cases.iter().map(|case| case & mask).collect());
-        self.labels[exit] = Some(self.b.begin_switch(selector, cases));
-        for arm in arms {
-            self.b.begin_arm(&[]);
-            self.nodes(&arm.body)?;
-            if arm.falls {
-                self.b.fall_through(&[]);
-            }
-        }
-        self.b.end();
-        Ok(())
     }
 
     fn unstructured(&mut self) -> Result<(), Error> {
@@ -351,6 +283,18 @@ impl<'a> BodyImporter<'_, 'a> {
         self.code(0)?;
         structurize(&branches, self);
         self.failure.take().map_or(Ok(()), Err)
+    }
+}
+
+impl BlockReader for BodyImporter<'_, '_> {
+    type Error = Error;
+
+    fn output(&mut self) -> &mut Builder {
+        &mut self.b
+    }
+
+    fn read_block(&mut self, block: usize) -> Result<Option<Value>, Error> {
+        self.code(block)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use querk_ir::{Cases, Unroll};
+use querk_ir::{Cases, Type, Unroll};
 use rustc_hash::FxHashMap;
 use spirv::{LoopControl, Op};
 
@@ -12,12 +12,12 @@ use crate::module::{DecodedInstruction, Id, InputModule};
 /// SPIR-V's limit on nesting, with room for the regions that early exits add.
 const MAX_DEPTH: usize = 2_000;
 
-pub(super) struct BasicBlock {
-    pub(super) label: Id,
+pub(crate) struct BasicBlock {
+    pub(crate) label: Id,
     /// The positions between the label and the merge declaration or the terminator.
-    pub(super) code: Range<usize>,
+    pub(crate) code: Range<usize>,
     merge: Option<Merge>,
-    pub(super) exit: Exit,
+    pub(crate) exit: Exit,
 }
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ enum Merge {
     Loop { exit: usize, next: usize, unroll: Unroll },
 }
 
-pub(super) enum Exit {
+pub(crate) enum Exit {
     Goto(usize),
     If {
         condition: Id,
@@ -43,7 +43,7 @@ pub(super) enum Exit {
 }
 
 impl Exit {
-    pub(super) fn successors(&self) -> Vec<usize> {
+    pub(crate) fn successors(&self) -> Vec<usize> {
         let mut successors = match *self {
             Exit::Goto(target) => vec![target],
             Exit::If { then, otherwise, .. } => vec![then, otherwise],
@@ -57,7 +57,20 @@ impl Exit {
         successors
     }
 
-    pub(super) fn operand(&self) -> Option<Id> {
+    /// Whether the branch can be on a value of this type.
+    pub(crate) fn takes(&self, ty: Type) -> bool {
+        match self {
+            Exit::Switch { cases, .. } if ty.is_int() && ty.lanes() == 1 => {
+                let mut cases: Vec<u64> =
+                    cases.iter().map(|case| case.0 & ty.scalar().mask()).collect();
+                cases.sort_unstable();
+                cases.is_sorted_by(|a, b| a < b)
+            }
+            exit => matches!(exit, Exit::If { .. }) && ty == Type::BOOL,
+        }
+    }
+
+    pub(crate) fn operand(&self) -> Option<Id> {
         match *self {
             Exit::If { condition: id, .. } | Exit::Switch { selector: id, .. } => Some(id),
             Exit::Goto(_) | Exit::Stop => None,
@@ -66,7 +79,7 @@ impl Exit {
 }
 
 /// `body` runs from the first label to the `OpFunctionEnd`.
-pub(super) fn blocks(
+pub(crate) fn blocks(
     module: &InputModule<'_>,
     body: Range<usize>,
 ) -> Result<Vec<BasicBlock>, Error> {
@@ -146,7 +159,7 @@ fn unroll(declaration: &DecodedInstruction<'_>) -> Unroll {
 }
 
 /// A construct's labels are known by the blocks that they stand for.
-pub(super) enum PlanNode {
+pub(crate) enum PlanNode {
     Code(usize),
     Jump(usize),
     /// Follows the code of the block whose branch it is, as `Switch` does.
@@ -170,15 +183,15 @@ pub(super) enum PlanNode {
     },
 }
 
-pub(super) struct PlannedArm {
-    pub(super) cases: Cases,
-    pub(super) body: Vec<PlanNode>,
+pub(crate) struct PlannedArm {
+    pub(crate) cases: Cases,
+    pub(crate) body: Vec<PlanNode>,
     /// Where the body runs out, it goes on into the next arm.
-    pub(super) falls: bool,
+    pub(crate) falls: bool,
 }
 
 /// `None` if the control flow is not structured.
-pub(super) fn arrange(module: &InputModule<'_>, blocks: &[BasicBlock]) -> Option<Vec<PlanNode>> {
+pub(crate) fn arrange(module: &InputModule<'_>, blocks: &[BasicBlock]) -> Option<Vec<PlanNode>> {
     let mut planner = RegionPlanner {
         module,
         blocks,
@@ -406,7 +419,7 @@ impl RegionPlanner<'_> {
 }
 
 /// For each block, the run of blocks in program order that can see its values directly.
-pub(super) fn scopes(nodes: &[PlanNode], count: usize) -> Vec<Range<usize>> {
+pub(crate) fn scopes(nodes: &[PlanNode], count: usize) -> Vec<Range<usize>> {
     fn visit(nodes: &[PlanNode], scopes: &mut [Range<usize>], next: &mut usize) {
         for node in nodes {
             match node {

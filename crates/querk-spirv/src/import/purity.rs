@@ -15,7 +15,7 @@ pub(crate) fn stops(op: Op) -> bool {
         || matches!(op, IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT)
 }
 
-pub(super) fn purity(module: &InputModule<'_>, inst: &DecodedInstruction<'_>) -> Purity {
+pub(crate) fn purity(module: &InputModule<'_>, inst: &DecodedInstruction<'_>) -> Purity {
     let of_opcode = match inst.op {
         Op::ExtInst => of_extended(module.sets[&inst.operands[0]], inst.operands[1]),
         op => of_opcode(op),
