@@ -196,6 +196,7 @@ codes! {
     UntracedTexture "untraced-texture" Error "A texture handle cannot become an image.";
     ClangError "clang-error" Error "clang refuses the source, or cannot be run.";
     ClangWarning "clang-warning" Warning "clang warns about the source.";
+    GlslangError "glslang-error" Error "glslang refuses the shader, or cannot be run.";
     NoInstance "no-instance" Warning "A kernel template lacks an instance, and so is not in the module.";
     MissingKernel "missing-kernel" Warning "Host code launches a kernel that the file does not define.";
     HugeKernel "huge-kernel" Warning "With its calls inlined, a kernel is more than a driver can compile.";

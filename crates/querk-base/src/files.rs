@@ -8,11 +8,11 @@ use bstr::ByteVec;
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 use salsa::{Durability, Setter};
-use text_size::TextSize;
+use text_size::{TextRange, TextSize};
 
 use crate::file_system::normalize_in;
 use crate::llvm_tools::bitcode;
-use crate::{Code, Db, Disk, FileSystem, LanguageOptions, Unit};
+use crate::{Code, Db, Disk, FileSystem, LanguageOptions, Span, Unit};
 
 /// The tables that find an input again. Clones share them, as clones of a database must.
 #[derive(Clone)]
@@ -62,6 +62,8 @@ impl Files {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Contents {
     Text(String),
+    /// A binary module.
+    Spirv(Vec<u8>),
     /// An input like any other, so that creating a header invalidates whoever looked for it.
     Missing,
     /// The file exists, and this is why it cannot be read.
@@ -76,6 +78,7 @@ impl Contents {
             Ok(bytes) if bytes.starts_with(bitcode::MAGIC) => {
                 bitcode::disassemble(&bytes).map_or_else(Contents::Unreadable, decode)
             }
+            Ok(bytes) if is_spirv(&bytes) => Contents::Spirv(bytes),
             Ok(bytes) => decode(bytes),
             Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Contents::Missing,
             Err(error) => Contents::Unreadable(error.to_string()),
@@ -88,6 +91,12 @@ impl Contents {
             Err(_) => Contents::Unreadable("the file is larger than 4 GiB".to_owned()),
         }
     }
+}
+
+/// A module may be in either byte order.
+fn is_spirv(bytes: &[u8]) -> bool {
+    const MAGIC: u32 = 0x0723_0203;
+    [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic))
 }
 
 #[salsa::input(debug)]
@@ -151,7 +160,7 @@ impl SourceFile {
             Contents::Text(text) => {
                 find_head(text, file.head(db)).map(|len| text[..len].to_owned())
             }
-            Contents::Missing | Contents::Unreadable(_) => None,
+            Contents::Spirv(_) | Contents::Missing | Contents::Unreadable(_) => None,
         };
         file.update(db, contents, head, Durability::LOW);
         file
@@ -168,11 +177,11 @@ impl SourceFile {
         self.update(db, contents, None, Durability::MEDIUM);
     }
 
-    /// The text, which is empty for a file that is missing or unreadable.
+    /// The text, which is empty for a file that is binary, missing or unreadable.
     pub fn text(self, db: &dyn Db) -> &str {
         match self.contents(db) {
             Contents::Text(text) => text,
-            Contents::Missing | Contents::Unreadable(_) => "",
+            Contents::Spirv(_) | Contents::Missing | Contents::Unreadable(_) => "",
         }
     }
 
@@ -181,6 +190,9 @@ impl SourceFile {
         let path = self.path(db).display();
         match self.contents(db) {
             Contents::Text(_) => None,
+            Contents::Spirv(_) => {
+                Some((Code::UnreadableFile, format!("`{path}` is a SPIR-V module, and not text")))
+            }
             Contents::Missing => Some((Code::FileNotFound, format!("`{path}` does not exist"))),
             Contents::Unreadable(cause) => {
                 Some((Code::UnreadableFile, format!("cannot read `{path}`: {cause}")))
@@ -211,6 +223,14 @@ impl SourceFile {
         let (text, start) = (self.text(db), self.line_start(db, number)?.into());
         let end = self.line_start(db, number + 1).map_or(text.len(), usize::from);
         Some(text[start..end].trim_end_matches(['\r', '\n']))
+    }
+
+    /// A line without the blanks around it.
+    pub fn line_span(self, db: &dyn Db, number: u32) -> Option<Span> {
+        let line = self.line(db, number).filter(|_| !self.text(db).is_empty())?;
+        let start =
+            self.line_start(db, number)? + TextSize::of(line) - TextSize::of(line.trim_start());
+        Some(Span { file: self, range: TextRange::at(start, TextSize::of(line.trim())) })
     }
 
     pub fn line_start(self, db: &dyn Db, number: u32) -> Option<TextSize> {

@@ -8,6 +8,7 @@ mod file_system;
 mod files;
 mod flag_table;
 mod flags;
+pub mod glslang;
 pub mod hip;
 pub mod llvm_tools;
 mod options;

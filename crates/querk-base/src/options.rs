@@ -127,6 +127,8 @@ pub enum Dialect {
     Hip,
     LlvmIr,
     Spirv,
+    /// Only the checks read it, through glslang.
+    Glsl,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

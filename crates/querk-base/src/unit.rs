@@ -10,6 +10,12 @@ use crate::{
     SourceFile, Warnings, has_extension,
 };
 
+/// Only compute shaders are checked, but the other stages must not be taken for OpenCL C.
+const GLSL_EXTENSIONS: [&str; 15] = [
+    "comp", "glsl", "vert", "tesc", "tese", "geom", "frag", "mesh", "task", "rgen", "rint",
+    "rahit", "rchit", "rmiss", "rcall",
+];
+
 /// The options are separate fields, so that a change to one kind leaves the others' readers valid.
 #[salsa::input(debug)]
 pub struct Unit {
@@ -51,6 +57,11 @@ impl Unit {
     /// Whether the root is HIP, whichever front end reads it.
     pub fn is_hip(self, db: &dyn Db) -> bool {
         is_hip(db, self)
+    }
+
+    /// Whether the root is SPIR-V or GLSL, whose compute shaders are checked but never compiled.
+    pub fn is_shader(self, db: &dyn Db) -> bool {
+        matches!(self.dialect(db), Dialect::Spirv | Dialect::Glsl)
     }
 
     /// Whether querk has clang turn the root into LLVM IR.
@@ -96,7 +107,7 @@ fn goes_through_clang(db: &dyn Db, unit: Unit) -> bool {
     match written_in(language, unit.root(db).path(db)) {
         Dialect::Hip => language.frontend == Frontend::Clang,
         Dialect::OpenCl => language.is_cpp_for_opencl,
-        Dialect::LlvmIr | Dialect::Spirv => false,
+        Dialect::LlvmIr | Dialect::Spirv | Dialect::Glsl => false,
     }
 }
 
@@ -139,6 +150,7 @@ fn written_in(language: &LanguageOptions, root: &Path) -> Dialect {
         None if has_extension(root, &["hip", "cu"]) => Dialect::Hip,
         None if has_extension(root, &["ll", "bc"]) => Dialect::LlvmIr,
         None if has_extension(root, &["spv"]) => Dialect::Spirv,
+        None if has_extension(root, &GLSL_EXTENSIONS) => Dialect::Glsl,
         None => Dialect::OpenCl,
     }
 }

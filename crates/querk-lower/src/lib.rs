@@ -18,6 +18,7 @@ mod llvm;
 mod memory;
 mod printf;
 mod queries;
+mod shader;
 mod types;
 mod variables;
 mod work_group;
@@ -31,5 +32,9 @@ pub use crate::llvm::{
 pub use crate::queries::{
     FunctionKey, Home, KernelEntry, Lowered, LoweringRefusal, demangled, function_named,
     global_named, kernel_entry, kernels, locate, lowered, trial_kernels,
+};
+pub use crate::shader::{
+    definition as shader_definition, diagnostics as shader_diagnostics,
+    name_function as name_shader_function,
 };
 pub use crate::variables::device_variables;

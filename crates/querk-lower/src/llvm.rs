@@ -99,14 +99,7 @@ fn code_of(error: &LlvmError) -> Code {
 
 pub(crate) fn lowered(db: &dyn Db, unit: Unit, name: &Symbol) -> Lowered {
     let Some(definition) = module(db, unit).and_then(|module| module.functions.get(name)) else {
-        // salsa may check a caller's old dependencies after an edit has removed the function.
-        let signature = querk_ir::Signature {
-            name: name.clone(),
-            result: Type::Void,
-            inlining: querk_ir::Inlining::Auto,
-            pointer_bytes: 8,
-        };
-        return Lowered { function: Builder::new(signature).finish().into(), refusals: Vec::new() };
+        return Lowered::of_removed(name);
     };
     let refusal = |error: &LlvmError| LoweringRefusal {
         code: code_of(error),

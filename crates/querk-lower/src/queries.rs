@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use querk_base::{Code, Db, Location, MathOptions, SpirvVersion, Unit};
-use querk_ir::{Function, Global, Kernel, Relocation, Space, Symbol, SymbolKind};
+use querk_ir::{
+    Builder, Function, Global, Inlining, Kernel, Relocation, Signature, Space, Symbol, SymbolKind,
+    Type,
+};
 use querk_llvm::Contraction;
 use querk_sema::{self as sema, NodeId, StaticKey};
 use querk_target::{Api, Widths};
@@ -11,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::library::{self, Precision};
 use crate::linking::{LinkSet, LinkedUnit, qualified, resolve};
-use crate::{function, kernel, llvm, printf, types, work_group};
+use crate::{function, kernel, llvm, printf, shader, types, work_group};
 
 /// A function that has a body.
 #[salsa::interned(debug)]
@@ -27,13 +30,15 @@ pub enum Home<'db> {
     Source(sema::Function<'db>),
     Library(sema::Function<'db>, Precision),
     Llvm(Unit, Symbol),
+    /// A compute shader, by the name of its entry point.
+    Shader(Unit, Symbol),
 }
 
 impl<'db> FunctionKey<'db> {
     pub fn unit(self, db: &'db dyn Db) -> LinkedUnit<'db> {
         let unit = match *self.home(db) {
             Home::Source(definition) | Home::Library(definition, _) => definition.unit(db),
-            Home::Llvm(unit, _) => unit,
+            Home::Llvm(unit, _) | Home::Shader(unit, _) => unit,
         };
         LinkedUnit { unit, set: self.set(db) }
     }
@@ -71,6 +76,9 @@ impl<'db> FunctionKey<'db> {
             Home::Llvm(unit, ref name) => {
                 locate(db, unit, name, 0).unwrap_or_else(|| Location::start_of(unit.root(db)))
             }
+            Home::Shader(unit, ref name) => shader::named(db, unit, name)
+                .and_then(|shader| shader::location(db, unit, shader.node))
+                .unwrap_or_else(|| Location::start_of(unit.root(db))),
         }
     }
 }
@@ -88,6 +96,19 @@ pub struct Lowered {
     pub refusals: Vec<LoweringRefusal>,
 }
 
+impl Lowered {
+    /// salsa may check a query's old dependencies after an edit has removed the function.
+    pub(crate) fn of_removed(name: &Symbol) -> Lowered {
+        let signature = Signature {
+            name: name.clone(),
+            result: Type::Void,
+            inlining: Inlining::Auto,
+            pointer_bytes: 8,
+        };
+        Lowered { function: Builder::new(signature).finish().into(), refusals: Vec::new() }
+    }
+}
+
 /// Valid source that cannot be lowered.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoweringRefusal {
@@ -100,6 +121,13 @@ pub struct LoweringRefusal {
 /// In source order.
 #[salsa::tracked(returns(deref))]
 pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
+    if unit.is_shader(db) {
+        let entries = shader::shaders(db, unit).iter().map(|shader| KernelEntry {
+            kernel: shader.kernel.clone(),
+            function: FunctionKey::new(db, Home::Shader(unit, shader.kernel.name.clone()), None),
+        });
+        return entries.collect();
+    }
     if let Some(module) = llvm::module(db, unit) {
         let entries = module.functions.iter().filter_map(|(name, definition)| {
             let kernel = definition.kernel.clone()?;
@@ -126,6 +154,9 @@ pub fn kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
 /// Instances of the templates that have none. They are checked, and never compiled.
 #[salsa::tracked(returns(deref))]
 pub fn trial_kernels<'db>(db: &'db dyn Db, unit: Unit) -> Vec<KernelEntry<'db>> {
+    if unit.is_shader(db) {
+        return Vec::new();
+    }
     sema::trial_kernels(db, unit).iter().map(|&it| kernel_entry(db, it).clone()).collect()
 }
 
@@ -150,6 +181,10 @@ pub fn lowered<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Lowered {
         Home::Source(definition) => function::lower(db, definition, None),
         Home::Library(definition, precision) => function::lower(db, definition, Some(precision)),
         Home::Llvm(unit, ref name) => llvm::lowered(db, unit, name),
+        Home::Shader(unit, ref name) => match shader::named(db, unit, name) {
+            Some(shader) => Lowered { function: shader.function.clone(), refusals: Vec::new() },
+            None => Lowered::of_removed(name),
+        },
     }
 }
 
@@ -164,6 +199,10 @@ pub fn function_named<'db>(
         return library_function(db, unit, name.clone());
     }
     let (unit, name) = resolve(db, caller, name);
+    if unit.is_shader(db) {
+        return shader::named(db, unit, &name)
+            .map(|_| FunctionKey::new(db, Home::Shader(unit, name), set));
+    }
     if let Some(module) = llvm::module(db, unit) {
         let is_defined = module.functions.contains_key(&name);
         return is_defined.then(|| FunctionKey::new(db, Home::Llvm(unit, name), set));
@@ -220,6 +259,9 @@ fn global(db: &dyn Db, unit: Unit, name: Symbol) -> Option<Arc<Global>> {
         }
         SymbolKind::Scratch { slot_bytes } => Some(work_group::scratch(slot_bytes)),
         SymbolKind::Format { text } => Some(printf::format_constant(text)),
+        _ if unit.is_shader(db) => {
+            return shader::shaders(db, unit).iter().find_map(|it| it.globals.get(&name)).cloned();
+        }
         _ if let Some(module) = llvm::module(db, unit) => {
             return module.globals.get(&name).cloned();
         }
@@ -265,6 +307,9 @@ pub fn locate<'db>(
         return None;
     }
     let (unit, function) = resolve(db, user.into(), function);
+    if unit.is_shader(db) {
+        return shader::location(db, unit, node);
+    }
     if let Some(module) = llvm::module(db, unit) {
         return llvm::location(db, unit, module.functions.get(&function)?.offset + node);
     }

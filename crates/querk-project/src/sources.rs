@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 /// What kernel sources and their headers are usually called.
-pub const SOURCE_EXTENSIONS: [&str; 9] =
-    ["cl", "hip", "cu", "h", "clh", "cuh", "hpp", "inc", "inl"];
+pub const SOURCE_EXTENSIONS: [&str; 11] =
+    ["cl", "hip", "cu", "comp", "glsl", "h", "clh", "cuh", "hpp", "inc", "inl"];
 
 /// Bounds the search if the folder turns out to be, say, a home directory.
 const MAX_ENTRIES: usize = 50_000;

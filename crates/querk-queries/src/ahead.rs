@@ -40,7 +40,7 @@ pub(crate) fn work_ahead(db: &BaseDatabase, units: &[Unit], limit: Option<NonZer
 fn useful_threads(db: &dyn Db, unit: LinkedUnit<'_>) -> usize {
     let tokens = match unit.dialect(db) {
         Dialect::LlvmIr => unit.root(db).text(db).len() / BYTES_PER_IR_TOKEN,
-        Dialect::Spirv => 0,
+        Dialect::Spirv | Dialect::Glsl => 0,
         // Nothing will be compiled, and a runaway macro leaves millions of tokens to parse.
         _ if querk_syntax::is_truncated(db, *unit) => 0,
         Dialect::OpenCl | Dialect::Hip => {

@@ -9,6 +9,7 @@ use querk_interp::{CheckedRun, SourceKernel};
 use querk_ir::Symbol;
 use querk_lower::{FunctionKey, LinkedUnit, function_named};
 use querk_spirv::binary::bytes_from_words;
+use querk_spirv::compute::ComputeShader;
 use querk_target::{DeviceProfile, LaunchFacts};
 
 use crate::findings::{interpreted, observed};
@@ -204,6 +205,15 @@ impl Compiler {
     ) -> Derived<Vec<u32>> {
         let compile = |db, unit| own_module::compile(db, unit, outline, kernel, profile, facts);
         self.derive(LinkedUnit::first_of(&self.0, units), |_, _| Vec::new(), compile).flatten()
+    }
+
+    /// The compute shaders of a unit that is SPIR-V or GLSL.
+    pub fn shaders(&self, unit: Unit) -> Derived<Vec<&ComputeShader>> {
+        let check = |db, unit: LinkedUnit<'_>| querk_lower::shader_diagnostics(db, *unit);
+        self.derive(unit, check, |db, unit| {
+            let entries = querk_lower::kernels(db, *unit).iter();
+            entries.filter_map(|it| querk_lower::shader_definition(db, it.function)).collect()
+        })
     }
 
     /// The function of the kernel that a user calls by this name. The unit must have no errors.

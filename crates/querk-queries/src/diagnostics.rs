@@ -23,6 +23,9 @@ fn other_language(db: &dyn Db, unit: LinkedUnit<'_>) -> Option<Vec<Diagnostic>> 
         }
         Dialect::LlvmIr => "LLVM IR has neither a preprocessor nor a syntax tree",
         Dialect::Spirv => "querk cannot compile SPIR-V here; it reads OpenCL C, HIP and LLVM IR",
+        Dialect::Glsl => {
+            "querk checks GLSL, but does not compile it; `querk check` takes this file"
+        }
         Dialect::OpenCl | Dialect::Hip => return None,
     };
     Some(vec![Diagnostic::new(Code::Unsupported, message, Location::start_of(unit.root(db)))])
@@ -136,7 +139,20 @@ fn with_compile_warnings(
 }
 
 pub(crate) fn all_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diagnostic> {
-    with_findings(db, unit, target_diagnostics(db, unit), |_| true)
+    match unit.is_shader(db) {
+        true => shader_diagnostics(db, unit, |_| true),
+        false => with_findings(db, unit, target_diagnostics(db, unit), |_| true),
+    }
+}
+
+/// A shader is never compiled, so nothing lies between reading it and checking it.
+fn shader_diagnostics<'db>(
+    db: &'db dyn Db,
+    unit: LinkedUnit<'db>,
+    is_wanted: impl Fn(FunctionKey<'db>) -> bool,
+) -> Vec<Diagnostic> {
+    let all = with_findings(db, unit, querk_lower::shader_diagnostics(db, *unit), is_wanted);
+    all.into_iter().map(|it| querk_lower::name_shader_function(db, *unit, it)).collect()
 }
 
 /// What is cheap enough for each keystroke: no kernel is legalised, and the `large` ones are not
@@ -147,6 +163,9 @@ pub(crate) fn quick_diagnostics(
     large: &[String],
 ) -> Vec<Diagnostic> {
     let is_small = |kernel| !is_among(declared_signature(db, kernel), large);
+    if unit.is_shader(db) {
+        return shader_diagnostics(db, unit, is_small);
+    }
     let errors = with_problems(db, unit, input_diagnostics(db, unit), |entry| {
         if is_small(entry.function) { kernel_problems(db, entry) } else { Vec::new() }
     });
@@ -177,7 +196,7 @@ fn with_findings<'db>(
             diagnostics.extend(querk_sema::trial_diagnostics(db, *unit));
             Some(querk_sema::functions_with_warnings(db, *unit))
         }
-        Dialect::LlvmIr => None,
+        Dialect::LlvmIr | Dialect::Spirv | Dialect::Glsl => None,
         _ => return diagnostics,
     };
     if unit.warnings(db) != Warnings::Ignore || unit.checks(db).is_strict {

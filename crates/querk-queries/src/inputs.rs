@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use querk_base::llvm_tools::clang;
-use querk_base::{Contents, Db, Dialect, SourceFile, Unit};
+use querk_base::{Contents, Db, Dialect, SourceFile, Unit, glslang};
 
 /// The files that decide a unit's output. Headers that are part of querk are left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,6 +36,7 @@ pub(crate) fn files(db: &dyn Db, unit: Unit) -> Vec<SourceFile> {
             let headers = clang::headers(db, unit).iter().filter(|&&it| it != root);
             [root].iter().chain(headers).copied().collect()
         }
+        Dialect::Glsl => glslang::consulted_files(db, unit).to_vec(),
         Dialect::LlvmIr | Dialect::Spirv => vec![root],
     };
     files.retain(|file| !file.is_embedded(db));

@@ -64,7 +64,7 @@ pub(crate) fn version(db: &dyn Db, unit: Unit) -> Version {
 
 /// LLVM IR may have been made from HIP.
 pub(crate) fn may_be_hip(db: &dyn Db, unit: Unit) -> bool {
-    unit.dialect(db) != Dialect::OpenCl
+    matches!(unit.dialect(db), Dialect::Hip | Dialect::LlvmIr)
 }
 
 #[salsa::tracked(returns(copy))]

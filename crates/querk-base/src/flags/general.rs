@@ -55,7 +55,8 @@ pub(super) const FLAGS: FlagGroup<Options> = FlagGroup {
             " cl|hip|ir",
             "The language, whatever the extension",
             |it, name, _| {
-                it.language.dialect = Some(dialect(name).ok_or("cl, hip, cuda, ir or spirv")?);
+                it.language.dialect =
+                    Some(dialect(name).ok_or("cl, hip, cuda, ir, spirv or glsl")?);
                 Ok(())
             },
         ),
@@ -128,6 +129,7 @@ fn dialect(name: &str) -> Option<Dialect> {
         "hip" | "cuda" => Some(Dialect::Hip),
         "ir" => Some(Dialect::LlvmIr),
         "spirv" => Some(Dialect::Spirv),
+        "glsl" => Some(Dialect::Glsl),
         _ => None,
     }
 }

@@ -3,10 +3,11 @@
 use querk_base::Db;
 use querk_ir::{Symbol, SymbolKind};
 use querk_lint::{Element, Owner};
-use querk_lower::{FunctionKey, LinkedUnit, function_named};
+use querk_lower::{FunctionKey, LinkedUnit, function_named, shader_definition};
 use querk_sema::tree::{ExprKind, Local, PlaceKind};
 use querk_sema::{self as sema, Body, StaticKey, TypeKind};
 
+use super::shader_names;
 use crate::kernels::declared_signature;
 
 pub(super) struct SourceNames<'db> {
@@ -72,11 +73,17 @@ impl<'db> SourceNames<'db> {
     }
 
     pub(super) fn owner(&self, owner: &Owner) -> String {
-        self.declaration(owner).0
+        match shader_definition(self.db, self.kernel) {
+            Some(shader) => shader_names::owner(shader, owner).to_owned(),
+            None => self.declaration(owner).0,
+        }
     }
 
     /// As the source would spell it, in backquotes: `tile[2][5]`, `points[3].x`.
     pub(super) fn element(&self, element: &Element) -> String {
+        if let Some(shader) = shader_definition(self.db, self.kernel) {
+            return shader_names::element(shader, element);
+        }
         let (mut text, declared) = self.declaration(&element.owner);
         let mut ty = match declared {
             Some(ty) if ty.is_pointer() => {
@@ -114,6 +121,18 @@ impl<'db> SourceNames<'db> {
 
     /// What an object of this many bytes holds: "64 elements", "8 × 8 elements".
     pub(super) fn extent(&self, owner: &Owner, bytes: u32) -> String {
+        let lengths = match shader_definition(self.db, self.kernel) {
+            Some(shader) => shader_names::lengths(shader, owner),
+            None => self.lengths(owner),
+        };
+        match lengths.join(" × ").as_str() {
+            "" => format!("{bytes} bytes"),
+            "1" => "1 element".to_owned(),
+            lengths => format!("{lengths} elements"),
+        }
+    }
+
+    fn lengths(&self, owner: &Owner) -> Vec<String> {
         let types = std::iter::successors(self.declaration(owner).1, |ty| match ty.kind(self.db) {
             &TypeKind::Array { element, .. } => Some(element),
             _ => None,
@@ -122,16 +141,15 @@ impl<'db> SourceNames<'db> {
             TypeKind::Array { len, .. } => Some(len.as_ref()?.to_string()),
             _ => None,
         });
-        match lengths.collect::<Vec<_>>().join(" × ").as_str() {
-            "" => format!("{bytes} bytes"),
-            "1" => "1 element".to_owned(),
-            lengths => format!("{lengths} elements"),
-        }
+        lengths.collect()
     }
 
     /// The variable that is stepped by the instruction with this trace.
     pub(super) fn counter(&self, trace: &[(Symbol, u32)]) -> Option<&'db str> {
         let (function, node) = trace.first()?;
+        if let Some(shader) = shader_definition(self.db, self.kernel) {
+            return shader.names.stepped.get(node).map(String::as_str);
+        }
         let body = self.body(function)?;
         let place = body.exprs.values().find_map(|expr| match expr.kind {
             ExprKind::Update { place, .. } if body[place].node.0 == *node => Some(place),
