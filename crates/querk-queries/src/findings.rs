@@ -11,6 +11,7 @@ mod allowed;
 pub(crate) mod interpreted;
 mod names;
 pub(crate) mod observed;
+mod shader_names;
 mod verdict;
 mod wording;
 
@@ -127,10 +128,13 @@ fn report<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Report {
     fault::during("checking", db, kernel, || {
         let (unit, given) = (*kernel.unit(db), sizes(db, *kernel.unit(db)));
         let is_up_to_host = given == Sizes::default() && unit.is_hip(db);
-        querk_lint::check(
+        let mut report = querk_lint::check(
             checked(db, kernel),
             if is_up_to_host { launched_sizes(db, kernel) } else { given },
-        )
+        );
+        report.launch.is_local_assumed |=
+            querk_lower::shader_definition(db, kernel).is_some_and(|it| it.is_size_assumed);
+        report
     })
 }
 

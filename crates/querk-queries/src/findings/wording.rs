@@ -158,9 +158,17 @@ impl<'db> Wording<'db> {
                     true => self.lost_update(element, first),
                     false => self.race(element, first, second, circumstances),
                 };
-                let label = format!("this barrier lacks `{}`", fence(element.space));
-                let missing_barrier =
-                    gap.as_ref().and_then(|gap| self.missing_barrier(gap, element.space));
+                let is_shader = self.kernel.unit(self.db).is_shader(self.db);
+                let label = match (is_shader, element.space) {
+                    (false, space) => format!("this barrier lacks `{}`", fence(space)),
+                    (true, Space::Local) => "this barrier does not order shared variables".to_owned(),
+                    (true, _) => "this barrier does not order buffers, unless `memoryBarrierBuffer()` comes before it".to_owned(),
+                };
+                // The editor's fix is written in OpenCL C or HIP.
+                let missing_barrier = gap
+                    .as_ref()
+                    .filter(|_| !is_shader)
+                    .and_then(|gap| self.missing_barrier(gap, element.space));
                 Diagnostic { missing_barrier, ..self.note(race, weak_barrier.as_ref(), label) }
             }
             Finding::Divergence { waiting, absent, branch, circumstances } => {
