@@ -4,6 +4,7 @@ use std::fs::FileType;
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
+use querk_base::glslang::is_compute_shader;
 use querk_base::{Options, has_extension};
 use querk_queries::Compiler;
 use serde::Deserialize;
@@ -130,6 +131,28 @@ impl Config {
         folder: &Path,
         warn: impl FnMut(walkdir::Error),
     ) -> Result<Vec<PathBuf>, Invalid> {
+        self.units_where(db, folder, |file| has_extension(file, &["cl"]), warn)
+    }
+
+    /// As [`Config::units`], with the compute shaders, which can be checked but not built.
+    pub fn checked_units(
+        &self,
+        db: &Compiler,
+        folder: &Path,
+        warn: impl FnMut(walkdir::Error),
+    ) -> Result<Vec<PathBuf>, Invalid> {
+        let is_unit = |file: &Path| has_extension(file, &["cl"]) || is_compute_shader(file);
+        self.units_where(db, folder, is_unit, warn)
+    }
+
+    /// `is_unit` decides if the project lists no files.
+    fn units_where(
+        &self,
+        db: &Compiler,
+        folder: &Path,
+        is_unit: impl Fn(&Path) -> bool,
+        warn: impl FnMut(walkdir::Error),
+    ) -> Result<Vec<PathBuf>, Invalid> {
         let mut files = self.entries_under(folder, FileType::is_file, warn);
         for glob in self.kernels.iter().flat_map(|group| &group.files) {
             if let Some(config) = self.file
@@ -143,7 +166,7 @@ impl Config {
             }
         }
         files.retain(|file| match *self.kernels {
-            [] => has_extension(file, &["cl"]),
+            [] => is_unit(file),
             _ => self.kernels.iter().any(|group| group.holds(file)),
         });
         Ok(files)

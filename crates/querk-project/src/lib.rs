@@ -130,6 +130,7 @@ impl FlagFile {
         let file = FlagFile(SourceFile::open(db.base(), path));
         match file.0.contents(db.base()) {
             Contents::Text(_) => Ok(Some(file)),
+            Contents::Spirv(_) => Err(file.invalid(db, 0..0, "it is a SPIR-V module")),
             Contents::Missing => Ok(None),
             Contents::Unreadable(cause) => Err(file.invalid(db, 0..0, cause)),
         }

@@ -126,6 +126,6 @@ fn units_under(db: &Compiler, folder: &Path) -> Result<Vec<PathBuf>, Invalid> {
         .ancestors()
         .find_map(|root| Some((root, Config::read(db, &root.join(CONFIG_NAME)).transpose()?)));
     let (root, config) = nearest.unwrap_or((folder, Ok(Config::default())));
-    let units = config?.units(db, root, |error| report(&format!("warning: {error}")))?;
+    let units = config?.checked_units(db, root, |error| report(&format!("warning: {error}")))?;
     Ok(units.iter().map(|unit| root.join(unit)).filter(|unit| unit.starts_with(folder)).collect())
 }

@@ -55,6 +55,10 @@ impl Project {
             let options = config.options(db, &file).map_err(invalid)?;
             let options =
                 options.with_flags(flags, "").map_err(|error| Failure::Usage(error.to_string()))?;
+            // A project lists its shaders for `querk check`, and glslang builds them.
+            if querk_base::glslang::is_compute_shader(&file) {
+                continue;
+            }
             jobs.push(Job {
                 source: dir.join(&file),
                 output: out_dir.join(file.with_extension("spv")),

@@ -125,7 +125,9 @@ impl Session<'_> {
                 contents if contents == *file.contents(self.db.base()) => continue,
                 // As an editor's buffer, its next edits leave all that came from headers valid.
                 Contents::Text(text) => self.db.set_text(path, text),
-                Contents::Missing | Contents::Unreadable(_) => self.db.reload(path),
+                Contents::Spirv(_) | Contents::Missing | Contents::Unreadable(_) => {
+                    self.db.reload(path)
+                }
             }
             is_edited = true;
         }
