@@ -1,11 +1,11 @@
 -- querk's language server in Neovim 0.11 or later. Copy this into init.lua, with `querk` on PATH.
 
 -- Neovim would take some of these files for Common Lisp, and does not know `.hip`.
-vim.filetype.add({ extension = { cl = 'opencl', hip = 'cuda' } })
+vim.filetype.add({ extension = { cl = 'opencl', hip = 'cuda', comp = 'glsl' } })
 
 vim.lsp.config('querk', {
   cmd = { 'querk', 'lsp' },
-  filetypes = { 'opencl', 'cuda' },
+  filetypes = { 'opencl', 'cuda', 'glsl' },
   root_markers = { 'querk.toml', 'compile_commands.json', 'compile_flags.txt', '.git' },
 })
 vim.lsp.enable('querk')

@@ -40,6 +40,11 @@ pub(crate) fn prepare(
     method: Method<'_>,
     params: &Value,
 ) -> Answer<Handler> {
+    // querk has no syntax tree of a shader, so it offers only diagnostics there.
+    let document = params["textDocument"]["uri"].as_str().map(querk_project::uri::to_path);
+    if document.is_some_and(|path| workspace.is_shader(&path)) {
+        return handler(params, |_, _: Value| Ok(Value::Null));
+    }
     match method {
         Method::TextDocumentHover => handler(params, assistance::hover),
         Method::TextDocumentInlayHint => handler(params, assistance::inlay_hints),

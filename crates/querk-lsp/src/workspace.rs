@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use querk_base::{Diagnostic, Options, SourceFile, Unit};
+use querk_base::{Diagnostic, Options, SourceFile, Unit, glslang};
 use querk_project::{FLAG_FILES, Sources, check_flag_file, settings};
 use querk_queries::Compiler;
 
@@ -36,7 +36,10 @@ pub(crate) fn is_flag_file(path: &Path) -> bool {
 
 pub(crate) fn files_of(db: &Compiler, unit: Unit) -> Vec<SourceFile> {
     let db = db.base();
-    querk_syntax::included_files(db, unit)
+    match unit.is_shader(db) {
+        true => glslang::consulted_files(db, unit).to_vec(),
+        false => querk_syntax::included_files(db, unit),
+    }
 }
 
 impl Workspace {
@@ -100,7 +103,8 @@ impl Workspace {
     fn own_unit(&mut self, path: &Path) -> Option<Unit> {
         let unit = is_kernel_file(path).then(|| self.unit(path))?;
         let db = self.db.base();
-        (unit.is_hip(db) || !querk_sema::kernels(db, unit).is_empty()).then_some(unit)
+        (unit.is_hip(db) || unit.is_shader(db) || !querk_sema::kernels(db, unit).is_empty())
+            .then_some(unit)
     }
 
     /// `sources` is filled on first need.
@@ -166,6 +170,7 @@ impl Workspace {
                 units.push(unit);
             }
         }
+        units.retain(|unit| !unit.is_shader(self.db.base()));
         Some(units)
     }
 
@@ -184,7 +189,13 @@ impl Workspace {
                 units.push(unit);
             }
         }
+        units.retain(|unit| !unit.is_shader(self.db.base()));
         units
+    }
+
+    pub(crate) fn is_shader(&self, path: &Path) -> bool {
+        let unit = self.documents.get(path).and_then(|document| document.unit);
+        unit.is_some_and(|unit| unit.is_shader(self.db.base()))
     }
 }
 
@@ -195,5 +206,5 @@ fn options_with_hints(db: &Compiler, root: &Path) -> Options {
 }
 
 fn is_kernel_file(path: &Path) -> bool {
-    querk_base::has_extension(path, &["cl", "hip", "cu"])
+    querk_base::has_extension(path, &["cl", "hip", "cu"]) || glslang::is_compute_shader(path)
 }

@@ -190,3 +190,32 @@ fn undefined_calls_in_a_large_kernel_come_with_the_second_wave() {
     assert!(!is_undefined(client.codes("a.cl", Some(2))));
     assert!(is_undefined(client.codes("a.cl", Some(2))));
 }
+
+#[test]
+fn a_compute_shader_is_checked_as_it_is_typed_and_offers_nothing_else() {
+    let shader = "#version 450
+#include \"tile.glsl\"
+layout(local_size_x = 64) in;
+layout(binding = 0) buffer Data { float v[]; };
+void main() {
+tile[gl_LocalInvocationIndex] = 1;
+barrier();
+v[gl_GlobalInvocationID.x] = tile[63 - gl_LocalInvocationIndex];
+}";
+    let mut client =
+        Client::start(&[("a.comp", shader), ("tile.glsl", "shared float tile[64];\n")]);
+    client.open("a.comp");
+    assert_eq!(client.codes("a.comp", Some(1)), NONE);
+    client.edit("a.comp", 2, 6, [0, 7], "wait");
+    assert_eq!(client.codes("a.comp", Some(2)), ["6:0 glslang-error"]);
+    client.edit("a.comp", 3, 6, [0, 7], "");
+    assert_eq!(client.codes("a.comp", Some(3)), ["7:0 data-race"]);
+
+    client.open("tile.glsl");
+    assert_eq!(client.codes("tile.glsl", Some(1)), NONE);
+    for method in ["hover", "completion", "definition", "documentSymbol", "semanticTokens/full"] {
+        let at = client.at("a.comp", 5, 1);
+        assert_eq!(client.result(&format!("textDocument/{method}"), at), json!(null), "{method}");
+    }
+    assert_eq!(client.result("workspace/symbol", json!({ "query": "main" })), json!([]));
+}

@@ -51,7 +51,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.workspace.registerTextDocumentContentProvider(LISTING_SCHEME, listings),
   );
   const command = vscode.workspace.getConfiguration("querk").get("path", "querk");
-  const documentSelector = ["opencl", "cuda-cpp"].map((language) => ({ scheme: "file", language }));
+  const documentSelector = [
+    ...["opencl", "cuda-cpp"].map((language) => ({ scheme: "file", language })),
+    { scheme: "file", pattern: "**/*.{comp,glsl}" },
+  ];
   // Naming a transport would add `--stdio` to the arguments.
   client = new LanguageClient("querk", "querk", { command, args: ["lsp"] }, { documentSelector });
   await client.start();
