@@ -120,7 +120,7 @@ pub(crate) fn takes_image(kernel: &KernelReflection, position: usize) -> bool {
     })
 }
 
-fn check_alone(arg: &Arg, args: &[Arg]) -> Result<(), String> {
+pub(crate) fn check_alone(arg: &Arg, args: &[Arg]) -> Result<(), String> {
     match arg {
         Arg::Same(other) if args.get(*other).and_then(Arg::memory).is_none() => {
             Err(format!("refers to argument {other}, which is not a buffer or an image"))

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use querk_interface::reflection::KernelReflection;
-use querk_interp::{CheckedRun, SourceKernel};
+use querk_interp::{CheckedRun, LaunchError, SourceKernel};
 
 use crate::spec::{self, MemorySpec, Spec, SpecOutput};
 use crate::{
@@ -27,6 +27,10 @@ pub struct Arguments(Vec<Spec>);
 impl Arguments {
     pub fn read(request: &Request) -> Result<Arguments> {
         request.args.iter().map(|text| spec::parse(text)).collect::<Result<_>>().map(Arguments)
+    }
+
+    pub fn push(&mut self, arg: Arg) {
+        self.0.push(arg.into());
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Arg> {
@@ -63,12 +67,9 @@ pub fn run(
     let (device, name, range) = (request.device.as_deref(), &kernel.name, &request.range);
     let launch =
         |device: &Device, results: &mut [Arg]| device.launch_adapted(&module, name, range, results);
-    let mut printed = match (module.is_for_opencl(), runner) {
+    let printed = match (module.is_for_opencl(), runner) {
         (_, Runner::Interpreter(source, observe)) => {
-            let run = interpret(source, range, &mut results)?;
-            observe(&run);
-            let stopped = |_| RunError::Unsupported(format!("`{name}` could not run to its end"));
-            Printed::of_interpreter(&run.outcome.map_err(stopped)?)?
+            observed(source, range, &mut results, observe)?
         }
         (true, _) => OpenClDevice::open(device)?.launch(&module, name, range, &mut results)?,
         (false, Runner::Open(device)) => launch(device, &mut results)?,
@@ -79,7 +80,50 @@ pub fn run(
             printed
         }
     };
+    let named = named_results(|position| argument::name(kernel, position), &specs, &results);
+    output(printed, named, write)
+}
 
+/// As [`run`] on the interpreter, for a kernel that has no module of querk's to describe it.
+pub fn run_source(
+    kernel: &SourceKernel,
+    range: &NdRange,
+    Arguments(specs): Arguments,
+    observe: &mut dyn FnMut(&CheckedRun),
+    write: fn(&Path, &[u8]) -> io::Result<()>,
+) -> Result<Printed> {
+    let mut results: Vec<Arg> = specs.iter().map(|spec| spec.arg.clone()).collect();
+    for (position, arg) in results.iter().enumerate() {
+        let complain = |problem| RunError::Usage(format!("argument {position} {problem}"));
+        argument::check_alone(arg, &results).map_err(complain)?;
+    }
+    let printed = observed(kernel, range, &mut results, observe)?;
+    let name = |position: usize| Some(kernel.signature.params.get(position)?.name.as_str());
+    output(printed, named_results(name, &specs, &results), write)
+}
+
+fn observed(
+    kernel: &SourceKernel,
+    range: &NdRange,
+    results: &mut [Arg],
+    observe: &mut dyn FnMut(&CheckedRun),
+) -> Result<Printed> {
+    let run = interpret(kernel, range, results)?;
+    if let Err(LaunchError::Usage(problem)) = run.outcome {
+        return Err(RunError::Usage(problem));
+    }
+    observe(&run);
+    let name = &kernel.signature.name;
+    let stopped = |_| RunError::Unsupported(format!("`{name}` could not run to its end"));
+    Ok(Printed::of_interpreter(&run.outcome.map_err(stopped)?)?)
+}
+
+/// Saves the results that are bound for files, and adds the others to what the kernel printed.
+fn output(
+    mut printed: Printed,
+    named: Vec<(String, &Spec, &Arg)>,
+    write: fn(&Path, &[u8]) -> io::Result<()>,
+) -> Result<Printed> {
     let save = |path: &Path, bytes: &[u8]| {
         write(path, bytes).map_err(|error| RunError::File {
             action: "write",
@@ -87,7 +131,6 @@ pub fn run(
             error,
         })
     };
-    let named = named_results(kernel, &specs, &results);
     let mut memories = named.iter().filter_map(|(_, spec, _)| spec.memory.as_ref());
     let outputs_chosen = memories.any(|memory| !memory.outputs.is_empty());
     for (name, spec, result) in named {
@@ -137,15 +180,14 @@ fn split_textures(
 }
 
 /// What a struct points at is named after the offset of its pointer.
-fn named_results<'a>(
-    kernel: &KernelReflection,
+fn named_results<'a, 'n>(
+    name_at: impl Fn(usize) -> Option<&'n str>,
     specs: &'a [Spec],
     results: &'a [Arg],
 ) -> Vec<(String, &'a Spec, &'a Arg)> {
     let mut named = Vec::new();
     for (position, (spec, result)) in specs.iter().zip(results).enumerate() {
-        let name = argument::name(kernel, position);
-        let name = name.map_or_else(|| format!("argument {position}"), str::to_owned);
+        let name = name_at(position).map_or_else(|| format!("argument {position}"), str::to_owned);
         if let Arg::Record { pointers, .. } = result {
             let members = spec.pointees.iter().zip(pointers);
             named.extend(

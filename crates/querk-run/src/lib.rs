@@ -18,7 +18,7 @@ mod spec;
 mod texture;
 
 pub use argument::Arg;
-pub use command::{Arguments, Request, Runner, run};
+pub use command::{Arguments, Request, Runner, run, run_source};
 pub use device::{Device, Launch};
 pub use error::{Result, RunError};
 pub use interpreted::interpret;
