@@ -1,8 +1,10 @@
 //! `querk run`
 
+mod shader;
+
 use std::path::Path;
 
-use querk_base::{KnownArgument, KnownLaunch, Options};
+use querk_base::{Dialect, KnownArgument, KnownLaunch, Options};
 use querk_run::{Arg, Arguments, Device, NdRange, Printed, Request, RunError, Runner};
 use querk_runtime::Error;
 use querk_target::{Api, DeviceAbilities};
@@ -25,9 +27,15 @@ pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
         device: args.device.clone(),
     };
     let (arguments, mut has_faults) = (Arguments::read(&request).map_err(failure)?, false);
-    let printed = match querk_base::has_extension(&args.file, &["spv"]) {
-        true => run_module(&args, flags, (&request, arguments))?,
-        false => run_source(&args, flags, options, (&request, arguments), &mut has_faults)?,
+    let is_module = querk_base::has_extension(&args.file, &["spv"]);
+    let is_glsl = querk_base::glslang::is_compute_shader(&args.file)
+        || options.language.dialect == Some(Dialect::Glsl);
+    let printed = if is_glsl || is_module && args.check {
+        shader::run(&args, options, (&request, arguments), &mut has_faults)?
+    } else if is_module {
+        run_module(&args, flags, (&request, arguments))?
+    } else {
+        run_source(&args, flags, options, (&request, arguments), &mut has_faults)?
     };
     print(printed.text.as_bytes())?;
     if printed.overflowed {
@@ -41,9 +49,6 @@ fn run_module(
     flags: &[String],
     (request, arguments): (&Request, Arguments),
 ) -> Result<Printed, Failure> {
-    if args.check {
-        return Err(Failure::Usage("`--check` needs the kernel's source, and not a module".into()));
-    }
     let words = read_module(&args.file)?;
     crate::check_flavour(&args.file, &words, flags)?;
     crate::run_checks::check(args, &words, None)?;

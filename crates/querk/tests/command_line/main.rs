@@ -27,6 +27,8 @@ mod reproducible;
 mod run_arguments;
 mod run_pointers;
 mod run_warps;
+mod shader_values;
+mod shaders;
 mod stored;
 mod support;
 mod watch;
