@@ -25,6 +25,7 @@ mod python;
 mod querk;
 mod races;
 mod requirements;
+mod shader_races;
 mod shaders;
 mod swiftshader;
 mod test;
@@ -56,6 +57,8 @@ enum Task {
     Nabu(nabu::Options),
     /// Optimise real shaders, and check that they stay valid and keep their interface
     Shaders(shaders::Options),
+    /// Delete each barrier of real compute shaders, and see whether querk finds the races
+    ShaderRaces(shader_races::Options),
     /// Measure querk's time and memory on the corpus, beside the clspv or spirv-opt on PATH
     Bench(bench::Options),
     /// Measure the language server's time and memory for an edit, beside clangd
@@ -121,6 +124,7 @@ fn main() -> ExitCode {
         Task::Test(options) => test::run(&options),
         Task::Corpus(options) => corpus::run(&options),
         Task::Nabu(options) => nabu::run(&options),
+        Task::ShaderRaces(options) => shader_races::run(&options),
         Task::Shaders(options) => shaders::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::BenchEditor(options) => bench_editor::run(&options),

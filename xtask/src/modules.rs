@@ -33,6 +33,11 @@ pub(crate) struct Input {
 
 /// The shaders of `shaders.tsv` whose name contains `filter`.
 pub(crate) fn shaders(filter: &str) -> Result<Vec<Input>> {
+    shaders_with(filter, &[])
+}
+
+/// The same, with further flags for glslang.
+pub(crate) fn shaders_with(filter: &str, more_flags: &[&str]) -> Result<Vec<Input>> {
     let version = version_of("glslangValidator", "conda-forge's glslang")?;
     let rows: Vec<_> = table_rows("shaders.tsv").collect();
     let mut inputs = Vec::new();
@@ -47,8 +52,9 @@ pub(crate) fn shaders(filter: &str) -> Result<Vec<Input>> {
         if !name.contains(filter) {
             continue;
         }
-        let flags =
+        let mut flags =
             shlex::split(flags).with_context(|| format!("{name} has badly quoted flags"))?;
+        flags.extend(more_flags.iter().map(|&flag| flag.to_owned()));
         let environment = flags.windows(2).find(|pair| pair[0] == "--target-env");
         inputs.push(Input {
             environment: environment.map_or(DEFAULT_ENVIRONMENT, |pair| &pair[1]).to_owned(),
