@@ -12,6 +12,7 @@ pub(crate) mod interpreted;
 mod launches;
 mod names;
 pub(crate) mod observed;
+mod shader_names;
 mod verdict;
 mod wording;
 
@@ -111,8 +112,14 @@ fn checked<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Checked {
 #[salsa::tracked(returns(deref))]
 fn report<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Vec<Report> {
     fault::during("checking", db, kernel, || {
-        let launches = known_launches(db, kernel).iter();
-        launches.map(|launch| querk_lint::check(checked(db, kernel), &launch.given)).collect()
+        let is_guess =
+            querk_lower::shader_definition(db, kernel).is_some_and(|it| it.is_size_assumed);
+        let check = |launch: &launches::KnownLaunch| {
+            let mut report = querk_lint::check(checked(db, kernel), &launch.given);
+            report.launch.is_local_assumed |= is_guess;
+            report
+        };
+        known_launches(db, kernel).iter().map(check).collect()
     })
 }
 

@@ -52,6 +52,10 @@ impl Project {
         for file in
             config.units(db, dir, |error| warnings.push(error.to_string())).map_err(invalid)?
         {
+            // A project lists its shaders for `querk check`, and glslang builds them.
+            if querk_base::glslang::is_compute_shader(&file) {
+                continue;
+            }
             for (name, options) in
                 config.variants(db, &file, &Options::default()).map_err(invalid)?
             {

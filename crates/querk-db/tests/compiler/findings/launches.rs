@@ -89,7 +89,7 @@ fn every_launch_is_checked_and_each_place_is_reported_once() {
 }
 
 #[test]
-fn sizes_for_the_whole_file_win_and_names_match_without_spaces() {
+fn a_kernels_own_sizes_win_and_names_match_without_spaces() {
     let source = "template <class T, int N> __global__ void k(T *out) {
             __shared__ T tile[N];
             tile[threadIdx.x] = 1;
@@ -105,6 +105,8 @@ fn sizes_for_the_whole_file_win_and_names_match_without_spaces() {
         work-item 64 writes `tile[64]`, but `tile` has 64 elements (as configured: groups of 128, assuming 128 work-items)
     "#]].assert_eq(&messages("test.cu", source, &options));
     options.checks.local_size = Some(LaunchSize([64, 1, 1]));
+    assert_ne!(messages("test.cu", source, &options), "");
+    options.checks.launches.clear();
     assert_eq!(messages("test.cu", source, &options), "");
 }
 
