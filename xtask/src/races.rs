@@ -127,6 +127,7 @@ impl Judge {
             let run = checked::judge(&self.querk, &mutant.source, &subject.launch);
             let run = run.with_context(|| path.display().to_string())?;
             trials.push(Trial {
+                found_by_run: run.iter().any(|(code, _)| code == RACE),
                 missed_by_run: missed_by_run(&mutated, &run),
                 confirmed: new_race(&mutated, &verdict),
                 found_with_sizes: has_new_race(&self.check(&path, &sizes)?, &sized),

@@ -39,7 +39,9 @@ impl Context {
         // There is room to align the start, and a gap after the end. A pointer just past the end is
         // then never taken for the start of the next allocation. A buffer of the very largest size has
         // memory of its own, which starts at a page.
-        let padded = max_attempted_bytes.min(size + ALIGNMENT);
+        // The interpreter gives both itself, and must know the true end.
+        let padding = if adapter.is_interpreter() { 0 } else { ALIGNMENT };
+        let padded = max_attempted_bytes.min(size + padding);
         let room = match kind {
             Kind::Pinned => self.device.host_buffer(padded)?,
             // A checked run must know what nothing has written, and cannot see the host's own writes.

@@ -36,6 +36,7 @@ struct Site {
     at: Trace,
     kind: Use,
     is_compare_exchange: bool,
+    is_async: bool,
 }
 
 /// It ticks when a group starts, and at each barrier and fence.
@@ -108,12 +109,12 @@ struct Comparison<'a> {
 impl Comparison<'_> {
     fn shares_sub_group(&self, earlier: Stamp) -> bool {
         let lanes = self.event.sub_group_size;
-        earlier.time() >= self.group_start && earlier.item() / lanes == self.event.item / lanes
+        earlier.time() >= self.group_start && earlier.item() / lanes == self.own.item() / lanes
     }
 
     /// Whether no later access of this group can race with `earlier` unless it races with this one.
     fn follows(&self, earlier: Stamp) -> bool {
-        let (time, item) = (earlier.time(), self.event.item);
+        let (time, item) = (earlier.time(), self.own.item());
         let is_seen = || {
             let lane = (earlier.item() % self.event.sub_group_size) as usize;
             let seen = self.order.seen.get(item as usize).and_then(|it| it.get(lane));
@@ -196,7 +197,9 @@ impl Races {
         let number = *self.site_numbers.entry(key).or_insert_with(|| {
             let op = event.function.op(event.instruction);
             let is_compare_exchange = matches!(op, Op::Atomic(AtomicOp::CompareExchange, _));
-            self.sites.push(Site { at: event.trace(), kind: event.kind, is_compare_exchange });
+            let is_async = matches!(op, Op::Load(it) | Op::Store(it) if it.is_async);
+            let (at, kind) = (event.trace(), event.kind);
+            self.sites.push(Site { at, kind, is_compare_exchange, is_async });
             self.sites.len() as u32 - 1
         });
         self.latest_site = Some((key, number));
@@ -236,7 +239,14 @@ impl Hooks for Races {
             Space::Global => 1 + usize::from(event.is_image),
             _ => return,
         };
-        let Some(own) = Stamp::new(self.clock.now, event.item, self.site_of(event)) else { return };
+        let site = self.site_of(event);
+        // Any work-item may move any element of an asynchronous copy. In the IR each moves the one with its
+        // own number, which would hide the likeliest races, so here its neighbour does.
+        let item = match self.sites[site as usize].is_async {
+            true => event.item.checked_sub(1).unwrap_or(1),
+            false => event.item,
+        };
+        let Some(own) = Stamp::new(self.clock.now, item, site) else { return };
         let Races { found, reported, sites, local, global, clock, .. } = self;
         let group_start = clock.groups.last().expect("a group is running").start;
         let comparison =

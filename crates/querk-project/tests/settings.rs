@@ -2,7 +2,7 @@ use std::path::Path;
 
 use expect_test::expect;
 use querk_base::Options;
-use querk_project::SettingsFinder;
+use querk_project::{Settings, SettingsFinder};
 use querk_queries::Compiler;
 
 /// No such folder exists, so the files are only those that the test gives.
@@ -16,10 +16,16 @@ fn project(files: &[(&str, &str)]) -> Compiler {
     db
 }
 
+/// Without the folders that are searched for headers whatever the flags are.
+fn settings(db: &Compiler, file: &Path) -> Settings {
+    let mut found = SettingsFinder::default().settings(db, file);
+    found.variants[0].options.language.last_quote_dirs.clear();
+    found
+}
+
 #[track_caller]
 fn check(files: &[(&str, &str)], folder: &str, flags: &[&str]) {
-    let found =
-        SettingsFinder::default().settings(&project(files), &Path::new(ROOT).join("src/a.cl"));
+    let found = settings(&project(files), &Path::new(ROOT).join("src/a.cl"));
     assert_eq!(found.problem, None);
     assert_eq!(
         found.variants[0].options,
@@ -72,7 +78,7 @@ fn without_any_the_defaults_apply() {
 fn mistakes_are_located() {
     let problem = |file: (&str, &str)| {
         let db = project(&[file]);
-        let found = SettingsFinder::default().settings(&db, &Path::new(ROOT).join("a.cl"));
+        let found = settings(&db, &Path::new(ROOT).join("a.cl"));
         assert_eq!(found.variants[0].options, Options::default());
         format!("{}\n", found.problem.unwrap().render_short(db.base())).replace(ROOT, "")
     };

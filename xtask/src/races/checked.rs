@@ -9,7 +9,7 @@ use anyhow::{Result, bail, ensure};
 use querk_run::Arg;
 use querk_testkit::KernelLaunch;
 
-use super::oclgrind::{PRELUDE, SOURCE};
+use super::oclgrind::PRELUDE;
 use super::size_options;
 use crate::querk::Querk;
 
@@ -23,9 +23,12 @@ pub(super) fn command(
     launch: &KernelLaunch,
     folder: &Path,
 ) -> Result<Command> {
-    fs::write(folder.join(SOURCE), [PRELUDE, source].concat())?;
+    // `#line` does not move querk's diagnostics, so the prelude is a file of its own.
+    fs::write(folder.join("prelude.h"), PRELUDE)?;
+    fs::write(folder.join("checked.cl"), source)?;
     let mut command = querk.subcommand("run");
-    command.args(["--check", SOURCE, &launch.kernel]).args(size_options(launch).split(' '));
+    command.args(["--check", "-include", "prelude.h", "checked.cl", &launch.kernel]);
+    command.args(size_options(launch).split(' '));
     for (position, arg) in launch.args.iter().enumerate() {
         let (argument, bytes) = match arg {
             Arg::Local(size) => (format!("local:{size}"), &[][..]),

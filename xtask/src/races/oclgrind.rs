@@ -15,14 +15,15 @@ use xshell::{Shell, cmd};
 use super::Place;
 
 pub(super) const PROGRAM: &str = "oclgrind-kernel";
-pub(super) const SOURCE: &str = "kernel.cl";
+const SOURCE: &str = "kernel.cl";
 const SIMULATION: &str = "kernel.sim";
 
 /// A deleted barrier can leave a loop without an end.
 const TIMEOUT: &str = "60s";
 
 /// `oclgrind-kernel` cannot pass images, so each becomes 256 pixels in a buffer that is never
-/// written. Without optimisation, an `inline` function would have no definition.
+/// written. A pixel is still kept somewhere, since querk drops the reads for a value that is never used.
+/// Without optimisation, an `inline` function would have no definition.
 pub(super) const PRELUDE: &str = "\
 #define inline
 #define read_only
@@ -31,7 +32,7 @@ pub(super) const PRELUDE: &str = "\
 #define __write_only
 #define image2d_t global const float4 *
 #define read_imagef(image, sampler, at) (image)[((int)(at).x + 16 * (int)(at).y) & 255]
-#define write_imagef(image, at, pixel) (void)(pixel)
+#define write_imagef(image, at, pixel) do { volatile float4 kept = (pixel); } while (0)
 #line 1
 ";
 

@@ -27,6 +27,8 @@ pub(super) struct Trial {
     pub(super) found_without_sizes: bool,
     /// The races and overruns that Oclgrind reports, and `querk run --check` does not.
     pub(super) missed_by_run: Vec<String>,
+    /// A race may cause others, which depend on the order in which the work-items run.
+    pub(super) found_by_run: bool,
 }
 
 impl Trial {
@@ -84,13 +86,20 @@ pub(super) fn require_enough(outcomes: &[Outcome]) -> Result<()> {
         100 * with_sizes >= REQUIRED_PERCENT * confirmed,
         "querk finds {with_sizes} of {confirmed} races, which is less than {REQUIRED_PERCENT}%"
     );
-    ensure!(missed_by_runs(outcomes).next().is_none(), "a checked run misses what Oclgrind finds");
+    let mut trials = outcomes.iter().flat_map(|outcome| &outcome.trials);
+    let is_matched = trials.all(|it| it.found_by_run || it.missed_by_run.is_empty());
+    ensure!(is_matched, "a checked run finds no race in a mutant in which Oclgrind does");
     Ok(())
 }
 
 fn missed_by_runs(outcomes: &[Outcome]) -> impl Iterator<Item = String> {
     outcomes.iter().flat_map(|outcome| &outcome.trials).flat_map(|trial| {
-        trial.missed_by_run.iter().map(|missed| format!("{}: {missed}", trial.path.display()))
+        let (path, other) =
+            (trial.path.display(), if trial.found_by_run { "another" } else { "no" });
+        trial
+            .missed_by_run
+            .iter()
+            .map(move |missed| format!("{path}: {missed}; it finds {other} race"))
     })
 }
 

@@ -6,11 +6,13 @@ use std::ops::Range;
 
 use querk_ir::Space;
 
-use super::{Allocation, AllocationId, DeviceMemory, SPACING, Table, Window};
+use super::{Allocation, AllocationId, DeviceMemory, Table, Window};
 use crate::MemoryContents;
 
 /// No process has its memory this high, so the interpreter's own allocations go there.
 const BEYOND_THE_HOST: u64 = 1 << 62;
+/// What CUDA promises, which is more than OpenCL does. At least this much lies between two buffers.
+const ALIGNMENT: u64 = 256;
 /// A freed buffer keeps its address until this much has been freed after it. Until then a pointer to it
 /// is known to dangle.
 const QUARANTINE_BYTES: usize = 256 << 20;
@@ -57,10 +59,10 @@ impl DeviceMemory {
     /// writes them through the pointer must also [say so](DeviceMemory::note_write).
     pub fn add_hosted(&mut self, size: usize) -> (AllocationId, *mut u8) {
         let hosted = &mut self.hosted;
-        let mut contents = MemoryContents::undefined(size + 2 * SPACING as usize);
+        let mut contents = MemoryContents::undefined(size + 2 * ALIGNMENT as usize);
         let first = contents.bytes.as_mut_ptr();
         let base = first.expose_provenance() as u64;
-        let anchor = ((base + 1).next_multiple_of(SPACING) - base) as usize;
+        let anchor = ((base + 1).next_multiple_of(ALIGNMENT) - base) as usize;
         let position = hosted.vacant.pop().unwrap_or(hosted.allocations.len());
         let id = AllocationId::new(Table::Hosted, position);
         let bytes = anchor..anchor + size;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use querk_base::Db;
 use querk_interp::SourceKernel;
-use querk_ir::{Definitions, Function, Global, Program, Symbol};
+use querk_ir::{Definitions, Function, Global, Op, Program, Symbol};
 use querk_legalize::hip;
 use querk_lower::{FunctionKey, LinkedUnit, function_named, global_named};
 
@@ -41,11 +41,18 @@ impl Definitions for Runnable<'_> {
     }
 }
 
+/// If it were inlined, its variables would live on, and a dangling pointer would not be seen.
+fn may_return_own_variable(function: &Function) -> bool {
+    function.signature.result.space().is_some()
+        && function.values().any(|(value, _)| matches!(function.op(value), Op::Alloca { .. }))
+}
+
 pub(crate) fn source_kernel<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> SourceKernel {
     let unit = kernel.unit(db);
     let definitions = Runnable { db, unit };
     let entry = querk_opt::flatten(promoted(db, kernel), &definitions, |callee, growth| {
-        !hip::is_failure(callee.name()) && callee.size() <= SMALL_CALLEE && growth < MAX_GROWTH
+        let is_small = callee.size() <= SMALL_CALLEE && growth < MAX_GROWTH;
+        is_small && !hip::is_failure(callee.name()) && !may_return_own_variable(callee)
     });
     let mut program = Program::reached_from(entry, &definitions);
     let mut signature = declared_signature(db, kernel).clone();

@@ -38,7 +38,7 @@ typedef struct __attribute__((packed)) s s; struct __attribute__((packed)) s { c
 struct s { char c; }; void f(void) { struct s; }
 struct s { int a[2]; }; void f(struct s x) { struct s y[1] = {x, [0].a = {7}}; }
 struct s { int a[2]; }; void f(struct s x) { struct s y[1] = {x, [0].a[1] = 7, [0] = {1}}; }
-R"(kernel void f(void) {})"
+"kernel void f(void) {}"
 int f(signed char c) { return _Generic(c, char: 1, default: 2); }
 typedef signed char t; int f(char *p) { return _Generic(p, t *: 1, default: 2); }
 int f(char c) { return _Generic(c, char: 1, default: 2); }
@@ -51,7 +51,7 @@ int f(signed char c) { return _Generic(c, int: 1, default: 2); }
             s  <- error[unsupported] hiding an outer `s` before defining the new one is not supported
             {x, [0].a = {7}}  <- error[unsupported] a list cannot replace part of a struct that this initialiser has copied
             ok
-            R"(kernel void f(void) {})"  <- error[syntax] this is a string; if it wraps the source for a host, remove its quotes
+            "kernel void f(void) {}"  <- error[syntax] this is a string; if it wraps the source for a host, remove its quotes
             _Generic(c, char: 1, default: 2)  <- error[unsupported] `_Generic` cannot tell `char` from `signed char`, which this file uses
             _Generic(p, t *: 1, default: 2)  <- error[unsupported] `_Generic` cannot tell `char` from `signed char`, which this file uses
             ok

@@ -15,8 +15,7 @@ variants = { narrow = ["-DSTEP=1"], wide = ["-DSTEP=2"] }
 
 #[test]
 fn each_variant_is_built_and_checked() {
-    let kernel =
-        "kernel void test(global int *p) { int a[2] = {BASE}; *p = a[STEP - 1] + a[0] + STEP; }";
+    let kernel = "kernel void test(global int *p, global int *in) { int a[2] = {BASE}; *p = a[STEP - 1] + a[0] + STEP; }";
     let folder = Folder::with(&[("querk.toml", VARIANTS), ("a.cl", kernel)]);
     folder.succeeds("build");
     let result = |name: &str| {

@@ -308,7 +308,6 @@ fn definitions_that_need_themselves_are_refused() {
         2:33 error[unsupported]: querk's own front end lacks definitions that need one another, as that of `A` does; use `--frontend clang`
         1:44 error[unsupported]: querk's own front end lacks definitions that need one another, as that of `A` does; use `--frontend clang`
         1:19 error[not-constant]: `a` depends on itself
-        1:19 error[not-constant]: this initialiser must be a constant
         2:44 error[unsupported]: querk's own front end lacks definitions that need one another, as that of `A<0>::v` does; use `--frontend clang`
         2:38 error[unsupported]: querk's own front end lacks definitions that need one another, as that of `f<0>` does; use `--frontend clang`
         2:38 error[unsupported]: querk's own front end lacks definitions that need one another, as that of `f` does; use `--frontend clang`

@@ -44,9 +44,11 @@ impl Reading<'_, '_> {
             BlockKind::Class(path)
                 if path.is_none_or(|path| self.checker.member_meanings(path, name).is_empty()) =>
             {
-                // What it has to do with other members of that name is not known.
-                self.facts.unsure.extend(checked.is_none().then_some(index));
-                (self.declared_here(index), WrittenKind::Field)
+                // Unless checked code uses it, its tie to other members of that name is not known.
+                let own = self.declared_here(index);
+                let is_used = self.checked.mentions.iter().any(|it| it.referent == own);
+                self.facts.unsure.extend((checked.is_none() && !is_used).then_some(index));
+                (own, WrittenKind::Field)
             }
             _ => return false,
         };
