@@ -214,6 +214,8 @@ pub struct Fences {
     pub device: bool,
     /// querk gives this order, but the source may not have asked for it. So no proof relies on it.
     pub is_incidental: bool,
+    /// It is the wait for asynchronous copies. No other barrier need complete them.
+    pub ends_copies: bool,
 }
 
 impl Fences {

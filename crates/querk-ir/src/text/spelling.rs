@@ -28,6 +28,7 @@ pub(super) fn spell(op: Op) -> (&'static str, Vec<String>) {
             (it.image, "image"),
             (it.device, "device"),
             (it.is_incidental, "incidental"),
+            (it.ends_copies, "wait"),
         ])
     };
     let named = |name: &str| vec![name.to_string()];
@@ -115,6 +116,7 @@ pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
         image: has("image"),
         device: has("device"),
         is_incidental: has("incidental"),
+        ends_copies: has("wait"),
     };
     let word = |at: usize| attributes.get(at).copied();
     let texel = || Texel::from_name(attributes.first()?);

@@ -12,8 +12,14 @@ use crate::operand::{LlvmElement, LlvmFlags, alignment};
 use crate::tokens::TokenCursor;
 use crate::types::{Leaf, Ty};
 
-pub(super) const ALL_MEMORY: Fences =
-    Fences { local: true, global: true, image: false, device: true, is_incidental: false };
+pub(super) const ALL_MEMORY: Fences = Fences {
+    local: true,
+    global: true,
+    image: false,
+    device: true,
+    is_incidental: false,
+    ends_copies: false,
+};
 
 impl<'a> FunctionReader<'_, 'a> {
     pub(super) fn memory_instruction(

@@ -26,9 +26,12 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
             Op::Fence(fences(b, flags, is_wide(b, scope)))
         }
         // Each work-item has finished its share of every copy by the time that it gets here.
-        ("wait_group_events", _) => {
-            Op::Barrier(Fences { local: true, global: true, ..Fences::default() })
-        }
+        ("wait_group_events", _) => Op::Barrier(Fences {
+            local: true,
+            global: true,
+            ends_copies: true,
+            ..Fences::default()
+        }),
         _ => return None,
     };
     Some(b.inst(op, Type::Void, &[]))
@@ -39,7 +42,8 @@ fn fences(b: &Builder, flags: Value, is_wide: bool) -> Fences {
     let is_incidental = b.constant(flags).is_none();
     let flags = b.constant(flags).unwrap_or(u64::MAX) as u32;
     let [local, global, image] = [LOCAL_FLAG, GLOBAL_FLAG, IMAGE_FLAG].map(|it| flags & it != 0);
-    Fences { local, global, image, device: is_wide && (global || image), is_incidental }
+    let device = is_wide && (global || image);
+    Fences { local, global, image, device, is_incidental, ends_copies: false }
 }
 
 fn is_named(b: &Builder, value: Value, name: &str) -> bool {

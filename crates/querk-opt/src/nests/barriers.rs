@@ -8,8 +8,14 @@ use querk_ir::{Fences, Function, Op, Rebuild, Rewrite, Space, Value, ValueList, 
 
 use super::Remarks;
 
-const EVERYTHING: Fences =
-    Fences { local: true, global: true, image: true, device: true, is_incidental: false };
+const EVERYTHING: Fences = Fences {
+    local: true,
+    global: true,
+    image: true,
+    device: true,
+    is_incidental: false,
+    ends_copies: false,
+};
 
 pub(super) fn remove(
     function: &Function,
