@@ -83,14 +83,24 @@ fn ends_that_can_be_reached_without_a_result() {
     );
 }
 
-const PROMOTIONS: &str = "kernel void k(global float *p, double d, int i) {
-    p[0] = p[0] * 0.5; // double-promotion
-    p[1] += -1e3; // double-promotion
-    p[2] = 2.0 * i * p[2]; // double-promotion
-    p[3] = p[3] < 1.0 / 3 ? 0.0 : 0.5f; // double-promotion
+const PROMOTIONS: &str = "
+void scaled(global float *p) { p[0] = p[0] * 0.5; } // double-promotion
+void updated(global float *p) { p[1] += -1e3; } // double-promotion
+void chained(global float *p, int i) { p[2] = 2.0 * i * p[2]; } // double-promotion
+void compared(global float *p) { p[3] = p[3] < 1.0 / 3 ? 0.0 : 0.5f; } // double-promotion
+kernel void k(global float *p, double d) {
     p[4] = 0.5;
     p[5] = p[5] * 0.5f + 2 * p[5] + (double)p[5] * 0.5 + p[5] * (d * 0.5) + p[5] * (double)0.5;
 }";
+
+#[test]
+fn a_function_has_one_warning_for_all_its_double_literals() {
+    let (db, unit) = open("void f(float *p) { p[0] *= 0.25;\n p[1] *= 0.5; p[2] += 1.0; }", &[]);
+    let messages: Vec<String> = db.check(unit).into_iter().map(|it| it.message).collect();
+    let expected = "`0.25` is a `double`, so this `float` arithmetic is done in `double` \
+        (and 2 more in this function)";
+    assert_eq!(messages, [expected]);
+}
 
 #[test]
 fn double_literals_in_float_arithmetic() {

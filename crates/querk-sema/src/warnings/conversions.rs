@@ -10,7 +10,7 @@ use crate::types::{Scalar, Type};
 
 pub(super) fn check(db: &dyn Db, body: &Body, tokens: &[Name]) -> Vec<Problem> {
     let finder = Finder { body, tokens };
-    let mut problems = Vec::new();
+    let (mut problems, mut literals) = (Vec::new(), Vec::new());
     for (id, expr) in body.exprs.iter() {
         let literal = match expr.kind {
             ExprKind::Binary(_, left, right) | ExprKind::Compare(_, left, right) => {
@@ -31,16 +31,24 @@ pub(super) fn check(db: &dyn Db, body: &Body, tokens: &[Name]) -> Vec<Problem> {
             }
             _ => None,
         };
-        problems.extend(literal.map(|node| {
-            let text = tokens[*node.tokens().start()];
-            let message = format!(
-                "`{}` is a `double`, so this `float` arithmetic is done in `double`",
-                text.text(db)
-            );
-            problem(Code::DoublePromotion, message, node)
-        }));
+        literals.extend(literal);
     }
+    problems.extend(double_promotion(db, literals, tokens));
     problems
+}
+
+/// One warning for the whole function, since an author who leaves off one `f` leaves off many.
+fn double_promotion(db: &dyn Db, mut literals: Vec<NodeId>, tokens: &[Name]) -> Option<Problem> {
+    literals.sort_by_key(|node| node.0);
+    literals.dedup();
+    let (&first, others) = literals.split_first()?;
+    let text = tokens[*first.tokens().start()].text(db);
+    let mut message =
+        format!("`{text}` is a `double`, so this `float` arithmetic is done in `double`");
+    if !others.is_empty() {
+        message += &format!(" (and {} more in this function)", others.len());
+    }
+    Some(problem(Code::DoublePromotion, message, first))
 }
 
 struct Finder<'a> {
