@@ -92,6 +92,15 @@ pub struct PointerClasses {
 
 impl PointerClasses {
     pub fn of(function: &Function, tree: &Tree) -> PointerClasses {
+        PointerClasses::with_equals(function, tree, |_| None)
+    }
+
+    /// For a pointer of unknown source, `equal_to` gives another that the caller knows it to equal.
+    pub fn with_equals(
+        function: &Function,
+        tree: &Tree,
+        equal_to: impl Fn(Value) -> Option<Value>,
+    ) -> PointerClasses {
         let is_pointer = |&value: &Value| {
             matches!(function.ty(value), Type::Ptr(_))
                 && PointerSource::of(function, value) != PointerSource::Nowhere
@@ -109,6 +118,7 @@ impl PointerClasses {
             match PointerSource::of(function, pointer) {
                 PointerSource::Derived(from) => unite(from),
                 PointerSource::Choice => choices_of(function, tree, pointer).for_each(unite),
+                PointerSource::Unknown => equal_to(pointer).into_iter().for_each(unite),
                 _ => {}
             }
         }

@@ -39,12 +39,12 @@ impl Range {
 impl Ranges {
     pub fn of(function: &Function, loops: &Loops, group_size: Option<[u32; 3]>) -> Ranges {
         let mut ranges = Ranges::of_types(function);
-        ranges.narrow(function, loops, group_size, &|_| None);
+        ranges.narrow(function, loops, group_size, &|_| None, false);
         ranges
     }
 
     /// The ranges that follow if some values, such as arguments and ids, have those that `premise`
-    /// gives.
+    /// gives. They also cover counters whose step is no constant, as in a grid-stride loop.
     pub fn given(
         function: &Function,
         loops: &Loops,
@@ -55,7 +55,7 @@ impl Ranges {
         // A bound that is computed within its loop comes after the counter, which so learns of it
         // only in a second round.
         for _ in 0..2 {
-            ranges.narrow(function, loops, group_size, premise);
+            ranges.narrow(function, loops, group_size, premise, true);
         }
         ranges
     }
@@ -75,6 +75,7 @@ impl Ranges {
         loops: &Loops,
         group_size: Option<[u32; 3]>,
         premise: &dyn Fn(Value) -> Option<Range>,
+        bounds_any_step: bool,
     ) {
         for (value, inst) in function.values() {
             if !inst.ty.is_int() || inst.ty.lanes() != 1 {
@@ -83,6 +84,9 @@ impl Ranges {
             let (wide, no_wrap) = match inst.op {
                 _ if let Some(range) = premise(value) => (Some(range.wide()), false),
                 Op::Param => match loops.induction(value) {
+                    Some((info, it)) if bounds_any_step && let Step::AddValue(step) = it.step => {
+                        (self.rising_induction(info, it, step), it.no_wrap)
+                    }
                     Some((info, it)) => (self.induction(function, info, it), it.no_wrap),
                     None => continue,
                 },
@@ -158,6 +162,20 @@ impl Ranges {
             Op::Math(MathOp::UMax) if a >= 0 && c >= 0 => (a.max(c), b.max(d)),
             _ => return None,
         })
+    }
+
+    /// As [`Ranges::induction`], for a step that is not constant.
+    fn rising_induction(&self, info: &LoopInfo, it: &Induction, step: Value) -> Option<Wide> {
+        let test = info.test.filter(|test| test.tested == it.param)?;
+        let [(min, max), (least_step, step), (low, high)] =
+            [it.start, step, test.bound].map(|value| self.get(value).wide());
+        let last = match test.relation {
+            Relation::Less => high - 1,
+            Relation::LessOrEqual => high,
+            _ => return None,
+        };
+        let is_in_order = least_step >= 0 && (test.is_signed || low >= 0 && min >= 0);
+        is_in_order.then_some((min, max.max(last + step)))
     }
 
     /// It includes the value that fails the loop's test.

@@ -10,6 +10,11 @@ pub type Trace = Vec<(Symbol, u32)>;
 pub enum Owner {
     /// By its position among the kernel's.
     Parameter(usize),
+    /// What a pointer in a struct argument points to. The offset is the pointer's, in bytes.
+    Pointee {
+        parameter: usize,
+        offset: i64,
+    },
     Global(Symbol),
     /// By its declaration.
     Private(Trace),
@@ -19,9 +24,32 @@ pub enum Owner {
 pub struct Element {
     pub owner: Owner,
     pub space: Space,
-    /// In bytes, as `size` is.
+    /// In bytes, as `size` is. For an image, see [`Element::texel`].
     pub offset: i64,
     pub size: u32,
+}
+
+/// How many bits of an offset into an image hold each coordinate.
+const COORDINATE_BITS: [u32; 3] = [20, 17, 10];
+
+impl Element {
+    /// Its coordinates, if its owner is an image.
+    pub fn texel(&self) -> [i64; 3] {
+        let mut rest = self.offset;
+        COORDINATE_BITS.map(|bits| {
+            let coordinate = rest & ((1 << bits) - 1);
+            rest >>= bits;
+            coordinate
+        })
+    }
+
+    /// The offset that stands for a texel. There is none for one far outside any image.
+    pub(crate) fn offset_of_texel(coordinates: [u64; 3]) -> Option<i64> {
+        let mut axes = coordinates.into_iter().zip(COORDINATE_BITS).rev();
+        axes.try_fold(0, |offset, (at, bits)| {
+            (at >> bits == 0).then_some(offset << bits | at as i64)
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +60,8 @@ pub enum TouchKind {
     AtomicWrite,
     AtomicUpdate,
     Wait,
+    /// It begins an asynchronous copy.
+    StartCopy,
 }
 
 impl TouchKind {
@@ -51,6 +81,8 @@ pub struct Touch {
     pub kind: TouchKind,
     pub local_id: [u32; 3],
     pub group_id: [u32; 3],
+    /// The access is part of an asynchronous copy, which any work-item of the group may make.
+    pub is_async: bool,
     /// The counters of the loops around it, outermost first. Each is known by its step.
     pub counters: Vec<(Trace, i64)>,
 }
@@ -102,6 +134,8 @@ pub enum Finding {
         waiting: Touch,
         /// The local id of one that does not arrive.
         absent: [u32; 3],
+        /// That one does arrive at a copy, but with other arguments.
+        disagrees: bool,
         /// The branch at which the two parted.
         branch: Option<Trace>,
         circumstances: Circumstances,
@@ -110,6 +144,10 @@ pub enum Finding {
         element: Element,
         touch: Touch,
         extent: Extent,
+        circumstances: Circumstances,
+    },
+    NullAccess {
+        touch: Touch,
         circumstances: Circumstances,
     },
     Uninitialized {
@@ -150,6 +188,8 @@ pub struct Proof {
 pub enum Premise {
     /// No two buffers or images share memory.
     ArgumentsAreApart,
+    /// Nor does a pointer within a struct argument, with one of those or with another such.
+    FieldsAreApart,
     NoGlobalOffset,
     /// Ids, and indices that are computed from ids and arguments, stay below the sign bit.
     NoWrapAround,

@@ -40,7 +40,8 @@ fn uncoalesced(survey: &Survey<'_>, launch: &CheckedLaunch) -> Vec<Hint> {
             }
     };
     let buffers = (0..memory.classes.len())
-        .filter(|&class| launch.local[0] > 1 && memory.lives_in(class, Space::Global));
+        .filter(|&class| launch.local[0] > 1 && memory.lives_in(class, Space::Global))
+        .filter(|&class| !memory.classes[class].is_image);
     let hints = buffers.filter_map(|class| {
         let site =
             memory.classes[class].sites.iter().map(|&site| survey.site(site)).find(is_wasteful)?;

@@ -7,8 +7,8 @@ use querk_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::Argument;
 use crate::objects::KernelMemory;
+use crate::{Argument, Checked};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +81,11 @@ impl Influence {
         self.traits.intersects(traits)
     }
 
+    /// Whether the launch alone decides it, and nothing that a run has to make up.
+    pub(crate) fn is_settled(self) -> bool {
+        self.all_inputs() == 0 && !self.has(Traits::DATA)
+    }
+
     pub(crate) fn all_inputs(self) -> InputSet {
         self.inputs | self.extents
     }
@@ -111,13 +116,14 @@ pub(crate) struct Influences {
 
 impl Influences {
     pub(crate) fn of(
-        function: &Function,
+        checked: &Checked,
         tree: &Tree,
         loops: &Loops,
         objects: &KernelMemory,
         barriers: &[Value],
         arguments: &[Argument],
     ) -> Influences {
+        let function = &checked.function;
         let (mut inputs, mut given_by) = (Vec::new(), FxHashMap::default());
         let mut positions = FxHashMap::default();
         for (value, _) in function.values() {
@@ -151,6 +157,7 @@ impl Influences {
             function,
             loops,
             barriers,
+            knows_sub_groups: checked.sub_group_size.is_some(),
             objects,
             inputs: &inputs,
             given_values: &given_values,
@@ -220,6 +227,8 @@ struct Transfer<'a> {
     function: &'a Function,
     loops: &'a Loops,
     barriers: &'a [Value],
+    /// The kernel settles the size of its sub-groups.
+    knows_sub_groups: bool,
     objects: &'a KernelMemory,
     inputs: &'a [Input],
     given_values: &'a [Option<u64>],
@@ -243,12 +252,19 @@ impl Transfer<'_> {
             None => Influence { inputs: only(input), ..Influence::NONE },
         };
         match function.op(value) {
+            Op::Load(_) if self.objects.is_pointer_field(value) => Influence::NONE,
             Op::Load(access) => self.load(value, operands, access.volatile),
             _ if let Some(&input) = self.given_by.get(&value) => given(input),
             Op::Param if function.ty(value).is_float() => Traits::DATA.into(),
             Op::Extract(lane) if let Op::WorkItem(fact) = function.op(args[0]) => {
                 of_work_item(fact, lane.into()..usize::from(lane) + 1)
             }
+            Op::WorkItem(WorkItem::SubGroupId | WorkItem::SubGroupLocalId)
+                if self.knows_sub_groups =>
+            {
+                Traits::LOCAL.into()
+            }
+            Op::WorkItem(WorkItem::SubGroupCount) if self.knows_sub_groups => Influence::NONE,
             Op::WorkItem(fact) => of_work_item(fact, 0..3),
             Op::Store(_) | Op::Zero { .. } => self.store(known, value, operands),
             Op::Copy { .. } => self.store(known, value, unknown),
@@ -332,7 +348,7 @@ fn of_work_item(fact: WorkItem, dimensions: std::ops::Range<usize>) -> Influence
         GlobalSize | LocalSize | EnqueuedLocalSize | GroupCount | GlobalOffset | WorkDim => {
             Traits::empty()
         }
-        // How a group falls into sub-groups is the device's choice.
+        // How a group falls into sub-groups is otherwise the device's choice.
         _ => Traits::UNKNOWN,
     });
     traits.collect::<Traits>().into()

@@ -4,12 +4,17 @@
 //! a row, is made huge, so that rows never overlap merely because of the value that was chosen. A
 //! bound on an id, as in `if (id < n)`, is tried both beyond the launch and in the middle of a group.
 
-use querk_ir::{BinaryOp, CompareOp, Construct, MathOp, Op, Scalar, Space, Value};
-use rustc_hash::FxHashMap;
+mod roles;
 
-use crate::influence::{Influence, Input, InputSet, Traits, only};
+use querk_ir::Scalar;
+
+pub(crate) use self::roles::Roles;
+use crate::influence::{Input, InputSet, only};
 use crate::launch::CheckedLaunch;
-use crate::survey::Survey;
+
+/// A loop with a barrier goes round this often, so that a race between two iterations can show even
+/// if two tiles alternate.
+const ROUNDS: u64 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scenario {
@@ -24,101 +29,10 @@ pub(crate) enum Scenario {
     Least,
     /// Counts are small, and bounds are far beyond the launch.
     Vast,
-}
-
-#[derive(Default)]
-pub(crate) struct Roles {
-    /// Compared with a global id or a group's, in each dimension.
-    bounds: [InputSet; 3],
-    /// Subtracted from a bound, as the radius in `id < n - radius` is, or used as the distance of a
-    /// shift. These must stay small.
-    margins: InputSet,
-    /// They end loops, or index small arrays.
-    counts: InputSet,
-    /// Compared in some other way than as a bound.
-    compared: InputSet,
-    in_addresses: InputSet,
-    /// The constants that an input is tested for.
-    cases: FxHashMap<usize, Vec<u64>>,
-    /// See [`crate::influence::Influences::given_values`].
-    given_values: Vec<Option<u64>>,
-}
-
-impl Roles {
-    pub(crate) fn of(survey: &Survey<'_>) -> Roles {
-        let (function, given_values) = (survey.function, survey.influences.given_values.clone());
-        let mut roles = Roles { given_values, ..Roles::default() };
-        let inputs = |value: Value| survey.influences.of_value(value).inputs;
-        for (value, inst) in function.values() {
-            match (inst.op, function.args(value)) {
-                (Op::Compare(op), &[a, b]) if function.ty(a).is_int() => {
-                    match function
-                        .constant(b)
-                        .filter(|_| matches!(op, CompareOp::Eq | CompareOp::Ne))
-                    {
-                        Some(case) => roles.add_cases(survey, a, &[case]),
-                        None => roles.add_comparison(survey, a, b),
-                    }
-                }
-                (Op::Math(MathOp::SMin | MathOp::SMax | MathOp::UMin | MathOp::UMax), &[a, b]) => {
-                    roles.add_comparison(survey, a, b);
-                }
-                (Op::Binary(BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr, _), &[_, by]) => {
-                    roles.margins |= inputs(by);
-                }
-                (Op::Construct(id), args) => match function.construct(id) {
-                    Construct::Loop(_) => roles.counts |= survey.choice(value).inputs,
-                    Construct::Switch { arms, .. } => {
-                        let cases: Vec<u64> = arms.iter().flat_map(|it| it.cases.clone()).collect();
-                        roles.add_cases(survey, args[0], &cases);
-                    }
-                    _ => {}
-                },
-                _ => {}
-            }
-        }
-        for site in &survey.memory.sites {
-            roles.in_addresses |= inputs(site.pointer);
-            let class = &survey.memory.classes[site.class];
-            if class.least_size.is_some() || class.spaces.contains(&Space::Local) {
-                roles.counts |= inputs(site.pointer);
-            }
-        }
-        roles
-    }
-
-    fn add_cases(&mut self, survey: &Survey<'_>, tested: Value, cases: &[u64]) {
-        let Some(&input) = survey.influences.given_by.get(&tested) else { return };
-        self.cases.entry(input).or_default().extend(cases);
-    }
-
-    fn add_comparison(&mut self, survey: &Survey<'_>, a: Value, b: Value) {
-        let influence = |value: Value| survey.influences.of_value(value);
-        self.compared |= influence(a).inputs | influence(b).inputs;
-        for (id, limit) in [(a, b), (b, a)] {
-            let is_plain_limit =
-                !influence(limit).has(Traits::LOCAL | Traits::GROUP | Traits::DATA);
-            let Influence { traits, .. } = influence(id);
-            let dimension = (0..3).find(|&at| traits.contains(Traits::group(at)));
-            let Some(dimension) =
-                dimension.filter(|_| is_plain_limit && !traits.intersects(Traits::DATA))
-            else {
-                continue;
-            };
-            self.bounds[dimension] |= influence(limit).inputs & !influence(id).inputs;
-            if let (Op::Binary(BinaryOp::Sub, _), &[whole, part]) =
-                (survey.function.op(limit), survey.function.args(limit))
-                && influence(whole).inputs != 0
-            {
-                self.margins |= influence(part).inputs & !influence(whole).inputs;
-            }
-        }
-    }
-
-    /// The inputs that may cut a launch short.
-    pub(crate) fn bounds(&self) -> InputSet {
-        self.bounds.iter().fold(0, |all, bounds| all | bounds) & !self.margins
-    }
+    /// As `Full`, but the data that indexes a guarded update is equal, while that in its guard is not.
+    Sparse,
+    /// As `Plain`, but the distance of each shift in place is 1.
+    Near,
 }
 
 /// The input of one run.
@@ -127,7 +41,8 @@ pub(crate) struct Choice<'a> {
     pub(crate) roles: &'a Roles,
     pub(crate) launch: &'a CheckedLaunch,
     pub(crate) scenario: Scenario,
-    pub(crate) is_data_equal: bool,
+    /// The buffers whose contents are all one number. With every bit set, images' are too.
+    pub(crate) equal_data: InputSet,
 }
 
 /// Spreads the bits of its arguments, in the same way on every machine.
@@ -140,15 +55,27 @@ pub(crate) fn scramble(seed: u64, value: u64) -> u64 {
 impl Choice<'_> {
     /// An argument, a field or the size of an image. The lanes of a vector go with the dimensions.
     pub(crate) fn setting(&self, input: usize, lane: usize) -> u64 {
+        let (roles, usual) = (self.roles, self.usual_setting(input, lane));
+        let is_long = matches!(self.scenario, Scenario::Full | Scenario::Sparse)
+            && roles.given_values[input].is_none()
+            && (roles.margins | roles.switches) & only(input) == 0;
+        let Some(stride) = roles.strides.get(&input).filter(|_| is_long) else { return usual };
+        let others = (0..roles.given_values.len()).filter(|&it| it != input);
+        let divisors = others.filter(|&it| stride.divisors & only(it) != 0);
+        let factors = divisors.map(|it| self.usual_setting(it, 0)).chain([stride.constant]);
+        usual.max(factors.fold(ROUNDS, u64::saturating_mul).min(1 << 30))
+    }
+
+    fn usual_setting(&self, input: usize, lane: usize) -> u64 {
         let Choice { roles, launch, scenario, .. } = *self;
         if let Some(given) = roles.given_values[input] {
             return given;
         }
         let is = |role: InputSet| role & only(input) != 0;
         let pick = |full, ragged, plain| match scenario {
-            Scenario::Full => full,
+            Scenario::Full | Scenario::Sparse => full,
             Scenario::Ragged => ragged,
-            Scenario::Plain | Scenario::Least | Scenario::Vast => plain,
+            Scenario::Plain | Scenario::Least | Scenario::Vast | Scenario::Near => plain,
         };
         let (local, global) = (launch.local.map(u64::from), launch.global().map(u64::from));
         let most = |sizes: [u64; 3]| sizes.into_iter().max().unwrap_or(1);
@@ -158,7 +85,16 @@ impl Choice<'_> {
         let mut dimensions = (0..3).filter(|&at| is(roles.bounds[at]));
         let small = if scenario == Scenario::Least { 1 } else { 4 };
         // No value exceeds 2^30, so that it is positive as an `int` and has room to be added to.
-        if is(roles.margins) {
+        let case = || {
+            let cases = roles.cases.get(&input)?;
+            let other = cases.iter().max().map_or(0, |it| it.wrapping_add(1));
+            Some(cases.get(pick(1, 0, 2) as usize).copied().unwrap_or(other))
+        };
+        if let Some(case) = case().filter(|_| is(roles.switches)) {
+            case
+        } else if scenario == Scenario::Near && is(roles.shifts) {
+            1
+        } else if is(roles.margins) {
             pick(4, 2, 1)
         } else if let Some(at) = dimensions.clone().nth(lane).or(dimensions.next()) {
             let whole = if launch.groups[at] > 1 { local[at] } else { 0 };
@@ -171,27 +107,25 @@ impl Choice<'_> {
             pick(full, (most(local) * 3 / 2).max(6), small)
         } else if is(roles.compared) {
             pick(huge, most(local).max(4), small)
-        } else if let Some(cases) = roles.cases.get(&input).filter(|_| !is(roles.in_addresses)) {
-            let other = cases.iter().max().map_or(0, |it| it.wrapping_add(1));
-            let nth = pick(1, 0, 2) as usize;
-            cases.get(nth).copied().unwrap_or(other)
         } else {
-            huge
+            case().filter(|_| !is(roles.in_addresses)).unwrap_or(huge)
         }
     }
 
     /// What a buffer or an image holds at the place that `place` stands for.
     pub(crate) fn datum(&self, input: Option<(usize, Input)>, scalar: Scalar, place: u64) -> u64 {
         let random = scramble(0, place);
+        let own = input.map_or(InputSet::MAX, |(at, _)| only(at));
+        let is_equal = self.equal_data & own == own;
         let small_roles = self.roles.counts | self.roles.in_addresses;
         let is_small = input.is_some_and(|(at, _)| small_roles & only(at) != 0);
         // Data that serves as an index or a count is from 1 to 15, which fits most arrays. Other
         // integers are a mix of zero, small and large, so that branches on them go both ways.
         let small = 1 + (random >> 8) % 15;
         let bits = match scalar {
-            _ if scalar.is_float() && self.is_data_equal => scalar.float_bits(0.5),
+            _ if scalar.is_float() && is_equal => scalar.float_bits(0.5),
             _ if scalar.is_float() => scalar.float_bits((random % 2048) as f64 / 1024.0 - 0.5),
-            _ if self.is_data_equal => 1,
+            _ if is_equal => 1,
             _ if is_small && scalar.bytes() >= 4 => small,
             _ => [0, small, random >> 2, random.rotate_left(23)][random as usize % 4],
         };

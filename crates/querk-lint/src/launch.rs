@@ -16,8 +16,10 @@ const MAX_GUESSED_GROUP: u32 = 1024;
 /// The first guess is no larger. Nearly all devices allow this size, and a run's time grows with
 /// it.
 const MAX_PREFERRED_GROUP: u32 = 256;
+/// Enough for the largest group that most GPUs allow.
+const MAX_EFFORT: u32 = MAX_GUESSED_GROUP / MAX_PREFERRED_GROUP;
 /// Each guess takes at least one run, and a kernel has fuel for about this many.
-const MAX_GUESSES: usize = 8;
+const MAX_GUESSES: usize = 9;
 /// Beyond the first groups and the last, more are run until they hold this many work-items.
 const SAMPLED_ITEMS: u32 = 256;
 
@@ -82,6 +84,12 @@ impl CheckedLaunch {
 
     pub(crate) fn can_be_run(&self) -> bool {
         self.group_size() <= MAX_GROUP
+    }
+
+    /// How many times the usual fuel its runs get. A step is for one work-item, so a large group
+    /// would otherwise not get as far.
+    pub(crate) fn effort(&self) -> usize {
+        (self.group_size() / MAX_PREFERRED_GROUP).clamp(1, MAX_EFFORT) as usize
     }
 
     pub(crate) fn group_size(&self) -> u32 {
@@ -306,6 +314,8 @@ fn guesses(survey: &Survey<'_>, ids: &Ids, bound: Option<u32>) -> Vec<[u32; 3]> 
     guesses.extend([other_clues(0), shaped(&|at| first[at] / 2), other_clues(1)]);
     if used.len() > 1 {
         guesses.insert(1, shaped(&|_| used.iter().map(|&at| first[at]).min().unwrap_or(1)));
+        // An array may have a further dimension, such as two tiles, that makes it seem to have more rows.
+        guesses.insert(2, shaped(&|at| if at == 0 { first[at] } else { first[at] / 2 }));
         guesses.push(shaped(&|at| if at == 0 { first[at] * 2 } else { first[at] / 2 }));
     }
     // A block is often exactly as large as its bound.

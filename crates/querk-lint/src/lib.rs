@@ -23,8 +23,10 @@ mod influence;
 mod inputs;
 mod intervals;
 mod launch;
+mod loads;
 mod machine;
 mod objects;
+mod pointer_fields;
 mod proof;
 mod reach;
 mod search;
@@ -45,6 +47,7 @@ pub use finding::{
     TouchKind, Trace,
 };
 pub use launch::{Argument, CheckedLaunch, GivenLaunch};
+pub use loads::keep_shared_loads;
 pub use reach::Reach;
 
 use crate::survey::Survey;

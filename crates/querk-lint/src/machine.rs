@@ -5,16 +5,18 @@
 
 mod access;
 mod arithmetic;
+mod copies;
 mod integers;
 mod log;
+mod loops;
 mod memory;
 mod registers;
 
-use querk_ir::{Construct, Fences, Label, Loop, Op, Space, Value, ValueList, index_of};
+use querk_ir::{Construct, Fences, ImageOp, Label, Op, Value, ValueList, index_of};
 use querk_poly::sets::Fuel;
 
+use self::log::Phase;
 pub(crate) use self::log::{Address, Divergence, Event, Log};
-use self::log::{Iteration, Phase};
 use self::memory::RunMemory;
 use self::registers::Registers;
 use crate::Reach;
@@ -22,13 +24,11 @@ use crate::inputs::Choice;
 use crate::slice::{Slice, holds, is_skipped, is_spin};
 use crate::survey::Survey;
 
-/// Where an input decides a loop's length, the run leaves it after this many iterations. Faults
-/// between iterations, such as a missing barrier, have shown by then.
-const TELLING_ITERATIONS: usize = 8;
 /// The cost of an instruction, beyond one step for each work-item.
 const OVERHEAD: usize = 6;
 /// A group that reaches no new access for this many steps is taken to be in a long computation that
-/// will show nothing more. It cuts its loops short half way there, and then stops.
+/// will show nothing more. It cuts its loops short half way there, and then stops. The number is
+/// multiplied by [`crate::CheckedLaunch::effort`].
 const PATIENCE: usize = 150_000;
 
 /// A work-item's number within its group.
@@ -62,6 +62,7 @@ pub(crate) fn run(setup: &Setup<'_>, fuel: &mut Fuel) -> Log {
         log: Log::new(survey, setup.groups),
         group: GroupState::default(),
         width,
+        patience: PATIENCE * setup.choice.launch.effort(),
     };
     machine.set_fixed_values();
     let mut useful = usize::MAX;
@@ -72,6 +73,7 @@ pub(crate) fn run(setup: &Setup<'_>, fuel: &mut Fuel) -> Log {
             fuel: Fuel(share),
             reserve: share / 2,
             fuel_at_last_new_site: share,
+            sub_group_phases: vec![0; width.div_ceil(survey.sub_group_size() as usize)],
             ..GroupState::default()
         };
         if machine.run_group().is_err() {
@@ -110,6 +112,7 @@ struct Machine<'a> {
     log: Log,
     group: GroupState,
     width: usize,
+    patience: usize,
 }
 
 /// The state of the group that is running.
@@ -125,8 +128,12 @@ struct GroupState {
     fuel_at_last_new_site: usize,
     /// A position in [`Log::iterations`].
     iteration: Option<u32>,
-    /// See [`Event::sub_group_phase`].
-    sub_group_phase: u32,
+    /// For each sub-group: see [`Event::sub_group_phase`].
+    sub_group_phases: Vec<u32>,
+    /// The accesses of the asynchronous copies that nothing has waited for.
+    copying: Vec<Event>,
+    /// The loops with barriers that it has begun a second iteration of.
+    repeated: Vec<Value>,
     /// Some writes to local memory were left out.
     has_lost_writes: bool,
     /// The run has stepped over what may be a lock or a wait for a flag. It cannot tell which
@@ -137,8 +144,20 @@ struct GroupState {
 }
 
 impl GroupState {
-    fn is_short_of_fuel(&self) -> bool {
-        self.fuel.0 < self.reserve || self.fuel_at_last_new_site - self.fuel.0 > PATIENCE / 2
+    fn is_short_of_fuel(&self, patience: usize) -> bool {
+        self.fuel.0 < self.reserve || self.fuel_at_last_new_site - self.fuel.0 > patience / 2
+    }
+
+    fn sub_group_phase(&self, lane: Lane, survey: &Survey<'_>) -> u32 {
+        self.sub_group_phases[(u32::from(lane) / survey.sub_group_size()) as usize]
+    }
+
+    /// It orders nothing in a sub-group that none of these work-items is in.
+    fn pass_sub_group_barrier(&mut self, active: &[Lane], survey: &Survey<'_>) {
+        let sub_group = |lane: Lane| (u32::from(lane) / survey.sub_group_size()) as usize;
+        for together in active.chunk_by(|&a, &b| sub_group(a) == sub_group(b)) {
+            self.sub_group_phases[sub_group(together[0])] += 1;
+        }
     }
 }
 
@@ -155,7 +174,7 @@ impl Machine<'_> {
 
     fn spend(&mut self, steps: usize) -> Result<(), RunStopped> {
         self.group.fuel.spend(steps).ok_or(RunStopped)?;
-        if self.group.fuel_at_last_new_site - self.group.fuel.0 > PATIENCE {
+        if self.group.fuel_at_last_new_site - self.group.fuel.0 > self.patience {
             Err(RunStopped)
         } else {
             Ok(())
@@ -176,7 +195,7 @@ impl Machine<'_> {
             }
             self.spend(OVERHEAD)?;
             match op {
-                Op::Construct(_) if is_skipped(self.survey, value) => self.skip(value)?,
+                Op::Construct(_) if is_skipped(self.survey, value) => self.skip(value, &active)?,
                 Op::Construct(id) => {
                     self.construct(value, index_of(id), function.construct(id), active)?;
                     active = self.take(function.construct(id).exit());
@@ -189,7 +208,8 @@ impl Machine<'_> {
                 Op::Unreachable => return Err(RunStopped),
                 Op::Call(_) if self.survey.reach(value) == Reach::Shares => return Err(RunStopped),
                 Op::Barrier(fences) => self.barrier(value, fences, &active)?,
-                Op::SubGroupBarrier(_) => self.group.sub_group_phase += 1,
+                Op::SubGroupBarrier(_) => self.group.pass_sub_group_barrier(&active, self.survey),
+                Op::Image(ImageOp::Read(_) | ImageOp::Write(_)) => self.access(value, &active)?,
                 Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Copy { .. } | Op::Zero { .. } => {
                     self.access(value, &active)?;
                 }
@@ -201,7 +221,7 @@ impl Machine<'_> {
 
     /// Steps over a construct whose path the run cannot compute. If it holds a barrier or a lock,
     /// that is assumed to have been passed, so that no race is reported which it might prevent.
-    fn skip(&mut self, construct: Value) -> Result<(), RunStopped> {
+    fn skip(&mut self, construct: Value, active: &[Lane]) -> Result<(), RunStopped> {
         let (survey, function) = (self.survey, self.survey.function);
         let size = querk_analysis::Tree::span(function, construct).size_hint().0;
         self.spend(size / 2)?;
@@ -211,9 +231,10 @@ impl Machine<'_> {
         if holds(survey, construct, |it| matches!(function.op(it), Op::Barrier(_))) {
             self.log
                 .pass_barrier(construct, Fences { local: true, global: true, ..Fences::default() });
+            self.group.copying.clear();
         }
         if holds(survey, construct, |it| matches!(function.op(it), Op::SubGroupBarrier(_))) {
-            self.group.sub_group_phase += 1;
+            self.group.pass_sub_group_barrier(active, survey);
         }
         if holds(survey, construct, |it| is_spin(survey, it)) {
             (self.group.is_global_ordered, self.group.is_local_ordered) = (true, true);
@@ -288,63 +309,11 @@ impl Machine<'_> {
             return Ok(ways);
         }
         active.iter().for_each(|&lane| ways[way_of(selector.at(lane, 0))].push(lane));
-        if !self.survey.barriers.is_empty() && ways.iter().all(|way| way.len() < active.len()) {
+        if self.survey.must_stay_together && ways.iter().all(|way| way.len() < active.len()) {
             self.splits.push((construct, ways.clone()));
         }
         self.spend(active.len())?;
         Ok(ways)
-    }
-
-    fn repeat(
-        &mut self,
-        construct: Value,
-        number: usize,
-        parts: &Loop,
-        active: &[Lane],
-    ) -> Result<(), RunStopped> {
-        let outer = self.group.iteration;
-        let test = self.survey.loops.get(construct).and_then(|info| info.test);
-        self.jump(parts.entry, active)?;
-        for done in 0.. {
-            let lanes = self.take(parts.head);
-            if lanes.is_empty() {
-                break;
-            }
-            if done >= TELLING_ITERATIONS && self.cuts(construct, number) {
-                self.arrivals[index_of(parts.exit)].extend(lanes);
-                break;
-            }
-            let counter = test.filter(|it| self.setup.slice.has_value(it.counter.param));
-            let counter = counter.map(|test| self.registers.get(test.counter.param));
-            let counter = counter.filter(|it| !it.is_varying()).map(|it| it.at(0, 0));
-            self.group.iteration = Some(self.log.iterations.len() as u32);
-            self.log.iterations.push(Iteration { construct, outer, counter });
-            self.region(parts.body, lanes)?;
-            let lanes = self.take(parts.next);
-            self.region(parts.continuing, lanes)?;
-        }
-        self.group.iteration = outer;
-        Ok(())
-    }
-
-    /// Whether to leave the loop now, although its own test would go on.
-    fn cuts(&mut self, construct: Value, number: usize) -> bool {
-        let (survey, slice) = (self.survey, self.setup.slice);
-        let has_shown_enough =
-            survey.choice(construct).all_inputs() != 0 || self.group.is_short_of_fuel();
-        if !has_shown_enough
-            || !*self.can_cut[number].get_or_insert_with(|| slice.can_cut(survey, construct))
-        {
-            return false;
-        }
-        let info = survey.loops.get(construct).expect("it is a loop");
-        let inside =
-            survey.memory.sites_of(construct).start..survey.memory.sites_of(info.end).start;
-        self.group.has_lost_writes |= survey.memory.sites[inside]
-            .iter()
-            .any(|site| site.kind.writes() && survey.memory.lives_in(site.class, Space::Local));
-        self.log.has_cuts = true;
-        true
     }
 
     fn barrier(
@@ -357,23 +326,38 @@ impl Machine<'_> {
             self.splits.clear();
             self.group.is_local_ordered = false;
             self.log.pass_barrier(barrier, fences);
-            return Ok(());
+            return self.carry_copies(fences);
         }
-        let waiting = active[0];
+        Err(self.miss(barrier, active))
+    }
+
+    /// Only these work-items have come to where the whole group must.
+    fn miss(&mut self, barrier: Value, active: &[Lane]) -> RunStopped {
         let absent =
             (0..).find(|lane| active.binary_search(lane).is_err()).expect("one is missing");
+        self.diverge(barrier, [active[0], absent], None)
+    }
+
+    fn diverge(
+        &mut self,
+        barrier: Value,
+        [waiting, absent]: [Lane; 2],
+        disputed: Option<Value>,
+    ) -> RunStopped {
         let parts_them = |ways: &[Vec<Lane>]| {
             let way_of = |lane| ways.iter().position(|way| way.contains(&lane));
             way_of(waiting).zip(way_of(absent)).is_some_and(|(a, b)| a != b)
         };
+        let branch = self.splits.iter().rfind(|(_, ways)| parts_them(ways)).map(|it| it.0);
         self.log.divergence = Some(Divergence {
             barrier,
-            branch: self.splits.iter().rfind(|(_, ways)| parts_them(ways)).map(|it| it.0),
+            branch: branch.filter(|_| disputed.is_none()),
             group: self.group.number,
             iteration: self.group.iteration,
             waiting,
             absent,
+            disputed,
         });
-        Err(RunStopped)
+        RunStopped
     }
 }

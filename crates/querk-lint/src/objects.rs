@@ -1,16 +1,19 @@
 //! The memory that a kernel names, and the instructions that touch it.
 //!
 //! Objects that one pointer may be into share a *class*: see [`PointerClasses`]. Two arguments are
-//! taken to be different memory.
+//! taken to be different memory. An image that can be written is an object in global memory too.
 
 use std::ops::Range;
 
-use querk_analysis::{PointerClasses, PointerSource, Tree};
+use querk_analysis::{PointerClasses, PointerSource, Tree, choices_of, fixed_place};
 use querk_ir::{
-    AtomicOp, AtomicScope, ConvertOp, Function, Op, ParamKind, Space, SymbolKind, Type, Value,
+    AtomicOp, AtomicScope, Construct, ConvertOp, Function, ImageAccess, ImageOp, Op, ParamKind,
+    Space, SymbolKind, Type, Value,
 };
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::pointer_fields::{self, PointerField};
 use crate::reach::is_shared;
 use crate::{Argument, Checked, Owner, TouchKind};
 
@@ -25,6 +28,14 @@ pub(crate) struct MemoryObject {
     pub(crate) is_input: bool,
     /// It belongs to a built-in function such as `printf`, so the user is not told about it.
     pub(crate) is_internal: bool,
+    pub(crate) is_image: bool,
+}
+
+impl MemoryObject {
+    fn plain(base: Value, space: Space) -> MemoryObject {
+        let (is_input, is_internal, is_image) = (false, false, false);
+        MemoryObject { base, space, size: None, given_range: None, is_input, is_internal, is_image }
+    }
 }
 
 /// A class may have thousands of objects, so what each access asks about them is summed up here.
@@ -53,6 +64,10 @@ pub(crate) struct ObjectClass {
     pub(crate) is_passed: bool,
     /// One of its pointers comes from memory, an integer or a call.
     pub(crate) is_unknown: bool,
+    /// One of its pointers may be null.
+    pub(crate) has_null: bool,
+    /// Its one object is an image.
+    pub(crate) is_image: bool,
     /// A number of bytes that divides the size and the address of every access.
     pub(crate) unit: u32,
 }
@@ -68,6 +83,7 @@ impl ObjectClass {
         note_space(&mut self.spaces);
         self.least_size = self.least_size.into_iter().chain(object.size).min();
         self.has_given_size |= object.given_range.is_some();
+        self.is_image |= object.is_image;
         self.has_input |= object.is_input;
         if !object.is_internal {
             note_space(&mut self.users_spaces);
@@ -79,12 +95,15 @@ impl ObjectClass {
 /// One access of an instruction. A copy has two.
 pub(crate) struct Site {
     pub(crate) value: Value,
+    /// For an image, the coordinates.
     pub(crate) pointer: Value,
     pub(crate) kind: TouchKind,
     /// For an atomic, the work-items among which it is one.
     pub(crate) scope: Option<AtomicScope>,
     pub(crate) size: u32,
     pub(crate) class: usize,
+    /// It is part of an asynchronous copy.
+    pub(crate) is_async: bool,
 }
 
 impl Site {
@@ -104,17 +123,24 @@ pub(crate) struct KernelMemory {
     /// In program order.
     pub(crate) sites: Vec<Site>,
     pointers: PointerClasses,
+    fields: FxHashMap<Value, PointerField>,
+    /// The class of each image argument that can be written.
+    images: FxHashMap<Value, usize>,
 }
 
 impl KernelMemory {
     pub(crate) fn of(checked: &Checked, tree: &Tree, arguments: &[Argument]) -> KernelMemory {
         let function = &checked.function;
-        let pointers = PointerClasses::of(function, tree);
+        let fields = pointer_fields::of(checked);
+        let first_load = |load| Some(fields.get(&load)?.first_load);
+        let pointers = PointerClasses::with_equals(function, tree, first_load);
         let classes = (0..pointers.count()).map(|_| ObjectClass::default()).collect();
-        let mut objects =
-            KernelMemory { objects: Vec::new(), classes, sites: Vec::new(), pointers };
+        let (objects, sites, images) = Default::default();
+        let mut objects = KernelMemory { objects, classes, sites, pointers, fields, images };
         for (value, _) in function.values() {
+            objects.add_image(function, value);
             objects.add_origin(checked, value, arguments);
+            objects.note_null(function, tree, value);
             objects.add_uses(function, value);
         }
         objects
@@ -126,7 +152,17 @@ impl KernelMemory {
 
     /// The object whose address `value` is.
     pub(crate) fn based_at(&self, value: Value) -> Option<usize> {
-        self.objects.binary_search_by_key(&value, |object| object.base).ok()
+        let base = self.fields.get(&value).map_or(value, |field| field.first_load);
+        self.objects.binary_search_by_key(&base, |object| object.base).ok()
+    }
+
+    /// Whether it loads a pointer that the host has put in a struct argument.
+    pub(crate) fn is_pointer_field(&self, value: Value) -> bool {
+        self.fields.contains_key(&value)
+    }
+
+    pub(crate) fn has_pointer_fields(&self) -> bool {
+        !self.fields.is_empty()
     }
 
     pub(crate) fn sites_of(&self, value: Value) -> Range<usize> {
@@ -142,10 +178,42 @@ impl KernelMemory {
     pub(crate) fn owner(&self, function: &Function, object: usize) -> Owner {
         let base = self.objects[object].base;
         match PointerSource::of(function, base) {
+            _ if let Some(&PointerField { parameter, offset, .. }) = self.fields.get(&base) => {
+                Owner::Pointee { parameter, offset }
+            }
             PointerSource::Argument(position) => Owner::Parameter(position),
             PointerSource::Global(name) => Owner::Global(name.clone()),
             _ => Owner::Private(function.trace(base)),
         }
+    }
+
+    fn add_object(&mut self, class: usize, object: MemoryObject) {
+        self.classes[class].add(self.objects.len(), &object);
+        self.objects.push(object);
+    }
+
+    fn add_image(&mut self, function: &Function, value: Value) {
+        if matches!(function.ty(value), Type::Image(image) if image.access != ImageAccess::Read)
+            && function.params().contains(&value)
+        {
+            let class = self.classes.len();
+            self.classes.push(ObjectClass { unit: 1, ..ObjectClass::default() });
+            self.images.insert(value, class);
+            self.add_object(
+                class,
+                MemoryObject { is_image: true, ..MemoryObject::plain(value, Space::Global) },
+            );
+        }
+    }
+
+    fn note_null(&mut self, function: &Function, tree: &Tree, value: Value) {
+        let Some(class) = self.class_of(value) else { return };
+        let is_null = |pointer: Value| function.op(pointer) == Op::Const(0);
+        self.classes[class].has_null |= match PointerSource::of(function, value) {
+            PointerSource::Derived(from) => is_null(from),
+            PointerSource::Choice => choices_of(function, tree, value).any(is_null),
+            _ => false,
+        };
     }
 
     fn add_origin(&mut self, checked: &Checked, value: Value, arguments: &[Argument]) {
@@ -153,14 +221,7 @@ impl KernelMemory {
         let (Some(class), Type::Ptr(space)) = (self.class_of(value), function.ty(value)) else {
             return;
         };
-        let plain = MemoryObject {
-            base: value,
-            space,
-            size: None,
-            given_range: None,
-            is_input: false,
-            is_internal: false,
-        };
+        let plain = MemoryObject::plain(value, space);
         let object = match PointerSource::of(function, value) {
             PointerSource::Private { size } => MemoryObject { size: Some(size), ..plain },
             PointerSource::PrintfBuffer => MemoryObject { is_internal: true, ..plain },
@@ -186,28 +247,35 @@ impl KernelMemory {
                 MemoryObject { size, given_range, is_input: space != Space::Local, ..plain }
             }
             PointerSource::Derived(_) | PointerSource::Choice | PointerSource::Nowhere => return,
-            PointerSource::Unknown => return self.classes[class].is_unknown = true,
+            PointerSource::Unknown => match self.fields.get(&value) {
+                Some(field) if field.first_load != value => return,
+                Some(_) => MemoryObject { space: Space::Global, is_input: true, ..plain },
+                None => return self.classes[class].is_unknown = true,
+            },
         };
-        self.classes[class].add(self.objects.len(), &object);
-        self.objects.push(object);
+        self.add_object(class, object);
     }
 
     fn add_uses(&mut self, function: &Function, value: Value) {
         let args = function.args(value);
         let bytes = |of: Value| function.ty(of).bytes(function.signature.pointer_bytes);
         let scope = if let Op::Atomic(_, scope) = function.op(value) { Some(scope) } else { None };
+        let is_async = matches!(function.op(value), Op::Load(it) | Op::Store(it) if it.is_async);
         let mut add = |operand: usize, kind, size: u32, align: u32| {
-            let Some(class) = self.class_of(args[operand]) else { return };
+            let pointer = args[operand];
+            let image = || self.images.get(&args[0]).copied();
+            let Some(class) = self.class_of(pointer).or_else(image) else { return };
+            // A cast may claim an alignment that a constant offset plainly breaks.
+            let offset = fixed_place(function, pointer).map_or(0, |(_, offset)| offset as u32);
             let facts = &mut self.classes[class];
             facts.sites.push(self.sites.len());
             facts.is_written |= TouchKind::writes(kind);
-            facts.unit = 1 << (facts.unit | size | align).trailing_zeros();
-            self.sites.push(Site { value, pointer: args[operand], kind, scope, size, class });
+            facts.unit = 1 << (facts.unit | size | align | offset).trailing_zeros();
+            self.sites.push(Site { value, pointer, kind, scope, size, class, is_async });
         };
         match function.op(value) {
-            // `-O0` keeps loads whose results are unused. Flags must not change a finding, so
-            // those do not count.
-            Op::Load(access) if access.is_kept => {}
+            Op::Image(ImageOp::Read(_)) => add(1, TouchKind::Read, 1, 1),
+            Op::Image(ImageOp::Write(_)) => add(1, TouchKind::Write, 1, 1),
             Op::Load(access) => add(0, TouchKind::Read, bytes(value), access.align.into()),
             Op::Store(access) => {
                 add(0, TouchKind::Write, bytes(args[1]), access.align.into());
@@ -220,6 +288,7 @@ impl KernelMemory {
             }
             Op::Atomic(op, _) => {
                 let kind = match op {
+                    AtomicOp::Load if starts_retries(function, value) => TouchKind::AtomicUpdate,
                     AtomicOp::Load => TouchKind::AtomicRead,
                     AtomicOp::Exchange => TouchKind::AtomicWrite,
                     _ => TouchKind::AtomicUpdate,
@@ -248,4 +317,23 @@ impl KernelMemory {
             self.classes[class].has_escaped = true;
         }
     }
+}
+
+/// Whether an atomic load gives its value straight to a loop that first tries to exchange it. That
+/// is how an update is made that the device lacks, such as an addition of floats. A run steps over
+/// the loop, so the load stands for the update.
+fn starts_retries(function: &Function, load: Value) -> bool {
+    let Op::Atomic(_, scope) = function.op(load) else { return false };
+    let retries = |construct: Value| {
+        let Op::Construct(id) = function.op(construct) else { return false };
+        let Construct::Loop(parts) = function.construct(id) else { return false };
+        let body = function.list(parts.body).iter().copied();
+        function.args(parts.entry).contains(&load)
+            && body.take_while(|&it| !matches!(function.op(it), Op::Construct(_))).any(|it| {
+                function.op(it) == Op::Atomic(AtomicOp::CompareExchange, scope)
+                    && function.args(it)[0] == function.args(load)[0]
+            })
+    };
+    let later = function.values_between(load, function.terminator(function.body()));
+    later.into_iter().find(|&it| matches!(function.op(it), Op::Construct(_))).is_some_and(retries)
 }

@@ -247,6 +247,7 @@ impl<'a> Prover<'a> {
     /// Whether a value is one and the same in the whole launch.
     fn is_agreed(&self, value: Value) -> bool {
         self.uniformity(value) == Uniformity::Launch
+            && self.survey.function.op(value) != Op::Undef
             && (self.survey.function.is_floating(value) || self.facts.loops.around(value).is_none())
     }
 

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use querk_ir::{Op, Space, WorkItem};
 use querk_poly::sets::Fuel;
 
-use crate::influence::Traits;
+use crate::influence::{InputSet, Traits};
 use crate::inputs::{Choice, Roles, Scenario};
 use crate::launch::{self, CheckedLaunch, GivenLaunch};
 use crate::machine::{self, Log, Setup};
@@ -16,6 +16,7 @@ use crate::witness::Witness;
 use crate::{Finding, Hint, TouchKind, Trace, proof, suspects};
 
 /// For one run, in steps of about one operation for one work-item. That is a few milliseconds.
+/// This and the next are multiplied by [`CheckedLaunch::effort`].
 const RUN_FUEL: usize = 1_000_000;
 /// For all of a kernel's runs, so that even the hardest kernel does not hold up the editor.
 const KERNEL_FUEL: usize = 8_000_000;
@@ -68,7 +69,7 @@ pub(crate) fn search(survey: &Survey<'_>, given: &GivenLaunch) -> SearchOutcome 
     let mut launches = launch::candidates(survey, given).into_iter();
     let first = launches.next().expect("there is always a launch");
     let slice = Slice::of(survey, Goal::Addresses);
-    if !first.can_be_run() || survey.barriers.is_empty() && !slice.is_watched.contains(&true) {
+    if !first.can_be_run() || !survey.must_stay_together && !slice.is_watched.contains(&true) {
         return SearchOutcome {
             launch: first,
             findings: Vec::new(),
@@ -83,7 +84,7 @@ pub(crate) fn search(survey: &Survey<'_>, given: &GivenLaunch) -> SearchOutcome 
         roles: &roles,
         slice: &slice,
         full_slice: &OnceCell::new(),
-        fuel: KERNEL_FUEL,
+        fuel: KERNEL_FUEL * first.effort(),
     };
     let mut best = search.try_launch(first);
     // If a later guess cures an overrun, the first was plainly wrong. If it only cures a race, the
@@ -123,7 +124,9 @@ impl<'a> Search<'a> {
         let (survey, roles) = (self.survey, self.roles);
         let groups = self.groups(&launch);
         let runs = self.runs(&launch, &groups, self.scenarios());
-        let judge = Judge { survey, roles, launch: &launch, runs: &runs, extremes: &[] };
+        let probes = self.runs(&launch, &groups, &self.probes(&launch, &runs));
+        let judge =
+            Judge { survey, roles, launch: &launch, runs: &runs, probes: &probes, extremes: &[] };
         let mut faults = judge.faults();
         let mut sites = faults.iter().flat_map(|(fault, _)| fault.sites());
         let extremes;
@@ -165,10 +168,14 @@ impl<'a> Search<'a> {
         scenarios: &[Scenario],
     ) -> Vec<Run> {
         let run = |&scenario: &Scenario| {
-            let is_data_equal = scenario == Scenario::Plain;
-            let choice = Choice { is_data_equal, ..self.varied(launch, scenario) };
+            let equal_data = match scenario {
+                Scenario::Plain => InputSet::MAX,
+                Scenario::Sparse => !self.roles.update_guards(),
+                _ => 0,
+            };
+            let choice = Choice { equal_data, ..self.varied(launch, scenario) };
             let mut log = self.run(self.slice, choice, groups, None);
-            let suspects = suspects::find(self.survey, &mut log, false);
+            let suspects = suspects::find(self.survey, launch, &mut log, false);
             Run::new(scenario, log, suspects)
         };
         scenarios.iter().map(run).collect()
@@ -187,6 +194,18 @@ impl<'a> Search<'a> {
             true => &[Scenario::Full, Scenario::Ragged, Scenario::Plain],
             false => &[Scenario::Full],
         }
+    }
+
+    /// See [`Judge::probes`].
+    fn probes(&self, launch: &CheckedLaunch, runs: &[Run]) -> Vec<Scenario> {
+        let plain = runs.iter().find(|run| run.scenario == Scenario::Plain);
+        let is_out_of_reach = |site: usize| plain.is_some_and(|run| !run.log.is_reached[site]);
+        // Without a given size, the host may well launch just as many work-items as the shift is long.
+        let probes = [
+            (self.survey.updates_by_data().any(is_out_of_reach), Scenario::Sparse),
+            (self.roles.shifts() != 0 && !launch.is_global_assumed, Scenario::Near),
+        ];
+        probes.into_iter().filter_map(|(is_due, scenario)| is_due.then_some(scenario)).collect()
     }
 
     fn groups(&self, launch: &CheckedLaunch) -> Vec<[u32; 3]> {
@@ -221,7 +240,7 @@ impl<'a> Search<'a> {
     where
         'a: 'b,
     {
-        Choice { roles: self.roles, launch, scenario, is_data_equal: false }
+        Choice { roles: self.roles, launch, scenario, equal_data: 0 }
     }
 
     fn run(
@@ -231,7 +250,7 @@ impl<'a> Search<'a> {
         groups: &[[u32; 3]],
         garbage: Option<(usize, u32)>,
     ) -> Log {
-        let allowed = self.fuel.min(RUN_FUEL);
+        let allowed = self.fuel.min(RUN_FUEL * choice.launch.effort());
         let mut fuel = Fuel(allowed);
         let log =
             machine::run(&Setup { survey: self.survey, slice, choice, groups, garbage }, &mut fuel);
@@ -330,7 +349,7 @@ impl<'a> Search<'a> {
             let (scenario, choice) = (run.scenario, self.varied(launch, run.scenario));
             if !with_values.iter().any(|known| known.scenario == scenario) {
                 let mut log = self.run_with_values(choice, &run.log.groups, None);
-                let suspects = suspects::find(survey, &mut log, true);
+                let suspects = suspects::find(survey, launch, &mut log, true);
                 with_values.push(Run::new(scenario, log, suspects));
             }
             let again = with_values.iter().find(|known| known.scenario == scenario)?;

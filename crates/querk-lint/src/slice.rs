@@ -33,7 +33,8 @@ impl Slice {
         let is_tracked = vec![false; memory.classes.len()];
         let mut marker = SliceMarker { survey, slice, is_tracked, work: Vec::new() };
         for (at, site) in memory.sites.iter().enumerate() {
-            if marker.slice.is_watched[at] {
+            // A copy runs even if it cannot race, since the group must agree on its arguments.
+            if marker.slice.is_watched[at] || site.is_async && survey.can_follow(at) {
                 marker.run(site.value);
             }
             let is_shared = [Space::Global, Space::Local].map(|it| memory.lives_in(site.class, it));
@@ -65,7 +66,12 @@ impl Slice {
     pub(crate) fn can_cut(&self, survey: &Survey<'_>, construct: Value) -> bool {
         let function = survey.function;
         let info = survey.loops.get(construct).expect("it is a loop");
-        let stores = |it: Value| self.has_value(it) && function.op(it).has_effect();
+        let stores = |it: Value| {
+            let op = function.op(it);
+            self.has_value(it)
+                && op.has_effect()
+                && !matches!(op, Op::Load(access) if !access.volatile)
+        };
         info.exits.iter().all(|&exit| function.op(exit) == Op::Jump(info.parts.exit))
             && !function.label_params(info.parts.exit).iter().any(|&it| self.has_value(it))
             && !info.values(function).any(stores)
@@ -126,7 +132,7 @@ impl SliceMarker<'_> {
         match function.op(value) {
             Op::Construct(_) if is_skipped(self.survey, value) => {}
             Op::Construct(id) => self.follow_construct(value, function.construct(id)),
-            op if op.has_effect() || matches!(op, Op::Load(_)) => {
+            op if op.has_effect() || matches!(op, Op::Load(_) | Op::Image(ImageOp::Read(_))) => {
                 memory.sites_of(value).for_each(|site| self.compute(memory.sites[site].pointer));
             }
             _ => {}

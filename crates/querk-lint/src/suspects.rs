@@ -5,16 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use querk_ir::Space;
 use smallvec::SmallVec;
 
-use crate::TouchKind;
 use crate::machine::{Event, Log};
 use crate::survey::Survey;
+use crate::{CheckedLaunch, TouchKind};
 
 /// The most sites that are compared at one address. They are compared in pairs, and an unrolled
 /// loop can bring hundreds.
 const MAX_SITES: usize = 24;
-/// Where the kernel does not settle the size of its sub-groups, they are taken to be as wide as
-/// AMD's, so that code for those is not blamed.
-const WIDE_SUB_GROUP: u32 = 64;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Meeting {
@@ -38,15 +35,26 @@ pub(crate) struct Suspects {
 }
 
 /// With `compares_values`, two stores of one value do not race.
-pub(crate) fn find(survey: &Survey<'_>, log: &mut Log, compares_values: bool) -> Suspects {
+pub(crate) fn find(
+    survey: &Survey<'_>,
+    launch: &CheckedLaunch,
+    log: &mut Log,
+    compares_values: bool,
+) -> Suspects {
     // The sort is stable, so the events at an address stay in order of group and of time.
     log.events.sort_by_key(|event| event.address);
-    let mut scan = Scan { survey, compares_values, suspects: Suspects::default() };
+    let mut scan = Scan {
+        survey,
+        compares_values,
+        is_alone: launch.group_size() == 1,
+        suspects: Suspects::default(),
+    };
     for events in log.events.chunk_by(|a, b| a.address == b.address) {
         let object = events[0].address.object().expect("an event is within an object");
-        let space = survey.memory.objects[object].space;
+        let object = &survey.memory.objects[object];
+        let space = object.space;
         for of_group in events.chunk_by(|a, b| a.group == b.group) {
-            let mut epochs = of_group.chunk_by(|a, b| log.epoch(a, space) == log.epoch(b, space));
+            let mut epochs = of_group.chunk_by(|a, b| log.epoch(a, object) == log.epoch(b, object));
             if space == Space::Local {
                 scan.first_epoch(epochs.clone().next().expect("a chunk is not empty"));
             }
@@ -62,6 +70,8 @@ pub(crate) fn find(survey: &Survey<'_>, log: &mut Log, compares_values: bool) ->
 struct Scan<'a> {
     survey: &'a Survey<'a>,
     compares_values: bool,
+    /// A group has only one work-item.
+    is_alone: bool,
     suspects: Suspects,
 }
 
@@ -94,14 +104,24 @@ impl Scan<'_> {
         {
             self.suspects.met_locally.extend(events.iter().map(|event| event.site as usize));
         }
-        for unordered in events.chunk_by(|a, b| a.sub_group_phase == b.sub_group_phase) {
-            self.compare(unordered, |a, b| a.lane != b.lane);
+        let (survey, is_alone) = (self.survey, self.is_alone);
+        // Any work-item may make an access of an asynchronous copy.
+        let is_async = |event: &Event| !is_alone && survey.site(event.site as usize).is_async;
+        let are_apart = |a: &Event, b: &Event| {
+            a.lane != b.lane || a.site != b.site && (is_async(a) || is_async(b))
+        };
+        if !survey.has_sub_group_barriers {
+            return self.compare(events, are_apart);
         }
         // A sub-group barrier orders nothing between two sub-groups.
-        if self.survey.has_sub_group_barriers {
-            let size = self.survey.checked.sub_group_size.unwrap_or(WIDE_SUB_GROUP);
-            self.compare(events, |a, b| u32::from(a.lane) / size != u32::from(b.lane) / size);
+        let sub_group = |event: &Event| u32::from(event.lane) / survey.sub_group_size();
+        let is_in_step = |a: &Event, b: &Event| {
+            (sub_group(a), a.sub_group_phase) == (sub_group(b), b.sub_group_phase)
+        };
+        for unordered in events.chunk_by(is_in_step) {
+            self.compare(unordered, are_apart);
         }
+        self.compare(events, |a, b| sub_group(a) != sub_group(b));
     }
 
     /// Finds the races among events at one address, between those that `are_apart`.
@@ -156,6 +176,7 @@ impl Scan<'_> {
                 (event.group, event.lane, event.phase) == (read.group, read.lane, read.phase)
                     && self.kind(event) == TouchKind::Write
                     && !self.survey.is_update[read.site as usize]
+                    && [event, read].iter().all(|it| !self.survey.site(it.site as usize).is_async)
             })
     }
 }

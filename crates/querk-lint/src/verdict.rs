@@ -69,6 +69,9 @@ pub(crate) struct Judge<'a> {
     pub(crate) launch: &'a CheckedLaunch,
     /// The first is [`Scenario::Full`]. It is the only one if no input matters.
     pub(crate) runs: &'a [Run],
+    /// The runs of [`Scenario::Sparse`] and [`Scenario::Near`], if the kernel calls for them. Each
+    /// looks for one kind of race, and excuses nothing.
+    pub(crate) probes: &'a [Run],
     /// The runs of [`Scenario::Least`] and [`Scenario::Vast`], once they have been made. A fault is
     /// never reported from one of these, but is dropped if one of them avoids it.
     pub(crate) extremes: &'a [Run],
@@ -92,7 +95,7 @@ impl<'a> Judge<'a> {
                 }
             }
         }
-        for run in self.runs {
+        for run in self.runs.iter().chain(self.probes) {
             for (&sites, &meeting) in &run.suspects.races {
                 if !races.contains(&sites) && self.is_race(sites, run) {
                     races.insert(sites);
@@ -130,14 +133,23 @@ impl<'a> Judge<'a> {
         self.survey.control(self.survey.site(site).value).all_inputs()
     }
 
-    /// The inputs that a site's address depends on, but for bounds that the site is guarded by.
+    /// The inputs that a site's address depends on, but for switches, and bounds that the site is
+    /// guarded by.
     fn free_inputs(&self, site: usize) -> InputSet {
-        self.survey.address(site).all_inputs() & !(self.roles.bounds() & self.control_inputs(site))
+        let guarding = self.roles.bounds() & self.control_inputs(site);
+        self.survey.address(site).all_inputs() & !guarding & !self.roles.switches()
     }
 
     fn is_overrun(&self, site: usize) -> bool {
         let (survey, address) = (self.survey, self.survey.address(site));
         let class = survey.site(site).class;
+        if self
+            .runs
+            .iter()
+            .any(|run| run.log.overruns[site].is_some_and(|it| it.address.object().is_none()))
+        {
+            return !self.launch.is_global_assumed || !survey.influence(site).has(Traits::GROUP);
+        }
         // If a table is indexed by the global id, an overrun only shows that the launch is larger
         // than the kernel is meant for.
         let limits_launch = address.has(Traits::GROUP)
@@ -162,16 +174,35 @@ impl<'a> Judge<'a> {
         let is_local = survey.memory.lives_in(survey.site(a).class, Space::Local);
         let addresses = survey.address(a).join(survey.address(b));
         let by_data = if is_local { Traits::INDIRECT } else { Traits::DATA };
+        let is_one_update = a != b
+            && survey.is_update[a]
+            && survey.is_update[b]
+            && survey.site(a).pointer == survey.site(b).pointer;
+        // This changes the place only if something else writes it too, which is a race of its own.
+        if survey.writes_back(sites) {
+            return false;
+        }
+        if run.scenario == Scenario::Near {
+            let shift = survey.shifted_read(b);
+            return shift
+                .is_some_and(|(read, input)| read == a && input & self.roles.shifts() != 0);
+        }
+        if run.scenario == Scenario::Sparse {
+            // Data that is both in the guard and in the index, such as where each row starts, was
+            // not equal in this run. The host may well have made it distinct.
+            let guards = self.roles.update_guards() & !self.roles.bounds();
+            return is_one_update
+                && addresses.has(Traits::INDIRECT)
+                && addresses.inputs & guards == 0
+                && !self.run(Scenario::Plain).reaches(&sites);
+        }
+        if sites.iter().any(|&site| survey.is_at_ticket(site)) {
+            return a == b;
+        }
         match sites.map(|site| survey.address(site).has(by_data)) {
             // Both addresses come from data, as in `bins[in[id]] += 1`. That is a race if equal data
             // gives one address. If it does not, each work-item has a part of the buffer to itself.
-            [true, true] => {
-                let is_one_update = a != b
-                    && survey.is_update[a]
-                    && survey.is_update[b]
-                    && survey.site(a).pointer == survey.site(b).pointer;
-                return is_one_update && shows(self.run(Scenario::Plain));
-            }
+            [true, true] => return is_one_update && shows(self.run(Scenario::Plain)),
             [false, false] => {}
             _ => {
                 let [first, second] = run.suspects.races[&sites].events;

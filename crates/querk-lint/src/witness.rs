@@ -1,7 +1,7 @@
 //! Turns a fault in a run into a finding that stands without the run.
 
 use querk_analysis::Lattice;
-use querk_ir::Value;
+use querk_ir::{Op, Value};
 
 use crate::influence::{Influence, Input, Traits, only};
 use crate::inputs::Choice;
@@ -34,19 +34,28 @@ impl Witness<'_> {
             Fault::Divergence(it) => Finding::Divergence {
                 waiting: self.touch_at(
                     it.barrier,
-                    TouchKind::Wait,
+                    match function.op(it.barrier) {
+                        Op::Barrier(_) => TouchKind::Wait,
+                        _ => TouchKind::StartCopy,
+                    },
                     it.group,
                     it.waiting,
                     it.iteration,
                 ),
                 absent: self.choice.launch.local_id(it.absent),
+                disagrees: it.disputed.is_some(),
                 branch: it.branch.map(|branch| function.trace(branch)),
-                circumstances: self.circumstances(
-                    it.branch.map_or(survey.control(it.barrier), |at| survey.choice(at)),
-                ),
+                circumstances: self.circumstances(match (it.disputed, it.branch) {
+                    (Some(operand), _) => survey.influences.of_value(operand),
+                    (_, Some(branch)) => survey.choice(branch),
+                    _ => survey.control(it.barrier),
+                }),
             },
             Fault::Overrun(event) => {
-                let object = event.address.object().expect("an event is within an object");
+                let Some(object) = event.address.object() else {
+                    let circumstances = self.circumstances(influence);
+                    return Finding::NullAccess { touch: self.touch(&event), circumstances };
+                };
                 let object = &survey.memory.objects[object];
                 let extent = match (object.size, &object.given_range) {
                     (Some(size), _) => Extent::Declared(size),
@@ -84,11 +93,17 @@ impl Witness<'_> {
         let [first, second] =
             if writes(&later) && !writes(&earlier) { [earlier, later] } else { [later, earlier] };
         let is_in_group = earlier.group == later.group;
+        let [earlier_site, later_site] = meeting.events.map(|it| survey.site(it.site as usize));
+        // No barrier completes a copy, and which fence orders an image depends on the version.
+        let is_for_barriers =
+            !earlier_site.is_async && !survey.memory.classes[later_site.class].is_image;
         let passed = self.log.phases[later.phase as usize].barrier;
-        let weak_barrier = passed.filter(|_| is_in_group && earlier.phase != later.phase);
+        let weak_barrier =
+            passed.filter(|_| is_for_barriers && is_in_group && earlier.phase != later.phase);
         let is_through_data =
-            meeting.events.iter().all(|it| survey.address(it.site as usize).has(Traits::INDIRECT));
-        let can_be_ordered = !meeting.spans_groups && !is_through_data;
+            meeting.events.iter().all(|it| survey.address(it.site as usize).has(Traits::INDIRECT))
+                && !survey.is_at_ticket(first.site as usize);
+        let can_be_ordered = is_for_barriers && !meeting.spans_groups && !is_through_data;
         Finding::Race {
             element: self.element(&first),
             first: self.touch(&first),
@@ -137,7 +152,8 @@ impl Witness<'_> {
 
     fn touch(&self, event: &Event) -> Touch {
         let site = self.survey.site(event.site as usize);
-        self.touch_at(site.value, site.kind, event.group, event.lane, event.iteration)
+        let touch = self.touch_at(site.value, site.kind, event.group, event.lane, event.iteration);
+        Touch { is_async: site.is_async, ..touch }
     }
 
     fn touch_at(
@@ -161,6 +177,7 @@ impl Witness<'_> {
             kind,
             local_id: self.choice.launch.local_id(lane),
             group_id: self.log.groups[usize::from(group)],
+            is_async: false,
             counters,
         }
     }

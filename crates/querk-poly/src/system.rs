@@ -118,6 +118,18 @@ impl<'a> System<'a> {
         }
     }
 
+    /// Tells the solver what follows from `second - first` being a multiple of `unit`, which both
+    /// sides share: that it is zero, or else at least `unit` away from zero.
+    pub fn require_multiple(&mut self, first: &Polynomial, second: &Polynomial, unit: &Polynomial) {
+        let (first, second) = (self.affine(Side::First, first), self.affine(Side::Second, second));
+        let unit = self.affine(Side::First, unit);
+        let cases = second.combined(1, &first, -1).and_then(|gap| {
+            let [above, below] = [1, -1].map(|sign| gap.combined(sign, &unit, -1));
+            Some(vec![vec![(gap, true)], vec![(above?, false)], vec![(below?, false)]])
+        });
+        self.choices.extend(cases);
+    }
+
     pub fn solve(&self, fuel: &mut Fuel) -> Solution {
         search(&self.set, &self.choices, fuel)
     }

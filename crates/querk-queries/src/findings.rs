@@ -59,7 +59,8 @@ impl Definitions for Promoted<'_> {
 #[salsa::tracked]
 fn promoted<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Arc<Function> {
     let definitions = Promoted { db, unit: function.unit(db) };
-    querk_opt::promote_variables(&lowered(db, function).function, &definitions)
+    let promoted = querk_opt::promote_variables(&lowered(db, function).function, &definitions);
+    querk_lint::keep_shared_loads(promoted)
 }
 
 #[salsa::tracked(returns(copy))]

@@ -5,6 +5,7 @@ mod kinds;
 mod labelled;
 mod launches;
 mod proofs;
+mod subtle;
 
 use expect_test::expect;
 use querk_db::{Database, Diagnostic, Options};

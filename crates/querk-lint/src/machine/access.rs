@@ -1,17 +1,20 @@
 //! Loads, stores and atomics: their bounds, their events and their values.
 
-use querk_ir::{AtomicOp, BinaryOp, Flags, MathOp, Op, Scalar, Space, Type, Value, evaluate};
+use querk_ir::{
+    AtomicOp, BinaryOp, Flags, ImageOp, MathOp, Op, Scalar, Space, Type, Value, evaluate,
+};
 
 use super::arithmetic::bytes_of;
 use super::memory::ScalarPlace;
 use super::{Address, Event, Lane, Machine, RunStopped};
+use crate::Element;
 use crate::influence::Input;
 use crate::inputs::scramble;
-use crate::objects::MemoryObject;
+use crate::objects::{MemoryObject, Site};
 use crate::slice::Goal;
 
 /// In steps. Recording an access is dear, since the event is later sorted and scanned.
-const EVENT_COST: usize = 8;
+pub(super) const EVENT_COST: usize = 8;
 /// In steps. Each word of memory is a look-up in a hash table.
 const WORD_COST: usize = 6;
 /// Most GPUs have this many banks of local memory, and serve as many work-items at a time.
@@ -23,6 +26,9 @@ impl<'a> Machine<'a> {
         let sites = self.survey.memory.sites_of(value);
         for site in sites.clone().filter(|&site| slice.is_watched[site]) {
             self.watch(site, active)?;
+        }
+        if let Op::Image(_) = function.op(value) {
+            return if slice.has_value(value) { self.compute(value, active) } else { Ok(()) };
         }
         if !slice.has_value(value) || sites.is_empty() {
             return Ok(());
@@ -37,6 +43,19 @@ impl<'a> Machine<'a> {
 
     fn object_at(&self, address: Address) -> Option<&'a MemoryObject> {
         self.survey.memory.objects.get(address.object()?)
+    }
+
+    /// Where a work-item's access goes. It is nowhere for a texel far outside any image.
+    fn address_of(&self, site: &Site, lane: Lane) -> Option<Address> {
+        let (class, pointer) =
+            (&self.survey.memory.classes[site.class], self.registers.get(site.pointer));
+        if !class.is_image {
+            return Some(Address(pointer.at(lane, 0)));
+        }
+        let coordinate =
+            |axis| if axis < pointer.components() { pointer.at(lane, axis) } else { 0 };
+        let offset = Element::offset_of_texel([0, 1, 2].map(coordinate))?;
+        Some(Address::of(class.objects[0]).moved(offset))
     }
 
     fn watch(&mut self, site: usize, active: &[Lane]) -> Result<(), RunStopped> {
@@ -65,20 +84,23 @@ impl<'a> Machine<'a> {
         let units = if is_private { 0 } else { (facts.size / unit) as usize };
         self.spend(lanes.len() * (1 + units * EVENT_COST))?;
         for &lane in lanes {
-            let address = Address(self.registers.get(facts.pointer).at(lane, 0));
-            let Some(object) = self.object_at(address).filter(|it| !it.is_internal) else {
-                continue;
-            };
+            let Some(address) = self.address_of(facts, lane) else { continue };
             let event = Event {
                 address,
                 site: site as u32,
                 phase: self.log.phases.len() as u32 - 1,
-                sub_group_phase: self.group.sub_group_phase,
+                sub_group_phase: self.group.sub_group_phase(lane, survey),
                 iteration: self.group.iteration,
                 stored: 0,
                 group: self.group.number,
                 lane,
                 follows_all_writes: !self.group.has_lost_writes,
+            };
+            if address.object().is_none() && survey.is_held_not_to_be_null(site) {
+                self.log.overruns[site].get_or_insert(event);
+            }
+            let Some(object) = self.object_at(address).filter(|it| !it.is_internal) else {
+                continue;
             };
             let end = address.offset() + i64::from(facts.size);
             let is_before =
@@ -108,6 +130,9 @@ impl<'a> Machine<'a> {
                 _ => {}
             }
         }
+        if facts.is_async {
+            self.group.copying.extend(&self.log.events[first_event..]);
+        }
         if self.group.number == 0 && is_varying && facts.size <= 4 {
             self.count_bank_conflicts(site, first_event);
         }
@@ -124,6 +149,12 @@ impl<'a> Machine<'a> {
             let words =
                 words.map(|at| bytes_of(self.registers.get(stored), lane, scalar, at, unit.min(8)));
             return words.fold(0, scramble) as u32;
+        }
+        if self.setup.slice.goal == Goal::Values
+            && let Op::Image(ImageOp::Write(_)) = function.op(store)
+        {
+            let texel = self.registers.get(function.args(store)[2]);
+            return (0..texel.components()).map(|at| texel.at(lane, at)).fold(0, scramble) as u32;
         }
         0
     }

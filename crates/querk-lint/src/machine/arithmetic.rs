@@ -17,10 +17,11 @@ const GENERAL_COST: usize = 4;
 const MATHS_COST: usize = 10;
 
 impl Machine<'_> {
-    /// Sets the parameters, and the values that stand in no region.
+    /// Sets the parameters, the pointers within them, and the values that stand in no region.
     pub(super) fn set_fixed_values(&mut self) {
         let (survey, function) = (self.survey, self.survey.function);
-        let floating = function.values().map(|it| it.0).filter(|&it| function.is_floating(it));
+        let is_fixed = |&it: &Value| function.is_floating(it) || survey.memory.is_pointer_field(it);
+        let floating = function.values().map(|it| it.0).filter(is_fixed);
         for value in function.params().iter().copied().chain(floating) {
             if !self.setup.slice.has_value(value) {
                 continue;
@@ -51,7 +52,10 @@ impl Machine<'_> {
         let (function, args) = (self.survey.function, self.survey.function.args(value));
         let mut op = function.op(value);
         let is_varying = match op {
-            Op::WorkItem(fact) => matches!(fact, WorkItem::GlobalId | WorkItem::LocalId),
+            Op::WorkItem(fact) => {
+                use WorkItem::*;
+                matches!(fact, GlobalId | LocalId | SubGroupId | SubGroupLocalId)
+            }
             Op::Extract(lane) if let Op::WorkItem(_) = function.op(args[0]) => {
                 let local = self.setup.choice.launch.local;
                 self.registers.get(args[0]).is_varying() && local.get(usize::from(lane)) != Some(&1)
@@ -169,6 +173,9 @@ impl Machine<'_> {
             WorkItem::GlobalSize => launch.global()[at],
             WorkItem::LocalSize | WorkItem::EnqueuedLocalSize => launch.local[at],
             WorkItem::GroupCount => launch.groups[at],
+            WorkItem::SubGroupId => u32::from(lane) / self.survey.sub_group_size(),
+            WorkItem::SubGroupLocalId => u32::from(lane) % self.survey.sub_group_size(),
+            WorkItem::SubGroupCount => launch.group_size().div_ceil(self.survey.sub_group_size()),
             WorkItem::WorkDim => launch.dimensions() as u32,
             _ => 0,
         }

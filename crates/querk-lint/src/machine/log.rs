@@ -3,6 +3,7 @@
 use querk_ir::{Fences, Space, Value};
 
 use super::Lane;
+use crate::objects::MemoryObject;
 use crate::survey::Survey;
 
 /// Far more than any offset needs, so that a pointer that strays still names its object.
@@ -40,7 +41,7 @@ pub(crate) struct Event {
     pub(crate) site: u32,
     /// A position in [`Log::phases`].
     pub(crate) phase: u32,
-    /// How many times some work-items of the group had passed a sub-group barrier.
+    /// How many times some work-items of its sub-group had passed a sub-group barrier.
     pub(crate) sub_group_phase: u32,
     /// A position in [`Log::iterations`].
     pub(crate) iteration: Option<u32>,
@@ -61,6 +62,7 @@ pub(crate) struct Phase {
     /// How many of the group's barriers so far have ordered each kind of memory.
     local_epoch: u32,
     global_epoch: u32,
+    image_epoch: u32,
 }
 
 pub(crate) struct Iteration {
@@ -73,12 +75,15 @@ pub(crate) struct Iteration {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Divergence {
+    /// A barrier, or the store of an asynchronous copy.
     pub(crate) barrier: Value,
     pub(crate) branch: Option<Value>,
     pub(crate) group: u16,
     pub(crate) iteration: Option<u32>,
     pub(crate) waiting: Lane,
     pub(crate) absent: Lane,
+    /// An operand of the copy that the two have different values of, although both arrive.
+    pub(crate) disputed: Option<Value>,
 }
 
 pub(crate) struct Log {
@@ -87,7 +92,7 @@ pub(crate) struct Log {
     pub(crate) events: Vec<Event>,
     pub(crate) phases: Vec<Phase>,
     pub(crate) iterations: Vec<Iteration>,
-    /// For each site: its first access that left its object.
+    /// For each site: its first access that left its object, or was through a null pointer.
     pub(crate) overruns: Vec<Option<Event>>,
     /// For each site: it made an access within bounds.
     pub(crate) is_reached: Vec<bool>,
@@ -124,13 +129,19 @@ impl Log {
             barrier: Some(barrier),
             local_epoch: last.local_epoch + u32::from(fences.local),
             global_epoch: last.global_epoch + u32::from(fences.global),
+            // Before OpenCL 2.0, the global fence was the one for images.
+            image_epoch: last.image_epoch + u32::from(fences.global || fences.image),
         });
     }
 
     /// Two events of a group are ordered if these differ.
-    pub(crate) fn epoch(&self, event: &Event, space: Space) -> u32 {
+    pub(crate) fn epoch(&self, event: &Event, object: &MemoryObject) -> u32 {
         let phase = self.phases[event.phase as usize];
-        if space == Space::Local { phase.local_epoch } else { phase.global_epoch }
+        match object.space {
+            Space::Local => phase.local_epoch,
+            _ if object.is_image => phase.image_epoch,
+            _ => phase.global_epoch,
+        }
     }
 
     /// An iteration and those around it, innermost first.

@@ -1,5 +1,6 @@
 //! Asks the solver whether two work-items can be at one place through a pair of accesses.
 
+use num_integer::Integer;
 use querk_analysis::{LoopInfo, Uniformity};
 use querk_ir::{Value, WorkItem};
 use querk_poly::sets::Solution;
@@ -17,10 +18,29 @@ pub(super) enum GroupMeeting {
 }
 
 impl<'a> Prover<'a> {
-    fn id(&self, fact: WorkItem, dimension: usize) -> Var {
+    fn variable(&self, fact: WorkItem, dimension: usize) -> Option<Var> {
         let wanted = ModelVariable::WorkItem(fact, dimension as u8);
-        let position = self.scop.variables.iter().position(|it| *it == wanted);
-        Var(position.expect("a kernel's model has every id") as u32)
+        self.scop.variables.iter().position(|it| *it == wanted).map(|position| Var(position as u32))
+    }
+
+    fn id(&self, fact: WorkItem, dimension: usize) -> Var {
+        self.variable(fact, dimension).expect("a kernel's model has every id")
+    }
+
+    /// A grid-stride loop adds the launch's size times an iteration to each address. The solver
+    /// takes that product for any number, so it is told that the size divides it.
+    fn add_grid_strides(&self, system: &mut System<'_>, offsets: [&Polynomial; 2]) {
+        let sizes = [WorkItem::GlobalSize, WorkItem::GroupCount].into_iter();
+        for size in sizes.flat_map(|fact| (0..3).filter_map(move |at| self.variable(fact, at))) {
+            let terms = offsets.map(|it| it.terms().iter().filter(|term| term.0.contains(&size)));
+            let divisor = terms.iter().cloned().flatten().fold(0, |all, term| term.1.gcd(&all));
+            if terms.iter().cloned().flatten().any(|(factors, _)| factors.len() > 1)
+                && let [Some(a), Some(b)] = terms.map(|it| Polynomial::from_terms(it.cloned()))
+                && let Some(unit) = Polynomial::from(size).scaled(divisor)
+            {
+                system.require_multiple(&a, &b, &unit);
+            }
+        }
     }
 
     /// Whether the two work-items may have different values of a variable.
@@ -62,6 +82,9 @@ impl<'a> Prover<'a> {
                 let offset = global.plus(&group, -size).and_then(|it| it.plus(&local, -1));
                 system.require(side, &Domain::zero(offset));
                 system.require(side, &Domain::ordered(&local, 1, &Polynomial::constant(size)));
+                if let Some(count) = self.variable(WorkItem::GroupCount, at) {
+                    system.require(side, &Domain::ordered(&group, 1, &count.into()));
+                }
                 if !self.launch.has_any_groups_along(at) {
                     system.require(side, &Domain::ordered(&group, 1, &Polynomial::constant(count)));
                 }
@@ -70,8 +93,10 @@ impl<'a> Prover<'a> {
         let equal_subscripts: Vec<(&Polynomial, &Polynomial)> = match pair.places {
             PairPlaces::Bytes([a, b]) => {
                 system.require_gap(&a.offset, &b.offset, Some(1 - b.size), Some(a.size - 1));
+                self.add_grid_strides(&mut system, [&a.offset, &b.offset]);
                 let mut extents = self.scop.arrays[a.array].extents.iter().flatten();
-                let have_same_rows = a.subscripts.len() > 1
+                let have_same_rows = a.array == b.array
+                    && a.subscripts.len() > 1
                     && a.layout.max(b.layout) == SubscriptBounds::Proven
                     && !extents.any(|&extent| self.scop.depends(extent, is_own));
                 a.subscripts.iter().zip(&b.subscripts).filter(|_| have_same_rows).collect()

@@ -59,14 +59,15 @@ pub(super) fn of(prover: &Prover<'_>) -> Vec<Premise> {
     let (original, objects) = (prover.original, &prover.survey.memory.objects);
     let images = original.kernel.params.iter().filter(|it| matches!(it.kind, ParamKind::Image(_)));
     // The host cannot pass a constant table of the program's, but HIP's can pass a variable.
-    let buffers = objects.iter().filter(|it| it.is_input && it.space != Space::Private);
+    let buffers = objects.iter().filter(|it| it.is_input && it.space != Space::Private).count();
     let sees_offset = original.function.values().any(|(_, inst)| {
         matches!(inst.op, Op::WorkItem(WorkItem::GlobalId | WorkItem::GlobalOffset))
     });
     let may_wrap =
         prover.scop.assumes_no_wrap || (0..3).any(|axis| prover.launch.has_any_groups_along(axis));
     let premises = [
-        (buffers.count() + images.count() > 1, Premise::ArgumentsAreApart),
+        (buffers + images.count() > 1, Premise::ArgumentsAreApart),
+        (buffers > 1 && prover.survey.memory.has_pointer_fields(), Premise::FieldsAreApart),
         (sees_offset, Premise::NoGlobalOffset),
         (may_wrap, Premise::NoWrapAround),
     ];

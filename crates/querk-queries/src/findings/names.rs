@@ -39,6 +39,11 @@ impl<'db> SourceNames<'db> {
                     param.map(|it| it.pointee.map_or(it.ty, |it| sema::Type::array(db, it, None)));
                 (declared_signature(db, self.kernel).params[position].name.to_string(), declared)
             }
+            &Owner::Pointee { parameter, offset } => {
+                let (owner, space) = (Owner::Parameter(parameter), querk_ir::Space::Private);
+                let field = self.element(&Element { owner, space, offset, size: 1 });
+                (field.trim_matches('`').to_owned(), None)
+            }
             Owner::Global(symbol) => {
                 let spelled =
                     querk_lower::demangled(db, symbol).unwrap_or_else(|| symbol.to_string());

@@ -89,6 +89,7 @@ impl<'db> Wording<'db> {
 fn terms(premises: &[Premise]) -> String {
     let texts = premises.iter().map(|premise| match premise {
         Premise::ArgumentsAreApart => "its arguments do not overlap",
+        Premise::FieldsAreApart => "each pointer within them is to memory of its own",
         Premise::NoGlobalOffset => "the global offset is zero",
         Premise::NoWrapAround => "no id or argument is so large that an index wraps around",
     });

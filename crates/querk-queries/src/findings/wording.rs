@@ -1,9 +1,10 @@
 //! Findings as diagnostics: their words and their places.
 
 use querk_base::{Code, Db, Diagnostic, Location, MissingBarrier};
-use querk_ir::Space;
+use querk_ir::{ParamKind, Space};
 use querk_lint::{
-    CheckedLaunch, Circumstances, Element, Extent, Finding, Gap, Hint, Touch, TouchKind, Trace,
+    CheckedLaunch, Circumstances, Element, Extent, Finding, Gap, Hint, Owner, Touch, TouchKind,
+    Trace,
 };
 use querk_lower::FunctionKey;
 
@@ -29,6 +30,7 @@ fn verb(kind: TouchKind) -> &'static str {
         TouchKind::AtomicWrite => "atomically writes",
         TouchKind::AtomicUpdate => "atomically updates",
         TouchKind::Wait => "waits",
+        TouchKind::StartCopy => "begins a copy",
     }
 }
 
@@ -179,12 +181,15 @@ impl<'db> Wording<'db> {
                     gap.as_ref().and_then(|gap| self.missing_barrier(gap, element.space));
                 Diagnostic { missing_barrier, ..self.note(race, weak_barrier.as_ref(), label) }
             }
-            Finding::Divergence { waiting, absent, branch, circumstances } => {
+            Finding::Divergence { waiting, absent, disagrees, branch, circumstances } => {
                 let (actor, absent) =
                     (self.actor(waiting), self.item(waiting.group_id, *absent, false));
                 let when = self.when(waiting, circumstances);
+                let does = verb(waiting.kind);
+                let other_does =
+                    if *disagrees { "gives it other arguments" } else { "never arrives" };
                 let message =
-                    format!("{actor} waits here for its group, but {absent} never arrives{when}");
+                    format!("{actor} {does} here for its group, but {absent} {other_does}{when}");
                 let diagnostic = self.at(Code::BarrierDivergence, message, &waiting.at);
                 self.note(diagnostic, branch.as_ref(), format!("{absent} goes the other way here"))
             }
@@ -204,6 +209,11 @@ impl<'db> Wording<'db> {
                 };
                 self.at(Code::OutOfBounds, message, &touch.at)
             }
+            Finding::NullAccess { touch, circumstances } => {
+                let (actor, when) = (self.actor(touch), self.when(touch, circumstances));
+                let message = format!("{actor} {} through a null pointer{when}", verb(touch.kind));
+                self.at(Code::OutOfBounds, message, &touch.at)
+            }
             Finding::Uninitialized { element, touch, circumstances } => {
                 let (access, when) = (self.access(touch, element), self.when(touch, circumstances));
                 self.at(
@@ -212,6 +222,27 @@ impl<'db> Wording<'db> {
                     &touch.at,
                 )
             }
+        }
+    }
+
+    fn element(&self, element: &Element) -> String {
+        let params = &declared_signature(self.db, self.kernel).params;
+        if let Owner::Parameter(position) = element.owner
+            && let ParamKind::Image(image) = params[position].kind
+        {
+            let coordinates = element.texel().map(|it| it.to_string());
+            let coordinates = coordinates[..image.dim.coordinates().into()].join(", ");
+            return format!("texel ({coordinates}) of `{}`", params[position].name);
+        }
+        self.names.element(element)
+    }
+
+    /// Who makes an access of a race.
+    fn racer(&self, touch: &Touch, names_group: bool) -> String {
+        match (touch.is_async, names_group) {
+            (true, true) => format!("an asynchronous copy of group {}", self.id(touch.group_id)),
+            (true, false) => "an asynchronous copy".to_owned(),
+            (false, _) => self.item(touch.group_id, touch.local_id, names_group),
         }
     }
 
@@ -227,9 +258,8 @@ impl<'db> Wording<'db> {
         circumstances: &Circumstances,
     ) -> Diagnostic {
         let names_groups = first.group_id != second.group_id || first.group_id != [0; 3];
-        let [actor, other] =
-            [first, second].map(|it| self.item(it.group_id, it.local_id, names_groups));
-        let (name, when) = (self.names.element(element), self.when(first, circumstances));
+        let [actor, other] = [first, second].map(|it| self.racer(it, names_groups));
+        let (name, when) = (self.element(element), self.when(first, circumstances));
         let (does, other_does) = (verb(first.kind), verb(second.kind));
         let is_one_place = self.place(&first.at) == self.place(&second.at);
         let there = if is_one_place { "" } else { " there" };

@@ -106,7 +106,7 @@ fn an_atomic_of_one_block_races_only_across_blocks() {
         verdict("test.cu", &source, sized(Options::default(), 128, 64))
     };
     assert!(found("int", "0").contains("data-race:"));
-    assert!(found("float", "0").contains("undecided:"));
+    assert!(found("float", "0").contains("data-race:"));
     assert!(found("int", "blockIdx.x").starts_with("race-free:"));
 }
 
@@ -160,7 +160,8 @@ struct Generator {
     favourite: &'static str,
 }
 
-const INDICES: [&str; 24] = [
+const INDICES: [&str; 25] = [
+    "s",
     "id",
     "id",
     "x",
@@ -206,7 +207,7 @@ const GUARDS: [&str; 16] = [
     "x + d >= d",
 ];
 
-const LOOPS: [&str; 9] = [
+const LOOPS: [&str; 11] = [
     "uint s = 4; s > 0; s >>= 1",
     "uint s = 1; s < 3; s++",
     "uint s = 2; s < 3; s++",
@@ -216,6 +217,8 @@ const LOOPS: [&str; 9] = [
     "uint at = d, s = 0; at != d + 3; at++, s++",
     "uint s = n - 1; s < 3; s--",
     "uint s = id; s < 3; s++",
+    "uint s = x; s < 8 * n; s += get_global_size(0)",
+    "uint s = x; s < 8 * n; s += 4 * get_num_groups(0)",
 ];
 
 const BARRIERS: [&str; 6] = [
