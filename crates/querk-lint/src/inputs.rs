@@ -4,6 +4,7 @@
 //! a row, is made huge, so that rows never overlap merely because of the value that was chosen. A
 //! bound on an id, as in `if (id < n)`, is tried both beyond the launch and in the middle of a group.
 
+use querk_analysis::Step;
 use querk_ir::{BinaryOp, CompareOp, Construct, MathOp, Op, Scalar, Space, Value};
 use rustc_hash::FxHashMap;
 
@@ -26,6 +27,12 @@ pub(crate) enum Scenario {
     Vast,
 }
 
+#[derive(Clone, Copy)]
+enum Divisor {
+    Constant(u64),
+    Input(usize),
+}
+
 #[derive(Default)]
 pub(crate) struct Roles {
     /// Compared with a global id or a group's, in each dimension.
@@ -38,6 +45,12 @@ pub(crate) struct Roles {
     /// Compared in some other way than as a bound.
     compared: InputSet,
     in_addresses: InputSet,
+    /// For an input that is divided, as in `blocks = columns / 256`, what by. A loop with a barrier
+    /// that goes up to an input in steps divides it too.
+    divisors: FxHashMap<usize, Divisor>,
+    /// For an input that is tested as in `columns % 4 == 0`, that power of two. A test of the
+    /// lowest bit alone is as likely to be of a flag, and does not count.
+    alignments: FxHashMap<usize, u64>,
     /// The constants that an input is tested for.
     cases: FxHashMap<usize, Vec<u64>>,
 }
@@ -60,8 +73,26 @@ impl Roles {
                 (Op::Math(MathOp::SMin | MathOp::SMax | MathOp::UMin | MathOp::UMax), &[a, b]) => {
                     roles.add_comparison(survey, a, b);
                 }
-                (Op::Binary(BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr, _), &[_, by]) => {
+                (
+                    Op::Binary(op @ (BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr), _),
+                    &[whole, by],
+                ) => {
                     roles.margins |= inputs(by);
+                    // The builder turns a division by a power of two into this.
+                    let divisor = function.constant(by).and_then(|by| 1u64.checked_shl(by as u32));
+                    roles.add_division(
+                        survey,
+                        whole,
+                        divisor.filter(|_| op == BinaryOp::LShr).map(Divisor::Constant),
+                    );
+                }
+                (Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv, _), &[whole, by]) => {
+                    let input = survey.influences.given_by.get(&by).copied().map(Divisor::Input);
+                    roles.add_division(
+                        survey,
+                        whole,
+                        function.constant(by).map(Divisor::Constant).or(input),
+                    );
                 }
                 (Op::Construct(id), args) => match function.construct(id) {
                     Construct::Loop(_) => roles.counts |= survey.choice(value).inputs,
@@ -74,6 +105,15 @@ impl Roles {
                 _ => {}
             }
         }
+        let loops = function.loops().filter_map(|(construct, _)| survey.loops.get(construct));
+        for test in loops.filter(|it| it.contains_any(&survey.barriers)).filter_map(|it| it.test) {
+            let Step::Add(step @ 2..) = test.counter.step else { continue };
+            for input in
+                (0..survey.influences.inputs.len()).filter(|&it| inputs(test.bound) & only(it) != 0)
+            {
+                roles.divisors.entry(input).or_insert(Divisor::Constant(step as u64));
+            }
+        }
         for site in &survey.memory.sites {
             roles.in_addresses |= inputs(site.pointer);
             let class = &survey.memory.classes[site.class];
@@ -84,7 +124,21 @@ impl Roles {
         roles
     }
 
+    fn add_division(&mut self, survey: &Survey<'_>, whole: Value, divisor: Option<Divisor>) {
+        if let Some((&input, divisor)) = survey.influences.given_by.get(&whole).zip(divisor) {
+            self.divisors.entry(input).or_insert(divisor);
+        }
+    }
+
     fn add_cases(&mut self, survey: &Survey<'_>, tested: Value, cases: &[u64]) {
+        if let (Op::Binary(BinaryOp::And, _), &[whole, mask], [0]) =
+            (survey.function.op(tested), survey.function.args(tested), cases)
+            && let Some(&input) = survey.influences.given_by.get(&whole)
+            && let Some(mask @ 3..1024) = survey.function.constant(mask)
+            && (mask + 1).is_power_of_two()
+        {
+            self.alignments.insert(input, mask + 1);
+        }
         let Some(&input) = survey.influences.given_by.get(&tested) else { return };
         self.cases.entry(input).or_default().extend(cases);
     }
@@ -137,6 +191,32 @@ pub(crate) fn scramble(seed: u64, value: u64) -> u64 {
 impl Choice<'_> {
     /// An argument, a field or the size of an image. The lanes of a vector go with the dimensions.
     pub(crate) fn setting(&self, input: usize, lane: usize) -> u64 {
+        let value = self.with_room_for_divisor(input, lane);
+        // The other runs take the path for unaligned sizes.
+        let alignment =
+            self.roles.alignments.get(&input).filter(|_| self.scenario == Scenario::Full);
+        alignment
+            .map_or(value, |&alignment| value.checked_next_multiple_of(alignment).unwrap_or(value))
+    }
+
+    fn with_room_for_divisor(&self, input: usize, lane: usize) -> u64 {
+        let value = self.setting_by_role(input, lane);
+        let divisor = match self.roles.divisors.get(&input) {
+            _ if self.roles.counts & only(input) == 0 => return value,
+            Some(&Divisor::Constant(divisor)) => divisor,
+            Some(&Divisor::Input(other)) => self.setting_by_role(other, lane),
+            None => return value,
+        };
+        // A loop over the quotient must go round several times, and once with a rest.
+        let quotient = match self.scenario {
+            Scenario::Full => 8,
+            Scenario::Ragged => 3,
+            Scenario::Plain | Scenario::Least | Scenario::Vast => return value,
+        };
+        if value / 2 < divisor { divisor.saturating_mul(quotient).min(1 << 30) } else { value }
+    }
+
+    fn setting_by_role(&self, input: usize, lane: usize) -> u64 {
         let Choice { roles, launch, scenario, .. } = *self;
         let is = |role: InputSet| role & only(input) != 0;
         let pick = |full, ragged, plain| match scenario {

@@ -310,7 +310,7 @@ impl Machine<'_> {
             if lanes.is_empty() {
                 break;
             }
-            if done >= TELLING_ITERATIONS && self.cuts(construct, number) {
+            if done >= self.least_iterations(construct) && self.cuts(construct, number) {
                 self.arrivals[index_of(parts.exit)].extend(lanes);
                 break;
             }
@@ -325,6 +325,18 @@ impl Machine<'_> {
         }
         self.group.iteration = outer;
         Ok(())
+    }
+
+    /// A nest of short loops can use up the fuel before the loop around it, with its barriers, has
+    /// gone round twice. So when fuel is short, the loops of such a nest may be left sooner.
+    fn least_iterations(&self, construct: Value) -> usize {
+        let Survey { loops, barriers, .. } = self.survey;
+        let nest = std::iter::successors(loops.get(construct), |it| loops.get(it.parent?));
+        let levels_up_to_barrier = || nest.into_iter().position(|it| it.contains_any(barriers));
+        match self.group.is_short_of_fuel().then(levels_up_to_barrier) {
+            Some(Some(1..)) => 1,
+            _ => TELLING_ITERATIONS,
+        }
     }
 
     /// Whether to leave the loop now, although its own test would go on.
