@@ -12,6 +12,7 @@ pub(crate) mod interpreted;
 mod names;
 pub(crate) mod observed;
 mod shader_names;
+mod shaders;
 mod verdict;
 mod wording;
 
@@ -128,12 +129,12 @@ fn report<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Report {
     fault::during("checking", db, kernel, || {
         let (unit, given) = (*kernel.unit(db), sizes(db, *kernel.unit(db)));
         let is_up_to_host = given == Sizes::default() && unit.is_hip(db);
-        let mut report = querk_lint::check(
-            checked(db, kernel),
-            if is_up_to_host { launched_sizes(db, kernel) } else { given },
-        );
-        report.launch.is_local_assumed |=
-            querk_lower::shader_definition(db, kernel).is_some_and(|it| it.is_size_assumed);
+        let sizes = if is_up_to_host { launched_sizes(db, kernel) } else { given };
+        let check = |checked: &Checked| querk_lint::check(checked, sizes);
+        let mut report = check(checked(db, kernel));
+        if let Some(shader) = querk_lower::shader_definition(db, kernel) {
+            shaders::complete(&mut report, shader, checked(db, kernel), check);
+        }
         report
     })
 }

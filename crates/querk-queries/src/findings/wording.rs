@@ -8,6 +8,7 @@ use querk_lint::{
 use querk_lower::FunctionKey;
 
 use super::names::SourceNames;
+use super::shaders;
 use crate::kernels::declared_signature;
 use crate::problem::{KernelProblem, locate};
 use crate::settings::target;
@@ -126,6 +127,10 @@ impl<'db> Wording<'db> {
             if values.is_empty() { String::new() } else { format!(", when {}", listed(&values)) };
         if circumstances.depends_on_data {
             text += ", for some data";
+        }
+        let shader = querk_lower::shader_definition(self.db, self.kernel);
+        if shader.is_some_and(|it| shaders::has_sub_group_ids(&it.function)) {
+            text += &format!(", with sub-groups of {}", shaders::SUB_GROUP_SIZE);
         }
         text + &self.assumption()
     }

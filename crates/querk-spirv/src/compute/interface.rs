@@ -247,7 +247,10 @@ impl Interface {
                 };
             }
             _ => {
-                return Err(unsupported(user, format!("a variable such as `{}`", variable.title())));
+                return Err(unsupported(
+                    user,
+                    format!("a variable such as `{}`", variable.title()),
+                ));
             }
         }
         Ok(None)
@@ -329,7 +332,7 @@ impl Interface {
 
     pub(super) fn built_in(&self, b: &mut Builder, built_in: BuiltIn) -> Option<Value> {
         let fact = match built_in {
-            BuiltIn::LocalInvocationIndex => return Some(self.local_index(b)),
+            BuiltIn::LocalInvocationIndex => return Some(local_index(b, self.group_size)),
             BuiltIn::WorkgroupSize => {
                 let size = self.group_size.map(|size| b.i32(size));
                 return Some(b.vector(&size));
@@ -351,14 +354,15 @@ impl Interface {
         };
         Some(b.work_item(fact))
     }
+}
 
-    pub(super) fn local_index(&self, b: &mut Builder) -> Value {
-        let id = b.work_item(WorkItem::LocalId);
-        let (lanes, zero): (Values, _) = (b.lanes(id), b.i32(0));
-        let axes = lanes.into_iter().zip(self.group_size).filter(|&(_, size)| size > 1);
-        axes.rev().fold(zero, |outer, (lane, size)| {
-            let scaled = b.binary_const(BinaryOp::Mul, outer, size.into());
-            b.binary(BinaryOp::Add, scaled, lane)
-        })
-    }
+/// A work-item's number within a group of this size.
+pub fn local_index(b: &mut Builder, group_size: [u32; 3]) -> Value {
+    let id = b.work_item(WorkItem::LocalId);
+    let (lanes, zero): (Values, _) = (b.lanes(id), b.i32(0));
+    let axes = lanes.into_iter().zip(group_size).filter(|&(_, size)| size > 1);
+    axes.rev().fold(zero, |outer, (lane, size)| {
+        let scaled = b.binary_const(BinaryOp::Mul, outer, size.into());
+        b.binary(BinaryOp::Add, scaled, lane)
+    })
 }

@@ -9,7 +9,7 @@ use spirv::{BuiltIn, Decoration, GlslStd450Op, MemoryAccess, Op, StorageClass};
 use super::declarations::decoration;
 use super::function::FunctionReader;
 use super::layout::{Layout, Leaf, POINTER_BYTES, Shape};
-use super::{Failure, Variable, ill_formed, node_of, unsupported};
+use super::{Failure, Variable, ill_formed, local_index, node_of, unsupported};
 use crate::module::{DecodedInstruction, Id, InstructionSet};
 
 #[derive(Clone)]
@@ -55,7 +55,7 @@ impl FunctionReader<'_> {
         }
         self.b.set_node(node_of(module, entry.result));
         if !interface.zeroed.is_empty() {
-            let index = interface.local_index(&mut self.b);
+            let index = local_index(&mut self.b, interface.group_size);
             let is_first = self.b.compare_const(CompareOp::Eq, index, 0);
             self.b.begin_if(is_first);
             for name in &interface.zeroed {
