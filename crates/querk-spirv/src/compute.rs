@@ -30,6 +30,7 @@ mod interface;
 mod layout;
 mod lines;
 mod memory;
+mod push_constants;
 mod sub_groups;
 mod synchronization;
 mod tables;
@@ -43,7 +44,7 @@ use spirv::{ExecutionModel, Op};
 
 use self::declarations::Declarations;
 use self::interface::Interface;
-pub use self::interface::{ArrayLength, Variable};
+pub use self::interface::{ArrayLength, Variable, local_index};
 pub use self::layout::{Layout, Member, Shape};
 pub use self::lines::{SourceMap, SourcePlace, SourceText};
 use crate::binary::Error;
@@ -204,8 +205,8 @@ fn read_shader(
         attributes: String::new(),
     };
     Ok(ComputeShader {
+        function: fences::join_barriers(push_constants::read_once(inlined, &kernel)),
         kernel,
-        function: fences::join_barriers(inlined),
         node: node_of(module, start.result),
         globals: interface.globals,
         is_size_assumed: chosen.is_assumed,

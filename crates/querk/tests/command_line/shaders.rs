@@ -373,3 +373,62 @@ fn a_checked_run_reports_the_race_and_refuses_wrong_arguments() {
     "#]]
     .assert_eq(&wrong.map(|rest| run(rest).stderr).concat());
 }
+
+#[test]
+fn a_fault_by_sub_group_ids_is_found_with_one_size_and_nothing_is_proven_with_it() {
+    let shader = |barrier: &str| {
+        format!(
+            "#extension GL_KHR_shader_subgroup_arithmetic : require
+            layout(local_size_x = 128) in;
+            layout(binding = 0) buffer Data {{ float v[]; }};
+            shared float sums[128];
+            void main() {{
+                float sum = subgroupAdd(v[gl_GlobalInvocationID.x]);
+                if (gl_SubgroupInvocationID == 0) sums[gl_SubgroupID] = sum;
+                {barrier}
+                v[gl_GlobalInvocationID.x] = sums[gl_NumSubgroups - 1];
+            }}"
+        )
+    };
+    check(
+        &shader("subgroupBarrier();"),
+        expect![[r#"
+        a.comp:10 warning[data-race] work-item 0 reads `sums[3]` here while work-item 96 writes it there, with sub-groups of 32 (assuming 256 work-items)
+    "#]],
+    );
+    check(&shader("barrier();"), expect![""]);
+    assert!(findings_in(&shader("barrier();"), "--strict").contains("note[undecided]"));
+}
+
+#[test]
+fn sizes_are_tried_that_reach_a_loop_over_blocks_and_take_it_round_twice() {
+    let heads = [
+        "for (uint block = 0; block < size / 256; block++)",
+        "for (uint block = 0; block < size / parts; block++)",
+        "for (uint start = 0; start < size; start += 512)",
+        "if (parts % 4 == 0) for (uint block = 0; block < 2; block++)",
+    ];
+    for head in heads {
+        let shader = format!(
+            "layout(local_size_x = 32) in;
+            layout(push_constant) uniform Sizes {{ uint size; uint parts; }};
+            layout(binding = 0) buffer Data {{ float v[]; }};
+            shared float tile[32];
+            void main() {{
+                float sum = v[gl_GlobalInvocationID.x];
+                {head} {{
+                    tile[gl_LocalInvocationIndex] = sum;
+                    barrier();
+                    sum += tile[0];
+                }}
+                v[gl_GlobalInvocationID.x] = sum;
+            }}"
+        );
+        assert!(findings_in(&shader, "").contains("data-race"), "{head}");
+        assert_eq!(
+            findings_in(&shader.replace("tile[0];", "tile[0]; barrier();"), ""),
+            "",
+            "{head}"
+        );
+    }
+}
