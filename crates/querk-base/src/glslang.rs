@@ -120,7 +120,9 @@ fn with_includes(text: &str) -> String {
         text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect();
     let version = lines.iter().position(|line| directive(line, "version").is_some());
     if let Some(at) = version.filter(|_| lines.iter().any(|line| included_name(line).is_some())) {
-        lines.insert(at + 1, format!("{INCLUDES}\n#line {}", at + 2));
+        // A comment that starts on that line may end on a later one.
+        let end = lines[at].find('/').unwrap_or(lines[at].len());
+        lines[at].insert_str(end, &format!("\n{INCLUDES}\n#line {}\n", at + 1));
     }
     lines.join("\n") + "\n"
 }

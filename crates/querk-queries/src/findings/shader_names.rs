@@ -35,6 +35,15 @@ fn path(variable: &Variable, element: &Element) -> (String, u32) {
                 text += &format!("[{}]", offset.div_euclid(stride));
                 (offset, layout) = (offset.rem_euclid(stride), element);
             }
+            // HLSL and Slang index a buffer itself, and their compilers invent a member for its array.
+            Shape::Struct(members)
+                if let [only] = &members[..]
+                    && only.name.starts_with(['_', '@'])
+                    && !text.is_empty()
+                    && only.offset == 0 =>
+            {
+                layout = &only.layout;
+            }
             Shape::Struct(members) if !members.is_empty() => {
                 let before = members.iter().filter(|it| i64::from(it.offset) <= offset);
                 let member = before.max_by_key(|it| it.offset).unwrap_or(&members[0]);

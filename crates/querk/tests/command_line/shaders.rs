@@ -279,7 +279,7 @@ fn a_buffer_reference_is_followed_no_further_than_a_pointer_in_memory() {
 
 #[test]
 fn a_folder_has_its_compute_shaders_checked_with_their_flags_and_headers() {
-    let main = "#version 450\n#include \"near.glsl\"\n#include \"far.glsl\"\nvoid main() { fill(); WRONG }\n";
+    let main = "#version 450 /* A comment\n*/\n#include \"near.glsl\"\n#include \"far.glsl\"\nvoid main() { fill(); WRONG }\n";
     let far = "void fill() {\n    tile[gl_LocalInvocationID.x] = 1;\n}\n";
     let folder = Folder::with(&[
         ("querk.toml", "flags = ['-I', 'the headers', '-DLENGTH=8', '-DWRONG=']"),
@@ -293,7 +293,7 @@ fn a_folder_has_its_compute_shaders_checked_with_their_flags_and_headers() {
     "#]].assert_eq(&findings(&folder, "."));
     folder.write("src/a.comp.glsl", &main.replace("WRONG", "missing = 1;"));
     expect![[r#"
-        src/a.comp.glsl:4 error[glslang-error] 'missing' : undeclared identifier
+        src/a.comp.glsl:5 error[glslang-error] 'missing' : undeclared identifier
     "#]]
     .assert_eq(&findings(&folder, "."));
     expect![[r#"
@@ -431,4 +431,34 @@ fn sizes_are_tried_that_reach_a_loop_over_blocks_and_take_it_round_twice() {
             "{head}"
         );
     }
+}
+
+#[test]
+fn shared_memory_is_unwritten_unless_it_starts_as_zeros() {
+    let shader = |initializer: &str| {
+        format!(
+            "#extension GL_EXT_null_initializer : require
+            layout(local_size_x = 64) in;
+            layout(binding = 0) buffer Data {{ uint v[]; }};
+            shared uint total{initializer};
+            void main() {{ atomicAdd(total, 1); barrier(); v[gl_GlobalInvocationID.x] = total; }}"
+        )
+    };
+    assert!(findings_in(&shader(""), "").contains("uninitialized-read"));
+    check(&shader(" = {}"), expect![""]);
+}
+
+#[test]
+fn a_module_from_hlsl_has_its_buffers_named_as_the_source_indexes_them() {
+    let source = "RWStructuredBuffer<float> data;
+        [numthreads(64, 1, 1)]
+        void main(uint3 id : SV_DispatchThreadID) {
+            data[id.x] = data[id.x + 1];
+        }";
+    let folder = with_module(source, "comp", &["-D", "-e", "main", "-g"]);
+    assert!(
+        findings(&folder, "a.spv").contains("reads `data[1]`"),
+        "{}",
+        findings(&folder, "a.spv")
+    );
 }
