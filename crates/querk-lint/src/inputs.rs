@@ -55,6 +55,14 @@ pub(crate) fn scramble(seed: u64, value: u64) -> u64 {
 impl Choice<'_> {
     /// An argument, a field or the size of an image. The lanes of a vector go with the dimensions.
     pub(crate) fn setting(&self, input: usize, lane: usize) -> u64 {
+        let value = self.with_room_for_loops(input, lane);
+        // The other runs take the path for unaligned sizes.
+        let is_free = self.scenario == Scenario::Full && self.roles.given_values[input].is_none();
+        let alignment = self.roles.alignments.get(&input).filter(|_| is_free);
+        alignment.and_then(|&it| value.checked_next_multiple_of(it)).unwrap_or(value)
+    }
+
+    fn with_room_for_loops(&self, input: usize, lane: usize) -> u64 {
         let (roles, usual) = (self.roles, self.usual_setting(input, lane));
         let is_long = matches!(self.scenario, Scenario::Full | Scenario::Sparse)
             && roles.given_values[input].is_none()

@@ -13,6 +13,7 @@ mod launches;
 mod names;
 pub(crate) mod observed;
 mod shader_names;
+mod shaders;
 mod verdict;
 mod wording;
 
@@ -113,14 +114,15 @@ fn checked<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Checked {
 #[salsa::tracked(returns(deref))]
 fn report<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Vec<Report> {
     fault::during("checking", db, kernel, || {
-        let is_guess =
-            querk_lower::shader_definition(db, kernel).is_some_and(|it| it.is_size_assumed);
-        let check = |launch: &launches::KnownLaunch| {
-            let mut report = querk_lint::check(checked(db, kernel), &launch.given);
-            report.launch.is_local_assumed |= is_guess;
+        let report = |launch: &launches::KnownLaunch| {
+            let check = |checked: &Checked| querk_lint::check(checked, &launch.given);
+            let mut report = check(checked(db, kernel));
+            if let Some(shader) = querk_lower::shader_definition(db, kernel) {
+                shaders::complete(&mut report, shader, checked(db, kernel), check);
+            }
             report
         };
-        known_launches(db, kernel).iter().map(check).collect()
+        known_launches(db, kernel).iter().map(report).collect()
     })
 }
 

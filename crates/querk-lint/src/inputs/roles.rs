@@ -21,6 +21,9 @@ pub(crate) struct Roles {
     pub(super) in_addresses: InputSet,
     /// The constants that an input is tested for.
     pub(super) cases: FxHashMap<usize, Vec<u64>>,
+    /// For an input that is tested as in `columns % 4 == 0`, that power of two. A test of the
+    /// lowest bit alone is as likely to be of a flag, and does not count.
+    pub(super) alignments: FxHashMap<usize, u64>,
     /// Used for nothing but tests for constants, so that each outcome is one that the author expects.
     pub(super) switches: InputSet,
     /// The distances in `a[i] = a[i + k]` that the kernel compares with nothing.
@@ -175,6 +178,14 @@ impl Roles {
     }
 
     fn add_cases(&mut self, survey: &Survey<'_>, tested: Value, cases: &[u64]) {
+        if let (Op::Binary(BinaryOp::And, _), &[whole, mask], [0]) =
+            (survey.function.op(tested), survey.function.args(tested), cases)
+            && let Some(&input) = survey.influences.given_by.get(&whole)
+            && let Some(mask @ 3..1024) = survey.function.constant(mask)
+            && (mask + 1).is_power_of_two()
+        {
+            self.alignments.insert(input, mask + 1);
+        }
         let Some(&input) = survey.influences.given_by.get(&tested) else { return };
         self.cases.entry(input).or_default().extend(cases);
     }

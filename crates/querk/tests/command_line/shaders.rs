@@ -279,7 +279,7 @@ fn a_buffer_reference_is_followed_no_further_than_a_pointer_in_memory() {
 
 #[test]
 fn a_folder_has_its_compute_shaders_checked_with_their_flags_and_headers() {
-    let main = "#version 450\n#include \"near.glsl\"\n#include \"far.glsl\"\nvoid main() { fill(); WRONG }\n";
+    let main = "#version 450 /* A comment\n*/\n#include \"near.glsl\"\n#include \"far.glsl\"\nvoid main() { fill(); WRONG }\n";
     let far = "void fill() {\n    tile[gl_LocalInvocationID.x] = 1;\n}\n";
     let folder = Folder::with(&[
         ("querk.toml", "flags = ['-I', 'the headers', '-DLENGTH=8', '-DWRONG=']"),
@@ -293,7 +293,7 @@ fn a_folder_has_its_compute_shaders_checked_with_their_flags_and_headers() {
     "#]].assert_eq(&findings(&folder, "."));
     folder.write("src/a.comp.glsl", &main.replace("WRONG", "missing = 1;"));
     expect![[r#"
-        src/a.comp.glsl:4 error[glslang-error] 'missing' : undeclared identifier
+        src/a.comp.glsl:5 error[glslang-error] 'missing' : undeclared identifier
     "#]]
     .assert_eq(&findings(&folder, "."));
     expect![[r#"
@@ -372,4 +372,93 @@ fn a_checked_run_reports_the_race_and_refuses_wrong_arguments() {
         error: the kernel requires local size [64, 1, 1], not [32, 1, 1]
     "#]]
     .assert_eq(&wrong.map(|rest| run(rest).stderr).concat());
+}
+
+#[test]
+fn a_fault_by_sub_group_ids_is_found_with_one_size_and_nothing_is_proven_with_it() {
+    let shader = |barrier: &str| {
+        format!(
+            "#extension GL_KHR_shader_subgroup_arithmetic : require
+            layout(local_size_x = 128) in;
+            layout(binding = 0) buffer Data {{ float v[]; }};
+            shared float sums[128];
+            void main() {{
+                float sum = subgroupAdd(v[gl_GlobalInvocationID.x]);
+                if (gl_SubgroupInvocationID == 0) sums[gl_SubgroupID] = sum;
+                {barrier}
+                v[gl_GlobalInvocationID.x] = sums[gl_NumSubgroups - 1];
+            }}"
+        )
+    };
+    check(
+        &shader("subgroupBarrier();"),
+        expect![[r#"
+        a.comp:10 warning[data-race] work-item 0 reads `sums[3]` here while work-item 96 writes it there, with sub-groups of 32 (assuming 256 work-items)
+    "#]],
+    );
+    check(&shader("barrier();"), expect![""]);
+    assert!(findings_in(&shader("barrier();"), "--strict").contains("note[undecided]"));
+}
+
+#[test]
+fn sizes_are_tried_that_reach_a_loop_over_blocks_and_take_it_round_twice() {
+    let heads = [
+        "for (uint block = 0; block < size / 256; block++)",
+        "for (uint block = 0; block < size / parts; block++)",
+        "for (uint start = 0; start < size; start += 512)",
+        "if (parts % 4 == 0) for (uint block = 0; block < 2; block++)",
+    ];
+    for head in heads {
+        let shader = format!(
+            "layout(local_size_x = 32) in;
+            layout(push_constant) uniform Sizes {{ uint size; uint parts; }};
+            layout(binding = 0) buffer Data {{ float v[]; }};
+            shared float tile[32];
+            void main() {{
+                float sum = v[gl_GlobalInvocationID.x];
+                {head} {{
+                    tile[gl_LocalInvocationIndex] = sum;
+                    barrier();
+                    sum += tile[0];
+                }}
+                v[gl_GlobalInvocationID.x] = sum;
+            }}"
+        );
+        assert!(findings_in(&shader, "").contains("data-race"), "{head}");
+        assert_eq!(
+            findings_in(&shader.replace("tile[0];", "tile[0]; barrier();"), ""),
+            "",
+            "{head}"
+        );
+    }
+}
+
+#[test]
+fn shared_memory_is_unwritten_unless_it_starts_as_zeros() {
+    let shader = |initializer: &str| {
+        format!(
+            "#extension GL_EXT_null_initializer : require
+            layout(local_size_x = 64) in;
+            layout(binding = 0) buffer Data {{ uint v[]; }};
+            shared uint total{initializer};
+            void main() {{ atomicAdd(total, 1); barrier(); v[gl_GlobalInvocationID.x] = total; }}"
+        )
+    };
+    assert!(findings_in(&shader(""), "").contains("uninitialized-read"));
+    check(&shader(" = {}"), expect![""]);
+}
+
+#[test]
+fn a_module_from_hlsl_has_its_buffers_named_as_the_source_indexes_them() {
+    let source = "RWStructuredBuffer<float> data;
+        [numthreads(64, 1, 1)]
+        void main(uint3 id : SV_DispatchThreadID) {
+            data[id.x] = data[id.x + 1];
+        }";
+    let folder = with_module(source, "comp", &["-D", "-e", "main", "-g"]);
+    assert!(
+        findings(&folder, "a.spv").contains("reads `data[1]`"),
+        "{}",
+        findings(&folder, "a.spv")
+    );
 }
