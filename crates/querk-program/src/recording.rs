@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use querk_base::Contents;
-use querk_ir::{ParamKind, Type};
+use querk_ir::{KernelParam, ParamKind, Type};
 use querk_record::{self as record, Build, BuildRecorder, Device};
 use querk_runtime::{Argument, Grid};
 
@@ -65,7 +65,12 @@ impl RecordedBuilds {
     pub(crate) fn note_launch(&self, kernel: &KernelInfo, grid: &Grid, arguments: &[Argument]) {
         let described = || {
             let pairs = kernel.signature.params.iter().zip(arguments);
-            pairs.map(|(param, argument)| describe(param.kind, argument)).collect()
+            let describe = |(param, argument): (&KernelParam, _)| match argument {
+                // The checks start their ids at zero, and would hold other elements against the buffer.
+                &Argument::Buffer(_) if grid.global_offset != [0; 3] => record::Argument::Other,
+                _ => describe(param.kind, argument),
+            };
+            pairs.map(describe).collect()
         };
         for build in &self.0 {
             build.note_launch(

@@ -9,6 +9,7 @@ fn variables<'a>(shader: &'a ComputeShader, owner: &Owner) -> &'a [Variable] {
         &Owner::Parameter(position) => return &shader.names.parameters[position],
         Owner::Global(symbol) => shader.names.globals.get(symbol),
         Owner::Private(trace) => shader.names.privates.get(&trace[0].1),
+        Owner::Pointee { .. } => None,
     };
     only.map_or(&[], std::slice::from_ref)
 }

@@ -81,7 +81,7 @@ impl FunctionReader<'_> {
             [Semantics::WORKGROUP_MEMORY, Semantics::UNIFORM_MEMORY, Semantics::IMAGE_MEMORY]
                 .map(|kind| semantics.intersects(ordering) && semantics.contains(kind));
         let device = scope == AtomicScope::Device && (global || image);
-        Ok(Fences { local, global, image, device, is_incidental: false })
+        Ok(Fences { local, global, image, device, ..Fences::default() })
     }
 
     fn fence(
