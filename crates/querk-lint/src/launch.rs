@@ -136,7 +136,8 @@ pub(crate) fn candidates(survey: &Survey<'_>, sizes: Sizes) -> Vec<CheckedLaunch
     // One group may be meant to span a whole row, or a whole column.
     let first = launches[0];
     let is_wide = |&at: &usize| first.groups[at] > 1;
-    if first.is_global_assumed && first.knows_groups && (0..3).filter(is_wide).count() > 1 {
+    let minds_groups = first.knows_groups || survey.checked.kernel.required_size.is_some();
+    if first.is_global_assumed && minds_groups && (0..3).filter(is_wide).count() > 1 {
         for at in (0..3).filter(is_wide).filter(|&at| first.local[at] == first.group_size()) {
             launches.insert(1, first);
             launches[1].groups[at] = 1;
