@@ -99,10 +99,25 @@ impl<'a> Declarations<'a> {
     ) -> Result<&Arc<Layout>, Failure> {
         self.layouts.get(&ty).ok_or_else(|| match self.module.definition(ty) {
             Some(it) if it.op.is_type() => {
-                unsupported(user, format!("this use of Op{:?} %{ty}", it.op))
+                unsupported(user, format!("this use of Op{:?}", self.culprit(it).op))
             }
             _ => user.error(format!("id {ty} is not a type")).into(),
         })
+    }
+
+    /// The innermost part of a type that has no layout.
+    fn culprit(&self, mut ty: &'a DecodedInstruction<'a>) -> &'a DecodedInstruction<'a> {
+        // Only earlier types count, so that one which points to itself ends the search.
+        while let Some(part) =
+            self.module.references(ty).filter_map(|id| self.module.definition(id)).find(|part| {
+                part.op.is_type()
+                    && part.raw.offset < ty.raw.offset
+                    && !self.layouts.contains_key(&part.result)
+            })
+        {
+            ty = part;
+        }
+        ty
     }
 
     /// As [`Declarations::layout`], for what is held in leaves.

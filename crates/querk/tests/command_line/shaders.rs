@@ -462,3 +462,17 @@ fn a_module_from_hlsl_has_its_buffers_named_as_the_source_indexes_them() {
         findings(&folder, "a.spv")
     );
 }
+
+#[test]
+fn a_row_that_is_one_group_long_is_taken_to_have_one_group() {
+    let shader = |row: u32| {
+        format!(
+            "layout(local_size_x = 64) in;
+            layout(binding = 0) buffer Data {{ float v[]; }};
+            void main() {{ v[gl_GlobalInvocationID.y * {row} + gl_GlobalInvocationID.x] += 1; }}"
+        )
+    };
+    check(&shader(64), expect![""]);
+    assert!(findings_in(&shader(32), "").contains("data-race"));
+    assert!(findings_in(&shader(64), "--global-size 128,2").contains("data-race"));
+}
