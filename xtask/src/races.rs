@@ -71,14 +71,14 @@ struct Finding {
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     install_missing(&Shell::new()?, &[OCLGRIND])?;
-    let subjects = subjects(&options.filter)?;
     let judge = Judge {
         querk: options.querk.prepare()?,
         oclgrind: Oclgrind::new(repository().join("target/oclgrind"))?,
     };
     if options.speed {
-        return speed::compare(&judge, &subjects);
+        return speed::compare(&judge, &options.filter);
     }
+    let subjects = subjects(&options.filter)?;
     let results: Vec<_> = with_jobs(options.jobs, || {
         subjects.par_iter().map(|it| judge.kernel(it).with_context(|| it.name.clone())).collect()
     })?;

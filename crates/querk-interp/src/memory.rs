@@ -205,11 +205,14 @@ impl DeviceMemory {
     /// What a pointer was derived from, or else what lies at its address. That may be dead.
     #[inline]
     pub(crate) fn provenance(&self, pointer: Word) -> Option<AllocationId> {
-        pointer.origin.or_else(|| {
-            let before = self.allocations.partition_point(|it| it.base <= pointer.bits);
-            let own = before.checked_sub(1).map(|position| AllocationId::new(Table::Own, position));
-            own.or_else(|| self.hosted.near(pointer.bits))
-        })
+        pointer.origin.or_else(|| self.allocation_at(pointer.bits))
+    }
+
+    #[cold]
+    fn allocation_at(&self, address: u64) -> Option<AllocationId> {
+        let before = self.allocations.partition_point(|it| it.base <= address);
+        let own = before.checked_sub(1).map(|position| AllocationId::new(Table::Own, position));
+        own.or_else(|| self.hosted.near(address))
     }
 
     /// The same, if it is alive.

@@ -39,12 +39,12 @@ impl Arithmetic {
     /// One lane of a binary operation, a comparison, a numeric conversion or a maths operation. The
     /// first operand has type `from`.
     #[inline]
-    pub(crate) fn apply(
+    pub(crate) fn apply<const COUNT: usize>(
         self,
         op: Op,
         from: Scalar,
         to: Scalar,
-        operands: &[Word],
+        operands: &[Word; COUNT],
     ) -> Result<Word, Trap> {
         if self != Arithmetic::Forgiving {
             let result = apply(op, from, to, operands)?;
@@ -52,11 +52,8 @@ impl Arithmetic {
                 self == Arithmetic::WithOneNan && to.is_float() && result.as_float(to).is_some();
             return Ok(if is_settled { Word::known(result.bits) } else { result });
         }
-        let (mut bits, mut unknown) = ([0; 3], 0);
-        for (bits, operand) in bits.iter_mut().zip(operands) {
-            (*bits, unknown) = (operand.bits, unknown | operand.unknown);
-        }
-        let result = Word::known(as_a_device_would(op, from, to, &bits[..operands.len()])?);
+        let unknown = operands.iter().fold(0, |all, operand| all | operand.unknown);
+        let result = Word::known(as_a_device_would(op, from, to, &operands.map(|it| it.bits))?);
         Ok(if unknown == 0 { result } else { tainted(result, op, from, to, operands) })
     }
 

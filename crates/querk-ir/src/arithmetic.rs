@@ -26,6 +26,7 @@ pub fn evaluate(op: Op, from: Type, to: Type, operands: &[u64]) -> Option<u64> {
 
 /// The result of type `to`. The first operand has type `from`. Integers wrap around, whatever the
 /// instruction's flags say; [`overflows_signed`] tells when they do.
+#[inline]
 pub fn compute(op: Op, from: Scalar, to: Scalar, operands: &[u64]) -> LaneResult {
     let bits = match (op, operands) {
         (Op::Binary(op, _), &[left, right]) if op.is_float() => float(op, from, left, right),
@@ -66,6 +67,7 @@ pub fn round(ty: Scalar, value: f64) -> LaneResult {
     if value.is_nan() { Err(NoResult::Nan) } else { Ok(ty.float_bits(value)) }
 }
 
+#[inline]
 fn integer(op: BinaryOp, ty: Scalar, left: u64, right: u64) -> Option<u64> {
     let (signed_left, signed_right) = (ty.sign_extend(left), ty.sign_extend(right));
     let shift = || (right < ty.bits().into()).then_some(right);

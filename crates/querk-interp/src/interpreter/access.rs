@@ -52,14 +52,13 @@ impl<'a> Interpreter<'a, '_> {
         };
         let contents = self.memory.contents(extent.allocation);
         for (word, place) in words.iter_mut().zip(lane_places(extent.bytes.clone(), lane)) {
-            *word = match contents.read(place.clone()) {
-                _ if ty.is_handle() => self.memory.read_pointer(extent.allocation, place),
+            *word = contents.read(place.clone());
+            if ty.is_handle() {
+                *word = self.memory.read_pointer(extent.allocation, place);
+            } else if lane == Scalar::Bool && word.bits | word.unknown > 1 {
                 // A byte that is neither 0 nor 1 is no bool.
-                byte if lane == Scalar::Bool && byte.bits | byte.unknown > 1 => {
-                    Word::undefined(lane)
-                }
-                word => word,
-            };
+                *word = Word::undefined(lane);
+            }
         }
         self.note_source(turn, &extent, words);
         self.report(turn, &extent, Use::Read, false);

@@ -29,16 +29,14 @@ impl<'a> Interpreter<'a, '_> {
         match op {
             Op::Convert(Bitcast | SpaceCast | PtrToInt | IntToPtr) | Op::Math(MathOp::Dot) => {}
             Op::Binary(..) | Op::Compare(_) | Op::Convert(_) | Op::Math(_) => {
-                let (from, mut given) = (word_type(function, args[0]), [Word::known(0); 3]);
-                return each(step, items, |item| {
-                    for lane in 0..lanes {
-                        let places = given.iter_mut().zip(&operands);
-                        places.for_each(|(word, slot)| *word = words[slot.of(item) + lane]);
-                        words[result.of(item) + lane] =
-                            arithmetic.apply(op, from, ty, &given[..operands.len()])?;
-                    }
-                    Ok(())
-                });
+                let from = word_type(function, args[0]);
+                let operation = LaneOperation { arithmetic, op, from, to: ty, lanes, result };
+                return match operands[..] {
+                    [a] => each(step, items, |item| operation.apply(words, [a], item)),
+                    [a, b] => each(step, items, |item| operation.apply(words, [a, b], item)),
+                    [a, b, c] => each(step, items, |item| operation.apply(words, [a, b, c], item)),
+                    _ => unreachable!("arithmetic has one to three operands"),
+                };
             }
             Op::PtrAdd { stride, no_wrap } => {
                 let (index_type, may_wrap) =
@@ -181,6 +179,34 @@ impl<'a> Interpreter<'a, '_> {
             Some((a, b)) => Word::known(address.sign_extend(a.wrapping_sub(b)) as u64 & ty.mask()),
             None => Word::undefined(ty),
         }
+    }
+}
+
+/// Arithmetic that treats each lane by itself.
+struct LaneOperation {
+    arithmetic: Arithmetic,
+    op: Op,
+    from: Scalar,
+    to: Scalar,
+    lanes: usize,
+    result: Slot,
+}
+
+impl LaneOperation {
+    /// With the number of operands fixed, they stay in registers.
+    #[inline]
+    fn apply<const COUNT: usize>(
+        &self,
+        words: &mut [Word],
+        operands: [Slot; COUNT],
+        item: ItemIndex,
+    ) -> Result<(), Trap> {
+        for lane in 0..self.lanes {
+            let given = operands.map(|slot| words[slot.of(item) + lane]);
+            words[self.result.of(item) + lane] =
+                self.arithmetic.apply(self.op, self.from, self.to, &given)?;
+        }
+        Ok(())
     }
 }
 

@@ -61,3 +61,11 @@ fn every_key_of_a_project_keeps_its_meaning() {
         ]
     );
 }
+
+#[test]
+fn a_record_gives_its_prelude_flags_and_launch() {
+    let found = stored().succeeds("check recorded --format json");
+    let sizes = "(as recorded: 32 work-items in groups of 16)";
+    assert_eq!(found.lines().filter(|line| line.contains(sizes)).count(), 3, "{found}");
+    assert!(found.contains("`data` has 96 bytes") && found.contains("data-race"), "{found}");
+}
