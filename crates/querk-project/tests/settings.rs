@@ -93,7 +93,7 @@ fn mistakes_are_located() {
     expect![[r#"
         /querk.toml:2:3: error[invalid-config]: `CL9` is not a value of `-cl-std`; expected CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CLC++ or CLC++2021
         /querk.toml:3:16: error[invalid-config]: unknown flag `-fast`
-        /querk.toml:2:1: error[invalid-config]: unknown field `flag`, expected one of `flags`, `out-dir`, `exclude`, `global-size`, `local-size`, `levels`, `kernels`
+        /querk.toml:2:1: error[invalid-config]: unknown field `flag`, expected one of `flags`, `out-dir`, `exclude`, `global-size`, `local-size`, `levels`, `launches`, `kernels`
         /querk.toml:1:11: error[invalid-config]: Pattern syntax error near position 0: recursive wildcards must form a single path component
         /compile_commands.json:2:12: error[invalid-config]: invalid type: integer `3`, expected path string at line 2 column 12
         /compile_flags.txt:2:1: error[invalid-config]: `CL9` is not a value of `-cl-std`; expected CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CLC++ or CLC++2021

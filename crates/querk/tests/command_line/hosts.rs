@@ -82,10 +82,14 @@ fn a_fragment_is_checked_as_its_host_built_it_also_after_edits() {
     assert_eq!(findings(&folder, "flip.cl"), "");
 
     folder.write("flip.cl", &format!("\n\n{}", FLIP.replace(BARRIER, "")));
-    expect![[""]].assert_eq(&findings(&folder, "flip.cl"));
+    expect![[r#"
+        flip.cl:7: data-race: work-item 15 reads `tile[0]` here while work-item 0 writes it there (as recorded: 32 work-items in groups of 16)
+    "#]].assert_eq(&findings(&folder, "flip.cl"));
 
     folder.write("flip.cl", "kernel void k(global cell *all) { all[1024] = TILE; }");
-    expect![[""]].assert_eq(&findings(&folder, "flip.cl"));
+    expect![[r#"
+        flip.cl:1: out-of-bounds: work-item 0 writes `all[1024]`, but `all` has 4096 bytes (as recorded: 32 work-items in groups of 16)
+    "#]].assert_eq(&findings(&folder, "flip.cl"));
 }
 
 #[test]
@@ -137,8 +141,36 @@ fn a_checked_run_needs_no_driver_and_shows_each_place_once() {
 
     let (racy, short) = (run("bad.cl", 48), run("good.cl", 40));
     assert_eq!((racy.code, short.code), (1, 1));
-    expect![[""]].assert_eq(&racy.stderr);
-    expect![[""]].assert_eq(&short.stderr);
+    expect![[r#"
+        warning[data-race]: work-item 0 of group 0 reads `tile[15]` here while work-item 15 of group 0 writes it (`k` with 32 work-items in groups of 16)
+         --> <source>:7:30
+          |
+        7 |     data[get_global_id(0)] = tile[FLIP(get_local_id(0))] + 1;
+          |                              ^^^^^^^^^^^^^^^^^^^^^^^^^^^
+          |
+        note: work-item 15 of group 0 writes `tile[15]` here
+         --> <source>:6:5
+          |
+        6 |     tile[get_local_id(0)] = data[get_global_id(0)];
+          |     ---------------------
+
+        querk: the checked run has 1 finding
+    "#]].assert_eq(&racy.stderr);
+    expect![[r#"
+        warning[out-of-bounds]: work-item 8 of group 2 reads `data[40]`, but `data` ends with `data[39]` (`k` with 48 work-items in groups of 16)
+         --> <source>:6:29
+          |
+        6 |     tile[get_local_id(0)] = data[get_global_id(0)];
+          |                             ^^^^^^^^^^^^^^^^^^^^^^
+
+        warning[out-of-bounds]: work-item 8 of group 2 writes `data[40]`, but `data` ends with `data[39]` (`k` with 48 work-items in groups of 16)
+         --> <source>:8:5
+          |
+        8 |     data[get_global_id(0)] = tile[FLIP(get_local_id(0))] + 1;
+          |     ^^^^^^^^^^^^^^^^^^^^^^
+
+        querk: the checked run has 2 findings
+    "#]].assert_eq(&short.stderr);
 }
 
 const CUDA: &str = r#"#include <cstdio>
@@ -172,8 +204,24 @@ fn a_cuda_program_is_checked_with_either_front_end() {
         let headings: Vec<_> = ran.stderr.lines().filter(is_heading).collect();
         (headings.join("\n") + "\n").replace(folder.path("").to_str().unwrap(), "")
     });
-    expect![[""]].assert_eq(&native);
-    expect![[""]].assert_eq(&clang);
+    expect![[r#"
+        warning[out-of-bounds]: thread 7 writes byte 28 of a buffer of 28 bytes, past its end (`fill` with 8 threads)
+         --> faults.cu:3:46
+        warning[uninitialized-read]: thread 0 reads `from[0]`, which has no value yet, and that decides a branch (`copy` with 4 threads)
+         --> faults.cu:5:9
+        warning[use-after-free]: thread 0 writes `to[0]`, which has been freed (`copy` with 4 threads)
+         --> faults.cu:5:28
+        querk: the checked run has 3 findings
+    "#]].assert_eq(&native);
+    expect![[r#"
+        warning[out-of-bounds]: thread 7 writes byte 28 of a buffer of 28 bytes, past its end (`fill` with 8 threads)
+         --> faults.cu:3:69
+        warning[uninitialized-read]: thread 0 reads `from[0]`, which has no value yet, and that decides a branch (`copy` with 4 threads)
+         --> faults.cu:5:9
+        warning[use-after-free]: thread 0 writes `to[0]`, which has been freed (`copy` with 4 threads)
+         --> faults.cu:5:44
+        querk: the checked run has 3 findings
+    "#]].assert_eq(&clang);
 }
 
 #[test]
@@ -184,4 +232,20 @@ fn the_programs_that_check_themselves_pass_on_the_interpreter() {
         let ran = folder.shell(&format!("{NO_DRIVER} querk exec --check -- ./program"));
         assert_eq!((ran.code, ran.stdout), (0, format!("{checks} checks\n")), "{}", ran.stderr);
     }
+}
+
+#[test]
+fn an_asynchronous_copy_races_even_with_the_work_item_of_the_same_number() {
+    let source = "kernel void k(global int *out) {
+        local int tile[4];
+        tile[get_local_id(0)] = 1;
+        ORDER;
+        event_t copied = async_work_group_copy(out, tile, 4, 0);
+        wait_group_events(1, &copied);
+    }";
+    let folder = Folder::with(&[("a.cl", source)]);
+    let line = "run --check a.cl k --global-size 4 --local-size 4 --arg buffer:int:zeros=4 -DORDER=";
+    assert_eq!(folder.succeeds(&format!("{line}barrier(CLK_LOCAL_MEM_FENCE)")), "out: 1 1 1 1\n");
+    let racy = folder.querk(line);
+    assert!(racy.code == 1 && racy.stderr.starts_with("warning[data-race]"), "{}", racy.stderr);
 }
