@@ -30,7 +30,7 @@ pub(crate) struct Roles {
     pub(super) shifts: InputSet,
     /// They decide whether an update whose index comes from data is made.
     pub(super) update_guards: InputSet,
-    /// For an input that ends a loop with a barrier.
+    /// For an input that ends a loop with a barrier, or a loop over blocks.
     pub(super) strides: FxHashMap<usize, LoopStride>,
     /// See [`crate::influence::Influences::given_values`].
     pub(super) given_values: Vec<Option<u64>>,
@@ -45,6 +45,9 @@ pub(super) struct LoopStride {
 
 /// How many operations may lie between an input and the bound of a loop, as in `(n + 63) / 64 - 1`.
 const MAX_BOUND_DEPTH: usize = 6;
+
+/// The work-items of a group often share out several blocks in one iteration.
+const BLOCKS_AT_ONCE: u64 = 3;
 
 impl Roles {
     pub(crate) fn of(survey: &Survey<'_>) -> Roles {
@@ -108,7 +111,22 @@ impl Roles {
         for info in survey.loops.iter().filter(|info| info.contains_any(&survey.barriers)) {
             roles.add_loop_strides(survey, info);
         }
+        roles.add_block_strides(survey);
         roles
+    }
+
+    /// For a count such as `columns / 256`, which may reach its loop by any route.
+    fn add_block_strides(&mut self, survey: &Survey<'_>) {
+        for (value, inst) in survey.function.values() {
+            let Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::LShr, _) = inst.op else {
+                continue;
+            };
+            let whole = survey.influences.given_by.get(&survey.function.args(value)[0]);
+            if whole.is_some_and(|&input| self.counts & only(input) != 0) {
+                let stride = LoopStride { constant: BLOCKS_AT_ONCE, divisors: 0 };
+                self.add_strides(survey, value, stride, 1);
+            }
+        }
     }
 
     /// The loop's own test is not enough here, since it has none if its bound holds a division.
@@ -159,6 +177,10 @@ impl Roles {
                 times(1 << function.constant(args[1]).unwrap_or(0).min(30))
             }
             Op::Binary(BinaryOp::Add | BinaryOp::Sub, _) | Op::Convert(_) => stride,
+            // Either operand can end the loop early, as in `min(n, (part + 1) * part_size)`.
+            Op::Math(MathOp::SMin | MathOp::UMin) | Op::Binary(BinaryOp::Mul, _) => {
+                return args.iter().for_each(|&it| self.add_strides(survey, it, stride, depth - 1));
+            }
             _ => return,
         };
         // The second operand is a divisor, or what rounds a quotient up.

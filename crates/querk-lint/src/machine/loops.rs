@@ -24,6 +24,9 @@ impl Machine<'_> {
         self.begin_loop(construct, active)?;
         let info = self.survey.loops.get(construct).expect("it is a loop");
         let has_barrier = info.contains_any(&self.survey.barriers);
+        let mut around = std::iter::successors(Some(info), |it| self.survey.loops.get(it.parent?));
+        let is_between_barriers =
+            !has_barrier && around.any(|it| it.contains_any(&self.survey.barriers));
         self.jump(parts.entry, active)?;
         for done in 0.. {
             let lanes = self.take(parts.head);
@@ -36,6 +39,8 @@ impl Machine<'_> {
                     is_hurried || self.survey.choice(construct).all_inputs() != 0
                 }
                 HURRIED_ITERATIONS.. => is_hurried && !has_barrier,
+                // The loop around it must still have the fuel to go round twice.
+                1 => is_hurried && is_between_barriers,
                 _ => false,
             };
             if has_shown_enough && self.cuts(construct, number) {

@@ -244,7 +244,8 @@ fn an_asynchronous_copy_races_even_with_the_work_item_of_the_same_number() {
         wait_group_events(1, &copied);
     }";
     let folder = Folder::with(&[("a.cl", source)]);
-    let line = "run --check a.cl k --global-size 4 --local-size 4 --arg buffer:int:zeros=4 -DORDER=";
+    let line =
+        "run --check a.cl k --global-size 4 --local-size 4 --arg buffer:int:zeros=4 -DORDER=";
     assert_eq!(folder.succeeds(&format!("{line}barrier(CLK_LOCAL_MEM_FENCE)")), "out: 1 1 1 1\n");
     let racy = folder.querk(line);
     assert!(racy.code == 1 && racy.stderr.starts_with("warning[data-race]"), "{}", racy.stderr);
