@@ -14,6 +14,8 @@
 #define __constant__ __attribute__((constant))
 #if defined __QUERK_CC__ && !defined __QUERK_NATIVE__
 #define __managed__ __attribute__((managed))
+#elif defined __QUERK_CC__
+#define __managed__ __attribute__((device, managed))
 #else
 #define __managed__ __attribute__((device))
 #endif

@@ -30,6 +30,11 @@ impl Checker<'_> {
                     base.ty = self.vector_type(base.ty, attribute);
                     base.is_gnu_vector = name == "vector_size";
                 }
+                // Only `querk cc` gives this attribute. Its host would have a variable of its own.
+                "managed" => {
+                    let message = "querk's own front end lacks `__managed__` variables; use `--frontend clang`";
+                    self.report(Code::Unsupported, message.to_owned(), attribute.node);
+                }
                 name @ ("address_space" | "mode" | "cleanup" | "alias" | "matrix_type"
                 | "opencl_global" | "opencl_local" | "opencl_constant"
                 | "opencl_private" | "opencl_generic") => {

@@ -19,12 +19,12 @@ fn passes(file: &str, front_end: &str, checks: u32) {
 
 #[test]
 fn memory() {
-    passes("memory.cu", "clang", 42);
+    FRONT_ENDS.into_iter().for_each(|front_end| passes("memory.cu", front_end, 42));
 }
 
 #[test]
 fn streams_and_events() {
-    passes("streams.cu", "clang", 30);
+    FRONT_ENDS.into_iter().for_each(|front_end| passes("streams.cu", front_end, 30));
 }
 
 #[test]
@@ -62,6 +62,9 @@ fn managed_memory_is_shared_or_refused() {
     let staged = folder.shell("QUERK_STAGING=1 ./program");
     assert_eq!(staged.stdout, "3 checks\n", "{}", staged.stderr);
     assert_eq!(staged.stderr.matches("does not support managed memory").count(), 2);
+
+    let refusal = folder.fails("querk cc --frontend native managed.cu -o program");
+    assert!(refusal.contains("lacks `__managed__` variables"), "{refusal}");
 }
 
 #[test]
