@@ -250,8 +250,8 @@ fn images_are_proven_and_unknown_values_decide_nothing() {
     ];
     expect![[r#"
         a.comp:6 note[race-free] `main` is proven race-free for any number of work-items along x and y, assuming that the global offset is zero, no id or argument is so large that an index wraps around and it has no overrun or other undefined behaviour
-        a.comp:6 note[undecided] `main` is not proven race-free: no race was found either
-        a.comp:9 note[undecided] two work-items may meet in `picture` here
+        a.comp:6 note[undecided] `main` is not proven race-free: it has a race or a divergent barrier
+        a.comp:9 warning[data-race] work-item (1, 0) writes texel (0, 0) of `picture` here while work-item (0, 0) writes another value to it (assuming 16 × 16 work-items)
         a.comp:6 note[undecided] `main` is not proven race-free: no race was found either
         a.comp:9 note[undecided] two work-items may meet in `tile` here
     "#]].assert_eq(&cases.map(|it| findings_in(&shader(it), "--strict")).concat());
