@@ -12,7 +12,7 @@ fuzz_target!(|bytes: &[u8]| {
     let Ok(words) = binary::words_from_bytes(whole_words) else { return };
     on_large_stack(bytes, || {
         let schedule = Schedule::Level(OptimizationLevel::Speed);
-        let settings = OptimizerSettings { schedule, strips_debug: false, observer: None };
+        let settings = OptimizerSettings { schedule, observer: None };
         let errors = [
             disassemble(&words).err(),
             describe_kernels(&words).err(),

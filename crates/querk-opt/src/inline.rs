@@ -19,6 +19,8 @@ const SMALL_CALLEE: usize = 120;
 const LARGEST_FORCED_CALLEE: usize = 4_000;
 /// Once a caller has grown by this much, only tiny and forced callees are inlined.
 const GROWTH_BUDGET: usize = 20_000;
+/// Even where every call is to go, growth stops here, well within SPIR-V's limit on ids.
+const LARGEST_GROWTH: usize = 1_000_000;
 /// A call within this many constructs and callees stays, which bounds the stack here and keeps the
 /// result within SPIR-V's limit on nesting.
 const MAX_DEPTH: usize = 128;
@@ -32,6 +34,11 @@ pub(crate) fn is_small(callee: &Function, growth: usize, level: OptimizationLeve
         _ => TINY_CALLEE,
     };
     callee.size() <= limit
+}
+
+/// Whether a callee can be inlined at all, given the caller's growth so far.
+pub(crate) fn is_possible(callee: &Function, growth: usize) -> bool {
+    callee.signature.inlining != Inlining::Never && growth + callee.size() <= LARGEST_GROWTH
 }
 
 /// How many places use each function.

@@ -6,7 +6,9 @@
 //! Internal to querk: the API may change in any release.
 
 mod constants;
+mod copies;
 mod dead_stores;
+mod empty_stores;
 mod flatten;
 mod hoist;
 mod inline;
@@ -15,6 +17,7 @@ mod module;
 mod nests;
 mod pipeline;
 mod promote;
+mod returns;
 mod specialize;
 mod stages;
 mod strength;
@@ -53,10 +56,15 @@ pub fn simplify(
 /// Verifies a pass's result in debug builds, which is what the tests run.
 #[track_caller]
 pub fn verified(pass: &str, function: Function) -> Function {
-    if cfg!(debug_assertions)
-        && let Err(violations) = querk_ir::verify(&function)
-    {
-        panic!("after {pass}: {}\n{function}", violations[0]);
+    if cfg!(debug_assertions) {
+        assert_valid(pass, &function);
     }
     function
+}
+
+#[track_caller]
+pub fn assert_valid(pass: &str, function: &Function) {
+    if let Err(violations) = querk_ir::verify(function) {
+        panic!("after {pass}: {}\n{function}", violations[0]);
+    }
 }

@@ -6,16 +6,29 @@ use querk_ir::{Definitions, Function, Global, Inlining, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inline::{self, CallCounts};
-use crate::{Layouts, Observer, OptimizationLevel, Pass, Pipeline};
+use crate::{Layouts, Observer, OptimizationLevel, Pass, Pipeline, empty_stores};
 
 /// Inlining can kill a call, which leaves its callee with one call less.
 const MAX_ROUNDS: usize = 8;
 
 /// Which passes to run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Schedule {
     Level(OptimizationLevel),
     Passes(Vec<Pass>),
+    /// Optimises for speed, and spares no effort to leave no call and no variable.
+    Legalize,
+}
+
+impl Schedule {
+    /// Whether it asks for enough that [`Schedule::Legalize`] may take its place.
+    pub fn can_legalize(&self) -> bool {
+        match self {
+            Schedule::Level(level) => *level != OptimizationLevel::None,
+            Schedule::Passes(passes) => passes.contains(&Pass::InlineAll),
+            Schedule::Legalize => true,
+        }
+    }
 }
 
 pub struct ModuleProgram<'a> {
@@ -41,21 +54,17 @@ impl Definitions for ModuleProgram<'_> {
     }
 }
 
+/// An update that runs `pass`, and then what may gain from it.
+fn cleaned_up(pass: Pass) -> impl Fn(&Pipeline<'_>, &Function) -> Option<Function> {
+    move |pipeline, function| Some(pipeline.after_inlining(pipeline.run(pass, function)?))
+}
+
 impl ModuleProgram<'_> {
     /// Leaves only the functions that the roots reach.
     pub fn optimize(&mut self, schedule: &Schedule) {
         match *schedule {
-            Schedule::Level(level) => {
-                self.update_each(level, |pipeline, function| Some(pipeline.simplify(function)));
-                for _ in 0..MAX_ROUNDS {
-                    if level == OptimizationLevel::None || !self.inline(level, true) {
-                        break;
-                    }
-                }
-                self.update_owners(level, |pipeline, function| {
-                    Some(pipeline.after_inlining(pipeline.run(Pass::ScalarReplacement, function)?))
-                });
-            }
+            Schedule::Level(level) => self.optimize_at(level),
+            Schedule::Legalize => self.legalize(),
             Schedule::Passes(ref passes) => {
                 // Reading leaves phis in allocations, which cannot be written.
                 self.update_each(OptimizationLevel::Speed, |pipeline, function| {
@@ -66,6 +75,35 @@ impl ModuleProgram<'_> {
         }
         let live: FxHashSet<Symbol> = self.live_functions().into_iter().collect();
         self.functions.retain(|name, _| live.contains(name));
+    }
+
+    fn optimize_at(&mut self, level: OptimizationLevel) {
+        self.update_each(level, |pipeline, function| Some(pipeline.simplify(function)));
+        for _ in 0..MAX_ROUNDS {
+            if level == OptimizationLevel::None || !self.inline(level, true) {
+                break;
+            }
+        }
+        self.update_owners(level, cleaned_up(Pass::ScalarReplacement));
+    }
+
+    fn legalize(&mut self) {
+        let level = OptimizationLevel::Speed;
+        self.update_each(level, |pipeline, function| {
+            let simplified = pipeline.simplify(function);
+            cleaned_up(Pass::InlineAll)(pipeline, &simplified).or(Some(simplified))
+        });
+        // Each round sees through one more copy, or one more pointer that was kept in a variable.
+        for _ in 0..MAX_ROUNDS {
+            let has_promoted = self.update_owners(level, cleaned_up(Pass::ScalarReplacement));
+            if !self.update_each(level, cleaned_up(Pass::ForwardCopies)) && !has_promoted {
+                break;
+            }
+        }
+        let layouts = self.layouts;
+        self.update_each(level, |pipeline, function| {
+            Some(pipeline.after_inlining(empty_stores::remove(function, layouts)?))
+        });
     }
 
     fn run(&mut self, pass: Pass) {
@@ -127,29 +165,36 @@ impl ModuleProgram<'_> {
         })
     }
 
-    /// Updates each entry point that is the only user of some private variables.
+    /// Updates each entry point that has private variables which no called function uses. Two
+    /// entry points never run in one invocation, so each has such a variable to itself. Returns
+    /// whether any changed.
     fn update_owners(
         &mut self,
         level: OptimizationLevel,
         update: impl Fn(&Pipeline<'_>, &Function) -> Option<Function>,
-    ) {
+    ) -> bool {
         let live = self.live_functions();
-        let mut users = FxHashMap::<Symbol, u32>::default();
-        for symbol in live.iter().flat_map(|name| self.functions[name].symbols()) {
-            *users.entry(symbol.clone()).or_default() += 1;
-        }
-        for name in self.entry_points.clone().into_iter().filter(|name| !users.contains_key(name)) {
-            let Some(function) = self.functions.get(&name) else { continue };
+        let callees = live.iter().flat_map(|name| self.functions[name].calls());
+        let callees: FxHashSet<&Symbol> = callees.map(|(_, callee)| callee).collect();
+        let (owners, others): (Vec<&Symbol>, Vec<&Symbol>) = live
+            .iter()
+            .partition(|name| self.entry_points.contains(name) && !callees.contains(name));
+        let shared = others.into_iter().flat_map(|name| self.functions[name].symbols());
+        let shared: FxHashSet<Symbol> = shared.cloned().collect();
+        let mut has_changed = false;
+        for name in owners {
+            let function = &self.functions[name];
             let is_own =
-                |symbol: &&Symbol| self.private_variables.contains(*symbol) && users[*symbol] == 1;
+                |it: &&Symbol| self.private_variables.contains(*it) && !shared.contains(*it);
             let own: Vec<Symbol> = function.symbols().filter(is_own).cloned().collect();
-            let pipeline = self.pipeline(level, &own);
             if !own.is_empty()
-                && let Some(updated) = update(&pipeline, function)
+                && let Some(updated) = update(&self.pipeline(level, &own), function)
             {
-                self.functions.insert(name, Arc::new(updated));
+                self.functions.insert(name.clone(), Arc::new(updated));
+                has_changed = true;
             }
         }
+        has_changed
     }
 
     /// The functions that the roots reach, callees first. One in each cycle is barred from inlining.

@@ -6,7 +6,8 @@ use querk_ir::{Definitions, Function, Rewrite, Symbol, rewrite};
 
 use crate::variables::{self, Layouts};
 use crate::{
-    OptimizationLevel, constants, dead_stores, hoist, inline, promote, strength, unroll, verified,
+    OptimizationLevel, constants, copies, dead_stores, hoist, inline, promote, returns, strength,
+    unroll, verified,
 };
 
 /// Each round of unrolling can reveal a constant index or bound for the next.
@@ -15,6 +16,10 @@ const MAX_ROUNDS: usize = 4;
 querk_ir::spelled_enum! {
     Pass {
         Inline = "inline",
+        /// Inlines every call that can be.
+        InlineAll = "inline-all",
+        MergeReturns = "merge-returns",
+        ForwardCopies = "forward-copies",
         /// Cuts typed variables into their members, and promotes those.
         ScalarReplacement = "scalar-replacement",
         Promote = "promote",
@@ -62,6 +67,9 @@ impl<'a> Pipeline<'a> {
             Pass::Inline => inline::inline(function, self.definitions, |callee, growth| {
                 inline::is_small(callee, growth, self.level)
             }),
+            Pass::InlineAll => inline::inline(function, self.definitions, inline::is_possible),
+            Pass::MergeReturns => returns::merge(function),
+            Pass::ForwardCopies => copies::forward(function, self.layouts?),
             Pass::ScalarReplacement => {
                 let split = variables::split(function, self.layouts?, self.own_variables)?;
                 Some(promote(&verified("splitting variables", split), self.definitions, self.level))

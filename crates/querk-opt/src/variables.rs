@@ -18,6 +18,8 @@ pub trait Layouts {
     /// The number of members, if the type is an aggregate of known length.
     fn length(&self, ty: Type) -> Option<u32>;
     fn member(&self, ty: Type, index: u32) -> Type;
+    /// The type of a pointer to a member of what `pointer` is to, if that memory is read-only.
+    fn pointer_to_member(&self, pointer: Type, index: u32) -> Option<Type>;
     /// Whether a type that has no `length` can be a label's parameter.
     fn is_data(&self, ty: Type) -> bool;
     /// What a module-scope variable starts as.

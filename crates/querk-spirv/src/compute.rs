@@ -120,7 +120,7 @@ fn ill_formed(inst: &DecodedInstruction<'_>) -> Failure {
 
 /// `local_size` sets the specialization constants that give a group's size, if there are any.
 pub fn read(words: &[u32], local_size: Option<[u32; 3]>) -> Result<ShaderModule, Error> {
-    let module = InputModule::read(words)?;
+    let module = InputModule::read(words, crate::module::DebugInfo::Dropped)?;
     let (mut shaders, mut passed_over) = (Vec::<ComputeShader>::new(), Vec::new());
     for entry in module.insts.iter().filter(|inst| inst.op == Op::EntryPoint) {
         let mut reader = entry.raw.reader();

@@ -35,6 +35,9 @@ pub(crate) trait Emitter {
         case
     }
 
+    /// Called before the code for `value`, where an instruction that gives its line may stand.
+    fn locate(&mut self, _value: Value) {}
+
     /// Whether constructs need merge declarations.
     fn is_structured(&self) -> bool {
         true
@@ -113,16 +116,11 @@ impl<'a, E: Emitter> ControlWriter<'a, E> {
                 IrOp::Construct(id) => self.construct(value, function.construct(id)),
                 IrOp::Jump(label) if Some(label) == runs_into => self.pass_on(value),
                 IrOp::Jump(_) => {
+                    self.out.locate(value);
                     let block = self.edge(value);
                     self.terminate(Op::Branch, &[block]);
                 }
-                IrOp::Return => match *function.args(value) {
-                    [result] => {
-                        let result = self.out.id_for(result, value);
-                        self.terminate(Op::ReturnValue, &[result]);
-                    }
-                    _ => self.terminate(Op::Return, &[]),
-                },
+                IrOp::Return => self.leave(value),
                 IrOp::Unreachable => self.unreachable(),
                 _ if self.out.inst(value) => {}
                 _ => self.block = None,
@@ -137,6 +135,17 @@ impl<'a, E: Emitter> ControlWriter<'a, E> {
     fn terminate(&mut self, op: Op, operands: &[E::Word]) {
         self.out.effect(op, operands);
         self.block = None;
+    }
+
+    fn leave(&mut self, value: Value) {
+        self.out.locate(value);
+        match *self.function.args(value) {
+            [result] => {
+                let result = self.out.id_for(result, value);
+                self.terminate(Op::ReturnValue, &[result]);
+            }
+            _ => self.terminate(Op::Return, &[]),
+        }
     }
 
     fn unreachable(&mut self) {
@@ -215,6 +224,7 @@ impl<'a, E: Emitter> ControlWriter<'a, E> {
         mut blocks: [E::Word; 2],
         merge: Option<(Op, &[E::Word])>,
     ) {
+        self.out.locate(construct);
         let (condition, is_negated) = tested(self.function, self.function.args(construct)[0]);
         let condition = self.out.id_for(condition, condition);
         if is_negated {
@@ -320,6 +330,7 @@ impl<'a, E: Emitter> ControlWriter<'a, E> {
     fn multi_way(&mut self, value: Value, merge: E::Word, arms: &[Arm]) {
         let function = self.function;
         let selector = function.args(value)[0];
+        self.out.locate(value);
         let case_words = function.ty(selector).bytes(0).div_ceil(4) as usize;
         let mut operands =
             EmittedWords::<E>::from_slice(&[self.out.id_for(selector, selector), merge]);
@@ -363,6 +374,7 @@ impl<'a, E: Emitter> ControlWriter<'a, E> {
 
     fn repeated(&mut self, merge: E::Word, repeated: &'a Loop) {
         let (header, continuing) = (self.reserve(repeated.head), self.reserve(repeated.next));
+        self.out.locate(repeated.entry);
         let (before, initial) = (self.block.expect("a block is open"), self.sent(repeated.entry));
         self.terminate(Op::Branch, &[header]);
         self.begin_block(header);

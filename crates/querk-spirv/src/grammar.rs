@@ -29,15 +29,18 @@ pub(crate) fn enumerant(kind: OperandKind, word: u32) -> Option<Operand> {
     flags(kind, word).or_else(|| value(kind, word))
 }
 
-/// The operands that follow an enumerant. Those of a set of flags come in the order of its bits.
-pub(crate) fn parameters(kind: OperandKind, word: u32) -> Vec<LogicalOperand> {
+/// As [`enumerant`], with a set of flags taken apart in the order of its bits.
+pub(crate) fn enumerants(kind: OperandKind, word: u32) -> Vec<Operand> {
     if let Some(value) = value(kind, word) {
-        return value.additional_operands();
+        return vec![value];
     }
-    (0..u32::BITS)
-        .filter_map(|bit| flags(kind, word & (1 << bit)))
-        .flat_map(|flag| flag.additional_operands())
-        .collect()
+    let bits = (0..u32::BITS).map(|bit| word & (1 << bit)).filter(|&flag| flag != 0);
+    bits.filter_map(|flag| flags(kind, flag)).collect()
+}
+
+/// The operands that follow an enumerant.
+pub(crate) fn parameters(kind: OperandKind, word: u32) -> Vec<LogicalOperand> {
+    enumerants(kind, word).iter().flat_map(Operand::additional_operands).collect()
 }
 
 /// Relies on an operand kind, its type and its `Operand` variant having one name.

@@ -2,7 +2,8 @@
 //!
 //! Phis, and values that are used outside their region, go through private variables, which
 //! promotion then removes. An instruction that the IR has no operation for is carried opaquely. A
-//! function that cannot be read at all is left as it is.
+//! function that cannot be read at all is left as it is. The node of an instruction's origin is its
+//! position in the module.
 
 mod body;
 mod instructions;

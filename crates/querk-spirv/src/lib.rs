@@ -8,9 +8,12 @@
 pub mod compute;
 mod control;
 mod disassemble;
+mod edit;
 mod export;
 mod grammar;
+mod hlsl;
 mod import;
+mod layouts;
 mod module;
 mod opcodes;
 mod optimize;
@@ -18,10 +21,17 @@ mod vectors;
 mod write;
 
 pub use disassemble::{Listing, disassemble, listing};
+pub use edit::{Edit, Edited, edit};
+pub use hlsl::is_from_hlsl;
 pub use optimize::{Optimized, OptimizerSettings, optimize};
 /// The crate's functions take and return this module's types.
 pub use querk_interface::binary;
 pub use write::{KernelCode, SourceLine, argument_declaration, emit, link, opencl};
+
+/// Checks that each instruction has the operands of its opcode, and that each id is defined once.
+pub fn check_layout(words: &[u32]) -> Result<(), binary::Error> {
+    module::InputModule::read(words, module::DebugInfo::Verbatim).map(drop)
+}
 
 /// What a host needs to know to launch a module's kernels, as text.
 pub fn describe_kernels(words: &[u32]) -> Result<String, binary::Error> {

@@ -5,19 +5,19 @@
 
 mod decorations;
 mod operands;
+mod places;
 mod types;
 
 use std::ops::Range;
 
+use rspirv::grammar::OperandKind;
 use rustc_hash::FxHashMap;
 use spirv::{Capability, Op};
 
 pub(crate) use self::decorations::Decorations;
+pub(crate) use self::places::{Place, Places, debug_op};
 pub(crate) use self::types::{TypeShape, Types};
 use crate::binary::{self, Error, Header, Instruction, Version};
-
-/// The extended instruction sets that only describe the source.
-const DEBUG_SETS: [&str; 3] = ["DebugInfo", "OpenCL.DebugInfo.", "NonSemantic.Shader.DebugInfo."];
 
 pub(crate) type Id = u32;
 
@@ -43,6 +43,12 @@ impl DecodedInstruction<'_> {
         self.raw.error(message)
     }
 
+    /// The string that starts at this operand.
+    pub(crate) fn text(&self, operand: usize) -> String {
+        let operands = self.operands.get(operand..).unwrap_or_default();
+        Instruction { operands, ..self.raw }.reader().string().unwrap_or_default()
+    }
+
     /// Appends the instruction as it was read.
     pub(crate) fn copy_to(&self, words: &mut Vec<u32>) {
         words.push((self.raw.operands.len() as u32 + 1) << 16 | u32::from(self.raw.opcode));
@@ -57,18 +63,41 @@ pub(crate) enum InstructionSet {
     /// Every operand is an id, and an instruction may do anything.
     Other,
     Unknown,
-    Debug,
+    /// `NonSemantic.Shader.DebugInfo`, of any version.
+    ShaderDebug,
+    /// `OpenCL.DebugInfo.100` or the older `DebugInfo`, by name.
+    KernelDebug(&'static str),
+}
+
+impl InstructionSet {
+    /// Whether its instructions only describe the source.
+    pub(crate) fn is_debug(self) -> bool {
+        matches!(self, InstructionSet::ShaderDebug | InstructionSet::KernelDebug(_))
+    }
+}
+
+/// What reading does with source lines and the instructions of the debug sets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum DebugInfo {
+    Dropped,
+    /// Lines and scopes become [`Places`], and what `ShaderDebug` has outside functions stays.
+    AsPlaces,
+    /// Every instruction stays, so that the module can be written again as it was.
+    Verbatim,
 }
 
 pub(crate) struct InputModule<'a> {
     pub(crate) header: Header,
-    /// All but source lines and the debug sets' instructions, which are dropped.
     pub(crate) insts: Vec<DecodedInstruction<'a>>,
     /// From each `OpFunction` to its `OpFunctionEnd`.
     pub(crate) functions: Vec<Range<usize>>,
     pub(crate) sets: FxHashMap<Id, InstructionSet>,
     pub(crate) decorations: Decorations,
     pub(crate) types: Types,
+    pub(crate) places: Places,
+    /// In a verbatim module: the values of named operands, and the ids that are scopes.
+    pub(crate) enumerants: Vec<(OperandKind, u32)>,
+    debug_info: DebugInfo,
     is_understood: bool,
     definitions: FxHashMap<Id, u32>,
     /// For each instruction, where in its operands the ids are.
@@ -76,7 +105,7 @@ pub(crate) struct InputModule<'a> {
 }
 
 impl<'a> InputModule<'a> {
-    pub(crate) fn read(words: &'a [u32]) -> Result<InputModule<'a>, Error> {
+    pub(crate) fn read(words: &'a [u32], debug_info: DebugInfo) -> Result<InputModule<'a>, Error> {
         let header = Header::parse(words)?;
         if header.version.major != 1 || header.version > (Version { major: 1, minor: 6 }) {
             return Err(Error::new(
@@ -91,12 +120,19 @@ impl<'a> InputModule<'a> {
             sets: FxHashMap::default(),
             decorations: Decorations::default(),
             types: Types::default(),
+            places: Places::default(),
+            enumerants: Vec::new(),
+            debug_info,
             is_understood: true,
             definitions: FxHashMap::with_capacity_and_hasher(words.len() / 6, Default::default()),
             id_positions: Vec::with_capacity(words.len() / 2),
         };
+        let mut is_in_function = false;
         for instruction in binary::instructions(words)? {
-            module.add(instruction?)?;
+            let raw = instruction?;
+            let op = raw.op().unwrap_or(Op::Nop);
+            is_in_function = op == Op::Function || is_in_function && op != Op::FunctionEnd;
+            module.add(raw, is_in_function)?;
         }
         module.functions = module.find_functions(words.len())?;
         module.check_references(words.len())?;
@@ -105,22 +141,30 @@ impl<'a> InputModule<'a> {
         Ok(module)
     }
 
-    fn add(&mut self, raw: Instruction<'a>) -> Result<(), Error> {
-        let is_dropped = match (raw.op(), raw.operands) {
-            (Some(Op::Line | Op::NoLine | Op::Nop), _) => true,
+    fn add(&mut self, raw: Instruction<'a>, is_in_function: bool) -> Result<(), Error> {
+        let set = match (raw.op(), raw.operands) {
             (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), [_, _, set, ..]) => {
-                self.sets.get(set) == Some(&InstructionSet::Debug)
+                self.sets.get(set).copied()
             }
-            _ => false,
+            _ => None,
         };
-        if is_dropped {
+        let is_shader_debug = set == Some(InstructionSet::ShaderDebug);
+        if self.debug_info == DebugInfo::AsPlaces {
+            self.places.note(self.insts.len(), &raw, is_shader_debug);
+        }
+        let is_debug = matches!(raw.op(), Some(Op::Line | Op::NoLine))
+            || set.is_some_and(InstructionSet::is_debug);
+        let is_kept = match self.debug_info {
+            DebugInfo::Dropped => !is_debug,
+            DebugInfo::AsPlaces => !is_debug || is_shader_debug && !is_in_function,
+            DebugInfo::Verbatim => true,
+        };
+        if !is_kept || raw.op() == Some(Op::Nop) {
             return Ok(());
         }
         let inst = operands::decode(self, raw)?;
         if inst.op == Op::ExtInstImport {
-            let mut name = raw.reader();
-            name.word()?;
-            self.sets.insert(inst.result, instruction_set(&name.string()?));
+            self.sets.insert(inst.result, instruction_set(&inst.text(0)));
         }
         if inst.result != 0
             && self.definitions.insert(inst.result, self.insts.len() as u32).is_some()
@@ -171,7 +215,7 @@ impl<'a> InputModule<'a> {
         if !self.is_understood() {
             return Ok(());
         }
-        let has_debug_sets = self.sets.values().any(|&set| set == InstructionSet::Debug);
+        let has_debug_sets = self.sets.values().any(|set| set.is_debug());
         for inst in self.insts.iter().filter(|inst| inst.op != Op::Name || !has_debug_sets) {
             if let Some(id) = self.references(inst).find(|id| !self.definitions.contains_key(id)) {
                 return Err(inst.error(format!("id {id} is never defined")));
@@ -198,6 +242,42 @@ impl<'a> InputModule<'a> {
         self.position(id).map(|position| &self.insts[position])
     }
 
+    /// The module's header, with another bound.
+    pub(crate) fn header_words(&self, bound: Id) -> [u32; binary::HEADER_WORDS] {
+        let Header { version, generator, schema, .. } = self.header;
+        let version = u32::from(version.major) << 16 | u32::from(version.minor) << 8;
+        [spirv::MAGIC_NUMBER, version, generator, bound, schema]
+    }
+
+    /// Zero if the id is not a value's.
+    pub(crate) fn type_of(&self, id: Id) -> Id {
+        self.definition(id).map_or(0, |inst| inst.result_type)
+    }
+
+    /// The value of an integer constant that fits in a word.
+    pub(crate) fn integer(&self, id: Id) -> Option<u32> {
+        self.definition(id).and_then(|it| match (it.op, it.operands) {
+            (Op::Constant, &[value] | &[value, 0]) => Some(value),
+            _ => None,
+        })
+    }
+
+    /// The instructions before the first function.
+    pub(crate) fn declarations(&self) -> &[DecodedInstruction<'a>] {
+        &self.insts[..self.functions.first().map_or(self.insts.len(), |it| it.start)]
+    }
+
+    /// Each instruction with this opcode, and its position.
+    pub(crate) fn all(&self, op: Op) -> impl Iterator<Item = (usize, &DecodedInstruction<'a>)> {
+        self.insts.iter().enumerate().filter(move |(_, inst)| inst.op == op)
+    }
+
+    /// The set of an extended instruction.
+    pub(crate) fn set_of(&self, inst: &DecodedInstruction<'_>) -> Option<InstructionSet> {
+        let is_extended = matches!(inst.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
+        self.sets.get(inst.operands.first().filter(|_| is_extended)?).copied()
+    }
+
     /// The number of the function that holds the instruction at this position.
     pub(crate) fn function_at(&self, position: usize) -> Option<usize> {
         let number = self.functions.partition_point(|function| function.end <= position);
@@ -214,12 +294,58 @@ impl<'a> InputModule<'a> {
             .map(|&at| at.into())
     }
 
+    /// If the instruction lists an interface or a group's targets, appends it with only those that
+    /// are kept. Returns whether it does.
+    pub(crate) fn copy_list(
+        &self,
+        inst: &DecodedInstruction<'_>,
+        words: &mut Vec<u32>,
+        is_kept: impl Fn(Id) -> bool,
+    ) -> bool {
+        let entry_words = match inst.op {
+            Op::EntryPoint | Op::GroupDecorate if inst.is_understood => 1,
+            Op::GroupMemberDecorate if inst.is_understood => 2,
+            _ => return false,
+        };
+        let listed = self.id_positions(inst).nth(1).unwrap_or(inst.operands.len());
+        let (head, list) = inst.operands.split_at(listed);
+        let kept = list.chunks(entry_words).filter(|entry| is_kept(entry[0])).flatten();
+        push(words, inst.op, &head.iter().chain(kept).copied().collect::<Vec<u32>>());
+        true
+    }
+
+    /// The instruction's words after its first, with each id in them replaced.
+    pub(crate) fn renamed(
+        &self,
+        inst: &DecodedInstruction<'_>,
+        mut new_id: impl FnMut(Id) -> Id,
+    ) -> Vec<u32> {
+        let mut words = inst.raw.operands.to_vec();
+        let leading = words.len() - inst.operands.len();
+        for at in (0..leading).chain(self.id_positions(inst).map(|at| leading + at)) {
+            words[at] = new_id(words[at]);
+        }
+        words
+    }
+
     /// The ids that an instruction mentions, or may mention.
     pub(crate) fn references(&self, inst: &DecodedInstruction<'_>) -> impl Iterator<Item = Id> {
         let operands = inst.operands;
         let result_type = (inst.result_type != 0).then_some(inst.result_type);
         result_type.into_iter().chain(self.id_positions(inst).map(move |at| operands[at]))
     }
+}
+
+/// Appends an instruction. The operands start with the result type and the result, if it has them.
+pub(crate) fn push(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
+    words.push((operands.len() as u32 + 1) << 16 | op as u32);
+    words.extend_from_slice(operands);
+}
+
+/// It says something of another instruction, which is its first operand.
+pub(crate) fn is_attachment(op: Op) -> bool {
+    op.is_annotation() && op != Op::DecorationGroup
+        || matches!(op, Op::Name | Op::MemberName | Op::TypeForwardPointer)
 }
 
 /// Whether the instruction holds more operands of the one before it, which we take to be complete.
@@ -233,7 +359,9 @@ fn instruction_set(name: &str) -> InstructionSet {
     match name {
         "GLSL.std.450" => InstructionSet::Glsl,
         "OpenCL.std" => InstructionSet::OpenCl,
-        _ if DEBUG_SETS.iter().any(|set| name.starts_with(set)) => InstructionSet::Debug,
+        "DebugInfo" => InstructionSet::KernelDebug("DebugInfo"),
+        "OpenCL.DebugInfo.100" => InstructionSet::KernelDebug("OpenCL.DebugInfo.100"),
+        _ if name.starts_with("NonSemantic.Shader.DebugInfo.") => InstructionSet::ShaderDebug,
         _ if name.starts_with("NonSemantic.") || name.starts_with("SPV_AMD_") => {
             InstructionSet::Other
         }

@@ -4,39 +4,74 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
-use querk_ir::{Builder, Function, Symbol, Type, Value};
-use querk_opt::{Layouts, Observer, Schedule};
-use rustc_hash::FxHashMap;
+use querk_ir::{Function, Symbol};
+use querk_opt::{Observer, Schedule};
 use spirv::{Decoration, Op, StorageClass};
 
 use crate::binary::Error;
 use crate::export::export;
-use crate::import::{self, ImportedOperand, Importer, Templates, id_named};
-use crate::module::{DecodedInstruction, Id, InputModule};
+use crate::hlsl;
+use crate::import::{ImportedOperand, Importer, Templates};
+use crate::layouts::ModuleLayouts;
+use crate::module::{DebugInfo, DecodedInstruction, Id, InputModule};
 
 pub struct OptimizerSettings<'a> {
     pub schedule: Schedule,
-    /// Also drops names and source text.
-    pub strips_debug: bool,
     pub observer: Option<Observer<'a>>,
 }
 
 pub struct Optimized {
     pub words: Vec<u32>,
+    /// What HLSL allows and Vulkan does not, if any is left, and where.
+    pub warning: Option<String>,
     pub reading_time: Duration,
     pub writing_time: Duration,
 }
 
 pub fn optimize(words: &[u32], settings: &OptimizerSettings<'_>) -> Result<Optimized, Error> {
     let start = Instant::now();
-    let module = InputModule::read(words)?;
-    let mut importer = Importer::new(&module);
+    let module = InputModule::read(words, DebugInfo::AsPlaces)?;
+    if !settings.schedule.can_legalize() || hlsl::first_illegal(&module).is_none() {
+        let layouts = ModuleLayouts { module: &module, promotes_resources: false };
+        return run_passes(&layouts, &settings.schedule, settings.observer, start);
+    }
+    let prepared = hlsl::prepare(words)?;
+    let prepared = InputModule::read(&prepared, DebugInfo::AsPlaces)?;
+    let attempt = |promotes_resources| {
+        let layouts = ModuleLayouts { module: &prepared, promotes_resources };
+        let mut optimized = run_passes(&layouts, &Schedule::Legalize, settings.observer, start)?;
+        optimized.words = hlsl::finish(&optimized.words)?;
+        let remains = hlsl::remains(&InputModule::read(&optimized.words, DebugInfo::AsPlaces)?);
+        Ok((optimized, remains))
+    };
+    match attempt(true)? {
+        (optimized, None) => Ok(optimized),
+        // The module was simply invalid, and reading it as it was given finds the place.
+        (_, Some(hlsl::Remains::IllTyped)) => Err(hlsl::first_ill_typed(&module)),
+        // A variable of resources is valid outside Vulkan, and a phi of them is valid nowhere.
+        (_, Some(hlsl::Remains::Choice(warning))) => {
+            Ok(Optimized { warning: Some(warning), ..attempt(false)?.0 })
+        }
+        (optimized, Some(hlsl::Remains::Other(warning))) => {
+            Ok(Optimized { warning: Some(warning), ..optimized })
+        }
+    }
+}
+
+fn run_passes(
+    layouts: &ModuleLayouts<'_>,
+    schedule: &Schedule,
+    observer: Option<Observer<'_>>,
+    start: Instant,
+) -> Result<Optimized, Error> {
+    let module = layouts.module;
+    let mut importer = Importer::new(module);
     let bodies = (0..module.functions.len()).map(|number| importer.function(number));
     let bodies = bodies.collect::<Result<Vec<Option<Function>>, Error>>()?;
-    let mut program = program(&module, &importer.templates, bodies, settings.observer);
+    let mut program = program(layouts, &importer.templates, bodies, observer);
     let reading_time = start.elapsed();
 
-    program.optimize(&settings.schedule);
+    program.optimize(schedule);
 
     let start = Instant::now();
     let mut bodies = Vec::new();
@@ -50,18 +85,17 @@ pub fn optimize(words: &[u32], settings: &OptimizerSettings<'_>) -> Result<Optim
         }
         bodies.push(body);
     }
-    let words = export(&module, &importer.templates, &bodies, settings.strips_debug);
-    Ok(Optimized { words, reading_time, writing_time: start.elapsed() })
+    let words = export(module, &importer.templates, &bodies);
+    Ok(Optimized { words, warning: None, reading_time, writing_time: start.elapsed() })
 }
 
 fn program<'a>(
-    module: &'a InputModule<'a>,
+    layouts: &'a ModuleLayouts<'a>,
     templates: &Templates,
     bodies: Vec<Option<Function>>,
     observer: Option<Observer<'a>>,
 ) -> querk_opt::ModuleProgram<'a> {
-    let first_function = module.functions.first().map_or(module.insts.len(), |it| it.start);
-    let declarations = &module.insts[..first_function];
+    let (module, declarations) = (layouts.module, layouts.module.declarations());
     let entry_points =
         declarations.iter().filter(|inst| inst.op == Op::EntryPoint).map(|inst| inst.operands[1]);
     let entry_points: IndexSet<Id> = entry_points.collect();
@@ -92,7 +126,7 @@ fn program<'a>(
             .filter(|id| !pinned.contains(id))
             .map(Symbol::imported)
             .collect(),
-        layouts: module,
+        layouts,
         observer,
     }
 }
@@ -133,37 +167,4 @@ fn pinned(
     linked.sort_unstable();
     pinned.extend(linked);
     pinned
-}
-
-fn id_of(ty: Type) -> Id {
-    match ty {
-        Type::Imported(id) | Type::Typed(_, id) => id,
-        _ => 0,
-    }
-}
-
-impl Layouts for InputModule<'_> {
-    fn pointee(&self, pointer: Type) -> Type {
-        self.types.pointee(id_of(pointer)).and_then(|id| self.types.ir(id)).unwrap_or(Type::Void)
-    }
-
-    fn length(&self, ty: Type) -> Option<u32> {
-        self.types.length(id_of(ty))
-    }
-
-    fn member(&self, ty: Type, index: u32) -> Type {
-        self.types.member(id_of(ty), index).and_then(|id| self.types.ir(id)).unwrap_or(Type::Void)
-    }
-
-    fn is_data(&self, ty: Type) -> bool {
-        ty != Type::Void && self.types.is_data(id_of(ty))
-    }
-
-    fn initial(&self, variable: &Symbol, builder: &mut Builder) -> Option<Value> {
-        let variable = self.definition(id_named(variable))?;
-        let initial =
-            import::constant(self, builder, &mut FxHashMap::default(), *variable.operands.get(1)?)?;
-        (builder.ty(initial) == self.pointee(self.types.ir(variable.result_type)?))
-            .then_some(initial)
-    }
 }

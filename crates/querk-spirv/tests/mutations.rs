@@ -103,7 +103,7 @@ fn check(words: &[u32]) -> bool {
         Err(error) => assert!(error.offset <= words.len(), "{error}"),
     }
     let schedule = Schedule::Level(OptimizationLevel::Speed);
-    match optimize(words, &OptimizerSettings { schedule, strips_debug: false, observer: None }) {
+    match optimize(words, &OptimizerSettings { schedule, observer: None }) {
         Ok(optimized) => {
             assert!(optimized.words.len() >= HEADER_WORDS);
             true

@@ -7,12 +7,10 @@ use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 use querk_base::{LaunchSize, Options};
-use querk_opt::Pass;
-use querk_spirv::binary::Version;
 
 use crate::Failure;
 use crate::depfile::Depfile;
-use crate::opt::{parse_environment, parse_pass};
+use crate::opt::OptArgs;
 
 #[derive(Parser)]
 #[command(name = "querk", version, about = "Compiles OpenCL C, HIP and LLVM IR kernels to SPIR-V")]
@@ -29,7 +27,8 @@ pub(crate) enum Command {
         /// As in a diagnostic's brackets, such as undeclared-name
         code: Option<String>,
     },
-    /// Optimise any SPIR-V module
+    /// Optimise any SPIR-V module, with the flags of spirv-opt
+    #[command(version, args_override_self = true)]
     Opt(OptArgs),
     /// Compile a kernel and launch it on a Vulkan or OpenCL device
     Run(RunArgs),
@@ -145,39 +144,6 @@ pub(crate) enum CheckFormat {
 }
 
 #[derive(Args)]
-pub(crate) struct OptArgs {
-    /// A SPIR-V module, or - for standard input
-    #[arg(value_name = "IN")]
-    pub(crate) input: PathBuf,
-    /// The output file, or - for standard output
-    #[arg(short, long, value_name = "OUT")]
-    pub(crate) output: PathBuf,
-    /// Run only these passes, in this order
-    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_pass)]
-    pub(crate) passes: Vec<Pass>,
-    /// Print each function's IR after this pass
-    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = parse_pass)]
-    pub(crate) print_after: Vec<Pass>,
-    /// Refuse a module that is too new for this environment, such as vulkan1.2
-    #[arg(long, value_name = "ENV", value_parser = parse_environment)]
-    pub(crate) target_env: Option<Version>,
-    /// Drop names and source text
-    #[arg(long)]
-    pub(crate) strip_debug: bool,
-    /// Print where the time went
-    #[arg(long)]
-    pub(crate) time: bool,
-    /// spirv-opt's options that ask for what querk always does
-    #[arg(
-        long,
-        hide = true,
-        action = clap::ArgAction::Count,
-        aliases = ["preserve-interface", "preserve-spec-constants", "skip-validation", "skip-block-layout", "relax-block-layout", "scalar-block-layout"]
-    )]
-    preserve_bindings: u8,
-}
-
-#[derive(Args)]
 pub(crate) struct RunArgs {
     /// A kernel file, or a compiled .spv module
     pub(crate) file: PathBuf,
@@ -226,7 +192,6 @@ pub fn definition() -> clap::Command {
     Command::command().mut_subcommands(|command| match command.get_name() {
         "compile" => with_flags(command, &Depfile::FLAGS.help()),
         "build" | "check" | "run" => with_flags(command, ""),
-        "opt" => command.after_help(Options::LEVEL_FLAGS.help()),
         _ => command,
     })
 }

@@ -4,9 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use querk_base::Unit;
-use querk_opt::{OptimizationLevel, Schedule};
+use querk_opt::OptimizationLevel;
 use querk_queries::{Compiler, Derived, Stage};
-use querk_spirv::OptimizerSettings;
 use querk_spirv::binary::bytes_from_words;
 
 use crate::Failure;
@@ -118,9 +117,7 @@ fn optimized(
     emit: Emit,
     flags: &[String],
 ) -> Result<Vec<u8>, Failure> {
-    let settings =
-        OptimizerSettings { schedule: Schedule::Level(level), strips_debug: false, observer: None };
-    let words = optimize_file(file, &settings, None)?.words;
+    let words = optimize_file(file, level)?;
     crate::check_flavour(file, &words, flags)?;
     let text = match emit {
         Emit::Spv => return Ok(bytes_from_words(&words)),

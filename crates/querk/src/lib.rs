@@ -67,7 +67,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     let args: Vec<OsString> = args.into_iter().collect();
     let result = match cc::recognize(&args) {
         Some((persona, args)) => run_command(|| cc::cc(persona, args)),
-        None => cli::parse(args).and_then(|(command, flags)| match command {
+        None => opt::expand(args).and_then(cli::parse).and_then(|(command, flags)| match command {
             // It compiles nothing, and the program would inherit the raised limit on the stack.
             Command::Exec(_) => execute(command, flags),
             _ => run_command(|| execute(command, flags)),

@@ -1,98 +1,154 @@
-//! `querk opt`
+//! `querk opt`, also when querk is called through a link named `spirv-opt`.
+
+mod arguments;
+mod flags;
+mod plan;
 
 use std::cell::RefCell;
+use std::fmt::Display;
 use std::path::Path;
+use std::time::Instant;
 
-use querk_base::Options;
 use querk_ir::Function;
-use querk_opt::{OptimizationLevel, Pass, Schedule};
-use querk_spirv::binary::{Header, Version, bytes_from_words, words_from_bytes};
-use querk_spirv::{Optimized, OptimizerSettings};
+use querk_opt::{Observer, OptimizationLevel, Pass, Schedule};
+use querk_spirv::binary::{Header, bytes_from_words, words_from_bytes};
+use querk_spirv::{Edit, Edited, Optimized, OptimizerSettings};
 
+pub(crate) use self::arguments::{OptArgs, expand};
+use self::plan::{Plan, Step};
 use crate::Failure;
-use crate::cli::OptArgs;
 use crate::output::{read_input, report, write_output};
 use crate::timing::Times;
 
 pub(crate) fn opt(args: &OptArgs, flags: &[String]) -> Result<(), Failure> {
-    let schedule = match (level(flags)?, args.passes.as_slice()) {
-        (level, []) => Schedule::Level(level.unwrap_or(OptimizationLevel::Speed)),
-        (None, passes) => Schedule::Passes(passes.to_vec()),
-        (Some(_), _) => {
-            return Err(Failure::Usage("give a level or `--passes`, not both".to_owned()));
+    let mut plan = Plan::of(args, flags)?;
+    let mut module = Module::read(&args.input)?;
+    if args.as_spirv_opt && querk_spirv::is_from_hlsl(&module.words) {
+        plan.tidy_hlsl_at_a_level(args);
+    }
+    let steps = plan.steps();
+    let version = module.header()?.version;
+    if let Some(newest) = args.target_env.filter(|&newest| version > newest) {
+        return Err(module.failure(format!(
+            "the module is SPIR-V {version}, but the target environment ends at {newest}"
+        )));
+    }
+    let mut times = Times::default();
+    for step in &steps {
+        if args.print_all {
+            module.print(&format!("before {}", step.name()))?;
         }
-    };
-    let times = RefCell::new(Times::default());
-    let observe = |pass: Pass, function: &Function, time| {
-        times.borrow_mut().add(pass.name(), time);
-        if args.print_after.contains(&pass) {
-            report(&format!("; after {}\n{function}", pass.name()));
+        run(step, &mut module, args, &mut times)?;
+        if args.validate_after_all {
+            module.check()?;
         }
-    };
-    let is_observed = args.time || !args.print_after.is_empty();
-    let settings = OptimizerSettings {
-        schedule,
-        strips_debug: args.strip_debug,
-        observer: is_observed.then_some(&observe),
-    };
-    let optimized = optimize_file(&args.input, &settings, args.target_env)?;
-    write_output(&args.output, &bytes_from_words(&optimized.words))?;
+    }
+    if steps.is_empty() {
+        module.check()?;
+    }
+    if args.print_all {
+        module.print("after the last step")?;
+    }
+    let bound = module.header()?.bound;
+    if let Some(most) = args.max_id_bound.filter(|&most| bound > most) {
+        return Err(module.failure(format!("its bound on ids is {bound}, which is over {most}")));
+    }
+    write_output(&args.output, &bytes_from_words(&module.words))?;
     if args.time {
-        let mut all = Times::default();
-        all.add("read", optimized.reading_time);
-        all.extend(times.take());
-        all.add("write", optimized.writing_time);
-        all.report();
+        times.report();
     }
     Ok(())
 }
 
-/// The last of the flags, all of which must be levels.
-fn level(flags: &[String]) -> Result<Option<OptimizationLevel>, Failure> {
-    if let Some(flag) = flags.iter().find(|flag| !Options::LEVEL_FLAGS.has(flag)) {
-        return Err(Failure::Usage(format!("`opt` takes `-O`, `-Os` and `-O0`, not `{flag}`")));
-    }
-    let level = querk_queries::level_of(crate::options(flags)?.codegen.opt_level);
-    Ok((!flags.is_empty()).then_some(level))
-}
-
-/// `newest` is the latest version of SPIR-V that the module may have.
-pub(crate) fn optimize_file(
-    path: &Path,
-    settings: &OptimizerSettings<'_>,
-    newest: Option<Version>,
-) -> Result<Optimized, Failure> {
-    let unusable =
-        |error: &dyn std::fmt::Display| Failure::Input(format!("{}: {error}", path.display()));
-    let words = words_from_bytes(&read_input(path)?).map_err(|error| unusable(&error))?;
-    let version = Header::parse(&words).map_err(|error| unusable(&error))?.version;
-    if let Some(newest) = newest.filter(|&newest| version > newest) {
-        return Err(unusable(&format!(
-            "the module is SPIR-V {version}, but the target environment ends at {newest}"
-        )));
-    }
-    querk_spirv::optimize(&words, settings).map_err(|error| unusable(&error))
-}
-
-/// The latest version of SPIR-V that an environment takes, as SPIRV-Tools names them.
-pub(crate) fn parse_environment(name: &str) -> Result<Version, String> {
-    let minor = match name.trim_end_matches("embedded") {
-        "vulkan1.0" | "opencl1.2" | "opencl2.0" | "opencl2.1" => 0,
-        "opengl4.0" | "opengl4.1" | "opengl4.2" | "opengl4.3" | "opengl4.5" => 0,
-        "opencl2.2" => 2,
-        "vulkan1.1" => 3,
-        "vulkan1.1spv1.4" => 4,
-        "vulkan1.2" => 5,
-        "vulkan1.3" | "vulkan1.4" => 6,
-        _ => match name.as_bytes() {
-            [b's', b'p', b'v', b'1', b'.', minor @ b'0'..=b'6'] => minor - b'0',
-            _ => return Err("expected a name such as vulkan1.2, spv1.4 or opencl2.2".to_owned()),
-        },
+fn run(step: &Step, module: &mut Module, args: &OptArgs, times: &mut Times) -> Result<(), Failure> {
+    let start = Instant::now();
+    let schedule = match step {
+        Step::Optimize(schedule) => schedule.clone(),
+        Step::Edit(flag, edit) => {
+            module.edit(flag, edit)?;
+            times.add(flag, start.elapsed());
+            return Ok(());
+        }
     };
-    Ok(Version { major: 1, minor })
+    let of_passes = RefCell::new(Times::default());
+    let observe = |pass: Pass, function: &Function, time| {
+        of_passes.borrow_mut().add(pass.name(), time);
+        if args.print_after.contains(&pass) {
+            report(&format!("; after {}\n{function}", pass.name()));
+        }
+        if args.validate_after_all {
+            querk_opt::assert_valid(pass.name(), function);
+        }
+    };
+    let is_observed = args.time || args.validate_after_all || !args.print_after.is_empty();
+    let optimized = module.optimized(schedule, is_observed.then_some(&observe))?;
+    times.add("read", optimized.reading_time);
+    times.extend(of_passes.take());
+    times.add("write", optimized.writing_time);
+    module.words = optimized.words;
+    Ok(())
 }
 
-pub(crate) fn parse_pass(name: &str) -> Result<Pass, String> {
-    Pass::from_name(name)
-        .ok_or_else(|| format!("expected one of {}", Pass::ALL.map(Pass::name).join(", ")))
+pub(crate) fn optimize_file(path: &Path, level: OptimizationLevel) -> Result<Vec<u32>, Failure> {
+    Ok(Module::read(path)?.optimized(Schedule::Level(level), None)?.words)
+}
+
+/// A module on its way through the steps, and the file to name in messages.
+struct Module<'a> {
+    path: &'a Path,
+    words: Vec<u32>,
+}
+
+impl<'a> Module<'a> {
+    fn read(path: &'a Path) -> Result<Module<'a>, Failure> {
+        let empty = Module { path, words: Vec::new() };
+        let words = words_from_bytes(&read_input(path)?).map_err(|error| empty.failure(error))?;
+        Ok(Module { words, ..empty })
+    }
+
+    fn failure(&self, message: impl Display) -> Failure {
+        Failure::Input(format!("{}: {message}", self.path.display()))
+    }
+
+    fn warn(&self, message: &str) {
+        report(&format!("warning: {}: {message}", self.path.display()));
+    }
+
+    fn header(&self) -> Result<Header, Failure> {
+        Header::parse(&self.words).map_err(|error| self.failure(error))
+    }
+
+    fn check(&self) -> Result<(), Failure> {
+        querk_spirv::check_layout(&self.words).map_err(|error| self.failure(error))
+    }
+
+    fn print(&self, when: &str) -> Result<(), Failure> {
+        let text = querk_spirv::disassemble(&self.words).map_err(|error| self.failure(error))?;
+        report(&format!("; {when}\n{text}"));
+        Ok(())
+    }
+
+    fn edit(&mut self, flag: &str, edit: &Edit) -> Result<(), Failure> {
+        match querk_spirv::edit(&self.words, edit).map_err(|error| self.failure(error))? {
+            Edited::Done(words) => self.words = words,
+            Edited::Unknown { opcode } => self.warn(&format!(
+                "a step of `--{flag}` is left out, since an instruction with opcode {opcode} is \
+                 newer than querk"
+            )),
+            Edited::Refused(reason) => return Err(self.failure(reason)),
+        }
+        Ok(())
+    }
+
+    fn optimized(
+        &self,
+        schedule: Schedule,
+        observer: Option<Observer<'_>>,
+    ) -> Result<Optimized, Failure> {
+        let optimized =
+            querk_spirv::optimize(&self.words, &OptimizerSettings { schedule, observer });
+        let optimized = optimized.map_err(|error| self.failure(error))?;
+        optimized.warning.iter().for_each(|warning| self.warn(warning));
+        Ok(optimized)
+    }
 }

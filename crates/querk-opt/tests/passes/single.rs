@@ -12,7 +12,7 @@ pub(crate) struct Shapes;
 impl Layouts for Shapes {
     fn pointee(&self, pointer: Type) -> Type {
         match pointer {
-            Type::Typed(Space::Private, id @ (11 | 12)) => Type::Imported(id - 10),
+            Type::Typed(_, id @ (11 | 12)) => Type::Imported(id - 10),
             Type::Typed(_, 13) => Type::I32,
             Type::Typed(_, 14) => Type::F32.with_lanes(2),
             _ => Type::F32,
@@ -25,6 +25,11 @@ impl Layouts for Shapes {
 
     fn member(&self, ty: Type, index: u32) -> Type {
         if (ty, index) == (Type::Imported(1), 1) { Type::F32.with_lanes(2) } else { Type::I32 }
+    }
+
+    fn pointer_to_member(&self, pointer: Type, index: u32) -> Option<Type> {
+        let is_vector = self.member(self.pointee(pointer), index).lanes() > 1;
+        Some(Type::Typed(Space::Constant, if is_vector { 14 } else { 13 }))
     }
 
     fn is_data(&self, _: Type) -> bool {

@@ -6,12 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv::Op;
 
-use crate::module::{Id, InputModule};
-
-pub(super) fn push(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
-    words.push((operands.len() as u32 + 1) << 16 | op as u32);
-    words.extend_from_slice(operands);
-}
+use crate::module::{Id, InputModule, push};
 
 pub(super) struct ExportedDeclarations<'a> {
     pub(super) module: &'a InputModule<'a>,
@@ -26,6 +21,8 @@ pub(super) struct ExportedDeclarations<'a> {
     unvisited: Vec<usize>,
     last_fresh: Id,
     number_types: FxHashMap<(Type, bool), Id>,
+    /// The pointer types that the module lacked, by the ids that stand for them in the IR.
+    pointer_types: FxHashMap<Id, Id>,
     /// By opcode, type and operands.
     constants: FxHashMap<(Op, Id, SmallVec<[u32; 4]>), Id>,
 }
@@ -50,6 +47,7 @@ impl<'a> ExportedDeclarations<'a> {
             unvisited: Vec::new(),
             last_fresh: 0,
             number_types: FxHashMap::default(),
+            pointer_types: FxHashMap::default(),
             constants: FxHashMap::default(),
         };
         for inst in module.insts.iter().take_while(|inst| inst.op != Op::Function) {
@@ -119,11 +117,26 @@ impl<'a> ExportedDeclarations<'a> {
     /// `is_signed` must be false unless the type is an integer.
     pub(super) fn ty(&mut self, ty: Type, is_signed: bool) -> Id {
         let id = match ty {
+            Type::Typed(_, id) if id >= self.module.header.bound => self.missing_pointer(id),
             Type::Imported(id) | Type::Typed(_, id) => id,
             _ if let Some(&known) = self.number_types.get(&(ty, is_signed)) => known,
             _ => self.declare_number(ty, is_signed),
         };
         self.keep(id);
+        id
+    }
+
+    fn missing_pointer(&mut self, stand_in: Id) -> Id {
+        if let Some(&known) = self.pointer_types.get(&stand_in) {
+            return known;
+        }
+        let types = &self.module.types;
+        let (class, pointee) =
+            types.class(stand_in).zip(types.pointee(stand_in)).expect("it is a pointer type");
+        let id = self.fresh();
+        self.keep(pointee);
+        push(&mut self.words, Op::TypePointer, &[id, class as u32, pointee]);
+        self.pointer_types.insert(stand_in, id);
         id
     }
 
@@ -142,7 +155,7 @@ impl<'a> ExportedDeclarations<'a> {
         id
     }
 
-    /// `op` is that of a constant, or `OpUndef`.
+    /// `op` is that of a constant, `OpUndef`, or an extended instruction that describes the source.
     pub(super) fn constant(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let key = (op, ty, operands.into());
         if let Some(&known) = self.constants.get(&key) {

@@ -5,13 +5,14 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use spirv::{Decoration, MemoryAccess, Op, StorageClass};
 
-use super::declarations::{ExportedDeclarations, push};
+use super::declarations::ExportedDeclarations;
 use super::forms::{CompositeForm, needed_values};
+use super::lines::LineWriter;
 use super::signs::{self, Context};
 use crate::binary::Version;
 use crate::control::{Emitter, write_body};
 use crate::import::{ImportedOperand, Templates, id_named, stops};
-use crate::module::{Id, InstructionSet};
+use crate::module::{Id, InstructionSet, push};
 use crate::opcodes;
 
 type RawWords = SmallVec<[u32; 8]>;
@@ -26,8 +27,9 @@ pub(super) fn write(
     let module = out.module;
     let span = module.functions[number].clone();
     let copied = body.map_or(span.len(), |body| 1 + body.params().len());
-    let mut words = Vec::new();
+    let (mut words, mut lines) = (Vec::new(), LineWriter::default());
     for position in span.clone().take(copied) {
+        lines.before_copy(out, &mut words, position);
         module.insts[position].copy_to(&mut words);
         out.keep_at(position);
     }
@@ -41,12 +43,14 @@ pub(super) fn write(
         in_block: FxHashMap::default(),
         variables: Vec::new(),
         body: Vec::with_capacity(function.size() * 5),
+        lines,
         out,
     };
     for (&param, inst) in function.params().iter().zip(&module.insts[span.start + 1..]) {
         writer.bind(param, inst.result);
     }
     let entry = writer.fresh();
+    writer.lines.define_function(writer.out, &mut writer.body, span.start);
     write_body(&mut writer, function, entry);
     push(&mut words, Op::Label, &[entry]);
     words.extend_from_slice(&writer.variables);
@@ -75,6 +79,7 @@ struct FunctionExporter<'a, 'm> {
     /// These must open the first block.
     variables: Vec<u32>,
     body: Vec<u32>,
+    lines: LineWriter,
 }
 
 impl Emitter for FunctionExporter<'_, '_> {
@@ -92,7 +97,12 @@ impl Emitter for FunctionExporter<'_, '_> {
         &mut self.body
     }
 
+    fn locate(&mut self, value: Value) {
+        self.lines.before_value(self.out, &mut self.body, self.cx.function, value);
+    }
+
     fn enter_block(&mut self) {
+        self.lines.end_block();
         if !self.in_block.is_empty() {
             self.in_block = FxHashMap::default();
         }
@@ -101,6 +111,9 @@ impl Emitter for FunctionExporter<'_, '_> {
     fn inst(&mut self, value: Value) -> bool {
         let opcode = self.opaque_opcode(value);
         if self.is_needed[index_of(value)] && opcode != Some(Op::SampledImage) {
+            if self.cx.function.op(value) != IrOp::Variable {
+                self.locate(value);
+            }
             self.ids[index_of(value)] = self.instruction(value);
         }
         !opcode.is_some_and(stops)
@@ -258,11 +271,13 @@ impl FunctionExporter<'_, '_> {
         id
     }
 
-    /// An imported instruction's origin is the id that it had.
+    /// The result of the instruction that `value` came from.
+    fn former_id(&self, value: Value) -> Id {
+        self.cx.module.insts[self.cx.function.origin(value).node as usize].result
+    }
+
     fn was_low_precision_load(&self, load: Value) -> bool {
-        self.cx
-            .module
-            .is_decorated(self.cx.function.origin(load).node, Decoration::RelaxedPrecision)
+        self.cx.module.is_decorated(self.former_id(load), Decoration::RelaxedPrecision)
     }
 
     fn formed(&mut self, value: Value, form: CompositeForm) -> (Op, RawWords) {
@@ -365,7 +380,7 @@ impl FunctionExporter<'_, '_> {
             .chain(self.operands(value))
             .collect();
         push(&mut self.variables, Op::Variable, &operands);
-        for &position in module.decorations.positions(self.cx.function.origin(value).node) {
+        for &position in module.decorations.positions(self.former_id(value)) {
             let decoration = &module.insts[position as usize];
             self.out.decorate(decoration.op, id, &decoration.operands[1..]);
         }

@@ -219,7 +219,7 @@ impl<'a> BodyImporter<'_, 'a> {
         self.current = number;
         for position in block.code.clone() {
             let (inst, slot) = (&module.insts[position], self.slots[position - self.first]);
-            self.b.set_node(inst.result);
+            self.b.set_node(position as u32);
             let value = match slot.incoming {
                 Some(incoming) => {
                     let ty = self.value_type(inst)?;
@@ -232,7 +232,7 @@ impl<'a> BodyImporter<'_, 'a> {
                 self.b.store(far, value, Access::UNALIGNED);
             }
         }
-        self.b.set_node(0);
+        self.b.set_node(block.code.end as u32);
         // It does no harm to fill the phis of a successor that is then not taken.
         for successor in block.exit.successors() {
             self.send(block.label, successor)?;

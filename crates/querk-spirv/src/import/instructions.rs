@@ -52,17 +52,13 @@ pub(crate) fn constant(
     Some(value)
 }
 
-fn type_of(module: &InputModule<'_>, id: Id) -> Id {
-    module.definition(id).map_or(0, |inst| inst.result_type)
-}
-
 /// Whether `parts` are exactly the members or lanes of `whole`.
 fn has_members(module: &InputModule<'_>, whole: Id, parts: &[Id]) -> bool {
     let lanes = module.types.ir(whole).map(Type::lanes).filter(|&lanes| lanes > 1);
     module.types.length(whole).or(lanes.map(u32::from)) == Some(parts.len() as u32)
         && (0..)
             .zip(parts)
-            .all(|(at, &part)| module.types.member(whole, at) == Some(type_of(module, part)))
+            .all(|(at, &part)| module.types.member(whole, at) == Some(module.type_of(part)))
 }
 
 impl BodyImporter<'_, '_> {
@@ -85,7 +81,7 @@ impl BodyImporter<'_, '_> {
             (Op::Store, &[pointer, value, ref rest @ ..])
                 if let Some(access) = self.access(pointer, rest) =>
             {
-                self.check_pointee(inst, pointer, type_of(self.module, value))?;
+                self.check_pointee(inst, pointer, self.module.type_of(value))?;
                 let operands = self.values(&[pointer, value], inst)?;
                 self.typed(inst, IrOp::Store(access), Type::Void, &operands)?;
             }
@@ -138,7 +134,7 @@ impl BodyImporter<'_, '_> {
     /// `None` if the access is more than a plain load or store.
     fn access(&self, pointer: Id, operands: &[u32]) -> Option<Access> {
         let types = &self.module.types;
-        let pointer_type = type_of(self.module, pointer);
+        let pointer_type = self.module.type_of(pointer);
         let space = types.ir(pointer_type)?.space()?;
         let class = types.class(pointer_type);
         let is_never_volatile = matches!(
@@ -173,7 +169,7 @@ impl BodyImporter<'_, '_> {
 
     fn copied(&self, to: Id, from: Id) -> Option<(Type, Access, Access)> {
         let types = &self.module.types;
-        let [to_type, from_type] = [to, from].map(|id| types.pointee(type_of(self.module, id)));
+        let [to_type, from_type] = [to, from].map(|id| types.pointee(self.module.type_of(id)));
         let ty =
             types.ir(to_type.filter(|_| to_type == from_type)?).filter(|&ty| ty != Type::Void)?;
         Some((ty, self.access(from, &[])?, self.access(to, &[])?))
@@ -185,7 +181,7 @@ impl BodyImporter<'_, '_> {
         pointer: Id,
         expected: Id,
     ) -> Result<(), Error> {
-        match self.module.types.pointee(type_of(self.module, pointer)) == Some(expected) {
+        match self.module.types.pointee(self.module.type_of(pointer)) == Some(expected) {
             true => Ok(()),
             false => Err(inst.error("the pointer is to another type")),
         }
@@ -197,7 +193,7 @@ impl BodyImporter<'_, '_> {
         let callee_type = module.definition(callee).filter(|it| it.op == Op::Function);
         let declared = callee_type.and_then(|it| module.definition(it.operands[1]));
         let given =
-            [inst.result_type].into_iter().chain(args.iter().map(|&arg| type_of(module, arg)));
+            [inst.result_type].into_iter().chain(args.iter().map(|&arg| module.type_of(arg)));
         let fits = declared.is_some_and(|it| it.operands.iter().copied().eq(given));
         let ty = module.types.ir(inst.result_type).filter(|_| fits);
         let ty = ty.ok_or_else(|| inst.error("the call does not suit its function's type"))?;
@@ -266,7 +262,7 @@ impl BodyImporter<'_, '_> {
         }
         let variable = self.typed(inst, IrOp::Variable, ty, &[])?;
         if let &[initial] = initial {
-            self.check_pointee(inst, inst.result, type_of(self.module, initial))?;
+            self.check_pointee(inst, inst.result, self.module.type_of(initial))?;
             let initial = self.value(initial, inst)?;
             self.b.store(variable, initial, Access::UNALIGNED);
         }
@@ -280,7 +276,7 @@ impl BodyImporter<'_, '_> {
         operands: &[Id],
     ) -> Result<Option<Value>, Error> {
         let (args, types) = (self.values(operands, inst)?, &self.module.types);
-        let mut reached = types.pointee(type_of(self.module, operands[0]));
+        let mut reached = types.pointee(self.module.type_of(operands[0]));
         for &index in &args[1..] {
             reached = reached.and_then(|whole| match types.shape(whole) {
                 TypeShape::Struct(_) => {
@@ -301,7 +297,7 @@ impl BodyImporter<'_, '_> {
         let module = self.module;
         // The type at each step of a path into `whole`.
         let steps = |whole: Id, path: &[u32]| {
-            let mut reached = type_of(module, whole);
+            let mut reached = module.type_of(whole);
             let step = |&index: &u32| {
                 reached = module.types.member(reached, index)?;
                 Some((index, module.types.ir(reached).filter(|&ty| ty != Type::Void)?))
@@ -458,7 +454,7 @@ impl BodyImporter<'_, '_> {
                 ImportedOperand::Fixed(id)
             } else {
                 args.push(self.value(id, inst)?);
-                ImportedOperand::Value(type_of(module, id))
+                ImportedOperand::Value(module.type_of(id))
             };
         }
         let decorations =

@@ -36,7 +36,7 @@ fn of_extended(set: InstructionSet, number: u32) -> Purity {
     let named = match set {
         InstructionSet::Glsl => GlslStd450Op::from_u32(number).map(of_glsl),
         InstructionSet::OpenCl => OpenclStd100Op::from_u32(number).map(of_opencl),
-        InstructionSet::Other | InstructionSet::Unknown | InstructionSet::Debug => None,
+        _ => None,
     };
     named.unwrap_or(Purity::Effect)
 }

@@ -3,7 +3,7 @@
 use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
 use spirv::{GlslStd450Op, Op};
 
-use super::{DecodedInstruction, Id, InputModule, InstructionSet};
+use super::{DebugInfo, DecodedInstruction, Id, InputModule, InstructionSet};
 use crate::binary::{Error, Instruction, Operands};
 use crate::grammar;
 
@@ -79,9 +79,19 @@ impl OperandWalk<'_, '_> {
         Ok(())
     }
 
+    fn note(&mut self, kind: OperandKind, word: u32) {
+        if self.module.debug_info == DebugInfo::Verbatim {
+            self.module.enumerants.push((kind, word));
+        }
+    }
+
     fn one(&mut self, kind: OperandKind) -> Result<(), Error> {
         match kind {
-            OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics => self.id(),
+            OperandKind::IdRef | OperandKind::IdMemorySemantics => self.id(),
+            OperandKind::IdScope => {
+                self.note(kind, self.reader.clone().word()?);
+                self.id()
+            }
             OperandKind::LiteralInteger | OperandKind::LiteralFloat => self.reader.word().map(drop),
             OperandKind::LiteralString => self.reader.string_words().map(drop),
             OperandKind::LiteralContextDependentNumber => {
@@ -109,9 +119,13 @@ impl OperandWalk<'_, '_> {
                 (0..self.reader.word()?.count_ones()).try_for_each(|_| self.id())
             }
             // A new one of these has no operands, and changes the meaning of no instruction.
-            OperandKind::Capability | OperandKind::SourceLanguage => self.reader.word().map(drop),
+            OperandKind::Capability
+            | OperandKind::SourceLanguage
+            | OperandKind::Debuginfo(_)
+            | OperandKind::OpenclDebuginfo100(_) => self.reader.word().map(drop),
             _ => {
                 let word = self.reader.word()?;
+                self.note(kind, word);
                 self.has_met_unknown |= grammar::enumerant(kind, word).is_none();
                 self.all(&grammar::parameters(kind, word))
             }
@@ -121,23 +135,25 @@ impl OperandWalk<'_, '_> {
     fn extended_instruction(&mut self) -> Result<(), Error> {
         let number = self.reader.word()?;
         match self.module.sets.get(&self.operands[0]) {
-            Some(InstructionSet::OpenCl) => {
-                let table = grammar::instruction_set("OpenCL.std");
-                let entry = table.and_then(|table| table.lookup_opcode(number));
-                self.has_met_unknown |= entry.is_none();
-                self.all(entry.map_or(&[], |entry| entry.operands))
-            }
+            Some(InstructionSet::OpenCl) => self.listed_in("OpenCL.std", number),
+            Some(&InstructionSet::KernelDebug(set)) => self.listed_in(set, number),
             Some(InstructionSet::Glsl) => {
                 self.has_met_unknown |= GlslStd450Op::from_u32(number).is_none();
                 Ok(())
             }
-            Some(InstructionSet::Other) => Ok(()),
-            Some(_) => {
+            Some(InstructionSet::Other | InstructionSet::ShaderDebug) => Ok(()),
+            Some(InstructionSet::Unknown) => {
                 self.has_met_unknown = true;
                 Ok(())
             }
             None => Err(self.raw.error("the instruction set was not imported")),
         }
+    }
+
+    fn listed_in(&mut self, set: &str, number: u32) -> Result<(), Error> {
+        let entry = grammar::instruction_set(set).and_then(|table| table.lookup_opcode(number));
+        self.has_met_unknown |= entry.is_none();
+        self.all(entry.map_or(&[], |entry| entry.operands))
     }
 }
 

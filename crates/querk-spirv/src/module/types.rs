@@ -4,7 +4,7 @@
 //! decorations and its identity.
 
 use querk_ir::{Scalar, Space, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Capability, Decoration, Op, StorageClass};
 
 use super::{DecodedInstruction, Id, InputModule};
@@ -41,10 +41,14 @@ struct TypeEntry {
     depth: u32,
     /// The type of a vector's lanes.
     lane: Id,
+    holds_resource: bool,
 }
 
 #[derive(Default)]
-pub(crate) struct Types(FxHashMap<Id, TypeEntry>);
+pub(crate) struct Types {
+    entries: FxHashMap<Id, TypeEntry>,
+    pointers: FxHashMap<(StorageClass, Id), Id>,
+}
 
 impl Types {
     pub(super) fn of(module: &InputModule<'_>) -> Result<Types, Error> {
@@ -59,7 +63,7 @@ impl Types {
                     true => types.describe(module, inst, writes_uniforms),
                     false => (Type::Imported(inst.result), TypeShape::Handle),
                 };
-                let parts = module.references(inst).filter_map(|id| types.0.get(&id));
+                let parts = module.references(inst).filter_map(|id| types.entries.get(&id));
                 let depth = 1 + parts.map(|part| part.depth).max().unwrap_or(0);
                 let is_aggregate = matches!(shape, TypeShape::Struct(_) | TypeShape::Array { .. });
                 let is_ahead = |id: Id| {
@@ -71,10 +75,67 @@ impl Types {
                     return Err(inst.error("the type contains itself, or is nested too deeply"));
                 }
                 let lane = if inst.op == Op::TypeVector { inst.operands[0] } else { inst.result };
-                types.0.insert(inst.result, TypeEntry { ir, shape, depth, lane });
+                let holds_resource = match shape {
+                    TypeShape::Struct(ref members) => {
+                        members.iter().any(|&member| types.holds_resource(member))
+                    }
+                    TypeShape::Array { element, .. } => types.holds_resource(element),
+                    _ => is_resource(module, inst),
+                };
+                types.add(inst.result, TypeEntry { ir, shape, depth, lane, holds_resource });
             }
         }
+        types.add_pointers_to_members(module);
         Ok(types)
+    }
+
+    fn add(&mut self, id: Id, entry: TypeEntry) {
+        if let TypeShape::Pointer { class: Some(class), pointee } = entry.shape {
+            self.pointers.entry((class, pointee)).or_insert(id);
+        }
+        self.entries.insert(id, entry);
+    }
+
+    /// A pass may read one member where the module read the whole, and then needs a pointer type
+    /// that the module may lack. Those get ids beyond the bound, and are declared if they are used.
+    fn add_pointers_to_members(&mut self, module: &InputModule<'_>) {
+        let declared = module.declarations().iter().filter(|inst| inst.op == Op::Variable);
+        let mut unvisited: Vec<Id> = declared.map(|inst| inst.result_type).collect();
+        let (mut visited, mut spare_ids) = (FxHashSet::default(), module.header.bound..Id::MAX);
+        while let Some(pointer) = unvisited.pop() {
+            let (Some(Type::Typed(Space::Constant, _)), Some(class), Some(pointee), true) = (
+                self.ir(pointer),
+                self.class(pointer),
+                self.pointee(pointer),
+                visited.insert(pointer),
+            ) else {
+                continue;
+            };
+            let members = match *self.shape(pointee) {
+                TypeShape::Struct(ref members) => members.clone(),
+                _ => self.member(pointee, 0).into_iter().collect(),
+            };
+            for pointee in members {
+                if self.pointer(class, pointee).is_none()
+                    && let Some(id) = spare_ids.next()
+                {
+                    let ir = Type::Typed(Space::Constant, id);
+                    let shape = TypeShape::Pointer { class: Some(class), pointee };
+                    self.add(id, TypeEntry { ir, shape, depth: 0, lane: id, holds_resource: true });
+                }
+                unvisited.extend(self.pointer(class, pointee));
+            }
+        }
+    }
+
+    /// The pointer type, which the module itself may not declare.
+    pub(crate) fn pointer(&self, class: StorageClass, pointee: Id) -> Option<Id> {
+        self.pointers.get(&(class, pointee)).copied()
+    }
+
+    /// Whether the type is, or has within it, something that Vulkan lets no variable be assigned.
+    pub(crate) fn holds_resource(&self, id: Id) -> bool {
+        self.entries.get(&id).is_some_and(|entry| entry.holds_resource)
     }
 
     fn describe(
@@ -101,7 +162,7 @@ impl Types {
             (Op::TypeFloat, &[64]) => number(Scalar::F64, false, None),
             (Op::TypeVector, &[lane, count @ (2 | 3 | 4 | 8 | 16)])
                 if let Some(TypeEntry { ir: Type::Num(scalar, 1), shape, .. }) =
-                    self.0.get(&lane) =>
+                    self.entries.get(&lane) =>
             {
                 (Type::Num(*scalar, count as u8), shape.clone())
             }
@@ -109,11 +170,7 @@ impl Types {
                 (imported, TypeShape::Array { element, length: Some(count) })
             }
             (Op::TypeArray, &[element, length]) => {
-                let length = module.definition(length).and_then(|it| match (it.op, it.operands) {
-                    (Op::Constant, &[length] | &[length, 0]) => Some(length),
-                    _ => None,
-                });
-                (imported, TypeShape::Array { element, length })
+                (imported, TypeShape::Array { element, length: module.integer(length) })
             }
             (Op::TypeRuntimeArray, &[element]) => {
                 (imported, TypeShape::Array { element, length: None })
@@ -136,11 +193,11 @@ impl Types {
 
     /// `None` if the id is not a type's.
     pub(crate) fn ir(&self, id: Id) -> Option<Type> {
-        self.0.get(&id).map(|entry| entry.ir)
+        self.entries.get(&id).map(|entry| entry.ir)
     }
 
     pub(crate) fn shape(&self, id: Id) -> &TypeShape {
-        self.0.get(&id).map_or(&TypeShape::Other, |entry| &entry.shape)
+        self.entries.get(&id).map_or(&TypeShape::Other, |entry| &entry.shape)
     }
 
     pub(crate) fn is_signed(&self, id: Id) -> bool {
@@ -163,7 +220,7 @@ impl Types {
 
     /// The type of a member, an element or a lane, unless the index is known to be out of range.
     pub(crate) fn member(&self, whole: Id, index: u32) -> Option<Id> {
-        let entry = self.0.get(&whole)?;
+        let entry = self.entries.get(&whole)?;
         match entry.shape {
             TypeShape::Struct(ref members) => members.get(index as usize).copied(),
             TypeShape::Array { element, length } => {
@@ -192,6 +249,23 @@ impl Types {
             TypeShape::Pointer { class, .. } => class == Some(StorageClass::PhysicalStorageBuffer),
             _ => true,
         }
+    }
+}
+
+/// An image, a sampler or a pointer into a binding, unless a capability makes that a plain value.
+fn is_resource(module: &InputModule<'_>, ty: &DecodedInstruction<'_>) -> bool {
+    let lacks = |capability| !module.has_capability(capability);
+    match ty.op {
+        Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
+            lacks(Capability::BindlessTextureNV)
+        }
+        Op::TypeAccelerationStructureKHR => true,
+        Op::TypePointer => {
+            ty.operands[0] != StorageClass::PhysicalStorageBuffer as u32
+                && lacks(Capability::VariablePointers)
+                && lacks(Capability::VariablePointersStorageBuffer)
+        }
+        _ => false,
     }
 }
 
