@@ -176,7 +176,7 @@ pub enum Hint {
     LocalMemory(u64),
 }
 
-/// It holds if there are no doubts.
+/// An attempt to prove that a kernel has no race. It has succeeded if there are no doubts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Proof {
     pub doubts: Vec<Doubt>,

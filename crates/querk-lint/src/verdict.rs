@@ -133,8 +133,8 @@ impl<'a> Judge<'a> {
         self.survey.control(self.survey.site(site).value).all_inputs()
     }
 
-    /// The inputs that a site's address depends on, but for switches, and bounds that the site is
-    /// guarded by.
+    /// The inputs that a site's address depends on. Those with the role of a switch are left out,
+    /// and so are the bounds that guard the site.
     fn free_inputs(&self, site: usize) -> InputSet {
         let guarding = self.roles.bounds() & self.control_inputs(site);
         self.survey.address(site).all_inputs() & !guarding & !self.roles.switches()

@@ -26,7 +26,7 @@ pub(crate) struct SecondWave {
 }
 
 impl Waves {
-    /// With `earlier`, the second wave is not made, and that stands in for it.
+    /// If `earlier` is given, only the first wave is made, and `earlier` serves as the second.
     pub(crate) fn of(
         view: &View<'_>,
         unit: Unit,

@@ -1,4 +1,5 @@
-//! The language server protocol, and nothing else: what is answered comes from `querk-ide`.
+//! The language server: its protocol, open documents and scheduling. The answers themselves come
+//! from `querk-ide`.
 //!
 //! One thread owns the state and applies edits. Two workers read snapshots of it, one for
 //! diagnostics and one for requests, and an edit cancels whatever they are doing.

@@ -103,7 +103,7 @@ fn units_to_search(
     )
 }
 
-/// With `earlier`, that stands in for the second wave.
+/// If `earlier` is given, it serves as the second wave, so that the answer is quick.
 pub(crate) fn pull_diagnostics(params: &Value, earlier: Option<SecondWave>) -> Answer<Handler> {
     handler(params, |view, InDocument { text_document }| {
         let items = match view.document(&text_document)? {

@@ -28,8 +28,8 @@ pub(crate) struct Workspace {
     pub(crate) db: Compiler,
     pub(crate) folders: Vec<PathBuf>,
     pub(crate) documents: Arc<Documents>,
-    /// By the file that each is for, which is its root unless a recorded host put text around it. An
-    /// input cannot be deleted, so each is made once.
+    /// Each file's unit. The file is the unit's root, unless a recorded host put text around it.
+    /// salsa cannot delete an input, so a unit is made once and then updated.
     units: HashMap<PathBuf, Unit>,
     records: Records,
 }
@@ -106,7 +106,8 @@ impl Workspace {
         settings
     }
 
-    /// The database is given any texts that it needs.
+    /// The way of building the file that the editor shows. If a recorded host put text around the
+    /// file, this also gives that text to the database.
     fn likeliest_variant(&mut self, path: &Path) -> Variant {
         let mut variant = self.settings(path).variants.swap_remove(0);
         variant.give_texts(&mut self.db);
@@ -126,7 +127,7 @@ impl Workspace {
         *self.units.entry(path.to_owned()).or_insert(self.db.unit(root, &options))
     }
 
-    /// A `.cl` file without kernels is often a header in all but name.
+    /// `None` for a header, or for a `.cl` file without kernels, which is often used as one.
     fn own_unit(&mut self, path: &Path) -> Option<Unit> {
         let unit = is_kernel_file(path).then(|| self.unit(path))?;
         let db = self.db.base();
@@ -134,7 +135,8 @@ impl Workspace {
             .then_some(unit)
     }
 
-    /// `sources` is filled on first need.
+    /// The unit in which to check the file: its own, or for a header that of a file that includes
+    /// it. `sources` caches the search of the folder between calls.
     fn context_of(&mut self, path: &Path, sources: &mut Option<Sources>) -> Unit {
         if let Some(unit) = self.own_unit(path) {
             return unit;

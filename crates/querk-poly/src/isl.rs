@@ -1,4 +1,4 @@
-//! Parts as text, in isl's notation and in the manner of Polly's reports.
+//! Static control parts as text, in isl's notation and in the manner of Polly's reports.
 
 mod notation;
 

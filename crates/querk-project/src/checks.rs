@@ -40,7 +40,7 @@ impl TryFrom<Vec<u32>> for ConfiguredSize {
     }
 }
 
-/// That of a warning or a hint.
+/// The code of a warning or a hint. Only those can be given another level.
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(try_from = "String")]
 pub(crate) struct AdjustableCode(pub(crate) Code);

@@ -1,4 +1,4 @@
-//! `querk.toml`
+//! `querk.toml`, which names a project's kernel files and gives their flags and launch sizes.
 
 use std::collections::BTreeMap;
 use std::fs::FileType;

@@ -31,7 +31,7 @@ pub const FLAG_FILES: [&str; 3] = [CONFIG_NAME, clang::COMMANDS_NAME, clang::FLA
 /// A mistake in a file that gives flags.
 pub type Invalid = Box<Diagnostic>;
 
-/// What is wrong with one of the [`FLAG_FILES`], whichever file it is asked about.
+/// The mistake in one of the [`FLAG_FILES`], if it has one that shows without naming a source file.
 pub fn check_flag_file(db: &Compiler, path: &Path) -> Option<Invalid> {
     match path.file_name()?.to_str()? {
         CONFIG_NAME => Config::read(db, path).err(),
@@ -41,7 +41,7 @@ pub fn check_flag_file(db: &Compiler, path: &Path) -> Option<Invalid> {
     }
 }
 
-/// Also without `..`, so that paths can be compared and their ancestors searched.
+/// The absolute path without any `..`, so that paths can be compared and their ancestors searched.
 pub fn absolute(path: &Path) -> PathBuf {
     querk_base::normalize(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
 }

@@ -32,11 +32,13 @@ struct Uses {
     callees: Vec<(Symbol, Prototype)>,
     globals: Vec<Symbol>,
     has_refusals: bool,
-    /// Rounded up, and none for the library's.
+    /// In instructions, rounded up to a power of two so that small edits leave it equal. It is zero
+    /// for a function of querk's library.
     size: usize,
 }
 
-/// A call and its callee can disagree across objects, or after an error in a redeclaration.
+/// The types of a call or of a function. The two can disagree across objects, or after an error in
+/// a redeclaration.
 #[derive(PartialEq, Eq)]
 struct Prototype {
     params: Vec<Type>,

@@ -14,7 +14,8 @@ use crate::optimized::size_warning;
 use crate::problem::KernelProblem;
 use crate::{findings, hip, linking};
 
-/// An error, unless querk's own front end reads the unit.
+/// The error for asking for the tokens or syntax of a unit that querk's own front end does not
+/// read. `None` if it does read the unit.
 fn other_language(db: &dyn Db, unit: LinkedUnit<'_>) -> Option<Vec<Diagnostic>> {
     let message = match unit.dialect(db) {
         Dialect::LlvmIr if unit.is_hip(db) => "with `--frontend clang`, querk sees only LLVM IR",
@@ -74,7 +75,7 @@ pub(crate) fn program_diagnostics(db: &dyn Db, unit: LinkedUnit<'_>) -> Vec<Diag
     with_problems(db, unit, input_diagnostics(db, unit), |entry| kernel_problems(db, entry))
 }
 
-/// A kernel that has any must not be optimised.
+/// What is wrong with a kernel whatever the target. One with any problem must not be optimised.
 pub(crate) fn kernel_problems<'db>(
     db: &'db dyn Db,
     entry: &KernelEntry<'db>,

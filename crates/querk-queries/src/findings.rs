@@ -76,7 +76,8 @@ fn reach_of(db: &dyn Db, unit: LinkedUnit<'_>, name: &Symbol) -> Reach {
     own.map_or(Reach::Private, |callee| reach(db, callee))
 }
 
-/// It is needed again only for other launch sizes or for a proof, so few are kept.
+/// The kernel as the checks see it: promoted and inlined, but not optimised. It is needed again
+/// only for other launch sizes or for a proof, so few are kept.
 #[salsa::tracked(lru = 64)]
 fn checked<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Checked {
     fault::during("checking", db, kernel, || {
@@ -144,7 +145,7 @@ fn sound_kernels<'db>(
     kernels.filter(move |&kernel| is_wanted(kernel) && call_graph(db, kernel).problems.is_empty())
 }
 
-/// Before their levels are applied.
+/// The findings in the wanted kernels. The caller applies the levels that `querk.toml` sets.
 pub(crate) fn diagnostics<'db>(
     db: &'db dyn Db,
     unit: LinkedUnit<'db>,

@@ -16,7 +16,8 @@ pub(crate) fn module_kernels<'db>(
 ) -> impl Iterator<Item = &'db KernelEntry<'db>> {
     let entries = unit.set.map_or_else(|| kernels(db, *unit), |set| linked_kernels(db, set));
     let all = move || entries.iter();
-    // A launch of no kernel that there is gets them all, so that its error can list them.
+    // `querk run` compiles only the kernel that it launches. If no kernel has that name, all are
+    // kept, so that the error can list them.
     let launch =
         known_launch(db, *unit).filter(|it| all().any(|entry| it.is_of(&entry.kernel.name)));
     all().filter(move |entry| launch.is_none_or(|it| it.is_of(&entry.kernel.name)))
@@ -44,7 +45,7 @@ fn linked_kernels<'db>(db: &'db dyn Db, set: LinkSet<'db>) -> Vec<KernelEntry<'d
     entries
 }
 
-/// With the templates that are checked and never compiled.
+/// The module's kernels, and a trial instance of each template kernel that has no real one.
 pub(crate) fn checked_kernels<'db>(
     db: &'db dyn Db,
     unit: LinkedUnit<'db>,

@@ -3,14 +3,19 @@
 //!
 //! ```text
 //! per function:  lowered ─ simplified ─ loops ─ scops
+//!                lowered ─ promoted
 //! per kernel:    call_graph ─ optimized ─ needs ─ kernel_abi ─ legalized ─ code
 //!                checked ─ report ─ proof
 //! per unit:      abi, from every kernel's needs;  module, from every kernel's code
 //! ```
 //!
-//! No query's result holds a position: a `Problem` names a syntax node, which is located only when
-//! it is shown. The modules below are listed in groups, and each imports only from earlier groups
-//! and from its own.
+//! The drivers take another way from `simplified` on, which is in `own_module`.
+//!
+//! Results about functions and kernels hold no positions, so moving code does not outdate them. A
+//! `KernelProblem` names a syntax node, which is located only when it is shown.
+//!
+//! The modules below are listed in groups, and each imports only from earlier groups and from its
+//! own.
 //!
 //! Internal to querk: the API may change in any release.
 

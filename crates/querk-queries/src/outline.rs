@@ -16,7 +16,8 @@ use crate::problem::KernelProblem;
 use crate::settings::{hosts_variables, may_be_hip};
 use crate::{hip, hosted};
 
-/// It refers to no database, so it also serves another that is given the same sources.
+/// A program's kernels and variables. It holds no ids of a database, so it stays valid with any
+/// database that is given the same sources.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ProgramOutline {
     /// In source order.

@@ -51,7 +51,8 @@ pub(crate) fn simplified<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Ar
     })
 }
 
-/// What stands for a function of the library that the driver has too.
+/// For `--target opencl`, a replacement for a library function that calls the driver's own version.
+/// `None` if querk's version is to be used.
 #[salsa::tracked(returns(as_ref))]
 fn on_driver<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Option<Arc<Function>> {
     querk_legalize::opencl::on_driver(&lowered(db, function).function).map(Arc::new)

@@ -1,4 +1,4 @@
-//! Finds a function's maximal parts.
+//! Finds a function's maximal static control parts.
 
 use querk_analysis::{FunctionFacts, Tree};
 use querk_ir::{Function, Op, Value, ValueList};

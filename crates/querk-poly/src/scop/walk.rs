@@ -1,4 +1,4 @@
-//! Cuts a part into statements, and finds the domain and the accesses of each.
+//! Cuts a static control part into statements, and finds the domain and the accesses of each.
 
 use querk_analysis::{Effect, FunctionFacts, LoopInfo, Tree};
 use querk_ir::{AtomicOp, Construct, Function, ImageOp, Label, Op, Purity, Value};

@@ -22,8 +22,8 @@ pub(super) enum Origin {
     Recorded,
 }
 
-/// There are none only for a kernel that is skipped. A change to the options or to the host's code seldom
-/// changes these, and so stops here.
+/// The launches to check the kernel for, which is none only if the kernel is to be skipped. It is a
+/// query so that the checks need not run again after most edits to the options or to host code.
 #[salsa::tracked(returns(deref))]
 pub(super) fn known_launches<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Vec<KnownLaunch> {
     let (options, signature) = (kernel.unit(db).checks(db), declared_signature(db, kernel));

@@ -1,4 +1,4 @@
-//! What a shader's report has that a kernel's has not.
+//! Checks a shader that uses the ids of sub-groups.
 //!
 //! How a group falls into sub-groups is the device's choice, so the checks take the ids of
 //! sub-groups to be unknown. But shaders often index shared memory by them. A fault needs only one
