@@ -42,6 +42,9 @@ pub(crate) struct Options {
     /// Measure `querk opt` on the shaders, beside the spirv-opt on PATH
     #[arg(long, conflicts_with_all = ["packages", "all", "physical"])]
     opt: bool,
+    /// Compile the shaders with glslang's -g or -gV, and count the source lines that are kept
+    #[arg(long, value_name = "FLAG", requires = "opt", value_parser = ["g", "gV"])]
+    lines: Option<String>,
     /// Measure how the time of `querk opt` grows from 10,000 to 100,000 instructions
     #[arg(long, conflicts_with_all = ["packages", "all", "physical"])]
     growth: bool,

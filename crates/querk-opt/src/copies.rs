@@ -113,7 +113,7 @@ fn original(
         }
     };
     let (base, first) = split(function, pointer);
-    let is_fixed = matches!(function.op(base), Op::Global(_))
+    let is_fixed = (function.is_floating(base) || function.params().contains(&base))
         && function.ty(base).space() == Some(Space::Constant)
         && first.iter().all(|index| matches!(index, Index::Known(_)));
     let step = |outer, index: &Index| match *index {

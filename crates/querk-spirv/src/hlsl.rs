@@ -51,7 +51,7 @@ fn is_illegal(module: &InputModule<'_>, inst: &DecodedInstruction<'_>) -> bool {
         (Op::Store, &[pointer, value, ..]) => {
             types.pointee(module.type_of(pointer)).is_some_and(|ty| ty != module.type_of(value))
         }
-        (Op::Phi | Op::CompositeConstruct | Op::CompositeExtract, _) => {
+        (Op::Phi | Op::Select | Op::CompositeConstruct | Op::CompositeExtract, _) => {
             types.holds_resource(inst.result_type)
         }
         (Op::ExtInst, _) => interpolated_value(module, inst).is_some(),
@@ -102,7 +102,7 @@ pub(crate) enum Remains {
     Other(String),
 }
 
-pub(crate) fn remains(module: &InputModule<'_>) -> Option<Remains> {
+fn remains(module: &InputModule<'_>) -> Option<Remains> {
     if module.all(Op::CopyObject).any(|(_, it)| it.result_type != module.type_of(it.operands[0])) {
         return Some(Remains::IllTyped);
     }
@@ -133,16 +133,30 @@ pub(crate) fn first_ill_typed(module: &InputModule<'_>) -> Error {
     Error::new(store.map_or(0, |it| it.1.raw.offset), "the pointer is to another type")
 }
 
-/// Before the passes: gives every pointer the type of what it really points to.
-pub(crate) fn prepare(words: &[u32]) -> Result<Vec<u32>, Error> {
-    let module = InputModule::read(words, DebugInfo::Verbatim)?;
-    let mut editor = Editor::new(&module);
-    pointers::retype(&mut editor);
-    Ok(editor.finish())
+/// A module in which every pointer has the type of what it really points to.
+pub(crate) struct Prepared {
+    pub(crate) words: Vec<u32>,
+    offsets: Vec<(usize, usize)>,
+}
+
+impl Prepared {
+    pub(crate) fn of(words: &[u32]) -> Result<Prepared, Error> {
+        let module = InputModule::read(words, DebugInfo::Verbatim)?;
+        let mut editor = Editor::new(&module);
+        pointers::retype(&mut editor);
+        let (words, offsets) = editor.finish_with_offsets();
+        Ok(Prepared { words, offsets })
+    }
+
+    /// The same error, at its place in the module that the user gave.
+    pub(crate) fn in_original(&self, error: Error) -> Error {
+        let begun = self.offsets.partition_point(|&(offset, _)| offset <= error.offset);
+        Error { offset: self.offsets[..begun].last().map_or(0, |&(_, before)| before), ..error }
+    }
 }
 
 /// After the passes, which have turned copies of an input into loads of the input itself.
-pub(crate) fn finish(words: &[u32]) -> Result<Vec<u32>, Error> {
+pub(crate) fn finish(words: &[u32]) -> Result<(Vec<u32>, Option<Remains>), Error> {
     let module = InputModule::read(words, DebugInfo::Verbatim)?;
     let mut editor = Editor::new(&module);
     for (position, inst) in module.all(Op::ExtInst) {
@@ -164,5 +178,7 @@ pub(crate) fn finish(words: &[u32]) -> Result<Vec<u32>, Error> {
                 && matches!(module.types.shape(ty), TypeShape::Struct(_))
         })
     });
-    Ok(editor.finish())
+    let words = editor.finish();
+    let remains = remains(&InputModule::read(&words, DebugInfo::AsPlaces)?);
+    Ok((words, remains))
 }

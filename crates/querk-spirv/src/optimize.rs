@@ -35,14 +35,17 @@ pub fn optimize(words: &[u32], settings: &OptimizerSettings<'_>) -> Result<Optim
         let layouts = ModuleLayouts { module: &module, promotes_resources: false };
         return run_passes(&layouts, &settings.schedule, settings.observer, start);
     }
-    let prepared = hlsl::prepare(words)?;
-    let prepared = InputModule::read(&prepared, DebugInfo::AsPlaces)?;
+    let prepared = hlsl::Prepared::of(words)?;
+    let in_original = |error| prepared.in_original(error);
+    let retyped = InputModule::read(&prepared.words, DebugInfo::AsPlaces).map_err(in_original)?;
     let attempt = |promotes_resources| {
-        let layouts = ModuleLayouts { module: &prepared, promotes_resources };
-        let mut optimized = run_passes(&layouts, &Schedule::Legalize, settings.observer, start)?;
-        optimized.words = hlsl::finish(&optimized.words)?;
-        let remains = hlsl::remains(&InputModule::read(&optimized.words, DebugInfo::AsPlaces)?);
-        Ok((optimized, remains))
+        let layouts = ModuleLayouts { module: &retyped, promotes_resources };
+        let optimized = run_passes(&layouts, &Schedule::Legalize, settings.observer, start);
+        let optimized = optimized.map_err(in_original)?;
+        // A fault that shows only in the result has no place in the input.
+        let (words, remains) =
+            hlsl::finish(&optimized.words).map_err(|error| Error { offset: 0, ..error })?;
+        Ok((Optimized { words, ..optimized }, remains))
     };
     match attempt(true)? {
         (optimized, None) => Ok(optimized),

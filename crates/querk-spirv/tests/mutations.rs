@@ -12,7 +12,7 @@ use std::{env, fs, panic, thread};
 use fastrand::Rng;
 use querk_opt::{OptimizationLevel, Schedule};
 use querk_spirv::binary::{self, HEADER_WORDS};
-use querk_spirv::{OptimizerSettings, optimize};
+use querk_spirv::{Edit, OptimizerSettings, edit, optimize};
 use querk_testkit::{assemble, compile_glsl, generated_module, peer_optimize, test_data};
 
 const QUICK_SEEDS: Range<u64> = 0..1500;
@@ -35,6 +35,8 @@ fn valid_modules() -> Vec<Vec<u32>> {
     modules.extend(with_phis.collect::<Vec<_>>());
     modules.push(compile_glsl(&compute, "comp", &["-gVS"]).unwrap());
     modules.push(assemble(include_str!("sample.spvasm")).unwrap());
+    let hlsl = fs::read_to_string(test_data().join("modules/before_legalization.spvasm")).unwrap();
+    modules.push(assemble(&hlsl).unwrap());
     modules
 }
 
@@ -94,6 +96,28 @@ fn mutant(modules: &[Vec<u32>], seed: u64) -> Vec<u32> {
     words
 }
 
+fn edits() -> Vec<Edit> {
+    use Edit::*;
+    vec![
+        StripDebug,
+        StripNonSemantic,
+        SetSpecConstants(vec![(0, "3".to_owned())]),
+        FreezeSpecConstants,
+        FoldSpecConstants,
+        SwitchDescriptorSet { from: 0, to: 1 },
+        FlattenDecorations,
+        RemoveDontInline,
+        MaximalReconvergence(true),
+        FlattenResourceArrays,
+        MergeInterlocks,
+        TrimInterface,
+        RemoveUnusedVariables { keeps_bindings: false, keeps_interface: false },
+        RemoveDuplicates,
+        TrimCapabilities,
+        CompactIds,
+    ]
+}
+
 /// Whether the module was accepted.
 fn check(words: &[u32]) -> bool {
     match querk_spirv::compute::read(words, None) {
@@ -101,6 +125,12 @@ fn check(words: &[u32]) -> bool {
             assert!(module.shaders.iter().all(|it| querk_ir::verify(&it.function).is_ok()))
         }
         Err(error) => assert!(error.offset <= words.len(), "{error}"),
+    }
+    // Each mutant gets one of the edits, which its words choose.
+    let chosen = words.iter().fold(0, |sum: usize, &word| sum.wrapping_add(word as usize));
+    let edits = edits();
+    if let Err(error) = edit(words, &edits[chosen % edits.len()]) {
+        assert!(error.offset <= words.len(), "{error}");
     }
     let schedule = Schedule::Level(OptimizationLevel::Speed);
     match optimize(words, &OptimizerSettings { schedule, observer: None }) {

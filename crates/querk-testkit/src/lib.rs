@@ -18,6 +18,7 @@ mod interface;
 mod interpret;
 mod ir_case;
 mod launch;
+mod lines;
 mod nests;
 mod oracle;
 mod pocl;
@@ -51,6 +52,7 @@ pub use interface::check_same_interface;
 pub use interpret::{Interpreted, Lowered, interpret};
 pub use ir_case::{IrCase, kernel_of};
 pub use launch::KernelLaunch;
+pub use lines::{SourceLine, located_instructions, source_lines};
 pub use nests::NestKernel;
 pub use pocl::{
     OPENCL_FLAG, POCL_NAME, VULKAN_FLAG, in_pocl_process, on_each_target, pocl, pocl_loader,

@@ -39,6 +39,7 @@ pub(crate) fn opt(args: &OptArgs, flags: &[String]) -> Result<(), Failure> {
             module.print(&format!("before {}", step.name()))?;
         }
         run(step, &mut module, args, &mut times)?;
+        module.after = Some(step.name());
         if args.validate_after_all {
             module.check()?;
         }
@@ -97,17 +98,20 @@ pub(crate) fn optimize_file(path: &Path, level: OptimizationLevel) -> Result<Vec
 struct Module<'a> {
     path: &'a Path,
     words: Vec<u32>,
+    /// The latest step. An offset in a message then counts the words that this left.
+    after: Option<&'static str>,
 }
 
 impl<'a> Module<'a> {
     fn read(path: &'a Path) -> Result<Module<'a>, Failure> {
-        let empty = Module { path, words: Vec::new() };
+        let empty = Module { path, words: Vec::new(), after: None };
         let words = words_from_bytes(&read_input(path)?).map_err(|error| empty.failure(error))?;
         Ok(Module { words, ..empty })
     }
 
     fn failure(&self, message: impl Display) -> Failure {
-        Failure::Input(format!("{}: {message}", self.path.display()))
+        let after = self.after.map(|step| format!(", after {step}")).unwrap_or_default();
+        Failure::Input(format!("{}{after}: {message}", self.path.display()))
     }
 
     fn warn(&self, message: &str) {

@@ -1,11 +1,13 @@
 //! `cargo xtask bench --opt`: `querk opt` beside `spirv-opt`, on the shaders and as code grows.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use querk_interface::binary::bytes_from_words;
+use querk_testkit::{SourceLine, source_lines};
 
 use super::memory::{self, peak_megabytes};
 use super::shapes::SHAPES;
@@ -66,16 +68,22 @@ pub(super) fn run(options: &Options) -> Result<()> {
 
 impl Bench<'_> {
     fn shaders(&self) -> Result<()> {
-        let inputs = modules::shaders(self.options.selection.filter())?;
+        let debug_flag = self.options.lines.as_ref().map(|flag| format!("-{flag}"));
+        let inputs = modules::shaders_with(
+            self.options.selection.filter(),
+            debug_flag.as_deref().as_slice(),
+        )?;
         let width = inputs.iter().map(|input| input.name.len()).max().unwrap_or_default();
         let heading = "    insts        µs     MB";
         let peer_heading = if self.options.no_peer { "" } else { heading };
         println!("\n{:width$}{heading}{peer_heading}", "shader; querk, then its peer");
         let (mut pairs, mut failed) = (Vec::new(), 0);
+        let (mut shared_lines, mut peer_lines) = (0, 0);
         for input in &inputs {
             let module =
                 input.module().with_context(|| format!("cannot compile {}", input.name))?;
             let own = self.own(module)?;
+            let own_lines = self.lines_of_output(own)?;
             let peer = self.peer(module, &input.environment, self.options.runs)?;
             println!(
                 "{:width$}{}{}",
@@ -85,6 +93,11 @@ impl Bench<'_> {
             );
             failed += usize::from(!own.sample.succeeded);
             let peer = peer.filter(|peer| peer.sample.succeeded && own.sample.succeeded);
+            if let Some(peer) = peer {
+                let lines = self.lines_of_output(peer)?;
+                shared_lines += lines.intersection(&own_lines).count();
+                peer_lines += lines.len();
+            }
             pairs.extend(peer.map(|peer| (&input.name, own, peer)));
         }
 
@@ -100,8 +113,21 @@ impl Bench<'_> {
                 );
             }
         }
+        if peer_lines > 0 {
+            let share = 100.0 * shared_lines as f64 / peer_lines as f64;
+            println!(
+                "of the {peer_lines} source lines that spirv-opt keeps, querk keeps {share:.1}%"
+            );
+        }
         ensure!(failed == 0, "querk failed on {failed} shaders, which the summary leaves out");
         Ok(())
+    }
+
+    fn lines_of_output(&self, latest: Outcome) -> Result<BTreeSet<SourceLine>> {
+        match latest.sample.succeeded {
+            true => source_lines(&querk::read_module(&self.output)?),
+            false => Ok(BTreeSet::new()),
+        }
     }
 
     fn growth(&self, input: &Path) -> Result<()> {

@@ -41,8 +41,8 @@ fn each_pass_on_functions_gives_its_golden() {
                 Pipeline::new(&case.program, OptimizationLevel::Speed).for_imported(&Shapes, &[]);
             pipeline.run(pass, case.program.entry())
         });
-        // That pass is for typed variables, which the interpreter does not have.
-        if pass != Pass::ScalarReplacement {
+        // Those passes are for typed variables, which the interpreter does not have.
+        if ![Pass::ScalarReplacement, Pass::ForwardCopies].contains(&pass) {
             assert_same_results(results);
         }
     }

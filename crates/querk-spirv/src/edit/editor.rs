@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
+use crate::binary::HEADER_WORDS;
 use crate::module::{DecodedInstruction, Id, InputModule, is_attachment, push};
 
 pub(crate) struct Editor<'a> {
@@ -90,10 +91,16 @@ impl<'a> Editor<'a> {
         id
     }
 
-    pub(crate) fn finish(mut self) -> Vec<u32> {
-        let (module, mut words) = (self.module, Vec::new());
+    pub(crate) fn finish(self) -> Vec<u32> {
+        self.finish_with_offsets().0
+    }
+
+    /// Also gives, for each instruction that was read, where it starts now and where it did then.
+    pub(crate) fn finish_with_offsets(mut self) -> (Vec<u32>, Vec<(usize, usize)>) {
+        let (module, mut words, mut offsets) = (self.module, Vec::new(), Vec::new());
         self.removed.remove(&0);
         for (position, inst) in module.insts.iter().enumerate() {
+            offsets.push((HEADER_WORDS + words.len(), inst.raw.offset));
             words.extend(self.inserted.remove(&position).unwrap_or_default());
             match self.replaced.remove(&position) {
                 Some(replacement) => words.extend(replacement),
@@ -101,7 +108,7 @@ impl<'a> Editor<'a> {
             }
         }
         words.extend(self.inserted.remove(&module.insts.len()).unwrap_or_default());
-        [&module.header_words(self.bound)[..], &words].concat()
+        ([&module.header_words(self.bound)[..], &words].concat(), offsets)
     }
 
     fn copy(&mut self, inst: &DecodedInstruction<'_>, words: &mut Vec<u32>) {

@@ -52,7 +52,9 @@ impl LineWriter {
         let opens = matches!(op, Op::Function | Op::FunctionParameter | Op::Phi)
             || matches!(op, Op::Variable | Op::UntypedVariableKHR);
         match function.filter(|_| !opens) {
-            Some(span) if module.places.definition(span).is_some_and(|it| it.0 == position) => {
+            Some(span)
+                if module.places.definition(span).is_some_and(|it| it.position == position) =>
+            {
                 self.define_function(out, words, span.start);
                 self.go_to(out, words, place)
             }
@@ -70,9 +72,9 @@ impl LineWriter {
     ) {
         let module = out.module;
         let span = module.function_at(start).map(|number| &module.functions[number]);
-        if let Some((position, described)) = span.and_then(|span| module.places.definition(span)) {
-            self.go_to(out, words, module.places.at(position));
-            let operands = [described, module.insts[start].result];
+        if let Some(definition) = span.and_then(|span| module.places.definition(span)) {
+            self.go_to(out, words, definition.place);
+            let operands = [definition.description, module.insts[start].result];
             write_debug(out, words, DebugOp::DebugFunctionDefinition, &operands);
         }
     }

@@ -1,5 +1,7 @@
 //! Where in the source each instruction came from, as the module's own ids and words say it.
 
+use std::ops::Range;
+
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use super::{DecodedInstruction, Id, InputModule, InstructionSet, push};
@@ -18,12 +20,20 @@ pub(crate) struct Place {
     pub(crate) scope: Option<(Id, Option<Id>)>,
 }
 
+/// A `DebugFunctionDefinition`, which ties a function to its description.
+#[derive(Clone, Copy)]
+pub(crate) struct FunctionDefinition {
+    /// That of the instruction after it.
+    pub(crate) position: usize,
+    pub(crate) place: Place,
+    pub(crate) description: Id,
+}
+
 #[derive(Default)]
 pub(crate) struct Places {
     /// Each place, and the position of the first instruction that has it.
     runs: Vec<(usize, Place)>,
-    /// The position and the `DebugFunction` of each `DebugFunctionDefinition`.
-    definitions: Vec<(usize, Id)>,
+    definitions: Vec<FunctionDefinition>,
     /// The `void` type and the set, with which each debug instruction starts.
     pub(crate) debug_set: Option<(Id, Id)>,
 }
@@ -39,6 +49,8 @@ impl Places {
         match (raw.op(), raw.operands) {
             (Some(Op::Line), &[file, line, column]) => place.line = Some([file, line, column]),
             (Some(Op::NoLine), _) => place.line = None,
+            // Beside `DebugLine`, glslang gives an `OpLine` only to the function's heading.
+            (Some(Op::Label), _) if self.debug_set.is_some() => place.line = None,
             (Some(Op::FunctionEnd), _) => place = Place::default(),
             (_, &[void, _, set, number, ref operands @ ..]) if is_shader_debug => {
                 self.debug_set = Some((void, set));
@@ -49,8 +61,8 @@ impl Places {
                     (Some(DebugOp::DebugScope | DebugOp::DebugNoScope), _) => {
                         place.scope = operands.first().map(|&it| (it, operands.get(1).copied()))
                     }
-                    (Some(DebugOp::DebugFunctionDefinition), &[function, _]) => {
-                        self.definitions.push((position, function))
+                    (Some(DebugOp::DebugFunctionDefinition), &[description, _]) => {
+                        self.definitions.push(FunctionDefinition { position, place, description })
                     }
                     _ => {}
                 }
@@ -71,10 +83,9 @@ impl Places {
         self.runs[..begun].last().map(|run| run.1).unwrap_or_default()
     }
 
-    /// The `DebugFunction` of the function at these positions, and the position that defines it.
-    pub(crate) fn definition(&self, function: &std::ops::Range<usize>) -> Option<(usize, Id)> {
-        let first = self.definitions.partition_point(|&(position, _)| position <= function.start);
-        self.definitions.get(first).copied().filter(|(position, _)| function.contains(position))
+    pub(crate) fn definition(&self, function: &Range<usize>) -> Option<FunctionDefinition> {
+        let first = self.definitions.partition_point(|it| it.position <= function.start);
+        self.definitions.get(first).copied().filter(|it| function.contains(&it.position))
     }
 }
 

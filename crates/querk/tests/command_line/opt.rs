@@ -1,6 +1,8 @@
 //! `querk opt`: its options, and modules that no GLSL compiler makes.
 
+use querk_interface::reflection::Binding;
 use querk_spirv::binary::{bytes_from_words, words_from_bytes};
+use querk_testkit::{Descriptor, ShaderInputs, run_shader};
 use querk_testkit::{assemble, run_test_kernel, validate, validate_for};
 
 use crate::support::Folder;
@@ -15,9 +17,19 @@ pub(crate) fn optimized(words: &[u32], options: &str) -> (Vec<u32>, String) {
     (words, text)
 }
 
-fn sample(name: &str) -> Vec<u32> {
+pub(crate) fn sample(name: &str) -> Vec<u32> {
     let path = querk_testkit::test_data().join(format!("modules/{name}.spvasm"));
     assemble(&std::fs::read_to_string(path).unwrap()).unwrap()
+}
+
+/// Runs a compute shader whose only binding is a buffer of these words, and gives what it leaves.
+pub(crate) fn run_on(module: &[u32], data: &[u32]) -> Vec<u32> {
+    let binding = Binding { set: 0, binding: 0 };
+    let buffer = Descriptor::StorageBuffer(bytes_from_words(data));
+    let inputs =
+        ShaderInputs { descriptors: [(binding, (buffer, 1))].into(), ..ShaderInputs::default() };
+    let left = &run_shader(module, &inputs, 1).unwrap()[&binding];
+    left.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
 pub(crate) fn count(text: &str, wanted: &str) -> usize {
@@ -33,7 +45,7 @@ fn the_modules_of_execution_cases_run_the_same_afterwards() {
         let before = words_from_bytes(&folder.read("case.spv")).unwrap();
         let (after, text) = optimized(&before, "-O");
         case.check(&after).unwrap_or_else(|error| panic!("{error:#}"));
-        assert_eq!(count(&text, "OpLine"), 0);
+        assert!(count(&text, "OpLine") > 0);
         let reflection =
             |words: &[u32]| querk_interface::Interface::read(words).unwrap().reflection;
         assert_eq!(reflection(&after), reflection(&before));

@@ -2,13 +2,12 @@
 
 use std::fs;
 
-use querk_interface::reflection::Binding;
 use querk_opt::Pass;
 use querk_spirv::binary::{self, bytes_from_words, words_from_bytes};
-use querk_testkit::{Descriptor, ShaderInputs, run_shader};
 use querk_testkit::{Trial, check_glsl_seeds, compile_glsl, test_data, validate};
 use spirv::Op;
 
+use crate::opt::run_on;
 use crate::support::Folder;
 
 fn opt(words: &[u32], flag: &str) -> Result<Vec<u32>, String> {
@@ -40,19 +39,13 @@ fn dead_branches_lose_their_loops_and_live_loops_stay() {
         (loops.count(), markers.count())
     };
     let data: Vec<u32> = (1..=24_u32).map(|index| index.wrapping_mul(2_654_435_761)).collect();
-    let data = bytes_from_words(&data);
-    let binding = Binding { set: 0, binding: 0 };
-    let inputs = ShaderInputs {
-        descriptors: [(binding, (Descriptor::StorageBuffer(data.clone()), 1))].into(),
-        ..ShaderInputs::default()
-    };
-    let run = |words: &[u32]| run_shader(words, &inputs, 1).unwrap();
+    let run = |words: &[u32]| run_on(words, &data);
 
     let source = fs::read_to_string(test_data().join("founding/dead_loop.comp")).unwrap();
     let original = compile_glsl(&source, "comp", &[]).unwrap();
     assert_eq!(loops_and_markers(&original), (5, 1));
     let expected = run(&original);
-    assert_ne!(expected[&binding], data);
+    assert_ne!(expected, data);
     for level in ["-O", "-Os"] {
         let optimized = opt(&original, level).unwrap();
         validate(&optimized).unwrap();
