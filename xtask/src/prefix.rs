@@ -1,5 +1,7 @@
 //! The files of an installation, which `install` and `dist` both lay out.
 
+mod clspv_page;
+
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::Path;
@@ -84,6 +86,7 @@ fn write_man_pages(shell: &Shell, prefix: &Path) -> Result<()> {
         }
         shell.write_file(prefix.join("share/man/man1").join(man.get_filename()), page)?;
     }
+    shell.write_file(prefix.join("share/man/man1/querk-clspv.1"), clspv_page::render())?;
     Ok(())
 }
 

@@ -125,12 +125,18 @@ impl<T> FlagTable<T> {
 
     /// A paragraph for each group, with a line for each flag.
     pub fn help(&self) -> String {
+        self.help_without(&[])
+    }
+
+    /// The same, without the flags that have these names.
+    pub fn help_without(&self, hidden: &[&str]) -> String {
         /// Most flags fit in this, which leaves room for a sentence within 100 columns.
         const WIDTH: usize = 28;
         let mut text = String::new();
         for FlagGroup { heading, flags } in self.0 {
             _ = writeln!(text, "{heading}:");
-            for flag in flags.iter().filter(|flag| !flag.help.is_empty()) {
+            let is_hidden = |flag: &Flag<T>| flag.names.iter().any(|name| hidden.contains(name));
+            for flag in flags.iter().filter(|flag| !flag.help.is_empty() && !is_hidden(flag)) {
                 let usage = flag.names.join(", ") + flag.value;
                 _ = match usage.len() <= WIDTH {
                     true => writeln!(text, "  {usage:WIDTH$}  {}", flag.help),
@@ -147,8 +153,8 @@ impl<T> FlagTable<T> {
 pub fn boolean(word: &str) -> Option<(&str, bool)> {
     match word.split_once('=') {
         None => Some((word, true)),
-        Some((name, "1" | "true")) => Some((name, true)),
-        Some((name, "0" | "false")) => Some((name, false)),
+        Some((name, "1" | "true" | "True" | "TRUE")) => Some((name, true)),
+        Some((name, "0" | "false" | "False" | "FALSE")) => Some((name, false)),
         Some(_) => None,
     }
 }

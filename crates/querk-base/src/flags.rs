@@ -28,9 +28,9 @@ impl Options {
     /// The part that `querk opt` takes.
     pub const LEVEL_FLAGS: FlagTable<Options> = FlagTable(&[general::LEVEL_FLAGS]);
 
-    /// The part that `querk-clspv` spells and means exactly as `querk` does.
+    /// The groups that the help of `querk-clspv` shows.
     pub const CLSPV_FLAGS: FlagTable<Options> =
-        FlagTable(&[opencl::FLAGS, device::FLAGS, device::ABI_FLAGS]);
+        FlagTable(&[general::FLAGS, opencl::FLAGS, device::FLAGS, device::ABI_FLAGS]);
 
     pub fn from_flags(
         flags: &[impl AsRef<str>],

@@ -5,7 +5,9 @@
 
 use std::path::Path;
 
-use querk_base::{Db, FlagError, Options, SourceFile, SpirvVersion, Standard, Unit, Warnings};
+use querk_base::{
+    Db, FlagError, MacroOption, Options, SourceFile, SpirvVersion, Standard, Unit, Warnings,
+};
 use serde::{Deserialize, Serialize};
 
 /// What LLVM bitcode starts with, and clvk looks for.
@@ -51,7 +53,12 @@ pub fn clspv_options(flags: &[String]) -> Result<Options, FlagError> {
     options.codegen.target.host.may_be_clvk = true;
     let mut options = options.with_flags(flags, "")?;
     if options.language.standard == Standard::Cl30 {
-        options.language.features.get_or_insert_default();
+        const INT64: &str = "__opencl_c_int64";
+        let features = options.language.features.get_or_insert_default();
+        // As in clspv, `long` works even so, and the user's `-D` can bring the macro back.
+        if !features.iter().any(|it| it == INT64) && !options.language.is_cpp_for_opencl {
+            options.language.macros.insert(0, MacroOption::Undefine { name: INT64.to_owned() });
+        }
     }
     Ok(options)
 }

@@ -1,6 +1,7 @@
 //! `querk-clspv`: clspv's command line, defaults and exit codes.
 
 mod arguments;
+pub mod manual;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use querk_spirv::binary::bytes_from_words;
 use self::arguments::{ClspvArguments, ClspvRequest, OutputFormat};
 use crate::Failure;
 use crate::compile::reported;
-use crate::output::{Replaced, print, read_input, write_output};
+use crate::output::{Replaced, print, read_input, report, write_output};
 
 /// What standard input is called in diagnostics.
 const STANDARD_INPUT: &str = "stdin.cl";
@@ -67,6 +68,9 @@ fn execute(args: Vec<OsString>) -> Result<(), ClspvExit> {
         ClspvRequest::Compile(arguments) => arguments,
     };
     let options = object::clspv_options(&arguments.flags).map_err(Failure::from)?;
+    if arguments.only_checks {
+        return Ok(check(&arguments, &options)?);
+    }
     let replaced = Replaced::new([arguments.output()]);
     replaced.spare(&arguments.inputs)?;
     let mut db = crate::database();
@@ -95,6 +99,22 @@ fn open(db: &mut Compiler, path: &Path, mut options: Options) -> Result<Unit, Fa
     }
     db.set_text(STANDARD_INPUT, String::from_utf8_lossy(&read_input(path)?));
     Ok(db.unit(STANDARD_INPUT, &options))
+}
+
+/// As in clspv, `-verify` stops after the front end.
+fn check(arguments: &ClspvArguments, options: &Options) -> Result<(), Failure> {
+    if arguments.reads_objects {
+        return Err(Failure::Input("`-verify` cannot go with `-x ir`".to_owned()));
+    }
+    report("note: `-verify` ignores `expected-*` comments, which describe clang's diagnostics");
+    let mut db = crate::database();
+    let units = arguments.inputs.iter().map(|path| open(&mut db, path, options.clone()));
+    let units = units.collect::<Result<Vec<Unit>, Failure>>()?;
+    // clang is the front end for C++, and runs only on the way to a module.
+    if options.language.is_cpp_for_opencl {
+        return reported(&db, db.link(&units, None)).map(drop);
+    }
+    reported(&db, db.check_together(&units))
 }
 
 /// Several source files are linked, as if each had been compiled by itself.

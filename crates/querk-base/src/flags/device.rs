@@ -62,9 +62,12 @@ pub(super) const FLAGS: FlagGroup<Options> = FlagGroup {
                 bytes(value).map(|bytes| it.codegen.target.device.max_local_bytes = bytes)
             },
         ),
-        Flag::valued(&["-fused-fma"], "=16,32,64", "It has VK_KHR_shader_fma", |it, value, _| {
-            add_widths(&mut it.codegen.target.device.fused_fma, value)
-        }),
+        Flag::valued(
+            &["-fused-fma", "-spv-khr-fma"],
+            "=16,32,64",
+            "It has VK_KHR_shader_fma",
+            |it, value, _| add_widths(&mut it.codegen.target.device.fused_fma, value),
+        ),
         Flag::valued(
             &["-float-atomic-add"],
             "=32,64",

@@ -74,15 +74,20 @@ pub(super) const FLAGS: FlagGroup<Options> = FlagGroup {
             it.language.sub_groups = minor >= b'3';
             Ok(())
         }),
-        Flag::valued(&["-arch"], "=spir|spir64", "32-bit or 64-bit pointers", |it, name, _| {
-            it.language.has_arch_flag = true;
-            it.language.pointer_bits = match name {
-                "spir" => 32,
-                "spir64" => 64,
-                _ => return Err("spir or spir64"),
-            };
-            Ok(())
-        }),
+        Flag::valued(
+            &["-arch"],
+            "=spir|spir64",
+            "32-bit or 64-bit pointers; also spirv32 and spirv64",
+            |it, name, _| {
+                it.language.has_arch_flag = true;
+                it.language.pointer_bits = match name {
+                    "spir" | "spirv32" => 32,
+                    "spir64" | "spirv64" => 64,
+                    _ => return Err("spir, spir64, spirv32 or spirv64"),
+                };
+                Ok(())
+            },
+        ),
         Flag::switch(
             &["-physical-storage-buffers"],
             "Pass buffers as device addresses; needs -arch=spir64",

@@ -11,10 +11,10 @@ use crate::types;
 pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
     let (name, rounding) = Rounding::split_suffix(call.name);
     let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
-    let is_padded = matches!(stem, "vloada_half" | "vstorea_half");
+    let is_padded = matches!(stem, "vloada_half" | "vstorea_half" | "__clspv_vloada_half");
     match (stem, call.args) {
         ("vload", &[index, base]) => Some(load(b, call.result, base, index, false)),
-        ("vload_half" | "vloada_half", &[index, base]) => {
+        ("vload_half" | "vloada_half" | "__clspv_vloada_half", &[index, base]) => {
             let halves = load(b, call.result.with_scalar(Scalar::I16), base, index, is_padded);
             Some(b.map_lanes(&[halves], |b, half| {
                 let word = b.resize(half[0], Scalar::I32, false);

@@ -181,6 +181,9 @@ pub(super) static TABLE: &[Family] = &[
     family("vload#", "T(size,Kglcp*S)", NUMBERS, VECTOR),
     family("vstore#", "void(T,size,glp*S)", NUMBERS, VECTOR),
     family("vload_half# vloada_half#", "T(size,Kglcp*half)", &[Float], ANY),
+    // clspv's own, for halves that are declared as words.
+    family("__clspv_vloada_half2", "T(size,Kglp*uint)", &[Float], &[2]),
+    family("__clspv_vloada_half4", "T(size,Kglp*uint2)", &[Float], &[4]),
     family("vstore_half#~ vstorea_half#~", "void(T,size,glp*half)", &[Float, Double], ANY),
     // Asynchronous copies.
     family(

@@ -6,18 +6,12 @@ use std::path::{Path, PathBuf};
 use querk_base::{Flag, FlagGroup, FlagTable, Options};
 use querk_queries::object::ObjectEncoding;
 
+use super::manual;
 use crate::Failure;
 use crate::depfile::Depfile;
 
-const USAGE: &str = "\
-Compiles OpenCL C to Vulkan SPIR-V, with clspv's command line
-
-Usage: querk-clspv [INPUT...] [OPTIONS] [@FILE]
-
-It takes every option that clvk passes to clspv. docs/clspv.md lists them with their effects.";
-
 /// These come before the compiler's flags, so this `-x` hides the other.
-const OWN_FLAGS: FlagTable<ClspvArguments> = FlagTable(&[FlagGroup {
+pub(super) const OWN_FLAGS: FlagTable<ClspvArguments> = FlagTable(&[FlagGroup {
     heading: "Options",
     flags: &[
         Flag::valued(&["-o"], " FILE", "The output; - for standard output", |it, path, _| {
@@ -43,17 +37,23 @@ const OWN_FLAGS: FlagTable<ClspvArguments> = FlagTable(&[FlagGroup {
             it.reads_objects = name == "ir";
             if matches!(name, "cl" | "ir") { Ok(()) } else { Err("cl or ir") }
         }),
-        Flag::valued(&["-memmove-alloca-limit"], "", "", |_, _, _| Ok(())),
+        Flag::switch(&["-verify"], "Only check the sources, and write nothing", |it, is_on| {
+            it.only_checks = is_on;
+        }),
+        Flag::valued(VALUED_WITHOUT_EFFECT, "", "", |_, _, _| Ok(())),
         Flag::switch(WITHOUT_EFFECT, "", |_, _| {}),
     ],
 }]);
 
 /// These switch on what querk always does, grant liberties that it does not take, work around
-/// faults that its code does not bring out, or tune LLVM.
-const WITHOUT_EFFECT: &[&str] = &[
+/// faults that its code does not bring out, or tune or trace LLVM's passes.
+pub(super) const WITHOUT_EFFECT: &[&str] = &[
     "-decorate-nonuniform",
+    "-enable-load-pre",
     "-enable-opaque-pointers",
+    "-enable-pre",
     "-enable-printf",
+    "-enable-scalar-pre",
     "-hack-block-order",
     "-hack-clamp-width",
     "-hack-dis",
@@ -65,20 +65,33 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-hack-undef",
     "-inline-entry-points",
     "-long-vector",
+    "-name-basic-blocks",
     "-no-dra",
     "-no-inline-single",
     "-no-smsv",
     "-no-vec3-to-vec4",
     "-no-zero-allocas",
+    "-print-after-all",
+    "-print-before-all",
     "-relaxed-ubo-layout",
+    "-replace-physical-pointer-bitcasts",
     "-rewrite-packed-structs",
     "-scalar-block-layout",
+    "-show-desc",
+    "-show-dra",
     "-show-ids",
-    "-spv-khr-fma",
+    "-show-producer-ir",
+    "-show-rv",
+    "-show-scf",
+    "-show-smsv",
     "-std430-ubo-layout",
     "-untyped-pointers",
     "-vec3-to-vec4",
 ];
+
+/// More of the same, which take a value.
+pub(super) const VALUED_WITHOUT_EFFECT: &[&str] =
+    &["-memmove-alloca-limit", "-print-after", "-print-before", "-producer-out-file"];
 
 /// The switches that are on unless they are turned off.
 const ON_BY_DEFAULT: [&str; 6] =
@@ -99,6 +112,7 @@ pub(super) struct ClspvArguments {
     output: Option<PathBuf>,
     pub(super) format: OutputFormat,
     pub(super) reads_objects: bool,
+    pub(super) only_checks: bool,
     pub(super) depfile: Option<Depfile>,
     /// One word each, for [`Options::apply_flags`].
     pub(super) flags: Vec<String>,
@@ -127,7 +141,7 @@ impl OutputFormat {
 pub(super) fn parse(args: Vec<OsString>) -> Result<ClspvRequest, Failure> {
     let mut arguments = ClspvArguments::default();
     let mut depfile = Depfile::default();
-    let mut words = expanded(args, 0)?.into_iter();
+    let mut words = expanded(args, 0)?.into_iter().peekable();
     while let Some(word) = words.next() {
         if word == "-" || !word.starts_with('-') {
             arguments.inputs.push(word.into());
@@ -136,13 +150,17 @@ pub(super) fn parse(args: Vec<OsString>) -> Result<ClspvRequest, Failure> {
         let word = if word.starts_with("--") { &word[1..] } else { &word };
         let (name, joined) = split(word);
         match name {
-            "-help" | "-h" => return Ok(ClspvRequest::Print(help())),
+            "-help" | "-h" | "-help-hidden" | "-help-list" | "-help-list-hidden" => {
+                return Ok(ClspvRequest::Print(manual::help()));
+            }
             "-version" => {
                 return Ok(ClspvRequest::Print(format!(
                     "querk-clspv {}\n",
                     env!("CARGO_PKG_VERSION")
                 )));
             }
+            // As a switch it names no width, so it allows nothing.
+            "-spv-khr-fma" if is_switch(word, words.peek()) => {}
             _ if OWN_FLAGS.has(word) => {
                 OWN_FLAGS.apply(&mut arguments, word, &mut words, Path::new(""))?;
             }
@@ -175,18 +193,18 @@ pub(super) fn parse(args: Vec<OsString>) -> Result<ClspvRequest, Failure> {
     Ok(ClspvRequest::Compile(arguments))
 }
 
-fn help() -> String {
-    let tables = [OWN_FLAGS.help(), Depfile::FLAGS.help(), Options::CLSPV_FLAGS.help()];
-    format!(
-        "{USAGE}\n-D, -I, -O, -g, -w, -cl-std, -arch and -spv-version are as for `querk compile`.\n\n{}\n",
-        tables.join("\n\n")
-    )
+/// Whether an option that can take a list of widths is given none, in its own word or the next.
+fn is_switch(word: &str, next: Option<&String>) -> bool {
+    let is_list = |text: &String| text.split(',').all(|it| it.parse::<u32>().is_ok());
+    querk_base::boolean(word).is_some() && (word.contains('=') || !next.is_some_and(is_list))
 }
 
 /// An option's name, and its value if that is in the same word.
 fn split(word: &str) -> (&str, Option<&str>) {
-    match word.split_at_checked(2) {
-        Some((name @ ("-D" | "-I" | "-O" | "-U"), value)) if !value.is_empty() => {
+    /// Their values need no `=`.
+    const PREFIXES: [&str; 6] = ["-D", "-I", "-O", "-U", "-no-8bit-storage", "-no-16bit-storage"];
+    match PREFIXES.into_iter().find_map(|name| Some((name, word.strip_prefix(name)?))) {
+        Some((name, value)) if !value.is_empty() => {
             (name, Some(value.strip_prefix('=').unwrap_or(value)))
         }
         _ => word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value))),

@@ -91,6 +91,86 @@ fn options_take_every_spelling_of_clspv() {
 }
 
 #[test]
+fn either_name_of_an_architecture_sets_the_size_of_pointers() {
+    let folder = Folder::with(&[("k.cl", SIMPLE)]);
+    for (arch, bytes) in [("spirv32", 4), ("spirv64", 8), ("spir", 4), ("spir64", 8)] {
+        succeeds(&folder, &format!("k.cl -DSTEP=sizeof(size_t) -arch={arch}"));
+        assert_eq!(first_words(&folder, "a.spv", 1), [bytes]);
+    }
+}
+
+#[test]
+fn fma_is_one_instruction_at_the_widths_that_are_named() {
+    let source = "kernel void k(global float *p) { *p = fma(p[0], p[1], p[2]); }";
+    let folder = Folder::with(&[("k.cl", source)]);
+    for (line, is_fused) in [
+        ("k.cl -spv-khr-fma=32", true),
+        ("--spv-khr-fma 64,32 k.cl", true),
+        ("k.cl -spv-khr-fma=32 -spv-khr-fma=16", true),
+        ("k.cl -spv-khr-fma=16,64", false),
+        ("-spv-khr-fma k.cl", false),
+        ("k.cl -spv-khr-fma=1", false),
+    ] {
+        succeeds(&folder, line);
+        let assembly = querk_spirv::disassemble(&module(&folder, "a.spv")).unwrap();
+        assert_eq!(assembly.contains("OpFmaKHR"), is_fused, "{line}");
+    }
+    fails(&folder, "k.cl -spv-khr-fma=8", 1, "16, 32 and 64");
+}
+
+#[test]
+fn the_options_that_the_help_calls_idle_change_nothing() {
+    let folder = Folder::with(&[("k.cl", SIMPLE)]);
+    succeeds(&folder, "k.cl -DSTEP=in[1] -o plain.spv");
+    let help = clspv(&folder, "--help").stdout;
+    let (_, idle) = help.split_once("says why):").unwrap();
+    let options: Vec<String> = idle.split(',').map(|name| format!("{}=1", name.trim())).collect();
+    assert!(options.contains(&"-print-before=1".to_owned()), "{help}");
+    let spellings = "--print-after inline -long-vector=True -no-8bit-storageubo";
+    succeeds(&folder, &format!("k.cl -DSTEP=in[1] {} {spellings}", options.join(" ")));
+    assert_eq!(folder.read("a.spv"), folder.read("plain.spv"));
+}
+
+#[test]
+fn verify_checks_the_source_and_writes_nothing() {
+    let folder = Folder::with(&[("k.cl", SIMPLE), ("bad.cl", BAD)]);
+    let outcome = clspv(&folder, "k.cl -DSTEP=1 -verify");
+    assert!(outcome.code == 0 && outcome.stderr.contains("ignores `expected-*` comments"));
+    fails(&folder, "bad.cl -verify", 255, "undeclared-name");
+    succeeds(&folder, "k.cl -DSTEP=1 -cl-std=CLC++ -verify");
+    assert_eq!(folder.files(), ["bad.cl", "k.cl"]);
+}
+
+#[test]
+fn the_macro_of_64_bit_integers_must_be_enabled_in_opencl_c_3() {
+    let source =
+        format!("#ifdef __opencl_c_int64\n#define STEP 1\n#else\n#define STEP 2\n#endif\n{SIMPLE}");
+    let folder = Folder::with(&[("k.cl", &source)]);
+    for (flags, expected) in [
+        ("-cl-std=CL1.2", 1),
+        ("-cl-std=CL3.0", 2),
+        ("-cl-std=CL3.0 -enable-feature-macros=__opencl_c_int64", 1),
+    ] {
+        succeeds(&folder, &format!("k.cl {flags}"));
+        assert_eq!(first_words(&folder, "a.spv", 1), [expected], "{flags}");
+    }
+}
+
+#[test]
+fn halves_are_read_from_words_with_the_functions_of_clspv() {
+    let source = "kernel void k(global float4 *out, global const uint *in, uint at) {
+        uint2 own[2] = {vload2(1, in), vload2(0, in)};
+        out[0] = __clspv_vloada_half4(at, own);
+        out[1].hi = __clspv_vloada_half2(at + 1, in);
+    }";
+    let folder = Folder::with(&[("k.cl", source)]);
+    let arguments = "--arg buffer:float4:zeros=2 --arg buffer:half:1,2,3,4,5,6,7,8 --arg uint:1";
+    for outcome in folder.run_everywhere(&format!("k.cl k --global-size 1 {arguments}")) {
+        assert_eq!(outcome.stdout, "out: (1,2,3,4) (0,0,5,6)\n", "{}", outcome.stderr);
+    }
+}
+
+#[test]
 fn it_reads_and_writes_standard_streams() {
     let folder = Folder::with(&[]);
     let mut piped = command(&folder, "-DSTEP=7 --output-format=c -o -");

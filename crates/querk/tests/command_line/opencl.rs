@@ -1,13 +1,6 @@
 //! `--target opencl`.
 
-use querk_testkit::{POCL_NAME, pocl_loader};
-
-use crate::support::{Folder, GOOD, Outcome, outcome};
-
-fn on_pocl(folder: &Folder, line: &str) -> Outcome {
-    let mut command = folder.command(&line.split(' ').collect::<Vec<_>>());
-    outcome(command.args(["--device", POCL_NAME]).env("OPENCL_DYLIB_PATH", pocl_loader()))
-}
+use crate::support::{Folder, GOOD};
 
 #[test]
 fn a_module_for_opencl_is_recognised_and_prints_through_its_driver() {
@@ -17,10 +10,10 @@ fn a_module_for_opencl_is_recognised_and_prints_through_its_driver() {
     }"#;
     let folder = Folder::with(&[("k.cl", source)]);
     folder.succeeds("compile k.cl --target opencl");
-    let ran = on_pocl(&folder, "run k.spv k --global-size 1 --arg buffer:int:7");
+    let ran = folder.on_pocl("run k.spv k --global-size 1 --arg buffer:int:7");
     assert_eq!(ran.stdout, "5%   |7 1.5 3,4 yes\np: 8\n", "{}", ran.stderr);
 
-    let wrong = on_pocl(&folder, "run k.cl k --target opencl --global-size 1 --arg int:7");
+    let wrong = folder.on_pocl("run k.cl k --target opencl --global-size 1 --arg int:7");
     assert_eq!(wrong.code, 2);
     assert!(wrong.stderr.contains("argument 0 (`p`) of `k` must be a buffer"), "{}", wrong.stderr);
 }

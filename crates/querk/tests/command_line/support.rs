@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::UNIX_EPOCH;
 
+use querk_testkit::{POCL_NAME, pocl_loader};
 use tempfile::TempDir;
 
 pub(crate) const GOOD: &str = "kernel void k(global int *p) { p[get_global_id(0)] += STEP; }";
@@ -54,6 +55,25 @@ impl Folder {
     /// `line` is split at spaces.
     pub(crate) fn querk(&self, line: &str) -> Outcome {
         outcome(&mut self.command(&line.split(' ').collect::<Vec<_>>()))
+    }
+
+    /// `querk run` with `line`, on Vulkan, on the interpreter and on OpenCL.
+    pub(crate) fn run_everywhere(&self, line: &str) -> [Outcome; 3] {
+        let line = format!("run {line}");
+        let on_opencl = self.on_pocl(&format!("{line} --target opencl"));
+        [self.querk(&line), self.querk(&format!("{line} --check")), on_opencl]
+    }
+
+    pub(crate) fn on_pocl(&self, line: &str) -> Outcome {
+        let mut command = self.command(&line.split(' ').collect::<Vec<_>>());
+        outcome(command.args(["--device", POCL_NAME]).env("OPENCL_DYLIB_PATH", pocl_loader()))
+    }
+
+    #[track_caller]
+    pub(crate) fn refuses(&self, line: &str, code: i32, message: &str) {
+        let outcome = self.querk(line);
+        assert_eq!(outcome.code, code, "{line}\n{}", outcome.stderr);
+        assert!(outcome.stderr.contains(message), "{line}\n{}", outcome.stderr);
     }
 
     #[track_caller]
