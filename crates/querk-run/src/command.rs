@@ -6,19 +6,26 @@ use std::path::Path;
 use querk_interface::reflection::KernelReflection;
 use querk_interp::{CheckedRun, LaunchError, SourceKernel};
 
-use crate::spec::{self, MemorySpec, Spec, SpecOutput};
+use crate::results::{named_results, output};
+use crate::spec::{self, Spec};
 use crate::{
-    Arg, Device, Module, NdRange, OpenClDevice, Printed, Result, RunError, argument, interpret,
+    Arg, Device, Module, NdRange, OpenClDevice, Outcome, Printed, Repeats, Result, RunError,
+    Tolerance, argument, interpret,
 };
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub kernel: String,
     pub range: NdRange,
-    /// One for each parameter, in the grammar of [`crate::SPEC_HELP`].
+    /// One for each parameter, in the grammar of [`crate::SPEC_HELP`]. Arguments that have names
+    /// must first be put [in order](crate::in_order).
     pub args: Vec<String>,
     /// A device's index, or part of its name.
     pub device: Option<String>,
+    /// For the outputs that are compared with files.
+    pub tolerance: Tolerance,
+    /// If the kernel is to be timed. The interpreter never is.
+    pub repeats: Option<Repeats>,
 }
 
 /// A request's arguments, with their files read.
@@ -26,7 +33,9 @@ pub struct Arguments(Vec<Spec>);
 
 impl Arguments {
     pub fn read(request: &Request) -> Result<Arguments> {
-        request.args.iter().map(|text| spec::parse(text)).collect::<Result<_>>().map(Arguments)
+        let specs =
+            request.args.iter().zip(0..).map(|(text, position)| spec::parse(text, position));
+        specs.collect::<Result<_>>().map(Arguments)
     }
 
     pub fn push(&mut self, arg: Arg) {
@@ -48,15 +57,14 @@ pub enum Runner<'a> {
     Interpreter(&'a SourceKernel, &'a mut dyn FnMut(&CheckedRun)),
 }
 
-/// Runs a kernel and gives `write` the outputs that are bound for files. The text that is returned
-/// is for standard output: what the kernel printed, then the outputs that are to be printed.
+/// Runs a kernel and gives `write` the outputs that are bound for files.
 pub fn run(
     words: &[u32],
     request: &Request,
     arguments: Arguments,
     runner: Runner<'_>,
     write: fn(&Path, &[u8]) -> io::Result<()>,
-) -> Result<Printed> {
+) -> Result<Outcome> {
     let module = Module::new(words)?;
     let kernel = module.kernel(&request.kernel)?;
     let specs = split_textures(kernel, arguments, &request.args)?;
@@ -65,41 +73,47 @@ pub fn run(
     argument::check(&module, kernel, &results)?;
 
     let (device, name, range) = (request.device.as_deref(), &kernel.name, &request.range);
-    let launch =
-        |device: &Device, results: &mut [Arg]| device.launch_adapted(&module, name, range, results);
-    let printed = match (module.is_for_opencl(), runner) {
+    let launch = |device: &Device, results: &mut [Arg]| {
+        device.launch_timed(&module, name, range, results, request.repeats)
+    };
+    let (printed, timing) = match (module.is_for_opencl(), runner) {
         (_, Runner::Interpreter(source, observe)) => {
-            observed(source, range, &mut results, observe)?
+            (observed(source, range, &mut results, observe)?, None)
         }
-        (true, _) => OpenClDevice::open(device)?.launch(&module, name, range, &mut results)?,
+        (true, _) => {
+            let device = OpenClDevice::open(device)?;
+            let timing =
+                device.launch_timed(&module, name, range, &mut results, request.repeats)?;
+            (Printed::default(), timing)
+        }
         (false, Runner::Open(device)) => launch(device, &mut results)?,
         (false, Runner::Requested) => {
             let device = Device::open(device)?;
-            let printed = launch(&device, &mut results)?;
+            let launched = launch(&device, &mut results)?;
             device.close()?;
-            printed
+            launched
         }
     };
     let named = named_results(|position| argument::name(kernel, position), &specs, &results);
-    output(printed, named, write)
+    Ok(Outcome { timing, ..output(printed, named, request.tolerance, write)? })
 }
 
 /// As [`run`] on the interpreter, for a kernel that has no module of querk's to describe it.
 pub fn run_source(
     kernel: &SourceKernel,
-    range: &NdRange,
+    request: &Request,
     Arguments(specs): Arguments,
     observe: &mut dyn FnMut(&CheckedRun),
     write: fn(&Path, &[u8]) -> io::Result<()>,
-) -> Result<Printed> {
+) -> Result<Outcome> {
     let mut results: Vec<Arg> = specs.iter().map(|spec| spec.arg.clone()).collect();
     for (position, arg) in results.iter().enumerate() {
         let complain = |problem| RunError::Usage(format!("argument {position} {problem}"));
         argument::check_alone(arg, &results).map_err(complain)?;
     }
-    let printed = observed(kernel, range, &mut results, observe)?;
+    let printed = observed(kernel, &request.range, &mut results, observe)?;
     let name = |position: usize| Some(kernel.signature.params.get(position)?.name.as_str());
-    output(printed, named_results(name, &specs, &results), write)
+    output(printed, named_results(name, &specs, &results), request.tolerance, write)
 }
 
 fn observed(
@@ -118,50 +132,15 @@ fn observed(
     Ok(Printed::of_interpreter(&run.outcome.map_err(stopped)?)?)
 }
 
-/// Saves the results that are bound for files, and adds the others to what the kernel printed.
-fn output(
-    mut printed: Printed,
-    named: Vec<(String, &Spec, &Arg)>,
-    write: fn(&Path, &[u8]) -> io::Result<()>,
-) -> Result<Printed> {
-    let save = |path: &Path, bytes: &[u8]| {
-        write(path, bytes).map_err(|error| RunError::File {
-            action: "write",
-            path: path.into(),
-            error,
-        })
-    };
-    let mut memories = named.iter().filter_map(|(_, spec, _)| spec.memory.as_ref());
-    let outputs_chosen = memories.any(|memory| !memory.outputs.is_empty());
-    for (name, spec, result) in named {
-        let Some(memory) = &spec.memory else { continue };
-        let by_default = !outputs_chosen && (memory.blank || spec.arg != *result);
-        let outputs = if by_default { &[SpecOutput::Print][..] } else { &memory.outputs };
-        for output in outputs {
-            match output {
-                SpecOutput::Print => {
-                    append(&mut printed.text, &name, &lines(memory, result, usize::MAX));
-                }
-                SpecOutput::Save(path) => {
-                    save(path, &memory.saved(path, result.memory().unwrap_or_default()))?
-                }
-                SpecOutput::SaveText(path) => {
-                    save(path, (lines(memory, result, 1).join("\n") + "\n").as_bytes())?;
-                }
-            }
-        }
-    }
-    Ok(printed)
-}
-
 /// Where the kernel was compiled with `--textures=images`, a texture is an image and a sampler.
 fn split_textures(
     kernel: &KernelReflection,
     arguments: Arguments,
     texts: &[String],
 ) -> Result<Vec<Spec>> {
-    let mut specs = Vec::new();
+    let (mut specs, mut positions) = (Vec::new(), Vec::new());
     for (spec, text) in arguments.0.into_iter().zip(texts) {
+        positions.push(specs.len());
         match spec {
             Spec { arg: Arg::Texture(texture), .. }
                 if argument::takes_image(kernel, specs.len()) =>
@@ -176,45 +155,11 @@ fn split_textures(
             spec => specs.push(spec),
         }
     }
-    Ok(specs)
-}
-
-/// What a struct points at is named after the offset of its pointer.
-fn named_results<'a, 'n>(
-    name_at: impl Fn(usize) -> Option<&'n str>,
-    specs: &'a [Spec],
-    results: &'a [Arg],
-) -> Vec<(String, &'a Spec, &'a Arg)> {
-    let mut named = Vec::new();
-    for (position, (spec, result)) in specs.iter().zip(results).enumerate() {
-        let name = name_at(position).map_or_else(|| format!("argument {position}"), str::to_owned);
-        if let Arg::Record { pointers, .. } = result {
-            let members = spec.pointees.iter().zip(pointers);
-            named.extend(
-                members.map(|(spec, (offset, arg))| (format!("{name}+{offset}"), spec, arg)),
-            );
-        } else {
-            named.push((name, spec, result));
+    // `same:` counts the arguments as they were given.
+    for spec in &mut specs {
+        if let Arg::Same(owner) = &mut spec.arg {
+            *owner = positions.get(*owner).copied().unwrap_or(*owner);
         }
     }
-    named
-}
-
-/// An image has a line for each row.
-fn lines(memory: &MemorySpec, result: &Arg, buffer_elements_per_line: usize) -> Vec<String> {
-    let per_line = match result {
-        Arg::Image(image) => image.size[0] as usize,
-        _ => buffer_elements_per_line,
-    };
-    memory.element.format(result.memory().unwrap_or_default(), per_line)
-}
-
-fn append(text: &mut String, name: &str, lines: &[String]) {
-    if !text.is_empty() && !text.ends_with('\n') {
-        text.push('\n');
-    }
-    *text += &match lines {
-        [line] => format!("{name}: {line}\n"),
-        _ => format!("{name}:\n  {}\n", lines.join("\n  ")),
-    };
+    Ok(specs)
 }

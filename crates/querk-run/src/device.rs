@@ -9,7 +9,8 @@ use querk_runtime::{
 };
 
 use crate::indirect::Indirect;
-use crate::{Arg, Image, Module, NdRange, Printed, Result, argument};
+use crate::timing::Clock;
+use crate::{Arg, Image, Module, NdRange, Printed, Repeats, Result, Timing, argument};
 
 /// An open Vulkan device. Several threads may launch on it at once.
 pub struct Device(runtime::Device);
@@ -79,8 +80,27 @@ impl Device {
         range: &NdRange,
         args: &mut [Arg],
     ) -> Result<Printed> {
+        Ok(self.launch_timed(module, kernel, range, args, None)?.0)
+    }
+
+    /// As [`Device::launch_adapted`]. With `repeats` the kernel is also timed, and the results are
+    /// still those of its first launch.
+    pub(crate) fn launch_timed(
+        &self,
+        module: &Module,
+        kernel: &str,
+        range: &NdRange,
+        args: &mut [Arg],
+        repeats: Option<Repeats>,
+    ) -> Result<(Printed, Option<Timing>)> {
         let options = KernelOptions { is_adapted: true, ..KernelOptions::default() };
-        self.prepare_with(module, kernel, range, args, options)?.run_once(args)
+        let first = self.prepare_with(module, kernel, range, args, options)?;
+        let Some(repeats) = repeats else { return Ok((first.run_once(args)?, None)) };
+        let (kernel, grid, inputs) = (first.kernel.clone(), first.grid, args.to_vec());
+        let printed = first.run_once(args)?;
+        let timing =
+            repeats.measure(self.name(), || self.bind(kernel.clone(), grid, &inputs)?.time())?;
+        Ok((printed, Some(timing)))
     }
 
     /// Puts a kernel and its arguments on the device, where it can then run many times.
@@ -102,10 +122,15 @@ impl Device {
         args: &[Arg],
         options: KernelOptions,
     ) -> Result<Launch<'_>> {
-        let (device, described) = (&self.0, module.kernel(name)?);
+        let described = module.kernel(name)?;
         let grid = Grid::new(range, described.required_workgroup_size)?;
         argument::check(module, described, args)?;
-        let kernel = device.kernel(module, name, options)?;
+        self.bind(self.0.kernel(module, name, options)?, grid, args)
+    }
+
+    /// Puts fresh copies of the arguments and of the program's variables on the device.
+    fn bind(&self, kernel: Kernel, grid: Grid, args: &[Arg]) -> Result<Launch<'_>> {
+        let device = &self.0;
         let (indirect, args) = Indirect::upload(args, &mut |bytes| {
             let buffer = device.buffer_with(bytes)?;
             let address =
@@ -158,19 +183,33 @@ pub struct Launch<'d> {
 impl Launch<'_> {
     /// Runs the kernel on what the last run left.
     pub fn run(&self) -> Result<Printed> {
-        Ok(self.run_on(&self.device.queue(QueueOptions::default()))?.0)
+        Ok(self.run_on(&self.device.queue(QueueOptions::default()), self.command()?)?.0)
     }
 
     /// As [`Launch::run`], and gives the time that the kernel took on the device.
     pub fn run_timed(&self) -> Result<Duration> {
-        let queue = self.device.queue(QueueOptions { is_timed: true, ..QueueOptions::default() });
-        let (_, times) = self.run_on(&queue)?;
-        Ok(Duration::from_nanos(times.ended - times.started))
+        Ok(self.time()?.0)
     }
 
-    fn run_on(&self, queue: &Queue) -> Result<(Printed, runtime::Times)> {
-        let mut launch =
-            self.device.launch(&self.kernel, &self.grid, &self.arguments, &self.variables)?;
+    fn time(&self) -> Result<(Duration, Clock)> {
+        let launch = self.command()?;
+        // The runtime has the host time a launch whose printing it must wait for.
+        let is_by_device = self.device.adapter().has_timestamps() && !launch.prints();
+        let queue = self.device.queue(QueueOptions { is_timed: true, ..QueueOptions::default() });
+        let (_, times) = self.run_on(&queue, launch)?;
+        let clock = if is_by_device { Clock::Device } else { Clock::Host };
+        Ok((Duration::from_nanos(times.ended - times.started), clock))
+    }
+
+    fn command(&self) -> Result<runtime::Launch> {
+        Ok(self.device.launch(&self.kernel, &self.grid, &self.arguments, &self.variables)?)
+    }
+
+    fn run_on(
+        &self,
+        queue: &Queue,
+        mut launch: runtime::Launch,
+    ) -> Result<(Printed, runtime::Times)> {
         let (printer, printed) = mpsc::channel();
         launch.print_with(move |text| _ = printer.send(text));
         let event = queue.enqueue(Command::Launch(launch), Vec::new(), ());

@@ -45,6 +45,12 @@ impl<T> OpenClResult<T> for Result<T, i32> {
 
 /// Waits for a command that has been enqueued.
 fn complete(event: Result<Handle, i32>, action: &'static str) -> Result<()> {
+    completed(event, action).map(drop)
+}
+
+/// The same, and gives its event.
+fn completed(event: Result<Handle, i32>, action: &'static str) -> Result<Owned> {
     let event = Owned { raw: event.to(action)?, release: cl3::event::release_event };
-    cl3::event::wait_for_events(&[event.raw]).to(action)
+    cl3::event::wait_for_events(&[event.raw]).to(action)?;
+    Ok(event)
 }

@@ -2,7 +2,10 @@
 
 mod element;
 mod files;
+mod names;
 mod npy;
+mod outputs;
+mod random;
 mod record;
 #[cfg(test)]
 mod tests;
@@ -16,28 +19,33 @@ use std::path::{Path, PathBuf};
 use crate::{
     Addressing, Arg, ChannelOrder, ChannelType, Image, ImageKind, Result, RunError, Sampler,
 };
-pub(crate) use element::SpecElement;
-use element::SpecScalar;
+pub(crate) use element::{SpecElement, SpecScalar};
 pub use files::{ArgumentFiles, Form};
+pub use names::{in_order, parameter_names, uses_names};
+pub(crate) use outputs::SpecOutput;
+use outputs::split_outputs;
+use random::Random;
 pub use types::{Number, Parameter, check_types, parameters_in};
 
 /// A summary of the grammar, for `--help`.
 pub const SPEC_HELP: &str = "\
-One --arg for each parameter of the kernel, in order:
+One --arg for each parameter of the kernel, in order or else as NAME=SPEC:
   int:5  float4:1,2,3,4         a scalar or a vector
   struct:int:1/float2:2,3       a struct, member by member, or struct:file=PATH
   buffer:float:1,2,3            a buffer with these values
   buffer:float:zeros=1024       ... with this many zero elements
+  buffer:float:random=1024      ... with random ones; add ,seed=N or ,min=X or ,max=X
   buffer:float:file=PATH        ... with a file's bytes or a .npy array; text=PATH for its numbers
-  image2d:4x4:rgba:float        an image of zeros; add :VALUES, :file=PATH or :text=PATH
+  image2d:4x4:rgba:float        an image of zeros; add :VALUES, :random, :file=PATH or :text=PATH
   sampler:normalized,linear     a sampler
   texture:2x2:r:float:1,2,3,4   a HIP texture; modes go before the values, as in :linear,wrap:
   local:256                     this many bytes of local memory
-  same:0                        the buffer or image of argument 0 again
+  same:0                        the buffer or image of argument 0 again, or same:NAME
   null                          a null pointer
 
 A member of a struct may also be a buffer, a texture or null.
-End a buffer or image with :print, :save=PATH or :save-text=PATH to choose the outputs.
+End a buffer or image with :print, :save=PATH or :save-text=PATH to choose the outputs,
+or with :expect=PATH or :expect-text=PATH to compare it with a file.
 If none is chosen, those that start as zeros or that the kernel changes are printed.";
 
 #[derive(Debug, PartialEq)]
@@ -61,6 +69,8 @@ pub(crate) struct MemorySpec {
     /// No contents were given, so it is probably there to be written.
     pub(crate) blank: bool,
     pub(crate) outputs: Vec<SpecOutput>,
+    /// The files that it is compared with, and their contents, which are as long as its own.
+    pub(crate) expected: Vec<(PathBuf, Vec<u8>)>,
     /// As an array of NumPy's, whose last axis may be the lanes of the elements.
     shape: Vec<u64>,
 }
@@ -87,18 +97,16 @@ impl From<Vec<u8>> for BufferContents {
     }
 }
 
-#[derive(Debug, PartialEq)]
-pub(crate) enum SpecOutput {
-    Print,
-    Save(PathBuf),
-    SaveText(PathBuf),
+/// The parameter's position is the seed of random contents that name none, so that two buffers differ.
+pub(crate) fn parse(text: &str, position: u64) -> Result<Spec> {
+    parse_any(text, position).map_err(|error| within(&format!("--arg {text}"), error))
 }
 
-pub(crate) fn parse(text: &str) -> Result<Spec> {
-    parse_any(text).map_err(|error| match error {
-        RunError::Usage(problem) => RunError::Usage(format!("--arg {text}: {problem}")),
+fn within(context: &str, error: RunError) -> RunError {
+    match error {
+        RunError::Usage(problem) => usage(format!("{context}: {problem}")),
         other => other,
-    })
+    }
 }
 
 fn usage(problem: impl Into<String>) -> RunError {
@@ -109,19 +117,19 @@ fn split(text: &str) -> (&str, &str) {
     text.split_once(':').unwrap_or((text, ""))
 }
 
-fn parse_any(text: &str) -> Result<Spec> {
+fn parse_any(text: &str, seed: u64) -> Result<Spec> {
     let (head, rest) = split(text);
     if let Some(kind) = ImageKind::ALL.into_iter().find(|kind| kind.name() == head) {
-        return image(kind, rest);
+        return image(kind, rest, seed);
     }
     let arg = match head {
-        "buffer" => return buffer(rest),
+        "buffer" => return buffer(rest, seed),
         "null" if rest.is_empty() => Arg::Null,
         "same" => Arg::Same(count(rest, "an argument's position")? as usize),
         "local" => Arg::Local(count(rest, "a number of bytes")?),
         "sampler" => Arg::Sampler(sampler(rest)?),
-        "struct" => return record::parse(rest),
-        "texture" => Arg::Texture(texture::parse(rest)?),
+        "struct" => return record::parse(rest, seed),
+        "texture" => Arg::Texture(texture::parse(rest, seed)?),
         _ => match SpecElement::from_name(head) {
             Some(element) => Arg::Value(element.parse_one(rest).map_err(usage)?),
             None => return Err(usage(format!("`{head}` is no kind of argument\n{SPEC_HELP}"))),
@@ -167,19 +175,25 @@ fn sampler(text: &str) -> Result<Sampler> {
     Ok(sampler)
 }
 
-fn buffer(text: &str) -> Result<Spec> {
+fn buffer(text: &str, seed: u64) -> Result<Spec> {
     let (text, outputs) = split_outputs(text)?;
     let (name, source) = split(text);
     let element = element(name)?;
+    let zero_elements = |count: u32| zeros(u128::from(count) * element.size() as u128);
     let zero_count = source.strip_prefix("zeros=");
     let BufferContents { bytes, shape } = match zero_count {
-        Some(text) => {
-            zeros(u128::from(count(text, "a number of elements")?) * element.size() as u128)?.into()
-        }
+        Some(text) => zero_elements(count(text, "a number of elements")?)?.into(),
         None if source.is_empty() => {
             return Err(usage(
-                "expected values, zeros=COUNT, file=PATH or text=PATH after the type",
+                "expected values, zeros=COUNT, random=COUNT, file=PATH or text=PATH after the type",
             ));
+        }
+        None if random::is_requested(source) => {
+            let random = Random::parse(element.scalar, source, seed)?;
+            let uncounted = || usage("a buffer needs a number of elements, as in random=1024");
+            let mut bytes = zero_elements(random.count.ok_or_else(uncounted)?)?;
+            random.fill(element, &mut bytes);
+            bytes.into()
         }
         None => contents(element, source)?,
     };
@@ -188,11 +202,12 @@ fn buffer(text: &str) -> Result<Spec> {
     }
     let shape =
         shape.unwrap_or_else(|| npy::shape(element, [(bytes.len() / element.size()) as u64]));
-    let memory = MemorySpec { element, blank: zero_count.is_some(), outputs, shape };
+    let expected = expectations(element, &outputs, bytes.len(), |_| Ok(()))?;
+    let memory = MemorySpec { element, blank: zero_count.is_some(), outputs, expected, shape };
     Ok(Spec { memory: Some(memory), ..Arg::Buffer(bytes).into() })
 }
 
-fn image(kind: ImageKind, text: &str) -> Result<Spec> {
+fn image(kind: ImageKind, text: &str, seed: u64) -> Result<Spec> {
     let (text, outputs) = split_outputs(text)?;
     let (size, text) = split(text);
     let (order, text) = split(text);
@@ -203,7 +218,19 @@ fn image(kind: ImageKind, text: &str) -> Result<Spec> {
     let element = SpecElement { scalar, lanes: order.channels() };
     let mut image = Image { kind, size, order, channel_type, bytes: Vec::new() };
     let blank = source.is_empty();
-    let given = if blank { zeros(image.byte_count())?.into() } else { contents(element, source)? };
+    let given = if blank {
+        zeros(image.byte_count())?.into()
+    } else if random::is_requested(source) {
+        let random = Random::parse(scalar, source, seed)?;
+        if random.count.is_some() {
+            return Err(usage("an image has its own size, so `random` takes no count"));
+        }
+        let mut bytes = zeros(image.byte_count())?;
+        random.fill(element, &mut bytes);
+        bytes.into()
+    } else {
+        contents(element, source)?
+    };
     image.bytes = given.bytes;
     if image.bytes.len() as u128 != image.byte_count() {
         let given = image.bytes.len() / element.size();
@@ -211,14 +238,17 @@ fn image(kind: ImageKind, text: &str) -> Result<Spec> {
         return Err(usage(format!("the image has {needed} texels, but {given} were given")));
     }
     let own = npy::shape(element, size[..kind.coordinates()].iter().rev().map(|&it| it.into()));
+    let check_shape = |shape: &[u64]| match shape.len() == own.len() && shape != own {
+        true => {
+            Err(usage(format!("the array has the shape {shape:?}, but the image's is {own:?}")))
+        }
+        false => Ok(()),
+    };
     let shape = given.shape.unwrap_or_else(|| own.clone());
-    if shape.len() == own.len() && shape != own {
-        return Err(usage(format!(
-            "the array has the shape {shape:?}, but the image's is {own:?}"
-        )));
-    }
+    check_shape(&shape)?;
+    let expected = expectations(element, &outputs, image.bytes.len(), check_shape)?;
     Ok(Spec {
-        memory: Some(MemorySpec { element, blank, outputs, shape }),
+        memory: Some(MemorySpec { element, blank, outputs, expected, shape }),
         ..Arg::Image(image).into()
     })
 }
@@ -270,49 +300,53 @@ fn channel_type(name: &str) -> Result<(ChannelType, SpecScalar)> {
     }
 }
 
-/// Cuts the outputs off the end. Only their own words count, so a path may hold colons.
-fn split_outputs(mut text: &str) -> Result<(&str, Vec<SpecOutput>)> {
-    let mut outputs = Vec::new();
-    loop {
-        let last_save = [":save=", ":save-text="].iter().filter_map(|word| text.rfind(word)).max();
-        if let Some(before) = text.strip_suffix(":print") {
-            outputs.push(SpecOutput::Print);
-            text = before;
-        } else if let Some(start) = last_save {
-            outputs.push(match text[start..].split_once('=').unwrap_or_default() {
-                (_, "") => return Err(usage("expected a path after `=`")),
-                (":save", path) => SpecOutput::Save(path.into()),
-                (_, path) => SpecOutput::SaveText(path.into()),
-            });
-            text = &text[..start];
-        } else {
-            outputs.reverse();
-            return Ok((text, outputs));
-        }
+fn contents(element: SpecElement, source: &str) -> Result<BufferContents> {
+    match files::source(source) {
+        Some((path, form)) => file_contents(element, Path::new(path), form),
+        None => Ok(element.parse_many(source).map_err(usage)?.into()),
     }
 }
 
-fn contents(element: SpecElement, source: &str) -> Result<BufferContents> {
-    let bytes = match files::source(source) {
-        Some((path, Form::Bytes)) => {
-            let bytes = read(path)?;
-            if npy::is_array(path, &bytes) {
-                return npy::read(element, &bytes).map_err(usage);
-            } else if !bytes.len().is_multiple_of(element.size()) {
-                let (length, size) = (bytes.len(), element.size());
-                return Err(usage(format!(
-                    "the file's {length} bytes are not a multiple of {size}"
-                )));
-            }
-            bytes
-        }
-        Some((path, Form::Text)) => {
-            let text = fs::read_to_string(path).map_err(|error| read_error(path, error))?;
-            element.parse_many(text.trim_start_matches('\u{feff}')).map_err(usage)?
-        }
-        None => element.parse_many(source).map_err(usage)?,
-    };
+fn file_contents(element: SpecElement, path: &Path, form: Form) -> Result<BufferContents> {
+    if form == Form::Text {
+        let text = fs::read_to_string(path).map_err(|error| read_error(path, error))?;
+        return Ok(element.parse_many(text.trim_start_matches('\u{feff}')).map_err(usage)?.into());
+    }
+    let bytes = read(path)?;
+    if npy::is_array(path, &bytes) {
+        return npy::read(element, &bytes).map_err(usage);
+    }
+    if !bytes.len().is_multiple_of(element.size()) {
+        let (length, size) = (bytes.len(), element.size());
+        return Err(usage(format!("the file's {length} bytes are not a multiple of {size}")));
+    }
     Ok(bytes.into())
+}
+
+/// Reads the files with which an output of `length` bytes will be compared. One that does not suit
+/// is thus found before the launch.
+fn expectations(
+    element: SpecElement,
+    outputs: &[SpecOutput],
+    length: usize,
+    check_shape: impl Fn(&[u64]) -> Result<()>,
+) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+    let read = |path: &Path, form| {
+        let BufferContents { bytes, shape } = file_contents(element, path, form)?;
+        if bytes.len() != length {
+            let [given, needed] = [bytes.len(), length].map(|it| it / element.size());
+            return Err(usage(format!("it has {given} elements, but the output has {needed}")));
+        }
+        shape.as_deref().map_or(Ok(()), &check_shape).map(|()| bytes)
+    };
+    let mut expected = Vec::new();
+    for output in outputs {
+        if let SpecOutput::Expect(path, form) = output {
+            let context = format!("cannot compare with `{}`", path.display());
+            expected.push((path.clone(), read(path, *form).map_err(|it| within(&context, it))?));
+        }
+    }
+    Ok(expected)
 }
 
 fn zeros(size: u128) -> Result<Vec<u8>> {
@@ -323,10 +357,10 @@ fn zeros(size: u128) -> Result<Vec<u8>> {
     }
 }
 
-fn read(path: &str) -> Result<Vec<u8>> {
+fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).map_err(|error| read_error(path, error))
 }
 
-fn read_error(path: &str, error: std::io::Error) -> RunError {
-    RunError::File { action: "read", path: Path::new(path).to_owned(), error }
+fn read_error(path: &Path, error: std::io::Error) -> RunError {
+    RunError::File { action: "read", path: path.to_owned(), error }
 }

@@ -89,6 +89,11 @@ impl Adapter {
         self.physical.is_none()
     }
 
+    /// Whether the device has a clock of its own with which to time commands.
+    pub fn has_timestamps(&self) -> bool {
+        self.physical.as_deref().is_some_and(|it| it.queue_properties.timestamp_valid_bits > 0)
+    }
+
     /// Whether the device's queue can also draw.
     pub fn draws(&self) -> bool {
         let draws = |it: &PhysicalDevice| {

@@ -55,7 +55,7 @@ pub fn run_as_command(
         true => (Some(pocl().map(|_| POCL_NAME.to_owned()).expect("PoCL opens")), None),
         false => (None, Some(vulkan_device().expect("the test device opens"))),
     };
-    let request = Request { kernel: kernel.to_owned(), range, args, device };
+    let request = Request { kernel: kernel.to_owned(), range, args, device, ..Request::default() };
     let write = |path: &Path, bytes: &[u8]| std::fs::write(path, bytes);
     Ok(querk_run::run(
         words,
@@ -64,6 +64,7 @@ pub fn run_as_command(
         open.map_or(Runner::Requested, Runner::Open),
         write,
     )?
+    .printed
     .text)
 }
 

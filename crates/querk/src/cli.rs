@@ -2,7 +2,7 @@
 //! express, so they are set aside before it sees the rest.
 
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, ValueEnum};
@@ -87,6 +87,8 @@ pub(crate) enum Emit {
     Scops,
     /// The kernels' arguments and bindings
     Reflection,
+    /// The same, as JSON
+    ReflectionJson,
 }
 
 #[derive(Args)]
@@ -189,7 +191,7 @@ pub(crate) struct RunArgs {
     /// The size of a work-group
     #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',')]
     pub(crate) local_size: Vec<u32>,
-    /// One for each of the kernel's parameters; see --help
+    /// One for each of the kernel's parameters, in order or as NAME=SPEC; see --help
     #[arg(long = "arg", value_name = "SPEC", long_help = querk_run::SPEC_HELP)]
     pub(crate) args: Vec<String>,
     /// A device's number, or part of its name
@@ -198,6 +200,24 @@ pub(crate) struct RunArgs {
     /// Run on the interpreter, and report races and bad accesses
     #[arg(long, conflicts_with = "device")]
     pub(crate) check: bool,
+    /// Print how long the kernel takes on the device; the outputs are still those of one launch
+    #[arg(long, conflicts_with = "check")]
+    pub(crate) time: bool,
+    /// The number of launches that --time measures
+    #[arg(long, value_name = "N", default_value = "10", requires = "time")]
+    pub(crate) repeat: NonZeroU32,
+    /// The number of launches before those
+    #[arg(long, value_name = "N", default_value = "1", requires = "time")]
+    pub(crate) warmup: NonZeroU32,
+    /// How far a float may be from what :expect= gives
+    #[arg(long, value_name = "X", value_parser = crate::run::parse_tolerance)]
+    pub(crate) atol: Option<f64>,
+    /// How much further, as a fraction of the expected number
+    #[arg(long, value_name = "X", value_parser = crate::run::parse_tolerance)]
+    pub(crate) rtol: Option<f64>,
+    /// Also accept a float that is within this many units in the last place
+    #[arg(long, value_name = "N")]
+    pub(crate) ulp: Option<u64>,
 }
 
 #[derive(Args)]

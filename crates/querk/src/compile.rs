@@ -1,5 +1,7 @@
 //! `querk compile`
 
+mod reflection_json;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -20,7 +22,7 @@ use crate::timing::Times;
 impl Emit {
     fn stage(self) -> Option<Stage> {
         match self {
-            Emit::Spv => None,
+            Emit::Spv | Emit::ReflectionJson => None,
             Emit::Spvasm => Some(Stage::Assembly),
             Emit::Pp => Some(Stage::Preprocessed),
             Emit::Ast => Some(Stage::Ast),
@@ -45,6 +47,7 @@ impl Emit {
             Emit::Loops => "loops",
             Emit::Scops => "scops",
             Emit::Reflection => "reflection",
+            Emit::ReflectionJson => "reflection.json",
         }
     }
 }
@@ -126,9 +129,10 @@ fn optimized(
         Emit::Spv => return Ok(bytes_from_words(&words)),
         Emit::Spvasm => querk_spirv::disassemble(&words),
         Emit::Reflection => querk_spirv::describe_kernels(&words),
+        Emit::ReflectionJson => reflection_json::describe(&words),
         Emit::Pp | Emit::Ast | Emit::Ir | Emit::Loops | Emit::Scops => {
             return Err(Failure::Usage(
-                "from SPIR-V, `--emit` takes spv, spvasm or reflection".to_owned(),
+                "from SPIR-V, `--emit` takes spv, spvasm, reflection or reflection-json".to_owned(),
             ));
         }
     };
@@ -139,6 +143,10 @@ fn optimized(
 fn output(db: &Compiler, unit: Unit, emit: Emit) -> Result<Vec<u8>, Failure> {
     match emit.stage() {
         Some(stage) => reported(db, db.dump(unit, stage)).map(String::into_bytes),
+        None if emit == Emit::ReflectionJson => {
+            let words = reported(db, db.compile(unit))?;
+            Ok(reflection_json::describe(&words).expect("querk reads its own modules").into_bytes())
+        }
         None => reported(db, db.compile_to_bytes(unit, None)),
     }
 }

@@ -64,8 +64,10 @@ impl OpenClDevice {
         let context = context::create_context(&[raw], ptr::null(), None, ptr::null_mut());
         let context =
             Owned { raw: context.to("create a context")?, release: context::release_context };
+        // Every device can profile.
+        let properties = command_queue::CL_QUEUE_PROFILING_ENABLE;
         // SAFETY: the context is this device's.
-        let queue = unsafe { command_queue::create_command_queue(context.raw, raw, 0) };
+        let queue = unsafe { command_queue::create_command_queue(context.raw, raw, properties) };
         let queue = Owned {
             raw: queue.to("create a queue")?,
             release: command_queue::release_command_queue,

@@ -1,20 +1,24 @@
 //! Binds a kernel's arguments, and runs it.
 
 use std::ptr;
+use std::time::Duration;
 
 use cl3::command_queue::enqueue_nd_range_kernel;
 use cl3::error_codes::CL_INVALID_WORK_GROUP_SIZE;
+use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START, get_event_profiling_info};
 use cl3::kernel::{
     CL_KERNEL_EXEC_INFO_SVM_PTRS, set_kernel_arg, set_kernel_arg_svm_pointer, set_kernel_exec_info,
 };
 
 use super::device::create_kernel;
 use super::memory::{OpenClBuffer, OpenClImage};
-use super::{Handle, OpenClDevice, OpenClResult, Owned, complete};
+use super::{Handle, OpenClDevice, OpenClResult, Owned, completed};
 use querk_runtime::Grid;
+use spirv::Op;
 
 use crate::indirect::Indirect;
-use crate::{Arg, Module, NdRange, Printed, Result, argument};
+use crate::timing::Clock;
+use crate::{Arg, Module, NdRange, Printed, Repeats, Result, RunError, Timing, argument};
 
 /// What the device holds for one argument.
 enum Held<'d> {
@@ -40,26 +44,53 @@ impl OpenClDevice {
         range: &NdRange,
         args: &mut [Arg],
     ) -> Result<Printed> {
+        self.launch_timed(module, kernel, range, args, None).map(|_| Printed::default())
+    }
+
+    /// With `repeats` the kernel is also timed, and the results are still those of its first launch.
+    pub(crate) fn launch_timed(
+        &self,
+        module: &Module,
+        kernel: &str,
+        range: &NdRange,
+        args: &mut [Arg],
+        repeats: Option<Repeats>,
+    ) -> Result<Option<Timing>> {
+        if repeats.is_some() && calls_printf(module) {
+            return Err(RunError::Unsupported(
+                "a module that calls `printf` cannot be timed on OpenCL, since the driver would \
+                 print for every launch"
+                    .to_owned(),
+            ));
+        }
         let described = module.kernel(kernel)?;
         let grid = Grid::new(range, described.required_workgroup_size)?;
         argument::check(module, described, args)?;
         let program = self.build(module)?;
         let kernel = create_kernel(&program, kernel)?;
+        let Some(repeats) = repeats else { return self.run(&kernel, &grid, args).map(|_| None) };
+        let inputs = args.to_vec();
+        self.run(&kernel, &grid, args)?;
+        let launch = || duration(&self.run(&kernel, &grid, &mut inputs.clone())?);
+        repeats.measure(self.name(), launch).map(Some)
+    }
 
+    /// Runs the kernel on copies of the arguments and reads those back. Gives the launch's event.
+    fn run(&self, kernel: &Owned, grid: &Grid, args: &mut [Arg]) -> Result<Owned> {
         let (indirect, plain) = Indirect::upload(args, &mut |bytes| self.addressable(bytes))?;
         let held = plain.iter().map(|arg| self.hold(arg)).collect::<Result<Vec<_>>>()?;
         for (position, arg) in plain.iter().enumerate() {
             if let (Held::Buffer(buffer), Some(bytes)) = (&held[position], arg.memory()) {
                 self.write(buffer, bytes)?;
             }
-            set_argument(&kernel, position as u32, arg, &held[argument::owner(args, position)])?;
+            set_argument(kernel, position as u32, arg, &held[argument::owner(args, position)])?;
         }
         let reachable = indirect.buffers.iter().filter_map(OpenClBuffer::address);
         declare_reachable(
-            &kernel,
+            kernel,
             held.iter().filter_map(Held::address).chain(reachable).collect(),
         )?;
-        self.dispatch(&kernel, &grid)?;
+        let event = self.dispatch(kernel, grid)?;
         for (buffer, bytes) in indirect.members(args) {
             self.read(buffer, bytes)?;
         }
@@ -72,7 +103,7 @@ impl OpenClDevice {
                 _ => {}
             }
         }
-        Ok(Printed::default())
+        Ok(event)
     }
 
     fn addressable(&self, bytes: &[u8]) -> Result<(OpenClBuffer<'_>, u64)> {
@@ -91,7 +122,7 @@ impl OpenClDevice {
         })
     }
 
-    fn dispatch(&self, kernel: &Owned, grid: &Grid) -> Result<()> {
+    fn dispatch(&self, kernel: &Owned, grid: &Grid) -> Result<Owned> {
         let Grid { global_offset, global_size, local_size, .. } = *grid;
         // A size that is required may have more dimensions than the range.
         let last_wide = local_size.iter().rposition(|&size| size > 1).unwrap_or(0);
@@ -116,8 +147,24 @@ impl OpenClDevice {
                 "the local size {local_size:?} for this kernel and the global size {global_size:?}"
             )));
         }
-        complete(event, "run the kernel")
+        completed(event, "run the kernel")
     }
+}
+
+fn duration(event: &Owned) -> Result<(Duration, Clock)> {
+    let moment =
+        |which| get_event_profiling_info(event.raw, which).map(u64::from).to("time the kernel");
+    let (start, end) = (moment(CL_PROFILING_COMMAND_START)?, moment(CL_PROFILING_COMMAND_END)?);
+    Ok((Duration::from_nanos(end.saturating_sub(start)), Clock::Device))
+}
+
+fn calls_printf(module: &Module) -> bool {
+    /// Its number in `OpenCL.std`.
+    const PRINTF: u32 = 184;
+    let instructions = querk_interface::binary::instructions(module.words).into_iter().flatten();
+    instructions
+        .map_while(Result::ok)
+        .any(|it| it.op() == Some(Op::ExtInst) && it.operands.get(3) == Some(&PRINTF))
 }
 
 fn set_argument(kernel: &Owned, position: u32, arg: &Arg, held: &Held<'_>) -> Result<()> {

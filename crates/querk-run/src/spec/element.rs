@@ -1,6 +1,7 @@
 //! OpenCL C's scalar and vector types, between text and bytes.
 
 use std::fmt;
+use std::ops::Range;
 
 use half::f16;
 
@@ -27,19 +28,43 @@ const SCALARS: [(&str, SpecScalar); 11] = [
 ];
 
 impl SpecScalar {
-    pub(super) fn size(self) -> usize {
+    pub(crate) fn size(self) -> usize {
         let (Self::Signed(size) | Self::Unsigned(size) | Self::Float(size)) = self;
         size
     }
 
-    /// The value's bits, or `None` if the text is no value of this type.
-    fn parse(self, text: &str) -> Option<u64> {
+    /// The values of an integer type. `None` for a float.
+    pub(super) fn integers(self) -> Option<Range<i128>> {
         let bits = 8 * self.size();
-        let range = match self {
-            Self::Signed(_) => -(1 << (bits - 1))..1 << (bits - 1),
-            Self::Unsigned(_) => 0..1 << bits,
-            Self::Float(size) => return parse_float(text, size),
-        };
+        match self {
+            Self::Signed(_) => Some(-(1 << (bits - 1))..1 << (bits - 1)),
+            Self::Unsigned(_) => Some(0..1 << bits),
+            Self::Float(_) => None,
+        }
+    }
+
+    /// The value of an integer of this type, whose bits are the low ones.
+    pub(crate) fn integer(self, bits: u64) -> i128 {
+        let spare = 64 - 8 * self.size();
+        match self {
+            Self::Signed(_) => ((bits << spare) as i64 >> spare).into(),
+            _ => (bits << spare >> spare).into(),
+        }
+    }
+
+    /// The same for a float.
+    pub(crate) fn float(self, bits: u64) -> f64 {
+        match self.size() {
+            2 => f16::from_bits(bits as u16).into(),
+            4 => f32::from_bits(bits as u32).into(),
+            _ => f64::from_bits(bits),
+        }
+    }
+
+    /// The value's bits, or `None` if the text is no value of this type.
+    pub(super) fn parse(self, text: &str) -> Option<u64> {
+        let bits = 8 * self.size();
+        let Some(range) = self.integers() else { return parse_float(text, self.size()) };
         // Hexadecimal gives the bits, so it may set a signed type's top one.
         let value = match text.strip_prefix("0x") {
             Some(digits) => {
@@ -50,16 +75,9 @@ impl SpecScalar {
         Some(value? as u64)
     }
 
-    fn format(self, bytes: &[u8]) -> String {
-        let mut padded = [0; 8];
-        padded[..bytes.len()].copy_from_slice(bytes);
-        let bits = u64::from_le_bytes(padded);
+    pub(crate) fn format(self, bits: u64) -> String {
         let float = match self {
-            Self::Unsigned(_) => return bits.to_string(),
-            Self::Signed(size) => {
-                let spare = 64 - 8 * size;
-                return ((bits << spare) as i64 >> spare).to_string();
-            }
+            Self::Signed(_) | Self::Unsigned(_) => return self.integer(bits).to_string(),
             Self::Float(2) => format!("{:?}", f16::from_bits(bits as u16).to_f32()),
             Self::Float(4) => format!("{:?}", f32::from_bits(bits as u32)),
             Self::Float(_) => format!("{:?}", f64::from_bits(bits)),
@@ -114,6 +132,16 @@ impl SpecElement {
         self.scalar.size() * self.lanes.next_power_of_two()
     }
 
+    /// The bits of each lane of each element, without the padding.
+    pub(crate) fn lanes_of(self, bytes: &[u8]) -> impl Iterator<Item = u64> {
+        let elements = bytes.chunks(self.size());
+        elements.flat_map(move |it| it.chunks(self.scalar.size()).take(self.lanes)).map(|lane| {
+            let mut padded = [0; 8];
+            padded[..lane.len()].copy_from_slice(lane);
+            u64::from_le_bytes(padded)
+        })
+    }
+
     /// One element. A single number fills every lane.
     pub(crate) fn parse_one(self, text: &str) -> Result<Vec<u8>, String> {
         let mut values = self.values(text)?;
@@ -142,7 +170,7 @@ impl SpecElement {
     /// Text that [`Self::parse_many`] reads back, with `per_line` elements on a line.
     pub(crate) fn format(self, bytes: &[u8], per_line: usize) -> Vec<String> {
         let element = |bytes: &[u8]| {
-            let lanes = bytes.chunks(self.scalar.size()).take(self.lanes);
+            let lanes = self.lanes_of(bytes);
             let text = lanes.map(|lane| self.scalar.format(lane)).collect::<Vec<_>>().join(",");
             if self.lanes == 1 { text } else { format!("({text})") }
         };

@@ -6,9 +6,9 @@ use super::{SpecOutput, record, split_outputs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// `file=` and `save=`
+    /// `file=`, `save=` and `expect=`
     Bytes,
-    /// `text=` and `save-text=`
+    /// `text=`, `save-text=` and `expect-text=`
     Text,
 }
 
@@ -17,6 +17,7 @@ pub enum Form {
 pub struct ArgumentFiles {
     pub read: Option<(PathBuf, Form)>,
     pub saved: Vec<(PathBuf, Form)>,
+    pub expected: Vec<PathBuf>,
 }
 
 impl ArgumentFiles {
@@ -32,15 +33,16 @@ impl ArgumentFiles {
 fn of_one(text: &str) -> Option<ArgumentFiles> {
     let (text, outputs) = split_outputs(text).ok()?;
     let read = text.match_indices(':').find_map(|(at, _)| source(&text[at + 1..]));
-    let saved = outputs.into_iter().filter_map(|output| match output {
-        SpecOutput::Print => None,
-        SpecOutput::Save(path) => Some((path, Form::Bytes)),
-        SpecOutput::SaveText(path) => Some((path, Form::Text)),
-    });
-    Some(ArgumentFiles {
-        read: read.map(|(path, form)| (path.into(), form)),
-        saved: saved.collect(),
-    })
+    let (mut saved, mut expected) = (Vec::new(), Vec::new());
+    for output in outputs {
+        match output {
+            SpecOutput::Print => {}
+            SpecOutput::Save(path) => saved.push((path, Form::Bytes)),
+            SpecOutput::SaveText(path) => saved.push((path, Form::Text)),
+            SpecOutput::Expect(path, _) => expected.push(path),
+        }
+    }
+    Some(ArgumentFiles { read: read.map(|(path, form)| (path.into(), form)), saved, expected })
 }
 
 /// The file that contents come from, unless they are written out.

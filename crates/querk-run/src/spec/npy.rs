@@ -14,8 +14,8 @@ pub(super) fn is_named(path: &Path) -> bool {
 }
 
 /// A header must never be taken for data, whatever the file is called.
-pub(super) fn is_array(path: &str, bytes: &[u8]) -> bool {
-    is_named(Path::new(path)) || bytes.starts_with(MAGIC)
+pub(super) fn is_array(path: &Path, bytes: &[u8]) -> bool {
+    is_named(path) || bytes.starts_with(MAGIC)
 }
 
 /// The lanes of a vector are one more axis.

@@ -1,5 +1,7 @@
 //! `struct:MEMBER/MEMBER/...`
 
+use std::path::Path;
+
 use super::{Spec, SpecElement, element, npy, parse_any, read, split, usage};
 use crate::{Arg, Result};
 
@@ -7,8 +9,8 @@ pub(super) const POINTER_BYTES: usize = 8;
 const POINTERS: [&str; 3] = ["buffer", "texture", "null"];
 
 /// Members are aligned to their size, as OpenCL C does without attributes.
-pub(super) fn parse(text: &str) -> Result<Spec> {
-    if let Some(path) = text.strip_prefix("file=") {
+pub(super) fn parse(text: &str, seed: u64) -> Result<Spec> {
+    if let Some(path) = text.strip_prefix("file=").map(Path::new) {
         let bytes = read(path)?;
         if npy::is_array(path, &bytes) {
             return Err(usage("a struct takes bare bytes, as NumPy's `tofile` writes them"));
@@ -17,7 +19,7 @@ pub(super) fn parse(text: &str) -> Result<Spec> {
     }
     let (mut bytes, mut alignment) = (Vec::new(), 1);
     let (mut pointers, mut pointees, mut has_pointers) = (Vec::new(), Vec::new(), false);
-    for member in members(text) {
+    for (member, index) in members(text).into_iter().zip(0..) {
         let (name, values) = split(&member);
         let is_pointer = POINTERS.contains(&name);
         let size = if is_pointer { POINTER_BYTES } else { element(name)?.size() };
@@ -28,7 +30,8 @@ pub(super) fn parse(text: &str) -> Result<Spec> {
             continue;
         }
         has_pointers = true;
-        let pointee = parse_any(&member)?;
+        // Random members must differ from each other, and from every other argument.
+        let pointee = parse_any(&member, seed + (index << 32))?;
         if pointee.arg != Arg::Null {
             pointers.push((bytes.len(), pointee.arg.clone()));
             pointees.push(pointee);

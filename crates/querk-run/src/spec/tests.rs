@@ -3,7 +3,7 @@ use expect_test::expect;
 use super::*;
 
 fn arg(text: &str) -> Arg {
-    parse(text).unwrap().arg
+    parse(text, 0).unwrap().arg
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn other_kinds_of_argument() {
 
 #[test]
 fn output_paths_may_hold_colons() {
-    let spec = parse(r"buffer:int:1:save=C:\a b.bin:print:save-text=é=1.txt").unwrap();
+    let spec = parse(r"buffer:int:1:save=C:\a b.bin:print:save-text=é=1.txt", 0).unwrap();
     let expected = [
         SpecOutput::Save(r"C:\a b.bin".into()),
         SpecOutput::Print,
@@ -53,7 +53,7 @@ fn files_are_read_as_people_save_them() {
     let path = folder.path().join("données 1.csv");
     let from = |kind: &str, contents: &[u8]| {
         fs::write(&path, contents).unwrap();
-        parse(&format!("buffer:ushort:{kind}={}", path.display())).map(|spec| spec.arg)
+        parse(&format!("buffer:ushort:{kind}={}", path.display()), 0).map(|spec| spec.arg)
     };
     let expected = Arg::Buffer(vec![1, 0, 2, 0, 3, 0]);
     assert_eq!(from("text", "\u{feff}1, 2\r\n\t3\r\n".as_bytes()).unwrap(), expected);
@@ -94,9 +94,18 @@ fn mistakes_are_explained() {
         "image2d:2x2:rgb:float",
         "image2d:2x2:r:float:1,2",
         "sampler:repeat",
+        "buffer:int:random",
+        "buffer:int:random=2,sed=1",
+        "buffer:int:random=2,seed=-1",
+        "buffer:int:random=2,seed=1,seed=2",
+        "buffer:uchar:random=2,max=256",
+        "buffer:float:random=2,min=2",
+        "buffer:float:random=2,max=inf",
+        "image1d:2:r:float:random=2",
+        "texture:2:r:float:expect=x",
     ];
     let first_line =
-        |spec| format!("{}\n", parse(spec).unwrap_err().to_string().lines().next().unwrap());
+        |spec| format!("{}\n", parse(spec, 0).unwrap_err().to_string().lines().next().unwrap());
     expect![[r#"
         --arg 5: `5` is no kind of argument
         --arg int:1,2: expected 1 value, found 2; for a buffer, start with `buffer:`
@@ -107,7 +116,7 @@ fn mistakes_are_explained() {
         --arg float4:1,2: expected 1 or 4 values, found 2
         --arg local:lots: expected a number of bytes, found `lots`
         --arg buffer:1,2: expected a type such as int or float4, found `1,2`
-        --arg buffer:int: expected values, zeros=COUNT, file=PATH or text=PATH after the type
+        --arg buffer:int: expected values, zeros=COUNT, random=COUNT, file=PATH or text=PATH after the type
         --arg buffer:int2:1,2,3: 3 values do not fill whole vectors of 2
         --arg buffer:int:zeros=0: a buffer cannot be empty; use `null` for no buffer
         --arg buffer:long16:zeros=4000000000: 512000000000 bytes are more than one argument can hold
@@ -116,6 +125,15 @@ fn mistakes_are_explained() {
         --arg image2d:2x2:rgb:float: expected r, rg, rgba or bgra, found `rgb`
         --arg image2d:2x2:r:float:1,2: the image has 4 texels, but 2 were given
         --arg sampler:repeat: a sampler that repeats must be normalized
+        --arg buffer:int:random: a buffer needs a number of elements, as in random=1024
+        --arg buffer:int:random=2,sed=1: expected seed=N, min=X or max=X, found `sed=1`
+        --arg buffer:int:random=2,seed=-1: expected a seed such as 7, found `-1`
+        --arg buffer:int:random=2,seed=1,seed=2: `seed=2` sets what was set before
+        --arg buffer:uchar:random=2,max=256: `256` is not a value of type uchar
+        --arg buffer:float:random=2,min=2: min is 2, above max of 1
+        --arg buffer:float:random=2,max=inf: min and max must be finite
+        --arg image1d:2:r:float:random=2: an image has its own size, so `random` takes no count
+        --arg texture:2:r:float:expect=x: a texture is only read, so it cannot be an output
     "#]]
     .assert_eq(&specs.map(first_line).concat());
 }

@@ -1,6 +1,6 @@
 //! `texture:SIZE:ORDER:CHANNEL[:MODES][:CONTENTS]`
 
-use super::{image, split, usage};
+use super::{image, random, split, split_outputs, usage};
 use crate::{AddressMode, Arg, ChannelOrder, ImageKind, Result, Texture};
 
 const ADDRESS_MODES: [(&str, AddressMode); 4] = [
@@ -10,19 +10,23 @@ const ADDRESS_MODES: [(&str, AddressMode); 4] = [
     ("mirror", AddressMode::Mirror),
 ];
 
-pub(super) fn parse(text: &str) -> Result<Texture> {
+pub(super) fn parse(text: &str, seed: u64) -> Result<Texture> {
+    if !split_outputs(text)?.1.is_empty() {
+        return Err(usage("a texture is only read, so it cannot be an output"));
+    }
     let (size, rest) = split(text);
     let (order, rest) = split(rest);
     let (channel, rest) = split(rest);
     let first = rest.split([',', ':']).next().unwrap_or_default();
     let is_word = first.chars().all(char::is_alphabetic) && first.parse::<f64>().is_err();
-    let (modes, contents) = if is_word { split(rest) } else { ("", rest) };
+    let (modes, contents) =
+        if is_word && !random::is_requested(rest) { split(rest) } else { ("", rest) };
     let kind = match size.matches('x').count() {
         0 => ImageKind::D1,
         1 => ImageKind::D2,
         _ => ImageKind::D3,
     };
-    let image = match image(kind, &[size, order, channel, contents].join(":"))?.arg {
+    let image = match image(kind, &[size, order, channel, contents].join(":"), seed)?.arg {
         Arg::Image(image) if image.order != ChannelOrder::Bgra => image,
         _ => return Err(usage("a texture's channels are r, rg or rgba")),
     };

@@ -1,10 +1,11 @@
 //! `querk run --check` of a compute shader, which only the interpreter can run.
 
 use querk_base::{LaunchSize, Options};
-use querk_run::{Arg, Arguments, Printed, Request};
+use querk_ir::KernelParam;
+use querk_run::{Arg, Arguments, Outcome};
 use querk_spirv::compute::ComputeShader;
 
-use super::{failure, read_module};
+use super::{failure, read_module, request};
 use crate::Failure;
 use crate::cli::RunArgs;
 use crate::compile::reported;
@@ -13,9 +14,8 @@ use crate::output::{replace, report_diagnostics};
 pub(super) fn run(
     args: &RunArgs,
     mut options: Options,
-    (request, mut arguments): (&Request, Arguments),
     has_faults: &mut bool,
-) -> Result<Printed, Failure> {
+) -> Result<Outcome, Failure> {
     if !args.check {
         return Err(Failure::Usage(
             "querk runs GLSL only on its interpreter, so add `--check`".into(),
@@ -40,7 +40,9 @@ pub(super) fn run(
             args.kernel
         )));
     };
-    crate::run_checks::check(args, &[], Some((&db, unit)))?;
+    let names = || Ok(given_params(shader).iter().map(|it| it.name.to_string()).collect());
+    let (request, mut arguments) = request(args, names)?;
+    crate::run_checks::check(&args.file, &request, &[], Some((&db, unit)))?;
     add_lengths(shader, &mut arguments)?;
 
     let function = &shader.kernel.name;
@@ -50,13 +52,17 @@ pub(super) fn run(
         *has_faults = !found.is_empty();
         report_diagnostics(&db, &found);
     };
-    querk_run::run_source(&kernel, &request.range, arguments, &mut observe, replace)
-        .map_err(failure)
+    querk_run::run_source(&kernel, &request, arguments, &mut observe, replace).map_err(failure)
 }
 
-/// The user gives the bindings and the push constants, and the buffers' sizes give the rest.
+/// The user gives the bindings and the push constants.
+fn given_params(shader: &ComputeShader) -> &[KernelParam] {
+    &shader.kernel.params[..shader.kernel.params.len() - shader.lengths.len()]
+}
+
+/// The buffers' sizes give the rest of the parameters.
 fn add_lengths(shader: &ComputeShader, arguments: &mut Arguments) -> Result<(), Failure> {
-    let params = &shader.kernel.params[..shader.kernel.params.len() - shader.lengths.len()];
+    let params = given_params(shader);
     let given: Vec<&Arg> = arguments.iter().collect();
     if given.len() != params.len() {
         let names: Vec<&str> = params.iter().map(|it| it.name.as_str()).collect();
