@@ -5,7 +5,9 @@ use querk_run::Device;
 use xshell::{Shell, cmd};
 
 use crate::repository;
-use crate::requirements::{OPENCL_LOADER, PROCPS, ROCPRIM, Requirement, install_missing, runs};
+use crate::requirements::{
+    OPENCL_LOADER, PROCPS, ROCPRIM, Requirement, has_library, install_missing, runs,
+};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -39,13 +41,18 @@ pub(crate) const JUDGES: [Requirement; 5] = [
     PROCPS,
 ];
 
-const REQUIREMENTS: [Requirement; 5] = [
+const REQUIREMENTS: [Requirement; 6] = [
     Requirement {
         description: "glslang (glslangValidator)",
         debian_packages: &["glslang-tools"],
         is_met: |shell| runs(shell, "glslangValidator"),
     },
     OPENCL_LOADER,
+    Requirement {
+        description: "clinfo, and OpenCL's headers and library, which the manual's examples use",
+        debian_packages: &["clinfo", "ocl-icd-opencl-dev"],
+        is_met: |shell| runs(shell, "clinfo") && has_library("libOpenCL.so"),
+    },
     Requirement {
         description: "clang 19, which writes LLVM IR and compiles HIP",
         debian_packages: &[querk_testkit::CLANG],

@@ -54,8 +54,7 @@ fn is_illegal(module: &InputModule<'_>, inst: &DecodedInstruction<'_>) -> bool {
         (Op::Phi | Op::Select | Op::CompositeConstruct | Op::CompositeExtract, _) => {
             types.holds_resource(inst.result_type)
         }
-        (Op::ExtInst, _) => interpolated_value(module, inst).is_some(),
-        _ => false,
+        _ => value_for_pointer(module, inst).is_some(),
     }
 }
 
@@ -78,26 +77,32 @@ fn cannot_be_passed(module: &InputModule<'_>, argument: Id) -> bool {
         }
 }
 
-/// What an `InterpolateAt` instruction is given, if that is a value where it must be a pointer.
-fn interpolated_value<'m, 'a>(
+/// If the instruction is given a value where it needs a pointer: which operand, and that value.
+fn value_for_pointer<'m, 'a>(
     module: &'m InputModule<'a>,
     inst: &DecodedInstruction<'_>,
-) -> Option<&'m DecodedInstruction<'a>> {
+) -> Option<(usize, &'m DecodedInstruction<'a>)> {
     use GlslStd450Op::{InterpolateAtCentroid, InterpolateAtOffset, InterpolateAtSample};
-    let interpolates = module.set_of(inst) == Some(InstructionSet::Glsl)
-        && matches!(
-            GlslStd450Op::from_u32(inst.operands[1]),
-            Some(InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset)
-        );
-    let given = module.definition(*inst.operands.get(2).filter(|_| interpolates)?)?;
-    matches!(module.types.shape(given.result_type), TypeShape::Number { .. }).then_some(given)
+    let operand = match inst.op {
+        Op::ImageTexelPointer => 0,
+        Op::ExtInst if module.set_of(inst) == Some(InstructionSet::Glsl) => {
+            match GlslStd450Op::from_u32(inst.operands[1])? {
+                InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => 2,
+                _ => return None,
+            }
+        }
+        _ => return None,
+    };
+    let given = module.definition(*inst.operands.get(operand)?)?;
+    let ty = module.definition(given.result_type)?;
+    (!matches!(ty.op, Op::TypePointer | Op::TypeUntypedPointerKHR)).then_some((operand, given))
 }
 
 /// What is still not legal after the passes.
 pub(crate) enum Remains {
     /// A value is stored where another type belongs.
     IllTyped,
-    /// A phi chooses between resources.
+    /// Which resource is used is not known.
     Choice(String),
     Other(String),
 }
@@ -109,7 +114,8 @@ fn remains(module: &InputModule<'_>) -> Option<Remains> {
     let describe = |position: usize, fault: &str| {
         format!("{fault}{}, which Vulkan does not allow", module.describe_place(position))
     };
-    if let Some((position, _)) = module.all(Op::Phi).find(|(_, phi)| is_illegal(module, phi)) {
+    let mut choices = module.all(Op::Phi).chain(module.all(Op::ImageTexelPointer));
+    if let Some((position, _)) = choices.find(|(_, inst)| is_illegal(module, inst)) {
         let fault = "a condition chooses between textures, samplers or buffers";
         return Some(Remains::Choice(describe(position, fault)));
     }
@@ -155,15 +161,16 @@ impl Prepared {
     }
 }
 
-/// After the passes, which have turned copies of an input into loads of the input itself.
+/// After the passes, which have turned copies of an input or an image into loads of the original.
 pub(crate) fn finish(words: &[u32]) -> Result<(Vec<u32>, Option<Remains>), Error> {
     let module = InputModule::read(words, DebugInfo::Verbatim)?;
     let mut editor = Editor::new(&module);
-    for (position, inst) in module.all(Op::ExtInst) {
-        if let Some(load) = interpolated_value(&module, inst).filter(|it| it.op == Op::Load) {
+    for (position, inst) in module.insts.iter().enumerate() {
+        if let Some((at, load)) = value_for_pointer(&module, inst).filter(|it| it.1.op == Op::Load)
+        {
             let mut operands = inst.operands.to_vec();
-            operands[2] = load.operands[0];
-            editor.change(position, Op::ExtInst, &operands);
+            operands[at] = load.operands[0];
+            editor.change(position, inst.op, &operands);
         }
     }
     // No host can bind a struct of resources, so an unused one is no part of the interface.

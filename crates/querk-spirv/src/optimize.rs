@@ -31,34 +31,32 @@ pub struct Optimized {
 pub fn optimize(words: &[u32], settings: &OptimizerSettings<'_>) -> Result<Optimized, Error> {
     let start = Instant::now();
     let module = InputModule::read(words, DebugInfo::AsPlaces)?;
-    if !settings.schedule.can_legalize() || hlsl::first_illegal(&module).is_none() {
+    let as_given = || {
         let layouts = ModuleLayouts { module: &module, promotes_resources: false };
-        return run_passes(&layouts, &settings.schedule, settings.observer, start);
+        run_passes(&layouts, &settings.schedule, settings.observer, start)
+    };
+    if !settings.schedule.can_legalize() || hlsl::first_illegal(&module).is_none() {
+        return as_given();
     }
     let prepared = hlsl::Prepared::of(words)?;
     let in_original = |error| prepared.in_original(error);
     let retyped = InputModule::read(&prepared.words, DebugInfo::AsPlaces).map_err(in_original)?;
-    let attempt = |promotes_resources| {
-        let layouts = ModuleLayouts { module: &retyped, promotes_resources };
-        let optimized = run_passes(&layouts, &Schedule::Legalize, settings.observer, start);
-        let optimized = optimized.map_err(in_original)?;
-        // A fault that shows only in the result has no place in the input.
-        let (words, remains) =
-            hlsl::finish(&optimized.words).map_err(|error| Error { offset: 0, ..error })?;
-        Ok((Optimized { words, ..optimized }, remains))
+    let layouts = ModuleLayouts { module: &retyped, promotes_resources: true };
+    let optimized =
+        run_passes(&layouts, &Schedule::Legalize, settings.observer, start).map_err(in_original)?;
+    // A fault that shows only in the result has no place in the input.
+    let (words, remains) =
+        hlsl::finish(&optimized.words).map_err(|error| Error { offset: 0, ..error })?;
+    let legalized = Optimized { words, ..optimized };
+    let (optimized, warning) = match remains {
+        None => return Ok(legalized),
+        Some(hlsl::Remains::IllTyped) => return Err(hlsl::first_ill_typed(&module)),
+        // A variable of resources is valid outside Vulkan, and a phi of them is valid nowhere. So
+        // they stay in their variables, unless the module cannot even be read as it was given.
+        Some(hlsl::Remains::Choice(warning)) => (as_given().unwrap_or(legalized), warning),
+        Some(hlsl::Remains::Other(warning)) => (legalized, warning),
     };
-    match attempt(true)? {
-        (optimized, None) => Ok(optimized),
-        // The module was simply invalid, and reading it as it was given finds the place.
-        (_, Some(hlsl::Remains::IllTyped)) => Err(hlsl::first_ill_typed(&module)),
-        // A variable of resources is valid outside Vulkan, and a phi of them is valid nowhere.
-        (_, Some(hlsl::Remains::Choice(warning))) => {
-            Ok(Optimized { warning: Some(warning), ..attempt(false)?.0 })
-        }
-        (optimized, Some(hlsl::Remains::Other(warning))) => {
-            Ok(Optimized { warning: Some(warning), ..optimized })
-        }
-    }
+    Ok(Optimized { warning: Some(warning), ..optimized })
 }
 
 fn run_passes(

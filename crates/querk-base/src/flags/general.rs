@@ -52,7 +52,7 @@ pub(super) const FLAGS: FlagGroup<Options> = FlagGroup {
         }),
         Flag::joined(
             &["-x"],
-            " cl|hip|ir",
+            " cl|hip|ir|spirv|glsl",
             "The language, whatever the extension",
             |it, name, _| {
                 it.language.dialect =

@@ -100,6 +100,14 @@ impl Retyper<'_, '_> {
             (Op::FunctionCall, &[callee, ref arguments @ ..]) => {
                 words[2] = self.callee(callee, arguments)
             }
+            // An atomic needs the image's binding, and the passes can follow only values. So it
+            // takes the image for now, and at the end the pointer that this was loaded from.
+            (Op::ImageTexelPointer, &[pointer, ..])
+                if let Some((StorageClass::Function | StorageClass::Private, image)) =
+                    self.pointer(self.type_of(pointer)) =>
+            {
+                words[2] = self.editor.insert_value(self.position, Op::Load, image, &[words[2]])
+            }
             (Op::Store, &[pointer, value, ..]) => {
                 if let Some((_, pointee)) = self.pointer(self.type_of(pointer)) {
                     let mut budget = MAX_CONVERTED_MEMBERS;

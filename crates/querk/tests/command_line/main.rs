@@ -19,6 +19,8 @@ mod interrupted;
 mod limited;
 #[cfg(unix)]
 mod lost_files;
+#[cfg(target_os = "linux")]
+mod manual;
 mod opencl;
 mod opt;
 mod opt_damaged;

@@ -66,6 +66,22 @@ fn an_array_of_textures_that_is_passed_by_value_is_indexed_in_its_binding() {
 }
 
 #[test]
+fn an_atomic_and_an_interpolation_get_pointers_to_the_originals() {
+    let before = fragment(
+        "[[vk::binding(3)]] RWTexture2D<uint> counts;
+        void count(RWTexture2D<uint> image, float2 at) { InterlockedAdd(image[uint2(at)], 1); }
+        float4 main(float2 uv : TEXCOORD0) : SV_Target {
+            count(counts, uv);
+            return EvaluateAttributeAtSample(uv, 1).xyxy;
+        }",
+    );
+    let (after, text) = optimized(&before, "-O");
+    validate_for(&after, "vulkan1.0").unwrap_or_else(|error| panic!("{error:#}\n{text}"));
+    assert_eq!(count(&text, "%counts %"), 1, "{text}");
+    assert_eq!(count(&text, "InterpolateAtSample %uv"), 1, "{text}");
+}
+
+#[test]
 fn an_array_of_arrays_of_textures_gets_one_dimension() {
     let source = "#version 450
         layout(binding = 0) uniform sampler2D grid[2][3];
