@@ -48,7 +48,7 @@ pub use self::interface::{ArrayLength, Variable, local_index};
 pub use self::layout::{Layout, Member, Shape};
 pub use self::lines::{SourceMap, SourcePlace, SourceText};
 use crate::binary::Error;
-use crate::module::{DecodedInstruction, Id, InputModule};
+use crate::module::{DebugInfo, DecodedInstruction, Id, InputModule};
 
 /// Reading and inlining recurse along calls.
 const MAX_CALL_DEPTH: usize = 200;
@@ -120,7 +120,7 @@ fn ill_formed(inst: &DecodedInstruction<'_>) -> Failure {
 
 /// `local_size` sets the specialization constants that give a group's size, if there are any.
 pub fn read(words: &[u32], local_size: Option<[u32; 3]>) -> Result<ShaderModule, Error> {
-    let module = InputModule::read(words, crate::module::DebugInfo::Dropped)?;
+    let module = InputModule::read(words, DebugInfo::OnlyPlaces)?;
     let (mut shaders, mut passed_over) = (Vec::<ComputeShader>::new(), Vec::new());
     for entry in module.insts.iter().filter(|inst| inst.op == Op::EntryPoint) {
         let mut reader = entry.raw.reader();

@@ -186,6 +186,6 @@ pub(crate) fn finish(words: &[u32]) -> Result<(Vec<u32>, Option<Remains>), Error
         })
     });
     let words = editor.finish();
-    let remains = remains(&InputModule::read(&words, DebugInfo::AsPlaces)?);
+    let remains = remains(&InputModule::read(&words, DebugInfo::PlacesAndSources)?);
     Ok((words, remains))
 }

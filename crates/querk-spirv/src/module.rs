@@ -79,9 +79,10 @@ impl InstructionSet {
 /// What reading does with source lines and the instructions of the debug sets.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum DebugInfo {
-    Dropped,
-    /// Lines and scopes become [`Places`], and what `ShaderDebug` has outside functions stays.
-    AsPlaces,
+    /// Lines and scopes become [`Places`], and the rest is dropped.
+    OnlyPlaces,
+    /// The same, but what `ShaderDebug` has outside functions stays, since places refer to it.
+    PlacesAndSources,
     /// Every instruction stays, so that the module can be written again as it was.
     Verbatim,
 }
@@ -149,14 +150,14 @@ impl<'a> InputModule<'a> {
             _ => None,
         };
         let is_shader_debug = set == Some(InstructionSet::ShaderDebug);
-        if self.debug_info == DebugInfo::AsPlaces {
+        if self.debug_info != DebugInfo::Verbatim {
             self.places.note(self.insts.len(), &raw, is_shader_debug);
         }
         let is_debug = matches!(raw.op(), Some(Op::Line | Op::NoLine))
             || set.is_some_and(InstructionSet::is_debug);
         let is_kept = match self.debug_info {
-            DebugInfo::Dropped => !is_debug,
-            DebugInfo::AsPlaces => !is_debug || is_shader_debug && !is_in_function,
+            DebugInfo::OnlyPlaces => !is_debug,
+            DebugInfo::PlacesAndSources => !is_debug || is_shader_debug && !is_in_function,
             DebugInfo::Verbatim => true,
         };
         if !is_kept || raw.op() == Some(Op::Nop) {

@@ -30,7 +30,7 @@ pub struct Optimized {
 
 pub fn optimize(words: &[u32], settings: &OptimizerSettings<'_>) -> Result<Optimized, Error> {
     let start = Instant::now();
-    let module = InputModule::read(words, DebugInfo::AsPlaces)?;
+    let module = InputModule::read(words, DebugInfo::PlacesAndSources)?;
     let as_given = || {
         let layouts = ModuleLayouts { module: &module, promotes_resources: false };
         run_passes(&layouts, &settings.schedule, settings.observer, start)
@@ -40,7 +40,8 @@ pub fn optimize(words: &[u32], settings: &OptimizerSettings<'_>) -> Result<Optim
     }
     let prepared = hlsl::Prepared::of(words)?;
     let in_original = |error| prepared.in_original(error);
-    let retyped = InputModule::read(&prepared.words, DebugInfo::AsPlaces).map_err(in_original)?;
+    let retyped =
+        InputModule::read(&prepared.words, DebugInfo::PlacesAndSources).map_err(in_original)?;
     let layouts = ModuleLayouts { module: &retyped, promotes_resources: true };
     let optimized =
         run_passes(&layouts, &Schedule::Legalize, settings.observer, start).map_err(in_original)?;

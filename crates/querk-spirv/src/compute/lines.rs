@@ -4,16 +4,10 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use spirv::Op;
+use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use crate::binary::{self, Error, Instruction};
-use crate::module::{Id, InputModule};
-
-const DEBUG_SET: &str = "NonSemantic.Shader.DebugInfo.";
-const DEBUG_SOURCE: u32 = 35;
-const DEBUG_SOURCE_CONTINUED: u32 = 102;
-const DEBUG_LINE: u32 = 103;
-const DEBUG_NO_LINE: u32 = 104;
+use crate::module::{Id, InputModule, InstructionSet};
 
 /// For SPIR-V 1.0, glslang puts its options ahead of the text, and ends them with this line.
 const PREAMBLE: (&str, &str) = ("// OpModuleProcessed", "#line 1\n");
@@ -45,15 +39,16 @@ pub struct SourcePlace {
 impl SourceMap {
     pub(super) fn of(module: &InputModule<'_>, words: &[u32]) -> Result<SourceMap, Error> {
         let mut scan = Scan::default();
-        let (mut nodes, mut kept) = (Vec::new(), module.insts.iter().peekable());
         for inst in binary::instructions(words)? {
-            let inst = inst?;
             // What is wrong with debug information only costs a place.
-            scan.read(module, &inst);
-            nodes.extend(
-                kept.next_if(|it| it.raw.offset == inst.offset).map(|_| (inst.offset, scan.place)),
-            );
+            scan.read(module, &inst?);
         }
+        let place = |position| {
+            let (file, line) = module.file_and_line(position)?;
+            Some(SourcePlace { file: scan.file(file)?, line })
+        };
+        let offsets = module.insts.iter().map(|inst| inst.raw.offset);
+        let nodes = offsets.zip((0..module.insts.len()).map(place)).collect();
         for file in scan.files.iter_mut().filter(|file| file.text.starts_with(PREAMBLE.0)) {
             if let Some((_, text)) = file.text.split_once(PREAMBLE.1) {
                 file.text = text.to_owned();
@@ -95,15 +90,11 @@ impl SourceMap {
 struct Scan {
     strings: FxHashMap<Id, String>,
     names: FxHashMap<Id, String>,
-    debug_set: Option<Id>,
     files: Vec<SourceText>,
     /// For the `OpString` of a path, or a `DebugSource`, a position in `files`.
     file_ids: FxHashMap<Id, usize>,
     /// The file whose text may be continued.
     open_file: Option<usize>,
-    /// SPIR-V ends a line with its block. Older glslang does not repeat it in the next block, so
-    /// here it lasts until the next line or the end of the function.
-    place: Option<SourcePlace>,
 }
 
 impl Scan {
@@ -116,32 +107,20 @@ impl Scan {
         match (inst.op()?, inst.operands) {
             (Op::String, &[id, ..]) => _ = self.strings.insert(id, text_after(1)?),
             (Op::Name, &[id, ..]) => _ = self.names.insert(id, text_after(1)?),
-            (Op::ExtInstImport, &[id, ..]) if text_after(1)?.starts_with(DEBUG_SET) => {
-                self.debug_set = Some(id)
-            }
             (Op::Source, &[_, _, path, ..]) => _ = self.begin_text(path, text_after(3))?,
             (Op::SourceContinued, _) => self.files[self.open_file?].text += &text_after(0)?,
-            (Op::Line, &[path, line, _]) => {
-                self.place = Some(SourcePlace { file: self.file(path)?, line })
-            }
-            (Op::NoLine | Op::FunctionEnd, _) => self.place = None,
             (Op::ExtInst, &[_, id, set, number, ref operands @ ..])
-                if Some(set) == self.debug_set =>
+                if module.sets.get(&set) == Some(&InstructionSet::ShaderDebug) =>
             {
-                match (number, operands) {
-                    (DEBUG_SOURCE, &[path, ref text @ ..]) => {
+                match (DebugOp::from_u32(number)?, operands) {
+                    (DebugOp::DebugSource, &[path, ref text @ ..]) => {
                         let text = text.first().and_then(|text| self.strings.get(text)).cloned();
                         let file = self.begin_text(path, text)?;
                         self.file_ids.insert(id, file);
                     }
-                    (DEBUG_SOURCE_CONTINUED, [text]) => {
+                    (DebugOp::DebugSourceContinued, [text]) => {
                         self.files[self.open_file?].text += self.strings.get(text)?
                     }
-                    (DEBUG_LINE, &[source, line, ..]) => {
-                        let line = *module.definition(line)?.operands.first()?;
-                        self.place = Some(SourcePlace { file: *self.file_ids.get(&source)?, line });
-                    }
-                    (DEBUG_NO_LINE, _) => self.place = None,
                     _ => {}
                 }
             }

@@ -96,16 +96,26 @@ pub(crate) fn debug_op(module: &InputModule<'_>, inst: &DecodedInstruction<'_>) 
 }
 
 impl InputModule<'_> {
+    /// An instruction's line, in the file that an `OpString` or a `DebugSource` names.
+    pub(crate) fn file_and_line(&self, position: usize) -> Option<(Id, u32)> {
+        match self.places.at(position) {
+            Place { debug_line: Some([source, line, ..]), .. } => {
+                Some((source, self.integer(line)?))
+            }
+            Place { line, .. } => line.map(|[file, line, _]| (file, line)),
+        }
+    }
+
     /// For a message: the instruction's file and line if it has them, or else its function.
     pub(crate) fn describe_place(&self, position: usize) -> String {
-        let place = self.places.at(position);
-        let by_debug_line = place.debug_line.and_then(|[source, line, ..]| {
-            Some((*self.definition(source)?.operands.get(2)?, self.integer(line)?))
-        });
-        if let Some((file, line)) = place.line.map(|it| (it[0], it[1])).or(by_debug_line)
-            && let Some(file) = self.definition(file)
+        let name_of = |file: Id| match self.definition(file)? {
+            string if string.op == Op::String => Some(string),
+            source => self.definition(*source.operands.get(2)?),
+        };
+        if let Some((file, line)) = self.file_and_line(position)
+            && let Some(name) = name_of(file)
         {
-            return format!(" at {}:{line}", file.text(0));
+            return format!(" at {}:{line}", name.text(0));
         }
         let Some(number) = self.function_at(position) else { return String::new() };
         let function = self.insts[self.functions[number].start].result;
