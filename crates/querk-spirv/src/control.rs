@@ -374,7 +374,6 @@ impl<'a, E: Emitter> ControlWriter<'a, E> {
 
     fn repeated(&mut self, merge: E::Word, repeated: &'a Loop) {
         let (header, continuing) = (self.reserve(repeated.head), self.reserve(repeated.next));
-        self.out.locate(repeated.entry);
         let (before, initial) = (self.block.expect("a block is open"), self.sent(repeated.entry));
         self.terminate(Op::Branch, &[header]);
         self.begin_block(header);
