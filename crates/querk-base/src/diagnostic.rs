@@ -85,6 +85,7 @@ pub struct Diagnostic {
 pub struct MissingBarrier {
     pub after: Span,
     pub before: Span,
+    /// The flag that OpenCL C's `barrier` needs for the memory of the race.
     pub fence: &'static str,
 }
 

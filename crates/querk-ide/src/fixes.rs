@@ -21,7 +21,7 @@ pub fn fixes(db: &Compiler, unit: Unit, diagnostic: &querk_base::Diagnostic) -> 
     let analysis = Analysis::new(db, unit);
     let Diagnostic { code, message, location, missing_barrier, .. } = diagnostic;
     if let Some(barrier) = missing_barrier {
-        return Vec::from_iter(insert_barrier(&analysis, barrier));
+        return Vec::from_iter(insert_barrier(&analysis, unit, barrier));
     }
     let tokens = analysis.tokens(location.span.file);
     let Some(last) = tokens.count_before(location.span.range.end()).checked_sub(1) else {
@@ -88,7 +88,7 @@ fn is_within_parentheses(tokens: &FileTokens<'_>, index: usize) -> bool {
     })
 }
 
-fn insert_barrier(analysis: &Analysis<'_>, barrier: &MissingBarrier) -> Option<Fix> {
+fn insert_barrier(analysis: &Analysis<'_>, unit: Unit, barrier: &MissingBarrier) -> Option<Fix> {
     let &MissingBarrier { after, before, fence } = barrier;
     let (file, tokens) = (before.file, analysis.tokens(before.file));
     let start = statement_start(&tokens, tokens.touching(before.range.start()).last()?)?;
@@ -100,16 +100,21 @@ fn insert_barrier(analysis: &Analysis<'_>, barrier: &MissingBarrier) -> Option<F
     (!is_initializer && !is_continuation && after.file == file && after.range.start() < offset)
         .then_some(())?;
 
-    let (text, call) = (file.text(analysis.db), format!("barrier({fence});"));
+    // CUDA's barrier orders both shared and global memory, so it takes no fence.
+    let call = match unit.is_hip(analysis.db) {
+        true => "__syncthreads()".to_owned(),
+        false => format!("barrier({fence})"),
+    };
+    let text = file.text(analysis.db);
     let line_start = text[..offset.into()].rfind(['\n', '\r']).map_or(0, |at| at + 1);
     let indent = &text[line_start..offset.into()];
     let replacement = match indent.trim().is_empty() {
-        true if text[..line_start].ends_with("\r\n") => format!("{call}\r\n{indent}"),
-        true => format!("{call}\n{indent}"),
-        false => format!("{call} "),
+        true if text[..line_start].ends_with("\r\n") => format!("{call};\r\n{indent}"),
+        true => format!("{call};\n{indent}"),
+        false => format!("{call}; "),
     };
     let span = Span { file, range: TextRange::empty(offset) };
-    Some(Fix { title: format!("Insert `barrier({fence})`"), span, replacement })
+    Some(Fix { title: format!("Insert `{call}`"), span, replacement })
 }
 
 fn float_suffix(tokens: &FileTokens<'_>, index: usize) -> Option<Fix> {

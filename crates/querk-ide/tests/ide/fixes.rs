@@ -138,6 +138,30 @@ fn a_missing_barrier_goes_where_the_whole_group_passes() {
 }
 
 #[test]
+fn a_missing_barrier_of_cuda_is_syncthreads() {
+    for memory in ["__shared__ int t[64];", "int *t = out + 64;"] {
+        let kernel = |barrier: &str| {
+            format!(
+                "__global__ void k(int *out) {{ {memory} int id = threadIdx.x;
+                t[id] = id; {barrier}out[id] = t[63 - id]; }}
+                void host(int *out) {{ k<<<1, 64>>>(out); }}"
+            )
+        };
+        let open = |text: &str| Fixture::new(&format!("//- main.cu\n{text}"));
+        let mut text = kernel("");
+        let racy = open(&text);
+        let race = &racy.db.check(racy.units[0])[0];
+        let fix = fixes(&racy.db, racy.units[0], race).pop().unwrap();
+        assert_eq!(fix.title, "Insert `__syncthreads()`");
+
+        text.replace_range(std::ops::Range::<usize>::from(fix.span.range), &fix.replacement);
+        assert_eq!(text, kernel("__syncthreads(); "));
+        let fixed = open(&text);
+        assert_eq!(fixed.db.check(fixed.units[0]), []);
+    }
+}
+
+#[test]
 fn no_barrier_is_offered_where_none_would_help() {
     for body in [
         "t[id] = id; barrier(3); t[id] = t[63 - id] + 1;",
