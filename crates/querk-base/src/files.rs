@@ -301,8 +301,3 @@ pub fn later_line_starts(text: &str) -> impl Iterator<Item = usize> {
     let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes);
     breaks.filter(|&at| !bytes[at..].starts_with(b"\r\n")).map(|end| end + 1)
 }
-
-/// Whether the path ends in one of these extensions, in either case.
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
-}

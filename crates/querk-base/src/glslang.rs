@@ -6,7 +6,6 @@ use std::{fs, io};
 
 use crate::{
     Code, Contents, Db, Diagnostic, LanguageOptions, Location, MacroOption, SourceFile, Unit,
-    has_extension,
 };
 
 /// Tried in this order on PATH. Older versions have only the second name.
@@ -29,12 +28,6 @@ pub struct GlslangOutput {
 
 /// glslang reads a copy of the root, which an editor may not have saved. This is the copy's name.
 pub const ROOT_NAME: &str = "querk-root.comp";
-
-/// Whether the name says that the file is a compute shader, and not a header or of another stage.
-pub fn is_compute_shader(path: &Path) -> bool {
-    let is_compute = |path: &Path| has_extension(path, &["comp"]);
-    is_compute(path) || has_extension(path, &["glsl"]) && is_compute(&path.with_extension(""))
-}
 
 /// The root, and then each path at which one of its `#include` lines may be looked for. A line
 /// counts even if a condition leaves it out.

@@ -4,6 +4,7 @@
 mod checks;
 mod diagnostic;
 mod features;
+pub mod file_kinds;
 mod file_system;
 mod files;
 mod flag_table;
@@ -26,8 +27,9 @@ pub use crate::diagnostic::{
     Code, Diagnostic, Expansion, Location, MissingBarrier, Related, Severity, Span,
 };
 pub use crate::features::Feature;
+pub use crate::file_kinds::has_extension;
 pub use crate::file_system::{Disk, FileSystem, normalize};
-pub use crate::files::{Contents, Files, LineColumn, SourceFile, has_extension, later_line_starts};
+pub use crate::files::{Contents, Files, LineColumn, SourceFile, later_line_starts};
 pub use crate::flag_table::{Flag, FlagError, FlagGroup, FlagTable, boolean};
 pub use crate::options::{
     CodegenOptions, Dialect, ForcedInclude, Frontend, LanguageOptions, MacroOption, MathOptions,

@@ -7,14 +7,8 @@ use salsa::{Durability, Setter};
 
 use crate::{
     CheckOptions, CodegenOptions, Db, Dialect, Frontend, LanguageOptions, MacroOption, Options,
-    SourceFile, Warnings, has_extension,
+    SourceFile, Warnings, file_kinds,
 };
-
-/// Only compute shaders are checked, but the other stages must not be taken for OpenCL C.
-const GLSL_EXTENSIONS: [&str; 15] = [
-    "comp", "glsl", "vert", "tesc", "tese", "geom", "frag", "mesh", "task", "rgen", "rint",
-    "rahit", "rchit", "rmiss", "rcall",
-];
 
 /// The options are separate fields, so that a change to one kind leaves the others' readers valid.
 #[salsa::input(debug)]
@@ -123,7 +117,7 @@ fn with_implied(mut options: Options, root: &Path) -> Options {
         options.language.pointer_bits = 64;
         target.host.physical |= target.api == Api::Vulkan;
         target.host.constant_arguments_are_uniform = false;
-        if has_extension(root, &["cu", "cuh"]) {
+        if file_kinds::is_cuda_source(root) {
             define_cuda_macros(&mut options.language.macros);
         }
     }
@@ -145,12 +139,5 @@ fn define_cuda_macros(macros: &mut Vec<MacroOption>) {
 }
 
 fn written_in(language: &LanguageOptions, root: &Path) -> Dialect {
-    match language.dialect {
-        Some(dialect) => dialect,
-        None if has_extension(root, &["hip", "cu"]) => Dialect::Hip,
-        None if has_extension(root, &["ll", "bc"]) => Dialect::LlvmIr,
-        None if has_extension(root, &["spv"]) => Dialect::Spirv,
-        None if has_extension(root, &GLSL_EXTENSIONS) => Dialect::Glsl,
-        None => Dialect::OpenCl,
-    }
+    language.dialect.unwrap_or_else(|| file_kinds::dialect(root))
 }

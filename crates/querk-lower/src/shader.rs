@@ -35,7 +35,7 @@ fn module(db: &dyn Db, unit: Unit) -> Option<&ShaderModule> {
 fn is_other_glsl(db: &dyn Db, unit: Unit) -> bool {
     unit.dialect(db) == Dialect::Glsl
         && unit.language(db).dialect.is_none()
-        && !glslang::is_compute_shader(unit.root(db).path(db))
+        && !querk_base::file_kinds::is_compute_shader(unit.root(db).path(db))
 }
 
 fn words(db: &dyn Db, unit: Unit) -> Result<Vec<u32>, binary::Error> {

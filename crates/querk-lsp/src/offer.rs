@@ -61,12 +61,13 @@ pub(crate) fn initialize_result(client: Capabilities) -> lsp::InitializeResult {
 
 /// Asks to hear of changed sources, files of flags and records.
 pub(crate) fn watchers() -> lsp::RegistrationParams {
-    let sources = querk_project::SOURCE_EXTENSIONS.map(|extension| format!("**/*.{extension}"));
+    let extensions = querk_base::file_kinds::source_extensions();
+    let sources = extensions.iter().map(|extension| format!("**/*.{extension}"));
     let flag_files = querk_project::FLAG_FILES.map(|name| format!("**/{name}"));
     let watcher =
         |glob| lsp::FileSystemWatcher { glob_pattern: lsp::GlobPattern::Pattern(glob), kind: None };
     let record = format!("**/{}/{}", querk_record::FOLDER, querk_record::PLACES_NAME);
-    let watchers = sources.into_iter().chain(flag_files).chain([record]).map(watcher).collect();
+    let watchers = sources.chain(flag_files).chain([record]).map(watcher).collect();
     let registration = lsp::Registration {
         id: "querk-files".to_owned(),
         method: LspNotificationMethod::WorkspaceDidChangeWatchedFiles.into(),

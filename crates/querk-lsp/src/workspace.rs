@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use querk_base::file_kinds::is_kernel_file;
 use querk_base::{Diagnostic, SourceFile, Unit, glslang};
 use querk_project::{
     FLAG_FILES, Records, Settings, SettingsFinder, Sources, Variant, check_flag_file,
@@ -227,9 +228,4 @@ impl Workspace {
         let unit = self.documents.get(path).and_then(|document| document.unit);
         unit.is_some_and(|unit| unit.is_shader(self.db.base()))
     }
-}
-
-fn is_kernel_file(path: &Path) -> bool {
-    querk_base::has_extension(path, &["cl", "ocl", "opencl", "hip", "cu"])
-        || glslang::is_compute_shader(path)
 }

@@ -5,8 +5,7 @@ use std::fs::FileType;
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
-use querk_base::glslang::is_compute_shader;
-use querk_base::{CheckOptions, Options, has_extension};
+use querk_base::{CheckOptions, Options, file_kinds, has_extension};
 use querk_queries::Compiler;
 use serde::Deserialize;
 use toml::Spanned;
@@ -31,7 +30,7 @@ pub struct Config {
     local_size: Option<ConfiguredSize>,
     levels: Levels,
     launches: Launches,
-    /// If there are none, every `.cl` file is a unit.
+    /// If there are none, the files' names say which are units.
     kernels: Vec<KernelGroup>,
     /// None for the default, which has no flags and no globs.
     #[serde(skip)]
@@ -198,18 +197,17 @@ impl Config {
         folder: &Path,
         warn: impl FnMut(walkdir::Error),
     ) -> Result<Vec<PathBuf>, Invalid> {
-        self.units_where(db, folder, |file| has_extension(file, &["cl"]), warn)
+        self.units_where(db, folder, file_kinds::is_built_by_default, warn)
     }
 
-    /// As [`Config::units`], with the compute shaders, which can be checked but not built.
+    /// As [`Config::units`], but a project that lists no files has its kernel files of every language.
     pub fn checked_units(
         &self,
         db: &Compiler,
         folder: &Path,
         warn: impl FnMut(walkdir::Error),
     ) -> Result<Vec<PathBuf>, Invalid> {
-        let is_unit = |file: &Path| has_extension(file, &["cl"]) || is_compute_shader(file);
-        self.units_where(db, folder, is_unit, warn)
+        self.units_where(db, folder, file_kinds::is_kernel_file, warn)
     }
 
     /// `is_unit` decides if the project lists no files.

@@ -23,7 +23,7 @@ use crate::clang::CompileCommands;
 pub use config::{CONFIG_NAME, Config};
 pub use recorded::{Records, place_recorded_files};
 pub use settings::{Settings, SettingsFinder, Variant, is_about_host_text};
-pub use sources::{SOURCE_EXTENSIONS, Source, Sources};
+pub use sources::{Source, Sources};
 
 /// The names of the files that flags come from.
 pub const FLAG_FILES: [&str; 3] = [CONFIG_NAME, clang::COMMANDS_NAME, clang::FLAGS_NAME];

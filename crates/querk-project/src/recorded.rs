@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use std::{fs, io};
 
 use querk_base::{Code, Diagnostic, Dialect, Frontend, KernelLaunch, LaunchArgument, LaunchSize};
-use querk_base::{Location, Options, SourceFile, SpirvVersion};
+use querk_base::{Location, Options, SourceFile, SpirvVersion, file_kinds};
 use querk_queries::Compiler;
 use querk_record::{Argument, Build, Device, FOLDER, Fragment, InvalidRecord, Record, Source};
 
@@ -107,7 +107,7 @@ fn uses_of<'a>(record: &'a Record, file: &Path, text: &str) -> Vec<Use<'a>> {
     let each = |source: &'a Source, route: Route| {
         source.builds.iter().map(move |build| Use { source, build, route: route.clone() })
     };
-    if querk_base::has_extension(file, &["cu", "hip"]) {
+    if file_kinds::is_hip_file(file) {
         return record
             .compiled_from(file)
             .into_iter()

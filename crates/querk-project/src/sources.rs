@@ -3,11 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use querk_base::file_kinds::{has_extension, source_extensions};
 use walkdir::{DirEntry, WalkDir};
-
-/// What kernel sources and their headers are usually called.
-pub const SOURCE_EXTENSIONS: [&str; 13] =
-    ["cl", "hip", "cu", "comp", "glsl", "h", "clh", "cuh", "hpp", "inc", "inl", "ocl", "opencl"];
 
 /// Bounds the search if the folder turns out to be, say, a home directory.
 const MAX_ENTRIES: usize = 50_000;
@@ -40,8 +37,8 @@ impl Sources {
         let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
         let paths =
             walk.filter_entry(is_shown).take(MAX_ENTRIES).flatten().map(DirEntry::into_path);
-        let is_source =
-            |path: &PathBuf| querk_base::has_extension(path, &SOURCE_EXTENSIONS) && path.is_file();
+        let extensions = source_extensions();
+        let is_source = |path: &PathBuf| has_extension(path, &extensions) && path.is_file();
         Sources(paths.filter(is_source).filter_map(Source::read).collect())
     }
 

@@ -22,7 +22,7 @@ pub(crate) fn run(args: RunArgs, flags: &[String]) -> Result<(), Failure> {
     let options = crate::options(flags)?;
     let mut has_faults = false;
     let is_module = querk_base::has_extension(&args.file, &["spv"]);
-    let is_glsl = querk_base::glslang::is_compute_shader(&args.file)
+    let is_glsl = querk_base::file_kinds::is_compute_shader(&args.file)
         || options.language.dialect == Some(Dialect::Glsl);
     let outcome = if is_glsl || is_module && args.check {
         shader::run(&args, options, &mut has_faults)?

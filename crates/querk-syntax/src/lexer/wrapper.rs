@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use querk_base::{Db, SourceFile, has_extension};
+use querk_base::{Db, SourceFile, file_kinds};
 
 /// What follows the blanks and comments that `text` starts with.
 fn after_comments(mut text: &str) -> &str {
@@ -22,7 +22,7 @@ fn after_comments(mut text: &str) -> &str {
 /// compiler limits their length.
 fn ends(db: &dyn Db, file: SourceFile) -> Vec<Range<usize>> {
     let (text, mut ends) = (file.text(db), Vec::new());
-    if !has_extension(file.path(db), &["cl", "clh", "ocl", "opencl"]) {
+    if !file_kinds::is_opencl_source(file.path(db)) {
         return ends;
     }
     let (mut rest, offset) = (text, |rest: &str| text.len() - rest.len());

@@ -53,7 +53,7 @@ impl Project {
             config.units(db, dir, |error| warnings.push(error.to_string())).map_err(invalid)?
         {
             // A project lists its shaders for `querk check`, and glslang builds them.
-            if querk_base::glslang::is_compute_shader(&file) {
+            if querk_base::file_kinds::is_compute_shader(&file) {
                 continue;
             }
             for (name, options) in

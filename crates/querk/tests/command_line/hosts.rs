@@ -94,10 +94,10 @@ fn a_fragment_is_checked_as_its_host_built_it_also_after_edits() {
 
 #[test]
 fn a_file_in_a_raw_string_is_matched() {
-    let folder = with_host(&[("flip.opencl", &format!("R\"(\n{FLIP})\"\n"))]);
-    record(&folder, "sed '1d; $d' flip.opencl", 1);
+    let folder = with_host(&[("flip.clh", &format!("R\"(\n{FLIP})\"\n"))]);
+    record(&folder, "sed '1d; $d' flip.clh", 1);
     assert_eq!(findings(&folder, "."), "");
-    folder.write("flip.opencl", &format!("R\"(\n{})\"\n", FLIP.replace(BARRIER, "")));
+    folder.write("flip.clh", &format!("R\"(\n{})\"\n", FLIP.replace(BARRIER, "")));
     assert!(findings(&folder, ".").contains("data-race"));
 }
 
