@@ -272,7 +272,7 @@ impl SourceFile {
 #[salsa::tracked(returns(deref))]
 pub(crate) fn line_starts(db: &dyn Db, file: SourceFile) -> Vec<u32> {
     let text = file.text(db);
-    let first = text.len() - text.trim_start_matches('\u{feff}').len();
+    let first = text.len() - without_byte_order_mark(text).len();
     std::iter::once(first).chain(later_line_starts(text)).map(|start| start as u32).collect()
 }
 
@@ -293,6 +293,11 @@ fn char_counts(db: &dyn Db, file: SourceFile) -> Vec<u32> {
 /// The characters that start in these bytes of UTF-8, which may end in the middle of one.
 fn count_chars(bytes: &[u8]) -> u32 {
     bytes.iter().filter(|&&byte| byte & 0b1100_0000 != 0b1000_0000).count() as u32
+}
+
+/// Some editors begin a file of UTF-8 with this mark, which is no part of its text.
+pub fn without_byte_order_mark(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
 }
 
 /// Where each line but the first starts. LF, CRLF and a lone CR all end a line.

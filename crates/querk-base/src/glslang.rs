@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use crate::{
     Code, Contents, Db, Diagnostic, LanguageOptions, Location, MacroOption, SourceFile, Unit,
+    without_byte_order_mark,
 };
 
 /// Tried in this order on PATH. Older versions have only the second name.
@@ -56,7 +57,8 @@ pub fn consulted_files(db: &dyn Db, unit: Unit) -> Vec<SourceFile> {
 
 /// What follows the name of this directive, if the line is one.
 fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
-    line.trim_start_matches(['\u{feff}', ' ', '\t'])
+    without_byte_order_mark(line)
+        .trim_start_matches([' ', '\t'])
         .strip_prefix('#')?
         .trim_start()
         .strip_prefix(name)
@@ -109,8 +111,7 @@ fn compile(db: &dyn Db, unit: Unit) -> io::Result<GlslangOutput> {
 
 /// `#version` must come first, so the extension follows it. Older glslang has no flag for that.
 fn with_includes(text: &str) -> String {
-    let mut lines: Vec<String> =
-        text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect();
+    let mut lines: Vec<String> = without_byte_order_mark(text).lines().map(str::to_owned).collect();
     let version = lines.iter().position(|line| directive(line, "version").is_some());
     if let Some(at) = version.filter(|_| lines.iter().any(|line| included_name(line).is_some())) {
         // A comment that starts on that line may end on a later one.

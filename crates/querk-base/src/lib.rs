@@ -29,7 +29,9 @@ pub use crate::diagnostic::{
 pub use crate::features::Feature;
 pub use crate::file_kinds::has_extension;
 pub use crate::file_system::{Disk, FileSystem, normalize};
-pub use crate::files::{Contents, Files, LineColumn, SourceFile, later_line_starts};
+pub use crate::files::{
+    Contents, Files, LineColumn, SourceFile, later_line_starts, without_byte_order_mark,
+};
 pub use crate::flag_table::{Flag, FlagError, FlagGroup, FlagTable, boolean};
 pub use crate::options::{
     CodegenOptions, Dialect, ForcedInclude, Frontend, LanguageOptions, MacroOption, MathOptions,

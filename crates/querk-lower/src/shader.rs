@@ -121,7 +121,7 @@ fn source_of_module(
         module.ancestors().skip(1).map(|folder| folder.join(path)).chain([path.into()]);
     let is_source = |file: &SourceFile| match file.contents(db) {
         Contents::Text(on_disk) => {
-            text.is_empty() || on_disk.trim_start_matches('\u{feff}') == text
+            text.is_empty() || querk_base::without_byte_order_mark(on_disk) == text
         }
         _ => false,
     };

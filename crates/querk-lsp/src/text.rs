@@ -63,7 +63,7 @@ impl<'a> Lines<'a> {
 
     /// An editor that opens a file leaves its byte-order mark out.
     pub(crate) fn without_mark(mut self) -> Lines<'a> {
-        self.starts[0] = self.text.len() - self.text.trim_start_matches('\u{feff}').len();
+        self.starts[0] = self.text.len() - querk_base::without_byte_order_mark(self.text).len();
         self
     }
 

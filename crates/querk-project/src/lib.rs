@@ -63,7 +63,7 @@ impl FlagFile {
 
     /// Without a byte-order mark. Ranges count from the start of this.
     fn text(self, db: &Compiler) -> &str {
-        self.0.text(db.base()).trim_start_matches('\u{feff}')
+        querk_base::without_byte_order_mark(self.0.text(db.base()))
     }
 
     fn folder(self, db: &Compiler) -> &Path {

@@ -19,9 +19,9 @@ pub struct Source {
 impl Source {
     fn read(path: PathBuf) -> Option<Source> {
         let text = String::from_utf8_lossy(&std::fs::read(&path).ok()?).into_owned();
-        let directives = text
+        let directives = querk_base::without_byte_order_mark(&text)
             .lines()
-            .filter(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']).starts_with('#'));
+            .filter(|line| line.trim_start_matches([' ', '\t']).starts_with('#'));
         let names = directives.flat_map(|line| line.split(['"', '<', '>', '(', ')', '/', '\\']));
         let mentions = names.filter(|name| name.contains('.')).map(str::to_owned).collect();
         Some(Source { path, text, mentions })

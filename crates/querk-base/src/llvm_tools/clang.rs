@@ -12,7 +12,7 @@ use std::{fs, io};
 use crate::hip::{HEADERS, RUNTIME};
 use crate::{
     Code, Db, Diagnostic, LanguageOptions, Location, MacroOption, SourceFile, Span, Standard,
-    Textures, Unit,
+    Textures, Unit, without_byte_order_mark,
 };
 use text_size::{TextRange, TextSize};
 
@@ -145,8 +145,7 @@ fn folder_of(path: &Path) -> &Path {
 fn source_text(db: &dyn Db, unit: Unit) -> String {
     let root = unit.root(db);
     let name = root.path(db).to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
-    let mut text =
-        format!("#line 1 \"{name}\"\n{}\n", root.text(db).trim_start_matches('\u{feff}'));
+    let mut text = format!("#line 1 \"{name}\"\n{}\n", without_byte_order_mark(root.text(db)));
     for (number, kernel) in unit.language(db).instantiations.iter().enumerate() {
         text += &format!("\n#line 1 \"<command line>\"\nauto *__querk_{number} = &{kernel};\n");
     }

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use querk_base::{Db, SourceFile, file_kinds};
+use querk_base::{Db, SourceFile, file_kinds, without_byte_order_mark};
 
 /// What follows the blanks and comments that `text` starts with.
 fn after_comments(mut text: &str) -> &str {
     loop {
-        text = text.trim_start_matches(|it: char| it.is_whitespace() || it == '\u{feff}');
+        text = without_byte_order_mark(text).trim_start();
         let end = match text.as_bytes() {
             [b'/', b'/', ..] => "\n",
             [b'/', b'*', ..] => "*/",
