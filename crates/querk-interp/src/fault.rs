@@ -1,6 +1,6 @@
 //! Why a launch did not run to its end.
 
-use querk_ir::{Op, Symbol};
+use querk_ir::{Op, Trace};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LaunchError {
@@ -8,13 +8,7 @@ pub enum LaunchError {
     #[error("{0}")]
     Usage(String),
     #[error("work-item {global_id:?} {trap}, at {trace:?}")]
-    Trapped {
-        trap: Trap,
-        global_id: [u32; 3],
-        /// The instruction as [`querk_ir::Function::trace`] gives it, and then each call that led
-        /// there.
-        trace: Vec<(Symbol, u32)>,
-    },
+    Trapped { trap: Trap, global_id: [u32; 3], trace: Trace },
 }
 
 /// What a work-item did that has no defined result, or that is beyond the interpreter.

@@ -1,11 +1,8 @@
 //! What a checked launch finds, as facts without words or positions.
 
-use querk_ir::{Space, Symbol};
+use querk_ir::{Space, Symbol, Trace};
 
 use crate::{ItemIndex, TexelLayout, Trap, Use};
-
-/// A function and a syntax node, and then each call that led there.
-pub type Trace = Vec<(Symbol, u32)>;
 
 /// What the source calls some memory.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,9 +1,9 @@
 //! How a client watches a launch.
 
-use querk_ir::{AtomicScope, Fences, Function, Space, Value};
+use querk_ir::{AtomicScope, Fences, Function, Space, Trace, Value};
 
 use crate::interpreter::{Place, Step};
-use crate::{AllocationId, DeviceMemory, Element, Fault, Trace};
+use crate::{AllocationId, DeviceMemory, Element, Fault};
 
 /// A work-item, by its linear id within its group.
 pub type ItemIndex = u32;

@@ -45,7 +45,7 @@ pub use checked::{CheckedRun, SourceKernel};
 pub use contents::MemoryContents;
 pub use dispatch::{Dispatch, KernelArg};
 pub use fault::{LaunchError, Trap};
-pub use finding::{Actor, Consequence, Element, Fault, Object, Race, Trace};
+pub use finding::{Actor, Consequence, Element, Fault, Object, Race};
 pub use hooks::{Hooks, ItemIndex, MemoryEvent, Use};
 pub use image::{ChannelOrder, ChannelType, Image, ImageKind};
 pub use interpreter::{PrintfOutput, launch};

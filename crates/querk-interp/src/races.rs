@@ -10,12 +10,12 @@
 
 mod shadow;
 
-use querk_ir::{AtomicOp, AtomicScope, Fences, Op, Space};
+use querk_ir::{AtomicOp, AtomicScope, Fences, Op, Space, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::shadow::{Cell, Shadow, Stamp};
 use crate::interpreter::Place;
-use crate::{Actor, AllocationId, Fault, Hooks, ItemIndex, MemoryEvent, Race, Trace, Use};
+use crate::{Actor, AllocationId, Fault, Hooks, ItemIndex, MemoryEvent, Race, Use};
 
 /// Hooks that keep the faults of one launch, with one race for each pair of instructions.
 #[derive(Default)]

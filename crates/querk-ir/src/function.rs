@@ -39,6 +39,9 @@ pub struct LabelDef {
     pub(crate) params: ValueList,
 }
 
+/// Where an instruction was written: a function and a syntax node, and then each call that led there.
+pub type Trace = Vec<(Symbol, u32)>;
+
 /// The syntax node that an instruction came from. It holds no position, so edits elsewhere in the
 /// file leave it alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -387,8 +390,7 @@ impl Function {
         &self.sources[self.origin(value).source].function
     }
 
-    /// The function and syntax node of `value`, then of each call through which it was inlined.
-    pub fn trace(&self, value: Value) -> Vec<(Symbol, u32)> {
+    pub fn trace(&self, value: Value) -> Trace {
         std::iter::successors(Some(self.origin(value)), |at| self.sources[at.source].inlined_at)
             .map(|at| (self.sources[at.source].function.clone(), at.node))
             .collect()

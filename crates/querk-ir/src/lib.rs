@@ -18,7 +18,8 @@ pub use arithmetic::evaluate;
 pub use builder::{Builder, LoopLabels, Values};
 pub use function::{
     Arm, Cases, Construct, ConstructId, FormatId, Function, Inlining, Inst, Label, LabelDef, Loop,
-    Origin, OriginSource, PrintfFormat, Signature, SourceId, SymbolId, Unroll, Value, ValueList,
+    Origin, OriginSource, PrintfFormat, Signature, SourceId, SymbolId, Trace, Unroll, Value,
+    ValueList,
 };
 pub use op::{
     Access, AtomicOp, AtomicScope, BinaryOp, CompareOp, ConvertOp, Fences, Flags, ImageOp, MathOp,

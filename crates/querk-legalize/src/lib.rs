@@ -50,7 +50,7 @@ pub mod warps;
 use std::fmt::Display;
 
 use querk_ir::shader::Shader;
-use querk_ir::{Definitions, Function, Kernel, Program, Symbol, Value};
+use querk_ir::{Definitions, Function, Kernel, Program, Trace, Value};
 use querk_opt::verified;
 use querk_target::{KnownArgument, Target};
 
@@ -76,7 +76,7 @@ pub struct Legalized {
 pub struct Refusal {
     pub reason: RefusalReason,
     /// See [`Function::trace`]. Empty if the kernel as a whole is to blame.
-    pub trace: Vec<(Symbol, u32)>,
+    pub trace: Trace,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,9 +1,6 @@
 //! What the checks say, as facts without words or positions.
 
-use querk_ir::{Space, Symbol};
-
-/// A function and a syntax node, then each call through which that was inlined.
-pub type Trace = Vec<(Symbol, u32)>;
+use querk_ir::{Space, Symbol, Trace};
 
 /// What the source calls some memory or a value.
 #[derive(Clone, Debug, PartialEq, Eq)]

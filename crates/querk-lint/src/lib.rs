@@ -39,12 +39,12 @@ mod witness;
 
 use std::sync::Arc;
 
-use querk_ir::{Function, Global, Kernel, Symbol};
+use querk_ir::{Function, Global, Kernel, Symbol, Trace};
 use rustc_hash::FxHashMap;
 
 pub use finding::{
     Circumstances, Doubt, Element, Extent, Finding, Gap, Hint, Owner, Premise, Proof, Touch,
-    TouchKind, Trace,
+    TouchKind,
 };
 pub use launch::{Argument, CheckedLaunch, GivenLaunch};
 pub use loads::keep_shared_loads;

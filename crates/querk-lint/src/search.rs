@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use querk_ir::{Op, Space, WorkItem};
+use querk_ir::{Op, Space, Trace, WorkItem};
 use querk_poly::sets::Fuel;
 
 use crate::influence::{InputSet, Traits};
@@ -13,7 +13,7 @@ use crate::slice::{Goal, Slice};
 use crate::survey::Survey;
 use crate::verdict::{Fault, Judge, Run};
 use crate::witness::Witness;
-use crate::{Finding, Hint, TouchKind, Trace, proof, suspects};
+use crate::{Finding, Hint, TouchKind, proof, suspects};
 
 /// For one run, in steps of about one operation for one work-item. That is a few milliseconds.
 /// This and the next are multiplied by [`CheckedLaunch::effort`].

@@ -7,7 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use querk_base::Diagnostic;
-use querk_interp::{CheckedRun, Fault, SourceKernel, Trace};
+use querk_interp::{CheckedRun, Fault, SourceKernel};
+use querk_ir::Trace;
 use querk_runtime::{Argument, Grid, Launch, ProgramVariables};
 
 use crate::Program;

@@ -1,7 +1,7 @@
 //! Why a kernel cannot be compiled, and how that is worded.
 
 use querk_base::{Code, Db, Diagnostic, Location};
-use querk_ir::Symbol;
+use querk_ir::{Symbol, Trace};
 use querk_legalize::{Refusal, RefusalReason};
 use querk_lower::LinkedUnit;
 use querk_spirv::SourceLine;
@@ -10,8 +10,7 @@ use querk_spirv::SourceLine;
 pub(crate) struct KernelProblem {
     pub(crate) code: Code,
     pub(crate) message: String,
-    /// A function and a syntax node, then each call through which that was inlined.
-    pub(crate) trace: Vec<(Symbol, u32)>,
+    pub(crate) trace: Trace,
 }
 
 impl From<&Refusal> for KernelProblem {
@@ -62,11 +61,7 @@ impl From<&Refusal> for KernelProblem {
 }
 
 /// The innermost place of a trace that is in the user's own code.
-pub(crate) fn locate(
-    db: &dyn Db,
-    unit: LinkedUnit<'_>,
-    trace: &[(Symbol, u32)],
-) -> Option<Location> {
+pub(crate) fn locate(db: &dyn Db, unit: LinkedUnit<'_>, trace: &Trace) -> Option<Location> {
     trace.iter().find_map(|(function, node)| querk_lower::locate(db, unit, function, *node))
 }
 

@@ -2,12 +2,12 @@
 
 use std::mem::{Discriminant, discriminant};
 
-use querk_ir::{Function, Value};
+use querk_ir::{Function, Trace, Value};
 
 use super::Interpreter;
 use crate::memory::AllocatedBytes;
 use crate::word::Word;
-use crate::{Actor, Consequence, Fault, ItemIndex, Trace, Trap, Use};
+use crate::{Actor, Consequence, Fault, ItemIndex, Trap, Use};
 
 /// A loop over memory that nothing has written would otherwise fill the host's.
 const MOST_UNDEFINED_READS: usize = 1 << 20;

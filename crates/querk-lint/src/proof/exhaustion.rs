@@ -3,12 +3,12 @@
 //! That covers indices such as `id ^ stride`, which are beyond the solver.
 
 use querk_analysis::{Flow, Lattice};
-use querk_ir::{ConvertOp, Op, Space, Value, WorkItem};
+use querk_ir::{ConvertOp, Op, Space, Trace, Value, WorkItem};
 
 use super::Pair;
 use crate::slice::is_spin;
 use crate::survey::Survey;
-use crate::{Checked, Report, Trace};
+use crate::{Checked, Report};
 
 /// Whether a value may differ from what a run of the first group computed for it.
 #[derive(Clone, Copy, PartialEq)]

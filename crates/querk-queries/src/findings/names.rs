@@ -1,7 +1,7 @@
 //! The source's names for what a finding mentions.
 
 use querk_base::Db;
-use querk_ir::{Symbol, SymbolKind};
+use querk_ir::{Symbol, SymbolKind, Trace};
 use querk_lint::{Element, Owner};
 use querk_lower::{FunctionKey, LinkedUnit, function_named, shader_definition};
 use querk_sema::tree::{ExprKind, Local, PlaceKind};
@@ -150,7 +150,7 @@ impl<'db> SourceNames<'db> {
     }
 
     /// The variable that is stepped by the instruction with this trace.
-    pub(super) fn counter(&self, trace: &[(Symbol, u32)]) -> Option<&'db str> {
+    pub(super) fn counter(&self, trace: &Trace) -> Option<&'db str> {
         let (function, node) = trace.first()?;
         if let Some(shader) = shader_definition(self.db, self.kernel) {
             return shader.names.stepped.get(node).map(String::as_str);

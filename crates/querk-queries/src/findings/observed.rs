@@ -2,7 +2,8 @@
 
 use querk_base::{Code, Db, Diagnostic};
 use querk_interp::{Actor, CheckedRun, Consequence, Dispatch, Element, Fault, LaunchError, Object};
-use querk_interp::{Race, Trace, Trap, Use};
+use querk_interp::{Race, Trap, Use};
+use querk_ir::Trace;
 use querk_lint::Owner;
 use querk_lower::FunctionKey;
 

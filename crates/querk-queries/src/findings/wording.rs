@@ -1,10 +1,9 @@
 //! Findings as diagnostics: their words and their places.
 
 use querk_base::{Code, Db, Diagnostic, Location, MissingBarrier};
-use querk_ir::{ParamKind, Space};
+use querk_ir::{ParamKind, Space, Trace};
 use querk_lint::{
     CheckedLaunch, Circumstances, Element, Extent, Finding, Gap, Hint, Owner, Touch, TouchKind,
-    Trace,
 };
 use querk_lower::FunctionKey;
 
