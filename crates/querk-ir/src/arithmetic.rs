@@ -3,6 +3,9 @@
 //! The builder's folding, the front end's constants and the interpreter all compute here, so they
 //! cannot disagree.
 
+mod approximate;
+
+pub use self::approximate::approximate;
 use crate::{BinaryOp, CompareOp, ConvertOp, MathOp, Op, Scalar, Type};
 
 /// Why an operation has no single result.

@@ -1,5 +1,6 @@
 //! The instructions that touch no memory.
 
+use querk_ir::arithmetic::approximate;
 use querk_ir::{
     BinaryOp, ConvertOp, Function, ImageOp, MathOp, Op, Scalar, Type, Value, WorkItem, evaluate,
 };
@@ -213,32 +214,10 @@ fn math(
     let float =
         |position: usize, at: usize| from.scalar().float_value(operands[position].at(lane, at));
     (ty.is_float() && operands.len() == op.arity()).then_some(())?;
-    let x = float(0, at);
     let result = match op {
-        MathOp::UnpackHalf => Scalar::F16.float_value(bits[0]),
         MathOp::Dot => (0..operands[0].components()).map(|at| float(0, at) * float(1, at)).sum(),
-        MathOp::Fma => libm::fma(x, float(1, at), float(2, at)),
-        MathOp::InverseSqrt => 1.0 / x.sqrt(),
-        MathOp::Sin => libm::sin(x),
-        MathOp::Cos => libm::cos(x),
-        MathOp::Tan => libm::tan(x),
-        MathOp::Asin => libm::asin(x),
-        MathOp::Acos => libm::acos(x),
-        MathOp::Atan => libm::atan(x),
-        MathOp::Atan2 => libm::atan2(x, float(1, at)),
-        MathOp::Sinh => libm::sinh(x),
-        MathOp::Cosh => libm::cosh(x),
-        MathOp::Tanh => libm::tanh(x),
-        MathOp::Asinh => libm::asinh(x),
-        MathOp::Acosh => libm::acosh(x),
-        MathOp::Atanh => libm::atanh(x),
-        MathOp::Exp => libm::exp(x),
-        MathOp::Exp2 => libm::exp2(x),
-        MathOp::Log => libm::log(x),
-        MathOp::Log2 => libm::log2(x),
-        MathOp::Pow => libm::pow(x, float(1, at)),
-        // `evaluate` computes these, unless the result is a NaN.
-        _ => f64::NAN,
+        // `evaluate` has computed the exact operations, unless the result is a NaN.
+        _ => approximate(op, ty.scalar(), &bits).unwrap_or(f64::NAN),
     };
     // The bits of a computed NaN differ between hosts.
     Some(ty.scalar().float_bits(if result.is_nan() { f64::NAN } else { result }))
