@@ -77,7 +77,7 @@ fn functions_in(
     range: TextRange,
 ) -> Vec<Modelled<'_>> {
     let base: &dyn Db = db.base();
-    let mut starts: Vec<_> = (db.modelled(unit).into_iter())
+    let mut starts: Vec<_> = (db.source_models(unit).into_iter())
         .filter_map(|modelled| {
             let definition = modelled.definition();
             let name = querk_sema::signature(base, definition).node;

@@ -29,7 +29,6 @@
 mod checked;
 mod contents;
 mod dispatch;
-mod fault;
 mod finding;
 mod hooks;
 mod image;
@@ -39,12 +38,12 @@ mod memory;
 mod races;
 mod sampler;
 mod texels;
+mod trap;
 mod word;
 
 pub use checked::{CheckedRun, SourceKernel};
 pub use contents::MemoryContents;
 pub use dispatch::{Dispatch, KernelArg};
-pub use fault::{LaunchError, Trap};
 pub use finding::{Actor, Consequence, Element, Fault, Object, Race};
 pub use hooks::{Hooks, ItemIndex, MemoryEvent, Use};
 pub use image::{ChannelOrder, ChannelType, Image, ImageKind};
@@ -53,3 +52,4 @@ pub use memory::{AllocationId, DeviceMemory, TexelLayout, Variables};
 pub use races::Races;
 pub use sampler::{Addressing, Sampler};
 pub use texels::texel_bytes;
+pub use trap::{LaunchError, Trap};

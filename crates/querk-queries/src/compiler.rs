@@ -269,8 +269,9 @@ impl Compiler {
             .unwrap_or_default()
     }
 
-    /// The functions that the unit's kernels reach; none if it has errors. For the editor.
-    pub fn modelled(&self, unit: Unit) -> Vec<Modelled<'_>> {
+    /// The functions that the unit's kernels reach, for the editor. There are none if it has errors,
+    /// or if querk's own front end does not read it.
+    pub fn source_models(&self, unit: Unit) -> Vec<Modelled<'_>> {
         let is_sound =
             self.derive(unit, diagnostics::program_diagnostics, |_, _| ()).output.is_some();
         let is_source = matches!(unit.dialect(&self.0), Dialect::OpenCl | Dialect::Hip);
@@ -278,7 +279,7 @@ impl Compiler {
     }
 
     /// The functions that [`Stage::Scops`] shows, which may be those of an LLVM module.
-    pub fn models(&self, unit: Unit) -> Derived<Vec<Modelled<'_>>> {
+    pub fn all_models(&self, unit: Unit) -> Derived<Vec<Modelled<'_>>> {
         self.derive(unit, diagnostics::model_diagnostics, |_, unit| Modelled::all(&self.0, unit))
     }
 

@@ -24,7 +24,7 @@ use querk_ir::{Definitions, Function, Global, Inlining, Symbol};
 use querk_lint::{Checked, Proof, Reach, Report};
 use querk_lower::{FunctionKey, LinkedUnit, function_named, global_named, lowered};
 
-use self::launches::known_launches;
+use self::launches::{LaunchToCheck, known_launches};
 use self::wording::Wording;
 use crate::call_graph::{call_graph, is_large};
 use crate::fault;
@@ -115,7 +115,7 @@ fn checked<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Checked {
 #[salsa::tracked(returns(deref))]
 fn report<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Vec<Report> {
     fault::during("checking", db, kernel, || {
-        let report = |launch: &launches::KnownLaunch| {
+        let report = |launch: &LaunchToCheck| {
             let check = |checked: &Checked| querk_lint::check(checked, &launch.given);
             let mut report = check(checked(db, kernel));
             if let Some(shader) = querk_lower::shader_definition(db, kernel) {

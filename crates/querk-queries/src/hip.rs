@@ -11,7 +11,7 @@ use crate::call_graph::call_graph;
 use crate::hosted::{self, takes_variables};
 use crate::kernels::declared_signature;
 use crate::settings::may_be_hip;
-use crate::simplified::{Simplified, simplified};
+use crate::simplified::simplified_program;
 
 #[salsa::tracked(returns(copy))]
 pub(crate) fn has_dynamic_shared<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> bool {
@@ -25,11 +25,6 @@ pub(crate) fn has_dynamic_shared<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>)
 fn uses_warps<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> bool {
     let mut functions = call_graph(db, kernel).functions.iter();
     functions.any(|&function| hip::uses_warps(&lowered(db, function).function))
-}
-
-fn simplified_program<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Program {
-    let definitions = Simplified { db, unit: kernel.unit(db) };
-    Program::reached_from(simplified(db, kernel).clone(), &definitions)
 }
 
 #[salsa::tracked]

@@ -10,7 +10,7 @@ use querk_target::Specialization;
 use crate::kernels::declared_signature;
 use crate::problem::KernelProblem;
 use crate::settings::{level, may_be_hip, nest_costs};
-use crate::simplified::{Simplified, simplified};
+use crate::simplified::simplified_program;
 use crate::{fault, hip};
 
 /// In instructions. hashcat's largest kernels have a tenth of this.
@@ -36,7 +36,7 @@ pub(crate) fn optimize<'db>(
     kernel: FunctionKey<'db>,
     remarks: &Remarks,
 ) -> Program {
-    run_passes(db, kernel, kernel_signature(db, kernel), &simplified_program(db, kernel), remarks)
+    run_passes(db, kernel, kernel_signature(db, kernel), &program_to_optimize(db, kernel), remarks)
 }
 
 /// A warning if no driver will finish compiling the kernel. AMD's takes about a second for each 20,000
@@ -69,7 +69,7 @@ pub(crate) fn specialized<'db>(
     }
     fault::during("optimising", db, kernel, || {
         let (signature, program) =
-            querk_opt::assume(signature, simplified_program(db, kernel), facts);
+            querk_opt::assume(signature, program_to_optimize(db, kernel), facts);
         let program = run_passes(db, kernel, &signature, &program, &Remarks::default());
         let program = querk_opt::widen_accesses(&signature, program, facts);
         (signature, program)
@@ -77,11 +77,10 @@ pub(crate) fn specialized<'db>(
 }
 
 /// The simplified functions of a kernel that takes the parameters of its [`kernel_signature`].
-pub(crate) fn simplified_program<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Program {
-    let unit = kernel.unit(db);
-    match may_be_hip(db, *unit) {
+pub(crate) fn program_to_optimize<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Program {
+    match may_be_hip(db, *kernel.unit(db)) {
         true => hip::program(db, kernel),
-        false => Program::reached_from(simplified(db, kernel).clone(), &Simplified { db, unit }),
+        false => simplified_program(db, kernel),
     }
 }
 

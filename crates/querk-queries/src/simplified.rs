@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use querk_base::Db;
-use querk_ir::{Definitions, Function, Global, Symbol};
+use querk_ir::{Definitions, Function, Global, Program, Symbol};
 use querk_legalize::hip::{DYNAMIC_SHARED, dynamic_shared, merge_dynamic_shared};
 use querk_lower::{FunctionKey, LinkedUnit, function_named, global_named, lowered};
 use querk_target::Api;
@@ -49,6 +49,12 @@ pub(crate) fn simplified<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Ar
             level(db, *unit),
         ))
     })
+}
+
+/// The kernel and all that it reaches, simplified.
+pub(crate) fn simplified_program<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Program {
+    let definitions = Simplified { db, unit: kernel.unit(db) };
+    Program::reached_from(simplified(db, kernel).clone(), &definitions)
 }
 
 /// For `--target opencl`, a replacement for a library function that calls the driver's own version.

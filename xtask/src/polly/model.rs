@@ -13,7 +13,7 @@ use super::Position;
 pub(super) fn modelled_loops(file: &str, text: &str, kernel: &str) -> Result<BTreeSet<Position>> {
     let mut db = Compiler::new();
     db.set_text(file, text);
-    let models = db.models(db.unit(file, &Options::default()));
+    let models = db.all_models(db.unit(file, &Options::default()));
     let Some(functions) = models.output else {
         let errors: Vec<_> = models
             .diagnostics

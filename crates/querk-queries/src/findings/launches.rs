@@ -8,7 +8,7 @@ use querk_lower::FunctionKey;
 use crate::kernels::declared_signature;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct KnownLaunch {
+pub(super) struct LaunchToCheck {
     pub(super) given: GivenLaunch,
     pub(super) origin: Origin,
 }
@@ -25,7 +25,7 @@ pub(super) enum Origin {
 /// The launches to check the kernel for, which is none only if the kernel is to be skipped. It is a
 /// query so that the checks need not run again after most edits to the options or to host code.
 #[salsa::tracked(returns(deref))]
-pub(super) fn known_launches<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Vec<KnownLaunch> {
+pub(super) fn known_launches<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Vec<LaunchToCheck> {
     let (options, signature) = (kernel.unit(db).checks(db), declared_signature(db, kernel));
     let is_hip = kernel.unit(db).is_hip(db);
     let attributes = kernel.source(db).map(|it| querk_sema::signature(db, it).attributes);
@@ -34,7 +34,7 @@ pub(super) fn known_launches<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> 
         ..GivenLaunch::default()
     };
     let for_file = |global, local| {
-        vec![KnownLaunch {
+        vec![LaunchToCheck {
             given: GivenLaunch { global, local, ..open.clone() },
             origin: Origin::File,
         }]
@@ -49,7 +49,7 @@ pub(super) fn known_launches<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> 
             LaunchArgument::Bytes(bytes) if is_hip => Argument::Tail(bytes),
             LaunchArgument::Bytes(bytes) => Argument::Whole(bytes),
         });
-        KnownLaunch {
+        LaunchToCheck {
             given: GivenLaunch {
                 global: launch.global_size.map(|it| it.0),
                 local: launch.local_size.map(|it| it.0),
@@ -61,7 +61,7 @@ pub(super) fn known_launches<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> 
     };
     let name = signature.name.to_string();
     let own = options.launches.iter().filter(|it| is_same_kernel_name(&it.kernel, &name));
-    let own: Vec<KnownLaunch> = own.map(known).collect();
+    let own: Vec<LaunchToCheck> = own.map(known).collect();
     if !own.is_empty() {
         return own;
     }

@@ -133,7 +133,7 @@ fn check(is_exact: bool, body: &str) {
         [(&[0, 2], [0, 1]), (&[1, 1], [0, 1]), (&[4, 3], [1, 2]), (&[3, 5], [2, 3])];
     for flags in MODES {
         let (db, unit) = open_internally(&source, flags);
-        let [modelled] = db.modelled(unit)[..] else { panic!("{:?}", db.check(unit)) };
+        let [modelled] = db.source_models(unit)[..] else { panic!("{:?}", db.check(unit)) };
         let accesses =
             compare((&db, unit), modelled, is_exact, &runs, &format!("{body} {flags:?}"));
         assert!(!accesses.is_empty(), "{body} made no access");
@@ -197,7 +197,7 @@ fn choices_between_conditions_are_exact() {
         let mut db = Compiler::new();
         db.set_text("test.ll", text);
         let unit = db.unit("test.ll", &Options::from_flags(&["-O0"], "").unwrap());
-        let models = db.models(unit);
+        let models = db.all_models(unit);
         let Some(&[kernel]) = models.output.as_deref() else {
             panic!("{}", rendered_internally(&db, &models))
         };
@@ -237,7 +237,7 @@ fn check_benchmark(benchmark: &Benchmark, file: &str, text: &str, flags: &[&str]
     let mut db = Compiler::new();
     db.set_text(file, text);
     let unit = db.unit(file, &Options::from_flags(flags, "").unwrap());
-    let models = db.models(unit);
+    let models = db.all_models(unit);
     let kernels =
         models.output.as_ref().unwrap_or_else(|| panic!("{}", rendered_internally(&db, &models)));
     assert_eq!(kernels.len(), benchmark.launches.len(), "{}", benchmark.name);
