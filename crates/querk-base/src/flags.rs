@@ -1,5 +1,6 @@
 //! The compiler's flags, in one table for every command, `querk.toml` and the API.
 
+mod clspv;
 mod device;
 mod general;
 mod hip;

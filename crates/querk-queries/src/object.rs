@@ -5,9 +5,7 @@
 
 use std::path::Path;
 
-use querk_base::{
-    Db, FlagError, MacroOption, Options, SourceFile, SpirvVersion, Standard, Unit, Warnings,
-};
+use querk_base::{Db, FlagError, Options, SourceFile, Unit, Warnings};
 use serde::{Deserialize, Serialize};
 
 /// What LLVM bitcode starts with, and clvk looks for.
@@ -44,37 +42,18 @@ pub enum ObjectEncoding {
     Text,
 }
 
-/// clspv's defaults, changed by `flags`. The flags in an object are read in this way.
-pub fn clspv_options(flags: &[String]) -> Result<Options, FlagError> {
-    let mut options = Options::default();
-    options.language.clspv_macros = true;
-    options.codegen.spirv_version = SpirvVersion { major: 1, minor: 0 };
-    options.language.sub_groups = false;
-    options.codegen.target.host.may_be_clvk = true;
-    let mut options = options.with_flags(flags, "")?;
-    if options.language.standard == Standard::Cl30 {
-        const INT64: &str = "__opencl_c_int64";
-        let features = options.language.features.get_or_insert_default();
-        // As in clspv, `long` works even so, and the user's `-D` can bring the macro back.
-        if !features.iter().any(|it| it == INT64) && !options.language.is_cpp_for_opencl {
-            options.language.macros.insert(0, MacroOption::Undefine { name: INT64.to_owned() });
-        }
-    }
-    Ok(options)
-}
-
 /// A new unit for each member, ready to be linked with these flags.
 pub fn open(
     db: &dyn Db,
     members: &[ObjectMember],
     flags: &[String],
 ) -> Result<Vec<Unit>, FlagError> {
-    let linking = clspv_options(flags)?.codegen;
+    let linking = Options::from_clspv_flags(flags)?.codegen;
     let open = |(position, member): (usize, &ObjectMember)| {
         // Linking can relax the maths and sets the target, but cannot change what a source means.
         let mut options = Options::default();
         options.apply_flags(&[&member.flags, flags].concat(), Path::new(""))?;
-        options.language = clspv_options(&member.flags)?.language;
+        options.language = Options::from_clspv_flags(&member.flags)?.language;
         options.language.is_preprocessed = true;
         options.codegen.target = linking.target;
         options.codegen.spirv_version = linking.spirv_version;

@@ -67,7 +67,7 @@ fn execute(args: Vec<OsString>) -> Result<(), ClspvExit> {
         ClspvRequest::Print(text) => return Ok(print(text.as_bytes())?),
         ClspvRequest::Compile(arguments) => arguments,
     };
-    let options = object::clspv_options(&arguments.flags).map_err(Failure::from)?;
+    let options = Options::from_clspv_flags(&arguments.flags).map_err(Failure::from)?;
     if arguments.only_checks {
         return Ok(check(&arguments, &options)?);
     }
