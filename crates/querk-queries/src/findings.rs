@@ -12,6 +12,7 @@ pub(crate) mod interpreted;
 mod launches;
 mod names;
 pub(crate) mod observed;
+mod promotion;
 mod shader_names;
 mod shaders;
 mod verdict;
@@ -20,11 +21,12 @@ mod wording;
 use std::sync::Arc;
 
 use querk_base::{Code, Db, Diagnostic};
-use querk_ir::{Definitions, Function, Global, Inlining, Symbol};
+use querk_ir::{Definitions, Symbol};
 use querk_lint::{Checked, Proof, Reach, Report};
-use querk_lower::{FunctionKey, LinkedUnit, function_named, global_named, lowered};
+use querk_lower::{FunctionKey, LinkedUnit, function_named, lowered};
 
 use self::launches::{LaunchToCheck, known_launches};
+use self::promotion::{Library, Promoted, promoted};
 use self::wording::Wording;
 use crate::call_graph::{call_graph, is_large};
 use crate::fault;
@@ -38,32 +40,6 @@ const TINY_CALLEE: usize = 40;
 const TINY_GROWTH: usize = 300;
 /// Beyond this, not even a callee with a barrier is followed.
 const MAX_GROWTH: usize = 20_000;
-
-/// A unit's symbols, with its functions promoted.
-struct Promoted<'db> {
-    db: &'db dyn Db,
-    unit: LinkedUnit<'db>,
-}
-
-impl Definitions for Promoted<'_> {
-    fn function(&self, name: &Symbol) -> Option<&Arc<Function>> {
-        let callee = function_named(self.db, self.unit, name)?;
-        let is_maths = callee.is_library(self.db)
-            && lowered(self.db, callee).function.signature.inlining == Inlining::Never;
-        (!is_maths).then(|| promoted(self.db, callee))
-    }
-
-    fn global(&self, name: &Symbol) -> Option<&Arc<Global>> {
-        global_named(self.db, self.unit, name)
-    }
-}
-
-#[salsa::tracked]
-fn promoted<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Arc<Function> {
-    let definitions = Promoted { db, unit: function.unit(db) };
-    let promoted = querk_opt::promote_variables(&lowered(db, function).function, &definitions);
-    querk_lint::keep_shared_loads(promoted)
-}
 
 #[salsa::tracked(returns(copy))]
 fn reach<'db>(db: &'db dyn Db, function: FunctionKey<'db>) -> Reach {
@@ -82,7 +58,8 @@ fn reach_of(db: &dyn Db, unit: LinkedUnit<'_>, name: &Symbol) -> Reach {
 fn checked<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> Checked {
     fault::during("checking", db, kernel, || {
         let unit = kernel.unit(db);
-        let (definitions, is_large) = (Promoted { db, unit }, is_large(db, kernel));
+        let definitions = Promoted { db, unit, library: Library::WithoutMaths };
+        let is_large = is_large(db, kernel);
         let function =
             querk_opt::flatten(
                 promoted(db, kernel),

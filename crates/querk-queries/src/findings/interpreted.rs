@@ -1,45 +1,22 @@
 //! A kernel for a checked run. Like the other checks it takes the user's code unoptimised.
 
-use std::sync::Arc;
-
 use querk_base::Db;
 use querk_interp::SourceKernel;
-use querk_ir::{Definitions, Function, Global, Op, Program, Symbol};
+use querk_ir::{Function, Op, Program};
 use querk_legalize::hip;
-use querk_lower::{FunctionKey, LinkedUnit, function_named, global_named};
+use querk_lower::FunctionKey;
 
-use super::promoted;
+use super::promotion::{Library, Promoted, promoted};
 use crate::hip::has_dynamic_shared;
 use crate::hosted::{layout, takes_variables};
 use crate::kernels::declared_signature;
 use crate::settings::may_be_hip;
-use crate::simplified::simplified;
 
 /// A call costs the interpreter little, but a variable whose address is passed stays in memory.
 const SMALL_CALLEE: usize = 200;
 const MAX_GROWTH: usize = 5_000;
 /// For a kernel that requires no size.
 const SUB_GROUP_SIZE: u32 = 32;
-
-struct Runnable<'db> {
-    db: &'db dyn Db,
-    unit: LinkedUnit<'db>,
-}
-
-impl Definitions for Runnable<'_> {
-    fn function(&self, name: &Symbol) -> Option<&Arc<Function>> {
-        let callee = function_named(self.db, self.unit, name)?;
-        Some(if callee.is_library(self.db) {
-            simplified(self.db, callee)
-        } else {
-            promoted(self.db, callee)
-        })
-    }
-
-    fn global(&self, name: &Symbol) -> Option<&Arc<Global>> {
-        global_named(self.db, self.unit, name)
-    }
-}
 
 /// If it were inlined, its variables would live on, and a dangling pointer would not be seen.
 fn may_return_own_variable(function: &Function) -> bool {
@@ -49,7 +26,7 @@ fn may_return_own_variable(function: &Function) -> bool {
 
 pub(crate) fn source_kernel<'db>(db: &'db dyn Db, kernel: FunctionKey<'db>) -> SourceKernel {
     let unit = kernel.unit(db);
-    let definitions = Runnable { db, unit };
+    let definitions = Promoted { db, unit, library: Library::Simplified };
     let entry = querk_opt::flatten(promoted(db, kernel), &definitions, |callee, growth| {
         let is_small = callee.size() <= SMALL_CALLEE && growth < MAX_GROWTH;
         is_small && !hip::is_failure(callee.name()) && !may_return_own_variable(callee)
