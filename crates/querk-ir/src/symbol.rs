@@ -163,6 +163,27 @@ impl Symbol {
         }
     }
 
+    /// What the source calls it, without the marks that tell it from others of that name. A front
+    /// end's key may have three: the `owner/` of a static, an overload's `(parameters)`, and `#n`.
+    /// A name of C++ is not demangled here.
+    pub fn source_name(&self) -> &str {
+        let marked = match self.kind() {
+            SymbolKind::Source(key) | SymbolKind::Twin { original: key } => {
+                key.rsplit_once('/').map_or(key, |(_owner, own)| own)
+            }
+            SymbolKind::Local { function } => {
+                &self.spelling_in_own_unit()[function.len() + "::".len()..]
+            }
+            SymbolKind::Library { name, .. } => return name,
+            SymbolKind::Scratch { .. }
+            | SymbolKind::Format { .. }
+            | SymbolKind::Imported { .. } => {
+                return self.spelling_in_own_unit();
+            }
+        };
+        marked.split_once(['(', '#']).map_or(marked, |(name, _)| name)
+    }
+
     pub fn is_library(&self) -> bool {
         matches!(self.tag, SymbolTag::Library { .. })
     }
@@ -230,6 +251,20 @@ impl<T: Into<SmolStr>> From<T> for Symbol {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_source_name_has_no_marks() {
+        for symbol in [
+            Symbol::new("x"),
+            Symbol::new("x(int,float)"),
+            Symbol::new("f(int)/x#1"),
+            Symbol::twin("f/x"),
+            Symbol::local("f(int)", "x", 2),
+            Symbol::library("x", Scalar::F32),
+        ] {
+            assert_eq!([symbol.source_name(), symbol.in_unit(3).source_name()], ["x", "x"]);
+        }
+    }
 
     #[test]
     fn a_symbol_keeps_its_kind_in_any_unit() {

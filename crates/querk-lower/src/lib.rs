@@ -31,7 +31,7 @@ pub use crate::llvm::{
 };
 pub use crate::queries::{
     FunctionKey, Home, KernelEntry, Lowered, LoweringRefusal, demangled, function_named,
-    global_named, kernel_entry, kernels, locate, lowered, trial_kernels,
+    global_named, kernel_entry, kernels, locate, lowered, source_name, trial_kernels,
 };
 pub use crate::shader::{
     definition as shader_definition, diagnostics as shader_diagnostics,

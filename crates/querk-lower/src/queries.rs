@@ -318,6 +318,11 @@ pub fn locate<'db>(
     (!definition.is_embedded(db)).then(|| querk_syntax::locate(db, unit, item, NodeId(node)))
 }
 
+/// What the source calls a function or a variable. A name of C++ comes with its namespaces.
+pub fn source_name(db: &dyn Db, symbol: &Symbol) -> String {
+    demangled(db, symbol).unwrap_or_else(|| symbol.source_name().to_owned())
+}
+
 /// What the source calls a function or a variable of C++, whichever front end read it.
 pub fn demangled(db: &dyn Db, symbol: &Symbol) -> Option<String> {
     let symbol = symbol.without_unit();

@@ -3,7 +3,7 @@
 use querk_base::{Code, Db};
 use querk_ir::{Symbol, Type};
 use querk_lower::{
-    FunctionKey, LinkedUnit, LoweringRefusal, function_named, global_named, lowered,
+    FunctionKey, LinkedUnit, LoweringRefusal, function_named, global_named, lowered, source_name,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -109,12 +109,6 @@ struct Walk<'db> {
     functions: Vec<FunctionKey<'db>>,
     problems: Vec<KernelProblem>,
     size: usize,
-}
-
-/// An IR name may have a suffix that tells overloads apart.
-pub(crate) fn source_name(db: &dyn Db, symbol: &Symbol) -> String {
-    let stem = symbol.split(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).next();
-    querk_lower::demangled(db, symbol).unwrap_or_else(|| stem.unwrap_or_default().to_owned())
 }
 
 impl<'db> Walk<'db> {

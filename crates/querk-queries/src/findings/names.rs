@@ -46,13 +46,8 @@ impl<'db> SourceNames<'db> {
                 (field.trim_matches('`').to_owned(), None)
             }
             Owner::Global(symbol) => {
-                let spelled =
-                    querk_lower::demangled(db, symbol).unwrap_or_else(|| symbol.to_string());
-                let name = spelled
-                    .rsplit([':', '/'])
-                    .next()
-                    .and_then(|it| it.split('#').next())
-                    .unwrap_or_default();
+                let qualified = querk_lower::source_name(db, symbol);
+                let name = qualified.rsplit_once("::").map_or(&*qualified, |(_, own)| own);
                 let is_named = |local: &Local| {
                     local.space == sema::AddressSpace::Local
                         && local.name.is_some_and(|it| it.text(db) == name)
