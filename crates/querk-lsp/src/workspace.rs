@@ -1,4 +1,6 @@
-//! The open documents, and the unit in which each is understood.
+//! The open documents, and each file's unit with its flags.
+
+mod search;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -6,13 +8,8 @@ use std::sync::Arc;
 
 use querk_base::file_kinds::is_kernel_file;
 use querk_base::{Diagnostic, SourceFile, Unit, glslang};
-use querk_project::{
-    FLAG_FILES, Records, Settings, SettingsFinder, Sources, Variant, check_flag_file,
-};
+use querk_project::{FLAG_FILES, Records, Settings, SettingsFinder, Variant, check_flag_file};
 use querk_queries::Compiler;
-
-/// How many files that seem to include a header are preprocessed to find one that does.
-const MAX_INCLUDERS_TRIED: usize = 16;
 
 #[derive(Clone)]
 pub(crate) struct Document {
@@ -76,10 +73,11 @@ impl Workspace {
     /// the files that the open documents' flags come from.
     pub(crate) fn configure(&mut self) -> Vec<Diagnostic> {
         for (file, unit) in self.units.clone() {
-            let Variant { options, root, .. } = self.likeliest_variant(&file);
-            match unit.root(self.db.base()) == self.file(&root) {
-                true => self.db.set_options(unit, &options),
-                false => self.db.set_root(unit, &root, &options),
+            let variant = self.likeliest_variant(&file);
+            let root = variant.root(&file);
+            match unit.root(self.db.base()) == self.file(root) {
+                true => self.db.set_options(unit, &variant.options),
+                false => self.db.set_root(unit, root, &variant.options),
             }
         }
         let mut paths: Vec<PathBuf> = self.documents.keys().cloned().collect();
@@ -113,10 +111,6 @@ impl Workspace {
         let mut variant = self.settings(path).variants.swap_remove(0);
         variant.give_texts(&mut self.db);
         variant.options.checks.shows_hints = true;
-        // A buffer that has never been saved has a name that is no path.
-        if variant.host_texts.iter().all(|(it, _)| *it != variant.root) {
-            variant.root = path.to_owned();
-        }
         variant
     }
 
@@ -124,104 +118,10 @@ impl Workspace {
         if let Some(&known) = self.units.get(path) {
             return known;
         }
-        let Variant { options, root, .. } = self.likeliest_variant(path);
-        *self.units.entry(path.to_owned()).or_insert(self.db.unit(root, &options))
-    }
-
-    /// `None` for a header, or for a `.cl` file without kernels, which is often used as one.
-    fn own_unit(&mut self, path: &Path) -> Option<Unit> {
-        let unit = is_kernel_file(path).then(|| self.unit(path))?;
-        let db = self.db.base();
-        (unit.is_hip(db) || unit.is_shader(db) || !querk_sema::kernels(db, unit).is_empty())
-            .then_some(unit)
-    }
-
-    /// The unit in which to check the file: its own, or for a header that of a file that includes
-    /// it. `sources` caches the search of the folder between calls.
-    fn context_of(&mut self, path: &Path, sources: &mut Option<Sources>) -> Unit {
-        if let Some(unit) = self.own_unit(path) {
-            return unit;
-        }
-        let file = self.file(path);
-        let includes = |db: &Compiler, unit: Unit| files_of(db, unit)[1..].contains(&file);
-        let mut in_use = self.documents.values().filter_map(|document| document.unit);
-        if let Some(unit) = in_use.find(|&unit| includes(&self.db, unit)) {
-            return unit;
-        }
-        let sources = sources.get_or_insert_with(|| self.sources_around(path));
-        let candidates = sources.includers(path).into_iter().filter(|it| is_kernel_file(&it.path));
-        let mut without_kernels = None;
-        for candidate in candidates.take(MAX_INCLUDERS_TRIED) {
-            let unit = self.unit(&candidate.path);
-            if includes(&self.db, unit) {
-                if self.own_unit(&candidate.path).is_some() {
-                    return unit;
-                }
-                without_kernels.get_or_insert(unit);
-            }
-        }
-        without_kernels.unwrap_or_else(|| self.unit(path))
-    }
-
-    fn sources_around(&mut self, path: &Path) -> Sources {
-        let project = self.settings(path).project;
-        let in_workspace = || self.folders.iter().find(|folder| path.starts_with(folder)).cloned();
-        let folder = project.or_else(in_workspace);
-        match folder.as_deref().or(path.parent()).filter(|_| path.is_absolute()) {
-            Some(folder) => Sources::under(folder),
-            None => Sources(Vec::new()),
-        }
-    }
-
-    fn open_units(&self) -> Vec<Unit> {
-        self.documents.values().filter_map(|document| document.unit).collect()
-    }
-
-    /// The units in which a `name` that `home` declares may be used, starting with `first`. `None`
-    /// if more than `most` closed files have to be read for it.
-    pub(crate) fn units_using(
-        &mut self,
-        first: Unit,
-        name: &str,
-        home: &Path,
-        most: usize,
-    ) -> Option<Vec<Unit>> {
-        let sources = self.sources_around(home);
-        let users = sources.includers(home).into_iter().filter(|source| source.text.contains(name));
-        let users: Vec<PathBuf> = users.map(|source| source.path.clone()).collect();
-        if users.len() > most {
-            return None;
-        }
-        let mut sources = Some(sources);
-        let mut units = vec![first];
-        let others: Vec<Unit> =
-            users.iter().map(|path| self.context_of(path, &mut sources)).collect();
-        for unit in self.open_units().into_iter().chain(others) {
-            if !units.contains(&unit) {
-                units.push(unit);
-            }
-        }
-        units.retain(|unit| !unit.is_shader(self.db.base()));
-        Some(units)
-    }
-
-    /// The open units, and up to `most` others whose text has `query` in it.
-    pub(crate) fn units_mentioning(&mut self, query: &str, most: usize) -> Vec<Unit> {
-        let query = query.to_lowercase();
-        let sources =
-            Sources(self.folders.iter().flat_map(|folder| Sources::under(folder).0).collect());
-        let matching =
-            sources.0.iter().filter(|source| source.text.to_lowercase().contains(&query));
-        let paths: Vec<PathBuf> = matching.take(most).map(|source| source.path.clone()).collect();
-        let (mut units, mut sources) = (self.open_units(), Some(sources));
-        for path in paths {
-            let unit = self.context_of(&path, &mut sources);
-            if !units.contains(&unit) {
-                units.push(unit);
-            }
-        }
-        units.retain(|unit| !unit.is_shader(self.db.base()));
-        units
+        let variant = self.likeliest_variant(path);
+        let unit = self.db.unit(variant.root(path), &variant.options);
+        self.units.insert(path.to_owned(), unit);
+        unit
     }
 
     pub(crate) fn is_shader(&self, path: &Path) -> bool {

@@ -146,7 +146,7 @@ impl Use<'_> {
         (options.warnings, options.language.frontend) = (Default::default(), Frontend::Native);
         let (folder, text) = (Path::new(HOST_FOLDER).join(&source.name), &source.text);
         let surrounding = match route {
-            Route::Compiled => return Some(Variant::of(options, file)),
+            Route::Compiled => return Some(Variant::of(options)),
             Route::Included => {
                 options.language.include_dirs.splice(0..0, file.parent().map(Path::to_owned));
                 Some(text.clone())
@@ -159,14 +159,15 @@ impl Use<'_> {
         };
         options.language.include_dirs.insert(0, folder.clone());
         options.language.include_dirs.push(build.folder.clone());
-        let mut variant = Variant::of(options, file);
+        let mut variant = Variant::of(options);
         let header = |(name, text): &(String, String)| (folder.join(name), text.clone());
         variant.host_texts.extend(build.headers.iter().rev().map(header));
         if let Some(text) = surrounding {
             // Each file has a text of its own, in which it is the part that is read from the disk.
             let name = file.file_name().unwrap_or_default().display();
-            variant.root = folder.join(format!("around {name}"));
-            variant.host_texts.push((variant.root.clone(), text));
+            let root = folder.join(format!("around {name}"));
+            variant.host_texts.push((root.clone(), text));
+            variant.host_root = Some(root);
         }
         Some(variant)
     }

@@ -24,16 +24,21 @@ pub struct Settings {
 /// One way to build a file.
 pub struct Variant {
     pub options: Options,
-    /// The file itself, or one of `host_texts` that includes it.
-    pub root: PathBuf,
+    /// The one of `host_texts` that includes the file. Without it, the file is the unit's root.
+    pub host_root: Option<PathBuf>,
     /// What a recorded host put around the file, and the headers that it gave. The database must be
     /// given these.
     pub host_texts: Vec<(PathBuf, String)>,
 }
 
 impl Variant {
-    pub(crate) fn of(options: Options, file: &Path) -> Variant {
-        Variant { options, root: file.to_owned(), host_texts: Vec::new() }
+    pub(crate) fn of(options: Options) -> Variant {
+        Variant { options, host_root: None, host_texts: Vec::new() }
+    }
+
+    /// The root of the unit in which `file` is built this way.
+    pub fn root<'a>(&'a self, file: &'a Path) -> &'a Path {
+        self.host_root.as_deref().unwrap_or(file)
     }
 
     pub fn give_texts(&self, db: &mut Compiler) {
@@ -70,7 +75,7 @@ impl SettingsFinder {
         let (file, mut project) = (absolute(file), None);
         let found = self.variants(db, &file, &mut project);
         let problem = found.as_ref().err().cloned();
-        let mut variants = found.unwrap_or_else(|_| vec![Variant::of(Options::default(), &file)]);
+        let mut variants = found.unwrap_or_else(|_| vec![Variant::of(Options::default())]);
         let folders = self.header_folders(&file, project.as_deref());
         variants.iter_mut().for_each(|it| it.options.language.last_quote_dirs.clone_from(&folders));
         Settings { variants, project, problem }
@@ -89,15 +94,15 @@ impl SettingsFinder {
             *project = Some(folder.to_owned());
             let config = self.config(db, folder)?.expect("it has been found");
             if recorded.is_empty() {
-                recorded.push(Variant::of(Options::default(), file));
+                recorded.push(Variant::of(Options::default()));
             }
             let mut variants = Vec::new();
-            for Variant { options, root, host_texts } in recorded {
+            for Variant { options, host_root, host_texts } in recorded {
                 let named =
                     config.variants(db, file.strip_prefix(folder).unwrap_or(file), &options)?;
                 let variant = |(_, options)| Variant {
                     options,
-                    root: root.clone(),
+                    host_root: host_root.clone(),
                     host_texts: host_texts.clone(),
                 };
                 variants.extend(named.into_iter().map(variant));
@@ -116,9 +121,9 @@ impl SettingsFinder {
                     .checks
                     .launches
                     .extend(recorded.into_iter().take(1).flat_map(|it| it.options.checks.launches));
-                Ok(vec![Variant::of(options, file)])
+                Ok(vec![Variant::of(options)])
             }
-            None if recorded.is_empty() => Ok(vec![Variant::of(Options::default(), file)]),
+            None if recorded.is_empty() => Ok(vec![Variant::of(Options::default())]),
             None => Ok(recorded),
         }
     }

@@ -24,7 +24,7 @@ pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
     let db = crate::database();
     let current = absolute(Path::new("."));
     let mut problems = Vec::new();
-    let mut jobs: Vec<Variant> = Vec::new();
+    let mut jobs: Vec<(PathBuf, Variant)> = Vec::new();
     let mut finder = SettingsFinder::new(vec![current.clone()], Records::default());
     let mut checked_files = 0;
     for file in files(&db, &mut finder, &args.paths, &mut problems)? {
@@ -36,7 +36,7 @@ pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
         for variant in variants.into_iter().filter(|_| is_checked) {
             let options = with_arguments(variant.options, args).with_flags(flags, &current);
             let options = options.map_err(|error| Failure::Usage(error.to_string()))?;
-            jobs.push(Variant { options, ..variant });
+            jobs.push((file.clone(), Variant { options, ..variant }));
         }
     }
 
@@ -52,9 +52,9 @@ pub(crate) fn check(args: &CheckArgs, flags: &[String]) -> Result<(), Failure> {
     // Other threads would disturb the times.
     let threads = if args.time { 1 } else { threads::affordable(args.jobs) };
     let checked = in_parallel(threads, jobs.len(), Batch::default, |batch, position| {
-        let variant = &jobs[position];
+        let (file, variant) = &jobs[position];
         let (db, unit) =
-            batch.open_with(&variant.root, &variant.options, |db| variant.give_texts(db));
+            batch.open_with(variant.root(file), &variant.options, |db| variant.give_texts(db));
         for (kernel, time) in if args.time { db.check_times(unit) } else { Vec::new() } {
             report(&format!("{:9.3} ms  {kernel}", time.as_secs_f64() * 1e3));
         }
