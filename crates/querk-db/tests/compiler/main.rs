@@ -12,6 +12,7 @@ mod examples;
 mod expressions;
 mod faults;
 mod findings;
+mod flags;
 mod gpu_costs;
 mod guest;
 mod hip;

@@ -9,7 +9,7 @@ use querk_base::Options;
 use querk_queries::{Compiler, Derived};
 use querk_testkit::{OPENCL_FLAG, VULKAN_FLAG, validate};
 
-use crate::support::{rendered_internally, with_stack};
+use crate::support::{open, rendered, rendered_internally, with_stack};
 
 fn options(flag: &str) -> Options {
     Options::from_flags(&[flag], "").unwrap()
@@ -25,14 +25,36 @@ fn alone(files: &[(&str, &str)], root: &str, flag: &str) -> (String, Option<Vec<
     results(&db, db.compile(db.unit(root, &options(flag))))
 }
 
-#[test]
-fn threads_share_a_file_of_many_kernels() {
+/// Enough source for threads to share.
+fn many_kernels() -> String {
     let kernel = |k| {
         let steps = "x = shared(x) + p[x & 7];".repeat(40);
         format!("kernel void k{k}(global int *p) {{ int x = {k}; {steps} *p = x; }}\n")
     };
-    let sound = "int shared(int x) { return x * x; }\n".to_owned()
-        + &(0..80).map(kernel).collect::<String>();
+    "int shared(int x) { return x * x; }\n".to_owned() + &(0..80).map(kernel).collect::<String>()
+}
+
+#[test]
+fn the_library_gives_the_same_result_on_any_number_of_threads() {
+    let sound = many_kernels();
+    for source in [&sound, &sound.replace("= 70;", "= missing;")] {
+        let (db, unit) = open(source, &[]);
+        let plain = db.compile(unit);
+        let is_valid = plain.output.as_ref().map(|it| validate(it).is_ok());
+        assert_eq!(is_valid, (source == &sound).then_some(true));
+        for threads in [NonZeroUsize::new(3), None] {
+            // A database that had compiled the unit would only recall its result.
+            let (db, unit) = open(source, &[]);
+            let shared = db.compile_in_parallel(unit, threads);
+            assert_eq!(rendered(&db, &shared), rendered(&db, &plain));
+            assert!(shared.output == plain.output);
+        }
+    }
+}
+
+#[test]
+fn threads_share_a_file_of_many_kernels() {
+    let sound = many_kernels();
     let broken = sound.replace("= 70;", "= missing;");
     // Optimising this kernel would take gigabytes.
     let oversized = "struct S { int a[60000000]; };
