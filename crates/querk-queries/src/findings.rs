@@ -12,6 +12,7 @@ pub(crate) mod interpreted;
 mod launches;
 mod names;
 pub(crate) mod observed;
+mod phrases;
 mod promotion;
 mod shader_names;
 mod shaders;

@@ -4,22 +4,24 @@ use querk_base::{Code, Db, Diagnostic};
 use querk_interp::{Actor, CheckedRun, Consequence, Dispatch, Element, Fault, LaunchError, Object};
 use querk_interp::{Race, Trap, Use};
 use querk_ir::Trace;
-use querk_lint::Owner;
+use querk_lint::{Owner, TouchKind};
 use querk_lower::FunctionKey;
 
 use super::allowed::is_allowed;
 use super::names::SourceNames;
+use super::phrases::{self, Terms, verb};
 use crate::hosted::layout;
 use crate::kernels::declared_signature;
-use crate::problem::{KernelProblem, locate};
+use crate::problem::locate;
 
 pub(crate) fn diagnostics<'db>(
     db: &'db dyn Db,
     kernel: FunctionKey<'db>,
     run: &CheckedRun,
 ) -> Vec<Diagnostic> {
-    let wording =
-        RunWording { db, kernel, names: SourceNames { db, kernel }, dispatch: run.dispatch };
+    let (names, dispatch) = (SourceNames { db, kernel }, run.dispatch);
+    let terms = Terms::new(db, kernel, dispatch.global_size);
+    let wording = RunWording { db, kernel, names, terms, dispatch };
     let faults = run.faults.iter().map(|it| wording.fault(it)).filter(|it| !is_allowed(db, it));
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
     for new in faults.chain(run.outcome.as_ref().err().map(|it| wording.stop(it))) {
@@ -34,60 +36,35 @@ struct RunWording<'db> {
     db: &'db dyn Db,
     kernel: FunctionKey<'db>,
     names: SourceNames<'db>,
+    terms: Terms,
     dispatch: Dispatch,
 }
 
-fn verb(kind: Use) -> &'static str {
+fn touch_kind(kind: Use) -> TouchKind {
     match kind {
-        Use::Read => "reads",
-        Use::Write => "writes",
-        Use::AtomicRead(_) => "atomically reads",
-        Use::AtomicUpdate(_) => "atomically updates",
+        Use::Read => TouchKind::Read,
+        Use::Write => TouchKind::Write,
+        Use::AtomicRead(_) => TouchKind::AtomicRead,
+        Use::AtomicUpdate(_) => TouchKind::AtomicUpdate,
     }
 }
 
 impl RunWording<'_> {
-    /// What the language calls a work-item and a group.
-    fn nouns(&self) -> [&'static str; 2] {
-        if self.kernel.unit(self.db).is_hip(self.db) {
-            ["thread", "block"]
-        } else {
-            ["work-item", "group"]
-        }
-    }
-
-    /// One number for each axis that the launch uses.
-    fn numbers(&self, all: [u32; 3], separator: &str) -> String {
-        let last = self.dispatch.global_size.iter().rposition(|&size| size > 1).unwrap_or(0);
-        all[..=last].iter().map(u32::to_string).collect::<Vec<_>>().join(separator)
-    }
-
-    fn id(&self, id: [u32; 3]) -> String {
-        let text = self.numbers(id, ", ");
-        if text.contains(',') { format!("({text})") } else { text }
-    }
-
     fn actor(&self, actor: &Actor) -> String {
-        let ([item, group], Dispatch { global_size, local_size, .. }) =
-            (self.nouns(), self.dispatch);
-        let own = format!("{item} {}", self.id(self.dispatch.ids_of(actor.group, actor.item)[0]));
-        if global_size == local_size {
-            own
-        } else {
-            format!("{own} of {group} {}", self.id(actor.group))
-        }
+        let has_groups = self.dispatch.global_size != self.dispatch.local_size;
+        let id = self.dispatch.ids_of(actor.group, actor.item)[0];
+        self.terms.actor(id, has_groups.then_some(actor.group))
     }
 
     fn at(&self, code: Code, message: String, trace: &Trace) -> Diagnostic {
-        let ([item, group], Dispatch { global_size, local_size, .. }) =
-            (self.nouns(), self.dispatch);
-        let [all, each] = [global_size, local_size].map(|size| self.numbers(size, " × "));
+        let Terms { item, group, .. } = self.terms;
+        let Dispatch { global_size, local_size, .. } = self.dispatch;
+        let [all, each] = [global_size, local_size].map(|size| self.terms.size(size));
         let name = &declared_signature(self.db, self.kernel).name;
         let plural = if all == "1" { "" } else { "s" };
         let groups = if all == each { String::new() } else { format!(" in {group}s of {each}") };
         let message = format!("{message} (`{name}` with {all} {item}{plural}{groups})");
-        let problem = KernelProblem { code, message, trace: trace.clone() };
-        problem.locate(self.db, self.kernel.unit(self.db), || self.kernel.location(self.db))
+        phrases::at(self.db, self.kernel, code, message, trace)
     }
 
     fn note(&self, diagnostic: Diagnostic, trace: &Trace, label: String) -> Diagnostic {
@@ -146,7 +123,8 @@ impl RunWording<'_> {
             Fault::Race(race) => self.race(race),
             Fault::Access { trap, actor, kind, element } => {
                 let (code, text) = self.access(*trap, element.as_ref());
-                self.at(code, format!("{} {} {text}", self.actor(actor), verb(*kind)), &actor.at)
+                let does = verb(touch_kind(*kind));
+                self.at(code, format!("{} {does} {text}", self.actor(actor)), &actor.at)
             }
             Fault::Undefined { consequence, actor, source } => {
                 let effect = match consequence {
@@ -175,15 +153,11 @@ impl RunWording<'_> {
     }
 
     fn race(&self, Race { element, accesses: [earlier, later] }: &Race) -> Diagnostic {
-        let ((first, does), (second, other_does)) =
-            if later.1.writes() { (earlier, later) } else { (later, earlier) };
-        let (name, other) = (self.element(element), self.actor(second));
-        let object =
-            if [*does, *other_does] == [Use::Write; 2] { "another value to it" } else { "it" };
-        let (actor, does, other_does) = (self.actor(first), verb(*does), verb(*other_does));
-        let message = format!("{actor} {does} {name} here while {other} {other_does} {object}");
-        let diagnostic = self.at(Code::DataRace, message, &first.at);
-        self.note(diagnostic, &second.at, format!("{other} {other_does} {name} here"))
+        let (first, second) = if later.1.writes() { (earlier, later) } else { (later, earlier) };
+        let [racer, other] =
+            [first, second].map(|(actor, kind)| (self.actor(actor), touch_kind(*kind)));
+        let (message, label) = phrases::race(&self.element(element), racer, other);
+        self.note(self.at(Code::DataRace, message, &first.0.at), &second.0.at, label)
     }
 
     /// What follows the verb.
@@ -244,11 +218,8 @@ impl RunWording<'_> {
         match error {
             LaunchError::Usage(message) => self.at(Code::Unsupported, message.clone(), &Vec::new()),
             LaunchError::Trapped { trap, global_id, trace } => {
-                let message = format!(
-                    "the launch ends here, since {} {} {trap}",
-                    self.nouns()[0],
-                    self.id(*global_id)
-                );
+                let actor = self.terms.actor(*global_id, None);
+                let message = format!("the launch ends here, since {actor} {trap}");
                 self.at(Code::Unsupported, message, trace)
             }
         }

@@ -3,7 +3,8 @@
 use querk_base::{Code, Diagnostic};
 use querk_lint::{Doubt, Finding, Premise, Proof};
 
-use super::wording::{Wording, listed};
+use super::phrases::{Terms, listed};
+use super::wording::Wording;
 
 impl<'db> Wording<'db> {
     /// Whether the kernel is proven race-free, and then each thing that is undecided.
@@ -31,10 +32,11 @@ impl<'db> Wording<'db> {
                 format!("is proven race-free {}, assuming that {}", self.scope(), terms(premises));
             return vec![of_kernel(Code::RaceFree, text)];
         }
+        let group = self.terms.group;
         let why = doubts.iter().find_map(|doubt| match doubt {
             Doubt::TooLarge => Some("it is too large".to_owned()),
             Doubt::GuessedSize(size) => Some(format!(
-                "it races in groups of {}, so give its group size",
+                "it races in {group}s of {}, so give its {group} size",
                 size.map(|it| it.to_string()).join(" × ").trim_end_matches(" × 1")
             )),
             _ => None,
@@ -46,26 +48,27 @@ impl<'db> Wording<'db> {
     /// The launches that a proof covers.
     fn scope(&self) -> String {
         let launch = self.launch;
-        let (all, group) = (self.size(launch.global()), self.size(launch.local));
+        let Terms { item, group, .. } = self.terms;
+        let (all, each) = (self.terms.size(launch.global()), self.terms.size(launch.local));
         let open = ["x", "y", "z"].into_iter().enumerate();
         let open = open.filter(|&(axis, _)| launch.has_any_groups_along(axis));
         let along = listed(&open.map(|(_, name)| name.to_owned()).collect::<Vec<_>>());
         match (launch.knows_groups, along.is_empty()) {
-            _ if along.is_empty() && all == "1" => "as a single work-item".to_owned(),
-            (true, true) if launch.groups == [1; 3] => format!("in one group of {group}"),
-            (true, true) => format!("for {all} work-items in groups of {group}"),
-            (true, false) => format!("in any number of groups of {group} along {along}"),
-            (false, true) => format!("for {all} work-items"),
-            (false, false) => format!("for any number of work-items along {along}"),
+            _ if along.is_empty() && all == "1" => format!("as a single {item}"),
+            (true, true) if launch.groups == [1; 3] => format!("in one {group} of {each}"),
+            (true, true) => format!("for {all} {item}s in {group}s of {each}"),
+            (true, false) => format!("in any number of {group}s of {each} along {along}"),
+            (false, true) => format!("for {all} {item}s"),
+            (false, false) => format!("for any number of {item}s along {along}"),
         }
     }
 
     fn doubt(&self, doubt: &Doubt) -> Option<Diagnostic> {
+        let Terms { item, group, work_group, .. } = self.terms;
         let undecided = |text: &str, at| self.at(Code::Undecided, text.to_owned(), at);
         Some(match doubt {
             Doubt::Pair(owner, first, second) => {
-                let message =
-                    format!("two work-items may meet in `{}` here", self.names.owner(owner));
+                let message = format!("two {item}s may meet in `{}` here", self.names.owner(owner));
                 self.note(
                     undecided(&message, first),
                     Some(second).filter(|&it| it != first),
@@ -74,13 +77,17 @@ impl<'db> Wording<'db> {
             }
             Doubt::Pointer(at) => undecided("this access may be to one of several objects", at),
             Doubt::Call(at) => undecided("this call is too large to follow", at),
-            Doubt::Barrier(at) => undecided("part of a work-group may miss this barrier", at),
-            Doubt::AsyncCopy(at) => {
-                undecided("any work-item may make this copy, at any time before its wait", at)
+            Doubt::Barrier(at) => {
+                undecided(&format!("part of a {work_group} may miss this barrier"), at)
             }
-            Doubt::ShortGroup(at) => {
-                undecided("the launch's size is no multiple of the group's, which changes this", at)
-            }
+            Doubt::AsyncCopy(at) => undecided(
+                &format!("any {item} may make this copy, at any time before its wait"),
+                at,
+            ),
+            Doubt::ShortGroup(at) => undecided(
+                &format!("the launch's size is no multiple of the {group}'s, which changes this"),
+                at,
+            ),
             Doubt::GuessedSize(_) | Doubt::TooLarge => return None,
         })
     }

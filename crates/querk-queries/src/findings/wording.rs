@@ -2,16 +2,15 @@
 
 use querk_base::{Code, Db, Diagnostic, Location, MissingBarrier};
 use querk_ir::{ParamKind, Space, Trace};
-use querk_lint::{
-    CheckedLaunch, Circumstances, Element, Extent, Finding, Gap, Hint, Owner, Touch, TouchKind,
-};
+use querk_lint::{CheckedLaunch, Circumstances, Element, Extent, Finding, Gap, Hint, Owner, Touch};
 use querk_lower::FunctionKey;
 
 use super::launches::Origin;
 use super::names::SourceNames;
+use super::phrases::{self, Terms, listed, verb};
 use super::shaders;
 use crate::kernels::declared_signature;
-use crate::problem::{KernelProblem, locate};
+use crate::problem::locate;
 use crate::settings::target;
 
 pub(super) struct Wording<'db> {
@@ -19,31 +18,12 @@ pub(super) struct Wording<'db> {
     pub(super) kernel: FunctionKey<'db>,
     pub(super) names: SourceNames<'db>,
     pub(super) launch: &'db CheckedLaunch,
+    pub(super) terms: Terms,
     origin: Origin,
-}
-
-fn verb(kind: TouchKind) -> &'static str {
-    match kind {
-        TouchKind::Read => "reads",
-        TouchKind::Write => "writes",
-        TouchKind::AtomicRead => "atomically reads",
-        TouchKind::AtomicWrite => "atomically writes",
-        TouchKind::AtomicUpdate => "atomically updates",
-        TouchKind::Wait => "waits",
-        TouchKind::StartCopy => "begins a copy",
-    }
 }
 
 fn fence(space: Space) -> &'static str {
     if space == Space::Local { "CLK_LOCAL_MEM_FENCE" } else { "CLK_GLOBAL_MEM_FENCE" }
-}
-
-/// "a", "a and b", "a, b and c"
-pub(super) fn listed(parts: &[String]) -> String {
-    match parts {
-        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => parts.concat(),
-    }
 }
 
 impl<'db> Wording<'db> {
@@ -53,7 +33,8 @@ impl<'db> Wording<'db> {
         launch: &'db CheckedLaunch,
         origin: Origin,
     ) -> Self {
-        Wording { db, kernel, names: SourceNames { db, kernel }, launch, origin }
+        let terms = Terms::new(db, kernel, launch.global());
+        Wording { db, kernel, names: SourceNames { db, kernel }, launch, terms, origin }
     }
 
     fn place(&self, trace: &Trace) -> Option<Location> {
@@ -61,8 +42,7 @@ impl<'db> Wording<'db> {
     }
 
     pub(super) fn at(&self, code: Code, message: String, trace: &Trace) -> Diagnostic {
-        let problem = KernelProblem { code, message, trace: trace.clone() };
-        problem.locate(self.db, self.kernel.unit(self.db), || self.kernel.location(self.db))
+        phrases::at(self.db, self.kernel, code, message, trace)
     }
 
     pub(super) fn note(
@@ -77,24 +57,11 @@ impl<'db> Wording<'db> {
         diagnostic
     }
 
-    fn id(&self, id: [u32; 3]) -> String {
-        let parts: Vec<String> =
-            id[..self.launch.dimensions()].iter().map(u32::to_string).collect();
-        if let [only] = &parts[..] { only.clone() } else { format!("({})", parts.join(", ")) }
-    }
-
-    pub(super) fn size(&self, size: [u32; 3]) -> String {
-        size[..self.launch.dimensions()].iter().map(u32::to_string).collect::<Vec<_>>().join(" × ")
-    }
-
     /// By the id that the kernel itself goes by.
     fn item(&self, group_id: [u32; 3], local_id: [u32; 3], names_group: bool) -> String {
         match self.launch.knows_groups {
-            false => format!("work-item {}", self.id(self.launch.global_id(group_id, local_id))),
-            true if names_group => {
-                format!("work-item {} of group {}", self.id(local_id), self.id(group_id))
-            }
-            true => format!("work-item {}", self.id(local_id)),
+            false => self.terms.actor(self.launch.global_id(group_id, local_id), None),
+            true => self.terms.actor(local_id, names_group.then_some(group_id)),
         }
     }
 
@@ -143,25 +110,26 @@ impl<'db> Wording<'db> {
     fn sizes(&self) -> String {
         let CheckedLaunch { local, is_local_assumed, is_global_assumed, knows_groups, .. } =
             *self.launch;
-        let (groups, all) = (self.size(local), self.size(self.launch.global()));
-        let items =
-            if all == "1" { "one work-item".to_owned() } else { format!("{all} work-items") };
+        let Terms { item, group, work_group, .. } = self.terms;
+        let (each, all) = (self.terms.size(local), self.terms.size(self.launch.global()));
+        let items = if all == "1" { format!("one {item}") } else { format!("{all} {item}s") };
+        let groups = format!("{group}s of {each}");
         let lead = match self.origin {
             Origin::File => None,
             Origin::Written => Some("as configured"),
             Origin::Recorded => Some("as recorded"),
         };
         match (lead, is_local_assumed && knows_groups, is_global_assumed) {
-            (_, true, true) => format!(" (assuming {all} work-items in groups of {groups})"),
-            (None, true, false) => format!(" (assuming work-groups of {groups})"),
+            (_, true, true) => format!(" (assuming {all} {item}s in {groups})"),
+            (None, true, false) => format!(" (assuming {work_group}s of {each})"),
             (None, false, false) => String::new(),
-            (Some(lead), true, false) => format!(" ({lead}: {items}, assuming groups of {groups})"),
+            (Some(lead), true, false) => format!(" ({lead}: {items}, assuming {groups})"),
             (Some(lead), false, true) if !is_local_assumed => {
-                format!(" ({lead}: groups of {groups}, assuming {items})")
+                format!(" ({lead}: {groups}, assuming {items})")
             }
             (_, false, true) => format!(" (assuming {items})"),
             (Some(lead), false, false) if is_local_assumed => format!(" ({lead}: {items})"),
-            (Some(lead), false, false) => format!(" ({lead}: {items} in groups of {groups})"),
+            (Some(lead), false, false) => format!(" ({lead}: {items} in {groups})"),
         }
     }
 
@@ -197,11 +165,11 @@ impl<'db> Wording<'db> {
                 let (actor, absent) =
                     (self.actor(waiting), self.item(waiting.group_id, *absent, false));
                 let when = self.when(waiting, circumstances);
-                let does = verb(waiting.kind);
+                let (does, group) = (verb(waiting.kind), self.terms.group);
                 let other_does =
                     if *disagrees { "gives it other arguments" } else { "never arrives" };
                 let message =
-                    format!("{actor} {does} here for its group, but {absent} {other_does}{when}");
+                    format!("{actor} {does} here for its {group}, but {absent} {other_does}{when}");
                 let diagnostic = self.at(Code::BarrierDivergence, message, &waiting.at);
                 self.note(diagnostic, branch.as_ref(), format!("{absent} goes the other way here"))
             }
@@ -252,7 +220,11 @@ impl<'db> Wording<'db> {
     /// Who makes an access of a race.
     fn racer(&self, touch: &Touch, names_group: bool) -> String {
         match (touch.is_async, names_group) {
-            (true, true) => format!("an asynchronous copy of group {}", self.id(touch.group_id)),
+            (true, true) => format!(
+                "an asynchronous copy of {} {}",
+                self.terms.group,
+                self.terms.id(touch.group_id)
+            ),
             (true, false) => "an asynchronous copy".to_owned(),
             (false, _) => self.item(touch.group_id, touch.local_id, names_group),
         }
@@ -270,20 +242,12 @@ impl<'db> Wording<'db> {
         circumstances: &Circumstances,
     ) -> Diagnostic {
         let names_groups = first.group_id != second.group_id || first.group_id != [0; 3];
-        let [actor, other] = [first, second].map(|it| self.racer(it, names_groups));
-        let (name, when) = (self.element(element), self.when(first, circumstances));
-        let (does, other_does) = (verb(first.kind), verb(second.kind));
-        let is_one_place = self.place(&first.at) == self.place(&second.at);
-        let there = if is_one_place { "" } else { " there" };
-        let message = match (first.kind, second.kind) {
-            (TouchKind::Write, TouchKind::Write) => {
-                format!(
-                    "{actor} writes {name} here while {other} writes another value to it{there}{when}"
-                )
-            }
-            _ => format!("{actor} {does} {name} here while {other} {other_does} it{there}{when}"),
-        };
-        let mut label = format!("{other} {other_does} {name} here");
+        let [racer, other] = [first, second].map(|it| (self.racer(it, names_groups), it.kind));
+        let (mut message, mut label) = phrases::race(&self.element(element), racer, other);
+        if self.place(&first.at) != self.place(&second.at) {
+            message += " there";
+        }
+        message += &self.when(first, circumstances);
         let counters = self.counters(second);
         if second.counters != first.counters && !counters.is_empty() {
             label += &format!(", when {}", listed(&counters));
@@ -292,9 +256,9 @@ impl<'db> Wording<'db> {
     }
 
     fn lost_update(&self, element: &Element, touch: &Touch) -> Diagnostic {
-        let owner = self.names.owner(&element.owner);
+        let (owner, item) = (self.names.owner(&element.owner), self.terms.item);
         let message = format!(
-            "this update of `{owner}` is not atomic and its index comes from data, so work-items \
+            "this update of `{owner}` is not atomic and its index comes from data, so {item}s \
              that get the same index lose each other's updates"
         );
         self.at(Code::DataRace, message, &touch.at)
@@ -316,9 +280,9 @@ impl<'db> Wording<'db> {
             Hint::Uncoalesced { at, owner, stride } => {
                 let apart =
                     stride.map_or("a row".to_owned(), |bytes| format!("{} bytes", bytes.abs()));
-                let owner = self.names.owner(owner);
+                let (owner, item) = (self.names.owner(owner), self.terms.item);
                 let message = format!(
-                    "neighbouring work-items touch `{owner}` {apart} apart, so each needs a line of memory of its own"
+                    "neighbouring {item}s touch `{owner}` {apart} apart, so each needs a line of memory of its own"
                 );
                 self.at(Code::UncoalescedAccess, message, at)
             }

@@ -102,7 +102,7 @@ fn a_kernels_own_sizes_win_and_names_match_without_spaces() {
         ..recorded(1, 128, &[])
     }]);
     expect![[r#"
-        work-item 64 writes `tile[64]`, but `tile` has 64 elements (as configured: groups of 128, assuming 128 work-items)
+        thread 64 writes `tile[64]`, but `tile` has 64 elements (as configured: blocks of 128, assuming 128 threads)
     "#]].assert_eq(&messages("test.cu", source, &options));
     options.checks.local_size = Some(LaunchSize([64, 1, 1]));
     assert_ne!(messages("test.cu", source, &options), "");
@@ -126,6 +126,6 @@ fn launch_bounds_limit_the_guess() {
         );
         messages("test.cu", &source, &Options::default())
     };
-    assert!(said("").contains("in groups of 64"));
-    assert!(said("__launch_bounds__(2 * N, 4)").contains("in groups of 16"));
+    assert!(said("").contains("in blocks of 64"));
+    assert!(said("__launch_bounds__(2 * N, 4)").contains("in blocks of 16"));
 }

@@ -43,9 +43,9 @@ fn a_note_states_its_launch_and_its_assumptions() {
         verdict("test.cl", in_image, Options::default()),
     ];
     expect![[r#"
-        race-free: `f` is proven race-free in one group of 256, assuming that its arguments do not overlap and it has no overrun or other undefined behaviour
-        race-free: `f` is proven race-free in any number of groups of 256 along x, assuming that no id or argument is so large that an index wraps around and it has no overrun or other undefined behaviour
-        race-free: `f` is proven race-free for 512 work-items in groups of 256, assuming that it has no overrun or other undefined behaviour
+        race-free: `f` is proven race-free in one block of 256, assuming that its arguments do not overlap and it has no overrun or other undefined behaviour
+        race-free: `f` is proven race-free in any number of blocks of 256 along x, assuming that no id or argument is so large that an index wraps around and it has no overrun or other undefined behaviour
+        race-free: `f` is proven race-free for 512 threads in blocks of 256, assuming that it has no overrun or other undefined behaviour
         race-free: `f` is proven race-free for any number of work-items along x and y, assuming that the global offset is zero, no id or argument is so large that an index wraps around and it has no overrun or other undefined behaviour
     "#]].assert_eq(&notes.concat());
 }

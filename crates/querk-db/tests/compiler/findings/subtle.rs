@@ -193,9 +193,9 @@ fn null_pointers_that_no_input_avoids() {
 fn a_pointer_in_a_struct_argument_is_a_buffer() {
     let bodies = ["shift(v, x);", "v.q[x] = v.p[x + 1]; out[x] = v.q[x];"];
     expect![[r#"
-        data-race: work-item 0 reads `v.p[1]` here while work-item 1 writes it there
+        data-race: thread 0 reads `v.p[1]` here while thread 1 writes it there
         undecided: `k` is not proven race-free: it has a race or a divergent barrier
-        race-free: `k` is proven race-free for 128 work-items in groups of 64, assuming that its arguments do not overlap, each pointer within them is to memory of its own and it has no overrun or other undefined behaviour
+        race-free: `k` is proven race-free for 128 threads in blocks of 64, assuming that its arguments do not overlap, each pointer within them is to memory of its own and it has no overrun or other undefined behaviour
     "#]]
         .assert_eq(&bodies.map(|it| hip(it, Options::default().with_proofs())).concat());
     // Once the struct is changed, its two pointers may be one.

@@ -65,13 +65,13 @@ template <class T> __global__ void races(T *out) {
           |
         2 | __global__ void calls(int *out) { out[threadIdx.x] = ns::absent(1); }
           |                                                      ^^
-        warning[data-race]: work-item 63 reads `tile[0]` here while work-item 0 writes it there (assuming 128 work-items in groups of 64)
+        warning[data-race]: thread 63 reads `tile[0]` here while thread 0 writes it there (assuming 128 threads in blocks of 64)
          --> test.hip:6:42
           |
         6 |     out[blockIdx.x * 64 + threadIdx.x] = tile[63 - threadIdx.x];
           |                                          ^^^^
           |
-        note: work-item 0 writes `tile[0]` here
+        note: thread 0 writes `tile[0]` here
          --> test.hip:5:23
           |
         5 |     tile[threadIdx.x] = 1;
