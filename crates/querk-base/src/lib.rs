@@ -11,6 +11,7 @@ mod flag_table;
 mod flags;
 pub mod glslang;
 pub mod hip;
+mod lines;
 pub mod llvm_tools;
 mod options;
 mod render;
@@ -29,10 +30,9 @@ pub use crate::diagnostic::{
 pub use crate::features::Feature;
 pub use crate::file_kinds::has_extension;
 pub use crate::file_system::{Disk, FileSystem, normalize};
-pub use crate::files::{
-    Contents, Files, LineColumn, SourceFile, later_line_starts, without_byte_order_mark,
-};
+pub use crate::files::{Contents, Files, SourceFile};
 pub use crate::flag_table::{Flag, FlagError, FlagGroup, FlagTable, boolean};
+pub use crate::lines::{LineColumn, later_line_starts, without_byte_order_mark};
 pub use crate::options::{
     CodegenOptions, Dialect, ForcedInclude, Frontend, LanguageOptions, MacroOption, MathOptions,
     OptLevel, Options, SpirvVersion, Standard, Textures, Warnings,

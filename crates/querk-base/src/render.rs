@@ -5,7 +5,7 @@ use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use crate::files::line_starts;
+use crate::lines::line_starts;
 use crate::{Db, Diagnostic, Severity, Span};
 
 /// A longer trail of macros shows only its two ends.

@@ -6,6 +6,7 @@ mod atomics;
 mod buffers;
 mod bulk;
 mod images;
+mod places;
 mod pointers;
 mod variables;
 mod work_items;

@@ -26,7 +26,7 @@ use querk_sema as sema;
 use querk_target::{Api, Widths};
 
 pub(crate) use self::math::precise_quotient;
-use crate::queries::LoweringSettings;
+use crate::settings::LoweringSettings;
 use crate::types;
 
 #[derive(Clone, Copy)]

@@ -24,7 +24,8 @@ use self::graph::GraphEnding;
 use self::stmt::Targets;
 use crate::library::{self, Precision};
 use crate::memory::Memory;
-use crate::queries::{Lowered, LoweringRefusal, LoweringSettings, native_builtins, settings};
+use crate::queries::{Lowered, LoweringRefusal};
+use crate::settings::{LoweringSettings, native_builtins, settings};
 use crate::{types, work_group};
 
 pub(crate) fn lower<'db>(

@@ -11,27 +11,32 @@
 mod arithmetic;
 mod builtins;
 mod function;
+mod globals;
 mod kernel;
 mod library;
 mod linking;
 mod llvm;
 mod memory;
+mod origins;
 mod printf;
 mod queries;
+mod settings;
 mod shader;
 mod types;
 mod variables;
 mod work_group;
 
+pub use crate::globals::global_named;
 pub use crate::kernel::parameter_numbers;
 pub use crate::linking::{LinkSet, LinkedUnit, is_superseded};
 pub use crate::llvm::{
     definition as llvm_definition, diagnostics as llvm_diagnostics,
     external_symbols as llvm_external_symbols, functions as llvm_functions,
 };
+pub use crate::origins::{demangled, locate, source_name};
 pub use crate::queries::{
-    FunctionKey, Home, KernelEntry, Lowered, LoweringRefusal, demangled, function_named,
-    global_named, kernel_entry, kernels, locate, lowered, source_name, trial_kernels,
+    FunctionKey, Home, KernelEntry, Lowered, LoweringRefusal, function_named, kernel_entry,
+    kernels, lowered, trial_kernels,
 };
 pub use crate::shader::{
     definition as shader_definition, diagnostics as shader_diagnostics,

@@ -13,7 +13,7 @@ use querk_ir::{Scalar, Symbol, SymbolKind};
 use querk_target::Api;
 use rustc_hash::FxHashMap;
 
-use crate::queries::settings;
+use crate::settings::settings;
 
 const FILES: [&str; 9] = [
     include_str!("../library/representation.cl"),

@@ -13,9 +13,8 @@ use text_size::{TextRange, TextSize};
 use crate::arithmetic::Arithmetic;
 use crate::builtins::{self, Call};
 use crate::printf::{PrintfFault, PrintfLowering, UNKNOWN_FORMAT};
-use crate::queries::{
-    FunctionKey, Home, Lowered, LoweringRefusal, LoweringSettings, flag_settings, native_builtins,
-};
+use crate::queries::{FunctionKey, Home, Lowered, LoweringRefusal};
+use crate::settings::{LoweringSettings, flag_settings, native_builtins};
 use crate::types;
 
 /// The HIP headers call a built-in by its name after this.

@@ -16,7 +16,7 @@ use self::buffer::{OutputPiece, WORD_BYTES};
 pub(crate) use self::driver::format_constant;
 use self::format::Specification;
 use crate::arithmetic::Arithmetic;
-use crate::queries::LoweringSettings;
+use crate::settings::LoweringSettings;
 
 /// A SPIR-V instruction holds under 256 KiB, and a byte that is not UTF-8 grows to three.
 const MAX_TEXT_BYTES: usize = 65_536;

@@ -1,20 +1,16 @@
-//! The crate's queries.
+//! The queries on functions: which a unit has, and each one's IR.
 
 use std::sync::Arc;
 
-use querk_base::{Code, Db, Location, MathOptions, SpirvVersion, Unit};
-use querk_ir::{
-    Builder, Function, Global, Inlining, Kernel, Relocation, Signature, Space, Symbol, SymbolKind,
-    Type,
-};
-use querk_llvm::Contraction;
-use querk_sema::{self as sema, NodeId, StaticKey};
-use querk_target::{Api, Widths};
+use querk_base::{Code, Db, Location, Unit};
+use querk_ir::{Builder, Function, Inlining, Kernel, Signature, Symbol, Type};
+use querk_sema as sema;
 use rustc_hash::FxHashMap;
 
 use crate::library::{self, Precision};
 use crate::linking::{LinkSet, LinkedUnit, qualified, resolve};
-use crate::{function, kernel, llvm, printf, shader, types, work_group};
+use crate::origins::locate;
+use crate::{function, kernel, llvm, shader};
 
 /// A function that has a body.
 #[salsa::interned(debug)]
@@ -217,175 +213,4 @@ fn library_function<'db>(db: &'db dyn Db, unit: Unit, name: Symbol) -> Option<Fu
     let definition =
         sema::function(db, entry.unit, sema::SourceFunctionKey::new(db, &entry.source_name))?;
     Some(FunctionKey::new(db, Home::Library(definition, entry.precision), None))
-}
-
-/// The variable or string that an instruction or a relocation names, or none if it is only
-/// declared.
-pub fn global_named<'db>(
-    db: &'db dyn Db,
-    user: impl Into<LinkedUnit<'db>>,
-    name: &Symbol,
-) -> Option<&'db Arc<Global>> {
-    let user = user.into();
-    let (unit, name) = resolve(db, user, name);
-    match user.set.filter(|_| !name.is_library()) {
-        Some(set) => linked_global(db, unit, set, name),
-        None => global(db, unit, name),
-    }
-}
-
-#[salsa::tracked(returns(as_ref))]
-fn linked_global<'db>(
-    db: &'db dyn Db,
-    unit: Unit,
-    set: LinkSet<'db>,
-    name: Symbol,
-) -> Option<Arc<Global>> {
-    let mut global = global(db, unit, name)?.clone();
-    if !global.relocations.is_empty() {
-        for relocation in &mut Arc::make_mut(&mut global).relocations {
-            relocation.target = qualified(db, unit, set, &relocation.target);
-        }
-    }
-    Some(global)
-}
-
-#[salsa::tracked(returns(as_ref))]
-fn global(db: &dyn Db, unit: Unit, name: Symbol) -> Option<Arc<Global>> {
-    let global = match name.kind() {
-        SymbolKind::Library { .. } => {
-            let entry = library::find(db, unit, &name)?;
-            static_global(db, entry.unit, &entry.source_name)
-        }
-        SymbolKind::Scratch { slot_bytes } => Some(work_group::scratch(slot_bytes)),
-        SymbolKind::Format { text } => Some(printf::format_constant(text)),
-        _ if unit.is_shader(db) => {
-            return shader::shaders(db, unit).iter().find_map(|it| it.globals.get(&name)).cloned();
-        }
-        _ if let Some(module) = llvm::module(db, unit) => {
-            return module.globals.get(&name).cloned();
-        }
-        SymbolKind::Twin { original } => {
-            static_global(db, unit, original).map(|it| Global { space: Space::Constant, ..it })
-        }
-        SymbolKind::Local { function } => {
-            let owner = sema::SourceFunctionKey::new(db, function);
-            work_group::find(db, owner, sema::body(db, sema::function(db, unit, owner)?), &name)
-        }
-        SymbolKind::Source(key) => static_global(db, unit, key),
-        SymbolKind::Imported { .. } => None,
-    };
-    global.map(Arc::new)
-}
-
-fn static_global(db: &dyn Db, unit: Unit, name: &str) -> Option<Global> {
-    let data = sema::static_data(db, unit, StaticKey::new(db, name))?;
-    let relocation = |pointer: &sema::Relocation| Relocation {
-        offset: pointer.offset,
-        target: Symbol::new(pointer.target.text(db)),
-        addend: pointer.addend,
-    };
-    Some(Global {
-        space: types::space(data.space),
-        size: types::size(db, data.ty),
-        align: data.align,
-        bytes: (data.space != sema::AddressSpace::Local).then(|| data.bytes.clone()),
-        relocations: data.relocations.iter().map(relocation).collect(),
-    })
-}
-
-/// Where a node of the named function stands, or none inside the library and querk's own
-/// headers. This depends on every
-/// edit to the unit, so call it only for what is shown to the user.
-pub fn locate<'db>(
-    db: &'db dyn Db,
-    user: impl Into<LinkedUnit<'db>>,
-    function: &Symbol,
-    node: u32,
-) -> Option<Location> {
-    if function.is_library() {
-        return None;
-    }
-    let (unit, function) = resolve(db, user.into(), function);
-    if unit.is_shader(db) {
-        return shader::location(db, unit, node);
-    }
-    if let Some(module) = llvm::module(db, unit) {
-        return llvm::location(db, unit, module.functions.get(&function)?.offset + node);
-    }
-    let definition = sema::function(db, unit, sema::SourceFunctionKey::new(db, &function))?;
-    let item = sema::body(db, definition).item;
-    (!definition.is_embedded(db)).then(|| querk_syntax::locate(db, unit, item, NodeId(node)))
-}
-
-/// What the source calls a function or a variable. A name of C++ comes with its namespaces.
-pub fn source_name(db: &dyn Db, symbol: &Symbol) -> String {
-    demangled(db, symbol).unwrap_or_else(|| symbol.source_name().to_owned())
-}
-
-/// What the source calls a function or a variable of C++, whichever front end read it.
-pub fn demangled(db: &dyn Db, symbol: &Symbol) -> Option<String> {
-    let symbol = symbol.without_unit();
-    // What follows a `#` tells apart things of one name.
-    let unlinked = symbol.split('#').next().unwrap_or(&symbol);
-    let native = sema::SourceFunctionKey::new(db, unlinked)
-        .qualified(db)
-        .map(|path| path.display(db).to_string());
-    native.or_else(|| querk_llvm::source_name(&symbol))
-}
-
-/// The options that lowering reads. A change to any other leaves lowered functions valid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct LoweringSettings {
-    pub(crate) api: Api,
-    pub(crate) pointer_bytes: u32,
-    pub(crate) fp64: bool,
-    pub(crate) may_be_clvk: bool,
-    pub(crate) has_sub_groups: bool,
-    pub(crate) math: MathOptions,
-    pub(crate) contraction: Contraction,
-    pub(crate) fused_fma: Widths,
-    pub(crate) float_atomic_add: Widths,
-}
-
-#[salsa::tracked(returns(copy))]
-pub(crate) fn settings(db: &dyn Db, unit: Unit) -> LoweringSettings {
-    let settings = flag_settings(db, unit);
-    llvm::module(db, unit).map_or(settings, |module| LoweringSettings {
-        pointer_bytes: module.pointer_bytes,
-        ..settings
-    })
-}
-
-/// An LLVM module has a pointer size of its own.
-pub(crate) fn flag_settings(db: &dyn Db, unit: Unit) -> LoweringSettings {
-    let language = querk_syntax::language(db, unit);
-    LoweringSettings {
-        api: unit.codegen(db).target.api,
-        pointer_bytes: u32::from(language.pointer_bits / 8),
-        fp64: language.fp64,
-        may_be_clvk: unit.codegen(db).target.host.may_be_clvk,
-        has_sub_groups: unit.codegen(db).spirv_version >= SpirvVersion { major: 1, minor: 3 },
-        math: unit.codegen(db).math,
-        fused_fma: unit.codegen(db).target.device.fused_fma,
-        float_atomic_add: unit.codegen(db).target.device.float_atomic_add,
-        contraction: contraction(unit.codegen(db).math, unit.is_hip(db)),
-    }
-}
-
-fn contraction(math: MathOptions, is_hip: bool) -> Contraction {
-    if math.no_contraction {
-        Contraction::Never
-    } else if math.mad_enable || math.unsafe_optimizations || math.fast_relaxed {
-        Contraction::Relaxed
-    } else if is_hip {
-        Contraction::Always
-    } else {
-        Contraction::WhereMarked
-    }
-}
-
-#[salsa::tracked(returns(deref))]
-pub(crate) fn native_builtins(db: &dyn Db, unit: Unit) -> Vec<String> {
-    unit.codegen(db).native_builtins.clone()
 }

@@ -6,7 +6,7 @@
 use querk_ir::{Access, AtomicOp, BinaryOp, Builder, Op, Rebuild, Space, Type, Value, Values};
 
 use super::Lowering;
-use super::pointers::ObjectPlace;
+use super::places::ObjectPlace;
 use crate::objects::{ObjectId, ObjectKind};
 use crate::storage::width;
 use crate::usage::stored_type;

@@ -4,7 +4,7 @@ use querk_ir::shader::ArgumentBlock;
 use querk_ir::{Access, Builder, Op, ParamKind, Rebuild, Space, Type, Value, Values};
 
 use super::Lowering;
-use super::pointers::ObjectPlace;
+use super::places::ObjectPlace;
 use crate::long_vectors::piece_count;
 use crate::objects::{ObjectId, ObjectKind};
 use crate::{Placement, PropertyKind};

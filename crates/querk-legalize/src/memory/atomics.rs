@@ -6,7 +6,7 @@ use querk_ir::{
 
 use super::Lowering;
 use super::access::BitField;
-use super::pointers::ObjectPlace;
+use super::places::ObjectPlace;
 use crate::usage::float_of;
 
 impl Lowering<'_, '_> {

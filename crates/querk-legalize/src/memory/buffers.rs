@@ -4,7 +4,7 @@
 use querk_ir::{BinaryOp, Builder, CompareOp, Op, Purity, Type, Value};
 
 use super::Lowering;
-use super::pointers::ObjectPlace;
+use super::places::ObjectPlace;
 use crate::addresses::PAGE;
 use crate::objects::ObjectId;
 use crate::storage::width;

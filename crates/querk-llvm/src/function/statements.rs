@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{LlvmBlock, defined};
+use super::blocks::{LlvmBlock, defined};
 use crate::tokens::TokenCursor;
 
 fn operands<'a>(inst: TokenCursor<'a>) -> impl Iterator<Item = &'a str> {

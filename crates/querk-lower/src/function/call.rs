@@ -7,8 +7,8 @@ use querk_sema::{List, NodeId};
 
 use super::{Lowerer, symbol};
 use crate::builtins::{self, Call};
+use crate::globals::global_named;
 use crate::printf::{PrintfFault, PrintfLowering, UNKNOWN_FORMAT};
-use crate::queries::global_named;
 use crate::types;
 
 impl Lowerer<'_> {
