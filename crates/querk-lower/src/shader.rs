@@ -35,7 +35,7 @@ fn module(db: &dyn Db, unit: Unit) -> Option<&ShaderModule> {
 fn is_other_glsl(db: &dyn Db, unit: Unit) -> bool {
     unit.dialect(db) == Dialect::Glsl
         && unit.language(db).dialect.is_none()
-        && !glslang::is_compute_shader(unit.root(db).path(db))
+        && !querk_base::file_kinds::is_compute_shader(unit.root(db).path(db))
 }
 
 fn words(db: &dyn Db, unit: Unit) -> Result<Vec<u32>, binary::Error> {
@@ -121,7 +121,7 @@ fn source_of_module(
         module.ancestors().skip(1).map(|folder| folder.join(path)).chain([path.into()]);
     let is_source = |file: &SourceFile| match file.contents(db) {
         Contents::Text(on_disk) => {
-            text.is_empty() || on_disk.trim_start_matches('\u{feff}') == text
+            text.is_empty() || querk_base::without_byte_order_mark(on_disk) == text
         }
         _ => false,
     };

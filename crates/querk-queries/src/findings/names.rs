@@ -1,7 +1,7 @@
 //! The source's names for what a finding mentions.
 
 use querk_base::Db;
-use querk_ir::{Symbol, SymbolKind};
+use querk_ir::{Symbol, SymbolKind, Trace};
 use querk_lint::{Element, Owner};
 use querk_lower::{FunctionKey, LinkedUnit, function_named, shader_definition};
 use querk_sema::tree::{ExprKind, Local, PlaceKind};
@@ -46,13 +46,8 @@ impl<'db> SourceNames<'db> {
                 (field.trim_matches('`').to_owned(), None)
             }
             Owner::Global(symbol) => {
-                let spelled =
-                    querk_lower::demangled(db, symbol).unwrap_or_else(|| symbol.to_string());
-                let name = spelled
-                    .rsplit([':', '/'])
-                    .next()
-                    .and_then(|it| it.split('#').next())
-                    .unwrap_or_default();
+                let qualified = querk_lower::source_name(db, symbol);
+                let name = qualified.rsplit_once("::").map_or(&*qualified, |(_, own)| own);
                 let is_named = |local: &Local| {
                     local.space == sema::AddressSpace::Local
                         && local.name.is_some_and(|it| it.text(db) == name)
@@ -150,7 +145,7 @@ impl<'db> SourceNames<'db> {
     }
 
     /// The variable that is stepped by the instruction with this trace.
-    pub(super) fn counter(&self, trace: &[(Symbol, u32)]) -> Option<&'db str> {
+    pub(super) fn counter(&self, trace: &Trace) -> Option<&'db str> {
         let (function, node) = trace.first()?;
         if let Some(shader) = shader_definition(self.db, self.kernel) {
             return shader.names.stepped.get(node).map(String::as_str);
