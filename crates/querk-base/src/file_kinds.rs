@@ -26,7 +26,7 @@ pub fn source_extensions() -> Vec<&'static str> {
     [OPENCL_KERNELS, HIP_KERNELS, GLSL_SOURCES, OPENCL_HEADERS, OTHER_HEADERS].concat()
 }
 
-/// Whether the editor and `querk check` take it for the root of a unit, and not for a header.
+/// Whether the editor takes it for the root of a unit, and not for a header.
 pub fn is_kernel_file(path: &Path) -> bool {
     has_extension(path, OPENCL_KERNELS) || is_hip_file(path) || is_compute_shader(path)
 }
@@ -34,6 +34,12 @@ pub fn is_kernel_file(path: &Path) -> bool {
 /// Whether `querk build` compiles it in a project that lists no files.
 pub fn is_built_by_default(path: &Path) -> bool {
     has_extension(path, &["cl"])
+}
+
+/// Whether `querk check` takes it from a folder whose project lists no files. A CUDA file is left
+/// out, since it often needs the flags and the other files of a build that querk knows nothing of.
+pub fn is_checked_by_default(path: &Path) -> bool {
+    is_built_by_default(path) || is_compute_shader(path)
 }
 
 /// Whether it is a kernel file or a header that can only be OpenCL C.

@@ -200,14 +200,14 @@ impl Config {
         self.units_where(db, folder, file_kinds::is_built_by_default, warn)
     }
 
-    /// As [`Config::units`], but a project that lists no files has its kernel files of every language.
+    /// As [`Config::units`], with the compute shaders, which can be checked but not built.
     pub fn checked_units(
         &self,
         db: &Compiler,
         folder: &Path,
         warn: impl FnMut(walkdir::Error),
     ) -> Result<Vec<PathBuf>, Invalid> {
-        self.units_where(db, folder, file_kinds::is_kernel_file, warn)
+        self.units_where(db, folder, file_kinds::is_checked_by_default, warn)
     }
 
     /// `is_unit` decides if the project lists no files.

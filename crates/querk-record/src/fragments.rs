@@ -46,7 +46,7 @@ pub(crate) struct Match {
     pub(crate) bytes: Range<usize>,
     /// The bytes of code that the two share.
     pub(crate) weight: usize,
-    /// The source has all of the file's code.
+    /// The source has all of the file's code, with nothing else in between.
     pub(crate) is_whole: bool,
 }
 
@@ -139,7 +139,8 @@ impl CodeLines {
             end += 1;
         }
         let bytes = self.lines[start].bytes.start..self.lines[end - 1].bytes.end;
-        (weight > needed).then_some(Match { bytes, weight, is_whole: weight == total })
+        let is_whole = weight == total && chain.len() == 1;
+        (weight > needed).then_some(Match { bytes, weight, is_whole })
     }
 
     /// Each as long as it can be.

@@ -8,7 +8,7 @@ use querk_ir::{Function, Symbol, Value};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {
     /// See [`Function::trace`].
-    pub trace: Vec<(Symbol, u32)>,
+    pub trace: Trace,
     pub pass: &'static str,
     pub is_done: bool,
     pub message: &'static str,

@@ -48,25 +48,17 @@ fn a_folder_is_checked_in_order_and_a_shared_header_is_reported_once() {
 }
 
 #[test]
-fn a_folder_has_kernel_files_of_each_language_but_builds_only_opencl_c() {
-    let idle_in_hip = "__global__ void k() { int idle; }";
-    let folder = Folder::with(&[
-        ("p/a.cl", UNUSED),
-        ("p/b.cu", idle_in_hip),
-        ("p/c.hip", idle_in_hip),
-        ("p/d.ocl", UNUSED),
-        ("p/header.clh", BAD),
-        ("p/header.cuh", BAD),
-    ]);
-    let printed = folder.succeeds("check p --format json");
-    let file_of = |line| serde_json::from_str::<Value>(line).unwrap()["file"].take();
-    let files: Vec<Value> = printed.lines().map(file_of).collect();
-    assert_eq!(files, ["p/a.cl", "p/b.cu", "p/c.hip", "p/d.ocl"]);
-
-    assert_eq!(folder.querk("build p --out-dir out").code, 0);
-    let mut modules = folder.files();
-    modules.retain(|file| file.ends_with(".spv"));
-    assert_eq!(modules, ["out/a.spv"]);
+fn a_folders_cuda_files_are_checked_only_if_its_project_names_them() {
+    let idle_in_cuda = "__global__ void k() { int idle; }";
+    let folder = Folder::with(&[("p/a.cl", UNUSED), ("p/b.cu", idle_in_cuda), ("p/c.clh", BAD)]);
+    let checked = || {
+        let printed = folder.succeeds("check p --format json");
+        let file_of = |line| serde_json::from_str::<Value>(line).unwrap()["file"].take();
+        printed.lines().map(file_of).collect::<Vec<Value>>()
+    };
+    assert_eq!(checked(), ["p/a.cl"]);
+    folder.write("p/querk.toml", "[[kernels]]\nfiles = ['*.cl', '*.cu']");
+    assert_eq!(checked(), ["p/a.cl", "p/b.cu"]);
 }
 
 #[test]

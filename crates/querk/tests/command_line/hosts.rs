@@ -93,6 +93,15 @@ fn a_fragment_is_checked_as_its_host_built_it_also_after_edits() {
 }
 
 #[test]
+fn a_copy_that_lacks_a_line_is_not_taken_for_the_file_that_was_built() {
+    let folder = with_host(&[("flip.cl", FLIP), ("draft.cl", &FLIP.replace(BARRIER, ""))]);
+    let said = record(&folder, "cat flip.cl", 1);
+    assert_eq!(said, "querk: `.querk/record` has 1 source, made from 1 file here\n");
+    assert_eq!(findings(&folder, "flip.cl"), "");
+    assert!(findings(&folder, "draft.cl").contains("undeclared-name"));
+}
+
+#[test]
 fn a_file_in_a_raw_string_is_matched() {
     let folder = with_host(&[("flip.clh", &format!("R\"(\n{FLIP})\"\n"))]);
     record(&folder, "sed '1d; $d' flip.clh", 1);
