@@ -1,5 +1,6 @@
 // Errors, properties, `printf`, and an `assert` that fails its launch.
 #include <cassert>
+#include <future>
 
 #include "check.h"
 
@@ -57,7 +58,10 @@ int main() {
     CHECK(count == 0);
 
     show<<<1, 1>>>(numbers, 1 << 30);
-    CHECK(cudaDeviceSynchronize() == cudaErrorAssert);
+    // Every thread that waits must learn of it.
+    std::future<cudaError_t> waits[4];
+    for (auto &wait : waits) wait = std::async(std::launch::async, cudaDeviceSynchronize);
+    for (auto &wait : waits) CHECK(wait.get() == cudaErrorAssert);
     CHECK(cudaGetLastError() == cudaErrorAssert && cudaGetLastError() == cudaErrorAssert);
     CHECK(cudaMalloc(&numbers, 4) == cudaErrorAssert);
     OK(cudaDeviceReset());

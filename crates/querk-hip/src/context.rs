@@ -30,14 +30,21 @@ pub(crate) struct Context {
     queue: Queue,
     /// Only for the marks of events, so that no other command pays for timestamps.
     timed_queue: Queue,
+    /// Held from giving a command its place until it is noted as the last. Another thread's earlier command
+    /// could otherwise be noted after it, and a wait for the last one would end too soon.
+    turn: Mutex<()>,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
     last_command: Option<Event>,
+    /// The last command other than the mark of an event.
+    last_work: Option<Event>,
     /// The variables of each module in which a launch may have failed since the host last looked.
     unchecked: Vec<Buffer>,
+    /// How many such launches there have been.
+    watched_launches: u64,
     /// Every call gives this until the device is reset.
     lasting_error: Option<Status>,
 }
@@ -82,6 +89,7 @@ impl Context {
             events: Events::default(),
             queue: device.queue(QueueOptions::default()),
             timed_queue: device.queue(QueueOptions { is_timed: true, is_out_of_order: false }),
+            turn: Mutex::default(),
             state: Mutex::default(),
         })
     }
@@ -93,32 +101,53 @@ impl Context {
         command: Command,
         kept: impl Any + Send,
     ) -> Result<Event> {
-        self.streams.check(stream)?;
-        let event = self.queue.enqueue(command, Vec::new(), kept);
-        self.state.lock().last_command = Some(event.clone());
-        self.streams.note(stream, &event);
-        Ok(event)
+        self.append(stream, || {
+            let event = self.queue.enqueue(command, Vec::new(), kept);
+            self.state.lock().last_work = Some(event.clone());
+            event
+        })
     }
 
     /// An event with the time at which all commands so far have finished.
-    pub(crate) fn mark_time(&self) -> Event {
-        let earlier = self.last_command().into_iter().collect();
-        self.timed_queue.enqueue(Command::Marker, earlier, ())
+    pub(crate) fn mark_time(&self, stream: Stream) -> Result<Event> {
+        self.append(stream, || {
+            let earlier = self.last_command().into_iter().collect();
+            self.timed_queue.enqueue(Command::Marker, earlier, ())
+        })
+    }
+
+    /// From now on, to wait for the stream is to wait for all commands so far. Gives the last of those.
+    pub(crate) fn follow_all(&self, stream: Stream) -> Result<Option<Event>> {
+        self.streams.check(stream)?;
+        let _turn = self.turn.lock();
+        Ok(self.last_command().inspect(|last| self.streams.note(stream, last)))
+    }
+
+    fn append(&self, stream: Stream, enqueue: impl FnOnce() -> Event) -> Result<Event> {
+        self.streams.check(stream)?;
+        let _turn = self.turn.lock();
+        let event = enqueue();
+        self.state.lock().last_command = Some(event.clone());
+        self.streams.note(stream, &event);
+        Ok(event)
     }
 
     pub(crate) fn last_command(&self) -> Option<Event> {
         self.state.lock().last_command.clone()
     }
 
+    /// Whether only marks are left to run.
     pub(crate) fn is_idle(&self) -> bool {
-        self.last_command().is_none_or(|it| it.progress() == Ok(Progress::Finished))
+        let last_work = self.state.lock().last_work.clone();
+        last_work.is_none_or(|it| it.progress() == Ok(Progress::Finished))
     }
 
     /// Notes that a launch which has been submitted may leave an error code in these variables.
     pub(crate) fn watch_for_failure(&self, variables: &Buffer) {
-        let unchecked = &mut self.state.lock().unchecked;
-        if unchecked.iter().all(|it| it.address() != variables.address()) {
-            unchecked.push(variables.clone());
+        let mut state = self.state.lock();
+        state.watched_launches += 1;
+        if state.unchecked.iter().all(|it| it.address() != variables.address()) {
+            state.unchecked.push(variables.clone());
         }
     }
 
@@ -126,9 +155,16 @@ impl Context {
     pub(crate) fn wait(&self, command: Option<&Event>) -> Result {
         let finished = command.map_or(Ok(()), Event::wait);
         let finished = finished.map_err(|error| Status::LAUNCH_FAILURE.because(error));
-        let unchecked = std::mem::take(&mut self.state.lock().unchecked);
+        // The list stays until it has been checked, or a thread that waits meanwhile would miss its failure.
+        let (unchecked, launches) = {
+            let state = self.state.lock();
+            (state.unchecked.clone(), state.watched_launches)
+        };
         let result = finished.and_then(|()| unchecked.iter().try_for_each(|it| self.verdict(it)));
         let mut state = self.state.lock();
+        if state.watched_launches == launches {
+            state.unchecked.clear();
+        }
         state.lasting_error = state.lasting_error.or(result.err());
         state.lasting_error.map_or(Ok(()), Err)
     }

@@ -60,10 +60,10 @@ extern "C" fn querk_event_destroy(event: Handle) -> c_int {
 extern "C" fn querk_event_record(event: Handle, stream: Stream) -> c_int {
     status(|| {
         let context = Context::get()?;
-        let is_timed = context.events.find(event)?.is_timed;
-        context.streams.check(stream)?;
-        let mark = if is_timed { Some(context.mark_time()) } else { context.last_command() };
-        mark.iter().for_each(|mark| context.streams.note(stream, mark));
+        let mark = match context.events.find(event)?.is_timed {
+            true => Some(context.mark_time(stream)?),
+            false => context.follow_all(stream)?,
+        };
         context.events.0.lock().entry(event).and_modify(|state| state.mark = mark);
         Ok(())
     })
@@ -85,7 +85,7 @@ extern "C" fn querk_stream_follow(stream: Stream, event: Handle) -> c_int {
         let context = Context::get()?;
         context.streams.check(stream)?;
         if context.events.find(event)?.mark.is_some() {
-            context.last_command().iter().for_each(|last| context.streams.note(stream, last));
+            context.follow_all(stream)?;
         }
         Ok(())
     })
@@ -100,9 +100,13 @@ unsafe extern "C" fn querk_event_interval(
     status(|| {
         // SAFETY: see the crate's comment.
         let (milliseconds, context) = (unsafe { output(milliseconds) }?, Context::get()?);
-        let nanoseconds_at = |event| -> Result<f64> {
+        let mark_of = |event| -> Result<Event> {
             let EventState { is_timed, mark } = context.events.find(event)?;
-            let mark = mark.filter(|_| is_timed).ok_or(Status::INVALID_HANDLE)?;
+            mark.filter(|_| is_timed).ok_or(Status::INVALID_HANDLE)
+        };
+        // An event that can never give a time is an error, even while the other is not ready.
+        let (start, end) = (mark_of(start)?, mark_of(end)?);
+        let nanoseconds_at = |mark: Event| -> Result<f64> {
             // The program may have waited for the commands before the mark, which then counts as done.
             context.wait_or_ask(Some(&mark), context.is_idle())?;
             Ok(mark.times().ended as f64)

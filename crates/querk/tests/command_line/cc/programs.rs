@@ -41,8 +41,8 @@ fn textures_and_surfaces() {
 fn errors_and_assertions() {
     for front_end in FRONT_ENDS {
         let ran = built("errors.cu", front_end).shell("./program");
-        assert_eq!(ran.stdout, "before\nelement 2 is 7\n30 checks\n", "{}", ran.stderr);
-        let message = "errors.cu:7: block [0,0,0], thread [0,0,0]: assertion `at < 4` failed\n";
+        assert_eq!(ran.stdout, "before\nelement 2 is 7\n33 checks\n", "{}", ran.stderr);
+        let message = "errors.cu:8: block [0,0,0], thread [0,0,0]: assertion `at < 4` failed\n";
         assert_eq!(ran.stderr, message);
     }
 }
@@ -71,4 +71,15 @@ fn managed_memory_is_shared_or_refused() {
 fn rocprims_algorithms_over_a_whole_device() {
     let folder = Folder::copy_of(&querk_testkit::test_data().join("cuda"));
     assert_eq!(folder.quietly("hipcc -O0 rocprim.hip -o program; ./program"), "49 checks\n");
+}
+
+/// `QUERK_CALL_SEEDS=100..200` tries other seeds.
+#[test]
+fn random_calls_agree_with_a_model() {
+    let seeds = std::env::var("QUERK_CALL_SEEDS").unwrap_or("0..6".to_owned());
+    let (first, end) = seeds.split_once("..").expect("QUERK_CALL_SEEDS is a range");
+    let [first, end]: [u32; 2] = [first, end].map(|it| it.parse().unwrap());
+    let printed = built("sequences.hip", "clang")
+        .quietly(&format!("./program {first} {end}; QUERK_STAGING=1 ./program {first} {end}"));
+    assert_eq!(printed, format!("{} seeds\n", end - first).repeat(2));
 }
