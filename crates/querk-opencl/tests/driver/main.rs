@@ -12,3 +12,4 @@ mod failures;
 mod images;
 mod kernels;
 mod programs;
+mod sequences;
