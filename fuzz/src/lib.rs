@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use querk_base::{Code, Diagnostic, Options, Style, Unit};
 use querk_queries::Compiler;
 
-pub use self::mutate::mutate_text;
+pub use self::mutate::{mutate_module, mutate_text};
 pub use self::stack::on_large_stack;
 
 /// A database spares each input the headers and the library, but it only grows.
@@ -57,6 +57,12 @@ pub fn with_source(name: &str, flags: &[&[&str]], bytes: &[u8], work: fn(&Compil
 /// An `#include` of such a path would make the outcome depend on the machine.
 pub fn names_other_folder(text: &str) -> bool {
     text.contains("include") && ["\"/", "</", "../"].iter().any(|start| text.contains(start))
+}
+
+/// Gives a stored object or program the checksum of its body, or every mutant would stop there.
+/// `start` is what its first line has before the checksum.
+pub fn with_checksum(start: &str, body: &str) -> String {
+    format!("{start} {:08x}\n{body}", crc32fast::hash(body.as_bytes()))
 }
 
 pub fn compile_and_check(db: &Compiler, unit: Unit) {

@@ -34,6 +34,51 @@ pub fn mutate_text(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> 
     mutant.len()
 }
 
+/// The same for SPIR-V, where most changes are to operands and whole instructions.
+pub fn mutate_module(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+    const HEADER_BYTES: usize = 20;
+    let mut rng = Rng::with_seed(seed.into());
+    let (header, body) = data[..size].split_at(HEADER_BYTES.min(size));
+    let instructions = instructions(body);
+    let mutant = match rng.u32(..10) {
+        _ if instructions.is_empty() => None,
+        0..6 => replace_operand(&instructions, &mut rng),
+        6..8 => Some(rearrange(instructions, &mut rng)),
+        _ => None,
+    };
+    let Some(mutant) = mutant.map(|it| [header, &it].concat()).filter(|it| it.len() <= max_size)
+    else {
+        return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
+    };
+    data[..mutant.len()].copy_from_slice(&mutant);
+    mutant.len()
+}
+
+/// Up to the first one that has an impossible length.
+fn instructions(mut body: &[u8]) -> Vec<&[u8]> {
+    let mut instructions = Vec::new();
+    while let [_, _, low, high, ..] = *body
+        && let words @ 1.. = usize::from(u16::from_le_bytes([low, high]))
+        && let Some(instruction) = body.split_off(..words * 4)
+    {
+        instructions.push(instruction);
+    }
+    instructions
+}
+
+/// Puts in a number at an edge, or the word at the same position of another instruction, which is
+/// likely to be of the same kind.
+fn replace_operand(instructions: &[&[u8]], rng: &mut Rng) -> Option<Vec<u8>> {
+    let place = rng.usize(..instructions.len());
+    let mut changed = instructions[place].to_vec();
+    let offset = 4 * rng.choice(1..changed.len() / 4)?;
+    let edge = rng.choice(EDGES)?.parse::<i128>().ok()?.to_le_bytes();
+    let others: Vec<_> = instructions.iter().filter_map(|it| it.get(offset..offset + 4)).collect();
+    let word = if rng.u32(..4) == 0 { &edge[..4] } else { rng.choice(others)? };
+    changed[offset..offset + 4].copy_from_slice(word);
+    Some([instructions[..place].concat(), changed, instructions[place + 1..].concat()].concat())
+}
+
 fn is_in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }

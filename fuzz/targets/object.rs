@@ -5,7 +5,7 @@
 use std::num::NonZeroUsize;
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
-use querk_fuzz::{assert_no_fault, mutate_text, names_other_folder, on_large_stack};
+use querk_fuzz::{assert_no_fault, mutate_text, names_other_folder, on_large_stack, with_checksum};
 use querk_queries::{Compiler, object};
 
 fn link(bytes: &[u8]) {
@@ -24,10 +24,8 @@ fuzz_target!(|bytes: &[u8]| {
     }
     on_large_stack(bytes, || {
         link(bytes);
-        // The checksum would stop every mutant, so it is mended.
         let Some((_, body)) = text.trim_end().split_once('\n') else { return };
-        let checksum = crc32fast::hash(body.as_bytes());
-        link(format!("; querk object 1 {checksum:08x}\n{body}").as_bytes());
+        link(with_checksum("; querk object 1", body).as_bytes());
     });
 });
 
