@@ -85,11 +85,11 @@ enum Task {
     Swiftshader(swiftshader::Options),
     /// Install the programs and the OpenCL driver, with shell completions, man pages and the manual
     Install(install::Options),
-    /// Make an archive of the programs and the driver, with shell completions, man pages and the manual
+    /// Make an archive and a wheel of the programs and the driver, with shell completions, man pages and the manual
     Dist(dist::Options),
     /// Check the editors' set-up code with tsc, eslint and luacheck
     LintEditors,
-    /// Check the Python in test-data with ruff and mypy
+    /// Check the Python in test-data and xtask with ruff and mypy
     LintPython,
     /// Package the VS Code extension as target/querk.vsix
     Vscode,

@@ -15,6 +15,7 @@ const PYTHON: Requirement = Requirement {
 };
 
 pub(crate) const NUMPY: &str = "numpy==2.4.6";
+pub(crate) const PYOPENCL: &str = "pyopencl==2026.1.5";
 pub(crate) const OPENCV: &str = "opencv-python-headless==5.1.0.95";
 
 /// Returns the interpreter of an environment that has these packages.
@@ -29,12 +30,32 @@ pub(crate) fn environment(folder: &Path, packages: &[&str]) -> Result<PathBuf> {
     Ok(python)
 }
 
+/// The pip with which tests install packages into environments of their own.
+pub(crate) fn pip() -> Result<PathBuf> {
+    // Older ones lack `--python`.
+    let python = environment(&repository().join("target/python-wheels"), &["pip>=22.3"])?;
+    Ok(python.with_file_name("pip"))
+}
+
+/// A folder with the wheels of PyOpenCL and of what it needs. They are downloaded only once.
+pub(crate) fn pyopencl_wheels() -> Result<PathBuf> {
+    let folder = repository().join("target/python-wheels").join(PYOPENCL.replace("==", "-"));
+    if !folder.exists() {
+        let (shell, pip, partial) = (Shell::new()?, pip()?, folder.with_extension("partial"));
+        let download = cmd!(shell, "{pip} download --quiet --disable-pip-version-check");
+        download.args(["--only-binary=:all:", PYOPENCL, NUMPY, "--dest"]).arg(&partial).run()?;
+        std::fs::rename(partial, &folder)?;
+    }
+    Ok(folder)
+}
+
 pub(crate) fn lint() -> Result<()> {
     let (shell, folder) = (Shell::new()?, repository().join("target/python-lint"));
     let python = environment(&folder, &["ruff==0.17.8", "mypy==2.5.0", NUMPY, OPENCV])?;
     shell.change_dir(repository());
-    let sources = "test-data/applications";
-    cmd!(shell, "{python} -m ruff check --no-cache --extend-select ANN {sources}").run()?;
-    cmd!(shell, "{python} -m ruff format --no-cache --check --line-length 100 {sources}").run()?;
-    Ok(cmd!(shell, "{python} -m mypy --strict --cache-dir {folder}/cache {sources}").run()?)
+    let sources = ["test-data/applications", "xtask/python"];
+    cmd!(shell, "{python} -m ruff check --no-cache --extend-select ANN {sources...}").run()?;
+    cmd!(shell, "{python} -m ruff format --no-cache --check --line-length 100 {sources...}")
+        .run()?;
+    Ok(cmd!(shell, "{python} -m mypy --strict --cache-dir {folder}/cache {sources...}").run()?)
 }

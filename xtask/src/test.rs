@@ -65,6 +65,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     install_missing(&shell, &JUDGES)?;
     install_missing(&shell, &REQUIREMENTS)?;
     crate::pocl::install_if_missing(&shell)?;
+    crate::python::pyopencl_wheels()?;
     let (cargo, arguments) = (env!("CARGO"), &options.arguments);
     // For an integration test, Cargo builds a package's programs but not its shared library.
     let profile = arguments.iter().filter(|it| *it == "--release");

@@ -2,7 +2,9 @@
 
 use std::ffi::c_void;
 use std::sync::OnceLock;
+use std::{env, fs};
 
+use dlopen2::raw::AddressInfoObtainer;
 use opencl_sys::*;
 use querk_runtime::{Adapter, Settings};
 
@@ -30,6 +32,9 @@ impl Kind for Platform {
 impl Platform {
     pub(crate) fn all() -> &'static [Shared<Platform>] {
         PLATFORMS.get_or_init(|| {
+            if is_passed_over() {
+                return Vec::new();
+            }
             let adapters = Settings::from_environment().and_then(|it| Adapter::chosen(&it));
             let adapters =
                 adapters.inspect_err(|error| log(&error.to_string())).unwrap_or_default();
@@ -61,6 +66,16 @@ impl Platform {
         )?;
         Ok(&self.device)
     }
+}
+
+/// Whether `querk exec` has chosen another copy of the driver. A loader may open both, and would then list
+/// each device twice.
+fn is_passed_over() -> bool {
+    let Some(chosen) = env::var_os(querk_program::DRIVER_VARIABLE) else { return false };
+    // SAFETY: the address is in this library, which is loaded.
+    let own = unsafe { AddressInfoObtainer::new().obtain(is_passed_over as *const ()) };
+    let own = own.ok().and_then(|it| fs::canonicalize(it.dll_path).ok());
+    own.zip(fs::canonicalize(chosen).ok()).is_some_and(|(own, chosen)| own != chosen)
 }
 
 pub(crate) unsafe extern "C" fn get_platform_ids(

@@ -30,5 +30,8 @@ pub use language::Language;
 pub use program::{Program, ProgramKind};
 pub use querk_queries::{KernelOutline as KernelInfo, ProgramOutline};
 
+/// The path of the driver that `querk exec` has chosen. Any other copy then offers no platform.
+pub const DRIVER_VARIABLE: &str = "QUERK_DRIVER";
+
 /// Tells a recorded or checked run from any other, for a host that keeps binaries between runs.
 pub const RUN_VARIABLE: &str = "QUERK_RUN";

@@ -9,13 +9,16 @@
 //! | Khronos's | Only a folder, and ignored on Windows | More libraries |
 //!
 //! So a folder with one `.icd` file is all that means the same to each of them.
+//!
+//! PyOpenCL's loader also reads a folder of its own, whatever the variables say. querk's wheel has a copy
+//! of the driver there, which stands aside when [`DRIVER_VARIABLE`] names another.
 
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fs, io};
 
-use querk_program::{FINDINGS_VARIABLE, RUN_VARIABLE};
+use querk_program::{DRIVER_VARIABLE, FINDINGS_VARIABLE, RUN_VARIABLE};
 use tempfile::NamedTempFile;
 
 use crate::cli::ExecArgs;
@@ -34,6 +37,7 @@ pub(crate) fn exec(args: &ExecArgs, flags: &[String]) -> Result<(), Failure> {
     command.args(arguments);
     let driver = installation::library("the OpenCL driver", &installation::driver_name())?;
     select_driver(&mut command, &driver)?;
+    command.env(DRIVER_VARIABLE, driver);
     if let Some(device) = &args.device {
         // The driver could only tell the program that it has no platform.
         crate::devices::find(Some(device.clone()))?;

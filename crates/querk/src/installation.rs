@@ -31,12 +31,15 @@ pub(crate) fn library(description: &str, name: &str) -> Result<PathBuf, Failure>
     let libraries = programs.with_file_name("lib");
     let found = [programs.join(name), libraries.join(name)].into_iter().find(|it| it.is_file());
     found.ok_or_else(|| {
+        let prefix = programs.parent().unwrap_or(programs).to_string_lossy();
         Failure::Input(format!(
             "{description}, {name}, is neither in {} nor in {}\n\
-             `cargo install` installs only programs. To get the libraries too, run \
-             `cargo xtask install` in a checkout of querk.",
+             `cargo install` installs only programs. To get the libraries too, run this in a \
+             checkout of querk:\n\n    cargo xtask install --prefix {}\n\n\
+             Or install all of querk from its git URL with `pip install git+URL`.",
             programs.display(),
-            libraries.display()
+            libraries.display(),
+            shlex::try_quote(&prefix).expect("a path has no null byte")
         ))
     })
 }

@@ -8,12 +8,11 @@ use xshell::{Shell, cmd};
 
 use super::verdict::{Outcome, Outcomes, Rule};
 use super::{Application, Session};
-use crate::python;
+use crate::python::{self, PYOPENCL};
 
 pub(super) const APPLICATION: Application =
     Application { name: "pyopencl", rule: Rule::WherePoclPasses, inputs: PYOPENCL, run };
 
-const PYOPENCL: &str = "pyopencl==2026.1.5";
 const FILES: [&str; 5] = ["array", "algorithm", "clmath", "clrandom", "wrapper"];
 
 /// The last lines of `test_get_info` read an attribute that PyOpenCL no longer has. They are left out

@@ -18,8 +18,7 @@ const TRAINING_FOLDERS: [&str; 5] = ["barriers", "benchmarks", "check", "execute
 const GENERATED: u64 = 20;
 
 /// Returns the path of `querk`, beside which are `querk-clspv` and the OpenCL driver.
-pub(super) fn build(shell: &Shell) -> Result<PathBuf> {
-    let merge = profile_merger(shell)?;
+pub(super) fn build(shell: &Shell, merger: &Path) -> Result<PathBuf> {
     let scratch = tempfile::tempdir()?;
     let [raw, merged] = ["raw", "querk.profdata"].map(|name| scratch.path().join(name));
     // With the same packages both times, crates get the same features, and so the same symbols.
@@ -29,17 +28,17 @@ pub(super) fn build(shell: &Shell) -> Result<PathBuf> {
         &[PRODUCT[0], PRODUCT[1], "--bin=querk"],
     )?;
     train(shell, &counting, scratch.path())?;
-    cmd!(shell, "{merge} merge --output {merged} {raw}").quiet().run()?;
+    cmd!(shell, "{merger} merge --output {merged} {raw}").quiet().run()?;
     cargo_build(shell, &format!("-Cprofile-use={}", merged.display()), &PRODUCT)
 }
 
 /// `llvm-profdata` must be of the same LLVM as rustc.
-fn profile_merger(shell: &Shell) -> Result<PathBuf> {
+pub(super) fn profile_merger(shell: &Shell) -> Result<PathBuf> {
     let libraries = PathBuf::from(cmd!(shell, "rustc --print target-libdir").read()?);
     let program = libraries.with_file_name("bin").join(format!("llvm-profdata{EXE_SUFFIX}"));
     if !program.exists() {
         let install = cmd!(shell, "rustup component add llvm-tools").run();
-        install.context("install Rust's llvm-tools, or give a plain build with --querk")?;
+        install.context("Rust's llvm-tools are missing, and could not be installed")?;
     }
     Ok(program)
 }

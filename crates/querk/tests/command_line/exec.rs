@@ -123,7 +123,12 @@ fn what_stops_the_program_from_starting_is_named() {
         let outcome = outcome(command);
         assert!(outcome.code == code && outcome.stderr.contains(text), "{}", outcome.stderr);
     };
-    fails(&mut Prefix::without_driver().exec(&["--", "true"]), 1, "`cargo xtask install`");
+    let bare = Prefix::without_driver();
+    let remedy = format!(
+        "cargo xtask install --prefix '{}'",
+        bare.path("").components().as_path().display()
+    );
+    fails(&mut bare.exec(&["--", "true"]), 1, &remedy);
     let prefix = Prefix::with_driver_in("lib");
     fails(&mut prefix.exec(&["--", "no-such-program"]), 1, "cannot run no-such-program: ");
     fails(&mut prefix.exec(&["-O0", "--", "true"]), 2, "takes no `-O0`");
