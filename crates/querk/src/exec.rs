@@ -10,8 +10,8 @@
 //!
 //! So a folder with one `.icd` file is all that means the same to each of them.
 //!
-//! PyOpenCL's loader also reads a folder of its own, whatever the variables say. querk's wheel has a copy
-//! of the driver there, which stands aside when [`DRIVER_VARIABLE`] names another.
+//! PyOpenCL's loader also reads a folder of its own, whatever the variables say. querk's wheel registers a
+//! copy of the driver there, which stands aside when [`DRIVER_VARIABLE`] names another.
 
 use std::path::Path;
 use std::process::{Command, ExitStatus};

@@ -52,9 +52,8 @@ fn stripped_build(shell: &Shell) -> Result<PathBuf> {
 fn compiles_a_kernel_and_a_cuda_program(shell: &Shell, programs: &Path) -> Result<()> {
     let (querk, clspv) = (programs.join("querk"), programs.join("querk-clspv"));
     let kernel = querk_testkit::test_data().join("examples/saxpy.cl");
-    for mut compile in [cmd!(shell, "{querk} compile"), cmd!(shell, "{clspv}")] {
-        compile = compile.arg(&kernel).args(["-o", "saxpy.spv"]);
-        compile.run()?;
+    for compile in [cmd!(shell, "{querk} compile"), cmd!(shell, "{clspv}")] {
+        compile.arg(&kernel).args(["-o", "saxpy.spv"]).run()?;
         let module = shell.current_dir().join("saxpy.spv");
         querk_testkit::validate(&crate::querk::read_module(&module)?)?;
         shell.remove_path(module)?;
@@ -62,8 +61,7 @@ fn compiles_a_kernel_and_a_cuda_program(shell: &Shell, programs: &Path) -> Resul
     let sources = ["norm.cu", "square.cu", "main.cpp"];
     let sources = sources.map(|name| repository().join("examples/cuda").join(name));
     cmd!(shell, "{querk} cc -rdc=true {sources...} -o norm").run()?;
-    // Cargo has set this variable to the folder of the build.
-    assert_eq!(cmd!(shell, "./norm").env_remove("LD_LIBRARY_PATH").read()?, "300");
+    assert_eq!(cmd!(shell, "./norm").read()?, "300");
     Ok(())
 }
 
@@ -73,6 +71,7 @@ fn the_archive_and_the_wheel_work_far_from_the_build() -> Result<()> {
     let (shell, folder) = (Shell::new()?, tempfile::TempDir::with_prefix("my folder")?);
     let (here, pyopencl) = (folder.path(), python::pyopencl_wheels()?);
     shell.change_dir(here);
+    // Cargo has set this to the folder of the build.
     shell.set_var("LD_LIBRARY_PATH", "");
     shell.set_var("XDG_CACHE_HOME", here.join("cache"));
     shell.set_var("QUERK_DEVICE", querk_testkit::vulkan_device_name());
@@ -92,14 +91,21 @@ fn the_archive_and_the_wheel_work_far_from_the_build() -> Result<()> {
     let install = || pip().args(["install", "--no-compile", "--no-index"]);
     let host = [python.as_os_str(), "-Bc".as_ref(), OPENCL_HOST.as_ref()];
     let host_alone = || cmd!(shell, "env {host...}").read();
-    install().arg("--find-links").arg(pyopencl).arg("pyopencl").run()?;
 
+    let before = files_under(&here.join("env"));
+    install().arg(wheel).run()?;
+    pip().args(["uninstall", "--yes", "querk"]).run()?;
+    let mut left = &files_under(&here.join("env")) ^ &before;
+    // pip leaves folders such as `share`, which have only had other folders in them.
+    left.retain(|it| !it.is_dir() || it.ends_with("pyopencl"));
+    assert_eq!(left, BTreeSet::new());
+
+    install().arg("--find-links").arg(pyopencl).arg("pyopencl").run()?;
     let unpacked = shell.create_dir("unpacked")?;
     cmd!(shell, "tar -xzf {archive} --strip-components=1 -C {unpacked}").run()?;
     compiles_a_kernel_and_a_cuda_program(&shell, &unpacked.join("bin"))?;
     assert_eq!(cmd!(shell, "unpacked/bin/querk exec -- {host...}").read()?, "1 [0 1 4 9]");
 
-    let before = files_under(&here.join("env"));
     install().arg(wheel).run()?;
     compiles_a_kernel_and_a_cuda_program(&shell, &here.join("env/bin"))?;
     assert_eq!(host_alone()?, "1 [0 1 4 9]");
@@ -109,11 +115,5 @@ fn the_archive_and_the_wheel_work_far_from_the_build() -> Result<()> {
     let registered = unpacked.join("lib").join(::querk::driver_name());
     shell.write_file(vendors.join("other.icd"), registered.as_os_str().as_encoded_bytes())?;
     assert_eq!(host_alone()?, "2 [0 1 4 9]");
-
-    pip().args(["uninstall", "--yes", "querk"]).run()?;
-    let after = files_under(&here.join("env"));
-    // pip leaves a folder that has only had other folders in it.
-    let changed: Vec<_> = after.symmetric_difference(&before).filter(|it| !it.is_dir()).collect();
-    assert_eq!(changed, [] as [&Path; 0]);
     Ok(())
 }

@@ -3,7 +3,7 @@
 //! pip puts the prefix's files into its environment's own prefix, where `querk` finds its libraries as
 //! it does anywhere else. PyOpenCL's wheels have an ICD loader that reads `pyopencl/.libs` as well as
 //! the system's folder. No relative path leads from there to `lib` in every kind of environment, and a
-//! wheel cannot hold a link, so that folder gets a second copy of the driver.
+//! wheel cannot hold a link, so `pyopencl` gets a second copy of the driver.
 
 use std::fs;
 use std::io::Write;
@@ -44,11 +44,7 @@ pub(super) fn write(prefix: &Path, output: &Path) -> Result<PathBuf> {
         binaries.extend(is_binary.then_some(path));
     }
 
-    let driver = ::querk::driver_name();
-    let copy = fs::read(prefix.join("lib").join(&driver))?;
-    wheel.add(&format!("pyopencl/.libs/{driver}"), EXECUTABLE, &copy)?;
-    // The loader gives this to `dlopen`, for which `$ORIGIN` is the loader's own folder.
-    wheel.add("pyopencl/.libs/querk.icd", READABLE, format!("$ORIGIN/{driver}\n").as_bytes())?;
+    add_for_pyopencl(&mut wheel, &fs::read(prefix.join("lib").join(::querk::driver_name()))?)?;
 
     let tag = format!("py3-none-{}", platform::tag(&binaries)?);
     for name in LICENCES {
@@ -64,6 +60,16 @@ pub(super) fn write(prefix: &Path, output: &Path) -> Result<PathBuf> {
     let path = output.join(format!("querk-{VERSION}-{tag}.whl"));
     fs::write(&path, wheel.finish(&format!("{info}/RECORD"))?)?;
     Ok(path)
+}
+
+/// The driver goes in `pyopencl` itself, because pip removes only folders that it has put a file in. Python
+/// would take an empty one that stayed behind for the package.
+fn add_for_pyopencl(wheel: &mut Wheel, driver: &[u8]) -> Result<()> {
+    // Python would take a name that ends in `.so` for a module.
+    let name = format!("{}.{VERSION}", ::querk::driver_name());
+    wheel.add(&format!("pyopencl/{name}"), EXECUTABLE, driver)?;
+    // The loader gives this to `dlopen`, for which `$ORIGIN` is the loader's own folder.
+    wheel.add("pyopencl/.libs/querk.icd", READABLE, format!("$ORIGIN/../{name}\n").as_bytes())
 }
 
 fn metadata() -> Result<String> {
