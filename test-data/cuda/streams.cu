@@ -40,11 +40,16 @@ int main() {
     CHECK(cudaStreamQuery(second) == cudaErrorNotReady && cudaEventQuery(end) == cudaErrorNotReady);
     CHECK(cudaEventElapsedTime(&milliseconds, start, end) == cudaErrorNotReady);
     OK(cudaGetLastError());
+    CHECK(cudaEventElapsedTime(&milliseconds, end, untimed) == cudaErrorInvalidResourceHandle);
+    CHECK(cudaGetLastError() == cudaErrorInvalidResourceHandle);
     is_open = true;
     OK(cudaStreamSynchronize(second));
     CHECK(seen[1] == 6);
     OK(cudaEventElapsedTime(&milliseconds, start, end));
     CHECK(milliseconds > 0);
+    OK(cudaEventRecord(end));
+    OK(cudaDeviceSynchronize());
+    OK(cudaEventQuery(end));
 
     std::vector<std::thread> threads;
     for (int i = 0; i < 4; i++) {

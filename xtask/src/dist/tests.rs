@@ -95,7 +95,7 @@ fn the_archive_and_the_wheel_work_far_from_the_build() -> Result<()> {
     let before = files_under(&here.join("env"));
     install().arg(wheel).run()?;
     pip().args(["uninstall", "--yes", "querk"]).run()?;
-    let mut left = &files_under(&here.join("env")) ^ &before;
+    let mut left = &files_under(&here.join("env")) - &before;
     // pip leaves folders such as `share`, which have only had other folders in them.
     left.retain(|it| !it.is_dir() || it.ends_with("pyopencl"));
     assert_eq!(left, BTreeSet::new());

@@ -8,9 +8,11 @@ mod commands;
 mod mistakes;
 mod order;
 
+use std::io::{self, Write};
 use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU32;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, atomic::AtomicU32};
 use std::{env, process, thread};
 
 use fastrand::Rng;
@@ -106,10 +108,8 @@ fn without_hanging(seed: u64, work: impl FnOnce()) {
     let (is_working, ended) = mpsc::channel::<()>();
     thread::spawn(move || {
         if ended.recv_timeout(5 * PATIENCE) == Err(RecvTimeoutError::Timeout) {
-            _ = std::io::Write::write_all(
-                &mut std::io::stderr(),
-                format!("seed {seed} hangs\n").as_bytes(),
-            );
+            // What `eprintln!` writes would be captured, and lost.
+            _ = writeln!(io::stderr(), "seed {seed} hangs");
             process::abort();
         }
     });

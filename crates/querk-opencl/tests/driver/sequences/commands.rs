@@ -277,10 +277,7 @@ impl Caller<'_> {
         let source = from.map_or(null_mut(), |it| it.handle);
         set_args(self.mix, &[Arg::Handle(to.handle), Arg::Handle(source), Arg::Value(&[step])]);
         // Each size of a group would be compiled for, so few are used.
-        let (mix, group) = (
-            self.mix,
-            self.rng.choice([4, 2, 1].map(|it| if size % it == 0 { it } else { 1 })).unwrap(),
-        );
+        let (mix, group) = (self.mix, 1 << size.trailing_zeros().min(self.rng.u32(..3)));
         let code = self.order.enqueue(false, |it| {
             call!(clEnqueueNDRangeKernel(
                 it.queue, mix, 1, &offset, &size, &group, it.count, it.after, it.event

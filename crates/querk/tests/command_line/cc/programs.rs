@@ -24,7 +24,7 @@ fn memory() {
 
 #[test]
 fn streams_and_events() {
-    FRONT_ENDS.into_iter().for_each(|front_end| passes("streams.cu", front_end, 30));
+    FRONT_ENDS.into_iter().for_each(|front_end| passes("streams.cu", front_end, 35));
 }
 
 #[test]
