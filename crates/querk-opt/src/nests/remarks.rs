@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use querk_ir::{Function, Symbol, Value};
+use querk_ir::{Function, Trace, Value};
 
 /// What was done to a loop or a barrier, or why not.
 #[derive(Clone, Debug, PartialEq, Eq)]
