@@ -13,6 +13,7 @@ mod spec_constants;
 mod strip;
 
 pub(crate) use self::editor::Editor;
+pub use self::interface::Preserved;
 pub(crate) use self::interface::remove_unused_variables;
 use crate::binary::Error;
 use crate::module::{DebugInfo, InputModule};
@@ -41,10 +42,7 @@ pub enum Edit {
     MergeInterlocks,
     /// Lists with each entry point exactly the variables that it uses.
     TrimInterface,
-    RemoveUnusedVariables {
-        keeps_bindings: bool,
-        keeps_interface: bool,
-    },
+    RemoveUnusedVariables(Preserved),
     RemoveDuplicates,
     TrimCapabilities,
     CompactIds,
@@ -54,7 +52,7 @@ impl Edit {
     /// Whether it has to know of every word whether it is an id, and what it needs.
     fn needs_whole_grammar(&self) -> bool {
         use Edit::*;
-        matches!(self, TrimInterface | RemoveUnusedVariables { .. } | FlattenResourceArrays)
+        matches!(self, TrimInterface | RemoveUnusedVariables(_) | FlattenResourceArrays)
             || matches!(self, RemoveDuplicates | TrimCapabilities | CompactIds)
     }
 }
@@ -94,11 +92,8 @@ pub fn edit(words: &[u32], edit: &Edit) -> Result<Edited, Error> {
         Edit::FlattenResourceArrays => crate::hlsl::flatten_arrays(&mut editor),
         Edit::MergeInterlocks => crate::hlsl::merge_interlocks(&mut editor),
         Edit::TrimInterface => interface::trim(&mut editor),
-        Edit::RemoveUnusedVariables { keeps_bindings, keeps_interface } => {
-            remove_unused_variables(&mut editor, |variable| {
-                !(keeps_bindings && interface::is_binding(&module, variable)
-                    || keeps_interface && interface::joins_stages(variable))
-            })
+        Edit::RemoveUnusedVariables(preserved) => {
+            remove_unused_variables(&mut editor, |variable| !preserved.has(&module, variable))
         }
         Edit::RemoveDuplicates => duplicates::remove(&mut editor),
         Edit::TrimCapabilities => capabilities::trim(&mut editor),

@@ -21,7 +21,7 @@ mod vectors;
 mod write;
 
 pub use disassemble::{Listing, disassemble, listing};
-pub use edit::{Edit, Edited, edit};
+pub use edit::{Edit, Edited, Preserved, edit};
 pub use hlsl::is_from_hlsl;
 pub use optimize::{Optimized, OptimizerSettings, optimize};
 /// The crate's functions take and return this module's types.

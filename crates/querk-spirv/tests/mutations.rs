@@ -111,7 +111,7 @@ fn edits() -> Vec<Edit> {
         FlattenResourceArrays,
         MergeInterlocks,
         TrimInterface,
-        RemoveUnusedVariables { keeps_bindings: false, keeps_interface: false },
+        RemoveUnusedVariables(Default::default()),
         RemoveDuplicates,
         TrimCapabilities,
         CompactIds,

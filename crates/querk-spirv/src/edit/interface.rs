@@ -7,13 +7,30 @@ use super::Editor;
 use crate::binary::Version;
 use crate::module::{DecodedInstruction, Id, InputModule, is_attachment};
 
-pub(super) fn is_binding(module: &InputModule<'_>, variable: &DecodedInstruction<'_>) -> bool {
-    module.is_decorated(variable.result, Decoration::Binding)
+/// The kinds of variable that stay though nothing uses them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Preserved {
+    pub bindings: bool,
+    pub inputs: bool,
+    pub outputs: bool,
 }
 
-/// Whether the variable is an input or an output.
-pub(super) fn joins_stages(variable: &DecodedInstruction<'_>) -> bool {
-    [StorageClass::Input, StorageClass::Output].iter().any(|&it| variable.operands[0] == it as u32)
+impl Preserved {
+    pub(super) fn has(self, module: &InputModule<'_>, variable: &DecodedInstruction<'_>) -> bool {
+        self.bindings && module.is_decorated(variable.result, Decoration::Binding)
+            || self.inputs && is_in(variable, StorageClass::Input)
+            || self.outputs && is_in(variable, StorageClass::Output)
+            || is_initialized_output(variable)
+    }
+}
+
+fn is_in(variable: &DecodedInstruction<'_>, class: StorageClass) -> bool {
+    variable.operands[0] == class as u32
+}
+
+/// The next stage gets its value, though no code mentions it.
+fn is_initialized_output(inst: &DecodedInstruction<'_>) -> bool {
+    inst.op == Op::Variable && is_in(inst, StorageClass::Output) && inst.operands.len() > 1
 }
 
 fn is_module_variable(module: &InputModule<'_>, position: usize) -> bool {
@@ -47,14 +64,20 @@ pub(super) fn trim(editor: &mut Editor<'_>) {
     for (position, entry_point) in module.all(Op::EntryPoint) {
         let used = reached(module, module.references(entry_point).take(1)).into_iter();
         let used = used.filter(|&at| is_module_variable(module, at)).map(|at| &module.insts[at]);
-        let used = used.filter(|variable| lists_all_classes || joins_stages(variable));
+        let used = used.filter(|variable| {
+            lists_all_classes
+                || is_in(variable, StorageClass::Input)
+                || is_in(variable, StorageClass::Output)
+        });
         let used: IndexSet<Id> = used.map(|variable| variable.result).collect();
         let first_listed = module.id_positions(entry_point).nth(1);
         let (head, listed) =
             entry_point.operands.split_at(first_listed.unwrap_or(entry_point.operands.len()));
+        let stays = |&id: &Id| {
+            used.contains(&id) || module.definition(id).is_some_and(is_initialized_output)
+        };
         // glslang leaves an empty struct out of the list, though the code stores to it.
-        let list: IndexSet<&Id> =
-            listed.iter().filter(|&id| used.contains(id)).chain(&used).collect();
+        let list: IndexSet<&Id> = listed.iter().filter(|&id| stays(id)).chain(&used).collect();
         let operands: Vec<u32> = head.iter().chain(list).copied().collect();
         editor.change(position, Op::EntryPoint, &operands);
     }

@@ -23,7 +23,7 @@ pub(crate) struct OptArgs {
     /// Run only these passes, in this order
     #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_pass)]
     pub(super) passes: Vec<Pass>,
-    /// Imply no level, and let -O and -Os remove an HLSL module's unused variables
+    /// Imply no level, and let -O and -Os remove an HLSL module's unused inputs and bindings
     #[arg(long)]
     pub(super) as_spirv_opt: bool,
     /// Print each function's IR after this pass
@@ -59,16 +59,12 @@ const CONFIG_HELP: &str =
 
 /// Turns `spirv-opt ARGS` into `querk opt ARGS`, and puts each `-Oconfig` file's flags in its place.
 pub(crate) fn expand(mut args: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
-    if args.first().and_then(|program| Path::new(program).file_stem()) == Some("spirv-opt".as_ref())
-    {
+    let program = args.first().and_then(|path| Path::new(path).file_stem());
+    if program.is_some_and(|name| name == "spirv-opt") {
         args.splice(..1, ["querk", "opt", "--as-spirv-opt"].map(OsString::from));
     }
-    if args
-        .iter()
-        .skip(1)
-        .find(|word| !word.as_encoded_bytes().starts_with(b"-"))
-        .is_none_or(|command| command != "opt")
-    {
+    let command = args.iter().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-"));
+    if command.is_none_or(|name| name != "opt") {
         return Ok(args);
     }
     let mut expanded = Vec::new();
@@ -84,7 +80,7 @@ pub(crate) fn expand(mut args: Vec<OsString>) -> Result<Vec<OsString>, Failure> 
 fn read_config(path: &str) -> Result<impl Iterator<Item = OsString> + use<>, Failure> {
     let unusable = |reason: &str| Failure::Input(format!("cannot read `{path}`: {reason}"));
     let text = std::fs::read_to_string(path).map_err(|error| unusable(&error.to_string()))?;
-    let text = text.trim_start_matches('\u{feff}').replace('\r', "\n");
+    let text = querk_base::without_byte_order_mark(&text).replace('\r', "\n");
     let words = shlex::split(&text).ok_or_else(|| unusable("a quote is not closed"))?;
     if words.iter().any(|word| word.starts_with("-Oconfig=")) {
         return Err(unusable("`-Oconfig` may not be used within such a file"));

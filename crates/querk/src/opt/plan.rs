@@ -5,7 +5,7 @@
 
 use querk_base::Options;
 use querk_opt::{OptimizationLevel, Pass, Schedule};
-use querk_spirv::Edit;
+use querk_spirv::{Edit, Preserved};
 
 use super::OptArgs;
 use super::flags::Request;
@@ -34,7 +34,7 @@ impl Step {
             Step::Optimize(Schedule::Passes(_)) => 2,
             Step::Optimize(Schedule::Level(_)) => 3,
             Step::Edit(_, Edit::FlattenResourceArrays | Edit::MergeInterlocks) => 5,
-            Step::Edit(_, Edit::TrimInterface | Edit::RemoveUnusedVariables { .. }) => 6,
+            Step::Edit(_, Edit::TrimInterface | Edit::RemoveUnusedVariables(_)) => 6,
             Step::Edit(_, Edit::RemoveDuplicates) => 7,
             Step::Edit(_, Edit::TrimCapabilities) => 8,
             Step::Edit(_, Edit::CompactIds) => 9,
@@ -64,10 +64,14 @@ impl Plan {
                     plan.edit(flag, Edit::FoldSpecConstants);
                 }
                 Request::Edit(edit) => plan.edit(flag, edit.clone()),
-                Request::RemoveUnusedVariables => plan.remove_unused_variables(flag, args),
+                Request::RemoveUnusedVariables => {
+                    plan.edit(flag, Edit::RemoveUnusedVariables(preserved(args)))
+                }
                 Request::Legalize => {
-                    plan.optimize(Schedule::Legalize);
-                    plan.tidy_hlsl(flag, args);
+                    if !args.preserve_interface {
+                        plan.edit(flag, Edit::TrimInterface);
+                    }
+                    plan.legalize(flag, preserved(args));
                 }
                 Request::Nothing => {}
                 Request::Refused(reason) => {
@@ -86,12 +90,11 @@ impl Plan {
         Ok(plan)
     }
 
-    /// spirv-opt's levels remove unused variables, and some HLSL modules are valid only then.
+    /// spirv-opt's levels remove unused inputs and bindings, and some HLSL modules are valid only then.
     pub(super) fn tidy_hlsl_at_a_level(&mut self, args: &OptArgs) {
         let is_level = |step: &Step| matches!(step, Step::Optimize(Schedule::Level(level)) if *level != OptimizationLevel::None);
         if self.0.iter().any(is_level) {
-            self.optimize(Schedule::Legalize);
-            self.tidy_hlsl("legalize-hlsl", args);
+            self.legalize("legalize-hlsl", Preserved { outputs: true, ..preserved(args) });
         }
     }
 
@@ -109,19 +112,17 @@ impl Plan {
         self.0.push(Step::Edit(flag, edit));
     }
 
-    fn tidy_hlsl(&mut self, flag: &'static str, args: &OptArgs) {
+    fn legalize(&mut self, flag: &'static str, preserved: Preserved) {
+        self.optimize(Schedule::Legalize);
         self.edit(flag, Edit::FlattenResourceArrays);
         self.edit(flag, Edit::MergeInterlocks);
-        if !args.preserve_interface {
-            self.edit(flag, Edit::TrimInterface);
-        }
-        self.remove_unused_variables(flag, args);
+        self.edit(flag, Edit::RemoveUnusedVariables(preserved));
     }
+}
 
-    fn remove_unused_variables(&mut self, flag: &'static str, args: &OptArgs) {
-        let (keeps_bindings, keeps_interface) = (args.preserve_bindings, args.preserve_interface);
-        self.edit(flag, Edit::RemoveUnusedVariables { keeps_bindings, keeps_interface });
-    }
+fn preserved(args: &OptArgs) -> Preserved {
+    let stages = args.preserve_interface;
+    Preserved { bindings: args.preserve_bindings, inputs: stages, outputs: stages }
 }
 
 /// The last of the flags, all of which must be levels.

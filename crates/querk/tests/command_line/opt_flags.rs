@@ -168,6 +168,33 @@ fn capabilities_and_inputs_that_only_dead_code_used_are_trimmed() {
 }
 
 #[test]
+fn an_output_that_only_its_initializer_writes_is_not_unused() {
+    let before = assemble(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main "main" %set %unset
+        OpExecutionMode %main OriginUpperLeft
+        OpDecorate %set Location 0
+        OpDecorate %unset Location 1
+        %void = OpTypeVoid
+        %float = OpTypeFloat 32
+        %one = OpConstant %float 1
+        %to_float = OpTypePointer Output %float
+        %set = OpVariable %to_float Output %one
+        %unset = OpVariable %to_float Output
+        %no_args = OpTypeFunction %void
+        %main = OpFunction %void None %no_args
+        %start = OpLabel
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    let (after, text) = optimized(&before.unwrap(), "--legalize-hlsl");
+    validate(&after).unwrap();
+    assert_eq!((count(&text, "Location 0"), count(&text, "Location 1")), (1, 0), "{text}");
+    assert_eq!(count(&text, "\"main\" %"), 1, "{text}");
+}
+
+#[test]
 fn declarations_are_stripped_merged_flattened_and_moved() {
     let before = assemble(
         r#"OpCapability Shader
