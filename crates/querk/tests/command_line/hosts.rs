@@ -236,7 +236,7 @@ fn a_cuda_program_is_checked_with_either_front_end() {
 #[test]
 fn the_programs_that_check_themselves_pass_on_the_interpreter() {
     let folder = Folder::copy_of(&querk_testkit::test_data().join("cuda"));
-    for (file, checks) in [("symbols.cu", 30), ("textures.cu", 27), ("streams.cu", 30)] {
+    for (file, checks) in [("symbols.cu", 30), ("textures.cu", 27), ("streams.cu", 35)] {
         folder.quietly(&format!("querk cc {file} -o program"));
         let ran = folder.shell(&format!("{NO_DRIVER} querk exec --check -- ./program"));
         assert_eq!((ran.code, ran.stdout), (0, format!("{checks} checks\n")), "{}", ran.stderr);
