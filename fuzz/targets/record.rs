@@ -30,7 +30,7 @@ fn check(root: &Path, file: &Path) {
     assert_no_fault(&db, &problems);
     for variant in settings.variants.iter().filter(|_| problems.is_empty()) {
         variant.give_texts(&mut db);
-        assert_no_fault(&db, &db.check(db.unit(&variant.root, &variant.options)));
+        assert_no_fault(&db, &db.check(db.unit(variant.root(file), &variant.options)));
     }
 }
 
