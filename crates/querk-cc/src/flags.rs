@@ -226,7 +226,7 @@ impl Parser {
             return usage(format!("{path}: there are more than {MAX_FLAG_FILES} files of flags"));
         }
         let text = fs::read_to_string(path).map_err(cannot(format_args!("read {path}")))?;
-        self.insert(&text.trim_start_matches('\u{feff}').replace('\r', ""))
+        self.insert(&querk_base::without_byte_order_mark(&text).replace('\r', ""))
     }
 
     /// Reads these words next.

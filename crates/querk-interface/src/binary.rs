@@ -42,10 +42,31 @@ pub fn bytes_from_words(words: &[u32]) -> Vec<u8> {
     words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened()
 }
 
+/// Appends an instruction. The operands start with the result type and the result, if it has them.
+#[inline]
+pub fn push(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
+    words.push((operands.len() as u32 + 1) << 16 | op as u32);
+    words.extend_from_slice(operands);
+}
+
+/// The operands that spell a text, which at least one zero byte ends.
+pub fn string(text: &str) -> Vec<u32> {
+    let mut bytes = text.as_bytes().to_vec();
+    bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
     pub major: u8,
     pub minor: u8,
+}
+
+impl Version {
+    /// As a module's header has it.
+    pub fn word(self) -> u32 {
+        u32::from(self.major) << 16 | u32::from(self.minor) << 8
+    }
 }
 
 impl fmt::Display for Version {

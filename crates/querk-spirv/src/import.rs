@@ -71,7 +71,7 @@ pub(crate) struct Importer<'a> {
 
 impl<'a> Importer<'a> {
     pub(crate) fn new(module: &'a InputModule<'a>) -> Importer<'a> {
-        let declarations = module.insts.iter().take_while(|inst| inst.op != Op::Function);
+        let declarations = module.declarations().iter();
         let is_memory = |id| {
             module.definition(id).is_some_and(|it| {
                 module.types.class(it.result_type) != Some(spirv::StorageClass::UniformConstant)

@@ -17,7 +17,7 @@ use spirv::{Capability, Op};
 pub(crate) use self::decorations::Decorations;
 pub(crate) use self::places::{Place, Places, debug_op};
 pub(crate) use self::types::{TypeShape, Types};
-use crate::binary::{self, Error, Header, Instruction, Version};
+use crate::binary::{self, Error, Header, Instruction, Version, push};
 
 pub(crate) type Id = u32;
 
@@ -131,9 +131,10 @@ impl<'a> InputModule<'a> {
         let mut is_in_function = false;
         for instruction in binary::instructions(words)? {
             let raw = instruction?;
-            let op = raw.op().unwrap_or(Op::Nop);
-            is_in_function = op == Op::Function || is_in_function && op != Op::FunctionEnd;
-            module.add(raw, is_in_function)?;
+            let op = raw.op();
+            is_in_function =
+                op == Some(Op::Function) || is_in_function && op != Some(Op::FunctionEnd);
+            module.add(raw, op, is_in_function)?;
         }
         module.functions = module.find_functions(words.len())?;
         module.check_references(words.len())?;
@@ -142,8 +143,13 @@ impl<'a> InputModule<'a> {
         Ok(module)
     }
 
-    fn add(&mut self, raw: Instruction<'a>, is_in_function: bool) -> Result<(), Error> {
-        let set = match (raw.op(), raw.operands) {
+    fn add(
+        &mut self,
+        raw: Instruction<'a>,
+        op: Option<Op>,
+        is_in_function: bool,
+    ) -> Result<(), Error> {
+        let set = match (op, raw.operands) {
             (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), [_, _, set, ..]) => {
                 self.sets.get(set).copied()
             }
@@ -151,16 +157,16 @@ impl<'a> InputModule<'a> {
         };
         let is_shader_debug = set == Some(InstructionSet::ShaderDebug);
         if self.debug_info != DebugInfo::Verbatim {
-            self.places.note(self.insts.len(), &raw, is_shader_debug);
+            self.places.note(self.insts.len(), op, raw.operands, is_shader_debug);
         }
-        let is_debug = matches!(raw.op(), Some(Op::Line | Op::NoLine))
-            || set.is_some_and(InstructionSet::is_debug);
+        let is_debug =
+            matches!(op, Some(Op::Line | Op::NoLine)) || set.is_some_and(InstructionSet::is_debug);
         let is_kept = match self.debug_info {
             DebugInfo::OnlyPlaces => !is_debug,
             DebugInfo::PlacesAndSources => !is_debug || is_shader_debug && !is_in_function,
             DebugInfo::Verbatim => true,
         };
-        if !is_kept || raw.op() == Some(Op::Nop) {
+        if !is_kept || op == Some(Op::Nop) {
             return Ok(());
         }
         let inst = operands::decode(self, raw)?;
@@ -246,8 +252,7 @@ impl<'a> InputModule<'a> {
     /// The module's header, with another bound.
     pub(crate) fn header_words(&self, bound: Id) -> [u32; binary::HEADER_WORDS] {
         let Header { version, generator, schema, .. } = self.header;
-        let version = u32::from(version.major) << 16 | u32::from(version.minor) << 8;
-        [spirv::MAGIC_NUMBER, version, generator, bound, schema]
+        [spirv::MAGIC_NUMBER, version.word(), generator, bound, schema]
     }
 
     /// Zero if the id is not a value's.
@@ -335,12 +340,6 @@ impl<'a> InputModule<'a> {
         let result_type = (inst.result_type != 0).then_some(inst.result_type);
         result_type.into_iter().chain(self.id_positions(inst).map(move |at| operands[at]))
     }
-}
-
-/// Appends an instruction. The operands start with the result type and the result, if it has them.
-pub(crate) fn push(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
-    words.push((operands.len() as u32 + 1) << 16 | op as u32);
-    words.extend_from_slice(operands);
 }
 
 /// It says something of another instruction, which is its first operand.

@@ -144,7 +144,7 @@ fn pinned(
     }
     let unread = module.functions.iter().zip(bodies).filter(|(_, body)| body.is_none());
     let unread = unread.flat_map(|(span, _)| &module.insts[span.clone()]);
-    let declarations = module.insts.iter().take_while(|inst| inst.op != Op::Function);
+    let declarations = module.declarations().iter();
     let initializers = declarations.filter(|inst| {
         inst.result_type != 0 && !inst.op.is_constant() && inst.op != Op::ExtInst
             || inst.op == Op::SpecConstantOp

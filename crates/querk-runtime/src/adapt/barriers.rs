@@ -7,11 +7,10 @@
 //! Debian 12's also counts a memory barrier, and does nothing else for it. That version goes through
 //! both arms of every branch, so only a loop can make the counts differ.
 
-use querk_interface::binary::{self, HEADER_WORDS};
+use querk_interface::binary::{self, HEADER_WORDS, push};
 use rustc_hash::FxHashMap;
 use spirv::{Op, Scope};
 
-use super::patch::push;
 use crate::{PhysicalDevice, Result};
 
 pub(crate) fn without_miscounted_barriers(

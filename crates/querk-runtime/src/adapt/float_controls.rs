@@ -1,11 +1,11 @@
 //! SPIR-V's float controls: which of them a device has, and asking for those in a module.
 
 use ash::vk::{self, ShaderFloatControlsIndependence as Independence};
-use querk_interface::binary::Version;
+use querk_interface::binary::{Version, push};
 use querk_target::Widths;
 use spirv::{Capability, ExecutionMode as Mode, Op};
 
-use super::patch::{end_of, extension, push};
+use super::patch::{end_of, extension};
 use crate::{FloatBehaviour, Module, PhysicalDevice, Result};
 
 const WIDTHS: [u32; 3] = [16, 32, 64];

@@ -1,9 +1,9 @@
 //! Spells `OpFmaKHR` for a driver that lacks it, but whose older `Fma` is known to round once.
 
-use querk_interface::binary::{self, HEADER_WORDS};
+use querk_interface::binary::{self, HEADER_WORDS, push, string};
 use spirv::{Capability, Decoration, GlslStd450Op, Op};
 
-use super::patch::{BOUND, push, string};
+use super::patch::BOUND;
 use crate::Result;
 
 const GLSL: &str = "GLSL.std.450";

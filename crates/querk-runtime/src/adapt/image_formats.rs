@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use querk_interface::ImageUse;
-use querk_interface::binary::{self, HEADER_WORDS};
+use querk_interface::binary::{self, HEADER_WORDS, push};
 use querk_interface::reflection::Binding;
 use spirv::{Capability, ImageFormat as F, Op};
 
-use super::patch::push;
 use crate::{ChannelOrder, ChannelType, ImageFormat, PhysicalDevice, Result};
 
 /// The position of the format among the words of an `OpTypeImage`.

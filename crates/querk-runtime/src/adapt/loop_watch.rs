@@ -9,11 +9,11 @@
 
 use std::sync::Arc;
 
-use querk_interface::binary::{self, HEADER_WORDS, Version};
+use querk_interface::binary::{self, HEADER_WORDS, Version, push};
 use querk_interface::reflection::{Binding, KernelReflection};
 use spirv::{Decoration, Op, Scope, StorageClass};
 
-use super::patch::{self, end_of, push};
+use super::patch::{self, end_of};
 use crate::gpu::Gpu;
 use crate::layout::Layout;
 use crate::{Buffer, Error, Module, PhysicalDevice, Result};

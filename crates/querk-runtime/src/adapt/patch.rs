@@ -1,24 +1,12 @@
 //! Adding instructions to a finished module, and taking them out.
 
-use querk_interface::binary::{self, HEADER_WORDS};
+use querk_interface::binary::{self, HEADER_WORDS, push, string};
 use spirv::Op;
 
 use crate::Result;
 
 /// The position in the header of the number above all ids.
 pub(super) const BOUND: usize = 3;
-
-pub(super) fn push(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
-    words.push((operands.len() as u32 + 1) << 16 | op as u32);
-    words.extend_from_slice(operands);
-}
-
-/// The operands that spell a text.
-pub(super) fn string(text: &str) -> Vec<u32> {
-    let mut bytes = text.as_bytes().to_vec();
-    bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
-    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
-}
 
 /// The instruction that declares an extension.
 pub(super) fn extension(name: &str) -> Vec<u32> {

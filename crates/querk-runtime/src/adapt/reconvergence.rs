@@ -1,8 +1,9 @@
 //! Asks a driver to keep the lanes of a sub-group together, as code for warps assumes.
 
+use querk_interface::binary::push;
 use spirv::{ExecutionMode, Op};
 
-use super::patch::{end_of, extension, push};
+use super::patch::{end_of, extension};
 use crate::Result;
 
 /// Without this mode, lanes that have parted need not meet again where their branches do.

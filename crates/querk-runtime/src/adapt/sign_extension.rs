@@ -4,11 +4,11 @@
 //! sees both parts, but the driver inlines and unrolls more. So each extension is followed by a shift
 //! up and down again, which changes no value and which LLVM then removes.
 
-use querk_interface::binary::{self, HEADER_WORDS};
+use querk_interface::binary::{self, HEADER_WORDS, push};
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
-use super::patch::{BOUND, push};
+use super::patch::BOUND;
 use crate::Result;
 
 pub(crate) fn with_hidden_sign_extensions(module: &[u32]) -> Result<Vec<u32>> {

@@ -68,7 +68,7 @@ impl<'a> Declarations<'a> {
             constants: FxHashMap::default(),
         };
         let mut leaf_count = 0;
-        let declarations = module.insts.iter().take_while(|inst| inst.op != Op::Function);
+        let declarations = module.declarations().iter();
         for inst in declarations.filter(|inst| inst.is_understood) {
             if matches!(inst.op, Op::Name | Op::MemberName) {
                 this.names.extend(name_in(inst));
@@ -86,10 +86,6 @@ impl<'a> Declarations<'a> {
 
     pub(super) fn name(&self, id: Id) -> Option<&str> {
         self.names.get(&(id, None)).map(String::as_str).filter(|name| !name.is_empty())
-    }
-
-    pub(super) fn type_of(&self, id: Id) -> Id {
-        self.module.definition(id).map_or(0, |inst| inst.result_type)
     }
 
     pub(super) fn layout(

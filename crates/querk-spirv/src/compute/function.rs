@@ -350,7 +350,7 @@ impl<'a> FunctionReader<'a> {
         let (module, result) = (self.module, self.result_layout(inst)?);
         let mut args = Vec::new();
         for id in module.references(inst).skip(1) {
-            let ty = self.declarations.type_of(id);
+            let ty = self.module.type_of(id);
             if ty != 0 {
                 self.require_plain_pointee(id, inst)?;
                 let layout = self.declarations.value_layout(ty, inst)?;

@@ -25,7 +25,7 @@ pub(super) struct Chosen {
 }
 
 fn declared<'a>(module: &InputModule<'a>, function: Id) -> Option<Declared<'a>> {
-    let mut declarations = module.insts.iter().take_while(|inst| inst.op != Op::Function);
+    let mut declarations = module.declarations().iter();
     // Such a constant takes precedence over an execution mode.
     let constant = declarations.clone().find(|inst| {
         matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite)

@@ -68,8 +68,7 @@ impl FunctionReader<'_> {
     }
 
     fn texel_of(&self, image: Id, ty: Type) -> Option<Texel> {
-        let &channel =
-            self.module.definition(self.declarations.type_of(image))?.operands.first()?;
+        let &channel = self.module.definition(self.module.type_of(image))?.operands.first()?;
         match ty.lane() {
             Type::F32 => Some(Texel::Float),
             Type::I32 if self.module.types.is_signed(channel) => Some(Texel::Signed),

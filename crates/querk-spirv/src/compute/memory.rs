@@ -104,7 +104,7 @@ impl FunctionReader<'_> {
                 Values::new()
             }
             (Op::CopyMemory, &[to, from, ref rest @ ..]) => {
-                let ty = self.module.types.pointee(self.declarations.type_of(from)).unwrap_or(0);
+                let ty = self.module.types.pointee(self.module.type_of(from)).unwrap_or(0);
                 let (address, from) =
                     self.accessed(from, self.declarations.value_layout(ty, inst)?, inst)?;
                 let leaves =
@@ -120,11 +120,8 @@ impl FunctionReader<'_> {
                 Op::PtrAccessChain | Op::InBoundsPtrAccessChain,
                 &[base, element, ref indices @ ..],
             ) => {
-                let stride = decoration(
-                    self.module,
-                    self.declarations.type_of(base),
-                    Decoration::ArrayStride,
-                );
+                let stride =
+                    decoration(self.module, self.module.type_of(base), Decoration::ArrayStride);
                 let stride = stride.unwrap_or(self.pointee(base, inst)?.layout.size);
                 let address = self.address(base, inst)?;
                 let address = self.indexed(address, element, stride, inst)?;
@@ -193,8 +190,7 @@ impl FunctionReader<'_> {
     }
 
     fn is_to_handle(&self, pointer: Id) -> bool {
-        self.module.types.class(self.declarations.type_of(pointer))
-            == Some(StorageClass::UniformConstant)
+        self.module.types.class(self.module.type_of(pointer)) == Some(StorageClass::UniformConstant)
     }
 
     pub(super) fn address(
@@ -210,7 +206,7 @@ impl FunctionReader<'_> {
         if let Some(pointee) = self.pointees.get(&pointer) {
             return Ok(pointee.clone());
         }
-        let ty = self.declarations.type_of(pointer);
+        let ty = self.module.type_of(pointer);
         let layout = self.declarations.pointee(ty, user)?.clone();
         // A block counts as volatile if any of its members is.
         let mut decorated = [pointer].into_iter().chain(self.module.types.pointee(ty));
@@ -228,8 +224,7 @@ impl FunctionReader<'_> {
     ) -> Result<(), Failure> {
         match self.pointees.get(&id) {
             Some(own)
-                if own.layout
-                    != *self.declarations.pointee(self.declarations.type_of(id), user)? =>
+                if own.layout != *self.declarations.pointee(self.module.type_of(id), user)? =>
             {
                 Err(unsupported(user, "a pointer to a matrix in a buffer that is passed on"))
             }

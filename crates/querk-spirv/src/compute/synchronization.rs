@@ -107,7 +107,7 @@ impl FunctionReader<'_> {
         pointer: Id,
         rest: &[Id],
     ) -> Result<Value, Failure> {
-        let ty = self.declarations.pointee(self.declarations.type_of(pointer), inst)?.ty();
+        let ty = self.declarations.pointee(self.module.type_of(pointer), inst)?.ty();
         let Some(ty @ (Type::I32 | Type::I64 | Type::F32 | Type::F64)) = ty else {
             return Err(unsupported(inst, "an atomic that is neither of 32 nor of 64 bits"));
         };

@@ -76,7 +76,7 @@ fn as_global(declarations: &Declarations<'_>, variable: Id, value: Id) -> Option
     let layout = declarations.pointee(variable.result_type, variable).ok()?;
     let is_table = matches!(layout.shape, Shape::Array { .. })
         && layout.size <= MAX_BYTES
-        && module.types.pointee(variable.result_type) == Some(declarations.type_of(value));
+        && module.types.pointee(variable.result_type) == Some(module.type_of(value));
     let mut bytes = is_table.then(|| vec![0; layout.size as usize])?;
     for (leaf, lanes) in layout.leaves().into_iter().zip(bits) {
         let size = leaf.ty.lane().bytes(POINTER_BYTES) as usize;

@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 use spirv::{Decoration, ExecutionMode, FunctionControl, Op};
 
 use super::Editor;
+use crate::binary;
 use crate::module::Id;
 
 const RECONVERGENCE_EXTENSION: &str = "SPV_KHR_maximal_reconvergence";
@@ -56,9 +57,7 @@ pub(super) fn maximal_reconvergence(editor: &mut Editor<'_>, adds: bool) {
     let Some((last_entry_point, _)) = module.all(Op::EntryPoint).last().filter(|_| adds) else {
         return;
     };
-    let mut name = RECONVERGENCE_EXTENSION.as_bytes().to_vec();
-    name.resize((name.len() + 1).next_multiple_of(4), 0);
-    let name: Vec<u32> = name.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let name = binary::string(RECONVERGENCE_EXTENSION);
     editor.insert(module.all(Op::Capability).count(), Op::Extension, &name);
     let functions: IndexSet<Id> = module.all(Op::EntryPoint).map(|it| it.1.operands[1]).collect();
     for function in functions {

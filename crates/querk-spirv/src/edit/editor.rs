@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
-use crate::binary::HEADER_WORDS;
-use crate::module::{DecodedInstruction, Id, InputModule, is_attachment, push};
+use crate::binary::{HEADER_WORDS, push};
+use crate::module::{DecodedInstruction, Id, InputModule, is_attachment};
 
 pub(crate) struct Editor<'a> {
     pub(crate) module: &'a InputModule<'a>,

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::binary::HEADER_WORDS;
-use crate::module::{Id, InputModule, push};
+use crate::binary::{HEADER_WORDS, push};
+use crate::module::{Id, InputModule};
 
 /// Ids are numbered in the order in which the module first mentions them.
 pub(super) fn compact(module: &InputModule<'_>) -> Vec<u32> {

@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv::Op;
 
-use crate::module::{Id, InputModule, push};
+use crate::binary::push;
+use crate::module::{Id, InputModule};
 
 pub(super) struct ExportedDeclarations<'a> {
     pub(super) module: &'a InputModule<'a>,
@@ -50,7 +51,7 @@ impl<'a> ExportedDeclarations<'a> {
             pointer_types: FxHashMap::default(),
             constants: FxHashMap::default(),
         };
-        for inst in module.insts.iter().take_while(|inst| inst.op != Op::Function) {
+        for inst in module.declarations() {
             let is_plain = inst.op.is_constant() || inst.op == Op::Undef;
             if let Some(ty @ Type::Num(..)) = module.types.ir(inst.result) {
                 out.number_types

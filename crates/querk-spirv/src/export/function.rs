@@ -9,10 +9,10 @@ use super::declarations::ExportedDeclarations;
 use super::forms::{CompositeForm, needed_values};
 use super::lines::LineWriter;
 use super::signs::{self, Context};
-use crate::binary::Version;
+use crate::binary::{Version, push};
 use crate::control::{Emitter, write_body};
 use crate::import::{ImportedOperand, Templates, id_named, stops};
-use crate::module::{Id, InstructionSet, push};
+use crate::module::{Id, InstructionSet};
 use crate::opcodes;
 
 type RawWords = SmallVec<[u32; 8]>;
@@ -50,7 +50,7 @@ pub(super) fn write(
         writer.bind(param, inst.result);
     }
     let entry = writer.fresh();
-    writer.lines.define_function(writer.out, &mut writer.body, span.start);
+    writer.lines.define_function(writer.out, &mut writer.body, &span);
     write_body(&mut writer, function, entry);
     push(&mut words, Op::Label, &[entry]);
     words.extend_from_slice(&writer.variables);

@@ -1,10 +1,13 @@
 //! Writes the lines and scopes that lead a debugger or a profiler back to the source.
 
+use std::ops::Range;
+
 use querk_ir::{Function, Value};
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use super::declarations::ExportedDeclarations;
-use crate::module::{Id, Place, debug_op, push};
+use crate::binary::push;
+use crate::module::{Id, Place, debug_op};
 
 /// Bounds the walk along calls that were inlined before, which a damaged module may make a cycle.
 const MAX_INLINED_CALLS: usize = 1_000;
@@ -55,7 +58,7 @@ impl LineWriter {
             Some(span)
                 if module.places.definition(span).is_some_and(|it| it.position == position) =>
             {
-                self.define_function(out, words, span.start);
+                self.define_function(out, words, span);
                 self.go_to(out, words, place)
             }
             Some(_) => self.go_to(out, words, place),
@@ -63,18 +66,17 @@ impl LineWriter {
         }
     }
 
-    /// Ties the function that starts at this position to its description, if it has one.
+    /// Ties the function at these positions to its description, if it has one.
     pub(super) fn define_function(
         &mut self,
         out: &mut ExportedDeclarations<'_>,
         words: &mut Vec<u32>,
-        start: usize,
+        span: &Range<usize>,
     ) {
         let module = out.module;
-        let span = module.function_at(start).map(|number| &module.functions[number]);
-        if let Some(definition) = span.and_then(|span| module.places.definition(span)) {
+        if let Some(definition) = module.places.definition(span) {
             self.go_to(out, words, definition.place);
-            let operands = [definition.description, module.insts[start].result];
+            let operands = [definition.description, module.insts[span.start].result];
             write_debug(out, words, DebugOp::DebugFunctionDefinition, &operands);
         }
     }

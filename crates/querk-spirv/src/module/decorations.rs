@@ -15,9 +15,8 @@ pub(crate) struct Decorations {
 impl Decorations {
     pub(super) fn of(module: &InputModule<'_>) -> Decorations {
         let mut by_target = FxHashMap::<Id, SmallVec<[u32; 2]>>::default();
-        let end = module.functions.first().map_or(module.insts.len(), |function| function.start);
         let is_group = |id| module.definition(id).is_some_and(|it| it.op == Op::DecorationGroup);
-        for (position, inst) in (0..).zip(&module.insts[..end]) {
+        for (position, inst) in (0..).zip(module.declarations()) {
             match inst.op {
                 Op::Decorate
                 | Op::DecorateId

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
-use super::{DecodedInstruction, Id, InputModule, InstructionSet, push};
-use crate::binary::Instruction;
+use super::{DecodedInstruction, Id, InputModule, InstructionSet};
+use crate::binary::push;
 
 /// Which operand of a `DebugGlobalVariable` is the variable, counting its set and its number.
 const DESCRIBED_VARIABLE: usize = 9;
@@ -43,10 +43,16 @@ impl Places {
     ///
     /// SPIR-V ends a line with its block. Older glslang does not repeat it in the next block, so
     /// here it lasts until the next line or the end of the function.
-    pub(super) fn note(&mut self, position: usize, raw: &Instruction<'_>, is_shader_debug: bool) {
+    pub(super) fn note(
+        &mut self,
+        position: usize,
+        op: Option<Op>,
+        words: &[u32],
+        is_shader_debug: bool,
+    ) {
         let before = self.runs.last().map(|run| run.1).unwrap_or_default();
         let mut place = before;
-        match (raw.op(), raw.operands) {
+        match (op, words) {
             (Some(Op::Line), &[file, line, column]) => place.line = Some([file, line, column]),
             (Some(Op::NoLine), _) => place.line = None,
             // Beside `DebugLine`, glslang gives an `OpLine` only to the function's heading.

@@ -56,7 +56,7 @@ impl Types {
         let mut decorated = module.decorated_ids();
         let writes_uniforms = decorated.any(|id| module.is_decorated(id, Decoration::BufferBlock));
         let mut types = Types::default();
-        for inst in module.insts.iter().take_while(|inst| inst.op != Op::Function) {
+        for inst in module.declarations() {
             let is_type = inst.result != 0 && inst.result_type == 0 && inst.op.is_type();
             if is_type {
                 let (ir, shape) = match inst.is_understood {

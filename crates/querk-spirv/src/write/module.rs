@@ -31,8 +31,7 @@ impl OutputModule {
             id_bound += item.body().map_or(1, |body| body.id_count);
         }
         let mut words = Vec::with_capacity(size * 9 / 8);
-        let version_word = u32::from(version.major) << 16 | u32::from(version.minor) << 8;
-        words.extend([spirv::MAGIC_NUMBER, version_word, GENERATOR, 0, 0]);
+        words.extend([spirv::MAGIC_NUMBER, version.word(), GENERATOR, 0, 0]);
         OutputModule { words, items, first_ids, id_bound, version }
     }
 
@@ -51,8 +50,7 @@ impl OutputModule {
     }
 
     pub(super) fn inst(&mut self, op: Op, operands: &[u32]) {
-        self.words.push((operands.len() as u32 + 1) << 16 | op as u32);
-        self.words.extend_from_slice(operands);
+        crate::binary::push(&mut self.words, op, operands);
     }
 
     pub(super) fn inst_with_text(&mut self, op: Op, before: &[u32], text: &str, after: &[u32]) {

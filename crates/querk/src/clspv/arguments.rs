@@ -225,7 +225,7 @@ fn expanded(args: Vec<OsString>, depth: usize) -> Result<Vec<String>, Failure> {
             return Err(unusable("it names itself"));
         }
         let text = std::fs::read_to_string(path).map_err(|error| unusable(&error.to_string()))?;
-        let text = text.trim_start_matches('\u{feff}').replace('\r', "");
+        let text = querk_base::without_byte_order_mark(&text).replace('\r', "");
         let inner = shlex::split(&text).ok_or_else(|| unusable("a quote is not closed"))?;
         words.extend(expanded(inner.into_iter().map(OsString::from).collect(), depth + 1)?);
     }

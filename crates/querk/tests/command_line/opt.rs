@@ -7,10 +7,16 @@ use querk_testkit::{assemble, run_test_kernel, validate, validate_for};
 
 use crate::support::Folder;
 
-/// Optimises `words` with these options, and gives the result with its text.
-pub(crate) fn optimized(words: &[u32], options: &str) -> (Vec<u32>, String) {
+/// A folder in which the module is `in.spv`.
+pub(crate) fn with_module(words: &[u32]) -> Folder {
     let folder = Folder::with(&[]);
     std::fs::write(folder.path("in.spv"), bytes_from_words(words)).unwrap();
+    folder
+}
+
+/// Optimises `words` with these options, and gives the result with its text.
+pub(crate) fn optimized(words: &[u32], options: &str) -> (Vec<u32>, String) {
+    let folder = with_module(words);
     folder.succeeds(&format!("opt in.spv -o out.spv {options}"));
     let words = words_from_bytes(&folder.read("out.spv")).unwrap();
     let text = querk_spirv::disassemble(&words).unwrap_or_default();

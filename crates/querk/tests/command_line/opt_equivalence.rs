@@ -3,16 +3,14 @@
 use std::fs;
 
 use querk_opt::Pass;
-use querk_spirv::binary::{self, bytes_from_words, words_from_bytes};
+use querk_spirv::binary::{self, words_from_bytes};
 use querk_testkit::{Trial, check_glsl_seeds, compile_glsl, test_data, validate};
 use spirv::Op;
 
-use crate::opt::run_on;
-use crate::support::Folder;
+use crate::opt::{run_on, with_module};
 
 fn opt(words: &[u32], flag: &str) -> Result<Vec<u32>, String> {
-    let folder = Folder::with(&[]);
-    fs::write(folder.path("in.spv"), bytes_from_words(words)).unwrap();
+    let folder = with_module(words);
     let outcome = folder.querk(&format!("opt in.spv -o out.spv {flag}"));
     if outcome.code != 0 {
         return Err(outcome.stderr);

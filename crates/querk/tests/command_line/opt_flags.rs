@@ -5,8 +5,8 @@ use std::process::Command;
 use querk_spirv::binary::{Header, bytes_from_words, words_from_bytes};
 use querk_testkit::{assemble, compile_glsl, validate, validate_for};
 
-use crate::opt::{count, optimized, run_on};
-use crate::support::{Folder, outcome};
+use crate::opt::{count, optimized, run_on, with_module};
+use crate::support::outcome;
 
 const SPECIALIZED: &str = "#version 450
     layout(constant_id = 1) const int count = 2;
@@ -21,12 +21,6 @@ const SPECIALIZED: &str = "#version 450
         data[0] = signed(own.length()); data[1] = pair.x; data[2] = int(gain * 4.0);
         data[3] = remainder;
     }";
-
-fn with_module(words: &[u32]) -> Folder {
-    let folder = Folder::with(&[]);
-    std::fs::write(folder.path("in.spv"), bytes_from_words(words)).unwrap();
-    folder
-}
 
 fn specialized() -> Vec<u32> {
     compile_glsl(SPECIALIZED, "comp", &[]).unwrap()

@@ -1,10 +1,8 @@
 //! `querk opt` makes the output of HLSL compilers legal.
 
-use querk_spirv::binary::bytes_from_words;
 use querk_testkit::{Scene, compile_glsl, image_difference, peer_optimize, validate_for};
 
-use crate::opt::{count, optimized, run_on, sample};
-use crate::support::Folder;
+use crate::opt::{count, optimized, run_on, sample, with_module};
 
 const MATERIAL: &str = "
 struct Material { Texture2D map; SamplerState how; float gain; };
@@ -131,9 +129,7 @@ fn a_texture_that_a_condition_chooses_gets_a_located_warning() {
             return map.Sample(smooth_, uv);
         }",
     );
-    let folder = Folder::with(&[]);
-    std::fs::write(folder.path("in.spv"), bytes_from_words(&before)).unwrap();
-    let outcome = folder.querk("opt in.spv -o out.spv --legalize-hlsl");
+    let outcome = with_module(&before).querk("opt in.spv -o out.spv --legalize-hlsl");
     assert_eq!(outcome.code, 0);
     expect_test::expect![[r#"
         warning: in.spv: a condition chooses between textures, samplers or buffers at stdin:8, which Vulkan does not allow
