@@ -25,7 +25,9 @@ fn run(session: &Session) -> Result<Outcomes> {
     let sources = fetch_tests(&python)?;
     let pytest = |arguments: &[&str]| {
         let mut command = session.command(&python);
-        command.args(["-m", "pytest", "--quiet", "-p", "no:cacheprovider"]).args(arguments);
+        // Otherwise pytest would name the tests from the folder of querk's own `pyproject.toml`.
+        command.args(["-m", "pytest", "--rootdir=."]);
+        command.args(["--quiet", "-p", "no:cacheprovider"]).args(arguments);
         // Without the width, pytest cuts its summary's lines short.
         command.current_dir(&sources).env_remove("PYOPENCL_TEST").env("COLUMNS", "500");
         command
