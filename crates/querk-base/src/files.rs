@@ -11,14 +11,15 @@ use salsa::{Durability, Setter};
 
 use crate::file_system::normalize_in;
 use crate::llvm_tools::bitcode;
-use crate::{Code, Db, Disk, FileSystem, LanguageOptions, Unit};
+use crate::{Code, CodegenOptions, Db, Disk, FileSystem, LanguageOptions, Unit};
 
 /// The tables that find an input again. Clones share them, as clones of a database must.
 #[derive(Clone)]
 pub struct Files {
     source: Arc<dyn FileSystem>,
     by_path: Arc<DashMap<PathBuf, SourceFile, FxBuildHasher>>,
-    pub(crate) embedded_units: Arc<DashMap<(SourceFile, LanguageOptions), Unit, FxBuildHasher>>,
+    pub(crate) embedded_units:
+        Arc<DashMap<(SourceFile, LanguageOptions, CodegenOptions), Unit, FxBuildHasher>>,
 }
 
 impl Default for Files {

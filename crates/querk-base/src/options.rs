@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use querk_target::{KnownLaunch, Maths, Target};
+use querk_target::{Api, KnownLaunch, Maths, Target};
 
 use crate::{CheckOptions, Diagnostic, Severity};
 
@@ -189,6 +189,7 @@ impl CodegenOptions {
         if self.math.denorms_are_zero {
             target.device.float_modes.preserve_denormals.remove(32);
         }
+        target.device.flushes_doubles = self.emulates_subnormals();
         target.device.sub_groups = self.spirv_version >= SpirvVersion { major: 1, minor: 3 };
         target.prefers_size = self.opt_level == OptLevel::Size;
         let math = self.math;
@@ -203,6 +204,12 @@ impl CodegenOptions {
             native_rsqrt: is_native("rsqrt"),
         };
         target
+    }
+
+    /// Whether the device flushes subnormal doubles, and the flags do not allow that.
+    pub fn emulates_subnormals(&self) -> bool {
+        let may_flush = self.math.denorms_are_zero || self.math.unsafe_optimizations;
+        self.target.api == Api::Vulkan && self.target.device.flushes_doubles && !may_flush
     }
 }
 

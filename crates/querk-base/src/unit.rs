@@ -34,10 +34,15 @@ impl Unit {
 
     /// The unit for a [`SourceFile::embedded`] root. Equal arguments give the same unit, which
     /// never changes, so this may be called inside a query and all callers share its results.
-    pub fn embedded(db: &dyn Db, root: SourceFile, language: LanguageOptions) -> Unit {
-        let entry = db.files().embedded_units.entry((root, language.clone()));
+    pub fn embedded(
+        db: &dyn Db,
+        root: SourceFile,
+        language: LanguageOptions,
+        codegen: CodegenOptions,
+    ) -> Unit {
+        let entry = db.files().embedded_units.entry((root, language.clone(), codegen.clone()));
         *entry.or_insert_with(|| {
-            Unit::builder(root, language, CodegenOptions::default(), Warnings::default())
+            Unit::builder(root, language, codegen, Warnings::default())
                 .durability(Durability::NEVER_CHANGE)
                 .new(db)
         })

@@ -200,7 +200,6 @@ fn own_flags(maths: Maths, frontend: &str) -> Vec<String> {
     let flags = [
         (true, frontend),
         (maths.rounds_division || maths.rounds_sqrt, "-cl-fp32-correctly-rounded-divide-sqrt"),
-        (maths.flushes_subnormals, "-cl-denorms-are-zero"),
         (maths.has_fast_functions, FAST_FUNCTIONS),
     ];
     flags.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned()).collect()

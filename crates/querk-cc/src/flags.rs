@@ -286,8 +286,8 @@ impl Parser {
             maths = Maths::FAST;
         } else if let Some(is_on) = self.switch(word, &["-fmad", "--fmad"])? {
             maths.contracts = is_on;
-        } else if let Some(is_on) = self.switch(word, &["-ftz", "--ftz"])? {
-            maths.flushes_subnormals = is_on;
+        } else if self.switch(word, &["-ftz", "--ftz"])?.is_some() {
+            // It is about floats alone, and the device decides what happens to those.
         } else if let Some(is_on) = self.switch(word, &["-prec-div", "--prec-div"])? {
             maths.rounds_division = is_on;
         } else if let Some(is_on) = self.switch(word, &["-prec-sqrt", "--prec-sqrt"])? {

@@ -82,7 +82,6 @@ pub(crate) struct Maths {
     pub(crate) contracts: bool,
     pub(crate) rounds_division: bool,
     pub(crate) rounds_sqrt: bool,
-    pub(crate) flushes_subnormals: bool,
     pub(crate) has_fast_functions: bool,
 }
 
@@ -91,7 +90,6 @@ impl Maths {
         contracts: true,
         rounds_division: true,
         rounds_sqrt: true,
-        flushes_subnormals: false,
         has_fast_functions: false,
     };
 
@@ -99,7 +97,6 @@ impl Maths {
         contracts: true,
         rounds_division: false,
         rounds_sqrt: false,
-        flushes_subnormals: true,
         has_fast_functions: true,
     };
 }

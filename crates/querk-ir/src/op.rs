@@ -167,6 +167,8 @@ pub struct Flags {
     pub no_signed_wrap: bool,
     /// The driver may fuse or reassociate this float operation.
     pub relaxed: bool,
+    /// This product need not be rounded before it is added or subtracted.
+    pub fusable: bool,
     /// SPIR-V's `RelaxedPrecision`.
     pub low_precision: bool,
 }

@@ -6,65 +6,48 @@
 //! The hardware itself computes the right results, so it is enough that the driver cannot see what
 //! an operand is.
 //!
-//! A value is *hidden* by a selection whose condition is that the launch has no work-groups. That is
-//! never true, but no driver knows it. The selection keeps every bit, and needs no other capability.
+//! A value is *hidden* by making it depend on whether the launch has any work-groups. It always has,
+//! but no driver knows that. The result keeps every bit, and needs no other capability.
 //!
 //! A driver inlines, unrolls and forwards stores, so it finds constants where querk has none. Floats
 //! are therefore hidden where they arise: what a function passes on, returns or stores is never a
 //! constant to the driver.
 
+mod appearance;
+mod disguise;
 mod exposure;
+mod facts;
 mod likeness;
 
-use querk_ir::shader::{Shader, Variable, VariableStorage};
+use querk_ir::shader::Shader;
 use querk_ir::{
-    BinaryOp, Builder, CompareOp, ConvertOp, Function, MathOp, Op, Rebuild, Rewrite, Scalar,
-    Symbol, Type, Value, Values, WorkItem, index_of,
+    BinaryOp, CompareOp, ConvertOp, Function, MathOp, Op, Rebuild, Rewrite, Scalar, Value, Values,
+    index_of,
 };
 use querk_opt::verified;
 use querk_target::Target;
-use rustc_hash::FxHashSet;
 
-use self::likeness::Likeness;
-use crate::opaque;
+pub(crate) use self::appearance::Appearance;
+use self::disguise::{Disguise, hide};
+pub(crate) use self::facts::KernelFacts;
+use self::facts::{narrows, variable_of};
+use crate::contraction;
 
 pub(crate) fn prevent(shader: &mut Shader, target: &Target) {
     let facts = KernelFacts::of(shader, target);
     for function in &mut shader.functions {
         if function.values().any(|(_, inst)| inst.ty.is_float()) {
-            let (may_be_known, at_risk) =
-                (vec![true; function.size()], exposure::at_risk(function));
-            let mut pass = Hiding { facts: &facts, may_be_known, at_risk };
+            let mut pass = Hiding {
+                facts: &facts,
+                appearance: Appearance::of(function, &facts),
+                may_be_known: vec![true; function.size()],
+                at_risk: exposure::at_risk(function, &facts),
+                decides_extremum: vec![false; function.size()],
+            };
             pass.find_known(function);
             *function = verified("hiding floats", querk_ir::rewrite(function, &mut pass));
         }
     }
-}
-
-/// What holds for the whole kernel, since the driver inlines all of it.
-struct KernelFacts<'t> {
-    target: &'t Target,
-    /// The variables whose contents the driver cannot know.
-    from_host: FxHashSet<Symbol>,
-    /// The variables that start with contents of their own.
-    initialized: FxHashSet<Symbol>,
-    loaded: FxHashSet<Symbol>,
-    stored: FxHashSet<Symbol>,
-    makes_integers: bool,
-    widens_floats: bool,
-}
-
-/// The variable that a load or a store accesses.
-fn variable_of(function: &Function, access: Value) -> &Symbol {
-    let Op::Element(name) = function.op(function.args(access)[0]) else {
-        unreachable!("memory is reached through elements");
-    };
-    function.symbol(name)
-}
-
-fn narrows(function: &Function, conversion: Value) -> bool {
-    let from = function.ty(function.args(conversion)[0]);
-    function.ty(conversion).scalar().bits() < from.scalar().bits()
 }
 
 /// The lanes of a float constant.
@@ -81,9 +64,17 @@ fn is_ordinary(function: &Function, value: Value) -> bool {
             .all(|number| number.is_finite() && number != 0.0 && number != -1.0)
 }
 
+/// Whether it is a constant -1 or -0. Mesa 22 takes a choice between such a number and another for a
+/// bool that has become a float, and then gets the sign of the zero wrong.
+fn is_negated_bool(function: &Function, value: Value) -> bool {
+    function.ty(value).is_float()
+        && numbers(function, value).any(|it| it == -1.0 || it == 0.0 && it.is_sign_negative())
+}
+
 /// A driver takes `a < b ? a : b` for a minimum, which treats NaN and zeros differently. One of the
 /// arms may only be like its operand, as two calls of one function are.
-fn is_like_extremum(function: &Function, selection: Value, likeness: &mut Likeness<'_>) -> bool {
+fn is_like_extremum(appearance: &Appearance<'_>, selection: Value) -> bool {
+    let function = appearance.function;
     let &[condition, yes, no] = function.args(selection) else { unreachable!("it has two arms") };
     let (Op::Compare(CompareOp::FLt | CompareOp::FLe), &[left, right]) =
         (function.op(condition), function.args(condition))
@@ -92,93 +83,19 @@ fn is_like_extremum(function: &Function, selection: Value, likeness: &mut Likene
     };
     let pairings = [[yes, left, no, right], [yes, right, no, left]];
     pairings.into_iter().any(|[arm, operand, other_arm, other_operand]| {
-        arm == operand && likeness.may_be_equal(other_arm, other_operand)
-            || other_arm == other_operand && likeness.may_be_equal(arm, operand)
+        arm == operand && appearance.may_be_equal(other_arm, other_operand)
+            || other_arm == other_operand && appearance.may_be_equal(arm, operand)
     })
-}
-
-impl<'t> KernelFacts<'t> {
-    fn of(shader: &Shader, target: &'t Target) -> Self {
-        let named = |is_wanted: fn(&VariableStorage) -> bool| {
-            let variables = shader.variables.iter().filter(
-                |(_, variable)| matches!(variable, Variable::Array { storage, .. } if is_wanted(storage)),
-            );
-            variables.map(|(name, _)| name.clone()).collect()
-        };
-        let mut facts = KernelFacts {
-            target,
-            from_host: named(|storage| match storage {
-                VariableStorage::Buffer { sharing, .. } => sharing.read_only,
-                other => matches!(
-                    other,
-                    VariableStorage::Uniform { .. } | VariableStorage::Arguments { .. }
-                ),
-            }),
-            initialized: named(|it| {
-                matches!(it, VariableStorage::Private { initial: Some(_), .. })
-            }),
-            loaded: FxHashSet::default(),
-            stored: FxHashSet::default(),
-            makes_integers: false,
-            widens_floats: false,
-        };
-        for function in &shader.functions {
-            for (value, inst) in function.values() {
-                match inst.op {
-                    Op::Load(_) => _ = facts.loaded.insert(variable_of(function, value).clone()),
-                    Op::Store(_) => _ = facts.stored.insert(variable_of(function, value).clone()),
-                    Op::Convert(ConvertOp::FloatToSigned | ConvertOp::FloatToUnsigned) => {
-                        facts.makes_integers = true;
-                    }
-                    Op::Convert(ConvertOp::FloatResize) => {
-                        facts.widens_floats |= !narrows(function, value);
-                    }
-                    _ => {}
-                }
-            }
-        }
-        facts
-    }
-
-    /// Whether it is up to this pass to keep the special values of the type.
-    fn guards(&self, ty: Type) -> bool {
-        let Target { device, maths, .. } = self.target;
-        ty.is_float()
-            && !maths.ignores_specials
-            && !device.float_modes.preserve_specials.contains(ty.scalar().bits())
-    }
 }
 
 struct Hiding<'a> {
     facts: &'a KernelFacts<'a>,
+    appearance: Appearance<'a>,
     /// Whether the driver may work out each value, if it is not hidden itself.
     may_be_known: Vec<bool>,
     at_risk: Vec<bool>,
-}
-
-/// Each kind has a selection of its own. A driver merges two of a kind that are nested, and so would
-/// find the same value in both again.
-#[derive(Clone, Copy, PartialEq)]
-enum Disguise {
-    /// The value may go anywhere, and must not be known.
-    Source,
-    /// The same, for the constant -1. Mesa 22 would merge it with a hidden zero, and it takes a choice
-    /// between those two for a negated bool, whose zero is negative.
-    MinusOne,
-    /// The value has one user, to which it must not look like the other operand.
-    Operand,
-    Negated,
-}
-
-fn hide(b: &mut Builder, value: Value, disguise: Disguise) -> Value {
-    let (ty, groups) = (b.ty(value), b.work_item(WorkItem::GroupCount));
-    let (width, never) = (b.extract(groups, 0), opaque::never(b));
-    // With a constant in the other arm, a driver would move operations into the selection.
-    let other = b.binary_const(BinaryOp::Add, width, disguise as u64);
-    let other = b.convert(ConvertOp::Bitcast, other, Type::F32);
-    let other = b.convert(ConvertOp::FloatResize, other, ty.lane());
-    let other = b.splat(other, ty.lanes());
-    b.select(never, other, value)
+    /// For each comparison, whether a selection that is like a minimum or a maximum uses it.
+    decides_extremum: Vec<bool>,
 }
 
 impl Hiding<'_> {
@@ -186,10 +103,13 @@ impl Hiding<'_> {
         for (value, inst) in function.values() {
             // Any other float that the driver might know has been hidden.
             let is_known = |&arg: &Value| match function.ty(arg).is_float() {
-                true => function.is_floating(arg),
+                true => function.is_floating(arg) || exposure::is_ordinary_choice(function, arg),
                 false => self.may_be_known[index_of(arg)],
             };
             let args = function.args(value);
+            if inst.op == Op::Select && is_like_extremum(&self.appearance, value) {
+                self.decides_extremum[index_of(args[0])] = true;
+            }
             self.may_be_known[index_of(value)] = match inst.op {
                 Op::Param | Op::Call(_) => !inst.ty.is_float(),
                 Op::Load(_) => match variable_of(function, value) {
@@ -244,21 +164,34 @@ impl Hiding<'_> {
     fn is_harmless(&self, function: &Function, constant: Value, user: Value) -> bool {
         let is_finite = numbers(function, constant).all(f64::is_finite);
         let has_zero = numbers(function, constant).any(|number| number == 0.0);
-        let meets_either_sign = || {
-            let mut others = function.args(user).iter().filter(|&&arg| arg != constant);
-            others.any(|&other| self.facts.has_either_sign(function, other))
-        };
+        let other = function.args(user).iter().copied().find(|&arg| arg != constant);
+        let (own, met) =
+            (self.appearance.signs(constant), self.appearance.signs(other.unwrap_or(constant)));
         // A driver takes `a - b == 0` for `a == b`, which differs if both are infinite.
-        let meets_sum = || function.args(user).iter().any(|&arg| exposure::is_sum(function, arg));
+        let meets_sum = || other.is_some_and(|it| exposure::is_sum(function, it));
         match function.op(user) {
-            Op::Compare(_) => is_finite && (!has_zero || meets_either_sign() && !meets_sum()),
-            Op::Math(MathOp::FMin | MathOp::FMax) if is_finite && meets_either_sign() => true,
+            // From the signs alone a driver may decide a comparison, or drop a bound, and so lose a NaN.
+            Op::Compare(op) => {
+                let is_decidable = met.may_be_nan && (met.seems_positive || met.seems_negative);
+                is_finite
+                    && !self.decides_extremum[index_of(user)]
+                    && !(has_zero && (is_decidable || op != CompareOp::FLt && meets_sum()))
+            }
+            Op::Math(MathOp::FMax) if is_finite => {
+                !(met.may_be_nan && met.seems_positive && own.seems_negative)
+            }
+            Op::Math(MathOp::FMin) if is_finite => {
+                !(met.may_be_nan && met.seems_negative && own.seems_positive)
+            }
             Op::Binary(..) | Op::Math(_) => is_ordinary(function, constant),
             Op::Vector => !self.at_risk[index_of(user)],
             Op::Select => {
                 let is_decided = self.may_be_known[index_of(function.args(user)[0])];
-                let likeness = &mut Likeness::new(function, &self.facts.stored);
-                is_finite && !has_zero && !is_decided && !is_like_extremum(function, user, likeness)
+                let stays_unknown = is_finite && !has_zero && !is_decided;
+                let is_hidden_itself = self.may_be_known[index_of(user)];
+                let does_no_harm = is_hidden_itself || !self.at_risk[index_of(user)];
+                let mut arms = function.args(user)[1..].iter();
+                stays_unknown || does_no_harm && !arms.any(|&arm| is_negated_bool(function, arm))
             }
             Op::Store(_) => !self.facts.loaded.contains(variable_of(function, user)),
             Op::Image(_) => true,
@@ -282,22 +215,32 @@ impl Hiding<'_> {
         if !self.facts.guards(function.ty(args[last])) || function.is_constant(args[last]) {
             return None;
         }
-        let mut likeness = Likeness::new(function, &self.facts.stored);
         let is_revealing = match function.op(value) {
             // `-(a + b)` would become `-a - b`, and `x + -x` zero.
-            Op::Math(MathOp::FNeg) => true,
-            Op::Binary(BinaryOp::FSub | BinaryOp::FDiv, _) => {
-                likeness.may_be_equal(args[0], args[1])
+            Op::Math(MathOp::FNeg) => {
+                self.at_risk[index_of(value)] || !self.appearance.negates_exactly(args[0])
             }
-            Op::Compare(_) => args[0] == args[1],
-            Op::Select => is_like_extremum(function, value, &mut likeness),
+            Op::Binary(BinaryOp::FSub | BinaryOp::FDiv, _) => {
+                self.appearance.may_be_equal(args[0], args[1])
+            }
+            Op::Compare(_) => {
+                args[0] == args[1]
+                    || self.decides_extremum[index_of(value)] && !function.is_constant(args[0])
+            }
             _ => false,
         };
-        is_revealing.then_some(last)
+        // A product that is hidden could no longer be fused.
+        let spares_last =
+            contraction::is_fusable(function, args[last]) && !function.is_constant(args[0]);
+        is_revealing.then_some(if spares_last { 0 } else { last })
     }
 }
 
 impl Rewrite for Hiding<'_> {
+    fn before_body(&mut self, cx: &mut Rebuild<'_>) {
+        disguise::prepare(cx.to);
+    }
+
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
         let from = cx.from;
         // Most instructions have nothing to do with floats.

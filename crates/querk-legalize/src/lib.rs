@@ -3,16 +3,18 @@
 //! The result is right code or a [`Refusal`], for any valid program without recursion:
 //!
 //! 1. `quotients` makes division and square roots as accurate as OpenCL asks.
-//! 2. `long_vectors` splits vectors of 8 and 16 lanes.
-//! 3. `pool` merges private variables if very many of their addresses escape, or to save code.
-//! 4. `provenance` finds the objects that each pointer may point at, and specialises functions.
+//! 2. `subnormals` keeps subnormal doubles, if the device would flush them.
+//! 3. `long_vectors` splits vectors of 8 and 16 lanes.
+//! 4. `pool` merges private variables if very many of their addresses escape, or to save code.
+//! 5. `provenance` finds the objects that each pointer may point at, and specialises functions.
 //!    `origins` refuses what would need their real addresses.
-//! 5. `usage` collects each object's accesses, from which `storage` chooses its type.
-//! 6. `memory` turns pointers into indices, and accesses into those of typed variables.
-//! 7. `narrow` replaces the integer types and operations that the device lacks.
-//! 8. `folds` keeps a driver from simplifying float code in ways that change its results.
-//! 9. `switches` keeps together the lanes that share an arm of a switch.
-//! 10. `exits` turns jumps out of several constructs into flags.
+//! 6. `usage` collects each object's accesses, from which `storage` chooses its type.
+//! 7. `memory` turns pointers into indices, and accesses into those of typed variables.
+//! 8. `narrow` replaces the integer types and operations that the device lacks.
+//! 9. `folds` keeps a driver from simplifying float code in ways that change its results.
+//! 10. `contraction` joins products with sums, where the source allows that.
+//! 11. `switches` keeps together the lanes that share an arm of a switch.
+//! 12. `exits` turns jumps out of several constructs into flags.
 //!
 //! [`warps`] comes before all of these, and only for a known device. [`opencl`] has the little that the
 //! other target needs.
@@ -22,6 +24,7 @@
 mod abi;
 mod addresses;
 mod coherence;
+mod contraction;
 mod data;
 mod device;
 mod exits;
@@ -30,6 +33,7 @@ mod granules;
 pub mod hip;
 mod launch;
 mod layout;
+mod library;
 mod long_vectors;
 mod memory;
 mod narrow;
@@ -43,6 +47,7 @@ mod provenance;
 mod quotients;
 mod shortcut;
 mod storage;
+mod subnormals;
 mod switches;
 mod usage;
 pub mod warps;
@@ -113,11 +118,13 @@ querk_ir::spelled_enum! {
     /// The stages that rewrite code, in order.
     LegalizingStage {
         Quotients = "quotients",
+        Subnormals = "subnormals",
         LongVectors = "long-vectors",
         Pool = "pool",
         Memory = "memory",
         Narrow = "narrow",
         Folds = "folds",
+        Contraction = "contraction",
         Switches = "switches",
         Exits = "exits",
     }
@@ -162,8 +169,11 @@ fn run_stages(
     let used = needs::used_params(program.entry(), kernel, target);
     let inlined = warps::without_operations_in_callees(program)?;
     let program = inlined.as_ref().unwrap_or(program);
-    let refined = quotients::refine(program, library, target.maths);
+    let refined = quotients::refine(program, library, target);
     let program = refined.as_ref().unwrap_or(program);
+    after_stage(program);
+    let kept = target.device.flushes_doubles.then(|| subnormals::keep(program, library)).flatten();
+    let program = kept.as_ref().unwrap_or(program);
     after_stage(program);
     let program = long_vectors::split(program);
     after_stage(&program);
@@ -212,6 +222,8 @@ fn run_stages(
     }
     after_stage(&shader);
     folds::prevent(&mut shader, target);
+    after_stage(&shader);
+    contraction::fuse(&mut shader, target);
     after_stage(&shader);
     switches::join_cases(&mut shader);
     after_stage(&shader);

@@ -1,6 +1,6 @@
 //! Values that a driver cannot see through.
 
-use querk_ir::{BinaryOp, Builder, CompareOp, ConvertOp, Op, Value, WorkItem};
+use querk_ir::{BinaryOp, Builder, CompareOp, ConvertOp, MathOp, Op, Value, WorkItem};
 use querk_target::{DeviceAbilities, Target};
 use rustc_hash::FxHashSet;
 
@@ -11,6 +11,13 @@ pub(crate) fn never(b: &mut Builder) -> Value {
     let groups = b.work_item(WorkItem::GroupCount);
     let depth = b.extract(groups, 2);
     b.compare_const(CompareOp::Eq, depth, 0)
+}
+
+/// An `i32` that is 1 for the same reason. Those of different axes seem unrelated.
+pub(crate) fn one(b: &mut Builder, axis: u8) -> Value {
+    let groups = b.work_item(WorkItem::GroupCount);
+    let operands = [b.extract(groups, axis), b.i32(1)];
+    b.math(MathOp::UMin, &operands)
 }
 
 /// `address`, in a form that seems to differ between work-items.

@@ -3,19 +3,18 @@
 //! | Operation | What Vulkan promises | What is written instead |
 //! |---|---|---|
 //! | `/` of `half` | 2.5 ULP, where OpenCL allows 1 | a division of floats |
-//! | `/` of `float` | nothing for a divisor over 2^126, or a subnormal one | both operands are scaled first |
+//! | `/` of `float` | nothing for a divisor over 2^126, or a subnormal one | both operands are scaled first; for a subnormal one only if the device keeps those |
 //! | `/`, `sqrt` and `rsqrt` of `double` | the accuracy of `float` | calls of the library, which rounds correctly |
 //!
 //! This comes after optimisation, which thus sees plain arithmetic.
 
-use std::sync::Arc;
-
 use querk_ir::{
-    BinaryOp, Builder, CompareOp, ConvertOp, Definitions, Function, Global, MathOp, Op, Program,
-    Rebuild, Rewrite, Scalar, Symbol, Value, Values,
+    BinaryOp, Builder, CompareOp, ConvertOp, Definitions, Function, MathOp, Op, Program, Rebuild,
+    Rewrite, Scalar, Value,
 };
-use querk_opt::verified;
-use querk_target::Maths;
+use querk_target::{Maths, Target};
+
+use crate::library::{self, call};
 
 /// The library's correctly rounded functions.
 const DIVIDE: &str = "rounded_divide";
@@ -32,18 +31,13 @@ const RESCALING: f64 = (1 << 24) as f64;
 pub(crate) fn refine(
     program: &Program,
     library: &dyn Definitions,
-    maths: Maths,
+    target: &Target,
 ) -> Option<Program> {
-    let mut refined = None;
-    for (name, function) in &program.functions {
-        if function.values().any(|(value, _)| needs_refining(function, value, maths)) {
-            let new =
-                verified("refining division", querk_ir::rewrite(function, &mut Refining(maths)));
-            refined.get_or_insert_with(|| program.clone()).functions[name] = Arc::new(new);
-        }
-    }
-    let own = refined?;
-    Some(Program::reached_from(own.entry().clone(), &WithLibrary { own: &own, library }))
+    let maths = target.maths;
+    library::rewrite_functions("refining division", program, library, |function| {
+        let has_work = function.values().any(|(value, _)| needs_refining(function, value, maths));
+        has_work.then(|| querk_ir::rewrite(function, &mut Refining(target)))
+    })
 }
 
 fn needs_refining(function: &Function, value: Value, maths: Maths) -> bool {
@@ -58,11 +52,11 @@ fn needs_refining(function: &Function, value: Value, maths: Maths) -> bool {
     is_promised_less && !function.written_in(value).is_library()
 }
 
-struct Refining(Maths);
+struct Refining<'a>(&'a Target);
 
-impl Rewrite for Refining {
+impl Rewrite for Refining<'_> {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
-        if !needs_refining(cx.from, value, self.0) {
+        if !needs_refining(cx.from, value, self.0.maths) {
             cx.copy(value);
             return;
         }
@@ -74,11 +68,14 @@ impl Rewrite for Refining {
                 let operands = [b.float(ty, 1.0), call(b, SQRT, &args)];
                 call(b, DIVIDE, &operands)
             }
-            _ if has_exact_inverse(b, args[1]) => b.inst(op, ty, &args),
+            (Op::Binary(_, flags), _) if let Some(inverse) = exact_inverse(b, args[1]) => {
+                b.binary_with(BinaryOp::FMul, flags, args[0], inverse)
+            }
             (_, Scalar::F64) => call(b, DIVIDE, &args),
-            (_, Scalar::F32) if self.0.rounds_single_division => call(b, DIVIDE, &args),
+            (_, Scalar::F32) if self.0.maths.rounds_single_division => call(b, DIVIDE, &args),
             (_, Scalar::F32) => {
-                let factor = factor_into_range(b, args[1]);
+                let factor =
+                    factor_into_range(b, args[1], self.0.device.promises_subnormal_floats());
                 let scaled = [0, 1].map(|at| b.binary(BinaryOp::FMul, args[at], factor));
                 b.inst(op, ty, &scaled)
             }
@@ -93,26 +90,28 @@ impl Rewrite for Refining {
     }
 }
 
-/// Whether it is a power of two whose inverse is normal too, so that any way of dividing is exact.
-fn has_exact_inverse(b: &Builder, divisor: Value) -> bool {
-    let scalar = b.ty(divisor).scalar();
-    let exponent_field = scalar.float_bits(f64::INFINITY);
-    let is_normal_power =
-        |bits: u64| bits & !exponent_field == 0 && bits != 0 && bits != exponent_field;
-    b.constant(divisor).is_some_and(|bits| {
-        let size = scalar.float_value(bits).abs();
-        [size, size.recip()].into_iter().all(|it| is_normal_power(scalar.float_bits(it)))
-    })
+/// The inverse of a constant power of two, if both are normal. A product with it is the quotient.
+fn exact_inverse(b: &mut Builder, divisor: Value) -> Option<Value> {
+    let ty = b.ty(divisor);
+    let exponent_field = ty.scalar().float_bits(f64::INFINITY);
+    let is_normal_power = |number: f64| {
+        let bits = ty.scalar().float_bits(number.abs());
+        bits & !exponent_field == 0 && bits != 0 && bits != exponent_field
+    };
+    let number = ty.scalar().float_value(b.constant(divisor)?);
+    (is_normal_power(number) && is_normal_power(number.recip()))
+        .then(|| b.float(ty, number.recip()))
 }
 
 /// Where scaling makes the dividend overflow or vanish, the quotient does so too.
-fn factor_into_range(b: &mut Builder, divisor: Value) -> Value {
+fn factor_into_range(b: &mut Builder, divisor: Value, keeps_subnormals: bool) -> Value {
     let (ty, size) = (b.ty(divisor), b.math(MathOp::FAbs, &[divisor]));
     let [least, greatest, up, one, down] =
         [DIVISOR_LIMIT.recip(), DIVISOR_LIMIT, RESCALING, 1.0, RESCALING.recip()]
             .map(|it| b.float(ty, it));
     let (mut factor, extremes) = (one, Extremes::of(b, divisor));
-    if extremes.may_be_small {
+    // Where subnormal numbers may be flushed, so may such a divisor.
+    if extremes.may_be_small && keeps_subnormals {
         let is_small = b.compare(CompareOp::FLt, size, least);
         factor = b.select(is_small, up, factor);
     }
@@ -148,32 +147,5 @@ impl Extremes {
             _ => (true, true),
         };
         Extremes { may_be_small, may_be_large }
-    }
-}
-
-/// Calls a function of the library, which takes scalars, for each lane.
-fn call(b: &mut Builder, name: &str, args: &[Value]) -> Value {
-    let ty = b.ty(args[0]);
-    let callee = Symbol::library(name, ty.scalar());
-    let lane = |lane| {
-        let scalars: Values = args.iter().map(|&arg| b.extract(arg, lane)).collect();
-        b.call(&callee, ty.lane(), &scalars)
-    };
-    let lanes: Values = (0..ty.lanes()).map(lane).collect();
-    b.vector(&lanes)
-}
-
-struct WithLibrary<'a> {
-    own: &'a Program,
-    library: &'a dyn Definitions,
-}
-
-impl Definitions for WithLibrary<'_> {
-    fn function(&self, name: &Symbol) -> Option<&Arc<Function>> {
-        self.own.function(name).or_else(|| self.library.function(name))
-    }
-
-    fn global(&self, name: &Symbol) -> Option<&Arc<Global>> {
-        self.own.global(name).or_else(|| self.library.global(name))
     }
 }

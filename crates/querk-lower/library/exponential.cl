@@ -23,9 +23,16 @@ inline T lib_expm1_series(T x) {
     return mad(x * x, sum, x);
 }
 
+T lib_times_power(T x, int n);
+
 // exp(x) 2^n for a small x. Both factors are normal, and only the second product can round.
 inline T lib_scaled_exp(T x, int n) {
-    return (1 + lib_expm1_series(x)) * POWER_OF_TWO(n >> 1) * POWER_OF_TWO(n - (n >> 1));
+    T partly = (1 + lib_expm1_series(x)) * POWER_OF_TWO(n >> 1);
+#if FLUSHES
+    return lib_times_power(partly, n - (n >> 1));
+#else
+    return partly * POWER_OF_TWO(n - (n >> 1));
+#endif
 }
 
 // exp(x) 2^n for a small n, even where exp(x) itself overflows.
@@ -98,7 +105,8 @@ T lib_sinh(T x) {
     sum = mad(sum, z, 0.166667182);
 #endif
     T rising = lib_exp_times(fabs(x), -1);
-    return copysign(z < 1 ? mad(x * z, sum, x) : rising - 0.25 / fmin(rising, 0x1p60), x);
+    T series = NEAR_ZERO(x, x, mad(x * z, sum, x));
+    return copysign(z < 1 ? series : rising - 0.25 / fmin(rising, 0x1p60), x);
 }
 
 T lib_cosh(T x) {
@@ -125,5 +133,5 @@ T lib_tanh(T x) {
     sum = mad(sum, z, -0.333329575);
 #endif
     T far = 1 - 2 / (exp(2 * fmin(fabs(x), 20.0)) + 1);
-    return copysign(fabs(x) > 0.55 ? far : mad(x * z, sum, x), x);
+    return copysign(fabs(x) > 0.55 ? far : NEAR_ZERO(x, x, mad(x * z, sum, x)), x);
 }

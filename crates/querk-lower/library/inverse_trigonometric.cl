@@ -36,7 +36,7 @@ inline T lib_octant_angle(T t, bool is_steep) {
     sum = mad(sum, z, -0.333331528);
 #endif
     T tail = t * z * sum;
-    return is_steep ? M_PI_2 - (t + (tail - RIGHT_ANGLE_EXCESS)) : t + tail;
+    return is_steep ? M_PI_2 - (t + (tail - RIGHT_ANGLE_EXCESS)) : NEAR_ZERO(t, t, t + tail);
 }
 
 T lib_atan(T x) {
@@ -44,14 +44,23 @@ T lib_atan(T x) {
     return copysign(lib_octant_angle(a > 1 ? 1 / fmin(a, 0x1p60) : a, a > 1), x);
 }
 
+T lib_rounded_divide(T x, T y);
+
 T lib_atan2(T y, T x) {
     T rise = fabs(y), run = fabs(x);
+#if FLUSHES
+    bool is_steep = as_U(rise) > as_U(run);
+    T ratio = lib_rounded_divide(is_steep ? run : rise, is_steep ? rise : run);
+    T angle = lib_octant_angle(ratio, is_steep);
+    angle = as_U(rise) != as_U(run) ? angle : as_U(rise) == 0 ? 0 : M_PI_4;
+#else
     bool is_steep = rise > run;
     T lesser = is_steep ? run : rise, greater = is_steep ? rise : run;
     // Vulkan promises nothing of a quotient whose divisor is near either end of the range.
     T scale = greater > 0x1p100 ? 0x1p-8 : greater < 0x1p-60 ? 0x1p60 : 1;
     T angle = lib_octant_angle(lesser * scale / (greater * scale), is_steep);
     angle = rise != run ? angle : rise == 0 ? 0 : M_PI_4;
+#endif
     return isunordered(x, y) ? NAN : copysign(signbit(x) ? M_PI - angle : angle, y);
 }
 
@@ -80,7 +89,7 @@ inline T lib_folded_asin(T a) {
     sum = mad(sum, z, 0.0749524195);
     sum = mad(sum, z, 0.166667539);
 #endif
-    return a > 1 ? NAN : mad(s * z, sum, s);
+    return a > 1 ? NAN : NEAR_ZERO(a, a, mad(s * z, sum, s));
 }
 
 T lib_asin(T x) {

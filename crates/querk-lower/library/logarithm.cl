@@ -5,7 +5,13 @@
 // logarithm, e is that logarithm, and m is some finite number.
 inline T2 lib_log_split(T x, T least) {
     bool is_subnormal = fabs(x) < POWER_OF_TWO(1 - BIAS);
+#if FLUSHES
+    // With an exponent put into its bits, a subnormal x becomes this offset plus the raised x.
+    T offset = copysign(POWER_OF_TWO(FRACTION_BITS + 1 - BIAS), x);
+    U bits = as_U(is_subnormal ? as_T(as_U(x) | as_U(offset)) - offset : x);
+#else
     U bits = as_U(is_subnormal ? x * POWER_OF_TWO(FRACTION_BITS) : x);
+#endif
     int e = (int)((I)(bits - as_U(least)) >> FRACTION_BITS);
     T m = as_T(bits - ((U)e << FRACTION_BITS));
     T limit = bits << 1 == 0 ? -INFINITY : bits == as_U((T)INFINITY) ? INFINITY : NAN;
@@ -69,7 +75,7 @@ T lib_close_sqrt(T x);
 T lib_asinh(T x) {
     T a = fabs(x);
     T excess = a > LARGE ? a - 1 : a + a * a / (1 + lib_close_sqrt(1 + a * a));
-    return copysign(log1p(excess) + (a > LARGE ? M_LN2 : 0), x);
+    return NEAR_ZERO(x, x, copysign(log1p(excess) + (a > LARGE ? M_LN2 : 0), x));
 }
 
 T lib_acosh(T x) {
@@ -82,5 +88,5 @@ T lib_acosh(T x) {
 T lib_atanh(T x) {
     T a = fabs(x);
     T result = a < 1 ? log1p(2 * (a + a * a / (1 - a))) * 0.5 : a == 1 ? INFINITY : NAN;
-    return copysign(result, x);
+    return NEAR_ZERO(x, x, copysign(result, x));
 }

@@ -53,18 +53,19 @@ T lib_power_of_magnitude(T x, T y, T y_excess) {
 T lib_power_of_magnitude(T x, T y, T y_excess);
 
 T lib_pow(T x, T y) {
+    y = UNFLUSHED(y);
     T power = lib_power_of_magnitude(x, y, 0);
     if (!signbit(x) & !isnan(power))
         return power;
     if ((y == 0) | (x == 1) | ((x == -1) & isinf(y)))
         return 1;
     if (trunc(y) != y)
-        return (x < 0) & !isinf(x) ? NAN : power;
+        return (UNFLUSHED(x) < 0) & !isinf(x) ? NAN : power;
     return trunc(y * 0.5) != y * 0.5 ? copysign(power, x) : power;
 }
 
 T lib_powr(T x, T y) {
-    return x < 0 ? NAN : lib_power_of_magnitude(x, y, 0);
+    return UNFLUSHED(x) < 0 ? NAN : lib_power_of_magnitude(x, UNFLUSHED(y), 0);
 }
 
 // What is lost when n becomes a `T`.
@@ -79,7 +80,7 @@ T lib_rootn(T x, int n) {
     T y = UPPER_HALF(1 / (T)n), n_high = UPPER_HALF((T)n);
     T y_excess = (1 - y * n_high - y * ((T)n - n_high + EXCESS(n))) / n;
     T root = lib_power_of_magnitude(x, y, y_excess);
-    return n & 1 ? copysign(root, x) : (n == 0) | (x < 0) ? NAN : root;
+    return n & 1 ? copysign(root, x) : (n == 0) | (UNFLUSHED(x) < 0) ? NAN : root;
 }
 
 //: native_pow native_pown native_rootn
@@ -115,16 +116,28 @@ T lib_cbrt(T x) {
     return as_U(x) << 1 != 0 && isfinite(x) ? copysign(root * POWER_OF_TWO(whole), x) : x;
 }
 
-//: hypot
+//: hypot plain_hypot
 T lib_close_sqrt(T x);
+T lib_raised(T x);
+T lib_lowered(T x);
 
-T lib_hypot(T x, T y) {
+inline T lib_plain_hypot(T x, T y) {
     T greater = fmax(fabs(x), fabs(y));
     // This brings the squares into range.
     int exponent = clamp((int)(as_U(greater) >> FRACTION_BITS) - BIAS, 1 - BIAS, BIAS - 1);
     T2 scaled = (T2)(x, y) * POWER_OF_TWO(-exponent);
     T root = lib_close_sqrt(mad(scaled.x, scaled.x, scaled.y * scaled.y)) * POWER_OF_TWO(exponent);
     return isinf(greater) ? INFINITY : (x == 0) | (y == 0) ? fabs(x) + fabs(y) : root;
+}
+
+T lib_hypot(T x, T y) {
+#if FLUSHES
+    bool is_tiny = (fabs(x) < 0x1p-480) & (fabs(y) < 0x1p-480);
+    T root = lib_plain_hypot(is_tiny ? lib_raised(x) : x, is_tiny ? lib_raised(y) : y);
+    return is_tiny ? lib_lowered(root) : root;
+#else
+    return lib_plain_hypot(x, y);
+#endif
 }
 
 //: close_sqrt

@@ -27,12 +27,18 @@ T2 lib_fraction_and_exponent(T x) {
 }
 
 //: ldexp times_power
-// x 2^n, where 2^n is normal. A device that flushes subnormal numbers may also flush the one product
-// that rounds up to the least normal number.
+// x 2^n, where neither is subnormal. A device that flushes subnormal numbers may also flush the
+// one product that rounds up to the least normal number.
 inline T lib_times_power(T x, int n) {
+#if FLUSHES
+    // Beside 1, a number has the digits that it would have as a subnormal one beside the least normal.
+    T raised = fabs(x) * POWER_OF_TWO(min(n, 0) + BIAS - 1);
+    return raised < 1 ? as_T(as_U(raised + 1) - as_U(1.0) | as_U(x) & SIGN_BIT) : x * POWER_OF_TWO(n);
+#else
     T least = POWER_OF_TWO(1 - BIAS);
     bool rounds_to_least = (n < 0) & (as_U(fabs(x)) + 1 == as_U(POWER_OF_TWO(1 - BIAS - n)));
     return rounds_to_least ? copysign(least, x) : x * POWER_OF_TWO(n);
+#endif
 }
 
 T lib_ldexp(T x, int n) {

@@ -21,6 +21,8 @@ T lib_fma_of_halves(T a, T b, T c) {
 }
 
 T lib_times_power(T x, int n);
+T lib_gradual_sum(T a, T b);
+T lib_gradual_product(T a, T b);
 
 // Each half of a number cut this way has at most half of the digits.
 #define ROUNDED_HALF(x) UPPER_HALF(as_T(as_U(x) + ((U)1 << FRACTION_BITS / 2)))
@@ -41,7 +43,7 @@ T lib_fma(T a, T b, T c) {
         T c_fraction = frexp(c, &c_exponent), product = a * b;
         exponent = a_exponent + b_exponent;
         if (!isnormal(product) | !isfinite(c))
-            return product + c;
+            return PLUS(product, c);
         // A much smaller product changes nothing. A much smaller c can only break a tie.
         int lead = max(c_exponent - exponent, -2 * FRACTION_BITS - 8);
         if ((lead > FRACTION_BITS + 4) & (sizes.z != 0))
@@ -59,13 +61,13 @@ T lib_fma(T a, T b, T c) {
 
     // A subnormal result rounds a second time, and may meet a tie that the exact value is not on.
     exponent = clamp(exponent, 2 - 2 * BIAS, 2 * BIAS - 2);
-    T down = POWER_OF_TWO(exponent >> 1), up = POWER_OF_TWO(-(exponent >> 1));
+    T up = POWER_OF_TWO(-(exponent >> 1));
     T partly = result * POWER_OF_TWO(exponent - (exponent >> 1));
     T scaled = lib_times_power(partly, exponent >> 1);
-    T lost = partly - scaled * up, excess = head - result + tail;
+    T lost = partly - TIMES(scaled, up), excess = head - result + tail;
     bool is_tie = fabs(lost) == up * POWER_OF_TWO(-FRACTION_BITS - 1) * POWER_OF_TWO(1 - BIAS);
     bool is_past_tie = is_tie & (excess != 0) & (signbit(lost) == signbit(excess));
-    return is_past_tie ? (partly + lost) * down : scaled;
+    return is_past_tie ? lib_times_power(partly + lost, exponent >> 1) : scaled;
 }
 
 //: rounded_divide rounded_sqrt rounded_rsqrt
@@ -73,9 +75,7 @@ T lib_fma(T a, T b, T c) {
 // out in integers, says how many. Only its low bits are needed, since it is small. Where `mad` rounds
 // once, it gives the exact remainder of ordinary operands in far fewer steps.
 
-// The digits of a fraction that `frexp` gave.
-#define DIGITS(x) (as_U(x) & FRACTION_MASK | (U)1 << FRACTION_BITS)
-// The same for a number from 1 to 2. One that is just outside gives nearly the right value.
+// The digits of a number from 1 to 2. One that is just outside gives nearly the right value.
 #define ESTIMATED_DIGITS(x) (as_U(x) - as_U((T)1) + ((U)1 << FRACTION_BITS))
 // A whole number near a / b, where that is small and b has about as many digits as a `T`.
 #define SMALL_QUOTIENT(a, b) \

@@ -1,6 +1,8 @@
 // The error and gamma functions.
 
 //: erf erfc erf_near_zero erfc_tail
+T lib_gradual_product(T a, T b);
+
 // For |x| up to 3/4: Chebyshev interpolation of erf(x) / x.
 inline T lib_erf_near_zero(T x) {
     T z = x * x;
@@ -24,7 +26,7 @@ inline T lib_erf_near_zero(T x) {
     sum = mad(sum, z, -0.376126195);
     sum = mad(sum, z, 1.12837917);
 #endif
-    return x * sum;
+    return TIMES(x, sum);
 }
 
 // For x from 3/4: Chebyshev interpolation of (1 + 2 x) exp(x x) erfc(x), which is nearly flat.
@@ -67,7 +69,7 @@ T lib_erfc_tail(T x) {
 #endif
     // The square of `head` is exact, which matters since exp magnifies any error in it.
     T head = trunc(x * 256) * (1.0 / 256);
-    return sum / (1 + 2 * x) * exp((head - x) * (head + x)) * exp(-head * head);
+    return TIMES(sum / (1 + 2 * x) * exp((head - x) * (head + x)), exp(-head * head));
 }
 
 T lib_erf(T x) {
@@ -117,6 +119,7 @@ inline T lib_gamma_excess(T f) {
 //: gamma_sign
 // Zero at the poles.
 int lib_gamma_sign(T x) {
+    x = UNFLUSHED(x);
     T whole = floor(x);
     return x > 0 ? 1 : !(whole < x) ? 0 : trunc(whole * 0.5) == whole * 0.5 ? 1 : -1;
 }
@@ -144,6 +147,8 @@ int lib_gamma_sign(T x);
 T lib_stirling_tail(T x);
 T2 lib_log_as_sum(T x);
 T lib_exp_of_sum(T high, T low);
+T lib_rounded_divide(T x, T y);
+T lib_gradual_product(T a, T b);
 
 // gamma(x) gamma(-x) = -pi / (x sin(pi x)). The exponential comes in two equal factors, since it
 // may be out of range where the result is not.
@@ -152,10 +157,14 @@ inline T lib_gamma_far_from_zero(T x) {
     T2 natural = lib_log_as_sum(a);
     T low = (y - y_high) * (natural.x - 1) + y * natural.y + lib_stirling_tail(a);
     T root = lib_exp_of_sum(y_high * (natural.x - 1) * share, low * share);
-    return (x < 0 ? M_PI / (a * sinpi(x)) : 1) * root * root;
+    return TIMES((x < 0 ? M_PI / (a * sinpi(x)) : 1) * root, root);
 }
 
 T lib_tgamma(T x) {
+#if FLUSHES
+    if (fabs(x) < 0x1p-60)
+        return lib_rounded_divide(1, x);
+#endif
     int side = lib_gamma_sign(x);
     if (side == 0)
         return x == 0 ? copysign((T)INFINITY, x) : NAN;
@@ -175,6 +184,7 @@ T lib_tgamma(T x) {
 
 //: lgamma lgamma_of_positive
 T lib_gamma_excess(T f);
+int lib_gamma_sign(T x);
 T lib_stirling_tail(T x);
 
 inline T lib_lgamma_of_positive(T x) {
@@ -189,7 +199,7 @@ inline T lib_lgamma_of_positive(T x) {
 }
 
 T lib_lgamma(T x) {
-    if (x <= 0 && floor(x) == x)
+    if (lib_gamma_sign(x) == 0 && !isnan(x))
         return INFINITY;
     // gamma(x) gamma(1 - x) = pi / sin(pi x), and the constant is log(pi).
     bool is_reflected = x < -0x1p-60;

@@ -51,7 +51,8 @@ inline T2 lib_sin_and_cos_of_reduced(T3 angle, T x) {
 }
 
 T2 lib_sin_and_cos(T x) {
-    return lib_sin_and_cos_of_reduced(lib_reduce_angle(x), x);
+    T2 both = lib_sin_and_cos_of_reduced(lib_reduce_angle(x), x);
+    return (T2)(NEAR_ZERO(x, x, both.x), both.y);
 }
 
 //: reduce_large_angle two_over_pi
@@ -130,12 +131,13 @@ inline T lib_tan_of_reduced(T3 angle, T x) {
 }
 
 T lib_tan(T x) {
-    return lib_tan_of_reduced(lib_reduce_angle(x), x);
+    return NEAR_ZERO(x, x, lib_tan_of_reduced(lib_reduce_angle(x), x));
 }
 
 //: sinpi cospi tanpi reduce_half_turns
 T2 lib_sin_and_cos_of_reduced(T3 angle, T x);
 T lib_tan_of_reduced(T3 angle, T x);
+T lib_gradual_product(T a, T b);
 
 // Reduces pi x. Every step is exact until the product with pi.
 inline T3 lib_reduce_half_turns(T x) {
@@ -147,7 +149,7 @@ inline T3 lib_reduce_half_turns(T x) {
 
 T lib_sinpi(T x) {
     T sine = lib_sin_and_cos_of_reduced(lib_reduce_half_turns(x), x).x;
-    return as_U(sine) << 1 == 0 ? copysign(sine, x) : sine;
+    return NEAR_ZERO(x, TIMES(x, M_PI), as_U(sine) << 1 == 0 ? copysign(sine, x) : sine);
 }
 
 T lib_cospi(T x) {
@@ -160,5 +162,5 @@ T lib_tanpi(T x) {
     U quadrant = (uint)angle.z;
     U sign = (quadrant << (BITS - 2) ^ as_U(x)) & SIGN_BIT;
     U limit = sign | (quadrant & 1 ? as_U((T)INFINITY) : 0);
-    return angle.x == 0 ? as_T(limit) : lib_tan_of_reduced(angle, x);
+    return NEAR_ZERO(x, TIMES(x, M_PI), angle.x == 0 ? as_T(limit) : lib_tan_of_reduced(angle, x));
 }

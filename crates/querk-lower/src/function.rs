@@ -13,9 +13,7 @@ mod stmt;
 use std::sync::Arc;
 
 use querk_base::{Code, Db, Unit};
-use querk_ir::{
-    Access, Builder, Inlining, Label, Scalar, Signature, Space, Symbol, Type, Value, index_of,
-};
+use querk_ir::{Access, Builder, Inlining, Label, Signature, Space, Symbol, Type, Value, index_of};
 use querk_llvm::Contraction;
 use querk_sema::tree::{ExprKind, Home, LabelId, LocalId, PlaceId, PlaceKind, StmtKind};
 use querk_sema::{self as sema, Body, NodeId};
@@ -196,13 +194,9 @@ impl Lowerer<'_> {
         self.body.fp_contract && self.settings.contraction == Contraction::Always
     }
 
-    /// OpenCL C lets a product be fused with a sum in the same expression. That is done where the
-    /// device is known to round once, so that a module gives the same bits on every device.
-    fn may_fuse_within_expression(&self, element: Scalar) -> bool {
-        self.body.fp_contract
-            && self.settings.contraction == Contraction::WhereMarked
-            && element.is_float()
-            && self.settings.fused_fma.contains(element.bits())
+    /// OpenCL C lets a product be fused with a sum in the same expression.
+    fn may_fuse_within_expression(&self) -> bool {
+        self.body.fp_contract && self.settings.contraction == Contraction::WhereMarked
     }
 
     fn refuse(&mut self, code: Code, message: impl Into<String>, node: NodeId) {

@@ -8,16 +8,17 @@
 use std::sync::LazyLock;
 
 use memchr::memmem;
-use querk_base::{Db, LanguageOptions, MacroOption, SourceFile, Unit};
+use querk_base::{CodegenOptions, Db, LanguageOptions, MacroOption, SourceFile, Unit};
 use querk_ir::{Scalar, Symbol, SymbolKind};
 use querk_target::Api;
 use rustc_hash::FxHashMap;
 
 use crate::settings::settings;
 
-const FILES: [&str; 9] = [
+const FILES: [&str; 10] = [
     include_str!("../library/representation.cl"),
     include_str!("../library/rounding.cl"),
+    include_str!("../library/subnormal.cl"),
     include_str!("../library/remainder.cl"),
     include_str!("../library/exponential.cl"),
     include_str!("../library/logarithm.cl"),
@@ -80,10 +81,25 @@ const MACROS_BY_PRECISION: [(&str, &str, &str); 18] = [
     ("NEAREST_WHOLE(x)", "rint(x)", "((x) + 0x1.8p52 - 0x1.8p52)"),
 ];
 
-const SHARED_MACROS: [(&str, &str); 3] = [
+const SHARED_MACROS: [(&str, &str); 4] = [
     ("FRACTION_MASK", "(((U)1 << FRACTION_BITS) - 1)"),
+    ("DIGITS(x)", "(as_U(x) & FRACTION_MASK | (U)1 << FRACTION_BITS)"),
     ("POWER_OF_TWO(n)", "as_T((U)((n) + BIAS) << FRACTION_BITS)"),
     ("UPPER_HALF(x)", "as_T(as_U(x) & ~(U)0 << (FRACTION_BITS / 2 + 1))"),
+];
+
+/// Where a subnormal number matters to the library, it uses one of these. Each has its plain form,
+/// and the one for doubles on a device that flushes them.
+const SUBNORMAL_MACROS: [(&str, &str, &str); 5] = [
+    ("FLUSHES", "0", "1"),
+    ("PLUS(a, b)", "((a) + (b))", "lib_gradual_sum(a, b)"),
+    ("TIMES(a, b)", "((a) * (b))", "lib_gradual_product(a, b)"),
+    ("NEAR_ZERO(x, near, far)", "(far)", "(fabs(x) < 0x1p-60 ? (near) : (far))"),
+    (
+        "UNFLUSHED(x)",
+        "(x)",
+        "((as_U(x) << 1) - 1 < FRACTION_MASK << 1 ? copysign(DBL_MIN, x) : (x))",
+    ),
 ];
 
 #[derive(Clone, Copy)]
@@ -137,13 +153,20 @@ pub(crate) fn find(db: &dyn Db, user: Unit, symbol: &Symbol) -> Option<LibraryEn
     let settings = settings(db, user);
     let is_fused =
         settings.api == Api::Vulkan && settings.fused_fma.contains(precision.scalar().bits());
-    let macros = precision.macros().chain([("MAD_IS_FUSED", if is_fused { "1" } else { "0" })]);
+    let flushes = settings.emulates_subnormals && precision == Precision::Double;
+    let subnormal =
+        SUBNORMAL_MACROS.map(|(name, plain, own)| (name, if flushes { own } else { plain }));
+    let fusion = ("MAD_IS_FUSED", if is_fused { "1" } else { "0" });
+    let macros = precision.macros().chain(subnormal).chain([fusion]);
     let language = LanguageOptions {
         macros: macros.map(|(name, value)| MacroOption::define(name, value)).collect(),
         pointer_bits: settings.pointer_bytes as u8 * 8,
         single_precision_constants: precision == Precision::Single,
         ..LanguageOptions::default()
     };
-    let unit = Unit::embedded(db, root, language);
+    // The section is in turn the user of those whose functions it inlines.
+    let mut codegen = CodegenOptions::default();
+    codegen.target.device.flushes_doubles = flushes;
+    let unit = Unit::embedded(db, root, language, codegen);
     Some(LibraryEntry { unit, source_name: format!("{SOURCE_PREFIX}{name}"), precision })
 }

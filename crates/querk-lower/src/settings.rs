@@ -18,6 +18,7 @@ pub(crate) struct LoweringSettings {
     pub(crate) contraction: Contraction,
     pub(crate) fused_fma: Widths,
     pub(crate) float_atomic_add: Widths,
+    pub(crate) emulates_subnormals: bool,
 }
 
 #[salsa::tracked(returns(copy))]
@@ -32,6 +33,14 @@ pub(crate) fn settings(db: &dyn Db, unit: Unit) -> LoweringSettings {
 /// An LLVM module has a pointer size of its own.
 pub(crate) fn flag_settings(db: &dyn Db, unit: Unit) -> LoweringSettings {
     let language = querk_syntax::language(db, unit);
+    let emulates_subnormals = unit.codegen(db).emulates_subnormals();
+    let mut fused_fma = unit.codegen(db).target.device.fused_fma;
+    let mut float_atomic_add = unit.codegen(db).target.device.float_atomic_add;
+    // Legalisation has no stand-in for these instructions that keeps subnormal numbers.
+    if emulates_subnormals {
+        fused_fma.remove(64);
+        float_atomic_add.remove(64);
+    }
     LoweringSettings {
         api: unit.codegen(db).target.api,
         pointer_bytes: u32::from(language.pointer_bits / 8),
@@ -39,8 +48,9 @@ pub(crate) fn flag_settings(db: &dyn Db, unit: Unit) -> LoweringSettings {
         may_be_clvk: unit.codegen(db).target.host.may_be_clvk,
         has_sub_groups: unit.codegen(db).spirv_version >= SpirvVersion { major: 1, minor: 3 },
         math: unit.codegen(db).math,
-        fused_fma: unit.codegen(db).target.device.fused_fma,
-        float_atomic_add: unit.codegen(db).target.device.float_atomic_add,
+        fused_fma,
+        float_atomic_add,
+        emulates_subnormals,
         contraction: contraction(unit.codegen(db).math, unit.is_hip(db)),
     }
 }

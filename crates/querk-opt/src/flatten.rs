@@ -22,7 +22,7 @@ pub fn flatten(
     definitions: &dyn Definitions,
     is_wanted: impl Fn(&Function, usize) -> bool,
 ) -> Arc<Function> {
-    match inline(function, definitions, is_wanted) {
+    match inline(function, definitions, |call| is_wanted(call.callee, call.growth)) {
         Some(inlined) => promote_variables(&Arc::new(verified("inlining", inlined)), definitions),
         None => function.clone(),
     }

@@ -25,8 +25,22 @@ const LARGEST_GROWTH: usize = 1_000_000;
 /// result within SPIR-V's limit on nesting.
 const MAX_DEPTH: usize = 128;
 
-/// Whether a callee is worth inlining wherever it is called, given the caller's growth so far.
-pub(crate) fn is_small(callee: &Function, growth: usize, level: OptimizationLevel) -> bool {
+/// A call that might be replaced by its callee's body.
+#[derive(Clone, Copy)]
+pub(crate) struct CallSite<'a> {
+    pub(crate) callee: &'a Function,
+    /// By how much the caller has grown so far.
+    pub(crate) growth: usize,
+    has_only_constants: bool,
+}
+
+/// Whether the call is worth inlining, however often its callee is called.
+pub(crate) fn is_small(call: CallSite<'_>, level: OptimizationLevel) -> bool {
+    let CallSite { callee, growth, has_only_constants } = call;
+    // A maths function of constants folds away.
+    if has_only_constants && callee.name().is_library() && level != OptimizationLevel::None {
+        return true;
+    }
     let limit = match (callee.signature.inlining, level) {
         (Inlining::Always, _) => LARGEST_FORCED_CALLEE,
         (Inlining::Never, _) | (_, OptimizationLevel::None) => 0,
@@ -36,8 +50,8 @@ pub(crate) fn is_small(callee: &Function, growth: usize, level: OptimizationLeve
     callee.size() <= limit
 }
 
-/// Whether a callee can be inlined at all, given the caller's growth so far.
-pub(crate) fn is_possible(callee: &Function, growth: usize) -> bool {
+/// Whether the call can be inlined at all.
+pub(crate) fn is_possible(CallSite { callee, growth, .. }: CallSite<'_>) -> bool {
     callee.signature.inlining != Inlining::Never && growth + callee.size() <= LARGEST_GROWTH
 }
 
@@ -64,14 +78,17 @@ impl CallCounts {
     }
 }
 
-/// Inlines each callee that `is_wanted`, given the caller's growth so far. `None` if none is.
+/// Inlines each call that `is_wanted`. `None` if none is.
 pub(crate) fn inline(
     function: &Function,
     definitions: &dyn Definitions,
-    is_wanted: impl Fn(&Function, usize) -> bool,
+    is_wanted: impl Fn(CallSite<'_>) -> bool,
 ) -> Option<Function> {
-    let mut callees = function.calls().filter_map(|(_, name)| definitions.function(name));
-    if !callees.any(|callee| is_wanted(callee, 0)) {
+    let mut calls = function.calls().filter_map(|(call, name)| {
+        let has_only_constants = function.args(call).iter().all(|&it| function.is_constant(it));
+        Some(CallSite { callee: definitions.function(name)?, growth: 0, has_only_constants })
+    });
+    if !calls.any(&is_wanted) {
         return None;
     }
     let mut inliner = Inliner { definitions, is_wanted, growth: 0, returns: Vec::new() };
@@ -86,7 +103,7 @@ struct Inliner<'a, F> {
     returns: Vec<Label>,
 }
 
-impl<F: Fn(&Function, usize) -> bool> Rewrite for Inliner<'_, F> {
+impl<F: Fn(CallSite<'_>) -> bool> Rewrite for Inliner<'_, F> {
     fn inst(&mut self, cx: &mut Rebuild<'_>, value: Value) {
         match cx.from.op(value) {
             Op::Return if let Some(&exit) = self.returns.last() => {
@@ -96,7 +113,13 @@ impl<F: Fn(&Function, usize) -> bool> Rewrite for Inliner<'_, F> {
             Op::Call(name)
                 if let Some(callee) = self.definitions.function(cx.from.symbol(name))
                     && cx.to.depth() < MAX_DEPTH
-                    && (self.is_wanted)(callee, self.growth) =>
+                    && let has_only_constants =
+                        cx.args(value).iter().all(|&it| cx.to.constant(it).is_some())
+                    && (self.is_wanted)(CallSite {
+                        callee,
+                        growth: self.growth,
+                        has_only_constants,
+                    }) =>
             {
                 self.expand(cx, value, callee);
             }
@@ -105,7 +128,7 @@ impl<F: Fn(&Function, usize) -> bool> Rewrite for Inliner<'_, F> {
     }
 }
 
-impl<F: Fn(&Function, usize) -> bool> Inliner<'_, F> {
+impl<F: Fn(CallSite<'_>) -> bool> Inliner<'_, F> {
     fn expand(&mut self, cx: &mut Rebuild<'_>, call: Value, callee: &Function) {
         let args = cx.args(call);
         let called_at = cx.to.origin();

@@ -92,7 +92,7 @@ fn inline_in_kernel<'a>(program: &'a Program, mut pipeline: Pipeline<'a>) -> Pro
     let stays =
         |function: &Function| function.name() == program.entry().name() || !absorbs(function);
     for function in program.functions.values().filter(|function| stays(function)) {
-        let inlined = || inline(function, program, |callee, _| absorbs(callee));
+        let inlined = || inline(function, program, |call| absorbs(call.callee));
         if let Some(inlined) = pipeline.observed(Pass::Inline, function, inlined) {
             updated.functions.insert(function.name(), Arc::new(pipeline.after_inlining(inlined)));
         }

@@ -18,6 +18,7 @@ mod nests;
 mod pipeline;
 mod promote;
 mod returns;
+mod sink;
 mod specialize;
 mod stages;
 mod strength;

@@ -155,8 +155,8 @@ impl ModuleProgram<'_> {
             if counts.absorbs(function) {
                 return None;
             }
-            let is_wanted = |callee: &Function, growth| {
-                counts.absorbs(callee) || inline::is_small(callee, growth, level)
+            let is_wanted = |call: inline::CallSite<'_>| {
+                counts.absorbs(call.callee) || inline::is_small(call, level)
             };
             let inlined = pipeline.observed(Pass::Inline, function, || {
                 inline::inline(function, pipeline.definitions, is_wanted)

@@ -6,8 +6,8 @@ use querk_ir::{Definitions, Function, Rewrite, Symbol, rewrite};
 
 use crate::variables::{self, Layouts};
 use crate::{
-    OptimizationLevel, constants, copies, dead_stores, hoist, inline, promote, returns, strength,
-    unroll, verified,
+    OptimizationLevel, constants, copies, dead_stores, hoist, inline, promote, returns, sink,
+    strength, unroll, verified,
 };
 
 /// Each round of unrolling can reveal a constant index or bound for the next.
@@ -26,6 +26,7 @@ querk_ir::spelled_enum! {
         Unroll = "unroll",
         ConstantPropagation = "sccp",
         DeadStores = "dead-stores",
+        SinkStores = "sink-stores",
         Hoist = "licm",
         StrengthReduction = "strength-reduction",
         /// A plain rebuild.
@@ -64,8 +65,8 @@ impl<'a> Pipeline<'a> {
     /// `None` if the pass finds nothing to do.
     pub fn run(&self, pass: Pass, function: &Function) -> Option<Function> {
         self.observed(pass, function, || match pass {
-            Pass::Inline => inline::inline(function, self.definitions, |callee, growth| {
-                inline::is_small(callee, growth, self.level)
+            Pass::Inline => inline::inline(function, self.definitions, |call| {
+                inline::is_small(call, self.level)
             }),
             Pass::InlineAll => inline::inline(function, self.definitions, inline::is_possible),
             Pass::MergeReturns => returns::merge(function),
@@ -80,6 +81,7 @@ impl<'a> Pipeline<'a> {
             Pass::Unroll => unroll::unroll(function, self.level),
             Pass::ConstantPropagation => constants::propagate(function),
             Pass::DeadStores => dead_stores::remove(function),
+            Pass::SinkStores => sink::sink(function),
             Pass::Hoist => hoist::hoist(function),
             Pass::StrengthReduction => strength::reduce(function),
             Pass::Simplify => Some(rewrite(function, &mut Unchanged)),
@@ -140,6 +142,12 @@ impl<'a> Pipeline<'a> {
             if has_changed {
                 self.promote_all(&mut function);
             } else if !self.apply(Pass::ScalarReplacement, &mut function) {
+                break;
+            }
+        }
+        // In a chain of `else if`, each round brings the store out by one level.
+        for _ in 0..MAX_ROUNDS {
+            if !self.apply(Pass::SinkStores, &mut function) {
                 break;
             }
         }

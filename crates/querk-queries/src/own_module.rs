@@ -156,6 +156,7 @@ fn stricter(mut first: Target, second: Target) -> Target {
         native_sqrt: one.native_sqrt && other.native_sqrt,
         native_rsqrt: one.native_rsqrt && other.native_rsqrt,
     };
+    first.device.flushes_doubles |= second.device.flushes_doubles;
     if second.device.float_modes.preserve_denormals.contains(32) {
         first.device.float_modes.preserve_denormals.insert(32);
     }

@@ -90,6 +90,12 @@ impl PhysicalDevice {
             profile.abilities.float_modes.preserve_specials =
                 support.float_controls.keeping_specials();
         }
+        let name = properties.device_name_as_c_str().unwrap_or_default();
+        let name = name.to_string_lossy().into_owned();
+        let is_lavapipe = name.starts_with("llvmpipe");
+        // Later lavapipes set the processor to flush subnormal numbers, and offer no choice.
+        profile.abilities.flushes_doubles =
+            is_lavapipe && properties.driver_version >= vk::make_api_version(0, 25, 1, 0);
         let reachable_bytes = match profile.addresses {
             true => u64::MAX,
             false => properties.limits.max_storage_buffer_range.into(),
@@ -106,9 +112,11 @@ impl PhysicalDevice {
         };
         // Buffers are padded, so a limit is rounded down to a size that needs no padding.
         let limit = |bytes: u64| memory_bytes.min(bytes).min(reachable_bytes) & !0xfff;
-        let name = properties.device_name_as_c_str().unwrap_or_default();
+        let mut floats = [16, 32, 64].map(|bits| support.float_controls.behaviour(bits));
+        floats[2].keeps_subnormals |= is_lavapipe;
+        profile.abilities.keeps_subnormal_floats = floats[1].keeps_subnormals;
         let description = Description {
-            name: name.to_string_lossy().into_owned(),
+            name,
             kind,
             vendor_id: properties.vendor_id,
             driver: support.driver.clone(),
@@ -121,9 +129,8 @@ impl PhysicalDevice {
             shares_memory: has_host_memory && !settings.forces_staging,
             compute_units,
             sub_group_size: support.subgroup_size,
-            floats: [16, 32, 64].map(|bits| support.float_controls.behaviour(bits)),
+            floats,
         };
-        let is_lavapipe = description.name.starts_with("llvmpipe");
         let is_old_lavapipe = is_lavapipe && vk::api_version_major(properties.driver_version) < 26;
         Ok(Some(PhysicalDevice {
             miscounts_barriers: is_lavapipe,

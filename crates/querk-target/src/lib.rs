@@ -58,6 +58,10 @@ pub struct DeviceAbilities {
     /// Of work-group memory. The default is the least that OpenCL's full profile allows.
     pub max_local_bytes: u32,
     pub float_modes: FloatModes,
+    /// The host asks it to keep subnormal floats, even if the module does not.
+    pub keeps_subnormal_floats: bool,
+    /// Its arithmetic takes subnormal doubles for zero, so the code must keep them by other means.
+    pub flushes_doubles: bool,
     /// The widths that have `OpFmaKHR`, which rounds once. `GLSL.std.450`'s `Fma` need not.
     pub fused_fma: Widths,
     /// The widths of float that `OpAtomicFAddEXT` can add in a buffer.
@@ -87,6 +91,8 @@ impl Default for DeviceAbilities {
             max_uniform_bytes: 65_536,
             max_local_bytes: 32_768,
             float_modes: FloatModes::default(),
+            keeps_subnormal_floats: false,
+            flushes_doubles: false,
             fused_fma: Widths::default(),
             float_atomic_add: Widths::default(),
             extended_multiply: true,
@@ -107,6 +113,11 @@ impl DeviceAbilities {
             2 => self.int16,
             _ => true,
         }
+    }
+
+    /// Whether the kernel has been promised subnormal floats, by its module or by its host.
+    pub fn promises_subnormal_floats(&self) -> bool {
+        self.keeps_subnormal_floats || self.float_modes.preserve_denormals.contains(32)
     }
 
     /// Whether a buffer can be accessed in scalars of this many bytes.

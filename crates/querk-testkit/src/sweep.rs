@@ -81,13 +81,14 @@ impl Sweep<'_> {
         compile: impl Fn(&str, &[&str]) -> Result<Vec<u32>, String>,
     ) -> Result<Vec<Measurement>> {
         let functions = self.functions()?;
-        let keeps_subnormals = self.keeps_subnormals(&compile)?;
         let alike = functions.chunk_by(|left, right| left.flags == right.flags);
         let batch_size = (MOST_ROWS / self.samples.max(1)).clamp(1, BATCH);
         let mut measurements = Vec::new();
         for batch in alike.flat_map(|functions| functions.chunks(batch_size)) {
+            let compile = |source: &str| compile(source, batch[0].flags);
+            let keeps_subnormals = self.keeps_subnormals(compile)?;
             let jobs: Vec<SweepJob> = batch.iter().map(|function| self.job(function)).collect();
-            let results = evaluate(self.format, &jobs, |source| compile(source, batch[0].flags))?;
+            let results = evaluate(self.format, &jobs, compile)?;
             for ((&function, job), results) in batch.iter().zip(&jobs).zip(results) {
                 let measure = |(&worst, actual)| {
                     let error = judge::error(&function, worst, actual, keeps_subnormals);
@@ -127,14 +128,11 @@ impl Sweep<'_> {
     }
 
     /// OpenCL lets a device flush subnormal numbers to zero, so the judge must know.
-    fn keeps_subnormals(
-        &self,
-        compile: impl Fn(&str, &[&str]) -> Result<Vec<u32>, String>,
-    ) -> Result<bool> {
+    fn keeps_subnormals(&self, compile: impl Fn(&str) -> Result<Vec<u32>, String>) -> Result<bool> {
         let least = self.format.least_subnormal();
         let rows = vec![SweepOperands { x: least, y: 2.0, z: 0.0, format: self.format }];
         let job = SweepJob { expression: "x * y".to_owned(), shape: Shape::Pair, rows };
-        Ok(evaluate(self.format, &[job], |source| compile(source, &[]))?[0][0] != 0.0)
+        Ok(evaluate(self.format, &[job], compile)?[0][0] != 0.0)
     }
 }
 

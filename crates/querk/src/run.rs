@@ -132,7 +132,7 @@ fn run_source(
         matches!(opened, Some(Err(RunError::Runtime(Error::NoDriver(_))))) && !needs_device;
     let device = opened.and_then(Result::ok);
     if let Some(device) = &device {
-        describe_groups(&mut target.device, device);
+        describe_device(&mut target.device, device);
     }
     let unit = db.unit(&args.file, &options);
     let words = reported(&db, db.compile(unit))?;
@@ -158,9 +158,12 @@ fn run_source(
     }))
 }
 
-/// Tells the compiler what it needs to fit warps to the device, unless the flags describe another.
-fn describe_groups(described: &mut DeviceAbilities, device: &Device) {
+/// Tells the compiler what it must know for right results: what becomes of subnormal numbers, and
+/// its groups and sub-groups, unless the flags describe others.
+fn describe_device(described: &mut DeviceAbilities, device: &Device) {
     let actual = device.adapter().description.profile.abilities;
+    described.keeps_subnormal_floats = actual.keeps_subnormal_floats;
+    described.flushes_doubles |= actual.flushes_doubles;
     described.max_group_items = actual.max_group_items;
     described.max_local_bytes = described.max_local_bytes.min(actual.max_local_bytes);
     described.sub_group_sizes = described.sub_group_sizes.or(actual.sub_group_sizes);

@@ -110,6 +110,11 @@ pub(super) const FLAGS: FlagGroup<Options> = FlagGroup {
                 add_widths(&mut it.codegen.target.device.float_modes.flush_denormals, value)
             },
         ),
+        Flag::switch(
+            &["-emulate-fp64-denorms"],
+            "It flushes denormal doubles, so keep them in software",
+            |it, is_on| it.codegen.target.device.flushes_doubles = is_on,
+        ),
         Flag::valued(
             &["-signed-zero-inf-nan-preserve"],
             "=16,32,64",

@@ -64,7 +64,9 @@ fn a_file_is_one_input_through_its_whole_life() {
 #[test]
 fn embedded_units_are_shared() {
     let db = BaseDatabase::default();
-    let unit = |language| Unit::embedded(&db, SourceFile::embedded(&db, "<q>/a.cl", ""), language);
+    let unit = |language| {
+        Unit::embedded(&db, SourceFile::embedded(&db, "<q>/a.cl", ""), language, Default::default())
+    };
     let wide = LanguageOptions { pointer_bits: 64, ..LanguageOptions::default() };
     assert_eq!(unit(wide.clone()), unit(wide.clone()));
     assert_ne!(unit(wide), unit(LanguageOptions::default()));

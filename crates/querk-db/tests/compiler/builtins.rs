@@ -11,6 +11,7 @@ mod maths;
 mod memory;
 mod printing;
 mod specials;
+mod subnormals;
 mod vectors;
 mod widths;
 

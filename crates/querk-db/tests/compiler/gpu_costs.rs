@@ -1,5 +1,4 @@
-//! What a GPU or its driver would pay dearly for is kept out of a module. Each kernel is also run,
-//! unless it needs a fused `fma`, which lavapipe lacks.
+//! What a GPU or its driver would pay dearly for is kept out of a module.
 
 use querk_db::Stage;
 use querk_testkit::PHYSICAL_FLAGS;
@@ -72,17 +71,44 @@ fn behind_a_barrier_only_what_may_be_exchanged_is_coherent() {
     }
 }
 
-/// No validator or driver that the tests have knows `OpFmaKHR`, so this reads the IR.
 #[test]
-fn opencl_fuses_within_an_expression_only_where_the_device_rounds_once() {
-    let fused = |body: &str, flags: &[&str]| {
-        let source = format!("kernel void k(global float *p) {{\n{body}\n}}");
-        let (db, unit) = crate::support::open(&source, flags);
-        db.dump(unit, Stage::Ir).output.unwrap().matches("fma").count()
-    };
-    let (sum, device) = ("p[0] = p[1] * p[2] + p[3]; p[4] -= p[5] * p[6];", ["-fused-fma=32"]);
-    assert_eq!(fused(sum, &device), 2);
-    assert_eq!(fused(sum, &[]), 0);
-    assert_eq!(fused(&format!("#pragma OPENCL FP_CONTRACT OFF\n{sum}"), &device), 0);
-    assert_eq!(fused("float product = p[1] * p[2]; p[0] = product + p[3];", &device), 0);
+fn opencl_fuses_a_product_with_a_sum_only_within_an_expression() {
+    let kernel = |body: &str| format!("kernel void k(global float *p) {{\n{body}\n}}");
+    let fused = |body: &str, flags: &[&str]| count(&kernel(body), flags, " Fma ");
+    let sums = "p[0] = p[1] * p[2] + p[3]; p[4] -= 2.5f * p[5];";
+    assert_eq!(fused(sums, &[]), 2);
+    check_run(&kernel(sums), &[1], &["buffer:float:0,2,3,4,5,6"], "p: 10 2 3 4 -10 6");
+    assert_eq!(fused(sums, &["-ffp-contract=off"]), 0);
+    assert_eq!(fused(&format!("#pragma OPENCL FP_CONTRACT OFF\n{sums}"), &[]), 0);
+    assert_eq!(fused("float product = p[1] * p[2]; p[0] = product + p[3];", &[]), 0);
+
+    // No validator or driver that the tests have knows this instruction.
+    let (db, unit) = crate::support::open(&kernel(sums), &["-fused-fma=32"]);
+    assert_eq!(db.dump(unit, Stage::Assembly).output.unwrap().matches("OpFmaKHR").count(), 2);
+}
+
+#[test]
+fn a_maths_function_of_constants_is_computed_by_the_compiler() {
+    let source = "kernel void k(global float *p) { *p *= pow(2.0f, -3.0f) + log10(1000.0f); }";
+    assert_eq!(count(source, &[], "OpFunctionEnd"), 1);
+    assert_eq!(count(source, &[], "OpFMul"), 1);
+    check_run(source, &[1], &["buffer:float:8"], "p: 25");
+}
+
+#[test]
+fn a_signed_division_by_a_power_of_two_is_made_of_shifts() {
+    let source = "kernel void k(global int *p, global long *q) {
+        size_t i = get_global_id(0);
+        p[i] = p[i] / 2 * 1000 + p[i] % 8 * 10 + (p[i] % 4 == 0), q[i] /= 16;
+    }";
+    assert_eq!(count(source, &[], "OpSDiv"), 0);
+    let args = ["buffer:int:-9,-8,-1,7", "buffer:long:-17,-16,-15,-9223372036854775808"];
+    check_run(source, &[4], &args, "p: -4010 -3999 -10 3070\nq: -1 -1 0 -576460752303423488");
+}
+
+#[test]
+fn a_subnormal_divisor_is_scaled_only_if_the_device_is_asked_to_keep_it() {
+    let source = "kernel void k(global float *p, float y) { *p /= y; }";
+    let scalings = |flags| count(source, flags, "OpSelect");
+    assert_eq!([scalings(&[]), scalings(&["-denorm-preserve=32"])], [1, 2]);
 }

@@ -5,7 +5,8 @@
 
 use smallvec::SmallVec;
 
-use crate::{Builder, ConvertOp, Op, Type, Value, Values, evaluate};
+use crate::arithmetic::{approximate, round};
+use crate::{Builder, ConvertOp, MathOp, Op, Type, Value, Values, evaluate};
 
 impl Builder {
     pub(super) fn fold(&mut self, op: &Op, ty: Type, args: &[Value]) -> Option<Value> {
@@ -23,12 +24,14 @@ impl Builder {
         let mut results = SmallVec::<[u64; 4]>::new();
         for lane in 0..ty.lanes() {
             let operands = args.iter().map(|&arg| self.lane_constant(arg, lane));
-            results.push(evaluate(
-                op,
-                from,
-                ty,
-                &operands.collect::<Option<SmallVec<[u64; 3]>>>()?,
-            )?);
+            let operands = operands.collect::<Option<SmallVec<[u64; 3]>>>()?;
+            results.push(match op {
+                // It may round once or twice, and once is what the interpreter does.
+                Op::Math(MathOp::Fma) => {
+                    round(ty.scalar(), approximate(MathOp::Fma, ty.scalar(), &operands)?).ok()?
+                }
+                _ => evaluate(op, from, ty, &operands)?,
+            });
         }
         let lanes: Values = results.iter().map(|&bits| self.int(ty.lane(), bits)).collect();
         Some(self.vector(&lanes))

@@ -197,6 +197,14 @@ impl Builder {
             Op::Convert(ConvertOp::ZExt | ConvertOp::SExt) if is_equality => {
                 Some(self.compare_const(op, operand?, 0))
             }
+            Op::Binary(BinaryOp::SRem, _)
+                if is_equality
+                    && let Some(divisor) = self.constant(self.args(left)[1])
+                    && divisor.is_power_of_two() =>
+            {
+                let low_bits = self.binary_const(BinaryOp::And, operand?, divisor - 1);
+                Some(self.compare_const(op, low_bits, 0))
+            }
             // How OpenCL tests the lanes of a vector comparison.
             Op::Convert(ConvertOp::SExt) if op == CompareOp::SLt && self.ty(operand?).is_bool() => {
                 operand

@@ -38,6 +38,7 @@ pub(super) fn spell(op: Op) -> (&'static str, Vec<String>) {
             set(&[
                 (flags.no_signed_wrap, "nsw"),
                 (flags.relaxed, "relaxed"),
+                (flags.fusable, "fusable"),
                 (flags.low_precision, "low"),
             ]),
         ),
@@ -120,8 +121,12 @@ pub(super) fn op_named(name: &str, attributes: &[&str]) -> Option<Op> {
     };
     let word = |at: usize| attributes.get(at).copied();
     let texel = || Texel::from_name(attributes.first()?);
-    let flags =
-        Flags { no_signed_wrap: has("nsw"), relaxed: has("relaxed"), low_precision: has("low") };
+    let flags = Flags {
+        no_signed_wrap: has("nsw"),
+        relaxed: has("relaxed"),
+        fusable: has("fusable"),
+        low_precision: has("low"),
+    };
     if let [general @ .., "collective"] = attributes {
         let Op::SubGroup(op) = op_named(name, general)? else { return None };
         return Some(Op::SubGroup(SubGroupOp::Collective(crate::Collective::of(op)?)));

@@ -2,29 +2,50 @@
 
 use querk_ir::{BinaryOp, ConvertOp, Function, MathOp, Op, Value, WorkItem, index_of};
 
-use super::likeness::Likeness;
 use super::{KernelFacts, is_ordinary, variable_of};
 
 /// How far operands are followed.
-const MAX_DEPTH: u32 = 6;
+pub(super) const MAX_DEPTH: u32 = 6;
 
 /// For each value, whether a driver that knew it could fold anything wrongly. It could not if the
-/// value only meets ordinary constants on its way to an image.
-pub(super) fn at_risk(function: &Function) -> Vec<bool> {
+/// value only meets ordinary constants on its way to an image, or to memory that is never read.
+pub(super) fn at_risk(function: &Function, facts: &KernelFacts<'_>) -> Vec<bool> {
     let mut at_risk = vec![false; function.size()];
     for (value, inst) in function.values().rev() {
-        let args = function.args(value);
-        let spreads = match inst.op {
-            Op::Image(_) => false,
-            Op::Vector | Op::Extract(_) => at_risk[index_of(value)],
-            Op::Binary(BinaryOp::FAdd | BinaryOp::FMul, _) if is_ordinary(function, args[1]) => {
-                at_risk[index_of(value)]
-            }
-            _ => true,
-        };
-        args.iter().for_each(|&arg| at_risk[index_of(arg)] |= spreads);
+        let (args, is_at_risk) = (function.args(value), at_risk[index_of(value)]);
+        for &arg in args {
+            at_risk[index_of(arg)] |= match inst.op {
+                Op::Image(_) => false,
+                Op::Store(_) => facts.loaded.contains(variable_of(function, value)),
+                Op::Vector | Op::Extract(_) => is_at_risk,
+                Op::Binary(BinaryOp::FAdd | BinaryOp::FMul, _)
+                    if is_ordinary(function, args[1]) =>
+                {
+                    is_at_risk
+                }
+                // Here it is as harmless as a constant, and counts as one in what the driver may know.
+                Op::Binary(..) if is_ordinary_choice(function, arg) => false,
+                Op::Select if arg != args[0] => is_at_risk,
+                _ => true,
+            };
+        }
     }
     at_risk
+}
+
+/// Whether it is a selection among ordinary constants by a comparison of floats, which a driver
+/// cannot decide.
+pub(super) fn is_ordinary_choice(function: &Function, value: Value) -> bool {
+    is_choice_within(function, value, 2)
+}
+
+fn is_choice_within(function: &Function, value: Value, depth: u32) -> bool {
+    let is_arm = |&arm: &Value| {
+        is_ordinary(function, arm) || depth > 1 && is_choice_within(function, arm, depth - 1)
+    };
+    function.op(value) == Op::Select
+        && matches!(function.op(function.args(value)[0]), Op::Compare(op) if op.is_float())
+        && function.args(value)[1..].iter().all(is_arm)
 }
 
 /// Whether it is a sum or a difference, or has a lane of one.
@@ -56,34 +77,6 @@ impl KernelFacts<'_> {
             Op::Binary(BinaryOp::Add | BinaryOp::Mul, _) => {
                 function.constant(args[1]).is_some() && varies(&args[0])
             }
-            _ => false,
-        }
-    }
-
-    /// Whether a driver cannot find a float to be always positive or always negative. With that it
-    /// would decide a comparison with zero, though the float may be NaN.
-    pub(super) fn has_either_sign(&self, function: &Function, float: Value) -> bool {
-        self.has_either_sign_within(function, float, MAX_DEPTH)
-    }
-
-    fn has_either_sign_within(&self, function: &Function, float: Value, depth: u32) -> bool {
-        let args = function.args(float);
-        let is_free =
-            |&arg: &Value| depth > 0 && self.has_either_sign_within(function, arg, depth - 1);
-        let is_no_square = || !Likeness::new(function, &self.stored).may_be_equal(args[0], args[1]);
-        match function.op(float) {
-            Op::Image(_) => true,
-            Op::Load(_) => {
-                let variable = variable_of(function, float);
-                !self.stored.contains(variable) && !self.initialized.contains(variable)
-            }
-            Op::Convert(ConvertOp::Bitcast) => self.is_unknowable(function, args[0]),
-            Op::Extract(_) | Op::Vector => args.iter().all(is_free),
-            Op::Binary(BinaryOp::FAdd | BinaryOp::FSub, _) => args.iter().any(is_free),
-            Op::Binary(BinaryOp::FMul | BinaryOp::FDiv, _) => {
-                args.iter().any(is_free) && is_no_square()
-            }
-            Op::Math(MathOp::Fma) => is_free(&args[2]),
             _ => false,
         }
     }

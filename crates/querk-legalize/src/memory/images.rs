@@ -94,13 +94,16 @@ impl Lowering<'_, '_> {
         };
         let mut at = at;
         if builder.ty(at).is_int() {
-            let corner = builder.convert(
-                ConvertOp::SignedToFloat,
-                at,
-                builder.ty(at).with_scalar(Scalar::F32),
-            );
-            let centre = centre_of(builder, corner);
-            at = keep_layer(builder, dim, centre, corner);
+            let floats = builder.ty(at).with_scalar(Scalar::F32);
+            let corner = builder.convert(ConvertOp::SignedToFloat, at, floats);
+            // The nearest texel is found by rounding down, so only a filter needs the texel's centre.
+            at = match *self.plan.provenance.objects.kind(sampler) {
+                ObjectKind::LiteralSampler(mask) if u64::from(mask) & LINEAR_FILTER == 0 => corner,
+                _ => {
+                    let centre = centre_of(builder, corner);
+                    keep_layer(builder, dim, centre, corner)
+                }
+            };
         }
         if let Some(mask) = mask {
             let normalized = normalize(builder, image, mask, at);

@@ -18,6 +18,7 @@ fn target_of(case: &IrCase) -> Target {
         None => {}
         Some("physical") => target.host.physical = true,
         Some("no-int8") => target.device.int8 = false,
+        Some("flushes-doubles") => target.device.flushes_doubles = true,
         Some(other) => panic!("there is no target `{other}`"),
     }
     target

@@ -60,7 +60,7 @@ impl FunctionReader<'_, '_> {
             no_signed_wrap: (flags.no_signed_wrap || flags.is_plain_arithmetic)
                 && !leaf.is_padded(),
             relaxed: self.is_relaxed(flags),
-            low_precision: false,
+            ..querk_ir::Flags::default()
         };
         let result = self.checked(Op::Binary(op, flags), leaf.ty, &[left, right])?;
         self.fusible_products.extend(is_fusible.then_some(result));

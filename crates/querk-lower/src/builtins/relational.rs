@@ -25,14 +25,27 @@ pub(super) fn expand(b: &mut Builder, call: Call<'_>) -> Option<Value> {
         }
         ("shuffle" | "shuffle2", [sources @ .., mask]) => {
             let lanes: Values = sources.iter().flat_map(|&source| b.lanes(source)).collect();
-            let indices = b.binary_const(BinaryOp::And, *mask, lanes.len() as u64 - 1);
-            b.map_lanes(&[indices], |b, index| match b.constant(index[0]) {
-                Some(known) => lanes[known as usize],
-                None => b.choose(index[0], &lanes),
+            b.map_lanes(&[*mask], |b, index| match b.constant(index[0]) {
+                Some(known) => lanes[known as usize % lanes.len()],
+                None => choose_by_bits(b, index[0], &lanes),
             })
         }
         _ => return None,
     })
+}
+
+/// One of a power of two of choices. Each low bit of `index` halves them, which takes fewer
+/// comparisons than trying every index.
+fn choose_by_bits(b: &mut Builder, index: Value, choices: &[Value]) -> Value {
+    if let [only] = choices {
+        return *only;
+    }
+    let half = choices.len() / 2;
+    let [lower, upper] =
+        [&choices[..half], &choices[half..]].map(|it| choose_by_bits(b, index, it));
+    let bit = b.binary_const(BinaryOp::And, index, half as u64);
+    let is_upper = b.is_nonzero(bit);
+    b.select(is_upper, upper, lower)
 }
 
 /// One bool for each lane of the result.

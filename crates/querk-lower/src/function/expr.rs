@@ -62,10 +62,10 @@ impl Lowerer<'_> {
                 self.unary(op, value, expr.ty)
             }
             ExprKind::Binary(op, left, right) => {
-                let are_products = [left, right].map(|it| self.is_product(it));
-                let [left, right] = self.operands(expr, [left, right]);
-                self.contracted(op, [left, right], are_products)
-                    .unwrap_or_else(|| self.binary(op, left, right, expr.ty))
+                let values = self.operands(expr, [left, right]);
+                let (left, right) =
+                    (self.term(op, left, values[0]), self.term(op, right, values[1]));
+                self.binary(op, left, right, expr.ty)
             }
             ExprKind::Compare(op, left, right) => {
                 let is_signed = types::is_signed(body[left].ty);
@@ -104,12 +104,11 @@ impl Lowerer<'_> {
             }
             ExprKind::Update { place, op, operand, yields_old } => {
                 let (stored, computed) = (body[place].ty, body[operand].ty);
-                let (is_product, operand) = (self.is_product(operand), self.value(operand));
+                let value = self.value(operand);
+                let operand = self.term(op, operand, value);
                 self.update(place, yields_old, |this, old| {
                     let old = this.convert(old, stored, computed);
-                    let new = this
-                        .contracted(op, [old, operand], [false, is_product])
-                        .unwrap_or_else(|| this.binary(op, old, operand, computed));
+                    let new = this.binary(op, old, operand, computed);
                     this.convert(new, computed, stored)
                 })
             }
@@ -218,25 +217,18 @@ impl Lowerer<'_> {
         }
     }
 
-    fn is_product(&self, id: ExprId) -> bool {
-        matches!(self.body[id].kind, ExprKind::Binary(tree::BinaryOp::Mul, ..))
-    }
-
-    /// A sum or difference as one `fma`, if the source writes an operand as a product.
-    fn contracted(
-        &mut self,
-        op: tree::BinaryOp,
-        operands: [Value; 2],
-        are_products: [bool; 2],
-    ) -> Option<Value> {
-        let op = match op {
-            tree::BinaryOp::Add => BinaryOp::FAdd,
-            tree::BinaryOp::Sub => BinaryOp::FSub,
-            _ => return None,
-        };
-        let is_written_here = |value| (0..2).any(|at| are_products[at] && operands[at] == value);
-        let may_fuse = self.may_fuse_within_expression(self.b.ty(operands[0]).scalar());
-        may_fuse.then(|| self.b.multiply_add(op, operands, is_written_here))?
+    /// The value of an operand of `op`, marked as fusable if it is a product that is added or
+    /// subtracted.
+    fn term(&mut self, op: tree::BinaryOp, id: ExprId, value: Value) -> Value {
+        let is_fusable = matches!(op, tree::BinaryOp::Add | tree::BinaryOp::Sub)
+            && matches!(self.body[id].kind, ExprKind::Binary(tree::BinaryOp::Mul, ..))
+            && self.may_fuse_within_expression();
+        match (self.b.op(value), self.b.args(value)) {
+            (Op::Binary(BinaryOp::FMul, flags), &[left, right]) if is_fusable => {
+                self.b.binary_with(BinaryOp::FMul, Flags { fusable: true, ..flags }, left, right)
+            }
+            _ => value,
+        }
     }
 
     fn binary(&mut self, op: tree::BinaryOp, left: Value, right: Value, ty: sema::Type) -> Value {
@@ -282,9 +274,9 @@ impl Lowerer<'_> {
         }
         let can_overflow = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul);
         let flags = Flags {
-            low_precision: false,
             no_signed_wrap: can_overflow && is_signed && !ty.is_vector(),
             relaxed: is_float && self.is_relaxed(),
+            ..Flags::default()
         };
         self.b.binary_with(op, flags, left, right)
     }

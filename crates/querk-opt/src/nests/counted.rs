@@ -119,6 +119,22 @@ impl<'a> Counted<'a> {
         cx.to.binary(BinaryOp::Or, is_done, is_short)
     }
 
+    /// The bound, moved so that a counter that is within it has `count` iterations left. The loop must
+    /// have as many at its start, so that this cannot wrap.
+    fn bound_for(&self, cx: &mut Rebuild<'_>, count: u64) -> Value {
+        let bound = recompute(cx, self.info, self.test.bound);
+        cx.to.binary_const(BinaryOp::Sub, bound, (count - 1).wrapping_mul(self.step as u64))
+    }
+
+    /// Whether the loop would end at `counter` if it had this bound.
+    fn passes(&self, cx: &mut Rebuild<'_>, counter: Value, bound: Value) -> Value {
+        let comparison = self.test.comparison;
+        let replaced = |&arg: &Value| if arg == self.test.tested { counter } else { bound };
+        let operands: Values = cx.from.args(comparison).iter().map(replaced).collect();
+        let holds = cx.to.inst(cx.from.op(comparison), cx.from.ty(comparison), &operands);
+        if self.guard.leaves_if { holds } else { cx.to.not(holds) }
+    }
+
     /// The counter so many iterations on, all of which are known to begin.
     pub(super) fn advanced(&self, cx: &mut Rebuild<'_>, counter: Value, iterations: i64) -> Value {
         let flags = Flags { no_signed_wrap: self.test.counter.no_wrap, ..Flags::default() };
@@ -160,9 +176,13 @@ impl<'a> Counted<'a> {
             _ => self.has_fewer(cx, params[self.counter], count),
         };
         let entered = |cx: &mut Rebuild<'_>| {
+            let nearer_bound = (count > 1).then(|| self.bound_for(cx, count));
             let (labels, params) = cx.to.begin_loop(initial, unroll);
             if let Some(next) = iterate(cx, &params) {
-                let is_last = ends(cx, &next);
+                let is_last = match nearer_bound {
+                    Some(bound) => self.passes(cx, next[self.counter], bound),
+                    None => ends(cx, &next),
+                };
                 cx.to.jump_if(is_last, labels.exit, &next);
                 cx.to.begin_continuing();
                 cx.to.repeat(&next);

@@ -51,21 +51,46 @@ impl Writer<'_, '_> {
         if op == BinaryOp::SRem && is_for_vulkan {
             return self.signed_remainder(value);
         }
+        if op == BinaryOp::SDiv && is_for_vulkan {
+            return self.signed_quotient(value);
+        }
         let id = self.simple(opcodes::binary_opcode(op, ty.is_bool()), value);
         if op.is_float() && !flags.relaxed && is_for_vulkan {
-            push(
-                &mut self.decorations,
-                Op::Decorate,
-                &[id, ItemWord::Literal(Decoration::NoContraction as u32)],
-            );
+            self.forbid_contraction(id);
         }
         id
+    }
+
+    fn forbid_contraction(&mut self, id: ItemWord) {
+        let decoration = ItemWord::Literal(Decoration::NoContraction as u32);
+        push(&mut self.decorations, Op::Decorate, &[id, decoration]);
+    }
+
+    /// Of the operands of `value`. Mesa would divide by a power of two with a slow multiplication.
+    fn signed_quotient(&mut self, value: Value) -> ItemWord {
+        let (ty, args) = (self.function.ty(value), self.args(value));
+        let divisor = self.function.signed_constant(self.function.args(value)[1]);
+        let Some(divisor) = divisor.filter(|&it| it > 1 && it.count_ones() == 1) else {
+            return self.result(Op::SDiv, ty, &args);
+        };
+        let mut shift = |op, operand, by: u32| {
+            let by = self.module.constant(ty, by.into()).into();
+            self.result(op, ty, &[operand, by])
+        };
+        // A negative dividend gains the divisor less one, so that the last shift rounds toward zero.
+        let (bits, places) = (ty.scalar().bits(), divisor.ilog2());
+        let signs =
+            if places == 1 { args[0] } else { shift(Op::ShiftRightArithmetic, args[0], bits - 1) };
+        let gain = shift(Op::ShiftRightLogical, signs, bits - places);
+        let raised = self.result(Op::IAdd, ty, &[args[0], gain]);
+        let by = self.module.constant(ty, places.into()).into();
+        self.result(Op::ShiftRightArithmetic, ty, &[raised, by])
     }
 
     /// Vulkan leaves `OpSRem` undefined for negative operands.
     fn signed_remainder(&mut self, value: Value) -> ItemWord {
         let (ty, args) = (self.function.ty(value), self.args(value));
-        let quotient = self.result(Op::SDiv, ty, &args);
+        let quotient = self.signed_quotient(value);
         let whole = self.result(Op::IMul, ty, &[quotient, args[1]]);
         self.result(Op::ISub, ty, &[args[0], whole])
     }
@@ -118,7 +143,12 @@ impl Writer<'_, '_> {
             }
             _ => opcodes::glsl_instruction(op).expect("the rest are in the table"),
         };
-        self.extended(instruction, self.function.ty(value), value)
+        let id = self.extended(instruction, self.function.ty(value), value);
+        // A driver could otherwise split it, and reorder the parts with those of another.
+        if op == MathOp::Fma {
+            self.forbid_contraction(id);
+        }
+        id
     }
 
     fn extended(&mut self, instruction: Glsl, ty: Type, value: Value) -> ItemWord {

@@ -212,6 +212,14 @@ fn arithmetic() -> Vec<MathsFunction> {
     let sqrt = exact("sqrt", |it| it.x.sqrt());
     let (flags, formats) = (&["-cl-fp32-correctly-rounded-divide-sqrt"], &[Format::Float]);
     vec![
+        MathsFunction {
+            formats: &[Format::Double],
+            ..exact("add", |it| it.x + it.y).of(Pair).written("", "x + y")
+        },
+        MathsFunction {
+            formats: &[Format::Double],
+            ..exact("multiply", |it| it.x * it.y).of(Fused).written("", "x * y")
+        },
         MathsFunction { bounds: [1.0, 2.5, 0.0], ..divide },
         MathsFunction { bounds: [1.5, 3.0, 0.0], ..sqrt },
         MathsFunction { flags, formats, ..divide.written("correctly rounded", "x / y") },

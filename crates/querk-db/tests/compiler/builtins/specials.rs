@@ -75,6 +75,17 @@ impl Generator {
             ("(A - (A + B))", |a, b| a - (a + b)),
             ("(A - floor(B))", |a, b| a - b.floor()),
             ("mad(A, B, (T)0)", |a, b| a * b + 0.0),
+            ("(A - B * B)", |a, b| a - b * b),
+            ("(A * B - (A + B))", |a, b| a * b - (a + b)),
+            ("(A - (A + B) * (T)2)", |a, b| a - (a + b) * 2.0),
+            ("(A - A * (A < B ? (T)1 : (T)2))", |a, b| a - a * if a < b { 1.0 } else { 2.0 }),
+            ("(A - B < (T)0 ? (T)2 : (T)1)", |a, b| if a - b < 0.0 { 2.0 } else { 1.0 }),
+            ("((T)0 < fabs(A) + (T)1 ? (T)2 : B)", |a, b| if a.is_nan() { b } else { 2.0 }),
+            ("(A < (T)0 ? (T)0 : A)", |a, _| if a < 0.0 { 0.0 } else { a }),
+            ("(A < (T)1 ? A : (T)1)", |a, _| if a < 1.0 { a } else { 1.0 }),
+            ("fmax(fabs(A), (T)-1)", |a, _| a.abs().max(-1.0)),
+            ("fmin(-fabs(A), (T)2)", |a, _| (-a.abs()).min(2.0)),
+            ("(A < B ? (T)1 : (T)(S)-0.0f)", |a, b| if a < b { 1.0 } else { -0.0 }),
             ("(A < B ? (T)0 : (T)-1)", |a, b| if a < b { 0.0 } else { -1.0 }),
             ("minus(A, B)", |a, b| a - b),
             ("times(A, B)", |a, b| a * b),
@@ -117,7 +128,11 @@ fn check_generated(ty: Scalar, lanes: u8, flags: &[&str], seed: u64) {
     let expressions: Vec<_> = (0..90).map(|at| generator.expression(1 + at % 3 / 2)).collect();
     let (name, unsigned, count) = (ty.name, ty.unsigned_name(), expressions.len());
     let (vector, lane) = if lanes == 1 { ("", "") } else { ("2", ".y") };
-    let store = |it: &Expression| format!("*out++ = as_{unsigned}(({}){lane});\n", it.text);
+    // A float that goes straight to memory needs fewer guards than one that becomes an integer.
+    let store = |(at, Expression { text, .. }): (usize, &Expression)| match at % 2 {
+        0 => format!("*out++ = as_{unsigned}(({text}){lane});\n"),
+        _ => format!("*(global S *)out++ = ({text}){lane};\n"),
+    };
     let source = format!(
         "#define S {name}\n#define T {name}{vector}\n{HELPERS}
         kernel void k(global ulong *out, global const ulong *restrict in) {{
@@ -126,7 +141,7 @@ fn check_generated(ty: Scalar, lanes: u8, flags: &[&str], seed: u64) {
             T x = as_{name}(({unsigned})in[0]), y = as_{name}(({unsigned})in[1]);
             {}
         }}",
-        expressions.iter().map(store).collect::<String>()
+        expressions.iter().enumerate().map(store).collect::<String>()
     );
     let rows = &generator.rows;
     let input = rows.as_flattened().iter().flat_map(|&it| ty.float_bits(it).to_le_bytes());
@@ -170,16 +185,13 @@ fn nothing_is_hidden_where_the_flags_or_the_device_see_to_it() {
 /// Mesa 26 folds these, and Debian 12's Mesa does not, so the test reads the module.
 #[test]
 fn a_difference_that_meets_zero_and_a_division_are_guarded() {
-    let selections = |value: &str, flags: &[&str]| {
-        let source = format!("kernel void k(global double *p, float x) {{ *p = {value}; }}");
+    let guards = |value: &str, flags: &[&str]| {
+        let source = format!("kernel void k(global int *p, float x, float y) {{ *p = {value}; }}");
         let flags = [flags, &["--use-native-builtins=divide"]].concat();
-        dump(&source, &flags, Stage::Assembly).matches("OpSelect ").count()
+        dump(&source, &flags, Stage::Assembly).matches(" UMin ").count()
     };
-    assert_eq!(
-        selections("x - (float)p[1] == 0", &[]),
-        selections("x * (float)p[1] == 0", &[]) + 1
-    );
-    assert_eq!(selections("x / 0.0f", &["-signed-zero-inf-nan-preserve=32,64"]), 2);
+    assert_eq!(["x - y == 0", "x - y < 0", "x * y == 0"].map(|it| guards(it, &[])), [1, 0, 0]);
+    assert_eq!(guards("x / 0.0f", &["-signed-zero-inf-nan-preserve=32,64"]), 1);
 }
 
 #[test]
@@ -188,7 +200,7 @@ fn ordinary_arithmetic_is_left_alone() {
         size_t i = get_global_id(0);
         y[i] = a * (x[i + 1] - x[i]) + 2;
     }";
-    assert!(!dump(source, &[], Stage::Assembly).contains("OpSelect"));
+    assert!(!dump(source, &[], Stage::Assembly).contains("NumWorkgroups"));
 }
 
 /// A driver may flush a subnormal result to zero, but not give another subnormal number.
