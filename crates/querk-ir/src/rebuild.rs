@@ -149,6 +149,15 @@ impl<'a> Rebuild<'a> {
         self.to.set_origin(origin);
     }
 
+    /// Adds again the arithmetic that makes `old`, as far back as `is_repeated` holds.
+    pub fn recompute(&mut self, old: Value, is_repeated: &impl Fn(Value) -> bool) -> Value {
+        if is_repeated(old) && !self.from.is_floating(old) {
+            self.from.args(old).iter().for_each(|&arg| _ = self.recompute(arg, is_repeated));
+            self.copy_here(old);
+        }
+        self.value(old)
+    }
+
     /// Adds `old` as it is, with the new forms of its operands, and binds it.
     pub fn copy(&mut self, old: Value) -> Value {
         let from = self.from;

@@ -32,6 +32,7 @@ use querk_ir::{Function, Kernel, Op, Program, Symbol, Value};
 use querk_target::DeviceAbilities;
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::primitives::{ballot, shuffle};
 use self::room::Room;
 use self::survey::{ControlSurvey, Together};
 use crate::hip::uses_warps;

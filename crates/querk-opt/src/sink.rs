@@ -95,18 +95,10 @@ impl Rewrite for Sinker {
         cx.bind_all(cx.from.label_params(label), values);
         let Some(&(construct, store)) = self.after.get(&label) else { return };
         let (_, place) = cx.from.args(store).split_last().expect("a store has a value");
-        let mut operands: Values = place.iter().map(|&it| recompute(cx, construct, it)).collect();
+        let is_within = |value| value > construct;
+        let mut operands: Values = place.iter().map(|&it| cx.recompute(it, &is_within)).collect();
         operands.extend(values.last().copied());
         cx.attribute_to(store);
         cx.to.inst(cx.from.op(store), cx.from.ty(store), &operands);
     }
-}
-
-/// Adds again the arithmetic within the construct that makes `value`.
-fn recompute(cx: &mut Rebuild<'_>, construct: Value, value: Value) -> Value {
-    if value > construct && !cx.from.is_floating(value) {
-        cx.from.args(value).iter().for_each(|&arg| _ = recompute(cx, construct, arg));
-        cx.copy_here(value);
-    }
-    cx.value(value)
 }

@@ -162,6 +162,27 @@ impl Builder {
         })
     }
 
+    /// One bit of a row of 32-bit words, as 0 or 1.
+    pub fn bit_at(&mut self, words: &[Value], position: Value) -> Value {
+        let index = self.binary_const(BinaryOp::LShr, position, 5);
+        let word = self.choose(index, words);
+        let shift = self.binary_const(BinaryOp::And, position, 31);
+        let shifted = self.binary(BinaryOp::LShr, word, shift);
+        self.binary_const(BinaryOp::And, shifted, 1)
+    }
+
+    /// An integer that is ordered as the float is, even on a device that flushes subnormal
+    /// numbers. Both zeros give zero.
+    pub fn rank(&mut self, float: Value) -> Value {
+        let scalar = self.ty(float).scalar();
+        let ty = self.ty(float).with_scalar(Scalar::int(scalar.bytes()));
+        let bits = self.convert(ConvertOp::Bitcast, float, ty);
+        let is_negative = self.compare_const(CompareOp::SLt, bits, 0);
+        let sign_bit = self.int(ty, 1 << (scalar.bits() - 1));
+        let negated_magnitude = self.binary(BinaryOp::Sub, sign_bit, bits);
+        self.select(is_negative, negated_magnitude, bits)
+    }
+
     pub fn alloca(&mut self, size: u32, align: u32) -> Value {
         self.inst(Op::Alloca { size, align }, Type::Ptr(Space::Private), &[])
     }

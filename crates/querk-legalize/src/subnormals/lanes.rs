@@ -1,12 +1,13 @@
 //! A sub-group's sums, products, minima and maxima of doubles, made one lane at a time.
 
 use querk_ir::{
-    BinaryOp, Builder, Combiner, CompareOp, Contributors, Exchange, MathOp, Op, SubGroupOp, Type,
-    Unroll, Value, Vote, WorkItem,
+    BinaryOp, Builder, Combiner, CompareOp, Contributors, MathOp, SubGroupOp, Unroll, Value,
+    WorkItem,
 };
 
 use super::{PRODUCT, SUM, order};
 use crate::library;
+use crate::warps::{ballot, shuffle};
 
 pub(super) fn combination(op: SubGroupOp) -> Option<(Combiner, Contributors)> {
     match op {
@@ -19,8 +20,7 @@ pub(super) fn combination(op: SubGroupOp) -> Option<(Combiner, Contributors)> {
 /// Every work-item takes each lane's number in turn, and uses those that count for it.
 pub(super) fn combine(b: &mut Builder, own: Value, how: Combiner, span: Contributors) -> Value {
     let (ty, always) = (b.ty(own), b.bool(true));
-    let ballot = Op::SubGroup(SubGroupOp::Vote(Vote::Ballot));
-    let present = b.inst(ballot, Type::I32.with_lanes(4), &[always]);
+    let present = ballot(b, always);
     let present = b.lanes(present);
     let [id, size] =
         [WorkItem::SubGroupLocalId, WorkItem::MaxSubGroupSize].map(|it| b.work_item(it));
@@ -35,9 +35,10 @@ pub(super) fn combine(b: &mut Builder, own: Value, how: Combiner, span: Contribu
     let [lane, so_far] = [params[0], params[1]];
     let is_done = b.compare(CompareOp::Eq, lane, size);
     b.jump_if(is_done, labels.exit, &[so_far]);
-    let offered = b.inst(Op::SubGroup(SubGroupOp::Exchange(Exchange::Shuffle)), ty, &[own, lane]);
-    let (is_present, is_in_span) =
-        (has_bit(b, &present, lane), b.compare(CompareOp::ULt, lane, end));
+    let offered = shuffle(b, own, lane);
+    let presence = b.bit_at(&present, lane);
+    let is_present = b.compare_const(CompareOp::Ne, presence, 0);
+    let is_in_span = b.compare(CompareOp::ULt, lane, end);
     let counts = b.binary(BinaryOp::And, is_present, is_in_span);
     let operand = b.select(counts, offered, initial[1]);
     let combined = match how {
@@ -51,12 +52,4 @@ pub(super) fn combine(b: &mut Builder, own: Value, how: Combiner, span: Contribu
     let next = b.begin_continuing();
     b.repeat(&next);
     b.end_with(ty)
-}
-
-fn has_bit(b: &mut Builder, words: &[Value], position: Value) -> Value {
-    let index = b.binary_const(BinaryOp::LShr, position, 5);
-    let (word, shift) = (b.choose(index, words), b.binary_const(BinaryOp::And, position, 31));
-    let shifted = b.binary(BinaryOp::LShr, word, shift);
-    let bit = b.binary_const(BinaryOp::And, shifted, 1);
-    b.compare_const(CompareOp::Ne, bit, 0)
 }

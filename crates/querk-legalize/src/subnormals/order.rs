@@ -1,6 +1,6 @@
 //! Comparisons of doubles, made as comparisons of integers.
 
-use querk_ir::{BinaryOp, Builder, CompareOp, ConvertOp, MathOp, Scalar, Value};
+use querk_ir::{BinaryOp, Builder, CompareOp, MathOp, Value};
 
 /// `op` is `FMin` or `FMax`.
 pub(super) fn extremum(b: &mut Builder, op: MathOp, first: Value, second: Value) -> Value {
@@ -19,20 +19,11 @@ pub(super) fn compare(b: &mut Builder, op: CompareOp, left: Value, right: Value)
         CompareOp::FLe => CompareOp::SLe,
         _ => CompareOp::Eq,
     };
-    let [left_rank, right_rank] = [left, right].map(|it| rank(b, it));
+    let [left_rank, right_rank] = [left, right].map(|it| b.rank(it));
     let mut holds = b.compare(on_ranks, left_rank, right_rank);
     for operand in [left, right] {
         let is_number = b.compare(CompareOp::FEq, operand, operand);
         holds = b.binary(BinaryOp::And, holds, is_number);
     }
     if op == CompareOp::FNe { b.not(holds) } else { holds }
-}
-
-/// An integer that is ordered as the number is. Both zeros give zero.
-fn rank(b: &mut Builder, number: Value) -> Value {
-    let ty = b.ty(number).with_scalar(Scalar::I64);
-    let (bits, sign_bit) = (b.convert(ConvertOp::Bitcast, number, ty), b.int(ty, 1 << 63));
-    let is_negative = b.compare_const(CompareOp::SLt, bits, 0);
-    let negated_size = b.binary(BinaryOp::Sub, sign_bit, bits);
-    b.select(is_negative, negated_size, bits)
 }

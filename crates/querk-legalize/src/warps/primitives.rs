@@ -25,11 +25,11 @@ pub(super) trait Primitives {
     }
 }
 
-pub(super) fn ballot(b: &mut Builder, holds: Value) -> Value {
+pub(crate) fn ballot(b: &mut Builder, holds: Value) -> Value {
     b.inst(Op::SubGroup(SubGroupOp::Vote(Vote::Ballot)), MASK, &[holds])
 }
 
-pub(super) fn shuffle(b: &mut Builder, value: Value, source: Value) -> Value {
+pub(crate) fn shuffle(b: &mut Builder, value: Value, source: Value) -> Value {
     b.inst(Op::SubGroup(SubGroupOp::Exchange(Exchange::Shuffle)), b.ty(value), &[value, source])
 }
 

@@ -97,7 +97,7 @@ fn smoothstep(b: &mut Builder, start: Value, end: Value, x: Value) -> Value {
 /// Zeros keep their sign, and a NaN gives zero.
 fn sign(b: &mut Builder, x: Value) -> Value {
     let (zero, one) = (b.float_like(x, 0.0), b.float_like(x, 1.0));
-    let rank = rank(b, x);
+    let rank = b.rank(x);
     let (is_nonzero, is_nan, unit) = (b.is_nonzero(rank), b.is_nan(x), b.copysign(one, x));
     let sign = b.select(is_nonzero, unit, x);
     b.select(is_nan, zero, sign)
@@ -161,16 +161,8 @@ fn minus_whole(b: &mut Builder, x: Value, whole: Value) -> Value {
     b.select(keeps_sign, signed_zero, difference)
 }
 
-/// An integer that is ordered as `x` is, even on a device that flushes subnormal numbers.
-fn rank(b: &mut Builder, x: Value) -> Value {
-    let (bits, is_negative) = (b.bits_of(x), b.has_sign(x));
-    let sign_bit = b.int_like(bits, 1 << (b.ty(x).scalar().bits() - 1));
-    let negated_magnitude = b.sub(sign_bit, bits);
-    b.select(is_negative, negated_magnitude, bits)
-}
-
 fn next_after(b: &mut Builder, x: Value, y: Value) -> Value {
-    let (of_x, of_y) = (rank(b, x), rank(b, y));
+    let (of_x, of_y) = (b.rank(x), b.rank(y));
     let (bits, falls, is_negative) = (b.bits_of(x), b.less(of_y, of_x, true), b.has_sign(x));
     let goes_inward = b.xor(falls, is_negative);
     let inward = b.binary_const(BinaryOp::Sub, bits, 1);

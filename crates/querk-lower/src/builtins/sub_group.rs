@@ -112,10 +112,8 @@ fn count_bits(b: &mut Builder, span: Contributors, mask: Value) -> Value {
 }
 
 fn bit(b: &mut Builder, mask: Value, index: Value) -> Value {
-    let (words, which) = (b.lanes(mask), b.binary_const(BinaryOp::LShr, index, 5));
-    let (word, within) = (b.choose(which, &words), b.binary_const(BinaryOp::And, index, 31));
-    let shifted = b.binary(BinaryOp::LShr, word, within);
-    b.binary_const(BinaryOp::And, shifted, 1)
+    let words = b.lanes(mask);
+    b.bit_at(&words, index)
 }
 
 /// The bits of a scalar, in one word or two.

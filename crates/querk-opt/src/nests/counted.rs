@@ -209,11 +209,8 @@ pub(super) fn is_arithmetic(cx: &NestContext<'_>, value: Value) -> bool {
 
 /// Adds again the arithmetic within `scope` that makes `value`, from the parameters as now bound.
 pub(super) fn recompute(cx: &mut Rebuild<'_>, scope: &LoopInfo, value: Value) -> Value {
-    if scope.contains(value) && cx.from.op(value) != Op::Param && !cx.from.is_floating(value) {
-        cx.from.args(value).iter().for_each(|&arg| _ = recompute(cx, scope, arg));
-        cx.copy_here(value);
-    }
-    cx.value(value)
+    let from = cx.from;
+    cx.recompute(value, &|it| scope.contains(it) && from.op(it) != Op::Param)
 }
 
 /// As [`recompute`], for a place where the source may not compute `value` at all. A signed overflow

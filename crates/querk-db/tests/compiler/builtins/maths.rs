@@ -6,8 +6,9 @@ use querk_testkit::{Format, Sweep, interpret};
 use crate::support::{check_run, compile, dump, launch, lower, try_compile};
 
 /// A short run of what `cargo xtask conformance maths` does.
-fn sweep(format: Format, samples: usize) {
-    let measurements = Sweep { format, names: &[], samples, seed: 1 }.run(try_compile).unwrap();
+pub(super) fn sweep(format: Format, samples: usize, seed: u64, more_flags: &[&str]) {
+    let compile = |source: &str, flags: &[&str]| try_compile(source, &[flags, more_flags].concat());
+    let measurements = Sweep { format, names: &[], samples, seed }.run(compile).unwrap();
     let outside = measurements.iter().filter(|it| !it.is_within_bound());
     let report: String = outside.map(|it| format!("{it}\n")).collect();
     assert!(measurements.len() > 70 && report.is_empty(), "\n{report}");
@@ -15,17 +16,17 @@ fn sweep(format: Format, samples: usize) {
 
 #[test]
 fn functions_of_half_meet_their_bounds() {
-    sweep(Format::Half, 2000);
+    sweep(Format::Half, 2000, 1, &[]);
 }
 
 #[test]
 fn functions_of_float_meet_their_bounds() {
-    sweep(Format::Float, 2000);
+    sweep(Format::Float, 2000, 1, &[]);
 }
 
 #[test]
 fn functions_of_double_meet_their_bounds() {
-    sweep(Format::Double, 200);
+    sweep(Format::Double, 200, 1, &[]);
 }
 
 #[test]

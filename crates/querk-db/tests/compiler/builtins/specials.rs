@@ -185,13 +185,17 @@ fn nothing_is_hidden_where_the_flags_or_the_device_see_to_it() {
 /// Mesa 26 folds these, and Debian 12's Mesa does not, so the test reads the module.
 #[test]
 fn a_difference_that_meets_zero_and_a_division_are_guarded() {
-    let guards = |value: &str, flags: &[&str]| {
+    let assembly = |value: &str, flags: &[&str]| {
         let source = format!("kernel void k(global int *p, float x, float y) {{ *p = {value}; }}");
         let flags = [flags, &["--use-native-builtins=divide"]].concat();
-        dump(&source, &flags, Stage::Assembly).matches(" UMin ").count()
+        dump(&source, &flags, Stage::Assembly)
     };
+    let guards = |value: &str, flags: &[&str]| assembly(value, flags).matches(" UMin ").count();
     assert_eq!(["x - y == 0", "x - y < 0", "x * y == 0"].map(|it| guards(it, &[])), [1, 0, 0]);
-    assert_eq!(guards("x / 0.0f", &["-signed-zero-inf-nan-preserve=32,64"]), 1);
+    let preserve = "-signed-zero-inf-nan-preserve=32,64";
+    assert_eq!(guards("x / 0.0f", &[preserve]), 1);
+    // Each operand is hidden: it becomes a float only after it has passed through integers.
+    assert_eq!(assembly("x / 0.0f", &[preserve]).matches("OpBitcast ").count(), 2);
 }
 
 #[test]

@@ -6,9 +6,10 @@
 use fastrand::Rng;
 use querk_db::Stage;
 use querk_run::{Arg, Module, NdRange};
-use querk_testkit::{Format, Sweep, vulkan_device};
+use querk_testkit::{Format, vulkan_device};
 
-use crate::support::{compile, dump, try_compile};
+use super::maths::sweep;
+use crate::support::{compile, dump};
 
 const EMULATE: &str = "-emulate-fp64-denorms";
 const ITEMS: usize = 256;
@@ -23,7 +24,8 @@ fn run(source: &str, numbers: &[f64]) -> Vec<f64> {
     args[0].memory().unwrap().as_chunks().0.iter().copied().map(f64::from_le_bytes).collect()
 }
 
-/// A zero, a subnormal number, a factor of one, or an ordinary number. Few digits give more ties.
+/// A zero, a subnormal number, one that is tiny, one whose square is tiny, or an ordinary number.
+/// Few digits give more ties.
 fn operand(random: &mut Rng) -> f64 {
     let exponents = [0..1, 0..60, 480..520, 1000..1030][random.usize(..4)].clone();
     let exponent = random.u64(exponents);
@@ -105,12 +107,7 @@ fn a_sub_group_combines_subnormal_numbers() {
 
 #[test]
 fn the_maths_functions_meet_their_bounds() {
-    let compile = |source: &str, flags: &[&str]| try_compile(source, &[flags, &[EMULATE]].concat());
-    let sweep = Sweep { format: Format::Double, names: &[], samples: 200, seed: 2 };
-    let measurements = sweep.run(compile).unwrap();
-    let outside = measurements.iter().filter(|it| !it.is_within_bound());
-    let report: String = outside.map(|it| format!("{it}\n")).collect();
-    assert!(measurements.len() > 70 && report.is_empty(), "\n{report}");
+    sweep(Format::Double, 200, 2, &[EMULATE]);
 }
 
 #[test]
